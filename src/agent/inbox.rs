@@ -1,0 +1,69 @@
+//! Commands from the front end. Whatever the agent waits for, it waits here, so a cancel always
+//! gets through.
+
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::mpsc::error::TryRecvError;
+
+use super::Stop;
+use crate::bus::Command;
+
+pub struct Inbox {
+    commands: UnboundedReceiver<Command>,
+    /// Stays set to the end of the turn, so that no later action of the same reply runs.
+    cancelled: bool,
+}
+
+impl Inbox {
+    pub fn new(commands: UnboundedReceiver<Command>) -> Self {
+        Self { commands, cancelled: false }
+    }
+
+    /// `None` once the front end is gone. Anything else is left over from an earlier turn.
+    pub async fn prompt(&mut self) -> Option<String> {
+        loop {
+            if let Command::Prompt(text) = self.commands.recv().await? {
+                return Some(text);
+            }
+        }
+    }
+
+    pub fn begin_turn(&mut self) {
+        self.cancelled = false;
+    }
+
+    /// Fails if the turn has been cancelled by now.
+    pub fn check(&mut self) -> Result<(), Stop> {
+        while !self.cancelled {
+            match self.commands.try_recv() {
+                Ok(Command::Cancel) | Err(TryRecvError::Disconnected) => self.cancelled = true,
+                Ok(_) => {}
+                Err(TryRecvError::Empty) => return Ok(()),
+            }
+        }
+        Err(Stop::Cancelled)
+    }
+
+    /// The first command that `pick` takes.
+    pub async fn wait_for<T>(&mut self, pick: impl Fn(Command) -> Option<T>) -> Result<T, Stop> {
+        while !self.cancelled {
+            match self.commands.recv().await {
+                Some(Command::Cancel) | None => self.cancelled = true,
+                Some(command) => {
+                    if let Some(picked) = pick(command) {
+                        return Ok(picked);
+                    }
+                }
+            }
+        }
+        Err(Stop::Cancelled)
+    }
+
+    /// Runs `work`, and drops it if the turn is cancelled first.
+    pub async fn unless_cancelled<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Stop> {
+        tokio::select! {
+            biased;
+            cancelled = self.wait_for(|_| None) => cancelled,
+            done = work => Ok(done),
+        }
+    }
+}

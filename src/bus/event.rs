@@ -1,0 +1,197 @@
+//! What happened. The screen, the model's context, `--json` and a past trace are each a fold over
+//! these, and the log stores them as they are serialised here: see docs/sessions.md before a change.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Change, Reply, ToolCall};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    /// Always first. `version` is the log's format.
+    Session {
+        id: String,
+        version: u32,
+        project: String,
+    },
+    /// A turn begins.
+    Prompt {
+        text: String,
+    },
+    /// Who is asked from here on, and how.
+    Model(ModelInfo),
+    /// Step `step` of the session begins. It is step `nth` of its turn, which may take `limit`.
+    Request {
+        step: u32,
+        nth: u32,
+        limit: u32,
+    },
+    /// Ends every request, also one that failed or was cancelled.
+    Reply(Reply),
+    /// Reasoning that the protocol marks as such.
+    Thought {
+        text: String,
+    },
+    /// Words for the user that do not end the turn.
+    Remark {
+        text: String,
+    },
+    /// A valid call. Exactly one observation follows it before the next action.
+    Action(Action),
+    /// A reply, or the one `call` in it, that could not be used, and what the model is told.
+    Correction {
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        call: Option<ToolCall>,
+    },
+    /// What the current action would do. If it `waits`, the agent needs a decision with this id.
+    Proposal {
+        id: u64,
+        waits: bool,
+        #[serde(flatten)]
+        proposal: Proposal,
+    },
+    Decision {
+        id: u64,
+        verdict: Verdict,
+        by: Decider,
+    },
+    Observation {
+        ok: bool,
+        text: String,
+    },
+    Answer {
+        text: String,
+    },
+    /// Ends every turn. `message` gives the cause and what to try, unless it was answered.
+    End {
+        ending: Ending,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        message: String,
+    },
+    /// Progress that a later event supersedes. It is never logged.
+    #[serde(skip)]
+    Live(Delta),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Delta {
+    /// What the server said of the model before any session began.
+    Model(ModelInfo),
+    /// More bytes of the reply have arrived, whatever they turn out to be.
+    Received(usize),
+    Thought(String),
+    Text(String),
+    /// The call being written, as far as it is known.
+    Call {
+        tool: String,
+        target: String,
+    },
+    /// A preview of the change being written starts, or starts over. Its first line is line
+    /// `first_line` of the file, counted from 0. If it is `whole`, it replaces all of the file.
+    Draft {
+        path: String,
+        first_line: usize,
+        whole: bool,
+    },
+    DraftText(Side, String),
+    /// The last lines of the running command's output.
+    Output(String),
+    /// Step mode has stopped ahead of this, and waits for [`super::Command::Continue`].
+    Paused(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    Old,
+    New,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ModelInfo {
+    pub provider: String,
+    pub name: String,
+    pub quantization: Option<String>,
+    /// The context window in tokens, where it is known.
+    pub window: Option<u32>,
+    pub protocol: String,
+    /// Why that protocol.
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Action {
+    pub id: String,
+    pub tool: String,
+    pub args: Map<String, Value>,
+}
+
+impl Action {
+    /// The arguments that best say what a call is about, best first.
+    pub const TARGETS: [&str; 4] = ["command", "query", "path", "glob"];
+
+    pub fn target(&self) -> &str {
+        let given = |name: &&str| self.args.get(*name)?.as_str();
+        Self::TARGETS.iter().find_map(given).unwrap_or("")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Proposal {
+    Change(Change),
+    Command {
+        command: String,
+        /// Absolute, and inside the project.
+        folder: String,
+        timeout_seconds: u64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Accepted,
+    Rejected,
+    Cancelled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decider {
+    User,
+    /// The `--approve` mode.
+    Approve,
+    DryRun,
+    /// It needed a keypress, and the run has no keyboard.
+    Headless,
+}
+
+impl Verdict {
+    /// `accepted`, or `rejected (dry run)`.
+    pub fn describe(self, by: Decider) -> String {
+        let verdict = match self {
+            Self::Accepted => "accepted",
+            Self::Rejected => "rejected",
+            Self::Cancelled => "cancelled",
+        };
+        match by {
+            Decider::User => verdict.into(),
+            Decider::Approve => format!("{verdict} (--approve)"),
+            Decider::DryRun => "only shown (--dry-run)".into(),
+            Decider::Headless => "refused (nobody to ask; see --approve)".into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Answered,
+    Cancelled,
+    /// A limit or guard ended the turn.
+    Stopped,
+    /// The server or the log failed.
+    Failed,
+}

@@ -1,0 +1,61 @@
+//! A model's reply as it came, before any protocol has read it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reply {
+    pub text: String,
+    /// Reasoning that the server sent apart from the text.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub thinking: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<ToolCall>,
+    /// Signatures and the like, which only the provider that sent them understands and wants back.
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub opaque: Value,
+    pub finish: Finish,
+    pub usage: Usage,
+    /// From sending the request.
+    pub first_token_ms: u64,
+    pub total_ms: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// Meant to be a JSON object, but it is whatever the model wrote.
+    pub arguments: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finish {
+    Complete,
+    /// It ran into the output limit or the end of the context window.
+    Length,
+    /// The server's content filter ended it.
+    Filtered,
+    Cancelled,
+    /// The stream never said that it was done.
+    #[default]
+    Broken,
+}
+
+/// Tokens, as the server counted them; 0 where it did not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    /// The whole prompt, cached part included.
+    pub input: u32,
+    pub cached: u32,
+    pub output: u32,
+}
+
+impl Usage {
+    pub fn total(self) -> u32 {
+        self.input.saturating_add(self.output)
+    }
+}

@@ -1,0 +1,96 @@
+//! `stepglass run`: one turn with nobody at the keyboard.
+
+use std::io;
+
+use anyhow::{Context, ensure};
+use clap::Args;
+
+use super::narrate::{Detail, narrate};
+use super::{Flags, NOT_FINISHED, print, wiring};
+use crate::bus::{self, Command, Ending, Event, FrontEnd};
+use crate::config::Folders;
+use crate::signal::Termination;
+
+#[derive(Args)]
+pub struct Run {
+    /// What to do
+    task: String,
+
+    /// Print one JSON event a line, in place of the answer and the progress
+    #[arg(long)]
+    json: bool,
+}
+
+impl Run {
+    pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
+        ensure!(
+            !self.task.trim().is_empty(),
+            "the task is empty. Say what to do: stepglass run \"fix the failing test\""
+        );
+        ensure!(
+            !flags.step_mode,
+            "--step-mode waits for keys, so it needs the full screen. Leave out `run`."
+        );
+        let folders = Folders::find()?;
+        let parts = wiring::parts(flags, &folders, false)?;
+        let endpoint = parts.settings.endpoint.clone().with_context(|| {
+            format!(
+                "no model is set up. Name one with --model (and --provider, unless it is in \
+                 Ollama), set BASE_URL and MODEL_NAME, or put `model = \"…\"` in {}",
+                folders.config_file().display()
+            )
+        })?;
+        let runtime = wiring::runtime()?;
+        let termination = runtime.block_on(async { Termination::listen() })?;
+        let (front_end, agent_end) = bus::connect();
+        front_end.commands.send(Command::Prompt(self.task.clone()))?;
+        let agent = wiring::start(parts, endpoint, agent_end)?;
+        let status = runtime.block_on(self.follow(front_end, termination));
+        let _ = agent.join();
+        Ok(status)
+    }
+
+    async fn follow(&self, mut bus: FrontEnd, mut termination: Termination) -> u8 {
+        let mut cut_short = None;
+        loop {
+            let event = tokio::select! {
+                event = bus.events.recv() => event,
+                status = termination.status() => {
+                    cut_short = Some(status);
+                    let _ = bus.commands.send(Command::Cancel);
+                    continue;
+                }
+            };
+            let Some(event) = event else {
+                return NOT_FINISHED;
+            };
+            if let Err(error) = self.report(&event)
+                && cut_short.is_none()
+            {
+                cut_short = Some(print::status(Err(error)).max(NOT_FINISHED));
+                let _ = bus.commands.send(Command::Cancel);
+            }
+            if let Event::End { ending, .. } = event {
+                return cut_short.unwrap_or(if ending == Ending::Answered {
+                    0
+                } else {
+                    NOT_FINISHED
+                });
+            }
+        }
+    }
+
+    fn report(&self, event: &Event) -> io::Result<()> {
+        match event {
+            Event::Live(_) => return Ok(()),
+            Event::End { message, .. } if !message.is_empty() => {
+                print::note(&format!("stepglass: {message}\n"));
+            }
+            _ if self.json => {}
+            Event::Answer { text } => print::out(&format!("{text}\n"))?,
+            Event::Prompt { .. } => {}
+            _ => print::note(&narrate(event, Detail::Brief)),
+        }
+        if self.json { print::json(event) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,147 @@
+//! Which server, which model and which key. These are resolved together, so that one provider's
+//! key never goes to an address that was set for another.
+
+use reqwest::Url;
+
+use super::{Layer, Provider, address};
+
+pub const KEY_VARIABLES: [&str; 3] = ["API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
+
+pub(super) type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+#[derive(Clone)]
+pub struct Endpoint {
+    pub provider: Provider,
+    pub base: Url,
+    pub model: String,
+    pub key: Option<String>,
+    /// The variable that the key came from, or the one that it should be put in.
+    pub key_variable: &'static str,
+}
+
+/// What a provider goes by when nothing else is said.
+struct Habits {
+    address: &'static str,
+    address_variable: &'static str,
+    key_variable: Option<&'static str>,
+}
+
+fn habits(provider: Provider) -> Habits {
+    let (address, address_variable, key_variable) = match provider {
+        Provider::Ollama => ("127.0.0.1", "OLLAMA_HOST", None),
+        Provider::Openai => ("https://api.openai.com", "OPENAI_BASE_URL", Some("OPENAI_API_KEY")),
+        Provider::Anthropic => {
+            ("https://api.anthropic.com", "ANTHROPIC_BASE_URL", Some("ANTHROPIC_API_KEY"))
+        }
+    };
+    Habits { address, address_variable, key_variable }
+}
+
+impl Endpoint {
+    pub(super) fn resolve(
+        flags: &Layer,
+        lookup: Lookup,
+        file: &Layer,
+    ) -> anyhow::Result<Option<Self>> {
+        let filled = |value: String| Some(value.trim().to_owned()).filter(|it| !it.is_empty());
+        let variable = |name: &str| lookup(name).and_then(filled);
+        // Other programs use BASE_URL too, so alone it means nothing.
+        let pair = variable("BASE_URL").zip(variable("MODEL_NAME"));
+        let provider = (flags.provider)
+            .or(pair.as_ref().map(|_| Provider::Openai))
+            .or(file.provider)
+            .unwrap_or_else(|| implied(flags.base_url.as_ref().or(file.base_url.as_ref())));
+        let (pair_address, pair_model) = pair.filter(|_| provider == Provider::Openai).unzip();
+        let file_provider = file.provider.or(file.base_url.as_ref().map(|it| implied(Some(it))));
+        let file_applies = file_provider.is_none_or(|named| named == provider);
+        let from_file = |value: &Option<String>| value.clone().filter(|_| file_applies);
+
+        let habits = habits(provider);
+        let addresses = [
+            (flags.base_url.clone(), "--base-url"),
+            (pair_address, "BASE_URL"),
+            (variable(habits.address_variable), habits.address_variable),
+            (from_file(&file.base_url), "base_url in the config file"),
+        ];
+        let chosen = addresses.into_iter().find_map(|(address, source)| Some((address?, source)));
+        let (address, source) = chosen.clone().unwrap_or((habits.address.into(), "the default"));
+        let base = address::base(provider, &address, source)?;
+
+        let key_variables = match chosen {
+            None => [habits.key_variable, None],
+            Some((_, "BASE_URL")) => [Some("API_KEY"), None],
+            Some((_, source)) if source == habits.address_variable => {
+                [habits.key_variable, Some("API_KEY")]
+            }
+            Some(_) => [Some("API_KEY"), habits.key_variable],
+        };
+        let usual = habits.key_variable.filter(|_| source != "BASE_URL").unwrap_or("API_KEY");
+        let found =
+            key_variables.into_iter().flatten().find_map(|name| Some((name, variable(name)?)));
+        let (key_variable, key) = found.map_or((usual, None), |(name, key)| (name, Some(key)));
+        if key.iter().any(|key| !key.bytes().all(|byte| byte.is_ascii_graphic())) {
+            anyhow::bail!(
+                "{key_variable} holds a space or a character that no key has. Copy it again."
+            );
+        }
+
+        let model = flags.model.clone().or(pair_model).or(from_file(&file.model));
+        Ok(model.and_then(filled).map(|model| Self { provider, base, model, key, key_variable }))
+    }
+}
+
+/// With no provider named, an address with an API path is taken for a chat-completions server.
+fn implied(address: Option<&String>) -> Provider {
+    match address {
+        Some(address) if ["/v1", "/api/v"].iter().any(|it| address.contains(it)) => {
+            Provider::Openai
+        }
+        _ => Provider::Ollama,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `provider base model key`, from flags and a file, both as TOML, and `NAME=value` words.
+    fn resolved(flags: &str, environment: &str, file: &str) -> String {
+        let layer = |text: &str| toml::from_str::<Layer>(&text.replace(' ', "\n")).unwrap();
+        let lookup = |name: &str| {
+            let mut pairs = environment.split(' ').filter_map(|it| it.split_once('='));
+            pairs.find(|(key, _)| *key == name).map(|(_, value)| value.to_owned())
+        };
+        match Endpoint::resolve(&layer(flags), &lookup, &layer(file)).unwrap() {
+            Some(it) => format!("{} {} {} {:?}", it.provider, it.base, it.model, it.key),
+            None => "none".into(),
+        }
+    }
+
+    #[test]
+    fn flags_beat_the_environment_which_beats_the_file() {
+        let file = "provider='ollama' base_url='file' model='f'";
+        assert_eq!(resolved("", "", file), "ollama http://file:11434/ f None");
+        assert_eq!(resolved("", "OLLAMA_HOST=env", file), "ollama http://env:11434/ f None");
+        let flagged = resolved("base_url='flag' model='m'", "OLLAMA_HOST=env", file);
+        assert_eq!(flagged, "ollama http://flag:11434/ m None");
+    }
+
+    #[test]
+    fn base_url_counts_only_with_model_name() {
+        assert_eq!(resolved("", "BASE_URL=http://h", ""), "none");
+        assert_eq!(resolved("", "MODEL_NAME=m", ""), "none");
+        let pair = resolved("", "BASE_URL=http://h MODEL_NAME=m API_KEY=k", "model='f'");
+        assert_eq!(pair, "openai http://h/v1 m Some(\"k\")");
+    }
+
+    #[test]
+    fn a_key_goes_only_where_it_was_meant_to() {
+        let hosted = resolved("provider='openai' model='m'", "API_KEY=k", "");
+        assert_eq!(hosted, "openai https://api.openai.com/v1 m None");
+        let pair = resolved("", "BASE_URL=http://h MODEL_NAME=m OPENAI_API_KEY=k", "");
+        assert_eq!(pair, "openai http://h/v1 m None");
+        let file = "provider='openai' base_url='http://h' model='f'";
+        let other = resolved("provider='anthropic' model='m'", "ANTHROPIC_API_KEY=k", file);
+        assert_eq!(other, "anthropic https://api.anthropic.com/ m Some(\"k\")");
+    }
+}

@@ -1,0 +1,71 @@
+//! Flags, environment and the user's file, resolved into one checked value.
+
+mod address;
+mod endpoint;
+mod layer;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+
+pub use endpoint::{Endpoint, KEY_VARIABLES};
+pub use layer::{Approve, Layer, ProtocolChoice, Provider};
+
+/// No timeout can be set above a day.
+pub const LONGEST_WAIT_SECONDS: u64 = 86_400;
+
+pub struct Settings {
+    /// `None` until a model is named.
+    pub endpoint: Option<Endpoint>,
+    pub protocol: ProtocolChoice,
+    pub context: Option<u32>,
+    pub max_output: Option<u32>,
+    pub max_steps: u32,
+    pub approve: Approve,
+    pub first_token_timeout: Duration,
+    pub between_tokens_timeout: Duration,
+    pub command_timeout: Duration,
+}
+
+/// Where this user's settings and sessions live.
+pub struct Folders {
+    pub config: PathBuf,
+    pub data: PathBuf,
+}
+
+impl Folders {
+    pub fn find() -> anyhow::Result<Self> {
+        let folders = directories::ProjectDirs::from("", "", "stepglass")
+            .context("cannot find your home folder. Set HOME.")?;
+        Ok(Self { config: folders.config_dir().into(), data: folders.data_dir().into() })
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+}
+
+impl Settings {
+    pub fn load(flags: &Layer, folders: &Folders) -> anyhow::Result<Self> {
+        let file = Layer::read(&folders.config_file())?;
+        Self::resolve(flags, &|name| std::env::var(name).ok(), &file)
+    }
+
+    fn resolve(flags: &Layer, environment: endpoint::Lookup, file: &Layer) -> anyhow::Result<Self> {
+        let wait = |seconds: Option<std::num::NonZeroU64>, default| {
+            Duration::from_secs(seconds.map_or(default, u64::from).min(LONGEST_WAIT_SECONDS))
+        };
+        Ok(Self {
+            endpoint: Endpoint::resolve(flags, environment, file)?,
+            protocol: flags.protocol.or(file.protocol).unwrap_or_default(),
+            context: flags.context.or(file.context).map(u32::from),
+            max_output: file.max_output.map(u32::from),
+            max_steps: flags.max_steps.or(file.max_steps).map_or(30, u32::from),
+            approve: flags.approve.or(file.approve).unwrap_or_default(),
+            first_token_timeout: wait(file.timeouts.first_token, 300),
+            between_tokens_timeout: wait(file.timeouts.between_tokens, 120),
+            command_timeout: wait(file.timeouts.command, 120),
+        })
+    }
+}

@@ -1,0 +1,207 @@
+//! Anthropic's Messages API.
+//!
+//! Thinking blocks must go back unchanged and in their place among the others, so a reply's
+//! `opaque` is the list of its blocks: thinking and text whole, and a marker for each call.
+
+use reqwest::{Method, RequestBuilder};
+use serde_json::{Value, json};
+
+use super::assembly::append;
+use super::{
+    Api, Assembly, Facts, Fault, Framing, Http, Message, Request, ToolSpec, arguments_object,
+    count_of, items_of, text_of,
+};
+use crate::bus::{Finish, ToolCall, Usage};
+use crate::config::Endpoint;
+
+/// Still served, and the one that the compatible servers were written against.
+const VERSION: &str = "2023-06-01";
+/// The field is required, and thinking counts against it.
+const DEFAULT_MAX_OUTPUT: u32 = 32_000;
+
+pub(super) struct Anthropic;
+
+impl Api for Anthropic {
+    fn chat_path(&self) -> &'static str {
+        "v1/messages"
+    }
+
+    fn framing(&self) -> Framing {
+        Framing::ServerSentEvents
+    }
+
+    fn authorize(&self, request: RequestBuilder, key: Option<&str>) -> RequestBuilder {
+        let request = request.header("anthropic-version", VERSION);
+        match key {
+            Some(key) => request.header("x-api-key", key),
+            None => request,
+        }
+    }
+
+    fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
+        let mut body = json!({
+            "model": endpoint.model,
+            "stream": true,
+            "max_tokens": request.max_output.unwrap_or(DEFAULT_MAX_OUTPUT),
+            "system": request.system,
+        });
+        if !request.stop.is_empty() {
+            body["stop_sequences"] = request.stop.into();
+        }
+        if !request.tools.is_empty() {
+            let tool = |tool: &ToolSpec| json!({"name": tool.name, "description": tool.description, "input_schema": tool.schema});
+            body["tools"] = request.tools.iter().map(tool).collect();
+        }
+        body["messages"] = messages(&request.messages);
+        body
+    }
+
+    fn read(&self, frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
+        match text_of(&frame["type"]) {
+            "message_start" => read_usage(&frame["message"]["usage"], &mut assembly.reply.usage),
+            "content_block_start" => start_block(frame, assembly)?,
+            "content_block_delta" => extend_block(frame, assembly)?,
+            "message_delta" => {
+                let reply = &mut *assembly.reply;
+                read_usage(&frame["usage"], &mut reply.usage);
+                reply.finish = match text_of(&frame["delta"]["stop_reason"]) {
+                    "" => reply.finish,
+                    "max_tokens" | "model_context_window_exceeded" => Finish::Length,
+                    "refusal" => Finish::Filtered,
+                    _ => Finish::Complete,
+                };
+                finish_blocks(assembly);
+            }
+            "message_stop" => assembly.ended = true,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn inquiry(&self, http: &Http) -> Option<RequestBuilder> {
+        http.request(Method::GET, &format!("v1/models/{}", http.endpoint.model)).ok()
+    }
+
+    fn facts(&self, answer: &Value) -> Facts {
+        let positive = |field: &str| count_of(&answer[field]).filter(|&count| count > 0);
+        Facts {
+            window: positive("max_input_tokens"),
+            largest_window: positive("max_input_tokens"),
+            max_output: positive("max_tokens").map(|most| most.min(DEFAULT_MAX_OUTPUT)),
+            ..Facts::default()
+        }
+    }
+}
+
+/// Counts are totals so far. One that is left out stays as it was.
+fn read_usage(counts: &Value, usage: &mut Usage) {
+    let count = |field: &str| count_of(&counts[field]);
+    usage.cached = count("cache_read_input_tokens").unwrap_or(usage.cached);
+    usage.output = count("output_tokens").unwrap_or(usage.output);
+    if let Some(fresh) = count("input_tokens") {
+        let written = count("cache_creation_input_tokens").unwrap_or(0);
+        usage.input = fresh.saturating_add(written).saturating_add(usage.cached);
+    }
+}
+
+fn start_block(frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
+    let block = &frame["content_block"];
+    if block["type"] == "tool_use" {
+        let (id, name) = (text_of(&block["id"]), text_of(&block["name"]));
+        let index = assembly.start_call(frame["index"].as_u64(), id, name)?;
+        assembly.arguments(index, &Value::Null);
+    }
+    assembly.thinking(text_of(&block["thinking"]));
+    assembly.text(text_of(&block["text"]));
+    match &mut assembly.reply.opaque {
+        _ if !block.is_object() => {}
+        Value::Array(blocks) => blocks.push(block.clone()),
+        slot => *slot = json!([block]),
+    }
+    Ok(())
+}
+
+fn extend_block(frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
+    let delta = &frame["delta"];
+    let field = match text_of(&delta["type"]) {
+        "text_delta" => "text",
+        "thinking_delta" => "thinking",
+        "signature_delta" => "signature",
+        "input_json_delta" => {
+            let index = assembly.call_for(frame["index"].as_u64(), "", "")?;
+            assembly.arguments(index, &delta["partial_json"]);
+            return Ok(());
+        }
+        _ => return Ok(()),
+    };
+    assembly.thinking(text_of(&delta["thinking"]));
+    assembly.text(text_of(&delta["text"]));
+    let position = frame["index"].as_u64().unwrap_or(0) as usize;
+    if let Some(block) = assembly.reply.opaque.get_mut(position) {
+        append(&mut block[field], text_of(&delta[field]));
+    }
+    Ok(())
+}
+
+/// A call with no streamed arguments has those of its start. Without thinking, the blocks say
+/// nothing that the reply does not.
+fn finish_blocks(assembly: &mut Assembly) {
+    let reply = &mut *assembly.reply;
+    let blocks = items_of(&reply.opaque);
+    let starts = blocks.iter().filter(|block| block["type"] == "tool_use");
+    for (call, start) in reply.calls.iter_mut().zip(starts) {
+        if call.arguments.is_empty() && start["input"].is_object() {
+            call.arguments = start["input"].to_string();
+        }
+    }
+    if !blocks.iter().any(|block| text_of(&block["type"]).ends_with("thinking")) {
+        reply.opaque = Value::Null;
+    }
+}
+
+/// Results and the prompt that follows them share one user message, results first.
+fn messages(messages: &[Message]) -> Value {
+    let mut turns: Vec<(&str, Vec<Value>)> = Vec::new();
+    for message in messages {
+        let (role, blocks) = match message {
+            Message::User(text) => ("user", vec![json!({"type": "text", "text": text})]),
+            Message::Assistant { text, calls, opaque } => {
+                ("assistant", assistant_blocks(text, calls, opaque))
+            }
+            Message::Result { id, ok, text, .. } => {
+                let result = json!({"type": "tool_result", "tool_use_id": safe_id(id), "content": text, "is_error": !ok});
+                ("user", vec![result])
+            }
+        };
+        match turns.last_mut() {
+            Some((last, earlier)) if *last == role => earlier.extend(blocks),
+            _ => turns.push((role, blocks)),
+        }
+    }
+    let turn = |(role, content): (&str, Vec<Value>)| json!({"role": role, "content": content});
+    turns.into_iter().map(turn).collect()
+}
+
+fn assistant_blocks(text: &str, calls: &[ToolCall], opaque: &Value) -> Vec<Value> {
+    let mut calls = calls.iter().map(|call| {
+        json!({"type": "tool_use", "id": safe_id(&call.id), "name": call.name, "input": arguments_object(call)})
+    });
+    let mut blocks = match items_of(opaque) {
+        [] => vec![json!({"type": "text", "text": text})],
+        sent => {
+            let restore = |block: &Value| match block["type"] == "tool_use" {
+                true => calls.next(),
+                false => Some(block.clone()),
+            };
+            sent.iter().filter_map(restore).collect()
+        }
+    };
+    blocks.extend(calls);
+    blocks.retain(|block| block["type"] != "text" || !text_of(&block["text"]).trim().is_empty());
+    blocks
+}
+
+/// Another provider's ids may hold characters that this one refuses.
+fn safe_id(id: &str) -> String {
+    id.replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_")
+}

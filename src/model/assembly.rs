@@ -1,0 +1,103 @@
+//! Builds a reply from the pieces of a stream, and passes each piece on as it comes.
+
+use serde_json::Value;
+
+use super::Fault;
+use crate::bus::{Reply, ToolCall};
+
+const CALL_LIMIT: usize = 256;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Piece<'a> {
+    Text(&'a str),
+    Thinking(&'a str),
+    /// More of the arguments of the reply's call number `index`.
+    Call {
+        index: usize,
+        name: &'a str,
+        arguments: &'a str,
+    },
+}
+
+pub(super) struct Assembly<'a> {
+    pub reply: &'a mut Reply,
+    /// The server's own index for each call, where it gave one.
+    indexes: Vec<Option<u64>>,
+    /// The server has sent all that it will, whether or not it hangs up.
+    pub ended: bool,
+    watch: &'a mut dyn FnMut(Piece),
+}
+
+impl<'a> Assembly<'a> {
+    pub fn new(reply: &'a mut Reply, watch: &'a mut dyn FnMut(Piece)) -> Self {
+        Self { reply, indexes: Vec::new(), ended: false, watch }
+    }
+
+    pub fn text(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.reply.text.push_str(text);
+            (self.watch)(Piece::Text(text));
+        }
+    }
+
+    pub fn thinking(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.reply.thinking.push_str(text);
+            (self.watch)(Piece::Thinking(text));
+        }
+    }
+
+    /// The call that a fragment belongs to: the one with its index, else with its id, else the
+    /// last. Some servers give every call index 0, so a named fragment with a new id starts a call.
+    pub fn call_for(&mut self, index: Option<u64>, id: &str, name: &str) -> Result<usize, Fault> {
+        let calls = &mut self.reply.calls;
+        let known = match index {
+            Some(_) => self.indexes.iter().rposition(|known| *known == index),
+            None if !id.is_empty() => calls.iter().rposition(|call| call.id == id),
+            None => calls.len().checked_sub(1).filter(|_| name.is_empty()),
+        };
+        let another =
+            |call: &ToolCall| ![name, id, &call.name, &call.id].contains(&"") && call.id != id;
+        let Some(position) = known.filter(|&position| !another(&calls[position])) else {
+            return self.start_call(index, id, name);
+        };
+        let call = &mut calls[position];
+        for (field, given) in [(&mut call.id, id), (&mut call.name, name)] {
+            if field.is_empty() {
+                field.push_str(given);
+            }
+        }
+        Ok(position)
+    }
+
+    pub fn start_call(&mut self, index: Option<u64>, id: &str, name: &str) -> Result<usize, Fault> {
+        if self.indexes.len() == CALL_LIMIT {
+            return Err(Fault::TooLong(format!("{CALL_LIMIT} tool calls")));
+        }
+        self.indexes.push(index);
+        let (id, name, arguments) = (id.into(), name.into(), String::new());
+        self.reply.calls.push(ToolCall { id, name, arguments });
+        Ok(self.indexes.len() - 1)
+    }
+
+    /// Adds a fragment of JSON text, or a whole object.
+    pub fn arguments(&mut self, index: usize, arguments: &Value) {
+        let call = &mut self.reply.calls[index];
+        let start = call.arguments.len();
+        match arguments {
+            Value::Null => {}
+            Value::String(fragment) => call.arguments.push_str(fragment),
+            whole => call.arguments.push_str(&whole.to_string()),
+        }
+        let (name, arguments) = (call.name.as_str(), &call.arguments[start..]);
+        (self.watch)(Piece::Call { index, name, arguments });
+    }
+}
+
+/// Adds `more` to the string in `slot`, in place.
+pub(super) fn append(slot: &mut Value, more: &str) {
+    match slot {
+        Value::String(text) => text.push_str(more),
+        _ => *slot = more.into(),
+    }
+}

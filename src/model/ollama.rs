@@ -1,0 +1,112 @@
+//! Ollama's own `/api/chat`. Unlike its OpenAI-compatible endpoint, it can set the context window.
+
+use reqwest::{Method, RequestBuilder};
+use serde_json::{Value, json};
+
+use super::{
+    Api, Assembly, Facts, Fault, Framing, Http, Message, Request, ToolSpec, arguments_object,
+    count_of, items_of, text_of,
+};
+use crate::bus::{Finish, ToolCall};
+use crate::config::Endpoint;
+
+/// Ollama's own default, 4,096 on most machines, is too small for real work, and a model's full
+/// length can take more memory than the model.
+const DEFAULT_WINDOW: u32 = 16_384;
+
+pub(super) struct Ollama;
+
+impl Api for Ollama {
+    fn chat_path(&self) -> &'static str {
+        "api/chat"
+    }
+
+    fn framing(&self) -> Framing {
+        Framing::JsonLines
+    }
+
+    fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
+        let mut messages = vec![json!({"role": "system", "content": request.system})];
+        messages.extend(request.messages.iter().map(message));
+        // Left to itself, Ollama silently drops the oldest messages, the task among them.
+        let mut body = json!({
+            "model": endpoint.model,
+            "stream": true,
+            "truncate": false,
+            "shift": false,
+            "options": {"num_ctx": request.window.unwrap_or(DEFAULT_WINDOW)},
+        });
+        if let Some(limit) = request.max_output {
+            body["options"]["num_predict"] = limit.into();
+        }
+        if !request.stop.is_empty() {
+            body["options"]["stop"] = request.stop.into();
+        }
+        if !request.tools.is_empty() {
+            body["tools"] = request.tools.iter().map(ToolSpec::as_function).collect();
+        }
+        body["messages"] = messages.into();
+        body
+    }
+
+    fn read(&self, frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
+        let message = &frame["message"];
+        assembly.thinking(text_of(&message["thinking"]));
+        assembly.text(text_of(&message["content"]));
+        for call in items_of(&message["tool_calls"]) {
+            let name = text_of(&call["function"]["name"]);
+            let index = assembly.start_call(None, text_of(&call["id"]), name)?;
+            assembly.arguments(index, &call["function"]["arguments"]);
+        }
+        if frame["done"] == true {
+            assembly.ended = true;
+            let reply = &mut *assembly.reply;
+            let cut = frame["done_reason"] == "length";
+            reply.finish = if cut { Finish::Length } else { Finish::Complete };
+            reply.usage.input = count_of(&frame["prompt_eval_count"]).unwrap_or(0);
+            reply.usage.output = count_of(&frame["eval_count"]).unwrap_or(0);
+        }
+        Ok(())
+    }
+
+    fn inquiry(&self, http: &Http) -> Option<RequestBuilder> {
+        let body = json!({"model": http.endpoint.model}).to_string();
+        let post = http.request(Method::POST, "api/show").ok()?;
+        Some(post.header("content-type", "application/json").body(body))
+    }
+
+    fn facts(&self, answer: &Value) -> Facts {
+        let about = &answer["model_info"];
+        let architecture = text_of(&about["general.architecture"]);
+        let trained = count_of(&about[format!("{architecture}.context_length")]);
+        let capabilities = answer["capabilities"].as_array();
+        let quantization = answer["details"]["quantization_level"].as_str();
+        Facts {
+            native_tools: capabilities.map(|all| all.iter().any(|it| it == "tools")),
+            window: Some(trained.unwrap_or(DEFAULT_WINDOW).min(DEFAULT_WINDOW)),
+            largest_window: trained,
+            max_output: None,
+            quantization: quantization.filter(|it| !it.is_empty()).map(String::from),
+        }
+    }
+}
+
+fn message(message: &Message) -> Value {
+    match message {
+        Message::User(text) => json!({"role": "user", "content": text}),
+        Message::Assistant { text, calls, .. } => {
+            let call = |call: &ToolCall| {
+                let function = json!({"name": call.name, "arguments": arguments_object(call)});
+                json!({"id": call.id, "function": function})
+            };
+            let mut message = json!({"role": "assistant", "content": text});
+            if !calls.is_empty() {
+                message["tool_calls"] = calls.iter().map(call).collect();
+            }
+            message
+        }
+        Message::Result { id, tool, text, .. } => {
+            json!({"role": "tool", "tool_call_id": id, "tool_name": tool, "content": text})
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Chat completions, as OpenAI defined them and as the compatible servers really speak them.
+
+use reqwest::{Method, RequestBuilder};
+use serde_json::{Value, json};
+
+use super::assembly::append;
+use super::{
+    Api, Assembly, Facts, Fault, Framing, Http, Message, Request, ToolSpec, count_of, items_of,
+    text_of,
+};
+use crate::bus::{Finish, ToolCall};
+use crate::config::Endpoint;
+
+pub(super) struct OpenAi;
+
+impl Api for OpenAi {
+    fn chat_path(&self) -> &'static str {
+        "chat/completions"
+    }
+
+    fn framing(&self) -> Framing {
+        Framing::ServerSentEvents
+    }
+
+    fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
+        let mut messages = vec![json!({"role": "system", "content": request.system})];
+        messages.extend(request.messages.iter().map(message));
+        let mut body = json!({
+            "model": endpoint.model,
+            "stream": true,
+            "stream_options": {"include_usage": true},
+        });
+        if let Some(limit) = request.max_output {
+            // OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
+            let field = if is_openai(endpoint) { "max_completion_tokens" } else { "max_tokens" };
+            body[field] = limit.into();
+        }
+        // OpenAI's newer models refuse stop strings. They are only ever a saving.
+        if !request.stop.is_empty() && !is_openai(endpoint) {
+            body["stop"] = request.stop.into();
+        }
+        if !request.tools.is_empty() {
+            body["tools"] = request.tools.iter().map(ToolSpec::as_function).collect();
+        }
+        body["messages"] = messages.into();
+        body
+    }
+
+    fn read(&self, frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
+        let choice = &frame["choices"][0];
+        let delta = &choice["delta"];
+        read_reasoning(delta, assembly);
+        assembly.text(text_of(&delta["content"]));
+        assembly.text(text_of(&delta["refusal"]));
+        for call in items_of(&delta["tool_calls"]) {
+            let (id, name) = (text_of(&call["id"]), text_of(&call["function"]["name"]));
+            let index = assembly.call_for(call["index"].as_u64(), id, name)?;
+            assembly.arguments(index, &call["function"]["arguments"]);
+            if let Some(extra) = call.get("extra_content") {
+                let id = &assembly.reply.calls[index].id;
+                assembly.reply.opaque["extra_content"][id] = extra.clone();
+            }
+        }
+        let reply = &mut *assembly.reply;
+        reply.finish = match text_of(&choice["finish_reason"]) {
+            "" => reply.finish,
+            "length" => Finish::Length,
+            "content_filter" => Finish::Filtered,
+            "error" => return Err(Fault::CutShort("the server gave up on it".into())),
+            _ => Finish::Complete,
+        };
+        if let Some(input) = count_of(&frame["usage"]["prompt_tokens"]) {
+            let usage = &frame["usage"];
+            reply.usage.input = input;
+            reply.usage.output = count_of(&usage["completion_tokens"]).unwrap_or(0);
+            reply.usage.cached =
+                count_of(&usage["prompt_tokens_details"]["cached_tokens"]).unwrap_or(0);
+        }
+        Ok(())
+    }
+
+    /// llama-server drops tools silently if the model's template has none, and only `/props`
+    /// tells. Other servers answer 404.
+    fn inquiry(&self, http: &Http) -> Option<RequestBuilder> {
+        let may_be_llama = http.endpoint.base.path().ends_with("/v1") && !is_openai(&http.endpoint);
+        http.request(Method::GET, "../props").ok().filter(|_| may_be_llama)
+    }
+
+    fn facts(&self, answer: &Value) -> Facts {
+        let window = count_of(&answer["default_generation_settings"]["n_ctx"]).filter(|&it| it > 0);
+        Facts {
+            native_tools: answer["chat_template_caps"]["supports_tools"].as_bool(),
+            window,
+            largest_window: window,
+            ..Facts::default()
+        }
+    }
+}
+
+fn is_openai(endpoint: &Endpoint) -> bool {
+    endpoint.base.host_str() == Some("api.openai.com")
+}
+
+/// DeepSeek wants `reasoning_content` back even when it was empty; OpenRouter wants its details.
+fn read_reasoning(delta: &Value, assembly: &mut Assembly) {
+    if let Some(text) = delta["reasoning_content"].as_str() {
+        append(&mut assembly.reply.opaque["reasoning_content"], text);
+        assembly.thinking(text);
+    } else {
+        assembly.thinking(text_of(&delta["reasoning"]));
+    }
+    if let details @ [_, ..] = items_of(&delta["reasoning_details"]) {
+        match &mut assembly.reply.opaque["reasoning_details"] {
+            Value::Array(earlier) => earlier.extend_from_slice(details),
+            slot => *slot = details.into(),
+        }
+    }
+}
+
+fn message(message: &Message) -> Value {
+    match message {
+        Message::User(text) => json!({"role": "user", "content": text}),
+        Message::Assistant { text, calls, .. } if calls.is_empty() => {
+            json!({"role": "assistant", "content": text})
+        }
+        Message::Assistant { text, calls, opaque } => {
+            let call = |call: &ToolCall| {
+                let function = json!({"name": call.name, "arguments": call.arguments});
+                let mut sent = json!({"id": call.id, "type": "function", "function": function});
+                if let Some(extra) = opaque["extra_content"].get(&call.id) {
+                    sent["extra_content"] = extra.clone();
+                }
+                sent
+            };
+            let calls: Value = calls.iter().map(call).collect();
+            let mut message = json!({"role": "assistant", "content": text, "tool_calls": calls});
+            for field in ["reasoning_content", "reasoning_details"] {
+                if let Some(reasoning) = opaque.get(field) {
+                    message[field] = reasoning.clone();
+                }
+            }
+            message
+        }
+        Message::Result { id, text, .. } => {
+            json!({"role": "tool", "tool_call_id": id, "content": text})
+        }
+    }
+}

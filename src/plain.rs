@@ -1,0 +1,91 @@
+//! Text that is safe and short enough to show. Everything that came from a user, file, program or
+//! model passes through [`visible`] on its way to a terminal.
+
+use std::borrow::Cow;
+
+/// Spells out characters that a terminal would obey, or that would hide or reorder their
+/// neighbours: an escape becomes `^[`, a right-to-left override `<U+202E>`. Newlines and tabs stay.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    if !text.chars().any(is_hidden) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for character in text.chars() {
+        if !is_hidden(character) {
+            shown.push(character);
+        } else if character.is_ascii() {
+            shown.extend(['^', char::from(character as u8 ^ 0x40)]);
+        } else {
+            shown.push_str(&format!("<U+{:04X}>", u32::from(character)));
+        }
+    }
+    Cow::Owned(shown)
+}
+
+pub fn is_hidden(character: char) -> bool {
+    match character {
+        '\n' | '\t' => false,
+        '\u{061c}'
+        | '\u{200b}'
+        | '\u{200e}'..='\u{200f}'
+        | '\u{2028}'..='\u{202e}'
+        | '\u{2060}'..='\u{2069}'
+        | '\u{feff}' => true,
+        _ => character.is_control(),
+    }
+}
+
+/// At most `bytes` bytes of `text`, with an ellipsis where more was left out.
+pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(format!("{}…", &text[..text.floor_char_boundary(bytes)]))
+}
+
+/// The start of `text` on one line, for lists and headings.
+pub fn gist(text: &str, bytes: usize) -> String {
+    let clipped = clip(text.trim_start(), bytes);
+    clipped.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// `1 file`, `2 files`, `2 matches`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{count} {noun}{ending}")
+}
+
+/// A number of bytes as people read it.
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        0..1024 => counted(bytes as usize, "byte"),
+        1024..1_048_576 => format!("{:.0} KiB", bytes as f64 / 1024.0),
+        _ => format!("{:.1} MiB", bytes as f64 / 1_048_576.0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn controls_are_spelled_out() {
+        let shown = visible("a\x1b[2J\u{9b}\r\x7f\u{202e}\tb\n");
+        assert_eq!(shown, "a^[[2J<U+009B>^M^?<U+202E>\tb\n");
+    }
+
+    #[test]
+    fn joined_emoji_stay_whole() {
+        assert_eq!(visible("👩‍🔬 中文"), "👩‍🔬 中文");
+    }
+
+    #[test]
+    fn clipping_keeps_characters_whole() {
+        assert_eq!(clip("中文字", 4), "中…");
+        assert_eq!(gist("\n one\n  two", 80), "one two");
+    }
+}

@@ -1,0 +1,35 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Context, Outcome, Refusal, Tool};
+use crate::bus::Proposal;
+use crate::config::LONGEST_WAIT_SECONDS;
+
+/// Run a shell command, with no input. Gives its exit status and output.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ExecuteCommand {
+    command: String,
+    cwd: Option<String>,
+    /// Seconds
+    timeout: Option<f64>,
+}
+
+impl Tool for ExecuteCommand {
+    fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
+        if self.command.trim().is_empty() {
+            return Err(Refusal("The command is empty.".into()));
+        }
+        let cwd = context.workspace.resolve(self.cwd.as_deref().unwrap_or("."))?;
+        let folder = context.workspace.existing_folder(&cwd)?;
+        let timeout_seconds = match self.timeout {
+            Some(seconds) if seconds > 0.0 => (seconds.ceil() as u64).min(LONGEST_WAIT_SECONDS),
+            _ => context.command_timeout_seconds,
+        };
+        Ok(Outcome::Propose(Proposal::Command {
+            command: self.command.clone(),
+            folder: folder.to_string_lossy().into_owned(),
+            timeout_seconds,
+        }))
+    }
+}

@@ -1,0 +1,60 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Context, Outcome, Refusal, Tool};
+use crate::plain;
+
+/// Read a text file. A long one comes in parts.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadFile {
+    path: String,
+    /// First line, from 1
+    offset: Option<usize>,
+    /// Number of lines
+    limit: Option<usize>,
+}
+
+impl Tool for ReadFile {
+    // Lines carry no numbers: what the model copies into an edit must be the file's own text.
+    fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
+        let path = context.workspace.resolve(&self.path)?;
+        let text = context.workspace.read(&path)?;
+        let content = text.lossy();
+        let total = content.lines().count();
+        let first = self.offset.unwrap_or(1).max(1);
+        let length = plain::counted(total, "line");
+        if total == 0 {
+            return Ok(Outcome::Text(format!("{path} is empty.")));
+        } else if first > total {
+            return Err(Refusal(format!("{path} has only {length}.")));
+        }
+
+        let limit = self.limit.filter(|&limit| limit > 0).unwrap_or(total);
+        let mut shown = String::new();
+        let mut last = first - 1;
+        for line in content.lines().skip(first - 1).take(limit) {
+            if last >= first && shown.len() + line.len() > context.budget {
+                break;
+            }
+            last += 1;
+            shown.push('\n');
+            shown.push_str(&plain::clip(line, context.budget));
+            if line.len() > context.budget {
+                let size = plain::size(line.len() as u64);
+                shown.push_str(&format!("\n[Line {last} is too long to show whole: {size}.]"));
+            }
+        }
+        if last < total {
+            let next = last + 1;
+            shown.push_str(&format!("\n[The file is longer. Read on with offset {next}.]"));
+        }
+        let part = match (first, last) {
+            (1, last) if last == total => length,
+            _ => format!("lines {first}-{last} of {total}"),
+        };
+        let caveat =
+            if text.is_unicode() { "" } else { ", not UTF-8: other bytes show as \u{fffd}" };
+        Ok(Outcome::Text(format!("{path} ({part}{caveat}){shown}")))
+    }
+}

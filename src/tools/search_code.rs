@@ -1,0 +1,100 @@
+use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Context, Outcome, Refusal, Tool};
+use crate::plain;
+
+const LINE_BYTES: usize = 240;
+/// A file with a longer line than this is searched only up to it.
+const LONGEST_LINE: usize = 16 << 20;
+
+/// Find lines in the project's files. A query in lower case ignores case.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SearchCode {
+    query: String,
+    path: Option<String>,
+    glob: Option<String>,
+    /// Default: text
+    mode: Option<Mode>,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Mode {
+    Text,
+    Regex,
+}
+
+impl Tool for SearchCode {
+    fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
+        let matcher = self.matcher()?;
+        let workspace = &context.workspace;
+        let start = workspace.resolve(self.path.as_deref().unwrap_or("."))?;
+        let mut searcher = SearcherBuilder::new()
+            .binary_detection(BinaryDetection::quit(0))
+            .heap_limit(Some(LONGEST_LINE))
+            .build();
+        let (mut searched, mut matches, mut shown) = (0, 0, 0);
+        let mut files_with_matches = Vec::new();
+        let mut listing = String::new();
+        let going = || !context.cancelled.is_cancelled();
+        for path in workspace.files(&start, self.glob.as_deref())?.take_while(|_| going()) {
+            let earlier = matches;
+            let sink = sinks::Lossy(|number, line| {
+                matches += 1;
+                if listing.len() < context.budget {
+                    shown += 1;
+                    let line = plain::clip(line.trim_end(), LINE_BYTES);
+                    listing.push_str(&format!("\n{}:{number}: {line}", path.display()));
+                }
+                Ok(going())
+            });
+            // A file that cannot be read must not hide the matches in the others.
+            if searcher.search_path(&matcher, workspace.root().join(&path), sink).is_ok() {
+                searched += 1;
+            }
+            if matches > earlier {
+                files_with_matches.push(path);
+            }
+        }
+
+        let place = match files_with_matches.as_slice() {
+            [] => return Ok(Outcome::Text(self.nothing_found(searched))),
+            [only] => only.display().to_string(),
+            several => plain::counted(several.len(), "file"),
+        };
+        if let more @ 1.. = matches - shown {
+            listing.push_str(&format!("\n[{more} more. Narrow the search with path or glob.]"));
+        }
+        let count = plain::counted(matches, "match");
+        Ok(Outcome::Text(format!("{count} in {place}{listing}")))
+    }
+}
+
+impl SearchCode {
+    fn matcher(&self) -> Result<RegexMatcher, Refusal> {
+        if self.query.is_empty() || self.query.contains('\n') {
+            return Err(Refusal("The query must be one line, and not empty.".into()));
+        }
+        RegexMatcherBuilder::new()
+            .fixed_strings(self.mode != Some(Mode::Regex))
+            .case_smart(true)
+            .multi_line(true)
+            .crlf(true)
+            .line_terminator(Some(b'\n'))
+            .build(&self.query)
+            .map_err(|error| {
+                let cause = plain::clip(&error.to_string(), 400).into_owned();
+                Refusal(format!("The query is not a valid regex: {cause}"))
+            })
+    }
+
+    fn nothing_found(&self, searched: usize) -> String {
+        let kind = if self.mode == Some(Mode::Regex) { "regex" } else { "text" };
+        let (query, files) = (plain::clip(&self.query, 200), plain::counted(searched, "file"));
+        format!("No match for the {kind} `{query}` in {files}.")
+    }
+}

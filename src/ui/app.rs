@@ -1,0 +1,341 @@
+//! The screen's state, and its one owner. Events and keys go in; what must leave the screen comes
+//! out as effects. Nothing here does I/O.
+
+use std::time::Instant;
+
+use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+
+use super::Launch;
+use super::gate::Gate;
+use super::keymap::{self, Act, Pane, Situation};
+use super::panes::diff::DiffPane;
+use super::panes::picker::Picker;
+use super::panes::prompt::Prompt;
+use super::panes::trace::TracePane;
+use super::panes::welcome;
+use super::text::{Motion, Scroll};
+use super::transcript::{Activity, Chat, Transcript};
+use crate::bus::{Command, Delta, Ending, Event, Found, Query};
+use crate::plain;
+
+const PASTE_LIMIT: usize = 1 << 20;
+pub const PANES: [Pane; 3] = [Pane::Chat, Pane::Trace, Pane::Diff];
+
+#[derive(Debug, PartialEq)]
+pub enum Effect {
+    Send(Command),
+    Ask(Query),
+    Quit,
+}
+
+/// A session, and how it is being looked at.
+pub struct Board {
+    pub transcript: Transcript,
+    pub chat: Scroll,
+    pub trace: TracePane,
+    pub diff: DiffPane,
+}
+
+impl Board {
+    fn new(events: Vec<Event>) -> Self {
+        let transcript = Transcript::of(events);
+        Self {
+            transcript,
+            chat: Scroll::following(),
+            trace: TracePane::default(),
+            diff: DiffPane::default(),
+        }
+    }
+}
+
+pub enum Overlay {
+    Help(Scroll),
+    Picker(Picker),
+}
+
+pub struct App {
+    pub live: Board,
+    /// A past session, shown in place of the live one.
+    pub past: Option<Board>,
+    pub welcome: (Chat, Scroll),
+    pub mode: Option<&'static str>,
+    pub prompt: Prompt,
+    /// The chat's focus is the prompt's.
+    pub focus: Pane,
+    /// The pane that is seen where only one fits. A change brings the diff forward unfocused.
+    pub front: Pane,
+    pub zoomed: bool,
+    pub overlay: Option<Overlay>,
+    pub gate: Gate,
+    /// Shown until the next key.
+    pub notice: Option<String>,
+    /// Sent while a turn ran, to go out when it has been answered.
+    pub queued: Vec<String>,
+    pub effects: Vec<Effect>,
+    has_model: bool,
+    /// This turn's prompt, until the model has done something with it.
+    unanswered: Option<String>,
+}
+
+impl App {
+    pub fn new(mut launch: Launch) -> Self {
+        let mut live = Board::new(std::mem::take(&mut launch.history));
+        let mut welcome = Chat::default();
+        welcome.say(&welcome::text(&launch));
+        live.transcript.meter.limit = launch.max_steps;
+        live.transcript.model.clone_from(&launch.model);
+        Self {
+            live,
+            past: None,
+            welcome: (welcome, Scroll::from_top()),
+            mode: launch.mode,
+            prompt: Prompt::default(),
+            focus: Pane::Chat,
+            front: Pane::Chat,
+            zoomed: false,
+            overlay: None,
+            gate: Gate::Shut,
+            notice: None,
+            queued: Vec::new(),
+            effects: Vec::new(),
+            has_model: launch.model.is_some(),
+            unanswered: None,
+        }
+    }
+
+    pub fn board(&mut self) -> &mut Board {
+        self.past.as_mut().unwrap_or(&mut self.live)
+    }
+
+    pub fn shows_welcome(&self) -> bool {
+        self.past.is_none() && self.live.transcript.chat.blocks.is_empty()
+    }
+
+    pub fn situation(&self) -> Situation {
+        let bare = self.overlay.is_none();
+        Situation {
+            overlay: !bare,
+            picker: matches!(self.overlay, Some(Overlay::Picker(_))),
+            ..self.situation_below(bare)
+        }
+    }
+
+    /// As it would be with no overlay, unless the panes are not `reachable`.
+    pub fn situation_below(&self, reachable: bool) -> Situation {
+        let activity = &self.live.transcript.activity;
+        let past = self.past.is_some();
+        let deciding = reachable && !past && self.gate == Gate::Open && self.focus == Pane::Diff;
+        Situation {
+            typing: reachable && !past && self.focus == Pane::Chat,
+            prompt_empty: self.prompt.is_empty(),
+            in_trace: reachable && self.focus == Pane::Trace,
+            expanded: self.past.as_ref().unwrap_or(&self.live).trace.is_expanded(),
+            past,
+            busy: *activity != Activity::Idle,
+            paused: matches!(activity, Activity::Paused(_)),
+            review_waits: self.gate != Gate::Shut && !deciding,
+            deciding,
+            ..Situation::default()
+        }
+    }
+
+    pub fn apply(&mut self, event: Event) {
+        let ending = match &event {
+            Event::End { ending, .. } => Some(*ending),
+            _ => None,
+        };
+        match &event {
+            Event::Proposal { waits: true, .. } => self.gate = Gate::Unseen,
+            Event::Decision { .. } | Event::End { .. } => self.shut_gate(),
+            Event::Action(_) | Event::Answer { .. } => self.unanswered = None,
+            _ => {}
+        }
+        let comes_forward =
+            matches!(event, Event::Proposal { waits: true, .. } | Event::Live(Delta::Draft { .. }));
+        self.live.transcript.apply(event);
+        if comes_forward && self.past.is_none() {
+            self.front = Pane::Diff;
+        } else if self.gate == Gate::Shut && self.live.transcript.draft.is_none() {
+            self.front = self.focus;
+        }
+        if let Some(ending) = ending {
+            self.end_turn(ending);
+        }
+    }
+
+    /// What the user wrote and the model never acted on goes back into the prompt.
+    fn end_turn(&mut self, ending: Ending) {
+        let unanswered = self.unanswered.take().filter(|_| ending == Ending::Failed);
+        let waiting: Vec<_> = unanswered.into_iter().chain(self.queued.drain(..)).collect();
+        match ending {
+            _ if waiting.is_empty() => {}
+            Ending::Answered => self.send(waiting.join("\n\n")),
+            _ => self.prompt.restore(&waiting.join("\n")),
+        }
+    }
+
+    pub fn found(&mut self, found: anyhow::Result<Found>) {
+        let Some(Overlay::Picker(picker)) = &mut self.overlay else {
+            return;
+        };
+        match found {
+            Ok(Found::Sessions(sessions)) => picker.list(sessions),
+            Ok(Found::Trace(events)) => {
+                (self.past, self.overlay) = (Some(Board::new(events)), None);
+                self.focus_on(Pane::Trace);
+            }
+            Err(error) => picker.fail(format!("{error:#}")),
+        }
+    }
+
+    pub fn tick(&mut self, now: Instant) {
+        if self.gate.deadline().is_some_and(|deadline| deadline <= now) {
+            self.review();
+        }
+    }
+
+    pub fn input(&mut self, input: Input) {
+        match input {
+            Input::Key(key) if key.kind != KeyEventKind::Release => {
+                self.notice = None;
+                let unseen = self.gate == Gate::Unseen;
+                self.gate.disturb();
+                match keymap::act(key, &self.situation()) {
+                    // Tab cannot have been meant for a proposal that has not been drawn.
+                    Some(Act::Review) if unseen => {}
+                    Some(act) => self.act(act),
+                    None => self.type_key(key),
+                }
+            }
+            Input::Paste(text) if text.len() > PASTE_LIMIT => {
+                self.gate.disturb();
+                let limit = plain::size(PASTE_LIMIT as u64);
+                self.notice = Some(format!("Not pasted: over {limit}. Name a file instead."));
+            }
+            Input::Paste(text) => {
+                self.gate.disturb();
+                self.return_to_prompt();
+                self.prompt.insert(&text);
+            }
+            _ => {}
+        }
+    }
+
+    /// A character that means nothing where the focus is goes to the prompt, and takes the focus
+    /// along: the rest of a sentence must not be read as review keys.
+    fn type_key(&mut self, key: KeyEvent) {
+        let printable = matches!(key.code, KeyCode::Char(_))
+            && (key.modifiers - KeyModifiers::SHIFT).is_empty();
+        if printable && self.past.is_none() && !self.situation().picker && !self.situation().typing
+        {
+            self.return_to_prompt();
+        }
+        if self.situation().typing {
+            self.prompt.edit(key);
+        }
+    }
+
+    fn act(&mut self, act: Act) {
+        let steps = self.board().transcript.steps.len();
+        match act {
+            Act::Send => self.submit(),
+            Act::NewLine => self.prompt.insert("\n"),
+            Act::ClearPrompt => self.prompt.clear(),
+            Act::Quit => self.effects.push(Effect::Quit),
+            Act::Cancel => {
+                self.shut_gate();
+                self.effects.push(Effect::Send(Command::Cancel));
+            }
+            Act::Continue => self.effects.push(Effect::Send(Command::Continue)),
+            Act::Decide(accept) => {
+                let id = self.live.transcript.review().map(|proposed| proposed.id);
+                self.effects.extend(id.map(|id| Effect::Send(Command::Decide { id, accept })));
+                self.shut_gate();
+            }
+            Act::Review => self.review(),
+            Act::Cycle(by) => {
+                self.focus_on(PANES[(self.focus as isize + by).rem_euclid(3) as usize]);
+                if self.focus == Pane::Diff && self.gate == Gate::WaitsForTab && self.past.is_none()
+                {
+                    self.gate = Gate::Open;
+                }
+            }
+            Act::Move(motion) => self.shift(motion, steps),
+            Act::Step(by) => self.board().trace.select(by, steps),
+            Act::Expand => self.board().trace.toggle(steps),
+            Act::Zoom => self.zoomed = !self.zoomed,
+            Act::Help if matches!(self.overlay, Some(Overlay::Help(_))) => self.overlay = None,
+            Act::Help => self.overlay = Some(Overlay::Help(Scroll::from_top())),
+            Act::Sessions => {
+                self.overlay = Some(Overlay::Picker(Picker::loading()));
+                self.effects.push(Effect::Ask(Query::Sessions));
+            }
+            Act::Open => {
+                if let Some(Overlay::Picker(picker)) = &self.overlay {
+                    let id = picker.chosen().map(|session| session.id.clone());
+                    self.effects.extend(id.map(|id| Effect::Ask(Query::Trace(id))));
+                }
+            }
+            Act::Back if self.overlay.is_some() => self.overlay = None,
+            Act::Back => {
+                self.zoomed = false;
+                self.return_to_prompt();
+            }
+        }
+    }
+
+    fn shift(&mut self, motion: Motion, steps: usize) {
+        let welcome = self.shows_welcome();
+        match (&mut self.overlay, self.focus) {
+            (Some(Overlay::Help(scroll)), _) => scroll.shift(motion),
+            (Some(Overlay::Picker(picker)), _) => picker.shift(motion),
+            (None, Pane::Chat) if welcome => self.welcome.1.shift(motion),
+            (None, Pane::Chat) => self.board().chat.shift(motion),
+            (None, Pane::Trace) => self.board().trace.shift(motion, steps),
+            (None, Pane::Diff) => self.board().diff.shift(motion),
+        }
+    }
+
+    fn submit(&mut self) {
+        match self.prompt.text().trim() {
+            "" => {}
+            "exit" | "quit" | "/exit" | "/quit" => self.effects.push(Effect::Quit),
+            _ if !self.has_model => self.notice = Some("Not sent: no model is set up.".into()),
+            _ if self.situation().busy => self.queued.push(self.prompt.take()),
+            _ => {
+                let text = self.prompt.take();
+                self.live.chat.shift(Motion::Bottom);
+                self.live.trace = TracePane::default();
+                self.send(text);
+            }
+        }
+    }
+
+    fn send(&mut self, text: String) {
+        // Busy from now on, not from the agent's first event: Esc must work in between.
+        self.live.transcript.activity = Activity::Loading;
+        self.unanswered = Some(text.clone());
+        self.effects.push(Effect::Send(Command::Prompt(text)));
+    }
+
+    fn review(&mut self) {
+        (self.overlay, self.past, self.gate) = (None, None, Gate::Open);
+        self.focus_on(Pane::Diff);
+    }
+
+    fn shut_gate(&mut self) {
+        let was_open = std::mem::replace(&mut self.gate, Gate::Shut) == Gate::Open;
+        if was_open && self.focus == Pane::Diff && self.past.is_none() {
+            self.focus_on(Pane::Chat);
+        }
+    }
+
+    fn return_to_prompt(&mut self) {
+        (self.overlay, self.past) = (None, None);
+        self.focus_on(Pane::Chat);
+    }
+
+    fn focus_on(&mut self, pane: Pane) {
+        (self.focus, self.front) = (pane, pane);
+    }
+}

@@ -1,0 +1,125 @@
+//! One file for each part of the screen. A pane owns how it is being looked at (scroll, selection)
+//! and reads the rest from the transcript.
+
+pub mod chat;
+pub mod diff;
+pub mod help;
+pub mod picker;
+pub mod prompt;
+pub mod status;
+pub mod trace;
+pub mod welcome;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
+use ratatui::text::Span;
+use ratatui::widgets::{Block, BorderType, Widget};
+
+use super::text::{Budget, Row, Styled, Window};
+use super::theme;
+
+/// One frame in the making.
+pub struct Canvas<'a> {
+    pub buffer: &'a mut Buffer,
+    pub budget: Budget,
+}
+
+/// A box with a title.
+pub struct Panel {
+    pub area: Rect,
+    pub border: Style,
+}
+
+impl Panel {
+    pub fn new(area: Rect, focused: bool) -> Self {
+        Self { area, border: if focused { theme::ACCENT } else { theme::BORDER } }
+    }
+
+    pub fn inner(&self) -> Rect {
+        self.area.inner(Margin::new(2, 1))
+    }
+
+    pub fn size(&self) -> (usize, usize) {
+        (self.inner().width.into(), self.inner().height.into())
+    }
+
+    /// The title of a pane. A mark shows that it has the keyboard, so that colour need not.
+    pub fn title(&self, name: &str) -> Styled {
+        match self.border {
+            theme::BORDER => Styled::new(name, theme::STRONG),
+            border => Styled::new(&format!("● {name}"), border.patch(theme::STRONG)),
+        }
+    }
+
+    pub fn draw(&self, buffer: &mut Buffer, title: &Styled, window: &Window) {
+        let padded = |mut row: Row| {
+            row.spans.insert(0, Span::raw(" "));
+            row.push_span(" ");
+            row.style(Style::reset())
+        };
+        let mut block =
+            Block::bordered().border_type(BorderType::Rounded).border_style(self.border);
+        let room = self.size().0.saturating_sub(if window.more_above { 4 } else { 0 });
+        if title.width() > 0 {
+            block = block.title(padded(title.row(room)));
+        }
+        if window.more_above {
+            block = block.title(padded(Span::styled("↑", theme::DIM).into()).right_aligned());
+        }
+        if window.more_below {
+            block = block.title_bottom(
+                padded(Span::styled("↓ more", theme::ATTENTION).into()).right_aligned(),
+            );
+        }
+        block.render(self.area, buffer);
+        draw_rows(buffer, self.inner(), &window.rows);
+    }
+}
+
+/// A row's own style fills its whole width.
+pub fn draw_rows(buffer: &mut Buffer, area: Rect, rows: &[Row]) {
+    for (row, place) in rows.iter().zip(area.rows()) {
+        if row.style != theme::TEXT {
+            buffer.set_style(place, row.style);
+        }
+        buffer.set_line(place.x, place.y, row, place.width);
+    }
+}
+
+/// `y accept  n reject`
+pub fn hints<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Styled {
+    let mut styled = Styled::default();
+    for (key, meaning) in pairs {
+        let gap = if styled.text().is_empty() { "" } else { "  " };
+        styled = styled
+            .and(gap, theme::TEXT)
+            .and(key, theme::KEY)
+            .and(" ", theme::TEXT)
+            .and(meaning, theme::TEXT);
+    }
+    styled
+}
+
+/// Fills `row` up to `width` with blanks.
+fn pad(row: &mut Row, width: usize, style: Style) {
+    row.push_span(Span::styled(" ".repeat(width.saturating_sub(row.width())), style));
+}
+
+/// `row` on `background`, as spans that fill `width`.
+fn band(mut row: Row, width: usize, background: Style) -> Vec<Span<'static>> {
+    pad(&mut row, width, theme::TEXT);
+    let restyle = |span: Span<'static>| Span::styled(span.content, background.patch(span.style));
+    row.spans.into_iter().map(restyle).collect()
+}
+
+/// A box of at most this size in the middle of `area`, cleared.
+fn overlay(buffer: &mut Buffer, area: Rect, width: u16, height: u16) -> Panel {
+    let (width, height) = (width.min(area.width), height.min(area.height));
+    let (x, y) = (area.x + (area.width - width) / 2, area.y + (area.height - height) / 2);
+    let place = Rect::new(x, y, width, height);
+    // One cell wider on each side, so that no wide character behind it reaches into its border.
+    let cleared = Rect::new(x.saturating_sub(1), y, width + 2, height).intersection(area);
+    ratatui::widgets::Clear.render(cleared, buffer);
+    Panel::new(place, true)
+}

@@ -1,0 +1,144 @@
+//! Where the user types. tui-textarea edits the text; it does not wrap, so the drawing is ours.
+//! No other file knows of it.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use ratatui::layout::Position;
+use ratatui::text::Span;
+use tui_textarea::{CursorMove, TextArea};
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::{Canvas, Panel};
+use crate::ui::text::{Row, Styled, Window, Wrap, breaks};
+use crate::ui::theme;
+
+const LEAD: &str = "> ";
+/// The borders and their padding, the lead, and a cell for the caret after a full row.
+const UNUSABLE_WIDTH: u16 = 7;
+/// How much of a longer line is laid out on either side of the caret.
+const REACH: usize = 4096;
+
+#[derive(Default)]
+pub struct Prompt {
+    editor: TextArea<'static>,
+    /// Of the text, when it was last laid out.
+    width: usize,
+}
+
+/// The rows around the caret.
+pub struct Layout {
+    pub rows: Vec<Row>,
+    caret: (usize, usize),
+    more_above: bool,
+    more_below: bool,
+}
+
+impl Prompt {
+    pub fn is_empty(&self) -> bool {
+        self.editor.is_empty()
+    }
+
+    pub fn text(&self) -> String {
+        self.editor.lines().join("\n")
+    }
+
+    pub fn take(&mut self) -> String {
+        let text = self.text();
+        self.editor = TextArea::default();
+        text
+    }
+
+    /// Ctrl+Y brings it back.
+    pub fn clear(&mut self) {
+        let text = self.take();
+        self.editor.set_yank_text(text);
+    }
+
+    /// Terminals paste a newline as a carriage return.
+    pub fn insert(&mut self, text: &str) {
+        self.editor.insert_str(text.replace("\r\n", "\n").replace('\r', "\n"));
+    }
+
+    /// Puts `text` ahead of whatever has been typed since.
+    pub fn restore(&mut self, text: &str) {
+        let typed = self.take();
+        self.insert(&[text, &typed].join(if typed.is_empty() { "" } else { "\n" }));
+    }
+
+    pub fn edit(&mut self, key: KeyEvent) {
+        match (key.code, key.modifiers) {
+            (KeyCode::Up, _) => self.move_by_row(-1, CursorMove::Up),
+            (KeyCode::Down, _) => self.move_by_row(1, CursorMove::Down),
+            (KeyCode::Char('u'), KeyModifiers::CONTROL) => drop(self.editor.delete_line_by_head()),
+            _ => drop(self.editor.input(key)),
+        }
+    }
+
+    /// Within a wrapped line the caret moves by what is seen; out of it, by `otherwise`.
+    fn move_by_row(&mut self, by: isize, otherwise: CursorMove) {
+        let (line, column) = self.editor.cursor();
+        let text = &self.editor.lines()[line];
+        let rows = breaks(text, self.width, Wrap::Words);
+        let caret = byte_at(text, column);
+        let current = rows.partition_point(|row| row.start <= caret) - 1;
+        let Some(target) = current.checked_add_signed(by).and_then(|index| rows.get(index)) else {
+            return self.editor.move_cursor(otherwise);
+        };
+        let offset = text[rows[current].start..caret].graphemes(true).count();
+        let starts = text[target.clone()].grapheme_indices(true).map(|(at, _)| target.start + at);
+        let places = starts.chain(Some(target.end).filter(|&end| end == text.len()));
+        let wanted = text[..places.take(offset + 1).last().unwrap_or(caret)].chars().count();
+        let step = if wanted < column { CursorMove::Back } else { CursorMove::Forward };
+        (0..wanted.abs_diff(column)).for_each(|_| self.editor.move_cursor(step));
+    }
+
+    /// At most `most` rows, for a panel of `width`.
+    pub fn lay_out(&mut self, width: u16, most: usize) -> Layout {
+        self.width = width.saturating_sub(UNUSABLE_WIDTH).into();
+        let lines = self.editor.lines();
+        let (line, column) = self.editor.cursor();
+        let first = line.saturating_sub(most);
+        let (mut rows, mut caret) = (Vec::new(), (0, 0));
+        for (index, text) in lines.iter().enumerate().take(line + most + 1).skip(first) {
+            let at = match index.cmp(&line) {
+                std::cmp::Ordering::Less => text.len(),
+                std::cmp::Ordering::Equal => byte_at(text, column),
+                std::cmp::Ordering::Greater => 0,
+            };
+            let start = text.floor_char_boundary((at / REACH).saturating_sub(1) * REACH);
+            let before = Styled::new(&text[start..at], theme::TEXT);
+            let offset = before.text().len();
+            let styled = before.and(&text[at..text.floor_char_boundary(at + REACH)], theme::TEXT);
+            for range in breaks(styled.text(), self.width, Wrap::Words) {
+                if index == line && range.start <= offset {
+                    let left = Row::from(styled.spans(range.start..offset.min(range.end)));
+                    caret = (rows.len(), left.width().min(self.width));
+                }
+                rows.push(Row::from(styled.spans(range)));
+            }
+        }
+        let top = (caret.0 + 1).saturating_sub(most);
+        Layout {
+            more_above: top > 0,
+            more_below: rows.len() > top + most,
+            rows: rows.into_iter().skip(top).take(most).collect(),
+            caret: (caret.0 - top, caret.1),
+        }
+    }
+}
+
+impl Layout {
+    /// Gives the place for the terminal's cursor.
+    pub fn draw(self, canvas: &mut Canvas, panel: &Panel, title: &Styled) -> Position {
+        let Self { mut rows, caret, more_above, more_below } = self;
+        for (index, row) in rows.iter_mut().enumerate() {
+            row.spans.insert(0, Span::styled(if index == 0 { LEAD } else { "  " }, theme::KEY));
+        }
+        panel.draw(canvas.buffer, title, &Window { rows, more_above, more_below });
+        let inner = panel.inner();
+        Position::new(inner.x + (LEAD.len() + caret.1) as u16, inner.y + caret.0 as u16)
+    }
+}
+
+fn byte_at(text: &str, column: usize) -> usize {
+    text.char_indices().nth(column).map_or(text.len(), |(at, _)| at)
+}

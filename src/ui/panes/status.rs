@@ -1,0 +1,77 @@
+//! The bottom row.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Span;
+
+use super::{draw_rows, pad};
+use crate::ui::text::{Row, fitted};
+use crate::ui::theme;
+use crate::ui::transcript::{Activity, Transcript};
+
+pub struct Status<'a> {
+    pub transcript: &'a Transcript,
+    pub is_past: bool,
+    /// Set whenever something may happen unasked, or nothing may happen.
+    pub mode: Option<&'a str>,
+    /// The key that opens the help just now.
+    pub help_key: &'a str,
+}
+
+impl Status<'_> {
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect) {
+        let width = usize::from(area.width);
+        let (state, style) = match self.transcript.activity {
+            _ if self.is_past => ("PAST", theme::HEADING),
+            Activity::Idle => ("IDLE", theme::DIM),
+            Activity::Loading => ("LOADING", theme::ACCENT),
+            Activity::Thinking => ("THINKING", theme::THOUGHT),
+            Activity::Running => ("RUNNING", theme::ACTION),
+            Activity::Review => ("REVIEW", theme::ATTENTION),
+            Activity::Paused(_) => ("PAUSED", theme::ATTENTION),
+        };
+        let mut row =
+            Row::from(Span::styled(format!(" {state} "), theme::badge(style))).style(theme::STATUS);
+        row.extend(self.mode.map(|mode| Span::styled(format!(" {mode} "), theme::ATTENTION)));
+        let help = [Span::styled(format!(" {}", self.help_key), theme::KEY), Span::raw(" help ")];
+        let room = width.saturating_sub(help.iter().map(Span::width).sum());
+
+        let (name, figures) = match &self.transcript.model {
+            None => ("no model".into(), String::new()),
+            Some(model) => {
+                let roomy = width >= 100;
+                let quantization = model.quantization.iter().filter(|_| roomy);
+                let name: Vec<&str> =
+                    [&model.name].into_iter().chain(quantization).map(String::as_str).collect();
+                let gap = if roomy { "   " } else { "  " };
+                let figures = self.figures(model.window, roomy).join(gap);
+                (name.join(" "), format!(" · {}{gap}{figures}", fitted(&model.protocol, 10)))
+            }
+        };
+        let name_room = room.saturating_sub(row.width() + 1 + figures.chars().count()).max(12);
+        row.push_span(Span::styled(format!(" {}", fitted(&name, name_room)), theme::STRONG));
+        row.push_span(figures);
+        pad(&mut row, room, theme::TEXT);
+        row.extend(help);
+        draw_rows(buffer, area, &[row]);
+    }
+
+    fn figures(&self, window: Option<u32>, roomy: bool) -> Vec<String> {
+        let meter = &self.transcript.meter;
+        let label = if roomy { "context" } else { "ctx" };
+        let used = match (meter.context_tokens(), window) {
+            (tokens, Some(window @ 1..)) => {
+                format!("{}%", (tokens * 100).div_ceil(window as usize))
+            }
+            (tokens @ ..1000, _) => format!("{tokens} tok"),
+            (tokens, _) => format!("{:.1}k tok", tokens as f64 / 1000.0),
+        };
+        let mut figures =
+            vec![format!("step {}/{}", meter.nth, meter.limit), format!("{label} {used}")];
+        figures.extend(meter.tokens_per_second().map(|rate| format!("{rate:.0} tok/s")));
+        let waited = meter.since.filter(|_| roomy && self.transcript.is_working());
+        let seconds = waited.map(|since| since.elapsed().as_secs()).filter(|&seconds| seconds > 0);
+        figures.extend(seconds.map(|seconds| format!("{seconds} s")));
+        figures
+    }
+}

@@ -1,0 +1,228 @@
+//! Every step in brief, or one step in full.
+
+use ratatui::style::Style;
+use ratatui::text::Span;
+
+use super::{Canvas, Panel, band, pad};
+use crate::ui::text::{Motion, Row, Scroll, Segment, Styled, Window, Wrap, fitted};
+use crate::ui::theme;
+use crate::ui::transcript::{Kind, Section, Step};
+
+const LABEL_WIDTH: usize = 9;
+
+pub struct TracePane {
+    /// `None` follows the latest step.
+    pub selected: Option<usize>,
+    list: Scroll,
+    /// The selected step is shown in full.
+    expanded: Option<Scroll>,
+}
+
+impl Default for TracePane {
+    fn default() -> Self {
+        Self { selected: None, list: Scroll::following(), expanded: None }
+    }
+}
+
+impl TracePane {
+    pub fn is_expanded(&self) -> bool {
+        self.expanded.is_some()
+    }
+
+    pub fn toggle(&mut self, steps: usize) {
+        if self.expanded.take().is_none() && steps > 0 {
+            self.selected.get_or_insert(steps - 1);
+            self.expanded = Some(Scroll::from_top());
+        }
+    }
+
+    pub fn shift(&mut self, motion: Motion, steps: usize) {
+        match (&mut self.expanded, motion) {
+            (Some(scroll), _) => scroll.shift(motion),
+            (None, Motion::Rows(by)) => self.select(by, steps),
+            (None, Motion::Top) => self.select(isize::MIN, steps),
+            (None, Motion::Bottom) => *self = Self::default(),
+            (None, Motion::Pages(_)) => self.list.shift(motion),
+        }
+    }
+
+    pub fn select(&mut self, by: isize, steps: usize) {
+        let Some(last) = steps.checked_sub(1) else {
+            return;
+        };
+        let wanted = self.selected.unwrap_or(last).saturating_add_signed(by);
+        if wanted > last && !self.is_expanded() {
+            *self = Self::default();
+            return;
+        }
+        self.selected = Some(wanted.min(last));
+        self.list.reveal(wanted.min(last));
+        self.expanded = self.expanded.as_ref().map(|_| Scroll::from_top());
+    }
+
+    pub fn draw(&mut self, canvas: &mut Canvas, panel: &Panel, steps: &[Step]) {
+        let (width, height) = panel.size();
+        let mut title = panel.title("Trace");
+        let current = self.selected.unwrap_or(steps.len().saturating_sub(1));
+        let window = match (steps.get(current), &mut self.expanded) {
+            (None, _) => {
+                let hint =
+                    Styled::new("Each thought, action and observation appears here.", theme::DIM);
+                Window { rows: hint.rows(width, Wrap::Words), ..Window::default() }
+            }
+            (Some(step), Some(scroll)) => {
+                title.push(
+                    &format!("  step {} in full  {}", step.number, full_cost(step)),
+                    theme::DIM,
+                );
+                in_full(step, scroll, width, height)
+            }
+            (Some(_), None) => {
+                let digits = steps.last().map_or(1, |last| last.number.to_string().len());
+                let lay_out =
+                    |index: usize| in_brief(&steps[index], index == current, digits, width);
+                self.list.window(steps.len(), height, lay_out)
+            }
+        };
+        panel.draw(canvas.buffer, &title, &window);
+    }
+}
+
+/// A section's label, its style, and how many rows it may take in the list.
+fn look(kind: Kind) -> (&'static str, Style, usize) {
+    match kind {
+        Kind::Model => ("Model", theme::DIM, 2),
+        Kind::Thought => ("Thought", theme::THOUGHT, 3),
+        Kind::Action => ("Action", theme::ACTION, 1),
+        Kind::Decision => ("Decision", theme::ACCENT, 1),
+        Kind::Output => ("Output", theme::OBSERVATION, 5),
+        Kind::Observed => ("Observed", theme::OBSERVATION, 3),
+        Kind::Failed => ("Failed", theme::OBSERVATION.patch(theme::BAD), 3),
+        Kind::Unusable => ("Unusable", theme::BAD, 3),
+        Kind::Answer => ("Answer", theme::TEXT, 1),
+        Kind::Stopped => ("Stopped", theme::INLINE_CODE, 1),
+        Kind::Raw => ("As sent", theme::DIM, 0),
+    }
+}
+
+fn in_brief(step: &Step, selected: bool, digits: usize, width: usize) -> Vec<Row> {
+    let cost = match step.cost {
+        None => String::new(),
+        Some((usage, ms)) if usage.total() == 0 => format!("  {:.1}s", ms as f64 / 1000.0),
+        Some((usage, ms)) => format!("  {} tok {:.1}s", usage.total(), ms as f64 / 1000.0),
+    };
+    let room = width.saturating_sub(digits + 2);
+    let first_room = room.saturating_sub(cost.len());
+    let mut rows = Vec::new();
+    for section in &step.sections {
+        let room = if rows.is_empty() { first_room } else { room };
+        rows.extend(labelled(
+            section.kind,
+            true,
+            excerpt(section, room.saturating_sub(LABEL_WIDTH)),
+            room,
+        ));
+    }
+    if rows.is_empty() {
+        rows.push(Span::styled("waiting for the model…", theme::DIM).into());
+    }
+    pad(&mut rows[0], first_room, theme::TEXT);
+    rows[0].push_span(Span::styled(cost, theme::DIM));
+    for (index, row) in rows.iter_mut().enumerate() {
+        let lead = match (index, selected) {
+            (0, true) => Span::styled(format!("▸{:>digits$} ", step.number), theme::KEY),
+            (0, false) => Span::styled(format!(" {:>digits$} ", step.number), theme::DIM),
+            _ => Span::raw(" ".repeat(digits + 2)),
+        };
+        row.spans.insert(0, lead);
+    }
+    if let Some(task) = &step.task {
+        let mut rule = Row::from(Span::styled(
+            format!("{} ", fitted(task, width.saturating_sub(4))),
+            theme::DIM,
+        ));
+        rule.push_span(Span::styled("─".repeat(width.saturating_sub(rule.width())), theme::BORDER));
+        rows.insert(0, rule);
+    }
+    rows
+}
+
+/// The first rows of a section or, while it grows, the last.
+fn excerpt(section: &Section, width: usize) -> Vec<Row> {
+    let (_, _, most) = look(section.kind);
+    let count = section.lines.len();
+    let from_end = section.live && most > 1;
+    let mut rows = Vec::new();
+    let mut taken = 0;
+    // A few more segments than rows, since blank ones are passed over.
+    while taken < count.min(4 * most) && rows.len() < most {
+        let text = &section.lines.get(if from_end { count - 1 - taken } else { taken }).text;
+        let reach = 4 * (width + 1) * most;
+        let end = if from_end { text.len() } else { text.floor_char_boundary(reach) };
+        let styled = Styled::new(&text[..end], theme::TEXT);
+        let mut wrapped = match section.kind {
+            _ if text.trim().is_empty() => Vec::new(),
+            Kind::Action | Kind::Answer | Kind::Output | Kind::Observed => vec![styled.row(width)],
+            Kind::Failed if taken > 0 => vec![styled.row(width)],
+            _ => styled.rows(width.saturating_sub(2), Wrap::Words),
+        };
+        if from_end {
+            wrapped.reverse();
+        }
+        rows.extend(wrapped);
+        taken += 1;
+    }
+    let more = rows.len() > most || (taken < count && most > 1);
+    rows.truncate(most);
+    if from_end {
+        rows.reverse();
+    } else if let Some(last) = rows.last_mut().filter(|last| more && last.width() + 2 <= width) {
+        last.push_span(Span::styled(" …", theme::DIM));
+    }
+    rows
+}
+
+/// `rows` in the style of `kind`, behind its label if they `begin` the section.
+fn labelled(kind: Kind, begin: bool, rows: Vec<Row>, width: usize) -> Vec<Row> {
+    let (label, style, _) = look(kind);
+    let label_style = Style { bg: None, ..if style.fg.is_some() { style } else { theme::STRONG } };
+    let lead = |(index, row): (usize, Row)| {
+        let label = if begin && index == 0 { label } else { "" };
+        let mut led = Row::from(Span::styled(format!("{label:LABEL_WIDTH$}"), label_style));
+        let fill = if style.bg.is_some() { width.saturating_sub(LABEL_WIDTH) } else { 0 };
+        led.extend(band(row, fill, style));
+        led
+    };
+    rows.into_iter().enumerate().map(lead).collect()
+}
+
+fn in_full(step: &Step, scroll: &mut Scroll, width: usize, height: usize) -> Window {
+    let mut sections: Vec<&Section> = step.sections.iter().collect();
+    sections.sort_by_key(|section| section.kind == Kind::Raw);
+    let count = sections.iter().map(|section| section.lines.len()).sum();
+    scroll.window(count, height, |mut index| {
+        for section in &sections {
+            if index < section.lines.len() {
+                return segment_rows(section.kind, index == 0, section.lines.get(index), width);
+            }
+            index -= section.lines.len();
+        }
+        Vec::new()
+    })
+}
+
+fn segment_rows(kind: Kind, begins: bool, segment: &Segment, width: usize) -> Vec<Row> {
+    let rows = Styled::new(&segment.text, theme::TEXT)
+        .rows(width.saturating_sub(LABEL_WIDTH), Wrap::Words);
+    // Arguments are plain, under their bold call.
+    labelled(if kind == Kind::Action && !begins { Kind::Answer } else { kind }, begins, rows, width)
+}
+
+fn full_cost(step: &Step) -> String {
+    match step.cost {
+        None => String::new(),
+        Some((usage, ms)) => {
+            format!("{} tok in, {} out, {:.1}s", usage.input, usage.output, ms as f64 / 1000.0)
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Takes the terminal over, and gives it back on every way out.
+
+use std::io::{self, BufWriter, Stdout};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossterm::cursor::Show;
+use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste, Event as Input};
+use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{execute, terminal};
+use ratatui::Frame;
+use ratatui::backend::CrosstermBackend;
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+
+/// Global, because the panic hook may run on any thread.
+static TAKEN: AtomicBool = AtomicBool::new(false);
+
+pub struct Terminal {
+    /// Never dropped: on a terminal that has hung up, ratatui's own clean-up panics.
+    inner: std::mem::ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+}
+
+impl Terminal {
+    pub fn take() -> io::Result<Self> {
+        let output = BufWriter::with_capacity(64 << 10, io::stdout());
+        let inner =
+            std::mem::ManuallyDrop::new(ratatui::Terminal::new(CrosstermBackend::new(output))?);
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            restore();
+            report(panic);
+        }));
+        terminal::enable_raw_mode()?;
+        TAKEN.store(true, Ordering::SeqCst);
+        let taken = Self { inner };
+        execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
+        Ok(taken)
+    }
+
+    /// Fails once a panic on another thread has given the terminal back.
+    pub fn draw(&mut self, paint: impl FnOnce(&mut Frame)) -> io::Result<()> {
+        if !TAKEN.load(Ordering::SeqCst) {
+            return Err(io::Error::other("stepglass hit a bug; the session so far is saved"));
+        }
+        self.inner.draw(paint).map(drop)
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+fn restore() {
+    if TAKEN.swap(false, Ordering::SeqCst) {
+        let _ = execute!(io::stdout(), DisableBracketedPaste, LeaveAlternateScreen, Show);
+        let _ = terminal::disable_raw_mode();
+    }
+}
+
+/// Keys, pastes and resizes. They are read on a thread of their own, which sleeps between them.
+pub fn inputs() -> io::Result<UnboundedReceiver<Input>> {
+    let (sender, receiver) = unbounded_channel();
+    let read =
+        move || while crossterm::event::read().is_ok_and(|input| sender.send(input).is_ok()) {};
+    std::thread::Builder::new().name("input".into()).spawn(read)?;
+    Ok(receiver)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    /// Runs itself again in a pty, and panics there, on another thread than the screen's.
+    #[test]
+    fn a_panic_gives_the_terminal_back_before_its_message() {
+        if std::env::var_os("IN_PTY").is_some() {
+            let terminal = super::Terminal::take().unwrap();
+            std::thread::spawn(|| panic!("the message")).join().unwrap_err();
+            return std::mem::forget(terminal);
+        }
+        let pty = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+        command.args(["a_panic_gives_the_terminal_back", "--nocapture"]);
+        command.env("IN_PTY", "1");
+        let mut child = pty.slave.spawn_command(command).unwrap();
+        drop(pty.slave);
+        let mut output = String::new();
+        pty.master.try_clone_reader().unwrap().read_to_string(&mut output).unwrap();
+        assert!(child.wait().unwrap().success());
+        let (_, after_leaving) = output.split_once("\x1b[?1049l").unwrap();
+        // Out of raw mode, the terminal turns a newline into both characters again.
+        assert!(after_leaving.contains("the message\r\n"), "{output:?}");
+    }
+}

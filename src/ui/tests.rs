@@ -1,0 +1,251 @@
+//! Each pane's states, drawn from events and keys by the code that ships.
+
+use std::time::{Duration, Instant};
+
+use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers};
+use proptest::prelude::*;
+use ratatui::backend::TestBackend;
+use serde_json::json;
+use unicode_width::UnicodeWidthStr;
+
+use super::app::{App, Effect};
+use super::{Launch, screen};
+use crate::bus::{
+    Change, Command, Delta, Event, FileChange, Found, ModelInfo, Proposal, SessionSummary, Side,
+};
+use crate::workspace::Text;
+
+const WIDE: (u16, u16) = (110, 28);
+const NARROW: (u16, u16) = (80, 24);
+
+fn launch(model: Option<&str>) -> App {
+    let model = model.map(|name| ModelInfo {
+        name: name.into(),
+        quantization: Some("Q4_K_M".into()),
+        window: Some(8192),
+        protocol: "native".into(),
+        ..ModelInfo::default()
+    });
+    let (project, config_file) = ("/shop".into(), "/config/stepglass/config.toml".into());
+    App::new(Launch { project, config_file, model, max_steps: 30, mode: None, history: Vec::new() })
+}
+
+fn logged(events: serde_json::Value) -> Vec<Event> {
+    serde_json::from_value(events).unwrap()
+}
+
+fn change(before: &str, after: &str) -> Event {
+    let text = |content: &str| Text::decode(content.as_bytes()).unwrap();
+    let path = serde_json::from_value(json!("service/user.py")).unwrap();
+    let files = vec![FileChange::new(path, Some(&text(before)), &text(after)).unwrap()];
+    Event::Proposal { id: 1, waits: true, proposal: Proposal::Change(Change { files }) }
+}
+
+/// One finished step, and the request for the second.
+fn opening() -> Vec<Event> {
+    logged(json!([
+        {"type": "prompt", "text": "Add a lookup by email to UserService, 按邮箱查询用户"},
+        {"type": "request", "step": 1, "nth": 1, "limit": 30},
+        {"type": "reply", "thinking": "Find the class first.", "finish": "complete",
+         "usage": {"input": 790, "output": 22}, "first_token_ms": 400, "total_ms": 900},
+        {"type": "action", "id": "a", "tool": "search_code", "args": {"query": "UserService", "glob": "*.py"}},
+        {"type": "observation", "ok": true, "text": "3 matches in 2 files\na.py:1: one\na.py:7: two\nb.py:2: \u{1b}[31m"},
+        {"type": "request", "step": 2, "nth": 2, "limit": 30},
+    ]))
+}
+
+fn proposing() -> Vec<Event> {
+    let before: String = (1..=12).map(|n| format!("line_{n} = {n}  # 第{n}行\n")).collect();
+    let after = before.replace("line_1 ", "first ")
+        + "last = 'a line that is too long to fit in one row of the pane, so it wraps'";
+    let call = logged(json!([
+        {"type": "reply", "finish": "complete", "usage": {"input": 900, "output": 80}, "total_ms": 2000},
+        {"type": "remark", "text": "Adding it beside `get_user_by_id`."},
+        {"type": "action", "id": "b", "tool": "edit_file", "args": {"path": "service/user.py"}},
+    ]));
+    [opening(), call, vec![change(&before, &after)]].concat()
+}
+
+fn after(events: Vec<Event>) -> App {
+    let mut app = launch(Some("small:9b"));
+    events.into_iter().for_each(|event| app.apply(event));
+    app
+}
+
+fn press(app: &mut App, keys: &[KeyCode]) {
+    keys.iter().for_each(|&key| app.input(Input::Key(key.into())));
+}
+
+fn frame(app: &mut App, (width, height): (u16, u16)) -> String {
+    // Times are masked.
+    app.live.transcript.meter.since = None;
+    let mut terminal = ratatui::Terminal::new(TestBackend::new(width, height)).unwrap();
+    let drawn = terminal.draw(|frame| _ = screen::draw(frame, app)).unwrap();
+    let mut text = String::new();
+    for row in drawn.buffer.content.chunks(usize::from(width).max(1)) {
+        let mut at = 0;
+        while let Some(cell) = row.get(at) {
+            text.push_str(cell.symbol());
+            at += cell.symbol().width().max(1);
+        }
+        text.push('\n');
+    }
+    text
+}
+
+fn in_half_a_second(app: &mut App) {
+    app.tick(Instant::now() + Duration::from_millis(501));
+}
+
+#[test]
+fn first_screen() {
+    insta::assert_snapshot!("ready", frame(&mut launch(Some("small:9b")), WIDE));
+    insta::assert_snapshot!("no_model", frame(&mut launch(None), NARROW));
+}
+
+#[test]
+fn markdown() {
+    let text = "# Title\nSome **bold**, `code` and a [link](https://example.com).\n\n\
+        1. First, with enough words to wrap round the edge of the pane\n   - nested 中文 🎉\n\
+        2. Second\n   ```rust\n   let x = 1;\n   ```\n\n- [x] done\n- [ ] to do\n\n\
+        | Name | 数量 | Note |\n|---|--:|---|\n| 苹果 🍎 | 3 | a cell that is long enough to wrap |\n\n\
+        > quoted <b>\n\n---\n```py\nprint(";
+    let mut app = after(opening());
+    text.chars().for_each(|it| app.apply(Event::Live(Delta::Text(it.into()))));
+    insta::assert_snapshot!(frame(&mut app, (110, 36)));
+}
+
+#[test]
+fn drafts() {
+    let draft = |whole, first_line, old: &str, new: &str| {
+        let deltas = [
+            Delta::Thought("It belongs at the end.".into()),
+            Delta::Call { tool: "write_file".into(), target: "a.py".into() },
+            Delta::Draft { path: "a.py".into(), first_line, whole },
+            Delta::DraftText(Side::Old, old.into()),
+        ];
+        let typed = new.chars().map(|it| Delta::DraftText(Side::New, it.into()));
+        after(
+            opening().into_iter().chain(deltas.into_iter().chain(typed).map(Event::Live)).collect(),
+        )
+    };
+    let old = "import os\nold = 1\nkept_line = 2\nnot_reached = 3\n";
+    insta::assert_snapshot!(
+        "draft_of_a_write",
+        frame(&mut draft(true, 0, old, "import os\nnew = 1\nkept_line = 2\nmo"), WIDE)
+    );
+    insta::assert_snapshot!(
+        "draft_of_an_edit",
+        frame(&mut draft(false, 98, "a = 1", "a = 2\nb ="), NARROW)
+    );
+}
+
+#[test]
+fn a_review_from_waiting_to_decided() {
+    let mut app = after(proposing());
+    insta::assert_snapshot!("review_waiting", frame(&mut app, NARROW));
+    in_half_a_second(&mut app);
+    insta::assert_snapshot!("review_open", frame(&mut app, WIDE));
+    press(&mut app, &[KeyCode::Char('?')]);
+    insta::assert_snapshot!("help_in_review", frame(&mut app, NARROW));
+    press(&mut app, &[KeyCode::Esc, KeyCode::Char('y'), KeyCode::Enter]);
+    assert_eq!(app.effects, [Effect::Send(Command::Decide { id: 1, accept: true })]);
+    let ending = logged(json!([
+        {"type": "decision", "id": 1, "verdict": "accepted", "by": "user"},
+        {"type": "observation", "ok": true, "text": "Accepted and applied"},
+        {"type": "request", "step": 3, "nth": 3, "limit": 30},
+        {"type": "reply"},
+        {"type": "end", "ending": "failed", "message": "Cannot reach the server. Start it."},
+    ]));
+    ending.into_iter().for_each(|event| app.apply(event));
+    insta::assert_snapshot!("decided_then_failed", frame(&mut app, WIDE));
+}
+
+#[test]
+fn a_command_in_review() {
+    let command = logged(json!([{
+        "type": "proposal", "id": 1, "waits": true, "kind": "command", "folder": "/shop/api", "timeout_seconds": 120,
+        "command": format!("cargo test\r\necho \u{202e}ok{}rm -r x", "\n".repeat(20)),
+    }]));
+    let mut app = after([opening(), command].concat());
+    frame(&mut app, NARROW);
+    press(&mut app, &[KeyCode::Tab]);
+    insta::assert_snapshot!(frame(&mut app, NARROW));
+}
+
+#[test]
+fn a_step_in_full() {
+    let mut app = after(opening());
+    press(&mut app, &[KeyCode::Tab, KeyCode::Up, KeyCode::Enter]);
+    insta::assert_snapshot!(frame(&mut app, NARROW));
+}
+
+#[test]
+fn the_prompt_wraps_and_the_help_follows_the_focus() {
+    let mut app = launch(Some("small:9b"));
+    press(&mut app, &[KeyCode::Char('?')]);
+    insta::assert_snapshot!("help_at_the_prompt", frame(&mut app, NARROW));
+    app.input(Input::Paste(format!("{}\rsecond", "word 中文 ".repeat(10))));
+    frame(&mut app, NARROW);
+    press(&mut app, &[KeyCode::Up, KeyCode::Up, KeyCode::Char('^')]);
+    insta::assert_snapshot!("prompt_wrapped", frame(&mut app, NARROW));
+}
+
+#[test]
+fn the_picker() {
+    let mut app = launch(Some("small:9b"));
+    app.input(Input::Key(KeyEvent::new(KeyCode::Char('o'), KeyModifiers::CONTROL)));
+    let session = |id: &str, task: &str| SessionSummary {
+        id: id.into(),
+        project: "/shop".into(),
+        task: task.into(),
+        updated: jiff::Timestamp::UNIX_EPOCH,
+    };
+    let sessions =
+        vec![session("3f9a01bc", "Fix the cart"), session("77aa0e12", &"很长的任务".repeat(9))];
+    let time = sessions[0].local_time();
+    app.found(Ok(Found::Sessions(sessions)));
+    press(&mut app, &[KeyCode::Down]);
+    insta::assert_snapshot!(frame(&mut app, NARROW).replace(&time, "YYYY-MM-DD hh:mm"));
+}
+
+#[test]
+fn a_proposal_takes_the_keyboard_only_after_a_quiet_half_second_on_screen() {
+    let decides = |before_frame: &[KeyCode], size, after_frame: &[KeyCode], wait: bool| {
+        let mut app = after(proposing());
+        press(&mut app, before_frame);
+        frame(&mut app, size);
+        press(&mut app, after_frame);
+        if wait {
+            in_half_a_second(&mut app);
+        }
+        press(&mut app, &[KeyCode::Char('y')]);
+        !app.effects.is_empty()
+    };
+    assert!(decides(&[], WIDE, &[], true));
+    assert!(decides(&[], WIDE, &[KeyCode::Char('x'), KeyCode::Tab], false));
+    assert!(!decides(&[], WIDE, &[], false));
+    assert!(!decides(&[], WIDE, &[KeyCode::Left], true));
+    assert!(!decides(&[KeyCode::Tab], WIDE, &[], true));
+    assert!(!decides(&[], (10, 3), &[], true));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 60, ..crate::testing::seeded() })]
+
+    #[test]
+    fn any_keys_at_any_size_leave_it_standing(
+        moves in prop::collection::vec((0..14usize, 0..130u16, 0..32u16), 1..12),
+    ) {
+        use KeyCode::*;
+        let keys = [Tab, BackTab, Up, Down, PageUp, PageDown, Home, End, Enter, Esc, F(1), F(2), Left, Char('中')];
+        let mut app = after(proposing());
+        for (key, width, height) in moves {
+            press(&mut app, &[keys[key]]);
+            let text = frame(&mut app, (width, height));
+            prop_assert!(text.lines().all(|row| row.width() == usize::from(width)), "{}", text);
+        }
+        let decided = app.effects.iter().any(|it| matches!(it, Effect::Send(Command::Decide { .. })));
+        prop_assert!(!decided);
+    }
+}

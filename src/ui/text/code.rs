@@ -1,0 +1,151 @@
+//! Source code, coloured only where it is looked at and only as fast as frames can spare the time.
+
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use ratatui::style::{Color, Style};
+use syntect::highlighting::{HighlightIterator, HighlightState, Highlighter, Theme};
+use syntect::parsing::{ParseState, ScopeStack, SyntaxReference, SyntaxSet};
+use two_face::theme::EmbeddedThemeName;
+
+use super::{Lines, Styled};
+use crate::ui::theme;
+
+static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
+static THEME: LazyLock<Theme> =
+    LazyLock::new(|| two_face::theme::extra().get(EmbeddedThemeName::TwoDark).clone());
+static HIGHLIGHTER: LazyLock<Highlighter> = LazyLock::new(|| Highlighter::new(&THEME));
+
+const FRAME_SHARE: Duration = Duration::from_millis(4);
+/// A longer line stays plain: the grammars' regexes can take seconds on minified code.
+const LONGEST_LINE: usize = 1000;
+/// A line further ahead than this is not parsed up to; the parser starts afresh shortly before it.
+const FURTHEST_CATCH_UP: usize = 3000;
+const RUN_UP: usize = 200;
+
+/// One frame's time for colouring.
+#[derive(Default)]
+pub struct Budget {
+    spent: Duration,
+    /// Something was left plain, so another frame is worth drawing.
+    pub ran_out: bool,
+}
+
+/// Lengths of text, each with its colour.
+type Colours = Vec<(usize, Color)>;
+
+#[derive(Default)]
+pub struct Code {
+    pub lines: Lines,
+    /// A file's path, or a fence's language.
+    hint: String,
+    colours: Vec<Option<Colours>>,
+    parser: Option<Parser>,
+}
+
+#[derive(Clone)]
+struct Parser {
+    parse: ParseState,
+    highlight: HighlightState,
+    /// The segment that it is ready for.
+    next: usize,
+}
+
+impl Code {
+    pub fn new(hint: &str, lines: Lines) -> Self {
+        Self { lines, hint: hint.into(), ..Self::default() }
+    }
+
+    pub fn segment(&mut self, index: usize, budget: &mut Budget) -> Styled {
+        if index >= self.lines.closed().len() {
+            let text = self.lines.get(index).text.clone();
+            return self.as_next(&text, budget);
+        }
+        if self.colours.get(index).is_none_or(Option::is_none) {
+            self.parse_up_to(index + 1, budget);
+        }
+        let colours = self.colours.get(index).and_then(Option::as_ref);
+        paint(&self.lines.get(index).text, colours)
+    }
+
+    /// `text` as it would look if it were the next line.
+    pub fn as_next(&mut self, text: &str, budget: &mut Budget) -> Styled {
+        let end = self.lines.closed().len();
+        self.parse_up_to(end, budget);
+        let ready = self.parser.as_ref().filter(|parser| parser.next == end);
+        paint(text, ready.map(|parser| parser.clone().colours(text)).as_ref())
+    }
+
+    fn parse_up_to(&mut self, end: usize, budget: &mut Budget) {
+        if self.hint.is_empty() {
+            return;
+        } else if budget.spent > FRAME_SHARE {
+            budget.ran_out = true;
+            return;
+        }
+        let started = Instant::now();
+        let within_reach = |next: usize| next <= end && end - next <= FURTHEST_CATCH_UP;
+        let known =
+            end.checked_sub(1).is_none_or(|last| matches!(self.colours.get(last), Some(Some(_))));
+        let mut parser = match self.parser.take() {
+            Some(parser) if within_reach(parser.next) && (known || parser.next < end) => parser,
+            _ if within_reach(0) => Parser::new(&self.hint, 0),
+            _ => Parser::new(&self.hint, end - RUN_UP),
+        };
+        self.colours.resize(self.colours.len().max(end), None);
+        while parser.next < end && !budget.ran_out {
+            let index = parser.next;
+            self.colours[index] = Some(parser.colours(&self.lines.get(index).text));
+            budget.ran_out = budget.spent + started.elapsed() > FRAME_SHARE;
+        }
+        budget.spent += started.elapsed();
+        self.parser = Some(parser);
+    }
+}
+
+impl Parser {
+    fn new(hint: &str, next: usize) -> Self {
+        let syntax = syntax_for(hint).unwrap_or_else(|| SYNTAXES.find_syntax_plain_text());
+        let highlight = HighlightState::new(&HIGHLIGHTER, ScopeStack::new());
+        Self { parse: ParseState::new(syntax), highlight, next }
+    }
+
+    fn colours(&mut self, text: &str) -> Colours {
+        self.next += 1;
+        if text.len() > LONGEST_LINE {
+            return Vec::new();
+        }
+        let line = format!("{text}\n");
+        let changes = self.parse.parse_line(&line, &SYNTAXES).unwrap_or_default();
+        let regions = HighlightIterator::new(&mut self.highlight, &changes, &line, &HIGHLIGHTER);
+        let colour =
+            |it: syntect::highlighting::Color| theme::legible(Color::Rgb(it.r, it.g, it.b));
+        regions.map(|(style, text)| (text.len(), colour(style.foreground))).collect()
+    }
+}
+
+fn syntax_for(hint: &str) -> Option<&'static SyntaxReference> {
+    let path = Path::new(hint);
+    let names = [path.file_name(), path.extension()].into_iter().flatten();
+    names.filter_map(|name| name.to_str()).find_map(|name| {
+        SYNTAXES.find_syntax_by_token(match name {
+            "shell" | "console" => "sh",
+            "jsx" => "tsx",
+            "csharp" => "cs",
+            "golang" => "go",
+            other => other,
+        })
+    })
+}
+
+fn paint(text: &str, colours: Option<&Colours>) -> Styled {
+    let mut styled = Styled::default();
+    let mut rest = text;
+    for &(length, colour) in colours.into_iter().flatten() {
+        let (region, after) = rest.split_at(rest.floor_char_boundary(length));
+        styled.push(region, Style::new().fg(colour));
+        rest = after;
+    }
+    styled.and(rest, Style::new())
+}

@@ -1,0 +1,166 @@
+//! Scrolls through items whose heights are not known until they are laid out. The position is an
+//! item and a row in it, so only the items near it are ever laid out, also after a resize.
+
+use std::collections::HashMap;
+
+use super::Row;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Motion {
+    Rows(isize),
+    Pages(isize),
+    Top,
+    Bottom,
+}
+
+/// An item, and a row in it.
+type Place = (usize, usize);
+
+pub struct Scroll {
+    /// `None` while it is held to the bottom.
+    top: Option<Place>,
+    /// Reaching the bottom holds it there.
+    follows: bool,
+    /// Motions wait for the next frame, which knows the size.
+    rows: isize,
+    pages: isize,
+    reveal: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Window {
+    pub rows: Vec<Row>,
+    pub more_above: bool,
+    pub more_below: bool,
+}
+
+impl Scroll {
+    pub fn following() -> Self {
+        Self { top: None, follows: true, rows: 0, pages: 0, reveal: None }
+    }
+
+    pub fn from_top() -> Self {
+        Self { top: Some((0, 0)), follows: false, ..Self::following() }
+    }
+
+    pub fn shift(&mut self, motion: Motion) {
+        match motion {
+            Motion::Rows(rows) => self.rows += rows,
+            Motion::Pages(pages) => self.pages += pages,
+            Motion::Top => (self.top, self.rows, self.pages) = (Some((0, 0)), 0, 0),
+            Motion::Bottom => (self.top, self.rows, self.pages) = (None, 0, 0),
+        }
+    }
+
+    /// Moves as little as will bring `item` into view.
+    pub fn reveal(&mut self, item: usize) {
+        self.reveal = Some(item);
+    }
+
+    pub fn window(
+        &mut self,
+        count: usize,
+        height: usize,
+        lay_out: impl FnMut(usize) -> Vec<Row>,
+    ) -> Window {
+        let mut items = Items { lay_out, laid_out: HashMap::new(), count };
+        let end = (count, 0);
+        let mut top = match self.top {
+            Some((item, row)) if item < count => {
+                (item, row.min(items.rows(item).len().saturating_sub(1)))
+            }
+            _ => items.back(end, height),
+        };
+        let page = height.saturating_sub(1).max(1) as isize;
+        top = match std::mem::take(&mut self.rows) + std::mem::take(&mut self.pages) * page {
+            up @ ..0 => items.back(top, up.unsigned_abs()),
+            down => items.forward(top, down.unsigned_abs()),
+        };
+        if let Some(item) = self.reveal.take().filter(|&item| item < count) {
+            top = top.max(items.back((item + 1, 0), height)).min((item, 0));
+        }
+        let more_below = items.forward(top, height) < end;
+        if !more_below {
+            top = items.back(end, height);
+        }
+        self.top = Some(top).filter(|_| more_below || !self.follows);
+
+        let mut rows = Vec::new();
+        for item in top.0..count {
+            if rows.len() == height {
+                break;
+            }
+            let skipped = if item == top.0 { top.1 } else { 0 };
+            let room = height - rows.len();
+            rows.extend(std::mem::take(items.rows(item)).into_iter().skip(skipped).take(room));
+        }
+        Window { rows, more_above: top > (0, 0), more_below }
+    }
+}
+
+struct Items<F> {
+    lay_out: F,
+    laid_out: HashMap<usize, Vec<Row>>,
+    count: usize,
+}
+
+impl<F: FnMut(usize) -> Vec<Row>> Items<F> {
+    fn rows(&mut self, item: usize) -> &mut Vec<Row> {
+        self.laid_out.entry(item).or_insert_with(|| (self.lay_out)(item))
+    }
+
+    fn back(&mut self, (mut item, mut row): Place, mut by: usize) -> Place {
+        while by > row && item > 0 {
+            by -= row;
+            item -= 1;
+            row = self.rows(item).len();
+        }
+        (item, row.saturating_sub(by))
+    }
+
+    fn forward(&mut self, (mut item, row): Place, by: usize) -> Place {
+        let mut row = row + by;
+        while item < self.count {
+            match row.checked_sub(self.rows(item).len()) {
+                Some(rest) => (item, row) = (item + 1, rest),
+                None => return (item, row),
+            }
+        }
+        (self.count, 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Three rows of items that have two rows each, and how many items were laid out for them.
+    fn shown(scroll: &mut Scroll, count: usize) -> (String, usize) {
+        let mut laid_out = 0;
+        let window = scroll.window(count, 3, |item| {
+            laid_out += 1;
+            vec![format!("{item}a ").into(), format!("{item}b ").into()]
+        });
+        (window.rows.iter().map(Row::to_string).collect(), laid_out)
+    }
+
+    #[test]
+    fn it_follows_only_from_the_bottom() {
+        let mut scroll = Scroll::following();
+        assert_eq!(shown(&mut scroll, 3).0, "1b 2a 2b ");
+        scroll.shift(Motion::Rows(-1));
+        assert_eq!(shown(&mut scroll, 3).0, "1a 1b 2a ");
+        assert_eq!(shown(&mut scroll, 4).0, "1a 1b 2a ");
+        scroll.shift(Motion::Pages(9));
+        assert_eq!(shown(&mut scroll, 4).0, "2b 3a 3b ");
+        assert_eq!(shown(&mut scroll, 5).0, "3b 4a 4b ");
+    }
+
+    #[test]
+    fn only_what_is_near_the_window_is_laid_out() {
+        let mut scroll = Scroll::following();
+        assert_eq!(shown(&mut scroll, 1_000_000).1, 2);
+        scroll.reveal(7);
+        assert_eq!(shown(&mut scroll, 1_000_000), ("7a 7b 8a ".into(), 5));
+    }
+}

@@ -1,0 +1,196 @@
+//! Styled text, made safe on the way in and wrapped by display width on the way out.
+
+use std::ops::Range;
+
+use ratatui::style::Style;
+use ratatui::text::Span;
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+use super::Row;
+use crate::plain;
+use crate::ui::theme;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wrap {
+    Words,
+    /// For code, where a space at the end of a row must not vanish.
+    Anywhere,
+}
+
+#[derive(Clone, Default)]
+pub struct Styled {
+    /// It holds no control character but the newline.
+    text: String,
+    /// Where each run of one style ends.
+    runs: Vec<(usize, Style)>,
+}
+
+impl Styled {
+    pub fn new(text: &str, style: Style) -> Self {
+        Self::default().and(text, style)
+    }
+
+    pub fn and(mut self, text: &str, style: Style) -> Self {
+        self.push(text, style);
+        self
+    }
+
+    pub fn push(&mut self, text: &str, style: Style) {
+        let mut rest = text;
+        while let Some(at) = rest.find(|it| it == '\t' || plain::is_hidden(it)) {
+            let (special, after) = rest[at..].split_at(rest[at..].ceil_char_boundary(1));
+            self.run(&rest[..at], style);
+            match special {
+                "\t" => self.run("    ", style),
+                _ => self.run(&plain::visible(special), theme::SPELLED),
+            }
+            rest = after;
+        }
+        self.run(rest, style);
+    }
+
+    fn run(&mut self, text: &str, style: Style) {
+        self.text.push_str(text);
+        match self.runs.last_mut() {
+            _ if text.is_empty() => {}
+            Some((end, last)) if *last == style => *end = self.text.len(),
+            _ => self.runs.push((self.text.len(), style)),
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn width(&self) -> usize {
+        self.text.graphemes(true).map(str::width).sum()
+    }
+
+    pub fn spans(&self, range: Range<usize>) -> Vec<Span<'static>> {
+        let mut start = range.start;
+        let first = self.runs.partition_point(|(end, _)| *end <= start);
+        let mut spans = Vec::new();
+        for &(end, style) in &self.runs[first..] {
+            if start >= range.end {
+                break;
+            }
+            let end = end.min(range.end);
+            spans.push(Span::styled(self.text[start..end].to_owned(), style));
+            start = end;
+        }
+        spans
+    }
+
+    /// At least one row.
+    pub fn rows(&self, width: usize, wrap: Wrap) -> Vec<Row> {
+        let row = |range: Range<usize>| {
+            let kept = match wrap {
+                Wrap::Words => self.text[range.clone()].trim_end_matches(' ').len(),
+                Wrap::Anywhere => range.len(),
+            };
+            Row::from(self.spans(range.start..range.start + kept))
+        };
+        breaks(&self.text, width, wrap).into_iter().map(row).collect()
+    }
+
+    /// Rows of `width` in all, the first led by `first` and the others by as much blank.
+    pub fn hanging(&self, first: &[Span<'static>], width: usize, wrap: Wrap) -> Vec<Row> {
+        let indent: usize = first.iter().map(Span::width).sum();
+        let blank = [Span::raw(" ".repeat(indent))];
+        let mut rows = self.rows(width.saturating_sub(indent), wrap);
+        for (index, row) in rows.iter_mut().enumerate() {
+            let lead = if index == 0 { first } else { &blank };
+            row.spans.splice(..0, lead.iter().cloned());
+        }
+        rows
+    }
+
+    /// One row, which ends in an ellipsis if there was more.
+    pub fn row(&self, width: usize) -> Row {
+        let rows = breaks(&self.text, width, Wrap::Anywhere);
+        if rows.len() == 1 {
+            return Row::from(self.spans(0..self.text.len()));
+        }
+        let start = &self.text[rows[0].clone()];
+        let kept = breaks(start, width.saturating_sub(1), Wrap::Anywhere).swap_remove(0);
+        let mut row = Row::from(self.spans(kept));
+        row.push_span(Span::styled("…", theme::DIM));
+        row
+    }
+}
+
+/// `text` on one row of at most `width`.
+pub fn fitted(text: &str, width: usize) -> String {
+    Styled::new(&plain::gist(text, 4 * width + 4), theme::TEXT).row(width).to_string()
+}
+
+/// The byte range of each row. With [`Wrap::Words`], spaces at a break stay on the row before it,
+/// past `width` if need be; Chinese and Japanese break between any two characters.
+pub fn breaks(text: &str, width: usize, wrap: Wrap) -> Vec<Range<usize>> {
+    let mut rows = Vec::new();
+    let (mut start, mut used) = (0, 0);
+    // The latest place where the row could end, and the width used up to there.
+    let mut chance = None;
+    let mut may_break = false;
+    for (at, grapheme) in text.grapheme_indices(true) {
+        if grapheme == "\n" {
+            rows.push(start..at);
+            (start, used, chance) = (at + 1, 0, None);
+            continue;
+        }
+        let cells = if grapheme.len() == 1 { 1 } else { grapheme.width() };
+        let hangs = wrap == Wrap::Words && grapheme == " ";
+        let closes = cells > 1 && "，。、；：！？）》」』】".contains(grapheme);
+        if wrap == Wrap::Words && !hangs && !closes && (may_break || cells > 1) && used > 0 {
+            chance = Some((at, used));
+        }
+        while !hangs && used > 0 && used + cells > width {
+            let (end, taken) = chance.take().unwrap_or((at, used));
+            rows.push(start..end);
+            (start, used) = (end, used - taken);
+        }
+        used += cells;
+        may_break = hangs || cells > 1;
+    }
+    rows.push(start..text.len());
+    rows
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn wrapped(text: &str, width: usize) -> Vec<String> {
+        let rows = Styled::new(text, theme::TEXT).rows(width, Wrap::Words);
+        rows.iter().map(Row::to_string).collect()
+    }
+
+    #[test]
+    fn words_stay_whole_where_they_can() {
+        assert_eq!(wrapped("one two three\nfourteen", 7), ["one two", "three", "fourtee", "n"]);
+    }
+
+    #[test]
+    fn wide_characters_count_double_and_punctuation_stays_with_its_word() {
+        assert_eq!(wrapped("用户服务。好", 8), ["用户服", "务。好"]);
+        assert_eq!(wrapped("👩‍🔬👩‍🔬👩‍🔬", 5), ["👩‍🔬👩‍🔬", "👩‍🔬"]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn rows_fit_and_lose_nothing(text in "[ab 中。😀\t\x1b\u{301}]{0,60}", width in 2..20usize) {
+            let styled = Styled::new(&text, theme::TEXT);
+            let rows = styled.rows(width, Wrap::Anywhere);
+            prop_assert_eq!(rows.iter().map(Row::to_string).collect::<String>(), styled.text());
+            prop_assert!(!styled.text().contains(char::is_control));
+            for row in rows.iter().chain(&styled.rows(width, Wrap::Words)) {
+                prop_assert!(row.width() <= width);
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! The figures in the status bar.
+
+use std::time::{Duration, Instant};
+
+use crate::bus::{Delta, Event};
+
+/// For text that no server has counted yet.
+const BYTES_PER_TOKEN: usize = 4;
+/// Over less time than this a rate is noise.
+const SHORTEST_SAMPLE: Duration = Duration::from_millis(200);
+
+#[derive(Default)]
+pub struct Meter {
+    /// The step within its turn, and the limit.
+    pub nth: u32,
+    pub limit: u32,
+    /// When the current request or action began.
+    pub since: Option<Instant>,
+    /// Tokens in the context, as last counted by the server.
+    counted: usize,
+    /// Bytes that have joined the context since then.
+    uncounted: usize,
+    /// When this reply's first piece came, and its bytes so far.
+    streaming: Option<(Instant, usize)>,
+    last_rate: Option<f64>,
+}
+
+impl Meter {
+    pub fn apply(&mut self, event: &Event) {
+        match event {
+            Event::Prompt { text } | Event::Observation { text, .. } => {
+                self.uncounted += text.len()
+            }
+            Event::Request { nth, limit, .. } => {
+                (self.nth, self.limit, self.since) = (*nth, *limit, Some(Instant::now()));
+            }
+            Event::Decision { .. } | Event::Action(_) => self.since = Some(Instant::now()),
+            Event::Live(Delta::Received(bytes)) => {
+                self.uncounted += bytes;
+                self.streaming.get_or_insert_with(|| (Instant::now(), 0)).1 += bytes;
+            }
+            Event::Reply(reply) => {
+                let streamed =
+                    self.streaming.take().map_or(0, |(_, bytes)| bytes / BYTES_PER_TOKEN);
+                let tokens = (reply.usage.output > 0).then_some(reply.usage.output as usize);
+                let writing =
+                    Duration::from_millis(reply.total_ms.saturating_sub(reply.first_token_ms));
+                // Where a server holds a reply back until it is whole, only the total says anything.
+                let time = if writing < SHORTEST_SAMPLE {
+                    Duration::from_millis(reply.total_ms.max(1))
+                } else {
+                    writing
+                };
+                if let tokens @ 1.. = tokens.unwrap_or(streamed) {
+                    self.last_rate = Some(tokens as f64 / time.as_secs_f64());
+                }
+                if reply.usage.input > 0 {
+                    (self.counted, self.uncounted) = (reply.usage.total() as usize, 0);
+                }
+            }
+            Event::End { .. } => self.since = None,
+            _ => {}
+        }
+    }
+
+    pub fn context_tokens(&self) -> usize {
+        self.counted + self.uncounted / BYTES_PER_TOKEN
+    }
+
+    pub fn tokens_per_second(&self) -> Option<f64> {
+        match self.streaming {
+            Some((since, bytes)) if since.elapsed() > SHORTEST_SAMPLE => {
+                Some((bytes / BYTES_PER_TOKEN) as f64 / since.elapsed().as_secs_f64())
+            }
+            _ => self.last_rate,
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! A session as the screen knows it: a fold over its events, with no I/O. A live session and a past
+//! one go through the same code.
+
+mod chat;
+mod draft;
+mod meter;
+mod sheet;
+mod step;
+
+pub use chat::{Block, Chat, Tone};
+pub use draft::Draft;
+pub use meter::Meter;
+pub use sheet::{Sheet, SheetRow, Sign};
+pub use step::{Kind, Proposed, Section, Step};
+
+use crate::bus::{Delta, Ending, Event, ModelInfo, Proposal, Verdict};
+use crate::plain;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Activity {
+    #[default]
+    Idle,
+    /// The request is out, and nothing has come back.
+    Loading,
+    Thinking,
+    Running,
+    Review,
+    /// Step mode, ahead of this.
+    Paused(String),
+}
+
+#[derive(Default)]
+pub struct Transcript {
+    pub id: Option<String>,
+    pub model: Option<ModelInfo>,
+    pub activity: Activity,
+    pub chat: Chat,
+    pub steps: Vec<Step>,
+    pub meter: Meter,
+    /// The change that the model is writing now.
+    pub draft: Option<Draft>,
+    /// The latest step that proposed a change or, until one has, a command.
+    pub featured: Option<usize>,
+    has_change: bool,
+    /// What the next step opens with.
+    upcoming: Step,
+    /// The last of `steps` belongs to this turn.
+    in_step: bool,
+}
+
+impl Transcript {
+    /// A stored session, which may break off in the middle of a turn.
+    pub fn of(events: Vec<Event>) -> Self {
+        let mut transcript = Self::default();
+        events.into_iter().for_each(|event| transcript.apply(event));
+        if transcript.activity != Activity::Idle {
+            let message = "The log ends here, in the middle of the turn.".into();
+            transcript.apply(Event::End { ending: Ending::Stopped, message });
+        }
+        transcript
+    }
+
+    /// The model or a tool is at work, as opposed to the user being waited for.
+    pub fn is_working(&self) -> bool {
+        matches!(self.activity, Activity::Loading | Activity::Thinking | Activity::Running)
+    }
+
+    /// The proposal that waits for the user.
+    pub fn review(&self) -> Option<&Proposed> {
+        let latest = self.steps.last()?.proposals.last();
+        latest.filter(|_| self.activity == Activity::Review)
+    }
+
+    pub fn apply(&mut self, event: Event) {
+        self.meter.apply(&event);
+        self.track(&event);
+        self.converse(&event);
+        match event {
+            Event::Session { id, .. } => self.id = Some(id),
+            Event::Prompt { text } => {
+                self.upcoming.task = Some(plain::gist(&text, 300));
+                self.in_step = false;
+            }
+            Event::Model(model) => {
+                let note = format!("{}, {} protocol: {}", model.name, model.protocol, model.reason);
+                let current =
+                    self.steps.last_mut().filter(|step| self.in_step && step.cost.is_none());
+                current.unwrap_or(&mut self.upcoming).add(Kind::Model, &note);
+                self.model = Some(model);
+            }
+            Event::Request { step: number, .. } => {
+                self.upcoming.number = number;
+                self.steps.push(std::mem::take(&mut self.upcoming));
+                self.in_step = true;
+            }
+            Event::Live(Delta::Model(model)) => self.model = Some(model),
+            Event::Live(Delta::Draft { path, first_line, whole }) => {
+                self.draft = Some(Draft::new(path, first_line, whole));
+            }
+            Event::Live(Delta::DraftText(side, text)) => {
+                self.draft.iter_mut().for_each(|draft| draft.push(side, &text));
+            }
+            event => {
+                if let Some(step) = self.steps.last_mut().filter(|_| self.in_step) {
+                    step.apply(event);
+                }
+            }
+        }
+    }
+
+    fn track(&mut self, event: &Event) {
+        self.activity = match event {
+            Event::Prompt { .. } | Event::Request { .. } => Activity::Loading,
+            Event::Live(Delta::Received(_)) => Activity::Thinking,
+            Event::Live(Delta::Paused(next)) => Activity::Paused(next.clone()),
+            Event::Proposal { waits: true, .. } => Activity::Review,
+            Event::Action(_)
+            | Event::Proposal { .. }
+            | Event::Decision { .. }
+            | Event::Observation { .. } => Activity::Running,
+            Event::End { .. } => Activity::Idle,
+            _ => return,
+        };
+        if !matches!(event, Event::Action(_) | Event::Live(_)) {
+            self.draft = None;
+        }
+        if let Event::Proposal { proposal, .. } = event {
+            let is_change = matches!(proposal, Proposal::Change(_));
+            if is_change || !self.has_change {
+                (self.featured, self.has_change) = (self.steps.len().checked_sub(1), is_change);
+            }
+        }
+    }
+
+    fn converse(&mut self, event: &Event) {
+        let chat = &mut self.chat;
+        match event {
+            Event::Prompt { text } => chat.prompt(text),
+            Event::Live(Delta::Text(text)) => chat.stream(text),
+            Event::Remark { text } | Event::Answer { text } => chat.say(text),
+            Event::Action(_) | Event::Correction { .. } => chat.retract(),
+            Event::Observation { ok, text } => {
+                let latest = self.steps.last().and_then(|step| step.proposals.last());
+                if let Some(proposed) = latest.filter(|proposed| proposed.succeeded.is_none()) {
+                    let (tone, note) = outcome(proposed, *ok, text);
+                    chat.note(tone, &note);
+                }
+            }
+            Event::End { ending, message } => match ending {
+                Ending::Answered => {}
+                Ending::Cancelled => chat.note(Tone::Quiet, "Cancelled."),
+                Ending::Stopped => chat.note(Tone::Warning, message),
+                Ending::Failed => chat.note(Tone::Bad, message),
+            },
+            _ => {}
+        }
+    }
+}
+
+/// One line for the chat on what became of a proposal.
+fn outcome(proposed: &Proposed, ok: bool, observation: &str) -> (Tone, String) {
+    let what = match &proposed.proposal {
+        Proposal::Change(change) => change.summary(),
+        Proposal::Command { command, .. } => format!("$ {}", plain::gist(command, 120)),
+    };
+    match proposed.decision {
+        Some((Verdict::Accepted, _)) if ok => (Tone::Good, what),
+        Some((Verdict::Accepted, _)) => {
+            let cause = observation.lines().next().unwrap_or("");
+            (Tone::Bad, format!("{what} · {}", plain::gist(cause, 300)))
+        }
+        _ => (Tone::Quiet, format!("{what} · {}", proposed.state())),
+    }
+}

@@ -1,0 +1,173 @@
+//! One step of the trace, as labelled sections of text.
+
+use serde_json::Value;
+
+use crate::bus::{Action, Decider, Delta, Ending, Event, Finish, Proposal, Reply, Usage, Verdict};
+use crate::plain;
+use crate::ui::text::Lines;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Model,
+    Thought,
+    /// Its first line is the tool and its target, and the rest are the arguments.
+    Action,
+    Decision,
+    Output,
+    Observed,
+    Failed,
+    Unusable,
+    Answer,
+    Stopped,
+    /// The reply as it came.
+    Raw,
+}
+
+pub struct Section {
+    pub kind: Kind,
+    pub lines: Lines,
+    /// It is still growing, and a logged event will replace it.
+    pub live: bool,
+}
+
+#[derive(Default)]
+pub struct Step {
+    pub number: u32,
+    /// The prompt, on the first step of its turn.
+    pub task: Option<String>,
+    pub sections: Vec<Section>,
+    pub proposals: Vec<Proposed>,
+    /// Tokens and milliseconds, once the reply has ended.
+    pub cost: Option<(Usage, u64)>,
+    /// Words for the user, which are a thought too if an action follows.
+    remark: Option<String>,
+}
+
+pub struct Proposed {
+    pub id: u64,
+    pub proposal: Proposal,
+    pub decision: Option<(Verdict, Decider)>,
+    /// From its observation.
+    pub succeeded: Option<bool>,
+}
+
+impl Proposed {
+    pub fn state(&self) -> String {
+        match (self.decision, self.succeeded, &self.proposal) {
+            (None, ..) => "undecided".into(),
+            (Some((Verdict::Accepted, _)), Some(false), Proposal::Change(_)) => {
+                "not written".into()
+            }
+            (Some((verdict, by)), ..) => verdict.describe(by),
+        }
+    }
+}
+
+impl Step {
+    pub fn add(&mut self, kind: Kind, text: &str) {
+        if !text.trim().is_empty() {
+            let lines = Lines::of(text.trim_start_matches('\n').trim_end());
+            self.sections.push(Section { kind, lines, live: false });
+        }
+    }
+
+    pub(super) fn apply(&mut self, event: Event) {
+        if let Event::Live(delta) = event {
+            return self.progress(delta);
+        }
+        self.sections.retain(|section| !section.live);
+        match event {
+            Event::Reply(reply) => self.reply(&reply),
+            Event::Thought { text } => self.add(Kind::Thought, &text),
+            Event::Remark { text } => self.remark = Some(text),
+            Event::Action(action) => {
+                let remark = self.remark.take().unwrap_or_default();
+                self.add(Kind::Thought, &remark);
+                self.add(Kind::Action, &describe(&action));
+            }
+            Event::Correction { text, .. } => self.add(Kind::Unusable, &text),
+            Event::Proposal { id, proposal, .. } => {
+                self.proposals.push(Proposed { id, proposal, decision: None, succeeded: None });
+            }
+            Event::Decision { verdict, by, .. } => {
+                self.add(Kind::Decision, &verdict.describe(by));
+                if let Some(proposed) = self.proposals.last_mut() {
+                    proposed.decision = Some((verdict, by));
+                }
+            }
+            Event::Observation { ok, text } => {
+                self.add(if ok { Kind::Observed } else { Kind::Failed }, &text);
+                if let Some(proposed) = self.proposals.last_mut() {
+                    proposed.succeeded.get_or_insert(ok);
+                }
+            }
+            Event::Answer { text } => self.add(Kind::Answer, &text),
+            Event::End { ending, .. } => match ending {
+                Ending::Answered => {}
+                Ending::Cancelled => self.add(Kind::Stopped, "cancelled"),
+                Ending::Stopped => self.add(Kind::Stopped, "unfinished: see the chat"),
+                Ending::Failed => self.add(Kind::Stopped, "failed: see the chat"),
+            },
+            Event::Session { .. }
+            | Event::Prompt { .. }
+            | Event::Model(_)
+            | Event::Request { .. }
+            | Event::Live(_) => {}
+        }
+    }
+
+    fn reply(&mut self, reply: &Reply) {
+        self.cost = Some((reply.usage, reply.total_ms));
+        self.add(Kind::Thought, reply.thinking.trim());
+        let mut raw = reply.text.clone();
+        for call in &reply.calls {
+            raw.extend(["\n", &call.name, " ", &call.arguments]);
+        }
+        if reply.finish == Finish::Length {
+            raw.push_str("\n[cut off at the length limit]");
+        }
+        self.add(Kind::Raw, &raw);
+    }
+
+    fn progress(&mut self, delta: Delta) {
+        let (kind, text, replaces) = match delta {
+            Delta::Thought(text) => (Kind::Thought, text, false),
+            Delta::Text(text) => (Kind::Answer, text, false),
+            Delta::Output(text) => (Kind::Output, text, true),
+            Delta::Call { tool, target } => {
+                for section in self.sections.iter_mut().filter(|it| it.kind == Kind::Answer) {
+                    section.kind = Kind::Thought;
+                }
+                (Kind::Action, format!("{tool} {target}"), !target.is_empty())
+            }
+            _ => return,
+        };
+        let goes_on = |last: &Section| last.live && last.kind == kind;
+        if replaces {
+            self.sections.pop_if(|last| goes_on(last));
+        }
+        match self.sections.last_mut() {
+            Some(last) if goes_on(last) && kind != Kind::Action => last.lines.push(&text),
+            _ if text.trim().is_empty() => {}
+            _ => {
+                let mut lines = Lines::default();
+                lines.push(text.trim_start());
+                self.sections.push(Section { kind, lines, live: true });
+            }
+        }
+    }
+}
+
+fn describe(action: &Action) -> String {
+    let mut text = format!("{} {}", action.tool, plain::gist(action.target(), 200));
+    for (name, value) in &action.args {
+        text.push_str(&match value {
+            Value::String(lines) if lines.contains('\n') => {
+                format!("\n{name}:\n  {}", lines.replace('\n', "\n  "))
+            }
+            Value::String(line) => format!("\n{name}: {line}"),
+            other => format!("\n{name}: {other}"),
+        });
+    }
+    text
+}

@@ -1,0 +1,120 @@
+//! Decides where a path that the model gave really leads.
+
+use std::fmt;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::FileError;
+use crate::plain;
+
+const LINK_LIMIT: usize = 40;
+const LENGTH_LIMIT: usize = 4096;
+
+/// A path inside the project, relative to it, with no `..` and no link in it. The project is `.`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProjectPath(String);
+
+impl ProjectPath {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl AsRef<Path> for ProjectPath {
+    fn as_ref(&self) -> &Path {
+        Path::new(&self.0)
+    }
+}
+
+impl fmt::Display for ProjectPath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+pub(super) fn resolve(root: &Path, given: &str) -> Result<ProjectPath, FileError> {
+    let named = || plain::clip(given, 200).into_owned();
+    let invalid = |cause: &str| FileError::Io(named(), io::Error::other(cause));
+    if given.len() > LENGTH_LIMIT {
+        return Err(invalid("the path is too long"));
+    }
+    if given.contains(char::is_control) {
+        return Err(invalid("the path holds a control character"));
+    }
+    // No shell expands it here, and a folder called `~` in the project is never what was meant.
+    if given == "~" || given.starts_with("~/") {
+        return Err(FileError::Outside(named()));
+    }
+    let mut resolved = root.to_owned();
+    follow(&mut resolved, Path::new(given), &mut 0).ok_or_else(|| invalid("its links loop"))?;
+    let inside = resolved.strip_prefix(root);
+    match inside.map_err(|_| FileError::Outside(named()))?.to_str() {
+        Some("") => Ok(ProjectPath(".".into())),
+        Some(path) => Ok(ProjectPath(path.into())),
+        None => Err(invalid("it leads to a name that is not UTF-8")),
+    }
+}
+
+/// Walks `path` from `at`. Unlike `canonicalize` it goes on past parts that do not exist, and
+/// follows a dangling link to where a write through it would land.
+fn follow(at: &mut PathBuf, path: &Path, links: &mut usize) -> Option<()> {
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(at.pop()),
+            Component::RootDir | Component::Prefix(_) => at.push(component),
+            Component::Normal(name) => {
+                at.push(name);
+                if let Ok(target) = at.read_link() {
+                    *links += 1;
+                    if *links > LINK_LIMIT {
+                        return None;
+                    }
+                    at.pop();
+                    follow(at, &target, links)?;
+                }
+            }
+        }
+    }
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn paths_are_judged_by_where_they_lead() {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = scratch.path().canonicalize().unwrap();
+        let root = top.join("app");
+        std::fs::create_dir_all(root.join("src")).unwrap();
+        symlink("src/real.rs", root.join("alias")).unwrap();
+        symlink(&top, root.join("up")).unwrap();
+        symlink("../absent", root.join("dangling")).unwrap();
+        symlink("loop", root.join("loop")).unwrap();
+
+        let absolute = format!("{}/src/a.rs", root.display());
+        for (given, expected) in [
+            ("", "."),
+            ("./src/../new/a.rs", "new/a.rs"),
+            ("alias", "src/real.rs"),
+            ("up/app/b", "b"),
+            (&absolute, "src/a.rs"),
+        ] {
+            assert_eq!(resolve(&root, given).unwrap().as_str(), expected);
+        }
+        let sibling = format!("{}-old/a", root.display());
+        for given in ["..", "new/../../a", "up/a", "dangling", "~/a", &sibling] {
+            let outcome = resolve(&root, given);
+            assert!(matches!(outcome, Err(FileError::Outside(_))), "{given}");
+        }
+        for given in ["loop", "a\0b", "a\nb"] {
+            assert!(matches!(resolve(&root, given), Err(FileError::Io(..))));
+        }
+    }
+}
