@@ -1,0 +1,105 @@
+//! A server that fails gives one message, with the cause and what to try.
+
+use crate::support::*;
+
+#[track_caller]
+fn assert_fails(run: &Run, parts: &[&str]) {
+    assert_eq!((run.status, &*run.stdout), (Some(1), ""), "{}", run.stderr);
+    let messages: Vec<_> =
+        run.stderr.lines().filter(|line| line.starts_with("stepglass:")).collect();
+    assert_eq!(messages.len(), 1, "{}", run.stderr);
+    assert_has(messages[0], parts);
+}
+
+fn against(wire: Wire, reply: Reply) -> Run {
+    Sandbox::new().run(&Server::start(wire, [reply]), &[])
+}
+
+#[test]
+fn an_unreachable_server() {
+    // The port is ours for as long as this socket is, and nothing listens on it.
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let socket = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    let url = format!("http://{}", socket.local_addr().unwrap());
+    let run = Sandbox::new().stepglass(&["run", "hi", "--model", "m", "--base-url", &url]);
+    assert_fails(&run, &[&url, "Connection refused", "ollama serve"]);
+}
+
+#[test]
+fn a_missing_model() {
+    let ollama = status(404, json!({"error": "model 'scripted' not found"}));
+    assert_fails(&against(Wire::Ollama, ollama), &["not found", "ollama pull scripted"]);
+    let hosted = status(404, json!({"error": {"message": "model: scripted"}}));
+    assert_fails(&against(Wire::Anthropic, hosted), &["404", "--model scripted"]);
+}
+
+#[test]
+fn a_wrong_key_is_named_and_never_shown() {
+    let reply = status(401, json!({"error": {"message": "Incorrect API key: sk-wrong"}}));
+    let mut sandbox = Sandbox::new();
+    sandbox.set("OPENAI_API_KEY", "sk-wrong");
+    let run = sandbox.run(&Server::start(Wire::OpenAi, [reply.clone()]), &[]);
+    assert_fails(&run, &["401", "Incorrect API key: [key]", "OPENAI_API_KEY"]);
+    assert_fails(&against(Wire::Anthropic, reply), &["No key was sent", "ANTHROPIC_API_KEY"]);
+}
+
+#[test]
+fn nothing_in_a_stream_that_ends_early_is_run() {
+    for wire in Wire::ALL {
+        let sandbox = Sandbox::new();
+        let run = sandbox.run(&Server::start(wire, [edit().cut()]), &["--approve", "all"]);
+        assert_fails(&run, &["ended early", "Try again"]);
+        assert_eq!(sandbox.read(USER_PY), BEFORE);
+    }
+}
+
+#[test]
+fn an_error_under_status_200() {
+    for (wire, body) in [
+        (Wire::Ollama, "{\"message\":{\"content\":\"a\"}}\n{\"error\":\"runner died\"}\n"),
+        (Wire::OpenAi, "data: {\"error\":{\"message\":\"runner died\"}}\n\n"),
+        (Wire::OpenAi, "{\n\"error\": \"runner died\"\n}"),
+        (
+            Wire::Anthropic,
+            "event: error\ndata: {\"type\":\"error\",\"error\":{\"message\":\"runner died\"}}\n\n",
+        ),
+    ] {
+        assert_fails(&against(wire, raw(200, body)), &["runner died"]);
+    }
+}
+
+#[test]
+fn something_that_is_no_model_server() {
+    for wire in Wire::ALL {
+        assert_fails(&against(wire, raw(200, "<html>Welcome</html>")), &["--base-url", "Welcome"]);
+    }
+}
+
+#[test]
+fn a_server_that_falls_silent() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("[timeouts]\nbetween_tokens = 1");
+    let run = sandbox.run(&Server::start(Wire::OpenAi, [say("Well, §").hold_at('§')]), &[]);
+    assert_fails(&run, &["sent nothing for 1 s", "timeouts.between_tokens"]);
+}
+
+#[test]
+fn a_chunk_past_the_limit() {
+    assert_fails(&against(Wire::Ollama, raw(200, &"x".repeat(17 << 20))), &["limit of 16.0 MiB"]);
+}
+
+#[test]
+fn an_answer_cut_off_by_the_limit_is_shown_and_is_not_finished() {
+    let run = against(Wire::Ollama, say("It begins").at_limit());
+    assert_eq!((run.status, &*run.stdout), (Some(1), "It begins\n"));
+    assert_has(&run.stderr, &["cut off"]);
+}
+
+#[test]
+fn nothing_is_written_if_the_earlier_bytes_cannot_be_saved() {
+    let sandbox = Sandbox::new();
+    sandbox.write(sandbox.data().join("store").to_str().unwrap(), "a file in the folder's place");
+    let run = sandbox.run(&Server::start(Wire::OpenAi, [edit()]), &["--approve", "all"]);
+    assert_fails(&run, &["Cannot save the session"]);
+    assert_eq!(sandbox.read(USER_PY), BEFORE);
+}

@@ -1,0 +1,86 @@
+//! Flags, environment and the config file.
+
+use crate::support::*;
+
+const EXAMPLE: &str = include_str!("../../config.example.toml");
+
+#[test]
+fn the_example_config_loads_as_it_is_and_with_every_setting_switched_on() {
+    let is_setting =
+        |line: &&str| line.starts_with('#') && !line.starts_with("# ") && line.contains(" = ");
+    assert!(EXAMPLE.lines().filter(is_setting).count() > 5);
+    let switched_on: Vec<_> =
+        EXAMPLE.lines().map(|line| &line[usize::from(is_setting(&line))..]).collect();
+    let as_windows_saves_it = format!("\u{feff}{}", switched_on.join("\r\n"));
+    for config in [EXAMPLE, &as_windows_saves_it] {
+        let (mut sandbox, server) = (Sandbox::new(), Server::start(Wire::Ollama, [say("Hello.")]));
+        sandbox.configure(config);
+        sandbox.set("OLLAMA_HOST", server.url.trim_start_matches("http://"));
+        assert_eq!(sandbox.stepglass(&["run", "hi"]).stdout, "Hello.\n");
+        assert_eq!(server.request(1).body["model"], "qwen3:8b");
+    }
+}
+
+#[test]
+fn flags_work_before_and_after_the_subcommand_and_beat_the_file() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::Ollama, [edit()]));
+    sandbox.configure(format!(
+        "base_url = '{}'\nmodel = 'filed'\napprove = 'all'\ncontext = 5000",
+        server.url
+    ));
+    sandbox.stepglass(&["--model", "flagged", "run", "hi", "--approve", "none"]);
+    let body = server.request(1).body;
+    assert_eq!((&body["model"], &body["options"]["num_ctx"]), (&json!("flagged"), &json!(5000)));
+    assert_eq!(sandbox.read(USER_PY), BEFORE);
+}
+
+#[test]
+fn three_variables_set_up_a_compatible_server_past_any_proxy() {
+    let (mut sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [say("Hello.")]));
+    let proxy = Server::start(Wire::OpenAi, []);
+    sandbox.set("HTTP_PROXY", &proxy.url);
+    sandbox.set("BASE_URL", &format!("{}/v1/", server.url));
+    sandbox.set("MODEL_NAME", "deep");
+    sandbox.set("API_KEY", "k-1");
+    assert_eq!(sandbox.stepglass(&["run", "hi"]).stdout, "Hello.\n");
+    assert_eq!(server.request(1).body["model"], "deep");
+    assert_has(&server.request(1).head, &["bearer k-1"]);
+}
+
+#[test]
+fn a_bad_config_exits_2_with_the_file_the_line_and_the_cause() {
+    for (config, cause) in [
+        (&b"model = 'm'\nmodle = 'sk-secret'"[..], "line 2: unknown field `modle`"),
+        (b"provider = 'olama'", "line 1: unknown variant `olama`"),
+        (b"\n\nmax_steps = 0", "line 3"),
+        (b"model = qwen", "line 1"),
+        (b"\xff\xfem\0", "not UTF-8"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.configure(config);
+        for arguments in [&["run", "hi"][..], &[]] {
+            let run = sandbox.stepglass(arguments);
+            assert_eq!((run.status, run.stderr.lines().count()), (Some(2), 1));
+            assert_has(&run.stderr, &["config.toml", cause]);
+            assert!(!run.stderr.contains("sk-secret"));
+        }
+    }
+}
+
+#[test]
+fn bad_usage_exits_2_and_says_what_to_do() {
+    for (arguments, advice) in [
+        (&["run", "hi"][..], "--model"),
+        (&["run", " "], "task is empty"),
+        (&["run", "hi", "--provider", "pigeon"], "ollama"),
+        (&["run", "hi", "--base-url", "ftp://x"], "http://"),
+        (&["run", "hi", "--step-mode"], "full screen"),
+        (&["run", "hi", "--continue"], "no session yet"),
+        (&["trace", "../../etc/passwd"], "stepglass sessions"),
+        (&[], "needs a terminal"),
+    ] {
+        let run = Sandbox::new().stepglass(arguments);
+        assert_eq!((run.status, &*run.stdout), (Some(2), ""));
+        assert_has(&run.stderr, &[advice]);
+    }
+}

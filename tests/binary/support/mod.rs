@@ -1,0 +1,67 @@
+mod pty;
+mod sandbox;
+mod script;
+mod server;
+
+use std::time::{Duration, Instant};
+
+pub use pty::Pty;
+pub use sandbox::{Run, Sandbox};
+pub use script::{Reply, Wire, call, raw, say, status};
+pub use serde_json::{Value, json};
+pub use server::Server;
+
+pub const TASK: &str = "add a lookup by email to UserService";
+pub const USER_PY: &str = "service/user.py";
+pub const BEFORE: &str = "\
+class UserService:
+    # 根据用户编号查询用户
+    def get_user_by_id(self, user_id):
+        return {\"id\": user_id}
+";
+pub const ADDITION: &str = "
+    def get_user_by_email(self, email):
+        return {\"email\": email}  # 按邮箱查询
+";
+
+pub fn after() -> String {
+    format!("{BEFORE}{ADDITION}")
+}
+
+pub fn edit() -> Reply {
+    let old = "        return {\"id\": user_id}\n";
+    call("edit_file", json!({"path": USER_PY, "old": old, "new": format!("{old}{ADDITION}")}))
+}
+
+pub fn shell(command: &str) -> Reply {
+    call("execute_command", json!({ "command": command }))
+}
+
+/// The main job: search, read, edit, answer.
+pub fn scenario() -> Vec<Reply> {
+    vec![
+        call("search_code", json!({"query": "UserService"})).thinking("Find the class first."),
+        call("read_file", json!({"path": USER_PY})),
+        edit().saying("Adding it beside `get_user_by_id`, 风格一致。"),
+        say("That is **all**. 完成 🎉"),
+    ]
+}
+
+/// Waits until `condition` holds. The deadline is only there so that a failure ends.
+pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !condition() {
+        if Instant::now() > deadline {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    true
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}

@@ -1,0 +1,147 @@
+//! The binary in a pseudo-terminal, with an emulator that says what a user would see.
+
+use std::io::{Read, Write};
+use std::sync::{Arc, Mutex};
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::{Sandbox, Server, eventually};
+
+pub struct Pty {
+    master: Box<dyn MasterPty + Send>,
+    keys: Box<dyn Write + Send>,
+    child: Box<dyn Child + Send + Sync>,
+    output: Arc<Mutex<(vt100::Parser, Vec<u8>)>>,
+}
+
+impl Pty {
+    /// At 160×45, ready for typing.
+    pub fn open(sandbox: &Sandbox, server: &Server) -> Self {
+        Self::with(sandbox, &server.flags(), (160, 45))
+    }
+
+    pub fn with(sandbox: &Sandbox, arguments: &[String], (cols, rows): (u16, u16)) -> Self {
+        let size = PtySize { rows, cols, ..PtySize::default() };
+        let pair = portable_pty::native_pty_system().openpty(size).unwrap();
+        let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_stepglass"));
+        command.args(arguments);
+        command.cwd(&sandbox.project);
+        command.env_clear();
+        sandbox.variables.iter().for_each(|(name, value)| command.env(name, value));
+        let child = pair.slave.spawn_command(command).unwrap();
+        let output = Arc::new(Mutex::new((vt100::Parser::new(rows, cols, 0), Vec::new())));
+        let (mut reader, shared) = (pair.master.try_clone_reader().unwrap(), Arc::clone(&output));
+        std::thread::spawn(move || {
+            let mut buffer = [0; 1 << 16];
+            while let Ok(count @ 1..) = reader.read(&mut buffer) {
+                let mut output = shared.lock().unwrap();
+                output.0.process(&buffer[..count]);
+                output.1.extend(&buffer[..count]);
+            }
+        });
+        let keys = pair.master.take_writer().unwrap();
+        let pty = Self { master: pair.master, keys, child, output };
+        pty.expect("help");
+        pty
+    }
+
+    pub fn press(&mut self, keys: &str) {
+        self.keys.write_all(keys.as_bytes()).unwrap();
+    }
+
+    pub fn send(&mut self, prompt: &str) {
+        self.press(&format!("{prompt}\r"));
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        self.press(&format!("\x1b[200~{text}\x1b[201~"));
+    }
+
+    /// Only the program's size changes: the emulator keeps room for the largest.
+    pub fn resize(&self, cols: u16, rows: u16) {
+        self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+    }
+
+    pub fn screen(&self) -> vt100::Screen {
+        self.output.lock().unwrap().0.screen().clone()
+    }
+
+    pub fn text(&self) -> String {
+        self.screen().rows(0, u16::MAX).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Every byte that the terminal has been sent.
+    pub fn bytes(&self) -> String {
+        String::from_utf8_lossy(&self.output.lock().unwrap().1).into_owned()
+    }
+
+    #[track_caller]
+    pub fn expect(&self, text: &str) {
+        assert!(
+            eventually(|| self.text().contains(text)),
+            "{text:?} never appeared:\n{}",
+            self.text()
+        );
+    }
+
+    #[track_caller]
+    pub fn expect_gone(&self, text: &str) {
+        assert!(
+            eventually(|| !self.text().contains(text)),
+            "{text:?} never went:\n{}",
+            self.text()
+        );
+    }
+
+    /// The first cell of `text`, which has only narrow characters.
+    #[track_caller]
+    pub fn cell(&self, text: &str) -> vt100::Cell {
+        self.expect(text);
+        let screen = self.screen();
+        let (rows, cols) = screen.size();
+        let shows = |row, col, wanted: char| {
+            screen
+                .cell(row, col)
+                .is_some_and(|cell| cell.contents().chars().next().unwrap_or(' ') == wanted)
+        };
+        let mut places = (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col)));
+        let starts = |&(row, col): &(u16, u16)| {
+            (col..).zip(text.chars()).all(|(col, it)| shows(row, col, it))
+        };
+        let (row, col) = places.find(starts).unwrap();
+        screen.cell(row, col).unwrap().clone()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        let pid = Pid::from_raw(self.child.process_id().unwrap() as i32).unwrap();
+        kill_process(pid, signal).unwrap();
+    }
+
+    /// Waits for the exit, checks that the terminal is as it was, and gives the exit status.
+    #[track_caller]
+    pub fn finish(&mut self) -> u32 {
+        assert!(
+            eventually(|| self.child.try_wait().unwrap().is_some()),
+            "still running:\n{}",
+            self.text()
+        );
+        let restored = || {
+            let screen = self.screen();
+            !screen.alternate_screen() && !screen.bracketed_paste() && !screen.hide_cursor()
+        };
+        assert!(eventually(restored), "the screen was not restored");
+        let modes = format!("{:?}", self.master.get_termios().unwrap().local_flags);
+        assert!(modes.contains("ICANON"), "still in raw mode: {modes}");
+        self.child.wait().unwrap().exit_code()
+    }
+}
+
+impl Drop for Pty {
+    fn drop(&mut self) {
+        if let Ok(None) = self.child.try_wait() {
+            let _ = self.child.kill();
+            let _ = self.child.wait();
+        }
+    }
+}

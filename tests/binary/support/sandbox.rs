@@ -1,0 +1,143 @@
+//! A scratch project and a scratch home folder, and the binary run in them.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value;
+
+use super::{BEFORE, Reply, Server, TASK, USER_PY, Wire, eventually};
+
+pub struct Sandbox {
+    _folder: tempfile::TempDir,
+    pub home: PathBuf,
+    pub project: PathBuf,
+    pub variables: Vec<(String, String)>,
+}
+
+pub struct Run {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    /// Its project holds the Python class of the scenario.
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let top = folder.path().canonicalize().unwrap();
+        let (home, project) = (top.join("home"), top.join("my project"));
+        let mut sandbox =
+            Self { _folder: folder, home: home.clone(), project, variables: Vec::new() };
+        sandbox.set("HOME", home.to_str().unwrap());
+        sandbox.set("PATH", &std::env::var("PATH").unwrap());
+        sandbox.set("TERM", "xterm-256color");
+        sandbox.write(USER_PY, BEFORE);
+        sandbox
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.variables.push((name.into(), value.into()));
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.project.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.project.join(path)).unwrap()
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.project.join(path).exists()
+    }
+
+    fn own_folder(&self, on_linux: &str) -> PathBuf {
+        let parent =
+            if cfg!(target_os = "macos") { "Library/Application Support" } else { on_linux };
+        self.home.join(parent).join("stepglass")
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.own_folder(".local/share")
+    }
+
+    pub fn configure(&self, content: impl AsRef<[u8]>) {
+        self.write(self.own_folder(".config").join("config.toml").to_str().unwrap(), content);
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_stepglass"));
+        command.args(arguments).current_dir(&self.project);
+        command.env_clear().envs(self.variables.iter().cloned());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn stepglass(&self, arguments: &[&str]) -> Run {
+        self.command(arguments).output().unwrap().into()
+    }
+
+    /// `stepglass run TASK` against `server`, not yet started.
+    pub fn task(&self, server: &Server, flags: &[&str]) -> Command {
+        let mut command = self.command(&["run", TASK]);
+        command.args(server.flags()).args(flags);
+        command
+    }
+
+    pub fn run(&self, server: &Server, flags: &[&str]) -> Run {
+        self.task(server, flags).output().unwrap().into()
+    }
+
+    /// What the model is told of one call, with everything approved.
+    pub fn observe(&self, reply: Reply) -> (bool, String) {
+        let server = Server::start(Wire::OpenAi, [reply]);
+        let run = self.run(&server, &["--json", "--approve", "all"]);
+        assert_eq!(run.status, Some(0), "{}", run.stderr);
+        let observation = run.of_type("observation").remove(0);
+        assert_eq!(observation["text"], server.last_result(2));
+        (observation["ok"] == true, server.last_result(2))
+    }
+
+    /// Waits for a command to write its process id to `pid` in the project, and gives it.
+    pub fn await_pid(&self) -> String {
+        assert!(eventually(|| self.has("pid") && self.read("pid").ends_with('\n')));
+        self.read("pid").trim().into()
+    }
+
+    #[track_caller]
+    pub fn assert_ends(&self, pid: &str) {
+        let gone = || {
+            let ps = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap();
+            matches!(ps.stdout.trim_ascii(), [] | [b'Z', ..])
+        };
+        assert!(eventually(gone), "process {pid} is still running");
+    }
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            status: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+}
+
+impl Run {
+    pub fn events(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    pub fn of_type(&self, kind: &str) -> Vec<Value> {
+        self.events().into_iter().filter(|event| event["type"] == kind).collect()
+    }
+
+    pub fn session(&self) -> String {
+        self.events()[0]["id"].as_str().unwrap().into()
+    }
+}

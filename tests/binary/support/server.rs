@@ -1,0 +1,161 @@
+//! A loopback model server that plays a script. It sends a stream in HTTP chunks of a few bytes, so
+//! frames and characters are split everywhere, and it can hold a reply until the test lets it go.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+use super::{Reply, Wire, eventually, say};
+
+#[derive(Clone)]
+pub struct Request {
+    /// The request line and the headers, in lower case.
+    pub head: String,
+    pub body: Value,
+}
+
+pub struct Server {
+    pub wire: Wire,
+    pub url: String,
+    state: Arc<State>,
+}
+
+struct State {
+    wire: Wire,
+    script: Vec<Reply>,
+    /// The answer to any request that is not for a chat; null gives 404.
+    facts: Value,
+    requests: Mutex<Vec<Request>>,
+    releases: AtomicUsize,
+}
+
+impl Server {
+    pub fn start(wire: Wire, script: impl Into<Vec<Reply>>) -> Self {
+        Self::knowing(wire, Value::Null, script)
+    }
+
+    pub fn knowing(wire: Wire, facts: Value, script: impl Into<Vec<Reply>>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let (script, requests, releases) = (script.into(), Mutex::default(), AtomicUsize::new(0));
+        let state = Arc::new(State { wire, script, facts, requests, releases });
+        let shared = Arc::clone(&state);
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let state = Arc::clone(&shared);
+                std::thread::spawn(move || state.serve(stream));
+            }
+        });
+        Self { wire, url, state }
+    }
+
+    pub fn flags(&self) -> Vec<String> {
+        let flags =
+            ["--provider", &self.wire.provider(), "--base-url", &self.url, "--model", "scripted"];
+        flags.map(String::from).into()
+    }
+
+    pub fn release(&self) {
+        self.state.releases.fetch_add(1, Ordering::SeqCst);
+    }
+
+    pub fn count(&self) -> usize {
+        self.state.requests.lock().unwrap().len()
+    }
+
+    /// Chat request `number`, counted from 1. Waits for it.
+    pub fn request(&self, number: usize) -> Request {
+        assert!(eventually(|| self.count() >= number), "request {number} never came");
+        self.state.requests.lock().unwrap()[number - 1].clone()
+    }
+
+    /// The tool results in that request, each with its call's id. Like the hosted servers, it
+    /// insists that every call is followed by its result, and by nothing else first.
+    pub fn results(&self, number: usize) -> Vec<(String, String)> {
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        let (mut results, mut open) = (Vec::new(), std::collections::VecDeque::new());
+        for message in self.request(number).body["messages"].as_array().unwrap() {
+            let whole = std::slice::from_ref(message);
+            for part in message["content"].as_array().map_or(whole, Vec::as_slice) {
+                if let Some(id) = part.get("tool_call_id").or(part.get("tool_use_id")) {
+                    assert_eq!(open.pop_front(), Some(text(id)));
+                    results.push((text(id), text(&part["content"])));
+                } else if part["type"] == "tool_use" {
+                    open.push_back(text(&part["id"]));
+                } else {
+                    assert!(open.is_empty(), "{open:?} have no result");
+                    let calls = part["tool_calls"].as_array().into_iter().flatten();
+                    open.extend(calls.map(|call| text(&call["id"])));
+                }
+            }
+        }
+        assert!(open.is_empty(), "{open:?} have no result");
+        results
+    }
+
+    pub fn last_result(&self, number: usize) -> String {
+        self.results(number).pop().unwrap().1
+    }
+}
+
+impl State {
+    fn serve(&self, mut stream: TcpStream) -> io::Result<()> {
+        let request = read_request(&stream)?;
+        if !request.head.starts_with(&format!("post {} ", self.wire.chat_path())) {
+            let status = if self.facts.is_null() { 404 } else { 200 };
+            return respond(&mut stream, status, &self.facts.to_string());
+        }
+        let releases = self.releases.load(Ordering::SeqCst);
+        let hold = || eventually(|| self.releases.load(Ordering::SeqCst) > releases);
+        let number = {
+            let mut requests = self.requests.lock().unwrap();
+            requests.push(request);
+            requests.len()
+        };
+        let reply = self.script.get(number - 1).cloned().unwrap_or(say("The script is over."));
+        if reply.held {
+            hold();
+        }
+        if let Some((status, body)) = &reply.verbatim {
+            return respond(&mut stream, *status, body);
+        }
+        stream.set_nodelay(true)?;
+        stream.write_all(
+            b"HTTP/1.1 200 OK\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n",
+        )?;
+        for frame in reply.frames(self.wire, number) {
+            if reply.hold_at.is_some_and(|sign| frame.contains(sign)) {
+                hold();
+            }
+            let size = 2.max(frame.len() / 100);
+            let chunk = |bytes: &[u8]| {
+                [format!("{:x}\r\n", bytes.len()).as_bytes(), bytes, b"\r\n"].concat()
+            };
+            stream
+                .write_all(&frame.as_bytes().chunks(size).flat_map(chunk).collect::<Vec<u8>>())?;
+        }
+        stream.write_all(b"0\r\n\r\n")
+    }
+}
+
+fn read_request(stream: &TcpStream) -> io::Result<Request> {
+    let mut reader = BufReader::new(stream);
+    let mut head = String::new();
+    while reader.read_line(&mut head)? > 2 {}
+    let head = head.to_lowercase();
+    let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
+    let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
+    reader.read_exact(&mut body)?;
+    Ok(Request { head, body: serde_json::from_slice(&body).unwrap_or_default() })
+}
+
+fn respond(stream: &mut TcpStream, status: u16, body: &str) -> io::Result<()> {
+    let length = body.len();
+    write!(
+        stream,
+        "HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{body}"
+    )
+}

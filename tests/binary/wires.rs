@@ -1,0 +1,149 @@
+//! What each client sends, and the oddities of real servers that it has to read.
+
+use crate::support::*;
+
+fn second_request(wire: Wire, key_variable: &str) -> (String, Value) {
+    let reply = call("list_files", json!({"glob": "*.py"})).thinking("Hmm.").saying("Looking.");
+    let (mut sandbox, server) = (Sandbox::new(), Server::start(wire, [reply]));
+    sandbox.set(key_variable, "secret-key");
+    sandbox.run(&server, &[]);
+    let request = server.request(2);
+    assert_eq!(
+        (&request.body["model"], &request.body["stream"]),
+        (&json!("scripted"), &json!(true))
+    );
+    (request.head, request.body)
+}
+
+#[test]
+fn ollama_gets_objects_for_arguments_and_may_not_truncate() {
+    let (head, body) = second_request(Wire::Ollama, "OPENAI_API_KEY");
+    assert!(!head.contains("secret-key"));
+    assert_eq!((&body["truncate"], &body["shift"]), (&json!(false), &json!(false)));
+    assert_eq!(
+        body["messages"][2]["tool_calls"][0]["function"]["arguments"],
+        json!({"glob": "*.py"})
+    );
+    assert_eq!(body["messages"][3]["tool_name"], "list_files");
+    insta::assert_snapshot!("tools", serde_json::to_string_pretty(&body["tools"]).unwrap());
+}
+
+#[test]
+fn chat_completions_get_strings_for_arguments_and_their_reasoning_back() {
+    let (head, body) = second_request(Wire::OpenAi, "API_KEY");
+    assert_has(&head, &["authorization: bearer secret-key"]);
+    assert_eq!(body["stream_options"]["include_usage"], true);
+    let function = json!({"name": "list_files", "arguments": r#"{"glob":"*.py"}"#});
+    let calls = json!([{"id": "id_1_1", "type": "function", "function": function}]);
+    let expected = json!({"role": "assistant", "content": "Looking.", "tool_calls": calls, "reasoning_content": "Hmm."});
+    assert_eq!(body["messages"][2], expected);
+}
+
+#[test]
+fn anthropic_gets_its_thinking_back_signed_and_in_place() {
+    let (head, body) = second_request(Wire::Anthropic, "ANTHROPIC_API_KEY");
+    assert_has(&head, &["x-api-key: secret-key", "anthropic-version: "]);
+    assert!(
+        body["system"].is_string()
+            && body["max_tokens"].is_u64()
+            && body.get("temperature").is_none()
+    );
+    assert_eq!(body["tools"][0]["input_schema"]["required"], json!(["path"]));
+    let expected = json!([
+        {"type": "thinking", "thinking": "Hmm.", "signature": "signed"},
+        {"type": "text", "text": "Looking."},
+        {"type": "tool_use", "id": "id_1_1", "name": "list_files", "input": {"glob": "*.py"}},
+    ]);
+    assert_eq!(body["messages"][1]["content"], expected);
+}
+
+#[test]
+fn each_request_only_adds_to_the_one_before() {
+    for wire in Wire::ALL {
+        let server = Server::start(wire, scenario());
+        Sandbox::new().run(&server, &[]);
+        for number in 1..4 {
+            let earlier = server.request(number).body.to_string();
+            assert!(
+                server
+                    .request(number + 1)
+                    .body
+                    .to_string()
+                    .starts_with(earlier.trim_end_matches("]}"))
+            );
+        }
+    }
+}
+
+#[test]
+fn auto_takes_the_servers_word_on_tools_and_window() {
+    let about = json!({"general.architecture": "llama", "llama.context_length": 8192});
+    let ollama = json!({"capabilities": ["completion"], "model_info": about});
+    let llama = json!({"chat_template_caps": {"supports_tools": false}, "default_generation_settings": {"n_ctx": 8192}});
+    for (wire, facts) in [(Wire::Ollama, ollama), (Wire::OpenAi, llama)] {
+        let server = Server::knowing(wire, facts, [say("Hello.")]);
+        let run = Sandbox::new().run(&server, &["--json", "--context", "99999"]);
+        let model = &run.of_type("model")[0];
+        assert_eq!((&model["protocol"], &model["window"]), (&json!("text"), &json!(8192)));
+        let body = server.request(1).body;
+        assert!(body.get("tools").is_none());
+        assert!(wire != Wire::Ollama || body["options"]["num_ctx"] == 8192);
+    }
+}
+
+#[test]
+fn auto_falls_back_when_tools_are_refused_and_a_named_protocol_does_not() {
+    let script = [
+        status(400, json!({"error": "scripted does not support tools"})),
+        say("Final Answer: Hello."),
+    ];
+    let run = Sandbox::new().run(&Server::start(Wire::Ollama, script.clone()), &[]);
+    assert_eq!(run.stdout, "Hello.\n");
+    let run = Sandbox::new().run(&Server::start(Wire::Ollama, script), &["--protocol", "native"]);
+    assert_eq!(run.status, Some(1));
+    assert_has(&run.stderr, &["does not support tools", "--protocol"]);
+}
+
+#[test]
+fn calls_are_told_apart_however_a_compatible_server_marks_them() {
+    let whole = |path: &str| json!({"name": "read_file", "arguments": {"path": path}});
+    let start = json!({"name": "read_file", "arguments": "{\"path\":"});
+    let rest = |path: &str| json!({"arguments": format!("\"{path}\"}}")});
+    let variants = [
+        json!([{"function": whole("a")}, {"function": whole("b")}]),
+        json!([{"id": "x", "function": start}, {"function": rest("a")}, {"id": "y", "function": whole("b")}]),
+        json!([{"index": 0, "id": "x", "function": whole("a")}, {"index": 0, "id": "y", "function": whole("b")}]),
+        json!([{"index": 0, "id": "x", "function": whole("a")}, {"index": 1, "id": "x", "function": whole("b")}]),
+        json!([{"index": 3, "function": start}, {"index": 4, "function": start}, {"index": 3, "function": rest("a")}, {"index": 4, "function": rest("b")}]),
+    ];
+    for fragments in variants {
+        let frame = |call| {
+            format!(
+                "data:{}\r\n\r\n: comment\r\n\r\n",
+                json!({"choices": [{"delta": {"tool_calls": [call]}}]})
+            )
+        };
+        let frames: String = fragments.as_array().unwrap().iter().map(frame).collect();
+        let unterminated = r#"data: {"choices": [{"finish_reason": "stop"}]}"#;
+        let server = Server::start(Wire::OpenAi, [raw(200, &(frames + unterminated))]);
+        let sandbox = Sandbox::new();
+        sandbox.write("a", "first");
+        sandbox.write("b", "second");
+        sandbox.run(&server, &[]);
+        let results = server.results(2);
+        assert!(results[0].1.ends_with("first") && results[1].1.ends_with("second"), "{fragments}");
+        assert_ne!(results[0].0, results[1].0);
+    }
+}
+
+#[test]
+fn a_call_cut_off_by_the_limit_is_neither_run_nor_sent_back_broken() {
+    let reply = call("write_file", json!(r#"{"path": "a.py", "content": "half"#)).at_limit();
+    for wire in [Wire::OpenAi, Wire::Anthropic] {
+        let (sandbox, server) = (Sandbox::new(), Server::start(wire, [reply.clone()]));
+        sandbox.run(&server, &["--approve", "all"]);
+        assert!(!sandbox.has("a.py"));
+        assert_has(&server.last_result(2), &["did not run", "cut off"]);
+        assert!(!server.request(2).body.to_string().contains("half"));
+    }
+}
