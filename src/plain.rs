@@ -25,7 +25,9 @@ pub fn visible(text: &str) -> Cow<'_, str> {
 pub fn is_hidden(character: char) -> bool {
     match character {
         '\n' | '\t' => false,
-        '\u{061c}'
+        '\u{ad}'
+        | '\u{061c}'
+        | '\u{e0000}'..='\u{e007f}'
         | '\u{200b}'
         | '\u{200e}'..='\u{200f}'
         | '\u{2028}'..='\u{202e}'
@@ -47,6 +49,12 @@ pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
 pub fn gist(text: &str, bytes: usize) -> String {
     let clipped = clip(text.trim_start(), bytes);
     clipped.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Like [`gist`], for text in which a line break means something: `a ⏎ b` is not the command `a b`.
+pub fn gist_of_lines(text: &str, bytes: usize) -> String {
+    let lines = text.lines().filter(|line| !line.trim().is_empty()).take(bytes);
+    gist(&lines.collect::<Vec<_>>().join(" ⏎ "), bytes)
 }
 
 /// `1 file`, `2 files`, `2 matches`.

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::bus::{Event, Finish, ModelInfo, ToolCall};
+use crate::plain;
 
 #[derive(Default)]
 pub struct Conversation {
@@ -66,14 +67,20 @@ impl Conversation {
         }
     }
 
-    /// A prompt that got nowhere and is sent again counts once.
+    /// An earlier prompt that got nowhere must not read as part of this one, or go on failing every
+    /// request by its size. Sent again as it was, it counts once.
     fn prompt(&mut self, text: &str) {
         while self.entries.pop_if(|it| matches!(it, Entry::Step(step) if step.is_empty())).is_some()
         {
         }
-        if !matches!(self.entries.last(), Some(Entry::Prompt(last)) if last == text) {
-            self.entries.push(Entry::Prompt(text.into()));
+        match self.entries.last_mut() {
+            Some(Entry::Prompt(last)) if last == text => return,
+            Some(Entry::Prompt(last)) => {
+                *last = format!("(Withdrawn before you replied: {})", plain::clip(last, 500));
+            }
+            _ => {}
         }
+        self.entries.push(Entry::Prompt(text.into()));
     }
 
     /// Signatures mean nothing to another model, and are bound to the instructions and tools.

@@ -51,6 +51,8 @@ pub struct Usage {
     /// The whole prompt, cached part included.
     pub input: u32,
     pub cached: u32,
+    /// The part of the prompt that was added to the cache, where that is charged for.
+    pub cache_written: u32,
     pub output: u32,
 }
 

@@ -61,7 +61,7 @@ fn labelled(indent: &str, label: &str, text: &str) -> String {
 
 fn call(action: &Action, detail: Detail) -> String {
     let arguments = match detail {
-        Detail::Brief => plain::gist(action.target(), 200),
+        Detail::Brief => plain::gist_of_lines(action.target(), 200),
         Detail::Full => serde_json::Value::Object(action.args.clone()).to_string(),
     };
     format!("{} {arguments}", action.tool)

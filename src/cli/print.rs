@@ -24,7 +24,8 @@ pub fn json(event: &Event) -> io::Result<()> {
     let mut line = String::new();
     for character in serde_json::to_string(event)?.chars() {
         if plain::is_hidden(character) {
-            line.push_str(&format!("\\u{:04x}", u32::from(character)));
+            let units = character.encode_utf16(&mut [0; 2]).to_vec();
+            line.extend(units.iter().map(|unit| format!("\\u{unit:04x}")));
         } else {
             line.push(character);
         }

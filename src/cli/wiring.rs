@@ -45,7 +45,10 @@ pub fn parts(flags: &Flags, folders: &Folders, attended: bool) -> anyhow::Result
         Some(id) => Log::resume(archive, project, &id)?,
         None => (Log::new(archive, project), Vec::new()),
     };
-    let inside = |folder: &Path| Some(workspace.resolve(folder.to_str()?).ok()?.as_str().into());
+    let inside = |folder: &Path| {
+        let path = workspace.resolve(folder.to_str()?).ok()?;
+        Some(if path.as_str() == "." { "" } else { path.as_str() }.into())
+    };
     let own = [&folders.config, &folders.config_file(), &folders.data];
     let policy = Policy {
         approve: settings.approve,

@@ -7,7 +7,7 @@ use reqwest::Url;
 
 use super::Provider;
 
-const OLLAMA_PORT: u16 = 11434;
+pub const OLLAMA_PORT: u16 = 11434;
 
 /// For OpenAI-compatible servers the base includes the version, since not all of them use `/v1`.
 /// `source` names where the address came from, for the error.

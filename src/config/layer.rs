@@ -29,11 +29,11 @@ pub struct Layer {
     pub protocol: Option<ProtocolChoice>,
 
     /// The context window [default: from the server]
-    #[arg(long, global = true, value_name = "TOKENS")]
+    #[arg(long, global = true, value_name = "TOKENS", value_parser = positive)]
     pub context: Option<NonZeroU32>,
 
     /// Requests to the model in one turn [default: 30]
-    #[arg(long, global = true, value_name = "N")]
+    #[arg(long, global = true, value_name = "N", value_parser = positive)]
     pub max_steps: Option<NonZeroU32>,
 
     /// What goes ahead without asking [default: none]
@@ -45,6 +45,10 @@ pub struct Layer {
 
     #[arg(skip)]
     pub timeouts: Timeouts,
+}
+
+fn positive(given: &str) -> Result<NonZeroU32, &'static str> {
+    given.parse().or(Err("it must be a whole number, 1 or more"))
 }
 
 /// In seconds.

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 
+pub use address::OLLAMA_PORT;
 pub use endpoint::{Endpoint, KEY_VARIABLES};
 pub use layer::{Approve, Layer, ProtocolChoice, Provider};
 

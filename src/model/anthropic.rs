@@ -97,10 +97,10 @@ impl Api for Anthropic {
 fn read_usage(counts: &Value, usage: &mut Usage) {
     let count = |field: &str| count_of(&counts[field]);
     usage.cached = count("cache_read_input_tokens").unwrap_or(usage.cached);
+    usage.cache_written = count("cache_creation_input_tokens").unwrap_or(usage.cache_written);
     usage.output = count("output_tokens").unwrap_or(usage.output);
     if let Some(fresh) = count("input_tokens") {
-        let written = count("cache_creation_input_tokens").unwrap_or(0);
-        usage.input = fresh.saturating_add(written).saturating_add(usage.cached);
+        usage.input = fresh.saturating_add(usage.cache_written).saturating_add(usage.cached);
     }
 }
 

@@ -11,7 +11,7 @@ use super::error::root_cause;
 use super::frames::Frames;
 use super::{Api, Assembly, Facts, Fault, ModelError, Piece, Request};
 use crate::bus::{Finish, Reply};
-use crate::config::{Endpoint, Settings};
+use crate::config::{Endpoint, OLLAMA_PORT, Provider, Settings};
 use crate::plain;
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
@@ -138,7 +138,9 @@ impl Client {
                 return Err(Fault::TooLong(plain::size(REPLY_LIMIT as u64)));
             } else if earlier == 0 && received.get() > 0 {
                 assembly.reply.first_token_ms = sent.elapsed().as_millis() as u64;
-                silence = (self.between_tokens, "between_tokens");
+                if request.tools.is_empty() || !self.holds_calls_back() {
+                    silence = (self.between_tokens, "between_tokens");
+                }
             }
         }
         match assembly.reply.finish {
@@ -169,6 +171,12 @@ impl Client {
         let words = String::from_utf8_lossy(&body).into_owned();
         let stated = Fault::within(&serde_json::from_slice(&body).unwrap_or_default(), status);
         Err(stated.unwrap_or(Fault::Refused { status, words }))
+    }
+
+    /// Ollama sends nothing while the model writes a call, at any of its endpoints.
+    fn holds_calls_back(&self) -> bool {
+        let endpoint = self.endpoint();
+        endpoint.provider == Provider::Ollama || endpoint.base.port() == Some(OLLAMA_PORT)
     }
 
     fn authorized(&self, request: RequestBuilder) -> RequestBuilder {

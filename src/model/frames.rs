@@ -11,6 +11,8 @@ use super::Fault;
 use crate::plain;
 
 const FRAME_LIMIT: usize = 16 << 20;
+/// Bounds what a reply holds besides its text: signatures, ids, the framing itself.
+const STREAM_LIMIT: usize = 128 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Framing {
@@ -23,13 +25,14 @@ pub(super) struct Frames {
     lines: Box<dyn Stream<Item = Result<String, LinesCodecError>> + Unpin>,
     /// The start of whatever was no part of an event, which is how some servers send an error.
     pub stray: String,
+    read: usize,
 }
 
 impl Frames {
     pub fn new(response: reqwest::Response, framing: Framing) -> Self {
         let body = StreamReader::new(response.bytes_stream().map_err(io::Error::other));
         let lines = FramedRead::new(body, LinesCodec::new_with_max_length(FRAME_LIMIT));
-        Self { framing, lines: Box::new(lines), stray: String::new() }
+        Self { framing, lines: Box::new(lines), stray: String::new(), read: 0 }
     }
 
     pub async fn next(&mut self) -> Result<Option<String>, Fault> {
@@ -41,7 +44,13 @@ impl Frames {
                 LinesCodecError::MaxLineLengthExceeded => too_long(),
                 LinesCodecError::Io(error) => Fault::CutShort(super::error::root_cause(&error)),
             })?;
-            if line.trim().is_empty() {
+            self.read += line.len() + 1;
+            if self.read > STREAM_LIMIT {
+                return Err(Fault::TooLong(format!(
+                    "{} on the wire",
+                    plain::size(STREAM_LIMIT as u64)
+                )));
+            } else if line.trim().is_empty() {
                 if data.trim().is_empty() {
                     data.clear();
                     continue;

@@ -57,8 +57,7 @@ impl Api for OpenAi {
             let index = assembly.call_for(call["index"].as_u64(), id, name)?;
             assembly.arguments(index, &call["function"]["arguments"]);
             if let Some(extra) = call.get("extra_content") {
-                let id = &assembly.reply.calls[index].id;
-                assembly.reply.opaque["extra_content"][id] = extra.clone();
+                assembly.reply.opaque["extra_content"][index.to_string()] = extra.clone();
             }
         }
         let reply = &mut *assembly.reply;
@@ -124,15 +123,15 @@ fn message(message: &Message) -> Value {
             json!({"role": "assistant", "content": text})
         }
         Message::Assistant { text, calls, opaque } => {
-            let call = |call: &ToolCall| {
+            let call = |(index, call): (usize, &ToolCall)| {
                 let function = json!({"name": call.name, "arguments": call.arguments});
                 let mut sent = json!({"id": call.id, "type": "function", "function": function});
-                if let Some(extra) = opaque["extra_content"].get(&call.id) {
+                if let Some(extra) = opaque["extra_content"].get(index.to_string()) {
                     sent["extra_content"] = extra.clone();
                 }
                 sent
             };
-            let calls: Value = calls.iter().map(call).collect();
+            let calls: Value = calls.iter().enumerate().map(call).collect();
             let mut message = json!({"role": "assistant", "content": text, "tool_calls": calls});
             for field in ["reasoning_content", "reasoning_details"] {
                 if let Some(reasoning) = opaque.get(field) {

@@ -37,11 +37,18 @@ impl Tool for EditFile {
         }
         if (places.len() > 1 || overlaps) && self.all != Some(true) {
             let line = |place: &std::ops::Range<usize>| before.line_at(place.start).to_string();
-            let lines: Vec<_> = places.iter().take(8).map(line).collect();
+            let mut lines: Vec<_> = places.iter().take(8).map(line).collect();
+            lines.dedup();
             return Err(Refusal(format!(
                 "`old` occurs more than once in {path}, from line {}. Add neighbouring lines to \
                  make it unique, or set `all`.",
                 lines.join(", ")
+            )));
+        }
+        if before.may_split_character(&places) {
+            return Err(Refusal(format!(
+                "{path} is not UTF-8, and `old` may start in the middle of one of its characters. \
+                 Start it with a space, or at the start of a line."
             )));
         }
         if places.len().saturating_mul(self.new.len()) as u64 > FILE_LIMIT {

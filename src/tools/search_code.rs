@@ -1,3 +1,4 @@
+use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
 use schemars::JsonSchema;
@@ -47,7 +48,7 @@ impl Tool for SearchCode {
                 matches += 1;
                 if listing.len() < context.budget {
                     shown += 1;
-                    let line = plain::clip(line.trim_end(), LINE_BYTES);
+                    let line = excerpt(line.trim_end(), &matcher);
                     listing.push_str(&format!("\n{}:{number}: {line}", path.display()));
                 }
                 Ok(going())
@@ -96,5 +97,17 @@ impl SearchCode {
         let kind = if self.mode == Some(Mode::Regex) { "regex" } else { "text" };
         let (query, files) = (plain::clip(&self.query, 200), plain::counted(searched, "file"));
         format!("No match for the {kind} `{query}` in {files}.")
+    }
+}
+
+/// A long line is cut to the part round its first match.
+fn excerpt(line: &str, matcher: &RegexMatcher) -> String {
+    let found = matcher.find(line.as_bytes()).ok().flatten();
+    match found.filter(|found| found.end() > LINE_BYTES) {
+        Some(found) => {
+            let start = line.floor_char_boundary(found.start().saturating_sub(LINE_BYTES / 4));
+            format!("…{}", plain::clip(&line[start..], LINE_BYTES))
+        }
+        None => plain::clip(line, LINE_BYTES).into(),
     }
 }

@@ -15,7 +15,7 @@ use super::panes::trace::TracePane;
 use super::panes::welcome;
 use super::text::{Motion, Scroll};
 use super::transcript::{Activity, Chat, Transcript};
-use crate::bus::{Command, Delta, Ending, Event, Found, Query};
+use crate::bus::{Command, Delta, Ending, Event, Found, Proposal, Query};
 use crate::plain;
 
 const PASTE_LIMIT: usize = 1 << 20;
@@ -133,7 +133,12 @@ impl App {
             past,
             busy: *activity != Activity::Idle,
             paused: matches!(activity, Activity::Paused(_)),
-            review_waits: self.gate != Gate::Shut && !deciding,
+            review_waits: match self.gate {
+                Gate::Shut => false,
+                Gate::Open => past || self.focus == Pane::Chat,
+                _ => true,
+            },
+            of_change: matches!(self.live.transcript.review(), Some(it) if matches!(it.proposal, Proposal::Change(_))),
             deciding,
             ..Situation::default()
         }
@@ -145,7 +150,7 @@ impl App {
             _ => None,
         };
         match &event {
-            Event::Proposal { waits: true, .. } => self.gate = Gate::Unseen,
+            Event::Proposal { waits: true, .. } => self.gate = Gate::Fresh,
             Event::Decision { .. } | Event::End { .. } => self.shut_gate(),
             Event::Action(_) | Event::Answer { .. } => self.unanswered = None,
             _ => {}
@@ -198,11 +203,9 @@ impl App {
         match input {
             Input::Key(key) if key.kind != KeyEventKind::Release => {
                 self.notice = None;
-                let unseen = self.gate == Gate::Unseen;
+
                 self.gate.disturb();
                 match keymap::act(key, &self.situation()) {
-                    // Tab cannot have been meant for a proposal that has not been drawn.
-                    Some(Act::Review) if unseen => {}
                     Some(act) => self.act(act),
                     None => self.type_key(key),
                 }
@@ -247,18 +250,16 @@ impl App {
                 self.effects.push(Effect::Send(Command::Cancel));
             }
             Act::Continue => self.effects.push(Effect::Send(Command::Continue)),
-            Act::Decide(accept) => {
+            Act::Decide(accept) | Act::DecideAll(accept) => {
                 let id = self.live.transcript.review().map(|proposed| proposed.id);
                 self.effects.extend(id.map(|id| Effect::Send(Command::Decide { id, accept })));
                 self.shut_gate();
             }
             Act::Review => self.review(),
             Act::Cycle(by) => {
+                // In a review Tab leads from the prompt to the diff, so the round goes the other way.
+                let by = if self.gate == Gate::Open { -by } else { by };
                 self.focus_on(PANES[(self.focus as isize + by).rem_euclid(3) as usize]);
-                if self.focus == Pane::Diff && self.gate == Gate::WaitsForTab && self.past.is_none()
-                {
-                    self.gate = Gate::Open;
-                }
             }
             Act::Move(motion) => self.shift(motion, steps),
             Act::Step(by) => self.board().trace.select(by, steps),
@@ -319,7 +320,8 @@ impl App {
     }
 
     fn review(&mut self) {
-        (self.overlay, self.past, self.gate) = (None, None, Gate::Open);
+        (self.overlay, self.past) = (None, None);
+        self.gate.open();
         self.focus_on(Pane::Diff);
     }
 

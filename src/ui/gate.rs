@@ -1,6 +1,6 @@
 //! The focus rule. A proposal takes the keyboard only when the prompt is empty and it has been on
 //! screen for half a second with no key pressed; otherwise it waits for Tab. So a key that was
-//! meant for something else never decides anything.
+//! meant for something else never decides anything, and nothing is decided unseen.
 
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,9 @@ const QUIET: Duration = Duration::from_millis(500);
 pub enum Gate {
     /// Nothing waits, or the answer has been sent.
     Shut,
-    /// A proposal has come, and has not been drawn yet.
+    /// A proposal has come, and no frame or key has since.
+    Fresh,
+    /// It is not on screen, so not even Tab opens the gate.
     Unseen,
     OpensAt(Instant),
     WaitsForTab,
@@ -18,19 +20,28 @@ pub enum Gate {
 }
 
 impl Gate {
-    /// After a frame. `free` is whether the proposal was in it, and the prompt empty.
-    pub fn drawn(&mut self, free: bool, now: Instant) {
-        *self = match (*self, free) {
-            (Self::Unseen, true) => Self::OpensAt(now + QUIET),
-            (Self::Unseen | Self::OpensAt(_), false) => Self::WaitsForTab,
-            (unchanged, _) => unchanged,
+    /// After a frame. `seen` is whether the proposal was in it.
+    pub fn drawn(&mut self, seen: bool, prompt_empty: bool, now: Instant) {
+        *self = match *self {
+            Self::Fresh | Self::OpensAt(_) if !seen => Self::Unseen,
+            Self::Fresh if prompt_empty => Self::OpensAt(now + QUIET),
+            Self::Fresh | Self::Unseen if seen => Self::WaitsForTab,
+            unchanged => unchanged,
         };
     }
 
     /// A key or a paste came.
     pub fn disturb(&mut self) {
-        if matches!(self, Self::Unseen | Self::OpensAt(_)) {
-            *self = Self::WaitsForTab;
+        match self {
+            Self::Fresh => *self = Self::Unseen,
+            Self::OpensAt(_) => *self = Self::WaitsForTab,
+            _ => {}
+        }
+    }
+
+    pub fn open(&mut self) {
+        if matches!(self, Self::OpensAt(_) | Self::WaitsForTab) {
+            *self = Self::Open;
         }
     }
 

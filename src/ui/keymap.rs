@@ -21,6 +21,7 @@ pub enum Act {
     Cancel,
     Continue,
     Decide(bool),
+    DecideAll(bool),
     Review,
     Cycle(isize),
     Move(Motion),
@@ -50,6 +51,8 @@ pub struct Situation {
     /// A proposal waits, and has not got the keyboard.
     pub review_waits: bool,
     pub deciding: bool,
+    /// The proposal is a change, not a command.
+    pub of_change: bool,
 }
 
 type Key = (KeyCode, KeyModifiers);
@@ -93,11 +96,13 @@ const DOWN: &[Key] = &[key(KeyCode::Down), letter('j')];
 static BINDINGS: &[Binding] = &[
     bind(&[ESC, control('c')], Act::Back, "close", |it| it.overlay),
     bind(&[ENTER], Act::Open, "open the session", |it| it.picker),
-    bind(&[letter('y'), letter('a')], Act::Decide(true), "accept", |it| it.deciding),
-    bind(&[letter('n'), letter('d')], Act::Decide(false), "reject", |it| it.deciding),
+    bind(&[letter('y')], Act::Decide(true), "accept", |it| it.deciding),
+    bind(&[letter('n')], Act::Decide(false), "reject", |it| it.deciding),
+    bind(&[letter('a')], Act::DecideAll(true), "accept all", |it| it.deciding && it.of_change),
+    bind(&[letter('d')], Act::DecideAll(false), "reject all", |it| it.deciding && it.of_change),
     bind(&[TAB], Act::Review, "review what is waiting", |it| it.review_waits),
     bind(&[control('g'), key(KeyCode::F(5))], Act::Continue, "go on", |it| it.paused),
-    bind(&[ESC], Act::Cancel, "cancel the turn", |it| it.busy && !it.past),
+    bind(&[ESC], Act::Cancel, "cancel", |it| it.busy && !it.past),
     bind(&[ENTER], Act::Send, "send", |it| it.typing),
     bind(&[control('j'), (KeyCode::Enter, KeyModifiers::ALT)], Act::NewLine, "add a line", |it| it.typing),
     bind(&[ENTER, ESC], Act::Expand, "back to all steps", |it| it.in_trace && it.expanded),

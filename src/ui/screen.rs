@@ -24,14 +24,16 @@ const PROMPT_ROWS: u16 = 8;
 
 /// Whether another frame would show more, though nothing has changed.
 pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
-    let area = frame.area();
+    // ratatui 0.29 counts a buffer's cells in 16 bits.
+    let full = frame.area();
+    let area = Rect { height: full.height.min(u16::MAX / full.width.max(1)), ..full };
     let mut canvas = Canvas { buffer: frame.buffer_mut(), budget: Budget::default() };
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         let rows =
             Styled::new("Window too small", theme::ATTENTION).rows(area.width.into(), Wrap::Words);
         draw_rows(canvas.buffer, area, &rows);
         if app.gate != Gate::Shut {
-            app.gate = Gate::WaitsForTab;
+            app.gate = Gate::Unseen;
         }
         return false;
     }
@@ -53,7 +55,7 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
         None => {}
     }
     let seen = !situation.overlay && !is_past && (!tabbed || app.front == Pane::Diff);
-    app.gate.drawn(seen && situation.prompt_empty, Instant::now());
+    app.gate.drawn(seen, situation.prompt_empty, Instant::now());
     let unfinished = canvas.budget.ran_out;
     if let Some(caret) = caret.filter(|_| situation.typing) {
         frame.set_cursor_position(caret);
@@ -120,7 +122,14 @@ fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) {
             let footer = match board.transcript.review() {
                 Some(_) if situation.deciding => {
                     panel.border = theme::ATTENTION;
-                    Some(hints(&[Act::Decide(true), Act::Decide(false), Act::Cancel], &situation))
+                    let decisions = [
+                        Act::Decide(true),
+                        Act::Decide(false),
+                        Act::DecideAll(true),
+                        Act::DecideAll(false),
+                        Act::Cancel,
+                    ];
+                    Some(hints(&decisions, &situation))
                 }
                 Some(_) => Some(hints(&[Act::Review], &situation)),
                 None => None,
@@ -138,10 +147,7 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
             Styled::new(app.notice.as_deref().unwrap_or(""), theme::ATTENTION)
         }
         // While it is about to take the keyboard by itself, this would only flash.
-        _ if situation.review_waits
-            && app.gate.deadline().is_none()
-            && app.gate != Gate::Unseen =>
-        {
+        _ if situation.review_waits && app.gate.deadline().is_none() && app.gate != Gate::Fresh => {
             hints(&[Act::Review], &situation)
         }
         Activity::Paused(next) => Styled::new(&format!("Before {next}: "), theme::ATTENTION)

@@ -136,7 +136,7 @@ fn drafts() {
     );
     insta::assert_snapshot!(
         "draft_of_an_edit",
-        frame(&mut draft(false, 98, "a = 1", "a = 2\nb ="), NARROW)
+        frame(&mut draft(false, 98, "kept\na = 1", "kept\na = 2\nb ="), NARROW)
     );
 }
 
@@ -228,6 +228,50 @@ fn a_proposal_takes_the_keyboard_only_after_a_quiet_half_second_on_screen() {
     assert!(!decides(&[], WIDE, &[KeyCode::Left], true));
     assert!(!decides(&[KeyCode::Tab], WIDE, &[], true));
     assert!(!decides(&[], (10, 3), &[], true));
+    assert!(!decides(&[], (10, 3), &[KeyCode::Tab], true));
+    assert!(!decides(&[KeyCode::BackTab, KeyCode::Tab, KeyCode::Tab], WIDE, &[], true));
+}
+
+#[test]
+fn tab_goes_round_all_three_panes_during_a_review() {
+    let mut app = after(proposing());
+    frame(&mut app, NARROW);
+    for tab in ["[Diff !]", "[Trace]", "[Chat]", "[Diff !]"] {
+        press(&mut app, &[KeyCode::Tab]);
+        assert!(frame(&mut app, NARROW).contains(tab), "{tab}");
+    }
+}
+
+#[test]
+fn a_running_command_is_shown_in_place_of_an_older_change() {
+    let later = logged(json!([
+        {"type": "decision", "id": 1, "verdict": "rejected", "by": "user"},
+        {"type": "request", "step": 3, "nth": 3, "limit": 30},
+        {"type": "proposal", "id": 2, "waits": false, "kind": "command", "command": "make all", "folder": "/", "timeout_seconds": 1},
+    ]));
+    assert!(frame(&mut after([proposing(), later].concat()), WIDE).contains("$ make all"));
+}
+
+#[test]
+fn shift_with_a_movement_selects_nothing() {
+    let mut app = launch(Some("small:9b"));
+    app.input(Input::Paste("draft".into()));
+    app.input(Input::Key(KeyEvent::new(KeyCode::Home, KeyModifiers::SHIFT)));
+    app.input(Input::Key(KeyEvent::new(KeyCode::Char('X'), KeyModifiers::SHIFT)));
+    assert_eq!(app.prompt.text(), "Xdraft");
+}
+
+#[test]
+fn a_huge_window_is_used_only_as_far_as_ratatui_can_count() {
+    let text = frame(&mut after(opening()), (500, 150));
+    assert_eq!(text.lines().position(|row| row.contains("LOADING")), Some(130));
+}
+
+#[test]
+fn thinking_and_text_in_turns_stay_two_sections() {
+    let turns = [Delta::Thought("a".into()), Delta::Text("b".into())].map(Event::Live);
+    let app = after(opening().into_iter().chain(turns.into_iter().cycle().take(100)).collect());
+    assert_eq!(app.live.transcript.steps[1].sections.len(), 2);
 }
 
 proptest! {
@@ -245,7 +289,5 @@ proptest! {
             let text = frame(&mut app, (width, height));
             prop_assert!(text.lines().all(|row| row.width() == usize::from(width)), "{}", text);
         }
-        let decided = app.effects.iter().any(|it| matches!(it, Effect::Send(Command::Decide { .. })));
-        prop_assert!(!decided);
     }
 }

@@ -1,7 +1,7 @@
 //! The project's files. Nothing else in stepglass writes to them.
 //!
-//! Every path is resolved before it is judged, and every file is then opened through a handle on
-//! the project folder, so a link that changes in between still cannot lead outside.
+//! Every path is resolved before it is judged, and a file that is read whole or written is then
+//! opened through a handle on the project folder, so a link that changes in between cannot lead out.
 
 mod blob;
 mod change;

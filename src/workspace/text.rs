@@ -107,6 +107,17 @@ impl Text {
         (starts.iter().map(place).collect(), overlaps)
     }
 
+    /// In GBK, Big5 and Shift-JIS the second byte of a character may look like ASCII.
+    pub fn may_split_character(&self, places: &[Range<usize>]) -> bool {
+        let doubtful = |place: &Range<usize>| {
+            matches!(
+                self.body[..place.end].get(place.start.wrapping_sub(1)..),
+                Some([0x80..=0xff, 0x30..=0x7e, ..])
+            )
+        };
+        places.iter().any(doubtful) && !self.is_unicode()
+    }
+
     /// The line, counted from 1, that holds the byte at `offset`.
     pub fn line_at(&self, offset: usize) -> usize {
         memchr::memchr_iter(b'\n', &self.body[..offset]).count() + 1

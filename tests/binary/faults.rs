@@ -103,3 +103,19 @@ fn nothing_is_written_if_the_earlier_bytes_cannot_be_saved() {
     assert_fails(&run, &["Cannot save the session"]);
     assert_eq!(sandbox.read(USER_PY), BEFORE);
 }
+
+#[test]
+fn ollama_may_be_silent_for_long_while_it_writes_a_call() {
+    let (sandbox, server) =
+        (Sandbox::new(), Server::start(Wire::Ollama, [shell("§").thinking("Hmm.").hold_at('§')]));
+    sandbox.configure("[timeouts]\nbetween_tokens = 1\nfirst_token = 2");
+    assert_fails(&sandbox.run(&server, &[]), &["sent nothing for 2 s"]);
+}
+
+#[test]
+fn a_prompt_that_was_too_long_does_not_fail_the_next() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [raw(413, "")]));
+    sandbox.command(&["run", &"x".repeat(60_000)]).args(server.flags()).output().unwrap();
+    sandbox.run(&server, &["--continue"]);
+    assert!(server.request(2).body.to_string().len() < 10_000);
+}

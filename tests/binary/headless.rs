@@ -163,13 +163,13 @@ fn a_reader_that_goes_away_ends_the_run_quietly() {
 
 #[test]
 fn control_characters_reach_no_output_as_they_are() {
-    let nasty = "a\x1b]0;title\x07\u{9b}2Jb";
+    let nasty = "a\x1b]0;title\x07\u{9b}2Jb\u{e0041}";
     let script = [call("write_file", json!({"path": "x", "content": nasty})), say(nasty)];
     let sandbox = Sandbox::new();
     let plain = sandbox.run(&Server::start(Wire::OpenAi, script.clone()), &[]);
     let json = sandbox.run(&Server::start(Wire::OpenAi, script), &["--json"]);
     let trace = sandbox.stepglass(&["trace", &json.session()]);
-    assert_eq!(plain.stdout, "a^[]0;title^G<U+009B>2Jb\n");
+    assert_eq!(plain.stdout, "a^[]0;title^G<U+009B>2Jb<U+E0041>\n");
     assert_eq!(json.of_type("answer")[0]["text"], nasty);
     for output in [plain.stderr, json.stdout, trace.stdout] {
         assert!(

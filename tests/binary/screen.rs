@@ -83,7 +83,10 @@ fn esc_cancels_in_every_state_and_the_conversation_goes_on() {
         assert!(
             server.results(5).iter().filter(|(_, text)| text.contains("cancelled")).count() == 3
         );
-        assert_has(&server.request(5).body.to_string(), &["prompt 1", "Half said", "prompt 5"]);
+        assert_has(
+            &server.request(5).body.to_string(),
+            &["Withdrawn before you replied: prompt 1", "Half said", "prompt 5"],
+        );
         assert_eq!(sandbox.read(USER_PY), BEFORE);
     }
 }

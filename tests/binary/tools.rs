@@ -75,6 +75,31 @@ fn listing_and_search_honour_gitignore_with_or_without_a_glob() {
 }
 
 #[test]
+fn an_ignore_file_above_the_project_hides_nothing_in_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../.gitignore", "*");
+    sandbox.write(".gitignore", "/service/*.log");
+    sandbox.write("service/a.log", "");
+    for _with_and_without_git in 0..2 {
+        for arguments in [json!({"path": "service"}), json!({"glob": "service/"})] {
+            let listing = sandbox.observe(call("list_files", arguments)).1;
+            assert!(listing.starts_with("1 file") && listing.ends_with(USER_PY), "{listing}");
+        }
+        sandbox.write(".git/HEAD", "");
+    }
+}
+
+#[test]
+fn a_match_far_into_a_long_line_is_shown() {
+    let sandbox = Sandbox::new();
+    sandbox.write("min.js", "x=1;".repeat(50_000) + "NEEDLE");
+    assert_has(
+        &sandbox.observe(call("search_code", json!({"query": "NEEDLE"}))).1,
+        &["x=1;NEEDLE"],
+    );
+}
+
+#[test]
 fn an_edit_must_match_exactly_once() {
     let sandbox = Sandbox::new();
     for (old, cause) in [
@@ -127,6 +152,13 @@ fn an_edit_keeps_mode_link_mark_and_endings_and_saves_the_earlier_bytes() {
 #[test]
 fn a_file_in_an_older_encoding_takes_only_ascii() {
     let sandbox = Sandbox::new();
+    sandbox.write("sjis.c", b"/* \x95\x5c */");
+    assert_refused(
+        &sandbox,
+        "edit_file",
+        json!({"path": "sjis.c", "old": "\\", "new": "/"}),
+        "middle of one",
+    );
     sandbox.write("gbk.c", b"/* \xb6\xa8 */ int a;\n");
     assert_refused(
         &sandbox,

@@ -147,3 +147,15 @@ fn a_call_cut_off_by_the_limit_is_neither_run_nor_sent_back_broken() {
         assert!(!server.request(2).body.to_string().contains("half"));
     }
 }
+
+#[test]
+fn a_signature_goes_back_with_a_call_that_had_no_id() {
+    let call = json!({"function": {"name": "list_files", "arguments": "{}"}, "extra_content": {"google": "sig"}});
+    let frame = json!({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "stop"}]});
+    let server = Server::start(Wire::OpenAi, [raw(200, &format!("data: {frame}\n\n"))]);
+    Sandbox::new().run(&server, &[]);
+    assert_eq!(
+        server.request(2).body["messages"][2]["tool_calls"][0]["extra_content"]["google"],
+        "sig"
+    );
+}

@@ -67,7 +67,10 @@ impl Partial {
     fn learn(&mut self, key: &str, workspace: &Workspace, show: &dyn Fn(Delta)) {
         let value = std::mem::take(&mut self.value);
         if !std::mem::replace(&mut self.has_target, true) {
-            show(Delta::Call { tool: self.tool.clone(), target: plain::gist(&value, 200) });
+            show(Delta::Call {
+                tool: self.tool.clone(),
+                target: plain::gist_of_lines(&value, 200),
+            });
         }
         if key == "path" && self.path.is_none() {
             self.path = Some(value);

@@ -62,6 +62,9 @@ impl Page {
                 self.end(tag);
             }
             Event::Code(code) => self.text.push(&code, style.patch(theme::INLINE_CODE)),
+            Event::InlineHtml(tag) if ["<br>", "<br/>", "<br />"].contains(&&*tag) => {
+                self.text.push("\n", style)
+            }
             Event::Text(text)
             | Event::Html(text)
             | Event::InlineHtml(text)

@@ -11,8 +11,8 @@ use crate::ui::theme;
 use crate::ui::transcript::{Proposed, Sheet, SheetRow, Sign, Transcript};
 
 pub struct DiffPane {
-    /// What `sheet` was made from: proposals, by id, or a draft.
-    source: Option<Vec<u64>>,
+    /// What `sheet` was made from: proposals, by id and state, or a draft.
+    source: Option<Vec<(u64, String)>>,
     sheet: Sheet,
     scroll: Scroll,
 }
@@ -79,7 +79,8 @@ impl DiffPane {
     }
 
     fn load(&mut self, proposals: &[Proposed]) {
-        let source = Some(proposals.iter().map(|proposed| proposed.id).collect());
+        let source =
+            Some(proposals.iter().map(|proposed| (proposed.id, proposed.state())).collect());
         if source == self.source {
             return;
         }
@@ -102,7 +103,9 @@ fn proposals(transcript: &Transcript, step: Option<usize>) -> &[Proposed] {
     if let Some(waiting) = transcript.review() {
         return std::slice::from_ref(waiting);
     }
-    let step = step.or(transcript.featured).and_then(|index| transcript.steps.get(index));
+    let latest = transcript.steps.last().filter(|latest| !latest.proposals.is_empty());
+    let at = |index: Option<usize>| transcript.steps.get(index?);
+    let step = at(step).or(latest).or(at(transcript.featured));
     step.map_or(&[], |step| &step.proposals)
 }
 
@@ -112,7 +115,10 @@ fn title(panel: &Panel, shown: &[Proposed]) -> Styled {
         return title;
     };
     let title = match &proposed.proposal {
-        Proposal::Command { .. } => title.and("  command", theme::STRONG),
+        Proposal::Command { command, .. } => match command.lines().count() {
+            lines @ 2.. => title.and(&format!("  command of {lines} lines"), theme::ATTENTION),
+            _ => title.and("  command", theme::STRONG),
+        },
         Proposal::Change(change) => change.files.iter().fold(title, |title, file| {
             let (added, removed) = file.counts();
             let extent = match (&file.before, file.hunk_count()) {

@@ -23,6 +23,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, bindings: &[(String, &Binding)], sc
         let keys = Span::styled(format!("{keys:column$}"), theme::KEY);
         Styled::new(binding.help, theme::TEXT).hanging(&[keys], width, Wrap::Words)
     });
-    let title = Styled::new("Keys", theme::STRONG).and("  Esc closes", theme::DIM);
+    let title =
+        Styled::new("Keys", theme::STRONG).and("  for when this is closed (Esc)", theme::DIM);
     panel.draw(buffer, &title, &window);
 }

@@ -69,7 +69,10 @@ impl Prompt {
             (KeyCode::Up, _) => self.move_by_row(-1, CursorMove::Up),
             (KeyCode::Down, _) => self.move_by_row(1, CursorMove::Down),
             (KeyCode::Char('u'), KeyModifiers::CONTROL) => drop(self.editor.delete_line_by_head()),
-            _ => drop(self.editor.input(key)),
+            // With Shift a movement would select, unseen, and the next key would replace that.
+            (code, modifiers) => {
+                self.editor.input(KeyEvent::new(code, modifiers - KeyModifiers::SHIFT));
+            }
         }
     }
 

@@ -11,6 +11,9 @@ use super::Row;
 use crate::plain;
 use crate::ui::theme;
 
+/// Terminals disagree on whether this makes the sign before it two cells wide, so it is not drawn.
+const AS_EMOJI: char = '\u{fe0f}';
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wrap {
     Words,
@@ -38,11 +41,12 @@ impl Styled {
 
     pub fn push(&mut self, text: &str, style: Style) {
         let mut rest = text;
-        while let Some(at) = rest.find(|it| it == '\t' || plain::is_hidden(it)) {
+        while let Some(at) = rest.find(|it| it == '\t' || it == AS_EMOJI || plain::is_hidden(it)) {
             let (special, after) = rest[at..].split_at(rest[at..].ceil_char_boundary(1));
             self.run(&rest[..at], style);
             match special {
                 "\t" => self.run("    ", style),
+                _ if special.starts_with(AS_EMOJI) => {}
                 _ => self.run(&plain::visible(special), theme::SPELLED),
             }
             rest = after;
@@ -175,6 +179,7 @@ mod tests {
 
     #[test]
     fn wide_characters_count_double_and_punctuation_stays_with_its_word() {
+        assert_eq!(wrapped("⚠\u{fe0f}x", 2), ["⚠x"]);
         assert_eq!(wrapped("用户服务。好", 8), ["用户服", "务。好"]);
         assert_eq!(wrapped("👩‍🔬👩‍🔬👩‍🔬", 5), ["👩‍🔬👩‍🔬", "👩‍🔬"]);
     }

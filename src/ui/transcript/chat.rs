@@ -47,7 +47,7 @@ impl Chat {
     }
 
     pub fn note(&mut self, tone: Tone, text: &str) {
-        self.retract();
+        self.settle();
         if !matches!(self.blocks.last(), Some(Block::Note(..))) {
             self.separate();
         }
@@ -71,6 +71,10 @@ impl Chat {
             self.retract();
             self.stream(text);
         }
+        self.settle();
+    }
+
+    fn settle(&mut self) {
         if let Some(live) = self.live.take() {
             self.add(live.stream.rest());
         }

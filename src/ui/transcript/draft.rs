@@ -3,7 +3,7 @@
 
 use super::{Sheet, SheetRow, Sign};
 use crate::bus::Side;
-use crate::ui::text::{Code, Lines};
+use crate::ui::text::{Code, Lines, Segment};
 
 const OLD: usize = 0;
 const NEW: usize = 1;
@@ -56,10 +56,17 @@ impl Draft {
             self.place_new();
         }
         if let Some(open) = self.lines(code).open().filter(|_| code == NEW || !self.whole) {
-            let expected = self.lines(OLD).closed().get(self.placed[OLD]);
+            let expected = if self.whole {
+                self.lines(OLD).closed().get(self.placed[OLD])
+            } else {
+                self.repeatable()
+            };
             let same = code == NEW && expected.is_some_and(|old| old.text.starts_with(&open.text));
-            self.add_row(if same { Sign::Same } else { sign });
-            self.has_open_row = true;
+            // An edit's old line has its row already.
+            self.has_open_row = self.whole || !same;
+            if self.has_open_row {
+                self.add_row(if same { Sign::Same } else { sign });
+            }
         }
     }
 
@@ -67,8 +74,22 @@ impl Draft {
         &self.sheet.codes[code].lines
     }
 
+    /// An edit often starts by repeating its old lines. This is the next, while it does.
+    fn repeatable(&self) -> Option<&Segment> {
+        self.lines(OLD).closed().get(self.placed[NEW]).filter(|_| !self.whole && self.added == 0)
+    }
+
     fn place_new(&mut self) {
         let text = &self.lines(NEW).get(self.placed[NEW]).text;
+        if self.repeatable().is_some_and(|old| old.text == *text) {
+            if let Some(SheetRow::Code { sign, old, new, .. }) =
+                self.sheet.rows.get_mut(self.placed[NEW])
+            {
+                (*sign, *new) = (Sign::Same, *old);
+            }
+            self.placed[NEW] += 1;
+            return;
+        }
         let reach = if text.trim().len() < TELLING_BYTES { 1 } else { LOOK_AHEAD };
         let mut ahead = self.lines(OLD).closed()[self.placed[OLD]..].iter().take(reach);
         match ahead.position(|old| old.text == *text) {

@@ -161,7 +161,7 @@ impl Transcript {
 fn outcome(proposed: &Proposed, ok: bool, observation: &str) -> (Tone, String) {
     let what = match &proposed.proposal {
         Proposal::Change(change) => change.summary(),
-        Proposal::Command { command, .. } => format!("$ {}", plain::gist(command, 120)),
+        Proposal::Command { command, .. } => format!("$ {}", plain::gist_of_lines(command, 120)),
     };
     match proposed.decision {
         Some((Verdict::Accepted, _)) if ok => (Tone::Good, what),

@@ -96,7 +96,11 @@ impl Step {
                 }
             }
             Event::Observation { ok, text } => {
-                self.add(if ok { Kind::Observed } else { Kind::Failed }, &text);
+                let declined = |it: &Proposed| {
+                    it.succeeded.is_none() && !matches!(it.decision, Some((Verdict::Accepted, _)))
+                };
+                let failed = !ok && !self.proposals.last().is_some_and(declined);
+                self.add(if failed { Kind::Failed } else { Kind::Observed }, &text);
                 if let Some(proposed) = self.proposals.last_mut() {
                     proposed.succeeded.get_or_insert(ok);
                 }
@@ -146,8 +150,8 @@ impl Step {
         if replaces {
             self.sections.pop_if(|last| goes_on(last));
         }
-        match self.sections.last_mut() {
-            Some(last) if goes_on(last) && kind != Kind::Action => last.lines.push(&text),
+        match self.sections.iter_mut().rfind(|section| goes_on(section)) {
+            Some(section) if kind != Kind::Action => section.lines.push(&text),
             _ if text.trim().is_empty() => {}
             _ => {
                 let mut lines = Lines::default();
@@ -159,7 +163,7 @@ impl Step {
 }
 
 fn describe(action: &Action) -> String {
-    let mut text = format!("{} {}", action.tool, plain::gist(action.target(), 200));
+    let mut text = format!("{} {}", action.tool, plain::gist_of_lines(action.target(), 200));
     for (name, value) in &action.args {
         text.push_str(&match value {
             Value::String(lines) if lines.contains('\n') => {
