@@ -20,8 +20,11 @@ type Observed = Result<String, String>;
 
 impl Agent {
     /// Every action gets its observation, also when the turn is cancelled or the log fails.
-    pub(super) async fn act(&mut self, id: String, call: Call) -> Result<(), Stop> {
-        let (observed, stop) = match self.perform(id, call).await {
+    /// `calls` is how many its reply has.
+    pub(super) async fn act(&mut self, id: String, call: Call, calls: usize) -> Result<(), Stop> {
+        // The results of one reply have to fit in the window together.
+        let budget = (self.budget() * 3 / 2 / calls).clamp(BUDGETS.0 / 4, self.budget());
+        let (observed, stop) = match self.perform(id, call, budget).await {
             Ok(observed) => (observed, Ok(())),
             Err(Stop::Cancelled) => (Err("Not done: the user cancelled.".into()), Ok(())),
             Err(stop) => (Err("Not done: the session could not be saved.".into()), Err(stop)),
@@ -32,15 +35,18 @@ impl Agent {
         stop.and(recorded)
     }
 
-    async fn perform(&mut self, id: String, call: Call) -> Result<Observed, Stop> {
+    async fn perform(&mut self, id: String, call: Call, budget: usize) -> Result<Observed, Stop> {
         let Call { name, args, tool } = call;
+        let path = args.get("path").and_then(|path| path.as_str());
+        let recalled = path.and_then(|path| self.journal.conversation().outputs.get(path)).cloned();
         self.journal.record(Event::Action(Action { id, tool: name.into(), args }))?;
         self.pause(|| name.into()).await?;
         let cancelled = CancellationToken::new();
         let _cancel_on_drop = cancelled.clone().drop_guard();
         let context = Context {
             workspace: Arc::clone(&self.workspace),
-            budget: self.budget(),
+            budget,
+            recalled,
             command_timeout_seconds: self.settings.command_timeout.as_secs(),
             cancelled,
         };
@@ -57,7 +63,7 @@ impl Agent {
         Ok(match proposal {
             Proposal::Change(change) => self.write(&change),
             Proposal::Command { command, folder, timeout_seconds } => {
-                self.execute(&command, folder.as_ref(), timeout_seconds).await
+                self.execute(&command, folder.as_ref(), timeout_seconds, budget).await
             }
         })
     }
@@ -96,8 +102,14 @@ impl Agent {
         }
     }
 
-    async fn execute(&mut self, command: &str, folder: &Path, seconds: u64) -> Observed {
-        let mut output = Output::new(self.budget());
+    async fn execute(
+        &mut self,
+        command: &str,
+        folder: &Path,
+        seconds: u64,
+        budget: usize,
+    ) -> Observed {
+        let mut output = Output::new(budget);
         let watch = |output: &Output| self.journal.show(Delta::Output(output.glimpse()));
         let running =
             process::run(command, folder, Duration::from_secs(seconds), &mut output, watch);
@@ -116,7 +128,7 @@ impl Agent {
         if matches!(exit, Ok(Ok(Exit::Code(0)))) { Ok(text) } else { Err(text) }
     }
 
-    fn budget(&self) -> usize {
+    pub(super) fn budget(&self) -> usize {
         let window = self.window().map_or(usize::MAX, |tokens| tokens as usize);
         window.clamp(BUDGETS.0, BUDGETS.1)
     }

@@ -1,44 +1,43 @@
-//! One request to the model: from the conversation to what the reply asks for.
+//! One step's request: from the conversation to what the reply asks for, through whatever goes
+//! wrong on the way.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::live::Live;
-use super::protocol::Intent;
-use super::{Agent, Stop};
+use super::protocol::Protocol;
+use super::reading::{self, Intent};
+use super::retry::Patience;
+use super::{Agent, Stop, briefing, context};
 use crate::bus::{Event, Finish, Reply};
 use crate::config::ProtocolChoice;
-use crate::model::ModelError;
+use crate::model::{ModelError, Piece, Remedy, Request};
+
+/// Overflows of one request that are answered by shrinking.
+const SHRINKS: u32 = 3;
+
+struct Attempt {
+    reply: Reply,
+    /// What the user has been shown of it.
+    said: String,
+    outcome: Result<Result<(), ModelError>, Stop>,
+}
 
 impl Agent {
     /// Takes step `nth` of the turn, up to the point where something is to be done.
     pub(super) async fn ask(&mut self, nth: u32) -> Result<(Vec<Intent>, Finish), Stop> {
-        if self.facts.is_none() && nth == 1 {
-            self.facts = self.inbox.unless_cancelled(self.client.facts()).await?;
-        }
         let step = self.journal.conversation().steps.saturating_add(1);
         self.pause(|| format!("step {step}")).await?;
-        self.announce_model()?;
-        let limit = self.settings.max_steps;
-        self.journal.record(Event::Request { step, nth, limit })?;
+        self.prepare(nth == 1).await?;
+        self.mind_memory().await?;
+        self.journal.record(Event::Request { step, nth, limit: self.settings.max_steps })?;
 
-        let mut attempt = self.attempt().await;
-        if let Ok(Err(error)) = &attempt.outcome
-            && error.refuses_tools()
-            && self.settings.protocol == ProtocolChoice::Auto
-            && !self.tools_refused
-        {
-            self.tools_refused = true;
-            self.announce_model()?;
-            attempt = self.attempt().await;
-        }
-
-        let Attempt { mut reply, said, outcome } = attempt;
-        if outcome.is_err() {
-            reply.finish = Finish::Cancelled;
-        }
+        let Attempt { reply, said, outcome } = self.persist().await?;
         let finish = reply.finish;
         let whole = matches!(finish, Finish::Complete | Finish::Length);
-        let reading = whole.then(|| self.protocol().0.read(&reply, step));
+        let awaited = self.journal.conversation().awaited();
+        let mut reading = whole.then(|| reading::read(&reply, self.protocol().0, step, awaited));
+        reading.as_mut().and_then(|reading| self.look_over(reading));
         self.journal.record(Event::Reply(reply))?;
         let Some(reading) = reading else {
             if finish == Finish::Cancelled && !said.trim().is_empty() {
@@ -46,50 +45,129 @@ impl Agent {
             }
             outcome??;
             return Err(Stop::Guard(
-                "The provider's content filter ended the reply, and nothing in it was run. \
-                 Reword the prompt, or try another model."
-                    .into(),
+                "the provider's content filter ended the reply; reword the prompt".into(),
             ));
         };
-        if !reading.thought.is_empty() {
-            self.journal.record(Event::Thought { text: reading.thought })?;
-        }
-        if !reading.remark.is_empty() {
-            self.journal.record(Event::Remark { text: reading.remark })?;
-        }
+        let events = [
+            (!reading.thought.is_empty()).then_some(Event::Thought { text: reading.thought }),
+            (!reading.remark.is_empty()).then_some(Event::Remark { text: reading.remark }),
+            (!reading.repairs.0.is_empty())
+                .then_some(Event::Repaired { repairs: reading.repairs.0 }),
+        ];
+        events.into_iter().flatten().try_for_each(|event| self.journal.record(event))?;
         Ok((reading.intents, finish))
     }
 
-    fn announce_model(&mut self) -> Result<(), Stop> {
-        let model = self.model_info();
-        if self.journal.conversation().model.as_ref() == Some(&model) {
-            return Ok(());
+    /// Settles who is asked and how, and makes the conversation fit. A server that has said nothing
+    /// of the model so far is asked again if `inquire`.
+    async fn prepare(&mut self, inquire: bool) -> Result<(), Stop> {
+        if inquire && self.facts.is_none() {
+            self.facts = self.inbox.unless_cancelled(self.client.facts()).await?;
         }
-        self.journal.record(Event::Model(model))
+        let model = self.model_info();
+        if self.journal.conversation().model.as_ref() != Some(&model) {
+            self.journal.record(Event::Model(model))?;
+        }
+        let unbriefed =
+            self.journal.conversation().prompt().filter(|prompt| prompt.briefing.is_none());
+        if let Some(prompt) = unbriefed.filter(|_| self.protocol().0 != Protocol::Native) {
+            let (workspace, task, budget) =
+                (Arc::clone(&self.workspace), prompt.text.clone(), self.budget() / 2);
+            let briefing =
+                tokio::task::spawn_blocking(move || briefing::brief(&workspace, &task, budget));
+            let briefing = self.inbox.unless_cancelled(briefing).await?.unwrap_or_default();
+            self.journal.record(Event::Briefing(briefing))?;
+        }
+        self.make_room().await
+    }
+
+    /// Sends the request until it gives a reply, or nothing more can be done.
+    async fn persist(&mut self) -> Result<Attempt, Stop> {
+        let (mut patience, mut shrinks) = (Patience::default(), 0);
+        loop {
+            let attempt = self.attempt().await;
+            let Ok(Err(error)) = &attempt.outcome else {
+                return Ok(attempt);
+            };
+            let chosen =
+                Some(self.protocol().0).filter(|_| self.settings.protocol == ProtocolChoice::Auto);
+            let mut wait = None;
+            match (error.remedy, chosen) {
+                (Remedy::DropTools, Some(Protocol::Native)) => self.refused.tools = true,
+                (Remedy::DropSchema, Some(Protocol::Schema)) => self.refused.schema = true,
+                (Remedy::Shrink(stated), _) if shrinks < SHRINKS => {
+                    shrinks += 1;
+                    if !self.narrow_window(stated).await? {
+                        return Ok(attempt);
+                    }
+                }
+                (remedy, _) => match patience.after(remedy, &self.settings) {
+                    None => return Ok(attempt),
+                    some => wait = some,
+                },
+            }
+            if let Some(wait) = wait {
+                if let Some(countdown) = wait.countdown {
+                    let (cause, wait_ms) = (error.cause.clone(), countdown.as_millis() as u64);
+                    let loading = error.remedy == Remedy::AwaitLoading;
+                    self.journal.record(Event::Retry {
+                        cause,
+                        wait_ms,
+                        loading,
+                        reply: attempt.reply,
+                    })?;
+                }
+                self.inbox.unless_cancelled(tokio::time::sleep(wait.pause)).await?;
+            }
+            self.prepare(true).await?;
+        }
+    }
+
+    /// The server says that the request does not fit, whatever we counted. False if it cannot be
+    /// made any smaller.
+    async fn narrow_window(&mut self, stated: Option<u32>) -> Result<bool, Stop> {
+        let (before, earlier) = (self.tokens(), self.found_window);
+        self.found_window = Some(stated.unwrap_or(before).min(before));
+        let shrunk = match self.make_room().await {
+            Err(Stop::Cancelled) => return Err(Stop::Cancelled),
+            outcome => outcome.is_ok() && self.tokens() < before,
+        };
+        if !shrunk {
+            self.found_window = stated.or(earlier);
+        }
+        Ok(shrunk)
+    }
+
+    pub(super) fn request(&self) -> Request {
+        let (protocol, _) = self.protocol();
+        let facts = self.facts.clone().unwrap_or_default();
+        let mut request = protocol.request(self.journal.conversation(), &self.workspace);
+        request.window = self.stated_window();
+        request.max_output = self.settings.max_output.or(facts.max_output);
+        if protocol != Protocol::Native && facts.constrains {
+            // A small model on a local server. Left alone it may write until the window is full.
+            request.greedy = true;
+            request.max_output = request.max_output.or(self.window().map(context::reserve));
+        }
+        request
     }
 
     async fn attempt(&mut self) -> Attempt {
-        let (protocol, _) = self.protocol();
-        let mut request = protocol.request(self.journal.conversation());
-        request.window = self.window();
-        let most = self.facts.as_ref().and_then(|facts| facts.max_output);
-        request.max_output = self.settings.max_output.or(most);
-
+        let request = self.request();
         let mut reply = Reply::default();
         let show = |delta| self.journal.show(delta);
-        let mut live = Live::new(protocol, &self.workspace, &show);
+        let awaited = self.journal.conversation().awaited();
+        let mut live = Live::new(self.protocol().0, awaited, &self.workspace, &show);
         let sent = Instant::now();
-        let mut watch = |piece: crate::model::Piece| live.take(piece);
+        let mut watch = |piece: Piece| live.take(piece);
         let stream = self.client.stream(&request, &mut reply, &mut watch);
         let outcome = self.inbox.unless_cancelled(stream).await;
         reply.total_ms = sent.elapsed().as_millis() as u64;
-        Attempt { reply, said: live.said(), outcome }
+        if outcome.is_err() {
+            reply.finish = Finish::Cancelled;
+        }
+        let said = live.said();
+        self.counter.learn(&request, reply.usage);
+        Attempt { reply, said, outcome }
     }
-}
-
-struct Attempt {
-    reply: Reply,
-    /// What the user has been shown of it.
-    said: String,
-    outcome: Result<Result<(), ModelError>, Stop>,
 }

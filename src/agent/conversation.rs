@@ -1,9 +1,18 @@
 //! What the model is to remember, as a fold over the events. It belongs to no provider or protocol.
+//! Shrinking changes it; the log behind it keeps everything.
+
+use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use crate::bus::{Event, Finish, ModelInfo, ToolCall};
+use crate::bus::{Briefing, Decider, Event, Finish, ModelInfo, Proposal, ToolCall, Verdict};
 use crate::plain;
+
+/// A shorter result is not worth masking.
+const MASKED_BYTES: usize = 240;
+const OLD_PROMPT_BYTES: usize = 1500;
+/// Besides the first. After a stop the task is often the prompt before "go on".
+const RECENT_PROMPTS: usize = 3;
 
 #[derive(Default)]
 pub struct Conversation {
@@ -13,22 +22,37 @@ pub struct Conversation {
     pub steps: u32,
     /// The id of the latest proposal.
     pub proposals: u64,
+    /// Masked output of commands, by the path that the model was given for it.
+    pub outputs: HashMap<String, String>,
 }
 
 pub enum Entry {
-    Prompt(String),
+    Prompt(Prompt),
+    /// In place of steps that are gone.
+    Summary(String),
     Step(Step),
 }
 
 #[derive(Default)]
+pub struct Prompt {
+    pub text: String,
+    pub briefing: Option<Briefing>,
+}
+
+#[derive(Default)]
 pub struct Step {
+    pub number: u32,
     pub opaque: Value,
+    /// Something ahead of it has been masked or summarised since the model wrote it.
+    pub displaced: bool,
     pub thought: String,
     /// The remark or the answer.
     pub said: String,
     pub exchanges: Vec<Exchange>,
-    /// What the model was told of a reply that held no call.
-    pub correction: Option<String>,
+    /// What the model was told of its reply as a whole.
+    pub told: Vec<String>,
+    /// It was asked for the content of this file.
+    pub awaits: Option<String>,
 }
 
 /// A call and its result. It is complete from the start, so no crash can leave a call unanswered.
@@ -36,30 +60,36 @@ pub struct Exchange {
     pub call: ToolCall,
     pub ok: bool,
     pub result: String,
+    /// The files that it proposed to change.
+    pub paths: Vec<String>,
+    pub decision: Option<(Verdict, Decider)>,
 }
 
 impl Conversation {
     pub fn apply(&mut self, event: &Event) {
         match event {
-            Event::Prompt { text } => self.prompt(text),
+            Event::Prompt { text } => self.add_prompt(text),
+            Event::Briefing(briefing) => {
+                if let Some(prompt) = self.prompts_mut().next_back() {
+                    prompt.briefing = Some(briefing.clone());
+                }
+            }
             Event::Model(model) => self.switch_to(model),
             Event::Request { step, .. } => self.steps = *step,
-            Event::Proposal { id, .. } => self.proposals = *id,
             Event::Reply(reply) => {
-                let mut step = Step::default();
+                self.drop_empty_steps();
+                let mut step = Step { number: self.steps, ..Step::default() };
                 if matches!(reply.finish, Finish::Complete | Finish::Length) {
                     step.opaque = reply.opaque.clone();
                 }
                 self.entries.push(Entry::Step(step));
             }
-            Event::Session { .. } | Event::Decision { .. } | Event::End { .. } | Event::Live(_) => {
-            }
-            Event::Thought { .. }
-            | Event::Remark { .. }
-            | Event::Answer { .. }
-            | Event::Action(_)
-            | Event::Correction { .. }
-            | Event::Observation { .. } => {
+            Event::Masked { through } => self.mask(*through),
+            Event::Summarised { through, text } => self.summarise(*through, text),
+            event => {
+                if let Event::Proposal { id, .. } = event {
+                    self.proposals = *id;
+                }
                 if let Some(Entry::Step(step)) = self.entries.last_mut() {
                     step.apply(event);
                 }
@@ -67,20 +97,59 @@ impl Conversation {
         }
     }
 
-    /// An earlier prompt that got nowhere must not read as part of this one, or go on failing every
-    /// request by its size. Sent again as it was, it counts once.
-    fn prompt(&mut self, text: &str) {
+    /// The latest prompt.
+    pub fn prompt(&self) -> Option<&Prompt> {
+        self.entries.iter().rev().find_map(|entry| match entry {
+            Entry::Prompt(prompt) => Some(prompt),
+            _ => None,
+        })
+    }
+
+    /// The steps since the latest prompt, latest first.
+    pub fn turn(&self) -> impl Iterator<Item = &Step> + Clone {
+        let entries = self.entries.iter().rev().take_while(|it| !matches!(it, Entry::Prompt(_)));
+        entries.filter_map(Entry::step)
+    }
+
+    /// The files whose text the model has been shown in this turn, or has written itself.
+    pub fn seen(&self) -> Vec<String> {
+        let briefed = self.prompt().and_then(|prompt| prompt.briefing.as_ref());
+        let exchanges = self.turn().flat_map(|step| &step.exchanges);
+        let read = exchanges
+            .filter(|it| it.ok && ["read_file", "write_file"].contains(&&*it.call.name))
+            .filter_map(Exchange::path);
+        briefed.into_iter().flat_map(|briefing| briefing.shown.clone()).chain(read).collect()
+    }
+
+    /// The file whose content the next reply is to give.
+    pub fn awaited(&self) -> Option<&str> {
+        self.turn().next()?.awaits.as_deref()
+    }
+
+    fn prompts_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Prompt> {
+        self.entries.iter_mut().filter_map(|entry| match entry {
+            Entry::Prompt(prompt) => Some(prompt),
+            _ => None,
+        })
+    }
+
+    fn drop_empty_steps(&mut self) {
         while self.entries.pop_if(|it| matches!(it, Entry::Step(step) if step.is_empty())).is_some()
         {
         }
-        match self.entries.last_mut() {
-            Some(Entry::Prompt(last)) if last == text => return,
-            Some(Entry::Prompt(last)) => {
-                *last = format!("(Withdrawn before you replied: {})", plain::clip(last, 500));
-            }
-            _ => {}
+    }
+
+    /// An earlier prompt that got nowhere must not read as part of this one, or go on failing every
+    /// request by its size. Sent again as it was, it counts once.
+    fn add_prompt(&mut self, text: &str) {
+        self.drop_empty_steps();
+        if let Some(Entry::Prompt(last)) = self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
+            && last.text != text
+        {
+            let text = format!("(Withdrawn before you replied: {})", plain::clip(&last.text, 500));
+            self.entries.push(Entry::Prompt(Prompt { text, briefing: None }));
         }
-        self.entries.push(Entry::Prompt(text.into()));
+        self.entries.push(Entry::Prompt(Prompt { text: text.into(), briefing: None }));
     }
 
     /// Signatures mean nothing to another model, and are bound to the instructions and tools.
@@ -95,40 +164,130 @@ impl Conversation {
         }
         self.model = Some(model.clone());
     }
+
+    /// How many entries lie at or before step `through`.
+    pub fn extent(&self, through: u32) -> usize {
+        let reached = |entry: &Entry| entry.step().is_some_and(|step| step.number <= through);
+        self.entries.iter().rposition(reached).map_or(0, |last| last + 1)
+    }
+
+    fn mask(&mut self, through: u32) {
+        let extent = self.extent(through);
+        let mut edited = false;
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            match entry {
+                Entry::Prompt(Prompt { briefing: Some(briefing), .. }) if index < extent => {
+                    edited |= !std::mem::take(&mut briefing.text).is_empty();
+                    briefing.shown.clear();
+                }
+                Entry::Step(step) => {
+                    step.displaced |= edited;
+                    edited |= index < extent && step.mask(&mut self.outputs);
+                }
+                Entry::Prompt(_) | Entry::Summary(_) => {}
+            }
+        }
+    }
+
+    fn summarise(&mut self, through: u32, text: &str) {
+        let mut later = self.entries.split_off(self.extent(through));
+        let goes_on = !later.iter().any(|entry| matches!(entry, Entry::Prompt(_)));
+        self.entries.retain(|entry| matches!(entry, Entry::Prompt(_)));
+        let count = self.entries.len();
+        self.entries.drain(count.min(1)..count.saturating_sub(RECENT_PROMPTS).max(count.min(1)));
+        for earlier in self.prompts_mut().rev().skip(usize::from(goes_on)) {
+            earlier.text = plain::clip(&earlier.text, OLD_PROMPT_BYTES).into();
+        }
+        for entry in &mut later {
+            if let Entry::Step(step) = entry {
+                step.displaced = true;
+            }
+        }
+        self.entries.push(Entry::Summary(text.into()));
+        self.entries.append(&mut later);
+    }
+}
+
+impl Exchange {
+    pub fn path(&self) -> Option<String> {
+        Some(serde_json::from_str::<Value>(&self.call.arguments).ok()?["path"].as_str()?.into())
+    }
+}
+
+impl Entry {
+    /// Unless it is empty.
+    pub fn step(&self) -> Option<&Step> {
+        match self {
+            Self::Step(step) if !step.is_empty() => Some(step),
+            _ => None,
+        }
+    }
 }
 
 impl Step {
     /// A request that failed, or was cancelled before the model said anything.
-    pub fn is_empty(&self) -> bool {
-        self.said.trim().is_empty() && self.exchanges.is_empty() && self.correction.is_none()
+    fn is_empty(&self) -> bool {
+        self.said.trim().is_empty() && self.exchanges.is_empty() && self.told.is_empty()
     }
 
     fn apply(&mut self, event: &Event) {
-        match event {
-            Event::Thought { text } => self.thought.clone_from(text),
-            Event::Remark { text } | Event::Answer { text } => self.said.clone_from(text),
-            Event::Action(action) => self.exchanges.push(Exchange {
-                call: ToolCall {
-                    id: action.id.clone(),
-                    name: action.tool.clone(),
-                    arguments: Value::Object(action.args.clone()).to_string(),
-                },
-                ok: false,
-                result: "stepglass was stopped before this finished. It may have taken effect."
-                    .into(),
-            }),
-            Event::Observation { ok, text } => {
-                if let Some(exchange) = self.exchanges.last_mut() {
-                    (exchange.ok, exchange.result) = (*ok, text.clone());
-                }
+        let exchange =
+            |call, result| Exchange { call, ok: false, result, paths: Vec::new(), decision: None };
+        match (event, self.exchanges.last_mut()) {
+            (Event::Thought { text }, _) => self.thought.clone_from(text),
+            (Event::Remark { text } | Event::Answer { text }, _) => self.said.clone_from(text),
+            (Event::Action(action), _) => {
+                let arguments = Value::Object(action.args.clone()).to_string();
+                let call = ToolCall { id: action.id.clone(), name: action.tool.clone(), arguments };
+                let unfinished =
+                    "stepglass was stopped before this finished. It may have taken effect.";
+                self.exchanges.push(exchange(call, unfinished.into()));
             }
-            Event::Correction { text, call: None } => self.correction = Some(text.clone()),
-            Event::Correction { text, call: Some(call) } => {
-                let (call, result) = (replayable(call), text.clone());
-                self.exchanges.push(Exchange { call, ok: false, result });
+            (Event::Proposal { proposal: Proposal::Change(change), .. }, Some(last)) => {
+                last.paths = change.files.iter().map(|file| file.path.to_string()).collect();
+            }
+            (Event::Decision { verdict, by, .. }, Some(last)) => {
+                last.decision = Some((*verdict, *by))
+            }
+            (Event::Observation { ok, text }, Some(last)) => {
+                (last.ok, last.result) = (*ok, text.clone())
+            }
+            (Event::Correction { text, call: None }, _) => self.told.push(text.clone()),
+            (Event::Correction { text, call: Some(call) }, _) => {
+                self.exchanges.push(exchange(replayable(call), text.clone()))
+            }
+            (Event::ContentAsked { path, text }, _) => {
+                self.awaits = Some(path.clone());
+                self.told.push(text.clone());
             }
             _ => {}
         }
+    }
+
+    /// Whether anything was masked.
+    fn mask(&mut self, outputs: &mut HashMap<String, String>) -> bool {
+        let mut edited = false;
+        for (index, exchange) in
+            (1..).zip(&mut self.exchanges).filter(|(_, it)| it.result.len() > MASKED_BYTES)
+        {
+            let heading =
+                plain::clip(exchange.result.lines().next().unwrap_or(""), 100).into_owned();
+            // Running a command again is no way to read what it said.
+            let way_back = if exchange.decision.is_some() {
+                let path = format!("output:{}.{index}", self.number);
+                outputs.insert(path.clone(), std::mem::take(&mut exchange.result));
+                format!("read_file with the path {path} shows it")
+            } else {
+                "repeat the call to see it".into()
+            };
+            exchange.result = format!("{heading}\n[The rest is masked; {way_back}.]");
+            edited = true;
+        }
+        for told in self.told.iter_mut().filter(|told| told.len() > 2 * MASKED_BYTES) {
+            *told = plain::clip(told.lines().next_back().unwrap_or(""), MASKED_BYTES).into();
+            edited = true;
+        }
+        edited
     }
 }
 

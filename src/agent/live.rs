@@ -1,90 +1,172 @@
 //! Turns the pieces of a streaming reply into what the user sees meanwhile. The work for a piece
-//! depends only on its own size. Nothing here decides anything: the finished reply is read afresh.
+//! depends only on its own size. It goes by the start of each line, and may be wrong for a moment:
+//! the finished reply is read afresh.
 
 use super::draft::Draft;
+use super::parse::marker::{self, Marker};
 use super::protocol::Protocol;
-use super::protocol::text::{Part, Section, Splitter};
-use crate::bus::Delta;
+use crate::bus::{Delta, Finish};
 use crate::model::Piece;
 use crate::workspace::Workspace;
 
-pub struct Live<'a> {
-    /// Only for the text protocol.
-    splitter: Option<Splitter>,
-    view: View<'a>,
+/// How often the whole reply is parsed to see whether an "Observation:" lies inside a file's text.
+const INVENTION_CHECKS: usize = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Said,
+    Thought,
+    Name,
+    Call,
+    /// Nothing after it is a marker.
+    Answer,
 }
 
-struct View<'a> {
+/// What opens a section besides the text protocol's markers.
+const TAGS: [(&str, Section); 4] = [
+    ("<think>", Section::Thought),
+    ("</think>", Section::Said),
+    ("<tool_call>", Section::Call),
+    ("[TOOL_CALLS]", Section::Call),
+];
+
+pub struct Live<'a> {
     workspace: &'a Workspace,
     show: &'a dyn Fn(Delta),
+    section: Section,
+    /// The start of a line, held back while it may yet turn out to open a section.
+    held: Option<String>,
+    text: String,
     said: String,
+    name: String,
     /// The call being written, and its place in the reply.
     call: Option<(usize, Draft)>,
-    /// The text protocol's tool name, so far.
-    name: String,
+    checks: usize,
+    enough: bool,
 }
 
 impl<'a> Live<'a> {
-    pub fn new(protocol: Protocol, workspace: &'a Workspace, show: &'a dyn Fn(Delta)) -> Self {
+    /// `awaited` is the file whose content the reply is to give.
+    pub fn new(
+        protocol: Protocol,
+        awaited: Option<&str>,
+        workspace: &'a Workspace,
+        show: &'a dyn Fn(Delta),
+    ) -> Self {
+        let call = match awaited {
+            Some(path) => Some(Draft::of_content(path)),
+            None => (protocol == Protocol::Schema).then(|| Draft::new("", show)),
+        };
         Self {
-            splitter: (protocol == Protocol::Text).then(Splitter::default),
-            view: View { workspace, show, said: String::new(), call: None, name: String::new() },
+            workspace,
+            show,
+            section: if call.is_some() { Section::Call } else { Section::Said },
+            held: Some(String::new()),
+            text: String::new(),
+            said: String::new(),
+            name: String::new(),
+            call: call.map(|draft| (0, draft)),
+            checks: 0,
+            enough: false,
         }
     }
 
-    pub fn take(&mut self, piece: Piece) {
-        let view = &mut self.view;
+    /// Ends the reply once the model has made its call and goes on to invent the result.
+    pub fn take(&mut self, piece: Piece) -> Option<Finish> {
         let (Piece::Text(text) | Piece::Thinking(text) | Piece::Call { arguments: text, .. }) =
             piece;
-        (view.show)(Delta::Received(text.len()));
-        match (piece, &mut self.splitter) {
-            (Piece::Thinking(_), _) => (view.show)(Delta::Thought(text.into())),
-            (Piece::Text(_), None) => view.say(text),
-            (Piece::Text(_), Some(splitter)) => splitter.push(text, &mut |part| view.take(part)),
-            (Piece::Call { index, name, .. }, _) => {
+        (self.show)(Delta::Received(text.len()));
+        match piece {
+            Piece::Thinking(_) => (self.show)(Delta::Thought(text.into())),
+            Piece::Text(_) => self.split(text),
+            Piece::Call { index, name, .. } => {
                 // Where calls are interleaved, the preview stays with the latest.
-                if view.call.as_ref().is_none_or(|(current, _)| *current < index) {
-                    view.call = Some((index, Draft::new(name, view.show)));
+                if self.call.as_ref().is_none_or(|(current, _)| *current < index) {
+                    self.call = Some((index, Draft::new(name, self.show)));
                 }
-                if let Some((_, draft)) = view.call.as_mut().filter(|(at, _)| *at == index) {
-                    draft.push(text, view.workspace, view.show);
+                if let Some((_, draft)) = self.call.as_mut().filter(|(at, _)| *at == index) {
+                    draft.push(text, self.workspace, self.show);
                 }
             }
         }
+        self.enough.then_some(Finish::Complete)
     }
 
     /// All that has been shown as words for the user.
     pub fn said(self) -> String {
-        self.view.said
+        self.said
     }
-}
 
-impl View<'_> {
-    fn say(&mut self, text: &str) {
-        let text = if self.said.is_empty() { text.trim_start() } else { text };
-        if !text.is_empty() {
-            self.said.push_str(text);
-            (self.show)(Delta::Text(text.into()));
+    fn split(&mut self, mut text: &str) {
+        self.text.push_str(text);
+        while let Some(first) = text.chars().next() {
+            let Some(held) = &mut self.held else {
+                let (line, rest) = text.split_at(text.find('\n').map_or(text.len(), |at| at + 1));
+                self.pass(line);
+                text = rest;
+                continue;
+            };
+            held.push(first);
+            text = &text[first.len_utf8()..];
+            let undecided =
+                marker::may_begin(held) || TAGS.iter().any(|(tag, _)| tag.starts_with(&**held));
+            let held = held.clone();
+            if let Some(section) = self.opened_by(&held) {
+                (self.section, self.held) = (section, None);
+            } else if !undecided {
+                self.held = None;
+                self.pass(&held);
+            }
         }
     }
 
-    fn take(&mut self, part: Part) {
-        match part {
-            Part::Start(Section::Action) => self.name.clear(),
-            Part::Start(Section::Input) => {
-                self.call = Some((0, Draft::new(self.name.trim(), self.show)))
+    fn opened_by(&mut self, start: &str) -> Option<Section> {
+        let tagged = TAGS.iter().find(|(tag, _)| *tag == start).map(|(_, section)| *section);
+        let in_file = self.call.as_ref().is_some_and(|(_, draft)| draft.is_in_text());
+        let section = match marker::at(start).map(|(marker, _)| marker) {
+            _ if in_file => return None,
+            None => tagged?,
+            Some(Marker::Thought) => Section::Thought,
+            Some(Marker::Action) if self.said.is_empty() => Section::Name,
+            Some(Marker::Input) => Section::Call,
+            Some(Marker::Answer) if self.call.is_none() => Section::Answer,
+            Some(Marker::Observation | Marker::Answer)
+                if self.call.is_some() && self.checks < INVENTION_CHECKS =>
+            {
+                self.checks += 1;
+                // After opening prose this may be thinking whose closing tag is still to come.
+                self.enough =
+                    self.said.is_empty() && super::parse::parse(&self.text, false).invented;
+                return None;
             }
-            Part::Text(Section::Opening | Section::Answer, text) if self.call.is_none() => {
-                self.say(text)
+            Some(_) => return None,
+        };
+        match section {
+            Section::Name => self.name.clear(),
+            Section::Call => {
+                self.call = Some((0, Draft::new(std::mem::take(&mut self.name).trim(), self.show)))
             }
-            Part::Text(Section::Thought, text) => (self.show)(Delta::Thought(text.into())),
-            Part::Text(Section::Action, text) => self.name.push_str(text),
-            Part::Text(Section::Input, text) => {
-                if let Some((_, draft)) = &mut self.call {
-                    draft.push(text, self.workspace, self.show);
+            _ => {}
+        }
+        Some(section)
+    }
+
+    fn pass(&mut self, text: &str) {
+        match (self.section, &mut self.call) {
+            (Section::Thought, _) => (self.show)(Delta::Thought(text.into())),
+            (Section::Name, _) => self.name.push_str(text),
+            (Section::Call, Some((_, draft))) => draft.push(text, self.workspace, self.show),
+            (Section::Call, None) => {}
+            (Section::Said | Section::Answer, _) => {
+                let text = if self.said.is_empty() { text.trim_start() } else { text };
+                if !text.is_empty() {
+                    self.said.push_str(text);
+                    (self.show)(Delta::Text(text.into()));
                 }
             }
-            Part::Start(_) | Part::Text(..) => {}
+        }
+        if text.ends_with('\n') && self.section != Section::Answer {
+            self.held = Some(String::new());
         }
     }
 }

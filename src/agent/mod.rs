@@ -2,28 +2,35 @@
 
 mod act;
 mod ask;
+mod briefing;
+mod context;
 mod conversation;
 mod draft;
+mod guard;
 mod inbox;
 mod journal;
 mod live;
+mod memory;
+mod parse;
 mod protocol;
+mod reading;
+mod retry;
+mod rewrite;
 
 use std::sync::Arc;
 
 use crate::bus::{AgentEnd, Command, Delta, Ending, Event, Finish, ModelInfo};
 use crate::config::Settings;
 use crate::model::{Client, Facts, ModelError};
-use crate::plain;
 use crate::policy::Policy;
 use crate::session::Log;
 use crate::workspace::Workspace;
+use context::Counter;
+use guard::{Finding, Guard};
 use inbox::Inbox;
 use journal::Journal;
-use protocol::{Intent, Protocol};
-
-/// Replies in a row that nothing could be made of.
-const CORRECTION_LIMIT: u32 = 3;
+use protocol::{Protocol, Refused};
+use reading::Intent;
 
 /// What an agent is made from.
 pub struct Parts {
@@ -44,8 +51,10 @@ pub struct Agent {
     client: Client,
     /// `None` until the server has said.
     facts: Option<Facts>,
-    /// The server turned native tools down, whatever it had said before.
-    tools_refused: bool,
+    refused: Refused,
+    /// What an overflow has shown the window to be, in tokens as we count them.
+    found_window: Option<u32>,
+    counter: Counter,
     journal: Journal,
     inbox: Inbox,
 }
@@ -53,6 +62,7 @@ pub struct Agent {
 /// Why a turn ends without an answer.
 enum Stop {
     Cancelled,
+    /// The cause, as part of a sentence.
     Guard(String),
     Failed(String),
 }
@@ -72,7 +82,9 @@ impl Agent {
             workspace: Arc::new(parts.workspace),
             client,
             facts: None,
-            tools_refused: false,
+            refused: Refused::default(),
+            found_window: None,
+            counter: Counter::default(),
             journal: Journal::new(parts.log, &parts.history, bus.events),
             inbox: Inbox::new(bus.commands),
         }
@@ -100,54 +112,58 @@ impl Agent {
 
     async fn turn(&mut self, prompt: String) {
         self.inbox.begin_turn();
-        let (ending, message) = match self.work(prompt).await {
+        let mut guard = Guard::default();
+        let (ending, message) = match self.work(prompt, &mut guard).await {
             Ok(()) => (Ending::Answered, String::new()),
             Err(Stop::Cancelled) => (Ending::Cancelled, String::new()),
-            Err(Stop::Guard(message)) => (Ending::Stopped, message),
+            Err(Stop::Guard(cause)) => (Ending::Stopped, guard.report(&cause)),
             Err(Stop::Failed(message)) => (Ending::Failed, message),
         };
         self.journal.close(Event::End { ending, message });
     }
 
-    async fn work(&mut self, text: String) -> Result<(), Stop> {
+    async fn work(&mut self, text: String, guard: &mut Guard) -> Result<(), Stop> {
         self.journal.record(Event::Prompt { text })?;
-        let mut corrections = 0;
         for nth in 1..=self.settings.max_steps {
             let (intents, finish) = self.ask(nth).await?;
-            corrections += 1;
+            let (mut acted, calls) = (false, intents.len());
             for intent in intents {
                 match intent {
-                    Intent::Answer(text) => return self.answer(text, finish),
+                    Intent::Answer(text) => return self.answer(text, finish, guard),
                     Intent::Fault(text, call) => {
                         self.journal.record(Event::Correction { text, call })?
                     }
+                    Intent::Write(path, objection) => self.ask_for_content(path, objection)?,
                     Intent::Call(id, call) => {
-                        corrections = 0;
-                        self.act(id, call).await?;
+                        acted = true;
+                        self.act(id, call, calls).await?;
                     }
                 }
             }
             self.inbox.check()?;
-            if corrections > CORRECTION_LIMIT {
-                return Err(Stop::Guard(format!(
-                    "Stopped: {corrections} replies in a row could not be used. Try another \
-                     --protocol, or a stronger model."
-                )));
+            let finding =
+                self.journal.conversation().turn().next().map(|step| guard.after(step, acted));
+            match finding {
+                Some(Finding::Stop(cause)) => return Err(Stop::Guard(cause)),
+                Some(Finding::Warn(text)) => {
+                    self.journal.record(Event::Correction { text, call: None })?
+                }
+                Some(Finding::Fine) | None => {}
             }
         }
-        Err(Stop::Guard(format!(
-            "Stopped at the limit of {} with no answer. Ask it to go on, or raise --max-steps.",
-            plain::counted(self.settings.max_steps as usize, "step")
-        )))
+        Err(Stop::Guard("there was no answer within the step limit (--max-steps)".into()))
     }
 
-    fn answer(&mut self, text: String, finish: Finish) -> Result<(), Stop> {
+    fn answer(&mut self, text: String, finish: Finish, guard: &Guard) -> Result<(), Stop> {
         self.journal.record(Event::Answer { text })?;
+        if guard.only_failed_to_write() {
+            self.journal.record(Event::Warning {
+                text: "The model's edits failed, and no file was changed.".into(),
+            })?;
+        }
         match finish {
             Finish::Length => Err(Stop::Guard(
-                "The answer was cut off at the model's limit. Ask it to go on, or raise \
-                 --context or max_output."
-                    .into(),
+                "the answer was cut off at the length limit (--context, max_output)".into(),
             )),
             _ => Ok(()),
         }
@@ -163,15 +179,23 @@ impl Agent {
         Ok(())
     }
 
-    fn protocol(&self) -> (Protocol, &'static str) {
-        let said = self.facts.as_ref().and_then(|facts| facts.native_tools);
-        Protocol::choose(self.settings.protocol, said, self.tools_refused)
+    fn protocol(&self) -> (Protocol, String) {
+        Protocol::choose(
+            self.settings.protocol,
+            &self.facts.clone().unwrap_or_default(),
+            self.refused,
+        )
     }
 
-    fn window(&self) -> Option<u32> {
+    /// The window as the user or the server gives it.
+    fn stated_window(&self) -> Option<u32> {
         let facts = self.facts.clone().unwrap_or_default();
         let wanted = self.settings.context.or(facts.window)?;
         Some(wanted.min(facts.largest_window.unwrap_or(u32::MAX)))
+    }
+
+    fn window(&self) -> Option<u32> {
+        self.stated_window().into_iter().chain(self.found_window).min()
     }
 
     fn model_info(&self) -> ModelInfo {
@@ -183,7 +207,7 @@ impl Agent {
             quantization: self.facts.as_ref().and_then(|it| it.quantization.clone()),
             window: self.window(),
             protocol: protocol.name().into(),
-            reason: reason.into(),
+            reason,
         }
     }
 }

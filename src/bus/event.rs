@@ -21,6 +21,37 @@ pub enum Event {
     },
     /// Who is asked from here on, and how.
     Model(ModelInfo),
+    /// What the model is told of the project along with the latest prompt.
+    Briefing(Briefing),
+    /// The results of the steps up to this one are no longer sent.
+    Masked {
+        through: u32,
+    },
+    /// The steps up to this one are no longer sent, but `text` in their place.
+    Summarised {
+        through: u32,
+        text: String,
+    },
+    /// For the user alone.
+    Warning {
+        text: String,
+    },
+    /// The request failed with `reply`, none of which is used, and will be sent again within `wait_ms`.
+    Retry {
+        cause: String,
+        wait_ms: u64,
+        loading: bool,
+        reply: Reply,
+    },
+    /// What it took to understand the reply.
+    Repaired {
+        repairs: Vec<String>,
+    },
+    /// The model means to write `path`, and is asked in `text` for the content.
+    ContentAsked {
+        path: String,
+        text: String,
+    },
     /// Step `step` of the session begins. It is step `nth` of its turn, which may take `limit`.
     Request {
         step: u32,
@@ -98,7 +129,9 @@ pub enum Delta {
     DraftText(Side, String),
     /// The last lines of the running command's output.
     Output(String),
-    /// Step mode has stopped ahead of this, and waits for [`super::Command::Continue`].
+    /// The model is writing notes on the earlier steps.
+    Summarising,
+    /// The agent has stopped ahead of this, and waits for [`super::Command::Continue`].
     Paused(String),
 }
 
@@ -118,6 +151,26 @@ pub struct ModelInfo {
     pub protocol: String,
     /// Why that protocol.
     pub reason: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Briefing {
+    pub text: String,
+    /// The files that the prompt names, whether or not they exist.
+    pub named: Vec<String>,
+    /// The files whose content is in `text`.
+    pub shown: Vec<String>,
+    /// Every file of the project, if there are few.
+    pub files: Option<Vec<String>>,
+}
+
+impl Briefing {
+    pub fn describe(&self) -> String {
+        match self.shown.as_slice() {
+            [] => "sent the list of files".into(),
+            shown => format!("sent the list of files, and the text of {}", shown.join(", ")),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,7 +8,9 @@ mod reply;
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-pub use event::{Action, Decider, Delta, Ending, Event, ModelInfo, Proposal, Side, Verdict};
+pub use event::{
+    Action, Briefing, Decider, Delta, Ending, Event, ModelInfo, Proposal, Side, Verdict,
+};
 pub use reply::{Finish, Reply, ToolCall, Usage};
 
 pub use crate::workspace::{Change, DiffRow, FileChange};

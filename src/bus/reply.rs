@@ -22,6 +22,16 @@ pub struct Reply {
     pub total_ms: u64,
 }
 
+impl Reply {
+    /// Its text and its calls, unread.
+    pub fn as_sent(&self) -> String {
+        let calls = self.calls.iter().map(|call| format!("\n{} {}", call.name, call.arguments));
+        let cut = (self.finish == Finish::Length).then(|| "\n[cut off at the length limit]".into());
+        let text: String = [self.text.clone()].into_iter().chain(calls).chain(cut).collect();
+        text.trim().into()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {
     pub id: String,

@@ -25,13 +25,32 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
             "model {} on {}, {} protocol ({})\n",
             model.name, model.provider, model.protocol, model.reason
         ),
+        Event::Briefing(briefing) => entry("Context", &briefing.describe()),
+        Event::Masked { through } => {
+            entry("Context", &format!("masked the results up to step {through}"))
+        }
+        Event::Summarised { through, text } => {
+            entry("Context", &shorten(&format!("summarised the steps up to {through}:\n{text}")))
+        }
+        Event::Warning { text } => entry("Warning", text),
+        Event::Retry { cause, wait_ms, .. } => {
+            entry("Retry", &format!("{cause}. Trying again within {} s.", wait_ms.div_ceil(1000)))
+        }
+        Event::Repaired { repairs } => entry("Repaired", &repairs.join("; ")),
+        Event::ContentAsked { path, .. } if detail == Detail::Brief => {
+            entry("Asked", &format!("for the content of {path}"))
+        }
+        Event::ContentAsked { text, .. } => entry("Asked", text),
         Event::Request { step, .. } => format!("step {step}\n"),
         Event::Reply(reply) => {
-            entry("Thinking", &shorten(&reply.thinking)) + &entry("Reply", &cost(reply))
+            let raw = if detail == Detail::Full { reply.as_sent() } else { String::new() };
+            entry("Thinking", &shorten(&reply.thinking))
+                + &entry("As sent", &raw)
+                + &entry("Reply", &cost(reply))
         }
         Event::Thought { text } | Event::Remark { text } => entry("Thought", &shorten(text)),
         Event::Action(action) => entry("Action", &call(action, detail)),
-        Event::Correction { text, .. } => entry("Unusable", &shorten(text)),
+        Event::Correction { text, .. } => entry("Told", &shorten(text)),
         Event::Proposal { proposal: Proposal::Change(change), .. } => {
             entry("Proposed", &change.files.iter().map(unified).collect::<String>())
         }
@@ -77,7 +96,8 @@ fn cost(reply: &Reply) -> String {
 
 fn unified(file: &FileChange) -> String {
     let (added, removed) = file.counts();
-    let mut diff = format!("{} +{added} −{removed}\n", file.path);
+    let gone = if file.after.is_none() { " deleted" } else { "" };
+    let mut diff = format!("{}{gone} +{added} −{removed}\n", file.path);
     let Some((before, after)) = file.texts() else {
         return diff + "(its content is missing from the store)\n";
     };

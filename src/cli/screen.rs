@@ -29,6 +29,7 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
                 ProtocolChoice::Auto => "auto".into(),
                 ProtocolChoice::Native => "native".into(),
                 ProtocolChoice::Text => "text".into(),
+                ProtocolChoice::Schema => "schema".into(),
             },
             ..ModelInfo::default()
         }),

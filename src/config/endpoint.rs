@@ -1,6 +1,8 @@
 //! Which server, which model and which key. These are resolved together, so that one provider's
 //! key never goes to an address that was set for another.
 
+use std::net::IpAddr;
+
 use reqwest::Url;
 
 use super::{Layer, Provider, address};
@@ -29,7 +31,9 @@ struct Habits {
 fn habits(provider: Provider) -> Habits {
     let (address, address_variable, key_variable) = match provider {
         Provider::Ollama => ("127.0.0.1", "OLLAMA_HOST", None),
-        Provider::Openai => ("https://api.openai.com", "OPENAI_BASE_URL", Some("OPENAI_API_KEY")),
+        Provider::Openai | Provider::OpenaiResponses => {
+            ("https://api.openai.com", "OPENAI_BASE_URL", Some("OPENAI_API_KEY"))
+        }
         Provider::Anthropic => {
             ("https://api.anthropic.com", "ANTHROPIC_BASE_URL", Some("ANTHROPIC_API_KEY"))
         }
@@ -38,6 +42,12 @@ fn habits(provider: Provider) -> Habits {
 }
 
 impl Endpoint {
+    /// The server is on this machine.
+    pub fn is_local(&self) -> bool {
+        let host = self.base.host_str().unwrap_or("").trim_matches(['[', ']']);
+        host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    }
+
     pub(super) fn resolve(
         flags: &Layer,
         lookup: Lookup,
@@ -51,7 +61,9 @@ impl Endpoint {
             .or(pair.as_ref().map(|_| Provider::Openai))
             .or(file.provider)
             .unwrap_or_else(|| implied(flags.base_url.as_ref().or(file.base_url.as_ref())));
-        let (pair_address, pair_model) = pair.filter(|_| provider == Provider::Openai).unzip();
+        let (pair_address, pair_model) = pair
+            .filter(|_| matches!(provider, Provider::Openai | Provider::OpenaiResponses))
+            .unzip();
         let file_provider = file.provider.or(file.base_url.as_ref().map(|it| implied(Some(it))));
         let file_applies = file_provider.is_none_or(|named| named == provider);
         let from_file = |value: &Option<String>| value.clone().filter(|_| file_applies);

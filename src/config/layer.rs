@@ -45,6 +45,12 @@ pub struct Layer {
 
     #[arg(skip)]
     pub timeouts: Timeouts,
+
+    #[arg(skip)]
+    pub retries: Option<u32>,
+
+    #[arg(skip)]
+    pub min_free_memory: Option<u64>,
 }
 
 fn positive(given: &str) -> Result<NonZeroU32, &'static str> {
@@ -58,6 +64,7 @@ pub struct Timeouts {
     pub first_token: Option<NonZeroU64>,
     pub between_tokens: Option<NonZeroU64>,
     pub command: Option<NonZeroU64>,
+    pub server_start: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, ValueEnum)]
@@ -65,6 +72,7 @@ pub struct Timeouts {
 pub enum Provider {
     Ollama,
     Openai,
+    OpenaiResponses,
     Anthropic,
 }
 
@@ -75,6 +83,7 @@ pub enum ProtocolChoice {
     Auto,
     Native,
     Text,
+    Schema,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum)]

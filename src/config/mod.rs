@@ -27,6 +27,10 @@ pub struct Settings {
     pub first_token_timeout: Duration,
     pub between_tokens_timeout: Duration,
     pub command_timeout: Duration,
+    pub server_start_timeout: Duration,
+    pub retries: u32,
+    /// In bytes.
+    pub min_free_memory: u64,
 }
 
 /// Where this user's settings and sessions live.
@@ -67,6 +71,11 @@ impl Settings {
             first_token_timeout: wait(file.timeouts.first_token, 300),
             between_tokens_timeout: wait(file.timeouts.between_tokens, 120),
             command_timeout: wait(file.timeouts.command, 120),
+            server_start_timeout: Duration::from_secs(
+                file.timeouts.server_start.unwrap_or(8).min(LONGEST_WAIT_SECONDS),
+            ),
+            retries: file.retries.unwrap_or(4),
+            min_free_memory: file.min_free_memory.unwrap_or(200).saturating_mul(1 << 20),
         })
     }
 }

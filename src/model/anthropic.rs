@@ -3,13 +3,13 @@
 //! Thinking blocks must go back unchanged and in their place among the others, so a reply's
 //! `opaque` is the list of its blocks: thinking and text whole, and a marker for each call.
 
-use reqwest::{Method, RequestBuilder};
+use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
 use super::assembly::append;
 use super::{
-    Api, Assembly, Facts, Fault, Framing, Http, Message, Request, ToolSpec, arguments_object,
-    count_of, items_of, text_of,
+    Api, Assembly, Facts, Fault, Framing, Inquiry, Message, Request, ToolSpec, arguments_object,
+    count_of, items_of, local, text_of,
 };
 use crate::bus::{Finish, ToolCall, Usage};
 use crate::config::Endpoint;
@@ -44,9 +44,10 @@ impl Api for Anthropic {
             "stream": true,
             "max_tokens": request.max_output.unwrap_or(DEFAULT_MAX_OUTPUT),
             "system": request.system,
+            "cache_control": {"type": "ephemeral"},
         });
-        if !request.stop.is_empty() {
-            body["stop_sequences"] = request.stop.into();
+        if let Some(schema) = &request.schema {
+            body["output_config"] = json!({"format": {"type": "json_schema", "schema": schema}});
         }
         if !request.tools.is_empty() {
             let tool = |tool: &ToolSpec| json!({"name": tool.name, "description": tool.description, "input_schema": tool.schema});
@@ -78,17 +79,25 @@ impl Api for Anthropic {
         Ok(())
     }
 
-    fn inquiry(&self, http: &Http) -> Option<RequestBuilder> {
-        http.request(Method::GET, &format!("v1/models/{}", http.endpoint.model)).ok()
+    fn inquiries(&self, endpoint: &Endpoint) -> Vec<Inquiry> {
+        let mut inquiries = vec![Inquiry::get(format!("v1/models/{}", endpoint.model))];
+        if endpoint.base.scheme() == "http" {
+            inquiries.extend(local::inquiries(""));
+        }
+        inquiries
     }
 
-    fn facts(&self, answer: &Value) -> Facts {
-        let positive = |field: &str| count_of(&answer[field]).filter(|&count| count > 0);
+    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts {
+        let positive =
+            |field: &str| count_of(answers.first()?.get(field)?).filter(|&count| count > 0);
+        let local = local::facts(endpoint, answers);
         Facts {
-            window: positive("max_input_tokens"),
-            largest_window: positive("max_input_tokens"),
+            // The local servers take no schema at this endpoint.
+            constrains: false,
+            window: positive("max_input_tokens").or(local.window),
+            largest_window: positive("max_input_tokens").or(local.largest_window),
             max_output: positive("max_tokens").map(|most| most.min(DEFAULT_MAX_OUTPUT)),
-            ..Facts::default()
+            ..local
         }
     }
 }
@@ -113,11 +122,7 @@ fn start_block(frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
     }
     assembly.thinking(text_of(&block["thinking"]));
     assembly.text(text_of(&block["text"]));
-    match &mut assembly.reply.opaque {
-        _ if !block.is_object() => {}
-        Value::Array(blocks) => blocks.push(block.clone()),
-        slot => *slot = json!([block]),
-    }
+    assembly.keep(block);
     Ok(())
 }
 
@@ -165,7 +170,9 @@ fn messages(messages: &[Message]) -> Value {
     for message in messages {
         let (role, blocks) = match message {
             Message::User(text) => ("user", vec![json!({"type": "text", "text": text})]),
-            Message::Assistant { text, calls, opaque } => {
+            // A signature holds only while all before it is unchanged.
+            Message::Assistant { text, calls, opaque, displaced } => {
+                let opaque = if *displaced { &Value::Null } else { opaque };
                 ("assistant", assistant_blocks(text, calls, opaque))
             }
             Message::Result { id, ok, text, .. } => {

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::Fault;
-use crate::bus::{Reply, ToolCall};
+use crate::bus::{Finish, Reply, ToolCall};
 
-const CALL_LIMIT: usize = 256;
+pub const CALL_LIMIT: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Piece<'a> {
@@ -19,31 +19,36 @@ pub enum Piece<'a> {
     },
 }
 
+/// Sees each piece. It may end the reply there, by saying how it ends.
+pub type Watch<'a> = &'a mut dyn FnMut(Piece) -> Option<Finish>;
+
 pub(super) struct Assembly<'a> {
     pub reply: &'a mut Reply,
     /// The server's own index for each call, where it gave one.
     indexes: Vec<Option<u64>>,
     /// The server has sent all that it will, whether or not it hangs up.
     pub ended: bool,
-    watch: &'a mut dyn FnMut(Piece),
+    /// The watcher has had enough.
+    pub cut: Option<Finish>,
+    watch: Watch<'a>,
 }
 
 impl<'a> Assembly<'a> {
-    pub fn new(reply: &'a mut Reply, watch: &'a mut dyn FnMut(Piece)) -> Self {
-        Self { reply, indexes: Vec::new(), ended: false, watch }
+    pub fn new(reply: &'a mut Reply, watch: Watch<'a>) -> Self {
+        Self { reply, indexes: Vec::new(), ended: false, cut: None, watch }
     }
 
     pub fn text(&mut self, text: &str) {
         if !text.is_empty() {
             self.reply.text.push_str(text);
-            (self.watch)(Piece::Text(text));
+            self.cut = self.cut.or((self.watch)(Piece::Text(text)));
         }
     }
 
     pub fn thinking(&mut self, text: &str) {
         if !text.is_empty() {
             self.reply.thinking.push_str(text);
-            (self.watch)(Piece::Thinking(text));
+            self.cut = self.cut.or((self.watch)(Piece::Thinking(text)));
         }
     }
 
@@ -80,6 +85,15 @@ impl<'a> Assembly<'a> {
         Ok(self.indexes.len() - 1)
     }
 
+    /// Adds to an `opaque` that is a list.
+    pub fn keep(&mut self, item: &Value) {
+        match &mut self.reply.opaque {
+            _ if !item.is_object() => {}
+            Value::Array(items) => items.push(item.clone()),
+            slot => *slot = Value::Array(vec![item.clone()]),
+        }
+    }
+
     /// Adds a fragment of JSON text, or a whole object.
     pub fn arguments(&mut self, index: usize, arguments: &Value) {
         let call = &mut self.reply.calls[index];
@@ -90,7 +104,7 @@ impl<'a> Assembly<'a> {
             whole => call.arguments.push_str(&whole.to_string()),
         }
         let (name, arguments) = (call.name.as_str(), &call.arguments[start..]);
-        (self.watch)(Piece::Call { index, name, arguments });
+        self.cut = self.cut.or((self.watch)(Piece::Call { index, name, arguments }));
     }
 }
 

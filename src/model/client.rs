@@ -1,15 +1,16 @@
 //! Sends requests and streams replies, the same way for every provider.
 
-use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
-use reqwest::{Method, RequestBuilder, Response, Url, header};
+use futures_util::future::join_all;
+use reqwest::{RequestBuilder, Response, header};
 use serde_json::Value;
 use tokio::time::timeout;
 
+use super::assembly::Watch;
 use super::error::root_cause;
 use super::frames::Frames;
-use super::{Api, Assembly, Facts, Fault, ModelError, Piece, Request};
+use super::{Api, Assembly, Facts, Fault, Inquiry, ModelError, Piece, Request};
 use crate::bus::{Finish, Reply};
 use crate::config::{Endpoint, OLLAMA_PORT, Provider, Settings};
 use crate::plain;
@@ -21,26 +22,12 @@ const REPLY_LIMIT: usize = 8 << 20;
 const DOCUMENT_LIMIT: usize = 2 << 20;
 
 pub struct Client {
-    http: Http,
+    /// If it could not be built, as where there are no certificates, every request says why.
+    http: Result<reqwest::Client, String>,
+    endpoint: Endpoint,
     api: &'static dyn Api,
     first_token: Duration,
     between_tokens: Duration,
-}
-
-pub(super) struct Http {
-    /// If it could not be built, as where there are no certificates, every request says why.
-    client: Result<reqwest::Client, String>,
-    pub endpoint: Endpoint,
-}
-
-impl Http {
-    /// A request for `path` below the base address.
-    pub fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, Fault> {
-        let client = self.client.clone().map_err(Fault::Unreachable)?;
-        let mut url = self.endpoint.base.clone();
-        url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
-        Ok(client.request(method, url))
-    }
 }
 
 impl Client {
@@ -56,36 +43,45 @@ impl Client {
             .connect_timeout(CONNECT_TIME)
             // A redirect leads to an address that the user did not choose.
             .redirect(reqwest::redirect::Policy::none());
-        if is_loopback(&endpoint.base) {
+        if endpoint.is_local() {
             builder = builder.no_proxy();
         }
         if endpoint.base.scheme() == "http" {
             // Loading the system's certificates is slow, and fails where there are none.
             builder = builder.tls_certs_only([]);
         }
-        let client = builder.build().map_err(|error| root_cause(&error));
+        let http = builder.build().map_err(|error| root_cause(&error));
         Self {
             api: super::api(endpoint.provider),
-            http: Http { client, endpoint },
+            http,
+            endpoint,
             first_token: settings.first_token_timeout,
             between_tokens: settings.between_tokens_timeout,
         }
     }
 
     pub fn endpoint(&self) -> &Endpoint {
-        &self.http.endpoint
+        &self.endpoint
     }
 
     /// `None` if the server could not say just now, and is worth asking again.
     pub async fn facts(&self) -> Option<Facts> {
-        let Some(inquiry) = self.api.inquiry(&self.http) else {
-            return Some(Facts::default());
-        };
-        let response = self.authorized(inquiry).timeout(INQUIRY_TIME).send().await.ok()?;
-        let status = response.status();
-        let answer: Value = serde_json::from_slice(&document(response).await).unwrap_or_default();
-        let model_missing = super::text_of(&answer["error"]).contains(&self.endpoint().model);
-        (status != 503 && !model_missing).then(|| self.api.facts(&answer))
+        let inquiries = self.api.inquiries(&self.endpoint).into_iter();
+        let answers = join_all(inquiries.map(|inquiry| self.inquire(inquiry))).await;
+        // One that hangs must not cost us what the others said.
+        let heard = answers.is_empty() || answers.iter().any(Option::is_some);
+        let answers: Vec<Value> = answers.into_iter().map(Option::unwrap_or_default).collect();
+        let model_missing =
+            answers.iter().any(|it| super::text_of(&it["error"]).contains(&self.endpoint.model));
+        let loading = answers.iter().any(|it| it["error"]["code"] == 503);
+        (heard && !model_missing && !loading).then(|| self.api.facts(&self.endpoint, &answers))
+    }
+
+    async fn inquire(&self, inquiry: Inquiry) -> Option<Value> {
+        let request = self.request(&inquiry.path, inquiry.body).ok()?;
+        let response =
+            request.timeout(INQUIRY_TIME).send().await.ok().filter(|it| it.status() != 503)?;
+        Some(serde_json::from_slice(&document(response).await).unwrap_or_default())
     }
 
     /// Fills `reply` as it arrives. To cancel, drop the future: `reply` keeps what had come.
@@ -93,7 +89,7 @@ impl Client {
         &self,
         request: &Request,
         reply: &mut Reply,
-        watch: &mut dyn FnMut(Piece),
+        watch: Watch<'_>,
     ) -> Result<(), ModelError> {
         let outcome = self.exchange(request, reply, watch).await;
         outcome.map_err(|fault| {
@@ -106,7 +102,7 @@ impl Client {
         &self,
         request: &Request,
         reply: &mut Reply,
-        watch: &mut dyn FnMut(Piece),
+        watch: Watch<'_>,
     ) -> Result<(), Fault> {
         let sent = Instant::now();
         let mut silence = (self.first_token, "first_token");
@@ -120,7 +116,7 @@ impl Client {
             let (Piece::Text(text) | Piece::Thinking(text) | Piece::Call { arguments: text, .. }) =
                 piece;
             received.set(received.get() + text.len());
-            watch(piece);
+            watch(piece)
         };
         let mut assembly = Assembly::new(reply, &mut count);
         while !assembly.ended {
@@ -134,6 +130,9 @@ impl Client {
             };
             let earlier = received.get();
             self.api.read(&parse(&frame)?, &mut assembly)?;
+            if let Some(finish) = assembly.cut {
+                (assembly.reply.finish, assembly.ended) = (finish, true);
+            }
             if received.get() > REPLY_LIMIT {
                 return Err(Fault::TooLong(plain::size(REPLY_LIMIT as u64)));
             } else if earlier == 0 && received.get() > 0 {
@@ -153,11 +152,9 @@ impl Client {
     }
 
     async fn send(&self, request: &Request) -> Result<Response, Fault> {
-        let post = self.http.request(Method::POST, self.api.chat_path())?;
-        let post = post.header(header::CONTENT_TYPE, "application/json");
-        let body = self.api.body(self.endpoint(), request).to_string();
+        let body = self.api.body(&self.endpoint, request);
         let response =
-            self.authorized(post).body(body).send().await.map_err(|error| {
+            self.request(self.api.chat_path(), Some(body))?.send().await.map_err(|error| {
                 match error.is_connect() {
                     true => Fault::Unreachable(root_cause(&error)),
                     false => Fault::CutShort(root_cause(&error)),
@@ -167,10 +164,11 @@ impl Client {
             return Ok(response);
         }
         let status = Some(response.status().as_u16());
+        let wait = retry_after(response.headers());
         let body = document(response).await;
         let words = String::from_utf8_lossy(&body).into_owned();
         let stated = Fault::within(&serde_json::from_slice(&body).unwrap_or_default(), status);
-        Err(stated.unwrap_or(Fault::Refused { status, words }))
+        Err(stated.unwrap_or(Fault::refused(status, words)).waiting(wait))
     }
 
     /// Ollama sends nothing while the model writes a call, at any of its endpoints.
@@ -179,9 +177,35 @@ impl Client {
         endpoint.provider == Provider::Ollama || endpoint.base.port() == Some(OLLAMA_PORT)
     }
 
-    fn authorized(&self, request: RequestBuilder) -> RequestBuilder {
-        self.api.authorize(request, self.endpoint().key.as_deref())
+    /// For `path` below the base address: a POST of `body`, or else a GET.
+    fn request(&self, path: &str, body: Option<Value>) -> Result<RequestBuilder, Fault> {
+        let http = self.http.clone().map_err(Fault::Unreachable)?;
+        let mut url = self.endpoint.base.clone();
+        url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
+        let request = match body {
+            Some(body) => http
+                .post(url)
+                .header(header::CONTENT_TYPE, "application/json")
+                .body(body.to_string()),
+            None => http.get(url),
+        };
+        Ok(self.api.authorize(request, self.endpoint.key.as_deref()))
     }
+}
+
+fn retry_after(headers: &header::HeaderMap) -> Option<Duration> {
+    let text = |name: &str| headers.get(name)?.to_str().ok();
+    let number = |name| text(name)?.trim().parse::<f64>().ok();
+    let until_date = || {
+        let date =
+            jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text("retry-after")?).ok()?;
+        Some(date.duration_since(jiff::Timestamp::now()).as_secs_f64())
+    };
+    let seconds = number("retry-after-ms")
+        .map(|ms| ms / 1000.0)
+        .or(number("retry-after"))
+        .or_else(until_date)?;
+    Duration::try_from_secs_f64(seconds.max(0.0)).ok()
 }
 
 fn parse(frame: &str) -> Result<Value, Fault> {
@@ -201,9 +225,4 @@ async fn document(mut response: Response) -> Vec<u8> {
         body.extend(chunk);
     }
     body
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or("").trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }

@@ -1,12 +1,21 @@
 //! Why a request failed, and one message for the user that gives the cause and what to try.
 
-use std::fmt;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::config::{Endpoint, Provider};
 use crate::plain;
+
+const OVERFLOW: [&str; 7] = [
+    "context length",
+    "context_length",
+    "context size",
+    "context window",
+    "prompt is too long",
+    "too many tokens",
+    "maximum number of tokens",
+];
 
 #[derive(Debug)]
 pub(super) enum Fault {
@@ -15,6 +24,8 @@ pub(super) enum Fault {
     Refused {
         status: Option<u16>,
         words: String,
+        /// From `Retry-After`.
+        wait: Option<Duration>,
     },
     CutShort(String),
     /// The start of a body that is not in the provider's format.
@@ -34,38 +45,121 @@ impl Fault {
             Value::String(words) => words.clone(),
             other => other.to_string(),
         };
-        Some(Self::Refused { status, words })
+        // Some servers say what kind of error it is only beside the words.
+        let kind = [&error["code"], &error["type"]].into_iter().find_map(Value::as_str);
+        let words = match (kind, &error["n_ctx"]) {
+            (_, Value::Number(window)) => format!("{words} (the context size is {window})"),
+            (Some(kind), _) if !kind.starts_with("invalid_request") => format!("{words} ({kind})"),
+            _ => words,
+        };
+        Some(Self::refused(status, words))
+    }
+
+    pub fn refused(status: Option<u16>, words: String) -> Self {
+        Self::Refused { status, words, wait: None }
+    }
+
+    pub fn waiting(mut self, asked: Option<Duration>) -> Self {
+        if let Self::Refused { wait, .. } = &mut self {
+            *wait = asked;
+        }
+        self
     }
 }
 
 #[derive(Debug, thiserror::Error)]
+#[error("{cause}. {advice}")]
 pub struct ModelError {
-    fault: Fault,
-    message: String,
+    pub remedy: Remedy,
+    pub cause: String,
+    advice: String,
 }
 
-impl fmt::Display for ModelError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.message)
-    }
+/// What might make the same request succeed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Remedy {
+    None,
+    /// After a while, which the server may have named.
+    Retry(Option<Duration>),
+    /// A server on this machine is not listening yet.
+    AwaitStart,
+    AwaitLoading,
+    /// The prompt does not fit. The server may have said what would.
+    Shrink(Option<u32>),
+    DropTools,
+    DropSchema,
 }
 
 impl ModelError {
     pub(super) fn new(fault: Fault, endpoint: &Endpoint) -> Self {
-        let message = explain(&fault, endpoint);
-        Self { fault, message }
-    }
-
-    pub fn refuses_tools(&self) -> bool {
-        let Fault::Refused { words, .. } = &self.fault else {
-            return false;
-        };
-        let signs = ["does not support tools", "--enable-auto-tool-choice", "requires --jinja"];
-        signs.iter().any(|sign| words.contains(sign))
+        let (cause, advice) = explain(&fault, endpoint);
+        Self { remedy: remedy(&fault, endpoint), cause, advice }
     }
 }
 
-fn explain(fault: &Fault, endpoint: &Endpoint) -> String {
+fn remedy(fault: &Fault, endpoint: &Endpoint) -> Remedy {
+    let (status, words, wait) = match fault {
+        Fault::Unreachable(cause) if endpoint.is_local() && cause.contains("refused") => {
+            return Remedy::AwaitStart;
+        }
+        Fault::Unreachable(cause) if cause.contains("reset") => return Remedy::Retry(None),
+        Fault::CutShort(_) => return Remedy::Retry(None),
+        Fault::Refused { status, words, wait } => (*status, words.to_lowercase(), *wait),
+        _ => return Remedy::None,
+    };
+    let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
+    match status {
+        Some(401..=403) => Remedy::None,
+        _ if says(&[
+            "does not support tools",
+            "--enable-auto-tool-choice",
+            "requires --jinja",
+            "support tool use",
+        ]) =>
+        {
+            Remedy::DropTools
+        }
+        _ if status != Some(429) && says(&OVERFLOW) => Remedy::Shrink(window_in(&words)),
+        Some(400 | 422 | 500) if says(&["schema", "response_format", "grammar"]) => {
+            Remedy::DropSchema
+        }
+        Some(503) if says(&["loading"]) && wait.is_none() => Remedy::AwaitLoading,
+        Some(429) if says(&["insufficient_quota", "spend", "billing"]) && wait.is_none() => {
+            Remedy::None
+        }
+        // Ollama answers 500 to requests that can never work, such as for a model that does not fit.
+        Some(500) if endpoint.provider == Provider::Ollama && !says(&["runner", "eof"]) => {
+            Remedy::None
+        }
+        Some(408 | 409 | 429 | 500 | 502..=504 | 520..=529) => Remedy::Retry(wait),
+        None if says(&[
+            "overload",
+            "rate",
+            "unavailable",
+            "server_error",
+            "api_error",
+            "runner",
+            "eof",
+            "timeout",
+        ]) =>
+        {
+            Remedy::Retry(None)
+        }
+        _ => Remedy::None,
+    }
+}
+
+/// The window that an overflow error names: "maximum context length is 8192", "> 8192 maximum".
+fn window_in(words: &str) -> Option<u32> {
+    let after = ["context length is ", "context size is ", "tokens > "]
+        .iter()
+        .find_map(|sign| words.split_once(sign))?
+        .1;
+    after.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok().filter(|&window| window > 0)
+}
+
+/// The cause, and what to try.
+fn explain(fault: &Fault, endpoint: &Endpoint) -> (String, String) {
     // Only the origin: the rest of an address may hold a password or a token.
     let server = endpoint.base.origin().ascii_serialization();
     // Servers quote a key that they reject.
@@ -74,42 +168,49 @@ fn explain(fault: &Fault, endpoint: &Endpoint) -> String {
         _ => plain::gist(words, 400),
     };
     match fault {
-        Fault::Unreachable(cause) if endpoint.provider == Provider::Ollama => format!(
-            "Cannot reach Ollama at {server}: {cause}. Start it with `ollama serve`, or check \
-             OLLAMA_HOST, --base-url and --provider."
+        Fault::Unreachable(cause) if endpoint.provider == Provider::Ollama => (
+            format!("Cannot reach Ollama at {server}: {cause}"),
+            "Start it with `ollama serve`, or check OLLAMA_HOST, --base-url and --provider.".into(),
         ),
-        Fault::Unreachable(cause) => format!(
-            "Cannot reach {server}: {cause}. Check that the server is running and that \
-             --base-url is right."
+        Fault::Unreachable(cause) => (
+            format!("Cannot reach {server}: {cause}"),
+            "Check that the server is running and that --base-url is right.".into(),
         ),
-        Fault::Refused { status, words } => {
+        Fault::Refused { status, words, wait } => {
             let heading = match status {
                 Some(status) => format!("answered {status}"),
                 None => "reported an error".into(),
             };
             let quoted = quote(words);
             let colon = if quoted.is_empty() { "" } else { ": " };
-            let advice = advice(*status, &words.to_lowercase(), endpoint);
-            format!("{server} {heading}{colon}{}. {advice}", quoted.trim_end_matches('.'))
+            let advice = match wait {
+                Some(wait) if wait.as_secs() > 0 => {
+                    format!("It asks for a wait of {} s: try again then.", wait.as_secs())
+                }
+                _ => advice(*status, &words.to_lowercase(), endpoint),
+            };
+            (format!("{server} {heading}{colon}{}", quoted.trim_end_matches('.')), advice)
         }
-        Fault::CutShort(cause) => format!(
-            "The reply from {server} ended early: {cause}. Nothing in it was run. Try again; \
-             if it keeps happening, look at the server's log."
+        Fault::CutShort(cause) => (
+            format!("The reply from {server} ended early: {cause}"),
+            "Nothing in it was run. Try again; if it keeps happening, look at the server's log."
+                .into(),
         ),
-        Fault::Garbled(start) => format!(
-            "{server} did not answer with a stream in the {} format. Check --provider and \
-             --base-url. It sent: {}",
-            endpoint.provider,
-            plain::clip(&quote(start), 120)
+        Fault::Garbled(start) => (
+            format!(
+                "{server} did not answer with a stream in the {} format, but with: {}",
+                endpoint.provider,
+                plain::clip(&quote(start), 120)
+            ),
+            "Check --provider and --base-url.".into(),
         ),
-        Fault::Silent { waited, setting } => format!(
-            "{server} sent nothing for {} s. Try again, or raise timeouts.{setting} in the \
-             config file.",
-            waited.as_secs()
+        Fault::Silent { waited, setting } => (
+            format!("{server} sent nothing for {} s", waited.as_secs()),
+            format!("Try again, or raise timeouts.{setting} in the config file."),
         ),
-        Fault::TooLong(limit) => format!(
-            "The reply went past the limit of {limit}, and nothing in it was run. Ask for less \
-             at a time."
+        Fault::TooLong(limit) => (
+            format!("The reply went past the limit of {limit}, and nothing in it was run"),
+            "Ask for less at a time.".into(),
         ),
     }
 }
@@ -128,7 +229,10 @@ fn advice(status: Option<u16>, words: &str, endpoint: &Endpoint) -> String {
         }
         _ if no_such_model => format!("Check that --model {model} is a name that this server has."),
         _ if says(&["does not support tools"]) => "Use --protocol text or auto.".into(),
-        _ if says(&["context", "too long"]) => {
+        _ if says(&["/responses", "responses api", "reasoning_effort"]) => {
+            "Use --provider openai-responses.".into()
+        }
+        _ if says(&OVERFLOW) => {
             "The conversation does not fit: raise --context, or start a new session.".into()
         }
         Some(300..=308 | 404 | 405) => format!("Check --base-url, --provider and --model {model}."),

@@ -5,20 +5,21 @@ mod assembly;
 mod client;
 mod error;
 mod frames;
+mod local;
 mod ollama;
 mod openai;
+mod responses;
 
 use reqwest::RequestBuilder;
 use serde_json::Value;
 
-pub use assembly::Piece;
+pub use assembly::{CALL_LIMIT, Piece};
 pub use client::Client;
-pub use error::ModelError;
+pub use error::{ModelError, Remedy};
 
 use crate::bus::ToolCall;
 use crate::config::{Endpoint, Provider};
 use assembly::Assembly;
-use client::Http;
 use error::Fault;
 use frames::Framing;
 
@@ -40,16 +41,30 @@ trait Api: Send + Sync {
     /// Takes one frame of the streamed reply.
     fn read(&self, frame: &Value, reply: &mut Assembly) -> Result<(), Fault>;
 
-    /// A request for what the server knows of the model, if it is worth making.
-    fn inquiry(&self, http: &Http) -> Option<RequestBuilder>;
+    /// What to ask the server about the model. It is all asked at once, and none of it need work.
+    fn inquiries(&self, endpoint: &Endpoint) -> Vec<Inquiry>;
 
-    fn facts(&self, answer: &Value) -> Facts;
+    /// `answers` has one for each inquiry, null where there was none.
+    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts;
+}
+
+struct Inquiry {
+    path: String,
+    /// With one it is a POST.
+    body: Option<Value>,
+}
+
+impl Inquiry {
+    fn get(path: impl Into<String>) -> Self {
+        Self { path: path.into(), body: None }
+    }
 }
 
 fn api(provider: Provider) -> &'static dyn Api {
     match provider {
         Provider::Ollama => &ollama::Ollama,
         Provider::Openai => &openai::OpenAi,
+        Provider::OpenaiResponses => &responses::Responses,
         Provider::Anthropic => &anthropic::Anthropic,
     }
 }
@@ -58,6 +73,10 @@ fn api(provider: Provider) -> &'static dyn Api {
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
     pub native_tools: Option<bool>,
+    /// It is known to hold a reply to any JSON Schema.
+    pub constrains: bool,
+    /// Memory that the model will take and does not hold yet.
+    pub bytes_to_load: Option<u64>,
     /// The window to use unless the user sets one.
     pub window: Option<u32>,
     /// The most that the user can set it to.
@@ -73,7 +92,10 @@ pub struct Request {
     /// The first is the user's, and no two of the user's are adjacent.
     pub messages: Vec<Message>,
     pub tools: Vec<ToolSpec>,
-    pub stop: &'static [&'static str],
+    /// The reply must be JSON of this shape.
+    pub schema: Option<Value>,
+    /// Take the likeliest token, and do not penalise repeats: code is full of them.
+    pub greedy: bool,
     pub window: Option<u32>,
     pub max_output: Option<u32>,
 }
@@ -86,6 +108,8 @@ pub enum Message {
         /// Their arguments are valid JSON objects.
         calls: Vec<ToolCall>,
         opaque: Value,
+        /// Something ahead of it in the conversation has changed since the model wrote it.
+        displaced: bool,
     },
     /// One for each call, straight after the message that made it.
     Result {
@@ -94,6 +118,12 @@ pub enum Message {
         ok: bool,
         text: String,
     },
+}
+
+impl Message {
+    pub fn assistant(text: String) -> Self {
+        Self::Assistant { text, calls: Vec::new(), opaque: Value::Null, displaced: false }
+    }
 }
 
 pub struct ToolSpec {

@@ -1,10 +1,9 @@
 //! Ollama's own `/api/chat`. Unlike its OpenAI-compatible endpoint, it can set the context window.
 
-use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
 use super::{
-    Api, Assembly, Facts, Fault, Framing, Http, Message, Request, ToolSpec, arguments_object,
+    Api, Assembly, Facts, Fault, Framing, Inquiry, Message, Request, ToolSpec, arguments_object,
     count_of, items_of, text_of,
 };
 use crate::bus::{Finish, ToolCall};
@@ -39,8 +38,12 @@ impl Api for Ollama {
         if let Some(limit) = request.max_output {
             body["options"]["num_predict"] = limit.into();
         }
-        if !request.stop.is_empty() {
-            body["options"]["stop"] = request.stop.into();
+        if request.greedy {
+            body["options"]["temperature"] = 0.into();
+            body["options"]["repeat_penalty"] = 1.into();
+        }
+        if let Some(schema) = &request.schema {
+            body["format"] = schema.clone();
         }
         if !request.tools.is_empty() {
             body["tools"] = request.tools.iter().map(ToolSpec::as_function).collect();
@@ -69,13 +72,19 @@ impl Api for Ollama {
         Ok(())
     }
 
-    fn inquiry(&self, http: &Http) -> Option<RequestBuilder> {
-        let body = json!({"model": http.endpoint.model}).to_string();
-        let post = http.request(Method::POST, "api/show").ok()?;
-        Some(post.header("content-type", "application/json").body(body))
+    fn inquiries(&self, endpoint: &Endpoint) -> Vec<Inquiry> {
+        let show =
+            Inquiry { path: "api/show".into(), body: Some(json!({"model": endpoint.model})) };
+        vec![show, Inquiry::get("api/tags"), Inquiry::get("api/ps")]
     }
 
-    fn facts(&self, answer: &Value) -> Facts {
+    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts {
+        let [answer, installed, running] = answers else {
+            return Facts::default();
+        };
+        let on_disk =
+            listed(installed, &endpoint.model).filter(|it| it.get("remote_host").is_none());
+        let to_load = on_disk.filter(|_| listed(running, &endpoint.model).is_none());
         let about = &answer["model_info"];
         let architecture = text_of(&about["general.architecture"]);
         let trained = count_of(&about[format!("{architecture}.context_length")]);
@@ -85,10 +94,18 @@ impl Api for Ollama {
             native_tools: capabilities.map(|all| all.iter().any(|it| it == "tools")),
             window: Some(trained.unwrap_or(DEFAULT_WINDOW).min(DEFAULT_WINDOW)),
             largest_window: trained,
+            constrains: true,
+            bytes_to_load: to_load.and_then(|model| model["size"].as_u64()),
             max_output: None,
             quantization: quantization.filter(|it| !it.is_empty()).map(String::from),
         }
     }
+}
+
+/// The entry for `model` in an answer from `/api/tags` or `/api/ps`.
+pub(super) fn listed<'a>(list: &'a Value, model: &str) -> Option<&'a Value> {
+    let plain = |name: &str| name.trim_end_matches(":latest").to_lowercase();
+    items_of(&list["models"]).iter().find(|entry| plain(text_of(&entry["name"])) == plain(model))
 }
 
 fn message(message: &Message) -> Value {

@@ -1,15 +1,19 @@
 //! Chat completions, as OpenAI defined them and as the compatible servers really speak them.
 
-use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
 use super::assembly::append;
 use super::{
-    Api, Assembly, Facts, Fault, Framing, Http, Message, Request, ToolSpec, count_of, items_of,
-    text_of,
+    Api, Assembly, Facts, Fault, Framing, Inquiry, Message, Request, ToolSpec, count_of, items_of,
+    local, text_of,
 };
 use crate::bus::{Finish, ToolCall};
 use crate::config::Endpoint;
+
+/// How the names of OpenAI's reasoning models start, also behind a gateway.
+const REASONING: [&str; 5] = ["gpt-5", "gpt-6", "o1", "o3", "o4"];
+/// These take tools at this endpoint only with reasoning turned off.
+const TOOLS_WITHOUT_REASONING: [&str; 2] = ["gpt-5.6", "gpt-6-sol"];
 
 pub(super) struct OpenAi;
 
@@ -25,6 +29,14 @@ impl Api for OpenAi {
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
         let mut messages = vec![json!({"role": "system", "content": request.system})];
         messages.extend(request.messages.iter().map(message));
+        // DeepSeek wants the key on every message with calls, also where another model made them.
+        if endpoint.model.contains("deepseek")
+            || messages.iter().any(|it| it.get("reasoning_content").is_some())
+        {
+            for message in messages.iter_mut().filter(|it| it.get("tool_calls").is_some()) {
+                append(&mut message["reasoning_content"], "");
+            }
+        }
         let mut body = json!({
             "model": endpoint.model,
             "stream": true,
@@ -32,12 +44,22 @@ impl Api for OpenAi {
         });
         if let Some(limit) = request.max_output {
             // OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
-            let field = if is_openai(endpoint) { "max_completion_tokens" } else { "max_tokens" };
+            let field = if is_openai(endpoint) || is_named(endpoint, &REASONING) {
+                "max_completion_tokens"
+            } else {
+                "max_tokens"
+            };
             body[field] = limit.into();
         }
-        // OpenAI's newer models refuse stop strings. They are only ever a saving.
-        if !request.stop.is_empty() && !is_openai(endpoint) {
-            body["stop"] = request.stop.into();
+        if request.greedy {
+            body["temperature"] = 0.into();
+        }
+        if let Some(schema) = &request.schema {
+            body["response_format"] =
+                json!({"type": "json_schema", "json_schema": {"name": "step", "schema": schema}});
+        }
+        if !request.tools.is_empty() && is_named(endpoint, &TOOLS_WITHOUT_REASONING) {
+            body["reasoning_effort"] = "none".into();
         }
         if !request.tools.is_empty() {
             body["tools"] = request.tools.iter().map(ToolSpec::as_function).collect();
@@ -78,22 +100,36 @@ impl Api for OpenAi {
         Ok(())
     }
 
-    /// llama-server drops tools silently if the model's template has none, and only `/props`
-    /// tells. Other servers answer 404.
-    fn inquiry(&self, http: &Http) -> Option<RequestBuilder> {
-        let may_be_llama = http.endpoint.base.path().ends_with("/v1") && !is_openai(&http.endpoint);
-        http.request(Method::GET, "../props").ok().filter(|_| may_be_llama)
+    fn inquiries(&self, endpoint: &Endpoint) -> Vec<Inquiry> {
+        let mut inquiries = Vec::new();
+        // OpenAI's own list says nothing of windows.
+        if !is_openai(endpoint) {
+            inquiries.push(Inquiry::get("models"));
+            if endpoint.base.path().ends_with("/v1") {
+                inquiries.extend(local::inquiries("../"));
+            }
+        }
+        inquiries
     }
 
-    fn facts(&self, answer: &Value) -> Facts {
-        let window = count_of(&answer["default_generation_settings"]["n_ctx"]).filter(|&it| it > 0);
+    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts {
+        let models = answers.first().map_or(&[][..], |list| items_of(&list["data"]));
+        let model = models.iter().find(|model| model["id"] == *endpoint.model);
+        // As vLLM, OpenRouter, Groq and llama-server put it.
+        let places = ["/max_model_len", "/context_length", "/context_window", "/meta/n_ctx"];
+        let listed =
+            places.iter().find_map(|place| count_of(model?.pointer(place)?)).filter(|&it| it > 0);
+        let local = local::facts(endpoint, answers);
         Facts {
-            native_tools: answer["chat_template_caps"]["supports_tools"].as_bool(),
-            window,
-            largest_window: window,
-            ..Facts::default()
+            window: local.window.or(listed),
+            largest_window: local.largest_window.or(listed),
+            ..local
         }
     }
+}
+
+fn is_named(endpoint: &Endpoint, starts: &[&str]) -> bool {
+    starts.iter().any(|start| endpoint.model.starts_with(start))
 }
 
 fn is_openai(endpoint: &Endpoint) -> bool {
@@ -122,7 +158,7 @@ fn message(message: &Message) -> Value {
         Message::Assistant { text, calls, .. } if calls.is_empty() => {
             json!({"role": "assistant", "content": text})
         }
-        Message::Assistant { text, calls, opaque } => {
+        Message::Assistant { text, calls, opaque, .. } => {
             let call = |(index, call): (usize, &ToolCall)| {
                 let function = json!({"name": call.name, "arguments": call.arguments});
                 let mut sent = json!({"id": call.id, "type": "function", "function": function});

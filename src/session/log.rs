@@ -82,7 +82,7 @@ impl Log {
     pub fn append(&mut self, event: &Event) -> io::Result<()> {
         if let Event::Proposal { proposal: Proposal::Change(change), .. } = event {
             for file in &change.files {
-                for blob in file.before.iter().chain([&file.after]) {
+                for blob in file.before.iter().chain(&file.after) {
                     self.archive.store.save(blob)?;
                 }
             }

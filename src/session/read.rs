@@ -43,7 +43,7 @@ impl Archive {
         for event in &mut events {
             if let Event::Proposal { proposal: Proposal::Change(change), .. } = event {
                 for file in &mut change.files {
-                    let blobs = file.before.iter_mut().chain([&mut file.after]);
+                    let blobs = file.before.iter_mut().chain(&mut file.after);
                     blobs.for_each(|blob| self.store.fill(blob));
                 }
             }

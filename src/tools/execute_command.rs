@@ -11,6 +11,8 @@ use crate::config::LONGEST_WAIT_SECONDS;
 pub struct ExecuteCommand {
     command: String,
     cwd: Option<String>,
+    #[schemars(extend("hidden" = true))]
+    background: Option<bool>,
     /// Seconds
     timeout: Option<f64>,
 }
@@ -19,6 +21,11 @@ impl Tool for ExecuteCommand {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         if self.command.trim().is_empty() {
             return Err(Refusal("The command is empty.".into()));
+        }
+        if self.background == Some(true) {
+            return Err(Refusal(
+                "Commands cannot run in the background. Run one that ends.".into(),
+            ));
         }
         let cwd = context.workspace.resolve(self.cwd.as_deref().unwrap_or("."))?;
         let folder = context.workspace.existing_folder(&cwd)?;

@@ -1,34 +1,52 @@
 //! The tools, one file each. A tool never writes or starts anything: it gives the model some text,
 //! or gives the agent a proposal.
 
+mod call;
+mod delete_file;
 mod edit_file;
 mod execute_command;
 mod list_files;
 mod read_file;
 mod schema;
 mod search_code;
+mod spelling;
 mod write_file;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
+pub use call::{Call, Invalid};
+pub use spelling::Repairs;
+
 use crate::bus::Proposal;
-use crate::plain;
 use crate::workspace::{Change, FileChange, FileError, ProjectPath, Text, Workspace};
 
 /// In the order in which the model is told of them.
-pub const TOOLS: &[Entry] = &[
-    entry::<read_file::ReadFile>("read_file"),
-    entry::<list_files::ListFiles>("list_files"),
-    entry::<search_code::SearchCode>("search_code"),
-    entry::<write_file::WriteFile>("write_file"),
-    entry::<edit_file::EditFile>("edit_file"),
-    entry::<execute_command::ExecuteCommand>("execute_command"),
-];
+pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    vec![
+        entry::<read_file::ReadFile>("read_file", "read readtextfile openfile viewfile view cat getfile"),
+        entry::<list_files::ListFiles>("list_files", "ls list listdir listdirectory glob findfiles"),
+        entry::<search_code::SearchCode>("search_code", "search grep searchcodebase codebasesearch searchfiles grepsearch codesearch"),
+        entry::<write_file::WriteFile>("write_file", "write createfile writetofile savefile").proposing(),
+        entry::<edit_file::EditFile>("edit_file", "edit strreplace replaceinfile searchreplace").proposing(),
+        entry::<delete_file::DeleteFile>("delete_file", "removefile").proposing(),
+        entry::<execute_command::ExecuteCommand>("execute_command", "bash shell exec execute runcommand runshell runshellcommand runterminalcmd execcommand terminal").proposing(),
+    ]
+});
+
+/// The tool that `name` means, in any letter case or usual spelling.
+pub fn find(name: &str) -> Option<&'static Entry> {
+    // Models put a namespace in front: `functions.read_file`.
+    let name = spelling::squashed(name.rsplit('.').next().filter(|_| name.len() < 80)?);
+    let means = |entry: &&Entry| {
+        spelling::squashed(entry.name) == name || entry.other_names.split(' ').any(|it| it == name)
+    };
+    TOOLS.iter().find(means)
+}
 
 /// A tool's checked arguments. The doc comments on the type and its fields are what the model is
 /// told, so every word in them is paid for in every request.
@@ -41,6 +59,8 @@ pub struct Context {
     /// About how many bytes an observation may take.
     pub budget: usize,
     pub command_timeout_seconds: u64,
+    /// The masked output that the call's path names, if it names one.
+    pub recalled: Option<String>,
     /// Tools that may take long look at this as they go.
     pub cancelled: CancellationToken,
 }
@@ -65,14 +85,27 @@ type Parsed = Result<Box<dyn Tool>, String>;
 
 pub struct Entry {
     pub name: &'static str,
-    describe: fn() -> (String, Value),
+    /// In lower case with no separators, and a space between them.
+    other_names: &'static str,
+    /// It leads to a change or a command, so nothing in a call of it is guessed at.
+    pub proposes: bool,
+    pub description: String,
+    /// With the arguments that are understood but not offered.
+    full_schema: Value,
     parse: fn(&Map<String, Value>) -> Parsed,
 }
 
-const fn entry<T: Tool + JsonSchema + DeserializeOwned + 'static>(name: &'static str) -> Entry {
+fn entry<T: Tool + JsonSchema + DeserializeOwned + 'static>(
+    name: &'static str,
+    other_names: &'static str,
+) -> Entry {
+    let (description, full_schema) = schema::describe::<T>();
     Entry {
         name,
-        describe: schema::describe::<T>,
+        other_names,
+        proposes: false,
+        description,
+        full_schema,
         parse: |args| match serde_path_to_error::deserialize::<_, T>(args) {
             Ok(tool) => Ok(Box::new(tool)),
             Err(error) => Err(error.to_string()),
@@ -81,40 +114,27 @@ const fn entry<T: Tool + JsonSchema + DeserializeOwned + 'static>(name: &'static
 }
 
 impl Entry {
-    /// What the tool does, and the JSON Schema of its arguments.
-    pub fn describe(&self) -> (String, Value) {
-        (self.describe)()
+    fn proposing(self) -> Self {
+        Self { proposes: true, ..self }
     }
-}
 
-/// A call that names a tool and gives it all that it needs.
-pub struct Call {
-    pub name: &'static str,
-    /// As the model gave them, less any that were null.
-    pub args: Map<String, Value>,
-    pub tool: Box<dyn Tool>,
-}
+    /// The JSON Schema of its arguments, as the model is shown it.
+    pub fn schema(&self) -> Value {
+        schema::offered(&self.full_schema)
+    }
 
-impl Call {
-    /// The error tells the model what to do instead.
-    pub fn check(name: &str, arguments: &str) -> Result<Self, String> {
-        let Some(entry) = TOOLS.iter().find(|entry| entry.name == name) else {
-            let names: Vec<_> = TOOLS.iter().map(|entry| entry.name).collect();
-            let name = plain::clip(name, 80);
-            return Err(format!("There is no tool {name:?}. The tools are: {}.", names.join(", ")));
-        };
-        let arguments = Some(arguments.trim()).filter(|it| !it.is_empty());
-        let mut args: Map<String, Value> = serde_json::from_str(arguments.unwrap_or("{}"))
-            .map_err(|error| {
-                let cause = plain::gist(&error.to_string(), 200);
-                format!(
-                    "{name} did not run: its arguments are not one complete JSON object ({cause})."
-                )
-            })?;
-        args.retain(|_, value| !value.is_null());
-        let tool = (entry.parse)(&args)
-            .map_err(|cause| format!("{name} did not run: {}.", plain::clip(&cause, 300)))?;
-        Ok(Self { name: entry.name, args, tool })
+    /// `{"path": string, "limit"?: integer}`
+    pub fn signature(&self) -> String {
+        schema::signature(&self.schema())
+    }
+
+    /// The argument that `given` means.
+    pub fn argument(&self, given: &str) -> Option<&str> {
+        self.fields().map(|(name, _)| name.as_str()).find(|name| spelling::names(name, given))
+    }
+
+    fn fields(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.full_schema["properties"].as_object().into_iter().flatten()
     }
 }
 
@@ -137,6 +157,6 @@ fn propose(
              Use edit_file on a part that is plain ASCII."
         )));
     }
-    let files = vec![FileChange::new(path, before, after)?];
+    let files = vec![FileChange::new(path, before, Some(after))?];
     Ok(Outcome::Propose(Proposal::Change(Change { files })))
 }

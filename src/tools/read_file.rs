@@ -18,6 +18,9 @@ pub struct ReadFile {
 impl Tool for ReadFile {
     // Lines carry no numbers: what the model copies into an edit must be the file's own text.
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
+        if let Some(output) = &context.recalled {
+            return Ok(Outcome::Text(output.clone()));
+        }
         let path = context.workspace.resolve(&self.path)?;
         let text = context.workspace.read(&path)?;
         let content = text.lossy();

@@ -25,7 +25,34 @@ fn trim(field: &Value) -> Value {
     if let Some(description) = field.get("description") {
         trimmed["description"] = one_line(description).into();
     }
+    if let Some(mark) = field.get("hidden") {
+        trimmed["hidden"] = mark.clone();
+    }
     trimmed
+}
+
+/// Without the arguments marked `hidden`, which a tool takes only to explain its refusal.
+pub(super) fn offered(schema: &Value) -> Value {
+    let mut schema = schema.clone();
+    if let Some(fields) = schema["properties"].as_object_mut() {
+        fields.retain(|_, field| field.get("hidden").is_none());
+    }
+    schema
+}
+
+pub(super) fn signature(schema: &Value) -> String {
+    let required = schema["required"].as_array();
+    let argument = |(name, field): (&String, &Value)| {
+        let needed = required.is_some_and(|names| names.iter().any(|it| it == name));
+        let mark = if needed { "" } else { "?" };
+        let kind = match field["enum"].as_array() {
+            Some(choices) => choices.iter().map(Value::to_string).collect::<Vec<_>>().join(" | "),
+            None => field["type"].as_str().unwrap_or("").into(),
+        };
+        format!("\"{name}\"{mark}: {kind}")
+    };
+    let fields = schema["properties"].as_object().into_iter().flatten();
+    format!("{{{}}}", fields.map(argument).collect::<Vec<_>>().join(", "))
 }
 
 fn one_line(description: &Value) -> String {

@@ -94,7 +94,10 @@ fn tabs(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
     let transcript = &app.board().transcript;
     let sections = transcript.steps.last().filter(|_| transcript.activity != Activity::Idle);
     let latest = sections.and_then(|step| {
-        step.sections.iter().rev().find(|it| matches!(it.kind, Kind::Action | Kind::Thought))
+        step.sections
+            .iter()
+            .rev()
+            .find(|it| matches!(it.kind, Kind::Action | Kind::Thought | Kind::Retry))
     });
     if let Some(section) = latest {
         let style = if section.kind == Kind::Action { theme::ACTION } else { theme::THOUGHT };

@@ -37,7 +37,7 @@ fn logged(events: serde_json::Value) -> Vec<Event> {
 fn change(before: &str, after: &str) -> Event {
     let text = |content: &str| Text::decode(content.as_bytes()).unwrap();
     let path = serde_json::from_value(json!("service/user.py")).unwrap();
-    let files = vec![FileChange::new(path, Some(&text(before)), &text(after)).unwrap()];
+    let files = vec![FileChange::new(path, Some(&text(before)), Some(&text(after))).unwrap()];
     Event::Proposal { id: 1, waits: true, proposal: Proposal::Change(Change { files }) }
 }
 

@@ -24,7 +24,8 @@ pub struct FileChange {
     pub path: ProjectPath,
     /// `None` if the file is new.
     pub before: Option<Blob>,
-    pub after: Blob,
+    /// `None` if the file is deleted.
+    pub after: Option<Blob>,
     hunks: Vec<Hunk>,
 }
 
@@ -55,7 +56,8 @@ impl Change {
     pub fn summary(&self) -> String {
         let describe = |file: &FileChange| {
             let (added, removed) = file.counts();
-            format!("{} +{added} −{removed}", file.path)
+            let gone = if file.after.is_none() { " deleted" } else { "" };
+            format!("{}{gone} +{added} −{removed}", file.path)
         };
         let files: Vec<String> = self.files.iter().map(describe).collect();
         files.join(", ")
@@ -63,8 +65,13 @@ impl Change {
 }
 
 impl FileChange {
-    pub fn new(path: ProjectPath, before: Option<&Text>, after: &Text) -> Result<Self, FileError> {
-        let bytes = after.encode();
+    pub fn new(
+        path: ProjectPath,
+        before: Option<&Text>,
+        after: Option<&Text>,
+    ) -> Result<Self, FileError> {
+        let stays = after.is_some();
+        let bytes = after.map(Text::encode).unwrap_or_default();
         super::within_limit(&path, bytes.len() as u64)?;
         // Hunks are applied to what a later read gives, so they are measured on that too.
         let after = Text::decode(&bytes).ok_or_else(|| FileError::Binary(path.to_string()))?;
@@ -82,7 +89,7 @@ impl FileChange {
         Ok(Self {
             path,
             before: before.map(|text| Blob::new(text.encode())),
-            after: Blob::new(bytes),
+            after: stays.then(|| Blob::new(bytes)),
             hunks,
         })
     }
@@ -102,9 +109,9 @@ impl FileChange {
 
     /// The file before and after. `None` if the content store has lost either.
     pub fn texts(&self) -> Option<(Text, Text)> {
-        let text = |blob: &Blob| Text::decode(blob.bytes()?);
-        let before = self.before.as_ref().map_or(Some(Text::default()), text)?;
-        Some((before, text(&self.after)?))
+        let text =
+            |blob: &Option<Blob>| Text::decode(blob.as_ref().map_or(Some(&[][..]), Blob::bytes)?);
+        Some((text(&self.before)?, text(&self.after)?))
     }
 
     /// The bytes of the file with only the hunks that `accepted` picks.
@@ -180,7 +187,7 @@ mod tests {
     fn change(before: &str, after: &str) -> FileChange {
         let path = serde_json::from_str("\"a.txt\"").unwrap();
         let text = |content: &str| Text::decode(content.as_bytes()).unwrap();
-        FileChange::new(path, Some(&text(before)), &text(after)).unwrap()
+        FileChange::new(path, Some(&text(before)), Some(&text(after))).unwrap()
     }
 
     #[test]

@@ -16,7 +16,7 @@ impl Workspace {
         &self,
         start: &ProjectPath,
         glob: Option<&str>,
-    ) -> Result<impl Iterator<Item = PathBuf>, FileError> {
+    ) -> Result<impl Iterator<Item = PathBuf> + use<'_>, FileError> {
         if self.metadata(start)?.is_none() {
             return Err(FileError::Missing(start.to_string()));
         }

@@ -15,6 +15,10 @@ impl Workspace {
         let checked: Vec<_> = change.files.iter().map(check).collect::<Result<_, _>>()?;
         for (file, existing) in change.files.iter().zip(checked) {
             let failed = |error| FileError::Io(format!("{} was not written", file.path), error);
+            if file.after.is_none() {
+                self.folder.remove_file(&file.path).map_err(failed)?;
+                continue;
+            }
             let bytes = file.result(|_| true);
             let bytes = bytes.ok_or_else(|| failed(io::Error::other("its content is missing")))?;
             self.replace(file.path.as_ref(), &bytes, existing.as_ref()).map_err(failed)?;

@@ -12,16 +12,19 @@ fn assert_fails(run: &Run, parts: &[&str]) {
 }
 
 fn against(wire: Wire, reply: Reply) -> Run {
-    Sandbox::new().run(&Server::start(wire, [reply]), &[])
+    impatient().run(&Server::start(wire, [reply]), &[])
+}
+
+fn impatient() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.configure("retries = 0\n[timeouts]\nserver_start = 1");
+    sandbox
 }
 
 #[test]
 fn an_unreachable_server() {
-    // The port is ours for as long as this socket is, and nothing listens on it.
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let socket = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
-    let url = format!("http://{}", socket.local_addr().unwrap());
-    let run = Sandbox::new().stepglass(&["run", "hi", "--model", "m", "--base-url", &url]);
+    let (_socket, url) = deaf_address();
+    let run = impatient().stepglass(&["run", "hi", "--model", "m", "--base-url", &url]);
     assert_fails(&run, &[&url, "Connection refused", "ollama serve"]);
 }
 
@@ -46,7 +49,7 @@ fn a_wrong_key_is_named_and_never_shown() {
 #[test]
 fn nothing_in_a_stream_that_ends_early_is_run() {
     for wire in Wire::ALL {
-        let sandbox = Sandbox::new();
+        let sandbox = impatient();
         let run = sandbox.run(&Server::start(wire, [edit().cut()]), &["--approve", "all"]);
         assert_fails(&run, &["ended early", "Try again"]);
         assert_eq!(sandbox.read(USER_PY), BEFORE);
@@ -58,6 +61,10 @@ fn an_error_under_status_200() {
     for (wire, body) in [
         (Wire::Ollama, "{\"message\":{\"content\":\"a\"}}\n{\"error\":\"runner died\"}\n"),
         (Wire::OpenAi, "data: {\"error\":{\"message\":\"runner died\"}}\n\n"),
+        (
+            Wire::Responses,
+            "data: {\"type\":\"response.failed\",\"response\":{\"error\":{\"message\":\"runner died\"}}}\n\n",
+        ),
         (Wire::OpenAi, "{\n\"error\": \"runner died\"\n}"),
         (
             Wire::Anthropic,

@@ -101,7 +101,7 @@ fn the_step_limit_ends_the_turn_unfinished() {
     let server = Server::start(Wire::Ollama, scenario());
     let run = Sandbox::new().run(&server, &["--max-steps", "2"]);
     assert_eq!((run.status, &*run.stdout, server.count()), (Some(1), "", 2));
-    assert_has(&run.stderr, &["limit of 2 steps", "--max-steps"]);
+    assert_has(&run.stderr, &["step limit (--max-steps)", "In 2 steps it changed no file"]);
 }
 
 #[test]

@@ -1,9 +1,13 @@
 //! The real binary, headless and in a pty. The model is a script on a loopback server, so these
 //! test the program and say nothing of how well any model does. Only `real` talks to a model.
 
+mod context;
 mod faults;
+mod guards;
 mod headless;
+mod protocols;
 mod real;
+mod retries;
 mod review;
 mod screen;
 mod sessions;

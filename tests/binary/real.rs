@@ -5,7 +5,8 @@ use crate::support::*;
 
 const OLLAMA: &str = "STEPGLASS_TEST_OLLAMA";
 const LLAMA: &str = "STEPGLASS_TEST_LLAMA";
-const CLIENTS: [(&str, &str); 5] = [
+const CLIENTS: [(&str, &str); 6] = [
+    ("openai-responses", OLLAMA),
     ("ollama", OLLAMA),
     ("openai", OLLAMA),
     ("anthropic", OLLAMA),
@@ -71,4 +72,22 @@ fn a_missing_model_is_named() {
     let run = run(&Sandbox::new(), "hi", &flags("ollama", OLLAMA, "absent"));
     assert_eq!(run.status, Some(1));
     assert_has(&run.stderr, &["ollama pull absent"]);
+}
+
+#[test]
+#[ignore = "needs real servers"]
+fn a_schema_step_ends_in_an_approved_write() {
+    for (provider, server) in [("ollama", OLLAMA), ("openai", LLAMA)] {
+        let sandbox = Sandbox::new();
+        sandbox.write("NEWS.txt", "- first release\n");
+        sandbox.configure("max_output = 200");
+        let mut pty = Pty::with(&sandbox, &flags(provider, server, "smol"), (160, 45));
+        pty.send("Note the new logo in NEWS.txt.");
+        pty.expect("y accept");
+        assert_has(&pty.text(), &["smol", "· schema", "write_file NEWS.txt"]);
+        assert_eq!(sandbox.read("NEWS.txt"), "- first release\n");
+        pty.press("y");
+        pty.expect("✓ NEWS.txt");
+        assert_ne!(sandbox.read("NEWS.txt"), "- first release\n");
+    }
 }

@@ -73,6 +73,7 @@ fn bad_usage_exits_2_and_says_what_to_do() {
         (&["run", "hi"][..], "--model"),
         (&["run", " "], "task is empty"),
         (&["run", "hi", "--provider", "pigeon"], "ollama"),
+        (&["run", "hi", "--context", "0"], "1 or more"),
         (&["run", "hi", "--base-url", "ftp://x"], "http://"),
         (&["run", "hi", "--step-mode"], "full screen"),
         (&["run", "hi", "--continue"], "no session yet"),

@@ -171,6 +171,21 @@ fn a_file_in_an_older_encoding_takes_only_ascii() {
 }
 
 #[test]
+fn a_deleted_file_is_in_the_store_and_a_link_does_not_take_its_target_along() {
+    let sandbox = Sandbox::new();
+    symlink(USER_PY, sandbox.project.join("link")).unwrap();
+    assert_refused(&sandbox, "delete_file", json!({"path": "link"}), "is a link");
+    sandbox.run(&Server::start(Wire::OpenAi, [call("delete_file", json!({"path": USER_PY}))]), &[]);
+    assert!(sandbox.has(USER_PY));
+    assert_has(
+        &sandbox.observe(call("delete_file", json!({"path": USER_PY}))).1,
+        &["deleted +0 −4"],
+    );
+    let saved = sandbox.data().join("store").join(blake3::hash(BEFORE.as_bytes()).to_string());
+    assert_eq!((sandbox.has(USER_PY), &*fs::read_to_string(saved).unwrap()), (false, BEFORE));
+}
+
+#[test]
 fn a_read_only_file_is_left_alone() {
     let sandbox = Sandbox::new();
     fs::set_permissions(sandbox.project.join(USER_PY), fs::Permissions::from_mode(0o444)).unwrap();

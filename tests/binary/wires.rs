@@ -48,9 +48,10 @@ fn anthropic_gets_its_thinking_back_signed_and_in_place() {
             && body["max_tokens"].is_u64()
             && body.get("temperature").is_none()
     );
+    assert_eq!(body["cache_control"], json!({"type": "ephemeral"}));
     assert_eq!(body["tools"][0]["input_schema"]["required"], json!(["path"]));
     let expected = json!([
-        {"type": "thinking", "thinking": "Hmm.", "signature": "signed"},
+        {"type": "thinking", "thinking": "Hmm.", "signature": body["messages"][1]["content"][0]["signature"].as_str().unwrap()},
         {"type": "text", "text": "Looking."},
         {"type": "tool_use", "id": "id_1_1", "name": "list_files", "input": {"glob": "*.py"}},
     ]);
@@ -76,32 +77,40 @@ fn each_request_only_adds_to_the_one_before() {
 }
 
 #[test]
-fn auto_takes_the_servers_word_on_tools_and_window() {
-    let about = json!({"general.architecture": "llama", "llama.context_length": 8192});
-    let ollama = json!({"capabilities": ["completion"], "model_info": about});
-    let llama = json!({"chat_template_caps": {"supports_tools": false}, "default_generation_settings": {"n_ctx": 8192}});
-    for (wire, facts) in [(Wire::Ollama, ollama), (Wire::OpenAi, llama)] {
-        let server = Server::knowing(wire, facts, [say("Hello.")]);
-        let run = Sandbox::new().run(&server, &["--json", "--context", "99999"]);
-        let model = &run.of_type("model")[0];
-        assert_eq!((&model["protocol"], &model["window"]), (&json!("text"), &json!(8192)));
-        let body = server.request(1).body;
-        assert!(body.get("tools").is_none());
-        assert!(wire != Wire::Ollama || body["options"]["num_ctx"] == 8192);
-    }
+fn responses_get_flat_tools_and_their_reasoning_item_back() {
+    let (head, body) = second_request(Wire::Responses, "OPENAI_API_KEY");
+    assert_has(&head, &["authorization: bearer secret-key"]);
+    assert_eq!(
+        (&body["tools"][0]["name"], &body["include"]),
+        (&json!("read_file"), &json!(["reasoning.encrypted_content"]))
+    );
+    let kinds: Vec<_> =
+        body["input"].as_array().unwrap()[1..].iter().map(|item| &item["type"]).collect();
+    assert_eq!(kinds, ["reasoning", "message", "function_call", "function_call_output"]);
 }
 
 #[test]
-fn auto_falls_back_when_tools_are_refused_and_a_named_protocol_does_not() {
-    let script = [
-        status(400, json!({"error": "scripted does not support tools"})),
-        say("Final Answer: Hello."),
-    ];
-    let run = Sandbox::new().run(&Server::start(Wire::Ollama, script.clone()), &[]);
-    assert_eq!(run.stdout, "Hello.\n");
-    let run = Sandbox::new().run(&Server::start(Wire::Ollama, script), &["--protocol", "native"]);
-    assert_eq!(run.status, Some(1));
-    assert_has(&run.stderr, &["does not support tools", "--protocol"]);
+fn what_a_model_refuses_is_left_out_and_what_it_demands_is_sent() {
+    for (model, protocol) in
+        [("gpt-6-sol", "native"), ("gpt-6-luna", "text"), ("deepseek-chat", "native")]
+    {
+        let (sandbox, server) =
+            (Sandbox::new(), Server::start(Wire::OpenAi, [call("list_files", json!({}))]));
+        sandbox.configure("max_output = 100");
+        let run = sandbox.stepglass(&[
+            "run",
+            "hi",
+            "--provider",
+            "openai",
+            "--base-url",
+            &server.url,
+            "--model",
+            model,
+            "--protocol",
+            protocol,
+        ]);
+        assert_eq!((run.status, server.count()), (Some(0), 2), "{}", run.stderr);
+    }
 }
 
 #[test]

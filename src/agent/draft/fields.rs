@@ -19,17 +19,35 @@ pub struct Scanner {
     in_string: bool,
     /// An escape sequence that is not yet whole.
     escape: String,
+    depth: usize,
+    finished: bool,
 }
 
 impl Scanner {
-    pub fn push(&mut self, json: &str, emit: &mut impl FnMut(Field)) {
+    pub fn finished() -> Self {
+        Self { finished: true, ..Self::default() }
+    }
+
+    pub fn in_string(&self) -> bool {
+        self.in_string
+    }
+
+    /// Gives whatever of `json` lies past the end of the outermost object.
+    pub fn push<'a>(&mut self, json: &'a str, emit: &mut impl FnMut(Field)) -> &'a str {
         let mut text = String::new();
-        for character in json.chars() {
-            if !self.in_string {
+        for (at, character) in json.char_indices() {
+            if self.finished {
+                return &json[at..];
+            } else if !self.in_string {
                 match character {
                     '"' => self.open(),
                     ':' => self.is_value = true,
-                    ',' | '{' | '[' => self.is_value = false,
+                    ',' | '[' => self.is_value = false,
+                    '{' => (self.is_value, self.depth) = (false, self.depth + 1),
+                    '}' => {
+                        (self.finished, self.depth) =
+                            (self.depth <= 1, self.depth.saturating_sub(1))
+                    }
                     _ => {}
                 }
             } else if !self.escape.is_empty() || character == '\\' {
@@ -48,6 +66,7 @@ impl Scanner {
         if !text.is_empty() {
             self.deliver(&mut text, false, emit);
         }
+        ""
     }
 
     fn open(&mut self) {

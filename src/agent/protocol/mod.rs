@@ -1,14 +1,14 @@
-//! How a model is told of the tools, and how its reply is read.
+//! The three ways to tell a model of the tools, and to show it the conversation so far. A reply is
+//! read in the same way whichever was asked for: see [`super::reading`].
 
-pub mod text;
+mod native;
+mod schema;
+mod text;
 
-use std::collections::HashSet;
-
-use super::conversation::{Conversation, Entry, Step};
-use crate::bus::{Finish, Reply, ToolCall};
+use super::conversation::{Conversation, Entry, Prompt, Step};
 use crate::config::ProtocolChoice;
-use crate::model::{Message, Request, ToolSpec};
-use crate::tools::{Call, TOOLS};
+use crate::model::{Facts, Message, Request};
+use crate::workspace::Workspace;
 
 const SYSTEM: &str = include_str!("../../../assets/prompts/system.md");
 
@@ -18,39 +18,45 @@ pub enum Protocol {
     Native,
     /// Thought / Action / Action Input / Final Answer, in plain text.
     Text,
+    /// One JSON step, which the server holds to a schema.
+    Schema,
 }
 
-/// A reply, understood.
-#[derive(Default)]
-pub struct Reading {
-    pub thought: String,
-    pub remark: String,
-    /// In order, and never none.
-    pub intents: Vec<Intent>,
+/// What the server has turned down, whatever it had said before.
+#[derive(Clone, Copy, Default)]
+pub struct Refused {
+    pub tools: bool,
+    pub schema: bool,
 }
 
-pub enum Intent {
-    Answer(String),
-    /// A valid call, with its id.
-    Call(String, Call),
-    /// What to tell the model of its reply, or of one call in it.
-    Fault(String, Option<ToolCall>),
+/// A step in its place.
+struct Placed<'a> {
+    step: &'a Step,
+    prompt: &'a Prompt,
+    /// The earlier steps of its turn.
+    earlier: &'a [&'a Step],
 }
 
 impl Protocol {
-    /// The protocol to use, and why. `said` is whether the server says that the model has tools.
-    pub fn choose(
-        choice: ProtocolChoice,
-        said: Option<bool>,
-        refused: bool,
-    ) -> (Self, &'static str) {
-        match (choice, said) {
-            (ProtocolChoice::Native, _) => (Self::Native, "as set"),
-            (ProtocolChoice::Text, _) => (Self::Text, "as set"),
-            (ProtocolChoice::Auto, _) if refused => (Self::Text, "the server refused native tools"),
-            (ProtocolChoice::Auto, Some(false)) => (Self::Text, "the model has no native tools"),
-            (ProtocolChoice::Auto, Some(true)) => (Self::Native, "the model has native tools"),
-            (ProtocolChoice::Auto, None) => (Self::Native, "the default"),
+    /// The protocol to use, and why.
+    pub fn choose(choice: ProtocolChoice, facts: &Facts, refused: Refused) -> (Self, String) {
+        let cause = match (choice, facts.native_tools) {
+            (ProtocolChoice::Native, _) => return (Self::Native, "as set".into()),
+            (ProtocolChoice::Text, _) => return (Self::Text, "as set".into()),
+            (ProtocolChoice::Schema, _) => return (Self::Schema, "as set".into()),
+            (ProtocolChoice::Auto, _) if refused.tools => "the server refused native tools",
+            (ProtocolChoice::Auto, Some(false)) => "the model has no native tools",
+            (ProtocolChoice::Auto, Some(true)) => {
+                return (Self::Native, "the model has native tools".into());
+            }
+            (ProtocolChoice::Auto, None) => return (Self::Native, "the default".into()),
+        };
+        match (facts.constrains, refused.schema) {
+            (true, false) => {
+                (Self::Schema, format!("{cause}, and the server can hold it to a schema"))
+            }
+            (_, true) => (Self::Text, format!("{cause}, and the server refused a schema")),
+            (false, false) => (Self::Text, cause.into()),
         }
     }
 
@@ -58,96 +64,99 @@ impl Protocol {
         match self {
             Self::Native => "native",
             Self::Text => "text",
+            Self::Schema => "schema",
         }
     }
 
-    /// The same conversation always gives the same bytes, and a longer one only adds to them,
-    /// which is what lets a server reuse its prompt cache.
-    pub fn request(self, conversation: &Conversation) -> Request {
-        let spec = |entry: &crate::tools::Entry| {
-            let (description, schema) = entry.describe();
-            ToolSpec { name: entry.name, description, schema }
+    /// The same conversation always gives the same text, and a longer one only adds to it, which
+    /// is what lets a server reuse its prompt cache.
+    pub fn request(self, conversation: &Conversation, workspace: &Workspace) -> Request {
+        let mut request = match self {
+            Self::Native => native::opening(),
+            Self::Text => text::opening(),
+            Self::Schema => schema::opening(conversation, workspace),
         };
-        let tools: Vec<_> = TOOLS.iter().map(spec).collect();
-        let mut request = Request { system: SYSTEM.into(), ..Request::default() };
-        match self {
-            Self::Native => request.tools = tools,
-            Self::Text => {
-                request.system = format!("{SYSTEM}\n{}", text::instructions(&tools));
-                request.stop = text::STOP;
-            }
-        }
+        let no_prompt = Prompt::default();
+        let (mut prompt, mut earlier) = (&no_prompt, Vec::new());
         for entry in &conversation.entries {
-            let messages = match (entry, self) {
-                (Entry::Prompt(text), _) => vec![Message::User(text.clone())],
-                (Entry::Step(step), _) if step.is_empty() => continue,
-                (Entry::Step(step), Self::Native) => native_messages(step),
-                (Entry::Step(step), Self::Text) => text::messages(step),
+            let messages = match (entry, entry.step()) {
+                (Entry::Prompt(next), _) => {
+                    (prompt, earlier) = (next, Vec::new());
+                    vec![Message::User(self.prompt(prompt))]
+                }
+                (Entry::Summary(text), _) => {
+                    vec![Message::User(format!("Your notes on the steps so far:\n{text}"))]
+                }
+                (_, None) => continue,
+                (_, Some(step)) => {
+                    let placed = Placed { step, prompt, earlier: &earlier };
+                    let messages = match self {
+                        Self::Native => native::messages(step),
+                        Self::Text => text::messages(&placed),
+                        Self::Schema => schema::messages(&placed),
+                    };
+                    earlier.push(step);
+                    messages
+                }
             };
             messages.into_iter().for_each(|it| push(&mut request.messages, it));
         }
         request
     }
 
-    pub fn read(self, reply: &Reply, step: u32) -> Reading {
-        let mut reading = Reading::default();
-        let (calls, answer) = match self {
-            Self::Text if reply.calls.is_empty() => {
-                let parsed = text::parse(&reply.text);
-                reading.thought = parsed.thought;
-                (parsed.calls, parsed.answer)
+    fn prompt(self, prompt: &Prompt) -> String {
+        match &prompt.briefing {
+            Some(briefing) if self != Self::Native => {
+                format!("{}Task: {}", briefing.text, prompt.text)
             }
-            _ => (reply.calls.clone(), reply.text.trim().to_owned()),
-        };
-        if !calls.is_empty() {
-            reading.remark = answer;
-            reading.intents = checked(calls, reply.finish, step);
-        } else if !answer.is_empty() {
-            reading.intents.push(Intent::Answer(answer));
-        } else {
-            let fault = match self {
-                Self::Native => "Your reply was empty. Call a tool, or answer the user.",
-                Self::Text => "Your reply had no Action and no Final Answer. Give one of them.",
-            };
-            reading.intents.push(Intent::Fault(fault.into(), None));
+            _ => prompt.text.clone(),
         }
-        reading
     }
 }
 
-fn checked(calls: Vec<ToolCall>, finish: Finish, step: u32) -> Vec<Intent> {
-    let mut ids = HashSet::new();
-    let check = |(index, mut call): (usize, ToolCall)| {
-        if call.id.is_empty() || !ids.insert(call.id.clone()) {
-            call.id = format!("call_{step}_{}", index + 1);
+impl Placed<'_> {
+    /// What follows the step's results, for a model that forgets what it was doing.
+    fn reminder(&self) -> Option<String> {
+        let last = self.step.exchanges.last().filter(|_| self.step.told.is_empty())?;
+        if !last.ok || last.paths.is_empty() {
+            return Some(format!("Task: {}", crate::plain::clip(&self.prompt.text, 300)));
         }
-        match Call::check(&call.name, &call.arguments) {
-            Ok(valid) => Intent::Call(call.id, valid),
-            Err(fault) if finish == Finish::Length => Intent::Fault(
-                format!("{fault} Your reply was cut off at its length limit: do less in one call."),
-                Some(call),
+        let steps = self.earlier.iter().chain([&self.step]);
+        let proposed: Vec<_> =
+            steps.flat_map(|step| &step.exchanges).flat_map(|it| &it.paths).collect();
+        let named = self.prompt.briefing.iter().flat_map(|briefing| &briefing.named);
+        let left: Vec<&str> =
+            named.filter(|path| !proposed.contains(path)).map(String::as_str).collect();
+        Some(match left.as_slice() {
+            [] => "Is there another file to change? If not, answer.".into(),
+            _ => format!(
+                "{} is not changed yet. Change it next, if the task needs that.",
+                left.join(", ")
             ),
-            Err(fault) => Intent::Fault(fault, Some(call)),
-        }
-    };
-    calls.into_iter().enumerate().map(check).collect()
-}
-
-fn native_messages(step: &Step) -> Vec<Message> {
-    let calls: Vec<_> = step.exchanges.iter().map(|it| it.call.clone()).collect();
-    let mut messages = Vec::new();
-    if !calls.is_empty() || !step.said.trim().is_empty() {
-        let (text, opaque) = (step.said.clone(), step.opaque.clone());
-        messages.push(Message::Assistant { text, calls, opaque });
+        })
     }
-    messages.extend(step.exchanges.iter().map(|exchange| Message::Result {
-        id: exchange.call.id.clone(),
-        tool: exchange.call.name.clone(),
-        ok: exchange.ok,
-        text: exchange.result.clone(),
-    }));
-    messages.extend(step.correction.clone().map(Message::User));
-    messages
+
+    /// The model's turn as `reply`, and ours as its results, each led by `label`.
+    fn as_turns(&self, reply: String, label: &str) -> Vec<Message> {
+        let results = self.step.exchanges.iter().map(|it| format!("{label}{}", it.result));
+        let ours: Vec<String> =
+            results.chain(self.step.told.iter().cloned()).chain(self.reminder()).collect();
+        let theirs = (!reply.is_empty()).then(|| Message::assistant(reply));
+        theirs
+            .into_iter()
+            .chain((!ours.is_empty()).then(|| Message::User(ours.join("\n"))))
+            .collect()
+    }
+
+    /// The fenced file that the step gave when asked for one.
+    fn content(&self) -> Option<String> {
+        self.earlier.last()?.awaits.as_ref()?;
+        let [only] = self.step.exchanges.as_slice() else {
+            return None;
+        };
+        let arguments: serde_json::Value = serde_json::from_str(&only.call.arguments).ok()?;
+        Some(super::briefing::fenced(arguments["content"].as_str()?))
+    }
 }
 
 /// Many chat templates refuse two user messages in a row.

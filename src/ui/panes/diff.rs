@@ -123,6 +123,7 @@ fn title(panel: &Panel, shown: &[Proposed]) -> Styled {
             let (added, removed) = file.counts();
             let extent = match (&file.before, file.hunk_count()) {
                 (None, _) => "  new file".into(),
+                _ if file.after.is_none() => "  delete the file".into(),
                 (_, hunks @ 2..) => format!("  {}", plain::counted(hunks, "hunk")),
                 _ => String::new(),
             };

@@ -1,5 +1,7 @@
 //! The bottom row.
 
+use std::time::Instant;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
@@ -21,10 +23,16 @@ pub struct Status<'a> {
 impl Status<'_> {
     pub fn draw(&self, buffer: &mut Buffer, area: Rect) {
         let width = usize::from(area.width);
+        let countdown;
         let (state, style) = match self.transcript.activity {
             _ if self.is_past => ("PAST", theme::HEADING),
             Activity::Idle => ("IDLE", theme::DIM),
-            Activity::Loading => ("LOADING", theme::ACCENT),
+            Activity::Retrying(due) if due > Instant::now() => {
+                countdown = format!("RETRY {} s", (due - Instant::now()).as_secs() + 1);
+                (countdown.as_str(), theme::ATTENTION)
+            }
+            Activity::Loading | Activity::Retrying(_) => ("LOADING", theme::ACCENT),
+            Activity::Summarising => ("SUMMARISING", theme::THOUGHT),
             Activity::Thinking => ("THINKING", theme::THOUGHT),
             Activity::Running => ("RUNNING", theme::ACTION),
             Activity::Review => ("REVIEW", theme::ATTENTION),

@@ -92,13 +92,17 @@ impl TracePane {
 fn look(kind: Kind) -> (&'static str, Style, usize) {
     match kind {
         Kind::Model => ("Model", theme::DIM, 2),
+        Kind::Context => ("Context", theme::DIM, 1),
+        Kind::Retry => ("Retry", theme::INLINE_CODE, 2),
+        Kind::Repaired => ("Repaired", theme::INLINE_CODE, 2),
+        Kind::Asked => ("Asked", theme::ACCENT, 1),
         Kind::Thought => ("Thought", theme::THOUGHT, 3),
         Kind::Action => ("Action", theme::ACTION, 1),
         Kind::Decision => ("Decision", theme::ACCENT, 1),
         Kind::Output => ("Output", theme::OBSERVATION, 5),
         Kind::Observed => ("Observed", theme::OBSERVATION, 3),
         Kind::Failed => ("Failed", theme::OBSERVATION.patch(theme::BAD), 3),
-        Kind::Unusable => ("Unusable", theme::BAD, 3),
+        Kind::Told => ("Told", theme::BAD, 3),
         Kind::Answer => ("Answer", theme::TEXT, 1),
         Kind::Stopped => ("Stopped", theme::INLINE_CODE, 1),
         Kind::Raw => ("As sent", theme::DIM, 0),
@@ -162,7 +166,12 @@ fn excerpt(section: &Section, width: usize) -> Vec<Row> {
         let styled = Styled::new(&text[..end], theme::TEXT);
         let mut wrapped = match section.kind {
             _ if text.trim().is_empty() => Vec::new(),
-            Kind::Action | Kind::Answer | Kind::Output | Kind::Observed => vec![styled.row(width)],
+            Kind::Action
+            | Kind::Context
+            | Kind::Asked
+            | Kind::Answer
+            | Kind::Output
+            | Kind::Observed => vec![styled.row(width)],
             Kind::Failed if taken > 0 => vec![styled.row(width)],
             _ => styled.rows(width.saturating_sub(2), Wrap::Words),
         };

@@ -24,7 +24,7 @@ stepglass --model qwen3:8b
 
 Or with a hosted one, with its key in `OPENAI_API_KEY` or `ANTHROPIC_API_KEY`:
 ```
-stepglass --provider openai --model NAME
+stepglass --provider openai-responses --model NAME
 stepglass --provider anthropic --model NAME
 ```
 

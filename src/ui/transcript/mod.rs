@@ -13,6 +13,8 @@ pub use meter::Meter;
 pub use sheet::{Sheet, SheetRow, Sign};
 pub use step::{Kind, Proposed, Section, Step};
 
+use std::time::{Duration, Instant};
+
 use crate::bus::{Delta, Ending, Event, ModelInfo, Proposal, Verdict};
 use crate::plain;
 
@@ -22,6 +24,9 @@ pub enum Activity {
     Idle,
     /// The request is out, and nothing has come back.
     Loading,
+    /// The request has failed, and will be sent again by then.
+    Retrying(Instant),
+    Summarising,
     Thinking,
     Running,
     Review,
@@ -62,7 +67,7 @@ impl Transcript {
 
     /// The model or a tool is at work, as opposed to the user being waited for.
     pub fn is_working(&self) -> bool {
-        matches!(self.activity, Activity::Loading | Activity::Thinking | Activity::Running)
+        !matches!(self.activity, Activity::Idle | Activity::Review | Activity::Paused(_))
     }
 
     /// The proposal that waits for the user.
@@ -82,12 +87,20 @@ impl Transcript {
                 self.in_step = false;
             }
             Event::Model(model) => {
-                let note = format!("{}, {} protocol: {}", model.name, model.protocol, model.reason);
-                let current =
-                    self.steps.last_mut().filter(|step| self.in_step && step.cost.is_none());
-                current.unwrap_or(&mut self.upcoming).add(Kind::Model, &note);
+                self.preface(
+                    Kind::Model,
+                    &format!("{}, {} protocol: {}", model.name, model.protocol, model.reason),
+                );
                 self.model = Some(model);
             }
+            Event::Briefing(briefing) => {
+                self.preface(Kind::Context, &format!("{}\n{}", briefing.describe(), briefing.text))
+            }
+            Event::Masked { through } => {
+                self.preface(Kind::Context, &format!("masked the results up to step {through}"))
+            }
+            Event::Summarised { through, text } => self
+                .preface(Kind::Context, &format!("summarised the steps up to {through}\n{text}")),
             Event::Request { step: number, .. } => {
                 self.upcoming.number = number;
                 self.steps.push(std::mem::take(&mut self.upcoming));
@@ -108,9 +121,23 @@ impl Transcript {
         }
     }
 
+    /// Notes something that bears on the request under way, or else on the next.
+    fn preface(&mut self, kind: Kind, note: &str) {
+        let current = self.steps.last_mut().filter(|step| self.in_step && step.cost.is_none());
+        current.unwrap_or(&mut self.upcoming).add(kind, note);
+    }
+
     fn track(&mut self, event: &Event) {
         self.activity = match event {
-            Event::Prompt { .. } | Event::Request { .. } => Activity::Loading,
+            Event::Prompt { .. }
+            | Event::Request { .. }
+            | Event::Summarised { .. }
+            | Event::ContentAsked { .. }
+            | Event::Retry { loading: true, .. } => Activity::Loading,
+            Event::Retry { wait_ms, .. } => {
+                Activity::Retrying(Instant::now() + Duration::from_millis(*wait_ms.min(&(1 << 32))))
+            }
+            Event::Live(Delta::Summarising) => Activity::Summarising,
             Event::Live(Delta::Received(_)) => Activity::Thinking,
             Event::Live(Delta::Paused(next)) => Activity::Paused(next.clone()),
             Event::Proposal { waits: true, .. } => Activity::Review,
@@ -138,7 +165,11 @@ impl Transcript {
             Event::Prompt { text } => chat.prompt(text),
             Event::Live(Delta::Text(text)) => chat.stream(text),
             Event::Remark { text } | Event::Answer { text } => chat.say(text),
-            Event::Action(_) | Event::Correction { .. } => chat.retract(),
+            Event::Action(_)
+            | Event::Correction { .. }
+            | Event::ContentAsked { .. }
+            | Event::Retry { .. } => chat.retract(),
+            Event::Warning { text } => chat.note(Tone::Warning, text),
             Event::Observation { ok, text } => {
                 let latest = self.steps.last().and_then(|step| step.proposals.last());
                 if let Some(proposed) = latest.filter(|proposed| proposed.succeeded.is_none()) {

@@ -2,13 +2,17 @@
 
 use serde_json::Value;
 
-use crate::bus::{Action, Decider, Delta, Ending, Event, Finish, Proposal, Reply, Usage, Verdict};
+use crate::bus::{Action, Decider, Delta, Ending, Event, Proposal, Reply, Usage, Verdict};
 use crate::plain;
 use crate::ui::text::Lines;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Model,
+    Context,
+    Retry,
+    Repaired,
+    Asked,
     Thought,
     /// Its first line is the tool and its target, and the rest are the arguments.
     Action,
@@ -16,7 +20,7 @@ pub enum Kind {
     Output,
     Observed,
     Failed,
-    Unusable,
+    Told,
     Answer,
     Stopped,
     /// The reply as it came.
@@ -78,6 +82,14 @@ impl Step {
         self.sections.retain(|section| !section.live);
         match event {
             Event::Reply(reply) => self.reply(&reply),
+            Event::Retry { cause, reply, .. } => {
+                self.add(Kind::Retry, &cause);
+                self.add(Kind::Raw, &reply.as_sent());
+            }
+            Event::Repaired { repairs } => self.add(Kind::Repaired, &repairs.join("; ")),
+            Event::ContentAsked { path, text } => {
+                self.add(Kind::Asked, &format!("for the content of {path}\n{text}"))
+            }
             Event::Thought { text } => self.add(Kind::Thought, &text),
             Event::Remark { text } => self.remark = Some(text),
             Event::Action(action) => {
@@ -85,7 +97,7 @@ impl Step {
                 self.add(Kind::Thought, &remark);
                 self.add(Kind::Action, &describe(&action));
             }
-            Event::Correction { text, .. } => self.add(Kind::Unusable, &text),
+            Event::Correction { text, .. } => self.add(Kind::Told, &text),
             Event::Proposal { id, proposal, .. } => {
                 self.proposals.push(Proposed { id, proposal, decision: None, succeeded: None });
             }
@@ -116,6 +128,10 @@ impl Step {
             | Event::Prompt { .. }
             | Event::Model(_)
             | Event::Request { .. }
+            | Event::Briefing(_)
+            | Event::Masked { .. }
+            | Event::Summarised { .. }
+            | Event::Warning { .. }
             | Event::Live(_) => {}
         }
     }
@@ -123,14 +139,7 @@ impl Step {
     fn reply(&mut self, reply: &Reply) {
         self.cost = Some((reply.usage, reply.total_ms));
         self.add(Kind::Thought, reply.thinking.trim());
-        let mut raw = reply.text.clone();
-        for call in &reply.calls {
-            raw.extend(["\n", &call.name, " ", &call.arguments]);
-        }
-        if reply.finish == Finish::Length {
-            raw.push_str("\n[cut off at the length limit]");
-        }
-        self.add(Kind::Raw, &raw);
+        self.add(Kind::Raw, &reply.as_sent());
     }
 
     fn progress(&mut self, delta: Delta) {

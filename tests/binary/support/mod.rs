@@ -1,4 +1,5 @@
 mod pty;
+mod rules;
 mod sandbox;
 mod script;
 mod server;
@@ -64,4 +65,18 @@ pub fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "{part:?} is not in:\n{text}");
     }
+}
+
+/// What Ollama says of a model with no tools of its own.
+pub fn small_model() -> Value {
+    let about = json!({"general.architecture": "llama", "llama.context_length": 8192});
+    json!({"/api/show": {"capabilities": ["completion"], "model_info": about}})
+}
+
+/// An address on which nothing listens. The port is ours for as long as the socket is.
+pub fn deaf_address() -> (std::net::TcpStream, String) {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let socket = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    let url = format!("http://{}", socket.local_addr().unwrap());
+    (socket, url)
 }

@@ -7,13 +7,14 @@ pub enum Wire {
     Ollama,
     OpenAi,
     Anthropic,
+    Responses,
 }
 
 impl Wire {
-    pub const ALL: [Self; 3] = [Self::Ollama, Self::OpenAi, Self::Anthropic];
+    pub const ALL: [Self; 4] = [Self::Ollama, Self::OpenAi, Self::Anthropic, Self::Responses];
 
     pub fn provider(self) -> String {
-        format!("{self:?}").to_lowercase()
+        format!("{self:?}").to_lowercase().replace("responses", "openai-responses")
     }
 
     pub fn chat_path(self) -> &'static str {
@@ -21,6 +22,7 @@ impl Wire {
             Self::Ollama => "/api/chat",
             Self::OpenAi => "/v1/chat/completions",
             Self::Anthropic => "/v1/messages",
+            Self::Responses => "/v1/responses",
         }
     }
 }
@@ -39,6 +41,9 @@ pub struct Reply {
     pub held: bool,
     /// A status and a body, in place of a stream.
     pub verbatim: Option<(u16, String)>,
+    pub header: &'static str,
+    /// The server drops the connection with no answer.
+    pub hangs_up: bool,
 }
 
 pub fn say(text: &str) -> Reply {
@@ -85,17 +90,27 @@ impl Reply {
         Self { hold_at: Some(sign), ..self }
     }
 
+    pub fn header(self, header: &'static str) -> Self {
+        Self { header, ..self }
+    }
+
+    pub fn hanging_up(self) -> Self {
+        Self { hangs_up: true, ..self }
+    }
+
     pub fn held(self) -> Self {
         Self { held: true, ..self }
     }
 
-    /// Call `n` of request `request`, both counted from 1, has the id `id_{request}_{n}`.
-    pub fn frames(&self, wire: Wire, request: usize) -> Vec<String> {
+    /// Call `n` of request `request`, both counted from 1, has the id `id_{request}_{n}`. Thinking is
+    /// signed with `seal`.
+    pub fn frames(&self, wire: Wire, request: usize, seal: &str) -> Vec<String> {
         let id = |index: usize| format!("id_{request}_{}", index + 1);
         let (mut frames, ending) = match wire {
             Wire::Ollama => self.ollama(id),
             Wire::OpenAi => self.openai(id),
-            Wire::Anthropic => self.anthropic(id),
+            Wire::Anthropic => self.anthropic(id, seal),
+            Wire::Responses => self.responses(id, seal),
         };
         frames.extend(ending.into_iter().filter(|_| !self.cut));
         let spell = |frame: Value| match (wire, frame["type"].as_str()) {
@@ -149,7 +164,7 @@ impl Reply {
         (frames, ending)
     }
 
-    fn anthropic(&self, id: impl Fn(usize) -> String) -> (Vec<Value>, Vec<Value>) {
+    fn anthropic(&self, id: impl Fn(usize) -> String, seal: &str) -> (Vec<Value>, Vec<Value>) {
         let deltas = |kind: &str, field: &str, text: &str| -> Vec<Value> {
             tokens(text).map(|it| json!({"type": kind, field: it})).collect()
         };
@@ -157,7 +172,7 @@ impl Reply {
         if !self.thinking.is_empty() {
             let parts = [
                 deltas("thinking_delta", "thinking", &self.thinking),
-                deltas("signature_delta", "signature", "signed"),
+                deltas("signature_delta", "signature", seal),
             ];
             blocks.push((json!({"type": "thinking", "thinking": ""}), parts.concat()));
         }
@@ -194,6 +209,50 @@ impl Reply {
             json!({"type": "message_stop"}),
         ];
         (frames, ending)
+    }
+
+    fn responses(&self, id: impl Fn(usize) -> String, seal: &str) -> (Vec<Value>, Vec<Value>) {
+        let mut items = Vec::new();
+        if !self.thinking.is_empty() {
+            let item = json!({"type": "reasoning", "id": format!("rs_{}", id(0)), "summary": [], "encrypted_content": seal});
+            items.push((item, "reasoning_summary_text", &self.thinking));
+        }
+        if !self.text.is_empty() {
+            let content = json!([{"type": "output_text", "text": self.text}]);
+            items.push((
+                json!({"type": "message", "id": "msg", "role": "assistant", "content": content}),
+                "output_text",
+                &self.text,
+            ));
+        }
+        for (index, (name, arguments)) in self.calls.iter().enumerate() {
+            let item = json!({"type": "function_call", "id": "fc", "call_id": id(index), "name": name, "arguments": arguments});
+            items.push((item, "function_call_arguments", arguments));
+        }
+        let mut frames = Vec::new();
+        for (index, (item, kind, text)) in items.into_iter().enumerate() {
+            let start =
+                json!({"type": item["type"], "call_id": item["call_id"], "name": item["name"]});
+            frames.push(
+                json!({"type": "response.output_item.added", "output_index": index, "item": start}),
+            );
+            frames.extend(tokens(text).map(|it| json!({"type": format!("response.{kind}.delta"), "output_index": index, "delta": it})));
+            frames.push(
+                json!({"type": "response.output_item.done", "output_index": index, "item": item}),
+            );
+        }
+        let details = self.at_limit.then(|| json!({"reason": "max_output_tokens"}));
+        let response = json!({"incomplete_details": details, "usage": {"input_tokens": 800, "output_tokens": 12}});
+        (
+            frames,
+            vec![
+                json!({"type": self.reason("response.incomplete", "response.completed", "response.completed"), "response": response}),
+            ],
+        )
+    }
+
+    pub fn thinks(&self) -> bool {
+        !self.thinking.is_empty()
     }
 
     fn reason(&self, limit: &'static str, calls: &'static str, end: &'static str) -> &'static str {

@@ -1,14 +1,15 @@
 //! A loopback model server that plays a script. It sends a stream in HTTP chunks of a few bytes, so
 //! frames and characters are split everywhere, and it can hold a reply until the test lets it go.
 
+use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Reply, Wire, eventually, say};
+use super::{Reply, Wire, eventually, rules, say, status};
 
 #[derive(Clone)]
 pub struct Request {
@@ -23,10 +24,14 @@ pub struct Server {
     state: Arc<State>,
 }
 
+/// The reply to a request, given its number and its body.
+type Script = Box<dyn Fn(usize, &Value) -> Reply + Send + Sync>;
+
 struct State {
     wire: Wire,
-    script: Vec<Reply>,
-    /// The answer to any request that is not for a chat; null gives 404.
+    script: Script,
+    thoughtful: Mutex<HashSet<String>>,
+    /// The answers to requests that are not for a chat, by path. Any other gets 404.
     facts: Value,
     requests: Mutex<Vec<Request>>,
     releases: AtomicUsize,
@@ -38,10 +43,18 @@ impl Server {
     }
 
     pub fn knowing(wire: Wire, facts: Value, script: impl Into<Vec<Reply>>) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let script = script.into();
+        let listed = move |number: usize, _: &Value| {
+            script.get(number - 1).cloned().unwrap_or(say("The script is over."))
+        };
+        Self::at("127.0.0.1:0", wire, facts, Box::new(listed))
+    }
+
+    pub fn at(address: &str, wire: Wire, facts: Value, script: Script) -> Self {
+        let listener = TcpListener::bind(address).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let (script, requests, releases) = (script.into(), Mutex::default(), AtomicUsize::new(0));
-        let state = Arc::new(State { wire, script, facts, requests, releases });
+        let (thoughtful, requests, releases) = Default::default();
+        let state = Arc::new(State { wire, script, thoughtful, facts, requests, releases });
         let shared = Arc::clone(&state);
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -72,28 +85,9 @@ impl Server {
         self.state.requests.lock().unwrap()[number - 1].clone()
     }
 
-    /// The tool results in that request, each with its call's id. Like the hosted servers, it
-    /// insists that every call is followed by its result, and by nothing else first.
+    /// The tool results in that request, each with its call's id.
     pub fn results(&self, number: usize) -> Vec<(String, String)> {
-        let text = |value: &Value| value.as_str().unwrap().to_owned();
-        let (mut results, mut open) = (Vec::new(), std::collections::VecDeque::new());
-        for message in self.request(number).body["messages"].as_array().unwrap() {
-            let whole = std::slice::from_ref(message);
-            for part in message["content"].as_array().map_or(whole, Vec::as_slice) {
-                if let Some(id) = part.get("tool_call_id").or(part.get("tool_use_id")) {
-                    assert_eq!(open.pop_front(), Some(text(id)));
-                    results.push((text(id), text(&part["content"])));
-                } else if part["type"] == "tool_use" {
-                    open.push_back(text(&part["id"]));
-                } else {
-                    assert!(open.is_empty(), "{open:?} have no result");
-                    let calls = part["tool_calls"].as_array().into_iter().flatten();
-                    open.extend(calls.map(|call| text(&call["id"])));
-                }
-            }
-        }
-        assert!(open.is_empty(), "{open:?} have no result");
-        results
+        rules::results(&self.request(number).body).unwrap()
     }
 
     pub fn last_result(&self, number: usize) -> String {
@@ -105,28 +99,39 @@ impl State {
     fn serve(&self, mut stream: TcpStream) -> io::Result<()> {
         let request = read_request(&stream)?;
         if !request.head.starts_with(&format!("post {} ", self.wire.chat_path())) {
-            let status = if self.facts.is_null() { 404 } else { 200 };
-            return respond(&mut stream, status, &self.facts.to_string());
+            let answer = &self.facts[request.head.split(' ').nth(1).unwrap_or("")];
+            return respond(
+                &mut stream,
+                if answer.is_null() { 404 } else { 200 },
+                "",
+                &answer.to_string(),
+            );
         }
         let releases = self.releases.load(Ordering::SeqCst);
         let hold = || eventually(|| self.releases.load(Ordering::SeqCst) > releases);
         let number = {
             let mut requests = self.requests.lock().unwrap();
-            requests.push(request);
+            requests.push(request.clone());
             requests.len()
         };
-        let reply = self.script.get(number - 1).cloned().unwrap_or(say("The script is over."));
-        if reply.held {
+        let reply = match rules::check(self.wire, &request.body, &self.thoughtful.lock().unwrap()) {
+            Ok(()) => (self.script)(number, &request.body),
+            Err(broken) => status(400, json!({"error": {"message": broken}})),
+        };
+        self.thoughtful.lock().unwrap().extend(reply.thinks().then(|| format!("id_{number}_1")));
+        if reply.hangs_up {
+            return Ok(());
+        } else if reply.held {
             hold();
         }
         if let Some((status, body)) = &reply.verbatim {
-            return respond(&mut stream, *status, body);
+            return respond(&mut stream, *status, reply.header, body);
         }
         stream.set_nodelay(true)?;
         stream.write_all(
             b"HTTP/1.1 200 OK\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n",
         )?;
-        for frame in reply.frames(self.wire, number) {
+        for frame in reply.frames(self.wire, number, &rules::seal(&request.body, usize::MAX)) {
             if reply.hold_at.is_some_and(|sign| frame.contains(sign)) {
                 hold();
             }
@@ -152,10 +157,10 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
     Ok(Request { head, body: serde_json::from_slice(&body).unwrap_or_default() })
 }
 
-fn respond(stream: &mut TcpStream, status: u16, body: &str) -> io::Result<()> {
+fn respond(stream: &mut TcpStream, status: u16, header: &str, body: &str) -> io::Result<()> {
     let length = body.len();
     write!(
         stream,
-        "HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{body}"
+        "HTTP/1.1 {status} -\r\nConnection: close\r\n{header}Content-Length: {length}\r\n\r\n{body}"
     )
 }

@@ -1,0 +1,204 @@
+//! Keeps the conversation inside the window.
+//!
+//! Any change to earlier text costs the server its prompt cache, so nothing is done until the next
+//! request would not fit, and then much is done at once: old results are masked and, if that is not
+//! enough, the old steps are summarised.
+
+use super::conversation::{Entry, Step};
+use super::{Agent, Stop};
+use crate::bus::{Delta, Event, Finish, Reply, Usage};
+use crate::model::{Message, Request};
+use crate::plain;
+
+const SUMMARISER: &str = include_str!("../../assets/prompts/summary.md");
+/// Low for prose and about right for code, so that a first request errs on the safe side.
+const BYTES_PER_TOKEN: f64 = 3.0;
+const MESSAGE_TOKENS: f64 = 6.0;
+const LARGEST_RESERVE: u32 = 16_384;
+
+/// Counts tokens without the model's tokenizer, and learns from what the server reports.
+pub struct Counter {
+    factor: f64,
+}
+
+impl Default for Counter {
+    fn default() -> Self {
+        Self { factor: 1.0 }
+    }
+}
+
+impl Counter {
+    pub fn request(&self, request: &Request) -> u32 {
+        (guess(request) * self.factor) as u32
+    }
+
+    fn text(&self, text: &str) -> u32 {
+        (guess_text(text) * self.factor) as u32
+    }
+
+    /// A count far below the guess is of some other thing, such as only the uncached part.
+    pub fn learn(&mut self, request: &Request, usage: Usage) {
+        let factor = f64::from(usage.input) / guess(request);
+        if factor >= 0.5 {
+            self.factor = (factor * 1.05).clamp(0.75, 4.0);
+        }
+    }
+}
+
+fn guess(request: &Request) -> f64 {
+    let message = |message: &Message| match message {
+        Message::User(text) | Message::Result { text, .. } => guess_text(text),
+        Message::Assistant { text, calls, opaque, .. } => {
+            let calls = calls.iter().map(|call| guess_text(&call.arguments) + 2.0 * MESSAGE_TOKENS);
+            guess_text(text)
+                + calls.sum::<f64>()
+                + guess_text(opaque["reasoning_content"].as_str().unwrap_or(""))
+        }
+    };
+    let tools = request
+        .tools
+        .iter()
+        .map(|tool| guess_text(&tool.description) + guess_text(&tool.schema.to_string()));
+    let parts =
+        request.messages.iter().map(message).chain(tools).chain([guess_text(&request.system)]);
+    parts.map(|tokens| tokens + MESSAGE_TOKENS).sum()
+}
+
+/// Many tokenizers spend a token on each digit, and one or two on a Chinese character.
+fn guess_text(text: &str) -> f64 {
+    let weight = |byte: u8| match byte {
+        b'0'..=b'9' => 0.8,
+        0x80.. => 0.5,
+        _ => 1.0 / BYTES_PER_TOKEN,
+    };
+    text.bytes().map(weight).sum()
+}
+
+/// The part of `window` that is kept free for the reply.
+pub fn reserve(window: u32) -> u32 {
+    (window / 4).min(LARGEST_RESERVE)
+}
+
+impl Agent {
+    /// Shrinks the conversation if the next request would not leave room for its reply.
+    pub(super) async fn make_room(&mut self) -> Result<(), Stop> {
+        let Some(window) = self.window() else {
+            return Ok(());
+        };
+        let limit = window - reserve(window);
+        if self.tokens() <= limit {
+            return Ok(());
+        }
+        // The latest steps stay whole, as far as they fit in a quarter of the window.
+        let steps: Vec<_> = self
+            .steps()
+            .map(|step| (step.number, self.counter.text(&record(step, usize::MAX))))
+            .collect();
+        let mut spent = 0;
+        let is_old = |(_, tokens): &&(u32, u32)| {
+            spent += tokens;
+            spent > window / 4
+        };
+        let latest = steps.last().map(|(number, _)| *number);
+        let older = steps
+            .iter()
+            .rev()
+            .filter(is_old)
+            .map(|(number, _)| *number)
+            .find(|it| Some(*it) != latest);
+        for (through, enough) in [(older, limit * 2 / 3), (latest, limit)] {
+            let Some(through) = through.filter(|_| self.tokens() > limit) else {
+                continue;
+            };
+            self.journal.record(Event::Masked { through })?;
+            if self.tokens() > enough && self.is_worth_summarising(through, window, limit) {
+                let text = self.summary(through, window).await?;
+                self.journal.record(Event::Summarised { through, text })?;
+            }
+        }
+        // Our count errs on the high side, and the reply may be short.
+        match self.tokens() {
+            tokens if tokens <= window => Ok(()),
+            tokens => Err(Stop::Failed(format!(
+                "The prompt and the instructions take about {tokens} tokens, and the window holds {window}. Shorten the prompt, or raise --context."
+            ))),
+        }
+    }
+
+    pub(super) fn tokens(&self) -> u32 {
+        self.counter.request(&self.request())
+    }
+
+    fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.journal.conversation().entries.iter().filter_map(Entry::step)
+    }
+
+    /// Not if it is the latest step that is large, and the summary would save next to nothing.
+    fn is_worth_summarising(&self, through: u32, window: u32, limit: u32) -> bool {
+        let old = self.steps().filter(|step| step.number <= through);
+        let tokens: u32 = old.map(|step| self.counter.text(&record(step, usize::MAX)) + 30).sum();
+        tokens > window / 6 || self.tokens() > limit
+    }
+
+    /// If the model gives none, the end of the bare record has to do.
+    async fn summary(&mut self, through: u32, window: u32) -> Result<String, Stop> {
+        let conversation = self.journal.conversation();
+        let line = |entry: &Entry| match entry {
+            Entry::Prompt(prompt) => format!("User: {}\n", plain::clip(&prompt.text, 1000)),
+            Entry::Summary(text) => format!("Earlier notes: {text}\n"),
+            Entry::Step(step) => record(step, 200),
+        };
+        let whole: String =
+            conversation.entries[..conversation.extent(through)].iter().map(line).collect();
+        let most = (window / 10).min(2000);
+        let request = Request {
+            system: SUMMARISER.into(),
+            messages: vec![Message::User(self.ends_of(&whole, window / 2))],
+            window: Some(window),
+            // A model that thinks needs room for that too.
+            max_output: Some(reserve(window)),
+            ..Request::default()
+        };
+        self.journal.show(Delta::Summarising);
+        let (mut reply, mut ignore) = (Reply::default(), |_: crate::model::Piece| None);
+        let outcome = self
+            .inbox
+            .unless_cancelled(self.client.stream(&request, &mut reply, &mut ignore))
+            .await?;
+        let notes = super::parse::parse(&reply.text, false).said;
+        let usable = outcome.is_ok() && reply.finish != Finish::Filtered && !notes.is_empty();
+        Ok(self.ends_of(if usable { &notes } else { &whole }, most))
+    }
+
+    /// `text` in about `tokens`, without its middle if need be.
+    fn ends_of(&self, text: &str, tokens: u32) -> String {
+        let share = f64::from(tokens) / f64::from(self.counter.text(text).max(1));
+        if share >= 1.0 {
+            return text.into();
+        }
+        let bytes = (text.len() as f64 * share) as usize;
+        let (head, tail) = (
+            text.floor_char_boundary(bytes / 3),
+            text.ceil_char_boundary(text.len() - bytes * 2 / 3),
+        );
+        format!("{}\n[…]\n{}", &text[..head], &text[tail..])
+    }
+}
+
+/// A step as plain lines, each part cut to `bytes`.
+fn record(step: &Step, bytes: usize) -> String {
+    let mut lines = Vec::from_iter(
+        [&step.said].into_iter().chain(&step.told).map(|it| plain::clip(it, bytes).into_owned()),
+    );
+    for exchange in &step.exchanges {
+        let (arguments, result) =
+            (plain::clip(&exchange.call.arguments, bytes), plain::clip(&exchange.result, bytes));
+        lines.push(format!(
+            "{} {arguments} gave: {}",
+            exchange.call.name,
+            result.split("\n[The rest is masked").next().unwrap_or("")
+        ));
+    }
+    lines.retain(|line| !line.is_empty());
+    lines.join("\n") + "\n"
+}

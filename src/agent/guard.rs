@@ -1,0 +1,99 @@
+//! Notices a turn that is getting nowhere.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::conversation::Step;
+use crate::bus::{Decider, Verdict};
+use crate::plain;
+
+/// The longest cycle that counts as one.
+const CYCLE: usize = 5;
+/// After this many steps in a row that only repeat recent ones the model is told. One more stops it.
+const REPEATS: u32 = 2;
+const UNUSABLE: u32 = 4;
+const FAILURES: u32 = 6;
+
+#[derive(Default)]
+pub struct Guard {
+    recent: VecDeque<u64>,
+    repeats: u32,
+    warned: bool,
+    unusable: u32,
+    failures: u32,
+    steps: usize,
+    commands: usize,
+    failed_to_write: bool,
+    changed: BTreeSet<String>,
+}
+
+pub enum Finding {
+    Fine,
+    /// For the model.
+    Warn(String),
+    /// For the user.
+    Stop(String),
+}
+
+impl Guard {
+    /// `acted` is whether the step held a valid call.
+    pub fn after(&mut self, step: &Step, acted: bool) -> Finding {
+        self.steps += 1;
+        for exchange in &step.exchanges {
+            self.changed.extend(exchange.paths.iter().filter(|_| exchange.ok).cloned());
+            let ran = exchange.paths.is_empty()
+                && matches!(exchange.decision, Some((Verdict::Accepted, _)));
+            self.commands += usize::from(ran);
+            self.failed_to_write |= exchange.decision.is_none()
+                && ["write_file", "edit_file"].contains(&&*exchange.call.name);
+        }
+        self.unusable = if acted { 0 } else { self.unusable + 1 };
+        if self.unusable >= UNUSABLE {
+            return Finding::Stop(format!(
+                "{UNUSABLE} replies in a row could not be used; try another --protocol, or a stronger model"
+            ));
+        } else if !acted {
+            return Finding::Fine;
+        }
+
+        // While the user decides on each step, the user is the guard against failures.
+        let attended =
+            step.exchanges.iter().any(|it| matches!(it.decision, Some((_, Decider::User))));
+        let failed = !attended && step.exchanges.iter().all(|it| !it.ok);
+        self.failures = if failed { self.failures + 1 } else { 0 };
+        let mut hasher = DefaultHasher::new();
+        step.exchanges
+            .iter()
+            .for_each(|it| (&it.call.name, &it.call.arguments, &it.result).hash(&mut hasher));
+        let print = hasher.finish();
+        self.repeats = if self.recent.contains(&print) { self.repeats + 1 } else { 0 };
+        self.recent.push_front(print);
+        self.recent.truncate(CYCLE);
+
+        if self.repeats >= REPEATS && std::mem::replace(&mut self.warned, true) {
+            Finding::Stop("the model kept repeating the same calls with the same results".into())
+        } else if self.failures >= FAILURES {
+            Finding::Stop(format!("{FAILURES} steps in a row ended in errors"))
+        } else if self.repeats >= REPEATS {
+            Finding::Warn("You are repeating calls that you have already made, with the same results. Do something different, or answer now.".into())
+        } else {
+            Finding::Fine
+        }
+    }
+
+    /// Models often claim success after that.
+    pub fn only_failed_to_write(&self) -> bool {
+        self.failed_to_write && self.changed.is_empty() && self.commands == 0
+    }
+
+    /// A stop for `cause`, with what the turn has done.
+    pub fn report(&self, cause: &str) -> String {
+        let changed = Vec::from_iter(self.changed.iter().map(String::as_str)).join(", ");
+        format!(
+            "Stopped: {cause}. In {} it changed {} and ran {}. To go on, send another prompt (headless: --continue).",
+            plain::counted(self.steps, "step"),
+            if changed.is_empty() { "no file".into() } else { plain::clip(&changed, 400) },
+            plain::counted(self.commands, "command"),
+        )
+    }
+}

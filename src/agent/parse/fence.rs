@@ -1,0 +1,109 @@
+//! Code fences: round a call, round a file's text, or round an example that is no call.
+
+use super::marker::{self, Marker};
+use super::{Flaw, Reader, Took, tagged};
+
+/// `text` past an opening fence and its language, or an opening backtick.
+pub fn inside(text: &str) -> &str {
+    let text = text.trim_start();
+    let past_ticks = text.trim_start_matches('`');
+    match text.len() - past_ticks.len() {
+        0..3 => past_ticks,
+        _ => past_ticks
+            .trim_start_matches(|it: char| it.is_ascii_alphanumeric() || it == '_')
+            .trim_start(),
+    }
+}
+
+pub fn past_close(text: &str, fenced: bool) -> &str {
+    if fenced { text.trim_start().trim_start_matches('`') } else { text }
+}
+
+/// The content of the fenced block that `text` starts with, and what follows it.
+///
+/// A fence inside it that names a language is paired with the next bare one. Two bare fences in a
+/// row could end the block or lie within it: in a file that `holds_fences` they lie within.
+pub fn block(text: &str, holds_fences: bool) -> Option<Result<(&str, &str), Flaw>> {
+    let text = text.trim_start();
+    let ticks = &text[..text.len() - text.trim_start_matches('`').len()];
+    if ticks.len() < 3 {
+        return None;
+    }
+    let body = text.split_once('\n').map_or("", |(_, body)| body);
+    let (mut depth, mut at, mut found) = (0, 0, None);
+    for line in body.split_inclusive('\n') {
+        let (start, end) = (at, at + line.len());
+        at = end;
+        let language = line
+            .strip_prefix(ticks)
+            .map(|rest| rest.trim_matches(|it: char| it == '`' || it.is_whitespace()));
+        let opens_step = matches!(marker::at(line), Some((marker, _)) if marker != Marker::Input);
+        match (language, found) {
+            (None, Some(_)) if opens_step => break,
+            (None, _) => {}
+            (Some(""), None) if depth == 0 => found = Some((&body[..start], &body[end..])),
+            (Some(""), None) => depth -= 1,
+            (Some(""), Some(_)) if holds_fences => found = None,
+            (Some(""), Some(_)) => {
+                let cause =
+                    "it is not clear where its code block ends. Fence the file with four backticks";
+                return Some(Err(Flaw::Malformed(cause.into())));
+            }
+            (Some(_), None) => depth += 1,
+            (Some(_), Some(_)) => break,
+        }
+    }
+    Some(found.ok_or(Flaw::CutOff))
+}
+
+/// The block that `text` starts with, as the content of the file at `path`. In Markdown that the
+/// server cut short, no fence can be trusted to be the last.
+pub fn file<'a>(
+    text: &'a str,
+    path: &str,
+    at_limit: bool,
+) -> Option<Result<(&'a str, &'a str), Flaw>> {
+    let holds_fences = path.ends_with(".md");
+    block(text, holds_fences)
+        .map(|block| if holds_fences && at_limit { Err(Flaw::CutOff) } else { block })
+}
+
+impl Reader<'_> {
+    /// A block is an example, unless it ends the reply and a call was to be expected there.
+    pub(super) fn fenced(&mut self) -> Took {
+        let Some(sign) = self.rest.chars().next().filter(|it| ['`', '~'].contains(it)) else {
+            return Ok(false);
+        };
+        let run = &self.rest[..self.rest.len() - self.rest.trim_start_matches(sign).len()];
+        if run.len() < 3 {
+            return Ok(false);
+        }
+        let closing = self.rest.find(&format!("\n{run}")).map(|at| at + 1 + run.len());
+        let (content, end) = (inside(self.rest), closing.unwrap_or(self.rest.len()));
+        let is_step = matches!(marker::at(content), Some((Marker::Thought | Marker::Action, _)));
+        let is_call = is_step || tagged::opens(content) || super::blob::looks_like_call(content);
+        let last = self.rest.trim_end().len() <= end
+            || (is_step && self.lead_in().is_none() && self.rest.trim_end().ends_with(run));
+        let more_calls = || {
+            let next = self.rest[end..].trim_start();
+            super::blob::looks_like_call(inside(next))
+                || matches!(marker::at(next), Some((Marker::Observation, _)))
+        };
+        if is_call && self.announces_call() && (last || more_calls()) {
+            self.parsed.repairs.note("took the step out of a code fence");
+            if last {
+                self.rest = content.trim_end().strip_suffix(run).unwrap_or(content);
+            } else {
+                let after = &self.rest[end..];
+                self.rest = content
+                    .get(..content.len().saturating_sub(after.len() + run.len()))
+                    .unwrap_or("");
+                self.read()?;
+                self.rest = after;
+            }
+        } else {
+            self.text(end);
+        }
+        Ok(true)
+    }
+}

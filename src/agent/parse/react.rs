@@ -1,0 +1,212 @@
+//! What follows `Action:`: a tool's name, and its input in whatever shape.
+
+use serde_json::Value;
+
+use super::literal::{self, Literal};
+use super::marker::{self, Marker};
+use super::{Flaw, Reader, Took, Written, fence};
+use crate::tools;
+
+const DRESSING: [char; 7] = [' ', '`', '*', '"', '\'', '[', ']'];
+
+/// The name that `text` starts with, less its dressing, and what follows.
+pub fn name_at(text: &str) -> (&str, &str) {
+    let text = text.trim_start().trim_start_matches(DRESSING);
+    let end = text.find(|it: char| !it.is_ascii_alphanumeric() && !"_-.".contains(it));
+    let (name, rest) = text.split_at(end.unwrap_or(text.len()));
+    (
+        name.trim_end_matches('.'),
+        rest.trim_start_matches([' ', '`', '*', '"', '\'', ']', ',', '\r']),
+    )
+}
+
+/// Whether `text` starts with a name and some input for it.
+pub fn is_call(text: &str) -> bool {
+    let (name, rest) = name_at(text);
+    !name.is_empty()
+        && (input_at(rest).is_some()
+            || (rest.starts_with(['(', '{']) && tools::find(name).is_some()))
+}
+
+fn input_at(text: &str) -> Option<&str> {
+    let text = text.trim_start_matches(|it: char| it.is_whitespace() || "。，；;".contains(it));
+    marker::at(text)
+        .filter(|(marker, _)| *marker == Marker::Input)
+        .map(|(_, length)| &text[length..])
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn action(&mut self, text: &'a str) -> Took {
+        let unfenced = fence::inside(text);
+        if unfenced.starts_with('{') || unfenced.starts_with("[{") {
+            self.parsed.repairs.note("read a JSON action");
+            let blob = self.literal(unfenced)?;
+            self.rest = fence::past_close(self.rest, unfenced.len() < text.trim_start().len());
+            return self
+                .blobs(blob)
+                .then_some(true)
+                .ok_or(Flaw::Malformed("its JSON names no tool".into()));
+        }
+        let line = text.trim_start().split('\n').next().unwrap_or("");
+        let after_line = &text.trim_start()[line.len()..];
+        let (name, rest) = name_at(text);
+        let whole = line.trim().trim_matches(DRESSING).trim_end_matches('.');
+        if marker::at(line).is_some()
+            || ["none", "n/a", "null", "无"].contains(&name_or(whole, name).as_str())
+        {
+            self.rest = if marker::at(line).is_some() { text.trim_start() } else { after_line };
+            if let Some(input) = input_at(self.rest) {
+                self.rest = input.split_once('\n').map_or("", |(_, rest)| rest);
+            }
+            return Ok(true);
+        }
+        let known = tools::find(name).is_some();
+        let mut call = Written { name: name.into(), ..Written::default() };
+        if let Some(input) = input_at(rest).or(rest.strip_prefix("()").and_then(input_at)) {
+            self.input(&mut call, input)?;
+        } else if let Some(arguments) = rest.strip_prefix('(').filter(|_| known || self.marked) {
+            self.call_syntax(&mut call, arguments)?;
+        } else if known && fence::inside(rest).starts_with('{') {
+            self.parsed.repairs.note("read an input with no marker");
+            self.input(&mut call, rest)?;
+        } else if let Some(input) = input_at(after_line) {
+            call.name = whole.into();
+            self.input(&mut call, input)?;
+        } else if self.marked || (known && whole == name && name.contains('_')) {
+            if self.at_limit && after_line.trim().is_empty() {
+                return Err(Flaw::CutOff);
+            }
+            (call.name, self.rest) = (whole.into(), after_line);
+        } else {
+            return Ok(false);
+        }
+        self.fenced_content(&mut call)?;
+        self.add(call);
+        Ok(true)
+    }
+
+    /// `arguments` is what follows the opening bracket.
+    pub(super) fn call_syntax(
+        &mut self,
+        call: &mut Written,
+        arguments: &'a str,
+    ) -> Result<(), Flaw> {
+        self.parsed.repairs.note("read function-call syntax");
+        let mut literal = Literal::new(arguments, &mut self.parsed.repairs);
+        (call.unnamed, call.named) = literal.arguments(Some(")"))?;
+        self.rest = literal.rest;
+        self.check_ending()
+    }
+
+    fn input(&mut self, call: &mut Written, text: &'a str) -> Result<(), Flaw> {
+        let text = text.trim_start();
+        let unfenced = fence::inside(text);
+        let fenced = unfenced.len() < text.len();
+        let line = text.split('\n').next().unwrap_or("");
+        let tool = tools::find(&call.name);
+        let is_argument = |name: &str| tool.is_some_and(|tool| tool.argument(name).is_some());
+        // A shell command may start with a quoted word, and go on.
+        let is_one_string =
+            line.trim_end().ends_with('"') && serde_json::from_str::<String>(line).is_ok();
+        if fenced {
+            self.parsed.repairs.note("took the input out of a code fence");
+        }
+        if unfenced.starts_with('{') || is_one_string {
+            call.unnamed.push(self.literal(unfenced)?);
+            self.rest = fence::past_close(self.rest, fenced);
+            if is_one_string {
+                self.check_line_is_all(false)?;
+            }
+        } else if marker::at(text).is_some() {
+            self.rest = text;
+        } else if super::blob::is_answer(&call.name) {
+            call.unnamed.push(text.into());
+            self.rest = "";
+        } else if literal::keyword(unfenced)
+            .is_some_and(|(name, _)| is_argument(name) && !name.starts_with(char::is_uppercase))
+        {
+            self.keywords(call, unfenced)?;
+            self.rest = fence::past_close(self.rest, fenced);
+        } else if let Some(block) = fence::block(text, false) {
+            let (content, rest) = block?;
+            call.unnamed.push(content.trim().into());
+            self.rest = rest;
+        } else {
+            self.rest = &text[line.len()..];
+            self.check_line_is_all(tool.is_some_and(|tool| tool.proposes))?;
+            let bare = unquoted(line.trim());
+            if !["", "none", "n/a", "null", "无"].contains(&bare.to_lowercase().as_str()) {
+                call.unnamed.push(bare.into());
+            }
+        }
+        Ok(())
+    }
+
+    /// `path="a", limit=3`, or `path: a` on a line each.
+    fn keywords(&mut self, call: &mut Written, text: &'a str) -> Result<(), Flaw> {
+        self.parsed.repairs.note("read key=value pairs");
+        let mut literal = Literal::new(text, &mut self.parsed.repairs);
+        (_, call.named) = literal.arguments(None)?;
+        self.rest = literal.rest;
+        let line = self.rest.split('\n').next().unwrap_or("").trim().trim_matches('`');
+        if !line.is_empty() && marker::at(line).is_none() {
+            return Err(Flaw::Malformed("a value is not in quotes".into()));
+        }
+        self.check_line_is_all(false)
+    }
+
+    /// An input with nothing to close it is whole only if the model stopped of its own accord and,
+    /// where it `matters`, wrote nothing after it that could be more of it.
+    fn check_line_is_all(&self, matters: bool) -> Result<(), Flaw> {
+        let next = self.rest.trim_start();
+        if self.at_limit && next.is_empty() {
+            Err(Flaw::CutOff)
+        } else if matters
+            && marker::at(next).is_none()
+            && !marker::may_begin(next.trim_end())
+            && next.trim_end() != "```"
+        {
+            Err(Flaw::Malformed("it is not clear where its input ends".into()))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A file's text may follow its call in a fenced block, where it needs no escapes.
+    pub(super) fn fenced_content(&mut self, call: &mut Written) -> Result<(), Flaw> {
+        let Some(tool) = tools::find(&call.name).filter(|tool| tool.name == "write_file") else {
+            return Ok(());
+        };
+        if let [Value::Object(_)] = call.unnamed.as_slice()
+            && let Some(Value::Object(named)) = call.unnamed.pop()
+        {
+            call.named.extend(named);
+        }
+        let given =
+            |wanted| call.named.iter().find(|(name, _)| tool.argument(name) == Some(wanted));
+        let path =
+            given("path").map(|(_, path)| path).or(call.unnamed.first()).and_then(Value::as_str);
+
+        if given("content").is_none()
+            && call.unnamed.len() < 2
+            && let Some(block) = fence::file(self.rest, path.unwrap_or(""), self.at_limit)
+        {
+            let (content, rest) = block?;
+            call.named.insert("content".into(), content.into());
+            self.rest = rest;
+        }
+        Ok(())
+    }
+}
+
+/// `None (no tool is needed)` is as good as `None`.
+fn name_or(whole: &str, name: &str) -> String {
+    if name.eq_ignore_ascii_case("none") { name } else { whole }.to_lowercase()
+}
+
+fn unquoted(text: &str) -> &str {
+    let inside = |quote| {
+        text.strip_prefix(quote)?.strip_suffix(quote).filter(|it: &&str| !it.contains(quote))
+    };
+    ['"', '\'', '`'].into_iter().find_map(inside).unwrap_or(text)
+}

@@ -1,0 +1,155 @@
+//! One JSON step, which the server holds to a schema.
+//!
+//! The schema is not part of the prompt, so it can change with every step at no cost to the cache.
+//! It offers only what makes sense just now: paths that exist, and no second rewrite of a file.
+//! A file's text is left out of it and asked for in a step of its own, because small models write
+//! much worse code inside a JSON string.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Conversation, Placed};
+use crate::agent::conversation::Exchange;
+use crate::bus::Decider;
+use crate::model::{Message, Request};
+use crate::workspace::Workspace;
+
+/// A longer file is edited, not written again.
+const REWRITE_BYTES: u64 = 3000;
+const THOUGHT_CHARACTERS: usize = 400;
+
+#[derive(Default, Deserialize)]
+struct Prompts {
+    system: String,
+    example: Vec<String>,
+}
+
+static PROMPTS: LazyLock<Prompts> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../../assets/prompts/schema.toml")).unwrap_or_default()
+});
+
+pub fn opening(conversation: &Conversation, workspace: &Workspace) -> Request {
+    let turns =
+        |pair: &[String]| [Message::User(pair[0].clone()), Message::assistant(pair[1].clone())];
+    Request {
+        system: PROMPTS.system.clone(),
+        messages: PROMPTS.example.chunks_exact(2).flat_map(turns).collect(),
+        schema: conversation.awaited().is_none().then(|| schema(conversation, workspace)),
+        ..Request::default()
+    }
+}
+
+fn schema(conversation: &Conversation, workspace: &Workspace) -> Value {
+    let briefing = conversation.prompt().and_then(|it| it.briefing.clone()).unwrap_or_default();
+    let exchanges = || conversation.turn().flat_map(|step| step.exchanges.iter().rev());
+    let size = |path: &String| {
+        workspace.root().join(path).metadata().ok().filter(|it| it.is_file()).map(|it| it.len())
+    };
+
+    let seen = conversation.seen();
+    // Until a command or a search has told the model something new, a file it has written is done.
+    let since_news =
+        exchanges().take_while(|it| !it.paths.is_empty() || (!it.ok && it.decision.is_none()));
+    let settled: Vec<&String> = since_news.flat_map(|it| &it.paths).collect();
+    let known = unique(briefing.named.iter().chain(&seen).chain(briefing.files.iter().flatten()));
+    let among = |wanted: &dyn Fn(&String) -> bool| {
+        let paths: Vec<_> = known.iter().filter(|path| wanted(path)).collect();
+        (!paths.is_empty()).then(|| json!({"type": "string", "enum": paths}))
+    };
+    let open = |path: &String| !settled.contains(&path);
+    let text = || Some(json!({"type": "string"}));
+    let partial = briefing.files.is_none();
+    // A model that has written a file out unchanged would do so again.
+    let failed =
+        exchanges().filter(|it| it.call.name == "write_file" && !it.ok && it.decision.is_none());
+    let copied: Vec<String> = failed.filter_map(Exchange::path).collect();
+    let is_long = |path: &String| {
+        size(path).is_some_and(|bytes| bytes > REWRITE_BYTES || copied.contains(path))
+    };
+    let is_short = |path: &String| match size(path) {
+        Some(_) => !is_long(path) && seen.contains(path),
+        None => briefing.named.contains(path),
+    };
+
+    let commands_refused = exchanges()
+        .any(|it| it.paths.is_empty() && matches!(it.decision, Some((_, Decider::Headless))));
+    let has_unseen = partial || !conversation.outputs.is_empty();
+
+    let number = || Some(json!({"type": "integer"}));
+    let actions = [
+        action(
+            "write_file",
+            &[("path", among(&|it| open(it) && is_short(it)))],
+            &[("content", text())],
+        ),
+        action("create_file", &[("path", text())], &[]),
+        action(
+            "edit_file",
+            &[
+                ("path", among(&|it| is_long(it) && seen.contains(it))),
+                ("old", text()),
+                ("new", text()),
+            ],
+            &[],
+        ),
+        action("delete_file", &[("path", among(&|it| open(it) && size(it).is_some()))], &[]),
+        match has_unseen {
+            true => action("read_file", &[("path", text())], &[("offset", number())]),
+            false => action(
+                "read_file",
+                &[("path", among(&|it| size(it).is_some() && !briefing.shown.contains(it)))],
+                &[("offset", number())],
+            ),
+        },
+        action("list_files", &[("path", text().filter(|_| partial))], &[]),
+        action("search_code", &[("query", text())], &[]),
+        action("execute_command", &[("command", text().filter(|_| !commands_refused))], &[]),
+        action("answer", &[("text", text())], &[]),
+    ];
+    let thought = json!({"type": "string", "maxLength": THOUGHT_CHARACTERS});
+    let action = json!({"anyOf": actions.into_iter().flatten().collect::<Value>()});
+    object(&[("thought", Some(thought)), ("action", Some(action))], &[]).unwrap_or_default()
+}
+
+type Fields<'a> = &'a [(&'a str, Option<Value>)];
+
+/// `None` if nothing could fill one of its `required` arguments.
+fn action(tool: &str, required: Fields, optional: Fields) -> Option<Value> {
+    object(&[("tool", Some(json!({ "const": tool }))), ("args", object(required, optional))], &[])
+}
+
+fn object(required: Fields, optional: Fields) -> Option<Value> {
+    let field = |(name, schema): &(&str, Option<Value>)| Some((name.to_string(), schema.clone()?));
+    let properties: serde_json::Map<_, _> =
+        required.iter().chain(optional).map(field).collect::<Option<_>>()?;
+    let names: Vec<_> = required.iter().map(|(name, _)| name).collect();
+    Some(
+        json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false}),
+    )
+}
+
+fn unique<'a>(paths: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    paths.filter(|path| seen.insert(*path)).cloned().collect()
+}
+
+pub fn messages(placed: &Placed) -> Vec<Message> {
+    let step = placed.step;
+    let spell = |tool: &str, args: &str| {
+        let (thought, tool) = (json!(step.thought), json!(tool));
+        format!(r#"{{"thought": {thought}, "action": {{"tool": {tool}, "args": {args}}}}}"#)
+    };
+    let mut lines: Vec<_> =
+        step.exchanges.iter().map(|it| spell(&it.call.name, &it.call.arguments)).collect();
+    // When it is asked for the same file again, its failed try is not shown: it would copy that.
+    let asked_before = placed.earlier.last().is_some_and(|earlier| earlier.awaits.is_some());
+    let awaits = step.awaits.iter().filter(|_| !asked_before);
+    lines
+        .extend(awaits.map(|path| spell("write_file", &format!(r#"{{"path": {}}}"#, json!(path)))));
+    if lines.is_empty() && !step.said.is_empty() {
+        lines.push(spell("answer", &format!(r#"{{"text": {}}}"#, json!(step.said))));
+    }
+    placed.as_turns(placed.content().unwrap_or(lines.join("\n")), "")
+}

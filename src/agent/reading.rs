@@ -1,0 +1,193 @@
+//! What a finished reply asks for. It is read the same way under every protocol, because models
+//! stray from the one that they were given.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value, json};
+
+use super::parse::{self, Flaw, Written};
+use super::protocol::Protocol;
+use crate::bus::{Finish, Reply, ToolCall};
+use crate::tools::{Call, Invalid, Repairs};
+
+#[derive(Default)]
+pub struct Reading {
+    pub thought: String,
+    pub remark: String,
+    pub repairs: Repairs,
+    /// In order, and never none.
+    pub intents: Vec<Intent>,
+}
+
+pub enum Intent {
+    Answer(String),
+    /// A valid call, with its id.
+    Call(String, Call),
+    /// A write of this file, whose content is still to be asked for, or asked for again with an objection.
+    Write(String, Option<String>),
+    /// What to tell the model of its reply, or of one call in it.
+    Fault(String, Option<ToolCall>),
+}
+
+/// `awaited` is the file whose content the model was asked for.
+pub fn read(reply: &Reply, protocol: Protocol, step: u32, awaited: Option<&str>) -> Reading {
+    let at_limit = reply.finish == Finish::Length;
+    let mut reading = Reading::default();
+    let mut ids = Ids { step, taken: HashSet::new() };
+    if !reply.calls.is_empty() {
+        let parsed = parse::parse(&reply.text, false);
+        (reading.thought, reading.remark) = (parsed.thought, parsed.said);
+        for call in &reply.calls {
+            let call = ToolCall { id: ids.unique(&call.id), ..call.clone() };
+            let intent = native(call, at_limit, &mut reading.repairs);
+            reading.intents.push(intent);
+        }
+        return reading;
+    }
+
+    let mut parsed = parse::parse(&reply.text, at_limit);
+    if let Some(path) = awaited.filter(|_| parsed.calls.is_empty() && parsed.flaw.is_none()) {
+        match parse::file_block(&parsed.said, path, at_limit) {
+            Some(Ok(content)) => {
+                let named = Map::from_iter([
+                    ("path".into(), path.into()),
+                    ("content".into(), content.into()),
+                ]);
+                parsed.calls.push(Written {
+                    name: "write_file".into(),
+                    unnamed: Vec::new(),
+                    named,
+                });
+                parsed.said.clear();
+            }
+            Some(Err(flaw)) => parsed.flaw = Some(flaw),
+            None if !parsed.answered => {
+                return Reading { intents: vec![Intent::Write(path.into(), None)], ..reading };
+            }
+            None => {}
+        }
+    }
+    (reading.thought, reading.repairs) = (parsed.thought, parsed.repairs);
+    if protocol == Protocol::Native && !parsed.calls.is_empty() {
+        reading.repairs.note("read a call that came as text");
+    }
+    let only = parsed.calls.len() == 1 && parsed.flaw.is_none() && protocol != Protocol::Native;
+    for written in parsed.calls {
+        let id = ids.unique("");
+        let shown = written
+            .unnamed
+            .first()
+            .filter(|it| it.is_object())
+            .cloned()
+            .unwrap_or(json!(written.named));
+        let shown =
+            ToolCall { id: id.clone(), name: written.name.clone(), arguments: shown.to_string() };
+        reading.intents.push(match check(written, &mut reading.repairs) {
+            Ok(call) => Intent::Call(id, call),
+            Err(Invalid { lacks_content: Some(path), .. }) if only => Intent::Write(path, None),
+            Err(Invalid { text, .. }) => Intent::Fault(text, Some(shown)),
+        });
+    }
+    let fault = |text: String| Intent::Fault(text, None);
+    match parsed.flaw {
+        Some(flaw) => reading
+            .intents
+            .push(fault(format!("Your last call did not run: {}", explain(&flaw, at_limit)))),
+        None if !reading.intents.is_empty() => reading.remark = parsed.said,
+        None if !parsed.said.is_empty() => reading.intents.push(Intent::Answer(parsed.said)),
+        None if protocol == Protocol::Text => {
+            reading.intents.push(fault(
+                "Your reply had no Action and no Final Answer. Give one of them.".into(),
+            ));
+        }
+        None => reading
+            .intents
+            .push(fault("Your reply was empty. Call a tool, or answer the user.".into())),
+    }
+    if protocol == Protocol::Schema {
+        // The schema itself offers this name.
+        reading.repairs.0.retain(|repair| repair != "read create_file as write_file");
+    }
+    reading
+}
+
+fn native(call: ToolCall, at_limit: bool, repairs: &mut Repairs) -> Intent {
+    let checked = match parse::arguments(&call.arguments, repairs) {
+        Ok(value) => check(
+            Written { name: call.name.clone(), unnamed: vec![value], named: Map::new() },
+            repairs,
+        ),
+        Err(flaw) => Err(format!(
+            "{} did not run: {}",
+            crate::plain::gist(&call.name, 80),
+            explain(&flaw, at_limit)
+        )
+        .into()),
+    };
+    match checked {
+        Ok(valid) => Intent::Call(call.id, valid),
+        Err(invalid) => Intent::Fault(invalid.text, Some(call)),
+    }
+}
+
+/// One object given alone is the arguments, also when it is wrapped once more or encoded twice.
+fn check(
+    Written { name, mut unnamed, mut named }: Written,
+    repairs: &mut Repairs,
+) -> Result<Call, Invalid> {
+    if let [only] = unnamed.as_mut_slice()
+        && named.is_empty()
+    {
+        if let Some(text) = only.as_str().filter(|text| text.trim_start().starts_with('{')) {
+            repairs.note("decoded arguments that were encoded twice");
+            *only = parse::arguments(text, repairs)
+                .map_err(|flaw| format!("It did not run: {}", explain(&flaw, false)))?;
+        }
+        match only.take() {
+            Value::Object(object) => (unnamed, named) = (Vec::new(), object),
+            Value::Null => unnamed.clear(),
+            other => *only = other,
+        }
+    }
+    if let [(key, Value::Object(inner))] = Vec::from_iter(&named).as_slice()
+        && ["arguments", "args", "parameters", "input"].contains(&key.as_str())
+    {
+        repairs.note("unwrapped the arguments");
+        named = inner.clone();
+    }
+    Call::check(&name, unnamed, named, repairs)
+}
+
+fn explain(flaw: &Flaw, at_limit: bool) -> String {
+    match flaw {
+        Flaw::CutOff if at_limit => {
+            "it was cut off at the length limit. Do less in one call.".into()
+        }
+        Flaw::CutOff => "it is cut off before its end. Send it again, whole.".into(),
+        Flaw::Malformed(cause) => {
+            format!("{cause}. Send it again, with its arguments as one JSON object.")
+        }
+        Flaw::OnlyThinking => {
+            "your reply ended inside its thinking. Think less, then act or answer.".into()
+        }
+    }
+}
+
+struct Ids {
+    step: u32,
+    taken: HashSet<String>,
+}
+
+impl Ids {
+    /// `given`, unless it is empty or another call of this reply has it.
+    fn unique(&mut self, given: &str) -> String {
+        let usable = !given.is_empty() && !self.taken.contains(given);
+        let id = if usable {
+            given.into()
+        } else {
+            format!("call_{}_{}", self.step, self.taken.len() + 1)
+        };
+        self.taken.insert(id.clone());
+        id
+    }
+}

@@ -1,0 +1,176 @@
+//! The definitions in a source file, as far as their first words and their indentation show.
+
+const DEFINERS: [&str; 11] = [
+    "def",
+    "class",
+    "function",
+    "fn",
+    "func",
+    "struct",
+    "enum",
+    "interface",
+    "trait",
+    "const",
+    "module",
+];
+
+/// The names that `old` defines and `new` no longer has. One that the task mentions may be meant to go.
+pub fn lost<'a>(old: &'a str, new: &str, task: &str) -> Vec<&'a str> {
+    let is_lost = |name: &&str| !has_word(new, name) && !has_word(task, name);
+    old.lines().filter_map(defined_name).filter(is_lost).take(12).collect()
+}
+
+/// `old` with the top-level definitions of `part` in the places of their namesakes, or after the
+/// last. `None` unless `part` leaves something out, and that is the only way to read it.
+pub fn merged(old: &str, part: &str, task: &str) -> Option<String> {
+    let (mut units, given) = (units(old), units(part));
+    let is_given = |name: &str| given.iter().any(|unit| unit.name == Some(name));
+    let left_out: Vec<&str> =
+        units.iter().filter_map(|unit| unit.name).filter(|name| !is_given(name)).collect();
+    // A name in the task may be one to rename or remove.
+    if left_out.is_empty() || left_out.iter().any(|name| has_word(task, name)) || given.is_empty() {
+        return None;
+    }
+    let gap = units
+        .iter()
+        .filter(|unit| unit.name.is_some())
+        .map(|unit| unit.gap)
+        .max()
+        .filter(|&gap| gap > 0)
+        .unwrap_or(1);
+    for unit in given {
+        let mut namesakes =
+            units.iter_mut().filter(|old| old.name.is_some() && old.name == unit.name);
+        match (namesakes.next(), namesakes.next()) {
+            (Some(only), None) if unit.lead.is_empty() => only.body = unit.body,
+            (Some(only), None) => (only.lead, only.body) = (unit.lead, unit.body),
+            (Some(_), Some(_)) => return None,
+            _ if unit.name.is_none() && old.contains(unit.body) => {}
+            // Loose statements, or a method with no class round it, have no one place.
+            _ if unit.name.is_none()
+                || unit.body.starts_with([' ', '\t'])
+                || unit.body.lines().next()?.contains("self") =>
+            {
+                return None;
+            }
+            _ => {
+                let after_last = units.iter().rposition(|old| old.name.is_some())? + 1;
+                units.insert(after_last, Unit { gap, ..unit });
+            }
+        }
+    }
+    let spell = |unit: &Unit| {
+        format!("{}{}{}\n", "\n".repeat(unit.gap), unit.lead, unit.body.trim_end_matches('\n'))
+    };
+    let merged: String = units.iter().map(spell).collect();
+    let ending = &old[old.trim_end_matches('\n').len()..];
+    Some(format!("{}{ending}", merged.trim_end_matches('\n')))
+}
+
+/// A top-level statement with all that is indented under it.
+struct Unit<'a> {
+    /// Empty lines ahead of it.
+    gap: usize,
+    /// Its comments and decorators.
+    lead: &'a str,
+    body: &'a str,
+    name: Option<&'a str>,
+}
+
+fn units(text: &str) -> Vec<Unit<'_>> {
+    let mut units: Vec<Unit> = Vec::new();
+    // Where the last unit's body starts, and where the lead of the next one does.
+    let (mut at, mut body_start, mut lead_start, mut gap) = (0, 0, None, 0);
+    for line in text.split_inclusive('\n') {
+        let (start, end) = (at, at + line.len());
+        at = end;
+        let continues =
+            line.starts_with([' ', '\t', '}', ')', ']', '{']) || line.trim_end() == "end";
+        match units.last_mut() {
+            _ if line == "\n" && lead_start.is_none() => gap += 1,
+            _ if line == "\n" => {}
+            Some(last) if continues && lead_start.is_none() => {
+                (last.body, gap) = (&text[body_start..end], 0)
+            }
+            _ if line.starts_with(['#', '@', '/']) || (continues && lead_start.is_some()) => {
+                _ = lead_start.get_or_insert(start)
+            }
+            _ => {
+                let lead = &text[lead_start.take().unwrap_or(start)..start];
+                units.push(Unit {
+                    gap: std::mem::take(&mut gap),
+                    lead,
+                    body: line,
+                    name: defined_name(line),
+                });
+                body_start = start;
+            }
+        }
+    }
+    units.extend(lead_start.map(|start| Unit { gap, lead: "", body: &text[start..], name: None }));
+    units
+}
+
+/// The name in `def name(`, `pub fn name`, `class Name` and the like, up to one level deep.
+fn defined_name(line: &str) -> Option<&str> {
+    let is_deep = line.starts_with("     ") || line.starts_with("\t\t");
+    let mut words =
+        line.split_whitespace().skip_while(|it| ["pub", "export", "async", "default"].contains(it));
+    let definer = words.next().filter(|word| DEFINERS.contains(word) && !is_deep)?;
+    let name = words.next()?.split(|it| !is_in_word(it)).next()?;
+    Some(name)
+        .filter(|name| !name.is_empty() && (definer != "const" || !line.starts_with([' ', '\t'])))
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    text.split(|it| !is_in_word(it)).any(|it| it == word)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const OLD: &str = "import os\n\n\n# Why.\ndef a():\n    x = 1\n\n    return x\n\n\ndef b():\n    pass\n\n\nprint(a())\n";
+
+    #[test]
+    fn a_definition_replaces_its_namesake_or_follows_the_last() {
+        let replaced = merged(OLD, "import os\ndef b():\n    return 2\n", "fix b");
+        assert_eq!(replaced.unwrap(), OLD.replace("pass", "return 2"));
+        let added = merged(OLD, "def c():\n    pass\n", "add c");
+        assert_eq!(added.unwrap(), OLD.replace("print", "def c():\n    pass\n\n\nprint"));
+    }
+
+    #[test]
+    fn what_has_no_one_place_is_not_merged() {
+        for (part, task) in [
+            ("def c():\n    pass\n", "rename b to c"),
+            ("def c(self):\n    pass\n", ""),
+            ("    def c():\n        pass\n", ""),
+            ("def b():\n    pass\nb()\n", ""),
+            (OLD, ""),
+            ("", ""),
+        ] {
+            assert_eq!(merged(OLD, part, task), None, "{part}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn adding_a_definition_changes_no_other_byte(lines in prop::collection::vec("\n|def [a-z]{6}:\n|  x\n|# c\n|\\}\n|y\n| \n", 0..14)) {
+            let old = lines.concat();
+            if let Some(merged) = merged(&old, "def NEW:\n", "") {
+                let (before, after) = merged.split_once("def NEW:\n").unwrap();
+                prop_assert!(old.ends_with(after) && old.starts_with(before.trim_end_matches('\n')), "{:?}", merged);
+                prop_assert_eq!(old.len(), before.trim_end_matches('\n').len() + 1 + after.len());
+            }
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! What llama-server and Ollama say of themselves when they stand behind a compatible endpoint.
+//! Both would otherwise fail silently: one drops tools, the other the start of a long prompt.
+
+use serde_json::Value;
+
+use super::{Facts, Inquiry, count_of, ollama};
+use crate::config::Endpoint;
+
+/// What Ollama gives a model through its compatible endpoints, on all but large machines.
+const OLLAMA_WINDOW: u32 = 4096;
+
+/// `root` leads from the base address to the server's root. Other servers answer 404.
+pub(super) fn inquiries(root: &str) -> Vec<Inquiry> {
+    ["props", "api/ps"].map(|path| Inquiry::get(format!("{root}{path}"))).into()
+}
+
+pub(super) fn facts(endpoint: &Endpoint, answers: &[Value]) -> Facts {
+    let [.., props, running] = answers else {
+        return Facts::default();
+    };
+    let loaded = ollama::listed(running, &endpoint.model).map(|model| &model["context_length"]);
+    let stated = count_of(loaded.unwrap_or(&props["default_generation_settings"]["n_ctx"]))
+        .filter(|&it| it > 0);
+    let is_ollama = running["models"].is_array();
+    Facts {
+        native_tools: props["chat_template_caps"]["supports_tools"].as_bool(),
+        constrains: is_ollama || stated.is_some(),
+        window: stated.or(is_ollama.then_some(OLLAMA_WINDOW)),
+        largest_window: stated,
+        ..Facts::default()
+    }
+}

@@ -1,0 +1,143 @@
+//! OpenAI's Responses API, with nothing stored on the server.
+//!
+//! A reasoning item must go back with the item that followed it, so a reply's `opaque` is the list
+//! of its output items.
+
+use serde_json::{Value, json};
+
+use super::{
+    Api, Assembly, Facts, Fault, Framing, Inquiry, Message, Request, ToolSpec, count_of, items_of,
+    openai, text_of,
+};
+use crate::bus::{Finish, ToolCall};
+use crate::config::Endpoint;
+
+pub(super) struct Responses;
+
+impl Api for Responses {
+    fn chat_path(&self) -> &'static str {
+        "responses"
+    }
+
+    fn framing(&self) -> Framing {
+        Framing::ServerSentEvents
+    }
+
+    fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
+        let mut body = json!({"model": endpoint.model, "stream": true, "store": false, "instructions": request.system});
+        // Models from before reasoning have refused to be asked for it.
+        if !["gpt-3", "gpt-4"].iter().any(|old| endpoint.model.starts_with(old)) {
+            body["include"] = json!(["reasoning.encrypted_content"]);
+        }
+        if let Some(limit) = request.max_output {
+            body["max_output_tokens"] = limit.into();
+        }
+        if let Some(schema) = &request.schema {
+            body["text"] = json!({"format": {"type": "json_schema", "name": "step", "strict": false, "schema": schema}});
+        }
+        if !request.tools.is_empty() {
+            // Strict, the default here, would have the model fill in every optional argument.
+            let tool = |tool: &ToolSpec| json!({"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.schema, "strict": false});
+            body["tools"] = request.tools.iter().map(tool).collect();
+        }
+        body["input"] = request.messages.iter().flat_map(items).collect();
+        body
+    }
+
+    fn read(&self, frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
+        let (item, position) = (&frame["item"], frame["output_index"].as_u64());
+        match text_of(&frame["type"]).strip_prefix("response.").unwrap_or(text_of(&frame["type"])) {
+            "output_text.delta" | "refusal.delta" => assembly.text(text_of(&frame["delta"])),
+            "reasoning_summary_text.delta" | "reasoning_text.delta" => {
+                assembly.thinking(text_of(&frame["delta"]))
+            }
+            "output_item.added" if item["type"] == "function_call" => {
+                let index = assembly.start_call(
+                    position,
+                    text_of(&item["call_id"]),
+                    text_of(&item["name"]),
+                )?;
+                assembly.arguments(index, &Value::Null);
+            }
+            "function_call_arguments.delta" => {
+                let index = assembly.call_for(position, "", "")?;
+                assembly.arguments(index, &frame["delta"]);
+            }
+            "output_item.done" => {
+                if item["type"] == "function_call" {
+                    let index = assembly.call_for(
+                        position,
+                        text_of(&item["call_id"]),
+                        text_of(&item["name"]),
+                    )?;
+                    if assembly.reply.calls[index].arguments.is_empty() {
+                        assembly.arguments(index, &item["arguments"]);
+                    }
+                }
+                assembly.keep(item);
+            }
+            "completed" | "incomplete" => finish(&frame["response"], assembly),
+            "failed" | "error" => {
+                let stated = Fault::within(&frame["response"], None);
+                return Err(
+                    stated.unwrap_or(Fault::refused(None, text_of(&frame["message"]).into()))
+                );
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn inquiries(&self, endpoint: &Endpoint) -> Vec<Inquiry> {
+        openai::OpenAi.inquiries(endpoint)
+    }
+
+    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts {
+        openai::OpenAi.facts(endpoint, answers)
+    }
+}
+
+fn finish(response: &Value, assembly: &mut Assembly) {
+    assembly.ended = true;
+    let (reply, usage) = (&mut *assembly.reply, &response["usage"]);
+    reply.finish = match text_of(&response["incomplete_details"]["reason"]) {
+        "" => Finish::Complete,
+        "content_filter" => Finish::Filtered,
+        _ => Finish::Length,
+    };
+    reply.usage.input = count_of(&usage["input_tokens"]).unwrap_or(0);
+    reply.usage.cached = count_of(&usage["input_tokens_details"]["cached_tokens"]).unwrap_or(0);
+    reply.usage.output = count_of(&usage["output_tokens"]).unwrap_or(0);
+    // With nothing stored, a reasoning item can go back only if it carries its content.
+    let carried =
+        |item: &Value| item["type"] == "reasoning" && item["encrypted_content"].is_string();
+    if reply.finish != Finish::Complete || !items_of(&reply.opaque).iter().any(carried) {
+        reply.opaque = Value::Null;
+    }
+}
+
+fn items(message: &Message) -> Vec<Value> {
+    match message {
+        Message::User(text) => vec![json!({"role": "user", "content": text})],
+        Message::Result { id, text, .. } => {
+            vec![json!({"type": "function_call_output", "call_id": id, "output": text})]
+        }
+        Message::Assistant { text, calls, opaque, .. } => {
+            let call = |call: &ToolCall| json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments});
+            let mut calls = calls.iter().map(call);
+            let restore = |item: &Value| match item["type"] == "function_call" {
+                true => calls.next().map(|mut call| {
+                    item.get("id").into_iter().for_each(|id| call["id"] = id.clone());
+                    call
+                }),
+                false => Some(item.clone()),
+            };
+            let mut items: Vec<_> = items_of(opaque).iter().filter_map(restore).collect();
+            if items.is_empty() && !text.is_empty() {
+                items.push(json!({"role": "assistant", "content": text}));
+            }
+            items.extend(calls);
+            items
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The other names that models give to tools and arguments, and the other types they give values.
+
+use serde_json::Value;
+
+/// Each with its other names, in lower case and with no separators.
+const ARGUMENTS: [(&str, &[&str]); 15] = [
+    (
+        "path",
+        &[
+            "filepath",
+            "file",
+            "filename",
+            "targetfile",
+            "absolutepath",
+            "relativepath",
+            "dir",
+            "directory",
+            "dirpath",
+            "folder",
+        ],
+    ),
+    ("offset", &["startline", "start", "linestart", "fromline"]),
+    ("limit", &["numlines", "maxlines", "linecount", "lines"]),
+    ("glob", &["pattern", "include", "filepattern", "globpattern", "fileglob"]),
+    ("query", &["pattern", "search", "text", "term", "keyword", "q", "searchterm", "searchquery"]),
+    ("mode", &[]),
+    (
+        "content",
+        &["contents", "text", "filetext", "filecontent", "newcontent", "code", "data", "body"],
+    ),
+    ("create_only", &[]),
+    ("old", &["oldstring", "oldstr", "oldtext", "oldcontent", "oldcode", "search", "find"]),
+    ("new", &["newstring", "newstr", "newtext", "newcontent", "newcode", "replace", "replacement"]),
+    ("all", &["replaceall", "alloccurrences"]),
+    ("command", &["cmd", "commandline", "shellcommand", "script"]),
+    ("cwd", &["workingdirectory", "workingdir", "workdir", "directory", "dir"]),
+    ("background", &["runinbackground", "isbackground"]),
+    ("timeout", &["timeoutseconds", "timeoutsecs"]),
+];
+
+/// Arguments that only comment on a call. Leaving one out cannot change what the call does.
+const COMMENTS: [&str; 7] =
+    ["description", "explanation", "reason", "thought", "justification", "comment", "instructions"];
+
+/// What it took to understand a reply, each kind of repair named once.
+#[derive(Debug, Default)]
+pub struct Repairs(pub Vec<String>);
+
+impl Repairs {
+    pub fn note(&mut self, repair: &str) {
+        if self.0.len() < 32 && !self.0.iter().any(|known| known == repair) {
+            self.0.push(crate::plain::gist(repair, 120));
+        }
+    }
+}
+
+pub(super) fn squashed(name: &str) -> String {
+    name.chars().filter(|it| !"_- ".contains(*it)).flat_map(char::to_lowercase).collect()
+}
+
+pub(super) fn names(argument: &str, given: &str) -> bool {
+    let given = squashed(given);
+    let others = ARGUMENTS.iter().find(|(name, _)| *name == argument);
+    squashed(argument) == given
+        || others.is_some_and(|(_, others)| others.contains(&given.as_str()))
+}
+
+pub(super) fn is_comment(given: &str) -> bool {
+    COMMENTS.contains(&squashed(given).as_str())
+}
+
+/// `value` in the type that `field` asks for, if it was in another and can mean only one thing.
+pub(super) fn converted(value: &Value, field: &Value) -> Option<Value> {
+    let word = value.as_str().map(|text| text.trim().to_lowercase());
+    match (field["type"].as_str()?, value, word.as_deref()) {
+        ("string", Value::Number(number), _) if !number.is_f64() => Some(number.to_string().into()),
+        ("string", _, Some(word)) => {
+            field["enum"].as_array()?.iter().find(|it| *it == word && *it != value).cloned()
+        }
+        ("string", ..) => None,
+        (_, _, Some("" | "none" | "null")) => Some(Value::Null),
+        ("boolean", _, Some(word)) => word.parse::<bool>().ok().map(Value::from),
+        ("integer" | "number", _, Some(word)) => {
+            word.parse::<serde_json::Number>().ok().map(Value::from)
+        }
+        ("integer", Value::Number(number), _) if number.is_f64() => number
+            .as_f64()
+            .filter(|it| it.fract() == 0.0 && *it >= 0.0)
+            .map(|it| (it as u64).into()),
+        _ => None,
+    }
+}
