@@ -61,8 +61,9 @@ impl Agent {
     /// Settles who is asked and how, and makes the conversation fit. A server that has said nothing
     /// of the model so far is asked again if `inquire`.
     async fn prepare(&mut self, inquire: bool) -> Result<(), Stop> {
-        if inquire && self.facts.is_none() {
-            self.facts = self.inbox.unless_cancelled(self.client.facts()).await?;
+        if self.facts.as_ref().map_or(inquire, |facts| facts.provisional) {
+            let fresh = self.inbox.unless_cancelled(self.client.facts()).await?;
+            self.facts = fresh.or(self.facts.take());
         }
         let model = self.model_info();
         if self.journal.conversation().model.as_ref() != Some(&model) {

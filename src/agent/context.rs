@@ -4,7 +4,7 @@
 //! request would not fit, and then much is done at once: old results are masked and, if that is not
 //! enough, the old steps are summarised.
 
-use super::conversation::{Entry, Step};
+use super::conversation::{Entry, MASK, Step};
 use super::{Agent, Stop};
 use crate::bus::{Delta, Event, Finish, Reply, Usage};
 use crate::model::{Message, Request};
@@ -106,17 +106,32 @@ impl Agent {
             .filter(is_old)
             .map(|(number, _)| *number)
             .find(|it| Some(*it) != latest);
-        for (through, enough) in [(older, limit * 2 / 3), (latest, limit)] {
-            let Some(through) = through.filter(|_| self.tokens() > limit) else {
-                continue;
-            };
-            self.journal.record(Event::Masked { through })?;
-            if self.tokens() > enough && self.is_worth_summarising(through, window, limit) {
-                let text = self.summary(through, window).await?;
-                self.journal.record(Event::Summarised { through, text })?;
+        // Our count errs on the high side, and the reply may be short: what the model has not seen
+        // yet is cut only if even that is not enough.
+        let brim = window - reserve(window) / 2;
+        if let Some(through) = older {
+            self.journal.record(Event::Masked { through, keep: 0 })?;
+            if self.tokens() > limit * 2 / 3 && self.tokens_up_to(through) > window / 6 {
+                self.summarise(through, window).await?;
             }
         }
-        // Our count errs on the high side, and the reply may be short.
+        if let Some(through) = latest.filter(|_| self.tokens() > brim) {
+            let results = self
+                .steps()
+                .last()
+                .into_iter()
+                .flat_map(|step| &step.exchanges)
+                .map(|it| &it.result);
+            let (bytes, tokens) = results.fold((0, 1), |(bytes, tokens), it| {
+                (it.len().max(bytes), tokens + self.counter.text(it))
+            });
+            let keep =
+                bytes * tokens.saturating_sub(self.tokens() - limit) as usize / tokens as usize;
+            self.journal.record(Event::Masked { through, keep })?;
+            if self.tokens() > brim {
+                self.summarise(through, window).await?;
+            }
+        }
         match self.tokens() {
             tokens if tokens <= window => Ok(()),
             tokens => Err(Stop::Failed(format!(
@@ -133,15 +148,13 @@ impl Agent {
         self.journal.conversation().entries.iter().filter_map(Entry::step)
     }
 
-    /// Not if it is the latest step that is large, and the summary would save next to nothing.
-    fn is_worth_summarising(&self, through: u32, window: u32, limit: u32) -> bool {
+    fn tokens_up_to(&self, through: u32) -> u32 {
         let old = self.steps().filter(|step| step.number <= through);
-        let tokens: u32 = old.map(|step| self.counter.text(&record(step, usize::MAX)) + 30).sum();
-        tokens > window / 6 || self.tokens() > limit
+        old.map(|step| self.counter.text(&record(step, usize::MAX)) + 30).sum()
     }
 
-    /// If the model gives none, the end of the bare record has to do.
-    async fn summary(&mut self, through: u32, window: u32) -> Result<String, Stop> {
+    /// If the model gives no summary, the ends of the bare record have to do.
+    async fn summarise(&mut self, through: u32, window: u32) -> Result<(), Stop> {
         let conversation = self.journal.conversation();
         let line = |entry: &Entry| match entry {
             Entry::Prompt(prompt) => format!("User: {}\n", plain::clip(&prompt.text, 1000)),
@@ -167,7 +180,8 @@ impl Agent {
             .await?;
         let notes = super::parse::parse(&reply.text, false).said;
         let usable = outcome.is_ok() && reply.finish != Finish::Filtered && !notes.is_empty();
-        Ok(self.ends_of(if usable { &notes } else { &whole }, most))
+        let text = self.ends_of(if usable { &notes } else { &whole }, most);
+        self.journal.record(Event::Summarised { through, text })
     }
 
     /// `text` in about `tokens`, without its middle if need be.
@@ -196,7 +210,7 @@ fn record(step: &Step, bytes: usize) -> String {
         lines.push(format!(
             "{} {arguments} gave: {}",
             exchange.call.name,
-            result.split("\n[The rest is masked").next().unwrap_or("")
+            result.split(MASK).next().unwrap_or("")
         ));
     }
     lines.retain(|line| !line.is_empty());

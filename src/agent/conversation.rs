@@ -5,11 +5,14 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use crate::bus::{Briefing, Decider, Event, Finish, ModelInfo, Proposal, ToolCall, Verdict};
+use crate::bus::{
+    Briefing, Decider, Ending, Event, Finish, ModelInfo, Proposal, ToolCall, Verdict,
+};
 use crate::plain;
 
 /// A shorter result is not worth masking.
 const MASKED_BYTES: usize = 240;
+pub const MASK: &str = "\n[The rest is masked";
 const OLD_PROMPT_BYTES: usize = 1500;
 /// Besides the first. After a stop the task is often the prompt before "go on".
 const RECENT_PROMPTS: usize = 3;
@@ -24,6 +27,8 @@ pub struct Conversation {
     pub proposals: u64,
     /// Masked output of commands, by the path that the model was given for it.
     pub outputs: HashMap<String, String>,
+    /// The last turn ended in a failure.
+    failed: bool,
 }
 
 pub enum Entry {
@@ -84,7 +89,8 @@ impl Conversation {
                 }
                 self.entries.push(Entry::Step(step));
             }
-            Event::Masked { through } => self.mask(*through),
+            Event::Masked { through, keep } => self.mask(*through, *keep),
+            Event::End { ending, .. } => self.failed = *ending == Ending::Failed,
             Event::Summarised { through, text } => self.summarise(*through, text),
             event => {
                 if let Event::Proposal { id, .. } = event {
@@ -114,11 +120,22 @@ impl Conversation {
     /// The files whose text the model has been shown in this turn, or has written itself.
     pub fn seen(&self) -> Vec<String> {
         let briefed = self.prompt().and_then(|prompt| prompt.briefing.as_ref());
-        let exchanges = self.turn().flat_map(|step| &step.exchanges);
-        let read = exchanges
-            .filter(|it| it.ok && ["read_file", "write_file"].contains(&&*it.call.name))
-            .filter_map(Exchange::path);
-        briefed.into_iter().flat_map(|briefing| briefing.shown.clone()).chain(read).collect()
+        let is_whole = |it: &&Exchange| match it.call.name.as_str() {
+            "read_file" => {
+                !it.result.contains(MASK)
+                    && !it.result.lines().next().unwrap_or("").contains("(lines ")
+            }
+            name => name == "write_file",
+        };
+        let exchanges = self.turn().flat_map(|step| &step.exchanges).filter(|it| it.ok);
+        let read = exchanges.filter(is_whole).filter_map(Exchange::path);
+        let shown = |step: &Step| {
+            step.awaits
+                .clone()
+                .filter(|path| step.told.iter().any(|told| told.starts_with(&format!("{path}:\n"))))
+        };
+        let briefed = briefed.into_iter().flat_map(|briefing| briefing.shown.clone());
+        briefed.chain(read).chain(self.turn().filter_map(shown)).collect()
     }
 
     /// The file whose content the next reply is to give.
@@ -139,14 +156,19 @@ impl Conversation {
         }
     }
 
-    /// An earlier prompt that got nowhere must not read as part of this one, or go on failing every
-    /// request by its size. Sent again as it was, it counts once.
+    /// A prompt that was cancelled must not read as part of this one. One that failed still stands,
+    /// but must not go on failing every request by its size. Sent again as it was, it counts once.
     fn add_prompt(&mut self, text: &str) {
         self.drop_empty_steps();
         if let Some(Entry::Prompt(last)) = self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
             && last.text != text
         {
-            let text = format!("(Withdrawn before you replied: {})", plain::clip(&last.text, 500));
+            let text = match self.failed {
+                true => plain::clip(&last.text, 4000).into(),
+                false => {
+                    format!("(Withdrawn before you replied: {})", plain::clip(&last.text, 500))
+                }
+            };
             self.entries.push(Entry::Prompt(Prompt { text, briefing: None }));
         }
         self.entries.push(Entry::Prompt(Prompt { text: text.into(), briefing: None }));
@@ -171,7 +193,7 @@ impl Conversation {
         self.entries.iter().rposition(reached).map_or(0, |last| last + 1)
     }
 
-    fn mask(&mut self, through: u32) {
+    fn mask(&mut self, through: u32, keep: usize) {
         let extent = self.extent(through);
         let mut edited = false;
         for (index, entry) in self.entries.iter_mut().enumerate() {
@@ -182,7 +204,7 @@ impl Conversation {
                 }
                 Entry::Step(step) => {
                     step.displaced |= edited;
-                    edited |= index < extent && step.mask(&mut self.outputs);
+                    edited |= index < extent && step.mask(keep, &mut self.outputs);
                 }
                 Entry::Prompt(_) | Entry::Summary(_) => {}
             }
@@ -265,22 +287,29 @@ impl Step {
     }
 
     /// Whether anything was masked.
-    fn mask(&mut self, outputs: &mut HashMap<String, String>) -> bool {
+    fn mask(&mut self, keep: usize, outputs: &mut HashMap<String, String>) -> bool {
         let mut edited = false;
         for (index, exchange) in
-            (1..).zip(&mut self.exchanges).filter(|(_, it)| it.result.len() > MASKED_BYTES)
+            (1..).zip(&mut self.exchanges).filter(|(_, it)| it.result.len() > keep + MASKED_BYTES)
         {
-            let heading =
-                plain::clip(exchange.result.lines().next().unwrap_or(""), 100).into_owned();
+            let heading = match keep {
+                0 => plain::clip(exchange.result.lines().next().unwrap_or(""), 100).into_owned(),
+                _ => plain::clip(&exchange.result, keep).into_owned(),
+            };
             // Running a command again is no way to read what it said.
             let way_back = if exchange.decision.is_some() {
                 let path = format!("output:{}.{index}", self.number);
-                outputs.insert(path.clone(), std::mem::take(&mut exchange.result));
+                outputs.entry(path.clone()).or_insert(std::mem::take(&mut exchange.result));
                 format!("read_file with the path {path} shows it")
+            } else if keep > 0 {
+                format!(
+                    "that was {} lines, so ask for the rest in smaller parts",
+                    heading.lines().count() - 1
+                )
             } else {
                 "repeat the call to see it".into()
             };
-            exchange.result = format!("{heading}\n[The rest is masked; {way_back}.]");
+            exchange.result = format!("{heading}{MASK}; {way_back}.]");
             edited = true;
         }
         for told in self.told.iter_mut().filter(|told| told.len() > 2 * MASKED_BYTES) {

@@ -18,10 +18,9 @@ const FAILURES: u32 = 6;
 pub struct Guard {
     recent: VecDeque<u64>,
     repeats: u32,
-    warned: bool,
     unusable: u32,
     failures: u32,
-    steps: usize,
+    pub steps: usize,
     commands: usize,
     failed_to_write: bool,
     changed: BTreeSet<String>,
@@ -38,7 +37,6 @@ pub enum Finding {
 impl Guard {
     /// `acted` is whether the step held a valid call.
     pub fn after(&mut self, step: &Step, acted: bool) -> Finding {
-        self.steps += 1;
         for exchange in &step.exchanges {
             self.changed.extend(exchange.paths.iter().filter(|_| exchange.ok).cloned());
             let ran = exchange.paths.is_empty()
@@ -70,7 +68,7 @@ impl Guard {
         self.recent.push_front(print);
         self.recent.truncate(CYCLE);
 
-        if self.repeats >= REPEATS && std::mem::replace(&mut self.warned, true) {
+        if self.repeats > REPEATS {
             Finding::Stop("the model kept repeating the same calls with the same results".into())
         } else if self.failures >= FAILURES {
             Finding::Stop(format!("{FAILURES} steps in a row ended in errors"))

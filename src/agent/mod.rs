@@ -125,6 +125,7 @@ impl Agent {
     async fn work(&mut self, text: String, guard: &mut Guard) -> Result<(), Stop> {
         self.journal.record(Event::Prompt { text })?;
         for nth in 1..=self.settings.max_steps {
+            guard.steps += 1;
             let (intents, finish) = self.ask(nth).await?;
             let (mut acted, calls) = (false, intents.len());
             for intent in intents {

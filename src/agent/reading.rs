@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
-use super::parse::{self, Flaw, Written};
+use super::parse::{self, Flaw, Parsed, Written};
 use super::protocol::Protocol;
 use crate::bus::{Finish, Reply, ToolCall};
 use crate::tools::{Call, Invalid, Repairs};
@@ -45,27 +45,30 @@ pub fn read(reply: &Reply, protocol: Protocol, step: u32, awaited: Option<&str>)
         return reading;
     }
 
-    let mut parsed = parse::parse(&reply.text, at_limit);
-    if let Some(path) = awaited.filter(|_| parsed.calls.is_empty() && parsed.flaw.is_none()) {
-        match parse::file_block(&parsed.said, path, at_limit) {
-            Some(Ok(content)) => {
-                let named = Map::from_iter([
-                    ("path".into(), path.into()),
-                    ("content".into(), content.into()),
-                ]);
-                parsed.calls.push(Written {
-                    name: "write_file".into(),
-                    unnamed: Vec::new(),
-                    named,
-                });
-                parsed.said.clear();
-            }
-            Some(Err(flaw)) => parsed.flaw = Some(flaw),
-            None if !parsed.answered => {
-                return Reading { intents: vec![Intent::Write(path.into(), None)], ..reading };
-            }
-            None => {}
+    let block =
+        awaited.and_then(|path| Some((path, parse::file_block(&reply.text, path, at_limit)?)));
+    let parsed = match block {
+        Some((path, Ok(content))) => {
+            let named =
+                Map::from_iter([("path".into(), path.into()), ("content".into(), content.into())]);
+            let write = Written { name: "write_file".into(), unnamed: Vec::new(), named };
+            Parsed { calls: vec![write], ..Parsed::default() }
         }
+        Some((path, Err(Flaw::Malformed(cause)))) => {
+            let objection =
+                format!("That was not written: {cause}. Write only {path}, in one code block.");
+            return Reading {
+                intents: vec![Intent::Write(path.into(), Some(objection))],
+                ..reading
+            };
+        }
+        Some((_, Err(flaw))) => Parsed { flaw: Some(flaw), ..Parsed::default() },
+        None => parse::parse(&reply.text, at_limit),
+    };
+    if let Some(path) =
+        awaited.filter(|_| parsed.calls.is_empty() && parsed.flaw.is_none() && !parsed.answered)
+    {
+        return Reading { intents: vec![Intent::Write(path.into(), None)], ..reading };
     }
     (reading.thought, reading.repairs) = (parsed.thought, parsed.repairs);
     if protocol == Protocol::Native && !parsed.calls.is_empty() {
@@ -131,24 +134,19 @@ fn native(call: ToolCall, at_limit: bool, repairs: &mut Repairs) -> Intent {
 }
 
 /// One object given alone is the arguments, also when it is wrapped once more or encoded twice.
-fn check(
-    Written { name, mut unnamed, mut named }: Written,
-    repairs: &mut Repairs,
-) -> Result<Call, Invalid> {
-    if let [only] = unnamed.as_mut_slice()
-        && named.is_empty()
-    {
-        if let Some(text) = only.as_str().filter(|text| text.trim_start().starts_with('{')) {
-            repairs.note("decoded arguments that were encoded twice");
-            *only = parse::arguments(text, repairs)
-                .map_err(|flaw| format!("It did not run: {}", explain(&flaw, false)))?;
-        }
-        match only.take() {
-            Value::Object(object) => (unnamed, named) = (Vec::new(), object),
-            Value::Null => unnamed.clear(),
-            other => *only = other,
-        }
+fn check(mut written: Written, repairs: &mut Repairs) -> Result<Call, Invalid> {
+    let failed = |flaw| format!("The call did not run: {}", explain(&flaw, false));
+    if written.unnamed == [Value::Null] {
+        written.unnamed.clear();
     }
+    if let [only] = written.unnamed.as_mut_slice()
+        && let Some(text) = only.as_str().filter(|text| text.trim_start().starts_with('{'))
+    {
+        repairs.note("decoded arguments that were encoded twice");
+        *only = parse::arguments(text, repairs).map_err(failed)?;
+    }
+    written.flatten().map_err(failed)?;
+    let Written { name, unnamed, mut named } = written;
     if let [(key, Value::Object(inner))] = Vec::from_iter(&named).as_slice()
         && ["arguments", "args", "parameters", "input"].contains(&key.as_str())
     {

@@ -14,8 +14,8 @@ const POLL: Duration = Duration::from_millis(250);
 #[derive(Default)]
 pub struct Patience {
     retries: u32,
-    /// What is being waited out, and until when.
-    waiting: Option<(Remedy, Instant)>,
+    /// What has been waited for, each with its deadline.
+    waits: Vec<(Remedy, Instant)>,
 }
 
 pub struct Wait {
@@ -42,13 +42,13 @@ impl Patience {
             }
             _ => return None,
         };
-        match self.waiting {
-            Some((awaited, until)) if awaited == remedy => {
+        match self.waits.iter().find(|(awaited, _)| *awaited == remedy) {
+            Some(&(_, until)) => {
                 (Instant::now() < until).then_some(Wait { pause: POLL, countdown: None })
             }
             _ if longest.is_zero() => None,
             _ => {
-                self.waiting = Some((remedy, Instant::now() + longest));
+                self.waits.push((remedy, Instant::now() + longest));
                 Some(Wait { pause: POLL, countdown: Some(longest) })
             }
         }

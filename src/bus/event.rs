@@ -23,9 +23,10 @@ pub enum Event {
     Model(ModelInfo),
     /// What the model is told of the project along with the latest prompt.
     Briefing(Briefing),
-    /// The results of the steps up to this one are no longer sent.
+    /// The results of the steps up to this one are no longer sent, but for their first `keep` bytes.
     Masked {
         through: u32,
+        keep: usize,
     },
     /// The steps up to this one are no longer sent, but `text` in their place.
     Summarised {

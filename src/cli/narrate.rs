@@ -26,7 +26,7 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
             model.name, model.provider, model.protocol, model.reason
         ),
         Event::Briefing(briefing) => entry("Context", &briefing.describe()),
-        Event::Masked { through } => {
+        Event::Masked { through, .. } => {
             entry("Context", &format!("masked the results up to step {through}"))
         }
         Event::Summarised { through, text } => {

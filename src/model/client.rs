@@ -119,7 +119,12 @@ impl Client {
             watch(piece)
         };
         let mut assembly = Assembly::new(reply, &mut count);
+        let mut progressed = sent;
         while !assembly.ended {
+            // Pings keep a stream alive while a model thinks unseen, but not for ever.
+            if progressed.elapsed() > self.first_token.max(silence.0) {
+                return Err(silent((self.first_token, "first_token")));
+            }
             let frame = match timeout(silence.0, frames.next()).await {
                 Ok(Ok(Some(frame))) if frame.trim() != "[DONE]" => frame,
                 Ok(Ok(_)) => break,
@@ -130,6 +135,9 @@ impl Client {
             };
             let earlier = received.get();
             self.api.read(&parse(&frame)?, &mut assembly)?;
+            if received.get() > earlier {
+                progressed = Instant::now();
+            }
             if let Some(finish) = assembly.cut {
                 (assembly.reply.finish, assembly.ended) = (finish, true);
             }
@@ -195,6 +203,9 @@ impl Client {
 
 fn retry_after(headers: &header::HeaderMap) -> Option<Duration> {
     let text = |name: &str| headers.get(name)?.to_str().ok();
+    if text("x-should-retry") == Some("false") {
+        return Some(Duration::MAX);
+    }
     let number = |name| text(name)?.trim().parse::<f64>().ok();
     let until_date = || {
         let date =

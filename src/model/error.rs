@@ -7,6 +7,15 @@ use serde_json::Value;
 use crate::config::{Endpoint, Provider};
 use crate::plain;
 
+const UNSUPPORTED: [&str; 7] = [
+    "not support",
+    "unsupported",
+    "not enabled",
+    "unrecognized",
+    "not permitted",
+    "requires --",
+    "no endpoints",
+];
 const OVERFLOW: [&str; 7] = [
     "context length",
     "context_length",
@@ -24,7 +33,7 @@ pub(super) enum Fault {
     Refused {
         status: Option<u16>,
         words: String,
-        /// From `Retry-After`.
+        /// From `Retry-After`, or for ever if the server says not to try again.
         wait: Option<Duration>,
     },
     CutShort(String),
@@ -52,7 +61,9 @@ impl Fault {
             (Some(kind), _) if !kind.starts_with("invalid_request") => format!("{words} ({kind})"),
             _ => words,
         };
-        Some(Self::refused(status, words))
+        // Under a 200, a gateway gives the real status as the code.
+        let code = super::count_of(&error["code"]).and_then(|code| code.try_into().ok());
+        Some(Self::refused(status.or(code.filter(|code| (400..600).contains(code))), words))
     }
 
     pub fn refused(status: Option<u16>, words: String) -> Self {
@@ -110,15 +121,13 @@ fn remedy(fault: &Fault, endpoint: &Endpoint) -> Remedy {
     let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
     match status {
         Some(401..=403) => Remedy::None,
-        _ if says(&[
-            "does not support tools",
-            "--enable-auto-tool-choice",
-            "requires --jinja",
-            "support tool use",
-        ]) =>
+        _ if says(&["reasoning_effort"]) => Remedy::None,
+        _ if says(&["tools", "tool use", "tool call", "tool choice", "function call"])
+            && says(&UNSUPPORTED) =>
         {
             Remedy::DropTools
         }
+        Some(413) => Remedy::Shrink(None),
         _ if status != Some(429) && says(&OVERFLOW) => Remedy::Shrink(window_in(&words)),
         Some(400 | 422 | 500) if says(&["schema", "response_format", "grammar"]) => {
             Remedy::DropSchema
@@ -134,7 +143,8 @@ fn remedy(fault: &Fault, endpoint: &Endpoint) -> Remedy {
         Some(408 | 409 | 429 | 500 | 502..=504 | 520..=529) => Remedy::Retry(wait),
         None if says(&[
             "overload",
-            "rate",
+            "rate limit",
+            "rate_limit",
             "unavailable",
             "server_error",
             "api_error",
@@ -184,7 +194,7 @@ fn explain(fault: &Fault, endpoint: &Endpoint) -> (String, String) {
             let quoted = quote(words);
             let colon = if quoted.is_empty() { "" } else { ": " };
             let advice = match wait {
-                Some(wait) if wait.as_secs() > 0 => {
+                Some(wait) if (1..u64::MAX).contains(&wait.as_secs()) => {
                     format!("It asks for a wait of {} s: try again then.", wait.as_secs())
                 }
                 _ => advice(*status, &words.to_lowercase(), endpoint),
@@ -232,7 +242,7 @@ fn advice(status: Option<u16>, words: &str, endpoint: &Endpoint) -> String {
         _ if says(&["/responses", "responses api", "reasoning_effort"]) => {
             "Use --provider openai-responses.".into()
         }
-        _ if says(&OVERFLOW) => {
+        _ if says(&OVERFLOW) || status == Some(413) => {
             "The conversation does not fit: raise --context, or start a new session.".into()
         }
         Some(300..=308 | 404 | 405) => format!("Check --base-url, --provider and --model {model}."),

@@ -26,7 +26,8 @@ pub(super) fn facts(endpoint: &Endpoint, answers: &[Value]) -> Facts {
         native_tools: props["chat_template_caps"]["supports_tools"].as_bool(),
         constrains: is_ollama || stated.is_some(),
         window: stated.or(is_ollama.then_some(OLLAMA_WINDOW)),
-        largest_window: stated,
+        largest_window: stated.or(is_ollama.then_some(OLLAMA_WINDOW)),
+        provisional: is_ollama && stated.is_none(),
         ..Facts::default()
     }
 }

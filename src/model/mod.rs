@@ -75,6 +75,8 @@ pub struct Facts {
     pub native_tools: Option<bool>,
     /// It is known to hold a reply to any JSON Schema.
     pub constrains: bool,
+    /// The server will know better once the model is loaded.
+    pub provisional: bool,
     /// Memory that the model will take and does not hold yet.
     pub bytes_to_load: Option<u64>,
     /// The window to use unless the user sets one.

@@ -95,6 +95,7 @@ impl Api for Ollama {
             window: Some(trained.unwrap_or(DEFAULT_WINDOW).min(DEFAULT_WINDOW)),
             largest_window: trained,
             constrains: true,
+            provisional: false,
             bytes_to_load: to_load.and_then(|model| model["size"].as_u64()),
             max_output: None,
             quantization: quantization.filter(|it| !it.is_empty()).map(String::from),

@@ -79,9 +79,8 @@ impl Api for Responses {
             "completed" | "incomplete" => finish(&frame["response"], assembly),
             "failed" | "error" => {
                 let stated = Fault::within(&frame["response"], None);
-                return Err(
-                    stated.unwrap_or(Fault::refused(None, text_of(&frame["message"]).into()))
-                );
+                let flat = Fault::within(&json!({ "error": frame }), None);
+                return stated.or(flat).map_or(Ok(()), Err);
             }
             _ => {}
         }

@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -16,7 +18,7 @@ impl Tool for DeleteFile {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         let path = context.workspace.resolve(&self.path)?;
         // Resolved, the path names the link's target, which is not what was asked for.
-        if context.workspace.root().join(self.path.trim_end_matches(['/', '.'])).is_symlink() {
+        if PathBuf::from_iter(context.workspace.root().join(&self.path).components()).is_symlink() {
             return Err(Refusal(format!("That is a link to {path}. Remove it with a command.")));
         }
         let before = context.workspace.read(&path)?;

@@ -132,6 +132,28 @@ fn the_masked_output_of_a_command_can_be_read_without_running_it_again() {
 }
 
 #[test]
+fn a_result_that_cannot_fit_is_cut_and_not_hidden() {
+    let (sandbox, server) =
+        (Sandbox::new(), Server::start(Wire::Ollama, [call("read_file", json!({"path": "a"}))]));
+    sandbox.write("a", "123456789\n".repeat(400));
+    sandbox.run(&server, &["--context", "4000"]);
+    let result = server.last_result(2);
+    assert!(
+        (100..350).contains(&result.lines().count()) && result.contains("smaller parts"),
+        "{result}"
+    );
+}
+
+#[test]
+fn ollamas_compatible_endpoint_is_not_taken_to_have_the_window_that_was_asked_for() {
+    let server = Server::knowing(Wire::OpenAi, json!({"/api/ps": {"models": []}}), []);
+    assert_eq!(
+        Sandbox::new().run(&server, &["--context", "32768", "--json"]).of_type("model")[0]["window"],
+        4096
+    );
+}
+
+#[test]
 fn the_servers_count_corrects_ours() {
     let masks = |reported: u32| {
         let call = json!({"function": {"name": "read_file", "arguments": {"path": "a"}}});
@@ -142,7 +164,7 @@ fn the_servers_count_corrects_ours() {
         sandbox.write("a", "some plain words\n".repeat(400));
         sandbox.run(&server, &["--context", "8192", "--json"]).of_type("masked").len()
     };
-    assert_eq!((masks(900), masks(2700)), (0, 1));
+    assert_eq!((masks(900), masks(3000)), (0, 1));
 }
 
 #[test]

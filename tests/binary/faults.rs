@@ -124,5 +124,6 @@ fn a_prompt_that_was_too_long_does_not_fail_the_next() {
     let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [raw(413, "")]));
     sandbox.command(&["run", &"x".repeat(60_000)]).args(server.flags()).output().unwrap();
     sandbox.run(&server, &["--continue"]);
-    assert!(server.request(2).body.to_string().len() < 10_000);
+    let second = server.request(2).body.to_string();
+    assert!(second.len() < 10_000 && second.contains("xxxx") && !second.contains("Withdrawn"));
 }

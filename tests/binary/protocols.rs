@@ -121,7 +121,7 @@ fn a_small_model_is_briefed_held_to_real_paths_and_asked_for_content_apart() {
 #[test]
 fn a_rewrite_that_drops_code_or_changes_nothing_is_sent_back_once() {
     for (first_try, told) in
-        [(ADDITION, "Do not leave out get_user_by_id"), (BEFORE, "changes nothing")]
+        [(ADDITION, "Do not leave out get_user_by_id"), (BEFORE, "does not do that yet")]
     {
         let script = [
             step("write_file", json!({"path": USER_PY})),
@@ -155,6 +155,18 @@ fn a_claim_of_success_after_failed_edits_comes_with_a_warning() {
         &Sandbox::new().run(&Server::start(Wire::OpenAi, script), &[]).stderr,
         &["no file was changed"],
     );
+}
+
+#[test]
+fn a_file_that_was_read_only_in_part_is_shown_before_it_is_written_again() {
+    let script = [
+        step("read_file", json!({"path": "m.txt", "limit": 1})),
+        step("write_file", json!({"path": "m.txt"})),
+    ];
+    let (sandbox, server) = (Sandbox::new(), Server::knowing(Wire::Ollama, small_model(), script));
+    sandbox.write("m.txt", "first\nsecond\n");
+    sandbox.run(&server, &[]);
+    assert_has(&last_message(&server, 3), &["first\nsecond"]);
 }
 
 #[test]

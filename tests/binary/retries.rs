@@ -16,6 +16,7 @@ fn a_passing_fault_is_retried_and_nothing_from_it_is_run() {
         error(529, "overloaded"),
         say("").hanging_up(),
         half_done,
+        raw(200, "data: {\"error\": {\"code\": 502, \"message\": \"upstream\"}}\n\n"),
     ];
     for (fault, wire) in faults.into_iter().zip(Wire::ALL.into_iter().cycle()) {
         let (sandbox, server) = (Sandbox::new(), Server::start(wire, [fault, say("Hello.")]));
@@ -57,6 +58,7 @@ fn what_cannot_pass_is_not_retried_and_shows_the_servers_words() {
     for reply in [
         error(400, "own words"),
         error(401, "own words"),
+        error(503, "own words").header("x-should-retry: false\r\n"),
         quota,
         error(429, "own words").header("Retry-After: 3600\r\n"),
     ] {

@@ -62,7 +62,8 @@ impl<'a> Reader<'a> {
             let blob = self.literal(start)?;
             self.blobs(blob)
         } else {
-            self.function_calls(start).is_ok()
+            self.function_calls(start)?;
+            true
         };
         self.rest = self.rest.trim_start_matches([';', ',']);
         let next = self.rest.trim_start();
@@ -111,7 +112,11 @@ impl<'a> Reader<'a> {
             Some(input) if input.get("properties").is_some() && input["type"] == "object" => {
                 return false;
             }
-            Some(input) => Written { name, unnamed: vec![input], named: Map::new() },
+            Some(input) => {
+                // Anything else beside the input may be an argument that was put in the wrong place.
+                object.retain(|key, _| !["id", "type", "index", "call_id"].contains(&key.as_str()));
+                Written { name, unnamed: vec![input], named: object }
+            }
             None => Written { name, unnamed: Vec::new(), named: object },
         };
         self.add(call);

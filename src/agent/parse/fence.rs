@@ -6,7 +6,7 @@ use super::{Flaw, Reader, Took, tagged};
 /// `text` past an opening fence and its language, or an opening backtick.
 pub fn inside(text: &str) -> &str {
     let text = text.trim_start();
-    let past_ticks = text.trim_start_matches('`');
+    let past_ticks = text.trim_start_matches(if text.starts_with("~~~") { '~' } else { '`' });
     match text.len() - past_ticks.len() {
         0..3 => past_ticks,
         _ => past_ticks
@@ -16,7 +16,7 @@ pub fn inside(text: &str) -> &str {
 }
 
 pub fn past_close(text: &str, fenced: bool) -> &str {
-    if fenced { text.trim_start().trim_start_matches('`') } else { text }
+    if fenced { text.trim_start().trim_start_matches(['`', '~']) } else { text }
 }
 
 /// The content of the fenced block that `text` starts with, and what follows it.
@@ -29,7 +29,10 @@ pub fn block(text: &str, holds_fences: bool) -> Option<Result<(&str, &str), Flaw
     if ticks.len() < 3 {
         return None;
     }
-    let body = text.split_once('\n').map_or("", |(_, body)| body);
+    let (language, body) = text[ticks.len()..].split_once('\n').unwrap_or_default();
+    if language.trim().contains(' ') {
+        return Some(Err(Flaw::Malformed("text stands on the line of its opening fence".into())));
+    }
     let (mut depth, mut at, mut found) = (0, 0, None);
     for line in body.split_inclusive('\n') {
         let (start, end) = (at, at + line.len());
@@ -37,9 +40,9 @@ pub fn block(text: &str, holds_fences: bool) -> Option<Result<(&str, &str), Flaw
         let language = line
             .strip_prefix(ticks)
             .map(|rest| rest.trim_matches(|it: char| it == '`' || it.is_whitespace()));
-        let opens_step = matches!(marker::at(line), Some((marker, _)) if marker != Marker::Input);
+
         match (language, found) {
-            (None, Some(_)) if opens_step => break,
+            (None, Some(_)) if opens_step(&body[start..]) => break,
             (None, _) => {}
             (Some(""), None) if depth == 0 => found = Some((&body[..start], &body[end..])),
             (Some(""), None) => depth -= 1,
@@ -56,16 +59,27 @@ pub fn block(text: &str, holds_fences: bool) -> Option<Result<(&str, &str), Flaw
     Some(found.ok_or(Flaw::CutOff))
 }
 
-/// The block that `text` starts with, as the content of the file at `path`. In Markdown that the
-/// server cut short, no fence can be trusted to be the last.
+/// The block that `text` starts with, as the content of the file at `path`. In a reply that the
+/// server cut short, no fence can be trusted to be the last unless another step follows it.
 pub fn file<'a>(
     text: &'a str,
     path: &str,
     at_limit: bool,
 ) -> Option<Result<(&'a str, &'a str), Flaw>> {
-    let holds_fences = path.ends_with(".md");
+    let name = path.to_lowercase();
+    let holds_fences = [".md", ".mdx", ".markdown", "readme"].iter().any(|it| name.ends_with(it));
+    let is_whole = |(_, after): &(&str, &str)| !at_limit || opens_step(after.trim_start());
     block(text, holds_fences)
-        .map(|block| if holds_fences && at_limit { Err(Flaw::CutOff) } else { block })
+        .map(|block| block.and_then(|it| is_whole(&it).then_some(it).ok_or(Flaw::CutOff)))
+}
+
+/// Stricter than elsewhere: a line of YAML in the file may well read `action: deploy`.
+fn opens_step(text: &str) -> bool {
+    match marker::at(text) {
+        Some((Marker::Action, length)) => super::react::is_call(&text[length..]),
+        Some((Marker::Input, _)) | None => false,
+        Some(_) => !text.starts_with(|it: char| it.is_ascii_lowercase() || it == ' '),
+    }
 }
 
 impl Reader<'_> {
@@ -89,8 +103,13 @@ impl Reader<'_> {
             super::blob::looks_like_call(inside(next))
                 || matches!(marker::at(next), Some((Marker::Observation, _)))
         };
-        if is_call && self.announces_call() && (last || more_calls()) {
+        if is_call
+            && self.literals <= super::CALL_LIMIT
+            && self.announces_call()
+            && (last || more_calls())
+        {
             self.parsed.repairs.note("took the step out of a code fence");
+            self.literals += 1;
             if last {
                 self.rest = content.trim_end().strip_suffix(run).unwrap_or(content);
             } else {

@@ -163,6 +163,11 @@ impl<'a, 'r> Literal<'a, 'r> {
         };
         let (end, _) = inside.char_indices().find(|it| closes(it)).ok_or(Flaw::CutOff)?;
         self.rest = &inside[end + close.len()..];
+        if unprefixed.is_none() && has_doubtful_path(&inside[..end]) {
+            return Err(Flaw::Malformed(
+                "a backslash in a Windows path must be written \\\\".into(),
+            ));
+        }
         Ok(Some(match unprefixed {
             Some(_) => inside[..end].into(),
             None => unescape(&inside[..end], close, self.repairs),
@@ -187,10 +192,19 @@ impl<'a, 'r> Literal<'a, 'r> {
     }
 
     fn skip_blanks(&mut self) {
-        self.rest = self.rest.trim_start();
-        while self.rest.starts_with("//") || self.rest.starts_with("# ") {
+        loop {
+            let next = self.rest.trim_start();
+            let blank = &self.rest[..self.rest.len() - next.len()];
+            if !next.starts_with("//") && !next.starts_with("# ") {
+                return self.rest = next;
+            }
+            // It may be the inside of a string that an unescaped quote has ended.
+            let (comment, rest) = next.split_at(next.find('\n').unwrap_or(next.len()));
+            if blank.is_empty() || (comment.contains(['"', '\'']) && !blank.contains('\n')) {
+                return self.rest = next;
+            }
             self.repairs.note("dropped a comment");
-            self.rest = self.rest.split_once('\n').map_or("", |(_, rest)| rest).trim_start();
+            self.rest = rest;
         }
     }
 
@@ -219,6 +233,17 @@ pub fn insert(members: &mut Map<String, Value>, key: String, value: Value) -> Re
     }
     members.insert(key, value);
     Ok(())
+}
+
+/// `C:\Users\new`: its first backslash is plainly one, so its `\n` may be too.
+fn has_doubtful_path(written: &str) -> bool {
+    let is_doubtful = |path: &str| {
+        let stray = path.starts_with(|it: char| it.is_ascii_alphabetic() && !"nrtbfu".contains(it));
+        let rest = path.split([' ', '"', '\'']).next().unwrap_or("");
+        let goes_on = |part: &str| part.starts_with(['n', 't', 'r']) && part.len() > 1;
+        stray && rest.split('\\').skip(1).any(goes_on)
+    };
+    written.split(":\\").skip(1).any(is_doubtful)
 }
 
 fn unescape(written: &str, quote: &str, repairs: &mut Repairs) -> String {

@@ -44,6 +44,11 @@ pub fn at(text: &str) -> Option<(Marker, usize)> {
     let after_word =
         bare[word.len()..].trim_start_matches(|it: char| it == ' ' || it.is_ascii_digit());
     let after_stars = after_word.trim_start_matches(['*', '_']);
+    let is_heading =
+        head.starts_with('#') && matches!(marker, Marker::Action | Marker::Input | Marker::Answer);
+    if is_heading && after_stars.starts_with(['\r', '\n']) {
+        return Some((marker, head.len() - after_stars.len()));
+    }
     let mut rest = after_stars.strip_prefix([':', '：'])?;
     // Stars after the colon are the marker's only if it opened some and has not closed them.
     if head[..head.len() - bare.len()].ends_with(['*', '_'])

@@ -8,6 +8,7 @@ mod blob;
 mod fence;
 mod literal;
 pub mod marker;
+mod prose;
 mod react;
 mod tagged;
 #[cfg(test)]
@@ -17,6 +18,7 @@ use serde_json::{Map, Value};
 
 use literal::Literal;
 use marker::Marker;
+use prose::LeadIn;
 
 use crate::model::CALL_LIMIT;
 use crate::tools::Repairs;
@@ -39,13 +41,26 @@ pub struct Written {
     pub named: Map<String, Value>,
 }
 
+impl Written {
+    /// One object given alone holds the named arguments.
+    pub fn flatten(&mut self) -> Result<(), Flaw> {
+        if let [Value::Object(object)] = self.unnamed.as_mut_slice() {
+            for (name, value) in std::mem::take(object) {
+                literal::insert(&mut self.named, name, value)?;
+            }
+            self.unnamed.clear();
+        }
+        Ok(())
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Parsed {
     pub thought: String,
     /// The answer or, beside calls, a remark.
     pub said: String,
     pub calls: Vec<Written>,
-    /// If there is one, no call of the reply may run.
+    /// What is wrong with the reply after the last of `calls`.
     pub flaw: Option<Flaw>,
     pub repairs: Repairs,
     /// The model went on to make up a result.
@@ -61,11 +76,18 @@ pub fn parse(reply: &str, at_limit: bool) -> Parsed {
         at_limit,
         in_thought: false,
         marked: false,
+        spoken: reply,
+        opening: None,
+        followed: false,
+        literals: 0,
         parsed: Parsed::default(),
     };
     reader.parsed.flaw = reader.read().err();
-    let Reader { mut parsed, marked, .. } = reader;
-    if marked && !parsed.calls.is_empty() {
+    let is_example = reader.is_example();
+    let Reader { mut parsed, marked, spoken, .. } = reader;
+    if is_example {
+        parsed = Parsed { said: spoken.into(), ..Parsed::default() };
+    } else if marked && !parsed.calls.is_empty() {
         parsed.thought.insert_str(0, &std::mem::take(&mut parsed.said));
     }
     parsed.thought = parsed.thought.trim().into();
@@ -86,10 +108,27 @@ pub fn arguments(text: &str, repairs: &mut Repairs) -> Result<Value, Flaw> {
     }
 }
 
-/// The first fenced block in `text`, as the content of the file at `path`.
-pub fn file_block<'a>(text: &'a str, path: &str, at_limit: bool) -> Option<Result<&'a str, Flaw>> {
-    let start = if text.starts_with("```") { 0 } else { text.find("\n```")? };
-    Some(fence::file(&text[start..], path, at_limit)?.map(|(content, _)| content))
+/// The content of `path`, from a reply that was asked for nothing else. `None` if it has no block,
+/// or takes another step first. Nothing inside the block is read as a call.
+pub fn file_block<'a>(reply: &'a str, path: &str, at_limit: bool) -> Option<Result<&'a str, Flaw>> {
+    let text = reply.trim_start();
+    let thinks = text.starts_with("<think>")
+        || text.find("</think>").is_some_and(|end| !text[..end].contains("```"));
+    let text = if thinks { text.split_once("</think>")?.1.trim_start() } else { text };
+    let (prose, blocks) =
+        text.split_at(if text.starts_with("```") { 0 } else { text.find("\n```")? });
+    let ahead = parse(prose, false);
+    if !ahead.calls.is_empty() || ahead.flaw.is_some() {
+        return None;
+    }
+    Some(fence::file(blocks, path, at_limit)?.and_then(|(content, after)| {
+        // A shorter block after it is an example of its use. A longer one may be the real file.
+        match after.split("\n```").skip(1).step_by(2).any(|other| other.len() > content.len() + 12)
+        {
+            true => Err(Flaw::Malformed("it has several code blocks".into())),
+            false => Ok(content),
+        }
+    }))
 }
 
 struct Reader<'a> {
@@ -99,6 +138,14 @@ struct Reader<'a> {
     in_thought: bool,
     /// The reply is in the text protocol.
     marked: bool,
+    /// The reply, less any thinking that it began with.
+    spoken: &'a str,
+    /// The prose ahead of the first marker or call.
+    opening: Option<LeadIn>,
+    /// Prose has come since the last call.
+    followed: bool,
+    /// How many values have been read, calls or not.
+    literals: usize,
     parsed: Parsed,
 }
 
@@ -118,7 +165,12 @@ impl<'a> Reader<'a> {
         while let Some(next) = self.rest.chars().next() {
             if self.parsed.calls.len() > CALL_LIMIT {
                 self.parsed.calls.clear();
-                return Err(Flaw::Malformed(format!("it has more than {CALL_LIMIT} calls")));
+                return Err(too_many());
+            }
+            let calls = self.parsed.calls.len();
+            if calls > 0 && (line_start || next == '<') && prose::is_result(self.rest) {
+                self.drop_invention();
+                continue;
             }
             let took = self.thinking(line_start)?
                 || (line_start && (self.section()? || self.fenced()? || self.bare()?))
@@ -126,10 +178,14 @@ impl<'a> Reader<'a> {
                 || self.tagged()?;
             if took {
                 line_start = true;
+                self.followed &= self.parsed.calls.len() == calls;
                 continue;
             }
             let length = match next {
                 '`' => code_span(self.rest),
+                '<' if calls > 0 => {
+                    self.rest.bytes().take(60).position(|it| it == b'>').map_or(1, |end| end + 1)
+                }
                 _ if next.is_ascii_alphanumeric() => {
                     self.rest.bytes().take_while(u8::is_ascii_alphanumeric).count()
                 }
@@ -149,6 +205,8 @@ impl<'a> Reader<'a> {
             self.parsed.thought.push_str(text);
         } else if self.parsed.calls.is_empty() {
             self.parsed.said.push_str(text);
+        } else {
+            self.followed |= text.starts_with(char::is_alphabetic);
         }
     }
 
@@ -161,6 +219,9 @@ impl<'a> Reader<'a> {
                 let (thought, rest) = inside.split_once(close).unwrap_or((inside, ""));
                 self.parsed.thought.extend([thought.trim(), "\n"]);
                 self.rest = rest;
+                if self.parsed.said.trim().is_empty() {
+                    self.spoken = rest;
+                }
                 return if thought.len() == inside.len() {
                     Err(Flaw::OnlyThinking)
                 } else {
@@ -178,9 +239,11 @@ impl<'a> Reader<'a> {
 
     /// Some templates open the thinking themselves, so all that came before `rest` was thinking.
     fn restart(&mut self, rest: &'a str) {
-        let Parsed { thought, said, .. } = std::mem::take(&mut self.parsed);
-        self.parsed.thought = format!("{said}{thought}\n");
-        (self.rest, self.in_thought, self.marked) = (rest, false, false);
+        let Parsed { mut thought, said, .. } = std::mem::take(&mut self.parsed);
+        thought.push_str(&said);
+        self.parsed.thought = thought;
+        (self.rest, self.spoken, self.opening) = (rest, rest, None);
+        (self.in_thought, self.marked) = (false, false);
     }
 
     /// Whether the remaining text turned out to be thinking, up to a closing tag on its own line.
@@ -204,10 +267,15 @@ impl<'a> Reader<'a> {
 
     /// A step on one line. In plain prose the same words are only words.
     fn section_in_line(&mut self) -> Took {
-        let after_sentence =
-            || self.parsed.said.ends_with(". ") || self.parsed.said.ends_with('。');
+        let ends_sentence =
+            |text: &str| [". ", "! ", "? ", "。"].iter().any(|end| text.ends_with(end));
+        let after_sentence = || ends_sentence(&self.parsed.said);
         match marker::at(self.rest) {
-            Some((Marker::Answer, length)) if self.in_thought => self.open(Marker::Answer, length),
+            Some((Marker::Answer, length))
+                if self.in_thought && ends_sentence(&self.parsed.thought) =>
+            {
+                self.open(Marker::Answer, length)
+            }
             Some((Marker::Action, length))
                 if (self.in_thought || after_sentence())
                     && react::is_call(&self.rest[length..]) =>
@@ -222,9 +290,10 @@ impl<'a> Reader<'a> {
     fn open(&mut self, marker: Marker, length: usize) -> Took {
         let (written, rest) = self.rest.split_at(length);
         let acted = !self.parsed.calls.is_empty();
+        self.note_opening();
         match marker {
             Marker::Thought => (self.rest, self.in_thought) = (rest.trim_start_matches(' '), true),
-            Marker::Action if self.introduces_example() => return Ok(false),
+
             Marker::Action => {
                 if !self.action(rest)? {
                     return Ok(false);
@@ -247,8 +316,11 @@ impl<'a> Reader<'a> {
 
     /// All that follows a final answer is the answer, whatever it looks like.
     fn answer(&mut self, text: &str) {
-        let earlier = std::mem::replace(&mut self.parsed.said, text.into());
-        self.parsed.thought.insert_str(0, &earlier);
+        if self.marked {
+            let earlier = std::mem::take(&mut self.parsed.said);
+            self.parsed.thought.insert_str(0, &earlier);
+        }
+        self.parsed.said.push_str(text.trim_start_matches(' '));
         (self.parsed.answered, self.rest) = (true, "");
     }
 
@@ -260,55 +332,31 @@ impl<'a> Reader<'a> {
     }
 
     /// The end of the prose so far, if the reply is nothing but prose so far.
-    fn lead_in(&self) -> Option<String> {
-        let said = &self.parsed.said;
-        let end = said[said.floor_char_boundary(said.len().saturating_sub(300))..].trim_end();
-        let is_prose = !self.marked && self.parsed.calls.is_empty() && !end.is_empty();
-        is_prose.then(|| end.rsplit('\n').next().unwrap_or(end).to_lowercase().replace('’', "'"))
+    fn lead_in(&self) -> Option<LeadIn> {
+        LeadIn::of(&self.parsed.said).filter(|_| !self.marked && self.parsed.calls.is_empty())
     }
 
-    fn introduces_example(&self) -> bool {
-        const SIGNS: [&str; 16] = [
-            "for example",
-            "for instance",
-            "an example",
-            "example:",
-            "e.g.",
-            "illustrat",
-            "would",
-            "could",
-            "like this",
-            "like so",
-            "look like",
-            "looks like",
-            "such as",
-            "例如",
-            "示例",
-            "比如",
-        ];
-        self.lead_in().is_some_and(|it| {
-            it.ends_with([':', '：']) && SIGNS.iter().any(|sign| it.contains(sign))
-        })
+    /// Called where a step or a call may begin.
+    fn note_opening(&mut self) {
+        if let Some(lead_in) = self.lead_in() {
+            self.opening = Some(lead_in);
+        }
+    }
+
+    fn is_example(&self) -> bool {
+        let Parsed { calls, flaw, invented, .. } = &self.parsed;
+        let broken = matches!(flaw, Some(Flaw::Malformed(_)));
+        let proposes = broken
+            || calls
+                .iter()
+                .any(|call| crate::tools::find(&call.name).is_none_or(|tool| tool.proposes));
+        let shows = |opening: &LeadIn| opening.shows_example(self.followed && !invented, proposes);
+        (broken || !calls.is_empty()) && self.opening.as_ref().is_some_and(shows)
     }
 
     /// Whether a call with no marker or tag of its own is meant, and not merely shown.
     fn announces_call(&self) -> bool {
-        const SIGNS: [&str; 8] = [
-            "i'll ",
-            "i will ",
-            "let me ",
-            "let's ",
-            "i need to ",
-            "i'm going to ",
-            "我来",
-            "让我",
-        ];
-        const SHOWS: [&str; 3] = ["show", "explain", "demonstrat"];
-        let announces = |it: String| {
-            SIGNS.iter().any(|sign| it.contains(sign))
-                && !SHOWS.iter().any(|sign| it.contains(sign))
-        };
-        self.lead_in().is_none_or(announces) && !self.introduces_example()
+        self.lead_in().is_none_or(|lead_in| lead_in.announces())
     }
 
     fn literal(&mut self, text: &'a str) -> Result<Value, Flaw> {
@@ -320,8 +368,14 @@ impl<'a> Reader<'a> {
     }
 
     /// An unescaped quote can end a string, and the call with it, too soon. What is left over shows it.
-    fn check_ending(&self) -> Result<(), Flaw> {
-        let line = self.rest.split('\n').next().unwrap_or("");
+    fn check_ending(&mut self) -> Result<(), Flaw> {
+        self.literals += 1;
+        if self.literals > CALL_LIMIT {
+            self.parsed.calls.clear();
+            return Err(too_many());
+        }
+        let near = &self.rest[..self.rest.floor_char_boundary(64 << 10)];
+        let line = near.split('\n').next().unwrap_or("");
         let line = &line[..line
             .find(['<', '[', '{', '('])
             .unwrap_or(line.len())
@@ -329,12 +383,10 @@ impl<'a> Reader<'a> {
         let next = line.trim_start_matches([' ', ';', '`', '*']);
         let stray_quote =
             line.contains(['"', '\'']) && !line.starts_with(' ') && marker::at(next).is_none();
-        let after = self
-            .rest
-            .lines()
-            .take_while(|line| marker::at(line).is_none() && !line.contains("{\""));
+        let mut after =
+            near.lines().take_while(|line| marker::at(line).is_none() && !line.contains("{\""));
         let closes_again =
-            after.take(2000).any(|line| line.trim_end().ends_with("\"}") && !line.contains('{'));
+            after.any(|line| line.trim_end().ends_with("\"}") && !line.contains('{'));
         if stray_quote || closes_again {
             return Err(Flaw::Malformed(
                 "text follows its end. A quote inside a string must be written \\\"".into(),
@@ -342,6 +394,10 @@ impl<'a> Reader<'a> {
         }
         Ok(())
     }
+}
+
+fn too_many() -> Flaw {
+    Flaw::Malformed(format!("it has more than {CALL_LIMIT} calls"))
 }
 
 /// The length of the inline code that `text` starts with, or of its backticks if it never closes.

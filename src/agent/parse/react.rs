@@ -30,9 +30,12 @@ pub fn is_call(text: &str) -> bool {
 
 fn input_at(text: &str) -> Option<&str> {
     let text = text.trim_start_matches(|it: char| it.is_whitespace() || "。，；;".contains(it));
-    marker::at(text)
+    let marked = marker::at(text)
         .filter(|(marker, _)| *marker == Marker::Input)
-        .map(|(_, length)| &text[length..])
+        .map(|(_, length)| &text[length..]);
+    marked.or(["Input:", "Arguments:", "Args:", "Parameters:", "参数："]
+        .iter()
+        .find_map(|it| text.strip_prefix(it)))
 }
 
 impl<'a> Reader<'a> {
@@ -66,6 +69,12 @@ impl<'a> Reader<'a> {
             self.input(&mut call, input)?;
         } else if let Some(arguments) = rest.strip_prefix('(').filter(|_| known || self.marked) {
             self.call_syntax(&mut call, arguments)?;
+        } else if let Some(bracketed) =
+            rest.strip_prefix('[').filter(|_| known && line.trim_end().ends_with(']'))
+        {
+            let inside = bracketed.split('\n').next().unwrap_or("").trim_end();
+            call.unnamed.push(bare(inside.strip_suffix(']').unwrap_or(inside), &call.name)?.into());
+            self.rest = after_line;
         } else if known && fence::inside(rest).starts_with('{') {
             self.parsed.repairs.note("read an input with no marker");
             self.input(&mut call, rest)?;
@@ -111,7 +120,14 @@ impl<'a> Reader<'a> {
         if fenced {
             self.parsed.repairs.note("took the input out of a code fence");
         }
-        if unfenced.starts_with('{') || is_one_string {
+        if let Some(json) = line
+            .starts_with("{\\\"")
+            .then(|| serde_json::from_str(&format!("\"{}\"", line.trim_end())).ok())
+            .flatten()
+        {
+            call.unnamed.push(json);
+            self.rest = &text[line.len()..];
+        } else if unfenced.starts_with('{') || is_one_string {
             call.unnamed.push(self.literal(unfenced)?);
             self.rest = fence::past_close(self.rest, fenced);
             if is_one_string {
@@ -134,7 +150,7 @@ impl<'a> Reader<'a> {
         } else {
             self.rest = &text[line.len()..];
             self.check_line_is_all(tool.is_some_and(|tool| tool.proposes))?;
-            let bare = unquoted(line.trim());
+            let bare = bare(line.trim(), &call.name)?;
             if !["", "none", "n/a", "null", "无"].contains(&bare.to_lowercase().as_str()) {
                 call.unnamed.push(bare.into());
             }
@@ -177,11 +193,7 @@ impl<'a> Reader<'a> {
         let Some(tool) = tools::find(&call.name).filter(|tool| tool.name == "write_file") else {
             return Ok(());
         };
-        if let [Value::Object(_)] = call.unnamed.as_slice()
-            && let Some(Value::Object(named)) = call.unnamed.pop()
-        {
-            call.named.extend(named);
-        }
+        call.flatten()?;
         let given =
             |wanted| call.named.iter().find(|(name, _)| tool.argument(name) == Some(wanted));
         let path =
@@ -204,9 +216,38 @@ fn name_or(whole: &str, name: &str) -> String {
     if name.eq_ignore_ascii_case("none") { name } else { whole }.to_lowercase()
 }
 
-fn unquoted(text: &str) -> &str {
+/// An input with no name and no JSON round it, for the tool `name`.
+fn bare<'a>(line: &'a str, name: &str) -> Result<&'a str, Flaw> {
     let inside = |quote| {
-        text.strip_prefix(quote)?.strip_suffix(quote).filter(|it: &&str| !it.contains(quote))
+        line.strip_prefix(quote)?.strip_suffix(quote).filter(|it: &&str| !it.contains(quote))
     };
-    ['"', '\'', '`'].into_iter().find_map(inside).unwrap_or(text)
+    if let Some(quoted) = ['"', '\'', '`'].into_iter().find_map(inside) {
+        return Ok(quoted);
+    }
+    let runs_into_marker = line.match_indices(' ').any(|(at, _)| marker::at(&line[at..]).is_some());
+    let unclear = match tools::find(name).map(|tool| tool.name) {
+        Some("execute_command") if is_unfinished(line) => return Err(Flaw::CutOff),
+        Some("delete_file" | "write_file") => line.contains(' '),
+        Some("search_code") => false,
+        _ => line.starts_with('<') && line.ends_with('>'),
+    };
+    if unclear || runs_into_marker {
+        return Err(Flaw::Malformed("it is not clear what its input is".into()));
+    }
+    Ok(line)
+}
+
+/// A shell would ask for more.
+fn is_unfinished(command: &str) -> bool {
+    let (mut open, mut escaped) = (None, false);
+    for character in command.chars() {
+        match (std::mem::take(&mut escaped), open, character) {
+            (true, ..) => {}
+            (_, None | Some('"'), '\\') => escaped = true,
+            (_, None, '"' | '\'') => open = Some(character),
+            (_, Some(quote), _) if quote == character => open = None,
+            _ => {}
+        }
+    }
+    open.is_some() || escaped || command.ends_with('|') || command.ends_with("&&")
 }

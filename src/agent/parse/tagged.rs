@@ -19,8 +19,6 @@ const OPENERS: [&str; 9] = [
 ];
 /// Between a name and its arguments.
 const SEPARATORS: [&str; 3] = ["[ARGS]", "<｜tool▁sep｜>", "<|tool_call_argument_begin|>"];
-const RESULTS: [&str; 4] =
-    ["<tool_response>", "[TOOL_RESULTS]", "<｜tool▁outputs▁begin｜>", "<function_results>"];
 /// They only group calls or end a message.
 const WRAPPERS: [&str; 10] = [
     "<｜tool▁calls▁begin｜>",
@@ -87,14 +85,12 @@ impl<'a> Reader<'a> {
         if let Some(rest) = past(text, &WRAPPERS) {
             self.rest = rest;
             return Ok(true);
-        } else if past(text, &RESULTS).is_some() && !self.parsed.calls.is_empty() {
-            self.drop_invention();
-            return Ok(true);
         } else if past(text, &["<|channel|>", " to=functions."]).is_some() {
             return self.harmony();
-        } else if self.introduces_example() {
+        } else if !opens(text) {
             return Ok(false);
         }
+        self.note_opening();
         if let Some(elements) = ELEMENTS.iter().find(|it| text.starts_with(it.call)) {
             let (name, rest) = name_at(&text[elements.call.len()..]);
             match rest.strip_prefix('>') {

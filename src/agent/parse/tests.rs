@@ -98,6 +98,45 @@ fn a_clean_step_needs_no_repair_and_a_mangled_one_names_each() {
     );
 }
 
+#[test]
+fn content_that_was_asked_for_is_taken_as_it_is_or_not_at_all() {
+    let written = |path: &str, text: &str, finish| {
+        let reply = Reply { text: text.into(), finish, ..Reply::default() };
+        match read(&reply, Protocol::Schema, 1, Some(path)).intents.remove(0) {
+            Intent::Call(_, call) if call.name == "write_file" => {
+                call.args["content"].as_str().map(String::from)
+            }
+            _ => None,
+        }
+    };
+    for (path, content) in [
+        ("a.json", "{\"name\": \"shell\", \"args\": {}}\n"),
+        ("a.md", "```sh\nx\n```\n<|im_end|>\n"),
+    ] {
+        assert_eq!(
+            written(path, &format!("<think>Hm.</think>```\n{content}```"), Finish::Complete)
+                .unwrap(),
+            content
+        );
+    }
+    let two_blocks =
+        "Wrong:\n```ini\nport=1\n```\nRight:\n```ini\n[server]\nhost=local\nport=2\n```";
+    assert_eq!(written("a.ini", two_blocks, Finish::Complete), None);
+    assert_eq!(written("a.py", "```\n\"\"\"Usage:\n```\nrun", Finish::Length), None);
+}
+
+#[test]
+fn a_flood_of_calls_or_of_near_calls_is_refused_whole() {
+    for piece in ["{thought:1}", "Action: list_files\n", "read_file(“\n", "read_file(a)"] {
+        let text = format!("Thought: x\n{}", piece.repeat(20_000));
+        assert_eq!(
+            outcome(&text, Finish::Complete, Protocol::Text),
+            json!({"retry": true}),
+            "{piece}"
+        );
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 2000, ..crate::testing::seeded() })]
 

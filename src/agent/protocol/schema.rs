@@ -75,6 +75,7 @@ fn schema(conversation: &Conversation, workspace: &Workspace) -> Value {
 
     let commands_refused = exchanges()
         .any(|it| it.paths.is_empty() && matches!(it.decision, Some((_, Decider::Headless))));
+    let named_are_missing = briefing.named.iter().any(|path| size(path).is_none() && open(path));
     let has_unseen = partial || !conversation.outputs.is_empty();
 
     let number = || Some(json!({"type": "integer"}));
@@ -84,7 +85,7 @@ fn schema(conversation: &Conversation, workspace: &Workspace) -> Value {
             &[("path", among(&|it| open(it) && is_short(it)))],
             &[("content", text())],
         ),
-        action("create_file", &[("path", text())], &[]),
+        action("create_file", &[("path", text().filter(|_| !named_are_missing))], &[]),
         action(
             "edit_file",
             &[

@@ -28,7 +28,16 @@ pub fn merged(old: &str, part: &str, task: &str) -> Option<String> {
     let left_out: Vec<&str> =
         units.iter().filter_map(|unit| unit.name).filter(|name| !is_given(name)).collect();
     // A name in the task may be one to rename or remove.
-    if left_out.is_empty() || left_out.iter().any(|name| has_word(task, name)) || given.is_empty() {
+    let may_be_meant = left_out.iter().any(|name| has_word(task, name));
+    // With a definition copied as it was, this is a try at the whole file.
+    let is_whole =
+        given.iter().any(|new| new.name.is_some() && units.iter().any(|old| old.is_same(new)));
+    if left_out.is_empty()
+        || may_be_meant
+        || is_whole
+        || given.is_empty()
+        || units.iter().chain(&given).any(Unit::is_doubtful)
+    {
         return None;
     }
     let gap = units
@@ -39,13 +48,16 @@ pub fn merged(old: &str, part: &str, task: &str) -> Option<String> {
         .filter(|&gap| gap > 0)
         .unwrap_or(1);
     for unit in given {
+        let is_known = units.iter().any(|old| old.is_same(&unit));
         let mut namesakes =
             units.iter_mut().filter(|old| old.name.is_some() && old.name == unit.name);
         match (namesakes.next(), namesakes.next()) {
-            (Some(only), None) if unit.lead.is_empty() => only.body = unit.body,
-            (Some(only), None) => (only.lead, only.body) = (unit.lead, unit.body),
-            (Some(_), Some(_)) => return None,
-            _ if unit.name.is_none() && old.contains(unit.body) => {}
+            // The file's own comments and decorators stay.
+            (Some(only), None) if !unit.lead.contains('@') || only.lead.ends_with(unit.lead) => {
+                only.body = unit.body
+            }
+            (Some(_), _) => return None,
+            _ if is_known => {}
             // Loose statements, or a method with no class round it, have no one place.
             _ if unit.name.is_none()
                 || unit.body.starts_with([' ', '\t'])
@@ -75,6 +87,22 @@ struct Unit<'a> {
     lead: &'a str,
     body: &'a str,
     name: Option<&'a str>,
+}
+
+impl Unit<'_> {
+    fn is_same(&self, other: &Self) -> bool {
+        self.body.trim_end() == other.body.trim_end()
+    }
+
+    /// A comment or a string at the margin has cut a definition in two.
+    fn is_doubtful(&self) -> bool {
+        let is_code =
+            |line: &str| line.starts_with([' ', '\t', '}']) && !line.trim_start().starts_with('*');
+        let unpaired = |quote: &&str| self.body.matches(*quote).count() % 2 == 1;
+        let tail = if self.body.starts_with(['#', '@', '/']) { self.body } else { "" };
+        self.lead.lines().chain(tail.lines()).any(is_code)
+            || ["\"\"\"", "'''", "`"].iter().any(unpaired)
+    }
 }
 
 fn units(text: &str) -> Vec<Unit<'_>> {
@@ -154,9 +182,22 @@ mod tests {
             ("    def c():\n        pass\n", ""),
             ("def b():\n    pass\nb()\n", ""),
             (OLD, ""),
+            ("def b():\n    pass\n", "remove the unused function"),
+            ("@cached\ndef b():\n    return 2\n", ""),
+            ("import o\ndef b():\n    return 2\n", ""),
             ("", ""),
         ] {
             assert_eq!(merged(OLD, part, task), None, "{part}");
+        }
+    }
+
+    #[test]
+    fn the_files_own_comments_stay_and_a_cut_definition_is_left_alone() {
+        let commented = merged(OLD, "# Fixed\ndef a():\n    return 2\n", "").unwrap();
+        assert!(commented.contains("# Why.\ndef a():\n    return 2\n\n\ndef b"));
+        for middle in ["# print(x)\n", "    y = \"\"\"\ntext\n\"\"\"\n"] {
+            let old = format!("def a():\n    x = 1\n{middle}    return x\n\ndef b():\n    pass\n");
+            assert_eq!(merged(&old, "def a():\n    return 2\n", ""), None);
         }
     }
 

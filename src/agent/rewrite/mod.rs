@@ -12,6 +12,8 @@ use crate::bus::Event;
 use crate::plain;
 use crate::tools::Call;
 
+const OMISSION: &str = "Do not leave out";
+
 impl Agent {
     /// The file is shown only if the model has not seen it: each copy in the prompt makes a small
     /// model likelier to write it out unchanged.
@@ -22,23 +24,18 @@ impl Agent {
     ) -> Result<(), Stop> {
         let conversation = self.journal.conversation();
         let task = plain::clip(conversation.prompt().map_or("", |prompt| &prompt.text), 1000);
-        let text = match (objection, self.current_text(&path)) {
-            (Some(objection), _) => format!("Task: {task}\n{objection}"),
-            (None, None) => format!("Task: {task}\nWrite the new {path} in one code block."),
-            (None, Some(current)) if current.len() > self.budget() => {
-                let text = format!(
-                    "write_file did not run: it has no content, and {path} is too long to write again. Use edit_file."
-                );
-                return self.journal.record(Event::Correction { text, call: None });
-            }
-            (None, Some(current)) => {
-                let shown = match conversation.seen().contains(&path) {
-                    true => String::new(),
-                    false => format!("{path}:\n{}\n\n", fenced(&current)),
-                };
-                format!("{shown}Task: {task}\nWrite the complete updated {path} in one code block.")
-            }
-        };
+        let current = self.current_text(&path);
+        if current.as_ref().is_some_and(|current| current.len() > self.budget()) {
+            let text = format!(
+                "write_file did not run: it has no content, and {path} is too long to write again. Use edit_file."
+            );
+            return self.journal.record(Event::Correction { text, call: None });
+        }
+        let wanted = if current.is_some() { "complete updated" } else { "new" };
+        let request = objection.unwrap_or(format!("Write the {wanted} {path} in one code block."));
+        let unseen = current.filter(|_| !conversation.seen().contains(&path));
+        let shown = unseen.map(|current| format!("{path}:\n{}\n\n", fenced(&current)));
+        let text = format!("{}Task: {task}\n{request}", shown.unwrap_or_default());
         self.journal.record(Event::ContentAsked { path, text })
     }
 
@@ -52,15 +49,22 @@ impl Agent {
         };
         let content = call.args.get("content").filter(|_| call.args["path"] == path)?.as_str()?;
         let current = self.current_text(path)?;
-        let merged = definitions::merged(&current, content, task);
+        if !conversation.seen().iter().any(|seen| seen == path) {
+            // The file was masked after the content was asked for, so the model wrote blind.
+            reading.intents = vec![Intent::Write(path.into(), None)];
+            return Some(());
+        }
+        let insists = conversation.turn().next()?.told.iter().any(|told| told.contains(OMISSION));
+        let may_merge = !insists && content.len() <= self.budget();
+        let merged = may_merge.then(|| definitions::merged(&current, content, task)).flatten();
         let content = merged.as_deref().unwrap_or(content);
         let lost = definitions::lost(&current, content, task);
         let asked_twice = conversation.turn().nth(1).is_some_and(|step| step.awaits.is_some());
         let objection = match lost.as_slice() {
             _ if asked_twice => None,
-            [] if content.trim() == current.trim() => Some("That changes nothing. Say what is wrong with the code, then write the corrected code in one code block.".into()),
+            [] if content.trim() == current.trim() => Some("The code as it is does not do that yet. Write the corrected code in one code block.".into()),
             [] => None,
-            lost => Some(format!("Do not leave out {}. Write the complete updated {path} in one code block.", lost.join(", "))),
+            lost => Some(format!("{OMISSION} {}. Write the complete updated {path} in one code block.", lost.join(", "))),
         };
         if objection.is_some() {
             reading.intents = vec![Intent::Write(path.into(), objection)];

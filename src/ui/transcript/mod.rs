@@ -96,7 +96,7 @@ impl Transcript {
             Event::Briefing(briefing) => {
                 self.preface(Kind::Context, &format!("{}\n{}", briefing.describe(), briefing.text))
             }
-            Event::Masked { through } => {
+            Event::Masked { through, .. } => {
                 self.preface(Kind::Context, &format!("masked the results up to step {through}"))
             }
             Event::Summarised { through, text } => self

@@ -1,0 +1,57 @@
+//! Whether a call that stands in prose is meant, or only shown.
+
+const ANNOUNCES: &str = "i'll |i will |let me |let's |i need to |i'm going to |我来|让我";
+const SHOWS: &str = "show|explain|demonstrat";
+const EXAMPLE: &str = "for example|for instance|an example|example:|e.g.|illustrat|例如|示例|比如";
+const MAYBE_EXAMPLE: &str =
+    "would|could|like|such as|format|syntax|as follows|do not|don't|never|avoid|格式";
+/// How a made-up result starts, besides the protocol's own marker.
+const RESULTS: &str = "result:|output:|response:|tool result|tool output|tool response|结果|输出|\
+    <tool_re|<tool_out|<result|<output|<observation|<function_result|[tool_result|<｜tool▁output";
+
+/// The last line of prose ahead of a call, in lower case.
+pub struct LeadIn {
+    line: String,
+    /// The call goes on in the same sentence.
+    runs_on: bool,
+}
+
+impl LeadIn {
+    /// `None` if `prose` is blank.
+    pub fn of(prose: &str) -> Option<Self> {
+        let near = &prose[prose.floor_char_boundary(prose.len().saturating_sub(300))..];
+        let end = near.trim_end();
+        let runs_on =
+            !near[end.len()..].contains('\n') && !end.ends_with(['.', '!', '。', ':', '：']);
+        let line = end.rsplit('\n').next().filter(|line| !line.is_empty())?;
+        Some(Self { line: line.to_lowercase().replace('’', "'"), runs_on })
+    }
+
+    fn has(&self, signs: &str) -> bool {
+        signs.split('|').any(|sign| self.line.contains(sign))
+    }
+
+    fn introduces(&self) -> bool {
+        self.runs_on || self.line.ends_with([':', '：'])
+    }
+
+    pub fn announces(&self) -> bool {
+        self.has(ANNOUNCES) && !self.has(SHOWS) && !(self.has(EXAMPLE) && self.introduces())
+    }
+
+    /// `followed` is whether prose goes on after the call. In doubt a read is run, and a call that
+    /// `proposes` is not.
+    pub fn shows_example(&self, followed: bool, proposes: bool) -> bool {
+        let hinted = self.has(MAYBE_EXAMPLE) && self.introduces();
+        !self.announces()
+            && ((self.has(EXAMPLE) && self.introduces())
+                || (hinted && (followed || proposes))
+                || (followed && self.introduces() && (proposes || self.runs_on)))
+    }
+}
+
+pub fn is_result(text: &str) -> bool {
+    let start =
+        text[..text.floor_char_boundary(40)].trim_start_matches(['*', '#', ' ']).to_lowercase();
+    RESULTS.split('|').any(|sign| start.replace('*', "").starts_with(sign))
+}
