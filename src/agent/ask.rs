@@ -142,7 +142,10 @@ impl Agent {
     pub(super) fn request(&self) -> Request {
         let (protocol, _) = self.protocol();
         let facts = self.facts.clone().unwrap_or_default();
-        let mut request = protocol.request(self.journal.conversation(), &self.workspace);
+        // Having no tools of its own is the best sign we have of a small model.
+        let is_small = self.refused.tools || facts.native_tools == Some(false);
+        let mut request =
+            protocol.request(self.journal.conversation(), is_small.then_some(&self.workspace));
         request.window = self.stated_window();
         request.max_output = self.settings.max_output.or(facts.max_output);
         if protocol != Protocol::Native && facts.constrains {

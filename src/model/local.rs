@@ -21,9 +21,13 @@ pub(super) fn facts(endpoint: &Endpoint, answers: &[Value]) -> Facts {
     let loaded = ollama::listed(running, &endpoint.model).map(|model| &model["context_length"]);
     let stated = count_of(loaded.unwrap_or(&props["default_generation_settings"]["n_ctx"]))
         .filter(|&it| it > 0);
+    let template_has_tools =
+        props["chat_template"].as_str().map(|template| template.contains("tool"));
     let is_ollama = running["models"].is_array();
     Facts {
-        native_tools: props["chat_template_caps"]["supports_tools"].as_bool(),
+        native_tools: props["chat_template_caps"]["supports_tools"]
+            .as_bool()
+            .or(template_has_tools),
         constrains: is_ollama || stated.is_some(),
         window: stated.or(is_ollama.then_some(OLLAMA_WINDOW)),
         largest_window: stated.or(is_ollama.then_some(OLLAMA_WINDOW)),

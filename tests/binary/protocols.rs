@@ -37,6 +37,12 @@ fn auto_takes_the_servers_word_on_tools_and_window() {
     for (wire, facts, protocol, key) in [
         (Wire::Ollama, small_model(), "schema", "format"),
         (Wire::OpenAi, llama.clone(), "schema", "response_format"),
+        (
+            Wire::OpenAi,
+            json!({"/props": {"chat_template": "{{ messages }}", "default_generation_settings": {"n_ctx": 8192}}}),
+            "schema",
+            "response_format",
+        ),
         (Wire::Anthropic, llama, "text", "system"),
         (Wire::OpenAi, vllm, "native", "tools"),
         (Wire::OpenAi, ollama, "native", "tools"),
@@ -88,7 +94,7 @@ fn schema_takes_a_whole_step_on_every_wire() {
         assert_eq!((&*run.stdout, sandbox.read(USER_PY)), ("Added.\n", after()));
         assert_has(
             &server.request(1).body[key].to_string(),
-            &[r#""properties":{"thought":"#, "anyOf"],
+            &[r#""properties":{"thought":"#, "anyOf", "edit_file", "read_file"],
         );
     }
 }

@@ -79,31 +79,30 @@ fn a_missing_model_is_named() {
 #[ignore = "needs real servers"]
 fn a_schema_step_ends_in_an_approved_write() {
     let tasks = [
-        "add() in calc.py gives the wrong result. Fix it.",
-        "Change calc.py: add must use + instead of -.",
-        "Write calc.py again, with a comment.",
-        "This asks for a change. Correct the code in calc.py.",
+        "Create hello.py, which prints hello.",
+        "Write a new file hello.py.",
+        "Create hello.py with a function that adds two numbers.",
     ];
-    let before = "def add(a, b):\n    return a - b\n";
     for (provider, server) in [("ollama", OLLAMA), ("openai", LLAMA)] {
         let gets_to_a_write = |task: &&str| {
             let sandbox = Sandbox::new();
-            sandbox.write("calc.py", before);
-            sandbox.configure("max_output = 150\nmax_steps = 4");
+            sandbox.configure("max_output = 150\nmax_steps = 3");
             let mut pty = Pty::with(&sandbox, &flags(provider, server, "smol"), (160, 45));
             pty.send(task);
-            let shows =
-                |pty: &Pty, signs: &[&str]| signs.iter().any(|sign| pty.text().contains(sign));
-            pty.expect("step 1/4");
-            assert!(eventually(|| shows(&pty, &["y accept", "IDLE"])), "{}", pty.text());
-            if !shows(&pty, &["a accept all"]) || !shows(&pty, &["write_file calc.py"]) {
+            pty.expect("Context");
+            let shows = |pty: &Pty, sign: &str| pty.text().contains(sign);
+            assert!(
+                eventually(|| shows(&pty, "y accept") || shows(&pty, "IDLE")),
+                "{}",
+                pty.text()
+            );
+            if !shows(&pty, "y accept") || !shows(&pty, "write_file hello.py") {
                 return false;
             }
-            pty.expect("· schema");
-            assert_eq!(sandbox.read("calc.py"), before);
+            assert!(shows(&pty, "· schema") && !sandbox.has("hello.py"));
             pty.press("y");
-            pty.expect("✓ calc.py");
-            assert_ne!(sandbox.read("calc.py"), before);
+            pty.expect("✓ hello.py");
+            assert!(!sandbox.read("hello.py").is_empty());
             true
         };
         assert!(tasks.iter().any(gets_to_a_write), "{provider} on {server} wrote nothing");

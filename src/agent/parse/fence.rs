@@ -104,7 +104,7 @@ impl Reader<'_> {
                 || matches!(marker::at(next), Some((Marker::Observation, _)))
         };
         if is_call
-            && self.literals <= super::CALL_LIMIT
+            && self.literals <= crate::model::CALL_LIMIT
             && self.announces_call()
             && (last || more_calls())
         {

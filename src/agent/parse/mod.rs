@@ -1,8 +1,7 @@
 //! Finds the calls, the thought and the answer in a reply's text, in any of the forms that models
 //! use, and names each repair that this took.
 //!
-//! The text is read once from the left, and a call consumes its own arguments, so nothing inside
-//! them can be taken for a marker. What has two meanings is a [`Flaw`], never a guess.
+//! What has two meanings is a [`Flaw`], never a guess.
 
 mod blob;
 mod fence;
@@ -10,6 +9,7 @@ mod literal;
 pub mod marker;
 mod prose;
 mod react;
+mod reader;
 mod tagged;
 #[cfg(test)]
 mod tests;
@@ -17,10 +17,10 @@ mod tests;
 use serde_json::{Map, Value};
 
 use literal::Literal;
-use marker::Marker;
-use prose::LeadIn;
+use reader::{Reader, Took};
 
-use crate::model::CALL_LIMIT;
+pub use reader::parse;
+
 use crate::tools::Repairs;
 
 #[derive(Debug, PartialEq)]
@@ -69,32 +69,6 @@ pub struct Parsed {
     pub answered: bool,
 }
 
-/// `at_limit` says that the server stopped the reply, so that its last line may be half of one.
-pub fn parse(reply: &str, at_limit: bool) -> Parsed {
-    let mut reader = Reader {
-        rest: reply,
-        at_limit,
-        in_thought: false,
-        marked: false,
-        spoken: reply,
-        opening: None,
-        followed: false,
-        literals: 0,
-        parsed: Parsed::default(),
-    };
-    reader.parsed.flaw = reader.read().err();
-    let is_example = reader.is_example();
-    let Reader { mut parsed, marked, spoken, .. } = reader;
-    if is_example {
-        parsed = Parsed { said: spoken.into(), ..Parsed::default() };
-    } else if marked && !parsed.calls.is_empty() {
-        parsed.thought.insert_str(0, &std::mem::take(&mut parsed.said));
-    }
-    parsed.thought = parsed.thought.trim().into();
-    parsed.said = parsed.said.trim().into();
-    parsed
-}
-
 /// The arguments of a native call, which servers pass on as the model wrote them.
 pub fn arguments(text: &str, repairs: &mut Repairs) -> Result<Value, Flaw> {
     if text.trim().is_empty() {
@@ -129,282 +103,4 @@ pub fn file_block<'a>(reply: &'a str, path: &str, at_limit: bool) -> Option<Resu
             false => Ok(content),
         }
     }))
-}
-
-struct Reader<'a> {
-    rest: &'a str,
-    at_limit: bool,
-    /// Plain text now belongs to a `Thought:`.
-    in_thought: bool,
-    /// The reply is in the text protocol.
-    marked: bool,
-    /// The reply, less any thinking that it began with.
-    spoken: &'a str,
-    /// The prose ahead of the first marker or call.
-    opening: Option<LeadIn>,
-    /// Prose has come since the last call.
-    followed: bool,
-    /// How many values have been read, calls or not.
-    literals: usize,
-    parsed: Parsed,
-}
-
-/// Whether something was read.
-type Took = Result<bool, Flaw>;
-
-const THINKING: [(&str, &str); 4] = [
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("[THINK]", "[/THINK]"),
-    ("<seed:think>", "</seed:think>"),
-];
-
-impl<'a> Reader<'a> {
-    fn read(&mut self) -> Result<(), Flaw> {
-        let mut line_start = true;
-        while let Some(next) = self.rest.chars().next() {
-            if self.parsed.calls.len() > CALL_LIMIT {
-                self.parsed.calls.clear();
-                return Err(too_many());
-            }
-            let calls = self.parsed.calls.len();
-            if calls > 0 && (line_start || next == '<') && prose::is_result(self.rest) {
-                self.drop_invention();
-                continue;
-            }
-            let took = self.thinking(line_start)?
-                || (line_start && (self.section()? || self.fenced()? || self.bare()?))
-                || (!line_start && self.section_in_line()?)
-                || self.tagged()?;
-            if took {
-                line_start = true;
-                self.followed &= self.parsed.calls.len() == calls;
-                continue;
-            }
-            let length = match next {
-                '`' => code_span(self.rest),
-                '<' if calls > 0 => {
-                    self.rest.bytes().take(60).position(|it| it == b'>').map_or(1, |end| end + 1)
-                }
-                _ if next.is_ascii_alphanumeric() => {
-                    self.rest.bytes().take_while(u8::is_ascii_alphanumeric).count()
-                }
-                _ => next.len_utf8(),
-            };
-            self.text(length);
-            line_start = next == '\n' || (line_start && next.is_whitespace());
-        }
-        Ok(())
-    }
-
-    /// Takes `length` bytes as plain text. After a call, only a thought is worth keeping.
-    fn text(&mut self, length: usize) {
-        let (text, rest) = self.rest.split_at(length);
-        self.rest = rest;
-        if self.in_thought {
-            self.parsed.thought.push_str(text);
-        } else if self.parsed.calls.is_empty() {
-            self.parsed.said.push_str(text);
-        } else {
-            self.followed |= text.starts_with(char::is_alphabetic);
-        }
-    }
-
-    fn thinking(&mut self, line_start: bool) -> Took {
-        if !self.rest.starts_with(['<', '[']) {
-            return Ok(false);
-        }
-        for (open, close) in THINKING {
-            if let Some(inside) = self.rest.strip_prefix(open).filter(|_| line_start) {
-                let (thought, rest) = inside.split_once(close).unwrap_or((inside, ""));
-                self.parsed.thought.extend([thought.trim(), "\n"]);
-                self.rest = rest;
-                if self.parsed.said.trim().is_empty() {
-                    self.spoken = rest;
-                }
-                return if thought.len() == inside.len() {
-                    Err(Flaw::OnlyThinking)
-                } else {
-                    Ok(true)
-                };
-            } else if let Some(rest) =
-                self.rest.strip_prefix(close).filter(|rest| line_start || !rest.starts_with(' '))
-            {
-                self.restart(rest);
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Some templates open the thinking themselves, so all that came before `rest` was thinking.
-    fn restart(&mut self, rest: &'a str) {
-        let Parsed { mut thought, said, .. } = std::mem::take(&mut self.parsed);
-        thought.push_str(&said);
-        self.parsed.thought = thought;
-        (self.rest, self.spoken, self.opening) = (rest, rest, None);
-        (self.in_thought, self.marked) = (false, false);
-    }
-
-    /// Whether the remaining text turned out to be thinking, up to a closing tag on its own line.
-    fn was_thinking(&mut self) -> bool {
-        let Some((before, rest)) = self.rest.split_once("\n</think>") else {
-            return false;
-        };
-        let quoted = before.contains("<think>") || before.matches("```").count() % 2 == 1;
-        if !quoted {
-            self.restart(rest);
-        }
-        !quoted
-    }
-
-    fn section(&mut self) -> Took {
-        match marker::at(self.rest) {
-            Some((marker, length)) => self.open(marker, length),
-            None => Ok(false),
-        }
-    }
-
-    /// A step on one line. In plain prose the same words are only words.
-    fn section_in_line(&mut self) -> Took {
-        let ends_sentence =
-            |text: &str| [". ", "! ", "? ", "。"].iter().any(|end| text.ends_with(end));
-        let after_sentence = || ends_sentence(&self.parsed.said);
-        match marker::at(self.rest) {
-            Some((Marker::Answer, length))
-                if self.in_thought && ends_sentence(&self.parsed.thought) =>
-            {
-                self.open(Marker::Answer, length)
-            }
-            Some((Marker::Action, length))
-                if (self.in_thought || after_sentence())
-                    && react::is_call(&self.rest[length..]) =>
-            {
-                self.parsed.repairs.note("split a step written on one line");
-                self.open(Marker::Action, length)
-            }
-            _ => Ok(false),
-        }
-    }
-
-    fn open(&mut self, marker: Marker, length: usize) -> Took {
-        let (written, rest) = self.rest.split_at(length);
-        let acted = !self.parsed.calls.is_empty();
-        self.note_opening();
-        match marker {
-            Marker::Thought => (self.rest, self.in_thought) = (rest.trim_start_matches(' '), true),
-
-            Marker::Action => {
-                if !self.action(rest)? {
-                    return Ok(false);
-                }
-                self.in_thought = false;
-            }
-            Marker::Observation | Marker::Answer if acted => self.drop_invention(),
-            Marker::Answer if self.was_thinking() => return Ok(true),
-            Marker::Answer => self.answer(rest),
-            Marker::Input | Marker::Observation => return Ok(false),
-        }
-        let exact = ["Thought:", "Action:", "Observation:", "Final Answer:"]
-            .contains(&written.trim_start());
-        if !exact && written.is_ascii() {
-            self.parsed.repairs.note("read a marker in another style");
-        }
-        self.marked = true;
-        Ok(true)
-    }
-
-    /// All that follows a final answer is the answer, whatever it looks like.
-    fn answer(&mut self, text: &str) {
-        if self.marked {
-            let earlier = std::mem::take(&mut self.parsed.said);
-            self.parsed.thought.insert_str(0, &earlier);
-        }
-        self.parsed.said.push_str(text.trim_start_matches(' '));
-        (self.parsed.answered, self.rest) = (true, "");
-    }
-
-    fn drop_invention(&mut self) {
-        if !self.was_thinking() {
-            self.parsed.repairs.note("dropped a result that the model made up");
-            (self.parsed.invented, self.rest) = (true, "");
-        }
-    }
-
-    /// The end of the prose so far, if the reply is nothing but prose so far.
-    fn lead_in(&self) -> Option<LeadIn> {
-        LeadIn::of(&self.parsed.said).filter(|_| !self.marked && self.parsed.calls.is_empty())
-    }
-
-    /// Called where a step or a call may begin.
-    fn note_opening(&mut self) {
-        if let Some(lead_in) = self.lead_in() {
-            self.opening = Some(lead_in);
-        }
-    }
-
-    fn is_example(&self) -> bool {
-        let Parsed { calls, flaw, invented, .. } = &self.parsed;
-        let broken = matches!(flaw, Some(Flaw::Malformed(_)));
-        let proposes = broken
-            || calls
-                .iter()
-                .any(|call| crate::tools::find(&call.name).is_none_or(|tool| tool.proposes));
-        let shows = |opening: &LeadIn| opening.shows_example(self.followed && !invented, proposes);
-        (broken || !calls.is_empty()) && self.opening.as_ref().is_some_and(shows)
-    }
-
-    /// Whether a call with no marker or tag of its own is meant, and not merely shown.
-    fn announces_call(&self) -> bool {
-        self.lead_in().is_none_or(|lead_in| lead_in.announces())
-    }
-
-    fn literal(&mut self, text: &'a str) -> Result<Value, Flaw> {
-        let mut literal = Literal::new(text, &mut self.parsed.repairs);
-        let value = literal.value()?;
-        self.rest = literal.rest;
-        self.check_ending()?;
-        Ok(value)
-    }
-
-    /// An unescaped quote can end a string, and the call with it, too soon. What is left over shows it.
-    fn check_ending(&mut self) -> Result<(), Flaw> {
-        self.literals += 1;
-        if self.literals > CALL_LIMIT {
-            self.parsed.calls.clear();
-            return Err(too_many());
-        }
-        let near = &self.rest[..self.rest.floor_char_boundary(64 << 10)];
-        let line = near.split('\n').next().unwrap_or("");
-        let line = &line[..line
-            .find(['<', '[', '{', '('])
-            .unwrap_or(line.len())
-            .min(line.floor_char_boundary(200))];
-        let next = line.trim_start_matches([' ', ';', '`', '*']);
-        let stray_quote =
-            line.contains(['"', '\'']) && !line.starts_with(' ') && marker::at(next).is_none();
-        let mut after =
-            near.lines().take_while(|line| marker::at(line).is_none() && !line.contains("{\""));
-        let closes_again =
-            after.any(|line| line.trim_end().ends_with("\"}") && !line.contains('{'));
-        if stray_quote || closes_again {
-            return Err(Flaw::Malformed(
-                "text follows its end. A quote inside a string must be written \\\"".into(),
-            ));
-        }
-        Ok(())
-    }
-}
-
-fn too_many() -> Flaw {
-    Flaw::Malformed(format!("it has more than {CALL_LIMIT} calls"))
-}
-
-/// The length of the inline code that `text` starts with, or of its backticks if it never closes.
-fn code_span(text: &str) -> usize {
-    let inside = text.trim_start_matches('`');
-    let ticks = &text[..text.len() - inside.len()];
-    let near = &inside[..inside.floor_char_boundary(1000)];
-    let line = near.split('\n').next().unwrap_or("");
-    ticks.len() + line.find(ticks).map_or(0, |end| end + ticks.len())
 }

@@ -70,11 +70,11 @@ impl Protocol {
 
     /// The same conversation always gives the same text, and a longer one only adds to it, which
     /// is what lets a server reuse its prompt cache.
-    pub fn request(self, conversation: &Conversation, workspace: &Workspace) -> Request {
+    pub fn request(self, conversation: &Conversation, narrow_to: Option<&Workspace>) -> Request {
         let mut request = match self {
             Self::Native => native::opening(),
             Self::Text => text::opening(),
-            Self::Schema => schema::opening(conversation, workspace),
+            Self::Schema => schema::opening(conversation, narrow_to),
         };
         let no_prompt = Prompt::default();
         let (mut prompt, mut earlier) = (&no_prompt, Vec::new());

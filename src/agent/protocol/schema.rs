@@ -1,7 +1,7 @@
 //! One JSON step, which the server holds to a schema.
 //!
 //! The schema is not part of the prompt, so it can change with every step at no cost to the cache.
-//! It offers only what makes sense just now: paths that exist, and no second rewrite of a file.
+//! A small model is offered only what makes sense just now: paths that exist, and no second rewrite of a file.
 //! A file's text is left out of it and asked for in a step of its own, because small models write
 //! much worse code inside a JSON string.
 
@@ -14,6 +14,7 @@ use super::{Conversation, Placed};
 use crate::agent::conversation::Exchange;
 use crate::bus::Decider;
 use crate::model::{Message, Request};
+use crate::tools::{Entry, TOOLS};
 use crate::workspace::Workspace;
 
 /// A longer file is edited, not written again.
@@ -30,18 +31,45 @@ static PROMPTS: LazyLock<Prompts> = LazyLock::new(|| {
     toml::from_str(include_str!("../../../assets/prompts/schema.toml")).unwrap_or_default()
 });
 
-pub fn opening(conversation: &Conversation, workspace: &Workspace) -> Request {
+/// The schema is narrowed to the files of `narrow_to`, if that is given.
+pub fn opening(conversation: &Conversation, narrow_to: Option<&Workspace>) -> Request {
+    let actions = || {
+        narrow_to.map_or_else(all_actions, |workspace| sensible_actions(conversation, workspace))
+    };
     let turns =
         |pair: &[String]| [Message::User(pair[0].clone()), Message::assistant(pair[1].clone())];
     Request {
         system: PROMPTS.system.clone(),
         messages: PROMPTS.example.chunks_exact(2).flat_map(turns).collect(),
-        schema: conversation.awaited().is_none().then(|| schema(conversation, workspace)),
+        schema: conversation.awaited().is_none().then(|| step(actions())),
         ..Request::default()
     }
 }
 
-fn schema(conversation: &Conversation, workspace: &Workspace) -> Value {
+fn step(mut actions: Vec<Value>) -> Value {
+    actions.extend(action("answer", &[("text", text())], &[]));
+    let thought = json!({"type": "string", "maxLength": THOUGHT_CHARACTERS});
+    object(&[("thought", Some(thought)), ("action", Some(json!({ "anyOf": actions })))], &[])
+        .unwrap_or_default()
+}
+
+fn all_actions() -> Vec<Value> {
+    let whole = |tool: &Entry| {
+        let mut args = tool.schema();
+        args["additionalProperties"] = false.into();
+        if tool.name == "write_file" {
+            args["required"] = json!(["path"]);
+        }
+        object(&[("tool", Some(json!({"const": tool.name}))), ("args", Some(args))], &[])
+    };
+    TOOLS.iter().filter_map(whole).collect()
+}
+
+fn text() -> Option<Value> {
+    Some(json!({"type": "string"}))
+}
+
+fn sensible_actions(conversation: &Conversation, workspace: &Workspace) -> Vec<Value> {
     let briefing = conversation.prompt().and_then(|it| it.briefing.clone()).unwrap_or_default();
     let exchanges = || conversation.turn().flat_map(|step| step.exchanges.iter().rev());
     let size = |path: &String| {
@@ -59,7 +87,6 @@ fn schema(conversation: &Conversation, workspace: &Workspace) -> Value {
         (!paths.is_empty()).then(|| json!({"type": "string", "enum": paths}))
     };
     let open = |path: &String| !settled.contains(&path);
-    let text = || Some(json!({"type": "string"}));
     let partial = briefing.files.is_none();
     // A model that has written a file out unchanged would do so again.
     let failed =
@@ -107,11 +134,8 @@ fn schema(conversation: &Conversation, workspace: &Workspace) -> Value {
         action("list_files", &[("path", text().filter(|_| partial))], &[]),
         action("search_code", &[("query", text())], &[]),
         action("execute_command", &[("command", text().filter(|_| !commands_refused))], &[]),
-        action("answer", &[("text", text())], &[]),
     ];
-    let thought = json!({"type": "string", "maxLength": THOUGHT_CHARACTERS});
-    let action = json!({"anyOf": actions.into_iter().flatten().collect::<Value>()});
-    object(&[("thought", Some(thought)), ("action", Some(action))], &[]).unwrap_or_default()
+    actions.into_iter().flatten().collect()
 }
 
 type Fields<'a> = &'a [(&'a str, Option<Value>)];
