@@ -41,7 +41,7 @@ fn reader(sandbox: &Sandbox, wire: Wire, reads: usize, summary: Reply) -> Server
             _ => say("Read them all."),
         }
     };
-    Server::at("127.0.0.1:0", wire, Value::Null, Box::new(script))
+    Server::at(deaf_address().0, wire, Value::Null, Box::new(script))
 }
 
 fn bodies(server: &Server) -> Vec<Value> {
@@ -91,7 +91,7 @@ fn the_prompt_changes_rarely_and_otherwise_only_grows() {
     sandbox.write("a", "a line of text\n".repeat(200));
     let read =
         |number, _: &Value| call("read_file", json!({"path": "a", "offset": number, "limit": 60}));
-    let server = Server::at("127.0.0.1:0", Wire::OpenAi, Value::Null, Box::new(read));
+    let server = Server::at(deaf_address().0, Wire::OpenAi, Value::Null, Box::new(read));
     sandbox.run(&server, &["--context", "8192", "--max-steps", "60"]);
     let prompts: Vec<_> = bodies(&server)
         .into_iter()

@@ -96,15 +96,9 @@ fn a_local_server_is_waited_for_while_it_starts_and_loads() {
     pty.send("hi");
     pty.expect("Cannot reach Ollama");
     pty.expect("RETRY");
-    drop(socket);
     let script =
         |number, _: &Value| if number < 4 { error(503, "Loading model") } else { say("Hello.") };
-    let server = Server::at(
-        url.trim_start_matches("http://"),
-        Wire::Ollama,
-        small_model(),
-        Box::new(script),
-    );
+    let server = Server::at(socket, Wire::Ollama, small_model(), Box::new(script));
     pty.expect("Hello.");
     assert_eq!(pty.text().matches("Loading model").count(), 1);
     assert!(server.request(4).body.get("format").is_some());

@@ -31,7 +31,7 @@ impl LeadIn {
         signs.split('|').any(|sign| self.line.contains(sign))
     }
 
-    fn introduces(&self) -> bool {
+    pub fn introduces(&self) -> bool {
         self.runs_on || self.line.ends_with([':', '：'])
     }
 

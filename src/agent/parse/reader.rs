@@ -27,7 +27,7 @@ pub fn parse(reply: &str, at_limit: bool) -> Parsed {
     let Reader { mut parsed, marked, spoken, .. } = reader;
     if is_example {
         parsed = Parsed { said: spoken.into(), ..Parsed::default() };
-    } else if marked && !parsed.calls.is_empty() {
+    } else if marked && !parsed.answered {
         parsed.thought.insert_str(0, &std::mem::take(&mut parsed.said));
     }
     parsed.thought = parsed.thought.trim().into();
@@ -247,15 +247,23 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Whether the markers and calls are only part of what the prose has to say.
     fn is_example(&self) -> bool {
-        let Parsed { calls, flaw, invented, .. } = &self.parsed;
-        let broken = matches!(flaw, Some(Flaw::Malformed(_)));
-        let proposes = broken
-            || calls
-                .iter()
-                .any(|call| crate::tools::find(&call.name).is_none_or(|tool| tool.proposes));
-        let shows = |opening: &LeadIn| opening.shows_example(self.followed && !invented, proposes);
-        (broken || !calls.is_empty()) && self.opening.as_ref().is_some_and(shows)
+        let Parsed { calls, flaw, invented, answered, .. } = &self.parsed;
+        let Some(opening) = &self.opening else {
+            return false;
+        };
+        let tools: Vec<_> =
+            calls.iter().filter_map(|call| crate::tools::find(&call.name)).collect();
+        match flaw {
+            Some(Flaw::CutOff | Flaw::OnlyThinking) if calls.is_empty() => false,
+            None if calls.is_empty() && !answered => self.marked && !opening.announces(),
+            None if tools.is_empty() => self.marked && opening.introduces() && !opening.announces(),
+            _ => {
+                let proposes = flaw.is_some() || tools.iter().any(|tool| tool.proposes);
+                opening.shows_example(self.followed && !invented, proposes)
+            }
+        }
     }
 
     /// Whether a call with no marker or tag of its own is meant, and not merely shown.

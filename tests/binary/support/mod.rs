@@ -4,7 +4,10 @@ mod sandbox;
 mod script;
 mod server;
 
+use std::net::{Ipv4Addr, SocketAddrV4, TcpListener};
 use std::time::{Duration, Instant};
+
+use rustix::net;
 
 pub use pty::Pty;
 pub use sandbox::{Run, Sandbox};
@@ -73,10 +76,11 @@ pub fn small_model() -> Value {
     json!({"/api/show": {"capabilities": ["completion"], "model_info": about}})
 }
 
-/// An address on which nothing listens. The port is ours for as long as the socket is.
-pub fn deaf_address() -> (std::net::TcpStream, String) {
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let socket = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+/// A socket that holds an address and does not listen on it, and that address as a URL.
+pub fn deaf_address() -> (TcpListener, String) {
+    let socket = net::socket(net::AddressFamily::INET, net::SocketType::STREAM, None).unwrap();
+    net::bind(&socket, &SocketAddrV4::new(Ipv4Addr::LOCALHOST, 0)).unwrap();
+    let socket = TcpListener::from(socket);
     let url = format!("http://{}", socket.local_addr().unwrap());
     (socket, url)
 }

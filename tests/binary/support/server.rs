@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use super::{Reply, Wire, eventually, rules, say, status};
+use super::{Reply, Wire, deaf_address, eventually, rules, say, status};
 
 #[derive(Clone)]
 pub struct Request {
@@ -47,11 +47,11 @@ impl Server {
         let listed = move |number: usize, _: &Value| {
             script.get(number - 1).cloned().unwrap_or(say("The script is over."))
         };
-        Self::at("127.0.0.1:0", wire, facts, Box::new(listed))
+        Self::at(deaf_address().0, wire, facts, Box::new(listed))
     }
 
-    pub fn at(address: &str, wire: Wire, facts: Value, script: Script) -> Self {
-        let listener = TcpListener::bind(address).unwrap();
+    pub fn at(listener: TcpListener, wire: Wire, facts: Value, script: Script) -> Self {
+        rustix::net::listen(&listener, 64).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let (thoughtful, requests, releases) = Default::default();
         let state = Arc::new(State { wire, script, thoughtful, facts, requests, releases });
