@@ -52,6 +52,9 @@ pub fn block(text: &str, holds_fences: bool) -> Option<Result<(&str, &str), Flaw
                     "it is not clear where its code block ends. Fence the file with four backticks";
                 return Some(Err(Flaw::Malformed(cause.into())));
             }
+            (Some(_), None) if start == 0 && !holds_fences => {
+                return Some(Err(Flaw::Malformed("its code block opens twice".into())));
+            }
             (Some(_), None) => depth += 1,
             (Some(_), Some(_)) => break,
         }
