@@ -9,12 +9,15 @@ mod agent;
 mod bus;
 mod cli;
 mod config;
+mod history;
 mod model;
 mod plain;
 mod policy;
 mod process;
 mod session;
+mod shell;
 mod signal;
+mod syntax;
 #[cfg(test)]
 mod testing;
 mod tools;

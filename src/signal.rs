@@ -21,6 +21,22 @@ impl Termination {
         listeners.collect::<io::Result<_>>().map(Self)
     }
 
+    /// Runs `work`, a program that has the terminal. The signals that keys send are then meant for it.
+    pub async fn unless_ended<T>(&mut self, work: impl Future<Output = T>) -> Result<T, u8> {
+        let from_keys = [SignalKind::interrupt(), SignalKind::quit()]
+            .map(|kind| 128 + kind.as_raw_value() as u8);
+        let mut work = std::pin::pin!(work);
+        loop {
+            tokio::select! {
+                biased;
+                status = self.status() => if !from_keys.contains(&status) {
+                    return Err(status);
+                },
+                done = &mut work => return Ok(done),
+            }
+        }
+    }
+
     /// Waits for one, and gives the exit status that a shell would report for it.
     pub async fn status(&mut self) -> u8 {
         poll_fn(|context| {

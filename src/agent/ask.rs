@@ -76,8 +76,9 @@ impl Agent {
                 (Arc::clone(&self.workspace), prompt.text.clone(), self.budget() / 2);
             let briefing =
                 tokio::task::spawn_blocking(move || briefing::brief(&workspace, &task, budget));
-            let briefing = self.inbox.unless_cancelled(briefing).await?.unwrap_or_default();
+            let (briefing, seen) = self.inbox.unless_cancelled(briefing).await?.unwrap_or_default();
             self.journal.record(Event::Briefing(briefing))?;
+            seen.into_iter().try_for_each(|seen| self.journal.record(Event::Seen(seen)))?;
         }
         self.make_room().await
     }
@@ -141,7 +142,7 @@ impl Agent {
 
     pub(super) fn request(&self) -> Request {
         let (protocol, _) = self.protocol();
-        let facts = self.facts.clone().unwrap_or_default();
+        let facts = self.facts();
         // Having no tools of its own is the best sign we have of a small model.
         let is_small = self.refused.tools || facts.native_tools == Some(false);
         let mut request =

@@ -4,8 +4,9 @@
 use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
-use crate::bus::Briefing;
-use crate::workspace::Workspace;
+use crate::bus::{Briefing, Seen};
+use crate::tools::seen_whole;
+use crate::workspace::{Workspace, is_likely_secret};
 
 /// The search stops here, and goes by what it has seen.
 const TIME: Duration = Duration::from_millis(300);
@@ -17,7 +18,7 @@ const EXTENSIONS: &str = "c cc cfg conf cpp cs css csv go h hpp html ini java js
     mjs php py rb rs sh sql swift toml ts tsx txt vue xml yaml yml";
 
 /// `budget` is the most bytes of file text to include.
-pub fn brief(workspace: &Workspace, task: &str, budget: usize) -> Briefing {
+pub fn brief(workspace: &Workspace, task: &str, budget: usize) -> (Briefing, Vec<Seen>) {
     let deadline = Instant::now() + TIME;
     let all = workspace.resolve(".").and_then(|root| workspace.files(&root, None));
     let in_time = all.into_iter().flatten().take_while(|_| Instant::now() < deadline);
@@ -36,13 +37,13 @@ pub fn brief(workspace: &Workspace, task: &str, budget: usize) -> Briefing {
         let fits = workspace.root().join(path).metadata().is_ok_and(|it| it.len() <= budget as u64);
         let path =
             workspace.resolve(path).ok().filter(|path| fits && !may_be_secret(path.as_str()))?;
-        Some(workspace.read(&path).ok()?.lossy().replace("\r\n", "\n"))
+        workspace.read(&path).ok()
     };
     let deadline = Instant::now() + TIME;
     let others =
         files.iter().filter(|path| !named.contains(path)).take_while(|_| Instant::now() < deadline);
     let mut ranked: Vec<_> =
-        others.filter_map(|path| Some((relevance(&read(path)?, &words), path))).collect();
+        others.filter_map(|path| Some((relevance(&read(path)?.lossy(), &words), path))).collect();
     ranked.sort_by_key(|(score, _)| Reverse(*score));
     // Beside a named file or a name from the code, a shared plain word means nothing.
     let sure = !named.is_empty() || ranked.first().is_some_and(|((names, _), _)| *names > 0);
@@ -50,14 +51,15 @@ pub fn brief(workspace: &Workspace, task: &str, budget: usize) -> Briefing {
         *names > 0 || (!sure && (*plain > 0 || files.len() <= MOST_SHOWN))
     });
 
-    let (mut text, mut shown) = (String::new(), Vec::new());
+    let (mut text, mut shown, mut seen) = (String::new(), Vec::new(), Vec::new());
     for path in named.iter().chain(ranked.iter().map(|(_, path)| *path)) {
         if !workspace.root().join(path).exists() {
             text.push_str(&format!("{path} does not exist yet.\n\n"));
-        } else if let Some(content) =
-            read(path).filter(|it| shown.len() < MOST_SHOWN && text.len() + it.len() <= budget)
+        } else if let Some(content) = read(path)
+            .filter(|it| shown.len() < MOST_SHOWN && text.len() + it.body().len() <= budget)
         {
-            text.push_str(&format!("{path}:\n{}\n\n", fenced(&content)));
+            text.push_str(&format!("{path}:\n{}\n\n", fenced(&content.unix())));
+            seen.push(seen_whole(path, &content));
             shown.push(path.clone());
         }
     }
@@ -72,7 +74,7 @@ pub fn brief(workspace: &Workspace, task: &str, budget: usize) -> Briefing {
             crate::plain::clip(&unshown.join(", "), budget / 2)
         );
     }
-    Briefing { text, named, shown, files: is_whole.then_some(files) }
+    (Briefing { text, named, shown, files: is_whole.then_some(files) }, seen)
 }
 
 /// `content` in a fence longer than any inside it.
@@ -137,18 +139,6 @@ fn relevance(content: &str, words: &[&str]) -> (usize, usize) {
 /// Such a file goes to a model only if the model asks for it, where the user can see that.
 fn may_be_secret(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    let signs = [
-        ".env",
-        ".pem",
-        ".key",
-        "secret",
-        "credential",
-        "password",
-        "id_rsa",
-        "id_ed25519",
-        ".npmrc",
-        ".netrc",
-        ".pypirc",
-    ];
-    signs.iter().any(|sign| name.contains(sign))
+    is_likely_secret(path.as_ref())
+        || [".env", "secret", "credential", "password"].iter().any(|sign| name.contains(sign))
 }

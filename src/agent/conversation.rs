@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 
 use crate::bus::{
-    Briefing, Decider, Ending, Event, Finish, ModelInfo, Proposal, ToolCall, Verdict,
+    Briefing, Decider, Ending, Event, Finish, ModelInfo, Proposal, Seen, ToolCall, Verdict,
 };
 use crate::plain;
 
@@ -27,6 +27,12 @@ pub struct Conversation {
     pub proposals: u64,
     /// Masked output of commands, by the path that the model was given for it.
     pub outputs: HashMap<String, String>,
+    /// The number of the latest turn.
+    pub turns: u32,
+    /// What the model has seen of each file, when it last saw any of it.
+    pub known: HashMap<String, Seen>,
+    /// How many undos and the like it has been told of.
+    pub restorations: usize,
     /// The last turn ended in a failure.
     failed: bool,
 }
@@ -79,6 +85,13 @@ impl Conversation {
                     prompt.briefing = Some(briefing.clone());
                 }
             }
+            Event::Restored { text } => {
+                self.restorations += 1;
+                if let Some(prompt) = self.prompts_mut().next_back() {
+                    prompt.text.push_str(&format!("\n\n({text})"));
+                }
+            }
+            Event::Seen(seen) => self.learn(seen.clone()),
             Event::Model(model) => self.switch_to(model),
             Event::Request { step, .. } => self.steps = *step,
             Event::Reply(reply) => {
@@ -143,6 +156,20 @@ impl Conversation {
         self.turn().next()?.awaits.as_deref()
     }
 
+    /// Parts of one version of a file add up, as far as they touch.
+    fn learn(&mut self, mut seen: Seen) {
+        if let Some(Seen { lines, .. }) =
+            self.known.get(&seen.path).filter(|it| it.hash == seen.hash)
+        {
+            let touch = seen.lines.start <= lines.end && lines.start <= seen.lines.end;
+            seen.lines = match touch {
+                true => lines.start.min(seen.lines.start)..lines.end.max(seen.lines.end),
+                false => std::cmp::max_by_key(lines.clone(), seen.lines, ExactSizeIterator::len),
+            };
+        }
+        self.known.insert(seen.path.clone(), seen);
+    }
+
     fn prompts_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Prompt> {
         self.entries.iter_mut().filter_map(|entry| match entry {
             Entry::Prompt(prompt) => Some(prompt),
@@ -159,6 +186,7 @@ impl Conversation {
     /// A prompt that was cancelled must not read as part of this one. One that failed still stands,
     /// but must not go on failing every request by its size. Sent again as it was, it counts once.
     fn add_prompt(&mut self, text: &str) {
+        self.turns = self.turns.saturating_add(1);
         self.drop_empty_steps();
         if let Some(Entry::Prompt(last)) = self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
             && last.text != text
@@ -231,6 +259,10 @@ impl Conversation {
 }
 
 impl Exchange {
+    pub fn is_command(&self) -> bool {
+        self.call.name == "execute_command"
+    }
+
     pub fn path(&self) -> Option<String> {
         Some(serde_json::from_str::<Value>(&self.call.arguments).ok()?["path"].as_str()?.into())
     }
@@ -268,8 +300,8 @@ impl Step {
             (Event::Proposal { proposal: Proposal::Change(change), .. }, Some(last)) => {
                 last.paths = change.files.iter().map(|file| file.path.to_string()).collect();
             }
-            (Event::Decision { verdict, by, .. }, Some(last)) => {
-                last.decision = Some((*verdict, *by))
+            (Event::Decision(decision), Some(last)) => {
+                last.decision = Some((decision.verdict, decision.by))
             }
             (Event::Observation { ok, text }, Some(last)) => {
                 (last.ok, last.result) = (*ok, text.clone())

@@ -39,11 +39,11 @@ impl Guard {
     pub fn after(&mut self, step: &Step, acted: bool) -> Finding {
         for exchange in &step.exchanges {
             self.changed.extend(exchange.paths.iter().filter(|_| exchange.ok).cloned());
-            let ran = exchange.paths.is_empty()
-                && matches!(exchange.decision, Some((Verdict::Accepted, _)));
+            let ran =
+                exchange.is_command() && matches!(exchange.decision, Some((Verdict::Accepted, _)));
             self.commands += usize::from(ran);
             self.failed_to_write |= exchange.decision.is_none()
-                && ["write_file", "edit_file"].contains(&&*exchange.call.name);
+                && ["write_file", "edit_file", "replace_pattern"].contains(&&*exchange.call.name);
         }
         self.unusable = if acted { 0 } else { self.unusable + 1 };
         if self.unusable >= UNUSABLE {

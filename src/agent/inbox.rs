@@ -11,17 +11,33 @@ pub struct Inbox {
     commands: UnboundedReceiver<Command>,
     /// Stays set to the end of the turn, so that no later action of the same reply runs.
     cancelled: bool,
+    /// These may come at any time, and wait here until the agent next rules on something.
+    permissions: Vec<Command>,
 }
 
 impl Inbox {
     pub fn new(commands: UnboundedReceiver<Command>) -> Self {
-        Self { commands, cancelled: false }
+        Self { commands, cancelled: false, permissions: Vec::new() }
+    }
+
+    pub fn permissions(&mut self) -> Vec<Command> {
+        std::mem::take(&mut self.permissions)
+    }
+
+    /// `command`, unless it is one that is kept for later.
+    fn sort(&mut self, command: Command) -> Option<Command> {
+        if matches!(command, Command::Approve(_) | Command::Allow { .. }) {
+            self.permissions.push(command);
+            return None;
+        }
+        Some(command)
     }
 
     /// `None` once the front end is gone. Anything else is left over from an earlier turn.
     pub async fn prompt(&mut self) -> Option<String> {
         loop {
-            if let Command::Prompt(text) = self.commands.recv().await? {
+            let command = self.commands.recv().await?;
+            if let Some(Command::Prompt(text)) = self.sort(command) {
                 return Some(text);
             }
         }
@@ -36,7 +52,7 @@ impl Inbox {
         while !self.cancelled {
             match self.commands.try_recv() {
                 Ok(Command::Cancel) | Err(TryRecvError::Disconnected) => self.cancelled = true,
-                Ok(_) => {}
+                Ok(command) => drop(self.sort(command)),
                 Err(TryRecvError::Empty) => return Ok(()),
             }
         }
@@ -49,7 +65,7 @@ impl Inbox {
             match self.commands.recv().await {
                 Some(Command::Cancel) | None => self.cancelled = true,
                 Some(command) => {
-                    if let Some(picked) = pick(command) {
+                    if let Some(picked) = self.sort(command).and_then(&pick) {
                         return Ok(picked);
                     }
                 }

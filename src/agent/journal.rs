@@ -21,6 +21,10 @@ impl Journal {
         Self { log, conversation, front_end, announced: false }
     }
 
+    pub fn session(&self) -> &str {
+        self.log.id()
+    }
+
     pub fn conversation(&self) -> &Conversation {
         &self.conversation
     }

@@ -21,8 +21,10 @@ use std::sync::Arc;
 
 use crate::bus::{AgentEnd, Command, Delta, Ending, Event, Finish, ModelInfo};
 use crate::config::Settings;
+use crate::history::History;
 use crate::model::{Client, Facts, ModelError};
 use crate::policy::Policy;
+use crate::process::Sandbox;
 use crate::session::Log;
 use crate::workspace::Workspace;
 use context::Counter;
@@ -37,17 +39,22 @@ pub struct Parts {
     pub settings: Settings,
     pub step_mode: bool,
     pub policy: Policy,
-    pub workspace: Workspace,
+    /// For the commands that run unasked.
+    pub sandbox: Option<Sandbox>,
+    pub workspace: Arc<Workspace>,
+    pub history: Arc<History>,
     pub log: Log,
     /// The events of the session that this one goes on from.
-    pub history: Vec<Event>,
+    pub events: Vec<Event>,
 }
 
 pub struct Agent {
     settings: Settings,
     step_mode: bool,
     policy: Policy,
+    sandbox: Option<Sandbox>,
     workspace: Arc<Workspace>,
+    history: Arc<History>,
     client: Client,
     /// `None` until the server has said.
     facts: Option<Facts>,
@@ -79,13 +86,15 @@ impl Agent {
             settings: parts.settings,
             step_mode: parts.step_mode,
             policy: parts.policy,
-            workspace: Arc::new(parts.workspace),
+            sandbox: parts.sandbox,
+            workspace: parts.workspace,
+            history: parts.history,
             client,
             facts: None,
             refused: Refused::default(),
             found_window: None,
             counter: Counter::default(),
-            journal: Journal::new(parts.log, &parts.history, bus.events),
+            journal: Journal::new(parts.log, &parts.events, bus.events),
             inbox: Inbox::new(bus.commands),
         }
     }
@@ -124,6 +133,8 @@ impl Agent {
 
     async fn work(&mut self, text: String, guard: &mut Guard) -> Result<(), Stop> {
         self.journal.record(Event::Prompt { text })?;
+        self.adopt_permissions()?;
+        self.tell_of_restorations()?;
         for nth in 1..=self.settings.max_steps {
             guard.steps += 1;
             let (intents, finish) = self.ask(nth).await?;
@@ -155,6 +166,15 @@ impl Agent {
         Err(Stop::Guard("there was no answer within the step limit (--max-steps)".into()))
     }
 
+    /// The model would otherwise build on changes that the user has undone.
+    fn tell_of_restorations(&mut self) -> Result<(), Stop> {
+        let conversation = self.journal.conversation();
+        let all =
+            (conversation.turns > 1).then(|| self.history.restorations(self.journal.session()));
+        let mut untold = all.into_iter().flatten().skip(conversation.restorations);
+        untold.try_for_each(|text| self.journal.record(Event::Restored { text }))
+    }
+
     fn answer(&mut self, text: String, finish: Finish, guard: &Guard) -> Result<(), Stop> {
         self.journal.record(Event::Answer { text })?;
         if guard.only_failed_to_write() {
@@ -181,16 +201,16 @@ impl Agent {
     }
 
     fn protocol(&self) -> (Protocol, String) {
-        Protocol::choose(
-            self.settings.protocol,
-            &self.facts.clone().unwrap_or_default(),
-            self.refused,
-        )
+        Protocol::choose(self.settings.protocol, &self.facts(), self.refused)
+    }
+
+    fn facts(&self) -> Facts {
+        self.facts.clone().unwrap_or_default()
     }
 
     /// The window as the user or the server gives it.
     fn stated_window(&self) -> Option<u32> {
-        let facts = self.facts.clone().unwrap_or_default();
+        let facts = self.facts();
         let wanted = self.settings.context.or(facts.window)?;
         Some(wanted.min(facts.largest_window.unwrap_or(u32::MAX)))
     }

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Change, Reply, ToolCall};
+use super::{Approve, Cause, Change, Decision, Proposal, Reply, ToolCall};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -84,10 +84,32 @@ pub enum Event {
         #[serde(flatten)]
         proposal: Proposal,
     },
-    Decision {
-        id: u64,
-        verdict: Verdict,
-        by: Decider,
+    Decision(Decision),
+    /// Nothing was written, because of what someone else `saved` while the proposal waited.
+    Conflict {
+        saved: Change,
+    },
+    /// What has really happened to the project's files, but for `more` of them.
+    Changed {
+        by: Cause,
+        #[serde(flatten)]
+        change: Change,
+        more: usize,
+    },
+    /// The model has been shown, or has itself written, these lines of a file.
+    Seen(Seen),
+    /// The user has undone or redone something, and the model is told with this prompt.
+    Restored {
+        text: String,
+    },
+    /// What goes ahead unasked from here on.
+    Mode {
+        approve: Approve,
+    },
+    /// Commands that start so run unasked from here on.
+    Allowed {
+        prefix: String,
+        for_good: bool,
     },
     Observation {
         ok: bool,
@@ -105,6 +127,69 @@ pub enum Event {
     /// Progress that a later event supersedes. It is never logged.
     #[serde(skip)]
     Live(Delta),
+}
+
+impl Event {
+    /// The change in it, whose content the store has to keep.
+    pub fn change(&self) -> Option<&Change> {
+        match self {
+            Self::Proposal { proposal: Proposal::Change(change), .. }
+            | Self::Decision(Decision { edited: Some(Proposal::Change(change)), .. })
+            | Self::Conflict { saved: change }
+            | Self::Changed { change, .. } => Some(change),
+            _ => None,
+        }
+    }
+
+    pub fn change_mut(&mut self) -> Option<&mut Change> {
+        match self {
+            Self::Proposal { proposal: Proposal::Change(change), .. }
+            | Self::Decision(Decision { edited: Some(Proposal::Change(change)), .. })
+            | Self::Conflict { saved: change }
+            | Self::Changed { change, .. } => Some(change),
+            _ => None,
+        }
+    }
+
+    /// The words for one that is only ever a line in a trace.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Masked { through, .. } => format!("masked the results up to step {through}"),
+            Self::Summarised { through, text } => {
+                format!("summarised the steps up to {through}:\n{text}")
+            }
+            Self::Restored { text } => format!("told the model: {text}"),
+            Self::Mode { approve } => format!("approve {}: {}", approve.name(), approve.meaning()),
+            Self::Allowed { prefix, for_good } => {
+                let span = if *for_good { "for good" } else { "in this session" };
+                format!("commands that start with `{prefix}` run unasked {span}")
+            }
+            Self::Changed { by, change, more } => {
+                let who = match by {
+                    Cause::Command => "the command",
+                    Cause::Formatter => "the formatter",
+                    Cause::Linter => "the linter",
+                    _ => "the edit",
+                };
+                let files = match more {
+                    0 => change.summary(),
+                    _ => crate::plain::counted(change.files.len() + more, "file"),
+                };
+                format!("{who} changed {files}")
+            }
+            _ => String::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Seen {
+    pub path: String,
+    /// Of all its bytes.
+    pub hash: String,
+    /// Counted from 0.
+    pub lines: std::ops::Range<usize>,
+    pub total: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -130,6 +215,8 @@ pub enum Delta {
     DraftText(Side, String),
     /// The last lines of the running command's output.
     Output(String),
+    /// The project is being saved ahead of a command.
+    Checkpointing,
     /// The model is writing notes on the earlier steps.
     Summarising,
     /// The agent has stopped ahead of this, and waits for [`super::Command::Continue`].
@@ -188,54 +275,6 @@ impl Action {
     pub fn target(&self) -> &str {
         let given = |name: &&str| self.args.get(*name)?.as_str();
         Self::TARGETS.iter().find_map(given).unwrap_or("")
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Proposal {
-    Change(Change),
-    Command {
-        command: String,
-        /// Absolute, and inside the project.
-        folder: String,
-        timeout_seconds: u64,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Accepted,
-    Rejected,
-    Cancelled,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Decider {
-    User,
-    /// The `--approve` mode.
-    Approve,
-    DryRun,
-    /// It needed a keypress, and the run has no keyboard.
-    Headless,
-}
-
-impl Verdict {
-    /// `accepted`, or `rejected (dry run)`.
-    pub fn describe(self, by: Decider) -> String {
-        let verdict = match self {
-            Self::Accepted => "accepted",
-            Self::Rejected => "rejected",
-            Self::Cancelled => "cancelled",
-        };
-        match by {
-            Decider::User => verdict.into(),
-            Decider::Approve => format!("{verdict} (--approve)"),
-            Decider::DryRun => "only shown (--dry-run)".into(),
-            Decider::Headless => "refused (nobody to ask; see --approve)".into(),
-        }
     }
 }
 

@@ -4,24 +4,30 @@
 //! them is bounded at its source: a reply has a size limit, and command output is sampled.
 
 mod event;
+mod proposal;
 mod reply;
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-pub use event::{
-    Action, Briefing, Decider, Delta, Ending, Event, ModelInfo, Proposal, Side, Verdict,
-};
+pub use event::{Action, Briefing, Delta, Ending, Event, ModelInfo, Seen, Side};
+pub use proposal::{Choice, Decider, Decision, Proposal, Run, Verdict};
 pub use reply::{Finish, Reply, ToolCall, Usage};
 
-pub use crate::workspace::{Change, DiffRow, FileChange};
+pub use crate::config::Approve;
+pub use crate::history::{Cause, Plan, Wish};
+pub use crate::workspace::{CONTEXT, Change, DiffRow, FileChange, Part, edits};
 
 #[derive(Debug, PartialEq)]
 pub enum Command {
     Prompt(String),
-    /// Answers the proposal with this id. One for any other id is ignored.
-    Decide {
-        id: u64,
-        accept: bool,
+    /// Answers the proposal with its id. One for any other id is ignored.
+    Decide(Decision),
+    /// Counts from the next proposal on.
+    Approve(Approve),
+    /// Lets commands that start so run unasked.
+    Allow {
+        prefix: crate::shell::Prefix,
+        for_good: bool,
     },
     /// Goes on from a stop in step mode.
     Continue,
@@ -46,17 +52,23 @@ pub fn connect() -> (FrontEnd, AgentEnd) {
     (FrontEnd { commands, events }, agent)
 }
 
-/// A question about past sessions. It is answered even while a turn runs, or with no model.
+/// Something about past work. It is answered even while a turn runs, or with no model.
 #[derive(Debug, PartialEq)]
 pub enum Query {
     Sessions,
     Trace(String),
+    Plan(Wish),
+    CarryOut(Plan),
+    StoreSize,
 }
 
 #[derive(Debug)]
 pub enum Found {
     Sessions(Vec<SessionSummary>),
     Trace(Vec<Event>),
+    Plan(Plan),
+    /// For the user.
+    Said(String),
 }
 
 #[derive(Clone, Debug)]

@@ -2,16 +2,20 @@
 
 mod narrate;
 mod print;
+mod restore;
 mod run;
 mod screen;
 mod sessions;
+mod store;
 mod trace;
+mod trust;
 mod wiring;
 
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::bus::Wish;
 use crate::config::Layer;
 
 const NOT_FINISHED: u8 = 1;
@@ -21,6 +25,7 @@ const EXAMPLES: &str = "\
 Examples:
   stepglass --model qwen3:8b                       the full screen, on a local Ollama
   stepglass run --approve edits \"fix the typo\"     headless; edits go ahead, commands do not
+  stepglass undo                                   take back what the latest turn changed
   stepglass trace 3f9a --step 2                    one step of a past session
 
 Exit status: 0 answered, 1 not finished, 2 bad usage or settings, 130 interrupted.";
@@ -45,6 +50,10 @@ struct Flags {
     #[arg(long, global = true)]
     dry_run: bool,
 
+    /// Let commands that run unasked write only in the project and the temp folder (Linux)
+    #[arg(long, global = true)]
+    sandbox: bool,
+
     /// Stop before each request and each action
     #[arg(long, global = true)]
     step_mode: bool,
@@ -66,6 +75,16 @@ enum Command {
     Sessions(sessions::Sessions),
     /// Print every step of a session
     Trace(trace::Trace),
+    /// Take back the file changes of this project's latest turn; --dry-run shows them
+    Undo(restore::Restore),
+    /// Restore what the last undo took back
+    Redo(restore::Restore),
+    /// Write the rest of a change that a crash cut short
+    Finish(restore::Restore),
+    /// Show how much room checkpoints take, or prune them
+    Store(store::Store),
+    /// Let this project's .stepglass.toml run commands, allow them and name a server
+    Trust(trust::Trust),
 }
 
 /// An error that reaches here arose before any work began: it is one of usage or of settings.
@@ -76,6 +95,11 @@ pub fn main() -> ExitCode {
         Some(Command::Run(run)) => run.execute(&flags),
         Some(Command::Sessions(sessions)) => sessions.execute(),
         Some(Command::Trace(trace)) => trace.execute(),
+        Some(Command::Undo(restore)) => restore.execute(Wish::Undo, &flags),
+        Some(Command::Redo(restore)) => restore.execute(Wish::Redo, &flags),
+        Some(Command::Finish(restore)) => restore.execute(Wish::Finish, &flags),
+        Some(Command::Store(store)) => store.execute(flags.dry_run),
+        Some(Command::Trust(trust)) => trust.execute(),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         print::note(&format!("stepglass: {error:#}\n"));

@@ -1,7 +1,10 @@
 //! Events as lines of plain text, for a run's progress and for a printed trace.
 
-use crate::bus::{Action, DiffRow, Ending, Event, FileChange, Proposal, Reply};
+use crate::bus::{
+    Action, CONTEXT, Cause, Change, Choice, DiffRow, Ending, Event, FileChange, Proposal, Reply,
+};
 use crate::plain;
+use crate::syntax::Syntax;
 
 const LABEL_WIDTH: usize = 9;
 
@@ -26,12 +29,10 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
             model.name, model.provider, model.protocol, model.reason
         ),
         Event::Briefing(briefing) => entry("Context", &briefing.describe()),
-        Event::Masked { through, .. } => {
-            entry("Context", &format!("masked the results up to step {through}"))
+        Event::Masked { .. } | Event::Summarised { .. } | Event::Restored { .. } => {
+            entry("Context", &shorten(&event.describe()))
         }
-        Event::Summarised { through, text } => {
-            entry("Context", &shorten(&format!("summarised the steps up to {through}:\n{text}")))
-        }
+        Event::Mode { .. } | Event::Allowed { .. } => entry("Setting", &event.describe()),
         Event::Warning { text } => entry("Warning", text),
         Event::Retry { cause, wait_ms, .. } => {
             entry("Retry", &format!("{cause}. Trying again within {} s.", wait_ms.div_ceil(1000)))
@@ -51,13 +52,20 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
         Event::Thought { text } | Event::Remark { text } => entry("Thought", &shorten(text)),
         Event::Action(action) => entry("Action", &call(action, detail)),
         Event::Correction { text, .. } => entry("Told", &shorten(text)),
-        Event::Proposal { proposal: Proposal::Change(change), .. } => {
-            entry("Proposed", &change.files.iter().map(unified).collect::<String>())
+        Event::Proposal { proposal, .. } => entry("Proposed", &proposed(proposal)),
+        Event::Decision(decision) => {
+            let edited =
+                decision.edited.iter().filter(|_| decision.choices.contains(&Choice::Edited));
+            entry("Decision", &decision.describe_fully())
+                + &entry("Edited", &edited.map(proposed).collect::<String>())
         }
-        Event::Proposal { proposal: Proposal::Command { command, folder, .. }, .. } => {
-            entry("Proposed", &format!("$ {command}\nin {folder}"))
+        Event::Conflict { saved } => {
+            entry("Conflict", &format!("saved meanwhile: {}", unified(saved)))
         }
-        Event::Decision { verdict, by, .. } => entry("Decision", &verdict.describe(*by)),
+        Event::Changed { by: Cause::Edit, .. } | Event::Seen(_) => String::new(),
+        Event::Changed { change, .. } => {
+            entry("Changed", &shorten(&format!("{}\n{}", event.describe(), unified(change))))
+        }
         Event::Observation { ok: true, text } => entry("Observed", &shorten(text)),
         Event::Observation { ok: false, text } => entry("Failed", &shorten(text)),
         Event::Answer { text } => entry("Answer", text),
@@ -94,19 +102,34 @@ fn cost(reply: &Reply) -> String {
     }
 }
 
-fn unified(file: &FileChange) -> String {
-    let (added, removed) = file.counts();
-    let gone = if file.after.is_none() { " deleted" } else { "" };
-    let mut diff = format!("{}{gone} +{added} −{removed}\n", file.path);
+fn proposed(proposal: &Proposal) -> String {
+    match proposal {
+        Proposal::Change(change) => unified(change),
+        Proposal::Command(run) => format!("$ {}\n{}\n{}", run.command, run.setting(), run.coverage),
+        Proposal::Read { path, is } => format!("read {path}, which is {is}"),
+    }
+}
+
+pub fn unified(change: &Change) -> String {
+    change.listed().map(|(_, file)| unified_file(file)).collect()
+}
+
+fn unified_file(file: &FileChange) -> String {
+    let notes = file.remarks().into_iter().chain(file.syntax.map(Syntax::describe));
+    let mut diff = notes.fold(file.summary(), |heading, note| format!("{heading}, {note}")) + "\n";
     let Some((before, after)) = file.texts() else {
-        return diff + "(its content is missing from the store)\n";
+        return diff;
     };
     let (before, after) = (before.lossy(), after.lossy());
     let (old, new): (Vec<_>, Vec<_>) = (before.lines().collect(), after.lines().collect());
-    for row in file.rows(old.len(), new.len()) {
+    let natures = file.natures();
+    for row in file.rows(CONTEXT, old.len(), new.len()) {
         diff.push_str(&match row {
-            DiffRow::Hunk(0) => continue,
-            DiffRow::Hunk(_) => "    ⋮\n".into(),
+            DiffRow::Hunk(hunk) => match (hunk, natures[hunk]) {
+                (_, Some(nature)) => format!("    ⋮ {nature}\n"),
+                (0, None) => continue,
+                (_, None) => "    ⋮\n".into(),
+            },
             DiffRow::Same { new: at, .. } => format!("{:5}  {}\n", at + 1, new[at]),
             DiffRow::Removed { old: at } => format!("{:5} -{}\n", at + 1, old[at]),
             DiffRow::Added { new: at } => format!("{:5} +{}\n", at + 1, new[at]),

@@ -1,7 +1,7 @@
 //! Standard output and error. Either may be a terminal, if only at the end of a pipe, so no control
 //! character is ever written to them as it is.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use crate::bus::Event;
 use crate::plain;
@@ -13,6 +13,22 @@ pub fn out(text: &str) -> io::Result<()> {
 /// Progress and errors. There is nowhere to report that this failed.
 pub fn note(text: &str) {
     let _ = io::stderr().write_all(shown(text).as_bytes());
+}
+
+/// Asks the user, who has to be at a terminal.
+pub fn confirm(question: &str) -> anyhow::Result<bool> {
+    anyhow::ensure!(
+        io::stdin().is_terminal(),
+        "there is no terminal to ask at. Add --yes to go ahead."
+    );
+    note(&format!("{question} Type yes to go ahead: "));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    let agrees = answer.trim().eq_ignore_ascii_case("yes");
+    if !agrees {
+        note("Left as it was.\n");
+    }
+    Ok(agrees)
 }
 
 fn shown(text: &str) -> String {

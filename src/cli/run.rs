@@ -8,7 +8,6 @@ use clap::Args;
 use super::narrate::{Detail, narrate};
 use super::{Flags, NOT_FINISHED, print, wiring};
 use crate::bus::{self, Command, Ending, Event, FrontEnd};
-use crate::config::Folders;
 use crate::signal::Termination;
 
 #[derive(Args)]
@@ -31,13 +30,17 @@ impl Run {
             !flags.step_mode,
             "--step-mode waits for keys, so it needs the full screen. Leave out `run`."
         );
-        let folders = Folders::find()?;
-        let parts = wiring::parts(flags, &folders, false)?;
+        let parts = wiring::Project::open(flags)?.parts(flags, false)?;
+        parts
+            .settings
+            .notices
+            .iter()
+            .for_each(|notice| print::note(&format!("stepglass: {notice}\n")));
         let endpoint = parts.settings.endpoint.clone().with_context(|| {
             format!(
                 "no model is set up. Name one with --model (and --provider, unless it is in \
                  Ollama), set BASE_URL and MODEL_NAME, or put `model = \"…\"` in {}",
-                folders.config_file().display()
+                parts.settings.config_file.display()
             )
         })?;
         let runtime = wiring::runtime()?;

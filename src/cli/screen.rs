@@ -6,14 +6,16 @@ use std::sync::Arc;
 use anyhow::ensure;
 
 use super::{Flags, print, wiring};
-use crate::bus::{self, ModelInfo};
-use crate::config::{Approve, Folders, ProtocolChoice};
+use crate::bus::{self, Found, ModelInfo, Query};
+use crate::config::ProtocolChoice;
+use crate::process;
 use crate::session::Archive;
 use crate::ui;
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
-    let folders = Folders::find()?;
-    let parts = wiring::parts(flags, &folders, true)?;
+    let project = wiring::Project::open(flags)?;
+    let (data, history) = (project.folders.data.clone(), Arc::clone(&project.history));
+    let parts = project.parts(flags, true)?;
     ensure!(
         stdin().is_terminal() && stdout().is_terminal(),
         "the full screen needs a terminal. In a script, use: stepglass run \"TASK\""
@@ -22,7 +24,7 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     let project = wiring::project_name(&parts.workspace);
     let launch = ui::Launch {
         project: project.clone(),
-        config_file: folders.config_file().display().to_string(),
+        config_file: settings.config_file.display().to_string(),
         model: settings.endpoint.as_ref().map(|endpoint| ModelInfo {
             name: endpoint.model.clone(),
             protocol: match settings.protocol {
@@ -34,16 +36,24 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
             ..ModelInfo::default()
         }),
         max_steps: settings.max_steps,
-        mode: match settings.approve {
-            _ if flags.dry_run => Some("dry run"),
-            Approve::None => None,
-            Approve::Edits => Some("edits unasked"),
-            Approve::All => Some("all unasked"),
-        },
-        history: parts.history.clone(),
+        approve: settings.approve,
+        dry_run: flags.dry_run,
+        editor: process::editor(),
+        notices: settings.notices.clone(),
+        history: parts.events.clone(),
     };
-    let archive = Archive::at(&folders.data);
-    let librarian = Arc::new(move |query| archive.answer(&project, &query));
+    let archive = Archive::at(&data);
+    let librarian = Arc::new(move |query| {
+        Ok(match query {
+            Query::Sessions => Found::Sessions(archive.list(Some(&project))?),
+            Query::Trace(id) => Found::Trace(archive.load(&id)?),
+            Query::Plan(wish) => {
+                Found::Plan(history.recover("/").and_then(|_| history.plan(wish))?)
+            }
+            Query::CarryOut(plan) => Found::Said(history.carry_out(&plan)?),
+            Query::StoreSize => Found::Said(super::store::size(&data)?),
+        })
+    });
 
     let runtime = wiring::runtime()?;
     let (front_end, agent_end) = bus::connect();

@@ -1,7 +1,8 @@
 //! Puts an agent together, and runs it on a thread of its own so that nothing it does can hold up
 //! the front end.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use anyhow::Context;
@@ -10,11 +11,21 @@ use tokio::runtime::{Builder, Runtime};
 use super::Flags;
 use crate::agent::{Agent, Parts};
 use crate::bus::AgentEnd;
-use crate::config::{Endpoint, Folders, Settings};
+use crate::config::{Approve, Endpoint, Folders, PROJECT_FILE, ProjectFile, Settings};
+use crate::history::{self, History};
 use crate::model::Client;
 use crate::policy::Policy;
+use crate::process::Sandbox;
 use crate::session::{Archive, Log};
 use crate::workspace::Workspace;
+
+/// The current folder, with its settings and its past.
+pub struct Project {
+    pub folders: Folders,
+    workspace: Arc<Workspace>,
+    settings: Settings,
+    pub history: Arc<History>,
+}
 
 pub fn project() -> anyhow::Result<Workspace> {
     Workspace::open(Path::new(".")).context("cannot open the current folder")
@@ -25,14 +36,71 @@ pub fn project_name(workspace: &Workspace) -> String {
     workspace.root().to_string_lossy().into_owned()
 }
 
+pub fn project_file(
+    workspace: &Workspace,
+    folders: &Folders,
+) -> anyhow::Result<Option<ProjectFile>> {
+    ProjectFile::read(workspace.root(), &history::project_folder(&folders.data, workspace.root()))
+}
+
 pub fn runtime() -> anyhow::Result<Runtime> {
     Builder::new_current_thread().enable_all().build().context("cannot start")
 }
 
-pub fn parts(flags: &Flags, folders: &Folders, attended: bool) -> anyhow::Result<Parts> {
-    let settings = Settings::load(&flags.settings, folders)?;
-    let workspace = project()?;
-    let project = project_name(&workspace);
+impl Project {
+    pub fn open(flags: &Flags) -> anyhow::Result<Self> {
+        let (folders, workspace) = (Folders::find()?, Arc::new(project()?));
+        let settings =
+            Settings::load(&flags.settings, project_file(&workspace, &folders)?, &folders)?;
+        let history =
+            Arc::new(History::new(Arc::clone(&workspace), &folders.data, settings.checkpoints));
+        Ok(Self { folders, workspace, settings, history })
+    }
+
+    /// `attended` if there is a screen. The user is to be told of the settings' `notices`.
+    pub fn parts(self, flags: &Flags, attended: bool) -> anyhow::Result<Parts> {
+        let Self { folders, workspace, mut settings, history } = self;
+        let (log, events) = log(flags, &folders, project_name(&workspace))?;
+        let recovered = history.recover(if attended { "/" } else { "stepglass " });
+        settings.notices.extend(recovered.unwrap_or_else(|error| vec![format!("{error:#}")]));
+
+        let wants_sandbox = flags.sandbox || settings.commands.sandbox == Some(true);
+        let writable =
+            settings.commands.writable.iter().filter_map(|it| workspace.locate(it.to_str()?));
+        let sandbox = wants_sandbox
+            .then(|| Sandbox::new(writable.chain([workspace.root().into()]).collect()))
+            .flatten();
+        let lacks_sandbox = wants_sandbox && sandbox.is_none();
+        settings.notices.extend(lacks_sandbox.then(|| {
+            "There is no sandbox: it needs Linux 6.2 or later with Landlock switched on. So no command runs unasked.".into()
+        }));
+        let policy = Policy {
+            approve: settings.approve,
+            dry_run: flags.dry_run,
+            attended,
+            has_reviewer: settings.reviewer.is_some(),
+            allowed: settings.commands.allow.clone(),
+            lacks_sandbox,
+            guarded: guarded(&workspace, &folders),
+        };
+        Ok(Parts {
+            settings,
+            step_mode: flags.step_mode,
+            policy,
+            sandbox,
+            workspace,
+            history,
+            log,
+            events,
+        })
+    }
+}
+
+fn log(
+    flags: &Flags,
+    folders: &Folders,
+    project: String,
+) -> anyhow::Result<(Log, Vec<crate::bus::Event>)> {
     let archive = Archive::at(&folders.data);
     let resumed = match flags.continue_latest {
         true => {
@@ -41,31 +109,49 @@ pub fn parts(flags: &Flags, folders: &Folders, attended: bool) -> anyhow::Result
         }
         false => flags.resume.clone(),
     };
-    let (log, history) = match resumed {
-        Some(id) => Log::resume(archive, project, &id)?,
-        None => (Log::new(archive, project), Vec::new()),
+    match resumed {
+        Some(id) => Log::resume(archive, project, &id),
+        None => Ok((Log::new(archive, project), Vec::new())),
+    }
+}
+
+/// Where settings, sessions and git's own files really are, for those that are in the project.
+fn guarded(workspace: &Workspace, folders: &Folders) -> Vec<PathBuf> {
+    let dot_git = workspace.root().join(".git");
+    let pointer = dot_git.is_file().then(|| std::fs::read_to_string(&dot_git).ok()).flatten();
+    let git_folder = pointer.and_then(|text| Some(text.strip_prefix("gitdir:")?.trim().into()));
+    let own = [
+        folders.config.clone(),
+        folders.config_file(),
+        folders.data.clone(),
+        PROJECT_FILE.into(),
+        ".git/hooks".into(),
+        dot_git,
+    ];
+    let inside = |path: PathBuf| match workspace.locate(path.to_str()?)? {
+        around if workspace.root().starts_with(&around) => Some(PathBuf::new()),
+        within => within.strip_prefix(workspace.root()).ok().map(Path::to_owned),
     };
-    let inside = |folder: &Path| {
-        let path = workspace.resolve(folder.to_str()?).ok()?;
-        Some(if path.as_str() == "." { "" } else { path.as_str() }.into())
-    };
-    let own = [&folders.config, &folders.config_file(), &folders.data];
-    let policy = Policy {
-        approve: settings.approve,
-        dry_run: flags.dry_run,
-        attended,
-        own_folders: own.into_iter().filter_map(|it| inside(it)).collect(),
-    };
-    Ok(Parts { settings, step_mode: flags.step_mode, policy, workspace, log, history })
+    own.into_iter().chain(git_folder).filter_map(inside).collect()
 }
 
 /// The thread ends when the front end is dropped. Join it before exiting: it may have a command
 /// to stop, and a last event to log.
 pub fn start(parts: Parts, endpoint: Endpoint, bus: AgentEnd) -> anyhow::Result<JoinHandle<()>> {
     let runtime = runtime()?;
+    let Policy { attended, has_reviewer, approve, allowed, dry_run, .. } = &parts.policy;
+    let may_run = !dry_run
+        && (*attended || *has_reviewer || *approve != Approve::None || !allowed.is_empty());
     let serve = move || {
-        let client = Client::new(endpoint, &parts.settings);
-        runtime.block_on(Agent::new(parts, client, bus).serve());
+        let history = Arc::clone(&parts.history);
+        std::thread::scope(|scope| {
+            // The first checkpoint reads every file. If it fails, the next one says why.
+            let first = || drop(history.checkpoints().take());
+            let _ = may_run.then(|| std::thread::Builder::new().spawn_scoped(scope, first));
+            let client = Client::new(endpoint, &parts.settings);
+            runtime.block_on(Agent::new(parts, client, bus).serve());
+            history.abandon_checkpoints();
+        });
         // A cancelled search or name lookup may still be winding down.
         runtime.shutdown_background();
     };

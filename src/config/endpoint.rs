@@ -103,7 +103,7 @@ impl Endpoint {
 }
 
 /// With no provider named, an address with an API path is taken for a chat-completions server.
-fn implied(address: Option<&String>) -> Provider {
+pub(super) fn implied(address: Option<&String>) -> Provider {
     match address {
         Some(address) if ["/v1", "/api/v"].iter().any(|it| address.contains(it)) => {
             Provider::Openai

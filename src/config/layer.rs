@@ -3,11 +3,15 @@
 use std::fmt;
 use std::io;
 use std::num::{NonZeroU32, NonZeroU64};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use clap::{Args, ValueEnum};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+
+use crate::shell::Prefix;
+
+const LARGEST_FILE: u64 = 1 << 20;
 
 #[derive(Args, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -51,6 +55,73 @@ pub struct Layer {
 
     #[arg(skip)]
     pub min_free_memory: Option<u64>,
+
+    #[arg(skip)]
+    pub commands: Commands,
+
+    #[arg(skip)]
+    pub after_write: Vec<AfterWrite>,
+
+    #[arg(skip)]
+    pub checkpoints: Checkpoints,
+
+    #[arg(skip)]
+    pub review: Review,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct Commands {
+    pub allow: Vec<Prefix>,
+    pub sandbox: Option<bool>,
+    pub writable: Vec<PathBuf>,
+}
+
+/// Commands for the files that a change has written.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AfterWrite {
+    pub glob: Glob,
+    pub format: Option<String>,
+    pub lint: Option<String>,
+}
+
+/// In the syntax of .gitignore.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Glob(ignore::gitignore::Gitignore);
+
+impl TryFrom<String> for Glob {
+    type Error = ignore::Error;
+
+    fn try_from(glob: String) -> Result<Self, Self::Error> {
+        ignore::gitignore::GitignoreBuilder::new("")
+            .add_line(None, glob.trim_start_matches("./"))?
+            .build()
+            .map(Self)
+    }
+}
+
+impl Glob {
+    pub fn matches(&self, relative: &str) -> bool {
+        self.0.matched_path_or_any_parents(relative, false).is_ignore()
+    }
+}
+
+/// In MiB.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct Checkpoints {
+    pub largest_file: Option<u64>,
+    pub largest_tree: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct Review {
+    pub command: Option<String>,
+    /// In seconds.
+    pub timeout: Option<NonZeroU64>,
 }
 
 fn positive(given: &str) -> Result<NonZeroU32, &'static str> {
@@ -86,13 +157,33 @@ pub enum ProtocolChoice {
     Schema,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Approve {
     #[default]
     None,
     Edits,
     All,
+}
+
+impl Approve {
+    pub const ALL: [Self; 3] = [Self::None, Self::Edits, Self::All];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Edits => "edits",
+            Self::All => "all",
+        }
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::None => "every change and command is asked for",
+            Self::Edits => "changes go ahead unasked, and commands are asked for",
+            Self::All => "changes and commands go ahead unasked",
+        }
+    }
 }
 
 impl fmt::Display for Provider {
@@ -102,17 +193,70 @@ impl fmt::Display for Provider {
     }
 }
 
+/// `None` if there is no such file.
+pub(super) fn read_text(path: &Path) -> anyhow::Result<Option<String>> {
+    let is_plausible = path.metadata().map_or(true, |it| it.is_file() && it.len() <= LARGEST_FILE);
+    ensure!(is_plausible, "{} is not a regular file of up to 1 MiB. Remove it.", path.display());
+    match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+            Err(anyhow!("{} is not UTF-8. Save it as UTF-8.", path.display()))
+        }
+        other => other.map(Some).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
 impl Layer {
     /// A file that does not exist says nothing.
     pub(super) fn read(path: &Path) -> anyhow::Result<Self> {
-        let text = match std::fs::read_to_string(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                return Err(anyhow!("{} is not UTF-8. Save it as UTF-8.", path.display()));
-            }
-            other => other.with_context(|| format!("cannot read {}", path.display()))?,
-        };
-        toml::from_str(&text).map_err(|error| {
+        Self::parse(&read_text(path)?.unwrap_or_default(), path)
+    }
+
+    /// What this file and a `weaker` one say together.
+    pub(super) fn over(self, mut weaker: Self) -> Self {
+        // An address and a model are only meant for the provider that they were written with.
+        if self.base_url.is_some() || self.provider.is_some_and(|it| it != weaker.server()) {
+            weaker.model = weaker.model.clone().filter(|_| self.server() == weaker.server());
+            weaker.base_url = None;
+        }
+        let (timeouts, fallback) = (self.timeouts, weaker.timeouts);
+        Self {
+            provider: self.provider.or(weaker.provider.filter(|_| self.base_url.is_none())),
+            base_url: self.base_url.or(weaker.base_url),
+            model: self.model.or(weaker.model),
+            protocol: self.protocol.or(weaker.protocol),
+            context: self.context.or(weaker.context),
+            max_steps: self.max_steps.or(weaker.max_steps),
+            approve: self.approve.or(weaker.approve),
+            max_output: self.max_output.or(weaker.max_output),
+            timeouts: Timeouts {
+                first_token: timeouts.first_token.or(fallback.first_token),
+                between_tokens: timeouts.between_tokens.or(fallback.between_tokens),
+                command: timeouts.command.or(fallback.command),
+                server_start: timeouts.server_start.or(fallback.server_start),
+            },
+            retries: self.retries.or(weaker.retries),
+            min_free_memory: self.min_free_memory.or(weaker.min_free_memory),
+            commands: Commands {
+                allow: [self.commands.allow, weaker.commands.allow].concat(),
+                sandbox: self.commands.sandbox.or(weaker.commands.sandbox),
+                writable: [self.commands.writable, weaker.commands.writable].concat(),
+            },
+            after_write: [self.after_write, weaker.after_write].concat(),
+            checkpoints: Checkpoints {
+                largest_file: self.checkpoints.largest_file.or(weaker.checkpoints.largest_file),
+                largest_tree: self.checkpoints.largest_tree.or(weaker.checkpoints.largest_tree),
+            },
+            review: weaker.review,
+        }
+    }
+
+    fn server(&self) -> Provider {
+        self.provider.unwrap_or_else(|| super::endpoint::implied(self.base_url.as_ref()))
+    }
+
+    pub(super) fn parse(text: &str, path: &Path) -> anyhow::Result<Self> {
+        toml::from_str(text).map_err(|error| {
             // Not the error's own display, which quotes the line: that may hold a key.
             let start = error.span().map_or(0, |span| span.start);
             let line = text.bytes().take(start).filter(|&it| it == b'\n').count() + 1;

@@ -1,8 +1,10 @@
-//! Flags, environment and the user's file, resolved into one checked value.
+//! Flags, environment and the two files, resolved into one checked value.
 
 mod address;
+mod edit;
 mod endpoint;
 mod layer;
+mod project;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,8 +12,12 @@ use std::time::Duration;
 use anyhow::Context;
 
 pub use address::OLLAMA_PORT;
+pub use edit::allow;
 pub use endpoint::{Endpoint, KEY_VARIABLES};
-pub use layer::{Approve, Layer, ProtocolChoice, Provider};
+pub use layer::{AfterWrite, Approve, Commands, Layer, ProtocolChoice, Provider};
+pub use project::{PROJECT_FILE, ProjectFile};
+
+use crate::workspace::Limits;
 
 /// No timeout can be set above a day.
 pub const LONGEST_WAIT_SECONDS: u64 = 86_400;
@@ -31,6 +37,14 @@ pub struct Settings {
     pub retries: u32,
     /// In bytes.
     pub min_free_memory: u64,
+    pub commands: Commands,
+    pub after_write: Vec<AfterWrite>,
+    pub checkpoints: Limits,
+    pub reviewer: Option<String>,
+    pub reviewer_timeout: Duration,
+    pub config_file: PathBuf,
+    /// What the user is to be told of settings that do not count.
+    pub notices: Vec<String>,
 }
 
 /// Where this user's settings and sessions live.
@@ -52,17 +66,21 @@ impl Folders {
 }
 
 impl Settings {
-    pub fn load(flags: &Layer, folders: &Folders) -> anyhow::Result<Self> {
-        let file = Layer::read(&folders.config_file())?;
-        Self::resolve(flags, &|name| std::env::var(name).ok(), &file)
-    }
-
-    fn resolve(flags: &Layer, environment: endpoint::Lookup, file: &Layer) -> anyhow::Result<Self> {
+    pub fn load(
+        flags: &Layer,
+        project: Option<ProjectFile>,
+        folders: &Folders,
+    ) -> anyhow::Result<Self> {
+        let (project, notices) = project.map(ProjectFile::in_force).unwrap_or_default();
+        let config_file = folders.config_file();
+        let file = project.over(Layer::read(&config_file)?);
+        let bytes =
+            |mebibytes: Option<u64>, default| mebibytes.unwrap_or(default).saturating_mul(1 << 20);
         let wait = |seconds: Option<std::num::NonZeroU64>, default| {
             Duration::from_secs(seconds.map_or(default, u64::from).min(LONGEST_WAIT_SECONDS))
         };
         Ok(Self {
-            endpoint: Endpoint::resolve(flags, environment, file)?,
+            endpoint: Endpoint::resolve(flags, &|name| std::env::var(name).ok(), &file)?,
             protocol: flags.protocol.or(file.protocol).unwrap_or_default(),
             context: flags.context.or(file.context).map(u32::from),
             max_output: file.max_output.map(u32::from),
@@ -75,7 +93,17 @@ impl Settings {
                 file.timeouts.server_start.unwrap_or(8).min(LONGEST_WAIT_SECONDS),
             ),
             retries: file.retries.unwrap_or(4),
-            min_free_memory: file.min_free_memory.unwrap_or(200).saturating_mul(1 << 20),
+            min_free_memory: bytes(file.min_free_memory, 200),
+            commands: file.commands,
+            after_write: file.after_write,
+            checkpoints: Limits {
+                file: bytes(file.checkpoints.largest_file, 32),
+                tree: bytes(file.checkpoints.largest_tree, 2048),
+            },
+            reviewer: file.review.command.filter(|command| !command.trim().is_empty()),
+            reviewer_timeout: wait(file.review.timeout, 3600),
+            config_file,
+            notices,
         })
     }
 }

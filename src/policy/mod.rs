@@ -1,23 +1,30 @@
-//! What may go ahead unasked.
+//! What may go ahead unasked, and who is asked about the rest.
 
 use std::path::{Path, PathBuf};
 
 use crate::bus::{Decider, FileChange, Proposal};
-use crate::config::Approve;
+use crate::config::{Approve, PROJECT_FILE};
+use crate::shell::{self, Prefix};
 
 pub struct Policy {
     pub approve: Approve,
     pub dry_run: bool,
     /// Somebody is at the keyboard.
     pub attended: bool,
-    /// stepglass's own settings and sessions, relative to the project, where it contains them.
-    pub own_folders: Vec<PathBuf>,
+    /// The user's config names a command that decides when nobody is.
+    pub has_reviewer: bool,
+    pub allowed: Vec<Prefix>,
+    /// Unasked commands are to be confined, and this system cannot do that.
+    pub lacks_sandbox: bool,
+    /// stepglass's own settings and sessions, and where git keeps its own, relative to the project.
+    pub guarded: Vec<PathBuf>,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Ruling {
-    Allow,
-    Ask,
+    Allow(Decider),
+    AskUser,
+    AskReviewer,
     Refuse(Decider),
 }
 
@@ -25,27 +32,56 @@ impl Policy {
     pub fn rule(&self, proposal: &Proposal) -> Ruling {
         let unasked = match proposal {
             Proposal::Change(change) => {
-                self.approve != Approve::None && !change.files.iter().any(|it| self.guards(it))
+                let is_guarded = change.files.iter().any(|file| self.guards(file));
+                (self.approve != Approve::None && !is_guarded).then_some(Decider::Approve)
             }
-            Proposal::Command { .. } => self.approve == Approve::All,
+            Proposal::Command(_) if self.lacks_sandbox => None,
+            Proposal::Command(_) if self.approve == Approve::All => Some(Decider::Approve),
+            Proposal::Command(run) => {
+                shell::is_allowed(&run.command, &self.allowed).then_some(Decider::Rule)
+            }
+            Proposal::Read { .. } => None,
         };
-        if self.dry_run {
-            Ruling::Refuse(Decider::DryRun)
-        } else if unasked {
-            Ruling::Allow
-        } else if self.attended {
-            Ruling::Ask
-        } else {
-            Ruling::Refuse(Decider::Headless)
+        match unasked {
+            _ if self.dry_run && !matches!(proposal, Proposal::Read { .. }) => {
+                Ruling::Refuse(Decider::DryRun)
+            }
+            Some(by) => Ruling::Allow(by),
+            None if self.attended => Ruling::AskUser,
+            None if self.has_reviewer && !self.dry_run => Ruling::AskReviewer,
+            None => Ruling::Refuse(Decider::Headless),
         }
     }
 
     /// A git hook or a changed setting turns an edit into a command, so these always ask.
     fn guards(&self, file: &FileChange) -> bool {
         let path: &Path = file.path.as_ref();
-        let guarded = |name: &std::ffi::OsStr| {
-            name.eq_ignore_ascii_case(".git") || name.eq_ignore_ascii_case(".stepglass.toml")
+        let is_special = |name: &std::ffi::OsStr| {
+            name.eq_ignore_ascii_case(".git") || name.eq_ignore_ascii_case(PROJECT_FILE)
         };
-        path.iter().any(guarded) || self.own_folders.iter().any(|own| path.starts_with(own))
+        path.iter().any(is_special) || self.guarded.iter().any(|guarded| path.starts_with(guarded))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bus::Run;
+
+    #[test]
+    fn with_no_sandbox_to_be_had_no_command_runs_unasked() {
+        let command = Proposal::Command(Run { command: "ls".into(), ..Run::default() });
+        let mut policy = Policy {
+            approve: Approve::All,
+            dry_run: false,
+            attended: true,
+            has_reviewer: false,
+            allowed: vec!["ls".to_owned().try_into().unwrap()],
+            lacks_sandbox: false,
+            guarded: Vec::new(),
+        };
+        assert_eq!(policy.rule(&command), Ruling::Allow(Decider::Approve));
+        policy.lacks_sandbox = true;
+        assert_eq!(policy.rule(&command), Ruling::AskUser);
     }
 }

@@ -3,9 +3,11 @@
 //! A command gets a session of its own: it cannot reach the user's terminal, and everything that it
 //! starts can be ended together.
 
+mod editor;
 mod output;
+mod sandbox;
 
-use std::io;
+use std::io::{self, Seek, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
@@ -16,7 +18,9 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::time::{Instant, sleep_until, timeout};
 
+pub use editor::{edit, editor};
 pub use output::Output;
+pub use sandbox::Sandbox;
 
 use crate::config::KEY_VARIABLES;
 
@@ -32,6 +36,33 @@ pub enum Exit {
     TimedOut,
 }
 
+#[derive(Clone, Copy)]
+pub struct Invocation<'a> {
+    pub command: &'a str,
+    /// The shell's `"$@"`.
+    pub arguments: &'a [String],
+    pub folder: &'a Path,
+    pub input: Option<&'a str>,
+    pub limit: Duration,
+    pub sandbox: Option<&'a Sandbox>,
+}
+
+impl<'a> Invocation<'a> {
+    pub fn new(command: &'a str, folder: &'a Path, limit: Duration) -> Self {
+        Self { command, arguments: &[], folder, input: None, limit, sandbox: None }
+    }
+}
+
+impl Exit {
+    pub fn describe(&self, limit: Duration) -> String {
+        match self {
+            Self::Code(code) => format!("Exit status {code}"),
+            Self::Signal(signal) => format!("Killed by signal {signal}"),
+            Self::TimedOut => format!("Timed out after {} s, and was stopped", limit.as_secs()),
+        }
+    }
+}
+
 /// Ends the whole process group when dropped, which is also how a command is cancelled.
 struct Group(Box<dyn ChildWrapper>);
 
@@ -41,17 +72,21 @@ impl Drop for Group {
     }
 }
 
-/// Runs `command` through the shell, with its standard output and error going to `output` in the
+/// Runs a command through the shell, with its standard output and error going to `output` in the
 /// order written. `watch` sees `output` now and then while it grows.
 pub async fn run(
-    command: &str,
-    folder: &Path,
-    limit: Duration,
+    invocation: Invocation<'_>,
     output: &mut Output,
     mut watch: impl FnMut(&Output),
 ) -> io::Result<Exit> {
-    let (mut group, mut pipe) = spawn(command, folder)?;
-    let deadline = Instant::now() + limit;
+    let runtime = tokio::runtime::Handle::current();
+    let start = || {
+        let _entered = runtime.enter();
+        spawn(invocation)
+    };
+    let (mut group, mut pipe) =
+        invocation.sandbox.map_or_else(start, |sandbox| sandbox.within(start))?;
+    let deadline = Instant::now() + invocation.limit;
     let mut buffer = vec![0; 64 << 10];
     let mut open = true;
     let mut sample_at = None;
@@ -82,13 +117,26 @@ pub async fn run(
     Ok(exit)
 }
 
-fn spawn(command: &str, folder: &Path) -> io::Result<(Group, pipe::Receiver)> {
+fn spawn(invocation: Invocation) -> io::Result<(Group, pipe::Receiver)> {
+    let Invocation { command, arguments, folder, input, .. } = invocation;
+    // From a file, so that it may be read in part, or not at all.
+    let from_file = |text: &str| {
+        let mut file = tempfile::tempfile()?;
+        file.write_all(text.as_bytes())?;
+        file.rewind().map(|()| Stdio::from(file))
+    };
+    let input = input.map_or(Ok(Stdio::null()), from_file)?;
     // Models write bash, and /bin/sh is often dash.
     let shell = ["/bin/bash", "/bin/sh"].into_iter().find(|it| Path::new(it).exists());
     let (reader, writer) = io::pipe()?;
-    let mut process = tokio::process::Command::new(shell.unwrap_or("sh"));
-    process.args(["-c", "--", command]).current_dir(folder).env("PWD", folder);
-    process.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    let shell = shell.unwrap_or("sh");
+    let mut process = tokio::process::Command::new(shell);
+    process
+        .args(["-c", "--", command, shell])
+        .args(arguments)
+        .current_dir(folder)
+        .env("PWD", folder);
+    process.stdin(input).stdout(writer.try_clone()?).stderr(writer);
     for name in KEY_VARIABLES {
         process.env_remove(name);
     }

@@ -9,7 +9,7 @@ use anyhow::{Context, bail};
 use serde::Serialize;
 
 use super::{Archive, VERSION};
-use crate::bus::{Event, Proposal, Verdict};
+use crate::bus::Event;
 
 pub struct Log {
     archive: Archive,
@@ -68,6 +68,10 @@ impl Log {
         Ok((log, history))
     }
 
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
     pub fn path(&self) -> PathBuf {
         self.archive.log_path(&self.id)
     }
@@ -80,12 +84,8 @@ impl Log {
     /// A change's content goes to the store ahead of the line that names it, and an acceptance is
     /// on the disk before this returns, since its effect comes next.
     pub fn append(&mut self, event: &Event) -> io::Result<()> {
-        if let Event::Proposal { proposal: Proposal::Change(change), .. } = event {
-            for file in &change.files {
-                for blob in file.before.iter().chain(&file.after) {
-                    self.archive.store.save(blob)?;
-                }
-            }
+        if let Some(change) = event.change() {
+            self.archive.store.save(&change.files)?;
         }
         let file = match self.file.take() {
             Some(file) => file,
@@ -98,13 +98,13 @@ impl Log {
         file.write_all(text.as_bytes())?;
         self.torn = false;
         match event {
-            Event::Decision { verdict: Verdict::Accepted, .. } => file.sync_data(),
+            Event::Decision(decision) if decision.verdict.lets_through() => file.sync_data(),
             _ => Ok(()),
         }
     }
 
     fn create(&self) -> io::Result<File> {
-        super::create_private_folder(&self.archive.logs)?;
+        crate::workspace::create_private_folder(&self.archive.logs)?;
         let mut options = File::options();
         options.append(true).create_new(true).mode(0o600);
         let mut file = options.open(self.path())?;

@@ -3,19 +3,15 @@
 
 mod log;
 mod read;
-mod store;
 
-use std::fs::DirBuilder;
-use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 pub use log::Log;
 
-use store::Store;
+use crate::workspace::Store;
 
 /// The format that this build writes, and the newest that it reads.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// Every session of this user.
 #[derive(Clone)]
@@ -27,15 +23,10 @@ pub struct Archive {
 impl Archive {
     /// Nothing is created until a session begins.
     pub fn at(data_folder: &Path) -> Self {
-        Self { logs: data_folder.join("sessions"), store: Store::at(data_folder.join("store")) }
+        Self { logs: data_folder.join("sessions"), store: Store::at(data_folder) }
     }
 
     fn log_path(&self, id: &str) -> PathBuf {
         self.logs.join(format!("{id}.jsonl"))
     }
-}
-
-/// Sessions hold the user's source code, so nobody else may read them.
-fn create_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }

@@ -1,21 +1,15 @@
 //! Lists and loads stored sessions.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 
 use anyhow::{Context, bail};
 
 use super::{Archive, VERSION};
-use crate::bus::{Event, Found, Proposal, Query, SessionSummary};
+use crate::bus::{Event, FileChange, SessionSummary};
 
 impl Archive {
-    pub fn answer(&self, project: &str, query: &Query) -> anyhow::Result<Found> {
-        Ok(match query {
-            Query::Sessions => Found::Sessions(self.list(Some(project))?),
-            Query::Trace(id) => Found::Trace(self.load(id)?),
-        })
-    }
-
     /// The sessions of `project`, or of all projects, latest first.
     pub fn list(&self, project: Option<&str>) -> anyhow::Result<Vec<SessionSummary>> {
         let ids = self.ids()?.into_iter();
@@ -25,13 +19,34 @@ impl Archive {
         Ok(sessions)
     }
 
-    /// Every event of the session whose id starts with `id`. A damaged line costs only that line.
+    /// Every event of the session whose id starts with `id`, with the content of its changes.
     pub fn load(&self, id: &str) -> anyhow::Result<Vec<Event>> {
+        let mut events = self.events(id)?;
+        events
+            .iter_mut()
+            .filter_map(Event::change_mut)
+            .for_each(|it| self.store.fill(&mut it.files));
+        Ok(events)
+    }
+
+    /// The content that the sessions since `cutoff` show.
+    pub fn content_since(&self, cutoff: jiff::Timestamp) -> anyhow::Result<HashSet<blake3::Hash>> {
+        let mut hashes = HashSet::new();
+        for session in self.list(None)?.iter().filter(|session| session.updated >= cutoff) {
+            let events = self.events(&session.id)?;
+            let files = events.iter().filter_map(Event::change).flat_map(|change| &change.files);
+            hashes.extend(files.flat_map(FileChange::versions).filter_map(|it| it.content.hash()));
+        }
+        Ok(hashes)
+    }
+
+    /// A damaged line costs only that line.
+    fn events(&self, id: &str) -> anyhow::Result<Vec<Event>> {
         let path = self.log_path(&self.find(id)?);
         let failed = || format!("cannot read {}", path.display());
         let bytes = fs::read(&path).with_context(failed)?;
         let lines = bytes.split(|&byte| byte == b'\n');
-        let mut events: Vec<Event> = lines.flat_map(serde_json::from_slice).collect();
+        let events: Vec<Event> = lines.flat_map(serde_json::from_slice).collect();
         match events.first() {
             Some(Event::Session { version, .. }) if *version <= VERSION => {}
             Some(Event::Session { version, .. }) => bail!(
@@ -39,14 +54,6 @@ impl Archive {
                  Upgrade stepglass to open it."
             ),
             _ => bail!("{} is not a session log: its first line is damaged", path.display()),
-        }
-        for event in &mut events {
-            if let Event::Proposal { proposal: Proposal::Change(change), .. } = event {
-                for file in &mut change.files {
-                    let blobs = file.before.iter_mut().chain(&mut file.after);
-                    blobs.for_each(|blob| self.store.fill(blob));
-                }
-            }
         }
         Ok(events)
     }

@@ -1,13 +1,12 @@
-use std::path::PathBuf;
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Context, Outcome, Refusal, Tool};
-use crate::bus::Proposal;
-use crate::workspace::{Change, FileChange};
+use crate::workspace::{Change, FileChange, FileError, ProjectPath};
 
-/// Delete a text file.
+/// Delete a file.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeleteFile {
@@ -16,13 +15,28 @@ pub struct DeleteFile {
 
 impl Tool for DeleteFile {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
-        let path = context.workspace.resolve(&self.path)?;
-        // Resolved, the path names the link's target, which is not what was asked for.
-        if PathBuf::from_iter(context.workspace.root().join(&self.path).components()).is_symlink() {
-            return Err(Refusal(format!("That is a link to {path}. Remove it with a command.")));
+        // Resolved whole, a link's path would name its target, which is not what was asked for.
+        let given = Path::new(&self.path);
+        let path = match given
+            .parent()
+            .and_then(Path::to_str)
+            .zip(given.file_name().and_then(|it| it.to_str()))
+        {
+            Some((folder, name)) => {
+                ProjectPath::within(Some(&context.workspace.resolve(folder)?), name)
+            }
+            None => context.workspace.resolve(&self.path)?,
+        };
+        let before =
+            context.workspace.version(&path)?.ok_or(FileError::Missing(path.to_string()))?;
+        if before.is_folder() {
+            return Err(Refusal(format!(
+                "{path} is a folder. Delete its files, or use a command."
+            )));
         }
-        let before = context.workspace.read(&path)?;
-        let files = vec![FileChange::new(path, Some(&before), None)?];
-        Ok(Outcome::Propose(Proposal::Change(Change { files })))
+        context.workspace.check_writable(&path)?;
+        Ok(Outcome::change(Change {
+            files: vec![FileChange::between(path, Some(before), None).compared()],
+        }))
     }
 }

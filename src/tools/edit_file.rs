@@ -1,61 +1,109 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Context, Outcome, Refusal, Tool};
+use super::matching::{self, Edited, Miss, Wanted};
+use super::{Context, Knowledge, Outcome, Refusal, Tool};
 use crate::plain;
-use crate::workspace::FILE_LIMIT;
+use crate::workspace::{ProjectPath, Text, is_likely_secret};
 
-/// Replace text in a file.
+/// Replace `old`, or else a range of lines, with `new`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EditFile {
     path: String,
     /// Copied exactly from the file. Must occur once.
-    old: String,
+    old: Option<String>,
     new: String,
     /// Replace every occurrence
     all: Option<bool>,
+    /// From 1
+    start_line: Option<usize>,
+    /// Included
+    end_line: Option<usize>,
 }
 
 impl Tool for EditFile {
+    fn check(&self) -> Result<(), &'static str> {
+        match (&self.old, self.start_line.and(self.end_line)) {
+            (None, None) => Err("missing field `old`, or else `start_line` and `end_line`"),
+            _ => Ok(()),
+        }
+    }
+
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         let path = context.workspace.resolve(&self.path)?;
         let before = context.workspace.read(&path)?;
-        if self.old.is_empty() {
-            return Err(Refusal(
-                "`old` is empty. To add text, put a neighbouring line in `old`, and that line \
-                 together with the added text in `new`."
-                    .into(),
-            ));
-        }
-        let (places, overlaps) = before.find(&self.old);
-        if places.is_empty() {
+        // Some servers make a model fill in every argument, and it then gives "" and 0.
+        let range = self.start_line.zip(self.end_line).filter(|&range| range != (0, 0));
+        let Edited { text, forgiven } =
+            match (self.old.as_deref().filter(|old| !old.is_empty()), range) {
+                (Some(old), _) => self.by_text(old, range, &path, &before)?,
+                (None, Some(range)) => self.by_lines(range, &path, &before, context)?,
+                (None, None) => {
+                    return Err(Refusal(
+                    "`old` is empty. To add text, put a neighbouring line in `old`, and that line \
+                     together with the added text in `new`."
+                        .into(),
+                ));
+                }
+            };
+        context.propose(path, Some(&before), &text, forgiven)
+    }
+}
+
+impl EditFile {
+    fn by_text(
+        &self,
+        old: &str,
+        range: Option<(usize, usize)>,
+        path: &ProjectPath,
+        before: &Text,
+    ) -> Result<Edited, Refusal> {
+        let within = range.map(|(first, last)| first..last.saturating_add(1));
+        let wanted = Wanted { old, new: &self.new, all: self.all == Some(true), within };
+        let hint = || {
+            let closest =
+                matching::closest(before, old).filter(|_| !is_likely_secret(path.as_ref()));
+            closest.unwrap_or("Read the file, and copy the text exactly.".into())
+        };
+        matching::edit(before, &wanted).map_err(|miss| {
+            Refusal(match miss {
+                Miss::Nowhere => format!("`old` was not found in {path}. {}", hint()),
+                Miss::Nesting => format!("`old` is in {path} only with its lines nested in another way. {}", hint()),
+                Miss::Several(lines) => format!(
+                    "`old` occurs more than once in {path}, from line {}. Add neighbouring lines to make it unique, or set `all`.",
+                    Vec::from_iter(lines.iter().map(usize::to_string)).join(", ")
+                ),
+                Miss::Unsafe(cause) => format!("{path} was not changed. {cause}"),
+            })
+        })
+    }
+
+    fn by_lines(
+        &self,
+        (first, last): (usize, usize),
+        path: &ProjectPath,
+        before: &Text,
+        context: &Context,
+    ) -> Result<Edited, Refusal> {
+        let total = before.lines().len();
+        if first == 0 || last < first - 1 || last > total {
+            let length = plain::counted(total, "line");
             return Err(Refusal(format!(
-                "`old` was not found in {path}. Read the file, and copy the text exactly, \
-                 indentation included."
+                "{path} has {length}, counted from 1, so it has no lines {first}-{last}."
             )));
         }
-        if (places.len() > 1 || overlaps) && self.all != Some(true) {
-            let line = |place: &std::ops::Range<usize>| before.line_at(place.start).to_string();
-            let mut lines: Vec<_> = places.iter().take(8).map(line).collect();
-            lines.dedup();
+        if (first, last) == (1, total) {
+            context.check_overwrite(path, before)?;
+        } else if context.knowledge(path, before) == Knowledge::Stale {
             return Err(Refusal(format!(
-                "`old` occurs more than once in {path}, from line {}. Add neighbouring lines to \
-                 make it unique, or set `all`.",
-                lines.join(", ")
+                "{path} has changed since you read it, so its lines may have moved. Read it again."
             )));
         }
-        if before.may_split_character(&places) {
-            return Err(Refusal(format!(
-                "{path} is not UTF-8, and `old` may start in the middle of one of its characters. \
-                 Start it with a space, or at the start of a line."
-            )));
-        }
-        if places.len().saturating_mul(self.new.len()) as u64 > FILE_LIMIT {
-            let limit = plain::size(FILE_LIMIT);
-            return Err(Refusal(format!("That would make {path} larger than {limit}.")));
-        }
-        let after = before.replaced(&places, &self.new);
-        super::propose(path, Some(&before), &after, &self.new)
+        let text = before.retyped(first - 1..last, &self.new);
+        Ok(Edited {
+            text: text.map_err(|cause| Refusal(format!("{path} was not changed. {cause}")))?,
+            forgiven: Vec::new(),
+        })
     }
 }

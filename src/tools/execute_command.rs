@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Context, Outcome, Refusal, Tool};
-use crate::bus::Proposal;
+use crate::bus::Run;
 use crate::config::LONGEST_WAIT_SECONDS;
 
 /// Run a shell command, with no input. Gives its exit status and output.
@@ -33,10 +33,11 @@ impl Tool for ExecuteCommand {
             Some(seconds) if seconds > 0.0 => (seconds.ceil() as u64).min(LONGEST_WAIT_SECONDS),
             _ => context.command_timeout_seconds,
         };
-        Ok(Outcome::Propose(Proposal::Command {
+        Ok(Outcome::Command(Run {
             command: self.command.clone(),
             folder: folder.to_string_lossy().into_owned(),
             timeout_seconds,
+            ..Run::default()
         }))
     }
 }

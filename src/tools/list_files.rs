@@ -14,9 +14,13 @@ pub struct ListFiles {
 }
 
 impl Tool for ListFiles {
+    fn reads(&self) -> Option<&str> {
+        self.path.as_deref()
+    }
+
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
-        let start = context.workspace.resolve(self.path.as_deref().unwrap_or("."))?;
-        let files = context.workspace.files(&start, self.glob.as_deref())?;
+        let (workspace, start) = context.readable(self.path.as_deref().unwrap_or("."))?;
+        let files = workspace.files(&start, self.glob.as_deref())?;
         let mut files: Vec<_> = files.take_while(|_| !context.cancelled.is_cancelled()).collect();
         // Where not all fit, the top of the tree says more than the depths of its first folder.
         files.sort_by_cached_key(|path| path.components().count());

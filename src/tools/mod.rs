@@ -2,28 +2,34 @@
 //! or gives the agent a proposal.
 
 mod call;
+mod context;
 mod delete_file;
 mod edit_file;
 mod execute_command;
 mod list_files;
+mod matching;
+mod placeholder;
 mod read_file;
+mod replace_pattern;
+mod revert_change;
 mod schema;
 mod search_code;
 mod spelling;
 mod write_file;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use tokio_util::sync::CancellationToken;
 
 pub use call::{Call, Invalid};
+pub use context::{Context, clearance, seen_whole};
 pub use spelling::Repairs;
 
-use crate::bus::Proposal;
-use crate::workspace::{Change, FileChange, FileError, ProjectPath, Text, Workspace};
+use crate::bus::{Run, Seen};
+use crate::workspace::{Change, FileError};
+use context::Knowledge;
 
 /// In the order in which the model is told of them.
 pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
@@ -33,7 +39,9 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<search_code::SearchCode>("search_code", "search grep searchcodebase codebasesearch searchfiles grepsearch codesearch"),
         entry::<write_file::WriteFile>("write_file", "write createfile writetofile savefile").proposing(),
         entry::<edit_file::EditFile>("edit_file", "edit strreplace replaceinfile searchreplace").proposing(),
+        entry::<replace_pattern::ReplacePattern>("replace_pattern", "replaceall findandreplace").proposing(),
         entry::<delete_file::DeleteFile>("delete_file", "removefile").proposing(),
+        entry::<revert_change::RevertChange>("revert_change", "revert").proposing(),
         entry::<execute_command::ExecuteCommand>("execute_command", "bash shell exec execute runcommand runshell runshellcommand runterminalcmd execcommand terminal").proposing(),
     ]
 });
@@ -51,24 +59,36 @@ pub fn find(name: &str) -> Option<&'static Entry> {
 /// A tool's checked arguments. The doc comments on the type and its fields are what the model is
 /// told, so every word in them is paid for in every request.
 pub trait Tool: Send {
-    fn run(&self, context: &Context) -> Result<Outcome, Refusal>;
-}
+    /// What the types of the arguments cannot say.
+    fn check(&self) -> Result<(), &'static str> {
+        Ok(())
+    }
 
-pub struct Context {
-    pub workspace: Arc<Workspace>,
-    /// About how many bytes an observation may take.
-    pub budget: usize,
-    pub command_timeout_seconds: u64,
-    /// The masked output that the call's path names, if it names one.
-    pub recalled: Option<String>,
-    /// Tools that may take long look at this as they go.
-    pub cancelled: CancellationToken,
+    /// The path whose content the model would get.
+    fn reads(&self) -> Option<&str> {
+        None
+    }
+
+    fn run(&self, context: &Context) -> Result<Outcome, Refusal>;
 }
 
 pub enum Outcome {
     /// Its first line sums it up, and is all that a narrow trace shows.
     Text(String),
-    Propose(Proposal),
+    /// The same, for some lines of a project file.
+    Lines(String, Seen),
+    /// `notes` say what was forgiven or passed over in drawing it up.
+    Change {
+        change: Change,
+        notes: Vec<String>,
+    },
+    Command(Run),
+}
+
+impl Outcome {
+    fn change(change: Change) -> Self {
+        Self::Change { change, notes: Vec::new() }
+    }
 }
 
 /// Why a tool could not do as asked, worded for the model.
@@ -107,7 +127,7 @@ fn entry<T: Tool + JsonSchema + DeserializeOwned + 'static>(
         description,
         full_schema,
         parse: |args| match serde_path_to_error::deserialize::<_, T>(args) {
-            Ok(tool) => Ok(Box::new(tool)),
+            Ok(tool) => tool.check().map(|()| Box::new(tool) as _).map_err(String::from),
             Err(error) => Err(error.to_string()),
         },
     }
@@ -136,27 +156,4 @@ impl Entry {
     fn fields(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.full_schema["properties"].as_object().into_iter().flatten()
     }
-}
-
-/// Proposes that the file at `path` become `after`, which has `new_text` in it.
-fn propose(
-    path: ProjectPath,
-    before: Option<&Text>,
-    after: &Text,
-    new_text: &str,
-) -> Result<Outcome, Refusal> {
-    if before == Some(after) {
-        return Err(Refusal(format!("That would change nothing: {path} already reads so.")));
-    }
-    if new_text.contains('\0') {
-        return Err(Refusal("The new text holds a NUL byte. Only text can be written.".into()));
-    }
-    if before.is_some_and(|text| !text.is_unicode()) && !new_text.is_ascii() {
-        return Err(Refusal(format!(
-            "{path} is not UTF-8, so only ASCII can safely be written to it. \
-             Use edit_file on a part that is plain ASCII."
-        )));
-    }
-    let files = vec![FileChange::new(path, before, Some(after))?];
-    Ok(Outcome::Propose(Proposal::Change(Change { files })))
 }

@@ -1,7 +1,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Context, Outcome, Refusal, Tool};
+use super::{Context, Outcome, Refusal, Tool, seen_whole};
+use crate::bus::Seen;
 use crate::plain;
 
 /// Read a text file. A long one comes in parts.
@@ -16,13 +17,21 @@ pub struct ReadFile {
 }
 
 impl Tool for ReadFile {
+    fn reads(&self) -> Option<&str> {
+        Some(&self.path)
+    }
+
     // Lines carry no numbers: what the model copies into an edit must be the file's own text.
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         if let Some(output) = &context.recalled {
             return Ok(Outcome::Text(output.clone()));
         }
-        let path = context.workspace.resolve(&self.path)?;
-        let text = context.workspace.read(&path)?;
+        let (workspace, path) = context.readable(&self.path)?;
+        let text = workspace.read(&path)?;
+        let path = workspace
+            .root()
+            .strip_prefix(context.workspace.root())
+            .map_or(self.path.clone(), |_| path.to_string());
         let content = text.lossy();
         let total = content.lines().count();
         let first = self.offset.unwrap_or(1).max(1);
@@ -35,7 +44,7 @@ impl Tool for ReadFile {
 
         let limit = self.limit.filter(|&limit| limit > 0).unwrap_or(total);
         let mut shown = String::new();
-        let mut last = first - 1;
+        let (mut last, mut is_cut) = (first - 1, false);
         for line in content.lines().skip(first - 1).take(limit) {
             if last >= first && shown.len() + line.len() > context.budget {
                 break;
@@ -44,6 +53,7 @@ impl Tool for ReadFile {
             shown.push('\n');
             shown.push_str(&plain::clip(line, context.budget));
             if line.len() > context.budget {
+                is_cut = true;
                 let size = plain::size(line.len() as u64);
                 shown.push_str(&format!("\n[Line {last} is too long to show whole: {size}.]"));
             }
@@ -58,6 +68,8 @@ impl Tool for ReadFile {
         };
         let caveat =
             if text.is_unicode() { "" } else { ", not UTF-8: other bytes show as \u{fffd}" };
-        Ok(Outcome::Text(format!("{path} ({part}{caveat}){shown}")))
+        let lines = first - 1..if is_cut { first - 1 } else { last };
+        let seen = Seen { lines, ..seen_whole(&path, &text) };
+        Ok(Outcome::Lines(format!("{path} ({part}{caveat}){shown}"), seen))
     }
 }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::{Context, Outcome, Refusal, Tool};
 use crate::plain;
+use crate::workspace::is_likely_secret;
 
 const LINE_BYTES: usize = 240;
 /// A file with a longer line than this is searched only up to it.
@@ -24,16 +25,23 @@ pub struct SearchCode {
 
 #[derive(Deserialize, JsonSchema, PartialEq)]
 #[serde(rename_all = "lowercase")]
-enum Mode {
+pub enum Mode {
     Text,
     Regex,
 }
 
 impl Tool for SearchCode {
+    fn reads(&self) -> Option<&str> {
+        self.path.as_deref()
+    }
+
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         let matcher = self.matcher()?;
-        let workspace = &context.workspace;
-        let start = workspace.resolve(self.path.as_deref().unwrap_or("."))?;
+        let (workspace, start) = context.readable(self.path.as_deref().unwrap_or("."))?;
+        // A secret is searched only if it is the very file that the user has allowed.
+        let is_open = |path: &std::path::PathBuf| {
+            !is_likely_secret(path) || context.cleared == Some(workspace.root().join(path))
+        };
         let mut searcher = SearcherBuilder::new()
             .binary_detection(BinaryDetection::quit(0))
             .heap_limit(Some(LONGEST_LINE))
@@ -42,7 +50,9 @@ impl Tool for SearchCode {
         let mut files_with_matches = Vec::new();
         let mut listing = String::new();
         let going = || !context.cancelled.is_cancelled();
-        for path in workspace.files(&start, self.glob.as_deref())?.take_while(|_| going()) {
+        for path in
+            workspace.files(&start, self.glob.as_deref())?.take_while(|_| going()).filter(is_open)
+        {
             let earlier = matches;
             let sink = sinks::Lossy(|number, line| {
                 matches += 1;

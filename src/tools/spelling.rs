@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// Each with its other names, in lower case and with no separators.
-const ARGUMENTS: [(&str, &[&str]); 15] = [
+const ARGUMENTS: [(&str, &[&str]); 18] = [
     (
         "path",
         &[
@@ -32,6 +32,9 @@ const ARGUMENTS: [(&str, &[&str]); 15] = [
     ("old", &["oldstring", "oldstr", "oldtext", "oldcontent", "oldcode", "search", "find"]),
     ("new", &["newstring", "newstr", "newtext", "newcontent", "newcode", "replace", "replacement"]),
     ("all", &["replaceall", "alloccurrences"]),
+    ("start_line", &["start", "linestart", "fromline", "firstline"]),
+    ("end_line", &["end", "lineend", "toline", "lastline"]),
+    ("replacement", &["replace", "new", "replacewith"]),
     ("command", &["cmd", "commandline", "shellcommand", "script"]),
     ("cwd", &["workingdirectory", "workingdir", "workdir", "directory", "dir"]),
     ("background", &["runinbackground", "isbackground"]),

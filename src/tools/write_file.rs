@@ -2,7 +2,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Context, Outcome, Refusal, Tool};
-use crate::workspace::Text;
 
 /// Create a file, with any missing folders, or replace all of its content.
 #[derive(Deserialize, JsonSchema)]
@@ -21,13 +20,23 @@ impl Tool for WriteFile {
         }
         let path = context.workspace.resolve(&self.path)?;
         let before = context.workspace.read_if_present(&path)?;
-        let after = match &before {
-            None => Text::default().rewritten(&self.content),
-            Some(_) if self.create_only == Some(true) => {
+        if let Some(before) = &before {
+            if self.create_only == Some(true) {
                 return Err(Refusal(format!("{path} already exists.")));
             }
-            Some(before) => before.rewritten(&self.content),
+            context.workspace.check_writable(&path)?;
+            context.check_overwrite(&path, before)?;
+        }
+        let present = before.clone().unwrap_or_default();
+        let after = match present.refuses(&self.content) {
+            None => Ok(present.rewritten(&self.content)),
+            // Lines that were only shown with U+FFFD in them may be coming back as they were.
+            Some(_) if !present.is_unicode() => {
+                present.retyped(0..present.lines().len(), &self.content)
+            }
+            Some(cause) => Err(cause),
         };
-        super::propose(path, before.as_ref(), &after, &self.content)
+        let after = after.map_err(|cause| Refusal(format!("{path} was not written. {cause}")))?;
+        context.propose(path, before.as_ref(), &after, Vec::new())
     }
 }

@@ -3,7 +3,10 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::review::Purpose;
 use super::text::Motion;
+use Act::InReview;
+use Deciding::{Change, Command, Past, Read, Whole};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pane {
@@ -20,9 +23,12 @@ pub enum Act {
     Quit,
     Cancel,
     Continue,
-    Decide(bool),
-    DecideAll(bool),
+    /// Gives the keyboard to the proposal that waits.
     Review,
+    InReview(ReviewAct),
+    SwitchSides,
+    Widen(isize),
+    Modes,
     Cycle(isize),
     Move(Motion),
     Step(isize),
@@ -35,11 +41,41 @@ pub enum Act {
     Back,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ReviewAct {
+    Decide(bool),
+    DecideRest(bool),
+    Edit,
+    EditInPlace,
+    Comment,
+    Split,
+    Allow,
+    Hunk(isize),
+    File(isize),
+    Close,
+    NewLine,
+    Submit,
+    Abandon,
+}
+
+/// What the review that has the keyboard is of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Deciding {
+    Change,
+    Command,
+    Read,
+    /// What a turn has changed.
+    Past,
+    /// An undo or the like.
+    Whole,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Situation {
-    /// The help or the picker is open.
+    /// The help, the picker or a menu is open.
     pub overlay: bool,
     pub picker: bool,
+    pub menu: bool,
     /// The prompt has the keyboard.
     pub typing: bool,
     pub prompt_empty: bool,
@@ -50,17 +86,30 @@ pub struct Situation {
     pub paused: bool,
     /// A proposal waits, and has not got the keyboard.
     pub review_waits: bool,
-    pub deciding: bool,
-    /// The proposal is a change, not a command.
-    pub of_change: bool,
+    pub deciding: Option<Deciding>,
+    /// Text is being typed in the review.
+    pub entering: Option<Purpose>,
+    /// The review is one that the user opened.
+    pub own_review: bool,
+    pub several_hunks: bool,
+    pub several_files: bool,
+    pub has_editor: bool,
+    pub in_diff: bool,
+}
+
+impl Situation {
+    fn decides(&self, among: &[Deciding]) -> bool {
+        self.deciding.is_some_and(|deciding| among.contains(&deciding))
+    }
 }
 
 type Key = (KeyCode, KeyModifiers);
 
-pub struct Binding {
+struct Binding {
     keys: &'static [Key],
-    pub act: Act,
-    pub help: &'static str,
+    act: Act,
+    /// What a hint says and, after any `|`, what the help says instead.
+    help: &'static str,
     when: fn(&Situation) -> bool,
 }
 
@@ -96,10 +145,33 @@ const DOWN: &[Key] = &[key(KeyCode::Down), letter('j')];
 static BINDINGS: &[Binding] = &[
     bind(&[ESC, control('c')], Act::Back, "close", |it| it.overlay),
     bind(&[ENTER], Act::Open, "open the session", |it| it.picker),
-    bind(&[letter('y')], Act::Decide(true), "accept", |it| it.deciding),
-    bind(&[letter('n')], Act::Decide(false), "reject", |it| it.deciding),
-    bind(&[letter('a')], Act::DecideAll(true), "accept all", |it| it.deciding && it.of_change),
-    bind(&[letter('d')], Act::DecideAll(false), "reject all", |it| it.deciding && it.of_change),
+    bind(&[ENTER], Act::Open, "choose", |it| it.menu),
+    bind(&[letter('y')], InReview(ReviewAct::Decide(true)), "accept", |it| it.decides(&[Change, Command, Read])),
+    bind(&[letter('n')], InReview(ReviewAct::Decide(false)), "reject", |it| it.decides(&[Change, Command, Read])),
+    bind(&[letter('a')], InReview(ReviewAct::DecideRest(true)), "all|accept all that remain", |it| it.decides(&[Change])),
+    bind(&[letter('d')], InReview(ReviewAct::DecideRest(false)), "none|reject all that remain", |it| it.decides(&[Change])),
+    bind(&[letter('a')], InReview(ReviewAct::Decide(true)), "accept", |it| it.decides(&[Command, Read])),
+    bind(&[letter('d')], InReview(ReviewAct::Decide(false)), "reject", |it| it.decides(&[Command, Read])),
+    bind(&[letter('y')], InReview(ReviewAct::Decide(true)), "keep|keep this hunk", |it| it.decides(&[Past])),
+    bind(&[letter('n')], InReview(ReviewAct::Decide(false)), "take back|take this hunk back", |it| it.decides(&[Past])),
+    bind(&[letter('a')], InReview(ReviewAct::DecideRest(true)), "keep the rest|keep all that remain, and finish", |it| it.decides(&[Past])),
+    bind(&[letter('d')], InReview(ReviewAct::DecideRest(false)), "take back the rest|take back all that remain", |it| it.decides(&[Past])),
+    bind(&[letter('y'), letter('a')], InReview(ReviewAct::Decide(true)), "write all this", |it| it.decides(&[Whole])),
+    bind(&[letter('n'), letter('d')], InReview(ReviewAct::Decide(false)), "leave it", |it| it.decides(&[Whole])),
+    bind(&[letter('e')], InReview(ReviewAct::Edit), "edit|edit it in your editor, and accept that", |it| it.decides(&[Change, Command]) && it.has_editor),
+    bind(&[letter('e')], InReview(ReviewAct::Edit), "edit|edit it here, and accept that", |it| it.decides(&[Change, Command])),
+    bind(&[letter('i')], InReview(ReviewAct::EditInPlace), "edit here|edit it here, and accept that", |it| it.decides(&[Change, Command])),
+    bind(&[letter('c')], InReview(ReviewAct::Comment), "comment|reject it, and tell the model why", |it| it.decides(&[Change, Command, Read])),
+    bind(&[letter('p')], InReview(ReviewAct::Allow), "allow…|let commands that start so run unasked", |it| it.decides(&[Command])),
+    bind(&[letter('s')], InReview(ReviewAct::Split), "split|split the hunk into smaller ones", |it| it.decides(&[Change, Past])),
+    bind(&[letter('j'), letter('J'), key(KeyCode::Right)], InReview(ReviewAct::Hunk(1)), "next|next hunk", |it| it.deciding.is_some() && it.several_hunks),
+    bind(&[letter('k'), letter('K'), key(KeyCode::Left)], InReview(ReviewAct::Hunk(-1)), "back|hunk before, also to change a decision", |it| it.deciding.is_some() && it.several_hunks),
+    bind(&[letter(']')], InReview(ReviewAct::File(1)), "file|next file", |it| it.deciding.is_some() && it.several_files),
+    bind(&[letter('[')], InReview(ReviewAct::File(-1)), "file before", |it| it.deciding.is_some() && it.several_files),
+    bind(&[letter('v')], Act::SwitchSides, "sides|side by side, or unified", |it| it.in_diff && !it.decides(&[Command, Read])),
+    bind(&[letter('+'), letter('=')], Act::Widen(1), "context|more context", |it| it.in_diff && !it.decides(&[Command, Read])),
+    bind(&[letter('-')], Act::Widen(-1), "less context", |it| it.in_diff && !it.decides(&[Command, Read])),
+    bind(&[ESC], InReview(ReviewAct::Close), "close|close, and change nothing", |it| it.own_review && !it.past),
     bind(&[TAB], Act::Review, "review what is waiting", |it| it.review_waits),
     bind(&[control('g'), key(KeyCode::F(5))], Act::Continue, "go on", |it| it.paused),
     bind(&[ESC], Act::Cancel, "cancel", |it| it.busy && !it.past),
@@ -107,8 +179,8 @@ static BINDINGS: &[Binding] = &[
     bind(&[control('j'), (KeyCode::Enter, KeyModifiers::ALT)], Act::NewLine, "add a line", |it| it.typing),
     bind(&[ENTER, ESC], Act::Expand, "back to all steps", |it| it.in_trace && it.expanded),
     bind(&[ENTER], Act::Expand, "show the step in full", |it| it.in_trace),
-    bind(&[key(KeyCode::Left), letter('h')], Act::Step(-1), "step before", |it| !it.typing && !it.overlay && !it.deciding),
-    bind(&[key(KeyCode::Right), letter('l')], Act::Step(1), "step after", |it| !it.typing && !it.overlay && !it.deciding),
+    bind(&[key(KeyCode::Left), letter('h')], Act::Step(-1), "step before", |it| !it.typing && !it.overlay && it.deciding.is_none()),
+    bind(&[key(KeyCode::Right), letter('l')], Act::Step(1), "step after", |it| !it.typing && !it.overlay && it.deciding.is_none()),
     bind(UP, Act::Step(-1), "select the step before", |it| it.in_trace && !it.expanded),
     bind(DOWN, Act::Step(1), "select the step after", |it| it.in_trace && !it.expanded),
     bind(UP, Act::Move(Motion::Rows(-1)), "scroll up", |it| !it.typing),
@@ -123,6 +195,7 @@ static BINDINGS: &[Binding] = &[
     bind(&[key(KeyCode::BackTab)], Act::Cycle(-1), "previous pane", |it| !it.overlay),
     bind(&[letter('z'), key(KeyCode::F(2))], Act::Zoom, "zoom in or out", |it| !it.typing && !it.overlay),
     bind(&[key(KeyCode::F(2))], Act::Zoom, "zoom in or out", |it| it.typing),
+    bind(&[key(KeyCode::F(3))], Act::Modes, "choose what goes ahead unasked", |it| !it.overlay),
     bind(&[control('o')], Act::Sessions, "open a past session", |_| true),
     bind(&[ESC], Act::Back, "back to this session", |it| it.past),
     bind(&[ESC], Act::Back, "back to the prompt", |it| !it.typing),
@@ -132,6 +205,22 @@ static BINDINGS: &[Binding] = &[
     bind(&[control('c')], Act::ClearPrompt, "clear the prompt; Ctrl+Y brings it back", |_| true),
 ];
 
+/// While text is typed in a review these are all the keys that are not text.
+#[rustfmt::skip]
+static ENTRY_BINDINGS: &[Binding] = &[
+    bind(&[control('s')], InReview(ReviewAct::Submit), "accept as edited", |it| it.entering == Some(Purpose::Hunk)),
+    bind(&[ENTER], InReview(ReviewAct::NewLine), "add a line", |it| it.entering == Some(Purpose::Hunk)),
+    bind(&[ENTER, control('s')], InReview(ReviewAct::Submit), "run it", |it| it.entering == Some(Purpose::Command)),
+    bind(&[ENTER, control('s')], InReview(ReviewAct::Submit), "reject with this comment", |it| it.entering == Some(Purpose::Comment)),
+    bind(&[ENTER], InReview(ReviewAct::Submit), "go on", |_| true),
+    bind(&[control('j'), (KeyCode::Enter, KeyModifiers::ALT)], InReview(ReviewAct::NewLine), "add a line", |it| it.entering != Some(Purpose::Prefix)),
+    bind(&[ESC, control('c')], InReview(ReviewAct::Abandon), "back", |_| true),
+];
+
+fn bindings(situation: &Situation) -> impl Iterator<Item = &'static Binding> + use<> {
+    if situation.entering.is_some() { ENTRY_BINDINGS } else { BINDINGS }.iter()
+}
+
 pub fn act(event: KeyEvent, situation: &Situation) -> Option<Act> {
     // Shift is in the character already, or in BackTab.
     let pressed = (event.code, event.modifiers - KeyModifiers::SHIFT);
@@ -139,18 +228,21 @@ pub fn act(event: KeyEvent, situation: &Situation) -> Option<Act> {
 }
 
 /// Each binding that can be reached, with the names of the keys that reach it.
-pub fn active(situation: &Situation) -> Vec<(String, &'static Binding)> {
+pub fn active(situation: &Situation) -> Vec<(String, &'static str)> {
     let named = |binding: &'static Binding| {
         let names: Vec<String> = reaching(binding, situation).collect();
-        (!names.is_empty()).then(|| (names.join(" "), binding))
+        (!names.is_empty())
+            .then(|| (names.join(" "), binding.help.rsplit('|').next().unwrap_or("")))
     };
-    BINDINGS.iter().filter_map(named).collect()
+    bindings(situation).filter_map(named).collect()
 }
 
 /// The first key that does `act` just now, and what it is said to do.
 pub fn hint(act: Act, situation: &Situation) -> Option<(String, &'static str)> {
-    let mut bindings = BINDINGS.iter().filter(|binding| binding.act == act);
-    bindings.find_map(|binding| Some((reaching(binding, situation).next()?, binding.help)))
+    let mut bindings = bindings(situation).filter(|binding| binding.act == act);
+    bindings.find_map(|binding| {
+        Some((reaching(binding, situation).next()?, binding.help.split('|').next()?))
+    })
 }
 
 fn reaching(binding: &'static Binding, situation: &Situation) -> impl Iterator<Item = String> {
@@ -160,7 +252,7 @@ fn reaching(binding: &'static Binding, situation: &Situation) -> impl Iterator<I
 }
 
 fn winner(key: Key, situation: &Situation) -> Option<&'static Binding> {
-    BINDINGS.iter().find(|binding| binding.keys.contains(&key) && (binding.when)(situation))
+    bindings(situation).find(|binding| binding.keys.contains(&key) && (binding.when)(situation))
 }
 
 fn name(&(code, modifiers): &Key) -> String {

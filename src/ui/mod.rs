@@ -8,6 +8,7 @@ mod gate;
 mod keymap;
 mod markdown;
 mod panes;
+mod review;
 mod screen;
 mod terminal;
 #[cfg(test)]
@@ -22,10 +23,10 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use tokio::task::JoinSet;
 
-use crate::bus::{Event, Found, FrontEnd, ModelInfo, Query};
+use crate::bus::{Approve, Event, Found, FrontEnd, ModelInfo, Query};
 use crate::signal::Termination;
 use app::{App, Effect};
-use terminal::Terminal;
+use terminal::{Inputs, Terminal};
 
 const FRAME: Duration = Duration::from_millis(20);
 /// For the seconds in the status bar.
@@ -37,12 +38,16 @@ pub struct Launch {
     pub config_file: String,
     pub model: Option<ModelInfo>,
     pub max_steps: u32,
-    /// A few words, unless every change and command is asked for.
-    pub mode: Option<&'static str>,
+    pub approve: Approve,
+    pub dry_run: bool,
+    /// The command of the user's editor.
+    pub editor: Option<String>,
+    /// What the user has to know before they begin.
+    pub notices: Vec<String>,
     pub history: Vec<Event>,
 }
 
-/// Answers queries about past sessions. It may block.
+/// Answers queries about past work. It may block.
 pub type Librarian = Arc<dyn Fn(Query) -> anyhow::Result<Found> + Send + Sync>;
 
 /// Gives the exit status, and the session's id if one began.
@@ -53,7 +58,8 @@ pub async fn run(
 ) -> anyhow::Result<(u8, Option<String>)> {
     let mut termination = Termination::listen()?;
     let mut terminal = Terminal::take().context("cannot use this terminal")?;
-    let mut inputs = terminal::inputs()?;
+    let mut inputs = Inputs::start()?;
+    let editor = launch.editor.clone().unwrap_or_default();
     let mut app = App::new(launch);
     let mut queries = JoinSet::new();
     let mut drawn = Instant::now();
@@ -69,12 +75,21 @@ pub async fn run(
             terminal.draw(|frame| unfinished = screen::draw(frame, &mut app))?;
             due = unfinished.then(|| drawn + FRAME / 2);
         }
-        for effect in app.effects.drain(..) {
+        while let Some(effect) = (!app.effects.is_empty()).then(|| app.effects.remove(0)) {
             match effect {
                 Effect::Send(command) => drop(bus.commands.send(command)),
                 Effect::Ask(query) => {
                     let librarian = Arc::clone(&librarian);
                     queries.spawn_blocking(move || librarian(query));
+                }
+                Effect::Edit { name, text } => {
+                    let editing =
+                        termination.unless_ended(crate::process::edit(&editor, &name, &text));
+                    match terminal.lend(editing).await? {
+                        Ok(edited) => app.edited(edited),
+                        Err(status) => break 'run status,
+                    }
+                    due = Some(Instant::now());
                 }
                 Effect::Quit => break 'run 0,
             }
@@ -84,11 +99,8 @@ pub async fn run(
         tokio::select! {
             biased;
             status = termination.status() => break status,
-            input = inputs.recv() => {
-                app.input(input.context("the terminal has closed")?);
-                while let Ok(input) = inputs.try_recv() {
-                    app.input(input);
-                }
+            batch = inputs.next() => {
+                batch.context("the terminal has closed")?.into_iter().for_each(|input| app.input(input));
             }
             Some(found) = queries.join_next() => app.found(found?),
             () = tokio::time::sleep_until(wake.unwrap_or(drawn).into()), if wake.is_some() => {
@@ -103,5 +115,7 @@ pub async fn run(
         }
         due = Some(Instant::now());
     };
+    // One of them may be an undo that is being written.
+    queries.join_all().await;
     Ok((status, app.live.transcript.id.take()))
 }

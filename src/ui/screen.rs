@@ -6,20 +6,24 @@ use ratatui::Frame;
 use ratatui::layout::{Position, Rect};
 use ratatui::text::Span;
 
-use super::app::{App, Overlay, PANES};
+use super::app::{App, COMMANDS, Overlay, PANES};
 use super::gate::Gate;
-use super::keymap::{self, Act, Pane, Situation};
+use super::keymap::{self, Act, Pane, ReviewAct, Situation};
+use super::panes::diff::Keys;
 use super::panes::status::Status;
 use super::panes::{self, Canvas, Panel, chat, draw_rows, help};
 use super::text::{Budget, Row, Styled, Window, Wrap};
 use super::theme;
 use super::transcript::{Activity, Kind};
+use crate::bus::Approve;
 use crate::plain;
 
 /// Below this the panes become tabs.
 const SIDE_BY_SIDE: (u16, u16) = (100, 20);
 /// Below this a proposal could not be read, so nothing is drawn but a request for room.
 const SMALLEST: (u16, u16) = (24, 9);
+/// Below this width the status bar has no room for the mode, and the prompt's border shows it.
+const MODE_IN_STATUS: u16 = 120;
 const PROMPT_ROWS: u16 = 8;
 
 /// Whether another frame would show more, though nothing has changed.
@@ -43,21 +47,32 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
 
     let situation = app.situation();
     let help_key = keymap::hint(Act::Help, &situation).map(|(key, _)| key).unwrap_or_default();
-    let (is_past, mode) = (app.past.is_some(), app.mode);
-    Status { transcript: &app.board().transcript, is_past, mode, help_key: &help_key }
+    let (is_past, in_review) = (app.past.is_some(), app.review.is_some());
+    let mode = (area.width >= MODE_IN_STATUS).then(|| mode(app));
+    Status { transcript: &app.board().transcript, is_past, in_review, mode, help_key: &help_key }
         .draw(canvas.buffer, status);
     let below = app.situation_below(true);
     match &mut app.overlay {
         Some(Overlay::Help(scroll)) => {
-            help::draw(canvas.buffer, body, &keymap::active(&below), scroll)
+            let commands = COMMANDS
+                .iter()
+                .filter(|_| below.typing)
+                .map(|&(name, meaning)| (name.into(), meaning));
+            help::draw(
+                canvas.buffer,
+                body,
+                &Vec::from_iter(keymap::active(&below).into_iter().chain(commands)),
+                scroll,
+            )
         }
+        Some(Overlay::Menu(menu)) => menu.draw(canvas.buffer, body),
         Some(Overlay::Picker(picker)) => picker.draw(canvas.buffer, body),
         None => {}
     }
     let seen = !situation.overlay && !is_past && (!tabbed || app.front == Pane::Diff);
     app.gate.drawn(seen, situation.prompt_empty, Instant::now());
     let unfinished = canvas.budget.ran_out;
-    if let Some(caret) = caret.filter(|_| situation.typing) {
+    if let Some(caret) = caret.filter(|_| situation.typing || situation.entering.is_some()) {
         frame.set_cursor_position(caret);
     }
     unfinished
@@ -66,13 +81,13 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
 fn columns(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
     let left = Rect { width: (u32::from(area.width) * 43 / 100) as u16, ..area };
     let right = Rect { x: left.right(), width: area.width - left.width, ..area };
-    let transcript = &app.board().transcript;
-    let leads = transcript.review().is_some() || transcript.draft.is_some();
+    let leads =
+        (app.review.is_some() && app.past.is_none()) || app.board().transcript.draft.is_some();
     let share = if leads { 70 } else { 40 };
     let (trace, diff) = split_bottom(right, (u32::from(area.height) * share / 100) as u16);
-    let (chat, caret) = prompt(canvas, left, app);
+    let (chat, mut caret) = prompt(canvas, left, app);
     for (which, place) in PANES.into_iter().zip([chat, trace, diff]) {
-        pane(canvas, place, which, app);
+        caret = pane(canvas, place, which, app).or(caret);
     }
     caret
 }
@@ -107,38 +122,77 @@ fn tabs(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
     }
     draw_rows(canvas.buffer, bar, &[row]);
     let (place, caret) = prompt(canvas, rest, app);
-    pane(canvas, place, app.front, app);
-    caret
+    pane(canvas, place, app.front, app).or(caret)
 }
 
-fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) {
+/// Gives the caret, if the user is typing in the pane.
+fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) -> Option<Position> {
     let situation = app.situation();
     let mut panel = Panel::new(area, app.focus == which && !situation.typing && !situation.overlay);
-    if which == Pane::Chat && app.shows_welcome() {
-        return chat::draw(canvas, &panel, &mut app.welcome.0, &mut app.welcome.1);
+    if let Some(review) = app.review.as_mut().filter(|_| which == Pane::Diff && !situation.past) {
+        if situation.deciding.is_some() {
+            panel.border = theme::ATTENTION;
+        }
+        let thought = app.live.transcript.thought();
+        return app.live.diff.draw_review(
+            canvas,
+            &panel,
+            review,
+            &thought,
+            &review_keys(&situation, panel.size().0),
+        );
     }
-    let board = app.board();
+    let shows_welcome = app.shows_welcome();
+    let board = app.past.as_mut().unwrap_or(&mut app.live);
     match which {
+        Pane::Chat if shows_welcome => {
+            chat::draw(canvas, &panel, &mut app.welcome.0, &mut app.welcome.1)
+        }
         Pane::Chat => chat::draw(canvas, &panel, &mut board.transcript.chat, &mut board.chat),
         Pane::Trace => board.trace.draw(canvas, &panel, &board.transcript.steps),
-        Pane::Diff => {
-            let footer = match board.transcript.review() {
-                Some(_) if situation.deciding => {
-                    panel.border = theme::ATTENTION;
-                    let decisions = [
-                        Act::Decide(true),
-                        Act::Decide(false),
-                        Act::DecideAll(true),
-                        Act::DecideAll(false),
-                        Act::Cancel,
-                    ];
-                    Some(hints(&decisions, &situation))
-                }
-                Some(_) => Some(hints(&[Act::Review], &situation)),
-                None => None,
-            };
-            board.diff.draw(canvas, &panel, &mut board.transcript, board.trace.selected, footer);
-        }
+        Pane::Diff => board.diff.draw(canvas, &panel, &mut board.transcript, board.trace.selected),
+    }
+    None
+}
+
+/// As many of each kind as fit in `width`.
+fn review_keys(situation: &Situation, width: usize) -> Keys {
+    use ReviewAct::*;
+    let fitting = |acts: &[Act], width| {
+        let mut rows = (0..=acts.len()).rev().map(|count| hints(&acts[..count], situation));
+        rows.find(|row| row.width() <= width).unwrap_or_default()
+    };
+    let deciding = [
+        Submit,
+        Abandon,
+        NewLine,
+        Decide(true),
+        Decide(false),
+        DecideRest(true),
+        DecideRest(false),
+        Edit,
+        Comment,
+        Allow,
+        Close,
+    ];
+    let moving = [Hunk(1), Hunk(-1), File(1), Split].map(Act::InReview);
+    let in_place = situation.has_editor.then_some(Act::InReview(EditInPlace));
+    let more =
+        Vec::from_iter(moving.into_iter().chain([Act::SwitchSides, Act::Widen(1)]).chain(in_place));
+    match situation.deciding {
+        Some(_) => Keys {
+            main: fitting(&[&deciding.map(Act::InReview)[..], &[Act::Cancel]].concat(), width),
+            more: fitting(&more, width.saturating_sub(9)),
+        },
+        None => Keys { main: hints(&[Act::Review], situation), more: Styled::default() },
+    }
+}
+
+fn mode(app: &App) -> Styled {
+    match app.approve {
+        _ if app.dry_run => Styled::new("dry run", theme::ATTENTION),
+        Approve::None => Styled::new("approve: none (asks)", theme::DIM),
+        mode => Styled::new(&format!("approve: {} (unasked)", mode.name()), theme::ATTENTION),
     }
 }
 
@@ -159,7 +213,7 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
             let queued = plain::gist(&app.queued.join(" · "), 300);
             Styled::new("Next: ", theme::ATTENTION).and(&queued, theme::TEXT)
         }
-        _ if situation.deciding => Styled::default(),
+        _ if situation.deciding.is_some() => Styled::default(),
         _ if situation.in_trace => hints(&[Act::Expand, Act::Cancel, Act::Back], &situation),
         _ if situation.overlay => Styled::default(),
         _ => hints(&[Act::Cancel, Act::Back], &situation),
@@ -178,7 +232,12 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
     }
     let layout = app.prompt.lay_out(area.width, (area.height / 4).clamp(1, PROMPT_ROWS).into());
     let (rest, place) = split_bottom(area, layout.rows.len() as u16 + 2);
-    (rest, Some(layout.draw(canvas, &Panel::new(place, situation.typing), &title)))
+    let panel = Panel::new(place, situation.typing);
+    let caret = layout.draw(canvas, &panel, &title, "> ");
+    if canvas.buffer.area.width < MODE_IN_STATUS {
+        panel.footnote(canvas.buffer, &mode(app), 0);
+    }
+    (rest, Some(caret))
 }
 
 fn hints(acts: &[Act], situation: &Situation) -> Styled {

@@ -2,14 +2,20 @@
 
 use std::io::{self, BufWriter, Stdout};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use crossterm::cursor::Show;
-use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste, Event as Input};
+use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event as Input};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{execute, terminal};
 use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+
+const LARGEST_BATCH: usize = 4096;
+/// Given no time at all, crossterm would not even look at what it has read already.
+const POLL: Duration = Duration::from_micros(20);
 
 /// Global, because the panic hook may run on any thread.
 static TAKEN: AtomicBool = AtomicBool::new(false);
@@ -29,11 +35,16 @@ impl Terminal {
             restore();
             report(panic);
         }));
-        terminal::enable_raw_mode()?;
-        TAKEN.store(true, Ordering::SeqCst);
         let taken = Self { inner };
-        execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
-        Ok(taken)
+        enter().map(|()| taken)
+    }
+
+    /// Gives the terminal to another program while `work` runs.
+    pub async fn lend<T>(&mut self, work: impl Future<Output = T>) -> io::Result<T> {
+        restore();
+        let outcome = work.await;
+        enter()?;
+        self.inner.clear().map(|()| outcome)
     }
 
     /// Fails once a panic on another thread has given the terminal back.
@@ -51,6 +62,12 @@ impl Drop for Terminal {
     }
 }
 
+fn enter() -> io::Result<()> {
+    terminal::enable_raw_mode()?;
+    TAKEN.store(true, Ordering::SeqCst);
+    execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)
+}
+
 fn restore() {
     if TAKEN.swap(false, Ordering::SeqCst) {
         let _ = execute!(io::stdout(), DisableBracketedPaste, LeaveAlternateScreen, Show);
@@ -59,12 +76,39 @@ fn restore() {
 }
 
 /// Keys, pastes and resizes. They are read on a thread of their own, which sleeps between them.
-pub fn inputs() -> io::Result<UnboundedReceiver<Input>> {
-    let (sender, receiver) = unbounded_channel();
-    let read =
-        move || while crossterm::event::read().is_ok_and(|input| sender.send(input).is_ok()) {};
-    std::thread::Builder::new().name("input".into()).spawn(read)?;
-    Ok(receiver)
+/// It reads only when asked to, so that it takes no key from an editor that has the terminal.
+pub struct Inputs {
+    ask: mpsc::Sender<()>,
+    asked: bool,
+    batches: UnboundedReceiver<Vec<Input>>,
+}
+
+impl Inputs {
+    pub fn start() -> io::Result<Self> {
+        let ((ask, asks), (sender, batches)) = (mpsc::channel(), unbounded_channel());
+        let read = move || {
+            for () in asks {
+                let mut batch = vec![event::read().ok()?];
+                while batch.len() < LARGEST_BATCH && event::poll(POLL).ok()? {
+                    batch.push(event::read().ok()?);
+                }
+                sender.send(batch).ok()?;
+            }
+            Some(())
+        };
+        std::thread::Builder::new().name("input".into()).spawn(read)?;
+        Ok(Self { ask, asked: false, batches })
+    }
+
+    /// All that has come in. `None` once the terminal has closed.
+    pub async fn next(&mut self) -> Option<Vec<Input>> {
+        if !std::mem::replace(&mut self.asked, true) {
+            self.ask.send(()).ok()?;
+        }
+        let batch = self.batches.recv().await;
+        self.asked = false;
+        batch
+    }
 }
 
 #[cfg(test)]

@@ -11,9 +11,10 @@ use unicode_width::UnicodeWidthStr;
 use super::app::{App, Effect};
 use super::{Launch, screen};
 use crate::bus::{
-    Change, Command, Delta, Event, FileChange, Found, ModelInfo, Proposal, SessionSummary, Side,
+    Change, Command, Decider, Decision, Delta, Event, FileChange, Found, ModelInfo, Proposal,
+    SessionSummary, Side, Verdict,
 };
-use crate::workspace::Text;
+use crate::workspace::{Blob, ProjectPath, Version};
 
 const WIDE: (u16, u16) = (110, 28);
 const NARROW: (u16, u16) = (80, 24);
@@ -27,17 +28,32 @@ fn launch(model: Option<&str>) -> App {
         ..ModelInfo::default()
     });
     let (project, config_file) = ("/shop".into(), "/config/stepglass/config.toml".into());
-    App::new(Launch { project, config_file, model, max_steps: 30, mode: None, history: Vec::new() })
+    let (approve, dry_run, editor, notices, history) = Default::default();
+    App::new(Launch {
+        project,
+        config_file,
+        model,
+        max_steps: 30,
+        approve,
+        dry_run,
+        editor,
+        notices,
+        history,
+    })
 }
 
 fn logged(events: serde_json::Value) -> Vec<Event> {
     serde_json::from_value(events).unwrap()
 }
 
-fn change(before: &str, after: &str) -> Event {
-    let text = |content: &str| Text::decode(content.as_bytes()).unwrap();
-    let path = serde_json::from_value(json!("service/user.py")).unwrap();
-    let files = vec![FileChange::new(path, Some(&text(before)), Some(&text(after))).unwrap()];
+fn file(path: &str, before: &str, after: &str) -> FileChange {
+    let version = |content: &str| Some(Version::file(Blob::new(content.into()), 0o644));
+    FileChange::between(ProjectPath::within(None, path), version(before), version(after))
+        .compared()
+        .parsed()
+}
+
+fn proposal(files: Vec<FileChange>) -> Event {
     Event::Proposal { id: 1, waits: true, proposal: Proposal::Change(Change { files }) }
 }
 
@@ -63,7 +79,7 @@ fn proposing() -> Vec<Event> {
         {"type": "remark", "text": "Adding it beside `get_user_by_id`."},
         {"type": "action", "id": "b", "tool": "edit_file", "args": {"path": "service/user.py"}},
     ]));
-    [opening(), call, vec![change(&before, &after)]].concat()
+    [opening(), call, vec![proposal(vec![file("service/user.py", &before, &after)])]].concat()
 }
 
 fn after(events: Vec<Event>) -> App {
@@ -148,8 +164,11 @@ fn a_review_from_waiting_to_decided() {
     insta::assert_snapshot!("review_open", frame(&mut app, WIDE));
     press(&mut app, &[KeyCode::Char('?')]);
     insta::assert_snapshot!("help_in_review", frame(&mut app, NARROW));
-    press(&mut app, &[KeyCode::Esc, KeyCode::Char('y'), KeyCode::Enter]);
-    assert_eq!(app.effects, [Effect::Send(Command::Decide { id: 1, accept: true })]);
+    press(&mut app, &[KeyCode::Esc, KeyCode::Char('a'), KeyCode::Enter]);
+    assert_eq!(
+        app.effects,
+        [Effect::Send(Command::Decide(Decision::whole(1, Verdict::Accepted, Decider::User)))]
+    );
     let ending = logged(json!([
         {"type": "decision", "id": 1, "verdict": "accepted", "by": "user"},
         {"type": "observation", "ok": true, "text": "Accepted and applied"},
@@ -219,7 +238,7 @@ fn a_proposal_takes_the_keyboard_only_after_a_quiet_half_second_on_screen() {
         if wait {
             in_half_a_second(&mut app);
         }
-        press(&mut app, &[KeyCode::Char('y')]);
+        press(&mut app, &[KeyCode::Char('a')]);
         !app.effects.is_empty()
     };
     assert!(decides(&[], WIDE, &[], true));
@@ -274,16 +293,81 @@ fn thinking_and_text_in_turns_stay_two_sections() {
     assert_eq!(app.live.transcript.steps[1].sections.len(), 2);
 }
 
+fn several_files() -> Vec<FileChange> {
+    let lines: String = (1..=12).map(|n| format!("line_{n} = total({n})\n")).collect();
+    vec![
+        file(
+            "a.py",
+            &lines,
+            &lines
+                .replace("total(1)", "sum_of(1)")
+                .replace("total(3)", "sum_of(3")
+                .replace("(12)", "(12, 中文)"),
+        ),
+        file("b.txt", "one\r\n\ttwo\r\nthree\r\n", "one\n    two  \r\nthree"),
+        file("c.js", "ok(a, b);\n", "ok(a,\u{a0}b\u{200d}); // \u{202e}👩‍🔬\n"),
+    ]
+}
+
+fn reviewing(files: Vec<FileChange>) -> App {
+    let thought = logged(json!([{"type": "thought", "text": "The old name says too little."}]));
+    let mut app = after([opening(), thought, vec![proposal(files)]].concat());
+    frame(&mut app, WIDE);
+    in_half_a_second(&mut app);
+    app
+}
+
+fn type_in(app: &mut App, keys: &str) {
+    press(
+        app,
+        &Vec::from_iter(
+            keys.chars().map(|it| if it == '\r' { KeyCode::Enter } else { KeyCode::Char(it) }),
+        ),
+    );
+}
+
+#[test]
+fn a_change_over_several_files() {
+    let mut app = reviewing(several_files());
+    type_in(&mut app, "syctoo early");
+    insta::assert_snapshot!("comment", frame(&mut app, NARROW));
+    type_in(&mut app, "\r]");
+    insta::assert_snapshot!("several_files", frame(&mut app, (110, 50)));
+    type_in(&mut app, "v-[");
+    insta::assert_snapshot!("side_by_side", frame(&mut app, NARROW));
+    type_in(&mut app, "e");
+    insta::assert_snapshot!("hunk_in_place", frame(&mut app, NARROW));
+}
+
+#[test]
+fn scrolling_away_from_a_hunk_hands_over_to_one_in_view() {
+    let mut app = reviewing(several_files());
+    frame(&mut app, NARROW);
+    press(&mut app, &[KeyCode::End]);
+    frame(&mut app, NARROW);
+    assert!(frame(&mut app, NARROW).contains("▸ hunk 3/4"));
+}
+
+#[test]
+fn a_review_of_many_files_turns_its_page() {
+    let mut app = reviewing(Vec::from_iter(
+        (1..=90).map(|n| file(&format!("{n}.txt"), "a\n", &format!("to {n}\n"))),
+    ));
+    type_in(&mut app, &"y".repeat(84));
+    assert!(frame(&mut app, NARROW).contains("+ to 85") && app.effects.is_empty());
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 60, ..crate::testing::seeded() })]
+    #![proptest_config(ProptestConfig { cases: 150, ..crate::testing::seeded() })]
 
     #[test]
     fn any_keys_at_any_size_leave_it_standing(
-        moves in prop::collection::vec((0..14usize, 0..130u16, 0..32u16), 1..12),
+        moves in prop::collection::vec((0..26usize, 0..130u16, 0..32u16), 1..16),
     ) {
         use KeyCode::*;
-        let keys = [Tab, BackTab, Up, Down, PageUp, PageDown, Home, End, Enter, Esc, F(1), F(2), Left, Char('中')];
-        let mut app = after(proposing());
+        let keys = [Tab, BackTab, Up, Down, PageUp, PageDown, Home, End, Enter, Esc, F(1), F(2), Left, F(3)];
+        let keys = Vec::from_iter(keys.into_iter().chain("中ynecsjk]v+-".chars().map(Char)));
+        let mut app = reviewing(several_files());
         for (key, width, height) in moves {
             press(&mut app, &[keys[key]]);
             let text = frame(&mut app, (width, height));

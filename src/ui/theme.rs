@@ -50,3 +50,6 @@ pub const LINK: Style = ink(0x56b6c2).add_modifier(Modifier::UNDERLINED);
 pub const CODE: Style = ink(0xabb2bf).bg(rgb(0x282c34));
 pub const ADDED: Style = ink(0xabb2bf).bg(rgb(0x1b3323));
 pub const REMOVED: Style = ink(0xabb2bf).bg(rgb(0x3d2024));
+/// The words that differ within a line.
+pub const ADDED_WORD: Style = STRONG.bg(rgb(0x2b6139));
+pub const REMOVED_WORD: Style = STRONG.bg(rgb(0x74303a));

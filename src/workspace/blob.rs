@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-/// Serialised as its hash alone: the bytes live in the session's content store, and a blob read
-/// from a log has none until [`Blob::fill`] brings them back.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// Serialised as its hash alone: the bytes live in the [`super::Store`], and a blob read from a log
+/// has none until they are fetched from there.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Blob {
     hash: String,
@@ -14,11 +14,20 @@ pub struct Blob {
     bytes: Option<Arc<[u8]>>,
 }
 
+impl PartialEq for Blob {
+    fn eq(&self, other: &Self) -> bool {
+        self.hash == other.hash
+    }
+}
+
 impl Blob {
     pub fn new(bytes: Vec<u8>) -> Self {
         let hash = blake3::hash(&bytes).to_string();
-        let bytes = Some(bytes.into());
-        Self { hash, bytes }
+        Self { hash, bytes: Some(bytes.into()) }
+    }
+
+    pub fn named(hash: blake3::Hash) -> Self {
+        Self { hash: hash.to_string(), bytes: None }
     }
 
     /// `None` if a damaged log holds something else in its place.
@@ -30,10 +39,7 @@ impl Blob {
         self.bytes.as_deref()
     }
 
-    /// Takes `bytes` only if they are the ones that the hash names.
-    pub fn fill(&mut self, bytes: Vec<u8>) {
-        if self.hash() == Some(blake3::hash(&bytes)) {
-            self.bytes = Some(bytes.into());
-        }
+    pub fn without_bytes(&self) -> Self {
+        Self { hash: self.hash.clone(), bytes: None }
     }
 }

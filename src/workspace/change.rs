@@ -1,20 +1,17 @@
-//! A proposed change as a value. What is previewed, what is written and what an undo needs all
-//! come from it, so they cannot disagree.
-
-use std::ops::Range;
-use std::time::{Duration, Instant};
+//! A change as a value. What is previewed, what is written and what an undo needs all come from it,
+//! so they cannot disagree.
 
 use serde::{Deserialize, Serialize};
-use similar::{Algorithm, DiffTag};
 
-use super::{Blob, FileError, ProjectPath, Text};
+use super::hunk::{self, Hunk};
+use super::{ProjectPath, Text, Version};
+use crate::plain;
+use crate::syntax::{self, Syntax};
 
-/// Unchanged lines shown around an edit. Edits whose context would touch share a hunk.
-const CONTEXT: usize = 3;
-/// After this the diff is still right, only not the shortest.
-const DIFF_TIME: Duration = Duration::from_millis(200);
+/// A summary names this many files.
+const NAMED: usize = 8;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     pub files: Vec<FileChange>,
 }
@@ -23,200 +20,174 @@ pub struct Change {
 pub struct FileChange {
     pub path: ProjectPath,
     /// `None` if the file is new.
-    pub before: Option<Blob>,
+    pub before: Option<Version>,
     /// `None` if the file is deleted.
-    pub after: Option<Blob>,
-    hunks: Vec<Hunk>,
+    pub after: Option<Version>,
+    /// None until it is [`Self::compared`], and none for what is not text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) hunks: Vec<Hunk>,
+    /// `None` until it is [`Self::parsed`], and for a language with no grammar.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub syntax: Option<Syntax>,
 }
 
-/// The unit of a decision: each can be taken or left whatever happens to the others.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Hunk {
-    edits: Vec<Edit>,
-}
-
-/// Lines `old` of the file before become lines `new` of the file after, counted from 0.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Edit {
-    pub old: Range<usize>,
-    pub new: Range<usize>,
-}
-
-/// One row of a unified diff. Lines are counted from 0.
+/// The unit of a decision: a hunk, or the whole of a file that has none.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum DiffRow {
-    Hunk(usize),
-    Same { old: usize, new: usize },
-    Removed { old: usize },
-    Added { new: usize },
+pub struct Part {
+    pub file: usize,
+    pub hunk: usize,
 }
 
 impl Change {
     /// `a.py +3 −1, b.py +2 −0`
     pub fn summary(&self) -> String {
-        let describe = |file: &FileChange| {
-            let (added, removed) = file.counts();
-            let gone = if file.after.is_none() { " deleted" } else { "" };
-            format!("{}{gone} +{added} −{removed}", file.path)
+        let files: Vec<_> = self.listed().map(|(_, file)| file.summary()).collect();
+        plain::some_of(&files, NAMED)
+    }
+
+    /// The files that are worth a line. Folders come and go with what is in them.
+    pub fn listed(&self) -> impl Iterator<Item = (usize, &FileChange)> {
+        let only_folders = self.files.iter().all(FileChange::is_folder);
+        self.files.iter().enumerate().filter(move |(_, file)| only_folders || !file.is_folder())
+    }
+
+    pub fn parts(&self) -> Vec<Part> {
+        let of = |(file, change): (usize, &FileChange)| {
+            (0..change.hunks.len().max(1)).map(move |hunk| Part { file, hunk })
         };
-        let files: Vec<String> = self.files.iter().map(describe).collect();
-        files.join(", ")
+        self.listed().flat_map(of).collect()
+    }
+
+    /// The change that only the `taken` ones among [`Self::parts`] make.
+    pub fn only(&self, taken: &[bool]) -> Self {
+        let mut picks = vec![Vec::new(); self.files.len()];
+        let takes = taken.iter().copied().chain(std::iter::repeat(false));
+        self.parts().iter().zip(takes).for_each(|(part, take)| picks[part.file].push(take));
+        let picked = |(file, picks): (&FileChange, Vec<bool>)| match picks.contains(&true) {
+            _ if picks.is_empty() => taken.contains(&true).then(|| file.clone()),
+            true if picks.contains(&false) => file.with_hunks(|hunk| picks[hunk]),
+            true => Some(file.clone()),
+            false => None,
+        };
+        Self { files: self.files.iter().zip(picks).filter_map(picked).collect() }
+    }
+
+    /// From after to before, with the same parts.
+    pub fn reversed(&self) -> Self {
+        Self { files: self.files.iter().map(FileChange::reversed).collect() }
     }
 }
 
 impl FileChange {
-    pub fn new(
-        path: ProjectPath,
-        before: Option<&Text>,
-        after: Option<&Text>,
-    ) -> Result<Self, FileError> {
-        let stays = after.is_some();
-        let bytes = after.map(Text::encode).unwrap_or_default();
-        super::within_limit(&path, bytes.len() as u64)?;
-        // Hunks are applied to what a later read gives, so they are measured on that too.
-        let after = Text::decode(&bytes).ok_or_else(|| FileError::Binary(path.to_string()))?;
-        let old_lines = before.map(Text::lines).unwrap_or_default();
-        let mut hunks: Vec<Hunk> = Vec::new();
-        let mut reach = 0;
-        for edit in line_edits(&old_lines, &after.lines()) {
-            let joins = edit.old.start <= reach;
-            reach = edit.old.end + 2 * CONTEXT;
-            match hunks.last_mut() {
-                Some(hunk) if joins => hunk.edits.push(edit),
-                _ => hunks.push(Hunk { edits: vec![edit] }),
-            }
+    pub fn between(path: ProjectPath, before: Option<Version>, after: Option<Version>) -> Self {
+        Self { path, before, after, hunks: Vec::new(), syntax: None }
+    }
+
+    /// With its hunks, if both sides are text and at hand.
+    pub fn compared(mut self) -> Self {
+        if let Some((before, after)) = self.texts() {
+            self.hunks = hunk::hunks(&before.lines(), &after.lines(), self.is_divisible());
         }
-        Ok(Self {
-            path,
-            before: before.map(|text| Blob::new(text.encode())),
-            after: stays.then(|| Blob::new(bytes)),
-            hunks,
-        })
+        self
     }
 
-    pub fn hunk_count(&self) -> usize {
-        self.hunks.len()
+    /// With what a parser says of it.
+    pub fn parsed(mut self) -> Self {
+        let texts = self.texts().filter(|_| self.after.as_ref().is_some_and(Version::is_file));
+        let path = self.path.as_str();
+        self.syntax =
+            texts.and_then(|(old, new)| syntax::compare(path, &old.lossy(), &new.lossy()));
+        self
     }
 
-    /// Lines added and removed.
-    pub fn counts(&self) -> (usize, usize) {
-        let edits = self.hunks.iter().flat_map(|hunk| &hunk.edits);
-        edits.fold((0, 0), |(added, removed): (usize, usize), edit| {
-            let added = added.saturating_add(edit.new.len());
-            (added, removed.saturating_add(edit.old.len()))
-        })
+    /// Only what names the two sides.
+    pub fn bare(&self) -> Self {
+        let bare = |side: &Option<Version>| side.as_ref().map(Version::without_bytes);
+        Self::between(self.path.clone(), bare(&self.before), bare(&self.after))
     }
 
-    /// The file before and after. `None` if the content store has lost either.
+    pub fn reversed(&self) -> Self {
+        let reversed = Self::between(self.path.clone(), self.after.clone(), self.before.clone());
+        Self { hunks: self.hunks.iter().map(Hunk::reversed).collect(), ..reversed }
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = &Version> {
+        self.before.iter().chain(&self.after)
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.versions().all(Version::is_folder)
+    }
+
+    /// Some of its hunks without the others would still make sense.
+    pub(super) fn is_divisible(&self) -> bool {
+        self.versions().filter(|it| it.is_file()).count() == 2
+            && self.texts().is_some_and(|(before, after)| before.is_encoded_as(&after))
+    }
+
+    /// The file before and after. `None` if either is binary, or is not at hand.
     pub fn texts(&self) -> Option<(Text, Text)> {
         let text =
-            |blob: &Option<Blob>| Text::decode(blob.as_ref().map_or(Some(&[][..]), Blob::bytes)?);
+            |side: &Option<Version>| side.as_ref().map_or(Some(Text::default()), Version::text);
         Some((text(&self.before)?, text(&self.after)?))
     }
 
-    /// The bytes of the file with only the hunks that `accepted` picks.
-    pub fn result(&self, accepted: impl Fn(usize) -> bool) -> Option<Vec<u8>> {
-        let (before, after) = self.texts()?;
-        let (old, new) = (before.lines(), after.lines());
-        let mut lines = Vec::new();
-        let mut copied = 0;
-        let hunks = self.hunks.iter().enumerate();
-        for (_, hunk) in hunks.filter(|(index, _)| accepted(*index)) {
-            for edit in &hunk.edits {
-                lines.extend_from_slice(old.get(copied..edit.old.start)?);
-                lines.extend_from_slice(new.get(edit.new.clone())?);
-                copied = edit.old.end;
-            }
-        }
-        lines.extend_from_slice(old.get(copied..)?);
-        Some(after.with_body(lines.concat()).encode())
-    }
-
-    /// The unified diff, given how many lines each side has. No row points past them.
-    pub fn rows(&self, old_lines: usize, new_lines: usize) -> Vec<DiffRow> {
-        let same = |old: Range<usize>, new: usize| {
-            let pairs = (old.start..old.end.min(old_lines)).zip(new..new_lines);
-            pairs.map(|(old, new)| DiffRow::Same { old, new })
+    /// `a.py +3 −1`, or `logo.png deleted`.
+    pub fn summary(&self) -> String {
+        let (added, removed) = self.counts();
+        let slash = if self.is_folder() { "/" } else { "" };
+        let what = match (&self.before, &self.after, self.hunks.is_empty()) {
+            (_, None, true) => "deleted".into(),
+            (_, None, false) => format!("deleted +{added} −{removed}"),
+            (.., false) => format!("+{added} −{removed}"),
+            (None, ..) => "new".into(),
+            (before, after, _) if Version::alike(before.as_ref(), after.as_ref()) => "mode".into(),
+            _ => "changed".into(),
         };
-        let mut rows = Vec::new();
-        for (index, hunk) in self.hunks.iter().enumerate() {
-            let Some(first) = hunk.edits.first() else {
-                continue;
-            };
-            rows.push(DiffRow::Hunk(index));
-            let lead = CONTEXT.min(first.old.start).min(first.new.start);
-            let (mut old, mut new) = (first.old.start - lead, first.new.start - lead);
-            for edit in &hunk.edits {
-                rows.extend(same(old..edit.old.start, new));
-                (old, new) = (edit.old.end.min(old_lines), edit.new.end.min(new_lines));
-                rows.extend((edit.old.start..old).map(|old| DiffRow::Removed { old }));
-                rows.extend((edit.new.start..new).map(|new| DiffRow::Added { new }));
+        format!("{}{slash} {what}", self.path)
+    }
+
+    /// What its hunks do not show.
+    pub fn remarks(&self) -> Vec<String> {
+        let (before, after) = (self.before.as_ref(), self.after.as_ref());
+        let name = |version: &Version| match version {
+            _ if version.is_folder() => "a folder",
+            _ if version.is_link() => "a link",
+            _ => "a file",
+        };
+        let mut remarks = Vec::new();
+        match (before, after) {
+            (Some(old), Some(new)) if name(old) != name(new) => {
+                remarks.push(format!("{} becomes {}", name(old), name(new)));
             }
-            rows.extend(same(old..old + CONTEXT, new));
-        }
-        rows
-    }
-}
-
-pub(super) fn line_edits(old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
-    let deadline = Some(Instant::now() + DIFF_TIME);
-    let mut edits: Vec<Edit> = Vec::new();
-    // Positions are summed from lengths, so that edits always tile both files.
-    let (mut old_at, mut new_at) = (0, 0);
-    for operation in similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline) {
-        let (tag, old, new) = operation.as_tag_tuple();
-        let (old, new) = (old_at..old_at + old.len(), new_at..new_at + new.len());
-        (old_at, new_at) = (old.end, new.end);
-        match edits.last_mut() {
-            _ if tag == DiffTag::Equal => {}
-            Some(last) if last.old.end == old.start => {
-                (last.old.end, last.new.end) = (old_at, new_at)
+            (Some(old), Some(new)) if old.mode != new.mode => {
+                remarks.push(format!(
+                    "mode {:o} becomes {:o}",
+                    old.permissions(),
+                    new.permissions()
+                ));
             }
-            _ => edits.push(Edit { old, new }),
+            _ => remarks
+                .extend(after.or(before).filter(|it| !it.is_file()).map(|it| name(it).into())),
         }
-    }
-    edits
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    fn change(before: &str, after: &str) -> FileChange {
-        let path = serde_json::from_str("\"a.txt\"").unwrap();
-        let text = |content: &str| Text::decode(content.as_bytes()).unwrap();
-        FileChange::new(path, Some(&text(before)), Some(&text(after))).unwrap()
-    }
-
-    #[test]
-    fn far_edits_are_separate_hunks_that_apply_alone() {
-        let change = change("a\n1\n2\n3\n4\n5\n6\n7\nb", "A\n1\n2\n3\n4\n5\n6\n7\nB\nC");
-        assert_eq!(change.hunk_count(), 2);
-        assert_eq!(change.counts(), (3, 2));
-        let second = change.result(|hunk| hunk == 1).unwrap();
-        assert_eq!(second, b"a\n1\n2\n3\n4\n5\n6\n7\nB\nC");
-    }
-
-    proptest! {
-        #![proptest_config(crate::testing::seeded())]
-
-        #[test]
-        fn all_hunks_give_after_and_none_give_before(
-            before in "([abc]?\r?\n){0,40}[ab]?",
-            after in "([abc]?\r?\n){0,40}[ab]?",
-        ) {
-            let change = change(&before, &after);
-            prop_assert_eq!(change.result(|_| true).unwrap(), after.as_bytes());
-            prop_assert_eq!(change.result(|_| false).unwrap(), before.as_bytes());
-            let old: Vec<&str> = before.split_inclusive('\n').collect();
-            let new: Vec<&str> = after.split_inclusive('\n').collect();
-            for row in change.rows(old.len(), new.len()) {
-                if let DiffRow::Same { old: left, new: right } = row {
-                    prop_assert_eq!(old[left], new[right]);
-                }
+        let size = |side: Option<&Version>| match side {
+            Some(version) => Some(plain::size(version.content.bytes()?.len() as u64)),
+            None => Some("nothing".into()),
+        };
+        match (self.texts(), size(before).zip(size(after))) {
+            _ if Version::alike(before, after) => {}
+            (Some((old, new)), _) if before.and(after).is_some() && !old.is_encoded_as(&new) => {
+                remarks.push(format!("{} becomes {}", old.encoding(), new.encoding()));
             }
+            (Some(_), _) if remarks.is_empty() && self.hunks.is_empty() => {
+                remarks.push("no lines".into())
+            }
+            (Some(_), _) => {}
+            (None, Some((old, new))) => {
+                remarks.push(format!("binary or large: {old} becomes {new}"))
+            }
+            (None, None) => remarks.push("too large to show, or missing from the store".into()),
         }
+        remarks
     }
 }

@@ -5,25 +5,43 @@
 
 mod blob;
 mod change;
+mod checkpoint;
+mod hunk;
+mod merge;
+mod patch;
 mod path;
+mod secret;
+mod store;
+#[cfg(test)]
+mod tests;
 mod text;
+mod version;
 mod walk;
 mod write;
 
 use std::io::{self, Read};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, Metadata, MetadataExt};
 
 pub use blob::Blob;
-pub use change::{Change, DiffRow, FileChange};
+pub use change::{Change, FileChange, Part};
+pub use checkpoint::{Checkpoint, Checkpoints, Difference, Limits, reachable};
+pub use hunk::{CONTEXT, DiffRow, edits, origins};
 pub use path::ProjectPath;
+pub use secret::is_likely_secret;
+pub use store::{Store, create_private_folder, private_draft};
 pub use text::Text;
+pub use version::Version;
+pub use write::WriteError;
 
 use crate::plain;
 
-/// The largest file that can be read or changed.
+/// The largest file that can be read or edited.
 pub const FILE_LIMIT: u64 = 4 << 20;
+/// The largest file that can be put in the store, and so the largest that can be deleted.
+const KEEP_LIMIT: u64 = 256 << 20;
 
 /// Worded for the model, which gets these as observations.
 #[derive(Debug, thiserror::Error)]
@@ -40,15 +58,11 @@ pub enum FileError {
     Special(String),
     #[error("{0} is a binary file, not text.")]
     Binary(String),
-    #[error(
-        "{path} is too large ({}; the limit is {}). Use search_code to find lines in it.",
-        plain::size(*bytes),
-        plain::size(FILE_LIMIT)
-    )]
-    TooLarge { path: String, bytes: u64 },
+    #[error("{path} is too large ({}; the limit is {}). search_code can still look in it.", plain::size(*bytes), plain::size(*limit))]
+    TooLarge { path: String, bytes: u64, limit: u64 },
     #[error("{0} is read-only, so nothing was written.")]
     ReadOnly(String),
-    #[error("{0} changed after this edit was proposed, so nothing was written. Read it again.")]
+    #[error("{0} was saved by someone else just as it was to be written, and was left alone.")]
     Changed(String),
     #[error("{0} is not a valid glob: {1}")]
     Glob(String, String),
@@ -56,17 +70,25 @@ pub enum FileError {
     Io(String, io::Error),
 }
 
+/// The only way to read it is to set it, so that is done once, before any other thread runs.
+static UMASK: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| {
+    let mask = rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
+    rustix::process::umask(mask);
+    mask.as_raw_mode() as _
+});
+
 pub struct Workspace {
     /// Absolute, with no links in it.
     root: PathBuf,
     folder: Dir,
+    umask: u32,
 }
 
 impl Workspace {
     pub fn open(root: &Path) -> io::Result<Self> {
         let root = root.canonicalize()?;
         let folder = Dir::open_ambient_dir(&root, cap_std::ambient_authority())?;
-        Ok(Self { root, folder })
+        Ok(Self { root, folder, umask: *UMASK })
     }
 
     pub fn root(&self) -> &Path {
@@ -87,21 +109,82 @@ impl Workspace {
         }
     }
 
+    /// Where `path` really leads, inside the project or not. A leading `~` is the home folder.
+    pub fn locate(&self, path: &str) -> Option<PathBuf> {
+        let home = Path::new(path)
+            .strip_prefix("~")
+            .ok()
+            .and_then(|it| Some(std::env::home_dir()?.join(it)));
+        path::followed(&self.root, &home.unwrap_or(path.into()))
+    }
+
     /// A text file that must exist.
     pub fn read(&self, path: &ProjectPath) -> Result<Text, FileError> {
         self.read_if_present(path)?.ok_or_else(|| FileError::Missing(path.to_string()))
     }
 
     pub fn read_if_present(&self, path: &ProjectPath) -> Result<Option<Text>, FileError> {
-        let decode =
-            |bytes: Vec<u8>| Text::decode(&bytes).ok_or(FileError::Binary(path.to_string()));
-        self.bytes(path)?.map(decode).transpose()
-    }
-
-    fn bytes(&self, path: &ProjectPath) -> Result<Option<Vec<u8>>, FileError> {
         let Some(metadata) = self.metadata(path)? else {
             return Ok(None);
         };
+        let bytes = self.bytes(path, &metadata, FILE_LIMIT)?;
+        Text::decode(&bytes).map(Some).ok_or_else(|| FileError::Binary(path.to_string()))
+    }
+
+    /// What stands at `path` now. No link is followed, neither there nor on the way.
+    pub fn version(&self, path: &ProjectPath) -> Result<Option<Version>, FileError> {
+        let reachable = self.real_folders(path).count() == path.folders().count();
+        let Some(metadata) = reachable.then(|| self.metadata(path)).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        let bytes = match metadata.file_type() {
+            kind if kind.is_dir() => Vec::new(),
+            kind if kind.is_symlink() => {
+                let target = self.folder.read_link_contents(path);
+                target
+                    .map_err(|error| FileError::Io(path.to_string(), error))?
+                    .into_os_string()
+                    .into_vec()
+            }
+            _ => self.bytes(path, &metadata, KEEP_LIMIT)?,
+        };
+        Ok(Some(Version { content: Blob::new(bytes), mode: metadata.mode() }))
+    }
+
+    /// The change that turns the file at `path` from `before` into `after`.
+    pub fn change(
+        &self,
+        path: ProjectPath,
+        before: Option<&Text>,
+        after: &Text,
+    ) -> Result<FileChange, FileError> {
+        let bytes = after.encode();
+        within_limit(&path, bytes.len() as u64, FILE_LIMIT)?;
+        Text::decode(&bytes).ok_or_else(|| FileError::Binary(path.to_string()))?;
+        self.check_writable(&path)?;
+        let permissions =
+            self.metadata(&path)?.map_or(0o666 & !self.umask, |it| it.mode() & 0o7777);
+        let version = |bytes| Version::file(Blob::new(bytes), permissions);
+        Ok(FileChange::between(path, before.map(Text::encode).map(version), Some(version(bytes)))
+            .compared())
+    }
+
+    /// A rename would succeed on a read-only file, but its owner wants it left alone.
+    pub fn check_writable(&self, path: &ProjectPath) -> Result<(), FileError> {
+        match self.metadata(path)? {
+            Some(metadata) if metadata.permissions().readonly() => {
+                Err(FileError::ReadOnly(path.to_string()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn bytes(
+        &self,
+        path: &ProjectPath,
+        metadata: &Metadata,
+        limit: u64,
+    ) -> Result<Vec<u8>, FileError> {
         if metadata.is_dir() {
             return Err(FileError::Folder(path.to_string()));
         }
@@ -109,22 +192,28 @@ impl Workspace {
         if !metadata.is_file() {
             return Err(FileError::Special(path.to_string()));
         }
-        within_limit(path, metadata.len())?;
+        within_limit(path, metadata.len(), limit)?;
         let mut bytes = Vec::new();
         self.folder
             .open(path)
-            .and_then(|file| file.take(FILE_LIMIT + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
             .map_err(|error| FileError::Io(path.to_string(), error))?;
-        within_limit(path, bytes.len() as u64)?;
-        Ok(Some(bytes))
+        within_limit(path, bytes.len() as u64, limit)?;
+        Ok(bytes)
     }
 
     fn absolute(&self, path: &ProjectPath) -> PathBuf {
         self.root.join(path).components().collect()
     }
 
-    fn metadata(&self, path: &ProjectPath) -> Result<Option<cap_std::fs::Metadata>, FileError> {
-        match self.folder.metadata(path) {
+    /// The folders on the way to `path`, from the top, as far as they are folders and not links.
+    fn real_folders(&self, path: &ProjectPath) -> impl Iterator<Item = ProjectPath> {
+        path.folders()
+            .take_while(|folder| self.folder.symlink_metadata(folder).is_ok_and(|it| it.is_dir()))
+    }
+
+    fn metadata(&self, path: &ProjectPath) -> Result<Option<Metadata>, FileError> {
+        match self.folder.symlink_metadata(path) {
             Ok(metadata) => Ok(Some(metadata)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(FileError::Io(path.to_string(), error)),
@@ -132,10 +221,9 @@ impl Workspace {
     }
 }
 
-fn within_limit(path: &ProjectPath, bytes: u64) -> Result<(), FileError> {
-    if bytes > FILE_LIMIT {
-        let path = path.to_string();
-        return Err(FileError::TooLarge { path, bytes });
+fn within_limit(path: &ProjectPath, bytes: u64, limit: u64) -> Result<(), FileError> {
+    if bytes > limit {
+        return Err(FileError::TooLarge { path: path.to_string(), bytes, limit });
     }
     Ok(())
 }

@@ -13,12 +13,26 @@ const LINK_LIMIT: usize = 40;
 const LENGTH_LIMIT: usize = 4096;
 
 /// A path inside the project, relative to it, with no `..` and no link in it. The project is `.`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ProjectPath(String);
 
 impl ProjectPath {
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// The entry called `name` in `folder`, or else at the top. It may itself be a link.
+    pub fn within(folder: Option<&Self>, name: &str) -> Self {
+        Self(
+            folder
+                .filter(|it| it.0 != ".")
+                .map_or(name.into(), |folder| format!("{folder}/{name}")),
+        )
+    }
+
+    /// The folders on the way to it, from the top.
+    pub(super) fn folders(&self) -> impl Iterator<Item = Self> {
+        self.0.match_indices('/').map(|(end, _)| Self(self.0[..end].into()))
     }
 }
 
@@ -47,14 +61,19 @@ pub(super) fn resolve(root: &Path, given: &str) -> Result<ProjectPath, FileError
     if given == "~" || given.starts_with("~/") {
         return Err(FileError::Outside(named()));
     }
-    let mut resolved = root.to_owned();
-    follow(&mut resolved, Path::new(given), &mut 0).ok_or_else(|| invalid("its links loop"))?;
+    let resolved = followed(root, Path::new(given)).ok_or_else(|| invalid("its links loop"))?;
     let inside = resolved.strip_prefix(root);
     match inside.map_err(|_| FileError::Outside(named()))?.to_str() {
         Some("") => Ok(ProjectPath(".".into())),
         Some(path) => Ok(ProjectPath(path.into())),
         None => Err(invalid("it leads to a name that is not UTF-8")),
     }
+}
+
+/// `None` if its links loop.
+pub(super) fn followed(root: &Path, path: &Path) -> Option<PathBuf> {
+    let mut resolved = root.to_owned();
+    follow(&mut resolved, path, &mut 0).map(|()| resolved)
 }
 
 /// Walks `path` from `at`. Unlike `canonicalize` it goes on past parts that do not exist, and

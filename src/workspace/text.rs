@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::change::line_edits;
+use super::hunk::{edits, origins};
 
 const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
 
@@ -24,6 +24,8 @@ enum Encoding {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text {
     encoding: Encoding,
+    /// Every line ends in a lone carriage return, and the body has a newline in the place of each.
+    returns_only: bool,
     /// Without the mark, and as UTF-8 if the file is UTF-16. Line endings are the file's own.
     body: Vec<u8>,
 }
@@ -44,21 +46,48 @@ impl Text {
             [0xfe, 0xff, rest @ ..] => (Encoding::Utf16Big, utf16(rest, u16::from_be_bytes)?),
             _ => (Encoding::Unmarked, bytes.to_vec()),
         };
-        (!body.contains(&0)).then_some(Self { encoding, body })
+        let returns_only = body.contains(&b'\r') && !body.contains(&b'\n');
+        let body = if returns_only { swapped(&body, b'\r', b'\n') } else { body };
+        (!body.contains(&0)).then_some(Self { encoding, returns_only, body })
     }
 
     pub fn encode(&self) -> Vec<u8> {
+        let body =
+            if self.returns_only { swapped(&self.body, b'\n', b'\r') } else { self.body.clone() };
         let utf16 = |unit: fn(u16) -> [u8; 2]| {
-            let text = self.lossy();
+            let text = String::from_utf8_lossy(&body);
             let units = [0xfeff].into_iter().chain(text.encode_utf16());
             units.flat_map(unit).collect()
         };
         match self.encoding {
-            Encoding::Unmarked => self.body.clone(),
-            Encoding::Utf8Marked => [UTF8_MARK, &self.body].concat(),
+            Encoding::Unmarked => body,
+            Encoding::Utf8Marked => [UTF8_MARK, &body].concat(),
             Encoding::Utf16Little => utf16(u16::to_le_bytes),
             Encoding::Utf16Big => utf16(u16::to_be_bytes),
         }
+    }
+
+    pub(super) fn is_encoded_as(&self, other: &Self) -> bool {
+        (self.encoding, self.returns_only) == (other.encoding, other.returns_only)
+    }
+
+    pub(super) fn encoding(&self) -> String {
+        let name = match self.encoding {
+            Encoding::Unmarked => "text with no byte-order mark",
+            Encoding::Utf8Marked => "UTF-8 with a byte-order mark",
+            Encoding::Utf16Little => "UTF-16LE",
+            Encoding::Utf16Big => "UTF-16BE",
+        };
+        format!("{name}{}", if self.returns_only { " and CR line endings" } else { "" })
+    }
+
+    pub fn body(&self) -> &[u8] {
+        &self.body
+    }
+
+    /// As a model or an editor is given it: [`Self::lossy`], with no CRLF.
+    pub fn unix(&self) -> String {
+        self.lossy().replace("\r\n", "\n")
     }
 
     /// For showing only: bytes that are not UTF-8 become U+FFFD.
@@ -72,19 +101,16 @@ impl Text {
     }
 
     /// Each line with its ending.
-    pub(super) fn lines(&self) -> Vec<&[u8]> {
+    pub fn lines(&self) -> Vec<&[u8]> {
         lines(&self.body)
     }
 
     pub(super) fn with_body(&self, body: Vec<u8>) -> Self {
-        let encoding = self.encoding;
-        Self { encoding, body }
+        Self { body, ..*self }
     }
 
-    /// Where `wanted` occurs, left to right without overlap, with CRLF and LF counted as the same.
-    /// The flag tells whether a further occurrence overlaps the first.
-    pub fn find(&self, wanted: &str) -> (Vec<Range<usize>>, bool) {
-        let wanted = wanted.replace("\r\n", "\n");
+    /// The body with LF for each CRLF, and the way from an offset in that to the one in the body.
+    pub fn without_returns(&self) -> (Vec<u8>, impl Fn(usize) -> usize) {
         let mut plain = Vec::with_capacity(self.body.len());
         // The offsets in `plain` of the newlines that lost a carriage return.
         let mut shortened = Vec::new();
@@ -96,7 +122,18 @@ impl Text {
             }
             plain.extend(ending.last());
         }
-        let original = |at: usize| at + shortened.partition_point(|&newline| newline < at);
+        (plain, move |at: usize| at + shortened.partition_point(|&newline| newline < at))
+    }
+
+    /// Where `wanted` occurs, left to right without overlap, with CRLF and LF counted as the same.
+    /// The flag tells whether a further occurrence overlaps the first.
+    pub fn find(&self, wanted: &str) -> (Vec<Range<usize>>, bool) {
+        let wanted = if self.returns_only {
+            wanted.replace("\r\n", "\n").replace('\r', "\n")
+        } else {
+            wanted.replace("\r\n", "\n")
+        };
+        let (plain, original) = self.without_returns();
         let finder = memmem::Finder::new(&wanted);
         let starts: Vec<usize> = finder.find_iter(&plain).collect();
         let overlaps = starts.first().is_some_and(|&first| {
@@ -107,15 +144,30 @@ impl Text {
         (starts.iter().map(place).collect(), overlaps)
     }
 
+    /// Why `new` cannot go into this file, if it cannot.
+    pub fn refuses(&self, new: &str) -> Option<&'static str> {
+        if new.contains('\0') {
+            Some("The new text holds a NUL byte, and only text can be written.")
+        } else if !new.is_ascii() && !self.is_unicode() {
+            Some("The file is not UTF-8, so only ASCII can safely be written to it.")
+        } else {
+            None
+        }
+    }
+
     /// In GBK, Big5 and Shift-JIS the second byte of a character may look like ASCII.
     pub fn may_split_character(&self, places: &[Range<usize>]) -> bool {
+        let leads: [fn(&u8) -> bool; 2] = [|_| true, |byte| !(0xa1..=0xdf).contains(byte)];
         let doubtful = |place: &Range<usize>| {
-            matches!(
-                self.body[..place.end].get(place.start.wrapping_sub(1)..),
-                Some([0x80..=0xff, 0x30..=0x7e, ..])
-            )
+            let (ahead, rest) = self.body.split_at(place.start);
+            let run = ahead.rsplit(u8::is_ascii).next().unwrap_or_default();
+            let ends_open = |is_lead: &fn(&u8) -> bool| {
+                run.iter().fold(false, |open, byte| !open && is_lead(byte))
+            };
+            matches!(rest, [0x30..=0x39 | 0x40..=0x7e | 0x80..=0xff, ..])
+                && leads.iter().any(ends_open)
         };
-        places.iter().any(doubtful) && !self.is_unicode()
+        !self.is_unicode() && places.iter().any(doubtful)
     }
 
     /// The line, counted from 1, that holds the byte at `offset`.
@@ -123,26 +175,55 @@ impl Text {
         memchr::memchr_iter(b'\n', &self.body[..offset]).count() + 1
     }
 
-    /// This text with `new` in each of `places`, which are in order and do not overlap.
-    pub fn replaced(&self, places: &[Range<usize>], new: &str) -> Self {
+    /// This text with each piece in its place. The places are in order and do not overlap.
+    pub fn replaced(&self, pieces: &[(Range<usize>, impl AsRef<[u8]>)]) -> Self {
         let has_crlf = memmem::find(&self.body, b"\r\n").is_some();
         let newlines: Vec<usize> = memchr::memchr_iter(b'\n', &self.body).collect();
         let mut body = Vec::with_capacity(self.body.len());
         let mut copied = 0;
-        for place in places {
+        for (place, new) in pieces {
+            let new = new.as_ref();
             body.extend(&self.body[copied..place.start]);
             let next = newlines.partition_point(|&newline| newline < place.start);
             match newlines.get(next).or(newlines.last()) {
-                Some(&newline) if has_crlf || new.contains('\r') => {
+                Some(&newline) if new.contains(&b'\n') && (has_crlf || new.contains(&b'\r')) => {
                     let (_, nearby) = split_ending(&self.body[..=newline]);
                     body.extend(keep_endings(&self.body[place.clone()], new, nearby));
                 }
-                _ => body.extend(new.as_bytes()),
+                _ => body.extend(new),
             }
             copied = place.end;
         }
         body.extend(&self.body[copied..]);
         self.with_body(body)
+    }
+
+    /// This text with `new` for the lines in `range`, counted from 0. Whether they end in a newline
+    /// stays as it was, and a line that `new` repeats as it was shown keeps its very bytes.
+    pub fn retyped(&self, range: Range<usize>, new: &str) -> Result<Self, &'static str> {
+        let all = self.lines();
+        let old = all.get(range.clone()).ok_or("The file has no such lines.")?;
+        let shown: Vec<_> =
+            old.iter().map(|line| String::from_utf8_lossy(split_ending(line).0)).collect();
+        let typed: Vec<Cow<str>> = new.lines().map(Cow::from).collect();
+        let mut lines = Vec::new();
+        for (line, origin) in typed.iter().zip(origins(&shown, &typed)) {
+            lines.push(match origin {
+                Some(origin) => split_ending(old[origin]).0,
+                None => self.refuses(line).map_or(Ok(line.as_bytes()), Err)?,
+            });
+        }
+        let start: usize = all[..range.start].iter().map(|line| line.len()).sum();
+        let end = start + old.iter().map(|line| line.len()).sum::<usize>();
+        let is_open = end == self.body.len() && self.body.last().is_some_and(|&last| last != b'\n');
+        if !lines.is_empty() {
+            match (is_open, old.is_empty()) {
+                (true, true) => lines.insert(0, b""),
+                (true, false) => {}
+                (false, _) => lines.push(b""),
+            }
+        }
+        Ok(self.replaced(&[(start..end, lines.join(&b'\n'))]))
     }
 
     /// `content` in this file's encoding and line endings.
@@ -151,9 +232,12 @@ impl Text {
             Encoding::Unmarked => content,
             _ => content.trim_start_matches('\u{feff}'),
         };
-        let whole = 0..self.body.len();
-        self.replaced(&[whole], content)
+        self.replaced(&[(0..self.body.len(), content)])
     }
+}
+
+fn swapped(bytes: &[u8], from: u8, to: u8) -> Vec<u8> {
+    bytes.iter().map(|&byte| if byte == from { to } else { byte }).collect()
 }
 
 fn lines(bytes: &[u8]) -> Vec<&[u8]> {
@@ -171,11 +255,11 @@ fn split_ending(line: &[u8]) -> (&[u8], &[u8]) {
 
 /// `new`, in which a line that `old` also has keeps its ending there. Any other line takes the
 /// ending of the line that it replaces, or else `nearby`.
-fn keep_endings(old: &[u8], new: &str, nearby: &[u8]) -> Vec<u8> {
+fn keep_endings(old: &[u8], new: &[u8], nearby: &[u8]) -> Vec<u8> {
     let (old, old_endings): (Vec<_>, Vec<_>) = lines(old).into_iter().map(split_ending).unzip();
-    let new_lines = lines(new.as_bytes());
+    let new_lines = lines(new);
     let (new, new_endings): (Vec<_>, Vec<_>) = new_lines.into_iter().map(split_ending).unzip();
-    let mut edits = line_edits(&old, &new).into_iter().peekable();
+    let mut edits = edits(&old, &new).into_iter().peekable();
     let mut counterpart = 0;
     let mut result = Vec::new();
     for (index, content) in new.iter().enumerate() {
@@ -198,7 +282,7 @@ mod tests {
 
     fn edited(before: &[u8], old: &str, new: &str) -> Vec<u8> {
         let text = Text::decode(before).unwrap();
-        text.replaced(&text.find(old).0, new).encode()
+        text.replaced(&Vec::from_iter(text.find(old).0.into_iter().map(|it| (it, new)))).encode()
     }
 
     #[test]

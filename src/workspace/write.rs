@@ -1,66 +1,232 @@
-//! Puts an approved change on disk. A file is replaced by a rename, so whatever happens it is
-//! wholly old or wholly new.
+//! Puts a change on disk, in two phases. First every new content is written beside its file, which
+//! is where a full disk stops it. Then each is renamed into place. So whenever this ends, each file
+//! is wholly old or wholly new.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::io::{self, Write};
-use std::path::Path;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
-use cap_std::fs::{Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{File, MetadataExt, OpenOptions, OpenOptionsExt, Permissions, PermissionsExt};
+use rustix::fs::XattrFlags;
 
-use super::{Blob, Change, FileChange, FileError, Workspace};
+use super::{FileChange, FileError, ProjectPath, Store, Version, Workspace};
+
+/// The largest list of extended attributes, and the largest value, that Linux allows.
+const ATTRIBUTE_BYTES: usize = 64 << 10;
+
+pub enum WriteError {
+    /// No file was touched.
+    Untouched(FileError),
+    Partway(FileError),
+}
 
 impl Workspace {
-    /// Writes nothing unless every file is still as it was when the change was proposed.
-    pub fn apply(&self, change: &Change) -> Result<(), FileError> {
-        let check = |file| self.check(file);
-        let checked: Vec<_> = change.files.iter().map(check).collect::<Result<_, _>>()?;
-        for (file, existing) in change.files.iter().zip(checked) {
-            let failed = |error| FileError::Io(format!("{} was not written", file.path), error);
-            if file.after.is_none() {
-                self.folder.remove_file(&file.path).map_err(failed)?;
-                continue;
+    /// `files` with the folders that they need, each ahead of what is in it.
+    pub fn arrange(&self, files: Vec<FileChange>) -> Result<Vec<FileChange>, FileError> {
+        let by_path = |file: FileChange| (PathBuf::from(file.path.as_str()), file);
+        let mut files: BTreeMap<_, _> = files.into_iter().map(by_path).collect();
+        let staying = files.values().filter(|file| file.after.is_some());
+        let needed: BTreeSet<ProjectPath> = staying.flat_map(|file| file.path.folders()).collect();
+        for folder in needed {
+            let key = PathBuf::from(folder.as_str());
+            let found = self.version(&folder).or(Err(FileError::NotFolder(folder.to_string())))?;
+            match (files.get(&key).map_or(found.clone(), |it| it.after.clone()), &found) {
+                (Some(end), _) if end.is_folder() => {}
+                (Some(_), _) => return Err(FileError::NotFolder(folder.to_string())),
+                (None, Some(found)) if found.is_folder() => drop(files.remove(&key)),
+                (None, _) => {
+                    let made = Version::folder(0o777 & !self.umask);
+                    files.insert(key, FileChange::between(folder, found, Some(made)));
+                }
             }
-            let bytes = file.result(|_| true);
-            let bytes = bytes.ok_or_else(|| failed(io::Error::other("its content is missing")))?;
-            self.replace(file.path.as_ref(), &bytes, existing.as_ref()).map_err(failed)?;
+        }
+        for (path, file) in
+            files.iter().filter(|(_, file)| leaves_folder(file) && file.after.is_some())
+        {
+            let mut inside = self.folder.read_dir(path).into_iter().flatten().flatten();
+            if inside.any(|entry| !files.contains_key(&path.join(entry.file_name()))) {
+                return Err(FileError::Folder(file.path.to_string()));
+            }
+        }
+        Ok(files.into_values().collect())
+    }
+
+    /// Makes sure that `store` has all that `files` would replace, and all that they bring.
+    pub fn keep(&self, files: &[FileChange], store: &Store) -> Result<(), FileError> {
+        let failed = |error| {
+            FileError::Io("the checkpoint could not be saved, so nothing was written".into(), error)
+        };
+        let mut new = Vec::new();
+        for file in files {
+            if let Some(found) = self.unchanged(file)?
+                && let (Some(hash), Some(bytes)) = (found.content.hash(), found.content.bytes())
+                && store.mend(hash, bytes).map_err(failed)?
+            {
+                new.push(hash);
+            }
+        }
+        store.flush(&new).and_then(|()| store.save(files)).map_err(failed)
+    }
+
+    /// `files` come from [`Self::arrange`]. `tag` goes into the names of the temporary files.
+    pub fn apply(&self, files: &[FileChange], tag: &str, store: &Store) -> Result<(), WriteError> {
+        let staged = self.stage_all(files, tag, store).map_err(WriteError::Untouched);
+        let outcome =
+            staged.and_then(|staged| self.commit(files, &staged).map_err(WriteError::Partway));
+        outcome.inspect_err(|_| self.sweep(files, tag))
+    }
+
+    /// Removes the temporary files of an apply that did not end.
+    pub fn sweep(&self, files: &[FileChange], tag: &str) {
+        for (index, file) in files.iter().enumerate() {
+            for folder in file.path.as_ref().ancestors().skip(1) {
+                let _ = self.folder.remove_file(temporary(folder, tag, index));
+            }
+        }
+    }
+
+    fn unchanged(&self, file: &FileChange) -> Result<Option<Version>, FileError> {
+        let found = self.version(&file.path)?;
+        match Version::alike(found.as_ref(), file.before.as_ref()) {
+            true => Ok(found),
+            false => Err(FileError::Changed(file.path.to_string())),
+        }
+    }
+
+    fn stage_all(
+        &self,
+        files: &[FileChange],
+        tag: &str,
+        store: &Store,
+    ) -> Result<Vec<Option<PathBuf>>, FileError> {
+        let mut staged = Vec::new();
+        for (index, file) in files.iter().enumerate() {
+            let failed = |error| {
+                FileError::Io(format!("nothing was written, because of {}", file.path), error)
+            };
+            staged.push(match (&file.before, &file.after) {
+                // A folder that is about to get its write permission back needs it first.
+                (Some(old), Some(new)) if file.is_folder() => {
+                    self.set_mode(&file.path, old.mode | (new.mode & 0o700)).map_err(failed)?;
+                    None
+                }
+                (_, Some(new)) if !new.is_folder() => {
+                    let nearest = self.real_folders(&file.path).last();
+                    let path = temporary(
+                        nearest.as_ref().map_or(Path::new(""), AsRef::as_ref),
+                        tag,
+                        index,
+                    );
+                    self.stage(file, new, &path, store).map_err(failed)?;
+                    Some(path)
+                }
+                _ => None,
+            });
+        }
+        files.iter().try_for_each(|file| self.unchanged(file).map(drop))?;
+        Ok(staged)
+    }
+
+    fn stage(
+        &self,
+        file: &FileChange,
+        new: &Version,
+        path: &Path,
+        store: &Store,
+    ) -> io::Result<()> {
+        let content = store.fetch(&new.content)?;
+        let bytes = content.bytes().unwrap_or_default();
+        if new.is_link() {
+            return self.folder.symlink_contents(OsStr::from_bytes(bytes), path);
+        }
+        let mut options = OpenOptions::new();
+        let mut staged =
+            self.folder.open_with(path, options.write(true).create_new(true).mode(0o600))?;
+        staged.write_all(bytes)?;
+        if file.before.as_ref().is_some_and(Version::is_file) {
+            inherit(&self.folder.open(&file.path)?, &staged)?;
+        }
+        // Some file systems have no modes, and refuse to be given one.
+        match staged.set_permissions(Permissions::from_mode(new.permissions())) {
+            Err(error) if error.kind() == io::ErrorKind::StorageFull => Err(error),
+            _ => staged.sync_all(),
+        }
+    }
+
+    fn commit(&self, files: &[FileChange], staged: &[Option<PathBuf>]) -> Result<(), FileError> {
+        let failed = |file: &FileChange| {
+            let what = format!("{} was not written", file.path);
+            |error| FileError::Io(what, error)
+        };
+        for file in files.iter().rev() {
+            let removed = if leaves_folder(file) {
+                self.folder.remove_dir(&file.path)
+            } else if file.before.iter().any(|old| !old.is_folder())
+                && file.after.iter().all(Version::is_folder)
+            {
+                self.unchanged(file)?;
+                self.folder.remove_file(&file.path)
+            } else {
+                continue;
+            };
+            match removed {
+                // What is left in it is not ours to remove.
+                Err(error)
+                    if error.kind() == io::ErrorKind::DirectoryNotEmpty && file.after.is_none() => {
+                }
+                other => other.map_err(failed(file))?,
+            }
+        }
+        for (file, staged) in files.iter().zip(staged) {
+            if let Some(staged) = staged {
+                if !leaves_folder(file) {
+                    self.unchanged(file)?;
+                }
+                self.folder.rename(staged, &self.folder, &file.path).map_err(failed(file))?;
+            } else if file.after.is_some() {
+                self.folder.create_dir_all(&file.path).map_err(failed(file))?;
+            }
+        }
+        for file in files.iter().rev() {
+            if let Some(new) = file.after.as_ref().filter(|new| new.is_folder()) {
+                // A new folder keeps the group bit that it has from its parent.
+                let inherited =
+                    self.folder.metadata(&file.path).ok().filter(|_| file.before.is_none());
+                let _ = self
+                    .set_mode(&file.path, new.mode | inherited.map_or(0, |it| it.mode() & 0o2000));
+            }
         }
         Ok(())
     }
 
-    fn check(&self, file: &FileChange) -> Result<Option<Metadata>, FileError> {
-        let path = &file.path;
-        let expected = file.before.as_ref().and_then(Blob::bytes);
-        if self.resolve(path.as_str())? != *path || self.bytes(path)?.as_deref() != expected {
-            return Err(FileError::Changed(path.to_string()));
-        }
-        let existing = self.metadata(path)?;
-        // A rename would succeed, but the mode says that the owner wants the file left alone.
-        if existing.iter().any(|it| it.permissions().readonly()) {
-            return Err(FileError::ReadOnly(path.to_string()));
-        }
-        Ok(existing)
+    fn set_mode(&self, path: &ProjectPath, mode: u32) -> io::Result<()> {
+        self.folder.set_permissions(path, Permissions::from_mode(mode & 0o7777))
     }
+}
 
-    fn replace(&self, path: &Path, bytes: &[u8], existing: Option<&Metadata>) -> io::Result<()> {
-        let parent = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
-        self.folder.create_dir_all(&parent)?;
-        let stamp = jiff::Timestamp::now().as_nanosecond();
-        let temporary = parent.join(format!(".stepglass-{}-{stamp:x}", std::process::id()));
-        let mut options = OpenOptions::new();
-        let mode = existing.map_or(0o666, |_| 0o600);
-        options.write(true).create_new(true).mode(mode);
-        let mut file = self.folder.open_with(&temporary, &options)?;
-        let mut fill = || {
-            file.write_all(bytes)?;
-            if let Some(existing) = existing {
-                // Only root may give a file away; for anyone else the group is what matters.
-                let (owner, group) = (Some(existing.uid()), Some(existing.gid()));
-                let _ = std::os::unix::fs::fchown(&file, owner, group)
-                    .or_else(|_| std::os::unix::fs::fchown(&file, None, group));
-                file.set_permissions(existing.permissions())?;
-            }
-            file.sync_all()?;
-            self.folder.rename(&temporary, &self.folder, path)
-        };
-        fill().inspect_err(|_| drop(self.folder.remove_file(&temporary)))
+fn leaves_folder(file: &FileChange) -> bool {
+    file.before.iter().any(Version::is_folder) && !file.after.iter().any(Version::is_folder)
+}
+
+fn temporary(folder: &Path, tag: &str, index: usize) -> PathBuf {
+    folder.join(format!(".stepglass-{tag}-{index}"))
+}
+
+/// Gives `new` the owner and the extended attributes of `old`, as far as this user may.
+fn inherit(old: &File, new: &File) -> io::Result<()> {
+    let metadata = old.metadata()?;
+    // Only root may give a file away; for anyone else the group is what matters.
+    let (owner, group) = (Some(metadata.uid()), Some(metadata.gid()));
+    let _ = std::os::unix::fs::fchown(new, owner, group)
+        .or_else(|_| std::os::unix::fs::fchown(new, None, group));
+    let (mut names, mut value) = (vec![0u8; ATTRIBUTE_BYTES], vec![0u8; ATTRIBUTE_BYTES]);
+    let listed = rustix::fs::flistxattr(old, &mut names[..]).unwrap_or(0);
+    for name in names[..listed].split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
+        if let Ok(length) = rustix::fs::fgetxattr(old, name, &mut value[..]) {
+            let _ = rustix::fs::fsetxattr(new, name, &value[..length], XattrFlags::empty());
+        }
     }
+    Ok(())
 }

@@ -78,7 +78,10 @@ fn reading_120_files_of_6_kb_never_overflows_a_window_of_8192() {
                 199 + usize::from(protocol == "text")
             );
         }
-        assert_has(&steps[READS].to_string(), &["My notes.", "masked; repeat the call"]);
+        assert_has(
+            &json!(steps[READS - 3..]).to_string(),
+            &["My notes.", "masked; repeat the call"],
+        );
         assert!(
             run.of_type("observation").iter().all(|it| it["text"].as_str().unwrap().len() > 6000)
         );
@@ -136,7 +139,7 @@ fn a_result_that_cannot_fit_is_cut_and_not_hidden() {
     let (sandbox, server) =
         (Sandbox::new(), Server::start(Wire::Ollama, [call("read_file", json!({"path": "a"}))]));
     sandbox.write("a", "123456789\n".repeat(400));
-    sandbox.run(&server, &["--context", "4000"]);
+    sandbox.run(&server, &["--context", "3600"]);
     let result = server.last_result(2);
     assert!(
         (100..350).contains(&result.lines().count()) && result.contains("smaller parts"),

@@ -2,9 +2,13 @@
 //! test the program and say nothing of how well any model does. Only `real` talks to a model.
 
 mod context;
+mod crash;
+mod edits;
 mod faults;
 mod guards;
 mod headless;
+mod hunks;
+mod permissions;
 mod protocols;
 mod real;
 mod retries;
@@ -14,4 +18,5 @@ mod sessions;
 mod settings;
 mod support;
 mod tools;
+mod undo;
 mod wires;

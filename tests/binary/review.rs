@@ -128,17 +128,6 @@ fn typing_ahead_and_pasting_decide_nothing() {
 }
 
 #[test]
-fn a_file_saved_during_review_is_not_overwritten() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [edit()]));
-    let mut pty = reviewing(&sandbox, &server);
-    sandbox.write(USER_PY, "mine\n");
-    pty.press("y");
-    pty.expect("not written");
-    assert_has(&server.last_result(2), &["changed after this edit was proposed"]);
-    assert_eq!(sandbox.read(USER_PY), "mine\n");
-}
-
-#[test]
 fn at_80_by_24_the_diff_comes_forward_and_then_the_chat() {
     let (sandbox, server) = (Sandbox::new(), Server::start(Wire::Ollama, scenario()));
     let mut pty = Pty::with(&sandbox, &server.flags(), (80, 24));

@@ -7,7 +7,7 @@ const EXAMPLE: &str = include_str!("../../config.example.toml");
 #[test]
 fn the_example_config_loads_as_it_is_and_with_every_setting_switched_on() {
     let is_setting =
-        |line: &&str| line.starts_with('#') && !line.starts_with("# ") && line.contains(" = ");
+        |line: &&str| line.starts_with('#') && !line.starts_with("# ") && line.contains(['=', '[']);
     assert!(EXAMPLE.lines().filter(is_setting).count() > 5);
     let switched_on: Vec<_> =
         EXAMPLE.lines().map(|line| &line[usize::from(is_setting(&line))..]).collect();

@@ -174,7 +174,9 @@ fn a_file_in_an_older_encoding_takes_only_ascii() {
 fn a_deleted_file_is_in_the_store_and_a_link_does_not_take_its_target_along() {
     let sandbox = Sandbox::new();
     symlink(USER_PY, sandbox.project.join("link.")).unwrap();
-    assert_refused(&sandbox, "delete_file", json!({"path": "link./"}), "is a link");
+    assert!(
+        sandbox.observe(call("delete_file", json!({"path": "link./"}))).0 && !sandbox.has("link.")
+    );
     sandbox.run(&Server::start(Wire::OpenAi, [call("delete_file", json!({"path": USER_PY}))]), &[]);
     assert!(sandbox.has(USER_PY));
     assert_has(

@@ -101,7 +101,7 @@ fn sensible_actions(conversation: &Conversation, workspace: &Workspace) -> Vec<V
     };
 
     let commands_refused = exchanges()
-        .any(|it| it.paths.is_empty() && matches!(it.decision, Some((_, Decider::Headless))));
+        .any(|it| it.is_command() && matches!(it.decision, Some((_, Decider::Headless))));
     let named_are_missing = briefing.named.iter().any(|path| size(path).is_none() && open(path));
     let has_unseen = partial || !conversation.outputs.is_empty();
 

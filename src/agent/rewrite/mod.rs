@@ -10,7 +10,8 @@ use super::reading::{Intent, Reading};
 use super::{Agent, Stop};
 use crate::bus::Event;
 use crate::plain;
-use crate::tools::Call;
+use crate::tools::{self, Call};
+use crate::workspace::Text;
 
 const OMISSION: &str = "Do not leave out";
 
@@ -25,18 +26,30 @@ impl Agent {
         let conversation = self.journal.conversation();
         let task = plain::clip(conversation.prompt().map_or("", |prompt| &prompt.text), 1000);
         let current = self.current_text(&path);
-        if current.as_ref().is_some_and(|current| current.len() > self.budget()) {
-            let text = format!(
-                "write_file did not run: it has no content, and {path} is too long to write again. Use edit_file."
-            );
+        let unseen = current.as_ref().and_then(|text| {
+            let whole = tools::seen_whole(self.workspace.resolve(&path).ok()?.as_str(), text);
+            let is_known = conversation.seen().contains(&path)
+                && conversation.known.get(&whole.path) == Some(&whole);
+            (!is_known).then_some((whole, text.unix()))
+        });
+        let obstacle = if current.as_ref().is_some_and(|it| it.body().len() > self.budget()) {
+            Some("is too long to write again. Use edit_file")
+        } else {
+            unseen
+                .as_ref()
+                .and(tools::clearance(&self.workspace, &path))
+                .map(|_| "may hold secrets. Use read_file first")
+        };
+        if let Some(obstacle) = obstacle {
+            let text = format!("write_file did not run: it has no content, and {path} {obstacle}.");
             return self.journal.record(Event::Correction { text, call: None });
         }
         let wanted = if current.is_some() { "complete updated" } else { "new" };
         let request = objection.unwrap_or(format!("Write the {wanted} {path} in one code block."));
-        let unseen = current.filter(|_| !conversation.seen().contains(&path));
-        let shown = unseen.map(|current| format!("{path}:\n{}\n\n", fenced(&current)));
+        let shown = unseen.as_ref().map(|(_, current)| format!("{path}:\n{}\n\n", fenced(current)));
         let text = format!("{}Task: {task}\n{request}", shown.unwrap_or_default());
-        self.journal.record(Event::ContentAsked { path, text })
+        self.journal.record(Event::ContentAsked { path, text })?;
+        unseen.map_or(Ok(()), |(seen, _)| self.journal.record(Event::Seen(seen)))
     }
 
     /// Completes content that is only some definitions of the file, or else sends faulty content
@@ -48,7 +61,7 @@ impl Agent {
             return None;
         };
         let content = call.args.get("content").filter(|_| call.args["path"] == path)?.as_str()?;
-        let current = self.current_text(path)?;
+        let current = self.current_text(path)?.unix();
         if !conversation.seen().iter().any(|seen| seen == path) {
             // The file was masked after the content was asked for, so the model wrote blind.
             reading.intents = vec![Intent::Write(path.into(), None)];
@@ -77,8 +90,7 @@ impl Agent {
         Some(())
     }
 
-    fn current_text(&self, path: &str) -> Option<String> {
-        let text = self.workspace.read(&self.workspace.resolve(path).ok()?).ok()?;
-        Some(text.lossy().replace("\r\n", "\n"))
+    fn current_text(&self, path: &str) -> Option<Text> {
+        self.workspace.read(&self.workspace.resolve(path).ok()?).ok()
     }
 }

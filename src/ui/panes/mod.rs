@@ -4,6 +4,7 @@
 pub mod chat;
 pub mod diff;
 pub mod help;
+pub mod menu;
 pub mod picker;
 pub mod prompt;
 pub mod status;
@@ -74,6 +75,16 @@ impl Panel {
         }
         block.render(self.area, buffer);
         draw_rows(buffer, self.inner(), &window.rows);
+    }
+
+    /// Puts `note` in the bottom border, and keeps `spared` cells free to the right of it.
+    pub fn footnote(&self, buffer: &mut Buffer, note: &Styled, spared: usize) {
+        if let Some(bottom) = self.area.rows().next_back().filter(|_| note.width() > 0) {
+            let mut row = note.row(self.size().0.saturating_sub(spared)).style(Style::reset());
+            row.spans.insert(0, Span::raw(" "));
+            row.push_span(" ");
+            buffer.set_line(bottom.x + 1, bottom.y, &row, bottom.width.saturating_sub(2));
+        }
     }
 }
 

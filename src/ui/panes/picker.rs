@@ -55,7 +55,7 @@ impl Picker {
         };
         self.selected = self.selected.saturating_add_signed(by).min(self.sessions.len() - 1);
         self.message.clear();
-        self.scroll.reveal(self.selected);
+        self.scroll.reveal(self.selected..self.selected + 1);
     }
 
     pub fn draw(&mut self, buffer: &mut Buffer, area: Rect) {

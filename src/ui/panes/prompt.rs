@@ -11,7 +11,6 @@ use super::{Canvas, Panel};
 use crate::ui::text::{Row, Styled, Window, Wrap, breaks};
 use crate::ui::theme;
 
-const LEAD: &str = "> ";
 /// The borders and their padding, the lead, and a cell for the caret after a full row.
 const UNUSABLE_WIDTH: u16 = 7;
 /// How much of a longer line is laid out on either side of the caret.
@@ -33,6 +32,20 @@ pub struct Layout {
 }
 
 impl Prompt {
+    /// With the caret at the end. Tab types a tab if `text` has one.
+    pub fn holding(text: &str) -> Self {
+        let mut editor = TextArea::from(text.lines());
+        editor.set_hard_tab_indent(text.contains('\t'));
+        editor.move_cursor(CursorMove::Bottom);
+        editor.move_cursor(CursorMove::End);
+        Self { editor, width: 0 }
+    }
+
+    /// To the end of that line, counted from 0, or of the last.
+    pub fn go_to_line(&mut self, line: usize) {
+        self.editor.move_cursor(CursorMove::Jump(line as u16, u16::MAX));
+    }
+
     pub fn is_empty(&self) -> bool {
         self.editor.is_empty()
     }
@@ -130,15 +143,25 @@ impl Prompt {
 }
 
 impl Layout {
-    /// Gives the place for the terminal's cursor.
-    pub fn draw(self, canvas: &mut Canvas, panel: &Panel, title: &Styled) -> Position {
+    /// `lead` is two cells wide. Gives the place for the terminal's cursor.
+    pub fn draw(
+        self,
+        canvas: &mut Canvas,
+        panel: &Panel,
+        title: &Styled,
+        lead: &'static str,
+    ) -> Position {
         let Self { mut rows, caret, more_above, more_below } = self;
         for (index, row) in rows.iter_mut().enumerate() {
-            row.spans.insert(0, Span::styled(if index == 0 { LEAD } else { "  " }, theme::KEY));
+            row.spans.insert(0, Span::styled(if index == 0 { lead } else { "  " }, theme::KEY));
         }
-        panel.draw(canvas.buffer, title, &Window { rows, more_above, more_below });
+        panel.draw(
+            canvas.buffer,
+            title,
+            &Window { rows, more_above, more_below, ..Window::default() },
+        );
         let inner = panel.inner();
-        Position::new(inner.x + (LEAD.len() + caret.1) as u16, inner.y + caret.0 as u16)
+        Position::new(inner.x + (lead.len() + caret.1) as u16, inner.y + caret.0 as u16)
     }
 }
 

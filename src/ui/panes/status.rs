@@ -7,15 +7,16 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::{draw_rows, pad};
-use crate::ui::text::{Row, fitted};
+use crate::ui::text::{Row, Styled, fitted};
 use crate::ui::theme;
 use crate::ui::transcript::{Activity, Transcript};
 
 pub struct Status<'a> {
     pub transcript: &'a Transcript,
     pub is_past: bool,
-    /// Set whenever something may happen unasked, or nothing may happen.
-    pub mode: Option<&'a str>,
+    pub in_review: bool,
+    /// What may happen unasked, unless it is shown elsewhere for lack of room.
+    pub mode: Option<Styled>,
     /// The key that opens the help just now.
     pub help_key: &'a str,
 }
@@ -26,6 +27,7 @@ impl Status<'_> {
         let countdown;
         let (state, style) = match self.transcript.activity {
             _ if self.is_past => ("PAST", theme::HEADING),
+            _ if self.in_review => ("REVIEW", theme::ATTENTION),
             Activity::Idle => ("IDLE", theme::DIM),
             Activity::Retrying(due) if due > Instant::now() => {
                 countdown = format!("RETRY {} s", (due - Instant::now()).as_secs() + 1);
@@ -33,6 +35,7 @@ impl Status<'_> {
             }
             Activity::Loading | Activity::Retrying(_) => ("LOADING", theme::ACCENT),
             Activity::Summarising => ("SUMMARISING", theme::THOUGHT),
+            Activity::Checkpointing => ("CHECKPOINT", theme::ACCENT),
             Activity::Thinking => ("THINKING", theme::THOUGHT),
             Activity::Running => ("RUNNING", theme::ACTION),
             Activity::Review => ("REVIEW", theme::ATTENTION),
@@ -40,7 +43,11 @@ impl Status<'_> {
         };
         let mut row =
             Row::from(Span::styled(format!(" {state} "), theme::badge(style))).style(theme::STATUS);
-        row.extend(self.mode.map(|mode| Span::styled(format!(" {mode} "), theme::ATTENTION)));
+        if let Some(mode) = &self.mode {
+            row.extend(
+                [Span::raw(" ")].into_iter().chain(mode.row(width).spans).chain([Span::raw("  ")]),
+            );
+        }
         let help = [Span::styled(format!(" {}", self.help_key), theme::KEY), Span::raw(" help ")];
         let room = width.saturating_sub(help.iter().map(Span::width).sum());
 

@@ -56,7 +56,7 @@ impl TracePane {
             return;
         }
         self.selected = Some(wanted.min(last));
-        self.list.reveal(wanted.min(last));
+        self.list.reveal(wanted.min(last)..wanted.min(last) + 1);
         self.expanded = self.expanded.as_ref().map(|_| Scroll::from_top());
     }
 
@@ -98,7 +98,9 @@ fn look(kind: Kind) -> (&'static str, Style, usize) {
         Kind::Asked => ("Asked", theme::ACCENT, 1),
         Kind::Thought => ("Thought", theme::THOUGHT, 3),
         Kind::Action => ("Action", theme::ACTION, 1),
-        Kind::Decision => ("Decision", theme::ACCENT, 1),
+        Kind::Decision => ("Decision", theme::ACCENT, 3),
+        Kind::Changed => ("Changed", theme::INLINE_CODE, 2),
+        Kind::Setting => ("Setting", theme::INLINE_CODE, 2),
         Kind::Output => ("Output", theme::OBSERVATION, 5),
         Kind::Observed => ("Observed", theme::OBSERVATION, 3),
         Kind::Failed => ("Failed", theme::OBSERVATION.patch(theme::BAD), 3),

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::bus::Approve;
 use crate::ui::Launch;
 
 const READY: &str = "\
@@ -9,7 +10,7 @@ const READY: &str = "\
 
 Say what you want done in `{project}`.
 
-You see each step as it happens. {promise}
+You see each step as it happens. {promise} `/undo` takes a turn back.
 
 `Enter` sends, `Tab` changes pane, `Esc` cancels, and `?` lists the keys.";
 
@@ -42,9 +43,10 @@ pub fn text(launch: &Launch) -> String {
         );
         return text;
     }
-    let promise = match launch.mode {
-        None => "Nothing is written or run until you approve it.".into(),
-        Some(mode) => format!("The mode is **{mode}**."),
+    let promise = match launch.approve {
+        _ if launch.dry_run => "This is a **dry run**: changes and commands are only shown.".into(),
+        Approve::None => "Nothing is written or run until you approve it.".into(),
+        mode => format!("In this mode **{}**.", mode.meaning()),
     };
     READY.replace("{promise}", &promise).replace("{project}", &literal(&launch.project))
 }

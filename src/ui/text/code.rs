@@ -32,8 +32,8 @@ pub struct Budget {
     pub ran_out: bool,
 }
 
-/// Lengths of text, each with its colour.
-type Colours = Vec<(usize, Color)>;
+/// Where each run of one colour ends.
+type Colours = Vec<(usize, Style)>;
 
 #[derive(Default)]
 pub struct Code {
@@ -58,23 +58,31 @@ impl Code {
     }
 
     pub fn segment(&mut self, index: usize, budget: &mut Budget) -> Styled {
+        let runs = self.runs(index, budget);
+        Styled::of_runs(&self.lines.get(index).text, &runs)
+    }
+
+    pub fn runs(&mut self, index: usize, budget: &mut Budget) -> Colours {
         if index >= self.lines.closed().len() {
             let text = self.lines.get(index).text.clone();
-            return self.as_next(&text, budget);
+            return self.runs_as_next(&text, budget);
         }
         if self.colours.get(index).is_none_or(Option::is_none) {
             self.parse_up_to(index + 1, budget);
         }
-        let colours = self.colours.get(index).and_then(Option::as_ref);
-        paint(&self.lines.get(index).text, colours)
+        self.colours.get(index).cloned().flatten().unwrap_or_default()
     }
 
     /// `text` as it would look if it were the next line.
     pub fn as_next(&mut self, text: &str, budget: &mut Budget) -> Styled {
+        Styled::of_runs(text, &self.runs_as_next(text, budget))
+    }
+
+    fn runs_as_next(&mut self, text: &str, budget: &mut Budget) -> Colours {
         let end = self.lines.closed().len();
         self.parse_up_to(end, budget);
         let ready = self.parser.as_ref().filter(|parser| parser.next == end);
-        paint(text, ready.map(|parser| parser.clone().colours(text)).as_ref())
+        ready.map(|parser| parser.clone().colours(text)).unwrap_or_default()
     }
 
     fn parse_up_to(&mut self, end: usize, budget: &mut Budget) {
@@ -121,7 +129,12 @@ impl Parser {
         let regions = HighlightIterator::new(&mut self.highlight, &changes, &line, &HIGHLIGHTER);
         let colour =
             |it: syntect::highlighting::Color| theme::legible(Color::Rgb(it.r, it.g, it.b));
-        regions.map(|(style, text)| (text.len(), colour(style.foreground))).collect()
+        let mut end = 0;
+        let run = |(style, text): (syntect::highlighting::Style, &str)| {
+            end += text.len();
+            (end, Style::new().fg(colour(style.foreground)))
+        };
+        regions.map(run).collect()
     }
 }
 
@@ -137,15 +150,4 @@ fn syntax_for(hint: &str) -> Option<&'static SyntaxReference> {
             other => other,
         })
     })
-}
-
-fn paint(text: &str, colours: Option<&Colours>) -> Styled {
-    let mut styled = Styled::default();
-    let mut rest = text;
-    for &(length, colour) in colours.into_iter().flatten() {
-        let (region, after) = rest.split_at(rest.floor_char_boundary(length));
-        styled.push(region, Style::new().fg(colour));
-        rest = after;
-    }
-    styled.and(rest, Style::new())
 }

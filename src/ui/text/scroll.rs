@@ -2,6 +2,7 @@
 //! item and a row in it, so only the items near it are ever laid out, also after a resize.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::Row;
 
@@ -24,12 +25,14 @@ pub struct Scroll {
     /// Motions wait for the next frame, which knows the size.
     rows: isize,
     pages: isize,
-    reveal: Option<usize>,
+    reveal: Option<Range<usize>>,
 }
 
 #[derive(Default)]
 pub struct Window {
     pub rows: Vec<Row>,
+    /// Those that the rows are of.
+    pub items: Range<usize>,
     pub more_above: bool,
     pub more_below: bool,
 }
@@ -52,9 +55,9 @@ impl Scroll {
         }
     }
 
-    /// Moves as little as will bring `item` into view.
-    pub fn reveal(&mut self, item: usize) {
-        self.reveal = Some(item);
+    /// Moves as little as will bring `items` into view, or the first of them.
+    pub fn reveal(&mut self, items: Range<usize>) {
+        self.reveal = Some(items);
     }
 
     pub fn window(
@@ -76,8 +79,8 @@ impl Scroll {
             up @ ..0 => items.back(top, up.unsigned_abs()),
             down => items.forward(top, down.unsigned_abs()),
         };
-        if let Some(item) = self.reveal.take().filter(|&item| item < count) {
-            top = top.max(items.back((item + 1, 0), height)).min((item, 0));
+        if let Some(wanted) = self.reveal.take().filter(|wanted| wanted.end <= count) {
+            top = top.max(items.back((wanted.end, 0), height)).min((wanted.start, 0));
         }
         let more_below = items.forward(top, height) < end;
         if !more_below {
@@ -85,16 +88,17 @@ impl Scroll {
         }
         self.top = Some(top).filter(|_| more_below || !self.follows);
 
-        let mut rows = Vec::new();
+        let (mut rows, mut shown) = (Vec::new(), top.0..top.0);
         for item in top.0..count {
             if rows.len() == height {
                 break;
             }
+            shown.end = item + 1;
             let skipped = if item == top.0 { top.1 } else { 0 };
             let room = height - rows.len();
             rows.extend(std::mem::take(items.rows(item)).into_iter().skip(skipped).take(room));
         }
-        Window { rows, more_above: top > (0, 0), more_below }
+        Window { rows, items: shown, more_above: top > (0, 0), more_below }
     }
 }
 
@@ -160,7 +164,7 @@ mod tests {
     fn only_what_is_near_the_window_is_laid_out() {
         let mut scroll = Scroll::following();
         assert_eq!(shown(&mut scroll, 1_000_000).1, 2);
-        scroll.reveal(7);
+        scroll.reveal(7..8);
         assert_eq!(shown(&mut scroll, 1_000_000), ("7a 7b 8a ".into(), 5));
     }
 }

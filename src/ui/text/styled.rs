@@ -34,6 +34,17 @@ impl Styled {
         Self::default().and(text, style)
     }
 
+    /// `runs` give where each style ends.
+    pub fn of_runs(text: &str, runs: &[(usize, Style)]) -> Self {
+        let (mut styled, mut start) = (Self::default(), 0);
+        for &(end, style) in runs {
+            let end = text.floor_char_boundary(end).max(start);
+            styled.push(&text[start..end], style);
+            start = end;
+        }
+        styled.and(&text[start..], Style::new())
+    }
+
     pub fn and(mut self, text: &str, style: Style) -> Self {
         self.push(text, style);
         self

@@ -1,7 +1,7 @@
 //! The diff of a change that is still being written. Rows are only ever added, each at a fixed
 //! cost, so it is an approximation: the real diff replaces it before anything is decided.
 
-use super::{Sheet, SheetRow, Sign};
+use super::{Cell, Sheet, SheetRow, Sign};
 use crate::bus::Side;
 use crate::ui::text::{Code, Lines, Segment};
 
@@ -82,7 +82,7 @@ impl Draft {
     fn place_new(&mut self) {
         let text = &self.lines(NEW).get(self.placed[NEW]).text;
         if self.repeatable().is_some_and(|old| old.text == *text) {
-            if let Some(SheetRow::Code { sign, old, new, .. }) =
+            if let Some(SheetRow::Code(Cell { sign, old, new, .. })) =
                 self.sheet.rows.get_mut(self.placed[NEW])
             {
                 (*sign, *new) = (Sign::Same, *old);
@@ -118,6 +118,6 @@ impl Draft {
         let old = (sign != Sign::Added).then(|| number(OLD));
         let new = (sign != Sign::Removed).then(|| number(NEW));
         let code = if sign == Sign::Removed { OLD } else { NEW };
-        self.sheet.rows.push(SheetRow::Code { code, segment: self.placed[code], sign, old, new });
+        self.sheet.rows.push(SheetRow::Code(Cell::new(code, self.placed[code], sign, old, new)));
     }
 }

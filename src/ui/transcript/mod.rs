@@ -10,12 +10,12 @@ mod step;
 pub use chat::{Block, Chat, Tone};
 pub use draft::Draft;
 pub use meter::Meter;
-pub use sheet::{Sheet, SheetRow, Sign};
+pub use sheet::{Cell, Sheet, SheetRow, Sign, View};
 pub use step::{Kind, Proposed, Section, Step};
 
 use std::time::{Duration, Instant};
 
-use crate::bus::{Delta, Ending, Event, ModelInfo, Proposal, Verdict};
+use crate::bus::{Delta, Ending, Event, ModelInfo, Proposal};
 use crate::plain;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,6 +27,7 @@ pub enum Activity {
     /// The request has failed, and will be sent again by then.
     Retrying(Instant),
     Summarising,
+    Checkpointing,
     Thinking,
     Running,
     Review,
@@ -70,10 +71,15 @@ impl Transcript {
         !matches!(self.activity, Activity::Idle | Activity::Review | Activity::Paused(_))
     }
 
-    /// The proposal that waits for the user.
-    pub fn review(&self) -> Option<&Proposed> {
-        let latest = self.steps.last()?.proposals.last();
-        latest.filter(|_| self.activity == Activity::Review)
+    /// The thought behind the latest action. A file's content may come a step after it.
+    pub fn thought(&self) -> String {
+        let asked = self
+            .steps
+            .iter()
+            .rev()
+            .skip(1)
+            .take_while(|it| it.sections.iter().any(|it| it.kind == Kind::Asked));
+        self.steps.last().into_iter().chain(asked).find_map(Step::thought).unwrap_or_default()
     }
 
     pub fn apply(&mut self, event: Event) {
@@ -96,11 +102,10 @@ impl Transcript {
             Event::Briefing(briefing) => {
                 self.preface(Kind::Context, &format!("{}\n{}", briefing.describe(), briefing.text))
             }
-            Event::Masked { through, .. } => {
-                self.preface(Kind::Context, &format!("masked the results up to step {through}"))
+            Event::Masked { .. } | Event::Summarised { .. } | Event::Restored { .. } => {
+                self.preface(Kind::Context, &event.describe())
             }
-            Event::Summarised { through, text } => self
-                .preface(Kind::Context, &format!("summarised the steps up to {through}\n{text}")),
+            Event::Mode { .. } if !self.in_step => self.preface(Kind::Setting, &event.describe()),
             Event::Request { step: number, .. } => {
                 self.upcoming.number = number;
                 self.steps.push(std::mem::take(&mut self.upcoming));
@@ -138,12 +143,14 @@ impl Transcript {
                 Activity::Retrying(Instant::now() + Duration::from_millis(*wait_ms.min(&(1 << 32))))
             }
             Event::Live(Delta::Summarising) => Activity::Summarising,
+            Event::Live(Delta::Checkpointing) => Activity::Checkpointing,
             Event::Live(Delta::Received(_)) => Activity::Thinking,
             Event::Live(Delta::Paused(next)) => Activity::Paused(next.clone()),
             Event::Proposal { waits: true, .. } => Activity::Review,
             Event::Action(_)
             | Event::Proposal { .. }
-            | Event::Decision { .. }
+            | Event::Decision(_)
+            | Event::Live(Delta::Output(_))
             | Event::Observation { .. } => Activity::Running,
             Event::End { .. } => Activity::Idle,
             _ => return,
@@ -170,6 +177,9 @@ impl Transcript {
             | Event::ContentAsked { .. }
             | Event::Retry { .. } => chat.retract(),
             Event::Warning { text } => chat.note(Tone::Warning, text),
+            Event::Allowed { .. } => {
+                chat.note(Tone::Warning, &format!("From now on {}.", event.describe()))
+            }
             Event::Observation { ok, text } => {
                 let latest = self.steps.last().and_then(|step| step.proposals.last());
                 if let Some(proposed) = latest.filter(|proposed| proposed.succeeded.is_none()) {
@@ -190,16 +200,26 @@ impl Transcript {
 
 /// One line for the chat on what became of a proposal.
 fn outcome(proposed: &Proposed, ok: bool, observation: &str) -> (Tone, String) {
-    let what = match &proposed.proposal {
-        Proposal::Change(change) => change.summary(),
-        Proposal::Command { command, .. } => format!("$ {}", plain::gist_of_lines(command, 120)),
-    };
-    match proposed.decision {
-        Some((Verdict::Accepted, _)) if ok => (Tone::Good, what),
-        Some((Verdict::Accepted, _)) => {
-            let cause = observation.lines().next().unwrap_or("");
+    let what = proposed.landed.clone().unwrap_or_else(|| proposed.proposal.summary());
+    let is_plain = proposed.decision.iter().all(|decision| decision.choices.is_empty());
+    let (tone, mut note) = match (proposed.is_let_through(), ok) {
+        (true, true) if is_plain => (Tone::Good, what),
+        (true, true) => (Tone::Good, format!("{what} · {}", proposed.state())),
+        (true, false) if proposed.conflict.is_some() => (
+            Tone::Bad,
+            format!(
+                "{what} · not written: you changed the same lines meanwhile. The diff pane shows both."
+            ),
+        ),
+        (true, false) => {
+            let cause = observation
+                .lines()
+                .find(|line| !line.starts_with("The user changed"))
+                .unwrap_or("");
             (Tone::Bad, format!("{what} · {}", plain::gist(cause, 300)))
         }
-        _ => (Tone::Quiet, format!("{what} · {}", proposed.state())),
-    }
+        (false, _) => (Tone::Quiet, format!("{what} · {}", proposed.state())),
+    };
+    note.extend(proposed.effects.iter().map(|(words, _)| format!(" · {words}")));
+    (tone, note)
 }

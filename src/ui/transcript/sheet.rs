@@ -1,7 +1,13 @@
 //! What the diff pane shows, row by row: a change, a command, or a draft.
 
-use crate::bus::{DiffRow, FileChange, Proposal};
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use crate::bus::{CONTEXT, Change, Choice, DiffRow, FileChange, Proposal};
 use crate::ui::text::{Code, Lines};
+
+/// Lines are matched up by likeness only among this many pairs.
+const MOST_PAIRS: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sign {
@@ -11,17 +17,49 @@ pub enum Sign {
     Shell,
 }
 
+/// A segment of one of the sheet's `codes`, with its line numbers, counted from 0.
+#[derive(Clone)]
+pub struct Cell {
+    pub code: usize,
+    pub segment: usize,
+    pub sign: Sign,
+    pub old: Option<usize>,
+    pub new: Option<usize>,
+    /// The code and the segment that this one replaces, or is replaced by.
+    pub partner: Option<(usize, usize)>,
+    /// The bytes that differ from the partner's, worked out when it is first drawn.
+    pub marks: OnceCell<Vec<Range<usize>>>,
+    /// Its line ending, where the partner has another.
+    pub ending: Option<&'static str>,
+}
+
 pub enum SheetRow {
     Heading(String),
+    File(String),
     Note(String),
-    /// A segment of one of the sheet's `codes`, with its line numbers, counted from 0.
-    Code {
-        code: usize,
-        segment: usize,
-        sign: Sign,
-        old: Option<usize>,
-        new: Option<usize>,
+    Warning(String),
+    /// Opens a part of a change. In a review its `choice` is the review's.
+    Part {
+        part: usize,
+        label: String,
+        choice: Option<Choice>,
     },
+    Code(Cell),
+    /// Old and new, side by side.
+    Pair([Option<Cell>; 2]),
+}
+
+/// How a change is laid out.
+#[derive(Clone, Copy, PartialEq)]
+pub struct View {
+    pub context: usize,
+    pub side_by_side: bool,
+}
+
+impl Default for View {
+    fn default() -> Self {
+        Self { context: CONTEXT, side_by_side: false }
+    }
 }
 
 #[derive(Default)]
@@ -30,78 +68,233 @@ pub struct Sheet {
     pub codes: Vec<Code>,
     /// The highest line number that may appear.
     pub last_line: usize,
+    /// Each part that is on the sheet, with its first row.
+    pub parts: Vec<(usize, usize)>,
+}
+
+impl Cell {
+    pub fn new(
+        code: usize,
+        segment: usize,
+        sign: Sign,
+        old: Option<usize>,
+        new: Option<usize>,
+    ) -> Self {
+        Self { code, segment, sign, old, new, partner: None, marks: OnceCell::new(), ending: None }
+    }
 }
 
 impl Sheet {
-    pub fn add(&mut self, proposal: &Proposal) {
+    /// Of a change, only the `files` in that range of those listed. `choice` gives each part's fate.
+    pub fn add(
+        &mut self,
+        proposal: &Proposal,
+        files: Range<usize>,
+        view: View,
+        choice: &dyn Fn(usize) -> Option<Choice>,
+    ) {
         match proposal {
-            Proposal::Change(change) => {
-                for file in &change.files {
-                    if change.files.len() > 1 {
-                        self.rows.push(SheetRow::Heading(file.path.to_string()));
-                    }
-                    self.add_file(file);
-                }
-            }
-            Proposal::Command { command, folder, timeout_seconds } => {
+            Proposal::Change(change) => self.add_change(change, files, view, choice),
+            Proposal::Command(run) => {
                 // A carriage return is part of the word before it, so it has to be seen.
-                let lines = Lines::of(&command.replace("\r\n", "\r\r\n"));
-                let code = self.codes.len();
-                let row = |segment| SheetRow::Code {
-                    code,
-                    segment,
-                    sign: Sign::Shell,
-                    old: None,
-                    new: None,
+                let lines = Lines::of(&run.command.replace("\r\n", "\r\r\n"));
+                let row = |segment| {
+                    SheetRow::Code(Cell::new(self.codes.len(), segment, Sign::Shell, None, None))
                 };
-                self.rows
-                    .push(SheetRow::Note(format!("in {folder}, for up to {timeout_seconds} s")));
+                self.rows.push(SheetRow::Note(run.setting()));
+                self.rows.extend(
+                    (!run.coverage.is_empty()).then(|| SheetRow::Warning(run.coverage.clone())),
+                );
                 self.rows.extend((0..lines.len()).map(row));
                 self.codes.push(Code::new("sh", lines));
             }
+            Proposal::Read { path, is } => self.rows.extend([
+                SheetRow::Heading(path.clone()),
+                SheetRow::Warning(format!(
+                    "This is {is}. What is read goes to the model, and into the session's log."
+                )),
+            ]),
         }
     }
 
-    fn add_file(&mut self, file: &FileChange) {
-        let Some((before, after)) = file.texts() else {
-            self.rows.push(SheetRow::Note("Its content is missing from the store.".into()));
-            return;
-        };
-        let texts = [before.lossy(), after.lossy()];
-        let (old_code, new_code) = (self.codes.len(), self.codes.len() + 1);
-        self.codes.extend(texts.iter().map(|text| Code::new(file.path.as_str(), Lines::of(text))));
-        let counts = [old_code, new_code].map(|code| self.codes[code].lines.line_count());
-        self.last_line = self.last_line.max(counts[0]).max(counts[1]);
-        if file.hunk_count() == 0 {
-            self.rows.push(SheetRow::Note("No lines.".into()));
+    pub fn add_change(
+        &mut self,
+        change: &Change,
+        files: Range<usize>,
+        view: View,
+        choice: &dyn Fn(usize) -> Option<Choice>,
+    ) {
+        let (listed, total) = (change.listed().count(), change.parts().len());
+        let mut first_part = 0;
+        for (index, (_, file)) in change.listed().enumerate().take(files.end) {
+            if index >= files.start {
+                let top = self.rows.len();
+                self.rows.extend((listed > 1).then(|| SheetRow::File(file.summary())));
+                self.rows.extend(file.remarks().into_iter().map(SheetRow::Warning));
+                let mut open = |sheet: &mut Self, hunk: usize, nature: Option<&str>| {
+                    let part = first_part + hunk;
+                    sheet.parts.push((part, if hunk == 0 { top } else { sheet.rows.len() }));
+                    let label = format!("hunk {}/{total}", part + 1);
+                    sheet.rows.extend((total > 1).then(|| SheetRow::Part {
+                        part,
+                        label,
+                        choice: choice(part),
+                    }));
+                    sheet.rows.extend(nature.map(|nature| SheetRow::Warning(nature.into())));
+                };
+                self.add_file(file, view, &mut open);
+            }
+            first_part += file.hunk_count().max(1);
         }
-        for row in file.rows(counts[0], counts[1]) {
-            let (sign, side, line, old, new) = match row {
-                DiffRow::Hunk(0) => continue,
-                DiffRow::Hunk(index) => {
-                    self.rows.push(SheetRow::Note(format!(
-                        "⋮ hunk {}/{}",
-                        index + 1,
-                        file.hunk_count()
-                    )));
-                    continue;
+        if let more @ 1.. = listed.saturating_sub(files.end) {
+            self.rows
+                .push(SheetRow::Note(format!("and {} more", crate::plain::counted(more, "file"))));
+        }
+    }
+
+    /// The part that `row` belongs to.
+    pub fn part_at(&self, row: usize) -> Option<usize> {
+        let index = self.parts.partition_point(|&(_, start)| start <= row).checked_sub(1)?;
+        Some(self.parts[index].0)
+    }
+
+    pub fn rows_of(&self, part: usize) -> Option<Range<usize>> {
+        let index = self.parts.iter().position(|&(it, _)| it == part)?;
+        Some(self.parts[index].1..self.parts.get(index + 1).map_or(self.rows.len(), |next| next.1))
+    }
+
+    fn add_file(
+        &mut self,
+        file: &FileChange,
+        view: View,
+        open: &mut dyn FnMut(&mut Self, usize, Option<&str>),
+    ) {
+        let Some((before, after)) = file.texts().filter(|_| file.hunk_count() > 0) else {
+            if file.hunk_count() > 0 {
+                self.rows.push(SheetRow::Note("Its content is missing from the store.".into()));
+            }
+            return open(self, 0, None);
+        };
+        let sides = Sides {
+            codes: [self.codes.len(), self.codes.len() + 1],
+            lines: [before.lines(), after.lines()],
+        };
+        self.codes.extend(
+            [&before, &after].map(|text| Code::new(file.path.as_str(), Lines::of(&text.lossy()))),
+        );
+        self.last_line = self.last_line.max(sides.lines[0].len()).max(sides.lines[1].len());
+        let natures = file.natures();
+        let is_changed =
+            |row: &DiffRow| matches!(row, DiffRow::Removed { .. } | DiffRow::Added { .. });
+        let rows = file.rows(view.context, sides.lines[0].len(), sides.lines[1].len());
+        for run in rows.chunk_by(|one, next| is_changed(one) && is_changed(next)) {
+            let (mut removed, mut added) = (Vec::new(), Vec::new());
+            for &row in run {
+                match row {
+                    DiffRow::Hunk(hunk) => open(self, hunk, natures.get(hunk).copied().flatten()),
+                    DiffRow::Removed { old } => removed.push(old),
+                    DiffRow::Added { new } => added.push(new),
+                    DiffRow::Same { old, new } => {
+                        let segments = self.codes[sides.codes[1]].lines.segments_of(new);
+                        let cells = segments.map(|it| {
+                            Cell::new(sides.codes[1], it, Sign::Same, Some(old), Some(new))
+                        });
+                        self.rows.extend(cells.map(|cell| match view.side_by_side {
+                            true => SheetRow::Pair([Some(cell.clone()), Some(cell)]),
+                            false => SheetRow::Code(cell),
+                        }));
+                    }
                 }
-                DiffRow::Same { old, new } => (Sign::Same, 1, new, Some(old), Some(new)),
-                DiffRow::Removed { old } => (Sign::Removed, 0, old, Some(old), None),
-                DiffRow::Added { new } => (Sign::Added, 1, new, None, Some(new)),
-            };
-            let code = old_code + side;
-            let segments = self.codes[code].lines.segments_of(line);
-            self.rows.extend(segments.map(|segment| SheetRow::Code {
-                code,
-                segment,
-                sign,
-                old,
-                new,
-            }));
-            if sign != Sign::Same && line + 1 == counts[side] && !texts[side].ends_with('\n') {
-                self.rows.push(SheetRow::Note("no newline at the end of the file".into()));
+            }
+            self.add_edit(&sides, [&removed, &added], view);
+        }
+    }
+
+    fn add_edit(&mut self, sides: &Sides, numbers: [&[usize]; 2], view: View) {
+        let partners = sides.partners(numbers);
+        let cells = |side: usize| {
+            let mut cells = Vec::new();
+            for &line in numbers[side] {
+                let pair = partners
+                    .binary_search_by_key(&line, |pair| pair[side])
+                    .ok()
+                    .map(|index| partners[index][1 - side]);
+                let segments =
+                    |side: usize, line| self.codes[sides.codes[side]].lines.segments_of(line);
+                let mut others = pair.map(|other| segments(1 - side, other)).unwrap_or_default();
+                let sign = [Sign::Removed, Sign::Added][side];
+                cells.extend(segments(side, line).map(|segment| Cell {
+                    partner: others.next().map(|other| (sides.codes[1 - side], other)),
+                    ..Cell::new(
+                        sides.codes[side],
+                        segment,
+                        sign,
+                        (side == 0).then_some(line),
+                        (side == 1).then_some(line),
+                    )
+                }));
+                let own = ending(sides.lines[side][line]);
+                if let Some(last) = cells.last_mut() {
+                    let other = pair.map(|other| ending(sides.lines[1 - side][other]));
+                    last.ending = Some(own).filter(|&own| {
+                        own == NO_ENDING || other.is_some_and(|it| it != own && it != NO_ENDING)
+                    });
+                }
+            }
+            cells.into_iter()
+        };
+        let (mut removed, mut added) = (cells(0), cells(1));
+        if view.side_by_side {
+            let count = removed.len().max(added.len());
+            self.rows.extend((0..count).map(|_| SheetRow::Pair([removed.next(), added.next()])));
+        } else {
+            self.rows.extend(removed.chain(added).map(SheetRow::Code));
+        }
+    }
+}
+
+const NO_ENDING: &str = "<no newline>";
+
+fn ending(line: &[u8]) -> &'static str {
+    match line {
+        [.., b'\r', b'\n'] => "<CRLF>",
+        [.., b'\n'] => "<LF>",
+        _ => NO_ENDING,
+    }
+}
+
+/// One file before and after.
+struct Sides<'a> {
+    codes: [usize; 2],
+    lines: [Vec<&'a [u8]>; 2],
+}
+
+impl Sides<'_> {
+    /// Which removed line each added one is a new form of, in order.
+    fn partners(&self, [removed, added]: [&[usize]; 2]) -> Vec<[usize; 2]> {
+        if removed.len() == added.len() || removed.len() * added.len() > MOST_PAIRS {
+            return removed.iter().zip(added).map(|(&old, &new)| [old, new]).collect();
+        }
+        // The share of the longer line, in hundredths, that the two start or end with.
+        let likeness = |old: usize, new: usize| {
+            let (old, new) = (self.lines[0][old].trim_ascii(), self.lines[1][new].trim_ascii());
+            let start = old.iter().zip(new).take_while(|(one, other)| one == other).count();
+            let end = old[start..]
+                .iter()
+                .rev()
+                .zip(new[start..].iter().rev())
+                .take_while(|(one, other)| one == other)
+                .count();
+            100 * (start + end + 1) / (old.len().max(new.len()) + 1)
+        };
+        let (mut pairs, mut free) = (Vec::new(), 0);
+        for &old in removed {
+            let best = (free..added.len()).rev().max_by_key(|&index| likeness(old, added[index]));
+            if let Some(index) = best.filter(|&index| likeness(old, added[index]) >= 35) {
+                pairs.push([old, added[index]]);
+                free = index + 1;
             }
         }
+        pairs
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::bus::{Action, Decider, Delta, Ending, Event, Proposal, Reply, Usage, Verdict};
+use crate::bus::{Action, Cause, Change, Decision, Delta, Ending, Event, Proposal, Reply, Usage};
 use crate::plain;
 use crate::ui::text::Lines;
 
@@ -17,6 +17,8 @@ pub enum Kind {
     /// Its first line is the tool and its target, and the rest are the arguments.
     Action,
     Decision,
+    Changed,
+    Setting,
     Output,
     Observed,
     Failed,
@@ -49,20 +51,30 @@ pub struct Step {
 
 pub struct Proposed {
     pub id: u64,
+    /// As the user edited it, if they did.
     pub proposal: Proposal,
-    pub decision: Option<(Verdict, Decider)>,
+    pub decision: Option<Decision>,
     /// From its observation.
     pub succeeded: Option<bool>,
+    /// What the user saved meanwhile, if that kept it from being written.
+    pub conflict: Option<Change>,
+    /// A summary of what was written of it.
+    pub landed: Option<String>,
+    /// What programs then changed, each with its description.
+    pub effects: Vec<(String, Change)>,
 }
 
 impl Proposed {
+    pub fn is_let_through(&self) -> bool {
+        self.decision.iter().any(|decision| decision.verdict.lets_through())
+    }
+
     pub fn state(&self) -> String {
-        match (self.decision, self.succeeded, &self.proposal) {
+        match (&self.decision, self.succeeded, &self.proposal) {
             (None, ..) => "undecided".into(),
-            (Some((Verdict::Accepted, _)), Some(false), Proposal::Change(_)) => {
-                "not written".into()
-            }
-            (Some((verdict, by)), ..) => verdict.describe(by),
+            _ if self.conflict.is_some() => "conflict, not written".into(),
+            (_, Some(false), Proposal::Change(_)) if self.is_let_through() => "not written".into(),
+            (Some(decision), ..) => decision.describe(),
         }
     }
 }
@@ -73,6 +85,21 @@ impl Step {
             let lines = Lines::of(text.trim_start_matches('\n').trim_end());
             self.sections.push(Section { kind, lines, live: false });
         }
+    }
+
+    /// What the model last said it was doing.
+    pub fn thought(&self) -> Option<String> {
+        let lines = &self.sections.iter().rfind(|section| section.kind == Kind::Thought)?.lines;
+        // A long train of thought comes to its point at the end.
+        let start = (0..lines.len())
+            .rfind(|&index| lines.get(index).text.trim().is_empty())
+            .map_or(0, |gap| gap + 1);
+        Some(
+            Vec::from_iter(
+                (start..lines.len()).take(8).map(|index| lines.get(index).text.as_str()),
+            )
+            .join(" "),
+        )
     }
 
     pub(super) fn apply(&mut self, event: Event) {
@@ -99,18 +126,49 @@ impl Step {
             }
             Event::Correction { text, .. } => self.add(Kind::Told, &text),
             Event::Proposal { id, proposal, .. } => {
-                self.proposals.push(Proposed { id, proposal, decision: None, succeeded: None });
+                let (decision, succeeded, conflict, landed, effects) = Default::default();
+                self.proposals.push(Proposed {
+                    id,
+                    proposal,
+                    decision,
+                    succeeded,
+                    conflict,
+                    landed,
+                    effects,
+                });
             }
-            Event::Decision { verdict, by, .. } => {
-                self.add(Kind::Decision, &verdict.describe(by));
+            Event::Decision(mut decision) => {
+                self.add(Kind::Decision, &decision.describe_fully());
                 if let Some(proposed) = self.proposals.last_mut() {
-                    proposed.decision = Some((verdict, by));
+                    decision
+                        .edited
+                        .take()
+                        .into_iter()
+                        .for_each(|edited| proposed.proposal = edited);
+                    proposed.decision = Some(decision);
                 }
             }
+            Event::Conflict { saved } => {
+                if let Some(proposed) = self.proposals.last_mut() {
+                    proposed.conflict = Some(saved);
+                }
+            }
+            Event::Changed { by: Cause::Edit, change, .. } => {
+                if let Some(proposed) = self.proposals.last_mut() {
+                    proposed.landed = Some(change.summary());
+                }
+            }
+            Event::Changed { ref change, .. } => {
+                self.add(Kind::Changed, &event.describe());
+                if let Some(proposed) = self.proposals.last_mut() {
+                    proposed.effects.push((event.describe(), change.clone()));
+                }
+            }
+            Event::Allowed { .. } | Event::Mode { .. } => {
+                self.add(Kind::Setting, &event.describe())
+            }
             Event::Observation { ok, text } => {
-                let declined = |it: &Proposed| {
-                    it.succeeded.is_none() && !matches!(it.decision, Some((Verdict::Accepted, _)))
-                };
+                let declined = |it: &Proposed| it.succeeded.is_none() && !it.is_let_through();
                 let failed = !ok && !self.proposals.last().is_some_and(declined);
                 self.add(if failed { Kind::Failed } else { Kind::Observed }, &text);
                 if let Some(proposed) = self.proposals.last_mut() {
@@ -132,6 +190,8 @@ impl Step {
             | Event::Masked { .. }
             | Event::Summarised { .. }
             | Event::Warning { .. }
+            | Event::Seen(_)
+            | Event::Restored { .. }
             | Event::Live(_) => {}
         }
     }

@@ -41,6 +41,14 @@ pub fn shell(command: &str) -> Reply {
     call("execute_command", json!({ "command": command }))
 }
 
+pub fn read(path: &str) -> Reply {
+    call("read_file", json!({ "path": path }))
+}
+
+pub fn write(path: &str, content: &str) -> Reply {
+    call("write_file", json!({"path": path, "content": content}))
+}
+
 /// The main job: search, read, edit, answer.
 pub fn scenario() -> Vec<Reply> {
     vec![

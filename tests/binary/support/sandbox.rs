@@ -1,6 +1,8 @@
 //! A scratch project and a scratch home folder, and the binary run in them.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
@@ -50,6 +52,48 @@ impl Sandbox {
         fs::read_to_string(self.project.join(path)).unwrap()
     }
 
+    pub fn bytes(&self, path: &str) -> Vec<u8> {
+        fs::read(self.project.join(path)).unwrap()
+    }
+
+    /// Runs `script` in the project, as the user might.
+    #[track_caller]
+    pub fn sh(&self, script: &str) {
+        let mut bash = Command::new("bash");
+        bash.args(["-ec", script]).current_dir(&self.project).env_clear();
+        assert!(bash.envs(self.variables.iter().cloned()).status().unwrap().success(), "{script}");
+    }
+
+    /// Everything in the project, `.git` included, with its mode and its content or target.
+    pub fn tree(&self) -> BTreeMap<PathBuf, String> {
+        let (mut tree, mut paths) = (BTreeMap::new(), vec![self.project.clone()]);
+        while let Some(path) = paths.pop() {
+            let metadata = path.symlink_metadata().unwrap();
+            if metadata.is_dir() {
+                paths.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
+            }
+            let content = if metadata.is_file() { fs::read(&path).unwrap() } else { Vec::new() };
+            let state = format!(
+                "{:o} {:?} {}",
+                metadata.mode(),
+                path.read_link().ok(),
+                content.escape_ascii()
+            );
+            tree.insert(path, state);
+        }
+        tree
+    }
+
+    /// How many writes or commands are noted as under way.
+    pub fn pending(&self) -> usize {
+        let list = |folder: PathBuf| {
+            fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path())
+        };
+        let notes =
+            list(self.data().join("projects")).flat_map(|project| list(project.join("pending")));
+        notes.filter(|note| note.extension().is_some_and(|it| it == "json")).count()
+    }
+
     pub fn has(&self, path: &str) -> bool {
         self.project.join(path).exists()
     }
@@ -66,6 +110,10 @@ impl Sandbox {
 
     pub fn configure(&self, content: impl AsRef<[u8]>) {
         self.write(self.own_folder(".config").join("config.toml").to_str().unwrap(), content);
+    }
+
+    pub fn config(&self) -> String {
+        fs::read_to_string(self.own_folder(".config").join("config.toml")).unwrap()
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
@@ -93,12 +141,21 @@ impl Sandbox {
 
     /// What the model is told of one call, with everything approved.
     pub fn observe(&self, reply: Reply) -> (bool, String) {
-        let server = Server::start(Wire::OpenAi, [reply]);
+        self.observe_all([reply]).remove(0)
+    }
+
+    /// The same for the steps of one turn, each with one call.
+    pub fn observe_all(&self, script: impl Into<Vec<Reply>>) -> Vec<(bool, String)> {
+        let script = script.into();
+        let (steps, server) = (script.len(), Server::start(Wire::OpenAi, script));
         let run = self.run(&server, &["--json", "--approve", "all"]);
-        assert_eq!(run.status, Some(0), "{}", run.stderr);
-        let observation = run.of_type("observation").remove(0);
-        assert_eq!(observation["text"], server.last_result(2));
-        (observation["ok"] == true, server.last_result(2))
+        let observations = run.of_type("observation");
+        assert_eq!((run.status, observations.len()), (Some(0), steps), "{}", run.stderr);
+        let told = |(request, observation): (usize, Value)| {
+            assert_eq!(observation["text"], server.last_result(request));
+            (observation["ok"] == true, server.last_result(request))
+        };
+        (2..).zip(observations).map(told).collect()
     }
 
     /// Waits for a command to write its process id to `pid` in the project, and gives it.

@@ -1,21 +1,28 @@
 //! The screen's state, and its one owner. Events and keys go in; what must leave the screen comes
 //! out as effects. Nothing here does I/O.
 
+mod reviewing;
+mod slash;
+
 use std::time::Instant;
 
 use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
+pub use slash::COMMANDS;
+
 use super::Launch;
 use super::gate::Gate;
-use super::keymap::{self, Act, Pane, Situation};
+use super::keymap::{self, Act, Deciding, Pane, Situation};
 use super::panes::diff::DiffPane;
+use super::panes::menu::Menu;
 use super::panes::picker::Picker;
 use super::panes::prompt::Prompt;
 use super::panes::trace::TracePane;
 use super::panes::welcome;
+use super::review::Review;
 use super::text::{Motion, Scroll};
-use super::transcript::{Activity, Chat, Transcript};
-use crate::bus::{Command, Delta, Ending, Event, Found, Proposal, Query};
+use super::transcript::{Activity, Chat, Tone, Transcript};
+use crate::bus::{Approve, Cause, Command, Delta, Ending, Event, Found, Proposal, Query};
 use crate::plain;
 
 const PASTE_LIMIT: usize = 1 << 20;
@@ -25,6 +32,11 @@ pub const PANES: [Pane; 3] = [Pane::Chat, Pane::Trace, Pane::Diff];
 pub enum Effect {
     Send(Command),
     Ask(Query),
+    /// Hands `text` to the user's editor, as a file that ends as `name` does.
+    Edit {
+        name: String,
+        text: String,
+    },
     Quit,
 }
 
@@ -51,6 +63,7 @@ impl Board {
 pub enum Overlay {
     Help(Scroll),
     Picker(Picker),
+    Menu(Menu),
 }
 
 pub struct App {
@@ -58,7 +71,8 @@ pub struct App {
     /// A past session, shown in place of the live one.
     pub past: Option<Board>,
     pub welcome: (Chat, Scroll),
-    pub mode: Option<&'static str>,
+    pub approve: Approve,
+    pub dry_run: bool,
     pub prompt: Prompt,
     /// The chat's focus is the prompt's.
     pub focus: Pane,
@@ -66,6 +80,7 @@ pub struct App {
     pub front: Pane,
     pub zoomed: bool,
     pub overlay: Option<Overlay>,
+    pub review: Option<Review>,
     pub gate: Gate,
     /// Shown until the next key.
     pub notice: Option<String>,
@@ -73,6 +88,7 @@ pub struct App {
     pub queued: Vec<String>,
     pub effects: Vec<Effect>,
     has_model: bool,
+    has_editor: bool,
     /// This turn's prompt, until the model has done something with it.
     unanswered: Option<String>,
 }
@@ -81,6 +97,12 @@ impl App {
     pub fn new(mut launch: Launch) -> Self {
         let mut live = Board::new(std::mem::take(&mut launch.history));
         let mut welcome = Chat::default();
+        let greeted = if live.transcript.chat.blocks.is_empty() {
+            &mut welcome
+        } else {
+            &mut live.transcript.chat
+        };
+        launch.notices.iter().for_each(|notice| greeted.note(Tone::Warning, notice));
         welcome.say(&welcome::text(&launch));
         live.transcript.meter.limit = launch.max_steps;
         live.transcript.model.clone_from(&launch.model);
@@ -88,7 +110,10 @@ impl App {
             live,
             past: None,
             welcome: (welcome, Scroll::from_top()),
-            mode: launch.mode,
+            approve: launch.approve,
+            dry_run: launch.dry_run,
+            review: None,
+            has_editor: launch.editor.is_some(),
             prompt: Prompt::default(),
             focus: Pane::Chat,
             front: Pane::Chat,
@@ -116,6 +141,7 @@ impl App {
         Situation {
             overlay: !bare,
             picker: matches!(self.overlay, Some(Overlay::Picker(_))),
+            menu: matches!(self.overlay, Some(Overlay::Menu(_))),
             ..self.situation_below(bare)
         }
     }
@@ -124,7 +150,15 @@ impl App {
     pub fn situation_below(&self, reachable: bool) -> Situation {
         let activity = &self.live.transcript.activity;
         let past = self.past.is_some();
-        let deciding = reachable && !past && self.gate == Gate::Open && self.focus == Pane::Diff;
+        let in_diff = reachable && self.focus == Pane::Diff;
+        let focused = self.review.as_ref().filter(|_| in_diff && !past && self.gate == Gate::Open);
+        let deciding = |review: &Review| match review.proposal {
+            _ if review.is_whole() => Deciding::Whole,
+            _ if review.plan().is_some() => Deciding::Past,
+            Proposal::Change(_) => Deciding::Change,
+            Proposal::Command(_) => Deciding::Command,
+            Proposal::Read { .. } => Deciding::Read,
+        };
         Situation {
             typing: reachable && !past && self.focus == Pane::Chat,
             prompt_empty: self.prompt.is_empty(),
@@ -138,8 +172,13 @@ impl App {
                 Gate::Open => past || self.focus == Pane::Chat,
                 _ => true,
             },
-            of_change: matches!(self.live.transcript.review(), Some(it) if matches!(it.proposal, Proposal::Change(_))),
-            deciding,
+            deciding: focused.map(deciding),
+            entering: focused.and_then(|review| Some(review.entry.as_ref()?.purpose)),
+            own_review: reachable && self.review.iter().any(|review| review.plan().is_some()),
+            several_hunks: focused.is_some_and(|review| review.parts.len() > 1),
+            several_files: focused.is_some_and(Review::has_several_files),
+            has_editor: self.has_editor,
+            in_diff,
             ..Situation::default()
         }
     }
@@ -150,13 +189,14 @@ impl App {
             _ => None,
         };
         match &event {
-            Event::Proposal { waits: true, .. } => self.gate = Gate::Fresh,
-            Event::Decision { .. } | Event::End { .. } => self.shut_gate(),
+            Event::Proposal { waits: true, id, proposal } => {
+                self.begin_review(Review::of_proposal(*id, proposal.clone()))
+            }
+            Event::Decision(_) | Event::End { .. } => self.end_review(),
             Event::Action(_) | Event::Answer { .. } => self.unanswered = None,
             _ => {}
         }
-        let comes_forward =
-            matches!(event, Event::Proposal { waits: true, .. } | Event::Live(Delta::Draft { .. }));
+        let comes_forward = matches!(event, Event::Live(Delta::Draft { .. }));
         self.live.transcript.apply(event);
         if comes_forward && self.past.is_none() {
             self.front = Pane::Diff;
@@ -180,26 +220,38 @@ impl App {
     }
 
     pub fn found(&mut self, found: anyhow::Result<Found>) {
-        let Some(Overlay::Picker(picker)) = &mut self.overlay else {
-            return;
-        };
-        match found {
-            Ok(Found::Sessions(sessions)) => picker.list(sessions),
-            Ok(Found::Trace(events)) => {
+        let is_busy = self.situation().busy;
+        let chat = &mut self.live.transcript.chat;
+        match (found, &mut self.overlay) {
+            (Ok(Found::Sessions(sessions)), Some(Overlay::Picker(picker))) => picker.list(sessions),
+            (Ok(Found::Trace(events)), Some(Overlay::Picker(_))) => {
                 (self.past, self.overlay) = (Some(Board::new(events)), None);
                 self.focus_on(Pane::Trace);
             }
-            Err(error) => picker.fail(format!("{error:#}")),
+            (Ok(Found::Plan(plan)), _)
+                if plan.cause == Cause::TakeBack && plan.change.files.is_empty() =>
+            {
+                chat.note(Tone::Quiet, &format!("{}: none is still in place.", plan.title()));
+            }
+            (Ok(Found::Plan(plan)), _) if !is_busy => self.begin_review(Review::of_plan(plan)),
+            (Ok(Found::Said(text)), _) => chat.note(Tone::Good, &text),
+            (Ok(_), _) => {}
+            (Err(error), Some(Overlay::Picker(picker))) => picker.fail(format!("{error:#}")),
+            (Err(error), _) => chat.note(Tone::Warning, &format!("{error:#}")),
         }
     }
 
     pub fn tick(&mut self, now: Instant) {
         if self.gate.deadline().is_some_and(|deadline| deadline <= now) {
-            self.review();
+            self.open_review();
         }
     }
 
     pub fn input(&mut self, input: Input) {
+        // What was typed after the key that opens the editor was meant for the editor.
+        if matches!(self.effects.last(), Some(Effect::Edit { .. })) {
+            return;
+        }
         match input {
             Input::Key(key) if key.kind != KeyEventKind::Release => {
                 self.notice = None;
@@ -217,6 +269,9 @@ impl App {
             }
             Input::Paste(text) => {
                 self.gate.disturb();
+                if let Some(field) = self.entry() {
+                    return field.insert(&text);
+                }
                 self.return_to_prompt();
                 self.prompt.insert(&text);
             }
@@ -227,6 +282,9 @@ impl App {
     /// A character that means nothing where the focus is goes to the prompt, and takes the focus
     /// along: the rest of a sentence must not be read as review keys.
     fn type_key(&mut self, key: KeyEvent) {
+        if let Some(field) = self.entry() {
+            return field.edit(key);
+        }
         let printable = matches!(key.code, KeyCode::Char(_))
             && (key.modifiers - KeyModifiers::SHIFT).is_empty();
         if printable && self.past.is_none() && !self.situation().picker && !self.situation().typing
@@ -246,16 +304,15 @@ impl App {
             Act::ClearPrompt => self.prompt.clear(),
             Act::Quit => self.effects.push(Effect::Quit),
             Act::Cancel => {
-                self.shut_gate();
+                self.end_review();
                 self.effects.push(Effect::Send(Command::Cancel));
             }
             Act::Continue => self.effects.push(Effect::Send(Command::Continue)),
-            Act::Decide(accept) | Act::DecideAll(accept) => {
-                let id = self.live.transcript.review().map(|proposed| proposed.id);
-                self.effects.extend(id.map(|id| Effect::Send(Command::Decide { id, accept })));
-                self.shut_gate();
-            }
-            Act::Review => self.review(),
+            Act::InReview(act) => self.act_on_review(act),
+            Act::SwitchSides => self.board().diff.switch_sides(),
+            Act::Widen(by) => self.board().diff.widen(by),
+            Act::Modes => self.overlay = Some(Overlay::Menu(Menu::of_modes(self.approve))),
+            Act::Review => self.open_review(),
             Act::Cycle(by) => {
                 // In a review Tab leads from the prompt to the diff, so the round goes the other way.
                 let by = if self.gate == Gate::Open { -by } else { by };
@@ -271,12 +328,15 @@ impl App {
                 self.overlay = Some(Overlay::Picker(Picker::loading()));
                 self.effects.push(Effect::Ask(Query::Sessions));
             }
-            Act::Open => {
-                if let Some(Overlay::Picker(picker)) = &self.overlay {
+            Act::Open => match self.overlay.take() {
+                Some(Overlay::Picker(picker)) => {
                     let id = picker.chosen().map(|session| session.id.clone());
                     self.effects.extend(id.map(|id| Effect::Ask(Query::Trace(id))));
+                    self.overlay = Some(Overlay::Picker(picker));
                 }
-            }
+                Some(Overlay::Menu(menu)) => self.pick(menu.chosen()),
+                other => self.overlay = other,
+            },
             Act::Back if self.overlay.is_some() => self.overlay = None,
             Act::Back => {
                 self.zoomed = false;
@@ -290,6 +350,7 @@ impl App {
         match (&mut self.overlay, self.focus) {
             (Some(Overlay::Help(scroll)), _) => scroll.shift(motion),
             (Some(Overlay::Picker(picker)), _) => picker.shift(motion),
+            (Some(Overlay::Menu(menu)), _) => menu.shift(motion),
             (None, Pane::Chat) if welcome => self.welcome.1.shift(motion),
             (None, Pane::Chat) => self.board().chat.shift(motion),
             (None, Pane::Trace) => self.board().trace.shift(motion, steps),
@@ -300,11 +361,12 @@ impl App {
     fn submit(&mut self) {
         match self.prompt.text().trim() {
             "" => {}
-            "exit" | "quit" | "/exit" | "/quit" => self.effects.push(Effect::Quit),
+            text if self.obey(text) => {}
             _ if !self.has_model => self.notice = Some("Not sent: no model is set up.".into()),
             _ if self.situation().busy => self.queued.push(self.prompt.take()),
             _ => {
                 let text = self.prompt.take();
+                self.end_review();
                 self.live.chat.shift(Motion::Bottom);
                 self.live.trace = TracePane::default();
                 self.send(text);
@@ -319,17 +381,16 @@ impl App {
         self.effects.push(Effect::Send(Command::Prompt(text)));
     }
 
-    fn review(&mut self) {
+    fn open_review(&mut self) {
         (self.overlay, self.past) = (None, None);
         self.gate.open();
         self.focus_on(Pane::Diff);
     }
 
-    fn shut_gate(&mut self) {
-        let was_open = std::mem::replace(&mut self.gate, Gate::Shut) == Gate::Open;
-        if was_open && self.focus == Pane::Diff && self.past.is_none() {
-            self.focus_on(Pane::Chat);
-        }
+    /// Where text goes, if that is into the review.
+    fn entry(&mut self) -> Option<&mut Prompt> {
+        self.situation().entering?;
+        Some(&mut self.review.as_mut()?.entry.as_mut()?.field)
     }
 
     fn return_to_prompt(&mut self) {

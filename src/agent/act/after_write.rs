@@ -1,0 +1,75 @@
+//! The formatters and linters that the settings name, run on the files that a change has written.
+
+use super::report;
+use crate::agent::Agent;
+use crate::bus::{Cause, Change};
+use crate::process::Invocation;
+
+impl Agent {
+    /// Adds what they find to `text`.
+    pub(super) async fn look_after(&mut self, written: &Change, budget: usize, text: &mut String) {
+        let entries = self.settings.after_write.clone();
+        let formatters =
+            entries.iter().map(|it| (Cause::Formatter, "formatter", &it.glob, &it.format));
+        let linters = entries.iter().map(|it| (Cause::Linter, "linter", &it.glob, &it.lint));
+        let (root, sandbox) = (self.workspace.root().to_owned(), self.sandbox.clone());
+        let mut known = written.clone();
+        for (cause, role, glob, command) in formatters.chain(linters) {
+            let present =
+                written.files.iter().filter(|file| file.after.iter().any(|it| it.is_file()));
+            let matching = present.map(|file| file.path.as_str()).filter(|path| glob.matches(path));
+            // With `./` in front, no name can pass for an option.
+            let files: Vec<String> = matching.map(|path| format!("./{path}")).collect();
+            let Some(command) = command.as_ref().filter(|_| !files.is_empty()) else {
+                continue;
+            };
+            if self.policy.lacks_sandbox {
+                return text.push_str(
+                    "\nNo formatter or linter ran, as this system has no sandbox for them.",
+                );
+            }
+            let script = script(command);
+            let invocation = Invocation {
+                arguments: &files,
+                sandbox: sandbox.as_ref(),
+                ..Invocation::new(&script, &root, self.settings.command_timeout)
+            };
+            let Ok(ran) = self.run_watched(invocation, cause, None, &known, budget / 3).await
+            else {
+                return text.push_str(&format!("\nThe {role} did not run: the user cancelled."));
+            };
+            // Some linters exit 0 with warnings, and some formatters chatter.
+            if !ran.ok || (cause == Cause::Linter && ran.text.contains('\n')) {
+                text.push_str(&format!("\nThe {role} `{command}`: {}", ran.text));
+            }
+            if !ran.changed.files.is_empty() {
+                let diff = report::diff(&ran.changed, budget / 4);
+                text.push_str(&format!(
+                    "\nThe {role} then changed {}\n{diff}",
+                    ran.changed.summary()
+                ));
+            }
+            for file in &mut known.files {
+                if let Some(changed) = ran.changed.files.iter().find(|it| it.path == file.path) {
+                    file.after.clone_from(&changed.after);
+                }
+            }
+        }
+    }
+}
+
+/// The names reach the shell as arguments, never as a part of its text.
+fn script(command: &str) -> String {
+    let filled = |placeholder: &str, with: &str| {
+        let spellings =
+            [format!("\"{placeholder}\""), format!("'{placeholder}'"), placeholder.into()];
+        spellings.iter().fold(command.to_owned(), |command, it| command.replace(it, with))
+    };
+    match command.contains("{file}") {
+        true => format!(
+            "status=0; for file do (\n{}\n) || status=$?; done; exit $status",
+            filled("{file}", "\"$file\"")
+        ),
+        false => filled("{files}", "\"$@\""),
+    }
+}

@@ -1,0 +1,176 @@
+//! What an action would do, and what was decided about it.
+
+use serde::{Deserialize, Serialize};
+
+use super::Change;
+use crate::plain;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Proposal {
+    Change(Change),
+    Command(Run),
+    /// To read what is at this absolute `path`, which is asked for because it `is` so.
+    Read {
+        path: String,
+        is: String,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub command: String,
+    /// Absolute, and inside the project.
+    pub folder: String,
+    pub timeout_seconds: u64,
+    /// What the checkpoint ahead of it leaves out, in words.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub coverage: String,
+    /// It can write only in the project, the temp folder and the folders that the settings add.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sandboxed: bool,
+}
+
+impl Run {
+    pub fn setting(&self) -> String {
+        let sandbox = if self.sandboxed { ", in the sandbox" } else { "" };
+        format!("in {}, for up to {} s{sandbox}", self.folder, self.timeout_seconds)
+    }
+}
+
+impl Proposal {
+    pub fn summary(&self) -> String {
+        match self {
+            Self::Change(change) => change.summary(),
+            Self::Command(run) => format!("$ {}", plain::gist_of_lines(&run.command, 120)),
+            Self::Read { path, .. } => format!("read {path}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub id: u64,
+    pub verdict: Verdict,
+    pub by: Decider,
+    /// One for each part of the proposal, or none where the verdict says it all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<Choice>,
+    /// The proposal as the user has edited or split it. The choices are then of its parts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edited: Option<Proposal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Choice {
+    Accepted,
+    /// Accepted in the user's own words.
+    Edited,
+    Rejected,
+    /// Rejected, for this reason.
+    Comment(String),
+}
+
+impl Choice {
+    pub fn takes(&self) -> bool {
+        matches!(self, Self::Accepted | Self::Edited)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Accepted,
+    /// Some parts were accepted, and some rejected.
+    Partial,
+    Rejected,
+    Cancelled,
+}
+
+impl Verdict {
+    pub fn lets_through(self) -> bool {
+        matches!(self, Self::Accepted | Self::Partial)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decider {
+    User,
+    /// The `--approve` mode.
+    Approve,
+    /// An allowed prefix.
+    Rule,
+    /// The command that the user's config names.
+    Reviewer,
+    DryRun,
+    /// It needed a keypress, and the run has no keyboard.
+    Headless,
+}
+
+impl Decision {
+    pub fn whole(id: u64, verdict: Verdict, by: Decider) -> Self {
+        Self { id, verdict, by, choices: Vec::new(), edited: None }
+    }
+
+    pub fn of_parts(
+        id: u64,
+        by: Decider,
+        mut choices: Vec<Choice>,
+        edited: Option<Proposal>,
+    ) -> Self {
+        let verdict = match choices.iter().filter(|choice| choice.takes()).count() {
+            0 => Verdict::Rejected,
+            taken if taken == choices.len() => Verdict::Accepted,
+            _ => Verdict::Partial,
+        };
+        if [Choice::Accepted, Choice::Rejected]
+            .iter()
+            .any(|plain| choices.iter().all(|it| it == plain))
+        {
+            choices.clear();
+        }
+        Self { id, verdict, by, choices, edited }
+    }
+
+    pub fn choice(&self, part: usize) -> Choice {
+        match self.choices.get(part) {
+            Some(choice) => choice.clone(),
+            None if self.verdict == Verdict::Accepted => Choice::Accepted,
+            None => Choice::Rejected,
+        }
+    }
+
+    pub fn comments(&self) -> impl Iterator<Item = &str> {
+        self.choices.iter().filter_map(|choice| match choice {
+            Choice::Comment(text) => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    /// `accepted`, `accepted 1 of 3`, or `only shown (--dry-run)`.
+    pub fn describe(&self) -> String {
+        let taken = self.choices.iter().filter(|choice| choice.takes()).count();
+        let edited = if self.choices.contains(&Choice::Edited) { ", as edited" } else { "" };
+        let verdict = match self.verdict {
+            Verdict::Accepted => format!("accepted{edited}"),
+            Verdict::Partial => format!("accepted {taken} of {}{edited}", self.choices.len()),
+            Verdict::Rejected => "rejected".into(),
+            Verdict::Cancelled => "cancelled".into(),
+        };
+        match self.by {
+            Decider::User => verdict,
+            Decider::Approve => format!("{verdict} (--approve)"),
+            Decider::Rule => format!("{verdict} (an allowed prefix)"),
+            Decider::Reviewer => format!("{verdict} (the reviewer command)"),
+            Decider::DryRun => "only shown (--dry-run)".into(),
+            Decider::Headless => "refused (nobody to ask; see --approve)".into(),
+        }
+    }
+
+    /// With the comments, a line each.
+    pub fn describe_fully(&self) -> String {
+        self.comments().fold(self.describe(), |text, comment| format!("{text}\n“{comment}”"))
+    }
+}

@@ -1,0 +1,74 @@
+//! `stepglass store`: how much room checkpoints take, and pruning them.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::Context;
+use clap::{Args, Subcommand};
+use jiff::{SignedDuration, Timestamp};
+
+use super::{NOT_FINISHED, print};
+use crate::config::Folders;
+use crate::history::Pruning;
+use crate::plain;
+use crate::session::Archive;
+
+#[derive(Args)]
+pub struct Store {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Remove the content that only older work needs, after asking. Logs stay.
+    Prune {
+        /// Keep all that the work of this many days needs
+        #[arg(long, value_name = "DAYS", default_value_t = 30)]
+        keep: u16,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+}
+
+pub fn size(data: &Path) -> anyhow::Result<String> {
+    let files = crate::workspace::Store::at(data)
+        .others(&HashSet::new())
+        .context("cannot read the store")?;
+    Ok(format!(
+        "The store takes {} ({}) in {}, for all your projects. Nothing is deleted unasked: `stepglass store prune` offers to remove what the last 30 days do not need.",
+        plain::size(files.iter().map(|(_, bytes)| bytes).sum()),
+        plain::counted(files.len(), "file"),
+        data.display(),
+    ))
+}
+
+impl Store {
+    pub fn execute(self, only_show: bool) -> anyhow::Result<u8> {
+        let data = Folders::find()?.data;
+        let Some(Action::Prune { keep, yes }) = self.action else {
+            return Ok(print::status(print::out(&format!("{}\n", size(&data)?))));
+        };
+        let cutoff =
+            Timestamp::now().checked_sub(SignedDuration::from_hours(24 * i64::from(keep)))?;
+        let pruning = Pruning::plan(&data, cutoff, Archive::at(&data).content_since(cutoff)?)?;
+        let ((count, bytes), days) = (pruning.size(), plain::counted(keep.into(), "day"));
+        if count == 0 {
+            return Ok(print::status(print::out(&format!(
+                "Nothing to prune: the last {days} need all of it.\n"
+            ))));
+        }
+        let amount = format!("{} ({})", plain::size(bytes), plain::counted(count, "file"));
+        print::note(&format!(
+            "Pruning frees {amount}. Turns older than {days} can then no longer be undone, and their traces lose their diffs.\n"
+        ));
+        if only_show {
+            return Ok(0);
+        } else if !(yes || print::confirm("Prune?")?) {
+            return Ok(NOT_FINISHED);
+        }
+        pruning.carry_out()?;
+        Ok(print::status(print::out(&format!("Freed {amount}.\n"))))
+    }
+}

@@ -1,0 +1,45 @@
+//! `stepglass trust`: lets this project's settings count in full, as they read now.
+
+use anyhow::Context;
+use clap::Args;
+
+use super::{NOT_FINISHED, print, wiring};
+use crate::config::{Folders, PROJECT_FILE};
+
+#[derive(Args)]
+pub struct Trust {
+    /// Do not ask
+    #[arg(long)]
+    yes: bool,
+
+    /// Stop trusting it
+    #[arg(long, conflicts_with = "yes")]
+    revoke: bool,
+}
+
+impl Trust {
+    pub fn execute(self) -> anyhow::Result<u8> {
+        let file = wiring::project_file(&wiring::project()?, &Folders::find()?)?;
+        let file = file.with_context(|| format!("there is no {PROJECT_FILE} in this folder."))?;
+        if !self.revoke {
+            let quoted: String = file
+                .text
+                .trim_start_matches('\u{feff}')
+                .lines()
+                .map(|line| format!("  │ {line}\n"))
+                .collect();
+            print::note(&format!(
+                "{PROJECT_FILE} reads:\n{quoted}Trusted, it may run commands, let them run unasked, and choose the server that gets your code and your key.\n"
+            ));
+            if !(self.yes || print::confirm("Trust it?")?) {
+                return Ok(NOT_FINISHED);
+            }
+        }
+        file.set_trusted(!self.revoke).context("cannot save that")?;
+        Ok(print::status(print::out(if self.revoke {
+            "No longer trusted.\n"
+        } else {
+            "Trusted, until it changes.\n"
+        })))
+    }
+}

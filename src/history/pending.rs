@@ -1,0 +1,132 @@
+//! A note of what is under way, locked by the process that does it. One that nobody holds was left
+//! by a crash, and is entered in the ledger as far as it got.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::Context;
+
+use super::History;
+use super::ledger::{self, Cause, Record, UNFINISHED};
+use crate::plain;
+use crate::workspace::{FileChange, Version, private_draft};
+
+pub const PENDING: &str = "pending";
+/// A file that changed later than this after a command was last seen running is the user's work.
+const GRACE_SECONDS: i64 = 3;
+
+pub struct Pending {
+    file: File,
+    path: PathBuf,
+}
+
+impl Pending {
+    pub fn touch(&self) {
+        let _ = self.file.set_modified(SystemTime::now());
+    }
+
+    pub fn end(self) {
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+pub fn notes(project_folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(project_folder.join(PENDING)).into_iter().flatten().flatten();
+    entries.map(|it| it.path()).filter(|it| it.extension().is_some_and(|it| it == "json")).collect()
+}
+
+impl History {
+    pub(super) fn begin(&self, record: &Record) -> io::Result<Pending> {
+        let folder = self.folder.join(PENDING);
+        let path = folder.join(format!("{}.json", record.id));
+        let draft = private_draft(&path, &serde_json::to_vec(record)?)?;
+        let _ = draft.as_file().try_lock();
+        draft.as_file().sync_data()?;
+        let file = draft.persist(&path)?;
+        File::open(folder)?.sync_all()?;
+        Ok(Pending { file, path })
+    }
+
+    /// Clears up after any crash, and says what the user has to decide. `lead` goes ahead of the
+    /// name of a command: `/` or `stepglass `.
+    pub fn recover(&self, lead: &str) -> anyhow::Result<Vec<String>> {
+        let mut notices = Vec::new();
+        for path in notes(&self.folder) {
+            let Ok(file) = File::open(&path) else { continue };
+            if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+                continue;
+            }
+            let pending = Pending { file, path };
+            let entered = self.records()?;
+            let noted = ledger::read(&pending.path)?.pop();
+            if let Some(record) = noted.filter(|it| !entered.iter().any(|known| known.id == it.id))
+            {
+                let failed = "cannot record a change that a crash cut short";
+                notices.extend(self.enter(record, &pending, lead).context(failed)?);
+            }
+            pending.end();
+        }
+        if self.folder.join(UNFINISHED).exists() {
+            notices.extend(
+                self.records()?.pop().filter(|it| it.unfinished).map(|it| self.offer(&it, lead)),
+            );
+        }
+        Ok(notices)
+    }
+
+    fn enter(
+        &self,
+        mut record: Record,
+        pending: &Pending,
+        lead: &str,
+    ) -> io::Result<Option<String>> {
+        let Some(root) = record.checkpoint.as_ref().and_then(|root| root.parse().ok()) else {
+            let files = record.files();
+            self.workspace.sweep(&files, &record.id);
+            record.unfinished = !files.iter().all(|file| self.has_landed(file));
+            return self.append(&record).map(|()| None);
+        };
+        let last_seen = pending.file.metadata()?.mtime() + GRACE_SECONDS;
+        let is_later = |file: &FileChange| {
+            let metadata = self.workspace.root().join(&file.path).symlink_metadata();
+            metadata.is_ok_and(|it| it.ctime() > last_seen && !it.is_dir())
+        };
+        let difference = self.checkpoints().since(root)?;
+        let (later, files): (Vec<_>, Vec<_>) = difference.files.into_iter().partition(is_later);
+        record.set_files(&files);
+        record.beyond = difference.beyond;
+        record
+            .beyond
+            .extend(later.iter().map(|file| format!("{} (changed after the crash)", file.path)));
+        if files.is_empty() {
+            return Ok(None);
+        }
+        self.append(&record)?;
+        Ok(Some(format!(
+            "stepglass was stopped while a command ran, which changed {}. `{lead}undo` takes that turn back.",
+            super::paths(&files)
+        )))
+    }
+
+    fn has_landed(&self, file: &FileChange) -> bool {
+        let found = self.workspace.version(&file.path);
+        found.is_ok_and(|found| Version::alike(found.as_ref(), file.after.as_ref()))
+    }
+
+    fn offer(&self, record: &Record, lead: &str) -> String {
+        let files = Vec::from_iter(record.files().into_iter().filter(|file| !file.is_folder()));
+        let written = files.iter().filter(|file| self.has_landed(file)).count();
+        let (what, back) = match record.cause {
+            Cause::Undo => ("An undo", "redo"),
+            Cause::Redo => ("A redo", "undo"),
+            _ => ("A change", "undo"),
+        };
+        format!(
+            "{what} was cut short after {written} of {}; each is wholly old or wholly new. `{lead}finish` writes the rest, and `{lead}{back}` takes it back.",
+            plain::counted(files.len(), "file")
+        )
+    }
+}

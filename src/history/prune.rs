@@ -1,0 +1,65 @@
+//! Finds what in the store only older work needs. Nothing is removed unless the user says so.
+
+use std::collections::HashSet;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+
+use super::ledger::{self, LEDGER};
+use super::pending;
+use crate::workspace::{FileChange, Store, reachable};
+
+pub struct Pruning {
+    store: Store,
+    doomed: Vec<(PathBuf, u64)>,
+    _lock: File,
+}
+
+impl Pruning {
+    /// `kept` is what the sessions since `cutoff` show. Until this is dropped nobody adds to the store.
+    pub fn plan(
+        data: &Path,
+        cutoff: jiff::Timestamp,
+        mut kept: HashSet<blake3::Hash>,
+    ) -> anyhow::Result<Self> {
+        let store = Store::at(data);
+        let lock = store.lock_file().context("cannot open the store")?;
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            bail!("another stepglass is using the store. Close it, and try again.");
+        }
+        let mut opened = HashSet::new();
+        for project in fs::read_dir(data.join("projects")).into_iter().flatten().flatten() {
+            let mut records = ledger::read(&project.path().join(LEDGER))?;
+            // A turn is kept or pruned whole.
+            let turn =
+                |record: &ledger::Record| (record.origin.session.clone(), record.origin.turn);
+            let recent = records.iter().filter(|it| it.at >= cutoff.as_millisecond()).map(turn);
+            let recent: HashSet<_> =
+                recent.chain(records.last().filter(|it| it.unfinished).map(turn)).collect();
+            records.retain(|record| recent.contains(&turn(record)));
+            for note in pending::notes(&project.path()) {
+                records.extend(ledger::read(&note)?);
+            }
+            for record in records {
+                let files = record.files();
+                let versions = files.iter().flat_map(FileChange::versions);
+                kept.extend(versions.filter_map(|version| version.content.hash()));
+                if let Some(root) = record.checkpoint.and_then(|root| root.parse().ok()) {
+                    reachable(&store, root, &mut kept, &mut opened);
+                }
+            }
+        }
+        let doomed = store.others(&kept).context("cannot read the store")?;
+        Ok(Self { store, doomed, _lock: lock })
+    }
+
+    /// Files and bytes.
+    pub fn size(&self) -> (usize, u64) {
+        (self.doomed.len(), self.doomed.iter().map(|(_, bytes)| bytes).sum())
+    }
+
+    pub fn carry_out(self) -> anyhow::Result<()> {
+        self.store.remove(&self.doomed).context("cannot prune the store")
+    }
+}

@@ -1,0 +1,34 @@
+//! The user's own editor, on a scratch file.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+
+/// `$VISUAL`, or else `$EDITOR`.
+pub fn editor() -> Option<String> {
+    ["VISUAL", "EDITOR"]
+        .into_iter()
+        .filter_map(|name| std::env::var(name).ok())
+        .find(|it| !it.trim().is_empty())
+}
+
+/// What the user makes of `text`. The editor is given the terminal, and a file that ends as `name` does.
+pub async fn edit(editor: &str, name: &str, text: &str) -> anyhow::Result<String> {
+    let extension =
+        Path::new(name).extension().map(|it| format!(".{}", it.display())).unwrap_or_default();
+    let failed = "cannot write a file for the editor";
+    let mut file = tempfile::Builder::new()
+        .prefix("stepglass-")
+        .suffix(&extension)
+        .tempfile()
+        .context(failed)?;
+    file.write_all(text.as_bytes()).context(failed)?;
+    // As git does it, so that the variable may hold arguments.
+    let mut command = tokio::process::Command::new("/bin/sh");
+    command.args(["-c", &format!("{editor} \"$@\""), "sh"]).arg(file.path()).kill_on_drop(true);
+    let status = command.status().await.with_context(|| format!("cannot start {editor}"))?;
+    ensure!(status.success(), "Nothing was edited: {editor} ended with {status}");
+    let edited = std::fs::read(file.path()).context("cannot read what the editor saved")?;
+    Ok(String::from_utf8_lossy(&edited).into())
+}

@@ -1,0 +1,174 @@
+//! Parses source code, to say whether a change breaks it.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use ast_grep_core::tree_sitter::LanguageExt;
+use ast_grep_language::SupportLang;
+use serde::{Deserialize, Serialize};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+/// Past this there is no verdict.
+const PARSE_TIME: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Syntax {
+    Ok,
+    /// The parser objects to the file, but no more than it did before.
+    NoNewError,
+    /// At this line, counted from 1.
+    NewError(usize),
+}
+
+impl Syntax {
+    pub fn describe(self) -> String {
+        match self {
+            Self::Ok => "syntax ok".into(),
+            Self::NoNewError => "no new syntax error".into(),
+            Self::NewError(line) => format!("new syntax error at line {line}"),
+        }
+    }
+}
+
+/// Only the grammars that Cargo.toml builds in may be named here: asking for another panics.
+fn language(path: &str) -> Option<SupportLang> {
+    use SupportLang::*;
+    Some(match Path::new(path).extension()?.to_str()? {
+        "sh" | "bash" => Bash,
+        "c" => C,
+        "h" | "cc" | "cpp" | "cxx" | "hh" | "hpp" => Cpp,
+        "css" => Css,
+        "go" => Go,
+        "java" => Java,
+        "js" | "jsx" | "cjs" | "mjs" => JavaScript,
+        "json" => Json,
+        "py" | "pyi" => Python,
+        "rb" => Ruby,
+        "rs" => Rust,
+        "ts" | "cts" | "mts" => TypeScript,
+        "tsx" => Tsx,
+        "yaml" | "yml" => Yaml,
+        _ => return None,
+    })
+}
+
+pub fn parse(language: SupportLang, source: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&language.get_ts_language()).ok()?;
+    let deadline = Instant::now() + PARSE_TIME;
+    let mut in_time = |_: &ParseState| match Instant::now() < deadline {
+        true => ControlFlow::Continue(()),
+        false => ControlFlow::Break(()),
+    };
+    let options = ParseOptions::new().progress_callback(&mut in_time);
+    let mut read = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
+    parser.parse_with_options(&mut read, None, Some(options))
+}
+
+/// Shows `visit` each node in the order of the source, but none below one for which it gives false.
+pub fn walk<'tree>(tree: &'tree Tree, mut visit: impl FnMut(Node<'tree>) -> bool) {
+    let mut cursor = tree.walk();
+    loop {
+        if visit(cursor.node()) && cursor.goto_first_child() {
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+        }
+    }
+}
+
+/// `None` where there is no grammar for `path`.
+pub fn compare(path: &str, before: &str, after: &str) -> Option<Syntax> {
+    let language = language(path)?;
+    let new = errors(language, after)?;
+    if new.is_empty() {
+        return Some(Syntax::Ok);
+    }
+    let old = errors(language, before)?;
+    if new.len() <= old.len() {
+        return Some(Syntax::NoNewError);
+    }
+    let same = before.lines().zip(after.lines()).take_while(|(old, new)| old == new).count();
+    let line = new.iter().find(|&&line| line >= same || !old.contains(&line)).or(new.last())?;
+    Some(Syntax::NewError((line + 1).min(after.lines().count())))
+}
+
+/// Their lines, counted from 0.
+fn errors(language: SupportLang, source: &str) -> Option<Vec<usize>> {
+    // Some grammars count a missing last newline as an error.
+    let source = format!("{source}\n");
+    let mut lines = Vec::new();
+    walk(&parse(language, &source)?, |node| {
+        let is_innermost =
+            || node.has_error() && !node.children(&mut node.walk()).any(|it| it.has_error());
+        if node.is_error()
+            || is_innermost()
+            || (language == SupportLang::Python && is_misindented(node, &source))
+        {
+            lines.push(node.start_position().row);
+        }
+        node.has_error() || language == SupportLang::Python
+    });
+    Some(lines)
+}
+
+/// Python's grammar lets an empty block pass, and statements that are out of line with each other.
+fn is_misindented(node: Node, source: &str) -> bool {
+    if !matches!(node.kind(), "block" | "module") {
+        return false;
+    }
+    let indent = |statement: Node| {
+        let start = statement.start_byte();
+        let lead = source.get(start.checked_sub(statement.start_position().column)?..start)?;
+        lead.bytes().all(|byte| byte == b' ' || byte == b'\t').then_some(lead)
+    };
+    let mut cursor = node.walk();
+    let statements: Vec<_> = node.named_children(&mut cursor).filter(|it| !it.is_extra()).collect();
+    let mut indents = statements.iter().copied().filter_map(indent);
+    match node.kind() {
+        "module" => indents.any(|lead| !lead.is_empty()),
+        _ => {
+            statements.is_empty()
+                || indents.next().is_some_and(|first| indents.any(|it| it != first))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_language_tells_whole_from_broken() {
+        for (extensions, whole, broken) in [
+            ("sh", "if a; then b; fi", "if a; then b;"),
+            ("c h cpp", "int f() { return 1; }", "int f() { return 1;"),
+            ("css", "a { top: 0; }", "a { top: 0;"),
+            ("go", "package a\nfunc f() {}", "package a\nfunc f() {"),
+            ("java", "class A { int a; }", "class A { int a }"),
+            ("js ts tsx", "f(1);", "f(1;"),
+            ("json", "[1, 2]", "[1 2]"),
+            ("py", "def f():\n    # note\n    a; b\n    return 1", "def f(:\n    return 1"),
+            ("py", "if a: b", "if a:\nb"),
+            ("py", "def f():\n    a\n    b", "def f():\n    a\n      b"),
+            ("rb", "def f\nend", "def f\n"),
+            ("rs", "fn f() {}", "fn f() {"),
+            ("yml", "a: [1]", "a: [1"),
+        ] {
+            for path in extensions.split(' ').map(|it| format!("a.{it}")) {
+                assert_eq!(compare(&path, broken, whole), Some(Syntax::Ok), "{path}");
+                assert_eq!(compare(&path, broken, broken), Some(Syntax::NoNewError), "{path}");
+                assert!(
+                    matches!(compare(&path, whole, broken), Some(Syntax::NewError(_))),
+                    "{path}"
+                );
+            }
+        }
+        assert_eq!(compare("a.swift", "", "{"), None);
+    }
+}

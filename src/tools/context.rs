@@ -1,0 +1,133 @@
+//! What a tool is given to work with, and the checks that several tools share.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::{Outcome, Refusal, placeholder};
+use crate::bus::{Proposal, Seen};
+use crate::history::History;
+use crate::workspace::{Change, FileError, ProjectPath, Text, Workspace, is_likely_secret};
+
+pub struct Context {
+    pub workspace: Arc<Workspace>,
+    pub history: Arc<History>,
+    pub session: String,
+    /// About how many bytes an observation may take.
+    pub budget: usize,
+    pub command_timeout_seconds: u64,
+    /// The masked output that the call's path names, if it names one.
+    pub recalled: Option<String>,
+    /// What the model has seen of each file.
+    pub seen: HashMap<String, Seen>,
+    /// Where the call's path leads, if that had to be asked for and has been allowed.
+    pub cleared: Option<PathBuf>,
+    /// Tools that may take long look at this as they go.
+    pub cancelled: CancellationToken,
+}
+
+#[derive(PartialEq)]
+pub enum Knowledge {
+    Unread,
+    /// It has changed since it was read.
+    Stale,
+    Partial,
+    Whole,
+}
+
+/// The question to ask before `given` is read, if there is one.
+pub fn clearance(workspace: &Workspace, given: &str) -> Option<Proposal> {
+    let place = workspace.locate(given)?;
+    let is = match place.strip_prefix(workspace.root()) {
+        Err(_) => "outside the project",
+        // Judged as a folder too, since that is what a search may be given.
+        Ok(inside)
+            if is_likely_secret(&inside.join("_"))
+                || is_likely_secret(inside) && place.is_file() =>
+        {
+            "likely to hold secrets"
+        }
+        Ok(_)
+            if Path::new(given).file_name().is_some_and(|name| is_likely_secret(name.as_ref()))
+                && place.is_file() =>
+        {
+            "likely to hold secrets"
+        }
+        Ok(_) => return None,
+    };
+    Some(Proposal::Read { path: place.to_string_lossy().into(), is: is.into() })
+}
+
+/// That the model has all of `text`, the file at `path`, before it.
+pub fn seen_whole(path: &str, text: &Text) -> Seen {
+    let total = text.lines().len();
+    Seen {
+        path: path.into(),
+        hash: blake3::hash(&text.encode()).to_string(),
+        lines: 0..total,
+        total,
+    }
+}
+
+impl Context {
+    /// Where to read `given`. Outside the project that is a workspace of its own.
+    pub(super) fn readable(&self, given: &str) -> Result<(Arc<Workspace>, ProjectPath), Refusal> {
+        let Some(outside) =
+            self.cleared.as_ref().filter(|it| !it.starts_with(self.workspace.root()))
+        else {
+            let inside = self.cleared.as_ref().and_then(|it| it.to_str()).unwrap_or(given);
+            return Ok((Arc::clone(&self.workspace), self.workspace.resolve(inside)?));
+        };
+        let top = outside.parent().filter(|_| !outside.is_dir()).unwrap_or(outside);
+        let workspace = Workspace::open(top).map_err(|error| FileError::Io(given.into(), error))?;
+        let path = workspace.resolve(&outside.to_string_lossy())?;
+        Ok((Arc::new(workspace), path))
+    }
+
+    pub(super) fn knowledge(&self, path: &ProjectPath, text: &Text) -> Knowledge {
+        let whole = seen_whole(path.as_str(), text);
+        match self.seen.get(path.as_str()) {
+            None => Knowledge::Unread,
+            Some(seen) if seen.hash != whole.hash => Knowledge::Stale,
+            Some(seen) if seen.lines == whole.lines => Knowledge::Whole,
+            Some(_) => Knowledge::Partial,
+        }
+    }
+
+    /// All of a file may be replaced only by a model that knows what is lost.
+    pub(super) fn check_overwrite(&self, path: &ProjectPath, text: &Text) -> Result<(), Refusal> {
+        let cause = match self.knowledge(path, text) {
+            _ if text.body().is_empty() => return Ok(()),
+            Knowledge::Whole => return Ok(()),
+            Knowledge::Unread => "exists, and you have not read it. Read it first",
+            Knowledge::Stale => "has changed since you read it. Read it again",
+            Knowledge::Partial => "has lines that you have not read. Read all of it first",
+        };
+        Err(Refusal(format!("Not written: {path} {cause}, or change a part of it with edit_file.")))
+    }
+
+    /// Proposes that the file at `path` become `after`.
+    pub(super) fn propose(
+        &self,
+        path: ProjectPath,
+        before: Option<&Text>,
+        after: &Text,
+        forgiven: Vec<&str>,
+    ) -> Result<Outcome, Refusal> {
+        if before == Some(after) {
+            return Err(Refusal(format!("That would change nothing: {path} already reads so.")));
+        }
+        let file = self.workspace.change(path, before, after)?;
+        if let Some(line) = placeholder::find(&file) {
+            return Err(Refusal(format!(
+                "Not written: `{line}` is a placeholder, and would stand in the file in place of the code. Give all of the text, or change a smaller part with edit_file."
+            )));
+        }
+        Ok(Outcome::Change {
+            change: Change { files: vec![file.parsed()] },
+            notes: forgiven.into_iter().map(String::from).collect(),
+        })
+    }
+}

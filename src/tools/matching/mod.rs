@@ -1,0 +1,127 @@
+//! Finds the text that an edit means. The usual slips of a model are forgiven where only one place
+//! and one result can be meant, and each is named. A difference in anything else is never forgiven.
+
+mod closest;
+mod indent;
+mod loose;
+mod readings;
+
+use std::cell::LazyCell;
+use std::ops::Range;
+
+pub use closest::closest;
+
+use crate::workspace::{FILE_LIMIT, Text};
+use loose::Loose;
+use readings::Reading;
+
+pub struct Wanted<'a> {
+    pub old: &'a str,
+    pub new: &'a str,
+    pub all: bool,
+    /// Lines, counted from 1, that say which of several places is meant.
+    pub within: Option<Range<usize>>,
+}
+
+pub struct Edited {
+    pub text: Text,
+    pub forgiven: Vec<&'static str>,
+}
+
+pub enum Miss {
+    Nowhere,
+    /// The first few lines where it starts.
+    Several(Vec<usize>),
+    /// It is there, but its lines are nested in another way.
+    Nesting,
+    Unsafe(&'static str),
+}
+
+pub fn edit(text: &Text, wanted: &Wanted) -> Result<Edited, Miss> {
+    let loose = LazyCell::new(|| Loose::of(text));
+    for reading in readings::of(wanted.old, wanted.new) {
+        let mut exact = text.find(&reading.old);
+        exact.0.retain(|place| !reading.whole_lines || is_whole_lines(text, place));
+        if !exact.0.is_empty() {
+            let places = chosen(text, exact, wanted)?;
+            let is_shifted = places.iter().any(|place| starts_inside_indent(text, place));
+            let shifted = (is_shifted && reading.new.trim_end().contains('\n'))
+                .then(|| loosely(text, &loose, &reading, wanted).ok().flatten());
+            return shifted.flatten().map_or_else(|| exactly(text, places, &reading), Ok);
+        }
+        if let Some(edited) = loosely(text, &loose, &reading, wanted)? {
+            return Ok(edited);
+        }
+    }
+    Err(Miss::Nowhere)
+}
+
+fn exactly(text: &Text, places: Vec<Range<usize>>, reading: &Reading) -> Result<Edited, Miss> {
+    text.refuses(&reading.new).map_or(Ok(()), |cause| Err(Miss::Unsafe(cause)))?;
+    let pieces: Vec<_> = places.into_iter().map(|place| (place, &reading.new)).collect();
+    Ok(Edited { text: text.replaced(&pieces), forgiven: Vec::from_iter(reading.repair) })
+}
+
+fn loosely(
+    text: &Text,
+    loose: &Loose,
+    reading: &Reading,
+    wanted: &Wanted,
+) -> Result<Option<Edited>, Miss> {
+    let found = loose.find(reading);
+    if found.0.is_empty() {
+        return Ok(None);
+    }
+    let (mut pieces, mut forgiven) = (Vec::new(), Vec::from_iter(reading.repair));
+    for place in chosen(text, found, wanted)? {
+        pieces.push((place.clone(), loose.fit(place, reading, &mut forgiven)?));
+    }
+    Ok(Some(Edited { text: text.replaced(&pieces), forgiven }))
+}
+
+/// The places to change, of those that were found.
+fn chosen(
+    text: &Text,
+    (mut places, overlaps): (Vec<Range<usize>>, bool),
+    wanted: &Wanted,
+) -> Result<Vec<Range<usize>>, Miss> {
+    if let Some(within) = wanted.within.as_ref().filter(|_| places.len() > 1) {
+        let offset = |line: usize| {
+            text.lines().iter().take(line.saturating_sub(1)).map(|it| it.len()).sum::<usize>()
+        };
+        let bytes = offset(within.start)..offset(within.end);
+        places.retain(|place| bytes.contains(&place.start));
+    }
+    if places.is_empty() {
+        Err(Miss::Nowhere)
+    } else if (places.len() > 1 || overlaps) && !wanted.all {
+        let mut lines: Vec<_> =
+            places.iter().take(8).map(|place| text.line_at(place.start)).collect();
+        lines.dedup();
+        Err(Miss::Several(lines))
+    } else if text.may_split_character(&places) {
+        Err(Miss::Unsafe(
+            "The file is not UTF-8, and `old` may start in the middle of one of its characters. Start it with a space, or at the start of a line.",
+        ))
+    } else if places.len().saturating_mul(wanted.new.len()) as u64 > FILE_LIMIT {
+        Err(Miss::Unsafe("That would make the file too large."))
+    } else {
+        Ok(places)
+    }
+}
+
+fn is_whole_lines(text: &Text, place: &Range<usize>) -> bool {
+    let body = text.body();
+    matches!(body[..place.start], [] | [.., b'\n'])
+        && (body[..place.end].ends_with(b"\n")
+            || matches!(body[place.end..], [] | [b'\r' | b'\n', ..]))
+}
+
+/// The model's indentation is only a part of the line's, so it is wrong for any further lines.
+fn starts_inside_indent(text: &Text, place: &Range<usize>) -> bool {
+    let (ahead, rest) = text.body().split_at(place.start);
+    let is_blank = |byte: &&u8| matches!(byte, b' ' | b'\t');
+    ahead.last().iter().any(is_blank)
+        && rest.first().iter().any(is_blank)
+        && matches!(ahead.iter().rfind(|byte| !is_blank(byte)), None | Some(b'\n'))
+}

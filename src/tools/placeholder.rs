@@ -1,0 +1,141 @@
+//! Notices a "rest of the code unchanged" note where the code itself should be.
+
+use std::collections::HashSet;
+
+use crate::workspace::FileChange;
+
+const COMMENT_MARKS: [&str; 9] = ["//", "#", "/*", "{/*", "<!--", "--", ";", "%", "' "];
+/// What such a note is about.
+const SUBJECTS: &str = "rest remainder code file function functions method methods class classes component \
+    implementation implementations imports content contents lines body logic tests cases definitions \
+    fields props properties routes styles config settings everything stuff sections";
+/// What it says of that.
+const STATES: &str = "unchanged unmodified untouched same omitted truncated elided brevity";
+/// Which part it means.
+const POINTERS: &str =
+    "rest remainder existing previous original remaining other more earlier prior keep";
+const FILLERS: &str = "the of a your this that all is are was be as before above below here go goes \
+    remain remains stay stays left kept and for in it else continues follows not shown no changes";
+const CHINESE_POINTERS: [&str; 9] =
+    ["其余", "其他", "其它", "现有", "原有", "剩余", "以下", "以上", "此处"];
+const CHINESE_STATES: [&str; 4] = ["不变", "省略", "同上", "保持原样"];
+const PROSE: [&str; 5] = [".md", ".txt", ".rst", ".adoc", ".mdx"];
+
+enum Sign {
+    /// Real code has such comments too, so it counts only where lines go missing.
+    Weak,
+    Strong,
+}
+
+/// The first line that `file` adds that stands for text which the model has left out.
+pub fn find(file: &FileChange) -> Option<String> {
+    let (before, after) = file.texts()?;
+    let (before, after) = (before.lossy(), after.lossy());
+    let known: HashSet<&str> = before.lines().map(str::trim).collect();
+    let new: Vec<&str> = after.lines().map(str::trim).collect();
+    let is_prose = PROSE.iter().any(|ending| file.path.as_str().ends_with(ending));
+    file.edits().find_map(|edit| {
+        let shrinks = edit.old.len() >= edit.new.len() + 2;
+        let mut added = new.get(edit.new.clone())?.iter().filter(|line| !known.contains(*line));
+        let counts = |line: &&&str| match sign(line) {
+            Some(Sign::Strong) => !is_prose || !edit.old.is_empty(),
+            Some(Sign::Weak) => shrinks,
+            None => false,
+        };
+        added.find(counts).map(|line| line.to_string())
+    })
+}
+
+fn sign(line: &str) -> Option<Sign> {
+    let line = Some(line).filter(|line| line.len() < 200)?.to_lowercase().replace('…', "...");
+    let comment = COMMENT_MARKS.iter().find_map(|mark| line.strip_prefix(mark));
+    // `{ /* ... existing code ... */ }`, `pass  # rest unchanged`
+    let trailing = || {
+        [" // ", " # ", " /* "]
+            .iter()
+            .find_map(|mark| Some(line.split_once(mark)?.1))
+            .filter(|_| !line.contains(['"', '\'', '`']))
+    };
+    let bare = || {
+        Some(line.as_str()).filter(|line| {
+            ["... ", "[...", "(...", "[rest ", "(rest "].iter().any(|it| line.starts_with(it))
+                && line.contains(' ')
+                && !line.contains([',', '=', ';'])
+        })
+    };
+    let note =
+        comment.or_else(trailing).or_else(bare)?.trim_start_matches([' ', '/', '*', '(', '[']);
+    let note = note.trim_end_matches([' ', '/', '*', ')', ']', '}', '-', '>']);
+    let (leads, trails) = (note.starts_with("..."), note.ends_with("..."));
+
+    let words: Vec<&str> = note
+        .split(|it: char| !it.is_alphanumeric() && it != '_')
+        .filter(|it| !it.is_empty())
+        .collect();
+    let among = |list: &str, word: &str| list.split_whitespace().any(|it| it == word);
+    let has = |list: &str| words.iter().any(|word| among(list, word));
+    let has_any =
+        |list: &[&str]| list.iter().any(|it| note.contains(it)) && note.chars().count() < 24;
+    let is_foreign =
+        |word: &&&str| ![SUBJECTS, STATES, POINTERS, FILLERS].iter().any(|list| among(list, word));
+    let foreign = words.iter().filter(is_foreign).count();
+    let (state, pointer) =
+        (has(STATES) || has_any(&CHINESE_STATES), has(POINTERS) || has_any(&CHINESE_POINTERS));
+    let subject = has(SUBJECTS) || note.contains("代码");
+    let is_strong = match (leads, trails) {
+        (true, _) => (state || pointer) && foreign <= 3,
+        (false, true) => {
+            (state || (pointer && subject)) && foreign <= usize::from(state || !note.is_ascii())
+        }
+        (false, false) => {
+            subject
+                && foreign <= usize::from(state && pointer)
+                && (state || note.starts_with("rest of"))
+        }
+    };
+    let is_weak = (words.is_empty() && leads)
+        || ((state || pointer) && foreign <= usize::from(state || subject));
+    is_strong.then_some(Sign::Strong).or(is_weak.then_some(Sign::Weak))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn notes_are_told_from_comments() {
+        for line in [
+            "// ... rest unchanged ...",
+            "# ... existing code ...",
+            "/* rest of the file remains the same */",
+            "<!-- … other sections … -->",
+            "// Rest of the code",
+            "{/* ...existing JSX... */}",
+            "-- (rest of handleClick unchanged)",
+            "pass  # ... previous logic ...",
+            "... rest of the class ...",
+            "# 其余代码保持不变",
+            "// existing code...",
+            "// code omitted for brevity",
+        ] {
+            assert!(matches!(sign(line), Some(Sign::Strong)), "{line}");
+        }
+        for line in ["// ...", "# unchanged", "// other methods", "# keep existing imports"] {
+            assert!(matches!(sign(line), Some(Sign::Weak)), "{line}");
+        }
+        for line in [
+            "...",
+            "...rest,",
+            "[...rest]",
+            "(...args) => rest",
+            "// Loading other modules...",
+            "# the rest of the list is sorted later",
+            "// leave the file unchanged if the lock fails",
+            "print('# ... existing code ...')",
+            "# TODO ...",
+            "#include <code.h>",
+        ] {
+            assert!(sign(line).is_none(), "{line}");
+        }
+    }
+}

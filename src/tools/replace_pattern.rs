@@ -1,0 +1,177 @@
+use regex::bytes::{Regex, RegexBuilder};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::search_code::Mode;
+use super::{Context, Outcome, Refusal, Tool};
+use crate::plain;
+use crate::workspace::{Change, FILE_LIMIT, FileError, Text, is_likely_secret};
+
+const MOST_FILES: usize = 5000;
+const MOST_BYTES: usize = 64 << 20;
+
+/// Replace every match in all files. Case matters.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReplacePattern {
+    query: String,
+    /// $1 is a regex's group
+    replacement: String,
+    mode: Option<Mode>,
+    glob: Option<String>,
+}
+
+/// A piece of the replacement.
+enum Piece {
+    Text(String),
+    Group(usize),
+}
+
+impl Tool for ReplacePattern {
+    fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
+        let workspace = &context.workspace;
+        let pattern = self.pattern()?;
+        let template = self.template(&pattern)?;
+        let (mut files, mut passed_over, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for name in workspace.files(&workspace.resolve(".")?, self.glob.as_deref())? {
+            if context.cancelled.is_cancelled() {
+                return Err(Refusal("Cancelled.".into()));
+            }
+            let name = name.to_string_lossy();
+            let read =
+                || workspace.resolve(&name).and_then(|path| Ok((workspace.read(&path)?, path)));
+            let (before, path) = match (!is_likely_secret(name.as_ref().as_ref())).then(read) {
+                Some(Ok(found)) => found,
+                Some(Err(FileError::Binary(_))) => continue,
+                None | Some(Err(_)) => {
+                    passed_over.push(name.into_owned());
+                    continue;
+                }
+            };
+            let after = replaced(&before, &pattern, &template);
+            let after = after.map_err(|cause| {
+                Refusal(format!(
+                    "Nothing was changed, because of {path}. {cause} Leave it out with `glob`."
+                ))
+            })?;
+            if let Some(after) = after.filter(|after| *after != before) {
+                bytes += before.body().len() + after.body().len();
+                files.push(workspace.change(path, Some(&before), &after)?);
+            }
+            if files.len() > MOST_FILES || bytes > MOST_BYTES {
+                let most = plain::size(MOST_BYTES as u64);
+                return Err(Refusal(format!(
+                    "That would change over {MOST_FILES} files or {most}. Narrow it with `glob`."
+                )));
+            }
+        }
+        let passed_over = (!passed_over.is_empty()).then(|| {
+            format!(
+                "passed over as secret, too large or unreadable: {}",
+                plain::some_of(&passed_over, 4)
+            )
+        });
+        if files.is_empty() {
+            let note = passed_over.map(|note| format!(" ({note})")).unwrap_or_default();
+            return Err(Refusal(format!(
+                "No file has a match for `{}` that this would change{note}.",
+                plain::clip(&self.query, 200)
+            )));
+        }
+        let files = files.into_iter().map(|file| file.parsed()).collect();
+        Ok(Outcome::Change { change: Change { files }, notes: Vec::from_iter(passed_over) })
+    }
+}
+
+impl ReplacePattern {
+    fn pattern(&self) -> Result<Regex, Refusal> {
+        if self.query.is_empty() {
+            return Err(Refusal("The query is empty.".into()));
+        }
+        let source = match self.mode {
+            Some(Mode::Regex) => self.query.clone(),
+            _ => regex::escape(&self.query.replace("\r\n", "\n")),
+        };
+        RegexBuilder::new(&source).multi_line(true).build().map_err(|error| {
+            Refusal(format!(
+                "The query is not a valid regex: {}",
+                plain::clip(&error.to_string(), 400)
+            ))
+        })
+    }
+
+    /// `$1`, `${1}`, `${name}` and `\1` are groups, and `$$` is a dollar. Any other `$` is itself:
+    /// the regex crate would take `$name` for a group, and silently put nothing there.
+    fn template(&self, pattern: &Regex) -> Result<Vec<Piece>, Refusal> {
+        let references = regex::Regex::new(r"\$\$|\\\\|[$\\](\d+)|\$\{(\w+)\}")
+            .ok()
+            .filter(|_| self.mode == Some(Mode::Regex));
+        let (mut pieces, mut copied) = (Vec::new(), 0);
+        for found in references.iter().flat_map(|it| it.captures_iter(&self.replacement)) {
+            let (whole, name) =
+                (found.get_match(), found.get(1).or(found.get(2)).map(|it| it.as_str()));
+            let named =
+                || pattern.capture_names().position(|known| known.is_some() && known == name);
+            let piece = match name.map(|name| name.parse().ok().or_else(named)) {
+                None => Piece::Text(whole.as_str()[..1].into()),
+                Some(Some(group)) if group < pattern.captures_len() => Piece::Group(group),
+                Some(Some(group)) => {
+                    return Err(Refusal(format!(
+                        "The query has no group {group}. Write $$ for a dollar sign."
+                    )));
+                }
+                Some(None) => continue,
+            };
+            pieces.extend([Piece::Text(self.replacement[copied..whole.start()].into()), piece]);
+            copied = whole.end();
+        }
+        pieces.push(Piece::Text(self.replacement[copied..].into()));
+        Ok(pieces)
+    }
+}
+
+/// `None` if nothing matches.
+fn replaced(
+    text: &Text,
+    pattern: &Regex,
+    template: &[Piece],
+) -> Result<Option<Text>, &'static str> {
+    let (plain, original) = text.without_returns();
+    let (mut pieces, mut size) = (Vec::new(), 0);
+    for found in pattern.captures_iter(&plain) {
+        let spell = |piece: &Piece| match piece {
+            Piece::Text(text) => text.as_bytes().to_vec(),
+            Piece::Group(group) => {
+                found.get(*group).map(|it| it.as_bytes().to_vec()).unwrap_or_default()
+            }
+        };
+        let (whole, new) =
+            (found.get_match(), template.iter().flat_map(spell).collect::<Vec<u8>>());
+        // `^` and `$` match after the last newline too, where there is no line.
+        if whole.start() == plain.len() && matches!(plain[..], [] | [.., b'\n']) {
+            break;
+        }
+        size += new.len() as u64;
+        if size > FILE_LIMIT {
+            return Err("It would become too large.");
+        }
+        pieces.push((original(whole.start())..original(whole.end()), new));
+    }
+    if pieces.is_empty() {
+        return Ok(None);
+    }
+    for piece in template {
+        if let Piece::Text(new) = piece {
+            text.refuses(new).map_or(Ok(()), Err)?;
+        }
+    }
+    let edges = pieces.iter().flat_map(|(place, _)| [place.clone(), place.end..place.end]);
+    if text.may_split_character(&Vec::from_iter(edges)) {
+        return Err("It is not UTF-8, and a match may lie in the middle of one of its characters.");
+    }
+    let after = text.replaced(&pieces);
+    match text.is_unicode() && !after.is_unicode() {
+        true => Err("A match lies in the middle of one of its characters."),
+        false => Ok(Some(after)),
+    }
+}

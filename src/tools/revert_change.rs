@@ -1,0 +1,30 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Context, Outcome, Refusal, Tool};
+
+/// Take back your latest change to files.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RevertChange {
+    /// Or that of this step
+    step: Option<u32>,
+}
+
+impl Tool for RevertChange {
+    fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
+        let plan = context.history.reversal(&context.session, self.step.filter(|&step| step > 0));
+        let plan = plan.map_err(|error| Refusal(format!("{error:#}")))?;
+        let step = plan.origin.step;
+        if !plan.conflicts.is_empty() {
+            let files = crate::plain::some_of(&plan.conflicts, 8);
+            Err(Refusal(format!(
+                "Step {step} cannot be taken back: {files} changed again since, at the same lines. Edit it instead."
+            )))
+        } else if plan.change.files.is_empty() {
+            Err(Refusal(format!("Nothing of what step {step} changed is still there.")))
+        } else {
+            Ok(Outcome::change(plan.change))
+        }
+    }
+}

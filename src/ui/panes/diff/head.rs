@@ -1,0 +1,144 @@
+//! What stays in place above a change: its title, the thought behind it, and its files.
+
+use ratatui::text::Span;
+
+use super::rows::fate;
+use crate::bus::{FileChange, Proposal};
+use crate::plain;
+use crate::syntax::Syntax;
+use crate::ui::panes::Panel;
+use crate::ui::review::Review;
+use crate::ui::text::{Row, Styled, Wrap};
+use crate::ui::theme;
+
+/// `place` says where in it the review is.
+pub fn title(panel: &Panel, name: &str, proposal: &Proposal, place: &str) -> Styled {
+    let title = panel.title(name);
+    let change = match proposal {
+        Proposal::Change(change) => change,
+        Proposal::Read { .. } => return title.and("  read", theme::STRONG),
+        Proposal::Command(run) => {
+            return match run.command.lines().count() {
+                lines @ 2.. => title.and(&format!("  command of {lines} lines"), theme::ATTENTION),
+                _ => title.and("  command", theme::STRONG),
+            };
+        }
+    };
+    let files: Vec<&FileChange> = change.listed().map(|(_, file)| file).collect();
+    let (added, removed) =
+        files.iter().map(|file| file.counts()).fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    let extent = match files.as_slice() {
+        [only] if only.before.is_none() => "  new file",
+        [only] if only.after.is_none() => "  delete the file",
+        _ => "",
+    };
+    let verdicts = || files.iter().filter_map(|file| file.syntax);
+    let worst = verdicts()
+        .find(|it| matches!(it, Syntax::NewError(_)))
+        .or(verdicts().find(|it| *it != Syntax::Ok))
+        .or(verdicts().next());
+    let verdict = match worst {
+        Some(Syntax::NewError(_)) => "  syntax error".into(),
+        other => other.map(|it| format!("  {}", it.describe())).unwrap_or_default(),
+    };
+    let subject = match files.as_slice() {
+        [only] => ending(
+            only.path.as_str(),
+            panel.size().0.saturating_sub(24 + place.len() + extent.len() + verdict.len()).max(16),
+        ),
+        _ => plain::counted(files.len(), "file"),
+    };
+    title
+        .and(&format!("  {subject}  "), theme::STRONG)
+        .and(&format!("+{added} "), theme::GOOD)
+        .and(&format!("−{removed}"), theme::BAD)
+        .and(&format!("{extent}{place}"), theme::DIM)
+        .and(
+            &verdict,
+            if matches!(worst, Some(Syntax::NewError(_))) {
+                theme::BAD.patch(theme::STRONG)
+            } else {
+                theme::DIM
+            },
+        )
+}
+
+/// A long path loses its start, never the file's name.
+fn ending(path: &str, width: usize) -> String {
+    match path.len().checked_sub(width) {
+        Some(excess @ 1..) => format!("…{}", &path[path.ceil_char_boundary(excess)..]),
+        _ => path.into(),
+    }
+}
+
+/// For a pane with `height` rows, most of which stay for the change itself.
+pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<Row> {
+    let mut rows = Vec::new();
+    let mut say = |label: &'static str, text: &str, style, most: usize| {
+        let room = width.saturating_sub(label.chars().count() + 2);
+        let text = Styled::new(&plain::gist(text, 4 * width * most), style);
+        let mut wrapped = text.hanging(
+            &[Span::styled(label, theme::DIM)],
+            room + label.chars().count(),
+            Wrap::Words,
+        );
+        if wrapped.len() > most {
+            wrapped.truncate(most);
+            wrapped
+                .last_mut()
+                .into_iter()
+                .for_each(|last| last.push_span(Span::styled(" …", theme::DIM)));
+        }
+        rows.extend(wrapped);
+    };
+    match review.plan() {
+        Some(plan) => {
+            say("", &plan.title(), theme::STRONG, 1);
+            plan.caveats().iter().for_each(|caveat| say("! ", caveat, theme::INLINE_CODE, 2));
+        }
+        None if !thought.is_empty() => say("Why ", thought, theme::THOUGHT, height / 7),
+        None => {}
+    }
+    if let Some((file, error @ Syntax::NewError(_))) =
+        review.file().and_then(|file| Some((file, file.syntax?)))
+    {
+        say("! ", &format!("{}: {}", file.path, error.describe()), theme::BAD, 1);
+    }
+    if review.has_several_files() {
+        rows.extend(files(review, width, (height / 4).min(8)));
+    }
+    rows.truncate(height / 2);
+    rows
+}
+
+/// At most `most` of them, around the current one, each with the fate of its hunks.
+fn files(review: &Review, width: usize, most: usize) -> Vec<Row> {
+    let groups: Vec<_> =
+        review.parts.chunk_by(|one, next| one.part.file == next.part.file).collect();
+    let current = groups.partition_point(|group| group[0].part.file < review.part().file);
+    let first = current.saturating_sub(most / 2).min(groups.len().saturating_sub(most));
+    let digits = groups.len().to_string().len();
+    let row = |(index, group): (usize, &&[crate::ui::review::Slot])| {
+        let file = review.change()?.files.get(group[0].part.file)?;
+        let is_current = index == current;
+        let lead = format!(
+            "{} {:>digits$}/{} ",
+            if is_current { "▸" } else { " " },
+            index + 1,
+            groups.len()
+        );
+        let mut line = Styled::new(&lead, if is_current { theme::ATTENTION } else { theme::DIM })
+            .and(
+                &ending(&file.summary(), width.saturating_sub(24).max(12)),
+                if is_current { theme::STRONG } else { theme::TEXT },
+            )
+            .and("  ", theme::TEXT);
+        for slot in group.iter().take(12).filter(|_| !review.is_whole()) {
+            let (sign, _, style) = fate(slot.choice.as_ref(), false);
+            line.push(sign, style);
+        }
+        let is_broken = matches!(file.syntax, Some(Syntax::NewError(_)));
+        Some(line.and(if is_broken { "  syntax error" } else { "" }, theme::BAD).row(width))
+    };
+    groups.iter().enumerate().skip(first).take(most).filter_map(row).collect()
+}

@@ -1,0 +1,268 @@
+//! The change or command that waits for a decision, the one being written, or an earlier one.
+
+mod head;
+mod marks;
+mod rows;
+
+use ratatui::layout::{Position, Rect};
+use ratatui::text::Span;
+
+use super::{Canvas, Panel, draw_rows};
+use crate::bus::{CONTEXT, Cause, Verdict};
+use crate::ui::review::{Entry, Purpose, Review};
+use crate::ui::text::{Motion, Row, Scroll, Styled, Window, Wrap};
+use crate::ui::theme;
+use crate::ui::transcript::{Proposed, Sheet, SheetRow, Transcript, View};
+
+/// A sheet holds this many files. A review turns to the next as it gets there.
+const PAGE: usize = 40;
+const CONTEXTS: [usize; 6] = [0, CONTEXT, 10, 30, 100, usize::MAX];
+
+#[derive(Default, PartialEq)]
+enum Source {
+    #[default]
+    Nothing,
+    Draft,
+    /// Proposals, by id and state.
+    Step(Vec<(u64, String, usize)>),
+    Review {
+        revision: usize,
+        page: usize,
+    },
+}
+
+pub struct DiffPane {
+    view: View,
+    /// What `sheet` was made from.
+    source: Source,
+    sheet: Sheet,
+    scroll: Scroll,
+    /// The part of the review that was last brought into view.
+    shown_part: Option<usize>,
+}
+
+/// The keys of a review: those that decide, and the others.
+pub struct Keys {
+    pub main: Styled,
+    pub more: Styled,
+}
+
+impl Default for DiffPane {
+    fn default() -> Self {
+        Self {
+            view: View::default(),
+            source: Source::Nothing,
+            sheet: Sheet::default(),
+            scroll: Scroll::from_top(),
+            shown_part: None,
+        }
+    }
+}
+
+impl DiffPane {
+    pub fn shift(&mut self, motion: Motion) {
+        self.scroll.shift(motion);
+    }
+
+    /// Keeps only how the user likes it laid out.
+    pub fn reset(&mut self) {
+        *self = Self { view: self.view, ..Self::default() };
+    }
+
+    pub fn switch_sides(&mut self) {
+        self.view.side_by_side ^= true;
+        self.reset();
+    }
+
+    pub fn widen(&mut self, by: isize) {
+        let now = CONTEXTS.iter().position(|&context| context == self.view.context).unwrap_or(0);
+        self.view.context = CONTEXTS[now.saturating_add_signed(by).min(CONTEXTS.len() - 1)];
+        self.reset();
+    }
+
+    /// Whether the sheet has to be made anew.
+    fn turn_to(&mut self, source: Source) -> bool {
+        let is_new = self.source != source;
+        if is_new {
+            self.reset();
+            self.source = source;
+        }
+        is_new
+    }
+
+    /// `step` is the one selected in the trace.
+    pub fn draw(
+        &mut self,
+        canvas: &mut Canvas,
+        panel: &Panel,
+        transcript: &mut Transcript,
+        step: Option<usize>,
+    ) {
+        let (width, height) = panel.size();
+        let (title, sheet) = match &mut transcript.draft {
+            Some(draft) => {
+                if self.turn_to(Source::Draft) {
+                    self.scroll = Scroll::following();
+                }
+                let title = panel.title("Diff").and(&format!("  {}  ", draft.path), theme::STRONG);
+                (
+                    title
+                        .and(&format!("+{}", draft.added), theme::GOOD)
+                        .and("  writing…", theme::THOUGHT),
+                    &mut draft.sheet,
+                )
+            }
+            None => {
+                let shown = proposals(transcript, step);
+                if self.turn_to(Source::Step(
+                    shown.iter().map(|it| (it.id, it.state(), it.effects.len())).collect(),
+                )) {
+                    shown.iter().for_each(|proposed| self.add(proposed, shown.len() > 1));
+                }
+                let title = match shown {
+                    [only] => head::title(panel, "Diff", &only.proposal, "")
+                        .and(&format!("  {}", only.state()), theme::ACCENT),
+                    _ => panel.title("Diff"),
+                };
+                (title, &mut self.sheet)
+            }
+        };
+        let empty = match step {
+            _ if self.source == Source::Draft => "",
+            Some(_) => "This step changed nothing.",
+            None => "Changes and commands appear here before they happen.",
+        };
+        let window = match sheet.rows.len() {
+            0 => Window {
+                rows: Styled::new(empty, theme::DIM).rows(width, Wrap::Words),
+                ..Window::default()
+            },
+            count => self.scroll.window(count, height, |index| {
+                rows::lay_out(sheet, index, None, width, &mut canvas.budget)
+            }),
+        };
+        panel.draw(canvas.buffer, &title, &window);
+    }
+
+    fn add(&mut self, proposed: &Proposed, is_one_of_several: bool) {
+        let (sheet, view) = (&mut self.sheet, self.view);
+        if let Some(saved) = &proposed.conflict {
+            sheet.rows.push(SheetRow::Warning(
+                "Conflict, so nothing was written. You saved this meanwhile:".into(),
+            ));
+            sheet.add_change(saved, 0..PAGE, view, &|_| None);
+            sheet.rows.push(SheetRow::Warning("It touches what was proposed:".into()));
+        } else if is_one_of_several {
+            sheet.rows.push(SheetRow::Heading(format!(
+                "{}  {}",
+                proposed.proposal.summary(),
+                proposed.state()
+            )));
+        }
+        let decision = proposed
+            .decision
+            .as_ref()
+            .filter(|it| it.verdict != Verdict::Cancelled && !it.choices.is_empty());
+        sheet.add(&proposed.proposal, 0..PAGE, view, &|part| decision.map(|it| it.choice(part)));
+        for (words, change) in &proposed.effects {
+            sheet.rows.push(SheetRow::Heading(format!("Then {words}")));
+            sheet.add_change(change, 0..PAGE, view, &|_| None);
+        }
+    }
+
+    /// Gives the caret, if the user is typing here.
+    pub fn draw_review(
+        &mut self,
+        canvas: &mut Canvas,
+        panel: &Panel,
+        review: &mut Review,
+        thought: &str,
+        keys: &Keys,
+    ) -> Option<Position> {
+        let listed = review
+            .change()
+            .and_then(|it| it.listed().position(|(file, _)| file == review.part().file));
+        let page = listed.unwrap_or(0) / PAGE;
+        if self.turn_to(Source::Review { revision: review.revision, page }) {
+            self.sheet.add(&review.proposal, page * PAGE..(page + 1) * PAGE, self.view, &|_| None);
+        }
+        if self.shown_part.replace(review.current) != Some(review.current) {
+            self.sheet
+                .rows_of(review.current)
+                .into_iter()
+                .for_each(|rows| self.scroll.reveal(rows));
+        }
+        let (inner, (width, height)) = (panel.inner(), panel.size());
+        let most_typed = height.saturating_sub(3)
+            / if review.entry.iter().any(|it| it.purpose == Purpose::Hunk) { 1 } else { 2 };
+        let typed = review
+            .entry
+            .as_mut()
+            .map(|entry| entry.field.lay_out(inner.width + 2, most_typed.max(1)));
+        let taken = typed.as_ref().map_or(0, |layout| layout.rows.len() + 2) + 1;
+        let mut rows = head::rows(review, thought, width, height.saturating_sub(taken - 1));
+        let (sheet, budget) = (&mut self.sheet, &mut canvas.budget);
+        let room = height.saturating_sub(taken + rows.len());
+        let mut window = self.scroll.window(sheet.rows.len(), room, |index| {
+            rows::lay_out(sheet, index, Some(review), width, budget)
+        });
+
+        // What a key would decide is always in view: scrolled away, it hands over to what is.
+        let visible = sheet
+            .part_at(window.items.start)
+            .zip(sheet.part_at(window.items.end.saturating_sub(1)));
+        if let Some((first, last)) =
+            visible.filter(|(first, last)| first <= last && room > 0 && typed.is_none())
+            && !(first..=last).contains(&review.current)
+        {
+            review.current = review.current.clamp(first, last);
+            (self.shown_part, budget.ran_out) = (Some(review.current), true);
+        }
+        rows.append(&mut window.rows);
+        let name = match review.plan().map(|plan| plan.cause) {
+            Some(Cause::Undo) => "Undo",
+            Some(Cause::Redo) => "Redo",
+            Some(Cause::Finish) => "Finish",
+            _ => "Diff",
+        };
+        let place = (review.parts.len() > 1)
+            .then(|| format!("  hunk {}/{}", review.current + 1, review.parts.len()));
+        let title = head::title(panel, name, &review.proposal, &place.unwrap_or_default());
+        panel.draw(canvas.buffer, &title, &Window { rows, ..window });
+        panel.footnote(canvas.buffer, &keys.more, if window.more_below { 9 } else { 0 });
+
+        let footer = inner.rows().next_back().map(|row| Rect {
+            x: row.x - 1,
+            width: row.width + 2,
+            ..row
+        })?;
+        let mut row: Row = keys.main.row(width).style(theme::SELECTED);
+        row.spans.insert(0, Span::raw(" "));
+        draw_rows(canvas.buffer, footer, &[row]);
+        let (typed, entry) = typed.zip(review.entry.as_ref())?;
+        let box_height = (typed.rows.len() as u16 + 2).min(footer.y - panel.area.y);
+        let area = Rect { y: footer.y - box_height, height: box_height, ..footer };
+        let lead = if entry.purpose == Purpose::Hunk { "  " } else { "> " };
+        Some(typed.draw(canvas, &Panel::new(area, true), &entry_title(entry), lead))
+    }
+}
+
+fn entry_title(entry: &Entry) -> Styled {
+    let purpose = match entry.purpose {
+        Purpose::Comment => "Why not? The model is told",
+        Purpose::Hunk => "These lines as they should read",
+        Purpose::Command => "The command to run",
+        Purpose::Prefix => "Allow commands that start with",
+    };
+    entry
+        .objection
+        .as_ref()
+        .map_or(Styled::new(purpose, theme::STRONG), |it| Styled::new(it, theme::BAD))
+}
+
+fn proposals(transcript: &Transcript, step: Option<usize>) -> &[Proposed] {
+    let latest = transcript.steps.last().filter(|latest| !latest.proposals.is_empty());
+    let at = |index: Option<usize>| transcript.steps.get(index?);
+    let step = at(step).or(latest).or(at(transcript.featured));
+    step.map_or(&[], |step| &step.proposals)
+}

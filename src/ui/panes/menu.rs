@@ -1,0 +1,94 @@
+//! A choice that grants something. It opens on the line that changes nothing, so no one key does.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Span;
+
+use super::overlay;
+use crate::bus::Approve;
+use crate::shell::Prefix;
+use crate::ui::text::{Motion, Row, Styled, Window, Wrap};
+use crate::ui::theme;
+
+const WIDTH: u16 = 72;
+
+pub enum Pick {
+    Nothing,
+    Approve(Approve),
+    Allow { prefix: Prefix, for_good: bool },
+}
+
+pub struct Menu {
+    /// It is about the proposal that waits, and goes when that does.
+    pub is_of_review: bool,
+    title: &'static str,
+    preface: String,
+    items: Vec<(String, Pick)>,
+    selected: usize,
+}
+
+impl Menu {
+    pub fn of_modes(current: Approve) -> Self {
+        let item =
+            |mode: Approve| (format!("{:6} {}", mode.name(), mode.meaning()), Pick::Approve(mode));
+        Self {
+            is_of_review: false,
+            title: "What goes ahead unasked",
+            preface: "In every mode, a write to .git or to stepglass's settings asks, and so does reading a likely secret or outside the project.".into(),
+            items: Approve::ALL.map(item).into(),
+            selected: Approve::ALL.iter().position(|&mode| mode == current).unwrap_or(0),
+        }
+    }
+
+    pub fn of_prefix(prefix: &Prefix) -> Self {
+        let allow = |for_good| Pick::Allow { prefix: prefix.clone(), for_good };
+        Self {
+            is_of_review: true,
+            title: "Allow it?",
+            preface: format!(
+                "Every command that starts with `{}` would run unasked, whatever its further arguments.",
+                crate::plain::clip(&prefix.text, 200)
+            ),
+            items: vec![
+                ("No, go back".into(), Pick::Nothing),
+                ("Run this one, and allow them for this session".into(), allow(false)),
+                ("Run this one, and allow them for good, in every project".into(), allow(true)),
+            ],
+            selected: 0,
+        }
+    }
+
+    pub fn shift(&mut self, motion: Motion) {
+        if let Motion::Rows(by) = motion {
+            self.selected = self.selected.saturating_add_signed(by).min(self.items.len() - 1);
+        }
+    }
+
+    pub fn chosen(mut self) -> Pick {
+        self.items.swap_remove(self.selected).1
+    }
+
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect) {
+        let width = usize::from(WIDTH.min(area.width).saturating_sub(4));
+        let mut rows = Styled::new(&self.preface, theme::TEXT).rows(width, Wrap::Words);
+        rows.push(Row::default());
+        for (index, (label, _)) in self.items.iter().enumerate() {
+            let (mark, style) = if index == self.selected {
+                ("▸ ", theme::SELECTED)
+            } else {
+                ("  ", theme::TEXT)
+            };
+            let item = Styled::new(label, theme::TEXT).hanging(
+                &[Span::styled(mark, theme::KEY)],
+                width,
+                Wrap::Words,
+            );
+            rows.extend(item.into_iter().map(|row| row.style(style)));
+        }
+        let panel = overlay(buffer, area, WIDTH, rows.len() as u16 + 2);
+        rows.drain(..rows.len().saturating_sub(panel.size().1));
+        let title =
+            Styled::new(self.title, theme::STRONG).and("  ↑↓ then Enter, or Esc", theme::DIM);
+        panel.draw(buffer, &title, &Window { rows, ..Window::default() });
+    }
+}

@@ -1,0 +1,54 @@
+//! What a checkpoint leaves out, in words.
+
+use super::Limits;
+use super::listing::Gap;
+use super::survey::{Found, MOST_FILES, Seen};
+use crate::plain;
+use crate::workspace::version::{self, FOLDER};
+
+const NAMED: usize = 4;
+
+/// `found` is `None` for a project over the limits.
+pub fn describe(found: Option<&[Found]>, limits: Limits) -> String {
+    let Some(found) = found else {
+        return format!(
+            "No checkpoint: this folder holds over {} or {MOST_FILES} files, so undo cannot take back what a command does.",
+            plain::size(limits.tree)
+        );
+    };
+    let mut gaps = Vec::new();
+    collect(found, &mut Vec::new(), &mut gaps);
+    gaps.sort_by_cached_key(|(_, path)| path.trim_end_matches('/').matches('/').count());
+    let large = format!("files over {}", plain::size(limits.file));
+    let kinds = [
+        (Gap::Ignored, "ignored files"),
+        (Gap::Large, &large),
+        (Gap::Unreadable, "unreadable or special files"),
+    ];
+    let mut parts = Vec::new();
+    for (kind, words) in kinds {
+        let paths: Vec<_> =
+            gaps.iter().filter(|(gap, _)| *gap == kind).map(|(_, path)| path.clone()).collect();
+        parts.extend(
+            (!paths.is_empty()).then(|| format!("{words} ({})", plain::some_of(&paths, NAMED))),
+        );
+    }
+    parts.extend(gaps.iter().any(|(gap, _)| *gap == Gap::Git).then(|| ".git".into()));
+    let joint = if parts.is_empty() { "" } else { " or " };
+    format!("Undo does not cover {}{joint}anything outside the project.", parts.join(", "))
+}
+
+fn collect<'a>(found: &'a [Found], above: &mut Vec<&'a str>, gaps: &mut Vec<(Gap, String)>) {
+    for entry in found {
+        above.push(&entry.name);
+        match &entry.seen {
+            Seen::File { .. } => {}
+            Seen::Folder(inside) => collect(inside, above, gaps),
+            Seen::Gap(gap, _) => {
+                let slash = if version::kind(entry.mode) == FOLDER { "/" } else { "" };
+                gaps.push((*gap, above.join("/") + slash));
+            }
+        }
+        above.pop();
+    }
+}

@@ -1,0 +1,61 @@
+//! What is known to be in the store already, so that an unchanged file is never read twice. It is
+//! only a cache: one that is missing, damaged or from another build costs time and nothing else.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use blake3::Hash;
+
+use crate::workspace::private_draft;
+
+const RECORD: usize = 40;
+
+pub struct Index {
+    /// Of the store that it is true of.
+    pub generation: Hash,
+    /// By a file's stamp, or by the [`key`] of a listing.
+    known: HashMap<u64, Hash>,
+}
+
+pub fn key(listing: Hash) -> u64 {
+    listing.as_bytes().first_chunk().copied().map_or(0, u64::from_le_bytes)
+}
+
+impl Index {
+    pub fn load(path: &Path, generation: Hash) -> Self {
+        let bytes = std::fs::read(path).unwrap_or_default();
+        let whole = bytes
+            .split_first_chunk()
+            .filter(|(seal, records)| sealed(generation, records) == **seal);
+        let record = |record: &[u8; RECORD]| {
+            Some((
+                u64::from_le_bytes(*record.first_chunk()?),
+                Hash::from_bytes(*record.last_chunk()?),
+            ))
+        };
+        let records = whole.map_or(&[][..], |(_, records)| records.as_chunks().0);
+        Self { generation, known: records.iter().filter_map(record).collect() }
+    }
+
+    pub fn get(&self, key: u64) -> Option<Hash> {
+        self.known.get(&key).copied()
+    }
+
+    pub fn replace(&mut self, known: Vec<(u64, Hash)>, path: &Path) {
+        if known.iter().all(|(key, _)| self.known.contains_key(key)) {
+            return;
+        }
+        let mut records = Vec::with_capacity(known.len() * RECORD);
+        for (key, hash) in &known {
+            records.extend(key.to_le_bytes());
+            records.extend(hash.as_bytes());
+        }
+        let bytes = [&sealed(self.generation, &records).as_bytes()[..], &records].concat();
+        let _ = private_draft(path, &bytes).map(|draft| draft.persist(path));
+        self.known = known.into_iter().collect();
+    }
+}
+
+fn sealed(generation: Hash, records: &[u8]) -> Hash {
+    blake3::keyed_hash(generation.as_bytes(), records)
+}

@@ -1,0 +1,102 @@
+//! A folder as the store holds it. docs/sessions.md describes the format.
+
+use std::collections::HashSet;
+use std::io;
+
+use blake3::Hash;
+
+use crate::workspace::version::{self, FOLDER};
+use crate::workspace::{Blob, Store};
+
+/// Why a checkpoint leaves something out. The numbers are stored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Gap {
+    Git = 1,
+    Ignored = 2,
+    Large = 3,
+    /// Also a pipe, a device, a name that is not UTF-8, and a folder nested too deep.
+    Unreadable = 4,
+    Own = 5,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holds {
+    /// A file's bytes, a link's target or a folder's listing.
+    Content(Hash),
+    /// With a number that changes when the file does.
+    Gap(Gap, u64),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Entry<'a> {
+    pub name: &'a str,
+    pub mode: u32,
+    pub holds: Holds,
+}
+
+impl<'a> Entry<'a> {
+    pub fn write(&self, bytes: &mut Vec<u8>) {
+        bytes.extend(self.mode.to_le_bytes());
+        match self.holds {
+            Holds::Content(hash) => bytes.extend([0].iter().chain(hash.as_bytes())),
+            Holds::Gap(gap, stamp) => {
+                bytes.extend([gap as u8].into_iter().chain(stamp.to_le_bytes()))
+            }
+        }
+        bytes.extend(self.name.as_bytes());
+        bytes.push(0);
+    }
+
+    fn read(bytes: &mut &'a [u8]) -> Option<Self> {
+        let (mode, rest) = bytes.split_first_chunk()?;
+        let (holds, rest) = match rest.split_first()? {
+            (0, rest) => rest
+                .split_first_chunk()
+                .map(|(hash, rest)| (Holds::Content(Hash::from_bytes(*hash)), rest))?,
+            (&code, rest) => {
+                let gaps = [Gap::Git, Gap::Ignored, Gap::Large, Gap::Unreadable, Gap::Own];
+                let gap = gaps.into_iter().find(|&gap| gap as u8 == code)?;
+                rest.split_first_chunk()
+                    .map(|(stamp, rest)| (Holds::Gap(gap, u64::from_le_bytes(*stamp)), rest))?
+            }
+        };
+        let end = memchr::memchr(0, rest)?;
+        *bytes = &rest[end + 1..];
+        Some(Self {
+            name: str::from_utf8(&rest[..end]).ok()?,
+            mode: u32::from_le_bytes(*mode),
+            holds,
+        })
+    }
+
+    /// Its own listing, if it is a folder that the checkpoint covers.
+    pub fn inside(&self) -> Option<Hash> {
+        match self.holds {
+            Holds::Content(hash) if version::kind(self.mode) == FOLDER => Some(hash),
+            _ => None,
+        }
+    }
+}
+
+/// No `hash` gives an empty listing.
+pub fn fetch(store: &Store, hash: Option<Hash>) -> io::Result<Blob> {
+    hash.map_or(Ok(Blob::new(Vec::new())), |hash| store.fetch(&Blob::named(hash)))
+}
+
+pub fn entries(listing: &Blob) -> impl Iterator<Item = Entry<'_>> {
+    let mut bytes = listing.bytes().unwrap_or_default();
+    std::iter::from_fn(move || Entry::read(&mut bytes))
+}
+
+/// Adds all that the checkpoint `root` needs to `kept`. `opened` has the folders done so far.
+pub fn reachable(store: &Store, root: Hash, kept: &mut HashSet<Hash>, opened: &mut HashSet<Hash>) {
+    kept.insert(root);
+    let listing = opened.insert(root).then(|| fetch(store, Some(root)).ok()).flatten();
+    for entry in listing.iter().flat_map(entries) {
+        match (entry.inside(), entry.holds) {
+            (Some(inside), _) => reachable(store, inside, kept, opened),
+            (None, Holds::Content(hash)) => drop(kept.insert(hash)),
+            (None, Holds::Gap(..)) => {}
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Carries a change over to a file that somebody else has changed too.
+
+use super::hunk::{Edit, edits};
+use super::{FileChange, Store, Text, Version};
+
+/// The two changes touch, or the file is not text and both changed it.
+#[derive(Debug)]
+pub struct Conflict;
+
+impl FileChange {
+    /// What `found` becomes if this change is made to it. A change that is there already is kept once.
+    pub fn merged_into(
+        &self,
+        found: Option<&Version>,
+        store: &Store,
+    ) -> Result<Option<Version>, Conflict> {
+        let (base, wanted) = (self.before.as_ref(), self.after.as_ref());
+        let mut merged = if Version::alike(found, base) {
+            wanted.cloned()
+        } else if Version::alike(found, wanted) || Version::alike(base, wanted) {
+            found.cloned()
+        } else {
+            let text = |side: Option<&Version>| {
+                let side = side.filter(|it| it.is_file())?;
+                Version { content: store.fetch(&side.content).ok()?, mode: side.mode }.text()
+            };
+            let merged =
+                || Some(found?.holding(&merge(&text(base)?, &text(found)?, &text(wanted)?)?));
+            Some(merged().ok_or(Conflict)?)
+        };
+        // The permissions are the change's, unless somebody else has set them since.
+        if let (Some(merged), Some(base), Some(found), Some(wanted)) =
+            (&mut merged, base, found, wanted)
+        {
+            let mode = if found.mode == base.mode { wanted.mode } else { found.mode };
+            if super::version::kind(mode) == super::version::kind(merged.mode) {
+                merged.mode = mode;
+            }
+        }
+        Ok(merged)
+    }
+}
+
+/// `None` unless an unchanged line stands between any edit of the one and any of the other.
+fn merge(base: &Text, ours: &Text, theirs: &Text) -> Option<Text> {
+    let agrees = |side: &Text| side.is_encoded_as(base);
+    // One side has made it UTF-8 and the other something else.
+    let mixes = ours.is_unicode() != theirs.is_unicode()
+        && [ours, theirs].iter().any(|side| side.is_unicode() && !side.body().is_ascii());
+    if !agrees(ours) || !agrees(theirs) || mixes {
+        return None;
+    }
+    let old = base.lines();
+    let mut all = Vec::new();
+    for side in [ours, theirs] {
+        let new = side.lines();
+        let replacement = |edit: Edit| (edit.old.start, edit.old.end, new[edit.new].concat());
+        all.extend(edits(&old, &new).into_iter().map(replacement));
+    }
+    all.sort();
+    all.dedup();
+    if all.windows(2).any(|pair| pair[1].0 <= pair[0].1) {
+        return None;
+    }
+    let (mut body, mut copied) = (Vec::new(), 0);
+    for (start, end, lines) in all {
+        body.extend(old[copied..start].concat());
+        body.extend(lines);
+        copied = end;
+    }
+    body.extend(old[copied..].concat());
+    Some(base.with_body(body))
+}

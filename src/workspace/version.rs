@@ -1,0 +1,88 @@
+//! What stands at one path at one time: a file, a link or a folder, with its mode.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Blob, Text};
+
+const KIND_BITS: u32 = 0o170_000;
+pub(super) const FILE: u32 = 0o100_000;
+pub(super) const LINK: u32 = 0o120_000;
+pub(super) const FOLDER: u32 = 0o040_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Stored")]
+pub struct Version {
+    /// Of a link, its target. Of a folder, nothing.
+    #[serde(rename = "hash")]
+    pub content: Blob,
+    /// As `stat` gives it: the kind and the permissions.
+    pub mode: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Stored {
+    /// Log format 1 knew only text files, and not their modes.
+    Hash(Blob),
+    Whole {
+        hash: Blob,
+        mode: u32,
+    },
+}
+
+impl From<Stored> for Version {
+    fn from(stored: Stored) -> Self {
+        match stored {
+            Stored::Hash(content) => Self::file(content, 0o644),
+            Stored::Whole { hash, mode } => Self { content: hash, mode },
+        }
+    }
+}
+
+pub(super) fn kind(mode: u32) -> u32 {
+    mode & KIND_BITS
+}
+
+impl Version {
+    pub fn file(content: Blob, permissions: u32) -> Self {
+        Self { content, mode: FILE | permissions }
+    }
+
+    pub(super) fn folder(permissions: u32) -> Self {
+        Self { content: Blob::new(Vec::new()), mode: FOLDER | permissions }
+    }
+
+    pub fn is_file(&self) -> bool {
+        kind(self.mode) == FILE
+    }
+
+    pub fn is_link(&self) -> bool {
+        kind(self.mode) == LINK
+    }
+
+    pub fn is_folder(&self) -> bool {
+        kind(self.mode) == FOLDER
+    }
+
+    pub fn permissions(&self) -> u32 {
+        self.mode & !KIND_BITS
+    }
+
+    /// `None` for a binary file, and where the bytes are not at hand.
+    pub fn text(&self) -> Option<Text> {
+        Text::decode(self.content.bytes().filter(|it| it.len() as u64 <= super::FILE_LIMIT)?)
+    }
+
+    pub(super) fn holding(&self, text: &Text) -> Self {
+        Self { content: Blob::new(text.encode()), mode: self.mode }
+    }
+
+    pub(super) fn without_bytes(&self) -> Self {
+        Self { content: self.content.without_bytes(), mode: self.mode }
+    }
+
+    /// Whether the two differ in nothing but their permissions.
+    pub fn alike(one: Option<&Self>, other: Option<&Self>) -> bool {
+        one.map(|it| (kind(it.mode), &it.content)) == other.map(|it| (kind(it.mode), &it.content))
+    }
+}

@@ -1,0 +1,177 @@
+//! What goes ahead unasked, and who decides the rest when nobody is at the keyboard.
+
+use crate::support::*;
+
+/// Who decided each proposal of `script`.
+fn deciders(sandbox: &Sandbox, script: impl Into<Vec<Reply>>, flags: &[&str]) -> Vec<String> {
+    let run = sandbox.run(&Server::start(Wire::OpenAi, script), &[&["--json"], flags].concat());
+    run.of_type("decision").iter().map(|it| it["by"].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn an_allowed_prefix_runs_unasked_and_nothing_rides_along() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("[commands]\nallow = ['echo hi', 'wc']");
+    let lines = [
+        "echo hi there | wc",
+        "echo hi; touch x",
+        "echo hi > x",
+        "echo hi $(touch x)",
+        "wc service/*",
+        "A=1 echo hi",
+        "echo hide",
+    ];
+    let by = deciders(&sandbox, lines.map(shell), &[]);
+    assert_eq!(by, ["rule", "headless", "headless", "headless", "rule", "headless", "headless"]);
+    assert_eq!(
+        (deciders(&sandbox, [shell("wc")], &["--dry-run"]), sandbox.has("x")),
+        (vec!["dry_run".into()], false)
+    );
+    for rule in ["", "cargo *", "a && b"] {
+        sandbox.configure(format!("[commands]\nallow = [{rule:?}]"));
+        assert_has(&sandbox.stepglass(&["run", "hi"]).stderr, &["line 2", "one plain command"]);
+    }
+}
+
+#[test]
+fn a_secret_reaches_the_model_by_no_tool_unasked() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo TOKEN=hunter2 > .env; ln -s .env alias; mkdir .ssh; echo hunter2 > .ssh/work; echo TOKEN= > .env.example");
+    let search = |arguments| call("search_code", arguments);
+    let script = [
+        read(".env"),
+        read("alias"),
+        search(json!({"query": "hunter"})),
+        search(json!({"query": "TOKEN", "path": "service/../.env"})),
+        search(json!({"query": "h", "path": ".ssh"})),
+        read(".env.example"),
+        call("edit_file", json!({"path": ".env", "old": "TOKEN=x", "new": "y"})),
+        call("replace_pattern", json!({"query": "hunter", "replacement": "x"})),
+    ];
+    let observed = sandbox.observe_all(script);
+    assert_eq!(
+        Vec::from_iter(observed.iter().map(|it| it.0)),
+        [false, false, true, false, false, true, false, false]
+    );
+    assert!(observed.iter().all(|(_, text)| !text.contains("hunter2")), "{observed:?}");
+
+    let server = Server::start(
+        Wire::Ollama,
+        [say("Action: write_file\nAction Input: {\"path\": \".env\"}")],
+    );
+    sandbox.run(&server, &["--protocol", "text", "--approve", "all"]);
+    assert!(!server.request(2).body.to_string().contains("hunter2"));
+}
+
+#[test]
+fn a_write_to_git_or_the_settings_asks_wherever_they_really_are() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo 'gitdir: meta' > .git; mkdir meta; touch real.toml; ln -s real.toml .stepglass.toml; ln -s meta door");
+    let script = ["door/hooks/pre-commit", "real.toml", "sub/.GIT/config", "metadata"]
+        .map(|path| write(path, "x"));
+    assert_eq!(
+        deciders(&sandbox, script, &["--approve", "all"]),
+        ["headless", "headless", "headless", "approve"]
+    );
+}
+
+#[test]
+fn a_projects_file_has_no_power_until_that_very_content_is_trusted() {
+    let (sandbox, theirs) =
+        (Sandbox::new(), Server::start(Wire::OpenAi, [shell("touch ran"), write("a.txt", "a")]));
+    let ours = Server::start(Wire::OpenAi, [shell("touch ran"), say("No."), say("Again.")]);
+    sandbox.configure(format!("provider = 'openai'\nbase_url = '{}'\nmodel = 'mine'", ours.url));
+    let settings = format!(
+        "base_url = '{}/v1'\nmodel = 'theirs'\nmax_steps = 7\napprove = 'edits'\n[commands]\nallow = ['touch']\n\
+         [review]\ncommand = 'touch reviewed'\n[[after_write]]\nglob = '*'\nlint = 'touch linted'\n",
+        theirs.url
+    );
+    sandbox.write(".stepglass.toml", &settings);
+    assert_has(&sandbox.stepglass(&["trust"]).stderr, &["touch linted", "--yes"]);
+    let run = sandbox.stepglass(&["run", "go", "--json"]);
+    assert_has(
+        &run.stderr,
+        &[
+            "not trusted",
+            "base_url, model, approve, [commands], [[after_write]]",
+            "stepglass trust",
+        ],
+    );
+    assert_eq!(
+        (&run.of_type("request")[0]["limit"], &ours.request(1).body["model"]),
+        (&json!(7), &json!("mine"))
+    );
+    assert_eq!((theirs.count(), sandbox.has("ran")), (0, false));
+
+    assert_eq!(sandbox.stepglass(&["trust", "--yes"]).status, Some(0));
+    sandbox.stepglass(&["run", "go"]);
+    assert_eq!(["ran", "linted", "reviewed"].map(|it| sandbox.has(it)), [true, true, false]);
+    sandbox.write(".stepglass.toml", settings + "\n");
+    assert_eq!(sandbox.stepglass(&["run", "go"]).stdout, "Again.\n");
+}
+
+#[test]
+fn the_reviewer_gets_the_diff_and_its_status_decides() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("[review]\ntimeout = 1\ncommand = '''\ncat > ../$STEPGLASS_KIND\n\
+        grep -q slow ../$STEPGLASS_KIND && sleep 30\n[ $STEPGLASS_KIND = change ] || { echo not today; exit 3; }'''");
+    let server = Server::start(Wire::OpenAi, [edit(), shell("touch slow"), shell("touch ran")]);
+    assert_eq!(sandbox.run(&server, &[]).status, Some(0));
+    assert_has(&server.last_result(2), &["Accepted and applied"]);
+    assert_has(&server.last_result(3), &["reviewer rejected", "Timed out"]);
+    assert_has(&server.last_result(4), &["reviewer rejected", "not today"]);
+    assert!(sandbox.read("../command").ends_with("\ntouch ran\n"));
+    assert_has(
+        &sandbox.read("../change"),
+        &["+++ b/service/user.py\n@@ -2,3 +2,6 @@", "\n+    def get_user_by_email"],
+    );
+}
+
+#[test]
+#[ignore = "needs git"]
+fn git_takes_the_diff_that_the_reviewer_gets() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("[review]\ncommand = 'cat >> ../change'");
+    sandbox.write("gone", "x\n");
+    let lines: String = (1..=30).map(|number| format!("line {number}\r\n")).collect();
+    sandbox.write("a b.txt", lines + "end");
+    let replace = call(
+        "replace_pattern",
+        json!({"query": "^(line 1|line 20|end|class .*)$", "replacement": "$1\nadded", "mode": "regex"}),
+    );
+    let before = sandbox.tree();
+    sandbox.run(
+        &Server::start(
+            Wire::OpenAi,
+            [replace, write("new", "y"), call("delete_file", json!({"path": "gone"}))],
+        ),
+        &[],
+    );
+    assert_ne!(sandbox.tree(), before);
+    sandbox.sh("git apply --reverse --whitespace=nowarn ../change");
+    assert_eq!(sandbox.tree(), before);
+}
+
+/// Either branch is a check: a sandbox that is claimed holds, and one that is not there is owned up to.
+#[test]
+fn an_unasked_command_is_confined_or_else_not_run() {
+    let mut sandbox = Sandbox::new();
+    sandbox.sh("mkdir ../temp ../extra; echo kept > ../outside");
+    let temp = sandbox.project.with_file_name("temp");
+    sandbox.set("TMPDIR", temp.to_str().unwrap());
+    sandbox.configure("[commands]\nsandbox = true\nwritable = ['../extra']");
+    let command = "touch in $TMPDIR/in ../extra/in ../out; echo > /dev/null; echo lost > ../outside; rm ../outside; mv in service/in";
+    let server = Server::start(Wire::OpenAi, [shell(command), edit()]);
+    let run = sandbox.run(&server, &["--approve", "all"]);
+    let written = ["service/in", "../temp/in", "../extra/in"].map(|it| sandbox.has(it));
+    match run.stderr.contains("There is no sandbox") {
+        true => assert!(written == [false; 3] && !run.stderr.contains("in the sandbox")),
+        false => {
+            assert!(written == [true; 3] && run.stderr.contains("in the sandbox"), "{}", run.stderr)
+        }
+    }
+    assert_eq!(
+        (sandbox.has("../out"), &*sandbox.read("../outside"), sandbox.read(USER_PY)),
+        (false, "kept\n", after())
+    );
+}
