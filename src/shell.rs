@@ -9,7 +9,7 @@ const LONGEST: usize = 16 << 10;
 const JOINS: [&str; 4] = ["&&", "||", "|", ";"];
 
 /// The words of each command in a chain or pipe, without their quotes. `None` for anything more than
-/// that: substitution, expansion, redirection, an assignment, a background job, a line that does not parse.
+/// that: a substitution, a variable, a redirection, an assignment, a background job, a line that does not parse.
 ///
 /// The grammar and the shell disagree in places. So every byte has to be accounted for by a piece
 /// that is looked at again here, and what is not plain is `None`.

@@ -64,6 +64,8 @@ pub struct Step {
     pub told: Vec<String>,
     /// It was asked for the content of this file.
     pub awaits: Option<String>,
+    /// For each file that its calls have changed, the first line, counted from 0, that has moved.
+    pub moved: HashMap<String, usize>,
 }
 
 /// A call and its result. It is complete from the start, so no crash can leave a call unanswered.
@@ -302,6 +304,14 @@ impl Step {
             }
             (Event::Decision(decision), Some(last)) => {
                 last.decision = Some((decision.verdict, decision.by))
+            }
+            (Event::Changed { change, .. }, _) => {
+                for file in &change.files {
+                    if let Some(edit) = file.edits().find(|edit| edit.old.len() != edit.new.len()) {
+                        let first = self.moved.entry(file.path.to_string()).or_insert(usize::MAX);
+                        *first = edit.old.start.min(*first);
+                    }
+                }
             }
             (Event::Observation { ok, text }, Some(last)) => {
                 (last.ok, last.result) = (*ok, text.clone())

@@ -169,10 +169,12 @@ impl Agent {
     /// The model would otherwise build on changes that the user has undone.
     fn tell_of_restorations(&mut self) -> Result<(), Stop> {
         let conversation = self.journal.conversation();
-        let all =
-            (conversation.turns > 1).then(|| self.history.restorations(self.journal.session()));
-        let mut untold = all.into_iter().flatten().skip(conversation.restorations);
-        untold.try_for_each(|text| self.journal.record(Event::Restored { text }))
+        let session = self.journal.session();
+        let untold = (conversation.turns > 1)
+            .then(|| self.history.restorations(session, conversation.restorations));
+        let mut texts =
+            untold.into_iter().flatten().map(|(cause, change)| act::restoration(cause, &change));
+        texts.try_for_each(|text| self.journal.record(Event::Restored { text }))
     }
 
     fn answer(&mut self, text: String, finish: Finish, guard: &Guard) -> Result<(), Stop> {

@@ -81,6 +81,9 @@ pub enum Event {
     Proposal {
         id: u64,
         waits: bool,
+        /// It writes to `.git` or to settings, so it is asked for in every mode.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        guarded: bool,
         #[serde(flatten)]
         proposal: Proposal,
     },

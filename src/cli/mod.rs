@@ -99,7 +99,7 @@ pub fn main() -> ExitCode {
         Some(Command::Redo(restore)) => restore.execute(Wish::Redo, &flags),
         Some(Command::Finish(restore)) => restore.execute(Wish::Finish, &flags),
         Some(Command::Store(store)) => store.execute(flags.dry_run),
-        Some(Command::Trust(trust)) => trust.execute(),
+        Some(Command::Trust(trust)) => trust.execute(flags.dry_run),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         print::note(&format!("stepglass: {error:#}\n"));

@@ -18,7 +18,7 @@ pub struct Restore {
 
 impl Restore {
     pub fn execute(self, wish: Wish, flags: &Flags) -> anyhow::Result<u8> {
-        let history = wiring::Project::open(flags)?.history;
+        let history = wiring::history(flags)?;
         Ok(match self.restore(wish, &history, flags.dry_run) {
             Ok(text) => print::status(print::out(&text)),
             Err(error) => {
@@ -44,6 +44,8 @@ impl Restore {
             "nothing was written, because of a conflict: {} changed since, at the same lines. Put that right by hand, or add --skip-conflicts to do the other files.",
             plain::some_of(&plan.conflicts, 8)
         );
-        Ok(format!("{}\n{caveats}", history.carry_out(&plan)?))
+        let skips = wish == Wish::Undo && !plan.conflicts.is_empty();
+        let again = if skips { "To try those again, redo and then undo.\n" } else { "" };
+        Ok(format!("{}\n{caveats}{again}", history.carry_out(&plan)?))
     }
 }

@@ -18,7 +18,7 @@ pub struct Trust {
 }
 
 impl Trust {
-    pub fn execute(self) -> anyhow::Result<u8> {
+    pub fn execute(self, only_show: bool) -> anyhow::Result<u8> {
         let file = wiring::project_file(&wiring::project()?, &Folders::find()?)?;
         let file = file.with_context(|| format!("there is no {PROJECT_FILE} in this folder."))?;
         if !self.revoke {
@@ -31,9 +31,12 @@ impl Trust {
             print::note(&format!(
                 "{PROJECT_FILE} reads:\n{quoted}Trusted, it may run commands, let them run unasked, and choose the server that gets your code and your key.\n"
             ));
-            if !(self.yes || print::confirm("Trust it?")?) {
+            if !(only_show || self.yes || print::confirm("Trust it?")?) {
                 return Ok(NOT_FINISHED);
             }
+        }
+        if only_show {
+            return Ok(0);
         }
         file.set_trusted(!self.revoke).context("cannot save that")?;
         Ok(print::status(print::out(if self.revoke {

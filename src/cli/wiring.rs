@@ -17,7 +17,7 @@ use crate::model::Client;
 use crate::policy::Policy;
 use crate::process::Sandbox;
 use crate::session::{Archive, Log};
-use crate::workspace::Workspace;
+use crate::workspace::{Limits, Workspace};
 
 /// The current folder, with its settings and its past.
 pub struct Project {
@@ -45,6 +45,13 @@ pub fn project_file(
 
 pub fn runtime() -> anyhow::Result<Runtime> {
     Builder::new_current_thread().enable_all().build().context("cannot start")
+}
+
+/// Broken settings do not stand in the way here: they may be the very thing to undo.
+pub fn history(flags: &Flags) -> anyhow::Result<Arc<History>> {
+    Project::open(flags).map(|project| project.history).or_else(|_| {
+        Ok(Arc::new(History::new(Arc::new(project()?), &Folders::find()?.data, Limits::default())))
+    })
 }
 
 impl Project {
@@ -81,7 +88,7 @@ impl Project {
             has_reviewer: settings.reviewer.is_some(),
             allowed: settings.commands.allow.clone(),
             lacks_sandbox,
-            guarded: guarded(&workspace, &folders),
+            guarded: guarded(&workspace, &folders, settings.reviewer.as_deref()),
         };
         Ok(Parts {
             settings,
@@ -115,8 +122,8 @@ fn log(
     }
 }
 
-/// Where settings, sessions and git's own files really are, for those that are in the project.
-fn guarded(workspace: &Workspace, folders: &Folders) -> Vec<PathBuf> {
+/// Where settings, sessions, git's own files and the reviewer's script really are, for those that are in the project.
+fn guarded(workspace: &Workspace, folders: &Folders, reviewer: Option<&str>) -> Vec<PathBuf> {
     let dot_git = workspace.root().join(".git");
     let pointer = dot_git.is_file().then(|| std::fs::read_to_string(&dot_git).ok()).flatten();
     let git_folder = pointer.and_then(|text| Some(text.strip_prefix("gitdir:")?.trim().into()));
@@ -132,7 +139,9 @@ fn guarded(workspace: &Workspace, folders: &Folders) -> Vec<PathBuf> {
         around if workspace.root().starts_with(&around) => Some(PathBuf::new()),
         within => within.strip_prefix(workspace.root()).ok().map(Path::to_owned),
     };
-    own.into_iter().chain(git_folder).filter_map(inside).collect()
+    let words = reviewer.unwrap_or("").split([' ', '\n', '"', '\'', ';']);
+    let scripts = words.filter_map(|word| workspace.locate(word)).filter(|path| path.is_file());
+    own.into_iter().chain(git_folder).chain(scripts).filter_map(inside).collect()
 }
 
 /// The thread ends when the front end is dropped. Join it before exiting: it may have a command

@@ -74,8 +74,9 @@ impl Settings {
         let (project, notices) = project.map(ProjectFile::in_force).unwrap_or_default();
         let config_file = folders.config_file();
         let file = project.over(Layer::read(&config_file)?);
-        let bytes =
-            |mebibytes: Option<u64>, default| mebibytes.unwrap_or(default).saturating_mul(1 << 20);
+        let bytes = |mebibytes: Option<u64>, default| {
+            mebibytes.map_or(default, |it| it.saturating_mul(1 << 20))
+        };
         let wait = |seconds: Option<std::num::NonZeroU64>, default| {
             Duration::from_secs(seconds.map_or(default, u64::from).min(LONGEST_WAIT_SECONDS))
         };
@@ -93,12 +94,12 @@ impl Settings {
                 file.timeouts.server_start.unwrap_or(8).min(LONGEST_WAIT_SECONDS),
             ),
             retries: file.retries.unwrap_or(4),
-            min_free_memory: bytes(file.min_free_memory, 200),
+            min_free_memory: bytes(file.min_free_memory, 200 << 20),
             commands: file.commands,
             after_write: file.after_write,
             checkpoints: Limits {
-                file: bytes(file.checkpoints.largest_file, 32),
-                tree: bytes(file.checkpoints.largest_tree, 2048),
+                file: bytes(file.checkpoints.largest_file, Limits::default().file),
+                tree: bytes(file.checkpoints.largest_tree, Limits::default().tree),
             },
             reviewer: file.review.command.filter(|command| !command.trim().is_empty()),
             reviewer_timeout: wait(file.review.timeout, 3600),

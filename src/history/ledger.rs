@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
@@ -66,10 +67,12 @@ pub struct Record {
     pub unfinished: bool,
 }
 
-/// The records of each turn that has changed something, latest last.
+/// Latest last.
 #[derive(Default)]
 pub struct Turns {
+    /// The records of each turn that has changed something.
     pub done: Vec<Vec<Record>>,
+    /// The same for each that has been undone, after the record of its undo.
     pub undone: Vec<Vec<Record>>,
 }
 
@@ -94,6 +97,14 @@ impl Record {
         serde_json::from_str(self.files.get()).unwrap_or_default()
     }
 
+    pub fn time(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_millis(self.at.unsigned_abs())
+    }
+
+    pub fn has_files(&self) -> bool {
+        self.files.get() != "[]"
+    }
+
     pub fn set_files(&mut self, files: &[FileChange]) {
         self.files = raw(files);
     }
@@ -115,18 +126,24 @@ impl Turns {
                 Some(from.remove(index))
             };
             match record.cause {
-                Cause::Undo => turns.undone.extend(take(&mut turns.done)),
-                Cause::Redo => turns.done.extend(take(&mut turns.undone)),
+                Cause::Undo => turns.undone.extend(
+                    take(&mut turns.done).map(|turn| [vec![record.clone()], turn].concat()),
+                ),
+                Cause::Redo => turns.done.extend(
+                    take(&mut turns.undone)
+                        .map(|mut turn| turn.split_off(1))
+                        .filter(|turn| !turn.is_empty()),
+                ),
+                // It counts as the user's own edit, which no undo reverses. Only a redo does.
+                Cause::TakeBack => turns.undone.push(vec![record.clone()]),
                 Cause::Finish => {}
-                Cause::Edit
-                | Cause::Command
-                | Cause::Formatter
-                | Cause::Linter
-                | Cause::TakeBack => {
+                Cause::Edit | Cause::Command | Cause::Formatter | Cause::Linter => {
                     let mut turn = take(&mut turns.done).unwrap_or_default();
                     turn.push(record.clone());
                     turns.done.push(turn);
-                    turns.undone.clear();
+                    if record.has_files() {
+                        turns.undone.clear();
+                    }
                 }
             }
         }
@@ -134,8 +151,8 @@ impl Turns {
     }
 }
 
-/// A damaged line costs only that line.
-pub fn read(path: &Path) -> anyhow::Result<Vec<Record>> {
+/// One for each line, and `None` for one that is damaged.
+pub fn read(path: &Path) -> anyhow::Result<Vec<Option<Record>>> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,
@@ -145,7 +162,7 @@ pub fn read(path: &Path) -> anyhow::Result<Vec<Record>> {
         other => other.with_context(|| format!("cannot read {}", path.display()))?,
     };
     let mut records = Vec::new();
-    for line in bytes.split(|&byte| byte == b'\n') {
+    for line in bytes.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
         let record = serde_json::from_slice::<Record>(line).ok();
         let version = record
             .as_ref()
@@ -156,14 +173,26 @@ pub fn read(path: &Path) -> anyhow::Result<Vec<Record>> {
             "{} was written by a newer stepglass. Upgrade to use it.",
             path.display()
         );
-        records.extend(record);
+        records.push(record);
     }
     Ok(records)
 }
 
 impl History {
     pub(super) fn records(&self) -> anyhow::Result<Vec<Record>> {
-        read(&self.folder.join(LEDGER))
+        Ok(read(&self.folder.join(LEDGER))?.into_iter().flatten().collect())
+    }
+
+    /// As [`Self::records`], where it would not do to take an earlier record for the latest.
+    pub(super) fn records_to_the_last(&self) -> anyhow::Result<Vec<Record>> {
+        let path = self.folder.join(LEDGER);
+        let lines = read(&path)?;
+        ensure!(
+            lines.last().is_none_or(Option::is_some),
+            "the last line of {} is damaged, so the latest change is not known. Remove that line to go on with the earlier ones.",
+            path.display()
+        );
+        Ok(lines.into_iter().flatten().collect())
     }
 
     pub(super) fn append(&self, record: &Record) -> io::Result<()> {

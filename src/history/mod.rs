@@ -105,6 +105,9 @@ impl History {
                 files.push(file.clone());
                 continue;
             }
+            if cause == Cause::Edit {
+                self.workspace.check_writable(&file.path)?;
+            }
             let between =
                 |before, after| FileChange::between(file.path.clone(), before, after).compared();
             match file.merged_into(found.as_ref(), &self.store) {

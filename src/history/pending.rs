@@ -61,7 +61,7 @@ impl History {
             }
             let pending = Pending { file, path };
             let entered = self.records()?;
-            let noted = ledger::read(&pending.path)?.pop();
+            let noted = ledger::read(&pending.path)?.pop().flatten();
             if let Some(record) = noted.filter(|it| !entered.iter().any(|known| known.id == it.id))
             {
                 let failed = "cannot record a change that a crash cut short";
@@ -94,7 +94,7 @@ impl History {
             let metadata = self.workspace.root().join(&file.path).symlink_metadata();
             metadata.is_ok_and(|it| it.ctime() > last_seen && !it.is_dir())
         };
-        let difference = self.checkpoints().since(root)?;
+        let difference = self.checkpoints().since(root, record.time())?;
         let (later, files): (Vec<_>, Vec<_>) = difference.files.into_iter().partition(is_later);
         record.set_files(&files);
         record.beyond = difference.beyond;

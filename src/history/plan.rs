@@ -46,12 +46,14 @@ impl Plan {
 
     pub fn caveats(&self) -> Vec<String> {
         let conflict = match self.cause {
-            Cause::TakeBack => "Shown with your own later edits",
+            Cause::TakeBack => {
+                "Shown as it was written; the hunks that you have edited since cannot be taken back"
+            }
             _ => "Changed since in a way that conflicts, so left alone",
         };
         let lists = [
             (conflict, &self.conflicts),
-            ("Not covered by a checkpoint, so left as is", &self.beyond),
+            ("No checkpoint covers this, so it is not taken back", &self.beyond),
         ];
         let filled = lists.into_iter().filter(|(_, paths)| !paths.is_empty());
         filled.map(|(words, paths)| format!("{words}: {}", plain::some_of(paths, 8))).collect()
@@ -60,7 +62,7 @@ impl Plan {
 
 impl History {
     pub fn plan(&self, wish: Wish) -> anyhow::Result<Plan> {
-        let records = self.records()?;
+        let records = self.records_to_the_last()?;
         let unfinished = records.last().filter(|last| last.unfinished);
         let Turns { done, undone } = Turns::of(&records);
         let latest =
@@ -77,7 +79,7 @@ impl History {
                 let turn = undone
                     .last()
                     .context("nothing to redo: no turn has been undone since the last change")?;
-                (Cause::Redo, turn.iter().collect())
+                (Cause::Redo, turn.iter().take(1).collect())
             }
             (Wish::Turn, _) => (Cause::TakeBack, latest()?.iter().collect()),
             (Wish::Session, _) => {
@@ -97,9 +99,7 @@ impl History {
     /// Takes back what one step of `session` changed, or else the latest that changed anything.
     pub fn reversal(&self, session: &str, step: Option<u32>) -> anyhow::Result<Plan> {
         let turns = Turns::of(&self.records()?);
-        let is_ours = |it: &&Record| {
-            it.origin.session == session && it.cause != Cause::TakeBack && !it.files().is_empty()
-        };
+        let is_ours = |it: &&Record| it.origin.session == session && it.has_files();
         let ours: Vec<&Record> = turns.done.iter().flatten().filter(is_ours).collect();
         let latest = ours.last().context("No step of this session has changed a file.")?;
         let step = step.unwrap_or(latest.origin.step);
@@ -119,25 +119,20 @@ impl History {
         ))
     }
 
-    /// What the user has undone, redone or taken back of the work of `session`, in order.
-    pub fn restorations(&self, session: &str) -> Vec<String> {
-        let describe = |record: Record| {
-            let verb = match record.cause {
-                Cause::Undo => "undid the changes to",
-                Cause::Redo => "redid the undone changes to",
-                Cause::TakeBack => "took back some of the changes to",
-                _ => return None,
-            };
-            let files: Vec<_> =
-                record.files().into_iter().filter(|file| !file.is_folder()).collect();
-            let applies = record.origin.session == session && !files.is_empty();
-            applies.then(|| format!("The user {verb} {}.", super::paths(&files)))
+    /// What the user has undone, redone or taken back of the work of `session`, but the first `known`.
+    pub fn restorations(&self, session: &str, known: usize) -> Vec<(Cause, Change)> {
+        let applies = |it: &Record| {
+            matches!(it.cause, Cause::Undo | Cause::Redo | Cause::TakeBack)
+                && it.origin.session == session
+                && it.has_files()
         };
-        self.records().unwrap_or_default().into_iter().filter_map(describe).collect()
+        let records = self.records().unwrap_or_default().into_iter().filter(applies).skip(known);
+        records.map(|record| (record.cause, self.shown(record.files()))).collect()
     }
 
     fn plan_of(&self, cause: Cause, records: &[&Record]) -> Plan {
-        let backwards = matches!(cause, Cause::Undo | Cause::TakeBack);
+        // A redo reverses the record of an undo.
+        let backwards = cause != Cause::Finish;
         let mut chains: BTreeMap<ProjectPath, Vec<FileChange>> = BTreeMap::new();
         for file in records.iter().flat_map(|record| record.files()) {
             chains.entry(file.path.clone()).or_default().push(if backwards {
@@ -155,10 +150,15 @@ impl History {
                 conflicts.push(path.to_string());
                 continue;
             };
-            let end = self.follow(&chain, found.clone()).or_else(|| {
+            let end = self.follow(&chain, found.clone());
+            if end.is_none() {
                 conflicts.push(path.to_string());
-                chain.last().filter(|_| cause == Cause::TakeBack).map(|last| last.after.clone())
-            });
+                // Shown as the turn left it. The hunks that are taken back are merged when they land.
+                let ends = chain.first().zip(chain.last()).filter(|_| cause == Cause::TakeBack);
+                files.extend(ends.map(|(first, last)| {
+                    FileChange::between(path.clone(), first.before.clone(), last.after.clone())
+                }));
+            }
             if let Some(end) = end.filter(|end| *end != found) {
                 let is_stored = chain
                     .iter()
@@ -202,12 +202,14 @@ impl History {
             Cause::Undo => "Undid",
             Cause::Redo => "Redid",
             Cause::Finish => "Finished",
-            _ => "Took back part of",
+            _ => "Took back from",
         };
-        let files = match landed.change.summary() {
-            summary if summary.is_empty() => "no file needed to change".into(),
-            summary => summary,
-        };
-        Ok(format!("{verb} “{}”: {files}", plain::clip(&plan.origin.task, 80)))
+        let task = plain::clip(&plan.origin.task, 80);
+        Ok(match landed.change.summary() {
+            files if files.is_empty() => {
+                format!("There was nothing to write for “{task}”, and it is now passed over.")
+            }
+            files => format!("{verb} “{task}”: {files}"),
+        })
     }
 }

@@ -30,7 +30,8 @@ impl Pruning {
         }
         let mut opened = HashSet::new();
         for project in fs::read_dir(data.join("projects")).into_iter().flatten().flatten() {
-            let mut records = ledger::read(&project.path().join(LEDGER))?;
+            let mut records =
+                Vec::from_iter(ledger::read(&project.path().join(LEDGER))?.into_iter().flatten());
             // A turn is kept or pruned whole.
             let turn =
                 |record: &ledger::Record| (record.origin.session.clone(), record.origin.turn);
@@ -39,7 +40,7 @@ impl Pruning {
                 recent.chain(records.last().filter(|it| it.unfinished).map(turn)).collect();
             records.retain(|record| recent.contains(&turn(record)));
             for note in pending::notes(&project.path()) {
-                records.extend(ledger::read(&note)?);
+                records.extend(ledger::read(&note)?.into_iter().flatten());
             }
             for record in records {
                 let files = record.files();

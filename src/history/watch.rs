@@ -1,5 +1,6 @@
 //! What a program does to the project, found by a checkpoint on either side of it.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use blake3::Hash;
@@ -41,14 +42,12 @@ impl History {
     pub fn close(&self, watch: Watch, known: &Change) -> io::Result<Difference> {
         let Watch { mut record, before } = watch;
         let mut difference = match &before {
-            Some((root, _)) => self.checkpoints().since(*root)?,
-            None => Difference {
-                files: Vec::new(),
-                beyond: vec!["what commands did with no checkpoint".into()],
-            },
+            Some((root, _)) => self.checkpoints().since(*root, record.time())?,
+            None => Difference::unknown(),
         };
+        let covered: BTreeSet<_> = difference.files.iter().map(|file| file.path.clone()).collect();
         for file in &known.files {
-            if !difference.files.iter().any(|it| it.path == file.path)
+            if !covered.contains(&file.path)
                 && let Ok(found) = self.workspace.version(&file.path)
                 && found != file.after
                 && !file.is_folder()

@@ -31,10 +31,8 @@ pub enum Ruling {
 impl Policy {
     pub fn rule(&self, proposal: &Proposal) -> Ruling {
         let unasked = match proposal {
-            Proposal::Change(change) => {
-                let is_guarded = change.files.iter().any(|file| self.guards(file));
-                (self.approve != Approve::None && !is_guarded).then_some(Decider::Approve)
-            }
+            _ if self.is_guarded(proposal) => None,
+            Proposal::Change(_) => (self.approve != Approve::None).then_some(Decider::Approve),
             Proposal::Command(_) if self.lacks_sandbox => None,
             Proposal::Command(_) if self.approve == Approve::All => Some(Decider::Approve),
             Proposal::Command(run) => {
@@ -54,6 +52,10 @@ impl Policy {
     }
 
     /// A git hook or a changed setting turns an edit into a command, so these always ask.
+    pub fn is_guarded(&self, proposal: &Proposal) -> bool {
+        matches!(proposal, Proposal::Change(change) if change.files.iter().any(|file| self.guards(file)))
+    }
+
     fn guards(&self, file: &FileChange) -> bool {
         let path: &Path = file.path.as_ref();
         let is_special = |name: &std::ffi::OsStr| {

@@ -15,14 +15,10 @@ pub fn editor() -> Option<String> {
 
 /// What the user makes of `text`. The editor is given the terminal, and a file that ends as `name` does.
 pub async fn edit(editor: &str, name: &str, text: &str) -> anyhow::Result<String> {
-    let extension =
-        Path::new(name).extension().map(|it| format!(".{}", it.display())).unwrap_or_default();
+    let ending = format!("-{}", Path::new(name).file_name().unwrap_or_default().display());
     let failed = "cannot write a file for the editor";
-    let mut file = tempfile::Builder::new()
-        .prefix("stepglass-")
-        .suffix(&extension)
-        .tempfile()
-        .context(failed)?;
+    let mut file =
+        tempfile::Builder::new().prefix("stepglass-").suffix(&ending).tempfile().context(failed)?;
     file.write_all(text.as_bytes()).context(failed)?;
     // As git does it, so that the variable may hold arguments.
     let mut command = tokio::process::Command::new("/bin/sh");

@@ -22,6 +22,8 @@ pub struct Context {
     pub recalled: Option<String>,
     /// What the model has seen of each file.
     pub seen: HashMap<String, Seen>,
+    /// Where an earlier call of the same reply has moved a file's lines: see `Step::moved`.
+    pub moved: HashMap<String, usize>,
     /// Where the call's path leads, if that had to be asked for and has been allowed.
     pub cleared: Option<PathBuf>,
     /// Tools that may take long look at this as they go.

@@ -4,7 +4,10 @@ use serde::Deserialize;
 use super::matching::{self, Edited, Miss, Wanted};
 use super::{Context, Knowledge, Outcome, Refusal, Tool};
 use crate::plain;
-use crate::workspace::{ProjectPath, Text, is_likely_secret};
+use crate::workspace::{ProjectPath, Text};
+
+/// A search shows a few lines with their numbers, so that many may be replaced with no read.
+const UNREAD_LINES: usize = 10;
 
 /// Replace `old`, or else a range of lines, with `new`.
 #[derive(Deserialize, JsonSchema)]
@@ -28,6 +31,10 @@ impl Tool for EditFile {
             (None, None) => Err("missing field `old`, or else `start_line` and `end_line`"),
             _ => Ok(()),
         }
+    }
+
+    fn probes(&self) -> Option<&str> {
+        Some(&self.path)
     }
 
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
@@ -62,8 +69,7 @@ impl EditFile {
         let within = range.map(|(first, last)| first..last.saturating_add(1));
         let wanted = Wanted { old, new: &self.new, all: self.all == Some(true), within };
         let hint = || {
-            let closest =
-                matching::closest(before, old).filter(|_| !is_likely_secret(path.as_ref()));
+            let closest = matching::closest(before, old);
             closest.unwrap_or("Read the file, and copy the text exactly.".into())
         };
         matching::edit(before, &wanted).map_err(|miss| {
@@ -93,17 +99,28 @@ impl EditFile {
                 "{path} has {length}, counted from 1, so it has no lines {first}-{last}."
             )));
         }
-        if (first, last) == (1, total) {
-            context.check_overwrite(path, before)?;
+        let was_seen = context
+            .seen
+            .get(path.as_str())
+            .is_some_and(|it| it.lines.start < first && last <= it.lines.end);
+        let obstacle = if context.moved.get(path.as_str()).is_some_and(|&moved| moved < last) {
+            Some("an earlier call of this reply has moved those lines")
         } else if context.knowledge(path, before) == Knowledge::Stale {
+            Some("it has changed since you read it, so its lines may have moved")
+        } else {
+            let is_much = last + 1 - first > UNREAD_LINES || (first, last) == (1, total.max(1));
+            (is_much && !was_seen).then_some("you have not read it there")
+        };
+        if let Some(obstacle) = obstacle {
             return Err(Refusal(format!(
-                "{path} has changed since you read it, so its lines may have moved. Read it again."
+                "{path} was not changed: {obstacle}. Read those lines first."
             )));
         }
-        let text = before.retyped(first - 1..last, &self.new);
+        let mended = matching::of_lines(&before.lossy(), first, &self.new);
+        let text = before.retyped(first - 1..last, mended.as_ref().map_or(&self.new, |it| &it.new));
         Ok(Edited {
             text: text.map_err(|cause| Refusal(format!("{path} was not changed. {cause}")))?,
-            forgiven: Vec::new(),
+            forgiven: Vec::from_iter(mended.and_then(|it| it.repair)),
         })
     }
 }

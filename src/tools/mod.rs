@@ -69,6 +69,11 @@ pub trait Tool: Send {
         None
     }
 
+    /// The path whose content it could learn by trying one edit after another.
+    fn probes(&self) -> Option<&str> {
+        None
+    }
+
     fn run(&self, context: &Context) -> Result<Outcome, Refusal>;
 }
 

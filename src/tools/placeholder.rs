@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use crate::workspace::FileChange;
 
-const COMMENT_MARKS: [&str; 9] = ["//", "#", "/*", "{/*", "<!--", "--", ";", "%", "' "];
+const COMMENT_MARKS: [&str; 11] =
+    ["//", "#", "/*", "{/*", "<!--", "--", ";", "%", "' ", "\"\"\"", "'''"];
 /// What such a note is about.
 const SUBJECTS: &str = "rest remainder code file function functions method methods class classes component \
     implementation implementations imports content contents lines body logic tests cases definitions \
     fields props properties routes styles config settings everything stuff sections";
 /// What it says of that.
-const STATES: &str = "unchanged unmodified untouched same omitted truncated elided brevity";
+const STATES: &str = "unchanged unmodified untouched same omitted truncated elided brevity etc";
 /// Which part it means.
 const POINTERS: &str =
     "rest remainder existing previous original remaining other more earlier prior keep";
@@ -32,17 +33,20 @@ pub fn find(file: &FileChange) -> Option<String> {
     let (before, after) = file.texts()?;
     let (before, after) = (before.lossy(), after.lossy());
     let known: HashSet<&str> = before.lines().map(str::trim).collect();
-    let new: Vec<&str> = after.lines().map(str::trim).collect();
+    let new: Vec<&str> = after.lines().collect();
     let is_prose = PROSE.iter().any(|ending| file.path.as_str().ends_with(ending));
     file.edits().find_map(|edit| {
         let shrinks = edit.old.len() >= edit.new.len() + 2;
-        let mut added = new.get(edit.new.clone())?.iter().filter(|line| !known.contains(*line));
-        let counts = |line: &&&str| match sign(line) {
+        let mut added =
+            new.get(edit.new.clone())?.iter().filter(|line| !known.contains(line.trim()));
+        let counts = |line: &&&str| match sign(line.trim()) {
+            // Indented, it may be the body of a stub.
+            _ if **line == "..." => shrinks,
             Some(Sign::Strong) => !is_prose || !edit.old.is_empty(),
             Some(Sign::Weak) => shrinks,
             None => false,
         };
-        added.find(counts).map(|line| line.to_string())
+        added.find(counts).map(|line| line.trim().into())
     })
 }
 
@@ -65,7 +69,7 @@ fn sign(line: &str) -> Option<Sign> {
     };
     let note =
         comment.or_else(trailing).or_else(bare)?.trim_start_matches([' ', '/', '*', '(', '[']);
-    let note = note.trim_end_matches([' ', '/', '*', ')', ']', '}', '-', '>']);
+    let note = note.trim_end_matches([' ', '/', '*', ')', ']', '}', '-', '>', '"', '\'']);
     let (leads, trails) = (note.starts_with("..."), note.ends_with("..."));
 
     let words: Vec<&str> = note
@@ -79,8 +83,10 @@ fn sign(line: &str) -> Option<Sign> {
     let is_foreign =
         |word: &&&str| ![SUBJECTS, STATES, POINTERS, FILLERS].iter().any(|list| among(list, word));
     let foreign = words.iter().filter(is_foreign).count();
-    let (state, pointer) =
-        (has(STATES) || has_any(&CHINESE_STATES), has(POINTERS) || has_any(&CHINESE_POINTERS));
+    let (state, pointer) = (
+        has(STATES) || note.starts_with("no change") || has_any(&CHINESE_STATES),
+        has(POINTERS) || has_any(&CHINESE_POINTERS),
+    );
     let subject = has(SUBJECTS) || note.contains("代码");
     let is_strong = match (leads, trails) {
         (true, _) => (state || pointer) && foreign <= 3,
@@ -94,6 +100,7 @@ fn sign(line: &str) -> Option<Sign> {
         }
     };
     let is_weak = (words.is_empty() && leads)
+        || (note.ends_with("unchanged") && foreign <= 4)
         || ((state || pointer) && foreign <= usize::from(state || subject));
     is_strong.then_some(Sign::Strong).or(is_weak.then_some(Sign::Weak))
 }
@@ -110,6 +117,7 @@ mod tests {
             "/* rest of the file remains the same */",
             "<!-- … other sections … -->",
             "// Rest of the code",
+            "\"\"\"... rest unchanged ...\"\"\"",
             "{/* ...existing JSX... */}",
             "-- (rest of handleClick unchanged)",
             "pass  # ... previous logic ...",
@@ -120,7 +128,15 @@ mod tests {
         ] {
             assert!(matches!(sign(line), Some(Sign::Strong)), "{line}");
         }
-        for line in ["// ...", "# unchanged", "// other methods", "# keep existing imports"] {
+        for line in [
+            "// ...",
+            "# unchanged",
+            "// other methods",
+            "# keep existing imports",
+            "# f1 through f9 unchanged",
+            "# (no changes below)",
+            "# etc.",
+        ] {
             assert!(matches!(sign(line), Some(Sign::Weak)), "{line}");
         }
         for line in [

@@ -1,3 +1,4 @@
+use rayon::prelude::*;
 use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -78,7 +79,7 @@ impl Tool for ReplacePattern {
                 plain::clip(&self.query, 200)
             )));
         }
-        let files = files.into_iter().map(|file| file.parsed()).collect();
+        let files = files.into_par_iter().map(|file| file.parsed()).collect();
         Ok(Outcome::Change { change: Change { files }, notes: Vec::from_iter(passed_over) })
     }
 }
@@ -103,7 +104,7 @@ impl ReplacePattern {
     /// `$1`, `${1}`, `${name}` and `\1` are groups, and `$$` is a dollar. Any other `$` is itself:
     /// the regex crate would take `$name` for a group, and silently put nothing there.
     fn template(&self, pattern: &Regex) -> Result<Vec<Piece>, Refusal> {
-        let references = regex::Regex::new(r"\$\$|\\\\|[$\\](\d+)|\$\{(\w+)\}")
+        let references = regex::Regex::new(r"\$\$|\\[\\nt]|[$\\](\d+)|\$\{(\w+)\}")
             .ok()
             .filter(|_| self.mode == Some(Mode::Regex));
         let (mut pieces, mut copied) = (Vec::new(), 0);
@@ -113,7 +114,7 @@ impl ReplacePattern {
             let named =
                 || pattern.capture_names().position(|known| known.is_some() && known == name);
             let piece = match name.map(|name| name.parse().ok().or_else(named)) {
-                None => Piece::Text(whole.as_str()[..1].into()),
+                None => Piece::Text(whole.as_str()[1..].replace('n', "\n").replace('t', "\t")),
                 Some(Some(group)) if group < pattern.captures_len() => Piece::Group(group),
                 Some(Some(group)) => {
                     return Err(Refusal(format!(
@@ -138,7 +139,18 @@ fn replaced(
 ) -> Result<Option<Text>, &'static str> {
     let (plain, original) = text.without_returns();
     let (mut pieces, mut size) = (Vec::new(), 0);
-    for found in pattern.captures_iter(&plain) {
+    // As in sed, `\s+$` stays within its line. Only a query that names a newline can match one.
+    let spans = ["\n", "\\n", "(?s", "\\s\\S", "\\A", "\\z"]
+        .iter()
+        .any(|sign| pattern.as_str().contains(sign));
+    let mut next = 0;
+    let stretches = plain.split(|&byte| byte == b'\n' && !spans).map(|stretch| {
+        next += stretch.len() + 1;
+        (next - stretch.len() - 1, stretch)
+    });
+    for (start, found) in
+        stretches.flat_map(|(start, it)| pattern.captures_iter(it).map(move |found| (start, found)))
+    {
         let spell = |piece: &Piece| match piece {
             Piece::Text(text) => text.as_bytes().to_vec(),
             Piece::Group(group) => {
@@ -148,14 +160,14 @@ fn replaced(
         let (whole, new) =
             (found.get_match(), template.iter().flat_map(spell).collect::<Vec<u8>>());
         // `^` and `$` match after the last newline too, where there is no line.
-        if whole.start() == plain.len() && matches!(plain[..], [] | [.., b'\n']) {
+        if start + whole.start() == plain.len() && matches!(plain[..], [] | [.., b'\n']) {
             break;
         }
         size += new.len() as u64;
         if size > FILE_LIMIT {
             return Err("It would become too large.");
         }
-        pieces.push((original(whole.start())..original(whole.end()), new));
+        pieces.push((original(start + whole.start())..original(start + whole.end()), new));
     }
     if pieces.is_empty() {
         return Ok(None);

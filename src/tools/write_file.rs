@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Context, Outcome, Refusal, Tool};
+use super::{Context, Outcome, Refusal, Tool, matching};
 
 /// Create a file, with any missing folders, or replace all of its content.
 #[derive(Deserialize, JsonSchema)]
@@ -28,15 +28,16 @@ impl Tool for WriteFile {
             context.check_overwrite(&path, before)?;
         }
         let present = before.clone().unwrap_or_default();
-        let after = match present.refuses(&self.content) {
-            None => Ok(present.rewritten(&self.content)),
+        let mended = matching::of_whole_file(&present.lossy(), &self.content);
+        let (content, forgiven) =
+            mended.map_or((self.content.clone(), None), |it| (it.new, it.repair));
+        let after = match present.refuses(&content) {
+            None => Ok(present.rewritten(&content)),
             // Lines that were only shown with U+FFFD in them may be coming back as they were.
-            Some(_) if !present.is_unicode() => {
-                present.retyped(0..present.lines().len(), &self.content)
-            }
+            Some(_) if !present.is_unicode() => present.retyped(0..present.lines().len(), &content),
             Some(cause) => Err(cause),
         };
         let after = after.map_err(|cause| Refusal(format!("{path} was not written. {cause}")))?;
-        context.propose(path, before.as_ref(), &after, Vec::new())
+        context.propose(path, before.as_ref(), &after, Vec::from_iter(forgiven))
     }
 }

@@ -159,7 +159,7 @@ static BINDINGS: &[Binding] = &[
     bind(&[letter('y'), letter('a')], InReview(ReviewAct::Decide(true)), "write all this", |it| it.decides(&[Whole])),
     bind(&[letter('n'), letter('d')], InReview(ReviewAct::Decide(false)), "leave it", |it| it.decides(&[Whole])),
     bind(&[letter('e')], InReview(ReviewAct::Edit), "edit|edit it in your editor, and accept that", |it| it.decides(&[Change, Command]) && it.has_editor),
-    bind(&[letter('e')], InReview(ReviewAct::Edit), "edit|edit it here, and accept that", |it| it.decides(&[Change, Command])),
+    bind(&[letter('e'), letter('i')], InReview(ReviewAct::Edit), "edit|edit it here, and accept that", |it| it.decides(&[Change, Command]) && !it.has_editor),
     bind(&[letter('i')], InReview(ReviewAct::EditInPlace), "edit here|edit it here, and accept that", |it| it.decides(&[Change, Command])),
     bind(&[letter('c')], InReview(ReviewAct::Comment), "comment|reject it, and tell the model why", |it| it.decides(&[Change, Command, Read])),
     bind(&[letter('p')], InReview(ReviewAct::Allow), "allow…|let commands that start so run unasked", |it| it.decides(&[Command])),

@@ -100,7 +100,7 @@ pub async fn run(
             biased;
             status = termination.status() => break status,
             batch = inputs.next() => {
-                batch.context("the terminal has closed")?.into_iter().for_each(|input| app.input(input));
+                app.inputs(batch.context("the terminal has closed")?);
             }
             Some(found) = queries.join_next() => app.found(found?),
             () = tokio::time::sleep_until(wake.unwrap_or(drawn).into()), if wake.is_some() => {

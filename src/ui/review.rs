@@ -19,6 +19,9 @@ pub struct Review {
     /// Counts the edits and splits.
     pub revision: usize,
     pub entry: Option<Entry>,
+    pub guarded: bool,
+    /// The last key would have dropped decisions, and the user has been told.
+    pub warned: bool,
 }
 
 #[derive(Clone)]
@@ -26,6 +29,12 @@ pub struct Slot {
     pub part: Part,
     pub choice: Option<Choice>,
     edited: bool,
+}
+
+impl Slot {
+    fn set(&mut self, choice: Choice) {
+        self.choice = Some(if choice.takes() && self.edited { Choice::Edited } else { choice });
+    }
 }
 
 /// Text that the user is typing about the current part.
@@ -67,7 +76,16 @@ impl Review {
         parts.resize(parts.len().max(1), Part { file: 0, hunk: 0 });
         let parts =
             parts.into_iter().map(|part| Slot { part, choice: None, edited: false }).collect();
-        Self { subject, proposal, parts, current: 0, revision: 0, entry: None }
+        Self {
+            subject,
+            proposal,
+            parts,
+            current: 0,
+            revision: 0,
+            entry: None,
+            guarded: false,
+            warned: false,
+        }
     }
 
     pub fn plan(&self) -> Option<&Plan> {
@@ -106,17 +124,17 @@ impl Review {
         if self.is_whole() {
             return self.decide_rest(&choice);
         }
-        let slot = &mut self.parts[self.current];
-        slot.choice = Some(if choice.takes() && slot.edited { Choice::Edited } else { choice });
+        self.parts[self.current].set(choice);
         let mut onwards = (self.current..self.parts.len()).chain(0..self.current);
         self.current =
             onwards.find(|&index| self.parts[index].choice.is_none()).unwrap_or(self.current);
     }
 
     pub fn decide_rest(&mut self, choice: &Choice) {
-        for slot in &mut self.parts {
-            slot.choice.get_or_insert_with(|| choice.clone());
-        }
+        self.parts
+            .iter_mut()
+            .filter(|slot| slot.choice.is_none())
+            .for_each(|slot| slot.set(choice.clone()));
     }
 
     pub fn move_by(&mut self, by: isize) {
@@ -168,7 +186,6 @@ impl Review {
     pub fn redraft(&mut self, text: &str) -> Result<(), &'static str> {
         let Part { file, hunk } = self.part();
         let changes = match &mut self.proposal {
-            Proposal::Command(_) if text.trim().is_empty() => return Err("The command is empty."),
             Proposal::Command(run) => {
                 let text = text.trim_end_matches(['\n', '\r']);
                 std::mem::replace(&mut run.command, text.into()).trim_end() != text.trim_end()

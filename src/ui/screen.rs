@@ -61,7 +61,7 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
             help::draw(
                 canvas.buffer,
                 body,
-                &Vec::from_iter(keymap::active(&below).into_iter().chain(commands)),
+                &Vec::from_iter(commands.chain(keymap::active(&below))),
                 scroll,
             )
         }

@@ -54,7 +54,12 @@ fn file(path: &str, before: &str, after: &str) -> FileChange {
 }
 
 fn proposal(files: Vec<FileChange>) -> Event {
-    Event::Proposal { id: 1, waits: true, proposal: Proposal::Change(Change { files }) }
+    Event::Proposal {
+        id: 1,
+        waits: true,
+        guarded: false,
+        proposal: Proposal::Change(Change { files }),
+    }
 }
 
 /// One finished step, and the request for the second.

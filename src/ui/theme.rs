@@ -51,5 +51,5 @@ pub const CODE: Style = ink(0xabb2bf).bg(rgb(0x282c34));
 pub const ADDED: Style = ink(0xabb2bf).bg(rgb(0x1b3323));
 pub const REMOVED: Style = ink(0xabb2bf).bg(rgb(0x3d2024));
 /// The words that differ within a line.
-pub const ADDED_WORD: Style = STRONG.bg(rgb(0x2b6139));
-pub const REMOVED_WORD: Style = STRONG.bg(rgb(0x74303a));
+pub const ADDED_WORD: Style = bold(0xe9f7ea).bg(rgb(0x2b6139));
+pub const REMOVED_WORD: Style = bold(0xfdeaea).bg(rgb(0x74303a));

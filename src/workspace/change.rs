@@ -1,6 +1,8 @@
 //! A change as a value. What is previewed, what is written and what an undo needs all come from it,
 //! so they cannot disagree.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::hunk::{self, Hunk};
@@ -45,10 +47,15 @@ impl Change {
         plain::some_of(&files, NAMED)
     }
 
-    /// The files that are worth a line. Folders come and go with what is in them.
+    /// The files that are worth a line. A folder that comes or goes with what is in it is not.
     pub fn listed(&self) -> impl Iterator<Item = (usize, &FileChange)> {
-        let only_folders = self.files.iter().all(FileChange::is_folder);
-        self.files.iter().enumerate().filter(move |(_, file)| only_folders || !file.is_folder())
+        let is_carried = |file: &FileChange| file.is_folder() && file.versions().count() == 1;
+        let inside = self.files.iter().any(is_carried).then_some(&self.files).into_iter().flatten();
+        let filled: HashSet<_> = inside.flat_map(|file| file.path.folders()).collect();
+        self.files
+            .iter()
+            .enumerate()
+            .filter(move |(_, file)| !(is_carried(file) && filled.contains(&file.path)))
     }
 
     pub fn parts(&self) -> Vec<Part> {
@@ -63,8 +70,10 @@ impl Change {
         let mut picks = vec![Vec::new(); self.files.len()];
         let takes = taken.iter().copied().chain(std::iter::repeat(false));
         self.parts().iter().zip(takes).for_each(|(part, take)| picks[part.file].push(take));
+        let touched = self.files.iter().zip(&picks).filter(|(_, picks)| picks.contains(&true));
+        let folders: HashSet<_> = touched.flat_map(|(file, _)| file.path.folders()).collect();
         let picked = |(file, picks): (&FileChange, Vec<bool>)| match picks.contains(&true) {
-            _ if picks.is_empty() => taken.contains(&true).then(|| file.clone()),
+            _ if picks.is_empty() => folders.contains(&file.path).then(|| file.clone()),
             true if picks.contains(&false) => file.with_hunks(|hunk| picks[hunk]),
             true => Some(file.clone()),
             false => None,

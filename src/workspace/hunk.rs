@@ -147,7 +147,10 @@ impl FileChange {
             hunks.push(hunk);
         }
         lines.extend_from_slice(old.get(copied..)?);
-        Some(self.becoming(&after.with_body(lines.concat()), hunks))
+        let mut part = self.becoming(&after.with_body(lines.concat()), hunks);
+        // A new mode comes only with all of the hunks.
+        part.after.as_mut()?.mode = self.before.as_ref()?.mode;
+        Some(part)
     }
 
     fn becoming(&self, text: &Text, hunks: Vec<Hunk>) -> Self {
@@ -182,6 +185,13 @@ impl FileChange {
         let (before, after) = self.texts().filter(|_| self.after.iter().any(|it| it.is_file()))?;
         let place = self.surroundings(hunk, CONTEXT, before.lines().len())?;
         Some(after.with_body(after.lines().get(place.new)?.concat()).unix())
+    }
+
+    /// How many lines of context its [`Self::draft`] starts with.
+    pub fn lead(&self, hunk: usize) -> usize {
+        let start =
+            |context| self.surroundings(hunk, context, usize::MAX).map_or(0, |it| it.new.start);
+        start(0) - start(CONTEXT)
     }
 
     /// With `text` in the place of [`Self::draft`]. `None` if that leaves nothing of the hunk.

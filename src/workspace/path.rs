@@ -13,7 +13,7 @@ const LINK_LIMIT: usize = 40;
 const LENGTH_LIMIT: usize = 4096;
 
 /// A path inside the project, relative to it, with no `..` and no link in it. The project is `.`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ProjectPath(String);
 
 impl ProjectPath {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-const NAMES: &str = ".env .envrc .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd \
+const NAMES: &str = ".env .envrc .dev.vars .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd \
     .git-credentials .dockercfg .s3cfg .vault-token credentials secrets kubeconfig \
     id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk";
 const EXTENSIONS: &str = "env pem key p8 p12 pfx ppk jks keystore kdbx tfvars tfstate";

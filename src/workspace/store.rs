@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 use super::{Blob, FILE_LIMIT, FileChange};
 
 /// Up to this many new files are synced one by one. For more, syncing the whole disk is quicker.
-const SYNCED_SINGLY: usize = 64;
+pub(super) const SYNCED_SINGLY: usize = 64;
 /// How much of one change is fetched to be shown. The rest is shown by name.
 const SHOWN_BYTES: u64 = 64 << 20;
 const GENERATION: &str = "generation";
@@ -34,6 +34,16 @@ pub fn private_draft(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
         .or_else(|_| create_private_folder(folder).and_then(|()| NamedTempFile::new_in(folder)))?;
     file.as_file_mut().write_all(bytes)?;
     Ok(file)
+}
+
+/// All that has been written to the disk that holds `folder`.
+pub(super) fn sync_disk(folder: &Path) -> io::Result<()> {
+    let _folder = File::open(folder)?;
+    #[cfg(target_os = "linux")]
+    rustix::fs::syncfs(_folder)?;
+    #[cfg(not(target_os = "linux"))]
+    rustix::fs::sync();
+    Ok(())
 }
 
 impl Store {
@@ -65,10 +75,7 @@ impl Store {
         }
         let folder = File::open(&self.folder)?;
         if new.len() > SYNCED_SINGLY {
-            #[cfg(target_os = "linux")]
-            rustix::fs::syncfs(&folder)?;
-            #[cfg(not(target_os = "linux"))]
-            rustix::fs::sync();
+            sync_disk(&self.folder)?;
         } else {
             new.iter().try_for_each(|&hash| File::open(self.path(hash))?.sync_data())?;
         }

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::{File, MetadataExt, OpenOptions, OpenOptionsExt, Permissions, PermissionsExt};
 use rustix::fs::XattrFlags;
 
+use super::store::{SYNCED_SINGLY, sync_disk};
 use super::{FileChange, FileError, ProjectPath, Store, Version, Workspace};
 
 /// The largest list of extended attributes, and the largest value, that Linux allows.
@@ -101,7 +102,7 @@ impl Workspace {
         tag: &str,
         store: &Store,
     ) -> Result<Vec<Option<PathBuf>>, FileError> {
-        let mut staged = Vec::new();
+        let (mut staged, is_bulk) = (Vec::new(), files.len() > SYNCED_SINGLY);
         for (index, file) in files.iter().enumerate() {
             let failed = |error| {
                 FileError::Io(format!("nothing was written, because of {}", file.path), error)
@@ -119,11 +120,20 @@ impl Workspace {
                         tag,
                         index,
                     );
-                    self.stage(file, new, &path, store).map_err(failed)?;
+                    let written = self.stage(file, new, &path, store).map_err(failed)?;
+                    written
+                        .iter()
+                        .filter(|_| !is_bulk)
+                        .try_for_each(File::sync_all)
+                        .map_err(failed)?;
                     Some(path)
                 }
                 _ => None,
             });
+        }
+        if is_bulk {
+            sync_disk(&self.root)
+                .map_err(|error| FileError::Io("nothing was written".into(), error))?;
         }
         files.iter().try_for_each(|file| self.unchanged(file).map(drop))?;
         Ok(staged)
@@ -135,11 +145,11 @@ impl Workspace {
         new: &Version,
         path: &Path,
         store: &Store,
-    ) -> io::Result<()> {
+    ) -> io::Result<Option<File>> {
         let content = store.fetch(&new.content)?;
         let bytes = content.bytes().unwrap_or_default();
         if new.is_link() {
-            return self.folder.symlink_contents(OsStr::from_bytes(bytes), path);
+            return self.folder.symlink_contents(OsStr::from_bytes(bytes), path).map(|()| None);
         }
         let mut options = OpenOptions::new();
         let mut staged =
@@ -151,7 +161,7 @@ impl Workspace {
         // Some file systems have no modes, and refuse to be given one.
         match staged.set_permissions(Permissions::from_mode(new.permissions())) {
             Err(error) if error.kind() == io::ErrorKind::StorageFull => Err(error),
-            _ => staged.sync_all(),
+            _ => Ok(Some(staged)),
         }
     }
 

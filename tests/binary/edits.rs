@@ -40,7 +40,7 @@ fn the_shared_cases() {
 
 #[test]
 fn more_cases_of_the_same_kinds() {
-    run_cases(include_str!("../fixtures/more-edits.jsonl"), 60);
+    run_cases(include_str!("../fixtures/more-edits.jsonl"), 67);
 }
 
 #[test]
@@ -184,4 +184,46 @@ fn the_formatters_work_is_recorded_and_the_linters_findings_are_told() {
     assert_eq!([odd, "-ignored.txt"].map(|it| sandbox.read(it)), ["a\nTODO\n", "b\n"]);
     assert_eq!(sandbox.stepglass(&["undo"]).status, Some(0));
     assert_eq!(fs::read_dir(&sandbox.project).unwrap().count(), 2);
+}
+
+#[test]
+fn lines_that_have_moved_or_were_never_read_are_not_replaced() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "line\n".repeat(30));
+    let range = |first: usize, last: usize| json!({"path": "a", "start_line": first, "end_line": last, "new": "x\ny"});
+    let batch =
+        call("edit_file", range(9, 9)).and("edit_file", range(2, 2)).and("edit_file", range(5, 5));
+    let run = sandbox.run(
+        &Server::start(Wire::OpenAi, [call("edit_file", range(1, 29)), batch]),
+        &["--json", "--approve", "edits"],
+    );
+    assert_eq!(
+        Vec::from_iter(run.of_type("observation").iter().map(|it| it["ok"] == true)),
+        [false, true, true, false]
+    );
+}
+
+#[test]
+fn a_near_miss_in_megabytes_of_one_character_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "0".repeat(1 << 20));
+    let miss = call(
+        "edit_file",
+        json!({"path": "a", "old": format!("  {}", "0".repeat(20_000)), "new": ""}),
+    );
+    assert_has(&sandbox.observe(miss).1, &["not found"]);
+}
+
+#[test]
+fn a_regex_stays_within_its_line_unless_it_names_a_newline() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "a; \r\n\r\nb\t\r\nc\r\n");
+    let replace = |query: &str, with: &str| {
+        call(
+            "replace_pattern",
+            json!({"query": query, "replacement": with, "mode": "regex", "glob": "a.txt"}),
+        )
+    };
+    sandbox.observe_all([replace(r"\s+$", ""), replace(";", r";\n\tx"), replace(r"b\nc", "d")]);
+    assert_eq!(sandbox.read("a.txt"), "a;\r\n\tx\r\n\r\nd\r\n");
 }

@@ -1,8 +1,8 @@
 //! Deciding hunk by hunk, editing, and taking back, in a pty.
 
+use crate::review::{ASKING, reviewing};
 use crate::support::*;
 
-const ASKING: &str = "y accept";
 const DOWN: &str = "\x1b[B";
 
 /// Thirty lines, of which those in `changed` read as given.
@@ -24,13 +24,6 @@ fn four_hunks(sandbox: &Sandbox) -> Server {
     )
 }
 
-fn reviewing(sandbox: &Sandbox, server: &Server) -> Pty {
-    let mut pty = Pty::open(sandbox, server);
-    pty.send(TASK);
-    pty.expect(ASKING);
-    pty
-}
-
 #[test]
 fn each_hunk_has_its_own_fate_and_the_model_learns_them_all() {
     let sandbox = Sandbox::new();
@@ -43,7 +36,9 @@ fn each_hunk_has_its_own_fate_and_the_model_learns_them_all() {
     assert!(pty.cell("new 15").bold() && !pty.cell("line 14").bold());
     pty.press("nc");
     pty.paste("keep it, yes");
-    pty.press("\rkkye, mine\x13");
+    pty.press("\r\x03");
+    pty.expect("Press it again to drop your decisions.");
+    pty.press("kkye, mine\x13");
     pty.expect("hunk 4/4");
     assert_eq!((sandbox.read("a.txt"), server.count()), (lines(&[]), 1));
     pty.press("n");
@@ -77,7 +72,7 @@ fn the_editor_gets_the_terminal_and_its_failure_decides_nothing() {
     for (keys, then) in [
         ("fail\r", "Nothing was edited"),
         ("\x03", "Nothing was edited"),
-        ("new\r", "still undecided"),
+        ("new\r", "as it was"),
         ("typed\r", "hunk 2/4"),
     ] {
         pty.press("e");
@@ -141,13 +136,13 @@ fn the_mode_is_switched_on_the_screen_and_diff_takes_one_hunk_back() {
     pty.send("/diff");
     pty.expect("n take back");
     pty.press("yna");
-    pty.expect("Took back part of");
+    pty.expect("Took back from");
     assert_eq!(
         (sandbox.read("a.txt"), &*sandbox.read("b.txt")),
         (lines(&[(2, "new 2"), (28, "new 28")]), "first\nnew 2\n")
     );
     pty.send("go on");
-    assert_has(&server.request(3).body.to_string(), &["took back some of the changes to a.txt"]);
+    assert_has(&server.request(3).body.to_string(), &["took back some of the changes", "-new 15"]);
 }
 
 #[test]
@@ -210,4 +205,51 @@ fn a_dry_run_on_the_screen_shows_and_writes_nothing_not_even_an_undo() {
     pty.press("y");
     pty.expect("Only shown, as this is a dry run.");
     assert_eq!((&*sandbox.read(USER_PY), sandbox.has("earlier")), (BEFORE, true));
+}
+
+#[test]
+fn a_take_back_touches_nothing_unseen_and_no_undo_reverses_it() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("chmod 755 service");
+    sandbox.observe_all([edit(), shell("mkdir uploads; chmod 700 service")]);
+    let server = Server::start(Wire::OpenAi, []);
+    let mut pty = Pty::open(&sandbox, &server);
+    pty.send("/diff session");
+    pty.expect("n take back");
+    assert_has(&pty.text(), &["mode 755 becomes 700", "uploads/ new"]);
+    pty.press("yna");
+    pty.expect("Took back from");
+    let taken_back = sandbox.tree();
+    assert!(
+        sandbox.has("uploads") && taken_back[&sandbox.project.join("service")].starts_with("40700")
+    );
+    for command in ["undo", "redo"] {
+        assert_eq!(
+            (sandbox.stepglass(&[command]).status, &*sandbox.read(USER_PY)),
+            (Some(0), BEFORE)
+        );
+    }
+    assert_eq!(sandbox.tree(), taken_back);
+    sandbox.stepglass(&["redo"]);
+    assert_eq!(sandbox.read(USER_PY), after());
+}
+
+#[test]
+fn diff_does_not_take_the_users_own_edit_back_with_a_hunk() {
+    let sandbox = Sandbox::new();
+    let server = four_hunks(&sandbox);
+    sandbox.run(&server, &["--approve", "edits"]);
+    let mine = lines(&[(2, "new 2"), (15, "mine"), (28, "new 28")]);
+    sandbox.write("a.txt", &mine);
+    let mut pty = Pty::open(&sandbox, &server);
+    for (keys, said, file) in [
+        ("d", "Nothing was written", mine.clone()),
+        ("na", "Took back", mine.replace("new 2\r", "line 2\r")),
+    ] {
+        pty.send("/diff");
+        pty.expect("n take back");
+        pty.press(keys);
+        pty.expect(said);
+        assert_eq!(sandbox.read("a.txt"), file);
+    }
 }

@@ -45,7 +45,7 @@ fn a_secret_reaches_the_model_by_no_tool_unasked() {
         search(json!({"query": "TOKEN", "path": "service/../.env"})),
         search(json!({"query": "h", "path": ".ssh"})),
         read(".env.example"),
-        call("edit_file", json!({"path": ".env", "old": "TOKEN=x", "new": "y"})),
+        call("edit_file", json!({"path": ".env", "old": "TOKEN=", "new": "# ... rest unchanged "})),
         call("replace_pattern", json!({"query": "hunter", "replacement": "x"})),
     ];
     let observed = sandbox.observe_all(script);
@@ -67,11 +67,13 @@ fn a_secret_reaches_the_model_by_no_tool_unasked() {
 fn a_write_to_git_or_the_settings_asks_wherever_they_really_are() {
     let sandbox = Sandbox::new();
     sandbox.sh("echo 'gitdir: meta' > .git; mkdir meta; touch real.toml; ln -s real.toml .stepglass.toml; ln -s meta door");
-    let script = ["door/hooks/pre-commit", "real.toml", "sub/.GIT/config", "metadata"]
+    sandbox.sh("touch review.sh");
+    sandbox.configure("[review]\ncommand = 'sh review.sh; false'");
+    let script = ["door/hooks/pre-commit", "real.toml", "sub/.GIT/config", "review.sh", "metadata"]
         .map(|path| write(path, "x"));
     assert_eq!(
         deciders(&sandbox, script, &["--approve", "all"]),
-        ["headless", "headless", "headless", "approve"]
+        ["reviewer", "reviewer", "reviewer", "reviewer", "approve"]
     );
 }
 
@@ -88,6 +90,7 @@ fn a_projects_file_has_no_power_until_that_very_content_is_trusted() {
     );
     sandbox.write(".stepglass.toml", &settings);
     assert_has(&sandbox.stepglass(&["trust"]).stderr, &["touch linted", "--yes"]);
+    sandbox.stepglass(&["trust", "--yes", "--dry-run"]);
     let run = sandbox.stepglass(&["run", "go", "--json"]);
     assert_has(
         &run.stderr,

@@ -4,9 +4,9 @@ use vt100::Color::Rgb;
 
 use crate::support::*;
 
-const ASKING: &str = "y accept";
+pub const ASKING: &str = "y accept";
 
-fn reviewing(sandbox: &Sandbox, server: &Server) -> Pty {
+pub fn reviewing(sandbox: &Sandbox, server: &Server) -> Pty {
     let mut pty = Pty::open(sandbox, server);
     pty.send(TASK);
     pty.expect(ASKING);
@@ -120,6 +120,10 @@ fn typing_ahead_and_pasting_decide_nothing() {
     pty.expect(ASKING);
     pty.paste("y");
     pty.expect("> and yes any dayy");
+    pty.press("\t");
+    pty.expect(ASKING);
+    pty.press("and so");
+    pty.expect("dayyand so");
     assert_eq!((&*sandbox.read(USER_PY), server.count()), (BEFORE, 1));
     pty.press("\ty");
     pty.expect("IDLE");

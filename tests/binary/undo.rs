@@ -123,7 +123,7 @@ fn what_is_not_covered_is_said_first_and_never_taken_for_the_commands_work() {
     assert!(warning.is_some() && warning < progress.find("Exit status"), "{progress}");
     assert_has(
         &sandbox.stepglass(&["undo"]).stdout,
-        &["Not covered by a checkpoint, so left as is: big"],
+        &["so it is not taken back: big (removed or moved)"],
     );
     assert_eq!(["notes", "local.txt", "cache/c"].map(|it| sandbox.read(it)), ["n\n", "l\n", "c\n"]);
 }
@@ -190,4 +190,53 @@ fn pruning_asks_and_keeps_what_recent_work_needs() {
     assert_has(&size(), &["(0 files)"]);
     assert_has(&sandbox.stepglass(&["undo"]).stderr, &["missing from the store"]);
     assert_eq!(sandbox.read(USER_PY), after());
+}
+
+#[test]
+fn an_undo_spares_what_is_left_of_something_that_it_cannot_bring_back() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("printf '.env\\n*.log\\ndata/\\n' > .gitignore; mkdir data; echo d > data/d; echo s > .env; echo l > a.log; echo o > ../outer; sleep 0.05");
+    sandbox
+        .observe(shell("mv .env settings; cp a.log a.log.gz; rm a.log; mv data kept; mv ../outer .; mv service other"));
+    assert_has(
+        &sandbox.stepglass(&["undo"]).stdout,
+        &["settings (may be all that is left of .env)"],
+    );
+    assert_eq!(
+        ["settings", "a.log.gz", "kept/d", "outer", "other"].map(|it| sandbox.has(it)),
+        [true, true, true, true, false]
+    );
+}
+
+#[test]
+fn broken_settings_and_a_touched_log_stand_in_the_way_of_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo '*.log' > .gitignore; touch a.log");
+    sandbox.observe(shell("echo broken > .stepglass.toml"));
+    assert_eq!(
+        (sandbox.stepglass(&["undo"]).status, sandbox.has(".stepglass.toml")),
+        (Some(0), false)
+    );
+    sandbox.observe(shell("echo more >> a.log"));
+    assert_eq!(
+        (sandbox.stepglass(&["redo"]).status, sandbox.has(".stepglass.toml")),
+        (Some(0), true)
+    );
+}
+
+#[test]
+fn with_the_latest_record_damaged_an_earlier_turn_is_not_undone_in_its_place() {
+    let sandbox = Sandbox::new();
+    ["one", "two"].iter().for_each(|path| drop(sandbox.observe(write(path, "x"))));
+    let ledger = fs::read_dir(sandbox.data().join("projects"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path()
+        .join("changes.jsonl");
+    let whole = fs::read(&ledger).unwrap();
+    fs::write(&ledger, &whole[..whole.len() - 5]).unwrap();
+    assert_has(&sandbox.stepglass(&["undo"]).stderr, &["is damaged"]);
+    assert!(sandbox.has("one"));
 }

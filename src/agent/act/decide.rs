@@ -54,7 +54,12 @@ impl Agent {
     ) -> Result<Decision, Stop> {
         let id = self.journal.conversation().proposals.wrapping_add(1);
         let waits = ruling == Ruling::AskUser;
-        self.journal.record(Event::Proposal { id, waits, proposal: proposal.clone() })?;
+        self.journal.record(Event::Proposal {
+            id,
+            waits,
+            guarded: self.policy.is_guarded(&proposal),
+            proposal: proposal.clone(),
+        })?;
         let answer = |command| match command {
             Command::Decide(decision) if decision.id == id => Some(decision),
             _ => None,

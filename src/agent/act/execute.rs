@@ -24,17 +24,22 @@ pub(super) struct Ran {
 
 impl Agent {
     pub(super) async fn execute(&mut self, mut run: Run, budget: usize) -> Result<Observed, Stop> {
-        let ruling = self.ruling(&Proposal::Command(run.clone()))?;
         let mut checkpoint = None;
-        match ruling {
-            Ruling::Allow(_) => match self.checkpoint().await? {
-                Ok(taken) => {
-                    (run.coverage, run.sandboxed) =
-                        (taken.coverage.clone(), self.sandbox.is_some());
-                    checkpoint = Some(taken);
-                }
+        if let Ruling::Allow(_) = self.ruling(&Proposal::Command(run.clone()))? {
+            match self.checkpoint().await? {
+                Ok(taken) => checkpoint = Some(taken),
                 Err(cause) => return Ok(Err(cause)),
-            },
+            }
+        }
+        // A first checkpoint may take long enough for the user to change the mode.
+        let ruling = self.ruling(&Proposal::Command(run.clone()))?;
+        checkpoint.take_if(|_| !matches!(ruling, Ruling::Allow(_)));
+        match ruling {
+            Ruling::Allow(_) => {
+                run.coverage =
+                    checkpoint.as_ref().map(|it| it.coverage.clone()).unwrap_or_default();
+                run.sandboxed = self.sandbox.is_some();
+            }
             // The user may save files while they decide, so the checkpoint itself has to wait.
             Ruling::AskUser | Ruling::AskReviewer => {
                 let coverage = self.in_history(|history| history.checkpoints().coverage());

@@ -10,6 +10,8 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
+pub(super) use report::restoration;
+
 use super::{Agent, Stop};
 use crate::bus::{Action, Event, Proposal};
 use crate::history::{History, Origin};
@@ -46,9 +48,13 @@ impl Agent {
         let recalled =
             tool.reads().and_then(|path| self.journal.conversation().outputs.get(path)).cloned();
         let mut cleared = None;
-        if let Some(question) =
-            tool.reads().and_then(|path| tools::clearance(&self.workspace, path))
-        {
+        let is_unread = |given: &&str| {
+            self.workspace
+                .resolve(given)
+                .is_ok_and(|path| !self.journal.conversation().known.contains_key(path.as_str()))
+        };
+        let exposed = tool.reads().or(tool.probes().filter(is_unread));
+        if let Some(question) = exposed.and_then(|path| tools::clearance(&self.workspace, path)) {
             let decision = self.decide(question.clone()).await?;
             match question {
                 Proposal::Read { path, .. } if decision.verdict.lets_through() => {
@@ -66,6 +72,13 @@ impl Agent {
             budget,
             recalled,
             seen: self.journal.conversation().known.clone(),
+            moved: self
+                .journal
+                .conversation()
+                .turn()
+                .next()
+                .map(|step| step.moved.clone())
+                .unwrap_or_default(),
             cleared,
             command_timeout_seconds: self.settings.command_timeout.as_secs(),
             cancelled,

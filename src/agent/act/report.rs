@@ -1,11 +1,13 @@
 //! What the model is told of a decision: exactly what landed, what did not, and why.
 
-use crate::bus::{Change, Choice, Decider, Decision, FileChange, Proposal};
+use crate::bus::{Cause, Change, Choice, Decider, Decision, FileChange, Proposal};
 use crate::history::Landed;
 use crate::plain;
 use crate::syntax::Syntax;
 use crate::workspace::is_likely_secret;
 
+/// With more accepted hunks than this, only the others are named.
+const SPELLED_OUT: usize = 4;
 const COMMENT_BYTES: usize = 4000;
 
 pub fn refusal(proposal: &Proposal, decision: &Decision) -> String {
@@ -74,12 +76,29 @@ pub fn landing(reviewed: &Change, choices: &[Choice], landed: &Landed, budget: u
     text
 }
 
-pub fn conflict(saved: &Change, budget: usize) -> String {
+pub fn conflict(saved: &Change, reviewed: &Change, choices: &[Choice], budget: usize) -> String {
+    let said = by_parts(reviewed, choices, budget / 2, |it| {
+        matches!(it, Choice::Comment(_) | Choice::Edited)
+    });
     format!(
-        "Conflict, so nothing was written: the user changed the same lines meanwhile ({}). Read the file again. The user's change:\n{}",
+        "Conflict, so nothing was written: the user changed the same lines meanwhile ({}). Read the file again. The user's change:\n{}{said}",
         saved.summary(),
         diff(saved, budget / 2)
     )
+}
+
+/// What the user has done to the model's work since its last turn.
+pub fn restoration(cause: Cause, change: &Change) -> String {
+    let files =
+        plain::some_of(&Vec::from_iter(change.listed().map(|(_, file)| file.path.to_string())), 8);
+    match cause {
+        Cause::Redo => format!("The user restored the undone changes to {files}."),
+        Cause::TakeBack => format!(
+            "The user took back some of the changes, like this:\n{}",
+            diff(change, COMMENT_BYTES / 2)
+        ),
+        _ => format!("The user undid the changes to {files}."),
+    }
 }
 
 /// Its hunks in about `budget` bytes.
@@ -114,6 +133,9 @@ fn by_parts(
         Choice::Rejected => 1,
         Choice::Accepted => 2,
     });
+    let accepted = parts.iter().filter(|(_, choice)| **choice == Choice::Accepted).count();
+    let rest = if accepted > SPELLED_OUT { "\nAll the other hunks were applied." } else { "" };
+    parts.truncate(parts.len() - if rest.is_empty() { 0 } else { accepted });
     let (mut text, share) = (String::new(), (budget / parts.len().max(1)).max(120));
     for (index, (part, choice)) in parts.iter().enumerate() {
         if text.len() > budget && !matches!(choice, Choice::Comment(_)) {
@@ -124,7 +146,7 @@ fn by_parts(
         }
         let fate = match choice {
             Choice::Accepted => "applied".into(),
-            Choice::Edited => "applied in the user's own words".into(),
+            Choice::Edited => "as the user rewrote it".into(),
             Choice::Rejected => "rejected, not applied".into(),
             Choice::Comment(comment) => format!(
                 "rejected, not applied. The user says: {}",
@@ -139,5 +161,5 @@ fn by_parts(
             plain::clip(hunk, share)
         ));
     }
-    text
+    text + rest
 }

@@ -1,5 +1,7 @@
 //! Writes the parts of a change that were accepted.
 
+use std::collections::HashMap;
+
 use super::{Observed, report};
 use crate::agent::{Agent, Stop};
 use crate::bus::{Cause, Change, Choice, Event, FileChange, Proposal, Seen};
@@ -39,7 +41,7 @@ impl Agent {
         let landed = match landing.await? {
             Ok(landed) => landed,
             Err(LandError::Conflict(saved)) => {
-                let text = report::conflict(&saved, budget);
+                let text = report::conflict(&saved, reviewed, &choices, budget);
                 return self.journal.record(Event::Conflict { saved }).map(|()| Err(text));
             }
             Err(error) => return Ok(Err(error.to_string())),
@@ -51,15 +53,31 @@ impl Agent {
             change: landed.change.clone(),
             more: 0,
         });
-        let as_proposed = |file: &&FileChange| {
-            landed.change.files.iter().any(|it| it.path == file.path && it.after == file.after)
-        };
+        let now: HashMap<_, _> =
+            landed.change.files.iter().map(|it| (&it.path, &it.after)).collect();
+        let as_proposed = |file: &&FileChange| now.get(&file.path) == Some(&&file.after);
         for seen in Vec::from_iter(
             change.files.iter().filter(as_proposed).filter_map(|file| self.seen_after(file)),
         ) {
             self.journal.close(Event::Seen(seen));
         }
         let mut text = report::landing(reviewed, &choices, &landed, budget);
+        let step = self.journal.conversation().turn().next();
+        let goes_by_lines = step
+            .and_then(|it| it.exchanges.last())
+            .is_some_and(|it| it.call.arguments.contains("\"end_line\":"));
+        if let Some((added, removed)) = landed
+            .change
+            .files
+            .last()
+            .map(FileChange::counts)
+            .filter(|it| goes_by_lines && it.0 != it.1)
+        {
+            text.push_str(&format!(
+                "\nThe lines below it have moved by {:+}.",
+                added as isize - removed as isize
+            ));
+        }
         if !notes.is_empty() {
             text.push_str(&format!("\nstepglass {}.", notes.join("; ")));
         }

@@ -11,6 +11,9 @@ use super::indent::{self, Reindent, Style};
 use super::readings::Reading;
 use crate::workspace::{Text, origins};
 
+/// In bytes. Only text that repeats itself for megabytes gets near it, and has no one place then.
+const MOST_COMPARED: usize = 32 << 20;
+pub const REINDENTED: &str = "fitted the indentation to the file";
 const BLANKS: [char; 2] = [' ', '\t'];
 
 pub struct Loose<'a> {
@@ -102,10 +105,14 @@ impl<'a> Loose<'a> {
             let last = if to_end { self.places[end].start } else { self.places[end - 1].end };
             Some(first as usize..last as usize)
         };
-        let (finder, mut from) = (Finder::new(&wanted), 0);
+        let (finder, mut from, mut compared) = (Finder::new(&wanted), 0, 0);
         let (mut places, mut overlaps): (Vec<Range<usize>>, _) = (Vec::new(), false);
         while let Some(start) = finder.find(&self.plain.as_bytes()[from..]).map(|gap| from + gap) {
             from = start + 1;
+            compared += wanted.len();
+            if compared > MOST_COMPARED {
+                return (Vec::new(), false);
+            }
             match place(start) {
                 Some(place) if places.last().is_some_and(|last| place.start < last.end) => {
                     overlaps = true
@@ -176,7 +183,7 @@ impl<'a> Loose<'a> {
         let skips_first = whole.is_none();
         let reindent =
             whole.or_else(|| between(1).filter(|_| may_lack_indent)).ok_or(Miss::Nesting)?;
-        forgive(reindent.changes(), "fitted the indentation to the file");
+        forgive(reindent.changes(), REINDENTED);
 
         let mut lines = Vec::new();
         let typed = requoted.as_deref().unwrap_or(new).split('\n');

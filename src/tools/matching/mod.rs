@@ -10,6 +10,7 @@ use std::cell::LazyCell;
 use std::ops::Range;
 
 pub use closest::closest;
+pub use readings::{of_lines, of_whole_file};
 
 use crate::workspace::{FILE_LIMIT, Text};
 use loose::Loose;
@@ -58,8 +59,18 @@ pub fn edit(text: &Text, wanted: &Wanted) -> Result<Edited, Miss> {
 
 fn exactly(text: &Text, places: Vec<Range<usize>>, reading: &Reading) -> Result<Edited, Miss> {
     text.refuses(&reading.new).map_or(Ok(()), |cause| Err(Miss::Unsafe(cause)))?;
-    let pieces: Vec<_> = places.into_iter().map(|place| (place, &reading.new)).collect();
-    Ok(Edited { text: text.replaced(&pieces), forgiven: Vec::from_iter(reading.repair) })
+    let mut forgiven = Vec::from_iter(reading.repair);
+    let mut widened = |place: Range<usize>| {
+        // Left behind, the indentation of a deleted line would be added to the next one's.
+        let indent = indent_ahead(text, place.start)
+            .filter(|&it| it > 0 && reading.new.is_empty() && reading.old.ends_with('\n'));
+        forgiven.extend(
+            indent.filter(|_| !forgiven.contains(&loose::REINDENTED)).map(|_| loose::REINDENTED),
+        );
+        place.start - indent.unwrap_or(0)..place.end
+    };
+    let pieces: Vec<_> = places.into_iter().map(|place| (widened(place), &reading.new)).collect();
+    Ok(Edited { text: text.replaced(&pieces), forgiven })
 }
 
 fn loosely(
@@ -119,9 +130,13 @@ fn is_whole_lines(text: &Text, place: &Range<usize>) -> bool {
 
 /// The model's indentation is only a part of the line's, so it is wrong for any further lines.
 fn starts_inside_indent(text: &Text, place: &Range<usize>) -> bool {
-    let (ahead, rest) = text.body().split_at(place.start);
-    let is_blank = |byte: &&u8| matches!(byte, b' ' | b'\t');
-    ahead.last().iter().any(is_blank)
-        && rest.first().iter().any(is_blank)
-        && matches!(ahead.iter().rfind(|byte| !is_blank(byte)), None | Some(b'\n'))
+    indent_ahead(text, place.start) > Some(0)
+        && matches!(text.body().get(place.start), Some(b' ' | b'\t'))
+}
+
+/// How many blanks there are ahead of `offset` in its line, if there is nothing else.
+fn indent_ahead(text: &Text, offset: usize) -> Option<usize> {
+    let ahead = &text.body()[..offset];
+    let blanks = ahead.iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    matches!(ahead[..offset - blanks], [] | [.., b'\n']).then_some(blanks)
 }

@@ -1,6 +1,7 @@
 //! What a model may have meant by `old` and `new`. Each is tried only if those before it are not in
 //! the file, so text that really has numbers or backslashes in it is taken as it is.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -46,21 +47,55 @@ pub fn of(old: &str, new: &str) -> impl Iterator<Item = Reading> {
 /// `None` unless every line of `old` has a number, each one more than the last.
 fn without_numbers(old: &str, new: &str) -> Option<(String, String)> {
     let pattern = NUMBER.as_ref()?;
-    let number = |line: &str| pattern.captures(line)?[1].parse::<usize>().ok();
-    let numbers: Vec<_> = old.lines().map(number).collect::<Option<_>>()?;
-    let strip = |text: &str| {
-        Vec::from_iter(text.split('\n').map(|line| pattern.replace(line, ""))).join("\n")
+    // A line's number, with what stands before and after the digits.
+    let parts = |line: &str| {
+        let found = pattern.captures(line)?;
+        let (digits, whole) = (found.get(1)?, found.get_match());
+        Some((
+            digits.as_str().parse::<usize>().ok()?,
+            digits.start(),
+            line[digits.end()..whole.end()].trim().to_owned(),
+        ))
     };
-    // A line that the model adds among numbered ones often has no number.
-    let is_numbered = new.lines().any(|line| {
-        number(line).is_some_and(|it| numbers.contains(&it))
-            && line.trim().parse::<usize>().is_err()
-    });
-    let old = Some(strip(old)).filter(|old| !old.trim().is_empty())?;
-    numbers
+    let numbered: Vec<_> = old.lines().map(parts).collect::<Option<_>>()?;
+    let (first, lead, _) = *numbered.first()?;
+    let range = first..=first + numbered.len() + new.lines().count();
+    // A line that the model adds among numbered ones often has none, and may itself start like `1: "one",`.
+    let is_alike = |line: &&str| {
+        parts(line).is_some_and(|(number, ahead, mark)| {
+            range.contains(&number)
+                && ahead <= lead
+                && numbered.iter().take(8).any(|it| it.2 == mark)
+        })
+    };
+    let stripped = |line: &str| pattern.replace(line, "").into_owned();
+    let is_numbered =
+        new.lines().filter(is_alike).any(|line| line.trim().parse::<usize>().is_err());
+    let new = new
+        .split('\n')
+        .map(|line| if is_numbered && is_alike(&line) { stripped(line) } else { line.into() });
+    let old = Some(Vec::from_iter(old.split('\n').map(stripped)).join("\n"))
+        .filter(|old| !old.trim().is_empty())?;
+    numbered
         .windows(2)
-        .all(|pair| pair[1] == pair[0] + 1)
-        .then(|| (old, if is_numbered { strip(new) } else { new.into() }))
+        .all(|pair| pair[1].0 == pair[0].0 + 1)
+        .then(|| (old, Vec::from_iter(new).join("\n")))
+}
+
+/// What `content` means in the place of `present`, if it has not one line of that as it stands, and
+/// has some once a slip is undone.
+pub fn of_whole_file(present: &str, content: &str) -> Option<Reading> {
+    let known: HashSet<&str> = present.lines().filter(|line| !line.trim().is_empty()).collect();
+    let shares = |text: &str| text.lines().any(|line| known.contains(line));
+    (!shares(content)).then(|| of(content, content).find(|reading| shares(&reading.new))).flatten()
+}
+
+/// `new` without its numbers, if they are those of the lines from `first` on, and `present` has none.
+pub fn of_lines(present: &str, first: usize, new: &str) -> Option<Reading> {
+    let pattern = NUMBER.as_ref()?;
+    let fits = pattern.captures(new.lines().next()?)?[1] == first.to_string()
+        && !present.lines().any(|it| pattern.is_match(it));
+    of(new, new).find(|reading| fits && reading.whole_lines)
 }
 
 fn unescaped(text: &str) -> String {

@@ -10,6 +10,8 @@ use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyEventKind, KeyModif
 
 pub use slash::COMMANDS;
 
+use reviewing::unmarked_paste;
+
 use super::Launch;
 use super::gate::Gate;
 use super::keymap::{self, Act, Deciding, Pane, Situation};
@@ -189,8 +191,8 @@ impl App {
             _ => None,
         };
         match &event {
-            Event::Proposal { waits: true, id, proposal } => {
-                self.begin_review(Review::of_proposal(*id, proposal.clone()))
+            &Event::Proposal { waits: true, id, guarded, ref proposal } => {
+                self.begin_review(Review { guarded, ..Review::of_proposal(id, proposal.clone()) })
             }
             Event::Decision(_) | Event::End { .. } => self.end_review(),
             Event::Action(_) | Event::Answer { .. } => self.unanswered = None,
@@ -233,6 +235,14 @@ impl App {
             {
                 chat.note(Tone::Quiet, &format!("{}: none is still in place.", plan.title()));
             }
+            (Ok(Found::Plan(plan)), _)
+                if plan.change.files.is_empty() && !plan.conflicts.is_empty() =>
+            {
+                chat.note(
+                    Tone::Warning,
+                    &format!("Nothing can be written. {}", plan.caveats().join(". ")),
+                );
+            }
             (Ok(Found::Plan(plan)), _) if !is_busy => self.begin_review(Review::of_plan(plan)),
             (Ok(Found::Said(text)), _) => chat.note(Tone::Good, &text),
             (Ok(_), _) => {}
@@ -247,6 +257,17 @@ impl App {
         }
     }
 
+    /// All that the terminal has sent at once.
+    pub fn inputs(&mut self, batch: Vec<Input>) {
+        let situation = self.situation();
+        match unmarked_paste(&batch)
+            .filter(|_| situation.deciding.is_some() && situation.entering.is_none())
+        {
+            Some(text) => self.input(Input::Paste(text)),
+            None => batch.into_iter().for_each(|input| self.input(input)),
+        }
+    }
+
     pub fn input(&mut self, input: Input) {
         // What was typed after the key that opens the editor was meant for the editor.
         if matches!(self.effects.last(), Some(Effect::Edit { .. })) {
@@ -258,6 +279,9 @@ impl App {
 
                 self.gate.disturb();
                 match keymap::act(key, &self.situation()) {
+                    Some(act) if self.would_drop_decisions(act) => {
+                        self.notice = Some("Press it again to drop your decisions.".into());
+                    }
                     Some(act) => self.act(act),
                     None => self.type_key(key),
                 }

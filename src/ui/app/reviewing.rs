@@ -1,10 +1,12 @@
 //! The keys of a review, and what comes of it when its last part is decided.
 
+use crossterm::event::{Event as Input, KeyCode, KeyModifiers};
+
 use super::{App, Effect, Overlay};
 use crate::bus::{Cause, Choice, Command, Plan, Proposal, Query};
 use crate::shell::{self, Prefix};
 use crate::ui::gate::Gate;
-use crate::ui::keymap::{Pane, ReviewAct};
+use crate::ui::keymap::{Act, Pane, ReviewAct};
 use crate::ui::panes::menu::{Menu, Pick};
 use crate::ui::panes::prompt::Prompt;
 use crate::ui::review::{Entry, Purpose, Review, Subject};
@@ -29,6 +31,16 @@ impl App {
         self.front = self.focus;
     }
 
+    /// True the first time in a row that `act` would end a review that is partly decided.
+    pub(super) fn would_drop_decisions(&mut self, act: Act) -> bool {
+        let Some(review) = &mut self.review else {
+            return false;
+        };
+        let drops = matches!(act, Act::Cancel | Act::Quit)
+            && review.parts.iter().any(|it| it.choice.is_some());
+        !std::mem::replace(&mut review.warned, drops) && drops
+    }
+
     pub(super) fn act_on_review(&mut self, act: ReviewAct) {
         let Some(review) = &mut self.review else {
             return;
@@ -46,17 +58,19 @@ impl App {
                     Some(Choice::Comment(comment)) => comment.as_str(),
                     _ => "",
                 };
-                review.entry = Some(entry(Purpose::Comment, earlier));
+                review.entry = Some(entry(review, Purpose::Comment, earlier));
             }
             ReviewAct::Edit | ReviewAct::EditInPlace => match review.draft() {
                 None => self.notice = Some("There is no text here to edit.".into()),
                 Some((_, name, text)) if act == ReviewAct::Edit && self.has_editor => {
                     self.effects.push(Effect::Edit { name, text });
                 }
-                Some((purpose, _, text)) => review.entry = Some(entry(purpose, &text)),
+                Some((purpose, _, text)) => review.entry = Some(entry(review, purpose, &text)),
             },
             ReviewAct::Allow => match commands(review).as_deref() {
-                Some([.., last]) => review.entry = Some(entry(Purpose::Prefix, &suggested(last))),
+                Some([.., last]) => {
+                    review.entry = Some(entry(review, Purpose::Prefix, &suggested(last)))
+                }
                 _ => self.notice = Some("No rule can allow a line with $, > or the like.".into()),
             },
             ReviewAct::NewLine => {
@@ -83,10 +97,12 @@ impl App {
                 review.decide(comment.map_or(Choice::Rejected, Choice::Comment));
                 Ok(())
             }
-            Purpose::Hunk if !text.is_empty() => {
+            Purpose::Hunk | Purpose::Command if text.trim().is_empty() => {
+                Err("That leaves nothing. Esc goes back.".into())
+            }
+            Purpose::Hunk | Purpose::Command => {
                 review.redraft(&format!("{text}\n")).map_err(String::from)
             }
-            Purpose::Hunk | Purpose::Command => review.redraft(&text).map_err(String::from),
             Purpose::Prefix => Prefix::try_from(text).and_then(|prefix| {
                 if !commands(review).iter().flatten().any(|command| prefix.starts(command)) {
                     return Err("The command does not start with these words.".into());
@@ -110,14 +126,14 @@ impl App {
         };
         match outcome {
             Err(error) => self.notice = Some(format!("{error:#}")),
-            Ok(text) if text.lines().eq(draft.lines()) => {
-                self.notice = Some("Not edited, so still undecided.".into())
+            Ok(text) if text.trim().is_empty() || text.lines().eq(draft.lines()) => {
+                self.notice = Some("Nothing was edited, so this is as it was.".into())
             }
             Ok(text) => {
                 // What cannot be taken as it is stays at hand, to be mended in place.
                 let objection = review.redraft(&text).err().map(String::from);
-                review.entry =
-                    objection.map(|it| Entry { objection: Some(it), ..entry(purpose, &text) });
+                review.entry = objection
+                    .map(|it| Entry { objection: Some(it), ..entry(review, purpose, &text) });
             }
         }
         self.conclude();
@@ -178,10 +194,32 @@ impl App {
     }
 }
 
-fn entry(purpose: Purpose, text: &str) -> Entry {
+/// Some terminals do not mark a paste. No hand types words in one burst, so such a one is taken for
+/// a paste if it would decide something and then go on as prose.
+pub(super) fn unmarked_paste(batch: &[Input]) -> Option<String> {
+    let character = |input: &Input| match input {
+        Input::Key(key) if key.modifiers.contains(KeyModifiers::CONTROL) => None,
+        Input::Key(key) if key.code == KeyCode::Enter => Some('\n'),
+        Input::Key(key) => {
+            if let KeyCode::Char(character) = key.code {
+                Some(character)
+            } else {
+                None
+            }
+        }
+        _ => None,
+    };
+    let text: String = batch.iter().map(character).collect::<Option<_>>()?;
+    let prose = text.trim_start_matches(|it| "ynadjksv".contains(it));
+    let decides = text[..text.len() - prose.len()].contains(['y', 'n', 'a', 'd']);
+    (decides && text.len() > 2 && prose.starts_with(|it: char| it != 'c' && it != '\n'))
+        .then_some(text)
+}
+
+fn entry(review: &Review, purpose: Purpose, text: &str) -> Entry {
     let mut field = Prompt::holding(text);
-    if purpose == Purpose::Hunk {
-        field.go_to_line(crate::bus::CONTEXT);
+    if let Some(file) = review.file().filter(|_| purpose == Purpose::Hunk) {
+        field.go_to_line(file.lead(review.part().hunk));
     }
     Entry { purpose, field, objection: None }
 }
@@ -193,9 +231,15 @@ fn commands(review: &Review) -> Option<Vec<Vec<String>>> {
     }
 }
 
-/// All of the command up to its first odd word. It is easier to widen a rule than to notice one too wide.
+/// All of it: a rule is easier to widen than to notice too wide.
 fn suggested(words: &[String]) -> String {
-    let is_plain =
-        |word: &&String| word.chars().all(|it| it.is_alphanumeric() || "-_./:=".contains(it));
-    Vec::from_iter(words.iter().take_while(is_plain).map(String::as_str)).join(" ")
+    let quoted = |word: &String| match word
+        .chars()
+        .all(|it| it.is_alphanumeric() || "-_./:=".contains(it))
+    {
+        true if !word.is_empty() => word.clone(),
+        _ if word.contains('\'') => format!("\"{word}\""),
+        _ => format!("'{word}'"),
+    };
+    Vec::from_iter(words.iter().map(quoted)).join(" ")
 }

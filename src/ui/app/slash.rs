@@ -3,6 +3,7 @@
 use super::{App, Effect, Overlay};
 use crate::bus::{Approve, Query, Wish};
 use crate::ui::panes::menu::{Menu, Pick};
+use crate::ui::text::Scroll;
 
 /// For the help.
 pub const COMMANDS: [(&str, &str); 6] = [
@@ -29,6 +30,15 @@ impl App {
             ["/diff", ..] => Err("Type /diff, or /diff session."),
             ["/undo" | "/redo" | "/finish" | "/store", ..] => {
                 Err("That command takes nothing after it.")
+            }
+            ["/trust"] => Err("Leave, and run: stepglass trust"),
+            ["/help" | "/"] => {
+                self.prompt.take();
+                self.overlay = Some(Overlay::Help(Scroll::from_top()));
+                return true;
+            }
+            ["/approve", mode, ..] if !Approve::ALL.iter().any(|it| it.name() == *mode) => {
+                Err("The modes are none, edits and all.")
             }
             ["/approve", rest @ ..] => {
                 self.prompt.take();

@@ -22,7 +22,6 @@ pub fn draw(buffer: &mut Buffer, area: Rect, bindings: &[(String, &str)], scroll
         let keys = Span::styled(format!("{keys:column$}"), theme::KEY);
         Styled::new(meaning, theme::TEXT).hanging(&[keys], width, Wrap::Words)
     });
-    let title =
-        Styled::new("Keys", theme::STRONG).and("  for when this is closed (Esc)", theme::DIM);
+    let title = Styled::new("Keys", theme::STRONG).and("  Esc closes this", theme::DIM);
     panel.draw(buffer, &title, &window);
 }

@@ -15,7 +15,7 @@ pub use step::{Kind, Proposed, Section, Step};
 
 use std::time::{Duration, Instant};
 
-use crate::bus::{Delta, Ending, Event, ModelInfo, Proposal};
+use crate::bus::{Decider, Delta, Ending, Event, ModelInfo, Proposal};
 use crate::plain;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -185,6 +185,19 @@ impl Transcript {
                 if let Some(proposed) = latest.filter(|proposed| proposed.succeeded.is_none()) {
                     let (tone, note) = outcome(proposed, *ok, text);
                     chat.note(tone, &note);
+                    let flaw = proposed.landed.iter().flat_map(|(_, flaw)| flaw);
+                    flaw.for_each(|flaw| chat.note(Tone::Warning, flaw));
+                    // In a dry run no review stops to show it, and the diff pane may be out of sight.
+                    if let Proposal::Change(change) = &proposed.proposal
+                        && proposed.decision.iter().any(|it| it.by == Decider::DryRun)
+                    {
+                        let hunks: String =
+                            change.files.iter().flat_map(|file| file.hunk_texts()).collect();
+                        chat.say(&format!(
+                            "~~~~~~~~diff\n{}\n~~~~~~~~",
+                            plain::clip(hunks.trim_end(), 4000)
+                        ));
+                    }
                 }
             }
             Event::End { ending, message } => match ending {
@@ -200,7 +213,8 @@ impl Transcript {
 
 /// One line for the chat on what became of a proposal.
 fn outcome(proposed: &Proposed, ok: bool, observation: &str) -> (Tone, String) {
-    let what = proposed.landed.clone().unwrap_or_else(|| proposed.proposal.summary());
+    let what =
+        proposed.landed.as_ref().map_or_else(|| proposed.proposal.summary(), |it| it.0.clone());
     let is_plain = proposed.decision.iter().all(|decision| decision.choices.is_empty());
     let (tone, mut note) = match (proposed.is_let_through(), ok) {
         (true, true) if is_plain => (Tone::Good, what),

@@ -130,7 +130,7 @@ impl Sheet {
             if index >= files.start {
                 let top = self.rows.len();
                 self.rows.extend((listed > 1).then(|| SheetRow::File(file.summary())));
-                self.rows.extend(file.remarks().into_iter().map(SheetRow::Warning));
+                let mut remarks = file.remarks();
                 let mut open = |sheet: &mut Self, hunk: usize, nature: Option<&str>| {
                     let part = first_part + hunk;
                     sheet.parts.push((part, if hunk == 0 { top } else { sheet.rows.len() }));
@@ -140,7 +140,9 @@ impl Sheet {
                         label,
                         choice: choice(part),
                     }));
-                    sheet.rows.extend(nature.map(|nature| SheetRow::Warning(nature.into())));
+                    sheet.rows.extend(
+                        remarks.drain(..).chain(nature.map(String::from)).map(SheetRow::Warning),
+                    );
                 };
                 self.add_file(file, view, &mut open);
             }
@@ -152,10 +154,22 @@ impl Sheet {
         }
     }
 
-    /// The part that `row` belongs to.
-    pub fn part_at(&self, row: usize) -> Option<usize> {
-        let index = self.parts.partition_point(|&(_, start)| start <= row).checked_sub(1)?;
-        Some(self.parts[index].0)
+    /// The parts that have a changed line, or else their heading, among `rows`.
+    pub fn parts_in(&self, rows: Range<usize>) -> Vec<usize> {
+        let is_changed = |cell: &Cell| cell.sign != Sign::Same;
+        let tells = |&row: &usize| match &self.rows[row] {
+            SheetRow::Code(cell) => is_changed(cell),
+            SheetRow::Pair(cells) => cells.iter().flatten().any(is_changed),
+            other => matches!(other, SheetRow::Part { .. }),
+        };
+        let part = |row| {
+            Some(
+                self.parts
+                    [self.parts.partition_point(|&(_, start)| start <= row).checked_sub(1)?]
+                .0,
+            )
+        };
+        rows.filter(tells).filter_map(part).collect()
     }
 
     pub fn rows_of(&self, part: usize) -> Option<Range<usize>> {
@@ -183,6 +197,7 @@ impl Sheet {
             [&before, &after].map(|text| Code::new(file.path.as_str(), Lines::of(&text.lossy()))),
         );
         self.last_line = self.last_line.max(sides.lines[0].len()).max(sides.lines[1].len());
+        let is_link = file.versions().all(|version| version.is_link());
         let natures = file.natures();
         let is_changed =
             |row: &DiffRow| matches!(row, DiffRow::Removed { .. } | DiffRow::Added { .. });
@@ -206,11 +221,11 @@ impl Sheet {
                     }
                 }
             }
-            self.add_edit(&sides, [&removed, &added], view);
+            self.add_edit(&sides, [&removed, &added], view, !is_link);
         }
     }
 
-    fn add_edit(&mut self, sides: &Sides, numbers: [&[usize]; 2], view: View) {
+    fn add_edit(&mut self, sides: &Sides, numbers: [&[usize]; 2], view: View, has_endings: bool) {
         let partners = sides.partners(numbers);
         let cells = |side: usize| {
             let mut cells = Vec::new();
@@ -234,7 +249,7 @@ impl Sheet {
                     )
                 }));
                 let own = ending(sides.lines[side][line]);
-                if let Some(last) = cells.last_mut() {
+                if let Some(last) = cells.last_mut().filter(|_| has_endings) {
                     let other = pair.map(|other| ending(sides.lines[1 - side][other]));
                     last.ending = Some(own).filter(|&own| {
                         own == NO_ENDING || other.is_some_and(|it| it != own && it != NO_ENDING)

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::bus::{Action, Cause, Change, Decision, Delta, Ending, Event, Proposal, Reply, Usage};
 use crate::plain;
+use crate::syntax::Syntax;
 use crate::ui::text::Lines;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,8 +59,8 @@ pub struct Proposed {
     pub succeeded: Option<bool>,
     /// What the user saved meanwhile, if that kept it from being written.
     pub conflict: Option<Change>,
-    /// A summary of what was written of it.
-    pub landed: Option<String>,
+    /// A summary of what was written of it, and any syntax error in that.
+    pub landed: Option<(String, Option<String>)>,
     /// What programs then changed, each with its description.
     pub effects: Vec<(String, Change)>,
 }
@@ -87,19 +88,21 @@ impl Step {
         }
     }
 
-    /// What the model last said it was doing.
+    /// What the model said that it was doing.
     pub fn thought(&self) -> Option<String> {
-        let lines = &self.sections.iter().rfind(|section| section.kind == Kind::Thought)?.lines;
-        // A long train of thought comes to its point at the end.
-        let start = (0..lines.len())
-            .rfind(|&index| lines.get(index).text.trim().is_empty())
-            .map_or(0, |gap| gap + 1);
-        Some(
-            Vec::from_iter(
-                (start..lines.len()).take(8).map(|index| lines.get(index).text.as_str()),
-            )
-            .join(" "),
-        )
+        let mut words = Vec::new();
+        for Section { lines, .. } in
+            self.sections.iter().filter(|section| section.kind == Kind::Thought)
+        {
+            // A long train of thought comes to its point at the end.
+            let gap = (0..lines.len()).rfind(|&index| lines.get(index).text.trim().is_empty());
+            words.extend(
+                (gap.map_or(0, |gap| gap + 1)..lines.len())
+                    .take(8)
+                    .map(|index| lines.get(index).text.as_str()),
+            );
+        }
+        (!words.is_empty()).then(|| words.join(" "))
     }
 
     pub(super) fn apply(&mut self, event: Event) {
@@ -155,7 +158,14 @@ impl Step {
             }
             Event::Changed { by: Cause::Edit, change, .. } => {
                 if let Some(proposed) = self.proposals.last_mut() {
-                    proposed.landed = Some(change.summary());
+                    let broken = change
+                        .files
+                        .iter()
+                        .find(|file| matches!(file.syntax, Some(Syntax::NewError(_))));
+                    let flaw = broken.and_then(|file| {
+                        Some(format!("{}: {}", file.path, file.syntax?.describe()))
+                    });
+                    proposed.landed = Some((change.summary(), flaw));
                 }
             }
             Event::Changed { ref change, .. } => {

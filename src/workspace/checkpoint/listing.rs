@@ -23,7 +23,7 @@ pub enum Gap {
 pub enum Holds {
     /// A file's bytes, a link's target or a folder's listing.
     Content(Hash),
-    /// With a number that changes when the file does.
+    /// With its [`super::survey::identity`].
     Gap(Gap, u64),
 }
 

@@ -36,6 +36,12 @@ pub struct Limits {
     pub tree: u64,
 }
 
+impl Default for Limits {
+    fn default() -> Self {
+        Self { file: 32 << 20, tree: 2 << 30 }
+    }
+}
+
 pub struct Checkpoint {
     /// `None` if the project is over the limits.
     pub root: Option<Hash>,

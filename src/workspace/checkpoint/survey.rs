@@ -118,7 +118,7 @@ impl Survey<'_> {
         let mut hasher = DefaultHasher::new();
         (path.as_os_str(), metadata.ino(), size, metadata.mtime(), metadata.mtime_nsec(), changed)
             .hash(&mut hasher);
-        let stamp = if metadata.is_dir() { 0 } else { hasher.finish() };
+        let stamp = hasher.finish();
         let gap = match version::kind(metadata.mode()) {
             _ if path.as_os_str().as_encoded_bytes().ends_with(b"/.git") => Gap::Git,
             FOLDER if path == self.checkpoints.own => Gap::Own,
@@ -137,8 +137,16 @@ impl Survey<'_> {
             }
             _ => Gap::Unreadable,
         };
-        Seen::Gap(gap, stamp)
+        Seen::Gap(gap, identity(metadata))
     }
+}
+
+/// Stays the same when a file or folder is moved, and not when a file is written.
+pub fn identity(metadata: &fs::Metadata) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    let content = (!metadata.is_dir()).then(|| (metadata.len(), metadata.modified().ok()));
+    (metadata.ino(), metadata.created().ok(), content).hash(&mut hasher);
+    hasher.finish()
 }
 
 impl Rules<'_> {

@@ -99,6 +99,14 @@ pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<
         None if !thought.is_empty() => say("Why ", thought, theme::THOUGHT, height / 7),
         None => {}
     }
+    if review.guarded {
+        say(
+            "! ",
+            "This writes to .git or to settings, which can make programs run. So it always asks.",
+            theme::INLINE_CODE,
+            2,
+        );
+    }
     if let Some((file, error @ Syntax::NewError(_))) =
         review.file().and_then(|file| Some((file, file.syntax?)))
     {

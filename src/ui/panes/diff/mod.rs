@@ -8,7 +8,7 @@ use ratatui::layout::{Position, Rect};
 use ratatui::text::Span;
 
 use super::{Canvas, Panel, draw_rows};
-use crate::bus::{CONTEXT, Cause, Verdict};
+use crate::bus::{CONTEXT, Cause, Change, Proposal, Verdict};
 use crate::ui::review::{Entry, Purpose, Review};
 use crate::ui::text::{Motion, Row, Scroll, Styled, Window, Wrap};
 use crate::ui::theme;
@@ -37,8 +37,8 @@ pub struct DiffPane {
     source: Source,
     sheet: Sheet,
     scroll: Scroll,
-    /// The part of the review that was last brought into view.
-    shown_part: Option<usize>,
+    /// The part of the review that was last brought into view, and whether text was being typed.
+    shown_part: Option<(usize, bool)>,
 }
 
 /// The keys of a review: those that decide, and the others.
@@ -146,12 +146,24 @@ impl DiffPane {
 
     fn add(&mut self, proposed: &Proposed, is_one_of_several: bool) {
         let (sheet, view) = (&mut self.sheet, self.view);
-        if let Some(saved) = &proposed.conflict {
-            sheet.rows.push(SheetRow::Warning(
-                "Conflict, so nothing was written. You saved this meanwhile:".into(),
-            ));
-            sheet.add_change(saved, 0..PAGE, view, &|_| None);
-            sheet.rows.push(SheetRow::Warning("It touches what was proposed:".into()));
+        if let Some((saved, Proposal::Change(change))) =
+            proposed.conflict.as_ref().zip(Some(&proposed.proposal))
+        {
+            for file in saved.files.iter().take(PAGE) {
+                let words = format!(
+                    "Conflict, so nothing was written. You saved this meanwhile in {}:",
+                    file.path
+                );
+                let theirs =
+                    change.files.iter().filter(|it| it.path == file.path).cloned().collect();
+                for (words, files) in
+                    [(words, vec![file.clone()]), ("It touches what was proposed:".into(), theirs)]
+                {
+                    sheet.rows.push(SheetRow::Warning(words));
+                    sheet.add_change(&Change { files }, 0..1, view, &|_| None);
+                }
+            }
+            return;
         } else if is_one_of_several {
             sheet.rows.push(SheetRow::Heading(format!(
                 "{}  {}",
@@ -186,15 +198,15 @@ impl DiffPane {
         if self.turn_to(Source::Review { revision: review.revision, page }) {
             self.sheet.add(&review.proposal, page * PAGE..(page + 1) * PAGE, self.view, &|_| None);
         }
-        if self.shown_part.replace(review.current) != Some(review.current) {
+        let now = (review.current, review.entry.is_some());
+        if self.shown_part.replace(now) != Some(now) {
             self.sheet
                 .rows_of(review.current)
                 .into_iter()
                 .for_each(|rows| self.scroll.reveal(rows));
         }
         let (inner, (width, height)) = (panel.inner(), panel.size());
-        let most_typed = height.saturating_sub(3)
-            / if review.entry.iter().any(|it| it.purpose == Purpose::Hunk) { 1 } else { 2 };
+        let most_typed = height.saturating_sub(3) * 3 / 5;
         let typed = review
             .entry
             .as_mut()
@@ -208,15 +220,13 @@ impl DiffPane {
         });
 
         // What a key would decide is always in view: scrolled away, it hands over to what is.
-        let visible = sheet
-            .part_at(window.items.start)
-            .zip(sheet.part_at(window.items.end.saturating_sub(1)));
-        if let Some((first, last)) =
-            visible.filter(|(first, last)| first <= last && room > 0 && typed.is_none())
+        let visible = sheet.parts_in(window.items.clone());
+        if let Some((&first, &last)) =
+            visible.first().zip(visible.last()).filter(|_| typed.is_none())
             && !(first..=last).contains(&review.current)
         {
             review.current = review.current.clamp(first, last);
-            (self.shown_part, budget.ran_out) = (Some(review.current), true);
+            (self.shown_part, budget.ran_out) = (Some((review.current, false)), true);
         }
         rows.append(&mut window.rows);
         let name = match review.plan().map(|plan| plan.cause) {
@@ -252,7 +262,7 @@ fn entry_title(entry: &Entry) -> Styled {
         Purpose::Comment => "Why not? The model is told",
         Purpose::Hunk => "These lines as they should read",
         Purpose::Command => "The command to run",
-        Purpose::Prefix => "Allow commands that start with",
+        Purpose::Prefix => "Allow commands that start with (one rule for each part of a chain)",
     };
     entry
         .objection
