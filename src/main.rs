@@ -8,8 +8,11 @@
 mod agent;
 mod bus;
 mod cli;
+mod code;
 mod config;
 mod history;
+mod http;
+mod mcp;
 mod model;
 mod plain;
 mod policy;

@@ -1,5 +1,6 @@
-//! Parses source code, to say whether a change breaks it.
+//! Parses source code, and says whether a change breaks it.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -8,6 +9,17 @@ use ast_grep_core::tree_sitter::LanguageExt;
 use ast_grep_language::SupportLang;
 use serde::{Deserialize, Serialize};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+/// The languages of programs, as opposed to those of data.
+pub const CODE: [SupportLang; 11] = {
+    use SupportLang::*;
+    [Bash, C, Cpp, Go, Java, JavaScript, Python, Ruby, Rust, Tsx, TypeScript]
+};
+
+thread_local! {
+    /// It keeps its buffers from one file to the next.
+    static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
+}
 
 /// Past this there is no verdict.
 const PARSE_TIME: Duration = Duration::from_millis(500);
@@ -33,9 +45,9 @@ impl Syntax {
 }
 
 /// Only the grammars that Cargo.toml builds in may be named here: asking for another panics.
-fn language(path: &str) -> Option<SupportLang> {
+pub fn language(path: &Path) -> Option<SupportLang> {
     use SupportLang::*;
-    Some(match Path::new(path).extension()?.to_str()? {
+    Some(match path.extension()?.to_str()? {
         "sh" | "bash" => Bash,
         "c" => C,
         "h" | "cc" | "cpp" | "cxx" | "hh" | "hpp" => Cpp,
@@ -54,10 +66,34 @@ fn language(path: &str) -> Option<SupportLang> {
     })
 }
 
+pub fn code_language(path: &Path) -> Option<SupportLang> {
+    language(path).filter(|language| CODE.contains(language))
+}
+
+/// Source code that there is no grammar for.
+pub fn is_other_code(path: &Path) -> bool {
+    let others = "cs kt kts swift scala php lua dart ex exs hs ml zig m mm vue svelte pl r jl sql";
+    path.extension().is_some_and(|extension| others.split(' ').any(|it| extension == it))
+}
+
+/// For when somebody is waiting to review.
 pub fn parse(language: SupportLang, source: &str) -> Option<Tree> {
-    let mut parser = Parser::new();
+    PARSER.with_borrow_mut(|parser| parse_within(parser, language, source, PARSE_TIME))
+}
+
+/// For a search, which should miss nothing.
+pub fn parse_patiently(language: SupportLang, source: &str) -> Option<Tree> {
+    PARSER.with_borrow_mut(|parser| parse_within(parser, language, source, 20 * PARSE_TIME))
+}
+
+fn parse_within(
+    parser: &mut Parser,
+    language: SupportLang,
+    source: &str,
+    time: Duration,
+) -> Option<Tree> {
     parser.set_language(&language.get_ts_language()).ok()?;
-    let deadline = Instant::now() + PARSE_TIME;
+    let deadline = Instant::now() + time;
     let mut in_time = |_: &ParseState| match Instant::now() < deadline {
         true => ControlFlow::Continue(()),
         false => ControlFlow::Break(()),
@@ -84,7 +120,7 @@ pub fn walk<'tree>(tree: &'tree Tree, mut visit: impl FnMut(Node<'tree>) -> bool
 
 /// `None` where there is no grammar for `path`.
 pub fn compare(path: &str, before: &str, after: &str) -> Option<Syntax> {
-    let language = language(path)?;
+    let language = language(path.as_ref())?;
     let new = errors(language, after)?;
     if new.is_empty() {
         return Some(Syntax::Ok);

@@ -28,6 +28,12 @@ impl Agent {
     pub(super) async fn ask(&mut self, nth: u32) -> Result<(Vec<Intent>, Finish), Stop> {
         let step = self.journal.conversation().steps.saturating_add(1);
         self.pause(|| format!("step {step}")).await?;
+        self.settle_tools().await?;
+        self.inbox.check()?;
+        self.inbox
+            .messages()
+            .into_iter()
+            .try_for_each(|text| self.journal.record(Event::Message { text }))?;
         self.prepare(nth == 1).await?;
         self.mind_memory().await?;
         self.journal.record(Event::Request { step, nth, limit: self.settings.max_steps })?;
@@ -69,6 +75,7 @@ impl Agent {
         if self.journal.conversation().model.as_ref() != Some(&model) {
             self.journal.record(Event::Model(model))?;
         }
+        self.settle_map(self.protocol().0 != Protocol::Native).await?;
         let unbriefed =
             self.journal.conversation().prompt().filter(|prompt| prompt.briefing.is_none());
         if let Some(prompt) = unbriefed.filter(|_| self.protocol().0 != Protocol::Native) {

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 
 use crate::bus::{
-    Briefing, Decider, Ending, Event, Finish, ModelInfo, Proposal, Seen, ToolCall, Verdict,
+    Briefing, Decider, Ending, Event, Finish, Goal, ModelInfo, Proposal, Seen, ToolCall, Verdict,
 };
 use crate::plain;
 
@@ -33,6 +33,13 @@ pub struct Conversation {
     pub known: HashMap<String, Seen>,
     /// How many undos and the like it has been told of.
     pub restorations: usize,
+    /// `None` until it is settled.
+    pub map: Option<String>,
+    /// The id of the latest job.
+    pub jobs: u32,
+    plan: Vec<Goal>,
+    /// What the user has said in the course of the latest turn.
+    interjections: Vec<String>,
     /// The last turn ended in a failure.
     failed: bool,
 }
@@ -62,6 +69,10 @@ pub struct Step {
     pub exchanges: Vec<Exchange>,
     /// What the model was told of its reply as a whole.
     pub told: Vec<String>,
+    /// What the user said after it.
+    pub messages: Vec<String>,
+    /// The files that really changed.
+    pub changed: Vec<String>,
     /// It was asked for the content of this file.
     pub awaits: Option<String>,
     /// For each file that its calls have changed, the first line, counted from 0, that has moved.
@@ -93,6 +104,10 @@ impl Conversation {
                     prompt.text.push_str(&format!("\n\n({text})"));
                 }
             }
+            Event::Map { text } => self.map = Some(text.clone()),
+            Event::Job { id, .. } => self.jobs = *id,
+            Event::Plan { items } => self.plan.clone_from(items),
+            Event::Message { text } => self.interject(text),
             Event::Seen(seen) => self.learn(seen.clone()),
             Event::Model(model) => self.switch_to(model),
             Event::Request { step, .. } => self.steps = *step,
@@ -158,6 +173,18 @@ impl Conversation {
         self.turn().next()?.awaits.as_deref()
     }
 
+    fn interject(&mut self, text: &str) {
+        self.drop_empty_steps();
+        self.interjections.push(plain::clip(text, OLD_PROMPT_BYTES).into());
+        match self.entries.last_mut() {
+            Some(Entry::Step(step)) => step.messages.push(text.into()),
+            Some(Entry::Prompt(Prompt { text: earlier, .. }) | Entry::Summary(earlier)) => {
+                earlier.extend(["\n\n", text])
+            }
+            None => {}
+        }
+    }
+
     /// Parts of one version of a file add up, as far as they touch.
     fn learn(&mut self, mut seen: Seen) {
         if let Some(Seen { lines, .. }) =
@@ -189,6 +216,7 @@ impl Conversation {
     /// but must not go on failing every request by its size. Sent again as it was, it counts once.
     fn add_prompt(&mut self, text: &str) {
         self.turns = self.turns.saturating_add(1);
+        self.interjections.clear();
         self.drop_empty_steps();
         if let Some(Entry::Prompt(last)) = self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
             && last.text != text
@@ -206,7 +234,9 @@ impl Conversation {
 
     /// Signatures mean nothing to another model, and are bound to the instructions and tools.
     fn switch_to(&mut self, model: &ModelInfo) {
-        let identity = |it: &ModelInfo| (it.provider.clone(), it.name.clone(), it.protocol.clone());
+        let identity = |it: &ModelInfo| {
+            (it.provider.clone(), it.name.clone(), it.protocol.clone(), it.mcp_tools.clone())
+        };
         if self.model.as_ref().map(identity) != Some(identity(model)) {
             for entry in &mut self.entries {
                 if let Entry::Step(step) = entry {
@@ -255,7 +285,14 @@ impl Conversation {
                 step.displaced = true;
             }
         }
-        self.entries.push(Entry::Summary(text.into()));
+        // These are too important to be left to the notes.
+        let mut text = text.to_owned();
+        text.extend(
+            self.interjections.iter().map(|said| format!("\n\nThe user has added: {said}")),
+        );
+        text.extend((!self.plan.is_empty()).then_some("\n\nYour plan:"));
+        text.extend(self.plan.iter().map(|goal| format!("\n{}", goal.describe())));
+        self.entries.push(Entry::Summary(text));
         self.entries.append(&mut later);
     }
 }
@@ -306,6 +343,7 @@ impl Step {
                 last.decision = Some((decision.verdict, decision.by))
             }
             (Event::Changed { change, .. }, _) => {
+                self.changed.extend(change.listed().map(|(_, file)| file.path.to_string()));
                 for file in &change.files {
                     if let Some(edit) = file.edits().find(|edit| edit.old.len() != edit.new.len()) {
                         let first = self.moved.entry(file.path.to_string()).or_insert(usize::MAX);
@@ -331,15 +369,16 @@ impl Step {
     /// Whether anything was masked.
     fn mask(&mut self, keep: usize, outputs: &mut HashMap<String, String>) -> bool {
         let mut edited = false;
-        for (index, exchange) in
-            (1..).zip(&mut self.exchanges).filter(|(_, it)| it.result.len() > keep + MASKED_BYTES)
-        {
+        let is_long = |it: &Exchange| {
+            it.result.len() > keep + MASKED_BYTES && (keep > 0 || it.call.name != "ask_user")
+        };
+        for (index, exchange) in (1..).zip(&mut self.exchanges).filter(|(_, it)| is_long(it)) {
             let heading = match keep {
                 0 => plain::clip(exchange.result.lines().next().unwrap_or(""), 100).into_owned(),
                 _ => plain::clip(&exchange.result, keep).into_owned(),
             };
             // Running a command again is no way to read what it said.
-            let way_back = if exchange.decision.is_some() {
+            let way_back = if exchange.decision.is_some() || exchange.call.name == "job" {
                 let path = format!("output:{}.{index}", self.number);
                 outputs.entry(path.clone()).or_insert(std::mem::take(&mut exchange.result));
                 format!("read_file with the path {path} shows it")

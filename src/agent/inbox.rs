@@ -6,6 +6,7 @@ use tokio::sync::mpsc::error::TryRecvError;
 
 use super::Stop;
 use crate::bus::Command;
+use crate::process::Jobs;
 
 pub struct Inbox {
     commands: UnboundedReceiver<Command>,
@@ -13,11 +14,15 @@ pub struct Inbox {
     cancelled: bool,
     /// These may come at any time, and wait here until the agent next rules on something.
     permissions: Vec<Command>,
+    /// These wait for the next step.
+    messages: Vec<String>,
+    /// What is meant for one of these goes there at once.
+    jobs: Jobs,
 }
 
 impl Inbox {
-    pub fn new(commands: UnboundedReceiver<Command>) -> Self {
-        Self { commands, cancelled: false, permissions: Vec::new() }
+    pub fn new(commands: UnboundedReceiver<Command>, jobs: Jobs) -> Self {
+        Self { commands, cancelled: false, permissions: Vec::new(), messages: Vec::new(), jobs }
     }
 
     pub fn permissions(&mut self) -> Vec<Command> {
@@ -26,11 +31,17 @@ impl Inbox {
 
     /// `command`, unless it is one that is kept for later.
     fn sort(&mut self, command: Command) -> Option<Command> {
-        if matches!(command, Command::Approve(_) | Command::Allow { .. }) {
-            self.permissions.push(command);
-            return None;
+        match command {
+            Command::Approve(_) | Command::Allow { .. } => self.permissions.push(command),
+            Command::Say(text) => self.messages.push(text),
+            Command::Job(serial, command) => self.jobs.obey(serial, command),
+            other => return Some(other),
         }
-        Some(command)
+        None
+    }
+
+    pub fn messages(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.messages)
     }
 
     /// `None` once the front end is gone. Anything else is left over from an earlier turn.
@@ -45,6 +56,7 @@ impl Inbox {
 
     pub fn begin_turn(&mut self) {
         self.cancelled = false;
+        self.messages.clear();
     }
 
     /// Fails if the turn has been cancelled by now.

@@ -49,6 +49,10 @@ impl Journal {
 
     /// Records an event that closes something. If the log fails now, the next record reports it.
     pub fn close(&mut self, event: Event) {
+        // A call by hand that was not valid is no session.
+        if !self.announced {
+            return self.send(event);
+        }
         let _ = self.record(event);
     }
 

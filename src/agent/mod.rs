@@ -16,16 +16,20 @@ mod protocol;
 mod reading;
 mod retry;
 mod rewrite;
+mod setup;
 
 use std::sync::Arc;
 
-use crate::bus::{AgentEnd, Command, Delta, Ending, Event, Finish, ModelInfo};
+use crate::bus::{AgentEnd, Command, Delta, Ending, Event, Finish, ModelInfo, Reply};
+use crate::code::Map;
 use crate::config::Settings;
 use crate::history::History;
+use crate::mcp::Servers;
 use crate::model::{Client, Facts, ModelError};
 use crate::policy::Policy;
-use crate::process::Sandbox;
+use crate::process::{Jobs, Sandbox};
 use crate::session::Log;
+use crate::tools::{self, Call, Repairs};
 use crate::workspace::Workspace;
 use context::Counter;
 use guard::{Finding, Guard};
@@ -43,9 +47,16 @@ pub struct Parts {
     pub sandbox: Option<Sandbox>,
     pub workspace: Arc<Workspace>,
     pub history: Arc<History>,
+    pub map: Arc<Map>,
     pub log: Log,
     /// The events of the session that this one goes on from.
     pub events: Vec<Event>,
+}
+
+/// One call, made by the user in place of a model.
+pub struct Errand {
+    pub tool: String,
+    pub arguments: serde_json::Map<String, serde_json::Value>,
 }
 
 pub struct Agent {
@@ -55,6 +66,10 @@ pub struct Agent {
     sandbox: Option<Sandbox>,
     workspace: Arc<Workspace>,
     history: Arc<History>,
+    map: Arc<Map>,
+    jobs: Jobs,
+    servers: Servers,
+    by_hand: bool,
     client: Client,
     /// `None` until the server has said.
     facts: Option<Facts>,
@@ -72,6 +87,8 @@ enum Stop {
     /// The cause, as part of a sentence.
     Guard(String),
     Failed(String),
+    /// With the model's reason.
+    GaveUp(String),
 }
 
 impl From<ModelError> for Stop {
@@ -82,7 +99,13 @@ impl From<ModelError> for Stop {
 
 impl Agent {
     pub fn new(parts: Parts, client: Client, bus: AgentEnd) -> Self {
+        let journal = Journal::new(parts.log, &parts.events, bus.events.clone());
+        let jobs =
+            Jobs::new(parts.settings.data_folder.clone(), journal.conversation().jobs, bus.events);
         Self {
+            map: parts.map,
+            servers: Servers::new(parts.settings.mcp.clone(), parts.workspace.root().into()),
+            by_hand: false,
             settings: parts.settings,
             step_mode: parts.step_mode,
             policy: parts.policy,
@@ -94,13 +117,43 @@ impl Agent {
             refused: Refused::default(),
             found_window: None,
             counter: Counter::default(),
-            journal: Journal::new(parts.log, &parts.events, bus.events),
-            inbox: Inbox::new(bus.commands),
+            journal,
+            inbox: Inbox::new(bus.commands, jobs.clone()),
+            jobs,
         }
     }
 
-    /// Takes prompts until the front end goes away.
-    pub async fn serve(mut self) {
+    /// Runs the `errand`, or else takes prompts until the front end goes away. Says what is left running.
+    pub async fn serve(mut self, errand: Option<Errand>) -> Vec<String> {
+        self.servers.start();
+        match errand {
+            Some(errand) => {
+                let outcome = self.run_errand(errand).await;
+                self.end_turn(outcome, &Guard::default());
+            }
+            None => self.take_prompts().await,
+        }
+        self.jobs.shut_down().await
+    }
+
+    async fn run_errand(&mut self, Errand { tool, arguments }: Errand) -> Result<(), Stop> {
+        self.by_hand = true;
+        let text = format!("by hand: {tool} {}", serde_json::json!(arguments));
+        self.settle_tools().await?;
+        let call = Call::check(&tool, Vec::new(), arguments, &mut Repairs::default())
+            .map_err(|it| Stop::Failed(it.text))?;
+        let step = self.journal.conversation().steps.saturating_add(1);
+        let reply = Reply { finish: Finish::Complete, ..Reply::default() };
+        let opening = [
+            Event::Prompt { text },
+            Event::Request { step, nth: 1, limit: 1 },
+            Event::Reply(reply),
+        ];
+        opening.into_iter().try_for_each(|event| self.journal.record(event))?;
+        self.act(format!("call_{step}_1"), call, 1).await
+    }
+
+    async fn take_prompts(&mut self) {
         let mut introduced = false;
         loop {
             tokio::select! {
@@ -122,10 +175,19 @@ impl Agent {
     async fn turn(&mut self, prompt: String) {
         self.inbox.begin_turn();
         let mut guard = Guard::default();
-        let (ending, message) = match self.work(prompt, &mut guard).await {
+        let outcome = self.work(prompt, &mut guard).await;
+        self.end_turn(outcome, &guard);
+    }
+
+    fn end_turn(&mut self, outcome: Result<(), Stop>, guard: &Guard) {
+        let (ending, message) = match outcome {
             Ok(()) => (Ending::Answered, String::new()),
             Err(Stop::Cancelled) => (Ending::Cancelled, String::new()),
             Err(Stop::Guard(cause)) => (Ending::Stopped, guard.report(&cause)),
+            Err(Stop::GaveUp(reason)) => (
+                Ending::Failed,
+                guard.surrender(&reason, self.journal.conversation().turn().next()),
+            ),
             Err(Stop::Failed(message)) => (Ending::Failed, message),
         };
         self.journal.close(Event::End { ending, message });
@@ -231,6 +293,7 @@ impl Agent {
             window: self.window(),
             protocol: protocol.name().into(),
             reason,
+            mcp_tools: tools::all().filter(|it| it.is_remote).map(|it| it.name.into()).collect(),
         }
     }
 }

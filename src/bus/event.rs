@@ -1,10 +1,11 @@
 //! What happened. The screen, the model's context, `--json` and a past trace are each a fold over
 //! these, and the log stores them as they are serialised here: see docs/sessions.md before a change.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Approve, Cause, Change, Decision, Proposal, Reply, ToolCall};
+use super::{Approve, Cause, Change, Decision, InkedLine, JobView, Proposal, Reply, ToolCall};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -23,6 +24,27 @@ pub enum Event {
     Model(ModelInfo),
     /// What the model is told of the project along with the latest prompt.
     Briefing(Briefing),
+    /// The map of the project that goes with every request. It may be empty.
+    Map {
+        text: String,
+    },
+    /// The model's plan, in place of any before.
+    Plan {
+        items: Vec<Goal>,
+    },
+    /// The model asks this, and the agent waits for [`super::Command::Reply`].
+    Question {
+        text: String,
+    },
+    /// What the user typed while the turn ran. The model gets it with the next request.
+    Message {
+        text: String,
+    },
+    /// The current command goes on running, as this job.
+    Job {
+        id: u32,
+        command: String,
+    },
     /// The results of the steps up to this one are no longer sent, but for their first `keep` bytes.
     Masked {
         through: u32,
@@ -161,6 +183,7 @@ impl Event {
             Self::Summarised { through, text } => {
                 format!("summarised the steps up to {through}:\n{text}")
             }
+            Self::Map { text } if !text.is_empty() => format!("sent a map of the project\n{text}"),
             Self::Restored { text } => format!("told the model: {text}"),
             Self::Mode { approve } => format!("approve {}: {}", approve.name(), approve.meaning()),
             Self::Allowed { prefix, for_good } => {
@@ -182,6 +205,32 @@ impl Event {
             }
             _ => String::new(),
         }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Goal {
+    pub text: String,
+    pub status: Progress,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Progress {
+    Todo,
+    Doing,
+    Done,
+}
+
+impl Goal {
+    /// `[x] write the test`
+    pub fn describe(&self) -> String {
+        let mark = match self.status {
+            Progress::Todo => ' ',
+            Progress::Doing => '>',
+            Progress::Done => 'x',
+        };
+        format!("[{mark}] {}", self.text)
     }
 }
 
@@ -217,7 +266,10 @@ pub enum Delta {
     },
     DraftText(Side, String),
     /// The last lines of the running command's output.
-    Output(String),
+    Output(Vec<InkedLine>),
+    Job(JobView),
+    /// The first request waits for MCP servers to start.
+    Connecting,
     /// The project is being saved ahead of a command.
     Checkpointing,
     /// The model is writing notes on the earlier steps.
@@ -242,6 +294,9 @@ pub struct ModelInfo {
     pub protocol: String,
     /// Why that protocol.
     pub reason: String,
+    /// Those that it is offered besides our own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mcp_tools: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -273,7 +328,8 @@ pub struct Action {
 
 impl Action {
     /// The arguments that best say what a call is about, best first.
-    pub const TARGETS: [&str; 4] = ["command", "query", "path", "glob"];
+    pub const TARGETS: [&str; 8] =
+        ["command", "query", "path", "glob", "name", "action", "question", "reason"];
 
     pub fn target(&self) -> &str {
         let given = |name: &&str| self.args.get(*name)?.as_str();

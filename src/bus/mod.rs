@@ -4,13 +4,15 @@
 //! them is bounded at its source: a reply has a size limit, and command output is sampled.
 
 mod event;
+mod job;
 mod proposal;
 mod reply;
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-pub use event::{Action, Briefing, Delta, Ending, Event, ModelInfo, Seen, Side};
-pub use proposal::{Choice, Decider, Decision, Proposal, Run, Verdict};
+pub use event::{Action, Briefing, Delta, Ending, Event, Goal, ModelInfo, Progress, Seen, Side};
+pub use job::{Colour, Ink, InkedLine, JobCommand, JobState, JobView};
+pub use proposal::{Choice, Decider, Decision, Proposal, Run, Target, Verdict};
 pub use reply::{Finish, Reply, ToolCall, Usage};
 
 pub use crate::config::Approve;
@@ -29,6 +31,12 @@ pub enum Command {
         prefix: crate::shell::Prefix,
         for_good: bool,
     },
+    /// For the model, at its next step. If the turn ends first, it is dropped.
+    Say(String),
+    /// Answers the model's question.
+    Reply(String),
+    /// For the command with this serial.
+    Job(u32, JobCommand),
     /// Goes on from a stop in step mode.
     Continue,
     Cancel,

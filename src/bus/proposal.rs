@@ -19,7 +19,12 @@ pub enum Proposal {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
+    /// A command line, a job's input, or a call's arguments as JSON.
     pub command: String,
+    #[serde(default, skip_serializing_if = "Target::is_shell")]
+    pub to: Target,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
     /// Absolute, and inside the project.
     pub folder: String,
     pub timeout_seconds: u64,
@@ -31,10 +36,53 @@ pub struct Run {
     pub sandboxed: bool,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    #[default]
+    Shell,
+    Job {
+        id: u32,
+        command: String,
+    },
+    /// An MCP server.
+    Server {
+        server: String,
+        tool: String,
+    },
+}
+
+impl Target {
+    pub fn is_shell(&self) -> bool {
+        *self == Self::Shell
+    }
+}
+
 impl Run {
     pub fn setting(&self) -> String {
+        let (folder, seconds) = (&self.folder, self.timeout_seconds);
         let sandbox = if self.sandboxed { ", in the sandbox" } else { "" };
-        format!("in {}, for up to {} s{sandbox}", self.folder, self.timeout_seconds)
+        match &self.to {
+            Target::Shell if self.background => {
+                format!("in {folder}, as a job until it is stopped{sandbox}")
+            }
+            Target::Shell => format!("in {folder}, for up to {seconds} s{sandbox}"),
+            Target::Job { id, command } => {
+                format!("typed into job {id}, `{}`{sandbox}", plain::gist_of_lines(command, 200))
+            }
+            Target::Server { server, tool } => {
+                format!("given to {tool} of the MCP server {server}, for up to {seconds} s")
+            }
+        }
+    }
+
+    /// What goes ahead of its text.
+    pub fn lead(&self) -> String {
+        match &self.to {
+            Target::Shell => "$".into(),
+            Target::Job { id, .. } => format!("job {id} ←"),
+            Target::Server { server, tool } => format!("{server}: {tool}"),
+        }
     }
 }
 
@@ -42,7 +90,15 @@ impl Proposal {
     pub fn summary(&self) -> String {
         match self {
             Self::Change(change) => change.summary(),
-            Self::Command(run) => format!("$ {}", plain::gist_of_lines(&run.command, 120)),
+            Self::Command(run) => format!(
+                "{} {}",
+                run.lead(),
+                if run.to.is_shell() {
+                    plain::gist_of_lines(&run.command, 120)
+                } else {
+                    plain::gist(&run.command, 120)
+                }
+            ),
             Self::Read { path, .. } => format!("read {path}"),
         }
     }

@@ -7,6 +7,7 @@ mod run;
 mod screen;
 mod sessions;
 mod store;
+mod tool;
 mod trace;
 mod trust;
 mod wiring;
@@ -75,6 +76,8 @@ enum Command {
     Sessions(sessions::Sessions),
     /// Print every step of a session
     Trace(trace::Trace),
+    /// Run one tool by hand, and print its observation
+    Tool(tool::Tool),
     /// Take back the file changes of this project's latest turn; --dry-run shows them
     Undo(restore::Restore),
     /// Restore what the last undo took back
@@ -95,6 +98,7 @@ pub fn main() -> ExitCode {
         Some(Command::Run(run)) => run.execute(&flags),
         Some(Command::Sessions(sessions)) => sessions.execute(),
         Some(Command::Trace(trace)) => trace.execute(),
+        Some(Command::Tool(tool)) => tool.execute(&flags),
         Some(Command::Undo(restore)) => restore.execute(Wish::Undo, &flags),
         Some(Command::Redo(restore)) => restore.execute(Wish::Redo, &flags),
         Some(Command::Finish(restore)) => restore.execute(Wish::Finish, &flags),

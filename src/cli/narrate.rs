@@ -1,7 +1,8 @@
 //! Events as lines of plain text, for a run's progress and for a printed trace.
 
 use crate::bus::{
-    Action, CONTEXT, Cause, Change, Choice, DiffRow, Ending, Event, FileChange, Proposal, Reply,
+    Action, CONTEXT, Cause, Change, Choice, DiffRow, Ending, Event, FileChange, Goal, Proposal,
+    Reply,
 };
 use crate::plain;
 use crate::syntax::Syntax;
@@ -29,10 +30,16 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
             model.name, model.provider, model.protocol, model.reason
         ),
         Event::Briefing(briefing) => entry("Context", &briefing.describe()),
-        Event::Masked { .. } | Event::Summarised { .. } | Event::Restored { .. } => {
-            entry("Context", &shorten(&event.describe()))
-        }
+        Event::Masked { .. }
+        | Event::Summarised { .. }
+        | Event::Restored { .. }
+        | Event::Map { .. } => entry("Context", &shorten(&event.describe())),
         Event::Mode { .. } | Event::Allowed { .. } => entry("Setting", &event.describe()),
+        Event::Plan { items } => {
+            entry("Plan", &Vec::from_iter(items.iter().map(Goal::describe)).join("\n"))
+        }
+        Event::Message { text } => labelled("", "you", text),
+        Event::Question { .. } | Event::Job { .. } => String::new(),
         Event::Warning { text } => entry("Warning", text),
         Event::Retry { cause, wait_ms, .. } => {
             entry("Retry", &format!("{cause}. Trying again within {} s.", wait_ms.div_ceil(1000)))
@@ -105,7 +112,9 @@ fn cost(reply: &Reply) -> String {
 fn proposed(proposal: &Proposal) -> String {
     match proposal {
         Proposal::Change(change) => unified(change),
-        Proposal::Command(run) => format!("$ {}\n{}\n{}", run.command, run.setting(), run.coverage),
+        Proposal::Command(run) => {
+            format!("{} {}\n{}\n{}", run.lead(), run.command, run.setting(), run.coverage)
+        }
         Proposal::Read { path, is } => format!("read {path}, which is {is}"),
     }
 }
@@ -117,6 +126,7 @@ pub fn unified(change: &Change) -> String {
 fn unified_file(file: &FileChange) -> String {
     let notes = file.remarks().into_iter().chain(file.syntax.map(Syntax::describe));
     let mut diff = notes.fold(file.summary(), |heading, note| format!("{heading}, {note}")) + "\n";
+    diff.extend(file.impact.iter().map(|line| format!("! {line}\n")));
     let Some((before, after)) = file.texts() else {
         return diff;
     };

@@ -7,7 +7,9 @@ use clap::Args;
 
 use super::narrate::{Detail, narrate};
 use super::{Flags, NOT_FINISHED, print, wiring};
+use crate::agent::{Errand, Parts};
 use crate::bus::{self, Command, Ending, Event, FrontEnd};
+use crate::config::Endpoint;
 use crate::signal::Termination;
 
 #[derive(Args)]
@@ -43,57 +45,76 @@ impl Run {
                 parts.settings.config_file.display()
             )
         })?;
-        let runtime = wiring::runtime()?;
-        let termination = runtime.block_on(async { Termination::listen() })?;
-        let (front_end, agent_end) = bus::connect();
-        front_end.commands.send(Command::Prompt(self.task.clone()))?;
-        let agent = wiring::start(parts, endpoint, agent_end)?;
-        let status = runtime.block_on(self.follow(front_end, termination));
-        let _ = agent.join();
-        Ok(status)
-    }
-
-    async fn follow(&self, mut bus: FrontEnd, mut termination: Termination) -> u8 {
-        let mut cut_short = None;
-        loop {
-            let event = tokio::select! {
-                event = bus.events.recv() => event,
-                status = termination.status() => {
-                    cut_short = Some(status);
-                    let _ = bus.commands.send(Command::Cancel);
-                    continue;
-                }
-            };
-            let Some(event) = event else {
-                return NOT_FINISHED;
-            };
-            if let Err(error) = self.report(&event)
-                && cut_short.is_none()
-            {
-                cut_short = Some(print::status(Err(error)).max(NOT_FINISHED));
-                let _ = bus.commands.send(Command::Cancel);
-            }
-            if let Event::End { ending, .. } = event {
-                return cut_short.unwrap_or(if ending == Ending::Answered {
-                    0
-                } else {
-                    NOT_FINISHED
-                });
-            }
-        }
+        follow(parts, endpoint, Work::Task(self.task.clone()), |event| self.report(event))
     }
 
     fn report(&self, event: &Event) -> io::Result<()> {
         match event {
-            Event::Live(_) => return Ok(()),
-            Event::End { message, .. } if !message.is_empty() => {
-                print::note(&format!("stepglass: {message}\n"));
-            }
-            _ if self.json => {}
+            _ if self.json => return print::json(event),
             Event::Answer { text } => print::out(&format!("{text}\n"))?,
-            Event::Prompt { .. } => {}
+            Event::Prompt { .. } | Event::End { ending: Ending::Stopped | Ending::Failed, .. } => {}
             _ => print::note(&narrate(event, Detail::Brief)),
         }
-        if self.json { print::json(event) } else { Ok(()) }
+        Ok(())
+    }
+}
+
+pub enum Work {
+    Task(String),
+    Errand(Errand),
+}
+
+/// Does `work` with nobody at the keyboard, shows `report` each event that is logged, and gives the exit status.
+pub fn follow(
+    parts: Parts,
+    endpoint: Endpoint,
+    work: Work,
+    report: impl FnMut(&Event) -> io::Result<()>,
+) -> anyhow::Result<u8> {
+    let runtime = wiring::runtime()?;
+    let termination = runtime.block_on(async { Termination::listen() })?;
+    let (front_end, agent_end) = bus::connect();
+    let errand = match work {
+        Work::Task(task) => front_end.commands.send(Command::Prompt(task)).map(|()| None)?,
+        Work::Errand(errand) => Some(errand),
+    };
+    let agent = wiring::start(parts, endpoint, agent_end, errand)?;
+    let status = runtime.block_on(until_the_end(front_end, termination, report));
+    let _ = agent.join();
+    Ok(status)
+}
+
+async fn until_the_end(
+    mut bus: FrontEnd,
+    mut termination: Termination,
+    mut report: impl FnMut(&Event) -> io::Result<()>,
+) -> u8 {
+    let mut cut_short = None;
+    loop {
+        let event = tokio::select! {
+            event = bus.events.recv() => event,
+            status = termination.status() => {
+                cut_short = Some(status);
+                let _ = bus.commands.send(Command::Cancel);
+                continue;
+            }
+        };
+        let event = match event {
+            None => return NOT_FINISHED,
+            Some(Event::Live(_)) => continue,
+            Some(event) => event,
+        };
+        if let Err(error) = report(&event)
+            && cut_short.is_none()
+        {
+            cut_short = Some(print::status(Err(error)).max(NOT_FINISHED));
+            let _ = bus.commands.send(Command::Cancel);
+        }
+        if let Event::End { ending, message } = event {
+            if !message.is_empty() {
+                print::note(&format!("stepglass: {message}\n"));
+            }
+            return cut_short.unwrap_or(if ending == Ending::Answered { 0 } else { NOT_FINISHED });
+        }
     }
 }

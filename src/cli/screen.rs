@@ -60,11 +60,12 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     // With no model the agent's end stays open and silent.
     let mut agent = None;
     if let Some(endpoint) = settings.endpoint.clone() {
-        agent = Some(wiring::start(parts, endpoint, agent_end)?);
+        agent = Some(wiring::start(parts, endpoint, agent_end, None)?);
     }
     let outcome = runtime.block_on(ui::run(launch, front_end, librarian));
     runtime.shutdown_background();
-    agent.map(|thread| thread.join());
+    let left_running = agent.and_then(|thread| thread.join().ok()).unwrap_or_default();
+    left_running.iter().for_each(|line| print::note(&format!("{line}\n")));
     let (status, session) = outcome?;
     if let Some(id) = session {
         print::note(&format!("Session saved. To go on with it: stepglass --resume {id}\n"));

@@ -9,7 +9,7 @@ use anyhow::Context;
 use tokio::runtime::{Builder, Runtime};
 
 use super::Flags;
-use crate::agent::{Agent, Parts};
+use crate::agent::{Agent, Errand, Parts};
 use crate::bus::AgentEnd;
 use crate::config::{Approve, Endpoint, Folders, PROJECT_FILE, ProjectFile, Settings};
 use crate::history::{self, History};
@@ -87,6 +87,12 @@ impl Project {
             attended,
             has_reviewer: settings.reviewer.is_some(),
             allowed: settings.commands.allow.clone(),
+            allowed_tools: settings
+                .mcp
+                .iter()
+                .flat_map(|(name, it)| it.allow.iter().map(|tool| (name.clone(), tool.clone())))
+                .collect(),
+            wants_sandbox,
             lacks_sandbox,
             guarded: guarded(&workspace, &folders, settings.reviewer.as_deref()),
         };
@@ -97,6 +103,7 @@ impl Project {
             sandbox,
             workspace,
             history,
+            map: Arc::default(),
             log,
             events,
         })
@@ -145,24 +152,36 @@ fn guarded(workspace: &Workspace, folders: &Folders, reviewer: Option<&str>) -> 
 }
 
 /// The thread ends when the front end is dropped. Join it before exiting: it may have a command
-/// to stop, and a last event to log.
-pub fn start(parts: Parts, endpoint: Endpoint, bus: AgentEnd) -> anyhow::Result<JoinHandle<()>> {
+/// to stop, and a last event to log. It says what is left running.
+pub fn start(
+    parts: Parts,
+    endpoint: Endpoint,
+    bus: AgentEnd,
+    errand: Option<Errand>,
+) -> anyhow::Result<JoinHandle<Vec<String>>> {
     let runtime = runtime()?;
     let Policy { attended, has_reviewer, approve, allowed, dry_run, .. } = &parts.policy;
     let may_run = !dry_run
         && (*attended || *has_reviewer || *approve != Approve::None || !allowed.is_empty());
     let serve = move || {
-        let history = Arc::clone(&parts.history);
-        std::thread::scope(|scope| {
+        let (history, map, workspace) =
+            (Arc::clone(&parts.history), Arc::clone(&parts.map), Arc::clone(&parts.workspace));
+        let wants_map = errand.is_none() && parts.events.is_empty();
+        let left_running = std::thread::scope(|scope| {
             // The first checkpoint reads every file. If it fails, the next one says why.
             let first = || drop(history.checkpoints().take());
             let _ = may_run.then(|| std::thread::Builder::new().spawn_scoped(scope, first));
+            let _ = wants_map
+                .then(|| std::thread::Builder::new().spawn_scoped(scope, || map.build(&workspace)));
             let client = Client::new(endpoint, &parts.settings);
-            runtime.block_on(Agent::new(parts, client, bus).serve());
+            let left_running = runtime.block_on(Agent::new(parts, client, bus).serve(errand));
             history.abandon_checkpoints();
+            map.abandon();
+            left_running
         });
         // A cancelled search or name lookup may still be winding down.
         runtime.shutdown_background();
+        left_running
     };
     let thread = std::thread::Builder::new().name("agent".into()).spawn(serve);
     thread.context("cannot start")

@@ -1,8 +1,6 @@
 //! Which server, which model and which key. These are resolved together, so that one provider's
 //! key never goes to an address that was set for another.
 
-use std::net::IpAddr;
-
 use reqwest::Url;
 
 use super::{Layer, Provider, address};
@@ -44,8 +42,19 @@ fn habits(provider: Provider) -> Habits {
 impl Endpoint {
     /// The server is on this machine.
     pub fn is_local(&self) -> bool {
-        let host = self.base.host_str().unwrap_or("").trim_matches(['[', ']']);
-        host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+        crate::http::is_local(&self.base)
+    }
+
+    /// For an agent that will ask no model.
+    pub fn unused() -> anyhow::Result<Self> {
+        let base = Url::parse("http://unused.invalid")?;
+        Ok(Self {
+            provider: Provider::Ollama,
+            base,
+            model: String::new(),
+            key: None,
+            key_variable: "API_KEY",
+        })
     }
 
     pub(super) fn resolve(

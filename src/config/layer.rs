@@ -1,5 +1,6 @@
 //! What one source of settings says. Flags and the file share this type, so they share their names.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io;
 use std::num::{NonZeroU32, NonZeroU64};
@@ -9,6 +10,7 @@ use anyhow::{Context, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
+use super::McpServer;
 use crate::shell::Prefix;
 
 const LARGEST_FILE: u64 = 1 << 20;
@@ -67,6 +69,9 @@ pub struct Layer {
 
     #[arg(skip)]
     pub review: Review,
+
+    #[arg(skip)]
+    pub mcp: BTreeMap<String, McpServer>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
@@ -248,6 +253,7 @@ impl Layer {
                 largest_tree: self.checkpoints.largest_tree.or(weaker.checkpoints.largest_tree),
             },
             review: weaker.review,
+            mcp: weaker.mcp.into_iter().chain(self.mcp).collect(),
         }
     }
 

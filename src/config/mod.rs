@@ -4,8 +4,11 @@ mod address;
 mod edit;
 mod endpoint;
 mod layer;
+mod mcp;
 mod project;
 
+use std::collections::BTreeMap;
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -15,6 +18,7 @@ pub use address::OLLAMA_PORT;
 pub use edit::allow;
 pub use endpoint::{Endpoint, KEY_VARIABLES};
 pub use layer::{AfterWrite, Approve, Commands, Layer, ProtocolChoice, Provider};
+pub use mcp::{McpServer, Transport};
 pub use project::{PROJECT_FILE, ProjectFile};
 
 use crate::workspace::Limits;
@@ -42,7 +46,9 @@ pub struct Settings {
     pub checkpoints: Limits,
     pub reviewer: Option<String>,
     pub reviewer_timeout: Duration,
+    pub mcp: BTreeMap<String, McpServer>,
     pub config_file: PathBuf,
+    pub data_folder: PathBuf,
     /// What the user is to be told of settings that do not count.
     pub notices: Vec<String>,
 }
@@ -65,6 +71,10 @@ impl Folders {
     }
 }
 
+fn wait(seconds: Option<NonZeroU64>, default: u64) -> Duration {
+    Duration::from_secs(seconds.map_or(default, u64::from).min(LONGEST_WAIT_SECONDS))
+}
+
 impl Settings {
     pub fn load(
         flags: &Layer,
@@ -76,9 +86,6 @@ impl Settings {
         let file = project.over(Layer::read(&config_file)?);
         let bytes = |mebibytes: Option<u64>, default| {
             mebibytes.map_or(default, |it| it.saturating_mul(1 << 20))
-        };
-        let wait = |seconds: Option<std::num::NonZeroU64>, default| {
-            Duration::from_secs(seconds.map_or(default, u64::from).min(LONGEST_WAIT_SECONDS))
         };
         Ok(Self {
             endpoint: Endpoint::resolve(flags, &|name| std::env::var(name).ok(), &file)?,
@@ -103,7 +110,9 @@ impl Settings {
             },
             reviewer: file.review.command.filter(|command| !command.trim().is_empty()),
             reviewer_timeout: wait(file.review.timeout, 3600),
+            mcp: file.mcp,
             config_file,
+            data_folder: folders.data.clone(),
             notices,
         })
     }

@@ -60,6 +60,7 @@ impl ProjectFile {
             after_write,
             checkpoints,
             review: _,
+            mcp,
             model,
             protocol,
             context,
@@ -77,6 +78,7 @@ impl ProjectFile {
             ("approve", approve.is_some()),
             ("[commands]", commands != Default::default()),
             ("[[after_write]]", !after_write.is_empty()),
+            ("[mcp]", !mcp.is_empty()),
             ("[checkpoints]", checkpoints != Default::default()),
         ];
         let withheld: Vec<_> =

@@ -14,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 pub use ledger::{Cause, Origin};
 pub use plan::{Plan, Wish};
 pub use prune::Pruning;
+pub use watch::Watch;
 
 use crate::workspace::{
     Change, Checkpoints, FileChange, FileError, Limits, Store, Version, Workspace, WriteError,

@@ -15,7 +15,6 @@ use crate::bus::{Finish, Reply};
 use crate::config::{Endpoint, OLLAMA_PORT, Provider, Settings};
 use crate::plain;
 
-const CONNECT_TIME: Duration = Duration::from_secs(10);
 const INQUIRY_TIME: Duration = Duration::from_secs(5);
 const REPLY_LIMIT: usize = 8 << 20;
 /// For a body that is not streamed: an error, or the answer to an inquiry.
@@ -32,25 +31,7 @@ pub struct Client {
 
 impl Client {
     pub fn new(endpoint: Endpoint, settings: &Settings) -> Self {
-        // It fails only if one is installed already.
-        #[allow(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but it builds anywhere"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("stepglass/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIME)
-            // A redirect leads to an address that the user did not choose.
-            .redirect(reqwest::redirect::Policy::none());
-        if endpoint.is_local() {
-            builder = builder.no_proxy();
-        }
-        if endpoint.base.scheme() == "http" {
-            // Loading the system's certificates is slow, and fails where there are none.
-            builder = builder.tls_certs_only([]);
-        }
-        let http = builder.build().map_err(|error| root_cause(&error));
+        let http = crate::http::client(&endpoint.base).map_err(|error| root_cause(&error));
         Self {
             api: super::api(endpoint.provider),
             http,

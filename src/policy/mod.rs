@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::bus::{Decider, FileChange, Proposal};
+use crate::bus::{Decider, FileChange, Proposal, Run, Target};
 use crate::config::{Approve, PROJECT_FILE};
 use crate::shell::{self, Prefix};
 
@@ -14,7 +14,11 @@ pub struct Policy {
     /// The user's config names a command that decides when nobody is.
     pub has_reviewer: bool,
     pub allowed: Vec<Prefix>,
-    /// Unasked commands are to be confined, and this system cannot do that.
+    /// Each an MCP server and one of its tools.
+    pub allowed_tools: Vec<(String, String)>,
+    /// Unasked commands are to be confined.
+    pub wants_sandbox: bool,
+    /// And this system cannot do that.
     pub lacks_sandbox: bool,
     /// stepglass's own settings and sessions, and where git keeps its own, relative to the project.
     pub guarded: Vec<PathBuf>,
@@ -33,11 +37,7 @@ impl Policy {
         let unasked = match proposal {
             _ if self.is_guarded(proposal) => None,
             Proposal::Change(_) => (self.approve != Approve::None).then_some(Decider::Approve),
-            Proposal::Command(_) if self.lacks_sandbox => None,
-            Proposal::Command(_) if self.approve == Approve::All => Some(Decider::Approve),
-            Proposal::Command(run) => {
-                shell::is_allowed(&run.command, &self.allowed).then_some(Decider::Rule)
-            }
+            Proposal::Command(run) => self.lets_run(run),
             Proposal::Read { .. } => None,
         };
         match unasked {
@@ -52,6 +52,19 @@ impl Policy {
     }
 
     /// A git hook or a changed setting turns an edit into a command, so these always ask.
+    fn lets_run(&self, run: &Run) -> Option<Decider> {
+        let (is_allowed, is_confined) = match &run.to {
+            Target::Shell if self.lacks_sandbox => return None,
+            Target::Shell => (shell::is_allowed(&run.command, &self.allowed), true),
+            Target::Job { .. } => (false, run.sandboxed),
+            Target::Server { server, tool } => {
+                (self.allowed_tools.contains(&(server.clone(), tool.clone())), false)
+            }
+        };
+        let by_mode = self.approve == Approve::All && (is_confined || !self.wants_sandbox);
+        by_mode.then_some(Decider::Approve).or(is_allowed.then_some(Decider::Rule))
+    }
+
     pub fn is_guarded(&self, proposal: &Proposal) -> bool {
         matches!(proposal, Proposal::Change(change) if change.files.iter().any(|file| self.guards(file)))
     }
@@ -68,7 +81,6 @@ impl Policy {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bus::Run;
 
     #[test]
     fn with_no_sandbox_to_be_had_no_command_runs_unasked() {
@@ -79,6 +91,8 @@ mod tests {
             attended: true,
             has_reviewer: false,
             allowed: vec!["ls".to_owned().try_into().unwrap()],
+            allowed_tools: Vec::new(),
+            wants_sandbox: true,
             lacks_sandbox: false,
             guarded: Vec::new(),
         };

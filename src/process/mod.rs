@@ -1,35 +1,43 @@
-//! Runs approved commands. Nothing else in stepglass starts a program.
+//! Starts programs. Nothing else in stepglass does.
 //!
-//! A command gets a session of its own: it cannot reach the user's terminal, and everything that it
-//! starts can be ended together.
+//! Each gets a session of its own: it cannot reach the user's terminal, and everything that it starts
+//! can be ended together.
 
 mod editor;
+mod family;
+mod job;
+mod jobs;
 mod output;
+mod piped;
+mod pty;
 mod sandbox;
+mod spool;
 
-use std::io::{self, Seek, Write};
+use std::ffi::OsStr;
+use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::time::Duration;
 
-use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
-use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe;
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::process::Command;
 
 pub use editor::{edit, editor};
+pub use job::{Job, State};
+pub use jobs::Jobs;
 pub use output::Output;
+pub use piped::{Service, run};
 pub use sandbox::Sandbox;
+pub use spool::Spool;
 
 use crate::config::KEY_VARIABLES;
 
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
-/// How long the pipe may stay open once the shell is gone. A `| tee` needs a moment to flush; a
-/// server left in the background would hold it for ever.
+/// How long output may still come once the shell is gone. A `| tee` needs a moment to flush; a
+/// server left in the background would hold the pipe for ever.
 const DRAIN_TIME: Duration = Duration::from_millis(200);
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {
     Code(i32),
     Signal(i32),
@@ -51,10 +59,47 @@ impl<'a> Invocation<'a> {
     pub fn new(command: &'a str, folder: &'a Path, limit: Duration) -> Self {
         Self { command, arguments: &[], folder, input: None, limit, sandbox: None }
     }
+
+    /// `wrapper` is a program, with its arguments, that is to start the shell.
+    fn shell(&self, wrapper: &[&OsStr]) -> Command {
+        // Models write bash, and /bin/sh is often dash.
+        let shell =
+            ["/bin/bash", "/bin/sh"].into_iter().find(|it| Path::new(it).exists()).unwrap_or("sh");
+        let words = [wrapper, &[shell, "-c", "--", self.command, shell].map(OsStr::new)].concat();
+        let mut command = program(words[0], self.folder);
+        command.args(&words[1..]).args(self.arguments);
+        command
+    }
+
+    /// `terminals` are writable too.
+    fn confined<T: Send>(
+        &self,
+        terminals: &[&Path],
+        start: impl FnOnce() -> io::Result<T> + Send,
+    ) -> io::Result<T> {
+        let runtime = tokio::runtime::Handle::current();
+        let start = || {
+            let _entered = runtime.enter();
+            start()
+        };
+        match self.sandbox {
+            Some(sandbox) => sandbox.and(terminals).within(start),
+            None => start(),
+        }
+    }
+}
+
+fn program(name: &OsStr, folder: &Path) -> Command {
+    let mut command = Command::new(name);
+    command.current_dir(folder).env("PWD", folder);
+    for name in KEY_VARIABLES {
+        command.env_remove(name);
+    }
+    command
 }
 
 impl Exit {
-    pub fn describe(&self, limit: Duration) -> String {
+    pub fn describe(self, limit: Duration) -> String {
         match self {
             Self::Code(code) => format!("Exit status {code}"),
             Self::Signal(signal) => format!("Killed by signal {signal}"),
@@ -63,90 +108,8 @@ impl Exit {
     }
 }
 
-/// Ends the whole process group when dropped, which is also how a command is cancelled.
-struct Group(Box<dyn ChildWrapper>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        let _ = self.0.start_kill();
-    }
-}
-
-/// Runs a command through the shell, with its standard output and error going to `output` in the
-/// order written. `watch` sees `output` now and then while it grows.
-pub async fn run(
-    invocation: Invocation<'_>,
-    output: &mut Output,
-    mut watch: impl FnMut(&Output),
-) -> io::Result<Exit> {
-    let runtime = tokio::runtime::Handle::current();
-    let start = || {
-        let _entered = runtime.enter();
-        spawn(invocation)
-    };
-    let (mut group, mut pipe) =
-        invocation.sandbox.map_or_else(start, |sandbox| sandbox.within(start))?;
-    let deadline = Instant::now() + invocation.limit;
-    let mut buffer = vec![0; 64 << 10];
-    let mut open = true;
-    let mut sample_at = None;
-    let exit = loop {
-        tokio::select! {
-            status = group.0.inner_mut().wait() => break exit_of(status?),
-            () = sleep_until(deadline) => break Exit::TimedOut,
-            () = sleep_until(sample_at.unwrap_or(deadline)), if sample_at.is_some() => {
-                sample_at = None;
-                watch(output);
-            }
-            count = pipe.read(&mut buffer), if open => {
-                let count = count?;
-                open = count > 0;
-                output.push(&buffer[..count]);
-                sample_at.get_or_insert_with(|| Instant::now() + SAMPLE_INTERVAL);
-            }
-        }
-    };
-    let drain = async {
-        while let Ok(count @ 1..) = pipe.read(&mut buffer).await {
-            output.push(&buffer[..count]);
-        }
-    };
-    if timeout(DRAIN_TIME, drain).await.is_err() && exit != Exit::TimedOut {
-        output.push(b"\n[what the command left running in the background was stopped]\n");
-    }
-    Ok(exit)
-}
-
-fn spawn(invocation: Invocation) -> io::Result<(Group, pipe::Receiver)> {
-    let Invocation { command, arguments, folder, input, .. } = invocation;
-    // From a file, so that it may be read in part, or not at all.
-    let from_file = |text: &str| {
-        let mut file = tempfile::tempfile()?;
-        file.write_all(text.as_bytes())?;
-        file.rewind().map(|()| Stdio::from(file))
-    };
-    let input = input.map_or(Ok(Stdio::null()), from_file)?;
-    // Models write bash, and /bin/sh is often dash.
-    let shell = ["/bin/bash", "/bin/sh"].into_iter().find(|it| Path::new(it).exists());
-    let (reader, writer) = io::pipe()?;
-    let shell = shell.unwrap_or("sh");
-    let mut process = tokio::process::Command::new(shell);
-    process
-        .args(["-c", "--", command, shell])
-        .args(arguments)
-        .current_dir(folder)
-        .env("PWD", folder);
-    process.stdin(input).stdout(writer.try_clone()?).stderr(writer);
-    for name in KEY_VARIABLES {
-        process.env_remove(name);
-    }
-    let child = CommandWrap::from(process).wrap(ProcessSession).spawn()?;
-    Ok((Group(child), pipe::Receiver::from_owned_fd(reader.into())?))
-}
-
-fn exit_of(status: ExitStatus) -> Exit {
-    match status.code() {
-        Some(code) => Exit::Code(code),
-        None => Exit::Signal(status.signal().unwrap_or_default()),
+impl From<ExitStatus> for Exit {
+    fn from(status: ExitStatus) -> Self {
+        status.code().map_or(Self::Signal(status.signal().unwrap_or_default()), Self::Code)
     }
 }

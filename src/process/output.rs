@@ -1,67 +1,266 @@
-//! The start and the end of a command's output, in constant memory.
+//! What a command prints, as lines. The latest ones can still be drawn over, as on a terminal, so a
+//! progress bar leaves only its last state. Older ones go to the spool as plain text.
 
-use crate::plain;
+use std::collections::VecDeque;
 
-const GLIMPSE_BYTES: usize = 1024;
+use vte::{Params, Parser, Perform};
 
+use super::spool::{Mark, Spool};
+use crate::bus::{Colour, Ink, InkedLine};
+
+/// How far up the cursor can go.
+const ROWS: usize = 40;
+/// A longer line goes to the spool in pieces.
+const COLUMNS: usize = 8192;
+const GLIMPSED_COLUMNS: usize = 400;
+
+#[derive(Default)]
 pub struct Output {
-    budget: usize,
-    head: Vec<u8>,
-    /// Trimmed only when it is twice as long as needed, so trimming costs little per byte.
-    tail: Vec<u8>,
-    total: u64,
+    parser: Parser,
+    page: Page,
+    /// How far the model has been told.
+    told: Mark,
+}
+
+#[derive(Default)]
+struct Page {
+    rows: VecDeque<Vec<(char, Ink)>>,
+    /// How many of the rows are in the spool already, and are kept only to be shown.
+    spooled: usize,
+    row: usize,
+    column: usize,
+    ink: Ink,
+    spool: Spool,
+    /// The program has asked where the cursor is, and waits to be told.
+    asked: bool,
+    scratch: String,
 }
 
 impl Output {
-    /// Keeps about `budget` bytes: a third from the start, the rest from the end, where errors are.
-    pub fn new(budget: usize) -> Self {
-        Self { budget, head: Vec::new(), tail: Vec::new(), total: 0 }
+    pub fn spooling(spool: Spool) -> Self {
+        Self { page: Page { spool, ..Page::default() }, ..Self::default() }
     }
 
-    pub fn push(&mut self, bytes: &[u8]) {
-        self.total += bytes.len() as u64;
-        let room = self.budget / 3 - self.head.len();
-        self.head.extend(&bytes[..room.min(bytes.len())]);
-        self.tail.extend(bytes);
-        if self.tail.len() > 2 * self.budget {
-            self.tail.drain(..self.tail.len() - self.budget);
-        }
+    /// Gives what a terminal would answer, if anything.
+    pub fn push(&mut self, bytes: &[u8]) -> Option<&'static [u8]> {
+        bytes.iter().for_each(|&byte| self.parser.advance(&mut self.page, byte));
+        std::mem::take(&mut self.page.asked).then_some(b"\x1b[1;1R")
     }
 
-    /// The very end, for a live view.
-    pub fn glimpse(&self) -> String {
-        readable(last(&self.tail, GLIMPSE_BYTES))
+    /// The last lines, for a live view.
+    pub fn glimpse(&self) -> Vec<InkedLine> {
+        let inked = |row: &Vec<(char, Ink)>| {
+            let runs = row[..row.len().min(GLIMPSED_COLUMNS)].chunk_by(|one, next| one.1 == next.1);
+            runs.map(|run| (run[0].1, run.iter().map(|cell| cell.0).collect())).collect()
+        };
+        let filled =
+            self.page.rows.iter().rposition(|row| !row.is_empty()).map_or(0, |last| last + 1);
+        self.page.rows.iter().take(filled).map(inked).collect()
     }
 
-    pub fn text(&self) -> String {
-        if self.total <= self.budget as u64 {
-            return readable(&self.tail);
-        }
-        let tail = last(&self.tail, self.budget - self.head.len());
-        let gap = plain::size(self.total - self.budget as u64);
-        format!("{}\n[… {gap} left out …]\n{}", readable(&self.head), readable(tail))
+    /// The line that the cursor is in, up to it.
+    pub fn prompt(&self) -> String {
+        self.page
+            .rows
+            .get(self.page.row)
+            .into_iter()
+            .flatten()
+            .take(self.page.column)
+            .map(|cell| cell.0)
+            .collect()
+    }
+
+    /// All so far. The lines from the cursor on are in it as they stand, and may yet change.
+    pub fn spool(&mut self) -> Spool {
+        let page = &mut self.page;
+        (page.spooled..page.row).for_each(|row| page.commit(row, "\n"));
+        page.spooled = page.row;
+        let mut spool = page.spool.clone();
+        let open = page
+            .rows
+            .iter()
+            .skip(page.row)
+            .map(|row| String::from_iter(row.iter().map(|cell| cell.0)));
+        open.filter(|line| !line.trim().is_empty())
+            .for_each(|line| spool.push(&format!("{}\n", line.trim_end())));
+        spool
+    }
+
+    /// What has come since this was last called: see [`Spool::excerpt`].
+    pub fn news(&mut self, budget: usize, name: Option<&str>) -> String {
+        let text = self.spool().excerpt(self.told, budget, name);
+        self.told = self.page.spool.end();
+        text.trim_end().into()
     }
 }
 
-fn last(bytes: &[u8], count: usize) -> &[u8] {
-    &bytes[bytes.len().saturating_sub(count)..]
+impl Page {
+    fn commit(&mut self, row: usize, ending: &str) {
+        self.scratch.clear();
+        self.scratch.extend(self.rows.get(row).into_iter().flatten().map(|cell| cell.0));
+        self.scratch.push_str(ending);
+        self.spool.push(&self.scratch);
+    }
+
+    fn line(&mut self) -> &mut Vec<(char, Ink)> {
+        if self.rows.len() <= self.row {
+            self.rows.resize(self.row + 1, Vec::new());
+        }
+        &mut self.rows[self.row]
+    }
+
+    fn feed(&mut self) {
+        self.line();
+        (self.row, self.column) = (self.row + 1, 0);
+        if self.row >= ROWS {
+            match self.spooled.checked_sub(1) {
+                Some(fewer) => self.spooled = fewer,
+                None => self.commit(0, "\n"),
+            }
+            self.rows.rotate_left(1);
+            self.rows.back_mut().into_iter().for_each(Vec::clear);
+            self.row -= 1;
+        }
+    }
+
+    fn paint(&mut self, params: &Params) {
+        let mut codes = params.iter().flatten().map(|&code| code as u8);
+        while let Some(code) = codes.next() {
+            match code {
+                0 => self.ink = Ink::default(),
+                1 => self.ink.bold = true,
+                2 => self.ink.dim = true,
+                22 => (self.ink.bold, self.ink.dim) = (false, false),
+                30..=37 => self.ink.colour = Some(Colour::Indexed(code - 30)),
+                90..=97 => self.ink.colour = Some(Colour::Indexed(code - 82)),
+                39 => self.ink.colour = None,
+                38 | 48 => {
+                    let mut next = || codes.next().unwrap_or(0);
+                    let colour = if next() == 5 {
+                        Colour::Indexed(next())
+                    } else {
+                        Colour::Rgb(next(), next(), next())
+                    };
+                    self.ink.colour = Some(colour).filter(|_| code == 38).or(self.ink.colour);
+                }
+                _ => {}
+            }
+        }
+    }
 }
 
-fn readable(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).replace("\r\n", "\n")
+impl Perform for Page {
+    fn print(&mut self, character: char) {
+        if self.column >= COLUMNS {
+            (self.spooled..=self.row)
+                .for_each(|row| self.commit(row, if row < self.row { "\n" } else { "" }));
+            self.line().clear();
+            (self.spooled, self.column) = (self.row, 0);
+        }
+        let (column, cell) = (self.column, (character, self.ink));
+        let line = self.line();
+        if line.len() <= column {
+            line.resize(column, (' ', Ink::default()));
+            line.push(cell);
+        } else {
+            line[column] = cell;
+        }
+        self.column += 1;
+    }
+
+    fn execute(&mut self, byte: u8) {
+        match byte {
+            b'\n' => self.feed(),
+            b'\r' => self.column = 0,
+            b'\t' => self.print('\t'),
+            8 => self.column = self.column.saturating_sub(1),
+            _ => {}
+        }
+    }
+
+    fn csi_dispatch(&mut self, params: &Params, intermediates: &[u8], _: bool, action: char) {
+        let given = params.iter().flatten().next().map_or(0, |&it| usize::from(it));
+        let (count, column, row) = (given.clamp(1, 200), self.column, self.row);
+        match action {
+            _ if !intermediates.is_empty() => {}
+            'm' => self.paint(params),
+            'n' => self.asked |= given == 6,
+            'A' | 'F' => {
+                self.row = row.saturating_sub(count).max(self.spooled);
+                self.column = if action == 'F' { 0 } else { column };
+            }
+            'B' | 'E' => {
+                (0..count.min(ROWS)).for_each(|_| self.feed());
+                self.column = if action == 'E' { 0 } else { column };
+            }
+            'C' => self.column = (column + count).min(COLUMNS),
+            'D' => self.column = column.saturating_sub(count),
+            'G' => self.column = count - 1,
+            // A program that places its text all over the screen gets a line for each piece.
+            'H' | 'f' if !self.line().is_empty() => self.feed(),
+            'K' if given == 0 => self.line().truncate(column),
+            'K' => self.line().clear(),
+            'J' if given == 0 => {
+                self.line().truncate(column);
+                self.rows.truncate(row + 1);
+            }
+            _ => {}
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
+    fn plain(bytes: &str) -> String {
+        let mut output = Output::default();
+        output.push(bytes.as_bytes());
+        output.news(1000, None)
+    }
+
     #[test]
-    fn long_output_keeps_both_ends_and_names_the_gap() {
-        let mut output = Output::new(9);
-        output.push(b"abcdefghi");
-        assert_eq!(output.text(), "abcdefghi");
-        (0..100).for_each(|_| output.push(b"0123456789"));
-        assert_eq!(output.text(), "abc\n[… 1000 bytes left out …]\n456789");
-        assert!(output.tail.len() <= 18);
+    fn progress_bars_leave_their_last_state_and_colours_nothing() {
+        assert_eq!(
+            plain("10%\r55%\r100%\r\n\x1b[1;31mfailed\x1b[0m\x1b]0;title\x07\t中"),
+            "100%\nfailed\t中"
+        );
+        assert_eq!(
+            plain("a: 1\nb: 1\n\x1b[2Aa: done\x1b[K\n\x1b[2Kb: done\n|\x08/\x08\x1b[K"),
+            "a: done\nb: done"
+        );
+    }
+
+    #[test]
+    fn a_prompt_is_told_again_with_its_answer() {
+        let mut output = Output::default();
+        output.push(b"one\nname? ");
+        assert_eq!(output.news(100, None), "one\nname?");
+        output.push(b"ann\ntwo\n");
+        assert_eq!(output.news(100, None), "name? ann\ntwo");
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn plain_lines_come_through_whole(lengths in prop::collection::vec(prop::sample::select(vec![0, 1, 70, 9000]), 0..60), pause in 0..60usize) {
+            let lines: Vec<String> = lengths.iter().map(|&length| "é".repeat(length) + "x\n").collect();
+            let (mut output, mut told) = (Output::default(), Vec::new());
+            for (index, line) in lines.iter().enumerate() {
+                output.push(line.as_bytes());
+                told.extend((index == pause || line.len() > 1000).then(|| output.news(1 << 16, None)));
+            }
+            told.push(output.news(1 << 16, None));
+            told.retain(|text| !text.is_empty());
+            prop_assert!(told.join("\n") == lines.concat().trim_end());
+        }
+
+        #[test]
+        fn no_escape_gets_through_or_breaks_it(bytes in "(\x1b\\[[0-9;?]{0,6}[A-Kfmn]|[\r\n\x08\x1bab]){0,200}") {
+            prop_assert!(!plain(&bytes).contains(['\x1b', '\r']));
+        }
     }
 }

@@ -4,7 +4,7 @@
 //! started from a thread of its own, and stepglass itself stays free.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The folders in which a command may write.
 #[derive(Clone)]
@@ -17,6 +17,10 @@ impl Sandbox {
         writable.extend(["/dev/null", "/dev/zero", "/dev/full"].map(PathBuf::from));
         let sandbox = Self(writable);
         sandbox.within(|| Ok(())).is_ok().then_some(sandbox)
+    }
+
+    pub(super) fn and(&self, more: &[&Path]) -> Self {
+        Self(self.0.iter().cloned().chain(more.iter().map(PathBuf::from)).collect())
     }
 
     pub(super) fn within<T: Send>(

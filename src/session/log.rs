@@ -19,6 +19,7 @@ pub struct Log {
     file: Option<File>,
     /// The last line may be torn, and the next must not be joined to it.
     torn: bool,
+    is_discarded: bool,
 }
 
 #[derive(Serialize)]
@@ -38,6 +39,7 @@ impl Log {
             project,
             file: None,
             torn: false,
+            is_discarded: false,
         }
     }
 
@@ -64,8 +66,20 @@ impl Log {
         let mut last = [0];
         let end = file.metadata().with_context(failed)?.len();
         file.read_exact_at(&mut last, end.saturating_sub(1)).with_context(failed)?;
-        let log = Self { archive, id, project, file: Some(file), torn: last != *b"\n" };
+        let log = Self {
+            archive,
+            id,
+            project,
+            file: Some(file),
+            torn: last != *b"\n",
+            is_discarded: false,
+        };
         Ok((log, history))
+    }
+
+    /// Nothing more is written to it.
+    pub fn discard(&mut self) {
+        self.is_discarded = true;
     }
 
     pub fn id(&self) -> &str {
@@ -84,6 +98,9 @@ impl Log {
     /// A change's content goes to the store ahead of the line that names it, and an acceptance is
     /// on the disk before this returns, since its effect comes next.
     pub fn append(&mut self, event: &Event) -> io::Result<()> {
+        if self.is_discarded {
+            return Ok(());
+        }
         if let Some(change) = event.change() {
             self.archive.store.save(&change.files)?;
         }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::spelling::{self, Repairs};
-use super::{Entry, TOOLS, Tool};
+use super::{Entry, Tool};
 use crate::plain;
 
 /// A call that names a tool and gives it all that it needs.
@@ -37,7 +37,7 @@ impl Call {
         repairs: &mut Repairs,
     ) -> Result<Self, Invalid> {
         let Some(entry) = super::find(name) else {
-            let names: Vec<_> = TOOLS.iter().map(|entry| entry.name).collect();
+            let names: Vec<_> = super::all().map(|entry| entry.name).collect();
             let name = plain::gist(name, 80);
             return Err(
                 format!("There is no tool {name:?}. The tools are: {}.", names.join(", ")).into()
@@ -77,7 +77,8 @@ impl Entry {
     ) -> Result<Map<String, Value>, String> {
         let mut args = Map::new();
         for (given, value) in named.into_iter().filter(|(_, value)| !value.is_null()) {
-            let Some(name) = self.argument(&given) else {
+            // A server is the judge of its own arguments.
+            let Some(name) = self.argument(&given).or(self.is_remote.then_some(&given)) else {
                 // An argument that we do not know might have limited a write or a command.
                 if self.proposes && !spelling::is_comment(&given) {
                     return Err(format!("it has no argument `{}`", plain::gist(&given, 40)));

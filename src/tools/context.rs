@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Outcome, Refusal, placeholder};
 use crate::bus::{Proposal, Seen};
 use crate::history::History;
+use crate::process::Spool;
 use crate::workspace::{Change, FileError, ProjectPath, Text, Workspace, is_likely_secret};
 
 pub struct Context {
@@ -20,6 +21,10 @@ pub struct Context {
     pub command_timeout_seconds: u64,
     /// The masked output that the call's path names, if it names one.
     pub recalled: Option<String>,
+    /// The whole output of a command, if the call's path names that.
+    pub spool: Option<Spool>,
+    /// The user is the caller, and need not show that they have read a file.
+    pub by_hand: bool,
     /// What the model has seen of each file.
     pub seen: HashMap<String, Seen>,
     /// Where an earlier call of the same reply has moved a file's lines: see `Step::moved`.
@@ -91,6 +96,7 @@ impl Context {
     pub(super) fn knowledge(&self, path: &ProjectPath, text: &Text) -> Knowledge {
         let whole = seen_whole(path.as_str(), text);
         match self.seen.get(path.as_str()) {
+            _ if self.by_hand => Knowledge::Whole,
             None => Knowledge::Unread,
             Some(seen) if seen.hash != whole.hash => Knowledge::Stale,
             Some(seen) if seen.lines == whole.lines => Knowledge::Whole,

@@ -99,10 +99,11 @@ impl EditFile {
                 "{path} has {length}, counted from 1, so it has no lines {first}-{last}."
             )));
         }
-        let was_seen = context
-            .seen
-            .get(path.as_str())
-            .is_some_and(|it| it.lines.start < first && last <= it.lines.end);
+        let was_seen = context.by_hand
+            || context
+                .seen
+                .get(path.as_str())
+                .is_some_and(|it| it.lines.start < first && last <= it.lines.end);
         let obstacle = if context.moved.get(path.as_str()).is_some_and(|&moved| moved < last) {
             Some("an earlier call of this reply has moved those lines")
         } else if context.knowledge(path, before) == Knowledge::Stale {

@@ -5,13 +5,13 @@ use super::{Context, Outcome, Refusal, Tool};
 use crate::bus::Run;
 use crate::config::LONGEST_WAIT_SECONDS;
 
-/// Run a shell command, with no input. Gives its exit status and output.
+/// Run a shell command. Gives its exit status and output.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ExecuteCommand {
     command: String,
     cwd: Option<String>,
-    #[schemars(extend("hidden" = true))]
+    /// Keep it running as a job, such as a server
     background: Option<bool>,
     /// Seconds
     timeout: Option<f64>,
@@ -21,11 +21,6 @@ impl Tool for ExecuteCommand {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         if self.command.trim().is_empty() {
             return Err(Refusal("The command is empty.".into()));
-        }
-        if self.background == Some(true) {
-            return Err(Refusal(
-                "Commands cannot run in the background. Run one that ends.".into(),
-            ));
         }
         let cwd = context.workspace.resolve(self.cwd.as_deref().unwrap_or("."))?;
         let folder = context.workspace.existing_folder(&cwd)?;
@@ -37,6 +32,7 @@ impl Tool for ExecuteCommand {
             command: self.command.clone(),
             folder: folder.to_string_lossy().into_owned(),
             timeout_seconds,
+            background: self.background == Some(true),
             ..Run::default()
         }))
     }

@@ -25,6 +25,12 @@ impl Tool for ReadFile {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         if let Some(output) = &context.recalled {
             return Ok(Outcome::Text(output.clone()));
+        } else if let Some(spool) = &context.spool {
+            let (first, limit) = (self.offset.unwrap_or(1).max(1), self.limit.filter(|&it| it > 0));
+            let part = spool.part(first, limit.unwrap_or(usize::MAX), context.budget);
+            return part
+                .map(|part| Outcome::Text(format!("{} {part}", self.path)))
+                .map_err(|error| Refusal(error.to_string()));
         }
         let (workspace, path) = context.readable(&self.path)?;
         let text = workspace.read(&path)?;

@@ -1,10 +1,12 @@
+use std::ops::Range;
+
 use rayon::prelude::*;
 use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::search_code::Mode;
 use super::{Context, Outcome, Refusal, Tool};
+use crate::code::Patterns;
 use crate::plain;
 use crate::workspace::{Change, FILE_LIMIT, FileError, Text, is_likely_secret};
 
@@ -16,10 +18,25 @@ const MOST_BYTES: usize = 64 << 20;
 #[serde(deny_unknown_fields)]
 pub struct ReplacePattern {
     query: String,
-    /// $1 is a regex's group
+    /// May have a regex's $1 or an ast pattern's $A
     replacement: String,
     mode: Option<Mode>,
     glob: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Mode {
+    Text,
+    Regex,
+    Ast,
+    Symbol,
+}
+
+enum Rewrite {
+    Regex(Regex, Vec<Piece>),
+    Syntax(Patterns),
+    Name,
 }
 
 /// A piece of the replacement.
@@ -31,8 +48,7 @@ enum Piece {
 impl Tool for ReplacePattern {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         let workspace = &context.workspace;
-        let pattern = self.pattern()?;
-        let template = self.template(&pattern)?;
+        let rewrite = self.rewrite()?;
         let (mut files, mut passed_over, mut bytes) = (Vec::new(), Vec::new(), 0);
         for name in workspace.files(&workspace.resolve(".")?, self.glob.as_deref())? {
             if context.cancelled.is_cancelled() {
@@ -49,7 +65,22 @@ impl Tool for ReplacePattern {
                     continue;
                 }
             };
-            let after = replaced(&before, &pattern, &template);
+            let after = match &rewrite {
+                Rewrite::Regex(pattern, template) => replaced(&before, pattern, template),
+                Rewrite::Syntax(patterns) => self
+                    .spliced(&before, patterns.rewrites(path.as_ref(), &before, &self.replacement)),
+                Rewrite::Name => {
+                    let places = crate::code::places_of(&self.query, path.as_ref(), &before);
+                    self.spliced(
+                        &before,
+                        places.map(|all| {
+                            all.into_iter()
+                                .map(|it| (it, self.replacement.clone().into()))
+                                .collect()
+                        }),
+                    )
+                }
+            };
             let after = after.map_err(|cause| {
                 Refusal(format!(
                     "Nothing was changed, because of {path}. {cause} Leave it out with `glob`."
@@ -85,6 +116,41 @@ impl Tool for ReplacePattern {
 }
 
 impl ReplacePattern {
+    fn rewrite(&self) -> Result<Rewrite, Refusal> {
+        match self.mode {
+            Some(Mode::Ast) => {
+                let patterns = Patterns::new(&self.query, None).map_err(Refusal)?;
+                match patterns.unbound(&self.replacement) {
+                    Some(name) => Err(Refusal(format!(
+                        "The query does not bind {name}. Name what is to be kept, as in `old($$$ARGS)` and `new($$$ARGS)`."
+                    ))),
+                    None => Ok(Rewrite::Syntax(patterns)),
+                }
+            }
+            Some(Mode::Symbol)
+                if self.query.is_empty() || crate::code::last_name(&self.query) != self.query =>
+            {
+                Err(Refusal("In mode symbol the query is one bare name.".into()))
+            }
+            Some(Mode::Symbol) => Ok(Rewrite::Name),
+            _ => self.pattern().and_then(|it| Ok(Rewrite::Regex(it.clone(), self.template(&it)?))),
+        }
+    }
+
+    /// `pieces` is `None` if the file could not be parsed.
+    fn spliced(
+        &self,
+        text: &Text,
+        pieces: Option<Vec<(Range<usize>, Vec<u8>)>>,
+    ) -> Result<Option<Text>, &'static str> {
+        let pieces = pieces.ok_or("It has the text, and could not be parsed.")?;
+        if pieces.iter().any(|(place, _)| str::from_utf8(&text.body()[place.clone()]).is_err()) {
+            return Err("A match holds bytes that are not UTF-8.");
+        }
+        let refusal = text.refuses(&self.replacement).filter(|_| !pieces.is_empty());
+        refusal.map_or_else(|| Ok((!pieces.is_empty()).then(|| text.replaced(&pieces))), Err)
+    }
+
     fn pattern(&self) -> Result<Regex, Refusal> {
         if self.query.is_empty() {
             return Err(Refusal("The query is empty.".into()));

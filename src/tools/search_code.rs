@@ -1,33 +1,37 @@
-use grep_matcher::Matcher;
-use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
+use std::time::{Duration, Instant};
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::hits::{self, Listing};
 use super::{Context, Outcome, Refusal, Tool};
+use crate::code::{self, Findings, Patterns, Scope};
 use crate::plain;
-use crate::workspace::is_likely_secret;
 
-const LINE_BYTES: usize = 240;
-/// A file with a longer line than this is searched only up to it.
-const LONGEST_LINE: usize = 16 << 20;
+/// For finding the nearest names, unless the search itself took over eight times as long.
+const NEAREST_TIME: Duration = Duration::from_millis(20);
 
-/// Find lines in the project's files. A query in lower case ignores case.
+/// Search the project's files.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SearchCode {
     query: String,
     path: Option<String>,
     glob: Option<String>,
-    /// Default: text
+    /// Default text. symbol: a name's definitions and uses. ast: a code pattern such as f($A, $$$)
     mode: Option<Mode>,
+    /// An ast pattern
+    not_inside: Option<String>,
 }
 
-#[derive(Deserialize, JsonSchema, PartialEq)]
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema, PartialEq)]
 #[serde(rename_all = "lowercase")]
-pub enum Mode {
+enum Mode {
+    #[default]
     Text,
     Regex,
+    Ast,
+    Symbol,
 }
 
 impl Tool for SearchCode {
@@ -36,88 +40,96 @@ impl Tool for SearchCode {
     }
 
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
-        let matcher = self.matcher()?;
-        let (workspace, start) = context.readable(self.path.as_deref().unwrap_or("."))?;
-        // A secret is searched only if it is the very file that the user has allowed.
-        let is_open = |path: &std::path::PathBuf| {
-            !is_likely_secret(path) || context.cleared == Some(workspace.root().join(path))
-        };
-        let mut searcher = SearcherBuilder::new()
-            .binary_detection(BinaryDetection::quit(0))
-            .heap_limit(Some(LONGEST_LINE))
-            .build();
-        let (mut searched, mut matches, mut shown) = (0, 0, 0);
-        let mut files_with_matches = Vec::new();
-        let mut listing = String::new();
-        let going = || !context.cancelled.is_cancelled();
-        for path in
-            workspace.files(&start, self.glob.as_deref())?.take_while(|_| going()).filter(is_open)
+        let not_inside = self.not_inside.as_deref().filter(|it| !it.trim().is_empty());
+        let mode = self.mode.unwrap_or(if not_inside.is_some() { Mode::Ast } else { Mode::Text });
+        if self.query.trim_matches('\n').is_empty()
+            || (mode != Mode::Ast && self.query.contains('\n'))
         {
-            let earlier = matches;
-            let sink = sinks::Lossy(|number, line| {
-                matches += 1;
-                if listing.len() < context.budget {
-                    shown += 1;
-                    let line = excerpt(line.trim_end(), &matcher);
-                    listing.push_str(&format!("\n{}:{number}: {line}", path.display()));
-                }
-                Ok(going())
-            });
-            // A file that cannot be read must not hide the matches in the others.
-            if searcher.search_path(&matcher, workspace.root().join(&path), sink).is_ok() {
-                searched += 1;
-            }
-            if matches > earlier {
-                files_with_matches.push(path);
-            }
+            return Err(Refusal("The query must be one line, and not empty.".into()));
+        } else if not_inside.is_some() && mode != Mode::Ast {
+            return Err(Refusal("`not_inside` works only in mode ast.".into()));
         }
-
-        let place = match files_with_matches.as_slice() {
-            [] => return Ok(Outcome::Text(self.nothing_found(searched))),
-            [only] => only.display().to_string(),
-            several => plain::counted(several.len(), "file"),
+        let (workspace, start) = context.readable(self.path.as_deref().unwrap_or("."))?;
+        let stop = || context.cancelled.is_cancelled();
+        let scope = Scope {
+            start,
+            glob: self.glob.as_deref(),
+            cleared: context.cleared.as_deref(),
+            ..Scope::of(&workspace, &stop)
         };
-        if let more @ 1.. = matches - shown {
-            listing.push_str(&format!("\n[{more} more. Narrow the search with path or glob.]"));
+        let began = Instant::now();
+        let mut matcher = None;
+        let found = match mode {
+            Mode::Text | Mode::Regex => {
+                let invalid = |error: grep_regex::Error| {
+                    Refusal(format!(
+                        "The query is not a valid regex: {}",
+                        plain::clip(&error.to_string(), 400)
+                    ))
+                };
+                scope.text(matcher.insert(
+                    code::text_matcher(&self.query, mode == Mode::Regex).map_err(invalid)?,
+                ))?
+            }
+            Mode::Ast => {
+                scope.pattern(&Patterns::new(&self.query, not_inside).map_err(Refusal)?)?
+            }
+            Mode::Symbol => scope.symbols(&[code::last_name(&self.query)])?,
+        };
+        if mode == Mode::Ast && found.searched == 0 && found.unparsed.is_empty() {
+            let query = plain::gist(&self.query, 200);
+            return Err(Refusal(format!(
+                "`{query}` is not a valid pattern in the language of any file there. {}",
+                Patterns::example()
+            )));
         }
-        let count = plain::counted(matches, "match");
-        Ok(Outcome::Text(format!("{count} in {place}{listing}")))
+        let mut text = match found.files.is_empty() {
+            true => self.nothing_found(mode, &scope, &found, began.elapsed()),
+            false => Listing {
+                root: workspace.root(),
+                matcher: matcher.as_ref(),
+                budget: context.budget,
+            }
+            .of(&found),
+        };
+        text.push_str(&hits::unparsed(&found));
+        Ok(Outcome::Text(text))
     }
 }
 
 impl SearchCode {
-    fn matcher(&self) -> Result<RegexMatcher, Refusal> {
-        if self.query.is_empty() || self.query.contains('\n') {
-            return Err(Refusal("The query must be one line, and not empty.".into()));
+    fn nothing_found(&self, mode: Mode, scope: &Scope, found: &Findings, took: Duration) -> String {
+        let (kind, files) = match mode {
+            Mode::Text => ("text", "file"),
+            Mode::Regex => ("regex", "file"),
+            Mode::Ast => ("pattern", "source file"),
+            Mode::Symbol => ("symbol", "source file"),
+        };
+        let mut text = format!("No match for the {kind} `{}`", plain::gist(&self.query, 200));
+        text.extend(
+            self.not_inside.iter().map(|outer| format!(" outside `{}`", plain::gist(outer, 200))),
+        );
+        text.push_str(&format!(" in {}", plain::counted(found.searched, files)));
+        text.extend(self.path.iter().map(|path| format!(" in {path}")));
+        text.extend(self.glob.iter().map(|glob| format!(" matching {glob}")));
+        text.push('.');
+        let words = self.query.split(|it: char| !it.is_alphanumeric() && !"_$".contains(it));
+        let longest =
+            words.filter(|word| !word.starts_with('$')).max_by_key(|word| word.len()).unwrap_or("");
+        let time = if matches!(mode, Mode::Text | Mode::Regex) {
+            NEAREST_TIME.max(took / 8)
+        } else {
+            hits::NEAREST_TIME
+        };
+        text.push_str(&hits::nearest(scope, longest, time));
+        if mode == Mode::Ast {
+            let empty = if self.query.contains("()") {
+                " `()` matches only a call with no arguments, and `($$$)` any."
+            } else {
+                ""
+            };
+            text.push_str(&format!("\n{}{empty}", Patterns::example()));
         }
-        RegexMatcherBuilder::new()
-            .fixed_strings(self.mode != Some(Mode::Regex))
-            .case_smart(true)
-            .multi_line(true)
-            .crlf(true)
-            .line_terminator(Some(b'\n'))
-            .build(&self.query)
-            .map_err(|error| {
-                let cause = plain::clip(&error.to_string(), 400).into_owned();
-                Refusal(format!("The query is not a valid regex: {cause}"))
-            })
-    }
-
-    fn nothing_found(&self, searched: usize) -> String {
-        let kind = if self.mode == Some(Mode::Regex) { "regex" } else { "text" };
-        let (query, files) = (plain::clip(&self.query, 200), plain::counted(searched, "file"));
-        format!("No match for the {kind} `{query}` in {files}.")
-    }
-}
-
-/// A long line is cut to the part round its first match.
-fn excerpt(line: &str, matcher: &RegexMatcher) -> String {
-    let found = matcher.find(line.as_bytes()).ok().flatten();
-    match found.filter(|found| found.end() > LINE_BYTES) {
-        Some(found) => {
-            let start = line.floor_char_boundary(found.start().saturating_sub(LINE_BYTES / 4));
-            format!("…{}", plain::clip(&line[start..], LINE_BYTES))
-        }
-        None => plain::clip(line, LINE_BYTES).into(),
+        text
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// Each with its other names, in lower case and with no separators.
-const ARGUMENTS: [(&str, &[&str]); 18] = [
+const ARGUMENTS: [(&str, &[&str]); 24] = [
     (
         "path",
         &[
@@ -35,6 +35,12 @@ const ARGUMENTS: [(&str, &[&str]); 18] = [
     ("start_line", &["start", "linestart", "fromline", "firstline"]),
     ("end_line", &["end", "lineend", "toline", "lastline"]),
     ("replacement", &["replace", "new", "replacewith"]),
+    ("name", &["symbol", "concept", "query", "identifier"]),
+    ("id", &["jobid", "job"]),
+    ("text", &["input"]),
+    ("items", &["plan", "steps", "todos", "tasks", "goals"]),
+    ("question", &["prompt", "text", "message"]),
+    ("reason", &["message", "text", "explanation"]),
     ("command", &["cmd", "commandline", "shellcommand", "script"]),
     ("cwd", &["workingdirectory", "workingdir", "workdir", "directory", "dir"]),
     ("background", &["runinbackground", "isbackground"]),
@@ -81,6 +87,9 @@ pub(super) fn converted(value: &Value, field: &Value) -> Option<Value> {
             field["enum"].as_array()?.iter().find(|it| *it == word && *it != value).cloned()
         }
         ("string", ..) => None,
+        ("array" | "object", Value::String(text), _) if text.starts_with(['[', '{']) => {
+            serde_json::from_str(text).ok()
+        }
         (_, _, Some("" | "none" | "null")) => Some(Value::Null),
         ("boolean", _, Some(word)) => word.parse::<bool>().ok().map(Value::from),
         ("integer" | "number", _, Some(word)) => {

@@ -5,7 +5,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::review::Purpose;
 use super::text::Motion;
-use Act::InReview;
+use Act::{InReview, OnJobs};
 use Deciding::{Change, Command, Past, Read, Whole};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,6 +29,7 @@ pub enum Act {
     SwitchSides,
     Widen(isize),
     Modes,
+    OnJobs(JobAct),
     Cycle(isize),
     Move(Motion),
     Step(isize),
@@ -58,6 +59,15 @@ pub enum ReviewAct {
     Abandon,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum JobAct {
+    Open,
+    Attach,
+    Detach,
+    Stop,
+    Stay,
+}
+
 /// What the review that has the keyboard is of.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Deciding {
@@ -76,6 +86,11 @@ pub struct Situation {
     pub overlay: bool,
     pub picker: bool,
     pub menu: bool,
+    pub jobs: bool,
+    /// The keys go to a command, unless it has ended.
+    pub attached: bool,
+    pub job_runs: bool,
+    pub job_waits: bool,
     /// The prompt has the keyboard.
     pub typing: bool,
     pub prompt_empty: bool,
@@ -145,6 +160,12 @@ const DOWN: &[Key] = &[key(KeyCode::Down), letter('j')];
 static BINDINGS: &[Binding] = &[
     bind(&[ESC, control('c')], Act::Back, "close", |it| it.overlay),
     bind(&[ENTER], Act::Open, "open the session", |it| it.picker),
+    bind(&[ENTER], OnJobs(JobAct::Attach), "attach|attach, and type into it", |it| it.jobs && it.job_runs),
+    bind(&[letter('x')], OnJobs(JobAct::Stop), "stop", |it| it.jobs && it.job_runs),
+    bind(&[letter('L')], OnJobs(JobAct::Stay), "leave it running after stepglass, or not", |it| it.jobs && it.job_runs),
+    bind(&[control('t')], Act::Back, "close", |it| it.jobs),
+    bind(&[control('t')], OnJobs(JobAct::Open), "type into it|type into the command that waits", |it| it.job_waits),
+    bind(&[control('t')], OnJobs(JobAct::Open), "jobs|the jobs, and the command that runs", |_| true),
     bind(&[ENTER], Act::Open, "choose", |it| it.menu),
     bind(&[letter('y')], InReview(ReviewAct::Decide(true)), "accept", |it| it.decides(&[Change, Command, Read])),
     bind(&[letter('n')], InReview(ReviewAct::Decide(false)), "reject", |it| it.decides(&[Change, Command, Read])),
@@ -217,8 +238,19 @@ static ENTRY_BINDINGS: &[Binding] = &[
     bind(&[ESC, control('c')], InReview(ReviewAct::Abandon), "back", |_| true),
 ];
 
+/// All other keys go to the command. Terminals send Ctrl+] as Ctrl+5.
+#[rustfmt::skip]
+static ATTACHED_BINDINGS: &[Binding] = &[
+    bind(&[ESC], OnJobs(JobAct::Detach), "close", |it| !it.job_runs),
+    bind(&[control('t'), control(']'), control('5')], OnJobs(JobAct::Detach), "detach; all other keys go to the command", |_| true),
+];
+
 fn bindings(situation: &Situation) -> impl Iterator<Item = &'static Binding> + use<> {
-    if situation.entering.is_some() { ENTRY_BINDINGS } else { BINDINGS }.iter()
+    match situation.entering {
+        _ if situation.attached => ATTACHED_BINDINGS.iter(),
+        Some(_) => ENTRY_BINDINGS.iter(),
+        None => BINDINGS.iter(),
+    }
 }
 
 pub fn act(event: KeyEvent, situation: &Situation) -> Option<Act> {

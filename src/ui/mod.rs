@@ -5,6 +5,7 @@
 
 mod app;
 mod gate;
+mod jobs;
 mod keymap;
 mod markdown;
 mod panes;

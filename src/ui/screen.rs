@@ -8,10 +8,10 @@ use ratatui::text::Span;
 
 use super::app::{App, COMMANDS, Overlay, PANES};
 use super::gate::Gate;
-use super::keymap::{self, Act, Pane, ReviewAct, Situation};
+use super::keymap::{self, Act, JobAct, Pane, ReviewAct, Situation};
 use super::panes::diff::Keys;
 use super::panes::status::Status;
-use super::panes::{self, Canvas, Panel, chat, draw_rows, help};
+use super::panes::{self, Canvas, Panel, chat, draw_rows, help, jobs};
 use super::text::{Budget, Row, Styled, Window, Wrap};
 use super::theme;
 use super::transcript::{Activity, Kind};
@@ -43,14 +43,22 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
     }
     let (body, status) = split_bottom(area, 1);
     let tabbed = app.zoomed || area.width < SIDE_BY_SIDE.0 || area.height < SIDE_BY_SIDE.1;
-    let caret = if tabbed { tabs(&mut canvas, body, app) } else { columns(&mut canvas, body, app) };
+    let mut caret =
+        if tabbed { tabs(&mut canvas, body, app) } else { columns(&mut canvas, body, app) };
 
     let situation = app.situation();
     let help_key = keymap::hint(Act::Help, &situation).map(|(key, _)| key).unwrap_or_default();
     let (is_past, in_review) = (app.past.is_some(), app.review.is_some());
     let mode = (area.width >= MODE_IN_STATUS).then(|| mode(app));
-    Status { transcript: &app.board().transcript, is_past, in_review, mode, help_key: &help_key }
-        .draw(canvas.buffer, status);
+    Status {
+        transcript: &app.past.as_ref().unwrap_or(&app.live).transcript,
+        jobs: &app.jobs,
+        is_past,
+        in_review,
+        mode,
+        help_key: &help_key,
+    }
+    .draw(canvas.buffer, status);
     let below = app.situation_below(true);
     match &mut app.overlay {
         Some(Overlay::Help(scroll)) => {
@@ -65,6 +73,18 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
                 scroll,
             )
         }
+        Some(Overlay::Jobs) => {
+            let panel = jobs::panel(canvas.buffer, body);
+            app.fit_terminal(panel.inner().height, panel.inner().width);
+            let acts =
+                [JobAct::Detach, JobAct::Attach, JobAct::Stop, JobAct::Stay].map(Act::OnJobs);
+            caret = jobs::draw(
+                canvas.buffer,
+                &panel,
+                &app.jobs,
+                &hints(&[&acts[..], &[Act::Back]].concat(), &situation),
+            );
+        }
         Some(Overlay::Menu(menu)) => menu.draw(canvas.buffer, body),
         Some(Overlay::Picker(picker)) => picker.draw(canvas.buffer, body),
         None => {}
@@ -72,7 +92,9 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
     let seen = !situation.overlay && !is_past && (!tabbed || app.front == Pane::Diff);
     app.gate.drawn(seen, situation.prompt_empty, Instant::now());
     let unfinished = canvas.budget.ran_out;
-    if let Some(caret) = caret.filter(|_| situation.typing || situation.entering.is_some()) {
+    if let Some(caret) =
+        caret.filter(|_| situation.typing || situation.entering.is_some() || situation.attached)
+    {
         frame.set_cursor_position(caret);
     }
     unfinished
@@ -149,7 +171,9 @@ fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) -> Option<P
             chat::draw(canvas, &panel, &mut app.welcome.0, &mut app.welcome.1)
         }
         Pane::Chat => chat::draw(canvas, &panel, &mut board.transcript.chat, &mut board.chat),
-        Pane::Trace => board.trace.draw(canvas, &panel, &board.transcript.steps),
+        Pane::Trace => {
+            board.trace.draw(canvas, &panel, &board.transcript.steps, &board.transcript.plan)
+        }
         Pane::Diff => board.diff.draw(canvas, &panel, &mut board.transcript, board.trace.selected),
     }
     None
@@ -207,6 +231,11 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
         _ if situation.review_waits && app.gate.deadline().is_none() && app.gate != Gate::Fresh => {
             hints(&[Act::Review], &situation)
         }
+        _ if situation.job_waits => Styled::new("A command waits for input: ", theme::ATTENTION)
+            .then(hints(&[Act::OnJobs(JobAct::Open)], &situation)),
+        Activity::Asking => Styled::new("Your answer", theme::ATTENTION)
+            .and("  ", theme::TEXT)
+            .then(hints(&[Act::Send, Act::Cancel], &situation)),
         Activity::Paused(next) => Styled::new(&format!("Before {next}: "), theme::ATTENTION)
             .and(hints(&[Act::Continue], &situation).text(), theme::KEY),
         _ if !app.queued.is_empty() => {
@@ -216,6 +245,9 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
         _ if situation.deciding.is_some() => Styled::default(),
         _ if situation.in_trace => hints(&[Act::Expand, Act::Cancel, Act::Back], &situation),
         _ if situation.overlay => Styled::default(),
+        _ if !app.jobs.all.is_empty() => {
+            hints(&[Act::Cancel, Act::Back, Act::OnJobs(JobAct::Open)], &situation)
+        }
         _ => hints(&[Act::Cancel, Act::Back], &situation),
     };
     if let Some(past) = &app.past {

@@ -53,3 +53,5 @@ pub const REMOVED: Style = ink(0xabb2bf).bg(rgb(0x3d2024));
 /// The words that differ within a line.
 pub const ADDED_WORD: Style = bold(0xe9f7ea).bg(rgb(0x2b6139));
 pub const REMOVED_WORD: Style = bold(0xfdeaea).bg(rgb(0x74303a));
+/// The line that a search found.
+pub const HIT: Style = STRONG.bg(rgb(0x3a3520));

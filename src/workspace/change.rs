@@ -31,6 +31,9 @@ pub struct FileChange {
     /// `None` until it is [`Self::parsed`], and for a language with no grammar.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub syntax: Option<Syntax>,
+    /// What it bears on in other files, a line each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub impact: Vec<String>,
 }
 
 /// The unit of a decision: a hunk, or the whole of a file that has none.
@@ -89,7 +92,7 @@ impl Change {
 
 impl FileChange {
     pub fn between(path: ProjectPath, before: Option<Version>, after: Option<Version>) -> Self {
-        Self { path, before, after, hunks: Vec::new(), syntax: None }
+        Self { path, before, after, hunks: Vec::new(), syntax: None, impact: Vec::new() }
     }
 
     /// With its hunks, if both sides are text and at hand.

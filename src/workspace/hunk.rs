@@ -155,7 +155,11 @@ impl FileChange {
 
     fn becoming(&self, text: &Text, hunks: Vec<Hunk>) -> Self {
         let after = self.after.as_ref().map(|after| after.holding(text));
-        Self { hunks, ..Self::between(self.path.clone(), self.before.clone(), after) }
+        Self {
+            hunks,
+            impact: self.impact.clone(),
+            ..Self::between(self.path.clone(), self.before.clone(), after)
+        }
     }
 
     /// Makes a hunk of each run of changed lines in `hunk`, and gives how many there are.

@@ -16,7 +16,8 @@ const SAMPLES: &str = "example sample template dist defaults pub";
 
 pub fn is_likely_secret(path: &Path) -> bool {
     let path = path.to_string_lossy().to_lowercase();
-    let among = |list: &str, word: &str| list.split_whitespace().any(|it| it == word);
+    let among =
+        |list: &str, word: &str| list.contains(word) && list.split(' ').any(|it| it == word);
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
     let name = name.trim_end_matches('~');
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::WalkBuilder;
-use ignore::overrides::OverrideBuilder;
+use ignore::overrides::{Override, OverrideBuilder};
+use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use super::{FileError, ProjectPath, Workspace};
 
@@ -17,15 +17,54 @@ impl Workspace {
         start: &ProjectPath,
         glob: Option<&str>,
     ) -> Result<impl Iterator<Item = PathBuf> + use<'_>, FileError> {
+        let (mut walk, filter) = self.walk(start, glob)?;
+        let entries = walk.sort_by_file_name(Ord::cmp).build().flatten();
+        Ok(entries.filter_map(move |entry| filter.take(&entry).map(Path::to_owned)))
+    }
+
+    /// The same files, or `everything` but `.git`, in no order and on every core. Each thread gets a
+    /// `visitor` of its own, which is given the absolute and the relative path, and says whether to go on.
+    pub fn visit<V>(
+        &self,
+        start: &ProjectPath,
+        glob: Option<&str>,
+        everything: bool,
+        mut visitor: impl FnMut() -> V,
+    ) -> Result<(), FileError>
+    where
+        V: FnMut(&Path, &Path) -> bool + Send,
+    {
+        let (mut walk, filter) = self.walk(start, glob)?;
+        if everything {
+            walk = WalkBuilder::new(&filter.top);
+            walk.standard_filters(false).filter_entry(|entry| entry.file_name() != ".git");
+        }
+        walk.build_parallel().run(|| {
+            let (mut visit, filter) = (visitor(), &filter);
+            Box::new(move |entry| {
+                match entry
+                    .iter()
+                    .all(|it| filter.take(it).is_none_or(|relative| visit(it.path(), relative)))
+                {
+                    true => WalkState::Continue,
+                    false => WalkState::Quit,
+                }
+            })
+        });
+        Ok(())
+    }
+
+    fn walk(
+        &self,
+        start: &ProjectPath,
+        glob: Option<&str>,
+    ) -> Result<(WalkBuilder, Filter<'_>), FileError> {
         if self.metadata(start)?.is_none() {
             return Err(FileError::Missing(start.to_string()));
         }
         let top = self.absolute(start);
-        // Given to the walker, a glob would bring ignored files back.
         let glob = glob.map(|glob| glob.trim_start_matches("./")).unwrap_or("");
-        // `src` means all below it, but `src/*` does not.
-        let glob_is_plain = !glob.contains('*');
-        let filter = OverrideBuilder::new(".")
+        let matcher = OverrideBuilder::new(".")
             .add(glob)
             .and_then(|builder| builder.build())
             .map_err(|error| FileError::Glob(glob.into(), error.to_string()))?;
@@ -35,23 +74,38 @@ impl Workspace {
         if !in_repository {
             walk.current_dir(&self.root).add_ignore(self.root.join(".gitignore"));
         }
-        let walk = walk
-            .hidden(false)
+        walk.hidden(false)
             .require_git(in_repository)
             .parents(in_repository)
-            .filter_entry(|entry| entry.file_name() != ".git")
-            .sort_by_file_name(Ord::cmp)
-            .build();
-        Ok(walk.flatten().filter_map(move |entry| {
-            let relative = entry.path().strip_prefix(&self.root).ok()?;
-            let below = entry.path().strip_prefix(&top).ok()?;
-            let matches = |path: &Path| {
-                let mut folders = path.ancestors().skip(1).filter(|it| *it != Path::new(""));
-                !filter.matched(path, false).is_ignore()
-                    || (glob_is_plain && folders.any(|it| filter.matched(it, true).is_whitelist()))
-            };
-            let wanted = entry.file_type()?.is_file() && (matches(relative) || matches(below));
-            wanted.then(|| relative.to_owned())
-        }))
+            .filter_entry(|entry| entry.file_name() != ".git");
+        Ok((walk, Filter { root: &self.root, top, matcher, is_plain: !glob.contains('*') }))
+    }
+}
+
+/// Given to the walker itself, a glob would bring ignored files back.
+struct Filter<'a> {
+    root: &'a Path,
+    top: PathBuf,
+    matcher: Override,
+    /// `src` means all below it, but `src/*` does not.
+    is_plain: bool,
+}
+
+impl Filter<'_> {
+    /// Its path in the project, if it is a file that is wanted.
+    fn take<'e>(&self, entry: &'e DirEntry) -> Option<&'e Path> {
+        let relative = entry
+            .path()
+            .strip_prefix(self.root)
+            .ok()
+            .filter(|_| entry.file_type().is_some_and(|it| it.is_file()))?;
+        let matches = |path: &Path| {
+            let mut folders = path.ancestors().skip(1).filter(|it| *it != Path::new(""));
+            !self.matcher.matched(path, false).is_ignore()
+                || (self.is_plain
+                    && folders.any(|it| self.matcher.matched(it, true).is_whitelist()))
+        };
+        (matches(relative) || entry.path().strip_prefix(&self.top).is_ok_and(matches))
+            .then_some(relative)
     }
 }

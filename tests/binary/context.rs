@@ -139,10 +139,10 @@ fn a_result_that_cannot_fit_is_cut_and_not_hidden() {
     let (sandbox, server) =
         (Sandbox::new(), Server::start(Wire::Ollama, [call("read_file", json!({"path": "a"}))]));
     sandbox.write("a", "123456789\n".repeat(400));
-    sandbox.run(&server, &["--context", "3600"]);
+    sandbox.run(&server, &["--context", "2800"]);
     let result = server.last_result(2);
     assert!(
-        (100..350).contains(&result.lines().count()) && result.contains("smaller parts"),
+        (20..270).contains(&result.lines().count()) && result.contains("smaller parts"),
         "{result}"
     );
 }

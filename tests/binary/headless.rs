@@ -66,7 +66,7 @@ fn json_events_keep_the_contract() {
             run.events().iter().map(|event| event["type"].as_str().unwrap().to_owned()).collect();
         assert_eq!(
             kinds.join(" "),
-            "session prompt model request reply action observation correction \
+            "session prompt model map request reply action observation correction \
              action proposal decision observation request reply answer end"
         );
         let first = &run.of_type("action")[0];

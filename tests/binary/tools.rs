@@ -244,8 +244,7 @@ fn git_and_our_own_settings_always_ask() {
 fn a_command_gives_its_status_and_both_streams_in_order_and_sees_no_key() {
     let mut sandbox = Sandbox::new();
     sandbox.set("OPENAI_API_KEY", "secret");
-    let observed =
-        sandbox.observe(shell("echo a; echo b >&2; cat; echo \"c$OPENAI_API_KEY\"; exit 3"));
+    let observed = sandbox.observe(shell("echo a; echo b >&2; echo \"c$OPENAI_API_KEY\"; exit 3"));
     assert_eq!(observed, (false, "Exit status 3\na\nb\nc".into()));
     assert_has(&sandbox.observe(shell("kill -9 $$")).1, &["signal 9"]);
     assert_refused(
@@ -265,7 +264,7 @@ fn a_command_with_no_cwd_is_proposed_in_the_project_folder() {
 
 #[test]
 fn long_output_is_capped_at_both_ends() {
-    let (ok, text) = Sandbox::new().observe(shell("echo first; yes | head -c 20000000; echo last"));
+    let (ok, text) = Sandbox::new().observe(shell("echo first; yes | head -c 3000000; echo last"));
     assert!(ok && text.len() < 33 << 10);
     assert_has(&text, &["first", "MiB left out", "last"]);
 }

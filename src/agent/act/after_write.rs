@@ -1,9 +1,10 @@
 //! The formatters and linters that the settings name, run on the files that a change has written.
 
 use super::report;
+use super::watch::with_heartbeat;
 use crate::agent::Agent;
-use crate::bus::{Cause, Change};
-use crate::process::Invocation;
+use crate::bus::{Cause, Change, Delta};
+use crate::process::{self, Exit, Invocation, Output};
 
 impl Agent {
     /// Adds what they find to `text`.
@@ -34,23 +35,37 @@ impl Agent {
                 sandbox: sandbox.as_ref(),
                 ..Invocation::new(&script, &root, self.settings.command_timeout)
             };
-            let Ok(ran) = self.run_watched(invocation, cause, None, &known, budget / 3).await
-            else {
-                return text.push_str(&format!("\nThe {role} did not run: the user cancelled."));
+            let Ok(Ok(watch)) = self.begin_watch(cause, None).await else {
+                return text.push_str(&format!(
+                    "\nThe {role} did not run: it was cancelled, or had no checkpoint."
+                ));
             };
-            // Some linters exit 0 with warnings, and some formatters chatter.
-            if !ran.ok || (cause == Cause::Linter && ran.text.contains('\n')) {
-                text.push_str(&format!("\nThe {role} `{command}`: {}", ran.text));
-            }
-            if !ran.changed.files.is_empty() {
-                let diff = report::diff(&ran.changed, budget / 4);
+            let mut output = Output::default();
+            let running = process::run(invocation, &mut output, |it| {
+                self.journal.show(Delta::Output(it.glimpse()))
+            });
+            let exit = with_heartbeat(&watch, self.inbox.unless_cancelled(running)).await;
+            let changed = self.end_watch(watch, cause, &known).await.unwrap_or_default();
+            let said = output.news(budget / 3, None);
+            let heading = match exit {
+                // Some linters exit 0 with warnings, and some formatters chatter.
+                Ok(Ok(Exit::Code(0))) if cause == Cause::Formatter || said.is_empty() => None,
+                Ok(Ok(exit)) => Some(exit.describe(invocation.limit)),
+                Ok(Err(error)) => Some(error.to_string()),
+                Err(_) => Some("cancelled".into()),
+            };
+            text.extend(
+                heading.map(|heading| format!("\nThe {role} `{command}`: {heading}\n{said}")),
+            );
+            if !changed.files.is_empty() {
                 text.push_str(&format!(
-                    "\nThe {role} then changed {}\n{diff}",
-                    ran.changed.summary()
+                    "\nThe {role} then changed {}\n{}",
+                    changed.summary(),
+                    report::diff(&changed, budget / 4)
                 ));
             }
             for file in &mut known.files {
-                if let Some(changed) = ran.changed.files.iter().find(|it| it.path == file.path) {
+                if let Some(changed) = changed.files.iter().find(|it| it.path == file.path) {
                     file.after.clone_from(&changed.after);
                 }
             }

@@ -85,7 +85,10 @@ impl Agent {
             Proposal::Command(run) => {
                 let notes =
                     crate::plain::gist(&format!("{}. {}", run.setting(), run.coverage), 2000);
-                ("command", format!("# {notes}\n{}\n", run.command))
+                (
+                    if run.to.is_shell() { "command" } else { "call" },
+                    format!("# {notes}\n{}\n", run.command),
+                )
             }
             Proposal::Read { path, is } => ("read", format!("# {is}\n{path}\n")),
         };
@@ -98,10 +101,10 @@ impl Agent {
             input: Some(&input),
             ..Invocation::new(&command, self.workspace.root(), limit)
         };
-        let mut output = Output::new(COMMENT_BYTES);
+        let mut output = Output::default();
         let exit =
             self.inbox.unless_cancelled(process::run(invocation, &mut output, |_| {})).await?;
-        let choice = match (exit, output.text().trim()) {
+        let choice = match (exit, output.news(COMMENT_BYTES, None).trim()) {
             (Ok(Exit::Code(0)), _) => Choice::Accepted,
             (Ok(Exit::Code(_)), "") => Choice::Rejected,
             (Ok(Exit::Code(_)), said) => Choice::Comment(said.into()),

@@ -1,29 +1,18 @@
-//! Runs a command between two checkpoints.
+//! A command, a job's input or an MCP call: decided on, and then run between two checkpoints.
 
-use std::time::Duration;
-
+use super::watch::with_heartbeat;
 use super::{Observed, report};
 use crate::agent::{Agent, Stop};
-use crate::bus::{Cause, Change, Delta, Event, Proposal, Run};
-use crate::history::History;
+use crate::bus::{Cause, Change, Event, Proposal, Run, Target};
+use crate::mcp::Failure;
 use crate::policy::Ruling;
-use crate::process::{self, Exit, Invocation, Output};
-use crate::workspace::Checkpoint;
-
-const HEARTBEAT: Duration = Duration::from_secs(1);
-/// The log shows this many of the files that a program changed. The ledger has them all.
-const SHOWN_FILES: usize = 200;
-
-/// How a program ended.
-pub(super) struct Ran {
-    pub ok: bool,
-    /// Its exit status and its output.
-    pub text: String,
-    pub changed: Change,
-}
+use crate::process::Output;
 
 impl Agent {
     pub(super) async fn execute(&mut self, mut run: Run, budget: usize) -> Result<Observed, Stop> {
+        if let Target::Server { server, .. } = &run.to {
+            run.timeout_seconds = self.servers.limit(server).unwrap_or_default().as_secs();
+        }
         let mut checkpoint = None;
         if let Ruling::Allow(_) = self.ruling(&Proposal::Command(run.clone()))? {
             match self.checkpoint().await? {
@@ -38,7 +27,7 @@ impl Agent {
             Ruling::Allow(_) => {
                 run.coverage =
                     checkpoint.as_ref().map(|it| it.coverage.clone()).unwrap_or_default();
-                run.sandboxed = self.sandbox.is_some();
+                run.sandboxed |= self.sandbox.is_some() && run.to == Target::Shell;
             }
             // The user may save files while they decide, so the checkpoint itself has to wait.
             Ruling::AskUser | Ruling::AskReviewer => {
@@ -54,98 +43,54 @@ impl Agent {
         }
         let mut preface = String::new();
         if let Some(Proposal::Command(edited)) = decision.edited {
-            preface = format!("The user changed the command, and ran this: {}\n", edited.command);
+            preface = format!(
+                "The user changed the command, and ran this: {}\n",
+                edited.command.replace('\n', "\n  ")
+            );
             run.command = edited.command;
         }
-        let sandbox = self.sandbox.clone().filter(|_| run.sandboxed);
-        let limit = Duration::from_secs(run.timeout_seconds);
-        let invocation = Invocation {
-            sandbox: sandbox.as_ref(),
-            ..Invocation::new(&run.command, run.folder.as_ref(), limit)
-        };
-        let ran = self
-            .run_watched(invocation, Cause::Command, checkpoint, &Change::default(), budget)
-            .await?;
-        let is_denied = run.sandboxed && ran.text.contains("Permission denied");
-        let hint = if is_denied {
-            "\n[It ran in a sandbox, which lets it write only in the project and the temp folder.]"
-        } else {
-            ""
-        };
-        let text = format!("{preface}{}{hint}", ran.text);
-        Ok(if ran.ok { Ok(text) } else { Err(text) })
-    }
-
-    async fn checkpoint(&mut self) -> Result<Result<Checkpoint, String>, Stop> {
-        self.journal.show(Delta::Checkpointing);
-        let taking = self.in_history(|history| history.checkpoints().take());
-        Ok(self.inbox.unless_cancelled(taking).await??.map_err(unsaved))
-    }
-
-    /// Runs a program, and records what it changes, also if it fails or is cancelled. `known` is
-    /// what has just been written for it to work on.
-    pub(super) async fn run_watched(
-        &mut self,
-        invocation: Invocation<'_>,
-        cause: Cause,
-        checkpoint: Option<Checkpoint>,
-        known: &Change,
-        budget: usize,
-    ) -> Result<Ran, Stop> {
-        let checkpoint = match checkpoint {
-            Some(taken) => Ok(taken),
-            None => self.checkpoint().await?,
-        };
-        let watch = match checkpoint
-            .and_then(|it| self.history.watch(&self.origin(), cause, &it).map_err(unsaved))
-        {
+        let watch = match self.begin_watch(Cause::Command, checkpoint).await? {
             Ok(watch) => watch,
-            Err(text) => return Ok(Ran { ok: false, text, changed: Change::default() }),
+            Err(cause) => return Ok(Err(cause)),
         };
-        self.journal.show(Delta::Output(String::new()));
-        let mut output = Output::new(budget);
-        let show = |output: &Output| self.journal.show(Delta::Output(output.glimpse()));
-        let beating = async {
-            loop {
-                tokio::time::sleep(HEARTBEAT).await;
-                watch.beat();
+        let work = async {
+            match &run.to {
+                Target::Shell => self.run_command(&run, budget).await,
+                Target::Job { id, .. } => self.send_input(*id, &run.command, budget).await,
+                Target::Server { server, tool } => {
+                    self.call_server(server, tool, &run.command, budget).await
+                }
             }
         };
-        let exit = tokio::select! {
-            exit = self.inbox.unless_cancelled(process::run(invocation, &mut output, show)) => exit,
-            never = beating => never,
-        };
-        let heading = match &exit {
-            Ok(Ok(exit)) => exit.describe(invocation.limit),
-            Ok(Err(cause)) => format!("Could not run the command: {cause}"),
-            Err(_) => "Stopped: the user cancelled".into(),
-        };
-        let text = match output.text().trim_end() {
-            "" => format!("{heading}. No output."),
-            output => format!("{heading}\n{output}"),
-        };
-
-        let known = known.clone();
-        let close = move |history: &History| {
-            let mut files = history.close(watch, &known)?.files;
-            let more = files.len().saturating_sub(SHOWN_FILES);
-            files.truncate(SHOWN_FILES);
-            std::io::Result::Ok((history.shown(files), more))
-        };
-        let (changed, more) = self.in_history(close).await?.unwrap_or_else(|error| {
-            let text = format!("What that changed could not be recorded for undo: {error}. Free some space, and the next start records it.");
-            self.journal.close(Event::Warning { text });
-            Default::default()
-        });
-        if !changed.files.is_empty() {
-            self.journal.close(Event::Changed { by: cause, change: changed.clone(), more });
-        }
-        Ok(Ran { ok: matches!(exit, Ok(Ok(Exit::Code(0)))), text, changed })
+        let observed = with_heartbeat(&watch, work).await;
+        self.end_watch(watch, Cause::Command, &Change::default()).await?;
+        Ok(observed
+            .map(|text| format!("{preface}{text}"))
+            .map_err(|text| format!("{preface}{text}")))
     }
-}
 
-fn unsaved(error: std::io::Error) -> String {
-    format!(
-        "Not run: the checkpoint ahead of it could not be saved: {error}. The user has to free some space in stepglass's data folder."
-    )
+    async fn call_server(
+        &mut self,
+        server: &str,
+        tool: &str,
+        arguments: &str,
+        budget: usize,
+    ) -> Observed {
+        let arguments = serde_json::from_str(arguments)
+            .map_err(|error| format!("Not called: the arguments are not a JSON object: {error}"))?;
+        let capped = |text: &str| {
+            let mut output = Output::default();
+            output.push(text.as_bytes());
+            output.news(budget, None)
+        };
+        match self.inbox.unless_cancelled(self.servers.call(server, tool, arguments)).await {
+            Ok(Ok(text)) => Ok(capped(&text)),
+            Ok(Err(Failure::Refused(text))) => Err(capped(&text)),
+            Ok(Err(Failure::Broke(text))) => {
+                self.journal.close(Event::Warning { text: text.clone() });
+                Err(text)
+            }
+            Err(_) => Err("Stopped: the user cancelled. The call may have taken effect.".into()),
+        }
+    }
 }

@@ -3,7 +3,9 @@
 mod after_write;
 mod decide;
 mod execute;
+mod jobs;
 mod report;
+mod watch;
 mod write;
 
 use std::sync::Arc;
@@ -13,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 pub(super) use report::restoration;
 
 use super::{Agent, Stop};
-use crate::bus::{Action, Event, Proposal};
+use crate::bus::{Action, Command, Event, Goal, Progress, Proposal};
 use crate::history::{History, Origin};
 use crate::plain;
 use crate::tools::{self, Call, Context, Outcome, Refusal};
@@ -32,6 +34,7 @@ impl Agent {
         let budget = (self.budget() * 3 / 2 / calls).clamp(BUDGETS.0 / 4, self.budget());
         let (observed, stop) = match self.perform(id, call, budget).await {
             Ok(observed) => (observed, Ok(())),
+            Err(stop @ Stop::GaveUp(_)) => (Ok("The turn is over.".into()), Err(stop)),
             Err(Stop::Cancelled) => (Err("Not done: the user cancelled.".into()), Ok(())),
             Err(stop) => (Err("Stopped: the session could not be saved.".into()), Err(stop)),
         };
@@ -71,6 +74,8 @@ impl Agent {
             session: self.journal.session().into(),
             budget,
             recalled,
+            spool: tool.reads().and_then(|path| self.jobs.spool(path)),
+            by_hand: self.by_hand,
             seen: self.journal.conversation().known.clone(),
             moved: self
                 .journal
@@ -83,7 +88,13 @@ impl Agent {
             command_timeout_seconds: self.settings.command_timeout.as_secs(),
             cancelled,
         };
-        let running = tokio::task::spawn_blocking(move || tool.run(&context));
+        let running = tokio::task::spawn_blocking(move || {
+            let mut outcome = tool.run(&context);
+            if let Ok(Outcome::Change { change, .. }) = &mut outcome {
+                crate::code::note_impact(&context.workspace, change);
+            }
+            outcome
+        });
         match self.inbox.unless_cancelled(running).await? {
             Ok(Ok(Outcome::Text(text))) => Ok(Ok(text)),
             Ok(Ok(Outcome::Lines(text, seen))) => {
@@ -91,9 +102,28 @@ impl Agent {
             }
             Ok(Ok(Outcome::Change { change, notes })) => self.write(change, notes, budget).await,
             Ok(Ok(Outcome::Command(run))) => self.execute(run, budget).await,
+            Ok(Ok(Outcome::Job(call))) => self.attend_to(call, budget).await,
+            Ok(Ok(Outcome::Plan(items))) => self.adopt_plan(items),
+            Ok(Ok(Outcome::Question(text))) => self.ask_user(text).await,
+            Ok(Ok(Outcome::GiveUp(reason))) => Err(Stop::GaveUp(reason)),
             Ok(Err(Refusal(text))) => Ok(Err(text)),
             Err(crash) => Ok(Err(format!("{name} failed: {crash}"))),
         }
+    }
+
+    fn adopt_plan(&mut self, items: Vec<Goal>) -> Result<Observed, Stop> {
+        let done = items.iter().filter(|goal| goal.status == Progress::Done).count();
+        let text = format!("The plan is set: {done} of {} done.", items.len());
+        self.journal.record(Event::Plan { items }).map(|()| Ok(text))
+    }
+
+    async fn ask_user(&mut self, text: String) -> Result<Observed, Stop> {
+        if !self.policy.attended {
+            return Ok(Err("Nobody is there to answer. Go by your best judgement and say what you assumed, or give up.".into()));
+        }
+        self.journal.record(Event::Question { text })?;
+        let reply = |command| if let Command::Reply(text) = command { Some(text) } else { None };
+        Ok(Ok(format!("The user answers: {}", self.inbox.wait_for(reply).await?)))
     }
 
     pub(super) fn budget(&self) -> usize {

@@ -76,6 +76,9 @@ impl Protocol {
             Self::Text => text::opening(),
             Self::Schema => schema::opening(conversation, narrow_to),
         };
+        request.system.extend(
+            conversation.map.iter().filter(|map| !map.is_empty()).map(|map| format!("\n\n{map}")),
+        );
         let no_prompt = Prompt::default();
         let (mut prompt, mut earlier) = (&no_prompt, Vec::new());
         for entry in &conversation.entries {
@@ -97,6 +100,9 @@ impl Protocol {
                     };
                     earlier.push(step);
                     messages
+                        .into_iter()
+                        .chain(step.messages.iter().cloned().map(Message::User))
+                        .collect()
                 }
             };
             messages.into_iter().for_each(|it| push(&mut request.messages, it));

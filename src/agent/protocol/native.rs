@@ -2,7 +2,7 @@
 
 use super::{SYSTEM, Step};
 use crate::model::{Message, Request, ToolSpec};
-use crate::tools::{Entry, TOOLS};
+use crate::tools::{self, Entry};
 
 pub fn opening() -> Request {
     let spec = |tool: &Entry| ToolSpec {
@@ -10,7 +10,7 @@ pub fn opening() -> Request {
         description: tool.description.clone(),
         schema: tool.schema(),
     };
-    Request { system: SYSTEM.into(), tools: TOOLS.iter().map(spec).collect(), ..Request::default() }
+    Request { system: SYSTEM.into(), tools: tools::all().map(spec).collect(), ..Request::default() }
 }
 
 pub fn messages(step: &Step) -> Vec<Message> {

@@ -14,11 +14,22 @@ use super::{Conversation, Placed};
 use crate::agent::conversation::Exchange;
 use crate::bus::Decider;
 use crate::model::{Message, Request};
-use crate::tools::{Entry, TOOLS};
+use crate::tools::{self, Entry};
 use crate::workspace::Workspace;
 
 /// A longer file is edited, not written again.
 const REWRITE_BYTES: u64 = 3000;
+const BASIC: [&str; 7] = [
+    "write_file",
+    "edit_file",
+    "delete_file",
+    "read_file",
+    "list_files",
+    "search_code",
+    "execute_command",
+];
+const FURTHER_ARGUMENTS: &str = "search_code also takes mode (text, regex, symbol, or ast for a pattern such as f($A, $$$)) and not_inside. \
+    execute_command also takes background, for a server.";
 const THOUGHT_CHARACTERS: usize = 400;
 
 #[derive(Default, Deserialize)]
@@ -38,8 +49,17 @@ pub fn opening(conversation: &Conversation, narrow_to: Option<&Workspace>) -> Re
     };
     let turns =
         |pair: &[String]| [Message::User(pair[0].clone()), Message::assistant(pair[1].clone())];
+    // The prompt lists only what a small model can use well.
+    let others = tools::all()
+        .filter(|it| it.is_remote || (narrow_to.is_none() && !BASIC.contains(&it.name)));
+    let more = narrow_to.is_none().then(|| FURTHER_ARGUMENTS.into());
     Request {
-        system: PROMPTS.system.clone(),
+        system: [PROMPTS.system.clone()]
+            .into_iter()
+            .chain(others.map(Entry::line))
+            .chain(more)
+            .collect::<Vec<_>>()
+            .join("\n"),
         messages: PROMPTS.example.chunks_exact(2).flat_map(turns).collect(),
         schema: conversation.awaited().is_none().then(|| step(actions())),
         ..Request::default()
@@ -54,15 +74,19 @@ fn step(mut actions: Vec<Value>) -> Value {
 }
 
 fn all_actions() -> Vec<Value> {
-    let whole = |tool: &Entry| {
-        let mut args = tool.schema();
-        args["additionalProperties"] = false.into();
-        if tool.name == "write_file" {
-            args["required"] = json!(["path"]);
-        }
-        object(&[("tool", Some(json!({"const": tool.name}))), ("args", Some(args))], &[])
-    };
-    TOOLS.iter().filter_map(whole).collect()
+    tools::all().filter_map(whole).collect()
+}
+
+fn whole(tool: &Entry) -> Option<Value> {
+    let mut args = tool.schema();
+    args["additionalProperties"] = false.into();
+    if tool.name == "write_file" {
+        args["required"] = json!(["path"]);
+    } else if args.to_string().contains("\"$ref\"") {
+        // Inside another schema its references would lead nowhere.
+        args = json!({"type": "object"});
+    }
+    object(&[("tool", Some(json!({"const": tool.name}))), ("args", Some(args))], &[])
 }
 
 fn text() -> Option<Value> {
@@ -135,7 +159,9 @@ fn sensible_actions(conversation: &Conversation, workspace: &Workspace) -> Vec<V
         action("search_code", &[("query", text())], &[]),
         action("execute_command", &[("command", text().filter(|_| !commands_refused))], &[]),
     ];
-    actions.into_iter().flatten().collect()
+    let further =
+        tools::all().filter(|it| it.is_remote || (it.name == "job" && conversation.jobs > 0));
+    actions.into_iter().chain(further.map(whole)).flatten().collect()
 }
 
 type Fields<'a> = &'a [(&'a str, Option<Value>)];

@@ -6,15 +6,14 @@ use super::{Placed, SYSTEM};
 use crate::agent::briefing::fenced;
 use crate::bus::ToolCall;
 use crate::model::{Message, Request};
-use crate::tools::{Entry, TOOLS};
+use crate::tools::{self, Entry};
 
 const INSTRUCTIONS: &str = include_str!("../../../assets/prompts/text.md");
 
 /// No stop string is sent: it would cut a file that has a line starting "Observation:". The stream
 /// is ended from our side instead, once the model starts to make a result up.
 pub fn opening() -> Request {
-    let line = |tool: &Entry| format!("- {} {}: {}", tool.name, tool.signature(), tool.description);
-    let tools: Vec<_> = TOOLS.iter().map(line).collect();
+    let tools: Vec<_> = tools::all().map(Entry::line).collect();
     let system = format!("{SYSTEM}\n{}", INSTRUCTIONS.replace("{tools}", &tools.join("\n")));
     Request { system, ..Request::default() }
 }

@@ -8,7 +8,7 @@ use regex::Regex;
 
 /// `  12→`, `12: `, `12 | ` or `12` and a tab. A blank line may have lost all but its number.
 static NUMBER: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"^ *(\d{1,9})(?:\t|→| *[|│] ?|: ?| *$)").ok());
+    LazyLock::new(|| Regex::new(r"^ *(\d{1,9})(?:\t|→| *[|│>] ?|: ?| *$)").ok());
 
 pub struct Reading {
     /// With no CRLF, as `new` is.

@@ -1,6 +1,7 @@
 //! The screen's state, and its one owner. Events and keys go in; what must leave the screen comes
 //! out as effects. Nothing here does I/O.
 
+mod attending;
 mod reviewing;
 mod slash;
 
@@ -14,7 +15,8 @@ use reviewing::unmarked_paste;
 
 use super::Launch;
 use super::gate::Gate;
-use super::keymap::{self, Act, Deciding, Pane, Situation};
+use super::jobs::{self, Jobs};
+use super::keymap::{self, Act, Deciding, JobAct, Pane, Situation};
 use super::panes::diff::DiffPane;
 use super::panes::menu::Menu;
 use super::panes::picker::Picker;
@@ -24,7 +26,9 @@ use super::panes::welcome;
 use super::review::Review;
 use super::text::{Motion, Scroll};
 use super::transcript::{Activity, Chat, Tone, Transcript};
-use crate::bus::{Approve, Cause, Command, Delta, Ending, Event, Found, Proposal, Query};
+use crate::bus::{
+    Approve, Cause, Command, Delta, Ending, Event, Found, JobCommand, Proposal, Query,
+};
 use crate::plain;
 
 const PASTE_LIMIT: usize = 1 << 20;
@@ -66,6 +70,7 @@ pub enum Overlay {
     Help(Scroll),
     Picker(Picker),
     Menu(Menu),
+    Jobs,
 }
 
 pub struct App {
@@ -83,14 +88,17 @@ pub struct App {
     pub zoomed: bool,
     pub overlay: Option<Overlay>,
     pub review: Option<Review>,
+    pub jobs: Jobs,
     pub gate: Gate,
     /// Shown until the next key.
     pub notice: Option<String>,
-    /// Sent while a turn ran, to go out when it has been answered.
+    /// Sent while a turn ran, and not yet given to the model.
     pub queued: Vec<String>,
     pub effects: Vec<Effect>,
     has_model: bool,
     has_editor: bool,
+    /// To the question that is open.
+    has_replied: bool,
     /// This turn's prompt, until the model has done something with it.
     unanswered: Option<String>,
 }
@@ -115,12 +123,14 @@ impl App {
             approve: launch.approve,
             dry_run: launch.dry_run,
             review: None,
+            has_replied: false,
             has_editor: launch.editor.is_some(),
             prompt: Prompt::default(),
             focus: Pane::Chat,
             front: Pane::Chat,
             zoomed: false,
             overlay: None,
+            jobs: Jobs::default(),
             gate: Gate::Shut,
             notice: None,
             queued: Vec::new(),
@@ -144,6 +154,9 @@ impl App {
             overlay: !bare,
             picker: matches!(self.overlay, Some(Overlay::Picker(_))),
             menu: matches!(self.overlay, Some(Overlay::Menu(_))),
+            jobs: matches!(self.overlay, Some(Overlay::Jobs)),
+            attached: self.jobs.attached.is_some(),
+            job_runs: self.jobs.current().is_some_and(|job| !jobs::has_ended(job)),
             ..self.situation_below(bare)
         }
     }
@@ -181,11 +194,18 @@ impl App {
             several_files: focused.is_some_and(Review::has_several_files),
             has_editor: self.has_editor,
             in_diff,
+            job_waits: self.jobs.waiting().is_some(),
             ..Situation::default()
         }
     }
 
     pub fn apply(&mut self, event: Event) {
+        if let Event::Live(Delta::Job(view)) = event {
+            if view.is_awaited && !jobs::has_ended(&view) {
+                self.live.transcript.apply(Event::Live(Delta::Output(view.tail.clone())));
+            }
+            return self.jobs.update(view);
+        }
         let ending = match &event {
             Event::End { ending, .. } => Some(*ending),
             _ => None,
@@ -196,6 +216,13 @@ impl App {
             }
             Event::Decision(_) | Event::End { .. } => self.end_review(),
             Event::Action(_) | Event::Answer { .. } => self.unanswered = None,
+            Event::Message { text } => {
+                drop(self.queued.iter().position(|it| it == text).map(|at| self.queued.remove(at)))
+            }
+            Event::Question { .. } => {
+                self.has_replied = false;
+                self.live.chat.shift(Motion::Bottom);
+            }
             _ => {}
         }
         let comes_forward = matches!(event, Event::Live(Delta::Draft { .. }));
@@ -293,7 +320,9 @@ impl App {
             }
             Input::Paste(text) => {
                 self.gate.disturb();
-                if let Some(field) = self.entry() {
+                if let Some(attached) = &self.jobs.attached {
+                    return self.tell_job(attached.serial, JobCommand::Keys(text.into()));
+                } else if let Some(field) = self.entry() {
                     return field.insert(&text);
                 }
                 self.return_to_prompt();
@@ -306,7 +335,9 @@ impl App {
     /// A character that means nothing where the focus is goes to the prompt, and takes the focus
     /// along: the rest of a sentence must not be read as review keys.
     fn type_key(&mut self, key: KeyEvent) {
-        if let Some(field) = self.entry() {
+        if let Some(attached) = &self.jobs.attached {
+            return self.tell_job(attached.serial, JobCommand::Keys(attached.bytes(key)));
+        } else if let Some(field) = self.entry() {
             return field.edit(key);
         }
         let printable = matches!(key.code, KeyCode::Char(_))
@@ -333,6 +364,7 @@ impl App {
             }
             Act::Continue => self.effects.push(Effect::Send(Command::Continue)),
             Act::InReview(act) => self.act_on_review(act),
+            Act::OnJobs(act) => self.act_on_jobs(act),
             Act::SwitchSides => self.board().diff.switch_sides(),
             Act::Widen(by) => self.board().diff.widen(by),
             Act::Modes => self.overlay = Some(Overlay::Menu(Menu::of_modes(self.approve))),
@@ -374,6 +406,14 @@ impl App {
         match (&mut self.overlay, self.focus) {
             (Some(Overlay::Help(scroll)), _) => scroll.shift(motion),
             (Some(Overlay::Picker(picker)), _) => picker.shift(motion),
+            (Some(Overlay::Jobs), _) => {
+                let by = if let Motion::Rows(by) = motion { by } else { 0 };
+                self.jobs.selected = self
+                    .jobs
+                    .selected
+                    .saturating_add_signed(by)
+                    .min(self.jobs.all.len().saturating_sub(1));
+            }
             (Some(Overlay::Menu(menu)), _) => menu.shift(motion),
             (None, Pane::Chat) if welcome => self.welcome.1.shift(motion),
             (None, Pane::Chat) => self.board().chat.shift(motion),
@@ -387,7 +427,19 @@ impl App {
             "" => {}
             text if self.obey(text) => {}
             _ if !self.has_model => self.notice = Some("Not sent: no model is set up.".into()),
-            _ if self.situation().busy => self.queued.push(self.prompt.take()),
+            // It may well be the password.
+            _ if self.jobs.waiting().is_some_and(|(job, hidden)| hidden && job.is_awaited) => {
+                self.notice = Some("Not sent. To answer the command, press Ctrl+T first.".into());
+            }
+            _ if self.live.transcript.activity == Activity::Asking && !self.has_replied => {
+                self.has_replied = true;
+                self.effects.push(Effect::Send(Command::Reply(self.prompt.take())));
+            }
+            _ if self.situation().busy => {
+                let text = self.prompt.take();
+                self.queued.push(text.clone());
+                self.effects.push(Effect::Send(Command::Say(text)));
+            }
             _ => {
                 let text = self.prompt.take();
                 self.end_review();
@@ -406,6 +458,7 @@ impl App {
     }
 
     fn open_review(&mut self) {
+        self.act_on_jobs(JobAct::Detach);
         (self.overlay, self.past) = (None, None);
         self.gate.open();
         self.focus_on(Pane::Diff);

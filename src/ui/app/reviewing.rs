@@ -71,7 +71,10 @@ impl App {
                 Some([.., last]) => {
                     review.entry = Some(entry(review, Purpose::Prefix, &suggested(last)))
                 }
-                _ => self.notice = Some("No rule can allow a line with $, > or the like.".into()),
+                _ => {
+                    self.notice =
+                        Some("Only a command with no $, > or the like can be allowed.".into())
+                }
             },
             ReviewAct::NewLine => {
                 review.entry.iter_mut().for_each(|entry| entry.field.insert("\n"))
@@ -226,7 +229,9 @@ fn entry(review: &Review, purpose: Purpose, text: &str) -> Entry {
 
 fn commands(review: &Review) -> Option<Vec<Vec<String>>> {
     match &review.proposal {
-        Proposal::Command(run) => shell::simple_commands(&run.command),
+        Proposal::Command(run) => {
+            shell::simple_commands(&run.command).filter(|_| run.to.is_shell())
+        }
         Proposal::Change(_) | Proposal::Read { .. } => None,
     }
 }

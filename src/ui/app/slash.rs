@@ -6,12 +6,13 @@ use crate::ui::panes::menu::{Menu, Pick};
 use crate::ui::text::Scroll;
 
 /// For the help.
-pub const COMMANDS: [(&str, &str); 6] = [
+pub const COMMANDS: [(&str, &str); 7] = [
     ("/diff", "review the latest turn's changes, and take some back"),
     ("/diff session", "the same for all of its session"),
     ("/undo /redo", "preview, then take back or restore a turn"),
     ("/finish", "write the rest of a change that a crash cut short"),
     ("/approve MODE", "what goes ahead unasked: none, edits or all"),
+    ("/jobs", "the jobs, with their output"),
     ("/store", "how much room checkpoints take"),
 ];
 
@@ -30,6 +31,11 @@ impl App {
             ["/diff", ..] => Err("Type /diff, or /diff session."),
             ["/undo" | "/redo" | "/finish" | "/store", ..] => {
                 Err("That command takes nothing after it.")
+            }
+            ["/jobs"] => {
+                self.prompt.take();
+                self.overlay = Some(Overlay::Jobs);
+                return true;
             }
             ["/trust"] => Err("Leave, and run: stepglass trust"),
             ["/help" | "/"] => {

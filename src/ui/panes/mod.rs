@@ -4,6 +4,7 @@
 pub mod chat;
 pub mod diff;
 pub mod help;
+pub mod jobs;
 pub mod menu;
 pub mod picker;
 pub mod prompt;

@@ -7,6 +7,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::{draw_rows, pad};
+use crate::ui::jobs::Jobs;
 use crate::ui::text::{Row, Styled, fitted};
 use crate::ui::theme;
 use crate::ui::transcript::{Activity, Transcript};
@@ -15,6 +16,7 @@ pub struct Status<'a> {
     pub transcript: &'a Transcript,
     pub is_past: bool,
     pub in_review: bool,
+    pub jobs: &'a Jobs,
     /// What may happen unasked, unless it is shown elsewhere for lack of room.
     pub mode: Option<Styled>,
     /// The key that opens the help just now.
@@ -35,8 +37,11 @@ impl Status<'_> {
             }
             Activity::Loading | Activity::Retrying(_) => ("LOADING", theme::ACCENT),
             Activity::Summarising => ("SUMMARISING", theme::THOUGHT),
+            Activity::Connecting => ("STARTING MCP", theme::ACCENT),
+            Activity::Asking => ("QUESTION", theme::ATTENTION),
             Activity::Checkpointing => ("CHECKPOINT", theme::ACCENT),
             Activity::Thinking => ("THINKING", theme::THOUGHT),
+            Activity::Running if self.jobs.waiting().is_some() => ("INPUT", theme::ATTENTION),
             Activity::Running => ("RUNNING", theme::ACTION),
             Activity::Review => ("REVIEW", theme::ATTENTION),
             Activity::Paused(_) => ("PAUSED", theme::ATTENTION),
@@ -83,7 +88,14 @@ impl Status<'_> {
         };
         let mut figures =
             vec![format!("step {}/{}", meter.nth, meter.limit), format!("{label} {used}")];
-        figures.extend(meter.tokens_per_second().map(|rate| format!("{rate:.0} tok/s")));
+        let jobs = Some(self.jobs.running()).filter(|&count| count > 0);
+        figures.extend(jobs.map(|count| format!("jobs {count}")));
+        figures.extend(
+            meter
+                .tokens_per_second()
+                .filter(|_| roomy || jobs.is_none())
+                .map(|rate| format!("{rate:.0} tok/s")),
+        );
         let waited = meter.since.filter(|_| roomy && self.transcript.is_working());
         let seconds = waited.map(|since| since.elapsed().as_secs()).filter(|&seconds| seconds > 0);
         figures.extend(seconds.map(|seconds| format!("{seconds} s")));

@@ -4,9 +4,10 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::{Canvas, Panel, band, pad};
-use crate::ui::text::{Motion, Row, Scroll, Segment, Styled, Window, Wrap, fitted};
+use crate::bus::{Goal, Progress};
+use crate::ui::text::{Budget, Motion, Row, Scroll, Styled, Window, Wrap, fitted};
 use crate::ui::theme;
-use crate::ui::transcript::{Kind, Section, Step};
+use crate::ui::transcript::{Kind, Section, Step, is_context};
 
 const LABEL_WIDTH: usize = 9;
 
@@ -60,11 +61,14 @@ impl TracePane {
         self.expanded = self.expanded.as_ref().map(|_| Scroll::from_top());
     }
 
-    pub fn draw(&mut self, canvas: &mut Canvas, panel: &Panel, steps: &[Step]) {
+    pub fn draw(&mut self, canvas: &mut Canvas, panel: &Panel, steps: &[Step], plan: &[Goal]) {
         let (width, height) = panel.size();
+        let mut pinned =
+            if self.is_expanded() { Vec::new() } else { plan_rows(plan, width, height / 2) };
+        let (height, budget) = (height - pinned.len(), &mut canvas.budget);
         let mut title = panel.title("Trace");
         let current = self.selected.unwrap_or(steps.len().saturating_sub(1));
-        let window = match (steps.get(current), &mut self.expanded) {
+        let mut window = match (steps.get(current), &mut self.expanded) {
             (None, _) => {
                 let hint =
                     Styled::new("Each thought, action and observation appears here.", theme::DIM);
@@ -75,17 +79,39 @@ impl TracePane {
                     &format!("  step {} in full  {}", step.number, full_cost(step)),
                     theme::DIM,
                 );
-                in_full(step, scroll, width, height)
+                in_full(step, scroll, width, height, budget)
             }
             (Some(_), None) => {
                 let digits = steps.last().map_or(1, |last| last.number.to_string().len());
                 let lay_out =
-                    |index: usize| in_brief(&steps[index], index == current, digits, width);
+                    |index: usize| in_brief(&steps[index], index == current, digits, width, budget);
                 self.list.window(steps.len(), height, lay_out)
             }
         };
-        panel.draw(canvas.buffer, &title, &window);
+        pinned.append(&mut window.rows);
+        panel.draw(canvas.buffer, &title, &Window { rows: pinned, ..window });
     }
+}
+
+/// In at most `most` rows, around the first goal that is not done.
+fn plan_rows(plan: &[Goal], width: usize, most: usize) -> Vec<Row> {
+    let shown = most.saturating_sub(1).min(plan.len());
+    let current = plan.iter().position(|goal| goal.status != Progress::Done).unwrap_or(plan.len());
+    let done = plan.iter().filter(|goal| goal.status == Progress::Done).count();
+    let row = |(index, goal): (usize, &Goal)| {
+        let (sign, style) = match goal.status {
+            Progress::Done => ("✓", theme::DIM),
+            Progress::Doing => ("▸", theme::ATTENTION),
+            Progress::Todo => ("○", theme::TEXT),
+        };
+        let label = if index == 0 { format!("Plan {done}/{}", plan.len()) } else { String::new() };
+        Styled::new(&format!("{label:12}"), theme::HEADING)
+            .and(&format!("{sign} {}", goal.text), style)
+            .row(width)
+    };
+    let first = current.saturating_sub(shown / 3).min(plan.len() - shown);
+    let rule = (shown > 0).then(|| Span::styled("─".repeat(width), theme::BORDER).into());
+    plan[first..first + shown].iter().enumerate().map(row).chain(rule).collect()
 }
 
 /// A section's label, its style, and how many rows it may take in the list.
@@ -100,6 +126,7 @@ fn look(kind: Kind) -> (&'static str, Style, usize) {
         Kind::Action => ("Action", theme::ACTION, 1),
         Kind::Decision => ("Decision", theme::ACCENT, 3),
         Kind::Changed => ("Changed", theme::INLINE_CODE, 2),
+        Kind::You => ("You", theme::KEY, 2),
         Kind::Setting => ("Setting", theme::INLINE_CODE, 2),
         Kind::Output => ("Output", theme::OBSERVATION, 5),
         Kind::Observed => ("Observed", theme::OBSERVATION, 3),
@@ -111,7 +138,13 @@ fn look(kind: Kind) -> (&'static str, Style, usize) {
     }
 }
 
-fn in_brief(step: &Step, selected: bool, digits: usize, width: usize) -> Vec<Row> {
+fn in_brief(
+    step: &Step,
+    selected: bool,
+    digits: usize,
+    width: usize,
+    budget: &mut Budget,
+) -> Vec<Row> {
     let cost = match step.cost {
         None => String::new(),
         Some((usage, ms)) if usage.total() == 0 => format!("  {:.1}s", ms as f64 / 1000.0),
@@ -125,7 +158,7 @@ fn in_brief(step: &Step, selected: bool, digits: usize, width: usize) -> Vec<Row
         rows.extend(labelled(
             section.kind,
             true,
-            excerpt(section, room.saturating_sub(LABEL_WIDTH)),
+            excerpt(section, room.saturating_sub(LABEL_WIDTH), budget),
             room,
         ));
     }
@@ -154,20 +187,23 @@ fn in_brief(step: &Step, selected: bool, digits: usize, width: usize) -> Vec<Row
 }
 
 /// The first rows of a section or, while it grows, the last.
-fn excerpt(section: &Section, width: usize) -> Vec<Row> {
-    let (_, _, most) = look(section.kind);
+fn excerpt(section: &Section, width: usize, budget: &mut Budget) -> Vec<Row> {
+    let most = look(section.kind).2 + if section.has_hits { 2 } else { 0 };
     let count = section.lines.len();
     let from_end = section.live && most > 1;
     let mut rows = Vec::new();
     let mut taken = 0;
     // A few more segments than rows, since blank ones are passed over.
     while taken < count.min(4 * most) && rows.len() < most {
-        let text = &section.lines.get(if from_end { count - 1 - taken } else { taken }).text;
+        let index = if from_end { count - 1 - taken } else { taken };
+        let text = &section.lines.get(index).text;
         let reach = 4 * (width + 1) * most;
         let end = if from_end { text.len() } else { text.floor_char_boundary(reach) };
-        let styled = Styled::new(&text[..end], theme::TEXT);
+        let is_left_out = text.trim().is_empty() || (section.has_hits && is_context(text));
+        let painted = (!is_left_out).then(|| section.painted(index, budget)).flatten();
+        let styled = painted.unwrap_or_else(|| Styled::new(&text[..end], theme::TEXT));
         let mut wrapped = match section.kind {
-            _ if text.trim().is_empty() => Vec::new(),
+            _ if is_left_out => Vec::new(),
             Kind::Action
             | Kind::Context
             | Kind::Asked
@@ -207,14 +243,20 @@ fn labelled(kind: Kind, begin: bool, rows: Vec<Row>, width: usize) -> Vec<Row> {
     rows.into_iter().enumerate().map(lead).collect()
 }
 
-fn in_full(step: &Step, scroll: &mut Scroll, width: usize, height: usize) -> Window {
+fn in_full(
+    step: &Step,
+    scroll: &mut Scroll,
+    width: usize,
+    height: usize,
+    budget: &mut Budget,
+) -> Window {
     let mut sections: Vec<&Section> = step.sections.iter().collect();
     sections.sort_by_key(|section| section.kind == Kind::Raw);
     let count = sections.iter().map(|section| section.lines.len()).sum();
     scroll.window(count, height, |mut index| {
         for section in &sections {
             if index < section.lines.len() {
-                return segment_rows(section.kind, index == 0, section.lines.get(index), width);
+                return segment_rows(section, index, width, budget);
             }
             index -= section.lines.len();
         }
@@ -222,9 +264,12 @@ fn in_full(step: &Step, scroll: &mut Scroll, width: usize, height: usize) -> Win
     })
 }
 
-fn segment_rows(kind: Kind, begins: bool, segment: &Segment, width: usize) -> Vec<Row> {
-    let rows = Styled::new(&segment.text, theme::TEXT)
-        .rows(width.saturating_sub(LABEL_WIDTH), Wrap::Words);
+fn segment_rows(section: &Section, index: usize, width: usize, budget: &mut Budget) -> Vec<Row> {
+    let (kind, begins) = (section.kind, index == 0);
+    let styled = section
+        .painted(index, budget)
+        .unwrap_or_else(|| Styled::new(&section.lines.get(index).text, theme::TEXT));
+    let rows = styled.rows(width.saturating_sub(LABEL_WIDTH), Wrap::Words);
     // Arguments are plain, under their bold call.
     labelled(if kind == Kind::Action && !begins { Kind::Answer } else { kind }, begins, rows, width)
 }

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use ratatui::style::Style;
+use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::Span;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use super::Row;
+use crate::bus::{Colour, Ink, InkedLine};
 use crate::plain;
 use crate::ui::theme;
 
@@ -43,6 +44,36 @@ impl Styled {
             start = end;
         }
         styled.and(&text[start..], Style::new())
+    }
+
+    /// As a program coloured it.
+    pub fn inked(line: &InkedLine) -> Self {
+        let style = |ink: &Ink| Style {
+            fg: ink.colour.map(|colour| match colour {
+                Colour::Indexed(index) => Color::Indexed(index),
+                Colour::Rgb(red, green, blue) => Color::Rgb(red, green, blue),
+            }),
+            ..if ink.bold {
+                theme::STRONG
+            } else if ink.dim {
+                Style::new().dim()
+            } else {
+                theme::TEXT
+            }
+        };
+        line.iter().fold(Self::default(), |styled, (ink, text)| styled.and(text, style(ink)))
+    }
+
+    pub fn then(mut self, other: Self) -> Self {
+        self.runs.extend(other.runs.into_iter().map(|(end, style)| (self.text.len() + end, style)));
+        self.text.push_str(&other.text);
+        self
+    }
+
+    /// With `base` under every style in it.
+    pub fn on(mut self, base: Style) -> Self {
+        self.runs.iter_mut().for_each(|(_, style)| *style = base.patch(*style));
+        self
     }
 
     pub fn and(mut self, text: &str, style: Style) -> Self {

@@ -3,19 +3,21 @@
 
 mod chat;
 mod draft;
+mod hits;
 mod meter;
 mod sheet;
 mod step;
 
 pub use chat::{Block, Chat, Tone};
 pub use draft::Draft;
+pub use hits::is_context;
 pub use meter::Meter;
 pub use sheet::{Cell, Sheet, SheetRow, Sign, View};
 pub use step::{Kind, Proposed, Section, Step};
 
 use std::time::{Duration, Instant};
 
-use crate::bus::{Decider, Delta, Ending, Event, ModelInfo, Proposal};
+use crate::bus::{Decider, Delta, Ending, Event, Goal, ModelInfo, Progress, Proposal};
 use crate::plain;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,6 +30,9 @@ pub enum Activity {
     Retrying(Instant),
     Summarising,
     Checkpointing,
+    Connecting,
+    /// The model waits for an answer from the user.
+    Asking,
     Thinking,
     Running,
     Review,
@@ -43,6 +48,7 @@ pub struct Transcript {
     pub chat: Chat,
     pub steps: Vec<Step>,
     pub meter: Meter,
+    pub plan: Vec<Goal>,
     /// The change that the model is writing now.
     pub draft: Option<Draft>,
     /// The latest step that proposed a change or, until one has, a command.
@@ -68,7 +74,10 @@ impl Transcript {
 
     /// The model or a tool is at work, as opposed to the user being waited for.
     pub fn is_working(&self) -> bool {
-        !matches!(self.activity, Activity::Idle | Activity::Review | Activity::Paused(_))
+        !matches!(
+            self.activity,
+            Activity::Idle | Activity::Review | Activity::Asking | Activity::Paused(_)
+        )
     }
 
     /// The thought behind the latest action. A file's content may come a step after it.
@@ -84,14 +93,19 @@ impl Transcript {
 
     pub fn apply(&mut self, event: Event) {
         self.meter.apply(&event);
-        self.track(&event);
         self.converse(&event);
+        self.track(&event);
         match event {
             Event::Session { id, .. } => self.id = Some(id),
             Event::Prompt { text } => {
                 self.upcoming.task = Some(plain::gist(&text, 300));
                 self.in_step = false;
+                if self.plan.iter().all(|goal| goal.status == Progress::Done) {
+                    self.plan.clear();
+                }
             }
+            Event::Plan { items } => self.plan = items,
+            Event::Message { text } => self.preface(Kind::You, &text),
             Event::Model(model) => {
                 self.preface(
                     Kind::Model,
@@ -102,9 +116,10 @@ impl Transcript {
             Event::Briefing(briefing) => {
                 self.preface(Kind::Context, &format!("{}\n{}", briefing.describe(), briefing.text))
             }
-            Event::Masked { .. } | Event::Summarised { .. } | Event::Restored { .. } => {
-                self.preface(Kind::Context, &event.describe())
-            }
+            Event::Masked { .. }
+            | Event::Summarised { .. }
+            | Event::Restored { .. }
+            | Event::Map { .. } => self.preface(Kind::Context, &event.describe()),
             Event::Mode { .. } if !self.in_step => self.preface(Kind::Setting, &event.describe()),
             Event::Request { step: number, .. } => {
                 self.upcoming.number = number;
@@ -143,6 +158,8 @@ impl Transcript {
                 Activity::Retrying(Instant::now() + Duration::from_millis(*wait_ms.min(&(1 << 32))))
             }
             Event::Live(Delta::Summarising) => Activity::Summarising,
+            Event::Live(Delta::Connecting) => Activity::Connecting,
+            Event::Question { .. } => Activity::Asking,
             Event::Live(Delta::Checkpointing) => Activity::Checkpointing,
             Event::Live(Delta::Received(_)) => Activity::Thinking,
             Event::Live(Delta::Paused(next)) => Activity::Paused(next.clone()),
@@ -169,7 +186,11 @@ impl Transcript {
     fn converse(&mut self, event: &Event) {
         let chat = &mut self.chat;
         match event {
-            Event::Prompt { text } => chat.prompt(text),
+            Event::Prompt { text } | Event::Message { text } => chat.prompt(text),
+            Event::Question { text } => chat.say(text),
+            Event::Observation { ok: true, text } if self.activity == Activity::Asking => {
+                chat.prompt(text.split_once(": ").map_or(text, |(_, answer)| answer))
+            }
             Event::Live(Delta::Text(text)) => chat.stream(text),
             Event::Remark { text } | Event::Answer { text } => chat.say(text),
             Event::Action(_)
@@ -234,6 +255,13 @@ fn outcome(proposed: &Proposed, ok: bool, observation: &str) -> (Tone, String) {
         }
         (false, _) => (Tone::Quiet, format!("{what} · {}", proposed.state())),
     };
+    note.extend(
+        observation
+            .lines()
+            .next()
+            .filter(|it| ok && it.starts_with("Job "))
+            .map(|it| format!(" · {}", it.split([',', '.']).next().unwrap_or(it).to_lowercase())),
+    );
     note.extend(proposed.effects.iter().map(|(words, _)| format!(" · {words}")));
     (tone, note)
 }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use crate::bus::{CONTEXT, Change, Choice, DiffRow, FileChange, Proposal};
+use crate::bus::{CONTEXT, Change, Choice, DiffRow, FileChange, Proposal, Target};
 use crate::ui::text::{Code, Lines};
 
 /// Lines are matched up by likeness only among this many pairs.
@@ -15,6 +15,8 @@ pub enum Sign {
     Removed,
     Added,
     Shell,
+    /// For a job or a server.
+    Input,
 }
 
 /// A segment of one of the sheet's `codes`, with its line numbers, counted from 0.
@@ -98,15 +100,22 @@ impl Sheet {
             Proposal::Command(run) => {
                 // A carriage return is part of the word before it, so it has to be seen.
                 let lines = Lines::of(&run.command.replace("\r\n", "\r\r\n"));
+                let sign = if run.to.is_shell() { Sign::Shell } else { Sign::Input };
                 let row = |segment| {
-                    SheetRow::Code(Cell::new(self.codes.len(), segment, Sign::Shell, None, None))
+                    SheetRow::Code(Cell::new(self.codes.len(), segment, sign, None, None))
                 };
                 self.rows.push(SheetRow::Note(run.setting()));
                 self.rows.extend(
                     (!run.coverage.is_empty()).then(|| SheetRow::Warning(run.coverage.clone())),
                 );
                 self.rows.extend((0..lines.len()).map(row));
-                self.codes.push(Code::new("sh", lines));
+                self.rows.extend(
+                    run.command.trim().is_empty().then(|| SheetRow::Heading("Only Enter".into())),
+                );
+                self.codes.push(Code::new(
+                    if matches!(run.to, Target::Server { .. }) { "json" } else { "sh" },
+                    lines,
+                ));
             }
             Proposal::Read { path, is } => self.rows.extend([
                 SheetRow::Heading(path.clone()),
@@ -130,7 +139,7 @@ impl Sheet {
             if index >= files.start {
                 let top = self.rows.len();
                 self.rows.extend((listed > 1).then(|| SheetRow::File(file.summary())));
-                let mut remarks = file.remarks();
+                let mut remarks = [file.remarks(), file.impact.clone()].concat();
                 let mut open = |sheet: &mut Self, hunk: usize, nature: Option<&str>| {
                     let part = first_part + hunk;
                     sheet.parts.push((part, if hunk == 0 { top } else { sheet.rows.len() }));

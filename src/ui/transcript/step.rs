@@ -1,11 +1,17 @@
 //! One step of the trace, as labelled sections of text.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use serde_json::Value;
 
-use crate::bus::{Action, Cause, Change, Decision, Delta, Ending, Event, Proposal, Reply, Usage};
+use super::hits;
+use crate::bus::{
+    Action, Cause, Change, Decision, Delta, Ending, Event, InkedLine, Proposal, Reply, Usage,
+};
 use crate::plain;
 use crate::syntax::Syntax;
-use crate::ui::text::Lines;
+use crate::ui::text::{Budget, Lines, Styled};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -20,6 +26,8 @@ pub enum Kind {
     Decision,
     Changed,
     Setting,
+    /// What the user said in the course of the turn.
+    You,
     Output,
     Observed,
     Failed,
@@ -35,6 +43,26 @@ pub struct Section {
     pub lines: Lines,
     /// It is still growing, and a logged event will replace it.
     pub live: bool,
+    /// It is what a search found.
+    pub has_hits: bool,
+    /// The lines that have colours of their own, by their index.
+    painted: RefCell<HashMap<usize, Styled>>,
+}
+
+impl Section {
+    fn new(kind: Kind, lines: Lines, live: bool) -> Self {
+        Self { kind, lines, live, has_hits: false, painted: RefCell::default() }
+    }
+
+    /// `None` if segment `index` is plain.
+    pub fn painted(&self, index: usize, budget: &mut Budget) -> Option<Styled> {
+        let known = self.painted.borrow().get(&index).cloned();
+        known.or_else(|| {
+            let styled = self.has_hits.then(|| hits::paint(&self.lines, index, budget))?;
+            self.painted.borrow_mut().extend((!budget.ran_out).then(|| (index, styled.clone())));
+            Some(styled)
+        })
+    }
 }
 
 #[derive(Default)]
@@ -84,7 +112,7 @@ impl Step {
     pub fn add(&mut self, kind: Kind, text: &str) {
         if !text.trim().is_empty() {
             let lines = Lines::of(text.trim_start_matches('\n').trim_end());
-            self.sections.push(Section { kind, lines, live: false });
+            self.sections.push(Section::new(kind, lines, false));
         }
     }
 
@@ -180,7 +208,17 @@ impl Step {
             Event::Observation { ok, text } => {
                 let declined = |it: &Proposed| it.succeeded.is_none() && !it.is_let_through();
                 let failed = !ok && !self.proposals.last().is_some_and(declined);
+                let action = self.sections.iter().rfind(|section| section.kind == Kind::Action);
+                let is_search = action.is_some_and(|it| {
+                    ["search_code ", "explain_concept "]
+                        .iter()
+                        .any(|tool| it.lines.get(0).text.starts_with(tool))
+                });
                 self.add(if failed { Kind::Failed } else { Kind::Observed }, &text);
+                self.sections
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|last| last.has_hits = is_search && last.kind == Kind::Observed);
                 if let Some(proposed) = self.proposals.last_mut() {
                     proposed.succeeded.get_or_insert(ok);
                 }
@@ -201,6 +239,11 @@ impl Step {
             | Event::Summarised { .. }
             | Event::Warning { .. }
             | Event::Seen(_)
+            | Event::Map { .. }
+            | Event::Plan { .. }
+            | Event::Question { .. }
+            | Event::Message { .. }
+            | Event::Job { .. }
             | Event::Restored { .. }
             | Event::Live(_) => {}
         }
@@ -212,11 +255,27 @@ impl Step {
         self.add(Kind::Raw, &reply.as_sent());
     }
 
+    fn show_output(&mut self, output: &[InkedLine]) {
+        self.sections.pop_if(|last| last.kind == Kind::Output);
+        let painted: Vec<Styled> = output.iter().map(Styled::inked).collect();
+        let lines = Lines::of(
+            &painted
+                .iter()
+                .map(|line| format!("{}\n", plain::clip(line.text(), 4000)))
+                .collect::<String>(),
+        );
+        let painted = RefCell::new(painted.into_iter().enumerate().collect());
+        self.sections.extend(
+            (!output.is_empty())
+                .then(|| Section { painted, ..Section::new(Kind::Output, lines, true) }),
+        );
+    }
+
     fn progress(&mut self, delta: Delta) {
         let (kind, text, replaces) = match delta {
             Delta::Thought(text) => (Kind::Thought, text, false),
             Delta::Text(text) => (Kind::Answer, text, false),
-            Delta::Output(text) => (Kind::Output, text, true),
+            Delta::Output(lines) => return self.show_output(&lines),
             Delta::Call { tool, target } => {
                 for section in self.sections.iter_mut().filter(|it| it.kind == Kind::Answer) {
                     section.kind = Kind::Thought;
@@ -235,14 +294,20 @@ impl Step {
             _ => {
                 let mut lines = Lines::default();
                 lines.push(text.trim_start());
-                self.sections.push(Section { kind, lines, live: true });
+                self.sections.push(Section::new(kind, lines, true));
             }
         }
     }
 }
 
 fn describe(action: &Action) -> String {
-    let mut text = format!("{} {}", action.tool, plain::gist_of_lines(action.target(), 200));
+    let id = action.args.get("id").filter(|_| action.tool == "job").map(|id| format!("{id} "));
+    let mut text = format!(
+        "{} {}{}",
+        action.tool,
+        id.unwrap_or_default(),
+        plain::gist_of_lines(action.target(), 200)
+    );
     for (name, value) in &action.args {
         text.push_str(&match value {
             Value::String(lines) if lines.contains('\n') => {

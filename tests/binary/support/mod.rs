@@ -92,3 +92,8 @@ pub fn deaf_address() -> (TcpListener, String) {
     let url = format!("http://{}", socket.local_addr().unwrap());
     (socket, url)
 }
+
+/// Where Express and the filesystem server are installed.
+pub fn node_modules() -> String {
+    std::env::var("STEPGLASS_TEST_NODE_MODULES").expect("run this through .ci/servers")
+}

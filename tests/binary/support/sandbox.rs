@@ -128,6 +128,11 @@ impl Sandbox {
         self.command(arguments).output().unwrap().into()
     }
 
+    /// One tool by hand, with everything approved.
+    pub fn tool(&self, name: &str, arguments: Value) -> Run {
+        self.stepglass(&["tool", name, &arguments.to_string(), "--approve", "all"])
+    }
+
     /// `stepglass run TASK` against `server`, not yet started.
     pub fn task(&self, server: &Server, flags: &[&str]) -> Command {
         let mut command = self.command(&["run", TASK]);

@@ -17,6 +17,9 @@ pub fn title(panel: &Panel, name: &str, proposal: &Proposal, place: &str) -> Sty
     let change = match proposal {
         Proposal::Change(change) => change,
         Proposal::Read { .. } => return title.and("  read", theme::STRONG),
+        Proposal::Command(run) if !run.to.is_shell() => {
+            return title.and(&format!("  {}", run.lead()), theme::STRONG);
+        }
         Proposal::Command(run) => {
             return match run.command.lines().count() {
                 lines @ 2.. => title.and(&format!("  command of {lines} lines"), theme::ATTENTION),

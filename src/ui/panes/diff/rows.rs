@@ -112,7 +112,7 @@ fn cell_rows(
         Sign::Removed => ("- ", theme::BAD, theme::REMOVED, theme::REMOVED_WORD),
         Sign::Added => ("+ ", theme::GOOD, theme::ADDED, theme::ADDED_WORD),
         Sign::Shell if cell.segment == 0 => ("$ ", theme::ATTENTION, theme::CODE, theme::TEXT),
-        Sign::Shell => ("> ", theme::ATTENTION, theme::CODE, theme::TEXT),
+        Sign::Shell | Sign::Input => ("> ", theme::ATTENTION, theme::CODE, theme::TEXT),
     };
     let runs = codes[cell.code].runs(cell.segment, budget);
     let segment = codes[cell.code].lines.get(cell.segment);
@@ -134,7 +134,7 @@ fn cell_rows(
         .into_iter()
         .fold(line, |line, ending| line.and(" ", theme::TEXT).and(ending, theme::SPELLED));
     let number = |line: &Option<usize>| match line {
-        _ if cell.sign == Sign::Shell => String::new(),
+        _ if matches!(cell.sign, Sign::Shell | Sign::Input) => String::new(),
         Some(line) => format!("{:>digits$} ", line + 1),
         None => " ".repeat(digits + 1),
     };

@@ -1,0 +1,139 @@
+//! What a source file defines. The grammars name their nodes alike, so one table serves them all.
+
+use std::ops::Range;
+
+use tree_sitter::{Node, Tree};
+
+use crate::plain;
+
+const FUNCTIONS: &str = "function_item function_signature_item function_definition function_declaration \
+    generator_function_declaration function_signature method_definition method_signature \
+    abstract_method_signature method_declaration method_elem constructor_declaration method \
+    singleton_method macro_definition preproc_function_def";
+const TYPES: &str = "struct_item enum_item union_item trait_item type_item class_definition \
+    class_declaration abstract_class_declaration interface_declaration type_alias_declaration \
+    enum_declaration record_declaration annotation_type_declaration type_spec type_alias \
+    type_definition alias_declaration class module";
+/// Without a body these only mention a type.
+const TYPES_WITH_BODY: &str = "struct_specifier class_specifier union_specifier enum_specifier";
+const VALUES: &str = "const_item static_item enum_variant const_spec var_spec variable_declarator \
+    assignment public_field_definition field_definition field_declaration declaration preproc_def \
+    enum_constant enumerator";
+/// These define something only if what they assign is a function.
+const BINDINGS: &str = "assignment_expression pair";
+const LAMBDAS: &str = "arrow_function function_expression generator_function";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sort {
+    Function,
+    Type,
+    Value,
+}
+
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub name: String,
+    /// Where its name starts.
+    pub at: usize,
+    pub sort: Sort,
+    /// Counted from 0.
+    pub lines: Range<usize>,
+    /// A function's parameters and result, with blanks made uniform.
+    pub signature: String,
+    /// The type that it is a member of.
+    pub owner: Option<String>,
+    /// It is inside a function.
+    pub is_local: bool,
+}
+
+fn among(list: &str, kind: &str) -> bool {
+    list.split(' ').any(|it| it == kind)
+}
+
+/// In the order of the source.
+pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
+    let language = tree.language();
+    let is_candidate = |id| {
+        language.node_kind_for_id(id as u16).is_some_and(|kind| {
+            [FUNCTIONS, TYPES, TYPES_WITH_BODY, VALUES, BINDINGS, LAMBDAS, "impl_item"]
+                .iter()
+                .any(|it| among(it, kind))
+        })
+    };
+    // Most nodes are of a few kinds, so each kind is looked up once.
+    let mut candidates = vec![None; language.node_kind_count()];
+    let mut found: Vec<Definition> = Vec::new();
+    // The types that the walk is in, each with its end, and the end of the outermost function.
+    let (mut owners, mut function_end): (Vec<(usize, &str)>, usize) = (Vec::new(), 0);
+    crate::syntax::walk(tree, |node| {
+        let id = usize::from(node.kind_id());
+        if !node.is_named()
+            || !candidates.get_mut(id).is_some_and(|it| *it.get_or_insert_with(|| is_candidate(id)))
+        {
+            return true;
+        }
+        let text = |node: Node| source.get(node.byte_range()).unwrap_or("");
+        owners.retain(|(end, _)| *end > node.start_byte());
+        let is_local = node.start_byte() < function_end;
+        if among(FUNCTIONS, node.kind()) || among(LAMBDAS, node.kind()) {
+            function_end = function_end.max(node.end_byte());
+        } else if let Some(subject) =
+            node.child_by_field_name("type").filter(|_| node.kind() == "impl_item")
+        {
+            owners.push((node.end_byte(), text(subject).split('<').next().unwrap_or("")));
+        }
+        let Some((name, sort, function)) =
+            defined(node, source).filter(|it| it.1 != Sort::Value || !is_local)
+        else {
+            return true;
+        };
+        let parts = ["parameters", "parameter", "return_type", "result"]
+            .map(|field| function.child_by_field_name(field));
+        let signature: Vec<_> = parts.into_iter().flatten().map(text).collect();
+        let end = node.end_position();
+        found.push(Definition {
+            name: text(name).into(),
+            at: name.start_byte(),
+            sort,
+            lines: node.start_position().row..end.row + usize::from(end.column > 0),
+            signature: plain::gist(&signature.join(" "), 400),
+            owner: owners.last().map(|(_, owner)| (*owner).into()),
+            is_local,
+        });
+        owners.extend((sort == Sort::Type).then(|| (node.end_byte(), text(name))));
+        true
+    });
+    found
+}
+
+/// The name that `node` defines, what it is, and the node that has its parameters.
+fn defined<'a>(node: Node<'a>, source: &str) -> Option<(Node<'a>, Sort, Node<'a>)> {
+    let kind = node.kind();
+    let field = |node: Node<'a>, names: &[&str]| {
+        names.iter().find_map(|name| node.child_by_field_name(name))
+    };
+    let (mut name, mut function) =
+        (field(node, &["name", "declarator", "left", "key", "property"])?, node);
+    // In C the name is at the heart of its declarator. In `a.b = …` and `A::b` it is the last part.
+    while name.child_count() > 0 {
+        function = if name.kind() == "function_declarator" { name } else { function };
+        let is_member = ["attribute", "subscript", "variable_declarator"].contains(&name.kind());
+        let unwrapped = || name.named_child(0).filter(|_| name.kind().ends_with("_declarator"));
+        name = field(name, &["declarator", "name", "property"])
+            .or_else(unwrapped)
+            .filter(|_| !is_member)?;
+    }
+    let value = field(node, &["value", "right"]);
+    let is_import = value
+        .and_then(|it| source.get(it.byte_range()))
+        .is_some_and(|it| it.starts_with("require("));
+    let sort = match value.filter(|value| among(LAMBDAS, value.kind())) {
+        Some(lambda) => return Some((name, Sort::Function, lambda)),
+        None if among(TYPES, kind) => Sort::Type,
+        None if among(TYPES_WITH_BODY, kind) => field(node, &["body"]).map(|_| Sort::Type)?,
+        None if among(FUNCTIONS, kind) || function != node => Sort::Function,
+        None if among(VALUES, kind) && !is_import => Sort::Value,
+        None => return None,
+    };
+    Some((name, sort, function))
+}

@@ -1,0 +1,128 @@
+//! What else a change bears on: the files that use something that it removes or declares anew.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::definitions::Sort;
+use super::{Definition, Findings, Scope, definitions, text_matcher};
+use crate::workspace::{Change, FileChange, Text, Workspace};
+use crate::{plain, syntax};
+
+const TIME: Duration = Duration::from_millis(1500);
+const MOST_FILES: usize = 20;
+const MOST_NAMES: usize = 60;
+const MOST_LINES: usize = 4;
+/// Every class has one, so a use of the name says nothing.
+const CONSTRUCTORS: [&str; 4] = ["__init__", "constructor", "initialize", "new"];
+
+/// Fills in each file's `impact`.
+pub fn note_impact(workspace: &Workspace, change: &mut Change) {
+    if change.files.len() > MOST_FILES {
+        return;
+    }
+    let deadline = Instant::now() + TIME;
+    let stop = || Instant::now() > deadline;
+    let scope = Scope::of(workspace, &stop);
+    // The change takes care of its own files, or the user sees there that it does not.
+    let own: HashSet<_> =
+        change.files.iter().map(|file| Path::new(file.path.as_str()).to_owned()).collect();
+    for file in change.files.iter_mut().filter(|file| !file.is_folder()) {
+        let mut concerns = concerns(file).unwrap_or_default();
+        concerns.truncate(MOST_NAMES);
+        let uses = scope
+            .symbols(&Vec::from_iter(concerns.iter().map(|(name, _)| name.as_str())))
+            .unwrap_or_default();
+        let used = |(index, (_, what)): (usize, &(String, String))| {
+            Some(format!("{what}, and is used in {}", places(&uses, index, &own)?))
+        };
+        let mut lines: Vec<String> = concerns.iter().enumerate().filter_map(used).collect();
+        if file.after.is_none() {
+            let mentions =
+                mentions(&scope, file.path.as_ref()).and_then(|found| places(&found, 0, &own));
+            lines.splice(..0, mentions.map(|places| format!("This file is named in {places}")));
+            if lines.is_empty() && !stop() {
+                lines.push("No other file names this one, or uses what it defines".into());
+            }
+        }
+        if let more @ 1.. = lines.len().saturating_sub(MOST_LINES) {
+            lines.splice(MOST_LINES.., [format!("Other files use {more} more of its names")]);
+        }
+        lines.extend(
+            (stop() && (file.after.is_none() || !concerns.is_empty()))
+                .then(|| "Not all files were searched for uses".into()),
+        );
+        file.impact = lines;
+    }
+}
+
+/// Each name to look for, with what happens to it.
+fn concerns(file: &FileChange) -> Option<Vec<(String, String)>> {
+    let language = syntax::code_language(file.path.as_ref()).filter(|_| file.before.is_some())?;
+    let defined = |text: &Text| {
+        let source = super::source(text);
+        let mut all = definitions(&syntax::parse(language, &source)?, &source);
+        all.retain(|it| !it.is_local && (it.sort != Sort::Value || it.owner.is_none()));
+        Some(all)
+    };
+    let (before, after) = file.texts()?;
+    let (old, new) = (defined(&before)?, defined(&after)?);
+    let kept: HashSet<_> = new.iter().map(|it| (&it.owner, &it.name, &it.signature)).collect();
+    let concern = |was: &Definition| {
+        let now = new.iter().find(|it| (&it.owner, &it.name) == (&was.owner, &was.name));
+        let sought = was
+            .owner
+            .as_ref()
+            .filter(|_| CONSTRUCTORS.contains(&was.name.as_str()))
+            .unwrap_or(&was.name);
+        let what = match now {
+            Some(now) => format!(
+                "{} changes from {} to {}",
+                was.name,
+                plain::clip(&was.signature, 80),
+                plain::clip(&now.signature, 80)
+            ),
+            None if was.owner.as_ref().is_some_and(|owner| {
+                !new.iter().any(|it| it.name == *owner) && old.iter().any(|it| it.name == *owner)
+            }) =>
+            {
+                return None;
+            }
+            None => format!("{} is removed", was.name),
+        };
+        Some((sought.clone(), what))
+    };
+    let changed = old.iter().filter(|it| !kept.contains(&(&it.owner, &it.name, &it.signature)));
+    let mut listed = HashSet::new();
+    Some(
+        changed
+            .take(4 * MOST_NAMES)
+            .filter_map(concern)
+            .filter(|(name, _)| listed.insert(name.clone()))
+            .collect(),
+    )
+}
+
+/// Lines that have the file's name, or that import its stem.
+fn mentions(scope: &Scope, path: &Path) -> Option<Findings> {
+    let [name, stem] =
+        [path.file_name(), path.file_stem()].map(|it| Some(regex::escape(it?.to_str()?)));
+    let query = format!(
+        r"(?-i)(^|[^\w.-]){}\b|\b(import|from|require|use|mod|include)\b.*\b{}\b",
+        name?, stem?
+    );
+    scope.text(&text_matcher(&query, true).ok()?).ok()
+}
+
+/// `2 other files: a.py:3, b.py:9`
+fn places(found: &Findings, name: usize, own: &HashSet<std::path::PathBuf>) -> Option<String> {
+    let mut places = BTreeSet::new();
+    for file in found.files.iter().filter(|file| !own.contains(&file.path)) {
+        let mut hits = file.hits.iter().filter(|hit| hit.name == name && !hit.defines);
+        places.extend(hits.next().map(|hit| format!("{}:{}", file.path.display(), hit.line)));
+    }
+    let places = Vec::from_iter(places);
+    (!places.is_empty()).then(|| {
+        format!("{}: {}", plain::counted(places.len(), "other file"), plain::some_of(&places, 3))
+    })
+}

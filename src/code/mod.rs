@@ -1,0 +1,175 @@
+//! Finds things in source code: text, patterns of syntax, and the definitions and uses of names.
+//! It only reads. A search runs on every core, and keeps no more than where its hits are.
+
+mod definitions;
+mod dependencies;
+mod impact;
+mod map;
+mod nearest;
+mod pattern;
+mod symbols;
+mod text;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+pub use definitions::{Definition, definitions};
+pub use dependencies::dependencies;
+pub use impact::note_impact;
+pub use map::Map;
+pub use pattern::Patterns;
+pub use symbols::{last_name, places_of};
+pub use text::text_matcher;
+
+use crate::workspace::{FILE_LIMIT, FileError, ProjectPath, Text, Workspace, is_likely_secret};
+
+/// Of one file. The rest are only counted.
+const KEPT_HITS: usize = 200;
+
+/// The files to look in.
+pub struct Scope<'a> {
+    pub workspace: &'a Workspace,
+    pub start: ProjectPath,
+    pub glob: Option<&'a str>,
+    /// The one likely secret that may be looked in.
+    pub cleared: Option<&'a Path>,
+    /// Ignored files too.
+    pub everything: bool,
+    /// Once this is true, what has been found so far is all that there is.
+    pub stop: &'a (dyn Fn() -> bool + Sync),
+}
+
+#[derive(Clone, Copy)]
+pub struct Hit {
+    /// Counted from 1.
+    pub line: usize,
+    pub defines: bool,
+    /// Which of several names.
+    pub name: usize,
+}
+
+#[derive(Default)]
+pub struct FileHits {
+    pub path: PathBuf,
+    pub count: usize,
+    pub hits: Vec<Hit>,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    /// In order of path.
+    pub files: Vec<FileHits>,
+    pub searched: usize,
+    /// Files that have the text, and that could not be parsed or have no grammar.
+    pub unparsed: Vec<String>,
+}
+
+enum Looked {
+    /// It is not a file that this search is for.
+    Away,
+    Unparsed,
+    Into(FileHits),
+}
+
+impl FileHits {
+    fn add(&mut self, hit: Hit) {
+        self.count += 1;
+        if self.hits.len() < KEPT_HITS || (hit.defines && self.hits.len() < 2 * KEPT_HITS) {
+            self.hits.push(hit);
+        }
+    }
+}
+
+impl Hit {
+    fn at(line: usize) -> Self {
+        Self { line, defines: false, name: 0 }
+    }
+}
+
+impl Findings {
+    pub fn count(&self) -> usize {
+        self.files.iter().map(|file| file.count).sum()
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// All of `workspace`.
+    pub fn of(workspace: &'a Workspace, stop: &'a (dyn Fn() -> bool + Sync)) -> Self {
+        Self {
+            workspace,
+            start: ProjectPath::within(None, "."),
+            glob: None,
+            cleared: None,
+            everything: false,
+            stop,
+        }
+    }
+
+    /// Each thread gets its own `looker`, which is given absolute paths.
+    fn gather<L: FnMut(&Path) -> Looked + Send>(
+        &self,
+        looker: impl Fn() -> L,
+    ) -> Result<Findings, FileError> {
+        let (findings, searched) = (Mutex::new(Findings::default()), AtomicUsize::new(0));
+        let (shared, counter) = (&findings, &searched);
+        self.workspace.visit(&self.start, self.glob, self.everything, || {
+            let mut look = looker();
+            move |path: &Path, relative: &Path| {
+                let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
+                match (self.cleared == Some(path) || !is_likely_secret(relative))
+                    .then(|| look(path))
+                {
+                    None | Some(Looked::Away) => {}
+                    Some(Looked::Unparsed) => lock().unparsed.push(relative.display().to_string()),
+                    Some(Looked::Into(file)) => {
+                        counter.fetch_add(1, Relaxed);
+                        if file.count > 0 {
+                            lock().files.push(FileHits { path: relative.into(), ..file });
+                        }
+                    }
+                }
+                !(self.stop)()
+            }
+        })?;
+        let mut findings = findings.into_inner().unwrap_or_else(PoisonError::into_inner);
+        findings.files.sort_unstable_by(|one, other| one.path.cmp(&other.path));
+        findings.unparsed.sort_unstable();
+        Ok(Findings { searched: searched.into_inner(), ..findings })
+    }
+}
+
+/// `None` for a binary file, and for one that is too large.
+pub fn read(path: &Path) -> Option<Text> {
+    let mut file = std::fs::File::open(path).ok()?;
+    let size = file.metadata().ok().filter(|it| it.is_file() && it.len() <= FILE_LIMIT)?.len();
+    let mut bytes = Vec::with_capacity(size as usize);
+    std::io::Read::read_to_end(&mut file, &mut bytes).ok()?;
+    Text::decode(&bytes)
+}
+
+/// For a parser: every byte is where it is in `text`, and one that is not UTF-8 is a question mark.
+pub fn source(text: &Text) -> String {
+    let mut source = String::with_capacity(text.body().len());
+    for chunk in text.body().utf8_chunks() {
+        source.push_str(chunk.valid());
+        source.extend(chunk.invalid().iter().map(|_| '?'));
+    }
+    source
+}
+
+/// Tests, examples and generated code: seldom what is looked for first.
+pub fn is_peripheral(path: &Path) -> bool {
+    let signs = "test tests testing spec specs example examples fixtures vendor third dist min bench benches benchmarks docs doc generated";
+    let path = path.to_string_lossy().to_lowercase();
+    path.split(|it: char| !it.is_alphanumeric())
+        .any(|word| signs.split(' ').any(|sign| sign == word))
+}
+
+fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| !is_name_byte(byte)).filter(|word| word.len() > 2)
+}

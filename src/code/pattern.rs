@@ -1,0 +1,186 @@
+//! ast-grep's patterns: code in which `$A` stands for one node and `$$$` for any number.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+
+use ast_grep_core::matcher::MatcherExt;
+use ast_grep_core::tree_sitter::StrDoc;
+use ast_grep_core::{AstGrep, Language, NodeMatch, Pattern};
+use ast_grep_language::SupportLang;
+use memchr::memmem;
+
+use super::{FileHits, Findings, Hit, Looked, Scope};
+use crate::syntax;
+use crate::workspace::{FileError, Text};
+
+const LONGEST: usize = 2000;
+const EXAMPLE: &str = "A pattern is one whole piece of code, in which $A is any one node and $$$ any \
+    number, such as `log($A, $$$)`, `$P.catch($$$)` or `def $F($$$): $$$`.";
+
+type Doc = StrDoc<SupportLang>;
+
+/// A pattern in every language in which it parses.
+pub struct Patterns {
+    wanted: HashMap<SupportLang, Vec<Pattern>>,
+    outer: HashMap<SupportLang, Vec<Pattern>>,
+}
+
+/// Alone, `f($A)` is a declaration in C and a conversion in Go. So it is also read as it would be inside a function.
+fn readings(source: &str, language: SupportLang) -> Vec<Pattern> {
+    let (opening, closing) = match language {
+        SupportLang::C | SupportLang::Cpp => ("void f() { ", "; }"),
+        SupportLang::Go => ("func f() { ", "\n}"),
+        SupportLang::Java => ("class A { void f() { ", "; } }"),
+        _ => ("", ""),
+    };
+    let inside = || {
+        let context = format!("{opening}{source}{closing}");
+        let processed = language.pre_process_pattern(&context);
+        let tree =
+            syntax::parse(language, &processed).filter(|tree| !tree.root_node().has_error())?;
+        let place = opening.len()..processed.len() - closing.len();
+        let node = tree.root_node().named_descendant_for_byte_range(place.start, place.end)?;
+        Pattern::contextual(&context, node.kind(), language)
+            .ok()
+            .filter(|_| node.byte_range() == place)
+    };
+    let patterns =
+        [(!opening.is_empty()).then(inside).flatten(), Pattern::try_new(source, language).ok()];
+    patterns.into_iter().flatten().filter(|pattern| !pattern.has_error()).collect()
+}
+
+/// A parser would make up a missing bracket.
+fn is_balanced(source: &str) -> bool {
+    let (mut depth, mut quote) = (0, None);
+    for character in source.chars() {
+        match (quote, character) {
+            (Some(open), close) if open == close => quote = None,
+            (None, '"') => quote = Some(character),
+            (None, '(' | '[' | '{') => depth += 1,
+            (None, ')' | ']' | '}') => depth -= 1,
+            _ => {}
+        }
+    }
+    depth == 0 || source.contains('\'')
+}
+
+fn compile(source: &str) -> Result<HashMap<SupportLang, Vec<Pattern>>, String> {
+    let source = source.trim();
+    let languages =
+        syntax::CODE.into_iter().filter(|_| source.len() <= LONGEST && is_balanced(source));
+    let mut patterns: HashMap<_, _> =
+        languages.map(|language| (language, readings(source, language))).collect();
+    patterns.retain(|_, readings| !readings.is_empty());
+    match patterns.is_empty() {
+        true => {
+            Err(format!("`{}` is not a valid pattern. {EXAMPLE}", crate::plain::gist(source, 200)))
+        }
+        false => Ok(patterns),
+    }
+}
+
+impl Patterns {
+    /// The error is for the model.
+    pub fn new(query: &str, not_inside: Option<&str>) -> Result<Self, String> {
+        let outer = not_inside.filter(|it| !it.trim().is_empty()).map(compile).transpose()?;
+        Ok(Self { wanted: compile(query)?, outer: outer.unwrap_or_default() })
+    }
+
+    pub fn example() -> &'static str {
+        EXAMPLE
+    }
+
+    /// A variable of `replacement` that the pattern does not bind. It would become nothing.
+    pub fn unbound(&self, replacement: &str) -> Option<String> {
+        let variables = regex::Regex::new(r"\$+([A-Z_][A-Z0-9_]*)|\$\$\$").ok()?;
+        let is_bound =
+            |name: &str| self.wanted.values().flatten().any(|it| it.defined_vars().contains(name));
+        let mut found = variables.captures_iter(replacement);
+        found
+            .find(|it| !it.get(1).is_some_and(|name| is_bound(name.as_str())))
+            .map(|it| it[0].into())
+    }
+
+    fn language(&self, path: &Path) -> Option<SupportLang> {
+        syntax::language(path).filter(|language| self.wanted.contains_key(language))
+    }
+
+    /// Shows `take` each match, outer ones first. `None` if the file could not be parsed.
+    fn each(
+        &self,
+        language: SupportLang,
+        text: &Text,
+        mut take: impl FnMut(&NodeMatch<Doc>, &Pattern),
+    ) -> Option<()> {
+        let may_match =
+            |it: &&Pattern| memmem::find(text.body(), it.fixed_string().as_bytes()).is_some();
+        let wanted: Vec<&Pattern> = self.wanted.get(&language)?.iter().filter(may_match).collect();
+        if wanted.is_empty() {
+            return Some(());
+        }
+        let src = super::source(text);
+        let tree = syntax::parse_patiently(language, &src)?;
+        let parsed = AstGrep::doc(StrDoc { src, lang: language, tree });
+        let (root, outer) =
+            (parsed.root(), self.outer.get(&language).map_or(&[][..], Vec::as_slice));
+        let mut matches = Vec::new();
+        for pattern in wanted {
+            matches.extend(root.find_all(pattern).map(|found| (found, pattern)));
+        }
+        matches
+            .sort_by_key(|(found, _)| (found.range().start, std::cmp::Reverse(found.range().end)));
+        matches.dedup_by_key(|(found, _)| found.node_id());
+        let is_excluded = |found: &NodeMatch<Doc>| {
+            !outer.is_empty()
+                && found
+                    .ancestors()
+                    .any(|node| outer.iter().any(|it| it.match_node(node.clone()).is_some()))
+        };
+        matches
+            .iter()
+            .filter(|(found, _)| !is_excluded(found))
+            .for_each(|(found, pattern)| take(found, pattern));
+        Some(())
+    }
+
+    /// What `replacement` makes of each match in the file at `path` that is not inside another.
+    pub fn rewrites(
+        &self,
+        path: &Path,
+        text: &Text,
+        replacement: &str,
+    ) -> Option<Vec<(Range<usize>, Vec<u8>)>> {
+        let mut pieces: Vec<(Range<usize>, Vec<u8>)> = Vec::new();
+        let Some(language) = self.language(path) else {
+            return Some(pieces);
+        };
+        self.each(language, text, |found, pattern| {
+            let edit = found.make_edit(pattern, &replacement);
+            if pieces.last().is_none_or(|(last, _)| last.end <= edit.position) {
+                pieces
+                    .push((edit.position..edit.position + edit.deleted_length, edit.inserted_text));
+            }
+        })?;
+        Some(pieces)
+    }
+}
+
+impl Scope<'_> {
+    pub fn pattern(&self, patterns: &Patterns) -> Result<Findings, FileError> {
+        self.gather(|| {
+            |path: &Path| {
+                let Some((language, text)) =
+                    patterns.language(path).and_then(|it| Some((it, super::read(path)?)))
+                else {
+                    return Looked::Away;
+                };
+                let mut file = FileHits::default();
+                let parsed = patterns.each(language, &text, |found, _| {
+                    file.add(Hit::at(found.start_pos().line() + 1))
+                });
+                parsed.map_or(Looked::Unparsed, |()| Looked::Into(file))
+            }
+        })
+    }
+}

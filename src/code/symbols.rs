@@ -1,0 +1,104 @@
+//! The definitions and uses of names. Names are compared as text: two things called alike are one.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+use std::path::Path;
+
+use regex::bytes::Regex;
+use tree_sitter::{Node, Tree};
+
+use super::{FileHits, Findings, Hit, Looked, Scope, definitions, is_name_byte};
+use crate::syntax::{self, code_language};
+use crate::workspace::{FileError, Text};
+
+/// `save` of `User.save()`, `User::save` or `def save`.
+pub fn last_name(given: &str) -> &str {
+    let head = given.split(['(', '<']).next().unwrap_or(given);
+    head.rsplit(|it: char| it.is_ascii() && !is_name_byte(it as u8) && it != '$')
+        .find(|it| !it.is_empty())
+        .unwrap_or("")
+}
+
+impl Scope<'_> {
+    /// At most one hit for a name in a line.
+    pub fn symbols(&self, names: &[&str]) -> Result<Findings, FileError> {
+        let mut longest_first = names.to_vec();
+        longest_first.sort_by_key(|name| std::cmp::Reverse(name.len()));
+        let any = Vec::from_iter(longest_first.into_iter().map(regex::escape)).join("|");
+        let Some(finder) = Regex::new(&any).ok().filter(|_| !any.is_empty()) else {
+            return Ok(Findings::default());
+        };
+        self.gather(|| {
+            let finder = finder.clone();
+            move |path: &Path| look(path, &finder, names).unwrap_or(Looked::Away)
+        })
+    }
+}
+
+fn look(path: &Path, finder: &Regex, names: &[&str]) -> Option<Looked> {
+    let language = code_language(path);
+    let text = super::read(path).filter(|_| language.is_some() || syntax::is_other_code(path))?;
+    let (starts, mut file) = (starts(&text, finder), FileHits::default());
+    if starts.is_empty() {
+        return language.map(|_| Looked::Into(file));
+    }
+    let source = super::source(&text);
+    let Some(tree) = language.and_then(|language| syntax::parse_patiently(language, &source))
+    else {
+        return Some(Looked::Unparsed);
+    };
+    let defining: HashSet<usize> = definitions(&tree, &source).iter().map(|it| it.at).collect();
+    let mut lines = BTreeMap::new();
+    for node in names_at(&tree, &starts) {
+        if let Some(name) =
+            names.iter().position(|name| source.get(node.byte_range()) == Some(name))
+        {
+            *lines.entry((node.start_position().row + 1, name)).or_default() |=
+                defining.contains(&node.start_byte());
+        }
+    }
+    lines.into_iter().for_each(|((line, name), defines)| file.add(Hit { line, defines, name }));
+    Some(Looked::Into(file))
+}
+
+/// Where `name` stands in the code of the file at `path`. `None` if that cannot be told.
+pub fn places_of(name: &str, path: &Path, text: &Text) -> Option<Vec<Range<usize>>> {
+    let whole = |&start: &usize| is_whole_word(text.body(), start..start + name.len());
+    let starts: Vec<usize> = memchr::memmem::find_iter(text.body(), name).filter(whole).collect();
+    if starts.is_empty() || (code_language(path).is_none() && !syntax::is_other_code(path)) {
+        return Some(Vec::new());
+    }
+    let source = super::source(text);
+    let tree = syntax::parse_patiently(code_language(path)?, &source)?;
+    let places = names_at(&tree, &starts).into_iter().map(|node| node.byte_range());
+    Some(places.filter(|place| source.get(place.clone()) == Some(name)).collect())
+}
+
+fn is_whole_word(body: &[u8], place: Range<usize>) -> bool {
+    let neighbours = body[..place.start].last().into_iter().chain(body.get(place.end));
+    !neighbours.into_iter().any(|&byte| byte.is_ascii() && is_name_byte(byte))
+}
+
+fn starts(text: &Text, finder: &Regex) -> Vec<usize> {
+    finder
+        .find_iter(text.body())
+        .filter(|it| is_whole_word(text.body(), it.range()))
+        .map(|it| it.start())
+        .collect()
+}
+
+/// The names that hold one of `starts`. What is in a comment or a string is no name.
+fn names_at<'a>(tree: &'a Tree, starts: &[usize]) -> Vec<Node<'a>> {
+    let mut names = Vec::new();
+    syntax::walk(tree, |node| {
+        let next = starts.get(starts.partition_point(|&start| start < node.start_byte()));
+        let has_one = next.is_some_and(|&start| start < node.end_byte());
+        let is_name = || {
+            node.kind().contains("identifier")
+                || ["constant", "word", "variable_name"].contains(&node.kind())
+        };
+        names.extend((has_one && node.child_count() == 0 && is_name()).then_some(node));
+        has_one
+    });
+    names
+}

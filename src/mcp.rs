@@ -1,0 +1,200 @@
+//! The MCP servers that the settings name. They start in the background, and one that fails is
+//! ended, to be started afresh by the next call of one of its tools.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rmcp::model::{CallToolRequestParams, ClientConfig, Implementation, Tool};
+use rmcp::service::{RunningService, ServiceError};
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::{RoleClient, ServiceExt};
+use serde_json::{Map, Value, json};
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+
+use crate::config::{McpServer, Transport};
+use crate::plain;
+use crate::process::Service;
+
+/// Of one server. Every tool is paid for in every request.
+const MOST_TOOLS: usize = 100;
+/// For what a dying server still has to say.
+const LAST_WORDS: Duration = Duration::from_millis(50);
+
+type Started = Result<(Connection, Vec<Tool>), String>;
+
+pub struct Servers {
+    settings: BTreeMap<String, McpServer>,
+    folder: PathBuf,
+    starting: Vec<(String, JoinHandle<Started>)>,
+    connected: HashMap<String, Connection>,
+    /// Each server's name, with its tools or why it has none.
+    listed: Vec<(String, Result<Vec<Tool>, String>)>,
+}
+
+struct Connection {
+    client: RunningService<RoleClient, ClientConfig>,
+    process: Option<Service>,
+}
+
+pub enum Failure {
+    /// The tool, or the server for it, said no.
+    Refused(String),
+    /// The server crashed or hung.
+    Broke(String),
+}
+
+impl Servers {
+    pub fn new(settings: BTreeMap<String, McpServer>, folder: PathBuf) -> Self {
+        Self {
+            settings,
+            folder,
+            starting: Vec::new(),
+            connected: HashMap::new(),
+            listed: Vec::new(),
+        }
+    }
+
+    pub fn start(&mut self) {
+        for (name, server) in self.settings.clone().into_iter().rev() {
+            let folder = self.folder.clone();
+            self.starting
+                .push((name, tokio::spawn(async move { connect(&server, &folder).await })));
+        }
+    }
+
+    pub fn is_starting(&self) -> bool {
+        self.starting.iter().any(|(_, task)| !task.is_finished())
+    }
+
+    /// Waits until each has started or failed. If it is dropped it can be called again.
+    pub async fn tools(&mut self) -> Vec<(String, Result<Vec<Tool>, String>)> {
+        while let Some((name, task)) = self.starting.last_mut() {
+            let (name, started) =
+                (name.clone(), task.await.unwrap_or_else(|crash| Err(crash.to_string())));
+            self.starting.pop();
+            let tools = started.map(|(connection, tools)| {
+                self.connected.insert(name.clone(), connection);
+                tools
+            });
+            self.listed.push((name, tools));
+        }
+        std::mem::take(&mut self.listed)
+    }
+
+    pub fn limit(&self, name: &str) -> Option<Duration> {
+        Some(self.settings.get(name)?.timeout)
+    }
+
+    /// The result as text. If this is dropped the server is ended, as it might otherwise go on writing.
+    pub async fn call(
+        &mut self,
+        name: &str,
+        tool: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<String, Failure> {
+        let broke = |cause: String| Failure::Broke(format!("The MCP server {name} {cause}"));
+        let server =
+            self.settings.get(name).ok_or_else(|| broke("is not in the settings.".into()))?;
+        let connection = match self.connected.remove(name) {
+            Some(connection) => connection,
+            None => connect(server, &self.folder).await.map_err(broke)?.0,
+        };
+        let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
+        let outcome = match timeout(server.timeout, connection.client.call_tool(request)).await {
+            Ok(Ok(result)) if result.is_error == Some(true) => {
+                Err(Failure::Refused(text_of(&json!(result))))
+            }
+            Ok(Ok(result)) => Ok(text_of(&json!(result))),
+            Ok(Err(ServiceError::McpError(error))) => Err(Failure::Refused(error.message.into())),
+            Ok(Err(error)) => {
+                return Err(broke(
+                    failure(
+                        format!("failed ({error}), and starts afresh at the next call"),
+                        connection.process.as_ref(),
+                    )
+                    .await,
+                ));
+            }
+            Err(_) => {
+                return Err(broke(format!(
+                    "did not answer within {} s, and starts afresh at the next call.",
+                    server.timeout.as_secs()
+                )));
+            }
+        };
+        self.connected.insert(name.into(), connection);
+        outcome
+    }
+}
+
+async fn connect(server: &McpServer, folder: &Path) -> Started {
+    let mut introduction = ClientConfig::default();
+    introduction.client_info = Implementation::new("stepglass", env!("CARGO_PKG_VERSION"));
+    let mut process = None;
+    let listing = async {
+        let client = match &server.transport {
+            Transport::Program { command, args, env } => {
+                let (service, output, input) = Service::start(command, args, env, folder)
+                    .map_err(|error| format!("{command}: {error}"))?;
+                process = Some(service);
+                introduction.serve((output, input)).await
+            }
+            Transport::Http { url, token_variable } => {
+                let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
+                let token =
+                    |name: &String| std::env::var(name).or(Err(format!("{name} is not set")));
+                config.auth_header = token_variable.as_ref().map(token).transpose()?;
+                let http = crate::http::client(url).map_err(|error| error.to_string())?;
+                introduction.serve(StreamableHttpClientTransport::with_client(http, config)).await
+            }
+        };
+        let client = client.map_err(|error| error.to_string())?;
+        let tools = client.list_all_tools().await.map_err(|error| error.to_string())?;
+        Ok::<_, String>((client, tools))
+    };
+    let cause = match timeout(server.start_timeout, listing).await {
+        Ok(Ok((client, mut tools))) => {
+            tools.retain(|tool| {
+                server.tools.as_ref().is_none_or(|wanted| wanted.iter().any(|it| *it == tool.name))
+            });
+            match tools.len() {
+                0..=MOST_TOOLS => return Ok((Connection { client, process }, tools)),
+                count => format!("has {count} tools; name up to {MOST_TOOLS} in its `tools`"),
+            }
+        }
+        Ok(Err(cause)) => format!("could not be started: {}", plain::gist(&cause, 300)),
+        Err(_) => {
+            format!("did not start within {} s (start_timeout)", server.start_timeout.as_secs())
+        }
+    };
+    Err(failure(cause, process.as_ref()).await)
+}
+
+async fn failure(cause: String, process: Option<&Service>) -> String {
+    tokio::time::sleep(LAST_WORDS).await;
+    match process.map(Service::complaints).unwrap_or_default().as_str() {
+        "" => format!("{cause}."),
+        said => format!("{cause}. It said:\n{said}"),
+    }
+}
+
+fn text_of(result: &Value) -> String {
+    let piece = |block: &Value| {
+        let text = [&block["text"], &block["resource"]["text"], &block["uri"]]
+            .into_iter()
+            .find_map(Value::as_str);
+        text.map_or_else(
+            || format!("[{}, not shown]", block["type"].as_str().unwrap_or("content")),
+            String::from,
+        )
+    };
+    match result["content"].as_array().filter(|blocks| !blocks.is_empty()) {
+        Some(blocks) => Vec::from_iter(blocks.iter().map(piece)).join("\n"),
+        None => {
+            result.get("structuredContent").map_or("Done, with no result.".into(), Value::to_string)
+        }
+    }
+}

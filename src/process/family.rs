@@ -1,0 +1,134 @@
+//! The processes that a command has started, found through Linux's `/proc`. Elsewhere there is only
+//! the command's process group.
+
+use std::collections::HashSet;
+use std::fs;
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+/// In every command's environment, so that one that leaves its session and its parent is still known.
+pub const MARK: &str = "STEPGLASS_COMMAND";
+const READ: &str = if cfg!(target_arch = "x86_64") { "0" } else { "63" };
+const WAITS_FOR_A_FILE: [&str; 4] = ["poll", "select", "ep_poll", "epoll"];
+
+struct Process {
+    id: i32,
+    parent: i32,
+    session: i32,
+    is_running: bool,
+}
+
+fn processes() -> Vec<Process> {
+    let read = |entry: fs::DirEntry| {
+        let id = entry.file_name().to_str()?.parse().ok()?;
+        let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
+        let fields =
+            String::from_utf8_lossy(stat.rsplit(|&byte| byte == b')').next()?).into_owned();
+        let [state, parent, _, session] = Vec::from_iter(fields.split_whitespace().take(4))[..]
+        else {
+            return None;
+        };
+        let process = Process {
+            id,
+            parent: parent.parse().ok()?,
+            session: session.parse().ok()?,
+            is_running: "RD".contains(state),
+        };
+        (state != "Z").then_some(process)
+    };
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+}
+
+/// Those in the session of `leader`, those whose [`MARK`] `is_ours`, and all their descendants.
+pub fn members(leader: Option<u32>, is_ours: Option<&dyn Fn(&str) -> bool>) -> Vec<i32> {
+    let all = processes();
+    let is_marked = |id: i32| {
+        let environment = fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
+        let mut marks = environment
+            .split(|&byte| byte == 0)
+            .filter_map(|it| str::from_utf8(it).ok()?.strip_prefix(MARK)?.strip_prefix('='));
+        marks.any(|mark| is_ours.is_some_and(|is_ours| is_ours(mark)))
+    };
+    let is_root = |it: &&Process| {
+        leader == Some(it.session as u32) || (is_ours.is_some() && is_marked(it.id))
+    };
+    let mut found: HashSet<i32> = all.iter().filter(is_root).map(|it| it.id).collect();
+    loop {
+        let children = Vec::from_iter(
+            all.iter().filter(|it| found.contains(&it.parent) && !found.contains(&it.id)),
+        );
+        if children.is_empty() {
+            return found.into_iter().collect();
+        }
+        found.extend(children.iter().map(|it| it.id));
+    }
+}
+
+pub fn signal(leader: Option<u32>, members: &[i32], signal: Signal) {
+    if let Some(group) = leader.and_then(|id| Pid::from_raw(id as i32)) {
+        let _ = kill_process_group(group, signal);
+    }
+    members
+        .iter()
+        .filter_map(|&id| Pid::from_raw(id))
+        .for_each(|pid| _ = kill_process(pid, signal));
+}
+
+/// Gives whether there were any. They may be starting others meanwhile, so it looks again.
+pub fn kill(leader: Option<u32>, is_ours: Option<&dyn Fn(&str) -> bool>) -> bool {
+    let mut killed = HashSet::new();
+    for _ in 0..10 {
+        let fresh =
+            Vec::from_iter(members(leader, is_ours).into_iter().filter(|&id| killed.insert(id)));
+        signal(leader, &fresh, Signal::KILL);
+        if fresh.is_empty() {
+            break;
+        }
+    }
+    !killed.is_empty()
+}
+
+/// What the processes in the session of `leader` are doing.
+#[derive(PartialEq)]
+pub enum Doing {
+    Working,
+    /// One is blocked in reading the terminal.
+    Reading,
+    /// One waits for any of several files, which may include the terminal; or there is no telling.
+    Listening,
+    Resting,
+}
+
+pub fn doing(leader: u32) -> Doing {
+    let mut session = processes();
+    session.retain(|it| it.session as u32 == leader);
+    let about = |process: &Process, name: &str| {
+        fs::read_to_string(format!("/proc/{}/{name}", process.id)).unwrap_or_default()
+    };
+    let reads = |process: &Process| {
+        let call = about(process, "syscall");
+        let file = call.strip_prefix(READ)?.strip_prefix(" 0x")?.split(' ').next()?;
+        let target = fs::read_link(format!(
+            "/proc/{}/fd/{}",
+            process.id,
+            u32::from_str_radix(file, 16).ok()?
+        ))
+        .ok()?;
+        Some(target.starts_with("/dev/pts") || target.starts_with("/dev/tty"))
+    };
+    let listens = |process: &Process| {
+        let place = about(process, "wchan");
+        place.len() < 2
+            || place == "wait_woken"
+            || WAITS_FOR_A_FILE.iter().any(|it| place.contains(it))
+    };
+    if session.iter().any(|it| reads(it) == Some(true)) {
+        Doing::Reading
+    } else if session.iter().any(|it| it.is_running) {
+        Doing::Working
+    } else if session.is_empty() || session.iter().any(listens) {
+        Doing::Listening
+    } else {
+        Doing::Resting
+    }
+}

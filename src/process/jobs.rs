@@ -1,0 +1,168 @@
+//! All the commands of one stepglass. None outlives it, unless the user has said so.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures_util::future::join_all;
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::{Invocation, Job, Spool, family};
+use crate::bus::{Event, JobCommand, JobView};
+
+/// The output of this many commands that have ended can still be read.
+const ENDED_KEPT: usize = 20;
+const MOST_RUNNING: usize = 16;
+
+#[derive(Clone)]
+pub struct Jobs {
+    /// For output that does not fit in memory, and that of jobs which stay.
+    folder: PathBuf,
+    /// What the marks of our commands start with.
+    instance: String,
+    events: UnboundedSender<Event>,
+    table: Arc<Mutex<Table>>,
+}
+
+#[derive(Default)]
+struct Table {
+    jobs: Vec<Job>,
+    serials: u32,
+    ids: u32,
+}
+
+impl Jobs {
+    /// Ids go on from `last_id`, so that one from earlier in the session means nothing new.
+    pub fn new(folder: PathBuf, last_id: u32, events: UnboundedSender<Event>) -> Self {
+        let instance =
+            format!("{}-{}-", std::process::id(), jiff::Timestamp::now().as_millisecond());
+        Self {
+            folder,
+            instance,
+            events,
+            table: Arc::new(Table { ids: last_id, ..Table::default() }.into()),
+        }
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn start(&self, invocation: Invocation) -> io::Result<Job> {
+        let mut table = self.table();
+        let has_ended = |job: &Job| job.state().exit.is_some();
+        let ended = table.jobs.iter().filter(|job| has_ended(job)).count();
+        if table.jobs.len() - ended >= MOST_RUNNING {
+            return Err(io::Error::other(format!(
+                "{MOST_RUNNING} jobs are running. Stop one first."
+            )));
+        } else if let Some(oldest) =
+            table.jobs.iter().position(has_ended).filter(|_| ended >= ENDED_KEPT)
+        {
+            table.jobs.remove(oldest);
+        }
+        table.serials += 1;
+        let view = JobView {
+            serial: table.serials,
+            command: invocation.command.into(),
+            is_awaited: true,
+            ..JobView::default()
+        };
+        let mark = format!("{}{}", self.instance, view.serial);
+        let job = Job::start(
+            invocation,
+            view,
+            mark,
+            Spool::in_folder(self.folder.clone()),
+            self.events.clone(),
+        )?;
+        table.jobs.push(job.clone());
+        Ok(job)
+    }
+
+    /// Makes it a job that the model can refer to.
+    pub fn number(&self, job: &Job) -> u32 {
+        let mut table = self.table();
+        table.ids = table.ids.saturating_add(1);
+        job.update(|state| state.view.id = Some(table.ids));
+        table.ids
+    }
+
+    pub fn find(&self, is_it: impl Fn(&JobView) -> bool) -> Option<Job> {
+        self.table().jobs.iter().find(|job| is_it(&job.state().view)).cloned()
+    }
+
+    /// Those that have an id, in words.
+    pub fn list(&self) -> Vec<String> {
+        let describe = |job: &Job| {
+            let view = job.state().view.clone();
+            Some(format!("{} (`{}`)", view.id?, crate::plain::gist(&view.command, 60)))
+        };
+        self.table().jobs.iter().filter_map(describe).collect()
+    }
+
+    /// The path under which the model can read all that it has printed.
+    pub fn output_name(&self, view: &JobView) -> String {
+        format!(
+            "output:{}",
+            &blake3::hash(format!("{}{}", self.instance, view.serial).as_bytes()).to_hex()[..6]
+        )
+    }
+
+    pub fn spool(&self, name: &str) -> Option<Spool> {
+        Some(self.find(|view| self.output_name(view) == name)?.state().output.spool())
+    }
+
+    pub fn obey(&self, serial: u32, command: JobCommand) {
+        self.find(|view| view.serial == serial)
+            .into_iter()
+            .zip([command])
+            .for_each(|(job, command)| job.obey(command));
+    }
+
+    /// Ends them all, and says what is left running.
+    pub async fn shut_down(&self) -> Vec<String> {
+        let all = std::mem::take(&mut self.table().jobs);
+        let stays = |job: &&Job| {
+            let state = job.state();
+            state.view.stays && state.exit.is_none()
+        };
+        let (staying, ending): (Vec<&Job>, Vec<&Job>) = all.iter().partition(stays);
+        join_all(ending.into_iter().map(Job::stop)).await;
+        if self.table().serials > 0 {
+            let is_ours = |mark: &str| {
+                mark.starts_with(&self.instance) && staying.iter().all(|job| job.mark() != mark)
+            };
+            family::kill(None, Some(&is_ours));
+        }
+        let leave = |job: &Job| {
+            let JobView { pid, command, .. } = job.state().view.clone();
+            let command = crate::plain::gist(&command, 80);
+            match self.leave(job, pid) {
+                Ok(log) => format!(
+                    "`{command}` is still running, and writes to {}. To stop it: kill -- -{pid}",
+                    log.display()
+                ),
+                Err(error) => format!("`{command}` could not be left running: {error}"),
+            }
+        };
+        staying.into_iter().map(leave).collect()
+    }
+
+    /// A command whose terminal closes is hung up on, so a `cat` goes on holding it.
+    fn leave(&self, job: &Job, pid: u32) -> io::Result<PathBuf> {
+        let path = self.folder.join(format!("job-{pid}.log"));
+        let log = File::options().create(true).append(true).mode(0o600).open(&path)?;
+        let mut holder = std::process::Command::new("/bin/sh");
+        holder
+            .args(["-c", "trap '' HUP; exec cat"])
+            .stdin(job.pty().hand_over()?)
+            .stdout(log)
+            .stderr(Stdio::null());
+        holder.env_clear().env("PATH", "/usr/bin:/bin").process_group(0).spawn().map(|_| path)
+    }
+}

@@ -1,0 +1,123 @@
+//! Programs that get no terminal: formatters, the reviewer, MCP servers.
+
+use std::collections::BTreeMap;
+use std::io::{self, Seek, Write};
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe;
+use tokio::process::{ChildStdin, ChildStdout};
+use tokio::time::{Instant, sleep_until, timeout};
+
+use super::{DRAIN_TIME, Exit, Invocation, Output, SAMPLE_INTERVAL, family};
+
+/// Ends the program's whole session when dropped, which is also how one is cancelled.
+struct Session(Box<dyn ChildWrapper>, Option<u32>);
+
+impl Session {
+    fn start(command: tokio::process::Command) -> io::Result<Self> {
+        let child = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
+        let leader = child.id();
+        Ok(Self(child, leader))
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        family::kill(self.1, None);
+    }
+}
+
+/// Runs a command through the shell, with its standard output and error going to `output` in the
+/// order written. `watch` sees `output` now and then while it grows.
+pub async fn run(
+    invocation: Invocation<'_>,
+    output: &mut Output,
+    mut watch: impl FnMut(&Output),
+) -> io::Result<Exit> {
+    // From a file, so that it may be read in part, or not at all.
+    let from_file = |text: &str| {
+        let mut file = tempfile::tempfile()?;
+        file.write_all(text.as_bytes())?;
+        file.rewind().map(|()| Stdio::from(file))
+    };
+    let ((reader, writer), mut command) = (io::pipe()?, invocation.shell(&[]));
+    command
+        .stdin(invocation.input.map_or(Ok(Stdio::null()), from_file)?)
+        .stdout(writer.try_clone()?)
+        .stderr(writer);
+    let mut session = invocation.confined(&[], || Session::start(command))?;
+    let mut pipe = pipe::Receiver::from_owned_fd(reader.into())?;
+    let deadline = Instant::now() + invocation.limit;
+    let (mut buffer, mut is_open, mut sample_at) = (vec![0; 64 << 10], true, None);
+    let exit = loop {
+        tokio::select! {
+            status = session.0.inner_mut().wait() => break status?.into(),
+            () = sleep_until(deadline) => break Exit::TimedOut,
+            () = sleep_until(sample_at.unwrap_or(deadline)), if sample_at.is_some() => {
+                sample_at = None;
+                watch(output);
+            }
+            count = pipe.read(&mut buffer), if is_open => {
+                let count = count?;
+                is_open = count > 0;
+                output.push(&buffer[..count]);
+                sample_at.get_or_insert_with(|| Instant::now() + SAMPLE_INTERVAL);
+            }
+        }
+    };
+    let drain = async {
+        while let Ok(count @ 1..) = pipe.read(&mut buffer).await {
+            output.push(&buffer[..count]);
+        }
+    };
+    let _ = timeout(DRAIN_TIME, drain).await;
+    Ok(exit)
+}
+
+/// A program that is spoken to over its standard input and output. Dropped, it is ended.
+pub struct Service {
+    _session: Session,
+    errors: Arc<Mutex<Output>>,
+}
+
+impl Service {
+    pub fn start(
+        program: &str,
+        arguments: &[String],
+        variables: &BTreeMap<String, String>,
+        folder: &Path,
+    ) -> io::Result<(Self, ChildStdout, ChildStdin)> {
+        let mut command = super::program(program.as_ref(), folder);
+        command
+            .args(arguments)
+            .envs(variables)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut session = Session::start(command)?;
+        let child = &mut session.0;
+        let (Some(output), Some(input), Some(mut complaints)) =
+            (child.stdout().take(), child.stdin().take(), child.stderr().take())
+        else {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        };
+        let errors = Arc::new(Mutex::new(Output::default()));
+        let shared = Arc::clone(&errors);
+        tokio::spawn(async move {
+            let mut buffer = vec![0; 4096];
+            while let Ok(count @ 1..) = complaints.read(&mut buffer).await {
+                shared.lock().unwrap_or_else(PoisonError::into_inner).push(&buffer[..count]);
+            }
+        });
+        Ok((Self { _session: session, errors }, output, input))
+    }
+
+    /// What it has lately written to its standard error.
+    pub fn complaints(&self) -> String {
+        self.errors.lock().unwrap_or_else(PoisonError::into_inner).news(600, None)
+    }
+}

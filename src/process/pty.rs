@@ -1,0 +1,74 @@
+//! A terminal for one command. With one, programs show their colours and their prompts, and do not
+//! hold their output back.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use rustix::fs::{Mode, OFlags};
+use rustix::io::FdFlags;
+use rustix::pty::{self, OpenptFlags};
+use rustix::termios::{self, LocalModes, Winsize};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+
+/// Rows and columns, while nobody is attached.
+pub const SIZE: (u16, u16) = (40, 160);
+
+pub struct Pty(AsyncFd<OwnedFd>);
+
+impl Pty {
+    /// With the command's end of it, and the name of that.
+    pub fn open() -> io::Result<(Self, File, PathBuf)> {
+        let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
+        rustix::io::fcntl_setfd(&master, FdFlags::CLOEXEC)?;
+        pty::grantpt(&master)?;
+        pty::unlockpt(&master)?;
+        let name = PathBuf::from(OsStr::from_bytes(pty::ptsname(&master, Vec::new())?.as_bytes()));
+        let other_end = rustix::fs::open(
+            &name,
+            OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
+            Mode::empty(),
+        )?;
+        rustix::io::ioctl_fionbio(&master, true)?;
+        #[allow(
+            deprecated,
+            reason = "it is unsound only for a type that can change its descriptor"
+        )]
+        let pty = Self(AsyncFd::new(master)?);
+        pty.resize(SIZE);
+        Ok((pty, other_end.into(), name))
+    }
+
+    pub fn resize(&self, (ws_row, ws_col): (u16, u16)) {
+        let _ =
+            termios::tcsetwinsize(&self.0, Winsize { ws_row, ws_col, ws_xpixel: 0, ws_ypixel: 0 });
+    }
+
+    /// 0 once nobody has the other end open.
+    pub async fn read(&self, buffer: &mut [u8]) -> usize {
+        let read = self
+            .0
+            .async_io(Interest::READABLE, |master| Ok(rustix::io::read(master, &mut *buffer)?));
+        read.await.unwrap_or(0)
+    }
+
+    pub async fn write(&self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.async_io(Interest::WRITABLE, |master| Ok(rustix::io::write(master, bytes)?)).await
+    }
+
+    /// Whether it hands over whole lines, and whether it echoes.
+    pub fn modes(&self) -> (bool, bool) {
+        let modes = termios::tcgetattr(&self.0).map_or(LocalModes::all(), |it| it.local_modes);
+        (modes.contains(LocalModes::ICANON), modes.contains(LocalModes::ECHO))
+    }
+
+    /// For another process to go on reading.
+    pub fn hand_over(&self) -> io::Result<OwnedFd> {
+        rustix::io::ioctl_fionbio(&self.0, false)?;
+        self.0.get_ref().try_clone()
+    }
+}

@@ -1,0 +1,154 @@
+//! What a search found, as the model is shown it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use grep_matcher::Matcher;
+use grep_regex::RegexMatcher;
+use grep_searcher::{SearcherBuilder, sinks};
+
+use crate::code::{self, FileHits, Findings, Hit, Scope};
+use crate::plain;
+
+pub const NEAREST_TIME: Duration = Duration::from_secs(1);
+const LINE_BYTES: usize = 240;
+const LINES_BEFORE: usize = 3;
+const LINES_AFTER: usize = 1;
+/// More hits than this are summed up: of one line each, and with the lines around them.
+const FEW: (usize, usize) = (20, 8);
+const FILES_NAMED: usize = 40;
+const LINES_NAMED: usize = 12;
+
+pub struct Listing<'a> {
+    pub root: &'a Path,
+    /// That of a search for text, whose hits take one line each.
+    pub matcher: Option<&'a RegexMatcher>,
+    pub budget: usize,
+}
+
+pub fn nearest(scope: &Scope, name: &str, time: Duration) -> String {
+    match scope.nearest(name, time).as_slice() {
+        [] => String::new(),
+        names => format!(" The nearest names: {}.", names.join(", ")),
+    }
+}
+
+pub fn unparsed(found: &Findings) -> String {
+    match found.unparsed.as_slice() {
+        [] => String::new(),
+        files => format!("\nNot parsed, so search these as text: {}", plain::some_of(files, 5)),
+    }
+}
+
+/// Definitions first, then the project's own code, and a hit of each file ahead of a second of any.
+pub fn ranked(found: &Findings, most: usize) -> Vec<(&FileHits, Hit)> {
+    let mut all = Vec::new();
+    for file in &found.files {
+        let is_peripheral = code::is_peripheral(&file.path);
+        let kept = file.hits.iter().enumerate().filter(|(nth, hit)| hit.defines || *nth < most);
+        all.extend(kept.map(|(nth, hit)| ((!hit.defines, is_peripheral, nth), file, *hit)));
+    }
+    all.sort_by_key(|(rank, ..)| *rank);
+    all.into_iter().take(most).map(|(_, file, hit)| (file, hit)).collect()
+}
+
+/// Lines `first..=last` of `lines`, counted from 1, with a sign at `marked`.
+pub fn numbered(lines: &[&str], first: usize, last: usize, marked: usize) -> String {
+    let digits = last.to_string().len();
+    let row = |number: usize| {
+        let sign = if number == marked { '>' } else { '|' };
+        Some(format!(
+            "\n{number:>digits$} {sign} {}",
+            plain::clip(lines.get(number - 1)?, LINE_BYTES)
+        ))
+    };
+    (first.max(1)..=last).filter_map(row).collect()
+}
+
+impl Listing<'_> {
+    pub fn of(&self, found: &Findings) -> String {
+        let (count, few) = (found.count(), if self.matcher.is_some() { FEW.0 } else { FEW.1 });
+        let place = match found.files.as_slice() {
+            [only] => only.path.display().to_string(),
+            several => plain::counted(several.len(), "file"),
+        };
+        let mut text = format!("{} in {place}", plain::counted(count, "match"));
+        let mut best = ranked(found, if count > few { few * 5 / 8 } else { few });
+        best.sort_by_key(|(file, hit)| (!hit.defines, &file.path, hit.line));
+        let entries = self.entries(&best);
+        if count <= few && entries.concat().len() <= self.budget {
+            return text + &entries.concat();
+        }
+        let mut files: Vec<_> = found.files.iter().collect();
+        files.sort_by_key(|file| {
+            (!file.hits.iter().any(|hit| hit.defines), std::cmp::Reverse(file.count))
+        });
+        let mut named = 0;
+        for file in files.iter().take(FILES_NAMED) {
+            let lines =
+                Vec::from_iter(file.hits.iter().take(LINES_NAMED).map(|hit| hit.line.to_string()))
+                    .join(", ");
+            let more = if file.count > LINES_NAMED { ", …" } else { "" };
+            text.push_str(&format!("\n{}: {} (at {lines}{more})", file.path.display(), file.count));
+            named += 1;
+            if text.len() > self.budget / 2 {
+                break;
+            }
+        }
+        text.extend(
+            (named < files.len()).then(|| format!("\nand {} more files", files.len() - named)),
+        );
+        text.push_str("\nThe best:");
+        for entry in entries {
+            text.push_str(if text.len() + entry.len() <= self.budget { &entry } else { "" });
+        }
+        text + "\n[For others, narrow the search with path or glob.]"
+    }
+
+    fn entries(&self, hits: &[(&FileHits, Hit)]) -> Vec<String> {
+        let mut entries = Vec::new();
+        for group in hits.chunk_by(|one, next| one.0.path == next.0.path) {
+            let (name, path) = (group[0].0.path.display(), self.root.join(&group[0].0.path));
+            if let Some(matcher) = self.matcher {
+                let lines = matching_lines(&path, matcher, group[group.len() - 1].1.line);
+                entries.extend(group.iter().filter_map(|(_, hit)| {
+                    Some(format!("\n{name}:{}: {}", hit.line, lines.get(&hit.line)?))
+                }));
+                continue;
+            }
+            let text = code::read(&path).unwrap_or_default();
+            let text = text.lossy();
+            let lines: Vec<&str> = text.lines().collect();
+            entries.extend(group.iter().map(|(_, Hit { line, defines, .. })| {
+                let code =
+                    numbered(&lines, line.saturating_sub(LINES_BEFORE), line + LINES_AFTER, *line);
+                format!("\n{name}:{line}{}{code}", if *defines { " (definition)" } else { "" })
+            }));
+        }
+        entries
+    }
+}
+
+/// Up to line `last`. The file may be far too large to read whole.
+fn matching_lines(path: &Path, matcher: &RegexMatcher, last: usize) -> BTreeMap<usize, String> {
+    let mut lines = BTreeMap::new();
+    let sink = sinks::Lossy(|number, line| {
+        lines.insert(number as usize, excerpt(line.trim_end(), matcher));
+        Ok((number as usize) < last)
+    });
+    let _ = SearcherBuilder::new().build().search_path(matcher, path, sink);
+    lines
+}
+
+/// A long line is cut to the part round its first match.
+fn excerpt(line: &str, matcher: &RegexMatcher) -> String {
+    let found = matcher.find(line.as_bytes()).ok().flatten();
+    match found.filter(|found| found.end() > LINE_BYTES) {
+        Some(found) => {
+            let start = line.floor_char_boundary(found.start().saturating_sub(LINE_BYTES / 4));
+            format!("…{}", plain::clip(&line[start..], LINE_BYTES))
+        }
+        None => plain::clip(line, LINE_BYTES).into(),
+    }
+}

@@ -1,0 +1,147 @@
+//! The tools of MCP servers.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+
+use crate::support::*;
+
+const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/mcp-server.sh");
+
+fn with_server(more: &str) -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("OPENAI_API_KEY", "secret");
+    sandbox.configure(format!(
+        "[mcp.kit]\ncommand = 'bash'\nargs = [{SCRIPT:?}]\nenv = {{ GIVEN = 'kit' }}\n{more}"
+    ));
+    sandbox
+}
+
+fn does(what: &str) -> Reply {
+    call("kit__do_it", json!({ "what": what }))
+}
+
+#[test]
+fn a_servers_tool_is_offered_approved_and_checkpointed_in_every_protocol() {
+    let step = json!({"thought": "", "action": {"tool": "kit__do_it", "args": {"what": "x"}}});
+    let replies = [
+        ("native", does("x")),
+        ("text", say("Action: kit__do_it\nAction Input: {\"what\": \"x\"}")),
+        ("schema", say(&step.to_string())),
+    ];
+    for (protocol, reply) in replies {
+        for approve in ["edits", "all"] {
+            let (sandbox, server) = (with_server(""), Server::start(Wire::Ollama, [reply.clone()]));
+            sandbox.run(&server, &["--protocol", protocol, "--approve", approve]);
+            assert_has(&server.request(1).body.to_string(), &["kit__do_it", "Does it."]);
+            let told = if approve == "all" {
+                "made by kit\\n[image, not shown]"
+            } else {
+                "needs approval"
+            };
+            assert_has(&server.request(2).body.to_string(), &[told]);
+            assert_eq!(sandbox.has("made"), approve == "all");
+            sandbox.stepglass(&["undo"]);
+            assert!(!sandbox.has("made"));
+        }
+    }
+}
+
+#[test]
+fn a_crash_or_a_hang_is_an_observation_and_a_warning_and_the_next_call_works() {
+    let sandbox = with_server("timeout = 2\nallow = ['do.it']");
+    let server = Server::start(Wire::OpenAi, ["crash", "hang", "flood", "fail", "x"].map(does));
+    let run = sandbox.run(&server, &["--json"]);
+    let told =
+        ["out of luck", "did not answer within 2 s", "left out", "no such thing", "made by kit"];
+    (2..).zip(told).for_each(|(request, part)| assert_has(&server.last_result(request), &[part]));
+    assert_eq!((run.status, run.of_type("warning").len()), (Some(0), 2));
+    assert!(server.last_result(4).len() < 33 << 10);
+    sandbox.assert_ends(&sandbox.await_pid());
+}
+
+#[test]
+fn a_server_that_does_not_start_delays_no_launch_and_costs_only_its_tools() {
+    let sandbox = with_server(
+        "[mcp.absent]\ncommand = 'no-such-program --flag'\n[mcp.mute]\ncommand = \"sh -c 'until [ -e go ]; do sleep 0.05; done'\"\nstart_timeout = 600",
+    );
+    sandbox.write(".stepglass.toml", "[mcp.theirs]\ncommand = 'touch ran'");
+    let server = Server::start(Wire::OpenAi, []);
+    let mut pty = Pty::open(&sandbox, &server);
+    pty.send(TASK);
+    pty.expect("STARTING MCP");
+    sandbox.write("go", "");
+    pty.expect("The script is over.");
+    assert_has(&pty.text(), &["without the MCP server absent", "without the MCP server mute"]);
+    assert!(server.request(1).body.to_string().contains("kit__do_it") && !sandbox.has("ran"));
+}
+
+/// Answers as JSON, but a call as a stream of events.
+fn serve_http(listener: &TcpListener) -> std::io::Result<()> {
+    for stream in listener.incoming() {
+        let mut stream = BufReader::new(stream?);
+        let head: Vec<String> =
+            (&mut stream).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
+        let header = |name: &str| head.iter().find_map(|line| line.strip_prefix(name));
+        let mut body = vec![0; header("content-length: ").map_or(0, |it| it.parse().unwrap())];
+        stream.read_exact(&mut body)?;
+        let request: Value = serde_json::from_slice(&body).unwrap_or_default();
+        let answer = |result| json!({"jsonrpc": "2.0", "id": request["id"], "result": result});
+        let document =
+            |result| format!("200 OK\r\ncontent-type: application/json\r\n\r\n{}", answer(result));
+        let response = match request["method"].as_str() {
+            Some("initialize") => document(
+                json!({"protocolVersion": "2025-03-26", "capabilities": {}, "serverInfo": {"name": "t", "version": "1"}}),
+            ),
+            Some("tools/list") => {
+                document(json!({"tools": [{"name": "who", "inputSchema": {"type": "object"}}]}))
+            }
+            Some("tools/call") => {
+                let event = answer(
+                    json!({"content": [{"type": "text", "text": header("authorization: ")}]}),
+                );
+                format!("200 OK\r\ncontent-type: text/event-stream\r\n\r\ndata: {event}\n\n")
+            }
+            Some(_) => "202 Accepted\r\n\r\n".into(),
+            None => "405 No\r\n\r\n".into(),
+        };
+        write!(
+            stream.get_mut(),
+            "HTTP/1.1 {}",
+            response.replacen("\r\n", "\r\nconnection: close\r\n", 1)
+        )?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_server_over_http_gets_its_own_token() {
+    let (mut sandbox, listener) = (Sandbox::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    sandbox.configure(format!(
+        "[mcp.web]\nurl = 'http://{}/mcp'\ntoken_env = 'WEB_TOKEN'",
+        listener.local_addr().unwrap()
+    ));
+    sandbox.set("WEB_TOKEN", "t0ken");
+    std::thread::spawn(move || serve_http(&listener));
+    assert_eq!(sandbox.tool("web.who", json!({})).stdout, "Bearer t0ken\n");
+}
+
+#[test]
+#[ignore = "needs Node and its packages"]
+fn the_official_filesystem_server_writes_reads_and_is_undone() {
+    let sandbox = Sandbox::new();
+    sandbox.configure(format!(
+        "[mcp.fs]\ncommand = '{}/.bin/mcp-server-filesystem'\nargs = ['.']",
+        node_modules()
+    ));
+    let path = sandbox.project.join(USER_PY);
+    let edits = json!([{"oldText": "UserService", "newText": "Users"}]);
+    let script = [
+        call("fs__edit_file", json!({"path": path, "edits": edits})),
+        call("fs__read_text_file", json!({ "path": path })),
+        call("fs__read_text_file", json!({"path": "../absent"})),
+    ];
+    let observed = sandbox.observe_all(script);
+    assert!(observed[1].1.starts_with("class Users:") && !observed[2].0, "{observed:?}");
+    sandbox.stepglass(&["undo"]);
+    assert_eq!(sandbox.read(USER_PY), BEFORE);
+}
