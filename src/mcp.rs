@@ -151,7 +151,10 @@ async fn connect(server: &McpServer, folder: &Path) -> Started {
                 introduction.serve(StreamableHttpClientTransport::with_client(http, config)).await
             }
         };
-        let client = client.map_err(|error| error.to_string())?;
+        // The error starts with the names of rmcp's own types.
+        let client = client.map_err(|error| {
+            error.to_string().rsplit("] error: ").next().unwrap_or("").to_owned()
+        })?;
         let tools = client.list_all_tools().await.map_err(|error| error.to_string())?;
         Ok::<_, String>((client, tools))
     };

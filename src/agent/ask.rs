@@ -34,6 +34,10 @@ impl Agent {
             .messages()
             .into_iter()
             .try_for_each(|text| self.journal.record(Event::Message { text }))?;
+        self.jobs
+            .newly_ended()
+            .into_iter()
+            .try_for_each(|(id, how)| self.journal.record(Event::JobEnded { id, how }))?;
         self.prepare(nth == 1).await?;
         self.mind_memory().await?;
         self.journal.record(Event::Request { step, nth, limit: self.settings.max_steps })?;

@@ -107,7 +107,11 @@ impl Conversation {
             Event::Map { text } => self.map = Some(text.clone()),
             Event::Job { id, .. } => self.jobs = *id,
             Event::Plan { items } => self.plan.clone_from(items),
-            Event::Message { text } => self.interject(text),
+            Event::Message { text } => {
+                self.interjections.push(plain::clip(text, OLD_PROMPT_BYTES).into());
+                self.interject(text);
+            }
+            Event::JobEnded { .. } => self.interject(&format!("({})", event.describe())),
             Event::Seen(seen) => self.learn(seen.clone()),
             Event::Model(model) => self.switch_to(model),
             Event::Request { step, .. } => self.steps = *step,
@@ -175,7 +179,6 @@ impl Conversation {
 
     fn interject(&mut self, text: &str) {
         self.drop_empty_steps();
-        self.interjections.push(plain::clip(text, OLD_PROMPT_BYTES).into());
         match self.entries.last_mut() {
             Some(Entry::Step(step)) => step.messages.push(text.into()),
             Some(Entry::Prompt(Prompt { text: earlier, .. }) | Entry::Summary(earlier)) => {

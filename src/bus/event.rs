@@ -45,6 +45,11 @@ pub enum Event {
         id: u32,
         command: String,
     },
+    /// A job has ended, and the model is told so with the next request.
+    JobEnded {
+        id: u32,
+        how: String,
+    },
     /// The results of the steps up to this one are no longer sent, but for their first `keep` bytes.
     Masked {
         through: u32,
@@ -184,6 +189,7 @@ impl Event {
                 format!("summarised the steps up to {through}:\n{text}")
             }
             Self::Map { text } if !text.is_empty() => format!("sent a map of the project\n{text}"),
+            Self::JobEnded { id, how } => format!("Job {id} has ended: {how}."),
             Self::Restored { text } => format!("told the model: {text}"),
             Self::Mode { approve } => format!("approve {}: {}", approve.name(), approve.meaning()),
             Self::Allowed { prefix, for_good } => {

@@ -33,7 +33,8 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
         Event::Masked { .. }
         | Event::Summarised { .. }
         | Event::Restored { .. }
-        | Event::Map { .. } => entry("Context", &shorten(&event.describe())),
+        | Event::Map { .. }
+        | Event::JobEnded { .. } => entry("Context", &shorten(&event.describe())),
         Event::Mode { .. } | Event::Allowed { .. } => entry("Setting", &event.describe()),
         Event::Plan { items } => {
             entry("Plan", &Vec::from_iter(items.iter().map(Goal::describe)).join("\n"))

@@ -18,7 +18,7 @@ const TYPES: &str = "struct_item enum_item union_item trait_item type_item class
 const TYPES_WITH_BODY: &str = "struct_specifier class_specifier union_specifier enum_specifier";
 const VALUES: &str = "const_item static_item enum_variant const_spec var_spec variable_declarator \
     assignment public_field_definition field_definition field_declaration declaration preproc_def \
-    enum_constant enumerator";
+    enum_constant enumerator property_signature";
 /// These define something only if what they assign is a function.
 const BINDINGS: &str = "assignment_expression pair";
 const LAMBDAS: &str = "arrow_function function_expression generator_function";
@@ -90,6 +90,11 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
         let parts = ["parameters", "parameter", "return_type", "result"]
             .map(|field| function.child_by_field_name(field));
         let signature: Vec<_> = parts.into_iter().flatten().map(text).collect();
+        let receiver =
+            node.child_by_field_name("receiver").filter(|_| node.kind() == "method_declaration");
+        let receiver = receiver.and_then(|it| {
+            text(it).split('[').next()?.trim_end_matches(')').rsplit([' ', '*', '(']).next()
+        });
         let end = node.end_position();
         found.push(Definition {
             name: text(name).into(),
@@ -97,7 +102,7 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
             sort,
             lines: node.start_position().row..end.row + usize::from(end.column > 0),
             signature: plain::gist(&signature.join(" "), 400),
-            owner: owners.last().map(|(_, owner)| (*owner).into()),
+            owner: receiver.or(owners.last().map(|(_, owner)| *owner)).map(String::from),
             is_local,
         });
         owners.extend((sort == Sort::Type).then(|| (node.end_byte(), text(name))));

@@ -17,8 +17,12 @@ fn text(path: &Path) -> String {
 /// The folders to look in, direct dependencies first. They are read unasked, so neither a link nor
 /// a name in the project's files can lead anywhere but into a package cache.
 pub fn dependencies(root: &Path) -> Vec<PathBuf> {
-    let is_inside =
-        |folder: &PathBuf| folder.canonicalize().is_ok_and(|real| real.starts_with(root));
+    let is_inside = |folder: &PathBuf| {
+        folder.canonicalize().is_ok_and(|real| {
+            real.strip_prefix(root)
+                .is_ok_and(|it| !crate::workspace::is_likely_secret(&it.join("_")))
+        })
+    };
     let packages =
         |environment: PathBuf| entries(&environment.join("lib")).map(|it| it.join("site-packages"));
     let declared = serde_json::from_str::<serde_json::Value>(&text(&root.join("package.json")))

@@ -1,11 +1,11 @@
 //! What else a change bears on: the files that use something that it removes or declares anew.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::definitions::Sort;
-use super::{Definition, Findings, Scope, definitions, text_matcher};
+use super::{Definition, FileHits, Findings, Scope, definitions, text_matcher};
 use crate::workspace::{Change, FileChange, Text, Workspace};
 use crate::{plain, syntax};
 
@@ -42,7 +42,7 @@ pub fn note_impact(workspace: &Workspace, change: &mut Change) {
                 mentions(&scope, file.path.as_ref()).and_then(|found| places(&found, 0, &own));
             lines.splice(..0, mentions.map(|places| format!("This file is named in {places}")));
             if lines.is_empty() && !stop() {
-                lines.push("No other file names this one, or uses what it defines".into());
+                lines.push("No other code names this file, or uses what it defines".into());
             }
         }
         if let more @ 1.. = lines.len().saturating_sub(MOST_LINES) {
@@ -116,12 +116,21 @@ fn mentions(scope: &Scope, path: &Path) -> Option<Findings> {
 
 /// `2 other files: a.py:3, b.py:9`
 fn places(found: &Findings, name: usize, own: &HashSet<std::path::PathBuf>) -> Option<String> {
-    let mut places = BTreeSet::new();
-    for file in found.files.iter().filter(|file| !own.contains(&file.path)) {
-        let mut hits = file.hits.iter().filter(|hit| hit.name == name && !hit.defines);
-        places.extend(hits.next().map(|hit| format!("{}:{}", file.path.display(), hit.line)));
-    }
-    let places = Vec::from_iter(places);
+    let is_prose = |path: &Path| {
+        path.extension()
+            .is_some_and(|it| ["md", "rst", "txt", "map"].iter().any(|prose| it == *prose))
+    };
+    let mut files = Vec::from_iter(
+        found.files.iter().filter(|it| !own.contains(&it.path) && !is_prose(&it.path)),
+    );
+    files.sort_by_key(|file| super::is_peripheral(&file.path));
+    let place = |file: &FileHits| {
+        let mut hits = file.hits.iter().filter(|hit| hit.name == name);
+        // One that defines the name itself most likely means its own.
+        let first = hits.clone().next().filter(|_| !hits.any(|hit| hit.defines))?;
+        Some(format!("{}:{}", file.path.display(), first.line))
+    };
+    let places = Vec::from_iter(files.into_iter().filter_map(place));
     (!places.is_empty()).then(|| {
         format!("{}: {}", plain::counted(places.len(), "other file"), plain::some_of(&places, 3))
     })

@@ -14,12 +14,12 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-pub use definitions::{Definition, definitions};
+pub use definitions::{Definition, Sort, definitions};
 pub use dependencies::dependencies;
 pub use impact::note_impact;
 pub use map::Map;
 pub use pattern::Patterns;
-pub use symbols::{last_name, places_of};
+pub use symbols::{has_word, last_name, places_of};
 pub use text::text_matcher;
 
 use crate::workspace::{FILE_LIMIT, FileError, ProjectPath, Text, Workspace, is_likely_secret};

@@ -21,11 +21,12 @@ fn folded(name: &str) -> String {
 impl Scope<'_> {
     /// Nearest first, of those that are found within `time`.
     pub fn nearest(&self, name: &str, time: Duration) -> Vec<String> {
-        let letters: Vec<char> = name.trim_matches('_').chars().collect();
+        let letters: Vec<char> = name.replace('_', "").chars().collect();
         // A slip seldom spoils both ends of a name.
         let reach = (letters.len() / 2).clamp(2, 4).min(letters.len());
-        let ends = [&letters[..reach], &letters[letters.len() - reach..]]
-            .map(|end| regex::escape(&String::from_iter(end)));
+        let ends = [&letters[..reach], &letters[letters.len() - reach..]].map(|end| {
+            Vec::from_iter(end.iter().map(|it| regex::escape(&it.to_string()))).join("_?")
+        });
         let finder = RegexBuilder::new(&ends.join("|")).case_insensitive(true).build();
         let Some(finder) = finder.ok().filter(|_| (3..LONGEST_NAME).contains(&letters.len()))
         else {

@@ -16,7 +16,8 @@ use crate::workspace::{FileError, Text};
 
 const LONGEST: usize = 2000;
 const EXAMPLE: &str = "A pattern is one whole piece of code, in which $A is any one node and $$$ any \
-    number, such as `log($A, $$$)`, `$P.catch($$$)` or `def $F($$$): $$$`.";
+    number, such as `log($A, $$$)`, `$P.catch($$$)` or `def $F($$$) -> $R: $$$`. A return type or a \
+    base class has to be in the pattern too; mode symbol finds a definition by its name.";
 
 type Doc = StrDoc<SupportLang>;
 
@@ -26,12 +27,18 @@ pub struct Patterns {
     outer: HashMap<SupportLang, Vec<Pattern>>,
 }
 
-/// Alone, `f($A)` is a declaration in C and a conversion in Go. So it is also read as it would be inside a function.
+/// Alone, `f($A)` is a declaration in C and a conversion in Go. So it is also read as it would be inside a function,
+/// or in JavaScript inside a class.
 fn readings(source: &str, language: SupportLang) -> Vec<Pattern> {
     let (opening, closing) = match language {
         SupportLang::C | SupportLang::Cpp => ("void f() { ", "; }"),
         SupportLang::Go => ("func f() { ", "\n}"),
         SupportLang::Java => ("class A { void f() { ", "; } }"),
+        SupportLang::JavaScript | SupportLang::TypeScript | SupportLang::Tsx
+            if source.ends_with('}') =>
+        {
+            ("class A { ", " }")
+        }
         _ => ("", ""),
     };
     let inside = || {
@@ -47,7 +54,9 @@ fn readings(source: &str, language: SupportLang) -> Vec<Pattern> {
     };
     let patterns =
         [(!opening.is_empty()).then(inside).flatten(), Pattern::try_new(source, language).ok()];
-    patterns.into_iter().flatten().filter(|pattern| !pattern.has_error()).collect()
+    let (faulty, sound): (Vec<_>, _) = patterns.into_iter().flatten().partition(Pattern::has_error);
+    // `import $A from $B` does not parse, and still finds what is meant.
+    if sound.is_empty() { faulty } else { sound }
 }
 
 /// A parser would make up a missing bracket.
@@ -66,7 +75,9 @@ fn is_balanced(source: &str) -> bool {
 }
 
 fn compile(source: &str) -> Result<HashMap<SupportLang, Vec<Pattern>>, String> {
-    let source = source.trim();
+    // `.catch($$$)` is a call on anything.
+    let source =
+        &format!("{}{}", if source.trim().starts_with('.') { "$_" } else { "" }, source.trim());
     let languages =
         syntax::CODE.into_iter().filter(|_| source.len() <= LONGEST && is_balanced(source));
     let mut patterns: HashMap<_, _> =
@@ -78,6 +89,10 @@ fn compile(source: &str) -> Result<HashMap<SupportLang, Vec<Pattern>>, String> {
         }
         false => Ok(patterns),
     }
+}
+
+fn is_sound(patterns: &HashMap<SupportLang, Vec<Pattern>>, language: SupportLang) -> bool {
+    patterns.get(&language).is_some_and(|readings| !readings.iter().any(Pattern::has_error))
 }
 
 impl Patterns {
@@ -152,7 +167,7 @@ impl Patterns {
         replacement: &str,
     ) -> Option<Vec<(Range<usize>, Vec<u8>)>> {
         let mut pieces: Vec<(Range<usize>, Vec<u8>)> = Vec::new();
-        let Some(language) = self.language(path) else {
+        let Some(language) = self.language(path).filter(|&it| is_sound(&self.wanted, it)) else {
             return Some(pieces);
         };
         self.each(language, text, |found, pattern| {
@@ -179,7 +194,21 @@ impl Scope<'_> {
                 let parsed = patterns.each(language, &text, |found, _| {
                     file.add(Hit::at(found.start_pos().line() + 1))
                 });
-                parsed.map_or(Looked::Unparsed, |()| Looked::Into(file))
+                match parsed {
+                    None => Looked::Unparsed,
+                    // Its hits may be the very ones that were to be left out.
+                    Some(())
+                        if file.count > 0
+                            && !patterns.outer.is_empty()
+                            && !is_sound(&patterns.outer, language) =>
+                    {
+                        Looked::Unparsed
+                    }
+                    Some(()) if file.count == 0 && !is_sound(&patterns.wanted, language) => {
+                        Looked::Away
+                    }
+                    Some(()) => Looked::Into(file),
+                }
             }
         })
     }

@@ -74,6 +74,12 @@ pub fn places_of(name: &str, path: &Path, text: &Text) -> Option<Vec<Range<usize
     Some(places.filter(|place| source.get(place.clone()) == Some(name)).collect())
 }
 
+/// Anywhere, and not only in code.
+pub fn has_word(text: &Text, word: &str) -> bool {
+    memchr::memmem::find_iter(text.body(), word)
+        .any(|start| is_whole_word(text.body(), start..start + word.len()))
+}
+
 fn is_whole_word(body: &[u8], place: Range<usize>) -> bool {
     let neighbours = body[..place.start].last().into_iter().chain(body.get(place.end));
     !neighbours.into_iter().any(|&byte| byte.is_ascii() && is_name_byte(byte))

@@ -3,13 +3,29 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::sync::OnceLock;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 /// In every command's environment, so that one that leaves its session and its parent is still known.
 pub const MARK: &str = "STEPGLASS_COMMAND";
+/// What the marks of this stepglass start with. It is set when the first program starts.
+static INSTANCE: OnceLock<String> = OnceLock::new();
 const READ: &str = if cfg!(target_arch = "x86_64") { "0" } else { "63" };
 const WAITS_FOR_A_FILE: [&str; 4] = ["poll", "select", "ep_poll", "epoll"];
+
+pub fn mark(serial: u32) -> String {
+    let instance =
+        || format!("{}-{}-", std::process::id(), jiff::Timestamp::now().as_millisecond());
+    format!("{}{serial}", INSTANCE.get_or_init(instance))
+}
+
+/// Ends all that this stepglass has started, but for what has one of the `spared` marks.
+pub fn sweep(spared: &[&str]) {
+    if let Some(instance) = INSTANCE.get() {
+        kill(None, Some(&|mark| mark.starts_with(instance) && !spared.contains(&mark)));
+    }
+}
 
 struct Process {
     id: i32,

@@ -19,6 +19,8 @@ use crate::bus::{Delta, Event, JobCommand, JobState, JobView};
 
 /// How long it has to be silent before it may be taken to wait for input. Later looks come ever more rarely.
 const QUIET: Duration = Duration::from_millis(400);
+/// The same where only its last line says so, as it may be waiting for the network.
+const DOUBTFUL_QUIET: Duration = Duration::from_secs(8);
 /// Between being asked to end and being killed.
 const GRACE: Duration = Duration::from_millis(500);
 const RAW_BYTES: usize = 64 << 10;
@@ -46,6 +48,8 @@ pub struct State {
     pub has_news: bool,
     /// Something that it had put in the background was ended with it.
     pub left_some: bool,
+    /// The model knows that it has ended.
+    pub end_is_told: bool,
     pub is_attached: bool,
     pub is_sandboxed: bool,
     is_stopping: bool,
@@ -70,7 +74,10 @@ impl Job {
             r#": <"$0"; exec "$@""#.as_ref(),
             name.as_os_str(),
         ]);
-        command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal);
+        command
+            .stdin(terminal.try_clone()?)
+            .stdout(terminal.try_clone()?)
+            .stderr(terminal.try_clone()?);
         command
             .env(family::MARK, &mark)
             .env("TERM", "xterm-256color")
@@ -88,6 +95,7 @@ impl Job {
             active: Instant::now(),
             has_news: false,
             left_some: false,
+            end_is_told: false,
             is_attached: false,
             is_sandboxed: invocation.sandbox.is_some(),
             is_stopping: false,
@@ -101,7 +109,7 @@ impl Job {
             nudge: Notify::new(),
             ended: Notify::new(),
         }));
-        tokio::spawn(job.clone().look_after(child, events));
+        tokio::spawn(job.clone().look_after(child, terminal, events));
         Ok(job)
     }
 
@@ -162,7 +170,13 @@ impl Job {
         &self.0.pty
     }
 
-    async fn look_after(self, mut child: Box<dyn ChildWrapper>, events: UnboundedSender<Event>) {
+    /// The command's end of the `terminal` is held open, as it may close its own and come back through `/dev/tty`.
+    async fn look_after(
+        self,
+        mut child: Box<dyn ChildWrapper>,
+        terminal: std::fs::File,
+        events: UnboundedSender<Event>,
+    ) {
         let (pty, leader) = (&self.0.pty, self.state().view.pid);
         let is_ours = |mark: &str| mark == self.0.mark;
         let show = || _ = events.send(Event::Live(Delta::Job(self.state().show())));
@@ -214,12 +228,8 @@ impl Job {
                 if self.state().is_attached { SAMPLE_INTERVAL / 10 } else { SAMPLE_INTERVAL };
             show_at.get_or_insert_with(|| Instant::now() + pause);
         };
-        let drain = async {
-            while let count @ 1.. = pty.read(&mut buffer).await {
-                self.state().take(&buffer[..count]);
-            }
-        };
-        let _ = timeout(DRAIN_TIME, drain).await;
+        drop(terminal);
+        pty.drain(&mut buffer, DRAIN_TIME, |bytes| self.state().take(bytes)).await;
         family::signal(None, &doomed, Signal::KILL);
         // A daemon that it has started on purpose is left until stepglass ends.
         let left_some = family::kill(Some(leader), kill_at.is_some().then_some(&is_ours));
@@ -240,13 +250,14 @@ impl Job {
     fn waiting(&self, leader: u32) -> Option<JobState> {
         let ((by_lines, echoes), prompt) =
             (self.0.pty.modes(), self.state().output.prompt().to_lowercase());
+        let looks_like_a_prompt =
+            [": ", "?", "? ", "> ", "] ", ") ", "：", "？"].iter().any(|it| prompt.ends_with(it));
         let waits = match family::doing(leader) {
             Doing::Reading => true,
             Doing::Listening => {
                 !by_lines
                     || !echoes
-                    || prompt.trim_end().ends_with([':', '?', '>', ']', ')', '：', '？'])
-                        && !prompt.contains('%')
+                    || (looks_like_a_prompt && self.state().active.elapsed() > DOUBTFUL_QUIET)
             }
             Doing::Resting | Doing::Working => false,
         };

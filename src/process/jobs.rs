@@ -1,5 +1,6 @@
 //! All the commands of one stepglass. None outlives it, unless the user has said so.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
@@ -12,7 +13,7 @@ use futures_util::future::join_all;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::{Invocation, Job, Spool, family};
-use crate::bus::{Event, JobCommand, JobView};
+use crate::bus::{Event, JobCommand, JobState, JobView};
 
 /// The output of this many commands that have ended can still be read.
 const ENDED_KEPT: usize = 20;
@@ -22,8 +23,6 @@ const MOST_RUNNING: usize = 16;
 pub struct Jobs {
     /// For output that does not fit in memory, and that of jobs which stay.
     folder: PathBuf,
-    /// What the marks of our commands start with.
-    instance: String,
     events: UnboundedSender<Event>,
     table: Arc<Mutex<Table>>,
 }
@@ -31,6 +30,8 @@ pub struct Jobs {
 #[derive(Default)]
 struct Table {
     jobs: Vec<Job>,
+    /// Long texts that no command printed, each with its name.
+    texts: VecDeque<(String, Spool)>,
     serials: u32,
     ids: u32,
 }
@@ -38,14 +39,7 @@ struct Table {
 impl Jobs {
     /// Ids go on from `last_id`, so that one from earlier in the session means nothing new.
     pub fn new(folder: PathBuf, last_id: u32, events: UnboundedSender<Event>) -> Self {
-        let instance =
-            format!("{}-{}-", std::process::id(), jiff::Timestamp::now().as_millisecond());
-        Self {
-            folder,
-            instance,
-            events,
-            table: Arc::new(Table { ids: last_id, ..Table::default() }.into()),
-        }
+        Self { folder, events, table: Arc::new(Table { ids: last_id, ..Table::default() }.into()) }
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
@@ -72,7 +66,7 @@ impl Jobs {
             is_awaited: true,
             ..JobView::default()
         };
-        let mark = format!("{}{}", self.instance, view.serial);
+        let mark = family::mark(view.serial);
         let job = Job::start(
             invocation,
             view,
@@ -96,6 +90,18 @@ impl Jobs {
         self.table().jobs.iter().find(|job| is_it(&job.state().view)).cloned()
     }
 
+    /// The jobs that have ended since the model last heard of them, each with how.
+    pub fn newly_ended(&self) -> Vec<(u32, String)> {
+        let news = |job: &Job| {
+            let mut state = job.state();
+            let (Some(id), JobState::Ended(how)) = (state.view.id, state.view.state.clone()) else {
+                return None;
+            };
+            (!std::mem::replace(&mut state.end_is_told, true)).then_some((id, how))
+        };
+        self.table().jobs.iter().filter_map(news).collect()
+    }
+
     /// Those that have an id, in words.
     pub fn list(&self) -> Vec<String> {
         let describe = |job: &Job| {
@@ -107,14 +113,30 @@ impl Jobs {
 
     /// The path under which the model can read all that it has printed.
     pub fn output_name(&self, view: &JobView) -> String {
-        format!(
-            "output:{}",
-            &blake3::hash(format!("{}{}", self.instance, view.serial).as_bytes()).to_hex()[..6]
-        )
+        format!("output:{}", &blake3::hash(family::mark(view.serial).as_bytes()).to_hex()[..6])
     }
 
     pub fn spool(&self, name: &str) -> Option<Spool> {
-        Some(self.find(|view| self.output_name(view) == name)?.state().output.spool())
+        let text =
+            self.table().texts.iter().find(|(known, _)| known == name).map(|it| it.1.clone());
+        text.or_else(|| {
+            Some(self.find(|view| self.output_name(view) == name)?.state().output.spool())
+        })
+    }
+
+    /// `text` cut as a command's output would be, and kept so that the gap can be read.
+    pub fn capped(&self, text: &str, budget: usize) -> String {
+        if text.len() <= budget {
+            return text.into();
+        }
+        let mut spool = Spool::in_folder(self.folder.clone());
+        text.split_inclusive('\n').for_each(|line| spool.push(line));
+        let name = format!("output:{}", &blake3::hash(text.as_bytes()).to_hex()[..6]);
+        let excerpt = spool.excerpt(Default::default(), budget, Some(&name));
+        let texts = &mut self.table().texts;
+        texts.push_front((name, spool));
+        texts.truncate(ENDED_KEPT);
+        excerpt
     }
 
     pub fn obey(&self, serial: u32, command: JobCommand) {
@@ -133,12 +155,7 @@ impl Jobs {
         };
         let (staying, ending): (Vec<&Job>, Vec<&Job>) = all.iter().partition(stays);
         join_all(ending.into_iter().map(Job::stop)).await;
-        if self.table().serials > 0 {
-            let is_ours = |mark: &str| {
-                mark.starts_with(&self.instance) && staying.iter().all(|job| job.mark() != mark)
-            };
-            family::kill(None, Some(&is_ours));
-        }
+        family::sweep(&Vec::from_iter(staying.iter().map(|job| job.mark())));
         let leave = |job: &Job| {
             let JobView { pid, command, .. } = job.state().view.clone();
             let command = crate::plain::gist(&command, 80);

@@ -91,7 +91,7 @@ impl<'a> Invocation<'a> {
 
 fn program(name: &OsStr, folder: &Path) -> Command {
     let mut command = Command::new(name);
-    command.current_dir(folder).env("PWD", folder);
+    command.current_dir(folder).env("PWD", folder).env(family::MARK, family::mark(0));
     for name in KEY_VARIABLES {
         command.env_remove(name);
     }

@@ -43,7 +43,13 @@ impl Output {
 
     /// Gives what a terminal would answer, if anything.
     pub fn push(&mut self, bytes: &[u8]) -> Option<&'static [u8]> {
-        bytes.iter().for_each(|&byte| self.parser.advance(&mut self.page, byte));
+        for &byte in bytes {
+            // CAN ends an escape sequence, which would otherwise swallow all the lines that follow.
+            if byte == b'\n' {
+                self.parser.advance(&mut self.page, 0x18);
+            }
+            self.parser.advance(&mut self.page, byte);
+        }
         std::mem::take(&mut self.page.asked).then_some(b"\x1b[1;1R")
     }
 
@@ -231,6 +237,11 @@ mod tests {
             plain("a: 1\nb: 1\n\x1b[2Aa: done\x1b[K\n\x1b[2Kb: done\n|\x08/\x08\x1b[K"),
             "a: done\nb: done"
         );
+    }
+
+    #[test]
+    fn an_escape_that_never_ends_costs_only_its_line() {
+        assert_eq!(plain("a\x1b]x\nERROR\x1bPy\nlast"), "a\nERROR\nlast");
     }
 
     #[test]

@@ -118,6 +118,6 @@ impl Service {
 
     /// What it has lately written to its standard error.
     pub fn complaints(&self) -> String {
-        self.errors.lock().unwrap_or_else(PoisonError::into_inner).news(600, None)
+        self.errors.lock().unwrap_or_else(PoisonError::into_inner).news(400, None)
     }
 }

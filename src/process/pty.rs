@@ -7,6 +7,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::FdFlags;
@@ -54,6 +55,19 @@ impl Pty {
             .0
             .async_io(Interest::READABLE, |master| Ok(rustix::io::read(master, &mut *buffer)?));
         read.await.unwrap_or(0)
+    }
+
+    /// Gives `take` what is still to come, for at most `time`. It does not wait on the runtime, which
+    /// takes a terminal that has once hung up to be ready for ever.
+    pub async fn drain(&self, buffer: &mut [u8], time: Duration, mut take: impl FnMut(&[u8])) {
+        let deadline = Instant::now() + time;
+        while Instant::now() < deadline {
+            match rustix::io::read(&self.0, &mut *buffer) {
+                Ok(count @ 1..) => take(&buffer[..count]),
+                Err(rustix::io::Errno::AGAIN) => tokio::time::sleep(time / 40).await,
+                _ => return,
+            }
+        }
     }
 
     pub async fn write(&self, bytes: &[u8]) -> io::Result<usize> {

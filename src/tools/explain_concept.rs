@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Context, Outcome, Refusal, Tool, hits};
-use crate::code::{self, Definition, Findings, Scope};
+use crate::code::{self, Definition, Findings, Scope, Sort};
 use crate::workspace::Workspace;
 use crate::{plain, syntax};
 
@@ -148,6 +148,8 @@ impl ExplainConcept {
                 let rank = (
                     !definition.owner.as_deref().is_some_and(is_named),
                     definition.is_local,
+                    path.to_string_lossy().contains(".d."),
+                    definition.sort != Sort::Type,
                     definition.lines.len() < 2,
                 );
                 all.push((rank, place, spelled(&lines, &definition, line)));

@@ -37,7 +37,10 @@ pub fn nearest(scope: &Scope, name: &str, time: Duration) -> String {
 pub fn unparsed(found: &Findings) -> String {
     match found.unparsed.as_slice() {
         [] => String::new(),
-        files => format!("\nNot parsed, so search these as text: {}", plain::some_of(files, 5)),
+        files => format!(
+            "\nThe file or a pattern did not parse, so search these as text: {}",
+            plain::some_of(files, 5)
+        ),
     }
 }
 

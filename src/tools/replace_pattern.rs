@@ -50,6 +50,7 @@ impl Tool for ReplacePattern {
         let workspace = &context.workspace;
         let rewrite = self.rewrite()?;
         let (mut files, mut passed_over, mut bytes) = (Vec::new(), Vec::new(), 0);
+        let mut left = Vec::new();
         for name in workspace.files(&workspace.resolve(".")?, self.glob.as_deref())? {
             if context.cancelled.is_cancelled() {
                 return Err(Refusal("Cancelled.".into()));
@@ -86,6 +87,8 @@ impl Tool for ReplacePattern {
                     "Nothing was changed, because of {path}. {cause} Leave it out with `glob`."
                 ))
             })?;
+            let stays = || crate::code::has_word(after.as_ref().unwrap_or(&before), &self.query);
+            left.extend((matches!(rewrite, Rewrite::Name) && stays()).then(|| path.to_string()));
             if let Some(after) = after.filter(|after| *after != before) {
                 bytes += before.body().len() + after.body().len();
                 files.push(workspace.change(path, Some(&before), &after)?);
@@ -110,8 +113,14 @@ impl Tool for ReplacePattern {
                 plain::clip(&self.query, 200)
             )));
         }
+        let left = (!left.is_empty()).then(|| {
+            format!("left the name in strings, comments or prose of {}", plain::some_of(&left, 6))
+        });
         let files = files.into_par_iter().map(|file| file.parsed()).collect();
-        Ok(Outcome::Change { change: Change { files }, notes: Vec::from_iter(passed_over) })
+        Ok(Outcome::Change {
+            change: Change { files },
+            notes: passed_over.into_iter().chain(left).collect(),
+        })
     }
 }
 

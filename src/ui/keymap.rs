@@ -162,7 +162,7 @@ static BINDINGS: &[Binding] = &[
     bind(&[ENTER], Act::Open, "open the session", |it| it.picker),
     bind(&[ENTER], OnJobs(JobAct::Attach), "attach|attach, and type into it", |it| it.jobs && it.job_runs),
     bind(&[letter('x')], OnJobs(JobAct::Stop), "stop", |it| it.jobs && it.job_runs),
-    bind(&[letter('L')], OnJobs(JobAct::Stay), "leave it running after stepglass, or not", |it| it.jobs && it.job_runs),
+    bind(&[letter('L')], OnJobs(JobAct::Stay), "leave running on exit", |it| it.jobs && it.job_runs),
     bind(&[control('t')], Act::Back, "close", |it| it.jobs),
     bind(&[control('t')], OnJobs(JobAct::Open), "type into it|type into the command that waits", |it| it.job_waits),
     bind(&[control('t')], OnJobs(JobAct::Open), "jobs|the jobs, and the command that runs", |_| true),
@@ -242,6 +242,7 @@ static ENTRY_BINDINGS: &[Binding] = &[
 #[rustfmt::skip]
 static ATTACHED_BINDINGS: &[Binding] = &[
     bind(&[ESC], OnJobs(JobAct::Detach), "close", |it| !it.job_runs),
+    bind(&[control('t')], OnJobs(JobAct::Open), "to the command that waits", |it| !it.job_runs && it.job_waits),
     bind(&[control('t'), control(']'), control('5')], OnJobs(JobAct::Detach), "detach; all other keys go to the command", |_| true),
 ];
 

@@ -76,8 +76,8 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
         Some(Overlay::Jobs) => {
             let panel = jobs::panel(canvas.buffer, body);
             app.fit_terminal(panel.inner().height, panel.inner().width);
-            let acts =
-                [JobAct::Detach, JobAct::Attach, JobAct::Stop, JobAct::Stay].map(Act::OnJobs);
+            let acts = [JobAct::Detach, JobAct::Open, JobAct::Attach, JobAct::Stop, JobAct::Stay]
+                .map(Act::OnJobs);
             caret = jobs::draw(
                 canvas.buffer,
                 &panel,

@@ -202,7 +202,7 @@ fn what_is_typed_at_a_hidden_prompt_is_neither_logged_nor_sent() {
     pty.press(ATTACH);
     pty.send("hunter2");
     pty.expect("Not sent.");
-    pty.press(&format!("\x15{ATTACH}"));
+    pty.press(ATTACH);
     pty.expect("waiting for hidden input");
     pty.send("hunter2");
     assert_has(&server.last_result(2), &["User: ann", "ann has 7 letters"]);
@@ -213,4 +213,28 @@ fn what_is_typed_at_a_hidden_prompt_is_neither_logged_nor_sent() {
     pty.finish();
     sandbox.sh("! grep -r hunter2 \"$HOME\"");
     assert!(server.count() == 2 && !server.request(2).body.to_string().contains("hunter2"));
+}
+
+#[test]
+fn a_command_may_close_its_terminal_and_come_back_to_it() {
+    let command = "exec </dev/null >/dev/null 2>&1; sleep 0.3; seq 30000 > /dev/tty";
+    assert!(Sandbox::new().observe(shell(command)).1.ends_with("\n30000"));
+}
+
+#[test]
+fn the_model_hears_of_a_job_that_fails_at_once_or_later() {
+    let sandbox = Sandbox::new();
+    assert!(!sandbox.observe(background("no-such-program &")).0);
+    let later = background("echo $$ > pid; echo up; until [ -e go ]; do sleep 0.05; done; exit 3");
+    let script = [
+        later,
+        shell("touch go; while kill -0 $(cat pid); do sleep 0.05; done; sleep 1"),
+        read(USER_PY),
+    ];
+    let server = Server::start(Wire::OpenAi, script);
+    sandbox.run(&server, &["--approve", "all"]);
+    assert_eq!(
+        server.request(4).body.to_string().matches("Job 1 has ended: exit status 3").count(),
+        1
+    );
 }

@@ -51,8 +51,13 @@ fn a_crash_or_a_hang_is_an_observation_and_a_warning_and_the_next_call_works() {
     let sandbox = with_server("timeout = 2\nallow = ['do.it']");
     let server = Server::start(Wire::OpenAi, ["crash", "hang", "flood", "fail", "x"].map(does));
     let run = sandbox.run(&server, &["--json"]);
-    let told =
-        ["out of luck", "did not answer within 2 s", "left out", "no such thing", "made by kit"];
+    let told = [
+        "out of luck",
+        "did not answer within 2 s",
+        "left out. read_file with",
+        "no such\r thing ",
+        "made by kit",
+    ];
     (2..).zip(told).for_each(|(request, part)| assert_has(&server.last_result(request), &[part]));
     assert_eq!((run.status, run.of_type("warning").len()), (Some(0), 2));
     assert!(server.last_result(4).len() < 33 << 10);

@@ -12,6 +12,13 @@ fn find_every_rejection_that_has_no_catch() {
         "search_code",
         json!({"query": "Promise.reject($$$)", "mode": "ast", "not_inside": "$P.catch($$$)"}),
     ));
+    let search = |outer| {
+        sandbox
+            .tool("search_code", json!({"query": "Promise.reject($$$)", "not_inside": outer}))
+            .stdout
+    };
+    assert_eq!(search(".catch($$$)").trim_end(), found);
+    assert!(!search("catch catch").contains("a.js:1"));
     assert_has(&found, &["2 matches in 2 files", "a.js:4\n", "src/b.ts:5\n", "5 > const p"]);
 }
 
@@ -58,6 +65,7 @@ fn rename_a_function_everywhere_and_run_the_tests() {
     ];
     let observed = sandbox.observe_all(script);
     assert_has(&observed[0].1, &["4 matches in 2 files"]);
+    assert_has(&observed[1].1, &["left the name in strings, comments or prose of lib.rs, sums.rs"]);
     assert_has(&observed[2].1, &["Exit status 0", "test adds ... ok", "1 passed"]);
     assert_has(
         &(sandbox.read("sums.rs") + &sandbox.read("lib.rs")),

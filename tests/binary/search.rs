@@ -157,6 +157,8 @@ fn a_name_is_explained_from_the_project_or_its_dependencies_or_not_at_all() {
         "node_modules/web/dist/index.js",
         "/** Makes a router. */\n\nexports.Router = function () {};\n",
     );
+    sandbox.write("package.json", r#"{"dependencies": {"../.aws": "1"}}"#);
+    sandbox.write(".aws/keys.py", "UserServise = 1");
     sandbox.write("Cargo.lock", "[[package]]\nname = 'tiny'\nversion = '1.0.0'\n");
     sandbox.write(
         "../cargo/registry/src/any/tiny-1.0.0/src/lib.rs",
@@ -231,7 +233,7 @@ fn a_deletion_or_a_new_signature_comes_with_what_it_affects() {
         &shown(delete(USER_PY)),
         &["This file is named in 1 other file: app.py:1", "UserService is removed, and is used in"],
     );
-    assert_has(&shown(delete("app.py")), &["No other file names this one"]);
+    assert_has(&shown(delete("app.py")), &["No other code names this file"]);
     assert!(!shown(edit("\"id\"", "\"key\"")).contains("other file"));
 }
 
@@ -262,4 +264,21 @@ fn a_tool_by_hand_is_held_to_the_same_approval_and_says_what_is_wrong() {
     );
     sandbox.stepglass(&["undo"]);
     assert_eq!(sandbox.read(USER_PY), BEFORE);
+}
+
+#[test]
+fn a_method_or_an_import_is_a_pattern_and_a_receiver_tells_methods_apart() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.js", "import b from 'b';\nclass A {\n  send(x) { return x; }\n}\n");
+    sandbox.write("a.go", "package a\nfunc (f form) Bind() {}\nfunc (j *json) Bind() {}\n");
+    for (query, place) in [("send($$$) { $$$ }", "a.js:3"), ("import $A from $B", "a.js:1")] {
+        assert_eq!(
+            places(&sandbox.tool("search_code", json!({"query": query, "mode": "ast"})).stdout),
+            [place]
+        );
+    }
+    assert_has(
+        &sandbox.tool("explain_concept", json!({"name": "json.Bind"})).stdout,
+        &["in the project\na.go:3"],
+    );
 }

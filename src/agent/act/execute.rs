@@ -6,7 +6,6 @@ use crate::agent::{Agent, Stop};
 use crate::bus::{Cause, Change, Event, Proposal, Run, Target};
 use crate::mcp::Failure;
 use crate::policy::Ruling;
-use crate::process::Output;
 
 impl Agent {
     pub(super) async fn execute(&mut self, mut run: Run, budget: usize) -> Result<Observed, Stop> {
@@ -78,14 +77,9 @@ impl Agent {
     ) -> Observed {
         let arguments = serde_json::from_str(arguments)
             .map_err(|error| format!("Not called: the arguments are not a JSON object: {error}"))?;
-        let capped = |text: &str| {
-            let mut output = Output::default();
-            output.push(text.as_bytes());
-            output.news(budget, None)
-        };
         match self.inbox.unless_cancelled(self.servers.call(server, tool, arguments)).await {
-            Ok(Ok(text)) => Ok(capped(&text)),
-            Ok(Err(Failure::Refused(text))) => Err(capped(&text)),
+            Ok(Ok(text)) => Ok(self.jobs.capped(&text, budget)),
+            Ok(Err(Failure::Refused(text))) => Err(self.jobs.capped(&text, budget)),
             Ok(Err(Failure::Broke(text))) => {
                 self.journal.close(Event::Warning { text: text.clone() });
                 Err(text)

@@ -25,7 +25,8 @@ impl Agent {
             Duration::from_secs(run.timeout_seconds),
         );
         // A job ends with its shell, so one that the model has also put in the background is waited for.
-        let waits = if run.background && has_ampersand(&run.command) { "\nwait" } else { "" };
+        let waits =
+            if run.background && has_ampersand(&run.command) { "\nwait $! && wait" } else { "" };
         let command = format!("{}{waits}", run.command);
         let started = self
             .jobs
@@ -68,6 +69,7 @@ impl Agent {
                 None
             };
         let may_have_left_some = !is_running
+            && !run.background
             && (job.state().left_some
                 || has_ampersand(&run.command) && !run.command.contains("wait"));
         let notes = |mut text: String| {
@@ -149,6 +151,7 @@ impl Agent {
     fn report(&self, job: &Job, heading: Option<String>, budget: usize) -> Observed {
         job.update(|state| (state.view.is_awaited, state.has_news) = (false, false));
         let mut state = job.state();
+        state.end_is_told = state.exit.is_some();
         let name = self.jobs.output_name(&state.view);
         let output = state.output.news(budget, Some(&name));
         let is_ok = heading.is_none() && state.exit.is_none_or(|exit| exit == Exit::Code(0));
@@ -158,7 +161,7 @@ impl Agent {
                 format!("Job {id} is waiting for input, which the job tool sends")
             }
             (Some(id), JobState::Waiting { hidden: true }) => format!(
-                "Job {id} is waiting for a password or the like, which is for the user to type"
+                "Job {id} is waiting for a password or the like, which only the user can type, and only on the full screen"
             ),
             (Some(id), JobState::Ended(how)) => format!("Job {id} has ended: {how}"),
             (None, JobState::Ended(how)) if how == "stopped" => "The user stopped it".into(),

@@ -16,8 +16,13 @@ impl App {
                     .waiting()
                     .map(|(job, _)| job)
                     .or(self.jobs.awaited().filter(|_| self.jobs.all.len() == 1));
+                let is_hidden = self.jobs.waiting().is_some_and(|(_, hidden)| hidden);
                 self.jobs.attached =
                     wanted.map(|job| Attached { serial: job.serial, terminal: None });
+                // What is there may be the password, typed in the wrong place.
+                if is_hidden && !self.prompt.is_empty() {
+                    self.prompt.clear();
+                }
                 self.overlay = Some(Overlay::Jobs);
             }
             (JobAct::Attach, Some((serial, _))) => {

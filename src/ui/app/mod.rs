@@ -27,7 +27,7 @@ use super::review::Review;
 use super::text::{Motion, Scroll};
 use super::transcript::{Activity, Chat, Tone, Transcript};
 use crate::bus::{
-    Approve, Cause, Command, Delta, Ending, Event, Found, JobCommand, Proposal, Query,
+    Approve, Cause, Command, Delta, Ending, Event, Found, JobCommand, JobState, Proposal, Query,
 };
 use crate::plain;
 
@@ -203,6 +203,14 @@ impl App {
         if let Event::Live(Delta::Job(view)) = event {
             if view.is_awaited && !jobs::has_ended(&view) {
                 self.live.transcript.apply(Event::Live(Delta::Output(view.tail.clone())));
+                // Where only one pane fits, the output comes forward.
+                if !view.tail.is_empty() && self.focus == Pane::Chat && self.review.is_none() {
+                    self.front = Pane::Trace;
+                }
+            } else if let (Some(id), JobState::Ended(how), false) =
+                (view.id, &view.state, view.is_awaited)
+            {
+                self.notice = Some(format!("Job {id} has ended: {how}. Ctrl+T shows it."));
             }
             return self.jobs.update(view);
         }
@@ -428,8 +436,10 @@ impl App {
             text if self.obey(text) => {}
             _ if !self.has_model => self.notice = Some("Not sent: no model is set up.".into()),
             // It may well be the password.
-            _ if self.jobs.waiting().is_some_and(|(job, hidden)| hidden && job.is_awaited) => {
-                self.notice = Some("Not sent. To answer the command, press Ctrl+T first.".into());
+            _ if self.jobs.waiting().is_some_and(|(_, hidden)| hidden) => {
+                self.prompt.clear();
+                self.notice =
+                    Some("Not sent. Ctrl+T answers the command; Ctrl+Y restores this.".into());
             }
             _ if self.live.transcript.activity == Activity::Asking && !self.has_replied => {
                 self.has_replied = true;

@@ -53,7 +53,10 @@ impl Status<'_> {
                 [Span::raw(" ")].into_iter().chain(mode.row(width).spans).chain([Span::raw("  ")]),
             );
         }
-        let help = [Span::styled(format!(" {}", self.help_key), theme::KEY), Span::raw(" help ")];
+        let help = [
+            Span::styled(format!(" {}", self.help_key), theme::KEY),
+            Span::raw(if self.help_key.is_empty() { "" } else { " help " }),
+        ];
         let room = width.saturating_sub(help.iter().map(Span::width).sum());
 
         let (name, figures) = match &self.transcript.model {

@@ -193,9 +193,17 @@ fn excerpt(section: &Section, width: usize, budget: &mut Budget) -> Vec<Row> {
     let from_end = section.live && most > 1;
     let mut rows = Vec::new();
     let mut taken = 0;
+    // Of a command, the status and then the end, where errors are.
+    let is_output = ["Exit status", "Timed out", "Job "]
+        .iter()
+        .any(|it| section.lines.get(0).text.starts_with(it));
     // A few more segments than rows, since blank ones are passed over.
-    while taken < count.min(4 * most) && rows.len() < most {
-        let index = if from_end { count - 1 - taken } else { taken };
+    while taken < count.min(if is_output { most } else { 4 * most }) && rows.len() < most {
+        let index = match taken {
+            _ if from_end => count - 1 - taken,
+            1.. if is_output && count > most => (count - most + taken).min(count - 1),
+            _ => taken,
+        };
         let text = &section.lines.get(index).text;
         let reach = 4 * (width + 1) * most;
         let end = if from_end { text.len() } else { text.floor_char_boundary(reach) };
@@ -219,7 +227,7 @@ fn excerpt(section: &Section, width: usize, budget: &mut Budget) -> Vec<Row> {
         rows.extend(wrapped);
         taken += 1;
     }
-    let more = rows.len() > most || (taken < count && most > 1);
+    let more = rows.len() > most || (taken < count && most > 1 && !is_output);
     rows.truncate(most);
     if from_end {
         rows.reverse();

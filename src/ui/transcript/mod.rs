@@ -119,7 +119,8 @@ impl Transcript {
             Event::Masked { .. }
             | Event::Summarised { .. }
             | Event::Restored { .. }
-            | Event::Map { .. } => self.preface(Kind::Context, &event.describe()),
+            | Event::Map { .. }
+            | Event::JobEnded { .. } => self.preface(Kind::Context, &event.describe()),
             Event::Mode { .. } if !self.in_step => self.preface(Kind::Setting, &event.describe()),
             Event::Request { step: number, .. } => {
                 self.upcoming.number = number;
@@ -188,6 +189,7 @@ impl Transcript {
         match event {
             Event::Prompt { text } | Event::Message { text } => chat.prompt(text),
             Event::Question { text } => chat.say(text),
+            Event::JobEnded { .. } => chat.note(Tone::Warning, &event.describe()),
             Event::Observation { ok: true, text } if self.activity == Activity::Asking => {
                 chat.prompt(text.split_once(": ").map_or(text, |(_, answer)| answer))
             }

@@ -244,6 +244,7 @@ impl Step {
             | Event::Question { .. }
             | Event::Message { .. }
             | Event::Job { .. }
+            | Event::JobEnded { .. }
             | Event::Restored { .. }
             | Event::Live(_) => {}
         }
