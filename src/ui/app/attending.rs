@@ -38,7 +38,8 @@ impl App {
                     .take()
                     .into_iter()
                     .for_each(|it| self.tell_job(it.serial, JobCommand::Detach));
-                self.overlay = None;
+                self.jobs.all.retain(|job| job.id.is_some() || !has_ended(job));
+                (self.jobs.selected, self.overlay) = (0, None);
             }
             (JobAct::Attach | JobAct::Stop | JobAct::Stay, None) => {}
         }
