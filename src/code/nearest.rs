@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,8 @@ use regex::bytes::RegexBuilder;
 use super::{Looked, Scope, is_name_byte};
 
 const OFFERED: usize = 5;
+/// So many are looked at however busy the machine is.
+const FEWEST_FILES: usize = 100;
 const MOST_WEIGHED: usize = 20_000;
 const LONGEST_NAME: usize = 80;
 
@@ -33,7 +36,11 @@ impl Scope<'_> {
             return Vec::new();
         };
         let (deadline, names) = (Instant::now() + time, Mutex::new(HashSet::new()));
-        let stop = || (self.stop)() || Instant::now() > deadline;
+        let looked = AtomicUsize::new(0);
+        let stop = || {
+            (self.stop)()
+                || (looked.fetch_add(1, Relaxed) > FEWEST_FILES && Instant::now() > deadline)
+        };
         let collect = |path: &Path| {
             let text = super::read(path).unwrap_or_default();
             let mut found = HashSet::new();
