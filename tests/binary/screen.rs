@@ -108,12 +108,13 @@ fn a_failure_keeps_the_draft_and_the_conversation() {
 }
 
 #[test]
-fn a_prompt_sent_during_a_turn_waits_for_its_end() {
+fn a_message_sent_during_the_last_step_begins_the_next_turn() {
     let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [say("Slow.").held()]));
     let mut pty = Pty::open(&sandbox, &server);
-    pty.send("one\rtwo");
-    pty.expect("Next: two");
+    pty.send("one");
     server.request(1);
+    pty.send("two");
+    pty.expect("Next: two");
     server.release();
     assert_eq!(last_prompt(&server, 2), "two");
 }
