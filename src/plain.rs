@@ -64,6 +64,11 @@ pub fn gist_of_lines(text: &str, bytes: usize) -> String {
     gist(&lines.collect::<Vec<_>>().join(" ⏎ "), bytes)
 }
 
+/// Whether `word` is one of those in `list`, which has a space between any two.
+pub fn among(list: &str, word: &str) -> bool {
+    list.contains(word) && list.split(' ').any(|it| it == word)
+}
+
 /// `1 file`, `2 files`, `2 matches`.
 pub fn counted(count: usize, noun: &str) -> String {
     let ending = match count {

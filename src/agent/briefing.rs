@@ -111,7 +111,7 @@ fn path_in(word: &str, files: &[String], workspace: &Workspace) -> Option<String
                 && ["ignore", "rc", "config", "attributes"]
                     .iter()
                     .any(|it| extension.ends_with(it));
-            let has_extension = !stem.is_empty() && EXTENSIONS.split(' ').any(|it| it == extension);
+            let has_extension = !stem.is_empty() && crate::plain::among(EXTENSIONS, extension);
             (is_hidden_file || (has_extension && !is_product)).then_some(path)
         }
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Tree};
 
-use crate::plain;
+use crate::plain::{self, among};
 
 const FUNCTIONS: &str = "function_item function_signature_item function_definition function_declaration \
     generator_function_declaration function_signature method_definition method_signature \
@@ -44,10 +44,6 @@ pub struct Definition {
     pub owner: Option<String>,
     /// It is inside a function.
     pub is_local: bool,
-}
-
-fn among(list: &str, kind: &str) -> bool {
-    list.split(' ').any(|it| it == kind)
 }
 
 /// In the order of the source.

@@ -71,7 +71,7 @@ pub fn find(name: &str) -> Option<&'static Entry> {
     let last = name.rsplit('.').next().filter(|_| name.len() < 80)?;
     let (whole, last) = (spelling::squashed(&name.replace('.', "")), spelling::squashed(last));
     let called = |name: &str| all().find(|entry| spelling::squashed(entry.name) == name);
-    let mut others = all().filter(|entry| entry.other_names.split(' ').any(|it| it == last));
+    let mut others = all().filter(|entry| crate::plain::among(entry.other_names, &last));
     // Two servers may have a tool of one name.
     let also_called = others.next().filter(|first| !first.is_remote || others.next().is_none());
     called(&whole).or_else(|| called(&last)).or(also_called)

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::plain::among;
 use crate::workspace::FileChange;
 
 const COMMENT_MARKS: [&str; 11] =
@@ -76,7 +77,6 @@ fn sign(line: &str) -> Option<Sign> {
         .split(|it: char| !it.is_alphanumeric() && it != '_')
         .filter(|it| !it.is_empty())
         .collect();
-    let among = |list: &str, word: &str| list.split_whitespace().any(|it| it == word);
     let has = |list: &str| words.iter().any(|word| among(list, word));
     let has_any =
         |list: &[&str]| list.iter().any(|it| note.contains(it)) && note.chars().count() < 24;

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::plain::among;
+
 const NAMES: &str = ".env .envrc .dev.vars .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd \
     .git-credentials .dockercfg .s3cfg .vault-token credentials secrets kubeconfig \
     id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk";
@@ -16,8 +18,6 @@ const SAMPLES: &str = "example sample template dist defaults pub";
 
 pub fn is_likely_secret(path: &Path) -> bool {
     let path = path.to_string_lossy().to_lowercase();
-    let among =
-        |list: &str, word: &str| list.contains(word) && list.split(' ').any(|it| it == word);
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
     let name = name.trim_end_matches('~');
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
