@@ -14,6 +14,7 @@ mod history;
 mod http;
 mod mcp;
 mod model;
+mod past;
 mod plain;
 mod policy;
 mod process;

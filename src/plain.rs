@@ -64,6 +64,24 @@ pub fn gist_of_lines(text: &str, bytes: usize) -> String {
     gist(&lines.collect::<Vec<_>>().join(" ⏎ "), bytes)
 }
 
+/// How many bytes the two start with alike, up to a whole character.
+pub fn shared_start(one: &str, other: &str) -> usize {
+    const BLOCK: usize = 256;
+    let blocks = one.as_bytes().chunks_exact(BLOCK).zip(other.as_bytes().chunks_exact(BLOCK));
+    let skipped = BLOCK * blocks.take_while(|(one, other)| one == other).count();
+    let rest = one.as_bytes()[skipped..].iter().zip(&other.as_bytes()[skipped..]);
+    one.floor_char_boundary(skipped + rest.take_while(|(one, other)| one == other).count())
+}
+
+/// `840 ms`, `12.5 s`, `3 min 20 s`.
+pub fn span(milliseconds: u64) -> String {
+    match milliseconds {
+        0..1000 => format!("{milliseconds} ms"),
+        1000..120_000 => format!("{:.1} s", milliseconds as f64 / 1000.0),
+        _ => format!("{} min {} s", milliseconds / 60_000, milliseconds / 1000 % 60),
+    }
+}
+
 /// Whether `word` is one of those in `list`, which has a space between any two.
 pub fn among(list: &str, word: &str) -> bool {
     list.contains(word) && list.split(' ').any(|it| it == word)

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::debugger::Trouble;
 use super::live::Live;
 use super::protocol::Protocol;
 use super::reading::{self, Intent};
@@ -24,10 +25,21 @@ struct Attempt {
 }
 
 impl Agent {
-    /// Takes step `nth` of the turn, up to the point where something is to be done.
-    pub(super) async fn ask(&mut self, nth: u32) -> Result<(Vec<Intent>, Finish), Stop> {
+    /// Takes step `nth` of the turn, up to the point where something is to be done. If the user has
+    /// just asked for it `again`, there is no stop ahead of it.
+    pub(super) async fn ask(
+        &mut self,
+        nth: u32,
+        again: bool,
+    ) -> Result<(Vec<Intent>, Finish), Stop> {
         let step = self.journal.conversation().steps.saturating_add(1);
-        self.pause(|| format!("step {step}")).await?;
+        self.inbox.check()?;
+        if let Some(why) = self.inbox.debugger.reason(None, &[]).filter(|_| !again) {
+            match self.halt(None, why).await {
+                Err(Stop::Again) => self.ask_again()?,
+                other => drop(other?),
+            }
+        }
         self.settle_tools().await?;
         self.inbox.check()?;
         self.inbox
@@ -38,18 +50,14 @@ impl Agent {
             .newly_ended()
             .into_iter()
             .try_for_each(|(id, how)| self.journal.record(Event::JobEnded { id, how }))?;
-        self.prepare(nth == 1).await?;
+        self.adopt_switch()?;
+        self.prepare(nth == 1 || !self.has_inquired).await?;
         self.mind_memory().await?;
         self.journal.record(Event::Request { step, nth, limit: self.settings.max_steps })?;
 
         let Attempt { reply, said, outcome } = self.persist().await?;
         let finish = reply.finish;
-        let whole = matches!(finish, Finish::Complete | Finish::Length);
-        let awaited = self.journal.conversation().awaited();
-        let mut reading = whole.then(|| reading::read(&reply, self.protocol().0, step, awaited));
-        reading.as_mut().and_then(|reading| self.look_over(reading));
-        self.journal.record(Event::Reply(reply))?;
-        let Some(reading) = reading else {
+        let Some(intents) = self.understand(reply)? else {
             if finish == Finish::Cancelled && !said.trim().is_empty() {
                 self.journal.record(Event::Remark { text: said })?;
             }
@@ -58,6 +66,27 @@ impl Agent {
                 "the provider's content filter ended the reply; reword the prompt".into(),
             ));
         };
+        self.look_for_snapshot().await;
+        Ok((intents, finish))
+    }
+
+    /// Records `reply`, and gives what it asks for if it came whole.
+    pub(super) fn understand(&mut self, reply: Reply) -> Result<Option<Vec<Intent>>, Stop> {
+        let whole = matches!(reply.finish, Finish::Complete | Finish::Length);
+        let conversation = self.journal.conversation();
+        let mut reading = whole.then(|| {
+            reading::read(&reply, self.protocol().0, conversation.steps, conversation.awaited())
+        });
+        reading.as_mut().and_then(|reading| self.look_over(reading));
+        self.journal.record(Event::Reply(reply))?;
+        let Some(reading) = reading else {
+            return Ok(None);
+        };
+        reading
+            .repairs
+            .0
+            .iter()
+            .for_each(|repair| self.inbox.debugger.notice(Trouble::Repair, repair));
         let events = [
             (!reading.thought.is_empty()).then_some(Event::Thought { text: reading.thought }),
             (!reading.remark.is_empty()).then_some(Event::Remark { text: reading.remark }),
@@ -65,7 +94,7 @@ impl Agent {
                 .then_some(Event::Repaired { repairs: reading.repairs.0 }),
         ];
         events.into_iter().flatten().try_for_each(|event| self.journal.record(event))?;
-        Ok((reading.intents, finish))
+        Ok(Some(reading.intents))
     }
 
     /// Settles who is asked and how, and makes the conversation fit. A server that has said nothing
@@ -73,7 +102,7 @@ impl Agent {
     async fn prepare(&mut self, inquire: bool) -> Result<(), Stop> {
         if self.facts.as_ref().map_or(inquire, |facts| facts.provisional) {
             let fresh = self.inbox.unless_cancelled(self.client.facts()).await?;
-            self.facts = fresh.or(self.facts.take());
+            (self.facts, self.has_inquired) = (fresh.or(self.facts.take()), true);
         }
         let model = self.model_info();
         if self.journal.conversation().model.as_ref() != Some(&model) {
@@ -98,7 +127,7 @@ impl Agent {
     async fn persist(&mut self) -> Result<Attempt, Stop> {
         let (mut patience, mut shrinks) = (Patience::default(), 0);
         loop {
-            let attempt = self.attempt().await;
+            let attempt = self.attempt().await?;
             let Ok(Err(error)) = &attempt.outcome else {
                 return Ok(attempt);
             };
@@ -168,15 +197,17 @@ impl Agent {
         request
     }
 
-    async fn attempt(&mut self) -> Attempt {
+    async fn attempt(&mut self) -> Result<Attempt, Stop> {
         let request = self.request();
+        let body = self.journal.request(&self.client.body(&request), Some(self.fill(&request)))?;
+        self.begin_snapshot();
         let mut reply = Reply::default();
         let show = |delta| self.journal.show(delta);
         let awaited = self.journal.conversation().awaited();
         let mut live = Live::new(self.protocol().0, awaited, &self.workspace, &show);
         let sent = Instant::now();
         let mut watch = |piece: Piece| live.take(piece);
-        let stream = self.client.stream(&request, &mut reply, &mut watch);
+        let stream = self.client.stream(&request, body, &mut reply, &mut watch);
         let outcome = self.inbox.unless_cancelled(stream).await;
         reply.total_ms = sent.elapsed().as_millis() as u64;
         if outcome.is_err() {
@@ -184,6 +215,6 @@ impl Agent {
         }
         let said = live.said();
         self.counter.learn(&request, reply.usage);
-        Attempt { reply, said, outcome }
+        Ok(Attempt { reply, said, outcome })
     }
 }

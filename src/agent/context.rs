@@ -6,7 +6,7 @@
 
 use super::conversation::{Entry, MASK, Step};
 use super::{Agent, Stop};
-use crate::bus::{Delta, Event, Finish, Reply, Usage};
+use crate::bus::{Delta, Event, Fill, Finish, Reply, Usage};
 use crate::model::{Message, Request};
 use crate::plain;
 
@@ -144,6 +144,45 @@ impl Agent {
         self.counter.request(&self.request())
     }
 
+    /// What `request`, which is the next, is made of.
+    pub(super) fn fill(&self, request: &Request) -> Fill {
+        let (conversation, count) =
+            (self.journal.conversation(), |text: &str| self.counter.text(text));
+        let specified = request
+            .tools
+            .iter()
+            .map(|tool| count(&tool.description) + count(&tool.schema.to_string()));
+        let is_of_tool = |line: &&str| {
+            line.strip_prefix("- ")
+                .and_then(|it| crate::tools::find(it.split([' ', ':', '(']).next()?))
+                .is_some()
+        };
+        let worded: u32 = request.system.lines().filter(is_of_tool).map(count).sum();
+        let map = count(conversation.map.as_deref().unwrap_or(""));
+        let briefed = conversation.entries.iter().filter_map(|entry| match entry {
+            Entry::Prompt(prompt) if request.tools.is_empty() => {
+                prompt.briefing.as_ref().map(|it| count(&it.text))
+            }
+            _ => None,
+        });
+        let mut fill = Fill {
+            instructions: count(&request.system).saturating_sub(worded + map),
+            tools: worded + specified.sum::<u32>(),
+            map: map + briefed.sum::<u32>(),
+            observations: self
+                .steps()
+                .flat_map(|step| &step.exchanges)
+                .map(|it| count(&it.result))
+                .sum(),
+            history: 0,
+        };
+        fill.history = self
+            .counter
+            .request(request)
+            .saturating_sub(fill.instructions + fill.tools + fill.map + fill.observations);
+        fill
+    }
+
     fn steps(&self) -> impl Iterator<Item = &Step> {
         self.journal.conversation().entries.iter().filter_map(Entry::step)
     }
@@ -174,9 +213,10 @@ impl Agent {
         };
         self.journal.show(Delta::Summarising);
         let (mut reply, mut ignore) = (Reply::default(), |_: crate::model::Piece| None);
+        let body = self.journal.request(&self.client.body(&request), None)?;
         let outcome = self
             .inbox
-            .unless_cancelled(self.client.stream(&request, &mut reply, &mut ignore))
+            .unless_cancelled(self.client.stream(&request, body, &mut reply, &mut ignore))
             .await?;
         let notes = super::parse::parse(&reply.text, false).said;
         let usable = outcome.is_ok() && reply.finish != Finish::Filtered && !notes.is_empty();

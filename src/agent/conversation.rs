@@ -6,11 +6,12 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 
 use crate::bus::{
-    Briefing, Decider, Ending, Event, Finish, Goal, ModelInfo, Proposal, Seen, ToolCall, Verdict,
+    Briefing, Decider, Ending, Event, Finish, Goal, Intervention, ModelInfo, Proposal, Seen,
+    ToolCall, Verdict, is_masked,
 };
 use crate::plain;
 
-/// A shorter result is not worth masking.
+/// Of what the model was told of a reply, this much is left once it is masked.
 const MASKED_BYTES: usize = 240;
 pub const MASK: &str = "\n[The rest is masked";
 const OLD_PROMPT_BYTES: usize = 1500;
@@ -40,8 +41,8 @@ pub struct Conversation {
     plan: Vec<Goal>,
     /// What the user has said in the course of the latest turn.
     interjections: Vec<String>,
-    /// The last turn ended in a failure.
-    failed: bool,
+    /// The last turn was not cancelled.
+    stands: bool,
 }
 
 pub enum Entry {
@@ -73,6 +74,8 @@ pub struct Step {
     pub messages: Vec<String>,
     /// The files that really changed.
     pub changed: Vec<String>,
+    /// The files that it was shown, each with how many calls it had made by then.
+    shown: Vec<(usize, String)>,
     /// It was asked for the content of this file.
     pub awaits: Option<String>,
     /// For each file that its calls have changed, the first line, counted from 0, that has moved.
@@ -107,12 +110,17 @@ impl Conversation {
             Event::Map { text } => self.map = Some(text.clone()),
             Event::Job { id, .. } => self.jobs = *id,
             Event::Plan { items } => self.plan.clone_from(items),
-            Event::Message { text } => {
+            Event::Message { text } | Event::Intervened(Intervention::Note { text }) => {
                 self.interjections.push(plain::clip(text, OLD_PROMPT_BYTES).into());
                 self.interject(text);
             }
             Event::JobEnded { .. } => self.interject(&format!("({})", event.describe())),
-            Event::Seen(seen) => self.learn(seen.clone()),
+            Event::Seen(seen) => {
+                if let Some(Entry::Step(step)) = self.entries.last_mut() {
+                    step.shown.push((step.exchanges.len(), seen.path.clone()));
+                }
+                self.learn(seen.clone())
+            }
             Event::Model(model) => self.switch_to(model),
             Event::Request { step, .. } => self.steps = *step,
             Event::Reply(reply) => {
@@ -124,7 +132,18 @@ impl Conversation {
                 self.entries.push(Entry::Step(step));
             }
             Event::Masked { through, keep } => self.mask(*through, *keep),
-            Event::End { ending, .. } => self.failed = *ending == Ending::Failed,
+            Event::End { ending, .. } => self.stands = *ending != Ending::Cancelled,
+            Event::Forked { told, .. } => {
+                // The ledger counts by session.
+                (self.stands, self.restorations) = (true, 0);
+                if !told.is_empty() {
+                    self.interject(&format!("({told})"));
+                }
+            }
+            Event::Intervened(Intervention::Observation { id, text }) => {
+                self.replace_result(id, text)
+            }
+            Event::Intervened(Intervention::Again { withdrawn: true }) => self.withdraw(),
             Event::Summarised { through, text } => self.summarise(*through, text),
             event => {
                 if let Event::Proposal { id, .. } = event {
@@ -177,6 +196,40 @@ impl Conversation {
         self.turn().next()?.awaits.as_deref()
     }
 
+    /// There is something for the model to reply to.
+    pub fn is_open(&self) -> bool {
+        self.turn().next().map_or(self.prompt().is_some(), |step| {
+            !step.exchanges.is_empty() || !step.told.is_empty() || !step.messages.is_empty()
+        })
+    }
+
+    /// Whether `id` is of a call in the latest step.
+    pub fn is_unsent(&self, id: &str) -> bool {
+        matches!(self.entries.last(), Some(Entry::Step(step)) if step.exchanges.iter().any(|it| it.call.id == id))
+    }
+
+    /// The model does not know a file by a doctored result, and must not write that back as the whole of it.
+    fn replace_result(&mut self, id: &str, text: &str) {
+        let Some(Entry::Step(step)) = self.entries.last_mut() else {
+            return;
+        };
+        for (nth, exchange) in (1..).zip(&mut step.exchanges).filter(|(_, it)| it.call.id == id) {
+            exchange.result = text.into();
+            step.shown
+                .iter()
+                .filter(|(by, _)| *by == nth)
+                .for_each(|(_, path)| drop(self.known.remove(path)));
+        }
+    }
+
+    fn withdraw(&mut self) {
+        self.drop_empty_steps();
+        if let Some(Entry::Step(step)) = self.entries.pop_if(|it| matches!(it, Entry::Step(_))) {
+            step.shown.iter().for_each(|(_, path)| drop(self.known.remove(path)));
+            step.messages.iter().for_each(|text| self.interject(text));
+        }
+    }
+
     fn interject(&mut self, text: &str) {
         self.drop_empty_steps();
         match self.entries.last_mut() {
@@ -224,7 +277,7 @@ impl Conversation {
         if let Some(Entry::Prompt(last)) = self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
             && last.text != text
         {
-            let text = match self.failed {
+            let text = match self.stands {
                 true => plain::clip(&last.text, 4000).into(),
                 false => {
                     format!("(Withdrawn before you replied: {})", plain::clip(&last.text, 500))
@@ -321,6 +374,14 @@ impl Entry {
 }
 
 impl Step {
+    /// On the files, on a program or on the user.
+    pub fn had_effect(&self) -> bool {
+        self.exchanges.iter().any(|it| {
+            it.decision.is_some_and(|(verdict, _)| verdict.lets_through())
+                || it.ok && plain::among("job ask_user", &it.call.name)
+        })
+    }
+
     /// A request that failed, or was cancelled before the model said anything.
     fn is_empty(&self) -> bool {
         self.said.trim().is_empty() && self.exchanges.is_empty() && self.told.is_empty()
@@ -373,7 +434,7 @@ impl Step {
     fn mask(&mut self, keep: usize, outputs: &mut HashMap<String, String>) -> bool {
         let mut edited = false;
         let is_long = |it: &Exchange| {
-            it.result.len() > keep + MASKED_BYTES && (keep > 0 || it.call.name != "ask_user")
+            is_masked(it.result.len(), keep) && (keep > 0 || it.call.name != "ask_user")
         };
         for (index, exchange) in (1..).zip(&mut self.exchanges).filter(|(_, it)| is_long(it)) {
             let heading = match keep {

@@ -62,6 +62,7 @@ impl Guard {
                 exchange.is_command() && matches!(exchange.decision, Some((Verdict::Accepted, _)));
             self.commands += usize::from(ran);
             self.failed_to_write |= exchange.decision.is_none()
+                && exchange.result != super::act::SKIPPED
                 && ["write_file", "edit_file", "replace_pattern"].contains(&&*exchange.call.name);
         }
     }

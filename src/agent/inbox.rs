@@ -5,24 +5,56 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::mpsc::error::TryRecvError;
 
 use super::Stop;
-use crate::bus::Command;
+use super::debugger::Debugger;
+use crate::bus::{Command, Intervention, Switch};
 use crate::process::Jobs;
+
+pub enum Work {
+    /// With its prompt, unless the latest turn is to go on.
+    Turn(Option<String>),
+    Open(String),
+    Switch,
+    Intervene(Intervention),
+    Continue,
+}
 
 pub struct Inbox {
     commands: UnboundedReceiver<Command>,
     /// Stays set to the end of the turn, so that no later action of the same reply runs.
     cancelled: bool,
+    by_request: bool,
     /// These may come at any time, and wait here until the agent next rules on something.
     permissions: Vec<Command>,
     /// These wait for the next step.
     messages: Vec<String>,
+    switches: Vec<Switch>,
     /// What is meant for one of these goes there at once.
     jobs: Jobs,
+    pub debugger: Debugger,
 }
 
 impl Inbox {
-    pub fn new(commands: UnboundedReceiver<Command>, jobs: Jobs) -> Self {
-        Self { commands, cancelled: false, permissions: Vec::new(), messages: Vec::new(), jobs }
+    pub fn new(commands: UnboundedReceiver<Command>, jobs: Jobs, debugger: Debugger) -> Self {
+        let (permissions, messages, switches) = Default::default();
+        Self {
+            commands,
+            cancelled: false,
+            by_request: false,
+            permissions,
+            messages,
+            switches,
+            jobs,
+            debugger,
+        }
+    }
+
+    pub fn switches(&mut self) -> Vec<Switch> {
+        std::mem::take(&mut self.switches)
+    }
+
+    /// The front end has gone, and not because the user cancelled.
+    pub fn is_deserted(&self) -> bool {
+        self.commands.is_closed() && !self.by_request
     }
 
     pub fn permissions(&mut self) -> Vec<Command> {
@@ -35,6 +67,9 @@ impl Inbox {
             Command::Approve(_) | Command::Allow { .. } => self.permissions.push(command),
             Command::Say(text) => self.messages.push(text),
             Command::Job(serial, command) => self.jobs.obey(serial, command),
+            Command::Switch(switch) => self.switches.push(switch),
+            Command::Control(control) => self.debugger.obey(control),
+            Command::Cancel => (self.cancelled, self.by_request) = (true, true),
             other => return Some(other),
         }
         None
@@ -44,18 +79,44 @@ impl Inbox {
         std::mem::take(&mut self.messages)
     }
 
-    /// `None` once the front end is gone. Anything else is left over from an earlier turn.
-    pub async fn prompt(&mut self) -> Option<String> {
-        loop {
+    /// Between turns. `None` once the front end is gone.
+    pub async fn work(&mut self) -> Option<Work> {
+        while self.switches.is_empty() {
             let command = self.commands.recv().await?;
-            if let Some(Command::Prompt(text)) = self.sort(command) {
-                return Some(text);
+            match self.sort(command) {
+                Some(Command::Prompt(text)) => return Some(Work::Turn(Some(text))),
+                Some(Command::Proceed) => return Some(Work::Turn(None)),
+                Some(Command::Open(id)) => return Some(Work::Open(id)),
+                // Left over from an earlier turn.
+                _ => {}
             }
         }
+        Some(Work::Switch)
+    }
+
+    /// At a stop, where a message and a switch are dealt with at once.
+    pub async fn at_stop(&mut self) -> Result<Work, Stop> {
+        while !self.cancelled {
+            match self.commands.recv().await {
+                Some(Command::Say(text)) => {
+                    return Ok(Work::Intervene(Intervention::Note { text }));
+                }
+                Some(command) => match self.sort(command) {
+                    Some(Command::Intervene(intervention)) => {
+                        return Ok(Work::Intervene(intervention));
+                    }
+                    Some(Command::Continue) => return Ok(Work::Continue),
+                    _ if !self.switches.is_empty() => return Ok(Work::Switch),
+                    _ => {}
+                },
+                None => self.cancelled = true,
+            }
+        }
+        Err(Stop::Cancelled)
     }
 
     pub fn begin_turn(&mut self) {
-        self.cancelled = false;
+        (self.cancelled, self.by_request) = (false, false);
         self.messages.clear();
     }
 
@@ -63,7 +124,7 @@ impl Inbox {
     pub fn check(&mut self) -> Result<(), Stop> {
         while !self.cancelled {
             match self.commands.try_recv() {
-                Ok(Command::Cancel) | Err(TryRecvError::Disconnected) => self.cancelled = true,
+                Err(TryRecvError::Disconnected) => self.cancelled = true,
                 Ok(command) => drop(self.sort(command)),
                 Err(TryRecvError::Empty) => return Ok(()),
             }
@@ -75,7 +136,7 @@ impl Inbox {
     pub async fn wait_for<T>(&mut self, pick: impl Fn(Command) -> Option<T>) -> Result<T, Stop> {
         while !self.cancelled {
             match self.commands.recv().await {
-                Some(Command::Cancel) | None => self.cancelled = true,
+                None => self.cancelled = true,
                 Some(command) => {
                     if let Some(picked) = self.sort(command).and_then(&pick) {
                         return Ok(picked);

@@ -5,8 +5,10 @@ mod ask;
 mod briefing;
 mod context;
 mod conversation;
+mod debugger;
 mod draft;
 mod guard;
+mod halt;
 mod inbox;
 mod journal;
 mod live;
@@ -14,13 +16,20 @@ mod memory;
 mod parse;
 mod protocol;
 mod reading;
+mod replay;
+mod resume;
 mod retry;
 mod rewrite;
 mod setup;
+mod snapshot;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::bus::{AgentEnd, Command, Delta, Ending, Event, Finish, ModelInfo, Reply};
+pub use debugger::Breakpoint;
+pub use replay::Replayed;
+
+use crate::bus::{AgentEnd, Decision, Delta, Ending, Event, Finish, ModelInfo, Reply};
 use crate::code::Map;
 use crate::config::Settings;
 use crate::history::History;
@@ -32,16 +41,20 @@ use crate::session::Log;
 use crate::tools::{self, Call, Repairs};
 use crate::workspace::Workspace;
 use context::Counter;
+use debugger::{Debugger, Trouble};
 use guard::{Finding, Guard};
-use inbox::Inbox;
+use inbox::{Inbox, Work};
 use journal::Journal;
 use protocol::{Protocol, Refused};
 use reading::Intent;
+use resume::Unfinished;
+use snapshot::Snapshot;
 
 /// What an agent is made from.
 pub struct Parts {
     pub settings: Settings,
     pub step_mode: bool,
+    pub breakpoints: Vec<Breakpoint>,
     pub policy: Policy,
     /// For the commands that run unasked.
     pub sandbox: Option<Sandbox>,
@@ -61,7 +74,6 @@ pub struct Errand {
 
 pub struct Agent {
     settings: Settings,
-    step_mode: bool,
     policy: Policy,
     sandbox: Option<Sandbox>,
     workspace: Arc<Workspace>,
@@ -73,12 +85,18 @@ pub struct Agent {
     client: Client,
     /// `None` until the server has said.
     facts: Option<Facts>,
+    has_inquired: bool,
     refused: Refused,
     /// What an overflow has shown the window to be, in tokens as we count them.
     found_window: Option<u32>,
     counter: Counter,
     journal: Journal,
     inbox: Inbox,
+    in_turn: bool,
+    snapshot: Snapshot,
+    unfinished: Option<Unfinished>,
+    /// In a replay, the decisions on the current action.
+    recorded: Option<VecDeque<Decision>>,
 }
 
 /// Why a turn ends without an answer.
@@ -89,6 +107,18 @@ enum Stop {
     Failed(String),
     /// With the model's reason.
     GaveUp(String),
+    /// The user has left in the middle of a review. The turn stays open for them.
+    Left,
+    /// Only the step ends: the user wants the model asked anew.
+    Again,
+}
+
+#[derive(PartialEq)]
+enum Next {
+    Answered,
+    Step,
+    /// A step that the user has just asked for.
+    Again,
 }
 
 impl From<ModelError> for Stop {
@@ -100,6 +130,7 @@ impl From<ModelError> for Stop {
 impl Agent {
     pub fn new(parts: Parts, client: Client, bus: AgentEnd) -> Self {
         let journal = Journal::new(parts.log, &parts.events, bus.events.clone());
+        let debugger = Debugger::new(parts.step_mode, parts.breakpoints, bus.events.clone());
         let jobs =
             Jobs::new(parts.settings.data_folder.clone(), journal.conversation().jobs, bus.events);
         Self {
@@ -107,7 +138,6 @@ impl Agent {
             servers: Servers::new(parts.settings.mcp.clone(), parts.workspace.root().into()),
             by_hand: false,
             settings: parts.settings,
-            step_mode: parts.step_mode,
             policy: parts.policy,
             sandbox: parts.sandbox,
             workspace: parts.workspace,
@@ -118,7 +148,12 @@ impl Agent {
             found_window: None,
             counter: Counter::default(),
             journal,
-            inbox: Inbox::new(bus.commands, jobs.clone()),
+            inbox: Inbox::new(bus.commands, jobs.clone(), debugger),
+            has_inquired: false,
+            in_turn: false,
+            snapshot: Snapshot::Settled,
+            unfinished: Unfinished::find(&parts.events),
+            recorded: None,
             jobs,
         }
     }
@@ -154,35 +189,50 @@ impl Agent {
     }
 
     async fn take_prompts(&mut self) {
-        let mut introduced = false;
         loop {
+            if self.unfinished.is_some() {
+                self.turn(None).await;
+            }
             tokio::select! {
                 biased;
-                prompt = self.inbox.prompt() => match prompt {
-                    Some(text) => self.turn(text).await,
+                work = self.inbox.work() => match work {
+                    Some(Work::Turn(prompt)) => self.turn(prompt).await,
+                    Some(Work::Open(id)) => self.open(&id),
+                    Some(_) => drop(self.adopt_switch()),
                     None => return,
                 },
                 // Done while the user types, so that the first prompt does not wait for it.
-                facts = self.client.facts(), if !introduced => {
-                    self.facts = facts;
+                facts = self.client.facts(), if !self.has_inquired => {
+                    (self.facts, self.has_inquired) = (facts, true);
                     self.journal.show(Delta::Model(self.model_info()));
                 }
             }
-            introduced = true;
         }
     }
 
-    async fn turn(&mut self, prompt: String) {
+    /// With no prompt, the latest turn goes on.
+    async fn turn(&mut self, prompt: Option<String>) {
+        if prompt.is_none() && !self.journal.conversation().is_open() {
+            let message = "There is no unanswered turn to go on with. Send a prompt.".into();
+            return self.journal.send(Event::End { ending: Ending::Stopped, message });
+        }
         self.inbox.begin_turn();
+        (self.in_turn, self.snapshot) = (true, Snapshot::Wanted);
         let mut guard = Guard::default();
         let outcome = self.work(prompt, &mut guard).await;
+        if !matches!(outcome, Err(Stop::Left)) {
+            self.settle_snapshot().await;
+        }
+        self.in_turn = false;
+        self.inbox.debugger.end_turn();
         self.end_turn(outcome, &guard);
     }
 
     fn end_turn(&mut self, outcome: Result<(), Stop>, guard: &Guard) {
         let (ending, message) = match outcome {
             Ok(()) => (Ending::Answered, String::new()),
-            Err(Stop::Cancelled) => (Ending::Cancelled, String::new()),
+            Err(Stop::Left) => return,
+            Err(Stop::Cancelled | Stop::Again) => (Ending::Cancelled, String::new()),
             Err(Stop::Guard(cause)) => (Ending::Stopped, guard.report(&cause)),
             Err(Stop::GaveUp(reason)) => (
                 Ending::Failed,
@@ -193,39 +243,64 @@ impl Agent {
         self.journal.close(Event::End { ending, message });
     }
 
-    async fn work(&mut self, text: String, guard: &mut Guard) -> Result<(), Stop> {
-        self.journal.record(Event::Prompt { text })?;
+    async fn work(&mut self, prompt: Option<String>, guard: &mut Guard) -> Result<(), Stop> {
+        self.journal.record(prompt.map_or(Event::Resumed, |text| Event::Prompt { text }))?;
         self.adopt_permissions()?;
+        let mut again = false;
+        if let Some(unfinished) = self.unfinished.take() {
+            let intents = self.finish(unfinished).await?;
+            again = self.follow(intents, Finish::Complete, guard).await? == Next::Again;
+        }
         self.tell_of_restorations()?;
         for nth in 1..=self.settings.max_steps {
+            let (intents, finish) = self.ask(nth, again).await?;
             guard.steps += 1;
-            let (intents, finish) = self.ask(nth).await?;
-            let (mut acted, calls) = (false, intents.len());
-            for intent in intents {
-                match intent {
-                    Intent::Answer(text) => return self.answer(text, finish, guard),
-                    Intent::Fault(text, call) => {
-                        self.journal.record(Event::Correction { text, call })?
-                    }
-                    Intent::Write(path, objection) => self.ask_for_content(path, objection)?,
-                    Intent::Call(id, call) => {
-                        acted = true;
-                        self.act(id, call, calls).await?;
-                    }
-                }
-            }
-            self.inbox.check()?;
-            let finding =
-                self.journal.conversation().turn().next().map(|step| guard.after(step, acted));
-            match finding {
-                Some(Finding::Stop(cause)) => return Err(Stop::Guard(cause)),
-                Some(Finding::Warn(text)) => {
-                    self.journal.record(Event::Correction { text, call: None })?
-                }
-                Some(Finding::Fine) | None => {}
+            match self.follow(intents, finish, guard).await? {
+                Next::Answered => return Ok(()),
+                next => again = next == Next::Again,
             }
         }
         Err(Stop::Guard("there was no answer within the step limit (--max-steps)".into()))
+    }
+
+    /// Does what a reply asks for, and has the guard judge that.
+    async fn follow(
+        &mut self,
+        intents: Vec<Intent>,
+        finish: Finish,
+        guard: &mut Guard,
+    ) -> Result<Next, Stop> {
+        let (mut acted, calls) = (intents.is_empty(), intents.len());
+        for intent in intents {
+            match intent {
+                Intent::Answer(text) => {
+                    return self.answer(text, finish, guard).map(|()| Next::Answered);
+                }
+                Intent::Fault(text, call) => {
+                    self.inbox.debugger.notice(Trouble::Error, &text);
+                    self.journal.record(Event::Correction { text, call })?
+                }
+                Intent::Write(path, objection) => self
+                    .content_request(path, objection)
+                    .into_iter()
+                    .try_for_each(|event| self.journal.record(event))?,
+                Intent::Call(id, call) => match self.act(id, call, calls).await {
+                    Err(Stop::Again) => return self.ask_again().map(|()| Next::Again),
+                    other => acted = other.map(|()| true)?,
+                },
+            }
+        }
+        self.inbox.check()?;
+        let finding =
+            self.journal.conversation().turn().next().map(|step| guard.after(step, acted));
+        match finding {
+            Some(Finding::Stop(cause)) => return Err(Stop::Guard(cause)),
+            Some(Finding::Warn(text)) => {
+                self.journal.record(Event::Correction { text, call: None })?
+            }
+            Some(Finding::Fine) | None => {}
+        }
+        Ok(Next::Step)
     }
 
     /// The model would otherwise build on changes that the user has undone.
@@ -252,16 +327,6 @@ impl Agent {
             )),
             _ => Ok(()),
         }
-    }
-
-    /// In step mode, waits for the user ahead of `next`.
-    async fn pause(&mut self, next: impl FnOnce() -> String) -> Result<(), Stop> {
-        self.inbox.check()?;
-        if self.step_mode {
-            self.journal.show(Delta::Paused(next()));
-            self.inbox.wait_for(|command| (command == Command::Continue).then_some(())).await?;
-        }
-        Ok(())
     }
 
     fn protocol(&self) -> (Protocol, String) {
@@ -293,6 +358,7 @@ impl Agent {
             window: self.window(),
             protocol: protocol.name().into(),
             reason,
+            price: self.settings.prices.get(&endpoint.model).copied(),
             mcp_tools: tools::all().filter(|it| it.is_remote).map(|it| it.name.into()).collect(),
         }
     }

@@ -5,7 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Approve, Cause, Change, Decision, InkedLine, JobView, Proposal, Reply, ToolCall};
+use super::{
+    Approve, Blob, Cause, Change, Decision, Halt, InkedLine, Intervention, JobView, Price,
+    Proposal, Reply, Sent, ToolCall, Watching,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -15,6 +18,38 @@ pub enum Event {
         id: String,
         version: u32,
         project: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        fork: Option<Fork>,
+    },
+    /// The events so far are copied from another session, and this one goes its own way from here.
+    Forked {
+        #[serde(flatten)]
+        fork: Fork,
+        /// What the model is told of the files.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        told: String,
+    },
+    /// The latest turn goes on, after it had ended or broken off.
+    Resumed,
+    /// The checkpoint of the project as it was when this turn began or was resumed.
+    Snapshot {
+        root: String,
+    },
+    /// The body of a request, just before it goes out.
+    Sent(Sent),
+    /// The agent has stopped, and waits for [`super::Command::Continue`].
+    Paused(Halt),
+    Intervened(Intervention),
+    /// The stop is over.
+    Continued,
+    /// The output that the next observation gives only in part.
+    Uncut {
+        output: Blob,
+    },
+    /// These bytes of a stored file are a provider key, which no export is to show.
+    KeyAt {
+        file: Blob,
+        bytes: std::ops::Range<usize>,
     },
     /// A turn begins.
     Prompt {
@@ -181,6 +216,18 @@ impl Event {
         }
     }
 
+    /// All the content that it names.
+    pub fn blobs_mut(&mut self) -> Vec<&mut Blob> {
+        match self {
+            Self::Uncut { output: blob } | Self::KeyAt { file: blob, .. } => vec![blob],
+            other => {
+                let files = other.change_mut().into_iter().flat_map(|change| &mut change.files);
+                let versions = files.flat_map(|file| file.before.iter_mut().chain(&mut file.after));
+                versions.map(|version| &mut version.content).collect()
+            }
+        }
+    }
+
     /// The words for one that is only ever a line in a trace.
     pub fn describe(&self) -> String {
         match self {
@@ -190,6 +237,8 @@ impl Event {
             }
             Self::Map { text } if !text.is_empty() => format!("sent a map of the project\n{text}"),
             Self::JobEnded { id, how } => format!("Job {id} has ended: {how}."),
+            Self::Forked { fork, .. } => fork.describe(),
+            Self::Resumed => "the turn goes on".into(),
             Self::Restored { text } => format!("told the model: {text}"),
             Self::Mode { approve } => format!("approve {}: {}", approve.name(), approve.meaning()),
             Self::Allowed { prefix, for_good } => {
@@ -211,6 +260,32 @@ impl Event {
             }
             _ => String::new(),
         }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fork {
+    pub from: String,
+    /// It was rewound to just before this step, or else to that session's end.
+    pub step: Option<u32>,
+    /// Whether these were rewound.
+    pub files: bool,
+    pub conversation: bool,
+}
+
+impl Fork {
+    /// `before step 3`
+    pub fn place(&self) -> String {
+        self.step.map_or("the end".into(), |step| format!("before step {step}"))
+    }
+
+    pub fn describe(&self) -> String {
+        let what = match (self.files, self.conversation) {
+            (true, true) => "files and conversation",
+            (true, false) => "files",
+            (false, _) => "conversation",
+        };
+        format!("{what} rewound to {} of session {}", self.place(), self.from)
     }
 }
 
@@ -280,8 +355,13 @@ pub enum Delta {
     Checkpointing,
     /// The model is writing notes on the earlier steps.
     Summarising,
-    /// The agent has stopped ahead of this, and waits for [`super::Command::Continue`].
-    Paused(String),
+    /// The next request waits for free memory, or for [`super::Command::Continue`].
+    Held,
+    Watching(Watching),
+    /// Why the latest command came to nothing.
+    Objection(String),
+    /// The agent has turned to the session that holds these.
+    Opened(Vec<Event>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -303,6 +383,8 @@ pub struct ModelInfo {
     /// Those that it is offered besides our own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mcp_tools: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub price: Option<Price>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -352,4 +434,9 @@ pub enum Ending {
     Stopped,
     /// The server or the log failed.
     Failed,
+}
+
+/// Whether [`Event::Masked`] touches a result of this length. A shorter one is not worth it.
+pub fn is_masked(length: usize, keep: usize) -> bool {
+    length > keep.saturating_add(240)
 }

@@ -3,21 +3,31 @@
 //! The channels are unbounded so that neither side ever waits for the other. What flows through
 //! them is bounded at its source: a reply has a size limit, and command output is sampled.
 
+mod debug;
 mod event;
 mod job;
+mod page;
 mod proposal;
+mod query;
 mod reply;
+mod sent;
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-pub use event::{Action, Briefing, Delta, Ending, Event, Goal, ModelInfo, Progress, Seen, Side};
+pub use debug::{Control, Halt, Intervention, Point, Switch, Watching};
+pub use event::{
+    Action, Briefing, Delta, Ending, Event, Fork, Goal, ModelInfo, Progress, Seen, Side, is_masked,
+};
 pub use job::{Colour, Ink, InkedLine, JobCommand, JobState, JobView};
+pub use page::{Bar, Block, Body, Mood, Page};
 pub use proposal::{Choice, Decider, Decision, Proposal, Run, Target, Verdict};
+pub use query::{Comparison, Digest, Filter, Found, Place, Query, Rewind, Search, SessionSummary};
 pub use reply::{Finish, Reply, ToolCall, Usage};
+pub use sent::{Fill, Sent};
 
-pub use crate::config::Approve;
+pub use crate::config::{Approve, Price, ProtocolChoice};
 pub use crate::history::{Cause, Plan, Wish};
-pub use crate::workspace::{CONTEXT, Change, DiffRow, FileChange, Part, edits};
+pub use crate::workspace::{Blob, CONTEXT, Change, DiffRow, FileChange, Part, edits};
 
 #[derive(Debug, PartialEq)]
 pub enum Command {
@@ -37,8 +47,16 @@ pub enum Command {
     Reply(String),
     /// For the command with this serial.
     Job(u32, JobCommand),
-    /// Goes on from a stop in step mode.
+    Control(Control),
+    Switch(Switch),
+    /// At a stop.
+    Intervene(Intervention),
+    /// Goes on from a stop.
     Continue,
+    /// Goes on with a turn that ended unanswered, with no new prompt.
+    Proceed,
+    /// Leaves this session for that one.
+    Open(String),
     Cancel,
 }
 
@@ -58,39 +76,4 @@ pub fn connect() -> (FrontEnd, AgentEnd) {
     let (agent_events, events) = unbounded_channel();
     let agent = AgentEnd { commands: agent_commands, events: agent_events };
     (FrontEnd { commands, events }, agent)
-}
-
-/// Something about past work. It is answered even while a turn runs, or with no model.
-#[derive(Debug, PartialEq)]
-pub enum Query {
-    Sessions,
-    Trace(String),
-    Plan(Wish),
-    CarryOut(Plan),
-    StoreSize,
-}
-
-#[derive(Debug)]
-pub enum Found {
-    Sessions(Vec<SessionSummary>),
-    Trace(Vec<Event>),
-    Plan(Plan),
-    /// For the user.
-    Said(String),
-}
-
-#[derive(Clone, Debug)]
-pub struct SessionSummary {
-    pub id: String,
-    pub project: String,
-    /// The first prompt.
-    pub task: String,
-    pub updated: jiff::Timestamp,
-}
-
-impl SessionSummary {
-    pub fn local_time(&self) -> String {
-        let local = self.updated.to_zoned_datetime(jiff::tz::TimeZone::system());
-        local.strftime("%Y-%m-%d %H:%M").to_string()
-    }
 }

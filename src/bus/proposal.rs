@@ -109,6 +109,9 @@ pub struct Decision {
     pub id: u64,
     pub verdict: Verdict,
     pub by: Decider,
+    /// The user's login, the mode, the prefixes or the reviewer's command.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub who: String,
     /// One for each part of the proposal, or none where the verdict says it all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<Choice>,
@@ -167,7 +170,7 @@ pub enum Decider {
 
 impl Decision {
     pub fn whole(id: u64, verdict: Verdict, by: Decider) -> Self {
-        Self { id, verdict, by, choices: Vec::new(), edited: None }
+        Self { id, verdict, by, who: String::new(), choices: Vec::new(), edited: None }
     }
 
     pub fn of_parts(
@@ -187,7 +190,7 @@ impl Decision {
         {
             choices.clear();
         }
-        Self { id, verdict, by, choices, edited }
+        Self { choices, edited, ..Self::whole(id, verdict, by) }
     }
 
     pub fn choice(&self, part: usize) -> Choice {
@@ -217,11 +220,28 @@ impl Decision {
         };
         match self.by {
             Decider::User => verdict,
+            Decider::Headless if self.verdict == Verdict::Cancelled => "never decided".into(),
             Decider::Approve => format!("{verdict} (--approve)"),
             Decider::Rule => format!("{verdict} (an allowed prefix)"),
             Decider::Reviewer => format!("{verdict} (the reviewer command)"),
             Decider::DryRun => "only shown (--dry-run)".into(),
             Decider::Headless => "refused (nobody to ask; see --approve)".into(),
+        }
+    }
+
+    pub fn decider(&self) -> String {
+        let role = match self.by {
+            Decider::User => "the user",
+            Decider::Approve => "the mode",
+            Decider::Rule => "an allowed prefix or tool",
+            Decider::Reviewer => "the reviewer command",
+            Decider::DryRun => "--dry-run",
+            Decider::Headless => "nobody, as nobody was there to ask",
+        };
+        if self.who.is_empty() {
+            role.into()
+        } else {
+            format!("{role}: {}", plain::gist(&self.who, 400))
         }
     }
 

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Price;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Reply {
@@ -64,10 +66,28 @@ pub struct Usage {
     /// The part of the prompt that was added to the cache, where that is charged for.
     pub cache_written: u32,
     pub output: u32,
+    /// In dollars, where the server says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
 }
 
 impl Usage {
     pub fn total(self) -> u32 {
         self.input.saturating_add(self.output)
+    }
+
+    /// In dollars.
+    pub fn cost_at(self, price: Option<Price>) -> Option<f64> {
+        let fresh = self.input.saturating_sub(self.cached).saturating_sub(self.cache_written);
+        let reckon = |price: Price| {
+            let items = [
+                (fresh, price.input),
+                (self.cached, price.cached.unwrap_or(price.input)),
+                (self.cache_written, price.cache_write.unwrap_or(price.input)),
+                (self.output, price.output),
+            ];
+            items.iter().map(|&(tokens, rate)| f64::from(tokens) * rate / 1e6).sum()
+        };
+        self.cost.or(price.filter(|_| self.total() > 0).map(reckon))
     }
 }

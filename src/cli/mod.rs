@@ -1,9 +1,16 @@
 //! Arguments, exit statuses, and one file for each subcommand.
 
+mod compare;
+mod eval;
+mod librarian;
 mod narrate;
 mod print;
+mod replay;
 mod restore;
+mod rewind;
 mod run;
+mod save_task;
+mod scratch;
 mod screen;
 mod sessions;
 mod store;
@@ -16,6 +23,7 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::agent::Breakpoint;
 use crate::bus::Wish;
 use crate::config::Layer;
 
@@ -28,6 +36,8 @@ Examples:
   stepglass run --approve edits \"fix the typo\"     headless; edits go ahead, commands do not
   stepglass undo                                   take back what the latest turn changed
   stepglass trace 3f9a --step 2                    one step of a past session
+  stepglass rewind 3f9a --step 2                   files and conversation as just before it
+  stepglass eval bundled --models a,b              which model solves more
 
 Exit status: 0 answered, 1 not finished, 2 bad usage or settings, 130 interrupted.";
 
@@ -59,6 +69,10 @@ struct Flags {
     #[arg(long, global = true)]
     step_mode: bool,
 
+    /// Stop at a tool, at path:GLOB, or after a `repair` or an `error`; headless, the turn ends there
+    #[arg(long = "break", global = true, value_name = "ON")]
+    breakpoints: Vec<Breakpoint>,
+
     /// Go on with this project's latest session
     #[arg(long = "continue", global = true, conflicts_with = "resume")]
     continue_latest: bool,
@@ -74,8 +88,18 @@ enum Command {
     Run(run::Run),
     /// List this project's sessions, latest first
     Sessions(sessions::Sessions),
-    /// Print every step of a session
+    /// Print or export a session, a step, or the bytes of a request
     Trace(trace::Trace),
+    /// Go back to just before a step, as a new session; --dry-run shows what that writes
+    Rewind(rewind::Rewind),
+    /// Show two sessions side by side, from where they part
+    Compare(compare::Compare),
+    /// Put a session's replies through today's parser and tools, in a scratch copy, with no model
+    Replay(replay::Replay),
+    /// Measure models and protocols on a suite of tasks
+    Eval(eval::Eval),
+    /// Add a recorded turn to a suite, as a task
+    SaveTask(save_task::SaveTask),
     /// Run one tool by hand, and print its observation
     Tool(tool::Tool),
     /// Take back the file changes of this project's latest turn; --dry-run shows them
@@ -96,8 +120,13 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         None => screen::execute(&flags),
         Some(Command::Run(run)) => run.execute(&flags),
-        Some(Command::Sessions(sessions)) => sessions.execute(),
+        Some(Command::Sessions(sessions)) => sessions.execute(flags.dry_run),
         Some(Command::Trace(trace)) => trace.execute(),
+        Some(Command::Rewind(rewind)) => rewind.execute(&flags),
+        Some(Command::Compare(compare)) => compare.execute(),
+        Some(Command::Replay(replay)) => replay.execute(&flags),
+        Some(Command::Eval(eval)) => eval.execute(&flags),
+        Some(Command::SaveTask(task)) => task.execute(&flags),
         Some(Command::Tool(tool)) => tool.execute(&flags),
         Some(Command::Undo(restore)) => restore.execute(Wish::Undo, &flags),
         Some(Command::Redo(restore)) => restore.execute(Wish::Redo, &flags),

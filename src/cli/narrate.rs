@@ -40,7 +40,16 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
             entry("Plan", &Vec::from_iter(items.iter().map(Goal::describe)).join("\n"))
         }
         Event::Message { text } => labelled("", "you", text),
-        Event::Question { .. } | Event::Job { .. } => String::new(),
+        Event::Forked { .. } | Event::Resumed => format!("{}\n", event.describe()),
+        Event::Paused(halt) => entry("Stopped", &halt.why),
+        Event::Intervened(intervention) => entry("You", &intervention.describe()),
+        Event::Question { .. }
+        | Event::Job { .. }
+        | Event::Snapshot { .. }
+        | Event::Sent(_)
+        | Event::Continued
+        | Event::Uncut { .. }
+        | Event::KeyAt { .. } => String::new(),
         Event::Warning { text } => entry("Warning", text),
         Event::Retry { cause, wait_ms, .. } => {
             entry("Retry", &format!("{cause}. Trying again within {} s.", wait_ms.div_ceil(1000)))

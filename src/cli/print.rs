@@ -3,11 +3,56 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use crate::bus::Event;
+use serde::Serialize;
+use unicode_width::UnicodeWidthChar;
+
 use crate::plain;
 
 pub fn out(text: &str) -> io::Result<()> {
     io::stdout().write_all(shown(text).as_bytes())
+}
+
+/// For a program that needs every byte. Only a terminal gets them spelled out.
+pub fn exactly(bytes: &[u8]) -> io::Result<()> {
+    match io::stdout().is_terminal() {
+        true => out(&format!("{}\n", String::from_utf8_lossy(bytes).trim_end_matches('\n'))),
+        false => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
+    }
+}
+
+/// Of the terminal that the output goes to.
+pub fn width() -> Option<usize> {
+    Some(rustix::termios::tcgetwinsize(io::stdout()).ok()?.ws_col.into())
+}
+
+/// A line that the next one replaces. Only a terminal is shown it.
+pub fn progress(line: &str) {
+    if let Ok(size) = rustix::termios::tcgetwinsize(io::stderr()) {
+        let mut room = usize::from(size.ws_col);
+        let fits = |it: &char| {
+            room.checked_sub(it.width().unwrap_or(0))
+                .filter(|&left| left > 0)
+                .inspect(|left| room = *left)
+                .is_some()
+        };
+        let line: String =
+            shown(&line.replace(['\n', '\t'], " ")).chars().take_while(fits).collect();
+        let _ = write!(io::stderr(), "\r{line}\x1b[K");
+    }
+}
+
+/// `text` for HTML or XML, in an element or an attribute.
+pub fn marked_up(text: &str) -> String {
+    let entities = [
+        ("&", "&amp;"),
+        ("<", "&lt;"),
+        (">", "&gt;"),
+        ("\"", "&quot;"),
+        ("'", "&#39;"),
+        ("\u{fffe}", "\u{fffd}"),
+        ("\u{ffff}", "\u{fffd}"),
+    ];
+    entities.iter().fold(shown(text), |text, (character, entity)| text.replace(character, entity))
 }
 
 /// Progress and errors. There is nowhere to report that this failed.
@@ -35,10 +80,14 @@ fn shown(text: &str) -> String {
     plain::visible(&text.replace("\r\n", "\n")).into_owned()
 }
 
-/// One line that parses back to exactly the event. JSON itself escapes only the controls below 32.
-pub fn json(event: &Event) -> io::Result<()> {
+pub fn json(value: &impl Serialize) -> io::Result<()> {
+    io::stdout().write_all(json_line(value)?.as_bytes())
+}
+
+/// One line that parses back to exactly `value`. JSON itself escapes only the controls below 32.
+pub fn json_line(value: &impl Serialize) -> io::Result<String> {
     let mut line = String::new();
-    for character in serde_json::to_string(event)?.chars() {
+    for character in serde_json::to_string(value)?.chars() {
         if plain::is_hidden(character) {
             let units = character.encode_utf16(&mut [0; 2]).to_vec();
             line.extend(units.iter().map(|unit| format!("\\u{unit:04x}")));
@@ -46,8 +95,7 @@ pub fn json(event: &Event) -> io::Result<()> {
             line.push(character);
         }
     }
-    line.push('\n');
-    io::stdout().write_all(line.as_bytes())
+    Ok(line + "\n")
 }
 
 /// The exit status of a command that only prints. A reader that has seen enough is no failure.

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use clap::Args;
 
 use super::narrate::{Detail, narrate};
@@ -14,8 +14,8 @@ use crate::signal::Termination;
 
 #[derive(Args)]
 pub struct Run {
-    /// What to do
-    task: String,
+    /// What to do. With --continue or --resume and no task, the unanswered turn goes on.
+    task: Option<String>,
 
     /// Print one JSON event a line, in place of the answer and the progress
     #[arg(long)]
@@ -25,7 +25,9 @@ pub struct Run {
 impl Run {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         ensure!(
-            !self.task.trim().is_empty(),
+            self.task.as_ref().map_or(flags.continue_latest || flags.resume.is_some(), |it| !it
+                .trim()
+                .is_empty()),
             "the task is empty. Say what to do: stepglass run \"fix the failing test\""
         );
         ensure!(
@@ -38,13 +40,7 @@ impl Run {
             .notices
             .iter()
             .for_each(|notice| print::note(&format!("stepglass: {notice}\n")));
-        let endpoint = parts.settings.endpoint.clone().with_context(|| {
-            format!(
-                "no model is set up. Name one with --model (and --provider, unless it is in \
-                 Ollama), set BASE_URL and MODEL_NAME, or put `model = \"…\"` in {}",
-                parts.settings.config_file.display()
-            )
-        })?;
+        let endpoint = wiring::endpoint(&parts.settings)?;
         follow(parts, endpoint, Work::Task(self.task.clone()), |event| self.report(event))
     }
 
@@ -60,7 +56,7 @@ impl Run {
 }
 
 pub enum Work {
-    Task(String),
+    Task(Option<String>),
     Errand(Errand),
 }
 
@@ -75,7 +71,10 @@ pub fn follow(
     let termination = runtime.block_on(async { Termination::listen() })?;
     let (front_end, agent_end) = bus::connect();
     let errand = match work {
-        Work::Task(task) => front_end.commands.send(Command::Prompt(task)).map(|()| None)?,
+        Work::Task(task) => front_end
+            .commands
+            .send(task.map_or(Command::Proceed, Command::Prompt))
+            .map(|()| None)?,
         Work::Errand(errand) => Some(errand),
     };
     let agent = wiring::start(parts, endpoint, agent_end, errand)?;

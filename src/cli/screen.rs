@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 
+use super::librarian::Librarian;
 use super::{Flags, print, wiring};
-use crate::bus::{self, Found, ModelInfo, Query};
-use crate::config::ProtocolChoice;
+use crate::bus::{self, ModelInfo};
 use crate::process;
-use crate::session::Archive;
 use crate::ui;
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
@@ -27,12 +26,7 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
         config_file: settings.config_file.display().to_string(),
         model: settings.endpoint.as_ref().map(|endpoint| ModelInfo {
             name: endpoint.model.clone(),
-            protocol: match settings.protocol {
-                ProtocolChoice::Auto => "auto".into(),
-                ProtocolChoice::Native => "native".into(),
-                ProtocolChoice::Text => "text".into(),
-                ProtocolChoice::Schema => "schema".into(),
-            },
+            protocol: settings.protocol.name().into(),
             ..ModelInfo::default()
         }),
         max_steps: settings.max_steps,
@@ -42,18 +36,8 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
         notices: settings.notices.clone(),
         history: parts.events.clone(),
     };
-    let archive = Archive::at(&data);
-    let librarian = Arc::new(move |query| {
-        Ok(match query {
-            Query::Sessions => Found::Sessions(archive.list(Some(&project))?),
-            Query::Trace(id) => Found::Trace(archive.load(&id)?),
-            Query::Plan(wish) => {
-                Found::Plan(history.recover("/").and_then(|_| history.plan(wish))?)
-            }
-            Query::CarryOut(plan) => Found::Said(history.carry_out(&plan)?),
-            Query::StoreSize => Found::Said(super::store::size(&data)?),
-        })
-    });
+    let librarian = Librarian::new(data, project, history);
+    let librarian = Arc::new(move |query| librarian.answer(query));
 
     let runtime = wiring::runtime()?;
     let (front_end, agent_end) = bus::connect();

@@ -1,27 +1,75 @@
 //! `stepglass sessions`: one line for each stored session, its id first.
 
-use clap::Args;
+use clap::{Args, Subcommand};
 
-use super::{print, wiring};
-use crate::bus::SessionSummary;
+use super::{NOT_FINISHED, print, wiring};
+use crate::bus::{Filter, Search, SessionSummary};
 use crate::config::Folders;
+use crate::past::Catalog;
 use crate::plain;
 use crate::session::Archive;
 
 #[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct Sessions {
     /// Those of every project
     #[arg(long)]
     all: bool,
+
+    /// Those with these words in a prompt, a file's name or the trace, the best first
+    #[arg(long, value_name = "WORDS")]
+    search: Option<String>,
+
+    /// Those that have some of these
+    #[arg(long)]
+    with: Option<Filter>,
+
+    /// Each fork below the session that it came from
+    #[arg(long)]
+    tree: bool,
+
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Delete a session's log, after asking. Its forks stay, and so does undo.
+    Delete {
+        id: String,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
 }
 
 impl Sessions {
-    pub fn execute(self) -> anyhow::Result<u8> {
-        let project = wiring::project_name(&wiring::project()?);
+    pub fn execute(self, only_show: bool) -> anyhow::Result<u8> {
         let archive = Archive::at(&Folders::find()?.data);
-        let sessions = archive.list((!self.all).then_some(&project))?;
+        if let Some(Action::Delete { id, yes }) = self.action {
+            let id = archive.find(&id)?;
+            if only_show {
+                return Ok(print::status(print::out(&format!("Would delete session {id}.\n"))));
+            } else if !(yes || print::confirm(&format!("Delete session {id}?"))?) {
+                return Ok(NOT_FINISHED);
+            }
+            archive.delete(&id)?;
+            return Ok(print::status(print::out(&format!("Deleted session {id}.\n"))));
+        }
+        let catalog = Catalog::new(archive, wiring::project_name(&wiring::project()?));
+        let is_search = self.search.is_some() || self.with.is_some();
+        let sessions = match is_search {
+            true => catalog.search(&Search {
+                words: self.search.unwrap_or_default(),
+                everywhere: self.all,
+                only: self.with,
+            })?,
+            false => catalog.list(self.all)?,
+        };
+        let sessions = if self.tree { Catalog::as_tree(sessions) } else { sessions };
         if sessions.is_empty() {
             print::note(match self.all {
+                _ if is_search => "No session matches.\n",
                 true => "No sessions yet.\n",
                 false => "No sessions in this project yet. --all lists those of every project.\n",
             });
@@ -32,8 +80,15 @@ impl Sessions {
             } else {
                 String::new()
             };
-            let task = plain::clip(&session.task, 100);
-            format!("{}  {}  {place}{task}\n", session.id, session.local_time())
+            let fork = session
+                .fork
+                .iter()
+                .map(|fork| format!("(from {}, {}) ", plain::gist(&fork.from, 20), fork.place()));
+            let excerpt =
+                session.excerpt.iter().map(|excerpt| format!("  ‹{}›", plain::clip(excerpt, 100)));
+            let task: String =
+                fork.chain([plain::clip(&session.task, 100).into()]).chain(excerpt).collect();
+            format!("{}  {}  {place}{}{task}\n", session.id, session.local_time(), session.branch())
         };
         Ok(print::status(print::out(&sessions.iter().map(line).collect::<String>())))
     }

@@ -10,7 +10,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::Flags;
 use crate::agent::{Agent, Errand, Parts};
-use crate::bus::AgentEnd;
+use crate::bus::{AgentEnd, Event};
 use crate::config::{Approve, Endpoint, Folders, PROJECT_FILE, ProjectFile, Settings};
 use crate::history::{self, History};
 use crate::model::Client;
@@ -20,10 +20,11 @@ use crate::session::{Archive, Log};
 use crate::workspace::{Limits, Workspace};
 
 /// The current folder, with its settings and its past.
+#[derive(Clone)]
 pub struct Project {
     pub folders: Folders,
-    workspace: Arc<Workspace>,
-    settings: Settings,
+    pub workspace: Arc<Workspace>,
+    pub settings: Settings,
     pub history: Arc<History>,
 }
 
@@ -41,6 +42,16 @@ pub fn project_file(
     folders: &Folders,
 ) -> anyhow::Result<Option<ProjectFile>> {
     ProjectFile::read(workspace.root(), &history::project_folder(&folders.data, workspace.root()))
+}
+
+pub fn endpoint(settings: &Settings) -> anyhow::Result<Endpoint> {
+    settings.endpoint.clone().with_context(|| {
+        format!(
+            "no model is set up. Name one with --model (and --provider, unless it is in \
+             Ollama), set BASE_URL and MODEL_NAME, or put `model = \"…\"` in {}",
+            settings.config_file.display()
+        )
+    })
 }
 
 pub fn runtime() -> anyhow::Result<Runtime> {
@@ -65,12 +76,15 @@ impl Project {
     }
 
     /// `attended` if there is a screen. The user is to be told of the settings' `notices`.
-    pub fn parts(self, flags: &Flags, attended: bool) -> anyhow::Result<Parts> {
-        let Self { folders, workspace, mut settings, history } = self;
-        let (log, events) = log(flags, &folders, project_name(&workspace))?;
-        let recovered = history.recover(if attended { "/" } else { "stepglass " });
-        settings.notices.extend(recovered.unwrap_or_else(|error| vec![format!("{error:#}")]));
+    pub fn parts(mut self, flags: &Flags, attended: bool) -> anyhow::Result<Parts> {
+        let (log, events) = log(flags, &self.folders, project_name(&self.workspace), attended)?;
+        let recovered = self.history.recover(if attended { "/" } else { "stepglass " });
+        self.settings.notices.extend(recovered.unwrap_or_else(|error| vec![format!("{error:#}")]));
+        Ok(self.parts_with(flags, attended, log, events))
+    }
 
+    pub fn parts_with(self, flags: &Flags, attended: bool, log: Log, events: Vec<Event>) -> Parts {
+        let Self { folders, workspace, mut settings, history } = self;
         let wants_sandbox = flags.sandbox || settings.commands.sandbox == Some(true);
         let writable =
             settings.commands.writable.iter().filter_map(|it| workspace.locate(it.to_str()?));
@@ -85,6 +99,7 @@ impl Project {
             approve: settings.approve,
             dry_run: flags.dry_run,
             attended,
+            asks_anyway: false,
             has_reviewer: settings.reviewer.is_some(),
             allowed: settings.commands.allow.clone(),
             allowed_tools: settings
@@ -96,9 +111,10 @@ impl Project {
             lacks_sandbox,
             guarded: guarded(&workspace, &folders, settings.reviewer.as_deref()),
         };
-        Ok(Parts {
+        Parts {
             settings,
             step_mode: flags.step_mode,
+            breakpoints: flags.breakpoints.clone(),
             policy,
             sandbox,
             workspace,
@@ -106,7 +122,7 @@ impl Project {
             map: Arc::default(),
             log,
             events,
-        })
+        }
     }
 }
 
@@ -114,7 +130,8 @@ fn log(
     flags: &Flags,
     folders: &Folders,
     project: String,
-) -> anyhow::Result<(Log, Vec<crate::bus::Event>)> {
+    attended: bool,
+) -> anyhow::Result<(Log, Vec<Event>)> {
     let archive = Archive::at(&folders.data);
     let resumed = match flags.continue_latest {
         true => {
@@ -124,7 +141,7 @@ fn log(
         false => flags.resume.clone(),
     };
     match resumed {
-        Some(id) => Log::resume(archive, project, &id),
+        Some(id) => Log::resume(archive, project, &id, attended),
         None => Ok((Log::new(archive, project), Vec::new())),
     }
 }
@@ -183,6 +200,7 @@ pub fn start(
         runtime.shutdown_background();
         left_running
     };
-    let thread = std::thread::Builder::new().name("agent".into()).spawn(serve);
+    // Unoptimised, the loop's nested futures come near the default of 2 MiB.
+    let thread = std::thread::Builder::new().name("agent".into()).stack_size(16 << 20).spawn(serve);
     thread.context("cannot start")
 }

@@ -15,7 +15,7 @@ use crate::shell::Prefix;
 
 const LARGEST_FILE: u64 = 1 << 20;
 
-#[derive(Args, Debug, Default, Deserialize)]
+#[derive(Args, Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Layer {
     /// The kind of server; openai is any chat-completions server [default: ollama]
@@ -72,6 +72,27 @@ pub struct Layer {
 
     #[arg(skip)]
     pub mcp: BTreeMap<String, McpServer>,
+
+    /// By the model's name.
+    #[arg(skip)]
+    pub prices: BTreeMap<String, Price>,
+}
+
+/// In dollars for a million tokens.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    #[serde(deserialize_with = "amount")]
+    pub input: f64,
+    #[serde(deserialize_with = "amount")]
+    pub output: f64,
+    pub cached: Option<f64>,
+    pub cache_write: Option<f64>,
+}
+
+fn amount<'a, D: serde::Deserializer<'a>>(given: D) -> Result<f64, D::Error> {
+    let amount = Some(f64::deserialize(given)?).filter(|it| it.is_finite() && *it >= 0.0);
+    amount.ok_or(serde::de::Error::custom("a price is a number of dollars, 0 or more"))
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
@@ -191,6 +212,21 @@ impl Approve {
     }
 }
 
+impl ProtocolChoice {
+    pub fn named(name: &str) -> Option<Self> {
+        Self::from_str(name, true).ok()
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Native => "native",
+            Self::Text => "text",
+            Self::Schema => "schema",
+        }
+    }
+}
+
 impl fmt::Display for Provider {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let value = self.to_possible_value().ok_or(fmt::Error)?;
@@ -254,6 +290,7 @@ impl Layer {
             },
             review: weaker.review,
             mcp: weaker.mcp.into_iter().chain(self.mcp).collect(),
+            prices: weaker.prices.into_iter().chain(self.prices).collect(),
         }
     }
 

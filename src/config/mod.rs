@@ -3,6 +3,7 @@
 mod address;
 mod edit;
 mod endpoint;
+mod keys;
 mod layer;
 mod mcp;
 mod project;
@@ -13,11 +14,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
+use clap::ValueEnum;
 
 pub use address::OLLAMA_PORT;
 pub use edit::allow;
 pub use endpoint::{Endpoint, KEY_VARIABLES};
-pub use layer::{AfterWrite, Approve, Commands, Layer, ProtocolChoice, Provider};
+pub use keys::Keys;
+pub use layer::{AfterWrite, Approve, Commands, Glob, Layer, Price, ProtocolChoice, Provider};
 pub use mcp::{McpServer, Transport};
 pub use project::{PROJECT_FILE, ProjectFile};
 
@@ -26,6 +29,7 @@ use crate::workspace::Limits;
 /// No timeout can be set above a day.
 pub const LONGEST_WAIT_SECONDS: u64 = 86_400;
 
+#[derive(Clone)]
 pub struct Settings {
     /// `None` until a model is named.
     pub endpoint: Option<Endpoint>,
@@ -51,9 +55,13 @@ pub struct Settings {
     pub data_folder: PathBuf,
     /// What the user is to be told of settings that do not count.
     pub notices: Vec<String>,
+    pub prices: BTreeMap<String, Price>,
+    /// The flags and the files, from which another model's endpoint is found.
+    sources: (Layer, Layer),
 }
 
 /// Where this user's settings and sessions live.
+#[derive(Clone)]
 pub struct Folders {
     pub config: PathBuf,
     pub data: PathBuf,
@@ -76,6 +84,28 @@ fn wait(seconds: Option<NonZeroU64>, default: u64) -> Duration {
 }
 
 impl Settings {
+    /// For `NAME` on the server that is set, or for `PROVIDER:NAME`.
+    pub fn endpoint_of(&self, model: &str) -> anyhow::Result<Endpoint> {
+        let (mut flags, file) = self.sources.clone();
+        let current = self.endpoint.as_ref().map(|it| it.provider);
+        let named = model
+            .split_once(':')
+            .and_then(|(provider, name)| Some((Provider::from_str(provider, false).ok()?, name)));
+        flags.model = Some(named.map_or(model, |(_, name)| name).into());
+        let resolve = |flags: &Layer| {
+            Endpoint::resolve(flags, &|name| std::env::var(name).ok(), &file)?
+                .context("the model has no name")
+        };
+        let home = resolve(&flags)?;
+        match named.map(|(provider, _)| provider).or(current) {
+            // --base-url was meant for the other provider.
+            Some(provider) if provider != home.provider => {
+                resolve(&Layer { provider: Some(provider), base_url: None, ..flags })
+            }
+            _ => Ok(home),
+        }
+    }
+
     pub fn load(
         flags: &Layer,
         project: Option<ProjectFile>,
@@ -88,6 +118,8 @@ impl Settings {
             mebibytes.map_or(default, |it| it.saturating_mul(1 << 20))
         };
         Ok(Self {
+            sources: (flags.clone(), file.clone()),
+            prices: file.prices.clone(),
             endpoint: Endpoint::resolve(flags, &|name| std::env::var(name).ok(), &file)?,
             protocol: flags.protocol.or(file.protocol).unwrap_or_default(),
             context: flags.context.or(file.context).map(u32::from),

@@ -69,6 +69,7 @@ impl ProjectFile {
             timeouts,
             retries,
             min_free_memory,
+            prices,
         } = layer;
         let names_server = provider.is_some() || base_url.is_some();
         let withheld = [
@@ -100,6 +101,7 @@ impl ProjectFile {
                 timeouts,
                 retries,
                 min_free_memory,
+                prices,
                 ..Layer::default()
             },
             notices,

@@ -42,6 +42,8 @@ pub enum Cause {
     TakeBack,
     Undo,
     Redo,
+    /// It counts as a turn of the session that it begins, so an undo takes it back.
+    Rewind,
     /// The rest of the record before it.
     Finish,
 }
@@ -137,7 +139,7 @@ impl Turns {
                 // It counts as the user's own edit, which no undo reverses. Only a redo does.
                 Cause::TakeBack => turns.undone.push(vec![record.clone()]),
                 Cause::Finish => {}
-                Cause::Edit | Cause::Command | Cause::Formatter | Cause::Linter => {
+                Cause::Edit | Cause::Command | Cause::Formatter | Cause::Linter | Cause::Rewind => {
                     let mut turn = take(&mut turns.done).unwrap_or_default();
                     turn.push(record.clone());
                     turns.done.push(turn);

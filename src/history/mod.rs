@@ -5,6 +5,7 @@ mod ledger;
 mod pending;
 mod plan;
 mod prune;
+mod rewind;
 mod watch;
 
 use std::fs::File;
@@ -14,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 pub use ledger::{Cause, Origin};
 pub use plan::{Plan, Wish};
 pub use prune::Pruning;
+pub use rewind::Moment;
 pub use watch::Watch;
 
 use crate::workspace::{
@@ -64,6 +66,16 @@ impl History {
     /// Nothing is created until something is saved.
     pub fn new(workspace: Arc<Workspace>, data: &Path, limits: Limits) -> Self {
         let folder = project_folder(data, workspace.root());
+        Self::with_ledger_in(folder, workspace, data, limits)
+    }
+
+    /// For a scratch project, whose ledger goes when it does.
+    pub fn with_ledger_in(
+        folder: PathBuf,
+        workspace: Arc<Workspace>,
+        data: &Path,
+        limits: Limits,
+    ) -> Self {
         let checkpoints =
             Checkpoints::new(Arc::clone(&workspace), data, folder.join("index"), limits);
         Self {

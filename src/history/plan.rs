@@ -30,15 +30,23 @@ pub struct Plan {
     pub conflicts: Vec<String>,
     /// What no checkpoint covered.
     pub beyond: Vec<String>,
+    /// What else it does.
+    pub notes: Vec<String>,
 }
 
 impl Plan {
+    pub fn nothing(cause: Cause) -> Self {
+        let (origin, change, conflicts, beyond, notes) = Default::default();
+        Self { cause, origin, change, conflicts, beyond, notes }
+    }
+
     /// `Undo “fix the cart”`
     pub fn title(&self) -> String {
         let verb = match self.cause {
             Cause::Undo => "Undo",
             Cause::Redo => "Redo",
             Cause::Finish => "Finish",
+            Cause::Rewind => return format!("New session: {}", self.origin.task),
             _ => "Changes of",
         };
         format!("{verb} “{}”", plain::clip(&self.origin.task, 80))
@@ -56,7 +64,8 @@ impl Plan {
             ("No checkpoint covers this, so it is not taken back", &self.beyond),
         ];
         let filled = lists.into_iter().filter(|(_, paths)| !paths.is_empty());
-        filled.map(|(words, paths)| format!("{words}: {}", plain::some_of(paths, 8))).collect()
+        let listed = filled.map(|(words, paths)| format!("{words}: {}", plain::some_of(paths, 8)));
+        listed.chain(self.notes.iter().cloned()).collect()
     }
 }
 
@@ -99,7 +108,9 @@ impl History {
     /// Takes back what one step of `session` changed, or else the latest that changed anything.
     pub fn reversal(&self, session: &str, step: Option<u32>) -> anyhow::Result<Plan> {
         let turns = Turns::of(&self.records()?);
-        let is_ours = |it: &&Record| it.origin.session == session && it.has_files();
+        let is_ours = |it: &&Record| {
+            it.origin.session == session && it.has_files() && it.cause != Cause::Rewind
+        };
         let ours: Vec<&Record> = turns.done.iter().flatten().filter(is_ours).collect();
         let latest = ours.last().context("No step of this session has changed a file.")?;
         let step = step.unwrap_or(latest.origin.step);
@@ -130,7 +141,7 @@ impl History {
         records.map(|record| (record.cause, self.shown(record.files()))).collect()
     }
 
-    fn plan_of(&self, cause: Cause, records: &[&Record]) -> Plan {
+    pub(super) fn plan_of(&self, cause: Cause, records: &[&Record]) -> Plan {
         // A redo reverses the record of an undo.
         let backwards = cause != Cause::Finish;
         let mut chains: BTreeMap<ProjectPath, Vec<FileChange>> = BTreeMap::new();
@@ -174,7 +185,7 @@ impl History {
         beyond.sort();
         beyond.dedup();
         let origin = records.last().map(|record| record.origin.clone()).unwrap_or_default();
-        Plan { cause, origin, change: self.shown(files), conflicts, beyond }
+        Plan { cause, origin, change: self.shown(files), conflicts, beyond, notes: Vec::new() }
     }
 
     /// What `found` becomes under each change of `chain` in turn. `None` on a conflict.

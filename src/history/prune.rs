@@ -17,11 +17,11 @@ pub struct Pruning {
 }
 
 impl Pruning {
-    /// `kept` is what the sessions since `cutoff` show. Until this is dropped nobody adds to the store.
+    /// `kept` is what the sessions since `cutoff` show, and `snapshots` what they began from. Until this is dropped nobody adds to the store.
     pub fn plan(
         data: &Path,
         cutoff: jiff::Timestamp,
-        mut kept: HashSet<blake3::Hash>,
+        (mut kept, snapshots): (HashSet<blake3::Hash>, Vec<blake3::Hash>),
     ) -> anyhow::Result<Self> {
         let store = Store::at(data);
         let lock = store.lock_file().context("cannot open the store")?;
@@ -29,6 +29,7 @@ impl Pruning {
             bail!("another stepglass is using the store. Close it, and try again.");
         }
         let mut opened = HashSet::new();
+        snapshots.into_iter().for_each(|root| reachable(&store, root, &mut kept, &mut opened));
         for project in fs::read_dir(data.join("projects")).into_iter().flatten().flatten() {
             let mut records =
                 Vec::from_iter(ledger::read(&project.path().join(LEDGER))?.into_iter().flatten());

@@ -59,20 +59,27 @@ impl Client {
     }
 
     async fn inquire(&self, inquiry: Inquiry) -> Option<Value> {
-        let request = self.request(&inquiry.path, inquiry.body).ok()?;
+        let request = self.request(&inquiry.path, inquiry.body.map(|it| it.to_string())).ok()?;
         let response =
             request.timeout(INQUIRY_TIME).send().await.ok().filter(|it| it.status() != 503)?;
         Some(serde_json::from_slice(&document(response).await).unwrap_or_default())
     }
 
-    /// Fills `reply` as it arrives. To cancel, drop the future: `reply` keeps what had come.
+    /// `request` as this server takes it.
+    pub fn body(&self, request: &Request) -> String {
+        self.api.body(&self.endpoint, request).to_string()
+    }
+
+    /// Sends `body`, which is that of `request`, and fills `reply` as it arrives. To cancel, drop
+    /// the future: `reply` keeps what had come.
     pub async fn stream(
         &self,
         request: &Request,
+        body: String,
         reply: &mut Reply,
         watch: Watch<'_>,
     ) -> Result<(), ModelError> {
-        let outcome = self.exchange(request, reply, watch).await;
+        let outcome = self.exchange(request, body, reply, watch).await;
         outcome.map_err(|fault| {
             reply.finish = Finish::Broken;
             ModelError::new(fault, self.endpoint())
@@ -82,13 +89,14 @@ impl Client {
     async fn exchange(
         &self,
         request: &Request,
+        body: String,
         reply: &mut Reply,
         watch: Watch<'_>,
     ) -> Result<(), Fault> {
         let sent = Instant::now();
         let mut silence = (self.first_token, "first_token");
         let silent = |(waited, setting)| Fault::Silent { waited, setting };
-        let response = timeout(silence.0, self.send(request)).await;
+        let response = timeout(silence.0, self.send(body)).await;
         let response = response.map_err(|_| silent(silence))??;
         let mut frames = Frames::new(response, self.api.framing());
 
@@ -140,8 +148,7 @@ impl Client {
         }
     }
 
-    async fn send(&self, request: &Request) -> Result<Response, Fault> {
-        let body = self.api.body(&self.endpoint, request);
+    async fn send(&self, body: String) -> Result<Response, Fault> {
         let response =
             self.request(self.api.chat_path(), Some(body))?.send().await.map_err(|error| {
                 match error.is_connect() {
@@ -167,15 +174,14 @@ impl Client {
     }
 
     /// For `path` below the base address: a POST of `body`, or else a GET.
-    fn request(&self, path: &str, body: Option<Value>) -> Result<RequestBuilder, Fault> {
+    fn request(&self, path: &str, body: Option<String>) -> Result<RequestBuilder, Fault> {
         let http = self.http.clone().map_err(Fault::Unreachable)?;
         let mut url = self.endpoint.base.clone();
         url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
         let request = match body {
-            Some(body) => http
-                .post(url)
-                .header(header::CONTENT_TYPE, "application/json")
-                .body(body.to_string()),
+            Some(body) => {
+                http.post(url).header(header::CONTENT_TYPE, "application/json").body(body)
+            }
             None => http.get(url),
         };
         Ok(self.api.authorize(request, self.endpoint.key.as_deref()))

@@ -93,6 +93,7 @@ impl Api for OpenAi {
         if let Some(input) = count_of(&frame["usage"]["prompt_tokens"]) {
             let usage = &frame["usage"];
             reply.usage.input = input;
+            reply.usage.cost = usage["cost"].as_f64();
             reply.usage.output = count_of(&usage["completion_tokens"]).unwrap_or(0);
             reply.usage.cached =
                 count_of(&usage["prompt_tokens_details"]["cached_tokens"]).unwrap_or(0);

@@ -11,6 +11,8 @@ pub struct Policy {
     pub dry_run: bool,
     /// Somebody is at the keyboard.
     pub attended: bool,
+    /// The next proposal is one that the user was being asked about when the session broke off.
+    pub asks_anyway: bool,
     /// The user's config names a command that decides when nobody is.
     pub has_reviewer: bool,
     pub allowed: Vec<Prefix>,
@@ -30,12 +32,14 @@ pub enum Ruling {
     AskUser,
     AskReviewer,
     Refuse(Decider),
+    /// In a replay.
+    AsRecorded,
 }
 
 impl Policy {
     pub fn rule(&self, proposal: &Proposal) -> Ruling {
         let unasked = match proposal {
-            _ if self.is_guarded(proposal) => None,
+            _ if self.asks_anyway || self.is_guarded(proposal) => None,
             Proposal::Change(_) => (self.approve != Approve::None).then_some(Decider::Approve),
             Proposal::Command(run) => self.lets_run(run),
             Proposal::Read { .. } => None,
@@ -65,6 +69,24 @@ impl Policy {
         by_mode.then_some(Decider::Approve).or(is_allowed.then_some(Decider::Rule))
     }
 
+    /// The rules that let `proposal` run, as they were written.
+    pub fn rules_for(&self, proposal: &Proposal) -> String {
+        match proposal {
+            Proposal::Command(Run { to: Target::Server { server, tool }, .. }) => {
+                format!("{server}: {tool}")
+            }
+            Proposal::Command(run) => {
+                let commands = shell::simple_commands(&run.command).unwrap_or_default();
+                let used = self
+                    .allowed
+                    .iter()
+                    .filter(|prefix| commands.iter().any(|it| prefix.starts(it)));
+                Vec::from_iter(used.map(|prefix| prefix.text.as_str())).join(", ")
+            }
+            Proposal::Change(_) | Proposal::Read { .. } => String::new(),
+        }
+    }
+
     pub fn is_guarded(&self, proposal: &Proposal) -> bool {
         matches!(proposal, Proposal::Change(change) if change.files.iter().any(|file| self.guards(file)))
     }
@@ -89,6 +111,7 @@ mod tests {
             approve: Approve::All,
             dry_run: false,
             attended: true,
+            asks_anyway: false,
             has_reviewer: false,
             allowed: vec!["ls".to_owned().try_into().unwrap()],
             allowed_tools: Vec::new(),

@@ -3,6 +3,7 @@
 //! Each gets a session of its own: it cannot reach the user's terminal, and everything that it starts
 //! can be ended together.
 
+mod clipboard;
 mod editor;
 mod family;
 mod job;
@@ -22,6 +23,7 @@ use std::time::Duration;
 
 use tokio::process::Command;
 
+pub use clipboard::copy;
 pub use editor::{edit, editor};
 pub use job::{Job, State};
 pub use jobs::Jobs;

@@ -92,6 +92,11 @@ impl Output {
         spool
     }
 
+    /// What [`Self::news`] would give in `most` bytes, if `budget` is too little for it.
+    pub fn uncut(&mut self, budget: usize, most: usize) -> Option<String> {
+        Some(self.spool().excerpt(self.told, most, None)).filter(|text| text.len() > budget)
+    }
+
     /// What has come since this was last called: see [`Spool::excerpt`].
     pub fn news(&mut self, budget: usize, name: Option<&str>) -> String {
         let text = self.spool().excerpt(self.told, budget, name);

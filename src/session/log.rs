@@ -6,10 +6,10 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
-use serde::Serialize;
+use tempfile::NamedTempFile;
 
-use super::{Archive, VERSION};
-use crate::bus::Event;
+use super::{Archive, LooseEnds, Stamped, VERSION};
+use crate::bus::{Ending, Event, Fork};
 
 pub struct Log {
     archive: Archive,
@@ -20,14 +20,6 @@ pub struct Log {
     /// The last line may be torn, and the next must not be joined to it.
     torn: bool,
     is_discarded: bool,
-}
-
-#[derive(Serialize)]
-struct Line<'a> {
-    #[serde(flatten)]
-    event: &'a Event,
-    /// Milliseconds since 1970.
-    at: i64,
 }
 
 impl Log {
@@ -43,11 +35,13 @@ impl Log {
         }
     }
 
-    /// Goes on with a stored session of this project, and gives what it holds so far.
+    /// Goes on with a stored session of this project, and gives what it holds so far. A turn that
+    /// broke off is closed, unless it did so in a review and the user is there, `attended`, to finish it.
     pub fn resume(
         archive: Archive,
         project: String,
         id: &str,
+        attended: bool,
     ) -> anyhow::Result<(Self, Vec<Event>)> {
         let id = archive.find(id)?;
         let path = archive.log_path(&id);
@@ -57,7 +51,7 @@ impl Log {
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             bail!("session {id} is open in another stepglass. Close that one first.");
         }
-        let history = archive.load(&id)?;
+        let mut history = archive.events(&id)?;
         if let Some(Event::Session { project: home, .. }) = history.first()
             && *home != project
         {
@@ -66,7 +60,7 @@ impl Log {
         let mut last = [0];
         let end = file.metadata().with_context(failed)?.len();
         file.read_exact_at(&mut last, end.saturating_sub(1)).with_context(failed)?;
-        let log = Self {
+        let mut log = Self {
             archive,
             id,
             project,
@@ -74,7 +68,38 @@ impl Log {
             torn: last != *b"\n",
             is_discarded: false,
         };
+        let ends = LooseEnds::of(history.iter());
+        if ends.in_turn && !(attended && ends.review().is_some()) {
+            let message = "stepglass was stopped in the middle of this turn.".into();
+            for event in
+                ends.closing().into_iter().chain([Event::End { ending: Ending::Stopped, message }])
+            {
+                log.append(&event)
+                    .with_context(|| format!("cannot write to {}", path.display()))?;
+                history.push(event);
+            }
+        }
         Ok((log, history))
+    }
+
+    /// Another session of the same project.
+    pub fn sibling(&self, id: &str) -> anyhow::Result<(Self, Vec<Event>)> {
+        Self::resume(self.archive.clone(), self.project.clone(), id, true)
+    }
+
+    /// The whole log of a session that starts with `events`. It is one once it is at [`Self::path`].
+    pub fn draft_fork<'a>(
+        &self,
+        fork: Fork,
+        mut events: impl Iterator<Item = &'a Stamped>,
+    ) -> io::Result<NamedTempFile> {
+        let (id, project) = (self.id.clone(), self.project.clone());
+        let header = line(&Event::Session { id, version: VERSION, project, fork: Some(fork) })?;
+        let text = events.try_fold(header, |text, it| {
+            serde_json::to_string(it).map(|line| text + &line + "\n")
+        })?;
+        let draft = crate::workspace::private_draft(&self.path(), text.as_bytes())?;
+        draft.as_file().sync_data().map(|()| draft)
     }
 
     /// Nothing more is written to it.
@@ -92,7 +117,12 @@ impl Log {
 
     /// The event that opens this session.
     pub fn header(&self) -> Event {
-        Event::Session { id: self.id.clone(), version: VERSION, project: self.project.clone() }
+        Event::Session {
+            id: self.id.clone(),
+            version: VERSION,
+            project: self.project.clone(),
+            fork: None,
+        }
     }
 
     /// A change's content goes to the store ahead of the line that names it, and an acceptance is
@@ -103,6 +133,8 @@ impl Log {
         }
         if let Some(change) = event.change() {
             self.archive.store.save(&change.files)?;
+        } else if let Event::Uncut { output } = event {
+            self.archive.store.add(output)?;
         }
         let file = match self.file.take() {
             Some(file) => file,
@@ -135,6 +167,5 @@ impl Log {
 }
 
 fn line(event: &Event) -> io::Result<String> {
-    let at = jiff::Timestamp::now().as_millisecond();
-    Ok(serde_json::to_string(&Line { event, at })? + "\n")
+    Ok(serde_json::to_string(&Stamped::now(event))? + "\n")
 }

@@ -2,16 +2,21 @@
 //! docs/sessions.md describes the format.
 
 mod log;
+mod loose_ends;
 mod read;
 
 use std::path::{Path, PathBuf};
 
-pub use log::Log;
+use serde::{Deserialize, Serialize};
 
+pub use log::Log;
+pub use loose_ends::LooseEnds;
+
+use crate::bus::Event;
 use crate::workspace::Store;
 
 /// The format that this build writes, and the newest that it reads.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// Every session of this user.
 #[derive(Clone)]
@@ -20,13 +25,29 @@ pub struct Archive {
     store: Store,
 }
 
+/// A line of a log.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Stamped<E = Event> {
+    #[serde(flatten)]
+    pub event: E,
+    /// Milliseconds since 1970.
+    #[serde(default)]
+    pub at: i64,
+}
+
+impl<E> Stamped<E> {
+    pub fn now(event: E) -> Self {
+        Self { event, at: jiff::Timestamp::now().as_millisecond() }
+    }
+}
+
 impl Archive {
     /// Nothing is created until a session begins.
     pub fn at(data_folder: &Path) -> Self {
         Self { logs: data_folder.join("sessions"), store: Store::at(data_folder) }
     }
 
-    fn log_path(&self, id: &str) -> PathBuf {
+    pub fn log_path(&self, id: &str) -> PathBuf {
         self.logs.join(format!("{id}.jsonl"))
     }
 }

@@ -1,13 +1,15 @@
-//! Lists and loads stored sessions.
+//! Lists, loads and deletes stored sessions.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader};
 
 use anyhow::{Context, bail};
+use blake3::Hash;
+use rayon::prelude::*;
 
-use super::{Archive, VERSION};
-use crate::bus::{Event, FileChange, SessionSummary};
+use super::{Archive, Stamped, VERSION};
+use crate::bus::{Event, SessionSummary};
 
 impl Archive {
     /// The sessions of `project`, or of all projects, latest first.
@@ -19,35 +21,60 @@ impl Archive {
         Ok(sessions)
     }
 
-    /// Every event of the session whose id starts with `id`, with the content of its changes.
-    pub fn load(&self, id: &str) -> anyhow::Result<Vec<Event>> {
-        let mut events = self.events(id)?;
-        events
-            .iter_mut()
-            .filter_map(Event::change_mut)
-            .for_each(|it| self.store.fill(&mut it.files));
-        Ok(events)
+    pub fn events(&self, id: &str) -> anyhow::Result<Vec<Event>> {
+        Ok(self.load(id)?.into_iter().map(|it| it.event).collect())
     }
 
-    /// The content that the sessions since `cutoff` show.
-    pub fn content_since(&self, cutoff: jiff::Timestamp) -> anyhow::Result<HashSet<blake3::Hash>> {
-        let mut hashes = HashSet::new();
+    /// The content that the sessions since `cutoff` show, and the checkpoints that they began from.
+    pub fn content_since(
+        &self,
+        cutoff: jiff::Timestamp,
+    ) -> anyhow::Result<(HashSet<Hash>, Vec<Hash>)> {
+        let (mut hashes, mut snapshots) = (HashSet::new(), Vec::new());
         for session in self.list(None)?.iter().filter(|session| session.updated >= cutoff) {
-            let events = self.events(&session.id)?;
-            let files = events.iter().filter_map(Event::change).flat_map(|change| &change.files);
-            hashes.extend(files.flat_map(FileChange::versions).filter_map(|it| it.content.hash()));
+            for mut event in self.events(&session.id)? {
+                hashes.extend(event.blobs_mut().iter().filter_map(|blob| blob.hash()));
+                if let Event::Snapshot { root } = event {
+                    snapshots.extend(root.parse::<Hash>());
+                }
+            }
         }
-        Ok(hashes)
+        Ok((hashes, snapshots))
     }
 
-    /// A damaged line costs only that line.
-    fn events(&self, id: &str) -> anyhow::Result<Vec<Event>> {
+    /// Shows `visit` the events whose lines are `wanted`, but no request. It reads what it can.
+    pub fn skim(&self, id: &str, wanted: impl Fn(&str) -> bool, visit: impl FnMut(Event)) {
+        let bytes = fs::read(self.log_path(id)).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        let lines =
+            text.lines().filter(|line| !line.starts_with(r#"{"type":"sent""#) && wanted(line));
+        lines.flat_map(serde_json::from_str).for_each(visit);
+    }
+
+    /// Only its log goes. Its forks have copies of their own, and its changes can still be undone.
+    pub fn delete(&self, id: &str) -> anyhow::Result<()> {
+        let path = self.log_path(id);
+        let failed = || format!("cannot delete {}", path.display());
+        let file = File::open(&path).with_context(failed)?;
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            bail!("session {id} is open. Leave it first.");
+        }
+        fs::remove_file(&path).with_context(failed)
+    }
+
+    /// Every event of the session whose id starts with `id`. A damaged line costs only that line.
+    pub fn load(&self, id: &str) -> anyhow::Result<Vec<Stamped>> {
         let path = self.log_path(&self.find(id)?);
         let failed = || format!("cannot read {}", path.display());
         let bytes = fs::read(&path).with_context(failed)?;
-        let lines = bytes.split(|&byte| byte == b'\n');
-        let events: Vec<Event> = lines.flat_map(serde_json::from_slice).collect();
-        match events.first() {
+        let parse = |line| {
+            let mut stamped: Stamped = serde_json::from_slice(line).ok()?;
+            stamped.event.blobs_mut().into_iter().for_each(|blob| blob.draw_on(&self.store));
+            Some(stamped)
+        };
+        let events: Vec<Stamped> =
+            bytes.par_split(|&byte| byte == b'\n').filter_map(parse).collect();
+        match events.first().map(|it| &it.event) {
             Some(Event::Session { version, .. }) if *version <= VERSION => {}
             Some(Event::Session { version, .. }) => bail!(
                 "session {id} is in format {version}, and this stepglass reads up to {VERSION}. \
@@ -59,7 +86,7 @@ impl Archive {
     }
 
     /// The whole id of the one session that `prefix` names.
-    pub(super) fn find(&self, prefix: &str) -> anyhow::Result<String> {
+    pub fn find(&self, prefix: &str) -> anyhow::Result<String> {
         let mut ids = self.ids()?;
         ids.retain(|id| !prefix.is_empty() && id.starts_with(prefix));
         match ids.as_slice() {
@@ -85,13 +112,22 @@ impl Archive {
         let updated = file.metadata().ok()?.modified().ok()?.try_into().ok()?;
         let mut lines = BufReader::new(file).split(b'\n');
         let mut next = || serde_json::from_slice::<Event>(&lines.next()?.ok()?).ok();
-        let Event::Session { project, .. } = next()? else {
+        let Event::Session { project, fork, .. } = next()? else {
             return None;
         };
         let task = match next() {
             Some(Event::Prompt { text }) => crate::plain::gist(&text, 300),
             _ => String::new(),
         };
-        Some(SessionSummary { id, project, task, updated })
+        Some(SessionSummary {
+            id,
+            project,
+            task,
+            updated,
+            fork,
+            depth: 0,
+            digest: None,
+            excerpt: None,
+        })
     }
 }

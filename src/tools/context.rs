@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Outcome, Refusal, placeholder};
 use crate::bus::{Proposal, Seen};
+use crate::config::Keys;
 use crate::history::History;
 use crate::process::Spool;
 use crate::workspace::{Change, FileError, ProjectPath, Text, Workspace, is_likely_secret};
@@ -126,6 +127,13 @@ impl Context {
     ) -> Result<Outcome, Refusal> {
         if before == Some(after) {
             return Err(Refusal(format!("That would change nothing: {path} already reads so.")));
+        }
+        let masks = |text: &Text| text.lossy().matches(Keys::MASK).count();
+        if masks(after) > before.map_or(0, masks) {
+            return Err(Refusal(format!(
+                "Not written: {} stands for a key that you are not shown, and would replace it. Change only the other lines, with edit_file.",
+                Keys::MASK
+            )));
         }
         let file = self.workspace.change(path, before, after)?;
         if let Some(line) = placeholder::find(&file) {

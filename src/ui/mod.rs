@@ -92,6 +92,20 @@ pub async fn run(
                     }
                     due = Some(Instant::now());
                 }
+                Effect::Copy { name, text } => {
+                    let is_sent = terminal.copy(&text)?;
+                    app.notice = Some(match crate::process::copy(&text).await {
+                        Some(tool) => format!("Copied {name}, with {tool}."),
+                        None if is_sent => {
+                            format!("Asked the terminal to copy {name}; some refuse that.")
+                        }
+                        None => {
+                            "Not copied: too long for a terminal, and there is no clipboard tool."
+                                .into()
+                        }
+                    });
+                    due = Some(Instant::now());
+                }
                 Effect::Quit => break 'run 0,
             }
         }

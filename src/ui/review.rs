@@ -2,7 +2,9 @@
 //! part is decided, so any decision can be changed until then.
 
 use super::panes::prompt::Prompt;
-use crate::bus::{Cause, Change, Choice, Decider, Decision, FileChange, Part, Plan, Proposal};
+use crate::bus::{
+    Cause, Change, Choice, Decider, Decision, FileChange, Part, Plan, Proposal, Rewind,
+};
 
 pub enum Subject {
     /// The agent's, with its id.
@@ -20,6 +22,8 @@ pub struct Review {
     pub revision: usize,
     pub entry: Option<Entry>,
     pub guarded: bool,
+    /// What its plan is for, if that is a rewind.
+    pub rewind: Option<Rewind>,
     /// The last key would have dropped decisions, and the user has been told.
     pub warned: bool,
 }
@@ -84,6 +88,7 @@ impl Review {
             revision: 0,
             entry: None,
             guarded: false,
+            rewind: None,
             warned: false,
         }
     }

@@ -8,10 +8,12 @@ use ratatui::text::Span;
 
 use super::app::{App, COMMANDS, Overlay, PANES};
 use super::gate::Gate;
-use super::keymap::{self, Act, JobAct, Pane, ReviewAct, Situation};
+use super::keymap::{
+    self, Act, BrowseAct, DebugAct, InspectAct, JobAct, Pane, ReviewAct, Situation, View,
+};
 use super::panes::diff::Keys;
 use super::panes::status::Status;
-use super::panes::{self, Canvas, Panel, chat, draw_rows, help, jobs};
+use super::panes::{self, Canvas, Panel, chat, comparison, draw_rows, help, jobs};
 use super::text::{Budget, Row, Styled, Window, Wrap};
 use super::theme;
 use super::transcript::{Activity, Kind};
@@ -43,25 +45,41 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
     }
     let (body, status) = split_bottom(area, 1);
     let tabbed = app.zoomed || area.width < SIDE_BY_SIDE.0 || area.height < SIDE_BY_SIDE.1;
-    let mut caret =
-        if tabbed { tabs(&mut canvas, body, app) } else { columns(&mut canvas, body, app) };
-
     let situation = app.situation();
+    let mut caret = match situation.view {
+        Some(_) => None,
+        None if tabbed => tabs(&mut canvas, body, app),
+        None => columns(&mut canvas, body, app),
+    };
+
     let help_key = keymap::hint(Act::Help, &situation).map(|(key, _)| key).unwrap_or_default();
     let (is_past, in_review) = (app.past.is_some(), app.review.is_some());
     let mode = (area.width >= MODE_IN_STATUS).then(|| mode(app));
     Status {
         transcript: &app.past.as_ref().unwrap_or(&app.live).transcript,
         jobs: &app.jobs,
+        watching: &app.watching,
         is_past,
         in_review,
         mode,
         help_key: &help_key,
     }
     .draw(canvas.buffer, status);
-    let below = app.situation_below(true);
+    let notice = app.notice.as_ref().map(|notice| Styled::new(notice, theme::ATTENTION));
+    let keys = |width| notice.clone().unwrap_or_else(|| fitting(&view_acts(), &situation, width));
+    let last_step = app.board().transcript.steps.last().map_or(0, |step| step.number);
     match &mut app.overlay {
-        Some(Overlay::Help(scroll)) => {
+        Some(Overlay::Inspector(inspector)) => inspector.draw(&mut canvas, body, last_step, &keys),
+        Some(Overlay::Browser(browser)) => {
+            caret = Some(browser.draw(&mut canvas, body, app.live.transcript.id.as_deref(), &keys))
+        }
+        Some(Overlay::Comparison(both, scroll, _)) => {
+            comparison::draw(&mut canvas, body, both, scroll, &keys)
+        }
+        Some(Overlay::Rewriting(rewriting)) => {
+            caret = Some(rewriting.draw(&mut canvas, body, &keys))
+        }
+        Some(Overlay::Help(scroll, below, _)) => {
             let commands = COMMANDS
                 .iter()
                 .filter(|_| below.typing)
@@ -69,7 +87,7 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
             help::draw(
                 canvas.buffer,
                 body,
-                &Vec::from_iter(commands.chain(keymap::active(&below))),
+                &Vec::from_iter(keymap::active(below).into_iter().chain(commands)),
                 scroll,
             )
         }
@@ -86,15 +104,17 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
             );
         }
         Some(Overlay::Menu(menu)) => menu.draw(canvas.buffer, body),
-        Some(Overlay::Picker(picker)) => picker.draw(canvas.buffer, body),
         None => {}
     }
     let seen = !situation.overlay && !is_past && (!tabbed || app.front == Pane::Diff);
     app.gate.drawn(seen, situation.prompt_empty, Instant::now());
     let unfinished = canvas.budget.ran_out;
-    if let Some(caret) =
-        caret.filter(|_| situation.typing || situation.entering.is_some() || situation.attached)
-    {
+    if let Some(caret) = caret.filter(|_| {
+        situation.typing
+            || situation.entering.is_some()
+            || situation.attached
+            || matches!(situation.view, Some(View::Browser | View::Rewriting))
+    }) {
         frame.set_cursor_position(caret);
     }
     unfinished
@@ -105,7 +125,13 @@ fn columns(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
     let right = Rect { x: left.right(), width: area.width - left.width, ..area };
     let leads =
         (app.review.is_some() && app.past.is_none()) || app.board().transcript.draft.is_some();
-    let share = if leads { 70 } else { 40 };
+    let share = if leads {
+        70
+    } else if app.situation().stop.is_some() {
+        50
+    } else {
+        40
+    };
     let (trace, diff) = split_bottom(right, (u32::from(area.height) * share / 100) as u16);
     let (chat, mut caret) = prompt(canvas, left, app);
     for (which, place) in PANES.into_iter().zip([chat, trace, diff]) {
@@ -118,8 +144,13 @@ fn tabs(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
     let (bar, rest) = split_bottom(area, area.height - 1);
     let mut row = Row::default();
     for which in PANES {
-        let waits = which == Pane::Diff && app.gate != Gate::Shut;
-        let name = format!("{which:?}{}", if waits { " !" } else { "" });
+        let is_stop = which == Pane::Diff && app.situation().stop.is_some();
+        let waits = is_stop || which == Pane::Diff && app.gate != Gate::Shut;
+        let name = if is_stop {
+            "Stop !".into()
+        } else {
+            format!("{which:?}{}", if waits { " !" } else { "" })
+        };
         row.push_span(match which == app.front {
             true => Span::styled(format!("[{name}]"), theme::SELECTED.patch(theme::STRONG)),
             false => {
@@ -164,6 +195,11 @@ fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) -> Option<P
             &review_keys(&situation, panel.size().0),
         );
     }
+    let stop = &app.live.transcript.stop;
+    if let Some(halt) = stop.halt.as_ref().filter(|_| which == Pane::Diff && !situation.past) {
+        app.stop.draw(canvas, &panel, halt, stop, stop_keys(&situation, panel.size().0));
+        return None;
+    }
     let shows_welcome = app.shows_welcome();
     let board = app.past.as_mut().unwrap_or(&mut app.live);
     match which {
@@ -182,10 +218,7 @@ fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) -> Option<P
 /// As many of each kind as fit in `width`.
 fn review_keys(situation: &Situation, width: usize) -> Keys {
     use ReviewAct::*;
-    let fitting = |acts: &[Act], width| {
-        let mut rows = (0..=acts.len()).rev().map(|count| hints(&acts[..count], situation));
-        rows.find(|row| row.width() <= width).unwrap_or_default()
-    };
+    let fitting = |acts: &[Act], width| fitting(acts, situation, width);
     let deciding = [
         Submit,
         Abandon,
@@ -212,6 +245,42 @@ fn review_keys(situation: &Situation, width: usize) -> Keys {
     }
 }
 
+const GO: [Act; 2] =
+    [Act::Debug(DebugAct::Go { stepping: true }), Act::Debug(DebugAct::Go { stepping: false })];
+
+fn stop_keys(situation: &Situation, width: usize) -> [Styled; 2] {
+    use DebugAct::*;
+    let going =
+        [&GO[..], &[Focus, Inspect, Rewind].map(Act::Debug), &[Act::Back, Act::Cancel]].concat();
+    let changing = [EditCall, EditObservation, Skip, Again, Note, Model].map(Act::Debug);
+    [fitting(&changing, situation, width), fitting(&going, situation, width)]
+}
+
+/// Those of every view, the most needed first.
+fn view_acts() -> Vec<Act> {
+    use BrowseAct::*;
+    let inspecting = [
+        InspectAct::Step(-1),
+        InspectAct::Step(1),
+        InspectAct::Block(1),
+        InspectAct::Copy { whole: false },
+    ];
+    [
+        &[Act::Debug(DebugAct::Submit), Act::Back][..],
+        &inspecting.map(Act::Inspecting),
+        &[Act::Debug(DebugAct::Rewind)],
+        &GO,
+        &[Confirm, Spare, Open, Resume, Filter, Compare, Scope, Copy, Delete].map(Act::Browsing),
+    ]
+    .concat()
+}
+
+/// The hints for as many of `acts` as fit in `width`.
+fn fitting(acts: &[Act], situation: &Situation, width: usize) -> Styled {
+    let mut rows = (0..=acts.len()).rev().map(|count| hints(&acts[..count], situation));
+    rows.find(|row| row.width() <= width).unwrap_or_default()
+}
+
 fn mode(app: &App) -> Styled {
     match app.approve {
         _ if app.dry_run => Styled::new("dry run", theme::ATTENTION),
@@ -236,19 +305,37 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
         Activity::Asking => Styled::new("Your answer", theme::ATTENTION)
             .and("  ", theme::TEXT)
             .then(hints(&[Act::Send, Act::Cancel], &situation)),
-        Activity::Paused(next) => Styled::new(&format!("Before {next}: "), theme::ATTENTION)
-            .and(hints(&[Act::Continue], &situation).text(), theme::KEY),
+        Activity::Paused(_) if situation.stop.is_some() && situation.typing => match situation
+            .prompt_empty
+        {
+            true => Styled::new("Paused. What you type is a note for the model.", theme::ATTENTION),
+            false => hints(&[Act::Send], &situation),
+        },
+        Activity::Paused(_) if situation.in_stop => Styled::default(),
+        Activity::Paused(next) if situation.stop.is_none() => {
+            Styled::new(&format!("Before {next}: "), theme::ATTENTION).then(hints(&GO, &situation))
+        }
         _ if !app.queued.is_empty() => {
             let queued = plain::gist(&app.queued.join(" · "), 300);
             Styled::new("Next: ", theme::ATTENTION).and(&queued, theme::TEXT)
         }
         _ if situation.deciding.is_some() => Styled::default(),
-        _ if situation.in_trace => hints(&[Act::Expand, Act::Cancel, Act::Back], &situation),
-        _ if situation.overlay => Styled::default(),
-        _ if !app.jobs.all.is_empty() => {
-            hints(&[Act::Cancel, Act::Back, Act::OnJobs(JobAct::Open)], &situation)
+        _ if situation.in_trace => {
+            let acts = [
+                Act::Debug(DebugAct::Inspect),
+                Act::Debug(DebugAct::Rewind),
+                Act::Expand,
+                Act::Cancel,
+                Act::Back,
+            ];
+            fitting(&acts, &situation, usize::from(area.width).saturating_sub(4))
         }
-        _ => hints(&[Act::Cancel, Act::Back], &situation),
+        _ if situation.overlay => Styled::default(),
+        _ => {
+            let jobs = (!app.jobs.all.is_empty()).then_some(Act::OnJobs(JobAct::Open));
+            let acts = [Act::Cancel, Act::Back, Act::Debug(DebugAct::Pause), GO[1], GO[0]];
+            hints(&Vec::from_iter(acts.into_iter().chain(jobs)), &situation)
+        }
     };
     if let Some(past) = &app.past {
         let (rest, place) = split_bottom(area, 3);

@@ -5,14 +5,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use crossterm::cursor::Show;
 use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event as Input};
+use crossterm::style::Print;
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{execute, terminal};
 use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
+const LONGEST_COPY: usize = 512 << 10;
 const LARGEST_BATCH: usize = 4096;
 /// Given no time at all, crossterm would not even look at what it has read already.
 const POLL: Duration = Duration::from_micros(20);
@@ -45,6 +49,19 @@ impl Terminal {
         let outcome = work.await;
         enter()?;
         self.inner.clear().map(|()| outcome)
+    }
+
+    /// Asks the terminal to put `text` on the clipboard, unless that is more than terminals take.
+    /// None says whether it did.
+    pub fn copy(&mut self, text: &str) -> io::Result<bool> {
+        let fits = text.len() <= LONGEST_COPY;
+        if fits {
+            execute!(
+                self.inner.backend_mut(),
+                Print(format!("\x1b]52;c;{}\x07", STANDARD.encode(text)))
+            )?;
+        }
+        Ok(fits)
     }
 
     /// Fails once a panic on another thread has given the terminal back.

@@ -216,7 +216,7 @@ fn the_prompt_wraps_and_the_help_follows_the_focus() {
 }
 
 #[test]
-fn the_picker() {
+fn the_browser() {
     let mut app = launch(Some("small:9b"));
     app.input(Input::Key(KeyEvent::new(KeyCode::Char('o'), KeyModifiers::CONTROL)));
     let session = |id: &str, task: &str| SessionSummary {
@@ -224,13 +224,17 @@ fn the_picker() {
         project: "/shop".into(),
         task: task.into(),
         updated: jiff::Timestamp::UNIX_EPOCH,
+        fork: None,
+        depth: 0,
+        digest: None,
+        excerpt: None,
     };
     let sessions =
         vec![session("3f9a01bc", "Fix the cart"), session("77aa0e12", &"很长的任务".repeat(9))];
     let time = sessions[0].local_time();
     app.found(Ok(Found::Sessions(sessions)));
     press(&mut app, &[KeyCode::Down]);
-    insta::assert_snapshot!(frame(&mut app, NARROW).replace(&time, "YYYY-MM-DD hh:mm"));
+    insta::assert_snapshot!(frame(&mut app, NARROW).replace(&time[5..], "MM-DD hh:mm"));
 }
 
 #[test]

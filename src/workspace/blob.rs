@@ -1,17 +1,29 @@
 //! A file's bytes, named by their hash.
 
-use std::sync::Arc;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-/// Serialised as its hash alone: the bytes live in the [`super::Store`], and a blob read from a log
+use super::Store;
+
+/// Serialised as its hash alone: the bytes live in the [`Store`], and a blob read from a log
 /// has none until they are fetched from there.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Blob {
     hash: String,
     #[serde(skip)]
-    bytes: Option<Arc<[u8]>>,
+    bytes: Bytes,
+}
+
+#[derive(Clone, Default)]
+enum Bytes {
+    #[default]
+    None,
+    Held(Arc<[u8]>),
+    /// Fetched when they are first looked at, so that a long session opens without its files.
+    Stored(Arc<(Store, OnceLock<Option<Blob>>)>),
 }
 
 impl PartialEq for Blob {
@@ -20,14 +32,20 @@ impl PartialEq for Blob {
     }
 }
 
+impl fmt::Debug for Blob {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.hash)
+    }
+}
+
 impl Blob {
     pub fn new(bytes: Vec<u8>) -> Self {
         let hash = blake3::hash(&bytes).to_string();
-        Self { hash, bytes: Some(bytes.into()) }
+        Self { hash, bytes: Bytes::Held(bytes.into()) }
     }
 
     pub fn named(hash: blake3::Hash) -> Self {
-        Self { hash: hash.to_string(), bytes: None }
+        Self { hash: hash.to_string(), bytes: Bytes::None }
     }
 
     /// `None` if a damaged log holds something else in its place.
@@ -36,10 +54,21 @@ impl Blob {
     }
 
     pub fn bytes(&self) -> Option<&[u8]> {
-        self.bytes.as_deref()
+        match &self.bytes {
+            Bytes::None => None,
+            Bytes::Held(bytes) => Some(bytes),
+            Bytes::Stored(source) => {
+                source.1.get_or_init(|| source.0.to_show(&self.without_bytes())).as_ref()?.bytes()
+            }
+        }
     }
 
     pub fn without_bytes(&self) -> Self {
-        Self { hash: self.hash.clone(), bytes: None }
+        Self { hash: self.hash.clone(), bytes: Bytes::None }
+    }
+
+    /// From now on it has the bytes that `store` has for it, unless they are too many to show.
+    pub fn draw_on(&mut self, store: &Store) {
+        self.bytes = Bytes::Stored(Arc::new((store.clone(), OnceLock::new())));
     }
 }

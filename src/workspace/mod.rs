@@ -6,6 +6,7 @@
 mod blob;
 mod change;
 mod checkpoint;
+mod git_patch;
 mod hunk;
 mod merge;
 mod patch;

@@ -1,5 +1,7 @@
-//! A change as the text of a unified diff, in git's dialect.
+//! A change as a unified diff for reading: as text, whatever its encoding, and in the hunks that
+//! are decided on.
 
+use super::git_patch::quoted;
 use super::hunk::CONTEXT;
 use super::{Change, DiffRow, FileChange, Version};
 
@@ -11,11 +13,7 @@ impl Change {
 
 impl FileChange {
     fn header(&self) -> String {
-        // Quoted, no name can pass for further lines of the diff.
-        let name = |side: &str| match format!("{side}/{}", self.path) {
-            name if name.contains(|it: char| it.is_control() || it == '"') => format!("{name:?}"),
-            name => name,
-        };
+        let name = |side: &str| quoted(&format!("{side}/{}", self.path));
         let mut header = format!("diff --git {} {}\n", name("a"), name("b"));
         header += &match (&self.before, &self.after) {
             (None, Some(new)) => format!("new file mode {:o}\n", new.mode),

@@ -5,6 +5,7 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use blake3::Hash;
 use tempfile::NamedTempFile;
@@ -19,7 +20,7 @@ const GENERATION: &str = "generation";
 
 #[derive(Clone)]
 pub struct Store {
-    folder: PathBuf,
+    folder: Arc<Path>,
 }
 
 /// What stepglass keeps is the user's source code, so nobody else may read it.
@@ -49,7 +50,7 @@ pub(super) fn sync_disk(folder: &Path) -> io::Result<()> {
 impl Store {
     /// Nothing is created until something is saved.
     pub fn at(data_folder: &Path) -> Self {
-        Self { folder: data_folder.join("store") }
+        Self { folder: data_folder.join("store").into() }
     }
 
     fn path(&self, hash: Hash) -> PathBuf {
@@ -111,6 +112,19 @@ impl Store {
         let read = blob.hash().and_then(|hash| fs::read(self.path(hash)).ok());
         let gone = || io::Error::other("its earlier content is missing from the store");
         read.map(Blob::new).filter(|found| found == blob).ok_or_else(gone)
+    }
+
+    /// The same, unless it is too large to show.
+    pub(super) fn to_show(&self, blob: &Blob) -> Option<Blob> {
+        self.size_of(blob.hash()?).filter(|&size| size <= FILE_LIMIT)?;
+        self.fetch(blob).ok()
+    }
+
+    /// Saves something that is not the last copy of any of the user's work.
+    pub fn add(&self, blob: &Blob) -> io::Result<()> {
+        blob.hash()
+            .zip(blob.bytes())
+            .map_or(Ok(()), |(hash, bytes)| self.put(hash, bytes).map(drop))
     }
 
     /// Gives `files` the bytes that it takes to show them, as far as the store has them.

@@ -65,9 +65,10 @@ fn json_events_keep_the_contract() {
         let kinds: Vec<_> =
             run.events().iter().map(|event| event["type"].as_str().unwrap().to_owned()).collect();
         assert_eq!(
-            kinds.join(" "),
-            "session prompt model map request reply action observation correction \
-             action proposal decision observation request reply answer end"
+            // It is taken while the model works, so its place varies.
+            kinds.join(" ").replacen(" snapshot", "", 1),
+            "session prompt model map request sent reply action observation correction \
+             action proposal decision observation request sent reply answer end"
         );
         let first = &run.of_type("action")[0];
         assert_eq!(

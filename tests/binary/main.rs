@@ -1,9 +1,12 @@
 //! The real binary, headless and in a pty. The model is a script on a loopback server, so these
 //! test the program and say nothing of how well any model does. Only `real` talks to a model.
 
+mod audit;
+mod browser;
 mod context;
 mod crash;
 mod edits;
+mod eval;
 mod faults;
 mod guards;
 mod headless;
@@ -13,14 +16,18 @@ mod mcp;
 mod permissions;
 mod protocols;
 mod real;
+mod replay;
 mod requests;
+mod resume;
 mod retries;
 mod review;
+mod rewind;
 mod screen;
 mod search;
 mod sessions;
 mod settings;
 mod steering;
+mod stops;
 mod support;
 mod tools;
 mod undo;

@@ -9,7 +9,7 @@ use crate::support::*;
 fn recorded(sandbox: &Sandbox) -> (Run, PathBuf) {
     let run =
         sandbox.run(&Server::start(Wire::OpenAi, scenario()), &["--json", "--approve", "edits"]);
-    let log = sandbox.data().join(format!("sessions/{}.jsonl", run.session()));
+    let log = sandbox.log(&run.session());
     (run, log)
 }
 
@@ -24,7 +24,7 @@ fn the_log_holds_every_event_and_only_its_owner_can_read_it() {
     };
     let logged: Vec<_> = fs::read_to_string(&log).unwrap().lines().map(untimed).collect();
     assert_eq!(logged, run.events());
-    assert_eq!(logged[0]["version"], 2);
+    assert_eq!(logged[0]["version"], 3);
     for path in [log, sandbox.data().join("store")] {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0);
     }
@@ -102,35 +102,7 @@ fn a_newer_format_and_a_lost_store_are_named() {
         &sandbox.stepglass(&["trace", &run.session()]).stdout,
         &["missing from the store", "Answer"],
     );
-    fs::write(&log, fs::read_to_string(&log).unwrap().replace("\"version\":2", "\"version\":99"))
+    fs::write(&log, fs::read_to_string(&log).unwrap().replace("\"version\":3", "\"version\":99"))
         .unwrap();
     assert_has(&sandbox.stepglass(&["trace", &run.session()]).stderr, &["format 99", "Upgrade"]);
-}
-
-#[test]
-fn a_session_torn_at_any_line_goes_on_with_another_provider() {
-    let sandbox = Sandbox::new();
-    let (first, log) = recorded(&sandbox);
-    let whole = fs::read(&log).unwrap();
-    let line_ends = (0..whole.len()).filter(|&at| whole[at] == b'\n');
-    for end in line_ends.skip(2) {
-        fs::write(&log, &whole[..end - 3]).unwrap();
-        let server = Server::start(Wire::Anthropic, [say("Resumed.")]);
-        let run = sandbox.run(&server, &["--continue", "--json"]);
-        assert_eq!((run.status, run.session()), (Some(0), first.session()));
-        let results = server.results(1);
-        assert!(end + 1 < whole.len() || results.len() == 3);
-        assert!(fs::read(&log).unwrap().starts_with(&whole[..end - 3]));
-        assert_eq!(sandbox.stepglass(&["trace", &first.session()]).stdout.matches(TASK).count(), 2);
-    }
-}
-
-#[test]
-fn a_session_that_is_open_cannot_be_resumed() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [say("Hello.").held()]));
-    let running = sandbox.task(&server, &[]).spawn().unwrap();
-    server.request(1);
-    assert_has(&sandbox.run(&server, &["--continue"]).stderr, &["open in another stepglass"]);
-    server.release();
-    assert!(running.wait_with_output().unwrap().status.success());
 }

@@ -169,6 +169,7 @@ fn pruning_asks_and_keeps_what_recent_work_needs() {
     sandbox.write("once", "seen by a checkpoint that nothing needs");
     sandbox.observe(shell("true"));
     sandbox.sh("rm once");
+    sandbox.stepglass(&["sessions", "delete", &sandbox.latest(), "--yes"]);
     sandbox.observe(shell("rm -r service"));
     let size = || sandbox.stepglass(&["store"]).stdout;
     let before = size();

@@ -38,7 +38,7 @@ impl Agent {
     pub(super) fn ruling(&mut self, proposal: &Proposal) -> Result<Ruling, Stop> {
         self.inbox.check()?;
         self.adopt_permissions()?;
-        Ok(self.policy.rule(proposal))
+        Ok(if self.recorded.is_some() { Ruling::AsRecorded } else { self.policy.rule(proposal) })
     }
 
     pub(super) async fn decide(&mut self, proposal: Proposal) -> Result<Decision, Stop> {
@@ -52,7 +52,12 @@ impl Agent {
         ruling: Ruling,
         proposal: Proposal,
     ) -> Result<Decision, Stop> {
-        let id = self.journal.conversation().proposals.wrapping_add(1);
+        // One that comes back keeps its id.
+        let id =
+            self.journal.conversation().proposals.wrapping_add(u64::from(!self.policy.asks_anyway));
+        if !matches!(ruling, Ruling::Refuse(_)) {
+            self.settle_snapshot().await;
+        }
         let waits = ruling == Ruling::AskUser;
         self.journal.record(Event::Proposal {
             id,
@@ -71,10 +76,30 @@ impl Agent {
             }
             Ruling::AskUser => self.inbox.wait_for(answer).await,
             Ruling::AskReviewer => self.ask_reviewer(id, &proposal).await,
+            Ruling::AsRecorded => {
+                let recorded = self.recorded.as_mut().and_then(|it| it.pop_front());
+                Ok(recorded.unwrap_or(Decision::whole(id, Verdict::Rejected, Decider::Headless)))
+            }
+        };
+        if waits && decided.is_err() && self.inbox.is_deserted() {
+            return Err(Stop::Left);
+        }
+        self.policy.asks_anyway = false;
+        let mut decision = decided
+            .as_ref()
+            .map_or(Decision::whole(id, Verdict::Cancelled, Decider::User), Clone::clone);
+        decision.who = match decision.by {
+            Decider::User => ["USER", "LOGNAME"]
+                .into_iter()
+                .find_map(|name| std::env::var(name).ok())
+                .unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw())),
+            Decider::Approve => format!("approve {}", self.policy.approve.name()),
+            Decider::Rule => self.policy.rules_for(&proposal),
+            Decider::Reviewer => self.settings.reviewer.clone().unwrap_or_default(),
+            Decider::DryRun | Decider::Headless => String::new(),
         };
         self.adopt_permissions()?;
-        let cancelled = Decision::whole(id, Verdict::Cancelled, Decider::User);
-        self.journal.record(Event::Decision(decided.as_ref().map_or(cancelled, Clone::clone)))?;
+        self.journal.record(Event::Decision(decision))?;
         decided
     }
 

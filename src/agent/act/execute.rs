@@ -33,6 +33,7 @@ impl Agent {
                 let coverage = self.in_history(|history| history.checkpoints().coverage());
                 run.coverage = self.inbox.unless_cancelled(coverage).await??;
             }
+            Ruling::AsRecorded => run.sandboxed = self.sandbox.is_some(),
             Ruling::Refuse(_) => {}
         }
         let proposal = Proposal::Command(run.clone());
@@ -77,7 +78,13 @@ impl Agent {
     ) -> Observed {
         let arguments = serde_json::from_str(arguments)
             .map_err(|error| format!("Not called: the arguments are not a JSON object: {error}"))?;
-        match self.inbox.unless_cancelled(self.servers.call(server, tool, arguments)).await {
+        let answer = self.inbox.unless_cancelled(self.servers.call(server, tool, arguments)).await;
+        if let Ok(Ok(text) | Err(Failure::Refused(text))) = &answer
+            && text.len() > budget
+        {
+            self.journal.uncut(&crate::plain::clip(text, super::UNCUT_BYTES));
+        }
+        match answer {
             Ok(Ok(text)) => Ok(self.jobs.capped(&text, budget)),
             Ok(Err(Failure::Refused(text))) => Err(self.jobs.capped(&text, budget)),
             Ok(Err(Failure::Broke(text))) => {

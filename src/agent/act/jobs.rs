@@ -148,11 +148,16 @@ impl Agent {
     }
 
     /// Its state and its new output. With a `heading` in place of the state, it is a failure.
-    fn report(&self, job: &Job, heading: Option<String>, budget: usize) -> Observed {
+    fn report(&mut self, job: &Job, heading: Option<String>, budget: usize) -> Observed {
         job.update(|state| (state.view.is_awaited, state.has_news) = (false, false));
         let mut state = job.state();
         state.end_is_told = state.exit.is_some();
         let name = self.jobs.output_name(&state.view);
+        state
+            .output
+            .uncut(budget, super::UNCUT_BYTES)
+            .iter()
+            .for_each(|whole| self.journal.uncut(whole));
         let output = state.output.news(budget, Some(&name));
         let is_ok = heading.is_none() && state.exit.is_none_or(|exit| exit == Exit::Code(0));
         let heading = heading.unwrap_or_else(|| match (state.view.id, &state.view.state) {

@@ -14,40 +14,161 @@ use tokio_util::sync::CancellationToken;
 
 pub(super) use report::restoration;
 
+use super::debugger::Trouble;
+use super::halt::{self, Release};
 use super::{Agent, Stop};
-use crate::bus::{Action, Command, Event, Goal, Progress, Proposal};
+use crate::bus::{Action, Change, Command, Event, Goal, Progress, Proposal, Run};
 use crate::history::{History, Origin};
 use crate::plain;
-use crate::tools::{self, Call, Context, Outcome, Refusal};
+use crate::tools::{self, Call, Context, Outcome, Refusal, Tool};
 
 /// In bytes. Between these, one observation may take about a quarter of the window.
 const BUDGETS: (usize, usize) = (2 << 10, 32 << 10);
 
+/// The log keeps this much of an output that is too long for an observation.
+const UNCUT_BYTES: usize = 1 << 20;
+
 /// The text of an observation, for an action that succeeded or one that did not.
 type Observed = Result<String, String>;
 
+pub(super) const SKIPPED: &str = "Not done: the user skipped this call.";
+const CANCELLED: &str = "Not done: the user cancelled.";
+const SET_ASIDE: &str = "Not done: the user stopped it, and asks you to think again.";
+const AT_BREAKPOINT: &str = "Not done: the user has a breakpoint here.";
+
+/// What an action that is on record comes to.
+pub(super) enum Deed {
+    Call(Call),
+    /// The user has edited the model's call into this.
+    Edited(Call),
+    Write(Change),
+    Execute(Run),
+}
+
+/// Whether `observation` is of an action that never got to its own result.
+pub(super) fn is_unfinished(observation: &str) -> bool {
+    ["Not done: ", "Stopped: the ", "stepglass was stopped"]
+        .iter()
+        .any(|start| observation.starts_with(start))
+}
+
 impl Agent {
-    /// Every action gets its observation, also when the turn is cancelled or the log fails.
     /// `calls` is how many its reply has.
     pub(super) async fn act(&mut self, id: String, call: Call, calls: usize) -> Result<(), Stop> {
+        let action = Action { id, tool: call.name.into(), args: call.args.clone() };
+        match self.journal.record(Event::Action(action)) {
+            Ok(()) => self.see_through(Deed::Call(call), calls).await,
+            Err(stop) => self.observe(Err(stop)),
+        }
+    }
+
+    pub(super) async fn see_through(&mut self, deed: Deed, calls: usize) -> Result<(), Stop> {
         // The results of one reply have to fit in the window together.
-        let budget = (self.budget() * 3 / 2 / calls).clamp(BUDGETS.0 / 4, self.budget());
-        let (observed, stop) = match self.perform(id, call, budget).await {
-            Ok(observed) => (observed, Ok(())),
-            Err(stop @ Stop::GaveUp(_)) => (Ok("The turn is over.".into()), Err(stop)),
-            Err(Stop::Cancelled) => (Err("Not done: the user cancelled.".into()), Ok(())),
-            Err(stop) => (Err("Stopped: the session could not be saved.".into()), Err(stop)),
+        let budget = (self.budget() * 3 / 2 / calls.max(1)).clamp(BUDGETS.0 / 4, self.budget());
+        let outcome = match deed {
+            Deed::Call(call) => self.perform(call, false, budget).await,
+            Deed::Edited(call) => self.perform(call, true, budget).await,
+            Deed::Write(change) => self.write(change, Vec::new(), budget).await,
+            Deed::Execute(run) => self.execute(run, budget).await,
         };
+        self.observe(outcome)
+    }
+
+    /// Every action gets its observation, also when the turn is cancelled or the log fails. Only
+    /// one that is left in review does not, as that comes back when the session is resumed.
+    fn observe(&mut self, outcome: Result<Observed, Stop>) -> Result<(), Stop> {
+        let (observed, stop) = match outcome {
+            Ok(observed) => (observed, Ok(())),
+            Err(Stop::Left) => return Err(Stop::Left),
+            Err(stop @ Stop::GaveUp(_)) => (Ok("The turn is over.".into()), Err(stop)),
+            Err(Stop::Cancelled) => (Err(CANCELLED.into()), Ok(())),
+            Err(Stop::Again) => (Err(SET_ASIDE.into()), Err(Stop::Again)),
+            Err(stop @ Stop::Guard(_)) => (Err(AT_BREAKPOINT.into()), Err(stop)),
+            Err(stop @ Stop::Failed(_)) => {
+                (Err("Stopped: the session could not be saved.".into()), Err(stop))
+            }
+        };
+        let latest =
+            self.journal.conversation().turn().next().and_then(|step| step.exchanges.last());
+        let is_declined =
+            latest.and_then(|it| it.decision).is_some_and(|(verdict, _)| !verdict.lets_through());
+        if let Some(failure) =
+            observed.as_ref().err().filter(|it| !is_declined && !is_unfinished(it))
+        {
+            self.inbox.debugger.notice(Trouble::Error, failure);
+        }
         let ok = observed.is_ok();
         let (Ok(text) | Err(text)) = observed;
         let recorded = self.journal.record(Event::Observation { ok, text });
         stop.and(recorded)
     }
 
-    async fn perform(&mut self, id: String, call: Call, budget: usize) -> Result<Observed, Stop> {
-        let Call { name, args, tool } = call;
-        self.journal.record(Event::Action(Action { id, tool: name.into(), args }))?;
-        self.pause(|| name.into()).await?;
+    /// There is at most one stop for an action: ahead of the tool or, where only its result shows that
+    /// a breakpoint applies, ahead of the decision.
+    async fn perform(
+        &mut self,
+        mut call: Call,
+        mut is_edited: bool,
+        budget: usize,
+    ) -> Result<Observed, Stop> {
+        self.inbox.check()?;
+        let given = ["path", "cwd"].iter().filter_map(|name| call.args.get(*name)?.as_str());
+        let paths = Vec::from_iter(
+            given.flat_map(|path| self.workspace.resolve(path)).map(|it| it.to_string()),
+        );
+        let (name, mut has_stopped) = (call.name, false);
+        let mut why = self.inbox.debugger.reason(Some(name), &paths);
+        let outcome = loop {
+            if let Some(why) = why.take() {
+                has_stopped = true;
+                match self.halt(Some(name), why).await? {
+                    Release::Run => {}
+                    Release::RunInstead(edited) => (call, is_edited) = (edited, true),
+                    Release::Skip => return Ok(Err(SKIPPED.into())),
+                }
+            }
+            let outcome = self.run_tool(name, call.tool, budget).await?;
+            if let (Ok(Outcome::Change { change, notes }), false) = (&outcome, has_stopped) {
+                notes.iter().for_each(|note| self.inbox.debugger.notice(Trouble::Repair, note));
+                let paths = Vec::from_iter(change.files.iter().map(|file| file.path.to_string()));
+                why = self.inbox.debugger.reason(None, &paths);
+            }
+            if why.is_none() {
+                break outcome;
+            }
+            // The files may change during the stop, so the tool runs again after it.
+            call = halt::checked(name, &call.args).map_err(Stop::Failed)?;
+        };
+        let observed = match outcome {
+            Ok(Outcome::Text(text)) => Ok(text),
+            Ok(Outcome::Lines(text, seen)) => {
+                self.journal.record(Event::Seen(seen)).map(|()| Ok(text))?
+            }
+            Ok(Outcome::Change { change, notes }) => self.write(change, notes, budget).await?,
+            Ok(Outcome::Command(run)) => self.execute(run, budget).await?,
+            Ok(Outcome::Job(call)) => self.attend_to(call, budget).await?,
+            Ok(Outcome::Plan(items)) => self.adopt_plan(items)?,
+            Ok(Outcome::Question(text)) => self.ask_user(text).await?,
+            Ok(Outcome::GiveUp(reason)) => return Err(Stop::GaveUp(reason)),
+            Err(Refusal(text)) => Err(text),
+        };
+        let arguments = serde_json::Value::Object(call.args).to_string();
+        let owned_up = |text: String| match is_edited {
+            true => format!(
+                "The user changed the arguments to {}\n{text}",
+                plain::clip(&arguments, budget / 4)
+            ),
+            false => text,
+        };
+        Ok(observed.map(owned_up).map_err(owned_up))
+    }
+
+    async fn run_tool(
+        &mut self,
+        name: &str,
+        tool: Box<dyn Tool>,
+        budget: usize,
+    ) -> Result<Result<Outcome, Refusal>, Stop> {
         let recalled =
             tool.reads().and_then(|path| self.journal.conversation().outputs.get(path)).cloned();
         let mut cleared = None;
@@ -63,7 +184,7 @@ impl Agent {
                 Proposal::Read { path, .. } if decision.verdict.lets_through() => {
                     cleared = Some(path.into())
                 }
-                _ => return Ok(Err(report::refusal(&question, &decision))),
+                _ => return Ok(Err(Refusal(report::refusal(&question, &decision)))),
             }
         }
         let cancelled = CancellationToken::new();
@@ -95,20 +216,8 @@ impl Agent {
             }
             outcome
         });
-        match self.inbox.unless_cancelled(running).await? {
-            Ok(Ok(Outcome::Text(text))) => Ok(Ok(text)),
-            Ok(Ok(Outcome::Lines(text, seen))) => {
-                self.journal.record(Event::Seen(seen)).map(|()| Ok(text))
-            }
-            Ok(Ok(Outcome::Change { change, notes })) => self.write(change, notes, budget).await,
-            Ok(Ok(Outcome::Command(run))) => self.execute(run, budget).await,
-            Ok(Ok(Outcome::Job(call))) => self.attend_to(call, budget).await,
-            Ok(Ok(Outcome::Plan(items))) => self.adopt_plan(items),
-            Ok(Ok(Outcome::Question(text))) => self.ask_user(text).await,
-            Ok(Ok(Outcome::GiveUp(reason))) => Err(Stop::GaveUp(reason)),
-            Ok(Err(Refusal(text))) => Ok(Err(text)),
-            Err(crash) => Ok(Err(format!("{name} failed: {crash}"))),
-        }
+        let outcome = self.inbox.unless_cancelled(running).await?;
+        Ok(outcome.unwrap_or_else(|crash| Err(Refusal(format!("{name} failed: {crash}")))))
     }
 
     fn adopt_plan(&mut self, items: Vec<Goal>) -> Result<Observed, Stop> {
@@ -131,7 +240,7 @@ impl Agent {
         window.clamp(BUDGETS.0, BUDGETS.1)
     }
 
-    fn origin(&self) -> Origin {
+    pub(super) fn origin(&self) -> Origin {
         let conversation = self.journal.conversation();
         Origin {
             session: self.journal.session().into(),
@@ -142,7 +251,10 @@ impl Agent {
     }
 
     /// Starts `work` on a thread where it may block. It goes on even if nobody waits for it.
-    fn in_history<T, F>(&self, work: F) -> impl Future<Output = Result<T, Stop>> + use<T, F>
+    pub(super) fn in_history<T, F>(
+        &self,
+        work: F,
+    ) -> impl Future<Output = Result<T, Stop>> + use<T, F>
     where
         T: Send + 'static,
         F: FnOnce(&History) -> T + Send + 'static,

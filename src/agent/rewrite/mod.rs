@@ -5,9 +5,9 @@ mod definitions;
 
 use serde_json::Map;
 
+use super::Agent;
 use super::briefing::fenced;
 use super::reading::{Intent, Reading};
-use super::{Agent, Stop};
 use crate::bus::Event;
 use crate::plain;
 use crate::tools::{self, Call};
@@ -18,11 +18,7 @@ const OMISSION: &str = "Do not leave out";
 impl Agent {
     /// The file is shown only if the model has not seen it: each copy in the prompt makes a small
     /// model likelier to write it out unchanged.
-    pub(super) fn ask_for_content(
-        &mut self,
-        path: String,
-        objection: Option<String>,
-    ) -> Result<(), Stop> {
+    pub(super) fn content_request(&self, path: String, objection: Option<String>) -> Vec<Event> {
         let conversation = self.journal.conversation();
         let task = plain::clip(conversation.prompt().map_or("", |prompt| &prompt.text), 1000);
         let current = self.current_text(&path);
@@ -42,14 +38,16 @@ impl Agent {
         };
         if let Some(obstacle) = obstacle {
             let text = format!("write_file did not run: it has no content, and {path} {obstacle}.");
-            return self.journal.record(Event::Correction { text, call: None });
+            return vec![Event::Correction { text, call: None }];
         }
         let wanted = if current.is_some() { "complete updated" } else { "new" };
         let request = objection.unwrap_or(format!("Write the {wanted} {path} in one code block."));
         let shown = unseen.as_ref().map(|(_, current)| format!("{path}:\n{}\n\n", fenced(current)));
         let text = format!("{}Task: {task}\n{request}", shown.unwrap_or_default());
-        self.journal.record(Event::ContentAsked { path, text })?;
-        unseen.map_or(Ok(()), |(seen, _)| self.journal.record(Event::Seen(seen)))
+        [Event::ContentAsked { path, text }]
+            .into_iter()
+            .chain(unseen.map(|(seen, _)| Event::Seen(seen)))
+            .collect()
     }
 
     /// Completes content that is only some definitions of the file, or else sends faulty content

@@ -2,6 +2,8 @@
 //! out as effects. Nothing here does I/O.
 
 mod attending;
+mod browsing;
+mod debugging;
 mod reviewing;
 mod slash;
 
@@ -16,18 +18,21 @@ use reviewing::unmarked_paste;
 use super::Launch;
 use super::gate::Gate;
 use super::jobs::{self, Jobs};
-use super::keymap::{self, Act, Deciding, JobAct, Pane, Situation};
+use super::keymap::{self, Act, Deciding, JobAct, Pane, Situation, View};
+use super::panes::browser::Browser;
 use super::panes::diff::DiffPane;
+use super::panes::inspector::Inspector;
 use super::panes::menu::Menu;
-use super::panes::picker::Picker;
 use super::panes::prompt::Prompt;
+use super::panes::stop::{Rewriting, StopPane};
 use super::panes::trace::TracePane;
 use super::panes::welcome;
 use super::review::Review;
 use super::text::{Motion, Scroll};
 use super::transcript::{Activity, Chat, Tone, Transcript};
 use crate::bus::{
-    Approve, Cause, Command, Delta, Ending, Event, Found, JobCommand, JobState, Proposal, Query,
+    Approve, Command, Comparison, Delta, Ending, Event, Intervention, JobCommand, JobState,
+    Proposal, Query, Watching,
 };
 use crate::plain;
 
@@ -43,6 +48,11 @@ pub enum Effect {
         name: String,
         text: String,
     },
+    /// `name` says what `text` is.
+    Copy {
+        name: String,
+        text: String,
+    },
     Quit,
 }
 
@@ -55,8 +65,7 @@ pub struct Board {
 }
 
 impl Board {
-    fn new(events: Vec<Event>) -> Self {
-        let transcript = Transcript::of(events);
+    fn new(transcript: Transcript) -> Self {
         Self {
             transcript,
             chat: Scroll::following(),
@@ -67,8 +76,12 @@ impl Board {
 }
 
 pub enum Overlay {
-    Help(Scroll),
-    Picker(Picker),
+    /// With the keys that it lists, and the view that closing it leads back to.
+    Help(Scroll, Situation, Option<Box<Overlay>>),
+    Browser(Box<Browser>),
+    Inspector(Inspector),
+    Comparison(Comparison, Scroll, Option<Box<Overlay>>),
+    Rewriting(Rewriting),
     Menu(Menu),
     Jobs,
 }
@@ -89,6 +102,8 @@ pub struct App {
     pub overlay: Option<Overlay>,
     pub review: Option<Review>,
     pub jobs: Jobs,
+    pub stop: StopPane,
+    pub watching: Watching,
     pub gate: Gate,
     /// Shown until the next key.
     pub notice: Option<String>,
@@ -99,13 +114,20 @@ pub struct App {
     has_editor: bool,
     /// To the question that is open.
     has_replied: bool,
+    /// The focus was taken to a stop in this turn.
+    has_stepped_in: bool,
     /// This turn's prompt, until the model has done something with it.
     unanswered: Option<String>,
+    /// It waits for the turn to end.
+    after_turn: Option<Query>,
+    /// What a rewind did, until its session is open.
+    rewound: Option<String>,
 }
 
 impl App {
     pub fn new(mut launch: Launch) -> Self {
-        let mut live = Board::new(std::mem::take(&mut launch.history));
+        let fold = if launch.model.is_some() { Transcript::resumed } else { Transcript::of };
+        let mut live = Board::new(fold(std::mem::take(&mut launch.history)));
         let mut welcome = Chat::default();
         let greeted = if live.transcript.chat.blocks.is_empty() {
             &mut welcome
@@ -124,6 +146,7 @@ impl App {
             dry_run: launch.dry_run,
             review: None,
             has_replied: false,
+            has_stepped_in: false,
             has_editor: launch.editor.is_some(),
             prompt: Prompt::default(),
             focus: Pane::Chat,
@@ -137,6 +160,10 @@ impl App {
             effects: Vec::new(),
             has_model: launch.model.is_some(),
             unanswered: None,
+            stop: StopPane::default(),
+            watching: Watching::default(),
+            after_turn: None,
+            rewound: None,
         }
     }
 
@@ -152,7 +179,14 @@ impl App {
         let bare = self.overlay.is_none();
         Situation {
             overlay: !bare,
-            picker: matches!(self.overlay, Some(Overlay::Picker(_))),
+            view: match &self.overlay {
+                Some(Overlay::Inspector(_)) => Some(View::Inspector),
+                Some(Overlay::Browser(browser)) if browser.doomed.is_some() => Some(View::Deleting),
+                Some(Overlay::Browser(_)) => Some(View::Browser),
+                Some(Overlay::Comparison(..)) => Some(View::Comparison),
+                Some(Overlay::Rewriting(_)) => Some(View::Rewriting),
+                Some(Overlay::Help(..) | Overlay::Menu(_) | Overlay::Jobs) | None => None,
+            },
             menu: matches!(self.overlay, Some(Overlay::Menu(_))),
             jobs: matches!(self.overlay, Some(Overlay::Jobs)),
             attached: self.jobs.attached.is_some(),
@@ -162,9 +196,11 @@ impl App {
     }
 
     /// As it would be with no overlay, unless the panes are not `reachable`.
-    pub fn situation_below(&self, reachable: bool) -> Situation {
+    fn situation_below(&self, reachable: bool) -> Situation {
         let activity = &self.live.transcript.activity;
         let past = self.past.is_some();
+        let stop = &self.live.transcript.stop;
+        let halt = stop.halt.as_ref().filter(|_| !past);
         let in_diff = reachable && self.focus == Pane::Diff;
         let focused = self.review.as_ref().filter(|_| in_diff && !past && self.gate == Gate::Open);
         let deciding = |review: &Review| match review.proposal {
@@ -181,7 +217,7 @@ impl App {
             expanded: self.past.as_ref().unwrap_or(&self.live).trace.is_expanded(),
             past,
             busy: *activity != Activity::Idle,
-            paused: matches!(activity, Activity::Paused(_)),
+            paused: matches!(activity, Activity::Paused(_)) && !past,
             review_waits: match self.gate {
                 Gate::Shut => false,
                 Gate::Open => past || self.focus == Pane::Chat,
@@ -193,13 +229,38 @@ impl App {
             several_hunks: focused.is_some_and(|review| review.parts.len() > 1),
             several_files: focused.is_some_and(Review::has_several_files),
             has_editor: self.has_editor,
-            in_diff,
+            in_diff: in_diff && halt.is_none(),
+            stop: halt.map(|halt| halt.before),
+            in_stop: in_diff && halt.is_some(),
+            replied: !stop.calls.is_empty() || !stop.told.is_empty(),
+            observed: stop.calls.iter().any(|call| call.observation.is_some()),
+            open: *activity == Activity::Idle
+                && self.live.transcript.is_open
+                && self.has_model
+                && !past,
+            has_steps: !self.past.as_ref().unwrap_or(&self.live).transcript.steps.is_empty(),
             job_waits: self.jobs.waiting().is_some(),
             ..Situation::default()
         }
     }
 
     pub fn apply(&mut self, event: Event) {
+        self.watch(&event);
+        match event {
+            Event::Live(Delta::Opened(events)) => self.adopt(events),
+            Event::Live(Delta::Objection(objection)) => self.notice = Some(objection),
+            Event::Live(Delta::Watching(watching)) => {
+                if watching.breakpoints != self.watching.breakpoints {
+                    self.notice = Some(slash::breakpoints(&watching));
+                }
+                self.watching = watching;
+            }
+            event => self.take_in(event),
+        }
+        self.refresh();
+    }
+
+    fn take_in(&mut self, event: Event) {
         if let Event::Live(Delta::Job(view)) = event {
             if view.is_awaited && !jobs::has_ended(&view) {
                 self.live.transcript.apply(Event::Live(Delta::Output(view.tail.clone())));
@@ -224,8 +285,11 @@ impl App {
             }
             Event::Decision(_) | Event::End { .. } => self.end_review(),
             Event::Action(_) | Event::Answer { .. } => self.unanswered = None,
-            Event::Message { text } => {
-                drop(self.queued.iter().position(|it| it == text).map(|at| self.queued.remove(at)))
+            // It reads otherwise if it had a key in it.
+            Event::Message { text } | Event::Intervened(Intervention::Note { text })
+                if !self.queued.is_empty() =>
+            {
+                drop(self.queued.remove(self.queued.iter().position(|it| it == text).unwrap_or(0)))
             }
             Event::Question { .. } => {
                 self.has_replied = false;
@@ -233,11 +297,15 @@ impl App {
             }
             _ => {}
         }
-        let comes_forward = matches!(event, Event::Live(Delta::Draft { .. }));
+        let comes_forward = matches!(event, Event::Live(Delta::Draft { .. }))
+            || matches!(event, Event::Paused(_)) && self.focus == Pane::Chat;
         self.live.transcript.apply(event);
         if comes_forward && self.past.is_none() {
             self.front = Pane::Diff;
-        } else if self.gate == Gate::Shut && self.live.transcript.draft.is_none() {
+        } else if self.gate == Gate::Shut
+            && self.live.transcript.draft.is_none()
+            && self.live.transcript.stop.halt.is_none()
+        {
             self.front = self.focus;
         }
         if let Some(ending) = ending {
@@ -247,42 +315,16 @@ impl App {
 
     /// What the user wrote and the model never acted on goes back into the prompt.
     fn end_turn(&mut self, ending: Ending) {
+        self.effects.extend(self.after_turn.take().map(Effect::Ask));
+        if self.focus == Pane::Diff && std::mem::take(&mut self.has_stepped_in) {
+            self.focus_on(Pane::Chat);
+        }
         let unanswered = self.unanswered.take().filter(|_| ending == Ending::Failed);
         let waiting: Vec<_> = unanswered.into_iter().chain(self.queued.drain(..)).collect();
         match ending {
             _ if waiting.is_empty() => {}
             Ending::Answered => self.send(waiting.join("\n\n")),
             _ => self.prompt.restore(&waiting.join("\n")),
-        }
-    }
-
-    pub fn found(&mut self, found: anyhow::Result<Found>) {
-        let is_busy = self.situation().busy;
-        let chat = &mut self.live.transcript.chat;
-        match (found, &mut self.overlay) {
-            (Ok(Found::Sessions(sessions)), Some(Overlay::Picker(picker))) => picker.list(sessions),
-            (Ok(Found::Trace(events)), Some(Overlay::Picker(_))) => {
-                (self.past, self.overlay) = (Some(Board::new(events)), None);
-                self.focus_on(Pane::Trace);
-            }
-            (Ok(Found::Plan(plan)), _)
-                if plan.cause == Cause::TakeBack && plan.change.files.is_empty() =>
-            {
-                chat.note(Tone::Quiet, &format!("{}: none is still in place.", plan.title()));
-            }
-            (Ok(Found::Plan(plan)), _)
-                if plan.change.files.is_empty() && !plan.conflicts.is_empty() =>
-            {
-                chat.note(
-                    Tone::Warning,
-                    &format!("Nothing can be written. {}", plan.caveats().join(". ")),
-                );
-            }
-            (Ok(Found::Plan(plan)), _) if !is_busy => self.begin_review(Review::of_plan(plan)),
-            (Ok(Found::Said(text)), _) => chat.note(Tone::Good, &text),
-            (Ok(_), _) => {}
-            (Err(error), Some(Overlay::Picker(picker))) => picker.fail(format!("{error:#}")),
-            (Err(error), _) => chat.note(Tone::Warning, &format!("{error:#}")),
         }
     }
 
@@ -295,9 +337,9 @@ impl App {
     /// All that the terminal has sent at once.
     pub fn inputs(&mut self, batch: Vec<Input>) {
         let situation = self.situation();
-        match unmarked_paste(&batch)
-            .filter(|_| situation.deciding.is_some() && situation.entering.is_none())
-        {
+        match unmarked_paste(&batch).filter(|_| {
+            situation.deciding.is_some() && situation.entering.is_none() || situation.in_stop
+        }) {
             Some(text) => self.input(Input::Paste(text)),
             None => batch.into_iter().for_each(|input| self.input(input)),
         }
@@ -330,14 +372,16 @@ impl App {
                 self.gate.disturb();
                 if let Some(attached) = &self.jobs.attached {
                     return self.tell_job(attached.serial, JobCommand::Keys(text.into()));
-                } else if let Some(field) = self.entry() {
-                    return field.insert(&text);
+                } else if let Some(field) = self.field() {
+                    field.insert(&text);
+                } else {
+                    self.return_to_prompt();
+                    self.prompt.insert(&text);
                 }
-                self.return_to_prompt();
-                self.prompt.insert(&text);
             }
             _ => {}
         }
+        self.refresh();
     }
 
     /// A character that means nothing where the focus is goes to the prompt, and takes the focus
@@ -345,12 +389,15 @@ impl App {
     fn type_key(&mut self, key: KeyEvent) {
         if let Some(attached) = &self.jobs.attached {
             return self.tell_job(attached.serial, JobCommand::Keys(attached.bytes(key)));
-        } else if let Some(field) = self.entry() {
+        } else if let Some(field) = self.field() {
             return field.edit(key);
         }
         let printable = matches!(key.code, KeyCode::Char(_))
             && (key.modifiers - KeyModifiers::SHIFT).is_empty();
-        if printable && self.past.is_none() && !self.situation().picker && !self.situation().typing
+        if printable
+            && self.past.is_none()
+            && self.situation().view.is_none()
+            && !self.situation().typing
         {
             self.return_to_prompt();
         }
@@ -370,7 +417,9 @@ impl App {
                 self.end_review();
                 self.effects.push(Effect::Send(Command::Cancel));
             }
-            Act::Continue => self.effects.push(Effect::Send(Command::Continue)),
+            Act::Debug(act) => self.debug(act),
+            Act::Inspecting(act) => self.act_in_inspector(act),
+            Act::Browsing(act) => self.act_in_browser(act),
             Act::InReview(act) => self.act_on_review(act),
             Act::OnJobs(act) => self.act_on_jobs(act),
             Act::SwitchSides => self.board().diff.switch_sides(),
@@ -386,22 +435,25 @@ impl App {
             Act::Step(by) => self.board().trace.select(by, steps),
             Act::Expand => self.board().trace.toggle(steps),
             Act::Zoom => self.zoomed = !self.zoomed,
-            Act::Help if matches!(self.overlay, Some(Overlay::Help(_))) => self.overlay = None,
-            Act::Help => self.overlay = Some(Overlay::Help(Scroll::from_top())),
-            Act::Sessions => {
-                self.overlay = Some(Overlay::Picker(Picker::loading()));
-                self.effects.push(Effect::Ask(Query::Sessions));
+            Act::Help if matches!(self.overlay, Some(Overlay::Help(..))) => self.act(Act::Back),
+            Act::Help => {
+                let situation = Some(self.situation()).filter(|it| it.view.is_some());
+                let view = self.overlay.take().filter(|_| situation.is_some()).map(Box::new);
+                let situation = situation.unwrap_or(self.situation_below(true));
+                self.overlay = Some(Overlay::Help(Scroll::from_top(), situation, view));
             }
+            Act::Sessions => self.browse(),
             Act::Open => match self.overlay.take() {
-                Some(Overlay::Picker(picker)) => {
-                    let id = picker.chosen().map(|session| session.id.clone());
-                    self.effects.extend(id.map(|id| Effect::Ask(Query::Trace(id))));
-                    self.overlay = Some(Overlay::Picker(picker));
-                }
                 Some(Overlay::Menu(menu)) => self.pick(menu.chosen()),
                 other => self.overlay = other,
             },
-            Act::Back if self.overlay.is_some() => self.overlay = None,
+            Act::Back if self.overlay.is_some() => {
+                if let Some(Overlay::Help(.., Some(below)) | Overlay::Comparison(.., Some(below))) =
+                    self.overlay.take()
+                {
+                    self.overlay = Some(*below);
+                }
+            }
             Act::Back => {
                 self.zoomed = false;
                 self.return_to_prompt();
@@ -410,10 +462,14 @@ impl App {
     }
 
     fn shift(&mut self, motion: Motion, steps: usize) {
-        let welcome = self.shows_welcome();
+        let (welcome, is_stopped) = (self.shows_welcome(), self.situation().stop.is_some());
         match (&mut self.overlay, self.focus) {
-            (Some(Overlay::Help(scroll)), _) => scroll.shift(motion),
-            (Some(Overlay::Picker(picker)), _) => picker.shift(motion),
+            (Some(Overlay::Help(scroll, ..) | Overlay::Comparison(_, scroll, _)), _) => {
+                scroll.shift(motion)
+            }
+            (Some(Overlay::Browser(browser)), _) => browser.shift(motion),
+            (Some(Overlay::Inspector(inspector)), _) => inspector.document.shift(motion),
+            (Some(Overlay::Rewriting(_)), _) => {}
             (Some(Overlay::Jobs), _) => {
                 let by = if let Motion::Rows(by) = motion { by } else { 0 };
                 self.jobs.selected = self
@@ -426,6 +482,7 @@ impl App {
             (None, Pane::Chat) if welcome => self.welcome.1.shift(motion),
             (None, Pane::Chat) => self.board().chat.shift(motion),
             (None, Pane::Trace) => self.board().trace.shift(motion, steps),
+            (None, Pane::Diff) if is_stopped => self.stop.shift(motion),
             (None, Pane::Diff) => self.board().diff.shift(motion),
         }
     }
@@ -474,10 +531,14 @@ impl App {
         self.focus_on(Pane::Diff);
     }
 
-    /// Where text goes, if that is into the review.
-    fn entry(&mut self) -> Option<&mut Prompt> {
-        self.situation().entering?;
-        Some(&mut self.review.as_mut()?.entry.as_mut()?.field)
+    /// Where text goes, if that is not into the prompt.
+    fn field(&mut self) -> Option<&mut Prompt> {
+        let is_entering = self.situation().entering.is_some();
+        match &mut self.overlay {
+            Some(Overlay::Browser(browser)) if browser.doomed.is_none() => Some(&mut browser.field),
+            Some(Overlay::Rewriting(rewriting)) => Some(&mut rewriting.field),
+            _ => Some(&mut self.review.as_mut().filter(|_| is_entering)?.entry.as_mut()?.field),
+        }
     }
 
     fn return_to_prompt(&mut self) {

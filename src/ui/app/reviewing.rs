@@ -122,6 +122,9 @@ impl App {
 
     /// The user's editor has ended.
     pub fn edited(&mut self, outcome: anyhow::Result<String>) {
+        if self.rewritten(&outcome) {
+            return;
+        }
         let Some((review, (purpose, _, draft))) =
             self.review.as_mut().and_then(|it| it.draft().map(|draft| (it, draft)))
         else {
@@ -145,6 +148,8 @@ impl App {
     pub(super) fn pick(&mut self, pick: Pick) {
         match pick {
             Pick::Nothing => {}
+            Pick::Rewind(wish) => self.rewind(wish),
+            Pick::Observation(id) => self.edit_observation(id),
             Pick::Approve(approve) => {
                 self.approve = approve;
                 self.effects.push(Effect::Send(Command::Approve(approve)));
@@ -169,6 +174,7 @@ impl App {
             Some(Review {
                 subject: Subject::Plan(plan),
                 proposal: Proposal::Change(shown),
+                rewind,
                 ..
             }) => {
                 let writes: Vec<bool> = choices
@@ -187,6 +193,8 @@ impl App {
                         .transcript
                         .chat
                         .note(Tone::Quiet, "Only shown, as this is a dry run.");
+                } else if let Some(wish) = rewind {
+                    self.effects.push(Effect::Ask(Query::Rewind(wish, *plan)));
                 } else {
                     self.effects.push(Effect::Ask(Query::CarryOut(Plan { change, ..*plan })));
                 }

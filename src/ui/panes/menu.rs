@@ -1,21 +1,28 @@
-//! A choice that grants something. It opens on the line that changes nothing, so no one key does.
+//! A choice among a few things. One that grants something opens on the line that changes nothing, so no one key does.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::overlay;
-use crate::bus::Approve;
+use crate::bus::{Approve, Rewind};
 use crate::shell::Prefix;
 use crate::ui::text::{Motion, Row, Styled, Window, Wrap};
 use crate::ui::theme;
+use crate::ui::transcript::Call;
 
 const WIDTH: u16 = 72;
 
 pub enum Pick {
     Nothing,
     Approve(Approve),
-    Allow { prefix: Prefix, for_good: bool },
+    Allow {
+        prefix: Prefix,
+        for_good: bool,
+    },
+    Rewind(Rewind),
+    /// To edit that of this action.
+    Observation(String),
 }
 
 pub struct Menu {
@@ -54,6 +61,51 @@ impl Menu {
                 ("Run this one, and allow them for this session".into(), allow(false)),
                 ("Run this one, and allow them for good, in every project".into(), allow(true)),
             ],
+            selected: 0,
+        }
+    }
+
+    pub fn of_rewind(session: String, step: u32) -> Self {
+        let item = |(label, files, conversation): (&str, bool, bool)| {
+            (
+                label.into(),
+                Pick::Rewind(Rewind {
+                    session: session.clone(),
+                    step: Some(step),
+                    files,
+                    conversation,
+                }),
+            )
+        };
+        Self {
+            is_of_review: false,
+            title: "Rewind",
+            preface: format!(
+                "Back to just before step {step}, in a new session. Session {session} stays as it is. You see what would be written first."
+            ),
+            items: [
+                ("Files and conversation", true, true),
+                ("Only the files", true, false),
+                ("Only the conversation", false, true),
+            ]
+            .map(item)
+            .into(),
+            selected: 0,
+        }
+    }
+
+    pub fn of_observations(calls: &[&Call]) -> Self {
+        let item = |call: &&Call| {
+            (
+                crate::plain::gist(&format!("{} {}", call.action.tool, call.action.target()), 60),
+                Pick::Observation(call.action.id.clone()),
+            )
+        };
+        Self {
+            is_of_review: false,
+            title: "Edit which?",
+            preface: "The model has not had any of these yet.".into(),
+            items: calls.iter().map(item).collect(),
             selected: 0,
         }
     }

@@ -1,14 +1,18 @@
 //! One file for each part of the screen. A pane owns how it is being looked at (scroll, selection)
 //! and reads the rest from the transcript.
 
+pub mod browser;
 pub mod chat;
+pub mod comparison;
 pub mod diff;
+mod document;
 pub mod help;
+pub mod inspector;
 pub mod jobs;
 pub mod menu;
-pub mod picker;
 pub mod prompt;
 pub mod status;
+pub mod stop;
 pub mod trace;
 pub mod welcome;
 
@@ -134,4 +138,9 @@ fn overlay(buffer: &mut Buffer, area: Rect, width: u16, height: u16) -> Panel {
     let cleared = Rect::new(x.saturating_sub(1), y, width + 2, height).intersection(area);
     ratatui::widgets::Clear.render(cleared, buffer);
     Panel::new(place, true)
+}
+
+/// A box that takes all of `area`, cleared.
+fn view(buffer: &mut Buffer, area: Rect) -> Panel {
+    overlay(buffer, area, area.width, area.height)
 }

@@ -7,6 +7,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::{draw_rows, pad};
+use crate::bus::Watching;
 use crate::ui::jobs::Jobs;
 use crate::ui::text::{Row, Styled, fitted};
 use crate::ui::theme;
@@ -17,6 +18,7 @@ pub struct Status<'a> {
     pub is_past: bool,
     pub in_review: bool,
     pub jobs: &'a Jobs,
+    pub watching: &'a Watching,
     /// What may happen unasked, unless it is shown elsewhere for lack of room.
     pub mode: Option<Styled>,
     /// The key that opens the help just now.
@@ -92,11 +94,18 @@ impl Status<'_> {
         let mut figures =
             vec![format!("step {}/{}", meter.nth, meter.limit), format!("{label} {used}")];
         let jobs = Some(self.jobs.running()).filter(|&count| count > 0);
+        let Watching { step_mode, stepping, breakpoints } = self.watching;
+        let is_coming = *stepping && self.transcript.is_working();
+        figures.extend(
+            (*step_mode || is_coming)
+                .then(|| if *step_mode { "step mode" } else { "will pause" }.into()),
+        );
+        figures.extend((!breakpoints.is_empty()).then(|| format!("breaks {}", breakpoints.len())));
         figures.extend(jobs.map(|count| format!("jobs {count}")));
         figures.extend(
             meter
                 .tokens_per_second()
-                .filter(|_| roomy || jobs.is_none())
+                .filter(|_| roomy || figures.len() < 3)
                 .map(|rate| format!("{rate:.0} tok/s")),
         );
         let waited = meter.since.filter(|_| roomy && self.transcript.is_working());

@@ -47,6 +47,12 @@ impl TracePane {
         }
     }
 
+    /// At the last step it follows the latest again.
+    pub fn go_to(&mut self, index: usize, steps: usize) {
+        self.selected = Some(index);
+        self.select(isize::from(index + 1 == steps), steps);
+    }
+
     pub fn select(&mut self, by: isize, steps: usize) {
         let Some(last) = steps.checked_sub(1) else {
             return;
@@ -127,6 +133,7 @@ fn look(kind: Kind) -> (&'static str, Style, usize) {
         Kind::Decision => ("Decision", theme::ACCENT, 3),
         Kind::Changed => ("Changed", theme::INLINE_CODE, 2),
         Kind::You => ("You", theme::KEY, 2),
+        Kind::Intervention => ("◆ You", theme::ATTENTION, 2),
         Kind::Setting => ("Setting", theme::INLINE_CODE, 2),
         Kind::Output => ("Output", theme::OBSERVATION, 5),
         Kind::Observed => ("Observed", theme::OBSERVATION, 3),

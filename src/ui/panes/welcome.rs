@@ -12,7 +12,7 @@ Say what you want done in `{project}`.
 
 You see each step as it happens. {promise} `/undo` takes a turn back.
 
-`Enter` sends, `Tab` changes pane, `Esc` cancels, and `?` lists the keys.";
+`Enter` sends, `Ctrl+G` pauses, `F4` inspects a step, `Esc` cancels, and `?` lists the keys.";
 
 const NO_MODEL: &str = "\
 # No model is set up yet

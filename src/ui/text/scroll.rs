@@ -55,6 +55,11 @@ impl Scroll {
         }
     }
 
+    /// As far up as it will go.
+    pub fn put_on_top(&mut self, item: usize) {
+        (self.top, self.rows, self.pages) = (Some((item, 0)), 0, 0);
+    }
+
     /// Moves as little as will bring `items` into view, or the first of them.
     pub fn reveal(&mut self, items: Range<usize>) {
         self.reveal = Some(items);

@@ -7,6 +7,7 @@ mod hits;
 mod meter;
 mod sheet;
 mod step;
+mod stop;
 
 pub use chat::{Block, Chat, Tone};
 pub use draft::Draft;
@@ -14,10 +15,13 @@ pub use hits::is_context;
 pub use meter::Meter;
 pub use sheet::{Cell, Sheet, SheetRow, Sign, View};
 pub use step::{Kind, Proposed, Section, Step};
+pub use stop::{Call, Stop};
 
 use std::time::{Duration, Instant};
 
-use crate::bus::{Decider, Delta, Ending, Event, Goal, ModelInfo, Progress, Proposal};
+use crate::bus::{
+    Decider, Delta, Ending, Event, Fork, Goal, Intervention, ModelInfo, Progress, Proposal,
+};
 use crate::plain;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,7 +40,7 @@ pub enum Activity {
     Thinking,
     Running,
     Review,
-    /// Step mode, ahead of this.
+    /// Ahead of this.
     Paused(String),
 }
 
@@ -53,6 +57,11 @@ pub struct Transcript {
     pub draft: Option<Draft>,
     /// The latest step that proposed a change or, until one has, a command.
     pub featured: Option<usize>,
+    pub stop: Stop,
+    /// Where it came from.
+    pub fork: Option<Fork>,
+    /// The latest turn has no answer.
+    pub is_open: bool,
     has_change: bool,
     /// What the next step opens with.
     upcoming: Step,
@@ -61,10 +70,16 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    /// A stored session, which may break off in the middle of a turn.
-    pub fn of(events: Vec<Event>) -> Self {
+    /// A stored session that the agent goes on with.
+    pub fn resumed(events: Vec<Event>) -> Self {
         let mut transcript = Self::default();
         events.into_iter().for_each(|event| transcript.apply(event));
+        transcript
+    }
+
+    /// A stored session, which may break off in the middle of a turn.
+    pub fn of(events: Vec<Event>) -> Self {
+        let mut transcript = Self::resumed(events);
         if transcript.activity != Activity::Idle {
             let message = "The log ends here, in the middle of the turn.".into();
             transcript.apply(Event::End { ending: Ending::Stopped, message });
@@ -94,9 +109,19 @@ impl Transcript {
     pub fn apply(&mut self, event: Event) {
         self.meter.apply(&event);
         self.converse(&event);
+        self.stop.apply(&event);
         self.track(&event);
         match event {
-            Event::Session { id, .. } => self.id = Some(id),
+            Event::Session { id, fork, .. } => {
+                (self.id, self.fork) = (Some(id), fork.or(self.fork.take()))
+            }
+            Event::Forked { .. } => {
+                self.in_step = false;
+                self.preface(Kind::Intervention, &event.describe());
+            }
+            Event::Intervened(intervention) if !self.in_step => {
+                self.preface(Kind::Intervention, &intervention.describe())
+            }
             Event::Prompt { text } => {
                 self.upcoming.task = Some(plain::gist(&text, 300));
                 self.in_step = false;
@@ -149,8 +174,15 @@ impl Transcript {
     }
 
     fn track(&mut self, event: &Event) {
+        self.is_open = match event {
+            Event::Prompt { .. } | Event::Request { .. } => true,
+            Event::Answer { .. } => false,
+            _ => self.is_open,
+        };
         self.activity = match event {
             Event::Prompt { .. }
+            | Event::Resumed
+            | Event::Continued
             | Event::Request { .. }
             | Event::Summarised { .. }
             | Event::ContentAsked { .. }
@@ -163,14 +195,15 @@ impl Transcript {
             Event::Question { .. } => Activity::Asking,
             Event::Live(Delta::Checkpointing) => Activity::Checkpointing,
             Event::Live(Delta::Received(_)) => Activity::Thinking,
-            Event::Live(Delta::Paused(next)) => Activity::Paused(next.clone()),
+            Event::Live(Delta::Held) => Activity::Paused("the next request".into()),
+            Event::Paused(halt) => Activity::Paused(self.stop.next(halt)),
             Event::Proposal { waits: true, .. } => Activity::Review,
             Event::Action(_)
             | Event::Proposal { .. }
             | Event::Decision(_)
             | Event::Live(Delta::Output(_))
             | Event::Observation { .. } => Activity::Running,
-            Event::End { .. } => Activity::Idle,
+            Event::End { .. } | Event::Forked { .. } => Activity::Idle,
             _ => return,
         };
         if !matches!(event, Event::Action(_) | Event::Live(_)) {
@@ -187,7 +220,16 @@ impl Transcript {
     fn converse(&mut self, event: &Event) {
         let chat = &mut self.chat;
         match event {
-            Event::Prompt { text } | Event::Message { text } => chat.prompt(text),
+            Event::Prompt { text }
+            | Event::Message { text }
+            | Event::Intervened(Intervention::Note { text }) => chat.prompt(text),
+            Event::Intervened(intervention) => chat.note(
+                Tone::Quiet,
+                &format!("You {}.", intervention.describe().lines().next().unwrap_or("")),
+            ),
+            Event::Forked { .. } => {
+                chat.note(Tone::Quiet, &format!("From here on a fork: {}.", event.describe()))
+            }
             Event::Question { text } => chat.say(text),
             Event::JobEnded { .. } => chat.note(Tone::Warning, &event.describe()),
             Event::Observation { ok: true, text } if self.activity == Activity::Asking => {

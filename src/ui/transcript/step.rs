@@ -28,6 +28,7 @@ pub enum Kind {
     Setting,
     /// What the user said in the course of the turn.
     You,
+    Intervention,
     Output,
     Observed,
     Failed,
@@ -134,8 +135,10 @@ impl Step {
     }
 
     pub(super) fn apply(&mut self, event: Event) {
-        if let Event::Live(delta) = event {
-            return self.progress(delta);
+        match event {
+            Event::Live(delta) => return self.progress(delta),
+            Event::Snapshot { .. } => return,
+            _ => {}
         }
         self.sections.retain(|section| !section.live);
         match event {
@@ -156,7 +159,12 @@ impl Step {
                 self.add(Kind::Action, &describe(&action));
             }
             Event::Correction { text, .. } => self.add(Kind::Told, &text),
+            Event::Intervened(intervention) => {
+                self.add(Kind::Intervention, &intervention.describe())
+            }
             Event::Proposal { id, proposal, .. } => {
+                // It may be one that has come back.
+                self.proposals.pop_if(|last| last.id == id);
                 let (decision, succeeded, conflict, landed, effects) = Default::default();
                 self.proposals.push(Proposed {
                     id,
@@ -246,6 +254,14 @@ impl Step {
             | Event::Job { .. }
             | Event::JobEnded { .. }
             | Event::Restored { .. }
+            | Event::Forked { .. }
+            | Event::Resumed
+            | Event::Snapshot { .. }
+            | Event::Sent(_)
+            | Event::Paused(_)
+            | Event::Continued
+            | Event::Uncut { .. }
+            | Event::KeyAt { .. }
             | Event::Live(_) => {}
         }
     }

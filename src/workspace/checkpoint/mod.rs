@@ -3,6 +3,7 @@
 //! checkpoints share all that did not change. git is neither needed nor touched.
 
 mod compare;
+mod copy;
 mod coverage;
 mod index;
 mod listing;

@@ -15,6 +15,9 @@ pub use script::{Reply, Wire, call, raw, say, status};
 pub use serde_json::{Value, json};
 pub use server::Server;
 
+pub const F4: &str = "\x1bOS";
+pub const F5: &str = "\x1b[15~";
+
 pub const TASK: &str = "add a lookup by email to UserService";
 pub const USER_PY: &str = "service/user.py";
 pub const BEFORE: &str = "\
@@ -61,7 +64,8 @@ pub fn scenario() -> Vec<Reply> {
 
 /// Waits until `condition` holds. The deadline is only there so that a failure ends.
 pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
-    let deadline = Instant::now() + Duration::from_secs(60);
+    let deadline = Instant::now()
+        + Duration::from_secs(if std::env::var_os("QUICK").is_some() { 5 } else { 60 });
     while !condition() {
         if Instant::now() > deadline {
             return false;

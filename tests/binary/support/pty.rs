@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::sync::{Arc, Mutex};
 
+use base64::prelude::*;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -18,7 +19,12 @@ pub struct Pty {
 impl Pty {
     /// At 160×45, ready for typing.
     pub fn open(sandbox: &Sandbox, server: &Server) -> Self {
-        Self::with(sandbox, &server.flags(), (160, 45))
+        Self::open_with(sandbox, server, &[])
+    }
+
+    pub fn open_with(sandbox: &Sandbox, server: &Server, flags: &[&str]) -> Self {
+        let flags = server.flags().into_iter().chain(flags.iter().map(|it| it.to_string()));
+        Self::with(sandbox, &Vec::from_iter(flags), (160, 45))
     }
 
     pub fn with(sandbox: &Sandbox, arguments: &[String], (cols, rows): (u16, u16)) -> Self {
@@ -56,6 +62,25 @@ impl Pty {
 
     pub fn paste(&mut self, text: &str) {
         self.press(&format!("\x1b[200~{text}\x1b[201~"));
+    }
+
+    /// Presses `keys`, and waits for `text`.
+    #[track_caller]
+    pub fn go(&mut self, keys: &str, text: &str) {
+        self.press(keys);
+        self.expect(text);
+    }
+
+    /// The text of the latest request to copy.
+    #[track_caller]
+    pub fn copied(&self) -> String {
+        assert!(eventually(|| self
+            .bytes()
+            .rsplit_once("\x1b]52;c;")
+            .is_some_and(|it| it.1.contains('\x07'))));
+        let bytes = self.bytes();
+        let coded = bytes.rsplit_once("\x1b]52;c;").unwrap().1.split('\x07').next().unwrap();
+        String::from_utf8(BASE64_STANDARD.decode(coded).unwrap()).unwrap()
     }
 
     /// Only the program's size changes: the emulator keeps room for the largest.

@@ -108,6 +108,23 @@ impl Sandbox {
         self.own_folder(".local/share")
     }
 
+    pub fn log(&self, session: &str) -> PathBuf {
+        self.data().join(format!("sessions/{session}.jsonl"))
+    }
+
+    /// The id of this project's latest session.
+    pub fn latest(&self) -> String {
+        self.stepglass(&["sessions"]).stdout.split(' ').next().unwrap().into()
+    }
+
+    /// Runs `script` as one turn with everything approved, and gives the session's id.
+    #[track_caller]
+    pub fn record(&self, script: impl Into<Vec<Reply>>) -> String {
+        let run = self.run(&Server::start(Wire::OpenAi, script), &["--json", "--approve", "all"]);
+        assert_eq!(run.status, Some(0), "{}", run.stderr);
+        run.session()
+    }
+
     pub fn configure(&self, content: impl AsRef<[u8]>) {
         self.write(self.own_folder(".config").join("config.toml").to_str().unwrap(), content);
     }

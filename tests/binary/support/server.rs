@@ -16,6 +16,7 @@ pub struct Request {
     /// The request line and the headers, in lower case.
     pub head: String,
     pub body: Value,
+    pub bytes: Vec<u8>,
 }
 
 pub struct Server {
@@ -48,6 +49,18 @@ impl Server {
             script.get(number - 1).cloned().unwrap_or(say("The script is over."))
         };
         Self::at(deaf_address().0, wire, facts, Box::new(listed))
+    }
+
+    /// It replies by how many results a request has, so it can serve the same turn again and again.
+    pub fn repeating(wire: Wire, script: impl Into<Vec<Reply>>) -> Self {
+        let script = script.into();
+        let by_results = move |_, body: &Value| {
+            script
+                .get(rules::results(body).unwrap().len())
+                .cloned()
+                .unwrap_or(say("The script is over."))
+        };
+        Self::at(deaf_address().0, wire, Value::Null, Box::new(by_results))
     }
 
     pub fn at(listener: TcpListener, wire: Wire, facts: Value, script: Script) -> Self {
@@ -154,7 +167,7 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
     let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
     let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body)?;
-    Ok(Request { head, body: serde_json::from_slice(&body).unwrap_or_default() })
+    Ok(Request { head, body: serde_json::from_slice(&body).unwrap_or_default(), bytes: body })
 }
 
 fn respond(stream: &mut TcpStream, status: u16, header: &str, body: &str) -> io::Result<()> {

@@ -15,6 +15,7 @@ use crate::ui::theme;
 pub fn title(panel: &Panel, name: &str, proposal: &Proposal, place: &str) -> Styled {
     let title = panel.title(name);
     let change = match proposal {
+        Proposal::Change(change) if change.files.is_empty() => return title,
         Proposal::Change(change) => change,
         Proposal::Read { .. } => return title.and("  read", theme::STRONG),
         Proposal::Command(run) if !run.to.is_shell() => {
@@ -96,7 +97,7 @@ pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<
     };
     match review.plan() {
         Some(plan) => {
-            say("", &plan.title(), theme::STRONG, 1);
+            say("", &plan.title(), theme::STRONG, 2);
             plan.caveats().iter().for_each(|caveat| say("! ", caveat, theme::INLINE_CODE, 2));
         }
         None if !thought.is_empty() => say("Why ", thought, theme::THOUGHT, height / 7),

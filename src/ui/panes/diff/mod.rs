@@ -233,6 +233,7 @@ impl DiffPane {
             Some(Cause::Undo) => "Undo",
             Some(Cause::Redo) => "Redo",
             Some(Cause::Finish) => "Finish",
+            Some(Cause::Rewind) => "Rewind",
             _ => "Diff",
         };
         let place = (review.parts.len() > 1)

@@ -1,132 +1,15 @@
-//! Every key, what it does, and when. The help and the hints are made from this same table, so
-//! they list only what would really happen.
+//! The tables of keys.
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::{KeyCode, KeyModifiers};
 
-use super::review::Purpose;
-use super::text::Motion;
-use Act::{InReview, OnJobs};
-use Deciding::{Change, Command, Past, Read, Whole};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Pane {
-    Chat,
-    Trace,
-    Diff,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Act {
-    Send,
-    NewLine,
-    ClearPrompt,
-    Quit,
-    Cancel,
-    Continue,
-    /// Gives the keyboard to the proposal that waits.
-    Review,
-    InReview(ReviewAct),
-    SwitchSides,
-    Widen(isize),
-    Modes,
-    OnJobs(JobAct),
-    Cycle(isize),
-    Move(Motion),
-    Step(isize),
-    Expand,
-    Zoom,
-    Help,
-    Sessions,
-    Open,
-    /// Leaves the topmost of: an overlay, a full step, a past session, a pane.
-    Back,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ReviewAct {
-    Decide(bool),
-    DecideRest(bool),
-    Edit,
-    EditInPlace,
-    Comment,
-    Split,
-    Allow,
-    Hunk(isize),
-    File(isize),
-    Close,
-    NewLine,
-    Submit,
-    Abandon,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum JobAct {
-    Open,
-    Attach,
-    Detach,
-    Stop,
-    Stay,
-}
-
-/// What the review that has the keyboard is of.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Deciding {
-    Change,
-    Command,
-    Read,
-    /// What a turn has changed.
-    Past,
-    /// An undo or the like.
-    Whole,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Situation {
-    /// The help, the picker or a menu is open.
-    pub overlay: bool,
-    pub picker: bool,
-    pub menu: bool,
-    pub jobs: bool,
-    /// The keys go to a command, unless it has ended.
-    pub attached: bool,
-    pub job_runs: bool,
-    pub job_waits: bool,
-    /// The prompt has the keyboard.
-    pub typing: bool,
-    pub prompt_empty: bool,
-    pub in_trace: bool,
-    pub expanded: bool,
-    pub past: bool,
-    pub busy: bool,
-    pub paused: bool,
-    /// A proposal waits, and has not got the keyboard.
-    pub review_waits: bool,
-    pub deciding: Option<Deciding>,
-    /// Text is being typed in the review.
-    pub entering: Option<Purpose>,
-    /// The review is one that the user opened.
-    pub own_review: bool,
-    pub several_hunks: bool,
-    pub several_files: bool,
-    pub has_editor: bool,
-    pub in_diff: bool,
-}
-
-impl Situation {
-    fn decides(&self, among: &[Deciding]) -> bool {
-        self.deciding.is_some_and(|deciding| among.contains(&deciding))
-    }
-}
-
-type Key = (KeyCode, KeyModifiers);
-
-struct Binding {
-    keys: &'static [Key],
-    act: Act,
-    /// What a hint says and, after any `|`, what the help says instead.
-    help: &'static str,
-    when: fn(&Situation) -> bool,
-}
+use super::Act::{Browsing, Debug, InReview, Inspecting, OnJobs};
+use super::Deciding::{Change, Command, Past, Read, Whole};
+use super::{
+    Act, Binding, BrowseAct, DebugAct, InspectAct, JobAct, Key, ReviewAct, Situation, View,
+};
+use crate::bus::Point;
+use crate::ui::review::Purpose;
+use crate::ui::text::Motion;
 
 const fn key(code: KeyCode) -> Key {
     (code, KeyModifiers::NONE)
@@ -152,6 +35,8 @@ const fn bind(
 const ESC: Key = key(KeyCode::Esc);
 const ENTER: Key = key(KeyCode::Enter);
 const TAB: Key = key(KeyCode::Tab);
+const STEP: Act = Debug(DebugAct::Go { stepping: true });
+const RUN: Act = Debug(DebugAct::Go { stepping: false });
 const UP: &[Key] = &[key(KeyCode::Up), letter('k')];
 const DOWN: &[Key] = &[key(KeyCode::Down), letter('j')];
 
@@ -159,7 +44,6 @@ const DOWN: &[Key] = &[key(KeyCode::Down), letter('j')];
 #[rustfmt::skip]
 static BINDINGS: &[Binding] = &[
     bind(&[ESC, control('c')], Act::Back, "close", |it| it.overlay),
-    bind(&[ENTER], Act::Open, "open the session", |it| it.picker),
     bind(&[ENTER], OnJobs(JobAct::Attach), "attach|attach, and type into it", |it| it.jobs && it.job_runs),
     bind(&[letter('x')], OnJobs(JobAct::Stop), "stop", |it| it.jobs && it.job_runs),
     bind(&[letter('L')], OnJobs(JobAct::Stay), "leave running on exit", |it| it.jobs && it.job_runs),
@@ -189,17 +73,30 @@ static BINDINGS: &[Binding] = &[
     bind(&[letter('k'), letter('K'), key(KeyCode::Left)], InReview(ReviewAct::Hunk(-1)), "back|hunk before, also to change a decision", |it| it.deciding.is_some() && it.several_hunks),
     bind(&[letter(']')], InReview(ReviewAct::File(1)), "file|next file", |it| it.deciding.is_some() && it.several_files),
     bind(&[letter('[')], InReview(ReviewAct::File(-1)), "file before", |it| it.deciding.is_some() && it.several_files),
+    bind(&[letter('s')], STEP, "step|on to the next stop", |it| it.in_stop),
+    bind(&[letter('c')], RUN, "continue|continue, up to a breakpoint", |it| it.in_stop),
+    bind(&[letter('e')], Debug(DebugAct::EditCall), "edit call|edit the call's arguments", |it| it.in_stop && it.stop == Some(Point::Action)),
+    bind(&[letter('o')], Debug(DebugAct::EditObservation), "edit observation|edit an observation before the model gets it", |it| it.in_stop && it.observed),
+    bind(&[letter('x')], Debug(DebugAct::Skip), "skip|skip this action", |it| it.in_stop && it.stop == Some(Point::Action)),
+    bind(&[letter('a')], Debug(DebugAct::Again), "ask again|set the latest reply aside, and ask again", |it| it.in_stop && it.replied),
+    bind(&[letter('n')], Debug(DebugAct::Note), "note|add a note for the model", |it| it.in_stop),
+    bind(&[letter('m')], Debug(DebugAct::Model), "model|turn to another model or protocol", |it| it.in_stop),
+    bind(&[letter('i')], Debug(DebugAct::Inspect), "inspect|inspect the step", |it| it.has_steps && (it.in_trace || it.in_stop)),
+    bind(&[letter('r')], Debug(DebugAct::Rewind), "rewind|rewind to before the step", |it| it.has_steps && (it.in_trace || it.in_stop)),
+    bind(&[key(KeyCode::F(4))], Debug(DebugAct::Inspect), "inspect|inspect the step", |it| it.has_steps && !it.overlay),
     bind(&[letter('v')], Act::SwitchSides, "sides|side by side, or unified", |it| it.in_diff && !it.decides(&[Command, Read])),
     bind(&[letter('+'), letter('=')], Act::Widen(1), "context|more context", |it| it.in_diff && !it.decides(&[Command, Read])),
     bind(&[letter('-')], Act::Widen(-1), "less context", |it| it.in_diff && !it.decides(&[Command, Read])),
     bind(&[ESC], InReview(ReviewAct::Close), "close|close, and change nothing", |it| it.own_review && !it.past),
     bind(&[TAB], Act::Review, "review what is waiting", |it| it.review_waits),
-    bind(&[control('g'), key(KeyCode::F(5))], Act::Continue, "go on", |it| it.paused),
+    bind(&[TAB], Debug(DebugAct::Focus), "step in|edit, skip or ask again", |it| it.stop.is_some() && it.typing),
+    bind(&[ESC], Act::Back, "back to the prompt", |it| it.stop.is_some() && !it.typing && !it.past && !it.expanded),
     bind(&[ESC], Act::Cancel, "cancel", |it| it.busy && !it.past),
+    bind(&[ENTER], Act::Send, "add this note", |it| it.typing && it.stop.is_some()),
     bind(&[ENTER], Act::Send, "send", |it| it.typing),
     bind(&[control('j'), (KeyCode::Enter, KeyModifiers::ALT)], Act::NewLine, "add a line", |it| it.typing),
     bind(&[ENTER, ESC], Act::Expand, "back to all steps", |it| it.in_trace && it.expanded),
-    bind(&[ENTER], Act::Expand, "show the step in full", |it| it.in_trace),
+    bind(&[ENTER], Act::Expand, "in full|show the step in full", |it| it.in_trace),
     bind(&[key(KeyCode::Left), letter('h')], Act::Step(-1), "step before", |it| !it.typing && !it.overlay && it.deciding.is_none()),
     bind(&[key(KeyCode::Right), letter('l')], Act::Step(1), "step after", |it| !it.typing && !it.overlay && it.deciding.is_none()),
     bind(UP, Act::Step(-1), "select the step before", |it| it.in_trace && !it.expanded),
@@ -217,7 +114,7 @@ static BINDINGS: &[Binding] = &[
     bind(&[letter('z'), key(KeyCode::F(2))], Act::Zoom, "zoom in or out", |it| !it.typing && !it.overlay),
     bind(&[key(KeyCode::F(2))], Act::Zoom, "zoom in or out", |it| it.typing),
     bind(&[key(KeyCode::F(3))], Act::Modes, "choose what goes ahead unasked", |it| !it.overlay),
-    bind(&[control('o')], Act::Sessions, "open a past session", |_| true),
+    bind(&[control('o')], Act::Sessions, "browse past sessions", |_| true),
     bind(&[ESC], Act::Back, "back to this session", |it| it.past),
     bind(&[ESC], Act::Back, "back to the prompt", |it| !it.typing),
     bind(&[letter('?'), key(KeyCode::F(1))], Act::Help, "these keys", |it| !it.typing || it.prompt_empty),
@@ -246,63 +143,93 @@ static ATTACHED_BINDINGS: &[Binding] = &[
     bind(&[control('t'), control(']'), control('5')], OnJobs(JobAct::Detach), "detach; all other keys go to the command", |_| true),
 ];
 
-fn bindings(situation: &Situation) -> impl Iterator<Item = &'static Binding> + use<> {
-    match situation.entering {
-        _ if situation.attached => ATTACHED_BINDINGS.iter(),
-        Some(_) => ENTRY_BINDINGS.iter(),
-        None => BINDINGS.iter(),
-    }
-}
+/// These hold in the panes and in the inspector, ahead of the keys of either.
+#[rustfmt::skip]
+static RUNNING_BINDINGS: &[Binding] = &[
+    bind(&[ENTER], STEP, "step|on to the next stop", |it| it.stop.is_some() && (it.in_stop || it.typing && it.prompt_empty)),
+    bind(&[control('g'), key(KeyCode::F(10))], STEP, "step|on to the next stop", |it| it.stop.is_some()),
+    bind(&[key(KeyCode::F(5))], RUN, "continue|continue, up to a breakpoint", |it| it.stop.is_some()),
+    bind(&[control('g'), key(KeyCode::F(5))], RUN, "go on", |it| it.paused),
+    bind(&[key(KeyCode::F(5))], RUN, "go on|go on with the unanswered turn", |it| it.open),
+    bind(&[control('g'), key(KeyCode::F(10))], STEP, "step|go on with it, step by step", |it| it.open),
+    bind(&[control('g'), key(KeyCode::F(5))], Debug(DebugAct::Pause), "pause|pause before the next request or action", |it| it.busy),
+];
 
-pub fn act(event: KeyEvent, situation: &Situation) -> Option<Act> {
-    // Shift is in the character already, or in BackTab.
-    let pressed = (event.code, event.modifiers - KeyModifiers::SHIFT);
-    winner(pressed, situation).map(|binding| binding.act)
-}
+#[rustfmt::skip]
+static INSPECTOR_BINDINGS: &[Binding] = &[
+    bind(&[key(KeyCode::Left), letter('h')], Inspecting(InspectAct::Step(-1)), "step before", |_| true),
+    bind(&[key(KeyCode::Right), letter('l')], Inspecting(InspectAct::Step(1)), "after|step after", |_| true),
+    bind(&[TAB], Inspecting(InspectAct::TurnPage(1)), "page|next page", |_| true),
+    bind(&[key(KeyCode::BackTab)], Inspecting(InspectAct::TurnPage(-1)), "page before", |_| true),
+    bind(&[letter('n')], Inspecting(InspectAct::Block(1)), "part|next part", |_| true),
+    bind(&[letter('p'), letter('N')], Inspecting(InspectAct::Block(-1)), "part before", |_| true),
+    bind(&[letter('y')], Inspecting(InspectAct::Copy { whole: false }), "copy|copy the marked part", |_| true),
+    bind(&[letter('Y')], Inspecting(InspectAct::Copy { whole: true }), "copy the page", |_| true),
+    bind(&[letter('r')], Debug(DebugAct::Rewind), "rewind|rewind to before this step", |_| true),
+    bind(&[key(KeyCode::F(4))], Act::Back, "close", |_| true),
+    bind(&[letter('1')], Inspecting(InspectAct::Page(0)), "the step from start to end", |_| true),
+    bind(&[letter('2')], Inspecting(InspectAct::Page(1)), "its request, readable", |_| true),
+    bind(&[letter('3')], Inspecting(InspectAct::Page(2)), "its request, byte for byte", |_| true),
+    bind(&[letter('4')], Inspecting(InspectAct::Page(3)), "what differs from the request before", |_| true),
+    bind(&[letter('5')], Inspecting(InspectAct::Page(4)), "the reply as it came", |_| true),
+    bind(&[letter('6')], Inspecting(InspectAct::Page(5)), "the diff", |_| true),
+    bind(&[letter('7')], Inspecting(InspectAct::Page(6)), "what fills the window", |_| true),
+    bind(&[letter('8')], Inspecting(InspectAct::Page(7)), "where time and tokens went", |_| true),
+];
 
-/// Each binding that can be reached, with the names of the keys that reach it.
-pub fn active(situation: &Situation) -> Vec<(String, &'static str)> {
-    let named = |binding: &'static Binding| {
-        let names: Vec<String> = reaching(binding, situation).collect();
-        (!names.is_empty())
-            .then(|| (names.join(" "), binding.help.rsplit('|').next().unwrap_or("")))
+/// All other keys go into the search.
+#[rustfmt::skip]
+static BROWSER_BINDINGS: &[Binding] = &[
+    bind(&[ENTER], Browsing(BrowseAct::Open), "open|open it, read only", |_| true),
+    bind(&[control('r')], Browsing(BrowseAct::Resume), "resume|go on with it", |_| true),
+    bind(&[TAB], Browsing(BrowseAct::Filter), "filter|only those with errors, repairs or changes", |_| true),
+    bind(&[control('p')], Browsing(BrowseAct::Scope), "projects|this project's, or those of all", |_| true),
+    bind(&[control('k')], Browsing(BrowseAct::Compare), "compare|compare two, side by side", |_| true),
+    bind(&[control('y')], Browsing(BrowseAct::Copy), "copy id|copy its id", |_| true),
+    bind(&[key(KeyCode::Delete), control('x')], Browsing(BrowseAct::Delete), "delete|delete it, after asking", |_| true),
+    bind(&[control('o')], Act::Back, "close", |_| true),
+];
+
+#[rustfmt::skip]
+static DELETING_BINDINGS: &[Binding] = &[
+    bind(&[letter('y')], Browsing(BrowseAct::Confirm), "delete", |_| true),
+    bind(&[letter('n'), ESC, control('c')], Browsing(BrowseAct::Spare), "keep", |_| true),
+];
+
+#[rustfmt::skip]
+static REWRITING_BINDINGS: &[Binding] = &[
+    bind(&[control('s')], Debug(DebugAct::Submit), "take this", |_| true),
+    bind(&[ENTER, control('j')], Debug(DebugAct::NewLine), "add a line", |_| true),
+    bind(&[ESC, control('c')], Act::Back, "leave it as it was", |_| true),
+];
+
+/// For a view that is read and not typed in, and with no letters for the browser.
+#[rustfmt::skip]
+static VIEW_BINDINGS: &[Binding] = &[
+    bind(&[key(KeyCode::Up)], Act::Move(Motion::Rows(-1)), "up", |it| !it.reads()),
+    bind(&[key(KeyCode::Down)], Act::Move(Motion::Rows(1)), "down", |it| !it.reads()),
+    bind(UP, Act::Move(Motion::Rows(-1)), "scroll up", Situation::reads),
+    bind(DOWN, Act::Move(Motion::Rows(1)), "scroll down", Situation::reads),
+    bind(&[key(KeyCode::PageUp)], Act::Move(Motion::Pages(-1)), "page up", |_| true),
+    bind(&[key(KeyCode::PageDown)], Act::Move(Motion::Pages(1)), "page down", |_| true),
+    bind(&[key(KeyCode::Home), letter('g')], Act::Move(Motion::Top), "to the start", Situation::reads),
+    bind(&[key(KeyCode::End), letter('G')], Act::Move(Motion::Bottom), "to the end", Situation::reads),
+    bind(&[ESC, control('c')], Act::Back, "close", |_| true),
+    bind(&[letter('q')], Act::Back, "close", Situation::reads),
+    bind(&[letter('?')], Act::Help, "keys|these keys", Situation::reads),
+    bind(&[key(KeyCode::F(1))], Act::Help, "keys|these keys", |_| true),
+];
+
+pub(super) fn bindings(situation: &Situation) -> impl Iterator<Item = &'static Binding> + use<> {
+    let tables: [&[Binding]; 3] = match (situation.view, situation.entering) {
+        _ if situation.attached => [ATTACHED_BINDINGS, &[], &[]],
+        (Some(View::Inspector), _) => [INSPECTOR_BINDINGS, RUNNING_BINDINGS, VIEW_BINDINGS],
+        (Some(View::Browser), _) => [BROWSER_BINDINGS, VIEW_BINDINGS, &[]],
+        (Some(View::Deleting), _) => [DELETING_BINDINGS, &[], &[]],
+        (Some(View::Comparison), _) => [VIEW_BINDINGS, &[], &[]],
+        (Some(View::Rewriting), _) => [REWRITING_BINDINGS, &[], &[]],
+        (None, Some(_)) => [ENTRY_BINDINGS, &[], &[]],
+        (None, None) => [RUNNING_BINDINGS, BINDINGS, &[]],
     };
-    bindings(situation).filter_map(named).collect()
-}
-
-/// The first key that does `act` just now, and what it is said to do.
-pub fn hint(act: Act, situation: &Situation) -> Option<(String, &'static str)> {
-    let mut bindings = bindings(situation).filter(|binding| binding.act == act);
-    bindings.find_map(|binding| {
-        Some((reaching(binding, situation).next()?, binding.help.split('|').next()?))
-    })
-}
-
-fn reaching(binding: &'static Binding, situation: &Situation) -> impl Iterator<Item = String> {
-    let wins =
-        move |key: &&Key| winner(**key, situation).is_some_and(|it| std::ptr::eq(it, binding));
-    binding.keys.iter().filter(wins).map(name)
-}
-
-fn winner(key: Key, situation: &Situation) -> Option<&'static Binding> {
-    bindings(situation).find(|binding| binding.keys.contains(&key) && (binding.when)(situation))
-}
-
-fn name(&(code, modifiers): &Key) -> String {
-    let name = match code {
-        KeyCode::Char(letter) if modifiers == KeyModifiers::CONTROL => {
-            return format!("Ctrl+{}", letter.to_ascii_uppercase());
-        }
-        KeyCode::Enter if modifiers == KeyModifiers::ALT => "Alt+Enter",
-        KeyCode::Enter => "Enter",
-        KeyCode::BackTab => "Shift+Tab",
-        KeyCode::Up => "↑",
-        KeyCode::Down => "↓",
-        KeyCode::Left => "←",
-        KeyCode::Right => "→",
-        KeyCode::PageUp => "PgUp",
-        KeyCode::PageDown => "PgDn",
-        other => return other.to_string(),
-    };
-    name.into()
+    tables.into_iter().flatten()
 }

@@ -1,0 +1,115 @@
+//! A stop for the user, and what they do during it.
+
+use serde_json::{Map, Value};
+
+use super::inbox::Work;
+use super::{Agent, Stop};
+use crate::bus::{Delta, Event, Halt, Intervention, Point};
+use crate::model::Client;
+use crate::tools::{Call, Repairs};
+
+/// How a stop ahead of an action ends, if the step goes on.
+pub enum Release {
+    Run,
+    /// The user has edited the call.
+    RunInstead(Call),
+    Skip,
+}
+
+impl Agent {
+    /// Waits for the user ahead of a call of `tool`, or else ahead of the next request.
+    pub(super) async fn halt(&mut self, tool: Option<&str>, why: String) -> Result<Release, Stop> {
+        if !self.policy.attended {
+            return Err(Stop::Guard(why));
+        }
+        let steps = self.journal.conversation().steps;
+        let (before, step) = if tool.is_some() {
+            (Point::Action, steps)
+        } else {
+            (Point::Request, steps.saturating_add(1))
+        };
+        self.journal.record(Event::Paused(Halt { before, step, why }))?;
+        let mut release = Release::Run;
+        let outcome = loop {
+            let intervention = match self.inbox.at_stop().await? {
+                Work::Continue => break Ok(release),
+                Work::Intervene(intervention) => intervention,
+                Work::Switch | Work::Turn(_) | Work::Open(_) => {
+                    self.adopt_switch()?;
+                    continue;
+                }
+            };
+            let vetted = match (&intervention, tool) {
+                (Intervention::Skip, Some(_)) => {
+                    self.journal.record(Event::Intervened(intervention))?;
+                    break Ok(Release::Skip);
+                }
+                (Intervention::Again { .. }, _)
+                    if self.journal.conversation().turn().next().is_some() =>
+                {
+                    break Err(Stop::Again);
+                }
+                (Intervention::Call { args }, Some(tool)) => checked(tool, args).map(|call| {
+                    let args = call.args.clone();
+                    release = Release::RunInstead(call);
+                    Intervention::Call { args }
+                }),
+                (Intervention::Observation { id, .. }, _)
+                    if self.journal.conversation().is_unsent(id) =>
+                {
+                    Ok(intervention)
+                }
+                (Intervention::Note { .. }, _) => Ok(intervention),
+                _ => Err("That cannot be done at this stop.".into()),
+            };
+            match vetted {
+                Ok(intervention) => self.journal.record(Event::Intervened(intervention))?,
+                Err(objection) => self.journal.show(Delta::Objection(objection)),
+            }
+        };
+        self.journal.record(Event::Continued).and(outcome)
+    }
+
+    /// A reply that has had an effect stays, or the model would not know of that.
+    pub(super) fn ask_again(&mut self) -> Result<(), Stop> {
+        let withdrawn =
+            self.journal.conversation().turn().next().is_some_and(|step| !step.had_effect());
+        self.journal.record(Event::Intervened(Intervention::Again { withdrawn }))
+    }
+
+    /// Turns to the model and the protocol that the user has asked for, if they have.
+    pub(super) fn adopt_switch(&mut self) -> Result<(), Stop> {
+        for switch in self.inbox.switches() {
+            match switch.model.map(|model| self.settings.endpoint_of(&model)).transpose() {
+                Ok(None) => {}
+                Ok(Some(endpoint)) => {
+                    self.client = Client::new(endpoint.clone(), &self.settings);
+                    self.settings.endpoint = Some(endpoint);
+                    (self.facts, self.found_window, self.refused, self.counter) =
+                        Default::default();
+                    self.has_inquired = false;
+                }
+                Err(error) => {
+                    self.journal.show(Delta::Objection(format!("{error:#}")));
+                    continue;
+                }
+            }
+            self.settings.protocol = switch.protocol.unwrap_or(self.settings.protocol);
+            self.journal.show(Delta::Model(self.model_info()));
+            if self.in_turn {
+                let to = format!(
+                    "{}, protocol {}",
+                    self.client.endpoint().model,
+                    self.settings.protocol.name()
+                );
+                self.journal.record(Event::Intervened(Intervention::Switch { to }))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn checked(tool: &str, args: &Map<String, Value>) -> Result<Call, String> {
+    Call::check(tool, Vec::new(), args.clone(), &mut Repairs::default())
+        .map_err(|invalid| invalid.text)
+}

@@ -1,0 +1,391 @@
+//! A session's recorded replies through today's parser and tools. What the user decided, and what
+//! was done to the context, is taken from the log; all that a reply leads to is worked out anew
+//! and compared with it.
+
+use std::collections::VecDeque;
+use std::num::NonZeroU32;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Serialize;
+use serde_json::Value;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use super::act::Deed;
+use super::reading::Intent;
+use super::{Agent, Stop, halt};
+use crate::bus::{
+    Action, Cause, Change, Ending, Event, Intervention, Proposal, ProtocolChoice, Verdict,
+};
+use crate::past::{Recording, snapshot_in};
+use crate::policy::Ruling;
+use crate::session::Stamped;
+
+/// It is made up anew by each process.
+static OUTPUT_NAME: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new("output:[0-9a-f]{6}").ok());
+
+#[derive(Default, Serialize)]
+pub struct Replayed {
+    /// The latest that was reached.
+    pub step: u32,
+    /// The actions whose recorded results stood in for them, as `step 3: execute_command ls`.
+    pub not_run: Vec<String>,
+    pub difference: Option<Difference>,
+}
+
+#[derive(Serialize)]
+pub struct Difference {
+    pub what: &'static str,
+    pub recorded: String,
+    pub replayed: String,
+}
+
+/// Why a replay ends early.
+enum Early {
+    Differs(Difference),
+    Stopped(Stop),
+}
+
+impl From<Stop> for Early {
+    fn from(stop: Stop) -> Self {
+        Self::Stopped(stop)
+    }
+}
+
+struct Replayer<'a> {
+    agent: &'a mut Agent,
+    /// What the agent emits.
+    emitted: &'a mut UnboundedReceiver<Event>,
+    /// Where the project was, and where its copy is.
+    roots: [String; 2],
+    intents: VecDeque<Intent>,
+    calls: usize,
+    replayed: Replayed,
+}
+
+impl Agent {
+    /// Its project has to be a scratch copy.
+    pub async fn replay(
+        mut self,
+        recording: &Recording,
+        emitted: &mut UnboundedReceiver<Event>,
+    ) -> anyhow::Result<Replayed> {
+        let roots = [recording.project.clone(), self.workspace.root().to_string_lossy().into()];
+        let mut replayer = Replayer {
+            agent: &mut self,
+            emitted,
+            roots,
+            intents: VecDeque::new(),
+            calls: 0,
+            replayed: Replayed::default(),
+        };
+        let outcome = replayer.run(&recording.events[1..]).await;
+        let replayed = replayer.replayed;
+        self.jobs.shut_down().await;
+        match outcome {
+            Ok(()) => Ok(replayed),
+            Err(Early::Differs(difference)) => {
+                Ok(Replayed { difference: Some(difference), ..replayed })
+            }
+            Err(Early::Stopped(Stop::Failed(cause))) => {
+                anyhow::bail!("at step {}: {cause}", replayed.step)
+            }
+            Err(Early::Stopped(_)) => anyhow::bail!("it was stopped at step {}", replayed.step),
+        }
+    }
+}
+
+impl Replayer<'_> {
+    async fn run(&mut self, mut events: &[Stamped]) -> Result<(), Early> {
+        while let Some((Stamped { event, .. }, rest)) = events.split_first() {
+            events = rest;
+            self.agent.inbox.check()?;
+            self.drain();
+            match event {
+                Event::Reply(reply) => {
+                    self.intents = self.agent.understand(reply.clone())?.unwrap_or_default().into();
+                    self.calls = self.intents.len();
+                    continue;
+                }
+                Event::Action(action) => {
+                    let is_end = |it: &Stamped| {
+                        matches!(it.event, Event::Observation { .. } | Event::Prompt { .. })
+                    };
+                    let length = rest.iter().position(is_end).map_or(rest.len(), |at| {
+                        at + usize::from(matches!(rest[at].event, Event::Observation { .. }))
+                    });
+                    events = &rest[length..];
+                    self.action(action, &Vec::from_iter(rest[..length].iter().map(|it| &it.event)))
+                        .await?;
+                    continue;
+                }
+                // With no intent left, a correction is a guard's.
+                Event::Correction { .. } if self.intents.is_empty() => {}
+                Event::Correction { .. } | Event::ContentAsked { .. } | Event::Answer { .. } => {
+                    let today = self.outcome()?;
+                    self.compare(
+                        "what the reply is read as",
+                        reading(Some(event)),
+                        reading(today.as_ref()),
+                    )?;
+                }
+                Event::Thought { .. }
+                | Event::Remark { .. }
+                | Event::Repaired { .. }
+                | Event::Sent(_) => continue,
+                Event::Intervened(Intervention::Again { .. }) | Event::Forked { .. } => {
+                    self.intents.clear()
+                }
+                Event::End { ending, .. } if *ending != Ending::Answered => self.intents.clear(),
+                Event::Prompt { .. } | Event::Resumed => {
+                    self.intents.clear();
+                    self.lay_out(rest).await?;
+                }
+                Event::Request { .. } | Event::End { .. } => {
+                    let today = self.outcome()?;
+                    self.compare(
+                        "what the reply is read as",
+                        reading(None),
+                        reading(today.as_ref()),
+                    )?;
+                    if let Event::Request { step, .. } = event {
+                        self.replayed.step = *step;
+                    }
+                }
+                Event::Model(model) => {
+                    self.agent.settings.protocol =
+                        ProtocolChoice::named(&model.protocol).unwrap_or_default();
+                    self.agent.settings.context =
+                        model.window.and_then(NonZeroU32::new).map(u32::from);
+                }
+                _ => {}
+            }
+            self.agent.journal.record(event.clone())?;
+        }
+        Ok(())
+    }
+
+    /// Brings in whatever the user changed between two turns.
+    async fn lay_out(&mut self, rest: &[Stamped]) -> Result<(), Stop> {
+        let Some(root) = snapshot_in(rest) else {
+            return Ok(());
+        };
+        let folder = self.agent.workspace.root().to_owned();
+        let copied =
+            self.agent.in_history(move |history| history.checkpoints().copy(root, &folder)).await?;
+        copied.map_err(|error| {
+            Stop::Failed(format!(
+                "cannot copy the files as they were: {error}. The store may have been pruned."
+            ))
+        })
+    }
+
+    fn drain(&mut self) -> Vec<Event> {
+        std::iter::from_fn(|| self.emitted.try_recv().ok()).collect()
+    }
+
+    /// What the next intent leads to, short of doing it.
+    fn outcome(&mut self) -> Result<Option<Event>, Stop> {
+        Ok(self.intents.pop_front().and_then(|intent| match intent {
+            Intent::Answer(text) => Some(Event::Answer { text }),
+            Intent::Fault(text, call) => Some(Event::Correction { text, call }),
+            Intent::Call(id, call) => {
+                Some(Event::Action(Action { id, tool: call.name.into(), args: call.args }))
+            }
+            Intent::Write(path, objection) => {
+                self.agent.content_request(path, objection).into_iter().next()
+            }
+        }))
+    }
+
+    /// `recorded` are the events that followed it, up to its observation.
+    async fn action(&mut self, action: &Action, recorded: &[&Event]) -> Result<(), Early> {
+        let event = Event::Action(action.clone());
+        let today = self.outcome()?;
+        let is_remote = self
+            .agent
+            .journal
+            .conversation()
+            .model
+            .iter()
+            .any(|it| it.mcp_tools.contains(&action.tool));
+        if !is_remote {
+            self.compare(
+                "what the reply is read as",
+                reading(Some(&event)),
+                reading(today.as_ref()),
+            )?;
+        }
+        self.agent.journal.record(event)?;
+        if is_remote || !self.may_run(action, recorded) {
+            let was_done =
+                !recorded.iter().any(|it| matches!(it, Event::Intervened(Intervention::Skip)));
+            let named = format!(
+                "step {}: {} {}",
+                self.replayed.step,
+                action.tool,
+                crate::plain::gist_of_lines(action.target(), 80)
+            );
+            self.replayed.not_run.extend(was_done.then_some(named));
+            self.land(recorded, |_| true).await?;
+            return Ok(recorded
+                .iter()
+                .try_for_each(|&event| self.agent.journal.record(event.clone()))?);
+        }
+        let edited = recorded.iter().rev().find_map(|event| match event {
+            Event::Intervened(Intervention::Call { args }) => Some(args),
+            _ => None,
+        });
+        let mut args = edited.unwrap_or(&action.args).clone();
+        for name in ["path", "cwd", "command", "glob"] {
+            if let Some(Value::String(text)) = args.get_mut(name) {
+                *text = self.moved(text);
+            }
+        }
+        let decisions = recorded.iter().filter_map(|event| match event {
+            Event::Decision(decision) => Some(decision.clone()),
+            _ => None,
+        });
+        let mut decisions = VecDeque::from_iter(decisions);
+        for decision in &mut decisions {
+            if let Some(Proposal::Command(run)) = &mut decision.edited {
+                run.command = self.moved(&run.command);
+            }
+        }
+        self.agent.recorded = Some(decisions);
+        let call = halt::checked(&action.tool, &args).map_err(Stop::Failed)?;
+        let deed = if edited.is_some() { Deed::Edited(call) } else { Deed::Call(call) };
+        match self.agent.see_through(deed, self.calls).await {
+            Ok(()) | Err(Stop::GaveUp(_)) => {}
+            Err(stop) => return Err(stop.into()),
+        }
+        let emitted = self.drain();
+        let today = Vec::from_iter(&emitted);
+        self.compare("the change that is proposed", proposed(recorded), proposed(&today))?;
+        let (then, now) = (observed(recorded), observed(&today));
+        // Formatters and linters do not run, and what they said follows the rest.
+        let is_write = !proposed(recorded).is_empty();
+        self.compare(
+            "the observation",
+            if is_write && then.starts_with(&now) { now.clone() } else { then },
+            now,
+        )?;
+        self.compare("the files that the command changed", changed(recorded), changed(&today))?;
+        let interventions = recorded.iter().filter(|it| matches!(it, Event::Intervened(_)));
+        interventions.copied().cloned().try_for_each(|event| self.agent.journal.record(event))?;
+        Ok(self.land(recorded, |by| matches!(by, Cause::Formatter | Cause::Linter)).await?)
+    }
+
+    /// Not what the user or a crash cut short, what reaches outside the copy, or a program without leave.
+    fn may_run(&self, action: &Action, recorded: &[&Event]) -> bool {
+        let is_allowed =
+            |proposal: &Proposal| matches!(self.agent.policy.rule(proposal), Ruling::Allow(_));
+        let mut asked = None;
+        let is_repeatable = |event: &&Event| match event {
+            Event::Proposal { proposal: Proposal::Read { .. }, .. }
+            | Event::Intervened(Intervention::Skip)
+            | Event::Conflict { .. }
+            | Event::Question { .. } => false,
+            Event::Proposal { proposal, .. } => {
+                asked = Some(proposal.clone());
+                true
+            }
+            Event::Decision(decision) => match decision.edited.as_ref().or(asked.as_ref()) {
+                _ if decision.verdict == Verdict::Cancelled => false,
+                Some(command @ Proposal::Command(_)) => {
+                    !decision.verdict.lets_through() || is_allowed(command)
+                }
+                _ => true,
+            },
+            _ => true,
+        };
+        let was_finished = matches!(recorded.last(), Some(Event::Observation { text, .. }) if !super::act::is_unfinished(text));
+        let needs_processes = action.tool == "job" || action.target().starts_with("output:");
+        was_finished && !needs_processes && recorded.iter().all(is_repeatable)
+    }
+
+    async fn land(&mut self, recorded: &[&Event], wanted: fn(Cause) -> bool) -> Result<(), Stop> {
+        for event in recorded {
+            if let Event::Changed { by, change, .. } = event
+                && wanted(*by)
+            {
+                let (origin, by, change) = (self.agent.origin(), *by, change.clone());
+                let landed = self
+                    .agent
+                    .in_history(move |history| history.land(&origin, by, &change))
+                    .await?;
+                landed.map_err(|error| {
+                    Stop::Failed(format!("cannot copy what was changed: {error}"))
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A path of the project must lead into the copy.
+    fn moved(&self, text: &str) -> String {
+        text.replace(&self.roots[0], &self.roots[1])
+    }
+
+    fn compare(&self, what: &'static str, recorded: String, replayed: String) -> Result<(), Early> {
+        let [recorded, replayed] = [recorded, replayed.replace(&self.roots[1], &self.roots[0])]
+            .map(|text| match &*OUTPUT_NAME {
+                Some(name) => name.replace_all(&text, "output:…").into_owned(),
+                None => text,
+            });
+        if recorded == replayed {
+            Ok(())
+        } else {
+            Err(Early::Differs(Difference { what, recorded, replayed }))
+        }
+    }
+}
+
+fn reading(event: Option<&Event>) -> String {
+    match event {
+        Some(Event::Action(action)) => {
+            format!("a call of {} {:#}", action.tool, Value::Object(action.args.clone()))
+        }
+        Some(Event::Answer { text }) => format!("an answer:\n{text}"),
+        Some(Event::Correction { text, .. }) => format!("unusable, and the model is told:\n{text}"),
+        Some(Event::ContentAsked { text, .. }) => {
+            format!("a write, and the model is asked:\n{text}")
+        }
+        _ => "nothing more".into(),
+    }
+}
+
+/// With the hash of each result, as a diff does not show all that may differ.
+fn spelled(change: &Change) -> String {
+    let results = change.listed().map(|(_, file)| {
+        format!("{}: {:?}\n", file.path, file.after.as_ref().map(|it| &it.content))
+    });
+    results.chain(change.files.iter().flat_map(|file| file.hunk_texts())).collect()
+}
+
+fn proposed(events: &[&Event]) -> String {
+    let latest = events.iter().rev().find_map(|event| match event {
+        Event::Proposal { proposal: Proposal::Change(change), .. } => Some(spelled(change)),
+        _ => None,
+    });
+    latest.unwrap_or_default()
+}
+
+fn changed(events: &[&Event]) -> String {
+    let change = |event: &&Event| match event {
+        Event::Changed { by: Cause::Command, change, .. } => spelled(change),
+        _ => String::new(),
+    };
+    events.iter().map(change).collect()
+}
+
+fn observed(events: &[&Event]) -> String {
+    let found = events.iter().find_map(|event| match event {
+        Event::Observation { ok, text } => {
+            Some(format!("{}\n{text}", if *ok { "ok" } else { "failed" }))
+        }
+        _ => None,
+    });
+    found.unwrap_or_default()
+}

@@ -1,0 +1,63 @@
+//! Going on with a session: with the review that was open when it broke off, or with another session.
+
+use super::act::Deed;
+use super::protocol::Protocol;
+use super::reading::{self, Intent};
+use super::{Agent, Stop, halt};
+use crate::bus::{Action, Delta, Event, Proposal, Reply};
+use crate::session::LooseEnds;
+
+/// A step that broke off while the user was being asked.
+pub struct Unfinished {
+    action: Action,
+    proposal: Proposal,
+    reply: Reply,
+}
+
+impl Unfinished {
+    pub fn find(events: &[Event]) -> Option<Self> {
+        let (action, proposal) = LooseEnds::of(events.iter()).review()?;
+        let reply = events.iter().rev().find_map(|event| match event {
+            Event::Reply(reply) => Some(reply.clone()),
+            _ => None,
+        })?;
+        Some(Self { action: action.clone(), proposal: proposal.clone(), reply })
+    }
+}
+
+impl Agent {
+    /// Asks the user again, whatever the mode is by now, and gives the calls that the reply had besides.
+    pub(super) async fn finish(
+        &mut self,
+        Unfinished { action, proposal, reply }: Unfinished,
+    ) -> Result<Vec<Intent>, Stop> {
+        self.settle_tools().await?;
+        self.policy.asks_anyway = true;
+        let deed = match proposal {
+            Proposal::Change(change) => Deed::Write(change),
+            Proposal::Command(run) => Deed::Execute(run),
+            Proposal::Read { .. } => {
+                Deed::Call(halt::checked(&action.tool, &action.args).map_err(Stop::Failed)?)
+            }
+        };
+        let acted = self.see_through(deed, 1).await;
+        self.policy.asks_anyway = false;
+        acted?;
+        let conversation = self.journal.conversation();
+        let mut steps = conversation.turn();
+        let done = steps.next().map_or(0, |step| step.exchanges.len());
+        let awaited = steps.next().and_then(|step| step.awaits.as_deref());
+        let intents = reading::read(&reply, Protocol::Native, conversation.steps, awaited).intents;
+        Ok(intents.into_iter().skip(done).collect())
+    }
+
+    pub(super) fn open(&mut self, id: &str) {
+        match self.journal.turn_to(id) {
+            Ok(events) => {
+                self.unfinished = Unfinished::find(&events);
+                self.journal.show(Delta::Opened(events));
+            }
+            Err(error) => self.journal.show(Delta::Objection(format!("{error:#}"))),
+        }
+    }
+}

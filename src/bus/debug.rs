@@ -1,0 +1,90 @@
+//! Where the agent stops, and what the user does there.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::config::ProtocolChoice;
+
+/// It counts at once, whatever the agent is doing.
+#[derive(Debug, PartialEq)]
+pub enum Control {
+    /// Whether to stop before each request and action, for the rest of this turn.
+    Stepping(bool),
+    /// The same for every turn.
+    StepMode(bool),
+    Break(String),
+    /// All breakpoints, if none is named.
+    Unbreak(Option<String>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Watching {
+    pub step_mode: bool,
+    pub stepping: bool,
+    pub breakpoints: Vec<String>,
+}
+
+/// Who is asked from the next request on. What is `None` stays as it is.
+#[derive(Debug, PartialEq)]
+pub struct Switch {
+    /// `NAME`, or `PROVIDER:NAME`.
+    pub model: Option<String>,
+    pub protocol: Option<ProtocolChoice>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Halt {
+    pub before: Point,
+    /// The step that is about to be asked for, or that the action is of.
+    pub step: u32,
+    pub why: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Point {
+    Request,
+    Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Intervention {
+    /// The action that waits runs with these arguments.
+    Call {
+        args: Map<String, Value>,
+    },
+    /// The model gets `text` as the result of the latest step's action `id`.
+    Observation {
+        id: String,
+        text: String,
+    },
+    Note {
+        text: String,
+    },
+    /// The action that waits does not run.
+    Skip,
+    /// The model is asked anew. The latest reply is `withdrawn` from the conversation unless
+    /// something has come of it, which is for the agent to say.
+    Again {
+        withdrawn: bool,
+    },
+    Switch {
+        to: String,
+    },
+}
+
+impl Intervention {
+    /// What the user did and, on further lines, with what.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Call { args } => format!("edited the call\n{}", Value::Object(args.clone())),
+            Self::Observation { text, .. } => format!("edited the observation\n{text}"),
+            Self::Note { text } => format!("added a note\n{text}"),
+            Self::Skip => "skipped the action".into(),
+            Self::Again { withdrawn: true } => "withdrew this reply, and asked again".into(),
+            Self::Again { withdrawn: false } => "asked again".into(),
+            Self::Switch { to } => format!("switched to {to}"),
+        }
+    }
+}

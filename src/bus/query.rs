@@ -1,0 +1,122 @@
+//! Questions about past work. They are answered even while a turn runs, or with no model.
+
+use super::{Block, Event, Fork, Page, Plan, Wish};
+
+#[derive(Debug, PartialEq)]
+pub enum Query {
+    /// Quick, as it reads only the start of each log.
+    Sessions {
+        everywhere: bool,
+    },
+    Search(Search),
+    Trace(String),
+    Inspect(Place),
+    Compare(String, String),
+    Delete(String),
+    Plan(Wish),
+    PlanRewind(Rewind),
+    Rewind(Rewind, Plan),
+    CarryOut(Plan),
+    StoreSize,
+}
+
+#[derive(Debug)]
+pub enum Found {
+    Sessions(Vec<SessionSummary>),
+    Hits(Search, Vec<SessionSummary>),
+    Trace(Vec<Event>),
+    Page(Place, Vec<Block>),
+    Comparison(Comparison),
+    Deleted(String),
+    Plan(Plan),
+    RewindPlan(Rewind, Plan),
+    /// The new session's id, and words for the user.
+    Rewound(String, String),
+    /// For the user.
+    Said(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    pub session: String,
+    pub step: u32,
+    pub page: Page,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rewind {
+    pub session: String,
+    /// To just before this step, or else to the session's end.
+    pub step: Option<u32>,
+    pub files: bool,
+    pub conversation: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Search {
+    pub words: String,
+    /// In every project.
+    pub everywhere: bool,
+    pub only: Option<Filter>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Filter {
+    Errors,
+    Repairs,
+    Changes,
+}
+
+#[derive(Clone, Debug)]
+pub struct SessionSummary {
+    pub id: String,
+    pub project: String,
+    /// The first prompt.
+    pub task: String,
+    pub updated: jiff::Timestamp,
+    pub fork: Option<Fork>,
+    /// How many of the sessions that it stems from stand above it in the list.
+    pub depth: usize,
+    /// Only a search gives it.
+    pub digest: Option<std::sync::Arc<Digest>>,
+    /// Where a search found its words, unless that is in the task.
+    pub excerpt: Option<String>,
+}
+
+/// What it takes a whole log to know.
+#[derive(Clone, Debug, Default)]
+pub struct Digest {
+    pub steps: u32,
+    pub errors: u32,
+    pub repairs: u32,
+    pub changed: Vec<String>,
+    /// Those that an action names, and those that were changed.
+    pub files: Vec<String>,
+    pub prompts: Vec<String>,
+    /// The latest prompts, actions and answers, each with its step.
+    pub outline: Vec<(u32, String)>,
+}
+
+/// Two sessions from where they part.
+#[derive(Debug)]
+pub struct Comparison {
+    pub ids: [String; 2],
+    /// What they have in common, in words.
+    pub shared: String,
+    /// What each did next, and after that, and so on.
+    pub rows: Vec<[Vec<Block>; 2]>,
+}
+
+impl SessionSummary {
+    /// What shows its place in a tree of forks.
+    pub fn branch(&self) -> String {
+        self.depth
+            .checked_sub(1)
+            .map_or(String::new(), |above| format!("{}└ ", "  ".repeat(above.min(12))))
+    }
+
+    pub fn local_time(&self) -> String {
+        let local = self.updated.to_zoned_datetime(jiff::tz::TimeZone::system());
+        local.strftime("%Y-%m-%d %H:%M").to_string()
+    }
+}

@@ -1,0 +1,72 @@
+//! `stepglass compare`: two sessions side by side, from where they part.
+
+use clap::Args;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::print;
+use crate::bus::Block;
+use crate::config::Folders;
+use crate::past::{Recording, compare};
+use crate::plain;
+use crate::session::Archive;
+
+#[derive(Args)]
+pub struct Compare {
+    one: String,
+    /// [default: the session that the first is a fork of]
+    other: Option<String>,
+}
+
+impl Compare {
+    pub fn execute(self) -> anyhow::Result<u8> {
+        let archive = Archive::at(&Folders::find()?.data);
+        let one = Recording::open(&archive, &self.one)?;
+        let Some(other) = self.other.as_ref().or(one.fork.as_ref().map(|fork| &fork.from)) else {
+            anyhow::bail!(
+                "session {} is no fork. Name a second session to compare it with.",
+                one.id
+            );
+        };
+        let other = Recording::open(&archive, other)?;
+        let comparison =
+            compare(if self.other.is_some() { [&one, &other] } else { [&other, &one] });
+        let width = (print::width().unwrap_or(160).max(43) - 3) / 2;
+        let mut text = format!("{}\n", comparison.shared);
+        for sides in &comparison.rows {
+            let [left, right] = sides.each_ref().map(|blocks| column(blocks, width));
+            text += &format!("{0}─┼─{0}\n", "─".repeat(width));
+            for index in 0..left.len().max(right.len()) {
+                let [left, right] =
+                    [&left, &right].map(|rows| rows.get(index).map_or("", String::as_str));
+                text +=
+                    format!("{left}{} │ {right}", " ".repeat(width.saturating_sub(left.width())))
+                        .trim_end();
+                text.push('\n');
+            }
+        }
+        Ok(print::status(print::out(&text)))
+    }
+}
+
+fn column(blocks: &[Block], width: usize) -> Vec<String> {
+    let mut rows = Vec::new();
+    for block in blocks {
+        let body = block.body.as_text();
+        for (indent, line) in
+            [("", block.title.as_str())].into_iter().chain(body.lines().map(|line| ("  ", line)))
+        {
+            let (mut row, mut used) = (indent.to_owned(), indent.len());
+            for character in plain::visible(line).replace(['\t', '\n'], "    ").chars() {
+                let cells = character.width().unwrap_or(0);
+                if used + cells > width {
+                    rows.push(std::mem::replace(&mut row, "  ".into()));
+                    used = 2;
+                }
+                row.push(character);
+                used += cells;
+            }
+            rows.push(row);
+        }
+    }
+    rows
+}

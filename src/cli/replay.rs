@@ -1,0 +1,100 @@
+//! `stepglass replay`: does today's stepglass make the same of a session's replies?
+
+use clap::Args;
+use similar::TextDiff;
+
+use super::scratch::Scratch;
+use super::wiring::{self, Project};
+use super::{Flags, NOT_FINISHED, print};
+use crate::agent::{Agent, Replayed};
+use crate::bus::{self, Command};
+use crate::config::Endpoint;
+use crate::model::Client;
+use crate::past::Recording;
+use crate::plain;
+use crate::session::{Archive, Log};
+use crate::signal::Termination;
+
+#[derive(Args)]
+pub struct Replay {
+    /// From `stepglass sessions`; its start is enough
+    id: String,
+
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Replay {
+    pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
+        let home = Project::open(flags)?;
+        let archive = Archive::at(&home.folders.data);
+        let recording = Recording::open(&archive, &self.id)?;
+        let first = recording.step(Some(recording.steps().next().map_or(1, |it| it.number())))?;
+        let runtime = wiring::runtime()?;
+        let mut termination = runtime.block_on(async { Termination::listen() })?;
+        let scratch = Scratch::new(&home, recording.project.as_ref())?;
+        scratch
+            .fill_for(&home, first)?
+            .iter()
+            .for_each(|caveat| print::note(&format!("stepglass: {caveat}\n")));
+        let mut log = Log::new(archive, String::new());
+        log.discard();
+        let parts = scratch.project.clone().parts_with(flags, false, log, Vec::new());
+        let (mut front_end, agent_end) = bus::connect();
+        let client = Client::new(Endpoint::unused()?, &parts.settings);
+        let mut cut_short = None;
+        let outcome = runtime.block_on(async {
+            let replaying = Agent::new(parts, client, agent_end).replay(&recording, &mut front_end.events);
+            let mut replaying = std::pin::pin!(replaying);
+            loop {
+                tokio::select! {
+                    outcome = &mut replaying => break outcome,
+                    status = termination.status() => cut_short = front_end.commands.send(Command::Cancel).ok().map(|()| status),
+                }
+            }
+        });
+        runtime.shutdown_background();
+        let replayed = match (outcome, cut_short) {
+            (_, Some(status)) => return Ok(status),
+            (Ok(replayed), None) => replayed,
+            (Err(error), None) => {
+                print::note(&format!("stepglass: the replay failed {error:#}\n"));
+                return Ok(NOT_FINISHED);
+            }
+        };
+        let text =
+            if self.json { print::json_line(&replayed)? } else { report(&replayed, &recording.id) };
+        let status = if replayed.difference.is_some() { NOT_FINISHED } else { 0 };
+        Ok(print::status(print::out(&recording.keys.masked(&text))).max(status))
+    }
+}
+
+fn report(replayed: &Replayed, id: &str) -> String {
+    let Replayed { step, not_run, difference } = replayed;
+    let mut text = match difference {
+        None => format!(
+            "The replay matches the recording, in all of its {}.\n",
+            plain::counted(*step as usize, "step")
+        ),
+        Some(difference) => {
+            let [recorded, replayed] = [&difference.recorded, &difference.replayed]
+                .map(|it| format!("{}\n", it.trim_end_matches('\n')));
+            let diff = TextDiff::configure()
+                .timeout(std::time::Duration::from_secs(1))
+                .diff_lines(&recorded, &replayed);
+            let diff = diff.unified_diff().header("recorded", "replayed").to_string();
+            format!(
+                "Step {step} differs, in {}:\n{}\nTo see that step: stepglass trace {id} --step {step}\n",
+                difference.what,
+                plain::clip(&diff, 8000)
+            )
+        }
+    };
+    if !not_run.is_empty() {
+        text += "These were not run, and their recorded results stood in. Commands run with --approve all.\n";
+        text.extend(not_run.iter().take(20).map(|action| format!("  {action}\n")));
+        text.extend((not_run.len() > 20).then(|| format!("  and {} more\n", not_run.len() - 20)));
+    }
+    text
+}

@@ -1,0 +1,101 @@
+//! `stepglass rewind`: a new session that starts just before a step of another.
+
+use anyhow::ensure;
+use clap::{Args, ValueEnum};
+
+use super::narrate::unified;
+use super::{Flags, NOT_FINISHED, print, wiring};
+use crate::bus::{self, Plan};
+use crate::config::Folders;
+use crate::past::{Recording, Rewinding};
+use crate::plain;
+use crate::session::Archive;
+
+#[derive(Args)]
+pub struct Rewind {
+    /// From `stepglass sessions`; its start is enough
+    id: String,
+
+    /// To just before this step; `end` is where that session stopped
+    #[arg(long, value_name = "N", value_parser = target)]
+    step: Target,
+
+    /// Leave the other as it is
+    #[arg(long)]
+    only: Option<Part>,
+
+    /// Leave the files that you have changed since at the same lines, and do the others
+    #[arg(long)]
+    skip_conflicts: bool,
+}
+
+#[derive(Clone)]
+struct Target(Option<u32>);
+
+fn target(given: &str) -> Result<Target, &'static str> {
+    match given {
+        "end" => Ok(Target(None)),
+        number => number
+            .parse()
+            .map(|step| Target(Some(step)))
+            .or(Err("it must be a step's number, or `end`")),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Files,
+    Conversation,
+}
+
+impl Rewind {
+    pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
+        let (history, archive) = (wiring::history(flags)?, Archive::at(&Folders::find()?.data));
+        let recording = Recording::open(&archive, &self.id)?;
+        let wish = bus::Rewind {
+            session: recording.id.clone(),
+            step: self.step.0,
+            files: self.only != Some(Part::Conversation),
+            conversation: self.only != Some(Part::Files),
+        };
+        let project = wiring::project_name(&wiring::project()?);
+        let rewinding = Rewinding {
+            archive: &archive,
+            history: &history,
+            project: &project,
+            recording: &recording,
+            wish: &wish,
+        };
+        history.recover("stepglass ")?;
+        let plan = rewinding.plan()?;
+        let caveats: String = plan.caveats().iter().map(|caveat| format!("{caveat}\n")).collect();
+        if flags.dry_run {
+            return Ok(print::status(print::out(&format!(
+                "{}\n{}{caveats}",
+                plan.title(),
+                unified(&plan.change)
+            ))));
+        }
+        Ok(match self.check(&plan).and_then(|()| rewinding.carry_out(&plan)) {
+            Ok((id, said)) => {
+                print::note(&format!(
+                    "{said}\n{caveats}To go on from there: stepglass --continue\n"
+                ));
+                print::status(print::out(&format!("{id}\n")))
+            }
+            Err(error) => {
+                print::note(&format!("stepglass: {error:#}\n"));
+                NOT_FINISHED
+            }
+        })
+    }
+
+    fn check(&self, plan: &Plan) -> anyhow::Result<()> {
+        ensure!(
+            plan.conflicts.is_empty() || self.skip_conflicts,
+            "nothing was rewound, because of a conflict: {} changed since, at the same lines. Put that right by hand, or add --skip-conflicts or --only conversation.",
+            plain::some_of(&plan.conflicts, 8)
+        );
+        Ok(())
+    }
+}

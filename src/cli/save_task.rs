@@ -1,0 +1,119 @@
+//! `stepglass save-task`: a recorded turn becomes a task in a suite.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use clap::Args;
+
+use super::eval::{Suite, suite_file};
+use super::scratch::Scratch;
+use super::wiring::Project;
+use super::{Flags, print};
+use crate::past::Recording;
+use crate::plain;
+use crate::session::Archive;
+use crate::workspace::{FILE_LIMIT, is_likely_secret};
+
+#[derive(Args)]
+pub struct SaveTask {
+    /// From `stepglass sessions`; its start is enough
+    id: String,
+
+    /// The suite to add it to, which is made if need be. The turn's starting files go in a folder beside it.
+    suite: PathBuf,
+
+    /// The command that exits 0 once the task is done
+    #[arg(long, value_name = "COMMAND")]
+    check: String,
+
+    /// Any step of the turn [default: the latest]
+    #[arg(long, value_name = "N")]
+    step: Option<u32>,
+
+    /// [default: the session's id and the turn's first step]
+    #[arg(long)]
+    name: Option<String>,
+}
+
+impl SaveTask {
+    pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
+        let home = Project::open(flags)?;
+        let recording = Recording::open(&Archive::at(&home.folders.data), &self.id)?;
+        let step = recording.step(self.step)?;
+        let name = self.name.unwrap_or(format!(
+            "{}-{}",
+            recording.id,
+            step.turn().next().unwrap_or(step).number()
+        ));
+        let is_plain = |it: char| it.is_alphanumeric() || "-_".contains(it);
+        ensure!(
+            !name.is_empty() && name.chars().all(is_plain),
+            "a task's name is its folder's too. Use letters, digits, - and _."
+        );
+        ensure!(
+            !self.check.trim().is_empty(),
+            "--check is empty. Give a command that exits 0 once the task is done."
+        );
+        let file = suite_file(&self.suite);
+        let folder = file.with_file_name(&name);
+        ensure!(
+            folder.symlink_metadata().is_err(),
+            "{} exists. Give another --name.",
+            folder.display()
+        );
+        let known = file.exists().then(|| Suite::read(&file)).transpose()?;
+        ensure!(
+            known.iter().flat_map(|it| &it.tasks).all(|task| task.name != name),
+            "the suite has a task {name}. Give another --name."
+        );
+
+        let mut task = toml_edit::Table::new();
+        for (key, value) in [
+            ("name", name.as_str()),
+            ("from", &name),
+            ("prompt", step.task()),
+            ("check", &self.check),
+        ] {
+            task[key] = toml_edit::value(value);
+        }
+        let entry = format!("\n[[task]]\n{task}");
+        if flags.dry_run {
+            return Ok(print::status(print::out(&format!(
+                "Would add this to {}, and its files to {}:{entry}",
+                file.display(),
+                folder.display()
+            ))));
+        }
+        let scratch = Scratch::new(&home, Path::new(""))?;
+        let mut notes = Vec::from_iter(scratch.fill_for(&home, step)?);
+        let mut secrets = Vec::new();
+        for path in
+            scratch.project.workspace.files(&scratch.project.workspace.resolve(".")?, None)?
+        {
+            let place = scratch.root().join(&path);
+            let is_small = place.metadata()?.len() <= FILE_LIMIT;
+            if is_likely_secret(&path)
+                || is_small && recording.keys.places(&std::fs::read(&place)?).next().is_some()
+            {
+                std::fs::remove_file(place)?;
+                secrets.push(path.display().to_string());
+            }
+        }
+        notes.extend((!secrets.is_empty()).then(|| {
+            format!("Left out, as likely to hold secrets: {}", plain::some_of(&secrets, 8))
+        }));
+        let failed = |path: &Path| format!("cannot write {}", path.display());
+        home.history
+            .checkpoints()
+            .copy(scratch.checkpoint_of(scratch.root())?, &folder)
+            .with_context(|| failed(&folder))?;
+        let opened = std::fs::File::options().create(true).append(true).open(&file);
+        opened.and_then(|mut it| it.write_all(entry.as_bytes())).with_context(|| failed(&file))?;
+        notes.iter().for_each(|note| print::note(&format!("stepglass: {note}\n")));
+        let (file, folder) = (file.display(), folder.display());
+        Ok(print::status(print::out(&format!(
+            "Saved the task {name} in {file}, and its files in {folder}.\nTo run it: stepglass eval {file} --only {name}\n"
+        ))))
+    }
+}

@@ -1,0 +1,95 @@
+//! A project in a temporary folder, for a replay or an attempt at a task.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use tempfile::TempDir;
+
+use super::wiring::{self, Project};
+use crate::bus::Cause;
+use crate::history::{History, Origin};
+use crate::past::StepRecord;
+use crate::workspace::Workspace;
+
+pub struct Scratch {
+    /// With the settings of the project that it was made from, but for those that reach outside it.
+    pub project: Project,
+    top: TempDir,
+}
+
+impl Scratch {
+    /// Empty. Its folder is called as `like` is, since some build tools go by that.
+    pub fn new(home: &Project, like: &Path) -> anyhow::Result<Self> {
+        let failed = "cannot make a scratch folder; TMPDIR says where";
+        let top = tempfile::Builder::new().prefix("stepglass-").tempdir().context(failed)?;
+        let root = top.path().join("copy").join(like.file_name().unwrap_or("project".as_ref()));
+        std::fs::create_dir_all(&root).context(failed)?;
+        let workspace = Arc::new(Workspace::open(&root).context(failed)?);
+        let mut settings = home.settings.clone();
+        (settings.mcp, settings.reviewer, settings.after_write, settings.notices) =
+            Default::default();
+        let history = History::with_ledger_in(
+            top.path().join("own"),
+            Arc::clone(&workspace),
+            &home.folders.data,
+            settings.checkpoints,
+        );
+        Ok(Self {
+            project: Project {
+                folders: home.folders.clone(),
+                workspace,
+                settings,
+                history: Arc::new(history),
+            },
+            top,
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        self.project.workspace.root()
+    }
+
+    /// For a file that is no part of the project.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.top.path().join(name)
+    }
+
+    /// The checkpoint of `folder`, which leaves out what is ignored there.
+    pub fn checkpoint_of(&self, folder: &Path) -> anyhow::Result<blake3::Hash> {
+        let failed = || format!("cannot copy {}", folder.display());
+        let workspace = Arc::new(Workspace::open(folder).with_context(failed)?);
+        let Project { folders, settings, .. } = &self.project;
+        let taken = History::with_ledger_in(
+            self.beside("source"),
+            workspace,
+            &folders.data,
+            settings.checkpoints,
+        )
+        .checkpoints()
+        .take();
+        let taken = taken.with_context(failed)?;
+        taken.root.with_context(|| format!("{}: {}", failed(), taken.coverage))
+    }
+
+    pub fn fill(&self, checkpoint: blake3::Hash) -> anyhow::Result<()> {
+        let copied = self.project.history.checkpoints().copy(checkpoint, self.root());
+        copied.context("cannot copy the files as they were; the store may have been pruned")
+    }
+
+    /// With the files that the turn of `step` began with. Gives a caveat if they had to be worked out.
+    pub fn fill_for(&self, home: &Project, step: StepRecord) -> anyhow::Result<Option<String>> {
+        if let Some(checkpoint) = step.snapshot() {
+            return self.fill(checkpoint).map(|()| None);
+        }
+        let project = &step.recording.project;
+        ensure!(
+            *project == wiring::project_name(&home.workspace),
+            "that turn has no snapshot of its files, so they have to be worked out from the project. Start stepglass in {project}."
+        );
+        self.fill(self.checkpoint_of(home.workspace.root())?)?;
+        let plan = home.history.rewinding(step.turn().next().unwrap_or(step).moment(), &[])?;
+        self.project.history.land(&Origin::default(), Cause::Rewind, &plan.change)?;
+        Ok(Some("That turn has no snapshot. The copy is today's files without stepglass's later changes, so it has your own later edits.".into()))
+    }
+}

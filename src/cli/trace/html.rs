@@ -1,0 +1,76 @@
+//! A trace as one page. It has no script, and its policy lets it load nothing.
+
+use super::super::print::marked_up as escaped;
+use super::Chapter;
+use crate::bus::{Bar, Block, Body};
+
+const STYLE: &str = include_str!("../../../assets/trace.css");
+
+pub fn of(title: &str, project: &str, chapters: &[Chapter]) -> String {
+    let (title, project) = (escaped(title), escaped(project));
+    let (mut links, mut sections) = (String::new(), String::new());
+    for (index, chapter) in chapters.iter().enumerate() {
+        let title = escaped(&chapter.title);
+        links += &format!("<a href=\"#c{index}\">{title}</a>\n");
+        sections +=
+            &format!("<section id=\"c{index}\"><h2>{title}</h2>\n{}", blocks(&chapter.blocks));
+        for (title, extra) in &chapter.extras {
+            sections +=
+                &format!("<details><summary>{title}</summary>\n{}</details>\n", blocks(extra));
+        }
+        sections += "</section>\n";
+    }
+    format!(
+        "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <title>{title}</title>\n<style>\n{STYLE}</style></head>\n<body><header><h1>{title}</h1><p>{project}</p></header>\n\
+         <nav>\n{links}</nav>\n<main>\n{sections}</main></body></html>\n"
+    )
+}
+
+fn blocks(blocks: &[Block]) -> String {
+    let block = |block: &Block| {
+        let body = match &block.body {
+            Body::Code("diff", text) => format!(
+                "<pre>\n{}</pre>",
+                text.split_inclusive('\n').map(diff_line).collect::<String>()
+            ),
+            Body::Text(text) | Body::Code(_, text) => format!("<pre>\n{}</pre>", escaped(text)),
+            Body::Facts(facts) => {
+                let row = |(name, value): &(String, String)| {
+                    format!("<tr><th>{}</th><td>{}</td></tr>\n", escaped(name), escaped(value))
+                };
+                format!("<table>{}</table>", facts.iter().map(row).collect::<String>())
+            }
+            Body::Bars(bars) => {
+                format!("<table>{}</table>", bars.iter().map(bar).collect::<String>())
+            }
+        };
+        match block.title.as_str() {
+            "" => body + "\n",
+            title => format!("<h3 class=\"{:?}\">{}</h3>{body}\n", block.mood, escaped(title)),
+        }
+    };
+    blocks.iter().map(block).collect()
+}
+
+fn diff_line(line: &str) -> String {
+    match line.as_bytes().first() {
+        Some(b'+') => format!("<ins>{}</ins>", escaped(line)),
+        Some(b'-') => format!("<del>{}</del>", escaped(line)),
+        _ => escaped(line),
+    }
+}
+
+fn bar(bar: &Bar) -> String {
+    let part = |(shade, thousandths): (usize, usize)| {
+        format!("<span class=\"s{shade}\" style=\"width:{}%\"></span>", thousandths as f64 / 10.0)
+    };
+    let parts: String = bar.cells(1000).into_iter().map(part).collect();
+    format!(
+        "<tr><th>{}</th><td class=\"bar\">{parts}</td><td>{}</td></tr>\n",
+        escaped(&bar.label),
+        escaped(&bar.note)
+    )
+}

@@ -1,0 +1,71 @@
+//! The provider keys, which are kept out of logs, exports and requests.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::KEY_VARIABLES;
+
+/// A shorter one is a stand-in for a server that takes any, and may well be a word of the code.
+const SHORTEST: usize = 8;
+
+#[derive(Clone, Default)]
+pub struct Keys(Vec<String>);
+
+impl Keys {
+    pub const MASK: &str = "[hidden key]";
+
+    /// Every one that is set, whichever provider is in use.
+    pub fn configured() -> Self {
+        let mut keys = Self::default();
+        KEY_VARIABLES.into_iter().flat_map(std::env::var).for_each(|key| keys.add(key.trim()));
+        keys
+    }
+
+    pub fn add(&mut self, key: &str) {
+        if key.len() >= SHORTEST && !self.0.iter().any(|known| known == key) {
+            self.0.push(key.into());
+            // One may be the start of another.
+            self.0.sort_by_key(|key| std::cmp::Reverse(key.len()));
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Where each key first stands in `bytes`.
+    pub fn places(&self, bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        self.0
+            .iter()
+            .filter_map(|key| memmem::find(bytes, key.as_bytes()).map(|at| at..at + key.len()))
+    }
+
+    pub fn masked<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mask = |text: Cow<'a, str>, key: &String| match text.contains(key) {
+            true => text.replace(key, Self::MASK).into(),
+            false => text,
+        };
+        self.0.iter().fold(text.into(), mask)
+    }
+
+    /// The same for JSON, where a key with a quote or a backslash in it is spelled otherwise.
+    pub fn masked_json<'a>(&self, json: &'a str) -> Cow<'a, str> {
+        let escaped = |key: &String| key.replace('\\', "\\\\").replace('"', "\\\"");
+        Self(self.0.iter().map(escaped).collect()).masked(json)
+    }
+
+    pub fn masked_bytes(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+        for key in &self.0 {
+            let (mut masked, mut copied) = (Vec::with_capacity(bytes.len()), 0);
+            for at in memmem::find_iter(&bytes, key) {
+                masked.extend([&bytes[copied..at], Self::MASK.as_bytes()].concat());
+                copied = at + key.len();
+            }
+            masked.extend(&bytes[copied..]);
+            bytes = masked;
+        }
+        bytes
+    }
+}

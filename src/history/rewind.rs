@@ -1,0 +1,35 @@
+//! The project's files as they were at some moment: every later change in the ledger is reversed,
+//! whichever session made it. So it leads from any branch to any other, and keeps the user's own edits.
+
+use super::{Cause, History, Origin, Plan};
+
+/// Just before a step.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    /// Milliseconds since 1970.
+    pub at: i64,
+    pub step: u32,
+}
+
+impl History {
+    /// `ours` are the sessions that the user would expect to lose work from.
+    pub fn rewinding(&self, to: Moment, ours: &[&str]) -> anyhow::Result<Plan> {
+        let records = self.records_to_the_last()?;
+        let first = records.iter().position(|it| (it.at, it.origin.step) >= (to.at, to.step));
+        let later = Vec::from_iter(&records[first.unwrap_or(records.len())..]);
+        let is_work = |cause| !matches!(cause, Cause::Rewind | Cause::Undo | Cause::Redo);
+        let working = later.iter().filter(|it| it.has_files() && is_work(it.cause));
+        let mut others: Vec<String> = working.map(|it| it.origin.session.clone()).collect();
+        others.retain(|session| !ours.contains(&session.as_str()));
+        others.sort();
+        others.dedup();
+        let mut plan = Plan { origin: Origin::default(), ..self.plan_of(Cause::Rewind, &later) };
+        plan.notes.extend((!others.is_empty() && !plan.change.files.is_empty()).then(|| {
+            format!(
+                "It also takes back what other sessions have changed since: {}",
+                crate::plain::some_of(&others, 8)
+            )
+        }));
+        Ok(plan)
+    }
+}

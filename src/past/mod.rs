@@ -1,0 +1,42 @@
+//! What can be learnt from stored sessions, and the rewinding of one. The session that is running
+//! is looked at in the same way, through its log.
+
+mod catalog;
+mod compare;
+mod pages;
+mod recording;
+mod rewind;
+mod tally;
+mod timing;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub use catalog::Catalog;
+pub use compare::compare;
+pub use recording::{Recording, StepRecord, snapshot_in};
+pub use rewind::Rewinding;
+pub use tally::Tally;
+
+use crate::session::Archive;
+
+/// Keeps the latest recording for as long as its log stays as it is.
+pub struct Shelf {
+    archive: Archive,
+    latest: Mutex<Option<(u64, Arc<Recording>)>>,
+}
+
+impl Shelf {
+    pub fn new(archive: Archive) -> Self {
+        Self { archive, latest: Mutex::default() }
+    }
+
+    pub fn get(&self, id: &str) -> anyhow::Result<Arc<Recording>> {
+        let size = self.archive.log_path(id).metadata().map_or(0, |it| it.len());
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let held = match latest.take().filter(|(known, it)| *known == size && it.id == id) {
+            Some((_, recording)) => recording,
+            None => Arc::new(Recording::open(&self.archive, id)?),
+        };
+        Ok(Arc::clone(&latest.insert((size, held)).1))
+    }
+}

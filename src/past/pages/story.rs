@@ -1,0 +1,288 @@
+//! A step from its prompt to its last observation.
+
+use serde_json::Value;
+
+use crate::bus::{
+    Action, Block, Body, Cause, Change, Choice, Ending, Event, Intervention, Mood, Proposal,
+};
+use crate::past::timing::Timing;
+use crate::past::{Recording, StepRecord};
+use crate::plain;
+use crate::session::Stamped;
+use crate::workspace::Version;
+
+/// Of one observation or the like, where two sessions are compared.
+const BRIEF_LINES: usize = 12;
+
+fn clock(at: i64) -> String {
+    let local = jiff::Timestamp::from_millisecond(at)
+        .map(|it| it.to_zoned_datetime(jiff::tz::TimeZone::system()));
+    local.map(|it| it.strftime("%Y-%m-%d %H:%M:%S %:z").to_string()).unwrap_or_default()
+}
+
+impl Recording {
+    /// What follows the last step.
+    pub fn epilogue(&self) -> Vec<Block> {
+        self.tail().iter().flat_map(|it| told(&it.event, it.at)).filter(has_body).collect()
+    }
+}
+
+fn has_body(block: &Block) -> bool {
+    block.body != Body::Text(String::new())
+}
+
+impl<'a> StepRecord<'a> {
+    /// The first thing that came of it, and what that was about.
+    pub(super) fn deed(self) -> (&'a str, &'a str) {
+        let deed = self.events().iter().find_map(|it| match &it.event {
+            Event::Action(action) => Some((action.tool.as_str(), action.target())),
+            Event::Answer { .. } => Some(("answer", "")),
+            Event::Correction { .. } => Some(("unusable reply", "")),
+            Event::ContentAsked { path, .. } => Some(("asked for", path)),
+            _ => None,
+        });
+        deed.unwrap_or(("no reply", ""))
+    }
+
+    /// `Step 3: edit_file a.py`
+    pub fn headline(self) -> String {
+        let (deed, target) = self.deed();
+        format!("Step {}: {}", self.number(), plain::gist(&format!("{deed} {target}"), 80))
+    }
+
+    pub(super) fn facts(self) -> Block {
+        let mut facts =
+            vec![("Task", plain::gist(self.task(), 200)), ("Sent", clock(self.moment().at))];
+        facts.extend(self.model().map(|model| {
+            (
+                "Model",
+                format!(
+                    "{} on {}, {} protocol ({})",
+                    model.name, model.provider, model.protocol, model.reason
+                ),
+            )
+        }));
+        if let Some(usage) = self.reply().map(|reply| reply.usage) {
+            facts.push((
+                "Tokens",
+                match usage.total() {
+                    0 => "the server gave no count".into(),
+                    _ => format!(
+                        "{} in ({} of them cached), {} out",
+                        usage.input, usage.cached, usage.output
+                    ),
+                },
+            ));
+            facts.push((
+                "Cost",
+                self.cost().map_or("no price is set".into(), |cost| format!("${cost:.5}")),
+            ));
+        }
+        let timing = self.timing();
+        let parts = Timing::NAMES
+            .iter()
+            .zip(timing.parts())
+            .map(|(name, time)| format!("{name} {}", plain::span(time)));
+        facts.push((
+            "Time",
+            format!("{}: {}", plain::span(timing.total()), Vec::from_iter(parts).join(", ")),
+        ));
+        let facts = facts.into_iter().map(|(name, value)| (name.into(), value)).collect();
+        Block::new(format!("Step {}", self.number()), Body::Facts(facts))
+    }
+
+    pub(super) fn story(self) -> Vec<Block> {
+        let (mut blocks, mut action) = (Vec::new(), None);
+        for Stamped { event, at } in self.events() {
+            match event {
+                Event::Action(current) => action = Some(current),
+                Event::Observation { ok, text } => {
+                    blocks.extend(self.observation(action, *ok, text))
+                }
+                _ => {}
+            }
+            blocks.extend(told(event, *at));
+        }
+        blocks.retain(has_body);
+        blocks
+    }
+
+    /// Enough to tell it from another.
+    pub(in crate::past) fn in_brief(self) -> Vec<Block> {
+        let model =
+            self.model().map(|it| format!("{}, {}, ", it.name, it.protocol)).unwrap_or_default();
+        let tokens = self.reply().map_or(0, |reply| reply.usage.total());
+        let heading = Block::text(
+            format!("Step {}", self.number()),
+            format!("{model}{tokens} tokens, {}", plain::span(self.timing().total())),
+        );
+        let shorten = |mut block: Block| {
+            match &mut block.body {
+                Body::Text(text) | Body::Code(_, text) => {
+                    let mut lines = Vec::from_iter(
+                        text.lines()
+                            .filter(|it| !it.starts_with("diff --git "))
+                            .map(|line| plain::clip(line, 400)),
+                    );
+                    let more = lines.len().saturating_sub(BRIEF_LINES);
+                    lines.truncate(BRIEF_LINES);
+                    lines.extend(
+                        (more > 0)
+                            .then(|| format!("… {} more", plain::counted(more, "line")).into()),
+                    );
+                    *text = lines.join("\n");
+                }
+                Body::Facts(facts) => facts.truncate(1),
+                Body::Bars(_) => {}
+            }
+            block
+        };
+        [heading].into_iter().chain(self.masked(self.story()).into_iter().map(shorten)).collect()
+    }
+
+    /// As the tool gave it, and what of that reached the model.
+    fn observation(self, action: Option<&Action>, ok: bool, text: &str) -> Vec<Block> {
+        let mut later = self.events().iter().chain(self.aftermath()).rev().map(|it| &it.event);
+        let edited = later.find_map(|event| match event {
+            Event::Intervened(Intervention::Observation { id, text })
+                if action.is_some_and(|it| it.id == *id) =>
+            {
+                Some(text)
+            }
+            _ => None,
+        });
+        let shrunk = self.shrinkings().find_map(|(from, event)| match *event {
+            Event::Masked { through, keep }
+                if through >= self.number() && crate::bus::is_masked(text.len(), keep) =>
+            {
+                Some(match keep {
+                    0 => format!("; from step {from} on, only its first line"),
+                    _ => format!("; from step {from} on, only its first {keep} bytes"),
+                })
+            }
+            Event::Summarised { through, .. } if through >= self.number() => {
+                Some(format!("; from step {from} on, only a summary"))
+            }
+            _ => None,
+        });
+        let (name, mood) = if ok {
+            ("Observation", Mood::Plain)
+        } else {
+            ("Observation of a failure", Mood::Trouble)
+        };
+        let got = format!("as the model got it{}", shrunk.unwrap_or_default());
+        match edited {
+            None => vec![Block::text(format!("{name}, {got}"), text).in_mood(mood)],
+            Some(edited) => vec![
+                Block::text(format!("{name}, as the tool gave it"), text).in_mood(mood),
+                Block::text(format!("◆ Observation, edited by you, {got}"), edited)
+                    .in_mood(Mood::User),
+            ],
+        }
+    }
+}
+
+fn told(event: &Event, at: i64) -> Vec<Block> {
+    let block = match event {
+        Event::Prompt { text } | Event::Message { text } => {
+            Block::text("You", text).in_mood(Mood::User)
+        }
+        Event::Forked { .. } => Block::text("◆ Rewind", event.describe()).in_mood(Mood::User),
+        Event::Paused(halt) => Block::text("Stopped", &halt.why).in_mood(Mood::User),
+        Event::Intervened(Intervention::Observation { .. }) => return Vec::new(),
+        Event::Intervened(intervention) => {
+            Block::text("◆ You stepped in", intervention.describe()).in_mood(Mood::User)
+        }
+        Event::Masked { .. }
+        | Event::Summarised { .. }
+        | Event::Restored { .. }
+        | Event::JobEnded { .. } => Block::text("Context", event.describe()),
+        Event::Mode { .. } | Event::Allowed { .. } => {
+            Block::text("Setting", event.describe()).in_mood(Mood::User)
+        }
+        Event::Warning { text } => Block::text("Warning", text).in_mood(Mood::Trouble),
+        Event::Retry { cause, .. } => Block::text("Retry", cause).in_mood(Mood::Trouble),
+        Event::Reply(reply) => {
+            Block::text("Thinking", reply.thinking.trim()).in_mood(Mood::Thought)
+        }
+        Event::Thought { text } | Event::Remark { text } => {
+            Block::text("Thought", text).in_mood(Mood::Thought)
+        }
+        Event::Repaired { repairs } => {
+            Block::text("Repairs", repairs.join("\n")).in_mood(Mood::Trouble)
+        }
+        Event::ContentAsked { path, text } => {
+            Block::text(format!("Asked for the content of {path}"), text)
+        }
+        Event::Action(action) => Block::new(
+            format!("Call {}", action.tool),
+            Body::Code("json", format!("{:#}", Value::Object(action.args.clone()))),
+        )
+        .in_mood(Mood::Action),
+        Event::Correction { text, .. } => {
+            Block::text("The model was corrected", text).in_mood(Mood::Trouble)
+        }
+        Event::Proposal { proposal, .. } => proposed("Proposed", proposal),
+        Event::Decision(decision) => {
+            let mut facts = vec![
+                ("Verdict".into(), decision.describe()),
+                ("By".into(), decision.decider()),
+                ("At".into(), clock(at)),
+            ];
+            facts.extend(decision.comments().map(|it| ("Comment".into(), plain::gist(it, 4000))));
+            let edited =
+                decision.edited.iter().filter(|_| decision.choices.contains(&Choice::Edited));
+            let decided = Block::new("Decision", Body::Facts(facts)).in_mood(Mood::User);
+            return [decided]
+                .into_iter()
+                .chain(edited.map(|it| proposed("As edited", it)))
+                .collect();
+        }
+        Event::Conflict { saved } => {
+            diff("Not written, as this was saved meanwhile", saved).in_mood(Mood::Trouble)
+        }
+        Event::Changed { by, change, .. } => {
+            let done = (*by != Cause::Edit).then(|| diff("Then changed", change));
+            return done.into_iter().chain([hashes(change)]).collect();
+        }
+        Event::Uncut { output } => {
+            let text = output
+                .bytes()
+                .map_or("It is missing from the store.".into(), String::from_utf8_lossy);
+            Block::text("The whole output", text)
+        }
+        Event::Answer { text } => Block::text("Answer", text),
+        Event::End { ending: Ending::Cancelled, .. } => Block::text("End", "cancelled"),
+        Event::End { message, .. } => Block::text("End", message).in_mood(Mood::Trouble),
+        _ => return Vec::new(),
+    };
+    vec![block]
+}
+
+fn proposed(title: &str, proposal: &Proposal) -> Block {
+    match proposal {
+        Proposal::Change(change) => diff(title, change),
+        Proposal::Command(run) => {
+            Block::new(format!("{title}, {}", run.setting()), Body::Code("sh", run.command.clone()))
+        }
+        Proposal::Read { path, is } => Block::text(title, format!("to read {path}, which is {is}")),
+    }
+}
+
+fn diff(title: &str, change: &Change) -> Block {
+    Block::new(format!("{title}: {}", change.summary()), Body::Code("diff", change.patch()))
+}
+
+fn hashes(change: &Change) -> Block {
+    let name = |side: &Option<Version>| {
+        side.as_ref().and_then(|it| it.content.hash()).map_or("none".into(), |it| it.to_string())
+    };
+    let sides = change.listed().flat_map(|(_, file)| {
+        [
+            ("File".into(), file.summary()),
+            ("  before".into(), name(&file.before)),
+            ("  after".into(), name(&file.after)),
+        ]
+    });
+    Block::new("Written", Body::Facts(sides.collect()))
+}

@@ -1,0 +1,90 @@
+//! Goes back to before a step. The session stays as it is, and a new one goes on from there.
+
+use anyhow::{Context, ensure};
+
+use super::Recording;
+use crate::bus::{Cause, Event, Fork, Plan, Rewind};
+use crate::history::{History, Origin};
+use crate::plain;
+use crate::session::{Archive, Log, LooseEnds, Stamped};
+
+pub struct Rewinding<'a> {
+    pub archive: &'a Archive,
+    pub history: &'a History,
+    pub project: &'a str,
+    pub recording: &'a Recording,
+    pub wish: &'a Rewind,
+}
+
+impl Rewinding<'_> {
+    fn fork(&self) -> Fork {
+        let Rewind { step, files, conversation, .. } = *self.wish;
+        Fork { from: self.recording.id.clone(), step, files, conversation }
+    }
+
+    pub fn plan(&self) -> anyhow::Result<Plan> {
+        let Recording { id, project, events, .. } = self.recording;
+        ensure!(
+            project == self.project,
+            "session {id} belongs to {project}. Start stepglass there to rewind it."
+        );
+        let step = self.wish.step.map(|step| self.recording.step(Some(step))).transpose()?;
+        let forebears = events.iter().filter_map(|it| match &it.event {
+            Event::Forked { fork, .. } => Some(fork.from.as_str()),
+            _ => None,
+        });
+        let moment = step.map_or(self.recording.end(), |step| step.moment());
+        let mut plan =
+            self.history.rewinding(moment, &Vec::from_iter(forebears.chain([id.as_str()])))?;
+        if !self.wish.files {
+            plan = Plan::nothing(Cause::Rewind);
+        }
+        plan.origin.task = self.fork().describe();
+        let last = self.recording.steps().next_back().map_or(0, |last| last.number());
+        plan.notes.extend(self.wish.step.filter(|_| self.wish.conversation).map(|first| {
+            let steps = if first == last {
+                format!("step {last}")
+            } else {
+                format!("steps {first} to {last}")
+            };
+            format!("The model forgets {steps}. Session {id} stays as it is.")
+        }));
+        plan.notes.extend(plan.change.files.is_empty().then(|| "No file is written.".into()));
+        Ok(plan)
+    }
+
+    /// Gives the new session's id, and says what was done.
+    pub fn carry_out(&self, plan: &Plan) -> anyhow::Result<(String, String)> {
+        let step = self.wish.step.filter(|_| self.wish.conversation);
+        let step = step.map(|step| self.recording.step(Some(step))).transpose()?;
+        let kept = &step.map_or(&*self.recording.events, |step| step.past())[1..];
+        let files = plain::some_of(
+            &Vec::from_iter(plan.change.listed().map(|(_, file)| file.path.to_string())),
+            8,
+        );
+        let told = match self.wish.conversation || files.is_empty() {
+            true => String::new(),
+            false => format!("The user took back the later changes to {files}."),
+        };
+        let closing = LooseEnds::of(kept.iter().map(|it| &it.event)).closing();
+        let own = Vec::from_iter(
+            closing
+                .into_iter()
+                .chain([Event::Forked { fork: self.fork(), told }])
+                .map(Stamped::now),
+        );
+        let log = Log::new(self.archive.clone(), self.project.into());
+        let failed = "cannot save the new session";
+        let draft = log.draft_fork(self.fork(), kept.iter().chain(&own)).context(failed)?;
+        let origin = Origin { session: log.id().into(), ..plan.origin.clone() };
+        let mut said = format!("New session {}: {}.", log.id(), origin.task);
+        if !files.is_empty() {
+            let landed = self.history.land(&origin, Cause::Rewind, &plan.change)?;
+            said.push_str(&format!(" Wrote {}; undo takes that back.", landed.change.summary()));
+        }
+        // It has to be the latest, also where a clock ticks slowly.
+        draft.as_file().set_modified(std::time::SystemTime::now()).context(failed)?;
+        draft.persist_noclobber(log.path()).context(failed)?;
+        Ok((log.id().into(), said))
+    }
+}

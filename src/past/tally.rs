@@ -1,0 +1,61 @@
+//! How a run went, in numbers.
+
+use serde::{Deserialize, Serialize};
+
+use crate::bus::{Ending, Event, Finish, Price};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tally {
+    pub steps: u32,
+    /// Those that came whole.
+    pub replies: u32,
+    /// Those of them that needed no repair and no correction.
+    pub well_formed: u32,
+    pub repairs: u32,
+    /// Failed actions, unusable replies, failed requests and turns. What was declined is none.
+    pub errors: u32,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    /// In dollars.
+    pub cost: Option<f64>,
+    #[serde(skip)]
+    price: Option<Price>,
+    #[serde(skip)]
+    is_unblemished: bool,
+    #[serde(skip)]
+    is_declined: bool,
+}
+
+impl Tally {
+    pub fn apply(&mut self, event: &Event) {
+        match event {
+            Event::Model(model) => self.price = model.price,
+            Event::Request { .. } => self.steps += 1,
+            Event::Reply(reply) => {
+                self.is_unblemished = matches!(reply.finish, Finish::Complete | Finish::Length);
+                self.replies += u32::from(self.is_unblemished);
+                self.well_formed += u32::from(self.is_unblemished);
+                self.input_tokens += u64::from(reply.usage.input);
+                self.output_tokens += u64::from(reply.usage.output);
+                self.cost = self
+                    .cost
+                    .into_iter()
+                    .chain(reply.usage.cost_at(self.price))
+                    .reduce(|a, b| a + b);
+            }
+            Event::Repaired { repairs } => self.repairs += repairs.len() as u32,
+            Event::Action(_) => self.is_declined = false,
+            Event::Decision(decision) => self.is_declined = !decision.verdict.lets_through(),
+            Event::Intervened(crate::bus::Intervention::Skip) => self.is_declined = true,
+            Event::Observation { ok: false, .. } => self.errors += u32::from(!self.is_declined),
+            Event::Correction { .. }
+            | Event::Retry { .. }
+            | Event::End { ending: Ending::Failed, .. } => self.errors += 1,
+            _ => {}
+        }
+        if matches!(event, Event::Repaired { .. } | Event::Correction { .. }) {
+            self.well_formed -= u32::from(std::mem::take(&mut self.is_unblemished));
+        }
+    }
+}

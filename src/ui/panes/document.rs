@@ -1,0 +1,250 @@
+//! Blocks, one below the other, of which only those in view are laid out.
+
+use ratatui::style::Style;
+use ratatui::text::Span;
+
+use crate::bus::{Bar, Block, Body, Mood};
+use crate::ui::text::{Budget, Code, Lines, Motion, Row, Scroll, Styled, Window, Wrap, fitted};
+use crate::ui::theme;
+
+const INDENT: &str = "  ";
+
+pub struct Document {
+    parts: Vec<Part>,
+    /// The item that is each part's title, and then the number of items.
+    starts: Vec<usize>,
+    pub scroll: Scroll,
+    /// It is in view.
+    selected: usize,
+}
+
+struct Part {
+    block: Block,
+    /// Of a body that is text.
+    code: Code,
+    /// The widest name or label, and the widest note.
+    columns: (usize, usize),
+}
+
+impl Part {
+    fn new(block: Block) -> Self {
+        let code = match &block.body {
+            Body::Text(text) | Body::Code("diff", text) => Code::new("", Lines::of(text)),
+            Body::Code(language, text) => Code::new(language, Lines::of(text)),
+            Body::Facts(_) | Body::Bars(_) => Code::default(),
+        };
+        let widest =
+            |texts: Vec<&String>| texts.iter().map(|it| it.chars().count()).max().unwrap_or(0);
+        let columns = match &block.body {
+            Body::Facts(facts) => (widest(facts.iter().map(|it| &it.0).collect()), 0),
+            Body::Bars(bars) => (
+                widest(bars.iter().map(|it| &it.label).collect()),
+                widest(bars.iter().map(|it| &it.note).collect()),
+            ),
+            Body::Text(_) | Body::Code(..) => (0, 0),
+        };
+        Self { block, code, columns }
+    }
+
+    fn len(&self) -> usize {
+        match &self.block.body {
+            Body::Facts(facts) => facts.len(),
+            Body::Bars(bars) => bars.len(),
+            Body::Text(_) | Body::Code(..) => self.code.lines.len(),
+        }
+    }
+
+    fn title(&self, mark: &'static str, width: usize) -> Vec<Row> {
+        let style = match self.block.mood {
+            Mood::Plain => theme::STRONG,
+            Mood::Thought => theme::THOUGHT,
+            Mood::Action => theme::ACTION,
+            Mood::User => theme::KEY,
+            Mood::Trouble => theme::BAD.patch(theme::STRONG),
+        };
+        Styled::new(&crate::plain::clip(&self.block.title, 600), style).hanging(
+            &[Span::styled(mark, theme::ATTENTION)],
+            width,
+            Wrap::Words,
+        )
+    }
+
+    /// `indent` leads each row.
+    fn rows(
+        &mut self,
+        index: usize,
+        indent: &'static str,
+        width: usize,
+        budget: &mut Budget,
+    ) -> Vec<Row> {
+        let (column, lead) = (self.columns.0, [Span::raw(indent)]);
+        match &self.block.body {
+            Body::Facts(facts) => {
+                let name = Span::styled(
+                    format!("{indent}{:column$}  ", fitted_in_place(&facts[index].0, column)),
+                    theme::DIM,
+                );
+                Styled::new(&facts[index].1, theme::TEXT).hanging(&[name], width, Wrap::Words)
+            }
+            Body::Bars(bars) => vec![bar(&bars[index], self.columns, width)],
+            Body::Code("diff", _) => {
+                let lines = &self.code.lines;
+                let start = lines.segments_of(lines.get(index).line).start;
+                let style = diff_style(&lines.get(start).text);
+                let rows = Styled::new(&lines.get(index).text, theme::TEXT)
+                    .rows(width.saturating_sub(indent.len()), Wrap::Anywhere);
+                let banded = |row| {
+                    Row::from(
+                        [
+                            lead.to_vec(),
+                            super::band(row, width.saturating_sub(indent.len()), style),
+                        ]
+                        .concat(),
+                    )
+                };
+                rows.into_iter().map(banded).collect()
+            }
+            Body::Code(..) => {
+                self.code.segment(index, budget).hanging(&lead, width, Wrap::Anywhere)
+            }
+            Body::Text(_) => Styled::new(&self.code.lines.get(index).text, theme::TEXT).hanging(
+                &lead,
+                width,
+                Wrap::Words,
+            ),
+        }
+    }
+}
+
+/// Its leading spaces stay.
+fn fitted_in_place(text: &str, width: usize) -> String {
+    Styled::new(text, theme::TEXT).row(width).to_string()
+}
+
+fn diff_style(line: &str) -> Style {
+    match line.as_bytes() {
+        [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] => theme::DIM,
+        [b'+', ..] => theme::ADDED,
+        [b'-', ..] => theme::REMOVED,
+        [b' ', ..] => theme::TEXT,
+        _ => theme::DIM,
+    }
+}
+
+fn bar(bar: &Bar, (labels, notes): (usize, usize), width: usize) -> Row {
+    let room = width.saturating_sub(labels + notes + 6).min(80);
+    let style = if bar.label.starts_with('▸') { theme::STRONG } else { theme::TEXT };
+    let mut line =
+        Styled::new(&format!("{INDENT}{:labels$}  ", fitted_in_place(&bar.label, labels)), style);
+    let cells = bar.cells(room);
+    cells
+        .iter()
+        .for_each(|&(shade, count)| line.push(&Bar::SHADES[shade].repeat(count), theme::ACCENT));
+    line.push(&" ".repeat(room + 2 - cells.iter().map(|it| it.1).sum::<usize>()), theme::TEXT);
+    line.and(&fitted_in_place(&bar.note, notes), style).row(width)
+}
+
+/// All of `blocks`, which have to be short.
+pub fn rows(blocks: &[Block], width: usize, budget: &mut Budget) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for mut part in blocks.iter().cloned().map(Part::new) {
+        rows.extend(part.title("", width));
+        (0..part.len()).for_each(|index| rows.extend(part.rows(index, INDENT, width, budget)));
+    }
+    rows
+}
+
+impl Default for Document {
+    fn default() -> Self {
+        Self { parts: Vec::new(), starts: vec![0], scroll: Scroll::from_top(), selected: 0 }
+    }
+}
+
+impl Document {
+    /// The view stays where it is.
+    pub fn fill(&mut self, blocks: Vec<Block>) {
+        self.parts = blocks.into_iter().map(Part::new).collect();
+        self.count();
+    }
+
+    /// Adds `text` to the last block if that is called `title`, or else to a new one.
+    pub fn stream(&mut self, title: &str, text: &str) {
+        if self.parts.last().is_none_or(|last| last.block.title != title) {
+            self.parts.push(Part::new(Block::text(title, "")));
+        }
+        if let Some(Part { block: Block { body: Body::Text(whole), .. }, code, .. }) =
+            self.parts.last_mut()
+        {
+            whole.push_str(text);
+            code.lines.push(text);
+        }
+        self.count();
+    }
+
+    fn count(&mut self) {
+        let ends = self.parts.iter().scan(0, |end, part| {
+            *end += 1 + part.len();
+            Some(*end)
+        });
+        self.starts = [0].into_iter().chain(ends).collect();
+    }
+
+    pub fn shift(&mut self, motion: Motion) {
+        self.scroll.shift(motion);
+    }
+
+    pub fn select(&mut self, by: isize) {
+        self.selected =
+            self.selected.saturating_add_signed(by).min(self.parts.len().saturating_sub(1));
+        self.scroll.put_on_top(self.starts[self.selected]);
+    }
+
+    /// The selected block's title and text, or else those of the whole.
+    pub fn text(&self, whole: bool) -> Option<(String, String)> {
+        let spelled = |part: &Part| {
+            format!("{}\n{}\n\n", part.block.title, part.block.body.as_text().trim_end())
+        };
+        let selected = &self.parts.get(self.selected)?.block;
+        Some(match whole {
+            true => ("this page".into(), self.parts.iter().map(spelled).collect()),
+            false => (format!("“{}”", fitted(&selected.title, 24)), selected.body.as_text()),
+        })
+    }
+
+    /// If `marks`, the selected block has a mark.
+    pub fn window(
+        &mut self,
+        (width, height): (usize, usize),
+        marks: bool,
+        budget: &mut Budget,
+    ) -> Window {
+        let Self { parts, starts, scroll, selected } = self;
+        let part_of = |item: usize| starts.partition_point(|&start| start <= item) - 1;
+        let window = scroll.window(starts[parts.len()], height, |item| {
+            let part = part_of(item);
+            match item - starts[part] {
+                0 => {
+                    let mark = if !marks {
+                        ""
+                    } else if part == *selected {
+                        "▸ "
+                    } else {
+                        INDENT
+                    };
+                    (part > 0)
+                        .then(Row::default)
+                        .into_iter()
+                        .chain(parts[part].title(mark, width))
+                        .collect()
+                }
+                line => parts[part].rows(line - 1, INDENT, width, budget),
+            }
+        });
+        if !window.items.is_empty() {
+            let in_view =
+                (*selected).clamp(part_of(window.items.start), part_of(window.items.end - 1));
+            budget.ran_out |= std::mem::replace(selected, in_view) != in_view;
+        }
+        window
+    }
+}

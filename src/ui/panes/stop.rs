@@ -1,0 +1,124 @@
+//! What the agent has stopped ahead of, in the diff pane's place, and the box for editing that.
+
+use ratatui::layout::{Position, Rect};
+
+use super::document::Document;
+use super::prompt::Prompt;
+use super::{Canvas, Panel, draw_rows, view};
+use crate::bus::{Block, Body, Halt, Mood, Point};
+use crate::ui::text::{Motion, Styled};
+use crate::ui::theme;
+use crate::ui::transcript::Stop;
+
+#[derive(Default)]
+pub struct StopPane {
+    document: Document,
+    /// The revision of the stop that it shows.
+    shown: Option<usize>,
+}
+
+/// A call or an observation, as the user is rewriting it.
+pub struct Rewriting {
+    /// The action whose observation it is.
+    pub observation: Option<String>,
+    pub field: Prompt,
+    /// Why it was not taken.
+    pub objection: Option<String>,
+}
+
+impl StopPane {
+    pub fn shift(&mut self, motion: Motion) {
+        self.document.shift(motion);
+    }
+
+    /// `keys` are those that go on, and those that step in.
+    pub fn draw(
+        &mut self,
+        canvas: &mut Canvas,
+        panel: &Panel,
+        halt: &Halt,
+        stop: &Stop,
+        keys: [Styled; 2],
+    ) {
+        if self.shown.replace(stop.revision) != Some(stop.revision) {
+            self.document = Document::default();
+            self.document.fill(blocks(halt, stop));
+        }
+        let (width, height) = panel.size();
+        let keys = Vec::from_iter(
+            keys.iter().filter(|it| it.width() > 0).map(|it| it.row(width).style(theme::SELECTED)),
+        );
+        let window = self.document.window(
+            (width, height.saturating_sub(keys.len())),
+            false,
+            &mut canvas.budget,
+        );
+        let title = panel
+            .title(&format!("Before {}", stop.next(halt)))
+            .and(&format!("  {}", halt.why), theme::ATTENTION);
+        panel.draw(canvas.buffer, &title, &window);
+        let (inner, rows) = (panel.inner(), keys.len().min(height) as u16);
+        draw_rows(canvas.buffer, Rect { y: inner.bottom() - rows, height: rows, ..inner }, &keys);
+    }
+}
+
+fn blocks(halt: &Halt, stop: &Stop) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    if let Some(call) = stop.calls.last().filter(|_| halt.before == Point::Action) {
+        let edited = if call.is_edited { ", as you edited it" } else { "" };
+        blocks.push(
+            Block::new(
+                format!("About to run {}{edited}", call.action.tool),
+                Body::Code("toml", call.arguments()),
+            )
+            .in_mood(Mood::Action),
+        );
+    }
+    let mut news = Vec::new();
+    for call in &stop.calls {
+        let edited = if call.is_rewritten { ", as you edited it" } else { "" };
+        news.extend(call.observation.iter().map(|text| {
+            Block::text(format!("The model will get this from {}{edited}", call.action.tool), text)
+        }));
+    }
+    news.extend(
+        stop.told
+            .iter()
+            .map(|text| Block::text("The model will be told", text).in_mood(Mood::Trouble)),
+    );
+    news.extend(
+        stop.notes
+            .iter()
+            .map(|text| Block::text("The model will get this from you", text).in_mood(Mood::User)),
+    );
+    blocks.append(&mut news);
+    blocks.extend(
+        blocks.is_empty().then(|| {
+            Block::text("The request has not gone out", "It holds the conversation so far.")
+        }),
+    );
+    blocks
+}
+
+impl Rewriting {
+    /// Gives the caret.
+    pub fn draw(
+        &mut self,
+        canvas: &mut Canvas,
+        area: Rect,
+        keys: &dyn Fn(usize) -> Styled,
+    ) -> Position {
+        let panel = view(canvas.buffer, area);
+        let title = match (&self.objection, &self.observation) {
+            (Some(objection), _) => Styled::new(&crate::plain::gist(objection, 400), theme::BAD),
+            (None, Some(_)) => {
+                Styled::new("The observation, as the model is to get it", theme::STRONG)
+            }
+            (None, None) => Styled::new("The call's arguments, as TOML or JSON", theme::STRONG),
+        };
+        let caret =
+            self.field.lay_out(area.width, panel.size().1).draw(canvas, &panel, &title, "  ");
+        panel.footnote(canvas.buffer, &keys(panel.size().0.saturating_sub(9)), 9);
+        caret
+    }
+}

@@ -1,0 +1,101 @@
+//! What the user can still change at a stop: all that the model has not been sent yet.
+
+use serde_json::{Map, Value};
+
+use crate::bus::{Action, Event, Halt, Intervention, Point};
+
+#[derive(Default)]
+pub struct Stop {
+    pub halt: Option<Halt>,
+    /// Those of the latest step.
+    pub calls: Vec<Call>,
+    pub told: Vec<String>,
+    /// The prompt and any notes.
+    pub notes: Vec<String>,
+    /// Counts the changes to all this.
+    pub revision: usize,
+}
+
+pub struct Call {
+    pub action: Action,
+    pub observation: Option<String>,
+    pub is_edited: bool,
+    /// Its observation is the user's.
+    pub is_rewritten: bool,
+}
+
+impl Call {
+    /// As TOML, in which code keeps its lines, unless that cannot say them.
+    pub fn arguments(&self) -> String {
+        let args = &self.action.args;
+        toml::to_string_pretty(args)
+            .unwrap_or_else(|_| format!("{:#}", Value::Object(args.clone())))
+    }
+
+    pub fn parse_arguments(text: &str) -> Result<Map<String, Value>, String> {
+        if text.trim_start().starts_with('{') {
+            return serde_json::from_str(text).map_err(|error| format!("Not JSON: {error}"));
+        }
+        toml::from_str(text).map_err(|error| {
+            let line = text
+                .bytes()
+                .take(error.span().map_or(0, |it| it.start))
+                .filter(|&it| it == b'\n')
+                .count()
+                + 1;
+            format!("Line {line} is not TOML: {}", error.message())
+        })
+    }
+}
+
+impl Stop {
+    /// `step 3`, or the tool's name.
+    pub fn next(&self, halt: &Halt) -> String {
+        match (halt.before, self.calls.last()) {
+            (Point::Action, Some(call)) => call.action.tool.clone(),
+            _ => format!("step {}", halt.step),
+        }
+    }
+
+    pub(super) fn apply(&mut self, event: &Event) {
+        match event {
+            Event::Request { .. } | Event::Intervened(Intervention::Again { withdrawn: true }) => {
+                *self = Self { revision: self.revision, ..Self::default() }
+            }
+            Event::Prompt { text } => {
+                *self =
+                    Self { revision: self.revision, notes: vec![text.clone()], ..Self::default() }
+            }
+            Event::Paused(halt) => self.halt = Some(halt.clone()),
+            Event::Continued | Event::End { .. } | Event::Forked { .. } => self.halt = None,
+            Event::Action(action) => self.calls.push(Call {
+                action: action.clone(),
+                observation: None,
+                is_edited: false,
+                is_rewritten: false,
+            }),
+            Event::Observation { text, .. } => self
+                .calls
+                .last_mut()
+                .into_iter()
+                .for_each(|call| call.observation = Some(text.clone())),
+            Event::Correction { text, .. } | Event::ContentAsked { text, .. } => {
+                self.told.push(text.clone())
+            }
+            Event::Intervened(Intervention::Note { text }) => self.notes.push(text.clone()),
+            Event::Intervened(Intervention::Call { args }) => self
+                .calls
+                .last_mut()
+                .into_iter()
+                .for_each(|call| (call.action.args, call.is_edited) = (args.clone(), true)),
+            Event::Intervened(Intervention::Observation { id, text }) => {
+                let named = self.calls.iter_mut().filter(|call| call.action.id == *id);
+                named.for_each(|call| {
+                    (call.observation, call.is_rewritten) = (Some(text.clone()), true)
+                })
+            }
+            _ => return,
+        }
+        self.revision += 1;
+    }
+}

@@ -1,0 +1,61 @@
+//! A checkpoint as files again, in a folder that is not the project.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::path::Path;
+
+use blake3::Hash;
+
+use super::Checkpoints;
+use super::listing::{self, Holds};
+use crate::workspace::Blob;
+use crate::workspace::version::{self, FOLDER, LINK};
+
+impl Checkpoints {
+    /// Makes `folder` hold the checkpoint `root`. Whatever else is in it is removed, but for what
+    /// stands where the checkpoint has a gap: so it is for scratch folders alone.
+    pub fn copy(&self, root: Hash, folder: &Path) -> io::Result<()> {
+        let listing = listing::fetch(&self.store, Some(root))?;
+        let names: HashSet<&OsStr> =
+            listing::entries(&listing).map(|it| it.name.as_ref()).collect();
+        fs::create_dir_all(folder)?;
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            if !names.contains(&*entry.file_name()) {
+                remove(&entry.path())?;
+            }
+        }
+        for entry in listing::entries(&listing) {
+            let (Holds::Content(hash), path) = (entry.holds, folder.join(entry.name)) else {
+                continue;
+            };
+            let kind = version::kind(entry.mode);
+            let mut found = path.symlink_metadata().ok().map(|it| version::kind(it.mode()));
+            let is_same =
+                || kind != LINK && fs::read(&path).is_ok_and(|it| blake3::hash(&it) == hash);
+            if found.take_if(|found| *found != kind || kind != FOLDER && !is_same()).is_some() {
+                remove(&path)?;
+            }
+            let content = || self.store.fetch(&Blob::named(hash));
+            match kind {
+                FOLDER => self.copy(hash, &path)?,
+                LINK => symlink(OsStr::from_bytes(content()?.bytes().unwrap_or_default()), &path)?,
+                _ => {
+                    if found.is_none() {
+                        fs::write(&path, content()?.bytes().unwrap_or_default())?;
+                    }
+                    fs::set_permissions(&path, Permissions::from_mode(entry.mode & 0o777))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    if path.symlink_metadata()?.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
+}
