@@ -64,6 +64,11 @@ pub fn gist_of_lines(text: &str, bytes: usize) -> String {
     gist(&lines.collect::<Vec<_>>().join(" ⏎ "), bytes)
 }
 
+/// The line that `offset` is in, counted from 1.
+pub fn line_at(text: &[u8], offset: usize) -> usize {
+    text.iter().take(offset).filter(|&&byte| byte == b'\n').count() + 1
+}
+
 /// How many bytes the two start with alike, up to a whole character.
 pub fn shared_start(one: &str, other: &str) -> usize {
     const BLOCK: usize = 256;

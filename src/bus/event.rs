@@ -419,6 +419,12 @@ impl Action {
     pub const TARGETS: [&str; 8] =
         ["command", "query", "path", "glob", "name", "action", "question", "reason"];
 
+    /// As TOML, in which code keeps its lines, unless that cannot say them.
+    pub fn arguments(&self) -> String {
+        toml::to_string_pretty(&self.args)
+            .unwrap_or_else(|_| format!("{:#}", Value::Object(self.args.clone())))
+    }
+
     pub fn target(&self) -> &str {
         let given = |name: &&str| self.args.get(*name)?.as_str();
         Self::TARGETS.iter().find_map(given).unwrap_or("")

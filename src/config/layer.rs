@@ -302,7 +302,7 @@ impl Layer {
         toml::from_str(text).map_err(|error| {
             // Not the error's own display, which quotes the line: that may hold a key.
             let start = error.span().map_or(0, |span| span.start);
-            let line = text.bytes().take(start).filter(|&it| it == b'\n').count() + 1;
+            let line = crate::plain::line_at(text.as_bytes(), start);
             anyhow!(
                 "{}, line {line}: {}. Mend or remove that line; config.example.toml shows every setting.",
                 path.display(),

@@ -77,10 +77,13 @@ impl Rewinding<'_> {
         let failed = "cannot save the new session";
         let draft = log.draft_fork(self.fork(), kept.iter().chain(&own)).context(failed)?;
         let origin = Origin { session: log.id().into(), ..plan.origin.clone() };
-        let mut said = format!("New session {}: {}.", log.id(), origin.task);
+        let mut said = format!("This is the new session {}.", log.id());
         if !files.is_empty() {
             let landed = self.history.land(&origin, Cause::Rewind, &plan.change)?;
-            said.push_str(&format!(" Wrote {}; undo takes that back.", landed.change.summary()));
+            said.push_str(&format!(
+                " Rewound on disk: {}. Undo takes that back.",
+                landed.change.summary()
+            ));
         }
         // It has to be the latest, also where a clock ticks slowly.
         draft.as_file().set_modified(std::time::SystemTime::now()).context(failed)?;

@@ -97,7 +97,7 @@ fn on_the_screen_it_is_previewed_and_the_turn_goes_on_from_there() {
     pty.go("/rewind 3\r", "conversation");
     pty.go("\r", "y write all this");
     assert!(sandbox.has("new.txt") && pty.text().contains("new.txt"));
-    pty.go("y", "New session");
+    pty.go("y", "This is the new session");
     assert!(!sandbox.has("new.txt") && sandbox.has("out/made"));
     pty.go(F5, "Another way.");
     assert_eq!(server.results(1).len(), 2);

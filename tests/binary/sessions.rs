@@ -94,6 +94,19 @@ fn format_2_opens_whole_and_its_ledger_and_checkpoint_still_work() {
 }
 
 #[test]
+fn format_3_opens_whole_with_its_requests_and_replays() {
+    let sandbox = with_fixture("format-3");
+    insta::assert_snapshot!(sandbox.stepglass(&["trace", "f3"]).stdout);
+    for step in ["1", "2", "3"] {
+        assert_has(
+            &sandbox.stepglass(&["trace", "f3", "--request", "--step", step]).stdout,
+            &["\"messages\""],
+        );
+    }
+    assert_has(&sandbox.stepglass(&["replay", "f3"]).stdout, &["matches"]);
+}
+
+#[test]
 fn a_newer_format_and_a_lost_store_are_named() {
     let sandbox = Sandbox::new();
     let (run, log) = recorded(&sandbox);

@@ -8,6 +8,8 @@ use anyhow::{Context, anyhow, ensure};
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::plain::line_at;
+
 const BUNDLED: &str = include_str!("../../../assets/suite.toml");
 const LARGEST: u64 = 16 << 20;
 
@@ -182,8 +184,4 @@ impl Suite {
         }
         Ok(Self { name: file.display().to_string(), tasks })
     }
-}
-
-fn line_at(text: &[u8], offset: usize) -> usize {
-    text.iter().take(offset).filter(|&&byte| byte == b'\n').count() + 1
 }

@@ -1,5 +1,5 @@
 //! A request's body for reading. It goes by the shapes that the providers share, and shows whatever
-//! else there is as JSON, so nothing in a body is left out.
+//! else there is as JSON.
 
 use std::time::Duration;
 
@@ -15,23 +15,24 @@ pub fn bytes(body: String) -> Block {
 }
 
 pub fn readable(body: &str) -> Vec<Block> {
-    let (mut settings, mut blocks) = (Vec::new(), Vec::new());
+    let (mut settings, mut blocks, mut tools) = (Vec::new(), Vec::new(), Vec::new());
     for (name, value) in serde_json::from_str::<Map<_, _>>(body).unwrap_or_default() {
         match (name.as_str(), &value) {
             ("messages" | "input", Value::Array(items)) => blocks.extend(items.iter().map(message)),
             ("system" | "instructions", Value::String(text)) => {
                 blocks.push(Block::text(name, text))
             }
-            ("tools", Value::Array(tools)) => blocks.push(Block::text(
-                plain::counted(tools.len(), "tool"),
-                Vec::from_iter(tools.iter().map(tool)).join("\n"),
-            )),
+            ("tools", Value::Array(all)) => tools = all.iter().map(tool).collect(),
             _ if value.to_string().len() > 200 => {
                 blocks.push(Block::new(name, Body::Code("json", format!("{value:#}"))))
             }
             _ => settings.push((name, value.to_string())),
         }
     }
+    blocks.extend(
+        (!tools.is_empty())
+            .then(|| Block::text(plain::counted(tools.len(), "tool"), tools.join("\n"))),
+    );
     [Block::new("Settings", Body::Facts(settings))].into_iter().chain(blocks).collect()
 }
 
@@ -39,7 +40,27 @@ fn tool(tool: &Value) -> String {
     let mut fields = tool.get("function").unwrap_or(tool).as_object().cloned().unwrap_or_default();
     let [name, description] = ["name", "description"]
         .map(|key| fields.shift_remove(key).map(|it| flat(&it)).unwrap_or_default());
-    format!("{name}: {description}\n    {}", Value::Object(fields))
+    let mut text = format!("{name}: {description}");
+    let schema = fields
+        .shift_remove("parameters")
+        .or_else(|| fields.shift_remove("input_schema"))
+        .unwrap_or_default();
+    let is_required = |name: &str| {
+        schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name))
+    };
+    for (name, about) in schema["properties"].as_object().into_iter().flatten() {
+        let words = about
+            .as_object()
+            .into_iter()
+            .flat_map(Map::values)
+            .map(|it| it.as_str().map_or(it.to_string(), String::from));
+        text += &format!(
+            "\n    {name}{}: {}",
+            if is_required(name) { "" } else { "?" },
+            Vec::from_iter(words).join(", ")
+        );
+    }
+    text
 }
 
 fn message(message: &Value) -> Block {

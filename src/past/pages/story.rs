@@ -1,7 +1,5 @@
 //! A step from its prompt to its last observation.
 
-use serde_json::Value;
-
 use crate::bus::{
     Action, Block, Body, Cause, Change, Choice, Ending, Event, Intervention, Mood, Proposal,
 };
@@ -214,11 +212,10 @@ fn told(event: &Event, at: i64) -> Vec<Block> {
         Event::ContentAsked { path, text } => {
             Block::text(format!("Asked for the content of {path}"), text)
         }
-        Event::Action(action) => Block::new(
-            format!("Call {}", action.tool),
-            Body::Code("json", format!("{:#}", Value::Object(action.args.clone()))),
-        )
-        .in_mood(Mood::Action),
+        Event::Action(action) => {
+            Block::new(format!("Call {}", action.tool), Body::Code("toml", action.arguments()))
+                .in_mood(Mood::Action)
+        }
         Event::Correction { text, .. } => {
             Block::text("The model was corrected", text).in_mood(Mood::Trouble)
         }

@@ -166,7 +166,6 @@ static INSPECTOR_BINDINGS: &[Binding] = &[
     bind(&[letter('y')], Inspecting(InspectAct::Copy { whole: false }), "copy|copy the marked part", |_| true),
     bind(&[letter('Y')], Inspecting(InspectAct::Copy { whole: true }), "copy the page", |_| true),
     bind(&[letter('r')], Debug(DebugAct::Rewind), "rewind|rewind to before this step", |_| true),
-    bind(&[key(KeyCode::F(4))], Act::Back, "close", |_| true),
     bind(&[letter('1')], Inspecting(InspectAct::Page(0)), "the step from start to end", |_| true),
     bind(&[letter('2')], Inspecting(InspectAct::Page(1)), "its request, readable", |_| true),
     bind(&[letter('3')], Inspecting(InspectAct::Page(2)), "its request, byte for byte", |_| true),
@@ -187,7 +186,6 @@ static BROWSER_BINDINGS: &[Binding] = &[
     bind(&[control('k')], Browsing(BrowseAct::Compare), "compare|compare two, side by side", |_| true),
     bind(&[control('y')], Browsing(BrowseAct::Copy), "copy id|copy its id", |_| true),
     bind(&[key(KeyCode::Delete), control('x')], Browsing(BrowseAct::Delete), "delete|delete it, after asking", |_| true),
-    bind(&[control('o')], Act::Back, "close", |_| true),
 ];
 
 #[rustfmt::skip]
@@ -215,7 +213,8 @@ static VIEW_BINDINGS: &[Binding] = &[
     bind(&[key(KeyCode::Home), letter('g')], Act::Move(Motion::Top), "to the start", Situation::reads),
     bind(&[key(KeyCode::End), letter('G')], Act::Move(Motion::Bottom), "to the end", Situation::reads),
     bind(&[ESC, control('c')], Act::Back, "close", |_| true),
-    bind(&[letter('q')], Act::Back, "close", Situation::reads),
+    bind(&[letter('q'), key(KeyCode::F(4))], Act::Back, "close", Situation::reads),
+    bind(&[control('o')], Act::Back, "close", |it| !it.reads()),
     bind(&[letter('?')], Act::Help, "keys|these keys", Situation::reads),
     bind(&[key(KeyCode::F(1))], Act::Help, "keys|these keys", |_| true),
 ];

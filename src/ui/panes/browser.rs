@@ -226,7 +226,7 @@ impl Browser {
                 let counts =
                     [(digest.steps, "step"), (digest.repairs, "repair"), (digest.errors, "error")];
                 facts.push((
-                    "Had",
+                    "In all",
                     counts.map(|(count, noun)| plain::counted(count as usize, noun)).join(", "),
                 ));
                 facts.extend(

@@ -137,9 +137,12 @@ fn bar(bar: &Bar, (labels, notes): (usize, usize), width: usize) -> Row {
     let mut line =
         Styled::new(&format!("{INDENT}{:labels$}  ", fitted_in_place(&bar.label, labels)), style);
     let cells = bar.cells(room);
-    cells
-        .iter()
-        .for_each(|&(shade, count)| line.push(&Bar::SHADES[shade].repeat(count), theme::ACCENT));
+    cells.iter().for_each(|&(shade, count)| {
+        line.push(
+            &Bar::SHADES[shade].repeat(count),
+            [theme::ACCENT, theme::GOOD, theme::INLINE_CODE, theme::DIM][shade],
+        )
+    });
     line.push(&" ".repeat(room + 2 - cells.iter().map(|it| it.1).sum::<usize>()), theme::TEXT);
     line.and(&fitted_in_place(&bar.note, notes), style).row(width)
 }

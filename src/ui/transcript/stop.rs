@@ -25,11 +25,8 @@ pub struct Call {
 }
 
 impl Call {
-    /// As TOML, in which code keeps its lines, unless that cannot say them.
     pub fn arguments(&self) -> String {
-        let args = &self.action.args;
-        toml::to_string_pretty(args)
-            .unwrap_or_else(|_| format!("{:#}", Value::Object(args.clone())))
+        self.action.arguments()
     }
 
     pub fn parse_arguments(text: &str) -> Result<Map<String, Value>, String> {
@@ -37,12 +34,8 @@ impl Call {
             return serde_json::from_str(text).map_err(|error| format!("Not JSON: {error}"));
         }
         toml::from_str(text).map_err(|error| {
-            let line = text
-                .bytes()
-                .take(error.span().map_or(0, |it| it.start))
-                .filter(|&it| it == b'\n')
-                .count()
-                + 1;
+            let line =
+                crate::plain::line_at(text.as_bytes(), error.span().map_or(0, |it| it.start));
             format!("Line {line} is not TOML: {}", error.message())
         })
     }
