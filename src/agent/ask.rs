@@ -10,7 +10,7 @@ use super::protocol::Protocol;
 use super::reading::{self, Intent};
 use super::retry::Patience;
 use super::{Agent, Stop, briefing, context};
-use crate::bus::{Event, Finish, Reply};
+use crate::bus::{Delta, Event, Finish, Reply};
 use crate::config::ProtocolChoice;
 use crate::model::{ModelError, Piece, Remedy, Request};
 
@@ -107,6 +107,8 @@ impl Agent {
         let model = self.model_info();
         if self.journal.conversation().model.as_ref() != Some(&model) {
             self.journal.record(Event::Model(model))?;
+        } else if inquire {
+            self.journal.show(Delta::Model(model));
         }
         self.settle_map(self.protocol().0 != Protocol::Native).await?;
         let unbriefed =

@@ -90,6 +90,8 @@ pub struct Exchange {
     /// The files that it proposed to change.
     pub paths: Vec<String>,
     pub decision: Option<(Verdict, Decider)>,
+    /// The arguments that the user gave it instead.
+    pub edited: Option<String>,
 }
 
 impl Conversation {
@@ -388,8 +390,14 @@ impl Step {
     }
 
     fn apply(&mut self, event: &Event) {
-        let exchange =
-            |call, result| Exchange { call, ok: false, result, paths: Vec::new(), decision: None };
+        let exchange = |call, result| Exchange {
+            call,
+            ok: false,
+            result,
+            paths: Vec::new(),
+            decision: None,
+            edited: None,
+        };
         match (event, self.exchanges.last_mut()) {
             (Event::Thought { text }, _) => self.thought.clone_from(text),
             (Event::Remark { text } | Event::Answer { text }, _) => self.said.clone_from(text),
@@ -402,6 +410,9 @@ impl Step {
             }
             (Event::Proposal { proposal: Proposal::Change(change), .. }, Some(last)) => {
                 last.paths = change.files.iter().map(|file| file.path.to_string()).collect();
+            }
+            (Event::Intervened(Intervention::Call { args }), Some(last)) => {
+                last.edited = Some(Value::Object(args.clone()).to_string())
             }
             (Event::Decision(decision), Some(last)) => {
                 last.decision = Some((decision.verdict, decision.by))

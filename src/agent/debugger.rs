@@ -155,7 +155,7 @@ impl Debugger {
             Trigger::Trouble(_) => None,
         });
         let stepping =
-            self.stepping.then(|| if self.step_mode { "step mode" } else { "you paused" }.into());
+            self.stepping.then(|| if self.step_mode { "step mode" } else { "stepping" }.into());
         self.due.take().or(hit).or(stepping)
     }
 }

@@ -136,7 +136,8 @@ impl Guard {
     pub fn report(&self, cause: &str) -> String {
         let changed = Vec::from_iter(self.changed.iter().map(String::as_str)).join(", ");
         format!(
-            "Stopped: {cause}. In {} it changed {} and ran {}. To go on, send another prompt (headless: --continue).",
+            "Stopped: {}. In {} it changed {} and ran {}. To go on, send another prompt (headless: --continue).",
+            cause.trim_end_matches('.'),
             plain::counted(self.steps, "step"),
             if changed.is_empty() { "no file".into() } else { plain::clip(&changed, 400) },
             plain::counted(self.commands, "command"),

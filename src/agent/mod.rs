@@ -27,7 +27,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 pub use debugger::Breakpoint;
-pub use replay::Replayed;
+pub use replay::{Difference, Replayed};
 
 use crate::bus::{AgentEnd, Decision, Delta, Ending, Event, Finish, ModelInfo, Reply};
 use crate::code::Map;

@@ -15,8 +15,10 @@ use super::act::Deed;
 use super::reading::Intent;
 use super::{Agent, Stop, halt};
 use crate::bus::{
-    Action, Cause, Change, Ending, Event, Intervention, Proposal, ProtocolChoice, Verdict,
+    Action, Cause, Change, Ending, Event, FileChange, Intervention, Proposal, ProtocolChoice,
+    Verdict,
 };
+use crate::config::Keys;
 use crate::past::{Recording, snapshot_in};
 use crate::policy::Ruling;
 use crate::session::Stamped;
@@ -41,6 +43,10 @@ pub struct Difference {
     pub replayed: String,
 }
 
+impl Difference {
+    pub const OUTPUT: &str = "what the command printed";
+}
+
 /// Why a replay ends early.
 enum Early {
     Differs(Difference),
@@ -61,6 +67,9 @@ struct Replayer<'a> {
     roots: [String; 2],
     intents: VecDeque<Intent>,
     calls: usize,
+    keys: &'a Keys,
+    /// Of a command, only whether it succeeded counts.
+    ignores_output: bool,
     replayed: Replayed,
 }
 
@@ -69,6 +78,7 @@ impl Agent {
     pub async fn replay(
         mut self,
         recording: &Recording,
+        ignores_output: bool,
         emitted: &mut UnboundedReceiver<Event>,
     ) -> anyhow::Result<Replayed> {
         let roots = [recording.project.clone(), self.workspace.root().to_string_lossy().into()];
@@ -78,6 +88,8 @@ impl Agent {
             roots,
             intents: VecDeque::new(),
             calls: 0,
+            keys: &recording.keys,
+            ignores_output,
             replayed: Replayed::default(),
         };
         let outcome = replayer.run(&recording.events[1..]).await;
@@ -171,9 +183,11 @@ impl Replayer<'_> {
         let Some(root) = snapshot_in(rest) else {
             return Ok(());
         };
-        let folder = self.agent.workspace.root().to_owned();
-        let copied =
-            self.agent.in_history(move |history| history.checkpoints().copy(root, &folder)).await?;
+        let [origin, folder] = self.roots.clone().map(std::path::PathBuf::from);
+        let copied = self
+            .agent
+            .in_history(move |history| history.checkpoints().copy(root, &origin, &folder))
+            .await?;
         copied.map_err(|error| {
             Stop::Failed(format!(
                 "cannot copy the files as they were: {error}. The store may have been pruned."
@@ -219,8 +233,7 @@ impl Replayer<'_> {
         }
         self.agent.journal.record(event)?;
         if is_remote || !self.may_run(action, recorded) {
-            let was_done =
-                !recorded.iter().any(|it| matches!(it, Event::Intervened(Intervention::Skip)));
+            let was_done = matches!(recorded.last(), Some(Event::Observation { text, .. }) if !crate::bus::is_unfinished(text));
             let named = format!(
                 "step {}: {} {}",
                 self.replayed.step,
@@ -255,19 +268,25 @@ impl Replayer<'_> {
         }
         self.agent.recorded = Some(decisions);
         let call = halt::checked(&action.tool, &args).map_err(Stop::Failed)?;
-        let deed = if edited.is_some() { Deed::Edited(call) } else { Deed::Call(call) };
-        match self.agent.see_through(deed, self.calls).await {
+        edited.into_iter().try_for_each(|args| {
+            self.agent.journal.record(Event::Intervened(Intervention::Call { args: args.clone() }))
+        })?;
+        match self.agent.see_through(Deed::Call(call), self.calls).await {
             Ok(()) | Err(Stop::GaveUp(_)) => {}
             Err(stop) => return Err(stop.into()),
         }
         let emitted = self.drain();
         let today = Vec::from_iter(&emitted);
         self.compare("the change that is proposed", proposed(recorded), proposed(&today))?;
-        let (then, now) = (observed(recorded), observed(&today));
+        let (mut then, mut now) = (observed(recorded), observed(&today));
+        let is_command = action.tool == "execute_command";
+        if is_command && self.ignores_output {
+            [then, now] = [then, now].map(|it| it.lines().next().unwrap_or("").into());
+        }
         // Formatters and linters do not run, and what they said follows the rest.
         let is_write = !proposed(recorded).is_empty();
         self.compare(
-            "the observation",
+            if is_command { Difference::OUTPUT } else { "the observation" },
             if is_write && then.starts_with(&now) { now.clone() } else { then },
             now,
         )?;
@@ -296,13 +315,24 @@ impl Replayer<'_> {
                 Some(command @ Proposal::Command(_)) => {
                     !decision.verdict.lets_through() || is_allowed(command)
                 }
-                _ => true,
+                Some(_) => true,
+                // Its line is damaged, so nobody knows what was agreed to.
+                None => false,
             },
             _ => true,
         };
-        let was_finished = matches!(recorded.last(), Some(Event::Observation { text, .. }) if !super::act::is_unfinished(text));
+        let was_finished = matches!(recorded.last(), Some(Event::Observation { text, .. }) if !crate::bus::is_unfinished(text));
         let needs_processes = action.tool == "job" || action.target().starts_with("output:");
-        was_finished && !needs_processes && recorded.iter().all(is_repeatable)
+        let had_file = matches!(recorded.last(), Some(Event::Observation { ok: true, .. }))
+            && action.tool != "write_file";
+        let given = action.args.get("path").and_then(Value::as_str).filter(|_| had_file);
+        let is_ignored = given.is_some_and(|path| self.lacks(&self.moved(path)));
+        was_finished && !needs_processes && !is_ignored && recorded.iter().all(is_repeatable)
+    }
+
+    /// A snapshot has no ignored files.
+    fn lacks(&self, path: &str) -> bool {
+        self.agent.workspace.root().join(path).symlink_metadata().is_err()
     }
 
     async fn land(&mut self, recorded: &[&Event], wanted: fn(Cause) -> bool) -> Result<(), Stop> {
@@ -310,7 +340,10 @@ impl Replayer<'_> {
             if let Event::Changed { by, change, .. } = event
                 && wanted(*by)
             {
-                let (origin, by, change) = (self.agent.origin(), *by, change.clone());
+                let (origin, by, mut change) = (self.agent.origin(), *by, change.clone());
+                change.files.iter_mut().filter(|file| self.lacks(file.path.as_str())).for_each(
+                    |file| *file = FileChange::between(file.path.clone(), None, file.after.clone()),
+                );
                 let landed = self
                     .agent
                     .in_history(move |history| history.land(&origin, by, &change))
@@ -329,11 +362,13 @@ impl Replayer<'_> {
     }
 
     fn compare(&self, what: &'static str, recorded: String, replayed: String) -> Result<(), Early> {
-        let [recorded, replayed] = [recorded, replayed.replace(&self.roots[1], &self.roots[0])]
-            .map(|text| match &*OUTPUT_NAME {
-                Some(name) => name.replace_all(&text, "output:…").into_owned(),
-                None => text,
-            });
+        let [recorded, replayed] =
+            [recorded, self.keys.masked(&replayed).replace(&self.roots[1], &self.roots[0])].map(
+                |text| match &*OUTPUT_NAME {
+                    Some(name) => name.replace_all(&text, "output:…").into_owned(),
+                    None => text,
+                },
+            );
         if recorded == replayed {
             Ok(())
         } else {

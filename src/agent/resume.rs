@@ -37,7 +37,17 @@ impl Agent {
             Proposal::Change(change) => Deed::Write(change),
             Proposal::Command(run) => Deed::Execute(run),
             Proposal::Read { .. } => {
-                Deed::Call(halt::checked(&action.tool, &action.args).map_err(Stop::Failed)?)
+                let latest = self
+                    .journal
+                    .conversation()
+                    .turn()
+                    .next()
+                    .and_then(|step| step.exchanges.last());
+                let edited = latest.and_then(|it| serde_json::from_str(it.edited.as_ref()?).ok());
+                Deed::Call(
+                    halt::checked(&action.tool, &edited.unwrap_or(action.args))
+                        .map_err(Stop::Failed)?,
+                )
             }
         };
         let acted = self.see_through(deed, 1).await;

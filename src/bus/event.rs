@@ -446,3 +446,10 @@ pub enum Ending {
 pub fn is_masked(length: usize, keep: usize) -> bool {
     length > keep.saturating_add(240)
 }
+
+/// Whether `observation` is of an action that never got to its own result.
+pub fn is_unfinished(observation: &str) -> bool {
+    ["Not done: ", "Stopped: the ", "stepglass was stopped"]
+        .iter()
+        .any(|start| observation.starts_with(start))
+}

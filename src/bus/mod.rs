@@ -17,6 +17,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 pub use debug::{Control, Halt, Intervention, Point, Switch, Watching};
 pub use event::{
     Action, Briefing, Delta, Ending, Event, Fork, Goal, ModelInfo, Progress, Seen, Side, is_masked,
+    is_unfinished,
 };
 pub use job::{Colour, Ink, InkedLine, JobCommand, JobState, JobView};
 pub use page::{Bar, Block, Body, Mood, Page};

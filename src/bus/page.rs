@@ -66,10 +66,11 @@ impl Bar {
     /// Each part's shade and cells, where the full length is `width`. A bar of anything shows.
     pub fn cells(&self, width: usize) -> Vec<(usize, usize)> {
         let (mut reached, mut drawn) = (0.0, 0);
+        let largest = self.parts.iter().map(|it| it.1).fold(f64::MIN_POSITIVE, f64::max);
         let cells = |&(shade, share): &(usize, f64)| {
             reached += share * width as f64;
             let end = (reached.round() as usize)
-                .max(usize::from(reached > 0.0))
+                .max(usize::from(share >= largest))
                 .clamp(drawn, width.max(drawn));
             (shade, end - std::mem::replace(&mut drawn, end))
         };

@@ -1,11 +1,12 @@
 //! Standard output and error. Either may be a terminal, if only at the end of a pipe, so no control
-//! character is ever written to them as it is.
+//! character is ever written to them as it is. Either may be a CI log, so no key is.
 
 use std::io::{self, IsTerminal, Write};
 
 use serde::Serialize;
 use unicode_width::UnicodeWidthChar;
 
+use crate::config::Keys;
 use crate::plain;
 
 pub fn out(text: &str) -> io::Result<()> {
@@ -77,7 +78,7 @@ pub fn confirm(question: &str) -> anyhow::Result<bool> {
 }
 
 fn shown(text: &str) -> String {
-    plain::visible(&text.replace("\r\n", "\n")).into_owned()
+    plain::visible(&Keys::configured().masked(text).replace("\r\n", "\n")).into_owned()
 }
 
 pub fn json(value: &impl Serialize) -> io::Result<()> {

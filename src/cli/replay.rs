@@ -6,7 +6,7 @@ use similar::TextDiff;
 use super::scratch::Scratch;
 use super::wiring::{self, Project};
 use super::{Flags, NOT_FINISHED, print};
-use crate::agent::{Agent, Replayed};
+use crate::agent::{Agent, Difference, Replayed};
 use crate::bus::{self, Command};
 use crate::config::Endpoint;
 use crate::model::Client;
@@ -19,6 +19,10 @@ use crate::signal::Termination;
 pub struct Replay {
     /// From `stepglass sessions`; its start is enough
     id: String,
+
+    /// Of a command, compare only whether it succeeded and what it changed
+    #[arg(long)]
+    ignore_output: bool,
 
     /// Print the result as one JSON object
     #[arg(long)]
@@ -45,7 +49,7 @@ impl Replay {
         let client = Client::new(Endpoint::unused()?, &parts.settings);
         let mut cut_short = None;
         let outcome = runtime.block_on(async {
-            let replaying = Agent::new(parts, client, agent_end).replay(&recording, &mut front_end.events);
+            let replaying = Agent::new(parts, client, agent_end).replay(&recording, self.ignore_output, &mut front_end.events);
             let mut replaying = std::pin::pin!(replaying);
             loop {
                 tokio::select! {
@@ -91,8 +95,11 @@ fn report(replayed: &Replayed, id: &str) -> String {
             )
         }
     };
+    if difference.iter().any(|it| it.what == Difference::OUTPUT) {
+        text += "The copy has no .git and no ignored files. --ignore-output passes over output that varies.\n";
+    }
     if !not_run.is_empty() {
-        text += "These were not run, and their recorded results stood in. Commands run with --approve all.\n";
+        text += "These were not run, and their recorded results stood in. Commands need --approve all; the copy has no ignored files.\n";
         text.extend(not_run.iter().take(20).map(|action| format!("  {action}\n")));
         text.extend((not_run.len() > 20).then(|| format!("  and {} more\n", not_run.len() - 20)));
     }

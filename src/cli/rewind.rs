@@ -70,6 +70,12 @@ impl Rewind {
         let plan = rewinding.plan()?;
         let caveats: String = plan.caveats().iter().map(|caveat| format!("{caveat}\n")).collect();
         if flags.dry_run {
+            self.check(&plan).err().iter().for_each(|it| {
+                print::note(&format!(
+                    "stepglass: as it stands, {}\n",
+                    it.to_string().replace(" was ", " would be ")
+                ))
+            });
             return Ok(print::status(print::out(&format!(
                 "{}\n{}{caveats}",
                 plan.title(),

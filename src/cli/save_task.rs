@@ -13,7 +13,7 @@ use super::{Flags, print};
 use crate::past::Recording;
 use crate::plain;
 use crate::session::Archive;
-use crate::workspace::{FILE_LIMIT, is_likely_secret};
+use crate::workspace::is_likely_secret;
 
 #[derive(Args)]
 pub struct SaveTask {
@@ -88,13 +88,21 @@ impl SaveTask {
         let scratch = Scratch::new(&home, Path::new(""))?;
         let mut notes = Vec::from_iter(scratch.fill_for(&home, step)?);
         let mut secrets = Vec::new();
-        for path in
-            scratch.project.workspace.files(&scratch.project.workspace.resolve(".")?, None)?
-        {
-            let place = scratch.root().join(&path);
-            let is_small = place.metadata()?.len() <= FILE_LIMIT;
-            if is_likely_secret(&path)
-                || is_small && recording.keys.places(&std::fs::read(&place)?).next().is_some()
+        // A suite in the project is left out, or each task would hold all those before it, and their checks.
+        let earlier = known.iter().flat_map(|it| &it.tasks).filter_map(|task| task.from.as_ref());
+        let in_copy = |path: &PathBuf| {
+            let inside = home.workspace.resolve(path.to_str()?).ok()?;
+            Some(scratch.root().join(scratch.project.workspace.resolve(inside.as_str()).ok()?))
+        };
+        for place in earlier.chain([&file]).filter_map(in_copy).filter(|it| it != scratch.root()) {
+            let _ = std::fs::remove_file(&place).or_else(|_| std::fs::remove_dir_all(&place));
+        }
+        for entry in ignore::WalkBuilder::new(scratch.root()).standard_filters(false).build() {
+            let entry = entry?;
+            let (place, path) = (entry.path(), entry.path().strip_prefix(scratch.root())?);
+            if entry.file_type().is_some_and(|it| it.is_file())
+                && (is_likely_secret(path)
+                    || recording.keys.places(&std::fs::read(place)?).next().is_some())
             {
                 std::fs::remove_file(place)?;
                 secrets.push(path.display().to_string());
@@ -106,14 +114,14 @@ impl SaveTask {
         let failed = |path: &Path| format!("cannot write {}", path.display());
         home.history
             .checkpoints()
-            .copy(scratch.checkpoint_of(scratch.root())?, &folder)
+            .copy(scratch.checkpoint_of(scratch.root())?, scratch.root(), &folder)
             .with_context(|| failed(&folder))?;
         let opened = std::fs::File::options().create(true).append(true).open(&file);
         opened.and_then(|mut it| it.write_all(entry.as_bytes())).with_context(|| failed(&file))?;
         notes.iter().for_each(|note| print::note(&format!("stepglass: {note}\n")));
         let (file, folder) = (file.display(), folder.display());
         Ok(print::status(print::out(&format!(
-            "Saved the task {name} in {file}, and its files in {folder}.\nTo run it: stepglass eval {file} --only {name}\n"
+            "Saved the task {name} in {file}, and its files, but for ignored ones, in {folder}.\nTo run it: stepglass eval {file} --only {name}\n"
         ))))
     }
 }

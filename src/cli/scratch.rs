@@ -72,22 +72,23 @@ impl Scratch {
         taken.root.with_context(|| format!("{}: {}", failed(), taken.coverage))
     }
 
-    pub fn fill(&self, checkpoint: blake3::Hash) -> anyhow::Result<()> {
-        let copied = self.project.history.checkpoints().copy(checkpoint, self.root());
+    /// `origin` is where `checkpoint` was taken.
+    pub fn fill(&self, checkpoint: blake3::Hash, origin: &Path) -> anyhow::Result<()> {
+        let copied = self.project.history.checkpoints().copy(checkpoint, origin, self.root());
         copied.context("cannot copy the files as they were; the store may have been pruned")
     }
 
     /// With the files that the turn of `step` began with. Gives a caveat if they had to be worked out.
     pub fn fill_for(&self, home: &Project, step: StepRecord) -> anyhow::Result<Option<String>> {
-        if let Some(checkpoint) = step.snapshot() {
-            return self.fill(checkpoint).map(|()| None);
-        }
         let project = &step.recording.project;
+        if let Some(checkpoint) = step.snapshot() {
+            return self.fill(checkpoint, project.as_ref()).map(|()| None);
+        }
         ensure!(
             *project == wiring::project_name(&home.workspace),
             "that turn has no snapshot of its files, so they have to be worked out from the project. Start stepglass in {project}."
         );
-        self.fill(self.checkpoint_of(home.workspace.root())?)?;
+        self.fill(self.checkpoint_of(home.workspace.root())?, project.as_ref())?;
         let plan = home.history.rewinding(step.turn().next().unwrap_or(step).moment(), &[])?;
         self.project.history.land(&Origin::default(), Cause::Rewind, &plan.change)?;
         Ok(Some("That turn has no snapshot. The copy is today's files without stepglass's later changes, so it has your own later edits.".into()))

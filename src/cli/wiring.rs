@@ -83,14 +83,17 @@ impl Project {
         Ok(self.parts_with(flags, attended, log, events))
     }
 
-    pub fn parts_with(self, flags: &Flags, attended: bool, log: Log, events: Vec<Event>) -> Parts {
-        let Self { folders, workspace, mut settings, history } = self;
-        let wants_sandbox = flags.sandbox || settings.commands.sandbox == Some(true);
+    pub fn sandbox(&self) -> Option<Sandbox> {
+        let Self { settings, workspace, .. } = self;
         let writable =
             settings.commands.writable.iter().filter_map(|it| workspace.locate(it.to_str()?));
-        let sandbox = wants_sandbox
-            .then(|| Sandbox::new(writable.chain([workspace.root().into()]).collect()))
-            .flatten();
+        Sandbox::new(writable.chain([workspace.root().into()]).collect())
+    }
+
+    pub fn parts_with(self, flags: &Flags, attended: bool, log: Log, events: Vec<Event>) -> Parts {
+        let wants_sandbox = flags.sandbox || self.settings.commands.sandbox == Some(true);
+        let sandbox = wants_sandbox.then(|| self.sandbox()).flatten();
+        let Self { folders, workspace, mut settings, history } = self;
         let lacks_sandbox = wants_sandbox && sandbox.is_none();
         settings.notices.extend(lacks_sandbox.then(|| {
             "There is no sandbox: it needs Linux 6.2 or later with Landlock switched on. So no command runs unasked.".into()

@@ -1,6 +1,7 @@
 //! The provider keys, which are kept out of logs, exports and requests.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use memchr::memmem;
@@ -9,6 +10,8 @@ use super::KEY_VARIABLES;
 
 /// A shorter one is a stand-in for a server that takes any, and may well be a word of the code.
 const SHORTEST: usize = 8;
+/// This much of a key's start or end is masked too, as a long line may have been cut in the middle of one.
+const PIECE: usize = 16;
 
 #[derive(Clone, Default)]
 pub struct Keys(Vec<String>);
@@ -24,7 +27,8 @@ impl Keys {
     }
 
     pub fn add(&mut self, key: &str) {
-        if key.len() >= SHORTEST && !self.0.iter().any(|known| known == key) {
+        let is_word = key.len() < PIECE && key.bytes().all(|it| it.is_ascii_lowercase());
+        if key.len() >= SHORTEST && !is_word && !self.0.iter().any(|known| known == key) {
             self.0.push(key.into());
             // One may be the start of another.
             self.0.sort_by_key(|key| std::cmp::Reverse(key.len()));
@@ -43,11 +47,16 @@ impl Keys {
     }
 
     pub fn masked<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let mask = |text: Cow<'a, str>, key: &String| match text.contains(key) {
-            true => text.replace(key, Self::MASK).into(),
-            false => text,
-        };
-        self.0.iter().fold(text.into(), mask)
+        let mut text = Cow::Borrowed(text);
+        for key in &self.0 {
+            if text.contains(key) {
+                text = text.replace(key, Self::MASK).into();
+            }
+            while let Some(piece) = piece_of(key, &text) {
+                text = text.replace(piece, Self::MASK).into();
+            }
+        }
+        text
     }
 
     /// The same for JSON, where a key with a quote or a backslash in it is spelled otherwise.
@@ -68,4 +77,15 @@ impl Keys {
         }
         bytes
     }
+}
+
+/// The longest start, or else end, of `key` that `text` has.
+fn piece_of<'a>(key: &'a str, text: &str) -> Option<&'a str> {
+    let is_telling = |piece: &&str| HashSet::<u8>::from_iter(piece.bytes()).len() >= PIECE / 2;
+    let longest = |cut: &dyn Fn(usize) -> Option<&'a str>| {
+        cut(PIECE).filter(is_telling).filter(|it| text.contains(it))?;
+        (PIECE..key.len()).rev().filter_map(cut).find(|it| text.contains(it))
+    };
+    longest(&|length| key.get(..length))
+        .or_else(|| longest(&|length| key.get(key.len().checked_sub(length)?..)))
 }

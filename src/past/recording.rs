@@ -1,6 +1,8 @@
 //! One session's log, cut into steps.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Context;
 
@@ -20,6 +22,8 @@ pub struct Recording {
     spans: Vec<Span>,
     /// Each `masked` or `summarised` event.
     shrinkings: Vec<usize>,
+    /// The latest two bodies that were asked for, by their events, so that an export need not go back to step 1 for each.
+    restored: Mutex<BTreeMap<usize, Sent>>,
 }
 
 /// Indices of events.
@@ -58,7 +62,7 @@ impl Recording {
     pub fn open(archive: &Archive, id: &str) -> anyhow::Result<Self> {
         let id = archive.find(id)?;
         let events = archive.load(&id)?;
-        let (project, fork, spans, shrinkings) = Default::default();
+        let (project, fork, spans, shrinkings, restored) = Default::default();
         let mut recording = Self {
             id,
             project,
@@ -67,6 +71,7 @@ impl Recording {
             keys: Keys::configured(),
             spans,
             shrinkings,
+            restored,
         };
         let (mut next, mut prompt, mut model, mut in_request) = (Some(1), 0, 0, false);
         for (index, Stamped { event, .. }) in events.iter().enumerate() {
@@ -235,8 +240,17 @@ impl<'a> StepRecord<'a> {
         self.sent().with_context(|| {
             format!("the log holds no request for step {step}: none was sent, or the log is from before format 3.")
         })?;
-        Sent::restore(self.chain().map(|(_, sent)| sent))
-            .with_context(|| format!("the request of step {step} is lost, as a line of the log that it draws on is damaged."))
+        let mut restored = self.recording.restored.lock().unwrap_or_else(PoisonError::into_inner);
+        let body =
+            Sent::restore(self.chain().map(|(index, sent)| restored.get(&index).unwrap_or(sent)));
+        let body = body.with_context(|| format!("the request of step {step} is lost, as a line of the log that it draws on is damaged."))?;
+        restored.extend(
+            self.chain().next().map(|(index, _)| (index, Sent::new(&body, "", Default::default()))),
+        );
+        if restored.len() > 2 {
+            restored.pop_first();
+        }
+        Ok(body)
     }
 }
 

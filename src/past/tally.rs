@@ -47,8 +47,9 @@ impl Tally {
             Event::Repaired { repairs } => self.repairs += repairs.len() as u32,
             Event::Action(_) => self.is_declined = false,
             Event::Decision(decision) => self.is_declined = !decision.verdict.lets_through(),
-            Event::Intervened(crate::bus::Intervention::Skip) => self.is_declined = true,
-            Event::Observation { ok: false, .. } => self.errors += u32::from(!self.is_declined),
+            Event::Observation { ok: false, text } => {
+                self.errors += u32::from(!self.is_declined && !crate::bus::is_unfinished(text))
+            }
             Event::Correction { .. }
             | Event::Retry { .. }
             | Event::End { ending: Ending::Failed, .. } => self.errors += 1,

@@ -41,7 +41,7 @@ impl StepRecord<'_> {
                 _ => {}
             }
             // No turn was running then.
-            if matches!(next.event, Event::Prompt { .. } | Event::Resumed)
+            if matches!(next.event, Event::Prompt { .. } | Event::Resumed | Event::Forked { .. })
                 || matches!(this.event, Event::End { .. } | Event::Forked { .. })
             {
                 continue;

@@ -54,6 +54,8 @@ impl Log {
         let mut history = archive.events(&id)?;
         if let Some(Event::Session { project: home, .. }) = history.first()
             && *home != project
+            // The folder may have been renamed.
+            && std::path::Path::new(home).exists()
         {
             bail!("session {id} belongs to {home}. Start stepglass there to resume it.");
         }

@@ -45,7 +45,7 @@ impl<'a> LooseEnds<'a> {
             Proposal::Change(change) => change
                 .files
                 .iter()
-                .flat_map(|file| &file.after)
+                .flat_map(|file| file.versions())
                 .all(|it| it.content.bytes().is_some()),
             Proposal::Command(run) => !matches!(run.to, Target::Job { .. }),
             Proposal::Read { .. } => true,

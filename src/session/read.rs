@@ -64,7 +64,8 @@ impl Archive {
 
     /// Every event of the session whose id starts with `id`. A damaged line costs only that line.
     pub fn load(&self, id: &str) -> anyhow::Result<Vec<Stamped>> {
-        let path = self.log_path(&self.find(id)?);
+        let id = self.find(id)?;
+        let path = self.log_path(&id);
         let failed = || format!("cannot read {}", path.display());
         let bytes = fs::read(&path).with_context(failed)?;
         let parse = |line| {
@@ -72,7 +73,7 @@ impl Archive {
             stamped.event.blobs_mut().into_iter().for_each(|blob| blob.draw_on(&self.store));
             Some(stamped)
         };
-        let events: Vec<Stamped> =
+        let mut events: Vec<Stamped> =
             bytes.par_split(|&byte| byte == b'\n').filter_map(parse).collect();
         match events.first().map(|it| &it.event) {
             Some(Event::Session { version, .. }) if *version <= VERSION => {}
@@ -80,7 +81,16 @@ impl Archive {
                 "session {id} is in format {version}, and this stepglass reads up to {VERSION}. \
                  Upgrade stepglass to open it."
             ),
-            _ => bail!("{} is not a session log: its first line is damaged", path.display()),
+            Some(_) => events.insert(
+                0,
+                Stamped::now(Event::Session {
+                    id,
+                    version: VERSION,
+                    project: String::new(),
+                    fork: None,
+                }),
+            ),
+            None => bail!("{} is not a session log: no line of it can be read", path.display()),
         }
         Ok(events)
     }
@@ -112,8 +122,9 @@ impl Archive {
         let updated = file.metadata().ok()?.modified().ok()?.try_into().ok()?;
         let mut lines = BufReader::new(file).split(b'\n');
         let mut next = || serde_json::from_slice::<Event>(&lines.next()?.ok()?).ok();
-        let Event::Session { project, fork, .. } = next()? else {
-            return None;
+        let (project, fork) = match next() {
+            Some(Event::Session { project, fork, .. }) => (project, fork),
+            _ => Default::default(),
         };
         let task = match next() {
             Some(Event::Prompt { text }) => crate::plain::gist(&text, 300),

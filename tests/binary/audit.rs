@@ -176,3 +176,49 @@ fn git_apply_takes_the_patch_and_gives_the_same_files() {
     other.sh("git apply ../patch");
     assert!(sandbox.tree().into_values().eq(other.tree().into_values()));
 }
+
+#[test]
+fn a_key_is_masked_where_a_line_is_cut_in_it_and_in_progress_but_a_plain_word_is_not() {
+    const KEY: &str = "sk-test-0123456789abcdefghijklmnopqrstuvwxyz";
+    let mut sandbox = Sandbox::new();
+    sandbox.set("ANTHROPIC_API_KEY", KEY);
+    sandbox.set("OPENAI_API_KEY", "required");
+    let lines: String =
+        (20..30).map(|it| format!("{}{KEY}{}\n", "x".repeat(it * 8), "y".repeat(50))).collect();
+    sandbox.write("long.txt", format!("{lines}{KEY}\nport = 1\n"));
+    let change =
+        call("edit_file", json!({"path": "long.txt", "old": "port = 1", "new": "port = 2"}));
+    let server =
+        Server::start(Wire::OpenAi, [call("search_code", json!({"query": "xxxx"})), change]);
+    let stderr = sandbox.run(&server, &["--approve", "edits"]).stderr;
+    let body = server.request(3).body.to_string();
+    assert_has(&body, &["\"required\":[", "[hidden key]"]);
+    assert!(stderr.contains("[hidden key]") && !(stderr + &body).contains(&KEY[..16]));
+}
+
+#[test]
+fn the_patch_has_neither_undone_work_nor_the_users_edits() {
+    let sandbox = Sandbox::new();
+    let numbers: String = (1..=30).map(|it| format!("line {it}.\n")).collect();
+    sandbox.write("f", &numbers);
+    let change = |old, new| call("edit_file", json!({"path": "f", "old": old, "new": new}));
+    let go_on = |reply: Reply| {
+        sandbox.run(&Server::start(Wire::OpenAi, [reply]), &["--continue", "--approve", "all"])
+    };
+    let id = sandbox.record([change("line 11.", "first")]);
+    go_on(write("undone.txt", "x\n"));
+    sandbox.stepglass(&["undo"]);
+    sandbox.write("f", sandbox.read("f").replace("line 25.", "mine"));
+    go_on(change("line 13.", "second"));
+    let patch = export(&sandbox, &id, "patch");
+    assert!(
+        patch.contains("+first")
+            && patch.contains("+second")
+            && !patch.contains("mine")
+            && !patch.contains("undone"),
+        "{patch}"
+    );
+    let fork = sandbox.stepglass(&["rewind", &id, "--step", "3", "--only", "files"]).stdout;
+    let patch = export(&sandbox, fork.trim(), "patch");
+    assert!(patch.contains("+first") && !patch.contains("second"), "{patch}");
+}

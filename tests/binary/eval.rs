@@ -167,3 +167,23 @@ fn the_bundled_suite_is_sound() {
         &["30 tasks"],
     );
 }
+
+#[test]
+fn a_saved_task_holds_no_key_and_no_earlier_task() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("API_KEY", "key-0123456789");
+    sandbox.write(".ignore", "hid.txt\n");
+    sandbox.write("hid.txt", "key-0123456789\n");
+    for name in ["one", "two"] {
+        let id = sandbox.record([write("a.txt", name)]);
+        sandbox.stepglass(&["save-task", &id, "suite", "--name", name, "--check", "false\ntrue"]);
+    }
+    assert!(
+        sandbox.has("suite/two/a.txt")
+            && !["hid.txt", "suite/one", "suite/suite.toml"]
+                .iter()
+                .any(|it| sandbox.has(&format!("suite/two/{it}")))
+    );
+    let output = sandbox.command(&["eval", "suite"]).args(greeter().flags()).output().unwrap();
+    assert_has(&Run::from(output).stdout, &["0/2"]);
+}

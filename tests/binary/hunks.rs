@@ -101,7 +101,7 @@ fn a_save_during_review_is_merged_and_outlives_an_undo() {
     );
     pty.expect("IDLE");
     pty.send("/undo");
-    pty.expect("y write all this");
+    pty.expect("y do all this");
     assert_has(&pty.text(), &["- new 28", "+ line 28"]);
     pty.press("y");
     pty.expect("Undid");
@@ -201,7 +201,7 @@ fn a_dry_run_on_the_screen_shows_and_writes_nothing_not_even_an_undo() {
     pty.expect("IDLE  dry run");
     assert_has(&pty.text(), &["+     def get_user_by_email", "only shown"]);
     pty.send("/undo");
-    pty.expect("y write all this");
+    pty.expect("y do all this");
     pty.press("y");
     pty.expect("Only shown, as this is a dry run.");
     assert_eq!((&*sandbox.read(USER_PY), sandbox.has("earlier")), (BEFORE, true));

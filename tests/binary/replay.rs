@@ -71,3 +71,35 @@ fn recorded_commands_run_only_as_approved_and_only_in_the_copy() {
         assert!(!sandbox.has("made.txt"));
     }
 }
+
+#[test]
+fn neither_a_damaged_line_nor_a_link_lets_a_command_reach_the_project() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("ln -s \"$PWD/service\" link");
+    let id = sandbox.record([shell("echo ran >> link/out"), shell("echo ran >> ~/mark")]);
+    assert_has(&sandbox.stepglass(&["replay", &id, "--approve", "all"]).stdout, &["matches"]);
+    let log = fs::read_to_string(sandbox.log(&id)).unwrap();
+    fs::write(sandbox.log(&id), log.replace(r#"{"type":"proposal""#, "damaged")).unwrap();
+    sandbox.stepglass(&["replay", &id]);
+    assert_eq!(
+        (&*sandbox.read("service/out"), &*sandbox.read("../home/mark")),
+        ("ran\n", "ran\nran\n")
+    );
+}
+
+#[test]
+fn ignored_files_and_output_that_varies_need_be_no_difference() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitignore", "build\n");
+    sandbox.write("build/g.txt", "old\n");
+    let change = call("edit_file", json!({"path": "build/g.txt", "old": "old", "new": "new"}));
+    let id = sandbox.record([read("build/g.txt"), change, shell("echo $$")]);
+    assert_has(
+        &sandbox.stepglass(&["replay", &id, "--approve", "all"]).stdout,
+        &["Step 3 differs", "--ignore-output"],
+    );
+    assert_eq!(
+        sandbox.stepglass(&["replay", &id, "--approve", "all", "--ignore-output"]).status,
+        Some(0)
+    );
+}

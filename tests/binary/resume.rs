@@ -165,3 +165,36 @@ fn two_instances_in_one_project_keep_their_own_logs() {
         );
     }
 }
+
+#[test]
+fn the_model_hears_of_an_edit_to_its_call_also_after_a_kill() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [shell("touch a")]));
+    let mut pty = Pty::open_with(&sandbox, &server, &["--break", "execute_command"]);
+    pty.go("go\r", "PAUSED");
+    pty.go("\t", "e edit call");
+    pty.go("e", "as TOML or JSON");
+    pty.go("\x01\x0bcommand = 'touch b'\x13", "as you edited it");
+    pty.go("c", ASKING);
+    pty.signal(Signal::KILL);
+    drop(pty);
+    let mut pty = Pty::open_with(&sandbox, &server, &["--continue"]);
+    pty.expect(ASKING);
+    pty.go("y", "The script is over.");
+    assert_has(&server.last_result(2), &["The user changed the arguments", "touch b"]);
+}
+
+#[test]
+fn a_session_outlives_its_first_line_and_its_folders_name() {
+    let mut sandbox = Sandbox::new();
+    let id = sandbox.record(scenario());
+    let renamed = sandbox.project.with_file_name("renamed");
+    fs::rename(std::mem::replace(&mut sandbox.project, renamed), &sandbox.project).unwrap();
+    for damage in [0, 10] {
+        fs::write(sandbox.log(&id), &fs::read(sandbox.log(&id)).unwrap()[damage..]).unwrap();
+        let server = Server::start(Wire::OpenAi, [say("Resumed.")]);
+        assert_eq!(
+            (sandbox.run(&server, &["--resume", &id]).status, server.results(1).len()),
+            (Some(0), 3)
+        );
+    }
+}

@@ -40,7 +40,7 @@ fn a_pause_takes_effect_at_the_next_point_and_f5_goes_on() {
     server.request(1);
     pty.go("\x07", "will pause");
     server.release();
-    pty.expect("you paused");
+    pty.expect("Before edit_file");
     assert_eq!(sandbox.read(USER_PY), BEFORE);
     pty.go(F5, "Done.");
     assert_eq!(sandbox.read(USER_PY), after());
@@ -163,4 +163,30 @@ fn the_inspector_shows_each_page_of_a_step_and_copies_its_request() {
     }
     pty.press("y");
     assert!(pty.copied().as_bytes() == server.request(3).bytes);
+}
+
+#[test]
+fn a_rewind_that_is_only_previewed_leaves_the_stop_as_it_was() {
+    let (sandbox, server) =
+        (Sandbox::new(), Server::start(Wire::OpenAi, [edit(), shell("touch a")]));
+    let mut pty = stopped(&sandbox, &server, "execute_command", "Before execute_command");
+    pty.go("r", "Only the files");
+    pty.go("\r", "y do all this");
+    pty.go("n", "About to run execute_command");
+    pty.go("/rewind 1\r\r", "y do all this");
+    pty.go("y", "This is the new session");
+    assert!(sandbox.read(USER_PY) == BEFORE && !sandbox.has("a"));
+}
+
+#[test]
+fn the_inspector_has_all_of_a_reply_that_is_still_arriving() {
+    let (sandbox, server) =
+        (Sandbox::new(), Server::start(Wire::OpenAi, [say("one two three § four").hold_at('§')]));
+    let mut pty = Pty::open(&sandbox, &server);
+    pty.go("go\r", "one two");
+    pty.go(F4, "Reply, so far");
+    pty.go("5", "[5 Reply]");
+    pty.expect("one two");
+    server.release();
+    pty.expect("one two three § four");
 }

@@ -17,7 +17,7 @@ pub(super) use report::restoration;
 use super::debugger::Trouble;
 use super::halt::{self, Release};
 use super::{Agent, Stop};
-use crate::bus::{Action, Change, Command, Event, Goal, Progress, Proposal, Run};
+use crate::bus::{Action, Change, Command, Event, Goal, Progress, Proposal, Run, is_unfinished};
 use crate::history::{History, Origin};
 use crate::plain;
 use crate::tools::{self, Call, Context, Outcome, Refusal, Tool};
@@ -39,17 +39,8 @@ const AT_BREAKPOINT: &str = "Not done: the user has a breakpoint here.";
 /// What an action that is on record comes to.
 pub(super) enum Deed {
     Call(Call),
-    /// The user has edited the model's call into this.
-    Edited(Call),
     Write(Change),
     Execute(Run),
-}
-
-/// Whether `observation` is of an action that never got to its own result.
-pub(super) fn is_unfinished(observation: &str) -> bool {
-    ["Not done: ", "Stopped: the ", "stepglass was stopped"]
-        .iter()
-        .any(|start| observation.starts_with(start))
 }
 
 impl Agent {
@@ -66,11 +57,21 @@ impl Agent {
         // The results of one reply have to fit in the window together.
         let budget = (self.budget() * 3 / 2 / calls.max(1)).clamp(BUDGETS.0 / 4, self.budget());
         let outcome = match deed {
-            Deed::Call(call) => self.perform(call, false, budget).await,
-            Deed::Edited(call) => self.perform(call, true, budget).await,
+            Deed::Call(call) => self.perform(call, budget).await,
             Deed::Write(change) => self.write(change, Vec::new(), budget).await,
             Deed::Execute(run) => self.execute(run, budget).await,
         };
+        let latest =
+            self.journal.conversation().turn().next().and_then(|step| step.exchanges.last());
+        let edited =
+            latest.and_then(|it| it.edited.as_deref()).map(|it| plain::clip(it, budget / 4));
+        let owned_up = |text: String| match &edited {
+            Some(arguments) if !is_unfinished(&text) => {
+                format!("The user changed the arguments to {arguments}\n{text}")
+            }
+            _ => text,
+        };
+        let outcome = outcome.map(|observed| observed.map(owned_up).map_err(owned_up));
         self.observe(outcome)
     }
 
@@ -105,12 +106,7 @@ impl Agent {
 
     /// There is at most one stop for an action: ahead of the tool or, where only its result shows that
     /// a breakpoint applies, ahead of the decision.
-    async fn perform(
-        &mut self,
-        mut call: Call,
-        mut is_edited: bool,
-        budget: usize,
-    ) -> Result<Observed, Stop> {
+    async fn perform(&mut self, mut call: Call, budget: usize) -> Result<Observed, Stop> {
         self.inbox.check()?;
         let given = ["path", "cwd"].iter().filter_map(|name| call.args.get(*name)?.as_str());
         let paths = Vec::from_iter(
@@ -123,7 +119,7 @@ impl Agent {
                 has_stopped = true;
                 match self.halt(Some(name), why).await? {
                     Release::Run => {}
-                    Release::RunInstead(edited) => (call, is_edited) = (edited, true),
+                    Release::RunInstead(edited) => call = edited,
                     Release::Skip => return Ok(Err(SKIPPED.into())),
                 }
             }
@@ -139,7 +135,7 @@ impl Agent {
             // The files may change during the stop, so the tool runs again after it.
             call = halt::checked(name, &call.args).map_err(Stop::Failed)?;
         };
-        let observed = match outcome {
+        Ok(match outcome {
             Ok(Outcome::Text(text)) => Ok(text),
             Ok(Outcome::Lines(text, seen)) => {
                 self.journal.record(Event::Seen(seen)).map(|()| Ok(text))?
@@ -151,16 +147,7 @@ impl Agent {
             Ok(Outcome::Question(text)) => self.ask_user(text).await?,
             Ok(Outcome::GiveUp(reason)) => return Err(Stop::GaveUp(reason)),
             Err(Refusal(text)) => Err(text),
-        };
-        let arguments = serde_json::Value::Object(call.args).to_string();
-        let owned_up = |text: String| match is_edited {
-            true => format!(
-                "The user changed the arguments to {}\n{text}",
-                plain::clip(&arguments, budget / 4)
-            ),
-            false => text,
-        };
-        Ok(observed.map(owned_up).map_err(owned_up))
+        })
     }
 
     async fn run_tool(

@@ -72,7 +72,9 @@ impl Setup<'_> {
         progress: impl FnMut(u32),
     ) -> anyhow::Result<Result<Attempt, u8>> {
         let scratch = Scratch::new(self.home, Path::new(""))?;
-        self.from.map(|root| scratch.fill(root)).transpose()?;
+        if let Some((root, origin)) = self.from.zip(self.task.from.as_ref()) {
+            scratch.fill(root, &origin.canonicalize()?)?;
+        }
         for (path, content) in &self.task.files {
             let place = scratch.root().join(scratch.project.workspace.resolve(path)?);
             let written = std::fs::create_dir_all(place.parent().unwrap_or(&place))
@@ -177,13 +179,28 @@ impl Setup<'_> {
         let file = scratch.beside("answer");
         std::fs::write(&file, answer).context("cannot save the answer for the check")?;
         // Python would otherwise trust a cache that is from the same second as the model's edit.
-        let script =
-            format!("export ANSWER=\"$1\" PYTHONDONTWRITEBYTECODE=1; shift\n{}", self.task.check);
+        let script = format!(
+            "export ANSWER=\"$1\" PYTHONDONTWRITEBYTECODE=1; shift; set -e; {}",
+            self.task.check
+        );
         let (arguments, limit) =
             ([file.to_string_lossy().into()], self.limit.max(self.home.settings.command_timeout));
+        let wants_sandbox = self.flags.sandbox || self.home.settings.commands.sandbox == Some(true);
+        let sandbox = wants_sandbox
+            .then(|| {
+                scratch
+                    .project
+                    .sandbox()
+                    .context("there is no sandbox for the check. Leave out --sandbox.")
+            })
+            .transpose()?;
         let mut output = Output::default();
         let exit = process::run(
-            Invocation { arguments: &arguments, ..Invocation::new(&script, scratch.root(), limit) },
+            Invocation {
+                arguments: &arguments,
+                sandbox: sandbox.as_ref(),
+                ..Invocation::new(&script, scratch.root(), limit)
+            },
             &mut output,
             |_| {},
         )

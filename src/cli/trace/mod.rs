@@ -69,7 +69,7 @@ impl Trace {
                 &events.iter().map(|it| narrate(&it.event, Detail::Full)).collect::<String>(),
             )),
             Format::Jsonl => events.iter().try_for_each(print::json),
-            Format::Patch => print::exactly(&patch::of(events, keys)?),
+            Format::Patch => print::exactly(&patch::of(&recording, step)?),
             Format::Markdown => {
                 print::out(&markdown::of(&title, &recording.project, &chapters(&recording, step)))
             }

@@ -1,31 +1,61 @@
-//! All that some events wrote, as one patch: each file from its first state to its last.
+//! All that a session wrote and did not take back, as one patch. The user's own edits are no part of it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::Context;
 
 use super::super::print;
-use crate::bus::{Blob, Event, FileChange};
-use crate::config::{Folders, Keys};
+use crate::bus::{Blob, Event, FileChange, Fork};
+use crate::config::Folders;
+use crate::past::{Recording, StepRecord};
 use crate::plain;
-use crate::session::Stamped;
 use crate::workspace::Store;
 
-pub fn of(events: &[Stamped], keys: &Keys) -> anyhow::Result<Vec<u8>> {
-    let (mut files, mut left_out) = (BTreeMap::new(), 0usize);
-    for stamped in events {
-        if let Event::Changed { change, more, .. } = &stamped.event {
-            left_out = left_out.saturating_add(*more);
-            for file in &change.files {
-                files
-                    .entry(&file.path)
-                    .or_insert_with(|| file.bare())
-                    .after
-                    .clone_from(&file.after);
+/// In order, and how many more the log does not list.
+fn changes(
+    recording: &Recording,
+    only: Option<StepRecord>,
+    data: &Path,
+) -> (Vec<FileChange>, usize) {
+    let (mut changes, mut step, mut inherited) = (Vec::new(), 0, 0);
+    for stamped in only.map_or(&*recording.events, |step| step.events()) {
+        match &stamped.event {
+            Event::Request { step: number, .. } => step = *number,
+            Event::Changed { change, more, .. } => {
+                changes.push((step, change.files.clone(), *more))
             }
+            Event::Forked { fork: Fork { step, files, .. }, .. } => {
+                changes.retain(|(made, ..)| !files || step.is_none_or(|step| *made < step));
+                inherited = changes.len();
+            }
+            _ => {}
         }
     }
-    let store = Store::at(&Folders::find()?.data);
+    // Only the ledger knows of an undo, and of what a command did up to a crash.
+    let own = crate::history::written_by(&recording.id, data, recording.project.as_ref());
+    if only.is_none() && !own.is_empty() {
+        changes.splice(inherited.., [(step, own, 0)]);
+    }
+    let left_out = changes.iter().map(|it| it.2).fold(0, usize::saturating_add);
+    (changes.into_iter().flat_map(|(_, files, _)| files).collect(), left_out)
+}
+
+pub fn of(recording: &Recording, only: Option<StepRecord>) -> anyhow::Result<Vec<u8>> {
+    let (data, keys) = (Folders::find()?.data, &recording.keys);
+    let (store, (changes, left_out)) = (Store::at(&data), changes(recording, only, &data));
+    let (mut files, mut mingled) = (BTreeMap::new(), Vec::new());
+    for file in changes {
+        let start =
+            || FileChange::between(file.path.clone(), file.before.clone(), file.before.clone());
+        let sum = files.entry(file.path.clone()).or_insert_with(start);
+        sum.after = file.merged_into(sum.after.as_ref(), &store).unwrap_or_else(|_| {
+            mingled.push(file.path.to_string());
+            file.after.clone()
+        });
+    }
+    let project = Path::new(&recording.project);
+    let top = project.ancestors().find(|it| it.join(".git").exists()).filter(|top| *top != project);
     let (mut patch, mut masked) = (Vec::new(), Vec::new());
     for mut file in files.into_values() {
         let FileChange { path, before, after, .. } = &mut file;
@@ -61,7 +91,21 @@ pub fn of(events: &[Stamped], keys: &Keys) -> anyhow::Result<Vec<u8>> {
                 plain::counted(left_out, "file")
             )
         }),
-        patch.is_empty().then(|| "No file was changed, so the patch is empty.".into()),
+        (!mingled.is_empty()).then(|| {
+            format!(
+                "It also holds your own edits to the same lines of {}.",
+                plain::some_of(&mingled, 8)
+            )
+        }),
+        top.and_then(|top| project.strip_prefix(top).ok()).map(|below| {
+            format!(
+                "Its paths are the project's. In that repository, use: git apply --directory={}",
+                below.display()
+            )
+        }),
+        patch
+            .is_empty()
+            .then(|| "The patch is empty: nothing that a checkpoint covers is changed.".into()),
     ];
     notes.iter().flatten().for_each(|note| print::note(&format!("stepglass: {note}\n")));
     Ok(patch)

@@ -91,10 +91,18 @@ pub fn time(step: StepRecord) -> Vec<Block> {
             plain::gist(it.deed().0, 16)
         )
     };
-    let longest = near().map(|(_, timing, _)| timing.total()).max().unwrap_or(0).max(1) as f64;
+    // A coffee break at a review must not shrink all the work to nothing.
+    let work =
+        near().map(|(_, timing, _)| timing.total() - timing.waiting).max().unwrap_or(0).max(1);
+    let drawn = |timing: &Timing| Timing { waiting: timing.waiting.min(work), ..*timing };
+    let longest =
+        near().map(|(_, timing, _)| drawn(timing).total()).max().unwrap_or(0).max(1) as f64;
     let times = near().map(|(it, timing, _)| Bar {
         label: label(*it),
-        parts: SHADES.into_iter().zip(timing.parts().map(|time| time as f64 / longest)).collect(),
+        parts: SHADES
+            .into_iter()
+            .zip(drawn(timing).parts().map(|time| time as f64 / longest))
+            .collect(),
         note: plain::span(timing.total()),
     });
     let largest = f64::from(near().map(|(.., usage)| usage.total()).max().unwrap_or(0).max(1));

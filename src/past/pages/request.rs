@@ -82,6 +82,7 @@ fn message(message: &Value) -> Block {
 fn flat(value: &Value) -> String {
     let field = |(name, value): (&String, &Value)| match name.as_str() {
         "content" | "text" | "output" | "tool_calls" | "function" => flat(value),
+        _ if value == "" => String::new(),
         _ => format!("{name}: {}", value.as_str().map_or(value.to_string(), String::from)),
     };
     let lines: Vec<String> = match value {

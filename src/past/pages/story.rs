@@ -81,10 +81,12 @@ impl<'a> StepRecord<'a> {
             .iter()
             .zip(timing.parts())
             .map(|(name, time)| format!("{name} {}", plain::span(time)));
-        facts.push((
-            "Time",
-            format!("{}: {}", plain::span(timing.total()), Vec::from_iter(parts).join(", ")),
-        ));
+        facts.extend(self.reply().map(|_| {
+            (
+                "Time",
+                format!("{}: {}", plain::span(timing.total()), Vec::from_iter(parts).join(", ")),
+            )
+        }));
         let facts = facts.into_iter().map(|(name, value)| (name.into(), value)).collect();
         Block::new(format!("Step {}", self.number()), Body::Facts(facts))
     }
@@ -102,6 +104,8 @@ impl<'a> StepRecord<'a> {
             blocks.extend(told(event, *at));
         }
         blocks.retain(has_body);
+        // A review that came back is logged twice.
+        blocks.dedup();
         blocks
     }
 
@@ -119,7 +123,7 @@ impl<'a> StepRecord<'a> {
                 Body::Text(text) | Body::Code(_, text) => {
                     let mut lines = Vec::from_iter(
                         text.lines()
-                            .filter(|it| !it.starts_with("diff --git "))
+                            .filter(|it| !it.starts_with("--- ") && !it.starts_with("+++ "))
                             .map(|line| plain::clip(line, 400)),
                     );
                     let more = lines.len().saturating_sub(BRIEF_LINES);
@@ -130,12 +134,22 @@ impl<'a> StepRecord<'a> {
                     );
                     *text = lines.join("\n");
                 }
-                Body::Facts(facts) => facts.truncate(1),
+                Body::Facts(facts) => {
+                    facts.retain(|(name, _)| plain::among("Verdict Comment File", name))
+                }
                 Body::Bars(_) => {}
             }
             block
         };
-        [heading].into_iter().chain(self.masked(self.story()).into_iter().map(shorten)).collect()
+        [heading]
+            .into_iter()
+            .chain(
+                self.masked(self.story())
+                    .into_iter()
+                    .filter(|it| it.title != "Stopped")
+                    .map(shorten),
+            )
+            .collect()
     }
 
     /// As the tool gave it, and what of that reached the model.
@@ -163,7 +177,7 @@ impl<'a> StepRecord<'a> {
             }
             _ => None,
         });
-        let (name, mood) = if ok {
+        let (name, mood) = if ok || crate::bus::is_unfinished(text) {
             ("Observation", Mood::Plain)
         } else {
             ("Observation of a failure", Mood::Trouble)

@@ -93,7 +93,8 @@ impl App {
     }
 
     pub fn found(&mut self, found: anyhow::Result<Found>) {
-        let is_busy = self.situation().busy;
+        let (is_busy, is_stopped) =
+            (self.situation().busy, self.live.transcript.stop.halt.is_some());
         let chat = &mut self.live.transcript.chat;
         match (found, &mut self.overlay) {
             (Ok(Found::Sessions(sessions)), Some(Overlay::Browser(browser))) => {
@@ -111,7 +112,16 @@ impl App {
                 self.focus_on(Pane::Trace);
             }
             (Ok(Found::Page(place, blocks)), Some(Overlay::Inspector(inspector))) => {
-                inspector.show(place, blocks)
+                let step = self
+                    .live
+                    .transcript
+                    .steps
+                    .last()
+                    .filter(|it| it.number == place.step && self.past.is_none());
+                inspector.show(place, blocks);
+                step.iter()
+                    .flat_map(|step| step.so_far())
+                    .for_each(|delta| inspector.stream(&delta));
             }
             (Ok(Found::Comparison(comparison)), overlay @ (None | Some(Overlay::Browser(_)))) => {
                 *overlay = Some(Overlay::Comparison(
@@ -134,7 +144,7 @@ impl App {
                 );
             }
             (Ok(Found::Plan(plan)), _) if !is_busy => self.begin_review(Review::of_plan(plan)),
-            (Ok(Found::RewindPlan(wish, plan)), _) if !is_busy => {
+            (Ok(Found::RewindPlan(wish, plan)), _) if !is_busy || is_stopped => {
                 self.return_to_prompt();
                 self.begin_review(Review { rewind: Some(wish), ..Review::of_plan(plan) });
             }

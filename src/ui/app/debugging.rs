@@ -1,7 +1,7 @@
 //! Pausing, stepping, and stepping in; the inspector; rewinding.
 
 use super::{App, Effect, Overlay};
-use crate::bus::{Command, Control, Delta, Event, Intervention, Page, Place, Query, Rewind};
+use crate::bus::{Command, Control, Delta, Event, Intervention, Page, Place, Plan, Query, Rewind};
 use crate::ui::keymap::{DebugAct, InspectAct, Pane};
 use crate::ui::panes::inspector::Inspector;
 use crate::ui::panes::menu::Menu;
@@ -79,7 +79,8 @@ impl App {
         let mut field = Prompt::holding(&text);
         field.go_to_line(0);
         let name = if observation.is_some() { "observation.txt" } else { "call.toml" }.into();
-        self.overlay = Some(Overlay::Rewriting(Rewriting { observation, field, objection: None }));
+        self.overlay =
+            Some(Overlay::Rewriting(Box::new(Rewriting { observation, field, objection: None })));
         self.effects.extend(self.has_editor.then_some(Effect::Edit { name, text }));
     }
 
@@ -208,13 +209,12 @@ impl App {
     }
 
     /// A turn that is at a stop is cancelled first.
-    pub(super) fn rewind(&mut self, wish: Rewind) {
-        self.end_review();
+    pub(super) fn rewind(&mut self, wish: Rewind, plan: Plan) {
         if self.situation().busy {
-            self.after_turn = Some(Query::PlanRewind(wish));
+            self.after_turn = Some(Query::Rewind(wish, plan));
             self.tell(Command::Cancel);
         } else {
-            self.effects.push(Effect::Ask(Query::PlanRewind(wish)));
+            self.effects.push(Effect::Ask(Query::Rewind(wish, plan)));
         }
     }
 }

@@ -81,7 +81,7 @@ pub enum Overlay {
     Browser(Box<Browser>),
     Inspector(Inspector),
     Comparison(Comparison, Scroll, Option<Box<Overlay>>),
-    Rewriting(Rewriting),
+    Rewriting(Box<Rewriting>),
     Menu(Menu),
     Jobs,
 }
@@ -200,7 +200,7 @@ impl App {
         let activity = &self.live.transcript.activity;
         let past = self.past.is_some();
         let stop = &self.live.transcript.stop;
-        let halt = stop.halt.as_ref().filter(|_| !past);
+        let halt = stop.halt.as_ref().filter(|_| !past && self.review.is_none());
         let in_diff = reachable && self.focus == Pane::Diff;
         let focused = self.review.as_ref().filter(|_| in_diff && !past && self.gate == Gate::Open);
         let deciding = |review: &Review| match review.proposal {
@@ -284,6 +284,7 @@ impl App {
                 self.begin_review(Review { guarded, ..Review::of_proposal(id, proposal.clone()) })
             }
             Event::Decision(_) | Event::End { .. } => self.end_review(),
+            Event::Continued if self.review.is_some() => self.end_review(),
             Event::Action(_) | Event::Answer { .. } => self.unanswered = None,
             // It reads otherwise if it had a key in it.
             Event::Message { text } | Event::Intervened(Intervention::Note { text })

@@ -148,7 +148,7 @@ impl App {
     pub(super) fn pick(&mut self, pick: Pick) {
         match pick {
             Pick::Nothing => {}
-            Pick::Rewind(wish) => self.rewind(wish),
+            Pick::Rewind(wish) => self.effects.push(Effect::Ask(Query::PlanRewind(wish))),
             Pick::Observation(id) => self.edit_observation(id),
             Pick::Approve(approve) => {
                 self.approve = approve;
@@ -194,7 +194,7 @@ impl App {
                         .chat
                         .note(Tone::Quiet, "Only shown, as this is a dry run.");
                 } else if let Some(wish) = rewind {
-                    self.effects.push(Effect::Ask(Query::Rewind(wish, *plan)));
+                    self.rewind(wish, *plan);
                 } else {
                     self.effects.push(Effect::Ask(Query::CarryOut(Plan { change, ..*plan })));
                 }

@@ -61,7 +61,7 @@ static BINDINGS: &[Binding] = &[
     bind(&[letter('n')], InReview(ReviewAct::Decide(false)), "take back|take this hunk back", |it| it.decides(&[Past])),
     bind(&[letter('a')], InReview(ReviewAct::DecideRest(true)), "keep the rest|keep all that remain, and finish", |it| it.decides(&[Past])),
     bind(&[letter('d')], InReview(ReviewAct::DecideRest(false)), "take back the rest|take back all that remain", |it| it.decides(&[Past])),
-    bind(&[letter('y'), letter('a')], InReview(ReviewAct::Decide(true)), "write all this", |it| it.decides(&[Whole])),
+    bind(&[letter('y'), letter('a')], InReview(ReviewAct::Decide(true)), "do all this", |it| it.decides(&[Whole])),
     bind(&[letter('n'), letter('d')], InReview(ReviewAct::Decide(false)), "leave it", |it| it.decides(&[Whole])),
     bind(&[letter('e')], InReview(ReviewAct::Edit), "edit|edit it in your editor, and accept that", |it| it.decides(&[Change, Command]) && it.has_editor),
     bind(&[letter('e'), letter('i')], InReview(ReviewAct::Edit), "edit|edit it here, and accept that", |it| it.decides(&[Change, Command]) && !it.has_editor),
@@ -83,7 +83,7 @@ static BINDINGS: &[Binding] = &[
     bind(&[letter('m')], Debug(DebugAct::Model), "model|turn to another model or protocol", |it| it.in_stop),
     bind(&[letter('i')], Debug(DebugAct::Inspect), "inspect|inspect the step", |it| it.has_steps && (it.in_trace || it.in_stop)),
     bind(&[letter('r')], Debug(DebugAct::Rewind), "rewind|rewind to before the step", |it| it.has_steps && (it.in_trace || it.in_stop)),
-    bind(&[key(KeyCode::F(4))], Debug(DebugAct::Inspect), "inspect|inspect the step", |it| it.has_steps && !it.overlay),
+    bind(&[key(KeyCode::F(4))], Debug(DebugAct::Inspect), "inspect|inspect the step", |it| !it.overlay),
     bind(&[letter('v')], Act::SwitchSides, "sides|side by side, or unified", |it| it.in_diff && !it.decides(&[Command, Read])),
     bind(&[letter('+'), letter('=')], Act::Widen(1), "context|more context", |it| it.in_diff && !it.decides(&[Command, Read])),
     bind(&[letter('-')], Act::Widen(-1), "less context", |it| it.in_diff && !it.decides(&[Command, Read])),
@@ -152,7 +152,7 @@ static RUNNING_BINDINGS: &[Binding] = &[
     bind(&[control('g'), key(KeyCode::F(5))], RUN, "go on", |it| it.paused),
     bind(&[key(KeyCode::F(5))], RUN, "go on|go on with the unanswered turn", |it| it.open),
     bind(&[control('g'), key(KeyCode::F(10))], STEP, "step|go on with it, step by step", |it| it.open),
-    bind(&[control('g'), key(KeyCode::F(5))], Debug(DebugAct::Pause), "pause|pause before the next request or action", |it| it.busy),
+    bind(&[control('g')], Debug(DebugAct::Pause), "pause|pause before the next request or action", |it| it.busy),
 ];
 
 #[rustfmt::skip]

@@ -95,7 +95,7 @@ impl Status<'_> {
             vec![format!("step {}/{}", meter.nth, meter.limit), format!("{label} {used}")];
         let jobs = Some(self.jobs.running()).filter(|&count| count > 0);
         let Watching { step_mode, stepping, breakpoints } = self.watching;
-        let is_coming = *stepping && self.transcript.is_working();
+        let is_coming = *stepping && (self.transcript.is_working() || self.in_review);
         figures.extend(
             (*step_mode || is_coming)
                 .then(|| if *step_mode { "step mode" } else { "will pause" }.into()),

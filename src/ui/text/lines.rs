@@ -69,6 +69,13 @@ impl Lines {
         Some(&self.open).filter(|open| !open.text.is_empty())
     }
 
+    pub fn text(&self) -> String {
+        let segments = self.closed.iter().chain([&self.open]);
+        segments
+            .flat_map(|it| [if it.continued || it.line == 0 { "" } else { "\n" }, &it.text])
+            .collect()
+    }
+
     pub fn len(&self) -> usize {
         self.closed.len() + usize::from(self.open().is_some())
     }

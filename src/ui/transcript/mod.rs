@@ -119,6 +119,11 @@ impl Transcript {
                 self.in_step = false;
                 self.preface(Kind::Intervention, &event.describe());
             }
+            Event::Intervened(Intervention::Observation { .. } | Intervention::Note { .. })
+                if !self.steps.is_empty() =>
+            {
+                self.steps.last_mut().into_iter().for_each(|step| step.apply(event.clone()))
+            }
             Event::Intervened(intervention) if !self.in_step => {
                 self.preface(Kind::Intervention, &intervention.describe())
             }

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::hits;
 use crate::bus::{
-    Action, Cause, Change, Decision, Delta, Ending, Event, InkedLine, Proposal, Reply, Usage,
+    Action, Cause, Change, Decision, Delta, Ending, Event, InkedLine, Intervention, Proposal,
+    Reply, Usage,
 };
 use crate::plain;
 use crate::syntax::Syntax;
@@ -117,6 +118,15 @@ impl Step {
         }
     }
 
+    /// What has arrived of a reply that is not logged yet.
+    pub fn so_far(&self) -> impl Iterator<Item = Delta> {
+        self.sections.iter().filter(|it| it.live).filter_map(|section| match section.kind {
+            Kind::Thought => Some(Delta::Thought(section.lines.text())),
+            Kind::Answer => Some(Delta::Text(section.lines.text())),
+            _ => None,
+        })
+    }
+
     /// What the model said that it was doing.
     pub fn thought(&self) -> Option<String> {
         let mut words = Vec::new();
@@ -159,6 +169,15 @@ impl Step {
                 self.add(Kind::Action, &describe(&action));
             }
             Event::Correction { text, .. } => self.add(Kind::Told, &text),
+            Event::Intervened(Intervention::Call { args }) => {
+                let action = self.sections.iter().rfind(|it| it.kind == Kind::Action);
+                let tool = action
+                    .and_then(|it| it.lines.get(0).text.split(' ').next())
+                    .unwrap_or("")
+                    .into();
+                self.add(Kind::Intervention, "edited the call into this:");
+                self.add(Kind::Action, &describe(&Action { id: String::new(), tool, args }));
+            }
             Event::Intervened(intervention) => {
                 self.add(Kind::Intervention, &intervention.describe())
             }
@@ -215,7 +234,9 @@ impl Step {
             }
             Event::Observation { ok, text } => {
                 let declined = |it: &Proposed| it.succeeded.is_none() && !it.is_let_through();
-                let failed = !ok && !self.proposals.last().is_some_and(declined);
+                let failed = !ok
+                    && !crate::bus::is_unfinished(&text)
+                    && !self.proposals.last().is_some_and(declined);
                 let action = self.sections.iter().rfind(|section| section.kind == Kind::Action);
                 let is_search = action.is_some_and(|it| {
                     ["search_code ", "explain_concept "]

@@ -17,8 +17,19 @@ use crate::workspace::version::{self, FOLDER, LINK};
 
 impl Checkpoints {
     /// Makes `folder` hold the checkpoint `root`. Whatever else is in it is removed, but for what
-    /// stands where the checkpoint has a gap: so it is for scratch folders alone.
-    pub fn copy(&self, root: Hash, folder: &Path) -> io::Result<()> {
+    /// stands where the checkpoint has a gap: so it is for scratch folders alone. A link that led into
+    /// `origin`, where the checkpoint was taken, leads into the copy.
+    pub fn copy(&self, root: Hash, origin: &Path, folder: &Path) -> io::Result<()> {
+        self.copy_below(root, (origin, ".".as_ref()), folder)
+    }
+
+    /// `up` leads from `folder` to the top of the copy.
+    fn copy_below(
+        &self,
+        root: Hash,
+        (origin, up): (&Path, &Path),
+        folder: &Path,
+    ) -> io::Result<()> {
         let listing = listing::fetch(&self.store, Some(root))?;
         let names: HashSet<&OsStr> =
             listing::entries(&listing).map(|it| it.name.as_ref()).collect();
@@ -42,8 +53,13 @@ impl Checkpoints {
             }
             let content = || self.store.fetch(&Blob::named(hash));
             match kind {
-                FOLDER => self.copy(hash, &path)?,
-                LINK => symlink(OsStr::from_bytes(content()?.bytes().unwrap_or_default()), &path)?,
+                FOLDER => self.copy_below(hash, (origin, &up.join("..")), &path)?,
+                LINK => {
+                    let content = content()?;
+                    let target = Path::new(OsStr::from_bytes(content.bytes().unwrap_or_default()));
+                    let inside = target.strip_prefix(origin).ok().filter(|_| target.is_absolute());
+                    symlink(inside.map_or(target.into(), |inside| up.join(inside)), &path)?
+                }
                 _ => {
                     if found.is_none() {
                         fs::write(&path, content()?.bytes().unwrap_or_default())?;
