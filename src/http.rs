@@ -1,33 +1,49 @@
-//! How stepglass speaks HTTP, to a model's server and to an MCP server alike.
+//! How stepglass speaks HTTP: to a model's server, an MCP server and a download alike.
 
 use std::net::IpAddr;
 use std::time::Duration;
 
-use reqwest::{Client, Url};
+use anyhow::{Context, ensure};
+use reqwest::{Certificate, Client, Url};
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 
 /// It is on this machine.
 pub fn is_local(address: &Url) -> bool {
-    let host = address.host_str().unwrap_or("").trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    let host = address.host_str().unwrap_or("").trim_matches(['[', ']']).trim_end_matches('.');
+    host == "localhost"
+        || host.parse().is_ok_and(|address: IpAddr| address.to_canonical().is_loopback())
 }
 
-pub fn client(address: &Url) -> reqwest::Result<Client> {
+/// It follows no redirect: that leads to an address that the user did not choose.
+pub fn client(address: &Url) -> anyhow::Result<Client> {
     // It fails only if one is installed already.
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it builds anywhere")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut builder = Client::builder()
         .user_agent(concat!("stepglass/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIME)
-        // A redirect leads to an address that the user did not choose.
         .redirect(reqwest::redirect::Policy::none());
+    let set =
+        |name: &'static str| Some((name, std::env::var(name).ok().filter(|it| !it.is_empty())?));
+    let mut proxies =
+        ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"].into_iter().filter_map(set);
     if is_local(address) {
         builder = builder.no_proxy();
     }
-    if address.scheme() == "http" {
+    if address.scheme() == "http"
+        && (is_local(address) || !proxies.any(|(_, it)| it.starts_with("https:")))
+    {
         // Loading the system's certificates is slow, and fails where there are none.
         builder = builder.tls_certs_only([]);
+    } else if let Some((name, path)) =
+        set("CURL_CA_BUNDLE").or(set("SSL_CERT_FILE").filter(|_| set("SSL_CERT_DIR").is_none()))
+    {
+        let bundle = std::fs::read(&path)
+            .with_context(|| format!("cannot read {path}, which {name} names"))?;
+        let certificates = Certificate::from_pem_bundle(&bundle).unwrap_or_default();
+        ensure!(!certificates.is_empty(), "{path}, which {name} names, holds no PEM certificate");
+        builder = builder.tls_certs_only(certificates);
     }
-    builder.build()
+    Ok(builder.build()?)
 }

@@ -64,6 +64,13 @@ pub fn gist_of_lines(text: &str, bytes: usize) -> String {
     gist(&lines.collect::<Vec<_>>().join(" ⏎ "), bytes)
 }
 
+/// `content` in a fence longer than any inside it.
+pub fn fenced(content: &str) -> String {
+    let longest = content.lines().map(|line| line.len() - line.trim_start_matches('`').len()).max();
+    let fence = "`".repeat(longest.unwrap_or(0).max(2) + 1);
+    format!("{fence}\n{}\n{fence}", content.strip_suffix('\n').unwrap_or(content))
+}
+
 /// The line that `offset` is in, counted from 1.
 pub fn line_at(text: &[u8], offset: usize) -> usize {
     text.iter().take(offset).filter(|&&byte| byte == b'\n').count() + 1

@@ -9,7 +9,7 @@ use super::live::Live;
 use super::protocol::Protocol;
 use super::reading::{self, Intent};
 use super::retry::Patience;
-use super::{Agent, Stop, briefing, context};
+use super::{Agent, Stop, attach, briefing, context};
 use crate::bus::{Delta, Event, Finish, Reply};
 use crate::config::ProtocolChoice;
 use crate::model::{ModelError, Piece, Remedy, Request};
@@ -42,10 +42,11 @@ impl Agent {
         }
         self.settle_tools().await?;
         self.inbox.check()?;
-        self.inbox
-            .messages()
-            .into_iter()
-            .try_for_each(|text| self.journal.record(Event::Message { text }))?;
+        for text in self.inbox.messages() {
+            self.mentions.extend(attach::mentions(&text));
+            self.journal.record(Event::Message { text })?;
+        }
+        self.adopt_permissions()?;
         self.jobs
             .newly_ended()
             .into_iter()
@@ -122,7 +123,15 @@ impl Agent {
             self.journal.record(Event::Briefing(briefing))?;
             seen.into_iter().try_for_each(|seen| self.journal.record(Event::Seen(seen)))?;
         }
-        self.make_room().await
+        self.attach().await?;
+        self.settle_instructions(inquire)?;
+        let told = self.journal.conversation().conventions.len();
+        self.make_room().await?;
+        // What went with a masked prompt is told again.
+        if self.journal.conversation().conventions.len() < told {
+            self.looked_in.clear();
+        }
+        self.settle_instructions(false)
     }
 
     /// Sends the request until it gives a reply, or nothing more can be done.

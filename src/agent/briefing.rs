@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
 use crate::bus::{Briefing, Seen};
+use crate::plain::fenced;
 use crate::tools::seen_whole;
 use crate::workspace::{Workspace, is_likely_secret};
 
@@ -75,13 +76,6 @@ pub fn brief(workspace: &Workspace, task: &str, budget: usize) -> (Briefing, Vec
         );
     }
     (Briefing { text, named, shown, files: is_whole.then_some(files) }, seen)
-}
-
-/// `content` in a fence longer than any inside it.
-pub fn fenced(content: &str) -> String {
-    let longest = content.lines().map(|line| line.len() - line.trim_start_matches('`').len()).max();
-    let fence = "`".repeat(longest.unwrap_or(0).max(2) + 1);
-    format!("{fence}\n{}\n{fence}", content.strip_suffix('\n').unwrap_or(content))
 }
 
 fn words(task: &str) -> Vec<&str> {

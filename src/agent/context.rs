@@ -165,8 +165,17 @@ impl Agent {
             }
             _ => None,
         });
+        let conventions = |nested| {
+            conversation
+                .conventions
+                .iter()
+                .filter(|it| it.nested == nested)
+                .map(|it| count(&it.text))
+                .sum::<u32>()
+        };
         let mut fill = Fill {
-            instructions: count(&request.system).saturating_sub(worded + map),
+            instructions: count(&request.system).saturating_sub(worded + map + conventions(false)),
+            conventions: conventions(false) + conventions(true),
             tools: worded + specified.sum::<u32>(),
             map: map + briefed.sum::<u32>(),
             observations: self
@@ -176,10 +185,9 @@ impl Agent {
                 .sum(),
             history: 0,
         };
-        fill.history = self
-            .counter
-            .request(request)
-            .saturating_sub(fill.instructions + fill.tools + fill.map + fill.observations);
+        fill.history = self.counter.request(request).saturating_sub(
+            fill.instructions + fill.conventions + fill.tools + fill.map + fill.observations,
+        );
         fill
     }
 
@@ -193,7 +201,7 @@ impl Agent {
     }
 
     /// If the model gives no summary, the ends of the bare record have to do.
-    async fn summarise(&mut self, through: u32, window: u32) -> Result<(), Stop> {
+    pub(super) async fn summarise(&mut self, through: u32, window: u32) -> Result<(), Stop> {
         let conversation = self.journal.conversation();
         let line = |entry: &Entry| match entry {
             Entry::Prompt(prompt) => format!("User: {}\n", plain::clip(&prompt.text, 1000)),

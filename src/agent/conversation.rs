@@ -14,7 +14,10 @@ use crate::plain;
 /// Of what the model was told of a reply, this much is left once it is masked.
 const MASKED_BYTES: usize = 240;
 pub const MASK: &str = "\n[The rest is masked";
+const PLANNING: &str = "(Plan mode: you may only read. Change no file and run no command. Study the code, and answer with a plan.)";
 const OLD_PROMPT_BYTES: usize = 1500;
+/// Of what the user's own commands gave, the latest is kept whole, and earlier ones up to this.
+const REPORT_BYTES: usize = 6000;
 /// Besides the first. After a stop the task is often the prompt before "go on".
 const RECENT_PROMPTS: usize = 3;
 
@@ -38,11 +41,32 @@ pub struct Conversation {
     pub map: Option<String>,
     /// The id of the latest job.
     pub jobs: u32,
+    pub conventions: Vec<Conventions>,
+    /// In place of the built-in system prompt, unless it is empty.
+    pub system: String,
+    pub is_planning: bool,
+    /// The latest turn is the user's own call.
+    is_by_hand: bool,
+    /// What such calls gave, which goes with the next prompt.
+    reports: String,
     plan: Vec<Goal>,
     /// What the user has said in the course of the latest turn.
     interjections: Vec<String>,
     /// The last turn was not cancelled.
     stands: bool,
+}
+
+pub struct Conventions {
+    pub path: String,
+    pub text: String,
+    pub nested: bool,
+}
+
+impl Conventions {
+    pub fn worded(&self) -> String {
+        let scope = if self.nested { ", for the files in its folder" } else { "" };
+        format!("Keep to these conventions from {}{scope}:\n{}", self.path, self.text)
+    }
 }
 
 pub enum Entry {
@@ -56,6 +80,8 @@ pub enum Entry {
 pub struct Prompt {
     pub text: String,
     pub briefing: Option<Briefing>,
+    /// Files and output that go ahead of it.
+    pub attached: String,
 }
 
 #[derive(Default)]
@@ -109,6 +135,23 @@ impl Conversation {
                     prompt.text.push_str(&format!("\n\n({text})"));
                 }
             }
+            Event::ByHand => self.is_by_hand = true,
+            Event::Attached { text, .. } => self.attach(&format!("Attached: {text}")),
+            Event::Planning { on } => {
+                self.is_planning = *on;
+                self.attach(if *on {
+                    PLANNING
+                } else {
+                    "(Plan mode is over. You may change files and run commands again.)"
+                });
+            }
+            Event::SystemPrompt { text, .. } => {
+                self.system.clone_from(text);
+                self.displace();
+            }
+            Event::Conventions { path, text, nested } => {
+                self.adopt(Conventions { path: path.clone(), text: text.clone(), nested: *nested })
+            }
             Event::Map { text } => self.map = Some(text.clone()),
             Event::Job { id, .. } => self.jobs = *id,
             Event::Plan { items } => self.plan.clone_from(items),
@@ -134,6 +177,7 @@ impl Conversation {
                 self.entries.push(Entry::Step(step));
             }
             Event::Masked { through, keep } => self.mask(*through, *keep),
+            Event::End { .. } if self.is_by_hand => self.report_by_hand(),
             Event::End { ending, .. } => self.stands = *ending != Ending::Cancelled,
             Event::Forked { told, .. } => {
                 // The ledger counts by session.
@@ -232,6 +276,63 @@ impl Conversation {
         }
     }
 
+    /// The user's own call must not read as one of the model's.
+    fn report_by_hand(&mut self) {
+        self.is_by_hand = false;
+        if let Some(Entry::Step(step)) = self.entries.pop_if(|it| matches!(it, Entry::Step(_))) {
+            step.shown.iter().for_each(|(_, path)| drop(self.known.remove(path)));
+            let report = |it: &Exchange| {
+                format!(
+                    "I ran {} {} myself. It gave:\n{}\n\n",
+                    it.call.name, it.call.arguments, it.result
+                )
+            };
+            self.reports.extend(step.exchanges.iter().map(report));
+        }
+        if let Some(Entry::Prompt(prompt)) =
+            self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
+        {
+            self.reports.insert_str(0, &prompt.attached);
+            self.reports.drain(
+                ..self.reports.ceil_char_boundary(
+                    self.reports.len().saturating_sub(
+                        REPORT_BYTES.max(self.reports.len() - prompt.attached.len()),
+                    ),
+                ),
+            );
+        }
+    }
+
+    fn attach(&mut self, text: &str) {
+        self.drop_empty_steps();
+        match self.entries.last_mut() {
+            Some(Entry::Prompt(prompt)) => prompt.attached.extend([text, "\n\n"]),
+            _ => self.interject(text),
+        }
+    }
+
+    fn adopt(&mut self, new: Conventions) {
+        match new.nested {
+            true if new.text.is_empty() => {}
+            true => self.attach(&new.worded()),
+            false => self.displace(),
+        }
+        match self.conventions.iter_mut().find(|it| it.path == new.path) {
+            Some(old) => *old = new,
+            None => self.conventions.push(new),
+        }
+        self.conventions.retain(|it| !it.text.is_empty());
+    }
+
+    /// The system prompt has changed.
+    fn displace(&mut self) {
+        for entry in &mut self.entries {
+            if let Entry::Step(step) = entry {
+                step.displaced = true;
+            }
+        }
+    }
+
     fn interject(&mut self, text: &str) {
         self.drop_empty_steps();
         match self.entries.last_mut() {
@@ -277,17 +378,29 @@ impl Conversation {
         self.interjections.clear();
         self.drop_empty_steps();
         if let Some(Entry::Prompt(last)) = self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
-            && last.text != text
         {
-            let text = match self.stands {
+            let earlier = match self.stands {
                 true => plain::clip(&last.text, 4000).into(),
                 false => {
                     format!("(Withdrawn before you replied: {})", plain::clip(&last.text, 500))
                 }
             };
-            self.entries.push(Entry::Prompt(Prompt { text, briefing: None }));
+            self.entries.extend(
+                (last.text != text)
+                    .then(|| Entry::Prompt(Prompt { text: earlier, ..Prompt::default() })),
+            );
+            if !last.attached.is_empty() {
+                self.forget_attachments();
+            }
         }
-        self.entries.push(Entry::Prompt(Prompt { text: text.into(), briefing: None }));
+        let attached = std::mem::take(&mut self.reports);
+        self.entries.push(Entry::Prompt(Prompt { text: text.into(), briefing: None, attached }));
+    }
+
+    /// What was told along with a prompt is gone, so it will be told again where it still holds.
+    fn forget_attachments(&mut self) {
+        self.conventions.retain(|it| !it.nested);
+        self.is_planning = false;
     }
 
     /// Signatures mean nothing to another model, and are bound to the instructions and tools.
@@ -313,12 +426,16 @@ impl Conversation {
 
     fn mask(&mut self, through: u32, keep: usize) {
         let extent = self.extent(through);
-        let mut edited = false;
+        let (mut edited, mut is_detached) = (false, false);
         for (index, entry) in self.entries.iter_mut().enumerate() {
             match entry {
-                Entry::Prompt(Prompt { briefing: Some(briefing), .. }) if index < extent => {
-                    edited |= !std::mem::take(&mut briefing.text).is_empty();
-                    briefing.shown.clear();
+                Entry::Prompt(Prompt { briefing, attached, .. }) if index < extent => {
+                    is_detached |= !std::mem::take(attached).is_empty();
+                    edited |= is_detached;
+                    if let Some(briefing) = briefing {
+                        edited |= !std::mem::take(&mut briefing.text).is_empty();
+                        briefing.shown.clear();
+                    }
                 }
                 Entry::Step(step) => {
                     step.displaced |= edited;
@@ -327,12 +444,17 @@ impl Conversation {
                 Entry::Prompt(_) | Entry::Summary(_) => {}
             }
         }
+        if is_detached {
+            self.forget_attachments();
+        }
     }
 
     fn summarise(&mut self, through: u32, text: &str) {
         let mut later = self.entries.split_off(self.extent(through));
         let goes_on = !later.iter().any(|entry| matches!(entry, Entry::Prompt(_)));
         self.entries.retain(|entry| matches!(entry, Entry::Prompt(_)));
+        self.prompts_mut().for_each(|prompt| prompt.attached.clear());
+        self.forget_attachments();
         let count = self.entries.len();
         self.entries.drain(count.min(1)..count.saturating_sub(RECENT_PROMPTS).max(count.min(1)));
         for earlier in self.prompts_mut().rev().skip(usize::from(goes_on)) {

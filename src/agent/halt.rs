@@ -34,7 +34,7 @@ impl Agent {
             let intervention = match self.inbox.at_stop().await? {
                 Work::Continue => break Ok(release),
                 Work::Intervene(intervention) => intervention,
-                Work::Switch | Work::Turn(_) | Work::Open(_) => {
+                Work::Switch | Work::Turn(_) | Work::Open(_) | Work::Shell(_) | Work::Compact => {
                     self.adopt_switch()?;
                     continue;
                 }
@@ -63,7 +63,12 @@ impl Agent {
                 _ => Err("That cannot be done at this stop.".into()),
             };
             match vetted {
-                Ok(intervention) => self.journal.record(Event::Intervened(intervention))?,
+                Ok(intervention) => {
+                    if let Intervention::Note { text } = &intervention {
+                        self.mentions.extend(super::attach::mentions(text));
+                    }
+                    self.journal.record(Event::Intervened(intervention))?
+                }
                 Err(objection) => self.journal.show(Delta::Objection(objection)),
             }
         };
@@ -80,7 +85,12 @@ impl Agent {
     /// Turns to the model and the protocol that the user has asked for, if they have.
     pub(super) fn adopt_switch(&mut self) -> Result<(), Stop> {
         for switch in self.inbox.switches() {
-            match switch.model.map(|model| self.settings.endpoint_of(&model)).transpose() {
+            switch.server.iter().for_each(|server| self.settings.turn_to(server));
+            match switch
+                .model
+                .map(|model| self.settings.endpoint_of(&model).and_then(crate::process::unlock))
+                .transpose()
+            {
                 Ok(None) => {}
                 Ok(Some(endpoint)) => {
                     self.client = Client::new(endpoint.clone(), &self.settings);
@@ -88,6 +98,7 @@ impl Agent {
                     (self.facts, self.found_window, self.refused, self.counter) =
                         Default::default();
                     self.has_inquired = false;
+                    self.journal.refresh_keys();
                 }
                 Err(error) => {
                     self.journal.show(Delta::Objection(format!("{error:#}")));

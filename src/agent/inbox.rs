@@ -12,7 +12,9 @@ use crate::process::Jobs;
 pub enum Work {
     /// With its prompt, unless the latest turn is to go on.
     Turn(Option<String>),
-    Open(String),
+    Open(Option<String>),
+    Shell(String),
+    Compact,
     Switch,
     Intervene(Intervention),
     Continue,
@@ -64,7 +66,9 @@ impl Inbox {
     /// `command`, unless it is one that is kept for later.
     fn sort(&mut self, command: Command) -> Option<Command> {
         match command {
-            Command::Approve(_) | Command::Allow { .. } => self.permissions.push(command),
+            Command::Approve(_) | Command::Allow { .. } | Command::Plan(_) => {
+                self.permissions.push(command)
+            }
             Command::Say(text) => self.messages.push(text),
             Command::Job(serial, command) => self.jobs.obey(serial, command),
             Command::Switch(switch) => self.switches.push(switch),
@@ -87,6 +91,8 @@ impl Inbox {
                 Some(Command::Prompt(text)) => return Some(Work::Turn(Some(text))),
                 Some(Command::Proceed) => return Some(Work::Turn(None)),
                 Some(Command::Open(id)) => return Some(Work::Open(id)),
+                Some(Command::Shell(command)) => return Some(Work::Shell(command)),
+                Some(Command::Compact) => return Some(Work::Compact),
                 // Left over from an earlier turn.
                 _ => {}
             }

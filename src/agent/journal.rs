@@ -34,10 +34,14 @@ impl Journal {
     }
 
     /// Leaves this session for another, and gives what that holds.
-    pub fn turn_to(&mut self, id: &str) -> anyhow::Result<Vec<Event>> {
+    pub fn turn_to(&mut self, id: Option<&str>) -> anyhow::Result<Vec<Event>> {
         let (log, events) = self.log.sibling(id)?;
         *self = Self::new(log, &events, self.front_end.clone());
         Ok(events)
+    }
+
+    pub fn refresh_keys(&mut self) {
+        self.keys = Keys::configured();
     }
 
     /// Logs a request's body, and gives it as it is to be sent. `fill` is `None` unless it is a step's.

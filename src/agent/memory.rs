@@ -2,19 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use sysinfo::{MemoryRefreshKind, System};
-
 use super::{Agent, Stop};
 use crate::bus::{Command, Delta, Event};
+use crate::memory::Memory;
 use crate::plain;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
-/// `None` where the system does not say.
 fn available() -> Option<u64> {
-    let mut system = System::new().ok()?;
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    (system.total_memory() > 0).then(|| system.available_memory())
+    Memory::now().map(|it| it.free)
 }
 
 impl Agent {

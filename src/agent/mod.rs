@@ -2,8 +2,11 @@
 
 mod act;
 mod ask;
+mod attach;
 mod briefing;
+mod by_hand;
 mod context;
+mod conventions;
 mod conversation;
 mod debugger;
 mod draft;
@@ -23,13 +26,15 @@ mod rewrite;
 mod setup;
 mod snapshot;
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use by_hand::Errand;
 pub use debugger::Breakpoint;
 pub use replay::{Difference, Replayed};
 
-use crate::bus::{AgentEnd, Decision, Delta, Ending, Event, Finish, ModelInfo, Reply};
+use crate::bus::{AgentEnd, Decision, Delta, Ending, Event, Finish, ModelInfo};
 use crate::code::Map;
 use crate::config::Settings;
 use crate::history::History;
@@ -38,7 +43,7 @@ use crate::model::{Client, Facts, ModelError};
 use crate::policy::Policy;
 use crate::process::{Jobs, Sandbox};
 use crate::session::Log;
-use crate::tools::{self, Call, Repairs};
+use crate::tools;
 use crate::workspace::Workspace;
 use context::Counter;
 use debugger::{Debugger, Trouble};
@@ -66,12 +71,6 @@ pub struct Parts {
     pub events: Vec<Event>,
 }
 
-/// One call, made by the user in place of a model.
-pub struct Errand {
-    pub tool: String,
-    pub arguments: serde_json::Map<String, serde_json::Value>,
-}
-
 pub struct Agent {
     settings: Settings,
     policy: Policy,
@@ -95,6 +94,10 @@ pub struct Agent {
     in_turn: bool,
     snapshot: Snapshot,
     unfinished: Option<Unfinished>,
+    /// The files that the user has named with an @ since the latest request.
+    mentions: Vec<String>,
+    /// For conventions, in this turn.
+    looked_in: HashSet<PathBuf>,
     /// In a replay, the decisions on the current action.
     recorded: Option<VecDeque<Decision>>,
 }
@@ -154,6 +157,8 @@ impl Agent {
             snapshot: Snapshot::Settled,
             unfinished: Unfinished::find(&parts.events),
             recorded: None,
+            mentions: Vec::new(),
+            looked_in: HashSet::new(),
             jobs,
         }
     }
@@ -168,41 +173,28 @@ impl Agent {
             }
             None => self.take_prompts().await,
         }
+        self.map.abandon();
         self.jobs.shut_down().await
-    }
-
-    async fn run_errand(&mut self, Errand { tool, arguments }: Errand) -> Result<(), Stop> {
-        self.by_hand = true;
-        let text = format!("by hand: {tool} {}", serde_json::json!(arguments));
-        self.settle_tools().await?;
-        let call = Call::check(&tool, Vec::new(), arguments, &mut Repairs::default())
-            .map_err(|it| Stop::Failed(it.text))?;
-        let step = self.journal.conversation().steps.saturating_add(1);
-        let reply = Reply { finish: Finish::Complete, ..Reply::default() };
-        let opening = [
-            Event::Prompt { text },
-            Event::Request { step, nth: 1, limit: 1 },
-            Event::Reply(reply),
-        ];
-        opening.into_iter().try_for_each(|event| self.journal.record(event))?;
-        self.act(format!("call_{step}_1"), call, 1).await
     }
 
     async fn take_prompts(&mut self) {
         loop {
-            if self.unfinished.is_some() {
+            let has_model = self.settings.endpoint.is_some();
+            if has_model && self.unfinished.is_some() {
                 self.turn(None).await;
             }
             tokio::select! {
                 biased;
                 work = self.inbox.work() => match work {
                     Some(Work::Turn(prompt)) => self.turn(prompt).await,
-                    Some(Work::Open(id)) => self.open(&id),
+                    Some(Work::Open(id)) => self.open(id.as_deref()),
+                    Some(Work::Shell(command)) => self.interlude(Some(command)).await,
+                    Some(Work::Compact) => self.interlude(None).await,
                     Some(_) => drop(self.adopt_switch()),
                     None => return,
                 },
                 // Done while the user types, so that the first prompt does not wait for it.
-                facts = self.client.facts(), if !self.has_inquired => {
+                facts = self.client.facts(), if has_model && !self.has_inquired => {
                     (self.facts, self.has_inquired) = (facts, true);
                     self.journal.show(Delta::Model(self.model_info()));
                 }
@@ -228,6 +220,16 @@ impl Agent {
         self.end_turn(outcome, &guard);
     }
 
+    /// The user's own command, or else a summary.
+    async fn interlude(&mut self, command: Option<String>) {
+        self.inbox.begin_turn();
+        let outcome = match command {
+            Some(command) => self.run_typed(command).await,
+            None => self.compact().await,
+        };
+        self.end_turn(outcome, &Guard::default());
+    }
+
     fn end_turn(&mut self, outcome: Result<(), Stop>, guard: &Guard) {
         let (ending, message) = match outcome {
             Ok(()) => (Ending::Answered, String::new()),
@@ -244,6 +246,7 @@ impl Agent {
     }
 
     async fn work(&mut self, prompt: Option<String>, guard: &mut Guard) -> Result<(), Stop> {
+        self.mentions = prompt.as_deref().map(attach::mentions).unwrap_or_default();
         self.journal.record(prompt.map_or(Event::Resumed, |text| Event::Prompt { text }))?;
         self.adopt_permissions()?;
         let mut again = false;

@@ -67,6 +67,7 @@ struct Replayer<'a> {
     roots: [String; 2],
     intents: VecDeque<Intent>,
     calls: usize,
+    is_by_hand: bool,
     keys: &'a Keys,
     /// Of a command, only whether it succeeded counts.
     ignores_output: bool,
@@ -88,6 +89,7 @@ impl Agent {
             roots,
             intents: VecDeque::new(),
             calls: 0,
+            is_by_hand: false,
             keys: &recording.keys,
             ignores_output,
             replayed: Replayed::default(),
@@ -115,6 +117,8 @@ impl Replayer<'_> {
             self.agent.inbox.check()?;
             self.drain();
             match event {
+                Event::ByHand => self.is_by_hand = true,
+                Event::Reply(_) if self.is_by_hand => {}
                 Event::Reply(reply) => {
                     self.intents = self.agent.understand(reply.clone())?.unwrap_or_default().into();
                     self.calls = self.intents.len();
@@ -151,6 +155,7 @@ impl Replayer<'_> {
                 }
                 Event::End { ending, .. } if *ending != Ending::Answered => self.intents.clear(),
                 Event::Prompt { .. } | Event::Resumed => {
+                    self.is_by_hand = false;
                     self.intents.clear();
                     self.lay_out(rest).await?;
                 }
@@ -224,7 +229,8 @@ impl Replayer<'_> {
             .model
             .iter()
             .any(|it| it.mcp_tools.contains(&action.tool));
-        if !is_remote {
+        self.agent.by_hand = self.is_by_hand;
+        if !is_remote && !self.is_by_hand {
             self.compare(
                 "what the reply is read as",
                 reading(Some(&event)),

@@ -1,10 +1,13 @@
 //! Going on with a session: with the review that was open when it broke off, or with another session.
 
+use std::sync::Arc;
+
 use super::act::Deed;
 use super::protocol::Protocol;
 use super::reading::{self, Intent};
 use super::{Agent, Stop, halt};
 use crate::bus::{Action, Delta, Event, Proposal, Reply};
+use crate::code::Map;
 use crate::session::LooseEnds;
 
 /// A step that broke off while the user was being asked.
@@ -61,10 +64,15 @@ impl Agent {
         Ok(intents.into_iter().skip(done).collect())
     }
 
-    pub(super) fn open(&mut self, id: &str) {
+    pub(super) fn open(&mut self, id: Option<&str>) {
         match self.journal.turn_to(id) {
             Ok(events) => {
                 self.unfinished = Unfinished::find(&events);
+                if id.is_none() {
+                    let (map, workspace) = (Arc::new(Map::default()), Arc::clone(&self.workspace));
+                    std::mem::replace(&mut self.map, Arc::clone(&map)).abandon();
+                    tokio::task::spawn_blocking(move || map.build(&workspace));
+                }
                 self.journal.show(Delta::Opened(events));
             }
             Err(error) => self.journal.show(Delta::Objection(format!("{error:#}"))),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::config::ProtocolChoice;
+use crate::config::{ProtocolChoice, Server};
 
 /// It counts at once, whatever the agent is doing.
 #[derive(Debug, PartialEq)]
@@ -27,6 +27,7 @@ pub struct Watching {
 /// Who is asked from the next request on. What is `None` stays as it is.
 #[derive(Debug, PartialEq)]
 pub struct Switch {
+    pub server: Option<Server>,
     /// `NAME`, or `PROVIDER:NAME`.
     pub model: Option<String>,
     pub protocol: Option<ProtocolChoice>,

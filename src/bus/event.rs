@@ -55,6 +55,30 @@ pub enum Event {
     Prompt {
         text: String,
     },
+    /// The latest prompt is the user's own command, and no model is asked in this turn.
+    ByHand,
+    /// The model is to keep to `text`, in place of whatever `path` said before. One that is `nested`
+    /// is told in the course of the conversation, and the others are part of the system prompt.
+    Conventions {
+        path: String,
+        text: String,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        nested: bool,
+    },
+    /// It replaces the built-in one, unless it is empty.
+    SystemPrompt {
+        path: String,
+        text: String,
+    },
+    /// The user has named `path` with an @, and the model gets `text`.
+    Attached {
+        path: String,
+        text: String,
+    },
+    /// Whether the model may only read from here on.
+    Planning {
+        on: bool,
+    },
     /// Who is asked from here on, and how.
     Model(ModelInfo),
     /// What the model is told of the project along with the latest prompt.
@@ -239,6 +263,17 @@ impl Event {
             Self::JobEnded { id, how } => format!("Job {id} has ended: {how}."),
             Self::Forked { fork, .. } => fork.describe(),
             Self::Resumed => "the turn goes on".into(),
+            Self::Conventions { path, text, .. } if text.is_empty() => {
+                format!("no longer sends {path}")
+            }
+            Self::Conventions { path, text, .. } => format!("loaded {path}\n{text}"),
+            Self::SystemPrompt { text, .. } if text.is_empty() => {
+                "the system prompt is the built-in one".into()
+            }
+            Self::SystemPrompt { path, text } => format!("the system prompt is {path}\n{text}"),
+            Self::Attached { path, text } => format!("attached {path}\n{text}"),
+            Self::Planning { on: true } => "plan mode: the model may only read".into(),
+            Self::Planning { on: false } => "plan mode is off".into(),
             Self::Restored { text } => format!("told the model: {text}"),
             Self::Mode { approve } => format!("approve {}: {}", approve.name(), approve.meaning()),
             Self::Allowed { prefix, for_good } => {

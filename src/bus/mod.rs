@@ -11,6 +11,7 @@ mod proposal;
 mod query;
 mod reply;
 mod sent;
+mod setup;
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
@@ -25,6 +26,7 @@ pub use proposal::{Choice, Decider, Decision, Proposal, Run, Target, Verdict};
 pub use query::{Comparison, Digest, Filter, Found, Place, Query, Rewind, Search, SessionSummary};
 pub use reply::{Finish, Reply, ToolCall, Usage};
 pub use sent::{Fill, Sent};
+pub use setup::{Entry, Form, Gauge, Offer, SetupOutcome, SetupStep};
 
 pub use crate::config::{Approve, Price, ProtocolChoice};
 pub use crate::history::{Cause, Plan, Wish};
@@ -56,8 +58,14 @@ pub enum Command {
     Continue,
     /// Goes on with a turn that ended unanswered, with no new prompt.
     Proceed,
-    /// Leaves this session for that one.
-    Open(String),
+    /// Leaves this session for that one, or else for a new one.
+    Open(Option<String>),
+    /// The user's own command, to run now.
+    Shell(String),
+    /// Whether the model may only read. It counts from the next proposal on.
+    Plan(bool),
+    /// Summarises the conversation now.
+    Compact,
     Cancel,
 }
 

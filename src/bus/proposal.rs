@@ -164,6 +164,8 @@ pub enum Decider {
     /// The command that the user's config names.
     Reviewer,
     DryRun,
+    /// Plan mode.
+    Plan,
     /// It needed a keypress, and the run has no keyboard.
     Headless,
 }
@@ -224,6 +226,7 @@ impl Decision {
             Decider::Approve => format!("{verdict} (--approve)"),
             Decider::Rule => format!("{verdict} (an allowed prefix)"),
             Decider::Reviewer => format!("{verdict} (the reviewer command)"),
+            Decider::Plan => "refused (plan mode)".into(),
             Decider::DryRun => "only shown (--dry-run)".into(),
             Decider::Headless => "refused (nobody to ask; see --approve)".into(),
         }
@@ -236,6 +239,7 @@ impl Decision {
             Decider::Rule => "an allowed prefix or tool",
             Decider::Reviewer => "the reviewer command",
             Decider::DryRun => "--dry-run",
+            Decider::Plan => "plan mode",
             Decider::Headless => "nobody, as nobody was there to ask",
         };
         if self.who.is_empty() {

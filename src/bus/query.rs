@@ -1,6 +1,6 @@
-//! Questions about past work. They are answered even while a turn runs, or with no model.
+//! Questions about past work, the project and the models. They are answered even while a turn runs, or with no model.
 
-use super::{Block, Event, Fork, Page, Plan, Wish};
+use super::{Block, Event, Fork, Gauge, Page, Plan, SetupOutcome, SetupStep, Wish};
 
 #[derive(Debug, PartialEq)]
 pub enum Query {
@@ -18,6 +18,9 @@ pub enum Query {
     Rewind(Rewind, Plan),
     CarryOut(Plan),
     StoreSize,
+    /// The project's files that are most like this.
+    Paths(String),
+    Setup(SetupStep, Gauge),
 }
 
 #[derive(Debug)]
@@ -32,6 +35,9 @@ pub enum Found {
     RewindPlan(Rewind, Plan),
     /// The new session's id, and words for the user.
     Rewound(String, String),
+    Paths(String, Vec<String>),
+    /// What a step of the set-up, known by its gauge, has led to.
+    Setup(Gauge, anyhow::Result<SetupOutcome>),
     /// For the user.
     Said(String),
 }

@@ -33,6 +33,7 @@ pub enum Stretch {
 #[serde(default)]
 pub struct Fill {
     pub instructions: u32,
+    pub conventions: u32,
     pub tools: u32,
     pub map: u32,
     pub history: u32,

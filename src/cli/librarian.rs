@@ -1,32 +1,59 @@
-//! Answers the screen's queries about past work.
+//! Answers the screen's queries.
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Mutex, PoisonError};
 
-use crate::bus::{Found, Plan, Query, Rewind};
-use crate::history::History;
+use super::wiring::{self, Project};
+use crate::bus::{Found, Gauge, Plan, Query, Rewind, SetupOutcome, SetupStep};
+use crate::code::Paths;
+use crate::config::Settings;
 use crate::past::{Catalog, Recording, Rewinding, Shelf, compare};
 use crate::session::Archive;
+use crate::setup::Setup;
 
 pub struct Librarian {
-    data: PathBuf,
+    home: Project,
     project: String,
     archive: Archive,
-    history: Arc<History>,
     catalog: Catalog,
     shelf: Shelf,
+    paths: Paths,
+    /// With the server that was chosen last.
+    settings: Mutex<Settings>,
+    dry_run: bool,
 }
 
 impl Librarian {
-    pub fn new(data: PathBuf, project: String, history: Arc<History>) -> Self {
-        let archive = Archive::at(&data);
+    pub fn new(home: Project, dry_run: bool) -> Self {
+        let (archive, project) =
+            (Archive::at(&home.folders.data), wiring::project_name(&home.workspace));
         let (catalog, shelf) =
             (Catalog::new(archive.clone(), project.clone()), Shelf::new(archive.clone()));
-        Self { data, project, archive, history, catalog, shelf }
+        Self {
+            settings: Mutex::new(home.settings.clone()),
+            home,
+            project,
+            archive,
+            catalog,
+            shelf,
+            paths: Paths::default(),
+            dry_run,
+        }
+    }
+
+    fn set_up(&self, step: SetupStep, gauge: Gauge) -> anyhow::Result<SetupOutcome> {
+        let settings = || self.settings.lock().unwrap_or_else(PoisonError::into_inner);
+        let setup = Setup { settings: settings().clone(), gauge, dry_run: self.dry_run };
+        let runtime = wiring::runtime()?;
+        let outcome = runtime.block_on(setup.take(step));
+        runtime.shutdown_background();
+        if let Ok(SetupOutcome::Chosen(server, ..)) = &outcome {
+            settings().turn_to(server);
+        }
+        outcome
     }
 
     pub fn answer(&self, query: Query) -> anyhow::Result<Found> {
-        let Self { archive, history, catalog, .. } = self;
+        let Self { archive, home: Project { history, workspace, folders, .. }, catalog, .. } = self;
         Ok(match query {
             Query::Sessions { everywhere } => {
                 Found::Sessions(Catalog::as_tree(catalog.list(everywhere)?))
@@ -54,13 +81,17 @@ impl Librarian {
             Query::PlanRewind(wish) => self.rewind(wish, None)?,
             Query::Rewind(wish, plan) => self.rewind(wish, Some(plan))?,
             Query::CarryOut(plan) => Found::Said(history.carry_out(&plan)?),
-            Query::StoreSize => Found::Said(super::store::size(&self.data)?),
+            Query::StoreSize => Found::Said(super::store::size(&folders.data)?),
+            Query::Paths(typed) => {
+                Found::Paths(typed.clone(), self.paths.like(&typed, workspace).unwrap_or_default())
+            }
+            Query::Setup(step, gauge) => Found::Setup(gauge.clone(), self.set_up(step, gauge)),
         })
     }
 
     /// Carries `plan` out, or else draws one up.
     fn rewind(&self, wish: Rewind, plan: Option<Plan>) -> anyhow::Result<Found> {
-        let Self { archive, history, project, .. } = self;
+        let Self { archive, home: Project { history, .. }, project, .. } = self;
         history.recover("/")?;
         let recording = self.shelf.get(&wish.session)?;
         let rewinding = Rewinding { archive, history, project, recording: &recording, wish: &wish };

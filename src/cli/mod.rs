@@ -1,9 +1,12 @@
 //! Arguments, exit statuses, and one file for each subcommand.
 
 mod compare;
+mod doctor;
 mod eval;
 mod librarian;
+mod manual;
 mod narrate;
+mod piped;
 mod print;
 mod replay;
 mod restore;
@@ -13,8 +16,10 @@ mod save_task;
 mod scratch;
 mod screen;
 mod sessions;
+mod setup;
 mod store;
 mod tool;
+mod tour;
 mod trace;
 mod trust;
 mod wiring;
@@ -32,7 +37,10 @@ const BAD_USAGE: u8 = 2;
 
 const EXAMPLES: &str = "\
 Examples:
-  stepglass --model qwen3:8b                       the full screen, on a local Ollama
+  stepglass                                        the full screen; it helps you choose a model
+  stepglass tour                                   two minutes through it, with no model
+  git diff | stepglass run \"review this\"           piped input goes with the task
+  stepglass run --plan \"how would I split @app.py?\"  attach a file, and only read
   stepglass run --approve edits \"fix the typo\"     headless; edits go ahead, commands do not
   stepglass undo                                   take back what the latest turn changed
   stepglass trace 3f9a --step 2                    one step of a past session
@@ -52,7 +60,8 @@ struct Arguments {
     flags: Flags,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
+#[command(next_help_heading = "Options for every command")]
 struct Flags {
     #[command(flatten)]
     settings: Layer,
@@ -60,6 +69,10 @@ struct Flags {
     /// Let reads run, and only show changes and commands
     #[arg(long, global = true)]
     dry_run: bool,
+
+    /// Let the model only read, and answer with a plan
+    #[arg(long, global = true)]
+    plan: bool,
 
     /// Let commands that run unasked write only in the project and the temp folder (Linux)
     #[arg(long, global = true)]
@@ -85,7 +98,15 @@ struct Flags {
 #[derive(Subcommand)]
 enum Command {
     /// Do one task headless: the answer on stdout, progress on stderr
+    #[command(after_help = run::EXAMPLES)]
     Run(run::Run),
+    /// Choose a model, test it and save it; or pull or import one
+    #[command(after_help = setup::EXAMPLES)]
+    Setup(setup::Setup),
+    /// Check the config, server, model, memory, terminal and sandbox
+    Doctor,
+    /// Two minutes through trace, review, inspector and undo, with recorded replies
+    Tour,
     /// List this project's sessions, latest first
     Sessions(sessions::Sessions),
     /// Print or export a session, a step, or the bytes of a request
@@ -112,6 +133,12 @@ enum Command {
     Store(store::Store),
     /// Let this project's .stepglass.toml run commands, allow them and name a server
     Trust(trust::Trust),
+    /// Print the completions for a shell
+    #[command(after_help = manual::COMPLETIONS)]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Example:\n  stepglass man > ~/.local/share/man/man1/stepglass.1")]
+    Man,
 }
 
 /// An error that reaches here arose before any work began: it is one of usage or of settings.
@@ -120,6 +147,11 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         None => screen::execute(&flags),
         Some(Command::Run(run)) => run.execute(&flags),
+        Some(Command::Setup(setup)) => setup.execute(&flags),
+        Some(Command::Doctor) => doctor::execute(&flags),
+        Some(Command::Tour) => tour::execute(&flags),
+        Some(Command::Completions { shell }) => Ok(manual::completions(shell)),
+        Some(Command::Man) => manual::page(),
         Some(Command::Sessions(sessions)) => sessions.execute(flags.dry_run),
         Some(Command::Trace(trace)) => trace.execute(),
         Some(Command::Rewind(rewind)) => rewind.execute(&flags),

@@ -34,8 +34,13 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
         | Event::Summarised { .. }
         | Event::Restored { .. }
         | Event::Map { .. }
+        | Event::Conventions { .. }
+        | Event::SystemPrompt { .. }
+        | Event::Attached { .. }
         | Event::JobEnded { .. } => entry("Context", &shorten(&event.describe())),
-        Event::Mode { .. } | Event::Allowed { .. } => entry("Setting", &event.describe()),
+        Event::Mode { .. } | Event::Allowed { .. } | Event::Planning { .. } => {
+            entry("Setting", &event.describe())
+        }
         Event::Plan { items } => {
             entry("Plan", &Vec::from_iter(items.iter().map(Goal::describe)).join("\n"))
         }
@@ -48,6 +53,7 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
         | Event::Snapshot { .. }
         | Event::Sent(_)
         | Event::Continued
+        | Event::ByHand
         | Event::Uncut { .. }
         | Event::KeyAt { .. } => String::new(),
         Event::Warning { text } => entry("Warning", text),

@@ -6,16 +6,26 @@ use anyhow::ensure;
 use clap::Args;
 
 use super::narrate::{Detail, narrate};
-use super::{Flags, NOT_FINISHED, print, wiring};
+use super::{Flags, NOT_FINISHED, piped, print, wiring};
 use crate::agent::{Errand, Parts};
 use crate::bus::{self, Command, Ending, Event, FrontEnd};
-use crate::config::Endpoint;
+use crate::config::{Endpoint, Template};
 use crate::signal::Termination;
+
+pub const EXAMPLES: &str = "\
+Examples:
+  stepglass run --approve edits \"add a lookup by email to @service/user.py\"
+  cargo test 2>&1 | stepglass run \"why does this fail?\" -
+  stepglass run --json --approve all --sandbox < task.md";
 
 #[derive(Args)]
 pub struct Run {
-    /// What to do. With --continue or --resume and no task, the unanswered turn goes on.
+    /// What to do; @PATH attaches a file. With none, stdin is the task, or --continue goes on with the unanswered turn.
     task: Option<String>,
+
+    /// Wait for piped input, however long it takes to begin
+    #[arg(value_name = "-", value_parser = ["-"], hide_possible_values = true)]
+    stdin: Option<String>,
 
     /// Print one JSON event a line, in place of the answer and the progress
     #[arg(long)]
@@ -24,24 +34,37 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
+        let (goes_on, is_dash) =
+            (flags.continue_latest || flags.resume.is_some(), self.task.as_deref() == Some("-"));
+        let typed = self.task.as_deref().filter(|_| !is_dash);
+        let piped = piped::input(is_dash || self.stdin.is_some() || typed.is_none() && !goes_on)?;
         ensure!(
-            self.task.as_ref().map_or(flags.continue_latest || flags.resume.is_some(), |it| !it
-                .trim()
-                .is_empty()),
+            piped.is_some() || typed.map_or(goes_on && !is_dash, |it| !it.trim().is_empty()),
             "the task is empty. Say what to do: stepglass run \"fix the failing test\""
         );
         ensure!(
             !flags.step_mode,
             "--step-mode waits for keys, so it needs the full screen. Leave out `run`."
         );
-        let parts = wiring::Project::open(flags)?.parts(flags, false)?;
+        let project = wiring::Project::open(flags)?;
+        let typed = typed.map(|it| {
+            Template::expand(&Template::all(&project.folders.config, &project.workspace), it)
+                .unwrap_or(it.into())
+        });
+        let task = match (typed, piped) {
+            (Some(typed), Some(piped)) => {
+                Some(format!("{typed}\n\n{}", crate::plain::fenced(&piped)))
+            }
+            (typed, piped) => typed.or(piped),
+        };
+        let parts = project.parts(flags, false)?;
         parts
             .settings
             .notices
             .iter()
             .for_each(|notice| print::note(&format!("stepglass: {notice}\n")));
         let endpoint = wiring::endpoint(&parts.settings)?;
-        follow(parts, endpoint, Work::Task(self.task.clone()), |event| self.report(event))
+        follow(parts, endpoint, Work::Task(task), |event| self.report(event))
     }
 
     fn report(&self, event: &Event) -> io::Result<()> {

@@ -6,53 +6,73 @@ use std::sync::Arc;
 use anyhow::ensure;
 
 use super::librarian::Librarian;
-use super::{Flags, print, wiring};
+use super::wiring::{self, Project};
+use super::{Flags, print};
 use crate::bus::{self, ModelInfo};
-use crate::process;
-use crate::ui;
+use crate::config::{Endpoint, Template};
+use crate::session::Prompts;
+use crate::{history, locale, process, ui};
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
-    let project = wiring::Project::open(flags)?;
-    let (data, history) = (project.folders.data.clone(), Arc::clone(&project.history));
-    let parts = project.parts(flags, true)?;
+    let (status, session) = open(Project::open(flags)?, flags)?;
+    if let Some(id) = session {
+        print::note(&format!(
+            "{}\n",
+            locale::tr(&format!("Session saved. To go on with it: stepglass --resume {id}"))
+        ));
+    }
+    Ok(status)
+}
+
+/// Gives the exit status, and the session's id if one began.
+pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<String>)> {
+    ui::remap(&project.settings.keys, &project.settings.config_file)?;
     ensure!(
         stdin().is_terminal() && stdout().is_terminal(),
         "the full screen needs a terminal. In a script, use: stepglass run \"TASK\""
     );
+    let librarian = Librarian::new(project.clone(), flags.dry_run);
+    let templates = Template::all(&project.folders.config, &project.workspace);
+    let mut prompts =
+        Prompts::at(history::project_folder(&project.folders.data, project.workspace.root()));
+    let parts = project.parts(flags, true)?;
     let settings = &parts.settings;
-    let project = wiring::project_name(&parts.workspace);
+    let endpoint = settings.endpoint.clone().map(process::unlock).transpose()?;
     let launch = ui::Launch {
-        project: project.clone(),
-        config_file: settings.config_file.display().to_string(),
-        model: settings.endpoint.as_ref().map(|endpoint| ModelInfo {
+        project: wiring::project_name(&parts.workspace),
+        model: endpoint.as_ref().map(|endpoint| ModelInfo {
             name: endpoint.model.clone(),
             protocol: settings.protocol.name().into(),
             ..ModelInfo::default()
         }),
+        is_tour: endpoint.iter().any(|it| it.is_recorded),
         max_steps: settings.max_steps,
         approve: settings.approve,
         dry_run: flags.dry_run,
+        plan: flags.plan,
+        look: settings.look,
         editor: process::editor(),
         notices: settings.notices.clone(),
         history: parts.events.clone(),
+        prompts: prompts.history(),
+        draft: prompts.adopt_draft(),
+        templates,
     };
-    let librarian = Librarian::new(data, project, history);
-    let librarian = Arc::new(move |query| librarian.answer(query));
+    let keeper = Box::new(move |kept: ui::Kept| match kept {
+        ui::Kept::Draft(text) => prompts.save_draft(text),
+        ui::Kept::Sent(text) => prompts.remember(text),
+    });
 
     let runtime = wiring::runtime()?;
     let (front_end, agent_end) = bus::connect();
-    // With no model the agent's end stays open and silent.
-    let mut agent = None;
-    if let Some(endpoint) = settings.endpoint.clone() {
-        agent = Some(wiring::start(parts, endpoint, agent_end, None)?);
-    }
-    let outcome = runtime.block_on(ui::run(launch, front_end, librarian));
+    let agent = wiring::start(parts, endpoint.unwrap_or(Endpoint::unused()?), agent_end, None)?;
+    let outcome = runtime.block_on(ui::run(
+        launch,
+        front_end,
+        Arc::new(move |query| librarian.answer(query)),
+        keeper,
+    ));
     runtime.shutdown_background();
-    let left_running = agent.and_then(|thread| thread.join().ok()).unwrap_or_default();
-    left_running.iter().for_each(|line| print::note(&format!("{line}\n")));
-    let (status, session) = outcome?;
-    if let Some(id) = session {
-        print::note(&format!("Session saved. To go on with it: stepglass --resume {id}\n"));
-    }
-    Ok(status)
+    agent.join().unwrap_or_default().iter().for_each(|line| print::note(&format!("{line}\n")));
+    outcome
 }

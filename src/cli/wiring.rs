@@ -15,7 +15,7 @@ use crate::config::{Approve, Endpoint, Folders, PROJECT_FILE, ProjectFile, Setti
 use crate::history::{self, History};
 use crate::model::Client;
 use crate::policy::Policy;
-use crate::process::Sandbox;
+use crate::process::{self, Sandbox};
 use crate::session::{Archive, Log};
 use crate::workspace::{Limits, Workspace};
 
@@ -45,13 +45,8 @@ pub fn project_file(
 }
 
 pub fn endpoint(settings: &Settings) -> anyhow::Result<Endpoint> {
-    settings.endpoint.clone().with_context(|| {
-        format!(
-            "no model is set up. Name one with --model (and --provider, unless it is in \
-             Ollama), set BASE_URL and MODEL_NAME, or put `model = \"…\"` in {}",
-            settings.config_file.display()
-        )
-    })
+    let missing = "no model is set up. Run `stepglass setup`, or name one with --model (and --provider, unless it is in Ollama).";
+    process::unlock(settings.endpoint.clone().context(missing)?)
 }
 
 pub fn runtime() -> anyhow::Result<Runtime> {
@@ -67,7 +62,11 @@ pub fn history(flags: &Flags) -> anyhow::Result<Arc<History>> {
 
 impl Project {
     pub fn open(flags: &Flags) -> anyhow::Result<Self> {
-        let (folders, workspace) = (Folders::find()?, Arc::new(project()?));
+        Self::at(flags, Folders::find()?, project()?)
+    }
+
+    pub fn at(flags: &Flags, folders: Folders, workspace: Workspace) -> anyhow::Result<Self> {
+        let workspace = Arc::new(workspace);
         let settings =
             Settings::load(&flags.settings, project_file(&workspace, &folders)?, &folders)?;
         let history =
@@ -101,6 +100,8 @@ impl Project {
         let policy = Policy {
             approve: settings.approve,
             dry_run: flags.dry_run,
+            only_reads: flags.plan,
+            is_typed: false,
             attended,
             asks_anyway: false,
             has_reviewer: settings.reviewer.is_some(),
@@ -182,6 +183,7 @@ pub fn start(
     let runtime = runtime()?;
     let Policy { attended, has_reviewer, approve, allowed, dry_run, .. } = &parts.policy;
     let may_run = !dry_run
+        && parts.settings.endpoint.is_some()
         && (*attended || *has_reviewer || *approve != Approve::None || !allowed.is_empty());
     let serve = move || {
         let (history, map, workspace) =

@@ -3,40 +3,102 @@
 use std::path::Path;
 
 use anyhow::Context;
-use toml_edit::{Array, DocumentMut, table, value};
+use toml_edit::{Array, DocumentMut, TableLike, Value, table, value};
 
-use super::layer;
+use super::{Server, layer};
 use crate::workspace::private_draft;
 
 /// Adds `prefix` to `[commands] allow`.
 pub fn allow(file: &Path, prefix: &str) -> anyhow::Result<()> {
+    let add = |document: &mut DocumentMut| {
+        let commands = document.entry("commands").or_insert(table()).as_table_like_mut()?;
+        commands
+            .entry("allow")
+            .or_insert(value(Array::new()))
+            .as_array_mut()
+            .map(|all| all.push(prefix))
+    };
+    edit(file, add).with_context(|| format!("cannot add to [commands] allow in {}", file.display()))
+}
+
+/// Makes `model` on `server` the one to use, in `profile` if the file has that.
+pub fn save_model(
+    file: &Path,
+    profile: Option<&str>,
+    server: &Server,
+    model: &str,
+) -> anyhow::Result<()> {
+    let save = |document: &mut DocumentMut| {
+        let profile = profile
+            .filter(|name| document.get("profiles").is_some_and(|all| all.get(name).is_some()));
+        // Comments that stand alone in a file would end up below the new keys.
+        let heading =
+            document.is_empty().then(|| document.trailing().as_str().map(String::from)).flatten();
+        heading.iter().for_each(|_| document.set_trailing(""));
+        let table: &mut dyn TableLike = match profile {
+            Some(name) => document["profiles"][name].as_table_like_mut()?,
+            None => document.as_table_mut(),
+        };
+        let [provider, address] = ["provider", "base_url"]
+            .map(|key| table.get(key).and_then(|it| it.as_str()).map(String::from));
+        let was = provider.or(address.clone().map(|it| Server::at(it).provider.to_string()));
+        let has_moved = was.is_some_and(|it| it != server.provider.to_string())
+            || server.address.is_some() && server.address != address;
+        // They were meant for the other server. They stay as comments.
+        let stale = ["base_url", "api_key_env", "api_key_command"]
+            .into_iter()
+            .filter(|key| has_moved && (*key != "base_url" || server.address.is_none()));
+        let comments: String = stale.filter_map(|key| retire(table, key)).collect();
+        set(table, "provider", &server.provider.to_string());
+        server.address.iter().for_each(|address| set(table, "base_url", address));
+        set(table, "model", model);
+        for (key, text) in [("provider", heading.unwrap_or_default()), ("model", comments)] {
+            let mut key = table.key_mut(key)?;
+            let earlier =
+                key.leaf_decor().prefix().and_then(|it| it.as_str()).unwrap_or("").to_owned();
+            let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+            key.leaf_decor_mut().set_prefix(format!("{text}{gap}{earlier}"));
+        }
+        Some(())
+    };
+    edit(file, save).with_context(|| format!("cannot save the model in {}", file.display()))
+}
+
+fn set(table: &mut dyn TableLike, key: &str, text: &str) {
+    let item = table.entry(key).or_insert(value(text));
+    let mut new = Value::from(text);
+    item.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
+    *item = new.into();
+}
+
+/// Removes `key`, and gives its lines as a comment.
+fn retire(table: &mut dyn TableLike, key: &str) -> Option<String> {
+    let above =
+        table.key(key)?.leaf_decor().prefix().and_then(|it| it.as_str()).unwrap_or("").to_owned();
+    Some(format!(
+        "{above}#{key} = {}\n",
+        table.remove(key)?.to_string().trim().replace('\n', "\n#")
+    ))
+}
+
+fn edit(file: &Path, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> anyhow::Result<()> {
     // Config files are often links into a folder of dotfiles.
     let file = file.canonicalize().unwrap_or(file.into());
-    let failed = || format!("cannot add to [commands] allow in {}", file.display());
     let old = layer::read_text(&file)?.unwrap_or_default();
-    let mut document: DocumentMut = old.parse().ok().with_context(failed)?;
-    let commands =
-        document.entry("commands").or_insert(table()).as_table_like_mut().with_context(failed)?;
-    commands
-        .entry("allow")
-        .or_insert(value(Array::new()))
-        .as_array_mut()
-        .with_context(failed)?
-        .push(prefix);
+    let mut document: DocumentMut = old.parse().ok().context("it is not TOML")?;
+    change(&mut document).context("it has another shape than was expected")?;
     let mut new = document.to_string();
     if old.contains("\r\n") {
         new = new.replace("\r\n", "\n").replace('\n', "\r\n");
     }
-    if old.starts_with('\u{feff}') && !new.starts_with('\u{feff}') {
-        new.insert(0, '\u{feff}');
+    if old.starts_with('\u{feff}') {
+        new = format!("\u{feff}{}", new.replace('\u{feff}', ""));
     }
-    let write = || {
-        let draft = private_draft(&file, new.as_bytes())?;
-        if let Ok(metadata) = file.metadata() {
-            draft.as_file().set_permissions(metadata.permissions())?;
-        }
-        draft.as_file().sync_data()?;
-        draft.persist(&file).map(drop).map_err(std::io::Error::from)
-    };
-    write().with_context(failed)
+    layer::Layer::parse(&new, &file).context("it would no longer load, so edit it by hand")?;
+    let draft = private_draft(&file, new.as_bytes())?;
+    if let Ok(metadata) = file.metadata() {
+        draft.as_file().set_permissions(metadata.permissions())?;
+    }
+    draft.as_file().sync_data()?;
+    Ok(draft.persist(&file).map(drop)?)
 }

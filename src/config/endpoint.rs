@@ -5,8 +5,6 @@ use reqwest::Url;
 
 use super::{Layer, Provider, address};
 
-pub const KEY_VARIABLES: [&str; 3] = ["API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
-
 pub(super) type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 #[derive(Clone)]
@@ -16,7 +14,24 @@ pub struct Endpoint {
     pub model: String,
     pub key: Option<String>,
     /// The variable that the key came from, or the one that it should be put in.
-    pub key_variable: &'static str,
+    pub key_variable: String,
+    /// It prints the key, and has not been run yet.
+    pub key_command: Option<String>,
+    /// No server is asked: the replies are the tour's.
+    pub is_recorded: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Server {
+    pub provider: Provider,
+    /// `None` for the one that the environment, the file or the provider gives.
+    pub address: Option<String>,
+}
+
+impl Server {
+    pub fn at(address: String) -> Self {
+        Self { provider: implied(Some(&address)), address: Some(address) }
+    }
 }
 
 /// What a provider goes by when nothing else is said.
@@ -53,7 +68,9 @@ impl Endpoint {
             base,
             model: String::new(),
             key: None,
-            key_variable: "API_KEY",
+            key_variable: "API_KEY".into(),
+            key_command: None,
+            is_recorded: false,
         })
     }
 
@@ -88,7 +105,16 @@ impl Endpoint {
         let (address, source) = chosen.clone().unwrap_or((habits.address.into(), "the default"));
         let base = address::base(provider, &address, source)?;
 
+        // These name the key for the file's own address, and for no other.
+        let is_the_files = source != "BASE_URL"
+            && file
+                .base_url
+                .as_ref()
+                .map_or(source != "--base-url" || file.provider.is_none(), |it| *it == address);
+        let [named, key_command] = [&file.api_key_env, &file.api_key_command]
+            .map(|it| from_file(it).filter(|_| is_the_files));
         let key_variables = match chosen {
+            _ if named.is_some() || key_command.is_some() => [named.as_deref(), None],
             None => [habits.key_variable, None],
             Some((_, "BASE_URL")) => [Some("API_KEY"), None],
             Some((_, source)) if source == habits.address_variable => {
@@ -96,7 +122,10 @@ impl Endpoint {
             }
             Some(_) => [Some("API_KEY"), habits.key_variable],
         };
-        let usual = habits.key_variable.filter(|_| source != "BASE_URL").unwrap_or("API_KEY");
+        let usual = named
+            .as_deref()
+            .or(habits.key_variable.filter(|_| source != "BASE_URL"))
+            .unwrap_or("API_KEY");
         let found =
             key_variables.into_iter().flatten().find_map(|name| Some((name, variable(name)?)));
         let (key_variable, key) = found.map_or((usual, None), |(name, key)| (name, Some(key)));
@@ -107,14 +136,26 @@ impl Endpoint {
         }
 
         let model = flags.model.clone().or(pair_model).or(from_file(&file.model));
-        Ok(model.and_then(filled).map(|model| Self { provider, base, model, key, key_variable }))
+        let (key_variable, key_command) =
+            (key_variable.into(), key_command.filter(|_| key.is_none()));
+        Ok(model.and_then(filled).map(|model| Self {
+            provider,
+            base,
+            model,
+            key,
+            key_variable,
+            key_command,
+            is_recorded: false,
+        }))
     }
 }
 
 /// With no provider named, an address with an API path is taken for a chat-completions server.
 pub(super) fn implied(address: Option<&String>) -> Provider {
     match address {
-        Some(address) if ["/v1", "/api/v"].iter().any(|it| address.contains(it)) => {
+        Some(address)
+            if ["/v1", "/api/v", "/chat/completions"].iter().any(|it| address.contains(it)) =>
+        {
             Provider::Openai
         }
         _ => Provider::Ollama,

@@ -3,10 +3,16 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use memchr::memmem;
 
-use super::KEY_VARIABLES;
+/// The variables that hold keys besides the usual ones, and the keys that commands have printed.
+static NOTED: Mutex<(Vec<String>, Vec<String>)> = Mutex::new((Vec::new(), Vec::new()));
+
+fn noted() -> MutexGuard<'static, (Vec<String>, Vec<String>)> {
+    NOTED.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// A shorter one is a stand-in for a server that takes any, and may well be a word of the code.
 const SHORTEST: usize = 8;
@@ -22,8 +28,22 @@ impl Keys {
     /// Every one that is set, whichever provider is in use.
     pub fn configured() -> Self {
         let mut keys = Self::default();
-        KEY_VARIABLES.into_iter().flat_map(std::env::var).for_each(|key| keys.add(key.trim()));
+        Self::variables().into_iter().flat_map(std::env::var).for_each(|key| keys.add(key.trim()));
+        noted().1.iter().for_each(|key| keys.add(key));
         keys
+    }
+
+    pub fn variables() -> Vec<String> {
+        [&["API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"].map(String::from), &noted().0[..]]
+            .concat()
+    }
+
+    pub(super) fn note_variable(name: &str) {
+        noted().0.push(name.into());
+    }
+
+    pub fn note(key: &str) {
+        noted().1.push(key.into());
     }
 
     pub fn add(&mut self, key: &str) {

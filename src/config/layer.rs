@@ -10,7 +10,7 @@ use anyhow::{Context, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
-use super::McpServer;
+use super::{Chords, Depth, KeyAction, Language, McpServer, Notify, Theme};
 use crate::shell::Prefix;
 
 const LARGEST_FILE: u64 = 1 << 20;
@@ -45,6 +45,46 @@ pub struct Layer {
     /// What goes ahead without asking [default: none]
     #[arg(long, global = true)]
     pub approve: Option<Approve>,
+
+    /// A [profiles.NAME] table of the config file
+    #[arg(long, global = true, value_name = "NAME")]
+    pub profile: Option<String>,
+
+    /// A file whose text replaces the system prompt
+    #[arg(long, global = true, value_name = "FILE")]
+    pub system_prompt: Option<PathBuf>,
+
+    /// [default: dark, or light where COLORFGBG says so]
+    #[arg(long, global = true)]
+    pub theme: Option<Theme>,
+
+    /// How many colours the terminal has [default: from TERM, COLORTERM and NO_COLOR]
+    #[arg(long, global = true)]
+    pub colors: Option<Depth>,
+
+    /// Of the screen, `setup` and `doctor` [default: from the locale]
+    #[arg(long, global = true, alias = "lang", ignore_case = true)]
+    pub language: Option<Language>,
+
+    #[arg(skip)]
+    pub mouse: Option<bool>,
+
+    #[arg(skip)]
+    pub notify: Option<Notify>,
+
+    #[arg(skip)]
+    pub keys: BTreeMap<KeyAction, Chords>,
+
+    #[arg(skip)]
+    pub profiles: BTreeMap<String, Layer>,
+
+    /// The variable that holds the key.
+    #[arg(skip)]
+    pub api_key_env: Option<String>,
+
+    /// Prints the key.
+    #[arg(skip)]
+    pub api_key_command: Option<String>,
 
     #[arg(skip)]
     pub max_output: Option<NonZeroU32>,
@@ -258,7 +298,9 @@ impl Layer {
         // An address and a model are only meant for the provider that they were written with.
         if self.base_url.is_some() || self.provider.is_some_and(|it| it != weaker.server()) {
             weaker.model = weaker.model.clone().filter(|_| self.server() == weaker.server());
-            weaker.base_url = None;
+            (weaker.base_url, weaker.api_key_env, weaker.api_key_command) = Default::default();
+        } else if self.api_key_env.is_some() || self.api_key_command.is_some() {
+            (weaker.api_key_env, weaker.api_key_command) = Default::default();
         }
         let (timeouts, fallback) = (self.timeouts, weaker.timeouts);
         Self {
@@ -288,26 +330,90 @@ impl Layer {
                 largest_file: self.checkpoints.largest_file.or(weaker.checkpoints.largest_file),
                 largest_tree: self.checkpoints.largest_tree.or(weaker.checkpoints.largest_tree),
             },
-            review: weaker.review,
+            review: if self.review == Review::default() { weaker.review } else { self.review },
+            profile: self.profile.or(weaker.profile),
+            profiles: weaker.profiles.into_iter().chain(self.profiles).collect(),
+            system_prompt: self.system_prompt.or(weaker.system_prompt),
+            theme: self.theme.or(weaker.theme),
+            colors: self.colors.or(weaker.colors),
+            language: self.language.or(weaker.language),
+            mouse: self.mouse.or(weaker.mouse),
+            notify: self.notify.or(weaker.notify),
+            keys: weaker.keys.into_iter().chain(self.keys).collect(),
+            api_key_env: self.api_key_env.or(weaker.api_key_env),
+            api_key_command: self.api_key_command.or(weaker.api_key_command),
             mcp: weaker.mcp.into_iter().chain(self.mcp).collect(),
             prices: weaker.prices.into_iter().chain(self.prices).collect(),
         }
     }
 
-    fn server(&self) -> Provider {
+    pub(super) fn server(&self) -> Provider {
         self.provider.unwrap_or_else(|| super::endpoint::implied(self.base_url.as_ref()))
     }
 
     pub(super) fn parse(text: &str, path: &Path) -> anyhow::Result<Self> {
-        toml::from_str(text).map_err(|error| {
+        let mut layer: Self = toml::from_str(text).map_err(|error| {
             // Not the error's own display, which quotes the line: that may hold a key.
-            let start = error.span().map_or(0, |span| span.start);
-            let line = crate::plain::line_at(text.as_bytes(), start);
+            let line =
+                crate::plain::line_at(text.as_bytes(), error.span().map_or(0, |span| span.start));
+            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or("");
             anyhow!(
-                "{}, line {line}: {}. Mend or remove that line; config.example.toml shows every setting.",
+                "{}, line {line}: {}",
                 path.display(),
-                error.message().trim_end()
+                explained(error.message().trim_end(), before)
             )
-        })
+        })?;
+        for (name, profile) in &layer.profiles {
+            ensure!(
+                profile.profile.is_none() && profile.profiles.is_empty(),
+                "{}: the profile {name} names another. Remove that.",
+                path.display()
+            );
+        }
+        let in_profiles = layer.profiles.values_mut().map(|it| &mut it.system_prompt);
+        for file in in_profiles.chain([&mut layer.system_prompt]).flatten() {
+            *file = path.with_file_name(".").join(at_home(file));
+        }
+        Ok(layer)
+    }
+}
+
+/// With `~` spelled out.
+pub fn at_home(path: &Path) -> PathBuf {
+    let below = path.strip_prefix("~").ok().zip(std::env::home_dir());
+    below.map_or(path.into(), |(below, home)| home.join(below))
+}
+
+/// serde's `message`, with the nearest valid name in place of a list of all. `before` is the text ahead of the fault.
+fn explained(message: &str, before: &str) -> String {
+    let mut names = message.split('`').skip(1).step_by(2);
+    let (Some(given), true) = (names.next(), message.starts_with("unknown ")) else {
+        return format!(
+            "{message}. Mend or remove that line; docs/settings.md lists every setting."
+        );
+    };
+    let unknown = message.split(", expected").next().unwrap_or(message);
+    let table = before
+        .lines()
+        .rfind(|line| line.trim_start().starts_with('['))
+        .filter(|it| !it.contains("profiles"));
+    let is_top_level = || {
+        toml::from_str::<Layer>(&format!("{given} = 0"))
+            .err()
+            .is_none_or(|it| !it.message().starts_with("unknown field"))
+    };
+    let likeness =
+        |name: &&str| (strsim::jaro_winkler(&given.to_lowercase(), name) * 1000.0) as u32;
+    match names.max_by_key(likeness) {
+        _ if crate::plain::among("api_key apikey key token", given) => {
+            format!(
+                "{unknown}. A key does not go in this file: name its variable in `api_key_env`, or a command in `api_key_command`."
+            )
+        }
+        _ if message.starts_with("unknown field") && table.is_some() && is_top_level() => {
+            format!("{unknown} in this table. Move `{given}` above the first [table].")
+        }
+        Some(nearest) => format!("{unknown}. The nearest valid one is `{nearest}`."),
+        None => format!("{unknown}. Remove it."),
     }
 }

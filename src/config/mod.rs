@@ -1,30 +1,38 @@
 //! Flags, environment and the two files, resolved into one checked value.
 
 mod address;
+mod chords;
+mod commands;
 mod edit;
 mod endpoint;
 mod keys;
 mod layer;
+mod look;
 mod mcp;
 mod project;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::ValueEnum;
 
 pub use address::OLLAMA_PORT;
-pub use edit::allow;
-pub use endpoint::{Endpoint, KEY_VARIABLES};
+pub use chords::{Chords, KeyAction};
+pub use commands::Template;
+pub use edit::{allow, save_model};
+pub use endpoint::{Endpoint, Server};
 pub use keys::Keys;
-pub use layer::{AfterWrite, Approve, Commands, Glob, Layer, Price, ProtocolChoice, Provider};
+pub use layer::{
+    AfterWrite, Approve, Commands, Glob, Layer, Price, ProtocolChoice, Provider, at_home,
+};
+pub use look::{Depth, Language, Look, Notify, Theme};
 pub use mcp::{McpServer, Transport};
 pub use project::{PROJECT_FILE, ProjectFile};
 
-use crate::workspace::Limits;
+use crate::workspace::{FILE_LIMIT, Limits, Text};
 
 /// No timeout can be set above a day.
 pub const LONGEST_WAIT_SECONDS: u64 = 86_400;
@@ -56,6 +64,11 @@ pub struct Settings {
     /// What the user is to be told of settings that do not count.
     pub notices: Vec<String>,
     pub prices: BTreeMap<String, Price>,
+    pub look: Look,
+    pub keys: BTreeMap<KeyAction, Chords>,
+    pub profile: Option<String>,
+    /// The file that replaces it, and its text.
+    pub system_prompt: Option<(PathBuf, String)>,
     /// The flags and the files, from which another model's endpoint is found.
     sources: (Layer, Layer),
 }
@@ -77,6 +90,49 @@ impl Folders {
     pub fn config_file(&self) -> PathBuf {
         self.config.join("config.toml")
     }
+}
+
+/// A file of text for the model, however its editor saved it.
+pub fn read_prose(path: &Path) -> anyhow::Result<String> {
+    let failed = || format!("cannot read {}", path.display());
+    let metadata = path.metadata().with_context(failed)?;
+    ensure!(
+        metadata.is_file() && metadata.len() <= FILE_LIMIT,
+        "{} is not a regular file of up to 4 MiB",
+        path.display()
+    );
+    let text = Text::decode(&std::fs::read(path).with_context(failed)?)
+        .with_context(|| format!("{} is not text", path.display()))?;
+    Ok(text.unix())
+}
+
+/// Puts the chosen profile over `file`. One that a flag names beats the environment, as flags do.
+fn with_profile(flags: &mut Layer, file: Layer) -> anyhow::Result<Layer> {
+    let asked = flags
+        .profile
+        .clone()
+        .or(std::env::var("STEPGLASS_PROFILE").ok())
+        .filter(|it| !it.is_empty());
+    let Some(name) = asked.clone().or(file.profile.clone()) else {
+        return Ok(file);
+    };
+    let profile = file.profiles.get(&name).cloned().with_context(|| {
+        let known = Some(Vec::from_iter(file.profiles.keys().cloned()).join(", "))
+            .filter(|it| !it.is_empty());
+        format!(
+            "there is no [profiles.{name}] in the config file. It has: {}.",
+            known.unwrap_or("none".into())
+        )
+    })?;
+    let file = Layer { profile: Some(name), ..profile.clone() }.over(file);
+    if asked.is_some() && flags.provider.is_none_or(|it| it == file.server()) {
+        flags.provider = (profile.provider.is_some() || profile.base_url.is_some())
+            .then(|| file.server())
+            .or(flags.provider);
+        (flags.base_url, flags.model) =
+            (flags.base_url.take().or(profile.base_url), flags.model.take().or(profile.model));
+    }
+    Ok(file)
 }
 
 fn wait(seconds: Option<NonZeroU64>, default: u64) -> Duration {
@@ -106,6 +162,25 @@ impl Settings {
         }
     }
 
+    /// The one that a flag, the environment or a file names.
+    pub fn server(&self) -> Option<Server> {
+        let (flags, file) = &self.sources;
+        let names_one =
+            [flags, file].iter().any(|it| it.provider.is_some() || it.base_url.is_some());
+        let is_set = names_one
+            || self.endpoint.is_some()
+            || std::env::var("OLLAMA_HOST").is_ok_and(|it| !it.is_empty());
+        let provider = self.endpoint_of("any").ok().filter(|_| is_set)?.provider;
+        Some(Server { provider, address: flags.base_url.clone() })
+    }
+
+    /// From here on, a model's name is one on `server`.
+    pub fn turn_to(&mut self, server: &Server) {
+        (self.sources.0.provider, self.sources.0.base_url) =
+            (Some(server.provider), server.address.clone());
+        self.endpoint = None;
+    }
+
     pub fn load(
         flags: &Layer,
         project: Option<ProjectFile>,
@@ -113,13 +188,34 @@ impl Settings {
     ) -> anyhow::Result<Self> {
         let (project, notices) = project.map(ProjectFile::in_force).unwrap_or_default();
         let config_file = folders.config_file();
-        let file = project.over(Layer::read(&config_file)?);
+        let mut flags = flags.clone();
+        let file = with_profile(&mut flags, project.over(Layer::read(&config_file)?))?;
+        let flags = &flags;
+        file.profiles
+            .values()
+            .chain([&file])
+            .flat_map(|it| &it.api_key_env)
+            .for_each(|name| Keys::note_variable(name));
+        let system_prompt =
+            flags.system_prompt.as_ref().or(file.system_prompt.as_ref()).map(|path| {
+                let text = read_prose(path).context("system_prompt")?;
+                ensure!(
+                    !text.trim().is_empty(),
+                    "the system prompt in {} is empty. Write one, or leave the setting out.",
+                    path.display()
+                );
+                Ok((path.clone(), text))
+            });
         let bytes = |mebibytes: Option<u64>, default| {
             mebibytes.map_or(default, |it| it.saturating_mul(1 << 20))
         };
         Ok(Self {
             sources: (flags.clone(), file.clone()),
             prices: file.prices.clone(),
+            look: Look::resolve(flags, &file),
+            keys: file.keys.clone(),
+            profile: file.profile.clone(),
+            system_prompt: system_prompt.transpose()?,
             endpoint: Endpoint::resolve(flags, &|name| std::env::var(name).ok(), &file)?,
             protocol: flags.protocol.or(file.protocol).unwrap_or_default(),
             context: flags.context.or(file.context).map(u32::from),

@@ -43,7 +43,14 @@ impl ProjectFile {
     pub(super) fn in_force(self) -> (Layer, Vec<String>) {
         let is_trusted = self.is_trusted();
         let (mut layer, mut notices) = (self.layer, Vec::new());
-        if std::mem::take(&mut layer.review) != Default::default() {
+        let in_profiles = layer.profiles.values_mut().map(|it| &mut it.review);
+        if in_profiles
+            .chain([&mut layer.review])
+            .map(std::mem::take)
+            .filter(|it| *it != Default::default())
+            .count()
+            > 0
+        {
             notices.push(format!(
                 "[review] in {PROJECT_FILE} is ignored: only your own config can name a reviewer."
             ));
@@ -70,6 +77,17 @@ impl ProjectFile {
             retries,
             min_free_memory,
             prices,
+            theme,
+            colors,
+            language,
+            mouse,
+            notify,
+            keys,
+            profile,
+            profiles,
+            system_prompt,
+            api_key_env,
+            api_key_command,
         } = layer;
         let names_server = provider.is_some() || base_url.is_some();
         let withheld = [
@@ -80,6 +98,12 @@ impl ProjectFile {
             ("[commands]", commands != Default::default()),
             ("[[after_write]]", !after_write.is_empty()),
             ("[mcp]", !mcp.is_empty()),
+            ("[keys]", !keys.is_empty()),
+            ("[profiles]", !profiles.is_empty()),
+            ("profile", profile.is_some()),
+            ("system_prompt", system_prompt.is_some()),
+            ("api_key_env", api_key_env.is_some()),
+            ("api_key_command", api_key_command.is_some()),
             ("[checkpoints]", checkpoints != Default::default()),
         ];
         let withheld: Vec<_> =
@@ -102,6 +126,11 @@ impl ProjectFile {
                 retries,
                 min_free_memory,
                 prices,
+                theme,
+                colors,
+                language,
+                mouse,
+                notify,
                 ..Layer::default()
             },
             notices,

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
-use reqwest::{RequestBuilder, Response, header};
+use reqwest::{Method, RequestBuilder, Response, header};
 use serde_json::Value;
 use tokio::time::timeout;
 
@@ -18,7 +18,7 @@ use crate::plain;
 const INQUIRY_TIME: Duration = Duration::from_secs(5);
 const REPLY_LIMIT: usize = 8 << 20;
 /// For a body that is not streamed: an error, or the answer to an inquiry.
-const DOCUMENT_LIMIT: usize = 2 << 20;
+const DOCUMENT_LIMIT: usize = 16 << 20;
 
 pub struct Client {
     /// If it could not be built, as where there are no certificates, every request says why.
@@ -31,7 +31,7 @@ pub struct Client {
 
 impl Client {
     pub fn new(endpoint: Endpoint, settings: &Settings) -> Self {
-        let http = crate::http::client(&endpoint.base).map_err(|error| root_cause(&error));
+        let http = crate::http::client(&endpoint.base).map_err(|error| format!("{error:#}"));
         Self {
             api: super::api(endpoint.provider),
             http,
@@ -47,6 +47,9 @@ impl Client {
 
     /// `None` if the server could not say just now, and is worth asking again.
     pub async fn facts(&self) -> Option<Facts> {
+        if self.endpoint.is_recorded {
+            return Some(Facts { window: Some(8192), ..Facts::default() });
+        }
         let inquiries = self.api.inquiries(&self.endpoint).into_iter();
         let answers = join_all(inquiries.map(|inquiry| self.inquire(inquiry))).await;
         // One that hangs must not cost us what the others said.
@@ -58,7 +61,7 @@ impl Client {
         (heard && !model_missing && !loading).then(|| self.api.facts(&self.endpoint, &answers))
     }
 
-    async fn inquire(&self, inquiry: Inquiry) -> Option<Value> {
+    pub(super) async fn inquire(&self, inquiry: Inquiry) -> Option<Value> {
         let request = self.request(&inquiry.path, inquiry.body.map(|it| it.to_string())).ok()?;
         let response =
             request.timeout(INQUIRY_TIME).send().await.ok().filter(|it| it.status() != 503)?;
@@ -79,7 +82,10 @@ impl Client {
         reply: &mut Reply,
         watch: Watch<'_>,
     ) -> Result<(), ModelError> {
-        let outcome = self.exchange(request, body, reply, watch).await;
+        let outcome = match self.endpoint.is_recorded {
+            true => super::recorded::play(request, Assembly::new(reply, watch)).await,
+            false => self.exchange(request, body, reply, watch).await,
+        };
         outcome.map_err(|fault| {
             reply.finish = Finish::Broken;
             ModelError::new(fault, self.endpoint())
@@ -96,7 +102,8 @@ impl Client {
         let sent = Instant::now();
         let mut silence = (self.first_token, "first_token");
         let silent = |(waited, setting)| Fault::Silent { waited, setting };
-        let response = timeout(silence.0, self.send(body)).await;
+        let response =
+            timeout(silence.0, send(self.request(self.api.chat_path(), Some(body))?)).await;
         let response = response.map_err(|_| silent(silence))??;
         let mut frames = Frames::new(response, self.api.framing());
 
@@ -148,25 +155,6 @@ impl Client {
         }
     }
 
-    async fn send(&self, body: String) -> Result<Response, Fault> {
-        let response =
-            self.request(self.api.chat_path(), Some(body))?.send().await.map_err(|error| {
-                match error.is_connect() {
-                    true => Fault::Unreachable(root_cause(&error)),
-                    false => Fault::CutShort(root_cause(&error)),
-                }
-            })?;
-        if response.status().is_success() {
-            return Ok(response);
-        }
-        let status = Some(response.status().as_u16());
-        let wait = retry_after(response.headers());
-        let body = document(response).await;
-        let words = String::from_utf8_lossy(&body).into_owned();
-        let stated = Fault::within(&serde_json::from_slice(&body).unwrap_or_default(), status);
-        Err(stated.unwrap_or(Fault::refused(status, words)).waiting(wait))
-    }
-
     /// Ollama sends nothing while the model writes a call, at any of its endpoints.
     fn holds_calls_back(&self) -> bool {
         let endpoint = self.endpoint();
@@ -174,18 +162,43 @@ impl Client {
     }
 
     /// For `path` below the base address: a POST of `body`, or else a GET.
-    fn request(&self, path: &str, body: Option<String>) -> Result<RequestBuilder, Fault> {
+    pub(super) fn request(
+        &self,
+        path: &str,
+        body: Option<String>,
+    ) -> Result<RequestBuilder, Fault> {
+        match body {
+            Some(body) => Ok(self
+                .bare(Method::POST, path)?
+                .header(header::CONTENT_TYPE, "application/json")
+                .body(body)),
+            None => self.bare(Method::GET, path),
+        }
+    }
+
+    pub(super) fn bare(&self, method: Method, path: &str) -> Result<RequestBuilder, Fault> {
         let http = self.http.clone().map_err(Fault::Unreachable)?;
         let mut url = self.endpoint.base.clone();
         url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
-        let request = match body {
-            Some(body) => {
-                http.post(url).header(header::CONTENT_TYPE, "application/json").body(body)
-            }
-            None => http.get(url),
-        };
-        Ok(self.api.authorize(request, self.endpoint.key.as_deref()))
+        Ok(self.api.authorize(http.request(method, url), self.endpoint.key.as_deref()))
     }
+}
+
+pub(super) async fn send(request: RequestBuilder) -> Result<Response, Fault> {
+    let response =
+        request.send().await.map_err(|error| match error.is_connect() || error.is_timeout() {
+            true => Fault::Unreachable(root_cause(&error)),
+            false => Fault::CutShort(root_cause(&error)),
+        })?;
+    if response.status().is_success() {
+        return Ok(response);
+    }
+    let status = Some(response.status().as_u16());
+    let wait = retry_after(response.headers());
+    let body = document(response).await;
+    let words = String::from_utf8_lossy(&body).into_owned();
+    let stated = Fault::within(&serde_json::from_slice(&body).unwrap_or_default(), status);
+    Err(stated.unwrap_or(Fault::refused(status, words)).waiting(wait))
 }
 
 fn retry_after(headers: &header::HeaderMap) -> Option<Duration> {
@@ -206,7 +219,7 @@ fn retry_after(headers: &header::HeaderMap) -> Option<Duration> {
     Duration::try_from_secs_f64(seconds.max(0.0)).ok()
 }
 
-fn parse(frame: &str) -> Result<Value, Fault> {
+pub(super) fn parse(frame: &str) -> Result<Value, Fault> {
     match serde_json::from_str(frame.trim_end()) {
         Ok(value) => Fault::within(&value, None).map_or(Ok(value), Err),
         Err(error) if error.is_eof() => Err(Fault::CutShort("its last chunk is incomplete".into())),
@@ -215,7 +228,7 @@ fn parse(frame: &str) -> Result<Value, Fault> {
 }
 
 /// As much of a body as comes, up to a limit.
-async fn document(mut response: Response) -> Vec<u8> {
+pub(super) async fn document(mut response: Response) -> Vec<u8> {
     let mut body = Vec::new();
     while body.len() < DOCUMENT_LIMIT
         && let Ok(Some(chunk)) = response.chunk().await

@@ -178,13 +178,20 @@ fn explain(fault: &Fault, endpoint: &Endpoint) -> (String, String) {
         _ => plain::gist(words, 400),
     };
     match fault {
+        Fault::Unreachable(cause) if cause.contains("certificate") => (
+            format!("Cannot reach {server}: {cause}"),
+            "For a private CA, name its PEM file in SSL_CERT_FILE or CURL_CA_BUNDLE.".into(),
+        ),
         Fault::Unreachable(cause) if endpoint.provider == Provider::Ollama => (
             format!("Cannot reach Ollama at {server}: {cause}"),
             "Start it with `ollama serve`, or check OLLAMA_HOST, --base-url and --provider.".into(),
         ),
         Fault::Unreachable(cause) => (
             format!("Cannot reach {server}: {cause}"),
-            "Check that the server is running and that --base-url is right.".into(),
+            match endpoint.is_local() {
+                true => "Check that the server is running and that --base-url is right.".into(),
+                false => "Check the network, any proxy variables, and --base-url.".into(),
+            },
         ),
         Fault::Refused { status, words, wait } => {
             let heading = match status {
@@ -235,7 +242,7 @@ fn advice(status: Option<u16>, words: &str, endpoint: &Endpoint) -> String {
         Some(401 | 403) if endpoint.key.is_some() => format!("Check the key in {key_variable}."),
         Some(401 | 403) => format!("No key was sent: set {key_variable}."),
         _ if no_such_model && endpoint.provider == Provider::Ollama => {
-            format!("Get it with `ollama pull {model}`, or give --model a name from `ollama list`.")
+            format!("Get it with `ollama pull {model}`, or choose another with `stepglass setup`.")
         }
         _ if no_such_model => format!("Check that --model {model} is a name that this server has."),
         _ if says(&["does not support tools"]) => "Use --protocol text or auto.".into(),
@@ -253,7 +260,7 @@ fn advice(status: Option<u16>, words: &str, endpoint: &Endpoint) -> String {
 }
 
 /// The innermost error, which is the one that says something: "Connection refused".
-pub(super) fn root_cause(mut error: &dyn std::error::Error) -> String {
+pub fn root_cause(mut error: &dyn std::error::Error) -> String {
     while let Some(source) = error.source() {
         error = source;
     }

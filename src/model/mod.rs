@@ -5,9 +5,12 @@ mod assembly;
 mod client;
 mod error;
 mod frames;
+mod library;
+mod listing;
 mod local;
 mod ollama;
 mod openai;
+mod recorded;
 mod responses;
 
 use reqwest::RequestBuilder;
@@ -15,7 +18,8 @@ use serde_json::Value;
 
 pub use assembly::{CALL_LIMIT, Piece};
 pub use client::Client;
-pub use error::{ModelError, Remedy};
+pub use error::{ModelError, Remedy, root_cause};
+pub use listing::Listed;
 
 use crate::bus::ToolCall;
 use crate::config::{Endpoint, Provider};

@@ -53,6 +53,9 @@ fn leads_on(event: &Event) -> bool {
             | Event::Message { .. }
             | Event::JobEnded { .. }
             | Event::Model(_)
+            | Event::Conventions { .. }
+            | Event::Attached { .. }
+            | Event::Planning { .. }
             | Event::Masked { .. }
             | Event::Sent(_)
     )

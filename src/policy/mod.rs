@@ -9,6 +9,10 @@ use crate::shell::{self, Prefix};
 pub struct Policy {
     pub approve: Approve,
     pub dry_run: bool,
+    /// Plan mode.
+    pub only_reads: bool,
+    /// The user has typed the command themselves.
+    pub is_typed: bool,
     /// Somebody is at the keyboard.
     pub attended: bool,
     /// The next proposal is one that the user was being asked about when the session broke off.
@@ -47,6 +51,10 @@ impl Policy {
         match unasked {
             _ if self.dry_run && !matches!(proposal, Proposal::Read { .. }) => {
                 Ruling::Refuse(Decider::DryRun)
+            }
+            _ if self.is_typed => Ruling::Allow(Decider::User),
+            _ if self.only_reads && !matches!(proposal, Proposal::Read { .. }) => {
+                Ruling::Refuse(Decider::Plan)
             }
             Some(by) => Ruling::Allow(by),
             None if self.attended => Ruling::AskUser,
@@ -110,6 +118,8 @@ mod tests {
         let mut policy = Policy {
             approve: Approve::All,
             dry_run: false,
+            only_reads: false,
+            is_typed: false,
             attended: true,
             asks_anyway: false,
             has_reviewer: false,

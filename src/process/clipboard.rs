@@ -16,6 +16,15 @@ const TOOLS: [(&str, &[&str]); 6] = [
     ("TMUX", &["tmux", "load-buffer", "-w", "-"]),
 ];
 
+/// The first that is installed and has a clipboard to reach.
+pub fn clipboard_tool() -> Option<&'static str> {
+    let path = std::env::var_os("PATH")?;
+    let usable = TOOLS.iter().filter(|(variable, _)| std::env::var_os(variable).is_some());
+    usable
+        .map(|(_, words)| words[0])
+        .find(|name| std::env::split_paths(&path).any(|it| it.join(name).is_file()))
+}
+
 /// Gives the name of the tool that took `text`, if one did.
 pub async fn copy(text: &str) -> Option<&'static str> {
     // A tool may stay behind to serve the clipboard, so it gets a file and no pipe to hold open.

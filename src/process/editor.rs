@@ -1,4 +1,4 @@
-//! The user's own editor, on a scratch file.
+//! Programs that are lent the terminal, such as the user's editor.
 
 use std::io::Write;
 use std::path::Path;
@@ -27,4 +27,15 @@ pub async fn edit(editor: &str, name: &str, text: &str) -> anyhow::Result<String
     ensure!(status.success(), "Nothing was edited: {editor} ended with {status}");
     let edited = std::fs::read(file.path()).context("cannot read what the editor saved")?;
     Ok(String::from_utf8_lossy(&edited).into())
+}
+
+/// Another stepglass, which is given the terminal.
+pub async fn run_self(arguments: &[String]) -> anyhow::Result<()> {
+    let status = tokio::process::Command::new(std::env::current_exe()?)
+        .args(arguments)
+        .kill_on_drop(true)
+        .status()
+        .await?;
+    ensure!(status.success(), "`stepglass {}` ended with {status}", arguments.join(" "));
+    Ok(())
 }

@@ -8,6 +8,7 @@ mod editor;
 mod family;
 mod job;
 mod jobs;
+mod key;
 mod output;
 mod piped;
 mod pty;
@@ -23,16 +24,17 @@ use std::time::Duration;
 
 use tokio::process::Command;
 
-pub use clipboard::copy;
-pub use editor::{edit, editor};
+pub use clipboard::{clipboard_tool, copy};
+pub use editor::{edit, editor, run_self};
 pub use job::{Job, State};
 pub use jobs::Jobs;
+pub use key::unlock;
 pub use output::Output;
 pub use piped::{Service, run};
 pub use sandbox::Sandbox;
 pub use spool::Spool;
 
-use crate::config::KEY_VARIABLES;
+use crate::config::Keys;
 
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
 /// How long output may still come once the shell is gone. A `| tee` needs a moment to flush; a
@@ -94,7 +96,7 @@ impl<'a> Invocation<'a> {
 fn program(name: &OsStr, folder: &Path) -> Command {
     let mut command = Command::new(name);
     command.current_dir(folder).env("PWD", folder).env(family::MARK, family::mark(0));
-    for name in KEY_VARIABLES {
+    for name in Keys::variables() {
         command.env_remove(name);
     }
     command

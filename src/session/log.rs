@@ -84,9 +84,13 @@ impl Log {
         Ok((log, history))
     }
 
-    /// Another session of the same project.
-    pub fn sibling(&self, id: &str) -> anyhow::Result<(Self, Vec<Event>)> {
-        Self::resume(self.archive.clone(), self.project.clone(), id, true)
+    /// Another session of the same project, or else a new one.
+    pub fn sibling(&self, id: Option<&str>) -> anyhow::Result<(Self, Vec<Event>)> {
+        let (archive, project) = (self.archive.clone(), self.project.clone());
+        match id {
+            Some(id) => Self::resume(archive, project, id, true),
+            None => Ok((Self::new(archive, project), Vec::new())),
+        }
     }
 
     /// The whole log of a session that starts with `events`. It is one once it is at [`Self::path`].

@@ -3,6 +3,7 @@
 
 mod log;
 mod loose_ends;
+mod prompts;
 mod read;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use log::Log;
 pub use loose_ends::LooseEnds;
+pub use prompts::Prompts;
 
 use crate::bus::Event;
 use crate::workspace::Store;

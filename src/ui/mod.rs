@@ -8,6 +8,7 @@ mod gate;
 mod jobs;
 mod keymap;
 mod markdown;
+mod palette;
 mod panes;
 mod review;
 mod screen;
@@ -22,21 +23,29 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 
 use crate::bus::{Approve, Event, Found, FrontEnd, ModelInfo, Query};
+use crate::config::{Look, Template};
+use crate::locale::tr;
 use crate::signal::Termination;
 use app::{App, Effect};
 use terminal::{Inputs, Terminal};
+
+pub use keymap::remap;
 
 const FRAME: Duration = Duration::from_millis(20);
 /// For the seconds in the status bar.
 const TICK: Duration = Duration::from_secs(1);
 
 /// What the screen knows before the first event.
+#[derive(Default)]
 pub struct Launch {
     pub project: String,
-    pub config_file: String,
+    pub is_tour: bool,
+    pub plan: bool,
+    pub look: Look,
     pub model: Option<ModelInfo>,
     pub max_steps: u32,
     pub approve: Approve,
@@ -46,6 +55,16 @@ pub struct Launch {
     /// What the user has to know before they begin.
     pub notices: Vec<String>,
     pub history: Vec<Event>,
+    /// Those that were sent in this project, latest last.
+    pub prompts: Vec<String>,
+    pub draft: Option<String>,
+    pub templates: Vec<Template>,
+}
+
+/// What the user has typed, and is not to lose.
+pub enum Kept<'a> {
+    Draft(&'a str),
+    Sent(&'a str),
 }
 
 /// Answers queries about past work. It may block.
@@ -56,9 +75,11 @@ pub async fn run(
     launch: Launch,
     mut bus: FrontEnd,
     librarian: Librarian,
+    mut keep: Box<dyn FnMut(Kept)>,
 ) -> anyhow::Result<(u8, Option<String>)> {
     let mut termination = Termination::listen()?;
-    let mut terminal = Terminal::take().context("cannot use this terminal")?;
+    let mut continued = signal(SignalKind::from_raw(rustix::process::Signal::CONT.as_raw()))?;
+    let mut terminal = Terminal::take(launch.look.depth).context("cannot use this terminal")?;
     let mut inputs = Inputs::start()?;
     let editor = launch.editor.clone().unwrap_or_default();
     let mut app = App::new(launch);
@@ -74,8 +95,10 @@ pub async fn run(
             let mut unfinished = false;
             drawn = Instant::now();
             terminal.draw(|frame| unfinished = screen::draw(frame, &mut app))?;
+            terminal.use_mouse(app.look.mouse)?;
             due = unfinished.then(|| drawn + FRAME / 2);
         }
+        app.changed_draft().into_iter().for_each(|draft| keep(Kept::Draft(draft)));
         while let Some(effect) = (!app.effects.is_empty()).then(|| app.effects.remove(0)) {
             match effect {
                 Effect::Send(command) => drop(bus.commands.send(command)),
@@ -106,14 +129,40 @@ pub async fn run(
                     });
                     due = Some(Instant::now());
                 }
+                Effect::Remember(text) => keep(Kept::Sent(&text)),
+                Effect::Ring(words) => terminal.ring(app.look.notify, &tr(words))?,
+                Effect::Suspend | Effect::Redraw => {
+                    if effect == Effect::Suspend {
+                        terminal.suspend()?
+                    } else {
+                        terminal.take_again()?
+                    }
+                    due = Some(Instant::now());
+                }
+                Effect::Run(arguments) => {
+                    match terminal
+                        .lend(termination.unless_ended(crate::process::run_self(&arguments)))
+                        .await?
+                    {
+                        Ok(outcome) => app.notice = outcome.err().map(|error| format!("{error:#}")),
+                        Err(status) => break 'run status,
+                    }
+                    due = Some(Instant::now());
+                }
                 Effect::Quit => break 'run 0,
             }
         }
-        let tick = app.live.transcript.is_working().then(|| drawn + TICK);
+        let tick = app.gauge().map(|_| drawn + TICK / 10).or(app
+            .live
+            .transcript
+            .is_working()
+            .then(|| drawn + TICK));
         let wake = [due, tick, app.gate.deadline()].into_iter().flatten().min();
         tokio::select! {
             biased;
             status = termination.status() => break status,
+            // A stop from outside leaves the terminal to the shell.
+            _ = continued.recv() => terminal.take_again()?,
             batch = inputs.next() => {
                 app.inputs(batch.context("the terminal has closed")?);
             }
@@ -130,6 +179,7 @@ pub async fn run(
         }
         due = Some(Instant::now());
     };
+    app.gauge().into_iter().for_each(|gauge| gauge.cancelled.cancel());
     // One of them may be an undo that is being written.
     queries.join_all().await;
     Ok((status, app.live.transcript.id.take()))

@@ -3,21 +3,22 @@
 use std::time::Instant;
 
 use ratatui::Frame;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::{Margin, Position, Rect};
 use ratatui::text::Span;
 
-use super::app::{App, COMMANDS, Overlay, PANES};
+use super::app::{App, Overlay, PANES};
 use super::gate::Gate;
 use super::keymap::{
-    self, Act, BrowseAct, DebugAct, InspectAct, JobAct, Pane, ReviewAct, Situation, View,
+    self, Act, BrowseAct, DebugAct, InspectAct, JobAct, ListAct, Pane, ReviewAct, Situation, View,
 };
 use super::panes::diff::Keys;
 use super::panes::status::Status;
 use super::panes::{self, Canvas, Panel, chat, comparison, draw_rows, help, jobs};
-use super::text::{Budget, Row, Styled, Window, Wrap};
+use super::text::{Budget, Motion, Row, Styled, Window, Wrap};
 use super::theme;
 use super::transcript::{Activity, Kind};
 use crate::bus::Approve;
+use crate::locale::tr;
 use crate::plain;
 
 /// Below this the panes become tabs.
@@ -30,13 +31,19 @@ const PROMPT_ROWS: u16 = 8;
 
 /// Whether another frame would show more, though nothing has changed.
 pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
+    let unfinished = draw_in_dark(frame, app);
+    super::palette::apply(frame.buffer_mut(), app.look);
+    unfinished
+}
+
+fn draw_in_dark(frame: &mut Frame, app: &mut App) -> bool {
     // ratatui 0.29 counts a buffer's cells in 16 bits.
     let full = frame.area();
     let area = Rect { height: full.height.min(u16::MAX / full.width.max(1)), ..full };
     let mut canvas = Canvas { buffer: frame.buffer_mut(), budget: Budget::default() };
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         let rows =
-            Styled::new("Window too small", theme::ATTENTION).rows(area.width.into(), Wrap::Words);
+            Styled::said("Window too small", theme::ATTENTION).rows(area.width.into(), Wrap::Words);
         draw_rows(canvas.buffer, area, &rows);
         if app.gate != Gate::Shut {
             app.gate = Gate::Unseen;
@@ -44,6 +51,8 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
         return false;
     }
     let (body, status) = split_bottom(area, 1);
+    let body = guide(&mut canvas, body, app);
+    app.areas.clear();
     let tabbed = app.zoomed || area.width < SIDE_BY_SIDE.0 || area.height < SIDE_BY_SIDE.1;
     let situation = app.situation();
     let mut caret = match situation.view {
@@ -55,7 +64,7 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
     let help_key = keymap::hint(Act::Help, &situation).map(|(key, _)| key).unwrap_or_default();
     let (is_past, in_review) = (app.past.is_some(), app.review.is_some());
     let mode = (area.width >= MODE_IN_STATUS).then(|| mode(app));
-    Status {
+    let bar = Status {
         transcript: &app.past.as_ref().unwrap_or(&app.live).transcript,
         jobs: &app.jobs,
         watching: &app.watching,
@@ -63,10 +72,14 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
         in_review,
         mode,
         help_key: &help_key,
+    };
+    if app.search.is_none() {
+        bar.draw(canvas.buffer, status);
     }
-    .draw(canvas.buffer, status);
-    let notice = app.notice.as_ref().map(|notice| Styled::new(notice, theme::ATTENTION));
-    let keys = |width| notice.clone().unwrap_or_else(|| fitting(&view_acts(), &situation, width));
+    let notice = app.notice.as_ref().map(|notice| Styled::said(notice, theme::ATTENTION));
+    let keys = |width| {
+        notice.clone().unwrap_or_else(|| fitting(&view_acts(&situation), &situation, width))
+    };
     let last_step = app.board().transcript.steps.last().map_or(0, |step| step.number);
     match &mut app.overlay {
         Some(Overlay::Inspector(inspector)) => inspector.draw(&mut canvas, body, last_step, &keys),
@@ -80,17 +93,20 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
             caret = Some(rewriting.draw(&mut canvas, body, &keys))
         }
         Some(Overlay::Help(scroll, below, _)) => {
-            let commands = COMMANDS
-                .iter()
+            let signs =
+                [("/", "the commands"), ("@", "attach a file"), ("!", "run a command of your own")];
+            let signs = signs
+                .into_iter()
                 .filter(|_| below.typing)
-                .map(|&(name, meaning)| (name.into(), meaning));
+                .map(|(sign, meaning)| (sign.into(), meaning));
             help::draw(
                 canvas.buffer,
                 body,
-                &Vec::from_iter(keymap::active(below).into_iter().chain(commands)),
+                &Vec::from_iter(signs.chain(keymap::active(below))),
                 scroll,
             )
         }
+        Some(Overlay::Setup(setup)) => caret = Some(setup.draw(&mut canvas, body, &keys)),
         Some(Overlay::Jobs) => {
             let panel = jobs::panel(canvas.buffer, body);
             app.fit_terminal(panel.inner().height, panel.inner().width);
@@ -106,6 +122,20 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
         Some(Overlay::Menu(menu)) => menu.draw(canvas.buffer, body),
         None => {}
     }
+    let is_found = app.scroll(app.focus).is_some_and(|scroll| scroll.found.is_some());
+    if let Some(search) = &app.search {
+        let pane = app.areas.iter().rfind(|(pane, _)| *pane == app.focus && !situation.overlay);
+        search.mark(canvas.buffer, pane.map_or(body, |it| it.1).inner(Margin::new(1, 1)));
+        let keys = |width| {
+            fitting(
+                &[Act::CloseSearch, Act::Seek(1), Act::Seek(-1), Act::SettleSearch],
+                &situation,
+                width,
+            )
+        };
+        caret = Some(search.draw(canvas.buffer, status, is_found, &keys))
+            .filter(|_| !search.is_settled);
+    }
     let seen = !situation.overlay && !is_past && (!tabbed || app.front == Pane::Diff);
     app.gate.drawn(seen, situation.prompt_empty, Instant::now());
     let unfinished = canvas.budget.ran_out;
@@ -113,11 +143,50 @@ pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
         situation.typing
             || situation.entering.is_some()
             || situation.attached
-            || matches!(situation.view, Some(View::Browser | View::Rewriting))
+            || situation.search.is_some()
+            || matches!(situation.view, Some(View::Browser | View::Rewriting | View::Setup))
     }) {
         frame.set_cursor_position(caret);
     }
     unfinished
+}
+
+/// Draws the tour's guidance, if it is the tour. Gives the rest of `area`.
+fn guide(canvas: &mut Canvas, area: Rect, app: &mut App) -> Rect {
+    let Some((stage, words)) = app.guidance().filter(|_| area.height >= 16) else {
+        return area;
+    };
+    let lead = [
+        Span::styled(format!(" {} {stage}/5 ", tr("TOUR")), theme::badge(theme::HEADING)),
+        Span::raw(" "),
+    ];
+    let mut rows =
+        Styled::said(&words, theme::STRONG).hanging(&lead, area.width.into(), Wrap::Words);
+    rows.resize(2, Row::default());
+    let (top, rest) = split_bottom(area, area.height - 2);
+    draw_rows(
+        canvas.buffer,
+        top,
+        &Vec::from_iter(rows.into_iter().map(|row| row.style(theme::STATUS))),
+    );
+    rest
+}
+
+/// Above the prompt, at the bottom of `area`.
+fn completion(canvas: &mut Canvas, area: Rect, app: &App) {
+    let situation = app.situation();
+    let keys = |width| {
+        fitting(
+            &[ListAct::Take, ListAct::Fill, ListAct::Leave].map(Act::Completing),
+            &situation,
+            width,
+        )
+    };
+    app.typing
+        .completion
+        .iter()
+        .filter(|_| situation.completing)
+        .for_each(|list| list.draw(canvas.buffer, area, &keys));
 }
 
 fn columns(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
@@ -137,6 +206,7 @@ fn columns(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
     for (which, place) in PANES.into_iter().zip([chat, trace, diff]) {
         caret = pane(canvas, place, which, app).or(caret);
     }
+    completion(canvas, Rect { width: chat.width.max(80), ..chat }, app);
     caret
 }
 
@@ -146,17 +216,19 @@ fn tabs(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
     for which in PANES {
         let is_stop = which == Pane::Diff && app.situation().stop.is_some();
         let waits = is_stop || which == Pane::Diff && app.gate != Gate::Shut;
-        let name = if is_stop {
-            "Stop !".into()
-        } else {
-            format!("{which:?}{}", if waits { " !" } else { "" })
-        };
+        let name = format!(
+            "{}{}",
+            tr(&if is_stop { "Stop".into() } else { format!("{which:?}") }),
+            if waits { " !" } else { "" }
+        );
+        let x = row.width() as u16;
         row.push_span(match which == app.front {
             true => Span::styled(format!("[{name}]"), theme::SELECTED.patch(theme::STRONG)),
             false => {
                 Span::styled(format!(" {name} "), if waits { theme::ATTENTION } else { theme::DIM })
             }
         });
+        app.areas.push((which, Rect { x, width: row.width() as u16 - x, ..bar }));
     }
     // The trace is out of sight, so its latest line stands here.
     let transcript = &app.board().transcript;
@@ -175,12 +247,15 @@ fn tabs(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
     }
     draw_rows(canvas.buffer, bar, &[row]);
     let (place, caret) = prompt(canvas, rest, app);
-    pane(canvas, place, app.front, app).or(caret)
+    let caret = pane(canvas, place, app.front, app).or(caret);
+    completion(canvas, place, app);
+    caret
 }
 
 /// Gives the caret, if the user is typing in the pane.
 fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) -> Option<Position> {
     let situation = app.situation();
+    app.areas.push((which, area));
     let mut panel = Panel::new(area, app.focus == which && !situation.typing && !situation.overlay);
     if let Some(review) = app.review.as_mut().filter(|_| which == Pane::Diff && !situation.past) {
         if situation.deciding.is_some() {
@@ -257,8 +332,16 @@ fn stop_keys(situation: &Situation, width: usize) -> [Styled; 2] {
 }
 
 /// Those of every view, the most needed first.
-fn view_acts() -> Vec<Act> {
+fn view_acts(situation: &Situation) -> Vec<Act> {
     use BrowseAct::*;
+    if situation.view == Some(View::Setup) {
+        return vec![
+            Act::SettingUp(ListAct::Take),
+            Act::Move(Motion::Rows(1)),
+            Act::SettingUp(ListAct::Leave),
+            Act::Quit,
+        ];
+    }
     let inspecting = [
         InspectAct::Step(-1),
         InspectAct::Step(1),
@@ -270,6 +353,7 @@ fn view_acts() -> Vec<Act> {
         &inspecting.map(Act::Inspecting),
         &[Act::Debug(DebugAct::Rewind)],
         &GO,
+        &[Act::Search],
         &[Confirm, Spare, Open, Resume, Filter, Compare, Scope, Copy, Delete].map(Act::Browsing),
     ]
     .concat()
@@ -283,9 +367,12 @@ fn fitting(acts: &[Act], situation: &Situation, width: usize) -> Styled {
 
 fn mode(app: &App) -> Styled {
     match app.approve {
-        _ if app.dry_run => Styled::new("dry run", theme::ATTENTION),
-        Approve::None => Styled::new("approve: none (asks)", theme::DIM),
-        mode => Styled::new(&format!("approve: {} (unasked)", mode.name()), theme::ATTENTION),
+        _ if app.only_reads => {
+            Styled::said("plan mode (reads only)", theme::ACCENT.patch(theme::STRONG))
+        }
+        _ if app.dry_run => Styled::said("dry run", theme::ATTENTION),
+        Approve::None => Styled::said("approve: none (asks)", theme::DIM),
+        mode => Styled::said(&format!("approve: {} (unasked)", mode.name()), theme::ATTENTION),
     }
 }
 
@@ -294,30 +381,35 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
     let situation = app.situation();
     let title = match &app.live.transcript.activity {
         _ if app.notice.is_some() => {
-            Styled::new(app.notice.as_deref().unwrap_or(""), theme::ATTENTION)
+            Styled::said(app.notice.as_deref().unwrap_or(""), theme::ATTENTION)
         }
         // While it is about to take the keyboard by itself, this would only flash.
         _ if situation.review_waits && app.gate.deadline().is_none() && app.gate != Gate::Fresh => {
             hints(&[Act::Review], &situation)
         }
-        _ if situation.job_waits => Styled::new("A command waits for input: ", theme::ATTENTION)
+        _ if situation.job_waits => Styled::said("A command waits for input: ", theme::ATTENTION)
             .then(hints(&[Act::OnJobs(JobAct::Open)], &situation)),
-        Activity::Asking => Styled::new("Your answer", theme::ATTENTION)
+        Activity::Asking => Styled::said("Your answer", theme::ATTENTION)
             .and("  ", theme::TEXT)
             .then(hints(&[Act::Send, Act::Cancel], &situation)),
-        Activity::Paused(_) if situation.stop.is_some() && situation.typing => match situation
-            .prompt_empty
-        {
-            true => Styled::new("Paused. What you type is a note for the model.", theme::ATTENTION),
-            false => hints(&[Act::Send], &situation),
-        },
+        Activity::Paused(_) if situation.stop.is_some() && situation.typing => {
+            match situation.prompt_empty {
+                true => {
+                    Styled::said("Paused. What you type is a note for the model.", theme::ATTENTION)
+                }
+                false => hints(&[Act::Send], &situation),
+            }
+        }
         Activity::Paused(_) if situation.in_stop => Styled::default(),
         Activity::Paused(next) if situation.stop.is_none() => {
-            Styled::new(&format!("Before {next}: "), theme::ATTENTION).then(hints(&GO, &situation))
+            Styled::said(&format!("Before {next}: "), theme::ATTENTION).then(hints(&GO, &situation))
+        }
+        _ if situation.typing && app.prompt.start().starts_with('!') => {
+            Styled::said("This runs in your shell, unasked", theme::ATTENTION)
         }
         _ if !app.queued.is_empty() => {
             let queued = plain::gist(&app.queued.join(" · "), 300);
-            Styled::new("Next: ", theme::ATTENTION).and(&queued, theme::TEXT)
+            Styled::said("Next: ", theme::ATTENTION).and(&queued, theme::TEXT)
         }
         _ if situation.deciding.is_some() => Styled::default(),
         _ if situation.in_trace => {
@@ -325,6 +417,7 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
                 Act::Debug(DebugAct::Inspect),
                 Act::Debug(DebugAct::Rewind),
                 Act::Expand,
+                Act::Search,
                 Act::Cancel,
                 Act::Back,
             ];
@@ -341,7 +434,7 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
         let (rest, place) = split_bottom(area, 3);
         let id = past.transcript.id.as_deref().unwrap_or("");
         let panel = Panel::new(place, false);
-        let line = Styled::new(&format!("Past session {id}, read only"), theme::HEADING);
+        let line = Styled::said(&format!("Past session {id}, read only"), theme::HEADING);
         panel.draw(
             canvas.buffer,
             &title,
@@ -352,6 +445,7 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
     let layout = app.prompt.lay_out(area.width, (area.height / 4).clamp(1, PROMPT_ROWS).into());
     let (rest, place) = split_bottom(area, layout.rows.len() as u16 + 2);
     let panel = Panel::new(place, situation.typing);
+    app.areas.insert(0, (Pane::Chat, place));
     let caret = layout.draw(canvas, &panel, &title, "> ");
     if canvas.buffer.area.width < MODE_IN_STATUS {
         panel.footnote(canvas.buffer, &mode(app), 0);

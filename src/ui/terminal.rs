@@ -1,6 +1,7 @@
 //! Takes the terminal over, and gives it back on every way out.
 
-use std::io::{self, BufWriter, Stdout};
+use std::io::{self, Write};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -8,14 +9,24 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use crossterm::cursor::Show;
-use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event as Input};
+use crossterm::event::{
+    self, DisableBracketedPaste, DisableFocusChange, EnableBracketedPaste, EnableFocusChange,
+    Event as Input, KeyboardEnhancementFlags, PopKeyboardEnhancementFlags,
+    PushKeyboardEnhancementFlags,
+};
 use crossterm::style::Print;
 use crossterm::terminal::{Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{execute, terminal};
 use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
+use regex::bytes::{Captures, Regex};
+use rustix::process::{Signal, kill_current_process_group};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
+use crate::config::{Depth, Notify};
+
+/// Buttons and the wheel. crossterm's own command also asks for every movement.
+const MOUSE: [&str; 2] = ["\x1b[?1000l\x1b[?1006l", "\x1b[?1000h\x1b[?1006h"];
 const LONGEST_COPY: usize = 512 << 10;
 const LARGEST_BATCH: usize = 4096;
 /// Given no time at all, crossterm would not even look at what it has read already.
@@ -26,12 +37,44 @@ static TAKEN: AtomicBool = AtomicBool::new(false);
 
 pub struct Terminal {
     /// Never dropped: on a terminal that has hung up, ratatui's own clean-up panics.
-    inner: std::mem::ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    inner: std::mem::ManuallyDrop<ratatui::Terminal<CrosstermBackend<Output>>>,
+    has_mouse: bool,
+}
+
+/// A frame's bytes, which go out in one write.
+struct Output {
+    bytes: Vec<u8>,
+    is_basic: bool,
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.bytes.write(bytes)
+    }
+
+    /// crossterm names even the first 16 colours as those of 256, which such a terminal does not know.
+    fn flush(&mut self) -> io::Result<()> {
+        static INDEXED: LazyLock<Option<Regex>> =
+            LazyLock::new(|| Regex::new(r"(?-u)\x1b\[38;5;([0-9]+)").ok());
+        let mut bytes = std::mem::take(&mut self.bytes);
+        if self.is_basic
+            && let Some(indexed) = &*INDEXED
+        {
+            let basic = |found: &Captures| {
+                let index: u8 = String::from_utf8_lossy(&found[1]).parse().unwrap_or(7) % 16;
+                format!("\x1b[{}", if index < 8 { 30 + index } else { 82 + index })
+            };
+            bytes = indexed.replace_all(&bytes, basic).into();
+        }
+        io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())
+    }
 }
 
 impl Terminal {
-    pub fn take() -> io::Result<Self> {
-        let output = BufWriter::with_capacity(64 << 10, io::stdout());
+    pub fn take(depth: Depth) -> io::Result<Self> {
+        // NO_COLOR is seen to in the palette. crossterm's way with it resets bold and reverse too.
+        crossterm::style::force_color_output(true);
+        let output = Output { bytes: Vec::new(), is_basic: depth == Depth::Basic };
         let inner =
             std::mem::ManuallyDrop::new(ratatui::Terminal::new(CrosstermBackend::new(output))?);
         let report = std::panic::take_hook();
@@ -39,7 +82,7 @@ impl Terminal {
             restore();
             report(panic);
         }));
-        let taken = Self { inner };
+        let taken = Self { inner, has_mouse: false };
         enter().map(|()| taken)
     }
 
@@ -47,8 +90,38 @@ impl Terminal {
     pub async fn lend<T>(&mut self, work: impl Future<Output = T>) -> io::Result<T> {
         restore();
         let outcome = work.await;
-        enter()?;
-        self.inner.clear().map(|()| outcome)
+        self.take_again().map(|()| outcome)
+    }
+
+    /// Whatever another program has done to it. The next frame is drawn in full.
+    pub fn take_again(&mut self) -> io::Result<()> {
+        restore();
+        self.has_mouse = false;
+        enter().and_then(|()| self.inner.clear())
+    }
+
+    /// Stops this process as Ctrl+Z would, and returns once it goes on.
+    pub fn suspend(&mut self) -> io::Result<()> {
+        restore();
+        kill_current_process_group(Signal::TSTP)?;
+        self.take_again()
+    }
+
+    pub fn use_mouse(&mut self, wanted: bool) -> io::Result<()> {
+        match std::mem::replace(&mut self.has_mouse, wanted) == wanted {
+            true => Ok(()),
+            false => execute!(self.inner.backend_mut(), Print(MOUSE[usize::from(wanted)])),
+        }
+    }
+
+    /// `words` have to be stepglass's own.
+    pub fn ring(&mut self, notify: Notify, words: &str) -> io::Result<()> {
+        let sequence = match notify {
+            Notify::Off => return Ok(()),
+            Notify::Bell => "\x07".into(),
+            Notify::Desktop => format!("\x1b]9;stepglass: {words}\x1b\\\x07"),
+        };
+        execute!(self.inner.backend_mut(), Print(sequence))
     }
 
     /// Asks the terminal to put `text` on the clipboard, unless that is more than terminals take.
@@ -83,12 +156,31 @@ fn enter() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     TAKEN.store(true, Ordering::SeqCst);
     // After a kill the terminal is on the alternate screen already, with a shell's text on it.
-    execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All), EnableBracketedPaste)
+    execute!(
+        io::stdout(),
+        EnterAlternateScreen,
+        Clear(ClearType::All),
+        EnableBracketedPaste,
+        EnableFocusChange
+    )?;
+    // For Shift+Enter. A terminal that cannot report that passes this over.
+    execute!(
+        io::stdout(),
+        PushKeyboardEnhancementFlags(KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES)
+    )
 }
 
 fn restore() {
     if TAKEN.swap(false, Ordering::SeqCst) {
-        let _ = execute!(io::stdout(), DisableBracketedPaste, LeaveAlternateScreen, Show);
+        let _ = execute!(
+            io::stdout(),
+            PopKeyboardEnhancementFlags,
+            Print(MOUSE[0]),
+            DisableFocusChange,
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            Show
+        );
         let _ = terminal::disable_raw_mode();
     }
 }
@@ -139,7 +231,7 @@ mod tests {
     #[test]
     fn a_panic_gives_the_terminal_back_before_its_message() {
         if std::env::var_os("IN_PTY").is_some() {
-            let terminal = super::Terminal::take().unwrap();
+            let terminal = super::Terminal::take(Default::default()).unwrap();
             std::thread::spawn(|| panic!("the message")).join().unwrap_err();
             return std::mem::forget(terminal);
         }

@@ -27,19 +27,7 @@ fn launch(model: Option<&str>) -> App {
         protocol: "native".into(),
         ..ModelInfo::default()
     });
-    let (project, config_file) = ("/shop".into(), "/config/stepglass/config.toml".into());
-    let (approve, dry_run, editor, notices, history) = Default::default();
-    App::new(Launch {
-        project,
-        config_file,
-        model,
-        max_steps: 30,
-        approve,
-        dry_run,
-        editor,
-        notices,
-        history,
-    })
+    App::new(Launch { project: "/shop".into(), model, max_steps: 30, ..Launch::default() })
 }
 
 fn logged(events: serde_json::Value) -> Vec<Event> {

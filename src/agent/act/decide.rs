@@ -16,6 +16,7 @@ impl Agent {
                     self.policy.approve = approve;
                     self.journal.record(Event::Mode { approve })?;
                 }
+                Command::Plan(on) => self.policy.only_reads = on,
                 Command::Allow { prefix, for_good } => {
                     let saved = for_good
                         .then(|| crate::config::allow(&self.settings.config_file, &prefix.text));
@@ -96,7 +97,7 @@ impl Agent {
             Decider::Approve => format!("approve {}", self.policy.approve.name()),
             Decider::Rule => self.policy.rules_for(&proposal),
             Decider::Reviewer => self.settings.reviewer.clone().unwrap_or_default(),
-            Decider::DryRun | Decider::Headless => String::new(),
+            Decider::DryRun | Decider::Plan | Decider::Headless => String::new(),
         };
         self.adopt_permissions()?;
         self.journal.record(Event::Decision(decision))?;

@@ -26,7 +26,8 @@ impl Agent {
             Ruling::Allow(_) => {
                 run.coverage =
                     checkpoint.as_ref().map(|it| it.coverage.clone()).unwrap_or_default();
-                run.sandboxed |= self.sandbox.is_some() && run.to == Target::Shell;
+                run.sandboxed |=
+                    self.sandbox.is_some() && run.to == Target::Shell && !self.policy.is_typed;
             }
             // The user may save files while they decide, so the checkpoint itself has to wait.
             Ruling::AskUser | Ruling::AskReviewer => {

@@ -150,7 +150,7 @@ impl Agent {
         })
     }
 
-    async fn run_tool(
+    pub(super) async fn run_tool(
         &mut self,
         name: &str,
         tool: Box<dyn Tool>,

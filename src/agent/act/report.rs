@@ -20,6 +20,11 @@ pub fn refusal(proposal: &Proposal, decision: &Decision) -> String {
         Decider::DryRun => {
             return format!("This is a dry run, so the {what} was only shown. {effect}.");
         }
+        Decider::Plan => {
+            return format!(
+                "Refused: in plan mode you may only read. {effect}. Answer with a plan."
+            );
+        }
         Decider::Headless => {
             return format!(
                 "Refused: this {what} needs approval, and nobody is there to give it. {effect}. Do not try it again."

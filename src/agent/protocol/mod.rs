@@ -76,6 +76,19 @@ impl Protocol {
             Self::Text => text::opening(),
             Self::Schema => schema::opening(conversation, narrow_to),
         };
+        if !conversation.system.is_empty() {
+            // What tells the model how to call tools has to stay.
+            let of_tools = request.system.strip_prefix(SYSTEM).unwrap_or(&request.system);
+            request.system =
+                format!("{}\n\n{of_tools}", conversation.system.trim()).trim_end().into();
+        }
+        request.system.extend(
+            conversation
+                .conventions
+                .iter()
+                .filter(|it| !it.nested)
+                .map(|it| format!("\n\n{}", it.worded())),
+        );
         request.system.extend(
             conversation.map.iter().filter(|map| !map.is_empty()).map(|map| format!("\n\n{map}")),
         );
@@ -113,9 +126,9 @@ impl Protocol {
     fn prompt(self, prompt: &Prompt) -> String {
         match &prompt.briefing {
             Some(briefing) if self != Self::Native => {
-                format!("{}Task: {}", briefing.text, prompt.text)
+                format!("{}{}Task: {}", briefing.text, prompt.attached, prompt.text)
             }
-            _ => prompt.text.clone(),
+            _ => format!("{}{}", prompt.attached, prompt.text),
         }
     }
 }
@@ -161,7 +174,7 @@ impl Placed<'_> {
             return None;
         };
         let arguments: serde_json::Value = serde_json::from_str(&only.call.arguments).ok()?;
-        Some(super::briefing::fenced(arguments["content"].as_str()?))
+        Some(crate::plain::fenced(arguments["content"].as_str()?))
     }
 }
 

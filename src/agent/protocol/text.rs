@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{Placed, SYSTEM};
-use crate::agent::briefing::fenced;
 use crate::bus::ToolCall;
 use crate::model::{Message, Request};
+use crate::plain::fenced;
 use crate::tools::{self, Entry};
 
 const INSTRUCTIONS: &str = include_str!("../../../assets/prompts/text.md");

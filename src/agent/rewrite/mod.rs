@@ -6,10 +6,10 @@ mod definitions;
 use serde_json::Map;
 
 use super::Agent;
-use super::briefing::fenced;
 use super::reading::{Intent, Reading};
 use crate::bus::Event;
 use crate::plain;
+use crate::plain::fenced;
 use crate::tools::{self, Call};
 use crate::workspace::Text;
 

@@ -172,7 +172,12 @@ impl Eval {
             [] => vec![wiring::endpoint(settings).map(|it| (it.model.clone(), it))?],
             names => names
                 .iter()
-                .map(|name| Ok((name.trim().to_owned(), settings.endpoint_of(name.trim())?)))
+                .map(|name| {
+                    Ok((
+                        name.trim().to_owned(),
+                        crate::process::unlock(settings.endpoint_of(name.trim())?)?,
+                    ))
+                })
                 .collect::<anyhow::Result<_>>()?,
         };
         let mut variants: Vec<(String, Endpoint, ProtocolChoice)> = Vec::new();
@@ -215,6 +220,7 @@ impl Eval {
         );
         let limits = (
             settings.context,
+            &settings.system_prompt,
             settings.max_output,
             settings.max_steps,
             settings.approve,

@@ -1,5 +1,7 @@
 //! What fills the window, and where a turn's time and tokens went.
 
+use std::collections::HashSet;
+
 use crate::bus::{Bar, Block, Body, Event, Fill, Usage};
 use crate::past::StepRecord;
 use crate::past::timing::Timing;
@@ -28,6 +30,19 @@ pub fn context(step: StepRecord) -> Vec<Block> {
     shrunk.extend(shrunk.is_empty().then(|| "Nothing: the conversation is sent whole.".into()));
     blocks.push(Block::text("Masked or summarised", shrunk.join("\n")));
     let past = || step.past().iter().rev().map(|it| &it.event);
+    let mut named = HashSet::new();
+    let loaded = past().filter_map(|event| match event {
+        Event::Conventions { path, text, .. } => {
+            named.insert(path.as_str()).then(|| Block::text(format!("Conventions: {path}"), text))
+        }
+        Event::SystemPrompt { path, text } => {
+            named.insert("").then(|| Block::text(format!("System prompt: {path}"), text))
+        }
+        _ => None,
+    });
+    blocks.extend(
+        Vec::from_iter(loaded).into_iter().rev().filter(|it| it.body != Body::Text(String::new())),
+    );
     blocks.extend(past().find_map(|event| match event {
         Event::Map { text } if !text.is_empty() => Some(Block::text("The map", text)),
         _ => None,
@@ -42,9 +57,10 @@ pub fn context(step: StepRecord) -> Vec<Block> {
 }
 
 pub fn window(step: StepRecord, fill: Fill) -> Block {
-    let Fill { instructions, tools, map, history, observations } = fill;
+    let Fill { instructions, conventions, tools, map, history, observations } = fill;
     let parts = [
         ("instructions", instructions),
+        ("conventions", conventions),
         ("tools", tools),
         ("map", map),
         ("history", history),

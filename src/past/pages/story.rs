@@ -209,7 +209,11 @@ fn told(event: &Event, at: i64) -> Vec<Block> {
         | Event::Summarised { .. }
         | Event::Restored { .. }
         | Event::JobEnded { .. } => Block::text("Context", event.describe()),
-        Event::Mode { .. } | Event::Allowed { .. } => {
+        Event::Conventions { path, .. } | Event::SystemPrompt { path, .. } => {
+            Block::text("Loaded", path)
+        }
+        Event::Attached { path, text } => Block::text(format!("Attached: {path}"), text),
+        Event::Mode { .. } | Event::Allowed { .. } | Event::Planning { .. } => {
             Block::text("Setting", event.describe()).in_mood(Mood::User)
         }
         Event::Warning { text } => Block::text("Warning", text).in_mood(Mood::Trouble),

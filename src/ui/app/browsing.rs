@@ -64,7 +64,7 @@ impl App {
                 self.notice = Some("No model is set up to go on with it.".into())
             }
             false if self.situation().busy => self.notice = Some("Not while a turn runs.".into()),
-            false => self.tell(Command::Open(id)),
+            false => self.tell(Command::Open(Some(id))),
         }
     }
 
@@ -74,6 +74,8 @@ impl App {
             std::mem::replace(&mut self.live, Board::new(Transcript::resumed(events))).transcript;
         (self.live.transcript.model, self.live.transcript.meter.limit) =
             (old.model, old.meter.limit);
+        self.remarks.clear();
+        self.greet();
         self.rewound
             .take()
             .iter()
@@ -97,6 +99,8 @@ impl App {
             (self.situation().busy, self.live.transcript.stop.halt.is_some());
         let chat = &mut self.live.transcript.chat;
         match (found, &mut self.overlay) {
+            (Ok(Found::Paths(word, paths)), _) => self.offer_paths(&word, paths),
+            (Ok(Found::Setup(gauge, outcome)), _) => self.set_up_with(&gauge, outcome),
             (Ok(Found::Sessions(sessions)), Some(Overlay::Browser(browser))) => {
                 browser.list(None, sessions)
             }

@@ -32,7 +32,8 @@ impl App {
                 self.focus_on(Pane::Chat);
                 self.prompt.clear();
                 self.prompt.insert("/model ");
-                self.notice = Some("Name a model, a protocol, or both.".into());
+                self.notice =
+                    Some("Name a model or a protocol; Enter alone lists the models.".into());
             }
             DebugAct::EditCall => calls
                 .last()

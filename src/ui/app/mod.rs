@@ -4,8 +4,12 @@
 mod attending;
 mod browsing;
 mod debugging;
+mod looking;
 mod reviewing;
+mod setting_up;
 mod slash;
+mod touring;
+mod typing;
 
 use std::time::Instant;
 
@@ -13,17 +17,23 @@ use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyEventKind, KeyModif
 
 pub use slash::COMMANDS;
 
+use ratatui::layout::Rect;
 use reviewing::unmarked_paste;
+use touring::Tour;
+use typing::Typing;
 
 use super::Launch;
 use super::gate::Gate;
 use super::jobs::{self, Jobs};
 use super::keymap::{self, Act, Deciding, JobAct, Pane, Situation, View};
 use super::panes::browser::Browser;
+use super::panes::completion::Kind;
 use super::panes::diff::DiffPane;
 use super::panes::inspector::Inspector;
 use super::panes::menu::Menu;
 use super::panes::prompt::Prompt;
+use super::panes::search::Search;
+use super::panes::setup::SetupPane;
 use super::panes::stop::{Rewriting, StopPane};
 use super::panes::trace::TracePane;
 use super::panes::welcome;
@@ -32,9 +42,10 @@ use super::text::{Motion, Scroll};
 use super::transcript::{Activity, Chat, Tone, Transcript};
 use crate::bus::{
     Approve, Command, Comparison, Delta, Ending, Event, Intervention, JobCommand, JobState,
-    Proposal, Query, Watching,
+    Proposal, Query, SetupStep, Watching,
 };
-use crate::plain;
+use crate::config::{Look, Template};
+use crate::{locale, plain};
 
 const PASTE_LIMIT: usize = 1 << 20;
 pub const PANES: [Pane; 3] = [Pane::Chat, Pane::Trace, Pane::Diff];
@@ -53,6 +64,14 @@ pub enum Effect {
         name: String,
         text: String,
     },
+    /// For the history.
+    Remember(String),
+    /// With what waits.
+    Ring(&'static str),
+    /// Lends the terminal to another stepglass, with these arguments.
+    Run(Vec<String>),
+    Suspend,
+    Redraw,
     Quit,
 }
 
@@ -82,6 +101,7 @@ pub enum Overlay {
     Inspector(Inspector),
     Comparison(Comparison, Scroll, Option<Box<Overlay>>),
     Rewriting(Box<Rewriting>),
+    Setup(Box<SetupPane>),
     Menu(Menu),
     Jobs,
 }
@@ -93,7 +113,14 @@ pub struct App {
     pub welcome: (Chat, Scroll),
     pub approve: Approve,
     pub dry_run: bool,
+    /// Plan mode.
+    pub only_reads: bool,
+    pub look: Look,
     pub prompt: Prompt,
+    pub typing: Typing,
+    pub search: Option<Search>,
+    /// Where each pane or its tab was last drawn.
+    pub areas: Vec<(Pane, Rect)>,
     /// The chat's focus is the prompt's.
     pub focus: Pane,
     /// The pane that is seen where only one fits. A change brings the diff forward unfocused.
@@ -110,6 +137,13 @@ pub struct App {
     /// Sent while a turn ran, and not yet given to the model.
     pub queued: Vec<String>,
     pub effects: Vec<Effect>,
+    project: String,
+    /// They stand above the welcome.
+    remarks: Vec<(Tone, String)>,
+    templates: Vec<Template>,
+    tour: Option<Tour>,
+    /// Whether the terminal has the user's attention, if it says.
+    is_watched: Option<bool>,
     has_model: bool,
     has_editor: bool,
     /// To the question that is open.
@@ -128,20 +162,27 @@ impl App {
     pub fn new(mut launch: Launch) -> Self {
         let fold = if launch.model.is_some() { Transcript::resumed } else { Transcript::of };
         let mut live = Board::new(fold(std::mem::take(&mut launch.history)));
-        let mut welcome = Chat::default();
-        let greeted = if live.transcript.chat.blocks.is_empty() {
-            &mut welcome
-        } else {
-            &mut live.transcript.chat
-        };
-        launch.notices.iter().for_each(|notice| greeted.note(Tone::Warning, notice));
-        welcome.say(&welcome::text(&launch));
+        let mut remarks =
+            Vec::from_iter(launch.notices.into_iter().map(|notice| (Tone::Warning, notice)));
+        if !live.transcript.chat.blocks.is_empty() {
+            remarks.drain(..).for_each(|(tone, text)| live.transcript.chat.note(tone, &text));
+        }
         live.transcript.meter.limit = launch.max_steps;
         live.transcript.model.clone_from(&launch.model);
-        Self {
+        let mut app = Self {
             live,
             past: None,
-            welcome: (welcome, Scroll::from_top()),
+            welcome: (Chat::default(), Scroll::from_top()),
+            project: launch.project,
+            remarks,
+            templates: launch.templates,
+            tour: launch.is_tour.then(Tour::default),
+            is_watched: None,
+            only_reads: launch.plan,
+            look: launch.look,
+            typing: Typing::default(),
+            search: None,
+            areas: Vec::new(),
             approve: launch.approve,
             dry_run: launch.dry_run,
             review: None,
@@ -164,7 +205,39 @@ impl App {
             watching: Watching::default(),
             after_turn: None,
             rewound: None,
+        };
+        app.greet();
+        app.typing.history = launch.prompts;
+        app.prompt.paste(&if launch.is_tour {
+            locale::tr(touring::TASK)
+        } else {
+            launch.draft.as_deref().unwrap_or("").into()
+        });
+        app.notice = launch.draft.as_ref().map(|_| "This draft is from last time.".into());
+        app.typing.draft = launch.draft.unwrap_or_default();
+        if !app.has_model && app.shows_welcome() {
+            app.set_up(SetupStep::Start);
         }
+        app
+    }
+
+    fn greet(&mut self) {
+        locale::speak(self.look.language);
+        let mut chat = Chat::default();
+        self.remarks.iter().for_each(|(tone, text)| chat.note(*tone, text));
+        chat.say(&match self.tour {
+            Some(_) => format!(
+                "# stepglass\n\n{}",
+                locale::tr("This is the tour. The line at the top says what to do.")
+            ),
+            None => welcome::text(&self.project, self.has_model, self.approve, self.dry_run),
+        });
+        self.welcome.0 = chat;
+    }
+
+    /// Unless the user is known to be looking.
+    fn ring(&mut self, words: &'static str) {
+        self.effects.extend((self.is_watched != Some(true)).then_some(Effect::Ring(words)));
     }
 
     pub fn board(&mut self) -> &mut Board {
@@ -185,10 +258,18 @@ impl App {
                 Some(Overlay::Browser(_)) => Some(View::Browser),
                 Some(Overlay::Comparison(..)) => Some(View::Comparison),
                 Some(Overlay::Rewriting(_)) => Some(View::Rewriting),
+                Some(Overlay::Setup(_)) => Some(View::Setup),
                 Some(Overlay::Help(..) | Overlay::Menu(_) | Overlay::Jobs) | None => None,
             },
             menu: matches!(self.overlay, Some(Overlay::Menu(_))),
             jobs: matches!(self.overlay, Some(Overlay::Jobs)),
+            completing: bare
+                && self
+                    .typing
+                    .completion
+                    .as_ref()
+                    .is_some_and(|it| !it.items.is_empty() || it.kind == Kind::History),
+            search: self.search.as_ref().map(|it| it.is_settled),
             attached: self.jobs.attached.is_some(),
             job_runs: self.jobs.current().is_some_and(|job| !jobs::has_ended(job)),
             ..self.situation_below(bare)
@@ -273,12 +354,26 @@ impl App {
             {
                 self.notice = Some(format!("Job {id} has ended: {how}. Ctrl+T shows it."));
             }
-            return self.jobs.update(view);
+            let was_waiting = self.jobs.waiting().is_some();
+            self.jobs.update(view);
+            if !was_waiting && self.jobs.waiting().is_some() && self.jobs.attached.is_none() {
+                self.ring("A command waits for input");
+            }
+            return;
         }
         let ending = match &event {
             Event::End { ending, .. } => Some(*ending),
             _ => None,
         };
+        self.typing.is_draft_stale |= !matches!(event, Event::Live(_));
+        match &event {
+            Event::Proposal { waits: true, .. } => self.ring("A review waits"),
+            Event::Question { .. } => self.ring("The model has a question"),
+            Event::Paused(_) | Event::End { .. } if self.is_watched == Some(false) => {
+                self.ring("The turn has stopped")
+            }
+            _ => {}
+        }
         match &event {
             &Event::Proposal { waits: true, id, guarded, ref proposal } => {
                 self.begin_review(Review { guarded, ..Review::of_proposal(id, proposal.clone()) })
@@ -331,7 +426,11 @@ impl App {
 
     pub fn tick(&mut self, now: Instant) {
         if self.gate.deadline().is_some_and(|deadline| deadline <= now) {
-            self.open_review();
+            // Keys that are meant for a search must not be read as decisions.
+            match self.search.is_some() {
+                true => self.gate.disturb(),
+                false => self.open_review(),
+            }
         }
     }
 
@@ -339,11 +438,15 @@ impl App {
     pub fn inputs(&mut self, batch: Vec<Input>) {
         let situation = self.situation();
         match unmarked_paste(&batch).filter(|_| {
-            situation.deciding.is_some() && situation.entering.is_none() || situation.in_stop
+            situation.search.is_none()
+                && (situation.deciding.is_some() && situation.entering.is_none()
+                    || situation.in_stop)
         }) {
             Some(text) => self.input(Input::Paste(text)),
             None => batch.into_iter().for_each(|input| self.input(input)),
         }
+        self.complete();
+        self.typing.is_draft_stale = true;
     }
 
     pub fn input(&mut self, input: Input) {
@@ -356,7 +459,14 @@ impl App {
                 self.notice = None;
 
                 self.gate.disturb();
+                if !matches!(key.code, KeyCode::Char(_)) {
+                    self.complete();
+                }
+                let opens_chord = self.situation().typing
+                    && (key.code, key.modifiers) == (KeyCode::Char('x'), KeyModifiers::CONTROL);
+                let in_chord = std::mem::replace(&mut self.typing.in_chord, opens_chord);
                 match keymap::act(key, &self.situation()) {
+                    _ if in_chord && key.code == KeyCode::Char('e') => self.open_editor(),
                     Some(act) if self.would_drop_decisions(act) => {
                         self.notice = Some("Press it again to drop your decisions.".into());
                     }
@@ -377,11 +487,16 @@ impl App {
                     field.insert(&text);
                 } else {
                     self.return_to_prompt();
-                    self.prompt.insert(&text);
+                    self.prompt.paste(&text);
                 }
+            }
+            Input::Mouse(mouse) => self.point(mouse),
+            Input::FocusGained | Input::FocusLost => {
+                self.is_watched = Some(input == Input::FocusGained)
             }
             _ => {}
         }
+        self.seek(0);
         self.refresh();
     }
 
@@ -392,6 +507,11 @@ impl App {
             return self.tell_job(attached.serial, JobCommand::Keys(attached.bytes(key)));
         } else if let Some(field) = self.field() {
             return field.edit(key);
+        } else if self.search.take().is_some() {
+            // It closes the search, and then counts unless it would decide something.
+            let act =
+                keymap::act(key, &self.situation()).filter(|act| !matches!(act, Act::InReview(_)));
+            return act.into_iter().for_each(|act| self.act(act));
         }
         let printable = matches!(key.code, KeyCode::Char(_))
             && (key.modifiers - KeyModifiers::SHIFT).is_empty();
@@ -402,8 +522,11 @@ impl App {
         {
             self.return_to_prompt();
         }
-        if self.situation().typing {
-            self.prompt.edit(key);
+        match (key.code, key.modifiers) {
+            _ if !self.situation().typing => {}
+            (KeyCode::Char('p'), KeyModifiers::CONTROL) => self.recall(-1),
+            (KeyCode::Char('n'), KeyModifiers::CONTROL) => self.recall(1),
+            _ => self.prompt.edit(key),
         }
     }
 
@@ -413,6 +536,22 @@ impl App {
             Act::Send => self.submit(),
             Act::NewLine => self.prompt.insert("\n"),
             Act::ClearPrompt => self.prompt.clear(),
+            Act::Editor => self.open_editor(),
+            Act::Recall(by) => self.recall(by),
+            Act::SearchHistory => self.search_history(),
+            Act::Completing(act) => self.act_in_completion(act),
+            Act::SettingUp(act) => self.act_in_setup(act),
+            Act::Search => {
+                self.search = Some(Search::default());
+                self.front = self.focus;
+                self.scroll(self.focus).into_iter().for_each(|scroll| scroll.found = None);
+            }
+            Act::Seek(by) => self.seek(by),
+            Act::SettleSearch => self.search.iter_mut().for_each(|search| search.is_settled = true),
+            Act::CloseSearch => self.search = None,
+            Act::Copy => self.copy(),
+            Act::Suspend => self.effects.push(Effect::Suspend),
+            Act::Redraw => self.effects.push(Effect::Redraw),
             Act::Quit => self.effects.push(Effect::Quit),
             Act::Cancel => {
                 self.end_review();
@@ -432,7 +571,7 @@ impl App {
                 let by = if self.gate == Gate::Open { -by } else { by };
                 self.focus_on(PANES[(self.focus as isize + by).rem_euclid(3) as usize]);
             }
-            Act::Move(motion) => self.shift(motion, steps),
+            Act::Move(motion) => self.shift(motion),
             Act::Step(by) => self.board().trace.select(by, steps),
             Act::Expand => self.board().trace.toggle(steps),
             Act::Zoom => self.zoomed = !self.zoomed,
@@ -462,62 +601,6 @@ impl App {
         }
     }
 
-    fn shift(&mut self, motion: Motion, steps: usize) {
-        let (welcome, is_stopped) = (self.shows_welcome(), self.situation().stop.is_some());
-        match (&mut self.overlay, self.focus) {
-            (Some(Overlay::Help(scroll, ..) | Overlay::Comparison(_, scroll, _)), _) => {
-                scroll.shift(motion)
-            }
-            (Some(Overlay::Browser(browser)), _) => browser.shift(motion),
-            (Some(Overlay::Inspector(inspector)), _) => inspector.document.shift(motion),
-            (Some(Overlay::Rewriting(_)), _) => {}
-            (Some(Overlay::Jobs), _) => {
-                let by = if let Motion::Rows(by) = motion { by } else { 0 };
-                self.jobs.selected = self
-                    .jobs
-                    .selected
-                    .saturating_add_signed(by)
-                    .min(self.jobs.all.len().saturating_sub(1));
-            }
-            (Some(Overlay::Menu(menu)), _) => menu.shift(motion),
-            (None, Pane::Chat) if welcome => self.welcome.1.shift(motion),
-            (None, Pane::Chat) => self.board().chat.shift(motion),
-            (None, Pane::Trace) => self.board().trace.shift(motion, steps),
-            (None, Pane::Diff) if is_stopped => self.stop.shift(motion),
-            (None, Pane::Diff) => self.board().diff.shift(motion),
-        }
-    }
-
-    fn submit(&mut self) {
-        match self.prompt.text().trim() {
-            "" => {}
-            text if self.obey(text) => {}
-            _ if !self.has_model => self.notice = Some("Not sent: no model is set up.".into()),
-            // It may well be the password.
-            _ if self.jobs.waiting().is_some_and(|(_, hidden)| hidden) => {
-                self.prompt.clear();
-                self.notice =
-                    Some("Not sent. Ctrl+T answers the command; Ctrl+Y restores this.".into());
-            }
-            _ if self.live.transcript.activity == Activity::Asking && !self.has_replied => {
-                self.has_replied = true;
-                self.effects.push(Effect::Send(Command::Reply(self.prompt.take())));
-            }
-            _ if self.situation().busy => {
-                let text = self.prompt.take();
-                self.queued.push(text.clone());
-                self.effects.push(Effect::Send(Command::Say(text)));
-            }
-            _ => {
-                let text = self.prompt.take();
-                self.end_review();
-                self.live.chat.shift(Motion::Bottom);
-                self.live.trace = TracePane::default();
-                self.send(text);
-            }
-        }
-    }
-
     fn send(&mut self, text: String) {
         // Busy from now on, not from the agent's first event: Esc must work in between.
         self.live.transcript.activity = Activity::Loading;
@@ -527,7 +610,7 @@ impl App {
 
     fn open_review(&mut self) {
         self.act_on_jobs(JobAct::Detach);
-        (self.overlay, self.past) = (None, None);
+        (self.overlay, self.past, self.search) = (None, None, None);
         self.gate.open();
         self.focus_on(Pane::Diff);
     }
@@ -535,7 +618,11 @@ impl App {
     /// Where text goes, if that is not into the prompt.
     fn field(&mut self) -> Option<&mut Prompt> {
         let is_entering = self.situation().entering.is_some();
+        if let Some(search) = self.search.as_mut().filter(|it| !it.is_settled) {
+            return Some(&mut search.field);
+        }
         match &mut self.overlay {
+            Some(Overlay::Setup(setup)) => Some(&mut setup.field),
             Some(Overlay::Browser(browser)) if browser.doomed.is_none() => Some(&mut browser.field),
             Some(Overlay::Rewriting(rewriting)) => Some(&mut rewriting.field),
             _ => Some(&mut self.review.as_mut().filter(|_| is_entering)?.entry.as_mut()?.field),
@@ -543,7 +630,7 @@ impl App {
     }
 
     fn return_to_prompt(&mut self) {
-        (self.overlay, self.past) = (None, None);
+        (self.overlay, self.past, self.search) = (None, None, None);
         self.focus_on(Pane::Chat);
     }
 

@@ -122,7 +122,9 @@ impl App {
 
     /// The user's editor has ended.
     pub fn edited(&mut self, outcome: anyhow::Result<String>) {
-        if self.rewritten(&outcome) {
+        if std::mem::take(&mut self.typing.is_in_editor) {
+            return self.retyped(outcome);
+        } else if self.rewritten(&outcome) {
             return;
         }
         let Some((review, (purpose, _, draft))) =

@@ -2,10 +2,10 @@
 
 use crossterm::event::{KeyCode, KeyModifiers};
 
-use super::Act::{Browsing, Debug, InReview, Inspecting, OnJobs};
+use super::Act::{Browsing, Completing, Debug, InReview, Inspecting, OnJobs, SettingUp};
 use super::Deciding::{Change, Command, Past, Read, Whole};
 use super::{
-    Act, Binding, BrowseAct, DebugAct, InspectAct, JobAct, Key, ReviewAct, Situation, View,
+    Act, Binding, BrowseAct, DebugAct, InspectAct, JobAct, Key, ListAct, ReviewAct, Situation, View,
 };
 use crate::bus::Point;
 use crate::ui::review::Purpose;
@@ -35,6 +35,8 @@ const fn bind(
 const ESC: Key = key(KeyCode::Esc);
 const ENTER: Key = key(KeyCode::Enter);
 const TAB: Key = key(KeyCode::Tab);
+const NEW_LINE: &[Key] =
+    &[control('j'), (KeyCode::Enter, KeyModifiers::ALT), (KeyCode::Enter, KeyModifiers::SHIFT)];
 const STEP: Act = Debug(DebugAct::Go { stepping: true });
 const RUN: Act = Debug(DebugAct::Go { stepping: false });
 const UP: &[Key] = &[key(KeyCode::Up), letter('k')];
@@ -94,7 +96,7 @@ static BINDINGS: &[Binding] = &[
     bind(&[ESC], Act::Cancel, "cancel", |it| it.busy && !it.past),
     bind(&[ENTER], Act::Send, "add this note", |it| it.typing && it.stop.is_some()),
     bind(&[ENTER], Act::Send, "send", |it| it.typing),
-    bind(&[control('j'), (KeyCode::Enter, KeyModifiers::ALT)], Act::NewLine, "add a line", |it| it.typing),
+    bind(NEW_LINE, Act::NewLine, "add a line", |it| it.typing),
     bind(&[ENTER, ESC], Act::Expand, "back to all steps", |it| it.in_trace && it.expanded),
     bind(&[ENTER], Act::Expand, "in full|show the step in full", |it| it.in_trace),
     bind(&[key(KeyCode::Left), letter('h')], Act::Step(-1), "step before", |it| !it.typing && !it.overlay && it.deciding.is_none()),
@@ -103,8 +105,17 @@ static BINDINGS: &[Binding] = &[
     bind(DOWN, Act::Step(1), "select the step after", |it| it.in_trace && !it.expanded),
     bind(UP, Act::Move(Motion::Rows(-1)), "scroll up", |it| !it.typing),
     bind(DOWN, Act::Move(Motion::Rows(1)), "scroll down", |it| !it.typing),
-    bind(&[key(KeyCode::Up)], Act::Move(Motion::Rows(-1)), "scroll up", |it| it.prompt_empty),
-    bind(&[key(KeyCode::Down)], Act::Move(Motion::Rows(1)), "scroll down", |it| it.prompt_empty),
+    bind(&[letter('g')], Act::Move(Motion::Top), "to the start", |it| !it.typing),
+    bind(&[letter('G')], Act::Move(Motion::Bottom), "to the end, and follow", |it| !it.typing),
+    bind(&[control('u')], Act::Move(Motion::Rows(-10)), "ten rows up", |it| !it.typing),
+    bind(&[control('d')], Act::Move(Motion::Rows(10)), "ten rows down", |it| !it.typing),
+    bind(&[key(KeyCode::Up)], Act::Recall(-1), "an earlier prompt", |_| true),
+    bind(&[key(KeyCode::Down)], Act::Recall(1), "a later prompt", |_| true),
+    bind(&[control('r')], Act::SearchHistory, "search the earlier prompts", |it| it.typing),
+    bind(&[(KeyCode::Char('e'), KeyModifiers::ALT)], Act::Editor, "write the prompt in your editor (also Ctrl+X Ctrl+E)", |it| it.typing),
+    bind(&[letter('/')], Act::Search, "search|search this pane", |it| !it.typing && !it.menu && !it.jobs),
+    bind(&[control('s')], Act::Search, "search|search this pane", |it| !it.menu && !it.jobs),
+    bind(&[letter('y')], Act::Copy, "copy|copy the step, or its change", |it| (it.in_trace || it.in_diff) && !it.review_waits && !it.own_review && it.has_steps),
     bind(&[key(KeyCode::PageUp)], Act::Move(Motion::Pages(-1)), "page up", |_| true),
     bind(&[key(KeyCode::PageDown)], Act::Move(Motion::Pages(1)), "page down", |_| true),
     bind(&[key(KeyCode::Home)], Act::Move(Motion::Top), "to the start", |it| !it.typing || it.prompt_empty),
@@ -120,6 +131,8 @@ static BINDINGS: &[Binding] = &[
     bind(&[letter('?'), key(KeyCode::F(1))], Act::Help, "these keys", |it| !it.typing || it.prompt_empty),
     bind(&[key(KeyCode::F(1))], Act::Help, "these keys", |_| true),
     bind(&[control('c'), control('d')], Act::Quit, "leave (or type exit)", |it| it.prompt_empty),
+    bind(&[control('z')], Act::Suspend, "suspend; fg brings it back", |_| true),
+    bind(&[control('l')], Act::Redraw, "draw the screen again", |_| true),
     bind(&[control('c')], Act::ClearPrompt, "clear the prompt; Ctrl+Y brings it back", |_| true),
 ];
 
@@ -131,7 +144,7 @@ static ENTRY_BINDINGS: &[Binding] = &[
     bind(&[ENTER, control('s')], InReview(ReviewAct::Submit), "run it", |it| it.entering == Some(Purpose::Command)),
     bind(&[ENTER, control('s')], InReview(ReviewAct::Submit), "reject with this comment", |it| it.entering == Some(Purpose::Comment)),
     bind(&[ENTER], InReview(ReviewAct::Submit), "go on", |_| true),
-    bind(&[control('j'), (KeyCode::Enter, KeyModifiers::ALT)], InReview(ReviewAct::NewLine), "add a line", |it| it.entering != Some(Purpose::Prefix)),
+    bind(NEW_LINE, InReview(ReviewAct::NewLine), "add a line", |it| it.entering != Some(Purpose::Prefix)),
     bind(&[ESC, control('c')], InReview(ReviewAct::Abandon), "back", |_| true),
 ];
 
@@ -212,6 +225,10 @@ static VIEW_BINDINGS: &[Binding] = &[
     bind(&[key(KeyCode::PageDown)], Act::Move(Motion::Pages(1)), "page down", |_| true),
     bind(&[key(KeyCode::Home), letter('g')], Act::Move(Motion::Top), "to the start", Situation::reads),
     bind(&[key(KeyCode::End), letter('G')], Act::Move(Motion::Bottom), "to the end", Situation::reads),
+    bind(&[control('u')], Act::Move(Motion::Rows(-10)), "ten rows up", Situation::reads),
+    bind(&[control('d')], Act::Move(Motion::Rows(10)), "ten rows down", Situation::reads),
+    bind(&[letter('/'), control('s')], Act::Search, "search|search this pane", Situation::reads),
+    bind(&[control('z')], Act::Suspend, "suspend; fg brings it back", |_| true),
     bind(&[ESC, control('c')], Act::Back, "close", |_| true),
     bind(&[letter('q'), key(KeyCode::F(4))], Act::Back, "close", Situation::reads),
     bind(&[control('o')], Act::Back, "close", |it| !it.reads()),
@@ -219,9 +236,64 @@ static VIEW_BINDINGS: &[Binding] = &[
     bind(&[key(KeyCode::F(1))], Act::Help, "keys|these keys", |_| true),
 ];
 
+#[rustfmt::skip]
+static COMPLETION_BINDINGS: &[Binding] = &[
+    bind(&[ENTER], Completing(ListAct::Take), "choose", |_| true),
+    bind(&[TAB], Completing(ListAct::Fill), "complete", |_| true),
+    bind(&[key(KeyCode::Up), control('p')], Completing(ListAct::Move(-1)), "up", |_| true),
+    bind(&[key(KeyCode::Down), control('n'), control('r')], Completing(ListAct::Move(1)), "down", |_| true),
+    bind(&[ESC], Completing(ListAct::Leave), "close", |_| true),
+];
+
+#[rustfmt::skip]
+static SETUP_BINDINGS: &[Binding] = &[
+    bind(&[ENTER], SettingUp(ListAct::Take), "choose", |_| true),
+    bind(&[ESC], SettingUp(ListAct::Leave), "back", |_| true),
+    bind(&[control('c'), control('d')], Act::Quit, "leave", |_| true),
+];
+
+/// No other key counts while a search is open, so that `n` never rejects a hunk.
+#[rustfmt::skip]
+static SEARCH_BINDINGS: &[Binding] = &[
+    bind(&[ENTER], Act::SettleSearch, "done", |it| it.search == Some(false)),
+    bind(&[letter('n'), ENTER], Act::Seek(1), "next", |it| it.search == Some(true)),
+    bind(&[letter('N'), letter('p')], Act::Seek(-1), "before", |it| it.search == Some(true)),
+    bind(&[key(KeyCode::Down), control('s')], Act::Seek(1), "next", |_| true),
+    bind(&[key(KeyCode::Up), control('r')], Act::Seek(-1), "before", |_| true),
+    bind(&[letter('k')], Act::Move(Motion::Rows(-1)), "scroll up", |it| it.search == Some(true)),
+    bind(&[letter('j')], Act::Move(Motion::Rows(1)), "scroll down", |it| it.search == Some(true)),
+    bind(&[key(KeyCode::PageUp)], Act::Move(Motion::Pages(-1)), "page up", |_| true),
+    bind(&[key(KeyCode::PageDown)], Act::Move(Motion::Pages(1)), "page down", |_| true),
+    bind(&[letter('/')], Act::Search, "search|search this pane", |it| it.search == Some(true)),
+    bind(&[ESC, control('c')], Act::CloseSearch, "close", |_| true),
+];
+
+/// Every text that a hint or the help may show.
+#[cfg(test)]
+pub fn all_help() -> impl Iterator<Item = &'static str> {
+    let tables = [
+        BINDINGS,
+        ENTRY_BINDINGS,
+        ATTACHED_BINDINGS,
+        RUNNING_BINDINGS,
+        INSPECTOR_BINDINGS,
+        BROWSER_BINDINGS,
+        DELETING_BINDINGS,
+        REWRITING_BINDINGS,
+        VIEW_BINDINGS,
+        COMPLETION_BINDINGS,
+        SETUP_BINDINGS,
+        SEARCH_BINDINGS,
+    ];
+    tables.into_iter().flatten().flat_map(|it| it.help.split('|'))
+}
+
 pub(super) fn bindings(situation: &Situation) -> impl Iterator<Item = &'static Binding> + use<> {
     let tables: [&[Binding]; 3] = match (situation.view, situation.entering) {
         _ if situation.attached => [ATTACHED_BINDINGS, &[], &[]],
+        _ if situation.search.is_some() => [SEARCH_BINDINGS, &[], &[]],
+        _ if situation.completing => [COMPLETION_BINDINGS, RUNNING_BINDINGS, BINDINGS],
+        (Some(View::Setup), _) => [SETUP_BINDINGS, VIEW_BINDINGS, &[]],
         (Some(View::Inspector), _) => [INSPECTOR_BINDINGS, RUNNING_BINDINGS, VIEW_BINDINGS],
         (Some(View::Browser), _) => [BROWSER_BINDINGS, VIEW_BINDINGS, &[]],
         (Some(View::Deleting), _) => [DELETING_BINDINGS, &[], &[]],

@@ -2,13 +2,17 @@
 //! they list only what would really happen.
 
 mod bindings;
+mod remap;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::review::Purpose;
 use super::text::Motion;
 use crate::bus::Point;
+#[cfg(test)]
+pub use bindings::all_help;
 use bindings::bindings;
+pub use remap::remap;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pane {
@@ -22,6 +26,20 @@ pub enum Act {
     Send,
     NewLine,
     ClearPrompt,
+    Editor,
+    /// A row up or down in the prompt and, past its edge, through the earlier ones.
+    Recall(isize),
+    SearchHistory,
+    Completing(ListAct),
+    SettingUp(ListAct),
+    Search,
+    /// To the next match or the one before.
+    Seek(isize),
+    SettleSearch,
+    CloseSearch,
+    Copy,
+    Suspend,
+    Redraw,
     Quit,
     Cancel,
     /// Gives the keyboard to the proposal that waits.
@@ -61,6 +79,15 @@ pub enum ReviewAct {
     NewLine,
     Submit,
     Abandon,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ListAct {
+    Move(isize),
+    /// Into the prompt.
+    Fill,
+    Take,
+    Leave,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -124,6 +151,7 @@ pub enum View {
     Deleting,
     Comparison,
     Rewriting,
+    Setup,
 }
 
 /// What the review that has the keyboard is of.
@@ -178,11 +206,23 @@ pub struct Situation {
     pub several_files: bool,
     pub has_editor: bool,
     pub in_diff: bool,
+    pub completing: bool,
+    /// A search is open, and whether its text is settled.
+    pub search: Option<bool>,
 }
 
 impl Situation {
     fn reads(&self) -> bool {
-        self.view != Some(View::Browser)
+        !matches!(self.view, Some(View::Browser | View::Setup))
+    }
+
+    /// A letter is text just now.
+    fn takes_text(&self) -> bool {
+        self.typing
+            || self.entering.is_some()
+            || !self.reads()
+            || self.view == Some(View::Rewriting)
+            || self.search == Some(false)
     }
 
     fn decides(&self, among: &[Deciding]) -> bool {
@@ -203,7 +243,9 @@ struct Binding {
 pub fn act(event: KeyEvent, situation: &Situation) -> Option<Act> {
     // Shift is in the character already, or in BackTab.
     let pressed = (event.code, event.modifiers - KeyModifiers::SHIFT);
-    winner(pressed, situation).map(|binding| binding.act)
+    let shifted =
+        (event.code == KeyCode::Enter).then(|| winner((event.code, event.modifiers), situation));
+    shifted.flatten().or_else(|| winner(pressed, situation)).map(|binding| binding.act)
 }
 
 /// Each binding that can be reached, with the names of the keys that reach it.
@@ -224,22 +266,37 @@ pub fn hint(act: Act, situation: &Situation) -> Option<(String, &'static str)> {
     })
 }
 
+/// The key for `act` at the prompt, whenever it applies.
+pub fn usual_key(act: Act) -> String {
+    let situation = Situation { typing: true, ..Situation::default() };
+    let keys =
+        bindings(&situation).filter(|it| it.act == act).flat_map(|it| remap::keys(it, &situation));
+    keys.min_by_key(|key| remap::is_printable(key)).map(name).unwrap_or_default()
+}
+
 fn reaching(binding: &'static Binding, situation: &Situation) -> impl Iterator<Item = String> {
     let wins =
         move |key: &&Key| winner(**key, situation).is_some_and(|it| std::ptr::eq(it, binding));
-    binding.keys.iter().filter(wins).map(name)
+    remap::keys(binding, situation).filter(wins).map(name)
 }
 
 fn winner(key: Key, situation: &Situation) -> Option<&'static Binding> {
-    bindings(situation).find(|binding| binding.keys.contains(&key) && (binding.when)(situation))
+    bindings(situation).find(|binding| {
+        (binding.when)(situation) && remap::keys(binding, situation).any(|it| *it == key)
+    })
 }
 
 fn name(&(code, modifiers): &Key) -> String {
+    let held = [
+        (KeyModifiers::CONTROL, "Ctrl+"),
+        (KeyModifiers::ALT, "Alt+"),
+        (KeyModifiers::SHIFT, "Shift+"),
+    ];
+    let held: String = held.iter().filter(|it| modifiers.contains(it.0)).map(|it| it.1).collect();
     let name = match code {
-        KeyCode::Char(letter) if modifiers == KeyModifiers::CONTROL => {
-            return format!("Ctrl+{}", letter.to_ascii_uppercase());
+        KeyCode::Char(letter) if !held.is_empty() && letter != ' ' => {
+            &letter.to_ascii_uppercase().to_string()
         }
-        KeyCode::Enter if modifiers == KeyModifiers::ALT => "Alt+Enter",
         KeyCode::Enter => "Enter",
         KeyCode::BackTab => "Shift+Tab",
         KeyCode::Up => "↑",
@@ -248,7 +305,7 @@ fn name(&(code, modifiers): &Key) -> String {
         KeyCode::Right => "→",
         KeyCode::PageUp => "PgUp",
         KeyCode::PageDown => "PgDn",
-        other => return other.to_string(),
+        other => &other.to_string(),
     };
-    name.into()
+    held + name
 }

@@ -153,10 +153,10 @@ impl Browser {
         let question = self
             .doomed
             .as_ref()
-            .map(|id| Styled::new(&format!("Delete session {id}? "), theme::ATTENTION));
+            .map(|id| Styled::said(&format!("Delete session {id}? "), theme::ATTENTION));
         whole.footnote(canvas.buffer, &question.unwrap_or_default().then(keys(room)), 0);
-        let title = Styled::new("Sessions", theme::STRONG)
-            .and("  type to search tasks, files and traces", theme::DIM);
+        let title = Styled::said("Sessions", theme::STRONG)
+            .say("  type to search tasks, files and traces", theme::DIM);
         self.field.lay_out(area.width, 1).draw(canvas, &field, &title, "/ ")
     }
 
@@ -180,12 +180,12 @@ impl Browser {
                     ),
                     theme::DIM,
                 )
-                .and(if live == Some(&session.id) { "(open) " } else { "" }, theme::GOOD)
-                .and(
+                .say(if live == Some(&session.id) { "(open) " } else { "" }, theme::GOOD)
+                .say(
                     if self.marked.as_ref() == Some(&session.id) { "(to compare) " } else { "" },
                     theme::ATTENTION,
                 )
-                .and(
+                .say(
                     &session
                         .fork
                         .as_ref()
@@ -206,12 +206,12 @@ impl Browser {
                 Some(search) if *search != Search::default() => "No session matches.",
                 _ => "No sessions in this project yet.",
             };
-            window.rows = Styled::new(words, theme::DIM).rows(width, Wrap::Words);
+            window.rows = Styled::said(words, theme::DIM).rows(width, Wrap::Words);
         }
         let scope = if self.everywhere { "all projects" } else { "this project" };
         let only = self.only.map(|it| format!(", with {it:?}").to_lowercase()).unwrap_or_default();
-        let title = Styled::new(&format!("{} in {scope}", self.sessions.len()), theme::STRONG)
-            .and(&only, theme::ATTENTION);
+        let title = Styled::said(&format!("{} in {scope}", self.sessions.len()), theme::STRONG)
+            .say(&only, theme::ATTENTION);
         panel.draw(canvas.buffer, &title, &Window { more_below: false, ..window });
     }
 
@@ -256,7 +256,7 @@ impl Browser {
         }
         panel.draw(
             canvas.buffer,
-            &Styled::new("Preview", theme::STRONG),
+            &Styled::said("Preview", theme::STRONG),
             &Window { rows, ..Window::default() },
         );
     }

@@ -3,6 +3,7 @@
 use ratatui::text::Span;
 
 use super::{Canvas, Panel, band};
+use crate::locale::{padded, tr};
 use crate::ui::markdown::{Piece, prose};
 use crate::ui::text::{Row, Scroll, Styled, Wrap};
 use crate::ui::theme;
@@ -18,7 +19,10 @@ pub fn draw(canvas: &mut Canvas, panel: &Panel, chat: &mut Chat, scroll: &mut Sc
             None => &unsettled[index - blocks.len()],
             Some(Block::Markdown(piece)) => piece,
             Some(Block::Prompt(segment)) => {
-                let label = if segment.line == 0 && !segment.continued { "you  " } else { "     " };
+                let label = padded(
+                    &tr(if segment.line == 0 && !segment.continued { "you" } else { "" }),
+                    5,
+                );
                 let text = Styled::new(&segment.text, theme::STRONG);
                 return text.hanging(&[Span::styled(label, theme::KEY)], width, Wrap::Words);
             }
@@ -50,7 +54,7 @@ fn note(tone: Tone, text: &str, width: usize) -> Vec<Row> {
         Tone::Warning => ("! ", theme::INLINE_CODE),
         Tone::Quiet => ("– ", theme::DIM),
     };
-    Styled::new(text, style).hanging(&[Span::styled(mark, style)], width, Wrap::Words)
+    Styled::said(text, style).hanging(&[Span::styled(mark, style)], width, Wrap::Words)
 }
 
 fn code_rows(line: &Styled, indent: usize, width: usize) -> Vec<Row> {

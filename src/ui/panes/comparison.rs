@@ -34,8 +34,8 @@ pub fn draw(
         rule.into_iter().chain(joined).collect()
     });
     let [one, other] = &comparison.ids;
-    let title = Styled::new(&format!("{one} and {other}"), theme::STRONG)
-        .and(&format!("  {}", comparison.shared), theme::DIM);
+    let title = Styled::said(&format!("{one} and {other}"), theme::STRONG)
+        .say(&format!("  {}", comparison.shared), theme::DIM);
     panel.draw(canvas.buffer, &title, &window);
     panel.footnote(canvas.buffer, &keys(width.saturating_sub(9)), 9);
 }

@@ -2,9 +2,11 @@
 
 use ratatui::style::Style;
 use ratatui::text::Span;
+use unicode_width::UnicodeWidthStr;
 
 use crate::bus::{Bar, Block, Body, Mood};
-use crate::ui::text::{Budget, Code, Lines, Motion, Row, Scroll, Styled, Window, Wrap, fitted};
+use crate::locale::{padded, tr};
+use crate::ui::text::{Budget, Code, Lines, Row, Scroll, Styled, Window, Wrap, fitted};
 use crate::ui::theme;
 
 const INDENT: &str = "  ";
@@ -27,14 +29,26 @@ struct Part {
 }
 
 impl Part {
-    fn new(block: Block) -> Self {
+    fn new(mut block: Block) -> Self {
+        let translate = |text: &mut String| *text = tr(text).into();
+        match &mut block.body {
+            Body::Facts(facts) => facts.iter_mut().for_each(|(name, value)| {
+                if !crate::plain::among("Task Comment Project Changed", name) {
+                    translate(value);
+                }
+                translate(name);
+            }),
+            Body::Bars(bars) => bars
+                .iter_mut()
+                .for_each(|bar| [&mut bar.label, &mut bar.note].into_iter().for_each(translate)),
+            Body::Text(_) | Body::Code(..) => {}
+        }
         let code = match &block.body {
             Body::Text(text) | Body::Code("diff", text) => Code::new("", Lines::of(text)),
             Body::Code(language, text) => Code::new(language, Lines::of(text)),
             Body::Facts(_) | Body::Bars(_) => Code::default(),
         };
-        let widest =
-            |texts: Vec<&String>| texts.iter().map(|it| it.chars().count()).max().unwrap_or(0);
+        let widest = |texts: Vec<&String>| texts.iter().map(|it| it.width()).max().unwrap_or(0);
         let columns = match &block.body {
             Body::Facts(facts) => (widest(facts.iter().map(|it| &it.0).collect()), 0),
             Body::Bars(bars) => (
@@ -62,7 +76,7 @@ impl Part {
             Mood::User => theme::KEY,
             Mood::Trouble => theme::BAD.patch(theme::STRONG),
         };
-        Styled::new(&crate::plain::clip(&self.block.title, 600), style).hanging(
+        Styled::said(&crate::plain::clip(&self.block.title, 600), style).hanging(
             &[Span::styled(mark, theme::ATTENTION)],
             width,
             Wrap::Words,
@@ -81,7 +95,10 @@ impl Part {
         match &self.block.body {
             Body::Facts(facts) => {
                 let name = Span::styled(
-                    format!("{indent}{:column$}  ", fitted_in_place(&facts[index].0, column)),
+                    format!(
+                        "{indent}{}  ",
+                        padded(&fitted_in_place(&facts[index].0, column), column)
+                    ),
                     theme::DIM,
                 );
                 Styled::new(&facts[index].1, theme::TEXT).hanging(&[name], width, Wrap::Words)
@@ -134,8 +151,10 @@ fn diff_style(line: &str) -> Style {
 fn bar(bar: &Bar, (labels, notes): (usize, usize), width: usize) -> Row {
     let room = width.saturating_sub(labels + notes + 6).min(80);
     let style = if bar.label.starts_with('▸') { theme::STRONG } else { theme::TEXT };
-    let mut line =
-        Styled::new(&format!("{INDENT}{:labels$}  ", fitted_in_place(&bar.label, labels)), style);
+    let mut line = Styled::new(
+        &format!("{INDENT}{}  ", padded(&fitted_in_place(&bar.label, labels), labels)),
+        style,
+    );
     let cells = bar.cells(room);
     cells.iter().for_each(|&(shade, count)| {
         line.push(
@@ -190,10 +209,6 @@ impl Document {
             Some(*end)
         });
         self.starts = [0].into_iter().chain(ends).collect();
-    }
-
-    pub fn shift(&mut self, motion: Motion) {
-        self.scroll.shift(motion);
     }
 
     pub fn select(&mut self, by: isize) {

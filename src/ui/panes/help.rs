@@ -20,8 +20,8 @@ pub fn draw(buffer: &mut Buffer, area: Rect, bindings: &[(String, &str)], scroll
     let window = scroll.window(bindings.len(), height, |index| {
         let (keys, meaning) = &bindings[index];
         let keys = Span::styled(format!("{keys:column$}"), theme::KEY);
-        Styled::new(meaning, theme::TEXT).hanging(&[keys], width, Wrap::Words)
+        Styled::said(meaning, theme::TEXT).hanging(&[keys], width, Wrap::Words)
     });
-    let title = Styled::new("Keys", theme::STRONG).and("  Esc closes this", theme::DIM);
+    let title = Styled::said("Keys", theme::STRONG).say("  Esc closes this", theme::DIM);
     panel.draw(buffer, &title, &window);
 }

@@ -83,13 +83,14 @@ impl Inspector {
         for (number, page) in (1..).zip(Page::ALL) {
             let gap = if width >= 90 { "  " } else { "" };
             tabs = match page == self.place.page {
-                true => {
-                    tabs.and(&format!("[{number} {page:?}]"), theme::SELECTED.patch(theme::STRONG))
-                }
+                true => tabs.and(
+                    &format!("[{number} {}]", crate::locale::tr(&format!("{page:?}"))),
+                    theme::SELECTED.patch(theme::STRONG),
+                ),
                 false if width < 74 => tabs.and(&format!(" {number} "), theme::KEY),
                 false => tabs
                     .and(&format!(" {number}"), theme::KEY)
-                    .and(&format!(" {page:?}"), theme::DIM)
+                    .say(&format!(" {page:?}"), theme::DIM)
                     .and(
                         if page as usize + 1 == self.place.page as usize || !gap.is_empty() {
                             " "
@@ -104,8 +105,8 @@ impl Inspector {
         let mut window =
             self.document.window((width, height.saturating_sub(2)), true, &mut canvas.budget);
         window.rows.splice(..0, [tabs.row(width), Row::default()]);
-        let title = Styled::new(&format!("Step {} of {last}", self.place.step), theme::STRONG)
-            .and(&format!("  session {}", self.place.session), theme::DIM);
+        let title = Styled::said(&format!("Step {} of {last}", self.place.step), theme::STRONG)
+            .say(&format!("  session {}", self.place.session), theme::DIM);
         panel.draw(canvas.buffer, &title, &window);
         panel.footnote(canvas.buffer, &keys(width.saturating_sub(9)), 9);
     }

@@ -19,9 +19,9 @@ fn line(job: &JobView) -> Styled {
         JobState::Waiting { hidden: true } => ("waiting for hidden input", theme::ATTENTION),
         JobState::Ended(how) => (how.as_str(), theme::DIM),
     };
-    Styled::new(&job.id.map_or("Command".into(), |id| format!("Job {id}")), theme::STRONG)
-        .and(&format!("  {state}"), style)
-        .and(if job.stays { "  stays after stepglass" } else { "" }, theme::ATTENTION)
+    Styled::said(&job.id.map_or("Command".into(), |id| format!("Job {id}")), theme::STRONG)
+        .say(&format!("  {state}"), style)
+        .say(if job.stays { "  stays after stepglass" } else { "" }, theme::ATTENTION)
         .and(&format!("  $ {}", plain::gist_of_lines(&job.command, 300)), theme::TEXT)
 }
 
@@ -58,7 +58,7 @@ pub fn draw(buffer: &mut Buffer, panel: &Panel, jobs: &Jobs, keys: &Styled) -> O
     }
     match jobs.current() {
         None => {
-            rows = Styled::new(
+            rows = Styled::said(
                 "No jobs. A server or other command that goes on running appears here.",
                 theme::DIM,
             )
@@ -78,7 +78,7 @@ pub fn draw(buffer: &mut Buffer, panel: &Panel, jobs: &Jobs, keys: &Styled) -> O
             rows.extend(output.into_iter().skip(skipped));
         }
     }
-    panel.draw(buffer, &Styled::new("Jobs", theme::STRONG), &Window { rows, ..Window::default() });
+    panel.draw(buffer, &Styled::said("Jobs", theme::STRONG), &Window { rows, ..Window::default() });
     panel.footnote(buffer, keys, 0);
     None
 }

@@ -37,7 +37,7 @@ pub struct Menu {
 impl Menu {
     pub fn of_modes(current: Approve) -> Self {
         let item =
-            |mode: Approve| (format!("{:6} {}", mode.name(), mode.meaning()), Pick::Approve(mode));
+            |mode: Approve| (format!("{:5}  {}", mode.name(), mode.meaning()), Pick::Approve(mode));
         Self {
             is_of_review: false,
             title: "What goes ahead unasked",
@@ -122,7 +122,7 @@ impl Menu {
 
     pub fn draw(&self, buffer: &mut Buffer, area: Rect) {
         let width = usize::from(WIDTH.min(area.width).saturating_sub(4));
-        let mut rows = Styled::new(&self.preface, theme::TEXT).rows(width, Wrap::Words);
+        let mut rows = Styled::said(&self.preface, theme::TEXT).rows(width, Wrap::Words);
         rows.push(Row::default());
         for (index, (label, _)) in self.items.iter().enumerate() {
             let (mark, style) = if index == self.selected {
@@ -130,7 +130,7 @@ impl Menu {
             } else {
                 ("  ", theme::TEXT)
             };
-            let item = Styled::new(label, theme::TEXT).hanging(
+            let item = Styled::said(label, theme::TEXT).hanging(
                 &[Span::styled(mark, theme::KEY)],
                 width,
                 Wrap::Words,
@@ -140,7 +140,7 @@ impl Menu {
         let panel = overlay(buffer, area, WIDTH, rows.len() as u16 + 2);
         rows.drain(..rows.len().saturating_sub(panel.size().1));
         let title =
-            Styled::new(self.title, theme::STRONG).and("  ↑↓ then Enter, or Esc", theme::DIM);
+            Styled::said(self.title, theme::STRONG).say("  ↑↓ then Enter, or Esc", theme::DIM);
         panel.draw(buffer, &title, &Window { rows, ..Window::default() });
     }
 }

@@ -4,6 +4,7 @@
 pub mod browser;
 pub mod chat;
 pub mod comparison;
+pub mod completion;
 pub mod diff;
 mod document;
 pub mod help;
@@ -11,6 +12,8 @@ pub mod inspector;
 pub mod jobs;
 pub mod menu;
 pub mod prompt;
+pub mod search;
+pub mod setup;
 pub mod status;
 pub mod stop;
 pub mod trace;
@@ -24,6 +27,7 @@ use ratatui::widgets::{Block, BorderType, Widget};
 
 use super::text::{Budget, Row, Styled, Window};
 use super::theme;
+use crate::locale::tr;
 
 /// One frame in the making.
 pub struct Canvas<'a> {
@@ -53,8 +57,8 @@ impl Panel {
     /// The title of a pane. A mark shows that it has the keyboard, so that colour need not.
     pub fn title(&self, name: &str) -> Styled {
         match self.border {
-            theme::BORDER => Styled::new(name, theme::STRONG),
-            border => Styled::new(&format!("● {name}"), border.patch(theme::STRONG)),
+            theme::BORDER => Styled::said(name, theme::STRONG),
+            border => Styled::new(&format!("● {}", tr(name)), border.patch(theme::STRONG)),
         }
     }
 
@@ -75,7 +79,8 @@ impl Panel {
         }
         if window.more_below {
             block = block.title_bottom(
-                padded(Span::styled("↓ more", theme::ATTENTION).into()).right_aligned(),
+                padded(Span::styled(format!("↓ {}", tr("more")), theme::ATTENTION).into())
+                    .right_aligned(),
             );
         }
         block.render(self.area, buffer);
@@ -112,7 +117,7 @@ pub fn hints<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Styled 
             .and(gap, theme::TEXT)
             .and(key, theme::KEY)
             .and(" ", theme::TEXT)
-            .and(meaning, theme::TEXT);
+            .say(meaning, theme::TEXT);
     }
     styled
 }

@@ -1,6 +1,8 @@
 //! Where the user types. tui-textarea edits the text; it does not wrap, so the drawing is ours.
 //! No other file knows of it.
 
+use std::ops::Range;
+
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::layout::Position;
 use ratatui::text::Span;
@@ -8,6 +10,8 @@ use tui_textarea::{CursorMove, TextArea};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::{Canvas, Panel};
+use crate::locale::tr;
+use crate::plain;
 use crate::ui::text::{Row, Styled, Window, Wrap, breaks};
 use crate::ui::theme;
 
@@ -15,12 +19,16 @@ use crate::ui::theme;
 const UNUSABLE_WIDTH: u16 = 7;
 /// How much of a longer line is laid out on either side of the caret.
 const REACH: usize = 4096;
+/// A paste with more lines or bytes than these is folded.
+const UNFOLDED: (usize, usize) = (10, 1000);
 
 #[derive(Default)]
 pub struct Prompt {
     editor: TextArea<'static>,
     /// Of the text, when it was last laid out.
     width: usize,
+    /// Each label that stands for a long paste, with that.
+    folded: Vec<(String, String)>,
 }
 
 /// The rows around the caret.
@@ -38,7 +46,7 @@ impl Prompt {
         editor.set_hard_tab_indent(text.contains('\t'));
         editor.move_cursor(CursorMove::Bottom);
         editor.move_cursor(CursorMove::End);
-        Self { editor, width: 0 }
+        Self { editor, ..Self::default() }
     }
 
     /// To the end of that line, counted from 0, or of the last.
@@ -51,12 +59,66 @@ impl Prompt {
     }
 
     pub fn text(&self) -> String {
-        self.editor.lines().join("\n")
+        self.folded
+            .iter()
+            .fold(self.editor.lines().join("\n"), |text, (label, paste)| text.replace(label, paste))
+    }
+
+    pub fn start(&self) -> &str {
+        &self.editor.lines()[0]
+    }
+
+    /// The caret's line up to it.
+    pub fn before_caret(&self) -> &str {
+        let (line, column) = self.editor.cursor();
+        let text = &self.editor.lines()[line];
+        &text[..byte_at(text, column)]
+    }
+
+    /// Puts `text` in place of the last `count` characters before the caret.
+    pub fn retype(&mut self, count: usize, text: &str) {
+        (0..count).for_each(|_| _ = self.editor.delete_char());
+        self.insert(text);
+    }
+
+    pub fn set(&mut self, text: &str) {
+        self.take();
+        self.insert(text);
+    }
+
+    /// A long one is shown as a label, which moves and is deleted as one character.
+    pub fn paste(&mut self, text: &str) {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let lines = text.lines().count();
+        if lines <= UNFOLDED.0 && text.len() <= UNFOLDED.1 {
+            return self.insert(&text);
+        }
+        let size =
+            if lines > 1 { plain::counted(lines, "line") } else { plain::size(text.len() as u64) };
+        let label = tr(&format!("[Pasted text #{}: {size}]", self.folded.len() + 1)).into_owned();
+        self.insert(&label);
+        self.folded.push((label, text));
+    }
+
+    /// The columns of the labels in the caret's line.
+    fn labels(&self) -> Vec<Range<usize>> {
+        let text = &self.editor.lines()[self.editor.cursor().0];
+        let places = self.folded.iter().flat_map(|(label, _)| text.match_indices(label.as_str()));
+        places
+            .map(|(at, label)| text[..at].chars().count()..text[..at + label.len()].chars().count())
+            .collect()
+    }
+
+    /// False if the caret is on the first or the last row already.
+    pub fn go_by_row(&mut self, by: isize) -> bool {
+        let before = self.editor.cursor();
+        self.edit(if by < 0 { KeyCode::Up } else { KeyCode::Down }.into());
+        self.editor.cursor() != before
     }
 
     pub fn take(&mut self) -> String {
         let text = self.text();
-        self.editor = TextArea::default();
+        (self.editor, self.folded) = Default::default();
         text
     }
 
@@ -78,7 +140,55 @@ impl Prompt {
     }
 
     pub fn edit(&mut self, key: KeyEvent) {
+        let (before, labels) = (self.editor.cursor(), self.labels());
+        let is_held = |letter, held| (key.code, key.modifiers) == (KeyCode::Char(letter), held);
+        let goes_back = key.code == KeyCode::Backspace
+            || is_held('w', KeyModifiers::CONTROL)
+            || is_held('h', KeyModifiers::CONTROL);
+        let goes_on = key.code == KeyCode::Delete
+            || is_held('d', KeyModifiers::CONTROL)
+            || is_held('d', KeyModifiers::ALT);
+        if let Some(label) = labels
+            .iter()
+            .find(|it| goes_back && it.end == before.1 || goes_on && it.start == before.1)
+        {
+            return label.clone().for_each(|_| {
+                _ = if goes_back {
+                    self.editor.delete_char()
+                } else {
+                    self.editor.delete_next_char()
+                }
+            });
+        }
+        // A word's deletion must not reach into a label.
+        let is_near = labels.iter().any(|it| {
+            goes_back && it.end < before.1 && before.1 <= it.end + 2
+                || goes_on && it.start > before.1 && it.start <= before.1 + 2
+        });
+        self.obey(if is_near {
+            if goes_back { KeyCode::Backspace } else { KeyCode::Delete }.into()
+        } else {
+            key
+        });
+        let (line, column) = self.editor.cursor();
+        if let Some(label) =
+            self.labels().into_iter().find(|it| it.start < column && column < it.end)
+        {
+            let (count, step) = if (line, column) < before {
+                (column - label.start, CursorMove::Back)
+            } else {
+                (label.end - column, CursorMove::Forward)
+            };
+            (0..count).for_each(|_| self.editor.move_cursor(step));
+        }
+    }
+
+    fn obey(&mut self, key: KeyEvent) {
         match (key.code, key.modifiers) {
+            // Terminals send Ctrl+_ as Ctrl+7.
+            (KeyCode::Char('_' | '7' | '-'), KeyModifiers::CONTROL) => drop(self.editor.undo()),
+            (KeyCode::Left, KeyModifiers::ALT) => self.editor.move_cursor(CursorMove::WordBack),
+            (KeyCode::Right, KeyModifiers::ALT) => self.editor.move_cursor(CursorMove::WordForward),
             (KeyCode::Up, _) => self.move_by_row(-1, CursorMove::Up),
             (KeyCode::Down, _) => self.move_by_row(1, CursorMove::Down),
             (KeyCode::Char('u'), KeyModifiers::CONTROL) => drop(self.editor.delete_line_by_head()),

@@ -6,8 +6,11 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::{draw_rows, pad};
 use crate::bus::Watching;
+use crate::locale::tr;
 use crate::ui::jobs::Jobs;
 use crate::ui::text::{Row, Styled, fitted};
 use crate::ui::theme;
@@ -48,8 +51,8 @@ impl Status<'_> {
             Activity::Review => ("REVIEW", theme::ATTENTION),
             Activity::Paused(_) => ("PAUSED", theme::ATTENTION),
         };
-        let mut row =
-            Row::from(Span::styled(format!(" {state} "), theme::badge(style))).style(theme::STATUS);
+        let mut row = Row::from(Span::styled(format!(" {} ", tr(state)), theme::badge(style)))
+            .style(theme::STATUS);
         if let Some(mode) = &self.mode {
             row.extend(
                 [Span::raw(" ")].into_iter().chain(mode.row(width).spans).chain([Span::raw("  ")]),
@@ -57,23 +60,25 @@ impl Status<'_> {
         }
         let help = [
             Span::styled(format!(" {}", self.help_key), theme::KEY),
-            Span::raw(if self.help_key.is_empty() { "" } else { " help " }),
+            Span::raw(tr(if self.help_key.is_empty() { "" } else { " help " })),
         ];
         let room = width.saturating_sub(help.iter().map(Span::width).sum());
 
         let (name, figures) = match &self.transcript.model {
-            None => ("no model".into(), String::new()),
+            None => (tr("no model").into(), String::new()),
             Some(model) => {
                 let roomy = width >= 100;
                 let quantization = model.quantization.iter().filter(|_| roomy);
                 let name: Vec<&str> =
                     [&model.name].into_iter().chain(quantization).map(String::as_str).collect();
                 let gap = if roomy { "   " } else { "  " };
-                let figures = self.figures(model.window, roomy).join(gap);
+                let figures =
+                    Vec::from_iter(self.figures(model.window, roomy).iter().map(|it| tr(it)))
+                        .join(gap);
                 (name.join(" "), format!(" · {}{gap}{figures}", fitted(&model.protocol, 10)))
             }
         };
-        let name_room = room.saturating_sub(row.width() + 1 + figures.chars().count()).max(12);
+        let name_room = room.saturating_sub(row.width() + 1 + figures.width()).max(12);
         row.push_span(Span::styled(format!(" {}", fitted(&name, name_room)), theme::STRONG));
         row.push_span(figures);
         pad(&mut row, room, theme::TEXT);

@@ -6,13 +6,13 @@ use super::document::Document;
 use super::prompt::Prompt;
 use super::{Canvas, Panel, draw_rows, view};
 use crate::bus::{Block, Body, Halt, Mood, Point};
-use crate::ui::text::{Motion, Styled};
+use crate::ui::text::Styled;
 use crate::ui::theme;
 use crate::ui::transcript::Stop;
 
 #[derive(Default)]
 pub struct StopPane {
-    document: Document,
+    pub document: Document,
     /// The revision of the stop that it shows.
     shown: Option<usize>,
 }
@@ -27,10 +27,6 @@ pub struct Rewriting {
 }
 
 impl StopPane {
-    pub fn shift(&mut self, motion: Motion) {
-        self.document.shift(motion);
-    }
-
     /// `keys` are those that go on, and those that step in.
     pub fn draw(
         &mut self,
@@ -55,7 +51,7 @@ impl StopPane {
         );
         let title = panel
             .title(&format!("Before {}", stop.next(halt)))
-            .and(&format!("  {}", halt.why), theme::ATTENTION);
+            .say(&format!("  {}", halt.why), theme::ATTENTION);
         panel.draw(canvas.buffer, &title, &window);
         let (inner, rows) = (panel.inner(), keys.len().min(height) as u16);
         draw_rows(canvas.buffer, Rect { y: inner.bottom() - rows, height: rows, ..inner }, &keys);
@@ -110,11 +106,11 @@ impl Rewriting {
     ) -> Position {
         let panel = view(canvas.buffer, area);
         let title = match (&self.objection, &self.observation) {
-            (Some(objection), _) => Styled::new(&crate::plain::gist(objection, 400), theme::BAD),
+            (Some(objection), _) => Styled::said(&crate::plain::gist(objection, 400), theme::BAD),
             (None, Some(_)) => {
-                Styled::new("The observation, as the model is to get it", theme::STRONG)
+                Styled::said("The observation, as the model is to get it", theme::STRONG)
             }
-            (None, None) => Styled::new("The call's arguments, as TOML or JSON", theme::STRONG),
+            (None, None) => Styled::said("The call's arguments, as TOML or JSON", theme::STRONG),
         };
         let caret =
             self.field.lay_out(area.width, panel.size().1).draw(canvas, &panel, &title, "  ");

@@ -5,6 +5,7 @@ use ratatui::text::Span;
 
 use super::{Canvas, Panel, band, pad};
 use crate::bus::{Goal, Progress};
+use crate::locale::{padded, tr};
 use crate::ui::text::{Budget, Motion, Row, Scroll, Styled, Window, Wrap, fitted};
 use crate::ui::theme;
 use crate::ui::transcript::{Kind, Section, Step, is_context};
@@ -28,6 +29,28 @@ impl Default for TracePane {
 impl TracePane {
     pub fn is_expanded(&self) -> bool {
         self.expanded.is_some()
+    }
+
+    pub fn scroll(&mut self) -> &mut Scroll {
+        self.expanded.as_mut().unwrap_or(&mut self.list)
+    }
+
+    /// The list shows only the start of each part, so there it is whole steps that are searched and selected.
+    pub fn seek(&mut self, text: &str, by: isize, steps: &[Step]) {
+        if let Some(scroll) = &mut self.expanded {
+            return scroll.seek(text, by);
+        }
+        let (text, count) = (text.to_lowercase(), steps.len());
+        let start = self.selected.unwrap_or(if by < 0 { count } else { 0 }) + count;
+        let order = (by.unsigned_abs()..count + by.unsigned_abs())
+            .map(|far| if by < 0 { start - far } else { start + far } % count);
+        self.list.found = order
+            .map(|index| (index, 0))
+            .find(|&(index, _)| steps[index].text().to_lowercase().contains(&text));
+        if let Some((index, _)) = self.list.found {
+            self.selected = Some(index);
+            self.list.reveal(index..index + 1);
+        }
     }
 
     pub fn toggle(&mut self, steps: usize) {
@@ -77,12 +100,12 @@ impl TracePane {
         let mut window = match (steps.get(current), &mut self.expanded) {
             (None, _) => {
                 let hint =
-                    Styled::new("Each thought, action and observation appears here.", theme::DIM);
+                    Styled::said("Each thought, action and observation appears here.", theme::DIM);
                 Window { rows: hint.rows(width, Wrap::Words), ..Window::default() }
             }
             (Some(step), Some(scroll)) => {
                 title.push(
-                    &format!("  step {} in full  {}", step.number, full_cost(step)),
+                    &tr(&format!("  step {} in full  {}", step.number, full_cost(step))),
                     theme::DIM,
                 );
                 in_full(step, scroll, width, height, budget)
@@ -111,7 +134,7 @@ fn plan_rows(plan: &[Goal], width: usize, most: usize) -> Vec<Row> {
             Progress::Todo => ("○", theme::TEXT),
         };
         let label = if index == 0 { format!("Plan {done}/{}", plan.len()) } else { String::new() };
-        Styled::new(&format!("{label:12}"), theme::HEADING)
+        Styled::new(&padded(&tr(&label), 12), theme::HEADING)
             .and(&format!("{sign} {}", goal.text), style)
             .row(width)
     };
@@ -170,7 +193,7 @@ fn in_brief(
         ));
     }
     if rows.is_empty() {
-        rows.push(Span::styled("waiting for the model…", theme::DIM).into());
+        rows.push(Span::styled(tr("waiting for the model…"), theme::DIM).into());
     }
     pad(&mut rows[0], first_room, theme::TEXT);
     rows[0].push_span(Span::styled(cost, theme::DIM));
@@ -216,7 +239,7 @@ fn excerpt(section: &Section, width: usize, budget: &mut Budget) -> Vec<Row> {
         let end = if from_end { text.len() } else { text.floor_char_boundary(reach) };
         let is_left_out = text.trim().is_empty() || (section.has_hits && is_context(text));
         let painted = (!is_left_out).then(|| section.painted(index, budget)).flatten();
-        let styled = painted.unwrap_or_else(|| Styled::new(&text[..end], theme::TEXT));
+        let styled = painted.unwrap_or_else(|| worded(section.kind, index, &text[..end]));
         let mut wrapped = match section.kind {
             _ if is_left_out => Vec::new(),
             Kind::Action
@@ -250,7 +273,7 @@ fn labelled(kind: Kind, begin: bool, rows: Vec<Row>, width: usize) -> Vec<Row> {
     let label_style = Style { bg: None, ..if style.fg.is_some() { style } else { theme::STRONG } };
     let lead = |(index, row): (usize, Row)| {
         let label = if begin && index == 0 { label } else { "" };
-        let mut led = Row::from(Span::styled(format!("{label:LABEL_WIDTH$}"), label_style));
+        let mut led = Row::from(Span::styled(padded(&tr(label), LABEL_WIDTH), label_style));
         let fill = if style.bg.is_some() { width.saturating_sub(LABEL_WIDTH) } else { 0 };
         led.extend(band(row, fill, style));
         led
@@ -283,10 +306,30 @@ fn segment_rows(section: &Section, index: usize, width: usize, budget: &mut Budg
     let (kind, begins) = (section.kind, index == 0);
     let styled = section
         .painted(index, budget)
-        .unwrap_or_else(|| Styled::new(&section.lines.get(index).text, theme::TEXT));
+        .unwrap_or_else(|| worded(kind, index, &section.lines.get(index).text));
     let rows = styled.rows(width.saturating_sub(LABEL_WIDTH), Wrap::Words);
     // Arguments are plain, under their bold call.
     labelled(if kind == Kind::Action && !begins { Kind::Answer } else { kind }, begins, rows, width)
+}
+
+/// The first line of these is stepglass's own. All else is shown as the model wrote it or got it.
+fn worded(kind: Kind, index: usize, text: &str) -> Styled {
+    use Kind::*;
+    let is_own = index == 0
+        && matches!(
+            kind,
+            Model
+                | Context
+                | Retry
+                | Repaired
+                | Asked
+                | Decision
+                | Changed
+                | Intervention
+                | Setting
+                | Stopped
+        );
+    if is_own { Styled::said(text, theme::TEXT) } else { Styled::new(text, theme::TEXT) }
 }
 
 fn full_cost(step: &Step) -> String {

@@ -26,6 +26,10 @@ pub struct Scroll {
     rows: isize,
     pages: isize,
     reveal: Option<Range<usize>>,
+    /// A text in lower case, and the direction to look for it in.
+    wanted: Option<(String, isize)>,
+    /// Where the latest search ended.
+    pub found: Option<Place>,
 }
 
 #[derive(Default)]
@@ -39,7 +43,15 @@ pub struct Window {
 
 impl Scroll {
     pub fn following() -> Self {
-        Self { top: None, follows: true, rows: 0, pages: 0, reveal: None }
+        Self {
+            top: None,
+            follows: true,
+            rows: 0,
+            pages: 0,
+            reveal: None,
+            wanted: None,
+            found: None,
+        }
     }
 
     pub fn from_top() -> Self {
@@ -65,6 +77,11 @@ impl Scroll {
         self.reveal = Some(items);
     }
 
+    /// To the next row with `text`, the one before, or with `by` 0 the first from here on. It goes round the end.
+    pub fn seek(&mut self, text: &str, by: isize) {
+        self.wanted = Some((text.to_lowercase(), by));
+    }
+
     pub fn window(
         &mut self,
         count: usize,
@@ -86,6 +103,19 @@ impl Scroll {
         };
         if let Some(wanted) = self.reveal.take().filter(|wanted| wanted.end <= count) {
             top = top.max(items.back((wanted.end, 0), height)).min((wanted.start, 0));
+        }
+        if let Some((text, by)) = self.wanted.take() {
+            let start = self.found.filter(|it| it.0 < count);
+            self.found = items.find(
+                &text,
+                start.unwrap_or(top),
+                if start.is_some() { by } else { by.min(0) },
+            );
+            if let Some(found) =
+                self.found.filter(|found| !(top..items.forward(top, height)).contains(found))
+            {
+                top = items.back(found, height / 3);
+            }
         }
         let more_below = items.forward(top, height) < end;
         if !more_below {
@@ -116,6 +146,28 @@ struct Items<F> {
 impl<F: FnMut(usize) -> Vec<Row>> Items<F> {
     fn rows(&mut self, item: usize) -> &mut Vec<Row> {
         self.laid_out.entry(item).or_insert_with(|| (self.lay_out)(item))
+    }
+
+    fn find(&mut self, text: &str, from: Place, by: isize) -> Option<Place> {
+        let count = self.count;
+        (0..=count).filter(|_| count > 0).find_map(|distance| {
+            let item = if by < 0 { from.0 + count - distance } else { from.0 + distance } % count;
+            let rows = Vec::from_iter(
+                (self.lay_out)(item).iter().map(|row| row.to_string().trim().to_lowercase()),
+            );
+            let is_wrapped = |row: usize| {
+                rows.get(row + 1).is_some_and(|next| {
+                    !next.contains(text) && format!("{} {next}", rows[row]).contains(text)
+                })
+            };
+            let is_beyond = |row: usize| {
+                distance > 0
+                    || if by < 0 { row < from.1 } else { row >= from.1 + by.unsigned_abs() }
+            };
+            let mut hits = (0..rows.len())
+                .filter(|&row| is_beyond(row) && (rows[row].contains(text) || is_wrapped(row)));
+            if by < 0 { hits.next_back() } else { hits.next() }.map(|row| (item, row))
+        })
     }
 
     fn back(&mut self, (mut item, mut row): Place, mut by: usize) -> Place {

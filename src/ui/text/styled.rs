@@ -35,6 +35,15 @@ impl Styled {
         Self::default().and(text, style)
     }
 
+    /// For stepglass's own words, which are translated.
+    pub fn said(words: &str, style: Style) -> Self {
+        Self::default().say(words, style)
+    }
+
+    pub fn say(self, words: &str, style: Style) -> Self {
+        self.and(&crate::locale::tr(words), style)
+    }
+
     /// `runs` give where each style ends.
     pub fn of_runs(text: &str, runs: &[(usize, Style)]) -> Self {
         let (mut styled, mut start) = (Self::default(), 0);

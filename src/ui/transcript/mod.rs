@@ -62,6 +62,10 @@ pub struct Transcript {
     pub fork: Option<Fork>,
     /// The latest turn has no answer.
     pub is_open: bool,
+    /// For copying.
+    pub answer: String,
+    /// The latest turn is the user's own command.
+    is_by_hand: bool,
     has_change: bool,
     /// What the next step opens with.
     upcoming: Step,
@@ -150,7 +154,11 @@ impl Transcript {
             | Event::Summarised { .. }
             | Event::Restored { .. }
             | Event::Map { .. }
+            | Event::Conventions { .. }
+            | Event::SystemPrompt { .. }
+            | Event::Attached { .. }
             | Event::JobEnded { .. } => self.preface(Kind::Context, &event.describe()),
+            Event::Planning { .. } => self.preface(Kind::Setting, &event.describe()),
             Event::Mode { .. } if !self.in_step => self.preface(Kind::Setting, &event.describe()),
             Event::Request { step: number, .. } => {
                 self.upcoming.number = number;
@@ -179,7 +187,13 @@ impl Transcript {
     }
 
     fn track(&mut self, event: &Event) {
+        self.is_by_hand = matches!(event, Event::ByHand)
+            || self.is_by_hand && !matches!(event, Event::End { .. });
+        if let Event::Answer { text } = event {
+            self.answer.clone_from(text);
+        }
         self.is_open = match event {
+            _ if self.is_by_hand => false,
             Event::Prompt { .. } | Event::Request { .. } => true,
             Event::Answer { .. } => false,
             _ => self.is_open,
@@ -236,6 +250,15 @@ impl Transcript {
                 chat.note(Tone::Quiet, &format!("From here on a fork: {}.", event.describe()))
             }
             Event::Question { text } => chat.say(text),
+            Event::Attached { path, .. } => chat.note(Tone::Quiet, &format!("attached {path}")),
+            Event::Summarised { through, .. } => {
+                chat.note(Tone::Quiet, &format!("The steps up to {through} are summarised."))
+            }
+            Event::Observation { ok, text } if self.is_by_hand => {
+                let (status, output) = text.split_once('\n').unwrap_or((text, ""));
+                (!output.is_empty()).then(|| chat.say(&plain::fenced(output)));
+                chat.note(if *ok { Tone::Good } else { Tone::Bad }, status);
+            }
             Event::JobEnded { .. } => chat.note(Tone::Warning, &event.describe()),
             Event::Observation { ok: true, text } if self.activity == Activity::Asking => {
                 chat.prompt(text.split_once(": ").map_or(text, |(_, answer)| answer))

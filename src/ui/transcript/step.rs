@@ -118,6 +118,11 @@ impl Step {
         }
     }
 
+    pub fn text(&self) -> String {
+        let sections = self.sections.iter().filter(|it| it.kind != Kind::Raw);
+        sections.map(|it| format!("{:?}: {}\n", it.kind, it.lines.text().trim_end())).collect()
+    }
+
     /// What has arrived of a reply that is not logged yet.
     pub fn so_far(&self) -> impl Iterator<Item = Delta> {
         self.sections.iter().filter(|it| it.live).filter_map(|section| match section.kind {
@@ -283,6 +288,11 @@ impl Step {
             | Event::Continued
             | Event::Uncut { .. }
             | Event::KeyAt { .. }
+            | Event::ByHand
+            | Event::Conventions { .. }
+            | Event::SystemPrompt { .. }
+            | Event::Attached { .. }
+            | Event::Planning { .. }
             | Event::Live(_) => {}
         }
     }

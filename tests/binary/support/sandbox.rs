@@ -34,6 +34,9 @@ impl Sandbox {
         sandbox.set("HOME", home.to_str().unwrap());
         sandbox.set("PATH", &std::env::var("PATH").unwrap());
         sandbox.set("TERM", "xterm-256color");
+        sandbox.set("COLORTERM", "truecolor");
+        // No test may look for a server that it has not started.
+        sandbox.set("STEPGLASS_LOCAL_SERVERS", "");
         sandbox.write(USER_PY, BEFORE);
         sandbox
     }

@@ -4,6 +4,7 @@ use ratatui::text::Span;
 
 use super::rows::fate;
 use crate::bus::{FileChange, Proposal};
+use crate::locale::tr;
 use crate::plain;
 use crate::syntax::Syntax;
 use crate::ui::panes::Panel;
@@ -17,14 +18,14 @@ pub fn title(panel: &Panel, name: &str, proposal: &Proposal, place: &str) -> Sty
     let change = match proposal {
         Proposal::Change(change) if change.files.is_empty() => return title,
         Proposal::Change(change) => change,
-        Proposal::Read { .. } => return title.and("  read", theme::STRONG),
+        Proposal::Read { .. } => return title.say("  read", theme::STRONG),
         Proposal::Command(run) if !run.to.is_shell() => {
             return title.and(&format!("  {}", run.lead()), theme::STRONG);
         }
         Proposal::Command(run) => {
             return match run.command.lines().count() {
-                lines @ 2.. => title.and(&format!("  command of {lines} lines"), theme::ATTENTION),
-                _ => title.and("  command", theme::STRONG),
+                lines @ 2.. => title.say(&format!("  command of {lines} lines"), theme::ATTENTION),
+                _ => title.say("  command", theme::STRONG),
             };
         }
     };
@@ -50,14 +51,14 @@ pub fn title(panel: &Panel, name: &str, proposal: &Proposal, place: &str) -> Sty
             only.path.as_str(),
             panel.size().0.saturating_sub(24 + place.len() + extent.len() + verdict.len()).max(16),
         ),
-        _ => plain::counted(files.len(), "file"),
+        _ => tr(&plain::counted(files.len(), "file")).into(),
     };
     title
         .and(&format!("  {subject}  "), theme::STRONG)
         .and(&format!("+{added} "), theme::GOOD)
         .and(&format!("−{removed}"), theme::BAD)
-        .and(&format!("{extent}{place}"), theme::DIM)
-        .and(
+        .say(&format!("{extent}{place}"), theme::DIM)
+        .say(
             &verdict,
             if matches!(worst, Some(Syntax::NewError(_))) {
                 theme::BAD.patch(theme::STRONG)
@@ -79,11 +80,16 @@ fn ending(path: &str, width: usize) -> String {
 pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<Row> {
     let mut rows = Vec::new();
     let mut say = |label: &'static str, text: &str, style, most: usize| {
-        let room = width.saturating_sub(label.chars().count() + 2);
-        let text = Styled::new(&plain::gist(text, 4 * width * most), style);
+        let text = Styled::new(
+            &plain::gist(
+                &if style == theme::THOUGHT { text.into() } else { tr(text) },
+                4 * width * most,
+            ),
+            style,
+        );
         let mut wrapped = text.hanging(
-            &[Span::styled(label, theme::DIM)],
-            room + label.chars().count(),
+            &[Span::styled(tr(label), theme::DIM)],
+            width.saturating_sub(2),
             Wrap::Words,
         );
         if wrapped.len() > most {
@@ -150,7 +156,7 @@ fn files(review: &Review, width: usize, most: usize) -> Vec<Row> {
             line.push(sign, style);
         }
         let is_broken = matches!(file.syntax, Some(Syntax::NewError(_)));
-        Some(line.and(if is_broken { "  syntax error" } else { "" }, theme::BAD).row(width))
+        Some(line.say(if is_broken { "  syntax error" } else { "" }, theme::BAD).row(width))
     };
     groups.iter().enumerate().skip(first).take(most).filter_map(row).collect()
 }

@@ -10,7 +10,7 @@ use ratatui::text::Span;
 use super::{Canvas, Panel, draw_rows};
 use crate::bus::{CONTEXT, Cause, Change, Proposal, Verdict};
 use crate::ui::review::{Entry, Purpose, Review};
-use crate::ui::text::{Motion, Row, Scroll, Styled, Window, Wrap};
+use crate::ui::text::{Row, Scroll, Styled, Window, Wrap};
 use crate::ui::theme;
 use crate::ui::transcript::{Proposed, Sheet, SheetRow, Transcript, View};
 
@@ -36,7 +36,7 @@ pub struct DiffPane {
     /// What `sheet` was made from.
     source: Source,
     sheet: Sheet,
-    scroll: Scroll,
+    pub scroll: Scroll,
     /// The part of the review that was last brought into view, and whether text was being typed.
     shown_part: Option<(usize, bool)>,
 }
@@ -60,10 +60,6 @@ impl Default for DiffPane {
 }
 
 impl DiffPane {
-    pub fn shift(&mut self, motion: Motion) {
-        self.scroll.shift(motion);
-    }
-
     /// Keeps only how the user likes it laid out.
     pub fn reset(&mut self) {
         *self = Self { view: self.view, ..Self::default() };
@@ -108,7 +104,7 @@ impl DiffPane {
                 (
                     title
                         .and(&format!("+{}", draft.added), theme::GOOD)
-                        .and("  writing…", theme::THOUGHT),
+                        .say("  writing…", theme::THOUGHT),
                     &mut draft.sheet,
                 )
             }
@@ -121,7 +117,7 @@ impl DiffPane {
                 }
                 let title = match shown {
                     [only] => head::title(panel, "Diff", &only.proposal, "")
-                        .and(&format!("  {}", only.state()), theme::ACCENT),
+                        .say(&format!("  {}", only.state()), theme::ACCENT),
                     _ => panel.title("Diff"),
                 };
                 (title, &mut self.sheet)
@@ -134,7 +130,7 @@ impl DiffPane {
         };
         let window = match sheet.rows.len() {
             0 => Window {
-                rows: Styled::new(empty, theme::DIM).rows(width, Wrap::Words),
+                rows: Styled::said(empty, theme::DIM).rows(width, Wrap::Words),
                 ..Window::default()
             },
             count => self.scroll.window(count, height, |index| {
@@ -268,10 +264,11 @@ fn entry_title(entry: &Entry) -> Styled {
     entry
         .objection
         .as_ref()
-        .map_or(Styled::new(purpose, theme::STRONG), |it| Styled::new(it, theme::BAD))
+        .map_or(Styled::said(purpose, theme::STRONG), |it| Styled::said(it, theme::BAD))
 }
 
-fn proposals(transcript: &Transcript, step: Option<usize>) -> &[Proposed] {
+/// Those that the pane shows.
+pub fn proposals(transcript: &Transcript, step: Option<usize>) -> &[Proposed] {
     let latest = transcript.steps.last().filter(|latest| !latest.proposals.is_empty());
     let at = |index: Option<usize>| transcript.steps.get(index?);
     let step = at(step).or(latest).or(at(transcript.featured));

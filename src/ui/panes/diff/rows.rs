@@ -5,6 +5,7 @@ use ratatui::text::Span;
 
 use super::marks;
 use crate::bus::Choice;
+use crate::locale::tr;
 use crate::ui::panes::{band, pad};
 use crate::ui::review::Review;
 use crate::ui::text::{Budget, Code, Row, Styled, Wrap};
@@ -38,13 +39,13 @@ pub fn lay_out(
     let digits = sheet.last_line.to_string().len().max(2);
     let Sheet { rows, codes, .. } = sheet;
     match &rows[index] {
-        SheetRow::Heading(text) => Styled::new(text, theme::STRONG).rows(width, Wrap::Words),
+        SheetRow::Heading(text) => Styled::said(text, theme::STRONG).rows(width, Wrap::Words),
         SheetRow::File(text) => {
-            let rows = Styled::new(text, theme::STRONG).rows(width, Wrap::Anywhere);
+            let rows = Styled::said(text, theme::STRONG).rows(width, Wrap::Anywhere);
             rows.into_iter().map(|row| band(row, width, theme::STATUS).into()).collect()
         }
-        SheetRow::Note(text) => Styled::new(text, theme::DIM).rows(width, Wrap::Words),
-        SheetRow::Warning(text) => Styled::new(text, theme::INLINE_CODE).hanging(
+        SheetRow::Note(text) => Styled::said(text, theme::DIM).rows(width, Wrap::Words),
+        SheetRow::Warning(text) => Styled::said(text, theme::INLINE_CODE).hanging(
             &[Span::styled("! ", theme::INLINE_CODE)],
             width,
             Wrap::Words,
@@ -57,11 +58,11 @@ pub fn lay_out(
             let (sign, words, style) =
                 fate(choice.as_ref(), review.is_some_and(|it| it.plan().is_some()));
             let mut line = match is_current {
-                true => Styled::new(&format!("▸ {label}"), theme::ATTENTION),
-                false => Styled::new(&format!("  {label}"), theme::DIM),
+                true => Styled::new(&format!("▸ {}", tr(label)), theme::ATTENTION),
+                false => Styled::said(&format!("  {label}"), theme::DIM),
             };
             if choice.is_some() {
-                line.push(&format!("  {sign} {words}"), style);
+                line.push(&format!("  {sign} {}", tr(&words)), style);
             }
             let mut rows = line.rows(width, Wrap::Words);
             if let Some(last) = rows.last_mut().filter(|last| last.width() + 1 < width) {

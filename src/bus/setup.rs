@@ -1,0 +1,99 @@
+//! Choosing a model, as a series of forms. The screen and `stepglass setup` each draw the same ones.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tokio_util::sync::CancellationToken;
+
+use crate::config::Server;
+use crate::plain;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum SetupStep {
+    Start,
+    /// Looks for servers on this machine, though one is set.
+    Search,
+    /// The models of the server in use, to turn to one for this session.
+    Switch,
+    Models(Server),
+    Ask(Entry),
+    Given(Entry, String),
+    Tour,
+}
+
+/// What a typed text is taken for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Entry {
+    /// To test and to save.
+    Model(Server),
+    ModelForNow(Server),
+    Address,
+    Pull(Server),
+    Import(Server),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Form {
+    pub title: String,
+    pub notes: Vec<String>,
+    pub offers: Vec<Offer>,
+    pub entry: Option<Entry>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub label: String,
+    /// The label is a model's name.
+    pub is_model: bool,
+    pub detail: String,
+    pub step: SetupStep,
+}
+
+#[derive(Debug)]
+pub enum SetupOutcome {
+    Form(Form),
+    /// With words for the user.
+    Chosen(Server, String, String),
+}
+
+/// How far a long step is, and the way to stop it.
+#[derive(Clone, Debug, Default)]
+pub struct Gauge {
+    reading: Arc<Mutex<(String, u64, u64)>>,
+    pub cancelled: CancellationToken,
+}
+
+impl PartialEq for Gauge {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.reading, &other.reading)
+    }
+}
+
+impl Gauge {
+    /// In bytes. `total` is 0 where it is not known.
+    pub fn set(&self, doing: &str, done: u64, total: u64) {
+        *self.reading.lock().unwrap_or_else(PoisonError::into_inner) =
+            (plain::gist(doing, 200), done, total);
+    }
+
+    /// What is being done, and a bar of how far it is.
+    pub fn read(&self) -> (String, String) {
+        const CELLS: usize = 24;
+        let (doing, done, total) =
+            self.reading.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let share = done.min(total) as f64 / total as f64;
+        let filled = (share * CELLS as f64) as usize;
+        let bar = match (done, total) {
+            (0, 0) => String::new(),
+            (_, 0) => plain::size(done),
+            _ => format!(
+                "{}{} {:3.0}%  {} / {}",
+                "█".repeat(filled),
+                "░".repeat(CELLS - filled),
+                share * 100.0,
+                plain::size(done),
+                plain::size(total)
+            ),
+        };
+        (doing, bar)
+    }
+}

@@ -1,0 +1,286 @@
+//! `stepglass doctor`: each thing that has to work, and the fix where it does not.
+
+use std::io::IsTerminal;
+
+use super::wiring::{self, Project};
+use super::{BAD_USAGE, Flags, NOT_FINISHED, print};
+use crate::bus::Gauge;
+use crate::config::{Depth, Endpoint, Folders, Layer, Look, Provider, Settings};
+use crate::locale::{self, padded, tr};
+use crate::memory::Memory;
+use crate::process::{self, Sandbox};
+use crate::setup::{Setup, fit, how_to_get_ollama};
+use crate::{plain, ui};
+
+/// In tokens. The instructions and tools take about 1,500.
+const SMALL_WINDOW: u32 = 8192;
+const USELESS_WINDOW: u32 = 2048;
+
+enum Finding {
+    Fine(String),
+    /// With its fix, as is the next.
+    Doubtful(String, String),
+    Broken(String, String),
+}
+
+use Finding::{Broken, Doubtful, Fine};
+
+/// Prints each finding as it is made, and keeps the exit status.
+struct Report(u8);
+
+impl Report {
+    fn add(&mut self, subject: &str, finding: Finding) {
+        let (mark, text, fix) = match finding {
+            Fine(text) => ("✓", text, None),
+            Doubtful(text, fix) => ("!", text, Some(fix)),
+            Broken(text, fix) => {
+                self.0 = self.0.max(NOT_FINISHED);
+                ("✗", text, Some(fix))
+            }
+        };
+        let fix =
+            fix.map(|fix| format!("{:12}{} {}\n", "", tr("Fix:"), tr(&fix))).unwrap_or_default();
+        let _ = print::out(&format!(
+            "{mark} {}{}\n{fix}",
+            padded(&tr(subject), 10),
+            tr(&plain::gist(&text, 2000))
+        ));
+    }
+
+    /// Of an error, the first sentence is the cause and the rest is what to try.
+    fn fail(&mut self, subject: &str, error: &anyhow::Error) {
+        let whole = format!("{error:#}");
+        let (cause, fix) = whole
+            .rsplit_once(". ")
+            .unwrap_or((&whole, "Mend that, and run stepglass doctor again."));
+        self.add(subject, Broken(cause.into(), fix.into()));
+    }
+}
+
+pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
+    let project = Project::open(flags)
+        .and_then(|it| ui::remap(&it.settings.keys, &it.settings.config_file).map(|()| it));
+    let look = project
+        .as_ref()
+        .map_or(Look::resolve(&flags.settings, &Layer::default()), |it| it.settings.look);
+    locale::speak(look.language);
+    let mut report = Report(0);
+    match &project {
+        Ok(Project { settings, .. }) => {
+            let file = settings.config_file.display();
+            report.add(
+                "config",
+                Fine(if settings.config_file.exists() {
+                    file.to_string()
+                } else {
+                    format!("there is no {file}, and none is needed")
+                }),
+            );
+            settings.notices.iter().for_each(|it| {
+                report.add("config", Doubtful(it.clone(), "stepglass trust".into()))
+            });
+            let setup =
+                Setup { settings: settings.clone(), gauge: Gauge::default(), dry_run: true };
+            wiring::runtime()?.block_on(check_model(&setup, &mut report));
+        }
+        Err(error) => {
+            report.fail("config", error);
+            report.0 = BAD_USAGE;
+        }
+    }
+    let settings = project.as_ref().ok().map(|it| &it.settings);
+    report.add("memory", memory(settings));
+    report.add("storage", storage());
+    terminal(look).into_iter().for_each(|finding| report.add("terminal", finding));
+    report.add(
+        "sandbox",
+        sandbox(flags.sandbox || settings.is_some_and(|it| it.commands.sandbox == Some(true))),
+    );
+    Ok(report.0)
+}
+
+async fn check_model(setup: &Setup, report: &mut Report) {
+    let Some((server, Endpoint { model, provider, .. })) =
+        setup.settings.server().zip(setup.settings.endpoint.as_ref())
+    else {
+        let surveys = match setup.settings.server() {
+            Some(server) => {
+                Vec::from_iter(setup.survey(server, true).await.ok().filter(|it| it.models.is_ok()))
+            }
+            None => setup.search().await,
+        };
+        report.add(
+            "server",
+            match surveys.first() {
+                Some(survey) => Fine(format!("{} answers", survey.address)),
+                None => Doubtful(
+                    "No model server answers on this machine.".into(),
+                    how_to_get_ollama().into(),
+                ),
+            },
+        );
+        report.add("model", Broken("No model is set up.".into(), "stepglass setup".into()));
+        report.0 = BAD_USAGE;
+        return;
+    };
+    let survey = match setup.survey(server.clone(), true).await {
+        Ok(survey) => survey,
+        Err(error) => return report.fail("key", &error),
+    };
+    let is_ollama = *provider == Provider::Ollama;
+    // Some servers list nothing, and answer all the same.
+    let tested = setup.test(&server, model).await;
+    match (&survey.models, &tested) {
+        (Err(_), Err(_)) if is_ollama && survey.is_local => {
+            return report.add(
+                "server",
+                Broken(
+                    format!("Ollama does not answer at {}.", survey.address),
+                    how_to_get_ollama().into(),
+                ),
+            );
+        }
+        (Err(_), Err(error)) => return report.fail("server", error),
+        _ => report.add("server", Fine(format!("{} answers", survey.address))),
+    }
+    match tested {
+        Ok(time) => report.add(
+            "model",
+            Fine(format!("{model} answered in {}.", plain::span(time.as_millis() as u64))),
+        ),
+        Err(error) => report.fail("model", &error),
+    }
+    let listed = survey
+        .models
+        .iter()
+        .flatten()
+        .find(|it| it.name.trim_end_matches(":latest") == model.trim_end_matches(":latest"));
+    let sized = listed
+        .filter(|it| survey.is_local && !it.is_forwarded)
+        .and_then(|it| it.bytes)
+        .zip(Memory::now());
+    if let Some((bytes, _)) = sized.filter(|&(bytes, memory)| !fit(bytes, memory).0) {
+        let text = format!("{model} takes {}, more than this machine has", plain::size(bytes));
+        report.add(
+            "memory",
+            Doubtful(
+                text,
+                "Unless it fits on a GPU, choose a smaller model or quantization: stepglass setup"
+                    .into(),
+            ),
+        );
+    }
+    let facts = match setup.client(&server, model, true) {
+        Ok(client) => client.facts().await.unwrap_or_default(),
+        Err(_) => return,
+    };
+    let (asked, largest) = (setup.settings.context, facts.largest_window);
+    let raise = match largest.filter(|&it| it >= SMALL_WINDOW) {
+        Some(_) => "Set `context = 16384` in the config file, or leave that setting out.",
+        None => "Start the server with a larger window, or choose a model that has one.",
+    };
+    report.add(
+        "context",
+        match (asked.or(facts.window).map(|it| it.min(largest.unwrap_or(it))), asked) {
+            (None, _) => {
+                Fine("the server does not say, so it is learnt from the first overflow".into())
+            }
+            (Some(window), _) if window <= USELESS_WINDOW => {
+                Broken(format!("{window} tokens leave no room for work"), raise.into())
+            }
+            (Some(window), _) if window < SMALL_WINDOW => {
+                Doubtful(format!("{window} tokens hold only small files"), raise.into())
+            }
+            (Some(window), Some(asked)) if asked > window => Doubtful(
+                format!("{asked} tokens are set, and the model has {window}"),
+                "Lower `context`, or leave it out.".into(),
+            ),
+            (Some(window), _) => Fine(format!("{window} tokens")),
+        },
+    );
+}
+
+fn memory(settings: Option<&Settings>) -> Finding {
+    let Some(Memory { free, total }) = Memory::now() else {
+        return Fine("the system does not say".into());
+    };
+    let text = format!("{} free of {}", plain::size(free), plain::size(total));
+    match settings
+        .is_some_and(|it| free < it.min_free_memory && it.endpoint.iter().any(Endpoint::is_local))
+    {
+        true => Broken(text, "Close other programs, or lower min_free_memory.".into()),
+        false => Fine(text),
+    }
+}
+
+fn storage() -> Finding {
+    let writable = Folders::find().and_then(|Folders { data, .. }| {
+        tempfile::tempfile_in(data.ancestors().find(|it| it.exists()).unwrap_or(&data))
+            .map(|_| data.clone())
+            .map_err(|error| anyhow::anyhow!("cannot write in {}: {error}", data.display()))
+    });
+    writable.map_or_else(
+        |error| {
+            Broken(
+                format!("{error:#}"),
+                "Point XDG_DATA_HOME at a folder that you can write to.".into(),
+            )
+        },
+        |data| Fine(data.display().to_string()),
+    )
+}
+
+fn terminal(look: Look) -> Vec<Finding> {
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    let size = rustix::termios::tcgetwinsize(std::io::stdout())
+        .ok()
+        .filter(|_| std::io::stdout().is_terminal());
+    let colours = match look.depth {
+        Depth::Truecolor => "true colour",
+        Depth::Indexed => "256 colours",
+        Depth::Basic => "16 colours",
+        Depth::None => "no colour",
+    };
+    let copying = process::clipboard_tool()
+        .map_or("copies by OSC 52 alone".into(), |tool| format!("copies with {tool} and OSC 52"));
+    let mut findings = vec![match size.map(|it| (it.ws_col, it.ws_row)) {
+        None => Doubtful(
+            "the output is no terminal".into(),
+            "The full screen needs one; `stepglass run` does not.".into(),
+        ),
+        _ if variable("TERM") == "dumb" => Broken(
+            "TERM is dumb".into(),
+            "Use another terminal, or set TERM=xterm-256color.".into(),
+        ),
+        Some((columns, rows)) if columns < 80 || rows < 24 => {
+            Doubtful(format!("{columns}×{rows}"), "Make the window 80×24 or larger.".into())
+        }
+        Some((columns, rows)) => Fine(format!("{columns}×{rows}, {colours}, {copying}")),
+    }];
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .map(variable)
+        .into_iter()
+        .find(|it| !it.is_empty())
+        .unwrap_or_default();
+    let is_unicode = locale.to_lowercase().replace('-', "").contains("utf8");
+    findings.extend((!is_unicode).then(|| {
+        Doubtful(
+            "the locale is not UTF-8, so tmux may garble the screen".into(),
+            "export LANG=C.UTF-8".into(),
+        )
+    }));
+    findings
+}
+
+fn sandbox(is_wanted: bool) -> Finding {
+    let (lack, fix) = (
+        "there is none, so a command runs with all your rights".into(),
+        "It needs Linux 6.2 or later with Landlock switched on.".into(),
+    );
+    match (Sandbox::new(Vec::new()).is_some(), is_wanted) {
+        (true, true) => Fine("Landlock confines the commands that run unasked".into()),
+        (true, false) => Fine("Landlock is there, and --sandbox turns it on".into()),
+        (false, true) => Broken(lack, fix),
+        (false, false) => Doubtful(lack, fix),
+    }
+}

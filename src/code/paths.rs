@@ -1,0 +1,53 @@
+//! The project's paths that are most like a few typed letters.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher};
+
+use crate::workspace::Workspace;
+
+const FRESH_FOR: Duration = Duration::from_secs(3);
+const MOST: usize = 50;
+
+/// The files and folders, with when they were listed.
+#[derive(Default)]
+pub struct Paths(Mutex<Option<(Instant, Vec<String>)>>);
+
+impl Paths {
+    /// The best first. A folder ends in a slash.
+    pub fn like(&self, typed: &str, workspace: &Workspace) -> anyhow::Result<Vec<String>> {
+        let mut held = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let all =
+            match held.take().filter(|(when, _)| when.elapsed() < FRESH_FOR && !typed.is_empty()) {
+                Some(fresh) => fresh,
+                None => {
+                    let files = workspace
+                        .files(&workspace.resolve(".")?, None)?
+                        .flat_map(|it| it.into_os_string().into_string());
+                    let mut all = Vec::from_iter(files);
+                    let folders = BTreeSet::from_iter(
+                        all.iter()
+                            .flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..=at])),
+                    );
+                    all.extend(Vec::from_iter(folders.into_iter().map(String::from)));
+                    all.sort_by_key(|path| {
+                        (
+                            path.starts_with('.'),
+                            path.trim_end_matches('/').matches('/').count(),
+                            path.len(),
+                        )
+                    });
+                    (Instant::now(), all)
+                }
+            };
+        let pattern =
+            Pattern::new(typed, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
+        let mut hits = pattern
+            .match_list(&held.insert(all).1, &mut Matcher::new(Config::DEFAULT.match_paths()));
+        hits.sort_by_key(|(path, _)| *path != typed);
+        Ok(hits.into_iter().take(MOST).map(|(path, _)| path.clone()).collect())
+    }
+}

@@ -1,0 +1,92 @@
+//! Gets a model into Ollama: from its registry, or from files.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Context;
+use futures_util::TryStreamExt;
+use reqwest::Method;
+use serde_json::{Value, json};
+use tokio_util::io::ReaderStream;
+
+use super::client::{parse, send};
+use super::frames::Frames;
+use super::{Client, Fault, Framing, ModelError, text_of};
+use crate::bus::Gauge;
+
+/// Converting a large model is silent for a long time.
+const SILENCE: Duration = Duration::from_secs(1800);
+
+impl Client {
+    /// Ollama goes on from what an earlier try left.
+    pub async fn pull(&self, gauge: &Gauge) -> Result<(), ModelError> {
+        self.follow("api/pull", json!({"model": self.endpoint().model}), gauge).await
+    }
+
+    /// `files` maps each name to the digest that it was uploaded under.
+    pub async fn create(
+        &self,
+        files: Value,
+        quantize: Option<&str>,
+        gauge: &Gauge,
+    ) -> Result<(), ModelError> {
+        self.follow(
+            "api/create",
+            json!({"model": self.endpoint().model, "files": files, "quantize": quantize}),
+            gauge,
+        )
+        .await
+    }
+
+    pub async fn upload(
+        &self,
+        file: &Path,
+        name: &str,
+        digest: &str,
+        gauge: &Gauge,
+    ) -> anyhow::Result<()> {
+        let explained = |fault| ModelError::new(fault, self.endpoint());
+        let request = |method| self.bare(method, &format!("api/blobs/{digest}")).map_err(explained);
+        // Sending one that it has breaks the pipe.
+        if send(request(Method::HEAD)?).await.is_ok() {
+            return Ok(());
+        }
+        let opened = tokio::fs::File::open(file)
+            .await
+            .with_context(|| format!("cannot read {}", file.display()))?;
+        let (total, mut done, gauge) = (opened.metadata().await?.len(), 0, gauge.clone());
+        let doing = format!("Handing {name} to Ollama");
+        let chunks = ReaderStream::with_capacity(opened, 1 << 20).inspect_ok(move |chunk| {
+            done += chunk.len() as u64;
+            gauge.set(&doing, done, total);
+        });
+        let request = request(Method::POST)?.header(reqwest::header::CONTENT_LENGTH, total);
+        Ok(send(request.body(reqwest::Body::wrap_stream(chunks)))
+            .await
+            .map(drop)
+            .map_err(explained)?)
+    }
+
+    async fn follow(&self, path: &str, body: Value, gauge: &Gauge) -> Result<(), ModelError> {
+        let work = async {
+            let mut frames = Frames::new(
+                send(self.request(path, Some(body.to_string()))?).await?,
+                Framing::JsonLines,
+            );
+            let silent = |_| Fault::CutShort("it has gone silent".into());
+            while let Some(frame) =
+                tokio::time::timeout(SILENCE, frames.next()).await.map_err(silent)??
+            {
+                let frame = parse(&frame)?;
+                let [done, total] =
+                    ["completed", "total"].map(|it| frame[it].as_u64().unwrap_or(0));
+                gauge.set(text_of(&frame["status"]), done, total);
+                if frame["status"] == "success" {
+                    return Ok(());
+                }
+            }
+            Err(Fault::CutShort("the server closed the stream".into()))
+        };
+        work.await.map_err(|fault| ModelError::new(fault, self.endpoint()))
+    }
+}

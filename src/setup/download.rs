@@ -1,0 +1,145 @@
+//! Fetches a large file, and goes on where an earlier try stopped.
+
+use std::fs::{File, TryLockError};
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use reqwest::header::{self, HeaderMap};
+use reqwest::{Response, StatusCode, Url};
+use tokio::time::timeout;
+
+use crate::bus::Gauge;
+use crate::model::root_cause;
+
+const SILENCE: Duration = Duration::from_secs(60);
+const REDIRECTS: usize = 10;
+/// In a row, with no byte gained.
+const FAILURES: u32 = 3;
+const LARGEST_DOCUMENT: usize = 8 << 20;
+
+/// Each hop gets a client of its own, so loopback is never proxied and the token goes only to the hub.
+async fn get(url: &Url, headers: HeaderMap) -> anyhow::Result<Response> {
+    let mut url = url.clone();
+    for _ in 0..REDIRECTS {
+        let origin = url.origin().ascii_serialization();
+        let mut request = crate::http::client(&url)?.get(url.clone()).headers(headers.clone());
+        if let Some(token) = std::env::var("HF_TOKEN").ok().filter(|it| {
+            !it.is_empty() && super::source::hub().is_ok_and(|hub| hub.origin() == url.origin())
+        }) {
+            request = request.bearer_auth(token.trim());
+        }
+        let response = timeout(SILENCE, request.send())
+            .await
+            .with_context(|| format!("{origin} does not answer"))?;
+        let response =
+            response.map_err(|error| anyhow!("cannot reach {origin}: {}", root_cause(&error)))?;
+        match response
+            .headers()
+            .get(header::LOCATION)
+            .and_then(|it| url.join(it.to_str().ok()?).ok())
+        {
+            Some(next) if response.status().is_redirection() => url = next,
+            _ => return Ok(response),
+        }
+    }
+    bail!("it is redirected over {REDIRECTS} times")
+}
+
+fn accepted(response: Response) -> anyhow::Result<Response> {
+    ensure!(
+        response.status().is_success(),
+        "{} answered {}",
+        response.url().origin().ascii_serialization(),
+        response.status()
+    );
+    Ok(response)
+}
+
+pub async fn document(url: &Url) -> anyhow::Result<String> {
+    let (mut response, mut body) = (accepted(get(url, HeaderMap::new()).await?)?, Vec::new());
+    while let Some(chunk) = timeout(SILENCE, response.chunk()).await?? {
+        body.extend(chunk);
+        ensure!(body.len() <= LARGEST_DOCUMENT, "the answer is too long");
+    }
+    Ok(String::from_utf8_lossy(&body).into())
+}
+
+/// `path` keeps what has come, and a file beside it says which version of `url` that is of.
+pub async fn fetch(url: &Url, path: &Path, name: &str, gauge: &Gauge) -> anyhow::Result<()> {
+    let mut file = File::options()
+        .create(true)
+        .append(true)
+        .open(path)
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    ensure!(
+        !matches!(file.try_lock(), Err(TryLockError::WouldBlock)),
+        "another stepglass is downloading {name}."
+    );
+    let (mut failures, mut furthest) = (0, file.metadata()?.len());
+    while let Err(error) = go_on(url, path, &mut file, name, gauge).await {
+        let length = file.metadata()?.len();
+        (failures, furthest) =
+            (if length > furthest { 1 } else { failures + 1 }, furthest.max(length));
+        if failures >= FAILURES {
+            bail!("Cannot download {name}: {error:#}. Try again, and it goes on from there.");
+        }
+        tokio::time::sleep(Duration::from_millis(250) * failures).await;
+    }
+    Ok(())
+}
+
+async fn go_on(
+    url: &Url,
+    path: &Path,
+    file: &mut File,
+    name: &str,
+    gauge: &Gauge,
+) -> anyhow::Result<()> {
+    let (mut done, mut headers, mark) =
+        (file.metadata()?.len(), HeaderMap::new(), path.with_extension("version"));
+    if done > 0 {
+        headers.insert(header::RANGE, format!("bytes={done}-").parse()?);
+        headers.extend(
+            std::fs::read_to_string(&mark)
+                .ok()
+                .filter(|it| !it.is_empty())
+                .and_then(|it| Some((header::IF_RANGE, it.parse().ok()?))),
+        );
+    }
+    let response = get(url, headers).await?;
+    let text = |name| {
+        response.headers().get(name).and_then(|it| it.to_str().ok()).unwrap_or("").to_owned()
+    };
+    let (range, tag) =
+        (text(header::CONTENT_RANGE), Some(text(header::ETAG)).filter(|it| it.starts_with('"')));
+    match response.status() {
+        StatusCode::RANGE_NOT_SATISFIABLE if range == format!("bytes */{done}") => return Ok(()),
+        StatusCode::PARTIAL_CONTENT if range.starts_with(&format!("bytes {done}-")) => {}
+        StatusCode::RANGE_NOT_SATISFIABLE | StatusCode::PARTIAL_CONTENT => {
+            file.set_len(0)?;
+            bail!("the server sent another part than was asked for");
+        }
+        status if status.is_success() => {
+            done = file.set_len(0).map(|()| 0)?;
+            std::fs::write(&mark, tag.unwrap_or(text(header::LAST_MODIFIED)))?;
+        }
+        _ => {}
+    }
+    let mut response = accepted(response)?;
+    let stated = range.rsplit_once('/').and_then(|(_, total)| total.parse().ok());
+    let (doing, total) =
+        (format!("Downloading {name}"), stated.or(response.content_length()).unwrap_or(0));
+    while let Some(chunk) = timeout(SILENCE, response.chunk())
+        .await
+        .context("the server has gone silent")?
+        .map_err(|it| anyhow!(root_cause(&it)))?
+    {
+        file.write_all(&chunk).with_context(|| format!("cannot write {}", path.display()))?;
+        done += chunk.len() as u64;
+        gauge.set(&doing, done, total);
+    }
+    ensure!(done >= total, "the server stopped early");
+    Ok(())
+}

@@ -1,0 +1,196 @@
+//! What the set-up says and offers.
+
+use super::Survey;
+use crate::bus::{Entry, Form, Offer, SetupStep};
+use crate::config::{Provider, Server};
+use crate::memory::Memory;
+use crate::model::Listed;
+use crate::plain;
+
+const QUANTIZATIONS: &str = "Q4 is the smallest and fastest but slips most; Q5 and Q6 slip less; Q8 is near lossless at twice Q4's size.";
+const HOSTED: [(&str, Provider, &str); 2] = [
+    ("OpenAI", Provider::OpenaiResponses, "OPENAI_API_KEY"),
+    ("Anthropic", Provider::Anthropic, "ANTHROPIC_API_KEY"),
+];
+
+pub fn how_to_get_ollama() -> &'static str {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    match std::env::split_paths(&path).any(|it| it.join("ollama").is_file()) {
+        true => "Ollama is installed: start it with `ollama serve` in another terminal.",
+        false => {
+            "For a local model, get Ollama from https://ollama.com/download and start it with `ollama serve`."
+        }
+    }
+}
+
+/// Whether a model of this size fits, in words. A fifth is added for its context, and a GPU is not counted.
+pub fn fit(bytes: u64, memory: Memory) -> (bool, &'static str) {
+    match bytes.saturating_add(bytes / 5) {
+        needed if needed <= memory.free => (true, "fits in memory"),
+        needed if needed <= memory.total => (true, "fits in memory if you close other programs"),
+        _ => (false, "too large for this memory"),
+    }
+}
+
+fn offer(label: &str, detail: &str, step: SetupStep) -> Offer {
+    Offer { label: label.into(), is_model: false, detail: detail.into(), step }
+}
+
+/// Those that run here and fit come first, as the first is the one that Enter takes.
+fn model_offers(survey: &Survey, entry: &Entry) -> Vec<Offer> {
+    let memory = Memory::now().filter(|_| survey.is_local);
+    let verdict = |model: &Listed| match model.is_forwarded {
+        true => Some((false, "hosted: your code leaves this machine")),
+        false => Some(fit(model.bytes?, memory?)),
+    };
+    let mut models = Vec::from_iter(survey.models.iter().flatten());
+    models.sort_by_key(|model| (model.is_forwarded, verdict(model).is_some_and(|(fits, _)| !fits)));
+    let described = |model: &Listed| {
+        let window = model.window.map(|it| {
+            format!("context {}K", it.div_ceil(if it % 1000 == 0 { 1000 } else { 1024 }))
+        });
+        let facts = [
+            model.bytes.filter(|_| !model.is_forwarded).map(plain::size),
+            model.quantization.clone(),
+            window,
+            verdict(model).map(|it| it.1.into()),
+        ];
+        let detail = Vec::from_iter(facts.into_iter().flatten()).join(" · ");
+        Offer {
+            is_model: true,
+            ..offer(&model.name, &detail, SetupStep::Given(entry.clone(), model.name.clone()))
+        }
+    };
+    models.into_iter().map(described).collect()
+}
+
+fn getting(server: &Server) -> [Offer; 2] {
+    [
+        offer(
+            "Pull a model",
+            "from Ollama's registry",
+            SetupStep::Ask(Entry::Pull(server.clone())),
+        ),
+        offer(
+            "Import a model",
+            "from a file, a folder, a URL or Hugging Face",
+            SetupStep::Ask(Entry::Import(server.clone())),
+        ),
+    ]
+}
+
+fn finding(survey: &Survey) -> String {
+    let kind = if survey.server.provider == Provider::Ollama { "Ollama" } else { "A server" };
+    match &survey.models {
+        Ok(models) => {
+            format!("{kind} at {} has {}.", survey.address, plain::counted(models.len(), "model"))
+        }
+        Err(_) if survey.is_local && kind == "Ollama" => {
+            format!("Ollama does not answer at {}. {}", survey.address, how_to_get_ollama())
+        }
+        Err(error) => format!("{error:#}"),
+    }
+}
+
+fn notes(surveys: &[Survey]) -> Vec<String> {
+    let is_quantized = surveys
+        .iter()
+        .flat_map(|it| it.models.iter().flatten())
+        .any(|it| it.quantization.is_some());
+    surveys.iter().map(finding).chain(is_quantized.then(|| QUANTIZATIONS.into())).collect()
+}
+
+/// `is_set` if `surveys` is of the server in the settings, and not of a search.
+pub fn start(surveys: Vec<Survey>, is_set: bool) -> Form {
+    let mut notes = notes(&surveys);
+    notes.extend(
+        surveys
+            .is_empty()
+            .then(|| format!("No model server answers on this machine. {}", how_to_get_ollama())),
+    );
+    let mut offers = Vec::from_iter(
+        surveys.iter().flat_map(|it| model_offers(it, &Entry::Model(it.server.clone()))),
+    );
+    let ollama =
+        surveys.iter().find(|it| it.server.provider == Provider::Ollama && it.models.is_ok());
+    offers.extend(ollama.into_iter().flat_map(|it| getting(&it.server)));
+    offers.push(offer(
+        "Take the tour",
+        "two minutes, with recorded replies and no model",
+        SetupStep::Tour,
+    ));
+    for (name, provider, variable) in HOSTED {
+        let detail = match std::env::var(variable).is_ok_and(|it| !it.trim().is_empty()) {
+            true => format!("hosted and paid; {variable} is set"),
+            false => format!("hosted and paid; needs {variable}"),
+        };
+        offers.push(offer(name, &detail, SetupStep::Models(Server { provider, address: None })));
+    }
+    offers.push(offer(
+        "Another server",
+        "DeepSeek, Doubao, vLLM, or Ollama elsewhere",
+        SetupStep::Ask(Entry::Address),
+    ));
+    offers.push(offer(
+        if is_set { "Look on this machine" } else { "Look again" },
+        "for Ollama, llama-server and LM Studio",
+        SetupStep::Search,
+    ));
+    let entry = surveys.first().map(|it| Entry::Model(it.server.clone()));
+    Form { title: "Choose a model".into(), notes, offers, entry }
+}
+
+pub fn models(survey: Survey, to_keep: bool) -> Form {
+    let server = survey.server.clone();
+    let entry =
+        if to_keep { Entry::Model(server.clone()) } else { Entry::ModelForNow(server.clone()) };
+    let mut offers = model_offers(&survey, &entry);
+    offers.extend(
+        (server.provider == Provider::Ollama && survey.models.is_ok())
+            .then(|| getting(&server))
+            .into_iter()
+            .flatten(),
+    );
+    offers.push(offer("Other servers", "", SetupStep::Search));
+    let mut notes = notes(std::slice::from_ref(&survey));
+    notes.push("A name that is not listed can be typed in.".into());
+    Form {
+        title: if to_keep { "Choose a model" } else { "Switch model" }.into(),
+        notes,
+        offers,
+        entry: Some(entry),
+    }
+}
+
+pub fn question(entry: Entry) -> Form {
+    let (title, notes): (_, &[&str]) = match entry {
+        Entry::Pull(_) => (
+            "Which model?",
+            &[
+                "A name from ollama.com/library, such as qwen3:8b (5 GB) or qwen3:4b (2.5 GB).",
+                QUANTIZATIONS,
+            ],
+        ),
+        Entry::Import(_) => (
+            "From where?",
+            &[
+                "A GGUF file, a folder of safetensors, the URL of a GGUF file, or a Hugging Face repository as OWNER/NAME or OWNER/NAME:Q4_K_M.",
+                "HF_ENDPOINT names a mirror.",
+            ],
+        ),
+        Entry::Address => (
+            "Which address?",
+            &[
+                "Such as https://api.deepseek.com/v1 or http://192.168.1.5:11434",
+                "Its key is read from API_KEY.",
+            ],
+        ),
+        Entry::Model(_) | Entry::ModelForNow(_) => ("Which model?", &[]),
+    };
+    Form {
+        title: title.into(),
+        notes: notes.iter().map(|it| it.to_string()).collect(),
+        offers: Vec::new(),
+        entry: Some(entry),
+    }
+}

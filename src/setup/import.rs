@@ -1,0 +1,140 @@
+//! Makes an Ollama model of files that are here, or that are downloaded first.
+
+use std::path::Path;
+
+use anyhow::{Context, anyhow, ensure};
+use ring::digest;
+use tokio::io::AsyncReadExt;
+
+use super::source::{Place, Source};
+use super::{Setup, download};
+use crate::bus::Gauge;
+use crate::config::Server;
+
+#[derive(clap::Args, Default)]
+pub struct Import {
+    /// A GGUF file or its URL, a folder of safetensors, or a Hugging Face OWNER/NAME[:Q4_K_M]
+    pub source: String,
+
+    /// What to call it in Ollama [default: after the source]
+    #[arg(long)]
+    pub name: Option<String>,
+
+    /// What a GGUF file has to hash to [default: what is published beside it]
+    #[arg(long, value_name = "HEX")]
+    pub sha256: Option<String>,
+
+    /// For safetensors: q4_K_M, q8_0, or f16 to leave them as they are [default: q8_0]
+    #[arg(long, value_name = "LEVEL")]
+    pub quantize: Option<String>,
+}
+
+impl Setup {
+    /// Gives the model's name.
+    pub async fn import(&self, server: &Server, import: &Import) -> anyhow::Result<String> {
+        let known = self.reach_ollama(server).await?;
+        let mut source = Source::find(&import.source).await?;
+        let is_gguf = source.files.len() == 1;
+        ensure!(
+            is_gguf || import.sha256.is_none(),
+            "--sha256 is for one GGUF file, and this model has several files."
+        );
+        source
+            .files
+            .iter_mut()
+            .for_each(|file| file.sha256 = import.sha256.clone().or(file.sha256.take()));
+        let derived = source
+            .name
+            .to_lowercase()
+            .trim_end_matches(".gguf")
+            .replace(|it: char| !it.is_ascii_alphanumeric() && !"._".contains(it), "-");
+        let derived = Some(derived.trim_matches(['-', '.', '_']))
+            .filter(|it| !it.is_empty())
+            .unwrap_or("imported");
+        let is_free =
+            |name: &String| known.iter().all(|it| it.name.trim_end_matches(":latest") != name);
+        // Only a name that the user gives replaces a model.
+        let mut names = [derived.to_owned()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{derived}-{number}")));
+        let name = import.name.clone().or_else(|| names.find(is_free)).unwrap_or_default();
+        let (client, folder) =
+            (self.client(server, &name, true)?, self.settings.data_folder.join("downloads"));
+        let (mut digests, mut downloads) = (serde_json::Map::new(), Vec::new());
+        let remove = |path: &Path| {
+            [path.into(), path.with_extension("version")]
+                .iter()
+                .for_each(|it: &std::path::PathBuf| drop(std::fs::remove_file(it)))
+        };
+        for file in source.files {
+            let (shown, is_remote) = (
+                if is_gguf { &source.name } else { &file.name },
+                matches!(file.place, Place::Remote(_)),
+            );
+            let path = match file.place {
+                Place::Local(path) => path,
+                Place::Remote(url) => {
+                    crate::workspace::create_private_folder(&folder)?;
+                    let path = folder.join(format!(
+                        "{}.part",
+                        &blake3::hash(url.as_str().as_bytes()).to_hex()[..16]
+                    ));
+                    download::fetch(&url, &path, shown, &self.gauge).await?;
+                    downloads.push(path.clone());
+                    path
+                }
+            };
+            let (sum, start) = sha256(&path, shown, &self.gauge)
+                .await
+                .with_context(|| format!("cannot read {}", path.display()))?;
+            let flaw = match file
+                .sha256
+                .as_deref()
+                .map(|it| it.trim_start_matches("sha256:").to_lowercase())
+            {
+                Some(stated) if stated != sum => {
+                    Some(format!("its checksum is {sum}, and should be {stated}"))
+                }
+                _ => (is_gguf && start != b"GGUF").then(|| "it is not a GGUF file".into()),
+            };
+            if let Some(flaw) = flaw {
+                is_remote.then(|| remove(&path));
+                anyhow::bail!(
+                    "{shown} is not imported: {flaw}.{}",
+                    if is_remote { " The download is deleted." } else { "" }
+                );
+            }
+            client.upload(&path, shown, &format!("sha256:{sum}"), &self.gauge).await?;
+            digests.insert(file.name, format!("sha256:{sum}").into());
+        }
+        let level = import
+            .quantize
+            .as_deref()
+            .or((!is_gguf).then_some("q8_0"))
+            .filter(|it| !it.eq_ignore_ascii_case("f16"));
+        let created = client.create(digests.into(), level, &self.gauge).await;
+        created.map_err(|error| {
+            anyhow!(
+                "{}. Ollama converts only some kinds of model: a GGUF file is the surest.",
+                error.cause
+            )
+        })?;
+        downloads.iter().for_each(|path| remove(path));
+        Ok(name)
+    }
+}
+
+/// With the file's first four bytes.
+async fn sha256(path: &Path, name: &str, gauge: &Gauge) -> std::io::Result<(String, Vec<u8>)> {
+    let mut file = tokio::fs::File::open(path).await?;
+    let (mut sum, mut buffer, mut start) =
+        (digest::Context::new(&digest::SHA256), vec![0; 1 << 20], Vec::new());
+    let (doing, mut done, total) = (format!("Checking {name}"), 0, file.metadata().await?.len());
+    while let count @ 1.. = file.read(&mut buffer).await? {
+        start.extend(buffer[..count].iter().take(4 - start.len()));
+        sum.update(&buffer[..count]);
+        done += count as u64;
+        gauge.set(&doing, done, total);
+    }
+    Ok((sum.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect(), start))
+}

@@ -1,0 +1,227 @@
+//! From no model to one that answers: finding servers, listing, testing and saving, pulling and importing.
+//! Each step leads to a form or to a choice, and no front end knows more of it than that.
+
+mod download;
+mod forms;
+mod import;
+mod source;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use futures_util::future::join_all;
+
+pub use forms::{fit, how_to_get_ollama};
+pub use import::Import;
+
+use crate::bus::{Entry, Gauge, Reply, SetupOutcome, SetupStep};
+use crate::config::{Provider, Server, Settings, save_model};
+use crate::model::{Client, Listed, Message, Request};
+use crate::{plain, process};
+
+/// For a server on this machine that may not be there.
+const BRIEF_PATIENCE: Duration = Duration::from_secs(2);
+const PATIENCE: Duration = Duration::from_secs(15);
+/// llama-server's and LM Studio's.
+const USUAL_ADDRESSES: [&str; 2] = ["http://127.0.0.1:8080/v1", "http://127.0.0.1:1234/v1"];
+
+pub struct Setup {
+    pub settings: Settings,
+    pub gauge: Gauge,
+    /// Nothing is saved, pulled or imported.
+    pub dry_run: bool,
+}
+
+/// A server, and what came of asking it for its models.
+pub struct Survey {
+    pub server: Server,
+    pub address: String,
+    pub is_local: bool,
+    pub models: anyhow::Result<Vec<Listed>>,
+}
+
+impl Setup {
+    pub async fn take(&self, step: SetupStep) -> anyhow::Result<SetupOutcome> {
+        self.unless_stopped(self.advance(step)).await
+    }
+
+    pub async fn unless_stopped<T>(
+        &self,
+        work: impl Future<Output = anyhow::Result<T>>,
+    ) -> anyhow::Result<T> {
+        self.gauge
+            .cancelled
+            .run_until_cancelled(work)
+            .await
+            .context("Stopped. A download goes on from here next time.")?
+    }
+
+    async fn advance(&self, step: SetupStep) -> anyhow::Result<SetupOutcome> {
+        let form = match (step, self.settings.server()) {
+            (SetupStep::Switch, Some(server)) => {
+                forms::models(self.survey(server, true).await?, false)
+            }
+            (SetupStep::Start, Some(server)) => {
+                forms::start(vec![self.survey(server, true).await?], true)
+            }
+            (SetupStep::Start | SetupStep::Search | SetupStep::Switch, _) => {
+                forms::start(self.search().await, false)
+            }
+            (SetupStep::Models(server), _) => forms::models(self.survey(server, true).await?, true),
+            (SetupStep::Ask(entry), _) => forms::question(entry),
+            (SetupStep::Given(entry, text), _) => return self.given(entry, text.trim()).await,
+            (SetupStep::Tour, _) => bail!("Run: stepglass tour"),
+        };
+        Ok(SetupOutcome::Form(form))
+    }
+
+    async fn given(&self, entry: Entry, text: &str) -> anyhow::Result<SetupOutcome> {
+        let (server, model) = match entry {
+            Entry::Address => {
+                return Ok(SetupOutcome::Form(forms::models(
+                    self.survey_address(text).await?,
+                    true,
+                )));
+            }
+            Entry::ModelForNow(server) => {
+                return Ok(SetupOutcome::Chosen(
+                    server,
+                    text.into(),
+                    format!("{text} answers from here on. /setup keeps a choice."),
+                ));
+            }
+            Entry::Model(server) => (server, text.into()),
+            Entry::Pull(server) => {
+                self.pull(&server, text).await.map(|()| (server, text.into()))?
+            }
+            Entry::Import(server) => self
+                .import(&server, &Import { source: text.into(), ..Import::default() })
+                .await
+                .map(|name| (server, name))?,
+        };
+        let time = plain::span(self.test(&server, &model).await?.as_millis() as u64);
+        let file = &self.settings.config_file;
+        let said = match self.dry_run {
+            true => format!("{model} answered in {time}. Nothing is saved in a dry run."),
+            false => save_model(file, self.settings.profile.as_deref(), &server, &model)
+                .map(|()| format!("{model} answered in {time}. Saved in {}.", file.display()))?,
+        };
+        Ok(SetupOutcome::Chosen(server, model, said))
+    }
+
+    /// A key goes only to a server that the user has `named`.
+    pub fn client(&self, server: &Server, model: &str, named: bool) -> anyhow::Result<Client> {
+        let mut settings = self.settings.clone();
+        settings.turn_to(server);
+        let mut endpoint = settings.endpoint_of("any")?;
+        endpoint.model = model.into();
+        if !named {
+            (endpoint.key, endpoint.key_command) = (None, None);
+        }
+        Ok(Client::new(process::unlock(endpoint)?, &settings))
+    }
+
+    pub async fn survey(&self, server: Server, named: bool) -> anyhow::Result<Survey> {
+        let client = self.client(&server, "NAME", named)?;
+        let (address, is_local) =
+            (client.endpoint().base.origin().ascii_serialization(), client.endpoint().is_local());
+        self.gauge.set(&format!("Asking {address} for its models"), 0, 0);
+        let models = client
+            .models(if named { PATIENCE } else { BRIEF_PATIENCE })
+            .await
+            .map_err(anyhow::Error::from);
+        Ok(Survey { server, address, is_local, models })
+    }
+
+    /// An address alone does not always say which kind of server it is.
+    async fn survey_address(&self, address: &str) -> anyhow::Result<Survey> {
+        let first = self.survey(Server::at(address.into()), true).await?;
+        if first.models.is_ok()
+            || first.server.provider != Provider::Ollama
+            || !address.contains("://") && first.address.ends_with(":11434")
+        {
+            return Ok(first);
+        }
+        self.survey(
+            Server {
+                provider: Provider::Openai,
+                address: Some(first.address.clone())
+                    .filter(|_| !address.contains("://"))
+                    .or(Some(address.into())),
+            },
+            true,
+        )
+        .await
+    }
+
+    /// The servers on this machine that answer. STEPGLASS_LOCAL_SERVERS lists other places to look.
+    pub async fn search(&self) -> Vec<Survey> {
+        let servers = match std::env::var("STEPGLASS_LOCAL_SERVERS") {
+            Ok(list) => Vec::from_iter(
+                list.split([',', ' ']).filter(|it| !it.is_empty()).map(|it| Server::at(it.into())),
+            ),
+            Err(_) => [Server { provider: Provider::Ollama, address: None }]
+                .into_iter()
+                .chain(USUAL_ADDRESSES.map(|it| Server::at(it.into())))
+                .collect(),
+        };
+        let surveys = join_all(servers.into_iter().map(|server| self.survey(server, false))).await;
+        surveys.into_iter().flatten().filter(|it| it.models.is_ok()).collect()
+    }
+
+    /// Sends one real request, and gives how long that took.
+    pub async fn test(&self, server: &Server, model: &str) -> anyhow::Result<Duration> {
+        ensure!(!model.is_empty(), "Give a model's name.");
+        self.gauge.set(
+            &format!("Testing {model} with one request. Loading it may take a minute."),
+            0,
+            0,
+        );
+        let (client, began) = (self.client(server, model, true)?, Instant::now());
+        // Ollama would load the model again for a turn with another window.
+        let window = self.settings.context.or(client.facts().await.and_then(|it| it.window));
+        let messages = vec![Message::User("Reply with the word OK.".into())];
+        let request = Request {
+            system: "Be brief.".into(),
+            messages,
+            window,
+            max_output: Some(16),
+            ..Request::default()
+        };
+        client
+            .stream(&request, client.body(&request), &mut Reply::default(), &mut |_| None)
+            .await?;
+        Ok(began.elapsed())
+    }
+
+    /// The Ollama that is set, or else the usual one.
+    pub fn ollama(&self) -> Server {
+        self.settings
+            .server()
+            .filter(|it| it.provider == Provider::Ollama)
+            .unwrap_or(Server { provider: Provider::Ollama, address: None })
+    }
+
+    async fn reach_ollama(&self, server: &Server) -> anyhow::Result<Vec<Listed>> {
+        ensure!(!self.dry_run, "Nothing is downloaded in a dry run.");
+        let survey = self.survey(server.clone(), true).await?;
+        survey.models.map_err(|error| {
+            if survey.is_local {
+                anyhow!("Ollama does not answer at {}. {}", survey.address, how_to_get_ollama())
+            } else {
+                error
+            }
+        })
+    }
+
+    pub async fn pull(&self, server: &Server, model: &str) -> anyhow::Result<()> {
+        self.reach_ollama(server).await?;
+        self.client(server, model, true)?.pull(&self.gauge).await.map_err(|error| {
+            let advice = match error.cause.contains("does not exist") {
+                true => "Check the name at ollama.com/library.",
+                false => "Try again, and it goes on from there. Where the registry is slow or blocked, import the model instead: stepglass setup import SOURCE",
+            };
+            anyhow!("{}. {advice}", error.cause)
+        })
+    }
+}

@@ -1,0 +1,203 @@
+//! Which files a model is made of, and where they are.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use reqwest::Url;
+use serde_json::Value;
+
+use super::download;
+use crate::config::at_home;
+use crate::plain;
+
+/// Those that Ollama reads besides the weights.
+const COMPANIONS: &str = "config.json generation_config.json tokenizer.json tokenizer.model tokenizer_config.json special_tokens_map.json added_tokens.json chat_template.jinja";
+/// The first that a repository has is taken, unless one is named.
+const PREFERRED: [&str; 4] = ["q4_k_m", "q4_0", "q5_k_m", "q8_0"];
+
+pub struct Source {
+    /// For the model, unless the user gives one.
+    pub name: String,
+    pub files: Vec<File>,
+}
+
+pub struct File {
+    pub name: String,
+    pub place: Place,
+    /// As its publisher states it.
+    pub sha256: Option<String>,
+}
+
+pub enum Place {
+    Local(PathBuf),
+    Remote(Url),
+}
+
+pub fn hub() -> anyhow::Result<Url> {
+    let given = std::env::var("HF_ENDPOINT")
+        .ok()
+        .filter(|it| !it.trim().is_empty())
+        .unwrap_or("https://huggingface.co".into());
+    let url = Url::parse(given.trim()).ok().filter(|it| it.has_host());
+    url.with_context(|| {
+        format!("HF_ENDPOINT is {given:?}, which is not a URL. Start it with https://.")
+    })
+}
+
+impl Source {
+    pub async fn find(given: &str) -> anyhow::Result<Self> {
+        // A file that is dragged into a terminal comes in quotes.
+        let given = given.trim().trim_matches(['"', '\'']);
+        let (path, bare) =
+            (at_home(given.as_ref()), given.split_once("://").map_or(given, |(_, rest)| rest));
+        let on_hub = ["huggingface.co/", "hf.co/"]
+            .iter()
+            .find_map(|host| bare.strip_prefix(host))
+            .or(given.strip_prefix("hf://"))
+            .or(given.strip_prefix("hf:"));
+        match on_hub {
+            _ if path.exists() => Self::local(&path),
+            Some(repository) => Self::on_hub(repository).await,
+            None if given != bare => Self::at_url(given).await,
+            None if given.split('/').count() == 2
+                && !given.starts_with(['/', '.', '~'])
+                && !given.ends_with(".gguf")
+                || given.contains(':') =>
+            {
+                Self::on_hub(given).await
+            }
+            None => bail!(
+                "There is no {given:?}. Give a GGUF file, a folder, a URL, or a Hugging Face repository as OWNER/NAME."
+            ),
+        }
+    }
+
+    fn local(path: &Path) -> anyhow::Result<Self> {
+        let path = &std::path::absolute(path)?;
+        let name_of =
+            |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let file = |path: PathBuf| {
+            let beside =
+                std::fs::read_to_string(format!("{}.sha256", path.display())).unwrap_or_default();
+            File { name: name_of(&path), sha256: checksum_in(&beside), place: Place::Local(path) }
+        };
+        if path.is_file() && !name_of(path).ends_with(".safetensors") {
+            return Ok(Self {
+                name: name_of(path),
+                files: vec![File { name: "model.gguf".into(), ..file(path.into()) }],
+            });
+        }
+        let folder = path.parent().filter(|_| path.is_file()).unwrap_or(path);
+        let entries = std::fs::read_dir(folder)
+            .with_context(|| format!("cannot read {}", folder.display()))?;
+        Self::among(name_of(folder), entries.flatten().map(|it| file(it.path())).collect(), None)
+    }
+
+    async fn at_url(given: &str) -> anyhow::Result<Self> {
+        let url = Url::parse(given)
+            .ok()
+            .filter(|it| matches!(it.scheme(), "http" | "https"))
+            .with_context(|| format!("{given:?} is not an http or https URL."))?;
+        let mut beside = url.clone();
+        beside.set_path(&format!("{}.sha256", url.path()));
+        let sha256 = match url.fragment().and_then(|it| it.strip_prefix("sha256=")) {
+            Some(stated) => Some(stated.into()),
+            None => download::document(&beside).await.ok().and_then(|it| checksum_in(&it)),
+        };
+        let name = url.path().rsplit('/').next().unwrap_or("").into();
+        Ok(Self {
+            name,
+            files: vec![File { name: "model.gguf".into(), place: Place::Remote(url), sha256 }],
+        })
+    }
+
+    /// `OWNER/NAME`, with `:QUANTIZATION` or the rest of a link to one of its files.
+    async fn on_hub(given: &str) -> anyhow::Result<Self> {
+        let given = given.split('?').next().unwrap_or(given);
+        let (place, wanted) =
+            given.split_once(':').map_or((given, None), |(place, wanted)| (place, Some(wanted)));
+        let (owner, name, revision, wanted) =
+            match *Vec::from_iter(place.trim_matches('/').splitn(5, '/')) {
+                [owner, name] => (owner, name, "main", wanted),
+                [owner, name, "tree", revision, ..] => (owner, name, revision, wanted),
+                [owner, name, "resolve" | "blob", revision, file] => {
+                    (owner, name, revision, Some(file))
+                }
+                _ => bail!("{given:?} is no Hugging Face repository. Give it as OWNER/NAME."),
+            };
+        let hub = hub()?;
+        let below = |parts: &[&str]| {
+            let mut url = hub.clone();
+            url.path_segments_mut().into_iter().for_each(|mut path| {
+                _ = path.pop_if_empty().extend(parts.iter().flat_map(|it| it.split('/')))
+            });
+            url
+        };
+        let folder = wanted.and_then(|it| it.rsplit_once('/')).map(|(folder, _)| folder);
+        let listing = download::document(&below(
+            &[&["api/models", owner, name, "tree", revision], folder.as_slice()].concat(),
+        ))
+        .await;
+        let listing = listing.with_context(|| format!("cannot list {owner}/{name} (a gated one needs HF_TOKEN, and HF_ENDPOINT names a mirror)"))?;
+        let file = |entry: &Value| {
+            let path = entry["path"].as_str()?;
+            let place = Place::Remote(below(&[owner, name, "resolve", revision, path]));
+            Some(File {
+                name: path.rsplit('/').next()?.into(),
+                place,
+                sha256: entry["lfs"]["oid"].as_str().and_then(checksum_in),
+            })
+        };
+        let entries: Vec<Value> = serde_json::from_str(&listing)
+            .context("the list of its files is not what Hugging Face sends. Check HF_ENDPOINT.")?;
+        Self::among(
+            name.into(),
+            entries.iter().filter_map(file).collect(),
+            wanted.and_then(|it| it.rsplit('/').next()),
+        )
+    }
+
+    /// One GGUF file, or else the safetensors with their companions.
+    fn among(name: String, mut files: Vec<File>, wanted: Option<&str>) -> anyhow::Result<Self> {
+        files.sort_by_key(|it| (it.name.len(), it.name.clone()));
+        let ggufs = Vec::from_iter(
+            files
+                .iter()
+                .map(|it| it.name.clone())
+                .filter(|it| it.ends_with(".gguf") && !it.contains("mmproj")),
+        );
+        let with =
+            |part: &str| ggufs.iter().find(|it| it.to_lowercase().contains(&part.to_lowercase()));
+        let has_weights = files.iter().any(|it| it.name.ends_with(".safetensors"));
+        let chosen = match wanted.filter(|it| !it.ends_with(".safetensors")) {
+            Some(part) => Some(with(part).with_context(|| {
+                format!(
+                    "{name} has no GGUF file with {part} in its name. It has: {}",
+                    plain::some_of(&ggufs, 12)
+                )
+            })?),
+            None => PREFERRED.iter().find_map(|it| with(it)).or(ggufs.first()),
+        };
+        if let Some(chosen) = chosen {
+            ensure!(
+                !chosen.contains("-of-0"),
+                "{chosen} is one part of a split model, which Ollama cannot load. Choose one that is a single file."
+            );
+            files.retain(|it| it.name == *chosen);
+            return Ok(Self { name: chosen.clone(), files });
+        }
+        ensure!(
+            has_weights && files.iter().any(|it| it.name == "config.json"),
+            "{name} has neither a GGUF file nor safetensors with a config.json."
+        );
+        files.retain(|it| {
+            it.name.ends_with(".safetensors") && !it.name.starts_with("consolidated")
+                || plain::among(COMPANIONS, &it.name)
+        });
+        Ok(Self { name, files })
+    }
+}
+
+fn checksum_in(text: &str) -> Option<String> {
+    text.split(|it: char| !it.is_ascii_hexdigit()).find(|it| it.len() == 64).map(String::from)
+}

@@ -1,0 +1,89 @@
+//! The list above the prompt: commands after a slash, paths after an @, or earlier prompts.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use unicode_width::UnicodeWidthStr;
+
+use super::{pad, view};
+use crate::locale::padded;
+use crate::plain;
+use crate::ui::text::{Styled, Window};
+use crate::ui::theme;
+
+const MOST_ROWS: usize = 12;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Command,
+    Path,
+    History,
+}
+
+#[derive(Default)]
+pub struct Item {
+    pub text: String,
+    /// What follows a command.
+    pub arguments: &'static str,
+    pub meaning: String,
+    pub key: String,
+}
+
+pub struct Completion {
+    pub kind: Kind,
+    /// What has been typed of it.
+    pub word: String,
+    pub items: Vec<Item>,
+    pub selected: usize,
+    /// `items` are still those of an earlier word.
+    pub is_stale: bool,
+}
+
+impl Completion {
+    /// At the bottom of `area`.
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect, keys: &dyn Fn(usize) -> Styled) {
+        let height = (self.items.len().clamp(1, MOST_ROWS) as u16 + 2).min(area.height);
+        let panel = view(buffer, Rect { y: area.bottom() - height, height, ..area });
+        let (width, height) = panel.size();
+        let name =
+            |item: &Item| format!("{} {}", plain::gist_of_lines(&item.text, 400), item.arguments);
+        let first = (self.selected + 1).saturating_sub(height);
+        let column = self
+            .items
+            .iter()
+            .filter(|_| self.kind == Kind::Command)
+            .map(|it| name(it).width())
+            .max()
+            .unwrap_or(0)
+            .min(width / 3);
+        let row = |(index, item): (usize, &Item)| {
+            let (mark, style) = if index == self.selected {
+                ("▸ ", theme::SELECTED)
+            } else {
+                ("  ", theme::TEXT)
+            };
+            let line =
+                Styled::new(mark, theme::KEY).and(&padded(&name(item), column), theme::STRONG);
+            let room = width.saturating_sub(item.key.width() + 1);
+            let mut row = line.and(" ", theme::TEXT).and(&item.meaning, theme::TEXT).row(room);
+            pad(&mut row, room + 1, theme::TEXT);
+            row.extend(Styled::new(&item.key, theme::KEY).row(width).spans);
+            row.style(style)
+        };
+        let mut rows =
+            Vec::from_iter(self.items.iter().enumerate().skip(first).take(height).map(row));
+        rows.extend(rows.is_empty().then(|| Styled::said("No match", theme::DIM).row(width)));
+        let title = match self.kind {
+            Kind::Command => "Commands",
+            Kind::Path => "Attach a file",
+            Kind::History => "Earlier prompts",
+        };
+        let window = Window {
+            rows,
+            more_above: first > 0,
+            more_below: first + height < self.items.len(),
+            ..Window::default()
+        };
+        panel.draw(buffer, &Styled::said(title, theme::STRONG), &window);
+        panel.footnote(buffer, &keys(width.saturating_sub(9)), 9);
+    }
+}
