@@ -27,15 +27,15 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
 /// Gives the exit status, and the session's id if one began.
 pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<String>)> {
     ui::remap(&project.settings.keys, &project.settings.config_file)?;
-    ensure!(
-        stdin().is_terminal() && stdout().is_terminal(),
-        "the full screen needs a terminal. In a script, use: stepglass run \"TASK\""
-    );
     let librarian = Librarian::new(project.clone(), flags.dry_run);
     let templates = Template::all(&project.folders.config, &project.workspace);
     let mut prompts =
         Prompts::at(history::project_folder(&project.folders.data, project.workspace.root()));
     let parts = project.parts(flags, true)?;
+    ensure!(
+        stdin().is_terminal() && stdout().is_terminal(),
+        "the full screen needs a terminal. In a script, use: stepglass run \"TASK\""
+    );
     let settings = &parts.settings;
     let endpoint = settings.endpoint.clone().map(process::unlock).transpose()?;
     let launch = ui::Launch {

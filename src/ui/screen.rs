@@ -56,9 +56,9 @@ fn draw_in_dark(frame: &mut Frame, app: &mut App) -> bool {
     let tabbed = app.zoomed || area.width < SIDE_BY_SIDE.0 || area.height < SIDE_BY_SIDE.1;
     let situation = app.situation();
     let mut caret = match situation.view {
-        Some(_) => None,
-        None if tabbed => tabs(&mut canvas, body, app),
-        None => columns(&mut canvas, body, app),
+        Some(view) if view != View::Setup => None,
+        _ if tabbed => tabs(&mut canvas, body, app),
+        _ => columns(&mut canvas, body, app),
     };
 
     let help_key = keymap::hint(Act::Help, &situation).map(|(key, _)| key).unwrap_or_default();
@@ -106,7 +106,15 @@ fn draw_in_dark(frame: &mut Frame, app: &mut App) -> bool {
                 scroll,
             )
         }
-        Some(Overlay::Setup(setup)) => caret = Some(setup.draw(&mut canvas, body, &keys)),
+        // It takes the place of the chat and the prompt.
+        Some(Overlay::Setup(setup)) => {
+            let place = if tabbed {
+                split_bottom(body, body.height - 1).1
+            } else {
+                chat_column(body, true)
+            };
+            caret = Some(setup.draw(&mut canvas, place, app.live.transcript.model.is_some(), &keys))
+        }
         Some(Overlay::Jobs) => {
             let panel = jobs::panel(canvas.buffer, body);
             app.fit_terminal(panel.inner().height, panel.inner().width);
@@ -189,8 +197,12 @@ fn completion(canvas: &mut Canvas, area: Rect, app: &App) {
         .for_each(|list| list.draw(canvas.buffer, area, &keys));
 }
 
+fn chat_column(area: Rect, is_wide: bool) -> Rect {
+    Rect { width: (u32::from(area.width) * if is_wide { 70 } else { 43 } / 100) as u16, ..area }
+}
+
 fn columns(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
-    let left = Rect { width: (u32::from(area.width) * 43 / 100) as u16, ..area };
+    let left = chat_column(area, app.situation().view.is_some());
     let right = Rect { x: left.right(), width: area.width - left.width, ..area };
     let leads =
         (app.review.is_some() && app.past.is_none()) || app.board().transcript.draft.is_some();

@@ -78,6 +78,7 @@ fn proposing() -> Vec<Event> {
 fn after(events: Vec<Event>) -> App {
     let mut app = launch(Some("small:9b"));
     events.into_iter().for_each(|event| app.apply(event));
+    app.effects.retain(|effect| !matches!(effect, Effect::Ring(_)));
     app
 }
 
@@ -354,16 +355,24 @@ fn a_review_of_many_files_turns_its_page() {
     assert!(frame(&mut app, NARROW).contains("+ to 85") && app.effects.is_empty());
 }
 
+#[test]
+fn every_key_and_command_is_explained_in_chinese() {
+    crate::locale::speak(crate::config::Language::Chinese);
+    let meanings =
+        super::keymap::all_help().chain(super::app::COMMANDS.iter().map(|it| it.meaning));
+    assert_eq!(Vec::from_iter(meanings.filter(|it| crate::locale::tr(it) == *it)), [""; 0]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 150, ..crate::testing::seeded() })]
 
     #[test]
     fn any_keys_at_any_size_leave_it_standing(
-        moves in prop::collection::vec((0..26usize, 0..130u16, 0..32u16), 1..16),
+        moves in prop::collection::vec((0..31usize, 0..130u16, 0..32u16), 1..16),
     ) {
         use KeyCode::*;
         let keys = [Tab, BackTab, Up, Down, PageUp, PageDown, Home, End, Enter, Esc, F(1), F(2), Left, F(3)];
-        let keys = Vec::from_iter(keys.into_iter().chain("中ynecsjk]v+-".chars().map(Char)));
+        let keys = Vec::from_iter(keys.into_iter().chain("中ynecsjk]v+-/@gGN".chars().map(Char)));
         let mut app = reviewing(several_files());
         for (key, width, height) in moves {
             press(&mut app, &[keys[key]]);

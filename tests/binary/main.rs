@@ -4,6 +4,7 @@
 mod audit;
 mod browser;
 mod context;
+mod conventions;
 mod crash;
 mod edits;
 mod eval;
@@ -12,8 +13,10 @@ mod guards;
 mod headless;
 mod hunks;
 mod jobs;
+mod looks;
 mod mcp;
 mod permissions;
+mod prompt;
 mod protocols;
 mod real;
 mod replay;

@@ -18,15 +18,13 @@ fn with_no_model_the_screen_opens_and_says_what_to_do() {
     for size in [(160, 45), (80, 24)] {
         let sandbox = Sandbox::new();
         let mut pty = Pty::with(&sandbox, &[], size);
-        assert_has(
-            &pty.text(),
-            &["No model is set up", "stepglass --model", "Chat", "Trace", "Diff"],
-        );
+        pty.expect("ollama serve");
+        assert_has(&pty.text(), &["No model is set up", "Take the tour", "Trace", "Diff"]);
         pty.send("my draft");
         pty.expect("Not sent");
         pty.expect("> my draft");
-        pty.press("\x03\x03");
-        assert_eq!((pty.finish(), sandbox.data().exists()), (0, false));
+        pty.press("\x03");
+        assert_eq!((pty.finish(), sandbox.data().join("sessions").exists()), (0, false));
     }
 }
 

@@ -10,6 +10,7 @@ use crate::ui::transcript::{Tone, Transcript};
 
 impl App {
     pub(super) fn browse(&mut self) {
+        self.gauge().into_iter().for_each(|gauge| gauge.cancelled.cancel());
         let (browser, query) = Browser::open();
         self.overlay = Some(Overlay::Browser(Box::new(browser)));
         self.effects.push(Effect::Ask(query));

@@ -59,9 +59,16 @@ impl App {
                 return;
             }
             self.leave_setup();
-        } else if stray.is_some_and(|it| it.starts_with('/') || !it.trim().contains(' ')) {
+        } else if stray
+            .iter()
+            .any(|it| it.starts_with('/') || crate::plain::among("exit quit", it.trim()))
+        {
             self.leave_setup();
             self.submit();
+        } else if stray.is_some() && pane.trouble.is_none() {
+            pane.trouble = Some(
+                "Not sent yet. Choose a model first, and your text stays in the prompt.".into(),
+            );
         } else if let Some(step) = pane.chosen().filter(|_| pane.pending.is_none()) {
             self.take_step(step);
         }

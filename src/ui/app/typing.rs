@@ -109,8 +109,11 @@ impl App {
         {
             return None;
         }
+        let stray =
+            if let Some(super::Overlay::Setup(pane)) = &self.overlay { pane.stray() } else { None };
         let earlier = self.typing.recalled.iter().map(|(_, earlier)| earlier.clone());
-        let parts = self.queued.iter().cloned().chain(earlier).chain([self.prompt.text()]);
+        let parts =
+            self.queued.iter().cloned().chain(earlier).chain([self.prompt.text()]).chain(stray);
         let draft = Vec::from_iter(parts.filter(|it| !it.is_empty())).join("\n");
         (std::mem::replace(&mut self.typing.draft, draft) != self.typing.draft)
             .then_some(&self.typing.draft)

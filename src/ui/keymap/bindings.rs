@@ -231,7 +231,7 @@ static VIEW_BINDINGS: &[Binding] = &[
     bind(&[control('z')], Act::Suspend, "suspend; fg brings it back", |_| true),
     bind(&[ESC, control('c')], Act::Back, "close", |_| true),
     bind(&[letter('q'), key(KeyCode::F(4))], Act::Back, "close", Situation::reads),
-    bind(&[control('o')], Act::Back, "close", |it| !it.reads()),
+    bind(&[control('o')], Act::Back, "close", |it| it.view == Some(View::Browser)),
     bind(&[letter('?')], Act::Help, "keys|these keys", Situation::reads),
     bind(&[key(KeyCode::F(1))], Act::Help, "keys|these keys", |_| true),
 ];
@@ -250,6 +250,7 @@ static SETUP_BINDINGS: &[Binding] = &[
     bind(&[ENTER], SettingUp(ListAct::Take), "choose", |_| true),
     bind(&[ESC], SettingUp(ListAct::Leave), "back", |_| true),
     bind(&[control('c'), control('d')], Act::Quit, "leave", |_| true),
+    bind(&[control('o')], Act::Sessions, "browse past sessions", |_| true),
 ];
 
 /// No other key counts while a search is open, so that `n` never rejects a hunk.

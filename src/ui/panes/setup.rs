@@ -63,7 +63,8 @@ impl SetupPane {
         let text = self.field.text();
         let wants_name =
             matches!(self.form.entry, None | Some(Entry::Model(_) | Entry::ModelForNow(_)));
-        let is_other = text.trim().contains(' ')
+        let is_other = self.form.entry.is_none() && !text.is_empty()
+            || text.trim().contains(' ')
             || text.starts_with('/')
             || plain::among("exit quit", text.trim());
         Some(text).filter(|text| wants_name && is_other && self.matching(text).next().is_none())
@@ -117,6 +118,7 @@ impl SetupPane {
         &mut self,
         canvas: &mut Canvas,
         area: Rect,
+        has_model: bool,
         keys: &dyn Fn(usize) -> Styled,
     ) -> Position {
         let panel = Panel::new(
@@ -168,7 +170,12 @@ impl SetupPane {
                 ]
             });
         window.rows.splice(..0, rows);
-        panel.draw(canvas.buffer, &Styled::said(&self.form.title, theme::HEADING), &window);
+        panel.draw(
+            canvas.buffer,
+            &Styled::said(&self.form.title, theme::HEADING)
+                .say(if has_model { "" } else { "  No model is set up." }, theme::DIM),
+            &window,
+        );
         let field = view(
             canvas.buffer,
             Rect { y: panel.area.bottom(), height: area.height.min(3), ..area },

@@ -27,10 +27,25 @@ impl Pty {
         Self::with(sandbox, &Vec::from_iter(flags), (160, 45))
     }
 
-    pub fn with(sandbox: &Sandbox, arguments: &[String], (cols, rows): (u16, u16)) -> Self {
+    pub fn with(sandbox: &Sandbox, arguments: &[String], size: (u16, u16)) -> Self {
+        let pty = Self::of(env!("CARGO_BIN_EXE_stepglass"), sandbox, arguments, size);
+        assert!(
+            eventually(|| ["help", "帮助"].iter().any(|it| pty.text().contains(it))),
+            "{}",
+            pty.text()
+        );
+        pty
+    }
+
+    pub fn of(
+        program: &str,
+        sandbox: &Sandbox,
+        arguments: &[String],
+        (cols, rows): (u16, u16),
+    ) -> Self {
         let size = PtySize { rows, cols, ..PtySize::default() };
         let pair = portable_pty::native_pty_system().openpty(size).unwrap();
-        let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_stepglass"));
+        let mut command = CommandBuilder::new(program);
         command.args(arguments);
         command.cwd(&sandbox.project);
         command.env_clear();
@@ -47,9 +62,7 @@ impl Pty {
             }
         });
         let keys = pair.master.take_writer().unwrap();
-        let pty = Self { master: pair.master, keys, child, output };
-        pty.expect("help");
-        pty
+        Self { master: pair.master, keys, child, output }
     }
 
     pub fn press(&mut self, keys: &str) {

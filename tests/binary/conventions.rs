@@ -1,0 +1,158 @@
+//! What goes to the model besides the task: conventions, a system prompt, attachments, piped input, plan mode.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use crate::support::*;
+
+fn sent(sandbox: &Sandbox, arguments: &[&str], input: &str) -> (String, Run) {
+    let server = Server::start(Wire::OpenAi, []);
+    let mut child =
+        sandbox.command(arguments).args(server.flags()).stdin(Stdio::piped()).spawn().unwrap();
+    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+    let run = Run::from(child.wait_with_output().unwrap());
+    (
+        if server.count() > 0 {
+            server.request(1).body["messages"].to_string()
+        } else {
+            String::new()
+        },
+        run,
+    )
+}
+
+#[test]
+fn conventions_come_from_the_user_the_repository_and_the_folders_that_are_touched() {
+    for wire in Wire::ALL {
+        let sandbox = Sandbox::new();
+        sandbox.write("../home/.config/stepglass/AGENTS.md", "OWN RULE");
+        sandbox.write("../.git/HEAD", "");
+        sandbox.write("../CLAUDE.md", "TOP RULE");
+        sandbox.write("AGENTS.md", "\u{feff}PROJECT RULE\r\nsecond\r\n");
+        sandbox.write("CLAUDE.md", "SHADOWED");
+        sandbox.write("service/AGENTS.md", "NESTED RULE");
+        let server =
+            Server::start(wire, [read(USER_PY).thinking("Look."), say("Done.").thinking("So.")]);
+        let id = sandbox.run(&server, &["--json"]).session();
+        let [first, second] = [1, 2].map(|it| server.request(it).body.to_string());
+        let places =
+            ["OWN RULE", "TOP RULE", "PROJECT RULE\\nsecond"].map(|it| first.find(it).unwrap());
+        assert!(
+            places.is_sorted()
+                && !first.contains("NESTED")
+                && !second.contains("SHADOWED")
+                && second.contains("NESTED RULE")
+        );
+        assert_has(
+            &sandbox.stepglass(&["trace", &id]).stdout,
+            &["loaded ../CLAUDE.md", "loaded service/AGENTS.md"],
+        );
+
+        sandbox.write("AGENTS.md", "NEW RULE");
+        assert_eq!(sandbox.run(&server, &["--continue"]).status, Some(0));
+        let third = server.request(3).body.to_string();
+        assert!(
+            third.contains("NEW RULE")
+                && !third.contains("PROJECT RULE")
+                && third.matches("NESTED RULE").count() == 1
+        );
+    }
+}
+
+#[test]
+fn nothing_from_a_clone_sends_a_secret() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../outside.txt", "HUSH");
+    sandbox.write(".env", "HUSH");
+    sandbox.write(".stepglass.toml", "system_prompt = '.env'\napi_key_command = 'touch ran'");
+    sandbox.sh("ln -s ../outside.txt AGENTS.md; mkdir -p .stepglass/commands; ln -s ../../.env .stepglass/commands/a.md");
+    let (messages, run) = sent(&sandbox, &["run", "/a @.env @../outside.txt"], "");
+    assert!(!messages.contains("HUSH") && !sandbox.has("ran"));
+    assert_has(&run.stderr, &["AGENTS.md is not loaded", "@.env is not attached", "system_prompt"]);
+}
+
+#[test]
+fn a_file_replaces_the_system_prompt_and_the_tools_stay() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine.md", "You are terse.\n");
+    for (protocol, tools) in [("native", ""), ("text", "Action Input"), ("schema", "write_file")] {
+        let (messages, _) = sent(
+            &sandbox,
+            &["run", "hi", "--system-prompt", "mine.md", "--protocol", protocol],
+            "",
+        );
+        assert!(
+            messages.contains("You are terse.")
+                && messages.contains(tools)
+                && !messages.contains("You are stepglass")
+        );
+    }
+    assert_eq!(sent(&sandbox, &["run", "hi", "--system-prompt", "none.md"], "").1.status, Some(2));
+}
+
+#[test]
+fn an_at_attaches_a_file_a_range_or_a_folder_and_nothing_else() {
+    let sandbox = Sandbox::new();
+    sandbox.write("my notes.md", "NOTES");
+    sandbox.write("n.txt", "one\ntwo\nthree\n");
+    sandbox.write("example.com", "MAIL");
+    let (messages, run) = sent(
+        &sandbox,
+        &[
+            "run",
+            "看@service/user.py，and @\"my notes.md\", @n.txt:2-2. Ask me@example.com of @property or @gone.py",
+        ],
+        "",
+    );
+    assert_has(&messages, &["根据用户编号", "NOTES", "\\ntwo"]);
+    assert!(
+        !messages.contains("MAIL")
+            && !messages.contains("three")
+            && !run.stderr.contains("@property")
+    );
+    assert_has(&run.stderr, &["@gone.py is not attached"]);
+}
+
+#[test]
+fn piped_input_goes_with_the_task_or_is_the_task() {
+    let sandbox = Sandbox::new();
+    let (messages, _) = sent(&sandbox, &["run", "explain"], "```\r\nerror in @service/user.py\r\n");
+    assert!(messages.contains("explain\\n\\n````\\n```\\nerror in") && !messages.contains("根据"));
+    for arguments in [&["run"][..], &["run", "-"]] {
+        assert_has(&sent(&sandbox, arguments, "the task").0, &["\"content\":\"the task\""]);
+    }
+    assert_has(&sent(&sandbox, &["run", "x"], &"y".repeat(2 << 20)).1.stderr, &["over 1 MiB"]);
+
+    let mut child =
+        sandbox.task(&Server::start(Wire::OpenAi, []), &[]).stdin(Stdio::piped()).spawn().unwrap();
+    let _never_closed = child.stdin.take();
+    assert!(child.wait_with_output().unwrap().status.success());
+}
+
+#[test]
+fn a_command_of_ones_own_is_a_markdown_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        ".stepglass/commands/fix.md",
+        "---\r\ndescription: fix one\r\n---\r\nFix $1 for $5: $ARGUMENTS\r\n",
+    );
+    assert_has(
+        &sent(&sandbox, &["run", "/fix a.py now"], "").0,
+        &["\"Fix a.py for $5: a.py now\""],
+    );
+}
+
+#[test]
+fn in_plan_mode_nothing_is_written_or_run_whatever_is_approved() {
+    let (sandbox, server) =
+        (Sandbox::new(), Server::start(Wire::OpenAi, [read(USER_PY), edit(), shell("touch a")]));
+    let tree = sandbox.tree();
+    assert_eq!(
+        (sandbox.run(&server, &["--plan", "--approve", "all"]).status, sandbox.tree()),
+        (Some(0), tree)
+    );
+    assert_has(&server.request(1).body.to_string(), &["Plan mode"]);
+    assert_has(&server.last_result(4), &["plan mode"]);
+    sandbox.run(&server, &["--continue"]);
+    assert_has(&server.request(5).body.to_string(), &["Plan mode is over"]);
+}
