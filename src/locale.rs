@@ -148,8 +148,10 @@ mod tests {
                 .join(" ")
                 .to_lowercase();
         let keys = CHINESE.exact.keys().chain(CHINESE.patterns.iter().map(|it| &it.0));
+        // The source puts some sentences together from clauses.
         let is_there = |words: &str| {
-            source.contains(words.trim_matches([' ', '.', ':', ',']).trim_end_matches('s'))
+            let mut clauses = words.split(['.', ':', ',', '(', ')', '“', '”']);
+            clauses.all(|clause| source.contains(clause.trim().trim_end_matches('s')))
         };
         let stale = Vec::from_iter(
             keys.filter(|key| !key.to_lowercase().split(['{', '}']).step_by(2).all(is_there)),

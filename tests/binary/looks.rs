@@ -27,8 +27,8 @@ fn no_more_colours_are_used_than_the_terminal_has() {
     );
     let (_sandbox, pty) = in_review(&[("NO_COLOR", "1")], "");
     assert!(
-        !pty.bytes().contains("38;")
-            && !pty.bytes().contains("48;")
+        !pty.bytes().contains("8;2;")
+            && !pty.bytes().contains("8;5;")
             && pty.cell("REVIEW").inverse()
     );
 }

@@ -115,7 +115,7 @@ static BINDINGS: &[Binding] = &[
     bind(&[(KeyCode::Char('e'), KeyModifiers::ALT)], Act::Editor, "write the prompt in your editor (also Ctrl+X Ctrl+E)", |it| it.typing),
     bind(&[letter('/')], Act::Search, "search|search this pane", |it| !it.typing && !it.menu && !it.jobs),
     bind(&[control('s')], Act::Search, "search|search this pane", |it| !it.menu && !it.jobs),
-    bind(&[letter('y')], Act::Copy, "copy|copy the step, or its change", |it| (it.in_trace || it.in_diff) && !it.review_waits && !it.own_review && it.has_steps),
+    bind(&[letter('y')], Act::Copy, "copy|copy the step, or its change", |it| (it.in_trace || it.in_diff) && !it.review_waits && !it.own_review && it.deciding.is_none() && it.has_steps),
     bind(&[key(KeyCode::PageUp)], Act::Move(Motion::Pages(-1)), "page up", |_| true),
     bind(&[key(KeyCode::PageDown)], Act::Move(Motion::Pages(1)), "page down", |_| true),
     bind(&[key(KeyCode::Home)], Act::Move(Motion::Top), "to the start", |it| !it.typing || it.prompt_empty),

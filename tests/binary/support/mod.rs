@@ -64,8 +64,7 @@ pub fn scenario() -> Vec<Reply> {
 
 /// Waits until `condition` holds. The deadline is only there so that a failure ends.
 pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
-    let deadline = Instant::now()
-        + Duration::from_secs(if std::env::var_os("QUICK").is_some() { 5 } else { 60 });
+    let deadline = Instant::now() + Duration::from_secs(60);
     while !condition() {
         if Instant::now() > deadline {
             return false;
