@@ -108,3 +108,28 @@ fn a_schema_step_ends_in_an_approved_write() {
         assert!(tasks.iter().any(gets_to_a_write), "{provider} on {server} wrote nothing");
     }
 }
+
+#[test]
+#[ignore = "needs real servers"]
+fn a_file_a_folder_and_a_repository_are_imported_and_answer() {
+    let folder = address("STEPGLASS_TEST_MODELS");
+    let weights = format!("{folder}/smol");
+    let hub = Site::start(move |line, _| match line.strip_prefix("get /own/er/resolve/main/") {
+        Some(file) => response(200, "", std::fs::read(format!("{weights}/{file}")).unwrap()),
+        None => {
+            let files = std::fs::read_dir(&weights)
+                .unwrap()
+                .map(|it| json!({"path": it.unwrap().file_name().to_str()}));
+            response(200, "", Value::from_iter(files).to_string())
+        }
+    });
+    for source in [format!("{folder}/smol.gguf"), format!("{folder}/smol"), "own/er".into()] {
+        let mut sandbox = Sandbox::new();
+        sandbox.set("OLLAMA_HOST", &address(OLLAMA));
+        sandbox.set("HF_ENDPOINT", &hub.url);
+        let run = sandbox.stepglass(&["setup", "import", &source, "--name", "imported"]);
+        assert_has(&(run.stdout + &run.stderr), &["imported answered in"]);
+        assert_has(&sandbox.stepglass(&["doctor"]).stdout, &["✓ model", "8192 tokens"]);
+        assert_has(&sandbox.stepglass(&["setup"]).stdout, &["imported", "Q8_0 · context 8K"]);
+    }
+}

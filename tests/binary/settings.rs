@@ -85,3 +85,39 @@ fn bad_usage_exits_2_and_says_what_to_do() {
         assert_has(&run.stderr, &[advice]);
     }
 }
+
+#[test]
+fn an_unknown_key_is_given_the_nearest_valid_one() {
+    for (config, nearest) in [
+        ("max_step = 3", "`max_steps`"),
+        ("[timeouts]\ncomand = 3", "`command`"),
+        ("[profiles.a]\nmodle = 'm'", "`model`"),
+        ("[keys]\nacept = 'y'", "`accept`"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.configure(config);
+        assert_has(
+            &sandbox.stepglass(&["run", "hi"]).stderr,
+            &[&format!("nearest valid one is {nearest}")],
+        );
+    }
+}
+
+#[test]
+fn each_profile_has_its_own_server_and_key() {
+    let (mut sandbox, [usual, work]) =
+        (Sandbox::new(), [(); 2].map(|()| Server::start(Wire::OpenAi, [])));
+    sandbox.configure(format!(
+        "base_url = '{}/v1/chat/completions'\nmodel = 'usual'\napi_key_env = 'MINE'\n[profiles.work]\nbase_url = '{}/v1'\nmodel = 'big'\napi_key_command = 'echo k-work; echo login: me'",
+        usual.url, work.url
+    ));
+    sandbox.set("MINE", "k-mine");
+    sandbox.stepglass(&["run", "hi"]);
+    sandbox.stepglass(&["run", "hi", "--profile", "work"]);
+    assert_has(&usual.request(1).head, &["bearer k-mine\r"]);
+    assert_has(&work.request(1).head, &["bearer k-work\r"]);
+    sandbox.set("STEPGLASS_PROFILE", "wrok");
+    let run = sandbox.stepglass(&["run", "hi"]);
+    assert_eq!((run.status, &work.request(1).body["model"]), (Some(2), &json!("big")));
+    assert_has(&run.stderr, &["wrok", "work"]);
+}

@@ -3,6 +3,7 @@ mod rules;
 mod sandbox;
 mod script;
 mod server;
+mod site;
 
 use std::net::{Ipv4Addr, SocketAddrV4, TcpListener};
 use std::time::{Duration, Instant};
@@ -13,7 +14,8 @@ pub use pty::Pty;
 pub use sandbox::{Run, Sandbox};
 pub use script::{Reply, Wire, call, raw, say, status};
 pub use serde_json::{Value, json};
-pub use server::Server;
+pub use server::{Server, read_request};
+pub use site::{Site, response};
 
 pub const F4: &str = "\x1bOS";
 pub const F5: &str = "\x1b[15~";

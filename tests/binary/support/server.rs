@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use super::{Reply, Wire, deaf_address, eventually, rules, say, status};
+use super::{Reply, Wire, deaf_address, eventually, response, rules, say, status};
 
 #[derive(Clone)]
 pub struct Request {
@@ -159,7 +159,7 @@ impl State {
     }
 }
 
-fn read_request(stream: &TcpStream) -> io::Result<Request> {
+pub fn read_request(stream: impl Read) -> io::Result<Request> {
     let mut reader = BufReader::new(stream);
     let mut head = String::new();
     while reader.read_line(&mut head)? > 2 {}
@@ -171,9 +171,5 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
 }
 
 fn respond(stream: &mut TcpStream, status: u16, header: &str, body: &str) -> io::Result<()> {
-    let length = body.len();
-    write!(
-        stream,
-        "HTTP/1.1 {status} -\r\nConnection: close\r\n{header}Content-Length: {length}\r\n\r\n{body}"
-    )
+    stream.write_all(&response(status, header, body))
 }

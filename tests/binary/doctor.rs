@@ -1,0 +1,58 @@
+//! `stepglass doctor`.
+
+use crate::support::*;
+
+fn doctor(config: &str) -> Run {
+    let sandbox = Sandbox::new();
+    sandbox.configure(config);
+    let run = sandbox.stepglass(&["doctor"]);
+    let lines = Vec::from_iter(run.stdout.lines());
+    let has_fix = |pair: &[&str]| !pair[0].starts_with(['!', '✗']) || pair[1].contains("Fix: ");
+    assert!(lines.windows(2).all(has_fix), "{}", run.stdout);
+    run
+}
+
+#[test]
+fn all_is_well() {
+    let server = Server::knowing(Wire::Ollama, small_model(), [say("OK")]);
+    let run = doctor(&format!("base_url = '{}'\nmodel = 'm'", server.url));
+    assert_has(
+        &run.stdout,
+        &[
+            "✓ config",
+            "✓ server",
+            "✓ model",
+            "context",
+            "✓ memory",
+            "✓ storage",
+            "terminal",
+            "sandbox",
+        ],
+    );
+    assert_eq!((run.status, server.count()), (Some(0), 1));
+}
+
+#[test]
+fn each_fault_is_named_with_its_fix() {
+    let (_held, stopped) = deaf_address();
+    let absent = Server::knowing(
+        Wire::Ollama,
+        json!({"/api/tags": {"models": []}}),
+        [status(404, json!({"error": "model 'm' not found"}))],
+    );
+    let working = Server::repeating(Wire::Ollama, [say("OK")]);
+    let at = |url: &str, more: &str| format!("base_url = '{url}'\nmodel = 'm'\n{more}");
+    for (config, exit, words) in [
+        ("modle = 'm'".into(), 2, ["✗ config", "`model`"]),
+        (String::new(), 2, ["✗ model", "stepglass setup"]),
+        (at(&stopped, ""), 1, ["✗ server", "ollama serve"]),
+        (at(&absent.url, ""), 1, ["✗ model", "pull m"]),
+        (at(&working.url, "context = 1000"), 1, ["✗ context", "1000 tokens"]),
+        (at(&working.url, "min_free_memory = 999999999"), 1, ["✗ memory", "min_free_memory"]),
+        (at(&working.url, "api_key_command = 'exit 3'"), 1, ["✗ key", "api_key_command"]),
+    ] {
+        let run = doctor(&config);
+        assert_has(&run.stdout, &words);
+        assert_eq!(run.status, Some(exit), "{}", run.stdout);
+    }
+}

@@ -1,0 +1,129 @@
+//! The first run, `setup` and the tour.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use crate::support::*;
+
+fn ollama(script: impl Into<Vec<Reply>>) -> Server {
+    let model = |name, size: u64| json!({"name": name, "size": size, "details": {"quantization_level": "Q4_K_M"}});
+    let show = json!({"capabilities": ["completion", "tools"], "model_info": {"general.architecture": "x", "x.context_length": 32768}});
+    let models = json!({"models": [model("huge:900b", 1 << 50), model("tiny:1b", 1 << 20)]});
+    Server::knowing(Wire::Ollama, json!({"/api/tags": models, "/api/show": show}), script)
+}
+
+fn answering(sandbox: &Sandbox, input: &str) -> Run {
+    let mut child = sandbox.command(&["setup"]).stdin(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    child.wait_with_output().unwrap().into()
+}
+
+#[test]
+fn a_newcomer_gets_to_an_approved_edit_by_pressing_enter() {
+    let (mut sandbox, server) = (Sandbox::new(), ollama([say("OK"), edit(), say("Added.")]));
+    sandbox.set("STEPGLASS_LOCAL_SERVERS", &server.url);
+    let mut pty = Pty::of(env!("CARGO_BIN_EXE_stepglass"), &sandbox, &[], (80, 24));
+    pty.expect("tiny:1b");
+    assert_has(
+        &pty.text(),
+        &["Q4_K_M · context 32K · fits in memory", "too large", "Q8 is", "Take the tour"],
+    );
+    pty.go("\r", "answered in");
+    pty.send(TASK);
+    pty.expect("y accept");
+    pty.go("y", "Added.");
+    assert_eq!(sandbox.read(USER_PY), after());
+    assert_has(&sandbox.config(), &["model = \"tiny:1b\"", &server.url]);
+}
+
+#[test]
+fn a_key_in_the_environment_is_offered_and_not_used_unasked() {
+    let (mut sandbox, hosted) = (Sandbox::new(), Site::start(|_, _| response(500, "", "")));
+    sandbox.set("OPENAI_API_KEY", "sk-0123456789");
+    sandbox.set("OPENAI_BASE_URL", &hosted.url);
+    sandbox.set("STEPGLASS_LOCAL_SERVERS", &format!("{}/v1", deaf_address().1));
+    let run = answering(&sandbox, "");
+    assert_has(&run.stdout, &["OPENAI_API_KEY is set", "needs ANTHROPIC_API_KEY", "ollama serve"]);
+    let headless = sandbox.stepglass(&["run", "hi"]);
+    assert_has(&headless.stderr, &["stepglass setup"]);
+    assert_eq!((run.status, headless.status, hosted.requests("").len()), (Some(2), Some(2), 0));
+}
+
+#[test]
+fn a_server_that_is_only_searched_for_gets_no_key() {
+    let (mut sandbox, found) =
+        (Sandbox::new(), Site::start(|_, _| response(200, "", r#"{"data": [{"id": "local"}]}"#)));
+    sandbox.set("API_KEY", "k-0123456789");
+    sandbox.set("STEPGLASS_LOCAL_SERVERS", &format!("{}/v1", found.url));
+    assert_has(&answering(&sandbox, "").stdout, &["1  local"]);
+    assert!(found.requests("").iter().all(|it| !it.head.contains("k-0123456789")));
+}
+
+#[test]
+fn saving_keeps_the_comments_the_mark_and_the_line_ends() {
+    let (sandbox, server) = (Sandbox::new(), ollama([say("OK")]));
+    let config = |model: &str| {
+        format!(
+            "\u{feff}# mine\r\nprovider = \"ollama\"\r\nbase_url = \"{}\"\r\nmodel = \"{model}\" # why\r\n\r\n[timeouts]\r\n# slow\r\ncommand = 9\r\n",
+            server.url
+        )
+    };
+    sandbox.configure(config("old"));
+    assert_has(&answering(&sandbox, "1\n").stdout, &["tiny:1b answered in", "Saved in"]);
+    assert_eq!((sandbox.config(), server.count()), (config("tiny:1b"), 1));
+}
+
+#[test]
+fn a_model_that_fails_its_test_is_not_saved() {
+    let (sandbox, server) =
+        (Sandbox::new(), ollama([status(404, json!({"error": "model 'scripted' not found"}))]));
+    sandbox.configure("# mine\n");
+    let run: Run = sandbox.command(&["setup"]).args(server.flags()).output().unwrap().into();
+    assert_eq!((run.status, &*sandbox.config()), (Some(1), "# mine\n"));
+    assert_has(&run.stderr, &["not found"]);
+}
+
+#[test]
+fn the_key_of_the_old_server_does_not_go_to_the_new_one() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []));
+    sandbox.configure(format!(
+        "base_url = '{}/v1'\nmodel = 'old'\napi_key_command = 'echo k-0123456789'\n",
+        deaf_address().1
+    ));
+    assert!(sandbox.command(&["setup"]).args(server.flags()).output().unwrap().status.success());
+    assert_eq!(sandbox.stepglass(&["run", "hi"]).status, Some(0));
+    assert_has(&sandbox.config(), &["#api_key_command = 'echo"]);
+    assert!([1, 2].iter().all(|&it| !server.request(it).head.contains("k-0123456789")));
+}
+
+#[test]
+fn the_tour_goes_through_review_inspector_and_undo_and_leaves_nothing() {
+    let sandbox = Sandbox::new();
+    let before = sandbox.tree();
+    let mut pty = Pty::with(&sandbox, &["tour".into()], (160, 45));
+    pty.expect("the replies are recorded");
+    pty.go("\r", "Press y to accept");
+    pty.go("y", "Then press F4");
+    pty.go(F4, "Request");
+    pty.go("\x1b", "Now type /undo");
+    pty.send("/undo");
+    pty.expect("That is all");
+    pty.press("\x03");
+    assert_eq!((pty.finish(), sandbox.tree(), sandbox.data().exists()), (0, before, false));
+}
+
+#[test]
+fn completions_and_the_man_page_know_every_command() {
+    let sandbox = Sandbox::new();
+    for arguments in [
+        &["completions", "bash"][..],
+        &["completions", "zsh"],
+        &["completions", "fish"],
+        &["man"],
+        &["--help"],
+    ] {
+        assert_has(&sandbox.stepglass(arguments).stdout, &["doctor", "rewind", "approve"]);
+    }
+    sandbox.write("words", sandbox.stepglass(&["completions", "bash"]).stdout);
+    sandbox.sh("source words; COMP_WORDS=(stepglass doc); COMP_CWORD=1; _stepglass stepglass doc stepglass; [ $COMPREPLY = doctor ]");
+}
