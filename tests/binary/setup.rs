@@ -107,7 +107,8 @@ fn the_tour_goes_through_review_inspector_and_undo_and_leaves_nothing() {
     pty.go(F4, "Request");
     pty.go("\x1b", "Now type /undo");
     pty.send("/undo");
-    pty.expect("That is all");
+    pty.expect("Press y to put the file back");
+    pty.go("y", "That is all");
     pty.press("\x03");
     assert_eq!((pty.finish(), sandbox.tree(), sandbox.data().exists()), (0, before, false));
 }
