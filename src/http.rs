@@ -11,7 +11,7 @@ const CONNECT_TIME: Duration = Duration::from_secs(10);
 /// It is on this machine.
 pub fn is_local(address: &Url) -> bool {
     let host = address.host_str().unwrap_or("").trim_matches(['[', ']']).trim_end_matches('.');
-    host == "localhost"
+    host.rsplit('.').next() == Some("localhost")
         || host.parse().is_ok_and(|address: IpAddr| address.to_canonical().is_loopback())
 }
 

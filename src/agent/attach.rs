@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Agent, Stop, halt};
-use crate::bus::Event;
+use crate::bus::{Event, Proposal};
 use crate::tools::{self, Outcome, Refusal};
 
 const MOST: usize = 32;
@@ -21,18 +21,21 @@ pub fn mentions(text: &str) -> Vec<String> {
                 && !line[..*at]
                     .ends_with(|it: char| it.is_ascii_alphanumeric() || "_.-/\\".contains(it))
         };
-        for at in line.match_indices('@').map(|(at, _)| at).filter(is_start).take(MOST) {
+        for at in line.match_indices('@').map(|(at, _)| at).filter(is_start).take(MOST + 1) {
             let rest = crate::plain::clip(&line[at + 1..], 4096);
-            let quoted = rest.strip_prefix('"').and_then(|it| Some(it.split_once('"')?.0));
-            let word = quoted.or(rest
-                .split(|it: char| it.is_whitespace() || "，。；？！、）".contains(it))
-                .next());
-            found.extend(
-                word.filter(|it| !it.is_empty() && !found.iter().any(|known| known == it))
-                    .map(String::from),
-            );
+            // A terminal escapes the blanks of a file that is dropped on it.
+            let rest = rest.replace("\\ ", "\0");
+            let quoted = ['"', '\'']
+                .iter()
+                .find_map(|&mark| Some(rest.strip_prefix(mark)?.split_once(mark)?.0));
+            let word = quoted
+                .or(rest
+                    .split(|it: char| it.is_whitespace() || "，。；？！、）".contains(it))
+                    .next())
+                .map(|it| it.replace('\0', " "));
+            found.extend(word.filter(|it| !it.is_empty() && !found.contains(it)));
         }
-        found.truncate(MOST);
+        found.truncate(MOST + 1);
     }
     found
 }
@@ -40,7 +43,12 @@ pub fn mentions(text: &str) -> Vec<String> {
 impl Agent {
     /// Each is read as the model would read it. What it would have to ask for is left for it to ask for.
     pub(super) async fn attach(&mut self) -> Result<(), Stop> {
-        let mentions = std::mem::take(&mut self.mentions);
+        let mut mentions = std::mem::take(&mut self.mentions);
+        if let Some(first) = mentions.drain(MOST.min(mentions.len())..).next() {
+            let text =
+                format!("@{first} and those after it are not attached: a prompt takes {MOST}.");
+            self.journal.record(Event::Warning { text })?;
+        }
         let budget = self.budget() * 3 / 2 / mentions.len().max(1);
         for mention in mentions {
             let exists = |path: &str| self.workspace.locate(path).is_some_and(|it| it.exists());
@@ -51,10 +59,22 @@ impl Agent {
                 let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
                 let [first, last] =
                     [first, last].map(|it| it.trim_start_matches('L').parse::<usize>().ok());
-                Some((path, Some(first?), Some(last?.checked_sub(first?)?.saturating_add(1))))
+                Some((
+                    path,
+                    Some(first?.min(last?)),
+                    Some(last?.abs_diff(first?).saturating_add(1)),
+                ))
             });
-            let readings =
-                [(mention.as_str(), None, None), (bare, None, None)].into_iter().chain(range);
+            // Chinese puts no blank after a name.
+            let cuts = bare
+                .char_indices()
+                .rev()
+                .filter(|(_, it)| !it.is_ascii())
+                .take(200)
+                .map(|(at, _)| &bare[..at])
+                .filter(|it| it.ends_with(|it: char| it.is_ascii_alphanumeric()));
+            let whole = [mention.as_str(), bare].into_iter().chain(cuts);
+            let readings = whole.map(|it| (it, None, None)).chain(range);
             let Some((path, offset, limit)) =
                 readings.filter(|it| !it.0.is_empty()).find(|it| exists(it.0))
             else {
@@ -76,11 +96,25 @@ impl Agent {
                 true => ("list_files", json!({ "path": path })),
                 false => ("read_file", json!({"path": path, "offset": offset, "limit": limit})),
             };
-            let call = halt::checked(tool, &arguments.as_object().cloned().unwrap_or_default())
-                .map_err(Stop::Failed)?;
+            let call = || {
+                halt::checked(tool, &arguments.as_object().cloned().unwrap_or_default())
+                    .map_err(Stop::Failed)
+            };
             let outcome = match tools::clearance(&self.workspace, path) {
-                Some(_) => Err(Refusal("it is outside the project, or likely to hold secrets. The model can ask to read it.".into())),
-                None => self.run_tool(tool, call.tool, budget).await?,
+                Some(Proposal::Read { is, .. }) => {
+                    Err(Refusal(format!("it is {is}. The model can ask to read it.")))
+                }
+                _ => self.run_tool(tool, call()?.tool, budget).await?,
+            };
+            // Rows of numbers take far more tokens for their size than code does.
+            let outcome = match outcome {
+                Ok(Outcome::Lines(text, _))
+                    if self.counter.text(&text) as usize > budget * 2 / 5 =>
+                {
+                    let less = text.len() * (budget * 2 / 5) / self.counter.text(&text) as usize;
+                    self.run_tool(tool, call()?.tool, less).await?
+                }
+                fitting => fitting,
             };
             let attached = |text| Event::Attached { path: path.into(), text };
             let events = match outcome {

@@ -32,7 +32,7 @@ impl Counter {
         (guess(request) * self.factor) as u32
     }
 
-    fn text(&self, text: &str) -> u32 {
+    pub(super) fn text(&self, text: &str) -> u32 {
         (guess_text(text) * self.factor) as u32
     }
 

@@ -28,7 +28,13 @@ impl Agent {
                 self.journal
                     .record(Event::SystemPrompt { path: path.display().to_string(), text })?;
             }
-            let top = root.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&root);
+            // A home folder may be a repository of dotfiles, which the project is no part of.
+            let home = std::env::home_dir().and_then(|it| it.canonicalize().ok());
+            let top = root
+                .ancestors()
+                .take_while(|it| Some(*it) != home.as_deref())
+                .find(|it| it.join(".git").exists())
+                .unwrap_or(&root);
             let own = self.settings.config_file.with_file_name("");
             self.load(&own, "", None, false)?;
             for (up, folder) in

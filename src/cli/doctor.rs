@@ -38,13 +38,10 @@ impl Report {
                 ("✗", text, Some(fix))
             }
         };
-        let fix =
-            fix.map(|fix| format!("{:12}{} {}\n", "", tr("Fix:"), tr(&fix))).unwrap_or_default();
-        let _ = print::out(&format!(
-            "{mark} {}{}\n{fix}",
-            padded(&tr(subject), 10),
-            tr(&plain::gist(&text, 2000))
-        ));
+        let lead = format!("{mark} {}", padded(&tr(subject), 10));
+        let mut lines = print::hanging(&lead, &tr(&plain::gist(&text, 2000)));
+        lines.extend(fix.map(|it| print::hanging(&format!("{:12}{} ", "", tr("Fix:")), &tr(&it))));
+        let _ = print::out(&lines);
     }
 
     /// Of an error, the first sentence is the cause and the rest is what to try.

@@ -82,9 +82,10 @@ impl Librarian {
             Query::Rewind(wish, plan) => self.rewind(wish, Some(plan))?,
             Query::CarryOut(plan) => Found::Said(history.carry_out(&plan)?),
             Query::StoreSize => Found::Said(super::store::size(&folders.data)?),
-            Query::Paths(typed) => {
-                Found::Paths(typed.clone(), self.paths.like(&typed, workspace).unwrap_or_default())
-            }
+            Query::Paths(typed) => Found::Paths(
+                typed.clone(),
+                self.paths.like(typed.trim_start_matches('"'), workspace).unwrap_or_default(),
+            ),
             Query::Setup(step, gauge) => Found::Setup(gauge.clone(), self.set_up(step, gauge)),
         })
     }

@@ -40,7 +40,7 @@ Examples:
   stepglass                                        the full screen; it helps you choose a model
   stepglass tour                                   two minutes through it, with no model
   git diff | stepglass run \"review this\"           piped input goes with the task
-  stepglass run --plan \"how would I split @app.py?\"  attach a file, and only read
+  stepglass run --plan \"how to split @app.py?\"     attach a file, and only read
   stepglass run --approve edits \"fix the typo\"     headless; edits go ahead, commands do not
   stepglass undo                                   take back what the latest turn changed
   stepglass trace 3f9a --step 2                    one step of a past session

@@ -26,6 +26,14 @@ pub fn width() -> Option<usize> {
     Some(rustix::termios::tcgetwinsize(io::stdout()).ok()?.ws_col.into())
 }
 
+/// `text` after `lead`, and on a terminal wrapped to hang under its own start.
+pub fn hanging(lead: &str, text: &str) -> String {
+    let indent = " ".repeat(textwrap::core::display_width(lead));
+    let width = width().filter(|it| *it >= indent.len() + 20).unwrap_or(usize::MAX);
+    let options = textwrap::Options::new(width).initial_indent(lead).subsequent_indent(&indent);
+    textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
+}
+
 /// A line that the next one replaces. Only a terminal is shown it.
 pub fn progress(line: &str) {
     if let Ok(size) = rustix::termios::tcgetwinsize(io::stderr()) {

@@ -47,10 +47,13 @@ impl Run {
             "--step-mode waits for keys, so it needs the full screen. Leave out `run`."
         );
         let project = wiring::Project::open(flags)?;
-        let typed = typed.map(|it| {
-            Template::expand(&Template::all(&project.folders.config, &project.workspace), it)
-                .unwrap_or(it.into())
-        });
+        let expand = |it: &str| match it.starts_with('/') {
+            true => {
+                Template::expand(&Template::all(&project.folders.config, &project.workspace), it)
+            }
+            false => Ok(it.into()),
+        };
+        let typed = typed.map(|it| expand(it)).transpose()?;
         let task = match (typed, piped) {
             (Some(typed), Some(piped)) => {
                 Some(format!("{typed}\n\n{}", crate::plain::fenced(&piped)))

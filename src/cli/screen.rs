@@ -8,7 +8,7 @@ use anyhow::ensure;
 use super::librarian::Librarian;
 use super::wiring::{self, Project};
 use super::{Flags, print};
-use crate::bus::{self, ModelInfo};
+use crate::bus::{self, Event, ModelInfo};
 use crate::config::{Endpoint, Template};
 use crate::session::Prompts;
 use crate::{history, locale, process, ui};
@@ -31,7 +31,10 @@ pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<Strin
     let templates = Template::all(&project.folders.config, &project.workspace);
     let mut prompts =
         Prompts::at(history::project_folder(&project.folders.data, project.workspace.root()));
-    let parts = project.parts(flags, true)?;
+    let mut parts = project.parts(flags, true)?;
+    // A session that was left in plan mode comes back in it.
+    let latest = parts.events.iter().rfind(|it| matches!(it, Event::Planning { .. }));
+    parts.policy.only_reads |= matches!(latest, Some(Event::Planning { on: true }));
     ensure!(
         stdin().is_terminal() && stdout().is_terminal(),
         "the full screen needs a terminal. In a script, use: stepglass run \"TASK\""
@@ -49,7 +52,7 @@ pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<Strin
         max_steps: settings.max_steps,
         approve: settings.approve,
         dry_run: flags.dry_run,
-        plan: flags.plan,
+        plan: parts.policy.only_reads,
         look: settings.look,
         editor: process::editor(),
         notices: settings.notices.clone(),

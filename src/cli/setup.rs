@@ -130,10 +130,13 @@ fn show(form: &Form) -> std::io::Result<()> {
     }));
     let column = labels.iter().map(|it| it.width()).max().unwrap_or(0).min(40);
     let mut text = format!("\n{}\n", tr(&form.title));
-    text.extend(form.notes.iter().map(|note| format!("{}\n", tr(note))));
+    text.extend(form.notes.iter().map(|note| print::hanging("", &tr(note))));
     text.extend((!labels.is_empty()).then_some("\n"));
     for ((number, offer), label) in (1..).zip(&form.offers).zip(&labels) {
-        text += &format!("{number:3}  {}  {}\n", padded(label, column), tr(&offer.detail));
+        text += &print::hanging(
+            &format!("{number:3}  {}  ", padded(label, column)),
+            &tr(&offer.detail),
+        );
     }
     print::out(&text)
 }

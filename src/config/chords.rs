@@ -47,6 +47,9 @@ impl TryFrom<toml::Value> for Chords {
 
     fn try_from(given: toml::Value) -> Result<Self, String> {
         let all = given.as_array().map_or(std::slice::from_ref(&given), Vec::as_slice);
+        if all.is_empty() {
+            return Err("an action needs at least one key".into());
+        }
         let parse = |it: &toml::Value| {
             it.as_str()
                 .and_then(chord)

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use anyhow::ensure;
+
 use crate::workspace::{Workspace, is_likely_secret};
 
 const BUILT_IN: [(&str, &str); 2] = [
@@ -10,66 +12,106 @@ const BUILT_IN: [(&str, &str); 2] = [
     ("review", include_str!("../../assets/commands/review.md")),
 ];
 
+const MOST: usize = 500;
+const LARGEST: u64 = 128 << 10;
+
 #[derive(Clone, Debug)]
 pub struct Template {
     pub name: String,
     pub description: String,
-    text: String,
+    /// Or why there is none.
+    text: Result<String, String>,
+}
+
+fn read(path: &Path) -> anyhow::Result<String> {
+    let is_small = path.metadata().map_or(true, |it| it.len() <= LARGEST);
+    ensure!(is_small, "{} is over 128 KiB. Shorten it, or attach it with @", path.display());
+    super::read_prose(path)
 }
 
 impl Template {
-    /// The project's take the place of the user's, and those of the built-in ones.
+    /// The user's take the place of the project's, and both of the built-in ones.
     pub fn all(config: &Path, project: &Workspace) -> Vec<Self> {
-        let mut texts =
-            BTreeMap::from(BUILT_IN.map(|(name, text)| (name.to_owned(), text.to_owned())));
         let files = |folder: &Path| {
-            std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path())
+            let paths =
+                std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+            let named = paths.filter_map(|path| {
+                let name = path
+                    .file_name()?
+                    .to_str()?
+                    .strip_suffix(".md")
+                    .filter(|it| !it.starts_with('.'))?;
+                Some((name.replace(char::is_whitespace, "-"), path))
+            });
+            BTreeMap::from_iter(named).into_iter().take(MOST)
         };
         // One of the project's may have come with a clone, as a link to a secret.
         let is_safe = |path: &Path| {
             project.resolve(&path.to_string_lossy()).is_ok_and(|it| !is_likely_secret(it.as_ref()))
         };
-        for path in files(&config.join("commands"))
-            .chain(files(&project.root().join(".stepglass/commands")).filter(|it| is_safe(it)))
-        {
-            let name = path
-                .file_name()
-                .and_then(|it| it.to_str()?.strip_suffix(".md"))
-                .filter(|it| !it.starts_with('.'));
-            texts.extend(
-                name.map(|it| it.replace(char::is_whitespace, "-"))
-                    .zip(super::read_prose(&path).ok()),
-            );
-        }
-        texts.into_iter().map(|(name, text)| Self::parse(name, &text)).collect()
+        let built_in = BUILT_IN.map(|(name, text)| Self::parse(name.into(), Ok(text.into())));
+        let projects = files(&project.root().join(".stepglass/commands"))
+            .filter(|it| is_safe(&it.1))
+            .map(|(name, path)| {
+                let template = Self::parse(name, read(&path));
+                Self { description: format!("{} (project)", template.description), ..template }
+            });
+        let own =
+            files(&config.join("commands")).map(|(name, path)| Self::parse(name, read(&path)));
+        let all = built_in.into_iter().chain(projects).chain(own);
+        BTreeMap::from_iter(all.map(|it| (it.name.clone(), it))).into_values().collect()
     }
 
-    fn parse(name: String, whole: &str) -> Self {
+    fn parse(name: String, file: anyhow::Result<String>) -> Self {
+        let whole = file.as_deref().unwrap_or("");
         let (head, text) = whole
-            .strip_prefix("---\n")
-            .and_then(|it| it.split_once("\n---"))
+            .split_once('\n')
+            .filter(|(first, _)| first.trim() == "---")
+            .and_then(|(_, rest)| rest.split_once("\n---"))
             .unwrap_or(("", whole));
         let stated = head.lines().find_map(|line| line.strip_prefix("description:"));
         let description =
             stated.or(text.trim().lines().next()).unwrap_or("").trim_matches([' ', '"', '\'', '#']);
-        Self { name, description: crate::plain::gist(description, 200), text: text.trim().into() }
+        let text = match (&file, text.trim()) {
+            (Err(error), _) => Err(format!("/{name} is not sent: {error:#}.")),
+            (_, "") => Err(format!("/{name} is not sent: its file holds no prompt.")),
+            (_, text) => Ok(text.into()),
+        };
+        Self { name, description: crate::plain::gist(description, 200), text }
     }
 
-    /// The prompt that `typed` stands for, if it names one of `templates`.
-    pub fn expand(templates: &[Self], typed: &str) -> Option<String> {
-        let (name, given) = typed
-            .strip_prefix('/')
-            .map(|it| it.split_once(char::is_whitespace).unwrap_or((it, "")))?;
-        let (template, given) = (templates.iter().find(|it| it.name == name)?, given.trim());
-        let mut pieces = template.text.split('$');
-        let (mut text, mut is_placed) = (pieces.next()?.to_owned(), false);
+    /// The prompt that `typed` stands for: itself, unless it names one of `templates`.
+    pub fn expand(templates: &[Self], typed: &str) -> anyhow::Result<String> {
+        let (name, given) =
+            typed.trim().split_once(char::is_whitespace).unwrap_or((typed.trim(), ""));
+        let Some(template) = templates.iter().find(|it| name.strip_prefix('/') == Some(&it.name))
+        else {
+            return Ok(typed.into());
+        };
+        let (whole, given) = (template.text.clone().map_err(anyhow::Error::msg)?, given.trim());
+        let mut words = Vec::new();
+        let mut rest = given;
+        while !rest.is_empty() {
+            // Quotes stay, so that `@$1` takes a name with blanks.
+            let quoted = rest.strip_prefix('"').and_then(|it| Some(it.find('"')? + 2));
+            let (word, after) =
+                rest.split_at(quoted.or(rest.find(char::is_whitespace)).unwrap_or(rest.len()));
+            words.push(word);
+            rest = after.trim_start();
+        }
+        ensure!(
+            !given.is_empty() || !whole.contains("@$1"),
+            "{name} needs a file's name after it."
+        );
+        let mut pieces = whole.split('$');
+        let (mut text, mut is_placed) = (pieces.next().unwrap_or("").to_owned(), false);
         for piece in pieces {
             let digits = piece.bytes().take_while(u8::is_ascii_digit).count();
             let nth = piece[..digits]
                 .parse::<usize>()
                 .ok()
                 .filter(|_| digits == 1)
-                .and_then(|it| given.split_whitespace().nth(it.checked_sub(1)?));
+                .and_then(|it| words.get(it.checked_sub(1)?).copied());
             let placed = piece
                 .strip_prefix("ARGUMENTS")
                 .map(|rest| [given, rest])
@@ -77,6 +119,6 @@ impl Template {
             is_placed |= placed.is_some();
             text.extend(placed.unwrap_or(["$", piece]));
         }
-        Some(if is_placed || given.is_empty() { text } else { format!("{text}\n\n{given}") })
+        Ok(if is_placed || given.is_empty() { text } else { format!("{text}\n\n{given}") })
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Context;
 use toml_edit::{Array, DocumentMut, TableLike, Value, table, value};
 
-use super::{Server, layer};
+use super::{Endpoint, layer};
 use crate::workspace::private_draft;
 
 /// Adds `prefix` to `[commands] allow`.
@@ -21,13 +21,9 @@ pub fn allow(file: &Path, prefix: &str) -> anyhow::Result<()> {
     edit(file, add).with_context(|| format!("cannot add to [commands] allow in {}", file.display()))
 }
 
-/// Makes `model` on `server` the one to use, in `profile` if the file has that.
-pub fn save_model(
-    file: &Path,
-    profile: Option<&str>,
-    server: &Server,
-    model: &str,
-) -> anyhow::Result<()> {
+/// Makes `endpoint` the one to use, in `profile` if the file has that.
+pub fn save_model(file: &Path, profile: Option<&str>, endpoint: &Endpoint) -> anyhow::Result<()> {
+    let recipe = &endpoint.recipe;
     let save = |document: &mut DocumentMut| {
         let profile = profile
             .filter(|name| document.get("profiles").is_some_and(|all| all.get(name).is_some()));
@@ -39,19 +35,23 @@ pub fn save_model(
             Some(name) => document["profiles"][name].as_table_like_mut()?,
             None => document.as_table_mut(),
         };
-        let [provider, address] = ["provider", "base_url"]
-            .map(|key| table.get(key).and_then(|it| it.as_str()).map(String::from));
-        let was = provider.or(address.clone().map(|it| Server::at(it).provider.to_string()));
-        let has_moved = was.is_some_and(|it| it != server.provider.to_string())
-            || server.address.is_some() && server.address != address;
-        // They were meant for the other server. They stay as comments.
-        let stale = ["base_url", "api_key_env", "api_key_command"]
+        // They were meant for another server. They stay as comments.
+        let stale = [
+            ("base_url", recipe.address.is_some()),
+            ("api_key_env", recipe.keeps_key),
+            ("api_key_command", recipe.keeps_key),
+        ];
+        let comments: String = stale
             .into_iter()
-            .filter(|key| has_moved && (*key != "base_url" || server.address.is_none()));
-        let comments: String = stale.filter_map(|key| retire(table, key)).collect();
-        set(table, "provider", &server.provider.to_string());
-        server.address.iter().for_each(|address| set(table, "base_url", address));
-        set(table, "model", model);
+            .filter(|(_, is_kept)| !is_kept)
+            .filter_map(|(key, _)| retire(table, key))
+            .collect();
+        set(table, "provider", &endpoint.provider.to_string());
+        recipe.address.iter().for_each(|address| set(table, "base_url", address));
+        set(table, "model", &endpoint.model);
+        if recipe.bars_usual_key {
+            set(table, "api_key_env", "API_KEY");
+        }
         for (key, text) in [("provider", heading.unwrap_or_default()), ("model", comments)] {
             let mut key = table.key_mut(key)?;
             let earlier =
@@ -83,7 +83,10 @@ fn retire(table: &mut dyn TableLike, key: &str) -> Option<String> {
 
 fn edit(file: &Path, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> anyhow::Result<()> {
     // Config files are often links into a folder of dotfiles.
-    let file = file.canonicalize().unwrap_or(file.into());
+    let file = file
+        .canonicalize()
+        .or_else(|_| file.read_link().map(|to| file.with_file_name("").join(to)))
+        .unwrap_or(file.into());
     let old = layer::read_text(&file)?.unwrap_or_default();
     let mut document: DocumentMut = old.parse().ok().context("it is not TOML")?;
     change(&mut document).context("it has another shape than was expected")?;

@@ -19,6 +19,17 @@ pub struct Endpoint {
     pub key_command: Option<String>,
     /// No server is asked: the replies are the tour's.
     pub is_recorded: bool,
+    pub recipe: Recipe,
+}
+
+/// What a config file has to say, to lead to the same server with the same key.
+#[derive(Clone, Default)]
+pub struct Recipe {
+    pub address: Option<String>,
+    /// The file's `api_key_env` or `api_key_command` is for this server.
+    pub keeps_key: bool,
+    /// The provider's own variable must not be sent there.
+    pub bars_usual_key: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,11 +37,17 @@ pub struct Server {
     pub provider: Provider,
     /// `None` for the one that the environment, the file or the provider gives.
     pub address: Option<String>,
+    /// It was found, or typed into a form, so a key that is set for the provider was not meant for it.
+    pub is_new: bool,
 }
 
 impl Server {
+    pub fn usual(provider: Provider) -> Self {
+        Self { provider, address: None, is_new: false }
+    }
+
     pub fn at(address: String) -> Self {
-        Self { provider: implied(Some(&address)), address: Some(address) }
+        Self { provider: implied(Some(&address)), address: Some(address), is_new: true }
     }
 }
 
@@ -71,6 +88,7 @@ impl Endpoint {
             key_variable: "API_KEY".into(),
             key_command: None,
             is_recorded: false,
+            recipe: Recipe::default(),
         })
     }
 
@@ -110,13 +128,28 @@ impl Endpoint {
             && file
                 .base_url
                 .as_ref()
-                .map_or(source != "--base-url" || file.provider.is_none(), |it| *it == address);
+                .map_or(source != "--base-url" || file.provider.is_none(), |it| {
+                    address::base(provider, it, source).is_ok_and(|it| it == base)
+                });
         let [named, key_command] = [&file.api_key_env, &file.api_key_command]
             .map(|it| from_file(it).filter(|_| is_the_files));
+        let has_own_key = named.is_some() || key_command.is_some();
+        let bars_usual_key = !has_own_key && (source == "BASE_URL" || flags.api_key_env.is_some());
+        let recipe = Recipe {
+            // That variable is Ollama's own setting, and goes on counting.
+            address: if source == "OLLAMA_HOST" {
+                from_file(&file.base_url)
+            } else {
+                chosen.clone().map(|it| it.0)
+            },
+            keeps_key: has_own_key
+                || source == "OLLAMA_HOST" && from_file(&file.base_url).is_some(),
+            bars_usual_key: bars_usual_key && habits.key_variable.is_some(),
+        };
         let key_variables = match chosen {
-            _ if named.is_some() || key_command.is_some() => [named.as_deref(), None],
+            _ if has_own_key => [named.as_deref(), None],
             None => [habits.key_variable, None],
-            Some((_, "BASE_URL")) => [Some("API_KEY"), None],
+            Some(_) if bars_usual_key => [Some("API_KEY"), None],
             Some((_, source)) if source == habits.address_variable => {
                 [habits.key_variable, Some("API_KEY")]
             }
@@ -124,7 +157,7 @@ impl Endpoint {
         };
         let usual = named
             .as_deref()
-            .or(habits.key_variable.filter(|_| source != "BASE_URL"))
+            .or(habits.key_variable.filter(|_| !bars_usual_key))
             .unwrap_or("API_KEY");
         let found =
             key_variables.into_iter().flatten().find_map(|name| Some((name, variable(name)?)));
@@ -146,6 +179,7 @@ impl Endpoint {
             key_variable,
             key_command,
             is_recorded: false,
+            recipe,
         }))
     }
 }

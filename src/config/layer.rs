@@ -296,10 +296,13 @@ impl Layer {
     /// What this file and a `weaker` one say together.
     pub(super) fn over(self, mut weaker: Self) -> Self {
         // An address and a model are only meant for the provider that they were written with.
-        if self.base_url.is_some() || self.provider.is_some_and(|it| it != weaker.server()) {
+        let has_key = self.api_key_env.is_some() || self.api_key_command.is_some();
+        if self.base_url.is_some()
+            || self.provider.is_some_and(|it| has_key || it != weaker.server())
+        {
             weaker.model = weaker.model.clone().filter(|_| self.server() == weaker.server());
             (weaker.base_url, weaker.api_key_env, weaker.api_key_command) = Default::default();
-        } else if self.api_key_env.is_some() || self.api_key_command.is_some() {
+        } else if has_key {
             (weaker.api_key_env, weaker.api_key_command) = Default::default();
         }
         let (timeouts, fallback) = (self.timeouts, weaker.timeouts);
@@ -347,6 +350,14 @@ impl Layer {
         }
     }
 
+    /// A key with no server beside it is for the server that the run began with.
+    pub(super) fn without_loose_key(mut self) -> Self {
+        if self.provider.is_none() && self.base_url.is_none() {
+            (self.api_key_env, self.api_key_command) = (None, None);
+        }
+        self
+    }
+
     pub(super) fn server(&self) -> Provider {
         self.provider.unwrap_or_else(|| super::endpoint::implied(self.base_url.as_ref()))
     }
@@ -388,6 +399,16 @@ pub fn at_home(path: &Path) -> PathBuf {
 fn explained(message: &str, before: &str) -> String {
     let mut names = message.split('`').skip(1).step_by(2);
     let (Some(given), true) = (names.next(), message.starts_with("unknown ")) else {
+        let jargon = [
+            ("a nonzero u32", "a whole number above 0"),
+            ("a nonzero u64", "a whole number above 0"),
+            ("u32", "a whole number"),
+            ("u64", "a whole number"),
+            ("f64", "a number"),
+            ("wanted string or table", "expected a name in quotes"),
+        ];
+        let message =
+            jargon.iter().fold(message.to_owned(), |text, (rust, plain)| text.replace(rust, plain));
         return format!(
             "{message}. Mend or remove that line; docs/settings.md lists every setting."
         );
@@ -413,6 +434,7 @@ fn explained(message: &str, before: &str) -> String {
         _ if message.starts_with("unknown field") && table.is_some() && is_top_level() => {
             format!("{unknown} in this table. Move `{given}` above the first [table].")
         }
+        Some(nearest) if likeness(&nearest) == 0 => format!("{message}."),
         Some(nearest) => format!("{unknown}. The nearest valid one is `{nearest}`."),
         None => format!("{unknown}. Remove it."),
     }

@@ -148,15 +148,17 @@ impl Settings {
             .split_once(':')
             .and_then(|(provider, name)| Some((Provider::from_str(provider, false).ok()?, name)));
         flags.model = Some(named.map_or(model, |(_, name)| name).into());
-        let resolve = |flags: &Layer| {
-            Endpoint::resolve(flags, &|name| std::env::var(name).ok(), &file)?
+        let resolve = |flags: &Layer, file: &Layer| {
+            Endpoint::resolve(flags, &|name| std::env::var(name).ok(), file)?
                 .context("the model has no name")
         };
-        let home = resolve(&flags)?;
+        let home = resolve(&flags, &file)?;
         match named.map(|(provider, _)| provider).or(current) {
             // --base-url was meant for the other provider.
             Some(provider) if provider != home.provider => {
-                resolve(&Layer { provider: Some(provider), base_url: None, ..flags })
+                let flags =
+                    Layer { provider: Some(provider), base_url: None, api_key_env: None, ..flags };
+                resolve(&flags, &file.without_loose_key())
             }
             _ => Ok(home),
         }
@@ -171,13 +173,23 @@ impl Settings {
             || self.endpoint.is_some()
             || std::env::var("OLLAMA_HOST").is_ok_and(|it| !it.is_empty());
         let provider = self.endpoint_of("any").ok().filter(|_| is_set)?.provider;
-        Some(Server { provider, address: flags.base_url.clone() })
+        Some(Server {
+            provider,
+            address: flags.base_url.clone(),
+            is_new: flags.api_key_env.is_some(),
+        })
     }
 
     /// From here on, a model's name is one on `server`.
     pub fn turn_to(&mut self, server: &Server) {
-        (self.sources.0.provider, self.sources.0.base_url) =
-            (Some(server.provider), server.address.clone());
+        let stays = self.endpoint_of("any").is_ok_and(|it| it.provider == server.provider)
+            && self.sources.0.base_url == server.address;
+        let (flags, file) = &mut self.sources;
+        if !stays {
+            *file = file.clone().without_loose_key();
+        }
+        (flags.provider, flags.base_url) = (Some(server.provider), server.address.clone());
+        flags.api_key_env = server.is_new.then(|| "API_KEY".into());
         self.endpoint = None;
     }
 
@@ -189,13 +201,11 @@ impl Settings {
         let (project, notices) = project.map(ProjectFile::in_force).unwrap_or_default();
         let config_file = folders.config_file();
         let mut flags = flags.clone();
-        let file = with_profile(&mut flags, project.over(Layer::read(&config_file)?))?;
+        let own = Layer::read(&config_file)?;
+        let layers = [&project, &own].into_iter().flat_map(|it| it.profiles.values().chain([it]));
+        layers.flat_map(|it| &it.api_key_env).for_each(|name| Keys::note_variable(name));
+        let file = with_profile(&mut flags, project.over(own))?;
         let flags = &flags;
-        file.profiles
-            .values()
-            .chain([&file])
-            .flat_map(|it| &it.api_key_env)
-            .for_each(|name| Keys::note_variable(name));
         let system_prompt =
             flags.system_prompt.as_ref().or(file.system_prompt.as_ref()).map(|path| {
                 let text = read_prose(path).context("system_prompt")?;

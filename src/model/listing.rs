@@ -22,6 +22,8 @@ pub struct Listed {
     pub window: Option<u32>,
     /// The server passes its requests on to another machine.
     pub is_forwarded: bool,
+    /// It is not one for embeddings, speech or pictures.
+    pub can_talk: bool,
 }
 
 impl Client {
@@ -91,7 +93,8 @@ fn listed(entry: &Value, details: &Value) -> Option<Listed> {
     let in_name = name
         .split(['-', '.', ':', '@'])
         .find(|it| matches!(it.as_bytes(), [b'Q' | b'q', b'2'..=b'8', b'_', ..]));
-    (!cannot_talk).then(|| Listed {
+    Some(Listed {
+        can_talk: !cannot_talk,
         name: name.into(),
         bytes: entry["size"].as_u64().or(entry["meta"]["size"].as_u64()),
         quantization: entry["details"]["quantization_level"]

@@ -26,9 +26,9 @@ pub fn how_to_get_ollama() -> &'static str {
 /// Whether a model of this size fits, in words. A fifth is added for its context, and a GPU is not counted.
 pub fn fit(bytes: u64, memory: Memory) -> (bool, &'static str) {
     match bytes.saturating_add(bytes / 5) {
-        needed if needed <= memory.free => (true, "fits in memory"),
-        needed if needed <= memory.total => (true, "fits in memory if you close other programs"),
-        _ => (false, "too large for this memory"),
+        needed if needed <= memory.free => (true, "fits in RAM"),
+        needed if needed <= memory.total => (true, "fits if you free some RAM"),
+        _ => (false, "too large for this RAM"),
     }
 }
 
@@ -51,9 +51,9 @@ fn model_offers(survey: &Survey, entry: &Entry) -> Vec<Offer> {
         });
         let facts = [
             model.bytes.filter(|_| !model.is_forwarded).map(plain::size),
+            verdict(model).map(|it| it.1.into()),
             model.quantization.clone(),
             window,
-            verdict(model).map(|it| it.1.into()),
         ];
         let detail = Vec::from_iter(facts.into_iter().flatten()).join(" · ");
         Offer {
@@ -116,7 +116,7 @@ pub fn start(surveys: Vec<Survey>, is_set: bool) -> Form {
     offers.extend(ollama.into_iter().flat_map(|it| getting(&it.server)));
     offers.push(offer(
         "Take the tour",
-        "two minutes, with recorded replies and no model",
+        "two minutes, on recorded replies: no model",
         SetupStep::Tour,
     ));
     for (name, provider, variable) in HOSTED {
@@ -124,7 +124,7 @@ pub fn start(surveys: Vec<Survey>, is_set: bool) -> Form {
             true => format!("hosted and paid; {variable} is set"),
             false => format!("hosted and paid; needs {variable}"),
         };
-        offers.push(offer(name, &detail, SetupStep::Models(Server { provider, address: None })));
+        offers.push(offer(name, &detail, SetupStep::Models(Server::usual(provider))));
     }
     offers.push(offer(
         "Another server",

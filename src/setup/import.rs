@@ -32,7 +32,8 @@ pub struct Import {
 impl Setup {
     /// Gives the model's name.
     pub async fn import(&self, server: &Server, import: &Import) -> anyhow::Result<String> {
-        let known = self.reach_ollama(server).await?;
+        self.reach_ollama(server).await?;
+        let known = self.client(server, "NAME", true)?.models(super::PATIENCE).await?;
         let mut source = Source::find(&import.source).await?;
         let is_gguf = source.files.len() == 1;
         ensure!(
@@ -51,8 +52,9 @@ impl Setup {
         let derived = Some(derived.trim_matches(['-', '.', '_']))
             .filter(|it| !it.is_empty())
             .unwrap_or("imported");
-        let is_free =
-            |name: &String| known.iter().all(|it| it.name.trim_end_matches(":latest") != name);
+        let is_free = |name: &String| {
+            known.iter().all(|it| !it.name.trim_end_matches(":latest").eq_ignore_ascii_case(name))
+        };
         // Only a name that the user gives replaces a model.
         let mut names = [derived.to_owned()]
             .into_iter()

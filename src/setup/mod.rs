@@ -103,8 +103,12 @@ impl Setup {
         let file = &self.settings.config_file;
         let said = match self.dry_run {
             true => format!("{model} answered in {time}. Nothing is saved in a dry run."),
-            false => save_model(file, self.settings.profile.as_deref(), &server, &model)
-                .map(|()| format!("{model} answered in {time}. Saved in {}.", file.display()))?,
+            false => save_model(
+                file,
+                self.settings.profile.as_deref(),
+                self.client(&server, &model, true)?.endpoint(),
+            )
+            .map(|()| format!("{model} answered in {time}. Saved in {}.", file.display()))?,
         };
         Ok(SetupOutcome::Chosen(server, model, said))
     }
@@ -126,9 +130,9 @@ impl Setup {
         let (address, is_local) =
             (client.endpoint().base.origin().ascii_serialization(), client.endpoint().is_local());
         self.gauge.set(&format!("Asking {address} for its models"), 0, 0);
-        let models = client
-            .models(if named { PATIENCE } else { BRIEF_PATIENCE })
-            .await
+        let models = client.models(if named { PATIENCE } else { BRIEF_PATIENCE }).await;
+        let models = models
+            .map(|all| all.into_iter().filter(|it| it.can_talk).collect())
             .map_err(anyhow::Error::from);
         Ok(Survey { server, address, is_local, models })
     }
@@ -145,6 +149,7 @@ impl Setup {
         self.survey(
             Server {
                 provider: Provider::Openai,
+                is_new: true,
                 address: Some(first.address.clone())
                     .filter(|_| !address.contains("://"))
                     .or(Some(address.into())),
@@ -160,7 +165,7 @@ impl Setup {
             Ok(list) => Vec::from_iter(
                 list.split([',', ' ']).filter(|it| !it.is_empty()).map(|it| Server::at(it.into())),
             ),
-            Err(_) => [Server { provider: Provider::Ollama, address: None }]
+            Err(_) => [Server::usual(Provider::Ollama)]
                 .into_iter()
                 .chain(USUAL_ADDRESSES.map(|it| Server::at(it.into())))
                 .collect(),
@@ -199,13 +204,13 @@ impl Setup {
         self.settings
             .server()
             .filter(|it| it.provider == Provider::Ollama)
-            .unwrap_or(Server { provider: Provider::Ollama, address: None })
+            .unwrap_or(Server::usual(Provider::Ollama))
     }
 
-    async fn reach_ollama(&self, server: &Server) -> anyhow::Result<Vec<Listed>> {
+    async fn reach_ollama(&self, server: &Server) -> anyhow::Result<()> {
         ensure!(!self.dry_run, "Nothing is downloaded in a dry run.");
         let survey = self.survey(server.clone(), true).await?;
-        survey.models.map_err(|error| {
+        survey.models.map(drop).map_err(|error| {
             if survey.is_local {
                 anyhow!("Ollama does not answer at {}. {}", survey.address, how_to_get_ollama())
             } else {

@@ -116,15 +116,18 @@ impl Source {
         let given = given.split('?').next().unwrap_or(given);
         let (place, wanted) =
             given.split_once(':').map_or((given, None), |(place, wanted)| (place, Some(wanted)));
-        let (owner, name, revision, wanted) =
-            match *Vec::from_iter(place.trim_matches('/').splitn(5, '/')) {
-                [owner, name] => (owner, name, "main", wanted),
-                [owner, name, "tree", revision, ..] => (owner, name, revision, wanted),
-                [owner, name, "resolve" | "blob", revision, file] => {
-                    (owner, name, revision, Some(file))
-                }
-                _ => bail!("{given:?} is no Hugging Face repository. Give it as OWNER/NAME."),
-            };
+        let (owner, name, revision, wanted) = match *Vec::from_iter(
+            place.trim_matches('/').splitn(5, '/'),
+        ) {
+            [owner, name] => (owner, name, "main", wanted),
+            [owner, name, "tree", revision] => (owner, name, revision, wanted),
+            [owner, name, "resolve" | "blob", revision, file] => {
+                (owner, name, revision, Some(file))
+            }
+            _ => bail!(
+                "{given:?} is no Hugging Face repository. Give it as OWNER/NAME, or as the link to one file."
+            ),
+        };
         let hub = hub()?;
         let below = |parts: &[&str]| {
             let mut url = hub.clone();
@@ -198,6 +201,8 @@ impl Source {
     }
 }
 
+/// Some servers answer any path with a page.
 fn checksum_in(text: &str) -> Option<String> {
+    let text = Some(text).filter(|it| !it.contains('<'))?;
     text.split(|it: char| !it.is_ascii_hexdigit()).find(|it| it.len() == 64).map(String::from)
 }

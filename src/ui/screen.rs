@@ -416,7 +416,7 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
         Activity::Paused(next) if situation.stop.is_none() => {
             Styled::said(&format!("Before {next}: "), theme::ATTENTION).then(hints(&GO, &situation))
         }
-        _ if situation.typing && app.prompt.start().starts_with('!') => {
+        _ if situation.typing && app.prompt.is_command() => {
             Styled::said("This runs in your shell, unasked", theme::ATTENTION)
         }
         _ if !app.queued.is_empty() => {

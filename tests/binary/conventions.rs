@@ -156,3 +156,37 @@ fn in_plan_mode_nothing_is_written_or_run_whatever_is_approved() {
     sandbox.run(&server, &["--continue"]);
     assert_has(&server.request(5).body.to_string(), &["Plan mode is over"]);
 }
+
+#[test]
+fn a_command_takes_quoted_words_and_one_that_is_broken_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("my notes.md", "apples\n");
+    sandbox.write(".stepglass/commands/see.md", "--- \ndescription: d\n--- \nSee @$1 for $2.");
+    let (body, _) = sent(&sandbox, &["run", "/see \"my notes.md\" pears"], "");
+    assert!(
+        body.contains("apples") && body.contains("for pears.") && !body.contains("description")
+    );
+    sandbox.write(".stepglass/commands/empty.md", "");
+    sandbox.write(".stepglass/commands/binary.md", "a\0b");
+    for (typed, cause) in
+        [("/see", "needs a file"), ("/empty", "no prompt"), ("/binary", "not text")]
+    {
+        let (body, run) = sent(&sandbox, &["run", typed], "");
+        assert_has(&run.stderr, &[cause]);
+        assert_eq!((run.status, &*body), (Some(2), ""));
+    }
+}
+
+#[test]
+fn an_at_is_read_as_people_type_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a b.md", "apples\npears\n");
+    sandbox.write("c.py", "apples\n");
+    for typed in ["@a\\ b.md", "@'a b.md'", "看看@c.py的内容", "@c.py:2-1"] {
+        assert_has(&sent(&sandbox, &["run", typed], "").0, &["apples"]);
+    }
+    let many = String::from_iter((0..34).map(|it| format!("@n{it} ")));
+    assert_has(&sent(&sandbox, &["run", &many], "").1.stderr, &["@n32 and those after it"]);
+    sandbox.write("d.csv", "1,22,3,44,5,66,7,88\n".repeat(4000));
+    assert_eq!(sent(&sandbox, &["run", "--context", "16384", "@d.csv"], "").1.status, Some(0));
+}

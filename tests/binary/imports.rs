@@ -18,7 +18,14 @@ fn sum(text: &str) -> String {
 /// A model is set already, so a new one is only added.
 fn with_ollama() -> (Sandbox, Site) {
     let ollama = Site::start(|line, request| match line {
-        "get /api/tags" => response(200, "", r#"{"models": [{"name": "taken:latest"}]}"#),
+        "get /api/tags" => response(
+            200,
+            "",
+            r#"{"models": [{"name": "Taken:latest"}, {"name": "taken-2:latest"}]}"#,
+        ),
+        "post /api/show" if request.body["model"] == "taken-2:latest" => {
+            response(200, "", r#"{"capabilities": ["embedding"]}"#)
+        }
         "post /api/pull" if request.body["model"] == "blocked" => response(
             200,
             "",
@@ -64,7 +71,7 @@ fn a_file_is_checked_and_replaces_no_model() {
     import(&sandbox, "taken.gguf", 1, "its checksum is");
     assert!(ollama.requests("post /api/blobs").is_empty());
     sandbox.write("taken.gguf.sha256", format!("{}  taken.gguf\r\n", sum(WEIGHTS).to_uppercase()));
-    import(&sandbox, "'taken.gguf'", 0, "Ollama now has taken-2");
+    import(&sandbox, "'taken.gguf'", 0, "Ollama now has taken-3");
     assert_eq!(
         ollama.requests(&format!("post /api/blobs/sha256:{}", sum(WEIGHTS)))[0].bytes,
         WEIGHTS.as_bytes()

@@ -119,3 +119,39 @@ fn the_model_is_switched_from_a_list_and_the_conversation_is_summarised_on_reque
             && !body.to_string().contains("A long answer.")
     );
 }
+
+#[test]
+fn a_paste_that_starts_with_a_bang_is_a_prompt() {
+    let long = format!("![logo][l]\n{}", "touch made\n".repeat(12));
+    for paste in [&long, "!true\ntouch made", "![a](b); touch made"] {
+        let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []));
+        let mut pty = Pty::open(&sandbox, &server);
+        pty.paste(paste);
+        pty.go("\r", "The script is over.");
+        assert!(!sandbox.has("made") && last_message(&server, 1).starts_with(paste.trim()));
+    }
+}
+
+#[test]
+fn the_word_keys_are_readlines_and_an_edit_of_an_old_prompt_is_kept() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [say("One.")]));
+    let mut pty = Pty::open(&sandbox, &server);
+    pty.go("one two src/a_b.py c\x17\x17\x01\x1bfX \x19\x05\x1bb\x1bdend\r", "One.");
+    assert_eq!(last_message(&server, 1), "oneX src/a_b.py c end");
+    pty.go("draft\x1b[A edited\x1b[A\x1b[B\r", "The script is over.");
+    assert_has(&last_message(&server, 2), &["draft", "end edited"]);
+}
+
+#[test]
+fn the_context_is_that_of_the_latest_request_and_plan_mode_outlives_the_program() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [say("One.")]));
+    sandbox.run(&server, &["--plan"]);
+    let arguments = [server.flags(), vec!["--continue".into()]].concat();
+    let mut pty = Pty::with(&sandbox, &arguments, (160, 45));
+    pty.expect("One.");
+    pty.go("go\r", "The script is over.");
+    assert!(!server.request(2).body.to_string().contains("Plan mode is over"));
+    pty.expect("IDLE");
+    pty.go("!true\r", "Exit status 0");
+    pty.go("/context\r", "instructions");
+}

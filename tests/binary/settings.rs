@@ -121,3 +121,21 @@ fn each_profile_has_its_own_server_and_key() {
     assert_eq!((run.status, &work.request(1).body["model"]), (Some(2), &json!("big")));
     assert_has(&run.stderr, &["wrok", "work"]);
 }
+
+#[test]
+fn a_profile_and_the_rest_of_the_file_keep_their_keys_apart() {
+    let script = [shell("echo $TOP $WORK"), say("Done.")];
+    let (mut sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, script));
+    let third_party = Site::start(|_, _| response(400, "", ""));
+    sandbox.configure(format!(
+        "provider = 'openai'\nbase_url = '{}'\nmodel = 'm'\napi_key_env = 'TOP'\n\
+         [profiles.work]\nprovider = 'openai'\napi_key_env = 'WORK'\n",
+        third_party.url
+    ));
+    sandbox.set("TOP", "top-0123456789");
+    sandbox.set("WORK", "work-0123456789");
+    sandbox.set("OPENAI_BASE_URL", &server.url);
+    sandbox.stepglass(&["run", "--profile", "work", "--approve", "all", "hi"]);
+    assert_has(&server.request(1).head, &["work-0123456789"]);
+    assert!(!server.request(2).body.to_string().contains("0123456789"));
+}

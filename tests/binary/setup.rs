@@ -26,7 +26,7 @@ fn a_newcomer_gets_to_an_approved_edit_by_pressing_enter() {
     pty.expect("tiny:1b");
     assert_has(
         &pty.text(),
-        &["Q4_K_M · context 32K · fits in memory", "too large", "Q8 is", "Take the tour"],
+        &["fits in RAM · Q4_K_M · context 32K", "too large", "Q8 is", "Take the tour"],
     );
     pty.go("\r", "answered in");
     pty.send(TASK);
@@ -127,4 +127,44 @@ fn completions_and_the_man_page_know_every_command() {
     }
     sandbox.write("words", sandbox.stepglass(&["completions", "bash"]).stdout);
     sandbox.sh("source words; COMP_WORDS=(stepglass doc); COMP_CWORD=1; _stepglass stepglass doc stepglass; [ $COMPREPLY = doctor ]");
+}
+
+#[test]
+fn a_server_that_was_found_never_gets_the_key_of_a_hosted_one() {
+    let models = json!({"/v1/models": {"data": [{"id": "local"}]}});
+    let (mut sandbox, server) = (Sandbox::new(), Server::knowing(Wire::OpenAi, models, []));
+    sandbox.set("OPENAI_API_KEY", "sk-0123456789");
+    sandbox.set("STEPGLASS_LOCAL_SERVERS", &format!("{}/v1", server.url.trim_end_matches("/v1")));
+    sandbox.configure("api_key_command = 'echo sk-0123456789'\n");
+    assert_eq!(answering(&sandbox, "1\n").status, Some(0));
+    assert_eq!(sandbox.stepglass(&["run", "hi"]).status, Some(0));
+    assert!([1, 2].iter().all(|&it| !server.request(it).head.contains("sk-0123456789")));
+}
+
+#[test]
+fn the_address_that_was_tested_is_saved_and_another_spelling_keeps_the_key() {
+    let (mut sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []));
+    let address = format!("{}/v1", server.url.trim_end_matches("/v1"));
+    sandbox.configure(format!("base_url = '{address}'\napi_key_command = 'echo k-0123456789'\n"));
+    sandbox.stepglass(&["setup", "--model", "m", "--base-url", &format!("{address}/")]);
+    assert_has(&server.request(1).head, &["k-0123456789"]);
+    assert_has(&sandbox.config(), &["\napi_key_command"]);
+    sandbox.configure("");
+    sandbox.set("BASE_URL", &address);
+    sandbox.set("MODEL_NAME", "m");
+    sandbox.stepglass(&["setup", "--model", "m"]);
+    assert_has(&sandbox.config(), &[&address]);
+}
+
+#[test]
+fn a_task_that_is_typed_before_there_is_a_model_is_kept() {
+    let server = Site::start(|_, _| response(200, "", r#"{"models": []}"#));
+    let mut sandbox = Sandbox::new();
+    sandbox.set("STEPGLASS_LOCAL_SERVERS", &server.url);
+    let mut pty = Pty::of(env!("CARGO_BIN_EXE_stepglass"), &sandbox, &[], (80, 24));
+    pty.expect("Pull a model");
+    pty.go("fix the cart\r", "Not sent yet");
+    pty.go("\r", "Which model");
+    pty.go("\x1b", "Import a model");
+    pty.go("\x1b", "> fix the cart");
 }

@@ -79,14 +79,16 @@ pub fn window(step: StepRecord, fill: Fill) -> Block {
     let mut bars =
         Vec::from(parts.map(|(name, tokens)| sized(name, 0, f64::from(tokens) / guessed * total)));
     bars.extend(window.map(|_| sized("free", 3, full - total)));
-    let of =
-        window.map_or("; the window's size is not known".into(), |window| format!(" of {window}"));
     let method = if counted.is_some() {
         "the total is the server's, the parts are estimates"
     } else {
         "all estimates"
     };
-    Block::new(format!("{total:.0} tokens{of} ({method})"), Body::Bars(bars))
+    let title = match window {
+        Some(window) => format!("{total:.0} tokens of {window} ({method})"),
+        None => format!("{total:.0} tokens; the window's size is not known ({method})"),
+    };
+    Block::new(title, Body::Bars(bars))
 }
 
 pub fn time(step: StepRecord) -> Vec<Block> {

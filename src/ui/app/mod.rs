@@ -208,7 +208,7 @@ impl App {
         };
         app.greet();
         app.typing.history = launch.prompts;
-        app.prompt.paste(&if launch.is_tour {
+        app.prompt.insert(&if launch.is_tour {
             locale::tr(touring::TASK)
         } else {
             launch.draft.as_deref().unwrap_or("").into()

@@ -70,6 +70,10 @@ impl App {
                 "Not sent yet. Choose a model first, and your text stays in the prompt.".into(),
             );
         } else if let Some(step) = pane.chosen().filter(|_| pane.pending.is_none()) {
+            if let Some(task) = stray {
+                pane.field.take();
+                self.prompt.insert(&task);
+            }
             self.take_step(step);
         }
     }

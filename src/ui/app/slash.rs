@@ -56,7 +56,7 @@ pub static COMMANDS: &[Slash] = &[
     slash(&["/approve", "/approvals"], "[MODE]", "choose what goes ahead unasked", App::choose_mode).or(Act::Modes),
     slash(&["/resume", "/sessions"], "[ID]", "browse past sessions, or go on with one", App::go_on_with).or(Act::Sessions),
     slash(&["/inspect"], "[N]", "a step in depth", |app, it| number(it).map(|it| app.inspect(it, Page::Step))).or(Act::Debug(DebugAct::Inspect)),
-    slash(&["/context"], "[N]", "what fills the window", |app, it| number(it).map(|it| app.inspect(it, Page::Context))),
+    slash(&["/context"], "[N]", "what fills the window", App::show_context),
     slash(&["/time", "/timeline"], "[N]", "where time and tokens went", |app, it| number(it).map(|it| app.inspect(it, Page::Time))),
     slash(&["/rewind"], "[N]", "back to before a step, as a new session", |app, it| number(it).map(|it| app.offer_rewind(it))),
     slash(&["/compare"], "[ID]", "this session beside another, or its source", App::compare),
@@ -102,6 +102,15 @@ fn named<T: ValueEnum + PartialEq>(
 }
 
 impl App {
+    fn show_context(&mut self, rest: &str) -> Outcome {
+        let step = number(rest)?.or(self.board().transcript.latest_asked);
+        self.inspect(
+            Some(step.ok_or("Nothing is sent yet. AGENTS.md is read with your first prompt.")?),
+            Page::Context,
+        );
+        Ok(())
+    }
+
     /// False if `text` is no such command. A path may start with a slash too.
     pub(super) fn obey(&mut self, text: &str) -> bool {
         let (name, rest) = text

@@ -45,7 +45,7 @@ impl App {
                     Some("Not sent. Ctrl+T answers the command; Ctrl+Y restores this.".into());
                 return;
             }
-            text if text.starts_with('!') => self.run_own(text[1..].trim()),
+            text if self.prompt.is_command() => self.run_own(text[1..].trim()),
             _ => self.say_to_model(),
         }
         if self.prompt.text() != whole
@@ -56,7 +56,7 @@ impl App {
             self.effects.insert(0, Effect::Remember(whole));
         }
         if let Some((_, earlier)) = self.typing.recalled.take().filter(|_| self.prompt.is_empty()) {
-            self.prompt.paste(&earlier);
+            self.prompt.insert(&earlier);
         }
     }
 
@@ -67,6 +67,9 @@ impl App {
     fn run_own(&mut self, command: &str) {
         let outcome = match command {
             "" => Err("Type a command after the !."),
+            _ if command.split(' ').next() == Some("cd") && !command.contains(['&', ';', '\n']) => {
+                Err("Each command starts in the project's folder. Add the rest: !cd DIR && COMMAND")
+            }
             _ => self.when_idle(Effect::Send(Command::Shell(command.into()))),
         };
         self.notice = outcome.err().map(String::from);
@@ -79,8 +82,11 @@ impl App {
         if !self.has_model {
             return self.set_up(SetupStep::Start);
         }
-        let typed = self.prompt.take();
-        let text = Template::expand(&self.templates, typed.trim()).unwrap_or(typed);
+        let text = match Template::expand(&self.templates, &self.prompt.text()) {
+            Ok(text) => text,
+            Err(error) => return self.notice = Some(error.to_string()),
+        };
+        self.prompt.take();
         if self.live.transcript.activity == Activity::Asking && !self.has_replied {
             self.has_replied = true;
             self.tell(Command::Reply(text));
@@ -136,12 +142,10 @@ impl App {
         };
         // An edit of a recalled prompt is not lost either.
         let typed = self.prompt.take();
-        let earlier = recalled
-            .take()
-            .map(|it| it.1)
-            .filter(|it| is_untouched || !it.is_empty())
-            .unwrap_or(typed);
-        self.prompt.paste(history.get(to).unwrap_or(&earlier));
+        let parts = [recalled.take().map(|it| it.1), Some(typed).filter(|_| !is_untouched)];
+        let earlier =
+            Vec::from_iter(parts.into_iter().flatten().filter(|it| !it.is_empty())).join("\n");
+        self.prompt.insert(history.get(to).unwrap_or(&earlier));
         *recalled = (to < history.len()).then_some((to, earlier));
         self.typing.dismissed = self.word();
     }
@@ -186,6 +190,8 @@ impl App {
         let path = last
             .rsplit_once('@')
             .filter(|(ahead, _)| !ahead.ends_with(|it: char| it.is_ascii_alphanumeric()));
+        let quoted =
+            before.rfind("@\"").map(|at| &before[at + 1..]).filter(|it| !it[1..].contains('"'));
         match self.typing.completion.as_ref().map(|it| it.kind) {
             _ if self.overlay.is_some()
                 || self.search.is_some()
@@ -201,8 +207,8 @@ impl App {
             {
                 Some((Kind::Command, last.into()))
             }
-            _ if self.prompt.start().starts_with('!') => None,
-            _ => Some((Kind::Path, path?.1.into())),
+            _ if self.prompt.is_command() => None,
+            _ => Some((Kind::Path, quoted.or(path.map(|it| it.1))?.into())),
         }
     }
 

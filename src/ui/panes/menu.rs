@@ -36,8 +36,12 @@ pub struct Menu {
 
 impl Menu {
     pub fn of_modes(current: Approve) -> Self {
-        let item =
-            |mode: Approve| (format!("{:5}  {}", mode.name(), mode.meaning()), Pick::Approve(mode));
+        let item = |mode: Approve| {
+            (
+                format!("{:6} {}", format!("{}:", mode.name()), crate::locale::tr(mode.meaning())),
+                Pick::Approve(mode),
+            )
+        };
         Self {
             is_of_review: false,
             title: "What goes ahead unasked",

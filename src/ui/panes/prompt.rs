@@ -29,6 +29,10 @@ pub struct Prompt {
     width: usize,
     /// Each label that stands for a long paste, with that.
     folded: Vec<(String, String)>,
+    /// A `!` was typed at the very start.
+    has_typed_bang: bool,
+    /// The last key cut a word, so that the next one adds to what Ctrl+Y brings back.
+    is_killing: bool,
 }
 
 /// The rows around the caret.
@@ -66,6 +70,12 @@ impl Prompt {
 
     pub fn start(&self) -> &str {
         &self.editor.lines()[0]
+    }
+
+    /// It is for the shell. Markdown and notebooks start with `!` too, so a paste counts only as one plain line.
+    pub fn is_command(&self) -> bool {
+        let is_plain = self.editor.lines().len() == 1 && !self.start().starts_with("![");
+        self.start().starts_with('!') && (self.has_typed_bang || is_plain)
     }
 
     /// The caret's line up to it.
@@ -118,7 +128,7 @@ impl Prompt {
 
     pub fn take(&mut self) -> String {
         let text = self.text();
-        (self.editor, self.folded) = Default::default();
+        (self.editor, self.folded, self.has_typed_bang) = Default::default();
         text
     }
 
@@ -130,6 +140,7 @@ impl Prompt {
 
     /// Terminals paste a newline as a carriage return.
     pub fn insert(&mut self, text: &str) {
+        self.has_typed_bang &= self.editor.cursor() != (0, 0);
         self.editor.insert_str(text.replace("\r\n", "\n").replace('\r', "\n"));
     }
 
@@ -141,6 +152,10 @@ impl Prompt {
 
     pub fn edit(&mut self, key: KeyEvent) {
         let (before, labels) = (self.editor.cursor(), self.labels());
+        if before == (0, 0) {
+            self.has_typed_bang = key.code == KeyCode::Char('!');
+        }
+        let was_killing = std::mem::take(&mut self.is_killing);
         let is_held = |letter, held| (key.code, key.modifiers) == (KeyCode::Char(letter), held);
         let goes_back = key.code == KeyCode::Backspace
             || is_held('w', KeyModifiers::CONTROL)
@@ -160,16 +175,10 @@ impl Prompt {
                 }
             });
         }
-        // A word's deletion must not reach into a label.
-        let is_near = labels.iter().any(|it| {
-            goes_back && it.end < before.1 && before.1 <= it.end + 2
-                || goes_on && it.start > before.1 && it.start <= before.1 + 2
-        });
-        self.obey(if is_near {
-            if goes_back { KeyCode::Backspace } else { KeyCode::Delete }.into()
-        } else {
-            key
-        });
+        match self.word_reach(key, &labels) {
+            Some((count, is_kill)) => self.go_by_word(count, is_kill, was_killing),
+            None => self.obey(key),
+        }
         let (line, column) = self.editor.cursor();
         if let Some(label) =
             self.labels().into_iter().find(|it| it.start < column && column < it.end)
@@ -180,6 +189,48 @@ impl Prompt {
                 (label.end - column, CursorMove::Forward)
             };
             (0..count).for_each(|_| self.editor.move_cursor(step));
+        }
+    }
+
+    /// For one of readline's word keys: how many characters on it reaches, and whether it cuts them.
+    fn word_reach(&self, key: KeyEvent, labels: &[Range<usize>]) -> Option<(isize, bool)> {
+        use KeyCode::{Backspace, Char, Delete, Left, Right};
+        const ALT: KeyModifiers = KeyModifiers::ALT;
+        const CONTROL: KeyModifiers = KeyModifiers::CONTROL;
+        let (way, is_kill) = match (key.code, key.modifiers) {
+            (Char('w'), CONTROL) | (Backspace, ALT) => (-1, true),
+            (Char('d') | Delete, ALT) => (1, true),
+            (Char('b'), ALT) | (Left, ALT | CONTROL) => (-1, false),
+            (Char('f'), ALT) | (Right, ALT | CONTROL) => (1, false),
+            _ => return None,
+        };
+        let is_word = |it: &char| {
+            if key.code == Char('w') { !it.is_whitespace() } else { it.is_alphanumeric() }
+        };
+        let (line, column) = self.editor.cursor();
+        let text = Vec::from_iter(self.editor.lines()[line].chars());
+        let places = std::iter::successors(column.checked_add_signed(way.min(0)), |it| {
+            it.checked_add_signed(way)
+        });
+        let ahead = places
+            .take_while(|at| !is_kill || !labels.iter().any(|it| it.contains(at)))
+            .map_while(|at| text.get(at));
+        let gap = ahead.clone().take_while(|it| !is_word(it)).count();
+        let count = gap + ahead.skip(gap).take_while(|it| is_word(it)).count();
+        (count > 0).then_some((count as isize * way, is_kill))
+    }
+
+    fn go_by_word(&mut self, count: isize, is_kill: bool, was_killing: bool) {
+        if count < 0 || !is_kill {
+            let step = if count < 0 { CursorMove::Back } else { CursorMove::Forward };
+            (0..count.abs()).for_each(|_| self.editor.move_cursor(step));
+        }
+        if is_kill {
+            let earlier = if was_killing { self.editor.yank_text() } else { String::new() };
+            self.editor.delete_str(count.unsigned_abs());
+            let cut = self.editor.yank_text();
+            self.editor.set_yank_text(if count < 0 { cut + &earlier } else { earlier + &cut });
+            self.is_killing = true;
         }
     }
 

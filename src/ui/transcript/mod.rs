@@ -66,6 +66,8 @@ pub struct Transcript {
     pub answer: String,
     /// The latest turn is the user's own command.
     is_by_hand: bool,
+    /// The latest step for which the model was asked.
+    pub latest_asked: Option<u32>,
     has_change: bool,
     /// What the next step opens with.
     upcoming: Step,
@@ -189,8 +191,10 @@ impl Transcript {
     fn track(&mut self, event: &Event) {
         self.is_by_hand = matches!(event, Event::ByHand)
             || self.is_by_hand && !matches!(event, Event::End { .. });
-        if let Event::Answer { text } = event {
-            self.answer.clone_from(text);
+        match event {
+            Event::Answer { text } => self.answer.clone_from(text),
+            Event::Request { step, .. } if !self.is_by_hand => self.latest_asked = Some(*step),
+            _ => {}
         }
         self.is_open = match event {
             _ if self.is_by_hand => false,
