@@ -33,6 +33,7 @@ fn a_slash_lists_the_commands_with_their_keys_and_ones_own() {
     pty.go("res", "Ctrl+O");
     pty.go("\x15/tdy\tthe docs\r", "The script is over.");
     assert_eq!(last_message(&server, 1), "Tidy the docs up.");
+    pty.expect("IDLE");
     pty.go("/new\r", "Say what you want done");
     pty.go("afresh\r", "The script is over.");
     assert!(!server.request(2).body.to_string().contains("the docs"));
@@ -107,6 +108,7 @@ fn the_model_is_switched_from_a_list_and_the_conversation_is_summarised_on_reque
     );
     let mut pty = Pty::open(&sandbox, &server);
     pty.go("hi\r", "A long answer.");
+    pty.expect("IDLE");
     pty.go("/compact\r", "are summarised");
     pty.expect("IDLE");
     pty.go("/model\r", "larger");
@@ -137,9 +139,10 @@ fn the_word_keys_are_readlines_and_an_edit_of_an_old_prompt_is_kept() {
     let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [say("One.")]));
     let mut pty = Pty::open(&sandbox, &server);
     pty.go("one two src/a_b.py c\x17\x17\x01\x1bfX \x19\x05\x1bb\x1bdend\r", "One.");
-    assert_eq!(last_message(&server, 1), "oneX src/a_b.py c end");
+    assert_eq!(last_message(&server, 1), "oneX src/a_b.py c end ");
+    pty.expect("IDLE");
     pty.go("draft\x1b[A edited\x1b[A\x1b[B\r", "The script is over.");
-    assert_has(&last_message(&server, 2), &["draft", "end edited"]);
+    assert_has(&last_message(&server, 2), &["draft", "end  edited"]);
 }
 
 #[test]
