@@ -53,7 +53,7 @@ impl Run {
             }
             false => Ok(it.into()),
         };
-        let typed = typed.map(|it| expand(it)).transpose()?;
+        let typed = typed.map(expand).transpose()?;
         let task = match (typed, piped) {
             (Some(typed), Some(piped)) => {
                 Some(format!("{typed}\n\n{}", crate::plain::fenced(&piped)))
