@@ -79,7 +79,7 @@ fn getting(server: &Server) -> [Offer; 2] {
     ]
 }
 
-fn finding(survey: &Survey) -> String {
+pub(super) fn finding(survey: &Survey) -> String {
     let kind = if survey.server.provider == Provider::Ollama { "Ollama" } else { "A server" };
     match &survey.models {
         Ok(models) => {

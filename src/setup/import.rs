@@ -32,8 +32,7 @@ pub struct Import {
 impl Setup {
     /// Gives the model's name.
     pub async fn import(&self, server: &Server, import: &Import) -> anyhow::Result<String> {
-        self.reach_ollama(server).await?;
-        let known = self.client(server, "NAME", true)?.models(super::PATIENCE).await?;
+        let known = self.reach_ollama(server).await?;
         let mut source = Source::find(&import.source).await?;
         let is_gguf = source.files.len() == 1;
         ensure!(

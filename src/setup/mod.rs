@@ -15,7 +15,7 @@ pub use forms::{fit, how_to_get_ollama};
 pub use import::Import;
 
 use crate::bus::{Entry, Gauge, Reply, SetupOutcome, SetupStep};
-use crate::config::{Provider, Server, Settings, save_model};
+use crate::config::{Endpoint, Provider, Server, Settings, save_model};
 use crate::model::{Client, Listed, Message, Request};
 use crate::{plain, process};
 
@@ -103,38 +103,45 @@ impl Setup {
         let file = &self.settings.config_file;
         let said = match self.dry_run {
             true => format!("{model} answered in {time}. Nothing is saved in a dry run."),
-            false => save_model(
-                file,
-                self.settings.profile.as_deref(),
-                self.client(&server, &model, true)?.endpoint(),
-            )
-            .map(|()| format!("{model} answered in {time}. Saved in {}.", file.display()))?,
+            false => {
+                save_model(file, self.settings.profile.as_deref(), &self.endpoint(&server, &model)?)
+                    .map(|()| format!("{model} answered in {time}. Saved in {}.", file.display()))?
+            }
         };
         Ok(SetupOutcome::Chosen(server, model, said))
     }
 
-    /// A key goes only to a server that the user has `named`.
-    pub fn client(&self, server: &Server, model: &str, named: bool) -> anyhow::Result<Client> {
+    fn endpoint(&self, server: &Server, model: &str) -> anyhow::Result<Endpoint> {
         let mut settings = self.settings.clone();
         settings.turn_to(server);
-        let mut endpoint = settings.endpoint_of("any")?;
-        endpoint.model = model.into();
+        Ok(Endpoint { model: model.into(), ..settings.endpoint_of("any")? })
+    }
+
+    /// A key goes only to a server that the user has `named`.
+    pub fn client(&self, server: &Server, model: &str, named: bool) -> anyhow::Result<Client> {
+        let mut endpoint = self.endpoint(server, model)?;
         if !named {
             (endpoint.key, endpoint.key_command) = (None, None);
         }
-        Ok(Client::new(process::unlock(endpoint)?, &settings))
+        Ok(Client::new(process::unlock(endpoint)?, &self.settings))
     }
 
+    /// Of the models that can talk.
     pub async fn survey(&self, server: Server, named: bool) -> anyhow::Result<Survey> {
+        let mut survey = self.survey_all(server, named).await?;
+        if let Ok(models) = &mut survey.models {
+            models.retain(|it| it.can_talk);
+        }
+        Ok(survey)
+    }
+
+    async fn survey_all(&self, server: Server, named: bool) -> anyhow::Result<Survey> {
         let client = self.client(&server, "NAME", named)?;
         let (address, is_local) =
             (client.endpoint().base.origin().ascii_serialization(), client.endpoint().is_local());
         self.gauge.set(&format!("Asking {address} for its models"), 0, 0);
         let models = client.models(if named { PATIENCE } else { BRIEF_PATIENCE }).await;
-        let models = models
-            .map(|all| all.into_iter().filter(|it| it.can_talk).collect())
-            .map_err(anyhow::Error::from);
-        Ok(Survey { server, address, is_local, models })
+        Ok(Survey { server, address, is_local, models: models.map_err(anyhow::Error::from) })
     }
 
     /// An address alone does not always say which kind of server it is.
@@ -207,16 +214,12 @@ impl Setup {
             .unwrap_or(Server::usual(Provider::Ollama))
     }
 
-    async fn reach_ollama(&self, server: &Server) -> anyhow::Result<()> {
+    /// Gives all its models.
+    async fn reach_ollama(&self, server: &Server) -> anyhow::Result<Vec<Listed>> {
         ensure!(!self.dry_run, "Nothing is downloaded in a dry run.");
-        let survey = self.survey(server.clone(), true).await?;
-        survey.models.map(drop).map_err(|error| {
-            if survey.is_local {
-                anyhow!("Ollama does not answer at {}. {}", survey.address, how_to_get_ollama())
-            } else {
-                error
-            }
-        })
+        let survey = self.survey_all(server.clone(), true).await?;
+        ensure!(survey.models.is_ok(), forms::finding(&survey));
+        survey.models
     }
 
     pub async fn pull(&self, server: &Server, model: &str) -> anyhow::Result<()> {

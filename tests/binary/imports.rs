@@ -65,6 +65,7 @@ fn a_file_is_checked_and_replaces_no_model() {
     let (sandbox, ollama) = with_ollama();
     sandbox.write("page.gguf", "<html>");
     import(&sandbox, "page.gguf", 1, "not a GGUF file");
+    assert_eq!(ollama.requests("get /api/tags").len(), 1);
     import(&sandbox, "./absent.gguf", 1, "There is no");
     sandbox.write("taken.gguf", WEIGHTS);
     sandbox.write("taken.gguf.sha256", sum("other"));
