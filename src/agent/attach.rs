@@ -1,6 +1,6 @@
 //! The files that the user names with an @.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Agent, Stop, halt};
 use crate::bus::{Event, Proposal};
@@ -96,25 +96,11 @@ impl Agent {
                 true => ("list_files", json!({ "path": path })),
                 false => ("read_file", json!({"path": path, "offset": offset, "limit": limit})),
             };
-            let call = || {
-                halt::checked(tool, &arguments.as_object().cloned().unwrap_or_default())
-                    .map_err(Stop::Failed)
-            };
             let outcome = match tools::clearance(&self.workspace, path) {
                 Some(Proposal::Read { is, .. }) => {
                     Err(Refusal(format!("it is {is}. The model can ask to read it.")))
                 }
-                _ => self.run_tool(tool, call()?.tool, budget).await?,
-            };
-            // Rows of numbers take far more tokens for their size than code does.
-            let outcome = match outcome {
-                Ok(Outcome::Lines(text, _))
-                    if self.counter.text(&text) as usize > budget * 2 / 5 =>
-                {
-                    let less = text.len() * (budget * 2 / 5) / self.counter.text(&text) as usize;
-                    self.run_tool(tool, call()?.tool, less).await?
-                }
-                fitting => fitting,
+                _ => self.read_within(tool, &arguments, budget).await?,
             };
             let attached = |text| Event::Attached { path: path.into(), text };
             let events = match outcome {
@@ -128,5 +114,24 @@ impl Agent {
             events.into_iter().try_for_each(|event| self.journal.record(event))?;
         }
         Ok(())
+    }
+
+    /// Rows of numbers take far more tokens for their size than code does, so less of them is read.
+    async fn read_within(
+        &mut self,
+        tool: &str,
+        arguments: &Value,
+        budget: usize,
+    ) -> Result<Result<Outcome, Refusal>, Stop> {
+        let arguments = arguments.as_object().cloned().unwrap_or_default();
+        let call = || halt::checked(tool, &arguments).map_err(Stop::Failed);
+        let outcome = self.run_tool(tool, call()?.tool, budget).await?;
+        if let Ok(Outcome::Lines(text, _)) = &outcome {
+            let (tokens, most) = (self.counter.text(text) as usize, budget * 2 / 5);
+            if tokens > most {
+                return self.run_tool(tool, call()?.tool, text.len() * most / tokens).await;
+            }
+        }
+        Ok(outcome)
     }
 }
