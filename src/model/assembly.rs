@@ -4,8 +4,11 @@ use serde_json::Value;
 
 use super::Fault;
 use crate::bus::{Finish, Reply, ToolCall};
+use crate::plain;
 
 pub const CALL_LIMIT: usize = 256;
+/// For text, thinking and arguments together.
+const OUTPUT_LIMIT: usize = 8 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Piece<'a> {
@@ -29,18 +32,36 @@ pub(super) struct Assembly<'a> {
     /// The server has sent all that it will, whether or not it hangs up.
     pub ended: bool,
     /// The watcher has had enough.
-    pub cut: Option<Finish>,
+    cut: Option<Finish>,
+    output: usize,
     watch: Watch<'a>,
 }
 
 impl<'a> Assembly<'a> {
     pub fn new(reply: &'a mut Reply, watch: Watch<'a>) -> Self {
-        Self { reply, indexes: Vec::new(), ended: false, cut: None, watch }
+        Self { reply, indexes: Vec::new(), ended: false, cut: None, output: 0, watch }
+    }
+
+    /// The bytes of text, thinking and arguments so far.
+    pub fn output(&self) -> usize {
+        self.output
+    }
+
+    /// After each frame. Ends the reply if the watcher said so, whatever else the frame held.
+    pub fn check(&mut self) -> Result<(), Fault> {
+        if let Some(finish) = self.cut {
+            (self.reply.finish, self.ended) = (finish, true);
+        }
+        match self.output > OUTPUT_LIMIT {
+            true => Err(Fault::TooLong(plain::size(OUTPUT_LIMIT as u64))),
+            false => Ok(()),
+        }
     }
 
     pub fn text(&mut self, text: &str) {
         if !text.is_empty() {
             self.reply.text.push_str(text);
+            self.output += text.len();
             self.cut = self.cut.or((self.watch)(Piece::Text(text)));
         }
     }
@@ -48,6 +69,7 @@ impl<'a> Assembly<'a> {
     pub fn thinking(&mut self, text: &str) {
         if !text.is_empty() {
             self.reply.thinking.push_str(text);
+            self.output += text.len();
             self.cut = self.cut.or((self.watch)(Piece::Thinking(text)));
         }
     }
@@ -104,6 +126,7 @@ impl<'a> Assembly<'a> {
             whole => call.arguments.push_str(&whole.to_string()),
         }
         let (name, arguments) = (call.name.as_str(), &call.arguments[start..]);
+        self.output += arguments.len();
         self.cut = self.cut.or((self.watch)(Piece::Call { index, name, arguments }));
     }
 }

@@ -10,13 +10,12 @@ use tokio::time::timeout;
 use super::assembly::Watch;
 use super::error::root_cause;
 use super::frames::Frames;
-use super::{Api, Assembly, Facts, Fault, Inquiry, ModelError, Piece, Request};
+use super::stream::{Silence, Timing, receive};
+use super::{Api, Assembly, Facts, Fault, Inquiry, ModelError, Request};
 use crate::bus::{Finish, Reply};
 use crate::config::{Endpoint, OLLAMA_PORT, Provider, Settings};
-use crate::plain;
 
 const INQUIRY_TIME: Duration = Duration::from_secs(5);
-const REPLY_LIMIT: usize = 8 << 20;
 /// For a body that is not streamed: an error, or the answer to an inquiry.
 const DOCUMENT_LIMIT: usize = 16 << 20;
 
@@ -82,9 +81,10 @@ impl Client {
         reply: &mut Reply,
         watch: Watch<'_>,
     ) -> Result<(), ModelError> {
+        let assembly = Assembly::new(reply, watch);
         let outcome = match self.endpoint.is_recorded {
-            true => super::recorded::play(request, Assembly::new(reply, watch)).await,
-            false => self.exchange(request, body, reply, watch).await,
+            true => super::recorded::play(request, assembly).await,
+            false => self.exchange(request, body, assembly).await,
         };
         outcome.map_err(|fault| {
             reply.finish = Finish::Broken;
@@ -96,63 +96,18 @@ impl Client {
         &self,
         request: &Request,
         body: String,
-        reply: &mut Reply,
-        watch: Watch<'_>,
+        assembly: Assembly<'_>,
     ) -> Result<(), Fault> {
-        let sent = Instant::now();
-        let mut silence = (self.first_token, "first_token");
-        let silent = |(waited, setting)| Fault::Silent { waited, setting };
-        let response =
-            timeout(silence.0, send(self.request(self.api.chat_path(), Some(body))?)).await;
-        let response = response.map_err(|_| silent(silence))??;
-        let mut frames = Frames::new(response, self.api.framing());
-
-        let received = std::cell::Cell::new(0);
-        let mut count = |piece: Piece| {
-            let (Piece::Text(text) | Piece::Thinking(text) | Piece::Call { arguments: text, .. }) =
-                piece;
-            received.set(received.get() + text.len());
-            watch(piece)
+        let first_token = Silence { limit: self.first_token, setting: "first_token" };
+        let after_output = match !request.tools.is_empty() && self.holds_calls_back() {
+            true => first_token,
+            false => Silence { limit: self.between_tokens, setting: "between_tokens" },
         };
-        let mut assembly = Assembly::new(reply, &mut count);
-        let mut progressed = sent;
-        while !assembly.ended {
-            // Pings keep a stream alive while a model thinks unseen, but not for ever.
-            if progressed.elapsed() > self.first_token.max(silence.0) {
-                return Err(silent((self.first_token, "first_token")));
-            }
-            let frame = match timeout(silence.0, frames.next()).await {
-                Ok(Ok(Some(frame))) if frame.trim() != "[DONE]" => frame,
-                Ok(Ok(_)) => break,
-                // Only the token counts can still be missing.
-                _ if assembly.reply.finish != Finish::Broken => break,
-                Ok(Err(fault)) => return Err(fault),
-                Err(_) => return Err(silent(silence)),
-            };
-            let earlier = received.get();
-            self.api.read(&parse(&frame)?, &mut assembly)?;
-            if received.get() > earlier {
-                progressed = Instant::now();
-            }
-            if let Some(finish) = assembly.cut {
-                (assembly.reply.finish, assembly.ended) = (finish, true);
-            }
-            if received.get() > REPLY_LIMIT {
-                return Err(Fault::TooLong(plain::size(REPLY_LIMIT as u64)));
-            } else if earlier == 0 && received.get() > 0 {
-                assembly.reply.first_token_ms = sent.elapsed().as_millis() as u64;
-                if request.tools.is_empty() || !self.holds_calls_back() {
-                    silence = (self.between_tokens, "between_tokens");
-                }
-            }
-        }
-        match assembly.reply.finish {
-            Finish::Broken if frames.stray.is_empty() => {
-                Err(Fault::CutShort("the server closed the stream".into()))
-            }
-            Finish::Broken => parse(&frames.stray).and(Err(Fault::Garbled(frames.stray))),
-            _ => Ok(()),
-        }
+        let timing = Timing { sent: Instant::now(), before_output: first_token, after_output };
+        let sending = send(self.request(self.api.chat_path(), Some(body))?);
+        let response =
+            timeout(first_token.limit, sending).await.or(Err(Fault::Silent(first_token)))??;
+        receive(self.api, Frames::of(response, self.api.framing()), assembly, timing).await
     }
 
     /// Ollama sends nothing while the model writes a call, at any of its endpoints.
@@ -217,14 +172,6 @@ fn retry_after(headers: &header::HeaderMap) -> Option<Duration> {
         .or(number("retry-after"))
         .or_else(until_date)?;
     Duration::try_from_secs_f64(seconds.max(0.0)).ok()
-}
-
-pub(super) fn parse(frame: &str) -> Result<Value, Fault> {
-    match serde_json::from_str(frame.trim_end()) {
-        Ok(value) => Fault::within(&value, None).map_or(Ok(value), Err),
-        Err(error) if error.is_eof() => Err(Fault::CutShort("its last chunk is incomplete".into())),
-        Err(_) => Err(Fault::Garbled(frame.into())),
-    }
 }
 
 /// As much of a body as comes, up to a limit.

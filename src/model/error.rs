@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::stream::Silence;
 use crate::config::{Endpoint, Provider};
 use crate::plain;
 
@@ -26,7 +27,7 @@ const OVERFLOW: [&str; 7] = [
     "maximum number of tokens",
 ];
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) enum Fault {
     Unreachable(String),
     /// The server said no: with a status, or in the middle of a reply.
@@ -39,10 +40,7 @@ pub(super) enum Fault {
     CutShort(String),
     /// The start of a body that is not in the provider's format.
     Garbled(String),
-    Silent {
-        waited: Duration,
-        setting: &'static str,
-    },
+    Silent(Silence),
     TooLong(String),
 }
 
@@ -68,6 +66,10 @@ impl Fault {
 
     pub fn refused(status: Option<u16>, words: String) -> Self {
         Self::Refused { status, words, wait: None }
+    }
+
+    pub fn closed() -> Self {
+        Self::CutShort("the server closed the stream".into())
     }
 
     pub fn waiting(mut self, asked: Option<Duration>) -> Self {
@@ -221,8 +223,8 @@ fn explain(fault: &Fault, endpoint: &Endpoint) -> (String, String) {
             ),
             "Check --provider and --base-url.".into(),
         ),
-        Fault::Silent { waited, setting } => (
-            format!("{server} sent nothing for {} s", waited.as_secs()),
+        Fault::Silent(Silence { limit, setting }) => (
+            format!("{server} sent nothing for {} s", limit.as_secs()),
             format!("Try again, or raise timeouts.{setting} in the config file."),
         ),
         Fault::TooLong(limit) => (

@@ -3,7 +3,9 @@
 
 use std::io;
 
-use futures_util::{Stream, StreamExt, TryStreamExt};
+use futures_util::{StreamExt, TryStreamExt};
+use serde_json::Value;
+use tokio::io::AsyncRead;
 use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 use tokio_util::io::StreamReader;
 
@@ -22,17 +24,21 @@ pub(super) enum Framing {
 
 pub(super) struct Frames {
     framing: Framing,
-    lines: Box<dyn Stream<Item = Result<String, LinesCodecError>> + Unpin>,
+    lines: FramedRead<Box<dyn AsyncRead + Unpin>, LinesCodec>,
     /// The start of whatever was no part of an event, which is how some servers send an error.
     pub stray: String,
     read: usize,
 }
 
 impl Frames {
-    pub fn new(response: reqwest::Response, framing: Framing) -> Self {
-        let body = StreamReader::new(response.bytes_stream().map_err(io::Error::other));
+    pub fn new(body: impl AsyncRead + Unpin + 'static, framing: Framing) -> Self {
+        let body: Box<dyn AsyncRead + Unpin> = Box::new(body);
         let lines = FramedRead::new(body, LinesCodec::new_with_max_length(FRAME_LIMIT));
-        Self { framing, lines: Box::new(lines), stray: String::new(), read: 0 }
+        Self { framing, lines, stray: String::new(), read: 0 }
+    }
+
+    pub fn of(response: reqwest::Response, framing: Framing) -> Self {
+        Self::new(StreamReader::new(response.bytes_stream().map_err(io::Error::other)), framing)
     }
 
     pub async fn next(&mut self) -> Result<Option<String>, Fault> {
@@ -70,5 +76,14 @@ impl Frames {
             }
         }
         Ok(Some(data).filter(|data| !data.trim().is_empty()))
+    }
+}
+
+/// The JSON in a frame, unless it reports an error.
+pub(super) fn parse(frame: &str) -> Result<Value, Fault> {
+    match serde_json::from_str(frame.trim_end()) {
+        Ok(value) => Fault::within(&value, None).map_or(Ok(value), Err),
+        Err(error) if error.is_eof() => Err(Fault::CutShort("its last chunk is incomplete".into())),
+        Err(_) => Err(Fault::Garbled(frame.into())),
     }
 }

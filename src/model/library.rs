@@ -9,8 +9,8 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use tokio_util::io::ReaderStream;
 
-use super::client::{parse, send};
-use super::frames::Frames;
+use super::client::send;
+use super::frames::{Frames, parse};
 use super::{Client, Fault, Framing, ModelError, text_of};
 use crate::bus::Gauge;
 
@@ -69,7 +69,7 @@ impl Client {
 
     async fn follow(&self, path: &str, body: Value, gauge: &Gauge) -> Result<(), ModelError> {
         let work = async {
-            let mut frames = Frames::new(
+            let mut frames = Frames::of(
                 send(self.request(path, Some(body.to_string()))?).await?,
                 Framing::JsonLines,
             );
@@ -85,7 +85,7 @@ impl Client {
                     return Ok(());
                 }
             }
-            Err(Fault::CutShort("the server closed the stream".into()))
+            Err(Fault::closed())
         };
         work.await.map_err(|fault| ModelError::new(fault, self.endpoint()))
     }

@@ -5,6 +5,8 @@ mod assembly;
 mod client;
 mod error;
 mod frames;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod library;
 mod listing;
 mod local;
@@ -12,6 +14,7 @@ mod ollama;
 mod openai;
 mod recorded;
 mod responses;
+mod stream;
 
 use reqwest::RequestBuilder;
 use serde_json::Value;
