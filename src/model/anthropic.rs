@@ -6,12 +6,11 @@
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
-use super::assembly::append;
 use super::{
     Api, Assembly, Facts, Fault, Framing, Inquiry, Message, Request, ToolSpec, arguments_object,
-    count_of, items_of, local, text_of,
+    count_of, items_of, limit_of, local, text_of,
 };
-use crate::bus::{Finish, ToolCall, Usage};
+use crate::bus::{Finish, Reply, ToolCall, Usage};
 use crate::config::Endpoint;
 
 /// Still served, and the one that the compatible servers were written against.
@@ -64,6 +63,7 @@ impl Api for Anthropic {
             "content_block_delta" => extend_block(frame, assembly)?,
             "message_delta" => {
                 let reply = &mut *assembly.reply;
+                let earlier = reply.finish;
                 read_usage(&frame["usage"], &mut reply.usage);
                 reply.finish = match text_of(&frame["delta"]["stop_reason"]) {
                     "" => reply.finish,
@@ -71,7 +71,9 @@ impl Api for Anthropic {
                     "refusal" => Finish::Filtered,
                     _ => Finish::Complete,
                 };
-                finish_blocks(assembly);
+                if earlier == Finish::Broken && reply.finish != earlier {
+                    finish_blocks(reply);
+                }
             }
             "message_stop" => assembly.ended = true,
             _ => {}
@@ -88,15 +90,14 @@ impl Api for Anthropic {
     }
 
     fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts {
-        let positive =
-            |field: &str| count_of(answers.first()?.get(field)?).filter(|&count| count > 0);
+        let stated = |field: &str| limit_of(answers.first()?.get(field)?);
         let local = local::facts(endpoint, answers);
         Facts {
             // The local servers take no schema at this endpoint.
             constrains: false,
-            window: positive("max_input_tokens").or(local.window),
-            largest_window: positive("max_input_tokens").or(local.largest_window),
-            max_output: positive("max_tokens").map(|most| most.min(DEFAULT_MAX_OUTPUT)),
+            window: stated("max_input_tokens").or(local.window),
+            largest_window: stated("max_input_tokens").or(local.largest_window),
+            max_output: stated("max_tokens").map(|most| most.min(DEFAULT_MAX_OUTPUT)),
             ..local
         }
     }
@@ -143,15 +144,14 @@ fn extend_block(frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
     assembly.text(text_of(&delta["text"]));
     let position = frame["index"].as_u64().unwrap_or(0) as usize;
     if let Some(block) = assembly.reply.opaque.get_mut(position) {
-        append(&mut block[field], text_of(&delta[field]));
+        assembly.kept.append(&mut block[field], text_of(&delta[field]));
     }
     Ok(())
 }
 
 /// A call with no streamed arguments has those of its start. Without thinking, the blocks say
 /// nothing that the reply does not.
-fn finish_blocks(assembly: &mut Assembly) {
-    let reply = &mut *assembly.reply;
+fn finish_blocks(reply: &mut Reply) {
     let blocks = items_of(&reply.opaque);
     let starts = blocks.iter().filter(|block| block["type"] == "tool_use");
     for (call, start) in reply.calls.iter_mut().zip(starts) {

@@ -9,6 +9,7 @@ use crate::plain;
 pub const CALL_LIMIT: usize = 256;
 /// For text, thinking and arguments together.
 const OUTPUT_LIMIT: usize = 8 << 20;
+const KEPT_LIMIT: usize = 32 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Piece<'a> {
@@ -34,12 +35,21 @@ pub(super) struct Assembly<'a> {
     /// The watcher has had enough.
     cut: Option<Finish>,
     output: usize,
+    pub kept: Kept,
     watch: Watch<'a>,
 }
 
 impl<'a> Assembly<'a> {
     pub fn new(reply: &'a mut Reply, watch: Watch<'a>) -> Self {
-        Self { reply, indexes: Vec::new(), ended: false, cut: None, output: 0, watch }
+        Self {
+            reply,
+            indexes: Vec::new(),
+            ended: false,
+            cut: None,
+            output: 0,
+            kept: Kept(0),
+            watch,
+        }
     }
 
     /// The bytes of text, thinking and arguments so far.
@@ -52,9 +62,12 @@ impl<'a> Assembly<'a> {
         if let Some(finish) = self.cut {
             (self.reply.finish, self.ended) = (finish, true);
         }
-        match self.output > OUTPUT_LIMIT {
-            true => Err(Fault::TooLong(plain::size(OUTPUT_LIMIT as u64))),
-            false => Ok(()),
+        if self.output > OUTPUT_LIMIT {
+            Err(Fault::TooLong(plain::size(OUTPUT_LIMIT as u64)))
+        } else if self.kept.0 > KEPT_LIMIT {
+            Err(Fault::TooLong(format!("{} besides its text", plain::size(KEPT_LIMIT as u64))))
+        } else {
+            Ok(())
         }
     }
 
@@ -91,6 +104,7 @@ impl<'a> Assembly<'a> {
         let call = &mut calls[position];
         for (field, given) in [(&mut call.id, id), (&mut call.name, name)] {
             if field.is_empty() {
+                self.kept.0 += given.len();
                 field.push_str(given);
             }
         }
@@ -102,6 +116,7 @@ impl<'a> Assembly<'a> {
             return Err(Fault::TooLong(format!("{CALL_LIMIT} tool calls")));
         }
         self.indexes.push(index);
+        self.kept.0 += id.len() + name.len();
         let (id, name, arguments) = (id.into(), name.into(), String::new());
         self.reply.calls.push(ToolCall { id, name, arguments });
         Ok(self.indexes.len() - 1)
@@ -111,8 +126,8 @@ impl<'a> Assembly<'a> {
     pub fn keep(&mut self, item: &Value) {
         match &mut self.reply.opaque {
             _ if !item.is_object() => {}
-            Value::Array(items) => items.push(item.clone()),
-            slot => *slot = Value::Array(vec![item.clone()]),
+            Value::Array(items) => items.push(self.kept.copy(item)),
+            slot => *slot = Value::Array(vec![self.kept.copy(item)]),
         }
     }
 
@@ -131,10 +146,31 @@ impl<'a> Assembly<'a> {
     }
 }
 
-/// Adds `more` to the string in `slot`, in place.
-pub(super) fn append(slot: &mut Value, more: &str) {
-    match slot {
-        Value::String(text) => text.push_str(more),
-        _ => *slot = more.into(),
+/// About how much memory a reply holds besides its output: ids, names, and all of `opaque`.
+pub(super) struct Kept(usize);
+
+impl Kept {
+    pub fn copy(&mut self, value: &Value) -> Value {
+        self.0 += weight(value);
+        value.clone()
     }
+
+    /// Adds `more` to the string in `slot`, in place.
+    pub fn append(&mut self, slot: &mut Value, more: &str) {
+        self.0 += more.len();
+        match slot {
+            Value::String(text) => text.push_str(more),
+            _ => *slot = more.into(),
+        }
+    }
+}
+
+fn weight(value: &Value) -> usize {
+    let inside = match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(weight).sum(),
+        Value::Object(fields) => fields.iter().map(|(key, value)| key.len() + weight(value)).sum(),
+        _ => 0,
+    };
+    size_of::<Value>() + inside
 }

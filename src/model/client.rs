@@ -10,6 +10,7 @@ use tokio::time::timeout;
 use super::assembly::Watch;
 use super::error::root_cause;
 use super::frames::Frames;
+use super::json::decode;
 use super::stream::{Silence, Timing, receive};
 use super::{Api, Assembly, Facts, Fault, Inquiry, ModelError, Request};
 use crate::bus::{Finish, Reply};
@@ -64,7 +65,7 @@ impl Client {
         let request = self.request(&inquiry.path, inquiry.body.map(|it| it.to_string())).ok()?;
         let response =
             request.timeout(INQUIRY_TIME).send().await.ok().filter(|it| it.status() != 503)?;
-        Some(serde_json::from_slice(&document(response).await).unwrap_or_default())
+        Some(decode(&document(response).await).unwrap_or_default())
     }
 
     /// `request` as this server takes it.
@@ -151,9 +152,8 @@ pub(super) async fn send(request: RequestBuilder) -> Result<Response, Fault> {
     let status = Some(response.status().as_u16());
     let wait = retry_after(response.headers());
     let body = document(response).await;
-    let words = String::from_utf8_lossy(&body).into_owned();
-    let stated = Fault::within(&serde_json::from_slice(&body).unwrap_or_default(), status);
-    Err(stated.unwrap_or(Fault::refused(status, words)).waiting(wait))
+    let stated = Fault::within(&decode(&body).unwrap_or_default(), status);
+    Err(stated.unwrap_or(Fault::refused(status, body)).waiting(wait))
 }
 
 fn retry_after(headers: &header::HeaderMap) -> Option<Duration> {
@@ -175,12 +175,12 @@ fn retry_after(headers: &header::HeaderMap) -> Option<Duration> {
 }
 
 /// As much of a body as comes, up to a limit.
-pub(super) async fn document(mut response: Response) -> Vec<u8> {
+pub(super) async fn document(mut response: Response) -> String {
     let mut body = Vec::new();
     while body.len() < DOCUMENT_LIMIT
         && let Ok(Some(chunk)) = response.chunk().await
     {
         body.extend(chunk);
     }
-    body
+    String::from_utf8_lossy(&body).into()
 }

@@ -10,11 +10,14 @@ use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 use tokio_util::io::StreamReader;
 
 use super::Fault;
+use super::json::decode;
 use crate::plain;
 
 const FRAME_LIMIT: usize = 16 << 20;
-/// Bounds what a reply holds besides its text: signatures, ids, the framing itself.
 const STREAM_LIMIT: usize = 128 << 20;
+/// A flood of short lines would take long to reach the limit on bytes. A token takes up to three.
+const LINE_LIMIT: usize = 2_000_000;
+const STRAY_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Framing {
@@ -27,36 +30,26 @@ pub(super) struct Frames {
     lines: FramedRead<Box<dyn AsyncRead + Unpin>, LinesCodec>,
     /// The start of whatever was no part of an event, which is how some servers send an error.
     pub stray: String,
-    read: usize,
+    bytes_read: usize,
+    lines_read: usize,
 }
 
 impl Frames {
     pub fn new(body: impl AsyncRead + Unpin + 'static, framing: Framing) -> Self {
         let body: Box<dyn AsyncRead + Unpin> = Box::new(body);
         let lines = FramedRead::new(body, LinesCodec::new_with_max_length(FRAME_LIMIT));
-        Self { framing, lines, stray: String::new(), read: 0 }
+        Self { framing, lines, stray: String::new(), bytes_read: 0, lines_read: 0 }
     }
 
     pub fn of(response: reqwest::Response, framing: Framing) -> Self {
         Self::new(StreamReader::new(response.bytes_stream().map_err(io::Error::other)), framing)
     }
 
+    /// An empty frame is a comment, which servers send to keep a stream alive.
     pub async fn next(&mut self) -> Result<Option<String>, Fault> {
-        let too_long =
-            || Fault::TooLong(format!("{} in one chunk", plain::size(FRAME_LIMIT as u64)));
         let mut data = String::new();
-        while let Some(line) = self.lines.next().await {
-            let line = line.map_err(|error| match error {
-                LinesCodecError::MaxLineLengthExceeded => too_long(),
-                LinesCodecError::Io(error) => Fault::CutShort(super::error::root_cause(&error)),
-            })?;
-            self.read += line.len() + 1;
-            if self.read > STREAM_LIMIT {
-                return Err(Fault::TooLong(format!(
-                    "{} on the wire",
-                    plain::size(STREAM_LIMIT as u64)
-                )));
-            } else if line.trim().is_empty() {
+        while let Some(line) = self.line().await? {
+            if line.trim().is_empty() {
                 if data.trim().is_empty() {
                     data.clear();
                     continue;
@@ -67,23 +60,43 @@ impl Frames {
             }
             match line.trim_start_matches('\u{feff}').split_once(':') {
                 Some(("data", more)) if data.len() + more.len() > FRAME_LIMIT => {
-                    return Err(too_long());
+                    return Err(frame_too_long());
                 }
                 Some(("data", more)) => data.extend([more, "\n"]),
+                Some(("", _)) if data.is_empty() => return Ok(Some(data)),
                 Some(("" | "event" | "id" | "retry", _)) => {}
-                _ if self.stray.len() < 4096 => self.stray.push_str(&plain::clip(&line, 4096)),
+                _ if self.stray.len() < STRAY_BYTES => {
+                    self.stray.push_str(&plain::clip(&line, STRAY_BYTES))
+                }
                 _ => {}
             }
         }
         Ok(Some(data).filter(|data| !data.trim().is_empty()))
     }
+
+    async fn line(&mut self) -> Result<Option<String>, Fault> {
+        let line = self.lines.next().await.transpose().map_err(|error| match error {
+            LinesCodecError::MaxLineLengthExceeded => frame_too_long(),
+            LinesCodecError::Io(error) => Fault::CutShort(super::root_cause(&error)),
+        })?;
+        self.bytes_read += line.as_ref().map_or(0, |line| line.len() + 1);
+        self.lines_read += usize::from(line.is_some());
+        if self.bytes_read > STREAM_LIMIT {
+            Err(Fault::TooLong(format!("{} on the wire", plain::size(STREAM_LIMIT as u64))))
+        } else if self.lines_read > LINE_LIMIT {
+            Err(Fault::TooLong(format!("{LINE_LIMIT} lines on the wire")))
+        } else {
+            Ok(line)
+        }
+    }
+}
+
+fn frame_too_long() -> Fault {
+    Fault::TooLong(format!("{} in one chunk", plain::size(FRAME_LIMIT as u64)))
 }
 
 /// The JSON in a frame, unless it reports an error.
 pub(super) fn parse(frame: &str) -> Result<Value, Fault> {
-    match serde_json::from_str(frame.trim_end()) {
-        Ok(value) => Fault::within(&value, None).map_or(Ok(value), Err),
-        Err(error) if error.is_eof() => Err(Fault::CutShort("its last chunk is incomplete".into())),
-        Err(_) => Err(Fault::Garbled(frame.into())),
-    }
+    let value = decode(frame)?;
+    Fault::within(&value, None).map_or(Ok(value), Err)
 }

@@ -22,9 +22,18 @@ pub fn fuzz_stream(bytes: &[u8]) {
 }
 
 /// What had come of the reply, and how the reading ended.
-pub(super) fn read(provider: Provider, bytes: &[u8], chunk: usize) -> (Reply, Result<(), Fault>) {
-    let chunks = bytes.chunks(chunk).map(|chunk| io::Result::Ok(Cursor::new(chunk.to_vec())));
-    let body = StreamReader::new(futures_util::stream::iter(Vec::from_iter(chunks)));
+type Outcome = (Reply, Result<(), Fault>);
+
+pub(super) fn read(provider: Provider, bytes: &[u8], chunk: usize) -> Outcome {
+    read_chunks(provider, Vec::from_iter(bytes.chunks(chunk).map(Vec::from)).into_iter())
+}
+
+pub(super) fn read_chunks(
+    provider: Provider,
+    chunks: impl Iterator<Item = Vec<u8>> + 'static,
+) -> Outcome {
+    let body =
+        StreamReader::new(futures_util::stream::iter(chunks.map(Cursor::new).map(io::Result::Ok)));
     let (api, mut reply, mut ignore) = (api(provider), Reply::default(), |_: Piece| None);
     let endless = Silence { limit: Duration::MAX, setting: "" };
     let timing = Timing { sent: Instant::now(), before_output: endless, after_output: endless };

@@ -7,6 +7,7 @@ use anyhow::Context;
 use futures_util::TryStreamExt;
 use reqwest::Method;
 use serde_json::{Value, json};
+use tokio::time::timeout;
 use tokio_util::io::ReaderStream;
 
 use super::client::send;
@@ -69,14 +70,11 @@ impl Client {
 
     async fn follow(&self, path: &str, body: Value, gauge: &Gauge) -> Result<(), ModelError> {
         let work = async {
-            let mut frames = Frames::of(
-                send(self.request(path, Some(body.to_string()))?).await?,
-                Framing::JsonLines,
-            );
             let silent = |_| Fault::CutShort("it has gone silent".into());
-            while let Some(frame) =
-                tokio::time::timeout(SILENCE, frames.next()).await.map_err(silent)??
-            {
+            let sending = send(self.request(path, Some(body.to_string()))?);
+            let response = timeout(SILENCE, sending).await.map_err(silent)??;
+            let mut frames = Frames::of(response, Framing::JsonLines);
+            while let Some(frame) = timeout(SILENCE, frames.next()).await.map_err(silent)?? {
                 let frame = parse(&frame)?;
                 let [done, total] =
                     ["completed", "total"].map(|it| frame[it].as_u64().unwrap_or(0));

@@ -6,7 +6,8 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::client::{document, send};
-use super::{Client, Fault, Inquiry, ModelError, count_of, items_of, text_of};
+use super::json::decode;
+use super::{Client, Fault, Inquiry, ModelError, items_of, limit_of, text_of};
 use crate::config::Provider;
 
 /// Ollama is asked for the details of this many.
@@ -44,12 +45,8 @@ impl Client {
             request.url_mut().query_pairs_mut().append_pair("limit", "1000");
         }
         let body = document(send(reqwest::RequestBuilder::from_parts(http, request)).await?).await;
-        let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
-        let entries = items_of(
-            answer
-                .get(field)
-                .ok_or_else(|| Fault::Garbled(String::from_utf8_lossy(&body).into()))?,
-        );
+        let answer = decode(&body).unwrap_or_default();
+        let entries = items_of(answer.get(field).ok_or(Fault::Garbled(body))?);
         let details = match provider {
             Provider::Ollama => {
                 let show = |entry: &Value| {
@@ -106,7 +103,7 @@ fn listed(entry: &Value, details: &Value) -> Option<Listed> {
             .iter()
             .filter_map(|place| entry.pointer(place))
             .chain([trained])
-            .find_map(count_of),
+            .find_map(limit_of),
         is_forwarded: entry.get("remote_host").is_some() || name.ends_with("cloud"),
     })
 }

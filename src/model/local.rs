@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::{Facts, Inquiry, count_of, ollama};
+use super::{Facts, Inquiry, limit_of, ollama};
 use crate::config::Endpoint;
 
 /// What Ollama gives a model through its compatible endpoints, on all but large machines.
@@ -19,8 +19,7 @@ pub(super) fn facts(endpoint: &Endpoint, answers: &[Value]) -> Facts {
         return Facts::default();
     };
     let loaded = ollama::listed(running, &endpoint.model).map(|model| &model["context_length"]);
-    let stated = count_of(loaded.unwrap_or(&props["default_generation_settings"]["n_ctx"]))
-        .filter(|&it| it > 0);
+    let stated = limit_of(loaded.unwrap_or(&props["default_generation_settings"]["n_ctx"]));
     let template_has_tools =
         props["chat_template"].as_str().map(|template| template.contains("tool"));
     let is_ollama = running["models"].is_array();

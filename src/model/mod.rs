@@ -7,6 +7,7 @@ mod error;
 mod frames;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod json;
 mod library;
 mod listing;
 mod local;
@@ -29,6 +30,7 @@ use crate::config::{Endpoint, Provider};
 use assembly::Assembly;
 use error::Fault;
 use frames::Framing;
+use json::{count_of, items_of, limit_of, text_of};
 
 trait Api: Send + Sync {
     /// Below the base address.
@@ -153,16 +155,4 @@ impl ToolSpec {
 
 fn arguments_object(call: &ToolCall) -> Value {
     Value::Object(serde_json::from_str(&call.arguments).unwrap_or_default())
-}
-
-fn text_of(value: &Value) -> &str {
-    value.as_str().unwrap_or("")
-}
-
-fn count_of(value: &Value) -> Option<u32> {
-    value.as_u64()?.try_into().ok()
-}
-
-fn items_of(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

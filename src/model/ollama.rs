@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     Api, Assembly, Facts, Fault, Framing, Inquiry, Message, Request, ToolSpec, arguments_object,
-    count_of, items_of, text_of,
+    count_of, items_of, limit_of, text_of,
 };
 use crate::bus::{Finish, ToolCall};
 use crate::config::Endpoint;
@@ -87,7 +87,7 @@ impl Api for Ollama {
         let to_load = on_disk.filter(|_| listed(running, &endpoint.model).is_none());
         let about = &answer["model_info"];
         let architecture = text_of(&about["general.architecture"]);
-        let trained = count_of(&about[format!("{architecture}.context_length")]);
+        let trained = limit_of(&about[format!("{architecture}.context_length")]);
         let capabilities = answer["capabilities"].as_array();
         let quantization = answer["details"]["quantization_level"].as_str();
         Facts {

@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::assembly::append;
 use super::{
     Api, Assembly, Facts, Fault, Framing, Inquiry, Message, Request, ToolSpec, count_of, items_of,
-    local, text_of,
+    limit_of, local, text_of,
 };
 use crate::bus::{Finish, ToolCall};
 use crate::config::Endpoint;
@@ -34,7 +33,7 @@ impl Api for OpenAi {
             || messages.iter().any(|it| it.get("reasoning_content").is_some())
         {
             for message in messages.iter_mut().filter(|it| it.get("tool_calls").is_some()) {
-                append(&mut message["reasoning_content"], "");
+                message["reasoning_content"] = text_of(&message["reasoning_content"]).into();
             }
         }
         let mut body = json!({
@@ -79,7 +78,8 @@ impl Api for OpenAi {
             let index = assembly.call_for(call["index"].as_u64(), id, name)?;
             assembly.arguments(index, &call["function"]["arguments"]);
             if let Some(extra) = call.get("extra_content") {
-                assembly.reply.opaque["extra_content"][index.to_string()] = extra.clone();
+                assembly.reply.opaque["extra_content"][index.to_string()] =
+                    assembly.kept.copy(extra);
             }
         }
         let reply = &mut *assembly.reply;
@@ -118,8 +118,7 @@ impl Api for OpenAi {
         let model = models.iter().find(|model| model["id"] == *endpoint.model);
         // As vLLM, OpenRouter, Groq and llama-server put it.
         let places = ["/max_model_len", "/context_length", "/context_window", "/meta/n_ctx"];
-        let listed =
-            places.iter().find_map(|place| count_of(model?.pointer(place)?)).filter(|&it| it > 0);
+        let listed = places.iter().find_map(|place| limit_of(model?.pointer(place)?));
         let local = local::facts(endpoint, answers);
         Facts {
             window: local.window.or(listed),
@@ -140,15 +139,15 @@ fn is_openai(endpoint: &Endpoint) -> bool {
 /// DeepSeek wants `reasoning_content` back even when it was empty; OpenRouter wants its details.
 fn read_reasoning(delta: &Value, assembly: &mut Assembly) {
     if let Some(text) = delta["reasoning_content"].as_str() {
-        append(&mut assembly.reply.opaque["reasoning_content"], text);
+        assembly.kept.append(&mut assembly.reply.opaque["reasoning_content"], text);
         assembly.thinking(text);
     } else {
         assembly.thinking(text_of(&delta["reasoning"]));
     }
-    if let details @ [_, ..] = items_of(&delta["reasoning_details"]) {
+    for detail in items_of(&delta["reasoning_details"]) {
         match &mut assembly.reply.opaque["reasoning_details"] {
-            Value::Array(earlier) => earlier.extend_from_slice(details),
-            slot => *slot = details.into(),
+            Value::Array(details) => details.push(assembly.kept.copy(detail)),
+            slot => *slot = json!([assembly.kept.copy(detail)]),
         }
     }
 }
