@@ -8,11 +8,10 @@ use serde_json::Value;
 use tokio::time::timeout;
 
 use super::assembly::Watch;
-use super::error::root_cause;
 use super::frames::Frames;
 use super::json::decode;
 use super::stream::{Silence, Timing, receive};
-use super::{Api, Assembly, Facts, Fault, Inquiry, ModelError, Request};
+use super::{Api, Assembly, Facts, Fault, Inquiry, ModelError, Request, root_cause};
 use crate::bus::{Finish, Reply};
 use crate::config::{Endpoint, OLLAMA_PORT, Provider, Settings};
 

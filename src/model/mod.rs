@@ -4,6 +4,7 @@ mod anthropic;
 mod assembly;
 mod client;
 mod error;
+mod fault;
 mod frames;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
@@ -14,6 +15,7 @@ mod local;
 mod ollama;
 mod openai;
 mod recorded;
+mod remedy;
 mod responses;
 mod stream;
 
@@ -22,13 +24,15 @@ use serde_json::Value;
 
 pub use assembly::{CALL_LIMIT, Piece};
 pub use client::Client;
-pub use error::{ModelError, Remedy, root_cause};
+pub use error::ModelError;
+pub use fault::root_cause;
 pub use listing::Listed;
+pub use remedy::Remedy;
 
 use crate::bus::ToolCall;
 use crate::config::{Endpoint, Provider};
 use assembly::Assembly;
-use error::Fault;
+use fault::Fault;
 use frames::Framing;
 use json::{count_of, items_of, limit_of, text_of};
 

@@ -1,0 +1,69 @@
+//! What went wrong with a request, as it was seen.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::stream::Silence;
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Fault {
+    Unreachable(String),
+    /// The server said no: with a status, or in the middle of a reply.
+    Refused {
+        status: Option<u16>,
+        words: String,
+        /// From `Retry-After`, or for ever if the server says not to try again.
+        wait: Option<Duration>,
+    },
+    CutShort(String),
+    /// The start of a body that is not in the provider's format.
+    Garbled(String),
+    Silent(Silence),
+    TooLong(String),
+}
+
+impl Fault {
+    /// The error that `body` holds, in any of the shapes that servers use.
+    pub fn within(body: &Value, status: Option<u16>) -> Option<Self> {
+        let error = body.get("error").filter(|error| !error.is_null())?;
+        let words = match error.get("message").unwrap_or(error) {
+            Value::String(words) => words.clone(),
+            other => other.to_string(),
+        };
+        // Some servers say what kind of error it is only beside the words.
+        let kind = [&error["code"], &error["type"]].into_iter().find_map(Value::as_str);
+        let words = match (kind, &error["n_ctx"]) {
+            (_, Value::Number(window)) => format!("{words} (the context size is {window})"),
+            (Some(kind), _) if !kind.starts_with("invalid_request") => format!("{words} ({kind})"),
+            _ => words,
+        };
+        // Under a 200, a gateway gives the real status as the code.
+        let code = super::count_of(&error["code"]).and_then(|code| code.try_into().ok());
+        Some(Self::refused(status.or(code.filter(|code| (400..600).contains(code))), words))
+    }
+
+    pub fn refused(status: Option<u16>, words: String) -> Self {
+        Self::Refused { status, words, wait: None }
+    }
+
+    pub fn closed() -> Self {
+        Self::CutShort("the server closed the stream".into())
+    }
+
+    pub fn waiting(mut self, asked: Option<Duration>) -> Self {
+        if let Self::Refused { wait, .. } = &mut self {
+            *wait = asked;
+        }
+        self
+    }
+}
+
+/// The innermost error, which is the one that says something: "Connection refused".
+pub fn root_cause(mut error: &dyn std::error::Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    let cause = error.to_string();
+    cause.split(" (os error").next().unwrap_or(&cause).into()
+}
