@@ -69,6 +69,7 @@ impl Api for Anthropic {
                     "" => reply.finish,
                     "max_tokens" | "model_context_window_exceeded" => Finish::Length,
                     "refusal" => Finish::Filtered,
+                    reason @ "schema_enforcement_failed" => return Err(Fault::given_up(reason)),
                     _ => Finish::Complete,
                 };
                 if earlier == Finish::Broken && reply.finish != earlier {

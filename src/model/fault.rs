@@ -26,7 +26,8 @@ pub(super) enum Fault {
 impl Fault {
     /// The error that `body` holds, in any of the shapes that servers use.
     pub fn within(body: &Value, status: Option<u16>) -> Option<Self> {
-        let error = body.get("error").filter(|error| !error.is_null())?;
+        // Gemini puts it in a list.
+        let error = body.get(0).unwrap_or(body).get("error").filter(|error| !error.is_null())?;
         let words = match error.get("message").unwrap_or(error) {
             Value::String(words) => words.clone(),
             other => other.to_string(),
@@ -49,6 +50,11 @@ impl Fault {
 
     pub fn closed() -> Self {
         Self::CutShort("the server closed the stream".into())
+    }
+
+    /// For a stop reason that says that the reply is not to be used.
+    pub fn given_up(reason: &str) -> Self {
+        Self::CutShort(format!("the server gave up on it ({reason})"))
     }
 
     pub fn waiting(mut self, asked: Option<Duration>) -> Self {

@@ -87,7 +87,9 @@ impl Api for OpenAi {
             "" => reply.finish,
             "length" => Finish::Length,
             "content_filter" => Finish::Filtered,
-            "error" => return Err(Fault::CutShort("the server gave up on it".into())),
+            reason @ ("error" | "abort" | "aborted" | "insufficient_system_resource") => {
+                return Err(Fault::given_up(reason));
+            }
             _ => Finish::Complete,
         };
         if let Some(input) = count_of(&frame["usage"]["prompt_tokens"]) {

@@ -14,7 +14,8 @@ const UNSUPPORTED: [&str; 7] = [
     "requires --",
     "no endpoints",
 ];
-pub(super) const OVERFLOW: [&str; 7] = [
+pub(super) const OVERFLOW: [&str; 8] = [
+    "context limit",
     "context length",
     "context_length",
     "context size",
@@ -51,6 +52,10 @@ pub(super) fn remedy(fault: &Fault, endpoint: &Endpoint) -> Remedy {
     let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
     match status {
         Some(401..=403) => Remedy::None,
+        // Ollama could not read what the model wrote. It quotes that, so no other word here counts.
+        _ if says(&["error parsing tool call", "invalid tool call arguments"]) => {
+            Remedy::Retry(wait)
+        }
         _ if says(&["reasoning_effort"]) => Remedy::None,
         _ if says(&["tools", "tool use", "tool call", "tool choice", "function call"])
             && says(&UNSUPPORTED) =>
@@ -63,9 +68,8 @@ pub(super) fn remedy(fault: &Fault, endpoint: &Endpoint) -> Remedy {
             Remedy::DropSchema
         }
         Some(503) if says(&["loading"]) && wait.is_none() => Remedy::AwaitLoading,
-        Some(429) if says(&["insufficient_quota", "spend", "billing"]) && wait.is_none() => {
-            Remedy::None
-        }
+        // Not "billing": Gemini says that of a limit that lifts within the minute.
+        Some(429) if says(&["insufficient_quota", "spend"]) && wait.is_none() => Remedy::None,
         // Ollama answers 500 to requests that can never work, such as for a model that does not fit.
         Some(500) if endpoint.provider == Provider::Ollama && !says(&["runner", "eof"]) => {
             Remedy::None

@@ -76,7 +76,8 @@ impl Api for Responses {
                 }
                 assembly.keep(item);
             }
-            "completed" | "incomplete" => finish(&frame["response"], assembly),
+            "completed" => finish(&frame["response"], Finish::Complete, assembly),
+            "incomplete" => finish(&frame["response"], Finish::Length, assembly),
             "failed" | "error" => {
                 let stated = Fault::within(&frame["response"], None);
                 let flat = Fault::within(&json!({ "error": frame }), None);
@@ -96,11 +97,12 @@ impl Api for Responses {
     }
 }
 
-fn finish(response: &Value, assembly: &mut Assembly) {
+/// `unexplained` is the finish if the response gives no reason.
+fn finish(response: &Value, unexplained: Finish, assembly: &mut Assembly) {
     assembly.ended = true;
     let (reply, usage) = (&mut *assembly.reply, &response["usage"]);
     reply.finish = match text_of(&response["incomplete_details"]["reason"]) {
-        "" => Finish::Complete,
+        "" => unexplained,
         "content_filter" => Finish::Filtered,
         _ => Finish::Length,
     };

@@ -127,3 +127,33 @@ fn a_prompt_that_was_too_long_does_not_fail_the_next() {
     let second = server.request(2).body.to_string();
     assert!(second.len() < 10_000 && second.contains("xxxx") && !second.contains("Withdrawn"));
 }
+
+#[test]
+fn nothing_in_a_reply_that_the_server_gave_up_on_is_run() {
+    for (wire, usual, reason) in [
+        (Wire::Anthropic, "tool_use", "schema_enforcement_failed"),
+        (Wire::OpenAi, "tool_calls", "insufficient_system_resource"),
+    ] {
+        let body = edit().frames(wire, 1, "").concat();
+        let body = body.replace(&format!("reason\":\"{usual}"), &format!("reason\":\"{reason}"));
+        let sandbox = impatient();
+        let run = sandbox.run(&Server::start(wire, [raw(200, &body)]), &["--approve", "all"]);
+        assert_fails(&run, &["gave up", reason]);
+        assert_eq!(sandbox.read(USER_PY), BEFORE);
+    }
+}
+
+#[test]
+fn a_response_that_is_incomplete_for_no_given_reason_is_not_finished() {
+    let body = say("It begins").frames(Wire::Responses, 1, "").concat();
+    let run = against(Wire::Responses, raw(200, &body.replace(".completed", ".incomplete")));
+    assert_eq!(run.status, Some(1));
+    assert_has(&run.stderr, &["cut off"]);
+}
+
+#[test]
+fn no_room_for_the_output_is_an_overflow() {
+    let words = "input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000";
+    let reply = status(400, json!({"error": {"message": words}}));
+    assert_fails(&against(Wire::Anthropic, reply), &["does not fit"]);
+}

@@ -103,3 +103,17 @@ fn a_local_server_is_waited_for_while_it_starts_and_loads() {
     assert_eq!(pty.text().matches("Loading model").count(), 1);
     assert!(server.request(4).body.get("format").is_some());
 }
+
+#[test]
+fn faults_that_pass_are_known_by_their_words() {
+    let unread = json!({"error": "error parsing tool call: raw='context length', err=bad"});
+    let minute = json!([{"error": {"code": 429, "message": "Check your billing details."}}]);
+    for (wire, fault, cause) in [
+        (Wire::Ollama, status(500, unread), "500: error parsing"),
+        (Wire::OpenAi, status(429, minute), "429: Check your"),
+    ] {
+        let run = Sandbox::new().run(&Server::start(wire, [fault, say("Hello.")]), &[]);
+        assert_eq!((run.status, &*run.stdout), (Some(0), "Hello.\n"), "{}", run.stderr);
+        assert_has(&run.stderr, &[cause]);
+    }
+}
