@@ -3,6 +3,8 @@
 //! Thinking blocks must go back unchanged and in their place among the others, so a reply's
 //! `opaque` is the list of its blocks: thinking and text whole, and a marker for each call.
 
+use std::collections::HashMap;
+
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
@@ -46,7 +48,8 @@ impl Api for Anthropic {
             "cache_control": {"type": "ephemeral"},
         });
         if let Some(schema) = &request.schema {
-            body["output_config"] = json!({"format": {"type": "json_schema", "schema": schema}});
+            body["output_config"] =
+                json!({"format": {"type": "json_schema", "schema": safe_schema(schema)}});
         }
         if !request.tools.is_empty() {
             let tool = |tool: &ToolSpec| json!({"name": tool.name, "description": tool.description, "input_schema": tool.schema});
@@ -168,16 +171,18 @@ fn finish_blocks(reply: &mut Reply) {
 /// Results and the prompt that follows them share one user message, results first.
 fn messages(messages: &[Message]) -> Value {
     let mut turns: Vec<(&str, Vec<Value>)> = Vec::new();
+    let mut ids = Ids::default();
     for message in messages {
         let (role, blocks) = match message {
             Message::User(text) => ("user", vec![json!({"type": "text", "text": text})]),
             // A signature holds only while all before it is unchanged.
             Message::Assistant { text, calls, opaque, displaced } => {
                 let opaque = if *displaced { &Value::Null } else { opaque };
-                ("assistant", assistant_blocks(text, calls, opaque))
+                ids.count(calls);
+                ("assistant", assistant_blocks(text, calls, opaque, &ids))
             }
             Message::Result { id, ok, text, .. } => {
-                let result = json!({"type": "tool_result", "tool_use_id": safe_id(id), "content": text, "is_error": !ok});
+                let result = json!({"type": "tool_result", "tool_use_id": ids.safe(id), "content": text, "is_error": !ok});
                 ("user", vec![result])
             }
         };
@@ -190,9 +195,9 @@ fn messages(messages: &[Message]) -> Value {
     turns.into_iter().map(turn).collect()
 }
 
-fn assistant_blocks(text: &str, calls: &[ToolCall], opaque: &Value) -> Vec<Value> {
+fn assistant_blocks(text: &str, calls: &[ToolCall], opaque: &Value, ids: &Ids) -> Vec<Value> {
     let mut calls = calls.iter().map(|call| {
-        json!({"type": "tool_use", "id": safe_id(&call.id), "name": call.name, "input": arguments_object(call)})
+        json!({"type": "tool_use", "id": ids.safe(&call.id), "name": call.name, "input": arguments_object(call)})
     });
     let mut blocks = match items_of(opaque) {
         [] => vec![json!({"type": "text", "text": text})],
@@ -209,7 +214,43 @@ fn assistant_blocks(text: &str, calls: &[ToolCall], opaque: &Value) -> Vec<Value
     blocks
 }
 
-/// Another provider's ids may hold characters that this one refuses.
-fn safe_id(id: &str) -> String {
-    id.replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_")
+/// How many calls so far have had each id. Another provider may use one again in every reply, or
+/// put characters in it that this one refuses.
+#[derive(Default)]
+struct Ids<'a>(HashMap<&'a str, usize>);
+
+impl<'a> Ids<'a> {
+    fn count(&mut self, calls: &'a [ToolCall]) {
+        calls.iter().for_each(|call| *self.0.entry(&call.id).or_default() += 1);
+    }
+
+    /// For the latest call with `id`.
+    fn safe(&self, id: &str) -> String {
+        let safe = id.replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_");
+        match self.0.get(id) {
+            Some(uses @ 2..) => format!("{safe}-{uses}"),
+            _ => safe,
+        }
+    }
+}
+
+/// `schema` without the keywords that are refused here, and with every object closed.
+fn safe_schema(schema: &Value) -> Value {
+    let entry = |(keyword, value): (&String, &Value)| {
+        let value = match keyword.as_str() {
+            "type" | "const" | "enum" | "required" | "description" => value.clone(),
+            "items" => safe_schema(value),
+            "anyOf" | "allOf" => items_of(value).iter().map(safe_schema).collect(),
+            "properties" => {
+                value.as_object()?.iter().map(|(name, it)| (name, safe_schema(it))).collect()
+            }
+            _ => return None,
+        };
+        Some((keyword.clone(), value))
+    };
+    let mut safe: Value = schema.as_object().into_iter().flatten().filter_map(entry).collect();
+    if safe["type"] == "object" {
+        safe["additionalProperties"] = false.into();
+    }
+    safe
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::client::{document, send};
 use super::json::decode;
-use super::{Client, Fault, Inquiry, ModelError, items_of, limit_of, text_of};
+use super::{Client, Fault, Inquiry, ModelError, items_of, limit_of, ollama, text_of};
 use crate::config::Provider;
 
 /// Ollama is asked for the details of this many.
@@ -104,6 +104,6 @@ fn listed(entry: &Value, details: &Value) -> Option<Listed> {
             .filter_map(|place| entry.pointer(place))
             .chain([trained])
             .find_map(limit_of),
-        is_forwarded: entry.get("remote_host").is_some() || name.ends_with("cloud"),
+        is_forwarded: ollama::is_forwarded(entry) || name.ends_with("cloud"),
     })
 }

@@ -66,6 +66,10 @@ impl Api for Ollama {
             let reply = &mut *assembly.reply;
             let cut = frame["done_reason"] == "length";
             reply.finish = if cut { Finish::Length } else { Finish::Complete };
+            if !reply.calls.is_empty() && !reply.thinking.is_empty() {
+                // Under the name that chat completions use, which the context budget counts.
+                reply.opaque = json!({"reasoning_content": reply.thinking});
+            }
             reply.usage.input = count_of(&frame["prompt_eval_count"]).unwrap_or(0);
             reply.usage.output = count_of(&frame["eval_count"]).unwrap_or(0);
         }
@@ -82,8 +86,8 @@ impl Api for Ollama {
         let [answer, installed, running] = answers else {
             return Facts::default();
         };
-        let on_disk =
-            listed(installed, &endpoint.model).filter(|it| it.get("remote_host").is_none());
+        let entry = listed(installed, &endpoint.model);
+        let on_disk = entry.filter(|it| !is_forwarded(it));
         let to_load = on_disk.filter(|_| listed(running, &endpoint.model).is_none());
         let about = &answer["model_info"];
         let architecture = text_of(&about["general.architecture"]);
@@ -94,7 +98,8 @@ impl Api for Ollama {
             native_tools: capabilities.map(|all| all.iter().any(|it| it == "tools")),
             window: Some(trained.unwrap_or(DEFAULT_WINDOW).min(DEFAULT_WINDOW)),
             largest_window: trained,
-            constrains: true,
+            // Ollama's cloud holds a reply to no schema.
+            constrains: entry.is_none_or(|it| !is_forwarded(it)),
             provisional: false,
             bytes_to_load: to_load.and_then(|model| model["size"].as_u64()),
             max_output: None,
@@ -109,15 +114,23 @@ pub(super) fn listed<'a>(list: &'a Value, model: &str) -> Option<&'a Value> {
     items_of(&list["models"]).iter().find(|entry| plain(text_of(&entry["name"])) == plain(model))
 }
 
+pub(super) fn is_forwarded(entry: &Value) -> bool {
+    entry.get("remote_host").is_some()
+}
+
 fn message(message: &Message) -> Value {
     match message {
         Message::User(text) => json!({"role": "user", "content": text}),
-        Message::Assistant { text, calls, .. } => {
+        Message::Assistant { text, calls, opaque, .. } => {
             let call = |call: &ToolCall| {
                 let function = json!({"name": call.name, "arguments": arguments_object(call)});
                 json!({"id": call.id, "function": function})
             };
             let mut message = json!({"role": "assistant", "content": text});
+            // A model's template shows it its own thinking for the calls of the current turn.
+            if let Some(thinking) = opaque.get("reasoning_content") {
+                message["thinking"] = thinking.clone();
+            }
             if !calls.is_empty() {
                 message["tool_calls"] = calls.iter().map(call).collect();
             }

@@ -2,17 +2,19 @@
 
 use serde_json::{Value, json};
 
+use super::assembly::Kept;
 use super::{
     Api, Assembly, Facts, Fault, Framing, Inquiry, Message, Request, ToolSpec, count_of, items_of,
     limit_of, local, text_of,
 };
-use crate::bus::{Finish, ToolCall};
+use crate::bus::{Finish, ToolCall, Usage};
 use crate::config::Endpoint;
 
 /// How the names of OpenAI's reasoning models start, also behind a gateway.
 const REASONING: [&str; 5] = ["gpt-5", "gpt-6", "o1", "o3", "o4"];
 /// These take tools at this endpoint only with reasoning turned off.
 const TOOLS_WITHOUT_REASONING: [&str; 2] = ["gpt-5.6", "gpt-6-sol"];
+const LONGEST_ID: usize = 40;
 
 pub(super) struct OpenAi;
 
@@ -27,7 +29,7 @@ impl Api for OpenAi {
 
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
         let mut messages = vec![json!({"role": "system", "content": request.system})];
-        messages.extend(request.messages.iter().map(message));
+        messages.extend(request.messages.iter().map(|it| message(it, endpoint)));
         // DeepSeek wants the key on every message with calls, also where another model made them.
         if endpoint.model.contains("deepseek")
             || messages.iter().any(|it| it.get("reasoning_content").is_some())
@@ -43,11 +45,7 @@ impl Api for OpenAi {
         });
         if let Some(limit) = request.max_output {
             // OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
-            let field = if is_openai(endpoint) || is_named(endpoint, &REASONING) {
-                "max_completion_tokens"
-            } else {
-                "max_tokens"
-            };
+            let field = if is_strict(endpoint) { "max_completion_tokens" } else { "max_tokens" };
             body[field] = limit.into();
         }
         if request.greedy {
@@ -71,7 +69,7 @@ impl Api for OpenAi {
         let choice = &frame["choices"][0];
         let delta = &choice["delta"];
         read_reasoning(delta, assembly);
-        assembly.text(text_of(&delta["content"]));
+        read_content(&delta["content"], assembly);
         assembly.text(text_of(&delta["refusal"]));
         for call in items_of(&delta["tool_calls"]) {
             let (id, name) = (text_of(&call["id"]), text_of(&call["function"]["name"]));
@@ -97,8 +95,7 @@ impl Api for OpenAi {
             reply.usage.input = input;
             reply.usage.cost = usage["cost"].as_f64();
             reply.usage.output = count_of(&usage["completion_tokens"]).unwrap_or(0);
-            reply.usage.cached =
-                count_of(&usage["prompt_tokens_details"]["cached_tokens"]).unwrap_or(0);
+            read_cache(&usage["prompt_tokens_details"], &mut reply.usage);
         }
         Ok(())
     }
@@ -130,12 +127,22 @@ impl Api for OpenAi {
     }
 }
 
+pub(super) fn read_cache(details: &Value, usage: &mut Usage) {
+    usage.cached = count_of(&details["cached_tokens"]).unwrap_or(0);
+    usage.cache_written = count_of(&details["cache_write_tokens"]).unwrap_or(0);
+}
+
 fn is_named(endpoint: &Endpoint, starts: &[&str]) -> bool {
     starts.iter().any(|start| endpoint.model.starts_with(start))
 }
 
 fn is_openai(endpoint: &Endpoint) -> bool {
     endpoint.base.host_str() == Some("api.openai.com")
+}
+
+/// The request ends up at OpenAI, which refuses much that the compatible servers take.
+fn is_strict(endpoint: &Endpoint) -> bool {
+    is_openai(endpoint) || is_named(endpoint, &REASONING)
 }
 
 /// DeepSeek wants `reasoning_content` back even when it was empty; OpenRouter wants its details.
@@ -148,13 +155,51 @@ fn read_reasoning(delta: &Value, assembly: &mut Assembly) {
     }
     for detail in items_of(&delta["reasoning_details"]) {
         match &mut assembly.reply.opaque["reasoning_details"] {
-            Value::Array(details) => details.push(assembly.kept.copy(detail)),
+            Value::Array(details) => add_detail(details, detail, &mut assembly.kept),
             slot => *slot = json!([assembly.kept.copy(detail)]),
         }
     }
 }
 
-fn message(message: &Message) -> Value {
+/// A detail streams in fragments, the last with a signature that holds only for the whole text.
+fn add_detail(details: &mut Vec<Value>, fragment: &Value, kept: &mut Kept) {
+    let field = text_of(&fragment["type"]).strip_prefix("reasoning.");
+    let goes_on = |last: &&mut Value| {
+        ["type", "index"].iter().all(|key| last[key] == fragment[key])
+            && text_of(&last["signature"]).is_empty()
+    };
+    let (Some(field @ ("text" | "summary")), Some(last)) =
+        (field, details.last_mut().filter(goes_on))
+    else {
+        return details.push(kept.copy(fragment));
+    };
+    kept.append(&mut last[field], text_of(&fragment[field]));
+    for key in ["signature", "id", "format"] {
+        if text_of(&last[key]).is_empty() && !text_of(&fragment[key]).is_empty() {
+            last[key] = kept.copy(&fragment[key]);
+        }
+    }
+}
+
+/// Mistral's reasoning models send a list of parts where others send a string.
+fn read_content(content: &Value, assembly: &mut Assembly) {
+    assembly.text(text_of(content));
+    for part in items_of(content) {
+        items_of(&part["thinking"]).iter().for_each(|it| assembly.thinking(text_of(&it["text"])));
+        assembly.text(text_of(&part["text"]));
+    }
+}
+
+/// Another provider's id may be longer than OpenAI takes. Other servers get theirs back as it was:
+/// some keep a signature in it.
+pub(super) fn safe_id(id: &str, longest: usize, endpoint: &Endpoint) -> String {
+    match id.len() > longest && is_strict(endpoint) {
+        true => blake3::hash(id.as_bytes()).to_hex()[..32].into(),
+        false => id.into(),
+    }
+}
+
+fn message(message: &Message, endpoint: &Endpoint) -> Value {
     match message {
         Message::User(text) => json!({"role": "user", "content": text}),
         Message::Assistant { text, calls, .. } if calls.is_empty() => {
@@ -163,7 +208,7 @@ fn message(message: &Message) -> Value {
         Message::Assistant { text, calls, opaque, .. } => {
             let call = |(index, call): (usize, &ToolCall)| {
                 let function = json!({"name": call.name, "arguments": call.arguments});
-                let mut sent = json!({"id": call.id, "type": "function", "function": function});
+                let mut sent = json!({"id": safe_id(&call.id, LONGEST_ID, endpoint), "type": "function", "function": function});
                 if let Some(extra) = opaque["extra_content"].get(index.to_string()) {
                     sent["extra_content"] = extra.clone();
                 }
@@ -179,7 +224,7 @@ fn message(message: &Message) -> Value {
             message
         }
         Message::Result { id, text, .. } => {
-            json!({"role": "tool", "tool_call_id": id, "content": text})
+            json!({"role": "tool", "tool_call_id": safe_id(id, LONGEST_ID, endpoint), "content": text})
         }
     }
 }

@@ -12,6 +12,8 @@ use super::{
 use crate::bus::{Finish, ToolCall};
 use crate::config::Endpoint;
 
+const LONGEST_ID: usize = 64;
+
 pub(super) struct Responses;
 
 impl Api for Responses {
@@ -40,7 +42,7 @@ impl Api for Responses {
             let tool = |tool: &ToolSpec| json!({"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.schema, "strict": false});
             body["tools"] = request.tools.iter().map(tool).collect();
         }
-        body["input"] = request.messages.iter().flat_map(items).collect();
+        body["input"] = request.messages.iter().flat_map(|it| items(it, endpoint)).collect();
         body
     }
 
@@ -107,24 +109,28 @@ fn finish(response: &Value, unexplained: Finish, assembly: &mut Assembly) {
         _ => Finish::Length,
     };
     reply.usage.input = count_of(&usage["input_tokens"]).unwrap_or(0);
-    reply.usage.cached = count_of(&usage["input_tokens_details"]["cached_tokens"]).unwrap_or(0);
+    openai::read_cache(&usage["input_tokens_details"], &mut reply.usage);
     reply.usage.output = count_of(&usage["output_tokens"]).unwrap_or(0);
-    // With nothing stored, a reasoning item can go back only if it carries its content.
-    let carried =
-        |item: &Value| item["type"] == "reasoning" && item["encrypted_content"].is_string();
-    if reply.finish != Finish::Complete || !items_of(&reply.opaque).iter().any(carried) {
+    // With nothing stored, a reasoning item can go back only if it carries its content. Without
+    // one, only the phase of a message says more than the reply does.
+    let matters = |item: &Value| item["encrypted_content"].is_string() || item["phase"].is_string();
+    let is_hollow = |item: &Value| item["type"] == "reasoning" && !matters(item);
+    let items = items_of(&reply.opaque);
+    if reply.finish != Finish::Complete || !items.iter().any(matters) || items.iter().any(is_hollow)
+    {
         reply.opaque = Value::Null;
     }
 }
 
-fn items(message: &Message) -> Vec<Value> {
+fn items(message: &Message, endpoint: &Endpoint) -> Vec<Value> {
+    let safe_id = |id: &str| openai::safe_id(id, LONGEST_ID, endpoint);
     match message {
         Message::User(text) => vec![json!({"role": "user", "content": text})],
         Message::Result { id, text, .. } => {
-            vec![json!({"type": "function_call_output", "call_id": id, "output": text})]
+            vec![json!({"type": "function_call_output", "call_id": safe_id(id), "output": text})]
         }
         Message::Assistant { text, calls, opaque, .. } => {
-            let call = |call: &ToolCall| json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments});
+            let call = |call: &ToolCall| json!({"type": "function_call", "call_id": safe_id(&call.id), "name": call.name, "arguments": call.arguments});
             let mut calls = calls.iter().map(call);
             let restore = |item: &Value| match item["type"] == "function_call" {
                 true => calls.next().map(|mut call| {

@@ -24,6 +24,7 @@ fn ollama_gets_objects_for_arguments_and_may_not_truncate() {
         body["messages"][2]["tool_calls"][0]["function"]["arguments"],
         json!({"glob": "*.py"})
     );
+    assert_eq!(body["messages"][2]["thinking"], "Hmm.");
     assert_eq!(body["messages"][3]["tool_name"], "list_files");
     insta::assert_snapshot!("tools", serde_json::to_string_pretty(&body["tools"]).unwrap());
 }
@@ -167,4 +168,118 @@ fn a_signature_goes_back_with_a_call_that_had_no_id() {
         server.request(2).body["messages"][2]["tool_calls"][0]["extra_content"]["google"],
         "sig"
     );
+}
+
+fn events(frames: &[Value]) -> Reply {
+    raw(200, &frames.iter().map(|frame| format!("data: {frame}\n\n")).collect::<String>())
+}
+
+/// A call of `list_files` with this id.
+fn listing(wire: Wire, id: &str) -> Reply {
+    raw(200, &call("list_files", json!({})).frames(wire, 1, "").concat().replace("id_1_1", id))
+}
+
+#[test]
+fn the_fragments_of_a_reasoning_detail_go_back_as_one() {
+    let text = |text: &str| json!({"type": "reasoning.text", "index": 0, "text": text});
+    let sealed = json!({"type": "reasoning.encrypted", "index": 0, "data": "x"});
+    let signature = json!({"type": "reasoning.text", "index": 0, "signature": "sig"});
+    let details =
+        [text("Let "), text("me."), signature, text("More."), sealed.clone(), sealed.clone()];
+    let mut frames =
+        details.map(|it| json!({"choices": [{"delta": {"reasoning_details": [it]}}]})).to_vec();
+    let call = json!({"function": {"name": "list_files", "arguments": "{}"}});
+    frames.push(json!({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "stop"}]}));
+    let server = Server::start(Wire::OpenAi, [events(&frames)]);
+    Sandbox::new().run(&server, &[]);
+    let whole =
+        json!({"type": "reasoning.text", "index": 0, "text": "Let me.", "signature": "sig"});
+    assert_eq!(
+        server.request(2).body["messages"][2]["reasoning_details"],
+        json!([whole, text("More."), sealed, sealed])
+    );
+}
+
+#[test]
+fn content_may_be_a_list_of_parts() {
+    let text = |text: &str| json!({"type": "text", "text": text});
+    let content = json!([{"type": "thinking", "thinking": [text("Hmm.")]}, text("Hello.")]);
+    let frame = json!({"choices": [{"delta": {"content": content}, "finish_reason": "stop"}]});
+    let run = Sandbox::new().run(&Server::start(Wire::OpenAi, [events(&[frame])]), &["--json"]);
+    let reply = &run.of_type("reply")[0];
+    assert_eq!((&reply["thinking"], &reply["text"]), (&json!("Hmm."), &json!("Hello.")));
+}
+
+#[test]
+fn tokens_written_to_openais_cache_are_counted() {
+    for (wire, input) in [(Wire::OpenAi, "prompt_tokens"), (Wire::Responses, "input_tokens")] {
+        let details = json!({"cached_tokens": 300, "cache_write_tokens": 200});
+        let body = say("Hello.").frames(wire, 1, "").concat();
+        let body = body.replace(":800", &format!(":800,\"{input}_details\":{details}"));
+        let run = Sandbox::new().run(&Server::start(wire, [raw(200, &body)]), &["--json"]);
+        let usage = json!({"input": 800, "cached": 300, "cache_written": 200, "output": 12});
+        assert_eq!(run.of_type("reply")[0]["usage"], usage);
+    }
+}
+
+#[test]
+fn the_phase_of_a_message_goes_back_also_with_no_reasoning() {
+    let body =
+        call("list_files", json!({})).saying("Looking.").frames(Wire::Responses, 1, "").concat();
+    let body = body.replace(r#""id":"msg""#, r#""id":"msg","phase":"commentary""#);
+    let server = Server::start(Wire::Responses, [raw(200, &body)]);
+    Sandbox::new().run(&server, &[]);
+    assert_eq!(server.request(2).body["input"][1]["phase"], "commentary");
+}
+
+#[test]
+fn a_long_id_is_shortened_only_for_openai() {
+    let id = "x".repeat(70);
+    for wire in [Wire::OpenAi, Wire::Responses] {
+        for (model, is_kept) in [("gpt-5", false), ("scripted", true)] {
+            let server = Server::start(wire, [listing(wire, &id)]);
+            let flags = [
+                "run",
+                "hi",
+                "--provider",
+                &wire.provider(),
+                "--base-url",
+                &server.url,
+                "--model",
+                model,
+            ];
+            assert_eq!(Sandbox::new().stepglass(&flags).status, Some(0));
+            assert_eq!(server.results(2)[0].0 == id, is_kept);
+        }
+    }
+}
+
+#[test]
+fn anthropic_gets_no_id_twice_and_none_with_odd_characters() {
+    let reply = listing(Wire::Anthropic, "list:0");
+    let server = Server::start(Wire::Anthropic, [reply.clone(), reply]);
+    assert_eq!(Sandbox::new().run(&server, &[]).status, Some(0));
+    let ids: Vec<_> = server.results(3).into_iter().map(|(id, _)| id).collect();
+    assert_eq!(ids, ["list_0", "list_0-2"]);
+}
+
+#[test]
+fn anthropic_gets_a_schema_without_the_keywords_that_it_refuses() {
+    let step = json!({"thought": "", "action": {"tool": "answer", "args": {"text": "Hello."}}});
+    let server = Server::start(Wire::Anthropic, [say(&step.to_string())]);
+    let run = Sandbox::new().run(&server, &["--protocol", "schema"]);
+    assert_eq!(run.stdout, "Hello.\n", "{}", run.stderr);
+    let schema = &server.request(1).body["output_config"]["format"]["schema"];
+    let first = &schema["properties"]["action"]["anyOf"][0];
+    assert_eq!(first["properties"]["tool"], json!({"const": "read_file"}));
+    assert_eq!(first["properties"]["args"]["additionalProperties"], false);
+}
+
+#[test]
+fn a_model_in_ollamas_cloud_is_not_held_to_a_schema() {
+    let mut facts = small_model();
+    facts["/api/tags"] = json!({"models": [{"name": "scripted", "remote_host": "elsewhere"}]});
+    let server = Server::knowing(Wire::Ollama, facts, [say("Final Answer: Hello.")]);
+    assert_eq!(Sandbox::new().run(&server, &[]).stdout, "Hello.\n");
+    assert!(server.request(1).body.get("format").is_none());
 }

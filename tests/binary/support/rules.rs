@@ -49,7 +49,11 @@ pub fn seal(body: &Value, count: usize) -> String {
 
 /// `thoughtful` holds the first call id of each reply that came with thinking.
 pub fn check(wire: Wire, body: &Value, thoughtful: &HashSet<String>) -> Result<(), String> {
-    results(body)?;
+    let ids: Vec<String> = results(body)?.into_iter().map(|(id, _)| id).collect();
+    let ids_fit = |longest: usize| {
+        !body["model"].as_str().unwrap().starts_with("gpt-")
+            || ids.iter().all(|id| id.len() <= longest)
+    };
     let require = |holds: bool, rule: &str| if holds { Ok(()) } else { Err(rule.to_owned()) };
     let absent = |keys: &[&str]| keys.iter().all(|key| body.get(key).is_none());
     let thought = |id: &Value| thoughtful.contains(id.as_str().unwrap_or(""));
@@ -68,6 +72,7 @@ pub fn check(wire: Wire, body: &Value, thoughtful: &HashSet<String>) -> Result<(
                 !model.starts_with("gpt-6") || absent(&["max_tokens", "stop", "temperature"]),
                 "unsupported parameter",
             )?;
+            require(ids_fit(40), "an id is too long")?;
             let reasons = model == "gpt-6-sol" && body["reasoning_effort"] != "none";
             require(
                 !reasons || absent(&["tools"]),
@@ -92,6 +97,15 @@ pub fn check(wire: Wire, body: &Value, thoughtful: &HashSet<String>) -> Result<(
                     .all(|it| it["text"].as_str().is_none_or(|text| !text.trim().is_empty())),
                 "a text block is empty",
             )?;
+            require(
+                ids.iter().collect::<HashSet<_>>().len() == ids.len(),
+                "tool_use ids must be unique",
+            )?;
+            let format = body["output_config"].to_string();
+            require(
+                !["\"maxLength\":", "\"minimum\":"].iter().any(|keyword| format.contains(keyword)),
+                "the schema has a keyword that is not supported",
+            )?;
             let bound = |(index, message): (usize, &Value)| {
                 let first = &message["content"][0];
                 first["type"] != "thinking" || first["signature"] == seal(body, index)
@@ -106,6 +120,7 @@ pub fn check(wire: Wire, body: &Value, thoughtful: &HashSet<String>) -> Result<(
                 body["store"] == false && absent(&["temperature", "max_tokens"]),
                 "unsupported parameter",
             )?;
+            require(ids_fit(64), "an id is too long")?;
             let reasoned = |id: &Value| {
                 messages.iter().any(|it| {
                     it["id"] == format!("rs_{}", id.as_str().unwrap())
