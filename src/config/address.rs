@@ -32,19 +32,11 @@ pub(super) fn base(provider: Provider, given: &str, source: &str) -> anyhow::Res
         Some("[::]") => url.set_host(Some("[::1]"))?,
         _ => {}
     }
-    let endings: &[&str] = match provider {
-        Provider::Ollama => &["/api/chat", "/api", "/v1"],
-        Provider::Openai | Provider::OpenaiResponses => &["/chat/completions", "/responses"],
-        Provider::Anthropic => &["/v1/messages", "/v1"],
-    };
+    let habits = provider.habits();
     let path = url.path().trim_end_matches('/');
-    let path = match endings.iter().find_map(|ending| path.strip_suffix(ending)) {
+    let path = match habits.endings.iter().find_map(|ending| path.strip_suffix(ending)) {
         Some(rest) => rest.to_owned(),
-        None if path.is_empty()
-            && matches!(provider, Provider::Openai | Provider::OpenaiResponses) =>
-        {
-            "/v1".into()
-        }
+        None if path.is_empty() => habits.path.into(),
         None => path.to_owned(),
     };
     url.set_path(&path);

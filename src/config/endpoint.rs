@@ -51,26 +51,6 @@ impl Server {
     }
 }
 
-/// What a provider goes by when nothing else is said.
-struct Habits {
-    address: &'static str,
-    address_variable: &'static str,
-    key_variable: Option<&'static str>,
-}
-
-fn habits(provider: Provider) -> Habits {
-    let (address, address_variable, key_variable) = match provider {
-        Provider::Ollama => ("127.0.0.1", "OLLAMA_HOST", None),
-        Provider::Openai | Provider::OpenaiResponses => {
-            ("https://api.openai.com", "OPENAI_BASE_URL", Some("OPENAI_API_KEY"))
-        }
-        Provider::Anthropic => {
-            ("https://api.anthropic.com", "ANTHROPIC_BASE_URL", Some("ANTHROPIC_API_KEY"))
-        }
-    };
-    Habits { address, address_variable, key_variable }
-}
-
 impl Endpoint {
     /// The server is on this machine.
     pub fn is_local(&self) -> bool {
@@ -112,7 +92,7 @@ impl Endpoint {
         let file_applies = file_provider.is_none_or(|named| named == provider);
         let from_file = |value: &Option<String>| value.clone().filter(|_| file_applies);
 
-        let habits = habits(provider);
+        let habits = provider.habits();
         let addresses = [
             (flags.base_url.clone(), "--base-url"),
             (pair_address, "BASE_URL"),

@@ -1,7 +1,6 @@
 //! What one source of settings says. Flags and the file share this type, so they share their names.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::io;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::{Path, PathBuf};
@@ -10,7 +9,7 @@ use anyhow::{Context, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
-use super::{Chords, Depth, KeyAction, Language, McpServer, Notify, Theme};
+use super::{Chords, Depth, KeyAction, Language, McpServer, Notify, Provider, Theme};
 use crate::shell::Prefix;
 
 const LARGEST_FILE: u64 = 1 << 20;
@@ -204,15 +203,6 @@ pub struct Timeouts {
     pub server_start: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Provider {
-    Ollama,
-    Openai,
-    OpenaiResponses,
-    Anthropic,
-}
-
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum ProtocolChoice {
@@ -264,13 +254,6 @@ impl ProtocolChoice {
             Self::Text => "text",
             Self::Schema => "schema",
         }
-    }
-}
-
-impl fmt::Display for Provider {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let value = self.to_possible_value().ok_or(fmt::Error)?;
-        formatter.write_str(value.get_name())
     }
 }
 

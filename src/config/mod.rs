@@ -10,6 +10,7 @@ mod layer;
 mod look;
 mod mcp;
 mod project;
+mod provider;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
@@ -25,12 +26,11 @@ pub use commands::Template;
 pub use edit::{allow, save_model};
 pub use endpoint::{Endpoint, Server};
 pub use keys::Keys;
-pub use layer::{
-    AfterWrite, Approve, Commands, Glob, Layer, Price, ProtocolChoice, Provider, at_home,
-};
+pub use layer::{AfterWrite, Approve, Commands, Glob, Layer, Price, ProtocolChoice, at_home};
 pub use look::{Depth, Language, Look, Notify, Theme};
 pub use mcp::{McpServer, Transport};
 pub use project::{PROJECT_FILE, ProjectFile};
+pub use provider::Provider;
 
 use crate::workspace::{FILE_LIMIT, Limits, Text};
 

@@ -9,8 +9,8 @@ use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
 use super::{
-    Api, Assembly, Facts, Fault, Framing, Inquiry, Message, Request, ToolSpec, arguments_object,
-    count_of, items_of, limit_of, local, text_of,
+    Api, Assembly, Facts, Fault, Inquiry, Message, Request, ToolSpec, arguments_object, count_of,
+    items_of, limit_of, local, text_of,
 };
 use crate::bus::{Finish, Reply, ToolCall, Usage};
 use crate::config::Endpoint;
@@ -27,8 +27,8 @@ impl Api for Anthropic {
         "v1/messages"
     }
 
-    fn framing(&self) -> Framing {
-        Framing::ServerSentEvents
+    fn listing(&self) -> (&'static str, &'static str) {
+        ("v1/models?limit=1000", "data")
     }
 
     fn authorize(&self, request: RequestBuilder, key: Option<&str>) -> RequestBuilder {

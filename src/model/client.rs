@@ -23,7 +23,7 @@ pub struct Client {
     /// If it could not be built, as where there are no certificates, every request says why.
     http: Result<reqwest::Client, String>,
     endpoint: Endpoint,
-    api: &'static dyn Api,
+    pub(super) api: &'static dyn Api,
     first_token: Duration,
     between_tokens: Duration,
 }
@@ -134,6 +134,10 @@ impl Client {
     pub(super) fn bare(&self, method: Method, path: &str) -> Result<RequestBuilder, Fault> {
         let http = self.http.clone().map_err(Fault::Unreachable)?;
         let mut url = self.endpoint.base.clone();
+        let (path, query) = path.split_once('?').unwrap_or((path, ""));
+        if !query.is_empty() {
+            url.set_query(Some(&url.query().map_or(query.into(), |own| format!("{own}&{query}"))));
+        }
         url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
         Ok(self.api.authorize(http.request(method, url), self.endpoint.key.as_deref()))
     }

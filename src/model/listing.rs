@@ -3,15 +3,14 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::client::{document, send};
 use super::json::decode;
-use super::{Client, Fault, Inquiry, ModelError, items_of, limit_of, ollama, text_of};
-use crate::config::Provider;
+use super::{Client, Fault, ModelError, items_of, limit_of, ollama};
 
-/// Ollama is asked for the details of this many.
-const MOST_SHOWN: usize = 60;
+/// Details cost a request each.
+const MOST_DETAILED: usize = 60;
 /// In their names. Such a model cannot hold a conversation.
 const OTHER_KINDS: &str = "embed whisper tts dall-e moderation rerank transcribe";
 
@@ -33,32 +32,15 @@ impl Client {
     }
 
     async fn list(&self, patience: Duration) -> Result<Vec<Listed>, Fault> {
-        let provider = self.endpoint().provider;
-        let (path, field) = match provider {
-            Provider::Ollama => ("api/tags", "models"),
-            Provider::Anthropic => ("v1/models", "data"),
-            Provider::Openai | Provider::OpenaiResponses => ("models", "data"),
-        };
-        let (http, request) = self.request(path, None)?.timeout(patience).build_split();
-        let mut request = request.map_err(|error| Fault::Unreachable(error.to_string()))?;
-        if provider == Provider::Anthropic {
-            request.url_mut().query_pairs_mut().append_pair("limit", "1000");
-        }
-        let body = document(send(reqwest::RequestBuilder::from_parts(http, request)).await?).await;
+        let (path, field) = self.api.listing();
+        let body = document(send(self.request(path, None)?.timeout(patience)).await?).await;
         let answer = decode(&body).unwrap_or_default();
         let entries = items_of(answer.get(field).ok_or(Fault::Garbled(body))?);
-        let details = match provider {
-            Provider::Ollama => {
-                let show = |entry: &Value| {
-                    self.inquire(Inquiry {
-                        path: "api/show".into(),
-                        body: Some(json!({"model": entry["name"]})),
-                    })
-                };
-                join_all(entries.iter().take(MOST_SHOWN).map(show)).await
-            }
-            _ => Vec::new(),
-        };
+        let details = entries
+            .iter()
+            .take(MOST_DETAILED)
+            .map(|entry| async { self.inquire(self.api.details(name_of(entry)?)?).await });
+        let details = join_all(details).await;
         let details = details
             .into_iter()
             .map(Option::unwrap_or_default)
@@ -71,22 +53,29 @@ impl Client {
     }
 }
 
-fn listed(entry: &Value, details: &Value) -> Option<Listed> {
-    let name = entry["id"].as_str().or(entry["name"].as_str())?;
-    let cannot_talk = match details["capabilities"].as_array() {
-        Some(all) => !all.iter().any(|it| it == "completion"),
-        None => OTHER_KINDS.split(' ').any(|kind| name.to_lowercase().contains(kind)),
-    };
-    let about = &details["model_info"];
-    let trained = &about[format!("{}.context_length", text_of(&about["general.architecture"]))];
-    let windows = [
+fn name_of(entry: &Value) -> Option<&str> {
+    entry["id"].as_str().or(entry["name"].as_str())
+}
+
+/// The window that an entry of a list gives, as vLLM, OpenRouter, Groq, Anthropic and llama-server put it.
+pub(super) fn window(entry: &Value) -> Option<u32> {
+    let places = [
         "/max_model_len",
         "/context_length",
         "/context_window",
         "/max_input_tokens",
         "/meta/n_ctx",
-        "/meta/n_ctx_train",
     ];
+    places.iter().find_map(|place| limit_of(entry.pointer(place)?))
+}
+
+fn listed(entry: &Value, details: &Value) -> Option<Listed> {
+    let name = name_of(entry)?;
+    let cannot_talk = match details["capabilities"].as_array() {
+        Some(all) => !all.iter().any(|it| it == "completion"),
+        None => OTHER_KINDS.split(' ').any(|kind| name.to_lowercase().contains(kind)),
+    };
+    let trained = limit_of(&entry["meta"]["n_ctx_train"]).or(ollama::trained_window(details));
     let in_name = name
         .split(['-', '.', ':', '@'])
         .find(|it| matches!(it.as_bytes(), [b'Q' | b'q', b'2'..=b'8', b'_', ..]));
@@ -99,11 +88,7 @@ fn listed(entry: &Value, details: &Value) -> Option<Listed> {
             .filter(|it| !it.is_empty())
             .or(in_name)
             .map(String::from),
-        window: windows
-            .iter()
-            .filter_map(|place| entry.pointer(place))
-            .chain([trained])
-            .find_map(limit_of),
+        window: window(entry).or(trained),
         is_forwarded: ollama::is_forwarded(entry) || name.ends_with("cloud"),
     })
 }

@@ -1,4 +1,6 @@
 //! Model servers. Each kind is one [`Api`], which only translates; [`Client`] does the HTTP.
+//!
+//! A new kind is a file here, its line in [`api`], and its name and habits in [`Provider`].
 
 mod anthropic;
 mod assembly;
@@ -40,7 +42,19 @@ trait Api: Send + Sync {
     /// Below the base address.
     fn chat_path(&self) -> &'static str;
 
-    fn framing(&self) -> Framing;
+    /// The path that lists the models, which may have a query, and the field that has the list.
+    fn listing(&self) -> (&'static str, &'static str) {
+        ("models", "data")
+    }
+
+    /// What to ask of a listed model, if the list says too little.
+    fn details(&self, _model: &str) -> Option<Inquiry> {
+        None
+    }
+
+    fn framing(&self) -> Framing {
+        Framing::ServerSentEvents
+    }
 
     fn authorize(&self, request: RequestBuilder, key: Option<&str>) -> RequestBuilder {
         match key {

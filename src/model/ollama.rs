@@ -20,6 +20,14 @@ impl Api for Ollama {
         "api/chat"
     }
 
+    fn listing(&self) -> (&'static str, &'static str) {
+        ("api/tags", "models")
+    }
+
+    fn details(&self, model: &str) -> Option<Inquiry> {
+        Some(show(model))
+    }
+
     fn framing(&self) -> Framing {
         Framing::JsonLines
     }
@@ -77,9 +85,7 @@ impl Api for Ollama {
     }
 
     fn inquiries(&self, endpoint: &Endpoint) -> Vec<Inquiry> {
-        let show =
-            Inquiry { path: "api/show".into(), body: Some(json!({"model": endpoint.model})) };
-        vec![show, Inquiry::get("api/tags"), Inquiry::get("api/ps")]
+        vec![show(&endpoint.model), Inquiry::get("api/tags"), Inquiry::get("api/ps")]
     }
 
     fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts {
@@ -89,9 +95,7 @@ impl Api for Ollama {
         let entry = listed(installed, &endpoint.model);
         let on_disk = entry.filter(|it| !is_forwarded(it));
         let to_load = on_disk.filter(|_| listed(running, &endpoint.model).is_none());
-        let about = &answer["model_info"];
-        let architecture = text_of(&about["general.architecture"]);
-        let trained = limit_of(&about[format!("{architecture}.context_length")]);
+        let trained = trained_window(answer);
         let capabilities = answer["capabilities"].as_array();
         let quantization = answer["details"]["quantization_level"].as_str();
         Facts {
@@ -106,6 +110,16 @@ impl Api for Ollama {
             quantization: quantization.filter(|it| !it.is_empty()).map(String::from),
         }
     }
+}
+
+fn show(model: &str) -> Inquiry {
+    Inquiry { path: "api/show".into(), body: Some(json!({ "model": model })) }
+}
+
+/// From an answer of `/api/show`.
+pub(super) fn trained_window(shown: &Value) -> Option<u32> {
+    let about = &shown["model_info"];
+    limit_of(&about[format!("{}.context_length", text_of(&about["general.architecture"]))])
 }
 
 /// The entry for `model` in an answer from `/api/tags` or `/api/ps`.

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::assembly::Kept;
 use super::{
-    Api, Assembly, Facts, Fault, Framing, Inquiry, Message, Request, ToolSpec, count_of, items_of,
-    limit_of, local, text_of,
+    Api, Assembly, Facts, Fault, Inquiry, Message, Request, ToolSpec, count_of, items_of, listing,
+    local, text_of,
 };
 use crate::bus::{Finish, ToolCall, Usage};
 use crate::config::Endpoint;
@@ -21,10 +21,6 @@ pub(super) struct OpenAi;
 impl Api for OpenAi {
     fn chat_path(&self) -> &'static str {
         "chat/completions"
-    }
-
-    fn framing(&self) -> Framing {
-        Framing::ServerSentEvents
     }
 
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
@@ -115,9 +111,7 @@ impl Api for OpenAi {
     fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts {
         let models = answers.first().map_or(&[][..], |list| items_of(&list["data"]));
         let model = models.iter().find(|model| model["id"] == *endpoint.model);
-        // As vLLM, OpenRouter, Groq and llama-server put it.
-        let places = ["/max_model_len", "/context_length", "/context_window", "/meta/n_ctx"];
-        let listed = places.iter().find_map(|place| limit_of(model?.pointer(place)?));
+        let listed = model.and_then(listing::window);
         let local = local::facts(endpoint, answers);
         Facts {
             window: local.window.or(listed),

@@ -6,8 +6,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Api, Assembly, Facts, Fault, Framing, Inquiry, Message, Request, ToolSpec, count_of, items_of,
-    openai, text_of,
+    Api, Assembly, Facts, Fault, Inquiry, Message, Request, ToolSpec, count_of, items_of, openai,
+    text_of,
 };
 use crate::bus::{Finish, ToolCall};
 use crate::config::Endpoint;
@@ -19,10 +19,6 @@ pub(super) struct Responses;
 impl Api for Responses {
     fn chat_path(&self) -> &'static str {
         "responses"
-    }
-
-    fn framing(&self) -> Framing {
-        Framing::ServerSentEvents
     }
 
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {

@@ -1,0 +1,61 @@
+//! The kinds of model server, and what each goes by when nothing else is said. How to speak to
+//! one is in `model`.
+
+use std::fmt;
+
+use clap::ValueEnum;
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Provider {
+    Ollama,
+    Openai,
+    OpenaiResponses,
+    Anthropic,
+}
+
+pub(super) struct Habits {
+    pub address: &'static str,
+    pub address_variable: &'static str,
+    pub key_variable: Option<&'static str>,
+    /// For an address that has none.
+    pub path: &'static str,
+    /// What people paste at the end of an address, and the client would add again.
+    pub endings: &'static [&'static str],
+}
+
+impl Provider {
+    pub(super) fn habits(self) -> Habits {
+        match self {
+            Self::Ollama => Habits {
+                address: "127.0.0.1",
+                address_variable: "OLLAMA_HOST",
+                key_variable: None,
+                path: "",
+                endings: &["/api/chat", "/api", "/v1"],
+            },
+            Self::Openai | Self::OpenaiResponses => Habits {
+                address: "https://api.openai.com",
+                address_variable: "OPENAI_BASE_URL",
+                key_variable: Some("OPENAI_API_KEY"),
+                path: "/v1",
+                endings: &["/chat/completions", "/responses"],
+            },
+            Self::Anthropic => Habits {
+                address: "https://api.anthropic.com",
+                address_variable: "ANTHROPIC_BASE_URL",
+                key_variable: Some("ANTHROPIC_API_KEY"),
+                path: "",
+                endings: &["/v1/messages", "/v1"],
+            },
+        }
+    }
+}
+
+impl fmt::Display for Provider {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let value = self.to_possible_value().ok_or(fmt::Error)?;
+        formatter.write_str(value.get_name())
+    }
+}
