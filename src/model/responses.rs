@@ -30,6 +30,9 @@ impl Api for Responses {
         if let Some(limit) = request.max_output {
             body["max_output_tokens"] = limit.into();
         }
+        if request.greedy {
+            body["temperature"] = 0.into();
+        }
         if let Some(schema) = &request.schema {
             body["text"] = json!({"format": {"type": "json_schema", "name": "step", "strict": false, "schema": schema}});
         }
@@ -142,5 +145,16 @@ fn items(message: &Message, endpoint: &Endpoint) -> Vec<Value> {
             items.extend(calls);
             items
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_model_on_a_local_server_takes_the_likeliest_token() {
+        let request = Request { greedy: true, ..Request::default() };
+        assert_eq!(Responses.body(&Endpoint::unused().unwrap(), &request)["temperature"], 0);
     }
 }
