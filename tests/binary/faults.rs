@@ -157,3 +157,10 @@ fn no_room_for_the_output_is_an_overflow() {
     let reply = status(400, json!({"error": {"message": words}}));
     assert_fails(&against(Wire::Anthropic, reply), &["does not fit"]);
 }
+
+#[test]
+fn only_the_start_of_a_huge_error_is_shown() {
+    let run = against(Wire::OpenAi, raw(400, &"x".repeat(17 << 20)));
+    assert_fails(&run, &["400: xxx"]);
+    assert!(run.stderr.len() < 2000);
+}
