@@ -1,14 +1,18 @@
 //! `search_code` beside ripgrep and the ast-grep CLI, each as a whole process on the same files:
 //! `cargo bench --bench search -- PROJECT --text WORD --ast PATTERN`. `rg` and `ast-grep` have to be on the PATH.
 
+mod support;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use serde_json::{Value, json};
+
+use support::{BINARY, median};
 
 #[derive(Parser)]
 struct Options {
@@ -36,7 +40,7 @@ fn main() -> Result<()> {
         modes.iter().flat_map(|(mode, queries)| queries.iter().map(move |it| (*mode, it)))
     {
         let glob = (mode == "ast").then_some(&options.glob);
-        let mut ours = Command::new(env!("CARGO_BIN_EXE_stepglass"));
+        let mut ours = Command::new(BINARY);
         ours.args([
             "tool",
             "search_code",
@@ -76,7 +80,8 @@ fn main() -> Result<()> {
                 .into();
             }
         }
-        let [time, peer_time] = times.map(median);
+        // The first round only warms the caches.
+        let [time, peer_time] = times.map(|mut times| median(times.split_off(1)));
         let hits = same_hits(&outputs[0], &outputs[1], glob.is_some());
         let ratio = time.as_secs_f64() / peer_time.as_secs_f64();
         println!(
@@ -85,13 +90,6 @@ fn main() -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// The first round only warms the caches.
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.remove(0);
-    times.sort();
-    times[times.len() / 2]
 }
 
 /// The totals have to agree, and so has the count of each file that our summary names.

@@ -1,0 +1,176 @@
+//! The jobs. Each is given its scale, and names its rows by the usual size.
+
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use crate::Measure;
+use crate::support::Home;
+use crate::support::model::{Reply, serve};
+use crate::support::screen::Screen;
+
+type Job = fn(usize) -> Result<Vec<Measure>>;
+
+pub const ALL: [(&str, Job); 8] = [
+    ("conversation", conversation),
+    ("reply", reply),
+    ("code", code),
+    ("preview", preview),
+    ("diff", diff),
+    ("line", line),
+    ("project", project),
+    ("sessions", sessions),
+];
+
+const END: &str = "THE_END";
+const TYPING: [&str; 2] = ["x", "\x7f"];
+const SCROLLING: [&str; 2] = ["\x1b[B", "\x1b[A"];
+const LINES_A_STEP: usize = 20;
+
+fn source(lines: usize, verb: &str) -> String {
+    (0..lines).map(|it| format!("x{it:06} = {verb}(a, {})\n", it % 10)).collect()
+}
+
+fn ready(home: &Home, model: &[String], flags: &[&str]) -> Result<Screen> {
+    let mut screen = Screen::open(home, model, flags)?;
+    screen.wait_for("IDLE").map(|_| screen)
+}
+
+/// A model that reads a file of its own in each step, and then answers.
+fn reader(home: &Home, steps: usize) -> Result<Vec<String>> {
+    (0..steps).try_for_each(|it| home.write(&format!("{it}.py"), &source(LINES_A_STEP, "sum")))?;
+    serve(move |step| match step + 1 < steps {
+        true => Reply::Call("read_file", json!({"path": format!("{step}.py")})),
+        false => Reply::Say(END.into()),
+    })
+}
+
+fn conversation(scale: usize) -> Result<Vec<Measure>> {
+    let home = Home::new()?;
+    let model = reader(&home, 500 * scale)?;
+    let mut screen = ready(&home, &model, &["--context", "32000", "--max-steps", "9999"])?;
+    let run = Measure::of("A turn of 500 steps", screen.go("go\r", END)?, &mut screen, TYPING)?;
+    drop(screen);
+    let mut screen = Screen::open(&home, &model, &["--continue"])?;
+    let resumed = Measure::of("… resumed", screen.wait_for(END)?, &mut screen, TYPING)?;
+    let inspected = screen.go("\x15\x1bOS3", "\"messages\"")?;
+    let inspected =
+        Measure::of("… its last request, inspected", inspected, &mut screen, SCROLLING)?;
+    Ok(vec![run, resumed, inspected])
+}
+
+/// Until the last chunk is shown. The reply is still open when the frame is timed.
+fn streamed(what: &str, reply: impl Fn() -> Reply + Send + 'static) -> Result<Measure> {
+    let home = Home::new()?;
+    let mut screen = ready(&home, &serve(move |_| Reply::Unfinished(reply().into()))?, &[])?;
+    Measure::of(what, screen.go("go\r", END)?, &mut screen, TYPING)
+}
+
+fn reply(scale: usize) -> Result<Vec<Measure>> {
+    let section = format!(
+        "## A heading\n\nProse with `code`, **bold** and a [link](a.md), long enough to be wrapped \
+         in the chat.\n\n- one\n- two\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n```python\n{}```\n\n",
+        source(4, "sum")
+    );
+    let text = move || Reply::Say(section.repeat(80_000 * scale / section.len()) + END);
+    Ok(vec![streamed("A reply of 80 KB, streamed", text)?])
+}
+
+fn code(scale: usize) -> Result<Vec<Measure>> {
+    let text = move || Reply::Say(format!("```python\n{}{END}\n", source(2000 * scale, "sum")));
+    Ok(vec![streamed("A code block of 2,000 lines, streamed", text)?])
+}
+
+fn preview(scale: usize) -> Result<Vec<Measure>> {
+    let content = source(10_000 * scale, "sum") + END;
+    let write = move || Reply::Call("write_file", json!({"path": "new.py", "content": content}));
+    Ok(vec![streamed("The preview of a 200 KB write", write)?])
+}
+
+/// From the prompt to the review, and from accepting it to the answer.
+fn reviewed(
+    what: &str,
+    before: &str,
+    call: impl Fn() -> Reply + Send + 'static,
+) -> Result<Vec<Measure>> {
+    let home = Home::new()?;
+    home.write("big.py", before)?;
+    let model = serve(move |step| if step == 0 { call() } else { Reply::Say(END.into()) })?;
+    let mut screen = ready(&home, &model, &[])?;
+    let shown = screen.go("go\r", "REVIEW")?;
+    screen.go("\t", "y accept")?;
+    let review = Measure::of(what, shown, &mut screen, SCROLLING)?;
+    let written = Measure::of("… accepted", screen.go("a", END)?, &mut screen, TYPING)?;
+    ensure!(fs::read_to_string(home.project.join("big.py"))? != before, "nothing was written");
+    Ok(vec![review, written])
+}
+
+fn diff(scale: usize) -> Result<Vec<Measure>> {
+    let replace = || Reply::Call("replace_pattern", json!({"query": "sum", "replacement": "max"}));
+    reviewed("A diff of 20,000 lines, all changed", &source(20_000 * scale, "sum"), replace)
+}
+
+fn line(scale: usize) -> Result<Vec<Measure>> {
+    let line = "[1, 'a'], ".repeat(100_000 * scale);
+    let edit = || Reply::Call("edit_file", json!({"path": "big.py", "old": "old", "new": "new"}));
+    let mut rows = reviewed("An edit in a line of 1 MB", &format!("old = [{line}]\n"), edit)?;
+
+    let home = Home::new()?;
+    home.write("big.py", &format!("{line}\n"))?;
+    let model = serve(|step| match step {
+        0 => Reply::Call("execute_command", json!({"command": "cat big.py"})),
+        _ => Reply::Say(END.into()),
+    })?;
+    let mut screen = ready(&home, &model, &["--approve", "all"])?;
+    let printed = screen.go("go\r", END)?;
+    rows.push(Measure::of("That line, from a command", printed, &mut screen, TYPING)?);
+    rows.push(streamed("That line, as a reply", move || Reply::Say(format!("{line}{END}")))?);
+    Ok(rows)
+}
+
+fn project(scale: usize) -> Result<Vec<Measure>> {
+    let home = Home::new()?;
+    home.generate(50_000 * scale)?;
+    let model = serve(|_| Reply::Unfinished(Reply::Say(END.into()).into()))?;
+    let mut screen = Screen::open(&home, &model, &[])?;
+    let launch = screen.wait_for("IDLE")?;
+    let mut rows = vec![Measure::of("50,000 files: launch", launch, &mut screen, TYPING)?];
+    let completed = screen.go("\x15@file_49999.r", "/file_49999.rs")?;
+    rows.push(Measure::of("… `@` completion", completed, &mut screen, TYPING)?);
+    let mapped = screen.go("\x15go\r", END)?;
+    rows.push(Measure::of("… the first request, with its map", mapped, &mut screen, TYPING)?);
+    screen.go("\x15\x1b", "Cancelled")?;
+    for (number, what) in
+        ["… a command, after the first checkpoint", "… a later one"].iter().enumerate()
+    {
+        let time =
+            screen.go(&format!("\x15!echo ran$((1{number}))\r"), &format!("ran1{number}"))?;
+        screen.wait_for("IDLE")?;
+        rows.push(Measure::of(what, time, &mut screen, TYPING)?);
+    }
+    Ok(rows)
+}
+
+fn sessions(scale: usize) -> Result<Vec<Measure>> {
+    let (home, count) = (Home::new()?, 1000 * scale);
+    let model = reader(&home, 10)?;
+    home.run(&Vec::from_iter(["run", "go"].into_iter().chain(model.iter().map(String::as_str))))?;
+    let logs = home.path().join(".local/share/stepglass/sessions");
+    let path = fs::read_dir(&logs)?.next().context("no session was saved")??.path();
+    let (log, id) = (fs::read_to_string(&path)?, path.with_extension(""));
+    let id = id.file_name().and_then(|it| it.to_str()).context("a log has no id")?;
+    for copy in (1..count).map(|it| format!("{it:08x}")) {
+        let log = log.replace(id, &copy).replace(END, &format!("{END} mark{copy}"));
+        fs::write(logs.join(format!("{copy}.jsonl")), log)?;
+    }
+
+    let mut screen = Screen::open(&home, &model, &["--continue"])?;
+    let resumed = screen.wait_for(END)?;
+    let mut rows = vec![Measure::of("1,000 sessions: `--continue`", resumed, &mut screen, TYPING)?];
+    let listed = screen.go("\x0f", &format!("{count} in this project"))?;
+    rows.push(Measure::of("… listed", listed, &mut screen, SCROLLING)?);
+    let found = screen.go("mark00000007", " 1 in this project")?;
+    rows.push(Measure::of("… searched", found, &mut screen, TYPING)?);
+    Ok(rows)
+}
