@@ -1,36 +1,3 @@
-//! stepglass: a terminal coding agent that shows every step and writes nothing unapproved.
-//! docs/architecture.md shows how these modules fit together.
-
-#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
-// These panic on a closed pipe, and would bypass the escaping of control characters.
-#![deny(clippy::print_stdout, clippy::print_stderr, unsafe_code)]
-
-mod agent;
-mod bus;
-mod cli;
-mod code;
-mod config;
-mod history;
-mod http;
-mod locale;
-mod mcp;
-mod memory;
-mod model;
-mod past;
-mod plain;
-mod policy;
-mod process;
-mod session;
-mod setup;
-mod shell;
-mod signal;
-mod syntax;
-#[cfg(test)]
-mod testing;
-mod tools;
-mod ui;
-mod workspace;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    stepglass::main()
 }

@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::conversation::Step;
 use super::{Agent, Stop};
 use crate::bus::Event;
 use crate::config::read_prose;
@@ -47,17 +48,11 @@ impl Agent {
             }
         }
         let conversation = self.journal.conversation();
-        let latest = conversation
-            .turn()
-            .next()
-            .into_iter()
-            .flat_map(|step| &step.exchanges)
-            .flat_map(|it| &it.paths);
-        let above = conversation
-            .known
-            .keys()
-            .chain(latest)
-            .flat_map(|path| Path::new(path).ancestors().skip(1));
+        // Once the top is among the folders looked in, only the latest step can add to them.
+        let earlier = self.looked_in.insert(PathBuf::new()).then(|| conversation.known.keys());
+        let latest = conversation.turn().take(1).flat_map(Step::touched);
+        let paths = earlier.into_iter().flatten().chain(latest);
+        let above = paths.flat_map(|path| Path::new(path).ancestors().skip(1));
         let folders: BTreeSet<PathBuf> = above
             .filter(|it| {
                 it.is_relative() && it.file_name().is_some() && !self.looked_in.contains(*it)

@@ -25,11 +25,7 @@ impl Journal {
     pub fn new(log: Log, history: &[Event], front_end: UnboundedSender<Event>) -> Self {
         let mut conversation = Conversation::default();
         history.iter().for_each(|event| conversation.apply(event));
-        let chain = history.iter().rev().filter_map(|event| match event {
-            Event::Sent(sent) if !sent.aside => Some(sent),
-            _ => None,
-        });
-        let sent = Sent::restore(chain).unwrap_or_default();
+        let sent = Sent::latest(history).unwrap_or_default();
         Self { log, conversation, front_end, announced: false, keys: Keys::configured(), sent }
     }
 

@@ -1,4 +1,4 @@
-//! The loop: ask the model, act on its reply, and go round until it answers.
+//! The agent: what it is made of, and how it takes work from the front end. `turn` has the loop.
 
 mod act;
 mod ask;
@@ -8,14 +8,19 @@ mod by_hand;
 mod context;
 mod conventions;
 mod conversation;
+mod counter;
 mod debugger;
 mod draft;
+mod facts;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod guard;
 mod halt;
 mod inbox;
 mod journal;
 mod live;
 mod memory;
+mod opening;
 mod parse;
 mod protocol;
 mod reading;
@@ -23,8 +28,9 @@ mod replay;
 mod resume;
 mod retry;
 mod rewrite;
-mod setup;
+
 mod snapshot;
+mod turn;
 
 use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
@@ -34,7 +40,7 @@ pub use by_hand::Errand;
 pub use debugger::Breakpoint;
 pub use replay::{Difference, Replayed};
 
-use crate::bus::{AgentEnd, Decision, Delta, Ending, Event, Finish, ModelInfo};
+use crate::bus::{AgentEnd, Decision, Delta, Event};
 use crate::code::Map;
 use crate::config::Settings;
 use crate::history::History;
@@ -43,15 +49,15 @@ use crate::model::{Client, Facts, ModelError};
 use crate::policy::Policy;
 use crate::process::{Jobs, Sandbox};
 use crate::session::Log;
-use crate::tools;
+
 use crate::workspace::Workspace;
-use context::Counter;
-use debugger::{Debugger, Trouble};
-use guard::{Finding, Guard};
+use counter::Counter;
+use debugger::Debugger;
+use guard::Guard;
 use inbox::{Inbox, Work};
 use journal::Journal;
-use protocol::{Protocol, Refused};
-use reading::Intent;
+use protocol::Refused;
+
 use resume::Unfinished;
 use snapshot::Snapshot;
 
@@ -113,14 +119,6 @@ enum Stop {
     /// The user has left in the middle of a review. The turn stays open for them.
     Left,
     /// Only the step ends: the user wants the model asked anew.
-    Again,
-}
-
-#[derive(PartialEq)]
-enum Next {
-    Answered,
-    Step,
-    /// A step that the user has just asked for.
     Again,
 }
 
@@ -199,170 +197,6 @@ impl Agent {
                     self.journal.show(Delta::Model(self.model_info()));
                 }
             }
-        }
-    }
-
-    /// With no prompt, the latest turn goes on.
-    async fn turn(&mut self, prompt: Option<String>) {
-        if prompt.is_none() && !self.journal.conversation().is_open() {
-            let message = "There is no unanswered turn to go on with. Send a prompt.".into();
-            return self.journal.send(Event::End { ending: Ending::Stopped, message });
-        }
-        self.inbox.begin_turn();
-        (self.in_turn, self.snapshot) = (true, Snapshot::Wanted);
-        let mut guard = Guard::default();
-        let outcome = self.work(prompt, &mut guard).await;
-        if !matches!(outcome, Err(Stop::Left)) {
-            self.settle_snapshot().await;
-        }
-        self.in_turn = false;
-        self.inbox.debugger.end_turn();
-        self.end_turn(outcome, &guard);
-    }
-
-    /// The user's own command, or else a summary.
-    async fn interlude(&mut self, command: Option<String>) {
-        self.inbox.begin_turn();
-        let outcome = match command {
-            Some(command) => self.run_typed(command).await,
-            None => self.compact().await,
-        };
-        self.end_turn(outcome, &Guard::default());
-    }
-
-    fn end_turn(&mut self, outcome: Result<(), Stop>, guard: &Guard) {
-        let (ending, message) = match outcome {
-            Ok(()) => (Ending::Answered, String::new()),
-            Err(Stop::Left) => return,
-            Err(Stop::Cancelled | Stop::Again) => (Ending::Cancelled, String::new()),
-            Err(Stop::Guard(cause)) => (Ending::Stopped, guard.report(&cause)),
-            Err(Stop::GaveUp(reason)) => (
-                Ending::Failed,
-                guard.surrender(&reason, self.journal.conversation().turn().next()),
-            ),
-            Err(Stop::Failed(message)) => (Ending::Failed, message),
-        };
-        self.journal.close(Event::End { ending, message });
-    }
-
-    async fn work(&mut self, prompt: Option<String>, guard: &mut Guard) -> Result<(), Stop> {
-        self.mentions = prompt.as_deref().map(attach::mentions).unwrap_or_default();
-        self.journal.record(prompt.map_or(Event::Resumed, |text| Event::Prompt { text }))?;
-        self.adopt_permissions()?;
-        let mut again = false;
-        if let Some(unfinished) = self.unfinished.take() {
-            let intents = self.finish(unfinished).await?;
-            again = self.follow(intents, Finish::Complete, guard).await? == Next::Again;
-        }
-        self.tell_of_restorations()?;
-        for nth in 1..=self.settings.max_steps {
-            let (intents, finish) = self.ask(nth, again).await?;
-            guard.steps += 1;
-            match self.follow(intents, finish, guard).await? {
-                Next::Answered => return Ok(()),
-                next => again = next == Next::Again,
-            }
-        }
-        Err(Stop::Guard("there was no answer within the step limit (--max-steps)".into()))
-    }
-
-    /// Does what a reply asks for, and has the guard judge that.
-    async fn follow(
-        &mut self,
-        intents: Vec<Intent>,
-        finish: Finish,
-        guard: &mut Guard,
-    ) -> Result<Next, Stop> {
-        let (mut acted, calls) = (intents.is_empty(), intents.len());
-        for intent in intents {
-            match intent {
-                Intent::Answer(text) => {
-                    return self.answer(text, finish, guard).map(|()| Next::Answered);
-                }
-                Intent::Fault(text, call) => {
-                    self.inbox.debugger.notice(Trouble::Error, &text);
-                    self.journal.record(Event::Correction { text, call })?
-                }
-                Intent::Write(path, objection) => self
-                    .content_request(path, objection)
-                    .into_iter()
-                    .try_for_each(|event| self.journal.record(event))?,
-                Intent::Call(id, call) => match self.act(id, call, calls).await {
-                    Err(Stop::Again) => return self.ask_again().map(|()| Next::Again),
-                    other => acted = other.map(|()| true)?,
-                },
-            }
-        }
-        self.inbox.check()?;
-        let finding =
-            self.journal.conversation().turn().next().map(|step| guard.after(step, acted));
-        match finding {
-            Some(Finding::Stop(cause)) => return Err(Stop::Guard(cause)),
-            Some(Finding::Warn(text)) => {
-                self.journal.record(Event::Correction { text, call: None })?
-            }
-            Some(Finding::Fine) | None => {}
-        }
-        Ok(Next::Step)
-    }
-
-    /// The model would otherwise build on changes that the user has undone.
-    fn tell_of_restorations(&mut self) -> Result<(), Stop> {
-        let conversation = self.journal.conversation();
-        let session = self.journal.session();
-        let untold = (conversation.turns > 1)
-            .then(|| self.history.restorations(session, conversation.restorations));
-        let mut texts =
-            untold.into_iter().flatten().map(|(cause, change)| act::restoration(cause, &change));
-        texts.try_for_each(|text| self.journal.record(Event::Restored { text }))
-    }
-
-    fn answer(&mut self, text: String, finish: Finish, guard: &Guard) -> Result<(), Stop> {
-        self.journal.record(Event::Answer { text })?;
-        if guard.only_failed_to_write() {
-            self.journal.record(Event::Warning {
-                text: "The model's edits failed, and no file was changed.".into(),
-            })?;
-        }
-        match finish {
-            Finish::Length => Err(Stop::Guard(
-                "the answer was cut off at the length limit (--context, max_output)".into(),
-            )),
-            _ => Ok(()),
-        }
-    }
-
-    fn protocol(&self) -> (Protocol, String) {
-        Protocol::choose(self.settings.protocol, &self.facts(), self.refused)
-    }
-
-    fn facts(&self) -> Facts {
-        self.facts.clone().unwrap_or_default()
-    }
-
-    /// The window as the user or the server gives it.
-    fn stated_window(&self) -> Option<u32> {
-        let facts = self.facts();
-        let wanted = self.settings.context.or(facts.window)?;
-        Some(wanted.min(facts.largest_window.unwrap_or(u32::MAX)))
-    }
-
-    fn window(&self) -> Option<u32> {
-        self.stated_window().into_iter().chain(self.found_window).min()
-    }
-
-    fn model_info(&self) -> ModelInfo {
-        let (protocol, reason) = self.protocol();
-        let endpoint = self.client.endpoint();
-        ModelInfo {
-            provider: endpoint.provider.to_string(),
-            name: endpoint.model.clone(),
-            quantization: self.facts.as_ref().and_then(|it| it.quantization.clone()),
-            window: self.window(),
-            protocol: protocol.name().into(),
-            reason,
-            price: self.settings.prices.get(&endpoint.model).copied(),
-            mcp_tools: tools::all().filter(|it| it.is_remote).map(|it| it.name.into()).collect(),
         }
     }
 }

@@ -40,12 +40,7 @@ impl Agent {
             Proposal::Change(change) => Deed::Write(change),
             Proposal::Command(run) => Deed::Execute(run),
             Proposal::Read { .. } => {
-                let latest = self
-                    .journal
-                    .conversation()
-                    .turn()
-                    .next()
-                    .and_then(|step| step.exchanges.last());
+                let latest = self.journal.conversation().exchange();
                 let edited = latest.and_then(|it| serde_json::from_str(it.edited.as_ref()?).ok());
                 Deed::Call(
                     halt::checked(&action.tool, &edited.unwrap_or(action.args))

@@ -1,13 +1,11 @@
 //! What happened. The screen, the model's context, `--json` and a past trace are each a fold over
 //! these, and the log stores them as they are serialised here: see docs/sessions.md before a change.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use super::{
-    Approve, Blob, Cause, Change, Decision, Halt, InkedLine, Intervention, JobView, Price,
-    Proposal, Reply, Sent, ToolCall, Watching,
+    Action, Approve, Blob, Briefing, Cause, Change, Decision, Delta, Goal, Halt, Intervention,
+    ModelInfo, Proposal, Reply, Seen, Sent, ToolCall,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -324,148 +322,6 @@ impl Fork {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Goal {
-    pub text: String,
-    pub status: Progress,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Progress {
-    Todo,
-    Doing,
-    Done,
-}
-
-impl Goal {
-    /// `[x] write the test`
-    pub fn describe(&self) -> String {
-        let mark = match self.status {
-            Progress::Todo => ' ',
-            Progress::Doing => '>',
-            Progress::Done => 'x',
-        };
-        format!("[{mark}] {}", self.text)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Seen {
-    pub path: String,
-    /// Of all its bytes.
-    pub hash: String,
-    /// Counted from 0.
-    pub lines: std::ops::Range<usize>,
-    pub total: usize,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Delta {
-    /// What the server said of the model before any session began.
-    Model(ModelInfo),
-    /// More bytes of the reply have arrived, whatever they turn out to be.
-    Received(usize),
-    Thought(String),
-    Text(String),
-    /// The call being written, as far as it is known.
-    Call {
-        tool: String,
-        target: String,
-    },
-    /// A preview of the change being written starts, or starts over. Its first line is line
-    /// `first_line` of the file, counted from 0. If it is `whole`, it replaces all of the file.
-    Draft {
-        path: String,
-        first_line: usize,
-        whole: bool,
-    },
-    DraftText(Side, String),
-    /// The last lines of the running command's output.
-    Output(Vec<InkedLine>),
-    Job(JobView),
-    /// The first request waits for MCP servers to start.
-    Connecting,
-    /// The project is being saved ahead of a command.
-    Checkpointing,
-    /// The model is writing notes on the earlier steps.
-    Summarising,
-    /// The next request waits for free memory, or for [`super::Command::Continue`].
-    Held,
-    Watching(Watching),
-    /// Why the latest command came to nothing.
-    Objection(String),
-    /// The agent has turned to the session that holds these.
-    Opened(Vec<Event>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Side {
-    Old,
-    New,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ModelInfo {
-    pub provider: String,
-    pub name: String,
-    pub quantization: Option<String>,
-    /// The context window in tokens, where it is known.
-    pub window: Option<u32>,
-    pub protocol: String,
-    /// Why that protocol.
-    pub reason: String,
-    /// Those that it is offered besides our own.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub mcp_tools: Vec<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub price: Option<Price>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Briefing {
-    pub text: String,
-    /// The files that the prompt names, whether or not they exist.
-    pub named: Vec<String>,
-    /// The files whose content is in `text`.
-    pub shown: Vec<String>,
-    /// Every file of the project, if there are few.
-    pub files: Option<Vec<String>>,
-}
-
-impl Briefing {
-    pub fn describe(&self) -> String {
-        match self.shown.as_slice() {
-            [] => "sent the list of files".into(),
-            shown => format!("sent the list of files, and the text of {}", shown.join(", ")),
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Action {
-    pub id: String,
-    pub tool: String,
-    pub args: Map<String, Value>,
-}
-
-impl Action {
-    /// The arguments that best say what a call is about, best first.
-    pub const TARGETS: [&str; 8] =
-        ["command", "query", "path", "glob", "name", "action", "question", "reason"];
-
-    /// As TOML, in which code keeps its lines, unless that cannot say them.
-    pub fn arguments(&self) -> String {
-        toml::to_string_pretty(&self.args)
-            .unwrap_or_else(|_| format!("{:#}", Value::Object(self.args.clone())))
-    }
-
-    pub fn target(&self) -> &str {
-        let given = |name: &&str| self.args.get(*name)?.as_str();
-        Self::TARGETS.iter().find_map(given).unwrap_or("")
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
@@ -475,16 +331,4 @@ pub enum Ending {
     Stopped,
     /// The server or the log failed.
     Failed,
-}
-
-/// Whether [`Event::Masked`] touches a result of this length. A shorter one is not worth it.
-pub fn is_masked(length: usize, keep: usize) -> bool {
-    length > keep.saturating_add(240)
-}
-
-/// Whether `observation` is of an action that never got to its own result.
-pub fn is_unfinished(observation: &str) -> bool {
-    ["Not done: ", "Stopped: the ", "stepglass was stopped"]
-        .iter()
-        .any(|start| observation.starts_with(start))
 }

@@ -3,7 +3,10 @@
 //! The channels are unbounded so that neither side ever waits for the other. What flows through
 //! them is bounded at its source: a reply has a size limit, and command output is sampled.
 
+mod action;
+mod context;
 mod debug;
+mod delta;
 mod event;
 mod job;
 mod page;
@@ -15,11 +18,11 @@ mod setup;
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+pub use action::{Action, BROKEN_OFF, is_masked, is_unfinished};
+pub use context::{Briefing, Goal, ModelInfo, Progress, Seen};
 pub use debug::{Control, Halt, Intervention, Point, Switch, Watching};
-pub use event::{
-    Action, Briefing, Delta, Ending, Event, Fork, Goal, ModelInfo, Progress, Seen, Side, is_masked,
-    is_unfinished,
-};
+pub use delta::{Delta, Side};
+pub use event::{Ending, Event, Fork};
 pub use job::{Colour, Ink, InkedLine, JobCommand, JobState, JobView};
 pub use page::{Bar, Block, Body, Mood, Page};
 pub use proposal::{Choice, Decider, Decision, Proposal, Run, Target, Verdict};

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Event;
+
 /// A shorter run is cheaper to spell out than to point at.
 const SHORTEST_COPY: usize = 32;
 
@@ -74,6 +76,14 @@ impl Sent {
         }
         let hash = blake3::hash(body.as_bytes()).to_string();
         Self { hash, body: stretches, fill, aside: false }
+    }
+
+    /// The body of the latest step's request among `events`.
+    pub fn latest(events: &[Event]) -> Option<String> {
+        Self::restore(events.iter().rev().filter_map(|event| match event {
+            Event::Sent(sent) if !sent.aside => Some(sent),
+            _ => None,
+        }))
     }
 
     /// The body of the first of `chain`, which goes back from there. `None` if a link is damaged.

@@ -14,7 +14,7 @@ use crate::config::Provider;
 
 /// Reads `bytes` as the body of a reply from each provider, and panics if the result depends on
 /// how they are cut into chunks.
-pub fn fuzz_stream(bytes: &[u8]) {
+pub fn stream(bytes: &[u8]) {
     for &provider in Provider::value_variants() {
         let whole = read(provider, bytes, bytes.len().max(1));
         assert_eq!(whole, read(provider, bytes, 1 + bytes.len() % 7), "as {provider}");
@@ -51,49 +51,10 @@ mod tests {
     use super::*;
     use crate::bus::Finish;
 
-    const OLLAMA: &str = r#"{"message":{"thinking":"Hmm.","content":"好。"}}
-{"message":{"tool_calls":[{"id":"a","function":{"name":"job","arguments":{"id":1}}}]}}
-{"done":true,"done_reason":"stop","prompt_eval_count":8,"eval_count":2}
-"#;
-    const OPENAI: &str = r#"data: {"choices":[{"delta":{"reasoning_content":"Hmm.","content":"好。"}}]}
-
-data: {"choices":[{"delta":{"tool_calls":[{"index":0,"id":"a","function":{"name":"job"}}]}}]}
-
-data: {"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":"{\"id\":1}"}}]}}]}
-
-data: {"choices":[{"finish_reason":"tool_calls"}],"usage":{"prompt_tokens":8,"completion_tokens":2}}
-
-data: [DONE]
-"#;
-    const RESPONSES: &str = r#"data: {"type":"response.reasoning_summary_text.delta","delta":"Hmm."}
-
-data: {"type":"response.output_item.done","item":{"type":"reasoning","encrypted_content":"x"}}
-
-data: {"type":"response.output_text.delta","output_index":1,"delta":"好。"}
-
-data: {"type":"response.output_item.added","output_index":2,"item":{"type":"function_call","call_id":"a","name":"job"}}
-
-data: {"type":"response.function_call_arguments.delta","output_index":2,"delta":"{\"id\":1}"}
-
-data: {"type":"response.completed","response":{"usage":{"input_tokens":8,"output_tokens":2}}}
-"#;
-    const ANTHROPIC: &str = r#"event: message_start
-data: {"type":"message_start","message":{"usage":{"input_tokens":8}}}
-
-data: {"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}
-
-data: {"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"Hmm."}}
-
-data: {"type":"content_block_start","index":1,"content_block":{"type":"text","text":"好。"}}
-
-data: {"type":"content_block_start","index":2,"content_block":{"type":"tool_use","id":"a","name":"job"}}
-
-data: {"type":"content_block_delta","index":2,"delta":{"type":"input_json_delta","partial_json":"{\"id\":1}"}}
-
-data: {"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"output_tokens":2}}
-
-data: {"type":"message_stop"}
-"#;
+    const OLLAMA: &str = include_str!("../../tests/fuzz/inputs/streams/ollama");
+    const OPENAI: &str = include_str!("../../tests/fuzz/inputs/streams/openai");
+    const RESPONSES: &str = include_str!("../../tests/fuzz/inputs/streams/responses");
+    const ANTHROPIC: &str = include_str!("../../tests/fuzz/inputs/streams/anthropic");
 
     #[test]
     fn a_stream_of_each_api_reads_the_same_whole_and_in_chunks() {
@@ -107,10 +68,7 @@ data: {"type":"message_stop"}
             assert_eq!((outcome, reply.finish), (Ok(()), Finish::Complete));
             assert_eq!((&*reply.thinking, reply.usage.total()), ("Hmm.", 10));
             assert_eq!(reply.as_sent(), "好。\njob {\"id\":1}");
-            (0..=sample.len())
-                .rev()
-                .step_by(5)
-                .for_each(|end| fuzz_stream(&sample.as_bytes()[..end]));
+            (0..=sample.len()).rev().step_by(5).for_each(|end| stream(&sample.as_bytes()[..end]));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What a log that breaks off leaves open.
 
-use crate::bus::{Action, Decider, Decision, Event, Proposal, Reply, Target, Verdict};
+use crate::bus::{Action, BROKEN_OFF, Decider, Decision, Event, Proposal, Reply, Target, Verdict};
 
 #[derive(Default)]
 pub struct LooseEnds<'a> {
@@ -56,7 +56,7 @@ impl<'a> LooseEnds<'a> {
     /// The events that end the open request or action.
     pub fn closing(&self) -> Vec<Event> {
         let text = match self.is_let_through {
-            true => "stepglass was stopped before this finished. It may have taken effect.",
+            true => BROKEN_OFF,
             false => "Not done: stepglass was stopped first. Nothing was written or run.",
         };
         let events = [

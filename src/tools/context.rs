@@ -27,7 +27,7 @@ pub struct Context {
     /// The user is the caller, and need not show that they have read a file.
     pub by_hand: bool,
     /// What the model has seen of each file.
-    pub seen: HashMap<String, Seen>,
+    pub seen: Arc<HashMap<String, Seen>>,
     /// Where an earlier call of the same reply has moved a file's lines: see `Step::moved`.
     pub moved: HashMap<String, usize>,
     /// Where the call's path leads, if that had to be asked for and has been allowed.

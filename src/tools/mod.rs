@@ -8,6 +8,8 @@ mod delete_file;
 mod edit_file;
 mod execute_command;
 mod explain_concept;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod give_up;
 mod hits;
 mod job;

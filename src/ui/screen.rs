@@ -2,19 +2,17 @@
 
 use std::time::Instant;
 
-use ratatui::Frame;
+use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Position, Rect};
 use ratatui::text::Span;
 
-use super::app::{App, Overlay, PANES};
+use super::app::{App, PANES};
 use super::gate::Gate;
-use super::keymap::{
-    self, Act, BrowseAct, DebugAct, InspectAct, JobAct, ListAct, Pane, ReviewAct, Situation, View,
-};
-use super::panes::diff::Keys;
+use super::hints::{self, fitting};
+use super::keymap::{self, Act, ListAct, Pane, View};
 use super::panes::status::Status;
-use super::panes::{self, Canvas, Panel, chat, comparison, draw_rows, help, jobs};
-use super::text::{Budget, Motion, Row, Styled, Window, Wrap};
+use super::panes::{Canvas, Panel, Scene, chat, draw_rows, jobs};
+use super::text::{Budget, Row, Styled, Window, Wrap};
 use super::theme;
 use super::transcript::{Activity, Kind};
 use crate::bus::Approve;
@@ -29,18 +27,22 @@ const SMALLEST: (u16, u16) = (24, 9);
 const MODE_IN_STATUS: u16 = 120;
 const PROMPT_ROWS: u16 = 8;
 
-/// Whether another frame would show more, though nothing has changed.
-pub fn draw(frame: &mut Frame, app: &mut App) -> bool {
-    let unfinished = draw_in_dark(frame, app);
-    super::palette::apply(frame.buffer_mut(), app.look);
-    unfinished
+#[derive(Default)]
+pub struct Drawn {
+    pub caret: Option<Position>,
+    /// Another frame would show more, though nothing has changed.
+    pub is_unfinished: bool,
 }
 
-fn draw_in_dark(frame: &mut Frame, app: &mut App) -> bool {
-    // ratatui 0.29 counts a buffer's cells in 16 bits.
-    let full = frame.area();
-    let area = Rect { height: full.height.min(u16::MAX / full.width.max(1)), ..full };
-    let mut canvas = Canvas { buffer: frame.buffer_mut(), budget: Budget::default() };
+pub fn draw(buffer: &mut Buffer, app: &mut App) -> Drawn {
+    let drawn = draw_in_dark(buffer, app);
+    super::palette::apply(buffer, app.look);
+    drawn
+}
+
+fn draw_in_dark(buffer: &mut Buffer, app: &mut App) -> Drawn {
+    let area = buffer.area;
+    let mut canvas = Canvas { buffer, budget: Budget::default() };
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         let rows =
             Styled::said("Window too small", theme::ATTENTION).rows(area.width.into(), Wrap::Words);
@@ -48,7 +50,7 @@ fn draw_in_dark(frame: &mut Frame, app: &mut App) -> bool {
         if app.gate != Gate::Shut {
             app.gate = Gate::Unseen;
         }
-        return false;
+        return Drawn::default();
     }
     let (body, status) = split_bottom(area, 1);
     let body = guide(&mut canvas, body, app);
@@ -76,59 +78,14 @@ fn draw_in_dark(frame: &mut Frame, app: &mut App) -> bool {
     if app.search.is_none() {
         bar.draw(canvas.buffer, status);
     }
-    let notice = app.notice.as_ref().map(|notice| Styled::said(notice, theme::ATTENTION));
-    let keys = |width| {
-        notice.clone().unwrap_or_else(|| fitting(&view_acts(&situation), &situation, width))
-    };
-    let last_step = app.board().transcript.steps.last().map_or(0, |step| step.number);
-    match &mut app.overlay {
-        Some(Overlay::Inspector(inspector)) => inspector.draw(&mut canvas, body, last_step, &keys),
-        Some(Overlay::Browser(browser)) => {
-            caret = Some(browser.draw(&mut canvas, body, app.live.transcript.id.as_deref(), &keys))
-        }
-        Some(Overlay::Comparison(both, scroll, _)) => {
-            comparison::draw(&mut canvas, body, both, scroll, &keys)
-        }
-        Some(Overlay::Rewriting(rewriting)) => {
-            caret = Some(rewriting.draw(&mut canvas, body, &keys))
-        }
-        Some(Overlay::Help(scroll, below, _)) => {
-            let signs =
-                [("/", "the commands"), ("@", "attach a file"), ("!", "run a command of your own")];
-            let signs = signs
-                .into_iter()
-                .filter(|_| below.typing)
-                .map(|(sign, meaning)| (sign.into(), meaning));
-            help::draw(
-                canvas.buffer,
-                body,
-                &Vec::from_iter(signs.chain(keymap::active(below))),
-                scroll,
-            )
-        }
-        // It takes the place of the chat and the prompt.
-        Some(Overlay::Setup(setup)) => {
-            let place = if tabbed {
-                split_bottom(body, body.height - 1).1
-            } else {
-                chat_column(body, true)
-            };
-            caret = Some(setup.draw(&mut canvas, place, app.live.transcript.model.is_some(), &keys))
-        }
-        Some(Overlay::Jobs) => {
-            let panel = jobs::panel(canvas.buffer, body);
-            app.fit_terminal(panel.inner().height, panel.inner().width);
-            let acts = [JobAct::Detach, JobAct::Open, JobAct::Attach, JobAct::Stop, JobAct::Stay]
-                .map(Act::OnJobs);
-            caret = jobs::draw(
-                canvas.buffer,
-                &panel,
-                &app.jobs,
-                &hints(&[&acts[..], &[Act::Back]].concat(), &situation),
-            );
-        }
-        Some(Overlay::Menu(menu)) => menu.draw(canvas.buffer, body),
-        None => {}
+    if app.overlay.is_some() {
+        let place = match situation.view {
+            // It takes the place of the chat and the prompt.
+            Some(View::Setup) if tabbed => split_bottom(body, body.height - 1).1,
+            Some(View::Setup) => chat_column(body, true),
+            _ => body,
+        };
+        caret = overlay(&mut canvas, place, app);
     }
     let is_found = app.scroll(app.focus).is_some_and(|scroll| scroll.found.is_some());
     if let Some(search) = &app.search {
@@ -146,17 +103,24 @@ fn draw_in_dark(frame: &mut Frame, app: &mut App) -> bool {
     }
     let seen = !situation.overlay && !is_past && (!tabbed || app.front == Pane::Diff);
     app.gate.drawn(seen, situation.prompt_empty, Instant::now());
-    let unfinished = canvas.budget.ran_out;
-    if let Some(caret) = caret.filter(|_| {
-        situation.typing
-            || situation.entering.is_some()
-            || situation.attached
-            || situation.search.is_some()
-            || matches!(situation.view, Some(View::Browser | View::Rewriting | View::Setup))
-    }) {
-        frame.set_cursor_position(caret);
+    Drawn {
+        caret: caret.filter(|_| situation.takes_text() || situation.attached),
+        is_unfinished: canvas.budget.ran_out,
     }
-    unfinished
+}
+
+/// Gives the caret.
+fn overlay(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
+    let situation = app.situation();
+    let Some(pane) = app.overlay.as_mut()?.pane() else {
+        let panel = jobs::panel(canvas.buffer, area);
+        app.fit_terminal(panel.inner().height, panel.inner().width);
+        return jobs::draw(canvas.buffer, &panel, &app.jobs, &hints::of_jobs(&situation));
+    };
+    let notice = app.notice.as_ref().map(|notice| Styled::said(notice, theme::ATTENTION));
+    let keys = |width| notice.clone().unwrap_or_else(|| hints::of_view(&situation, width));
+    let shown = &app.past.as_ref().unwrap_or(&app.live).transcript;
+    pane.draw(canvas, &Scene { area, live: &app.live.transcript, shown, keys: &keys })
 }
 
 /// Draws the tour's guidance, if it is the tour. Gives the rest of `area`.
@@ -279,12 +243,12 @@ fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) -> Option<P
             &panel,
             review,
             &thought,
-            &review_keys(&situation, panel.size().0),
+            &hints::of_review(&situation, panel.size().0),
         );
     }
     let stop = &app.live.transcript.stop;
     if let Some(halt) = stop.halt.as_ref().filter(|_| which == Pane::Diff && !situation.past) {
-        app.stop.draw(canvas, &panel, halt, stop, stop_keys(&situation, panel.size().0));
+        app.stop.draw(canvas, &panel, halt, stop, hints::of_stop(&situation, panel.size().0));
         return None;
     }
     let shows_welcome = app.shows_welcome();
@@ -302,81 +266,6 @@ fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) -> Option<P
     None
 }
 
-/// As many of each kind as fit in `width`.
-fn review_keys(situation: &Situation, width: usize) -> Keys {
-    use ReviewAct::*;
-    let fitting = |acts: &[Act], width| fitting(acts, situation, width);
-    let deciding = [
-        Submit,
-        Abandon,
-        NewLine,
-        Decide(true),
-        Decide(false),
-        DecideRest(true),
-        DecideRest(false),
-        Edit,
-        Comment,
-        Allow,
-        Close,
-    ];
-    let moving = [Hunk(1), Hunk(-1), File(1), Split].map(Act::InReview);
-    let in_place = situation.has_editor.then_some(Act::InReview(EditInPlace));
-    let more =
-        Vec::from_iter(moving.into_iter().chain([Act::SwitchSides, Act::Widen(1)]).chain(in_place));
-    match situation.deciding {
-        Some(_) => Keys {
-            main: fitting(&[&deciding.map(Act::InReview)[..], &[Act::Cancel]].concat(), width),
-            more: fitting(&more, width.saturating_sub(9)),
-        },
-        None => Keys { main: hints(&[Act::Review], situation), more: Styled::default() },
-    }
-}
-
-const GO: [Act; 2] =
-    [Act::Debug(DebugAct::Go { stepping: true }), Act::Debug(DebugAct::Go { stepping: false })];
-
-fn stop_keys(situation: &Situation, width: usize) -> [Styled; 2] {
-    use DebugAct::*;
-    let going =
-        [&GO[..], &[Focus, Inspect, Rewind].map(Act::Debug), &[Act::Back, Act::Cancel]].concat();
-    let changing = [EditCall, EditObservation, Skip, Again, Note, Model].map(Act::Debug);
-    [fitting(&changing, situation, width), fitting(&going, situation, width)]
-}
-
-/// Those of every view, the most needed first.
-fn view_acts(situation: &Situation) -> Vec<Act> {
-    use BrowseAct::*;
-    if situation.view == Some(View::Setup) {
-        return vec![
-            Act::SettingUp(ListAct::Take),
-            Act::Move(Motion::Rows(1)),
-            Act::SettingUp(ListAct::Leave),
-            Act::Quit,
-        ];
-    }
-    let inspecting = [
-        InspectAct::Step(-1),
-        InspectAct::Step(1),
-        InspectAct::Block(1),
-        InspectAct::Copy { whole: false },
-    ];
-    [
-        &[Act::Debug(DebugAct::Submit), Act::Back][..],
-        &inspecting.map(Act::Inspecting),
-        &[Act::Debug(DebugAct::Rewind)],
-        &GO,
-        &[Act::Search],
-        &[Confirm, Spare, Open, Resume, Filter, Compare, Scope, Copy, Delete].map(Act::Browsing),
-    ]
-    .concat()
-}
-
-/// The hints for as many of `acts` as fit in `width`.
-fn fitting(acts: &[Act], situation: &Situation, width: usize) -> Styled {
-    let mut rows = (0..=acts.len()).rev().map(|count| hints(&acts[..count], situation));
-    rows.find(|row| row.width() <= width).unwrap_or_default()
-}
-
 fn mode(app: &App) -> Styled {
     match app.approve {
         _ if app.only_reads => {
@@ -391,57 +280,7 @@ fn mode(app: &App) -> Styled {
 /// Draws the prompt at the bottom of `area`. Gives the rest of `area`, and the caret.
 fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Position>) {
     let situation = app.situation();
-    let title = match &app.live.transcript.activity {
-        _ if app.notice.is_some() => {
-            Styled::said(app.notice.as_deref().unwrap_or(""), theme::ATTENTION)
-        }
-        // While it is about to take the keyboard by itself, this would only flash.
-        _ if situation.review_waits && app.gate.deadline().is_none() && app.gate != Gate::Fresh => {
-            hints(&[Act::Review], &situation)
-        }
-        _ if situation.job_waits => Styled::said("A command waits for input: ", theme::ATTENTION)
-            .then(hints(&[Act::OnJobs(JobAct::Open)], &situation)),
-        Activity::Asking => Styled::said("Your answer", theme::ATTENTION)
-            .and("  ", theme::TEXT)
-            .then(hints(&[Act::Send, Act::Cancel], &situation)),
-        Activity::Paused(_) if situation.stop.is_some() && situation.typing => {
-            match situation.prompt_empty {
-                true => {
-                    Styled::said("Paused. What you type is a note for the model.", theme::ATTENTION)
-                }
-                false => hints(&[Act::Send], &situation),
-            }
-        }
-        Activity::Paused(_) if situation.in_stop => Styled::default(),
-        Activity::Paused(next) if situation.stop.is_none() => {
-            Styled::said(&format!("Before {next}: "), theme::ATTENTION).then(hints(&GO, &situation))
-        }
-        _ if situation.typing && app.prompt.is_command() => {
-            Styled::said("This runs in your shell, unasked", theme::ATTENTION)
-        }
-        _ if !app.queued.is_empty() => {
-            let queued = plain::gist(&app.queued.join(" · "), 300);
-            Styled::said("Next: ", theme::ATTENTION).and(&queued, theme::TEXT)
-        }
-        _ if situation.deciding.is_some() => Styled::default(),
-        _ if situation.in_trace => {
-            let acts = [
-                Act::Debug(DebugAct::Inspect),
-                Act::Debug(DebugAct::Rewind),
-                Act::Expand,
-                Act::Search,
-                Act::Cancel,
-                Act::Back,
-            ];
-            fitting(&acts, &situation, usize::from(area.width).saturating_sub(4))
-        }
-        _ if situation.overlay => Styled::default(),
-        _ => {
-            let jobs = (!app.jobs.all.is_empty()).then_some(Act::OnJobs(JobAct::Open));
-            let acts = [Act::Cancel, Act::Back, Act::Debug(DebugAct::Pause), GO[1], GO[0]];
-            hints(&Vec::from_iter(acts.into_iter().chain(jobs)), &situation)
-        }
-    };
+    let title = hints::of_prompt(app, usize::from(area.width).saturating_sub(4));
     if let Some(past) = &app.past {
         let (rest, place) = split_bottom(area, 3);
         let id = past.transcript.id.as_deref().unwrap_or("");
@@ -463,11 +302,6 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
         panel.footnote(canvas.buffer, &mode(app), 0);
     }
     (rest, Some(caret))
-}
-
-fn hints(acts: &[Act], situation: &Situation) -> Styled {
-    let found: Vec<_> = acts.iter().filter_map(|&act| keymap::hint(act, situation)).collect();
-    panes::hints(found.iter().map(|(key, meaning)| (key.as_str(), *meaning)))
 }
 
 fn split_bottom(area: Rect, height: u16) -> (Rect, Rect) {

@@ -3,41 +3,39 @@
 use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc;
-use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use crossterm::cursor::Show;
+use crossterm::cursor::{Hide, MoveTo, Show};
 use crossterm::event::{
-    self, DisableBracketedPaste, DisableFocusChange, EnableBracketedPaste, EnableFocusChange,
-    Event as Input, KeyboardEnhancementFlags, PopKeyboardEnhancementFlags,
-    PushKeyboardEnhancementFlags,
+    DisableBracketedPaste, DisableFocusChange, EnableBracketedPaste, EnableFocusChange,
+    KeyboardEnhancementFlags, PopKeyboardEnhancementFlags, PushKeyboardEnhancementFlags,
 };
 use crossterm::style::Print;
 use crossterm::terminal::{Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
-use crossterm::{execute, terminal};
-use ratatui::Frame;
-use ratatui::backend::CrosstermBackend;
+use crossterm::{execute, queue, terminal};
+use ratatui::backend::{Backend, CrosstermBackend};
+use ratatui::buffer::{Buffer, Cell};
+use ratatui::layout::{Position, Rect};
 use regex::bytes::{Captures, Regex};
 use rustix::process::{Signal, kill_current_process_group};
-use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use crate::config::{Depth, Notify};
 
 /// Buttons and the wheel. crossterm's own command also asks for every movement.
 const MOUSE: [&str; 2] = ["\x1b[?1000l\x1b[?1006l", "\x1b[?1000h\x1b[?1006h"];
+/// Of a larger window, this many columns and rows are used.
+const LARGEST: (u16, u16) = (2000, 500);
 const LONGEST_COPY: usize = 512 << 10;
-const LARGEST_BATCH: usize = 4096;
-/// Given no time at all, crossterm would not even look at what it has read already.
-const POLL: Duration = Duration::from_micros(20);
 
 /// Global, because the panic hook may run on any thread.
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
 pub struct Terminal {
-    /// Never dropped: on a terminal that has hung up, ratatui's own clean-up panics.
-    inner: std::mem::ManuallyDrop<ratatui::Terminal<CrosstermBackend<Output>>>,
+    backend: CrosstermBackend<Output>,
+    /// What the terminal shows, and the frame that is to follow.
+    shown: Buffer,
+    next: Buffer,
     has_mouse: bool,
 }
 
@@ -75,14 +73,13 @@ impl Terminal {
         // NO_COLOR is seen to in the palette. crossterm's way with it resets bold and reverse too.
         crossterm::style::force_color_output(true);
         let output = Output { bytes: Vec::new(), is_basic: depth == Depth::Basic };
-        let inner =
-            std::mem::ManuallyDrop::new(ratatui::Terminal::new(CrosstermBackend::new(output))?);
+        let (backend, (shown, next)) = (CrosstermBackend::new(output), Default::default());
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             restore();
             report(panic);
         }));
-        let taken = Self { inner, has_mouse: false };
+        let taken = Self { backend, shown, next, has_mouse: false };
         enter().map(|()| taken)
     }
 
@@ -97,7 +94,8 @@ impl Terminal {
     pub fn take_again(&mut self) -> io::Result<()> {
         restore();
         self.has_mouse = false;
-        enter().and_then(|()| self.inner.clear())
+        self.shown.reset();
+        enter()
     }
 
     /// Stops this process as Ctrl+Z would, and returns once it goes on.
@@ -110,7 +108,7 @@ impl Terminal {
     pub fn use_mouse(&mut self, wanted: bool) -> io::Result<()> {
         match std::mem::replace(&mut self.has_mouse, wanted) == wanted {
             true => Ok(()),
-            false => execute!(self.inner.backend_mut(), Print(MOUSE[usize::from(wanted)])),
+            false => execute!(self.backend, Print(MOUSE[usize::from(wanted)])),
         }
     }
 
@@ -121,7 +119,7 @@ impl Terminal {
             Notify::Bell => "\x07".into(),
             Notify::Desktop => format!("\x1b]9;stepglass: {words}\x1b\\\x07"),
         };
-        execute!(self.inner.backend_mut(), Print(sequence))
+        execute!(self.backend, Print(sequence))
     }
 
     /// Asks the terminal to put `text` on the clipboard, unless that is more than terminals take.
@@ -129,20 +127,33 @@ impl Terminal {
     pub fn copy(&mut self, text: &str) -> io::Result<bool> {
         let fits = text.len() <= LONGEST_COPY;
         if fits {
-            execute!(
-                self.inner.backend_mut(),
-                Print(format!("\x1b]52;c;{}\x07", STANDARD.encode(text)))
-            )?;
+            execute!(self.backend, Print(format!("\x1b]52;c;{}\x07", STANDARD.encode(text))))?;
         }
         Ok(fits)
     }
 
-    /// Fails once a panic on another thread has given the terminal back.
-    pub fn draw(&mut self, paint: impl FnOnce(&mut Frame)) -> io::Result<()> {
+    /// `paint` gives the caret. It fails once a panic on another thread has given the terminal back.
+    pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer) -> Option<Position>) -> io::Result<()> {
         if !TAKEN.load(Ordering::SeqCst) {
             return Err(io::Error::other("stepglass hit a bug; the session so far is saved"));
         }
-        self.inner.draw(paint).map(drop)
+        let (width, height) = terminal::size()?;
+        let area = Rect::new(0, 0, width.min(LARGEST.0), height.min(LARGEST.1));
+        if area != self.shown.area {
+            (self.shown, self.next) = (Buffer::empty(area), Buffer::empty(area));
+            queue!(self.backend, Clear(ClearType::All))?;
+        }
+        let caret = paint(&mut self.next);
+        let changes = changes(&self.shown, &self.next);
+        self.backend.draw(changes.iter().map(|(x, y, cell)| (*x, *y, cell)))?;
+        match caret {
+            Some(Position { x, y }) => execute!(self.backend, MoveTo(x, y), Show)?,
+            None => execute!(self.backend, Hide)?,
+        }
+        // The frame is out, so no key waits for this.
+        std::mem::swap(&mut self.shown, &mut self.next);
+        self.next.reset();
+        Ok(())
     }
 }
 
@@ -150,6 +161,19 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         restore();
     }
+}
+
+/// ratatui's diff measures every cell, which is most of a frame's time. So it gets only the rows
+/// that differ: for a key, that is one.
+fn changes(shown: &Buffer, next: &Buffer) -> Vec<(u16, u16, Cell)> {
+    let width = usize::from(next.area.width.max(1));
+    let rows = shown.content.chunks(width).zip(next.content.chunks(width)).zip(next.area.rows());
+    let mut changes = Vec::new();
+    for ((old, new), area) in rows.filter(|((old, new), _)| old != new) {
+        let [old, new] = [old, new].map(|cells| Buffer { area, content: cells.into() });
+        changes.extend(old.diff(&new).into_iter().map(|(x, y, cell)| (x, y, cell.clone())));
+    }
+    changes
 }
 
 fn enter() -> io::Result<()> {
@@ -182,42 +206,6 @@ fn restore() {
             Show
         );
         let _ = terminal::disable_raw_mode();
-    }
-}
-
-/// Keys, pastes and resizes. They are read on a thread of their own, which sleeps between them.
-/// It reads only when asked to, so that it takes no key from an editor that has the terminal.
-pub struct Inputs {
-    ask: mpsc::Sender<()>,
-    asked: bool,
-    batches: UnboundedReceiver<Vec<Input>>,
-}
-
-impl Inputs {
-    pub fn start() -> io::Result<Self> {
-        let ((ask, asks), (sender, batches)) = (mpsc::channel(), unbounded_channel());
-        let read = move || {
-            for () in asks {
-                let mut batch = vec![event::read().ok()?];
-                while batch.len() < LARGEST_BATCH && event::poll(POLL).ok()? {
-                    batch.push(event::read().ok()?);
-                }
-                sender.send(batch).ok()?;
-            }
-            Some(())
-        };
-        std::thread::Builder::new().name("input".into()).spawn(read)?;
-        Ok(Self { ask, asked: false, batches })
-    }
-
-    /// All that has come in. `None` once the terminal has closed.
-    pub async fn next(&mut self) -> Option<Vec<Input>> {
-        if !std::mem::replace(&mut self.asked, true) {
-            self.ask.send(()).ok()?;
-        }
-        let batch = self.batches.recv().await;
-        self.asked = false;
-        batch
     }
 }
 

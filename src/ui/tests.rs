@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers};
 use proptest::prelude::*;
-use ratatui::backend::TestBackend;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
@@ -89,10 +90,10 @@ fn press(app: &mut App, keys: &[KeyCode]) {
 fn frame(app: &mut App, (width, height): (u16, u16)) -> String {
     // Times are masked.
     app.live.transcript.meter.since = None;
-    let mut terminal = ratatui::Terminal::new(TestBackend::new(width, height)).unwrap();
-    let drawn = terminal.draw(|frame| _ = screen::draw(frame, app)).unwrap();
+    let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
+    screen::draw(&mut buffer, app);
     let mut text = String::new();
-    for row in drawn.buffer.content.chunks(usize::from(width).max(1)) {
+    for row in buffer.content.chunks(usize::from(width).max(1)) {
         let mut at = 0;
         while let Some(cell) = row.get(at) {
             text.push_str(cell.symbol());

@@ -61,8 +61,7 @@ impl Agent {
             Deed::Write(change) => self.write(change, Vec::new(), budget).await,
             Deed::Execute(run) => self.execute(run, budget).await,
         };
-        let latest =
-            self.journal.conversation().turn().next().and_then(|step| step.exchanges.last());
+        let latest = self.journal.conversation().exchange();
         let edited =
             latest.and_then(|it| it.edited.as_deref()).map(|it| plain::clip(it, budget / 4));
         let owned_up = |text: String| match &edited {
@@ -89,8 +88,7 @@ impl Agent {
                 (Err("Stopped: the session could not be saved.".into()), Err(stop))
             }
         };
-        let latest =
-            self.journal.conversation().turn().next().and_then(|step| step.exchanges.last());
+        let latest = self.journal.conversation().exchange();
         let is_declined =
             latest.and_then(|it| it.decision).is_some_and(|(verdict, _)| !verdict.lets_through());
         if let Some(failure) =
@@ -184,7 +182,7 @@ impl Agent {
             recalled,
             spool: tool.reads().and_then(|path| self.jobs.spool(path)),
             by_hand: self.by_hand,
-            seen: self.journal.conversation().known.clone(),
+            seen: Arc::clone(&self.journal.conversation().known),
             moved: self
                 .journal
                 .conversation()

@@ -62,10 +62,8 @@ impl Agent {
             self.journal.close(Event::Seen(seen));
         }
         let mut text = report::landing(reviewed, &choices, &landed, budget);
-        let step = self.journal.conversation().turn().next();
-        let goes_by_lines = step
-            .and_then(|it| it.exchanges.last())
-            .is_some_and(|it| it.call.arguments.contains("\"end_line\":"));
+        let exchange = self.journal.conversation().exchange();
+        let goes_by_lines = exchange.is_some_and(|it| it.call.arguments.contains("\"end_line\":"));
         if let Some((added, removed)) = landed
             .change
             .files

@@ -1,7 +1,7 @@
 //! A file's content, asked for in a step of its own. Small models tend to give back only the part
 //! that they changed, or the file as it was, so the answer is looked over before it is proposed.
 
-mod definitions;
+pub(super) mod definitions;
 
 use serde_json::Map;
 

@@ -46,7 +46,7 @@ impl App {
     }
 
     pub(super) fn tell_job(&mut self, serial: u32, command: JobCommand) {
-        self.effects.push(Effect::Send(Command::Job(serial, command)));
+        self.tell(Command::Job(serial, command));
     }
 
     /// Makes the attached command's terminal as large as the room for it.

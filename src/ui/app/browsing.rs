@@ -4,8 +4,8 @@ use super::{App, Board, Effect, Overlay};
 use crate::bus::{Block, Cause, Command, Event, Found, Query};
 use crate::ui::keymap::{BrowseAct, Pane};
 use crate::ui::panes::browser::Browser;
+use crate::ui::panes::comparison::ComparisonPane;
 use crate::ui::review::Review;
-use crate::ui::text::Scroll;
 use crate::ui::transcript::{Tone, Transcript};
 
 impl App {
@@ -128,12 +128,8 @@ impl App {
                     .flat_map(|step| step.so_far())
                     .for_each(|delta| inspector.stream(&delta));
             }
-            (Ok(Found::Comparison(comparison)), overlay @ (None | Some(Overlay::Browser(_)))) => {
-                *overlay = Some(Overlay::Comparison(
-                    comparison,
-                    Scroll::from_top(),
-                    overlay.take().map(Box::new),
-                ));
+            (Ok(Found::Comparison(comparison)), None | Some(Overlay::Browser(_))) => {
+                self.show(ComparisonPane::new(comparison))
             }
             (Ok(Found::Plan(plan)), _)
                 if plan.cause == Cause::TakeBack && plan.change.files.is_empty() =>

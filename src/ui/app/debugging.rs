@@ -6,14 +6,10 @@ use crate::ui::keymap::{DebugAct, InspectAct, Pane};
 use crate::ui::panes::inspector::Inspector;
 use crate::ui::panes::menu::Menu;
 use crate::ui::panes::prompt::Prompt;
-use crate::ui::panes::stop::Rewriting;
+use crate::ui::panes::rewriting::Rewriting;
 use crate::ui::transcript::{Activity, Call};
 
 impl App {
-    pub(super) fn tell(&mut self, command: Command) {
-        self.effects.push(Effect::Send(command));
-    }
-
     pub(super) fn debug(&mut self, act: DebugAct) {
         let calls = &self.live.transcript.stop.calls;
         match act {

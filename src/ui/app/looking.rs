@@ -15,9 +15,7 @@ impl App {
         let (welcome, is_stopped) = (self.shows_welcome(), self.situation().stop.is_some());
         let board = self.past.as_mut().unwrap_or(&mut self.live);
         Some(match (&mut self.overlay, pane) {
-            (Some(Overlay::Help(scroll, ..) | Overlay::Comparison(_, scroll, _)), _) => scroll,
-            (Some(Overlay::Inspector(inspector)), _) => &mut inspector.document.scroll,
-            (Some(_), _) => return None,
+            (Some(overlay), _) => overlay.pane()?.scroll()?,
             (None, Pane::Chat) if welcome => &mut self.welcome.1,
             (None, Pane::Chat) => &mut board.chat,
             (None, Pane::Trace) => board.trace.scroll(),
@@ -29,9 +27,6 @@ impl App {
     pub(super) fn shift(&mut self, motion: Motion) {
         let steps = self.board().transcript.steps.len();
         match (&mut self.overlay, self.focus) {
-            (Some(Overlay::Browser(browser)), _) => browser.shift(motion),
-            (Some(Overlay::Setup(setup)), _) => setup.shift(motion),
-            (Some(Overlay::Menu(menu)), _) => menu.shift(motion),
             (Some(Overlay::Jobs), _) => {
                 let by = if let Motion::Rows(by) = motion { by } else { 0 };
                 self.jobs.selected = self
@@ -40,8 +35,9 @@ impl App {
                     .saturating_add_signed(by)
                     .min(self.jobs.all.len().saturating_sub(1));
             }
+            (Some(overlay), _) => overlay.pane().into_iter().for_each(|pane| pane.shift(motion)),
             (None, Pane::Trace) => self.board().trace.shift(motion, steps),
-            (_, pane) => self.scroll(pane).into_iter().for_each(|scroll| scroll.shift(motion)),
+            (None, pane) => self.scroll(pane).into_iter().for_each(|scroll| scroll.shift(motion)),
         }
     }
 

@@ -154,11 +154,11 @@ impl App {
             Pick::Observation(id) => self.edit_observation(id),
             Pick::Approve(approve) => {
                 self.approve = approve;
-                self.effects.push(Effect::Send(Command::Approve(approve)));
+                self.tell(Command::Approve(approve));
                 self.notice = Some(format!("From now on {}.", approve.meaning()));
             }
             Pick::Allow { prefix, for_good } => {
-                self.effects.push(Effect::Send(Command::Allow { prefix, for_good }));
+                self.tell(Command::Allow { prefix, for_good });
                 self.act_on_review(ReviewAct::Decide(true));
             }
         }
@@ -171,7 +171,7 @@ impl App {
         };
         match self.review.take() {
             Some(review @ Review { subject: Subject::Proposal(id), .. }) => {
-                self.effects.push(Effect::Send(Command::Decide(review.into_decision(id, choices))));
+                self.tell(Command::Decide(review.into_decision(id, choices)));
             }
             Some(Review {
                 subject: Subject::Plan(plan),

@@ -149,7 +149,8 @@ pub enum View {
     Browser,
     /// The browser asks whether to delete a session.
     Deleting,
-    Comparison,
+    /// One that is only read.
+    Reading,
     Rewriting,
     Setup,
 }
@@ -217,7 +218,7 @@ impl Situation {
     }
 
     /// A letter is text just now.
-    fn takes_text(&self) -> bool {
+    pub fn takes_text(&self) -> bool {
         self.typing
             || self.entering.is_some()
             || !self.reads()

@@ -3,7 +3,7 @@
 use ratatui::layout::{Position, Rect};
 
 use super::prompt::Prompt;
-use super::{Canvas, Panel, document, view};
+use super::{Canvas, Overlaid, Panel, Scene, document, view};
 use crate::bus::{Block, Body, Filter, Query, Search, SessionSummary};
 use crate::plain;
 use crate::ui::text::{Motion, Row, Scroll, Styled, Window, Wrap};
@@ -108,58 +108,6 @@ impl Browser {
         self.sessions.get(self.selected)
     }
 
-    pub fn shift(&mut self, motion: Motion) {
-        let by = match motion {
-            Motion::Rows(rows) => rows,
-            Motion::Pages(pages) => pages * PAGE,
-            Motion::Top => isize::MIN,
-            Motion::Bottom => isize::MAX,
-        };
-        self.selected =
-            self.selected.saturating_add_signed(by).min(self.sessions.len().saturating_sub(1));
-        self.scroll.reveal(self.selected..self.selected + 1);
-    }
-
-    /// `live` is the session that is open. Gives the caret.
-    pub fn draw(
-        &mut self,
-        canvas: &mut Canvas,
-        area: Rect,
-        live: Option<&str>,
-        keys: &dyn Fn(usize) -> Styled,
-    ) -> Position {
-        let field = view(canvas.buffer, Rect { height: 3, ..area });
-        let rest = Rect { y: area.y + 3, height: area.height - 3, ..area };
-        view(canvas.buffer, rest);
-        let (list, preview) = match area.width >= SIDE_BY_SIDE {
-            true => {
-                let width = (u32::from(rest.width) * 3 / 5) as u16;
-                (
-                    Rect { width, ..rest },
-                    Rect { x: rest.x + width, width: rest.width - width, ..rest },
-                )
-            }
-            false => {
-                let height = rest.height.div_ceil(2);
-                (
-                    Rect { height, ..rest },
-                    Rect { y: rest.y + height, height: rest.height - height, ..rest },
-                )
-            }
-        };
-        self.draw_list(canvas, &Panel::new(list, false), live);
-        self.draw_preview(canvas, &Panel::new(preview, false));
-        let (whole, room) = (Panel::new(rest, false), usize::from(rest.width).saturating_sub(4));
-        let question = self
-            .doomed
-            .as_ref()
-            .map(|id| Styled::said(&format!("Delete session {id}? "), theme::ATTENTION));
-        whole.footnote(canvas.buffer, &question.unwrap_or_default().then(keys(room)), 0);
-        let title = Styled::said("Sessions", theme::STRONG)
-            .say("  type to search tasks, files and traces", theme::DIM);
-        self.field.lay_out(area.width, 1).draw(canvas, &field, &title, "/ ")
-    }
-
     fn draw_list(&mut self, canvas: &mut Canvas, panel: &Panel, live: Option<&str>) {
         let (width, height) = panel.size();
         let mut window = self.scroll.window(self.sessions.len(), height, |index| {
@@ -259,5 +207,58 @@ impl Browser {
             &Styled::said("Preview", theme::STRONG),
             &Window { rows, ..Window::default() },
         );
+    }
+}
+
+impl Overlaid for Browser {
+    fn draw(&mut self, canvas: &mut Canvas, scene: &Scene) -> Option<Position> {
+        let &Scene { area, keys, .. } = scene;
+        let live = scene.live.id.as_deref();
+        let field = view(canvas.buffer, Rect { height: 3, ..area });
+        let rest = Rect { y: area.y + 3, height: area.height - 3, ..area };
+        view(canvas.buffer, rest);
+        let (list, preview) = match area.width >= SIDE_BY_SIDE {
+            true => {
+                let width = (u32::from(rest.width) * 3 / 5) as u16;
+                (
+                    Rect { width, ..rest },
+                    Rect { x: rest.x + width, width: rest.width - width, ..rest },
+                )
+            }
+            false => {
+                let height = rest.height.div_ceil(2);
+                (
+                    Rect { height, ..rest },
+                    Rect { y: rest.y + height, height: rest.height - height, ..rest },
+                )
+            }
+        };
+        self.draw_list(canvas, &Panel::new(list, false), live);
+        self.draw_preview(canvas, &Panel::new(preview, false));
+        let (whole, room) = (Panel::new(rest, false), usize::from(rest.width).saturating_sub(4));
+        let question = self
+            .doomed
+            .as_ref()
+            .map(|id| Styled::said(&format!("Delete session {id}? "), theme::ATTENTION));
+        whole.footnote(canvas.buffer, &question.unwrap_or_default().then(keys(room)), 0);
+        let title = Styled::said("Sessions", theme::STRONG)
+            .say("  type to search tasks, files and traces", theme::DIM);
+        Some(self.field.lay_out(area.width, 1).draw(canvas, &field, &title, "/ "))
+    }
+
+    fn shift(&mut self, motion: Motion) {
+        let by = match motion {
+            Motion::Rows(rows) => rows,
+            Motion::Pages(pages) => pages * PAGE,
+            Motion::Top => isize::MIN,
+            Motion::Bottom => isize::MAX,
+        };
+        self.selected =
+            self.selected.saturating_add_signed(by).min(self.sessions.len().saturating_sub(1));
+        self.scroll.reveal(self.selected..self.selected + 1);
+    }
+
+    fn field(&mut self) -> Option<&mut Prompt> {
+        self.doomed.is_none().then_some(&mut self.field)
     }
 }

@@ -1,11 +1,11 @@
 //! One step in depth, a page at a time. What it shows is read from the log.
 
-use ratatui::layout::Rect;
+use ratatui::layout::Position;
 
 use super::document::Document;
-use super::{Canvas, view};
+use super::{Canvas, Overlaid, Scene, view};
 use crate::bus::{Block, Delta, Page, Place};
-use crate::ui::text::{Row, Styled};
+use crate::ui::text::{Row, Scroll, Styled};
 use crate::ui::theme;
 
 pub struct Inspector {
@@ -68,15 +68,12 @@ impl Inspector {
             _ => {}
         }
     }
+}
 
-    /// `last` is the number of the session's last step.
-    pub fn draw(
-        &mut self,
-        canvas: &mut Canvas,
-        area: Rect,
-        last: u32,
-        keys: &dyn Fn(usize) -> Styled,
-    ) {
+impl Overlaid for Inspector {
+    fn draw(&mut self, canvas: &mut Canvas, scene: &Scene) -> Option<Position> {
+        let &Scene { area, keys, .. } = scene;
+        let last = scene.shown.steps.last().map_or(0, |step| step.number);
         let panel = view(canvas.buffer, area);
         let (width, height) = panel.size();
         let mut tabs = Styled::default();
@@ -109,5 +106,10 @@ impl Inspector {
             .say(&format!("  session {}", self.place.session), theme::DIM);
         panel.draw(canvas.buffer, &title, &window);
         panel.footnote(canvas.buffer, &keys(width.saturating_sub(9)), 9);
+        None
+    }
+
+    fn scroll(&mut self) -> Option<&mut Scroll> {
+        Some(&mut self.document.scroll)
     }
 }

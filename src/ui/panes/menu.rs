@@ -1,10 +1,9 @@
 //! A choice among a few things. One that grants something opens on the line that changes nothing, so no one key does.
 
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+use ratatui::layout::Position;
 use ratatui::text::Span;
 
-use super::overlay;
+use super::{Canvas, Overlaid, Scene, overlay};
 use crate::bus::{Approve, Rewind};
 use crate::shell::Prefix;
 use crate::ui::text::{Motion, Row, Styled, Window, Wrap};
@@ -114,17 +113,14 @@ impl Menu {
         }
     }
 
-    pub fn shift(&mut self, motion: Motion) {
-        if let Motion::Rows(by) = motion {
-            self.selected = self.selected.saturating_add_signed(by).min(self.items.len() - 1);
-        }
-    }
-
     pub fn chosen(mut self) -> Pick {
         self.items.swap_remove(self.selected).1
     }
+}
 
-    pub fn draw(&self, buffer: &mut Buffer, area: Rect) {
+impl Overlaid for Menu {
+    fn draw(&mut self, canvas: &mut Canvas, scene: &Scene) -> Option<Position> {
+        let (buffer, area) = (&mut *canvas.buffer, scene.area);
         let width = usize::from(WIDTH.min(area.width).saturating_sub(4));
         let mut rows = Styled::said(&self.preface, theme::TEXT).rows(width, Wrap::Words);
         rows.push(Row::default());
@@ -146,5 +142,12 @@ impl Menu {
         let title =
             Styled::said(self.title, theme::STRONG).say("  ↑↓ then Enter, or Esc", theme::DIM);
         panel.draw(buffer, &title, &Window { rows, ..Window::default() });
+        None
+    }
+
+    fn shift(&mut self, motion: Motion) {
+        if let Motion::Rows(by) = motion {
+            self.selected = self.selected.saturating_add_signed(by).min(self.items.len() - 1);
+        }
     }
 }

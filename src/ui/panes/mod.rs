@@ -12,6 +12,7 @@ pub mod inspector;
 pub mod jobs;
 pub mod menu;
 pub mod prompt;
+pub mod rewriting;
 pub mod search;
 pub mod setup;
 pub mod status;
@@ -20,19 +21,51 @@ pub mod trace;
 pub mod welcome;
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Margin, Rect};
+use ratatui::layout::{Margin, Position, Rect};
 use ratatui::style::Style;
 use ratatui::text::Span;
 use ratatui::widgets::{Block, BorderType, Widget};
 
-use super::text::{Budget, Row, Styled, Window};
+use super::text::{Budget, Motion, Row, Scroll, Styled, Window};
 use super::theme;
+use super::transcript::Transcript;
 use crate::locale::tr;
+use prompt::Prompt;
 
 /// One frame in the making.
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
     pub budget: Budget,
+}
+
+/// A pane that lies over the main three, and takes the keys that move and type.
+pub trait Overlaid {
+    /// Gives the caret, if it has one.
+    fn draw(&mut self, canvas: &mut Canvas, scene: &Scene) -> Option<Position>;
+
+    /// What the wheel, a search and by default the motion keys move.
+    fn scroll(&mut self) -> Option<&mut Scroll> {
+        None
+    }
+
+    fn shift(&mut self, motion: Motion) {
+        self.scroll().into_iter().for_each(|scroll| scroll.shift(motion));
+    }
+
+    /// Where typed text goes.
+    fn field(&mut self) -> Option<&mut Prompt> {
+        None
+    }
+}
+
+/// What an [`Overlaid`] pane is drawn from, besides its own state.
+pub struct Scene<'a> {
+    pub area: Rect,
+    pub live: &'a Transcript,
+    /// The live session, or a past one.
+    pub shown: &'a Transcript,
+    /// The hints that fit in a width.
+    pub keys: &'a dyn Fn(usize) -> Styled,
 }
 
 /// A box with a title.
@@ -106,20 +139,6 @@ pub fn draw_rows(buffer: &mut Buffer, area: Rect, rows: &[Row]) {
         }
         buffer.set_line(place.x, place.y, row, place.width);
     }
-}
-
-/// `y accept  n reject`
-pub fn hints<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Styled {
-    let mut styled = Styled::default();
-    for (key, meaning) in pairs {
-        let gap = if styled.text().is_empty() { "" } else { "  " };
-        styled = styled
-            .and(gap, theme::TEXT)
-            .and(key, theme::KEY)
-            .and(" ", theme::TEXT)
-            .say(meaning, theme::TEXT);
-    }
-    styled
 }
 
 /// Fills `row` up to `width` with blanks.

@@ -5,7 +5,7 @@ use ratatui::text::Span;
 use unicode_width::UnicodeWidthStr;
 
 use super::prompt::Prompt;
-use super::{Canvas, Panel, view};
+use super::{Canvas, Overlaid, Panel, Scene, view};
 use crate::bus::{Entry, Form, Gauge, Offer, SetupStep};
 use crate::locale::{padded, tr};
 use crate::plain;
@@ -100,27 +100,12 @@ impl SetupPane {
     pub fn chosen(&self) -> Option<SetupStep> {
         Some(self.offers().into_iter().nth(self.selected())?.step)
     }
+}
 
-    pub fn shift(&mut self, motion: Motion) {
-        let by = match motion {
-            Motion::Rows(rows) => rows,
-            Motion::Pages(pages) => pages * 10,
-            Motion::Top | Motion::Bottom => 0,
-        };
-        self.selected = (
-            self.selected().saturating_add_signed(by).min(self.offers().len().saturating_sub(1)),
-            self.field.text(),
-        );
-    }
-
-    /// Gives the caret.
-    pub fn draw(
-        &mut self,
-        canvas: &mut Canvas,
-        area: Rect,
-        has_model: bool,
-        keys: &dyn Fn(usize) -> Styled,
-    ) -> Position {
+impl Overlaid for SetupPane {
+    fn draw(&mut self, canvas: &mut Canvas, scene: &Scene) -> Option<Position> {
+        let &Scene { area, keys, .. } = scene;
+        let has_model = scene.live.model.is_some();
         let panel = Panel::new(
             view(canvas.buffer, Rect { height: area.height.saturating_sub(3), ..area }).area,
             false,
@@ -180,6 +165,22 @@ impl SetupPane {
             canvas.buffer,
             Rect { y: panel.area.bottom(), height: area.height.min(3), ..area },
         );
-        self.field.lay_out(area.width, 1).draw(canvas, &field, &keys(width), "> ")
+        Some(self.field.lay_out(area.width, 1).draw(canvas, &field, &keys(width), "> "))
+    }
+
+    fn shift(&mut self, motion: Motion) {
+        let by = match motion {
+            Motion::Rows(rows) => rows,
+            Motion::Pages(pages) => pages * 10,
+            Motion::Top | Motion::Bottom => 0,
+        };
+        self.selected = (
+            self.selected().saturating_add_signed(by).min(self.offers().len().saturating_sub(1)),
+            self.field.text(),
+        );
+    }
+
+    fn field(&mut self) -> Option<&mut Prompt> {
+        Some(&mut self.field)
     }
 }

@@ -1,10 +1,10 @@
-//! What the agent has stopped ahead of, in the diff pane's place, and the box for editing that.
+//! What the agent has stopped ahead of, in the diff pane's place.
 
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Rect;
 
 use super::document::Document;
-use super::prompt::Prompt;
-use super::{Canvas, Panel, draw_rows, view};
+
+use super::{Canvas, Panel, draw_rows};
 use crate::bus::{Block, Body, Halt, Mood, Point};
 use crate::ui::text::Styled;
 use crate::ui::theme;
@@ -15,15 +15,6 @@ pub struct StopPane {
     pub document: Document,
     /// The revision of the stop that it shows.
     shown: Option<usize>,
-}
-
-/// A call or an observation, as the user is rewriting it.
-pub struct Rewriting {
-    /// The action whose observation it is.
-    pub observation: Option<String>,
-    pub field: Prompt,
-    /// Why it was not taken.
-    pub objection: Option<String>,
 }
 
 impl StopPane {
@@ -94,27 +85,4 @@ fn blocks(halt: &Halt, stop: &Stop) -> Vec<Block> {
         }),
     );
     blocks
-}
-
-impl Rewriting {
-    /// Gives the caret.
-    pub fn draw(
-        &mut self,
-        canvas: &mut Canvas,
-        area: Rect,
-        keys: &dyn Fn(usize) -> Styled,
-    ) -> Position {
-        let panel = view(canvas.buffer, area);
-        let title = match (&self.objection, &self.observation) {
-            (Some(objection), _) => Styled::said(&crate::plain::gist(objection, 400), theme::BAD),
-            (None, Some(_)) => {
-                Styled::said("The observation, as the model is to get it", theme::STRONG)
-            }
-            (None, None) => Styled::said("The call's arguments, as TOML or JSON", theme::STRONG),
-        };
-        let caret =
-            self.field.lay_out(area.width, panel.size().1).draw(canvas, &panel, &title, "  ");
-        panel.footnote(canvas.buffer, &keys(panel.size().0.saturating_sub(9)), 9);
-        caret
-    }
 }

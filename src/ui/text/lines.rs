@@ -29,21 +29,24 @@ impl Lines {
 
     /// The segments do not depend on how the text is cut into pushes.
     pub fn push(&mut self, text: &str) {
-        for character in text.chars() {
-            if character == '\n' {
+        for (index, mut rest) in text.split('\n').enumerate() {
+            if index > 0 {
                 if self.open.text.ends_with('\r') {
                     self.open.text.pop();
                 }
                 self.end_segment(false);
-                continue;
             }
-            if self.open.text.len() >= SEGMENT_BYTES {
-                let space = self.open.text.rfind(' ').filter(|at| at + 80 > SEGMENT_BYTES);
-                let rest = space.map(|at| self.open.text.split_off(at + 1));
-                self.end_segment(true);
-                self.open.text = rest.unwrap_or_default();
+            while !rest.is_empty() {
+                if self.open.text.len() >= SEGMENT_BYTES {
+                    let space = self.open.text.rfind(' ').filter(|at| at + 80 > SEGMENT_BYTES);
+                    let word = space.map(|at| self.open.text.split_off(at + 1));
+                    self.end_segment(true);
+                    self.open.text = word.unwrap_or_default();
+                }
+                let room = rest.ceil_char_boundary(SEGMENT_BYTES - self.open.text.len());
+                self.open.text.push_str(&rest[..room]);
+                rest = &rest[room..];
             }
-            self.open.text.push(character);
         }
     }
 

@@ -2,6 +2,8 @@
 //! was done to the context, is taken from the log; all that a reply leads to is worked out anew
 //! and compared with it.
 
+mod wording;
+
 use std::collections::VecDeque;
 use std::num::NonZeroU32;
 use std::sync::LazyLock;
@@ -15,13 +17,13 @@ use super::act::Deed;
 use super::reading::Intent;
 use super::{Agent, Stop, halt};
 use crate::bus::{
-    Action, Cause, Change, Ending, Event, FileChange, Intervention, Proposal, ProtocolChoice,
-    Verdict,
+    Action, Cause, Ending, Event, FileChange, Intervention, Proposal, ProtocolChoice, Verdict,
 };
 use crate::config::Keys;
 use crate::past::{Recording, snapshot_in};
 use crate::policy::Ruling;
 use crate::session::Stamped;
+use wording::{changed, observed, proposed, reading};
 
 /// It is made up anew by each process.
 static OUTPUT_NAME: LazyLock<Option<Regex>> =
@@ -239,14 +241,13 @@ impl Replayer<'_> {
         }
         self.agent.journal.record(event)?;
         if is_remote || !self.may_run(action, recorded) {
-            let was_done = matches!(recorded.last(), Some(Event::Observation { text, .. }) if !crate::bus::is_unfinished(text));
             let named = format!(
                 "step {}: {} {}",
                 self.replayed.step,
                 action.tool,
                 crate::plain::gist_of_lines(action.target(), 80)
             );
-            self.replayed.not_run.extend(was_done.then_some(named));
+            self.replayed.not_run.extend(was_finished(recorded).then_some(named));
             self.land(recorded, |_| true).await?;
             return Ok(recorded
                 .iter()
@@ -327,13 +328,16 @@ impl Replayer<'_> {
             },
             _ => true,
         };
-        let was_finished = matches!(recorded.last(), Some(Event::Observation { text, .. }) if !crate::bus::is_unfinished(text));
+
         let needs_processes = action.tool == "job" || action.target().starts_with("output:");
         let had_file = matches!(recorded.last(), Some(Event::Observation { ok: true, .. }))
             && action.tool != "write_file";
         let given = action.args.get("path").and_then(Value::as_str).filter(|_| had_file);
         let is_ignored = given.is_some_and(|path| self.lacks(&self.moved(path)));
-        was_finished && !needs_processes && !is_ignored && recorded.iter().all(is_repeatable)
+        was_finished(recorded)
+            && !needs_processes
+            && !is_ignored
+            && recorded.iter().all(is_repeatable)
     }
 
     /// A snapshot has no ignored files.
@@ -383,50 +387,6 @@ impl Replayer<'_> {
     }
 }
 
-fn reading(event: Option<&Event>) -> String {
-    match event {
-        Some(Event::Action(action)) => {
-            format!("a call of {} {:#}", action.tool, Value::Object(action.args.clone()))
-        }
-        Some(Event::Answer { text }) => format!("an answer:\n{text}"),
-        Some(Event::Correction { text, .. }) => format!("unusable, and the model is told:\n{text}"),
-        Some(Event::ContentAsked { text, .. }) => {
-            format!("a write, and the model is asked:\n{text}")
-        }
-        _ => "nothing more".into(),
-    }
-}
-
-/// With the hash of each result, as a diff does not show all that may differ.
-fn spelled(change: &Change) -> String {
-    let results = change.listed().map(|(_, file)| {
-        format!("{}: {:?}\n", file.path, file.after.as_ref().map(|it| &it.content))
-    });
-    results.chain(change.files.iter().flat_map(|file| file.hunk_texts())).collect()
-}
-
-fn proposed(events: &[&Event]) -> String {
-    let latest = events.iter().rev().find_map(|event| match event {
-        Event::Proposal { proposal: Proposal::Change(change), .. } => Some(spelled(change)),
-        _ => None,
-    });
-    latest.unwrap_or_default()
-}
-
-fn changed(events: &[&Event]) -> String {
-    let change = |event: &&Event| match event {
-        Event::Changed { by: Cause::Command, change, .. } => spelled(change),
-        _ => String::new(),
-    };
-    events.iter().map(change).collect()
-}
-
-fn observed(events: &[&Event]) -> String {
-    let found = events.iter().find_map(|event| match event {
-        Event::Observation { ok, text } => {
-            Some(format!("{}\n{text}", if *ok { "ok" } else { "failed" }))
-        }
-        _ => None,
-    });
-    found.unwrap_or_default()
+fn was_finished(recorded: &[&Event]) -> bool {
+    matches!(recorded.last(), Some(Event::Observation { text, .. }) if !crate::bus::is_unfinished(text))
 }

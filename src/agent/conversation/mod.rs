@@ -1,25 +1,24 @@
 //! What the model is to remember, as a fold over the events. It belongs to no provider or protocol.
 //! Shrinking changes it; the log behind it keeps everything.
 
+mod shrink;
+mod step;
+
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::bus::{
-    Briefing, Decider, Ending, Event, Finish, Goal, Intervention, ModelInfo, Proposal, Seen,
-    ToolCall, Verdict, is_masked,
-};
+pub use shrink::MASK;
+pub use step::{Exchange, Step};
+
+use crate::bus::{Briefing, Ending, Event, Finish, Goal, Intervention, ModelInfo, Seen};
 use crate::plain;
 
-/// Of what the model was told of a reply, this much is left once it is masked.
-const MASKED_BYTES: usize = 240;
-pub const MASK: &str = "\n[The rest is masked";
 const PLANNING: &str = "(Plan mode: you may only read. Change no file and run no command. Study the code, and answer with a plan.)";
 const OLD_PROMPT_BYTES: usize = 1500;
 /// Of what the user's own commands gave, the latest is kept whole, and earlier ones up to this.
 const REPORT_BYTES: usize = 6000;
-/// Besides the first. After a stop the task is often the prompt before "go on".
-const RECENT_PROMPTS: usize = 3;
 
 #[derive(Default)]
 pub struct Conversation {
@@ -33,8 +32,8 @@ pub struct Conversation {
     pub outputs: HashMap<String, String>,
     /// The number of the latest turn.
     pub turns: u32,
-    /// What the model has seen of each file, when it last saw any of it.
-    pub known: HashMap<String, Seen>,
+    /// What the model has seen of each file, when it last saw any of it. A running tool shares it.
+    pub known: Arc<HashMap<String, Seen>>,
     /// How many undos and the like it has been told of.
     pub restorations: usize,
     /// `None` until it is settled.
@@ -82,42 +81,6 @@ pub struct Prompt {
     pub briefing: Option<Briefing>,
     /// Files and output that go ahead of it.
     pub attached: String,
-}
-
-#[derive(Default)]
-pub struct Step {
-    pub number: u32,
-    pub opaque: Value,
-    /// Something ahead of it has been masked or summarised since the model wrote it.
-    pub displaced: bool,
-    pub thought: String,
-    /// The remark or the answer.
-    pub said: String,
-    pub exchanges: Vec<Exchange>,
-    /// What the model was told of its reply as a whole.
-    pub told: Vec<String>,
-    /// What the user said after it.
-    pub messages: Vec<String>,
-    /// The files that really changed.
-    pub changed: Vec<String>,
-    /// The files that it was shown, each with how many calls it had made by then.
-    shown: Vec<(usize, String)>,
-    /// It was asked for the content of this file.
-    pub awaits: Option<String>,
-    /// For each file that its calls have changed, the first line, counted from 0, that has moved.
-    pub moved: HashMap<String, usize>,
-}
-
-/// A call and its result. It is complete from the start, so no crash can leave a call unanswered.
-pub struct Exchange {
-    pub call: ToolCall,
-    pub ok: bool,
-    pub result: String,
-    /// The files that it proposed to change.
-    pub paths: Vec<String>,
-    pub decision: Option<(Verdict, Decider)>,
-    /// The arguments that the user gave it instead.
-    pub edited: Option<String>,
 }
 
 impl Conversation {
@@ -216,6 +179,11 @@ impl Conversation {
         entries.filter_map(Entry::step)
     }
 
+    /// The latest call of this turn's latest step.
+    pub fn exchange(&self) -> Option<&Exchange> {
+        self.turn().next()?.exchanges.last()
+    }
+
     /// The files whose text the model has been shown in this turn, or has written itself.
     pub fn seen(&self) -> Vec<String> {
         let briefed = self.prompt().and_then(|prompt| prompt.briefing.as_ref());
@@ -264,14 +232,16 @@ impl Conversation {
             step.shown
                 .iter()
                 .filter(|(by, _)| *by == nth)
-                .for_each(|(_, path)| drop(self.known.remove(path)));
+                .for_each(|(_, path)| drop(Arc::make_mut(&mut self.known).remove(path)));
         }
     }
 
     fn withdraw(&mut self) {
         self.drop_empty_steps();
         if let Some(Entry::Step(step)) = self.entries.pop_if(|it| matches!(it, Entry::Step(_))) {
-            step.shown.iter().for_each(|(_, path)| drop(self.known.remove(path)));
+            step.shown
+                .iter()
+                .for_each(|(_, path)| drop(Arc::make_mut(&mut self.known).remove(path)));
             step.messages.iter().for_each(|text| self.interject(text));
         }
     }
@@ -280,7 +250,9 @@ impl Conversation {
     fn report_by_hand(&mut self) {
         self.is_by_hand = false;
         if let Some(Entry::Step(step)) = self.entries.pop_if(|it| matches!(it, Entry::Step(_))) {
-            step.shown.iter().for_each(|(_, path)| drop(self.known.remove(path)));
+            step.shown
+                .iter()
+                .for_each(|(_, path)| drop(Arc::make_mut(&mut self.known).remove(path)));
             let report = |it: &Exchange| {
                 format!(
                     "I ran {} {} myself. It gave:\n{}\n\n",
@@ -292,14 +264,10 @@ impl Conversation {
         if let Some(Entry::Prompt(prompt)) =
             self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
         {
-            self.reports.insert_str(0, &prompt.attached);
-            self.reports.drain(
-                ..self.reports.ceil_char_boundary(
-                    self.reports.len().saturating_sub(
-                        REPORT_BYTES.max(self.reports.len() - prompt.attached.len()),
-                    ),
-                ),
-            );
+            let earlier = prompt.attached;
+            let excess =
+                earlier.len().saturating_sub(REPORT_BYTES.saturating_sub(self.reports.len()));
+            self.reports.insert_str(0, &earlier[earlier.ceil_char_boundary(excess)..]);
         }
     }
 
@@ -355,7 +323,7 @@ impl Conversation {
                 false => std::cmp::max_by_key(lines.clone(), seen.lines, ExactSizeIterator::len),
             };
         }
-        self.known.insert(seen.path.clone(), seen);
+        Arc::make_mut(&mut self.known).insert(seen.path.clone(), seen);
     }
 
     fn prompts_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Prompt> {
@@ -417,74 +385,6 @@ impl Conversation {
         }
         self.model = Some(model.clone());
     }
-
-    /// How many entries lie at or before step `through`.
-    pub fn extent(&self, through: u32) -> usize {
-        let reached = |entry: &Entry| entry.step().is_some_and(|step| step.number <= through);
-        self.entries.iter().rposition(reached).map_or(0, |last| last + 1)
-    }
-
-    fn mask(&mut self, through: u32, keep: usize) {
-        let extent = self.extent(through);
-        let (mut edited, mut is_detached) = (false, false);
-        for (index, entry) in self.entries.iter_mut().enumerate() {
-            match entry {
-                Entry::Prompt(Prompt { briefing, attached, .. }) if index < extent => {
-                    is_detached |= !std::mem::take(attached).is_empty();
-                    edited |= is_detached;
-                    if let Some(briefing) = briefing {
-                        edited |= !std::mem::take(&mut briefing.text).is_empty();
-                        briefing.shown.clear();
-                    }
-                }
-                Entry::Step(step) => {
-                    step.displaced |= edited;
-                    edited |= index < extent && step.mask(keep, &mut self.outputs);
-                }
-                Entry::Prompt(_) | Entry::Summary(_) => {}
-            }
-        }
-        if is_detached {
-            self.forget_attachments();
-        }
-    }
-
-    fn summarise(&mut self, through: u32, text: &str) {
-        let mut later = self.entries.split_off(self.extent(through));
-        let goes_on = !later.iter().any(|entry| matches!(entry, Entry::Prompt(_)));
-        self.entries.retain(|entry| matches!(entry, Entry::Prompt(_)));
-        self.prompts_mut().for_each(|prompt| prompt.attached.clear());
-        self.forget_attachments();
-        let count = self.entries.len();
-        self.entries.drain(count.min(1)..count.saturating_sub(RECENT_PROMPTS).max(count.min(1)));
-        for earlier in self.prompts_mut().rev().skip(usize::from(goes_on)) {
-            earlier.text = plain::clip(&earlier.text, OLD_PROMPT_BYTES).into();
-        }
-        for entry in &mut later {
-            if let Entry::Step(step) = entry {
-                step.displaced = true;
-            }
-        }
-        // These are too important to be left to the notes.
-        let mut text = text.to_owned();
-        text.extend(
-            self.interjections.iter().map(|said| format!("\n\nThe user has added: {said}")),
-        );
-        text.extend((!self.plan.is_empty()).then_some("\n\nYour plan:"));
-        text.extend(self.plan.iter().map(|goal| format!("\n{}", goal.describe())));
-        self.entries.push(Entry::Summary(text));
-        self.entries.append(&mut later);
-    }
-}
-
-impl Exchange {
-    pub fn is_command(&self) -> bool {
-        self.call.name == "execute_command"
-    }
-
-    pub fn path(&self) -> Option<String> {
-        Some(serde_json::from_str::<Value>(&self.call.arguments).ok()?["path"].as_str()?.into())
-    }
 }
 
 impl Entry {
@@ -494,118 +394,5 @@ impl Entry {
             Self::Step(step) if !step.is_empty() => Some(step),
             _ => None,
         }
-    }
-}
-
-impl Step {
-    /// On the files, on a program or on the user.
-    pub fn had_effect(&self) -> bool {
-        self.exchanges.iter().any(|it| {
-            it.decision.is_some_and(|(verdict, _)| verdict.lets_through())
-                || it.ok && plain::among("job ask_user", &it.call.name)
-        })
-    }
-
-    /// A request that failed, or was cancelled before the model said anything.
-    fn is_empty(&self) -> bool {
-        self.said.trim().is_empty() && self.exchanges.is_empty() && self.told.is_empty()
-    }
-
-    fn apply(&mut self, event: &Event) {
-        let exchange = |call, result| Exchange {
-            call,
-            ok: false,
-            result,
-            paths: Vec::new(),
-            decision: None,
-            edited: None,
-        };
-        match (event, self.exchanges.last_mut()) {
-            (Event::Thought { text }, _) => self.thought.clone_from(text),
-            (Event::Remark { text } | Event::Answer { text }, _) => self.said.clone_from(text),
-            (Event::Action(action), _) => {
-                let arguments = Value::Object(action.args.clone()).to_string();
-                let call = ToolCall { id: action.id.clone(), name: action.tool.clone(), arguments };
-                let unfinished =
-                    "stepglass was stopped before this finished. It may have taken effect.";
-                self.exchanges.push(exchange(call, unfinished.into()));
-            }
-            (Event::Proposal { proposal: Proposal::Change(change), .. }, Some(last)) => {
-                last.paths = change.files.iter().map(|file| file.path.to_string()).collect();
-            }
-            (Event::Intervened(Intervention::Call { args }), Some(last)) => {
-                last.edited = Some(Value::Object(args.clone()).to_string())
-            }
-            (Event::Decision(decision), Some(last)) => {
-                last.decision = Some((decision.verdict, decision.by))
-            }
-            (Event::Changed { change, .. }, _) => {
-                self.changed.extend(change.listed().map(|(_, file)| file.path.to_string()));
-                for file in &change.files {
-                    if let Some(edit) = file.edits().find(|edit| edit.old.len() != edit.new.len()) {
-                        let first = self.moved.entry(file.path.to_string()).or_insert(usize::MAX);
-                        *first = edit.old.start.min(*first);
-                    }
-                }
-            }
-            (Event::Observation { ok, text }, Some(last)) => {
-                (last.ok, last.result) = (*ok, text.clone())
-            }
-            (Event::Correction { text, call: None }, _) => self.told.push(text.clone()),
-            (Event::Correction { text, call: Some(call) }, _) => {
-                self.exchanges.push(exchange(replayable(call), text.clone()))
-            }
-            (Event::ContentAsked { path, text }, _) => {
-                self.awaits = Some(path.clone());
-                self.told.push(text.clone());
-            }
-            _ => {}
-        }
-    }
-
-    /// Whether anything was masked.
-    fn mask(&mut self, keep: usize, outputs: &mut HashMap<String, String>) -> bool {
-        let mut edited = false;
-        let is_long = |it: &Exchange| {
-            is_masked(it.result.len(), keep) && (keep > 0 || it.call.name != "ask_user")
-        };
-        for (index, exchange) in (1..).zip(&mut self.exchanges).filter(|(_, it)| is_long(it)) {
-            let heading = match keep {
-                0 => plain::clip(exchange.result.lines().next().unwrap_or(""), 100).into_owned(),
-                _ => plain::clip(&exchange.result, keep).into_owned(),
-            };
-            // Running a command again is no way to read what it said.
-            let way_back = if exchange.decision.is_some() || exchange.call.name == "job" {
-                let path = format!("output:{}.{index}", self.number);
-                outputs.entry(path.clone()).or_insert(std::mem::take(&mut exchange.result));
-                format!("read_file with the path {path} shows it")
-            } else if keep > 0 {
-                format!(
-                    "that was {} lines, so ask for the rest in smaller parts",
-                    heading.lines().count() - 1
-                )
-            } else {
-                "repeat the call to see it".into()
-            };
-            exchange.result = format!("{heading}{MASK}; {way_back}.]");
-            edited = true;
-        }
-        for told in self.told.iter_mut().filter(|told| told.len() > 2 * MASKED_BYTES) {
-            *told = plain::clip(told.lines().next_back().unwrap_or(""), MASKED_BYTES).into();
-            edited = true;
-        }
-        edited
-    }
-}
-
-/// Servers refuse a history with broken arguments or an odd name in it, and would go on refusing.
-fn replayable(call: &ToolCall) -> ToolCall {
-    let arguments: Map<_, _> = serde_json::from_str(&call.arguments).unwrap_or_default();
-    let allowed = |it: &char| it.is_ascii_alphanumeric() || matches!(it, '_' | '-');
-    let name: String = call.name.chars().filter(allowed).take(64).collect();
-    ToolCall {
-        id: call.id.clone(),
-        name: if name.is_empty() { "unnamed".into() } else { name },
-        arguments: Value::Object(arguments).to_string(),
     }
 }

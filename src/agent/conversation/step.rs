@@ -1,0 +1,137 @@
+//! One reply of the model with all that came of it.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+
+use crate::bus::{BROKEN_OFF, Decider, Event, Intervention, Proposal, ToolCall, Verdict};
+use crate::plain;
+
+#[derive(Default)]
+pub struct Step {
+    pub number: u32,
+    pub opaque: Value,
+    /// Something ahead of it has been masked or summarised since the model wrote it.
+    pub displaced: bool,
+    pub thought: String,
+    /// The remark or the answer.
+    pub said: String,
+    pub exchanges: Vec<Exchange>,
+    /// What the model was told of its reply as a whole.
+    pub told: Vec<String>,
+    /// What the user said after it.
+    pub messages: Vec<String>,
+    /// The files that really changed.
+    pub changed: Vec<String>,
+    /// The files that it was shown, each with how many calls it had made by then.
+    pub(super) shown: Vec<(usize, String)>,
+    /// It was asked for the content of this file.
+    pub awaits: Option<String>,
+    /// For each file that its calls have changed, the first line, counted from 0, that has moved.
+    pub moved: HashMap<String, usize>,
+}
+
+/// A call and its result. It is complete from the start, so no crash can leave a call unanswered.
+pub struct Exchange {
+    pub call: ToolCall,
+    pub ok: bool,
+    pub result: String,
+    /// The files that it proposed to change.
+    pub paths: Vec<String>,
+    pub decision: Option<(Verdict, Decider)>,
+    /// The arguments that the user gave it instead.
+    pub edited: Option<String>,
+}
+
+impl Exchange {
+    pub fn is_command(&self) -> bool {
+        self.call.name == "execute_command"
+    }
+
+    pub fn path(&self) -> Option<String> {
+        Some(serde_json::from_str::<Value>(&self.call.arguments).ok()?["path"].as_str()?.into())
+    }
+}
+
+impl Step {
+    /// The files that it was shown, or proposed to change.
+    pub fn touched(&self) -> impl Iterator<Item = &String> {
+        let proposed = self.exchanges.iter().flat_map(|it| &it.paths);
+        self.shown.iter().map(|(_, path)| path).chain(proposed)
+    }
+
+    /// On the files, on a program or on the user.
+    pub fn had_effect(&self) -> bool {
+        self.exchanges.iter().any(|it| {
+            it.decision.is_some_and(|(verdict, _)| verdict.lets_through())
+                || it.ok && plain::among("job ask_user", &it.call.name)
+        })
+    }
+
+    /// A request that failed, or was cancelled before the model said anything.
+    pub(super) fn is_empty(&self) -> bool {
+        self.said.trim().is_empty() && self.exchanges.is_empty() && self.told.is_empty()
+    }
+
+    pub(super) fn apply(&mut self, event: &Event) {
+        let exchange = |call, result| Exchange {
+            call,
+            ok: false,
+            result,
+            paths: Vec::new(),
+            decision: None,
+            edited: None,
+        };
+        match (event, self.exchanges.last_mut()) {
+            (Event::Thought { text }, _) => self.thought.clone_from(text),
+            (Event::Remark { text } | Event::Answer { text }, _) => self.said.clone_from(text),
+            (Event::Action(action), _) => {
+                let arguments = Value::Object(action.args.clone()).to_string();
+                let call = ToolCall { id: action.id.clone(), name: action.tool.clone(), arguments };
+                self.exchanges.push(exchange(call, BROKEN_OFF.into()));
+            }
+            (Event::Proposal { proposal: Proposal::Change(change), .. }, Some(last)) => {
+                last.paths = change.files.iter().map(|file| file.path.to_string()).collect();
+            }
+            (Event::Intervened(Intervention::Call { args }), Some(last)) => {
+                last.edited = Some(Value::Object(args.clone()).to_string())
+            }
+            (Event::Decision(decision), Some(last)) => {
+                last.decision = Some((decision.verdict, decision.by))
+            }
+            (Event::Changed { change, .. }, _) => {
+                self.changed.extend(change.listed().map(|(_, file)| file.path.to_string()));
+                for file in &change.files {
+                    if let Some(edit) = file.edits().find(|edit| edit.old.len() != edit.new.len()) {
+                        let first = self.moved.entry(file.path.to_string()).or_insert(usize::MAX);
+                        *first = edit.old.start.min(*first);
+                    }
+                }
+            }
+            (Event::Observation { ok, text }, Some(last)) => {
+                (last.ok, last.result) = (*ok, text.clone())
+            }
+            (Event::Correction { text, call: None }, _) => self.told.push(text.clone()),
+            (Event::Correction { text, call: Some(call) }, _) => {
+                self.exchanges.push(exchange(replayable(call), text.clone()))
+            }
+            (Event::ContentAsked { path, text }, _) => {
+                self.awaits = Some(path.clone());
+                self.told.push(text.clone());
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Servers refuse a history with broken arguments or an odd name in it, and would go on refusing.
+fn replayable(call: &ToolCall) -> ToolCall {
+    let arguments: Map<_, _> = serde_json::from_str(&call.arguments).unwrap_or_default();
+    let allowed = |it: &char| it.is_ascii_alphanumeric() || matches!(it, '_' | '-');
+    let name: String = call.name.chars().filter(allowed).take(64).collect();
+    ToolCall {
+        id: call.id.clone(),
+        name: if name.is_empty() { "unnamed".into() } else { name },
+        arguments: Value::Object(arguments).to_string(),
+    }
+}

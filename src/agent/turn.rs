@@ -1,0 +1,148 @@
+//! The loop: ask the model, act on its reply, and go round until it answers.
+
+use super::debugger::Trouble;
+use super::guard::{Finding, Guard};
+use super::reading::Intent;
+use super::snapshot::Snapshot;
+use super::{Agent, Stop, act, attach};
+use crate::bus::{Ending, Event, Finish};
+
+#[derive(PartialEq)]
+enum Next {
+    Answered,
+    Step,
+    /// A step that the user has just asked for.
+    Again,
+}
+
+impl Agent {
+    async fn work(&mut self, prompt: Option<String>, guard: &mut Guard) -> Result<(), Stop> {
+        self.mentions = prompt.as_deref().map(attach::mentions).unwrap_or_default();
+        self.journal.record(prompt.map_or(Event::Resumed, |text| Event::Prompt { text }))?;
+        self.adopt_permissions()?;
+        let mut again = false;
+        if let Some(unfinished) = self.unfinished.take() {
+            let intents = self.finish(unfinished).await?;
+            again = self.follow(intents, Finish::Complete, guard).await? == Next::Again;
+        }
+        self.tell_of_restorations()?;
+        for nth in 1..=self.settings.max_steps {
+            let (intents, finish) = self.ask(nth, again).await?;
+            guard.steps += 1;
+            match self.follow(intents, finish, guard).await? {
+                Next::Answered => return Ok(()),
+                next => again = next == Next::Again,
+            }
+        }
+        Err(Stop::Guard("there was no answer within the step limit (--max-steps)".into()))
+    }
+
+    /// Does what a reply asks for, and has the guard judge that.
+    async fn follow(
+        &mut self,
+        intents: Vec<Intent>,
+        finish: Finish,
+        guard: &mut Guard,
+    ) -> Result<Next, Stop> {
+        let (mut acted, calls) = (intents.is_empty(), intents.len());
+        for intent in intents {
+            match intent {
+                Intent::Answer(text) => {
+                    return self.answer(text, finish, guard).map(|()| Next::Answered);
+                }
+                Intent::Fault(text, call) => {
+                    self.inbox.debugger.notice(Trouble::Error, &text);
+                    self.journal.record(Event::Correction { text, call })?
+                }
+                Intent::Write(path, objection) => self
+                    .content_request(path, objection)
+                    .into_iter()
+                    .try_for_each(|event| self.journal.record(event))?,
+                Intent::Call(id, call) => match self.act(id, call, calls).await {
+                    Err(Stop::Again) => return self.ask_again().map(|()| Next::Again),
+                    other => acted = other.map(|()| true)?,
+                },
+            }
+        }
+        self.inbox.check()?;
+        let finding =
+            self.journal.conversation().turn().next().map(|step| guard.after(step, acted));
+        match finding {
+            Some(Finding::Stop(cause)) => return Err(Stop::Guard(cause)),
+            Some(Finding::Warn(text)) => {
+                self.journal.record(Event::Correction { text, call: None })?
+            }
+            Some(Finding::Fine) | None => {}
+        }
+        Ok(Next::Step)
+    }
+
+    fn answer(&mut self, text: String, finish: Finish, guard: &Guard) -> Result<(), Stop> {
+        self.journal.record(Event::Answer { text })?;
+        if guard.only_failed_to_write() {
+            self.journal.record(Event::Warning {
+                text: "The model's edits failed, and no file was changed.".into(),
+            })?;
+        }
+        match finish {
+            Finish::Length => Err(Stop::Guard(
+                "the answer was cut off at the length limit (--context, max_output)".into(),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// The model would otherwise build on changes that the user has undone.
+    fn tell_of_restorations(&mut self) -> Result<(), Stop> {
+        let conversation = self.journal.conversation();
+        let session = self.journal.session();
+        let untold = (conversation.turns > 1)
+            .then(|| self.history.restorations(session, conversation.restorations));
+        let mut texts =
+            untold.into_iter().flatten().map(|(cause, change)| act::restoration(cause, &change));
+        texts.try_for_each(|text| self.journal.record(Event::Restored { text }))
+    }
+
+    /// With no prompt, the latest turn goes on.
+    pub(super) async fn turn(&mut self, prompt: Option<String>) {
+        if prompt.is_none() && !self.journal.conversation().is_open() {
+            let message = "There is no unanswered turn to go on with. Send a prompt.".into();
+            return self.journal.send(Event::End { ending: Ending::Stopped, message });
+        }
+        self.inbox.begin_turn();
+        (self.in_turn, self.snapshot) = (true, Snapshot::Wanted);
+        let mut guard = Guard::default();
+        let outcome = self.work(prompt, &mut guard).await;
+        if !matches!(outcome, Err(Stop::Left)) {
+            self.settle_snapshot().await;
+        }
+        self.in_turn = false;
+        self.inbox.debugger.end_turn();
+        self.end_turn(outcome, &guard);
+    }
+
+    /// The user's own command, or else a summary.
+    pub(super) async fn interlude(&mut self, command: Option<String>) {
+        self.inbox.begin_turn();
+        let outcome = match command {
+            Some(command) => self.run_typed(command).await,
+            None => self.compact().await,
+        };
+        self.end_turn(outcome, &Guard::default());
+    }
+
+    pub(super) fn end_turn(&mut self, outcome: Result<(), Stop>, guard: &Guard) {
+        let (ending, message) = match outcome {
+            Ok(()) => (Ending::Answered, String::new()),
+            Err(Stop::Left) => return,
+            Err(Stop::Cancelled | Stop::Again) => (Ending::Cancelled, String::new()),
+            Err(Stop::Guard(cause)) => (Ending::Stopped, guard.report(&cause)),
+            Err(Stop::GaveUp(reason)) => (
+                Ending::Failed,
+                guard.surrender(&reason, self.journal.conversation().turn().next()),
+            ),
+            Err(Stop::Failed(message)) => (Ending::Failed, message),
+        };
+        self.journal.close(Event::End { ending, message });
+    }
+}

@@ -1,0 +1,48 @@
+//! Progress that a later event supersedes. None of it is logged.
+
+use super::{Event, InkedLine, JobView, ModelInfo, Watching};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Delta {
+    /// What the server said of the model before any session began.
+    Model(ModelInfo),
+    /// More bytes of the reply have arrived, whatever they turn out to be.
+    Received(usize),
+    Thought(String),
+    Text(String),
+    /// The call being written, as far as it is known.
+    Call {
+        tool: String,
+        target: String,
+    },
+    /// A preview of the change being written starts, or starts over. Its first line is line
+    /// `first_line` of the file, counted from 0. If it is `whole`, it replaces all of the file.
+    Draft {
+        path: String,
+        first_line: usize,
+        whole: bool,
+    },
+    DraftText(Side, String),
+    /// The last lines of the running command's output.
+    Output(Vec<InkedLine>),
+    Job(JobView),
+    /// The first request waits for MCP servers to start.
+    Connecting,
+    /// The project is being saved ahead of a command.
+    Checkpointing,
+    /// The model is writing notes on the earlier steps.
+    Summarising,
+    /// The next request waits for free memory, or for [`super::Command::Continue`].
+    Held,
+    Watching(Watching),
+    /// Why the latest command came to nothing.
+    Objection(String),
+    /// The agent has turned to the session that holds these.
+    Opened(Vec<Event>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    Old,
+    New,
+}

@@ -1,0 +1,112 @@
+//! The parsers, as a fuzzer calls them: any bytes go in, and a broken promise is a panic.
+//! `tests/fuzz/run` fuzzes them. The tests replay the seeds, and all that a fuzzer has found.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::bus::{Page, Search};
+use crate::past::{Catalog, Recording, compare};
+use crate::session::Archive;
+use crate::{agent, model, tools, ui};
+
+pub struct Parser {
+    name: &'static str,
+    pub read: fn(&[u8]),
+    /// The inputs that the fixtures hold.
+    fixtures: fn() -> Vec<Vec<u8>>,
+}
+
+static PARSERS: [Parser; 5] = [
+    Parser { name: "replies", read: agent::fuzz::reply, fixtures: replies },
+    Parser { name: "streams", read: model::fuzz::stream, fixtures: Vec::new },
+    Parser { name: "edits", read: tools::fuzz::edit, fixtures: edits },
+    Parser { name: "log", read: log, fixtures: logs },
+    Parser { name: "markdown", read: ui::fuzz::markdown, fixtures: replies },
+];
+
+impl Parser {
+    pub fn named(name: &str) -> &'static Self {
+        PARSERS.iter().find(|it| it.name == name).unwrap_or_else(|| panic!("no parser {name}"))
+    }
+
+    pub fn seeds(&self) -> Vec<Vec<u8>> {
+        let own = files_in(&format!("fuzz/inputs/{}", self.name));
+        (self.fixtures)().into_iter().chain(own.iter().flat_map(fs::read)).collect()
+    }
+}
+
+fn files_in(folder: &str) -> Vec<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder);
+    fs::read_dir(folder).into_iter().flatten().map(|it| it.unwrap().path()).collect()
+}
+
+fn cases(kind: &str) -> impl Iterator<Item = Value> {
+    let files = files_in("fixtures").into_iter().filter(|it| it.to_string_lossy().ends_with(kind));
+    let text: String = files.map(|it| fs::read_to_string(it).unwrap()).collect();
+    Vec::from_iter(text.lines().map(|line| serde_json::from_str(line).unwrap())).into_iter()
+}
+
+fn replies() -> Vec<Vec<u8>> {
+    cases("replies.jsonl").filter_map(|case| Some(case["reply"].as_str()?.into())).collect()
+}
+
+fn edits() -> Vec<Vec<u8>> {
+    let input = |case: Value| {
+        let parts =
+            [&case["args"]["old"], &case["args"]["new"], &case["before"]].map(Value::as_str);
+        Some([parts[0]?, parts[1]?, parts[2]?].map(str::as_bytes).join(&tools::fuzz::SEPARATOR))
+    };
+    cases("edits.jsonl").filter_map(input).collect()
+}
+
+/// Those in `folder` of each format's fixture.
+fn stored(folder: &str) -> impl Iterator<Item = PathBuf> {
+    let formats = files_in("fixtures").into_iter();
+    formats.flat_map(move |format| files_in(format.join(folder).to_str().unwrap()))
+}
+
+fn logs() -> Vec<Vec<u8>> {
+    stored("sessions").flat_map(fs::read).collect()
+}
+
+/// A log is read, and then goes through every fold: the pages, the search, the model's context
+/// and the screen. The store holds the content that the fixtures name.
+fn log(bytes: &[u8]) {
+    static DATA: LazyLock<TempDir> = LazyLock::new(|| {
+        let data = TempDir::new().unwrap();
+        ["store", "sessions"].iter().for_each(|it| fs::create_dir(data.path().join(it)).unwrap());
+        for file in stored("store") {
+            fs::copy(&file, data.path().join("store").join(file.file_name().unwrap())).unwrap();
+        }
+        data
+    });
+    let archive = Archive::at(DATA.path());
+    fs::write(archive.log_path("fuzzed"), bytes).unwrap();
+    let search = Search { words: "a".into(), everywhere: true, only: None };
+    Catalog::new(archive.clone(), String::new()).search(&search).unwrap();
+    let Ok(recording) = Recording::open(&archive, "fuzzed") else { return };
+    for step in recording.steps() {
+        Page::ALL.into_iter().flat_map(|page| step.page(page)).for_each(|it| _ = it.body.as_text());
+    }
+    compare([&recording, &recording]);
+    let events = Vec::from_iter(recording.events.iter().map(|it| it.event.clone()));
+    agent::fuzz::resume(&events);
+    ui::fuzz::show(events);
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_parser_reads_its_seeds_and_findings() {
+        for parser in super::PARSERS.iter().map(|it| super::Parser::named(it.name)) {
+            let seeds = parser.seeds();
+            assert!(seeds.len() >= 3, "{} has too few seeds", parser.name);
+            seeds.iter().for_each(|seed| (parser.read)(seed));
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! A fuzzer's ways in: see `crate::fuzz`.
+
+use crossterm::event::{Event as Input, KeyCode};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::app::App;
+use super::markdown::{Piece, Stream, prose};
+use super::{Launch, screen};
+use crate::bus::Event;
+use crate::plain;
+
+/// The pieces do not depend on how the text arrives, and each row fits and is safe to show.
+pub fn markdown(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let pieces = |chunks: &mut dyn Iterator<Item = &str>| {
+        let mut stream = Stream::default();
+        let settled = Vec::from_iter(chunks.flat_map(|chunk| stream.push(chunk)));
+        [settled, stream.rest()].concat()
+    };
+    let whole = pieces(&mut [&*text].into_iter());
+    assert_eq!(whole, pieces(&mut text.split_inclusive(|it| u32::from(it) % 4 == 0)));
+
+    let width = 20 + bytes.len() % 60;
+    for piece in whole {
+        let Piece::Prose { indent, source } = piece else { continue };
+        for row in prose(&source, indent, width) {
+            let shown = row.to_string();
+            assert!(
+                !shown.contains(|it| plain::is_hidden(it) || it == '\n'),
+                "{shown:?} is unsafe"
+            );
+            assert!(row.width() <= width, "{shown:?} is wider than {width}");
+        }
+    }
+}
+
+/// The screen after `events`, and then each of the last steps in full.
+pub fn show(events: Vec<Event>) {
+    let mut app = App::new(Launch::default());
+    app.overlay = None;
+    events.into_iter().for_each(|event| app.apply(event));
+    for key in [KeyCode::Tab, KeyCode::Enter, KeyCode::Left, KeyCode::Left, KeyCode::Esc] {
+        screen::draw(&mut Buffer::empty(Rect::new(0, 0, 100, 20)), &mut app);
+        app.inputs(vec![Input::Key(key.into())]);
+    }
+}

@@ -1,0 +1,171 @@
+//! The screen's loop, and all of its I/O.
+//!
+//! A frame is drawn only when something has changed: at once for a key, and at a bounded rate for
+//! events, all of which are taken in first. While nothing happens no timer runs.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
+
+use super::app::{App, Effect};
+use super::inputs::Inputs;
+use super::terminal::Terminal;
+use super::{Kept, Launch, Librarian, screen};
+use crate::bus::{Found, FrontEnd};
+use crate::locale::tr;
+use crate::process;
+use crate::signal::Termination;
+
+const FRAME: Duration = Duration::from_millis(16);
+/// For the seconds in the status bar.
+const TICK: Duration = Duration::from_secs(1);
+
+struct Runner {
+    app: App,
+    bus: FrontEnd,
+    terminal: Terminal,
+    termination: Termination,
+    librarian: Librarian,
+    queries: JoinSet<anyhow::Result<Found>>,
+    keep: Box<dyn FnMut(Kept)>,
+    editor: String,
+    drawn: Instant,
+    /// When the next frame is due, if one is.
+    due: Option<Instant>,
+}
+
+/// Gives the exit status, and the session's id if one began.
+pub async fn run(
+    launch: Launch,
+    bus: FrontEnd,
+    librarian: Librarian,
+    keep: Box<dyn FnMut(Kept)>,
+) -> anyhow::Result<(u8, Option<String>)> {
+    let mut runner = Runner {
+        termination: Termination::listen()?,
+        terminal: Terminal::take(launch.look.depth).context("cannot use this terminal")?,
+        editor: launch.editor.clone().unwrap_or_default(),
+        app: App::new(launch),
+        bus,
+        librarian,
+        queries: JoinSet::new(),
+        keep,
+        drawn: Instant::now(),
+        due: Some(Instant::now()),
+    };
+    let status = runner.serve().await?;
+    runner.app.gauge().into_iter().for_each(|gauge| gauge.cancelled.cancel());
+    // One of them may be an undo that is being written.
+    runner.queries.join_all().await;
+    Ok((status, runner.app.live.transcript.id.take()))
+}
+
+impl Runner {
+    async fn serve(&mut self) -> anyhow::Result<u8> {
+        let mut continued = signal(SignalKind::from_raw(rustix::process::Signal::CONT.as_raw()))?;
+        let mut inputs = Inputs::start()?;
+        loop {
+            if self.due.is_some_and(|due| due <= Instant::now()) {
+                self.draw()?;
+            }
+            self.app.changed_draft().into_iter().for_each(|it| (self.keep)(Kept::Draft(it)));
+            while !self.app.effects.is_empty() {
+                let effect = self.app.effects.remove(0);
+                if let Some(status) = self.carry_out(effect).await? {
+                    return Ok(status);
+                }
+            }
+
+            let wake =
+                [self.due, self.tick(), self.app.gate.deadline()].into_iter().flatten().min();
+            tokio::select! {
+                biased;
+                status = self.termination.status() => return Ok(status),
+                // A stop from outside leaves the terminal to the shell.
+                _ = continued.recv() => self.terminal.take_again()?,
+                batch = inputs.next() => self.app.inputs(batch.context("the terminal has closed")?),
+                Some(found) = self.queries.join_next() => self.app.found(found?),
+                () = tokio::time::sleep_until(wake.unwrap_or(self.drawn).into()), if wake.is_some() => {
+                    self.app.tick(Instant::now());
+                }
+                // With a frame due anyway, events wait for it and wake nobody.
+                event = self.bus.events.recv(), if self.due.is_none() => {
+                    self.app.apply(event.context("the agent has stopped; the session so far is saved")?);
+                    self.due = Some(self.drawn + FRAME);
+                    continue;
+                }
+            }
+            self.due = Some(Instant::now());
+        }
+    }
+
+    fn draw(&mut self) -> std::io::Result<()> {
+        for _ in 0..self.bus.events.len() {
+            self.bus.events.try_recv().into_iter().for_each(|event| self.app.apply(event));
+        }
+        let mut drawn = screen::Drawn::default();
+        self.drawn = Instant::now();
+        self.terminal.draw(|buffer| {
+            drawn = screen::draw(buffer, &mut self.app);
+            drawn.caret
+        })?;
+        self.due = drawn.is_unfinished.then(|| self.drawn + FRAME / 2);
+        self.terminal.use_mouse(self.app.look.mouse)
+    }
+
+    /// When a gauge or the seconds next move, if either runs.
+    fn tick(&self) -> Option<Instant> {
+        let seconds = self.app.live.transcript.is_working().then_some(TICK);
+        self.app.gauge().map(|_| TICK / 10).or(seconds).map(|period| self.drawn + period)
+    }
+
+    /// Gives the exit status, if this is the end.
+    async fn carry_out(&mut self, effect: Effect) -> anyhow::Result<Option<u8>> {
+        let Self { app, terminal, termination, .. } = self;
+        let is_seen = !matches!(
+            effect,
+            Effect::Send(_) | Effect::Ask(_) | Effect::Remember(_) | Effect::Ring(_)
+        );
+        match effect {
+            Effect::Send(command) => drop(self.bus.commands.send(command)),
+            Effect::Ask(query) => {
+                let librarian = self.librarian.clone();
+                self.queries.spawn_blocking(move || librarian(query));
+            }
+            Effect::Remember(text) => (self.keep)(Kept::Sent(&text)),
+            Effect::Ring(words) => terminal.ring(app.look.notify, &tr(words))?,
+            Effect::Edit { name, text } => {
+                let editing = termination.unless_ended(process::edit(&self.editor, &name, &text));
+                match terminal.lend(editing).await? {
+                    Ok(edited) => app.edited(edited),
+                    Err(status) => return Ok(Some(status)),
+                }
+            }
+            Effect::Run(arguments) => {
+                match terminal.lend(termination.unless_ended(process::run_self(&arguments))).await?
+                {
+                    Ok(outcome) => app.notice = outcome.err().map(|error| format!("{error:#}")),
+                    Err(status) => return Ok(Some(status)),
+                }
+            }
+            Effect::Copy { name, text } => app.notice = Some(copy(terminal, &name, &text).await?),
+            Effect::Suspend => terminal.suspend()?,
+            Effect::Redraw => terminal.take_again()?,
+            Effect::Quit => return Ok(Some(0)),
+        }
+        self.due = is_seen.then(Instant::now).or(self.due);
+        Ok(None)
+    }
+}
+
+/// Says how that went.
+async fn copy(terminal: &mut Terminal, name: &str, text: &str) -> std::io::Result<String> {
+    let is_sent = terminal.copy(text)?;
+    Ok(match process::copy(text).await {
+        Some(tool) => format!("Copied {name}, with {tool}."),
+        None if is_sent => format!("Asked the terminal to copy {name}; some refuse that."),
+        None => "Not copied: too long for a terminal, and there is no clipboard tool.".into(),
+    })
+}
