@@ -63,7 +63,6 @@ impl Policy {
         }
     }
 
-    /// A git hook or a changed setting turns an edit into a command, so these always ask.
     fn lets_run(&self, run: &Run) -> Option<Decider> {
         let (is_allowed, is_confined) = match &run.to {
             Target::Shell if self.lacks_sandbox => return None,
@@ -95,6 +94,7 @@ impl Policy {
         }
     }
 
+    /// A git hook or a changed setting turns an edit into a command, so these always ask.
     pub fn is_guarded(&self, proposal: &Proposal) -> bool {
         matches!(proposal, Proposal::Change(change) if change.files.iter().any(|file| self.guards(file)))
     }

@@ -16,13 +16,14 @@ const TOOLS: [(&str, &[&str]); 6] = [
     ("TMUX", &["tmux", "load-buffer", "-w", "-"]),
 ];
 
+/// The command lines of those that have a clipboard to reach.
+fn usable() -> impl Iterator<Item = &'static [&'static str]> {
+    TOOLS.into_iter().filter(|(variable, _)| std::env::var_os(variable).is_some()).map(|it| it.1)
+}
+
 /// The first that is installed and has a clipboard to reach.
 pub fn clipboard_tool() -> Option<&'static str> {
-    let path = std::env::var_os("PATH")?;
-    let usable = TOOLS.iter().filter(|(variable, _)| std::env::var_os(variable).is_some());
-    usable
-        .map(|(_, words)| words[0])
-        .find(|name| std::env::split_paths(&path).any(|it| it.join(name).is_file()))
+    usable().map(|words| words[0]).find(|name| super::is_installed(name))
 }
 
 /// Gives the name of the tool that took `text`, if one did.
@@ -30,7 +31,7 @@ pub async fn copy(text: &str) -> Option<&'static str> {
     // A tool may stay behind to serve the clipboard, so it gets a file and no pipe to hold open.
     let mut file = tempfile::tempfile().ok()?;
     file.write_all(text.as_bytes()).ok()?;
-    for (_, words) in TOOLS.iter().filter(|(variable, _)| std::env::var_os(variable).is_some()) {
+    for words in usable() {
         file.rewind().ok()?;
         let mut command = tokio::process::Command::new(words[0]);
         command

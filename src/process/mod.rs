@@ -1,7 +1,8 @@
 //! Starts programs. Nothing else in stepglass does.
 //!
-//! Each gets a session of its own: it cannot reach the user's terminal, and everything that it starts
-//! can be ended together.
+//! A command, a formatter or a server gets a session of its own: it cannot reach the user's terminal,
+//! and everything that it starts can be ended together. The user's editor, clipboard tool and key
+//! command stay in stepglass's session.
 
 mod clipboard;
 mod editor;
@@ -91,6 +92,12 @@ impl<'a> Invocation<'a> {
             None => start(),
         }
     }
+}
+
+/// Whether a file called `program` is on the `PATH`.
+pub fn is_installed(program: &str) -> bool {
+    let path = std::env::var_os("PATH");
+    path.iter().flat_map(std::env::split_paths).any(|folder| folder.join(program).is_file())
 }
 
 fn program(name: &OsStr, folder: &Path) -> Command {

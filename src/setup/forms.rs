@@ -14,8 +14,7 @@ const HOSTED: [(&str, Provider, &str); 2] = [
 ];
 
 pub fn how_to_get_ollama() -> &'static str {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    match std::env::split_paths(&path).any(|it| it.join("ollama").is_file()) {
+    match crate::process::is_installed("ollama") {
         true => "Ollama is installed: start it with `ollama serve` in another terminal.",
         false => {
             "For a local model, get Ollama from https://ollama.com/download and start it with `ollama serve`."
