@@ -52,7 +52,8 @@ pub struct State {
     pub end_is_told: bool,
     pub is_attached: bool,
     pub is_sandboxed: bool,
-    is_stopping: bool,
+    /// It was told to stop while it ran.
+    pub is_stopping: bool,
     input: Vec<u8>,
     /// Its latest bytes, and how many of those an attached screen has had.
     raw: (Vec<u8>, usize),
@@ -137,7 +138,7 @@ impl Job {
                 state.input.extend(keys);
                 state.stir();
             }
-            JobCommand::Stop => state.is_stopping = true,
+            JobCommand::Stop => state.is_stopping |= state.exit.is_none(),
             JobCommand::Stay(stays) => state.view.stays = stays,
         });
     }

@@ -169,7 +169,7 @@ impl Agent {
                 "Job {id} is waiting for a password or the like, which only the user can type, and only on the full screen"
             ),
             (Some(id), JobState::Ended(how)) => format!("Job {id} has ended: {how}"),
-            (None, JobState::Ended(how)) if how == "stopped" => "The user stopped it".into(),
+            (None, JobState::Ended(_)) if state.is_stopping => "The user stopped it".into(),
             (None, _) => state.exit.unwrap_or(Exit::TimedOut).describe(Duration::ZERO),
         });
         let new = if state.view.id.is_some() { "new " } else { "" };
