@@ -73,7 +73,7 @@ pub fn fenced(content: &str) -> String {
 
 /// The line that `offset` is in, counted from 1.
 pub fn line_at(text: &[u8], offset: usize) -> usize {
-    text.iter().take(offset).filter(|&&byte| byte == b'\n').count() + 1
+    memchr::memchr_iter(b'\n', &text[..offset.min(text.len())]).count() + 1
 }
 
 /// How many bytes the two start with alike, up to a whole character.

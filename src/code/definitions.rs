@@ -46,6 +46,13 @@ pub struct Definition {
     pub is_local: bool,
 }
 
+impl Definition {
+    /// Neither local nor a field: other files may well use it by its name.
+    pub fn is_main(&self) -> bool {
+        !self.is_local && (self.sort != Sort::Value || self.owner.is_none())
+    }
+}
+
 /// In the order of the source.
 pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
     let language = tree.language();

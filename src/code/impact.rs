@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::definitions::Sort;
 use super::{Definition, FileHits, Findings, Scope, definitions, text_matcher};
 use crate::workspace::{Change, FileChange, Text, Workspace};
 use crate::{plain, syntax};
@@ -62,7 +61,7 @@ fn concerns(file: &FileChange) -> Option<Vec<(String, String)>> {
     let defined = |text: &Text| {
         let source = super::source(text);
         let mut all = definitions(&syntax::parse(language, &source)?, &source);
-        all.retain(|it| !it.is_local && (it.sort != Sort::Value || it.owner.is_none()));
+        all.retain(Definition::is_main);
         Some(all)
     };
     let (before, after) = file.texts()?;

@@ -9,7 +9,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::definitions::Sort;
-use super::{definitions, is_peripheral, words};
+use super::{Definition, definitions, is_peripheral, words};
 use crate::syntax;
 use crate::workspace::{ProjectPath, Workspace, is_likely_secret};
 
@@ -57,7 +57,7 @@ impl Map {
     /// Runs until the map is whole, drawn up or abandoned.
     pub fn build(&self, workspace: &Workspace) {
         let goes_on = || !self.abandoned.load(Relaxed);
-        let all = workspace.files(&ProjectPath::within(None, "."), None).into_iter().flatten();
+        let all = workspace.files(&ProjectPath::top(), None).into_iter().flatten();
         let named = all
             .take_while(|_| goes_on())
             .filter_map(|path| path.into_os_string().into_string().ok());
@@ -83,9 +83,7 @@ impl Map {
             let found = syntax::parse(language, &source)
                 .map(|tree| definitions(&tree, &source))
                 .unwrap_or_default();
-            let main = found
-                .into_iter()
-                .filter(|it| !it.is_local && (it.sort != Sort::Value || it.owner.is_none()));
+            let main = found.into_iter().filter(Definition::is_main);
             let names = main
                 .filter(|it| it.name.len() < 60 && !it.name.starts_with('_'))
                 .take(NAMES_KEPT)
@@ -98,12 +96,9 @@ impl Map {
                 words(source.as_bytes()).map(|word| self.hasher.hash_one(word)).collect();
             let mut state = self.state();
             mentioned.into_iter().for_each(|word| *state.mentions.entry(word).or_default() += 1);
-            state
-                .files
-                .get_mut(index)
-                .into_iter()
-                .zip([names])
-                .for_each(|(file, names)| file.1.extend(names));
+            if let Some((_, known)) = state.files.get_mut(index) {
+                known.extend(names);
+            }
         }
         self.state().is_whole = true;
         self.finished.notify_all();

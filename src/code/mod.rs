@@ -100,7 +100,7 @@ impl<'a> Scope<'a> {
     pub fn of(workspace: &'a Workspace, stop: &'a (dyn Fn() -> bool + Sync)) -> Self {
         Self {
             workspace,
-            start: ProjectPath::within(None, "."),
+            start: ProjectPath::top(),
             glob: None,
             cleared: None,
             everything: false,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher};
 
-use crate::workspace::Workspace;
+use crate::workspace::{ProjectPath, Workspace};
 
 const FRESH_FOR: Duration = Duration::from_secs(3);
 const MOST: usize = 50;
@@ -25,7 +25,7 @@ impl Paths {
                 Some(fresh) => fresh,
                 None => {
                     let files = workspace
-                        .files(&workspace.resolve(".")?, None)?
+                        .files(&ProjectPath::top(), None)?
                         .flat_map(|it| it.into_os_string().into_string());
                     let mut all = Vec::from_iter(files);
                     let folders = BTreeSet::from_iter(

@@ -148,10 +148,7 @@ impl History {
         let files = self.workspace.arrange(files)?;
         self.workspace.keep(&files, &self.store)?;
         let mut record = Record::new(origin, cause, &files);
-        let unsaved = |error| {
-            FileError::Io("the checkpoint could not be saved, so nothing was written".into(), error)
-        };
-        let pending = self.begin(&record).map_err(unsaved)?;
+        let pending = self.begin(&record).map_err(FileError::Unsaved)?;
         let outcome = match self.workspace.apply(&files, &record.id, &self.store) {
             Ok(()) => Ok(Landed { change: Change { files }, merged }),
             Err(WriteError::Untouched(error)) => {

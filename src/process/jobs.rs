@@ -140,10 +140,9 @@ impl Jobs {
     }
 
     pub fn obey(&self, serial: u32, command: JobCommand) {
-        self.find(|view| view.serial == serial)
-            .into_iter()
-            .zip([command])
-            .for_each(|(job, command)| job.obey(command));
+        if let Some(job) = self.find(|view| view.serial == serial) {
+            job.obey(command);
+        }
     }
 
     /// Ends them all, and says what is left running.

@@ -108,9 +108,7 @@ impl Entry {
             }
         }
         // In JSON `\b` is a backspace, which nobody searches for.
-        if let Some(Value::String(query)) =
-            args.get_mut("query").filter(|it| it.to_string().contains("\\b"))
-        {
+        if let Some(Value::String(query)) = args.get_mut("query") {
             *query = query.replace('\u{8}', "\\b");
         }
         args.retain(|_, value| !value.is_null());

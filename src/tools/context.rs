@@ -48,21 +48,16 @@ pub enum Knowledge {
 /// The question to ask before `given` is read, if there is one.
 pub fn clearance(workspace: &Workspace, given: &str) -> Option<Proposal> {
     let place = workspace.locate(given)?;
+    let is_named_so =
+        || Path::new(given).file_name().is_some_and(|it| is_likely_secret(it.as_ref()));
+    let is_secret = |inside: &Path| {
+        // Judged as a folder too, since that is what a search may be given.
+        is_likely_secret(&inside.join("_"))
+            || (is_likely_secret(inside) || is_named_so()) && place.is_file()
+    };
     let is = match place.strip_prefix(workspace.root()) {
         Err(_) => "outside the project",
-        // Judged as a folder too, since that is what a search may be given.
-        Ok(inside)
-            if is_likely_secret(&inside.join("_"))
-                || is_likely_secret(inside) && place.is_file() =>
-        {
-            "likely to hold secrets"
-        }
-        Ok(_)
-            if Path::new(given).file_name().is_some_and(|name| is_likely_secret(name.as_ref()))
-                && place.is_file() =>
-        {
-            "likely to hold secrets"
-        }
+        Ok(inside) if is_secret(inside) => "likely to hold secrets",
         Ok(_) => return None,
     };
     Some(Proposal::Read { path: place.to_string_lossy().into(), is: is.into() })

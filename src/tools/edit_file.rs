@@ -8,6 +8,8 @@ use crate::workspace::{ProjectPath, Text};
 
 /// A search shows a few lines with their numbers, so that many may be replaced with no read.
 const UNREAD_LINES: usize = 10;
+const EMPTY_OLD: &str = "`old` is empty. To add text, put a neighbouring line in `old`, and that line \
+    together with the added text in `new`.";
 
 /// Replace `old`, or else a range of lines, with `new`.
 #[derive(Deserialize, JsonSchema)]
@@ -46,13 +48,7 @@ impl Tool for EditFile {
             match (self.old.as_deref().filter(|old| !old.is_empty()), range) {
                 (Some(old), _) => self.by_text(old, range, &path, &before)?,
                 (None, Some(range)) => self.by_lines(range, &path, &before, context)?,
-                (None, None) => {
-                    return Err(Refusal(
-                    "`old` is empty. To add text, put a neighbouring line in `old`, and that line \
-                     together with the added text in `new`."
-                        .into(),
-                ));
-                }
+                (None, None) => return Err(Refusal(EMPTY_OLD.into())),
             };
         context.propose(path, Some(&before), &text, forgiven)
     }

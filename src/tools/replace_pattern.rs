@@ -5,10 +5,11 @@ use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::search_code::{Mode, invalid_regex};
 use super::{Context, Outcome, Refusal, Tool};
 use crate::code::Patterns;
 use crate::plain;
-use crate::workspace::{Change, FILE_LIMIT, FileError, Text, is_likely_secret};
+use crate::workspace::{Change, FILE_LIMIT, FileError, ProjectPath, Text, is_likely_secret};
 
 const MOST_FILES: usize = 5000;
 const MOST_BYTES: usize = 64 << 20;
@@ -22,15 +23,6 @@ pub struct ReplacePattern {
     replacement: String,
     mode: Option<Mode>,
     glob: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema, PartialEq)]
-#[serde(rename_all = "lowercase")]
-enum Mode {
-    Text,
-    Regex,
-    Ast,
-    Symbol,
 }
 
 enum Rewrite {
@@ -51,7 +43,7 @@ impl Tool for ReplacePattern {
         let rewrite = self.rewrite()?;
         let (mut files, mut passed_over, mut bytes) = (Vec::new(), Vec::new(), 0);
         let mut left = Vec::new();
-        for name in workspace.files(&workspace.resolve(".")?, self.glob.as_deref())? {
+        for name in workspace.files(&ProjectPath::top(), self.glob.as_deref())? {
             if context.cancelled.is_cancelled() {
                 return Err(Refusal("Cancelled.".into()));
             }
@@ -168,12 +160,7 @@ impl ReplacePattern {
             Some(Mode::Regex) => self.query.clone(),
             _ => regex::escape(&self.query.replace("\r\n", "\n")),
         };
-        RegexBuilder::new(&source).multi_line(true).build().map_err(|error| {
-            Refusal(format!(
-                "The query is not a valid regex: {}",
-                plain::clip(&error.to_string(), 400)
-            ))
-        })
+        RegexBuilder::new(&source).multi_line(true).build().map_err(invalid_regex)
     }
 
     /// `$1`, `${1}`, `${name}` and `\1` are groups, and `$$` is a dollar. Any other `$` is itself:

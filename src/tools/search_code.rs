@@ -24,14 +24,17 @@ pub struct SearchCode {
     not_inside: Option<String>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema, PartialEq)]
+#[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq)]
 #[serde(rename_all = "lowercase")]
-enum Mode {
-    #[default]
+pub(super) enum Mode {
     Text,
     Regex,
     Ast,
     Symbol,
+}
+
+pub(super) fn invalid_regex(error: impl ToString) -> Refusal {
+    Refusal(format!("The query is not a valid regex: {}", plain::clip(&error.to_string(), 400)))
 }
 
 impl Tool for SearchCode {
@@ -60,17 +63,9 @@ impl Tool for SearchCode {
         let began = Instant::now();
         let mut matcher = None;
         let found = match mode {
-            Mode::Text | Mode::Regex => {
-                let invalid = |error: grep_regex::Error| {
-                    Refusal(format!(
-                        "The query is not a valid regex: {}",
-                        plain::clip(&error.to_string(), 400)
-                    ))
-                };
-                scope.text(matcher.insert(
-                    code::text_matcher(&self.query, mode == Mode::Regex).map_err(invalid)?,
-                ))?
-            }
+            Mode::Text | Mode::Regex => scope.text(matcher.insert(
+                code::text_matcher(&self.query, mode == Mode::Regex).map_err(invalid_regex)?,
+            ))?,
             Mode::Ast => {
                 scope.pattern(&Patterns::new(&self.query, not_inside).map_err(Refusal)?)?
             }

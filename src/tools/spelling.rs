@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// Each with its other names, in lower case and with no separators.
-const ARGUMENTS: [(&str, &[&str]); 24] = [
+const ARGUMENTS: &[(&str, &[&str])] = &[
     (
         "path",
         &[
@@ -23,12 +23,10 @@ const ARGUMENTS: [(&str, &[&str]); 24] = [
     ("limit", &["numlines", "maxlines", "linecount", "lines"]),
     ("glob", &["pattern", "include", "filepattern", "globpattern", "fileglob"]),
     ("query", &["pattern", "search", "text", "term", "keyword", "q", "searchterm", "searchquery"]),
-    ("mode", &[]),
     (
         "content",
         &["contents", "text", "filetext", "filecontent", "newcontent", "code", "data", "body"],
     ),
-    ("create_only", &[]),
     ("old", &["oldstring", "oldstr", "oldtext", "oldcontent", "oldcode", "search", "find"]),
     ("new", &["newstring", "newstr", "newtext", "newcontent", "newcode", "replace", "replacement"]),
     ("all", &["replaceall", "alloccurrences"]),
@@ -51,14 +49,18 @@ const ARGUMENTS: [(&str, &[&str]); 24] = [
 const COMMENTS: [&str; 7] =
     ["description", "explanation", "reason", "thought", "justification", "comment", "instructions"];
 
+const MOST_REPAIRS: usize = 32;
+const REPAIR_BYTES: usize = 120;
+
 /// What it took to understand a reply, each kind of repair named once.
 #[derive(Debug, Default)]
 pub struct Repairs(pub Vec<String>);
 
 impl Repairs {
     pub fn note(&mut self, repair: &str) {
-        if self.0.len() < 32 && !self.0.iter().any(|known| known == repair) {
-            self.0.push(crate::plain::gist(repair, 120));
+        let repair = crate::plain::gist(repair, REPAIR_BYTES);
+        if self.0.len() < MOST_REPAIRS && !self.0.contains(&repair) {
+            self.0.push(repair);
         }
     }
 }

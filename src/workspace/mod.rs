@@ -65,6 +65,8 @@ pub enum FileError {
     ReadOnly(String),
     #[error("{0} was saved by someone else just as it was to be written, and was left alone.")]
     Changed(String),
+    #[error("the checkpoint could not be saved, so nothing was written: {0}")]
+    Unsaved(io::Error),
     #[error("{0} is not a valid glob: {1}")]
     Glob(String, String),
     #[error("{0}: {1}")]

@@ -17,6 +17,10 @@ const LENGTH_LIMIT: usize = 4096;
 pub struct ProjectPath(String);
 
 impl ProjectPath {
+    pub fn top() -> Self {
+        Self(".".into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -64,7 +68,7 @@ pub(super) fn resolve(root: &Path, given: &str) -> Result<ProjectPath, FileError
     let resolved = followed(root, Path::new(given)).ok_or_else(|| invalid("its links loop"))?;
     let inside = resolved.strip_prefix(root);
     match inside.map_err(|_| FileError::Outside(named()))?.to_str() {
-        Some("") => Ok(ProjectPath(".".into())),
+        Some("") => Ok(ProjectPath::top()),
         Some(path) => Ok(ProjectPath(path.into())),
         None => Err(invalid("it leads to a name that is not UTF-8")),
     }

@@ -172,7 +172,7 @@ impl Text {
 
     /// The line, counted from 1, that holds the byte at `offset`.
     pub fn line_at(&self, offset: usize) -> usize {
-        memchr::memchr_iter(b'\n', &self.body[..offset]).count() + 1
+        crate::plain::line_at(&self.body, offset)
     }
 
     /// This text with each piece in its place. The places are in order and do not overlap.

@@ -56,19 +56,16 @@ impl Workspace {
 
     /// Makes sure that `store` has all that `files` would replace, and all that they bring.
     pub fn keep(&self, files: &[FileChange], store: &Store) -> Result<(), FileError> {
-        let failed = |error| {
-            FileError::Io("the checkpoint could not be saved, so nothing was written".into(), error)
-        };
         let mut new = Vec::new();
         for file in files {
             if let Some(found) = self.unchanged(file)?
                 && let (Some(hash), Some(bytes)) = (found.content.hash(), found.content.bytes())
-                && store.mend(hash, bytes).map_err(failed)?
+                && store.mend(hash, bytes).map_err(FileError::Unsaved)?
             {
                 new.push(hash);
             }
         }
-        store.flush(&new).and_then(|()| store.save(files)).map_err(failed)
+        store.flush(&new).and_then(|()| store.save(files)).map_err(FileError::Unsaved)
     }
 
     /// `files` come from [`Self::arrange`]. `tag` goes into the names of the temporary files.

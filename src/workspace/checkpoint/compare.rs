@@ -49,7 +49,8 @@ impl Checkpoints {
         Ok(difference)
     }
 
-    /// The same after `mv ../report.txt .`, which shows in a new file that is older than the command.
+    /// After `mv ../report.txt .`, an undo that removed the new file would lose the only copy. Such a
+    /// file is older than the command.
     fn spare_immigrants(&self, difference: &mut Difference, began: SystemTime) {
         let contents = |side: fn(&FileChange) -> &Option<Version>| -> HashSet<_> {
             difference
