@@ -1,6 +1,7 @@
 //! One command in a terminal of its own. A task looks after it from its start to its end, whatever
 //! the agent is doing meanwhile.
 
+use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -24,6 +25,8 @@ const DOUBTFUL_QUIET: Duration = Duration::from_secs(8);
 /// Between being asked to end and being killed.
 const GRACE: Duration = Duration::from_millis(500);
 const RAW_BYTES: usize = 64 << 10;
+/// Written to its terminal at a time.
+const INPUT_BYTES: usize = 1024;
 
 #[derive(Clone)]
 pub struct Job(Arc<Shared>);
@@ -54,7 +57,7 @@ pub struct State {
     pub is_sandboxed: bool,
     /// It was told to stop while it ran.
     pub is_stopping: bool,
-    input: Vec<u8>,
+    input: VecDeque<u8>,
     /// Its latest bytes, and how many of those an attached screen has had.
     raw: (Vec<u8>, usize),
 }
@@ -100,7 +103,7 @@ impl Job {
             is_attached: false,
             is_sandboxed: invocation.sandbox.is_some(),
             is_stopping: false,
-            input: Vec::new(),
+            input: VecDeque::new(),
             raw: Default::default(),
         };
         let job = Self(Arc::new(Shared {
@@ -196,7 +199,7 @@ impl Job {
                 let look_at = looked.max(state.active)
                     + looked.saturating_duration_since(state.active).clamp(QUIET, longest);
                 (
-                    state.input[..state.input.len().min(1024)].to_vec(),
+                    Vec::from_iter(state.input.iter().copied().take(INPUT_BYTES)),
                     Some(look_at).filter(|_| state.view.state == JobState::Running),
                 )
             };

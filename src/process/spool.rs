@@ -115,7 +115,10 @@ impl Spool {
     pub fn part(&self, first: usize, limit: usize, budget: usize) -> io::Result<String> {
         let mut reader = BufReader::with_capacity(RECENT, Stored(self, 0));
         for _ in 1..first.min(self.end.lines + 1) {
-            reader.skip_until(b'\n')?;
+            // What follows was not kept.
+            if reader.skip_until(b'\n')? == 0 {
+                break;
+            }
         }
         let (mut text, mut count) = (Vec::new(), 0);
         while count < limit

@@ -239,8 +239,8 @@ fn replaced(
             text.refuses(new).map_or(Ok(()), Err)?;
         }
     }
-    let edges = pieces.iter().flat_map(|(place, _)| [place.clone(), place.end..place.end]);
-    if text.may_split_character(&Vec::from_iter(edges)) {
+    let edges = pieces.iter().flat_map(|(place, _)| [place.start, place.end]);
+    if text.may_split_character(edges) {
         return Err("It is not UTF-8, and a match may lie in the middle of one of its characters.");
     }
     let after = text.replaced(&pieces);

@@ -28,6 +28,8 @@ pub struct Text {
     returns_only: bool,
     /// Without the mark, and as UTF-8 if the file is UTF-16. Line endings are the file's own.
     body: Vec<u8>,
+    /// The body is not UTF-8. An edit asks this for each of its lines.
+    is_foreign: bool,
 }
 
 impl Text {
@@ -48,7 +50,8 @@ impl Text {
         };
         let returns_only = body.contains(&b'\r') && !body.contains(&b'\n');
         let body = if returns_only { swapped(&body, b'\r', b'\n') } else { body };
-        (!body.contains(&0)).then_some(Self { encoding, returns_only, body })
+        (!body.contains(&0))
+            .then(|| Self { encoding, returns_only, ..Self::default() }.with_body(body))
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -97,7 +100,7 @@ impl Text {
 
     /// False for a file in some older encoding, which only ASCII can safely be added to.
     pub fn is_unicode(&self) -> bool {
-        str::from_utf8(&self.body).is_ok()
+        !self.is_foreign
     }
 
     /// Each line with its ending.
@@ -106,7 +109,7 @@ impl Text {
     }
 
     pub(super) fn with_body(&self, body: Vec<u8>) -> Self {
-        Self { body, ..*self }
+        Self { is_foreign: str::from_utf8(&body).is_err(), body, ..*self }
     }
 
     /// The body with LF for each CRLF, and the way from an offset in that to the one in the body.
@@ -155,19 +158,21 @@ impl Text {
         }
     }
 
-    /// In GBK, Big5 and Shift-JIS the second byte of a character may look like ASCII.
-    pub fn may_split_character(&self, places: &[Range<usize>]) -> bool {
-        let leads: [fn(&u8) -> bool; 2] = [|_| true, |byte| !(0xa1..=0xdf).contains(byte)];
-        let doubtful = |place: &Range<usize>| {
-            let (ahead, rest) = self.body.split_at(place.start);
-            let run = ahead.rsplit(u8::is_ascii).next().unwrap_or_default();
-            let ends_open = |is_lead: &fn(&u8) -> bool| {
-                run.iter().fold(false, |open, byte| !open && is_lead(byte))
-            };
-            matches!(rest, [0x30..=0x39 | 0x40..=0x7e | 0x80..=0xff, ..])
-                && leads.iter().any(ends_open)
+    /// In GBK, Big5 and Shift-JIS the second byte of a character may look like ASCII. The `offsets`
+    /// are in order.
+    pub fn may_split_character(&self, offsets: impl IntoIterator<Item = usize>) -> bool {
+        // Whether a character is open at `read`, if all high bytes lead one, and if Shift-JIS's kana do not.
+        let (mut open, mut read) = ([false; 2], 0);
+        let is_doubtful = |offset: usize| {
+            for byte in &self.body[read..offset] {
+                let leads = [!byte.is_ascii(), matches!(byte, 0x80..=0xa0 | 0xe0..)];
+                open = [leads[0] && !open[0], leads[1] && !open[1]];
+            }
+            read = offset;
+            open.contains(&true)
+                && matches!(self.body[offset..], [0x30..=0x39 | 0x40..=0x7e | 0x80..=0xff, ..])
         };
-        !self.is_unicode() && places.iter().any(doubtful)
+        self.is_foreign && offsets.into_iter().any(is_doubtful)
     }
 
     /// The line, counted from 1, that holds the byte at `offset`.

@@ -35,12 +35,14 @@ fn step(texts: &[&str]) -> Option<usize> {
 }
 
 pub struct Reindent<'a> {
-    /// The model's indentation and the file's, for each line that was matched.
+    /// The model's indentation and the file's, for each line that was matched. Sorted.
     pairs: Vec<(&'a str, &'a str)>,
     /// The columns of one level, for the model and for the file.
     steps: (usize, usize),
     shift: isize,
     tabs: bool,
+    /// Some line is not indented as the model had it.
+    pub changes: bool,
 }
 
 fn columns(indent: &str, tab: usize) -> usize {
@@ -80,18 +82,16 @@ impl<'a> Reindent<'a> {
             let by_levels = plain.filter(|(_, shift)| shift % file.step as isize == 0);
             by_levels.or_else(|| shift((typed_step?, file.step))).or(plain)?
         };
-        Some(Self { pairs, steps, shift, tabs })
-    }
-
-    pub fn changes(&self) -> bool {
-        self.pairs.iter().any(|(typed, found)| typed != found)
+        let changes = pairs.iter().any(|(typed, found)| typed != found);
+        Some(Self { pairs, steps, shift, tabs, changes })
     }
 
     /// `None` if `line` would have to start left of the margin.
     pub fn apply(&self, line: &str) -> Option<String> {
         let (typed, rest) = line.split_at(of(line).len());
-        let indent = match self.pairs.iter().find(|(known, _)| *known == typed) {
-            _ if !self.changes() => typed.into(),
+        let nearest = self.pairs.get(self.pairs.partition_point(|(known, _)| *known < typed));
+        let indent = match nearest.filter(|(known, _)| *known == typed) {
+            _ if !self.changes => typed.into(),
             Some((_, found)) => (*found).into(),
             None => {
                 let columns = usize::try_from(scaled(typed, self.steps) + self.shift).ok()?;

@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use memchr::memmem::Finder;
 
-use super::Miss;
 use super::indent::{self, Reindent, Style};
 use super::readings::Reading;
+use super::{Miss, TOO_LARGE, is_blank};
 use crate::workspace::{Text, origins};
 
 /// In bytes. Only text that repeats itself for megabytes gets near it, and has no one place then.
@@ -35,10 +35,6 @@ fn straight(character: char) -> char {
 
 fn is_quote(character: &char) -> bool {
     matches!(straight(*character), '\'' | '"')
-}
-
-fn is_blank(byte: &&u8) -> bool {
-    matches!(byte, b' ' | b'\t')
 }
 
 impl<'a> Loose<'a> {
@@ -109,7 +105,7 @@ impl<'a> Loose<'a> {
         let (mut places, mut overlaps): (Vec<Range<usize>>, _) = (Vec::new(), false);
         while let Some(start) = finder.find(&self.plain.as_bytes()[from..]).map(|gap| from + gap) {
             from = start + 1;
-            compared += wanted.len();
+            compared += reading.old.len();
             if compared > MOST_COMPARED {
                 return (Vec::new(), false);
             }
@@ -127,11 +123,13 @@ impl<'a> Loose<'a> {
         (places, overlaps)
     }
 
-    /// What is to stand at `place`, one of those that [`Self::find`] gave.
+    /// What is to stand at `place`, one of those that [`Self::find`] gave. Its new lines are taken out
+    /// of `room`, as the file's indentation can make them any number of times longer than they were typed.
     pub fn fit(
         &self,
         place: Range<usize>,
         reading: &Reading,
+        room: &mut usize,
         forgiven: &mut Vec<&'static str>,
     ) -> Result<Vec<u8>, Miss> {
         let mut forgive = |applies: bool, what| {
@@ -183,7 +181,7 @@ impl<'a> Loose<'a> {
         let skips_first = whole.is_none();
         let reindent =
             whole.or_else(|| between(1).filter(|_| may_lack_indent)).ok_or(Miss::Nesting)?;
-        forgive(reindent.changes(), REINDENTED);
+        forgive(reindent.changes, REINDENTED);
 
         let mut lines = Vec::new();
         let typed = requoted.as_deref().unwrap_or(new).split('\n');
@@ -193,13 +191,15 @@ impl<'a> Loose<'a> {
                 continue;
             }
             self.text.refuses(line).map_or(Ok(()), |cause| Err(Miss::Unsafe(cause)))?;
-            lines.push(match found.first() {
+            let fitted: Vec<u8> = match found.first() {
                 _ if line.trim_matches(BLANKS).is_empty() => Vec::new(),
                 Some(first) if index == 0 && skips_first => {
                     format!("{}{line}", indent::of(first)).into()
                 }
                 _ => reindent.apply(line).ok_or(Miss::Nesting)?.into(),
-            });
+            };
+            *room = room.checked_sub(fitted.len()).ok_or(TOO_LARGE)?;
+            lines.push(fitted);
         }
         Ok(lines.join(&b'\n'))
     }

@@ -38,6 +38,8 @@ pub enum Miss {
     Unsafe(&'static str),
 }
 
+const TOO_LARGE: Miss = Miss::Unsafe("That would make the file too large.");
+
 pub fn edit(text: &Text, wanted: &Wanted) -> Result<Edited, Miss> {
     let loose = LazyCell::new(|| Loose::of(text));
     for reading in readings::of(wanted.old, wanted.new) {
@@ -45,9 +47,10 @@ pub fn edit(text: &Text, wanted: &Wanted) -> Result<Edited, Miss> {
         exact.0.retain(|place| !reading.whole_lines || is_whole_lines(text, place));
         if !exact.0.is_empty() {
             let places = chosen(text, exact, wanted)?;
-            let is_shifted = places.iter().any(|place| starts_inside_indent(text, place));
-            let shifted = (is_shifted && reading.new.trim_end().contains('\n'))
-                .then(|| loosely(text, &loose, &reading, wanted).ok().flatten());
+            let is_shifted =
+                reading.new.trim_end().contains('\n') && any_starts_inside_indent(text, &places);
+            let shifted =
+                is_shifted.then(|| loosely(text, &loose, &reading, wanted).ok().flatten());
             return shifted.flatten().map_or_else(|| exactly(text, places, &reading), Ok);
         }
         if let Some(edited) = loosely(text, &loose, &reading, wanted)? {
@@ -60,10 +63,11 @@ pub fn edit(text: &Text, wanted: &Wanted) -> Result<Edited, Miss> {
 fn exactly(text: &Text, places: Vec<Range<usize>>, reading: &Reading) -> Result<Edited, Miss> {
     text.refuses(&reading.new).map_or(Ok(()), |cause| Err(Miss::Unsafe(cause)))?;
     let mut forgiven = Vec::from_iter(reading.repair);
+    let deletes_lines = reading.new.is_empty() && reading.old.ends_with('\n');
     let mut widened = |place: Range<usize>| {
         // Left behind, the indentation of a deleted line would be added to the next one's.
-        let indent = indent_ahead(text, place.start)
-            .filter(|&it| it > 0 && reading.new.is_empty() && reading.old.ends_with('\n'));
+        let indent =
+            deletes_lines.then(|| indent_ahead(text, place.start)).flatten().filter(|&it| it > 0);
         forgiven.extend(
             indent.filter(|_| !forgiven.contains(&loose::REINDENTED)).map(|_| loose::REINDENTED),
         );
@@ -84,8 +88,9 @@ fn loosely(
         return Ok(None);
     }
     let (mut pieces, mut forgiven) = (Vec::new(), Vec::from_iter(reading.repair));
+    let mut room = FILE_LIMIT as usize;
     for place in chosen(text, found, wanted)? {
-        pieces.push((place.clone(), loose.fit(place, reading, &mut forgiven)?));
+        pieces.push((place.clone(), loose.fit(place, reading, &mut room, &mut forgiven)?));
     }
     Ok(Some(Edited { text: text.replaced(&pieces), forgiven }))
 }
@@ -110,12 +115,12 @@ fn chosen(
             places.iter().take(8).map(|place| text.line_at(place.start)).collect();
         lines.dedup();
         Err(Miss::Several(lines))
-    } else if text.may_split_character(&places) {
+    } else if text.may_split_character(places.iter().map(|place| place.start)) {
         Err(Miss::Unsafe(
             "The file is not UTF-8, and `old` may start in the middle of one of its characters. Start it with a space, or at the start of a line.",
         ))
     } else if places.len().saturating_mul(wanted.new.len()) as u64 > FILE_LIMIT {
-        Err(Miss::Unsafe("That would make the file too large."))
+        Err(TOO_LARGE)
     } else {
         Ok(places)
     }
@@ -129,14 +134,23 @@ fn is_whole_lines(text: &Text, place: &Range<usize>) -> bool {
 }
 
 /// The model's indentation is only a part of the line's, so it is wrong for any further lines.
-fn starts_inside_indent(text: &Text, place: &Range<usize>) -> bool {
-    indent_ahead(text, place.start) > Some(0)
-        && matches!(text.body().get(place.start), Some(b' ' | b'\t'))
+fn any_starts_inside_indent(text: &Text, places: &[Range<usize>]) -> bool {
+    let mut end = 0;
+    text.lines().iter().any(|line| {
+        let (start, blanks) = (end, line.iter().take_while(is_blank).count());
+        end += line.len();
+        let next = places.get(places.partition_point(|place| place.start <= start));
+        next.is_some_and(|place| place.start < start + blanks)
+    })
+}
+
+fn is_blank(byte: &&u8) -> bool {
+    matches!(byte, b' ' | b'\t')
 }
 
 /// How many blanks there are ahead of `offset` in its line, if there is nothing else.
 fn indent_ahead(text: &Text, offset: usize) -> Option<usize> {
     let ahead = &text.body()[..offset];
-    let blanks = ahead.iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    let blanks = ahead.iter().rev().take_while(is_blank).count();
     matches!(ahead[..offset - blanks], [] | [.., b'\n']).then_some(blanks)
 }
