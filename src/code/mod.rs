@@ -11,9 +11,12 @@ mod pattern;
 mod symbols;
 mod text;
 
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
+
+use rustix::fs::OFlags;
 
 pub use definitions::{Definition, Sort, definitions};
 pub use dependencies::dependencies;
@@ -143,7 +146,9 @@ impl<'a> Scope<'a> {
 
 /// `None` for a binary file, and for one that is too large.
 pub fn read(path: &Path) -> Option<Text> {
-    let mut file = std::fs::File::open(path).ok()?;
+    // Opening a named pipe would wait for a writer.
+    let flags = OFlags::NONBLOCK.bits() as i32;
+    let mut file = std::fs::File::options().read(true).custom_flags(flags).open(path).ok()?;
     let size = file.metadata().ok().filter(|it| it.is_file() && it.len() <= FILE_LIMIT)?.len();
     let mut bytes = Vec::with_capacity(size as usize);
     std::io::Read::read_to_end(&mut file, &mut bytes).ok()?;

@@ -10,6 +10,7 @@ use crate::workspace::Workspace;
 use crate::{plain, syntax};
 
 const DEPENDENCY_TIME: Duration = Duration::from_secs(5);
+const LONGEST_NAME: usize = 1000;
 const SHOWN: usize = 2;
 const WEIGHED: usize = 30;
 const BODY_LINES: usize = 30;
@@ -26,7 +27,7 @@ pub struct ExplainConcept {
 impl Tool for ExplainConcept {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         let (name, root) = (code::last_name(&self.name), context.workspace.root());
-        if name.is_empty() {
+        if name.is_empty() || self.name.len() > LONGEST_NAME {
             return Err(Refusal("Give the name of a function, a type or a constant.".into()));
         }
         let stop = || context.cancelled.is_cancelled();

@@ -40,6 +40,8 @@ use crate::bus::{Goal, Run, Seen};
 use crate::workspace::{Change, FileError};
 use context::Knowledge;
 
+const LONGEST_NAME: usize = 80;
+
 /// In the order in which the model is told of them.
 static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
@@ -68,10 +70,11 @@ pub fn all() -> impl Iterator<Item = &'static Entry> + Clone {
 /// The tool that `name` means, in any letter case or usual spelling.
 pub fn find(name: &str) -> Option<&'static Entry> {
     // Models put a namespace in front: `functions.read_file`.
-    let last = name.rsplit('.').next().filter(|_| name.len() < 80)?;
+    let last = name.rsplit('.').next().filter(|_| name.len() < LONGEST_NAME)?;
     let (whole, last) = (spelling::squashed(&name.replace('.', "")), spelling::squashed(last));
     let called = |name: &str| all().find(|entry| spelling::squashed(entry.name) == name);
-    let mut others = all().filter(|entry| crate::plain::among(entry.other_names, &last));
+    let mut others =
+        all().filter(|entry| entry.other_names.split_whitespace().any(|it| it == last));
     // Two servers may have a tool of one name.
     let also_called = others.next().filter(|first| !first.is_remote || others.next().is_none());
     called(&whole).or_else(|| called(&last)).or(also_called)

@@ -59,14 +59,22 @@ pub enum FileError {
     Special(String),
     #[error("{0} is a binary file, not text.")]
     Binary(String),
-    #[error("{path} is too large ({}; the limit is {}). search_code can still look in it.", plain::size(*bytes), plain::size(*limit))]
-    TooLarge { path: String, bytes: u64, limit: u64 },
+    #[error("{0} is too large ({size}; the limit is {limit}). search_code can still look in it.", size = plain::size(*.1), limit = plain::size(FILE_LIMIT))]
+    TooLargeToRead(String, u64),
+    #[error("{0} would be too large ({size}; the limit is {limit}). Split it, or make it with a command.", size = plain::size(*.1), limit = plain::size(FILE_LIMIT))]
+    TooLargeToWrite(String, u64),
+    #[error("{0} is too large to keep for an undo ({size}; the limit is {limit}). Only a command can change it.", size = plain::size(*.1), limit = plain::size(KEEP_LIMIT))]
+    TooLargeToKeep(String, u64),
     #[error("{0} is read-only, so nothing was written.")]
     ReadOnly(String),
     #[error("{0} was saved by someone else just as it was to be written, and was left alone.")]
     Changed(String),
     #[error("the checkpoint could not be saved, so nothing was written: {0}")]
     Unsaved(io::Error),
+    #[error(
+        "{0} is a pipe or a device, so there is no telling which files are ignored. Remove it."
+    )]
+    IgnoreFile(String),
     #[error("{0} is not a valid glob: {1}")]
     Glob(String, String),
     #[error("{0}: {1}")]
@@ -103,6 +111,11 @@ impl Workspace {
         path::resolve(&self.root, path)
     }
 
+    /// The same, but where `path` is a link it names the link.
+    pub fn resolve_entry(&self, path: &str) -> Result<ProjectPath, FileError> {
+        path::resolve_entry(&self.root, path)
+    }
+
     /// The absolute path of a folder that exists inside the project.
     pub fn existing_folder(&self, path: &ProjectPath) -> Result<PathBuf, FileError> {
         match self.metadata(path)? {
@@ -130,7 +143,7 @@ impl Workspace {
         let Some(metadata) = self.metadata(path)? else {
             return Ok(None);
         };
-        let bytes = self.bytes(path, &metadata, FILE_LIMIT)?;
+        let bytes = self.bytes(path, &metadata, FILE_LIMIT, FileError::TooLargeToRead)?;
         Text::decode(&bytes).map(Some).ok_or_else(|| FileError::Binary(path.to_string()))
     }
 
@@ -149,7 +162,7 @@ impl Workspace {
                     .into_os_string()
                     .into_vec()
             }
-            _ => self.bytes(path, &metadata, KEEP_LIMIT)?,
+            _ => self.bytes(path, &metadata, KEEP_LIMIT, FileError::TooLargeToKeep)?,
         };
         Ok(Some(Version { content: Blob::new(bytes), mode: metadata.mode() }))
     }
@@ -162,7 +175,9 @@ impl Workspace {
         after: &Text,
     ) -> Result<FileChange, FileError> {
         let bytes = after.encode();
-        within_limit(&path, bytes.len() as u64, FILE_LIMIT)?;
+        if bytes.len() as u64 > FILE_LIMIT {
+            return Err(FileError::TooLargeToWrite(path.to_string(), bytes.len() as u64));
+        }
         Text::decode(&bytes).ok_or_else(|| FileError::Binary(path.to_string()))?;
         self.check_writable(&path)?;
         let permissions =
@@ -187,6 +202,7 @@ impl Workspace {
         path: &ProjectPath,
         metadata: &Metadata,
         limit: u64,
+        too_large: fn(String, u64) -> FileError,
     ) -> Result<Vec<u8>, FileError> {
         if metadata.is_dir() {
             return Err(FileError::Folder(path.to_string()));
@@ -195,13 +211,15 @@ impl Workspace {
         if !metadata.is_file() {
             return Err(FileError::Special(path.to_string()));
         }
-        within_limit(path, metadata.len(), limit)?;
+        let check =
+            |size| if size > limit { Err(too_large(path.to_string(), size)) } else { Ok(()) };
+        check(metadata.len())?;
         let mut bytes = Vec::new();
         self.folder
             .open(path)
             .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
             .map_err(|error| FileError::Io(path.to_string(), error))?;
-        within_limit(path, bytes.len() as u64, limit)?;
+        check(bytes.len() as u64)?;
         Ok(bytes)
     }
 
@@ -222,11 +240,4 @@ impl Workspace {
             Err(error) => Err(FileError::Io(path.to_string(), error)),
         }
     }
-}
-
-fn within_limit(path: &ProjectPath, bytes: u64, limit: u64) -> Result<(), FileError> {
-    if bytes > limit {
-        return Err(FileError::TooLarge { path: path.to_string(), bytes, limit });
-    }
-    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Decides where a path that the model gave really leads.
 
+use std::ffi::OsStr;
 use std::fmt;
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -11,6 +12,8 @@ use crate::plain;
 
 const LINK_LIMIT: usize = 40;
 const LENGTH_LIMIT: usize = 4096;
+/// A write looks at every folder on the way to every folder on the way.
+const DEPTH_LIMIT: usize = 256;
 
 /// A path inside the project, relative to it, with no `..` and no link in it. The project is `.`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -69,8 +72,21 @@ pub(super) fn resolve(root: &Path, given: &str) -> Result<ProjectPath, FileError
     let inside = resolved.strip_prefix(root);
     match inside.map_err(|_| FileError::Outside(named()))?.to_str() {
         Some("") => Ok(ProjectPath::top()),
+        Some(path) if path.matches('/').count() > DEPTH_LIMIT => {
+            Err(invalid(&format!("the path is over {DEPTH_LIMIT} folders deep")))
+        }
         Some(path) => Ok(ProjectPath(path.into())),
         None => Err(invalid("it leads to a name that is not UTF-8")),
+    }
+}
+
+/// As [`resolve`], but a link at the end of `given` is not followed.
+pub(super) fn resolve_entry(root: &Path, given: &str) -> Result<ProjectPath, FileError> {
+    let path = Path::new(given);
+    let parts = path.parent().and_then(Path::to_str).zip(path.file_name().and_then(OsStr::to_str));
+    match parts.filter(|_| given.len() <= LENGTH_LIMIT) {
+        Some((folder, name)) => Ok(ProjectPath::within(Some(&resolve(root, folder)?), name)),
+        None => resolve(root, given),
     }
 }
 
@@ -136,7 +152,7 @@ mod tests {
             let outcome = resolve(&root, given);
             assert!(matches!(outcome, Err(FileError::Outside(_))), "{given}");
         }
-        for given in ["loop", "a\0b", "a\nb"] {
+        for given in ["loop", "a\0b", "a\nb", &"a/".repeat(300), &"a".repeat(5000)] {
             assert!(matches!(resolve(&root, given), Err(FileError::Io(..))));
         }
     }

@@ -6,6 +6,10 @@ use ignore::overrides::{Override, OverrideBuilder};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use super::{FileError, ProjectPath, Workspace};
+use crate::plain;
+
+/// In bytes. Braces are compiled by recursion.
+const LONGEST_GLOB: usize = 1000;
 
 impl Workspace {
     /// The regular files at or below `start`, relative to the project and in order of name.
@@ -64,6 +68,12 @@ impl Workspace {
         }
         let top = self.absolute(start);
         let glob = glob.map(|glob| glob.trim_start_matches("./")).unwrap_or("");
+        if glob.len() > LONGEST_GLOB {
+            let cause = format!("it is over {LONGEST_GLOB} bytes long");
+            return Err(FileError::Glob(plain::gist(glob, 80), cause));
+        } else if let Some(file) = top.ancestors().find_map(endless_ignore_file) {
+            return Err(FileError::IgnoreFile(file.display().to_string()));
+        }
         let matcher = OverrideBuilder::new(".")
             .add(glob)
             .and_then(|builder| builder.build())
@@ -74,12 +84,24 @@ impl Workspace {
         if !in_repository {
             walk.current_dir(&self.root).add_ignore(self.root.join(".gitignore"));
         }
-        walk.hidden(false)
-            .require_git(in_repository)
-            .parents(in_repository)
-            .filter_entry(|entry| entry.file_name() != ".git");
+        walk.hidden(false).require_git(in_repository).parents(in_repository).filter_entry(
+            |entry| {
+                let is_folder = entry.file_type().is_some_and(|it| it.is_dir());
+                entry.file_name() != ".git"
+                    && !(is_folder && endless_ignore_file(entry.path()).is_some())
+            },
+        );
         Ok((walk, Filter { root: &self.root, top, matcher, is_plain: !glob.contains('*') }))
     }
+}
+
+/// The walker would wait for ever on a pipe, and fill the memory from a link to `/dev/zero`.
+fn endless_ignore_file(folder: &Path) -> Option<PathBuf> {
+    let is_endless = |file: &PathBuf| {
+        file.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
+            && !file.canonicalize().is_ok_and(|it| it == Path::new("/dev/null"))
+    };
+    [".gitignore", ".ignore"].into_iter().map(|name| folder.join(name)).find(is_endless)
 }
 
 /// Given to the walker itself, a glob would bring ignored files back.
