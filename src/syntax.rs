@@ -23,6 +23,7 @@ thread_local! {
 
 /// Past this there is no verdict.
 const PARSE_TIME: Duration = Duration::from_millis(500);
+const PATIENT_PARSE_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -78,29 +79,48 @@ pub fn is_other_code(path: &Path) -> bool {
 
 /// For when somebody is waiting to review.
 pub fn parse(language: SupportLang, source: &str) -> Option<Tree> {
-    PARSER.with_borrow_mut(|parser| parse_within(parser, language, source, PARSE_TIME))
+    parse_within(language, source, PARSE_TIME, &|| false)
 }
 
-/// For a search, which should miss nothing.
-pub fn parse_patiently(language: SupportLang, source: &str) -> Option<Tree> {
-    PARSER.with_borrow_mut(|parser| parse_within(parser, language, source, 20 * PARSE_TIME))
+/// For a search, which should miss nothing unless it is told to `stop`.
+pub fn parse_patiently(
+    language: SupportLang,
+    source: &str,
+    stop: &dyn Fn() -> bool,
+) -> Option<Tree> {
+    parse_within(language, source, PATIENT_PARSE_TIME, stop)
 }
 
 fn parse_within(
-    parser: &mut Parser,
     language: SupportLang,
     source: &str,
     time: Duration,
+    stop: &dyn Fn() -> bool,
 ) -> Option<Tree> {
-    parser.set_language(&language.get_ts_language()).ok()?;
     let deadline = Instant::now() + time;
-    let mut in_time = |_: &ParseState| match Instant::now() < deadline {
+    let mut goes_on = |_: &ParseState| match Instant::now() < deadline && !stop() {
         true => ControlFlow::Continue(()),
         false => ControlFlow::Break(()),
     };
-    let options = ParseOptions::new().progress_callback(&mut in_time);
+    let options = ParseOptions::new().progress_callback(&mut goes_on);
     let mut read = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
-    parser.parse_with_options(&mut read, None, Some(options))
+    PARSER.with_borrow_mut(|parser| {
+        parser.set_language(&language.get_ts_language()).ok()?;
+        parser.parse_with_options(&mut read, None, Some(options))
+    })
+}
+
+/// Whether some node of `tree` is inside more than `most` others.
+pub fn is_deeper_than(tree: &Tree, most: usize) -> bool {
+    // The ends of the nodes that the walk is in.
+    let (mut ends, mut is_deeper) = (Vec::new(), false);
+    walk(tree, |node| {
+        while ends.pop_if(|end| *end <= node.start_byte()).is_some() {}
+        is_deeper |= ends.len() > most;
+        ends.push(node.end_byte());
+        !is_deeper && ends.len() + node.descendant_count() > most
+    });
+    is_deeper
 }
 
 /// Shows `visit` each node in the order of the source, but none below one for which it gives false.
@@ -130,11 +150,14 @@ pub fn compare(path: &str, before: &str, after: &str) -> Option<Syntax> {
         return Some(Syntax::NoNewError);
     }
     let same = before.lines().zip(after.lines()).take_while(|(old, new)| old == new).count();
-    let line = new.iter().find(|&&line| line >= same || !old.contains(&line)).or(new.last())?;
+    let line = new
+        .iter()
+        .find(|&&line| line >= same || old.binary_search(&line).is_err())
+        .or(new.last())?;
     Some(Syntax::NewError((line + 1).min(after.lines().count())))
 }
 
-/// Their lines, counted from 0.
+/// Their lines, counted from 0 and in order.
 fn errors(language: SupportLang, source: &str) -> Option<Vec<usize>> {
     // Some grammars count a missing last newline as an error.
     let source = format!("{source}\n");
@@ -161,7 +184,7 @@ fn is_misindented(node: Node, source: &str) -> bool {
     let indent = |statement: Node| {
         let start = statement.start_byte();
         let lead = source.get(start.checked_sub(statement.start_position().column)?..start)?;
-        lead.bytes().all(|byte| byte == b' ' || byte == b'\t').then_some(lead)
+        lead.bytes().rev().all(|byte| byte == b' ' || byte == b'\t').then_some(lead)
     };
     let mut cursor = node.walk();
     let statements: Vec<_> = node.named_children(&mut cursor).filter(|it| !it.is_extra()).collect();

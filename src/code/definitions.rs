@@ -22,6 +22,8 @@ const VALUES: &str = "const_item static_item enum_variant const_spec var_spec va
 /// These define something only if what they assign is a function.
 const BINDINGS: &str = "assignment_expression pair";
 const LAMBDAS: &str = "arrow_function function_expression generator_function";
+/// Of a signature or an owner's name.
+const KEPT_BYTES: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sort {
@@ -76,7 +78,7 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
             return true;
         }
         let text = |node: Node| source.get(node.byte_range()).unwrap_or("");
-        owners.retain(|(end, _)| *end > node.start_byte());
+        while owners.pop_if(|(end, _)| *end <= node.start_byte()).is_some() {}
         let is_local = node.start_byte() < function_end;
         if among(FUNCTIONS, node.kind()) || among(LAMBDAS, node.kind()) {
             function_end = function_end.max(node.end_byte());
@@ -92,7 +94,8 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
         };
         let parts = ["parameters", "parameter", "return_type", "result"]
             .map(|field| function.child_by_field_name(field));
-        let signature: Vec<_> = parts.into_iter().flatten().map(text).collect();
+        let signature: Vec<_> =
+            parts.into_iter().flatten().map(|it| plain::clip(text(it), KEPT_BYTES)).collect();
         let receiver =
             node.child_by_field_name("receiver").filter(|_| node.kind() == "method_declaration");
         let receiver = receiver.and_then(|it| {
@@ -104,8 +107,10 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
             at: name.start_byte(),
             sort,
             lines: node.start_position().row..end.row + usize::from(end.column > 0),
-            signature: plain::gist(&signature.join(" "), 400),
-            owner: receiver.or(owners.last().map(|(_, owner)| *owner)).map(String::from),
+            signature: plain::gist(&signature.join(" "), KEPT_BYTES),
+            owner: receiver
+                .or(owners.last().map(|(_, owner)| *owner))
+                .map(|it| plain::clip(it, KEPT_BYTES).into()),
             is_local,
         });
         owners.extend((sort == Sort::Type).then(|| (node.end_byte(), text(name))));

@@ -27,7 +27,8 @@ pub fn note_impact(workspace: &Workspace, change: &mut Change) {
     let own: HashSet<_> =
         change.files.iter().map(|file| Path::new(file.path.as_str()).to_owned()).collect();
     for file in change.files.iter_mut().filter(|file| !file.is_folder()) {
-        let mut concerns = concerns(file).unwrap_or_default();
+        let is_late = stop();
+        let mut concerns = if is_late { None } else { concerns(file) }.unwrap_or_default();
         concerns.truncate(MOST_NAMES);
         let uses = scope
             .symbols(&Vec::from_iter(concerns.iter().map(|(name, _)| name.as_str())))
@@ -48,16 +49,21 @@ pub fn note_impact(workspace: &Workspace, change: &mut Change) {
             lines.splice(MOST_LINES.., [format!("Other files use {more} more of its names")]);
         }
         lines.extend(
-            (stop() && (file.after.is_none() || !concerns.is_empty()))
-                .then(|| "Not all files were searched for uses".into()),
+            (stop()
+                && (file.after.is_none() || !concerns.is_empty() || is_late && may_be_used(file)))
+            .then(|| "Not all files were searched for uses".into()),
         );
         file.impact = lines;
     }
 }
 
+fn may_be_used(file: &FileChange) -> bool {
+    file.before.is_some() && syntax::code_language(file.path.as_ref()).is_some()
+}
+
 /// Each name to look for, with what happens to it.
 fn concerns(file: &FileChange) -> Option<Vec<(String, String)>> {
-    let language = syntax::code_language(file.path.as_ref()).filter(|_| file.before.is_some())?;
+    let language = syntax::code_language(file.path.as_ref()).filter(|_| may_be_used(file))?;
     let defined = |text: &Text| {
         let source = super::source(text);
         let mut all = definitions(&syntax::parse(language, &source)?, &source);

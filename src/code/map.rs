@@ -10,13 +10,15 @@ use std::time::Duration;
 
 use super::definitions::Sort;
 use super::{Definition, definitions, is_peripheral, words};
-use crate::syntax;
 use crate::workspace::{ProjectPath, Workspace, is_likely_secret};
+use crate::{plain, syntax};
 
 const MOST_LISTED: usize = 20_000;
 const MOST_PARSED: usize = 2000;
 /// A larger file is usually generated.
 const LARGEST_PARSED: usize = 300 << 10;
+/// Every file's name is looked for in so much of the task.
+const TASK_BYTES: usize = 32 << 10;
 const NAMES_KEPT: usize = 200;
 const NAMES_SHOWN: usize = 6;
 const HEADING: &str =
@@ -111,6 +113,7 @@ impl Map {
             self.finished.wait_timeout_while(self.state(), patience, |state| !state.is_whole);
         self.abandon();
         let state = std::mem::take(&mut *waited.unwrap_or_else(PoisonError::into_inner).0);
+        let task = plain::clip(task, TASK_BYTES);
         let asked: HashSet<&[u8]> = words(task.as_bytes()).collect();
         let mut definers: HashMap<&str, f64> = HashMap::new();
         state

@@ -68,13 +68,27 @@ pub struct Findings {
     pub searched: usize,
     /// Files that have the text, and that could not be parsed or have no grammar.
     pub unparsed: Vec<String>,
+    /// Files that are too large or unreadable, and were searched in part or not at all.
+    pub passed_over: Vec<String>,
 }
 
 enum Looked {
     /// It is not a file that this search is for.
     Away,
     Unparsed,
+    /// With the hits up to where it could not be read.
+    Partly(FileHits),
     Into(FileHits),
+}
+
+impl Looked {
+    /// For a source file that [`read`] does not give.
+    fn unread(path: &Path) -> Self {
+        match path.metadata().is_ok_and(|it| it.len() > FILE_LIMIT) {
+            true => Self::Partly(FileHits::default()),
+            false => Self::Away,
+        }
+    }
 }
 
 impl FileHits {
@@ -122,17 +136,18 @@ impl<'a> Scope<'a> {
             let mut look = looker();
             move |path: &Path, relative: &Path| {
                 let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-                match (self.cleared == Some(path) || !is_likely_secret(relative))
-                    .then(|| look(path))
+                let may_look = self.cleared == Some(path) || !is_likely_secret(relative);
+                let looked = if may_look { look(path) } else { Looked::Away };
+                match looked {
+                    Looked::Away => {}
+                    Looked::Unparsed => lock().unparsed.push(relative.display().to_string()),
+                    Looked::Partly(_) => lock().passed_over.push(relative.display().to_string()),
+                    Looked::Into(_) => _ = counter.fetch_add(1, Relaxed),
+                }
+                if let Looked::Partly(file) | Looked::Into(file) = looked
+                    && file.count > 0
                 {
-                    None | Some(Looked::Away) => {}
-                    Some(Looked::Unparsed) => lock().unparsed.push(relative.display().to_string()),
-                    Some(Looked::Into(file)) => {
-                        counter.fetch_add(1, Relaxed);
-                        if file.count > 0 {
-                            lock().files.push(FileHits { path: relative.into(), ..file });
-                        }
-                    }
+                    lock().files.push(FileHits { path: relative.into(), ..file });
                 }
                 !(self.stop)()
             }
@@ -140,6 +155,7 @@ impl<'a> Scope<'a> {
         let mut findings = findings.into_inner().unwrap_or_else(PoisonError::into_inner);
         findings.files.sort_unstable_by(|one, other| one.path.cmp(&other.path));
         findings.unparsed.sort_unstable();
+        findings.passed_over.sort_unstable();
         Ok(Findings { searched: searched.into_inner(), ..findings })
     }
 }

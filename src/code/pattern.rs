@@ -1,20 +1,22 @@
 //! ast-grep's patterns: code in which `$A` stands for one node and `$$$` for any number.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
 use ast_grep_core::matcher::MatcherExt;
 use ast_grep_core::tree_sitter::StrDoc;
-use ast_grep_core::{AstGrep, Language, NodeMatch, Pattern};
+use ast_grep_core::{AstGrep, Language, Matcher, Node, NodeMatch, Pattern};
 use ast_grep_language::SupportLang;
 use memchr::memmem;
 
 use super::{FileHits, Findings, Hit, Looked, Scope};
 use crate::syntax;
-use crate::workspace::{FileError, Text};
+use crate::workspace::{FILE_LIMIT, FileError, Text};
 
 const LONGEST: usize = 2000;
+/// ast-grep compares the two places of a variable by recursion.
+const DEEPEST_COMPARED: usize = 500;
 const EXAMPLE: &str = "A pattern is one whole piece of code, in which $A is any one node and $$$ any \
     number, such as `log($A, $$$)`, `$P.catch($$$)` or `def $F($$$) -> $R: $$$`. A return type or a \
     base class has to be in the pattern too; mode symbol finds a definition by its name.";
@@ -25,6 +27,8 @@ type Doc = StrDoc<SupportLang>;
 pub struct Patterns {
     wanted: HashMap<SupportLang, Vec<Pattern>>,
     outer: HashMap<SupportLang, Vec<Pattern>>,
+    /// One of them has a variable twice.
+    compares: bool,
 }
 
 /// Alone, `f($A)` is a declaration in C and a conversion in Go. So it is also read as it would be inside a function,
@@ -78,8 +82,12 @@ fn compile(source: &str) -> Result<HashMap<SupportLang, Vec<Pattern>>, String> {
     // `.catch($$$)` is a call on anything.
     let source =
         &format!("{}{}", if source.trim().starts_with('.') { "$_" } else { "" }, source.trim());
-    let languages =
-        syntax::CODE.into_iter().filter(|_| source.len() <= LONGEST && is_balanced(source));
+    if source.len() > LONGEST {
+        return Err(format!(
+            "The pattern is over {LONGEST} bytes long. Put $A or $$$ for parts of it."
+        ));
+    }
+    let languages = syntax::CODE.into_iter().filter(|_| is_balanced(source));
     let mut patterns: HashMap<_, _> =
         languages.map(|language| (language, readings(source, language))).collect();
     patterns.retain(|_, readings| !readings.is_empty());
@@ -91,6 +99,25 @@ fn compile(source: &str) -> Result<HashMap<SupportLang, Vec<Pattern>>, String> {
     }
 }
 
+fn repeats_a_variable(source: &str) -> bool {
+    let is_name = |it: char| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_';
+    let names = source.split('$').skip(1).filter_map(|rest| rest.split(|it| !is_name(it)).next());
+    let mut seen = HashSet::new();
+    names.filter(|name| name.starts_with(char::is_alphabetic)).any(|name| !seen.insert(name))
+}
+
+/// Gives the match of the first of `patterns` that a node fits.
+fn matcher<'p, 't>(
+    patterns: impl IntoIterator<Item = &'p Pattern>,
+) -> impl Fn(&Node<'t, Doc>) -> Option<(NodeMatch<'t, Doc>, &'p Pattern)> {
+    let patterns = Vec::from_iter(patterns.into_iter().map(|it| (it, it.potential_kinds())));
+    move |node| {
+        let kind = usize::from(node.kind_id());
+        let likely = patterns.iter().filter(|(_, kinds)| kinds.iter().all(|it| it.contains(kind)));
+        likely.map(|it| it.0).find_map(|it| Some((it.match_node(node.clone())?, it)))
+    }
+}
+
 fn is_sound(patterns: &HashMap<SupportLang, Vec<Pattern>>, language: SupportLang) -> bool {
     patterns.get(&language).is_some_and(|readings| !readings.iter().any(Pattern::has_error))
 }
@@ -99,7 +126,8 @@ impl Patterns {
     /// The error is for the model.
     pub fn new(query: &str, not_inside: Option<&str>) -> Result<Self, String> {
         let outer = not_inside.filter(|it| !it.trim().is_empty()).map(compile).transpose()?;
-        Ok(Self { wanted: compile(query)?, outer: outer.unwrap_or_default() })
+        let compares = [query].into_iter().chain(not_inside).any(repeats_a_variable);
+        Ok(Self { wanted: compile(query)?, outer: outer.unwrap_or_default(), compares })
     }
 
     pub fn example() -> &'static str {
@@ -126,6 +154,7 @@ impl Patterns {
         &self,
         language: SupportLang,
         text: &Text,
+        stop: &dyn Fn() -> bool,
         mut take: impl FnMut(&NodeMatch<Doc>, &Pattern),
     ) -> Option<()> {
         let may_match =
@@ -135,44 +164,45 @@ impl Patterns {
             return Some(());
         }
         let src = super::source(text);
-        let tree = syntax::parse_patiently(language, &src)?;
+        let tree = syntax::parse_patiently(language, &src, stop)
+            .filter(|tree| !(self.compares && syntax::is_deeper_than(tree, DEEPEST_COMPARED)))?;
         let parsed = AstGrep::doc(StrDoc { src, lang: language, tree });
-        let (root, outer) =
-            (parsed.root(), self.outer.get(&language).map_or(&[][..], Vec::as_slice));
-        let mut matches = Vec::new();
-        for pattern in wanted {
-            matches.extend(root.find_all(pattern).map(|found| (found, pattern)));
+        let (root, wanted) = (parsed.root(), matcher(wanted));
+        let (outer, mut outer_end) = (matcher(self.outer.get(&language).into_iter().flatten()), 0);
+        for node in root.dfs() {
+            if node.range().start < outer_end {
+                continue;
+            }
+            if let Some((found, pattern)) = wanted(&node) {
+                take(&found, pattern);
+            }
+            if outer(&node).is_some() {
+                outer_end = node.range().end;
+            }
         }
-        matches
-            .sort_by_key(|(found, _)| (found.range().start, std::cmp::Reverse(found.range().end)));
-        matches.dedup_by_key(|(found, _)| found.node_id());
-        let is_excluded = |found: &NodeMatch<Doc>| {
-            !outer.is_empty()
-                && found
-                    .ancestors()
-                    .any(|node| outer.iter().any(|it| it.match_node(node.clone()).is_some()))
-        };
-        matches
-            .iter()
-            .filter(|(found, _)| !is_excluded(found))
-            .for_each(|(found, pattern)| take(found, pattern));
         Some(())
     }
 
     /// What `replacement` makes of each match in the file at `path` that is not inside another.
+    /// It ends with the one that makes them too much for a file.
     pub fn rewrites(
         &self,
         path: &Path,
         text: &Text,
         replacement: &str,
+        stop: &dyn Fn() -> bool,
     ) -> Option<Vec<(Range<usize>, Vec<u8>)>> {
         let mut pieces: Vec<(Range<usize>, Vec<u8>)> = Vec::new();
         let Some(language) = self.language(path).filter(|&it| is_sound(&self.wanted, it)) else {
             return Some(pieces);
         };
-        self.each(language, text, |found, pattern| {
-            let edit = found.make_edit(pattern, &replacement);
-            if pieces.last().is_none_or(|(last, _)| last.end <= edit.position) {
+        let mut size = 0;
+        self.each(language, text, stop, |found, pattern| {
+            if size <= FILE_LIMIT
+                && pieces.last().is_none_or(|(last, _)| last.end <= found.range().start)
+            {
+                let edit = found.make_edit(pattern, &replacement);
+                size += edit.inserted_text.len() as u64;
                 pieces
                     .push((edit.position..edit.position + edit.deleted_length, edit.inserted_text));
             }
@@ -185,13 +215,14 @@ impl Scope<'_> {
     pub fn pattern(&self, patterns: &Patterns) -> Result<Findings, FileError> {
         self.gather(|| {
             |path: &Path| {
-                let Some((language, text)) =
-                    patterns.language(path).and_then(|it| Some((it, super::read(path)?)))
-                else {
+                let Some(language) = patterns.language(path) else {
                     return Looked::Away;
                 };
+                let Some(text) = super::read(path) else {
+                    return Looked::unread(path);
+                };
                 let mut file = FileHits::default();
-                let parsed = patterns.each(language, &text, |found, _| {
+                let parsed = patterns.each(language, &text, self.stop, |found, _| {
                     file.add(Hit::at(found.start_pos().line() + 1))
                 });
                 match parsed {

@@ -30,22 +30,27 @@ impl Scope<'_> {
         };
         self.gather(|| {
             let finder = finder.clone();
-            move |path: &Path| look(path, &finder, names).unwrap_or(Looked::Away)
+            move |path: &Path| look(path, &finder, names, self.stop)
         })
     }
 }
 
-fn look(path: &Path, finder: &Regex, names: &[&str]) -> Option<Looked> {
+fn look(path: &Path, finder: &Regex, names: &[&str], stop: &dyn Fn() -> bool) -> Looked {
     let language = code_language(path);
-    let text = super::read(path).filter(|_| language.is_some() || syntax::is_other_code(path))?;
+    if language.is_none() && !syntax::is_other_code(path) {
+        return Looked::Away;
+    }
+    let Some(text) = super::read(path) else {
+        return Looked::unread(path);
+    };
     let (starts, mut file) = (starts(&text, finder), FileHits::default());
     if starts.is_empty() {
-        return language.map(|_| Looked::Into(file));
+        return language.map_or(Looked::Away, |_| Looked::Into(file));
     }
     let source = super::source(&text);
-    let Some(tree) = language.and_then(|language| syntax::parse_patiently(language, &source))
+    let Some(tree) = language.and_then(|language| syntax::parse_patiently(language, &source, stop))
     else {
-        return Some(Looked::Unparsed);
+        return Looked::Unparsed;
     };
     let defining: HashSet<usize> = definitions(&tree, &source).iter().map(|it| it.at).collect();
     let mut lines = BTreeMap::new();
@@ -58,18 +63,23 @@ fn look(path: &Path, finder: &Regex, names: &[&str]) -> Option<Looked> {
         }
     }
     lines.into_iter().for_each(|((line, name), defines)| file.add(Hit { line, defines, name }));
-    Some(Looked::Into(file))
+    Looked::Into(file)
 }
 
 /// Where `name` stands in the code of the file at `path`. `None` if that cannot be told.
-pub fn places_of(name: &str, path: &Path, text: &Text) -> Option<Vec<Range<usize>>> {
+pub fn places_of(
+    name: &str,
+    path: &Path,
+    text: &Text,
+    stop: &dyn Fn() -> bool,
+) -> Option<Vec<Range<usize>>> {
     let whole = |&start: &usize| is_whole_word(text.body(), start..start + name.len());
     let starts: Vec<usize> = memchr::memmem::find_iter(text.body(), name).filter(whole).collect();
     if starts.is_empty() || (code_language(path).is_none() && !syntax::is_other_code(path)) {
         return Some(Vec::new());
     }
     let source = super::source(text);
-    let tree = syntax::parse_patiently(code_language(path)?, &source)?;
+    let tree = syntax::parse_patiently(code_language(path)?, &source, stop)?;
     let places = names_at(&tree, &starts).into_iter().map(|node| node.byte_range());
     Some(places.filter(|place| source.get(place.clone()) == Some(name)).collect())
 }

@@ -40,8 +40,8 @@ impl Scope<'_> {
                 });
                 // A file that cannot be read must not hide the matches in the others.
                 match searcher.search_path(&matcher, path, sink) {
-                    Err(_) if file.count == 0 => Looked::Away,
-                    _ => Looked::Into(file),
+                    Ok(()) => Looked::Into(file),
+                    Err(_) => Looked::Partly(file),
                 }
             }
         })

@@ -33,7 +33,7 @@ impl Tool for ExplainConcept {
         let stop = || context.cancelled.is_cancelled();
         let scope = Scope::of(&context.workspace, &stop);
         let mut found = scope.symbols(&[name])?;
-        let mut definitions = self.definitions(name, root, &found, root);
+        let mut definitions = self.definitions(name, root, &found, root, &stop);
         let mut searched = "the project".to_owned();
         if definitions.is_empty() {
             (definitions, searched) = self.in_dependencies(name, context);
@@ -73,7 +73,7 @@ impl Tool for ExplainConcept {
             let line = plain::gist(content.lossy().lines().nth(hit.line - 1).unwrap_or(""), 160);
             text.push_str(&format!("\n{}:{}: {line}", file.path.display(), hit.line));
         }
-        Ok(Outcome::Text(text + &hits::unparsed(&found)))
+        Ok(Outcome::Text(text + &hits::unsearched(&found)))
     }
 }
 
@@ -101,7 +101,9 @@ impl ExplainConcept {
             let found = Scope { everything: true, ..Scope::of(&workspace, &stop) }
                 .symbols(&[name])
                 .unwrap_or_default();
-            all.extend(self.definitions(name, workspace.root(), &found, root));
+            all.extend(self.definitions(name, workspace.root(), &found, root, &|| {
+                context.cancelled.is_cancelled()
+            }));
             if !all.is_empty() {
                 return (all, "the installed dependencies".into());
             }
@@ -123,6 +125,7 @@ impl ExplainConcept {
         top: &Path,
         found: &Findings,
         project: &Path,
+        stop: &dyn Fn() -> bool,
     ) -> Vec<(String, String)> {
         let qualifiers = self.qualifiers(name);
         let mut files: Vec<_> =
@@ -136,7 +139,7 @@ impl ExplainConcept {
             let text = code::read(&path).unwrap_or_default();
             let (source, shown) = (code::source(&text), text.lossy());
             let tree = syntax::language(&path)
-                .and_then(|language| syntax::parse_patiently(language, &source));
+                .and_then(|language| syntax::parse_patiently(language, &source, stop));
             let lines: Vec<&str> = shown.lines().collect();
             let defined = tree
                 .iter()

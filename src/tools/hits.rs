@@ -34,14 +34,14 @@ pub fn nearest(scope: &Scope, name: &str, time: Duration) -> String {
     }
 }
 
-pub fn unparsed(found: &Findings) -> String {
-    match found.unparsed.as_slice() {
-        [] => String::new(),
-        files => format!(
-            "\nThe file or a pattern did not parse, so search these as text: {}",
-            plain::some_of(files, 5)
-        ),
-    }
+/// A line for each reason why files may have hits that were not found.
+pub fn unsearched(found: &Findings) -> String {
+    let lists = [
+        ("The file or a pattern did not parse, so search these as text", &found.unparsed),
+        ("Too large or unreadable, so not searched to the end", &found.passed_over),
+    ];
+    let filled = lists.into_iter().filter(|(_, files)| !files.is_empty());
+    filled.map(|(cause, files)| format!("\n{cause}: {}", plain::some_of(files, 5))).collect()
 }
 
 /// Definitions first, then the project's own code, and a hit of each file ahead of a second of any.

@@ -1,4 +1,5 @@
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use regex::bytes::{Regex, RegexBuilder};
@@ -13,6 +14,9 @@ use crate::workspace::{Change, FILE_LIMIT, FileError, ProjectPath, Text, is_like
 
 const MOST_FILES: usize = 5000;
 const MOST_BYTES: usize = 64 << 20;
+/// For one file. Finding every match of a regex such as `.*x|a` takes time by the square of a line.
+const MATCHING_TIME: Duration = Duration::from_secs(10);
+const TOO_LARGE: &str = "It would become too large.";
 
 /// Replace every match in all files. Case matters.
 #[derive(Deserialize, JsonSchema)]
@@ -58,20 +62,18 @@ impl Tool for ReplacePattern {
                     continue;
                 }
             };
+            let deadline = Instant::now() + MATCHING_TIME;
+            let stop = || context.cancelled.is_cancelled() || Instant::now() > deadline;
+            let (file, new) = (path.as_ref(), self.replacement.as_str());
             let after = match &rewrite {
-                Rewrite::Regex(pattern, template) => replaced(&before, pattern, template),
-                Rewrite::Syntax(patterns) => self
-                    .spliced(&before, patterns.rewrites(path.as_ref(), &before, &self.replacement)),
+                Rewrite::Regex(pattern, template) => replaced(&before, pattern, template, &stop),
+                Rewrite::Syntax(patterns) => {
+                    self.spliced(&before, patterns.rewrites(file, &before, new, &stop))
+                }
                 Rewrite::Name => {
-                    let places = crate::code::places_of(&self.query, path.as_ref(), &before);
-                    self.spliced(
-                        &before,
-                        places.map(|all| {
-                            all.into_iter()
-                                .map(|it| (it, self.replacement.clone().into()))
-                                .collect()
-                        }),
-                    )
+                    let places = crate::code::places_of(&self.query, file, &before, &stop);
+                    let renamed = |all: Vec<_>| all.into_iter().map(|it| (it, new)).collect();
+                    self.spliced(&before, places.map(renamed))
                 }
             };
             let after = after.map_err(|cause| {
@@ -142,11 +144,14 @@ impl ReplacePattern {
     fn spliced(
         &self,
         text: &Text,
-        pieces: Option<Vec<(Range<usize>, Vec<u8>)>>,
+        pieces: Option<Vec<(Range<usize>, impl AsRef<[u8]>)>>,
     ) -> Result<Option<Text>, &'static str> {
         let pieces = pieces.ok_or("It has the text, and could not be parsed.")?;
         if pieces.iter().any(|(place, _)| str::from_utf8(&text.body()[place.clone()]).is_err()) {
             return Err("A match holds bytes that are not UTF-8.");
+        } else if pieces.iter().map(|(_, new)| new.as_ref().len() as u64).sum::<u64>() > FILE_LIMIT
+        {
+            return Err(TOO_LARGE);
         }
         let refusal = text.refuses(&self.replacement).filter(|_| !pieces.is_empty());
         refusal.map_or_else(|| Ok((!pieces.is_empty()).then(|| text.replaced(&pieces))), Err)
@@ -198,6 +203,7 @@ fn replaced(
     text: &Text,
     pattern: &Regex,
     template: &[Piece],
+    stop: &dyn Fn() -> bool,
 ) -> Result<Option<Text>, &'static str> {
     let (plain, original) = text.without_returns();
     let (mut pieces, mut size) = (Vec::new(), 0);
@@ -213,21 +219,25 @@ fn replaced(
     for (start, found) in
         stretches.flat_map(|(start, it)| pattern.captures_iter(it).map(move |found| (start, found)))
     {
-        let spell = |piece: &Piece| match piece {
-            Piece::Text(text) => text.as_bytes().to_vec(),
-            Piece::Group(group) => {
-                found.get(*group).map(|it| it.as_bytes().to_vec()).unwrap_or_default()
-            }
-        };
-        let (whole, new) =
-            (found.get_match(), template.iter().flat_map(spell).collect::<Vec<u8>>());
+        let whole = found.get_match();
         // `^` and `$` match after the last newline too, where there is no line.
         if start + whole.start() == plain.len() && matches!(plain[..], [] | [.., b'\n']) {
             break;
         }
-        size += new.len() as u64;
-        if size > FILE_LIMIT {
-            return Err("It would become too large.");
+        if stop() {
+            return Err("The query takes too long to match there.");
+        }
+        let mut new = Vec::new();
+        for piece in template {
+            let bytes = match piece {
+                Piece::Text(text) => text.as_bytes(),
+                Piece::Group(group) => found.get(*group).map_or(&[][..], |it| it.as_bytes()),
+            };
+            size += bytes.len() as u64;
+            if size > FILE_LIMIT {
+                return Err(TOO_LARGE);
+            }
+            new.extend(bytes);
         }
         pieces.push((original(start + whole.start())..original(start + whole.end()), new));
     }

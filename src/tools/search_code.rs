@@ -71,7 +71,8 @@ impl Tool for SearchCode {
             }
             Mode::Symbol => scope.symbols(&[code::last_name(&self.query)])?,
         };
-        if mode == Mode::Ast && found.searched == 0 && found.unparsed.is_empty() {
+        let unsearched = hits::unsearched(&found);
+        if mode == Mode::Ast && found.searched == 0 && unsearched.is_empty() {
             let query = plain::gist(&self.query, 200);
             return Err(Refusal(format!(
                 "`{query}` is not a valid pattern in the language of any file there. {}",
@@ -87,7 +88,7 @@ impl Tool for SearchCode {
             }
             .of(&found),
         };
-        text.push_str(&hits::unparsed(&found));
+        text.push_str(&unsearched);
         Ok(Outcome::Text(text))
     }
 }
