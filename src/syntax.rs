@@ -3,10 +3,12 @@
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use ast_grep_core::tree_sitter::LanguageExt;
 use ast_grep_language::SupportLang;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
@@ -24,6 +26,12 @@ thread_local! {
 /// Past this there is no verdict.
 const PARSE_TIME: Duration = Duration::from_millis(500);
 const PATIENT_PARSE_TIME: Duration = Duration::from_secs(10);
+const YAML_COLUMNS: usize = 120;
+const PYTHON_COLUMNS: usize = 380;
+/// Of all that are opened in one line.
+const RUBY_HEREDOC_BYTES: usize = 255;
+static HEREDOC: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"(?m)(?:^|[^"'`\n])<<[~-]?(?:\w+|'[^']*|"[^"]*|`[^`]*)"#).ok());
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -97,6 +105,9 @@ fn parse_within(
     time: Duration,
     stop: &dyn Fn() -> bool,
 ) -> Option<Tree> {
+    if overruns_scanner(language, source) {
+        return None;
+    }
     let deadline = Instant::now() + time;
     let mut goes_on = |_: &ParseState| match Instant::now() < deadline && !stop() {
         true => ControlFlow::Continue(()),
@@ -108,6 +119,30 @@ fn parse_within(
         parser.set_language(&language.get_ts_language()).ok()?;
         parser.parse_with_options(&mut read, None, Some(options))
     })
+}
+
+/// Three grammars keep more state than tree-sitter has room for, and it then aborts the process:
+/// YAML's from 254 open blocks, two to a column, Python's from 384, and Ruby's for long heredoc names.
+pub fn overruns_scanner(language: SupportLang, source: &str) -> bool {
+    let has_lead = |marks: &[u8], most: usize| {
+        source.split(['\n', '\r']).any(|line| {
+            let lead = line.bytes().take_while(|byte| marks.contains(byte));
+            lead.map(|byte| if byte == b'\t' { 8 } else { 1 }).sum::<usize>() > most
+        })
+    };
+    match language {
+        SupportLang::Yaml => has_lead(b" \t-?:", YAML_COLUMNS),
+        SupportLang::Python => has_lead(b" \t", PYTHON_COLUMNS),
+        SupportLang::Ruby => {
+            let (mut bytes, mut end) = (0, 0);
+            HEREDOC.iter().flat_map(|it| it.find_iter(source)).any(|found| {
+                let is_new_line = source[end..found.start()].contains('\n');
+                (bytes, end) = (found.len() + if is_new_line { 0 } else { bytes }, found.end());
+                bytes > RUBY_HEREDOC_BYTES
+            })
+        }
+        _ => false,
+    }
 }
 
 /// Whether some node of `tree` is inside more than `most` others.
@@ -229,5 +264,24 @@ mod tests {
             }
         }
         assert_eq!(compare("a.swift", "", "{"), None);
+    }
+
+    #[test]
+    fn what_would_abort_a_scanner_gets_no_verdict() {
+        let stairs = |line: &str, steps| -> String {
+            (0..steps).map(|depth| format!("{}{line}\n", " ".repeat(depth))).collect()
+        };
+        for (path, source) in [
+            ("a.yml", stairs("a:", 300)),
+            ("a.yml", "- ".repeat(300) + "a"),
+            ("a.py", stairs("if f'{a}':", 600)),
+            ("a.rb", format!("x = <<{0}\nb\n{0}", "A".repeat(300))),
+            ("a.rb", format!("f({})", "<<ABCDEFG,".repeat(100))),
+        ] {
+            assert_eq!(compare(path, "", &source), None, "{path}");
+        }
+        let heredocs = "f(<<~'A', <<B)\nA\nB\n".repeat(100) + "x == '<<'\n" + &"y\n".repeat(200);
+        assert_eq!(compare("a.rb", "", &heredocs), Some(Syntax::Ok));
+        assert_eq!(compare("a.yml", "", &stairs("a:", 120)), Some(Syntax::Ok));
     }
 }

@@ -87,7 +87,9 @@ fn compile(source: &str) -> Result<HashMap<SupportLang, Vec<Pattern>>, String> {
             "The pattern is over {LONGEST} bytes long. Put $A or $$$ for parts of it."
         ));
     }
-    let languages = syntax::CODE.into_iter().filter(|_| is_balanced(source));
+    let languages = syntax::CODE
+        .into_iter()
+        .filter(|&it| is_balanced(source) && !syntax::overruns_scanner(it, source));
     let mut patterns: HashMap<_, _> =
         languages.map(|language| (language, readings(source, language))).collect();
     patterns.retain(|_, readings| !readings.is_empty());
