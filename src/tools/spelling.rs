@@ -104,3 +104,15 @@ pub(super) fn converted(value: &Value, field: &Value) -> Option<Value> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_repair_is_named_once() {
+        let mut repairs = Repairs::default();
+        (0..2).for_each(|_| repairs.note(&"a".repeat(500)));
+        assert_eq!(repairs.0.len(), 1);
+    }
+}

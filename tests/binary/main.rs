@@ -15,6 +15,7 @@ mod headless;
 mod hunks;
 mod imports;
 mod jobs;
+mod large_inputs;
 mod looks;
 mod mcp;
 mod network;

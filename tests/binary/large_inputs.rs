@@ -1,0 +1,97 @@
+//! Tools on input that is huge, deep, repetitive or endless. Nothing is timed: a cost by the square
+//! of these sizes would take hours, or all the memory.
+
+use crate::support::*;
+
+#[track_caller]
+fn assert_says(sandbox: &Sandbox, tool: &str, arguments: Value, words: &str) {
+    let run = sandbox.tool(tool, arguments);
+    assert!(matches!(run.status, Some(0 | 1)) && run.stdout.len() < 40 << 10, "{}", run.stderr);
+    assert_has(&run.stdout, &[words]);
+}
+
+#[test]
+fn an_edit_at_every_place_of_a_long_line_ends() {
+    let sandbox = Sandbox::new();
+    sandbox.write("blanks", format!("x{}", " ".repeat(300_000)));
+    let edit = json!({"path": "blanks", "old": " ", "new": "y", "all": true});
+    assert_says(&sandbox, "edit_file", edit, "applied");
+    sandbox.write("foreign", ["é".repeat(300_000).as_bytes(), b" \xff"].concat());
+    let edit = json!({"path": "foreign", "old": "é", "new": "e", "all": true});
+    assert_says(&sandbox, "edit_file", edit, "applied");
+}
+
+#[test]
+fn many_new_lines_with_accents_go_into_a_large_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", ("é".repeat(500) + "\n").repeat(4000));
+    let edit = json!({"path": "a", "start_line": 2, "end_line": 2, "new": "è\n".repeat(25_000)});
+    assert_says(&sandbox, "edit_file", edit, "+25000 −1");
+}
+
+#[test]
+fn a_result_that_would_fill_the_memory_is_refused() {
+    let sandbox = Sandbox::new();
+    let indent = " ".repeat(1 << 20);
+    sandbox.write("indented", format!("{indent}a\n{indent}b\n"));
+    let edit = json!({"path": "indented", "old": "a\nb", "new": "c\n".repeat(30_000)});
+    assert_says(&sandbox, "edit_file", edit, "too large");
+    sandbox.write("a.js", "a;".repeat(50_000));
+    for (mode, query, new) in [("regex", ".+", "$0"), ("symbol", "a", "bb"), ("ast", "a", "bb")] {
+        let replace = json!({"mode": mode, "query": query, "replacement": new.repeat(50_000), "glob": "*.js"});
+        assert_says(&sandbox, "replace_pattern", replace, "too large");
+    }
+}
+
+#[test]
+fn deeply_nested_source_is_searched() {
+    let sandbox = Sandbox::new();
+    let calls = format!("{}1{}", "f(".repeat(20_000), ")".repeat(20_000));
+    sandbox.write("a.js", format!("g({calls}, {calls})"));
+    let search = json!({"mode": "ast", "query": "f($A)", "not_inside": "h($$$)"});
+    assert_says(&sandbox, "search_code", search, "40000 matches");
+    let search = json!({"mode": "ast", "query": "g($A, $A)"});
+    assert_says(&sandbox, "search_code", search, "search these as text: a.js");
+    sandbox.write("A.java", "class A{".repeat(30_000) + &"}".repeat(30_000));
+    assert_says(&sandbox, "explain_concept", json!({"name": "A"}), "A.java:1 (definition)");
+}
+
+#[test]
+fn a_search_names_what_was_too_large_for_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("huge.js", "a".repeat(17 << 20));
+    for mode in ["text", "symbol", "ast"] {
+        let search = json!({"mode": mode, "query": "needle", "path": "huge.js"});
+        assert_says(&sandbox, "search_code", search, "not searched to the end: huge.js");
+    }
+}
+
+#[test]
+fn no_tool_waits_on_a_pipe() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir d; touch d/a; mkfifo package.json d/.gitignore; ln -s /dev/null .ignore");
+    assert_says(&sandbox, "explain_concept", json!({"name": "absent"}), "No definition");
+    assert_says(&sandbox, "list_files", json!({}), "1 file\nservice/user.py");
+    assert_says(&sandbox, "search_code", json!({"query": "class"}), "1 match");
+    assert_says(&sandbox, "list_files", json!({"path": "d"}), "is a pipe or a device");
+}
+
+#[test]
+fn arguments_past_a_limit_get_a_short_reason() {
+    let long = |bytes: usize| "a".repeat(bytes);
+    let cases = [
+        (write("a", &long(5 << 20)), "would be too large"),
+        (write(&("a/".repeat(300) + "f"), ""), "folders deep"),
+        (shell(&long(200 << 10)), "Put its text in a file"),
+        (call("delete_file", json!({"path": long(5000)})), "too long"),
+        (call("list_files", json!({"glob": long(5000)})), "bytes long"),
+        (call("search_code", json!({"mode": "ast", "query": long(5000)})), "bytes long"),
+        (call("explain_concept", json!({"name": long(5000)})), "Give the name"),
+    ];
+    for (reply, cause) in cases {
+        let run = Sandbox::new().run(&Server::start(Wire::OpenAi, [reply]), &["--json"]);
+        let observation = run.of_type("observation").remove(0);
+        let text = observation["text"].as_str().unwrap();
+        assert!(observation["ok"] == false && text.contains(cause) && text.len() < 400, "{text}");
+    }
+}
