@@ -9,14 +9,16 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::definitions::Sort;
-use super::{definitions, is_peripheral, words};
-use crate::syntax;
+use super::{Definition, definitions, is_peripheral, words};
 use crate::workspace::{ProjectPath, Workspace, is_likely_secret};
+use crate::{plain, syntax};
 
 const MOST_LISTED: usize = 20_000;
 const MOST_PARSED: usize = 2000;
 /// A larger file is usually generated.
 const LARGEST_PARSED: usize = 300 << 10;
+/// Every file's name is looked for in so much of the task.
+const TASK_BYTES: usize = 32 << 10;
 const NAMES_KEPT: usize = 200;
 const NAMES_SHOWN: usize = 6;
 const HEADING: &str =
@@ -57,7 +59,7 @@ impl Map {
     /// Runs until the map is whole, drawn up or abandoned.
     pub fn build(&self, workspace: &Workspace) {
         let goes_on = || !self.abandoned.load(Relaxed);
-        let all = workspace.files(&ProjectPath::within(None, "."), None).into_iter().flatten();
+        let all = workspace.files(&ProjectPath::top(), None).into_iter().flatten();
         let named = all
             .take_while(|_| goes_on())
             .filter_map(|path| path.into_os_string().into_string().ok());
@@ -83,9 +85,7 @@ impl Map {
             let found = syntax::parse(language, &source)
                 .map(|tree| definitions(&tree, &source))
                 .unwrap_or_default();
-            let main = found
-                .into_iter()
-                .filter(|it| !it.is_local && (it.sort != Sort::Value || it.owner.is_none()));
+            let main = found.into_iter().filter(Definition::is_main);
             let names = main
                 .filter(|it| it.name.len() < 60 && !it.name.starts_with('_'))
                 .take(NAMES_KEPT)
@@ -98,12 +98,9 @@ impl Map {
                 words(source.as_bytes()).map(|word| self.hasher.hash_one(word)).collect();
             let mut state = self.state();
             mentioned.into_iter().for_each(|word| *state.mentions.entry(word).or_default() += 1);
-            state
-                .files
-                .get_mut(index)
-                .into_iter()
-                .zip([names])
-                .for_each(|(file, names)| file.1.extend(names));
+            if let Some((_, known)) = state.files.get_mut(index) {
+                known.extend(names);
+            }
         }
         self.state().is_whole = true;
         self.finished.notify_all();
@@ -116,6 +113,7 @@ impl Map {
             self.finished.wait_timeout_while(self.state(), patience, |state| !state.is_whole);
         self.abandon();
         let state = std::mem::take(&mut *waited.unwrap_or_else(PoisonError::into_inner).0);
+        let task = plain::clip(task, TASK_BYTES);
         let asked: HashSet<&[u8]> = words(task.as_bytes()).collect();
         let mut definers: HashMap<&str, f64> = HashMap::new();
         state

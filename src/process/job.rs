@@ -1,6 +1,7 @@
 //! One command in a terminal of its own. A task looks after it from its start to its end, whatever
 //! the agent is doing meanwhile.
 
+use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -24,6 +25,8 @@ const DOUBTFUL_QUIET: Duration = Duration::from_secs(8);
 /// Between being asked to end and being killed.
 const GRACE: Duration = Duration::from_millis(500);
 const RAW_BYTES: usize = 64 << 10;
+/// Written to its terminal at a time.
+const INPUT_BYTES: usize = 1024;
 
 #[derive(Clone)]
 pub struct Job(Arc<Shared>);
@@ -52,8 +55,9 @@ pub struct State {
     pub end_is_told: bool,
     pub is_attached: bool,
     pub is_sandboxed: bool,
-    is_stopping: bool,
-    input: Vec<u8>,
+    /// It was told to stop while it ran.
+    pub is_stopping: bool,
+    input: VecDeque<u8>,
     /// Its latest bytes, and how many of those an attached screen has had.
     raw: (Vec<u8>, usize),
 }
@@ -99,7 +103,7 @@ impl Job {
             is_attached: false,
             is_sandboxed: invocation.sandbox.is_some(),
             is_stopping: false,
-            input: Vec::new(),
+            input: VecDeque::new(),
             raw: Default::default(),
         };
         let job = Self(Arc::new(Shared {
@@ -137,7 +141,7 @@ impl Job {
                 state.input.extend(keys);
                 state.stir();
             }
-            JobCommand::Stop => state.is_stopping = true,
+            JobCommand::Stop => state.is_stopping |= state.exit.is_none(),
             JobCommand::Stay(stays) => state.view.stays = stays,
         });
     }
@@ -195,7 +199,7 @@ impl Job {
                 let look_at = looked.max(state.active)
                     + looked.saturating_duration_since(state.active).clamp(QUIET, longest);
                 (
-                    state.input[..state.input.len().min(1024)].to_vec(),
+                    Vec::from_iter(state.input.iter().copied().take(INPUT_BYTES)),
                     Some(look_at).filter(|_| state.view.state == JobState::Running),
                 )
             };
