@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::ensure;
 
+use super::file::prose_up_to;
 use crate::workspace::{Workspace, is_likely_secret};
 
 const BUILT_IN: [(&str, &str); 2] = [
@@ -21,12 +22,6 @@ pub struct Template {
     pub description: String,
     /// Or why there is none.
     text: Result<String, String>,
-}
-
-fn read(path: &Path) -> anyhow::Result<String> {
-    let is_small = path.metadata().map_or(true, |it| it.len() <= LARGEST);
-    ensure!(is_small, "{} is over 128 KiB. Shorten it, or attach it with @", path.display());
-    super::read_prose(path)
 }
 
 impl Template {
@@ -53,11 +48,11 @@ impl Template {
         let projects = files(&project.root().join(".stepglass/commands"))
             .filter(|it| is_safe(&it.1))
             .map(|(name, path)| {
-                let template = Self::parse(name, read(&path));
+                let template = Self::parse(name, prose_up_to(&path, LARGEST));
                 Self { description: format!("{} (project)", template.description), ..template }
             });
-        let own =
-            files(&config.join("commands")).map(|(name, path)| Self::parse(name, read(&path)));
+        let own = files(&config.join("commands"))
+            .map(|(name, path)| Self::parse(name, prose_up_to(&path, LARGEST)));
         let all = built_in.into_iter().chain(projects).chain(own);
         BTreeMap::from_iter(all.map(|it| (it.name.clone(), it))).into_values().collect()
     }

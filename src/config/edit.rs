@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Context;
 use toml_edit::{Array, DocumentMut, TableLike, Value, table, value};
 
-use super::{Endpoint, layer};
+use super::{Endpoint, Layer, parse};
 use crate::workspace::private_draft;
 
 /// Adds `prefix` to `[commands] allow`.
@@ -87,7 +87,7 @@ fn edit(file: &Path, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> any
         .canonicalize()
         .or_else(|_| file.read_link().map(|to| file.with_file_name("").join(to)))
         .unwrap_or(file.into());
-    let old = layer::read_text(&file)?.unwrap_or_default();
+    let old = parse::read_text(&file)?.unwrap_or_default();
     let mut document: DocumentMut = old.parse().ok().context("it is not TOML")?;
     change(&mut document).context("it has another shape than was expected")?;
     let mut new = document.to_string();
@@ -97,7 +97,7 @@ fn edit(file: &Path, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> any
     if old.starts_with('\u{feff}') {
         new = format!("\u{feff}{}", new.replace('\u{feff}', ""));
     }
-    layer::Layer::parse(&new, &file).context("it would no longer load, so edit it by hand")?;
+    Layer::parse(&new, &file).context("it would no longer load, so edit it by hand")?;
     let draft = private_draft(&file, new.as_bytes())?;
     if let Ok(metadata) = file.metadata() {
         draft.as_file().set_permissions(metadata.permissions())?;

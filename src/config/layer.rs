@@ -2,18 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io;
 use std::num::{NonZeroU32, NonZeroU64};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
 use super::{Chords, Depth, KeyAction, Language, McpServer, Notify, Theme};
 use crate::shell::Prefix;
-
-const LARGEST_FILE: u64 = 1 << 20;
 
 #[derive(Args, Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -274,25 +270,7 @@ impl fmt::Display for Provider {
     }
 }
 
-/// `None` if there is no such file.
-pub(super) fn read_text(path: &Path) -> anyhow::Result<Option<String>> {
-    let is_plausible = path.metadata().map_or(true, |it| it.is_file() && it.len() <= LARGEST_FILE);
-    ensure!(is_plausible, "{} is not a regular file of up to 1 MiB. Remove it.", path.display());
-    match std::fs::read_to_string(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-            Err(anyhow!("{} is not UTF-8. Save it as UTF-8.", path.display()))
-        }
-        other => other.map(Some).with_context(|| format!("cannot read {}", path.display())),
-    }
-}
-
 impl Layer {
-    /// A file that does not exist says nothing.
-    pub(super) fn read(path: &Path) -> anyhow::Result<Self> {
-        Self::parse(&read_text(path)?.unwrap_or_default(), path)
-    }
-
     /// What this file and a `weaker` one say together.
     pub(super) fn over(self, mut weaker: Self) -> Self {
         // An address and a model are only meant for the provider that they were written with.
@@ -360,82 +338,5 @@ impl Layer {
 
     pub(super) fn server(&self) -> Provider {
         self.provider.unwrap_or_else(|| super::endpoint::implied(self.base_url.as_ref()))
-    }
-
-    pub(super) fn parse(text: &str, path: &Path) -> anyhow::Result<Self> {
-        let mut layer: Self = toml::from_str(text).map_err(|error| {
-            // Not the error's own display, which quotes the line: that may hold a key.
-            let line =
-                crate::plain::line_at(text.as_bytes(), error.span().map_or(0, |span| span.start));
-            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or("");
-            anyhow!(
-                "{}, line {line}: {}",
-                path.display(),
-                explained(error.message().trim_end(), before)
-            )
-        })?;
-        for (name, profile) in &layer.profiles {
-            ensure!(
-                profile.profile.is_none() && profile.profiles.is_empty(),
-                "{}: the profile {name} names another. Remove that.",
-                path.display()
-            );
-        }
-        let in_profiles = layer.profiles.values_mut().map(|it| &mut it.system_prompt);
-        for file in in_profiles.chain([&mut layer.system_prompt]).flatten() {
-            *file = path.with_file_name(".").join(at_home(file));
-        }
-        Ok(layer)
-    }
-}
-
-/// With `~` spelled out.
-pub fn at_home(path: &Path) -> PathBuf {
-    let below = path.strip_prefix("~").ok().zip(std::env::home_dir());
-    below.map_or(path.into(), |(below, home)| home.join(below))
-}
-
-/// serde's `message`, with the nearest valid name in place of a list of all. `before` is the text ahead of the fault.
-fn explained(message: &str, before: &str) -> String {
-    let mut names = message.split('`').skip(1).step_by(2);
-    let (Some(given), true) = (names.next(), message.starts_with("unknown ")) else {
-        let jargon = [
-            ("a nonzero u32", "a whole number above 0"),
-            ("a nonzero u64", "a whole number above 0"),
-            ("u32", "a whole number"),
-            ("u64", "a whole number"),
-            ("f64", "a number"),
-            ("wanted string or table", "expected a name in quotes"),
-        ];
-        let message =
-            jargon.iter().fold(message.to_owned(), |text, (rust, plain)| text.replace(rust, plain));
-        return format!(
-            "{message}. Mend or remove that line; docs/settings.md lists every setting."
-        );
-    };
-    let unknown = message.split(", expected").next().unwrap_or(message);
-    let table = before
-        .lines()
-        .rfind(|line| line.trim_start().starts_with('['))
-        .filter(|it| !it.contains("profiles"));
-    let is_top_level = || {
-        toml::from_str::<Layer>(&format!("{given} = 0"))
-            .err()
-            .is_none_or(|it| !it.message().starts_with("unknown field"))
-    };
-    let likeness =
-        |name: &&str| (strsim::jaro_winkler(&given.to_lowercase(), name) * 1000.0) as u32;
-    match names.max_by_key(likeness) {
-        _ if crate::plain::among("api_key apikey key token", given) => {
-            format!(
-                "{unknown}. A key does not go in this file: name its variable in `api_key_env`, or a command in `api_key_command`."
-            )
-        }
-        _ if message.starts_with("unknown field") && table.is_some() && is_top_level() => {
-            format!("{unknown} in this table. Move `{given}` above the first [table].")
-        }
-        Some(nearest) if likeness(&nearest) == 0 => format!("{message}."),
-        Some(nearest) => format!("{unknown}. The nearest valid one is `{nearest}`."),
-        None => format!("{unknown}. Remove it."),
     }
 }

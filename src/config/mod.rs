@@ -5,15 +5,17 @@ mod chords;
 mod commands;
 mod edit;
 mod endpoint;
+mod file;
 mod keys;
 mod layer;
 mod look;
 mod mcp;
+mod parse;
 mod project;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
@@ -24,15 +26,14 @@ pub use chords::{Chords, KeyAction};
 pub use commands::Template;
 pub use edit::{allow, save_model};
 pub use endpoint::{Endpoint, Server};
+pub use file::{at_home, read_prose, read_utf8};
 pub use keys::Keys;
-pub use layer::{
-    AfterWrite, Approve, Commands, Glob, Layer, Price, ProtocolChoice, Provider, at_home,
-};
+pub use layer::{AfterWrite, Approve, Commands, Glob, Layer, Price, ProtocolChoice, Provider};
 pub use look::{Depth, Language, Look, Notify, Theme};
 pub use mcp::{McpServer, Transport};
 pub use project::{PROJECT_FILE, ProjectFile};
 
-use crate::workspace::{FILE_LIMIT, Limits, Text};
+use crate::workspace::Limits;
 
 /// No timeout can be set above a day.
 pub const LONGEST_WAIT_SECONDS: u64 = 86_400;
@@ -90,20 +91,6 @@ impl Folders {
     pub fn config_file(&self) -> PathBuf {
         self.config.join("config.toml")
     }
-}
-
-/// A file of text for the model, however its editor saved it.
-pub fn read_prose(path: &Path) -> anyhow::Result<String> {
-    let failed = || format!("cannot read {}", path.display());
-    let metadata = path.metadata().with_context(failed)?;
-    ensure!(
-        metadata.is_file() && metadata.len() <= FILE_LIMIT,
-        "{} is not a regular file of up to 4 MiB",
-        path.display()
-    );
-    let text = Text::decode(&std::fs::read(path).with_context(failed)?)
-        .with_context(|| format!("{} is not text", path.display()))?;
-    Ok(text.unix())
 }
 
 /// Puts the chosen profile over `file`. One that a flag names beats the environment, as flags do.

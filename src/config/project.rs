@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Layer, layer};
+use super::{Layer, parse};
 use crate::workspace::private_draft;
 
 pub const PROJECT_FILE: &str = ".stepglass.toml";
@@ -22,7 +22,7 @@ impl ProjectFile {
         let read = |text: String| {
             Ok(Self { layer: Layer::parse(&text, &path)?, text, trust: own.join("trusted") })
         };
-        layer::read_text(&path)?.map(read).transpose()
+        parse::read_text(&path)?.map(read).transpose()
     }
 
     fn seal(&self) -> String {

@@ -7,13 +7,14 @@ use reqwest::Url;
 use serde_json::Value;
 
 use super::download;
-use crate::config::at_home;
+use crate::config::{at_home, read_utf8};
 use crate::plain;
 
 /// Those that Ollama reads besides the weights.
 const COMPANIONS: &str = "config.json generation_config.json tokenizer.json tokenizer.model tokenizer_config.json special_tokens_map.json added_tokens.json chat_template.jinja";
 /// The first that a repository has is taken, unless one is named.
 const PREFERRED: [&str; 4] = ["q4_k_m", "q4_0", "q5_k_m", "q8_0"];
+const LARGEST_CHECKSUM_FILE: u64 = 1 << 20;
 
 pub struct Source {
     /// For the model, unless the user gives one.
@@ -77,8 +78,8 @@ impl Source {
         let name_of =
             |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let file = |path: PathBuf| {
-            let beside =
-                std::fs::read_to_string(format!("{}.sha256", path.display())).unwrap_or_default();
+            let beside = read_utf8(&path.with_added_extension("sha256"), LARGEST_CHECKSUM_FILE)
+                .unwrap_or_default();
             File { name: name_of(&path), sha256: checksum_in(&beside), place: Place::Local(path) }
         };
         if path.is_file() && !name_of(path).ends_with(".safetensors") {
@@ -90,7 +91,8 @@ impl Source {
         let folder = path.parent().filter(|_| path.is_file()).unwrap_or(path);
         let entries = std::fs::read_dir(folder)
             .with_context(|| format!("cannot read {}", folder.display()))?;
-        Self::among(name_of(folder), entries.flatten().map(|it| file(it.path())).collect(), None)
+        let paths = entries.flatten().map(|it| it.path()).filter(|it| it.is_file());
+        Self::among(name_of(folder), paths.map(file).collect(), None)
     }
 
     async fn at_url(given: &str) -> anyhow::Result<Self> {

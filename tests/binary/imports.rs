@@ -145,3 +145,12 @@ fn a_stopped_ollama_is_named_before_anything_is_downloaded() {
     import(&sandbox, &format!("{}/m.gguf", files.url), 1, "ollama serve");
     assert!(files.requests("").is_empty());
 }
+
+#[test]
+fn a_pipe_is_no_model_and_no_checksum() {
+    let (sandbox, _ollama) = with_ollama();
+    sandbox.write("m.gguf", WEIGHTS);
+    sandbox.sh("mkdir piped; mkfifo m.gguf.sha256 piped/m.gguf");
+    import(&sandbox, "m.gguf", 0, "Ollama now has m");
+    import(&sandbox, "piped", 1, "neither a GGUF file");
+}

@@ -139,3 +139,20 @@ fn a_profile_and_the_rest_of_the_file_keep_their_keys_apart() {
     assert_has(&server.request(1).head, &["work-0123456789"]);
     assert!(!server.request(2).body.to_string().contains("0123456789"));
 }
+
+#[test]
+fn a_file_of_settings_that_is_a_pipe_or_too_large_is_refused() {
+    for (making, arguments, limit) in [
+        ("mkfifo .stepglass.toml", &["run", "hi"][..], "1.0 MiB"),
+        ("head -c 1048577 /dev/zero > .stepglass.toml", &["run", "hi"], "1.0 MiB"),
+        ("mkfifo p.md", &["run", "hi", "--system-prompt", "p.md"], "4.0 MiB"),
+        ("mkfifo s.toml", &["eval", "s.toml"], "16.0 MiB"),
+        ("head -c 131073 /dev/zero > .stepglass/commands/c.md", &["run", "/c"], "128 KiB"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.sh(&format!("mkdir -p .stepglass/commands; {making}"));
+        let run = sandbox.stepglass(arguments);
+        assert_has(&run.stderr, &[&format!("not a regular file of up to {limit}")]);
+        assert_eq!(run.status, Some(2));
+    }
+}

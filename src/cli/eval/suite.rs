@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroU64;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{anyhow, ensure};
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::config::read_utf8;
 use crate::plain::line_at;
 
 const BUNDLED: &str = include_str!("../../../assets/suite.toml");
@@ -76,21 +77,12 @@ impl Suite {
     }
 
     pub fn read(file: &Path) -> anyhow::Result<Self> {
-        let shown = file.display();
-        let metadata = file.metadata().with_context(|| {
-            format!("cannot read the suite {shown} (`bundled` names the one that is built in)")
-        })?;
         ensure!(
-            metadata.is_file() && metadata.len() <= LARGEST,
-            "{shown} is not a regular file of up to 16 MiB. Put large files in a folder, and name that in `from`."
+            file.exists(),
+            "there is no suite {}. `bundled` names the one that is built in.",
+            file.display()
         );
-        let bytes = std::fs::read(file).with_context(|| format!("cannot read {shown}"))?;
-        let text = str::from_utf8(&bytes).map_err(|error| {
-            anyhow!(
-                "{shown}, line {}: this is not UTF-8. Save the file as UTF-8.",
-                line_at(&bytes, error.valid_up_to())
-            )
-        })?;
+        let text = read_utf8(file, LARGEST)?;
         // A check is a shell script, which a carriage return would break.
         Self::parse(&text.replace("\r\n", "\n"), file)
     }

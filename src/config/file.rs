@@ -1,0 +1,45 @@
+//! Reads the files that a user names. Any of them may be a pipe, a device, or far too large.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, ensure};
+
+use crate::plain;
+use crate::workspace::{FILE_LIMIT, Text};
+
+/// The bytes of a regular file of up to `largest`.
+fn read_up_to(path: &Path, largest: u64) -> anyhow::Result<Vec<u8>> {
+    let failed = || format!("cannot read {}", path.display());
+    let metadata = path.metadata().with_context(failed)?;
+    ensure!(
+        metadata.is_file() && metadata.len() <= largest,
+        "{} is not a regular file of up to {}",
+        path.display(),
+        plain::size(largest)
+    );
+    std::fs::read(path).with_context(failed)
+}
+
+/// The same for a file that has to be UTF-8, as TOML does.
+pub fn read_utf8(path: &Path, largest: u64) -> anyhow::Result<String> {
+    String::from_utf8(read_up_to(path, largest)?).map_err(|error| {
+        let line = plain::line_at(error.as_bytes(), error.utf8_error().valid_up_to());
+        anyhow!("{}, line {line}: this is not UTF-8. Save the file as UTF-8.", path.display())
+    })
+}
+
+/// A file of text for the model, however its editor saved it.
+pub fn read_prose(path: &Path) -> anyhow::Result<String> {
+    prose_up_to(path, FILE_LIMIT)
+}
+
+pub(super) fn prose_up_to(path: &Path, largest: u64) -> anyhow::Result<String> {
+    let text = Text::decode(&read_up_to(path, largest)?);
+    Ok(text.with_context(|| format!("{} is not text", path.display()))?.unix())
+}
+
+/// With `~` spelled out.
+pub fn at_home(path: &Path) -> PathBuf {
+    let below = path.strip_prefix("~").ok().zip(std::env::home_dir());
+    below.map_or(path.into(), |(below, home)| home.join(below))
+}
