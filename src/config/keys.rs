@@ -7,10 +7,16 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use memchr::memmem;
 
-/// The variables that hold keys besides the usual ones, and the keys that commands have printed.
-static NOTED: Mutex<(Vec<String>, Vec<String>)> = Mutex::new((Vec::new(), Vec::new()));
+static NOTED: Mutex<Noted> = Mutex::new(Noted { variables: Vec::new(), keys: Vec::new() });
 
-fn noted() -> MutexGuard<'static, (Vec<String>, Vec<String>)> {
+struct Noted {
+    /// Those that hold keys, besides the usual ones.
+    variables: Vec<String>,
+    /// Those that commands have printed.
+    keys: Vec<String>,
+}
+
+fn noted() -> MutexGuard<'static, Noted> {
     NOTED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -29,21 +35,24 @@ impl Keys {
     pub fn configured() -> Self {
         let mut keys = Self::default();
         Self::variables().into_iter().flat_map(std::env::var).for_each(|key| keys.add(key.trim()));
-        noted().1.iter().for_each(|key| keys.add(key));
+        noted().keys.iter().for_each(|key| keys.add(key));
         keys
     }
 
     pub fn variables() -> Vec<String> {
-        [&["API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"].map(String::from), &noted().0[..]]
-            .concat()
+        [
+            &["API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"].map(String::from),
+            &noted().variables[..],
+        ]
+        .concat()
     }
 
     pub(super) fn note_variable(name: &str) {
-        noted().0.push(name.into());
+        noted().variables.push(name.into());
     }
 
     pub fn note(key: &str) {
-        noted().1.push(key.into());
+        noted().keys.push(key.into());
     }
 
     pub fn add(&mut self, key: &str) {
