@@ -92,10 +92,12 @@ impl Endpoint {
         })
     }
 
+    /// `is_new` is [`Server::is_new`], of the server that `flags` name.
     pub(super) fn resolve(
         flags: &Layer,
         lookup: Lookup,
         file: &Layer,
+        is_new: bool,
     ) -> anyhow::Result<Option<Self>> {
         let filled = |value: String| Some(value.trim().to_owned()).filter(|it| !it.is_empty());
         let variable = |name: &str| lookup(name).and_then(filled);
@@ -134,7 +136,7 @@ impl Endpoint {
         let [named, key_command] = [&file.api_key_env, &file.api_key_command]
             .map(|it| from_file(it).filter(|_| is_the_files));
         let has_own_key = named.is_some() || key_command.is_some();
-        let bars_usual_key = !has_own_key && (source == "BASE_URL" || flags.api_key_env.is_some());
+        let bars_usual_key = !has_own_key && (source == "BASE_URL" || is_new);
         let recipe = Recipe {
             // That variable is Ollama's own setting, and goes on counting.
             address: if source == "OLLAMA_HOST" {
@@ -207,7 +209,7 @@ mod tests {
             let mut pairs = environment.split(' ').filter_map(|it| it.split_once('='));
             pairs.find(|(key, _)| *key == name).map(|(_, value)| value.to_owned())
         };
-        match Endpoint::resolve(&layer(flags), &lookup, &layer(file)).unwrap() {
+        match Endpoint::resolve(&layer(flags), &lookup, &layer(file), false).unwrap() {
             Some(it) => format!("{} {} {} {:?}", it.provider, it.base, it.model, it.key),
             None => "none".into(),
         }

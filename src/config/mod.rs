@@ -70,8 +70,22 @@ pub struct Settings {
     pub profile: Option<String>,
     /// The file that replaces it, and its text.
     pub system_prompt: Option<(PathBuf, String)>,
-    /// The flags and the files, from which another model's endpoint is found.
-    sources: (Layer, Layer),
+    sources: Sources,
+}
+
+/// What another model's endpoint is found from.
+#[derive(Clone)]
+struct Sources {
+    flags: Layer,
+    file: Layer,
+    /// [`Server::is_new`], of the server that `flags` name.
+    is_new: bool,
+}
+
+impl Sources {
+    fn endpoint(&self) -> anyhow::Result<Option<Endpoint>> {
+        Endpoint::resolve(&self.flags, &|name| std::env::var(name).ok(), &self.file, self.is_new)
+    }
 }
 
 /// Where this user's settings and sessions live.
@@ -129,54 +143,47 @@ fn wait(seconds: Option<NonZeroU64>, default: u64) -> Duration {
 impl Settings {
     /// For `NAME` on the server that is set, or for `PROVIDER:NAME`.
     pub fn endpoint_of(&self, model: &str) -> anyhow::Result<Endpoint> {
-        let (mut flags, file) = self.sources.clone();
+        let mut sources = self.sources.clone();
         let current = self.endpoint.as_ref().map(|it| it.provider);
         let named = model
             .split_once(':')
             .and_then(|(provider, name)| Some((Provider::from_str(provider, false).ok()?, name)));
-        flags.model = Some(named.map_or(model, |(_, name)| name).into());
-        let resolve = |flags: &Layer, file: &Layer| {
-            Endpoint::resolve(flags, &|name| std::env::var(name).ok(), file)?
-                .context("the model has no name")
-        };
-        let home = resolve(&flags, &file)?;
+        sources.flags.model = Some(named.map_or(model, |(_, name)| name).into());
+        let resolve = |sources: &Sources| sources.endpoint()?.context("the model has no name");
+        let home = resolve(&sources)?;
         match named.map(|(provider, _)| provider).or(current) {
             // --base-url was meant for the other provider.
-            Some(provider) if provider != home.provider => {
-                let flags =
-                    Layer { provider: Some(provider), base_url: None, api_key_env: None, ..flags };
-                resolve(&flags, &file.without_loose_key())
-            }
+            Some(provider) if provider != home.provider => resolve(&Sources {
+                flags: Layer { provider: Some(provider), base_url: None, ..sources.flags },
+                file: sources.file.without_loose_key(),
+                is_new: false,
+            }),
             _ => Ok(home),
         }
     }
 
     /// The one that a flag, the environment or a file names.
     pub fn server(&self) -> Option<Server> {
-        let (flags, file) = &self.sources;
+        let Sources { flags, file, is_new } = &self.sources;
         let names_one =
             [flags, file].iter().any(|it| it.provider.is_some() || it.base_url.is_some());
         let is_set = names_one
             || self.endpoint.is_some()
             || std::env::var("OLLAMA_HOST").is_ok_and(|it| !it.is_empty());
         let provider = self.endpoint_of("any").ok().filter(|_| is_set)?.provider;
-        Some(Server {
-            provider,
-            address: flags.base_url.clone(),
-            is_new: flags.api_key_env.is_some(),
-        })
+        Some(Server { provider, address: flags.base_url.clone(), is_new: *is_new })
     }
 
     /// From here on, a model's name is one on `server`.
     pub fn turn_to(&mut self, server: &Server) {
         let stays = self.endpoint_of("any").is_ok_and(|it| it.provider == server.provider)
-            && self.sources.0.base_url == server.address;
-        let (flags, file) = &mut self.sources;
+            && self.sources.flags.base_url == server.address;
+        let Sources { flags, file, is_new } = &mut self.sources;
         if !stays {
             *file = file.clone().without_loose_key();
         }
         (flags.provider, flags.base_url) = (Some(server.provider), server.address.clone());
-        flags.api_key_env = server.is_new.then(|| "API_KEY".into());
+        *is_new = server.is_new;
         self.endpoint = None;
     }
 
@@ -206,14 +213,14 @@ impl Settings {
         let bytes = |mebibytes: Option<u64>, default| {
             mebibytes.map_or(default, |it| it.saturating_mul(1 << 20))
         };
+        let sources = Sources { flags: flags.clone(), file: file.clone(), is_new: false };
         Ok(Self {
-            sources: (flags.clone(), file.clone()),
             prices: file.prices.clone(),
             look: Look::resolve(flags, &file),
             keys: file.keys.clone(),
             profile: file.profile.clone(),
             system_prompt: system_prompt.transpose()?,
-            endpoint: Endpoint::resolve(flags, &|name| std::env::var(name).ok(), &file)?,
+            endpoint: sources.endpoint()?,
             protocol: flags.protocol.or(file.protocol).unwrap_or_default(),
             context: flags.context.or(file.context).map(u32::from),
             max_output: file.max_output.map(u32::from),
@@ -239,6 +246,7 @@ impl Settings {
             config_file,
             data_folder: folders.data.clone(),
             notices,
+            sources,
         })
     }
 }
