@@ -6,7 +6,7 @@ use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Chords, Depth, KeyAction, Language, McpServer, Notify, Theme};
 use crate::shell::Prefix;
@@ -122,13 +122,23 @@ pub struct Price {
     pub input: f64,
     #[serde(deserialize_with = "amount")]
     pub output: f64,
+    #[serde(default, deserialize_with = "optional_amount")]
     pub cached: Option<f64>,
+    #[serde(default, deserialize_with = "optional_amount")]
     pub cache_write: Option<f64>,
 }
 
-fn amount<'a, D: serde::Deserializer<'a>>(given: D) -> Result<f64, D::Error> {
-    let amount = Some(f64::deserialize(given)?).filter(|it| it.is_finite() && *it >= 0.0);
-    amount.ok_or(serde::de::Error::custom("a price is a number of dollars, 0 or more"))
+fn amount<'a, D: Deserializer<'a>>(given: D) -> Result<f64, D::Error> {
+    checked(f64::deserialize(given)?)
+}
+
+fn optional_amount<'a, D: Deserializer<'a>>(given: D) -> Result<Option<f64>, D::Error> {
+    Option::deserialize(given)?.map(checked).transpose()
+}
+
+fn checked<E: serde::de::Error>(amount: f64) -> Result<f64, E> {
+    let is_sound = amount.is_finite() && amount >= 0.0;
+    is_sound.then_some(amount).ok_or_else(|| E::custom("a price is a number of dollars, 0 or more"))
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
@@ -154,13 +164,14 @@ pub struct AfterWrite {
 pub struct Glob(ignore::gitignore::Gitignore);
 
 impl TryFrom<String> for Glob {
-    type Error = ignore::Error;
+    type Error = anyhow::Error;
 
-    fn try_from(glob: String) -> Result<Self, Self::Error> {
-        ignore::gitignore::GitignoreBuilder::new("")
-            .add_line(None, glob.trim_start_matches("./"))?
-            .build()
-            .map(Self)
+    fn try_from(glob: String) -> anyhow::Result<Self> {
+        /// An error quotes the whole glob ahead of its cause.
+        const LONGEST: usize = 1000;
+        anyhow::ensure!(glob.len() <= LONGEST, "a glob has up to {LONGEST} bytes");
+        let mut builder = ignore::gitignore::GitignoreBuilder::new("");
+        Ok(Self(builder.add_line(None, glob.trim_start_matches("./"))?.build()?))
     }
 }
 
@@ -311,7 +322,10 @@ impl Layer {
                 largest_file: self.checkpoints.largest_file.or(weaker.checkpoints.largest_file),
                 largest_tree: self.checkpoints.largest_tree.or(weaker.checkpoints.largest_tree),
             },
-            review: if self.review == Review::default() { weaker.review } else { self.review },
+            review: Review {
+                command: self.review.command.or(weaker.review.command),
+                timeout: self.review.timeout.or(weaker.review.timeout),
+            },
             profile: self.profile.or(weaker.profile),
             profiles: weaker.profiles.into_iter().chain(self.profiles).collect(),
             system_prompt: self.system_prompt.or(weaker.system_prompt),

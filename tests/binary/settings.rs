@@ -49,11 +49,17 @@ fn three_variables_set_up_a_compatible_server_past_any_proxy() {
 
 #[test]
 fn a_bad_config_exits_2_with_the_file_the_line_and_the_cause() {
+    let nested = |open: &str, close: &str| open.repeat(200_000) + &close.repeat(200_000);
+    let deep_glob = format!("[[after_write]]\nglob = '{}'", nested("{a,", "}"));
+    let deep_list = format!("model = {}", nested("[", "]"));
     for (config, cause) in [
         (&b"model = 'm'\nmodle = 'sk-secret'"[..], "line 2: unknown field `modle`"),
         (b"provider = 'olama'", "line 1: unknown variant `olama`"),
         (b"\n\nmax_steps = 0", "line 3"),
         (b"model = qwen", "line 1"),
+        (b"[prices.m]\ninput = 1\noutput = 1\ncached = -1", "line 4: a price is"),
+        (deep_glob.as_bytes(), "line 2: a glob has up to"),
+        (deep_list.as_bytes(), "line 1"),
         (b"\xff\xfem\0", "not UTF-8"),
     ] {
         let sandbox = Sandbox::new();
@@ -155,4 +161,12 @@ fn a_file_of_settings_that_is_a_pipe_or_too_large_is_refused() {
         assert_has(&run.stderr, &[&format!("not a regular file of up to {limit}")]);
         assert_eq!(run.status, Some(2));
     }
+}
+
+#[test]
+fn a_profile_that_sets_the_reviewers_timeout_keeps_the_reviewer() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [edit()]));
+    sandbox.configure("review.command = 'true'\nprofiles.slow.review.timeout = 9999");
+    sandbox.run(&server, &["--profile", "slow"]);
+    assert_eq!(sandbox.read(USER_PY), after());
 }
