@@ -71,6 +71,12 @@ pub fn fenced(content: &str) -> String {
     format!("{fence}\n{}\n{fence}", content.strip_suffix('\n').unwrap_or(content))
 }
 
+/// The first word of `text`, and the rest with no blanks around it.
+pub fn first_word(text: &str) -> (&str, &str) {
+    let text = text.trim();
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
+}
+
 /// The line that `offset` is in, counted from 1.
 pub fn line_at(text: &[u8], offset: usize) -> usize {
     text.iter().take(offset).filter(|&&byte| byte == b'\n').count() + 1

@@ -1,11 +1,12 @@
 //! Prompts that are kept in Markdown files, and sent as `/NAME`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::{anyhow, ensure};
 
 use super::file::prose_up_to;
+use crate::plain;
 use crate::workspace::{Workspace, is_likely_secret};
 
 const BUILT_IN: [(&str, &str); 2] = [
@@ -13,8 +14,11 @@ const BUILT_IN: [(&str, &str); 2] = [
     ("review", include_str!("../../assets/commands/review.md")),
 ];
 
+/// Of one folder, only this many are read.
 const MOST: usize = 500;
 const LARGEST: u64 = 128 << 10;
+/// A template may repeat its arguments any number of times.
+const LONGEST_PROMPT: usize = 4 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Template {
@@ -38,7 +42,11 @@ impl Template {
                     .filter(|it| !it.starts_with('.'))?;
                 Some((name.replace(char::is_whitespace, "-"), path))
             });
-            BTreeMap::from_iter(named).into_iter().take(MOST)
+            BTreeMap::from_iter(named).into_iter().enumerate()
+        };
+        let read = |(place, (name, path)): (usize, (String, PathBuf))| match place < MOST {
+            true => Self::parse(name, prose_up_to(&path, LARGEST)),
+            false => Self::parse(name, Err(anyhow!("its folder holds over {MOST} commands"))),
         };
         // One of the project's may have come with a clone, as a link to a secret.
         let is_safe = |path: &Path| {
@@ -46,13 +54,10 @@ impl Template {
         };
         let built_in = BUILT_IN.map(|(name, text)| Self::parse(name.into(), Ok(text.into())));
         let projects = files(&project.root().join(".stepglass/commands"))
-            .filter(|it| is_safe(&it.1))
-            .map(|(name, path)| {
-                let template = Self::parse(name, prose_up_to(&path, LARGEST));
-                Self { description: format!("{} (project)", template.description), ..template }
-            });
-        let own = files(&config.join("commands"))
-            .map(|(name, path)| Self::parse(name, prose_up_to(&path, LARGEST)));
+            .filter(|(_, (_, path))| is_safe(path))
+            .map(read)
+            .map(|it| Self { description: format!("{} (project)", it.description), ..it });
+        let own = files(&config.join("commands")).map(read);
         let all = built_in.into_iter().chain(projects).chain(own);
         BTreeMap::from_iter(all.map(|it| (it.name.clone(), it))).into_values().collect()
     }
@@ -72,21 +77,20 @@ impl Template {
             (_, "") => Err(format!("/{name} is not sent: its file holds no prompt.")),
             (_, text) => Ok(text.into()),
         };
-        Self { name, description: crate::plain::gist(description, 200), text }
+        Self { name, description: plain::gist(description, 200), text }
     }
 
     /// The prompt that `typed` stands for: itself, unless it names one of `templates`.
     pub fn expand(templates: &[Self], typed: &str) -> anyhow::Result<String> {
-        let (name, given) =
-            typed.trim().split_once(char::is_whitespace).unwrap_or((typed.trim(), ""));
+        let (name, given) = plain::first_word(typed);
         let Some(template) = templates.iter().find(|it| name.strip_prefix('/') == Some(&it.name))
         else {
             return Ok(typed.into());
         };
-        let (whole, given) = (template.text.clone().map_err(anyhow::Error::msg)?, given.trim());
+        let whole = template.text.clone().map_err(anyhow::Error::msg)?;
         let mut words = Vec::new();
         let mut rest = given;
-        while !rest.is_empty() {
+        while !rest.is_empty() && words.len() < 9 {
             // Quotes stay, so that `@$1` takes a name with blanks.
             let quoted = rest.strip_prefix('"').and_then(|it| Some(it.find('"')? + 2));
             let (word, after) =
@@ -113,6 +117,11 @@ impl Template {
                 .or(nth.map(|word| [word, &piece[1..]]));
             is_placed |= placed.is_some();
             text.extend(placed.unwrap_or(["$", piece]));
+            ensure!(
+                text.len() <= LONGEST_PROMPT,
+                "{name} is not sent: with its arguments it is over {}. Attach a file with @ instead.",
+                plain::size(LONGEST_PROMPT as u64)
+            );
         }
         Ok(if is_placed || given.is_empty() { text } else { format!("{text}\n\n{given}") })
     }

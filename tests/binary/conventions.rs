@@ -190,3 +190,17 @@ fn an_at_is_read_as_people_type_it() {
     sandbox.write("d.csv", "1,22,3,44,5,66,7,88\n".repeat(4000));
     assert_eq!(sent(&sandbox, &["run", "--context", "16384", "@d.csv"], "").1.status, Some(0));
 }
+
+#[test]
+fn a_command_past_a_limit_is_refused_by_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".stepglass/commands/echo.md", "$ARGUMENTS".repeat(10_000));
+    (0..500).for_each(|it| sandbox.write(&format!(".stepglass/commands/n{it:03}.md"), "Hello."));
+    for (typed, cause) in
+        [(&*format!("/echo {}", "x".repeat(1000)), "over 4.0 MiB"), ("/n499", "over 500 commands")]
+    {
+        let (body, run) = sent(&sandbox, &["run", typed], "");
+        assert_has(&run.stderr, &[cause]);
+        assert_eq!((run.status, &*body), (Some(2), ""));
+    }
+}

@@ -113,9 +113,7 @@ impl App {
 
     /// False if `text` is no such command. A path may start with a slash too.
     pub(super) fn obey(&mut self, text: &str) -> bool {
-        let (name, rest) = text
-            .split_once(char::is_whitespace)
-            .map_or((text, ""), |(name, rest)| (name, rest.trim()));
+        let (name, rest) = crate::plain::first_word(text);
         let command = COMMANDS
             .iter()
             .find(|it| it.names.contains(&name))
