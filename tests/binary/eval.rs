@@ -119,6 +119,7 @@ fn a_malformed_suite_is_refused_with_file_line_and_cause() {
         ("hard <&>", "greet", "line 9: an earlier task"),
         ("\"a.txt\"", "\"../a.txt\"", "line 5: \"../a.txt\" is not"),
         ("\"a.txt\"", "a.txt", "needs quotes"),
+        ("files.\"a.txt\"", "files.'./a' = ''\nfiles.'a/b'", "line 6: \"a/b\" is another"),
         ("tags = [\"slow\"]", "from = \"nowhere\"", "line 10: `from` names no folder"),
         ("Prove it.", "", "line 11: `prompt` is empty"),
         (SUITE, "", "line 1: there is no [[task]]"),
@@ -186,4 +187,23 @@ fn a_saved_task_holds_no_key_and_no_earlier_task() {
     );
     let output = sandbox.command(&["eval", "suite"]).args(greeter().flags()).output().unwrap();
     assert_has(&Run::from(output).stdout, &["0/2"]);
+}
+
+#[test]
+fn a_task_of_very_many_files_is_checked() {
+    let files: String = (0..50_000).map(|it| format!("'src/{it}' = ''\n")).collect();
+    let sandbox = Sandbox::new();
+    let task = "[[task]]\nname = 'n'\nprompt = 'p'\ncheck = 'true'\n[task.files]";
+    sandbox.write("suite.toml", format!("{task}\n{files}'src/7/x' = ''"));
+    assert_has(&run(eval(&sandbox, &greeter(), &[])).stderr, &["line 50006", "inside one"]);
+}
+
+#[test]
+fn a_stopped_run_starts_over_if_other_commands_may_run() {
+    let script = [say("First."), status(401, json!({"error": "no"}))];
+    let (sandbox, server) = (Sandbox::new(), Server::repeating(Wire::OpenAi, script));
+    sandbox.write("suite.toml", SUITE);
+    run(eval(&sandbox, &server, &[]));
+    sandbox.configure("commands.allow = ['pytest']");
+    assert!(!run(eval(&sandbox, &server, &[])).stderr.contains("Going on"));
 }

@@ -224,6 +224,8 @@ impl Eval {
             settings.max_output,
             settings.max_steps,
             settings.approve,
+            &settings.commands,
+            (flags.plan, flags.sandbox),
             self.timeout,
             self.repeats,
         );

@@ -119,36 +119,9 @@ impl Suite {
                     &format!("an earlier task is also called {:?}", name.get_ref())
                 )
             );
-            for path in files.keys() {
-                let parts =
-                    || Path::new(path.get_ref()).components().filter(|it| *it != Component::CurDir);
-                let is_inside = parts().count() > 0
-                    && parts().all(|it| matches!(it, Component::Normal(_)))
-                    && !path.get_ref().ends_with('/');
-                ensure!(
-                    is_inside,
-                    fault(
-                        path.span().start,
-                        &format!(
-                            "{:?} is not the path of a file inside the task's folder",
-                            path.get_ref()
-                        )
-                    )
-                );
-                let is_above = |other: &&Spanned<String>| {
-                    Path::new(path.get_ref())
-                        .ancestors()
-                        .skip(1)
-                        .any(|it| it == Path::new(other.get_ref()))
-                };
-                ensure!(
-                    !files.keys().any(|other| is_above(&other)),
-                    fault(
-                        path.span().start,
-                        &format!("{:?} is inside another file", path.get_ref())
-                    )
-                );
-            }
+            check_paths(files.keys()).map_err(|(path, cause)| {
+                fault(path.span().start, &format!("{:?} {cause}", path.get_ref()))
+            })?;
             let locate = |from: Spanned<String>| match file.with_file_name(".").join(from.get_ref())
             {
                 folder if folder.is_dir() => Ok(folder),
@@ -175,5 +148,27 @@ impl Suite {
             });
         }
         Ok(Self { name: file.display().to_string(), tasks })
+    }
+}
+
+/// Gives a path that cannot be one of a task's files, and why.
+fn check_paths<'a>(
+    paths: impl Iterator<Item = &'a Spanned<String>>,
+) -> Result<(), (&'a Spanned<String>, &'static str)> {
+    let mut sorted = Vec::new();
+    for path in paths {
+        let parts = Path::new(path.get_ref()).components().filter(|it| *it != Component::CurDir);
+        let parts = Vec::from_iter(parts);
+        let is_inside = parts.iter().all(|it| matches!(it, Component::Normal(_)));
+        if parts.is_empty() || !is_inside || path.get_ref().ends_with('/') {
+            return Err((path, "is not the path of a file inside the task's folder"));
+        }
+        sorted.push((parts, path));
+    }
+    // In this order, what is inside a file comes straight after it.
+    sorted.sort();
+    match sorted.array_windows().find(|[(above, _), (parts, _)]| parts.starts_with(above)) {
+        Some([_, (_, path)]) => Err((*path, "is another of the task's files, or inside one")),
+        None => Ok(()),
     }
 }
