@@ -1,11 +1,12 @@
 //! `stepglass compare`: two sessions side by side, from where they part.
 
 use clap::Args;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use textwrap::Options;
 
 use super::print;
 use crate::bus::Block;
 use crate::config::Folders;
+use crate::locale::padded;
 use crate::past::{Recording, compare};
 use crate::plain;
 use crate::session::Archive;
@@ -38,9 +39,7 @@ impl Compare {
             for index in 0..left.len().max(right.len()) {
                 let [left, right] =
                     [&left, &right].map(|rows| rows.get(index).map_or("", String::as_str));
-                text +=
-                    format!("{left}{} │ {right}", " ".repeat(width.saturating_sub(left.width())))
-                        .trim_end();
+                text += format!("{} │ {right}", padded(left, width)).trim_end();
                 text.push('\n');
             }
         }
@@ -55,17 +54,9 @@ fn column(blocks: &[Block], width: usize) -> Vec<String> {
         for (indent, line) in
             [("", block.title.as_str())].into_iter().chain(body.lines().map(|line| ("  ", line)))
         {
-            let (mut row, mut used) = (indent.to_owned(), indent.len());
-            for character in plain::visible(line).replace(['\t', '\n'], "    ").chars() {
-                let cells = character.width().unwrap_or(0);
-                if used + cells > width {
-                    rows.push(std::mem::replace(&mut row, "  ".into()));
-                    used = 2;
-                }
-                row.push(character);
-                used += cells;
-            }
-            rows.push(row);
+            let line = plain::visible(line).replace(['\t', '\n'], "    ");
+            let options = Options::new(width).initial_indent(indent).subsequent_indent("  ");
+            rows.extend(textwrap::wrap(&line, options).into_iter().map(String::from));
         }
     }
     rows

@@ -89,10 +89,7 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     report.add("memory", memory(settings));
     report.add("storage", storage());
     terminal(look).into_iter().for_each(|finding| report.add("terminal", finding));
-    report.add(
-        "sandbox",
-        sandbox(flags.sandbox || settings.is_some_and(|it| it.commands.sandbox == Some(true))),
-    );
+    report.add("sandbox", sandbox(settings.map_or(flags.sandbox, |it| flags.wants_sandbox(it))));
     Ok(report.0)
 }
 

@@ -14,7 +14,7 @@ Examples:
 
 const FILES: &str = r#".SH ENVIRONMENT
 OLLAMA_HOST, OPENAI_API_KEY, OPENAI_BASE_URL, ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL; BASE_URL with MODEL_NAME, and API_KEY;
-STEPGLASS_PROFILE, HF_ENDPOINT, HF_TOKEN, VISUAL, EDITOR, NO_COLOR; and curl's variables for proxies and certificates.
+STEPGLASS_PROFILE, STEPGLASS_LOCAL_SERVERS, HF_ENDPOINT, HF_TOKEN, VISUAL, EDITOR, NO_COLOR; and curl's variables for proxies and certificates.
 .SH FILES
 .TP
 ~/.config/stepglass/config.toml, .stepglass.toml

@@ -30,7 +30,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::agent::Breakpoint;
 use crate::bus::Wish;
-use crate::config::Layer;
+use crate::config::{Layer, Settings};
 
 const NOT_FINISHED: u8 = 1;
 const BAD_USAGE: u8 = 2;
@@ -93,6 +93,12 @@ struct Flags {
     /// Go on with this session
     #[arg(long, global = true, value_name = "ID")]
     resume: Option<String>,
+}
+
+impl Flags {
+    fn wants_sandbox(&self, settings: &Settings) -> bool {
+        self.sandbox || settings.commands.sandbox == Some(true)
+    }
 }
 
 #[derive(Subcommand)]
@@ -167,7 +173,7 @@ pub fn main() -> ExitCode {
         Some(Command::Trust(trust)) => trust.execute(flags.dry_run),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
-        print::note(&format!("stepglass: {error:#}\n"));
+        print::notice(error);
         BAD_USAGE
     }))
 }

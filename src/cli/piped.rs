@@ -20,9 +20,10 @@ pub fn input(is_expected: bool) -> anyhow::Result<Option<String>> {
     } else if !is_expected
         && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&PATIENCE)) == Ok(0)
     {
-        print::note(
-            "stepglass: nothing came on stdin in 3 s, so it is not read. To wait for it, add `-` after the task.\n",
-        );
+        print::notice(format!(
+            "nothing came on stdin in {} s, so it is not read. To wait for it, add `-` after the task.",
+            PATIENCE.tv_sec
+        ));
         return Ok(None);
     }
     let mut bytes = Vec::new();

@@ -1,6 +1,7 @@
 //! Standard output and error. Either may be a terminal, if only at the end of a pipe, so no control
 //! character is ever written to them as it is. Either may be a CI log, so no key is.
 
+use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use serde::Serialize;
@@ -69,6 +70,11 @@ pub fn note(text: &str) {
     let _ = io::stderr().write_all(shown(text).as_bytes());
 }
 
+/// A line in stepglass's own name. An error is given with its causes.
+pub fn notice(text: impl Display) {
+    note(&format!("stepglass: {text:#}\n"));
+}
+
 /// Asks the user, who has to be at a terminal.
 pub fn confirm(question: &str) -> anyhow::Result<bool> {
     anyhow::ensure!(
@@ -111,7 +117,7 @@ pub fn json_line(value: &impl Serialize) -> io::Result<String> {
 pub fn status(printed: io::Result<()>) -> u8 {
     match printed {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            note(&format!("stepglass: cannot write the output: {error}\n"));
+            notice(format!("cannot write the output: {error}"));
             super::NOT_FINISHED
         }
         _ => 0,

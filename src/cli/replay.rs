@@ -38,10 +38,7 @@ impl Replay {
         let runtime = wiring::runtime()?;
         let mut termination = runtime.block_on(async { Termination::listen() })?;
         let scratch = Scratch::new(&home, recording.project.as_ref())?;
-        scratch
-            .fill_for(&home, first)?
-            .iter()
-            .for_each(|caveat| print::note(&format!("stepglass: {caveat}\n")));
+        scratch.fill_for(&home, first)?.iter().for_each(print::notice);
         let mut log = Log::new(archive, String::new());
         log.discard();
         let parts = scratch.project.clone().parts_with(flags, false, log, Vec::new());
@@ -63,7 +60,7 @@ impl Replay {
             (_, Some(status)) => return Ok(status),
             (Ok(replayed), None) => replayed,
             (Err(error), None) => {
-                print::note(&format!("stepglass: the replay failed {error:#}\n"));
+                print::notice(format!("the replay failed {error:#}"));
                 return Ok(NOT_FINISHED);
             }
         };
@@ -100,8 +97,9 @@ fn report(replayed: &Replayed, id: &str) -> String {
     }
     if !not_run.is_empty() {
         text += "These were not run, and their recorded results stood in. Commands need --approve all; the copy has no ignored files.\n";
-        text.extend(not_run.iter().take(20).map(|action| format!("  {action}\n")));
-        text.extend((not_run.len() > 20).then(|| format!("  and {} more\n", not_run.len() - 20)));
+        let (listed, rest) = not_run.split_at(not_run.len().min(20));
+        text.extend(listed.iter().map(|action| format!("  {action}\n")));
+        text.extend((!rest.is_empty()).then(|| format!("  and {} more\n", rest.len())));
     }
     text
 }

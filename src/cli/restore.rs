@@ -22,7 +22,7 @@ impl Restore {
         Ok(match self.restore(wish, &history, flags.dry_run) {
             Ok(text) => print::status(print::out(&text)),
             Err(error) => {
-                print::note(&format!("stepglass: {error:#}\n"));
+                print::notice(error);
                 NOT_FINISHED
             }
         })

@@ -90,7 +90,7 @@ impl Rewind {
                 print::status(print::out(&format!("{id}\n")))
             }
             Err(error) => {
-                print::note(&format!("stepglass: {error:#}\n"));
+                print::notice(error);
                 NOT_FINISHED
             }
         })

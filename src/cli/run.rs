@@ -61,11 +61,7 @@ impl Run {
             (typed, piped) => typed.or(piped),
         };
         let parts = project.parts(flags, false)?;
-        parts
-            .settings
-            .notices
-            .iter()
-            .for_each(|notice| print::note(&format!("stepglass: {notice}\n")));
+        parts.settings.notices.iter().for_each(print::notice);
         let endpoint = wiring::endpoint(&parts.settings)?;
         follow(parts, endpoint, Work::Task(task), |event| self.report(event))
     }
@@ -137,7 +133,7 @@ async fn until_the_end(
         }
         if let Event::End { ending, message } = event {
             if !message.is_empty() {
-                print::note(&format!("stepglass: {message}\n"));
+                print::notice(message);
             }
             return cut_short.unwrap_or(if ending == Ending::Answered { 0 } else { NOT_FINISHED });
         }

@@ -118,7 +118,7 @@ impl SaveTask {
             .with_context(|| failed(&folder))?;
         let opened = std::fs::File::options().create(true).append(true).open(&file);
         opened.and_then(|mut it| it.write_all(entry.as_bytes())).with_context(|| failed(&file))?;
-        notes.iter().for_each(|note| print::note(&format!("stepglass: {note}\n")));
+        notes.iter().for_each(print::notice);
         let (file, folder) = (file.display(), folder.display());
         Ok(print::status(print::out(&format!(
             "Saved the task {name} in {file}, and its files, but for ignored ones, in {folder}.\nTo run it: stepglass eval {file} --only {name}\n"

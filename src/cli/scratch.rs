@@ -12,6 +12,8 @@ use crate::history::{History, Origin};
 use crate::past::StepRecord;
 use crate::workspace::Workspace;
 
+pub const NO_SCRATCH: &str = "cannot make a scratch folder; TMPDIR says where";
+
 pub struct Scratch {
     /// With the settings of the project that it was made from, but for those that reach outside it.
     pub project: Project,
@@ -21,11 +23,10 @@ pub struct Scratch {
 impl Scratch {
     /// Empty. Its folder is called as `like` is, since some build tools go by that.
     pub fn new(home: &Project, like: &Path) -> anyhow::Result<Self> {
-        let failed = "cannot make a scratch folder; TMPDIR says where";
-        let top = tempfile::Builder::new().prefix("stepglass-").tempdir().context(failed)?;
+        let top = tempfile::Builder::new().prefix("stepglass-").tempdir().context(NO_SCRATCH)?;
         let root = top.path().join("copy").join(like.file_name().unwrap_or("project".as_ref()));
-        std::fs::create_dir_all(&root).context(failed)?;
-        let workspace = Arc::new(Workspace::open(&root).context(failed)?);
+        std::fs::create_dir_all(&root).context(NO_SCRATCH)?;
+        let workspace = Arc::new(Workspace::open(&root).context(NO_SCRATCH)?);
         let mut settings = home.settings.clone();
         (settings.mcp, settings.reviewer, settings.after_write, settings.notices) =
             Default::default();

@@ -83,7 +83,7 @@ fn conclude(outcome: anyhow::Result<SetupOutcome>) -> u8 {
         }
         Ok(SetupOutcome::Form(_)) => NOT_FINISHED,
         Err(error) => {
-            print::note(&format!("stepglass: {}\n", tr(&format!("{error:#}"))));
+            print::notice(tr(&format!("{error:#}")));
             NOT_FINISHED
         }
     }

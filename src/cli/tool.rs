@@ -31,11 +31,7 @@ impl Tool {
         let arguments: Map<String, Value> = serde_json::from_str(&self.arguments)
             .context(r#"the arguments are not one JSON object, such as '{"path": "README.md"}'"#)?;
         let mut parts = wiring::Project::open(flags)?.parts(flags, false)?;
-        parts
-            .settings
-            .notices
-            .iter()
-            .for_each(|notice| print::note(&format!("stepglass: {notice}\n")));
+        parts.settings.notices.iter().for_each(print::notice);
         if let Some(own) = tools::find(&self.name) {
             parts.settings.mcp.clear();
             // A look at the files is no session to go on with, and needs no checkpoint.

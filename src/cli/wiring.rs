@@ -90,7 +90,7 @@ impl Project {
     }
 
     pub fn parts_with(self, flags: &Flags, attended: bool, log: Log, events: Vec<Event>) -> Parts {
-        let wants_sandbox = flags.sandbox || self.settings.commands.sandbox == Some(true);
+        let wants_sandbox = flags.wants_sandbox(&self.settings);
         let sandbox = wants_sandbox.then(|| self.sandbox()).flatten();
         let Self { folders, workspace, mut settings, history } = self;
         let lacks_sandbox = wants_sandbox && sandbox.is_none();

@@ -185,7 +185,7 @@ impl Setup<'_> {
         );
         let (arguments, limit) =
             ([file.to_string_lossy().into()], self.limit.max(self.home.settings.command_timeout));
-        let wants_sandbox = self.flags.sandbox || self.home.settings.commands.sandbox == Some(true);
+        let wants_sandbox = self.flags.wants_sandbox(&self.home.settings);
         let sandbox = wants_sandbox
             .then(|| {
                 scratch

@@ -116,10 +116,7 @@ impl Eval {
             self.only.is_empty() || self.only.iter().any(|name| is_named(task, name))
         });
         let home = Project::open(flags)?;
-        home.settings
-            .notices
-            .iter()
-            .for_each(|notice| print::note(&format!("stepglass: {notice}\n")));
+        home.settings.notices.iter().for_each(print::notice);
         let variants = self.variants(&home)?;
         let total = variants.len() * suite.tasks.len() * usize::from(self.repeats.get());
         if flags.dry_run {
@@ -153,8 +150,8 @@ impl Eval {
                 .with_context(|| format!("cannot write {}", file.display()))?;
         }
         if !complete {
-            print::note(
-                "stepglass: it is not complete. The same command goes on from here, and --fresh starts over.\n",
+            print::notice(
+                "it is not complete. The same command goes on from here, and --fresh starts over.",
             );
         }
         let passes = complete

@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::attempt::{Attempt, Score};
 use crate::cli::print::marked_up;
+use crate::locale::padded;
 use crate::plain;
 
 #[derive(Serialize)]
@@ -220,11 +221,8 @@ fn table(heading: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
             .map(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0)),
     );
     let line = |row: &Vec<String>| {
-        let cells: String = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, width)| format!("{cell}{}  ", " ".repeat(width - cell.width())))
-            .collect();
+        let cells: String =
+            row.iter().zip(&widths).map(|(cell, width)| padded(cell, width + 2)).collect();
         format!("{}\n", cells.trim_end())
     };
     rows.iter().map(line).collect()

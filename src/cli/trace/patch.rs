@@ -107,6 +107,6 @@ pub fn of(recording: &Recording, only: Option<StepRecord>) -> anyhow::Result<Vec
             .is_empty()
             .then(|| "The patch is empty: nothing that a checkpoint covers is changed.".into()),
     ];
-    notes.iter().flatten().for_each(|note| print::note(&format!("stepglass: {note}\n")));
+    notes.iter().flatten().for_each(print::notice);
     Ok(patch)
 }
