@@ -1,6 +1,5 @@
 //! `stepglass rewind`: a new session that starts just before a step of another.
 
-use anyhow::ensure;
 use clap::{Args, ValueEnum};
 
 use super::narrate::unified;
@@ -70,19 +69,20 @@ impl Rewind {
         let plan = rewinding.plan()?;
         let caveats: String = plan.caveats().iter().map(|caveat| format!("{caveat}\n")).collect();
         if flags.dry_run {
-            self.check(&plan).err().iter().for_each(|it| {
-                print::note(&format!(
-                    "stepglass: as it stands, {}\n",
-                    it.to_string().replace(" was ", " would be ")
-                ))
-            });
+            if let Some(conflict) = self.conflict(&plan) {
+                print::notice(format!("as it stands, nothing would be rewound, {conflict}"));
+            }
             return Ok(print::status(print::out(&format!(
                 "{}\n{}{caveats}",
                 plan.title(),
                 unified(&plan.change)
             ))));
         }
-        Ok(match self.check(&plan).and_then(|()| rewinding.carry_out(&plan)) {
+        if let Some(conflict) = self.conflict(&plan) {
+            print::notice(format!("nothing was rewound, {conflict}"));
+            return Ok(NOT_FINISHED);
+        }
+        Ok(match rewinding.carry_out(&plan) {
             Ok((id, said)) => {
                 print::note(&format!(
                     "{said}\n{caveats}To go on from there: stepglass --continue\n"
@@ -96,12 +96,13 @@ impl Rewind {
         })
     }
 
-    fn check(&self, plan: &Plan) -> anyhow::Result<()> {
-        ensure!(
-            plan.conflicts.is_empty() || self.skip_conflicts,
-            "nothing was rewound, because of a conflict: {} changed since, at the same lines. Put that right by hand, or add --skip-conflicts or --only conversation.",
-            plain::some_of(&plan.conflicts, 8)
-        );
-        Ok(())
+    /// What stands in the way of `plan`, as the end of a sentence.
+    fn conflict(&self, plan: &Plan) -> Option<String> {
+        (!plan.conflicts.is_empty() && !self.skip_conflicts).then(|| {
+            format!(
+                "because of a conflict: {} changed since, at the same lines. Put that right by hand, or add --skip-conflicts or --only conversation.",
+                plain::some_of(&plan.conflicts, 8)
+            )
+        })
     }
 }

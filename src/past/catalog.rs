@@ -185,10 +185,8 @@ impl Catalog {
                 Event::Action(action) => {
                     let value =
                         |it: &serde_json::Value| it.as_str().map_or(it.to_string(), String::from);
-                    action
-                        .args
-                        .values()
-                        .fold(action.tool, |text, it| format!("{text} {}", value(it)))
+                    let values = Vec::from_iter(action.args.values().map(value));
+                    format!("{} {}", action.tool, values.join(" "))
                 }
                 Event::Reply(reply) => format!("{} {}", reply.thinking, reply.text),
                 Event::Repaired { repairs } => repairs.join("; "),

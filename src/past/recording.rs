@@ -224,9 +224,10 @@ impl<'a> StepRecord<'a> {
         })
     }
 
-    /// Its latest attempt, and then every request before that.
-    fn chain(self) -> impl Iterator<Item = (usize, &'a Sent)> {
-        let events = self.recording.events[..self.span().whole.end].iter().enumerate().rev();
+    /// Its latest attempt, and then every request before that, back to the event `first`.
+    fn chain(self, first: usize) -> impl Iterator<Item = (usize, &'a Sent)> {
+        let events =
+            (first..self.span().whole.end).rev().map(move |at| (at, &self.recording.events[at]));
         events.filter_map(|(index, it)| match &it.event {
             Event::Sent(sent) if !sent.aside => Some((index, sent)),
             _ => None,
@@ -234,7 +235,7 @@ impl<'a> StepRecord<'a> {
     }
 
     pub fn sent(self) -> Option<&'a Sent> {
-        self.chain().next().filter(|(index, _)| *index > self.span().request).map(|(_, sent)| sent)
+        self.chain(self.span().request).next().map(|(_, sent)| sent)
     }
 
     /// The body of the request that its reply answers.
@@ -245,10 +246,12 @@ impl<'a> StepRecord<'a> {
         })?;
         let mut restored = self.recording.restored.lock().unwrap_or_else(PoisonError::into_inner);
         let body =
-            Sent::restore(self.chain().map(|(index, sent)| restored.get(&index).unwrap_or(sent)));
+            Sent::restore(self.chain(0).map(|(index, sent)| restored.get(&index).unwrap_or(sent)));
         let body = body.with_context(|| format!("the request of step {step} is lost, as a line of the log that it draws on is damaged."))?;
         restored.extend(
-            self.chain().next().map(|(index, _)| (index, Sent::new(&body, "", Default::default()))),
+            self.chain(0)
+                .next()
+                .map(|(index, _)| (index, Sent::new(&body, "", Default::default()))),
         );
         if restored.len() > 2 {
             restored.pop_first();

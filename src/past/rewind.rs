@@ -34,11 +34,11 @@ impl Rewinding<'_> {
             _ => None,
         });
         let moment = step.map_or(self.recording.end(), |step| step.moment());
-        let mut plan =
-            self.history.rewinding(moment, &Vec::from_iter(forebears.chain([id.as_str()])))?;
-        if !self.wish.files {
-            plan = Plan::nothing(Cause::Rewind);
-        }
+        let ours = Vec::from_iter(forebears.chain([id.as_str()]));
+        let mut plan = match self.wish.files {
+            true => self.history.rewinding(moment, &ours)?,
+            false => Plan::nothing(Cause::Rewind),
+        };
         plan.origin.task = self.fork().describe();
         let last = self.recording.steps().next_back().map_or(0, |last| last.number());
         plan.notes.extend(self.wish.step.filter(|_| self.wish.conversation).map(|first| {

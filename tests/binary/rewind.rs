@@ -104,3 +104,23 @@ fn on_the_screen_it_is_previewed_and_the_turn_goes_on_from_there() {
     pty.go("/compare\r", "They part after step 2.");
     pty.expect(&format!("Session {id}"));
 }
+
+#[test]
+fn a_preview_names_a_conflict_as_it_is_spelled() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.record([write("it was me", "theirs\n")]);
+    sandbox.write("it was me", "mine\n");
+    let run = sandbox.stepglass(&["rewind", &id, "--step", "1", "--dry-run"]);
+    assert_has(&run.stderr, &["nothing would be rewound", "it was me"]);
+}
+
+#[test]
+fn a_comparison_keeps_lines_that_look_like_a_diffs_heading() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.sql", "-- stale\nselect 1;\n");
+    let removal = call("edit_file", json!({"path": "a.sql", "old": "-- stale\n", "new": ""}));
+    let id = sandbox.record([removal, shell("printf '%s FAIL\\n' ---")]);
+    let shown = sandbox.stepglass(&["compare", &id, &sandbox.record([say("No.")])]).stdout;
+    assert_has(&shown, &["--- stale", "--- FAIL"]);
+    assert!(!shown.contains("--- a/"), "{shown}");
+}

@@ -92,8 +92,12 @@ impl<'a> StepRecord<'a> {
     }
 
     pub(super) fn story(self) -> Vec<Block> {
+        self.story_of(|_| true)
+    }
+
+    fn story_of(self, is_wanted: fn(&Event) -> bool) -> Vec<Block> {
         let (mut blocks, mut action) = (Vec::new(), None);
-        for Stamped { event, at } in self.events() {
+        for Stamped { event, at } in self.events().iter().filter(|it| is_wanted(&it.event)) {
             match event {
                 Event::Action(current) => action = Some(current),
                 Event::Observation { ok, text } => {
@@ -118,38 +122,8 @@ impl<'a> StepRecord<'a> {
             format!("Step {}", self.number()),
             format!("{model}{tokens} tokens, {}", plain::span(self.timing().total())),
         );
-        let shorten = |mut block: Block| {
-            match &mut block.body {
-                Body::Text(text) | Body::Code(_, text) => {
-                    let mut lines = Vec::from_iter(
-                        text.lines()
-                            .filter(|it| !it.starts_with("--- ") && !it.starts_with("+++ "))
-                            .map(|line| plain::clip(line, 400)),
-                    );
-                    let more = lines.len().saturating_sub(BRIEF_LINES);
-                    lines.truncate(BRIEF_LINES);
-                    lines.extend(
-                        (more > 0)
-                            .then(|| format!("… {} more", plain::counted(more, "line")).into()),
-                    );
-                    *text = lines.join("\n");
-                }
-                Body::Facts(facts) => {
-                    facts.retain(|(name, _)| plain::among("Verdict Comment File", name))
-                }
-                Body::Bars(_) => {}
-            }
-            block
-        };
-        [heading]
-            .into_iter()
-            .chain(
-                self.masked(self.story())
-                    .into_iter()
-                    .filter(|it| it.title != "Stopped")
-                    .map(shorten),
-            )
-            .collect()
+        let story = self.masked(self.story_of(|event| !matches!(event, Event::Paused(_))));
+        [heading].into_iter().chain(story.into_iter().map(shortened)).collect()
     }
 
     /// As the tool gave it, and what of that reached the model.
@@ -192,6 +166,30 @@ impl<'a> StepRecord<'a> {
             ],
         }
     }
+}
+
+fn shortened(mut block: Block) -> Block {
+    let is_diff = matches!(block.body, Body::Code("diff", _));
+    match &mut block.body {
+        Body::Text(text) | Body::Code(_, text) => {
+            // Within a hunk, a line that starts so is a removed `-- ` or an added `++ `.
+            let mut in_header = false;
+            let mut lines = text.lines().filter(|line| {
+                in_header = line.starts_with("diff --git ") || in_header && !line.starts_with("@@");
+                !(is_diff && in_header && (line.starts_with("--- ") || line.starts_with("+++ ")))
+            });
+            let mut kept =
+                Vec::from_iter(lines.by_ref().take(BRIEF_LINES).map(|it| plain::clip(it, 400)));
+            let more = lines.count();
+            kept.extend(
+                (more > 0).then(|| format!("… {} more", plain::counted(more, "line")).into()),
+            );
+            *text = kept.join("\n");
+        }
+        Body::Facts(facts) => facts.retain(|(name, _)| plain::among("Verdict Comment File", name)),
+        Body::Bars(_) => {}
+    }
+    block
 }
 
 fn told(event: &Event, at: i64) -> Vec<Block> {
