@@ -64,10 +64,14 @@ pub fn gist_of_lines(text: &str, bytes: usize) -> String {
     gist(&lines.collect::<Vec<_>>().join(" ⏎ "), bytes)
 }
 
-/// `content` in a fence longer than any inside it.
+/// A fence that no line of `content` closes, indented or not.
+pub fn fence_for(content: &str) -> String {
+    let run = |line: &str| line.trim_start().bytes().take_while(|&it| it == b'`').count();
+    "`".repeat(content.lines().map(run).fold(2, usize::max) + 1)
+}
+
 pub fn fenced(content: &str) -> String {
-    let longest = content.lines().map(|line| line.len() - line.trim_start_matches('`').len()).max();
-    let fence = "`".repeat(longest.unwrap_or(0).max(2) + 1);
+    let fence = fence_for(content);
     format!("{fence}\n{}\n{fence}", content.strip_suffix('\n').unwrap_or(content))
 }
 
@@ -147,6 +151,11 @@ mod tests {
     #[test]
     fn joined_emoji_stay_whole() {
         assert_eq!(visible("👩‍🔬 中文"), "👩‍🔬 中文");
+    }
+
+    #[test]
+    fn an_indented_fence_does_not_close_the_outer_one() {
+        assert_eq!(fenced("- a\n  ```\n"), "````\n- a\n  ```\n````");
     }
 
     #[test]

@@ -23,8 +23,7 @@ pub fn of(title: &str, project: &str, chapters: &[Chapter]) -> String {
 fn block(block: &Block) -> String {
     let body = block.body.as_text();
     let language = if let Body::Code(language, _) = block.body { language } else { "text" };
-    let longest = body.split(|it| it != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+    let fence = plain::fence_for(&body);
     let title = if block.title.is_empty() {
         String::new()
     } else {
