@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tokio_util::sync::CancellationToken;
 
 use crate::config::Server;
+use crate::locale::tr;
 use crate::plain;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +47,13 @@ pub struct Offer {
     pub is_model: bool,
     pub detail: String,
     pub step: SetupStep,
+}
+
+impl Offer {
+    /// Its label on one line, and in the user's language unless it is a model's name.
+    pub fn shown(&self) -> String {
+        if self.is_model { plain::gist(&self.label, 200) } else { tr(&self.label).into() }
+    }
 }
 
 #[derive(Debug)]

@@ -1,15 +1,13 @@
 //! `stepglass doctor`: each thing that has to work, and the fix where it does not.
 
-use std::io::IsTerminal;
-
 use super::wiring::{self, Project};
 use super::{BAD_USAGE, Flags, NOT_FINISHED, print};
 use crate::bus::Gauge;
-use crate::config::{Depth, Endpoint, Folders, Layer, Look, Provider, Settings};
+use crate::config::{Depth, Endpoint, Folders, Layer, Look, Settings};
 use crate::locale::{self, padded, tr};
 use crate::memory::Memory;
 use crate::process::{self, Sandbox};
-use crate::setup::{Setup, fit, how_to_get_ollama};
+use crate::setup::{NO_SERVER, Setup, fit, how_to_get_ollama};
 use crate::{plain, ui};
 
 /// In tokens. The instructions and tools take about 1,500.
@@ -94,7 +92,7 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
 }
 
 async fn check_model(setup: &Setup, report: &mut Report) {
-    let Some((server, Endpoint { model, provider, .. })) =
+    let Some((server, Endpoint { model, .. })) =
         setup.settings.server().zip(setup.settings.endpoint.as_ref())
     else {
         let surveys = match setup.settings.server() {
@@ -107,10 +105,7 @@ async fn check_model(setup: &Setup, report: &mut Report) {
             "server",
             match surveys.first() {
                 Some(survey) => Fine(format!("{} answers", survey.address)),
-                None => Doubtful(
-                    "No model server answers on this machine.".into(),
-                    how_to_get_ollama().into(),
-                ),
+                None => Doubtful(NO_SERVER.into(), how_to_get_ollama().into()),
             },
         );
         report.add("model", Broken("No model is set up.".into(), "stepglass setup".into()));
@@ -121,20 +116,13 @@ async fn check_model(setup: &Setup, report: &mut Report) {
         Ok(survey) => survey,
         Err(error) => return report.fail("key", &error),
     };
-    let is_ollama = *provider == Provider::Ollama;
     // Some servers list nothing, and answer all the same.
     let tested = setup.test(&server, model).await;
-    match (&survey.models, &tested) {
-        (Err(_), Err(_)) if is_ollama && survey.is_local => {
-            return report.add(
-                "server",
-                Broken(
-                    format!("Ollama does not answer at {}.", survey.address),
-                    how_to_get_ollama().into(),
-                ),
-            );
+    match (&tested, survey.absent_ollama()) {
+        (Err(_), Some(absent)) => {
+            return report.add("server", Broken(absent, how_to_get_ollama().into()));
         }
-        (Err(_), Err(error)) => return report.fail("server", error),
+        (Err(error), None) if survey.models.is_err() => return report.fail("server", error),
         _ => report.add("server", Fine(format!("{} answers", survey.address))),
     }
     match tested {
@@ -149,11 +137,10 @@ async fn check_model(setup: &Setup, report: &mut Report) {
         .iter()
         .flatten()
         .find(|it| it.name.trim_end_matches(":latest") == model.trim_end_matches(":latest"));
-    let sized = listed
-        .filter(|it| survey.is_local && !it.is_forwarded)
-        .and_then(|it| it.bytes)
-        .zip(Memory::now());
-    if let Some((bytes, _)) = sized.filter(|&(bytes, memory)| !fit(bytes, memory).0) {
+    let size = listed.filter(|it| survey.is_local && !it.is_forwarded).and_then(|it| it.bytes);
+    if let Some((bytes, memory)) = size.zip(Memory::now())
+        && !fit(bytes, memory).0
+    {
         let text = format!("{model} takes {}, more than this machine has", plain::size(bytes));
         report.add(
             "memory",
@@ -226,9 +213,7 @@ fn storage() -> Finding {
 
 fn terminal(look: Look) -> Vec<Finding> {
     let variable = |name| std::env::var(name).unwrap_or_default();
-    let size = rustix::termios::tcgetwinsize(std::io::stdout())
-        .ok()
-        .filter(|_| std::io::stdout().is_terminal());
+    let size = rustix::termios::tcgetwinsize(std::io::stdout()).ok();
     let colours = match look.depth {
         Depth::Truecolor => "true colour",
         Depth::Indexed => "256 colours",

@@ -1,16 +1,17 @@
 //! `stepglass setup`: the set-up's forms as numbered lists, and pulling and importing by command.
 
-use std::io::{IsTerminal, stderr, stdin};
+use std::io::{BufRead, IsTerminal, Read, stderr, stdin};
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use clap::{Args, Subcommand};
 use unicode_width::UnicodeWidthStr;
 
 use super::wiring::{self, Project};
 use super::{Flags, NOT_FINISHED, print, tour};
-use crate::bus::{Entry, Form, Gauge, SetupOutcome, SetupStep};
+use crate::bus::{Entry, Form, Gauge, Offer, SetupOutcome, SetupStep};
 use crate::locale::{self, padded, tr};
+use crate::plain;
 use crate::setup::{self, Import};
 
 pub const EXAMPLES: &str = "\
@@ -20,6 +21,9 @@ Examples:
   stepglass setup pull qwen3:8b
   stepglass setup import Qwen/Qwen3-8B-GGUF:Q5_K_M   HF_ENDPOINT names a mirror
   stepglass setup import ./model.gguf --name mine";
+
+const LONGEST_ANSWER: u64 = 8 << 10;
+const IN_A_SCRIPT: &str = "In a script, name the model: stepglass setup --model NAME";
 
 #[derive(Args)]
 pub struct Setup {
@@ -125,9 +129,7 @@ fn converse(
 }
 
 fn show(form: &Form) -> std::io::Result<()> {
-    let labels = Vec::from_iter(form.offers.iter().map(|it| {
-        if it.is_model { crate::plain::gist(&it.label, 200) } else { tr(&it.label).into() }
-    }));
+    let labels = Vec::from_iter(form.offers.iter().map(Offer::shown));
     let column = labels.iter().map(|it| it.width()).max().unwrap_or(0).min(40);
     let mut text = format!("\n{}\n", tr(&form.title));
     text.extend(form.notes.iter().map(|note| print::hanging("", &tr(note))));
@@ -149,10 +151,15 @@ fn ask(form: &Form) -> anyhow::Result<SetupStep> {
             format!("\n{} ", tr("Type a number or a name [1]:"))
         });
         let mut answer = String::new();
-        if stdin().read_line(&mut answer)? == 0 {
+        if stdin().lock().take(LONGEST_ANSWER).read_line(&mut answer)? == 0 {
             print::note("\n");
-            bail!("nothing was chosen. In a script, name the model: stepglass setup --model NAME");
+            bail!("nothing was chosen. {IN_A_SCRIPT}");
         }
+        ensure!(
+            answer.ends_with('\n') || (answer.len() as u64) < LONGEST_ANSWER,
+            "that answer is over {}. {IN_A_SCRIPT}",
+            plain::size(LONGEST_ANSWER)
+        );
         let answer = answer.trim();
         let number = if answer.is_empty() { Ok(1) } else { answer.parse::<usize>() };
         let numbered = number.as_ref().ok().and_then(|it| form.offers.get(it.checked_sub(1)?));
@@ -165,7 +172,9 @@ fn ask(form: &Form) -> anyhow::Result<SetupStep> {
                 return Ok(SetupStep::Given(entry.clone(), answer.into()));
             }
             (None, _) if form.offers.is_empty() => return Ok(SetupStep::Start),
-            (None, _) => {}
+            (None, _) => {
+                ensure!(stdin().is_terminal(), "{answer:?} is not on the list. {IN_A_SCRIPT}")
+            }
         }
     }
 }

@@ -12,12 +12,13 @@ use tokio::time::timeout;
 
 use crate::bus::Gauge;
 use crate::model::root_cause;
+use crate::plain;
 
 const SILENCE: Duration = Duration::from_secs(60);
 const REDIRECTS: usize = 10;
 /// In a row, with no byte gained.
 const FAILURES: u32 = 3;
-const LARGEST_DOCUMENT: usize = 8 << 20;
+const LARGEST_DOCUMENT: u64 = 8 << 20;
 
 /// Each hop gets a client of its own, so loopback is never proxied and the token goes only to the hub.
 async fn get(url: &Url, headers: HeaderMap) -> anyhow::Result<Response> {
@@ -57,11 +58,20 @@ fn accepted(response: Response) -> anyhow::Result<Response> {
     Ok(response)
 }
 
+async fn next_chunk(response: &mut Response) -> anyhow::Result<Option<impl AsRef<[u8]> + use<>>> {
+    let chunk = timeout(SILENCE, response.chunk()).await.context("the server has gone silent")?;
+    chunk.map_err(|error| anyhow!(root_cause(&error)))
+}
+
 pub async fn document(url: &Url) -> anyhow::Result<String> {
     let (mut response, mut body) = (accepted(get(url, HeaderMap::new()).await?)?, Vec::new());
-    while let Some(chunk) = timeout(SILENCE, response.chunk()).await?? {
-        body.extend(chunk);
-        ensure!(body.len() <= LARGEST_DOCUMENT, "the answer is too long");
+    while let Some(chunk) = next_chunk(&mut response).await? {
+        body.extend(chunk.as_ref());
+        ensure!(
+            body.len() as u64 <= LARGEST_DOCUMENT,
+            "the answer is over {}",
+            plain::size(LARGEST_DOCUMENT)
+        );
     }
     Ok(String::from_utf8_lossy(&body).into())
 }
@@ -131,12 +141,9 @@ async fn go_on(
     let stated = range.rsplit_once('/').and_then(|(_, total)| total.parse().ok());
     let (doing, total) =
         (format!("Downloading {name}"), stated.or(response.content_length()).unwrap_or(0));
-    while let Some(chunk) = timeout(SILENCE, response.chunk())
-        .await
-        .context("the server has gone silent")?
-        .map_err(|it| anyhow!(root_cause(&it)))?
-    {
-        file.write_all(&chunk).with_context(|| format!("cannot write {}", path.display()))?;
+    while let Some(chunk) = next_chunk(&mut response).await? {
+        let chunk = chunk.as_ref();
+        file.write_all(chunk).with_context(|| format!("cannot write {}", path.display()))?;
         done += chunk.len() as u64;
         gauge.set(&doing, done, total);
     }

@@ -8,6 +8,7 @@ use crate::model::Listed;
 use crate::plain;
 
 const QUANTIZATIONS: &str = "Q4 is the smallest and fastest but slips most; Q5 and Q6 slip less; Q8 is near lossless at twice Q4's size.";
+pub const NO_SERVER: &str = "No model server answers on this machine.";
 const HOSTED: [(&str, Provider, &str); 2] = [
     ("OpenAI", Provider::OpenaiResponses, "OPENAI_API_KEY"),
     ("Anthropic", Provider::Anthropic, "ANTHROPIC_API_KEY"),
@@ -79,16 +80,22 @@ fn getting(server: &Server) -> [Offer; 2] {
     ]
 }
 
+impl Survey {
+    /// That an Ollama on this machine does not answer, if so. [`how_to_get_ollama`] is the fix.
+    pub fn absent_ollama(&self) -> Option<String> {
+        (self.models.is_err() && self.is_local && self.server.provider == Provider::Ollama)
+            .then(|| format!("Ollama does not answer at {}.", self.address))
+    }
+}
+
 pub(super) fn finding(survey: &Survey) -> String {
     let kind = if survey.server.provider == Provider::Ollama { "Ollama" } else { "A server" };
-    match &survey.models {
-        Ok(models) => {
+    match (&survey.models, survey.absent_ollama()) {
+        (Ok(models), _) => {
             format!("{kind} at {} has {}.", survey.address, plain::counted(models.len(), "model"))
         }
-        Err(_) if survey.is_local && kind == "Ollama" => {
-            format!("Ollama does not answer at {}. {}", survey.address, how_to_get_ollama())
-        }
-        Err(error) => format!("{error:#}"),
+        (_, Some(absent)) => format!("{absent} {}", how_to_get_ollama()),
+        (Err(error), None) => format!("{error:#}"),
     }
 }
 
@@ -103,11 +110,7 @@ fn notes(surveys: &[Survey]) -> Vec<String> {
 /// `is_set` if `surveys` is of the server in the settings, and not of a search.
 pub fn start(surveys: Vec<Survey>, is_set: bool) -> Form {
     let mut notes = notes(&surveys);
-    notes.extend(
-        surveys
-            .is_empty()
-            .then(|| format!("No model server answers on this machine. {}", how_to_get_ollama())),
-    );
+    notes.extend(surveys.is_empty().then(|| format!("{NO_SERVER} {}", how_to_get_ollama())));
     let mut offers = Vec::from_iter(
         surveys.iter().flat_map(|it| model_offers(it, &Entry::Model(it.server.clone()))),
     );

@@ -11,11 +11,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, anyhow, bail, ensure};
 use futures_util::future::join_all;
 
-pub use forms::{fit, how_to_get_ollama};
+pub use forms::{NO_SERVER, fit, how_to_get_ollama};
 pub use import::Import;
 
 use crate::bus::{Entry, Gauge, Reply, SetupOutcome, SetupStep};
-use crate::config::{Endpoint, Provider, Server, Settings, save_model};
+use crate::config::{Endpoint, OLLAMA_PORT, Provider, Server, Settings, save_model};
 use crate::model::{Client, Listed, Message, Request};
 use crate::{plain, process};
 
@@ -42,18 +42,8 @@ pub struct Survey {
 
 impl Setup {
     pub async fn take(&self, step: SetupStep) -> anyhow::Result<SetupOutcome> {
-        self.unless_stopped(self.advance(step)).await
-    }
-
-    pub async fn unless_stopped<T>(
-        &self,
-        work: impl Future<Output = anyhow::Result<T>>,
-    ) -> anyhow::Result<T> {
-        self.gauge
-            .cancelled
-            .run_until_cancelled(work)
-            .await
-            .context("Stopped. A download goes on from here next time.")?
+        let outcome = self.gauge.cancelled.run_until_cancelled(self.advance(step)).await;
+        outcome.context("Stopped. A download goes on from here next time.")?
     }
 
     async fn advance(&self, step: SetupStep) -> anyhow::Result<SetupOutcome> {
@@ -149,21 +139,13 @@ impl Setup {
         let first = self.survey(Server::at(address.into()), true).await?;
         if first.models.is_ok()
             || first.server.provider != Provider::Ollama
-            || !address.contains("://") && first.address.ends_with(":11434")
+            || !address.contains("://") && first.address.ends_with(&format!(":{OLLAMA_PORT}"))
         {
             return Ok(first);
         }
-        self.survey(
-            Server {
-                provider: Provider::Openai,
-                is_new: true,
-                address: Some(first.address.clone())
-                    .filter(|_| !address.contains("://"))
-                    .or(Some(address.into())),
-            },
-            true,
-        )
-        .await
+        let address = if address.contains("://") { address.into() } else { first.address };
+        let server = Server { provider: Provider::Openai, address: Some(address), is_new: true };
+        self.survey(server, true).await
     }
 
     /// The servers on this machine that answer. STEPGLASS_LOCAL_SERVERS lists other places to look.

@@ -56,3 +56,11 @@ fn each_fault_is_named_with_its_fix() {
         assert_eq!(run.status, Some(exit), "{}", run.stdout);
     }
 }
+
+#[test]
+fn a_stopped_ollama_is_named_in_the_users_language() {
+    let ((_held, stopped), sandbox) = (deaf_address(), Sandbox::new());
+    let run =
+        sandbox.stepglass(&["doctor", "--base-url", &stopped, "--model", "m", "--lang", "zh"]);
+    assert_has(&run.stdout, &["上的 Ollama 没有响应"]);
+}

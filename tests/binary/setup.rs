@@ -168,3 +168,12 @@ fn a_task_that_is_typed_before_there_is_a_model_is_kept() {
     pty.go("\x1b", "Import a model");
     pty.go("\x1b", "> fix the cart");
 }
+
+#[test]
+fn a_script_that_answers_nonsense_is_not_asked_again() {
+    for (input, cause) in [("y\n".repeat(9), "not on the list"), ("y".repeat(9000), "over 8 KiB")] {
+        let run = answering(&Sandbox::new(), &input);
+        assert_has(&run.stderr, &[cause, "setup --model NAME"]);
+        assert_eq!(run.status, Some(2));
+    }
+}

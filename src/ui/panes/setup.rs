@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::prompt::Prompt;
 use super::{Canvas, Panel, view};
 use crate::bus::{Entry, Form, Gauge, Offer, SetupStep};
-use crate::locale::{padded, tr};
+use crate::locale::padded;
 use crate::plain;
 use crate::ui::text::{Motion, Row, Scroll, Styled, Wrap};
 use crate::ui::theme;
@@ -23,10 +23,6 @@ pub struct SetupPane {
     /// Of the step that is under way.
     pub pending: Option<Gauge>,
     pub trouble: Option<String>,
-}
-
-fn label(offer: &Offer) -> String {
-    if offer.is_model { plain::gist(&offer.label, 200) } else { tr(&offer.label).into() }
 }
 
 impl SetupPane {
@@ -73,7 +69,7 @@ impl SetupPane {
     fn matching(&self, typed: &str) -> impl Iterator<Item = &Offer> {
         let typed = typed.trim().to_lowercase();
         self.form.offers.iter().filter(move |offer| {
-            [label(offer), offer.label.clone()].iter().any(|it| it.to_lowercase().contains(&typed))
+            [offer.shown(), offer.label.clone()].iter().any(|it| it.to_lowercase().contains(&typed))
         })
     }
 
@@ -151,14 +147,14 @@ impl SetupPane {
         rows.truncate(height.saturating_sub(4));
         rows.push(Row::default());
         let (offers, selected) = (self.offers(), self.selected());
-        let column = offers.iter().map(|it| label(it).width()).max().unwrap_or(0).min(width / 2);
+        let column = offers.iter().map(|it| it.shown().width()).max().unwrap_or(0).min(width / 2);
         self.scroll.reveal(selected..selected + 1);
         let mut window =
             self.scroll.window(offers.len(), height.saturating_sub(rows.len()), |index| {
                 let (mark, style) =
                     if index == selected { ("▸ ", theme::SELECTED) } else { ("  ", theme::TEXT) };
                 let name = Styled::new(mark, theme::KEY)
-                    .and(&padded(&label(&offers[index]), column + 1), theme::STRONG)
+                    .and(&padded(&offers[index].shown(), column + 1), theme::STRONG)
                     .and(" ", theme::TEXT);
                 vec![
                     name.say(
