@@ -10,15 +10,26 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use clap::ValueEnum;
+use serde::Deserialize;
 use unicode_width::UnicodeWidthStr;
-
-use crate::config::Language;
 
 /// A longer text is a file's or a model's.
 const LONGEST: usize = 4000;
 /// A text with no entry is cut at the first of these that it has, and each side is tried. Its translation follows.
 const JOINTS: [(&str, &str); 6] =
     [("\n", "\n"), (" · ", " · "), ("  ", "  "), (". ", ""), ("; ", "；"), (", ", "，")];
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum)]
+pub enum Language {
+    #[default]
+    #[value(name = "en")]
+    #[serde(rename = "en")]
+    English,
+    #[value(name = "zh-CN", aliases = ["zh", "zh_CN"])]
+    #[serde(rename = "zh-CN", alias = "zh", alias = "zh_CN", alias = "zh-cn")]
+    Chinese,
+}
 
 thread_local! {
     static LANGUAGE: Cell<Language> = const { Cell::new(Language::English) };

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Chords, Depth, KeyAction, Language, McpServer, Notify, Theme};
+use super::{Chords, Depth, KeyAction, McpServer, Notify, Theme};
+use crate::locale::Language;
 use crate::shell::Prefix;
 
 #[derive(Args, Clone, Debug, Default, Deserialize)]

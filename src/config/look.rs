@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use serde::Deserialize;
 
 use super::Layer;
+use crate::locale::Language;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -36,17 +37,6 @@ impl TryFrom<toml::Value> for Depth {
         Self::from_str(given.to_string().trim_matches('"'), true)
             .or(Err(r#"it must be "truecolor", 256, 16 or "none""#))
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum)]
-pub enum Language {
-    #[default]
-    #[value(name = "en")]
-    #[serde(rename = "en")]
-    English,
-    #[value(name = "zh-CN", aliases = ["zh", "zh_CN"])]
-    #[serde(rename = "zh-CN", alias = "zh", alias = "zh_CN", alias = "zh-cn")]
-    Chinese,
 }
 
 /// How the user is told that something waits for them.

@@ -29,7 +29,7 @@ pub use endpoint::{Endpoint, Server};
 pub use file::{at_home, read_prose, read_utf8};
 pub use keys::Keys;
 pub use layer::{AfterWrite, Approve, Commands, Glob, Layer, Price, ProtocolChoice, Provider};
-pub use look::{Depth, Language, Look, Notify, Theme};
+pub use look::{Depth, Look, Notify, Theme};
 pub use mcp::{McpServer, Transport};
 pub use project::{PROJECT_FILE, ProjectFile};
 

@@ -357,7 +357,7 @@ fn a_review_of_many_files_turns_its_page() {
 
 #[test]
 fn every_key_and_command_is_explained_in_chinese() {
-    crate::locale::speak(crate::config::Language::Chinese);
+    crate::locale::speak(crate::locale::Language::Chinese);
     let meanings =
         super::keymap::all_help().chain(super::app::COMMANDS.iter().map(|it| it.meaning));
     assert_eq!(Vec::from_iter(meanings.filter(|it| crate::locale::tr(it) == *it)), [""; 0]);
