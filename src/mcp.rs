@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rmcp::model::{CallToolRequestParams, ClientConfig, Implementation, Tool};
-use rmcp::service::{RunningService, ServiceError};
+use rmcp::service::{ClientInitializeError, RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::{RoleClient, ServiceExt};
@@ -109,6 +109,10 @@ impl Servers {
             }
             Ok(Ok(result)) => Ok(text_of(&json!(result))),
             Ok(Err(ServiceError::McpError(error))) => Err(Failure::Refused(error.message.into())),
+            Ok(Err(ServiceError::ResponseTooLarge { max_line_length })) => {
+                let limit = plain::size(max_line_length as u64);
+                Err(Failure::Refused(format!("The result is over {limit}. Ask for less.")))
+            }
             Ok(Err(error)) => {
                 return Err(broke(
                     failure(
@@ -151,9 +155,10 @@ async fn connect(server: &McpServer, folder: &Path) -> Started {
                 introduction.serve(StreamableHttpClientTransport::with_client(http, config)).await
             }
         };
-        // The error starts with the names of rmcp's own types.
-        let client = client.map_err(|error| {
-            error.to_string().rsplit("] error: ").next().unwrap_or("").to_owned()
+        let client = client.map_err(|error| match error {
+            // Its own words start with the names of rmcp's types.
+            ClientInitializeError::TransportError { error, .. } => error.error.to_string(),
+            other => other.to_string(),
         })?;
         let tools = client.list_all_tools().await.map_err(|error| error.to_string())?;
         Ok::<_, String>((client, tools))

@@ -65,6 +65,13 @@ fn a_crash_or_a_hang_is_an_observation_and_a_warning_and_the_next_call_works() {
 }
 
 #[test]
+fn a_result_past_the_limit_is_refused_and_the_server_goes_on() {
+    let observed = with_server("").observe_all(["deluge", "x"].map(does));
+    assert_has(&observed[0].1, &["The result is over 16.0 MiB"]);
+    assert!(!observed[0].0 && observed[1].0);
+}
+
+#[test]
 fn a_server_that_does_not_start_delays_no_launch_and_costs_only_its_tools() {
     let sandbox = with_server(
         "[mcp.absent]\ncommand = 'no-such-program --flag'\n[mcp.mute]\ncommand = \"sh -c 'until [ -e go ]; do sleep 0.05; done'\"\nstart_timeout = 600",
