@@ -283,3 +283,12 @@ fn a_model_in_ollamas_cloud_is_not_held_to_a_schema() {
     assert_eq!(Sandbox::new().run(&server, &[]).stdout, "Hello.\n");
     assert!(server.request(1).body.get("format").is_none());
 }
+
+#[test]
+fn anthropic_is_asked_for_all_its_models_in_one_page() {
+    let site = Site::start(|_, _| response(404, "", ""));
+    let address = format!("{}?team=a", site.url);
+    let flags = ["doctor", "--provider", "anthropic", "--base-url", &address, "--model", "m"];
+    Sandbox::new().stepglass(&flags);
+    assert_eq!(site.requests("get /v1/models?team=a&limit=1000 ").len(), 1);
+}
