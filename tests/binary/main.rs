@@ -33,6 +33,8 @@ mod search;
 mod sessions;
 mod settings;
 mod setup;
+#[cfg(target_os = "linux")]
+mod soak;
 mod steering;
 mod stops;
 mod support;

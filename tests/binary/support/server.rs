@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Reply, Wire, deaf_address, eventually, response, rules, say, status};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Request {
     /// The request line and the headers, in lower case.
     pub head: String,
@@ -90,6 +90,11 @@ impl Server {
 
     pub fn count(&self) -> usize {
         self.state.requests.lock().unwrap().len()
+    }
+
+    /// Frees the requests so far. They still count.
+    pub fn forget(&self) {
+        self.state.requests.lock().unwrap().fill_with(Request::default);
     }
 
     /// Chat request `number`, counted from 1. Waits for it.

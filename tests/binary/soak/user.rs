@@ -1,0 +1,190 @@
+//! The random user. Each move starts at the prompt, and has at most two Enters in it: it takes three
+//! to open the set-up, choose a form and give that an address.
+
+use std::thread::sleep;
+use std::time::Duration;
+
+use fastrand::Rng;
+
+use super::keys::{self, DOWN, ESC, F3, paste};
+use super::life::{LARGEST, Life};
+use super::text::{self, one_of};
+use crate::support::F5;
+
+/// `/approve` is not among them, or a refusing user could recall it from the history.
+#[rustfmt::skip]
+const COMMANDS: [&str; 40] = [
+    "/help", "/model", "/model other", "/model text", "/model native", "/model auto",
+    "/plan", "/plan off", "/plan off", "/new", "/diff", "/diff session", "/undo", "/undo", "/redo",
+    "/resume", "/inspect", "/inspect 2", "/context", "/time", "/rewind", "/rewind 3", "/compare",
+    "/step", "/break edit_file", "/break error", "/unbreak", "/unbreak", "/compact", "/copy",
+    "/search", "/history", "/jobs", "/theme", "/language", "/mouse", "/setup", "/finish", "/store",
+    "/nonsense",
+];
+const SHELL_LINES: [&str; 4] = ["!echo 你好", "!soak-noise", "!soak-family", "!soak-ask"];
+/// How long the user looks for what a key should bring up. Nothing fails if it does not come.
+const GLANCE: Duration = Duration::from_millis(150);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Temper {
+    /// Does everything but approve.
+    Refusing,
+    /// Is asked for everything, and decides at random.
+    Careful,
+    /// Also lets things go ahead unasked.
+    Trusting,
+    /// Trusts, and does not mean to quit.
+    Staying,
+}
+
+pub struct User {
+    temper: Temper,
+    dice: Rng,
+}
+
+impl User {
+    pub fn new(temper: Temper, dice: Rng) -> Self {
+        Self { temper, dice }
+    }
+
+    pub fn flags(&mut self, may_continue: bool) -> Vec<String> {
+        let mut flags = Vec::new();
+        if may_continue && self.temper != Temper::Staying && self.dice.u8(..3) > 0 {
+            flags.push("--continue");
+        }
+        if self.temper.trusts() {
+            flags.extend(["--approve", one_of(&mut self.dice, &["edits", "all"])]);
+        }
+        flags.extend(["--colors", one_of(&mut self.dice, &["truecolor", "256", "16", "none"])]);
+        flags.into_iter().map(String::from).collect()
+    }
+
+    /// False once the program has ended.
+    pub fn make_a_move(&mut self, life: &mut Life) -> bool {
+        if !life.reach_prompt() {
+            return false;
+        }
+        match self.dice.u8(..100) {
+            0..14 => self.mash(life, 1),
+            14..24 => self.command(life),
+            24..28 => self.resize(life),
+            28..30 => life.press(ESC),
+            30..32 => life.press(&paste(&text::words(&mut self.dice, 250))),
+            32 => life.press(&format!("\x03{}\r", paste(one_of(&mut self.dice, &SHELL_LINES)))),
+            33 if self.temper.trusts() => life.press(&format!("{F3}{DOWN}\r")),
+            _ => self.attend(life),
+        }
+        true
+    }
+
+    /// Does what the status bar calls for, so that the work goes on.
+    fn attend(&mut self, life: &mut Life) {
+        let bar = life.status_bar();
+        match bar.split_whitespace().next().unwrap_or("") {
+            _ if bar.contains("recorded") => life.quit(),
+            _ if bar.contains("帮助") => life.press(&format!("\x03{}\r", paste("/language en"))),
+            "REVIEW" => self.review(life),
+            "PAUSED" if self.dice.u8(..3) == 0 => self.mash_in_pane(life),
+            "PAUSED" if bar.contains("step mode") => {
+                life.press(&format!("\x03{}\r", paste("/step")))
+            }
+            "PAUSED" => life.press(F5),
+            "INPUT" => life.press("\x14Ada\r"),
+            "IDLE" | "QUESTION" => self.prompt(life),
+            _ if self.dice.u8(..10) == 0 => self.prompt(life),
+            _ => self.pause(100),
+        }
+    }
+
+    /// It is typed behind the probe, so by the focus rule none of its letters may decide anything.
+    fn prompt(&mut self, life: &mut Life) {
+        let more = paste(&text::words(&mut self.dice, 10));
+        life.press(&format!(" yes, add any day {more} \r"));
+        self.pause(100);
+    }
+
+    fn review(&mut self, life: &mut Life) {
+        life.press("\x03\t");
+        if !life.watch_for("n reject", GLANCE) {
+            return self.mash(life, 0);
+        }
+        let comment = format!("c{}\r", paste(&text::words(&mut self.dice, 5)));
+        let edit = format!("i{}\x13", paste("# by hand "));
+        let allow = format!("p\r{DOWN}\r");
+        let answers: &[&str] = match self.temper {
+            Temper::Refusing => &["n", "d", "d", &comment],
+            Temper::Careful => &["y", "y", "a", "a", "n", "d", "e", &comment, &edit],
+            Temper::Trusting | Temper::Staying => &["y", "a", "a", "a", "d", &edit, &allow],
+        };
+        match self.dice.u8(..4) {
+            0 => self.mash(life, 1),
+            _ => life.press(one_of(&mut self.dice, answers)),
+        }
+        self.pause(50);
+    }
+
+    fn command(&mut self, life: &mut Life) {
+        let command = one_of(&mut self.dice, &COMMANDS);
+        let is_setup = ["/setup", "/model"].contains(&command);
+        life.press(&format!("\x03{}\r", paste(command)));
+        self.pause(100);
+        if self.temper != Temper::Refusing && !is_setup && self.dice.bool() {
+            // This carries out an undo, a rewind or a take-back, if one is offered.
+            for keys in ["\r", "\t", one_of(&mut self.dice, &["y", "n"])] {
+                life.press(keys);
+                self.pause(60);
+            }
+        } else {
+            self.mash(life, usize::from(self.temper != Temper::Refusing));
+        }
+        if is_setup {
+            // There the probe's Ctrl+C would quit.
+            life.press(&ESC.repeat(4));
+        }
+    }
+
+    fn resize(&mut self, life: &mut Life) {
+        for _ in 0..3 {
+            life.resize((self.dice.u16(1..50), self.dice.u16(1..16)));
+            self.pause(30);
+            self.mash(life, 0);
+        }
+        life.resize((self.dice.u16(60..=LARGEST.0), self.dice.u16(16..=LARGEST.1)));
+    }
+
+    fn mash_in_pane(&mut self, life: &mut Life) {
+        life.press("\x03\t");
+        self.mash(life, 1);
+    }
+
+    /// Random keys, in a few bursts, with up to `enters` Enters. A refusing user's comes last, so that
+    /// nothing can be confirmed in a menu that it opens.
+    fn mash(&mut self, life: &mut Life, mut enters: usize) {
+        let may_decide = self.temper != Temper::Refusing;
+        let bursts = self.dice.usize(1..6);
+        for burst in 1..=bursts {
+            let length = self.dice.usize(1..8);
+            let mut keys =
+                String::from_iter((0..length).map(|_| keys::any(&mut self.dice, may_decide)));
+            if enters > 0 && (may_decide || burst == bursts) && self.dice.u8(..3) == 0 {
+                enters -= 1;
+                keys.push('\r');
+            }
+            if self.temper != Temper::Staying && self.dice.u8(..60) == 0 {
+                keys.push(keys::letter(&mut self.dice, "\x03\x04"));
+            }
+            life.press(&keys);
+            self.pause(25);
+        }
+    }
+
+    fn pause(&mut self, most_milliseconds: u64) {
+        sleep(Duration::from_millis(self.dice.u64(..=most_milliseconds)));
+    }
+}
+
+impl Temper {
+    pub fn trusts(self) -> bool {
+        matches!(self, Self::Trusting | Self::Staying)
+    }
+}
