@@ -19,6 +19,9 @@ use crate::process::{self, Sandbox};
 use crate::session::{Archive, Log};
 use crate::workspace::{Limits, Workspace};
 
+/// Of a `.git` that is a file, and names the real folder.
+const LARGEST_POINTER: u64 = 64 << 10;
+
 /// The current folder, with its settings and its past.
 #[derive(Clone)]
 pub struct Project {
@@ -153,7 +156,7 @@ fn log(
 /// Where settings, sessions, git's own files and the reviewer's script really are, for those that are in the project.
 fn guarded(workspace: &Workspace, folders: &Folders, reviewer: Option<&str>) -> Vec<PathBuf> {
     let dot_git = workspace.root().join(".git");
-    let pointer = dot_git.is_file().then(|| std::fs::read_to_string(&dot_git).ok()).flatten();
+    let pointer = crate::config::read_utf8(&dot_git, LARGEST_POINTER).ok();
     let git_folder = pointer.and_then(|text| Some(text.strip_prefix("gitdir:")?.trim().into()));
     let own = [
         folders.config.clone(),

@@ -32,7 +32,7 @@ impl Archive {
     ) -> anyhow::Result<(HashSet<Hash>, Vec<Hash>)> {
         let (mut hashes, mut snapshots) = (HashSet::new(), Vec::new());
         for session in self.list(None)?.iter().filter(|session| session.updated >= cutoff) {
-            for mut event in self.events(&session.id)? {
+            for Stamped { mut event, .. } in self.read(session.id.clone())? {
                 hashes.extend(event.blobs_mut().iter().filter_map(|blob| blob.hash()));
                 if let Event::Snapshot { root } = event {
                     snapshots.extend(root.parse::<Hash>());
@@ -64,7 +64,11 @@ impl Archive {
 
     /// Every event of the session whose id starts with `id`. A damaged line costs only that line.
     pub fn load(&self, id: &str) -> anyhow::Result<Vec<Stamped>> {
-        let id = self.find(id)?;
+        self.read(self.find(id)?)
+    }
+
+    /// `id` is whole, so the folder need not be listed.
+    fn read(&self, id: String) -> anyhow::Result<Vec<Stamped>> {
         let path = self.log_path(&id);
         let failed = || format!("cannot read {}", path.display());
         let bytes = fs::read(&path).with_context(failed)?;
@@ -113,7 +117,8 @@ impl Archive {
         };
         let id =
             |entry: fs::DirEntry| Some(entry.file_name().to_str()?.strip_suffix(".jsonl")?.into());
-        Ok(entries.flatten().filter_map(id).collect())
+        // To open a pipe would never end.
+        Ok(entries.flatten().filter(|entry| entry.path().is_file()).filter_map(id).collect())
     }
 
     /// Reads only the first two lines, so a listing does not slow down as sessions grow.

@@ -119,3 +119,12 @@ fn a_newer_format_and_a_lost_store_are_named() {
         .unwrap();
     assert_has(&sandbox.stepglass(&["trace", &run.session()]).stderr, &["format 99", "Upgrade"]);
 }
+
+#[test]
+fn a_pipe_among_the_logs_is_no_session() {
+    let sandbox = Sandbox::new();
+    let (run, log) = recorded(&sandbox);
+    sandbox.sh(&format!("mkfifo '{}'", log.with_file_name("pipe.jsonl").display()));
+    let listed = sandbox.stepglass(&["sessions", "--all"]).stdout;
+    assert!(listed.contains(&run.session()) && !listed.contains("pipe"), "{listed}");
+}
