@@ -9,7 +9,7 @@ use super::live::Live;
 use super::protocol::Protocol;
 use super::reading::{self, Intent};
 use super::retry::Patience;
-use super::{Agent, Stop, attach, briefing, context};
+use super::{Abort, Agent, attach, briefing, context};
 use crate::bus::{Delta, Event, Finish, Reply};
 use crate::config::ProtocolChoice;
 use crate::model::{ModelError, Piece, Remedy, Request};
@@ -21,7 +21,7 @@ struct Attempt {
     reply: Reply,
     /// What the user has been shown of it.
     said: String,
-    outcome: Result<Result<(), ModelError>, Stop>,
+    outcome: Result<Result<(), ModelError>, Abort>,
 }
 
 impl Agent {
@@ -31,12 +31,12 @@ impl Agent {
         &mut self,
         nth: u32,
         again: bool,
-    ) -> Result<(Vec<Intent>, Finish), Stop> {
+    ) -> Result<(Vec<Intent>, Finish), Abort> {
         let step = self.journal.conversation().steps.saturating_add(1);
         self.inbox.check()?;
         if let Some(why) = self.inbox.debugger.reason(None, &[]).filter(|_| !again) {
-            match self.halt(None, why).await {
-                Err(Stop::Again) => self.ask_again()?,
+            match self.stop(None, why).await {
+                Err(Abort::Again) => self.ask_again()?,
                 other => drop(other?),
             }
         }
@@ -63,7 +63,7 @@ impl Agent {
                 self.journal.record(Event::Remark { text: said })?;
             }
             outcome??;
-            return Err(Stop::Guard(
+            return Err(Abort::Guard(
                 "the provider's content filter ended the reply; reword the prompt".into(),
             ));
         };
@@ -72,7 +72,7 @@ impl Agent {
     }
 
     /// Records `reply`, and gives what it asks for if it came whole.
-    pub(super) fn understand(&mut self, reply: Reply) -> Result<Option<Vec<Intent>>, Stop> {
+    pub(super) fn understand(&mut self, reply: Reply) -> Result<Option<Vec<Intent>>, Abort> {
         let whole = matches!(reply.finish, Finish::Complete | Finish::Length);
         let conversation = self.journal.conversation();
         let mut reading = whole.then(|| {
@@ -100,7 +100,7 @@ impl Agent {
 
     /// Settles who is asked and how, and makes the conversation fit. A server that has said nothing
     /// of the model so far is asked again if `inquire`.
-    async fn prepare(&mut self, inquire: bool) -> Result<(), Stop> {
+    async fn prepare(&mut self, inquire: bool) -> Result<(), Abort> {
         if self.facts.as_ref().map_or(inquire, |facts| facts.provisional) {
             let fresh = self.inbox.unless_cancelled(self.client.facts()).await?;
             (self.facts, self.has_inquired) = (fresh.or(self.facts.take()), true);
@@ -135,7 +135,7 @@ impl Agent {
     }
 
     /// Sends the request until it gives a reply, or nothing more can be done.
-    async fn persist(&mut self) -> Result<Attempt, Stop> {
+    async fn persist(&mut self) -> Result<Attempt, Abort> {
         let (mut patience, mut shrinks) = (Patience::default(), 0);
         loop {
             let attempt = self.attempt().await?;
@@ -178,11 +178,11 @@ impl Agent {
 
     /// The server says that the request does not fit, whatever we counted. False if it cannot be
     /// made any smaller.
-    async fn narrow_window(&mut self, stated: Option<u32>) -> Result<bool, Stop> {
+    async fn narrow_window(&mut self, stated: Option<u32>) -> Result<bool, Abort> {
         let (before, earlier) = (self.tokens(), self.found_window);
         self.found_window = Some(stated.unwrap_or(before).min(before));
         let shrunk = match self.make_room().await {
-            Err(Stop::Cancelled) => return Err(Stop::Cancelled),
+            Err(Abort::Cancelled) => return Err(Abort::Cancelled),
             outcome => outcome.is_ok() && self.tokens() < before,
         };
         if !shrunk {
@@ -208,7 +208,7 @@ impl Agent {
         request
     }
 
-    async fn attempt(&mut self) -> Result<Attempt, Stop> {
+    async fn attempt(&mut self) -> Result<Attempt, Abort> {
         let request = self.request();
         let body = self.journal.request(&self.client.body(&request), Some(self.fill(&request)))?;
         self.begin_snapshot();

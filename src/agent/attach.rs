@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Agent, Stop, halt};
+use super::{Abort, Agent};
 use crate::bus::{Event, Proposal};
-use crate::tools::{self, Outcome, Refusal};
+use crate::tools::{self, Call, Outcome, Refusal};
 
 const MOST: usize = 32;
 
@@ -42,7 +42,7 @@ pub fn mentions(text: &str) -> Vec<String> {
 
 impl Agent {
     /// Each is read as the model would read it. What it would have to ask for is left for it to ask for.
-    pub(super) async fn attach(&mut self) -> Result<(), Stop> {
+    pub(super) async fn attach(&mut self) -> Result<(), Abort> {
         let mut mentions = std::mem::take(&mut self.mentions);
         if let Some(first) = mentions.drain(MOST.min(mentions.len())..).next() {
             let text =
@@ -122,9 +122,9 @@ impl Agent {
         tool: &str,
         arguments: &Value,
         budget: usize,
-    ) -> Result<Result<Outcome, Refusal>, Stop> {
+    ) -> Result<Result<Outcome, Refusal>, Abort> {
         let arguments = arguments.as_object().cloned().unwrap_or_default();
-        let call = || halt::checked(tool, &arguments).map_err(Stop::Failed);
+        let call = || Call::of(tool, &arguments).map_err(Abort::Failed);
         let outcome = self.run_tool(tool, call()?.tool, budget).await?;
         if let Ok(Outcome::Lines(text, _)) = &outcome {
             let (tokens, most) = (self.counter.text(text) as usize, budget * 2 / 5);

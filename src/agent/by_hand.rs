@@ -3,10 +3,10 @@
 use serde_json::{Map, Value};
 
 use super::act::Deed;
-use super::{Agent, Stop};
+use super::{Abort, Agent};
 use crate::bus::{Action, Event, Finish, Reply, Run};
 use crate::config::LONGEST_WAIT_SECONDS;
-use crate::tools::{Call, Repairs};
+use crate::tools::Call;
 
 /// One call, made by the user in place of a model.
 pub struct Errand {
@@ -16,7 +16,7 @@ pub struct Errand {
 
 impl Agent {
     /// Gives the id for its call.
-    fn begin_by_hand(&mut self, text: String) -> Result<String, Stop> {
+    fn begin_by_hand(&mut self, text: String) -> Result<String, Abort> {
         let step = self.journal.conversation().steps.saturating_add(1);
         let opening = [
             Event::Prompt { text },
@@ -31,18 +31,17 @@ impl Agent {
     pub(super) async fn run_errand(
         &mut self,
         Errand { tool, arguments }: Errand,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Abort> {
         self.by_hand = true;
         let text = format!("by hand: {tool} {}", serde_json::json!(arguments));
         self.settle_tools().await?;
-        let call = Call::check(&tool, Vec::new(), arguments, &mut Repairs::default())
-            .map_err(|it| Stop::Failed(it.text))?;
+        let call = Call::of(&tool, &arguments).map_err(Abort::Failed)?;
         let id = self.begin_by_hand(text)?;
         self.act(id, call, 1).await
     }
 
     /// It is checkpointed like any other, so undo takes it back.
-    pub(super) async fn run_typed(&mut self, command: String) -> Result<(), Stop> {
+    pub(super) async fn run_typed(&mut self, command: String) -> Result<(), Abort> {
         let id = self.begin_by_hand(format!("!{command}"))?;
         let args = Map::from_iter([("command".into(), command.clone().into())]);
         self.journal.record(Event::Action(Action { id, tool: "execute_command".into(), args }))?;
@@ -63,10 +62,10 @@ impl Agent {
         outcome
     }
 
-    pub(super) async fn compact(&mut self) -> Result<(), Stop> {
+    pub(super) async fn compact(&mut self) -> Result<(), Abort> {
         let latest =
             self.journal.conversation().entries.iter().rev().find_map(|it| Some(it.step()?.number));
-        let through = latest.ok_or(Stop::Failed("There is no step to summarise.".into()))?;
+        let through = latest.ok_or(Abort::Failed("There is no step to summarise.".into()))?;
         self.summarise(through, self.window().unwrap_or(32_768)).await
     }
 }

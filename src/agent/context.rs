@@ -5,7 +5,7 @@
 //! enough, the old steps are summarised.
 
 use super::conversation::{Entry, MASK, Step};
-use super::{Agent, Stop};
+use super::{Abort, Agent};
 use crate::bus::{Delta, Event, Fill, Finish, Reply};
 use crate::model::{Message, Request};
 use crate::plain;
@@ -20,7 +20,7 @@ pub fn reserve(window: u32) -> u32 {
 
 impl Agent {
     /// Shrinks the conversation if the next request would not leave room for its reply.
-    pub(super) async fn make_room(&mut self) -> Result<(), Stop> {
+    pub(super) async fn make_room(&mut self) -> Result<(), Abort> {
         let Some(window) = self.window() else {
             return Ok(());
         };
@@ -73,7 +73,7 @@ impl Agent {
         }
         match self.tokens() {
             tokens if tokens <= window => Ok(()),
-            tokens => Err(Stop::Failed(format!(
+            tokens => Err(Abort::Failed(format!(
                 "The prompt and the instructions take about {tokens} tokens, and the window holds {window}. Shorten the prompt, or raise --context."
             ))),
         }
@@ -140,7 +140,7 @@ impl Agent {
     }
 
     /// If the model gives no summary, the ends of the bare record have to do.
-    pub(super) async fn summarise(&mut self, through: u32, window: u32) -> Result<(), Stop> {
+    pub(super) async fn summarise(&mut self, through: u32, window: u32) -> Result<(), Abort> {
         let conversation = self.journal.conversation();
         let line = |entry: &Entry| match entry {
             Entry::Prompt(prompt) => format!("User: {}\n", plain::clip(&prompt.text, 1000)),

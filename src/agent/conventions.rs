@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::conversation::Step;
-use super::{Agent, Stop};
+use super::{Abort, Agent};
 use crate::bus::Event;
 use crate::config::read_prose;
 use crate::plain;
@@ -17,7 +17,7 @@ use crate::workspace::is_likely_secret;
 const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 impl Agent {
-    pub(super) fn settle_instructions(&mut self, is_first_step: bool) -> Result<(), Stop> {
+    pub(super) fn settle_instructions(&mut self, is_first_step: bool) -> Result<(), Abort> {
         if self.policy.only_reads != self.journal.conversation().is_planning {
             self.journal.record(Event::Planning { on: self.policy.only_reads })?;
         }
@@ -73,7 +73,7 @@ impl Agent {
         shown: &str,
         within: Option<&Path>,
         nested: bool,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Abort> {
         let chosen = NAMES.into_iter().find(|name| folder.join(name).exists());
         for name in NAMES {
             let file = folder.join(name);

@@ -11,7 +11,7 @@ use super::resume::Unfinished;
 use super::rewrite::definitions;
 use crate::bus::{Event, Finish, Reply, Sent, ToolCall};
 use crate::model::Piece;
-use crate::tools::{Call, Repairs};
+use crate::tools::Call;
 use crate::workspace::Workspace;
 
 const PROTOCOLS: [Protocol; 3] = [Protocol::Native, Protocol::Text, Protocol::Schema];
@@ -35,8 +35,7 @@ pub fn reply(bytes: &[u8]) {
         for intent in intents {
             // The log holds a call in this form, and a resumed session reads it from there.
             if let Intent::Call(_, Call { name, args, .. }) = intent {
-                let again = Call::check(name, Vec::new(), args.clone(), &mut Repairs::default());
-                assert_eq!(again.ok().map(|it| it.args), Some(args));
+                assert_eq!(Call::of(name, &args).map(|it| it.args), Ok(args));
             }
         }
     }

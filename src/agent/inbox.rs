@@ -4,7 +4,7 @@
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::mpsc::error::TryRecvError;
 
-use super::Stop;
+use super::Abort;
 use super::debugger::Debugger;
 use crate::bus::{Command, Intervention, Switch};
 use crate::process::Jobs;
@@ -101,7 +101,7 @@ impl Inbox {
     }
 
     /// At a stop, where a message and a switch are dealt with at once.
-    pub async fn at_stop(&mut self) -> Result<Work, Stop> {
+    pub async fn at_stop(&mut self) -> Result<Work, Abort> {
         while !self.cancelled {
             match self.commands.recv().await {
                 Some(Command::Say(text)) => {
@@ -118,7 +118,7 @@ impl Inbox {
                 None => self.cancelled = true,
             }
         }
-        Err(Stop::Cancelled)
+        Err(Abort::Cancelled)
     }
 
     pub fn begin_turn(&mut self) {
@@ -127,7 +127,7 @@ impl Inbox {
     }
 
     /// Fails if the turn has been cancelled by now.
-    pub fn check(&mut self) -> Result<(), Stop> {
+    pub fn check(&mut self) -> Result<(), Abort> {
         while !self.cancelled {
             match self.commands.try_recv() {
                 Err(TryRecvError::Disconnected) => self.cancelled = true,
@@ -135,11 +135,11 @@ impl Inbox {
                 Err(TryRecvError::Empty) => return Ok(()),
             }
         }
-        Err(Stop::Cancelled)
+        Err(Abort::Cancelled)
     }
 
     /// The first command that `pick` takes.
-    pub async fn wait_for<T>(&mut self, pick: impl Fn(Command) -> Option<T>) -> Result<T, Stop> {
+    pub async fn wait_for<T>(&mut self, pick: impl Fn(Command) -> Option<T>) -> Result<T, Abort> {
         while !self.cancelled {
             match self.commands.recv().await {
                 None => self.cancelled = true,
@@ -150,11 +150,11 @@ impl Inbox {
                 }
             }
         }
-        Err(Stop::Cancelled)
+        Err(Abort::Cancelled)
     }
 
     /// Runs `work`, and drops it if the turn is cancelled first.
-    pub async fn unless_cancelled<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Stop> {
+    pub async fn unless_cancelled<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Abort> {
         tokio::select! {
             biased;
             cancelled = self.wait_for(|_| None) => cancelled,

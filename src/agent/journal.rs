@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::Stop;
+use super::Abort;
 use super::conversation::Conversation;
 use crate::bus::{Blob, Delta, Event, Fill, Sent};
 use crate::config::Keys;
@@ -41,7 +41,7 @@ impl Journal {
     }
 
     /// Logs a request's body, and gives it as it is to be sent. `fill` is `None` unless it is a step's.
-    pub fn request(&mut self, body: &str, fill: Option<Fill>) -> Result<String, Stop> {
+    pub fn request(&mut self, body: &str, fill: Option<Fill>) -> Result<String, Abort> {
         let body = self.keys.masked_json(body).into_owned();
         let earlier = fill.map(|_| std::mem::take(&mut self.sent));
         let sent = Sent::new(&body, &earlier.unwrap_or_default(), fill.unwrap_or_default());
@@ -98,12 +98,12 @@ impl Journal {
 
     /// An event that cannot be logged is still shown, but it ends the turn: nothing may take effect
     /// without a record.
-    pub fn record(&mut self, event: Event) -> Result<(), Stop> {
+    pub fn record(&mut self, event: Event) -> Result<(), Abort> {
         let entered = Vec::from_iter(self.masked(event).into_iter().map(|event| self.enter(event)));
         entered.into_iter().collect()
     }
 
-    fn enter(&mut self, event: Event) -> Result<(), Stop> {
+    fn enter(&mut self, event: Event) -> Result<(), Abort> {
         if !std::mem::replace(&mut self.announced, true) {
             self.send(self.log.header());
         }
@@ -111,7 +111,7 @@ impl Journal {
         self.conversation.apply(&event);
         self.send(event);
         logged.map_err(|cause| {
-            Stop::Failed(format!(
+            Abort::Failed(format!(
                 "Cannot save the session to {}: {cause}. Nothing more was run or written. Free \
                  some space there, or point XDG_DATA_HOME at a folder that you can write to.",
                 self.log.path().display()

@@ -2,8 +2,8 @@
 //! depends only on its own size. It goes by the start of each line, and may be wrong for a moment:
 //! the finished reply is read afresh.
 
-use super::draft::Draft;
 use super::parse::marker::{self, Marker};
+use super::preview::Preview;
 use super::protocol::Protocol;
 use crate::bus::{Delta, Finish};
 use crate::model::Piece;
@@ -40,7 +40,7 @@ pub struct Live<'a> {
     said: String,
     name: String,
     /// The call being written, and its place in the reply.
-    call: Option<(usize, Draft)>,
+    call: Option<(usize, Preview)>,
     checks: usize,
     enough: bool,
 }
@@ -54,8 +54,8 @@ impl<'a> Live<'a> {
         show: &'a dyn Fn(Delta),
     ) -> Self {
         let call = match awaited {
-            Some(path) => Some(Draft::of_content(path)),
-            None => (protocol == Protocol::Schema).then(|| Draft::new("", show)),
+            Some(path) => Some(Preview::of_content(path)),
+            None => (protocol == Protocol::Schema).then(|| Preview::new("", show)),
         };
         Self {
             workspace,
@@ -65,7 +65,7 @@ impl<'a> Live<'a> {
             text: String::new(),
             said: String::new(),
             name: String::new(),
-            call: call.map(|draft| (0, draft)),
+            call: call.map(|preview| (0, preview)),
             checks: 0,
             enough: false,
         }
@@ -82,10 +82,10 @@ impl<'a> Live<'a> {
             Piece::Call { index, name, .. } => {
                 // Where calls are interleaved, the preview stays with the latest.
                 if self.call.as_ref().is_none_or(|(current, _)| *current < index) {
-                    self.call = Some((index, Draft::new(name, self.show)));
+                    self.call = Some((index, Preview::new(name, self.show)));
                 }
-                if let Some((_, draft)) = self.call.as_mut().filter(|(at, _)| *at == index) {
-                    draft.push(text, self.workspace, self.show);
+                if let Some((_, preview)) = self.call.as_mut().filter(|(at, _)| *at == index) {
+                    preview.push(text, self.workspace, self.show);
                 }
             }
         }
@@ -122,7 +122,7 @@ impl<'a> Live<'a> {
 
     fn opened_by(&mut self, start: &str) -> Option<Section> {
         let tagged = TAGS.iter().find(|(tag, _)| *tag == start).map(|(_, section)| *section);
-        let in_file = self.call.as_ref().is_some_and(|(_, draft)| draft.is_in_text());
+        let in_file = self.call.as_ref().is_some_and(|(_, preview)| preview.is_in_text());
         let section = match marker::at(start).map(|(marker, _)| marker) {
             _ if in_file => return None,
             None => tagged?,
@@ -144,7 +144,8 @@ impl<'a> Live<'a> {
         match section {
             Section::Name => self.name.clear(),
             Section::Call => {
-                self.call = Some((0, Draft::new(std::mem::take(&mut self.name).trim(), self.show)))
+                self.call =
+                    Some((0, Preview::new(std::mem::take(&mut self.name).trim(), self.show)))
             }
             _ => {}
         }
@@ -155,7 +156,7 @@ impl<'a> Live<'a> {
         match (self.section, &mut self.call) {
             (Section::Thought, _) => (self.show)(Delta::Thought(text.into())),
             (Section::Name, _) => self.name.push_str(text),
-            (Section::Call, Some((_, draft))) => draft.push(text, self.workspace, self.show),
+            (Section::Call, Some((_, preview))) => preview.push(text, self.workspace, self.show),
             (Section::Call, None) => {}
             (Section::Said | Section::Answer, _) => {
                 let text = if self.said.is_empty() { text.trim_start() } else { text };

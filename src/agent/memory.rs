@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Agent, Stop};
+use super::{Abort, Agent};
 use crate::bus::{Command, Delta, Event};
 use crate::memory::Memory;
 use crate::plain;
@@ -15,7 +15,7 @@ fn available() -> Option<u64> {
 
 impl Agent {
     /// Warns of a model that will not fit, and holds the next request while memory is short.
-    pub(super) async fn mind_memory(&mut self) -> Result<(), Stop> {
+    pub(super) async fn mind_memory(&mut self) -> Result<(), Abort> {
         let Some(free) = self.client.endpoint().is_local().then(available).flatten() else {
             return Ok(());
         };
@@ -38,7 +38,7 @@ impl Agent {
         let gives_up = Instant::now() + self.settings.server_start_timeout;
         while available().is_some_and(|free| free < least) {
             if !self.policy.attended && Instant::now() >= gives_up {
-                return Err(Stop::Guard(format!(
+                return Err(Abort::Guard(format!(
                     "{shortage}; free some, or lower min_free_memory"
                 )));
             }

@@ -10,24 +10,24 @@ mod conventions;
 mod conversation;
 mod counter;
 mod debugger;
-mod draft;
 mod facts;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod guard;
-mod halt;
 mod inbox;
 mod journal;
 mod live;
 mod memory;
 mod opening;
 mod parse;
+mod preview;
 mod protocol;
 mod reading;
 mod replay;
 mod resume;
 mod retry;
 mod rewrite;
+mod stop;
 
 mod snapshot;
 mod turn;
@@ -109,7 +109,7 @@ pub struct Agent {
 }
 
 /// Why a turn ends without an answer.
-enum Stop {
+enum Abort {
     Cancelled,
     /// The cause, as part of a sentence.
     Guard(String),
@@ -122,7 +122,7 @@ enum Stop {
     Again,
 }
 
-impl From<ModelError> for Stop {
+impl From<ModelError> for Abort {
     fn from(error: ModelError) -> Self {
         Self::Failed(error.to_string())
     }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Agent, Stop};
+use super::{Abort, Agent};
 use crate::bus::{Delta, Event};
 use crate::tools::{self, RemoteTool};
 
@@ -15,7 +15,7 @@ const LARGEST_MAP: usize = 4000;
 const BRIEFED_FILES: usize = 4;
 
 impl Agent {
-    pub(super) async fn settle_tools(&mut self) -> Result<(), Stop> {
+    pub(super) async fn settle_tools(&mut self) -> Result<(), Abort> {
         if self.servers.is_starting() {
             self.journal.show(Delta::Connecting);
         }
@@ -39,7 +39,7 @@ impl Agent {
         Ok(())
     }
 
-    pub(super) async fn settle_map(&mut self, is_briefed: bool) -> Result<(), Stop> {
+    pub(super) async fn settle_map(&mut self, is_briefed: bool) -> Result<(), Abort> {
         let conversation = self.journal.conversation();
         if conversation.map.is_some() || conversation.steps > 0 {
             return Ok(());

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::act::Deed;
 use super::protocol::Protocol;
 use super::reading::{self, Intent};
-use super::{Agent, Stop, halt};
+use super::{Abort, Agent};
 use crate::bus::{Action, Delta, Event, Proposal, Reply};
 use crate::code::Map;
 use crate::session::LooseEnds;
+use crate::tools::Call;
 
 /// A step that broke off while the user was being asked.
 pub struct Unfinished {
@@ -33,7 +34,7 @@ impl Agent {
     pub(super) async fn finish(
         &mut self,
         Unfinished { action, proposal, reply }: Unfinished,
-    ) -> Result<Vec<Intent>, Stop> {
+    ) -> Result<Vec<Intent>, Abort> {
         self.settle_tools().await?;
         self.policy.asks_anyway = true;
         let deed = match proposal {
@@ -43,8 +44,8 @@ impl Agent {
                 let latest = self.journal.conversation().exchange();
                 let edited = latest.and_then(|it| serde_json::from_str(it.edited.as_ref()?).ok());
                 Deed::Call(
-                    halt::checked(&action.tool, &edited.unwrap_or(action.args))
-                        .map_err(Stop::Failed)?,
+                    Call::of(&action.tool, &edited.unwrap_or(action.args))
+                        .map_err(Abort::Failed)?,
                 )
             }
         };

@@ -4,7 +4,7 @@ use super::debugger::Trouble;
 use super::guard::{Finding, Guard};
 use super::reading::Intent;
 use super::snapshot::Snapshot;
-use super::{Agent, Stop, act, attach};
+use super::{Abort, Agent, act, attach};
 use crate::bus::{Ending, Event, Finish};
 
 #[derive(PartialEq)]
@@ -16,7 +16,7 @@ enum Next {
 }
 
 impl Agent {
-    async fn work(&mut self, prompt: Option<String>, guard: &mut Guard) -> Result<(), Stop> {
+    async fn work(&mut self, prompt: Option<String>, guard: &mut Guard) -> Result<(), Abort> {
         self.mentions = prompt.as_deref().map(attach::mentions).unwrap_or_default();
         self.journal.record(prompt.map_or(Event::Resumed, |text| Event::Prompt { text }))?;
         self.adopt_permissions()?;
@@ -34,7 +34,7 @@ impl Agent {
                 next => again = next == Next::Again,
             }
         }
-        Err(Stop::Guard("there was no answer within the step limit (--max-steps)".into()))
+        Err(Abort::Guard("there was no answer within the step limit (--max-steps)".into()))
     }
 
     /// Does what a reply asks for, and has the guard judge that.
@@ -43,7 +43,7 @@ impl Agent {
         intents: Vec<Intent>,
         finish: Finish,
         guard: &mut Guard,
-    ) -> Result<Next, Stop> {
+    ) -> Result<Next, Abort> {
         let (mut acted, calls) = (intents.is_empty(), intents.len());
         for intent in intents {
             match intent {
@@ -59,7 +59,7 @@ impl Agent {
                     .into_iter()
                     .try_for_each(|event| self.journal.record(event))?,
                 Intent::Call(id, call) => match self.act(id, call, calls).await {
-                    Err(Stop::Again) => return self.ask_again().map(|()| Next::Again),
+                    Err(Abort::Again) => return self.ask_again().map(|()| Next::Again),
                     other => acted = other.map(|()| true)?,
                 },
             }
@@ -68,7 +68,7 @@ impl Agent {
         let finding =
             self.journal.conversation().turn().next().map(|step| guard.after(step, acted));
         match finding {
-            Some(Finding::Stop(cause)) => return Err(Stop::Guard(cause)),
+            Some(Finding::Stop(cause)) => return Err(Abort::Guard(cause)),
             Some(Finding::Warn(text)) => {
                 self.journal.record(Event::Correction { text, call: None })?
             }
@@ -77,7 +77,7 @@ impl Agent {
         Ok(Next::Step)
     }
 
-    fn answer(&mut self, text: String, finish: Finish, guard: &Guard) -> Result<(), Stop> {
+    fn answer(&mut self, text: String, finish: Finish, guard: &Guard) -> Result<(), Abort> {
         self.journal.record(Event::Answer { text })?;
         if guard.only_failed_to_write() {
             self.journal.record(Event::Warning {
@@ -85,7 +85,7 @@ impl Agent {
             })?;
         }
         match finish {
-            Finish::Length => Err(Stop::Guard(
+            Finish::Length => Err(Abort::Guard(
                 "the answer was cut off at the length limit (--context, max_output)".into(),
             )),
             _ => Ok(()),
@@ -93,7 +93,7 @@ impl Agent {
     }
 
     /// The model would otherwise build on changes that the user has undone.
-    fn tell_of_restorations(&mut self) -> Result<(), Stop> {
+    fn tell_of_restorations(&mut self) -> Result<(), Abort> {
         let conversation = self.journal.conversation();
         let session = self.journal.session();
         let untold = (conversation.turns > 1)
@@ -113,7 +113,7 @@ impl Agent {
         (self.in_turn, self.snapshot) = (true, Snapshot::Wanted);
         let mut guard = Guard::default();
         let outcome = self.work(prompt, &mut guard).await;
-        if !matches!(outcome, Err(Stop::Left)) {
+        if !matches!(outcome, Err(Abort::Left)) {
             self.settle_snapshot().await;
         }
         self.in_turn = false;
@@ -131,17 +131,17 @@ impl Agent {
         self.end_turn(outcome, &Guard::default());
     }
 
-    pub(super) fn end_turn(&mut self, outcome: Result<(), Stop>, guard: &Guard) {
+    pub(super) fn end_turn(&mut self, outcome: Result<(), Abort>, guard: &Guard) {
         let (ending, message) = match outcome {
             Ok(()) => (Ending::Answered, String::new()),
-            Err(Stop::Left) => return,
-            Err(Stop::Cancelled | Stop::Again) => (Ending::Cancelled, String::new()),
-            Err(Stop::Guard(cause)) => (Ending::Stopped, guard.report(&cause)),
-            Err(Stop::GaveUp(reason)) => (
+            Err(Abort::Left) => return,
+            Err(Abort::Cancelled | Abort::Again) => (Ending::Cancelled, String::new()),
+            Err(Abort::Guard(cause)) => (Ending::Stopped, guard.report(&cause)),
+            Err(Abort::GaveUp(reason)) => (
                 Ending::Failed,
                 guard.surrender(&reason, self.journal.conversation().turn().next()),
             ),
-            Err(Stop::Failed(message)) => (Ending::Failed, message),
+            Err(Abort::Failed(message)) => (Ending::Failed, message),
         };
         self.journal.close(Event::End { ending, message });
     }

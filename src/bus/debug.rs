@@ -34,7 +34,7 @@ pub struct Switch {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Halt {
+pub struct Stop {
     pub before: Point,
     /// The step that is about to be asked for, or that the action is of.
     pub step: u32,

@@ -17,12 +17,12 @@ pub enum Delta {
     },
     /// A preview of the change being written starts, or starts over. Its first line is line
     /// `first_line` of the file, counted from 0. If it is `whole`, it replaces all of the file.
-    Draft {
+    Preview {
         path: String,
         first_line: usize,
         whole: bool,
     },
-    DraftText(Side, String),
+    PreviewText(Side, String),
     /// The last lines of the running command's output.
     Output(Vec<InkedLine>),
     Job(JobView),

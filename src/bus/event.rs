@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Action, Approve, Blob, Briefing, Cause, Change, Decision, Delta, Goal, Halt, Intervention,
-    ModelInfo, Proposal, Reply, Seen, Sent, ToolCall,
+    Action, Approve, Blob, Briefing, Cause, Change, Decision, Delta, Goal, Intervention, ModelInfo,
+    Proposal, Reply, Seen, Sent, Stop, ToolCall,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,7 +36,7 @@ pub enum Event {
     /// The body of a request, just before it goes out.
     Sent(Sent),
     /// The agent has stopped, and waits for [`super::Command::Continue`].
-    Paused(Halt),
+    Paused(Stop),
     Intervened(Intervention),
     /// The stop is over.
     Continued,

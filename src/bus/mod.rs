@@ -20,7 +20,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 pub use action::{Action, BROKEN_OFF, is_masked, is_unfinished};
 pub use context::{Briefing, Goal, ModelInfo, Progress, Seen};
-pub use debug::{Control, Halt, Intervention, Point, Switch, Watching};
+pub use debug::{Control, Intervention, Point, Stop, Switch, Watching};
 pub use delta::{Delta, Side};
 pub use event::{Ending, Event, Fork};
 pub use job::{Colour, Ink, InkedLine, JobCommand, JobState, JobView};

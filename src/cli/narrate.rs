@@ -46,7 +46,7 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
         }
         Event::Message { text } => labelled("", "you", text),
         Event::Forked { .. } | Event::Resumed => format!("{}\n", event.describe()),
-        Event::Paused(halt) => entry("Stopped", &halt.why),
+        Event::Paused(stop) => entry("Stopped", &stop.why),
         Event::Intervened(intervention) => entry("You", &intervention.describe()),
         Event::Question { .. }
         | Event::Job { .. }

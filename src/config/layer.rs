@@ -265,7 +265,6 @@ impl ProtocolChoice {
     }
 }
 
-
 impl Layer {
     /// What this file and a `weaker` one say together.
     pub(super) fn over(self, mut weaker: Self) -> Self {

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Context;
 
-use crate::bus::{Event, Fork, Halt, ModelInfo, Point, Reply, Sent};
+use crate::bus::{Event, Fork, ModelInfo, Point, Reply, Sent, Stop};
 use crate::config::Keys;
 use crate::history::Moment;
 use crate::plain;
@@ -49,7 +49,7 @@ fn leads_on(event: &Event) -> bool {
         event,
         Event::Prompt { .. }
             | Event::Forked { .. }
-            | Event::Paused(Halt { before: Point::Request, .. })
+            | Event::Paused(Stop { before: Point::Request, .. })
             | Event::Message { .. }
             | Event::JobEnded { .. }
             | Event::Model(_)

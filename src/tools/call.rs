@@ -29,6 +29,11 @@ impl From<String> for Invalid {
 }
 
 impl Call {
+    /// For arguments that are the user's or a log's, where no repair is worth a note.
+    pub fn of(name: &str, args: &Map<String, Value>) -> Result<Self, String> {
+        Self::check(name, Vec::new(), args.clone(), &mut Repairs::default()).map_err(|it| it.text)
+    }
+
     /// `unnamed` arguments take the places that the `named` ones leave, in the schema's order.
     pub fn check(
         name: &str,

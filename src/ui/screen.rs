@@ -12,7 +12,7 @@ use super::hints::{self, fitting};
 use super::keymap::{self, Act, ListAct, Pane, View};
 use super::panes::status::Status;
 use super::panes::{Canvas, Panel, Scene, chat, draw_rows, jobs};
-use super::text::{Budget, Row, Styled, Window, Wrap};
+use super::text::{Budget, Row, Scroll, Styled, Window, Wrap};
 use super::theme;
 use super::transcript::{Activity, Kind};
 use crate::bus::Approve;
@@ -56,6 +56,7 @@ fn draw_in_dark(buffer: &mut Buffer, app: &mut App) -> Drawn {
     let body = guide(&mut canvas, body, app);
     app.areas.clear();
     let tabbed = app.zoomed || area.width < SIDE_BY_SIDE.0 || area.height < SIDE_BY_SIDE.1;
+
     let situation = app.situation();
     let mut caret = match situation.view {
         Some(view) if view != View::Setup => None,
@@ -87,7 +88,11 @@ fn draw_in_dark(buffer: &mut Buffer, app: &mut App) -> Drawn {
         };
         caret = overlay(&mut canvas, place, app);
     }
-    let is_found = app.scroll(app.focus).is_some_and(|scroll| scroll.found.is_some());
+    if app.search.is_none() {
+        app.scroll(app.focus).into_iter().for_each(Scroll::stop_seeking);
+    }
+    let is_seeking = app.scroll(app.focus).is_some_and(|it| it.is_seeking());
+    let is_found = is_seeking || app.scroll(app.focus).is_some_and(|it| it.found.is_some());
     if let Some(search) = &app.search {
         let pane = app.areas.iter().rfind(|(pane, _)| *pane == app.focus && !situation.overlay);
         search.mark(canvas.buffer, pane.map_or(body, |it| it.1).inner(Margin::new(1, 1)));
@@ -105,7 +110,7 @@ fn draw_in_dark(buffer: &mut Buffer, app: &mut App) -> Drawn {
     app.gate.drawn(seen, situation.prompt_empty, Instant::now());
     Drawn {
         caret: caret.filter(|_| situation.takes_text() || situation.attached),
-        is_unfinished: canvas.budget.ran_out,
+        is_unfinished: canvas.budget.ran_out || is_seeking,
     }
 }
 
@@ -169,7 +174,7 @@ fn columns(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
     let left = chat_column(area, app.situation().view.is_some());
     let right = Rect { x: left.right(), width: area.width - left.width, ..area };
     let leads =
-        (app.review.is_some() && app.past.is_none()) || app.board().transcript.draft.is_some();
+        (app.review.is_some() && app.past.is_none()) || app.board().transcript.preview.is_some();
     let share = if leads {
         70
     } else if app.situation().stop.is_some() {
@@ -246,9 +251,9 @@ fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) -> Option<P
             &hints::of_review(&situation, panel.size().0),
         );
     }
-    let stop = &app.live.transcript.stop;
-    if let Some(halt) = stop.halt.as_ref().filter(|_| which == Pane::Diff && !situation.past) {
-        app.stop.draw(canvas, &panel, halt, stop, hints::of_stop(&situation, panel.size().0));
+    let unsent = &app.live.transcript.unsent;
+    if let Some(stop) = unsent.stop.as_ref().filter(|_| which == Pane::Diff && !situation.past) {
+        app.stop.draw(canvas, &panel, stop, unsent, hints::of_stop(&situation, panel.size().0));
         return None;
     }
     let shows_welcome = app.shows_welcome();

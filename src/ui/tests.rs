@@ -132,21 +132,21 @@ fn drafts() {
         let deltas = [
             Delta::Thought("It belongs at the end.".into()),
             Delta::Call { tool: "write_file".into(), target: "a.py".into() },
-            Delta::Draft { path: "a.py".into(), first_line, whole },
-            Delta::DraftText(Side::Old, old.into()),
+            Delta::Preview { path: "a.py".into(), first_line, whole },
+            Delta::PreviewText(Side::Old, old.into()),
         ];
-        let typed = new.chars().map(|it| Delta::DraftText(Side::New, it.into()));
+        let typed = new.chars().map(|it| Delta::PreviewText(Side::New, it.into()));
         after(
             opening().into_iter().chain(deltas.into_iter().chain(typed).map(Event::Live)).collect(),
         )
     };
     let old = "import os\nold = 1\nkept_line = 2\nnot_reached = 3\n";
     insta::assert_snapshot!(
-        "draft_of_a_write",
+        "preview_of_a_write",
         frame(&mut draft(true, 0, old, "import os\nnew = 1\nkept_line = 2\nmo"), WIDE)
     );
     insta::assert_snapshot!(
-        "draft_of_an_edit",
+        "preview_of_an_edit",
         frame(&mut draft(false, 98, "kept\na = 1", "kept\na = 2\nb ="), NARROW)
     );
 }

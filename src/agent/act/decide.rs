@@ -1,6 +1,6 @@
 //! Gets a proposal decided: by the policy, by the user, or by the command that reviews for them.
 
-use crate::agent::{Agent, Stop};
+use crate::agent::{Abort, Agent};
 use crate::bus::{Choice, Command, Decider, Decision, Event, Proposal, Verdict};
 use crate::policy::Ruling;
 use crate::process::{self, Exit, Invocation, Output};
@@ -9,7 +9,7 @@ const COMMENT_BYTES: usize = 2000;
 
 impl Agent {
     /// Takes in what the user has allowed, or stopped allowing, since this was last called.
-    pub(in crate::agent) fn adopt_permissions(&mut self) -> Result<(), Stop> {
+    pub(in crate::agent) fn adopt_permissions(&mut self) -> Result<(), Abort> {
         for command in self.inbox.permissions() {
             match command {
                 Command::Approve(approve) => {
@@ -36,13 +36,13 @@ impl Agent {
         Ok(())
     }
 
-    pub(super) fn ruling(&mut self, proposal: &Proposal) -> Result<Ruling, Stop> {
+    pub(super) fn ruling(&mut self, proposal: &Proposal) -> Result<Ruling, Abort> {
         self.inbox.check()?;
         self.adopt_permissions()?;
         Ok(if self.recorded.is_some() { Ruling::AsRecorded } else { self.policy.rule(proposal) })
     }
 
-    pub(super) async fn decide(&mut self, proposal: Proposal) -> Result<Decision, Stop> {
+    pub(super) async fn decide(&mut self, proposal: Proposal) -> Result<Decision, Abort> {
         let ruling = self.ruling(&proposal)?;
         self.decide_by(ruling, proposal).await
     }
@@ -52,7 +52,7 @@ impl Agent {
         &mut self,
         ruling: Ruling,
         proposal: Proposal,
-    ) -> Result<Decision, Stop> {
+    ) -> Result<Decision, Abort> {
         // One that comes back keeps its id.
         let id =
             self.journal.conversation().proposals.wrapping_add(u64::from(!self.policy.asks_anyway));
@@ -83,7 +83,7 @@ impl Agent {
             }
         };
         if waits && decided.is_err() && self.inbox.is_deserted() {
-            return Err(Stop::Left);
+            return Err(Abort::Left);
         }
         self.policy.asks_anyway = false;
         let mut decision = decided
@@ -105,7 +105,7 @@ impl Agent {
     }
 
     /// Only exit status 0 accepts. What the reviewer prints is its reason for a rejection.
-    async fn ask_reviewer(&mut self, id: u64, proposal: &Proposal) -> Result<Decision, Stop> {
+    async fn ask_reviewer(&mut self, id: u64, proposal: &Proposal) -> Result<Decision, Abort> {
         let (kind, input) = match proposal {
             Proposal::Change(change) => ("change", change.patch()),
             Proposal::Command(run) => {

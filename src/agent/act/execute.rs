@@ -2,13 +2,13 @@
 
 use super::watch::with_heartbeat;
 use super::{Observed, report};
-use crate::agent::{Agent, Stop};
+use crate::agent::{Abort, Agent};
 use crate::bus::{Cause, Change, Event, Proposal, Run, Target};
 use crate::mcp::Failure;
 use crate::policy::Ruling;
 
 impl Agent {
-    pub(super) async fn execute(&mut self, mut run: Run, budget: usize) -> Result<Observed, Stop> {
+    pub(super) async fn execute(&mut self, mut run: Run, budget: usize) -> Result<Observed, Abort> {
         if let Target::Server { server, .. } = &run.to {
             run.timeout_seconds = self.servers.limit(server).unwrap_or_default().as_secs();
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::Observed;
-use crate::agent::{Agent, Stop};
+use crate::agent::{Abort, Agent};
 use crate::bus::{Event, JobCommand, JobState, Run, Target};
 use crate::plain;
 use crate::process::{Exit, Invocation, Job, State};
@@ -88,7 +88,7 @@ impl Agent {
         &mut self,
         call: JobCall,
         budget: usize,
-    ) -> Result<Observed, Stop> {
+    ) -> Result<Observed, Abort> {
         let Some(job) = self.jobs.find(|view| view.id == Some(call.id)) else {
             let known = Some(plain::some_of(&self.jobs.list(), 16)).filter(|list| !list.is_empty());
             return Ok(Err(format!(

@@ -15,8 +15,8 @@ use tokio_util::sync::CancellationToken;
 pub(super) use report::restoration;
 
 use super::debugger::Trouble;
-use super::halt::{self, Release};
-use super::{Agent, Stop};
+use super::stop::Release;
+use super::{Abort, Agent};
 use crate::bus::{Action, Change, Command, Event, Goal, Progress, Proposal, Run, is_unfinished};
 use crate::history::{History, Origin};
 use crate::plain;
@@ -45,15 +45,15 @@ pub(super) enum Deed {
 
 impl Agent {
     /// `calls` is how many its reply has.
-    pub(super) async fn act(&mut self, id: String, call: Call, calls: usize) -> Result<(), Stop> {
+    pub(super) async fn act(&mut self, id: String, call: Call, calls: usize) -> Result<(), Abort> {
         let action = Action { id, tool: call.name.into(), args: call.args.clone() };
         match self.journal.record(Event::Action(action)) {
             Ok(()) => self.see_through(Deed::Call(call), calls).await,
-            Err(stop) => self.observe(Err(stop)),
+            Err(abort) => self.observe(Err(abort)),
         }
     }
 
-    pub(super) async fn see_through(&mut self, deed: Deed, calls: usize) -> Result<(), Stop> {
+    pub(super) async fn see_through(&mut self, deed: Deed, calls: usize) -> Result<(), Abort> {
         // The results of one reply have to fit in the window together.
         let budget = (self.budget() * 3 / 2 / calls.max(1)).clamp(BUDGETS.0 / 4, self.budget());
         let outcome = match deed {
@@ -76,16 +76,16 @@ impl Agent {
 
     /// Every action gets its observation, also when the turn is cancelled or the log fails. Only
     /// one that is left in review does not, as that comes back when the session is resumed.
-    fn observe(&mut self, outcome: Result<Observed, Stop>) -> Result<(), Stop> {
-        let (observed, stop) = match outcome {
+    fn observe(&mut self, outcome: Result<Observed, Abort>) -> Result<(), Abort> {
+        let (observed, abort) = match outcome {
             Ok(observed) => (observed, Ok(())),
-            Err(Stop::Left) => return Err(Stop::Left),
-            Err(stop @ Stop::GaveUp(_)) => (Ok("The turn is over.".into()), Err(stop)),
-            Err(Stop::Cancelled) => (Err(CANCELLED.into()), Ok(())),
-            Err(Stop::Again) => (Err(SET_ASIDE.into()), Err(Stop::Again)),
-            Err(stop @ Stop::Guard(_)) => (Err(AT_BREAKPOINT.into()), Err(stop)),
-            Err(stop @ Stop::Failed(_)) => {
-                (Err("Stopped: the session could not be saved.".into()), Err(stop))
+            Err(Abort::Left) => return Err(Abort::Left),
+            Err(abort @ Abort::GaveUp(_)) => (Ok("The turn is over.".into()), Err(abort)),
+            Err(Abort::Cancelled) => (Err(CANCELLED.into()), Ok(())),
+            Err(Abort::Again) => (Err(SET_ASIDE.into()), Err(Abort::Again)),
+            Err(abort @ Abort::Guard(_)) => (Err(AT_BREAKPOINT.into()), Err(abort)),
+            Err(abort @ Abort::Failed(_)) => {
+                (Err("Stopped: the session could not be saved.".into()), Err(abort))
             }
         };
         let latest = self.journal.conversation().exchange();
@@ -99,12 +99,12 @@ impl Agent {
         let ok = observed.is_ok();
         let (Ok(text) | Err(text)) = observed;
         let recorded = self.journal.record(Event::Observation { ok, text });
-        stop.and(recorded)
+        abort.and(recorded)
     }
 
     /// There is at most one stop for an action: ahead of the tool or, where only its result shows that
     /// a breakpoint applies, ahead of the decision.
-    async fn perform(&mut self, mut call: Call, budget: usize) -> Result<Observed, Stop> {
+    async fn perform(&mut self, mut call: Call, budget: usize) -> Result<Observed, Abort> {
         self.inbox.check()?;
         let given = ["path", "cwd"].iter().filter_map(|name| call.args.get(*name)?.as_str());
         let paths = Vec::from_iter(
@@ -115,7 +115,7 @@ impl Agent {
         let outcome = loop {
             if let Some(why) = why.take() {
                 has_stopped = true;
-                match self.halt(Some(name), why).await? {
+                match self.stop(Some(name), why).await? {
                     Release::Run => {}
                     Release::RunInstead(edited) => call = edited,
                     Release::Skip => return Ok(Err(SKIPPED.into())),
@@ -131,7 +131,7 @@ impl Agent {
                 break outcome;
             }
             // The files may change during the stop, so the tool runs again after it.
-            call = halt::checked(name, &call.args).map_err(Stop::Failed)?;
+            call = Call::of(name, &call.args).map_err(Abort::Failed)?;
         };
         Ok(match outcome {
             Ok(Outcome::Text(text)) => Ok(text),
@@ -143,7 +143,7 @@ impl Agent {
             Ok(Outcome::Job(call)) => self.attend_to(call, budget).await?,
             Ok(Outcome::Plan(items)) => self.adopt_plan(items)?,
             Ok(Outcome::Question(text)) => self.ask_user(text).await?,
-            Ok(Outcome::GiveUp(reason)) => return Err(Stop::GaveUp(reason)),
+            Ok(Outcome::GiveUp(reason)) => return Err(Abort::GaveUp(reason)),
             Err(Refusal(text)) => Err(text),
         })
     }
@@ -153,7 +153,7 @@ impl Agent {
         name: &str,
         tool: Box<dyn Tool>,
         budget: usize,
-    ) -> Result<Result<Outcome, Refusal>, Stop> {
+    ) -> Result<Result<Outcome, Refusal>, Abort> {
         let recalled =
             tool.reads().and_then(|path| self.journal.conversation().outputs.get(path)).cloned();
         let mut cleared = None;
@@ -205,13 +205,13 @@ impl Agent {
         Ok(outcome.unwrap_or_else(|crash| Err(Refusal(format!("{name} failed: {crash}")))))
     }
 
-    fn adopt_plan(&mut self, items: Vec<Goal>) -> Result<Observed, Stop> {
+    fn adopt_plan(&mut self, items: Vec<Goal>) -> Result<Observed, Abort> {
         let done = items.iter().filter(|goal| goal.status == Progress::Done).count();
         let text = format!("The plan is set: {done} of {} done.", items.len());
         self.journal.record(Event::Plan { items }).map(|()| Ok(text))
     }
 
-    async fn ask_user(&mut self, text: String) -> Result<Observed, Stop> {
+    async fn ask_user(&mut self, text: String) -> Result<Observed, Abort> {
         if !self.policy.attended {
             return Ok(Err("Nobody is there to answer. Go by your best judgement and say what you assumed, or give up.".into()));
         }
@@ -239,13 +239,13 @@ impl Agent {
     pub(super) fn in_history<T, F>(
         &self,
         work: F,
-    ) -> impl Future<Output = Result<T, Stop>> + use<T, F>
+    ) -> impl Future<Output = Result<T, Abort>> + use<T, F>
     where
         T: Send + 'static,
         F: FnOnce(&History) -> T + Send + 'static,
     {
         let history = Arc::clone(&self.history);
         let running = tokio::task::spawn_blocking(move || work(&history));
-        async { running.await.map_err(|crash| Stop::Failed(crash.to_string())) }
+        async { running.await.map_err(|crash| Abort::Failed(crash.to_string())) }
     }
 }

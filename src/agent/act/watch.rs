@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::agent::{Agent, Stop};
+use crate::agent::{Abort, Agent};
 use crate::bus::{Cause, Change, Delta, Event};
 use crate::history::{History, Watch};
 use crate::workspace::Checkpoint;
@@ -32,7 +32,7 @@ fn unsaved(error: std::io::Error) -> String {
 
 impl Agent {
     /// The inner error is for the model.
-    pub(super) async fn checkpoint(&mut self) -> Result<Result<Checkpoint, String>, Stop> {
+    pub(super) async fn checkpoint(&mut self) -> Result<Result<Checkpoint, String>, Abort> {
         self.journal.show(Delta::Checkpointing);
         let taking = self.in_history(|history| history.checkpoints().take());
         Ok(self.inbox.unless_cancelled(taking).await??.map_err(unsaved))
@@ -43,7 +43,7 @@ impl Agent {
         &mut self,
         cause: Cause,
         taken: Option<Checkpoint>,
-    ) -> Result<Result<Watch, String>, Stop> {
+    ) -> Result<Result<Watch, String>, Abort> {
         let checkpoint = match taken {
             Some(taken) => Ok(taken),
             None => self.checkpoint().await?,
@@ -59,7 +59,7 @@ impl Agent {
         watch: Watch,
         by: Cause,
         known: &Change,
-    ) -> Result<Change, Stop> {
+    ) -> Result<Change, Abort> {
         let known = known.clone();
         let close = move |history: &History| {
             let mut files = history.close(watch, &known)?.files;

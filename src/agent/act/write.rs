@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Observed, report};
-use crate::agent::{Agent, Stop};
+use crate::agent::{Abort, Agent};
 use crate::bus::{Cause, Change, Choice, Event, FileChange, Proposal, Seen};
 use crate::history::LandError;
 
@@ -14,7 +14,7 @@ impl Agent {
         change: Change,
         notes: Vec<String>,
         budget: usize,
-    ) -> Result<Observed, Stop> {
+    ) -> Result<Observed, Abort> {
         if !notes.is_empty() {
             self.journal.record(Event::Repaired { repairs: notes.clone() })?;
         }

@@ -15,7 +15,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::act::Deed;
 use super::reading::Intent;
-use super::{Agent, Stop, halt};
+use super::{Abort, Agent};
 use crate::bus::{
     Action, Cause, Ending, Event, FileChange, Intervention, Proposal, ProtocolChoice, Verdict,
 };
@@ -23,6 +23,7 @@ use crate::config::Keys;
 use crate::past::{Recording, snapshot_in};
 use crate::policy::Ruling;
 use crate::session::Stamped;
+use crate::tools::Call;
 use wording::{changed, observed, proposed, reading};
 
 /// It is made up anew by each process.
@@ -52,12 +53,12 @@ impl Difference {
 /// Why a replay ends early.
 enum Early {
     Differs(Difference),
-    Stopped(Stop),
+    Aborted(Abort),
 }
 
-impl From<Stop> for Early {
-    fn from(stop: Stop) -> Self {
-        Self::Stopped(stop)
+impl From<Abort> for Early {
+    fn from(abort: Abort) -> Self {
+        Self::Aborted(abort)
     }
 }
 
@@ -104,10 +105,10 @@ impl Agent {
             Err(Early::Differs(difference)) => {
                 Ok(Replayed { difference: Some(difference), ..replayed })
             }
-            Err(Early::Stopped(Stop::Failed(cause))) => {
+            Err(Early::Aborted(Abort::Failed(cause))) => {
                 anyhow::bail!("at step {}: {cause}", replayed.step)
             }
-            Err(Early::Stopped(_)) => anyhow::bail!("it was stopped at step {}", replayed.step),
+            Err(Early::Aborted(_)) => anyhow::bail!("it was stopped at step {}", replayed.step),
         }
     }
 }
@@ -186,7 +187,7 @@ impl Replayer<'_> {
     }
 
     /// Brings in whatever the user changed between two turns.
-    async fn lay_out(&mut self, rest: &[Stamped]) -> Result<(), Stop> {
+    async fn lay_out(&mut self, rest: &[Stamped]) -> Result<(), Abort> {
         let Some(root) = snapshot_in(rest) else {
             return Ok(());
         };
@@ -196,7 +197,7 @@ impl Replayer<'_> {
             .in_history(move |history| history.checkpoints().copy(root, &origin, &folder))
             .await?;
         copied.map_err(|error| {
-            Stop::Failed(format!(
+            Abort::Failed(format!(
                 "cannot copy the files as they were: {error}. The store may have been pruned."
             ))
         })
@@ -207,7 +208,7 @@ impl Replayer<'_> {
     }
 
     /// What the next intent leads to, short of doing it.
-    fn outcome(&mut self) -> Result<Option<Event>, Stop> {
+    fn outcome(&mut self) -> Result<Option<Event>, Abort> {
         Ok(self.intents.pop_front().and_then(|intent| match intent {
             Intent::Answer(text) => Some(Event::Answer { text }),
             Intent::Fault(text, call) => Some(Event::Correction { text, call }),
@@ -274,13 +275,13 @@ impl Replayer<'_> {
             }
         }
         self.agent.recorded = Some(decisions);
-        let call = halt::checked(&action.tool, &args).map_err(Stop::Failed)?;
+        let call = Call::of(&action.tool, &args).map_err(Abort::Failed)?;
         edited.into_iter().try_for_each(|args| {
             self.agent.journal.record(Event::Intervened(Intervention::Call { args: args.clone() }))
         })?;
         match self.agent.see_through(Deed::Call(call), self.calls).await {
-            Ok(()) | Err(Stop::GaveUp(_)) => {}
-            Err(stop) => return Err(stop.into()),
+            Ok(()) | Err(Abort::GaveUp(_)) => {}
+            Err(abort) => return Err(abort.into()),
         }
         let emitted = self.drain();
         let today = Vec::from_iter(&emitted);
@@ -345,7 +346,7 @@ impl Replayer<'_> {
         self.agent.workspace.root().join(path).symlink_metadata().is_err()
     }
 
-    async fn land(&mut self, recorded: &[&Event], wanted: fn(Cause) -> bool) -> Result<(), Stop> {
+    async fn land(&mut self, recorded: &[&Event], wanted: fn(Cause) -> bool) -> Result<(), Abort> {
         for event in recorded {
             if let Event::Changed { by, change, .. } = event
                 && wanted(*by)
@@ -359,7 +360,7 @@ impl Replayer<'_> {
                     .in_history(move |history| history.land(&origin, by, &change))
                     .await?;
                 landed.map_err(|error| {
-                    Stop::Failed(format!("cannot copy what was changed: {error}"))
+                    Abort::Failed(format!("cannot copy what was changed: {error}"))
                 })?;
             }
         }

@@ -198,7 +198,7 @@ fn told(event: &Event, at: i64) -> Vec<Block> {
             Block::text("You", text).in_mood(Mood::User)
         }
         Event::Forked { .. } => Block::text("◆ Rewind", event.describe()).in_mood(Mood::User),
-        Event::Paused(halt) => Block::text("Stopped", &halt.why).in_mood(Mood::User),
+        Event::Paused(stop) => Block::text("Stopped", &stop.why).in_mood(Mood::User),
         Event::Intervened(Intervention::Observation { .. }) => return Vec::new(),
         Event::Intervened(intervention) => {
             Block::text("◆ You stepped in", intervention.describe()).in_mood(Mood::User)

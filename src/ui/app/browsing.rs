@@ -97,7 +97,7 @@ impl App {
 
     pub fn found(&mut self, found: anyhow::Result<Found>) {
         let (is_busy, is_stopped) =
-            (self.situation().busy, self.live.transcript.stop.halt.is_some());
+            (self.situation().busy, self.live.transcript.unsent.stop.is_some());
         let chat = &mut self.live.transcript.chat;
         match (found, &mut self.overlay) {
             (Ok(Found::Paths(word, paths)), _) => self.offer_paths(&word, paths),

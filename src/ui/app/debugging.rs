@@ -11,7 +11,7 @@ use crate::ui::transcript::{Activity, Call};
 
 impl App {
     pub(super) fn debug(&mut self, act: DebugAct) {
-        let calls = &self.live.transcript.stop.calls;
+        let calls = &self.live.transcript.unsent.calls;
         match act {
             DebugAct::Pause => self.tell(Command::Control(Control::Stepping(true))),
             DebugAct::Go { stepping } => self.go(stepping),
@@ -54,7 +54,7 @@ impl App {
     fn go(&mut self, stepping: bool) {
         let transcript = &mut self.live.transcript;
         let (is_idle, is_held) =
-            (transcript.activity == Activity::Idle, transcript.stop.halt.is_none());
+            (transcript.activity == Activity::Idle, transcript.unsent.stop.is_none());
         if is_idle {
             transcript.activity = Activity::Loading;
             self.end_review();
@@ -66,7 +66,7 @@ impl App {
     }
 
     pub(super) fn edit_observation(&mut self, id: String) {
-        let call = self.live.transcript.stop.calls.iter().find(|call| call.action.id == id);
+        let call = self.live.transcript.unsent.calls.iter().find(|call| call.action.id == id);
         call.and_then(|call| call.observation.clone())
             .into_iter()
             .for_each(|text| self.rewrite(Some(id.clone()), text));
@@ -197,7 +197,7 @@ impl App {
 
     pub(super) fn offer_rewind(&mut self, step: Option<u32>) {
         if self.live.transcript.activity != Activity::Idle
-            && self.live.transcript.stop.halt.is_none()
+            && self.live.transcript.unsent.stop.is_none()
         {
             self.notice = Some("Not while a turn runs. Pause it, or cancel it.".into());
         } else if let Some((session, step)) = self.place(step) {

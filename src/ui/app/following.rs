@@ -59,14 +59,14 @@ impl App {
             }
             _ => {}
         }
-        let comes_forward = matches!(event, Event::Live(Delta::Draft { .. }))
+        let comes_forward = matches!(event, Event::Live(Delta::Preview { .. }))
             || matches!(event, Event::Paused(_)) && self.focus == Pane::Chat;
         self.live.transcript.apply(event);
         if comes_forward && self.past.is_none() {
             self.front = Pane::Diff;
         } else if self.gate == Gate::Shut
-            && self.live.transcript.draft.is_none()
-            && self.live.transcript.stop.halt.is_none()
+            && self.live.transcript.preview.is_none()
+            && self.live.transcript.unsent.stop.is_none()
         {
             self.front = self.focus;
         }

@@ -34,8 +34,8 @@ impl App {
     pub(super) fn situation_below(&self, reachable: bool) -> Situation {
         let activity = &self.live.transcript.activity;
         let past = self.past.is_some();
-        let stop = &self.live.transcript.stop;
-        let halt = stop.halt.as_ref().filter(|_| !past && self.review.is_none());
+        let unsent = &self.live.transcript.unsent;
+        let stop = unsent.stop.as_ref().filter(|_| !past && self.review.is_none());
         let in_diff = reachable && self.focus == Pane::Diff;
         let focused = self.review.as_ref().filter(|_| in_diff && !past && self.gate == Gate::Open);
         let deciding = |review: &Review| match review.proposal {
@@ -64,11 +64,11 @@ impl App {
             several_hunks: focused.is_some_and(|review| review.parts.len() > 1),
             several_files: focused.is_some_and(Review::has_several_files),
             has_editor: self.has_editor,
-            in_diff: in_diff && halt.is_none(),
-            stop: halt.map(|halt| halt.before),
-            in_stop: in_diff && halt.is_some(),
-            replied: !stop.calls.is_empty() || !stop.told.is_empty(),
-            observed: stop.calls.iter().any(|call| call.observation.is_some()),
+            in_diff: in_diff && stop.is_none(),
+            stop: stop.map(|stop| stop.before),
+            in_stop: in_diff && stop.is_some(),
+            replied: !unsent.calls.is_empty() || !unsent.told.is_empty(),
+            observed: unsent.calls.iter().any(|call| call.observation.is_some()),
             open: *activity == Activity::Idle
                 && self.live.transcript.is_open
                 && self.has_model

@@ -62,7 +62,7 @@ impl Inspector {
             (Delta::Thought(text), Page::Step | Page::Reply) => {
                 self.document.stream("Thinking, so far", text)
             }
-            (Delta::Text(text) | Delta::DraftText(_, text), Page::Step | Page::Reply) => {
+            (Delta::Text(text) | Delta::PreviewText(_, text), Page::Step | Page::Reply) => {
                 self.document.stream("Reply, so far", text)
             }
             _ => {}

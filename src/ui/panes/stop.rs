@@ -5,10 +5,10 @@ use ratatui::layout::Rect;
 use super::document::Document;
 
 use super::{Canvas, Panel, draw_rows};
-use crate::bus::{Block, Body, Halt, Mood, Point};
+use crate::bus::{Block, Body, Mood, Point, Stop};
 use crate::ui::text::Styled;
 use crate::ui::theme;
-use crate::ui::transcript::Stop;
+use crate::ui::transcript::Unsent;
 
 #[derive(Default)]
 pub struct StopPane {
@@ -23,13 +23,13 @@ impl StopPane {
         &mut self,
         canvas: &mut Canvas,
         panel: &Panel,
-        halt: &Halt,
         stop: &Stop,
+        unsent: &Unsent,
         keys: [Styled; 2],
     ) {
-        if self.shown.replace(stop.revision) != Some(stop.revision) {
+        if self.shown.replace(unsent.revision) != Some(unsent.revision) {
             self.document = Document::default();
-            self.document.fill(blocks(halt, stop));
+            self.document.fill(blocks(stop, unsent));
         }
         let (width, height) = panel.size();
         let keys = Vec::from_iter(
@@ -41,17 +41,17 @@ impl StopPane {
             &mut canvas.budget,
         );
         let title = panel
-            .title(&format!("Before {}", stop.next(halt)))
-            .say(&format!("  {}", halt.why), theme::ATTENTION);
+            .title(&format!("Before {}", unsent.next(stop)))
+            .say(&format!("  {}", stop.why), theme::ATTENTION);
         panel.draw(canvas.buffer, &title, &window);
         let (inner, rows) = (panel.inner(), keys.len().min(height) as u16);
         draw_rows(canvas.buffer, Rect { y: inner.bottom() - rows, height: rows, ..inner }, &keys);
     }
 }
 
-fn blocks(halt: &Halt, stop: &Stop) -> Vec<Block> {
+fn blocks(stop: &Stop, unsent: &Unsent) -> Vec<Block> {
     let mut blocks = Vec::new();
-    if let Some(call) = stop.calls.last().filter(|_| halt.before == Point::Action) {
+    if let Some(call) = unsent.calls.last().filter(|_| stop.before == Point::Action) {
         let edited = if call.is_edited { ", as you edited it" } else { "" };
         blocks.push(
             Block::new(
@@ -62,19 +62,21 @@ fn blocks(halt: &Halt, stop: &Stop) -> Vec<Block> {
         );
     }
     let mut news = Vec::new();
-    for call in &stop.calls {
+    for call in &unsent.calls {
         let edited = if call.is_rewritten { ", as you edited it" } else { "" };
         news.extend(call.observation.iter().map(|text| {
             Block::text(format!("The model will get this from {}{edited}", call.action.tool), text)
         }));
     }
     news.extend(
-        stop.told
+        unsent
+            .told
             .iter()
             .map(|text| Block::text("The model will be told", text).in_mood(Mood::Trouble)),
     );
     news.extend(
-        stop.notes
+        unsent
+            .notes
             .iter()
             .map(|text| Block::text("The model will get this from you", text).in_mood(Mood::User)),
     );

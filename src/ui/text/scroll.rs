@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use super::Row;
 
@@ -17,6 +18,21 @@ pub enum Motion {
 /// An item, and a row in it.
 type Place = (usize, usize);
 
+/// A search that needs longer goes on in the next frame.
+const SEARCH_SHARE: Duration = Duration::from_millis(8);
+const FEWEST_SEARCHED: usize = 50;
+
+/// A search under way.
+struct Wanted {
+    /// In lower case.
+    text: String,
+    by: isize,
+    /// `None` until a frame has said where the view is.
+    from: Option<Place>,
+    /// How many items it has been through.
+    distance: usize,
+}
+
 pub struct Scroll {
     /// `None` while it is held to the bottom.
     top: Option<Place>,
@@ -26,8 +42,7 @@ pub struct Scroll {
     rows: isize,
     pages: isize,
     reveal: Option<Range<usize>>,
-    /// A text in lower case, and the direction to look for it in.
-    wanted: Option<(String, isize)>,
+    wanted: Option<Wanted>,
     /// Where the latest search ended.
     pub found: Option<Place>,
 }
@@ -79,7 +94,16 @@ impl Scroll {
 
     /// To the next row with `text`, the one before, or with `by` 0 the first from here on. It goes round the end.
     pub fn seek(&mut self, text: &str, by: isize) {
-        self.wanted = Some((text.to_lowercase(), by));
+        let by = if self.found.is_some() { by } else { by.min(0) };
+        self.wanted = Some(Wanted { text: text.to_lowercase(), by, from: self.found, distance: 0 });
+    }
+
+    pub fn stop_seeking(&mut self) {
+        self.wanted = None;
+    }
+
+    pub fn is_seeking(&self) -> bool {
+        self.wanted.is_some()
     }
 
     pub fn window(
@@ -104,13 +128,10 @@ impl Scroll {
         if let Some(wanted) = self.reveal.take().filter(|wanted| wanted.end <= count) {
             top = top.max(items.back((wanted.end, 0), height)).min((wanted.start, 0));
         }
-        if let Some((text, by)) = self.wanted.take() {
-            let start = self.found.filter(|it| it.0 < count);
-            self.found = items.find(
-                &text,
-                start.unwrap_or(top),
-                if start.is_some() { by } else { by.min(0) },
-            );
+        if let Some(mut wanted) = self.wanted.take() {
+            self.found = items.find(&mut wanted, top);
+            self.wanted =
+                Some(wanted).filter(|it| self.found.is_none() && count > 0 && it.distance <= count);
             if let Some(found) =
                 self.found.filter(|found| !(top..items.forward(top, height)).contains(found))
             {
@@ -148,9 +169,15 @@ impl<F: FnMut(usize) -> Vec<Row>> Items<F> {
         self.laid_out.entry(item).or_insert_with(|| (self.lay_out)(item))
     }
 
-    fn find(&mut self, text: &str, from: Place, by: isize) -> Option<Place> {
-        let count = self.count;
-        (0..=count).filter(|_| count > 0).find_map(|distance| {
+    fn find(&mut self, wanted: &mut Wanted, top: Place) -> Option<Place> {
+        let (count, text, by, first) =
+            (self.count, wanted.text.as_str(), wanted.by, wanted.distance);
+        let from = *wanted.from.insert(wanted.from.filter(|it| it.0 < count).unwrap_or(top));
+        let began = Instant::now();
+        let has_time =
+            |distance: &usize| distance - first < FEWEST_SEARCHED || began.elapsed() < SEARCH_SHARE;
+        (first..=count).filter(|_| count > 0).take_while(has_time).find_map(|distance| {
+            wanted.distance = distance + 1;
             let item = if by < 0 { from.0 + count - distance } else { from.0 + distance } % count;
             let rows = Vec::from_iter(
                 (self.lay_out)(item).iter().map(|row| row.to_string().trim().to_lowercase()),
@@ -223,5 +250,23 @@ mod tests {
         assert_eq!(shown(&mut scroll, 1_000_000).1, 2);
         scroll.reveal(7..8);
         assert_eq!(shown(&mut scroll, 1_000_000), ("7a 7b 8a ".into(), 5));
+    }
+
+    #[test]
+    fn a_long_search_is_spread_over_frames() {
+        let (mut scroll, mut frames) = (Scroll::from_top(), 0);
+        let slowly = |item: usize| {
+            std::thread::sleep(SEARCH_SHARE / 40);
+            vec![Row::from(format!("item {item}"))]
+        };
+        for (text, found) in [("Item 199", Some((199, 0))), ("absent", None)] {
+            scroll.seek(text, 0);
+            while scroll.is_seeking() {
+                scroll.window(200, 3, slowly);
+                frames += 1;
+            }
+            assert_eq!(scroll.found, found);
+        }
+        assert!(frames >= 8, "{frames}");
     }
 }

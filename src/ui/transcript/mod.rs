@@ -2,21 +2,21 @@
 //! one go through the same code.
 
 mod chat;
-mod draft;
 mod hits;
 mod meter;
+mod preview;
 mod sheet;
 mod step;
-mod stop;
 mod telling;
+mod unsent;
 
 pub use chat::{Block, Chat, Tone};
-pub use draft::Draft;
 pub use hits::is_context;
 pub use meter::Meter;
+pub use preview::Preview;
 pub use sheet::{Cell, Sheet, SheetRow, Sign, View};
 pub use step::{Kind, Proposed, Section, Step};
-pub use stop::{Call, Stop};
+pub use unsent::{Call, Unsent};
 
 use std::time::{Duration, Instant};
 
@@ -53,10 +53,10 @@ pub struct Transcript {
     pub meter: Meter,
     pub plan: Vec<Goal>,
     /// The change that the model is writing now.
-    pub draft: Option<Draft>,
+    pub preview: Option<Preview>,
     /// The latest step that proposed a change or, until one has, a command.
     pub featured: Option<usize>,
-    pub stop: Stop,
+    pub unsent: Unsent,
     /// Where it came from.
     pub fork: Option<Fork>,
     /// The latest turn has no answer.
@@ -114,7 +114,7 @@ impl Transcript {
     pub fn apply(&mut self, event: Event) {
         self.meter.apply(&event);
         self.converse(&event);
-        self.stop.apply(&event);
+        self.unsent.apply(&event);
         self.track(&event);
         match event {
             Event::Session { id, fork, .. } => {
@@ -167,11 +167,11 @@ impl Transcript {
                 self.in_step = true;
             }
             Event::Live(Delta::Model(model)) => self.model = Some(model),
-            Event::Live(Delta::Draft { path, first_line, whole }) => {
-                self.draft = Some(Draft::new(path, first_line, whole));
+            Event::Live(Delta::Preview { path, first_line, whole }) => {
+                self.preview = Some(Preview::new(path, first_line, whole));
             }
-            Event::Live(Delta::DraftText(side, text)) => {
-                self.draft.iter_mut().for_each(|draft| draft.push(side, &text));
+            Event::Live(Delta::PreviewText(side, text)) => {
+                self.preview.iter_mut().for_each(|preview| preview.push(side, &text));
             }
             event => {
                 if let Some(step) = self.steps.last_mut().filter(|_| self.in_step) {
@@ -218,7 +218,7 @@ impl Transcript {
             Event::Live(Delta::Checkpointing) => Activity::Checkpointing,
             Event::Live(Delta::Received(_)) => Activity::Thinking,
             Event::Live(Delta::Held) => Activity::Paused("the next request".into()),
-            Event::Paused(halt) => Activity::Paused(self.stop.next(halt)),
+            Event::Paused(stop) => Activity::Paused(self.unsent.next(stop)),
             Event::Proposal { waits: true, .. } => Activity::Review,
             Event::Action(_)
             | Event::Proposal { .. }
@@ -229,7 +229,7 @@ impl Transcript {
             _ => return,
         };
         if !matches!(event, Event::Action(_) | Event::Live(_)) {
-            self.draft = None;
+            self.preview = None;
         }
         if let Event::Proposal { proposal, .. } = event {
             let is_change = matches!(proposal, Proposal::Change(_));

@@ -1,4 +1,4 @@
-//! What the diff pane shows, row by row: a change, a command, or a draft.
+//! What the diff pane shows, row by row: a change, a command, or a preview.
 
 use std::cell::OnceCell;
 use std::ops::Range;

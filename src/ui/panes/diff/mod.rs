@@ -22,7 +22,7 @@ const CONTEXTS: [usize; 6] = [0, CONTEXT, 10, 30, 100, usize::MAX];
 enum Source {
     #[default]
     Nothing,
-    Draft,
+    Preview,
     /// Proposals, by id and state.
     Step(Vec<(u64, String, usize)>),
     Review {
@@ -95,17 +95,18 @@ impl DiffPane {
         step: Option<usize>,
     ) {
         let (width, height) = panel.size();
-        let (title, sheet) = match &mut transcript.draft {
-            Some(draft) => {
-                if self.turn_to(Source::Draft) {
+        let (title, sheet) = match &mut transcript.preview {
+            Some(preview) => {
+                if self.turn_to(Source::Preview) {
                     self.scroll = Scroll::following();
                 }
-                let title = panel.title("Diff").and(&format!("  {}  ", draft.path), theme::STRONG);
+                let title =
+                    panel.title("Diff").and(&format!("  {}  ", preview.path), theme::STRONG);
                 (
                     title
-                        .and(&format!("+{}", draft.added), theme::GOOD)
+                        .and(&format!("+{}", preview.added), theme::GOOD)
                         .say("  writing…", theme::THOUGHT),
-                    &mut draft.sheet,
+                    &mut preview.sheet,
                 )
             }
             None => {
@@ -124,7 +125,7 @@ impl DiffPane {
             }
         };
         let empty = match step {
-            _ if self.source == Source::Draft => "",
+            _ if self.source == Source::Preview => "",
             Some(_) => "This step changed nothing.",
             None => "Changes and commands appear here before they happen.",
         };

@@ -1,12 +1,10 @@
 //! A stop for the user, and what they do during it.
 
-use serde_json::{Map, Value};
-
 use super::inbox::Work;
-use super::{Agent, Stop};
-use crate::bus::{Delta, Event, Halt, Intervention, Point};
+use super::{Abort, Agent};
+use crate::bus::{Delta, Event, Intervention, Point, Stop};
 use crate::model::Client;
-use crate::tools::{Call, Repairs};
+use crate::tools::Call;
 
 /// How a stop ahead of an action ends, if the step goes on.
 pub enum Release {
@@ -18,9 +16,9 @@ pub enum Release {
 
 impl Agent {
     /// Waits for the user ahead of a call of `tool`, or else ahead of the next request.
-    pub(super) async fn halt(&mut self, tool: Option<&str>, why: String) -> Result<Release, Stop> {
+    pub(super) async fn stop(&mut self, tool: Option<&str>, why: String) -> Result<Release, Abort> {
         if !self.policy.attended {
-            return Err(Stop::Guard(why));
+            return Err(Abort::Guard(why));
         }
         let steps = self.journal.conversation().steps;
         let (before, step) = if tool.is_some() {
@@ -28,7 +26,7 @@ impl Agent {
         } else {
             (Point::Request, steps.saturating_add(1))
         };
-        self.journal.record(Event::Paused(Halt { before, step, why }))?;
+        self.journal.record(Event::Paused(Stop { before, step, why }))?;
         let mut release = Release::Run;
         let outcome = loop {
             let intervention = match self.inbox.at_stop().await? {
@@ -47,9 +45,9 @@ impl Agent {
                 (Intervention::Again { .. }, _)
                     if self.journal.conversation().turn().next().is_some() =>
                 {
-                    break Err(Stop::Again);
+                    break Err(Abort::Again);
                 }
-                (Intervention::Call { args }, Some(tool)) => checked(tool, args).map(|call| {
+                (Intervention::Call { args }, Some(tool)) => Call::of(tool, args).map(|call| {
                     let args = call.args.clone();
                     release = Release::RunInstead(call);
                     Intervention::Call { args }
@@ -76,14 +74,14 @@ impl Agent {
     }
 
     /// A reply that has had an effect stays, or the model would not know of that.
-    pub(super) fn ask_again(&mut self) -> Result<(), Stop> {
+    pub(super) fn ask_again(&mut self) -> Result<(), Abort> {
         let withdrawn =
             self.journal.conversation().turn().next().is_some_and(|step| !step.had_effect());
         self.journal.record(Event::Intervened(Intervention::Again { withdrawn }))
     }
 
     /// Turns to the model and the protocol that the user has asked for, if they have.
-    pub(super) fn adopt_switch(&mut self) -> Result<(), Stop> {
+    pub(super) fn adopt_switch(&mut self) -> Result<(), Abort> {
         for switch in self.inbox.switches() {
             switch.server.iter().for_each(|server| self.settings.turn_to(server));
             match switch
@@ -118,9 +116,4 @@ impl Agent {
         }
         Ok(())
     }
-}
-
-pub(super) fn checked(tool: &str, args: &Map<String, Value>) -> Result<Call, String> {
-    Call::check(tool, Vec::new(), args.clone(), &mut Repairs::default())
-        .map_err(|invalid| invalid.text)
 }

@@ -8,7 +8,7 @@ use crate::workspace::Workspace;
 use crate::{plain, tools};
 use fields::{Field, Scanner};
 
-pub struct Draft {
+pub struct Preview {
     scanner: Scanner,
     call: Partial,
     /// After the JSON, a file's text may come in a fence.
@@ -37,7 +37,7 @@ struct Partial {
     started: bool,
 }
 
-impl Draft {
+impl Preview {
     pub fn new(tool: &str, show: &dyn Fn(Delta)) -> Self {
         let mut call = Partial::default();
         call.name(tool, show);
@@ -124,7 +124,7 @@ impl Partial {
         }
         let kept = if side == Side::Old { &mut self.old } else { &mut self.new };
         kept.push_str(text);
-        show(Delta::DraftText(side, text.into()));
+        show(Delta::PreviewText(side, text.into()));
         if side == Side::Old && complete && !std::mem::replace(&mut self.old_is_whole, true) {
             self.start(workspace, show);
         }
@@ -164,8 +164,8 @@ impl Partial {
             _ => (0, self.old.as_str().into()),
         };
         let path = plain::gist(self.path.as_deref().unwrap_or(""), 200);
-        show(Delta::Draft { path, first_line, whole });
-        show(Delta::DraftText(Side::Old, old.into_owned()));
-        show(Delta::DraftText(Side::New, self.new.clone()));
+        show(Delta::Preview { path, first_line, whole });
+        show(Delta::PreviewText(Side::Old, old.into_owned()));
+        show(Delta::PreviewText(Side::New, self.new.clone()));
     }
 }

@@ -12,7 +12,7 @@ const LOOK_AHEAD: usize = 40;
 /// A shorter line, such as a lone brace, is too common to skip ahead to.
 const TELLING_BYTES: usize = 8;
 
-pub struct Draft {
+pub struct Preview {
     pub path: String,
     pub sheet: Sheet,
     pub added: usize,
@@ -25,7 +25,7 @@ pub struct Draft {
     has_open_row: bool,
 }
 
-impl Draft {
+impl Preview {
     pub fn new(path: String, first_line: usize, whole: bool) -> Self {
         let codes = [OLD, NEW].map(|_| Code::new(&path, Lines::default())).into();
         let sheet = Sheet { codes, ..Sheet::default() };

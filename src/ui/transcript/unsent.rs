@@ -2,11 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use crate::bus::{Action, Event, Halt, Intervention, Point};
+use crate::bus::{Action, Event, Intervention, Point, Stop};
 
 #[derive(Default)]
-pub struct Stop {
-    pub halt: Option<Halt>,
+pub struct Unsent {
+    pub stop: Option<Stop>,
     /// Those of the latest step.
     pub calls: Vec<Call>,
     pub told: Vec<String>,
@@ -41,12 +41,12 @@ impl Call {
     }
 }
 
-impl Stop {
+impl Unsent {
     /// `step 3`, or the tool's name.
-    pub fn next(&self, halt: &Halt) -> String {
-        match (halt.before, self.calls.last()) {
+    pub fn next(&self, stop: &Stop) -> String {
+        match (stop.before, self.calls.last()) {
             (Point::Action, Some(call)) => call.action.tool.clone(),
-            _ => format!("step {}", halt.step),
+            _ => format!("step {}", stop.step),
         }
     }
 
@@ -59,8 +59,8 @@ impl Stop {
                 *self =
                     Self { revision: self.revision, notes: vec![text.clone()], ..Self::default() }
             }
-            Event::Paused(halt) => self.halt = Some(halt.clone()),
-            Event::Continued | Event::End { .. } | Event::Forked { .. } => self.halt = None,
+            Event::Paused(stop) => self.stop = Some(stop.clone()),
+            Event::Continued | Event::End { .. } | Event::Forked { .. } => self.stop = None,
             Event::Action(action) => self.calls.push(Call {
                 action: action.clone(),
                 observation: None,
