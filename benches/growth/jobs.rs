@@ -125,7 +125,9 @@ fn line(scale: usize) -> Result<Vec<Measure>> {
     let mut screen = ready(&home, &model, &["--approve", "all"])?;
     let printed = screen.go("go\r", END)?;
     rows.push(Measure::of("That line, from a command", printed, &mut screen, TYPING)?);
-    rows.push(streamed("That line, as a reply", move || Reply::Say(format!("{line}{END}")))?);
+    // At ten times this it would be past the limit of a reply.
+    let part = move || Reply::Say(format!("{}{END}", &line[..line.len() / 2]));
+    rows.push(streamed("Half of that line, as a reply", part)?);
     Ok(rows)
 }
 

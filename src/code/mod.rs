@@ -27,10 +27,12 @@ pub use pattern::Patterns;
 pub use symbols::{has_word, last_name, places_of};
 pub use text::text_matcher;
 
-use crate::workspace::{FILE_LIMIT, FileError, ProjectPath, Text, Workspace, is_likely_secret};
+use crate::workspace::{FileError, ProjectPath, Text, Workspace, is_likely_secret};
 
 /// Of one file. The rest are only counted.
 const KEPT_HITS: usize = 200;
+/// A syntax tree takes many times the size of its source.
+const LARGEST_SOURCE: u64 = 4 << 20;
 
 /// The files to look in.
 pub struct Scope<'a> {
@@ -84,7 +86,7 @@ enum Looked {
 impl Looked {
     /// For a source file that [`read`] does not give.
     fn unread(path: &Path) -> Self {
-        match path.metadata().is_ok_and(|it| it.len() > FILE_LIMIT) {
+        match path.metadata().is_ok_and(|it| it.len() > LARGEST_SOURCE) {
             true => Self::Partly(FileHits::default()),
             false => Self::Away,
         }
@@ -165,7 +167,7 @@ pub fn read(path: &Path) -> Option<Text> {
     // Opening a named pipe would wait for a writer.
     let flags = OFlags::NONBLOCK.bits() as i32;
     let mut file = std::fs::File::options().read(true).custom_flags(flags).open(path).ok()?;
-    let size = file.metadata().ok().filter(|it| it.is_file() && it.len() <= FILE_LIMIT)?.len();
+    let size = file.metadata().ok().filter(|it| it.is_file() && it.len() <= LARGEST_SOURCE)?.len();
     let mut bytes = Vec::with_capacity(size as usize);
     std::io::Read::read_to_end(&mut file, &mut bytes).ok()?;
     Text::decode(&bytes)

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, ensure};
 
 use crate::plain;
-use crate::workspace::{FILE_LIMIT, Text};
+use crate::workspace::Text;
+
+const LARGEST_PROSE: u64 = 4 << 20;
 
 /// The bytes of a regular file of up to `largest`.
 fn read_up_to(path: &Path, largest: u64) -> anyhow::Result<Vec<u8>> {
@@ -30,7 +32,7 @@ pub fn read_utf8(path: &Path, largest: u64) -> anyhow::Result<String> {
 
 /// A file of text for the model, however its editor saved it.
 pub fn read_prose(path: &Path) -> anyhow::Result<String> {
-    prose_up_to(path, FILE_LIMIT)
+    prose_up_to(path, LARGEST_PROSE)
 }
 
 pub(super) fn prose_up_to(path: &Path, largest: u64) -> anyhow::Result<String> {

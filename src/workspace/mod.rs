@@ -40,7 +40,7 @@ pub use write::WriteError;
 use crate::plain;
 
 /// The largest file that can be read or edited.
-pub const FILE_LIMIT: u64 = 4 << 20;
+pub const FILE_LIMIT: u64 = 16 << 20;
 /// The largest file that can be put in the store, and so the largest that can be deleted.
 const KEEP_LIMIT: u64 = 256 << 20;
 

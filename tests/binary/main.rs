@@ -16,6 +16,7 @@ mod hunks;
 mod imports;
 mod jobs;
 mod large_inputs;
+mod layers;
 mod looks;
 mod mcp;
 mod network;

@@ -55,7 +55,7 @@ impl Overlay {
 
 impl App {
     /// Opens `pane` on the whole screen, with the keys that scroll, search and close it.
-    pub(in crate::ui) fn show(&mut self, pane: impl Overlaid + 'static) {
+    pub(super) fn show(&mut self, pane: impl Overlaid + 'static) {
         self.overlay = Some(Overlay::Reading(Box::new(pane), self.overlay.take().map(Box::new)));
     }
 

@@ -48,7 +48,7 @@ pub enum SheetRow {
     },
     Code(Cell),
     /// Old and new, side by side.
-    Pair([Option<Cell>; 2]),
+    Pair(Box<[Option<Cell>; 2]>),
 }
 
 /// How a change is laid out.
@@ -224,7 +224,7 @@ impl Sheet {
                             Cell::new(sides.codes[1], it, Sign::Same, Some(old), Some(new))
                         });
                         self.rows.extend(cells.map(|cell| match view.side_by_side {
-                            true => SheetRow::Pair([Some(cell.clone()), Some(cell)]),
+                            true => SheetRow::Pair([Some(cell.clone()), Some(cell)].into()),
                             false => SheetRow::Code(cell),
                         }));
                     }
@@ -270,7 +270,8 @@ impl Sheet {
         let (mut removed, mut added) = (cells(0), cells(1));
         if view.side_by_side {
             let count = removed.len().max(added.len());
-            self.rows.extend((0..count).map(|_| SheetRow::Pair([removed.next(), added.next()])));
+            self.rows
+                .extend((0..count).map(|_| SheetRow::Pair([removed.next(), added.next()].into())));
         } else {
             self.rows.extend(removed.chain(added).map(SheetRow::Code));
         }

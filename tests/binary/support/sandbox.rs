@@ -15,6 +15,7 @@ pub struct Sandbox {
     pub home: PathBuf,
     pub project: PathBuf,
     pub variables: Vec<(String, String)>,
+    is_capped: bool,
 }
 
 pub struct Run {
@@ -29,8 +30,13 @@ impl Sandbox {
         let folder = tempfile::tempdir().unwrap();
         let top = folder.path().canonicalize().unwrap();
         let (home, project) = (top.join("home"), top.join("my project"));
-        let mut sandbox =
-            Self { _folder: folder, home: home.clone(), project, variables: Vec::new() };
+        let mut sandbox = Self {
+            _folder: folder,
+            home: home.clone(),
+            project,
+            variables: Vec::new(),
+            is_capped: false,
+        };
         sandbox.set("HOME", home.to_str().unwrap());
         sandbox.set("PATH", &std::env::var("PATH").unwrap());
         sandbox.set("TERM", "xterm-256color");
@@ -39,6 +45,12 @@ impl Sandbox {
         sandbox.set("STEPGLASS_LOCAL_SERVERS", "");
         sandbox.write(USER_PY, BEFORE);
         sandbox
+    }
+
+    /// Headless, the binary is killed past 1 GiB of memory or two minutes of CPU, which is far above
+    /// what a debug build needs for any cost that grows in step with its input.
+    pub fn capped() -> Self {
+        Self { is_capped: true, ..Self::new() }
     }
 
     pub fn set(&mut self, name: &str, value: &str) {
@@ -137,7 +149,11 @@ impl Sandbox {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_stepglass"));
+        let capping = ["sh", "-c", r#"ulimit -d 1048576; ulimit -t 120; exec "$0" "$@""#];
+        let words = capping.iter().filter(|_| self.is_capped);
+        let words = Vec::from_iter(words.chain([&env!("CARGO_BIN_EXE_stepglass")]));
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]);
         command.args(arguments).current_dir(&self.project);
         command.env_clear().envs(self.variables.iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
