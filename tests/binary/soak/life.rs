@@ -95,7 +95,8 @@ impl<'a> Life<'a> {
         // The answer to a query may open a view on top of a probe, so there are several.
         for seconds in [1, 2, 4, 8, 16, 32] {
             self.probes += 1;
-            let probe = format!("#{}#", self.probes);
+            // Those of earlier lives are still in the chat.
+            let probe = format!("#{}.{}#", self.pid().as_raw_nonzero(), self.probes);
             self.note(format!("probe {probe}"));
             self.pty.press(&format!("{}{way_out}{probe}", keys::DETACH));
             if self.watch_for(&probe, Duration::from_secs(seconds)) {

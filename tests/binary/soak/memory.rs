@@ -4,8 +4,8 @@ use std::fs;
 
 use rustix::process::Pid;
 
-/// In KiB. The screen and the agent each hold the whole session, to which a step adds a few.
-const GROWTH_PER_STEP: usize = 32;
+/// In KiB. The open session is held whole: by the agent, by the screen, and by the inspector.
+const GROWTH_PER_STEP: usize = 64;
 /// In KiB, for what is loaded once but at any time, such as a language's syntax.
 const ALLOWANCE: usize = 16 << 10;
 

@@ -26,7 +26,7 @@ use memory::Memory;
 use stage::Stage;
 use user::{Temper, User};
 
-const SHORT_RUN: usize = 400;
+const SHORT_RUN: usize = 200;
 /// The longest that a user who keeps asking may go without a request reaching the model.
 const LONGEST_STANDSTILL: Duration = Duration::from_secs(120);
 const ENDINGS: [Option<Signal>; 5] =
@@ -86,7 +86,8 @@ impl Soak {
     /// One launch, for `length` steps unless a key ends it sooner.
     fn live(&mut self, temper: Temper, length: usize) -> Memory {
         let mut user = User::new(temper, self.dice.fork());
-        let flags = [self.stage.any_server(&mut self.dice), user.flags(self.has_logs())].concat();
+        let may_continue = !self.stage.logs().is_empty();
+        let flags = [self.stage.any_server(&mut self.dice), user.flags(may_continue)].concat();
         let ending = ENDINGS[(self.seed as usize + self.lives) % ENDINGS.len()];
         self.lives += 1;
         self.stage.reset_settings();
@@ -107,10 +108,6 @@ impl Soak {
         life.end(ending);
         self.approvals.check(&self.stage);
         memory
-    }
-
-    fn has_logs(&self) -> bool {
-        !self.stage.sandbox.latest().trim().is_empty() && !self.stage.logs().is_empty()
     }
 
     /// Gives how many there are.

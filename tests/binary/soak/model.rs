@@ -133,13 +133,13 @@ impl State {
                 "execute_command",
                 json!({"command": run(one_of(dice, &["soak-family", "soak-ask"]))}),
             ),
-            84..87 => {
+            84..88 => {
                 let program = one_of(dice, &["soak-family", "soak-stubborn", "soak-ask"]);
                 ("execute_command", json!({"command": run(program), "background": true}))
             }
-            87..93 => match one_of(dice, &["output", "input", "stop"]) {
-                "input" => ("job", json!({"id": dice.u8(1..6), "action": "input", "text": "Ada"})),
-                action => ("job", json!({"id": dice.u8(1..6), "action": action})),
+            88..93 => match one_of(dice, &["output", "input", "stop"]) {
+                "input" => ("job", json!({"id": dice.u8(1..4), "action": "input", "text": "Ada"})),
+                action => ("job", json!({"id": dice.u8(1..4), "action": action})),
             },
             93..96 => ("update_plan", json!({"items": [{"text": words, "status": "doing"}]})),
             96..99 => ("ask_user", json!({ "question": words })),

@@ -70,8 +70,9 @@ impl User {
             24..28 => self.resize(life),
             28..30 => life.press(ESC),
             30..32 => life.press(&paste(&text::words(&mut self.dice, 250))),
-            32 => life.press(&format!("\x03{}\r", paste(one_of(&mut self.dice, &SHELL_LINES)))),
+            32 => enter(life, one_of(&mut self.dice, &SHELL_LINES)),
             33 if self.temper.trusts() => life.press(&format!("{F3}{DOWN}\r")),
+            34..37 if self.temper != Temper::Refusing => self.take_back(life),
             _ => self.attend(life),
         }
         true
@@ -82,17 +83,16 @@ impl User {
         let bar = life.status_bar();
         match bar.split_whitespace().next().unwrap_or("") {
             _ if bar.contains("recorded") => life.quit(),
-            _ if bar.contains("帮助") => life.press(&format!("\x03{}\r", paste("/language en"))),
+            _ if bar.contains("帮助") => enter(life, "/language en"),
+            _ if bar.contains("plan") && self.dice.bool() => enter(life, "/plan off"),
             "REVIEW" => self.review(life),
             "PAUSED" if self.dice.u8(..3) == 0 => self.mash_in_pane(life),
-            "PAUSED" if bar.contains("step mode") => {
-                life.press(&format!("\x03{}\r", paste("/step")))
-            }
+            "PAUSED" if bar.contains("step mode") => enter(life, "/step"),
             "PAUSED" => life.press(F5),
             "INPUT" => life.press("\x14Ada\r"),
             "IDLE" | "QUESTION" => self.prompt(life),
             _ if self.dice.u8(..10) == 0 => self.prompt(life),
-            _ => self.pause(100),
+            _ => self.pause(200),
         }
     }
 
@@ -125,21 +125,26 @@ impl User {
 
     fn command(&mut self, life: &mut Life) {
         let command = one_of(&mut self.dice, &COMMANDS);
-        let is_setup = ["/setup", "/model"].contains(&command);
-        life.press(&format!("\x03{}\r", paste(command)));
+        enter(life, command);
         self.pause(100);
-        if self.temper != Temper::Refusing && !is_setup && self.dice.bool() {
-            // This carries out an undo, a rewind or a take-back, if one is offered.
-            for keys in ["\r", "\t", one_of(&mut self.dice, &["y", "n"])] {
-                life.press(keys);
-                self.pause(60);
-            }
-        } else {
-            self.mash(life, usize::from(self.temper != Temper::Refusing));
-        }
-        if is_setup {
+        self.mash(life, usize::from(self.temper != Temper::Refusing));
+        if ["/setup", "/model"].contains(&command) {
             // There the probe's Ctrl+C would quit.
             life.press(&ESC.repeat(4));
+        }
+    }
+
+    /// Ends the turn, and carries out whatever is then offered.
+    fn take_back(&mut self, life: &mut Life) {
+        life.press(ESC);
+        life.watch_for("IDLE", GLANCE);
+        enter(life, one_of(&mut self.dice, &["/undo", "/undo", "/redo", "/diff", "/rewind"]));
+        // Only a rewind has a menu. Elsewhere this Enter meets an empty prompt.
+        life.press("\r");
+        if life.watch_for("REVIEW", GLANCE) {
+            life.press("\t");
+            self.pause(50);
+            life.press(one_of(&mut self.dice, &["y", "y", "d"]));
         }
     }
 
@@ -181,6 +186,11 @@ impl User {
     fn pause(&mut self, most_milliseconds: u64) {
         sleep(Duration::from_millis(self.dice.u64(..=most_milliseconds)));
     }
+}
+
+/// In place of the probe.
+fn enter(life: &mut Life, line: &str) {
+    life.press(&format!("\x03{}\r", paste(line)));
 }
 
 impl Temper {
