@@ -123,7 +123,7 @@ fn parse_within(
 
 /// Three grammars keep more state than tree-sitter has room for, and it then aborts the process:
 /// YAML's from 254 open blocks, two to a column, Python's from 384, and Ruby's for long heredoc names.
-pub fn overruns_scanner(language: SupportLang, source: &str) -> bool {
+fn overruns_scanner(language: SupportLang, source: &str) -> bool {
     let has_lead = |marks: &[u8], most: usize| {
         source.split(['\n', '\r']).any(|line| {
             let lead = line.bytes().take_while(|byte| marks.contains(byte));

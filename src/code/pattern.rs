@@ -15,7 +15,9 @@ use crate::syntax;
 use crate::workspace::{FILE_LIMIT, FileError, Text};
 
 const LONGEST: usize = 2000;
-/// ast-grep compares the two places of a variable by recursion.
+/// ast-grep builds a pattern by recursion.
+const DEEPEST: usize = 100;
+/// Of a file, where a variable has two places: those are compared by recursion too.
 const DEEPEST_COMPARED: usize = 500;
 const EXAMPLE: &str = "A pattern is one whole piece of code, in which $A is any one node and $$$ any \
     number, such as `log($A, $$$)`, `$P.catch($$$)` or `def $F($$$) -> $R: $$$`. A return type or a \
@@ -87,9 +89,11 @@ fn compile(source: &str) -> Result<HashMap<SupportLang, Vec<Pattern>>, String> {
             "The pattern is over {LONGEST} bytes long. Put $A or $$$ for parts of it."
         ));
     }
-    let languages = syntax::CODE
-        .into_iter()
-        .filter(|&it| is_balanced(source) && !syntax::overruns_scanner(it, source));
+    let is_shallow = |language: &SupportLang| {
+        syntax::parse(*language, &language.pre_process_pattern(source))
+            .is_some_and(|tree| !syntax::is_deeper_than(&tree, DEEPEST))
+    };
+    let languages = syntax::CODE.into_iter().filter(|_| is_balanced(source)).filter(is_shallow);
     let mut patterns: HashMap<_, _> =
         languages.map(|language| (language, readings(source, language))).collect();
     patterns.retain(|_, readings| !readings.is_empty());

@@ -52,6 +52,8 @@ fn deeply_nested_source_is_searched() {
     assert_says(&sandbox, "search_code", search, "40000 matches");
     let search = json!({"mode": "ast", "query": "g($A, $A)"});
     assert_says(&sandbox, "search_code", search, "search these as text: a.js");
+    let search = json!({"mode": "ast", "query": "[".repeat(990) + &"]".repeat(990)});
+    assert_says(&sandbox, "search_code", search, "not a valid pattern");
     sandbox.write("A.java", "class A{".repeat(30_000) + &"}".repeat(30_000));
     assert_says(&sandbox, "explain_concept", json!({"name": "A"}), "A.java:1 (definition)");
 }
