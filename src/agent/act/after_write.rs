@@ -1,5 +1,7 @@
 //! The formatters and linters that the settings name, run on the files that a change has written.
 
+use std::collections::HashMap;
+
 use super::report;
 use super::watch::with_heartbeat;
 use crate::agent::Agent;
@@ -64,9 +66,10 @@ impl Agent {
                     report::diff(&changed, budget / 4)
                 ));
             }
+            let now: HashMap<_, _> = changed.files.iter().map(|it| (&it.path, &it.after)).collect();
             for file in &mut known.files {
-                if let Some(changed) = changed.files.iter().find(|it| it.path == file.path) {
-                    file.after.clone_from(&changed.after);
+                if let Some(&after) = now.get(&file.path) {
+                    file.after.clone_from(after);
                 }
             }
         }

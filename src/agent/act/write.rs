@@ -63,7 +63,7 @@ impl Agent {
         }
         let mut text = report::landing(reviewed, &choices, &landed, budget);
         let exchange = self.journal.conversation().exchange();
-        let goes_by_lines = exchange.is_some_and(|it| it.call.arguments.contains("\"end_line\":"));
+        let goes_by_lines = exchange.is_some_and(|it| it.argument("end_line").is_some());
         if let Some((added, removed)) = landed
             .change
             .files

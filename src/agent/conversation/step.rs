@@ -48,8 +48,12 @@ impl Exchange {
         self.call.name == "execute_command"
     }
 
+    pub fn argument(&self, name: &str) -> Option<Value> {
+        serde_json::from_str::<Map<_, _>>(&self.call.arguments).ok()?.shift_remove(name)
+    }
+
     pub fn path(&self) -> Option<String> {
-        Some(serde_json::from_str::<Value>(&self.call.arguments).ok()?["path"].as_str()?.into())
+        Some(self.argument("path")?.as_str()?.into())
     }
 }
 

@@ -173,8 +173,7 @@ impl Placed<'_> {
         let [only] = self.step.exchanges.as_slice() else {
             return None;
         };
-        let arguments: serde_json::Value = serde_json::from_str(&only.call.arguments).ok()?;
-        Some(crate::plain::fenced(arguments["content"].as_str()?))
+        Some(crate::plain::fenced(only.argument("content")?.as_str()?))
     }
 }
 
