@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use serde_json::{Value, json};
 
-use support::{BINARY, median};
+use support::{binary, median};
 
 #[derive(Parser)]
 struct Options {
@@ -40,7 +40,7 @@ fn main() -> Result<()> {
         modes.iter().flat_map(|(mode, queries)| queries.iter().map(move |it| (*mode, it)))
     {
         let glob = (mode == "ast").then_some(&options.glob);
-        let mut ours = Command::new(BINARY);
+        let mut ours = Command::new(binary());
         ours.args([
             "tool",
             "search_code",

@@ -1,4 +1,4 @@
-//! This machine's memory.
+//! This machine's memory, and our use of it.
 
 use sysinfo::{MemoryRefreshKind, System};
 
@@ -16,5 +16,18 @@ impl Memory {
         system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
         (system.total_memory() > 0)
             .then(|| Self { free: system.available_memory(), total: system.total_memory() })
+    }
+}
+
+/// Returns freed memory to the system. glibc keeps what each thread has ever needed, so without
+/// this a long run holds several times what it uses.
+pub fn give_back() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        #[allow(unsafe_code, reason = "it takes no pointer, and any thread may call it")]
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
     }
 }

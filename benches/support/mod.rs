@@ -4,6 +4,7 @@
 pub mod model;
 pub mod screen;
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,8 +12,12 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_stepglass");
 const FILES_IN_A_FOLDER: usize = 20;
+
+/// `BINARY` names another build to measure.
+pub fn binary() -> OsString {
+    std::env::var_os("BINARY").unwrap_or(env!("CARGO_BIN_EXE_stepglass").into())
+}
 
 /// A scratch home folder, with a project in it.
 pub struct Home {
@@ -52,7 +57,7 @@ impl Home {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(BINARY);
+        let mut command = Command::new(binary());
         command.current_dir(&self.project).env_clear().env("HOME", self.path());
         command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use portable_pty::{Child, CommandBuilder, PtySize, native_pty_system};
 
-use super::{BINARY, Home, median};
+use super::{Home, binary, median};
 
 const SIZE: (u16, u16) = (45, 160);
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -29,7 +29,7 @@ impl Screen {
     pub fn open(home: &Home, model: &[String], flags: &[&str]) -> Result<Self> {
         let size = PtySize { rows: SIZE.0, cols: SIZE.1, ..PtySize::default() };
         let pty = native_pty_system().openpty(size)?;
-        let mut command = CommandBuilder::new(BINARY);
+        let mut command = CommandBuilder::new(binary());
         command.args(model);
         command.args(flags);
         command.cwd(&home.project);

@@ -144,5 +144,6 @@ impl Agent {
             Err(Abort::Failed(message)) => (Ending::Failed, message),
         };
         self.journal.close(Event::End { ending, message });
+        crate::memory::give_back();
     }
 }

@@ -5,7 +5,7 @@ use std::fs;
 use rustix::process::Pid;
 
 /// In KiB. The open session is held whole: by the agent, by the screen, and by the inspector.
-const GROWTH_PER_STEP: usize = 64;
+const GROWTH_PER_STEP: usize = 12;
 /// In KiB, for what is loaded once but at any time, such as a language's syntax.
 const ALLOWANCE: usize = 16 << 10;
 
