@@ -1,7 +1,6 @@
-//! A project's changes, one record a line. It is only appended to, and no record ever leaves it. What
-//! can be undone and redone is a fold over it. docs/sessions.md describes the format.
+//! A project's changes, one record a line, only ever appended to. What can be undone and redone is a
+//! fold over it. docs/sessions.md describes the format.
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -13,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::History;
-use crate::workspace::{FileChange, create_private_folder, private_draft};
+use crate::workspace::{FileChange, create_private_folder};
 
 /// The format that this build writes, and the newest that it reads.
 const VERSION: u32 = 1;
@@ -49,13 +48,6 @@ pub enum Cause {
     Finish,
 }
 
-impl Cause {
-    /// The user has undone, redone or taken back some work.
-    pub(super) fn is_restoration(self) -> bool {
-        matches!(self, Self::Undo | Self::Redo | Self::TakeBack)
-    }
-}
-
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
@@ -75,9 +67,6 @@ pub struct Record {
     /// Some of `files` may not have been written.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unfinished: bool,
-    /// It had `files`, and their content has been pruned from the store.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub pruned: bool,
 }
 
 /// Latest last.
@@ -103,7 +92,6 @@ impl Record {
             checkpoint: None,
             beyond: Vec::new(),
             unfinished: false,
-            pruned: false,
         }
     }
 
@@ -116,7 +104,7 @@ impl Record {
     }
 
     pub fn has_files(&self) -> bool {
-        self.pruned || self.files.get() != "[]"
+        self.files.get() != "[]"
     }
 
     pub fn set_files(&mut self, files: &[FileChange]) {
@@ -131,7 +119,7 @@ fn raw(files: &[FileChange]) -> Box<RawValue> {
 
 impl Turns {
     pub fn of(records: &[Record]) -> Self {
-        let (mut turns, mut begun) = (Self::default(), HashSet::new());
+        let mut turns = Self::default();
         for record in records {
             let Origin { session, turn, .. } = &record.origin;
             let take = |from: &mut Vec<Vec<Record>>| {
@@ -152,10 +140,7 @@ impl Turns {
                 Cause::TakeBack => turns.undone.push(vec![record.clone()]),
                 Cause::Finish => {}
                 Cause::Edit | Cause::Command | Cause::Formatter | Cause::Linter | Cause::Rewind => {
-                    // Looking for a new turn would go through all the others.
-                    let is_new = begun.insert((session, turn));
-                    let mut turn =
-                        if is_new { None } else { take(&mut turns.done) }.unwrap_or_default();
+                    let mut turn = take(&mut turns.done).unwrap_or_default();
                     turn.push(record.clone());
                     turns.done.push(turn);
                     if record.has_files() {
@@ -195,30 +180,6 @@ pub fn read(path: &Path) -> anyhow::Result<Vec<Option<Record>>> {
     Ok(records)
 }
 
-/// Empties the `files` of each record that `is_spent`. The caller has the store to itself.
-pub fn prune(path: &Path, is_spent: impl Fn(&Record) -> bool) -> io::Result<()> {
-    let bytes = match fs::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-        other => other?,
-    };
-    let mut lines = Vec::new();
-    for line in bytes.split(|&byte| byte == b'\n') {
-        lines.push(match serde_json::from_slice(line).ok().filter(&is_spent) {
-            Some(record) => {
-                serde_json::to_vec(&Record { files: raw(&[]), pruned: true, ..record })?
-            }
-            None => line.to_vec(),
-        });
-    }
-    let shorter = lines.join(&b'\n');
-    if shorter != bytes {
-        let draft = private_draft(path, &shorter)?;
-        draft.as_file().sync_data()?;
-        draft.persist(path)?;
-    }
-    Ok(())
-}
-
 impl History {
     pub(super) fn records(&self) -> anyhow::Result<Vec<Record>> {
         Ok(read(&self.folder.join(LEDGER))?.into_iter().flatten().collect())
@@ -237,7 +198,6 @@ impl History {
     }
 
     pub(super) fn append(&self, record: &Record) -> io::Result<()> {
-        self.use_store();
         create_private_folder(&self.folder)?;
         let open = |name| {
             File::options().create(true).append(true).mode(0o600).open(self.folder.join(name))

@@ -58,16 +58,12 @@ pub fn project_folder(data: &Path, root: &Path) -> PathBuf {
     data.join("projects").join(&name[..16])
 }
 
-/// What `session` and any undo of its work did to the project at `root`, in order. Nothing if a part
-/// of that has been pruned.
+/// What `session` and any undo of its work did to the project at `root`, in order.
 pub fn written_by(session: &str, data: &Path, root: &Path) -> Vec<FileChange> {
     let records =
         ledger::read(&project_folder(data, root).join(ledger::LEDGER)).unwrap_or_default();
     let own =
         Vec::from_iter(records.into_iter().flatten().filter(|it| it.origin.session == session));
-    if own.iter().any(|it| it.pruned) {
-        return Vec::new();
-    }
     let rewind = own.iter().find(|it| it.cause == Cause::Rewind).map(|it| it.origin.turn);
     own.iter().filter(|it| Some(it.origin.turn) != rewind).flat_map(Record::files).collect()
 }

@@ -97,12 +97,12 @@ impl History {
                     Cause::TakeBack,
                     done.iter()
                         .flatten()
-                        .filter(|it| Some(&it.origin.session) == session && !it.pruned)
+                        .filter(|it| Some(&it.origin.session) == session)
                         .collect(),
                 )
             }
         };
-        self.plan_of(cause, &chosen)
+        Ok(self.plan_of(cause, &chosen))
     }
 
     /// Takes back what one step of `session` changed, or else the latest that changed anything.
@@ -124,28 +124,24 @@ impl History {
                 plain::some_of(&steps, 12)
             );
         }
-        self.plan_of(
+        Ok(self.plan_of(
             Cause::Undo,
             &Vec::from_iter(ours.into_iter().filter(|it| it.origin.step == step)),
-        )
+        ))
     }
 
     /// What the user has undone, redone or taken back of the work of `session`, but the first `known`.
     pub fn restorations(&self, session: &str, known: usize) -> Vec<(Cause, Change)> {
         let applies = |it: &Record| {
-            it.cause.is_restoration() && it.origin.session == session && it.has_files()
+            matches!(it.cause, Cause::Undo | Cause::Redo | Cause::TakeBack)
+                && it.origin.session == session
+                && it.has_files()
         };
         let records = self.records().unwrap_or_default().into_iter().filter(applies).skip(known);
         records.map(|record| (record.cause, self.shown(record.files()))).collect()
     }
 
-    pub(super) fn plan_of(&self, cause: Cause, records: &[&Record]) -> anyhow::Result<Plan> {
-        if let Some(record) = records.iter().find(|it| it.pruned) {
-            let task = plain::clip(&record.origin.task, 80);
-            bail!(
-                "what “{task}” replaced is missing from the store, as that has been pruned since"
-            );
-        }
+    pub(super) fn plan_of(&self, cause: Cause, records: &[&Record]) -> Plan {
         // A redo reverses the record of an undo.
         let backwards = cause != Cause::Finish;
         let mut chains: BTreeMap<ProjectPath, Vec<FileChange>> = BTreeMap::new();
@@ -189,7 +185,7 @@ impl History {
         beyond.sort();
         beyond.dedup();
         let origin = records.last().map(|record| record.origin.clone()).unwrap_or_default();
-        Ok(Plan { cause, origin, change: self.shown(files), conflicts, beyond, notes: Vec::new() })
+        Plan { cause, origin, change: self.shown(files), conflicts, beyond, notes: Vec::new() }
     }
 
     /// What `found` becomes under each change of `chain` in turn. `None` on a conflict.

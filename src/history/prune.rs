@@ -1,5 +1,4 @@
-//! Finds what in the store and the ledgers only older work needs. Nothing is removed unless the user
-//! says so.
+//! Finds what in the store only older work needs. Nothing is removed unless the user says so.
 
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
@@ -7,21 +6,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
-use super::ledger::{self, LEDGER, Record};
+use super::ledger::{self, LEDGER};
 use super::pending;
 use crate::workspace::{FileChange, Store, reachable};
 
 pub struct Pruning {
     store: Store,
     doomed: Vec<(PathBuf, u64)>,
-    kept: HashSet<blake3::Hash>,
-    ledgers: Vec<PathBuf>,
     _lock: File,
 }
 
 impl Pruning {
-    /// `kept` is what the sessions since `cutoff` show, and `snapshots` what they began from. Until
-    /// this is dropped nobody adds to the store or to a ledger.
+    /// `kept` is what the sessions since `cutoff` show, and `snapshots` what they began from. Until this is dropped nobody adds to the store.
     pub fn plan(
         data: &Path,
         cutoff: jiff::Timestamp,
@@ -32,14 +28,14 @@ impl Pruning {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             bail!("another stepglass is using the store. Close it, and try again.");
         }
-        let (mut opened, mut ledgers) = (HashSet::new(), Vec::new());
+        let mut opened = HashSet::new();
         snapshots.into_iter().for_each(|root| reachable(&store, root, &mut kept, &mut opened));
         for project in fs::read_dir(data.join("projects")).into_iter().flatten().flatten() {
             let mut records =
                 Vec::from_iter(ledger::read(&project.path().join(LEDGER))?.into_iter().flatten());
-            ledgers.push(project.path().join(LEDGER));
             // A turn is kept or pruned whole.
-            let turn = |record: &Record| (record.origin.session.clone(), record.origin.turn);
+            let turn =
+                |record: &ledger::Record| (record.origin.session.clone(), record.origin.turn);
             let recent = records.iter().filter(|it| it.at >= cutoff.as_millisecond()).map(turn);
             let recent: HashSet<_> =
                 recent.chain(records.last().filter(|it| it.unfinished).map(turn)).collect();
@@ -48,14 +44,16 @@ impl Pruning {
                 records.extend(ledger::read(&note)?.into_iter().flatten());
             }
             for record in records {
-                kept.extend(contents(&record));
+                let files = record.files();
+                let versions = files.iter().flat_map(FileChange::versions);
+                kept.extend(versions.filter_map(|version| version.content.hash()));
                 if let Some(root) = record.checkpoint.and_then(|root| root.parse().ok()) {
                     reachable(&store, root, &mut kept, &mut opened);
                 }
             }
         }
         let doomed = store.others(&kept).context("cannot read the store")?;
-        Ok(Self { store, doomed, kept, ledgers, _lock: lock })
+        Ok(Self { store, doomed, _lock: lock })
     }
 
     /// Files and bytes.
@@ -64,20 +62,6 @@ impl Pruning {
     }
 
     pub fn carry_out(self) -> anyhow::Result<()> {
-        self.store.remove(&self.doomed).context("cannot prune the store")?;
-        // The model may yet have to be told which files the user has restored.
-        let is_spent = |record: &Record| {
-            !record.cause.is_restoration()
-                && contents(record).iter().any(|it| !self.kept.contains(it))
-        };
-        self.ledgers.iter().try_for_each(|path| {
-            ledger::prune(path, is_spent)
-                .with_context(|| format!("cannot prune {}", path.display()))
-        })
+        self.store.remove(&self.doomed).context("cannot prune the store")
     }
-}
-
-fn contents(record: &Record) -> Vec<blake3::Hash> {
-    let files = record.files();
-    files.iter().flat_map(FileChange::versions).filter_map(|it| it.content.hash()).collect()
 }

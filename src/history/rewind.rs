@@ -23,7 +23,7 @@ impl History {
         others.retain(|session| !ours.contains(&session.as_str()));
         others.sort();
         others.dedup();
-        let mut plan = Plan { origin: Origin::default(), ..self.plan_of(Cause::Rewind, &later)? };
+        let mut plan = Plan { origin: Origin::default(), ..self.plan_of(Cause::Rewind, &later) };
         plan.notes.extend((!others.is_empty() && !plan.change.files.is_empty()).then(|| {
             format!(
                 "It also takes back what other sessions have changed since: {}",

@@ -189,9 +189,6 @@ fn pruning_asks_and_keeps_what_recent_work_needs() {
     running.wait_with_output().unwrap();
     prune_all();
     assert_has(&size(), &["(0 files)"]);
-    let project = fs::read_dir(sandbox.data().join("projects")).unwrap().next().unwrap().unwrap();
-    let ledger = fs::read_to_string(project.path().join("changes.jsonl")).unwrap();
-    assert_has(ledger.lines().last().unwrap(), &[r#""files":[]"#, r#""pruned":true"#]);
     assert_has(&sandbox.stepglass(&["undo"]).stderr, &["missing from the store"]);
     assert_eq!(sandbox.read(USER_PY), after());
 }
