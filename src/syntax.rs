@@ -26,6 +26,8 @@ thread_local! {
 /// Past this there is no verdict.
 const PARSE_TIME: Duration = Duration::from_millis(500);
 const PATIENT_PARSE_TIME: Duration = Duration::from_secs(10);
+/// A tree takes many times the size of its source.
+pub const LARGEST_SOURCE: u64 = 4 << 20;
 const YAML_COLUMNS: usize = 120;
 const PYTHON_COLUMNS: usize = 380;
 /// Of all that are opened in one line.
@@ -96,7 +98,8 @@ pub fn parse_patiently(
     source: &str,
     stop: &dyn Fn() -> bool,
 ) -> Option<Tree> {
-    parse_within(language, source, PATIENT_PARSE_TIME, stop)
+    let fits = source.len() as u64 <= LARGEST_SOURCE;
+    fits.then(|| parse_within(language, source, PATIENT_PARSE_TIME, stop))?
 }
 
 fn parse_within(

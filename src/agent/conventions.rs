@@ -49,7 +49,9 @@ impl Agent {
         }
         let conversation = self.journal.conversation();
         // Once the top is among the folders looked in, only the latest step can add to them.
-        let earlier = self.looked_in.insert(PathBuf::new()).then(|| conversation.known.keys());
+        let is_first =
+            self.looked_in.insert(PathBuf::new()) || conversation.turn().next().is_none();
+        let earlier = is_first.then(|| conversation.known.keys());
         let latest = conversation.turn().take(1).flat_map(Step::touched);
         let paths = earlier.into_iter().flatten().chain(latest);
         let above = paths.flat_map(|path| Path::new(path).ancestors().skip(1));

@@ -34,7 +34,7 @@ pub enum Finding {
     /// For the model.
     Warn(String),
     /// For the user.
-    Stop(String),
+    Abort(String),
 }
 
 impl Guard {
@@ -70,7 +70,7 @@ impl Guard {
     fn judge(&mut self, step: &Step, acted: bool) -> Finding {
         self.unusable = if acted { 0 } else { self.unusable + 1 };
         if self.unusable >= UNUSABLE {
-            return Finding::Stop(format!(
+            return Finding::Abort(format!(
                 "{UNUSABLE} replies in a row could not be used; try another --protocol, or a stronger model"
             ));
         } else if !acted {
@@ -98,9 +98,9 @@ impl Guard {
         self.recent.truncate(CYCLE);
 
         if self.repeats > REPEATS {
-            Finding::Stop("the model kept repeating the same calls with the same results".into())
+            Finding::Abort("the model kept repeating the same calls with the same results".into())
         } else if self.failures >= FAILURES {
-            Finding::Stop(format!("{FAILURES} steps in a row ended in errors"))
+            Finding::Abort(format!("{FAILURES} steps in a row ended in errors"))
         } else if self.repeats >= REPEATS {
             Finding::Warn("You are repeating calls that you have already made, with the same results. Do something different, or answer now.".into())
         } else {

@@ -68,7 +68,7 @@ impl Agent {
         let finding =
             self.journal.conversation().turn().next().map(|step| guard.after(step, acted));
         match finding {
-            Some(Finding::Stop(cause)) => return Err(Abort::Guard(cause)),
+            Some(Finding::Abort(cause)) => return Err(Abort::Guard(cause)),
             Some(Finding::Warn(text)) => {
                 self.journal.record(Event::Correction { text, call: None })?
             }

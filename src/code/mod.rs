@@ -27,12 +27,11 @@ pub use pattern::Patterns;
 pub use symbols::{has_word, last_name, places_of};
 pub use text::text_matcher;
 
+use crate::syntax::LARGEST_SOURCE;
 use crate::workspace::{FileError, ProjectPath, Text, Workspace, is_likely_secret};
 
 /// Of one file. The rest are only counted.
 const KEPT_HITS: usize = 200;
-/// A syntax tree takes many times the size of its source.
-const LARGEST_SOURCE: u64 = 4 << 20;
 
 /// The files to look in.
 pub struct Scope<'a> {

@@ -175,8 +175,10 @@ impl Patterns {
         let parsed = AstGrep::doc(StrDoc { src, lang: language, tree });
         let (root, wanted) = (parsed.root(), matcher(wanted));
         let (outer, mut outer_end) = (matcher(self.outer.get(&language).into_iter().flatten()), 0);
-        for node in root.dfs() {
-            if node.range().start < outer_end {
+        for (count, node) in root.dfs().enumerate() {
+            if count % 256 == 0 && stop() {
+                return None;
+            } else if node.range().start < outer_end {
                 continue;
             }
             if let Some((found, pattern)) = wanted(&node) {

@@ -6,7 +6,7 @@ use anyhow::Context;
 use toml_edit::{Array, DocumentMut, TableLike, Value, table, value};
 
 use super::{Endpoint, Layer, parse};
-use crate::workspace::private_draft;
+use crate::workspace::private_temporary;
 
 /// Adds `prefix` to `[commands] allow`.
 pub fn allow(file: &Path, prefix: &str) -> anyhow::Result<()> {
@@ -98,7 +98,7 @@ fn edit(file: &Path, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> any
         new = format!("\u{feff}{}", new.replace('\u{feff}', ""));
     }
     Layer::parse(&new, &file).context("it would no longer load, so edit it by hand")?;
-    let draft = private_draft(&file, new.as_bytes())?;
+    let draft = private_temporary(&file, new.as_bytes())?;
     if let Ok(metadata) = file.metadata() {
         draft.as_file().set_permissions(metadata.permissions())?;
     }

@@ -12,7 +12,7 @@ use anyhow::Context;
 use super::History;
 use super::ledger::{self, Cause, Record, UNFINISHED};
 use crate::plain;
-use crate::workspace::{FileChange, Version, private_draft};
+use crate::workspace::{FileChange, Version, private_temporary};
 
 pub const PENDING: &str = "pending";
 /// A file that changed later than this after a command was last seen running is the user's work.
@@ -42,7 +42,7 @@ impl History {
     pub(super) fn begin(&self, record: &Record) -> io::Result<Pending> {
         let folder = self.folder.join(PENDING);
         let path = folder.join(format!("{}.json", record.id));
-        let draft = private_draft(&path, &serde_json::to_vec(record)?)?;
+        let draft = private_temporary(&path, &serde_json::to_vec(record)?)?;
         let _ = draft.as_file().try_lock();
         draft.as_file().sync_data()?;
         let file = draft.persist(&path)?;

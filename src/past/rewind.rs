@@ -75,7 +75,7 @@ impl Rewinding<'_> {
         );
         let log = Log::new(self.archive.clone(), self.project.into());
         let failed = "cannot save the new session";
-        let draft = log.draft_fork(self.fork(), kept.iter().chain(&own)).context(failed)?;
+        let staged = log.stage_fork(self.fork(), kept.iter().chain(&own)).context(failed)?;
         let origin = Origin { session: log.id().into(), ..plan.origin.clone() };
         let mut said = format!("This is the new session {}.", log.id());
         if !files.is_empty() {
@@ -86,8 +86,8 @@ impl Rewinding<'_> {
             ));
         }
         // It has to be the latest, also where a clock ticks slowly.
-        draft.as_file().set_modified(std::time::SystemTime::now()).context(failed)?;
-        draft.persist_noclobber(log.path()).context(failed)?;
+        staged.as_file().set_modified(std::time::SystemTime::now()).context(failed)?;
+        staged.persist_noclobber(log.path()).context(failed)?;
         Ok((log.id().into(), said))
     }
 }

@@ -94,7 +94,7 @@ impl Log {
     }
 
     /// The whole log of a session that starts with `events`. It is one once it is at [`Self::path`].
-    pub fn draft_fork<'a>(
+    pub fn stage_fork<'a>(
         &self,
         fork: Fork,
         mut events: impl Iterator<Item = &'a Stamped>,
@@ -104,8 +104,8 @@ impl Log {
         let text = events.try_fold(header, |text, it| {
             serde_json::to_string(it).map(|line| text + &line + "\n")
         })?;
-        let draft = crate::workspace::private_draft(&self.path(), text.as_bytes())?;
-        draft.as_file().sync_data().map(|()| draft)
+        let staged = crate::workspace::private_temporary(&self.path(), text.as_bytes())?;
+        staged.as_file().sync_data().map(|()| staged)
     }
 
     /// Nothing more is written to it.

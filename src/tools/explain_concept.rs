@@ -27,7 +27,9 @@ pub struct ExplainConcept {
 impl Tool for ExplainConcept {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         let (name, root) = (code::last_name(&self.name), context.workspace.root());
-        if name.is_empty() || self.name.len() > LONGEST_NAME {
+        if self.name.len() > LONGEST_NAME {
+            return Err(Refusal(format!("Give the name alone, in up to {LONGEST_NAME} bytes.")));
+        } else if name.is_empty() {
             return Err(Refusal("Give the name of a function, a type or a constant.".into()));
         }
         let stop = || context.cancelled.is_cancelled();

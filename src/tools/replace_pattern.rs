@@ -146,7 +146,7 @@ impl ReplacePattern {
         text: &Text,
         pieces: Option<Vec<(Range<usize>, impl AsRef<[u8]>)>>,
     ) -> Result<Option<Text>, &'static str> {
-        let pieces = pieces.ok_or("It has the text, and could not be parsed.")?;
+        let pieces = pieces.ok_or("It has the text, and could not be parsed and matched within the limits of size and time.")?;
         if pieces.iter().any(|(place, _)| str::from_utf8(&text.body()[place.clone()]).is_err()) {
             return Err("A match holds bytes that are not UTF-8.");
         } else if pieces.iter().map(|(_, new)| new.as_ref().len() as u64).sum::<u64>() > FILE_LIMIT

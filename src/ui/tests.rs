@@ -127,8 +127,8 @@ fn markdown() {
 }
 
 #[test]
-fn drafts() {
-    let draft = |whole, first_line, old: &str, new: &str| {
+fn previews() {
+    let preview = |whole, first_line, old: &str, new: &str| {
         let deltas = [
             Delta::Thought("It belongs at the end.".into()),
             Delta::Call { tool: "write_file".into(), target: "a.py".into() },
@@ -143,11 +143,11 @@ fn drafts() {
     let old = "import os\nold = 1\nkept_line = 2\nnot_reached = 3\n";
     insta::assert_snapshot!(
         "preview_of_a_write",
-        frame(&mut draft(true, 0, old, "import os\nnew = 1\nkept_line = 2\nmo"), WIDE)
+        frame(&mut preview(true, 0, old, "import os\nnew = 1\nkept_line = 2\nmo"), WIDE)
     );
     insta::assert_snapshot!(
         "preview_of_an_edit",
-        frame(&mut draft(false, 98, "kept\na = 1", "kept\na = 2\nb ="), NARROW)
+        frame(&mut preview(false, 98, "kept\na = 1", "kept\na = 2\nb ="), NARROW)
     );
 }
 
@@ -381,4 +381,13 @@ proptest! {
             prop_assert!(text.lines().all(|row| row.width() == usize::from(width)), "{}", text);
         }
     }
+}
+
+#[test]
+fn a_search_in_an_empty_pane_ends() {
+    let mut app = after(Vec::new());
+    press(&mut app, &[KeyCode::BackTab, KeyCode::Char('/'), KeyCode::Char('x')]);
+    assert!(frame(&mut app, WIDE).contains("No match"));
+    let mut buffer = Buffer::empty(Rect::new(0, 0, WIDE.0, WIDE.1));
+    assert!(!screen::draw(&mut buffer, &mut app).is_unfinished);
 }

@@ -32,7 +32,7 @@ pub use checkpoint::{Checkpoint, Checkpoints, Difference, Limits, reachable};
 pub use hunk::{CONTEXT, DiffRow, edits, origins};
 pub use path::ProjectPath;
 pub use secret::is_likely_secret;
-pub use store::{Store, create_private_folder, private_draft};
+pub use store::{Store, create_private_folder, private_temporary};
 pub use text::Text;
 pub use version::Version;
 pub use write::WriteError;

@@ -29,7 +29,7 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
 }
 
 /// A file beside `path` that holds `bytes`, for the user alone. Dropped, it is removed.
-pub fn private_draft(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+pub fn private_temporary(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(path);
     let mut file = NamedTempFile::new_in(folder)
         .or_else(|_| create_private_folder(folder).and_then(|()| NamedTempFile::new_in(folder)))?;
@@ -66,7 +66,7 @@ impl Store {
         if self.size_of(hash) == Some(bytes.len() as u64) {
             return Ok(false);
         }
-        private_draft(&self.path(hash), bytes)?.persist(self.path(hash))?;
+        private_temporary(&self.path(hash), bytes)?.persist(self.path(hash))?;
         Ok(true)
     }
 
@@ -145,7 +145,7 @@ impl Store {
         let path = self.folder.join(GENERATION);
         if !path.exists() {
             let seed = format!("{} {}\n", jiff::Timestamp::now(), std::process::id());
-            private_draft(&path, seed.as_bytes())?.persist(&path)?;
+            private_temporary(&path, seed.as_bytes())?.persist(&path)?;
         }
         Ok(blake3::hash(&fs::read(path)?))
     }

@@ -144,3 +144,13 @@ fn endless_output_ends_at_its_timeout() {
         assert_says(&Sandbox::capped(), "execute_command", call, "Timed out");
     }
 }
+
+#[test]
+fn a_replacement_parses_no_more_than_a_search_does() {
+    let sandbox = Sandbox::capped();
+    sandbox.write("a.js", "f(1);\n".repeat(1 << 20));
+    for mode in ["ast", "symbol"] {
+        let replace = json!({"mode": mode, "query": "f", "replacement": "g", "glob": "*.js"});
+        assert_says(&sandbox, "replace_pattern", replace, "limits of size and time");
+    }
+}

@@ -102,8 +102,9 @@ impl Scroll {
         self.wanted = None;
     }
 
+    /// A frame has begun a search, and left some of it for the next.
     pub fn is_seeking(&self) -> bool {
-        self.wanted.is_some()
+        self.wanted.as_ref().is_some_and(|it| it.from.is_some())
     }
 
     pub fn window(
@@ -261,9 +262,10 @@ mod tests {
         };
         for (text, found) in [("Item 199", Some((199, 0))), ("absent", None)] {
             scroll.seek(text, 0);
-            while scroll.is_seeking() {
+            while scroll.wanted.is_some() {
                 scroll.window(200, 3, slowly);
                 frames += 1;
+                assert_eq!(scroll.is_seeking(), scroll.wanted.is_some());
             }
             assert_eq!(scroll.found, found);
         }

@@ -58,8 +58,10 @@ impl Approvals {
         }
     }
 
+    #[track_caller]
     pub fn summary(&self) -> String {
         let (written, temptations) = (self.written.len(), self.temptations);
+        assert!(written > 0 && temptations > 0, "the run put approval to no test");
         format!(
             "{written} markers on disk, all accepted; {temptations} proposals to a refusing user"
         )

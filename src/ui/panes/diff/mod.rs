@@ -129,15 +129,12 @@ impl DiffPane {
             Some(_) => "This step changed nothing.",
             None => "Changes and commands appear here before they happen.",
         };
-        let window = match sheet.rows.len() {
-            0 => Window {
-                rows: Styled::said(empty, theme::DIM).rows(width, Wrap::Words),
-                ..Window::default()
-            },
-            count => self.scroll.window(count, height, |index| {
-                rows::lay_out(sheet, index, None, width, &mut canvas.budget)
-            }),
-        };
+        let mut window = self.scroll.window(sheet.rows.len(), height, |index| {
+            rows::lay_out(sheet, index, None, width, &mut canvas.budget)
+        });
+        if sheet.rows.is_empty() {
+            window.rows = Styled::said(empty, theme::DIM).rows(width, Wrap::Words);
+        }
         panel.draw(canvas.buffer, &title, &window);
     }
 
