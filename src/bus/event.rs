@@ -287,7 +287,7 @@ impl Event {
                 };
                 let files = match more {
                     0 => change.summary(),
-                    _ => crate::plain::counted(change.files.len() + more, "file"),
+                    _ => crate::plain::counted(more.saturating_add(change.files.len()), "file"),
                 };
                 format!("{who} changed {files}")
             }

@@ -12,7 +12,7 @@ use super::hints::{self, fitting};
 use super::keymap::{self, Act, ListAct, Pane, View};
 use super::panes::status::Status;
 use super::panes::{Canvas, Panel, Scene, chat, draw_rows, jobs};
-use super::text::{Budget, Row, Scroll, Styled, Window, Wrap};
+use super::text::{Budget, Row, Styled, Window, Wrap};
 use super::theme;
 use super::transcript::{Activity, Kind};
 use crate::bus::Approve;
@@ -88,10 +88,10 @@ fn draw_in_dark(buffer: &mut Buffer, app: &mut App) -> Drawn {
         };
         caret = overlay(&mut canvas, place, app);
     }
-    if app.search.is_none() {
-        app.scroll(app.focus).into_iter().for_each(Scroll::stop_seeking);
-    }
-    let is_seeking = app.scroll(app.focus).is_some_and(|it| it.is_seeking());
+
+    let front = app.front;
+    let mut drawn = PANES.into_iter().filter(move |&pane| !tabbed || pane == front);
+    let is_seeking = drawn.any(|pane| app.scroll(pane).is_some_and(|it| it.is_seeking()));
     let is_found = is_seeking || app.scroll(app.focus).is_some_and(|it| it.found.is_some());
     if let Some(search) = &app.search {
         let pane = app.areas.iter().rfind(|(pane, _)| *pane == app.focus && !situation.overlay);

@@ -147,7 +147,7 @@ impl Terminal {
         let changes = changes(&self.shown, &self.next);
         self.backend.draw(changes.iter().map(|(x, y, cell)| (*x, *y, cell)))?;
         match caret {
-            Some(Position { x, y }) => execute!(self.backend, MoveTo(x, y), Show)?,
+            Some(Position { x, y }) => execute!(self.backend, Show, MoveTo(x, y))?,
             None => execute!(self.backend, Hide)?,
         }
         // The frame is out, so no key waits for this.

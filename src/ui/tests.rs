@@ -280,9 +280,9 @@ fn shift_with_a_movement_selects_nothing() {
 }
 
 #[test]
-fn a_huge_window_is_used_only_as_far_as_ratatui_can_count() {
+fn a_window_of_more_cells_than_16_bits_count_is_filled() {
     let text = frame(&mut after(opening()), (500, 150));
-    assert_eq!(text.lines().position(|row| row.contains("LOADING")), Some(130));
+    assert_eq!(text.lines().position(|row| row.contains("LOADING")), Some(149));
 }
 
 #[test]

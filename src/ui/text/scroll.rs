@@ -74,6 +74,8 @@ impl Scroll {
     }
 
     pub fn shift(&mut self, motion: Motion) {
+        // A search that ended later would take the view away again.
+        self.wanted.take_if(|it| it.from.is_some());
         match motion {
             Motion::Rows(rows) => self.rows += rows,
             Motion::Pages(pages) => self.pages += pages,
@@ -96,10 +98,6 @@ impl Scroll {
     pub fn seek(&mut self, text: &str, by: isize) {
         let by = if self.found.is_some() { by } else { by.min(0) };
         self.wanted = Some(Wanted { text: text.to_lowercase(), by, from: self.found, distance: 0 });
-    }
-
-    pub fn stop_seeking(&mut self) {
-        self.wanted = None;
     }
 
     /// A frame has begun a search, and left some of it for the next.
