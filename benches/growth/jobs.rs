@@ -99,7 +99,8 @@ fn reviewed(
     let model = serve(move |step| if step == 0 { call() } else { Reply::Say(END.into()) })?;
     let mut screen = ready(&home, &model, &[])?;
     let shown = screen.go("go\r", "REVIEW")?;
-    screen.go("\t", "y accept")?;
+    screen.press("\t")?;
+    screen.wait_for("y accept")?;
     let review = Measure::of(what, shown, &mut screen, SCROLLING)?;
     let written = Measure::of("… accepted", screen.go("a", END)?, &mut screen, TYPING)?;
     ensure!(fs::read_to_string(home.project.join("big.py"))? != before, "nothing was written");
@@ -171,6 +172,8 @@ fn sessions(scale: usize) -> Result<Vec<Measure>> {
     let resumed = screen.wait_for(END)?;
     let mut rows = vec![Measure::of("1,000 sessions: `--continue`", resumed, &mut screen, TYPING)?];
     let listed = screen.go("\x0f", &format!("{count} in this project"))?;
+    // Each log is read for its preview meanwhile.
+    screen.wait_for("In all")?;
     rows.push(Measure::of("… listed", listed, &mut screen, SCROLLING)?);
     let found = screen.go("mark00000007", " 1 in this project")?;
     rows.push(Measure::of("… searched", found, &mut screen, TYPING)?);

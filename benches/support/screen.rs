@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use portable_pty::{Child, CommandBuilder, PtySize, native_pty_system};
 
 use super::{Home, binary, median};
@@ -57,20 +57,20 @@ impl Screen {
 
     /// Presses `keys`, and gives the time until `text` is shown.
     pub fn go(&mut self, keys: &str, text: &str) -> Result<Duration> {
+        ensure!(!self.terminal.screen().contents().contains(text), "{text:?} is there already");
         self.press(keys)?;
         self.wait_for(text)
     }
 
     /// Gives the time since the launch or the latest keys.
     pub fn wait_for(&mut self, text: &str) -> Result<Duration> {
-        loop {
-            let at = self.read(PATIENCE).with_context(|| {
+        let mut at = self.since;
+        while !self.terminal.screen().contents().contains(text) {
+            at = self.read(PATIENCE).with_context(|| {
                 format!("{text:?} never appeared:\n{}", self.terminal.screen().contents())
             })?;
-            if self.terminal.screen().contents().contains(text) {
-                return Ok(at - self.since);
-            }
         }
+        Ok(at.saturating_duration_since(self.since))
     }
 
     /// The median time from a key to its frame. The two `keys` alternate, and each changes the screen.
@@ -91,7 +91,7 @@ impl Screen {
         Ok(peak.context("it has ended")?.trim_end_matches("kB").trim().parse()?)
     }
 
-    fn press(&mut self, keys: &str) -> Result<()> {
+    pub fn press(&mut self, keys: &str) -> Result<()> {
         self.since = Instant::now();
         Ok(self.keys.write_all(keys.as_bytes())?)
     }

@@ -4,8 +4,9 @@
 mod fields;
 
 use crate::bus::{Action, Delta, Side};
+use crate::plain;
+use crate::tools::{self, Entry};
 use crate::workspace::Workspace;
-use crate::{plain, tools};
 use fields::{Field, Scanner};
 
 pub struct Preview {
@@ -27,6 +28,8 @@ enum Fence {
 struct Partial {
     /// Empty until the JSON names it, if nothing ahead of the JSON did.
     tool: String,
+    /// What that name means, so that it is not looked up for every token.
+    entry: Option<&'static Entry>,
     /// The string being read, if it is a short one.
     value: String,
     has_target: bool,
@@ -93,7 +96,8 @@ impl Fence {
 
 impl Partial {
     fn name(&mut self, given: &str, show: &dyn Fn(Delta)) {
-        self.tool = tools::find(given).map_or(plain::gist(given, 80), |tool| tool.name.into());
+        self.entry = tools::find(given);
+        self.tool = self.entry.map_or(plain::gist(given, 80), |tool| tool.name.into());
         if !["", "answer"].contains(&self.tool.as_str()) {
             show(Delta::Call { tool: self.tool.clone(), target: String::new() });
         }
@@ -101,7 +105,7 @@ impl Partial {
 
     fn take(&mut self, field: Field, workspace: &Workspace, show: &dyn Fn(Delta)) {
         let Field { key, text, complete } = field;
-        let argument = tools::find(&self.tool).and_then(|tool| tool.argument(key));
+        let argument = self.entry.and_then(|tool| tool.argument(key));
         let side = match (self.tool.as_str(), argument.unwrap_or(key)) {
             ("write_file", "content") | ("edit_file", "new") => Side::New,
             ("edit_file", "old") => Side::Old,
