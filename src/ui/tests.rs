@@ -391,3 +391,27 @@ fn a_search_in_an_empty_pane_ends() {
     let mut buffer = Buffer::empty(Rect::new(0, 0, WIDE.0, WIDE.1));
     assert!(!screen::draw(&mut buffer, &mut app).is_unfinished);
 }
+
+#[test]
+fn a_long_search_shows_its_end_and_outlasts_a_redraw() {
+    let mut app = after(opening());
+    let control = |letter| Input::Key(KeyEvent::new(KeyCode::Char(letter), KeyModifiers::CONTROL));
+    app.input(control('s'));
+    app.input(Input::Paste("中文".repeat(30) + "END"));
+    press(&mut app, &[KeyCode::Enter]);
+    app.input(control('l'));
+    assert!(frame(&mut app, NARROW).contains("中文END   No match"));
+}
+
+#[test]
+fn a_call_that_is_submitted_unchanged_is_not_an_edit() {
+    let stop = logged(json!([
+        {"type": "action", "id": "b", "tool": "read_file", "args": {"path": "a.py"}},
+        {"type": "paused", "before": "action", "step": 2, "why": "step mode"},
+    ]));
+    let mut app = after([opening(), stop].concat());
+    press(&mut app, &[KeyCode::Tab, KeyCode::Char('e')]);
+    app.input(Input::Key(KeyEvent::new(KeyCode::Char('s'), KeyModifiers::CONTROL)));
+    assert_eq!(app.effects, []);
+    assert!(frame(&mut app, WIDE).contains("Nothing was edited."));
+}

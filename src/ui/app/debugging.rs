@@ -110,7 +110,18 @@ impl App {
             Some(id) => Ok(Intervention::Observation { id, text }),
             None => Call::parse_arguments(&text).map(|args| Intervention::Call { args }),
         };
+        let calls = &self.live.transcript.unsent.calls;
+        let is_as_it_was = |intervention: &Intervention| match intervention {
+            Intervention::Call { args } => calls.last().is_some_and(|it| it.action.args == *args),
+            Intervention::Observation { id, text } => calls.iter().any(|it| {
+                it.action.id == *id && it.observation.iter().any(|old| old.lines().eq(text.lines()))
+            }),
+            _ => false,
+        };
         match intervention {
+            Ok(intervention) if is_as_it_was(&intervention) => {
+                (self.overlay, self.notice) = (None, Some("Nothing was edited.".into()))
+            }
             Ok(intervention) => self.tell(Command::Intervene(intervention)),
             Err(objection) => rewriting.objection = Some(objection),
         }

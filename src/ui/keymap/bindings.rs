@@ -266,6 +266,7 @@ static SEARCH_BINDINGS: &[Binding] = &[
     bind(&[key(KeyCode::PageUp)], Act::Move(Motion::Pages(-1)), "page up", |_| true),
     bind(&[key(KeyCode::PageDown)], Act::Move(Motion::Pages(1)), "page down", |_| true),
     bind(&[letter('/')], Act::Search, "search|search this pane", |it| it.search == Some(true)),
+    bind(&[control('l')], Act::Redraw, "draw the screen again", |_| true),
     bind(&[ESC, control('c')], Act::CloseSearch, "close", |_| true),
 ];
 

@@ -3,12 +3,14 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Modifier;
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::prompt::Prompt;
 use super::{draw_rows, pad};
 use crate::ui::text::Styled;
 use crate::ui::theme;
+
+const VERDICT_CELLS: usize = 12;
 
 #[derive(Default)]
 pub struct Search {
@@ -30,13 +32,22 @@ impl Search {
     ) -> Position {
         let width = usize::from(line.width);
         let lead = Styled::said(" Search: ", theme::KEY);
-        let caret = lead
-            .clone()
-            .and(self.field.before_caret(), theme::TEXT)
-            .width()
-            .min(width.saturating_sub(1));
+        // A long text loses its start, so that the caret and the verdict stay in view.
+        let (before, room) =
+            (self.field.before_caret(), width.saturating_sub(lead.width() + VERDICT_CELLS));
+        let mut cells = 0;
+        let hidden = before.char_indices().rev().find(|(_, it)| {
+            cells += it.width().unwrap_or(2);
+            cells > room
+        });
+        let start = hidden.map_or(0, |(at, it)| at + it.len_utf8());
+        let caret =
+            lead.clone().and(&before[start..], theme::TEXT).width().min(width.saturating_sub(1));
         let verdict = if is_found || self.text.is_empty() { "" } else { "   No match" };
-        let mut row = lead.and(&self.text, theme::STRONG).say(verdict, theme::BAD).row(width);
+        let mut row = lead
+            .and(self.text.get(start..).unwrap_or(""), theme::STRONG)
+            .say(verdict, theme::BAD)
+            .row(width);
         let keys = keys(width.saturating_sub(row.width() + 3));
         pad(&mut row, width.saturating_sub(keys.width() + 1), theme::TEXT);
         row.extend(keys.row(width).spans);
