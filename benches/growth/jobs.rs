@@ -126,9 +126,9 @@ fn line(scale: usize) -> Result<Vec<Measure>> {
     let mut screen = ready(&home, &model, &["--approve", "all"])?;
     let printed = screen.go("go\r", END)?;
     rows.push(Measure::of("That line, from a command", printed, &mut screen, TYPING)?);
-    // At ten times this it would be past the limit of a reply.
-    let part = move || Reply::Say(format!("{}{END}", &line[..line.len() / 2]));
-    rows.push(streamed("Half of that line, as a reply", part)?);
+    // All of it, at ten times the size, would be past the limit of a reply.
+    let part = move || Reply::Say(format!("{}{END}", &line[..line.len() * 3 / 10]));
+    rows.push(streamed("300 KB of that line, as a reply", part)?);
     Ok(rows)
 }
 

@@ -16,6 +16,7 @@ mod listing;
 mod local;
 mod ollama;
 mod openai;
+mod pace;
 mod recorded;
 mod remedy;
 mod responses;

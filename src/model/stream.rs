@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use tokio::time::timeout;
 
 use super::frames::{Frames, parse};
+use super::pace::Pace;
 use super::{Api, Assembly, Fault};
 use crate::bus::Finish;
 
@@ -28,13 +29,14 @@ pub(super) async fn receive(
     timing: Timing,
 ) -> Result<(), Fault> {
     let (mut silence, mut progressed) = (timing.before_output, timing.sent);
+    let mut pace = Pace::default();
     while !assembly.ended {
         // Pings keep a stream alive while a model thinks unseen, but not for ever.
         let next = match progressed.elapsed() > timing.before_output.limit.max(silence.limit) {
             true => Err(Fault::Silent(timing.before_output)),
-            false => {
-                timeout(silence.limit, frames.next()).await.unwrap_or(Err(Fault::Silent(silence)))
-            }
+            false => timeout(silence.limit, pace.read(frames.next()))
+                .await
+                .unwrap_or(Err(Fault::Silent(silence))),
         };
         let frame = match next {
             Ok(Some(frame)) if frame.is_empty() => continue,

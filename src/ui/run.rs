@@ -13,12 +13,14 @@ use super::app::{App, Effect};
 use super::inputs::Inputs;
 use super::terminal::Terminal;
 use super::{Kept, Launch, Librarian, screen};
-use crate::bus::{Found, FrontEnd};
+use crate::bus::{Delta, Event, Found, FrontEnd};
 use crate::locale::tr;
 use crate::process;
 use crate::signal::Termination;
 
-const FRAME: Duration = Duration::from_millis(16);
+const FRAME: Duration = Duration::from_millis(12);
+/// While nothing comes but tokens. The end of a reply does not wait for this.
+const STREAMING_FRAME: Duration = Duration::from_millis(60);
 /// For the seconds in the status bar.
 const TICK: Duration = Duration::from_secs(1);
 
@@ -34,6 +36,8 @@ struct Runner {
     drawn: Instant,
     /// When the next frame is due, if one is.
     due: Option<Instant>,
+    /// Nothing but tokens has come since the latest frame.
+    is_only_tokens: bool,
 }
 
 /// Gives the exit status, and the session's id if one began.
@@ -54,6 +58,7 @@ pub async fn run(
         keep,
         drawn: Instant::now(),
         due: Some(Instant::now()),
+        is_only_tokens: false,
     };
     let status = runner.serve().await?;
     runner.app.gauge().into_iter().for_each(|gauge| gauge.cancelled.cancel());
@@ -81,29 +86,44 @@ impl Runner {
             let wake =
                 [self.due, self.tick(), self.app.gate.deadline()].into_iter().flatten().min();
             tokio::select! {
-                biased;
-                status = self.termination.status() => return Ok(status),
-                // A stop from outside leaves the terminal to the shell.
-                _ = continued.recv() => self.terminal.take_again()?,
-                batch = inputs.next() => self.app.inputs(batch.context("the terminal has closed")?),
-                Some(found) = self.queries.join_next() => self.app.found(found?),
-                () = tokio::time::sleep_until(wake.unwrap_or(self.drawn).into()), if wake.is_some() => {
-                    self.app.tick(Instant::now());
-                }
-                // With a frame due anyway, events wait for it and wake nobody.
-                event = self.bus.events.recv(), if self.due.is_none() => {
-                    self.app.apply(event.context("the agent has stopped; the session so far is saved")?);
-                    self.due = Some(self.drawn + FRAME);
-                    continue;
-                }
+            biased;
+            status = self.termination.status() => return Ok(status),
+            // A stop from outside leaves the terminal to the shell.
+            _ = continued.recv() => self.terminal.take_again()?,
+            batch = inputs.next() => self.app.inputs(batch.context("the terminal has closed")?),
+            Some(found) = self.queries.join_next() => self.app.found(found?),
+            () = tokio::time::sleep_until(wake.unwrap_or(self.drawn).into()), if wake.is_some() => {
+                // A frame that is due may yet wait. Anything else that the clock brings is drawn.
+                self.is_only_tokens &= wake == self.due;
+                self.app.tick(Instant::now());
+                self.due = Some(Instant::now());
+                continue;
             }
-            self.due = Some(Instant::now());
+            // With a frame due anyway, events wait for it and wake nobody.
+            event = self.bus.events.recv(), if self.due.is_none() => {
+                self.take_in(event.context("the agent has stopped; the session so far is saved")?);
+                self.due = Some(self.drawn + FRAME);
+                continue;
+            }
+                    }
+            (self.due, self.is_only_tokens) = (Some(Instant::now()), false);
         }
+    }
+
+    fn take_in(&mut self, event: Event) {
+        use Delta::{PreviewText, Received, Text, Thought};
+        self.is_only_tokens &=
+            matches!(event, Event::Live(Received(_) | Text(_) | Thought(_) | PreviewText(..)));
+        self.app.apply(event);
     }
 
     fn draw(&mut self) -> std::io::Result<()> {
         for _ in 0..self.bus.events.len() {
-            self.bus.events.try_recv().into_iter().for_each(|event| self.app.apply(event));
+            self.bus.events.try_recv().into_iter().for_each(|event| self.take_in(event));
+        }
+        if self.is_only_tokens && self.drawn.elapsed() < STREAMING_FRAME {
+            self.due = Some(Instant::now() + FRAME);
+            return Ok(());
         }
         let mut drawn = screen::Drawn::default();
         self.drawn = Instant::now();
@@ -112,6 +132,7 @@ impl Runner {
             drawn.caret
         })?;
         self.due = drawn.is_unfinished.then(|| self.drawn + FRAME / 2);
+        self.is_only_tokens = !drawn.is_unfinished;
         self.terminal.use_mouse(self.app.look.mouse)
     }
 
@@ -155,7 +176,9 @@ impl Runner {
             Effect::Redraw => terminal.take_again()?,
             Effect::Quit => return Ok(Some(0)),
         }
-        self.due = is_seen.then(Instant::now).or(self.due);
+        if is_seen {
+            (self.due, self.is_only_tokens) = (Some(Instant::now()), false);
+        }
         Ok(None)
     }
 }
