@@ -86,26 +86,26 @@ impl Runner {
             let wake =
                 [self.due, self.tick(), self.app.gate.deadline()].into_iter().flatten().min();
             tokio::select! {
-            biased;
-            status = self.termination.status() => return Ok(status),
-            // A stop from outside leaves the terminal to the shell.
-            _ = continued.recv() => self.terminal.take_again()?,
-            batch = inputs.next() => self.app.inputs(batch.context("the terminal has closed")?),
-            Some(found) = self.queries.join_next() => self.app.found(found?),
-            () = tokio::time::sleep_until(wake.unwrap_or(self.drawn).into()), if wake.is_some() => {
-                // A frame that is due may yet wait. Anything else that the clock brings is drawn.
-                self.is_only_tokens &= wake == self.due;
-                self.app.tick(Instant::now());
-                self.due = Some(Instant::now());
-                continue;
+                biased;
+                status = self.termination.status() => return Ok(status),
+                // A stop from outside leaves the terminal to the shell.
+                _ = continued.recv() => self.terminal.take_again()?,
+                batch = inputs.next() => self.app.inputs(batch.context("the terminal has closed")?),
+                Some(found) = self.queries.join_next() => self.app.found(found?),
+                () = tokio::time::sleep_until(wake.unwrap_or(self.drawn).into()), if wake.is_some() => {
+                    // A frame that is due may yet wait. Anything else that the clock brings is drawn.
+                    self.is_only_tokens &= wake == self.due;
+                    self.app.tick(Instant::now());
+                    self.due = Some(Instant::now());
+                    continue;
+                }
+                // With a frame due anyway, events wait for it and wake nobody.
+                event = self.bus.events.recv(), if self.due.is_none() => {
+                    self.take_in(event.context("the agent has stopped; the session so far is saved")?);
+                    self.due = Some(self.drawn + FRAME);
+                    continue;
+                }
             }
-            // With a frame due anyway, events wait for it and wake nobody.
-            event = self.bus.events.recv(), if self.due.is_none() => {
-                self.take_in(event.context("the agent has stopped; the session so far is saved")?);
-                self.due = Some(self.drawn + FRAME);
-                continue;
-            }
-                    }
             (self.due, self.is_only_tokens) = (Some(Instant::now()), false);
         }
     }
