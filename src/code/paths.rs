@@ -33,7 +33,7 @@ impl Paths {
                             .flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..=at])),
                     );
                     all.extend(Vec::from_iter(folders.into_iter().map(String::from)));
-                    all.sort_by_key(|path| {
+                    all.sort_by_cached_key(|path| {
                         (
                             path.starts_with('.'),
                             path.trim_end_matches('/').matches('/').count(),
