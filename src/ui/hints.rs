@@ -112,6 +112,11 @@ pub fn of_prompt(app: &App, width: usize) -> Styled {
             fitting(&acts, &situation, width)
         }
         _ if situation.overlay => Styled::default(),
+        _ if situation.typing && !situation.busy && app.draft.is_set_aside() => {
+            let key = format!("{} ", keymap::usual_key(Act::Recall(-1)));
+            Styled::new(&key, theme::KEY)
+                .then(Styled::said("your draft from last time", theme::DIM))
+        }
         _ => {
             let jobs = (!app.jobs.all.is_empty()).then_some(Act::OnJobs(JobAct::Open));
             let acts = [Act::Cancel, Act::Back, Act::Debug(DebugAct::Pause), GO[1], GO[0]];

@@ -84,7 +84,7 @@ impl Runner {
             }
 
             let wake =
-                [self.due, self.tick(), self.app.gate.deadline()].into_iter().flatten().min();
+                [self.due, self.tick(), self.app.deadline()].into_iter().flatten().min();
             tokio::select! {
                 biased;
                 status = self.termination.status() => return Ok(status),

@@ -280,6 +280,32 @@ fn shift_with_a_movement_selects_nothing() {
 }
 
 #[test]
+fn keys_typed_ahead_do_not_join_last_times_draft_and_it_is_not_lost() {
+    let relaunch = || {
+        let model = Some(ModelInfo::default());
+        App::new(Launch { model, draft: Some("old idea".into()), ..Launch::default() })
+    };
+    let keys = |codes: &[KeyCode]| Vec::from_iter(codes.iter().map(|&it| Input::Key(it.into())));
+
+    let mut patient = relaunch();
+    patient.inputs(vec![Input::FocusGained]);
+    in_half_a_second(&mut patient);
+    patient.inputs(keys(&[KeyCode::Char('s')]));
+    assert_eq!(patient.prompt.text(), "old ideas");
+
+    let mut hasty = relaunch();
+    hasty.inputs(keys(&[KeyCode::Char('g'), KeyCode::Char('o')]));
+    in_half_a_second(&mut hasty);
+    assert!(frame(&mut hasty, NARROW).contains("↑ your draft from last time"));
+    assert_eq!(hasty.changed_draft(), Some("old idea\ngo"));
+    hasty.inputs(keys(&[KeyCode::Enter]));
+    assert!(matches!(hasty.effects.last(), Some(Effect::Send(Command::Prompt(it))) if it == "go"));
+    assert_eq!(hasty.changed_draft(), Some("old idea"));
+    hasty.inputs(keys(&[KeyCode::Up]));
+    assert_eq!(hasty.prompt.text(), "old idea");
+}
+
+#[test]
 fn a_window_of_more_cells_than_16_bits_count_is_filled() {
     let text = frame(&mut after(opening()), (500, 150));
     assert_eq!(text.lines().position(|row| row.contains("LOADING")), Some(149));

@@ -31,7 +31,7 @@ impl App {
             Event::End { ending, .. } => Some(*ending),
             _ => None,
         };
-        self.typing.is_draft_stale |= !matches!(event, Event::Live(_));
+        self.draft.is_stale |= !matches!(event, Event::Live(_));
         match &event {
             Event::Proposal { waits: true, .. } => self.ring("A review waits"),
             Event::Question { .. } => self.ring("The model has a question"),

@@ -4,6 +4,7 @@
 mod attending;
 mod browsing;
 mod debugging;
+mod drafting;
 mod following;
 mod looking;
 mod overlay;
@@ -38,6 +39,7 @@ use super::transcript::{Activity, Chat, Tone, Transcript};
 use crate::bus::{Approve, Command, Query, SetupStep, Watching};
 use crate::config::{Look, Template};
 use crate::locale;
+use drafting::Draft;
 use touring::Tour;
 use typing::Typing;
 
@@ -99,6 +101,7 @@ pub struct App {
     pub look: Look,
     pub prompt: Prompt,
     pub typing: Typing,
+    pub draft: Draft,
     pub search: Option<Search>,
     /// Where each pane or its tab was last drawn.
     pub areas: Vec<(Pane, Rect)>,
@@ -162,6 +165,7 @@ impl App {
             only_reads: launch.plan,
             look: launch.look,
             typing: Typing::default(),
+            draft: Draft::default(),
             search: None,
             areas: Vec::new(),
             approve: launch.approve,
@@ -189,13 +193,11 @@ impl App {
         };
         app.greet();
         app.typing.history = launch.prompts;
-        app.prompt.insert(&if launch.is_tour {
-            locale::tr(touring::TASK)
-        } else {
-            launch.draft.as_deref().unwrap_or("").into()
-        });
-        app.notice = launch.draft.as_ref().map(|_| "This draft is from last time.".into());
-        app.typing.draft = launch.draft.unwrap_or_default();
+        if launch.is_tour {
+            app.prompt.insert(&locale::tr(touring::TASK));
+        } else if let Some(draft) = launch.draft {
+            app.draft = Draft::left_over(draft, Instant::now());
+        }
         if !app.has_model && app.shows_welcome() {
             app.set_up(SetupStep::Start);
         }
@@ -224,7 +226,15 @@ impl App {
         self.past.is_none() && self.live.transcript.chat.blocks.is_empty()
     }
 
+    /// When [`Self::tick`] next has something to do.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.gate.deadline().into_iter().chain(self.draft.returns_at).min()
+    }
+
     pub fn tick(&mut self, now: Instant) {
+        if self.draft.returns_at.is_some_and(|deadline| deadline <= now) {
+            self.bring_back_draft();
+        }
         if self.gate.deadline().is_some_and(|deadline| deadline <= now) {
             // Keys that are meant for a search must not be read as decisions.
             match self.search.is_some() {

@@ -17,6 +17,9 @@ const PASTE_LIMIT: usize = 1 << 20;
 impl App {
     /// All that the terminal has sent at once.
     pub fn inputs(&mut self, batch: Vec<Input>) {
+        if batch.iter().any(|input| matches!(input, Input::Key(_) | Input::Paste(_))) {
+            self.draft.returns_at = None;
+        }
         let situation = self.situation();
         match unmarked_paste(&batch).filter(|_| {
             situation.search.is_none()
@@ -27,7 +30,7 @@ impl App {
             None => batch.into_iter().for_each(|input| self.input(input)),
         }
         self.complete();
-        self.typing.is_draft_stale = true;
+        self.draft.is_stale = true;
     }
 
     pub fn input(&mut self, input: Input) {

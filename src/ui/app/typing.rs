@@ -1,4 +1,4 @@
-//! The prompt: sending it, its history, its draft, and the list that completes it.
+//! The prompt: sending it, its history, and the list that completes it.
 
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher};
@@ -18,15 +18,12 @@ pub struct Typing {
     /// Latest last.
     pub history: Vec<String>,
     /// The place in `history` that the prompt shows, and what was typed before that.
-    recalled: Option<(usize, String)>,
+    pub(super) recalled: Option<(usize, String)>,
     pub completion: Option<Completion>,
     /// The word for which the list was closed.
     dismissed: Option<(Kind, String)>,
     /// A query for paths is out.
     is_asking: bool,
-    /// As it was last kept.
-    pub draft: String,
-    pub is_draft_stale: bool,
     pub is_in_editor: bool,
     /// Ctrl+X was the last key.
     pub in_chord: bool,
@@ -60,7 +57,7 @@ impl App {
         }
     }
 
-    fn is_password_awaited(&self) -> bool {
+    pub(super) fn is_password_awaited(&self) -> bool {
         self.jobs.waiting().is_some_and(|(_, hidden)| hidden)
     }
 
@@ -107,30 +104,14 @@ impl App {
             (TracePane::default(), Activity::Loading);
     }
 
-    /// All that is typed and that the model has not had, if that has changed.
-    pub fn changed_draft(&mut self) -> Option<&str> {
-        if !std::mem::take(&mut self.typing.is_draft_stale)
-            || self.is_password_awaited()
-            || self.tour.is_some()
-        {
-            return None;
-        }
-        let stray =
-            if let Some(super::Overlay::Setup(pane)) = &self.overlay { pane.stray() } else { None };
-        let earlier = self.typing.recalled.iter().map(|(_, earlier)| earlier.clone());
-        let parts =
-            self.queued.iter().cloned().chain(earlier).chain([self.prompt.text()]).chain(stray);
-        let draft = Vec::from_iter(parts.filter(|it| !it.is_empty())).join("\n");
-        (std::mem::replace(&mut self.typing.draft, draft) != self.typing.draft)
-            .then_some(&self.typing.draft)
-    }
-
     pub(super) fn recall(&mut self, by: isize) {
         let Typing { history, recalled, .. } = &mut self.typing;
         let is_untouched =
             recalled.as_ref().is_some_and(|(at, _)| history[*at] == self.prompt.text());
         if !is_untouched && self.prompt.go_by_row(by) {
             return;
+        } else if by < 0 && self.draft.left_over.is_some() {
+            return self.bring_back_draft();
         }
         let Some(to) = recalled
             .as_ref()
@@ -178,7 +159,7 @@ impl App {
             Ok(text) => self.prompt.set(text.trim_start_matches('\u{feff}').trim_end()),
             Err(error) => self.notice = Some(format!("{error:#}")),
         }
-        self.typing.is_draft_stale = true;
+        self.draft.is_stale = true;
     }
 
     /// What is being typed that a list can complete.
