@@ -6,6 +6,7 @@ pub mod fuzz;
 mod gate;
 mod hints;
 mod inputs;
+mod intake;
 mod jobs;
 mod keymap;
 mod markdown;

@@ -1,7 +1,7 @@
 //! The screen's loop, and all of its I/O.
 //!
-//! A frame is drawn only when something has changed: at once for a key, and at a bounded rate for
-//! events, all of which are taken in first. While nothing happens no timer runs.
+//! A frame is drawn only when something has changed: at once for a key, and at the intake's rate
+//! for events. While nothing happens no timer runs.
 
 use std::time::{Duration, Instant};
 
@@ -11,16 +11,14 @@ use tokio::task::JoinSet;
 
 use super::app::{App, Effect};
 use super::inputs::Inputs;
+use super::intake::{FRAME, Intake};
 use super::terminal::Terminal;
 use super::{Kept, Launch, Librarian, screen};
-use crate::bus::{Delta, Event, Found, FrontEnd};
+use crate::bus::{Found, FrontEnd};
 use crate::locale::tr;
 use crate::process;
 use crate::signal::Termination;
 
-const FRAME: Duration = Duration::from_millis(12);
-/// While nothing comes but tokens. The end of a reply does not wait for this.
-const STREAMING_FRAME: Duration = Duration::from_millis(60);
 /// For the seconds in the status bar.
 const TICK: Duration = Duration::from_secs(1);
 
@@ -36,8 +34,7 @@ struct Runner {
     drawn: Instant,
     /// When the next frame is due, if one is.
     due: Option<Instant>,
-    /// Nothing but tokens has come since the latest frame.
-    is_only_tokens: bool,
+    intake: Intake,
 }
 
 /// Gives the exit status, and the session's id if one began.
@@ -58,7 +55,7 @@ pub async fn run(
         keep,
         drawn: Instant::now(),
         due: Some(Instant::now()),
-        is_only_tokens: false,
+        intake: Intake::new(Instant::now()),
     };
     let status = runner.serve().await?;
     runner.app.gauge().into_iter().for_each(|gauge| gauge.cancelled.cancel());
@@ -83,8 +80,9 @@ impl Runner {
                 }
             }
 
+            let intake = self.intake.due();
             let wake =
-                [self.due, self.tick(), self.app.deadline()].into_iter().flatten().min();
+                [self.due, intake, self.tick(), self.app.deadline()].into_iter().flatten().min();
             tokio::select! {
                 biased;
                 status = self.termination.status() => return Ok(status),
@@ -93,38 +91,33 @@ impl Runner {
                 batch = inputs.next() => self.app.inputs(batch.context("the terminal has closed")?),
                 Some(found) = self.queries.join_next() => self.app.found(found?),
                 () = tokio::time::sleep_until(wake.unwrap_or(self.drawn).into()), if wake.is_some() => {
-                    // A frame that is due may yet wait. Anything else that the clock brings is drawn.
-                    self.is_only_tokens &= wake == self.due;
+                    if wake == intake && !self.take_in() {
+                        continue;
+                    }
                     self.app.tick(Instant::now());
-                    self.due = Some(Instant::now());
-                    continue;
                 }
-                // With a frame due anyway, events wait for it and wake nobody.
-                event = self.bus.events.recv(), if self.due.is_none() => {
-                    self.take_in(event.context("the agent has stopped; the session so far is saved")?);
-                    self.due = Some(self.drawn + FRAME);
+                // With one held already, the others wait for it and wake nobody.
+                event = self.bus.events.recv(), if intake.is_none() => {
+                    self.intake.hold(event.context("the agent has stopped; the session so far is saved")?);
                     continue;
                 }
             }
-            (self.due, self.is_only_tokens) = (Some(Instant::now()), false);
+            self.due = Some(Instant::now());
         }
     }
 
-    fn take_in(&mut self, event: Event) {
-        use Delta::{PreviewText, Received, Text, Thought};
-        self.is_only_tokens &=
-            matches!(event, Event::Live(Received(_) | Text(_) | Thought(_) | PreviewText(..)));
-        self.app.apply(event);
+    /// Gives whether any event has reached the screen.
+    fn take_in(&mut self) -> bool {
+        for _ in 0..self.bus.events.len() {
+            self.bus.events.try_recv().into_iter().for_each(|event| self.intake.hold(event));
+        }
+        let events = self.intake.release(Instant::now());
+        let has_any = !events.is_empty();
+        events.into_iter().for_each(|event| self.app.apply(event));
+        has_any
     }
 
     fn draw(&mut self) -> std::io::Result<()> {
-        for _ in 0..self.bus.events.len() {
-            self.bus.events.try_recv().into_iter().for_each(|event| self.take_in(event));
-        }
-        if self.is_only_tokens && self.drawn.elapsed() < STREAMING_FRAME {
-            self.due = Some(Instant::now() + FRAME);
-            return Ok(());
-        }
         let mut drawn = screen::Drawn::default();
         self.drawn = Instant::now();
         self.terminal.draw(|buffer| {
@@ -132,7 +125,6 @@ impl Runner {
             drawn.caret
         })?;
         self.due = drawn.is_unfinished.then(|| self.drawn + FRAME / 2);
-        self.is_only_tokens = !drawn.is_unfinished;
         self.terminal.use_mouse(self.app.look.mouse)
     }
 
@@ -177,7 +169,7 @@ impl Runner {
             Effect::Quit => return Ok(Some(0)),
         }
         if is_seen {
-            (self.due, self.is_only_tokens) = (Some(Instant::now()), false);
+            self.due = Some(Instant::now());
         }
         Ok(None)
     }
