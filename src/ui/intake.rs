@@ -8,6 +8,8 @@ use crate::bus::{Delta, Event};
 pub const FRAME: Duration = Duration::from_millis(12);
 /// While nothing comes but tokens. The end of a reply does not wait for this.
 const STREAMING_FRAME: Duration = Duration::from_millis(60);
+/// Between looks for such an end. They cost less than being woken for each token.
+const LOOK: Duration = Duration::from_millis(4);
 
 pub struct Intake {
     held: Vec<Event>,
@@ -26,7 +28,7 @@ impl Intake {
 
     /// When to ask for a release. `None` if nothing is held.
     pub fn due(&self) -> Option<Instant> {
-        (!self.held.is_empty()).then(|| self.looked + FRAME)
+        (!self.held.is_empty()).then(|| (self.looked + LOOK).max(self.released + FRAME))
     }
 
     /// All that is held, in order, or nothing if it can wait.
@@ -58,8 +60,9 @@ mod tests {
         assert_eq!(intake.due(), None);
 
         intake.hold(token());
+        assert_eq!(intake.due(), Some(start + FRAME));
         assert_eq!(intake.release(start + FRAME), []);
-        assert_eq!(intake.due(), Some(start + FRAME * 2));
+        assert_eq!(intake.due(), Some(start + FRAME + LOOK));
         assert_eq!(intake.release(start + STREAMING_FRAME), [token()]);
 
         intake.hold(token());
