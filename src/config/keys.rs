@@ -1,4 +1,4 @@
-//! The provider keys, which are kept out of logs, exports and requests.
+//! The provider keys and MCP tokens, which are kept out of logs, exports and requests.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -12,7 +12,7 @@ static NOTED: Mutex<Noted> = Mutex::new(Noted { variables: Vec::new(), keys: Vec
 struct Noted {
     /// Those that hold keys, besides the usual ones.
     variables: Vec<String>,
-    /// Those that commands have printed.
+    /// Those that commands have printed, and the tokens.
     keys: Vec<String>,
 }
 

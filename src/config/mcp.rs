@@ -27,6 +27,14 @@ pub enum Transport {
     Http { url: Url, token_variable: Option<String> },
 }
 
+impl McpServer {
+    /// Its bearer token, if it has one and that is set.
+    pub(super) fn token(&self) -> Option<String> {
+        let Transport::Http { token_variable, .. } = &self.transport else { return None };
+        std::env::var(token_variable.as_ref()?).ok()
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Table {

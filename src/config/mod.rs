@@ -201,6 +201,8 @@ impl Settings {
         let layers = [&project, &own].into_iter().flat_map(|it| it.profiles.values().chain([it]));
         layers.flat_map(|it| &it.api_key_env).for_each(|name| Keys::note_variable(name));
         let file = with_profile(&mut flags, project.over(own))?;
+        // Commands keep these variables: `gh` and a GitHub server may well share one.
+        file.mcp.values().flat_map(McpServer::token).for_each(|token| Keys::note(token.trim()));
         let flags = &flags;
         let system_prompt =
             flags.system_prompt.as_ref().or(file.system_prompt.as_ref()).map(|path| {
