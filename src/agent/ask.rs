@@ -220,6 +220,7 @@ impl Agent {
         let mut watch = |piece: Piece| live.take(piece);
         let stream = self.client.stream(&request, body, &mut reply, &mut watch);
         let outcome = self.inbox.unless_cancelled(stream).await;
+        show(Delta::Streamed);
         reply.total_ms = sent.elapsed().as_millis() as u64;
         if outcome.is_err() {
             reply.finish = Finish::Cancelled;

@@ -10,6 +10,8 @@ pub enum Delta {
     Received(usize),
     Thought(String),
     Text(String),
+    /// The last token has come.
+    Streamed,
     /// The call being written, as far as it is known.
     Call {
         tool: String,

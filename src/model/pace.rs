@@ -8,7 +8,7 @@ use tokio::runtime::Handle;
 /// A stream is fast once this many tokens have each woken the thread within `SOON`.
 const HASTY_WAKES: u32 = 64;
 const SOON: Duration = Duration::from_millis(3);
-const NAP: Duration = Duration::from_millis(6);
+const NAP: Duration = Duration::from_millis(5);
 
 #[derive(Default)]
 pub(super) struct Pace {

@@ -8,43 +8,47 @@ use crate::bus::{Delta, Event};
 pub const FRAME: Duration = Duration::from_millis(12);
 /// While nothing comes but tokens. The end of a reply does not wait for this.
 const STREAMING_FRAME: Duration = Duration::from_millis(60);
-/// Between looks for such an end. They cost less than being woken for each token.
-const LOOK: Duration = Duration::from_millis(4);
 
 pub struct Intake {
     held: Vec<Event>,
-    looked: Instant,
-    released: Instant,
+    /// Something other than a token is held.
+    is_urgent: bool,
+    /// The soonest that tokens, and that other events, may next be released.
+    next_tokens: Instant,
+    next_urgent: Instant,
 }
 
 impl Intake {
     pub fn new(now: Instant) -> Self {
-        Self { held: Vec::new(), looked: now, released: now }
+        Self { held: Vec::new(), is_urgent: false, next_tokens: now, next_urgent: now }
     }
 
     pub fn hold(&mut self, event: Event) {
+        use Delta::{PreviewText, Received, Text, Thought};
+        self.is_urgent |=
+            !matches!(event, Event::Live(Received(_) | Text(_) | Thought(_) | PreviewText(..)));
         self.held.push(event);
     }
 
-    /// When to ask for a release. `None` if nothing is held.
-    pub fn due(&self) -> Option<Instant> {
-        (!self.held.is_empty()).then(|| (self.looked + LOOK).max(self.released + FRAME))
+    /// Whether one more event could bring the release forward.
+    pub fn can_be_hurried(&self) -> bool {
+        !self.is_urgent
     }
 
-    /// All that is held, in order, or nothing if it can wait.
+    /// When to release. `None` if nothing is held.
+    pub fn due(&self) -> Option<Instant> {
+        let due = if self.is_urgent { self.next_urgent } else { self.next_tokens };
+        (!self.held.is_empty()).then_some(due)
+    }
+
+    /// All that is held, in order.
     pub fn release(&mut self, now: Instant) -> Vec<Event> {
-        self.looked = now;
-        if now < self.released + STREAMING_FRAME && self.held.iter().all(is_token) {
-            return Vec::new();
+        if std::mem::take(&mut self.is_urgent) {
+            self.next_urgent = now + FRAME;
         }
-        self.released = now;
+        self.next_tokens = now + STREAMING_FRAME;
         std::mem::take(&mut self.held)
     }
-}
-
-fn is_token(event: &Event) -> bool {
-    use Delta::{PreviewText, Received, Text, Thought};
-    matches!(event, Event::Live(Received(_) | Text(_) | Thought(_) | PreviewText(..)))
 }
 
 #[cfg(test)]
@@ -54,20 +58,19 @@ mod tests {
     #[test]
     fn tokens_wait_for_their_frame_unless_another_event_follows() {
         let token = || Event::Live(Delta::Text("word".into()));
-        let other = || Event::Warning { text: "late".into() };
+        let end = || Event::Live(Delta::Streamed);
         let start = Instant::now();
         let mut intake = Intake::new(start);
         assert_eq!(intake.due(), None);
+        intake.hold(token());
+        assert_eq!((intake.due(), intake.release(start)), (Some(start), vec![token()]));
 
         intake.hold(token());
+        assert_eq!(intake.due(), Some(start + STREAMING_FRAME));
+        intake.hold(end());
+        assert_eq!((intake.due(), intake.release(start)), (Some(start), vec![token(), end()]));
+
+        intake.hold(end());
         assert_eq!(intake.due(), Some(start + FRAME));
-        assert_eq!(intake.release(start + FRAME), []);
-        assert_eq!(intake.due(), Some(start + FRAME + LOOK));
-        assert_eq!(intake.release(start + STREAMING_FRAME), [token()]);
-
-        intake.hold(token());
-        intake.hold(other());
-        assert_eq!(intake.release(start + STREAMING_FRAME + FRAME), [token(), other()]);
-        assert_eq!(intake.due(), None);
     }
 }

@@ -69,6 +69,9 @@ impl Runner {
         let mut continued = signal(SignalKind::from_raw(rustix::process::Signal::CONT.as_raw()))?;
         let mut inputs = Inputs::start()?;
         loop {
+            if self.intake.due().is_some_and(|due| due <= Instant::now()) {
+                self.take_in();
+            }
             if self.due.is_some_and(|due| due <= Instant::now()) {
                 self.draw()?;
             }
@@ -80,9 +83,8 @@ impl Runner {
                 }
             }
 
-            let intake = self.intake.due();
-            let wake =
-                [self.due, intake, self.tick(), self.app.deadline()].into_iter().flatten().min();
+            let wakes = [self.due, self.intake.due(), self.tick(), self.app.deadline()];
+            let wake = wakes.into_iter().flatten().min();
             tokio::select! {
                 biased;
                 status = self.termination.status() => return Ok(status),
@@ -91,14 +93,11 @@ impl Runner {
                 batch = inputs.next() => self.app.inputs(batch.context("the terminal has closed")?),
                 Some(found) = self.queries.join_next() => self.app.found(found?),
                 () = tokio::time::sleep_until(wake.unwrap_or(self.drawn).into()), if wake.is_some() => {
-                    if wake == intake && !self.take_in() {
-                        continue;
-                    }
                     self.app.tick(Instant::now());
                 }
-                // With one held already, the others wait for it and wake nobody.
-                event = self.bus.events.recv(), if intake.is_none() => {
+                event = self.bus.events.recv(), if self.intake.can_be_hurried() => {
                     self.intake.hold(event.context("the agent has stopped; the session so far is saved")?);
+                    self.gather();
                     continue;
                 }
             }
@@ -106,15 +105,16 @@ impl Runner {
         }
     }
 
-    /// Gives whether any event has reached the screen.
-    fn take_in(&mut self) -> bool {
+    fn gather(&mut self) {
         for _ in 0..self.bus.events.len() {
             self.bus.events.try_recv().into_iter().for_each(|event| self.intake.hold(event));
         }
-        let events = self.intake.release(Instant::now());
-        let has_any = !events.is_empty();
-        events.into_iter().for_each(|event| self.app.apply(event));
-        has_any
+    }
+
+    fn take_in(&mut self) {
+        self.gather();
+        self.intake.release(Instant::now()).into_iter().for_each(|event| self.app.apply(event));
+        self.due = Some(Instant::now());
     }
 
     fn draw(&mut self) -> std::io::Result<()> {
