@@ -38,11 +38,7 @@ fn random_use_breaks_no_promise() {
     let steps = setting("SOAK_STEPS", SHORT_RUN);
     let mut soak = Soak::new(setting("SOAK_SEED", 1) as u64);
     let began = Instant::now();
-    while soak.stage.steps() < steps / 2 {
-        let temper = [Temper::Careful, Temper::Refusing, Temper::Trusting][soak.lives % 3];
-        let length = soak.dice.usize(5..(steps / 12).clamp(6, 80));
-        soak.live(temper, length);
-    }
+    soak.live_short_lives(steps / 2);
     // A stray key can end a life early, and then it says too little about memory.
     let memory = loop {
         let memory = soak.live(Temper::Staying, steps / 2);
@@ -50,6 +46,7 @@ fn random_use_breaks_no_promise() {
             break memory;
         }
     };
+    soak.live_short_lives(steps);
     let logs = soak.open_every_log();
     println!(
         "{} steps, {} moves, {} lives and {logs} logs in {:.0?}\n{}\n{}",
@@ -81,6 +78,15 @@ impl Soak {
         let mut dice = Rng::with_seed(seed);
         let stage = Stage::new(dice.fork());
         Self { seed, dice, stage, approvals: Approvals::default(), lives: 0, moves: 0 }
+    }
+
+    /// Until there have been `steps` in all.
+    fn live_short_lives(&mut self, steps: usize) {
+        while self.stage.steps() < steps {
+            let temper = [Temper::Careful, Temper::Refusing, Temper::Trusting][self.lives % 3];
+            let length = self.dice.usize(5..(steps / 6).clamp(6, 80));
+            self.live(temper, length);
+        }
     }
 
     /// One launch, for `length` steps unless a key ends it sooner.
