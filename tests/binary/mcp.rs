@@ -125,16 +125,26 @@ fn serve_http(listener: &TcpListener) -> std::io::Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_server_over_http_gets_its_own_token_and_the_model_does_not() {
-    const TOKEN: &str = "web-0123456789";
+fn with_a_server_over_http(token: &str) -> Sandbox {
     let (mut sandbox, listener) = (Sandbox::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     sandbox.configure(format!(
         "[mcp.web]\nurl = 'http://{}/mcp'\ntoken_env = 'WEB_TOKEN'",
         listener.local_addr().unwrap()
     ));
-    sandbox.set("WEB_TOKEN", TOKEN);
+    sandbox.set("WEB_TOKEN", token);
     std::thread::spawn(move || serve_http(&listener));
+    sandbox
+}
+
+#[test]
+fn a_server_over_http_gets_its_own_token() {
+    let sandbox = with_a_server_over_http("t0ken");
+    assert_eq!(sandbox.tool("web.who", json!({})).stdout, "Bearer t0ken\n");
+}
+
+#[test]
+fn the_model_does_not_get_a_servers_token() {
+    let sandbox = with_a_server_over_http("web-0123456789");
     let observed = sandbox.observe_all([call("web__who", json!({})), shell("echo ${WEB_TOKEN}.")]);
     assert_has(&observed[0].1, &["Bearer [hidden key]"]);
     assert_has(&observed[1].1, &["[hidden key]."]);
