@@ -1,0 +1,1 @@
+//! Files and names that are not plain UTF-8.

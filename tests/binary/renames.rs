@@ -1,0 +1,1 @@
+//! A rename or a structural replacement keeps what the program does.

@@ -1,0 +1,1 @@
+//! Keys and other secrets stay on this machine.

@@ -1,0 +1,1 @@
+//! Typing is never a decision.
