@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use base64::prelude::*;
 use portable_pty::{Child, CommandBuilder, ExitStatus, MasterPty, PtySize};
@@ -9,11 +10,17 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Sandbox, Server, eventually};
 
+/// A key with this much quiet on both sides is a deliberate one, even on a busy machine.
+const PAUSE: Duration = Duration::from_millis(500);
+
 pub struct Pty {
     master: Box<dyn MasterPty + Send>,
     keys: Box<dyn Write + Send>,
     child: Box<dyn Child + Send + Sync>,
     output: Arc<Mutex<(vt100::Parser, Vec<u8>)>>,
+    last_press: Instant,
+    /// The latest press was of one character, which the next must not turn into a word.
+    was_single: bool,
 }
 
 impl Pty {
@@ -62,11 +69,31 @@ impl Pty {
             }
         });
         let keys = pair.master.take_writer().unwrap();
-        Self { master: pair.master, keys, child, output }
+        Self {
+            master: pair.master,
+            keys,
+            child,
+            output,
+            last_press: Instant::now(),
+            was_single: false,
+        }
     }
 
+    /// One character or Enter is a deliberate key, so it gets a pause on both sides. Several
+    /// characters arrive at once, as typing or a paste does.
     pub fn press(&mut self, keys: &str) {
+        let is_single = keys.chars().count() == 1 && !keys.contains(char::is_control);
+        if is_single || self.was_single || keys == "\r" {
+            std::thread::sleep(PAUSE.saturating_sub(self.last_press.elapsed()));
+        }
+        self.write(keys);
+        self.was_single = is_single;
+    }
+
+    /// Sends `keys` at once, however soon after the ones before.
+    pub fn write(&mut self, keys: &str) {
         self.keys.write_all(keys.as_bytes()).unwrap();
+        self.last_press = Instant::now();
     }
 
     pub fn send(&mut self, prompt: &str) {
