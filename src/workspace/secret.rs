@@ -1,36 +1,174 @@
-//! Files that are likely to hold keys or passwords, as far as their names tell.
+//! Files that are likely to hold keys or passwords, as their names or their first lines tell.
 
+use std::io::Read;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use crate::plain::among;
+use rustix::fs::OFlags;
 
-const NAMES: &str = ".env .envrc .dev.vars .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd \
-    .git-credentials .dockercfg .s3cfg .vault-token credentials secrets kubeconfig \
-    id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk";
-const EXTENSIONS: &str = "env pem key p8 p12 pfx ppk jks keystore kdbx tfvars tfstate";
+use super::{FileChange, Workspace};
+use crate::plain::among;
+use crate::syntax;
+
+const NAMES: &str = ".env .envrc .flaskenv .dev.vars .netrc _netrc .npmrc .pypirc .pgpass .my.cnf \
+    .mylogin.cnf .htpasswd .git-credentials .dockercfg .dockerconfigjson .s3cfg .boto .vault-token \
+    .vault_pass .vault-pass .terraformrc .authinfo .authinfo.gpg .msmtprc .fetchmailrc .histfile \
+    .xauthority .sentryclirc .databrickscfg .claude.json .secret .secrets credentials secrets \
+    kubeconfig token.json token.pickle token.txt kaggle.json rclone.conf wallet.dat \
+    local.settings.json key.properties keystore.properties fish_history logins.json key3.db \
+    key4.db cookies.sqlite cookies.txt";
+const EXTENSIONS: &str = "env pem key p8 p12 pfx ppk jks keystore kdbx tfvars tfstate kubeconfig \
+    keytab ovpn keychain keychain-db keyring kwl secret";
 /// `secrets.yaml` holds secrets, and `secrets.py` is code about them.
-const DATA_EXTENSIONS: &str = "json yaml yml toml ini xml txt properties conf cfg";
-const DATA_STEMS: [&str; 5] =
-    ["secret", "secrets", "credentials", "service-account", "service_account"];
-const FOLDERS: &str = ".ssh .aws .gnupg .kube .docker .secrets";
+const DATA_EXTENSIONS: &str = "json yaml yml toml ini xml txt csv properties conf cfg";
+/// A data file is a secret if a part of its name, without its `-` and `_`, ends in one of these.
+const DATA_ENDINGS: &str = "secret secrets credentials creds passwords serviceaccountkey accesskey \
+    accesskeys apikey apikeys privatekey kubeconfig tfvars tfstate";
+/// The names that Google's console gives to the keys that it makes.
+const JSON_SIGNS: [&str; 3] = ["clientsecret", "firebaseadminsdk", "serviceaccount"];
+const SSH_KEYS: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+/// Everything below one of these is a secret.
+const FOLDERS: &str = ".ssh .aws .azure .oci .gnupg .kube .docker .secrets .password-store .pki \
+    .mozilla .thunderbird .bash_sessions .zsh_sessions";
+/// Files and folders where programs keep logins, as the end of a path or a run of its folders.
+const PLACES: [(&str, &str); 21] = [
+    (
+        ".config",
+        "gh hub glab-cli gcloud doctl hcloud op sops rclone stripe netlify configstore \
+        github-copilot google-chrome chromium bravesoftware microsoft-edge vivaldi opera mozilla \
+        containers/auth.json composer/auth.json stepglass/config.toml",
+    ),
+    (".local", "share/keyrings share/kwalletd share/opencode/auth.json share/atuin"),
+    ("library", "keychains cookies"),
+    ("application support", "google/chrome chromium bravesoftware firefox stepglass/config.toml"),
+    (".cache", "huggingface/token huggingface/stored_tokens"),
+    (".huggingface", "token"),
+    (".codex", "auth.json"),
+    (".gemini", ".env oauth_creds.json"),
+    (".continue", "config.json config.yaml"),
+    (".cursor", "mcp.json"),
+    (".composer", "auth.json"),
+    (".m2", "settings.xml settings-security.xml"),
+    (".gradle", "gradle.properties"),
+    (".bundle", "config"),
+    (".subversion", "auth"),
+    (".terraform.d", "credentials.tfrc.json"),
+    (".fly", "config.yml"),
+    (".netlify", "config.json"),
+    (".gnome2", "keyrings"),
+    ("default", "cookies"),
+    ("network", "cookies"),
+];
+/// What editors and people add to the name of a copy.
+const COPIES: &str = "bak backup bkp old orig save saved copy tmp swp swo";
 /// Made to be shared.
 const SAMPLES: &str = "example sample template dist defaults pub";
+/// How much of a file's start is looked at for a private key.
+const HEAD_BYTES: usize = 8 << 10;
 
+/// Whether the name of the file at `path`, or of a folder on the way, is one that secrets have.
 pub fn is_likely_secret(path: &Path) -> bool {
     let path = path.to_string_lossy().to_lowercase();
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
-    let name = name.trim_end_matches('~');
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    let is_data =
-        among(DATA_EXTENSIONS, extension) && DATA_STEMS.iter().any(|it| stem.ends_with(it));
-    let is_secret = among(NAMES, name)
-        || [".env.", ".env-", ".env_"].iter().any(|start| name.starts_with(start))
-        || among(EXTENSIONS, extension)
-        || is_data
-        || folders.split('/').any(|folder| among(FOLDERS, folder))
-        // A remote's address may have a token in it.
-        || (name == "config" && folders.rsplit('/').next() == Some(".git"));
+    let name = original(name);
+    let is_secret = is_secret_name(name) || is_in_secret_place(&path, folders, name);
     is_secret && !name.split('.').skip(1).any(|part| among(SAMPLES, part))
+}
+
+/// The name of the file that `name` is a backup or an editor's copy of, or else `name` itself.
+fn original(name: &str) -> &str {
+    let mut name = name.trim_matches('#').trim_end_matches('~').trim_end_matches(" copy");
+    while let Some((stem, ending)) = name.rsplit_once('.')
+        && !stem.is_empty()
+        && (among(COPIES, ending) || ending.bytes().all(|byte| byte.is_ascii_digit()))
+    {
+        name = stem;
+    }
+    name
+}
+
+fn is_secret_name(name: &str) -> bool {
+    let is_dotenv = [".env.", ".env-", ".env_"].iter().any(|start| name.starts_with(start));
+    let is_history = name.starts_with('.') && name.ends_with("history");
+    let is_ssh_key = SSH_KEYS.iter().any(|start| name.starts_with(start)) && !is_code(name);
+    if among(NAMES, name) || is_dotenv || is_history || is_ssh_key {
+        return true;
+    }
+    let Some((stem, extension)) = name.rsplit_once('.') else {
+        return name.ends_with("_key") || name.starts_with("login data");
+    };
+    if !among(DATA_EXTENSIONS, extension) {
+        return among(EXTENSIONS, extension);
+    }
+    let stem = stem.replace(['-', '_'], "");
+    stem.split('.').any(|part| DATA_ENDINGS.split(' ').any(|ending| part.ends_with(ending)))
+        || extension == "json" && JSON_SIGNS.iter().any(|sign| stem.contains(sign))
+}
+
+fn is_in_secret_place(path: &str, folders: &str, name: &str) -> bool {
+    let mut rest = path;
+    while let Some((folder, below)) = rest.split_once('/') {
+        let leads_to = |place: &str| {
+            below.strip_prefix(place).is_some_and(|end| end.is_empty() || end.starts_with('/'))
+        };
+        let mut places = PLACES.iter().filter(|(parent, _)| *parent == folder);
+        // A remote's address may have a token in it, and each submodule has its own.
+        let is_git_config = folder == ".git" && among("config config.worktree", name);
+        if among(FOLDERS, folder)
+            || is_git_config
+            || places.any(|(_, list)| list.split(' ').any(leads_to))
+        {
+            return true;
+        }
+        rest = below;
+    }
+    let is_data = match name.rsplit_once('.') {
+        Some((_, extension)) => among(DATA_EXTENSIONS, extension),
+        None => name.starts_with(char::is_alphanumeric),
+    };
+    is_data && folders.rsplit('/').next() == Some("secrets")
+}
+
+fn is_code(name: impl AsRef<Path>) -> bool {
+    syntax::code_language(name.as_ref()).is_some() || syntax::is_other_code(name.as_ref())
+}
+
+/// Whether a file that starts with `content` is a private key, in PEM or in a JSON string.
+fn is_private_key(content: &[u8]) -> bool {
+    let head = String::from_utf8_lossy(&content[..content.len().min(HEAD_BYTES)]);
+    head.split("-----BEGIN ").skip(1).filter_map(|rest| rest.split_once("-----")).any(
+        |(label, body)| {
+            let next_line = ["\n", "\r\n", "\\n"].iter().find_map(|end| body.strip_prefix(end));
+            label.contains("PRIVATE KEY")
+                && next_line
+                    .is_some_and(|line| line.trim_start().starts_with(char::is_alphanumeric))
+        },
+    )
+}
+
+impl Workspace {
+    /// Whether the file at `relative` is a likely secret by its name, or a private key by its content.
+    /// Source code with a key in it is not: it has to be searched and edited, and the key is masked.
+    pub fn is_secret(&self, relative: &Path) -> bool {
+        let holds_key = || {
+            // Opening a named pipe would wait for a writer.
+            let flags = OFlags::NONBLOCK.bits() as i32;
+            let place = Some(self.root.join(relative)).filter(|place| place.is_file())?;
+            let file = std::fs::File::options().read(true).custom_flags(flags).open(place).ok()?;
+            let mut head = Vec::with_capacity(HEAD_BYTES);
+            file.take(HEAD_BYTES as u64).read_to_end(&mut head).ok()?;
+            Some(is_private_key(&head))
+        };
+        is_likely_secret(relative) || !is_code(relative) && holds_key() == Some(true)
+    }
+}
+
+impl FileChange {
+    /// [`Workspace::is_secret`], for the file as it was or as it becomes.
+    pub fn is_secret(&self) -> bool {
+        let mut contents = self.versions().filter_map(|version| version.content.bytes());
+        is_likely_secret(self.path.as_ref()) || !is_code(&self.path) && contents.any(is_private_key)
+    }
 }
 
 #[cfg(test)]
@@ -38,11 +176,36 @@ mod tests {
     use super::*;
 
     #[test]
-    fn keys_are_told_from_code_about_keys() {
-        let secret = ".env api/.ENV.local prod.env tls/site.key .ssh/work id_rsa app-secrets.yaml .git/config";
-        secret.split(' ').for_each(|it| assert!(is_likely_secret(Path::new(it)), "{it}"));
-        let plain =
-            ".env.example id_rsa.pub secrets.py src/env.rs keyboard.ts config environment.yml";
-        plain.split(' ').for_each(|it| assert!(!is_likely_secret(Path::new(it)), "{it}"));
+    fn secrets_are_told_by_name() {
+        let secret = ".env|api/.ENV.local|prod.env|tls/site.key|.ssh/work|id_rsa|app-secrets.yaml|\
+            .git/config|.git/modules/sub/config|#.env#|.env.swp|.npmrc.bak|id_rsa.bak|\
+            id_ed25519_github|deploy_key|client_secret_12.apps.googleusercontent.com.json|\
+            serviceAccountKey.json|app-firebase-adminsdk-x1.json|token.json|secrets.prod.yaml|\
+            terraform.tfstate.1700.backup|prod.auto.tfvars.json|admin_accessKeys.csv|\
+            kubeconfig.yaml|secrets/db_password|.config/gh/hosts.yml|.config/gcloud/a/b.db|\
+            .azure/msal_token_cache.bin|.local/share/keyrings/x|.zsh_history|.codex/auth.json|\
+            .claude/.credentials.json|x/Profile 1/Login Data|/home/a/.cargo/credentials.toml";
+        for path in secret.split('|') {
+            assert!(is_likely_secret(Path::new(path)), "{path}");
+        }
+    }
+
+    #[test]
+    fn code_about_secrets_is_not_one() {
+        let plain = ".env.example id_rsa.pub secrets.py src/env.rs keyboard.ts config \
+            environment.yml src/secrets/mod.rs design/tokens.json locales/auth.json history \
+            k8s/serviceaccount.yaml .config/ghostty/config id_rsa_test.go .git/HEAD v1.2 .bak";
+        for path in plain.split(' ') {
+            assert!(!is_likely_secret(Path::new(path)), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_private_key_is_told_from_a_mention_of_one() {
+        assert!(is_private_key(b"Bag Attributes\r\n-----BEGIN EC PRIVATE KEY-----\r\nMHcC\r\n"));
+        assert!(is_private_key(br#"{"private_key": "-----BEGIN PRIVATE KEY-----\nMIIE"}"#));
+        assert!(!is_private_key(b"It starts with -----BEGIN PRIVATE KEY----- and is long."));
+        assert!(!is_private_key(b"-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----"));
+        assert!(!is_private_key(b"-----BEGIN CERTIFICATE-----\nMIIE\n"));
     }
 }
