@@ -24,6 +24,7 @@ mod past;
 mod plain;
 mod policy;
 mod process;
+mod secrets;
 mod session;
 mod setup;
 mod shell;

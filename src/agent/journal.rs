@@ -1,32 +1,53 @@
 //! The one way out for events: to the log first, then into the conversation, then to the front end.
-//! No provider key gets past here, so none reaches any of the three.
+//! No secret gets past here, so none reaches any of the three. The one exception is a proposal on its
+//! way to the front end: the user has to see all of what they approve.
 
-use std::borrow::Cow;
+use std::collections::HashSet;
 
+use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::Abort;
 use super::conversation::Conversation;
-use crate::bus::{Blob, Delta, Event, Fill, Sent};
+use crate::bus::{Blob, Delta, Event, Fill, Proposal, Reply, Sent};
 use crate::config::Keys;
+use crate::past::masked;
+use crate::secrets::{EnvFiles, JsonMasker, Reach};
 use crate::session::Log;
+
+/// A longer prompt is taken for pasted or piped output, which may quote any file of the project.
+const TYPED_BYTES: usize = 1 << 10;
 
 pub struct Journal {
     log: Log,
     conversation: Conversation,
     front_end: UnboundedSender<Event>,
     announced: bool,
-    keys: Keys,
+    env_files: EnvFiles,
+    request_masker: JsonMasker,
+    /// The secrets that the log has a [`Event::KeyAt`] for, from this run.
+    marked: HashSet<Vec<u8>>,
     /// The body of the latest request, which the log has.
     sent: String,
 }
 
 impl Journal {
     pub fn new(log: Log, history: &[Event], front_end: UnboundedSender<Event>) -> Self {
-        let mut conversation = Conversation::default();
-        history.iter().for_each(|event| conversation.apply(event));
-        let sent = Sent::latest(history).unwrap_or_default();
-        Self { log, conversation, front_end, announced: false, keys: Keys::configured(), sent }
+        let mut env_files = match log.header() {
+            Event::Session { project, .. } => EnvFiles::of(project.as_ref()),
+            _ => EnvFiles::default(),
+        };
+        Keys::note(env_files.look(if history.is_empty() { Reach::Near } else { Reach::Far }));
+        Self {
+            log,
+            conversation: conversation_of(history),
+            front_end,
+            announced: false,
+            env_files,
+            request_masker: JsonMasker::default(),
+            marked: HashSet::new(),
+            sent: Sent::latest(history).unwrap_or_default(),
+        }
     }
 
     /// Leaves this session for another, and gives what that holds.
@@ -36,13 +57,18 @@ impl Journal {
         Ok(events)
     }
 
+    /// Another server is asked from here on, so what the last one was sent is looked at again.
     pub fn refresh_keys(&mut self) {
-        self.keys = Keys::configured();
+        self.request_masker = JsonMasker::default();
     }
 
     /// Logs a request's body, and gives it as it is to be sent. `fill` is `None` unless it is a step's.
     pub fn request(&mut self, body: &str, fill: Option<Fill>) -> Result<String, Abort> {
-        let body = self.keys.masked_json(body).into_owned();
+        let mut value: Value = serde_json::from_str(body).map_err(unmaskable)?;
+        let body = match self.request_masker.mask(&Keys::configured(), &mut value) {
+            true => value.to_string(),
+            false => body.to_owned(),
+        };
         let earlier = fill.map(|_| std::mem::take(&mut self.sent));
         let sent = Sent::new(&body, &earlier.unwrap_or_default(), fill.unwrap_or_default());
         self.enter(Event::Sent(Sent { aside: fill.is_none(), ..sent }))?;
@@ -54,38 +80,25 @@ impl Journal {
 
     /// Output that the next observation gives only in part.
     pub fn uncut(&mut self, output: &str) {
-        self.close(Event::Uncut {
-            output: Blob::new(self.keys.masked(output).into_owned().into()),
-        });
+        Keys::note(self.env_files.look(Reach::Far));
+        let output = Blob::new(Keys::configured().masked(output).into_owned().into());
+        self.close(Event::Uncut { output });
     }
 
     /// The files that an event names are the user's, and are stored as they are. So where one holds a
-    /// key, the log says where, and an export can mask it when the key is long out of use.
-    fn masked(&self, mut event: Event) -> Vec<Event> {
-        if self.keys.is_empty() {
-            return vec![event];
+    /// secret, the log says where, and an export can mask it when it is long out of use.
+    fn marks(&mut self, event: &Event) -> Vec<Event> {
+        let (secrets, mut marks) = (Keys::configured(), Vec::new());
+        let files = event.change().into_iter().flat_map(|change| &change.files);
+        for version in files.flat_map(|file| file.versions()) {
+            let content = version.content.bytes().unwrap_or_default();
+            for bytes in secrets.occurrences(content) {
+                if self.marked.insert(content[bytes.clone()].into()) {
+                    marks.push(Event::KeyAt { file: version.content.without_bytes(), bytes });
+                }
+            }
         }
-        let json = serde_json::to_string(&event).unwrap_or_default();
-        if let Cow::Owned(json) = self.keys.masked_json(&json)
-            && let Ok(mut masked) = serde_json::from_str::<Event>(&json)
-        {
-            masked
-                .blobs_mut()
-                .into_iter()
-                .zip(event.blobs_mut())
-                .for_each(|(bare, whole)| std::mem::swap(bare, whole));
-            event = masked;
-        }
-        let mut marks = Vec::new();
-        for version in
-            event.change().iter().flat_map(|change| &change.files).flat_map(|file| file.versions())
-        {
-            let places = self.keys.places(version.content.bytes().unwrap_or_default());
-            marks.extend(
-                places.map(|bytes| Event::KeyAt { file: version.content.without_bytes(), bytes }),
-            );
-        }
-        marks.into_iter().chain([event]).collect()
+        marks
     }
 
     pub fn session(&self) -> &str {
@@ -99,17 +112,34 @@ impl Journal {
     /// An event that cannot be logged is still shown, but it ends the turn: nothing may take effect
     /// without a record.
     pub fn record(&mut self, event: Event) -> Result<(), Abort> {
-        let entered = Vec::from_iter(self.masked(event).into_iter().map(|event| self.enter(event)));
-        entered.into_iter().collect()
+        if let Some(reach) = reach_for(&event) {
+            Keys::note(self.env_files.look(reach));
+        }
+        let masked = masked(&event, &Keys::configured()).map_err(unmaskable)?;
+        let marked = Vec::from_iter(self.marks(&event).into_iter().map(|mark| self.enter(mark)));
+        let entered = match masked {
+            Some(masked) if matches!(event, Event::Proposal { .. }) => {
+                let logged = self.log_and_apply(&masked);
+                self.send(event);
+                logged
+            }
+            masked => self.enter(masked.unwrap_or(event)),
+        };
+        marked.into_iter().chain([entered]).collect()
     }
 
     fn enter(&mut self, event: Event) -> Result<(), Abort> {
+        let logged = self.log_and_apply(&event);
+        self.send(event);
+        logged
+    }
+
+    fn log_and_apply(&mut self, event: &Event) -> Result<(), Abort> {
         if !std::mem::replace(&mut self.announced, true) {
             self.send(self.log.header());
         }
-        let logged = self.log.append(&event);
-        self.conversation.apply(&event);
-        self.send(event);
+        let logged = self.log.append(event);
+        self.conversation.apply(event);
         logged.map_err(|cause| {
             Abort::Failed(format!(
                 "Cannot save the session to {}: {cause}. Nothing more was run or written. Free \
@@ -137,4 +167,53 @@ impl Journal {
         // If the front end is gone, the inbox says so.
         let _ = self.front_end.send(event);
     }
+}
+
+/// How far to look for new `.env` files before `event` is masked. A command may print one and then
+/// delete it, so there is a look before it runs as well as after.
+fn reach_for(event: &Event) -> Option<Reach> {
+    match event {
+        Event::Prompt { text } | Event::Message { text } if text.len() <= TYPED_BYTES => {
+            Some(Reach::Near)
+        }
+        Event::Prompt { .. }
+        | Event::Message { .. }
+        | Event::Briefing(_)
+        | Event::Attached { .. }
+        | Event::ContentAsked { .. }
+        | Event::Proposal { proposal: Proposal::Command(_), .. }
+        | Event::Observation { .. } => Some(Reach::Far),
+        _ => None,
+    }
+}
+
+/// A session may hold a secret that was not known when it was logged. The next request masks that,
+/// and a provider refuses thinking that it signed after other text, so such thinking is left out.
+fn conversation_of(history: &[Event]) -> Conversation {
+    let is_signed = |reply: &Reply| {
+        reply.opaque.as_array().into_iter().flatten().any(|block| block["signature"].is_string())
+    };
+    let secrets = Keys::configured();
+    let mut texts = history.iter().filter(|event| !matches!(event, Event::Sent(_)));
+    let is_stale =
+        history.iter().any(|event| matches!(event, Event::Reply(reply) if is_signed(reply)))
+            && texts.any(|event| !matches!(masked(event, &secrets), Ok(None)));
+    let mut conversation = Conversation::default();
+    for event in history {
+        match event {
+            Event::Reply(reply) if is_stale && is_signed(reply) => {
+                conversation.apply(&Event::Reply(Reply { opaque: Value::Null, ..reply.clone() }))
+            }
+            _ => conversation.apply(event),
+        }
+    }
+    conversation
+}
+
+/// Only the kind of error is given, as its message may quote the text.
+fn unmaskable(error: serde_json::Error) -> Abort {
+    Abort::Failed(format!(
+        "Cannot mask the secrets in this step ({:?} error), so it was neither logged nor sent. Start a new session.",
+        error.classify()
+    ))
 }

@@ -9,7 +9,6 @@ use crate::config::Folders;
 use crate::locale::padded;
 use crate::past::{Recording, compare};
 use crate::plain;
-use crate::session::Archive;
 
 #[derive(Args)]
 pub struct Compare {
@@ -20,15 +19,15 @@ pub struct Compare {
 
 impl Compare {
     pub fn execute(self) -> anyhow::Result<u8> {
-        let archive = Archive::at(&Folders::find()?.data);
-        let one = Recording::open(&archive, &self.one)?;
+        let folders = Folders::find()?;
+        let (one, _) = Recording::export(&folders, &self.one)?;
         let Some(other) = self.other.as_ref().or(one.fork.as_ref().map(|fork| &fork.from)) else {
             anyhow::bail!(
                 "session {} is no fork. Name a second session to compare it with.",
                 one.id
             );
         };
-        let other = Recording::open(&archive, other)?;
+        let (other, _) = Recording::export(&folders, other)?;
         let comparison =
             compare(if self.other.is_some() { [&one, &other] } else { [&other, &one] });
         let width = (print::width().unwrap_or(160).max(43) - 3) / 2;

@@ -1,5 +1,5 @@
 //! Standard output and error. Either may be a terminal, if only at the end of a pipe, so no control
-//! character is ever written to them as it is. Either may be a CI log, so no key is.
+//! character is ever written to them as it is. Either may be a CI log, so no secret is.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -9,6 +9,7 @@ use unicode_width::UnicodeWidthChar;
 
 use crate::config::Keys;
 use crate::plain;
+use crate::secrets::JsonMasker;
 
 pub fn out(text: &str) -> io::Result<()> {
     io::stdout().write_all(shown(text).as_bytes())
@@ -99,10 +100,12 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
     io::stdout().write_all(json_line(value)?.as_bytes())
 }
 
-/// One line that parses back to exactly `value`. JSON itself escapes only the controls below 32.
+/// One line that parses back to exactly `value`, but for its secrets. JSON itself escapes only the
+/// controls below 32.
 pub fn json_line(value: &impl Serialize) -> io::Result<String> {
-    let mut line = String::new();
-    for character in serde_json::to_string(value)?.chars() {
+    let (mut value, mut line) = (serde_json::to_value(value)?, String::new());
+    JsonMasker::default().mask(&Keys::configured(), &mut value);
+    for character in value.to_string().chars() {
         if plain::is_hidden(character) {
             let units = character.encode_utf16(&mut [0; 2]).to_vec();
             line.extend(units.iter().map(|unit| format!("\\u{unit:04x}")));

@@ -1,5 +1,6 @@
 //! `stepglass save-task`: a recorded turn becomes a task in a suite.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -12,8 +13,7 @@ use super::wiring::Project;
 use super::{Flags, print};
 use crate::past::Recording;
 use crate::plain;
-use crate::session::Archive;
-use crate::workspace::is_likely_secret;
+use crate::workspace::{ProjectPath, Workspace};
 
 #[derive(Args)]
 pub struct SaveTask {
@@ -39,7 +39,7 @@ pub struct SaveTask {
 impl SaveTask {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         let home = Project::open(flags)?;
-        let recording = Recording::open(&Archive::at(&home.folders.data), &self.id)?;
+        let (recording, _) = Recording::export(&home.folders, &self.id)?;
         let step = recording.step(self.step)?;
         let name = self.name.unwrap_or(format!(
             "{}-{}",
@@ -87,7 +87,6 @@ impl SaveTask {
         }
         let scratch = Scratch::new(&home, Path::new(""))?;
         let mut notes = Vec::from_iter(scratch.fill_for(&home, step)?);
-        let mut secrets = Vec::new();
         // A suite in the project is left out, or each task would hold all those before it, and their checks.
         let earlier = known.iter().flat_map(|it| &it.tasks).filter_map(|task| task.from.as_ref());
         let in_copy = |path: &PathBuf| {
@@ -97,17 +96,7 @@ impl SaveTask {
         for place in earlier.chain([&file]).filter_map(in_copy).filter(|it| it != scratch.root()) {
             let _ = std::fs::remove_file(&place).or_else(|_| std::fs::remove_dir_all(&place));
         }
-        for entry in ignore::WalkBuilder::new(scratch.root()).standard_filters(false).build() {
-            let entry = entry?;
-            let (place, path) = (entry.path(), entry.path().strip_prefix(scratch.root())?);
-            if entry.file_type().is_some_and(|it| it.is_file())
-                && (is_likely_secret(path)
-                    || recording.keys.places(&std::fs::read(place)?).next().is_some())
-            {
-                std::fs::remove_file(place)?;
-                secrets.push(path.display().to_string());
-            }
-        }
+        let secrets = remove_private_files(&scratch.project.workspace, &recording)?;
         notes.extend((!secrets.is_empty()).then(|| {
             format!("Left out, as likely to hold secrets: {}", plain::some_of(&secrets, 8))
         }));
@@ -124,4 +113,33 @@ impl SaveTask {
             "Saved the task {name} in {file}, and its files, but for ignored ones, in {folder}.\nTo run it: stepglass eval {file} --only {name}\n"
         ))))
     }
+}
+
+/// Removes from `copy` what a snapshot has and a suite must not: ignored files, and files that are or
+/// hold secrets. Gives the paths of the latter.
+fn remove_private_files(copy: &Workspace, recording: &Recording) -> anyhow::Result<Vec<String>> {
+    let unignored = |workspace: &Workspace| -> anyhow::Result<HashSet<PathBuf>> {
+        Ok(workspace.files(&ProjectPath::top(), None)?.collect())
+    };
+    // Only the project itself has git's index, and the ignore rules from outside its folder.
+    let project = Workspace::open(recording.project.as_ref()).ok();
+    let in_project = project.as_ref().map(unignored).transpose()?.unwrap_or_default();
+    let (in_copy, mut secrets) = (unignored(copy)?, Vec::new());
+    for entry in ignore::WalkBuilder::new(copy.root()).standard_filters(false).build() {
+        let entry = entry?;
+        let (place, path) = (entry.path(), entry.path().strip_prefix(copy.root())?);
+        if !entry.file_type().is_some_and(|kind| kind.is_file()) {
+            continue;
+        }
+        let is_still_there = project.as_ref().is_some_and(|it| it.root().join(path).is_file());
+        let wanted = if is_still_there { &in_project } else { &in_copy };
+        if !wanted.contains(path) {
+            std::fs::remove_file(place)?;
+        } else if copy.is_secret(path) || !recording.keys.places(&std::fs::read(place)?).is_empty()
+        {
+            std::fs::remove_file(place)?;
+            secrets.push(path.display().to_string());
+        }
+    }
+    Ok(secrets)
 }

@@ -15,6 +15,8 @@ pub struct Endpoint {
     pub key: Option<String>,
     /// The variable that the key came from, or the one that it should be put in.
     pub key_variable: String,
+    /// A variable that is set, and was not sent because it is meant for another address.
+    pub withheld: Option<&'static str>,
     /// It prints the key, and has not been run yet.
     pub key_command: Option<String>,
     /// No server is asked: the replies are the tour's.
@@ -66,6 +68,7 @@ impl Endpoint {
             model: String::new(),
             key: None,
             key_variable: "API_KEY".into(),
+            withheld: None,
             key_command: None,
             is_recorded: false,
             recipe: Recipe::default(),
@@ -87,6 +90,7 @@ impl Endpoint {
             .or(pair.as_ref().map(|_| Provider::Openai))
             .or(file.provider)
             .unwrap_or_else(|| implied(flags.base_url.as_ref().or(file.base_url.as_ref())));
+        let paired = pair.as_ref().map(|(address, _)| address::base(Provider::Openai, address, ""));
         let (pair_address, pair_model) = pair
             .filter(|_| matches!(provider, Provider::Openai | Provider::OpenaiResponses))
             .unzip();
@@ -116,7 +120,16 @@ impl Endpoint {
         let [named, key_command] = [&file.api_key_env, &file.api_key_command]
             .map(|it| from_file(it).filter(|_| is_the_files));
         let has_own_key = named.is_some() || key_command.is_some();
-        let bars_usual_key = !has_own_key && (source == "BASE_URL" || is_new);
+        // The provider's key goes to its own address, and to the one in its own variable.
+        let parsed = |address: &str| address::base(provider, address, source).ok();
+        let is_providers = parsed(habits.address).is_some_and(|own| own.origin() == base.origin())
+            || variable(habits.address_variable)
+                .is_some_and(|own| parsed(&own).as_ref() == Some(&base));
+        let usual_key = habits.key_variable.filter(|_| is_providers);
+        // API_KEY goes to the address in BASE_URL, or else to any that the user has set.
+        let is_paired = paired.and_then(Result::ok).is_none_or(|own| own.origin() == base.origin());
+        let generic_key = Some("API_KEY").filter(|_| is_paired && chosen.is_some());
+        let bars_usual_key = !has_own_key && !is_providers && (source == "BASE_URL" || is_new);
         let recipe = Recipe {
             // That variable is Ollama's own setting, and goes on counting.
             address: if source == "OLLAMA_HOST" {
@@ -128,19 +141,12 @@ impl Endpoint {
                 || source == "OLLAMA_HOST" && from_file(&file.base_url).is_some(),
             bars_usual_key: bars_usual_key && habits.key_variable.is_some(),
         };
-        let key_variables = match chosen {
+        let key_variables = match source {
             _ if has_own_key => [named.as_deref(), None],
-            None => [habits.key_variable, None],
-            Some(_) if bars_usual_key => [Some("API_KEY"), None],
-            Some((_, source)) if source == habits.address_variable => {
-                [habits.key_variable, Some("API_KEY")]
-            }
-            Some(_) => [Some("API_KEY"), habits.key_variable],
+            _ if source == habits.address_variable => [usual_key, generic_key],
+            _ => [generic_key, usual_key],
         };
-        let usual = named
-            .as_deref()
-            .or(habits.key_variable.filter(|_| !bars_usual_key))
-            .unwrap_or("API_KEY");
+        let usual = named.as_deref().or(usual_key).or(generic_key).unwrap_or("API_KEY");
         let found =
             key_variables.into_iter().flatten().find_map(|name| Some((name, variable(name)?)));
         let (key_variable, key) = found.map_or((usual, None), |(name, key)| (name, Some(key)));
@@ -150,6 +156,10 @@ impl Endpoint {
             );
         }
 
+        let barred =
+            [Some("API_KEY").filter(|_| !is_paired), habits.key_variable.filter(|_| !is_providers)];
+        let withheld =
+            barred.into_iter().flatten().find(|name| !has_own_key && variable(name).is_some());
         let model = flags.model.clone().or(pair_model).or(from_file(&file.model));
         let (key_variable, key_command) =
             (key_variable.into(), key_command.filter(|_| key.is_none()));
@@ -159,6 +169,7 @@ impl Endpoint {
             model,
             key,
             key_variable,
+            withheld,
             key_command,
             is_recorded: false,
             recipe,
@@ -210,6 +221,35 @@ mod tests {
         assert_eq!(resolved("", "MODEL_NAME=m", ""), "none");
         let pair = resolved("", "BASE_URL=http://h MODEL_NAME=m API_KEY=k", "model='f'");
         assert_eq!(pair, "openai http://h/v1 m Some(\"k\")");
+    }
+
+    #[test]
+    fn a_providers_key_goes_to_its_own_address_or_to_one_that_is_named_for_it() {
+        let key = "OPENAI_API_KEY=k";
+        let own = "OPENAI_API_KEY=k OPENAI_BASE_URL=http://h/v1";
+        for (flags, environment, file, is_sent) in [
+            ("base_url='http://h/v1'", key, "", false),
+            ("provider='openai' base_url='http://api.openai.com'", key, "", false),
+            ("provider='openai' base_url='https://api.openai.com.h'", key, "", false),
+            ("provider='anthropic' base_url='http://h'", "ANTHROPIC_API_KEY=k", "", false),
+            ("", key, "base_url='http://h/v1'", false),
+            ("base_url='http://other/v1'", own, "", false),
+            ("base_url='http://other/v1'", "BASE_URL=http://h MODEL_NAME=m API_KEY=k", "", false),
+            (
+                "provider='ollama'",
+                "OLLAMA_HOST=o BASE_URL=http://h MODEL_NAME=m API_KEY=k",
+                "",
+                false,
+            ),
+            ("base_url='https://api.openai.com/v1'", key, "", true),
+            ("provider='openai'", own, "", true),
+            ("base_url='http://h/v1/'", own, "", true),
+            ("base_url='http://h/v1'", "API_KEY=k", "", true),
+            ("", key, "base_url='http://h/v1' api_key_env='OPENAI_API_KEY'", true),
+        ] {
+            let endpoint = resolved(&format!("{flags} model='m'"), environment, file);
+            assert_eq!(endpoint.ends_with("Some(\"k\")"), is_sent, "{flags} {environment} {file}");
+        }
     }
 
     #[test]

@@ -8,6 +8,7 @@ use reqwest::Url;
 use serde::Deserialize;
 
 use super::wait;
+use crate::secrets::Secret;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Table")]
@@ -28,10 +29,20 @@ pub enum Transport {
 }
 
 impl McpServer {
-    /// Its bearer token, if it has one and that is set.
-    pub(super) fn token(&self) -> Option<String> {
-        let Transport::Http { token_variable, .. } = &self.transport else { return None };
-        std::env::var(token_variable.as_ref()?).ok()
+    /// Its bearer token, and those in its variables, arguments or address.
+    pub(super) fn secrets(&self) -> Vec<Secret> {
+        match &self.transport {
+            Transport::Program { args, env, .. } => {
+                let variables =
+                    env.iter().flat_map(|(name, value)| Secret::of_variable(name, value));
+                variables.chain(Secret::of_arguments(args)).collect()
+            }
+            Transport::Http { url, token_variable } => {
+                let token = token_variable.as_ref().and_then(|name| std::env::var(name).ok());
+                [Secret::of_key(&token.unwrap_or_default()), Secret::of_address(url.as_str())]
+                    .concat()
+            }
+        }
     }
 }
 

@@ -82,11 +82,16 @@ struct Sources {
     file: Layer,
     /// [`Server::is_new`], of the server that `flags` name.
     is_new: bool,
+    /// `API_KEY` was meant for a server other than this one.
+    bars_generic_key: bool,
 }
 
 impl Sources {
     fn endpoint(&self) -> anyhow::Result<Option<Endpoint>> {
-        Endpoint::resolve(&self.flags, &|name| std::env::var(name).ok(), &self.file, self.is_new)
+        let lookup = |name: &str| {
+            std::env::var(name).ok().filter(|_| !self.bars_generic_key || name != "API_KEY")
+        };
+        Endpoint::resolve(&self.flags, &lookup, &self.file, self.is_new)
     }
 }
 
@@ -106,6 +111,14 @@ impl Folders {
 
     pub fn config_file(&self) -> PathBuf {
         self.config.join("config.toml")
+    }
+
+    /// Notes the secrets of the user's settings, for a command that needs nothing else from them
+    /// and has to work while they are broken.
+    pub fn note_secrets(&self) {
+        if let Ok(file) = Layer::read(&self.config_file()) {
+            Keys::note_settings(&file);
+        }
     }
 }
 
@@ -159,6 +172,7 @@ impl Settings {
                 flags: Layer { provider: Some(provider), base_url: None, ..sources.flags },
                 file: sources.file.without_loose_key(),
                 is_new: false,
+                bars_generic_key: home.key_variable == "API_KEY" && home.key.is_some(),
             }),
             _ => Ok(home),
         }
@@ -166,7 +180,7 @@ impl Settings {
 
     /// The one that a flag, the environment or a file names.
     pub fn server(&self) -> Option<Server> {
-        let Sources { flags, file, is_new } = &self.sources;
+        let Sources { flags, file, is_new, .. } = &self.sources;
         let names_one =
             [flags, file].iter().any(|it| it.provider.is_some() || it.base_url.is_some());
         let is_set = names_one
@@ -180,7 +194,7 @@ impl Settings {
     pub fn turn_to(&mut self, server: &Server) {
         let stays = self.endpoint_of("any").is_ok_and(|it| it.provider == server.provider)
             && self.sources.flags.base_url == server.address;
-        let Sources { flags, file, is_new } = &mut self.sources;
+        let Sources { flags, file, is_new, .. } = &mut self.sources;
         if !stays {
             *file = file.clone().without_loose_key();
         }
@@ -198,11 +212,10 @@ impl Settings {
         let config_file = folders.config_file();
         let mut flags = flags.clone();
         let own = Layer::read(&config_file)?;
-        let layers = [&project, &own].into_iter().flat_map(|it| it.profiles.values().chain([it]));
-        layers.flat_map(|it| &it.api_key_env).for_each(|name| Keys::note_variable(name));
+        for layer in [&flags, &project, &own] {
+            Keys::note_settings(layer);
+        }
         let file = with_profile(&mut flags, project.over(own))?;
-        // Commands keep these variables: `gh` and a GitHub server may well share one.
-        file.mcp.values().flat_map(McpServer::token).for_each(|token| Keys::note(token.trim()));
         let flags = &flags;
         let system_prompt =
             flags.system_prompt.as_ref().or(file.system_prompt.as_ref()).map(|path| {
@@ -217,7 +230,12 @@ impl Settings {
         let bytes = |mebibytes: Option<u64>, default| {
             mebibytes.map_or(default, |it| it.saturating_mul(1 << 20))
         };
-        let sources = Sources { flags: flags.clone(), file: file.clone(), is_new: false };
+        let sources = Sources {
+            flags: flags.clone(),
+            file: file.clone(),
+            is_new: false,
+            bars_generic_key: false,
+        };
         Ok(Self {
             prices: file.prices.clone(),
             look: Look::resolve(flags, &file),

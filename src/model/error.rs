@@ -93,7 +93,13 @@ fn advice(status: Option<u16>, words: &str, endpoint: &Endpoint) -> String {
             || says(&["not found", "not exist", "invalid model", "unknown model"]));
     match status {
         Some(401 | 403) if endpoint.key.is_some() => format!("Check the key in {key_variable}."),
-        Some(401 | 403) => format!("No key was sent: set {key_variable}."),
+        Some(401 | 403) => match endpoint.withheld {
+            Some("API_KEY") => "No key was sent: API_KEY is meant for the address in BASE_URL. Name this server's key with api_key_env beside base_url in the config file.".into(),
+            Some(name) => format!(
+                "No key was sent: {name} is meant for another address. Put this server's key in API_KEY, or name its variable with api_key_env beside base_url in the config file."
+            ),
+            None => format!("No key was sent: set {key_variable}."),
+        },
         _ if no_such_model && endpoint.provider == Provider::Ollama => {
             format!("Get it with `ollama pull {model}`, or choose another with `stepglass setup`.")
         }

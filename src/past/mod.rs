@@ -3,6 +3,8 @@
 
 mod catalog;
 mod compare;
+mod export;
+mod masking;
 mod pages;
 mod recording;
 mod rewind;
@@ -13,6 +15,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub use catalog::Catalog;
 pub use compare::compare;
+pub use export::Withheld;
+pub use masking::masked;
 pub use recording::{Recording, StepRecord, snapshot_in};
 pub use rewind::Rewinding;
 pub use tally::Tally;

@@ -10,6 +10,7 @@ use crate::bus::{Event, Fork, ModelInfo, Point, Reply, Sent, Stop};
 use crate::config::Keys;
 use crate::history::Moment;
 use crate::plain;
+use crate::secrets::{Secret, Secrets};
 use crate::session::{Archive, Stamped};
 
 pub struct Recording {
@@ -18,7 +19,7 @@ pub struct Recording {
     pub fork: Option<Fork>,
     pub events: Vec<Stamped>,
     /// Those that are set now, and those that were when it ran and stand in its files.
-    pub keys: Keys,
+    pub keys: Secrets,
     spans: Vec<Span>,
     /// Each `masked` or `summarised` event.
     shrinkings: Vec<usize>,
@@ -94,7 +95,7 @@ impl Recording {
                 Event::KeyAt { file, bytes } => {
                     let key =
                         file.bytes().and_then(|it| str::from_utf8(it.get(bytes.clone())?).ok());
-                    recording.keys.add(key.unwrap_or(""));
+                    recording.keys.extend(Secret::of_key(key.unwrap_or("")));
                 }
                 Event::Request { step, .. } => {
                     let whole = next.take().unwrap_or(index)..index;
@@ -241,9 +242,8 @@ impl<'a> StepRecord<'a> {
     /// The body of the request that its reply answers.
     pub fn request(self) -> anyhow::Result<String> {
         let step = self.number();
-        self.sent().with_context(|| {
-            format!("the log holds no request for step {step}: none was sent, or the log is from before format 3.")
-        })?;
+        self.sent()
+            .with_context(|| format!("the log holds no request for step {step}: none was sent."))?;
         let mut restored = self.recording.restored.lock().unwrap_or_else(PoisonError::into_inner);
         let body =
             Sent::restore(self.chain(0).map(|(index, sent)| restored.get(&index).unwrap_or(sent)));

@@ -29,7 +29,8 @@ pub use clipboard::{clipboard_tool, copy};
 pub use editor::{edit, editor, run_self};
 pub use job::{Job, State};
 pub use jobs::Jobs;
-pub use key::unlock;
+#[allow(unused_imports)]
+pub use key::{resolve_key, unlock};
 pub use output::Output;
 pub use piped::{Service, run};
 pub use sandbox::Sandbox;

@@ -1,6 +1,6 @@
 //! What a tool is given to work with, and the checks that several tools share.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,9 +8,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Outcome, Refusal, placeholder};
 use crate::bus::{Proposal, Seen};
-use crate::config::Keys;
+use crate::config::{Folders, Keys};
 use crate::history::History;
 use crate::process::Spool;
+use crate::secrets::MASK;
 use crate::workspace::{Change, FileError, ProjectPath, Text, Workspace, is_likely_secret};
 
 pub struct Context {
@@ -53,14 +54,41 @@ pub fn clearance(workspace: &Workspace, given: &str) -> Option<Proposal> {
     let is_secret = |inside: &Path| {
         // Judged as a folder too, since that is what a search may be given.
         is_likely_secret(&inside.join("_"))
-            || (is_likely_secret(inside) || is_named_so()) && place.is_file()
+            || (workspace.is_secret(inside) || is_named_so()) && place.is_file()
+    };
+    // It has copies of other projects' files, and all that was said in their sessions.
+    let is_own_data = || {
+        let data = Folders::find().ok().and_then(|folders| folders.data.canonicalize().ok());
+        data.is_some_and(|data| place.starts_with(data))
     };
     let is = match place.strip_prefix(workspace.root()) {
         Err(_) => "outside the project",
-        Ok(inside) if is_secret(inside) => "likely to hold secrets",
+        Ok(inside) if is_secret(inside) || is_own_data() => "likely to hold secrets",
         Ok(_) => return None,
     };
     Some(Proposal::Read { path: place.to_string_lossy().into(), is: is.into() })
+}
+
+/// Refuses a change that would put a mask where a secret is, or was meant to be.
+pub(super) fn check_no_mask(
+    path: &ProjectPath,
+    before: Option<&Text>,
+    after: &Text,
+) -> Result<(), Refusal> {
+    let (old, new) = (before.map(Text::lossy).unwrap_or_default(), after.lossy());
+    // A file may have the mask's words in it already, as a page about masking does.
+    let writes_mask = || {
+        let lines: HashSet<&str> = old.lines().collect();
+        new.matches(MASK).count() > old.matches(MASK).count()
+            || new.lines().any(|line| line.contains(MASK) && !lines.contains(line))
+                && Keys::configured().masked(&old) != old
+    };
+    if new.contains(MASK) && writes_mask() || before.is_none() && path.as_str().contains(MASK) {
+        return Err(Refusal(format!(
+            "Not written: {MASK} stands for a key that you are not shown, and would replace it. Change only the other lines, with edit_file."
+        )));
+    }
+    Ok(())
 }
 
 /// That the model has all of `text`, the file at `path`, before it.
@@ -123,13 +151,7 @@ impl Context {
         if before == Some(after) {
             return Err(Refusal(format!("That would change nothing: {path} already reads so.")));
         }
-        let masks = |text: &Text| text.lossy().matches(Keys::MASK).count();
-        if masks(after) > before.map_or(0, masks) {
-            return Err(Refusal(format!(
-                "Not written: {} stands for a key that you are not shown, and would replace it. Change only the other lines, with edit_file.",
-                Keys::MASK
-            )));
-        }
+        check_no_mask(&path, before, after)?;
         let file = self.workspace.change(path, before, after)?;
         if let Some(line) = placeholder::find(&file) {
             return Err(Refusal(format!(

@@ -40,10 +40,10 @@ fn a_missing_model() {
 fn a_wrong_key_is_named_and_never_shown() {
     let reply = status(401, json!({"error": {"message": "Incorrect API key: sk-wrong"}}));
     let mut sandbox = Sandbox::new();
-    sandbox.set("OPENAI_API_KEY", "sk-wrong");
+    sandbox.set("API_KEY", "sk-wrong");
     let run = sandbox.run(&Server::start(Wire::OpenAi, [reply.clone()]), &[]);
-    assert_fails(&run, &["401", "Incorrect API key: [key]", "OPENAI_API_KEY"]);
-    assert_fails(&against(Wire::Anthropic, reply), &["No key was sent", "ANTHROPIC_API_KEY"]);
+    assert_fails(&run, &["401", "Incorrect API key: [key]", "API_KEY"]);
+    assert_fails(&against(Wire::Anthropic, reply), &["No key was sent", "API_KEY"]);
 }
 
 #[test]

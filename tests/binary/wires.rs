@@ -6,6 +6,9 @@ fn second_request(wire: Wire, key_variable: &str) -> (String, Value) {
     let reply = call("list_files", json!({"glob": "*.py"})).thinking("Hmm.").saying("Looking.");
     let (mut sandbox, server) = (Sandbox::new(), Server::start(wire, [reply]));
     sandbox.set(key_variable, "secret-key");
+    if let Some(provider) = key_variable.strip_suffix("_API_KEY") {
+        sandbox.set(&format!("{provider}_BASE_URL"), &server.url);
+    }
     sandbox.run(&server, &[]);
     let request = server.request(2);
     assert_eq!(

@@ -19,9 +19,9 @@ use super::{Abort, Agent};
 use crate::bus::{
     Action, Cause, Ending, Event, FileChange, Intervention, Proposal, ProtocolChoice, Verdict,
 };
-use crate::config::Keys;
 use crate::past::{Recording, snapshot_in};
 use crate::policy::Ruling;
+use crate::secrets::{MASK, Secrets};
 use crate::session::Stamped;
 use crate::tools::Call;
 use wording::{changed, observed, proposed, reading};
@@ -71,7 +71,7 @@ struct Replayer<'a> {
     intents: VecDeque<Intent>,
     calls: usize,
     is_by_hand: bool,
-    keys: &'a Keys,
+    keys: &'a Secrets,
     /// Of a command, only whether it succeeded counts.
     ignores_output: bool,
     replayed: Replayed,
@@ -336,6 +336,8 @@ impl Replayer<'_> {
         let given = action.args.get("path").and_then(Value::as_str).filter(|_| had_file);
         let is_ignored = given.is_some_and(|path| self.lacks(&self.moved(path)));
         was_finished(recorded)
+            // The log does not have what was really run or written.
+            && !Value::Object(action.args.clone()).to_string().contains(MASK)
             && !needs_processes
             && !is_ignored
             && recorded.iter().all(is_repeatable)
@@ -373,13 +375,14 @@ impl Replayer<'_> {
     }
 
     fn compare(&self, what: &'static str, recorded: String, replayed: String) -> Result<(), Early> {
-        let [recorded, replayed] =
-            [recorded, self.keys.masked(&replayed).replace(&self.roots[1], &self.roots[0])].map(
-                |text| match &*OUTPUT_NAME {
+        let [recorded, replayed] = [recorded, replayed.replace(&self.roots[1], &self.roots[0])]
+            .map(|text| {
+                let text = self.keys.masked(&text);
+                match &*OUTPUT_NAME {
                     Some(name) => name.replace_all(&text, "output:…").into_owned(),
-                    None => text,
-                },
-            );
+                    None => text.into_owned(),
+                }
+            });
         if recorded == replayed {
             Ok(())
         } else {

@@ -49,5 +49,6 @@ fn spelled(change: &Change) -> String {
     let results = change.listed().map(|(_, file)| {
         format!("{}: {:?}\n", file.path, file.after.as_ref().map(|it| &it.content))
     });
-    results.chain(change.files.iter().flat_map(|file| file.hunk_texts())).collect()
+    let shown = change.files.iter().filter(|file| !file.is_secret());
+    results.chain(shown.flat_map(|file| file.hunk_texts())).collect()
 }

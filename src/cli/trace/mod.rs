@@ -3,6 +3,7 @@
 mod html;
 mod markdown;
 mod patch;
+mod redact;
 
 use clap::{Args, ValueEnum};
 
@@ -11,7 +12,9 @@ use super::print;
 use crate::bus::{Block, Page};
 use crate::config::Folders;
 use crate::past::{Recording, StepRecord};
-use crate::session::{Archive, Stamped};
+use crate::plain;
+use crate::secrets::JsonMasker;
+use crate::session::Stamped;
 
 #[derive(Args)]
 pub struct Trace {
@@ -54,11 +57,18 @@ struct Chapter {
 
 impl Trace {
     pub fn execute(self) -> anyhow::Result<u8> {
-        let recording = Recording::open(&Archive::at(&Folders::find()?.data), &self.id)?;
+        let (recording, withheld) = Recording::export(&Folders::find()?, &self.id)?;
         if self.request {
-            return Ok(print::status(print::exactly(
-                recording.step(self.step)?.request()?.as_bytes(),
-            )));
+            let mut body = recording.step(self.step)?.request()?;
+            let mut value = serde_json::from_str(&body)?;
+            if JsonMasker::default().mask(&recording.keys, &mut value) {
+                body = value.to_string();
+            }
+            return Ok(print::status(print::exactly(body.as_bytes())));
+        }
+        if !withheld.paths.is_empty() && matches!(self.format, Format::Text) {
+            let paths = plain::some_of(&Vec::from_iter(withheld.paths.iter().cloned()), 8);
+            print::notice(format!("Left out, as likely to hold secrets: {paths}"));
         }
         let step = self.step.map(|step| recording.step(Some(step))).transpose()?;
         let events: &[Stamped] = step.map_or(&recording.events, |step| step.events());
@@ -69,7 +79,7 @@ impl Trace {
                 &events.iter().map(|it| narrate(&it.event, Detail::Full)).collect::<String>(),
             )),
             Format::Jsonl => events.iter().try_for_each(print::json),
-            Format::Patch => print::exactly(&patch::of(&recording, step)?),
+            Format::Patch => print::exactly(&patch::of(&recording, step, &withheld)?),
             Format::Markdown => {
                 print::out(&markdown::of(&title, &recording.project, &chapters(&recording, step)))
             }

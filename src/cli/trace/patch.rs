@@ -6,9 +6,10 @@ use std::path::Path;
 use anyhow::Context;
 
 use super::super::print;
-use crate::bus::{Blob, Event, FileChange, Fork};
+use super::redact::{self, Redacted};
+use crate::bus::{Event, FileChange, Fork};
 use crate::config::Folders;
-use crate::past::{Recording, StepRecord};
+use crate::past::{Recording, StepRecord, Withheld};
 use crate::plain;
 use crate::workspace::Store;
 
@@ -41,7 +42,11 @@ fn changes(
     (changes.into_iter().flat_map(|(_, files, _)| files).collect(), left_out)
 }
 
-pub fn of(recording: &Recording, only: Option<StepRecord>) -> anyhow::Result<Vec<u8>> {
+pub fn of(
+    recording: &Recording,
+    only: Option<StepRecord>,
+    withheld: &Withheld,
+) -> anyhow::Result<Vec<u8>> {
     let (data, keys) = (Folders::find()?.data, &recording.keys);
     let (store, (changes, left_out)) = (Store::at(&data), changes(recording, only, &data));
     let (mut files, mut mingled) = (BTreeMap::new(), Vec::new());
@@ -56,33 +61,34 @@ pub fn of(recording: &Recording, only: Option<StepRecord>) -> anyhow::Result<Vec
     }
     let project = Path::new(&recording.project);
     let top = project.ancestors().find(|it| it.join(".git").exists()).filter(|top| *top != project);
-    let (mut patch, mut masked) = (Vec::new(), Vec::new());
+    let (mut patch, mut quotes) = (Vec::new(), String::new());
+    let (mut secret, mut quoted) = (Vec::new(), Vec::new());
     for mut file in files.into_values() {
         let FileChange { path, before, after, .. } = &mut file;
-        let mut is_binary = false;
         for version in before.iter_mut().chain(&mut *after).filter(|it| !it.is_folder()) {
             version.content = store
                 .fetch(&version.content)
                 .with_context(|| format!("cannot make a patch for {path}"))?;
-            is_binary |= version.content.bytes().is_some_and(|bytes| bytes.contains(&0));
         }
-        // A binary patch is packed, so a key has to go before that.
-        let mut has_key = false;
-        for version in before.iter_mut().chain(after).filter(|_| is_binary) {
-            let content =
-                Blob::new(keys.masked_bytes(version.content.bytes().unwrap_or_default().into()));
-            has_key |= std::mem::replace(&mut version.content, content) != version.content;
+        if withheld.covers(&file) {
+            secret.push(file.path.to_string());
+            continue;
         }
-        let text = file.git_patch();
-        has_key |= keys.places(&text).next().is_some();
-        masked.extend(has_key.then(|| file.path.to_string()));
-        patch.extend(keys.masked_bytes(text));
+        match redact::patch(&file, keys) {
+            Redacted::Patch(text) => patch.extend(text),
+            Redacted::Quoted(text) => {
+                quotes += &text;
+                quoted.push(file.path.to_string());
+            }
+        }
     }
     let notes = [
-        (!masked.is_empty()).then(|| {
+        (!secret.is_empty())
+            .then(|| format!("Left out, as likely to hold secrets: {}", plain::some_of(&secret, 8))),
+        (!quoted.is_empty()).then(|| {
             format!(
-                "A key is masked in {}, so that part will not apply as it is.",
-                plain::some_of(&masked, 8)
+                "Make the change to {} by hand: it is in or next to a secret, so the patch only quotes it, masked.",
+                plain::some_of(&quoted, 8)
             )
         }),
         (left_out > 0).then(|| {
@@ -103,10 +109,9 @@ pub fn of(recording: &Recording, only: Option<StepRecord>) -> anyhow::Result<Vec
                 below.display()
             )
         }),
-        patch
-            .is_empty()
+        (patch.is_empty() && secret.is_empty() && quoted.is_empty())
             .then(|| "The patch is empty: nothing that a checkpoint covers is changed.".into()),
     ];
     notes.iter().flatten().for_each(print::notice);
-    Ok(patch)
+    Ok([quotes.into_bytes(), patch].concat())
 }

@@ -4,8 +4,20 @@ mod measures;
 mod request;
 mod story;
 
-use super::StepRecord;
+use super::{Recording, StepRecord};
 use crate::bus::{Block, Body, Event, Mood, Page, Reply};
+
+impl Recording {
+    /// Events are masked as they are logged, but the files that they name are not.
+    fn masked(&self, mut blocks: Vec<Block>) -> Vec<Block> {
+        for block in &mut blocks {
+            if let Body::Text(text) | Body::Code(_, text) = &mut block.body {
+                *text = self.keys.masked(text).into();
+            }
+        }
+        blocks
+    }
+}
 
 impl StepRecord<'_> {
     pub fn page(self, page: Page) -> Vec<Block> {
@@ -22,22 +34,12 @@ impl StepRecord<'_> {
         let blocks = blocks.unwrap_or_else(|error| {
             vec![Block::text("Not known", error.to_string()).in_mood(Mood::Trouble)]
         });
-        self.masked(blocks)
+        self.recording.masked(blocks)
     }
 
     /// The start of [`Page::Context`], which does not repeat what other steps show.
     pub fn window(self) -> Vec<Block> {
         Vec::from_iter(self.sent().map(|sent| measures::window(self, sent.fill)))
-    }
-
-    /// Events are masked as they are logged, but the files that they name are not.
-    fn masked(self, mut blocks: Vec<Block>) -> Vec<Block> {
-        for block in blocks.iter_mut().filter(|_| !self.recording.keys.is_empty()) {
-            if let Body::Text(text) | Body::Code(_, text) = &mut block.body {
-                *text = self.recording.keys.masked(text).into();
-            }
-        }
-        blocks
     }
 
     fn replies(self) -> Vec<Block> {

@@ -1,7 +1,8 @@
 //! A step from its prompt to its last observation.
 
 use crate::bus::{
-    Action, Block, Body, Cause, Change, Choice, Ending, Event, Intervention, Mood, Proposal,
+    Action, Block, Body, Cause, Change, Choice, Ending, Event, FileChange, Intervention, Mood,
+    Proposal,
 };
 use crate::past::timing::Timing;
 use crate::past::{Recording, StepRecord};
@@ -21,7 +22,9 @@ fn clock(at: i64) -> String {
 impl Recording {
     /// What follows the last step.
     pub fn epilogue(&self) -> Vec<Block> {
-        self.tail().iter().flat_map(|it| told(&it.event, it.at)).filter(has_body).collect()
+        self.masked(
+            self.tail().iter().flat_map(|it| told(&it.event, it.at)).filter(has_body).collect(),
+        )
     }
 }
 
@@ -122,7 +125,8 @@ impl<'a> StepRecord<'a> {
             format!("Step {}", self.number()),
             format!("{model}{tokens} tokens, {}", plain::span(self.timing().total())),
         );
-        let story = self.masked(self.story_of(|event| !matches!(event, Event::Paused(_))));
+        let story =
+            self.recording.masked(self.story_of(|event| !matches!(event, Event::Paused(_))));
         [heading].into_iter().chain(story.into_iter().map(shortened)).collect()
     }
 
@@ -283,7 +287,14 @@ fn proposed(title: &str, proposal: &Proposal) -> Block {
 }
 
 fn diff(title: &str, change: &Change) -> Block {
-    Block::new(format!("{title}: {}", change.summary()), Body::Code("diff", change.patch()))
+    let is_withheld = |file: &FileChange| {
+        file.is_secret() && file.versions().any(|version| version.content.bytes().is_none())
+    };
+    let (withheld, files): (Vec<_>, _) = change.files.iter().cloned().partition(is_withheld);
+    let note =
+        |file: &FileChange| format!("{}: not shown, as it is likely to hold secrets\n", file.path);
+    let text = withheld.iter().map(note).chain([Change { files }.patch()]).collect();
+    Block::new(format!("{title}: {}", change.summary()), Body::Code("diff", text))
 }
 
 fn hashes(change: &Change) -> Block {

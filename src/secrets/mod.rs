@@ -1,0 +1,239 @@
+//! Finds secrets in text and masks them. docs/secrets.md gives the rules as users see them.
+
+mod dotenv;
+mod env_files;
+mod json;
+mod private_key;
+mod shapes;
+mod variables;
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+
+pub use env_files::{EnvFiles, Reach};
+pub use json::JsonMasker;
+pub use variables::Secret;
+
+/// What stands in the place of a secret.
+pub const MASK: &str = "[hidden key]";
+
+/// Any run of this many bytes of a secret is masked too, as output may be cut or wrapped inside one.
+const PIECE: usize = 16;
+/// Pieces are kept of this many bytes of one secret.
+const LONGEST_IN_PIECES: usize = 16 << 10;
+/// What may stand between a variable's name and its value, and how much of it.
+const SEPARATORS: &[u8] = b" \t=:>,-\"'`\\]|";
+const WIDEST_GAP: usize = 40;
+
+/// The secrets that are known by value. Those that are known by their shape need no entry.
+/// A clone is cheap.
+#[derive(Clone, Default)]
+pub struct Secrets {
+    known: Arc<BTreeSet<Secret>>,
+    index: Arc<OnceLock<Index>>,
+}
+
+struct Index {
+    /// Finds each value, or the name that it is masked beside. `None` if it could not be built.
+    automaton: Option<AhoCorasick>,
+    /// For each pattern, the values that are masked after it. Empty if it is a value itself.
+    beside: Vec<Vec<String>>,
+    pieces: HashSet<[u8; PIECE]>,
+}
+
+impl Extend<Secret> for Secrets {
+    fn extend<I: IntoIterator<Item = Secret>>(&mut self, secrets: I) {
+        for secret in secrets {
+            if !self.known.contains(&secret) {
+                Arc::make_mut(&mut self.known).insert(secret);
+                self.index = Arc::default();
+            }
+        }
+    }
+}
+
+impl Secrets {
+    /// `text` with a mask for each secret. It keeps its line breaks, so lines keep their numbers.
+    pub fn masked<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let places = self.places(text.as_bytes());
+        if places.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        let (mut masked, mut copied) = (String::with_capacity(text.len()), 0);
+        for place in places {
+            masked.push_str(&text[copied..text.floor_char_boundary(place.start).max(copied)]);
+            masked.push_str(MASK);
+            copied = text.ceil_char_boundary(place.end);
+        }
+        Cow::Owned(masked + &text[copied..])
+    }
+
+    /// Where `text` has to be masked: in order, apart from each other, and each within one line.
+    pub fn places(&self, text: &[u8]) -> Vec<Range<usize>> {
+        let mut found = shapes::find(text);
+        found.extend(private_key::find(text));
+        if let Some(index) = self.index() {
+            found.extend(index.values(text).into_iter().map(|(_, value)| value));
+            found.extend(index.pieces(text));
+        }
+        found.sort_unstable_by_key(|place| place.start);
+        let mut joined: Vec<Range<usize>> = Vec::new();
+        for place in found {
+            match joined.last_mut() {
+                Some(last) if place.start <= last.end => last.end = last.end.max(place.end),
+                _ => joined.push(place),
+            }
+        }
+        let by_lines = |place: Range<usize>| {
+            runs(&text[place.clone()], |byte| !is_line_break(byte))
+                .map(move |line| place.start + line.start..place.start + line.end)
+        };
+        joined.into_iter().flat_map(by_lines).collect()
+    }
+
+    /// Where the known secrets stand whole in `text`, each with its name if it is masked only there.
+    pub fn occurrences(&self, text: &[u8]) -> Vec<Range<usize>> {
+        let found = self.index().map(|index| index.values(text)).unwrap_or_default();
+        found.into_iter().map(|(start, value)| start..value.end).collect()
+    }
+
+    fn index(&self) -> Option<&Index> {
+        (!self.known.is_empty()).then(|| self.index.get_or_init(|| Index::of(&self.known)))
+    }
+}
+
+impl Index {
+    fn of(known: &BTreeSet<Secret>) -> Self {
+        let (mut patterns, mut beside) = (Vec::<&str>::new(), Vec::<Vec<String>>::new());
+        let mut pieces = HashSet::new();
+        for secret in known {
+            match (secret, beside.last_mut()) {
+                (Secret::Anywhere(value), _) => {
+                    patterns.push(value);
+                    beside.push(Vec::new());
+                    pieces.extend(telling_pieces(value.as_bytes()));
+                }
+                (Secret::Beside { name, value }, Some(values))
+                    if !values.is_empty() && patterns.last() == Some(&name.as_str()) =>
+                {
+                    values.push(value.clone())
+                }
+                (Secret::Beside { name, value }, _) => {
+                    patterns.push(name);
+                    beside.push(vec![value.clone()]);
+                }
+            }
+        }
+        let automaton = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::ContiguousNFA))
+            .match_kind(MatchKind::Standard)
+            .build(patterns);
+        Self { automaton: automaton.ok(), beside, pieces }
+    }
+
+    /// Each known value in `text`, after the place where it or its name starts.
+    fn values(&self, text: &[u8]) -> Vec<(usize, Range<usize>)> {
+        // Text that cannot be searched is not shown.
+        let Some(automaton) = &self.automaton else {
+            return vec![(0, 0..text.len())];
+        };
+        let mut found = Vec::new();
+        for hit in automaton.find_overlapping_iter(text) {
+            let values = &self.beside[hit.pattern()];
+            if values.is_empty() {
+                found.push((hit.start(), hit.range()));
+            } else if starts_word(text, hit.start()) {
+                let places = values.iter().filter_map(|value| value_after(text, hit.end(), value));
+                found.extend(places.map(|place| (hit.start(), place)));
+            }
+        }
+        found
+    }
+
+    /// A piece may go on after a line break.
+    fn pieces(&self, text: &[u8]) -> Vec<Range<usize>> {
+        let mut found: Vec<Range<usize>> = Vec::new();
+        if self.pieces.is_empty() {
+            return found;
+        }
+        let (mut window, mut offsets, mut length) = (0u128, [0; PIECE], 0);
+        for (at, &byte) in text.iter().enumerate().filter(|(_, byte)| !is_line_break(**byte)) {
+            if !is_piece_byte(byte) {
+                length = 0;
+                continue;
+            }
+            (window, offsets[length % PIECE]) = (window << 8 | u128::from(byte), at);
+            length += 1;
+            if length >= PIECE && self.pieces.contains(&window.to_be_bytes()) {
+                let start = offsets[length % PIECE];
+                match found.last_mut() {
+                    Some(last) if start <= last.end => last.end = at + 1,
+                    _ => found.push(start..at + 1),
+                }
+            }
+        }
+        found
+    }
+}
+
+/// The pieces of `value` that ordinary text is unlikely to have too.
+fn telling_pieces(value: &[u8]) -> impl Iterator<Item = [u8; PIECE]> {
+    let value = &value[..value.len().min(LONGEST_IN_PIECES)];
+    let is_one_token = value.iter().all(|&byte| is_piece_byte(byte));
+    let is_telling = move |piece: &&[u8; PIECE]| {
+        let kinds = piece.iter().fold(0u128, |kinds, byte| kinds | 1 << (byte & 127));
+        let is_irregular =
+            piece.iter().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
+        piece.iter().all(|&byte| is_piece_byte(byte))
+            && kinds.count_ones() as usize >= PIECE / 2
+            && (is_irregular || is_one_token)
+    };
+    value.array_windows().filter(is_telling).copied()
+}
+
+/// Where `value` stands, if only separators lie between it and the name that ends at `from`.
+fn value_after(text: &[u8], from: usize, value: &str) -> Option<Range<usize>> {
+    let gap = text[from..].iter().take(WIDEST_GAP).take_while(|byte| SEPARATORS.contains(byte));
+    let mut places = (from + 1..=from + gap.count()).map(|start| start..start + value.len());
+    places.find(|place| {
+        text.get(place.clone()) == Some(value.as_bytes())
+            && !text.get(place.end).is_some_and(|&next| is_word_byte(next) || next == b'(')
+    })
+}
+
+/// Whether `at` is not in the middle of a word. An escape such as `\n` is no part of the next one.
+fn starts_word(text: &[u8], at: usize) -> bool {
+    match text[..at] {
+        [.., b'\\', b'n' | b'r' | b't'] | [] => true,
+        [.., before] => !is_word_byte(before) || !is_word_byte(text[at]),
+    }
+}
+
+/// Each longest run of bytes that `belongs` accepts.
+fn runs(text: &[u8], belongs: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end + text[end..].iter().position(|&byte| belongs(byte))?;
+        end = start + text[start..].iter().take_while(|&&byte| belongs(byte)).count();
+        Some(start..end)
+    })
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+fn is_line_break(byte: u8) -> bool {
+    byte == b'\n' || byte == b'\r'
+}
+
+fn is_piece_byte(byte: u8) -> bool {
+    byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\'' | b':' | b',' | b'\\')
+}
+
+#[cfg(test)]
+mod tests;
