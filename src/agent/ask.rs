@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::debugger::Trouble;
+use super::excerpt::REWRITE_BYTES;
 use super::live::Live;
 use super::protocol::Protocol;
 use super::reading::{self, Intent};
-use super::retry::Patience;
-use super::{Abort, Agent, attach, briefing, context};
+use super::retry::{Patience, Wait};
+use super::{Abort, Agent, attach, briefing, context, restorations};
 use crate::bus::{Delta, Event, Finish, Reply};
 use crate::config::ProtocolChoice;
 use crate::model::{ModelError, Piece, Remedy, Request};
@@ -51,7 +52,7 @@ impl Agent {
             .newly_ended()
             .into_iter()
             .try_for_each(|(id, how)| self.journal.record(Event::JobEnded { id, how }))?;
-        self.adopt_switch()?;
+        self.adopt_switch().await?;
         self.prepare(nth == 1 || !self.has_inquired).await?;
         self.mind_memory().await?;
         self.journal.record(Event::Request { step, nth, limit: self.settings.max_steps })?;
@@ -115,16 +116,24 @@ impl Agent {
         let unbriefed =
             self.journal.conversation().prompt().filter(|prompt| prompt.briefing.is_none());
         if let Some(prompt) = unbriefed.filter(|_| self.protocol().0 != Protocol::Native) {
-            let (workspace, task, budget) =
-                (Arc::clone(&self.workspace), prompt.text.clone(), self.budget() / 2);
+            let (workspace, task) = (Arc::clone(&self.workspace), prompt.text.clone());
+            let budget = self.budget() / 2;
+            let whole_file = if self.is_small() { REWRITE_BYTES.min(budget) } else { budget };
+            let limits = briefing::Limits { budget, whole_file };
             let briefing =
-                tokio::task::spawn_blocking(move || briefing::brief(&workspace, &task, budget));
+                tokio::task::spawn_blocking(move || briefing::brief(&workspace, &task, limits));
             let (briefing, seen) = self.inbox.unless_cancelled(briefing).await?.unwrap_or_default();
             self.journal.record(Event::Briefing(briefing))?;
             seen.into_iter().try_for_each(|seen| self.journal.record(Event::Seen(seen)))?;
         }
         self.attach().await?;
         self.settle_instructions(inquire)?;
+        let (session, conversation) = (self.journal.session(), self.journal.conversation());
+        for restoration in
+            restorations::untold(conversation, session, &self.history, &self.workspace)
+        {
+            self.journal.record(Event::Restored(restoration))?;
+        }
         let told = self.journal.conversation().conventions.len();
         self.make_room().await?;
         // What went with a masked prompt is told again.
@@ -160,20 +169,25 @@ impl Agent {
                 },
             }
             if let Some(wait) = wait {
-                if let Some(countdown) = wait.countdown {
-                    let (cause, wait_ms) = (error.cause.clone(), countdown.as_millis() as u64);
-                    let loading = error.remedy == Remedy::AwaitLoading;
-                    self.journal.record(Event::Retry {
-                        cause,
-                        wait_ms,
-                        loading,
-                        reply: attempt.reply,
-                    })?;
-                }
-                self.inbox.unless_cancelled(tokio::time::sleep(wait.pause)).await?;
+                self.sit_out(wait, error.remedy, error.cause.clone(), attempt.reply).await?;
             }
             self.prepare(true).await?;
         }
+    }
+
+    /// Waits before a request that failed with `reply` is sent again.
+    pub(super) async fn sit_out(
+        &mut self,
+        wait: Wait,
+        remedy: Remedy,
+        cause: String,
+        reply: Reply,
+    ) -> Result<(), Abort> {
+        if let Some(countdown) = wait.countdown {
+            let (wait_ms, loading) = (countdown.as_millis() as u64, remedy == Remedy::AwaitLoading);
+            self.journal.record(Event::Retry { cause, wait_ms, loading, reply })?;
+        }
+        self.inbox.unless_cancelled(tokio::time::sleep(wait.pause)).await
     }
 
     /// The server says that the request does not fit, whatever we counted. False if it cannot be
@@ -191,13 +205,16 @@ impl Agent {
         Ok(shrunk)
     }
 
+    /// Having no tools of its own is the best sign we have of a small model.
+    fn is_small(&self) -> bool {
+        self.refused.tools || self.facts().native_tools == Some(false)
+    }
+
     pub(super) fn request(&self) -> Request {
         let (protocol, _) = self.protocol();
         let facts = self.facts();
-        // Having no tools of its own is the best sign we have of a small model.
-        let is_small = self.refused.tools || facts.native_tools == Some(false);
-        let mut request =
-            protocol.request(self.journal.conversation(), is_small.then_some(&self.workspace));
+        let narrow_to = self.is_small().then_some(&*self.workspace);
+        let mut request = protocol.request(self.journal.conversation(), narrow_to);
         request.window = self.stated_window();
         request.max_output = self.settings.max_output.or(facts.max_output);
         if protocol != Protocol::Native && facts.constrains {

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::act::Deed;
+use super::summary::Need;
 use super::{Abort, Agent};
 use crate::bus::{Action, Event, Finish, Reply, Run};
 use crate::config::LONGEST_WAIT_SECONDS;
@@ -66,6 +67,6 @@ impl Agent {
         let latest =
             self.journal.conversation().entries.iter().rev().find_map(|it| Some(it.step()?.number));
         let through = latest.ok_or(Abort::Failed("There is no step to summarise.".into()))?;
-        self.summarise(through, self.window().unwrap_or(32_768)).await
+        self.summarise(through, self.window().unwrap_or(32_768), Need::Asked).await
     }
 }

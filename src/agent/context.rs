@@ -4,13 +4,12 @@
 //! request would not fit, and then much is done at once: old results are masked and, if that is not
 //! enough, the old steps are summarised.
 
-use super::conversation::{Entry, MASK, Step};
+use super::conversation::{Entry, Step};
+use super::summary::{Need, record};
 use super::{Abort, Agent};
-use crate::bus::{Delta, Event, Fill, Finish, Reply};
-use crate::model::{Message, Request};
-use crate::plain;
+use crate::bus::{Event, Fill};
+use crate::model::Request;
 
-const SUMMARISER: &str = include_str!("../../assets/prompts/summary.md");
 const LARGEST_RESERVE: u32 = 16_384;
 
 /// The part of `window` that is kept free for the reply.
@@ -50,8 +49,12 @@ impl Agent {
         let brim = window - reserve(window) / 2;
         if let Some(through) = older {
             self.journal.record(Event::Masked { through, keep: 0 })?;
-            if self.tokens() > limit * 2 / 3 && self.tokens_up_to(through) > window / 6 {
-                self.summarise(through, window).await?;
+            let need = if self.tokens() > brim { Need::Required } else { Need::Useful };
+            let is_worth_a_try = need == Need::Required
+                || self.tokens() > limit * 2 / 3
+                    && !self.journal.conversation().current.summary_has_failed;
+            if is_worth_a_try && self.tokens_up_to(through) > window / 6 {
+                self.summarise(through, window, need).await?;
             }
         }
         if let Some(through) = latest.filter(|_| self.tokens() > brim) {
@@ -68,7 +71,7 @@ impl Agent {
                 bytes * tokens.saturating_sub(self.tokens() - limit) as usize / tokens as usize;
             self.journal.record(Event::Masked { through, keep })?;
             if self.tokens() > brim {
-                self.summarise(through, window).await?;
+                self.summarise(through, window, Need::Required).await?;
             }
         }
         match self.tokens() {
@@ -138,68 +141,4 @@ impl Agent {
         let old = self.steps().filter(|step| step.number <= through);
         old.map(|step| self.counter.text(&record(step, usize::MAX)) + 30).sum()
     }
-
-    /// If the model gives no summary, the ends of the bare record have to do.
-    pub(super) async fn summarise(&mut self, through: u32, window: u32) -> Result<(), Abort> {
-        let conversation = self.journal.conversation();
-        let line = |entry: &Entry| match entry {
-            Entry::Prompt(prompt) => format!("User: {}\n", plain::clip(&prompt.text, 1000)),
-            Entry::Summary(text) => format!("Earlier notes: {text}\n"),
-            Entry::Step(step) => record(step, 200),
-        };
-        let whole: String =
-            conversation.entries[..conversation.extent(through)].iter().map(line).collect();
-        let most = (window / 10).min(2000);
-        let request = Request {
-            system: SUMMARISER.into(),
-            messages: vec![Message::User(self.ends_of(&whole, window / 2))],
-            window: Some(window),
-            // A model that thinks needs room for that too.
-            max_output: Some(reserve(window)),
-            ..Request::default()
-        };
-        self.journal.show(Delta::Summarising);
-        let (mut reply, mut ignore) = (Reply::default(), |_: crate::model::Piece| None);
-        let body = self.journal.request(&self.client.body(&request), None)?;
-        let outcome = self
-            .inbox
-            .unless_cancelled(self.client.stream(&request, body, &mut reply, &mut ignore))
-            .await?;
-        let notes = super::parse::parse(&reply.text, false).said;
-        let usable = outcome.is_ok() && reply.finish != Finish::Filtered && !notes.is_empty();
-        let text = self.ends_of(if usable { &notes } else { &whole }, most);
-        self.journal.record(Event::Summarised { through, text })
-    }
-
-    /// `text` in about `tokens`, without its middle if need be.
-    fn ends_of(&self, text: &str, tokens: u32) -> String {
-        let share = f64::from(tokens) / f64::from(self.counter.text(text).max(1));
-        if share >= 1.0 {
-            return text.into();
-        }
-        let bytes = (text.len() as f64 * share) as usize;
-        let (head, tail) = (
-            text.floor_char_boundary(bytes / 3),
-            text.ceil_char_boundary(text.len() - bytes * 2 / 3),
-        );
-        format!("{}\n[…]\n{}", &text[..head], &text[tail..])
-    }
-}
-
-/// A step as plain lines, each part cut to `bytes`.
-fn record(step: &Step, bytes: usize) -> String {
-    let mut lines = Vec::from_iter(
-        [&step.said].into_iter().chain(&step.told).map(|it| plain::clip(it, bytes).into_owned()),
-    );
-    for exchange in &step.exchanges {
-        let (arguments, result) =
-            (plain::clip(&exchange.call.arguments, bytes), plain::clip(&exchange.result, bytes));
-        lines.push(format!(
-            "{} {arguments} gave: {}",
-            exchange.call.name,
-            result.split(MASK).next().unwrap_or("")
-        ));
-    }
-    lines.retain(|line| !line.is_empty());
-    lines.join("\n") + "\n"
 }

@@ -1,6 +1,8 @@
 //! Commands from the front end. Whatever the agent waits for, it waits here, so a cancel always
 //! gets through.
 
+use std::collections::VecDeque;
+
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::mpsc::error::TryRecvError;
 
@@ -22,6 +24,8 @@ pub enum Work {
 
 pub struct Inbox {
     commands: UnboundedReceiver<Command>,
+    /// Those that came while a switch of models was under way, and are to follow it.
+    kept: VecDeque<Command>,
     /// Stays set to the end of the turn, so that no later action of the same reply runs.
     cancelled: bool,
     by_request: bool,
@@ -40,6 +44,7 @@ impl Inbox {
         let (permissions, messages, switches) = Default::default();
         Self {
             commands,
+            kept: VecDeque::new(),
             cancelled: false,
             by_request: false,
             permissions,
@@ -61,6 +66,22 @@ impl Inbox {
 
     pub fn permissions(&mut self) -> Vec<Command> {
         std::mem::take(&mut self.permissions)
+    }
+
+    /// What the user allowed in one session does not count in the next. If that `is_planning`, it stays so.
+    pub fn leave_session(&mut self, is_planning: bool) {
+        self.permissions.retain(|command| match command {
+            Command::Allow { for_good, .. } => *for_good,
+            Command::Plan(_) => !is_planning,
+            _ => true,
+        });
+    }
+
+    async fn next(&mut self) -> Option<Command> {
+        match self.kept.pop_front() {
+            None => self.commands.recv().await,
+            kept => kept,
+        }
     }
 
     /// `command`, unless it is one that is kept for later.
@@ -86,7 +107,7 @@ impl Inbox {
     /// Between turns. `None` once the front end is gone.
     pub async fn work(&mut self) -> Option<Work> {
         while self.switches.is_empty() {
-            let command = self.commands.recv().await?;
+            let command = self.next().await?;
             match self.sort(command) {
                 Some(Command::Prompt(text)) => return Some(Work::Turn(Some(text))),
                 Some(Command::Proceed) => return Some(Work::Turn(None)),
@@ -103,7 +124,7 @@ impl Inbox {
     /// At a stop, where a message and a switch are dealt with at once.
     pub async fn at_stop(&mut self) -> Result<Work, Abort> {
         while !self.cancelled {
-            match self.commands.recv().await {
+            match self.next().await {
                 Some(Command::Say(text)) => {
                     return Ok(Work::Intervene(Intervention::Note { text }));
                 }
@@ -141,7 +162,7 @@ impl Inbox {
     /// The first command that `pick` takes.
     pub async fn wait_for<T>(&mut self, pick: impl Fn(Command) -> Option<T>) -> Result<T, Abort> {
         while !self.cancelled {
-            match self.commands.recv().await {
+            match self.next().await {
                 None => self.cancelled = true,
                 Some(command) => {
                     if let Some(picked) = self.sort(command).and_then(&pick) {
@@ -150,6 +171,26 @@ impl Inbox {
                 }
             }
         }
+        Err(Abort::Cancelled)
+    }
+
+    /// As [`Self::unless_cancelled`], for work that the front end may not know to be under way.
+    pub async fn unless_cancelled_keeping_commands<T>(
+        &mut self,
+        work: impl Future<Output = T>,
+    ) -> Result<T, Abort> {
+        let mut work = std::pin::pin!(work);
+        while !self.cancelled {
+            tokio::select! {
+                biased;
+                command = self.commands.recv() => match command.map(|command| self.sort(command)) {
+                    Some(unsorted) => self.kept.extend(unsorted),
+                    None => self.cancelled = true,
+                },
+                done = &mut work => return Ok(done),
+            }
+        }
+        self.kept.clear();
         Err(Abort::Cancelled)
     }
 

@@ -10,6 +10,7 @@ mod conventions;
 mod conversation;
 mod counter;
 mod debugger;
+mod excerpt;
 mod facts;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
@@ -18,18 +19,21 @@ mod inbox;
 mod journal;
 mod live;
 mod memory;
+mod named;
 mod opening;
+mod outcome;
 mod parse;
 mod preview;
 mod protocol;
 mod reading;
 mod replay;
+mod restorations;
 mod resume;
 mod retry;
 mod rewrite;
-mod stop;
-
 mod snapshot;
+mod stop;
+mod summary;
 mod turn;
 
 use std::collections::{HashSet, VecDeque};
@@ -188,7 +192,7 @@ impl Agent {
                     Some(Work::Open(id)) => self.open(id.as_deref()),
                     Some(Work::Shell(command)) => self.interlude(Some(command)).await,
                     Some(Work::Compact) => self.interlude(None).await,
-                    Some(_) => drop(self.adopt_switch()),
+                    Some(_) => drop(self.adopt_switch().await),
                     None => return,
                 },
                 // Done while the user types, so that the first prompt does not wait for it.

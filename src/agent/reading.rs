@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::parse::{self, Flaw, Parsed, Written};
 use super::protocol::Protocol;
 use crate::bus::{Finish, Reply, ToolCall};
-use crate::tools::{Call, Invalid, Repairs};
+use crate::tools::{self, Call, Invalid, Repairs};
 
 #[derive(Default)]
 pub struct Reading {
@@ -149,6 +149,7 @@ fn check(mut written: Written, repairs: &mut Repairs) -> Result<Call, Invalid> {
     let Written { name, unnamed, mut named } = written;
     if let [(key, Value::Object(inner))] = Vec::from_iter(&named).as_slice()
         && ["arguments", "args", "parameters", "input"].contains(&key.as_str())
+        && tools::find(&name).is_none_or(|tool| tool.is_wrapper(key, inner))
     {
         repairs.note("unwrapped the arguments");
         named = inner.clone();

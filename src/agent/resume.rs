@@ -6,7 +6,7 @@ use super::act::Deed;
 use super::protocol::Protocol;
 use super::reading::{self, Intent};
 use super::{Abort, Agent};
-use crate::bus::{Action, Delta, Event, Proposal, Reply};
+use crate::bus::{Action, Delta, Event, Proposal, Reply, ends_in_plan_mode};
 use crate::code::Map;
 use crate::session::LooseEnds;
 use crate::tools::Call;
@@ -61,9 +61,19 @@ impl Agent {
     }
 
     pub(super) fn open(&mut self, id: Option<&str>) {
+        let left = self.journal.session().to_owned();
         match self.journal.turn_to(id) {
             Ok(events) => {
                 self.unfinished = Unfinished::find(&events);
+                let (entered, conversation) = (self.journal.session(), self.journal.conversation());
+                // A fork goes on with the jobs that its model has started.
+                let is_fork = conversation.forebears.last().is_some_and(|(from, _)| *from == left);
+                let kept = if is_fork { conversation.jobs } else { 0 };
+                self.jobs.change_session(&left, entered, conversation.jobs, kept);
+                let is_planning = ends_in_plan_mode(&events);
+                self.inbox.leave_session(is_planning);
+                self.policy.allowed.clone_from(&self.settings.commands.allow);
+                self.policy.only_reads |= is_planning;
                 if id.is_none() {
                     let (map, workspace) = (Arc::new(Map::default()), Arc::clone(&self.workspace));
                     std::mem::replace(&mut self.map, Arc::clone(&map)).abandon();

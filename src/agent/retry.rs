@@ -24,6 +24,10 @@ pub struct Wait {
     pub countdown: Option<Duration>,
 }
 
+impl Wait {
+    pub const AT_ONCE: Self = Self { pause: Duration::ZERO, countdown: Some(Duration::ZERO) };
+}
+
 impl Patience {
     /// `None` when it has run out.
     pub fn after(&mut self, remedy: Remedy, settings: &Settings) -> Option<Wait> {

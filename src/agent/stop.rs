@@ -2,7 +2,8 @@
 
 use super::inbox::Work;
 use super::{Abort, Agent};
-use crate::bus::{Delta, Event, Intervention, Point, Stop};
+use crate::bus::{Delta, Ending, Event, Intervention, Point, Stop};
+use crate::config::Endpoint;
 use crate::model::Client;
 use crate::tools::Call;
 
@@ -33,7 +34,7 @@ impl Agent {
                 Work::Continue => break Ok(release),
                 Work::Intervene(intervention) => intervention,
                 Work::Switch | Work::Turn(_) | Work::Open(_) | Work::Shell(_) | Work::Compact => {
-                    self.adopt_switch()?;
+                    self.adopt_switch().await?;
                     continue;
                 }
             };
@@ -80,15 +81,37 @@ impl Agent {
         self.journal.record(Event::Intervened(Intervention::Again { withdrawn }))
     }
 
+    /// Runs the command that prints the key, if there is one. Between turns the front end waits for
+    /// that as it would for a turn, so that Esc can end it. The inner error is for the user.
+    async fn unlock(&mut self, endpoint: Endpoint) -> Result<anyhow::Result<Endpoint>, Abort> {
+        if endpoint.key_command.is_none() {
+            return Ok(Ok(endpoint));
+        } else if !self.in_turn {
+            self.inbox.begin_turn();
+            self.journal.show(Delta::Unlocking);
+        }
+        let unlocking = crate::process::resolve_key(endpoint);
+        let unlocked = self.inbox.unless_cancelled_keeping_commands(unlocking).await;
+        if !self.in_turn {
+            let (ending, message) = match &unlocked {
+                Ok(Ok(_)) => (Ending::Answered, String::new()),
+                Ok(Err(error)) => (Ending::Failed, format!("{error:#}")),
+                Err(_) => (Ending::Cancelled, String::new()),
+            };
+            self.journal.send(Event::End { ending, message });
+        }
+        unlocked
+    }
+
     /// Turns to the model and the protocol that the user has asked for, if they have.
-    pub(super) fn adopt_switch(&mut self) -> Result<(), Abort> {
+    pub(super) async fn adopt_switch(&mut self) -> Result<(), Abort> {
         for switch in self.inbox.switches() {
             switch.server.iter().for_each(|server| self.settings.turn_to(server));
-            match switch
-                .model
-                .map(|model| self.settings.endpoint_of(&model).and_then(crate::process::unlock))
-                .transpose()
-            {
+            let endpoint = match switch.model.map(|model| self.settings.endpoint_of(&model)) {
+                Some(Ok(endpoint)) => Some(self.unlock(endpoint).await?),
+                other => other,
+            };
+            match endpoint.transpose() {
                 Ok(None) => {}
                 Ok(Some(endpoint)) => {
                     self.client = Client::new(endpoint.clone(), &self.settings);

@@ -1,11 +1,13 @@
 //! The loop: ask the model, act on its reply, and go round until it answers.
 
+use std::sync::Arc;
+
 use super::debugger::Trouble;
 use super::guard::{Finding, Guard};
 use super::reading::Intent;
 use super::snapshot::Snapshot;
-use super::{Abort, Agent, act, attach};
-use crate::bus::{Ending, Event, Finish};
+use super::{Abort, Agent, attach, named, outcome};
+use crate::bus::{Ending, Event, Finish, Outcome};
 
 #[derive(PartialEq)]
 enum Next {
@@ -25,7 +27,6 @@ impl Agent {
             let intents = self.finish(unfinished).await?;
             again = self.follow(intents, Finish::Complete, guard).await? == Next::Again;
         }
-        self.tell_of_restorations()?;
         for nth in 1..=self.settings.max_steps {
             let (intents, finish) = self.ask(nth, again).await?;
             guard.steps += 1;
@@ -92,20 +93,35 @@ impl Agent {
         }
     }
 
-    /// The model would otherwise build on changes that the user has undone.
-    fn tell_of_restorations(&mut self) -> Result<(), Abort> {
+    /// Says nothing of a question that changed no file, or of a prompt that got no reply.
+    async fn state_outcome(&mut self, has_replied: bool) {
         let conversation = self.journal.conversation();
-        let session = self.journal.session();
-        let untold = (conversation.turns > 1)
-            .then(|| self.history.restorations(session, conversation.restorations));
-        let mut texts =
-            untold.into_iter().flatten().map(|(cause, change)| act::restoration(cause, &change));
-        texts.try_for_each(|text| self.journal.record(Event::Restored { text }))
+        let changes = &conversation.current.changes;
+        let mut stated =
+            Outcome { changed: changes.paths(), more: changes.unlisted, unchanged: Vec::new() };
+        let prose = named::prose(conversation.prompt().map_or("", |prompt| &prompt.text));
+        let wants_change = has_replied && !self.policy.only_reads && !named::is_question(&prose);
+        // Where not all that changed is listed, no file is known to be unchanged.
+        if wants_change && stated.more == 0 {
+            let (workspace, changed) = (Arc::clone(&self.workspace), stated.changed.clone());
+            let finding = async {
+                tokio::task::spawn_blocking(move || {
+                    outcome::unchanged(&workspace, &prose, &changed)
+                })
+                .await
+            };
+            if let Ok(Ok(unchanged)) = self.inbox.unless_cancelled(finding).await {
+                stated.unchanged = unchanged;
+            }
+        }
+        if stated != Outcome::default() {
+            self.journal.close(Event::Outcome(stated));
+        }
     }
 
     /// With no prompt, the latest turn goes on.
     pub(super) async fn turn(&mut self, prompt: Option<String>) {
-        if prompt.is_none() && !self.journal.conversation().is_open() {
+        if prompt.is_none() && !self.journal.conversation().state.is_open() {
             let message = "There is no unanswered turn to go on with. Send a prompt.".into();
             return self.journal.send(Event::End { ending: Ending::Stopped, message });
         }
@@ -115,6 +131,7 @@ impl Agent {
         let outcome = self.work(prompt, &mut guard).await;
         if !matches!(outcome, Err(Abort::Left)) {
             self.settle_snapshot().await;
+            self.state_outcome(guard.steps > 0).await;
         }
         self.in_turn = false;
         self.inbox.debugger.end_turn();

@@ -1,9 +1,12 @@
 //! What the model is told and asked with, besides the conversation itself.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Price;
+use crate::workspace::Version;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelInfo {
@@ -27,15 +30,27 @@ pub struct Briefing {
     pub text: String,
     /// The files that the prompt names, whether or not they exist.
     pub named: Vec<String>,
+    /// The further files that define a name from the prompt.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub defining: Vec<String>,
     /// The files whose content is in `text`.
     pub shown: Vec<String>,
+    /// The long files of which `text` has single definitions, which may be written again by themselves.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excerpted: Vec<String>,
     /// Every file of the project, if there are few.
     pub files: Option<Vec<String>>,
 }
 
 impl Briefing {
+    /// The files that the prompt is about.
+    pub fn targets(&self) -> impl Iterator<Item = &String> + Clone {
+        self.named.iter().chain(&self.defining)
+    }
+
     pub fn describe(&self) -> String {
-        match self.shown.as_slice() {
+        let parts = self.excerpted.iter().map(|path| format!("a part of {path}"));
+        match Vec::from_iter(self.shown.iter().cloned().chain(parts)).as_slice() {
             [] => "sent the list of files".into(),
             shown => format!("sent the list of files, and the text of {}", shown.join(", ")),
         }
@@ -50,6 +65,25 @@ pub struct Seen {
     /// Counted from 0.
     pub lines: std::ops::Range<usize>,
     pub total: usize,
+}
+
+impl Seen {
+    pub fn is_whole(&self) -> bool {
+        self.lines == (0..self.total)
+    }
+}
+
+/// An undo, a redo or a take-back, as the model is told of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Restoration {
+    pub text: String,
+    /// What each file became.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, Option<Version>>,
+    /// Where it is of the work of a session that this one was forked from: that session, and how
+    /// many of its restorations need no more telling.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inherited: Option<(String, usize)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -30,6 +30,8 @@ pub enum Delta {
     Job(JobView),
     /// The first request waits for MCP servers to start.
     Connecting,
+    /// A switch of models waits for `api_key_command`, between turns. An `End` that is not logged follows.
+    Unlocking,
     /// The project is being saved ahead of a command.
     Checkpointing,
     /// The model is writing notes on the earlier steps.

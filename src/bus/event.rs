@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Action, Approve, Blob, Briefing, Cause, Change, Decision, Delta, Goal, Intervention, ModelInfo,
-    Proposal, Reply, Seen, Sent, Stop, ToolCall,
+    Outcome, Proposal, Reply, Restoration, Seen, Sent, Stop, ToolCall, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -116,6 +116,14 @@ pub enum Event {
     Summarised {
         through: u32,
         text: String,
+        /// Of the request that gave it.
+        #[serde(default)]
+        usage: Usage,
+    },
+    /// The last try for a summary has failed too.
+    SummaryFailed {
+        cause: String,
+        usage: Usage,
     },
     /// For the user alone.
     Warning {
@@ -185,10 +193,8 @@ pub enum Event {
     },
     /// The model has been shown, or has itself written, these lines of a file.
     Seen(Seen),
-    /// The user has undone or redone something, and the model is told with this prompt.
-    Restored {
-        text: String,
-    },
+    /// The user has undone or redone something, and the model is told with the next request.
+    Restored(Restoration),
     /// What goes ahead unasked from here on.
     Mode {
         approve: Approve,
@@ -205,6 +211,8 @@ pub enum Event {
     Answer {
         text: String,
     },
+    /// Just before the end of a turn that changed files, or was asked to.
+    Outcome(Outcome),
     /// Ends every turn. `message` gives the cause and what to try, unless it was answered.
     End {
         ending: Ending,
@@ -238,6 +246,15 @@ impl Event {
         }
     }
 
+    /// The tokens of the request that it ends, whether or not the reply was of any use.
+    pub fn usage(&self) -> Option<Usage> {
+        match self {
+            Self::Reply(reply) | Self::Retry { reply, .. } => Some(reply.usage),
+            Self::Summarised { usage, .. } | Self::SummaryFailed { usage, .. } => Some(*usage),
+            _ => None,
+        }
+    }
+
     /// All the content that it names.
     pub fn blobs_mut(&mut self) -> Vec<&mut Blob> {
         match self {
@@ -254,7 +271,7 @@ impl Event {
     pub fn describe(&self) -> String {
         match self {
             Self::Masked { through, .. } => format!("masked the results up to step {through}"),
-            Self::Summarised { through, text } => {
+            Self::Summarised { through, text, .. } => {
                 format!("summarised the steps up to {through}:\n{text}")
             }
             Self::Map { text } if !text.is_empty() => format!("sent a map of the project\n{text}"),
@@ -272,7 +289,9 @@ impl Event {
             Self::Attached { path, text } => format!("attached {path}\n{text}"),
             Self::Planning { on: true } => "plan mode: the model may only read".into(),
             Self::Planning { on: false } => "plan mode is off".into(),
-            Self::Restored { text } => format!("told the model: {text}"),
+            Self::Restored(restoration) => format!("told the model: {}", restoration.text),
+            Self::SummaryFailed { cause, .. } => format!("The summary failed: {cause}."),
+            Self::Outcome(outcome) => outcome.describe(),
             Self::Mode { approve } => format!("approve {}: {}", approve.name(), approve.meaning()),
             Self::Allowed { prefix, for_good } => {
                 let span = if *for_good { "for good" } else { "in this session" };

@@ -15,11 +15,12 @@ mod query;
 mod reply;
 mod sent;
 mod setup;
+mod turn;
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-pub use action::{Action, BROKEN_OFF, is_masked, is_unfinished};
-pub use context::{Briefing, Goal, ModelInfo, Progress, Seen};
+pub use action::{Action, BROKEN_OFF, COMMAND_EDITED, is_masked, is_unfinished};
+pub use context::{Briefing, Goal, ModelInfo, Progress, Restoration, Seen};
 pub use debug::{Control, Intervention, Point, Stop, Switch, Watching};
 pub use delta::{Delta, Side};
 pub use event::{Ending, Event, Fork};
@@ -30,6 +31,7 @@ pub use query::{Comparison, Digest, Filter, Found, Place, Query, Rewind, Search,
 pub use reply::{Finish, Reply, ToolCall, Usage};
 pub use sent::{Fill, Sent};
 pub use setup::{Entry, Form, Gauge, Offer, SetupOutcome, SetupStep};
+pub use turn::{Outcome, TurnState, ends_in_plan_mode};
 
 pub use crate::config::{Approve, Price, ProtocolChoice};
 pub use crate::history::{Cause, Plan, Wish};

@@ -57,6 +57,8 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
         | Event::Uncut { .. }
         | Event::KeyAt { .. } => String::new(),
         Event::Warning { text } => entry("Warning", text),
+        Event::SummaryFailed { .. } => entry("Warning", &event.describe()),
+        Event::Outcome(outcome) => labelled("", "outcome", &outcome.describe()),
         Event::Retry { cause, wait_ms, .. } => {
             entry("Retry", &format!("{cause}. Trying again within {} s.", wait_ms.div_ceil(1000)))
         }
@@ -75,20 +77,24 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
         Event::Thought { text } | Event::Remark { text } => entry("Thought", &shorten(text)),
         Event::Action(action) => entry("Action", &call(action, detail)),
         Event::Correction { text, .. } => entry("Told", &shorten(text)),
-        Event::Proposal { proposal, .. } => entry("Proposed", &proposed(proposal)),
+        Event::Proposal { proposal, .. } => entry("Proposed", &proposed(proposal, detail)),
         Event::Decision(decision) => {
             let edited =
                 decision.edited.iter().filter(|_| decision.choices.contains(&Choice::Edited));
             entry("Decision", &decision.describe_fully())
-                + &entry("Edited", &edited.map(proposed).collect::<String>())
+                + &entry(
+                    "Edited",
+                    &edited.map(|edited| proposed(edited, detail)).collect::<String>(),
+                )
         }
         Event::Conflict { saved } => {
-            entry("Conflict", &format!("saved meanwhile: {}", unified(saved)))
+            entry("Conflict", &format!("saved meanwhile: {}", diff_of(saved, detail)))
         }
         Event::Changed { by: Cause::Edit, .. } | Event::Seen(_) => String::new(),
-        Event::Changed { change, .. } => {
-            entry("Changed", &shorten(&format!("{}\n{}", event.describe(), unified(change))))
-        }
+        Event::Changed { change, .. } => entry(
+            "Changed",
+            &shorten(&format!("{}\n{}", event.describe(), diff_of(change, detail))),
+        ),
         Event::Observation { ok: true, text } => entry("Observed", &shorten(text)),
         Event::Observation { ok: false, text } => entry("Failed", &shorten(text)),
         Event::Answer { text } => entry("Answer", text),
@@ -125,14 +131,25 @@ fn cost(reply: &Reply) -> String {
     }
 }
 
-fn proposed(proposal: &Proposal) -> String {
+fn proposed(proposal: &Proposal, detail: Detail) -> String {
     match proposal {
-        Proposal::Change(change) => unified(change),
+        Proposal::Change(change) => diff_of(change, detail),
         Proposal::Command(run) => {
             format!("{} {}\n{}\n{}", run.lead(), run.command, run.setting(), run.coverage)
         }
         Proposal::Read { path, is } => format!("read {path}, which is {is}"),
     }
+}
+
+/// A run's progress may go to a CI log, so it has no line of a secret file. An export has withheld them already.
+fn diff_of(change: &Change, detail: Detail) -> String {
+    let diff = |file: &FileChange| match file.is_secret()
+        && (detail == Detail::Brief || file.texts().is_none())
+    {
+        true => format!("{}, not shown as it is likely to hold secrets\n", file.summary()),
+        false => unified_file(file),
+    };
+    change.listed().map(|(_, file)| diff(file)).collect()
 }
 
 pub fn unified(change: &Change) -> String {

@@ -8,7 +8,7 @@ use anyhow::ensure;
 use super::librarian::Librarian;
 use super::wiring::{self, Project};
 use super::{Flags, print};
-use crate::bus::{self, Event, ModelInfo};
+use crate::bus::{self, ModelInfo};
 use crate::config::{Endpoint, Template};
 use crate::session::Prompts;
 use crate::{history, locale, process, ui};
@@ -33,8 +33,7 @@ pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<Strin
         Prompts::at(history::project_folder(&project.folders.data, project.workspace.root()));
     let mut parts = project.parts(flags, true)?;
     // A session that was left in plan mode comes back in it.
-    let latest = parts.events.iter().rfind(|it| matches!(it, Event::Planning { .. }));
-    parts.policy.only_reads |= matches!(latest, Some(Event::Planning { on: true }));
+    parts.policy.only_reads |= bus::ends_in_plan_mode(&parts.events);
     ensure!(
         stdin().is_terminal() && stdout().is_terminal(),
         "the full screen needs a terminal. In a script, use: stepglass run \"TASK\""

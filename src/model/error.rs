@@ -11,13 +11,20 @@ use crate::plain;
 pub struct ModelError {
     pub remedy: Remedy,
     pub cause: String,
+    /// Any other request would have failed too.
+    pub is_outage: bool,
     advice: String,
 }
 
 impl ModelError {
     pub(super) fn new(fault: Fault, endpoint: &Endpoint) -> Self {
         let (cause, advice) = explain(&fault, endpoint);
-        Self { remedy: remedy(&fault, endpoint), cause, advice }
+        let is_outage = match fault {
+            Fault::Unreachable(_) | Fault::Silent(_) => true,
+            Fault::Refused { status, .. } => matches!(status, Some(401..=404 | 429 | 502..)),
+            Fault::CutShort(_) | Fault::Garbled(_) | Fault::TooLong(_) => false,
+        };
+        Self { remedy: remedy(&fault, endpoint), cause, is_outage, advice }
     }
 }
 

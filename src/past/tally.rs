@@ -29,6 +29,11 @@ pub struct Tally {
 
 impl Tally {
     pub fn apply(&mut self, event: &Event) {
+        if let Some(usage) = event.usage() {
+            self.input_tokens += u64::from(usage.input);
+            self.output_tokens += u64::from(usage.output);
+            self.cost = self.cost.into_iter().chain(usage.cost_at(self.price)).reduce(|a, b| a + b);
+        }
         match event {
             Event::Model(model) => self.price = model.price,
             Event::Request { .. } => self.steps += 1,
@@ -36,13 +41,6 @@ impl Tally {
                 self.is_unblemished = matches!(reply.finish, Finish::Complete | Finish::Length);
                 self.replies += u32::from(self.is_unblemished);
                 self.well_formed += u32::from(self.is_unblemished);
-                self.input_tokens += u64::from(reply.usage.input);
-                self.output_tokens += u64::from(reply.usage.output);
-                self.cost = self
-                    .cost
-                    .into_iter()
-                    .chain(reply.usage.cost_at(self.price))
-                    .reduce(|a, b| a + b);
             }
             Event::Repaired { repairs } => self.repairs += repairs.len() as u32,
             Event::Action(_) => self.is_declined = false,

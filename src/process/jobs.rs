@@ -1,6 +1,6 @@
 //! All the commands of one stepglass. None outlives it, unless the user has said so.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
@@ -32,8 +32,17 @@ struct Table {
     jobs: Vec<Job>,
     /// Long texts that no command printed, each with its name.
     texts: VecDeque<(String, Spool)>,
+    /// By serial, the session of each job that is not the open session's.
+    away: HashMap<u32, String>,
     serials: u32,
     ids: u32,
+}
+
+impl Table {
+    /// The jobs that the model of the open session may know of.
+    fn own(&self) -> impl Iterator<Item = &Job> {
+        self.jobs.iter().filter(|job| !self.away.contains_key(&job.state().view.serial))
+    }
 }
 
 impl Jobs {
@@ -78,6 +87,20 @@ impl Jobs {
         Ok(job)
     }
 
+    /// The jobs of the session that is `left` go on running for the user, but the model of the one
+    /// that is `entered` knows only its own. Its ids go on from `last_id`, and those up to `shared` go with it.
+    pub fn change_session(&self, left: &str, entered: &str, last_id: u32, shared: u32) {
+        let table = &mut *self.table();
+        for job in &table.jobs {
+            let view = &job.state().view;
+            if view.id.is_none_or(|id| id > shared) {
+                table.away.entry(view.serial).or_insert_with(|| left.into());
+            }
+        }
+        table.away.retain(|_, session| session != entered);
+        table.ids = last_id;
+    }
+
     /// Makes it a job that the model can refer to.
     pub fn number(&self, job: &Job) -> u32 {
         let mut table = self.table();
@@ -87,7 +110,7 @@ impl Jobs {
     }
 
     pub fn find(&self, is_it: impl Fn(&JobView) -> bool) -> Option<Job> {
-        self.table().jobs.iter().find(|job| is_it(&job.state().view)).cloned()
+        self.table().own().find(|job| is_it(&job.state().view)).cloned()
     }
 
     /// The jobs that have ended since the model last heard of them, each with how.
@@ -99,7 +122,7 @@ impl Jobs {
             };
             (!std::mem::replace(&mut state.end_is_told, true)).then_some((id, how))
         };
-        self.table().jobs.iter().filter_map(news).collect()
+        self.table().own().filter_map(news).collect()
     }
 
     /// Those that have an id, in words.
@@ -108,7 +131,7 @@ impl Jobs {
             let view = job.state().view.clone();
             Some(format!("{} (`{}`)", view.id?, crate::plain::gist(&view.command, 60)))
         };
-        self.table().jobs.iter().filter_map(describe).collect()
+        self.table().own().filter_map(describe).collect()
     }
 
     /// The path under which the model can read all that it has printed.
@@ -140,7 +163,8 @@ impl Jobs {
     }
 
     pub fn obey(&self, serial: u32, command: JobCommand) {
-        if let Some(job) = self.find(|view| view.serial == serial) {
+        let job = self.table().jobs.iter().find(|job| job.state().view.serial == serial).cloned();
+        if let Some(job) = job {
             job.obey(command);
         }
     }

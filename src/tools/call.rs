@@ -74,6 +74,32 @@ impl Call {
 }
 
 impl Entry {
+    /// Whether `inner`, given alone as `key`, is the arguments and not one of them.
+    pub fn is_wrapper(&self, key: &str, inner: &Map<String, Value>) -> bool {
+        let is_declared = |name: &str| self.schema["properties"].get(name).is_some();
+        !self.is_remote
+            || !is_declared(key)
+                && !self.takes_any_name()
+                && inner.keys().all(|name| self.argument(name).is_some())
+    }
+
+    /// Its schema says in so many words that there are arguments besides those that it lists.
+    fn takes_any_name(&self) -> bool {
+        let open = ["additionalProperties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf"];
+        open.iter().any(|keyword| self.schema.get(keyword).is_some_and(|value| *value != false))
+    }
+
+    /// Whether a null for `name` may be meant as a value. Otherwise it stands for no argument.
+    fn takes_null(&self, name: &str) -> bool {
+        let field = &self.schema["properties"][name];
+        let excludes_null = match &field["type"] {
+            Value::String(only) => only != "null",
+            Value::Array(several) => several.iter().all(|one| one != "null"),
+            _ => false,
+        };
+        self.is_remote && (!excludes_null || field["nullable"] == true)
+    }
+
     fn arguments(
         &self,
         unnamed: Vec<Value>,
@@ -81,12 +107,21 @@ impl Entry {
         repairs: &mut Repairs,
     ) -> Result<Map<String, Value>, String> {
         let mut args = Map::new();
-        for (given, value) in named.into_iter().filter(|(_, value)| !value.is_null()) {
-            // A server is the judge of its own arguments.
-            let Some(name) = self.argument(&given).or(self.is_remote.then_some(&given)) else {
+        let is_given = |name: &str| named.contains_key(name);
+        for (given, value) in &named {
+            let mut meant = self.argument(given);
+            if self.is_remote {
+                // A server is the judge of its own arguments.
+                meant =
+                    meant.filter(|name| !is_given(name) && !self.takes_any_name()).or(Some(given));
+            }
+            if value.is_null() && !meant.is_some_and(|name| self.takes_null(name)) {
+                continue;
+            }
+            let Some(name) = meant else {
                 // An argument that we do not know might have limited a write or a command.
-                if self.proposes && !spelling::is_comment(&given) {
-                    return Err(format!("it has no argument `{}`", plain::gist(&given, 40)));
+                if self.proposes && !spelling::is_comment(given) {
+                    return Err(format!("it has no argument `{}`", plain::gist(given, 40)));
                 }
                 repairs.note(&format!("left out the unknown argument {given}"));
                 continue;
@@ -94,7 +129,7 @@ impl Entry {
             if name != given {
                 repairs.note(&format!("read {given} as {name}"));
             }
-            if args.insert(name.into(), value.clone()).is_some_and(|earlier| earlier != value) {
+            if args.insert(name.into(), value.clone()).is_some_and(|earlier| earlier != *value) {
                 return Err(format!("`{name}` is given twice"));
             }
         }
@@ -113,10 +148,10 @@ impl Entry {
             }
         }
         // In JSON `\b` is a backspace, which nobody searches for.
-        if let Some(Value::String(query)) = args.get_mut("query") {
+        if let Some(Value::String(query)) = args.get_mut("query").filter(|_| !self.is_remote) {
             *query = query.replace('\u{8}', "\\b");
         }
-        args.retain(|_, value| !value.is_null());
+        args.retain(|name, value| !value.is_null() || self.takes_null(name));
         Ok(args)
     }
 }

@@ -86,7 +86,8 @@ pub(super) fn converted(value: &Value, field: &Value) -> Option<Value> {
     match (field["type"].as_str()?, value, word.as_deref()) {
         ("string", Value::Number(number), _) if !number.is_f64() => Some(number.to_string().into()),
         ("string", _, Some(word)) => {
-            field["enum"].as_array()?.iter().find(|it| *it == word && *it != value).cloned()
+            let choices = field["enum"].as_array().filter(|choices| !choices.contains(value))?;
+            choices.iter().find(|choice| *choice == word).cloned()
         }
         ("string", ..) => None,
         ("array" | "object", Value::String(text), _) if text.starts_with(['[', '{']) => {

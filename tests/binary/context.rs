@@ -111,11 +111,13 @@ fn the_prompt_changes_rarely_and_otherwise_only_grows() {
 #[test]
 fn an_overflow_shrinks_the_context_even_with_no_summary_to_be_had() {
     let sandbox = Sandbox::new();
-    let server = reader(&sandbox, Wire::OpenAi, 100, raw(500, ""));
-    let run = sandbox.run(&server, &["--max-steps", "200", "--json"]);
+    sandbox.configure("retries = 1");
+    let server = reader(&sandbox, Wire::OpenAi, 200, raw(500, ""));
+    let run = sandbox.run(&server, &["--max-steps", "300", "--json"]);
     assert_eq!(run.status, Some(0), "{}", run.stderr);
     assert_eq!(bodies(&server).iter().filter(|body| tokens(body) > WINDOW).count(), 1);
     assert_has(run.of_type("summarised")[0]["text"].as_str().unwrap(), &["read_file"]);
+    assert_has(run.of_type("warning")[0]["text"].as_str().unwrap(), &["in place of a summary"]);
 }
 
 #[test]

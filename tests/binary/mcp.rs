@@ -170,3 +170,63 @@ fn the_official_filesystem_server_writes_reads_and_is_undone() {
     sandbox.stepglass(&["undo"]);
     assert_eq!(sandbox.read(USER_PY), BEFORE);
 }
+
+/// Its server also has the tool `more`, with `schema`.
+fn with_tool(schema: Value) -> Sandbox {
+    let (sandbox, tool) = (Sandbox::new(), json!({"name": "more", "inputSchema": schema}));
+    sandbox.configure(format!(
+        "[mcp.kit]\ncommand = 'bash'\nargs = [{SCRIPT:?}]\nenv = {{ MORE_TOOLS = ',{tool}' }}"
+    ));
+    sandbox
+}
+
+#[test]
+fn a_valid_call_reaches_the_server_as_it_was_written() {
+    let wrapped = ["input", "args", "arguments", "parameters"].map(|name| {
+        let schema = json!({"properties": {name: {"type": "object"}}, "required": [name]});
+        (schema, json!({name: {"a": 1}}))
+    });
+    let nullable = json!({"a": {"type": ["string", "null"]}, "b": {"anyOf": [{"type": "null"}]}});
+    let others = [
+        (json!({"additionalProperties": true}), json!({"input": {}})),
+        (json!({"properties": nullable, "required": ["a"]}), json!({"a": null, "b": null})),
+        (json!({"properties": {"query": {}}}), json!({"query": "\u{8}", "text": "other"})),
+        (json!({"properties": {"a": {"type": "string", "enum": ["x", "X"]}}}), json!({"a": "X"})),
+    ];
+    for (schema, arguments) in wrapped.into_iter().chain(others) {
+        let step = json!({"thought": "", "action": {"tool": "kit__more", "args": arguments}});
+        let script = [
+            call("kit__more", arguments.clone()),
+            say(&format!("Action: kit__more\nAction Input: {arguments}")),
+            read("none"),
+            say(&step.to_string()),
+        ];
+        let run = with_tool(schema).run(&Server::start(Wire::OpenAi, script), &["--json"]);
+        let sent =
+            |proposal: &Value| serde_json::from_str(proposal["command"].as_str().unwrap()).unwrap();
+        let sent: Vec<Value> = run.of_type("proposal").iter().map(sent).collect();
+        assert_eq!(sent, vec![arguments; 3]);
+    }
+}
+
+#[test]
+fn a_wrapper_and_a_null_that_the_schema_rules_out_are_still_repaired() {
+    let sandbox =
+        with_tool(json!({"properties": {"a": {"type": "string"}, "b": {"type": "string"}}}));
+    let script = [call("kit__more", json!({"arguments": {"a": "x", "b": null}}))];
+    let run = sandbox.run(&Server::start(Wire::OpenAi, script), &["--json"]);
+    assert_eq!(run.of_type("action")[0]["args"], json!({"a": "x"}));
+}
+
+#[test]
+fn a_call_with_content_and_no_path_may_come_while_a_file_is_awaited() {
+    let script = [
+        say(&format!("Action: write_file\nAction Input: {}", json!({ "path": USER_PY }))),
+        say("Action: kit__more\nAction Input: {\"content\": {\"n\": 1}}"),
+    ];
+    let server = Server::start(Wire::OpenAi, script);
+    let run =
+        with_tool(json!({"properties": {"content": {}}})).run(&server, &["--protocol", "text"]);
+    assert_eq!(run.status, Some(0), "{}", run.stderr);
+    assert_has(&server.request(3).body.to_string(), &[r#"{\"content\":{\"n\":1}}"#]);
+}

@@ -23,6 +23,9 @@ impl Agent {
                     let for_good = matches!(saved, Some(Ok(())));
                     self.journal
                         .record(Event::Allowed { prefix: prefix.text.clone(), for_good })?;
+                    if for_good {
+                        self.settings.commands.allow.push(prefix.clone());
+                    }
                     self.policy.allowed.push(prefix);
                     if let Some(Err(error)) = saved {
                         self.journal.record(Event::Warning {

@@ -3,12 +3,23 @@
 use super::watch::with_heartbeat;
 use super::{Observed, report};
 use crate::agent::{Abort, Agent};
-use crate::bus::{Cause, Change, Event, Proposal, Run, Target};
+use crate::bus::{COMMAND_EDITED, Cause, Change, Event, Proposal, Run, Target};
 use crate::mcp::Failure;
 use crate::policy::Ruling;
+use crate::secrets::MASK;
+
+/// A mask in a command would end up in a file, or at a server, in place of the secret.
+fn refuse_mask(command: &str) -> Option<String> {
+    command.contains(MASK).then(|| {
+        format!("Not run: {MASK} stands for a secret that you are not shown. Use the variable or the file that holds it.")
+    })
+}
 
 impl Agent {
     pub(super) async fn execute(&mut self, mut run: Run, budget: usize) -> Result<Observed, Abort> {
+        if let Some(refusal) = refuse_mask(&run.command) {
+            return Ok(Err(refusal));
+        }
         if let Target::Server { server, .. } = &run.to {
             run.timeout_seconds = self.servers.limit(server).unwrap_or_default().as_secs();
         }
@@ -44,11 +55,11 @@ impl Agent {
         }
         let mut preface = String::new();
         if let Some(Proposal::Command(edited)) = decision.edited {
-            preface = format!(
-                "The user changed the command, and ran this: {}\n",
-                edited.command.replace('\n', "\n  ")
-            );
+            preface = format!("{COMMAND_EDITED}{}\n", edited.command.replace('\n', "\n  "));
             run.command = edited.command;
+            if let Some(refusal) = refuse_mask(&run.command) {
+                return Ok(Err(refusal));
+            }
         }
         let watch = match self.begin_watch(Cause::Command, checkpoint).await? {
             Ok(watch) => watch,

@@ -182,7 +182,7 @@ impl Agent {
             recalled,
             spool: tool.reads().and_then(|path| self.jobs.spool(path)),
             by_hand: self.by_hand,
-            seen: Arc::clone(&self.journal.conversation().known),
+            seen: self.journal.conversation().known_to_reply(),
             moved: self
                 .journal
                 .conversation()

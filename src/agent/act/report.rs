@@ -4,7 +4,6 @@ use crate::bus::{Cause, Change, Choice, Decider, Decision, FileChange, Proposal}
 use crate::history::Landed;
 use crate::plain;
 use crate::syntax::Syntax;
-use crate::workspace::is_likely_secret;
 
 /// With more accepted hunks than this, only the others are named.
 const SPELLED_OUT: usize = 4;
@@ -116,7 +115,7 @@ pub fn diff(change: &Change, budget: usize) -> String {
 /// The model is not shown a secret's lines unasked.
 fn hunks(file: &FileChange) -> Vec<String> {
     let heading = |hunk: String| hunk.split_inclusive('\n').take(1).collect();
-    let is_secret = is_likely_secret(file.path.as_ref());
+    let is_secret = file.is_secret();
     file.hunk_texts()
         .into_iter()
         .map(|hunk| if is_secret { heading(hunk) } else { hunk.replace("\r\n", "\n") })

@@ -1,8 +1,13 @@
 //! What the model is to remember, as a fold over the events. It belongs to no provider or protocol.
 //! Shrinking changes it; the log behind it keeps everything.
 
+mod changes;
+mod knowledge;
+mod reports;
 mod shrink;
 mod step;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,13 +17,17 @@ use serde_json::Value;
 pub use shrink::MASK;
 pub use step::{Exchange, Step};
 
-use crate::bus::{Briefing, Ending, Event, Finish, Goal, Intervention, ModelInfo, Seen};
+use crate::bus::{
+    Briefing, Cause, Ending, Event, Finish, Goal, Intervention, ModelInfo, Restoration, TurnState,
+};
 use crate::plain;
+use changes::Changes;
+use knowledge::{Known, Sighting, Source};
+use reports::Reports;
 
 const PLANNING: &str = "(Plan mode: you may only read. Change no file and run no command. Study the code, and answer with a plan.)";
 const OLD_PROMPT_BYTES: usize = 1500;
-/// Of what the user's own commands gave, the latest is kept whole, and earlier ones up to this.
-const REPORT_BYTES: usize = 6000;
+const GO_ON: &str = "(Your reply was interrupted. Go on.)";
 
 #[derive(Default)]
 pub struct Conversation {
@@ -32,10 +41,14 @@ pub struct Conversation {
     pub outputs: HashMap<String, String>,
     /// The number of the latest turn.
     pub turns: u32,
-    /// What the model has seen of each file, when it last saw any of it. A running tool shares it.
-    pub known: Arc<HashMap<String, Seen>>,
-    /// How many undos and the like it has been told of.
+    /// The lines of each file that go with the next request. A running tool shares it.
+    pub known: Arc<Known>,
+    /// Where the text of a `seen` event that came now would stand.
+    source: Source,
+    /// How many undos and the like of this session's work the model has been told of.
     pub restorations: usize,
+    /// The same for each session that this one was forked from, oldest first.
+    pub forebears: Vec<(String, usize)>,
     /// `None` until it is settled.
     pub map: Option<String>,
     /// The id of the latest job.
@@ -44,15 +57,37 @@ pub struct Conversation {
     /// In place of the built-in system prompt, unless it is empty.
     pub system: String,
     pub is_planning: bool,
-    /// The latest turn is the user's own call.
-    is_by_hand: bool,
-    /// What such calls gave, which goes with the next prompt.
-    reports: String,
+    pub state: TurnState,
+    pub current: Turn,
+    /// The turn that the latest prompt took over from. It comes back if that prompt is the user's own call.
+    previous: Previous,
+    /// What such calls gave, which goes with the next request.
+    reports: Reports,
     plan: Vec<Goal>,
-    /// What the user has said in the course of the latest turn.
+}
+
+/// What is kept of the model's latest turn besides its entries.
+#[derive(Default)]
+pub struct Turn {
+    pub changes: Changes,
+    /// No summary was to be had, and none has been made since.
+    pub summary_has_failed: bool,
+    /// What the user has said in the course of it.
     interjections: Vec<String>,
-    /// The last turn was not cancelled.
-    stands: bool,
+    /// How it ended, unless it is under way.
+    ending: Option<Ending>,
+    /// The user has run a command of their own since it began or went on.
+    is_overtaken: bool,
+}
+
+#[derive(Default)]
+struct Previous {
+    turn: Turn,
+    /// Its prompt, if the model never replied to that.
+    unanswered: Option<Prompt>,
+    /// How many entries came before these prompts.
+    entries: usize,
+    reports: Reports,
 }
 
 pub struct Conventions {
@@ -79,27 +114,40 @@ pub enum Entry {
 pub struct Prompt {
     pub text: String,
     pub briefing: Option<Briefing>,
-    /// Files and output that go ahead of it.
-    pub attached: String,
+    /// Files and instructions that go ahead of it.
+    attached: String,
+    reports: Reports,
+    /// What follows it on undos and the like.
+    pub notices: Vec<String>,
+    shown: Vec<Sighting>,
+}
+
+impl Prompt {
+    /// The output of the user's own commands, and what is attached.
+    pub fn preface(&self) -> String {
+        self.reports.text() + &self.attached
+    }
 }
 
 impl Conversation {
     pub fn apply(&mut self, event: &Event) {
+        let was_by_hand = self.state.is_by_hand();
+        self.state.apply(event);
         match event {
             Event::Prompt { text } => self.add_prompt(text),
             Event::Briefing(briefing) => {
                 if let Some(prompt) = self.prompts_mut().next_back() {
                     prompt.briefing = Some(briefing.clone());
                 }
+                self.source = Source::Briefing;
             }
-            Event::Restored { text } => {
-                self.restorations += 1;
-                if let Some(prompt) = self.prompts_mut().next_back() {
-                    prompt.text.push_str(&format!("\n\n({text})"));
-                }
+            Event::Restored(restoration) => self.restore(restoration),
+            Event::ByHand => self.begin_by_hand(),
+            Event::Resumed => self.resume(),
+            Event::Attached { text, .. } => {
+                self.attach(&format!("Attached: {text}"));
+                self.source = Source::Attachment;
             }
-            Event::ByHand => self.is_by_hand = true,
-            Event::Attached { text, .. } => self.attach(&format!("Attached: {text}")),
             Event::Planning { on } => {
                 self.is_planning = *on;
                 self.attach(if *on {
@@ -119,16 +167,11 @@ impl Conversation {
             Event::Job { id, .. } => self.jobs = *id,
             Event::Plan { items } => self.plan.clone_from(items),
             Event::Message { text } | Event::Intervened(Intervention::Note { text }) => {
-                self.interjections.push(plain::clip(text, OLD_PROMPT_BYTES).into());
+                self.current.interjections.push(plain::clip(text, OLD_PROMPT_BYTES).into());
                 self.interject(text);
             }
             Event::JobEnded { .. } => self.interject(&format!("({})", event.describe())),
-            Event::Seen(seen) => {
-                if let Some(Entry::Step(step)) = self.entries.last_mut() {
-                    step.shown.push((step.exchanges.len(), seen.path.clone()));
-                }
-                self.learn(seen.clone())
-            }
+            Event::Seen(seen) => self.sight(seen),
             Event::Model(model) => self.switch_to(model),
             Event::Request { step, .. } => self.steps = *step,
             Event::Reply(reply) => {
@@ -140,28 +183,58 @@ impl Conversation {
                 self.entries.push(Entry::Step(step));
             }
             Event::Masked { through, keep } => self.mask(*through, *keep),
-            Event::End { .. } if self.is_by_hand => self.report_by_hand(),
-            Event::End { ending, .. } => self.stands = *ending != Ending::Cancelled,
-            Event::Forked { told, .. } => {
+            Event::End { .. } if was_by_hand => self.end_by_hand(),
+            // The end of a summary that the user asked for is not that of a turn.
+            Event::End { ending, .. } => _ = self.current.ending.get_or_insert(*ending),
+            Event::Forked { fork, told } => {
+                if was_by_hand {
+                    self.end_by_hand();
+                }
                 // The ledger counts by session.
-                (self.stands, self.restorations) = (true, 0);
+                self.forebears.push((fork.from.clone(), std::mem::take(&mut self.restorations)));
+                self.current.ending = Some(Ending::Stopped);
                 if !told.is_empty() {
-                    self.interject(&format!("({told})"));
+                    self.notify(told);
                 }
             }
             Event::Intervened(Intervention::Observation { id, text }) => {
                 self.replace_result(id, text)
             }
             Event::Intervened(Intervention::Again { withdrawn: true }) => self.withdraw(),
-            Event::Summarised { through, text } => self.summarise(*through, text),
-            event => {
-                if let Event::Proposal { id, .. } = event {
-                    self.proposals = *id;
-                }
-                if let Some(Entry::Step(step)) = self.entries.last_mut() {
-                    step.apply(event);
-                }
+            Event::Summarised { through, text, .. } => {
+                self.current.summary_has_failed = false;
+                self.summarise(*through, text);
             }
+            Event::SummaryFailed { .. } => self.current.summary_has_failed = true,
+            event => self.apply_to_step(event),
+        }
+    }
+
+    fn apply_to_step(&mut self, event: &Event) {
+        match event {
+            Event::Proposal { id, .. } => self.proposals = *id,
+            Event::Changed { change, more, .. } if !self.state.is_by_hand() => {
+                self.current.changes.add(change, *more)
+            }
+            _ => {}
+        }
+        let Some(Entry::Step(step)) = self.entries.last_mut() else {
+            self.source = Source::Elsewhere;
+            return;
+        };
+        step.apply(event);
+        match (event, step.exchanges.last()) {
+            (Event::Action(_), _) => self.source = Source::Result(step.exchanges.len() - 1),
+            (Event::ContentAsked { .. }, _) => self.source = Source::Told(step.told.len() - 1),
+            (Event::Changed { by: Cause::Edit, .. }, Some(last)) => {
+                let is_own_text = last.call.name == "write_file" && last.edited.is_none();
+                self.source = if is_own_text { Source::Written } else { Source::Edited(None) };
+            }
+            (Event::Observation { .. }, _) => {
+                self.source = Source::Elsewhere;
+                self.sight_result();
+            }
+            _ => {}
         }
     }
 
@@ -184,37 +257,9 @@ impl Conversation {
         self.turn().next()?.exchanges.last()
     }
 
-    /// The files whose text the model has been shown in this turn, or has written itself.
-    pub fn seen(&self) -> Vec<String> {
-        let briefed = self.prompt().and_then(|prompt| prompt.briefing.as_ref());
-        let is_whole = |it: &&Exchange| match it.call.name.as_str() {
-            "read_file" => {
-                !it.result.contains(MASK)
-                    && !it.result.lines().next().unwrap_or("").contains("(lines ")
-            }
-            name => name == "write_file",
-        };
-        let exchanges = self.turn().flat_map(|step| &step.exchanges).filter(|it| it.ok);
-        let read = exchanges.filter(is_whole).filter_map(Exchange::path);
-        let shown = |step: &Step| {
-            step.awaits
-                .clone()
-                .filter(|path| step.told.iter().any(|told| told.starts_with(&format!("{path}:\n"))))
-        };
-        let briefed = briefed.into_iter().flat_map(|briefing| briefing.shown.clone());
-        briefed.chain(read).chain(self.turn().filter_map(shown)).collect()
-    }
-
     /// The file whose content the next reply is to give.
     pub fn awaited(&self) -> Option<&str> {
         self.turn().next()?.awaits.as_deref()
-    }
-
-    /// There is something for the model to reply to.
-    pub fn is_open(&self) -> bool {
-        self.turn().next().map_or(self.prompt().is_some(), |step| {
-            !step.exchanges.is_empty() || !step.told.is_empty() || !step.messages.is_empty()
-        })
     }
 
     /// Whether `id` is of a call in the latest step.
@@ -227,48 +272,103 @@ impl Conversation {
         let Some(Entry::Step(step)) = self.entries.last_mut() else {
             return;
         };
-        for (nth, exchange) in (1..).zip(&mut step.exchanges).filter(|(_, it)| it.call.id == id) {
-            exchange.result = text.into();
-            step.shown
-                .iter()
-                .filter(|(by, _)| *by == nth)
-                .for_each(|(_, path)| drop(Arc::make_mut(&mut self.known).remove(path)));
+        let mut doctored = Vec::new();
+        for (index, exchange) in step.exchanges.iter_mut().enumerate() {
+            if exchange.call.id == id {
+                exchange.result = text.into();
+                let is_of_it = |sighting: &mut Sighting| sighting.source == Source::Result(index);
+                doctored.extend(step.shown.extract_if(.., is_of_it));
+            }
         }
+        self.unsee(&doctored);
     }
 
     fn withdraw(&mut self) {
         self.drop_empty_steps();
         if let Some(Entry::Step(step)) = self.entries.pop_if(|it| matches!(it, Entry::Step(_))) {
-            step.shown
-                .iter()
-                .for_each(|(_, path)| drop(Arc::make_mut(&mut self.known).remove(path)));
-            step.messages.iter().for_each(|text| self.interject(text));
+            self.unsee(&step.shown);
+            for text in step.messages {
+                match step.notices.contains(&text) {
+                    true => self.add_notice(text),
+                    false => self.interject(&text),
+                }
+            }
         }
     }
 
+    /// The user's own call leaves the model's turn as it was.
+    fn begin_by_hand(&mut self) {
+        let Previous { turn, unanswered, entries, reports } = std::mem::take(&mut self.previous);
+        let Some(Entry::Prompt(own)) = self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
+        else {
+            return;
+        };
+        (self.current, self.reports) = (Turn { is_overtaken: true, ..turn }, reports);
+        if let Some(prompt) = unanswered {
+            self.entries.truncate(entries);
+            self.entries.push(Entry::Prompt(prompt));
+            self.recount();
+        }
+        self.entries.push(Entry::Prompt(Prompt { text: own.text, ..Prompt::default() }));
+    }
+
     /// The user's own call must not read as one of the model's.
-    fn report_by_hand(&mut self) {
-        self.is_by_hand = false;
+    fn end_by_hand(&mut self) {
         if let Some(Entry::Step(step)) = self.entries.pop_if(|it| matches!(it, Entry::Step(_))) {
-            step.shown
-                .iter()
-                .for_each(|(_, path)| drop(Arc::make_mut(&mut self.known).remove(path)));
-            let report = |it: &Exchange| {
-                format!(
-                    "I ran {} {} myself. It gave:\n{}\n\n",
-                    it.call.name, it.call.arguments, it.result
-                )
-            };
-            self.reports.extend(step.exchanges.iter().map(report));
+            self.unsee(&step.shown);
+            step.exchanges.iter().for_each(|exchange| self.reports.add(exchange));
         }
-        if let Some(Entry::Prompt(prompt)) =
-            self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
-        {
-            let earlier = prompt.attached;
-            let excess =
-                earlier.len().saturating_sub(REPORT_BYTES.saturating_sub(self.reports.len()));
-            self.reports.insert_str(0, &earlier[earlier.ceil_char_boundary(excess)..]);
+        self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)));
+    }
+
+    fn resume(&mut self) {
+        (self.current.ending, self.current.summary_has_failed) = (None, false);
+        if self.state.is_by_hand() {
+            return;
         }
+        // What follows the user's own command is undone apart from it.
+        if std::mem::take(&mut self.current.is_overtaken) {
+            self.turns = self.turns.saturating_add(1);
+        }
+        self.drop_empty_steps();
+        let reports = std::mem::take(&mut self.reports);
+        match self.entries.last_mut() {
+            Some(Entry::Prompt(prompt)) => {
+                prompt.reports = std::mem::take(&mut prompt.reports).followed_by(reports)
+            }
+            _ if !reports.is_empty() => self.interject(reports.text().trim_end()),
+            // Some servers refuse a request that ends with the model's own words.
+            Some(Entry::Step(step)) if step.ends_with_reply() => self.interject(GO_ON),
+            _ => {}
+        }
+    }
+
+    fn restore(&mut self, restoration: &Restoration) {
+        match &restoration.inherited {
+            None => self.restorations += 1,
+            Some((session, count)) => {
+                if let Some((_, told)) = self.forebears.iter_mut().find(|(id, _)| id == session) {
+                    *told = *count;
+                }
+            }
+        }
+        self.current.changes.restore(restoration);
+        self.notify(&restoration.text);
+    }
+
+    /// Tells the model, after all that it has done so far, what the user has done to that.
+    fn notify(&mut self, text: &str) {
+        self.add_notice(format!("({text})"));
+    }
+
+    fn add_notice(&mut self, notice: String) {
+        self.drop_empty_steps();
+        match self.entries.last_mut() {
+            Some(Entry::Prompt(prompt)) => return prompt.notices.push(notice),
+            Some(Entry::Step(step)) => step.notices.push(notice.clone()),
+            Some(Entry::Summary(_)) | None => {}
+        }
+        self.interject(&notice);
     }
 
     fn attach(&mut self, text: &str) {
@@ -312,20 +412,6 @@ impl Conversation {
         }
     }
 
-    /// Parts of one version of a file add up, as far as they touch.
-    fn learn(&mut self, mut seen: Seen) {
-        if let Some(Seen { lines, .. }) =
-            self.known.get(&seen.path).filter(|it| it.hash == seen.hash)
-        {
-            let touch = seen.lines.start <= lines.end && lines.start <= seen.lines.end;
-            seen.lines = match touch {
-                true => lines.start.min(seen.lines.start)..lines.end.max(seen.lines.end),
-                false => std::cmp::max_by_key(lines.clone(), seen.lines, ExactSizeIterator::len),
-            };
-        }
-        Arc::make_mut(&mut self.known).insert(seen.path.clone(), seen);
-    }
-
     fn prompts_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Prompt> {
         self.entries.iter_mut().filter_map(|entry| match entry {
             Entry::Prompt(prompt) => Some(prompt),
@@ -343,26 +429,36 @@ impl Conversation {
     /// but must not go on failing every request by its size. Sent again as it was, it counts once.
     fn add_prompt(&mut self, text: &str) {
         self.turns = self.turns.saturating_add(1);
-        self.interjections.clear();
         self.drop_empty_steps();
-        if let Some(Entry::Prompt(last)) = self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
-        {
-            let earlier = match self.stands {
-                true => plain::clip(&last.text, 4000).into(),
-                false => {
+        let (turn, reports) =
+            (std::mem::take(&mut self.current), std::mem::take(&mut self.reports));
+        let unanswered = match self.entries.pop_if(|it| matches!(it, Entry::Prompt(_))) {
+            Some(Entry::Prompt(prompt)) => Some(prompt),
+            _ => None,
+        };
+        let entries = self.entries.len();
+        let mut prompt =
+            Prompt { text: text.into(), reports: reports.clone(), ..Prompt::default() };
+        if let Some(last) = &unanswered {
+            let earlier = match turn.ending {
+                Some(Ending::Cancelled) => {
                     format!("(Withdrawn before you replied: {})", plain::clip(&last.text, 500))
                 }
+                _ => plain::clip(&last.text, 4000).into(),
             };
-            self.entries.extend(
-                (last.text != text)
-                    .then(|| Entry::Prompt(Prompt { text: earlier, ..Prompt::default() })),
-            );
+            if last.text != text {
+                self.entries.push(Entry::Prompt(Prompt { text: earlier, ..Prompt::default() }));
+            }
+            // What has happened to the project holds whatever became of the prompt.
+            prompt.notices.clone_from(&last.notices);
+            prompt.reports = last.reports.clone().shortened().followed_by(prompt.reports);
             if !last.attached.is_empty() {
                 self.forget_attachments();
             }
+            self.unsee(&last.shown);
         }
-        let attached = std::mem::take(&mut self.reports);
-        self.entries.push(Entry::Prompt(Prompt { text: text.into(), briefing: None, attached }));
+        self.entries.push(Entry::Prompt(prompt));
+        self.previous = Previous { turn, unanswered, entries, reports };
     }
 
     /// What was told along with a prompt is gone, so it will be told again where it still holds.
@@ -384,6 +480,8 @@ impl Conversation {
             }
         }
         self.model = Some(model.clone());
+        // Not every protocol sends the briefings.
+        self.recount();
     }
 }
 

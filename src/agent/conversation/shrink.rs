@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Conversation, Entry, Exchange, OLD_PROMPT_BYTES, Prompt, Step};
+use super::knowledge::shorten;
+use super::{Conversation, Entry, Exchange, OLD_PROMPT_BYTES, Prompt, Source, Step};
 use crate::bus::is_masked;
 use crate::plain;
 
@@ -24,10 +25,11 @@ impl Conversation {
         let (mut edited, mut is_detached) = (false, false);
         for (index, entry) in self.entries.iter_mut().enumerate() {
             match entry {
-                Entry::Prompt(Prompt { briefing, attached, .. }) if index < extent => {
-                    is_detached |= !std::mem::take(attached).is_empty();
+                Entry::Prompt(prompt) if index < extent => {
+                    is_detached |= prompt.detach();
                     edited |= is_detached;
-                    if let Some(briefing) = briefing {
+                    prompt.shown.clear();
+                    if let Some(briefing) = &mut prompt.briefing {
                         edited |= !std::mem::take(&mut briefing.text).is_empty();
                         briefing.shown.clear();
                     }
@@ -42,13 +44,22 @@ impl Conversation {
         if is_detached {
             self.forget_attachments();
         }
+        self.recount();
     }
 
     pub(super) fn summarise(&mut self, through: u32, text: &str) {
         let mut later = self.entries.split_off(self.extent(through));
+        let latest_notices = match self.entries.last_mut() {
+            Some(Entry::Step(step)) => std::mem::take(&mut step.notices),
+            _ => Vec::new(),
+        };
         let goes_on = !later.iter().any(|entry| matches!(entry, Entry::Prompt(_)));
         self.entries.retain(|entry| matches!(entry, Entry::Prompt(_)));
-        self.prompts_mut().for_each(|prompt| prompt.attached.clear());
+        for prompt in self.prompts_mut() {
+            prompt.detach();
+            // They would stand ahead of the notes on the steps that they are about.
+            prompt.notices.clear();
+        }
         self.forget_attachments();
         let count = self.entries.len();
         self.entries.drain(count.min(1)..count.saturating_sub(RECENT_PROMPTS).max(count.min(1)));
@@ -63,12 +74,24 @@ impl Conversation {
         // These are too important to be left to the notes.
         let mut text = text.to_owned();
         text.extend(
-            self.interjections.iter().map(|said| format!("\n\nThe user has added: {said}")),
+            self.current.interjections.iter().map(|said| format!("\n\nThe user has added: {said}")),
         );
         text.extend((!self.plan.is_empty()).then_some("\n\nYour plan:"));
         text.extend(self.plan.iter().map(|goal| format!("\n{}", goal.describe())));
+        text.extend(latest_notices.iter().map(|notice| format!("\n\n{notice}")));
         self.entries.push(Entry::Summary(text));
         self.entries.append(&mut later);
+        self.recount();
+    }
+}
+
+impl Prompt {
+    /// Drops the files and the output that went ahead of it, and says whether there were any.
+    fn detach(&mut self) -> bool {
+        self.shown.retain(|sighting| sighting.source != Source::Attachment);
+        let (attached, reports) =
+            (std::mem::take(&mut self.attached), std::mem::take(&mut self.reports));
+        !attached.is_empty() || !reports.is_empty()
     }
 }
 
@@ -79,14 +102,19 @@ impl Step {
         let is_long = |it: &Exchange| {
             is_masked(it.result.len(), keep) && (keep > 0 || it.call.name != "ask_user")
         };
-        for (index, exchange) in (1..).zip(&mut self.exchanges).filter(|(_, it)| is_long(it)) {
+        for (index, exchange) in self.exchanges.iter_mut().enumerate().filter(|(_, it)| is_long(it))
+        {
             let heading = match keep {
                 0 => plain::clip(exchange.result.lines().next().unwrap_or(""), 100).into_owned(),
                 _ => plain::clip(&exchange.result, keep).into_owned(),
             };
+            // The first line names the file, and the last one is cut. More lead an edited call's result.
+            let kept = heading.matches('\n').count().saturating_sub(1);
+            let kept = if exchange.edited.is_some() { 0 } else { kept };
+            shorten(&mut self.shown, &Source::Result(index), kept);
             // Running a command again is no way to read what it said.
             let way_back = if exchange.decision.is_some() || exchange.call.name == "job" {
-                let path = format!("output:{}.{index}", self.number);
+                let path = format!("output:{}.{}", self.number, index + 1);
                 outputs.entry(path.clone()).or_insert(std::mem::take(&mut exchange.result));
                 format!("read_file with the path {path} shows it")
             } else if keep > 0 {
@@ -100,7 +128,9 @@ impl Step {
             exchange.result = format!("{heading}{MASK}; {way_back}.]");
             edited = true;
         }
-        for told in self.told.iter_mut().filter(|told| told.len() > 2 * MASKED_BYTES) {
+        let told = self.told.iter_mut().enumerate();
+        for (index, told) in told.filter(|(_, told)| told.len() > 2 * MASKED_BYTES) {
+            shorten(&mut self.shown, &Source::Told(index), 0);
             *told = plain::clip(told.lines().next_back().unwrap_or(""), MASKED_BYTES).into();
             edited = true;
         }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
+use super::Sighting;
 use crate::bus::{BROKEN_OFF, Decider, Event, Intervention, Proposal, ToolCall, Verdict};
 use crate::plain;
 
@@ -21,10 +22,12 @@ pub struct Step {
     pub told: Vec<String>,
     /// What the user said after it.
     pub messages: Vec<String>,
+    /// Those of `messages` that tell of an undo or the like, which a summary must not lose.
+    pub(super) notices: Vec<String>,
     /// The files that really changed.
     pub changed: Vec<String>,
-    /// The files that it was shown, each with how many calls it had made by then.
-    pub(super) shown: Vec<(usize, String)>,
+    /// The parts of files that stand in it.
+    pub(super) shown: Vec<Sighting>,
     /// It was asked for the content of this file.
     pub awaits: Option<String>,
     /// For each file that its calls have changed, the first line, counted from 0, that has moved.
@@ -61,7 +64,7 @@ impl Step {
     /// The files that it was shown, or proposed to change.
     pub fn touched(&self) -> impl Iterator<Item = &String> {
         let proposed = self.exchanges.iter().flat_map(|it| &it.paths);
-        self.shown.iter().map(|(_, path)| path).chain(proposed)
+        self.shown.iter().map(|sighting| &sighting.seen.path).chain(proposed)
     }
 
     /// On the files, on a program or on the user.
@@ -70,6 +73,11 @@ impl Step {
             it.decision.is_some_and(|(verdict, _)| verdict.lets_through())
                 || it.ok && plain::among("job ask_user", &it.call.name)
         })
+    }
+
+    /// The model's words are the last thing in it.
+    pub(super) fn ends_with_reply(&self) -> bool {
+        self.exchanges.is_empty() && self.told.is_empty() && self.messages.is_empty()
     }
 
     /// A request that failed, or was cancelled before the model said anything.

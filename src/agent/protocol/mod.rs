@@ -11,6 +11,7 @@ use crate::model::{Facts, Message, Request};
 use crate::workspace::Workspace;
 
 const SYSTEM: &str = include_str!("../../../assets/prompts/system.md");
+const GIVE_UP: &str = "\nIf it cannot be done, use give_up {reason}.";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Protocol {
@@ -124,12 +125,14 @@ impl Protocol {
     }
 
     fn prompt(self, prompt: &Prompt) -> String {
-        match &prompt.briefing {
+        let mut text = match &prompt.briefing {
             Some(briefing) if self != Self::Native => {
-                format!("{}{}Task: {}", briefing.text, prompt.attached, prompt.text)
+                format!("{}{}Task: {}", briefing.text, prompt.preface(), prompt.text)
             }
-            _ => format!("{}{}", prompt.attached, prompt.text),
-        }
+            _ => format!("{}{}", prompt.preface(), prompt.text),
+        };
+        text.extend(prompt.notices.iter().map(|notice| format!("\n\n{notice}")));
+        text
     }
 }
 
@@ -138,7 +141,10 @@ impl Placed<'_> {
     fn reminder(&self) -> Option<String> {
         let last = self.step.exchanges.last().filter(|_| self.step.told.is_empty())?;
         if !last.ok || last.paths.is_empty() {
-            return Some(format!("Task: {}", crate::plain::clip(&self.prompt.text, 300)));
+            let has_failed = |step: &&Step| step.exchanges.iter().any(|exchange| !exchange.ok);
+            let is_stuck = !last.ok && self.earlier.last().is_some_and(has_failed);
+            let way_out = if is_stuck { GIVE_UP } else { "" };
+            return Some(format!("Task: {}{way_out}", crate::plain::clip(&self.prompt.text, 300)));
         }
         let steps = self.earlier.iter().chain([&self.step]);
         let proposed: Vec<_> =
@@ -167,13 +173,18 @@ impl Placed<'_> {
             .collect()
     }
 
-    /// The fenced file that the step gave when asked for one.
+    /// The fenced file or definition that the step gave when asked for one.
     fn content(&self) -> Option<String> {
         self.earlier.last()?.awaits.as_ref()?;
         let [only] = self.step.exchanges.as_slice() else {
             return None;
         };
-        Some(crate::plain::fenced(only.argument("content")?.as_str()?))
+        let argument = match only.call.name.as_str() {
+            "write_file" => "content",
+            "edit_file" if only.argument("start_line").is_some() => "new",
+            _ => return None,
+        };
+        Some(crate::plain::fenced(only.argument(argument)?.as_str()?))
     }
 }
 

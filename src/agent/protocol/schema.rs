@@ -2,6 +2,7 @@
 //!
 //! The schema is not part of the prompt, so it can change with every step at no cost to the cache.
 //! A small model is offered only what makes sense just now: paths that exist, and no second rewrite of a file.
+//! A file that the task names can be read and changed whatever its size.
 //! A file's text is left out of it and asked for in a step of its own, because small models write
 //! much worse code inside a JSON string.
 
@@ -12,13 +13,12 @@ use serde_json::{Value, json};
 
 use super::{Conversation, Placed};
 use crate::agent::conversation::Exchange;
-use crate::bus::Decider;
+use crate::agent::excerpt::REWRITE_BYTES;
+use crate::bus::{Decider, Verdict};
 use crate::model::{Message, Request};
 use crate::tools::{self, Entry};
 use crate::workspace::Workspace;
 
-/// A longer file is edited, not written again.
-const REWRITE_BYTES: u64 = 3000;
 const BASIC: [&str; 7] = [
     "write_file",
     "edit_file",
@@ -101,11 +101,19 @@ fn sensible_actions(conversation: &Conversation, workspace: &Workspace) -> Vec<V
     };
 
     let seen = conversation.seen();
-    // Until a command or a search has told the model something new, a file it has written is done.
-    let since_news =
-        exchanges().take_while(|it| !it.paths.is_empty() || (!it.ok && it.decision.is_none()));
+    // Until a command, a search or the user has told the model something new, a file it has written is done.
+    let is_news = |exchange: &Exchange| match exchange.decision {
+        Some((verdict, Decider::User | Decider::Reviewer)) if verdict != Verdict::Accepted => true,
+        Some((verdict, _)) => exchange.paths.is_empty() || verdict.lets_through() && !exchange.ok,
+        None => exchange.ok,
+    };
+    let since_news = exchanges().take_while(|exchange| !is_news(exchange));
     let settled: Vec<&String> = since_news.flat_map(|it| &it.paths).collect();
-    let known = unique(briefing.named.iter().chain(&seen).chain(briefing.files.iter().flatten()));
+    let is_target = |path: &String| briefing.targets().any(|target| target == path);
+    let mut read_before = Vec::from_iter(conversation.known.keys());
+    read_before.sort();
+    let listed = briefing.files.iter().flatten();
+    let known = unique(briefing.targets().chain(&seen).chain(listed).chain(read_before));
     let among = |wanted: &dyn Fn(&String) -> bool| {
         let paths: Vec<_> = known.iter().filter(|path| wanted(path)).collect();
         (!paths.is_empty()).then(|| json!({"type": "string", "enum": paths}))
@@ -117,11 +125,23 @@ fn sensible_actions(conversation: &Conversation, workspace: &Workspace) -> Vec<V
         exchanges().filter(|it| it.call.name == "write_file" && !it.ok && it.decision.is_none());
     let copied: Vec<String> = failed.filter_map(Exchange::path).collect();
     let is_long = |path: &String| {
-        size(path).is_some_and(|bytes| bytes > REWRITE_BYTES || copied.contains(path))
+        size(path).is_some_and(|bytes| bytes > REWRITE_BYTES as u64 || copied.contains(path))
     };
-    let is_short = |path: &String| match size(path) {
-        Some(_) => !is_long(path) && seen.contains(path),
+    let times_asked = |path: &String| {
+        conversation.turn().filter(|step| step.awaits.as_ref() == Some(path)).count()
+    };
+    let may_write = |path: &String| match size(path) {
         None => briefing.named.contains(path),
+        // Only the definitions that it was shown are asked for.
+        Some(_) if is_long(path) => briefing.excerpted.contains(path) && times_asked(path) < 2,
+        Some(_) => seen.contains(path) || is_target(path),
+    };
+    let may_edit =
+        |path: &String| is_long(path) && (is_target(path) || conversation.known.contains_key(path));
+    let has_target = briefing.targets().any(|path| size(path).is_some());
+    let may_delete = |path: &String| {
+        size(path).is_some()
+            && (!has_target || is_target(path) || conversation.known.contains_key(path))
     };
 
     let commands_refused = exchanges()
@@ -133,20 +153,12 @@ fn sensible_actions(conversation: &Conversation, workspace: &Workspace) -> Vec<V
     let actions = [
         action(
             "write_file",
-            &[("path", among(&|it| open(it) && is_short(it)))],
+            &[("path", among(&|it| open(it) && may_write(it)))],
             &[("content", text())],
         ),
         action("create_file", &[("path", text().filter(|_| !named_are_missing))], &[]),
-        action(
-            "edit_file",
-            &[
-                ("path", among(&|it| is_long(it) && seen.contains(it))),
-                ("old", text()),
-                ("new", text()),
-            ],
-            &[],
-        ),
-        action("delete_file", &[("path", among(&|it| open(it) && size(it).is_some()))], &[]),
+        action("edit_file", &[("path", among(&may_edit)), ("old", text()), ("new", text())], &[]),
+        action("delete_file", &[("path", among(&|it| open(it) && may_delete(it)))], &[]),
         match has_unseen {
             true => action("read_file", &[("path", text())], &[("offset", number())]),
             false => action(
@@ -158,6 +170,7 @@ fn sensible_actions(conversation: &Conversation, workspace: &Workspace) -> Vec<V
         action("list_files", &[("path", text().filter(|_| partial))], &[]),
         action("search_code", &[("query", text())], &[]),
         action("execute_command", &[("command", text().filter(|_| !commands_refused))], &[]),
+        action("give_up", &[("reason", text())], &[]),
     ];
     let further =
         tools::all().filter(|it| it.is_remote || (it.name == "job" && conversation.jobs > 0));

@@ -39,8 +39,9 @@ pub fn messages(placed: &Placed) -> Vec<Message> {
 fn action(call: &ToolCall) -> String {
     let mut arguments: serde_json::Map<_, _> =
         serde_json::from_str(&call.arguments).unwrap_or_default();
-    let content = arguments
-        .shift_remove("content")
+    let content = (call.name == "write_file")
+        .then(|| arguments.shift_remove("content"))
+        .flatten()
         .map(|it| format!("\n{}", fenced(it.as_str().unwrap_or(""))));
     format!(
         "Action: {}\nAction Input: {}{}",

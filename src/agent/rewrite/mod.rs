@@ -2,16 +2,20 @@
 //! that they changed, or the file as it was, so the answer is looked over before it is proposed.
 
 pub(super) mod definitions;
+mod part;
+mod splice;
 
 use serde_json::Map;
 
 use super::Agent;
+use super::excerpt::REWRITE_BYTES;
 use super::reading::{Intent, Reading};
-use crate::bus::Event;
+use crate::bus::{Briefing, Event};
 use crate::plain;
 use crate::plain::fenced;
 use crate::tools::{self, Call};
 use crate::workspace::Text;
+use part::Part;
 
 const OMISSION: &str = "Do not leave out";
 
@@ -22,14 +26,33 @@ impl Agent {
         let conversation = self.journal.conversation();
         let task = plain::clip(conversation.prompt().map_or("", |prompt| &prompt.text), 1000);
         let current = self.current_text(&path);
+        let briefing = conversation.prompt().and_then(|prompt| prompt.briefing.as_ref());
+        let resolved = self.workspace.resolve(&path).map_or(path.clone(), |path| path.to_string());
+        if let Some(part) =
+            current.as_ref().and_then(|text| Part::of(conversation, &resolved, text))
+        {
+            return part.request(path, objection);
+        }
         let unseen = current.as_ref().and_then(|text| {
             let whole = tools::seen_whole(self.workspace.resolve(&path).ok()?.as_str(), text);
-            let is_known = conversation.seen().contains(&path)
+            let is_known = conversation.seen().contains(&whole.path)
                 && conversation.known.get(&whole.path) == Some(&whole);
             (!is_known).then_some((whole, text.unix()))
         });
+        let mut targets = briefing.into_iter().flat_map(Briefing::targets);
+        let is_long = |path: &String| {
+            let metadata = self.workspace.root().join(path).metadata();
+            metadata.is_ok_and(|metadata| metadata.len() > REWRITE_BYTES as u64)
+        };
+        // `create_file` takes any path, and so could lead to another file in place of a long one.
+        let is_astray = unseen.is_some()
+            && targets.clone().any(is_long)
+            && !targets.any(|target| *target == resolved)
+            && !conversation.known.contains_key(&resolved);
         let obstacle = if current.as_ref().is_some_and(|it| it.body().len() > self.budget()) {
             Some("is too long to write again. Use edit_file")
+        } else if is_astray {
+            Some("exists, and is not a file that the task names. Read it first if it has to change")
         } else {
             unseen
                 .as_ref()
@@ -55,12 +78,18 @@ impl Agent {
     pub(super) fn look_over(&self, reading: &mut Reading) -> Option<()> {
         let conversation = self.journal.conversation();
         let (path, task) = (conversation.awaited()?, &conversation.prompt()?.text);
-        let [Intent::Call(_, call)] = reading.intents.as_mut_slice() else {
+        let [Intent::Call(id, call)] = reading.intents.as_mut_slice() else {
             return None;
         };
-        let content = call.args.get("content").filter(|_| call.args["path"] == path)?.as_str()?;
-        let current = self.current_text(path)?.unix();
-        if !conversation.seen().iter().any(|seen| seen == path) {
+        let is_awaited = call.name == "write_file" && call.args.get("path")? == path;
+        let content = call.args.get("content").filter(|_| is_awaited)?.as_str()?;
+        let (current, resolved) = (self.current_text(path)?, self.workspace.resolve(path).ok()?);
+        if let Some(part) = Part::of(conversation, resolved.as_str(), &current) {
+            reading.intents = part.edits(path, id, content, &mut reading.repairs);
+            return Some(());
+        }
+        let current = current.unix();
+        if !conversation.seen().contains(&resolved.to_string()) {
             // The file was masked after the content was asked for, so the model wrote blind.
             reading.intents = vec![Intent::Write(path.into(), None)];
             return Some(());

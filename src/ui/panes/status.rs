@@ -43,6 +43,7 @@ impl Status<'_> {
             Activity::Loading | Activity::Retrying(_) => ("LOADING", theme::ACCENT),
             Activity::Summarising => ("SUMMARISING", theme::THOUGHT),
             Activity::Connecting => ("STARTING MCP", theme::ACCENT),
+            Activity::Unlocking => ("GETTING KEY", theme::ACCENT),
             Activity::Asking => ("QUESTION", theme::ATTENTION),
             Activity::Checkpointing => ("CHECKPOINT", theme::ACCENT),
             Activity::Thinking => ("THINKING", theme::THOUGHT),

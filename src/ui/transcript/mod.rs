@@ -20,7 +20,9 @@ pub use unsent::{Call, Unsent};
 
 use std::time::{Duration, Instant};
 
-use crate::bus::{Delta, Ending, Event, Fork, Goal, Intervention, ModelInfo, Progress, Proposal};
+use crate::bus::{
+    Delta, Ending, Event, Fork, Goal, Intervention, ModelInfo, Progress, Proposal, TurnState,
+};
 use crate::plain;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,6 +36,8 @@ pub enum Activity {
     Summarising,
     Checkpointing,
     Connecting,
+    /// `api_key_command` is running.
+    Unlocking,
     /// The model waits for an answer from the user.
     Asking,
     Thinking,
@@ -63,8 +67,7 @@ pub struct Transcript {
     pub is_open: bool,
     /// For copying.
     pub answer: String,
-    /// The latest turn is the user's own command.
-    is_by_hand: bool,
+    turn: TurnState,
     /// The latest step for which the model was asked.
     pub latest_asked: Option<u32>,
     has_change: bool,
@@ -188,25 +191,22 @@ impl Transcript {
     }
 
     fn track(&mut self, event: &Event) {
-        self.is_by_hand = matches!(event, Event::ByHand)
-            || self.is_by_hand && !matches!(event, Event::End { .. });
+        self.turn.apply(event);
+        self.is_open = self.turn.is_open();
         match event {
             Event::Answer { text } => self.answer.clone_from(text),
-            Event::Request { step, .. } if !self.is_by_hand => self.latest_asked = Some(*step),
+            Event::Request { step, .. } if !self.turn.is_by_hand() => {
+                self.latest_asked = Some(*step)
+            }
             _ => {}
         }
-        self.is_open = match event {
-            _ if self.is_by_hand => false,
-            Event::Prompt { .. } | Event::Request { .. } => true,
-            Event::Answer { .. } => false,
-            _ => self.is_open,
-        };
         self.activity = match event {
             Event::Prompt { .. }
             | Event::Resumed
             | Event::Continued
             | Event::Request { .. }
             | Event::Summarised { .. }
+            | Event::SummaryFailed { .. }
             | Event::ContentAsked { .. }
             | Event::Retry { loading: true, .. } => Activity::Loading,
             Event::Retry { wait_ms, .. } => {
@@ -214,6 +214,7 @@ impl Transcript {
             }
             Event::Live(Delta::Summarising) => Activity::Summarising,
             Event::Live(Delta::Connecting) => Activity::Connecting,
+            Event::Live(Delta::Unlocking) => Activity::Unlocking,
             Event::Question { .. } => Activity::Asking,
             Event::Live(Delta::Checkpointing) => Activity::Checkpointing,
             Event::Live(Delta::Received(_)) => Activity::Thinking,

@@ -271,6 +271,8 @@ impl Step {
             | Event::Briefing(_)
             | Event::Masked { .. }
             | Event::Summarised { .. }
+            | Event::SummaryFailed { .. }
+            | Event::Outcome(_)
             | Event::Warning { .. }
             | Event::Seen(_)
             | Event::Map { .. }

@@ -23,12 +23,18 @@ impl Transcript {
             Event::Summarised { through, .. } => {
                 chat.note(Tone::Quiet, &format!("The steps up to {through} are summarised."))
             }
-            Event::Observation { ok, text } if self.is_by_hand => {
+            Event::Observation { ok, text } if self.turn.is_by_hand() => {
                 let (status, output) = text.split_once('\n').unwrap_or((text, ""));
                 (!output.is_empty()).then(|| chat.say(&plain::fenced(output)));
                 chat.note(if *ok { Tone::Good } else { Tone::Bad }, status);
             }
-            Event::JobEnded { .. } => chat.note(Tone::Warning, &event.describe()),
+            Event::Outcome(outcome) => {
+                let tone = if outcome.unchanged.is_empty() { Tone::Quiet } else { Tone::Warning };
+                outcome.describe().lines().for_each(|line| chat.note(tone, line));
+            }
+            Event::JobEnded { .. } | Event::SummaryFailed { .. } => {
+                chat.note(Tone::Warning, &event.describe())
+            }
             Event::Observation { ok: true, text } if self.activity == Activity::Asking => {
                 chat.prompt(text.split_once(": ").map_or(text, |(_, answer)| answer))
             }

@@ -1,0 +1,176 @@
+//! The files that a prompt names: by a path, by a bare name, as a module, or through a symbol.
+
+mod words;
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+pub use words::{Word, is_question, prose, words};
+
+use crate::code::{Scope, is_peripheral};
+use crate::plain::among;
+use crate::syntax;
+use crate::workspace::{ProjectPath, Workspace};
+
+/// The listing stops here, and goes by what it has seen.
+const LISTING_TIME: Duration = Duration::from_millis(300);
+/// Of the files that one name may mean.
+const MOST_NAMESAKES: usize = 4;
+/// A word with one of these is taken for a file's name, even if there is no such file yet.
+const EXTENSIONS: &str = "c cc cfg conf cpp cs css csv go h hpp html ini java js json jsx kt lua md \
+    mjs php py rb rs sh sql swift toml ts tsx txt vue xml yaml yml";
+
+/// The project's files, listed when they are first needed.
+pub struct Listing<'a> {
+    workspace: &'a Workspace,
+    /// Files that count as there although they may be gone.
+    former: &'a [String],
+    listed: OnceCell<(Vec<String>, bool)>,
+}
+
+/// The files that have one name from the prompt in their code.
+pub struct Symbol {
+    pub definers: Vec<String>,
+    pub users: Vec<String>,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(workspace: &'a Workspace, former: &'a [String]) -> Self {
+        Self { workspace, former, listed: OnceCell::new() }
+    }
+
+    pub fn files(&self) -> &[String] {
+        &self.listed().0
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.listed().1
+    }
+
+    fn listed(&self) -> &(Vec<String>, bool) {
+        self.listed.get_or_init(|| {
+            let deadline = Instant::now() + LISTING_TIME;
+            let all = self.workspace.files(&ProjectPath::top(), None).into_iter().flatten();
+            let in_time = all.take_while(|_| Instant::now() < deadline);
+            let mut files =
+                Vec::from_iter(in_time.filter_map(|path| path.into_os_string().into_string().ok()));
+            let is_whole = Instant::now() < deadline;
+            let is_gone = |path: &&String| !self.workspace.root().join(path).exists();
+            files.extend(self.former.iter().filter(is_gone).cloned());
+            (files, is_whole)
+        })
+    }
+
+    /// For each name of a file in `task`, the files that it may mean. They need not exist.
+    pub fn named_in(&self, task: &str) -> Vec<Vec<String>> {
+        let mut named = Vec::new();
+        // Such names are not single words, so they are looked for whole.
+        let is_unusual =
+            |name: &&str| name.contains('.') && (!name.is_ascii() || name.contains(' '));
+        let mut rest = crate::plain::clip(task, 8 << 10).into_owned();
+        if rest.contains('.') && (!rest.is_ascii() || rest.contains(['"', '\'', '`', '@'])) {
+            for file in self.files() {
+                let name = file.rsplit('/').next().filter(is_unusual);
+                if let Some(name) = name.filter(|name| rest.contains(name)) {
+                    rest = rest.replace(file, " ").replace(name, " ");
+                    named.push(vec![file.clone()]);
+                }
+            }
+        }
+        for word in words(&rest) {
+            let meant = self.meant_by(&word);
+            if !meant.is_empty() && !named.contains(&meant) {
+                named.push(meant);
+            }
+        }
+        named
+    }
+
+    fn meant_by(&self, word: &Word) -> Vec<String> {
+        let Ok(path) = self.workspace.resolve(word.text).map(|path| path.to_string()) else {
+            return Vec::new();
+        };
+        if self.workspace.root().join(&path).is_file() || self.former.contains(&path) {
+            return vec![path];
+        }
+        if word.text.contains('.') {
+            let ending = format!("/{path}");
+            let namesakes = likeliest(self.files().iter().filter(|file| file.ends_with(&ending)));
+            if !namesakes.is_empty() {
+                return namesakes;
+            } else if is_file_name(word.text) {
+                return vec![path];
+            }
+        }
+        // `shop.cart.add` is in the module `shop/cart`, or else in `shop`.
+        let module = word.text.replace('.', "/");
+        let modules = Path::new(&module).ancestors().filter(|it| it.file_name().is_some());
+        let mut found = modules
+            .filter(|_| word.may_be_module)
+            .take(if word.text.contains('.') { 3 } else { 1 })
+            .map(|module| {
+                likeliest(self.files().iter().filter(|file| is_module(file.as_ref(), module)))
+            });
+        found.find(|files| !files.is_empty()).unwrap_or_default()
+    }
+}
+
+/// Where each of `names` is defined and used, as far as that is found within `time`.
+pub fn symbols(workspace: &Workspace, names: &[&str], time: Duration) -> Vec<Symbol> {
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let deadline = Instant::now() + time;
+    let stop = || Instant::now() > deadline;
+    let found = Scope::of(workspace, &stop).symbols(names).unwrap_or_default();
+    let files = Vec::from_iter(found.files.iter().filter_map(|file| {
+        let defined = file.hits.iter().filter(|hit| hit.defines).map(|hit| hit.name);
+        Some((file.path.to_str()?.to_owned(), HashSet::<usize>::from_iter(defined), &file.hits))
+    }));
+    let symbol = |name: usize| {
+        let definers = files.iter().filter(|(_, defined, _)| defined.contains(&name));
+        // Of all that define `add`, `Cart.add` means the one that defines `Cart` too.
+        let most = definers.clone().map(|(_, defined, _)| defined.len()).max();
+        let definers = definers.filter(|(_, defined, _)| Some(defined.len()) == most);
+        let users = files.iter().filter(|(.., hits)| hits.iter().any(|hit| hit.name == name));
+        Symbol {
+            definers: likeliest(definers.map(|(path, ..)| path)),
+            users: users.map(|(path, ..)| path.clone()).collect(),
+        }
+    };
+    (0..names.len()).map(symbol).filter(|symbol| !symbol.definers.is_empty()).collect()
+}
+
+/// The names from the code in `words`, each once.
+pub fn symbol_names<'a>(words: &[Word<'a>]) -> Vec<&'a str> {
+    let symbols = words.iter().filter(|word| word.is_symbol && !is_file_name(word.text));
+    let mut met = HashSet::new();
+    symbols.flat_map(Word::parts).filter(|name| met.insert(*name)).collect()
+}
+
+/// Tests and examples count only where there is nothing else.
+fn likeliest<'a>(files: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let (peripheral, central): (Vec<_>, Vec<_>) =
+        files.partition(|file| is_peripheral(file.as_ref()));
+    let mut files = if central.is_empty() { peripheral } else { central };
+    files.sort_by_key(|file| file.matches('/').count());
+    files.into_iter().take(MOST_NAMESAKES).cloned().collect()
+}
+
+fn is_module(file: &Path, module: &Path) -> bool {
+    let is_code = syntax::code_language(file).is_some() || syntax::is_other_code(file);
+    is_code && file.with_extension("").ends_with(module)
+}
+
+fn is_file_name(word: &str) -> bool {
+    let Some((stem, extension)) = word.rsplit_once('.') else {
+        return false;
+    };
+    let is_product = extension == "js" && stem.starts_with(char::is_uppercase);
+    match stem {
+        "" => ["ignore", "rc", "config", "attributes"].iter().any(|end| extension.ends_with(end)),
+        _ => among(EXTENSIONS, extension) && !is_product,
+    }
+}

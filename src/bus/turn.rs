@@ -1,0 +1,74 @@
+//! What both sides of the bus have to agree on about a turn.
+
+use serde::{Deserialize, Serialize};
+
+use super::Event;
+use crate::plain;
+
+/// How many files of each kind the words for an [`Outcome`] name.
+const NAMED: usize = 12;
+
+/// Whether there is a turn to go on with, as a fold over the events.
+#[derive(Clone, Copy, Default)]
+pub struct TurnState {
+    is_open: bool,
+    was_open_before_prompt: bool,
+    is_by_hand: bool,
+}
+
+impl TurnState {
+    pub fn apply(&mut self, event: &Event) {
+        match event {
+            Event::Prompt { .. } => {
+                *self =
+                    Self { is_open: true, was_open_before_prompt: self.is_open, is_by_hand: false }
+            }
+            Event::ByHand => (self.is_open, self.is_by_hand) = (self.was_open_before_prompt, true),
+            Event::Answer { .. } => self.is_open = false,
+            Event::End { .. } | Event::Forked { .. } => self.is_by_hand = false,
+            _ => {}
+        }
+    }
+
+    /// The latest prompt for the model has no answer. The user's own commands and summaries do not change that.
+    pub fn is_open(self) -> bool {
+        self.is_open
+    }
+
+    /// The user's own call is under way.
+    pub fn is_by_hand(self) -> bool {
+        self.is_by_hand
+    }
+}
+
+/// Whether the session that holds `events` was left in plan mode.
+pub fn ends_in_plan_mode(events: &[Event]) -> bool {
+    let latest = events.iter().rfind(|event| matches!(event, Event::Planning { .. }));
+    matches!(latest, Some(Event::Planning { on: true }))
+}
+
+/// What a turn has done to the files, by the record and not by the model's words.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// The files that are not as the turn found them.
+    pub changed: Vec<String>,
+    /// How many further files its commands changed.
+    pub more: usize,
+    /// The files that the prompt names and that are as the turn found them.
+    pub unchanged: Vec<String>,
+}
+
+impl Outcome {
+    pub fn describe(&self) -> String {
+        let listed = &self.changed[..self.changed.len().min(NAMED)];
+        let changed = match (listed.join(", "), self.more.saturating_add(self.changed.len())) {
+            (_, 0) => "This turn changed no file.".into(),
+            (names, count) if count == listed.len() => format!("This turn changed {names}."),
+            (names, count) => format!("This turn changed {count} files, among them {names}."),
+        };
+        match plain::some_of(&self.unchanged, NAMED).as_str() {
+            "" => changed,
+            names => format!("{changed}\nNamed in the prompt, but not changed: {names}."),
+        }
+    }
+}
