@@ -116,6 +116,7 @@ impl Project {
                 .collect(),
             wants_sandbox,
             lacks_sandbox,
+            workspace: Arc::clone(&workspace),
             guarded: guarded(&workspace, &folders, settings.reviewer.as_deref()),
         };
         Parts {

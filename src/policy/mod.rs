@@ -1,10 +1,17 @@
 //! What may go ahead unasked, and who is asked about the rest.
 
-use std::path::{Path, PathBuf};
+mod programs;
+mod rules;
+mod scripts;
 
-use crate::bus::{Decider, FileChange, Proposal, Run, Target};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::bus::{Decider, Proposal, Run, Target};
 use crate::config::{Approve, PROJECT_FILE};
 use crate::shell::{self, Prefix};
+use crate::workspace::Workspace;
+use rules::Rules;
 
 pub struct Policy {
     pub approve: Approve,
@@ -28,6 +35,7 @@ pub struct Policy {
     pub lacks_sandbox: bool,
     /// stepglass's own settings and sessions, and where git keeps its own, relative to the project.
     pub guarded: Vec<PathBuf>,
+    pub workspace: Arc<Workspace>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -66,7 +74,14 @@ impl Policy {
     fn lets_run(&self, run: &Run) -> Option<Decider> {
         let (is_allowed, is_confined) = match &run.to {
             Target::Shell if self.lacks_sandbox => return None,
-            Target::Shell => (shell::is_allowed(&run.command, &self.allowed), true),
+            Target::Shell => {
+                let rules = Rules {
+                    allowed: &self.allowed,
+                    workspace: &self.workspace,
+                    is_guarded: &|path| self.guards(path),
+                };
+                (rules.cover(&run.command, run.folder.as_ref()), true)
+            }
             Target::Job { .. } => (false, run.sandboxed),
             Target::Server { server, tool } => {
                 (self.allowed_tools.contains(&(server.clone(), tool.clone())), false)
@@ -96,11 +111,10 @@ impl Policy {
 
     /// A git hook or a changed setting turns an edit into a command, so these always ask.
     pub fn is_guarded(&self, proposal: &Proposal) -> bool {
-        matches!(proposal, Proposal::Change(change) if change.files.iter().any(|file| self.guards(file)))
+        matches!(proposal, Proposal::Change(change) if change.files.iter().any(|file| self.guards(file.path.as_ref())))
     }
 
-    fn guards(&self, file: &FileChange) -> bool {
-        let path: &Path = file.path.as_ref();
+    fn guards(&self, path: &Path) -> bool {
         let is_special = |name: &std::ffi::OsStr| {
             name.eq_ignore_ascii_case(".git") || name.eq_ignore_ascii_case(PROJECT_FILE)
         };
@@ -128,6 +142,7 @@ mod tests {
             wants_sandbox: true,
             lacks_sandbox: false,
             guarded: Vec::new(),
+            workspace: Arc::new(Workspace::open(&std::env::temp_dir()).unwrap()),
         };
         assert_eq!(policy.rule(&command), Ruling::Allow(Decider::Approve));
         policy.lacks_sandbox = true;

@@ -34,6 +34,41 @@ fn an_allowed_prefix_runs_unasked_and_nothing_rides_along() {
 }
 
 #[test]
+fn an_allowed_prefix_does_not_cover_arguments_that_write_elsewhere() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo mine > ../mine; ln -s ../.. service/door");
+    sandbox.configure("[commands]\nallow = ['sort', 'touch']");
+    let in_service =
+        |command| call("execute_command", json!({"command": command, "cwd": "service"}));
+    let script = [
+        shell("sort --output=../mine service/user.py"),
+        shell("sort -ro ../mine service/user.py"),
+        shell("touch .stepglass.toml"),
+        in_service("touch door/made"),
+        in_service("touch ../made"),
+        shell("sort -r service/user.py"),
+    ];
+    let by = deciders(&sandbox, script, &[]);
+    assert_eq!(by, ["headless", "headless", "headless", "headless", "rule", "rule"]);
+    assert_eq!((&*sandbox.read("../mine"), sandbox.has("../made")), ("mine\n", false));
+}
+
+#[test]
+fn a_files_name_is_never_code_after_a_write() {
+    let sandbox = Sandbox::new();
+    sandbox.configure(
+        "[[after_write]]\nglob = '*.py'\nformat = 'bash -c \"echo formatted >> {file}\"'\n\
+         lint = 'echo cat {files} | sh'",
+    );
+    let odd = "a b;date>RAN;.py";
+    let server = Server::start(Wire::OpenAi, [write(odd, ""), write("plain.py", "")]);
+    sandbox.run(&server, &["--approve", "edits"]);
+    assert_eq!((&*sandbox.read(odd), sandbox.has("RAN")), ("formatted\n", false));
+    assert_has(&server.last_result(2), &["did not run on ./a b;date>RAN;.py"]);
+    assert_has(&server.last_result(3), &["| sh`: Exit status 0\nformatted"]);
+}
+
+#[test]
 fn a_secret_reaches_the_model_by_no_tool_unasked() {
     let sandbox = Sandbox::new();
     sandbox.sh("echo TOKEN=hunter2 > .env; ln -s .env alias; mkdir .ssh; echo hunter2 > .ssh/work; echo TOKEN= > .env.example");

@@ -6,7 +6,9 @@ use super::report;
 use super::watch::with_heartbeat;
 use crate::agent::Agent;
 use crate::bus::{Cause, Change, Delta};
+use crate::plain;
 use crate::process::{self, Exit, Invocation, Output};
+use crate::shell::Script;
 
 impl Agent {
     /// Adds what they find to `text`.
@@ -31,11 +33,23 @@ impl Agent {
                     "\nNo formatter or linter ran, as this system has no sandbox for them.",
                 );
             }
-            let script = script(command);
+            let script = Script::of(command);
+            let (files, unfit): (Vec<_>, Vec<_>) =
+                files.into_iter().partition(|name| script.takes(name));
+            if !unfit.is_empty() {
+                text.push_str(&format!(
+                    "\nThe {role} `{command}` did not run on {}, as it could read such a name as code. \
+                     Rename the file, or make the placeholder an argument of its own in [[after_write]].",
+                    plain::some_of(&unfit, 5)
+                ));
+            }
+            if files.is_empty() {
+                continue;
+            }
             let invocation = Invocation {
                 arguments: &files,
                 sandbox: sandbox.as_ref(),
-                ..Invocation::new(&script, &root, self.settings.command_timeout)
+                ..Invocation::new(&script.text, &root, self.settings.command_timeout)
             };
             let Ok(Ok(watch)) = self.begin_watch(cause, None).await else {
                 return text.push_str(&format!(
@@ -73,21 +87,5 @@ impl Agent {
                 }
             }
         }
-    }
-}
-
-/// The names reach the shell as arguments, never as a part of its text.
-fn script(command: &str) -> String {
-    let filled = |placeholder: &str, with: &str| {
-        let spellings =
-            [format!("\"{placeholder}\""), format!("'{placeholder}'"), placeholder.into()];
-        spellings.iter().fold(command.to_owned(), |command, it| command.replace(it, with))
-    };
-    match command.contains("{file}") {
-        true => format!(
-            "status=0; for file do (\n{}\n) || status=$?; done; exit $status",
-            filled("{file}", "\"$file\"")
-        ),
-        false => filled("{files}", "\"$@\""),
     }
 }

@@ -1,19 +1,36 @@
 //! What a command line runs, where that can be told for certain from its text.
 
+mod placeholders;
+
 use ast_grep_language::SupportLang;
 use tree_sitter::Node;
+
+pub use placeholders::Script;
 
 use crate::syntax;
 
 const LONGEST: usize = 16 << 10;
 const JOINS: [&str; 4] = ["&&", "||", "|", ";"];
 
-/// The words of each command in a chain or pipe, without their quotes. `None` for anything more than
+pub struct Word {
+    /// Without its quotes.
+    pub text: String,
+    /// It has a wildcard outside them.
+    pub is_pattern: bool,
+}
+
+/// The text of the words that [`parse`] gives.
+pub fn simple_commands(line: &str) -> Option<Vec<Vec<String>>> {
+    let texts = |words: Vec<Word>| words.into_iter().map(|word| word.text).collect();
+    Some(parse(line)?.into_iter().map(texts).collect())
+}
+
+/// The words of each command in a chain or pipe. `None` for anything more than
 /// that: a substitution, a variable, a redirection, an assignment, a background job, a line that does not parse.
 ///
 /// The grammar and the shell disagree in places. So every byte has to be accounted for by a piece
 /// that is looked at again here, and what is not plain is `None`.
-pub fn simple_commands(line: &str) -> Option<Vec<Vec<String>>> {
+pub fn parse(line: &str) -> Option<Vec<Vec<Word>>> {
     let is_odd = |it: char| (it.is_whitespace() || it.is_control()) && !" \t\n".contains(it);
     if line.len() > LONGEST || line.contains(is_odd) {
         return None;
@@ -41,7 +58,7 @@ pub fn simple_commands(line: &str) -> Option<Vec<Vec<String>>> {
         .then_some(commands)
 }
 
-fn words(command: Node, line: &str) -> Option<Vec<String>> {
+fn words(command: Node, line: &str) -> Option<Vec<Word>> {
     let (mut words, mut at) = (Vec::new(), None);
     for child in command.children(&mut command.walk()) {
         let kinds = ["command_name", "word", "number", "string", "raw_string", "concatenation"];
@@ -55,12 +72,13 @@ fn words(command: Node, line: &str) -> Option<Vec<String>> {
         at = Some(child.end_byte());
         words.push(unquoted(line.get(child.byte_range())?)?);
     }
-    words.first().is_some_and(|name| !name.contains('=')).then_some(words)
+    words.first().is_some_and(|name| !name.text.contains('=')).then_some(words)
 }
 
-fn unquoted(word: &str) -> Option<String> {
-    let (mut plain, mut quote) = (String::new(), None);
+fn unquoted(word: &str) -> Option<Word> {
+    let (mut plain, mut quote, mut is_pattern) = (String::new(), None, false);
     for character in word.chars() {
+        is_pattern |= quote.is_none() && "*?[".contains(character);
         match (quote, character) {
             (Some(open), close) if open == close => quote = None,
             (Some('\''), literal) => plain.push(literal),
@@ -70,7 +88,7 @@ fn unquoted(word: &str) -> Option<String> {
             (_, literal) => plain.push(literal),
         }
     }
-    quote.is_none().then_some(plain)
+    quote.is_none().then_some(Word { text: plain, is_pattern })
 }
 
 /// The words that an allowed command starts with.
@@ -98,16 +116,13 @@ impl TryFrom<String> for Prefix {
 }
 
 impl Prefix {
+    pub fn word_count(&self) -> usize {
+        self.words.len()
+    }
+
     pub fn starts(&self, command: &[String]) -> bool {
         command.starts_with(&self.words)
     }
-}
-
-/// Whether every command in `line` starts with one of `allowed`.
-pub fn is_allowed(line: &str, allowed: &[Prefix]) -> bool {
-    let matches = |command: &Vec<String>| allowed.iter().any(|prefix| prefix.starts(command));
-    !allowed.is_empty()
-        && simple_commands(line).is_some_and(|commands| commands.iter().all(matches))
 }
 
 #[cfg(test)]
@@ -117,7 +132,9 @@ mod tests {
     use super::*;
 
     fn allows(line: &str) -> bool {
-        is_allowed(line, &["cargo test", "ls", "ok"].map(|it| it.to_owned().try_into().unwrap()))
+        let allowed = ["cargo test", "ls", "ok"].map(|it| Prefix::try_from(it.to_owned()).unwrap());
+        let matches = |command: &Vec<String>| allowed.iter().any(|prefix| prefix.starts(command));
+        simple_commands(line).is_some_and(|commands| commands.iter().all(matches))
     }
 
     #[test]

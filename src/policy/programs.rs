@@ -1,0 +1,276 @@
+//! Which arguments make a program write a file or run another program.
+
+use super::scripts;
+use crate::plain::among;
+
+/// What is known of some programs. Each list has a space between any two entries.
+struct Program {
+    /// A subcommand is joined to its program by a colon.
+    names: &'static str,
+    /// Apart from the flags below it only reads, so any path and any other flag is fine.
+    only_reads: bool,
+    /// The letters that write or run something.
+    short: &'static str,
+    /// The other letters that take a value, which ends a bundle.
+    valued: &'static str,
+    /// The long flags that write or run something, however they are abbreviated.
+    long: &'static str,
+    /// Whole arguments that do, such as subcommands.
+    words: &'static str,
+}
+
+const fn program(names: &'static str, short: &'static str, long: &'static str) -> Program {
+    Program { names, only_reads: false, short, valued: "", long, words: "" }
+}
+
+const fn reader(names: &'static str, short: &'static str, long: &'static str) -> Program {
+    Program { only_reads: true, ..program(names, short, long) }
+}
+
+impl Program {
+    const fn valued(self, valued: &'static str) -> Self {
+        Self { valued, ..self }
+    }
+
+    const fn words(self, words: &'static str) -> Self {
+        Self { words, ..self }
+    }
+}
+
+const GIT: &str = "output output-directory ext-diff extcmd exec upload-pack receive-pack \
+    open-files-in-pager config template export-marks unsafe-paths strategy";
+
+#[rustfmt::skip]
+static PROGRAMS: &[Program] = &[
+    reader("cat head tail wc ls grep egrep fgrep echo printf pwd true false test which whoami id \
+        uname ps df du stat cut tr nl tac rev comm cmp diff paste join fold column od hexdump \
+        strings basename dirname realpath readlink seq sleep printenv jq md5sum sha1sum sha256sum \
+        sha512sum cksum", "", ""),
+    reader("sort", "oT", "output compress-program temporary-directory").valued("ktS"),
+    reader("shuf iconv base64 less", "oO", "output log-file"),
+    reader("tree", "oR", "").valued("LPI"),
+    reader("file", "C", "compile"),
+    reader("date", "s", "set").valued("dfrI"),
+    reader("uniq", "", "").valued("fsw"),
+    reader("xxd", "", "").valued("cglos"),
+    reader("tee", "", ""),
+    reader("rg", "", "pre hostname-bin"),
+    reader("ag ack bat", "", "pager output"),
+    reader("fd fdfind", "xX", "exec exec-batch").valued("edtES"),
+    reader("yq", "is", "inplace in-place split-exp").valued("opI"),
+    reader("find", "", "").words("-delete -exec -execdir -ok -okdir -fprint -fprint0 -fprintf -fls"),
+    reader("sed gsed", "iIf", "in-place file").valued("el"),
+    reader("awk gawk mawk nawk", "fEilopdDW", "file exec include load pretty-print profile \
+        dump-variables debug source").valued("Fv"),
+    program("git", "", GIT).words("config difftool mergetool foreach filter-branch hook instaweb \
+        send-email credential daemon"),
+    program("git:grep", "O", GIT).valued("efABCm"),
+    program("git:rebase", "xs", GIT).valued("XSC"),
+    program("git:format-patch git:archive git:bugreport git:diagnose", "o", GIT),
+    program("git:clone git:ls-remote", "uc", GIT).valued("bo"),
+    program("git:difftool", "xt", GIT),
+    program("git:branch", "dDmMcCfu", "delete move copy force set-upstream-to edit-description"),
+    program("git:tag", "df", "delete force"),
+    program("git:bisect", "", GIT).words("run"),
+    program("cargo", "Z", "config target-dir out-dir artifact-dir build-dir root").valued("pFj"),
+    program("pytest py.test", "oc", "basetemp junitxml junit-xml override-ini debug log-file html \
+        rootdir pastebin tx").valued("kmnrWp"),
+    program("go", "", "").words("-o -w -exec -toolexec -vettool -ldflags -gcflags -asmflags \
+        -gccgoflags -overlay -modfile -pkgdir -trace"),
+    program("make gmake", "fE", "file makefile eval").valued("jlCIoW"),
+    program("npm pnpm yarn", "gc", "global call prefix script-shell node-options userconfig"),
+    program("tar", "IFPg", "to-command use-compress-program checkpoint-action info-script \
+        new-volume-script rsh-command rmt-command absolute-names listed-incremental index-file"),
+    program("curl", "oOJDcK", "output remote-name dump-header cookie-jar config trace trace-ascii \
+        stderr libcurl").valued("HXdAeumw"),
+    program("rsync", "e", "rsh rsync-path"),
+    program("sh bash dash zsh ksh fish", "cs", "command"),
+    program("python", "c", "").valued("mWX"),
+    program("node", "epr", "eval print require import loader"),
+    program("perl ruby php", "eEirMm", ""),
+];
+
+/// Each runs the program that its arguments name.
+const WRAPPERS: &str = "env xargs time timeout nice ionice nohup command builtin exec eval sudo \
+    doas watch stdbuf setsid strace parallel";
+/// The program that counts may stand later in the rule: `python -m pytest`.
+const LAUNCHERS: &str = "python uv uvx poetry pipenv pdm hatch npx bunx bundle rustup";
+/// In the name of any program's flag, these suggest that it writes or runs something.
+const TELLING_WORDS: &str = "o out output outfile outdir outputdir outputfile write overwrite save \
+    dest destination dump export log logfile junit junitxml basetemp inplace place fix delete remove exec \
+    execute eval command cmd program shell editor pager plugin plugins require config dir directory \
+    coverprofile cpuprofile memprofile blockprofile mutexprofile";
+/// A flag that begins or ends with one of these does not, whatever else is in its name.
+const CALMING_WORDS: &str = "no show print exclude include ignore format level style failure";
+
+/// These are flags of their own, and no abbreviations of `--target-dir` and `--in-place`.
+const WHOLE_FLAGS: &str = "target in";
+
+/// The flags of one program, as a rule names it.
+pub struct Flags<'a> {
+    name: &'a str,
+    program: Option<&'static Program>,
+    /// The words after the program's name, of which the first `spelled` are the rule's own.
+    arguments: &'a [String],
+    spelled: usize,
+}
+
+impl<'a> Flags<'a> {
+    /// The first `spelled` words of `command` are those of the rule.
+    pub fn of(command: &'a [String], spelled: usize) -> Self {
+        let names = Vec::from_iter(command.iter().take(spelled).map(|word| name_of(word)));
+        let mut start = 0;
+        while names.get(start).is_some_and(|name| is_wrapper(name) || among(LAUNCHERS, name)) {
+            let mut later = start + 1..names.len();
+            let inner = later.clone().find(|&index| known(names[index]).is_some());
+            let is_name = |&index: &usize| {
+                let word = &command[index];
+                !word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+                    && !word.contains('=')
+            };
+            match inner.or_else(|| later.find(is_name)) {
+                Some(inner) => start = inner,
+                None => break,
+            }
+        }
+        let name = names.get(start).copied().unwrap_or("");
+        let arguments = command.get(start + 1..).unwrap_or_default();
+        let subcommand = arguments.iter().find_map(|word| known(&format!("{name}:{word}")));
+        let program = subcommand.filter(|_| name == "git").or(known(name));
+        Self { name, program, arguments, spelled: spelled.saturating_sub(start + 1) }
+    }
+
+    /// The further arguments that may name a file which the program writes.
+    pub fn writable(&self) -> Vec<&'a str> {
+        if self.only_reads()
+            && !self.arguments[..self.spelled].iter().any(|own| self.is_telling(own))
+        {
+            return Vec::new();
+        }
+        let scripts = among("sed gsed", self.name).then(|| scripts::of_sed(self.arguments));
+        let scripts =
+            Vec::from_iter(scripts.flatten().into_iter().flatten().map(|(index, _)| index));
+        let further = self.arguments.iter().enumerate().skip(self.spelled);
+        further
+            .filter(|(index, _)| !scripts.contains(index))
+            .map(|(_, word)| word.as_str())
+            .collect()
+    }
+
+    fn only_reads(&self) -> bool {
+        self.program.is_some_and(|program| program.only_reads)
+    }
+
+    /// Whether an argument that the rule does not spell out writes a file or runs a program.
+    pub fn write_or_run(&self) -> bool {
+        let (own, further) = self.arguments.split_at(self.spelled);
+        let is_new = |word: &&String| !word.starts_with('-') || !own.contains(word);
+        further.iter().filter(is_new).any(|word| self.is_telling(word)) || self.by_position(further)
+    }
+
+    /// Whether one of `further` does so by where it stands, and not by its name.
+    fn by_position(&self, further: &[String]) -> bool {
+        let operands = self.operands();
+        let is_further = |&&(index, _): &&(usize, &str)| index >= self.spelled;
+        let mut further_operands = operands.iter().filter(is_further).map(|(_, word)| *word);
+        match self.name {
+            "tee" => further_operands.any(|file| file != "/dev/null"),
+            "uniq" | "xxd" => operands.iter().skip(1).any(|operand| is_further(&operand)),
+            "sed" | "gsed" => !scripts::of_sed(self.arguments).is_some_and(|all| {
+                all.iter().filter(is_further).all(|(_, text)| scripts::is_plain_sed(text))
+            }),
+            "awk" | "gawk" | "mawk" | "nawk" => {
+                !further.iter().all(|word| scripts::is_plain_awk(word))
+            }
+            "make" | "gmake" => further.iter().any(|word| scripts::is_make_override(word)),
+            // Its own flags, ahead of the subcommand, choose its settings and its repository.
+            "git" => {
+                let mut before = self.arguments.iter().enumerate().take_while(|(index, word)| {
+                    word.starts_with('-')
+                        || *index > 0 && among("-C -c", &self.arguments[index - 1])
+                });
+                let harmless = "--no-pager -P --no-optional-locks --version";
+                before.any(|(index, word)| index >= self.spelled && !among(harmless, word))
+            }
+            name => is_wrapper(name) && !further.is_empty(),
+        }
+    }
+
+    /// The arguments that are neither flags nor their values, each with its place.
+    fn operands(&self) -> Vec<(usize, &'a str)> {
+        let valued = self.program.map_or("", |program| program.valued);
+        let (mut operands, mut words) = (Vec::new(), self.arguments.iter().enumerate());
+        while let Some((index, word)) = words.next() {
+            match word.strip_prefix('-') {
+                Some("-") => operands.extend(words.by_ref().map(|(at, word)| (at, word.as_str()))),
+                Some(letter) if letter.len() == 1 && valued.contains(letter) => drop(words.next()),
+                None | Some("") => operands.push((index, word.as_str())),
+                Some(_) => {}
+            }
+        }
+        operands
+    }
+
+    fn is_telling(&self, word: &str) -> bool {
+        let flag = word.split('=').next().unwrap_or(word);
+        let name = flag.trim_start_matches('-');
+        if self.program.is_some_and(|program| {
+            // Go takes its flags with two dashes as well.
+            among(program.words, flag) || flag != name && among(program.words, &format!("-{name}"))
+        }) {
+            return true;
+        } else if name.is_empty() || name == flag {
+            return false;
+        }
+        let is_long = flag.starts_with("--");
+        let letters = || name.chars().take_while(char::is_ascii_alphanumeric);
+        let is_listed = match self.program {
+            _ if is_long && among(WHOLE_FLAGS, name) && !self.only_reads() => false,
+            Some(program) if is_long => program.long.split(' ').any(|long| long.starts_with(name)),
+            Some(program) => letters()
+                .take_while(|&letter| !program.valued.contains(letter))
+                .any(|letter| program.short.contains(letter)),
+            None if is_long => {
+                ["output", "write", "in-place"].iter().any(|long| long.starts_with(name))
+            }
+            None if among("version verbose json color nocolor", name) => false,
+            None => {
+                letters().any(|letter| letter == 'o' || name.len() <= 3 && "iw".contains(letter))
+            }
+        };
+        let has_long_name = is_long || self.program.is_none() || self.name == "go";
+        is_listed || has_long_name && !self.only_reads() && sounds_telling(name, word)
+    }
+}
+
+fn sounds_telling(name: &str, word: &str) -> bool {
+    let mut spaced = String::new();
+    for character in name.chars() {
+        // `--outDir` is two words.
+        if character.is_uppercase() {
+            spaced.push('-');
+        }
+        spaced.push(character.to_ascii_lowercase());
+    }
+    let parts = Vec::from_iter(spaced.split(['-', '_', '.']));
+    let is_calm =
+        [parts.first(), parts.last()].iter().flatten().any(|end| among(CALMING_WORDS, end));
+    // `--cov-report=term` prints, and `--cov-report=xml:out.xml` writes.
+    let names_report =
+        parts.contains(&"report") && (word.contains([':', '.', '/']) || parts.contains(&"file"));
+    !is_calm && parts.iter().any(|part| among(TELLING_WORDS, part)) || names_report
+}
+
+/// Without its folder, and for Python without its version.
+fn name_of(word: &str) -> &str {
+    let name = word.rsplit('/').next().unwrap_or(word);
+    if name.starts_with("python") { "python" } else { name }
+}
+
+fn known(name: &str) -> Option<&'static Program> {
+    PROGRAMS.iter().find(|program| among(program.names, name))
+}
+
+fn is_wrapper(name: &str) -> bool {
+    among(WRAPPERS, name)
+}

@@ -1,0 +1,215 @@
+//! Whether the user's allowed prefixes cover a command line. A prefix covers further arguments, but
+//! not those that write a file or run another program, nor paths to where an edit would have to ask.
+
+use std::path::{Path, PathBuf};
+
+use super::programs::Flags;
+use crate::shell::{self, Prefix, Word};
+use crate::workspace::Workspace;
+
+/// A pattern that takes more names than this to expand asks.
+const MOST_NAMES: usize = 100_000;
+const WILDCARDS: [char; 4] = ['*', '?', '[', ']'];
+
+pub struct Rules<'a> {
+    pub allowed: &'a [Prefix],
+    pub workspace: &'a Workspace,
+    /// It is given a path relative to the project.
+    pub is_guarded: &'a dyn Fn(&Path) -> bool,
+}
+
+impl Rules<'_> {
+    /// Whether they cover every command in `line`, which starts in `folder`.
+    pub fn cover(&self, line: &str, folder: &Path) -> bool {
+        let Some(commands) = (!self.allowed.is_empty()).then(|| shell::parse(line)).flatten()
+        else {
+            return false;
+        };
+        // A `cd` may fail, so a later command may run in any of these.
+        let mut folders = vec![folder.to_owned()];
+        for command in commands {
+            if !folders.iter().all(|folder| self.cover_command(&command, folder)) {
+                return false;
+            }
+            match command.as_slice() {
+                [name, ..] if !["cd", "pushd"].contains(&name.text.as_str()) => {}
+                [_, to] if !to.is_pattern && !to.text.starts_with('-') && folders.len() < 16 => {
+                    let entered = folders.iter().filter_map(|from| self.locate(&to.text, from));
+                    folders.extend(Vec::from_iter(entered));
+                }
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    fn cover_command(&self, command: &[Word], folder: &Path) -> bool {
+        let written = Vec::from_iter(command.iter().map(|word| word.text.clone()));
+        self.allowed.iter().filter(|prefix| prefix.starts(&written)).any(|prefix| {
+            let spelled = prefix.word_count();
+            let mut words = written[..spelled].to_vec();
+            let mut room = MOST_NAMES;
+            for word in &command[spelled..] {
+                words.push(word.text.clone());
+                match word.is_pattern.then(|| expand(&word.text, folder, &mut room)) {
+                    Some(None) => return false,
+                    Some(Some(names)) => words.extend(names),
+                    None => {}
+                }
+            }
+            let flags = Flags::of(&words, spelled);
+            let mut paths = flags.writable().into_iter().flat_map(paths_in);
+            !flags.write_or_run() && paths.all(|path| self.is_open(path, folder))
+        })
+    }
+
+    /// Whether `path` leads to a place in the project that is not guarded.
+    fn is_open(&self, path: &str, folder: &Path) -> bool {
+        let leads_inside = |place: PathBuf| {
+            place.strip_prefix(self.workspace.root()).is_ok_and(|inside| !(self.is_guarded)(inside))
+        };
+        path == "/dev/null"
+            || !path.starts_with('~') && self.locate(path, folder).is_some_and(leads_inside)
+    }
+
+    fn locate(&self, path: &str, folder: &Path) -> Option<PathBuf> {
+        match path.starts_with('~') {
+            true => self.workspace.locate(path),
+            false => self.workspace.locate(folder.join(path).to_str()?),
+        }
+    }
+}
+
+/// Each part of `word` that a program may take for a path: `x`, `-Ix`, `--to=x`, `xml:x`, `@x`, `x,y`.
+fn paths_in(word: &str) -> Vec<&str> {
+    let mut paths = vec![word];
+    if let Some(bundle) = word.strip_prefix('-').filter(|rest| !rest.starts_with('-')) {
+        paths.push(bundle.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric()));
+        paths.extend(bundle.get(1..));
+    }
+    // An address is no path, unless it is a file's.
+    let is_address = |part: &str| part.contains("://") && !part.contains("file://");
+    let parts = word.split(['=', ',', '@', ' ', '\n', '\'', '"']).filter(|part| !is_address(part));
+    paths.extend(parts.flat_map(|part| part.split(':')));
+    paths.dedup();
+    paths
+}
+
+/// All that the shell may make of `pattern`, and perhaps more: only what stands before the first
+/// wildcard of a name and after the last is compared. `None` once `room` is used up.
+fn expand(pattern: &str, folder: &Path, room: &mut usize) -> Option<Vec<String>> {
+    let mut paths = vec![PathBuf::from(if pattern.starts_with('/') { "/" } else { "" })];
+    for part in pattern.split('/').filter(|part| !part.is_empty()) {
+        let Some(((start, _), (_, end))) =
+            part.split_once(WILDCARDS).zip(part.rsplit_once(WILDCARDS))
+        else {
+            paths.iter_mut().for_each(|path| path.push(part));
+            continue;
+        };
+        let mut matches = Vec::new();
+        for path in paths {
+            let entries = std::fs::read_dir(folder.join(&path)).into_iter().flatten().flatten();
+            for name in entries.map(|entry| entry.file_name()).chain(["..".into()]) {
+                *room = room.checked_sub(1)?;
+                let text = name.to_string_lossy();
+                let is_hidden = text.starts_with('.') && !start.starts_with('.');
+                if !is_hidden && text.starts_with(start) && text.ends_with(end) {
+                    matches.push(path.join(&name));
+                }
+            }
+        }
+        paths = matches;
+    }
+    paths.into_iter().map(|path| path.into_os_string().into_string().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Checks lines of the form `RULE » ARGUMENTS ¦ OTHER ARGUMENTS`.
+    fn check(covered: bool, cases: &str) {
+        let top = tempfile::tempdir().unwrap();
+        let root = top.path().join("app");
+        std::fs::create_dir_all(root.join("src")).unwrap();
+        for name in ["a.txt", "b.txt", "-oops.md", "src/c.rs"] {
+            std::fs::write(root.join(name), "").unwrap();
+        }
+        std::os::unix::fs::symlink("../..", root.join("src/door")).unwrap();
+        let workspace = Workspace::open(&root).unwrap();
+        let mut wrong = Vec::new();
+        for (rule, rest) in cases.trim().lines().map(|row| row.split_once(" » ").unwrap()) {
+            let allowed = [rule, "cd"].map(|rule| Prefix::try_from(rule.to_owned()).unwrap());
+            let is_guarded = &|path: &Path| path.starts_with(".git");
+            let rules = Rules { allowed: &allowed, workspace: &workspace, is_guarded };
+            let lines = rest.split(" ¦ ").map(|arguments| format!("{rule} {arguments}"));
+            wrong.extend(lines.filter(|line| rules.cover(line, workspace.root()) != covered));
+        }
+        assert!(wrong.is_empty(), "{wrong:#?}");
+    }
+
+    #[test]
+    fn arguments_that_write_or_run_something_are_not_covered() {
+        check(
+            false,
+            "
+            git diff » --output=x ¦ --output x ¦ --outp=x ¦ '--out'put=x ¦ --ext-diff ¦ -- ../x
+            git » -c core.pager=x log ¦ -C src log ¦ --exec-path=. x ¦ config a.b c ¦ grep -nOx y
+            git » rebase -x make ¦ branch -D main ¦ bisect run x ¦ fetch --upload-pack=x
+            sort » -o x ¦ -ox a.txt ¦ -ro x ¦ --o=x ¦ --compress-prog=x ¦ *.md ¦ -T -- -o x
+            find » . -delete ¦ . -exec rm x ';' ¦ . -fprint x
+            sed » -i s/a/b/ a.txt ¦ -ni p a.txt ¦ --in p a.txt ¦ -f x ¦ 'w x' ¦ -n -e p -e '1e ls'
+            sed » 's/a/b/w x' ¦ s/a/b/ge ¦ 's/[/]/g;s/w f/x/' ¦ --expr='w x' p ¦ -l 1 'w x'
+            sed -i » s/a/b/ ../x ¦ s/a/b/ .git/config ¦ 'w x' a.txt
+            awk » 'BEGIN { system(1) }' ¦ '{ print > \"x\" }' ¦ '{ print | \"sh\" }' ¦ -f x
+            sort -o » ../x
+            tee » x ¦ -a x
+            uniq » a.txt x ¦ -c - x ¦ *.txt ¦ -- a.txt -x
+            rg » --pre x y ¦ --pre=x y
+            cargo test » --config x ¦ --target-dir=x ¦ --manifest-path ../x ¦ -- --logfile x
+            python3 -m pytest » --basetemp=src ¦ --junitxml x ¦ --junit=x ¦ --cov-report=xml:x
+            go test » -exec x ¦ --exec=x ¦ -o x ¦ -coverprofile=x ¦ -test.cpuprofile x
+            make » CC=x ¦ -f x ¦ -C ..
+            env » rm x
+            timeout 5 » rm x
+            timeout 5 sort » -o x
+            python » -c x ¦ -Ic x
+            tool » -o x ¦ -vox ¦ -w ¦ --out=x ¦ --outDir x ¦ --log-file x ¦ --save ¦ -output x
+            tool » ../x ¦ /x ¦ ~/x ¦ ~root ¦ -I/x ¦ --to=../x ¦ of=~/x ¦ .git/hooks/x ¦ file:///x
+            tool » src/door/x ¦ src/d*/x ¦ .?/x ¦ ; cd src; tool door/x ¦ ; cd; tool x ¦ ; cd ..
+            ",
+        );
+    }
+
+    #[test]
+    fn ordinary_arguments_and_those_that_the_rule_spells_out_are() {
+        check(
+            true,
+            "
+            git diff » --stat ¦ HEAD~1 -- src ¦ main..topic --name-only ¦ --no-ext-diff -w --exit-code
+            git » --no-pager log --oneline -c ¦ ls-files -o ¦ grep -o x ¦ show HEAD:a.txt ¦ branch -a
+            grep » -o x a.txt ¦ -rnio /api/ . ¦ --only-matching '.*' *.txt
+            rg » -o x ¦ --pretty --pre-glob x y
+            ls » -lo /tmp ¦ src/*
+            sort » -rn -k2 a.txt ¦ -to a.txt
+            find » . -name '*.rs' -o -iname x -print
+            sed » -n 1,5p a.txt ¦ -E -e 's/[[:space:]]+(we)/\\1/gi;/^$/d' a.txt ¦ '/a/,/b/!d' new
+            awk » -F, '$1 > 2 || $2 { print $3 }' a.txt
+            uniq » -c -f 1 a.txt
+            cargo test » -- --nocapture --show-output ¦ -p core --target x --all-features a::b
+            pytest » -xvs src/t.py::one -k 'a or b' ¦ --cov-report=term --log-level=INFO --co
+            go test » ./... -count=1 -cover -run '.*' -json
+            make » test -j4 V=1
+            curl » -s http://localhost/a
+            tool » src/*.rs -v --output-format json ¦ --in=/dev/null ¦ ; cd src; tool c.rs
+            sed -i » s/a/b/ a.txt ¦ /a/d a.txt
+            find » / -name x
+            sort -o » x a.txt
+            tee ../log » -a
+            git diff --output=../x » --stat
+            git -C src » status
+            timeout 5 cargo test » -q
+            ",
+        );
+    }
+}
