@@ -1,11 +1,16 @@
 //! The signals that ask a program to end. Caught, they let it stop its commands and restore the
-//! terminal first.
+//! terminal first. A terminal that goes away counts as SIGHUP, whether or not that is sent.
 
 use std::future::poll_fn;
-use std::io;
+use std::io::{self, IsTerminal};
 use std::task::Poll;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process;
 use tokio::signal::unix::{Signal, SignalKind, signal};
+
+/// The exit status after SIGHUP.
+pub const HUNG_UP: u8 = 129;
 
 pub struct Termination(Vec<(SignalKind, Signal)>);
 
@@ -18,7 +23,15 @@ impl Termination {
             SignalKind::quit(),
         ];
         let listeners = kinds.into_iter().map(|kind| Ok((kind, signal(kind)?)));
-        listeners.collect::<io::Result<_>>().map(Self)
+        let termination = listeners.collect::<io::Result<_>>().map(Self)?;
+        if io::stdout().is_terminal() {
+            std::thread::Builder::new().name("hangup".into()).spawn(|| {
+                if hangs_up(None) {
+                    let _ = process::kill_process(process::getpid(), process::Signal::HUP);
+                }
+            })?;
+        }
+        Ok(termination)
     }
 
     /// Runs `work`, a program that has the terminal. The signals that keys send are then meant for it.
@@ -49,4 +62,16 @@ impl Termination {
         })
         .await
     }
+}
+
+pub fn is_terminal_gone() -> bool {
+    hangs_up(Some(&Timespec::default()))
+}
+
+/// Sleeps until standard output is closed at its other end, and gives whether it was in time.
+fn hangs_up(timeout: Option<&Timespec>) -> bool {
+    let stdout = io::stdout();
+    let mut terminal = [PollFd::new(&stdout, PollFlags::HUP)];
+    rustix::io::retry_on_intr(|| poll(&mut terminal, timeout)).is_ok()
+        && terminal[0].revents().contains(PollFlags::HUP)
 }

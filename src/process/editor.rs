@@ -5,6 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 
+use crate::shell;
+
 /// `$VISUAL`, or else `$EDITOR`.
 pub fn editor() -> Option<String> {
     ["VISUAL", "EDITOR"]
@@ -22,7 +24,13 @@ pub async fn edit(editor: &str, name: &str, text: &str) -> anyhow::Result<String
     file.write_all(text.as_bytes()).context(failed)?;
     // As git does it, so that the variable may hold arguments.
     let mut command = tokio::process::Command::new("/bin/sh");
-    command.args(["-c", &format!("{editor} \"$@\""), "sh"]).arg(file.path()).kill_on_drop(true);
+    // In the shell's place, the editor itself is ended if stepglass has to go.
+    let is_one_command = shell::parse(editor).is_some_and(|commands| commands.len() == 1);
+    let exec = if is_one_command { "exec " } else { "" };
+    command
+        .args(["-c", &format!("{exec}{editor} \"$@\""), "sh"])
+        .arg(file.path())
+        .kill_on_drop(true);
     let status = command.status().await.with_context(|| format!("cannot start {editor}"))?;
     ensure!(status.success(), "Nothing was edited: {editor} ended with {status}");
     let edited = std::fs::read(file.path()).context("cannot read what the editor saved")?;

@@ -42,6 +42,6 @@ pub fn show(events: Vec<Event>) {
     events.into_iter().for_each(|event| app.apply(event));
     for key in [KeyCode::Tab, KeyCode::Enter, KeyCode::Left, KeyCode::Left, KeyCode::Esc] {
         screen::draw(&mut Buffer::empty(Rect::new(0, 0, 100, 20)), &mut app);
-        app.inputs(vec![Input::Key(key.into())]);
+        app.inputs(&[Input::Key(key.into())], std::time::Instant::now());
     }
 }

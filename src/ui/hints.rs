@@ -1,5 +1,7 @@
 //! Which keys each place names, the most needed first. The keymap says what they are just now.
 
+use crossterm::event::KeyCode;
+
 use super::app::App;
 use super::gate::Gate;
 use super::keymap::{
@@ -13,6 +15,14 @@ use crate::plain;
 
 const GO: [Act; 2] =
     [Act::Debug(DebugAct::Go { stepping: true }), Act::Debug(DebugAct::Go { stepping: false })];
+
+/// What the key that is held is about to do. It stands in the place of the keys.
+pub fn of_held(app: &App) -> Option<Styled> {
+    let (character, _) = app.pacing.burst.held()?;
+    let meaning = keymap::meaning(KeyCode::Char(character), &app.situation())?;
+    let style = theme::ATTENTION.patch(theme::STRONG);
+    Some(Styled::new("▸ ", style).say(meaning, style).and("…", style))
+}
 
 /// As many of each kind as fit in `width`.
 pub fn of_review(situation: &Situation, width: usize) -> Keys {
@@ -67,6 +77,10 @@ pub fn of_jobs(situation: &Situation) -> Styled {
 /// The prompt's title: what the user most needs to know just now.
 pub fn of_prompt(app: &App, width: usize) -> Styled {
     let situation = app.situation();
+    if let Some(held) = of_held(app).filter(|_| situation.deciding.is_none() && !situation.overlay)
+    {
+        return held;
+    }
     match &app.live.transcript.activity {
         _ if app.notice.is_some() => {
             Styled::said(app.notice.as_deref().unwrap_or(""), theme::ATTENTION)

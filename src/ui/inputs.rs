@@ -1,47 +1,89 @@
-//! Keys, pastes and resizes. They are read on a thread of their own, which sleeps between them.
-//! It reads only when asked to, so that it takes no key from an editor that has the terminal.
+//! Keys, pastes and clicks. A thread of their own sleeps between them, and reads each as it comes,
+//! so their times are right however busy the screen is.
 
 use std::io;
-use std::sync::mpsc;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use crossterm::event::{self, Event as Input};
-use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use crossterm::event::{self, Event as Input, KeyEventKind};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use tokio::sync::Mutex;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 const LARGEST_BATCH: usize = 4096;
 /// Given no time at all, crossterm would not even look at what it has read already.
 const POLL: Duration = Duration::from_micros(20);
+/// Long enough that crossterm has nothing left when it ends. crossterm sleeps for the whole
+/// milliseconds and spins for what remains, so this is just over a whole number of them.
+const LINGER: Duration = Duration::from_micros(10_200);
+
+/// All that was read at once.
+pub struct Batch {
+    pub inputs: Vec<Input>,
+    pub at: Instant,
+}
 
 pub struct Inputs {
-    ask: mpsc::Sender<()>,
-    asked: bool,
-    batches: UnboundedReceiver<Vec<Input>>,
+    /// Whoever holds this may read from the terminal.
+    reading: Arc<Mutex<()>>,
+    batches: UnboundedReceiver<Batch>,
 }
 
 impl Inputs {
     pub fn start() -> io::Result<Self> {
-        let ((ask, asks), (sender, batches)) = (mpsc::channel(), unbounded_channel());
-        let read = move || {
-            for () in asks {
-                let mut batch = vec![event::read().ok()?];
-                while batch.len() < LARGEST_BATCH && event::poll(POLL).ok()? {
-                    batch.push(event::read().ok()?);
-                }
-                sender.send(batch).ok()?;
-            }
-            Some(())
-        };
-        std::thread::Builder::new().name("input".into()).spawn(read)?;
-        Ok(Self { ask, asked: false, batches })
+        let (reading, (sender, batches)) = (Arc::default(), unbounded_channel());
+        let shared = Arc::clone(&reading);
+        std::thread::Builder::new().name("input".into()).spawn(move || read(&shared, &sender))?;
+        Ok(Self { reading, batches })
     }
 
-    /// All that has come in. `None` once the terminal has closed.
-    pub async fn next(&mut self) -> Option<Vec<Input>> {
-        if !std::mem::replace(&mut self.asked, true) {
-            self.ask.send(()).ok()?;
-        }
-        let batch = self.batches.recv().await;
-        self.asked = false;
-        batch
+    /// `None` once the terminal has closed.
+    pub async fn next(&mut self) -> Option<Batch> {
+        self.batches.recv().await
     }
+
+    /// Whether keys have come that [`Self::next`] has not given yet.
+    pub fn is_behind(&self) -> bool {
+        wait(Some(&Timespec::default())).is_ok_and(|state| state.contains(PollFlags::IN))
+            || !self.batches.is_empty()
+    }
+
+    /// Reads nothing while `work` runs, so that no key is taken from a program that has the terminal.
+    pub async fn pause<T>(&mut self, work: impl Future<Output = T>) -> T {
+        let _reading = self.reading.lock().await;
+        // These were meant for that program.
+        while self.batches.try_recv().is_ok() {}
+        work.await
+    }
+}
+
+/// Ends when the terminal or the screen does. crossterm's own wait would spin on a closed terminal.
+fn read(reading: &Mutex<()>, batches: &UnboundedSender<Batch>) -> Option<()> {
+    let mut may_have_more = false;
+    loop {
+        if !may_have_more && wait(None).ok()? != PollFlags::IN {
+            return None;
+        }
+        let _reading = reading.blocking_lock();
+        may_have_more = event::poll(LINGER).ok()?;
+        if may_have_more {
+            let (at, mut inputs) = (Instant::now(), vec![event::read().ok()?]);
+            while inputs.len() < LARGEST_BATCH && event::poll(POLL).ok()? {
+                inputs.push(event::read().ok()?);
+            }
+            inputs.retain(|input| match input {
+                Input::Key(key) => key.kind != KeyEventKind::Release,
+                other => !matches!(other, Input::Resize(..)),
+            });
+            batches.send(Batch { inputs, at }).ok()?;
+        }
+    }
+}
+
+/// Waits until the terminal has something to read, or has closed.
+fn wait(timeout: Option<&Timespec>) -> io::Result<PollFlags> {
+    let stdin = io::stdin();
+    let mut terminal = [PollFd::new(&stdin, PollFlags::IN)];
+    rustix::io::retry_on_intr(|| poll(&mut terminal, timeout))?;
+    Ok(terminal[0].revents())
 }

@@ -1,6 +1,7 @@
 //! The full screen. It knows the bus, and nothing of the agent behind it.
 
 mod app;
+mod burst;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod gate;

@@ -26,6 +26,8 @@ pub struct Review {
     pub rewind: Option<Rewind>,
     /// The last key would have dropped decisions, and the user has been told.
     pub warned: bool,
+    /// The parts and the current one, as they were before keys that may turn out to be text.
+    saved: Option<(Vec<Slot>, usize)>,
 }
 
 #[derive(Clone)]
@@ -90,6 +92,18 @@ impl Review {
             guarded: false,
             rewind: None,
             warned: false,
+            saved: None,
+        }
+    }
+
+    pub fn save(&mut self) {
+        self.saved = Some((self.parts.clone(), self.current));
+    }
+
+    /// Takes back the moves and the choices since [`Self::save`].
+    pub fn restore(&mut self) {
+        if let Some(saved) = self.saved.take() {
+            (self.parts, self.current) = saved;
         }
     }
 

@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{self, SignalKind};
 use tokio::task::JoinSet;
 
 use super::app::{App, Effect};
@@ -17,7 +17,7 @@ use super::{Kept, Launch, Librarian, screen};
 use crate::bus::{Found, FrontEnd};
 use crate::locale::tr;
 use crate::process;
-use crate::signal::Termination;
+use crate::signal::{self, Termination};
 
 /// For the seconds in the status bar.
 const TICK: Duration = Duration::from_secs(1);
@@ -26,6 +26,7 @@ struct Runner {
     app: App,
     bus: FrontEnd,
     terminal: Terminal,
+    inputs: Inputs,
     termination: Termination,
     librarian: Librarian,
     queries: JoinSet<anyhow::Result<Found>>,
@@ -47,6 +48,7 @@ pub async fn run(
     let mut runner = Runner {
         termination: Termination::listen()?,
         terminal: Terminal::take(launch.look.depth).context("cannot use this terminal")?,
+        inputs: Inputs::start()?,
         editor: launch.editor.clone().unwrap_or_default(),
         app: App::new(launch),
         bus,
@@ -57,17 +59,22 @@ pub async fn run(
         due: Some(Instant::now()),
         intake: Intake::new(Instant::now()),
     };
-    let status = runner.serve().await?;
+    let status = match runner.serve().await {
+        Err(_) if signal::is_terminal_gone() => Ok(signal::HUNG_UP),
+        status => status,
+    };
+    runner.keep_draft();
     runner.app.gauge().into_iter().for_each(|gauge| gauge.cancelled.cancel());
     // One of them may be an undo that is being written.
     runner.queries.join_all().await;
-    Ok((status, runner.app.live.transcript.id.take()))
+    Ok((status?, runner.app.live.transcript.id.take()))
 }
 
 impl Runner {
     async fn serve(&mut self) -> anyhow::Result<u8> {
-        let mut continued = signal(SignalKind::from_raw(rustix::process::Signal::CONT.as_raw()))?;
-        let mut inputs = Inputs::start()?;
+        let mut continued =
+            unix::signal(SignalKind::from_raw(rustix::process::Signal::CONT.as_raw()))?;
+        let mut resized = unix::signal(SignalKind::window_change())?;
         loop {
             if self.intake.due().is_some_and(|due| due <= Instant::now()) {
                 self.take_in();
@@ -75,7 +82,7 @@ impl Runner {
             if self.due.is_some_and(|due| due <= Instant::now()) {
                 self.draw()?;
             }
-            self.app.changed_draft().into_iter().for_each(|it| (self.keep)(Kept::Draft(it)));
+            self.keep_draft();
             while !self.app.effects.is_empty() {
                 let effect = self.app.effects.remove(0);
                 if let Some(status) = self.carry_out(effect).await? {
@@ -89,11 +96,18 @@ impl Runner {
                 biased;
                 status = self.termination.status() => return Ok(status),
                 // A stop from outside leaves the terminal to the shell.
-                _ = continued.recv() => self.terminal.take_again()?,
-                batch = inputs.next() => self.app.inputs(batch.context("the terminal has closed")?),
+                _ = continued.recv() => {
+                    self.app.pacing.burst.prolong(Instant::now());
+                    self.terminal.take_again()?;
+                }
+                batch = self.inputs.next() => match batch {
+                    Some(batch) => self.app.inputs(&batch.inputs, batch.at),
+                    None => return Ok(signal::HUNG_UP),
+                },
+                _ = resized.recv() => {}
                 Some(found) = self.queries.join_next() => self.app.found(found?),
                 () = tokio::time::sleep_until(wake.unwrap_or(self.drawn).into()), if wake.is_some() => {
-                    self.app.tick(Instant::now());
+                    self.wake();
                 }
                 event = self.bus.events.recv(), if self.intake.can_be_hurried() => {
                     self.intake.hold(event.context("the agent has stopped; the session so far is saved")?);
@@ -102,6 +116,22 @@ impl Runner {
                 }
             }
             self.due = Some(Instant::now());
+        }
+    }
+
+    /// Time has passed. That was no pause in the typing if keys are still on their way.
+    fn wake(&mut self) {
+        let now = Instant::now();
+        if !self.inputs.is_behind() {
+            self.app.tick(now);
+        } else if self.app.pacing.burst.deadline().is_some_and(|deadline| deadline <= now) {
+            self.app.pacing.burst.prolong(now);
+        }
+    }
+
+    fn keep_draft(&mut self) {
+        if let Some(draft) = self.app.changed_draft() {
+            (self.keep)(Kept::Draft(draft));
         }
     }
 
@@ -136,7 +166,7 @@ impl Runner {
 
     /// Gives the exit status, if this is the end.
     async fn carry_out(&mut self, effect: Effect) -> anyhow::Result<Option<u8>> {
-        let Self { app, terminal, termination, .. } = self;
+        let Self { app, terminal, inputs, termination, .. } = self;
         let is_seen = !matches!(
             effect,
             Effect::Send(_) | Effect::Ask(_) | Effect::Remember(_) | Effect::Ring(_)
@@ -150,16 +180,16 @@ impl Runner {
             Effect::Remember(text) => (self.keep)(Kept::Sent(&text)),
             Effect::Ring(words) => terminal.ring(app.look.notify, &tr(words))?,
             Effect::Edit { name, text } => {
-                let editing = termination.unless_ended(process::edit(&self.editor, &name, &text));
-                match terminal.lend(editing).await? {
-                    Ok(edited) => app.edited(edited),
+                let editing = terminal.lend(process::edit(&self.editor, &name, &text));
+                match termination.unless_ended(inputs.pause(editing)).await {
+                    Ok(edited) => app.edited(edited?),
                     Err(status) => return Ok(Some(status)),
                 }
             }
             Effect::Run(arguments) => {
-                match terminal.lend(termination.unless_ended(process::run_self(&arguments))).await?
-                {
-                    Ok(outcome) => app.notice = outcome.err().map(|error| format!("{error:#}")),
+                let running = terminal.lend(process::run_self(&arguments));
+                match termination.unless_ended(inputs.pause(running)).await {
+                    Ok(outcome) => app.notice = outcome?.err().map(|error| format!("{error:#}")),
                     Err(status) => return Ok(Some(status)),
                 }
             }

@@ -116,13 +116,14 @@ fn draw_in_dark(buffer: &mut Buffer, app: &mut App) -> Drawn {
 
 /// Gives the caret.
 fn overlay(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
-    let situation = app.situation();
+    let (situation, held) = (app.situation(), hints::of_held(app));
     let Some(pane) = app.overlay.as_mut()?.pane() else {
         let panel = jobs::panel(canvas.buffer, area);
         app.fit_terminal(panel.inner().height, panel.inner().width);
-        return jobs::draw(canvas.buffer, &panel, &app.jobs, &hints::of_jobs(&situation));
+        let keys = held.unwrap_or_else(|| hints::of_jobs(&situation));
+        return jobs::draw(canvas.buffer, &panel, &app.jobs, &keys);
     };
-    let notice = app.notice.as_ref().map(|notice| Styled::said(notice, theme::ATTENTION));
+    let notice = held.or(app.notice.as_ref().map(|notice| Styled::said(notice, theme::ATTENTION)));
     let keys = |width| notice.clone().unwrap_or_else(|| hints::of_view(&situation, width));
     let shown = &app.past.as_ref().unwrap_or(&app.live).transcript;
     pane.draw(canvas, &Scene { area, live: &app.live.transcript, shown, keys: &keys })
@@ -235,21 +236,17 @@ fn tabs(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
 
 /// Gives the caret, if the user is typing in the pane.
 fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) -> Option<Position> {
-    let situation = app.situation();
+    let (situation, held) = (app.situation(), hints::of_held(app));
     app.areas.push((which, area));
     let mut panel = Panel::new(area, app.focus == which && !situation.typing && !situation.overlay);
     if let Some(review) = app.review.as_mut().filter(|_| which == Pane::Diff && !situation.past) {
+        let mut keys = hints::of_review(&situation, panel.size().0);
         if situation.deciding.is_some() {
             panel.border = theme::ATTENTION;
+            keys.main = held.unwrap_or(keys.main);
         }
         let thought = app.live.transcript.thought();
-        return app.live.diff.draw_review(
-            canvas,
-            &panel,
-            review,
-            &thought,
-            &hints::of_review(&situation, panel.size().0),
-        );
+        return app.live.diff.draw_review(canvas, &panel, review, &thought, &keys);
     }
     let unsent = &app.live.transcript.unsent;
     if let Some(stop) = unsent.stop.as_ref().filter(|_| which == Pane::Diff && !situation.past) {

@@ -1,5 +1,7 @@
 //! Each pane's states, drawn from events and keys by the code that ships.
 
+mod typing;
+
 use std::time::{Duration, Instant};
 
 use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers};
@@ -112,6 +114,20 @@ fn in_half_a_second(app: &mut App) {
 fn first_screen() {
     insta::assert_snapshot!("ready", frame(&mut launch(Some("small:9b")), WIDE));
     insta::assert_snapshot!("no_model", frame(&mut launch(None), NARROW));
+}
+
+#[test]
+fn a_prompt_waits_for_the_first_model_and_comes_back_if_that_is_refused() {
+    let mut app = launch(None);
+    press(&mut app, &[KeyCode::Esc]);
+    let has_sent = |app: &App| app.effects.contains(&Effect::Send(Command::Prompt("go".into())));
+    type_in(&mut app, "/model bad\rgo\r");
+    app.apply(Event::Live(Delta::Objection("No such model.".into())));
+    assert_eq!((app.prompt.take(), has_sent(&app)), ("go".into(), false));
+    type_in(&mut app, "/model good\rgo\r");
+    assert!(!has_sent(&app));
+    app.apply(Event::Live(Delta::Model(ModelInfo::default())));
+    assert!(has_sent(&app));
 }
 
 #[test]
@@ -285,23 +301,26 @@ fn keys_typed_ahead_do_not_join_last_times_draft_and_it_is_not_lost() {
         let model = Some(ModelInfo::default());
         App::new(Launch { model, draft: Some("old idea".into()), ..Launch::default() })
     };
-    let keys = |codes: &[KeyCode]| Vec::from_iter(codes.iter().map(|&it| Input::Key(it.into())));
+    let keys = |app: &mut App, codes: &[KeyCode]| {
+        let batch = Vec::from_iter(codes.iter().map(|&code| Input::Key(code.into())));
+        app.inputs(&batch, Instant::now());
+    };
 
     let mut patient = relaunch();
-    patient.inputs(vec![Input::FocusGained]);
+    patient.inputs(&[Input::FocusGained], Instant::now());
     in_half_a_second(&mut patient);
-    patient.inputs(keys(&[KeyCode::Char('s')]));
+    keys(&mut patient, &[KeyCode::Char('s')]);
     assert_eq!(patient.prompt.text(), "old ideas");
 
     let mut hasty = relaunch();
-    hasty.inputs(keys(&[KeyCode::Char('g'), KeyCode::Char('o')]));
+    keys(&mut hasty, &[KeyCode::Char('g'), KeyCode::Char('o')]);
     in_half_a_second(&mut hasty);
     assert!(frame(&mut hasty, NARROW).contains("↑ your draft from last time"));
     assert_eq!(hasty.changed_draft(), Some("old idea\ngo"));
-    hasty.inputs(keys(&[KeyCode::Enter]));
+    keys(&mut hasty, &[KeyCode::Enter]);
     assert!(matches!(hasty.effects.last(), Some(Effect::Send(Command::Prompt(it))) if it == "go"));
     assert_eq!(hasty.changed_draft(), Some("old idea"));
-    hasty.inputs(keys(&[KeyCode::Up]));
+    keys(&mut hasty, &[KeyCode::Up]);
     assert_eq!(hasty.prompt.text(), "old idea");
 }
 

@@ -34,11 +34,12 @@ fn each_hunk_has_its_own_fate_and_the_model_learns_them_all() {
         &["2 files  +4 −4  hunk 1/4", "Why These three are stale.", "2/2 b.txt"],
     );
     assert!(pty.cell("new 15").bold() && !pty.cell("line 14").bold());
-    pty.press("nc");
+    pty.press_each("nc");
     pty.paste("keep it, yes");
     pty.press("\r\x03");
     pty.expect("Press it again to drop your decisions.");
-    pty.press("kkye, mine\x13");
+    pty.press_each("kkye");
+    pty.press(", mine\x13");
     pty.expect("hunk 4/4");
     assert_eq!((sandbox.read("a.txt"), server.count()), (lines(&[]), 1));
     pty.press("n");
@@ -93,7 +94,7 @@ fn a_save_during_review_is_merged_and_outlives_an_undo() {
     let server = four_hunks(&sandbox);
     let mut pty = reviewing(&sandbox, &server);
     sandbox.write("a.txt", lines(&[(4, "mine"), (15, "mine too")]));
-    pty.press("yna");
+    pty.press_each("yna");
     assert_has(&server.last_result(2), &["The user changed a.txt meanwhile"]);
     assert_eq!(
         sandbox.read("a.txt"),
@@ -135,7 +136,7 @@ fn the_mode_is_switched_on_the_screen_and_diff_takes_one_hunk_back() {
     pty.expect("IDLE");
     pty.send("/diff");
     pty.expect("n take back");
-    pty.press("yna");
+    pty.press_each("yna");
     pty.expect("Took back from");
     assert_eq!(
         (sandbox.read("a.txt"), &*sandbox.read("b.txt")),
@@ -153,12 +154,12 @@ fn a_command_is_edited_and_its_prefix_allowed_only_once_confirmed() {
     let server = Server::start(Wire::OpenAi, script);
     let mut pty = reviewing(&sandbox, &server);
     pty.expect("Undo does not cover anything outside the project.");
-    pty.press("e-edited\r");
+    pty.press("e");
+    pty.press("-edited\r");
     assert_has(&server.last_result(2), &["ran this: touch one-edited"]);
     pty.expect("$ touch two");
     pty.expect(ASKING);
-    pty.press("p\r\r");
-    pty.press("p\x17\r");
+    pty.press_each("p\r\rp\x17\r");
     pty.expect("Every command that starts with `touch` would");
     assert!(!sandbox.has("two"));
     pty.press(&format!("{DOWN}{DOWN}\r"));
@@ -217,7 +218,7 @@ fn a_take_back_touches_nothing_unseen_and_no_undo_reverses_it() {
     pty.send("/diff session");
     pty.expect("n take back");
     assert_has(&pty.text(), &["mode 755 becomes 700", "uploads/ new"]);
-    pty.press("yna");
+    pty.press_each("yna");
     pty.expect("Took back from");
     let taken_back = sandbox.tree();
     assert!(
@@ -248,7 +249,7 @@ fn diff_does_not_take_the_users_own_edit_back_with_a_hunk() {
     ] {
         pty.send("/diff");
         pty.expect("n take back");
-        pty.press(keys);
+        pty.press_each(keys);
         pty.expect(said);
         assert_eq!(sandbox.read("a.txt"), file);
     }

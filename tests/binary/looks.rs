@@ -87,7 +87,8 @@ fn a_search_finds_what_is_out_of_sight_and_decides_nothing() {
     let mut pty = reviewing(&sandbox, &server);
     pty.go("/needle\r", "n next");
     pty.go("n", "row 140 NEEDLE");
-    pty.go("nyx", "row 280 NEEDLE");
+    pty.go("n", "row 280 NEEDLE");
+    pty.press_each("yx");
     assert!(!sandbox.has("a.txt"));
     pty.go("\t", ASKING);
     pty.go("y", "IDLE");

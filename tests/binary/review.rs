@@ -125,7 +125,7 @@ fn typing_ahead_and_pasting_decide_nothing() {
     pty.press("and so");
     pty.expect("dayyand so");
     assert_eq!((&*sandbox.read(USER_PY), server.count()), (BEFORE, 1));
-    pty.press("\ty");
+    pty.press_each("\ty");
     pty.expect("IDLE");
     assert_eq!(sandbox.read(USER_PY), after());
     pty.expect("> and yes any dayy");

@@ -190,7 +190,7 @@ fn no_size_crashes_it() {
         assert!(eventually(|| pty.bytes().len() > written));
     }
     pty.expect("Tab review");
-    pty.press("\ty");
+    pty.press_each("\ty");
     pty.expect("That is all.");
 }
 

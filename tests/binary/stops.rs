@@ -173,7 +173,8 @@ fn a_rewind_that_is_only_previewed_leaves_the_stop_as_it_was() {
     pty.go("r", "Only the files");
     pty.go("\r", "y do all this");
     pty.go("n", "About to run execute_command");
-    pty.go("/rewind 1\r\r", "y do all this");
+    pty.go("/rewind 1\r", "Only the files");
+    pty.go("\r", "y do all this");
     pty.go("y", "This is the new session");
     assert!(sandbox.read(USER_PY) == BEFORE && !sandbox.has("a"));
 }

@@ -61,7 +61,7 @@ impl App {
     pub(super) fn resume(&mut self, id: String) {
         match self.live.transcript.id.as_ref() == Some(&id) {
             true => self.return_to_prompt(),
-            false if !self.has_model => {
+            false if !self.has_model() => {
                 self.notice = Some("No model is set up to go on with it.".into())
             }
             false if self.situation().busy => self.notice = Some("Not while a turn runs.".into()),
@@ -71,6 +71,7 @@ impl App {
 
     /// The agent has turned to the session that holds `events`.
     pub(super) fn adopt(&mut self, events: Vec<Event>) {
+        self.only_reads |= crate::bus::ends_in_plan_mode(&events);
         let old =
             std::mem::replace(&mut self.live, Board::new(Transcript::resumed(events))).transcript;
         (self.live.transcript.model, self.live.transcript.meter.limit) =
@@ -98,6 +99,7 @@ impl App {
     pub fn found(&mut self, found: anyhow::Result<Found>) {
         let (is_busy, is_stopped) =
             (self.situation().busy, self.live.transcript.unsent.stop.is_some());
+        let has_model = self.has_model();
         let chat = &mut self.live.transcript.chat;
         match (found, &mut self.overlay) {
             (Ok(Found::Paths(word, paths)), _) => self.offer_paths(&word, paths),
@@ -147,9 +149,11 @@ impl App {
             (Ok(Found::Plan(plan)), _) if !is_busy => self.begin_review(Review::of_plan(plan)),
             (Ok(Found::RewindPlan(wish, plan)), _) if !is_busy || is_stopped => {
                 self.return_to_prompt();
-                self.begin_review(Review { rewind: Some(wish), ..Review::of_plan(plan) });
+                let mut review = Review::of_plan(plan);
+                review.rewind = Some(wish);
+                self.begin_review(review);
             }
-            (Ok(Found::Rewound(id, said)), _) if self.has_model && !is_busy => {
+            (Ok(Found::Rewound(id, said)), _) if has_model && !is_busy => {
                 self.rewound = Some(said);
                 self.resume(id);
             }

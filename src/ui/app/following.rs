@@ -1,6 +1,6 @@
 //! What the agent's events do to the screen, beyond what the transcript makes of them.
 
-use super::{App, Effect, slash};
+use super::{App, Effect, ModelState, slash};
 use crate::bus::{Delta, Ending, Event, Intervention, JobState, JobView};
 use crate::ui::gate::Gate;
 use crate::ui::jobs;
@@ -13,7 +13,19 @@ impl App {
         self.watch(&event);
         match event {
             Event::Live(Delta::Opened(events)) => self.adopt(events),
-            Event::Live(Delta::Objection(objection)) => self.notice = Some(objection),
+            Event::Live(Delta::Objection(objection)) => {
+                self.notice = Some(objection);
+                if self.model == ModelState::Awaited {
+                    self.end_turn(Ending::Cancelled);
+                }
+            }
+            event @ Event::Live(Delta::Model(_)) if self.model != ModelState::Ready => {
+                self.model = ModelState::Ready;
+                self.take_in(event);
+                self.greet();
+                // What was sent meanwhile has waited for this.
+                self.end_turn(Ending::Answered);
+            }
             Event::Live(Delta::Watching(watching)) => {
                 if watching.breakpoints != self.watching.breakpoints {
                     self.notice = Some(slash::breakpoints(&watching));
@@ -42,7 +54,9 @@ impl App {
         }
         match &event {
             &Event::Proposal { waits: true, id, guarded, ref proposal } => {
-                self.begin_review(Review { guarded, ..Review::of_proposal(id, proposal.clone()) })
+                let mut review = Review::of_proposal(id, proposal.clone());
+                review.guarded = guarded;
+                self.begin_review(review);
             }
             Event::Decision(_) | Event::End { .. } => self.end_review(),
             Event::Continued if self.review.is_some() => self.end_review(),
@@ -77,6 +91,12 @@ impl App {
 
     /// What the user wrote and the model never acted on goes back into the prompt.
     fn end_turn(&mut self, ending: Ending) {
+        match self.model {
+            // Only the key has been fetched so far.
+            ModelState::Awaited if ending == Ending::Answered => return,
+            ModelState::Awaited => self.model = ModelState::Missing,
+            ModelState::Missing | ModelState::Ready => {}
+        }
         self.effects.extend(self.after_turn.take().map(Effect::Ask));
         if self.focus == Pane::Diff && std::mem::take(&mut self.has_stepped_in) {
             self.focus_on(Pane::Chat);

@@ -8,6 +8,7 @@ mod drafting;
 mod following;
 mod looking;
 mod overlay;
+mod pacing;
 mod reviewing;
 mod routing;
 mod setting_up;
@@ -36,10 +37,11 @@ use super::panes::welcome;
 use super::review::Review;
 use super::text::Scroll;
 use super::transcript::{Activity, Chat, Tone, Transcript};
-use crate::bus::{Approve, Command, Query, SetupStep, Watching};
+use crate::bus::{Approve, Command, Query, SetupStep, Switch, Watching};
 use crate::config::{Look, Template};
 use crate::locale;
 use drafting::Draft;
+use pacing::Pacing;
 use touring::Tour;
 use typing::Typing;
 
@@ -68,6 +70,14 @@ pub enum Effect {
     Suspend,
     Redraw,
     Quit,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum ModelState {
+    Missing,
+    /// The agent has been asked to turn to the first model, and may yet refuse.
+    Awaited,
+    Ready,
 }
 
 /// A session, and how it is being looked at.
@@ -116,6 +126,7 @@ pub struct App {
     pub stop: StopPane,
     pub watching: Watching,
     pub gate: Gate,
+    pub pacing: Pacing,
     /// Shown until the next key.
     pub notice: Option<String>,
     /// Sent while a turn ran, and not yet given to the model.
@@ -128,7 +139,7 @@ pub struct App {
     tour: Option<Tour>,
     /// Whether the terminal has the user's attention, if it says.
     is_watched: Option<bool>,
-    has_model: bool,
+    model: ModelState,
     has_editor: bool,
     /// To the question that is open.
     has_replied: bool,
@@ -181,10 +192,11 @@ impl App {
             overlay: None,
             jobs: Jobs::default(),
             gate: Gate::Shut,
+            pacing: Pacing::default(),
             notice: None,
             queued: Vec::new(),
             effects: Vec::new(),
-            has_model: launch.model.is_some(),
+            model: if launch.model.is_some() { ModelState::Ready } else { ModelState::Missing },
             unanswered: None,
             stop: StopPane::default(),
             watching: Watching::default(),
@@ -198,7 +210,7 @@ impl App {
         } else if let Some(draft) = launch.draft {
             app.draft = Draft::left_over(draft, Instant::now());
         }
-        if !app.has_model && app.shows_welcome() {
+        if !app.has_model() && app.shows_welcome() {
             app.set_up(SetupStep::Start);
         }
         app
@@ -213,9 +225,20 @@ impl App {
                 "# stepglass\n\n{}",
                 locale::tr("This is the tour. The line at the top says what to do.")
             ),
-            None => welcome::text(&self.project, self.has_model, self.approve, self.dry_run),
+            None => welcome::text(&self.project, self.has_model(), self.approve, self.dry_run),
         });
         self.welcome.0 = chat;
+    }
+
+    fn has_model(&self) -> bool {
+        self.model == ModelState::Ready
+    }
+
+    fn switch_model(&mut self, switch: Switch) {
+        if self.model == ModelState::Missing {
+            self.model = ModelState::Awaited;
+        }
+        self.tell(Command::Switch(switch));
     }
 
     pub fn board(&mut self) -> &mut Board {
@@ -228,10 +251,12 @@ impl App {
 
     /// When [`Self::tick`] next has something to do.
     pub fn deadline(&self) -> Option<Instant> {
-        self.gate.deadline().into_iter().chain(self.draft.returns_at).min()
+        let deadlines = [self.gate.deadline(), self.draft.returns_at, self.pacing.burst.deadline()];
+        deadlines.into_iter().flatten().min()
     }
 
     pub fn tick(&mut self, now: Instant) {
+        pacing::release(self, now);
         if self.draft.returns_at.is_some_and(|deadline| deadline <= now) {
             self.bring_back_draft();
         }

@@ -1,7 +1,5 @@
 //! The keys of a review, and what comes of it when its last part is decided.
 
-use crossterm::event::{Event as Input, KeyCode, KeyModifiers};
-
 use super::{App, Effect, Overlay};
 use crate::bus::{Cause, Choice, Command, Plan, Proposal, Query};
 use crate::shell::{self, Prefix};
@@ -45,7 +43,6 @@ impl App {
         let Some(review) = &mut self.review else {
             return;
         };
-        let choice = |accept| if accept { Choice::Accepted } else { Choice::Rejected };
         match act {
             ReviewAct::Decide(accept) => review.decide(choice(accept)),
             ReviewAct::DecideRest(accept) => review.decide_rest(&choice(accept)),
@@ -207,26 +204,8 @@ impl App {
     }
 }
 
-/// Some terminals do not mark a paste. No hand types words in one burst, so such a one is taken for
-/// a paste if it would decide something and then go on as prose.
-pub(super) fn unmarked_paste(batch: &[Input]) -> Option<String> {
-    let character = |input: &Input| match input {
-        Input::Key(key) if key.modifiers.contains(KeyModifiers::CONTROL) => None,
-        Input::Key(key) if key.code == KeyCode::Enter => Some('\n'),
-        Input::Key(key) => {
-            if let KeyCode::Char(character) = key.code {
-                Some(character)
-            } else {
-                None
-            }
-        }
-        _ => None,
-    };
-    let text: String = batch.iter().map(character).collect::<Option<_>>()?;
-    let prose = text.trim_start_matches(|it| "ynadjksv".contains(it));
-    let decides = text[..text.len() - prose.len()].contains(['y', 'n', 'a', 'd']);
-    (decides && text.len() > 2 && prose.starts_with(|it: char| it != 'c' && it != '\n'))
-        .then_some(text)
+pub(super) fn choice(accept: bool) -> Choice {
+    if accept { Choice::Accepted } else { Choice::Rejected }
 }
 
 fn entry(review: &Review, purpose: Purpose, text: &str) -> Entry {

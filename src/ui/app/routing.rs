@@ -1,8 +1,7 @@
 //! Where each key, paste and click goes.
 
-use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers};
 
-use super::reviewing::unmarked_paste;
 use super::{App, Effect, Overlay, PANES};
 use crate::bus::{Command, JobCommand};
 use crate::plain;
@@ -15,31 +14,14 @@ use crate::ui::panes::search::Search;
 const PASTE_LIMIT: usize = 1 << 20;
 
 impl App {
-    /// All that the terminal has sent at once.
-    pub fn inputs(&mut self, batch: Vec<Input>) {
-        if batch.iter().any(|input| matches!(input, Input::Key(_) | Input::Paste(_))) {
-            self.draft.returns_at = None;
-        }
-        let situation = self.situation();
-        match unmarked_paste(&batch).filter(|_| {
-            situation.search.is_none()
-                && (situation.deciding.is_some() && situation.entering.is_none()
-                    || situation.in_stop)
-        }) {
-            Some(text) => self.input(Input::Paste(text)),
-            None => batch.into_iter().for_each(|input| self.input(input)),
-        }
-        self.complete();
-        self.draft.is_stale = true;
-    }
-
+    /// Takes an input that counts as it is. Those from the terminal go through [`Self::inputs`].
     pub fn input(&mut self, input: Input) {
         // What was typed after the key that opens the editor was meant for the editor.
         if matches!(self.effects.last(), Some(Effect::Edit { .. })) {
             return;
         }
         match input {
-            Input::Key(key) if key.kind != KeyEventKind::Release => {
+            Input::Key(key) => {
                 self.notice = None;
 
                 self.gate.disturb();
@@ -65,6 +47,10 @@ impl App {
             }
             Input::Paste(text) => {
                 self.gate.disturb();
+                if let Some(Overlay::Browser(browser)) = &mut self.overlay {
+                    // Text is no answer to whether a session is to be deleted.
+                    browser.doomed = None;
+                }
                 if let Some(attached) = &self.jobs.attached {
                     return self.tell_job(attached.serial, JobCommand::Keys(text.into()));
                 } else if let Some(field) = self.field() {
@@ -87,18 +73,21 @@ impl App {
     /// A character that means nothing where the focus is goes to the prompt, and takes the focus
     /// along: the rest of a sentence must not be read as review keys.
     fn type_key(&mut self, key: KeyEvent) {
+        let printable = matches!(key.code, KeyCode::Char(_))
+            && (key.modifiers - KeyModifiers::SHIFT).is_empty();
         if let Some(attached) = &self.jobs.attached {
             return self.tell_job(attached.serial, JobCommand::Keys(attached.bytes(key)));
         } else if let Some(field) = self.field() {
             return field.edit(key);
         } else if self.search.take().is_some() {
-            // It closes the search, and then counts unless it would decide something.
-            let act =
-                keymap::act(key, &self.situation()).filter(|act| !matches!(act, Act::InReview(_)));
-            return act.into_iter().for_each(|act| self.act(act));
+            // It closes the search, and then counts unless it would decide or start something.
+            match keymap::act(key, &self.situation()) {
+                Some(Act::InReview(_)) => return,
+                Some(act) if printable && !act.only_looks() => return,
+                Some(act) => return self.act(act),
+                None => {}
+            }
         }
-        let printable = matches!(key.code, KeyCode::Char(_))
-            && (key.modifiers - KeyModifiers::SHIFT).is_empty();
         if printable
             && self.past.is_none()
             && self.situation().view.is_none()

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 use super::{App, Effect, Overlay};
-use crate::bus::{Command, Gauge, Query, SetupOutcome, SetupStep, Switch};
+use crate::bus::{Gauge, Query, SetupOutcome, SetupStep, Switch};
 use crate::ui::keymap::ListAct;
 use crate::ui::panes::setup::SetupPane;
 use crate::ui::transcript::Tone;
@@ -94,10 +94,9 @@ impl App {
             Some(Err(error)) => pane.trouble = Some(format!("{error:#}")),
             Some(Ok(SetupOutcome::Chosen(server, model, said))) => {
                 self.leave_setup();
-                self.has_model = true;
                 // Named in full, or a name such as ollama:latest would be read as a provider's.
                 let model = Some(format!("{}:{model}", server.provider));
-                self.tell(Command::Switch(Switch { server: Some(server), model, protocol: None }));
+                self.switch_model(Switch { server: Some(server), model, protocol: None });
                 match self.shows_welcome() {
                     true => self.remarks.push((Tone::Good, said)),
                     false => self.live.transcript.chat.note(Tone::Good, &said),

@@ -71,7 +71,7 @@ impl App {
             observed: unsent.calls.iter().any(|call| call.observation.is_some()),
             open: *activity == Activity::Idle
                 && self.live.transcript.is_open
-                && self.has_model
+                && self.has_model()
                 && !past,
             has_steps: !self.past.as_ref().unwrap_or(&self.live).transcript.steps.is_empty(),
             job_waits: self.jobs.waiting().is_some(),

@@ -220,13 +220,13 @@ impl App {
             (2.., _) | (_, 2..) => {
                 return Err("Name a model, a protocol (auto, native, text, schema), or both.");
             }
+            (0, _) if !self.has_model() => return Err("No model is set up."),
             _ => {
-                self.has_model |= !models.is_empty();
-                self.tell(Command::Switch(Switch {
+                self.switch_model(Switch {
                     server: None,
                     model: models.first().map(|it| it.to_string()),
                     protocol: protocols.first().copied(),
-                }));
+                });
             }
         }
         Ok(())
@@ -254,7 +254,7 @@ impl App {
     }
 
     fn compact(&mut self, _: &str) -> Outcome {
-        self.has_model.then_some(()).ok_or("No model is set up.")?;
+        self.has_model().then_some(()).ok_or("No model is set up.")?;
         self.when_idle(Effect::Send(Command::Compact))
             .map(|()| self.live.transcript.activity = Activity::Summarising)
     }

@@ -3,7 +3,7 @@
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher};
 
-use super::{App, COMMANDS, Effect};
+use super::{App, COMMANDS, Effect, ModelState};
 use crate::bus::{Command, Query, SetupStep};
 use crate::config::Template;
 use crate::locale::tr;
@@ -76,7 +76,7 @@ impl App {
     }
 
     pub(super) fn say_to_model(&mut self) {
-        if !self.has_model {
+        if self.model == ModelState::Missing {
             return self.set_up(SetupStep::Start);
         }
         let text = match Template::expand(&self.templates, &self.prompt.text()) {
@@ -84,7 +84,9 @@ impl App {
             Err(error) => return self.notice = Some(error.to_string()),
         };
         self.prompt.take();
-        if self.live.transcript.activity == Activity::Asking && !self.has_replied {
+        if self.model == ModelState::Awaited {
+            self.queued.push(text);
+        } else if self.live.transcript.activity == Activity::Asking && !self.has_replied {
             self.has_replied = true;
             self.tell(Command::Reply(text));
         } else if self.situation().busy {

@@ -64,6 +64,26 @@ pub enum Act {
     Back,
 }
 
+impl Act {
+    /// Whether it only moves about or changes the view, so that its letter need not wait for a pause.
+    pub fn only_looks(self) -> bool {
+        matches!(
+            self,
+            Self::InReview(ReviewAct::Hunk(_) | ReviewAct::File(_))
+                | Self::Inspecting(_)
+                | Self::Move(_)
+                | Self::Step(_)
+                | Self::Search
+                | Self::Seek(_)
+                | Self::SwitchSides
+                | Self::Widen(_)
+                | Self::Zoom
+                | Self::Help
+                | Self::Back
+        )
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ReviewAct {
     Decide(bool),
@@ -265,6 +285,11 @@ pub fn hint(act: Act, situation: &Situation) -> Option<(String, &'static str)> {
     bindings.find_map(|binding| {
         Some((reaching(binding, situation).next()?, binding.help.split('|').next()?))
     })
+}
+
+/// What the help says of `key` just now.
+pub fn meaning(key: KeyCode, situation: &Situation) -> Option<&'static str> {
+    winner((key, KeyModifiers::NONE), situation)?.help.rsplit('|').next()
 }
 
 /// The key for `act` at the prompt, whenever it applies.

@@ -56,7 +56,7 @@ impl Menu {
             is_of_review: true,
             title: "Allow it?",
             preface: format!(
-                "Every command that starts with `{}` would run unasked, whatever its further arguments.",
+                "Every command that starts with `{}` would run unasked, unless its further arguments write a file, run another program or lead out of the project.",
                 crate::plain::clip(&prefix.text, 200)
             ),
             items: vec![

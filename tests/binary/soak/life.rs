@@ -14,6 +14,8 @@ use crate::support::*;
 /// The emulator's size, which the program's never passes.
 pub const LARGEST: (u16, u16) = (170, 50);
 const KEPT_MOVES: usize = 40;
+/// Just over what tells a decision from typing.
+const PAUSE: Duration = Duration::from_millis(300);
 /// The terminal is raw from the start. Otherwise keys that come while an editor has it would be
 /// turned into signals, or erase a part of an escape sequence.
 const LAUNCHER: &str = r#"PATH=$SOAK_PATH stty raw -echo; exec "$0" "$@" 2> "$HOME/stderr""#;
@@ -54,7 +56,14 @@ impl<'a> Life<'a> {
 
     pub fn press(&mut self, keys: &str) {
         self.note(format!("{keys:?}"));
-        self.pty.press(keys);
+        self.pty.write(keys);
+    }
+
+    /// Presses `key` and, after the pause that makes it count, `rest`.
+    pub fn decide(&mut self, key: &str, rest: &str) {
+        self.press(key);
+        sleep(PAUSE);
+        self.press(rest);
     }
 
     pub fn resize(&mut self, (cols, rows): (u16, u16)) {
@@ -98,7 +107,7 @@ impl<'a> Life<'a> {
             // Those of earlier lives are still in the chat.
             let probe = format!("#{}.{}#", self.pid().as_raw_nonzero(), self.probes);
             self.note(format!("probe {probe}"));
-            self.pty.press(&format!("{}{way_out}{probe}", keys::DETACH));
+            self.pty.write(&format!("{}{way_out}{probe}", keys::DETACH));
             if self.watch_for(&probe, Duration::from_secs(seconds)) {
                 return true;
             } else if self.has_ended() {

@@ -118,7 +118,10 @@ impl User {
         };
         match self.dice.u8(..4) {
             0 => self.mash(life, 1),
-            _ => life.press(one_of(&mut self.dice, answers)),
+            _ => {
+                let answer = one_of(&mut self.dice, answers);
+                life.decide(&answer[..1], &answer[1..]);
+            }
         }
         self.pause(50);
     }
@@ -143,8 +146,7 @@ impl User {
         life.press("\r");
         if life.watch_for("REVIEW", GLANCE) {
             life.press("\t");
-            self.pause(50);
-            life.press(one_of(&mut self.dice, &["y", "y", "d"]));
+            life.decide(one_of(&mut self.dice, &["y", "y", "d"]), "");
         }
     }
 
@@ -178,7 +180,10 @@ impl User {
             if self.temper != Temper::Staying && self.dice.u8(..60) == 0 {
                 keys.push(keys::letter(&mut self.dice, "\x03\x04"));
             }
-            life.press(&keys);
+            match keys.len() {
+                1 => life.decide(&keys, ""),
+                _ => life.press(&keys),
+            }
             self.pause(25);
         }
     }

@@ -90,6 +90,13 @@ impl Pty {
         self.was_single = is_single;
     }
 
+    /// Presses each of `keys` deliberately.
+    pub fn press_each(&mut self, keys: &str) {
+        for key in keys.chars() {
+            self.press(&key.to_string());
+        }
+    }
+
     /// Sends `keys` at once, however soon after the ones before.
     pub fn write(&mut self, keys: &str) {
         self.keys.write_all(keys.as_bytes()).unwrap();

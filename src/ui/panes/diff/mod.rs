@@ -65,6 +65,16 @@ impl DiffPane {
         *self = Self { view: self.view, ..Self::default() };
     }
 
+    pub fn view(&self) -> View {
+        self.view
+    }
+
+    pub fn set_view(&mut self, view: View) {
+        if std::mem::replace(&mut self.view, view) != view {
+            self.reset();
+        }
+    }
+
     pub fn switch_sides(&mut self) {
         self.view.side_by_side ^= true;
         self.reset();
