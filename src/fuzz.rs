@@ -67,7 +67,8 @@ fn edits() -> Vec<Vec<u8>> {
 /// Those in `folder` of each format's fixture.
 fn stored(folder: &str) -> impl Iterator<Item = PathBuf> {
     let formats = files_in("fixtures").into_iter();
-    formats.flat_map(move |format| files_in(format.join(folder).to_str().unwrap()))
+    let data = formats.flat_map(|format| [format.join("data"), format]);
+    data.flat_map(move |data| files_in(data.join(folder).to_str().unwrap()))
 }
 
 fn logs() -> Vec<Vec<u8>> {
@@ -88,7 +89,8 @@ fn log(bytes: &[u8]) {
     let archive = Archive::at(DATA.path());
     fs::write(archive.log_path("fuzzed"), bytes).unwrap();
     let search = Search { words: "a".into(), everywhere: true, only: None };
-    Catalog::new(archive.clone(), String::new()).search(&search).unwrap();
+    let project = crate::history::ProjectId::scratch(DATA.path(), DATA.path());
+    Catalog::new(archive.clone(), project).search(&search).unwrap();
     let Ok(recording) = Recording::open(&archive, "fuzzed") else { return };
     for step in recording.steps() {
         Page::ALL.into_iter().flat_map(|page| step.page(page)).for_each(|it| _ = it.body.as_text());

@@ -14,6 +14,7 @@ mod config;
 pub mod fuzz;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzz;
+mod git;
 mod history;
 mod http;
 mod locale;

@@ -48,6 +48,7 @@ impl Agent {
             self.journal.record(Event::Message { text })?;
         }
         self.adopt_permissions()?;
+        self.log_effects(self.history.job_effects());
         self.jobs
             .newly_ended()
             .into_iter()

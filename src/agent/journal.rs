@@ -34,7 +34,7 @@ pub struct Journal {
 impl Journal {
     pub fn new(log: Log, history: &[Event], front_end: UnboundedSender<Event>) -> Self {
         let mut env_files = match log.header() {
-            Event::Session { project, .. } => EnvFiles::of(project.as_ref()),
+            Event::Session { home, .. } => EnvFiles::of(home.project.as_ref()),
             _ => EnvFiles::default(),
         };
         Keys::note(env_files.look(if history.is_empty() { Reach::Near } else { Reach::Far }));

@@ -25,9 +25,8 @@ impl Agent {
     pub(super) fn begin_snapshot(&mut self) {
         if let Snapshot::Wanted = self.snapshot {
             let history = Arc::clone(&self.history);
-            self.snapshot = Snapshot::Taking(tokio::task::spawn_blocking(move || {
-                history.checkpoints().take().ok()?.root
-            }));
+            self.snapshot =
+                Snapshot::Taking(tokio::task::spawn_blocking(move || history.snapshot()));
         }
     }
 

@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Action, Approve, Blob, Briefing, Cause, Change, Decision, Delta, Goal, Intervention, ModelInfo,
-    Outcome, Proposal, Reply, Restoration, Seen, Sent, Stop, ToolCall, Usage,
+    Action, Approve, Blob, Briefing, Cause, Change, Decision, Delta, Goal, Home, Intervention,
+    ModelInfo, Outcome, Proposal, Reply, Restoration, Seen, Sent, Stop, ToolCall, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,7 +15,8 @@ pub enum Event {
     Session {
         id: String,
         version: u32,
-        project: String,
+        #[serde(flatten)]
+        home: Home,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         fork: Option<Fork>,
     },
@@ -190,6 +191,9 @@ pub enum Event {
         #[serde(flatten)]
         change: Change,
         more: usize,
+        /// The files that git ignores are only named.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        ignored: Vec<String>,
     },
     /// The model has been shown, or has itself written, these lines of a file.
     Seen(Seen),
@@ -297,9 +301,10 @@ impl Event {
                 let span = if *for_good { "for good" } else { "in this session" };
                 format!("commands that start with `{prefix}` run unasked {span}")
             }
-            Self::Changed { by, change, more } => {
+            Self::Changed { by, change, more, ignored } => {
                 let who = match by {
                     Cause::Command => "the command",
+                    Cause::Job => "a job",
                     Cause::Formatter => "the formatter",
                     Cause::Linter => "the linter",
                     _ => "the edit",
@@ -308,7 +313,11 @@ impl Event {
                     0 => change.summary(),
                     _ => crate::plain::counted(more.saturating_add(change.files.len()), "file"),
                 };
-                format!("{who} changed {files}")
+                match crate::plain::some_of(ignored, 4) {
+                    ignored if ignored.is_empty() => format!("{who} changed {files}"),
+                    ignored if files.is_empty() => format!("{who} changed {ignored} (ignored)"),
+                    ignored => format!("{who} changed {files}, and {ignored} (ignored)"),
+                }
             }
             _ => String::new(),
         }

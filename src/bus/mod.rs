@@ -34,7 +34,7 @@ pub use setup::{Entry, Form, Gauge, Offer, SetupOutcome, SetupStep};
 pub use turn::{Outcome, TurnState, ends_in_plan_mode};
 
 pub use crate::config::{Approve, Price, ProtocolChoice};
-pub use crate::history::{Cause, Plan, Wish};
+pub use crate::history::{Cause, Home, Plan, Wish};
 pub use crate::workspace::{Blob, CONTEXT, Change, DiffRow, FileChange, Part, edits};
 
 #[derive(Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! Questions about past work, the project and the models. They are answered even while a turn runs, or with no model.
 
-use super::{Block, Event, Fork, Gauge, Page, Plan, SetupOutcome, SetupStep, Wish};
+use super::{Block, Event, Fork, Gauge, Home, Page, Plan, SetupOutcome, SetupStep, Wish};
 
 #[derive(Debug, PartialEq)]
 pub enum Query {
@@ -76,7 +76,7 @@ pub enum Filter {
 #[derive(Clone, Debug)]
 pub struct SessionSummary {
     pub id: String,
-    pub project: String,
+    pub home: Home,
     /// The first prompt.
     pub task: String,
     pub updated: jiff::Timestamp,

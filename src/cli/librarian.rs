@@ -12,7 +12,6 @@ use crate::setup::Setup;
 
 pub struct Librarian {
     home: Project,
-    project: String,
     archive: Archive,
     catalog: Catalog,
     shelf: Shelf,
@@ -24,14 +23,12 @@ pub struct Librarian {
 
 impl Librarian {
     pub fn new(home: Project, dry_run: bool) -> Self {
-        let (archive, project) =
-            (Archive::at(&home.folders.data), wiring::project_name(&home.workspace));
+        let archive = Archive::at(&home.folders.data);
         let (catalog, shelf) =
-            (Catalog::new(archive.clone(), project.clone()), Shelf::new(archive.clone()));
+            (Catalog::new(archive.clone(), home.id()), Shelf::new(archive.clone()));
         Self {
             settings: Mutex::new(home.settings.clone()),
             home,
-            project,
             archive,
             catalog,
             shelf,
@@ -92,10 +89,10 @@ impl Librarian {
 
     /// Carries `plan` out, or else draws one up.
     fn rewind(&self, wish: Rewind, plan: Option<Plan>) -> anyhow::Result<Found> {
-        let Self { archive, home: Project { history, .. }, project, .. } = self;
+        let Self { archive, home: Project { history, .. }, .. } = self;
         history.recover("/")?;
         let recording = self.shelf.get(&wish.session)?;
-        let rewinding = Rewinding { archive, history, project, recording: &recording, wish: &wish };
+        let rewinding = Rewinding { archive, history, recording: &recording, wish: &wish };
         Ok(match plan {
             Some(plan) => rewinding.carry_out(&plan).map(|(id, said)| Found::Rewound(id, said))?,
             None => Found::RewindPlan(wish.clone(), rewinding.plan()?),

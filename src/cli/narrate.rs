@@ -23,7 +23,7 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
         Detail::Full => text.to_owned(),
     };
     match event {
-        Event::Session { id, project, .. } => format!("session {id} in {project}\n"),
+        Event::Session { id, home, .. } => format!("session {id} in {}\n", home.project),
         Event::Prompt { text } => format!("\n{}", labelled("", "you", text)),
         Event::Model(model) => format!(
             "model {} on {}, {} protocol ({})\n",

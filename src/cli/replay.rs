@@ -37,9 +37,9 @@ impl Replay {
         let first = recording.step(Some(recording.steps().next().map_or(1, |it| it.number())))?;
         let runtime = wiring::runtime()?;
         let mut termination = runtime.block_on(async { Termination::listen() })?;
-        let scratch = Scratch::new(&home, recording.project.as_ref())?;
+        let scratch = Scratch::new(&home, recording.home.project.as_ref())?;
         scratch.fill_for(&home, first)?.iter().for_each(print::notice);
-        let mut log = Log::new(archive, String::new());
+        let mut log = Log::new(archive, scratch.project.id());
         log.discard();
         let parts = scratch.project.clone().parts_with(flags, false, log, Vec::new());
         let (mut front_end, agent_end) = bus::connect();

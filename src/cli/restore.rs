@@ -1,6 +1,6 @@
 //! `stepglass undo`, `redo` and `finish`.
 
-use anyhow::ensure;
+use anyhow::bail;
 use clap::Args;
 
 use super::narrate::unified;
@@ -14,10 +14,19 @@ pub struct Restore {
     /// Leave the files that you have changed since at the same lines, and do the others
     #[arg(long)]
     skip_conflicts: bool,
+
+    /// Also write the files that it would keep or stop at. What that replaces is saved, and can be brought back.
+    #[arg(long)]
+    force: bool,
 }
 
 impl Restore {
     pub fn execute(self, wish: Wish, flags: &Flags) -> anyhow::Result<u8> {
+        let wish = match wish {
+            Wish::Undo if self.force => Wish::ForcedUndo,
+            Wish::Redo if self.force => Wish::ForcedRedo,
+            other => other,
+        };
         let history = wiring::history(flags)?;
         Ok(match self.restore(wish, &history, flags.dry_run) {
             Ok(text) => print::status(print::out(&text)),
@@ -39,13 +48,23 @@ impl Restore {
                 unified(&plan.change)
             ));
         }
-        ensure!(
-            plan.conflicts.is_empty() || self.skip_conflicts,
-            "nothing was written, because of a conflict: {} changed since, at the same lines. Put that right by hand, or add --skip-conflicts to do the other files.",
-            plain::some_of(&plan.conflicts, 8)
-        );
-        let skips = wish == Wish::Undo && !plan.conflicts.is_empty();
-        let again = if skips { "To try those again, redo and then undo.\n" } else { "" };
+        if let Some(obstacle) = plan.obstacle().filter(|_| !self.skip_conflicts) {
+            bail!(
+                "nothing was written, {obstacle}, or add --skip-conflicts to do the other files."
+            );
+        } else if plan.change.files.is_empty() && !plan.kept.is_empty() && !self.skip_conflicts {
+            bail!(
+                "nothing was written for “{}”.\n{caveats}Add --force to take that back even so, or --skip-conflicts to pass over this turn.",
+                plain::clip(&plan.origin.task, 80)
+            );
+        }
+        let again = match wish {
+            Wish::Undo if plan.obstacle().is_some() => "To try those again, redo and then undo.\n",
+            Wish::Undo if !plan.kept.is_empty() => {
+                "To take back what was kept too, redo and then undo --force.\n"
+            }
+            _ => "",
+        };
         Ok(format!("{}\n{caveats}{again}", history.carry_out(&plan)?))
     }
 }

@@ -7,7 +7,6 @@ use super::{Flags, NOT_FINISHED, print, wiring};
 use crate::bus::{self, Plan};
 use crate::config::Folders;
 use crate::past::{Recording, Rewinding};
-use crate::plain;
 use crate::session::Archive;
 
 #[derive(Args)]
@@ -57,14 +56,8 @@ impl Rewind {
             files: self.only != Some(Part::Conversation),
             conversation: self.only != Some(Part::Files),
         };
-        let project = wiring::project_name(&wiring::project()?);
-        let rewinding = Rewinding {
-            archive: &archive,
-            history: &history,
-            project: &project,
-            recording: &recording,
-            wish: &wish,
-        };
+        let rewinding =
+            Rewinding { archive: &archive, history: &history, recording: &recording, wish: &wish };
         history.recover("stepglass ")?;
         let plan = rewinding.plan()?;
         let caveats: String = plan.caveats().iter().map(|caveat| format!("{caveat}\n")).collect();
@@ -98,11 +91,7 @@ impl Rewind {
 
     /// What stands in the way of `plan`, as the end of a sentence.
     fn conflict(&self, plan: &Plan) -> Option<String> {
-        (!plan.conflicts.is_empty() && !self.skip_conflicts).then(|| {
-            format!(
-                "because of a conflict: {} changed since, at the same lines. Put that right by hand, or add --skip-conflicts or --only conversation.",
-                plain::some_of(&plan.conflicts, 8)
-            )
-        })
+        let obstacle = plan.obstacle().filter(|_| !self.skip_conflicts)?;
+        Some(format!("{obstacle}, or add --skip-conflicts or --only conversation."))
     }
 }

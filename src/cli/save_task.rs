@@ -122,7 +122,7 @@ fn remove_private_files(copy: &Workspace, recording: &Recording) -> anyhow::Resu
         Ok(workspace.files(&ProjectPath::top(), None)?.collect())
     };
     // Only the project itself has git's index, and the ignore rules from outside its folder.
-    let project = Workspace::open(recording.project.as_ref()).ok();
+    let project = Workspace::open(recording.home.project.as_ref()).ok();
     let in_project = project.as_ref().map(unignored).transpose()?.unwrap_or_default();
     let (in_copy, mut secrets) = (unignored(copy)?, Vec::new());
     for entry in ignore::WalkBuilder::new(copy.root()).standard_filters(false).build() {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use tempfile::TempDir;
 
-use super::wiring::{self, Project};
+use super::wiring::Project;
 use crate::bus::Cause;
-use crate::history::{History, Origin};
+use crate::history::{History, Origin, ProjectId};
 use crate::past::StepRecord;
 use crate::workspace::Workspace;
 
@@ -30,12 +30,8 @@ impl Scratch {
         let mut settings = home.settings.clone();
         (settings.mcp, settings.reviewer, settings.after_write, settings.notices) =
             Default::default();
-        let history = History::with_ledger_in(
-            top.path().join("own"),
-            Arc::clone(&workspace),
-            &home.folders.data,
-            settings.checkpoints,
-        );
+        let id = ProjectId::scratch(&top.path().join("own"), workspace.root());
+        let history = History::new(&workspace, id, &home.folders.data, settings.checkpoints)?;
         Ok(Self {
             project: Project {
                 folders: home.folders.clone(),
@@ -56,19 +52,14 @@ impl Scratch {
         self.top.path().join(name)
     }
 
-    /// The checkpoint of `folder`, which leaves out what is ignored there.
+    /// The checkpoint of `folder`, of which a copy leaves out what is ignored there.
     pub fn checkpoint_of(&self, folder: &Path) -> anyhow::Result<blake3::Hash> {
         let failed = || format!("cannot copy {}", folder.display());
         let workspace = Arc::new(Workspace::open(folder).with_context(failed)?);
         let Project { folders, settings, .. } = &self.project;
-        let taken = History::with_ledger_in(
-            self.beside("source"),
-            workspace,
-            &folders.data,
-            settings.checkpoints,
-        )
-        .checkpoints()
-        .take();
+        let id = ProjectId::scratch(&self.beside("source"), workspace.root());
+        let taken =
+            History::new(&workspace, id, &folders.data, settings.checkpoints)?.checkpoints().take();
         let taken = taken.with_context(failed)?;
         taken.root.with_context(|| format!("{}: {}", failed(), taken.coverage))
     }
@@ -81,16 +72,17 @@ impl Scratch {
 
     /// With the files that the turn of `step` began with. Gives a caveat if they had to be worked out.
     pub fn fill_for(&self, home: &Project, step: StepRecord) -> anyhow::Result<Option<String>> {
-        let project = &step.recording.project;
+        let project = &step.recording.home.project;
         if let Some(checkpoint) = step.snapshot() {
             return self.fill(checkpoint, project.as_ref()).map(|()| None);
         }
         ensure!(
-            *project == wiring::project_name(&home.workspace),
+            home.id().subfolder_of(&step.recording.home) == Some(home.workspace.subfolder()),
             "that turn has no snapshot of its files, so they have to be worked out from the project. Start stepglass in {project}."
         );
         self.fill(self.checkpoint_of(home.workspace.root())?, project.as_ref())?;
-        let plan = home.history.rewinding(step.turn().next().unwrap_or(step).moment(), &[])?;
+        let mut plan = home.history.rewinding(step.turn().next().unwrap_or(step).moment(), &[])?;
+        plan.change.files.retain(|file| !file.path.leads_up());
         self.project.history.land(&Origin::default(), Cause::Rewind, &plan.change)?;
         Ok(Some("That turn has no snapshot. The copy is today's files without stepglass's later changes, so it has your own later edits.".into()))
     }

@@ -11,7 +11,7 @@ use super::{Flags, print};
 use crate::bus::{self, ModelInfo};
 use crate::config::{Endpoint, Template};
 use crate::session::Prompts;
-use crate::{history, locale, process, ui};
+use crate::{locale, process, ui};
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     let (status, session) = open(Project::open(flags)?, flags)?;
@@ -29,8 +29,7 @@ pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<Strin
     ui::remap(&project.settings.keys, &project.settings.config_file)?;
     let librarian = Librarian::new(project.clone(), flags.dry_run);
     let templates = Template::all(&project.folders.config, &project.workspace);
-    let mut prompts =
-        Prompts::at(history::project_folder(&project.folders.data, project.workspace.root()));
+    let mut prompts = Prompts::at(project.id().folder_for(project.workspace.root()));
     let mut parts = project.parts(flags, true)?;
     // A session that was left in plan mode comes back in it.
     parts.policy.only_reads |= bus::ends_in_plan_mode(&parts.events);
@@ -41,7 +40,7 @@ pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<Strin
     let settings = &parts.settings;
     let endpoint = settings.endpoint.clone().map(process::unlock).transpose()?;
     let launch = ui::Launch {
-        project: wiring::project_name(&parts.workspace),
+        project: parts.history.project().home().project,
         model: endpoint.as_ref().map(|endpoint| ModelInfo {
             name: endpoint.model.clone(),
             protocol: settings.protocol.name().into(),

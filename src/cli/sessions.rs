@@ -45,7 +45,8 @@ enum Action {
 
 impl Sessions {
     pub fn execute(self, only_show: bool) -> anyhow::Result<u8> {
-        let archive = Archive::at(&Folders::find()?.data);
+        let folders = Folders::find()?;
+        let archive = Archive::at(&folders.data);
         if let Some(Action::Delete { id, yes }) = self.action {
             let id = archive.find(&id)?;
             if only_show {
@@ -56,7 +57,7 @@ impl Sessions {
             archive.delete(&id)?;
             return Ok(print::status(print::out(&format!("Deleted session {id}.\n"))));
         }
-        let catalog = Catalog::new(archive, wiring::project_name(&wiring::project()?));
+        let catalog = Catalog::new(archive, wiring::project_id(&wiring::project()?, &folders));
         let is_search = self.search.is_some() || self.with.is_some();
         let sessions = match is_search {
             true => catalog.search(&Search {
@@ -76,7 +77,7 @@ impl Sessions {
         }
         let line = |session: &SessionSummary| {
             let place = if self.all {
-                format!("{}  ", plain::gist(&session.project, 200))
+                format!("{}  ", plain::gist(&session.home.project, 200))
             } else {
                 String::new()
             };

@@ -19,8 +19,10 @@ pub struct Trust {
 
 impl Trust {
     pub fn execute(self, only_show: bool) -> anyhow::Result<u8> {
-        let file = wiring::project_file(&wiring::project()?, &Folders::find()?)?;
-        let file = file.with_context(|| format!("there is no {PROJECT_FILE} in this folder."))?;
+        let workspace = wiring::project()?;
+        let file =
+            wiring::project_file(&workspace, &wiring::project_id(&workspace, &Folders::find()?))?;
+        let file = file.with_context(|| format!("there is no {PROJECT_FILE} in this project."))?;
         if !self.revoke {
             let quoted: String = file
                 .text

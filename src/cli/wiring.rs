@@ -12,7 +12,7 @@ use super::Flags;
 use crate::agent::{Agent, Errand, Parts};
 use crate::bus::{AgentEnd, Event};
 use crate::config::{Approve, Endpoint, Folders, PROJECT_FILE, ProjectFile, Settings};
-use crate::history::{self, History};
+use crate::history::{History, ProjectId};
 use crate::model::Client;
 use crate::policy::Policy;
 use crate::process::{self, Sandbox};
@@ -35,16 +35,20 @@ pub fn project() -> anyhow::Result<Workspace> {
     Workspace::open(Path::new(".")).context("cannot open the current folder")
 }
 
-/// How sessions name the project that they belong to.
-pub fn project_name(workspace: &Workspace) -> String {
-    workspace.root().to_string_lossy().into_owned()
+pub fn project_id(workspace: &Workspace, folders: &Folders) -> ProjectId {
+    let mut id = ProjectId::find(&folders.data, workspace);
+    if id.is_new_repository() {
+        let sessions = Archive::at(&folders.data).list(None).unwrap_or_default();
+        id.adopt(sessions.into_iter().map(|session| session.home));
+    }
+    id
 }
 
-pub fn project_file(
-    workspace: &Workspace,
-    folders: &Folders,
-) -> anyhow::Result<Option<ProjectFile>> {
-    ProjectFile::read(workspace.root(), &history::project_folder(&folders.data, workspace.root()))
+/// The nearest one, from the current folder up to the top of the project.
+pub fn project_file(workspace: &Workspace, id: &ProjectId) -> anyhow::Result<Option<ProjectFile>> {
+    let folders = workspace.root().ancestors().take_while(|it| it.starts_with(workspace.top()));
+    let mut files = folders.map(|folder| ProjectFile::read(folder, &id.folder_for(folder)));
+    files.find_map(Result::transpose).transpose()
 }
 
 pub fn endpoint(settings: &Settings) -> anyhow::Result<Endpoint> {
@@ -59,27 +63,42 @@ pub fn runtime() -> anyhow::Result<Runtime> {
 /// Broken settings do not stand in the way here: they may be the very thing to undo.
 pub fn history(flags: &Flags) -> anyhow::Result<Arc<History>> {
     Project::open(flags).map(|project| project.history).or_else(|_| {
-        Ok(Arc::new(History::new(Arc::new(project()?), &Folders::find()?.data, Limits::default())))
+        let (workspace, folders) = (Arc::new(project()?), Folders::find()?);
+        let id = project_id(&workspace, &folders);
+        Ok(Arc::new(History::new(&workspace, id, &folders.data, Limits::default())?))
     })
 }
 
 impl Project {
+    /// In the current folder, or in that of the session which `flags` go on with.
     pub fn open(flags: &Flags) -> anyhow::Result<Self> {
-        Self::at(flags, Folders::find()?, project()?)
+        let (folders, current) = (Folders::find()?, project()?);
+        let Some(folder) = folder_to_resume_in(flags, &folders, &current) else {
+            return Self::at(flags, folders, current);
+        };
+        let workspace = Workspace::open(&folder).with_context(|| {
+            format!("cannot open {}, the folder that the session works in", folder.display())
+        })?;
+        let mut project = Self::at(flags, folders, workspace)?;
+        project.settings.notices.push(format!("This session works in {}.", folder.display()));
+        Ok(project)
     }
 
     pub fn at(flags: &Flags, folders: Folders, workspace: Workspace) -> anyhow::Result<Self> {
-        let workspace = Arc::new(workspace);
-        let settings =
-            Settings::load(&flags.settings, project_file(&workspace, &folders)?, &folders)?;
-        let history =
-            Arc::new(History::new(Arc::clone(&workspace), &folders.data, settings.checkpoints));
-        Ok(Self { folders, workspace, settings, history })
+        let (id, workspace) = (project_id(&workspace, &folders), Arc::new(workspace));
+        let settings = Settings::load(&flags.settings, project_file(&workspace, &id)?, &folders)?;
+        let history = History::new(&workspace, id, &folders.data, settings.checkpoints)
+            .context("cannot open the top of the repository")?;
+        Ok(Self { folders, workspace, settings, history: Arc::new(history) })
+    }
+
+    pub fn id(&self) -> ProjectId {
+        self.history.project().clone()
     }
 
     /// `attended` if there is a screen. The user is to be told of the settings' `notices`.
     pub fn parts(mut self, flags: &Flags, attended: bool) -> anyhow::Result<Parts> {
-        let (log, events) = log(flags, &self.folders, project_name(&self.workspace), attended)?;
+        let (log, events) = log(flags, &self.folders, self.id(), attended)?;
         let recovered = self.history.recover(if attended { "/" } else { "stepglass " });
         self.settings.notices.extend(recovered.unwrap_or_else(|error| vec![format!("{error:#}")]));
         Ok(self.parts_with(flags, attended, log, events))
@@ -134,21 +153,38 @@ impl Project {
     }
 }
 
+/// The id of the session that `flags` go on with.
+fn resumed(
+    flags: &Flags,
+    archive: &Archive,
+    project: &ProjectId,
+) -> anyhow::Result<Option<String>> {
+    if !flags.continue_latest {
+        return flags.resume.as_ref().map(|id| archive.find(id)).transpose();
+    }
+    let latest = archive.list(Some(project))?.into_iter().next();
+    Ok(Some(latest.context("this project has no session yet. Leave out --continue.")?.id))
+}
+
+/// The folder of that session, if it is another of the `current` project. Its paths are relative to that.
+fn folder_to_resume_in(flags: &Flags, folders: &Folders, current: &Workspace) -> Option<PathBuf> {
+    if !flags.continue_latest && flags.resume.is_none() {
+        return None;
+    }
+    let (archive, project) = (Archive::at(&folders.data), project_id(current, folders));
+    let session = archive.summary(resumed(flags, &archive, &project).ok()??)?;
+    let subfolder = project.subfolder_of(&session.home).filter(|it| it != project.subfolder())?;
+    Some(current.top().join(subfolder).components().collect())
+}
+
 fn log(
     flags: &Flags,
     folders: &Folders,
-    project: String,
+    project: ProjectId,
     attended: bool,
 ) -> anyhow::Result<(Log, Vec<Event>)> {
     let archive = Archive::at(&folders.data);
-    let resumed = match flags.continue_latest {
-        true => {
-            let latest = archive.list(Some(&project))?.into_iter().next();
-            Some(latest.context("this project has no session yet. Leave out --continue.")?.id)
-        }
-        false => flags.resume.clone(),
-    };
-    match resumed {
+    match resumed(flags, &archive, &project)? {
         Some(id) => Log::resume(archive, project, &id, attended),
         None => Ok((Log::new(archive, project), Vec::new())),
     }
@@ -201,6 +237,8 @@ pub fn start(
                 .then(|| std::thread::Builder::new().spawn_scoped(scope, || map.build(&workspace)));
             let client = Client::new(endpoint, &parts.settings);
             let left_running = runtime.block_on(Agent::new(parts, client, bus).serve(errand));
+            // If this fails, the jobs' last writes are left as they are.
+            let _ = history.settle_jobs();
             history.abandon_checkpoints();
             map.abandon();
             left_running

@@ -104,8 +104,8 @@ pub struct Folders {
 
 impl Folders {
     pub fn find() -> anyhow::Result<Self> {
-        let folders = directories::ProjectDirs::from("", "", "stepglass")
-            .context("cannot find your home folder. Set HOME.")?;
+        let folders =
+            crate::workspace::own_folders().context("cannot find your home folder. Set HOME.")?;
         Ok(Self { config: folders.config_dir().into(), data: folders.data_dir().into() })
     }
 

@@ -1,35 +1,59 @@
 //! Every change that stepglass has made to one project, whichever session made it, and the only way
 //! that one is made: what it replaces is saved, and what is about to happen is noted, before it does.
+//!
+//! Inside this module a path is relative to the top of the project. What goes in and comes out is
+//! relative to the folder that stepglass works in, and starts with `..` where it has to.
 
+mod attribute;
+mod branches;
+mod database;
+mod evidence;
+mod keep;
 mod ledger;
 mod pending;
 mod plan;
+mod project;
 mod prune;
+mod record;
+mod reverse;
 mod rewind;
+mod turns;
 mod watch;
 
 use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-pub use ledger::{Cause, Origin};
+pub use evidence::{Activity, Sample};
 pub use plan::{Plan, Wish};
+pub use project::{Home, ProjectId};
 pub use prune::Pruning;
+pub use record::{Cause, Origin};
 pub use rewind::Moment;
-pub use watch::Watch;
+pub use watch::{Program, Watch};
 
+use crate::git;
 use crate::workspace::{
     Change, Checkpoints, FileChange, FileError, Limits, Store, Version, Workspace, WriteError,
+    open_private,
 };
-use ledger::Record;
+use record::{Mark, Record};
 
 pub struct History {
+    /// At the top of the project.
     workspace: Arc<Workspace>,
+    project: ProjectId,
+    /// The project's own, in the data folder.
+    folder: PathBuf,
     store: Store,
     checkpoints: Checkpoints,
-    folder: PathBuf,
+    /// Locked by whichever stepglass is writing to a project.
+    write_lock: PathBuf,
     /// Locked, so that nothing is pruned while this process may be counting on it.
     store_in_use: OnceLock<Option<File>>,
+    restorations: Mutex<ledger::Restorations>,
+    programs: Mutex<watch::Programs>,
 }
 
 pub struct Landed {
@@ -37,6 +61,16 @@ pub struct Landed {
     pub change: Change,
     /// The files that someone else had changed meanwhile.
     pub merged: Vec<String>,
+}
+
+/// What one program did, for the user.
+pub struct Effects {
+    pub cause: Cause,
+    pub change: Change,
+    /// How many more files there are than `change` lists.
+    pub more: usize,
+    /// The ignored files that it changed. Their content is not for the log.
+    pub ignored: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -52,20 +86,29 @@ pub enum LandError {
     Partway(FileError),
 }
 
-/// Where stepglass keeps what it knows of the project at `root`.
-pub fn project_folder(data: &Path, root: &Path) -> PathBuf {
-    let name = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
-    data.join("projects").join(&name[..16])
-}
-
-/// What `session` and any undo of its work did to the project at `root`, in order.
-pub fn written_by(session: &str, data: &Path, root: &Path) -> Vec<FileChange> {
-    let records =
-        ledger::read(&project_folder(data, root).join(ledger::LEDGER)).unwrap_or_default();
+/// What `session` and any undo of its work did to its project, in order, but for ignored files that a
+/// program changed. The paths are relative to its `home`.
+pub fn written_by(session: &str, data: &Path, home: &Home) -> Vec<FileChange> {
+    let records = ledger::read(&home.folder(data).join(ledger::LEDGER)).unwrap_or_default();
     let own =
         Vec::from_iter(records.into_iter().flatten().filter(|it| it.origin.session == session));
     let rewind = own.iter().find(|it| it.cause == Cause::Rewind).map(|it| it.origin.turn);
-    own.iter().filter(|it| Some(it.origin.turn) != rewind).flat_map(Record::files).collect()
+    let (mut files, mut left_out) = (Vec::new(), std::collections::HashSet::new());
+    for record in own.iter().filter(|it| Some(it.origin.turn) != rewind) {
+        for mut file in record.files() {
+            let is_restored = matches!(record.cause, Cause::Undo | Cause::Redo | Cause::TakeBack);
+            if matches!(record.mark(&file.path), Some(Mark::Ignored | Mark::OtherWriter)) {
+                left_out
+                    .extend((record.mark(&file.path) == Some(Mark::Ignored)).then_some(file.path));
+            } else if !(is_restored && left_out.contains(&file.path)) {
+                if let Some(subfolder) = &home.subfolder {
+                    file.path = file.path.seen_from(subfolder);
+                }
+                files.push(file);
+            }
+        }
+    }
+    files
 }
 
 fn paths(files: &[FileChange]) -> String {
@@ -74,32 +117,43 @@ fn paths(files: &[FileChange]) -> String {
 
 impl History {
     /// Nothing is created until something is saved.
-    pub fn new(workspace: Arc<Workspace>, data: &Path, limits: Limits) -> Self {
-        let folder = project_folder(data, workspace.root());
-        Self::with_ledger_in(folder, workspace, data, limits)
-    }
-
-    /// For a scratch project, whose ledger goes when it does.
-    pub fn with_ledger_in(
-        folder: PathBuf,
-        workspace: Arc<Workspace>,
+    pub fn new(
+        workspace: &Arc<Workspace>,
+        project: ProjectId,
         data: &Path,
         limits: Limits,
-    ) -> Self {
-        let checkpoints =
-            Checkpoints::new(Arc::clone(&workspace), data, folder.join("index"), limits);
-        Self {
-            workspace,
-            store: Store::at(data),
-            checkpoints,
+    ) -> io::Result<Self> {
+        let whole = match *project.subfolder() == crate::workspace::ProjectPath::top() {
+            true => Arc::clone(workspace),
+            false => Arc::new(workspace.whole()?),
+        };
+        let (folder, current) = (project.folder(), workspace.root());
+        let index = folder.join("index");
+        Ok(Self {
+            checkpoints: Checkpoints::new(Arc::clone(&whole), current, data, index, limits),
+            workspace: whole,
+            project,
             folder,
+            store: Store::at(data),
+            write_lock: data.join("write.lock"),
             store_in_use: OnceLock::new(),
-        }
+            restorations: Mutex::default(),
+            programs: Mutex::default(),
+        })
+    }
+
+    pub fn project(&self) -> &ProjectId {
+        &self.project
     }
 
     pub fn checkpoints(&self) -> &Checkpoints {
         self.use_store();
         &self.checkpoints
+    }
+
+    /// Takes a checkpoint, and gives the part of it that is in the current folder.
+    pub fn snapshot(&self) -> Option<blake3::Hash> {
+        self.checkpoints().part(self.checkpoints().take().ok()?.root?, self.project.subfolder())
     }
 
     /// Makes the checkpoint under way end soon, unfinished.
@@ -108,9 +162,35 @@ impl History {
     }
 
     fn use_store(&self) {
-        // Some network file systems have no locks.
-        self.store_in_use
-            .get_or_init(|| self.store.lock_file().ok().filter(|it| it.lock_shared().is_ok()));
+        self.store_in_use.get_or_init(|| {
+            // If this fails, so does whatever is saved next, and that says why.
+            let _ = self.project.save(self.git_state().and_then(|git| git.commit));
+            // Some network file systems have no locks.
+            self.store.lock_file().ok().filter(|it| it.lock_shared().is_ok())
+        });
+    }
+
+    /// Waits until no other stepglass is writing, and keeps it so until the result is dropped.
+    fn lock_writes(&self) -> Option<File> {
+        open_private(&self.write_lock).ok().filter(|file| file.lock().is_ok())
+    }
+
+    fn git_state(&self) -> Option<git::State> {
+        self.workspace.repository()?.state()
+    }
+
+    /// `files` as they are named from the current folder.
+    fn relative(&self, mut files: Vec<FileChange>) -> Change {
+        for file in &mut files {
+            file.path = file.path.seen_from(self.project.subfolder());
+        }
+        Change { files }
+    }
+
+    /// The same with their hunks, as far as they can be shown.
+    fn shown(&self, mut files: Vec<FileChange>) -> Change {
+        self.store.fill(&mut files);
+        self.relative(files.into_iter().map(FileChange::compared).collect())
     }
 
     /// Writes `change`, keeping whatever else has been saved to its files since it was drawn up.
@@ -120,15 +200,23 @@ impl History {
         cause: Cause,
         change: &Change,
     ) -> Result<Landed, LandError> {
+        self.land_as(Record::new(origin, cause, &[]), change)
+    }
+
+    fn land_as(&self, mut record: Record, change: &Change) -> Result<Landed, LandError> {
         self.use_store();
+        record.git = self.git_state();
+        let _writing = self.lock_writes();
         let (mut files, mut merged, mut conflicts) = (Vec::new(), Vec::new(), Vec::new());
-        for file in &change.files {
+        for given in &change.files {
+            let mut file = given.clone();
+            file.path = file.path.below(self.project.subfolder());
             let found = self.workspace.version(&file.path)?;
             if found == file.before {
-                files.push(file.clone());
+                files.push(file);
                 continue;
             }
-            if cause == Cause::Edit {
+            if record.cause == Cause::Edit {
                 self.workspace.check_writable(&file.path)?;
             }
             let between =
@@ -136,21 +224,21 @@ impl History {
             match file.merged_into(found.as_ref(), &self.store) {
                 Ok(after) => {
                     let alike = Version::alike(found.as_ref(), file.before.as_ref());
-                    merged.extend((!alike && !file.is_folder()).then(|| file.path.to_string()));
+                    merged.extend((!alike && !file.is_folder()).then(|| given.path.to_string()));
                     files.extend((after != found).then(|| between(found, after)));
                 }
                 Err(_) => conflicts.push(between(file.before.clone(), found)),
             }
         }
         if !conflicts.is_empty() {
-            return Err(LandError::Conflict(Change { files: conflicts }));
+            return Err(LandError::Conflict(self.relative(conflicts)));
         }
         let files = self.workspace.arrange(files)?;
         self.workspace.keep(&files, &self.store)?;
-        let mut record = Record::new(origin, cause, &files);
+        record.set_files(&files);
         let pending = self.begin(&record).map_err(FileError::Unsaved)?;
         let outcome = match self.workspace.apply(&files, &record.id, &self.store) {
-            Ok(()) => Ok(Landed { change: Change { files }, merged }),
+            Ok(()) => Ok(Landed { change: self.relative(files), merged }),
             Err(WriteError::Untouched(error)) => {
                 pending.end();
                 return Err(error.into());

@@ -5,18 +5,23 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 
 use super::History;
-use super::ledger::{self, Cause, Record, UNFINISHED};
+use super::attribute::subtract;
+use super::ledger::{self, UNFINISHED};
+use super::record::{Cause, Mark, Program, Record};
 use crate::plain;
-use crate::workspace::{FileChange, Version, private_temporary};
+use crate::workspace::{FileChange, Uncovered, Version, private_temporary};
 
 pub const PENDING: &str = "pending";
 /// A file that changed later than this after a command was last seen running is the user's work.
 const GRACE_SECONDS: i64 = 3;
+
+/// How far a file's times may lag behind the clock.
+const CLOCK_TICK: Duration = Duration::from_millis(15);
 
 pub struct Pending {
     file: File,
@@ -26,6 +31,11 @@ pub struct Pending {
 impl Pending {
     pub fn touch(&self) {
         let _ = self.file.set_modified(SystemTime::now());
+    }
+
+    /// By the file system's clock.
+    pub fn last_touched(&self) -> io::Result<SystemTime> {
+        self.file.metadata()?.modified()
     }
 
     pub fn end(self) {
@@ -65,7 +75,7 @@ impl History {
             if let Some(record) = noted.filter(|it| !entered.iter().any(|known| known.id == it.id))
             {
                 let failed = "cannot record a change that a crash cut short";
-                notices.extend(self.enter(record, &pending, lead).context(failed)?);
+                notices.extend(self.enter(record, &pending, &entered, lead).context(failed)?);
             }
             pending.end();
         }
@@ -81,6 +91,7 @@ impl History {
         &self,
         mut record: Record,
         pending: &Pending,
+        entered: &[Record],
         lead: &str,
     ) -> io::Result<Option<String>> {
         let Some(root) = record.checkpoint.as_ref().and_then(|root| root.parse().ok()) else {
@@ -94,20 +105,33 @@ impl History {
             let metadata = self.workspace.root().join(&file.path).symlink_metadata();
             metadata.is_ok_and(|it| it.ctime() > last_seen && !it.is_dir())
         };
-        let difference = self.checkpoints().since(root, record.time())?;
+        let after = self.checkpoints().take().ok();
+        let mut difference = self.checkpoints().compare(root, record.time(), after.as_ref())?;
+        subtract(
+            &mut difference.files,
+            &entered[entered.partition_point(|it| it.at < record.at)..],
+        );
         let (later, files): (Vec<_>, Vec<_>) = difference.files.into_iter().partition(is_later);
+        let mark = |file: &FileChange| {
+            let born =
+                self.workspace.root().join(&file.path).symlink_metadata().ok()?.created().ok()?;
+            let is_older =
+                file.before.is_none() && !file.is_folder() && born + CLOCK_TICK < record.time();
+            is_older.then_some((file.path.clone(), Mark::MovedIn))
+        };
+        let ignored = difference.ignored.into_iter().map(|path| (path, Mark::Ignored));
+        let marks = ignored.chain(files.iter().filter_map(mark)).collect();
+        let mut uncovered = difference.uncovered;
+        uncovered.extend(later.into_iter().map(|file| Uncovered::AfterCrash { path: file.path }));
         record.set_files(&files);
-        record.beyond = difference.beyond;
-        record
-            .beyond
-            .extend(later.iter().map(|file| format!("{} (changed after the crash)", file.path)));
+        record.program = Some(Program { marks, uncovered, ..Program::default() });
         if files.is_empty() {
             return Ok(None);
         }
         self.append(&record)?;
         Ok(Some(format!(
             "stepglass was stopped while a command ran, which changed {}. `{lead}undo` takes that turn back.",
-            super::paths(&files)
+            super::paths(&self.relative(files).files)
         )))
     }
 

@@ -1,19 +1,23 @@
 //! Works out what an undo, a redo or the like would write. Each is an ordinary change, merged with
 //! whatever the user has done since, so it can be previewed like any other and undone in its turn.
 
-use std::collections::BTreeMap;
+use anyhow::{Context, anyhow, bail};
 
-use anyhow::{Context, bail};
-
-use super::History;
-use super::ledger::{Cause, Origin, Record, Turns};
+use super::keep::Reason;
+use super::record::{Cause, Origin, Record};
+use super::reverse::Reversal;
+use super::turns::Turns;
+use super::{History, branches};
 use crate::plain;
-use crate::workspace::{Change, FileChange, ProjectPath, Version};
+use crate::workspace::{Change, ProjectPath, Uncovered};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wish {
     Undo,
     Redo,
+    /// Also of what an undo would keep or stop at. A redo brings back all that it replaces.
+    ForcedUndo,
+    ForcedRedo,
     Finish,
     /// All that the latest turn changed, to take back a part of it.
     Turn,
@@ -25,9 +29,14 @@ pub enum Wish {
 pub struct Plan {
     pub cause: Cause,
     pub origin: Origin,
+    pub forced: bool,
     pub change: Change,
     /// Files that have been changed since at the same lines. Only a take-back has them in `change`.
     pub conflicts: Vec<String>,
+    /// Databases that it cannot write, as a program has them open.
+    pub in_use: Vec<String>,
+    /// The files that it leaves as they are on purpose, by reason.
+    pub kept: Vec<(Reason, Vec<String>)>,
     /// What no checkpoint covered.
     pub beyond: Vec<String>,
     /// What else it does.
@@ -36,8 +45,23 @@ pub struct Plan {
 
 impl Plan {
     pub fn nothing(cause: Cause) -> Self {
-        let (origin, change, conflicts, beyond, notes) = Default::default();
-        Self { cause, origin, change, conflicts, beyond, notes }
+        let (origin, change, conflicts, in_use, kept, beyond, notes) = Default::default();
+        Self { cause, origin, forced: false, change, conflicts, in_use, kept, beyond, notes }
+    }
+
+    /// Why only a part of it could be written, as the end of a sentence.
+    pub fn obstacle(&self) -> Option<String> {
+        if !self.conflicts.is_empty() {
+            let files = plain::some_of(&self.conflicts, 8);
+            Some(format!(
+                "because of a conflict: {files} changed since, at the same lines. Put that right by hand"
+            ))
+        } else if !self.in_use.is_empty() {
+            let files = plain::some_of(&self.in_use, 8);
+            Some(format!("because a program has the database {files} open. Close that program"))
+        } else {
+            None
+        }
     }
 
     /// `Undo “fix the cart”`
@@ -59,10 +83,12 @@ impl Plan {
             }
             _ => "Changed since in a way that conflicts, so left alone",
         };
-        let lists = [
-            (conflict, &self.conflicts),
-            ("No checkpoint covers this, so it is not taken back", &self.beyond),
+        let mut lists = vec![
+            (conflict.to_owned(), &self.conflicts),
+            ("A program has this database open, so it is left alone".into(), &self.in_use),
         ];
+        lists.extend(self.kept.iter().map(|(reason, paths)| (reason.describe(), paths)));
+        lists.push(("No checkpoint covers this, so it is not taken back".into(), &self.beyond));
         let filled = lists.into_iter().filter(|(_, paths)| !paths.is_empty());
         let listed = filled.map(|(words, paths)| format!("{words}: {}", plain::some_of(paths, 8)));
         listed.chain(self.notes.iter().cloned()).collect()
@@ -71,52 +97,99 @@ impl Plan {
 
 impl History {
     pub fn plan(&self, wish: Wish) -> anyhow::Result<Plan> {
+        self.settle_jobs().context("cannot record what a job has written")?;
         let records = self.records_to_the_last()?;
         let unfinished = records.last().filter(|last| last.unfinished);
-        let Turns { done, undone } = Turns::of(&records);
-        let latest =
-            || done.last().context("no turn in this project has changes that are still in place");
-        let (cause, chosen): (_, Vec<&Record>) = match (wish, unfinished.map(|it| it.cause)) {
+        let (turns, forced) =
+            (Turns::of(&records), matches!(wish, Wish::ForcedUndo | Wish::ForcedRedo));
+        let latest = || {
+            turns
+                .latest(forced)
+                .context("no turn in this project has changes that are still in place")
+        };
+        let advise = |verb: &'static str| {
+            move |error| {
+                anyhow!(
+                    "nothing was written: {error}, or use `{verb} --force` to go ahead as things are."
+                )
+            }
+        };
+        match (wish, unfinished.map(|it| it.cause)) {
             (Wish::Finish, None) => {
                 bail!("no change was cut short here, so there is nothing to finish")
             }
             (Wish::Finish, _)
-            | (Wish::Undo, Some(Cause::Undo))
-            | (Wish::Redo, Some(Cause::Redo)) => (Cause::Finish, unfinished.into_iter().collect()),
-            (Wish::Undo, _) => (Cause::Undo, latest().context("nothing to undo")?.iter().collect()),
-            (Wish::Redo, _) => {
-                let turn = undone
-                    .last()
-                    .context("nothing to redo: no turn has been undone since the last change")?;
-                (Cause::Redo, turn.iter().take(1).collect())
+            | (Wish::Undo | Wish::ForcedUndo, Some(Cause::Undo))
+            | (Wish::Redo | Wish::ForcedRedo, Some(Cause::Redo)) => {
+                Ok(self.plan_of(Cause::Finish, &Vec::from_iter(unfinished), false))
             }
-            (Wish::Turn, _) => (Cause::TakeBack, latest()?.iter().collect()),
+            (Wish::Undo | Wish::ForcedUndo, _) => {
+                let (turn, later) = latest().context("nothing to undo")?;
+                let reversal = self.reverse(Cause::Undo, turn, forced);
+                if !forced {
+                    let missing = self.names(&reversal.missing);
+                    let checked =
+                        self.check_branch(turn).and_then(|()| self.check_in_place(turn, &missing));
+                    checked.map_err(advise("undo"))?;
+                }
+                let mut plan = self.describe(Cause::Undo, turn, reversal);
+                let last_undo = records.iter().rfind(|it| it.cause == Cause::Undo).map(|it| it.at);
+                let untold = later.iter().flatten().filter(|it| Some(it.at) > last_undo);
+                plan.notes.extend(self.passed_over(untold.copied()));
+                Ok(Plan { forced, ..plan })
+            }
+            (Wish::Redo | Wish::ForcedRedo, _) => {
+                let turn = turns.undone.last().context("nothing to redo: no turn is undone")?;
+                // A redo reverses the record of the undo.
+                let undo = &turn[..turn.len().min(1)];
+                if !forced {
+                    self.check_branch(undo).map_err(advise("redo"))?;
+                }
+                Ok(self.plan_of(Cause::Redo, undo, forced))
+            }
+            (Wish::Turn, _) => Ok(self.plan_of(Cause::TakeBack, latest()?.0, false)),
             (Wish::Session, _) => {
-                let session = latest()?.first().map(|record| &record.origin.session);
-                (
-                    Cause::TakeBack,
-                    done.iter()
-                        .flatten()
-                        .filter(|it| Some(&it.origin.session) == session)
-                        .collect(),
-                )
+                let session = latest()?.0.first().map(|record| &record.origin.session);
+                let own =
+                    turns.done.iter().flatten().filter(|it| Some(&it.origin.session) == session);
+                Ok(self.plan_of(Cause::TakeBack, &Vec::from_iter(own.copied()), false))
             }
-        };
-        Ok(self.plan_of(cause, &chosen))
+        }
+    }
+
+    /// Names what changed during the `later` turns, which have no work of their own to undo.
+    fn passed_over<'a>(&self, later: impl Iterator<Item = &'a Record>) -> Option<String> {
+        let later = Vec::from_iter(later);
+        let files = later.iter().flat_map(|record| record.files()).filter(|file| !file.is_folder());
+        let mut names = self.names(&Vec::from_iter(files.map(|file| file.path)));
+        names.extend(self.uncovered(&later));
+        (!names.is_empty()).then(|| {
+            format!(
+                "During later turns only build output changed, or files that another program wrote. That stays: {}",
+                plain::some_of(&names, 8)
+            )
+        })
     }
 
     /// Takes back what one step of `session` changed, or else the latest that changed anything.
     pub fn reversal(&self, session: &str, step: Option<u32>) -> anyhow::Result<Plan> {
-        let turns = Turns::of(&self.records()?);
+        let records = self.records()?;
         let is_ours = |it: &&Record| {
-            it.origin.session == session && it.has_files() && it.cause != Cause::Rewind
+            it.origin.session == session
+                && it.has_files()
+                && !it.is_idle()
+                && it.cause != Cause::Rewind
         };
-        let ours: Vec<&Record> = turns.done.iter().flatten().filter(is_ours).collect();
+        let ours = Vec::from_iter(Turns::of(&records).done.into_iter().flatten().filter(is_ours));
         let latest = ours.last().context("No step of this session has changed a file.")?;
         let step = step.unwrap_or(latest.origin.step);
         if !ours.iter().any(|record| record.origin.step == step) {
             let describe = |record: &&Record| {
-                format!("{} ({})", record.origin.step, super::paths(&record.files()))
+                format!(
+                    "{} ({})",
+                    record.origin.step,
+                    super::paths(&self.relative(record.files()).files)
+                )
             };
             let steps = Vec::from_iter(ours.iter().rev().map(describe));
             bail!(
@@ -124,91 +197,55 @@ impl History {
                 plain::some_of(&steps, 12)
             );
         }
-        Ok(self.plan_of(
-            Cause::Undo,
-            &Vec::from_iter(ours.into_iter().filter(|it| it.origin.step == step)),
-        ))
+        let chosen = Vec::from_iter(ours.into_iter().filter(|it| it.origin.step == step));
+        self.check_branch(&chosen)
+            .map_err(|error| anyhow!("Step {step} cannot be taken back: {error}."))?;
+        Ok(self.plan_of(Cause::Undo, &chosen, false))
     }
 
-    /// What the user has undone, redone or taken back of the work of `session`, but the first `known`.
-    pub fn restorations(&self, session: &str, known: usize) -> Vec<(Cause, Change)> {
-        let applies = |it: &Record| {
-            matches!(it.cause, Cause::Undo | Cause::Redo | Cause::TakeBack)
-                && it.origin.session == session
-                && it.has_files()
-        };
-        let records = self.records().unwrap_or_default().into_iter().filter(applies).skip(known);
-        records.map(|record| (record.cause, self.shown(record.files()))).collect()
+    pub(super) fn plan_of(&self, cause: Cause, records: &[&Record], forced: bool) -> Plan {
+        Plan { forced, ..self.describe(cause, records, self.reverse(cause, records, forced)) }
     }
 
-    pub(super) fn plan_of(&self, cause: Cause, records: &[&Record]) -> Plan {
-        // A redo reverses the record of an undo.
-        let backwards = cause != Cause::Finish;
-        let mut chains: BTreeMap<ProjectPath, Vec<FileChange>> = BTreeMap::new();
-        for file in records.iter().flat_map(|record| record.files()) {
-            chains.entry(file.path.clone()).or_default().push(if backwards {
-                file.reversed()
-            } else {
-                file
-            });
+    fn describe(&self, cause: Cause, records: &[&Record], reversal: Reversal) -> Plan {
+        let kept = Vec::from_iter(reversal.kept);
+        let by_reason = kept.chunk_by(|one, next| one.0 == next.0).filter_map(|group| {
+            let paths = Vec::from_iter(group.iter().map(|(_, path)| path.clone()));
+            Some((group.first()?.0.clone(), self.names(&paths)))
+        });
+        Plan {
+            cause,
+            origin: records.last().map(|record| record.origin.clone()).unwrap_or_default(),
+            forced: false,
+            change: self.shown(reversal.files),
+            conflicts: self.names(&reversal.conflicts),
+            in_use: self.names(&reversal.in_use),
+            kept: by_reason.collect(),
+            beyond: self.uncovered(records),
+            notes: Vec::from_iter(branches::history_note(records)),
         }
-        let (mut files, mut conflicts) = (Vec::new(), Vec::new());
-        for (path, mut chain) in chains {
-            if backwards {
-                chain.reverse();
-            }
-            let Ok(found) = self.workspace.version(&path) else {
-                conflicts.push(path.to_string());
-                continue;
-            };
-            let end = self.follow(&chain, found.clone());
-            if end.is_none() {
-                conflicts.push(path.to_string());
-                // Shown as the turn left it. The hunks that are taken back are merged when they land.
-                let ends = chain.first().zip(chain.last()).filter(|_| cause == Cause::TakeBack);
-                files.extend(ends.map(|(first, last)| {
-                    FileChange::between(path.clone(), first.before.clone(), last.after.clone())
-                }));
-            }
-            if let Some(end) = end.filter(|end| *end != found) {
-                let is_stored = chain
-                    .iter()
-                    .flat_map(FileChange::versions)
-                    .any(|it| Some(it) == found.as_ref());
-                let file = FileChange::between(path.clone(), found, end);
-                // An undo may replace more than fits in memory.
-                let is_merged = file.after.iter().any(|it| it.content.bytes().is_some());
-                files.push(if is_stored && !is_merged { file.bare() } else { file });
-            }
-        }
-        let mut beyond: Vec<_> = records.iter().flat_map(|record| record.beyond.clone()).collect();
-        beyond.sort();
-        beyond.dedup();
-        let origin = records.last().map(|record| record.origin.clone()).unwrap_or_default();
-        Plan { cause, origin, change: self.shown(files), conflicts, beyond, notes: Vec::new() }
     }
 
-    /// What `found` becomes under each change of `chain` in turn. `None` on a conflict.
-    fn follow(&self, chain: &[FileChange], mut found: Option<Version>) -> Option<Option<Version>> {
-        let is_at = |side: &Option<Version>| Version::alike(side.as_ref(), found.as_ref());
-        // After a crash the file may be anywhere along the chain.
-        let passed = match chain.first() {
-            Some(first) if is_at(&first.before) => 0,
-            _ => chain.iter().rposition(|file| file.after == found).map_or(0, |index| index + 1),
-        };
-        // Where nobody came between two changes, only their sum has to fit.
-        for run in chain[passed..].chunk_by(|one, next| one.after == next.before) {
-            let (first, last) = (run.first()?, run.last()?);
-            let sum =
-                FileChange::between(first.path.clone(), first.before.clone(), last.after.clone());
-            found = sum.merged_into(found.as_ref(), &self.store).ok()?;
+    fn names(&self, paths: &[ProjectPath]) -> Vec<String> {
+        paths.iter().map(|path| path.seen_from(self.project.subfolder()).to_string()).collect()
+    }
+
+    /// What matters most comes first.
+    fn uncovered(&self, records: &[&Record]) -> Vec<String> {
+        let mut all = Vec::from_iter(records.iter().flat_map(|record| record.uncovered()).cloned());
+        for path in all.iter_mut().filter_map(Uncovered::path_mut) {
+            *path = path.seen_from(self.project.subfolder());
         }
-        Some(found)
+        all.sort();
+        all.dedup();
+        all.iter().map(Uncovered::describe).collect()
     }
 
     /// Writes `plan`, and says what that did.
     pub fn carry_out(&self, plan: &Plan) -> anyhow::Result<String> {
-        let landed = self.land(&plan.origin, plan.cause, &plan.change)?;
+        let mut record = Record::new(&plan.origin, plan.cause, &[]);
+        record.forced = plan.forced;
+        let landed = self.land_as(record, &plan.change)?;
         let verb = match plan.cause {
             Cause::Undo => "Undid",
             Cause::Redo => "Redid",

@@ -8,6 +8,7 @@ use anyhow::{Context, bail};
 
 use super::ledger::{self, LEDGER};
 use super::pending;
+use super::record::Record;
 use crate::workspace::{FileChange, Store, reachable};
 
 pub struct Pruning {
@@ -34,8 +35,7 @@ impl Pruning {
             let mut records =
                 Vec::from_iter(ledger::read(&project.path().join(LEDGER))?.into_iter().flatten());
             // A turn is kept or pruned whole.
-            let turn =
-                |record: &ledger::Record| (record.origin.session.clone(), record.origin.turn);
+            let turn = |record: &Record| (record.origin.session.clone(), record.origin.turn);
             let recent = records.iter().filter(|it| it.at >= cutoff.as_millisecond()).map(turn);
             let recent: HashSet<_> =
                 recent.chain(records.last().filter(|it| it.unfinished).map(turn)).collect();

@@ -1,6 +1,8 @@
 //! The project's files as they were at some moment: every later change in the ledger is reversed,
 //! whichever session made it. So it leads from any branch to any other, and keeps the user's own edits.
 
+use anyhow::{Context, anyhow};
+
 use super::{Cause, History, Origin, Plan};
 
 /// Just before a step.
@@ -14,16 +16,29 @@ pub struct Moment {
 impl History {
     /// `ours` are the sessions that the user would expect to lose work from.
     pub fn rewinding(&self, to: Moment, ours: &[&str]) -> anyhow::Result<Plan> {
+        self.settle_jobs().context("cannot record what a job has written")?;
         let records = self.records_to_the_last()?;
         let first = records.iter().position(|it| (it.at, it.origin.step) >= (to.at, to.step));
-        let later = Vec::from_iter(&records[first.unwrap_or(records.len())..]);
+        let mut later = Vec::from_iter(&records[first.unwrap_or(records.len())..]);
+        // What other sessions did on other branches is not in these files.
+        if let Some(now) = self.git_state() {
+            later.retain(|record| {
+                ours.contains(&record.origin.session.as_str())
+                    || record.git.as_ref().is_none_or(|then| self.continues(then, &now))
+            });
+        }
+        self.check_branch(&later).map_err(|error| {
+            anyhow!("the files cannot be rewound: {error}, or rewind only the conversation.")
+        })?;
         let is_work = |cause| !matches!(cause, Cause::Rewind | Cause::Undo | Cause::Redo);
-        let working = later.iter().filter(|it| it.has_files() && is_work(it.cause));
+        let working =
+            later.iter().filter(|it| it.has_files() && !it.is_idle() && is_work(it.cause));
         let mut others: Vec<String> = working.map(|it| it.origin.session.clone()).collect();
         others.retain(|session| !ours.contains(&session.as_str()));
         others.sort();
         others.dedup();
-        let mut plan = Plan { origin: Origin::default(), ..self.plan_of(Cause::Rewind, &later) };
+        let mut plan =
+            Plan { origin: Origin::default(), ..self.plan_of(Cause::Rewind, &later, false) };
         plan.notes.extend((!others.is_empty() && !plan.change.files.is_empty()).then(|| {
             format!(
                 "It also takes back what other sessions have changed since: {}",

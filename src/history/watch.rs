@@ -1,78 +1,211 @@
-//! What a program does to the project, found by a checkpoint on either side of it.
+//! What programs do to the project, found by a checkpoint on either side of them. For as long as a job
+//! runs, the time between two commands is watched too.
 
 use std::collections::BTreeSet;
 use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{MutexGuard, PoisonError};
+use std::time::SystemTime;
 
-use blake3::Hash;
-
-use super::History;
-use super::ledger::{Cause, Origin, Record};
+use super::evidence::{self, Activity, CommandLine};
 use super::pending::Pending;
-use crate::workspace::{Change, Checkpoint, Difference, FileChange};
+use super::record::{Cause, Origin, Record, Source};
+use super::{Effects, History};
+use crate::git;
+use crate::workspace::{
+    Change, Checkpoint, Covered, Difference, FileChange, ProjectPath, Uncovered,
+};
+
+/// Something that is about to run.
+#[derive(Clone)]
+pub struct Program {
+    pub origin: Origin,
+    pub cause: Cause,
+    /// Its command line and the folder that it runs in, if it is a shell's.
+    pub command: Option<(String, PathBuf)>,
+    /// Filled in while it runs.
+    pub activity: Activity,
+}
 
 pub struct Watch {
-    record: Record,
+    runner: Runner,
     /// `None` where there is no checkpoint.
-    before: Option<(Hash, Pending)>,
+    window: Option<(Window, Pending)>,
+    /// With the statement that reads each.
+    sources: Vec<(usize, Source)>,
+}
+
+/// A program that has been started.
+pub(super) struct Runner {
+    pub program: Program,
+    pub line: CommandLine,
+    /// When it went into the background, if it has.
+    pub job_since: Option<SystemTime>,
+}
+
+/// The time since a checkpoint.
+pub(super) struct Window {
+    pub before: Checkpoint,
+    /// By the file system's clock, where that is known.
+    pub began: SystemTime,
+    pub ledger_length: u64,
+    pub git: Option<git::State>,
+}
+
+#[derive(Default)]
+pub(super) struct Programs {
+    pub jobs: Vec<Runner>,
+    /// Open while there are jobs and no command is being watched.
+    background: Option<Window>,
+    /// When the programs of the latest turn ran. A file that was made then is the turn's own.
+    turn: (Origin, Vec<Range<SystemTime>>),
+    /// What has not been handed out yet.
+    pub effects: Vec<Effects>,
 }
 
 impl Watch {
+    pub fn activity(&self) -> &Activity {
+        &self.runner.program.activity
+    }
+
     /// To be called every second or so. After a crash it tells the program's work from the user's.
     pub fn beat(&self) {
-        self.before.iter().for_each(|(_, pending)| pending.touch());
+        if let Some((_, pending)) = &self.window {
+            pending.touch();
+        }
+    }
+}
+
+impl Programs {
+    pub fn is_own(&self, file: &std::fs::Metadata) -> bool {
+        file.created().is_ok_and(|born| self.turn.1.iter().any(|run| run.contains(&born)))
     }
 }
 
 impl History {
-    /// Call this just before the program starts.
-    pub fn watch(
-        &self,
-        origin: &Origin,
-        cause: Cause,
-        checkpoint: &Checkpoint,
-    ) -> io::Result<Watch> {
-        let mut record = Record::new(origin, cause, &[]);
-        record.checkpoint = checkpoint.root.map(|root| root.to_string());
-        let before = checkpoint.root.map(|root| self.begin(&record).map(|pending| (root, pending)));
-        Ok(Watch { before: before.transpose()?, record })
+    fn programs(&self) -> MutexGuard<'_, Programs> {
+        self.programs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Records what the program changed, and gives that. The files that `known` has just written are
-    /// looked at too, as a checkpoint may not cover them.
-    pub fn close(&self, watch: Watch, known: &Change) -> io::Result<Difference> {
-        let Watch { mut record, before } = watch;
-        let mut difference = match &before {
-            Some((root, _)) => self.checkpoints().since(*root, record.time())?,
-            None => Difference::unknown(),
+    fn window(&self, before: Checkpoint) -> Window {
+        let (ledger_length, git) = (self.ledger_length(), self.git_state());
+        Window { began: before.began.unwrap_or_else(SystemTime::now), before, ledger_length, git }
+    }
+
+    /// Call this just before the program starts, with a checkpoint that has just been taken.
+    pub fn watch(&self, program: Program, checkpoint: Checkpoint) -> io::Result<Watch> {
+        let mut programs = self.programs();
+        if !programs.turn.0.is_same_turn(&program.origin) {
+            programs.turn = (program.origin.clone(), Vec::new());
+        }
+        let command = program.command.as_ref();
+        let line =
+            command.map(|(line, folder)| CommandLine::parse(line, folder)).unwrap_or_default();
+        let runner = Runner { program, line, job_since: None };
+        let Some(root) = checkpoint.root else {
+            return Ok(Watch { runner, window: None, sources: Vec::new() });
         };
+        self.end_background(&mut programs, &checkpoint)?;
+        let top = self.workspace.root();
+        let is_at_risk = |path: &Path, metadata: &std::fs::Metadata| {
+            let inside = path.strip_prefix(top).ok().and_then(Path::to_str);
+            let covered =
+                inside.map(|path| self.checkpoints.covered(root, &ProjectPath::within(None, path)));
+            covered.is_none_or(|covered| covered == Covered::No) && !programs.is_own(metadata)
+        };
+        let sources = evidence::sources(&runner.line, top, is_at_risk);
+        let mut window = self.window(checkpoint);
+        let mut note = Record::new(&runner.program.origin, runner.program.cause, &[]);
+        (note.checkpoint, note.git) = (Some(root.to_string()), window.git.clone());
+        let pending = self.begin(&note)?;
+        window.began = pending.last_touched()?;
+        Ok(Watch { runner, window: Some((window, pending)), sources })
+    }
+
+    /// Records what the program changed, and gives that last. If it is still running, it is watched as a job
+    /// from now on. The files that `known` has just written are looked at too, as a checkpoint may not cover them.
+    pub fn close(&self, watch: Watch, known: &Change) -> io::Result<Vec<Effects>> {
+        let (Watch { mut runner, window, sources }, mut programs) = (watch, self.programs());
+        let goes_on = runner.program.activity.is_running();
+        let after = window.as_ref().and_then(|_| self.checkpoints().take().ok());
+        let mut difference = match &window {
+            Some((window, _)) => self.difference(window, after.as_ref())?,
+            None => Difference { uncovered: vec![Uncovered::Everything], ..Difference::default() },
+        };
+        self.add_known(known, &mut difference)?;
+        let (window, pending) = window.unzip();
+        let window = window.unwrap_or_else(|| self.window(Checkpoint::default()));
+        programs.turn.1.push(window.began..SystemTime::now());
+        self.attribute(&mut programs, &window, Some((&runner, &sources)), difference)?;
+        if let Some(pending) = pending {
+            pending.end();
+        }
+        if goes_on {
+            (runner.job_since, runner.program.cause) = (Some(SystemTime::now()), Cause::Job);
+            programs.jobs.push(runner);
+        }
+        self.begin_background(&mut programs, after);
+        Ok(std::mem::take(&mut programs.effects))
+    }
+
+    /// Records what jobs have written so far.
+    pub fn settle_jobs(&self) -> io::Result<()> {
+        let mut programs = self.programs();
+        if programs.background.is_some() {
+            // A job that ends during the checkpoint may have written more than that has seen.
+            let running =
+                Vec::from_iter(programs.jobs.iter().map(|job| job.program.activity.is_running()));
+            let checkpoint = self.checkpoints().take()?;
+            self.end_background(&mut programs, &checkpoint)?;
+            let mut running = running.into_iter();
+            programs.jobs.retain(|_| running.next() == Some(true));
+            self.begin_background(&mut programs, Some(checkpoint));
+        }
+        Ok(())
+    }
+
+    /// What jobs have been found to write since this was last asked. It waits for nothing.
+    pub fn job_effects(&self) -> Vec<Effects> {
+        self.programs.try_lock().map(|mut it| std::mem::take(&mut it.effects)).unwrap_or_default()
+    }
+
+    fn begin_background(&self, programs: &mut Programs, checkpoint: Option<Checkpoint>) {
+        let checkpoint = checkpoint.filter(|it| it.root.is_some() && !programs.jobs.is_empty());
+        programs.background = checkpoint.map(|checkpoint| self.window(checkpoint));
+        if programs.background.is_none() {
+            programs.jobs.retain(|job| job.program.activity.is_running());
+        }
+    }
+
+    fn end_background(&self, programs: &mut Programs, after: &Checkpoint) -> io::Result<()> {
+        let Some(window) = programs.background.take() else { return Ok(()) };
+        let mut difference = self.difference(&window, Some(after))?;
+        // A change of branch rewrites files in ways that no job can be told from.
+        if self.git_state() != window.git {
+            difference.files.retain(|file| difference.ignored.contains(&file.path));
+        }
+        self.attribute(programs, &window, None, difference)
+    }
+
+    fn difference(&self, window: &Window, after: Option<&Checkpoint>) -> io::Result<Difference> {
+        let compare = |root| self.checkpoints.compare(root, window.began, after);
+        window.before.root.map_or(Ok(Difference::default()), compare)
+    }
+
+    fn add_known(&self, known: &Change, difference: &mut Difference) -> io::Result<()> {
         let covered: BTreeSet<_> = difference.files.iter().map(|file| file.path.clone()).collect();
-        for file in &known.files {
-            if !covered.contains(&file.path)
-                && let Ok(found) = self.workspace.version(&file.path)
+        for file in known.files.iter().filter(|file| !file.is_folder()) {
+            let path = file.path.below(self.project.subfolder());
+            difference.ignored.remove(&path);
+            if !covered.contains(&path)
+                && let Ok(found) = self.workspace.version(&path)
                 && found != file.after
-                && !file.is_folder()
             {
-                difference.beyond.retain(|path| path != file.path.as_str());
-                difference.files.push(FileChange::between(
-                    file.path.clone(),
-                    file.after.clone(),
-                    found,
-                ));
+                difference.uncovered.retain_mut(|it| it.path_mut().is_none_or(|it| *it != path));
+                difference.files.push(FileChange::between(path, file.after.clone(), found));
             }
         }
-        self.store.save(&difference.files)?;
-        record.set_files(&difference.files);
-        record.beyond.clone_from(&difference.beyond);
-        if !difference.files.is_empty() || !record.beyond.is_empty() {
-            self.append(&record)?;
-        }
-        before.into_iter().for_each(|(_, pending)| pending.end());
-        Ok(difference)
-    }
-
-    /// `files` with their hunks, as far as they can be shown.
-    pub fn shown(&self, mut files: Vec<FileChange>) -> Change {
-        self.store.fill(&mut files);
-        Change { files: files.into_iter().map(FileChange::compared).collect() }
+        self.store.save(&difference.files)
     }
 }

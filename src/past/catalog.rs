@@ -10,6 +10,7 @@ use regex::{Regex, RegexBuilder};
 
 use super::Tally;
 use crate::bus::{Digest, Event, Filter, Search, SessionSummary};
+use crate::history::ProjectId;
 use crate::plain;
 use crate::session::Archive;
 
@@ -20,13 +21,13 @@ const MOST_WORDS: usize = 16;
 
 pub struct Catalog {
     archive: Archive,
-    project: String,
+    project: ProjectId,
     /// By id, each with the time of the log that it is of.
     digests: Mutex<HashMap<String, (jiff::Timestamp, Arc<Digest>)>>,
 }
 
 impl Catalog {
-    pub fn new(archive: Archive, project: String) -> Self {
+    pub fn new(archive: Archive, project: ProjectId) -> Self {
         Self { archive, project, digests: Mutex::default() }
     }
 

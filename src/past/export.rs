@@ -17,7 +17,7 @@ impl Recording {
     pub fn export(folders: &Folders, id: &str) -> anyhow::Result<(Self, Withheld)> {
         folders.note_secrets();
         let mut recording = Self::open(&Archive::at(&folders.data), id)?;
-        let found = EnvFiles::of(recording.project.as_ref()).look(Reach::Far);
+        let found = EnvFiles::of(recording.home.project.as_ref()).look(Reach::Far);
         Keys::note(found.clone());
         recording.keys.extend(found);
         let withheld = Withheld::of(&recording);
@@ -50,7 +50,7 @@ pub struct Withheld {
 
 impl Withheld {
     fn of(recording: &Recording) -> Self {
-        let project = PathBuf::from(&recording.project);
+        let project = PathBuf::from(&recording.home.project);
         let (mut cleared, mut asked) = (HashSet::new(), None);
         let (mut secrets, mut touched) = (Vec::new(), HashSet::new());
         for Stamped { event, .. } in &recording.events {

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Context;
 
-use crate::bus::{Event, Fork, ModelInfo, Point, Reply, Sent, Stop};
+use crate::bus::{Event, Fork, Home, ModelInfo, Point, Reply, Sent, Stop};
 use crate::config::Keys;
 use crate::history::Moment;
 use crate::plain;
@@ -15,7 +15,7 @@ use crate::session::{Archive, Stamped};
 
 pub struct Recording {
     pub id: String,
-    pub project: String,
+    pub home: Home,
     pub fork: Option<Fork>,
     pub events: Vec<Stamped>,
     /// Those that are set now, and those that were when it ran and stand in its files.
@@ -66,10 +66,10 @@ impl Recording {
     pub fn open(archive: &Archive, id: &str) -> anyhow::Result<Self> {
         let id = archive.find(id)?;
         let events = archive.load(&id)?;
-        let (project, fork, spans, shrinkings, restored) = Default::default();
+        let (home, fork, spans, shrinkings, restored) = Default::default();
         let mut recording = Self {
             id,
-            project,
+            home,
             fork,
             events: Vec::new(),
             keys: Keys::configured(),
@@ -83,8 +83,8 @@ impl Recording {
                 next.get_or_insert(index);
             }
             match event {
-                Event::Session { project, fork, .. } => {
-                    (recording.project, recording.fork) = (project.clone(), fork.clone())
+                Event::Session { home, fork, .. } => {
+                    (recording.home, recording.fork) = (home.clone(), fork.clone())
                 }
                 Event::Prompt { .. } => {
                     (prompt, in_request, next) = (index, false, next.or(Some(index)))

@@ -11,7 +11,6 @@ use crate::session::{Archive, Log, LooseEnds, Stamped};
 pub struct Rewinding<'a> {
     pub archive: &'a Archive,
     pub history: &'a History,
-    pub project: &'a str,
     pub recording: &'a Recording,
     pub wish: &'a Rewind,
 }
@@ -23,10 +22,11 @@ impl Rewinding<'_> {
     }
 
     pub fn plan(&self) -> anyhow::Result<Plan> {
-        let Recording { id, project, events, .. } = self.recording;
+        let Recording { id, home, events, .. } = self.recording;
         ensure!(
-            project == self.project,
-            "session {id} belongs to {project}. Start stepglass there to rewind it."
+            self.history.project().subfolder_of(home).is_some(),
+            "session {id} belongs to another project, which was in {}. Start stepglass in that project to rewind it.",
+            home.project
         );
         let step = self.wish.step.map(|step| self.recording.step(Some(step))).transpose()?;
         let forebears = events.iter().filter_map(|it| match &it.event {
@@ -73,7 +73,10 @@ impl Rewinding<'_> {
                 .chain([Event::Forked { fork: self.fork(), told }])
                 .map(Stamped::now),
         );
-        let log = Log::new(self.archive.clone(), self.project.into());
+        // The conversation's paths are those of the folder that it began in.
+        let project = self.history.project();
+        let home = project.home_in(project.subfolder_of(&self.recording.home));
+        let log = Log::new(self.archive.clone(), project.clone()).with_home(home);
         let failed = "cannot save the new session";
         let staged = log.stage_fork(self.fork(), kept.iter().chain(&own)).context(failed)?;
         let origin = Origin { session: log.id().into(), ..plan.origin.clone() };

@@ -14,6 +14,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::family::{self, Doing};
+use super::meter::Meter;
 use super::pty::{Pty, SIZE};
 use super::{DRAIN_TIME, Exit, Invocation, Output, SAMPLE_INTERVAL, Spool};
 use crate::bus::{Delta, Event, JobCommand, JobState, JobView};
@@ -57,6 +58,7 @@ pub struct State {
     pub is_sandboxed: bool,
     /// It was told to stop while it ran.
     pub is_stopping: bool,
+    was_typed_at: bool,
     input: VecDeque<u8>,
     /// Its latest bytes, and how many of those an attached screen has had.
     raw: (Vec<u8>, usize),
@@ -92,6 +94,7 @@ impl Job {
         let child = invocation.confined(&[&name, Path::new("/dev/tty")], || {
             CommandWrap::from(command).wrap(ProcessSession).spawn()
         })?;
+        let meter = Meter::start(child.id(), invocation.activity);
         let state = State {
             view: JobView { pid: child.id().unwrap_or(0), ..view },
             output: Output::spooling(spool),
@@ -103,6 +106,7 @@ impl Job {
             is_attached: false,
             is_sandboxed: invocation.sandbox.is_some(),
             is_stopping: false,
+            was_typed_at: false,
             input: VecDeque::new(),
             raw: Default::default(),
         };
@@ -113,7 +117,7 @@ impl Job {
             nudge: Notify::new(),
             ended: Notify::new(),
         }));
-        tokio::spawn(job.clone().look_after(child, terminal, events));
+        tokio::spawn(job.clone().look_after(child, meter, terminal, events));
         Ok(job)
     }
 
@@ -138,6 +142,7 @@ impl Job {
                 self.0.pty.resize(SIZE);
             }
             JobCommand::Keys(keys) => {
+                state.was_typed_at = true;
                 state.input.extend(keys);
                 state.stir();
             }
@@ -160,6 +165,13 @@ impl Job {
         }
     }
 
+    pub async fn ended(&self) {
+        let ended = self.0.ended.notified();
+        if self.state().exit.is_none() {
+            ended.await;
+        }
+    }
+
     /// Ends it and all that it has started.
     pub async fn stop(&self) {
         self.obey(JobCommand::Stop);
@@ -178,12 +190,24 @@ impl Job {
     async fn look_after(
         self,
         mut child: Box<dyn ChildWrapper>,
+        mut meter: Meter,
         terminal: std::fs::File,
         events: UnboundedSender<Event>,
     ) {
         let (pty, leader) = (&self.0.pty, self.state().view.pid);
         let is_ours = |mark: &str| mark == self.0.mark;
         let show = || _ = events.send(Event::Live(Delta::Job(self.state().show())));
+        let take = |meter: &Meter, bytes: &[u8]| {
+            // The terminal adds a return to each line, and echoes what is typed.
+            let added = memchr::memchr_iter(b'\n', bytes).count();
+            let mut state = self.state();
+            meter.add_printed(if state.was_typed_at {
+                0
+            } else {
+                bytes.len().saturating_sub(added)
+            });
+            state.take(bytes);
+        };
         let mut buffer = vec![0; 64 << 10];
         let (mut is_open, mut show_at, mut looked) = (true, Some(Instant::now()), Instant::now());
         let (mut kill_at, mut doomed) = (None, Vec::new());
@@ -208,7 +232,7 @@ impl Job {
                 None => std::future::pending().await,
             };
             tokio::select! {
-                status = child.inner_mut().wait() => break status.map_or(Exit::Code(-1), Exit::from),
+                status = async { meter.until_exit().await; child.inner_mut().wait().await } => break status.map_or(Exit::Code(-1), Exit::from),
                 () = due(kill_at) => break Exit::Signal(Signal::KILL.as_raw()),
                 () = due(show_at) => {
                     show_at = None;
@@ -224,7 +248,7 @@ impl Job {
                 written = pty.write(&input), if !input.is_empty() => drop(self.state().input.drain(..written.unwrap_or(input.len()))),
                 count = pty.read(&mut buffer), if is_open => {
                     is_open = count > 0;
-                    self.state().take(&buffer[..count]);
+                    take(&meter, &buffer[..count]);
                     tokio::task::yield_now().await;
                 }
             }
@@ -233,11 +257,12 @@ impl Job {
             show_at.get_or_insert_with(|| Instant::now() + pause);
         };
         drop(terminal);
-        pty.drain(&mut buffer, DRAIN_TIME, |bytes| self.state().take(bytes)).await;
+        pty.drain(&mut buffer, DRAIN_TIME, |bytes| take(&meter, bytes)).await;
         family::signal(None, &doomed, Signal::KILL);
         // A daemon that it has started on purpose is left until stepglass ends.
         let left_some = family::kill(Some(leader), kill_at.is_some().then_some(&is_ours));
         let _ = timeout(DRAIN_TIME, child.inner_mut().wait()).await;
+        drop(meter);
         self.update(|state| {
             state.view.state = JobState::Ended(if state.is_stopping {
                 "stopped".into()

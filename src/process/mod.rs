@@ -10,6 +10,7 @@ mod family;
 mod job;
 mod jobs;
 mod key;
+mod meter;
 mod output;
 mod piped;
 mod pty;
@@ -37,6 +38,7 @@ pub use sandbox::Sandbox;
 pub use spool::Spool;
 
 use crate::config::Keys;
+use crate::history::Activity;
 
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
 /// How long output may still come once the shell is gone. A `| tee` needs a moment to flush; a
@@ -59,11 +61,13 @@ pub struct Invocation<'a> {
     pub input: Option<&'a str>,
     pub limit: Duration,
     pub sandbox: Option<&'a Sandbox>,
+    /// Where to note what it writes, if undo is to know.
+    pub activity: Option<&'a Activity>,
 }
 
 impl<'a> Invocation<'a> {
     pub fn new(command: &'a str, folder: &'a Path, limit: Duration) -> Self {
-        Self { command, arguments: &[], folder, input: None, limit, sandbox: None }
+        Self { command, arguments: &[], folder, input: None, limit, sandbox: None, activity: None }
     }
 
     /// `wrapper` is a program, with its arguments, that is to start the shell.

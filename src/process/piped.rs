@@ -12,6 +12,7 @@ use tokio::net::unix::pipe;
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::time::{Instant, sleep_until, timeout};
 
+use super::meter::Meter;
 use super::{DRAIN_TIME, Exit, Invocation, Output, SAMPLE_INTERVAL, family};
 
 /// Ends the program's whole session when dropped, which is also how one is cancelled.
@@ -50,12 +51,13 @@ pub async fn run(
         .stdout(writer.try_clone()?)
         .stderr(writer);
     let mut session = invocation.confined(&[], || Session::start(command))?;
+    let mut meter = Meter::start(session.1, invocation.activity);
     let mut pipe = pipe::Receiver::from_owned_fd(reader.into())?;
     let deadline = Instant::now() + invocation.limit;
     let (mut buffer, mut is_open, mut sample_at) = (vec![0; 64 << 10], true, None);
     let exit = loop {
         tokio::select! {
-            status = session.0.inner_mut().wait() => break status?.into(),
+            status = async { meter.until_exit().await; session.0.inner_mut().wait().await } => break status?.into(),
             () = sleep_until(deadline) => break Exit::TimedOut,
             () = sleep_until(sample_at.unwrap_or(deadline)), if sample_at.is_some() => {
                 sample_at = None;
@@ -64,6 +66,7 @@ pub async fn run(
             count = pipe.read(&mut buffer), if is_open => {
                 let count = count?;
                 is_open = count > 0;
+                meter.add_printed(count);
                 output.push(&buffer[..count]);
                 sample_at.get_or_insert_with(|| Instant::now() + SAMPLE_INTERVAL);
             }
@@ -71,6 +74,7 @@ pub async fn run(
     };
     let drain = async {
         while let Ok(count @ 1..) = pipe.read(&mut buffer).await {
+            meter.add_printed(count);
             output.push(&buffer[..count]);
         }
     };

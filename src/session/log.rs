@@ -9,12 +9,14 @@ use anyhow::{Context, bail};
 use tempfile::NamedTempFile;
 
 use super::{Archive, LooseEnds, Stamped, VERSION};
-use crate::bus::{Ending, Event, Fork};
+use crate::bus::{Ending, Event, Fork, Home};
+use crate::history::ProjectId;
 
 pub struct Log {
     archive: Archive,
     id: String,
-    project: String,
+    project: ProjectId,
+    home: Home,
     /// Opened by the first event, so a launch that asks nothing leaves no session behind.
     file: Option<File>,
     /// The last line may be torn, and the next must not be joined to it.
@@ -23,11 +25,12 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn new(archive: Archive, project: String) -> Self {
+    pub fn new(archive: Archive, project: ProjectId) -> Self {
         let seed = format!("{} {}", jiff::Timestamp::now(), std::process::id());
         Self {
             archive,
             id: blake3::hash(seed.as_bytes()).to_hex()[..8].into(),
+            home: project.home(),
             project,
             file: None,
             torn: false,
@@ -35,11 +38,16 @@ impl Log {
         }
     }
 
+    /// For a session that does not begin in the current folder.
+    pub fn with_home(self, home: Home) -> Self {
+        Self { home, ..self }
+    }
+
     /// Goes on with a stored session of this project, and gives what it holds so far. A turn that
     /// broke off is closed, unless it did so in a review and the user is there, `attended`, to finish it.
     pub fn resume(
         archive: Archive,
-        project: String,
+        project: ProjectId,
         id: &str,
         attended: bool,
     ) -> anyhow::Result<(Self, Vec<Event>)> {
@@ -52,12 +60,20 @@ impl Log {
             bail!("session {id} is open in another stepglass. Close that one first.");
         }
         let mut history = archive.events(&id)?;
-        if let Some(Event::Session { project: home, .. }) = history.first()
-            && *home != project
-            // The folder may have been renamed.
-            && std::path::Path::new(home).exists()
-        {
-            bail!("session {id} belongs to {home}. Start stepglass there to resume it.");
+        let home = match history.first() {
+            Some(Event::Session { home, .. }) => home.clone(),
+            _ => project.home(),
+        };
+        match project.subfolder_of(&home) {
+            Some(subfolder) if subfolder != *project.subfolder() => bail!(
+                "session {id} works in another folder of this project. Resume it with `stepglass --resume {id}`."
+            ),
+            // Without a key, there is no telling whether the folder has only been renamed.
+            None if home.key.is_some() || std::path::Path::new(&home.project).exists() => bail!(
+                "session {id} belongs to another project, which was in {}. Start stepglass in that project to resume it.",
+                home.project
+            ),
+            _ => {}
         }
         let mut last = [0];
         let end = file.metadata().with_context(failed)?.len();
@@ -66,6 +82,7 @@ impl Log {
             archive,
             id,
             project,
+            home,
             file: Some(file),
             torn: last != *b"\n",
             is_discarded: false,
@@ -99,8 +116,8 @@ impl Log {
         fork: Fork,
         mut events: impl Iterator<Item = &'a Stamped>,
     ) -> io::Result<NamedTempFile> {
-        let (id, project) = (self.id.clone(), self.project.clone());
-        let header = line(&Event::Session { id, version: VERSION, project, fork: Some(fork) })?;
+        let (id, home) = (self.id.clone(), self.home.clone());
+        let header = line(&Event::Session { id, version: VERSION, home, fork: Some(fork) })?;
         let text = events.try_fold(header, |text, it| {
             serde_json::to_string(it).map(|line| text + &line + "\n")
         })?;
@@ -126,7 +143,7 @@ impl Log {
         Event::Session {
             id: self.id.clone(),
             version: VERSION,
-            project: self.project.clone(),
+            home: self.home.clone(),
             fork: None,
         }
     }

@@ -9,14 +9,17 @@ use blake3::Hash;
 use rayon::prelude::*;
 
 use super::{Archive, Stamped, VERSION};
-use crate::bus::{Event, SessionSummary};
+use crate::bus::{Event, Home, SessionSummary};
+use crate::history::ProjectId;
 
 impl Archive {
     /// The sessions of `project`, or of all projects, latest first.
-    pub fn list(&self, project: Option<&str>) -> anyhow::Result<Vec<SessionSummary>> {
+    pub fn list(&self, project: Option<&ProjectId>) -> anyhow::Result<Vec<SessionSummary>> {
         let ids = self.ids()?.into_iter();
         let mut sessions: Vec<_> = ids.filter_map(|id| self.summary(id)).collect();
-        sessions.retain(|session| project.is_none_or(|project| session.project == project));
+        sessions.retain(|session| {
+            project.is_none_or(|project| project.subfolder_of(&session.home).is_some())
+        });
         sessions.sort_by_key(|session| std::cmp::Reverse(session.updated));
         Ok(sessions)
     }
@@ -90,7 +93,7 @@ impl Archive {
                 Stamped::now(Event::Session {
                     id,
                     version: VERSION,
-                    project: String::new(),
+                    home: Home::default(),
                     fork: None,
                 }),
             ),
@@ -122,13 +125,13 @@ impl Archive {
     }
 
     /// Reads only the first two lines, so a listing does not slow down as sessions grow.
-    fn summary(&self, id: String) -> Option<SessionSummary> {
+    pub fn summary(&self, id: String) -> Option<SessionSummary> {
         let file = File::open(self.log_path(&id)).ok()?;
         let updated = file.metadata().ok()?.modified().ok()?.try_into().ok()?;
         let mut lines = BufReader::new(file).split(b'\n');
         let mut next = || serde_json::from_slice::<Event>(&lines.next()?.ok()?).ok();
-        let (project, fork) = match next() {
-            Some(Event::Session { project, fork, .. }) => (project, fork),
+        let (home, fork) = match next() {
+            Some(Event::Session { home, fork, .. }) => (home, fork),
             _ => Default::default(),
         };
         let task = match next() {
@@ -137,7 +140,7 @@ impl Archive {
         };
         Some(SessionSummary {
             id,
-            project,
+            home,
             task,
             updated,
             fork,

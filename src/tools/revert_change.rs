@@ -21,6 +21,11 @@ impl Tool for RevertChange {
             Err(Refusal(format!(
                 "Step {step} cannot be taken back: {files} changed again since, at the same lines. Edit it instead."
             )))
+        } else if !plan.in_use.is_empty() || plan.change.files.is_empty() && !plan.kept.is_empty() {
+            Err(Refusal(format!(
+                "Step {step} cannot be taken back. {}.",
+                plan.caveats().join(". ")
+            )))
         } else if plan.change.files.is_empty() {
             Err(Refusal(format!("Nothing of what step {step} changed is still there.")))
         } else {

@@ -227,7 +227,7 @@ fn the_browser() {
     app.input(Input::Key(KeyEvent::new(KeyCode::Char('o'), KeyModifiers::CONTROL)));
     let session = |id: &str, task: &str| SessionSummary {
         id: id.into(),
-        project: "/shop".into(),
+        home: crate::bus::Home { project: "/shop".into(), ..Default::default() },
         task: task.into(),
         updated: jiff::Timestamp::UNIX_EPOCH,
         fork: None,

@@ -22,6 +22,8 @@ enum Bytes {
     #[default]
     None,
     Held(Arc<[u8]>),
+    /// There are so many that they are only ever streamed.
+    Large(u64),
     /// Fetched when they are first looked at, so that a long session opens without its files.
     Stored(Arc<(Store, OnceLock<Option<Blob>>)>),
 }
@@ -55,12 +57,32 @@ impl Blob {
 
     pub fn bytes(&self) -> Option<&[u8]> {
         match &self.bytes {
-            Bytes::None => None,
+            Bytes::None | Bytes::Large(_) => None,
             Bytes::Held(bytes) => Some(bytes),
-            Bytes::Stored(source) => {
-                source.1.get_or_init(|| source.0.to_show(&self.without_bytes())).as_ref()?.bytes()
-            }
+            Bytes::Stored(source) => source
+                .1
+                .get_or_init(|| source.0.fetch_small(&self.without_bytes()))
+                .as_ref()?
+                .bytes(),
         }
+    }
+
+    /// `None` if it is only a name.
+    pub fn size(&self) -> Option<u64> {
+        match self.bytes {
+            Bytes::Large(size) => Some(size),
+            _ => Some(self.bytes()?.len() as u64),
+        }
+    }
+
+    /// With `bytes`, which the caller has checked against its hash.
+    pub(super) fn holding(&self, bytes: Vec<u8>) -> Self {
+        Self { hash: self.hash.clone(), bytes: Bytes::Held(bytes.into()) }
+    }
+
+    /// With its size in place of its bytes.
+    pub(super) fn sized(&self, size: u64) -> Self {
+        Self { hash: self.hash.clone(), bytes: Bytes::Large(size) }
     }
 
     pub fn without_bytes(&self) -> Self {

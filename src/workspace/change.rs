@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::hunk::{self, Hunk};
-use super::{ProjectPath, Text, Version};
+use super::{HardLinks, ProjectPath, Text, Version};
 use crate::plain;
 use crate::syntax::{self, Syntax};
 
@@ -34,6 +34,8 @@ pub struct FileChange {
     /// What it bears on in other files, a line each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub impact: Vec<String>,
+    #[serde(default, skip_serializing_if = "HardLinks::is_empty")]
+    pub links: HardLinks,
 }
 
 /// The unit of a decision: a hunk, or the whole of a file that has none.
@@ -92,7 +94,8 @@ impl Change {
 
 impl FileChange {
     pub fn between(path: ProjectPath, before: Option<Version>, after: Option<Version>) -> Self {
-        Self { path, before, after, hunks: Vec::new(), syntax: None, impact: Vec::new() }
+        let (hunks, impact, links) = Default::default();
+        Self { path, before, after, hunks, syntax: None, impact, links }
     }
 
     /// With its hunks, if both sides are text and at hand.
@@ -183,7 +186,7 @@ impl FileChange {
                 .extend(after.or(before).filter(|it| !it.is_file()).map(|it| name(it).into())),
         }
         let size = |side: Option<&Version>| match side {
-            Some(version) => Some(plain::size(version.content.bytes()?.len() as u64)),
+            Some(version) => Some(plain::size(version.content.size()?)),
             None => Some("nothing".into()),
         };
         match (self.texts(), size(before).zip(size(after))) {
@@ -200,6 +203,7 @@ impl FileChange {
             }
             (None, None) => remarks.push("too large to show, or missing from the store".into()),
         }
+        remarks.extend(self.links.remarks());
         remarks
     }
 }

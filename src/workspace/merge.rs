@@ -22,7 +22,7 @@ impl FileChange {
         } else {
             let text = |side: Option<&Version>| {
                 let side = side.filter(|it| it.is_file())?;
-                Version { content: store.fetch(&side.content).ok()?, mode: side.mode }.text()
+                Version { content: store.fetch_small(&side.content)?, mode: side.mode }.text()
             };
             let merged =
                 || Some(found?.holding(&merge(&text(base)?, &text(found)?, &text(wanted)?)?));

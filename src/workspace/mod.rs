@@ -8,9 +8,13 @@ mod change;
 mod checkpoint;
 mod git_patch;
 mod hunk;
+mod ignores;
+mod links;
 mod merge;
 mod patch;
 mod path;
+mod private;
+mod relative;
 mod secret;
 mod store;
 #[cfg(test)]
@@ -23,20 +27,26 @@ mod write;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
 
 pub use blob::Blob;
 pub use change::{Change, FileChange, Part};
-pub use checkpoint::{Checkpoint, Checkpoints, Difference, Limits, reachable};
+pub use checkpoint::{
+    Checkpoint, Checkpoints, Covered, Difference, Limits, Uncovered, is_rebuildable, reachable,
+};
 pub use hunk::{CONTEXT, DiffRow, edits, origins};
+pub use links::HardLinks;
 pub use path::ProjectPath;
+pub use private::{create_private_folder, open_private, own_folders, private_temporary};
 pub use secret::is_likely_secret;
-pub use store::{Store, create_private_folder, private_temporary};
+pub use store::Store;
 pub use text::Text;
 pub use version::Version;
 pub use write::WriteError;
 
+use crate::git::Repository;
 use crate::plain;
 
 /// The largest file that can be read or edited.
@@ -75,6 +85,8 @@ pub enum FileError {
         "{0} is a pipe or a device, so there is no telling which files are ignored. Remove it."
     )]
     IgnoreFile(String),
+    #[error("{0} is in stepglass's own data folder, which is never searched or listed.")]
+    OwnData(String),
     #[error("{0} is not a valid glob: {1}")]
     Glob(String, String),
     #[error("{0}: {1}")]
@@ -93,13 +105,42 @@ pub struct Workspace {
     root: PathBuf,
     folder: Dir,
     umask: u32,
+    /// The one that `root` is the top of, or a subfolder of.
+    repository: Option<Arc<Repository>>,
+}
+
+/// The bytes of `path` that follow `folder`, which it starts with. This is much quicker than `strip_prefix`.
+fn below<'a>(folder: &Path, path: &'a Path) -> &'a [u8] {
+    let rest = path.as_os_str().as_encoded_bytes().get(folder.as_os_str().len()..);
+    rest.map_or(&[], |rest| rest.strip_prefix(b"/").unwrap_or(rest))
+}
+
+/// With no links in it.
+fn home_folder() -> Option<PathBuf> {
+    std::env::home_dir()?.canonicalize().ok()
 }
 
 impl Workspace {
     pub fn open(root: &Path) -> io::Result<Self> {
         let root = root.canonicalize()?;
         let folder = Dir::open_ambient_dir(&root, cap_std::ambient_authority())?;
-        Ok(Self { root, folder, umask: *UMASK })
+        let top = ignores::repository_top(&root, home_folder().as_deref());
+        let repository = top.map(|top| Arc::new(Repository::at(top)));
+        Ok(Self { root, folder, umask: *UMASK, repository })
+    }
+
+    pub fn repository(&self) -> Option<&Repository> {
+        self.repository.as_deref()
+    }
+
+    /// The top of its repository, or else its own folder.
+    pub fn top(&self) -> &Path {
+        self.repository().map_or(&self.root, Repository::top)
+    }
+
+    /// The workspace at [`Self::top`].
+    pub fn whole(&self) -> io::Result<Self> {
+        Ok(Self { repository: self.repository.clone(), ..Self::open(self.top())? })
     }
 
     pub fn root(&self) -> &Path {
@@ -162,9 +203,26 @@ impl Workspace {
                     .into_os_string()
                     .into_vec()
             }
+            kind if kind.is_file() && metadata.len() > FILE_LIMIT => {
+                let content = self.large_content(path, metadata.len())?;
+                return Ok(Some(Version { content, mode: metadata.mode() }));
+            }
             _ => self.bytes(path, &metadata, KEEP_LIMIT, FileError::TooLargeToKeep)?,
         };
         Ok(Some(Version { content: Blob::new(bytes), mode: metadata.mode() }))
+    }
+
+    /// Names the content of a file that is too large to hold in memory.
+    fn large_content(&self, path: &ProjectPath, size: u64) -> Result<Blob, FileError> {
+        if size > KEEP_LIMIT {
+            return Err(FileError::TooLargeToKeep(path.to_string(), size));
+        }
+        let mut hasher = blake3::Hasher::new();
+        self.folder
+            .open(path)
+            .and_then(|file| hasher.update_reader(file.take(KEEP_LIMIT + 1)).map(drop))
+            .map_err(|error| FileError::Io(path.to_string(), error))?;
+        Ok(Blob::named(hasher.finalize()).sized(hasher.count()))
     }
 
     /// The change that turns the file at `path` from `before` into `after`.

@@ -38,7 +38,7 @@ impl ProjectPath {
     }
 
     /// The folders on the way to it, from the top.
-    pub(super) fn folders(&self) -> impl Iterator<Item = Self> {
+    pub fn folders(&self) -> impl Iterator<Item = Self> {
         self.0.match_indices('/').map(|(end, _)| Self(self.0[..end].into()))
     }
 }

@@ -1,41 +1,47 @@
 //! File contents by hash, outside the project. Sessions, checkpoints and undo all share it.
+//!
+//! A large file is cut into chunks at places that its content decides, and stored as their list. So a
+//! change to a few of its bytes adds one chunk, and it never has to be in memory whole.
 
 use std::collections::HashSet;
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use blake3::Hash;
-use tempfile::NamedTempFile;
+use blake3::{Hash, Hasher};
+use fastcdc::v2020::StreamCDC;
 
-use super::{Blob, FILE_LIMIT, FileChange};
+use super::{Blob, FILE_LIMIT, FileChange, open_private, private_temporary};
 
 /// Up to this many new files are synced one by one. For more, syncing the whole disk is quicker.
 pub(super) const SYNCED_SINGLY: usize = 64;
 /// How much of one change is fetched to be shown. The rest is shown by name.
 const SHOWN_BYTES: u64 = 64 << 20;
 const GENERATION: &str = "generation";
+/// The extension of a list of chunks.
+const CHUNKS: &str = "chunks";
+const SMALLEST_CHUNK: usize = 16 << 10;
+const USUAL_CHUNK: usize = 64 << 10;
+/// Content of up to this size is stored whole.
+const LARGEST_CHUNK: usize = 128 << 10;
 
 #[derive(Clone)]
 pub struct Store {
     folder: Arc<Path>,
 }
 
-/// What stepglass keeps is the user's source code, so nobody else may read it.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
+/// How what the store already has under a name is checked before it is relied on.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Check {
+    Size,
+    /// For the last copy of something.
+    Content,
 }
 
-/// A file beside `path` that holds `bytes`, for the user alone. Dropped, it is removed.
-pub fn private_temporary(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let folder = path.parent().unwrap_or(path);
-    let mut file = NamedTempFile::new_in(folder)
-        .or_else(|_| create_private_folder(folder).and_then(|()| NamedTempFile::new_in(folder)))?;
-    file.as_file_mut().write_all(bytes)?;
-    Ok(file)
-}
+/// New files of the store. Until a [`Store::flush`], a power cut may leave them short.
+pub(super) type Unflushed = Vec<PathBuf>;
 
 /// All that has been written to the disk that holds `folder`.
 pub(super) fn sync_disk(folder: &Path) -> io::Result<()> {
@@ -44,6 +50,20 @@ pub(super) fn sync_disk(folder: &Path) -> io::Result<()> {
     rustix::fs::syncfs(_folder)?;
     #[cfg(not(target_os = "linux"))]
     rustix::fs::sync();
+    Ok(())
+}
+
+fn missing() -> io::Error {
+    io::Error::other("its earlier content is missing from the store")
+}
+
+fn put_file(path: PathBuf, bytes: &[u8], check: Check, new: &mut Unflushed) -> io::Result<()> {
+    let is_there = path.metadata().is_ok_and(|saved| saved.len() == bytes.len() as u64)
+        && (check == Check::Size || fs::read(&path).is_ok_and(|saved| saved == bytes));
+    if !is_there {
+        private_temporary(&path, bytes)?.persist(&path)?;
+        new.push(path);
+    }
     Ok(())
 }
 
@@ -57,20 +77,51 @@ impl Store {
         self.folder.join(hash.to_hex().as_str())
     }
 
-    fn size_of(&self, hash: Hash) -> Option<u64> {
-        self.path(hash).metadata().ok().map(|it| it.len())
+    /// The chunks of the content `hash`, each with its size. Content that is stored whole is its own only chunk.
+    fn chunks(&self, hash: Hash) -> Option<Vec<(Hash, u64)>> {
+        let Ok(list) = fs::read_to_string(self.path(hash).with_extension(CHUNKS)) else {
+            return Some(vec![(hash, self.path(hash).metadata().ok()?.len())]);
+        };
+        let parse = |line: &str| {
+            let (hash, size) = line.split_once(' ')?;
+            Some((hash.parse().ok()?, size.parse().ok()?))
+        };
+        list.lines().map(parse).collect()
     }
 
-    /// Gives whether it was new. Until a [`Self::flush`], a power cut may leave it short.
-    pub(super) fn put(&self, hash: Hash, bytes: &[u8]) -> io::Result<bool> {
-        if self.size_of(hash) == Some(bytes.len() as u64) {
-            return Ok(false);
+    pub fn size_of(&self, blob: &Blob) -> Option<u64> {
+        let sizes = self.chunks(blob.hash()?)?.into_iter().map(|(_, size)| size);
+        Some(sizes.fold(0, u64::saturating_add))
+    }
+
+    /// Saves all that `content` gives, and returns its hash.
+    pub(super) fn put(
+        &self,
+        mut content: impl Read,
+        check: Check,
+        new: &mut Unflushed,
+    ) -> io::Result<Hash> {
+        let mut start = Vec::with_capacity(SMALLEST_CHUNK);
+        if content.by_ref().take(LARGEST_CHUNK as u64 + 1).read_to_end(&mut start)? <= LARGEST_CHUNK
+        {
+            let hash = blake3::hash(&start);
+            return put_file(self.path(hash), &start, check, new).map(|()| hash);
         }
-        private_temporary(&self.path(hash), bytes)?.persist(self.path(hash))?;
-        Ok(true)
+        let (mut whole, mut list) = (Hasher::new(), String::new());
+        let content = start.as_slice().chain(content);
+        for chunk in StreamCDC::new(content, SMALLEST_CHUNK, USUAL_CHUNK, LARGEST_CHUNK) {
+            let bytes = chunk?.data;
+            let hash = blake3::hash(&bytes);
+            whole.update(&bytes);
+            put_file(self.path(hash), &bytes, check, new)?;
+            list.push_str(&format!("{hash} {}\n", bytes.len()));
+        }
+        let hash = whole.finalize();
+        put_file(self.path(hash).with_extension(CHUNKS), list.as_bytes(), Check::Content, new)?;
+        Ok(hash)
     }
 
-    pub(super) fn flush(&self, new: &[Hash]) -> io::Result<()> {
+    pub(super) fn flush(&self, new: &[PathBuf]) -> io::Result<()> {
         if new.is_empty() {
             return Ok(());
         }
@@ -78,7 +129,7 @@ impl Store {
         if new.len() > SYNCED_SINGLY {
             sync_disk(&self.folder)?;
         } else {
-            new.iter().try_for_each(|&hash| File::open(self.path(hash))?.sync_data())?;
+            new.iter().try_for_each(|path| File::open(path)?.sync_data())?;
         }
         folder.sync_all()
     }
@@ -86,22 +137,32 @@ impl Store {
     /// Saves the bytes that `files` have at hand, and returns once they would survive a power cut.
     pub fn save(&self, files: &[FileChange]) -> io::Result<()> {
         let mut new = Vec::new();
-        for version in files.iter().flat_map(FileChange::versions) {
-            if let (Some(hash), Some(bytes)) = (version.content.hash(), version.content.bytes())
-                && self.mend(hash, bytes)?
-            {
-                new.push(hash);
-            }
+        let versions = files.iter().flat_map(FileChange::versions);
+        for bytes in versions.filter_map(|version| version.content.bytes()) {
+            self.put(bytes, Check::Content, &mut new)?;
         }
         self.flush(&new)
     }
 
-    /// As [`Self::put`], for the last copy of something: what the store has is not taken on trust.
-    pub(super) fn mend(&self, hash: Hash, bytes: &[u8]) -> io::Result<bool> {
-        if fs::read(self.path(hash)).is_ok_and(|saved| saved != bytes) {
-            fs::remove_file(self.path(hash))?;
+    /// Saves something that is not the last copy of any of the user's work.
+    pub fn add(&self, blob: &Blob) -> io::Result<()> {
+        blob.bytes().map_or(Ok(()), |bytes| self.put(bytes, Check::Size, &mut Vec::new()).map(drop))
+    }
+
+    /// Writes the bytes of `blob` to `output`. After an error, what `output` has is not to be used.
+    pub(super) fn copy(&self, blob: &Blob, output: &mut impl Write) -> io::Result<()> {
+        if let Some(bytes) = blob.bytes() {
+            return output.write_all(bytes);
         }
-        self.put(hash, bytes)
+        let (mut whole, mut buffer) = (Hasher::new(), vec![0; SMALLEST_CHUNK]);
+        for (chunk, _) in blob.hash().and_then(|hash| self.chunks(hash)).ok_or_else(missing)? {
+            let mut file = File::open(self.path(chunk)).map_err(|_| missing())?;
+            while let count @ 1.. = file.read(&mut buffer)? {
+                whole.update(&buffer[..count]);
+                output.write_all(&buffer[..count])?;
+            }
+        }
+        if Some(whole.finalize()) == blob.hash() { Ok(()) } else { Err(missing()) }
     }
 
     /// `blob` with its bytes.
@@ -109,30 +170,24 @@ impl Store {
         if blob.bytes().is_some() {
             return Ok(blob.clone());
         }
-        let read = blob.hash().and_then(|hash| fs::read(self.path(hash)).ok());
-        let gone = || io::Error::other("its earlier content is missing from the store");
-        read.map(Blob::new).filter(|found| found == blob).ok_or_else(gone)
+        let mut bytes = Vec::new();
+        self.copy(blob, &mut bytes).map(|()| blob.holding(bytes))
     }
 
-    /// The same, unless it is too large to show.
-    pub(super) fn to_show(&self, blob: &Blob) -> Option<Blob> {
-        self.size_of(blob.hash()?).filter(|&size| size <= FILE_LIMIT)?;
-        self.fetch(blob).ok()
-    }
-
-    /// Saves something that is not the last copy of any of the user's work.
-    pub fn add(&self, blob: &Blob) -> io::Result<()> {
-        blob.hash()
-            .zip(blob.bytes())
-            .map_or(Ok(()), |(hash, bytes)| self.put(hash, bytes).map(drop))
+    /// The same, unless it is too large to show or to merge.
+    pub fn fetch_small(&self, blob: &Blob) -> Option<Blob> {
+        let size = blob.size().or_else(|| self.size_of(blob))?;
+        (size <= FILE_LIMIT).then(|| self.fetch(blob).ok()).flatten()
     }
 
     /// Gives `files` the bytes that it takes to show them, as far as the store has them.
     pub fn fill(&self, files: &mut [FileChange]) {
         let mut room = SHOWN_BYTES;
         for version in files.iter_mut().flat_map(|it| it.before.iter_mut().chain(&mut it.after)) {
-            let size = version.content.hash().and_then(|hash| self.size_of(hash));
-            if let Some(size) = size.filter(|&size| size <= FILE_LIMIT.min(room))
+            let Some(size) = self.size_of(&version.content) else { continue };
+            if size > FILE_LIMIT {
+                version.content = version.content.sized(size);
+            } else if size <= room
                 && let Ok(content) = self.fetch(&version.content)
             {
                 (version.content, room) = (content, room - size);
@@ -152,21 +207,23 @@ impl Store {
 
     /// The file that everyone who adds to the store locks as shared, and pruning as its own.
     pub fn lock_file(&self) -> io::Result<File> {
-        create_private_folder(&self.folder)?;
-        let path = self.folder.with_extension("lock");
-        File::options().create(true).append(true).mode(0o600).open(path)
+        open_private(&self.folder.with_extension("lock"))
     }
 
-    /// Each file in the store that is not one of `kept`, with the room that it takes on the disk.
+    /// Each file in the store that none of `kept` needs, with the room that it takes on the disk.
     pub fn others(&self, kept: &HashSet<Hash>) -> io::Result<Vec<(PathBuf, u64)>> {
         let entries = match fs::read_dir(&self.folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             other => other?,
         };
+        let chunks = kept.iter().filter_map(|&hash| self.chunks(hash)).flatten();
+        let chunks: HashSet<Hash> = chunks.map(|(hash, _)| hash).collect();
         let other = |entry: fs::DirEntry| {
-            let name = entry.file_name().into_string().ok().filter(|name| name != GENERATION)?;
-            let is_kept = name.parse().is_ok_and(|hash| kept.contains(&hash));
-            (!is_kept).then_some((entry.path(), entry.metadata().ok()?.blocks() * 512))
+            let path = entry.path();
+            let name = path.file_stem()?.to_str().filter(|name| *name != GENERATION)?;
+            let is_kept =
+                name.parse().is_ok_and(|hash| kept.contains(&hash) || chunks.contains(&hash));
+            (!is_kept).then_some((path, entry.metadata().ok()?.blocks() * 512))
         };
         Ok(entries.flatten().filter_map(other).collect())
     }
@@ -178,5 +235,41 @@ impl Store {
             fs::remove_file(generation)?;
         }
         others.iter().try_for_each(|(path, _)| fs::remove_file(path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_change_to_a_large_file_adds_little_and_a_prune_keeps_shared_chunks() {
+        let data = tempfile::tempdir().unwrap();
+        let store = Store::at(data.path());
+        let used = || store.others(&HashSet::new()).unwrap().iter().map(|file| file.1).sum::<u64>();
+        let mut bytes = vec![0; 2 << 20];
+        fastrand::Rng::with_seed(1).fill(&mut bytes);
+        let first = store.put(&bytes[..], Check::Size, &mut Vec::new()).unwrap();
+        let before = used();
+        // This moves every later byte.
+        bytes.splice(1000..1000, *b"new");
+        let second = store.put(&bytes[..], Check::Size, &mut Vec::new()).unwrap();
+        assert!(used() - before < 300 << 10, "{} bytes more", used() - before);
+
+        store.remove(&store.others(&[second].into()).unwrap()).unwrap();
+        assert!(store.fetch(&Blob::named(first)).is_err());
+        assert_eq!(store.fetch(&Blob::named(second)).unwrap().bytes(), Some(&bytes[..]));
+    }
+
+    #[test]
+    fn a_damaged_chunk_is_noticed_and_is_mended_by_the_last_copy() {
+        let data = tempfile::tempdir().unwrap();
+        let (store, bytes) = (Store::at(data.path()), vec![7; 1 << 20]);
+        let blob = Blob::named(store.put(&bytes[..], Check::Size, &mut Vec::new()).unwrap());
+        let (chunk, size) = store.chunks(blob.hash().unwrap()).unwrap()[0];
+        fs::write(store.path(chunk), vec![8; size as usize]).unwrap();
+        assert!(store.fetch(&blob).is_err());
+        store.put(&bytes[..], Check::Content, &mut Vec::new()).unwrap();
+        assert_eq!(store.fetch(&blob).unwrap().bytes(), Some(&bytes[..]));
     }
 }

@@ -10,33 +10,12 @@ pub(super) const LINK: u32 = 0o120_000;
 pub(super) const FOLDER: u32 = 0o040_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Stored")]
 pub struct Version {
     /// Of a link, its target. Of a folder, nothing.
     #[serde(rename = "hash")]
     pub content: Blob,
     /// As `stat` gives it: the kind and the permissions.
     pub mode: u32,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Stored {
-    /// Log format 1 knew only text files, and not their modes.
-    Hash(Blob),
-    Whole {
-        hash: Blob,
-        mode: u32,
-    },
-}
-
-impl From<Stored> for Version {
-    fn from(stored: Stored) -> Self {
-        match stored {
-            Stored::Hash(content) => Self::file(content, 0o644),
-            Stored::Whole { hash, mode } => Self { content: hash, mode },
-        }
-    }
 }
 
 pub(super) fn kind(mode: u32) -> u32 {

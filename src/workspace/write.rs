@@ -2,16 +2,16 @@
 //! is where a full disk stops it. Then each is renamed into place. So whenever this ends, each file
 //! is wholly old or wholly new.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::{File, MetadataExt, OpenOptions, OpenOptionsExt, Permissions, PermissionsExt};
 use rustix::fs::XattrFlags;
 
-use super::store::{SYNCED_SINGLY, sync_disk};
+use super::store::{Check, SYNCED_SINGLY, sync_disk};
 use super::{FileChange, FileError, ProjectPath, Store, Version, Workspace};
 
 /// The largest list of extended attributes, and the largest value, that Linux allows.
@@ -58,11 +58,14 @@ impl Workspace {
     pub fn keep(&self, files: &[FileChange], store: &Store) -> Result<(), FileError> {
         let mut new = Vec::new();
         for file in files {
-            if let Some(found) = self.unchanged(file)?
-                && let (Some(hash), Some(bytes)) = (found.content.hash(), found.content.bytes())
-                && store.mend(hash, bytes).map_err(FileError::Unsaved)?
-            {
-                new.push(hash);
+            let Some(found) = self.unchanged(file)? else { continue };
+            let saved = match found.content.bytes() {
+                Some(bytes) => store.put(bytes, Check::Content, &mut new),
+                None => (self.folder.open(&file.path))
+                    .and_then(|large| store.put(large, Check::Content, &mut new)),
+            };
+            if Some(saved.map_err(FileError::Unsaved)?) != found.content.hash() {
+                return Err(FileError::Changed(file.path.to_string()));
             }
         }
         store.flush(&new).and_then(|()| store.save(files)).map_err(FileError::Unsaved)
@@ -100,6 +103,8 @@ impl Workspace {
         store: &Store,
     ) -> Result<Vec<Option<PathBuf>>, FileError> {
         let (mut staged, is_bulk) = (Vec::new(), files.len() > SYNCED_SINGLY);
+        // Hard links that all get the same content stay linked.
+        let mut first_of_inode: HashMap<_, PathBuf> = HashMap::new();
         for (index, file) in files.iter().enumerate() {
             let failed = |error| {
                 FileError::Io(format!("nothing was written, because of {}", file.path), error)
@@ -117,12 +122,18 @@ impl Workspace {
                         tag,
                         index,
                     );
-                    let written = self.stage(file, new, &path, store).map_err(failed)?;
-                    written
-                        .iter()
-                        .filter(|_| !is_bulk)
-                        .try_for_each(File::sync_all)
-                        .map_err(failed)?;
+                    let inode = self.shared_inode(&file.path);
+                    let key = inode.map(|(inode, _)| (inode, new.content.hash(), new.mode));
+                    if let Some(first) = key.and_then(|key| first_of_inode.get(&key)) {
+                        self.folder.hard_link(first, &self.folder, &path).map_err(failed)?;
+                    } else if let Some(written) =
+                        self.stage(file, new, &path, store).map_err(failed)?
+                    {
+                        first_of_inode.extend(key.map(|key| (key, path.clone())));
+                        if !is_bulk {
+                            written.sync_all().map_err(failed)?;
+                        }
+                    }
                     Some(path)
                 }
                 _ => None,
@@ -143,15 +154,15 @@ impl Workspace {
         path: &Path,
         store: &Store,
     ) -> io::Result<Option<File>> {
-        let content = store.fetch(&new.content)?;
-        let bytes = content.bytes().unwrap_or_default();
         if new.is_link() {
-            return self.folder.symlink_contents(OsStr::from_bytes(bytes), path).map(|()| None);
+            let content = store.fetch(&new.content)?;
+            let target = OsStr::from_bytes(content.bytes().unwrap_or_default());
+            return self.folder.symlink_contents(target, path).map(|()| None);
         }
         let mut options = OpenOptions::new();
         let mut staged =
             self.folder.open_with(path, options.write(true).create_new(true).mode(0o600))?;
-        staged.write_all(bytes)?;
+        store.copy(&new.content, &mut staged)?;
         if file.before.as_ref().is_some_and(Version::is_file) {
             inherit(&self.folder.open(&file.path)?, &staged)?;
         }

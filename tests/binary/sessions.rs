@@ -61,39 +61,6 @@ fn with_fixture(name: &str) -> Sandbox {
 }
 
 #[test]
-fn format_1_opens_whole() {
-    insta::assert_snapshot!(with_fixture("format-1").stepglass(&["trace", "f1"]).stdout);
-}
-
-#[test]
-fn format_2_opens_whole_and_its_ledger_and_checkpoint_still_work() {
-    let sandbox = with_fixture("format-2");
-    insta::assert_snapshot!(sandbox.stepglass(&["trace", "f2"]).stdout);
-    let ledger = include_str!("../fixtures/format-2/changes.jsonl");
-    let key = blake3::hash(sandbox.project.to_str().unwrap().as_bytes()).to_hex();
-    sandbox.write(
-        sandbox.data().join("projects").join(&key[..16]).join("changes.jsonl").to_str().unwrap(),
-        ledger,
-    );
-    let edit: Value = serde_json::from_str(ledger.trim().lines().next().unwrap()).unwrap();
-    let renamed =
-        sandbox.data().join("store").join(edit["files"][0]["after"]["hash"].as_str().unwrap());
-    sandbox.write(USER_PY, fs::read(renamed).unwrap());
-    sandbox.write("out/bin", "\0");
-
-    // Only the checkpoint's listings lead from the ledger to the listing of `service`.
-    let listing = |entry: fs::DirEntry| fs::read(entry.path()).unwrap().ends_with(b"user.py\0");
-    sandbox.stepglass(&["store", "prune", "--keep", "60000", "--yes"]);
-    assert!(fs::read_dir(sandbox.data().join("store")).unwrap().flatten().any(listing));
-    assert_eq!(sandbox.stepglass(&["undo"]).status, Some(0));
-    assert!(
-        sandbox.has("app.py")
-            && !sandbox.has("out")
-            && sandbox.read(USER_PY).contains("get_user_by_id")
-    );
-}
-
-#[test]
 fn format_3_opens_whole_with_its_requests_and_replays() {
     let sandbox = with_fixture("format-3");
     insta::assert_snapshot!(sandbox.stepglass(&["trace", "f3"]).stdout);

@@ -115,17 +115,17 @@ fn an_undo_does_not_follow_a_link_that_has_taken_a_folders_place() {
 fn what_is_not_covered_is_said_first_and_never_taken_for_the_commands_work() {
     let sandbox = Sandbox::new();
     sandbox.configure("[checkpoints]\nlargest_file = 1");
-    sandbox.sh("printf 'local.txt\\ncache/\\n' > .gitignore; mkdir cache; echo c > cache/c; echo l > local.txt; echo n > notes; head -c 2000000 /dev/zero > big");
+    sandbox.sh("printf 'local.txt\\ndist/\\n' > .gitignore; mkdir dist; echo c > dist/c; echo l > local.txt; echo n > notes; head -c 2000000 /dev/zero > big");
     let server =
         Server::start(Wire::OpenAi, [shell("echo notes > .gitignore; echo more >> notes; rm big")]);
     let progress = sandbox.run(&server, &["--approve", "all"]).stderr;
-    let warning = progress.find("Undo does not cover ignored files (cache/, local.txt), files over 1.0 MiB (big) or anything outside");
+    let warning = progress.find("Undo does not cover what is too large (big), dependency and build trees (dist/) or anything outside");
     assert!(warning.is_some() && warning < progress.find("Exit status"), "{progress}");
     assert_has(
         &sandbox.stepglass(&["undo"]).stdout,
         &["so it is not taken back: big (removed or moved)"],
     );
-    assert_eq!(["notes", "local.txt", "cache/c"].map(|it| sandbox.read(it)), ["n\n", "l\n", "c\n"]);
+    assert_eq!(["notes", "local.txt", "dist/c"].map(|it| sandbox.read(it)), ["n\n", "l\n", "c\n"]);
 }
 
 #[test]
@@ -194,34 +194,12 @@ fn pruning_asks_and_keeps_what_recent_work_needs() {
 }
 
 #[test]
-fn an_undo_spares_what_is_left_of_something_that_it_cannot_bring_back() {
+fn broken_settings_do_not_stand_in_the_way_of_an_undo() {
     let sandbox = Sandbox::new();
-    sandbox.sh("printf '.env\\n*.log\\ndata/\\n' > .gitignore; mkdir data; echo d > data/d; echo s > .env; echo l > a.log; echo o > ../outer; sleep 0.05");
-    sandbox
-        .observe(shell("mv .env settings; cp a.log a.log.gz; rm a.log; mv data kept; mv ../outer .; mv service other"));
-    assert_has(
-        &sandbox.stepglass(&["undo"]).stdout,
-        &["settings (may be all that is left of .env)"],
-    );
-    assert_eq!(
-        ["settings", "a.log.gz", "kept/d", "outer", "other"].map(|it| sandbox.has(it)),
-        [true, true, true, true, false]
-    );
-}
-
-#[test]
-fn broken_settings_and_a_touched_log_stand_in_the_way_of_nothing() {
-    let sandbox = Sandbox::new();
-    sandbox.sh("echo '*.log' > .gitignore; touch a.log");
     sandbox.observe(shell("echo broken > .stepglass.toml"));
     assert_eq!(
         (sandbox.stepglass(&["undo"]).status, sandbox.has(".stepglass.toml")),
         (Some(0), false)
-    );
-    sandbox.observe(shell("echo more >> a.log"));
-    assert_eq!(
-        (sandbox.stepglass(&["redo"]).status, sandbox.has(".stepglass.toml")),
-        (Some(0), true)
     );
 }
 

@@ -51,17 +51,19 @@ impl Agent {
                 sandbox: sandbox.as_ref(),
                 ..Invocation::new(&script.text, &root, self.settings.command_timeout)
             };
-            let Ok(Ok(watch)) = self.begin_watch(cause, None).await else {
+            let Ok(Ok(watch)) = self.begin_watch(cause, None, None).await else {
                 return text.push_str(&format!(
                     "\nThe {role} did not run: it was cancelled, or had no checkpoint."
                 ));
             };
             let mut output = Output::default();
-            let running = process::run(invocation, &mut output, |it| {
-                self.journal.show(Delta::Output(it.glimpse()))
-            });
+            let running = process::run(
+                Invocation { activity: Some(watch.activity()), ..invocation },
+                &mut output,
+                |it| self.journal.show(Delta::Output(it.glimpse())),
+            );
             let exit = with_heartbeat(&watch, self.inbox.unless_cancelled(running)).await;
-            let changed = self.end_watch(watch, cause, &known).await.unwrap_or_default();
+            let changed = self.end_watch(watch, &known).await.unwrap_or_default();
             let said = output.news(budget / 3, None);
             let heading = match exit {
                 // Some linters exit 0 with warnings, and some formatters chatter.

@@ -61,13 +61,13 @@ impl Agent {
                 return Ok(Err(refusal));
             }
         }
-        let watch = match self.begin_watch(Cause::Command, checkpoint).await? {
+        let watch = match self.begin_watch(Cause::Command, Some(&run), checkpoint).await? {
             Ok(watch) => watch,
             Err(cause) => return Ok(Err(cause)),
         };
         let work = async {
             match &run.to {
-                Target::Shell => self.run_command(&run, budget).await,
+                Target::Shell => self.run_command(&run, watch.activity(), budget).await,
                 Target::Job { id, .. } => self.send_input(*id, &run.command, budget).await,
                 Target::Server { server, tool } => {
                     self.call_server(server, tool, &run.command, budget).await
@@ -75,7 +75,7 @@ impl Agent {
             }
         };
         let observed = with_heartbeat(&watch, work).await;
-        self.end_watch(watch, Cause::Command, &Change::default()).await?;
+        self.end_watch(watch, &Change::default()).await?;
         Ok(observed
             .map(|text| format!("{preface}{text}"))
             .map_err(|text| format!("{preface}{text}")))

@@ -1,12 +1,15 @@
 //! How long the agent waits for a command, and what the model is then told of it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::Observed;
+use super::watch::follow_job;
 use crate::agent::{Abort, Agent};
 use crate::bus::{Event, JobCommand, JobState, Run, Target};
+use crate::history::Activity;
 use crate::plain;
 use crate::process::{Exit, Invocation, Job, State};
 use crate::tools::{JobAction, JobCall};
@@ -19,7 +22,12 @@ const PATIENCE: (Duration, Duration) = (Duration::from_secs(2), Duration::from_s
 const USERS_TURN: Duration = Duration::from_secs(15);
 
 impl Agent {
-    pub(super) async fn run_command(&mut self, run: &Run, budget: usize) -> Observed {
+    pub(super) async fn run_command(
+        &mut self,
+        run: &Run,
+        activity: &Activity,
+        budget: usize,
+    ) -> Observed {
         let (sandbox, limit) = (
             self.sandbox.as_ref().filter(|_| run.sandboxed),
             Duration::from_secs(run.timeout_seconds),
@@ -28,9 +36,11 @@ impl Agent {
         let waits =
             if run.background && has_ampersand(&run.command) { "\nwait $! && wait" } else { "" };
         let command = format!("{}{waits}", run.command);
-        let started = self
-            .jobs
-            .start(Invocation { sandbox, ..Invocation::new(&command, run.folder.as_ref(), limit) });
+        let started = self.jobs.start(Invocation {
+            sandbox,
+            activity: Some(activity),
+            ..Invocation::new(&command, run.folder.as_ref(), limit)
+        });
         let job = started.map_err(|cause| format!("Could not run the command: {cause}"))?;
         job.update(|state| state.view.command.clone_from(&run.command));
         let (mut deadline, attended) = (Instant::now() + limit, self.policy.attended);
@@ -63,6 +73,7 @@ impl Agent {
                 })
             } else if is_running {
                 let id = self.jobs.number(&job);
+                tokio::spawn(follow_job(job.clone(), activity.clone(), Arc::clone(&self.history)));
                 self.journal.close(Event::Job { id, command: run.command.clone() });
                 None
             } else {

@@ -1,15 +1,19 @@
 //! The checkpoints on either side of a program.
 
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use tokio::time::{Instant, timeout};
 
 use crate::agent::{Abort, Agent};
-use crate::bus::{Cause, Change, Delta, Event};
-use crate::history::{History, Watch};
+use crate::bus::{Cause, Change, Delta, Event, Run};
+use crate::history::{Activity, Effects, History, Program, Watch};
+use crate::process::Job;
 use crate::workspace::Checkpoint;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
-/// The log shows this many of the files that a program changed. The ledger has them all.
-const SHOWN_FILES: usize = 200;
+/// How often a job is looked at for new writes, unless a checkpoint takes so long that this would slow the machine.
+const JOB_PAUSE: Duration = Duration::from_secs(2);
 
 pub async fn with_heartbeat<T>(watch: &Watch, work: impl Future<Output = T>) -> T {
     let beating = async {
@@ -21,6 +25,24 @@ pub async fn with_heartbeat<T>(watch: &Watch, work: impl Future<Output = T>) -> 
     tokio::select! {
         done = work => done,
         never = beating => never,
+    }
+}
+
+/// Has what `job` writes recorded as it goes, so that an undo in another terminal knows of it too.
+pub async fn follow_job(job: Job, activity: Activity, history: Arc<History>) {
+    let (mut pause, mut settled) = (JOB_PAUSE, SystemTime::now());
+    loop {
+        let has_ended = timeout(pause, job.ended()).await.is_ok();
+        if has_ended || activity.is_active_since(settled) {
+            let (began, history) = (Instant::now(), Arc::clone(&history));
+            settled = SystemTime::now();
+            // If this fails, so does the next try, which an undo makes and reports.
+            let _ = tokio::task::spawn_blocking(move || history.settle_jobs()).await;
+            pause = JOB_PAUSE.max(began.elapsed() * 20);
+        }
+        if has_ended {
+            return;
+        }
     }
 }
 
@@ -42,6 +64,7 @@ impl Agent {
     pub(super) async fn begin_watch(
         &mut self,
         cause: Cause,
+        run: Option<&Run>,
         taken: Option<Checkpoint>,
     ) -> Result<Result<Watch, String>, Abort> {
         let checkpoint = match taken {
@@ -49,32 +72,37 @@ impl Agent {
             None => self.checkpoint().await?,
         };
         self.journal.show(Delta::Output(Vec::new()));
-        Ok(checkpoint
-            .and_then(|it| self.history.watch(&self.origin(), cause, &it).map_err(unsaved)))
+        let shell = run.filter(|run| run.to.is_shell());
+        let command = shell.map(|run| (run.command.clone(), run.folder.clone().into()));
+        let program =
+            Program { origin: self.origin(), cause, command, activity: Activity::default() };
+        self.in_history(move |history| history.watch(program, checkpoint?).map_err(unsaved)).await
     }
 
     /// Records what the program changed, and gives that. `known` is what had just been written for it to work on.
     pub(super) async fn end_watch(
         &mut self,
         watch: Watch,
-        by: Cause,
         known: &Change,
     ) -> Result<Change, Abort> {
         let known = known.clone();
-        let close = move |history: &History| {
-            let mut files = history.close(watch, &known)?.files;
-            let more = files.len().saturating_sub(SHOWN_FILES);
-            files.truncate(SHOWN_FILES);
-            std::io::Result::Ok((history.shown(files), more))
-        };
-        let (change, more) = self.in_history(close).await?.unwrap_or_else(|error| {
+        let closed = self.in_history(move |history| history.close(watch, &known)).await?;
+        let effects = closed.unwrap_or_else(|error| {
             let text = format!("What that changed could not be recorded for undo: {error}. Free some space, and the next start records it.");
             self.journal.close(Event::Warning { text });
-            Default::default()
+            Vec::new()
         });
-        if !change.files.is_empty() {
-            self.journal.close(Event::Changed { by, change: change.clone(), more });
-        }
+        let own = effects.iter().find(|effects| effects.cause != Cause::Job);
+        let change = own.map(|own| own.change.clone()).unwrap_or_default();
+        self.log_effects(effects);
         Ok(change)
+    }
+
+    pub(in crate::agent) fn log_effects(&mut self, effects: Vec<Effects>) {
+        for Effects { cause, change, more, ignored } in effects {
+            if !change.files.is_empty() || !ignored.is_empty() {
+                self.journal.close(Event::Changed { by: cause, change, more, ignored });
+            }
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Writes the parts of a change that were accepted.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::{Observed, report};
 use crate::agent::{Abort, Agent};
@@ -11,13 +12,19 @@ impl Agent {
     /// `notes` say what the tool forgave in drawing `change` up.
     pub(super) async fn write(
         &mut self,
-        change: Change,
+        mut change: Change,
         notes: Vec<String>,
         budget: usize,
     ) -> Result<Observed, Abort> {
         if !notes.is_empty() {
             self.journal.record(Event::Repaired { repairs: notes.clone() })?;
         }
+        let workspace = Arc::clone(&self.workspace);
+        let noted = self.in_history(move |_| {
+            workspace.note_hard_links(&mut change);
+            change
+        });
+        let change = self.inbox.unless_cancelled(noted).await??;
         let proposal = Proposal::Change(change.clone());
         let decision = self.decide(proposal.clone()).await?;
         if !decision.verdict.lets_through() {
@@ -30,6 +37,7 @@ impl Agent {
         let choices: Vec<Choice> =
             (0..reviewed.parts().len()).map(|part| decision.choice(part)).collect();
         let accepted = reviewed.only(&Vec::from_iter(choices.iter().map(Choice::takes)));
+        let accepted = self.workspace.with_hard_links(accepted, &change);
         let origin = self.origin();
         let landing = self.in_history(move |history| {
             let mut landed = history.land(&origin, Cause::Edit, &accepted)?;
@@ -52,6 +60,7 @@ impl Agent {
             by: Cause::Edit,
             change: landed.change.clone(),
             more: 0,
+            ignored: Vec::new(),
         });
         let now: HashMap<_, _> =
             landed.change.files.iter().map(|it| (&it.path, &it.after)).collect();

@@ -85,7 +85,8 @@ impl Agent {
         ignores_output: bool,
         emitted: &mut UnboundedReceiver<Event>,
     ) -> anyhow::Result<Replayed> {
-        let roots = [recording.project.clone(), self.workspace.root().to_string_lossy().into()];
+        let roots =
+            [recording.home.project.clone(), self.workspace.root().to_string_lossy().into()];
         let mut replayer = Replayer {
             agent: &mut self,
             emitted,
@@ -354,6 +355,8 @@ impl Replayer<'_> {
                 && wanted(*by)
             {
                 let (origin, by, mut change) = (self.agent.origin(), *by, change.clone());
+                // The copy is of the session's own folder alone.
+                change.files.retain(|file| !file.path.leads_up());
                 change.files.iter_mut().filter(|file| self.lacks(file.path.as_str())).for_each(
                     |file| *file = FileChange::between(file.path.clone(), None, file.after.clone()),
                 );

@@ -7,7 +7,7 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
 use super::suite::Task;
-use crate::bus::{self, Approve, Command, Ending, Event, Finish};
+use crate::bus::{self, Approve, Command, Ending, Event, Finish, Home};
 use crate::cli::Flags;
 use crate::cli::scratch::Scratch;
 use crate::cli::wiring::{self, Project};
@@ -114,7 +114,8 @@ impl Setup<'_> {
         if project.settings.approve == Approve::None {
             project.settings.approve = Approve::Edits;
         }
-        let log = Log::new(Archive::at(&project.folders.data), format!("eval {}", self.suite));
+        let log = Log::new(Archive::at(&project.folders.data), project.id())
+            .with_home(Home { project: format!("eval {}", self.suite), ..Home::default() });
         let mut attempt = Attempt {
             trial,
             session: Some(log.id().into()),

@@ -80,11 +80,13 @@ impl Trace {
             )),
             Format::Jsonl => events.iter().try_for_each(print::json),
             Format::Patch => print::exactly(&patch::of(&recording, step, &withheld)?),
-            Format::Markdown => {
-                print::out(&markdown::of(&title, &recording.project, &chapters(&recording, step)))
-            }
+            Format::Markdown => print::out(&markdown::of(
+                &title,
+                &recording.home.project,
+                &chapters(&recording, step),
+            )),
             Format::Html => {
-                print::out(&html::of(&title, &recording.project, &chapters(&recording, step)))
+                print::out(&html::of(&title, &recording.home.project, &chapters(&recording, step)))
             }
         }))
     }

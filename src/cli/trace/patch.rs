@@ -7,11 +7,11 @@ use anyhow::Context;
 
 use super::super::print;
 use super::redact::{self, Redacted};
-use crate::bus::{Event, FileChange, Fork};
+use crate::bus::{Event, FileChange, Fork, Home};
 use crate::config::Folders;
 use crate::past::{Recording, StepRecord, Withheld};
 use crate::plain;
-use crate::workspace::Store;
+use crate::workspace::{Store, Workspace};
 
 /// In order, and how many more the log does not list.
 fn changes(
@@ -34,7 +34,7 @@ fn changes(
         }
     }
     // Only the ledger knows of an undo, and of what a command did up to a crash.
-    let own = crate::history::written_by(&recording.id, data, recording.project.as_ref());
+    let own = crate::history::written_by(&recording.id, data, &recording.home);
     if only.is_none() && !own.is_empty() {
         changes.splice(inherited.., [(step, own, 0)]);
     }
@@ -50,6 +50,10 @@ pub fn of(
     let (data, keys) = (Folders::find()?.data, &recording.keys);
     let (store, (changes, left_out)) = (Store::at(&data), changes(recording, only, &data));
     let (mut files, mut mingled) = (BTreeMap::new(), Vec::new());
+    // git takes a patch's paths from the top of the repository, wherever it is applied.
+    let Home { project, subfolder, .. } = &recording.home;
+    let subfolder =
+        subfolder.clone().or_else(|| Some(Workspace::open(project.as_ref()).ok()?.subfolder()));
     for file in changes {
         let start =
             || FileChange::between(file.path.clone(), file.before.clone(), file.before.clone());
@@ -59,8 +63,6 @@ pub fn of(
             file.after.clone()
         });
     }
-    let project = Path::new(&recording.project);
-    let top = project.ancestors().find(|it| it.join(".git").exists()).filter(|top| *top != project);
     let (mut patch, mut quotes) = (Vec::new(), String::new());
     let (mut secret, mut quoted) = (Vec::new(), Vec::new());
     for mut file in files.into_values() {
@@ -73,6 +75,9 @@ pub fn of(
         if withheld.covers(&file) {
             secret.push(file.path.to_string());
             continue;
+        }
+        if let Some(subfolder) = &subfolder {
+            file.path = file.path.below(subfolder);
         }
         match redact::patch(&file, keys) {
             Redacted::Patch(text) => patch.extend(text),
@@ -101,12 +106,6 @@ pub fn of(
             format!(
                 "It also holds your own edits to the same lines of {}.",
                 plain::some_of(&mingled, 8)
-            )
-        }),
-        top.and_then(|top| project.strip_prefix(top).ok()).map(|below| {
-            format!(
-                "Its paths are the project's. In that repository, use: git apply --directory={}",
-                below.display()
             )
         }),
         (patch.is_empty() && secret.is_empty() && quoted.is_empty())

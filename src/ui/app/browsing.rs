@@ -139,7 +139,7 @@ impl App {
                 chat.note(Tone::Quiet, &format!("{}: none is still in place.", plan.title()));
             }
             (Ok(Found::Plan(plan)), _)
-                if plan.change.files.is_empty() && !plan.conflicts.is_empty() =>
+                if plan.change.files.is_empty() && plan.obstacle().is_some() =>
             {
                 chat.note(
                     Tone::Warning,

@@ -51,8 +51,8 @@ pub static COMMANDS: &[Slash] = &[
     slash(&["/plan"], "[TASK]", "let the model only read, or write again", App::plan),
     slash(&["/new", "/clear"], "", "begin a new session", |app, _| app.when_idle(Effect::Send(Command::Open(None)))),
     slash(&["/diff"], "[session]", "review what the turn changed, and take some back", App::diff),
-    slash(&["/undo"], "", "preview, then take back a turn", |app, _| app.wish(Wish::Undo)),
-    slash(&["/redo"], "", "restore what was undone", |app, _| app.wish(Wish::Redo)),
+    slash(&["/undo"], "[--force]", "preview, then take back a turn", |app, it| app.wish(forced(it, Wish::Undo, Wish::ForcedUndo)?)),
+    slash(&["/redo"], "[--force]", "restore what was undone", |app, it| app.wish(forced(it, Wish::Redo, Wish::ForcedRedo)?)),
     slash(&["/approve", "/approvals"], "[MODE]", "choose what goes ahead unasked", App::choose_mode).or(Act::Modes),
     slash(&["/resume", "/sessions"], "[ID]", "browse past sessions, or go on with one", App::go_on_with).or(Act::Sessions),
     slash(&["/inspect"], "[N]", "a step in depth", |app, it| number(it).map(|it| app.inspect(it, Page::Step))).or(Act::Debug(DebugAct::Inspect)),
@@ -83,6 +83,14 @@ pub static COMMANDS: &[Slash] = &[
 
 fn given(rest: &str) -> Option<String> {
     (!rest.is_empty()).then(|| rest.into())
+}
+
+fn forced(argument: &str, plain: Wish, forced: Wish) -> Result<Wish, &'static str> {
+    match argument {
+        "" => Ok(plain),
+        "--force" | "force" => Ok(forced),
+        _ => Err("Type it alone, or with --force."),
+    }
 }
 
 fn number(rest: &str) -> Result<Option<u32>, &'static str> {

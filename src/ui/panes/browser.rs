@@ -168,7 +168,7 @@ impl Browser {
         let mut rows = Vec::new();
         if let Some(session) = self.chosen() {
             let mut facts =
-                Vec::from_iter(self.everywhere.then(|| ("Project", session.project.clone())));
+                Vec::from_iter(self.everywhere.then(|| ("Project", session.home.project.clone())));
             facts.extend(session.fork.iter().map(|fork| ("Fork", fork.describe())));
             if let Some(digest) = &session.digest {
                 let counts =

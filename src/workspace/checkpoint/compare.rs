@@ -1,124 +1,139 @@
 //! What has changed between two checkpoints.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::os::unix::fs::MetadataExt;
-use std::time::{Duration, SystemTime};
+use std::time::{Instant, SystemTime};
 
 use blake3::Hash;
+use serde::{Deserialize, Serialize};
 
-use super::Checkpoints;
 use super::listing::{self, Entry, Gap, Holds};
+use super::rebuildable::{self, Search};
 use super::survey::identity;
-use crate::workspace::{Blob, FileChange, ProjectPath, Version};
-
-/// How far a file's times may lag behind the clock.
-const CLOCK_TICK: Duration = Duration::from_millis(15);
+use super::{Checkpoint, Checkpoints};
+use crate::workspace::{FileChange, ProjectPath, below};
 
 #[derive(Default)]
 pub struct Difference {
     pub files: Vec<FileChange>,
-    /// Paths that were changed or removed, and that the earlier checkpoint cannot bring back.
-    pub beyond: Vec<String>,
-    /// Those of them that are gone, each with its identity.
-    gone: Vec<(ProjectPath, u64)>,
+    /// Those of `files` that git ignores.
+    pub ignored: BTreeSet<ProjectPath>,
+    pub uncovered: Vec<Uncovered>,
 }
 
-impl Difference {
-    pub fn unknown() -> Self {
-        Self { beyond: vec!["what commands did with no checkpoint".into()], ..Self::default() }
+/// A change that the earlier checkpoint cannot take back.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Uncovered {
+    New {
+        path: ProjectPath,
+    },
+    Changed {
+        path: ProjectPath,
+    },
+    Removed {
+        path: ProjectPath,
+    },
+    /// A dependency or build tree was removed, or something in one was changed.
+    Rebuildable {
+        path: ProjectPath,
+    },
+    /// A build's output or a cache was written, as by any run of the tests.
+    Built {
+        path: ProjectPath,
+    },
+    /// There was no time to look through this tree.
+    Unchecked {
+        path: ProjectPath,
+    },
+    /// It changed after stepglass was killed, so it is taken for the user's work.
+    AfterCrash {
+        path: ProjectPath,
+    },
+    /// The project was too large for a checkpoint before the program ran.
+    Everything,
+    /// The program filled the project or the disk.
+    NewFiles,
+    /// As ledger 1 worded it.
+    Described {
+        text: String,
+    },
+}
+
+impl Uncovered {
+    pub fn path_mut(&mut self) -> Option<&mut ProjectPath> {
+        match self {
+            Self::New { path }
+            | Self::Changed { path }
+            | Self::Removed { path }
+            | Self::Rebuildable { path }
+            | Self::Built { path }
+            | Self::Unchecked { path }
+            | Self::AfterCrash { path } => Some(path),
+            Self::Everything | Self::NewFiles | Self::Described { .. } => None,
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::New { path } => format!("{path} (new)"),
+            Self::Changed { path } | Self::Rebuildable { path } | Self::Built { path } => {
+                path.to_string()
+            }
+            Self::Removed { path } => format!("{path} (removed or moved)"),
+            Self::Unchecked { path } => format!("{path} (too large to check)"),
+            Self::AfterCrash { path } => format!("{path} (changed after the crash)"),
+            Self::Everything => "what commands did with no checkpoint".into(),
+            Self::NewFiles => "any new files, as no second checkpoint could be taken".into(),
+            Self::Described { text } => text.clone(),
+        }
     }
 }
 
 impl Checkpoints {
-    /// From the checkpoint `before`, after which a program `began`, to now.
-    pub fn since(&self, before: Hash, began: SystemTime) -> io::Result<Difference> {
+    /// From the checkpoint `before`, taken as a program `began`, to `after`, which has just been taken if it could be.
+    pub fn compare(
+        &self,
+        before: Hash,
+        began: SystemTime,
+        after: Option<&Checkpoint>,
+    ) -> io::Result<Difference> {
         let mut difference = Difference::default();
-        match self.take().map(|after| after.root) {
-            Ok(Some(after)) => self.compare(None, [Some(before), Some(after)], &mut difference)?,
-            // The command has filled the project, or the disk.
-            Ok(None) | Err(_) => {
-                self.look_at(None, before, &mut difference)?;
-                difference
-                    .beyond
-                    .push("any new files, as no second checkpoint could be taken".into());
-            }
+        let Some((after, root)) = after.and_then(|after| Some((after, after.root?))) else {
+            self.look_at(None, before, &mut difference)?;
+            difference.uncovered.push(Uncovered::NewFiles);
+            return Ok(difference);
+        };
+        self.compare_folders(None, [Some(before), Some(root)], &mut difference)?;
+        let deadline = Instant::now() + rebuildable::PATIENCE;
+        for (gap, tree) in &after.trees {
+            difference.uncovered.extend(self.change_in(*gap, tree, began, deadline));
         }
-        self.spare_heirs(&mut difference);
-        self.spare_immigrants(&mut difference, began);
         Ok(difference)
     }
 
-    /// After `mv ../report.txt .`, an undo that removed the new file would lose the only copy. Such a
-    /// file is older than the command.
-    fn spare_immigrants(&self, difference: &mut Difference, began: SystemTime) {
-        let contents = |side: fn(&FileChange) -> &Option<Version>| -> HashSet<_> {
-            difference
-                .files
-                .iter()
-                .flat_map(side)
-                .filter_map(|version| version.content.hash())
-                .collect()
+    fn change_in(
+        &self,
+        gap: Gap,
+        tree: &ProjectPath,
+        began: SystemTime,
+        deadline: Instant,
+    ) -> Option<Uncovered> {
+        let root = self.workspace.root();
+        let Search::Changed(changed) =
+            rebuildable::first_change(&root.join(tree), began, deadline)?
+        else {
+            return Some(Uncovered::Unchecked { path: tree.clone() });
         };
-        let (lost, gained) = (contents(|file| &file.before), contents(|file| &file.after));
-        let is_known = |among: &HashSet<Hash>, it: &Version| {
-            it.content.hash().is_some_and(|hash| among.contains(&hash))
-        };
-        // One that is gone without a trace may be that file, moved and then changed.
-        let mut deleted = difference
-            .files
-            .iter()
-            .filter(|file| file.after.is_none())
-            .flat_map(|file| &file.before);
-        if deleted.any(|old| old.is_file() && !is_known(&gained, old)) {
-            return;
-        }
-        difference.files.retain(|file| {
-            let is_older = || {
-                let metadata = self.workspace.root().join(&file.path).symlink_metadata();
-                metadata.is_ok_and(|it| {
-                    it.nlink() == 1 && it.created().is_ok_and(|born| born + CLOCK_TICK < began)
-                })
-            };
-            let moved_in = file.before.is_none()
-                && file.after.iter().any(|new| new.is_file() && !is_known(&lost, new))
-                && is_older();
-            difference
-                .beyond
-                .extend(moved_in.then(|| format!("{} (moved in from elsewhere)", file.path)));
-            !moved_in
-        });
+        let path = ProjectPath::within(None, &String::from_utf8_lossy(below(root, &changed)));
+        Some(match gap {
+            _ if rebuildable::is_build_output(path.as_ref()) => Uncovered::Built { path },
+            Gap::Rebuildable => Uncovered::Rebuildable { path },
+            _ => Uncovered::Changed { path },
+        })
     }
 
-    /// After `mv .env settings` or `gzip huge.log`, an undo that removed the new file would lose all
-    /// that is left of one that it cannot bring back.
-    fn spare_heirs(&self, difference: &mut Difference) {
-        if difference.gone.is_empty() {
-            return;
-        }
-        let name = |path: &ProjectPath| path.as_str().rsplit('/').next().unwrap_or("").to_owned();
-        let by_name: HashMap<_, _> =
-            difference.gone.iter().map(|(path, _)| (name(path), path)).collect();
-        let by_identity: HashMap<_, _> =
-            difference.gone.iter().map(|(path, identity)| (*identity, path)).collect();
-        let mut heirs = HashSet::new();
-        difference.files.retain(|file| {
-            let metadata = self.workspace.root().join(&file.path).symlink_metadata();
-            let moved = metadata.ok().and_then(|it| by_identity.get(&identity(&it)));
-            let own = name(&file.path);
-            let packed = || own.match_indices('.').find_map(|(end, _)| by_name.get(&own[..end]));
-            let source = moved.or_else(packed).filter(|_| file.before.is_none());
-            if let Some(source) = source {
-                difference
-                    .beyond
-                    .push(format!("{} (may be all that is left of {source})", file.path));
-                heirs.insert(file.path.clone());
-            }
-            source.is_none() && !file.path.folders().any(|folder| heirs.contains(&folder))
-        });
-    }
-
-    fn compare(
+    fn compare_folders(
         &self,
         folder: Option<&ProjectPath>,
         hashes: [Option<Hash>; 2],
@@ -131,36 +146,40 @@ impl Checkpoints {
             [listing::fetch(&self.store, hashes[0])?, listing::fetch(&self.store, hashes[1])?];
         let mut pairs: BTreeMap<&str, [Option<Entry>; 2]> = BTreeMap::new();
         for (side, listing) in listings.iter().enumerate() {
-            listing::entries(listing)
-                .for_each(|it| pairs.entry(it.name).or_default()[side] = Some(it));
+            for entry in listing::entries(listing) {
+                pairs.entry(entry.name).or_default()[side] = Some(entry);
+            }
         }
         for (name, [old, new]) in pairs.into_iter().filter(|(_, [old, new])| old != new) {
             let path = ProjectPath::within(folder, name);
+            let is_untouched = |was: u64| {
+                let now = self.workspace.absolute(&path).symlink_metadata();
+                now.is_ok_and(|now| identity(&now) == was)
+            };
             match (old, old.map(|it| it.holds), new.map(|it| it.holds)) {
-                (None, _, Some(Holds::Gap(Gap::Large, _))) => {
-                    into.beyond.push(format!("{path} (new)"))
+                (None, _, Some(Holds::Gap(Gap::Large | Gap::Elsewhere | Gap::Private, _))) => {
+                    into.uncovered.push(Uncovered::New { path })
                 }
-                (_, Some(Holds::Gap(Gap::Own, _)), _) | (None, _, Some(Holds::Gap(..))) => {}
-                // It has only come into view, because an ignore file changed.
-                (_, Some(Holds::Gap(Gap::Ignored, was)), Some(Holds::Content(_)))
-                    if self
-                        .workspace
-                        .root()
-                        .join(&path)
-                        .symlink_metadata()
-                        .is_ok_and(|it| identity(&it) == was) => {}
-                (_, Some(Holds::Gap(_, identity)), None) => {
-                    into.beyond.push(format!("{path} (removed or moved)"));
-                    into.gone.push((path, identity));
+                (_, Some(Holds::Gap(Gap::Own, _)), _)
+                | (None, _, Some(Holds::Gap(..)))
+                | (_, Some(Holds::Gap(Gap::Rebuildable, _)), Some(Holds::Gap(..))) => {}
+                // It has only come into view, as when an ignore file changes.
+                (_, Some(Holds::Gap(_, was)), Some(_)) if is_untouched(was) => {}
+                (_, Some(Holds::Gap(Gap::Rebuildable, _)), _) => {
+                    into.uncovered.push(Uncovered::Rebuildable { path })
                 }
-                (_, Some(Holds::Gap(..)), _) => into.beyond.push(path.to_string()),
+                (_, Some(Holds::Gap(..)), None) => into.uncovered.push(Uncovered::Removed { path }),
+                (_, Some(Holds::Gap(..)), _) => into.uncovered.push(Uncovered::Changed { path }),
                 (Some(old), _, Some(Holds::Gap(..))) => self.look_at_entry(path, old, into)?,
                 _ => {
-                    let (before, after) = (old.and_then(version), new.and_then(version));
+                    let [before, after] = [old, new].map(|entry| entry?.version());
                     if before != after {
                         into.files.push(FileChange::between(path.clone(), before, after));
+                        if old.iter().chain(&new).all(|entry| entry.is_ignored) {
+                            into.ignored.insert(path.clone());
+                        }
                     }
-                    self.compare(Some(&path), [old, new].map(|it| it?.inside()), into)?;
+                    self.compare_folders(Some(&path), [old, new].map(|it| it?.inside()), into)?;
                 }
             }
         }
@@ -187,7 +206,7 @@ impl Checkpoints {
         old: Entry,
         into: &mut Difference,
     ) -> io::Result<()> {
-        let Some(before) = version(old) else {
+        let Some(before) = old.version() else {
             return Ok(());
         };
         match self.workspace.version(&path) {
@@ -197,17 +216,10 @@ impl Checkpoints {
                 // With no room for this, an undo can still put the file back, and saves it then.
                 let _ = self.store.save(std::slice::from_ref(&file));
                 into.files.push(file.bare());
+                into.ignored.extend(old.is_ignored.then(|| path.clone()));
             }
-            Err(_) => into.beyond.push(path.to_string()),
+            Err(_) => into.uncovered.push(Uncovered::Changed { path: path.clone() }),
         }
         old.inside().map_or(Ok(()), |inside| self.look_at(Some(&path), inside, into))
-    }
-}
-
-fn version(entry: Entry) -> Option<Version> {
-    match entry.holds {
-        _ if entry.inside().is_some() => Some(Version::folder(entry.mode)),
-        Holds::Content(hash) => Some(Version { content: Blob::named(hash), mode: entry.mode }),
-        Holds::Gap(..) => None,
     }
 }

@@ -16,8 +16,8 @@ use crate::workspace::Blob;
 use crate::workspace::version::{self, FOLDER, LINK};
 
 impl Checkpoints {
-    /// Makes `folder` hold the checkpoint `root`. Whatever else is in it is removed, but for what
-    /// stands where the checkpoint has a gap: so it is for scratch folders alone. A link that led into
+    /// Makes `folder` hold the checkpoint `root`, without its ignored files. Whatever else is in it is
+    /// removed, but for what stands in the place of those or of a gap: so it is for scratch folders alone. A link that led into
     /// `origin`, where the checkpoint was taken, leads into the copy.
     pub fn copy(&self, root: Hash, origin: &Path, folder: &Path) -> io::Result<()> {
         self.copy_below(root, (origin, ".".as_ref()), folder)
@@ -40,29 +40,27 @@ impl Checkpoints {
                 remove(&entry.path())?;
             }
         }
-        for entry in listing::entries(&listing) {
+        for entry in listing::entries(&listing).filter(|entry| !entry.is_ignored) {
             let (Holds::Content(hash), path) = (entry.holds, folder.join(entry.name)) else {
                 continue;
             };
             let kind = version::kind(entry.mode);
             let mut found = path.symlink_metadata().ok().map(|it| version::kind(it.mode()));
-            let is_same =
-                || kind != LINK && fs::read(&path).is_ok_and(|it| blake3::hash(&it) == hash);
+            let is_same = || kind != LINK && hash_of(&path).is_ok_and(|found| found == hash);
             if found.take_if(|found| *found != kind || kind != FOLDER && !is_same()).is_some() {
                 remove(&path)?;
             }
-            let content = || self.store.fetch(&Blob::named(hash));
             match kind {
                 FOLDER => self.copy_below(hash, (origin, &up.join("..")), &path)?,
                 LINK => {
-                    let content = content()?;
+                    let content = self.store.fetch(&Blob::named(hash))?;
                     let target = Path::new(OsStr::from_bytes(content.bytes().unwrap_or_default()));
                     let inside = target.strip_prefix(origin).ok().filter(|_| target.is_absolute());
                     symlink(inside.map_or(target.into(), |inside| up.join(inside)), &path)?
                 }
                 _ => {
                     if found.is_none() {
-                        fs::write(&path, content()?.bytes().unwrap_or_default())?;
+                        self.store.copy(&Blob::named(hash), &mut fs::File::create(&path)?)?;
                     }
                     fs::set_permissions(&path, Permissions::from_mode(entry.mode & 0o777))?;
                 }
@@ -70,6 +68,10 @@ impl Checkpoints {
         }
         Ok(())
     }
+}
+
+fn hash_of(path: &Path) -> io::Result<Hash> {
+    Ok(blake3::Hasher::new().update_reader(fs::File::open(path)?)?.finalize())
 }
 
 fn remove(path: &Path) -> io::Result<()> {

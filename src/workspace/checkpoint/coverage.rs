@@ -19,10 +19,11 @@ pub fn describe(found: Option<&[Found]>, limits: Limits) -> String {
     let mut gaps = Vec::new();
     collect(found, &mut Vec::new(), &mut gaps);
     gaps.sort_by_cached_key(|(_, path)| path.trim_end_matches('/').matches('/').count());
-    let large = format!("files over {}", plain::size(limits.file));
     let kinds = [
-        (Gap::Ignored, "ignored files"),
-        (Gap::Large, &large),
+        (Gap::Large, "what is too large"),
+        (Gap::Rebuildable, "dependency and build trees"),
+        (Gap::Private, "hidden and secret files in your home folder"),
+        (Gap::Elsewhere, "the rest of this large repository"),
         (Gap::Unreadable, "unreadable or special files"),
     ];
     let mut parts = Vec::new();
@@ -42,7 +43,7 @@ fn collect<'a>(found: &'a [Found], above: &mut Vec<&'a str>, gaps: &mut Vec<(Gap
     for entry in found {
         above.push(&entry.name);
         match &entry.seen {
-            Seen::File { .. } => {}
+            Seen::File(_) => {}
             Seen::Folder(inside) => collect(inside, above, gaps),
             Seen::Gap(gap, _) => {
                 let slash = if version::kind(entry.mode) == FOLDER { "/" } else { "" };

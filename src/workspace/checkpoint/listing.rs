@@ -6,17 +6,26 @@ use std::io;
 use blake3::Hash;
 
 use crate::workspace::version::{self, FOLDER};
-use crate::workspace::{Blob, Store};
+use crate::workspace::{Blob, ProjectPath, Store, Version};
+
+/// In place of 0, for content that git ignores.
+const IGNORED_CONTENT: u8 = 128;
 
 /// Why a checkpoint leaves something out. The numbers are stored.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Gap {
     Git = 1,
-    Ignored = 2,
+    /// An ignored dependency or build tree. In a checkpoint of ledger 1, anything that is ignored.
+    Rebuildable = 2,
+    /// A file, or an ignored folder with too many files.
     Large = 3,
     /// Also a pipe, a device, a name that is not UTF-8, and a folder nested too deep.
     Unreadable = 4,
     Own = 5,
+    /// Where a home folder may keep credentials.
+    Private = 6,
+    /// Outside the current subfolder of a repository that is too large to cover whole.
+    Elsewhere = 7,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,13 +41,27 @@ pub struct Entry<'a> {
     pub name: &'a str,
     pub mode: u32,
     pub holds: Holds,
+    /// Only kept for content.
+    pub is_ignored: bool,
+}
+
+/// What a checkpoint has for one path.
+#[derive(Debug, PartialEq)]
+pub enum Covered {
+    Yes(Option<Version>),
+    /// It is in a dependency or build tree.
+    Rebuildable,
+    No,
 }
 
 impl<'a> Entry<'a> {
     pub fn write(&self, bytes: &mut Vec<u8>) {
         bytes.extend(self.mode.to_le_bytes());
         match self.holds {
-            Holds::Content(hash) => bytes.extend([0].iter().chain(hash.as_bytes())),
+            Holds::Content(hash) => {
+                bytes.push(if self.is_ignored { IGNORED_CONTENT } else { 0 });
+                bytes.extend(hash.as_bytes());
+            }
             Holds::Gap(gap, stamp) => {
                 bytes.extend([gap as u8].into_iter().chain(stamp.to_le_bytes()))
             }
@@ -49,12 +72,14 @@ impl<'a> Entry<'a> {
 
     fn read(bytes: &mut &'a [u8]) -> Option<Self> {
         let (mode, rest) = bytes.split_first_chunk()?;
+        let is_ignored = rest.first() == Some(&IGNORED_CONTENT);
         let (holds, rest) = match rest.split_first()? {
-            (0, rest) => rest
+            (&(0 | IGNORED_CONTENT), rest) => rest
                 .split_first_chunk()
                 .map(|(hash, rest)| (Holds::Content(Hash::from_bytes(*hash)), rest))?,
             (&code, rest) => {
-                let gaps = [Gap::Git, Gap::Ignored, Gap::Large, Gap::Unreadable, Gap::Own];
+                use Gap::*;
+                let gaps = [Git, Rebuildable, Large, Unreadable, Own, Private, Elsewhere];
                 let gap = gaps.into_iter().find(|&gap| gap as u8 == code)?;
                 rest.split_first_chunk()
                     .map(|(stamp, rest)| (Holds::Gap(gap, u64::from_le_bytes(*stamp)), rest))?
@@ -66,7 +91,17 @@ impl<'a> Entry<'a> {
             name: str::from_utf8(&rest[..end]).ok()?,
             mode: u32::from_le_bytes(*mode),
             holds,
+            is_ignored,
         })
+    }
+
+    /// `None` for a gap.
+    pub fn version(&self) -> Option<Version> {
+        match self.holds {
+            _ if self.inside().is_some() => Some(Version::folder(self.mode)),
+            Holds::Content(hash) => Some(Version { content: Blob::named(hash), mode: self.mode }),
+            Holds::Gap(..) => None,
+        }
     }
 
     /// Its own listing, if it is a folder that the checkpoint covers.
@@ -86,6 +121,23 @@ pub fn fetch(store: &Store, hash: Option<Hash>) -> io::Result<Blob> {
 pub fn entries(listing: &Blob) -> impl Iterator<Item = Entry<'_>> {
     let mut bytes = listing.bytes().unwrap_or_default();
     std::iter::from_fn(move || Entry::read(&mut bytes))
+}
+
+/// What the checkpoint `root` has for `path`, and its listing if that is a folder.
+pub fn find(store: &Store, root: Hash, path: &ProjectPath) -> io::Result<(Covered, Option<Hash>)> {
+    let mut found = (Covered::Yes(Some(Version::folder(0))), Some(root));
+    for name in path.as_str().split('/').filter(|name| *name != ".") {
+        let listing = fetch(store, found.1)?;
+        found = match entries(&listing).find(|entry| entry.name == name) {
+            None => return Ok((Covered::Yes(None), None)),
+            Some(Entry { holds: Holds::Gap(Gap::Rebuildable, _), .. }) => {
+                return Ok((Covered::Rebuildable, None));
+            }
+            Some(Entry { holds: Holds::Gap(..), .. }) => return Ok((Covered::No, None)),
+            Some(entry) => (Covered::Yes(entry.version()), entry.inside()),
+        };
+    }
+    Ok(found)
 }
 
 /// Adds all that the checkpoint `root` needs to `kept`. `opened` has the folders done so far.

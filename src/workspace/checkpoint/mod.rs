@@ -1,30 +1,35 @@
 //! The whole project as it is at one moment, put in the store so that what a command does to it can
 //! be found out and taken back. It is one hash: a folder is stored as a list of its entries, so two
-//! checkpoints share all that did not change. git is neither needed nor touched.
+//! checkpoints share all that did not change. git is not needed.
 
 mod compare;
 mod copy;
 mod coverage;
 mod index;
 mod listing;
+mod rebuildable;
 mod survey;
 
+use std::collections::HashSet;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use blake3::Hash;
 use rayon::prelude::*;
 use rustix::fs::OFlags;
 
-pub use compare::Difference;
-pub use listing::reachable;
+pub use compare::{Difference, Uncovered};
+pub use listing::{Covered, reachable};
+pub use rebuildable::is_rebuildable;
 
-use super::version::{self, LINK};
-use super::{Store, Workspace};
+use super::store::{Check, Unflushed};
+use super::version::{self, FOLDER, LINK};
+use super::{ProjectPath, Store, Workspace};
 use index::Index;
 use listing::{Entry, Gap, Holds};
 use survey::{Found, Seen};
@@ -39,19 +44,54 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { file: 32 << 20, tree: 2 << 30 }
+        Self { file: super::KEEP_LIMIT, tree: 2 << 30 }
     }
 }
 
+#[derive(Clone, Default)]
 pub struct Checkpoint {
     /// `None` if the project is over the limits.
     pub root: Option<Hash>,
     /// What it does not cover, for the user.
     pub coverage: String,
+    /// When the walk for it began.
+    pub began: Option<SystemTime>,
+    /// Of the files that it covers, sorted.
+    inodes: Vec<u64>,
+    /// The trees that it leaves out.
+    trees: Vec<(Gap, ProjectPath)>,
+}
+
+impl Checkpoint {
+    /// Whether the file with this inode was among those that it covers, under whatever name.
+    pub fn has_inode(&self, inode: u64) -> bool {
+        self.inodes.binary_search(&inode).is_ok()
+    }
+
+    fn note(&mut self, folder: Option<&ProjectPath>, found: &[Found]) {
+        for entry in found {
+            let path = || ProjectPath::within(folder, &entry.name);
+            match &entry.seen {
+                Seen::File(file) => self.inodes.push(file.inode),
+                Seen::Folder(inside) => self.note(Some(&path()), inside),
+                Seen::Gap(gap @ Gap::Rebuildable, _) => self.trees.push((*gap, path())),
+                Seen::Gap(gap @ Gap::Large, _) if version::kind(entry.mode) == FOLDER => {
+                    self.trees.push((*gap, path()))
+                }
+                Seen::Gap(..) => {}
+            }
+        }
+    }
 }
 
 pub struct Checkpoints {
     workspace: Arc<Workspace>,
+    /// The folder in it that the user is working in.
+    current: PathBuf,
+    /// The whole has been found too large, so only `current` is covered.
+    is_narrowed: AtomicBool,
+    /// The ignored folders that have been found to hold too many files.
+    crowded: Mutex<HashSet<PathBuf>>,
     store: Store,
     limits: Limits,
     /// stepglass's own data, which a project such as the home folder contains.
@@ -66,21 +106,41 @@ pub struct Checkpoints {
 struct Saved {
     /// For the index.
     known: Vec<(u64, Hash)>,
-    /// Not yet flushed.
-    new: Vec<Hash>,
+    new: Unflushed,
 }
 
 impl Checkpoints {
     pub fn new(
         workspace: Arc<Workspace>,
+        current: &Path,
         data: &Path,
         index_path: PathBuf,
         limits: Limits,
     ) -> Self {
         let limits = Limits { file: limits.file.min(super::KEEP_LIMIT), ..limits };
         let own = super::path::followed(workspace.root(), data).unwrap_or(data.into());
-        let (index, abandoned) = Default::default();
-        Self { workspace, store: Store::at(data), limits, own, index_path, index, abandoned }
+        Self {
+            workspace,
+            current: current.into(),
+            is_narrowed: false.into(),
+            crowded: Mutex::default(),
+            store: Store::at(data),
+            limits,
+            own,
+            index_path,
+            index: Mutex::default(),
+            abandoned: false.into(),
+        }
+    }
+
+    /// What the checkpoint `root` has for `path`.
+    pub fn covered(&self, root: Hash, path: &ProjectPath) -> Covered {
+        listing::find(&self.store, root, path).map_or(Covered::No, |(covered, _)| covered)
+    }
+
+    /// The part of the checkpoint `root` that is in the `folder`, as a checkpoint of its own.
+    pub fn part(&self, root: Hash, folder: &ProjectPath) -> Option<Hash> {
+        listing::find(&self.store, root, folder).ok()?.1
     }
 
     /// Makes the one under way, and every later one, fail soon.
@@ -96,8 +156,10 @@ impl Checkpoints {
     /// Returns once it would survive a power cut.
     pub fn take(&self) -> io::Result<Checkpoint> {
         let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
+        let began = Some(SystemTime::now());
         let Some(mut found) = self.survey() else {
-            return Ok(Checkpoint { root: None, coverage: coverage::describe(None, self.limits) });
+            let coverage = coverage::describe(None, self.limits);
+            return Ok(Checkpoint { coverage, ..Checkpoint::default() });
         };
         let generation = self.store.generation()?;
         index.take_if(|index| index.generation != generation);
@@ -105,7 +167,12 @@ impl Checkpoints {
         let (root, saved) = self.save_folder(self.workspace.root(), &mut found, index)?;
         self.store.flush(&saved.new)?;
         index.replace(saved.known, &self.index_path);
-        Ok(Checkpoint { root: Some(root), coverage: coverage::describe(Some(&found), self.limits) })
+        let coverage = coverage::describe(Some(&found), self.limits);
+        let mut checkpoint =
+            Checkpoint { root: Some(root), coverage, began, ..Checkpoint::default() };
+        checkpoint.note(None, &found);
+        checkpoint.inodes.sort_unstable();
+        Ok(checkpoint)
     }
 
     fn save_folder(
@@ -118,14 +185,15 @@ impl Checkpoints {
         let results: Vec<_> = found.par_iter_mut().map(save).collect::<io::Result<_>>()?;
         let (mut bytes, mut saved) = (Vec::new(), Saved::default());
         for (found, (holds, more)) in found.iter().zip(results) {
-            Entry { name: &found.name, mode: found.mode, holds }.write(&mut bytes);
+            Entry { name: &found.name, mode: found.mode, holds, is_ignored: found.is_ignored }
+                .write(&mut bytes);
             saved.known.extend(more.known);
             saved.new.extend(more.new);
         }
         let hash = blake3::hash(&bytes);
         let key = index::key(hash);
-        if index.get(key) != Some(hash) && self.store.put(hash, &bytes)? {
-            saved.new.push(hash);
+        if index.get(key) != Some(hash) {
+            self.store.put(&bytes[..], Check::Size, &mut saved.new)?;
         }
         saved.known.push((key, hash));
         Ok((hash, saved))
@@ -137,13 +205,13 @@ impl Checkpoints {
         found: &mut Found,
         index: &Index,
     ) -> io::Result<(Holds, Saved)> {
-        let (stamp, size, settled) = match &mut found.seen {
+        let survey::File { stamp, is_settled, .. } = match &mut found.seen {
             Seen::Folder(inside) => {
                 let (hash, saved) = self.save_folder(&folder.join(&found.name), inside, index)?;
                 return Ok((Holds::Content(hash), saved));
             }
             Seen::Gap(gap, stamp) => return Ok((Holds::Gap(*gap, *stamp), Saved::default())),
-            Seen::File { stamp, size, settled } => (*stamp, *size, *settled),
+            Seen::File(file) => *file,
         };
         let mut saved = Saved::default();
         let hash = match index.get(stamp) {
@@ -152,28 +220,28 @@ impl Checkpoints {
                 return Err(io::ErrorKind::Interrupted.into());
             }
             None => {
-                let Ok(bytes) = read(&folder.join(&found.name), found.mode, size) else {
+                let Ok(content) = open(&folder.join(&found.name), found.mode) else {
                     found.seen = Seen::Gap(Gap::Unreadable, stamp);
                     return Ok((Holds::Gap(Gap::Unreadable, stamp), saved));
                 };
-                let hash = blake3::hash(&bytes);
-                saved.new.extend(self.store.put(hash, &bytes)?.then_some(hash));
-                hash
+                self.store.put(content, Check::Size, &mut saved.new)?
             }
         };
-        saved.known.extend(settled.then_some((stamp, hash)));
+        saved.known.extend(is_settled.then_some((stamp, hash)));
         Ok((Holds::Content(hash), saved))
     }
 }
 
-fn read(path: &Path, mode: u32, size: u64) -> io::Result<Vec<u8>> {
+/// A file's bytes, or a link's target.
+fn open(path: &Path, mode: u32) -> io::Result<Box<dyn Read>> {
     if version::kind(mode) == LINK {
-        return Ok(path.read_link()?.into_os_string().into_vec());
+        return Ok(Box::new(io::Cursor::new(path.read_link()?.into_os_string().into_vec())));
     }
-    // It may have become a pipe or a link since it was seen.
+    // It may have become a pipe, a folder or a link since it was seen.
     let flags = (OFlags::NONBLOCK | OFlags::NOFOLLOW).bits() as i32;
     let file = std::fs::File::options().read(true).custom_flags(flags).open(path)?;
-    let mut bytes = Vec::with_capacity(size as usize);
-    file.take(super::KEEP_LIMIT).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    match file.metadata()?.is_file() {
+        true => Ok(Box::new(file.take(super::KEEP_LIMIT))),
+        false => Err(io::ErrorKind::InvalidInput.into()),
+    }
 }

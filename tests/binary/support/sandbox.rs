@@ -53,6 +53,12 @@ impl Sandbox {
         Self { is_capped: true, ..Self::new() }
     }
 
+    pub fn rename_project(&mut self, name: &str) {
+        let renamed = self.project.with_file_name(name);
+        fs::rename(&self.project, &renamed).unwrap();
+        self.project = renamed;
+    }
+
     pub fn set(&mut self, name: &str, value: &str) {
         self.variables.push((name.into(), value.into()));
     }

@@ -1,0 +1,100 @@
+//! Whether git still stands where a change can be taken back. Nothing here changes git's state.
+
+use anyhow::bail;
+
+use super::History;
+use super::record::Record;
+use crate::git::State;
+use crate::plain;
+
+/// On the same branch, or with no branch at the same commit.
+fn is_same_place(one: &State, other: &State) -> bool {
+    one.branch == other.branch && (one.branch.is_some() || one.commit == other.commit)
+}
+
+/// Whether the program changed files by checking out another branch or commit.
+fn switches(record: &Record) -> bool {
+    let states = record.git.as_ref().zip(record.git_after());
+    record.has_files()
+        && states.is_some_and(|(old, new)| !is_same_place(old, new) && old.commit != new.commit)
+}
+
+impl History {
+    /// Whether the files of `now` go on from those of `then`: it is the same branch, or one that began there.
+    pub(super) fn continues(&self, then: &State, now: &State) -> bool {
+        let commits = then.commit.as_deref().zip(now.commit.as_deref());
+        let repository = self.workspace.repository();
+        is_same_place(then, now)
+            || then.commit == now.commit
+            || then.commit.is_none()
+            || commits.zip(repository).is_some_and(|((then, now), git)| git.is_ancestor(then, now))
+    }
+
+    /// Fails unless the files are those of the branch on which `records` began.
+    pub(super) fn check_branch(&self, records: &[&Record]) -> anyhow::Result<()> {
+        let mut states = Vec::from_iter(records.iter().filter_map(|record| record.git.as_ref()));
+        states.dedup_by(|one, other| is_same_place(one, other));
+        let (Some(now), Some(&start)) = (self.git_state(), states.first()) else { return Ok(()) };
+        let (here, there) = (now.position(), start.position());
+        if !records.iter().any(|record| switches(record)) {
+            if let Some(then) = states.iter().find(|then| !self.continues(then, &now)) {
+                let there = then.position();
+                bail!(
+                    "those changes were made on {there}, and you are now on {here}. Switch back first"
+                );
+            }
+        } else if !is_same_place(start, &now) {
+            bail!(
+                "a command switched away from {there}, so that would put its files on {here}. Switch back first"
+            );
+        }
+        Ok(())
+    }
+
+    /// Fails if git has moved since `records`, and their changes to the files `missing` are not on the disk.
+    pub(super) fn check_in_place(
+        &self,
+        records: &[&Record],
+        missing: &[String],
+    ) -> anyhow::Result<()> {
+        let start = records.iter().find_map(|record| record.git.as_ref());
+        let end = records.iter().rev().find_map(|record| record.git_after());
+        let (Some(now), Some(start), Some(end)) = (self.git_state(), start, end) else {
+            return Ok(());
+        };
+        let is_back = start.commit != end.commit
+            && (&start.branch, &start.commit) == (&now.branch, &now.commit);
+        if missing.is_empty() || now == *end || is_back {
+            return Ok(());
+        }
+        let files = plain::some_of(missing, 8);
+        if now.stashes.first().is_some_and(|latest| !end.stashes.contains(latest)) {
+            bail!(
+                "the changes to {files} are not in the files, and seem to be in git's stash. Run `git stash pop` first"
+            );
+        } else if !is_same_place(end, &now) {
+            bail!(
+                "the changes to {files} were made on {}, and are not on {}. Switch back first",
+                end.position(),
+                now.position()
+            );
+        }
+        bail!(
+            "the changes to {files} are no longer in the files, after a git reset or the like. Bring them back first"
+        );
+    }
+}
+
+/// What the user should know of a commit, a reset or a stash that `records` made.
+pub fn history_note(records: &[&Record]) -> Option<String> {
+    let moving = || records.iter().filter(|it| it.git.as_ref() != it.git_after());
+    let (start, end) = (moving().next()?.git.as_ref()?, moving().next_back()?.git_after()?);
+    if start.commit != end.commit && start.commit.is_some() {
+        let (from, to) = (start.short_commit(), end.short_commit());
+        return Some(format!(
+            "A command moved git's HEAD from {from} to {to}. That stays: only files go back."
+        ));
+    }
+    let has_stashed = end.stashes.iter().any(|stash| !start.stashes.contains(stash));
+    has_stashed.then(|| "A command added an entry to git's stash. That stays.".into())
+}

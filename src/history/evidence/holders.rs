@@ -1,0 +1,38 @@
+//! Which files other programs have open, as far as Linux's `/proc` says.
+
+use std::collections::HashSet;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+/// The files below one folder that are open for writing.
+#[derive(Default)]
+pub struct Holders {
+    pub writable: HashSet<PathBuf>,
+    /// Those of them that are not open for reading too, as logs are not.
+    pub write_only: HashSet<PathBuf>,
+}
+
+impl Holders {
+    pub fn below(folder: &Path) -> Self {
+        let list = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
+        let is_process = |entry: &fs::DirEntry| {
+            entry.file_name().as_encoded_bytes().iter().all(u8::is_ascii_digit)
+        };
+        let mut holders = Self::default();
+        for descriptor in
+            list("/proc".into()).filter(is_process).flat_map(|it| list(it.path().join("fd")))
+        {
+            // The link's own mode says how the file was opened.
+            if let Ok(file) = descriptor.path().read_link()
+                && file.starts_with(folder)
+                && let Ok(link) = descriptor.metadata()
+                && link.mode() & 0o200 != 0
+            {
+                holders.write_only.extend((link.mode() & 0o400 == 0).then(|| file.clone()));
+                holders.writable.insert(file);
+            }
+        }
+        holders
+    }
+}

@@ -1,0 +1,99 @@
+//! The changes that an undo leaves in place: someone else's, and any that may be the last copy of something.
+
+use std::path::Path;
+
+use super::record::{Cause, Mark, Record};
+use crate::git;
+use crate::workspace::{FileChange, Uncovered};
+
+/// Why a file is kept.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    OtherWriter,
+    MovedIn,
+    /// With what is gone.
+    LastCopy(String),
+    Stash,
+    /// It is ignored by git, so this does not hold up the other files.
+    ChangedSince,
+    Database,
+}
+
+impl Reason {
+    pub fn describe(&self) -> String {
+        match self {
+            Self::OtherWriter => "Kept, as another program seems to have written it".into(),
+            Self::MovedIn => "Kept, as it was moved in from elsewhere and has no other copy".into(),
+            Self::LastCopy(of) => format!("Kept, as it may be all that is left of {of}"),
+            Self::Stash => "Kept, as it came from a stash that is gone".into(),
+            Self::ChangedSince => "Kept, as it is an ignored file that has changed since".into(),
+            Self::Database => {
+                "Kept, as the database has changed since or was not saved whole".into()
+            }
+        }
+    }
+}
+
+/// What bears on the files of one record.
+pub struct Keeper<'a> {
+    record: &'a Record,
+    /// Something that is gone for good, and of which any new file may be a copy.
+    lost: Option<String>,
+    /// The same for files that existed, each with what was copied to it.
+    overwritten: Vec<(&'a crate::workspace::ProjectPath, &'a str)>,
+    has_spent_stash: bool,
+}
+
+impl<'a> Keeper<'a> {
+    /// One for each of `records`, which are to be reversed together. `git` is where that stands now.
+    pub fn all(records: &[&'a Record], top: &Path, git: Option<&git::State>) -> Vec<Self> {
+        // A stash that the records made themselves held nothing that they do not bring back.
+        let stashes = records.iter().find_map(|record| record.git.as_ref()).map(|git| &git.stashes);
+        let is_spent = |stash: &String| {
+            stashes.is_some_and(|first| first.contains(stash))
+                && git.is_some_and(|now| !now.stashes.contains(stash))
+        };
+        let (mut keepers, mut removed) = (Vec::new(), None);
+        for &record in records.iter().rev() {
+            let is_gone = |uncovered: &Uncovered| match uncovered {
+                Uncovered::Removed { path } if !top.join(path).exists() => Some(path.to_string()),
+                _ => None,
+            };
+            removed = record.uncovered().iter().find_map(is_gone).or(removed);
+            let program = record.program.as_ref();
+            let sources = program.iter().flat_map(|program| &program.sources);
+            let lost = Vec::from_iter(sources.filter(|source| source.is_lost(top)));
+            let may_have_read_any = matches!(record.cause, Cause::Command | Cause::Job)
+                && !program.is_some_and(|program| program.transparent);
+            keepers.push(Self {
+                record,
+                lost: (lost.first().map(|source| source.path.clone()))
+                    .or(removed.clone().filter(|_| may_have_read_any)),
+                overwritten: (lost.iter())
+                    .flat_map(|source| source.copies.iter().map(|copy| (copy, &*source.path)))
+                    .collect(),
+                has_spent_stash: program.is_some_and(|program| program.unstashes)
+                    && record.git.iter().flat_map(|git| &git.stashes).any(is_spent),
+            });
+        }
+        keepers.reverse();
+        keepers
+    }
+
+    pub fn record(&self) -> &'a Record {
+        self.record
+    }
+
+    /// Why the change that the record made to `file` has to stay, if it has to.
+    pub fn reason(&self, file: &FileChange) -> Option<Reason> {
+        let copied = || self.overwritten.iter().find(|(copy, _)| **copy == file.path);
+        match self.record.mark(&file.path) {
+            Some(Mark::OtherWriter) => Some(Reason::OtherWriter),
+            _ if file.after.is_none() || file.is_folder() => None,
+            Some(Mark::MovedIn) => Some(Reason::MovedIn),
+            _ if self.has_spent_stash => Some(Reason::Stash),
+            _ if file.before.is_none() => self.lost.clone().map(Reason::LastCopy),
+            _ => copied().map(|(_, source)| Reason::LastCopy((*source).into())),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! One change to a project, as its ledger holds it. docs/sessions.md describes the format.
+
+use std::collections::BTreeMap;
+use std::ops::Not;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::git;
+use crate::workspace::{FileChange, ProjectPath, Uncovered, is_rebuildable};
+
+/// The format that this build writes, and the newest that it reads.
+pub const VERSION: u32 = 2;
+
+/// The step that a change belongs to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub session: String,
+    /// Counted through the session.
+    pub turn: u32,
+    pub step: u32,
+    /// The start of the turn's prompt.
+    pub task: String,
+}
+
+impl Origin {
+    pub(super) fn is_same_turn(&self, other: &Self) -> bool {
+        (&self.session, self.turn) == (&other.session, other.turn)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Edit,
+    Command,
+    /// A command that had gone on running in the background.
+    Job,
+    Formatter,
+    Linter,
+    /// The user took some hunks back.
+    TakeBack,
+    Undo,
+    Redo,
+    /// It counts as a turn of the session that it begins, so an undo takes it back.
+    Rewind,
+    /// The rest of the record before it.
+    Finish,
+}
+
+/// Its paths are relative to the top of the project.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Record {
+    pub version: u32,
+    pub id: String,
+    /// Milliseconds since 1970.
+    pub at: i64,
+    pub cause: Cause,
+    pub origin: Origin,
+    /// Left unread until they are wanted: they are nearly all of a ledger.
+    files: Box<RawValue>,
+    /// The project as it was before a program ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<Program>,
+    /// Ledger 1 had these in place of `program`.
+    #[serde(default, skip_serializing)]
+    beyond: Vec<String>,
+    /// Where git stood before the change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub git: Option<git::State>,
+    /// Some of `files` may not have been written.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub unfinished: bool,
+    /// It may have replaced what others wrote.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub forced: bool,
+    /// What `checkpoint` is of, if that is not the whole project.
+    #[serde(skip)]
+    pub subfolder: Option<ProjectPath>,
+}
+
+/// What is known of a program's run, besides the files that changed meanwhile.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Program {
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub marks: BTreeMap<ProjectPath, Mark>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncovered: Vec<Uncovered>,
+    /// What its command line reads that no checkpoint covers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Source>,
+    /// Its command line shows all that it reads and writes.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub transparent: bool,
+    /// It took files out of git's stash.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub unstashes: bool,
+    /// It changed nothing itself but build output and caches, so it is no turn to undo.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub idle: bool,
+    /// Where git stood after it, if that differs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub git_after: Option<git::State>,
+}
+
+/// What is special about one of the files that changed while a program ran.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mark {
+    /// git ignores it.
+    Ignored,
+    /// The evidence points to someone else.
+    OtherWriter,
+    /// It is older than the program, and came from where no checkpoint reaches.
+    MovedIn,
+}
+
+/// A file or folder of which the program may have made a copy.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Source {
+    /// Relative to the top of the project, or absolute if it is outside.
+    pub path: String,
+    /// Of a file, in bytes.
+    pub size: u64,
+    /// The files that the same part of the command line wrote.
+    pub copies: Vec<ProjectPath>,
+}
+
+impl Record {
+    pub fn new(origin: &Origin, cause: Cause, files: &[FileChange]) -> Self {
+        let now = jiff::Timestamp::now();
+        Self {
+            version: VERSION,
+            id: blake3::hash(format!("{now} {}", std::process::id()).as_bytes()).to_hex()[..12]
+                .into(),
+            at: now.as_millisecond(),
+            cause,
+            origin: origin.clone(),
+            files: raw(files),
+            checkpoint: None,
+            program: None,
+            beyond: Vec::new(),
+            git: None,
+            unfinished: false,
+            forced: false,
+            subfolder: None,
+        }
+    }
+
+    /// Brings one of ledger 1 up to date. That had only words for what a checkpoint missed.
+    pub fn migrated(mut self) -> Self {
+        let typed = |text: String| match text.strip_suffix(" (removed or moved)") {
+            Some(path) if path.split('/').any(is_rebuildable) => {
+                Uncovered::Rebuildable { path: ProjectPath::within(None, path) }
+            }
+            Some(path) => Uncovered::Removed { path: ProjectPath::within(None, path) },
+            None => Uncovered::Described { text },
+        };
+        if !self.beyond.is_empty() {
+            let uncovered = self.beyond.drain(..).map(typed).collect();
+            self.program = Some(Program { uncovered, ..Program::default() });
+        }
+        self
+    }
+
+    /// One from the ledger of `subfolder`, with the paths that it has in the whole project.
+    pub fn below(mut self, subfolder: &ProjectPath) -> Self {
+        let mut files = self.files();
+        files.iter_mut().for_each(|file| file.path = file.path.below(subfolder));
+        self.set_files(&files);
+        if let Some(Program { marks, uncovered, sources, .. }) = &mut self.program {
+            *marks = marks.iter().map(|(path, mark)| (path.below(subfolder), *mark)).collect();
+            for source in sources.iter_mut() {
+                source.path = subfolder.as_ref().join(&source.path).to_string_lossy().into();
+            }
+            let copies = sources.iter_mut().flat_map(|source| &mut source.copies);
+            for path in uncovered.iter_mut().filter_map(Uncovered::path_mut).chain(copies) {
+                *path = path.below(subfolder);
+            }
+        }
+        Self { subfolder: Some(subfolder.clone()), ..self }
+    }
+
+    pub fn files(&self) -> Vec<FileChange> {
+        serde_json::from_str(self.files.get()).unwrap_or_default()
+    }
+
+    pub fn mark(&self, path: &ProjectPath) -> Option<Mark> {
+        self.program.as_ref()?.marks.get(path).copied()
+    }
+
+    pub fn uncovered(&self) -> &[Uncovered] {
+        self.program.as_ref().map_or(&[], |program| &program.uncovered)
+    }
+
+    pub fn git_after(&self) -> Option<&git::State> {
+        self.program.as_ref().and_then(|program| program.git_after.as_ref()).or(self.git.as_ref())
+    }
+
+    pub fn time(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_millis(self.at.unsigned_abs())
+    }
+
+    pub fn has_files(&self) -> bool {
+        self.files.get() != "[]"
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.program.as_ref().is_some_and(|program| program.idle)
+    }
+
+    pub fn set_files(&mut self, files: &[FileChange]) {
+        self.files = raw(files);
+    }
+}
+
+fn raw(files: &[FileChange]) -> Box<RawValue> {
+    serde_json::value::to_raw_value(&Vec::from_iter(files.iter().map(FileChange::bare)))
+        .unwrap_or_default()
+}

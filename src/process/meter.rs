@@ -1,0 +1,146 @@
+//! Samples how much a program's processes have written, so that undo can tell its files from the user's.
+//! Only Linux reports that. Elsewhere just the program's start and end are noted.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::FileExt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use tokio::io::unix::AsyncFd;
+use tokio::time::{Instant, sleep_until};
+
+use super::family;
+use crate::history::{Activity, Sample};
+
+/// Between samples. The pause grows with the program's age, from the one to the other.
+const PAUSES: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(1));
+/// So many of a process's open files are looked at.
+const MOST_DESCRIPTORS: usize = 128;
+
+/// Dropped, it notes that the program has ended.
+pub struct Meter {
+    activity: Activity,
+    /// With what becomes readable when the program's first process exits.
+    counters: Option<(Arc<Counters>, AsyncFd<OwnedFd>)>,
+    began: Instant,
+    sample_at: Instant,
+}
+
+struct Counters {
+    leader: u32,
+    /// Opened early, as only root may open that of a process which has exited.
+    leader_io: File,
+    /// What the program wrote to stepglass.
+    printed: AtomicU64,
+    /// Read after the leader has exited, and before it is waited for.
+    last: OnceLock<Option<Sample>>,
+}
+
+impl Meter {
+    /// `leader` has just been started, in a session of its own.
+    pub fn start(leader: Option<u32>, activity: Option<&Activity>) -> Self {
+        let open = |leader: u32| {
+            let leader_io = File::open(format!("/proc/{leader}/io")).ok()?;
+            let counters = Counters { leader, leader_io, printed: 0.into(), last: OnceLock::new() };
+            Some((Arc::new(counters), exit_signal(leader)?))
+        };
+        let counters = leader.filter(|_| activity.is_some()).and_then(open);
+        let (activity, began) = (activity.cloned().unwrap_or_default(), Instant::now());
+        let probed = counters.as_ref().map(|(counters, _)| Arc::clone(counters));
+        activity.begin(Box::new(move || probed.as_ref()?.sample()));
+        Self { activity, counters, began, sample_at: began + PAUSES.0 }
+    }
+
+    pub fn add_printed(&self, bytes: usize) {
+        if let Some((counters, _)) = &self.counters {
+            counters.printed.fetch_add(bytes as u64, Relaxed);
+        }
+    }
+
+    /// Takes samples until the program exits. It is to be waited for only after that, as its counts go
+    /// with it. This can be cancelled and called again.
+    pub async fn until_exit(&mut self) {
+        let Some((counters, exit)) = &self.counters else { return };
+        loop {
+            tokio::select! {
+                _ = exit.readable() => break,
+                () = sleep_until(self.sample_at) => self.activity.sample(),
+            }
+            self.sample_at = Instant::now() + (self.began.elapsed() / 20).clamp(PAUSES.0, PAUSES.1);
+        }
+        counters.last.get_or_init(|| counters.totals());
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.activity.end();
+    }
+}
+
+impl Counters {
+    fn sample(&self) -> Option<Sample> {
+        let totals = self.last.get().copied().unwrap_or_else(|| self.totals())?;
+        Some(Sample {
+            written: totals.written.saturating_sub(self.printed.load(Relaxed)),
+            ..totals
+        })
+    }
+
+    /// A process's counts include those of the children that it has waited for.
+    fn totals(&self) -> Option<Sample> {
+        let mut own = [0; 512];
+        let length = self.leader_io.read_at(&mut own, 0).ok()?;
+        let mut totals = Sample::default();
+        add(&mut totals, str::from_utf8(&own[..length]).ok()?)?;
+        for id in family::members(Some(self.leader), None) {
+            totals.is_watching |= is_watching(id);
+            match fs::read_to_string(format!("/proc/{id}/io")) {
+                Ok(counts) if id as u32 != self.leader => add(&mut totals, &counts)?,
+                // It runs as another user, and may be writing anything.
+                Err(error) if error.kind() == io::ErrorKind::PermissionDenied && is_alive(id) => {
+                    return None;
+                }
+                _ => {}
+            }
+        }
+        Some(totals)
+    }
+}
+
+fn add(totals: &mut Sample, counts: &str) -> Option<()> {
+    let count =
+        |name: &str| counts.lines().find_map(|line| line.strip_prefix(name)?.parse::<u64>().ok());
+    totals.written = totals.written.saturating_add(count("wchar: ")?);
+    totals.dirtied = totals.dirtied.saturating_add(count("write_bytes: ")?);
+    Some(())
+}
+
+/// One that is on its way out has no command line any more.
+fn is_alive(id: i32) -> bool {
+    fs::read(format!("/proc/{id}/cmdline")).is_ok_and(|line| !line.is_empty())
+}
+
+fn is_watching(id: i32) -> bool {
+    let descriptors = fs::read_dir(format!("/proc/{id}/fd")).into_iter().flatten().flatten();
+    let mut targets =
+        descriptors.take(MOST_DESCRIPTORS).filter_map(|it| it.path().read_link().ok());
+    targets.any(|target| target.as_os_str() == "anon_inode:inotify")
+}
+
+#[cfg(target_os = "linux")]
+fn exit_signal(id: u32) -> Option<AsyncFd<OwnedFd>> {
+    use rustix::process::{Pid, PidfdFlags, pidfd_open};
+
+    let descriptor = pidfd_open(Pid::from_raw(id as i32)?, PidfdFlags::empty()).ok()?;
+    #[allow(deprecated, reason = "it is unsound only for a type that can change its descriptor")]
+    AsyncFd::new(descriptor).ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exit_signal(_: u32) -> Option<AsyncFd<OwnedFd>> {
+    None
+}

@@ -1,0 +1,116 @@
+//! Hard links. Those inside the project change together, and one outside it is never written.
+
+use std::collections::HashMap;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, FileChange, ProjectPath, Workspace};
+use crate::plain;
+
+/// A device and an inode on it.
+pub(super) type Inode = (u64, u64);
+
+/// The other names of a file that a change writes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct HardLinks {
+    /// These change with it.
+    pub inside: Vec<ProjectPath>,
+    /// So many are outside the project, and keep the old content.
+    pub outside: u64,
+}
+
+impl HardLinks {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub(super) fn remarks(&self) -> Vec<String> {
+        let mut remarks = Vec::new();
+        if !self.inside.is_empty() {
+            let names = Vec::from_iter(self.inside.iter().map(ProjectPath::to_string));
+            remarks.push(format!("its hard links change with it: {}", plain::some_of(&names, 8)));
+        }
+        if self.outside > 0 {
+            remarks.push(
+                "its hard link to a file outside the project is cut, and that file stays as it is"
+                    .into(),
+            );
+        }
+        remarks
+    }
+}
+
+impl Workspace {
+    /// The inode of the file at `path` and the number of its names, if it has several.
+    pub(super) fn shared_inode(&self, path: &ProjectPath) -> Option<(Inode, u64)> {
+        let file = self.absolute(path).symlink_metadata().ok()?;
+        (file.is_file() && file.nlink() > 1).then(|| ((file.dev(), file.ino()), file.nlink()))
+    }
+
+    /// Tells each file that `change` rewrites of its other names. A file that it rewrites under several
+    /// of its names is left in it once.
+    pub fn note_hard_links(&self, change: &mut Change) {
+        let inode_of =
+            |file: &FileChange| self.shared_inode(&file.path).filter(|_| file.after.is_some());
+        let names = self.names_of(change.files.iter().filter_map(inode_of).collect());
+        let mut written = HashMap::new();
+        change.files.retain_mut(|file| {
+            let Some((inode, count)) = inode_of(file) else { return true };
+            let inside = names.get(&inode).cloned().unwrap_or_default();
+            file.links = HardLinks {
+                outside: count.saturating_sub(inside.len().max(1) as u64),
+                inside: inside.into_iter().filter(|name| *name != file.path).collect(),
+            };
+            written.insert(inode, file.after.clone()).is_none_or(|first| first != file.after)
+        });
+    }
+
+    /// Adds to `accepted`, a part of `reviewed`, the same change for each hard link that was named there.
+    pub fn with_hard_links(&self, mut accepted: Change, reviewed: &Change) -> Change {
+        let shown: HashMap<_, _> = reviewed.files.iter().map(|file| (&file.path, file)).collect();
+        let mut twins = Vec::new();
+        for file in &accepted.files {
+            let named = shown.get(&file.path).into_iter().flat_map(|file| &file.links.inside);
+            for twin in named.filter(|twin| !shown.contains_key(twin)) {
+                let inode = self.shared_inode(twin);
+                if inode.is_some() && inode == self.shared_inode(&file.path) {
+                    let links = HardLinks::default();
+                    twins.push(FileChange { path: twin.clone(), links, ..file.clone() });
+                }
+            }
+        }
+        accepted.files.extend(twins);
+        accepted
+    }
+
+    /// The names in the project of each of the `wanted` inodes.
+    fn names_of(&self, wanted: HashMap<Inode, u64>) -> HashMap<Inode, Vec<ProjectPath>> {
+        let (found, total) = (Mutex::new(Vec::new()), wanted.values().sum::<u64>());
+        if !wanted.is_empty() {
+            let look = |path: &Path, relative: &Path| {
+                let inode = path.symlink_metadata().ok().map(|file| (file.dev(), file.ino()));
+                let Some((inode, name)) =
+                    inode.filter(|inode| wanted.contains_key(inode)).zip(relative.to_str())
+                else {
+                    return true;
+                };
+                let mut found = found.lock().unwrap_or_else(PoisonError::into_inner);
+                found.push((inode, ProjectPath::within(None, name)));
+                (found.len() as u64) < total
+            };
+            // A name that cannot be found counts as one outside the project.
+            let _ = self.visit(&ProjectPath::top(), None, true, || look);
+        }
+        let mut found = found.into_inner().unwrap_or_else(PoisonError::into_inner);
+        found.sort();
+        let mut names: HashMap<Inode, Vec<ProjectPath>> = HashMap::new();
+        for (inode, name) in found {
+            names.entry(inode).or_default().push(name);
+        }
+        names
+    }
+}

@@ -1,0 +1,69 @@
+//! The same file, as it is named from the top of a project and from one of its subfolders.
+
+use super::{ProjectPath, Workspace, below};
+
+impl Workspace {
+    /// Where it is below its [`Self::top`].
+    pub fn subfolder(&self) -> ProjectPath {
+        joined(String::from_utf8_lossy(below(self.top(), &self.root)).split('/'))
+    }
+}
+
+fn joined<'a>(names: impl Iterator<Item = &'a str>) -> ProjectPath {
+    let names = Vec::from_iter(names.filter(|name| !name.is_empty()));
+    if names.is_empty() { ProjectPath::top() } else { ProjectPath::within(None, &names.join("/")) }
+}
+
+impl ProjectPath {
+    fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.as_str().split('/').filter(|name| *name != ".")
+    }
+
+    /// Its last component.
+    pub fn name(&self) -> &str {
+        self.names().last().unwrap_or(".")
+    }
+
+    /// From the top, where `self` is from `subfolder`.
+    pub fn below(&self, subfolder: &Self) -> Self {
+        let mut names = Vec::from_iter(subfolder.names());
+        for name in self.names() {
+            match names.last() {
+                Some(&last) if name == ".." && last != ".." => drop(names.pop()),
+                _ => names.push(name),
+            }
+        }
+        joined(names.into_iter())
+    }
+
+    /// From `subfolder`, where `self` is from the top. It starts with `..` if it is not in there.
+    pub fn seen_from(&self, subfolder: &Self) -> Self {
+        let shared =
+            self.names().zip(subfolder.names()).take_while(|(own, its)| own == its).count();
+        joined(subfolder.names().skip(shared).map(|_| "..").chain(self.names().skip(shared)))
+    }
+
+    pub fn leads_up(&self) -> bool {
+        self.names().next() == Some("..")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_goes_from_the_top_to_a_subfolder_and_back() {
+        let path = |text: &str| ProjectPath::within(None, text);
+        for (whole, subfolder, seen) in [
+            ("a.py", ".", "a.py"),
+            ("api/v1/a.py", "api", "v1/a.py"),
+            ("api-old/a.py", "api/v1", "../../api-old/a.py"),
+            ("api", "api", "."),
+            ("api", "api/v1", ".."),
+        ] {
+            assert_eq!(path(whole).seen_from(&path(subfolder)), path(seen));
+            assert_eq!(path(seen).below(&path(subfolder)), path(whole));
+        }
+    }
+}
