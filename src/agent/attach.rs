@@ -86,16 +86,30 @@ impl Agent {
                 }
                 continue;
             };
+            let resolved = self.workspace.resolve(path).ok();
+            let is_readable = tools::clearance(&self.workspace, path).is_none();
+            let file = resolved
+                .as_ref()
+                .filter(|_| is_readable)
+                .and_then(|path| self.workspace.read(path).ok());
+            if let Some(Err(cause)) =
+                file.filter(|file| !file.is_unicode()).map(|file| file.prose())
+            {
+                let text = format!("The model can read only the ASCII in @{path}: {cause}.");
+                self.journal.record(Event::Warning { text })?;
+            }
             let briefing = self.journal.conversation().prompt().and_then(|it| it.briefing.as_ref());
-            if briefing.is_some_and(|it| it.shown.iter().any(|shown| shown == path))
+            let name = resolved.as_ref().map_or(path, |resolved| resolved.as_str());
+            if briefing.is_some_and(|it| it.shown.iter().any(|shown| shown == name))
                 && self.journal.conversation().turn().next().is_none()
             {
                 continue;
             }
-            let (tool, arguments) = match self.workspace.root().join(path).is_dir() {
-                true => ("list_files", json!({ "path": path })),
-                false => ("read_file", json!({"path": path, "offset": offset, "limit": limit})),
-            };
+            let (tool, arguments) =
+                match self.workspace.locate(path).is_some_and(|place| place.is_dir()) {
+                    true => ("list_files", json!({ "path": path })),
+                    false => ("read_file", json!({"path": path, "offset": offset, "limit": limit})),
+                };
             let outcome = match tools::clearance(&self.workspace, path) {
                 Some(Proposal::Read { is, .. }) => {
                     Err(Refusal(format!("it is {is}. The model can ask to read it.")))

@@ -90,8 +90,12 @@ impl Agent {
                         .is_ok_and(|it| it.strip_prefix(top).is_ok_and(|it| !is_likely_secret(it)))
                 })
             };
+            let is_key = || {
+                file.strip_prefix(self.workspace.root())
+                    .is_ok_and(|inside| self.workspace.is_secret(inside))
+            };
             let read = match chosen == Some(name) {
-                true if is_safe() => read_prose(&file),
+                true if is_safe() && !is_key() => read_prose(&file),
                 true => Err(anyhow::anyhow!(
                     "it is a link that leads out of the project, or to a likely secret"
                 )),

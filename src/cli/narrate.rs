@@ -163,8 +163,11 @@ fn unified_file(file: &FileChange) -> String {
     let Some((before, after)) = file.texts() else {
         return diff;
     };
-    let (before, after) = (before.lossy(), after.lossy());
-    let (old, new): (Vec<_>, Vec<_>) = (before.lines().collect(), after.lines().collect());
+    let (old, new) = (before.lines(), after.lines());
+    let shown = |number: usize, sign: char, line: &[u8]| {
+        let line = String::from_utf8_lossy(line);
+        format!("{:5} {sign}{}\n", number + 1, line.lines().next().unwrap_or(""))
+    };
     let natures = file.natures();
     for row in file.rows(CONTEXT, old.len(), new.len()) {
         diff.push_str(&match row {
@@ -173,9 +176,9 @@ fn unified_file(file: &FileChange) -> String {
                 (0, None) => continue,
                 (_, None) => "    ⋮\n".into(),
             },
-            DiffRow::Same { new: at, .. } => format!("{:5}  {}\n", at + 1, new[at]),
-            DiffRow::Removed { old: at } => format!("{:5} -{}\n", at + 1, old[at]),
-            DiffRow::Added { new: at } => format!("{:5} +{}\n", at + 1, new[at]),
+            DiffRow::Same { new: at, .. } => shown(at, ' ', new.line(at)),
+            DiffRow::Removed { old: at } => shown(at, '-', old.line(at)),
+            DiffRow::Added { new: at } => shown(at, '+', new.line(at)),
         });
     }
     diff

@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, Read, stdin};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::print;
@@ -32,6 +32,8 @@ pub fn input(is_expected: bool) -> anyhow::Result<Option<String>> {
         bytes.len() as u64 <= LARGEST,
         "the piped input is over 1 MiB. Cut it with `tail`, or save it in the project and name the file."
     );
-    let text = Text::decode(&bytes).context("the piped input is not text.")?.unix();
+    let text = Text::decode(&bytes)
+        .context("the piped input is not text, or is UTF-16 with no byte-order mark.")?;
+    let text = text.prose().map_err(|cause| anyhow!("in the piped input, {cause}."))?;
     Ok(Some(text).filter(|it| !it.trim().is_empty()))
 }

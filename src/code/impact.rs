@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::{Definition, FileHits, Findings, Scope, definitions, text_matcher};
+use super::{Definition, FileHits, Findings, Scope, TextQuery, definitions};
 use crate::workspace::{Change, FileChange, Text, Workspace};
 use crate::{plain, syntax};
 
@@ -116,7 +116,7 @@ fn mentions(scope: &Scope, path: &Path) -> Option<Findings> {
         r"(?-i)(^|[^\w.-]){}\b|\b(import|from|require|use|mod|include)\b.*\b{}\b",
         name?, stem?
     );
-    scope.text(&text_matcher(&query, true).ok()?).ok()
+    scope.text(&TextQuery::new(&query, true).ok()?).ok()
 }
 
 /// `2 other files: a.py:3, b.py:9`

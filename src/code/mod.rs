@@ -8,6 +8,8 @@ mod map;
 mod nearest;
 mod paths;
 mod pattern;
+mod rename;
+mod rewrite;
 mod symbols;
 mod text;
 
@@ -24,8 +26,9 @@ pub use impact::note_impact;
 pub use map::Map;
 pub use paths::Paths;
 pub use pattern::Patterns;
-pub use symbols::{has_word, last_name, places_of};
-pub use text::text_matcher;
+pub use rename::{Modules, Rename, Request};
+pub use symbols::{has_word, last_name};
+pub use text::{TextQuery, is_beyond_ascii};
 
 use crate::syntax::LARGEST_SOURCE;
 use crate::workspace::{FileError, ProjectPath, Text, Workspace, is_likely_secret};
@@ -71,6 +74,8 @@ pub struct Findings {
     pub unparsed: Vec<String>,
     /// Files that are too large or unreadable, and were searched in part or not at all.
     pub passed_over: Vec<String>,
+    /// Files that are not UTF-8, if the query is not all ASCII.
+    pub legacy: Vec<String>,
 }
 
 enum Looked {
@@ -79,6 +84,8 @@ enum Looked {
     Unparsed,
     /// With the hits up to where it could not be read.
     Partly(FileHits),
+    /// It is not UTF-8, so it may hold the query in other bytes.
+    Legacy(FileHits),
     Into(FileHits),
 }
 
@@ -139,13 +146,18 @@ impl<'a> Scope<'a> {
                 let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
                 let may_look = self.cleared == Some(path) || !is_likely_secret(relative);
                 let looked = if may_look { look(path) } else { Looked::Away };
+                // A private key is told by its content, which is read only where there are hits.
+                let has_hits = matches!(&looked, Looked::Partly(file) | Looked::Legacy(file) | Looked::Into(file) if file.count > 0);
+                let is_withheld = has_hits && self.cleared != Some(path) && self.workspace.is_secret(relative);
+                let looked = if is_withheld { Looked::Away } else { looked };
                 match looked {
                     Looked::Away => {}
                     Looked::Unparsed => lock().unparsed.push(relative.display().to_string()),
                     Looked::Partly(_) => lock().passed_over.push(relative.display().to_string()),
+                    Looked::Legacy(_) => lock().legacy.push(relative.display().to_string()),
                     Looked::Into(_) => _ = counter.fetch_add(1, Relaxed),
                 }
-                if let Looked::Partly(file) | Looked::Into(file) = looked
+                if let Looked::Partly(file) | Looked::Legacy(file) | Looked::Into(file) = looked
                     && file.count > 0
                 {
                     lock().files.push(FileHits { path: relative.into(), ..file });
@@ -157,6 +169,7 @@ impl<'a> Scope<'a> {
         findings.files.sort_unstable_by(|one, other| one.path.cmp(&other.path));
         findings.unparsed.sort_unstable();
         findings.passed_over.sort_unstable();
+        findings.legacy.sort_unstable();
         Ok(Findings { searched: searched.into_inner(), ..findings })
     }
 }
@@ -174,12 +187,17 @@ pub fn read(path: &Path) -> Option<Text> {
 
 /// For a parser: every byte is where it is in `text`, and one that is not UTF-8 is a question mark.
 pub fn source(text: &Text) -> String {
-    let mut source = String::with_capacity(text.body().len());
-    for chunk in text.body().utf8_chunks() {
-        source.push_str(chunk.valid());
-        source.extend(chunk.invalid().iter().map(|_| '?'));
+    masked(text.body(), '?')
+}
+
+/// `bytes` with `mask`, which is ASCII, for each one that is not UTF-8.
+pub fn masked(bytes: &[u8], mask: char) -> String {
+    let mut masked = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        masked.push_str(chunk.valid());
+        masked.extend(chunk.invalid().iter().map(|_| mask));
     }
-    source
+    masked
 }
 
 /// Tests, examples and generated code: seldom what is looked for first.

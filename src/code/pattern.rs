@@ -5,14 +5,17 @@ use std::ops::Range;
 use std::path::Path;
 
 use ast_grep_core::matcher::MatcherExt;
+use ast_grep_core::meta_var::MetaVariable;
+use ast_grep_core::replacer::Replacer;
 use ast_grep_core::tree_sitter::StrDoc;
 use ast_grep_core::{AstGrep, Language, Matcher, Node, NodeMatch, Pattern};
 use ast_grep_language::SupportLang;
 use memchr::memmem;
 
+use super::rewrite::{Capture, Match, Matches, Template};
 use super::{FileHits, Findings, Hit, Looked, Scope};
 use crate::syntax;
-use crate::workspace::{FILE_LIMIT, FileError, Text};
+use crate::workspace::{FileError, Text};
 
 const LONGEST: usize = 2000;
 /// ast-grep builds a pattern by recursion.
@@ -31,6 +34,7 @@ pub struct Patterns {
     outer: HashMap<SupportLang, Vec<Pattern>>,
     /// One of them has a variable twice.
     compares: bool,
+    query: String,
 }
 
 /// Alone, `f($A)` is a declaration in C and a conversion in Go. So it is also read as it would be inside a function,
@@ -133,7 +137,12 @@ impl Patterns {
     pub fn new(query: &str, not_inside: Option<&str>) -> Result<Self, String> {
         let outer = not_inside.filter(|it| !it.trim().is_empty()).map(compile).transpose()?;
         let compares = [query].into_iter().chain(not_inside).any(repeats_a_variable);
-        Ok(Self { wanted: compile(query)?, outer: outer.unwrap_or_default(), compares })
+        Ok(Self {
+            wanted: compile(query)?,
+            outer: outer.unwrap_or_default(),
+            compares,
+            query: query.into(),
+        })
     }
 
     pub fn example() -> &'static str {
@@ -191,31 +200,118 @@ impl Patterns {
         Some(())
     }
 
-    /// What `replacement` makes of each match in the file at `path` that is not inside another.
-    /// It ends with the one that makes them too much for a file.
-    pub fn rewrites(
+    /// Each match in the file at `path`, with what `template` takes from it. `None` if the file
+    /// could not be parsed.
+    fn matches(
+        &self,
+        path: &Path,
+        text: &Text,
+        template: &Template,
+        stop: &dyn Fn() -> bool,
+    ) -> Option<Matches> {
+        let mut all = Matches::default();
+        let Some(language) = self.language(path).filter(|&it| is_sound(&self.wanted, it)) else {
+            return Some(all);
+        };
+        self.each(language, text, stop, |found, pattern| {
+            if all.matches.is_empty() {
+                note_comments_and_strings(
+                    found.ancestors().last().unwrap_or(found.get_node().clone()),
+                    &mut all,
+                );
+            }
+            let place = "".get_replaced_range(found, pattern);
+            // A statement and the expression that is all of it may both match.
+            if all.matches.last().is_none_or(|last| last.place != place) {
+                let captures = template.variables().map(|name| capture(found, name)).collect();
+                all.matches.push(Match { skipped: self.skipped(found, &place), place, captures });
+            }
+        })?;
+        Some(all)
+    }
+
+    /// A token at `place` that neither the query nor one of its variables has. Matching passes over
+    /// keywords and operators that a pattern lacks.
+    fn skipped(&self, found: &NodeMatch<Doc>, place: &Range<usize>) -> Option<Range<usize>> {
+        let held = found.get_env().get_matched_variables().filter_map(|variable| match variable {
+            MetaVariable::Capture(name, _) | MetaVariable::MultiCapture(name) => {
+                Some(capture(found, &name).place)
+            }
+            _ => None,
+        });
+        let held = Vec::from_iter(held);
+        // What a variable with no name, or the second place of one, holds is dropped on purpose.
+        let drops = self.compares
+            || self
+                .query
+                .split('$')
+                .skip(1)
+                .any(|rest| !rest.is_empty() && !rest.starts_with(char::is_uppercase));
+        let mut nodes = vec![(found.get_node().clone(), 0)];
+        while let Some((node, depth)) = nodes.pop() {
+            let range = node.range();
+            if range.start >= place.end
+                || held.iter().any(|held| held.start <= range.start && range.end <= held.end)
+            {
+                continue;
+            } else if !node.is_named()
+                && !",;\"'".contains(node.text().trim())
+                && !self.query.contains(&*node.text())
+            {
+                return Some(range);
+            } else if !drops || depth == 0 {
+                nodes.extend(node.children().map(|child| (child, depth + 1)));
+            }
+        }
+        None
+    }
+
+    /// The file at `path` with `replacement` for each match, if it has any. `Err(None)` means that
+    /// it could not be parsed, and any other error is for the model.
+    pub fn rewritten(
         &self,
         path: &Path,
         text: &Text,
         replacement: &str,
         stop: &dyn Fn() -> bool,
-    ) -> Option<Vec<(Range<usize>, Vec<u8>)>> {
-        let mut pieces: Vec<(Range<usize>, Vec<u8>)> = Vec::new();
-        let Some(language) = self.language(path).filter(|&it| is_sound(&self.wanted, it)) else {
-            return Some(pieces);
-        };
-        let mut size = 0;
-        self.each(language, text, stop, |found, pattern| {
-            if size <= FILE_LIMIT
-                && pieces.last().is_none_or(|(last, _)| last.end <= found.range().start)
-            {
-                let edit = found.make_edit(pattern, &replacement);
-                size += edit.inserted_text.len() as u64;
-                pieces
-                    .push((edit.position..edit.position + edit.deleted_length, edit.inserted_text));
-            }
-        })?;
-        Some(pieces)
+    ) -> Result<Option<Text>, Option<String>> {
+        let template = Template::new(replacement);
+        let found = self.matches(path, text, &template, stop).ok_or(None)?;
+        if found.matches.is_empty() {
+            return Ok(None);
+        }
+        match text.refuses(replacement) {
+            Some(cause) => Err(Some(cause.into())),
+            None => template.apply(text, &found).map(Some).map_err(Some),
+        }
+    }
+}
+
+fn capture(found: &NodeMatch<Doc>, name: &str) -> Capture {
+    if let Some(node) = found.get_env().get_match(name) {
+        return Capture { place: node.range(), is_list: false };
+    }
+    let nodes = found.get_env().get_multiple_matches(name);
+    let ends = nodes.first().zip(nodes.last());
+    Capture {
+        place: ends.map_or(0..0, |(first, last)| first.range().start..last.range().end),
+        is_list: true,
+    }
+}
+
+fn note_comments_and_strings(root: Node<Doc>, all: &mut Matches) {
+    for node in root.dfs() {
+        let (kind, range) = (node.kind(), node.range());
+        let is_new =
+            |known: &[Range<usize>]| known.last().is_none_or(|last| last.end <= range.start);
+        if kind.ends_with("comment") && is_new(&all.comments) {
+            all.comments.push(range);
+        } else if (kind.contains("string") || kind == "heredoc_body")
+            && is_new(&all.strings)
+            && node.text().contains('\n')
+        {
+            all.strings.push(range);
+        }
     }
 }
 
@@ -245,6 +341,9 @@ impl Scope<'_> {
                     }
                     Some(()) if file.count == 0 && !is_sound(&patterns.wanted, language) => {
                         Looked::Away
+                    }
+                    Some(()) if !patterns.query.is_ascii() && !text.is_unicode() => {
+                        Looked::Legacy(file)
                     }
                     Some(()) => Looked::Into(file),
                 }

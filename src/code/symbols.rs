@@ -44,8 +44,10 @@ fn look(path: &Path, finder: &Regex, names: &[&str], stop: &dyn Fn() -> bool) ->
         return Looked::unread(path);
     };
     let (starts, mut file) = (starts(&text, finder), FileHits::default());
+    let is_legacy = !text.is_unicode() && names.iter().any(|name| !name.is_ascii());
+    let looked = if is_legacy { Looked::Legacy } else { Looked::Into };
     if starts.is_empty() {
-        return language.map_or(Looked::Away, |_| Looked::Into(file));
+        return language.map_or(Looked::Away, |_| looked(file));
     }
     let source = super::source(&text);
     let Some(tree) = language.and_then(|language| syntax::parse_patiently(language, &source, stop))
@@ -63,31 +65,17 @@ fn look(path: &Path, finder: &Regex, names: &[&str], stop: &dyn Fn() -> bool) ->
         }
     }
     lines.into_iter().for_each(|((line, name), defines)| file.add(Hit { line, defines, name }));
-    Looked::Into(file)
-}
-
-/// Where `name` stands in the code of the file at `path`. `None` if that cannot be told.
-pub fn places_of(
-    name: &str,
-    path: &Path,
-    text: &Text,
-    stop: &dyn Fn() -> bool,
-) -> Option<Vec<Range<usize>>> {
-    let whole = |&start: &usize| is_whole_word(text.body(), start..start + name.len());
-    let starts: Vec<usize> = memchr::memmem::find_iter(text.body(), name).filter(whole).collect();
-    if starts.is_empty() || (code_language(path).is_none() && !syntax::is_other_code(path)) {
-        return Some(Vec::new());
-    }
-    let source = super::source(text);
-    let tree = syntax::parse_patiently(code_language(path)?, &source, stop)?;
-    let places = names_at(&tree, &starts).into_iter().map(|node| node.byte_range());
-    Some(places.filter(|place| source.get(place.clone()) == Some(name)).collect())
+    looked(file)
 }
 
 /// Anywhere, and not only in code.
 pub fn has_word(text: &Text, word: &str) -> bool {
-    memchr::memmem::find_iter(text.body(), word)
-        .any(|start| is_whole_word(text.body(), start..start + word.len()))
+    word_starts(text.body(), word).next().is_some()
+}
+
+pub(super) fn word_starts<'a>(body: &'a [u8], word: &'a str) -> impl Iterator<Item = usize> {
+    memchr::memmem::find_iter(body, word)
+        .filter(|&start| is_whole_word(body, start..start + word.len()))
 }
 
 fn is_whole_word(body: &[u8], place: Range<usize>) -> bool {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
+use grep_searcher::{BinaryDetection, Encoding, Searcher, SearcherBuilder, sinks};
 
 use super::{FileHits, Findings, Hit, Looked, Scope};
 use crate::workspace::FileError;
@@ -11,27 +11,62 @@ use crate::workspace::FileError;
 /// A file with a longer line than this is searched only up to it.
 const LONGEST_LINE: usize = 16 << 20;
 
-/// A query in lower case ignores case.
-pub fn text_matcher(query: &str, is_regex: bool) -> Result<RegexMatcher, grep_regex::Error> {
-    let mut builder = RegexMatcherBuilder::new();
-    builder
-        .fixed_strings(!is_regex)
-        .case_smart(true)
-        .multi_line(true)
-        .crlf(true)
-        .line_terminator(Some(b'\n'))
-        .build(query)
+pub struct TextQuery {
+    pub matcher: RegexMatcher,
+    /// It is matched against the text as that is shown, so that `.` matches a byte that is not UTF-8.
+    decodes: bool,
+    beyond_ascii: bool,
+}
+
+/// Whether `query` asks for characters that a file in an older encoding has other bytes for.
+pub fn is_beyond_ascii(query: &str, is_regex: bool) -> bool {
+    let escapes = [r"\p", r"\P", r"\u", r"\U", r"\x"];
+    !query.is_ascii() || is_regex && escapes.iter().any(|escape| query.contains(escape))
+}
+
+impl TextQuery {
+    /// A query in lower case ignores case.
+    pub fn new(query: &str, is_regex: bool) -> Result<Self, grep_regex::Error> {
+        let matcher = RegexMatcherBuilder::new()
+            .fixed_strings(!is_regex)
+            .case_smart(true)
+            .multi_line(true)
+            .crlf(true)
+            .line_terminator(Some(b'\n'))
+            .build(query)?;
+        let names_bytes = is_regex && query.contains("(?-u");
+        let beyond_ascii = is_beyond_ascii(query, is_regex) && !names_bytes;
+        Ok(Self { matcher, decodes: beyond_ascii || is_regex && !names_bytes, beyond_ascii })
+    }
+
+    pub fn searcher(&self) -> Searcher {
+        SearcherBuilder::new()
+            .binary_detection(BinaryDetection::quit(0))
+            .heap_limit(Some(LONGEST_LINE))
+            .encoding(Encoding::new("utf-8").ok().filter(|_| self.decodes))
+            .build()
+    }
+}
+
+/// Whether the file at `path` is text that is not UTF-8. `undecoded` matches U+FFFD.
+fn is_legacy(searcher: &mut Searcher, undecoded: &RegexMatcher, path: &Path) -> bool {
+    let mut is_found = false;
+    let sink = sinks::Bytes(|_, _| {
+        is_found = true;
+        Ok(false)
+    });
+    // A file may also hold that very character.
+    searcher.search_path(undecoded, path, sink).is_ok()
+        && is_found
+        && super::read(path).is_none_or(|text| !text.is_unicode())
 }
 
 impl Scope<'_> {
-    pub fn text(&self, matcher: &RegexMatcher) -> Result<Findings, FileError> {
+    pub fn text(&self, query: &TextQuery) -> Result<Findings, FileError> {
+        let undecoded = query.beyond_ascii.then(|| RegexMatcher::new("\u{fffd}").ok()).flatten();
         self.gather(|| {
-            let mut builder = SearcherBuilder::new();
-            let mut searcher = builder
-                .binary_detection(BinaryDetection::quit(0))
-                .heap_limit(Some(LONGEST_LINE))
-                .build();
-            let matcher = matcher.clone();
+            let (mut searcher, matcher) = (query.searcher(), query.matcher.clone());
+            let undecoded = undecoded.clone();
             move |path: &Path| {
                 let mut file = FileHits::default();
                 let sink = sinks::Bytes(|line, _| {
@@ -39,9 +74,10 @@ impl Scope<'_> {
                     Ok(file.count % 4096 != 0 || !(self.stop)())
                 });
                 // A file that cannot be read must not hide the matches in the others.
-                match searcher.search_path(&matcher, path, sink) {
-                    Ok(()) => Looked::Into(file),
-                    Err(_) => Looked::Partly(file),
+                match (searcher.search_path(&matcher, path, sink), &undecoded) {
+                    (Err(_), _) => Looked::Partly(file),
+                    (_, Some(sign)) if is_legacy(&mut searcher, sign, path) => Looked::Legacy(file),
+                    _ => Looked::Into(file),
                 }
             }
         })

@@ -30,14 +30,17 @@ pub fn read_utf8(path: &Path, largest: u64) -> anyhow::Result<String> {
     })
 }
 
-/// A file of text for the model, however its editor saved it.
+/// A file of text for the model, in UTF-8 or in UTF-16 with a byte-order mark.
 pub fn read_prose(path: &Path) -> anyhow::Result<String> {
     prose_up_to(path, LARGEST_PROSE)
 }
 
 pub(super) fn prose_up_to(path: &Path, largest: u64) -> anyhow::Result<String> {
     let text = Text::decode(&read_up_to(path, largest)?);
-    Ok(text.with_context(|| format!("{} is not text", path.display()))?.unix())
+    let text = text.with_context(|| {
+        format!("{} is not text, or is UTF-16 with no byte-order mark", path.display())
+    })?;
+    text.prose().map_err(|cause| anyhow!("{}: {cause}", path.display()))
 }
 
 /// With `~` spelled out.

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use super::matching::{self, Edited, Miss, Wanted};
 use super::{Context, Knowledge, Outcome, Refusal, Tool};
 use crate::plain;
+use crate::secrets::MASK;
 use crate::workspace::{ProjectPath, Text};
 
 /// A search shows a few lines with their numbers, so that many may be replaced with no read.
@@ -50,6 +51,9 @@ impl Tool for EditFile {
                 (None, Some(range)) => self.by_lines(range, &path, &before, context)?,
                 (None, None) => return Err(Refusal(EMPTY_OLD.into())),
             };
+        before
+            .check_unseen_kept(&text, true)
+            .map_err(|cause| Refusal(format!("{path} was not changed. {cause}")))?;
         context.propose(path, Some(&before), &text, forgiven)
     }
 }
@@ -70,6 +74,13 @@ impl EditFile {
         };
         matching::edit(before, &wanted).map_err(|miss| {
             Refusal(match miss {
+                Miss::Nowhere if old.contains(MASK) => format!(
+                    "`old` has {MASK}, which stands for a secret and is not in {path}. Leave that line out of `old` and `new`."
+                ),
+                Miss::Nowhere if !before.is_unicode() && !old.is_ascii() => format!(
+                    "`old` was not found in {path}, which is not UTF-8: write \u{fffd} wherever it is shown. {}",
+                    hint()
+                ),
                 Miss::Nowhere => format!("`old` was not found in {path}. {}", hint()),
                 Miss::Nesting => format!("`old` is in {path} only with its lines nested in another way. {}", hint()),
                 Miss::Several(lines) => format!(
@@ -88,7 +99,7 @@ impl EditFile {
         before: &Text,
         context: &Context,
     ) -> Result<Edited, Refusal> {
-        let total = before.lines().len();
+        let total = before.line_count();
         if first == 0 || last < first - 1 || last > total {
             let length = plain::counted(total, "line");
             return Err(Refusal(format!(
@@ -113,7 +124,7 @@ impl EditFile {
                 "{path} was not changed: {obstacle}. Read those lines first."
             )));
         }
-        let mended = matching::of_lines(&before.lossy(), first, &self.new);
+        let mended = matching::of_lines(path.as_str(), before, first - 1..last, &self.new);
         let text = before.retyped(first - 1..last, mended.as_ref().map_or(&self.new, |it| &it.new));
         Ok(Edited {
             text: text.map_err(|cause| Refusal(format!("{path} was not changed. {cause}")))?,

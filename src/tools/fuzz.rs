@@ -18,12 +18,13 @@ pub fn edit(bytes: &[u8]) {
     assert_eq!(before.encode(), file, "reading the file lost a byte");
 
     matching::closest(&before, &old);
-    matching::of_whole_file(&before.lossy(), &new);
-    matching::of_lines(&before.lossy(), 1, &new);
-    let _ = before.retyped(0..before.lines().len().min(2), &new);
+    matching::of_whole_file("a.py", &before, &new);
+    matching::of_lines("a.py", &before, 0..1, &new);
+    let _ = before.retyped(0..before.line_count().min(2), &new);
     let wanted = Wanted { old: &old, new: &new, all: bytes.len().is_multiple_of(3), within: None };
     let Ok(Edited { text, forgiven }) = matching::edit(&before, &wanted) else { return };
 
+    let _ = before.check_unseen_kept(&text, true);
     let plain =
         str::from_utf8(file).ok().filter(|_| !bytes.contains(&b'\r') && before.body() == file);
     if let Some(plain) = plain.filter(|it| forgiven.is_empty() && it.contains(&*old)) {

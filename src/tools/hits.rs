@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use grep_matcher::Matcher;
 use grep_regex::RegexMatcher;
-use grep_searcher::{SearcherBuilder, sinks};
+use grep_searcher::sinks;
 
-use crate::code::{self, FileHits, Findings, Hit, Scope};
+use crate::code::{self, FileHits, Findings, Hit, Scope, TextQuery};
 use crate::plain;
 
 pub const NEAREST_TIME: Duration = Duration::from_secs(1);
@@ -23,7 +23,7 @@ const LINES_NAMED: usize = 12;
 pub struct Listing<'a> {
     pub root: &'a Path,
     /// That of a search for text, whose hits take one line each.
-    pub matcher: Option<&'a RegexMatcher>,
+    pub query: Option<&'a TextQuery>,
     pub budget: usize,
 }
 
@@ -39,6 +39,7 @@ pub fn unsearched(found: &Findings) -> String {
     let lists = [
         ("The file or a pattern did not parse, so search these as text", &found.unparsed),
         ("Too large or unreadable, so not searched to the end", &found.passed_over),
+        ("Not UTF-8, so text that is not ASCII cannot be matched there", &found.legacy),
     ];
     let filled = lists.into_iter().filter(|(_, files)| !files.is_empty());
     filled.map(|(cause, files)| format!("\n{cause}: {}", plain::some_of(files, 5))).collect()
@@ -71,7 +72,7 @@ pub fn numbered(lines: &[&str], first: usize, last: usize, marked: usize) -> Str
 
 impl Listing<'_> {
     pub fn of(&self, found: &Findings) -> String {
-        let (count, few) = (found.count(), if self.matcher.is_some() { FEW.0 } else { FEW.1 });
+        let (count, few) = (found.count(), if self.query.is_some() { FEW.0 } else { FEW.1 });
         let place = match found.files.as_slice() {
             [only] => only.path.display().to_string(),
             several => plain::counted(several.len(), "file"),
@@ -113,10 +114,15 @@ impl Listing<'_> {
         let mut entries = Vec::new();
         for group in hits.chunk_by(|one, next| one.0.path == next.0.path) {
             let (name, path) = (group[0].0.path.display(), self.root.join(&group[0].0.path));
-            if let Some(matcher) = self.matcher {
-                let lines = matching_lines(&path, matcher, group[group.len() - 1].1.line);
+            if let Some(query) = self.query {
+                let lines = matching_lines(&path, query, group[group.len() - 1].1.line);
+                let is_legacy = lines.values().any(|line| line.contains('\u{fffd}'))
+                    && code::read(&path).is_none_or(|text| !text.is_unicode());
                 entries.extend(group.iter().filter_map(|(_, hit)| {
-                    Some(format!("\n{name}:{}: {}", hit.line, lines.get(&hit.line)?))
+                    let line = lines.get(&hit.line)?;
+                    let note =
+                        if is_legacy && line.contains('\u{fffd}') { " [not UTF-8]" } else { "" };
+                    Some(format!("\n{name}:{}: {line}{note}", hit.line))
                 }));
                 continue;
             }
@@ -134,13 +140,13 @@ impl Listing<'_> {
 }
 
 /// Up to line `last`. The file may be far too large to read whole.
-fn matching_lines(path: &Path, matcher: &RegexMatcher, last: usize) -> BTreeMap<usize, String> {
+fn matching_lines(path: &Path, query: &TextQuery, last: usize) -> BTreeMap<usize, String> {
     let mut lines = BTreeMap::new();
     let sink = sinks::Lossy(|number, line| {
-        lines.insert(number as usize, excerpt(line.trim_end(), matcher));
+        lines.insert(number as usize, excerpt(line.trim_end(), &query.matcher));
         Ok((number as usize) < last)
     });
-    let _ = SearcherBuilder::new().build().search_path(matcher, path, sink);
+    let _ = query.searcher().search_path(&query.matcher, path, sink);
     lines
 }
 

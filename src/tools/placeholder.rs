@@ -1,5 +1,7 @@
 //! Notices a "rest of the code unchanged" note where the code itself should be.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use crate::plain::among;
@@ -32,22 +34,21 @@ enum Sign {
 /// The first line that `file` adds that stands for text which the model has left out.
 pub fn find(file: &FileChange) -> Option<String> {
     let (before, after) = file.texts()?;
-    let (before, after) = (before.lossy(), after.lossy());
-    let known: HashSet<&str> = before.lines().map(str::trim).collect();
-    let new: Vec<&str> = after.lines().collect();
+    let (before, new) = (before.lossy(), after.lines());
+    let known = LazyCell::new(|| HashSet::<&str>::from_iter(before.lines().map(str::trim)));
     let is_prose = PROSE.iter().any(|ending| file.path.as_str().ends_with(ending));
     file.edits().find_map(|edit| {
         let shrinks = edit.old.len() >= edit.new.len() + 2;
-        let mut added =
-            new.get(edit.new.clone())?.iter().filter(|line| !known.contains(line.trim()));
-        let counts = |line: &&&str| match sign(line.trim()) {
+        let counts = |line: &Cow<str>| match sign(line.trim()) {
             // Indented, it may be the body of a stub.
-            _ if **line == "..." => shrinks,
+            _ if line.trim_end_matches(['\r', '\n']) == "..." => shrinks,
             Some(Sign::Strong) => !is_prose || !edit.old.is_empty(),
             Some(Sign::Weak) => shrinks,
             None => false,
         };
-        added.find(counts).map(|line| line.trim().into())
+        let filled = edit.new.clone().map(|line| new.line(line)).filter(|line| line.len() > 2);
+        let mut notes = filled.map(String::from_utf8_lossy).filter(counts);
+        notes.find(|line| !known.contains(line.trim())).map(|line| line.trim().into())
     })
 }
 

@@ -39,7 +39,7 @@ impl Tool for ReadFile {
             .strip_prefix(context.workspace.root())
             .map_or(self.path.clone(), |_| path.to_string());
         let content = text.lossy();
-        let total = content.lines().count();
+        let total = text.line_count();
         let first = self.offset.unwrap_or(1).max(1);
         let length = plain::counted(total, "line");
         if total == 0 {
@@ -72,8 +72,7 @@ impl Tool for ReadFile {
             (1, last) if last == total => length,
             _ => format!("lines {first}-{last} of {total}"),
         };
-        let caveat =
-            if text.is_unicode() { "" } else { ", not UTF-8: other bytes show as \u{fffd}" };
+        let caveat = text.encoding_note();
         let lines = first - 1..if is_cut { first - 1 } else { last };
         let seen = Seen { lines, ..seen_whole(&path, &text) };
         Ok(Outcome::Lines(format!("{path} ({part}{caveat}){shown}"), seen))

@@ -1,4 +1,7 @@
-use std::ops::Range;
+mod symbol;
+
+use std::fmt::Display;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -8,15 +11,19 @@ use serde::Deserialize;
 
 use super::search_code::{Mode, invalid_regex};
 use super::{Context, Outcome, Refusal, Tool};
-use crate::code::Patterns;
+use crate::code::{self, Patterns, Request};
 use crate::plain;
-use crate::workspace::{Change, FILE_LIMIT, FileError, ProjectPath, Text, is_likely_secret};
+use crate::workspace::{
+    Change, FILE_LIMIT, FileChange, FileError, ProjectPath, Text, Workspace, is_likely_secret,
+};
 
 const MOST_FILES: usize = 5000;
 const MOST_BYTES: usize = 64 << 20;
 /// For one file. Finding every match of a regex such as `.*x|a` takes time by the square of a line.
 const MATCHING_TIME: Duration = Duration::from_secs(10);
 const TOO_LARGE: &str = "It would become too large.";
+const UNPARSED: &str =
+    "It has the text, and could not be parsed and matched within the limits of size and time.";
 
 /// Replace every match in all files. Case matters.
 #[derive(Deserialize, JsonSchema)]
@@ -32,7 +39,6 @@ pub struct ReplacePattern {
 enum Rewrite {
     Regex(Regex, Vec<Piece>),
     Syntax(Patterns),
-    Name,
 }
 
 /// A piece of the replacement.
@@ -41,120 +47,146 @@ enum Piece {
     Group(usize),
 }
 
-impl Tool for ReplacePattern {
-    fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
-        let workspace = &context.workspace;
-        let rewrite = self.rewrite()?;
-        let (mut files, mut passed_over, mut bytes) = (Vec::new(), Vec::new(), 0);
-        let mut left = Vec::new();
-        for name in workspace.files(&ProjectPath::top(), self.glob.as_deref())? {
-            if context.cancelled.is_cancelled() {
-                return Err(Refusal("Cancelled.".into()));
-            }
-            let name = name.to_string_lossy();
-            let read =
-                || workspace.resolve(&name).and_then(|path| Ok((workspace.read(&path)?, path)));
-            let (before, path) = match (!is_likely_secret(name.as_ref().as_ref())).then(read) {
-                Some(Ok(found)) => found,
-                Some(Err(FileError::Binary(_))) => continue,
-                None | Some(Err(_)) => {
-                    passed_over.push(name.into_owned());
-                    continue;
-                }
-            };
-            let deadline = Instant::now() + MATCHING_TIME;
-            let stop = || context.cancelled.is_cancelled() || Instant::now() > deadline;
-            let (file, new) = (path.as_ref(), self.replacement.as_str());
-            let after = match &rewrite {
-                Rewrite::Regex(pattern, template) => replaced(&before, pattern, template, &stop),
-                Rewrite::Syntax(patterns) => {
-                    self.spliced(&before, patterns.rewrites(file, &before, new, &stop))
-                }
-                Rewrite::Name => {
-                    let places = crate::code::places_of(&self.query, file, &before, &stop);
-                    let renamed = |all: Vec<_>| all.into_iter().map(|it| (it, new)).collect();
-                    self.spliced(&before, places.map(renamed))
-                }
-            };
-            let after = after.map_err(|cause| {
-                Refusal(format!(
-                    "Nothing was changed, because of {path}. {cause} Leave it out with `glob`."
-                ))
-            })?;
-            let stays = || crate::code::has_word(after.as_ref().unwrap_or(&before), &self.query);
-            left.extend((matches!(rewrite, Rewrite::Name) && stays()).then(|| path.to_string()));
-            if let Some(after) = after.filter(|after| *after != before) {
-                bytes += before.body().len() + after.body().len();
-                files.push(workspace.change(path, Some(&before), &after)?);
-            }
-            if files.len() > MOST_FILES || bytes > MOST_BYTES {
-                let most = plain::size(MOST_BYTES as u64);
-                return Err(Refusal(format!(
-                    "That would change over {MOST_FILES} files or {most}. Narrow it with `glob`."
-                )));
-            }
+/// The change so far, with what the model is to be told of it.
+#[derive(Default)]
+struct Batch {
+    files: Vec<FileChange>,
+    bytes: usize,
+    passed_over: Vec<String>,
+    notes: Vec<String>,
+}
+
+/// A file's text, or why there is none. A likely secret has no error.
+type Reading = Result<(ProjectPath, Text), Option<FileError>>;
+
+impl Batch {
+    /// A file that `is_chosen` is noted if it has text that cannot be looked at.
+    fn read(
+        &mut self,
+        context: &Context,
+        file: &Path,
+        is_chosen: bool,
+    ) -> Result<Reading, Refusal> {
+        if context.cancelled.is_cancelled() {
+            return Err(Refusal("Cancelled.".into()));
         }
-        let passed_over = (!passed_over.is_empty()).then(|| {
-            format!(
-                "passed over as secret, too large or unreadable: {}",
-                plain::some_of(&passed_over, 4)
-            )
-        });
-        if files.is_empty() {
-            let note = passed_over.map(|note| format!(" ({note})")).unwrap_or_default();
+        let (workspace, name) = (&context.workspace, file.to_string_lossy());
+        let read =
+            || workspace.resolve(&name).and_then(|path| Ok((path.clone(), workspace.read(&path)?)));
+        let reading = if is_likely_secret(file) { Err(None) } else { read().map_err(Some) };
+        if is_chosen && !matches!(reading, Ok(_) | Err(Some(FileError::Binary(_)))) {
+            self.passed_over.push(name.into_owned());
+        }
+        Ok(reading)
+    }
+
+    fn add(
+        &mut self,
+        workspace: &Workspace,
+        path: ProjectPath,
+        before: &Text,
+        after: &Text,
+    ) -> Result<(), Refusal> {
+        if workspace.is_secret(path.as_ref()) {
+            self.passed_over.push(path.to_string());
+            return Ok(());
+        }
+        super::context::check_no_mask(&path, Some(before), after)?;
+        before.check_unseen_kept(after, true).map_err(|cause| because_of(&path, &cause))?;
+        self.bytes += before.body().len() + after.body().len();
+        self.files.push(workspace.change(path, Some(before), after)?);
+        if self.files.len() > MOST_FILES || self.bytes > MOST_BYTES {
+            let most = plain::size(MOST_BYTES as u64);
             return Err(Refusal(format!(
-                "No file has a match for `{}` that this would change{note}.",
-                plain::clip(&self.query, 200)
+                "That would change over {MOST_FILES} files or {most}. Narrow it with `glob`."
             )));
         }
-        let left = (!left.is_empty()).then(|| {
-            format!("left the name in strings, comments or prose of {}", plain::some_of(&left, 6))
-        });
+        Ok(())
+    }
+}
+
+fn because_of(path: impl Display, cause: &str) -> Refusal {
+    Refusal(format!(
+        "Nothing was changed, because of {path}. {cause} To go on without it, leave it out with `glob`."
+    ))
+}
+
+/// Says when to give up on the file that is begun now.
+fn time_limit(context: &Context) -> impl Fn() -> bool {
+    let deadline = Instant::now() + MATCHING_TIME;
+    move || context.cancelled.is_cancelled() || Instant::now() > deadline
+}
+
+impl Tool for ReplacePattern {
+    fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
+        let mut batch = Batch::default();
+        if self.mode == Some(Mode::Symbol) {
+            let request = Request::new(&self.query, &self.replacement).map_err(Refusal)?;
+            symbol::rename(context, request, self.glob.as_deref(), &mut batch)?;
+        } else {
+            self.replace(context, &mut batch)?;
+        }
+        let Batch { files, passed_over, mut notes, .. } = batch;
+        if !passed_over.is_empty() {
+            let names = plain::some_of(&passed_over, 4);
+            notes.insert(0, format!("passed over as secret, too large or unreadable: {names}"));
+        }
+        if files.is_empty() {
+            let notes = String::from_iter(notes.iter().map(|note| format!(" ({note})")));
+            let query = plain::clip(&self.query, 200);
+            return Err(Refusal(format!(
+                "No file has a match for `{query}` that this would change{notes}."
+            )));
+        }
         let files = files.into_par_iter().map(|file| file.parsed()).collect();
-        Ok(Outcome::Change {
-            change: Change { files },
-            notes: passed_over.into_iter().chain(left).collect(),
-        })
+        Ok(Outcome::Change { change: Change { files }, notes })
     }
 }
 
 impl ReplacePattern {
-    fn rewrite(&self) -> Result<Rewrite, Refusal> {
-        match self.mode {
-            Some(Mode::Ast) => {
-                let patterns = Patterns::new(&self.query, None).map_err(Refusal)?;
-                match patterns.unbound(&self.replacement) {
-                    Some(name) => Err(Refusal(format!(
-                        "The query does not bind {name}. Name what is to be kept, as in `old($$$ARGS)` and `new($$$ARGS)`."
-                    ))),
-                    None => Ok(Rewrite::Syntax(patterns)),
+    fn replace(&self, context: &Context, batch: &mut Batch) -> Result<(), Refusal> {
+        let rewrite = self.rewrite()?;
+        let is_beyond_ascii = code::is_beyond_ascii(&self.query, self.mode == Some(Mode::Regex));
+        let mut legacy = Vec::new();
+        for file in context.workspace.files(&ProjectPath::top(), self.glob.as_deref())? {
+            let Ok((path, before)) = batch.read(context, &file, true)? else { continue };
+            legacy.extend((is_beyond_ascii && !before.is_unicode()).then(|| path.to_string()));
+            let stop = time_limit(context);
+            let after = match &rewrite {
+                Rewrite::Regex(pattern, template) => {
+                    replaced(&before, pattern, template, &stop).map_err(String::from)
                 }
-            }
-            Some(Mode::Symbol)
-                if self.query.is_empty() || crate::code::last_name(&self.query) != self.query =>
+                Rewrite::Syntax(patterns) => patterns
+                    .rewritten(&file, &before, &self.replacement, &stop)
+                    .map_err(|cause| cause.unwrap_or(UNPARSED.into())),
+            };
+            if let Some(after) =
+                after.map_err(|cause| because_of(&path, &cause))?.filter(|after| *after != before)
             {
-                Err(Refusal("In mode symbol the query is one bare name.".into()))
+                batch.add(&context.workspace, path, &before, &after)?;
             }
-            Some(Mode::Symbol) => Ok(Rewrite::Name),
-            _ => self.pattern().and_then(|it| Ok(Rewrite::Regex(it.clone(), self.template(&it)?))),
         }
+        if !legacy.is_empty() {
+            batch.notes.push(format!(
+                "cannot match text that is not ASCII in files that are not UTF-8: {}",
+                plain::some_of(&legacy, 5)
+            ));
+        }
+        Ok(())
     }
 
-    /// `pieces` is `None` if the file could not be parsed.
-    fn spliced(
-        &self,
-        text: &Text,
-        pieces: Option<Vec<(Range<usize>, impl AsRef<[u8]>)>>,
-    ) -> Result<Option<Text>, &'static str> {
-        let pieces = pieces.ok_or("It has the text, and could not be parsed and matched within the limits of size and time.")?;
-        if pieces.iter().any(|(place, _)| str::from_utf8(&text.body()[place.clone()]).is_err()) {
-            return Err("A match holds bytes that are not UTF-8.");
-        } else if pieces.iter().map(|(_, new)| new.as_ref().len() as u64).sum::<u64>() > FILE_LIMIT
-        {
-            return Err(TOO_LARGE);
+    fn rewrite(&self) -> Result<Rewrite, Refusal> {
+        if self.mode != Some(Mode::Ast) {
+            let pattern = self.pattern()?;
+            return self.template(&pattern).map(|template| Rewrite::Regex(pattern, template));
         }
-        let refusal = text.refuses(&self.replacement).filter(|_| !pieces.is_empty());
-        refusal.map_or_else(|| Ok((!pieces.is_empty()).then(|| text.replaced(&pieces))), Err)
+        let patterns = Patterns::new(&self.query, None).map_err(Refusal)?;
+        match patterns.unbound(&self.replacement) {
+            Some(name) => Err(Refusal(format!(
+                "The query does not bind {name}. Name what is to be kept, as in `old($$$ARGS)` and `new($$$ARGS)`."
+            ))),
+            None => Ok(Rewrite::Syntax(patterns)),
+        }
     }
 
     fn pattern(&self) -> Result<Regex, Refusal> {
@@ -206,13 +238,19 @@ fn replaced(
     stop: &dyn Fn() -> bool,
 ) -> Result<Option<Text>, &'static str> {
     let (plain, original) = text.without_returns();
-    let (mut pieces, mut size) = (Vec::new(), 0);
+    // So that `.` and `[^"]` match bytes that are not UTF-8 too.
+    let is_masked = !text.is_unicode() && !pattern.as_str().contains("(?-u");
+    let masked = is_masked.then(|| code::masked(&plain, '\x1a'));
+    let searched = masked.as_ref().map_or(&plain[..], String::as_bytes);
+    let (mut splicer, mut new, mut size) = (None, Vec::new(), 0);
+    // Where the matches start and end, if that could be inside a character.
+    let mut edges: Vec<u32> = Vec::new();
     // As in sed, `\s+$` stays within its line. Only a query that names a newline can match one.
     let spans = ["\n", "\\n", "(?s", "\\s\\S", "\\A", "\\z"]
         .iter()
         .any(|sign| pattern.as_str().contains(sign));
     let mut next = 0;
-    let stretches = plain.split(|&byte| byte == b'\n' && !spans).map(|stretch| {
+    let stretches = searched.split(|&byte| byte == b'\n' && !spans).map(|stretch| {
         next += stretch.len() + 1;
         (next - stretch.len() - 1, stretch)
     });
@@ -227,11 +265,13 @@ fn replaced(
         if stop() {
             return Err("The query takes too long to match there.");
         }
-        let mut new = Vec::new();
+        new.clear();
         for piece in template {
             let bytes = match piece {
                 Piece::Text(text) => text.as_bytes(),
-                Piece::Group(group) => found.get(*group).map_or(&[][..], |it| it.as_bytes()),
+                Piece::Group(group) => {
+                    found.get(*group).map_or(&[][..], |group| &plain[start..][group.range()])
+                }
             };
             size += bytes.len() as u64;
             if size > FILE_LIMIT {
@@ -239,21 +279,27 @@ fn replaced(
             }
             new.extend(bytes);
         }
-        pieces.push((original(start + whole.start())..original(start + whole.end()), new));
+        let place = original(start + whole.start())..original(start + whole.end());
+        let follows_high_byte = |edge: &usize| {
+            !text.is_unicode() && text.body()[..*edge].last().is_some_and(|byte| !byte.is_ascii())
+        };
+        edges.extend(
+            [place.start, place.end].into_iter().filter(follows_high_byte).map(|edge| edge as u32),
+        );
+        splicer.get_or_insert_with(|| text.splicer()).replace(place, &new);
     }
-    if pieces.is_empty() {
+    let Some(splicer) = splicer else {
         return Ok(None);
-    }
+    };
     for piece in template {
         if let Piece::Text(new) = piece {
             text.refuses(new).map_or(Ok(()), Err)?;
         }
     }
-    let edges = pieces.iter().flat_map(|(place, _)| [place.start, place.end]);
-    if text.may_split_character(edges) {
+    if text.may_split_character(edges.into_iter().map(|edge| edge as usize)) {
         return Err("It is not UTF-8, and a match may lie in the middle of one of its characters.");
     }
-    let after = text.replaced(&pieces);
+    let after = splicer.finish();
     match text.is_unicode() && !after.is_unicode() {
         true => Err("A match lies in the middle of one of its characters."),
         false => Ok(Some(after)),

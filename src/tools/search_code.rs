@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::hits::{self, Listing};
 use super::{Context, Outcome, Refusal, Tool};
-use crate::code::{self, Findings, Patterns, Scope};
+use crate::code::{self, Findings, Patterns, Scope, TextQuery};
 use crate::plain;
 
 /// For finding the nearest names, unless the search itself took over eight times as long.
@@ -61,10 +61,10 @@ impl Tool for SearchCode {
             ..Scope::of(&workspace, &stop)
         };
         let began = Instant::now();
-        let mut matcher = None;
+        let mut query = None;
         let found = match mode {
-            Mode::Text | Mode::Regex => scope.text(matcher.insert(
-                code::text_matcher(&self.query, mode == Mode::Regex).map_err(invalid_regex)?,
+            Mode::Text | Mode::Regex => scope.text(query.insert(
+                TextQuery::new(&self.query, mode == Mode::Regex).map_err(invalid_regex)?,
             ))?,
             Mode::Ast => {
                 scope.pattern(&Patterns::new(&self.query, not_inside).map_err(Refusal)?)?
@@ -81,12 +81,10 @@ impl Tool for SearchCode {
         }
         let mut text = match found.files.is_empty() {
             true => self.nothing_found(mode, &scope, &found, began.elapsed()),
-            false => Listing {
-                root: workspace.root(),
-                matcher: matcher.as_ref(),
-                budget: context.budget,
+            false => {
+                Listing { root: workspace.root(), query: query.as_ref(), budget: context.budget }
+                    .of(&found)
             }
-            .of(&found),
         };
         text.push_str(&unsearched);
         Ok(Outcome::Text(text))

@@ -28,16 +28,12 @@ impl Tool for WriteFile {
             context.check_overwrite(&path, before)?;
         }
         let present = before.clone().unwrap_or_default();
-        let mended = matching::of_whole_file(&present.lossy(), &self.content);
+        let mended = matching::of_whole_file(path.as_str(), &present, &self.content);
         let (content, forgiven) =
             mended.map_or((self.content.clone(), None), |it| (it.new, it.repair));
-        let after = match present.refuses(&content) {
-            None => Ok(present.rewritten(&content)),
-            // Lines that were only shown with U+FFFD in them may be coming back as they were.
-            Some(_) if !present.is_unicode() => present.retyped(0..present.lines().len(), &content),
-            Some(cause) => Err(cause),
-        };
-        let after = after.map_err(|cause| Refusal(format!("{path} was not written. {cause}")))?;
+        let refusal = |cause: &str| Refusal(format!("{path} was not written. {cause}"));
+        let after = present.rewritten(&content).map_err(refusal)?;
+        present.check_unseen_kept(&after, false).map_err(|cause| refusal(&cause))?;
         context.propose(path, before.as_ref(), &after, Vec::from_iter(forgiven))
     }
 }

@@ -1,30 +1,25 @@
 //! The lines that differ in one file: finding them, showing them, and taking only some.
 
-use std::hash::Hash;
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use similar::{Algorithm, DiffTag};
 
+pub use super::text::diff::{Edit, edits, origins};
+use super::text::diff::{edits_by, line_edits};
+use super::text::lines::{LineIndex, split_lines};
 use super::{FileChange, Text};
 
 /// Unchanged lines shown around an edit. Edits whose context would touch share a hunk.
 pub const CONTEXT: usize = 3;
-/// After this the diff is still right, only not the shortest.
-const DIFF_TIME: Duration = Duration::from_millis(200);
+/// Of a file's removed, added and unchanged lines, a diff shows about this many each.
+const MOST_SHOWN: usize = 200_000;
+/// Past that, an edit still shows this many lines of either side.
+const LEAST_SHOWN: usize = 3;
 
 /// Each can be taken or left whatever happens to the others.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Hunk {
     edits: Vec<Edit>,
-}
-
-/// Items `old` of the one side become items `new` of the other, counted from 0.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Edit {
-    pub old: Range<usize>,
-    pub new: Range<usize>,
 }
 
 /// One row of a unified diff. Lines are counted from 0.
@@ -36,42 +31,10 @@ pub enum DiffRow {
     Added { new: usize },
 }
 
-/// What turns `old` into `new`, in order, with something unchanged between any two.
-pub fn edits<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<Edit> {
-    let deadline = Some(Instant::now() + DIFF_TIME);
-    let mut edits: Vec<Edit> = Vec::new();
-    // Positions are summed from lengths, so that edits always tile both sides.
-    let (mut old_at, mut new_at) = (0, 0);
-    for operation in similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline) {
-        let (tag, old, new) = operation.as_tag_tuple();
-        let (old, new) = (old_at..old_at + old.len(), new_at..new_at + new.len());
-        (old_at, new_at) = (old.end, new.end);
-        match edits.last_mut() {
-            _ if tag == DiffTag::Equal => {}
-            Some(last) if last.old.end == old.start => {
-                (last.old.end, last.new.end) = (old_at, new_at)
-            }
-            _ => edits.push(Edit { old, new }),
-        }
-    }
-    edits
-}
-
-/// For each item of `new`, the item of `old` that it is a copy of.
-pub fn origins<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<Option<usize>> {
-    let (mut origins, mut copied) = (Vec::with_capacity(new.len()), 0);
-    for edit in edits(old, new) {
-        origins.extend((copied..edit.old.start).map(Some).chain(edit.new.map(|_| None)));
-        copied = edit.old.end;
-    }
-    origins.extend((copied..old.len()).map(Some));
-    origins
-}
-
-pub(super) fn hunks(old: &[&[u8]], new: &[&[u8]], divisible: bool) -> Vec<Hunk> {
+pub(super) fn hunks(old: &LineIndex, new: &LineIndex, divisible: bool) -> Vec<Hunk> {
     let mut hunks: Vec<Hunk> = Vec::new();
     let mut reach = 0;
-    for edit in edits(old, new) {
+    for edit in line_edits(old, new) {
         let joins = edit.old.start <= reach || !divisible;
         reach = edit.old.end + 2 * CONTEXT;
         match hunks.last_mut() {
@@ -82,10 +45,31 @@ pub(super) fn hunks(old: &[&[u8]], new: &[&[u8]], divisible: bool) -> Vec<Hunk> 
     hunks
 }
 
+/// How many removed and added lines of a file have been shown.
+#[derive(Default)]
+struct Allowance([usize; 2]);
+
+impl Allowance {
+    /// The part of the file's next edit that is shown.
+    fn shown(&mut self, edit: &Edit) -> Edit {
+        let mut take = |side: usize, lines: &Range<usize>| {
+            let count = lines.len().min(MOST_SHOWN.saturating_sub(self.0[side]).max(LEAST_SHOWN));
+            self.0[side] += count;
+            lines.start..lines.start + count
+        };
+        Edit { old: take(0, &edit.old), new: take(1, &edit.new) }
+    }
+}
+
 impl Hunk {
     pub fn reversed(&self) -> Self {
         let reversed = |edit: &Edit| Edit { old: edit.new.clone(), new: edit.old.clone() };
         Self { edits: self.edits.iter().map(reversed).collect() }
+    }
+
+    pub fn changed_lines(&self) -> usize {
+        let lengths = self.edits.iter().flat_map(|edit| [edit.old.len(), edit.new.len()]);
+        lengths.fold(0, usize::saturating_add)
     }
 
     fn span(&self) -> Option<Edit> {
@@ -110,22 +94,27 @@ impl FileChange {
         })
     }
 
-    /// For each hunk, what to say of it if it has nothing that is easily seen.
+    /// For each hunk, what to say of it if it has something that is not easily seen.
     pub fn natures(&self) -> Vec<Option<&'static str>> {
+        fn content(line: &[u8]) -> &[u8] {
+            let last = line.iter().rposition(|byte| !b"\r\n".contains(byte));
+            &line[..last.map_or(0, |last| last + 1)]
+        }
+        fn ink(bytes: &[u8]) -> impl Iterator<Item = &u8> {
+            bytes.iter().filter(|byte| !byte.is_ascii_whitespace())
+        }
         let (before, after) = self.texts().unwrap_or_default();
         let (old, new) = (before.lines(), after.lines());
+        let mut allowance = Allowance::default();
         let nature = |hunk: &Hunk| {
+            if hunk.edits.iter().filter(|edit| allowance.shown(edit) != **edit).count() > 0 {
+                return Some("too many lines change to show them all");
+            }
             let span = hunk.span()?;
             let (old, new) = (old.get(span.old)?, new.get(span.new)?);
-            let ink = |lines: &[&[u8]]| {
-                Vec::from_iter(lines.concat().into_iter().filter(|it| !it.is_ascii_whitespace()))
-            };
-            let content = |line: &&[u8]| {
-                line.iter().rposition(|it| !b"\r\n".contains(it)).map(|last| line[..=last].to_vec())
-            };
-            match old.iter().map(content).eq(new.iter().map(content)) {
+            match split_lines(old).map(content).eq(split_lines(new).map(content)) {
                 true => Some("only line endings change"),
-                false => (ink(old) == ink(new)).then_some("only whitespace changes"),
+                false => ink(old).eq(ink(new)).then_some("only whitespace changes"),
             }
         };
         self.hunks.iter().map(nature).collect()
@@ -135,19 +124,22 @@ impl FileChange {
     pub(super) fn with_hunks(&self, taken: impl Fn(usize) -> bool) -> Option<Self> {
         let (before, after) = self.texts()?;
         let (old, new) = (before.lines(), after.lines());
-        let (mut lines, mut hunks, mut copied) = (Vec::new(), Vec::new(), 0);
+        let (mut body, mut hunks) = (Vec::new(), Vec::new());
+        // Lines of `old` that have been dealt with, and lines that `body` has.
+        let (mut copied, mut written) = (0, 0);
         for (_, hunk) in self.hunks.iter().enumerate().filter(|(index, _)| taken(*index)) {
             let mut hunk = hunk.clone();
             for edit in &mut hunk.edits {
-                lines.extend_from_slice(old.get(copied..edit.old.start)?);
-                let start = lines.len();
-                lines.extend_from_slice(new.get(edit.new.clone())?);
-                (edit.new, copied) = (start..lines.len(), edit.old.end);
+                body.extend(old.get(copied..edit.old.start)?);
+                body.extend(new.get(edit.new.clone())?);
+                let start = written + (edit.old.start - copied);
+                written = start + edit.new.len();
+                (edit.new, copied) = (start..written, edit.old.end);
             }
             hunks.push(hunk);
         }
-        lines.extend_from_slice(old.get(copied..)?);
-        let mut part = self.becoming(&after.with_body(lines.concat()), hunks);
+        body.extend(old.get(copied..old.len())?);
+        let mut part = self.becoming(&after.with_body(body), hunks);
         // A new mode comes only with all of the hunks.
         part.after.as_mut()?.mode = self.before.as_ref()?.mode;
         Some(part)
@@ -187,8 +179,8 @@ impl FileChange {
     /// What `hunk` and its context would read, for the user to edit. `None` if it has no such text.
     pub fn draft(&self, hunk: usize) -> Option<String> {
         let (before, after) = self.texts().filter(|_| self.after.iter().any(|it| it.is_file()))?;
-        let place = self.surroundings(hunk, CONTEXT, before.lines().len())?;
-        Some(after.with_body(after.lines().get(place.new)?.concat()).unix())
+        let place = self.surroundings(hunk, CONTEXT, before.line_count())?;
+        Some(after.with_body(after.lines().get(place.new)?.to_vec()).unix())
     }
 
     /// How many lines of context its [`Self::draft`] starts with.
@@ -205,16 +197,20 @@ impl FileChange {
         let old = before.lines();
         let place = self.surroundings(hunk, CONTEXT, old.len()).ok_or(no_text)?;
         let edited = after.retyped(place.new.clone(), text)?;
-        let (new, earlier) = (edited.lines(), after.lines().len());
+        let (new, earlier) = (edited.lines(), after.line_count());
         let moved = |line: usize| line + new.len() - earlier;
-        let lines = new.get(place.new.start..moved(place.new.end)).ok_or(no_text)?;
+        let lines = place.new.start..moved(place.new.end);
+        old.get(place.old.clone()).and(new.get(lines.clone())).ok_or(no_text)?;
         let shift = |range: Range<usize>, by: usize| range.start + by..range.end + by;
         let placed = |edit: Edit| Edit {
             old: shift(edit.old, place.old.start),
             new: shift(edit.new, place.new.start),
         };
         let mut hunks = self.hunks.clone();
-        let found = edits(old.get(place.old.clone()).ok_or(no_text)?, lines);
+        let found = edits_by(
+            (place.old.len(), |line| old.line(place.old.start + line)),
+            (lines.len(), |line| new.line(lines.start + line)),
+        );
         hunks[hunk].edits = found.into_iter().map(placed).collect();
         for edit in hunks[hunk + 1..].iter_mut().flat_map(|later| &mut later.edits) {
             edit.new = moved(edit.new.start)..moved(edit.new.end);
@@ -222,13 +218,16 @@ impl FileChange {
         Ok((!hunks[hunk].edits.is_empty()).then(|| self.becoming(&edited, hunks).parsed()))
     }
 
-    /// The unified diff, given how many lines each side has. No row points past them.
+    /// The unified diff, given how many lines each side has. No row points past them. A hunk of
+    /// which some lines are left out says so among the [`Self::natures`].
     pub fn rows(&self, context: usize, old_lines: usize, new_lines: usize) -> Vec<DiffRow> {
         let same = |old: Range<usize>, new: usize| {
             let pairs = (old.start..old.end.min(old_lines)).zip(new..new_lines);
             pairs.map(|(old, new)| DiffRow::Same { old, new })
         };
-        let (mut rows, mut shown) = (Vec::new(), 0usize);
+        let widest = (MOST_SHOWN / self.hunks.len().max(1)).max(CONTEXT);
+        let context = if old_lines > MOST_SHOWN { context.min(widest) } else { context };
+        let (mut rows, mut shown, mut allowance) = (Vec::new(), 0usize, Allowance::default());
         for (index, hunk) in self.hunks.iter().enumerate() {
             let Some(place) = self.surroundings(index, context, old_lines) else {
                 continue;
@@ -238,10 +237,20 @@ impl FileChange {
             let (mut old, mut new) =
                 (place.old.start + repeated, place.new.start.saturating_add(repeated));
             for edit in &hunk.edits {
-                rows.extend(same(old..edit.old.start, new));
+                // A change that cannot be divided may have any number of lines between its edits.
+                let gap = edit.old.start.saturating_sub(old);
+                let skipped = if rows.len() + gap > 3 * MOST_SHOWN {
+                    gap.saturating_sub(2 * CONTEXT)
+                } else {
+                    0
+                };
+                rows.extend(same(old + skipped..edit.old.start, new.saturating_add(skipped)));
                 (old, new) = (edit.old.end.min(old_lines), edit.new.end.min(new_lines));
-                rows.extend((edit.old.start..old).map(|old| DiffRow::Removed { old }));
-                rows.extend((edit.new.start..new).map(|new| DiffRow::Added { new }));
+                let Edit { old: removed, new: added } = allowance.shown(edit);
+                let (removed, added) =
+                    (removed.start..removed.end.min(old), added.start..added.end.min(new));
+                rows.extend(removed.map(|old| DiffRow::Removed { old }));
+                rows.extend(added.map(|new| DiffRow::Added { new }));
             }
             // Lines that two hunks could both show are shared out between them.
             let next = self.hunks.get(index + 1).and_then(Hunk::span);

@@ -1,6 +1,6 @@
 //! Carries a change over to a file that somebody else has changed too.
 
-use super::hunk::{Edit, edits};
+use super::text::diff::line_edits;
 use super::{FileChange, Store, Text, Version};
 
 /// The two changes touch, or the file is not text and both changed it.
@@ -54,8 +54,9 @@ fn merge(base: &Text, ours: &Text, theirs: &Text) -> Option<Text> {
     let mut all = Vec::new();
     for side in [ours, theirs] {
         let new = side.lines();
-        let replacement = |edit: Edit| (edit.old.start, edit.old.end, new[edit.new].concat());
-        all.extend(edits(&old, &new).into_iter().map(replacement));
+        for edit in line_edits(&old, &new) {
+            all.push((edit.old.start, edit.old.end, new.get(edit.new)?));
+        }
     }
     all.sort();
     all.dedup();
@@ -64,10 +65,10 @@ fn merge(base: &Text, ours: &Text, theirs: &Text) -> Option<Text> {
     }
     let (mut body, mut copied) = (Vec::new(), 0);
     for (start, end, lines) in all {
-        body.extend(old[copied..start].concat());
+        body.extend(old.get(copied..start)?);
         body.extend(lines);
         copied = end;
     }
-    body.extend(old[copied..].concat());
+    body.extend(old.get(copied..old.len())?);
     Some(base.with_body(body))
 }

@@ -2,7 +2,7 @@
 //! are decided on.
 
 use super::git_patch::quoted;
-use super::hunk::CONTEXT;
+use super::hunk::{CONTEXT, Hunk};
 use super::{Change, DiffRow, FileChange, Version};
 
 impl Change {
@@ -43,7 +43,7 @@ impl FileChange {
         let rows = self.rows(CONTEXT, old.len(), new.len());
         // Lines that the earlier hunks have added and removed.
         let (mut added, mut removed) = (0, 0);
-        let spell = |rows: &[DiffRow]| {
+        let spell = |(rows, hunk): (&[DiffRow], &Hunk)| {
             let old_start = match rows.first() {
                 Some(DiffRow::Same { old, .. } | DiffRow::Removed { old }) => *old,
                 Some(DiffRow::Added { new }) => (new + removed).saturating_sub(added),
@@ -54,9 +54,9 @@ impl FileChange {
             for row in rows {
                 let (sign, line) = match *row {
                     DiffRow::Hunk(_) => continue,
-                    DiffRow::Same { new: at, .. } => (' ', new[at]),
-                    DiffRow::Removed { old: at } => ('-', old[at]),
-                    DiffRow::Added { new: at } => ('+', new[at]),
+                    DiffRow::Same { new: at, .. } => (' ', new.line(at)),
+                    DiffRow::Removed { old: at } => ('-', old.line(at)),
+                    DiffRow::Added { new: at } => ('+', new.line(at)),
                 };
                 counts =
                     [counts[0] + usize::from(sign != '+'), counts[1] + usize::from(sign != '-')];
@@ -66,6 +66,12 @@ impl FileChange {
                     body += "\n\\ No newline at end of file\n";
                 }
             }
+            let is_changed = |row: &&DiffRow| !matches!(row, DiffRow::Same { .. });
+            if let more @ 1.. =
+                hunk.changed_lines().saturating_sub(rows.iter().filter(is_changed).count())
+            {
+                body += &format!("[{more} more changed lines are not shown.]\n");
+            }
             (removed, added) = (removed + counts[0], added + counts[1]);
             let range = |start: usize, count: usize| format!("{},{count}", start + count.min(1));
             format!(
@@ -74,6 +80,10 @@ impl FileChange {
                 range(new_start, counts[1])
             )
         };
-        rows.split(|row| matches!(row, DiffRow::Hunk(_))).skip(1).map(spell).collect()
+        rows.split(|row| matches!(row, DiffRow::Hunk(_)))
+            .skip(1)
+            .zip(&self.hunks)
+            .map(spell)
+            .collect()
     }
 }

@@ -1,11 +1,12 @@
 //! Decides where a path that the model gave really leads.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::FileError;
 use crate::plain;
@@ -85,7 +86,11 @@ pub(super) fn resolve_entry(root: &Path, given: &str) -> Result<ProjectPath, Fil
     let path = Path::new(given);
     let parts = path.parent().and_then(Path::to_str).zip(path.file_name().and_then(OsStr::to_str));
     match parts.filter(|_| given.len() <= LENGTH_LIMIT) {
-        Some((folder, name)) => Ok(ProjectPath::within(Some(&resolve(root, folder)?), name)),
+        Some((folder, name)) => {
+            let folder = resolve(root, folder)?;
+            let stored = stored_name(&root.join(&folder), name.as_ref());
+            Ok(ProjectPath::within(Some(&folder), stored.to_str().unwrap_or(name)))
+        }
         None => resolve(root, given),
     }
 }
@@ -105,7 +110,7 @@ fn follow(at: &mut PathBuf, path: &Path, links: &mut usize) -> Option<()> {
             Component::ParentDir => drop(at.pop()),
             Component::RootDir | Component::Prefix(_) => at.push(component),
             Component::Normal(name) => {
-                at.push(name);
+                at.push(stored_name(at, name));
                 if let Ok(target) = at.read_link() {
                     *links += 1;
                     if *links > LINK_LIMIT {
@@ -118,6 +123,18 @@ fn follow(at: &mut PathBuf, path: &Path, links: &mut usize) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// `name` as `folder` spells it. An accent may be one character with its letter or two, as macOS
+/// writes it, and nobody can see which. An entry with exactly that name comes first.
+fn stored_name(folder: &Path, name: &OsStr) -> OsString {
+    let other_form = || {
+        let wanted = name.to_str().filter(|name| !name.is_ascii())?;
+        folder.join(name).symlink_metadata().err()?;
+        let names = folder.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+        names.filter(|name| name.to_str().is_some_and(|name| name.nfd().eq(wanted.nfd()))).min()
+    };
+    other_form().unwrap_or_else(|| name.into())
 }
 
 #[cfg(test)]

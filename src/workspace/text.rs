@@ -3,14 +3,22 @@
 //! No encoding is guessed. Only a byte-order mark is believed; any other file is a run of bytes
 //! that is assumed to agree with ASCII, and edits are spliced into it.
 
+pub(super) mod diff;
+pub(super) mod lines;
+mod splice;
+mod unseen;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::memmem;
 
-use super::hunk::{edits, origins};
+use lines::{LineIndex, count_lines};
+use splice::Splicer;
 
 const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
+const HOLDS_NUL: &str = "The new text holds a NUL byte, and only text can be written.";
+const ONLY_ASCII: &str = "The file is not UTF-8, so only ASCII can safely be written to it.";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Encoding {
@@ -33,6 +41,9 @@ pub struct Text {
 }
 
 impl Text {
+    /// [`Self::find`] stops at one place more than this.
+    pub const MOST_PLACES: usize = 1_000_000;
+
     /// `None` for a binary file.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
         let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
@@ -93,6 +104,22 @@ impl Text {
         self.lossy().replace("\r\n", "\n")
     }
 
+    /// As [`Self::unix`], for text that has to be read right. The error names the cause.
+    pub fn prose(&self) -> Result<String, String> {
+        let text = str::from_utf8(&self.body).map_err(|error| {
+            format!(
+                "line {} is not UTF-8. Convert the text from its encoding, as with `iconv -f GBK -t UTF-8` or `iconv -f LATIN1 -t UTF-8`",
+                self.line_at(error.valid_up_to())
+            )
+        })?;
+        Ok(text.replace("\r\n", "\n"))
+    }
+
+    /// What to add to a file's name when a model is shown [`Self::lossy`].
+    pub fn encoding_note(&self) -> &'static str {
+        if self.is_foreign { ", not UTF-8: other bytes show as \u{fffd}" } else { "" }
+    }
+
     /// For showing only: bytes that are not UTF-8 become U+FFFD.
     pub fn lossy(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.body)
@@ -103,9 +130,12 @@ impl Text {
         !self.is_foreign
     }
 
-    /// Each line with its ending.
-    pub fn lines(&self) -> Vec<&[u8]> {
-        lines(&self.body)
+    pub fn lines(&self) -> LineIndex<'_> {
+        LineIndex::of(&self.body)
+    }
+
+    pub fn line_count(&self) -> usize {
+        count_lines(&self.body)
     }
 
     pub(super) fn with_body(&self, body: Vec<u8>) -> Self {
@@ -114,18 +144,16 @@ impl Text {
 
     /// The body with LF for each CRLF, and the way from an offset in that to the one in the body.
     pub fn without_returns(&self) -> (Vec<u8>, impl Fn(usize) -> usize) {
-        let mut plain = Vec::with_capacity(self.body.len());
+        let (mut plain, mut copied) = (Vec::with_capacity(self.body.len()), 0);
         // The offsets in `plain` of the newlines that lost a carriage return.
         let mut shortened = Vec::new();
-        for line in self.lines() {
-            let (content, ending) = split_ending(line);
-            plain.extend(content);
-            if ending == b"\r\n" {
-                shortened.push(plain.len());
-            }
-            plain.extend(ending.last());
+        for ending in memmem::find_iter(&self.body, b"\r\n") {
+            plain.extend(&self.body[copied..ending]);
+            shortened.push(plain.len() as u32);
+            copied = ending + 1;
         }
-        (plain, move |at: usize| at + shortened.partition_point(|&newline| newline < at))
+        plain.extend(&self.body[copied..]);
+        (plain, move |at: usize| at + shortened.partition_point(|&newline| (newline as usize) < at))
     }
 
     /// Where `wanted` occurs, left to right without overlap, with CRLF and LF counted as the same.
@@ -138,7 +166,7 @@ impl Text {
         };
         let (plain, original) = self.without_returns();
         let finder = memmem::Finder::new(&wanted);
-        let starts: Vec<usize> = finder.find_iter(&plain).collect();
+        let starts: Vec<usize> = finder.find_iter(&plain).take(Self::MOST_PLACES + 1).collect();
         let overlaps = starts.first().is_some_and(|&first| {
             let next = plain.get(first + 1..).and_then(|rest| finder.find(rest));
             next.is_some_and(|gap| gap + 1 < wanted.len())
@@ -150,29 +178,27 @@ impl Text {
     /// Why `new` cannot go into this file, if it cannot.
     pub fn refuses(&self, new: &str) -> Option<&'static str> {
         if new.contains('\0') {
-            Some("The new text holds a NUL byte, and only text can be written.")
+            Some(HOLDS_NUL)
         } else if !new.is_ascii() && !self.is_unicode() {
-            Some("The file is not UTF-8, so only ASCII can safely be written to it.")
+            Some(ONLY_ASCII)
         } else {
             None
         }
     }
 
-    /// In GBK, Big5 and Shift-JIS the second byte of a character may look like ASCII. The `offsets`
-    /// are in order.
+    /// The bytes to write for `typed` at `place`. In a file that is not UTF-8, what it repeats as it
+    /// was shown gets the file's own bytes back.
+    pub fn bytes_for(&self, place: Range<usize>, typed: &str) -> Result<Vec<u8>, &'static str> {
+        match self.refuses(typed) {
+            None => Ok(typed.into()),
+            Some(_) if typed.contains('\0') => Err(HOLDS_NUL),
+            Some(_) => unseen::restore(&self.body[place], typed),
+        }
+    }
+
+    /// Whether one of `offsets`, which are in order, may be inside a character of an older encoding.
     pub fn may_split_character(&self, offsets: impl IntoIterator<Item = usize>) -> bool {
-        // Whether a character is open at `read`, if all high bytes lead one, and if Shift-JIS's kana do not.
-        let (mut open, mut read) = ([false; 2], 0);
-        let is_doubtful = |offset: usize| {
-            for byte in &self.body[read..offset] {
-                let leads = [!byte.is_ascii(), matches!(byte, 0x80..=0xa0 | 0xe0..)];
-                open = [leads[0] && !open[0], leads[1] && !open[1]];
-            }
-            read = offset;
-            open.contains(&true)
-                && matches!(self.body[offset..], [0x30..=0x39 | 0x40..=0x7e | 0x80..=0xff, ..])
-        };
-        self.is_foreign && offsets.into_iter().any(is_doubtful)
+        self.is_foreign && unseen::may_split(&self.body, offsets)
     }
 
     /// The line, counted from 1, that holds the byte at `offset`.
@@ -182,103 +208,44 @@ impl Text {
 
     /// This text with each piece in its place. The places are in order and do not overlap.
     pub fn replaced(&self, pieces: &[(Range<usize>, impl AsRef<[u8]>)]) -> Self {
-        let has_crlf = memmem::find(&self.body, b"\r\n").is_some();
-        let newlines: Vec<usize> = memchr::memchr_iter(b'\n', &self.body).collect();
-        let mut body = Vec::with_capacity(self.body.len());
-        let mut copied = 0;
+        let mut splicer = self.splicer();
         for (place, new) in pieces {
-            let new = new.as_ref();
-            body.extend(&self.body[copied..place.start]);
-            let next = newlines.partition_point(|&newline| newline < place.start);
-            match newlines.get(next).or(newlines.last()) {
-                Some(&newline) if new.contains(&b'\n') && (has_crlf || new.contains(&b'\r')) => {
-                    let (_, nearby) = split_ending(&self.body[..=newline]);
-                    body.extend(keep_endings(&self.body[place.clone()], new, nearby));
-                }
-                _ => body.extend(new),
-            }
-            copied = place.end;
+            splicer.replace(place.clone(), new.as_ref());
         }
-        body.extend(&self.body[copied..]);
-        self.with_body(body)
+        splicer.finish()
+    }
+
+    /// For more pieces than are worth collecting.
+    pub fn splicer(&self) -> Splicer<'_> {
+        Splicer::of(self)
     }
 
     /// This text with `new` for the lines in `range`, counted from 0. Whether they end in a newline
     /// stays as it was, and a line that `new` repeats as it was shown keeps its very bytes.
     pub fn retyped(&self, range: Range<usize>, new: &str) -> Result<Self, &'static str> {
-        let all = self.lines();
-        let old = all.get(range.clone()).ok_or("The file has no such lines.")?;
-        let shown: Vec<_> =
-            old.iter().map(|line| String::from_utf8_lossy(split_ending(line).0)).collect();
-        let typed: Vec<Cow<str>> = new.lines().map(Cow::from).collect();
-        let mut lines = Vec::new();
-        for (line, origin) in typed.iter().zip(origins(&shown, &typed)) {
-            lines.push(match origin {
-                Some(origin) => split_ending(old[origin]).0,
-                None => self.refuses(line).map_or(Ok(line.as_bytes()), Err)?,
-            });
+        let place = self.lines().offsets(range).ok_or("The file has no such lines.")?;
+        let mut typed = String::with_capacity(new.len() + 1);
+        typed.extend(new.lines().flat_map(|line| [line, "\n"]));
+        let is_open = place.end == self.body.len() && !matches!(self.body[..], [] | [.., b'\n']);
+        if is_open && typed.pop().is_some() && place.is_empty() {
+            typed.insert(0, '\n');
         }
-        let start: usize = all[..range.start].iter().map(|line| line.len()).sum();
-        let end = start + old.iter().map(|line| line.len()).sum::<usize>();
-        let is_open = end == self.body.len() && self.body.last().is_some_and(|&last| last != b'\n');
-        if !lines.is_empty() {
-            match (is_open, old.is_empty()) {
-                (true, true) => lines.insert(0, b""),
-                (true, false) => {}
-                (false, _) => lines.push(b""),
-            }
-        }
-        Ok(self.replaced(&[(start..end, lines.join(&b'\n'))]))
+        Ok(self.replaced(&[(place.clone(), self.bytes_for(place, &typed)?)]))
     }
 
     /// `content` in this file's encoding and line endings.
-    pub fn rewritten(&self, content: &str) -> Self {
+    pub fn rewritten(&self, content: &str) -> Result<Self, &'static str> {
         let content = match self.encoding {
             Encoding::Unmarked => content,
             _ => content.trim_start_matches('\u{feff}'),
         };
-        self.replaced(&[(0..self.body.len(), content)])
+        let whole = 0..self.body.len();
+        Ok(self.replaced(&[(whole.clone(), self.bytes_for(whole, content)?)]))
     }
 }
 
 fn swapped(bytes: &[u8], from: u8, to: u8) -> Vec<u8> {
     bytes.iter().map(|&byte| if byte == from { to } else { byte }).collect()
-}
-
-fn lines(bytes: &[u8]) -> Vec<&[u8]> {
-    bytes.split_inclusive(|&byte| byte == b'\n').collect()
-}
-
-fn split_ending(line: &[u8]) -> (&[u8], &[u8]) {
-    let length = match line {
-        [.., b'\r', b'\n'] => 2,
-        [.., b'\n'] => 1,
-        _ => 0,
-    };
-    line.split_at(line.len() - length)
-}
-
-/// `new`, in which a line that `old` also has keeps its ending there. Any other line takes the
-/// ending of the line that it replaces, or else `nearby`.
-fn keep_endings(old: &[u8], new: &[u8], nearby: &[u8]) -> Vec<u8> {
-    let (old, old_endings): (Vec<_>, Vec<_>) = lines(old).into_iter().map(split_ending).unzip();
-    let new_lines = lines(new);
-    let (new, new_endings): (Vec<_>, Vec<_>) = new_lines.into_iter().map(split_ending).unzip();
-    let mut edits = edits(&old, &new).into_iter().peekable();
-    let mut counterpart = 0;
-    let mut result = Vec::new();
-    for (index, content) in new.iter().enumerate() {
-        while let Some(passed) = edits.next_if(|edit| edit.new.end <= index) {
-            counterpart = passed.old.end;
-        }
-        result.extend(*content);
-        if !new_endings[index].is_empty() {
-            let kept = old_endings.get(counterpart).filter(|it| !it.is_empty());
-            result.extend(kept.copied().unwrap_or(nearby));
-        }
-        counterpart += 1;
-    }
-    result
 }
 
 #[cfg(test)]

@@ -40,7 +40,7 @@ fn the_shared_cases() {
 
 #[test]
 fn more_cases_of_the_same_kinds() {
-    run_cases(include_str!("../fixtures/more-edits.jsonl"), 67);
+    run_cases(include_str!("../fixtures/more-edits.jsonl"), 81);
 }
 
 #[test]

@@ -29,6 +29,46 @@ fn many_new_lines_with_accents_go_into_a_large_file() {
     assert_says(&sandbox, "edit_file", edit, "+25000 −1");
 }
 
+/// As many lines as a file can have, with a word in the first and in the last.
+fn most_lines(first: &str, last: &str) -> String {
+    format!("{first}{}{last}\n", "\n".repeat((16 << 20) - 16))
+}
+
+#[test]
+fn a_file_of_newlines_is_edited_merged_and_undone() {
+    let sandbox = Sandbox::capped();
+    sandbox.write("a", most_lines("top", "needle"));
+    assert_says(
+        &sandbox,
+        "edit_file",
+        json!({"path": "a", "old": "needles", "new": ""}),
+        "not found",
+    );
+    assert_says(
+        &sandbox,
+        "edit_file",
+        json!({"path": "a", "old": "\n", "new": "", "all": true}),
+        "a million",
+    );
+    assert_says(
+        &sandbox,
+        "edit_file",
+        json!({"path": "a", "old": "needle", "new": "noodle"}),
+        "+1 −1",
+    );
+    sandbox.write("a", most_lines("mine", "noodle"));
+    assert_eq!(sandbox.stepglass(&["undo"]).status, Some(0));
+    assert!(sandbox.read("a") == most_lines("mine", "needle"));
+}
+
+#[test]
+fn a_diff_of_millions_of_lines_shows_the_first_and_says_so() {
+    let sandbox = Sandbox::capped();
+    sandbox.write("a", most_lines("top", "needle"));
+    let run = sandbox.tool("delete_file", json!({"path": "a"}));
+    assert!(run.stderr.contains("too many lines change to show them all") && !sandbox.has("a"));
+}
+
 #[test]
 fn a_result_that_would_fill_the_memory_is_refused() {
     let sandbox = Sandbox::capped();

@@ -9,6 +9,9 @@ use crate::tools::{self, Entry};
 use crate::workspace::Workspace;
 use fields::{Field, Scanner};
 
+/// The screen keeps a row for each line that a preview replaces.
+const MOST_OLD_LINES: usize = 200_000;
+
 pub struct Preview {
     scanner: Scanner,
     call: Partial,
@@ -169,7 +172,8 @@ impl Partial {
         };
         let path = plain::gist(self.path.as_deref().unwrap_or(""), 200);
         show(Delta::Preview { path, first_line, whole });
-        show(Delta::PreviewText(Side::Old, old.into_owned()));
+        let old = old.split_inclusive('\n').take(MOST_OLD_LINES).collect();
+        show(Delta::PreviewText(Side::Old, old));
         show(Delta::PreviewText(Side::New, self.new.clone()));
     }
 }

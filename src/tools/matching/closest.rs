@@ -1,6 +1,6 @@
 //! The part of a file that is most like some text that is not in it.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use crate::plain;
 use crate::workspace::Text;
@@ -15,10 +15,12 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
 /// For the model, with no numbers on the lines, so that it can copy them. `None` if nothing is like it.
 pub fn closest(text: &Text, old: &str) -> Option<String> {
     let content = text.lossy();
-    let lines: Vec<&str> = content.lines().collect();
     let wanted: Vec<&str> = old.trim().lines().take(MOST_LINES).map(str::trim).collect();
     let vocabulary: HashSet<&str> = wanted.iter().copied().flat_map(words).collect();
-    let score = |line: &&str| {
+    let score = |line: &str| {
+        if line.is_empty() {
+            return 0;
+        }
         let (shared, other): (HashSet<_>, _) =
             words(line).partition(|word| vocabulary.contains(word));
         let length = |words: HashSet<&str>| words.into_iter().map(str::len).sum::<usize>();
@@ -26,13 +28,24 @@ pub fn closest(text: &Text, old: &str) -> Option<String> {
         let shared = length(shared);
         100 * same + 100 * shared * shared / (shared + length(other)).max(1)
     };
-    let scores: Vec<usize> = lines.iter().map(score).collect();
-    let height = wanted.len().clamp(1, lines.len().max(1));
-    let sums = scores.windows(height).map(|window| window.iter().sum::<usize>());
-    let (best, _) =
-        sums.enumerate().filter(|(_, sum)| *sum > 0).rev().max_by_key(|(_, sum)| *sum)?;
-    let (first, end) = (best.saturating_sub(1), (best + height + 1).min(lines.len()));
-    let shown: Vec<_> =
-        lines[first..end].iter().map(|line| plain::clip(line, LINE_BYTES)).collect();
+    let total = text.line_count();
+    let height = wanted.len().clamp(1, total.max(1));
+    // The scores of the latest `height` lines, and the best sum so far with its first line.
+    let (mut window, mut sum, mut best) = (VecDeque::new(), 0, (0, None));
+    for (number, line) in content.lines().enumerate() {
+        let score = score(line);
+        window.push_back(score);
+        sum += score;
+        if window.len() == height {
+            if sum > best.0 {
+                best = (sum, Some(number + 1 - height));
+            }
+            sum -= window.pop_front().unwrap_or(0);
+        }
+    }
+    let best = best.1?;
+    let (first, end) = (best.saturating_sub(1), (best + height + 1).min(total));
+    let lines = content.lines().take(end).skip(first);
+    let shown = Vec::from_iter(lines.map(|line| plain::clip(line, LINE_BYTES)));
     Some(format!("The closest are lines {}-{end}:\n{}", first + 1, shown.join("\n")))
 }

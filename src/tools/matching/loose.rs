@@ -13,6 +13,8 @@ use crate::workspace::{Text, origins};
 
 /// In bytes. Only text that repeats itself for megabytes gets near it, and has no one place then.
 const MOST_COMPARED: usize = 32 << 20;
+/// An edit of more lines than this has to match exactly.
+const MOST_LINES: usize = 500_000;
 pub const REINDENTED: &str = "fitted the indentation to the file";
 const BLANKS: [char; 2] = [' ', '\t'];
 
@@ -33,16 +35,21 @@ fn straight(character: char) -> char {
     }
 }
 
+/// A character as it is compared. NUL, which no text holds, stands for U+FFFD in a third of the room.
+fn folded(character: char) -> char {
+    if character == '\u{fffd}' { '\0' } else { straight(character) }
+}
+
 fn is_quote(character: &char) -> bool {
     matches!(straight(*character), '\'' | '"')
 }
 
 impl<'a> Loose<'a> {
     pub fn of(text: &'a Text) -> Self {
-        let mut loose =
-            Self { text, plain: String::new(), places: Vec::new(), style: OnceCell::new() };
+        let places = Vec::with_capacity(text.body().len() + 1);
+        let mut loose = Self { text, plain: String::new(), places, style: OnceCell::new() };
         let mut line_start = 0;
-        for line in text.lines() {
+        for line in text.body().split_inclusive(|&byte| byte == b'\n') {
             let ending =
                 if line.ends_with(b"\r\n") { 2 } else { usize::from(line.ends_with(b"\n")) };
             let content = &line[..line.len() - ending];
@@ -56,7 +63,7 @@ impl<'a> Loose<'a> {
                 for (character, length) in
                     chunk.valid().chars().map(|it| (it, it.len_utf8())).chain(foreign)
                 {
-                    loose.push(straight(character), at..at + length);
+                    loose.push(folded(character), at..at + length);
                     at += length;
                 }
             }
@@ -75,9 +82,12 @@ impl<'a> Loose<'a> {
     /// As [`Text::find`].
     pub fn find(&self, reading: &Reading) -> (Vec<Range<usize>>, bool) {
         let old = without_last_indent(reading).0;
+        if old.contains('\0') || old.lines().count() + reading.new.lines().count() > MOST_LINES {
+            return (Vec::new(), false);
+        }
         let wanted: String =
             Vec::from_iter(old.split('\n').map(|line| line.trim_matches(BLANKS))).join("\n");
-        let wanted: String = wanted.chars().map(straight).collect();
+        let wanted: String = wanted.chars().map(folded).collect();
         if wanted.trim().is_empty() || old.ends_with(BLANKS) && wanted.ends_with('\n') {
             return (Vec::new(), false);
         }
@@ -114,6 +124,9 @@ impl<'a> Loose<'a> {
                     overlaps = true
                 }
                 found => places.extend(found),
+            }
+            if places.len() > Text::MOST_PLACES {
+                break;
             }
             // Once that is known, looking inside each match again would only take time.
             if overlaps {
@@ -186,22 +199,21 @@ impl<'a> Loose<'a> {
         let mut lines = Vec::new();
         let typed = requoted.as_deref().unwrap_or(new).split('\n');
         for (index, (line, origin)) in typed.zip(origins(&old_lines, &new_lines)).enumerate() {
-            if let Some(kept) = origin.and_then(|origin| raw.get(origin)) {
-                lines.push(kept.to_vec());
+            if let Some(kept) = origin.and_then(|origin| found.get(origin)) {
+                lines.push(kept.to_string());
                 continue;
             }
-            self.text.refuses(line).map_or(Ok(()), |cause| Err(Miss::Unsafe(cause)))?;
-            let fitted: Vec<u8> = match found.first() {
-                _ if line.trim_matches(BLANKS).is_empty() => Vec::new(),
+            let fitted = match found.first() {
+                _ if line.trim_matches(BLANKS).is_empty() => String::new(),
                 Some(first) if index == 0 && skips_first => {
-                    format!("{}{line}", indent::of(first)).into()
+                    format!("{}{line}", indent::of(first))
                 }
-                _ => reindent.apply(line).ok_or(Miss::Nesting)?.into(),
+                _ => reindent.apply(line).ok_or(Miss::Nesting)?,
             };
             *room = room.checked_sub(fitted.len()).ok_or(TOO_LARGE)?;
             lines.push(fitted);
         }
-        Ok(lines.join(&b'\n'))
+        self.text.bytes_for(place, &lines.join("\n")).map_err(Miss::Unsafe)
     }
 }
 

@@ -39,11 +39,17 @@ pub enum Miss {
 }
 
 const TOO_LARGE: Miss = Miss::Unsafe("That would make the file too large.");
+const TOO_OFTEN: Miss = Miss::Unsafe(
+    "`old` occurs over a million times. Add neighbouring lines, or use replace_pattern for all.",
+);
 
 pub fn edit(text: &Text, wanted: &Wanted) -> Result<Edited, Miss> {
     let loose = LazyCell::new(|| Loose::of(text));
     for reading in readings::of(wanted.old, wanted.new) {
         let mut exact = text.find(&reading.old);
+        if exact.0.len() > Text::MOST_PLACES {
+            return Err(TOO_OFTEN);
+        }
         exact.0.retain(|place| !reading.whole_lines || is_whole_lines(text, place));
         if !exact.0.is_empty() {
             let places = chosen(text, exact, wanted)?;
@@ -61,7 +67,9 @@ pub fn edit(text: &Text, wanted: &Wanted) -> Result<Edited, Miss> {
 }
 
 fn exactly(text: &Text, places: Vec<Range<usize>>, reading: &Reading) -> Result<Edited, Miss> {
-    text.refuses(&reading.new).map_or(Ok(()), |cause| Err(Miss::Unsafe(cause)))?;
+    // Every place holds the same bytes.
+    let first = places.first().cloned().unwrap_or_default();
+    let new = text.bytes_for(first, &reading.new).map_err(Miss::Unsafe)?;
     let mut forgiven = Vec::from_iter(reading.repair);
     let deletes_lines = reading.new.is_empty() && reading.old.ends_with('\n');
     let mut widened = |place: Range<usize>| {
@@ -73,7 +81,7 @@ fn exactly(text: &Text, places: Vec<Range<usize>>, reading: &Reading) -> Result<
         );
         place.start - indent.unwrap_or(0)..place.end
     };
-    let pieces: Vec<_> = places.into_iter().map(|place| (widened(place), &reading.new)).collect();
+    let pieces: Vec<_> = places.into_iter().map(|place| (widened(place), &new)).collect();
     Ok(Edited { text: text.replaced(&pieces), forgiven })
 }
 
@@ -101,10 +109,12 @@ fn chosen(
     (mut places, overlaps): (Vec<Range<usize>>, bool),
     wanted: &Wanted,
 ) -> Result<Vec<Range<usize>>, Miss> {
+    if places.len() > Text::MOST_PLACES {
+        return Err(TOO_OFTEN);
+    }
     if let Some(within) = wanted.within.as_ref().filter(|_| places.len() > 1) {
-        let offset = |line: usize| {
-            text.lines().iter().take(line.saturating_sub(1)).map(|it| it.len()).sum::<usize>()
-        };
+        let offset =
+            |line: usize| lines(text).take(line.saturating_sub(1)).map(<[u8]>::len).sum::<usize>();
         let bytes = offset(within.start)..offset(within.end);
         places.retain(|place| bytes.contains(&place.start));
     }
@@ -136,12 +146,16 @@ fn is_whole_lines(text: &Text, place: &Range<usize>) -> bool {
 /// The model's indentation is only a part of the line's, so it is wrong for any further lines.
 fn any_starts_inside_indent(text: &Text, places: &[Range<usize>]) -> bool {
     let mut end = 0;
-    text.lines().iter().any(|line| {
+    lines(text).any(|line| {
         let (start, blanks) = (end, line.iter().take_while(is_blank).count());
         end += line.len();
         let next = places.get(places.partition_point(|place| place.start <= start));
         next.is_some_and(|place| place.start < start + blanks)
     })
+}
+
+fn lines(text: &Text) -> impl Iterator<Item = &[u8]> {
+    text.body().split_inclusive(|&byte| byte == b'\n')
 }
 
 fn is_blank(byte: &&u8) -> bool {

@@ -2,13 +2,20 @@
 //! the file, so text that really has numbers or backslashes in it is taken as it is.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::syntax::{self, Syntax};
+use crate::workspace::Text;
+
 /// `  12→`, `12: `, `12 | ` or `12` and a tab. A blank line may have lost all but its number.
 static NUMBER: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"^ *(\d{1,9})(?:\t|→| *[|│>] ?|: ?| *$)").ok());
+
+/// Text with more lines than this is not looked at for pasted numbers.
+const MOST_LINES: usize = 100_000;
 
 pub struct Reading {
     /// With no CRLF, as `new` is.
@@ -57,7 +64,13 @@ fn without_numbers(old: &str, new: &str) -> Option<(String, String)> {
             line[digits.end()..whole.end()].trim().to_owned(),
         ))
     };
-    let numbered: Vec<_> = old.lines().map(parts).collect::<Option<_>>()?;
+    let numbered: Vec<_> = old.lines().take(MOST_LINES + 1).map(parts).collect::<Option<_>>()?;
+    if numbered.len().max(new.lines().count()) > MOST_LINES {
+        return None;
+    }
+    let stripped = |line: &str| pattern.replace(line, "").into_owned();
+    // Where the file's own lines start with numbers, a pasted line has two.
+    let has_own_numbers = old.lines().all(|line| parts(&stripped(line)).is_some());
     let (first, lead, _) = *numbered.first()?;
     let range = first..=first + numbered.len() + new.lines().count();
     // A line that the model adds among numbered ones often has none, and may itself start like `1: "one",`.
@@ -66,9 +79,9 @@ fn without_numbers(old: &str, new: &str) -> Option<(String, String)> {
             range.contains(&number)
                 && ahead <= lead
                 && numbered.iter().take(8).any(|it| it.2 == mark)
+                && (!has_own_numbers || parts(&stripped(line)).is_some())
         })
     };
-    let stripped = |line: &str| pattern.replace(line, "").into_owned();
     let is_numbered =
         new.lines().filter(is_alike).any(|line| line.trim().parse::<usize>().is_err());
     let new = new
@@ -82,20 +95,57 @@ fn without_numbers(old: &str, new: &str) -> Option<(String, String)> {
         .then(|| (old, Vec::from_iter(new).join("\n")))
 }
 
-/// What `content` means in the place of `present`, if it has not one line of that as it stands, and
-/// has some once a slip is undone.
-pub fn of_whole_file(present: &str, content: &str) -> Option<Reading> {
-    let known: HashSet<&str> = present.lines().filter(|line| !line.trim().is_empty()).collect();
-    let shares = |text: &str| text.lines().any(|line| known.contains(line));
-    (!shares(content)).then(|| of(content, content).find(|reading| shares(&reading.new))).flatten()
+/// What `content` means in the place of all of `present`, the file at `path`, if that is not what
+/// it says.
+pub fn of_whole_file(path: &str, present: &Text, content: &str) -> Option<Reading> {
+    let reading = of(content, content).nth(1)?;
+    let shown = present.lossy();
+    let shares = |text: &str| {
+        let lines = HashSet::<&str>::from_iter(text.lines().filter(|line| !line.trim().is_empty()));
+        shown.lines().any(|line| lines.contains(line))
+    };
+    let is_meant = match reading.whole_lines {
+        true => {
+            first_number(content) == Some(1)
+                && only_numbers_break(path, present, content, &reading, |new| {
+                    present.rewritten(new)
+                })
+        }
+        false => !shares(content),
+    };
+    (is_meant && shares(&reading.new)).then_some(reading)
 }
 
-/// `new` without its numbers, if they are those of the lines from `first` on, and `present` has none.
-pub fn of_lines(present: &str, first: usize, new: &str) -> Option<Reading> {
-    let pattern = NUMBER.as_ref()?;
-    let fits = pattern.captures(new.lines().next()?)?[1] == first.to_string()
-        && !present.lines().any(|it| pattern.is_match(it));
-    of(new, new).find(|reading| fits && reading.whole_lines)
+/// `new` without its numbers, if they are pasted numbers of the `lines` that it is to replace, which
+/// are counted from 0.
+pub fn of_lines(path: &str, present: &Text, lines: Range<usize>, new: &str) -> Option<Reading> {
+    let reading = of(new, new).find(|reading| reading.whole_lines)?;
+    let is_pasted = first_number(new) == Some(lines.start + 1)
+        && only_numbers_break(path, present, new, &reading, |new| {
+            present.retyped(lines.clone(), new)
+        });
+    is_pasted.then_some(reading)
+}
+
+/// The number that `text` starts with, unless it is indented and has a colon, as a key is.
+fn first_number(text: &str) -> Option<usize> {
+    let found = NUMBER.as_ref()?.captures(text.lines().next()?)?;
+    let is_key = found[0].starts_with(' ') && found[0].contains(':');
+    found[1].parse().ok().filter(|_| !is_key)
+}
+
+/// No tool shows a file with numbers that could be copied, so numbers are taken as meant unless the
+/// file's grammar rejects the result with them and accepts it without.
+fn only_numbers_break(
+    path: &str,
+    present: &Text,
+    given: &str,
+    stripped: &Reading,
+    apply: impl Fn(&str) -> Result<Text, &'static str>,
+) -> bool {
+    let verdict = |new| syntax::compare(path, &present.lossy(), &apply(new).ok()?.lossy());
+    matches!(verdict(given), Some(Syntax::NewError(_)))
+        && matches!(verdict(&stripped.new), Some(Syntax::Ok | Syntax::NoNewError))
 }
 
 fn unescaped(text: &str) -> String {

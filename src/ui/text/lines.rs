@@ -27,6 +27,17 @@ impl Lines {
         lines
     }
 
+    /// Only some lines of a text, each with its number and its ending, in order.
+    pub fn sparse<'a>(numbered: impl IntoIterator<Item = (usize, &'a [u8])>) -> Self {
+        let mut lines = Self::default();
+        for (number, line) in numbered {
+            lines.open.line = number;
+            lines.push(&String::from_utf8_lossy(line));
+        }
+        lines.close();
+        lines
+    }
+
     /// The segments do not depend on how the text is cut into pushes.
     pub fn push(&mut self, text: &str) {
         for (index, mut rest) in text.split('\n').enumerate() {

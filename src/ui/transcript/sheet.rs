@@ -1,6 +1,7 @@
 //! What the diff pane shows, row by row: a change, a command, or a preview.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::bus::{CONTEXT, Change, Choice, DiffRow, FileChange, Proposal, Target};
@@ -8,6 +9,8 @@ use crate::ui::text::{Code, Lines};
 
 /// Lines are matched up by likeness only among this many pairs.
 const MOST_PAIRS: usize = 400;
+/// Of a file with more lines than this, only those that are shown are kept for colouring.
+const MOST_KEPT_LINES: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sign {
@@ -198,19 +201,31 @@ impl Sheet {
             }
             return open(self, 0, None);
         };
-        let sides = Sides {
-            codes: [self.codes.len(), self.codes.len() + 1],
-            lines: [before.lines(), after.lines()],
-        };
-        self.codes.extend(
-            [&before, &after].map(|text| Code::new(file.path.as_str(), Lines::of(&text.lossy()))),
-        );
-        self.last_line = self.last_line.max(sides.lines[0].len()).max(sides.lines[1].len());
-        let is_link = file.versions().all(|version| version.is_link());
         let natures = file.natures();
+        let texts = [before.lines(), after.lines()];
+        let rows = file.rows(view.context, texts[0].len(), texts[1].len());
+        let mut lines = [BTreeMap::new(), BTreeMap::new()];
+        for &row in &rows {
+            let (side, number) = match row {
+                DiffRow::Hunk(_) => continue,
+                DiffRow::Removed { old } => (0, old),
+                DiffRow::Added { new } | DiffRow::Same { new, .. } => (1, new),
+            };
+            lines[side].insert(number, texts[side].line(number));
+        }
+        let sides = Sides { codes: [self.codes.len(), self.codes.len() + 1], lines };
+        for (side, text) in [&before, &after].into_iter().enumerate() {
+            let shown = sides.lines[side].iter().map(|(&number, &line)| (number, line));
+            let lines = match texts[side].len() > MOST_KEPT_LINES {
+                true => Lines::sparse(shown),
+                false => Lines::of(&text.lossy()),
+            };
+            self.codes.push(Code::new(file.path.as_str(), lines));
+            self.last_line = self.last_line.max(texts[side].len());
+        }
+        let is_link = file.versions().all(|version| version.is_link());
         let is_changed =
             |row: &DiffRow| matches!(row, DiffRow::Removed { .. } | DiffRow::Added { .. });
-        let rows = file.rows(view.context, sides.lines[0].len(), sides.lines[1].len());
         for run in rows.chunk_by(|one, next| is_changed(one) && is_changed(next)) {
             let (mut removed, mut added) = (Vec::new(), Vec::new());
             for &row in run {
@@ -257,9 +272,9 @@ impl Sheet {
                         (side == 1).then_some(line),
                     )
                 }));
-                let own = ending(sides.lines[side][line]);
+                let own = ending(sides.lines[side][&line]);
                 if let Some(last) = cells.last_mut().filter(|_| has_endings) {
-                    let other = pair.map(|other| ending(sides.lines[1 - side][other]));
+                    let other = pair.map(|other| ending(sides.lines[1 - side][&other]));
                     last.ending = Some(own).filter(|&own| {
                         own == NO_ENDING || other.is_some_and(|it| it != own && it != NO_ENDING)
                     });
@@ -291,7 +306,8 @@ fn ending(line: &[u8]) -> &'static str {
 /// One file before and after.
 struct Sides<'a> {
     codes: [usize; 2],
-    lines: [Vec<&'a [u8]>; 2],
+    /// The lines that are shown, by number.
+    lines: [BTreeMap<usize, &'a [u8]>; 2],
 }
 
 impl Sides<'_> {
@@ -302,7 +318,7 @@ impl Sides<'_> {
         }
         // The share of the longer line, in hundredths, that the two start or end with.
         let likeness = |old: usize, new: usize| {
-            let (old, new) = (self.lines[0][old].trim_ascii(), self.lines[1][new].trim_ascii());
+            let (old, new) = (self.lines[0][&old].trim_ascii(), self.lines[1][&new].trim_ascii());
             let start = old.iter().zip(new).take_while(|(one, other)| one == other).count();
             let end = old[start..]
                 .iter()

@@ -1,0 +1,87 @@
+//! What a rename has to know of each language. Every list here has a space between its words.
+
+mod bash;
+mod c;
+mod go;
+mod java;
+mod javascript;
+mod python;
+mod ruby;
+mod rust;
+
+use ast_grep_language::SupportLang;
+
+use super::modules::Modules;
+use super::occurrence::Role;
+use super::site::Site;
+
+pub struct Language {
+    /// Files whose languages have the same name can use each other's definitions.
+    pub name: &'static str,
+    /// What the name does at a site. None if it is not code, or is of a kind that is never renamed.
+    pub roles: fn(&Site) -> Vec<Role>,
+    /// The type that a site belongs to, if it stands outside that type's body.
+    pub detached_owner: for<'a> fn(&Site<'a>) -> Option<&'a str>,
+    /// Whether a file with this text takes in all the names of one of the project's modules.
+    pub imports_all: fn(&str, &Modules) -> bool,
+    pub keywords: &'static str,
+    /// Names that the language or its runtime calls by themselves.
+    pub special: &'static str,
+    /// Methods that common base classes call.
+    pub hooks: &'static str,
+    /// Built-in functions that a file may use before it defines the same name.
+    pub built_ins: &'static str,
+    /// Built-in types and objects.
+    pub types: &'static str,
+    /// The members of those.
+    pub members: &'static str,
+    /// What one file declares at its top, others see with no import.
+    pub shares_names: bool,
+    /// A member is used with no `self`.
+    pub has_implicit_self: bool,
+    /// To call a type makes a value of it.
+    pub calls_types: bool,
+    /// A module has to name what others may import.
+    pub lists_exports: bool,
+    /// A folder is a package, and others see only its capitalised names.
+    pub exports_by_case: bool,
+    /// `a::b` needs no import of `a`.
+    pub has_module_paths: bool,
+    /// Sound code often does not parse.
+    pub has_preprocessor: bool,
+}
+
+const PLAIN: Language = Language {
+    name: "",
+    roles: |_| Vec::new(),
+    detached_owner: |_| None,
+    imports_all: |_, _| false,
+    keywords: "",
+    special: "",
+    hooks: "",
+    built_ins: "",
+    types: "",
+    members: "",
+    shares_names: false,
+    has_implicit_self: false,
+    calls_types: false,
+    lists_exports: false,
+    exports_by_case: false,
+    has_module_paths: false,
+    has_preprocessor: false,
+};
+
+pub fn of(grammar: SupportLang) -> Option<&'static Language> {
+    use SupportLang::*;
+    Some(match grammar {
+        Bash => &bash::BASH,
+        C | Cpp => &c::C,
+        Go => &go::GO,
+        Java => &java::JAVA,
+        JavaScript | TypeScript | Tsx => &javascript::JAVASCRIPT,
+        Python => &python::PYTHON,
+        Ruby => &ruby::RUBY,
+        Rust => &rust::RUST,
+        _ => return None,
+    })
+}
