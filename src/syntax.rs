@@ -28,6 +28,9 @@ const PARSE_TIME: Duration = Duration::from_millis(500);
 const PATIENT_PARSE_TIME: Duration = Duration::from_secs(10);
 /// A tree takes many times the size of its source.
 pub const LARGEST_SOURCE: u64 = 4 << 20;
+/// The parser reports after every hundred steps, and a step may take 240 bytes. It aborts the
+/// process when it gets no more.
+const MOST_REPORTS: usize = 20_000;
 const YAML_COLUMNS: usize = 120;
 const PYTHON_COLUMNS: usize = 380;
 /// Of all that are opened in one line.
@@ -112,15 +115,24 @@ fn parse_within(
         return None;
     }
     let deadline = Instant::now() + time;
-    let mut goes_on = |_: &ParseState| match Instant::now() < deadline && !stop() {
-        true => ControlFlow::Continue(()),
-        false => ControlFlow::Break(()),
+    let (mut reports, mut offset) = (0, 0);
+    let mut goes_on = |state: &ParseState| {
+        // At the end it balances the tree, which takes steps but no memory.
+        reports += usize::from(state.current_byte_offset() != offset);
+        offset = state.current_byte_offset();
+        match reports <= MOST_REPORTS && Instant::now() < deadline && !stop() {
+            true => ControlFlow::Continue(()),
+            false => ControlFlow::Break(()),
+        }
     };
     let options = ParseOptions::new().progress_callback(&mut goes_on);
     let mut read = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
     PARSER.with_borrow_mut(|parser| {
         parser.set_language(&language.get_ts_language()).ok()?;
-        parser.parse_with_options(&mut read, None, Some(options))
+        let tree = parser.parse_with_options(&mut read, None, Some(options));
+        // A parse that was given up would keep all of its memory.
+        parser.reset();
+        tree
     })
 }
 

@@ -16,7 +16,7 @@ mod text;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::fs::OFlags;
 
@@ -171,6 +171,18 @@ impl<'a> Scope<'a> {
         findings.passed_over.sort_unstable();
         findings.legacy.sort_unstable();
         Ok(Findings { searched: searched.into_inner(), ..findings })
+    }
+}
+
+/// Lets the threads of a search parse only one large file at a time, as a tree may take a hundred
+/// times the room of its source.
+#[derive(Default)]
+struct ParseGate(Mutex<()>);
+
+impl ParseGate {
+    fn enter(&self, text: &Text) -> Option<MutexGuard<'_, ()>> {
+        let is_large = text.body().len() > 256 << 10;
+        is_large.then(|| self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 

@@ -13,7 +13,7 @@ use ast_grep_language::SupportLang;
 use memchr::memmem;
 
 use super::rewrite::{Capture, Match, Matches, Template};
-use super::{FileHits, Findings, Hit, Looked, Scope};
+use super::{FileHits, Findings, Hit, Looked, ParseGate, Scope};
 use crate::syntax;
 use crate::workspace::{FileError, Text};
 
@@ -317,6 +317,7 @@ fn note_comments_and_strings(root: Node<Doc>, all: &mut Matches) {
 
 impl Scope<'_> {
     pub fn pattern(&self, patterns: &Patterns) -> Result<Findings, FileError> {
+        let gate = ParseGate::default();
         self.gather(|| {
             |path: &Path| {
                 let Some(language) = patterns.language(path) else {
@@ -325,6 +326,7 @@ impl Scope<'_> {
                 let Some(text) = super::read(path) else {
                     return Looked::unread(path);
                 };
+                let _turn = gate.enter(&text);
                 let mut file = FileHits::default();
                 let parsed = patterns.each(language, &text, self.stop, |found, _| {
                     file.add(Hit::at(found.start_pos().line() + 1))

@@ -7,7 +7,7 @@ use std::path::Path;
 use regex::bytes::Regex;
 use tree_sitter::{Node, Tree};
 
-use super::{FileHits, Findings, Hit, Looked, Scope, definitions, is_name_byte};
+use super::{FileHits, Findings, Hit, Looked, ParseGate, Scope, definitions, is_name_byte};
 use crate::syntax::{self, code_language};
 use crate::workspace::{FileError, Text};
 
@@ -28,14 +28,21 @@ impl Scope<'_> {
         let Some(finder) = Regex::new(&any).ok().filter(|_| !any.is_empty()) else {
             return Ok(Findings::default());
         };
+        let gate = &ParseGate::default();
         self.gather(|| {
             let finder = finder.clone();
-            move |path: &Path| look(path, &finder, names, self.stop)
+            move |path: &Path| look(path, &finder, names, gate, self.stop)
         })
     }
 }
 
-fn look(path: &Path, finder: &Regex, names: &[&str], stop: &dyn Fn() -> bool) -> Looked {
+fn look(
+    path: &Path,
+    finder: &Regex,
+    names: &[&str],
+    gate: &ParseGate,
+    stop: &dyn Fn() -> bool,
+) -> Looked {
     let language = code_language(path);
     if language.is_none() && !syntax::is_other_code(path) {
         return Looked::Away;
@@ -49,6 +56,7 @@ fn look(path: &Path, finder: &Regex, names: &[&str], stop: &dyn Fn() -> bool) ->
     if starts.is_empty() {
         return language.map_or(Looked::Away, |_| looked(file));
     }
+    let _turn = gate.enter(&text);
     let source = super::source(&text);
     let Some(tree) = language.and_then(|language| syntax::parse_patiently(language, &source, stop))
     else {

@@ -99,6 +99,16 @@ fn deeply_nested_source_is_searched() {
 }
 
 #[test]
+fn source_that_would_fill_the_memory_as_it_is_parsed_is_named() {
+    let sandbox = Sandbox::capped();
+    for name in ["a.js", "b.js"] {
+        sandbox.write(name, format!("needle;{}", "(".repeat(4_000_000)));
+    }
+    let search = json!({"mode": "symbol", "query": "needle"});
+    assert_says(&sandbox, "search_code", search, "search these as text: a.js, b.js");
+}
+
+#[test]
 fn a_search_names_what_was_too_large_for_it() {
     let sandbox = Sandbox::capped();
     sandbox.write("huge.js", "a".repeat(17 << 20));

@@ -362,6 +362,13 @@ fn a_rename_that_cannot_be_followed_is_refused_with_the_place() {
                 "== a.rb\nclass A\n  def area; end\n  private :area\nend\n",
                 "a.rb:3",
             ),
+            (
+                "id",
+                "key",
+                "== a.js\nclass A { id = 1 }\nJSON.stringify(new A());\n",
+                "a.js:2 may turn",
+            ),
+            ("name", "key", "== a.js\nclass A { name = 1 }\nfunction f() {}\nf.name;\n", "a.js:3"),
             ("MODE", "KIND", "== a.sh\nexport MODE=1\n", "environment variable"),
             (
                 "total",

@@ -24,7 +24,7 @@ use scan::{Scanner, Uses};
 use site::{is_capitalised, is_name_character};
 use targets::Targets;
 
-use super::symbols::has_word;
+use super::symbols::{has_word, word_starts};
 use crate::plain::{self, among};
 use crate::syntax;
 use crate::workspace::Text;
@@ -101,6 +101,12 @@ impl Source {
     /// `a.py:3`
     fn place(&self, offset: usize) -> String {
         format!("{}:{}", self.path.display(), self.text.line_at(offset))
+    }
+
+    /// Where the file turns the names of some object's fields into data.
+    fn serialiser(&self) -> Option<usize> {
+        let mut words = self.language.serialisers.split_whitespace();
+        words.find_map(|word| word_starts(self.text.body(), word).next())
     }
 
     /// Whether the file is a Java class that has the name of its file.
@@ -250,7 +256,15 @@ impl<'a> Rename<'a> {
                 .copied()
                 .filter(|found| found.member().is_some()),
         );
+        let has_field =
+            members.iter().filter_map(|found| found.member()).any(|member| !member.is_method);
         for (source, renamed) in &changed {
+            if let Some(offset) = source.serialiser().filter(|_| has_field && !renamed.is_empty()) {
+                return Err(format!(
+                    "The code at {} may turn the field `{old}` into a name in data, which would change too. If that is meant, use edit_file.",
+                    source.place(offset)
+                ));
+            }
             let merges = self.merging.contains(language.name);
             let clash = clash::in_file(&targets, source, renamed)
                 .or_else(|| clash::across_files(&targets, source, &members, merges));

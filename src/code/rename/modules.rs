@@ -13,6 +13,8 @@ pub struct Modules {
     python_roots: HashSet<String>,
     /// As Cargo.toml, go.mod and package.json name them.
     packages: HashSet<String>,
+    /// Those that a Cargo.toml depends on.
+    crates: HashSet<String>,
 }
 
 /// The names by which other files import the file at `path`.
@@ -38,6 +40,13 @@ fn package_name(file: &str, text: &str) -> Option<String> {
     }
 }
 
+fn dependencies(manifest: &str) -> Vec<String> {
+    let manifest: toml::Table = manifest.parse().unwrap_or_default();
+    let sections = manifest.iter().filter(|(section, _)| section.ends_with("dependencies"));
+    let names = sections.filter_map(|(_, crates)| crates.as_table()).flat_map(toml::Table::keys);
+    names.map(|name| name.replace('-', "_")).collect()
+}
+
 impl Modules {
     /// `files` are relative to `root`.
     pub fn of(root: &Path, files: &[PathBuf]) -> Self {
@@ -53,6 +62,7 @@ impl Modules {
             {
                 let text = crate::code::read(&root.join(file)).unwrap_or_default();
                 modules.packages.extend(package_name(name, &text.lossy()));
+                modules.crates.extend(dependencies(&text.lossy()));
             } else if crate::syntax::code_language(file).is_some() {
                 let is_python = file.extension().is_some_and(|extension| extension == "py");
                 for part in file.ancestors() {
@@ -113,9 +123,10 @@ impl Modules {
         let is_inside = matches!(root, "" | "crate" | "self" | "super")
             || root.starts_with(char::is_uppercase)
             || self.packages.contains(root)
-            || source.contains(&format!("mod {root} "))
-            || source.contains(&format!("mod {root};"))
-            || self.has(root) && source.contains(&format!("::{root};"));
+            || [' ', '{', ';'].iter().any(|next| source.contains(&format!("mod {root}{next}")))
+            || self.has(root)
+                && !matches!(root, "std" | "core" | "alloc")
+                && !self.crates.contains(root);
         Module { name: parts.last().unwrap_or(root).into(), is_outside: !is_inside }
     }
 

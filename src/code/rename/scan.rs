@@ -327,6 +327,8 @@ impl Scanner<'_> {
             Kind::Import(_) | Kind::Item | Kind::AmbientItem if is_capitalised(name) => {
                 Receiver::Type(name.into())
             }
+            // A JavaScript function has members of its own, and may be given more.
+            Kind::Item | Kind::AmbientItem if self.language.lists_exports => Receiver::Doubtful,
             Kind::Import(_) if self.modules.has(name) => Receiver::Module(name.into()),
             Kind::Alias(module) | Kind::Module(module) => Receiver::Module(module.name.clone()),
             _ => self.infer(&binding.value, steps),

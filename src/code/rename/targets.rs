@@ -310,7 +310,7 @@ impl<'a> Targets<'a> {
             Receiver::Type(name) if self.rivals.contains(name.as_str()) => Ok(false),
             _ if !self.members => Ok(self.top && is_static),
             Receiver::Doubtful => {
-                Err("is a member of what a library returns, which may be of any type")
+                Err("is a member of a value that may well be of a type from outside the project")
             }
             _ if self.is_shared => Err(
                 "is a member of a value whose type is not plain to see, and other types have such a member too",

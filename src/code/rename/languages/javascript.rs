@@ -21,6 +21,7 @@ pub static JAVASCRIPT: Language = Language {
     members: "add apply at bind call catch clear concat delete entries every fill filter find flat forEach \
         get has includes indexOf join keys length map match message next on pop push reduce replace reverse \
         set shift size slice some sort splice split test trim unshift values",
+    serialisers: "JSON.stringify Object.keys Object.entries",
     lists_exports: true,
     ..PLAIN
 };

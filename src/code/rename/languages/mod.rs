@@ -35,6 +35,8 @@ pub struct Language {
     pub types: &'static str,
     /// The members of those.
     pub members: &'static str,
+    /// Ways to turn the names of an object's fields into data.
+    pub serialisers: &'static str,
     /// What one file declares at its top, others see with no import.
     pub shares_names: bool,
     /// A member is used with no `self`.
@@ -62,6 +64,7 @@ const PLAIN: Language = Language {
     built_ins: "",
     types: "",
     members: "",
+    serialisers: "",
     shares_names: false,
     has_implicit_self: false,
     calls_types: false,

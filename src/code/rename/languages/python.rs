@@ -24,6 +24,7 @@ pub static PYTHON: Language = Language {
         find flush format get group groups index insert intersection items join keys lower lstrip match open \
         partition pop popitem read readline readlines remove replace reverse rstrip search seek send \
         setdefault sort split splitlines startswith strip title union update upper values write",
+    serialisers: "asdict _asdict __dict__ vars model_dump",
     calls_types: true,
     ..PLAIN
 };
