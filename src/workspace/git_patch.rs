@@ -1,12 +1,13 @@
 //! A change as a patch that `git apply` turns into exactly its bytes, whatever they are.
 
 use std::io::Write;
-use std::time::Duration;
+use std::ops::Range;
 
 use ring::digest;
-use similar::TextDiff;
 
 use super::hunk::CONTEXT;
+use super::text::diff::line_edits;
+use super::text::lines::LineIndex;
 use super::{FileChange, Version};
 
 const BASE_85: &[u8; 85] =
@@ -56,19 +57,42 @@ fn patch(path: &str, before: Option<&Version>, after: Option<&Version>) -> Vec<u
     };
     let _ = writeln!(patch, "--- {}\n+++ {}", name(before, a), name(after, b));
     // To git, only LF ends a line.
-    let [old, new] =
-        [old, new].map(|bytes| Vec::from_iter(bytes.split_inclusive(|&it| it == b'\n')));
-    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);
-    for hunk in diff.unified_diff().context_radius(CONTEXT).iter_hunks() {
-        let _ = writeln!(patch, "{}", hunk.header());
-        for line in hunk.iter_changes() {
-            patch.extend(line.tag().to_string().bytes().chain(line.value().iter().copied()));
-            if !line.value().ends_with(b"\n") {
-                patch.extend(b"\n\\ No newline at end of file\n");
-            }
-        }
-    }
+    write_hunks(&mut patch, &LineIndex::of(old), &LineIndex::of(new));
     patch
+}
+
+fn write_hunks(patch: &mut Vec<u8>, old: &LineIndex, new: &LineIndex) {
+    let range = |lines: Range<usize>| match lines.len() {
+        0 => format!("{},0", lines.start),
+        1 => format!("{}", lines.end),
+        count => format!("{},{count}", lines.start + 1),
+    };
+    for hunk in
+        line_edits(old, new).chunk_by(|one, next| next.old.start - one.old.end <= 2 * CONTEXT)
+    {
+        let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
+        let (lead, trail) = (CONTEXT.min(first.old.start), CONTEXT.min(old.len() - last.old.end));
+        let old_range = range(first.old.start - lead..last.old.end + trail);
+        let new_range = range(first.new.start - lead..last.new.end + trail);
+        let _ = writeln!(patch, "@@ -{old_range} +{new_range} @@");
+        let mut write = |sign: u8, side: &LineIndex, lines: Range<usize>| {
+            for line in lines.map(|line| side.line(line)) {
+                patch.push(sign);
+                patch.extend(line);
+                if !line.ends_with(b"\n") {
+                    patch.extend(b"\n\\ No newline at end of file\n");
+                }
+            }
+        };
+        let mut written = first.old.start - lead;
+        for edit in hunk {
+            write(b' ', old, written..edit.old.start);
+            write(b'-', old, edit.old.clone());
+            write(b'+', new, edit.new.clone());
+            written = edit.old.end;
+        }
+        write(b' ', old, written..written + trail);
+    }
 }
 
 fn mode(version: &Version) -> &'static str {

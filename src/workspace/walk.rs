@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ignore::overrides::{Override, OverrideBuilder};
 use ignore::{DirEntry, WalkBuilder, WalkState};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{FileError, ProjectPath, Workspace};
 use crate::git::Tracked;
@@ -101,7 +102,7 @@ impl Workspace {
             return Err(FileError::OwnData(top.display().to_string()));
         }
         let matcher = OverrideBuilder::new(".")
-            .add(glob)
+            .add(&String::from_iter(glob.nfc()))
             .and_then(|builder| builder.build())
             .map_err(|error| FileError::Glob(glob.into(), error.to_string()))?;
         // Only a repository has an edge at which to stop looking upwards for ignore files.
@@ -202,6 +203,10 @@ impl Filter<'_> {
             .ok()
             .filter(|_| entry.file_type().is_some_and(|it| it.is_file()))?;
         let matches = |path: &Path| {
+            // The glob is in the composed Unicode form too.
+            let name = path.to_str().filter(|name| !name.is_ascii());
+            let composed = name.map(|name| PathBuf::from(String::from_iter(name.nfc())));
+            let path = composed.as_deref().unwrap_or(path);
             let mut folders = path.ancestors().skip(1).filter(|it| *it != Path::new(""));
             !self.matcher.matched(path, false).is_ignore()
                 || (self.is_plain

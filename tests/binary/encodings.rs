@@ -100,9 +100,13 @@ fn a_name_in_another_unicode_form_is_the_same_file() {
             write(typed, "new text\n"),
             call("edit_file", json!({"path": typed, "old": "new", "new": "newer"})),
             call("search_code", json!({"query": "newer", "path": folder})),
+            call(
+                "replace_pattern",
+                json!({"query": "text", "replacement": "words", "glob": typed}),
+            ),
         ]);
         assert!(observed.iter().all(|(ok, _)| *ok), "{observed:?}");
-        assert_eq!(sandbox.read(stored), "newer text\n");
+        assert_eq!(sandbox.read(stored), "newer words\n");
         assert_eq!(sandbox.tree().into_keys().collect::<Vec<_>>(), before);
         sandbox.tool("delete_file", json!({ "path": typed }));
         assert!(!sandbox.has(stored));
