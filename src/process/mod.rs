@@ -1,4 +1,4 @@
-//! Starts programs. Nothing else in stepglass does.
+//! Starts programs. Nothing else in stepglass does, but for `git`, which only reads.
 //!
 //! A command, a formatter or a server gets a session of its own: it cannot reach the user's terminal,
 //! and everything that it starts can be ended together. The user's editor, clipboard tool and key
