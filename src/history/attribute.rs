@@ -91,12 +91,9 @@ impl History {
             self.records_after(window.ledger_length)
         };
         let overwritten = subtract(&mut difference.files, &recorded);
-        let evidence = Evidence::new(
-            difference,
-            &overwritten,
-            (self.workspace.root(), &self.store),
-            window.began,
-        );
+        let began = window.before.began.map_or(window.began, |walk| walk.min(window.began));
+        let evidence =
+            Evidence::new(difference, &overwritten, (self.workspace.root(), &self.store), began);
         let verdicts = Vec::from_iter(runners.iter().map(|Runner { program, line, job_since }| {
             evidence.judge(&Suspect { line, activity: &program.activity, job_since: *job_since })
         }));

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
+use std::path::Path;
 
 use super::History;
 use super::record::Record;
@@ -11,7 +12,6 @@ use crate::workspace::{Covered, FileChange, ProjectPath, Version};
 const JOURNALS: [&str; 3] = ["-wal", "-journal", ".wal"];
 /// SQLite's index of its journal. It is made again from that, so it is removed and never restored.
 const INDEX: &str = "-shm";
-const SQLITE_HEADER: &[u8; 16] = b"SQLite format 3\0";
 
 pub struct Database(ProjectPath);
 
@@ -29,6 +29,15 @@ impl Database {
     }
 }
 
+/// The first bytes of the file at `path`, or none if there is no such file.
+fn header(path: &Path) -> Vec<u8> {
+    let mut header = Vec::new();
+    if let Some(Ok(file)) = path.is_file().then(|| std::fs::File::open(path)) {
+        let _ = file.take(16).read_to_end(&mut header);
+    }
+    header
+}
+
 /// An empty journal says as much as none.
 fn content(version: Option<&Version>) -> Option<blake3::Hash> {
     version?.content.hash().filter(|hash| *hash != blake3::hash(b""))
@@ -37,26 +46,21 @@ fn content(version: Option<&Version>) -> Option<blake3::Hash> {
 impl History {
     /// The databases that any of the `changed` paths belong to.
     pub(super) fn databases<T>(&self, changed: &BTreeMap<ProjectPath, T>) -> Vec<Database> {
-        let on_disk = |path: &ProjectPath| self.workspace.root().join(path);
-        let is_sqlite = |path: &ProjectPath| {
-            let mut header = [0; SQLITE_HEADER.len()];
-            on_disk(path).is_file()
-                && std::fs::File::open(on_disk(path))
-                    .is_ok_and(|mut file| file.read_exact(&mut header).is_ok())
-                && header == *SQLITE_HEADER
-        };
         let main = |path: &ProjectPath| {
             let mut suffixes = JOURNALS.into_iter().chain([INDEX]);
             let stem = suffixes.find_map(|suffix| path.as_str().strip_suffix(suffix));
-            let stem = stem.map(|stem| ProjectPath::within(None, stem));
-            stem.filter(|stem| changed.contains_key(stem) || on_disk(stem).is_file())
+            Database(stem.map_or(path.clone(), |stem| ProjectPath::within(None, stem)))
         };
-        let has_journal = |path: &ProjectPath| {
-            Database(path.clone()).members().skip(1).any(|journal| on_disk(&journal).is_file())
+        let on_disk = |path: &ProjectPath| self.workspace.root().join(path);
+        let is_database = |database: &Database| match header(&on_disk(&database.0)) {
+            header if header.is_empty() => {
+                let log = database.member("-wal");
+                changed.contains_key(&database.0)
+                    && (changed.contains_key(&log) || on_disk(&log).is_file())
+            }
+            header => header == b"SQLite format 3\0" || header.get(8..12) == Some(b"DUCK"),
         };
-        let mains = changed.keys().filter_map(|path| {
-            main(path).or_else(|| (is_sqlite(path) || has_journal(path)).then(|| path.clone()))
-        });
+        let mains = changed.keys().map(main).filter(is_database).map(|database| database.0);
         BTreeSet::from_iter(mains).into_iter().map(Database).collect()
     }
 

@@ -106,7 +106,8 @@ impl History {
             metadata.is_ok_and(|it| it.ctime() > last_seen && !it.is_dir())
         };
         let after = self.checkpoints().take().ok();
-        let mut difference = self.checkpoints().compare(root, record.time(), after.as_ref())?;
+        let mut difference =
+            self.checkpoints().compare(root, Some(record.time()), after.as_ref())?;
         subtract(
             &mut difference.files,
             &entered[entered.partition_point(|it| it.at < record.at)..],

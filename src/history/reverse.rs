@@ -82,6 +82,7 @@ impl History {
         let staying: HashSet<_> =
             reversal.kept.iter().flat_map(|(_, path)| path.folders()).collect();
         reversal.files.retain(|file| !(file.after.is_none() && staying.contains(&file.path)));
+        self.workspace.note_cut_links(&mut reversal.files);
         reversal.files.sort_by(|one, other| one.path.cmp(&other.path));
         reversal
     }

@@ -129,8 +129,14 @@ impl History {
         let (Watch { mut runner, window, sources }, mut programs) = (watch, self.programs());
         let goes_on = runner.program.activity.is_running();
         let after = window.as_ref().and_then(|_| self.checkpoints().take().ok());
-        let mut difference = match &window {
-            Some((window, _)) => self.difference(window, after.as_ref())?,
+        let mut difference = match window
+            .as_ref()
+            .and_then(|(it, _)| it.before.root.zip(Some(it.began)))
+        {
+            Some((root, began)) => {
+                let since = Some(began).filter(|_| !runner.line.only_reads());
+                self.checkpoints.compare(root, since, after.as_ref())?
+            }
             None => Difference { uncovered: vec![Uncovered::Everything], ..Difference::default() },
         };
         self.add_known(known, &mut difference)?;
@@ -180,17 +186,14 @@ impl History {
 
     fn end_background(&self, programs: &mut Programs, after: &Checkpoint) -> io::Result<()> {
         let Some(window) = programs.background.take() else { return Ok(()) };
-        let mut difference = self.difference(&window, Some(after))?;
+        let Some(root) = window.before.root else { return Ok(()) };
+        // A server writes in its build trees all the time, and nothing would be done about that.
+        let mut difference = self.checkpoints.compare(root, None, Some(after))?;
         // A change of branch rewrites files in ways that no job can be told from.
         if self.git_state() != window.git {
             difference.files.retain(|file| difference.ignored.contains(&file.path));
         }
         self.attribute(programs, &window, None, difference)
-    }
-
-    fn difference(&self, window: &Window, after: Option<&Checkpoint>) -> io::Result<Difference> {
-        let compare = |root| self.checkpoints.compare(root, window.began, after);
-        window.before.root.map_or(Ok(Difference::default()), compare)
     }
 
     fn add_known(&self, known: &Change, difference: &mut Difference) -> io::Result<()> {

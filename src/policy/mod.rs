@@ -111,7 +111,10 @@ impl Policy {
 
     /// A git hook or a changed setting turns an edit into a command, so these always ask.
     pub fn is_guarded(&self, proposal: &Proposal) -> bool {
-        matches!(proposal, Proposal::Change(change) if change.files.iter().any(|file| self.guards(file.path.as_ref())))
+        let Proposal::Change(change) = proposal else { return false };
+        let mut written =
+            change.files.iter().flat_map(|file| file.links.inside.iter().chain([&file.path]));
+        written.any(|path| self.guards(path.as_ref()))
     }
 
     fn guards(&self, path: &Path) -> bool {

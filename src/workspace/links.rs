@@ -19,7 +19,7 @@ pub(super) type Inode = (u64, u64);
 pub struct HardLinks {
     /// These change with it.
     pub inside: Vec<ProjectPath>,
-    /// So many are outside the project, and keep the old content.
+    /// So many are outside the project or the change, and keep the old content.
     pub outside: u64,
 }
 
@@ -36,8 +36,7 @@ impl HardLinks {
         }
         if self.outside > 0 {
             remarks.push(
-                "its hard link to a file outside the project is cut, and that file stays as it is"
-                    .into(),
+                "its hard link to a file elsewhere is cut, and that file stays as it is".into(),
             );
         }
         remarks
@@ -85,6 +84,23 @@ impl Workspace {
         }
         accepted.files.extend(twins);
         accepted
+    }
+
+    /// Tells each of `files` how many of its hard links are not among them, and so would be cut.
+    pub fn note_cut_links(&self, files: &mut [FileChange]) {
+        let inodes = Vec::from_iter(
+            files.iter().map(|file| file.after.as_ref().and(self.shared_inode(&file.path))),
+        );
+        let mut written: HashMap<Inode, u64> = HashMap::new();
+        for (inode, _) in inodes.iter().flatten() {
+            *written.entry(*inode).or_default() += 1;
+        }
+        for (file, shared) in files.iter_mut().zip(inodes) {
+            if let Some((inode, count)) = shared {
+                file.links.outside =
+                    count.saturating_sub(written.get(&inode).copied().unwrap_or(0));
+            }
+        }
     }
 
     /// The names in the project of each of the `wanted` inodes.

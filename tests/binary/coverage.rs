@@ -181,6 +181,15 @@ fn a_database_and_its_journal_go_back_together_or_not_at_all() {
 }
 
 #[test]
+fn a_text_file_beside_one_called_like_its_journal_is_no_database() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo 1 > work; echo 2 > work-journal");
+    sandbox.observe(call("edit_file", json!({"path": "work", "old": "1", "new": "3"})));
+    undo(&sandbox);
+    assert_eq!(["work", "work-journal"].map(|path| sandbox.read(path)), ["1\n", "2\n"]);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_database_is_not_replaced_under_a_program_that_has_it_open() {
     let sandbox = with_database();
@@ -205,7 +214,7 @@ fn hard_links_in_the_project_change_together_and_one_outside_is_cut() {
     let review = sandbox.tool("edit_file", json!({"path": "a.cfg", "old": "1", "new": "2"})).stderr;
     assert_has(
         &review,
-        &["hard links change with it: service/b.cfg", "outside the project is cut"],
+        &["hard links change with it: service/b.cfg", "link to a file elsewhere is cut"],
     );
     assert_eq!(state(), "x=2\n");
     sandbox.tool("replace_pattern", json!({"query": "x=", "replacement": "y="}));
@@ -222,10 +231,13 @@ fn in_a_home_folder_no_credentials_are_copied_and_the_data_folder_is_not_searche
     for path in [".aws/credentials", ".config/unknown-tool/login", ".bashrc", "code/app/.env"] {
         sandbox.write(path, "hunter2-hunter2");
     }
+    sandbox.write("keys/work", "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2-hunter2\n");
     sandbox.write("todo.txt", "needle");
     sandbox.observe(shell("rm todo.txt"));
     let mut stored = std::fs::read_dir(sandbox.data().join("store")).unwrap().flatten();
-    assert!(!stored.any(|file| std::fs::read(file.path()).unwrap().starts_with(b"hunter2")));
+    assert!(!stored.any(|file| {
+        memchr::memmem::find(&std::fs::read(file.path()).unwrap(), b"hunter2").is_some()
+    }));
     for (tool, arguments) in
         [("search_code", json!({"query": "needle"})), ("list_files", json!({}))]
     {

@@ -180,5 +180,5 @@ fn on_the_screen_an_undo_knows_what_a_job_wrote_after_its_turn() {
     sandbox.write("../go", "");
     assert!(eventually(|| sandbox.has("late.txt") && sandbox.read("late.txt") == "late\n"));
     pty.send("/undo");
-    pty.expect("late.txt deleted");
+    pty.expect("late.txt  +0 −1  delete the file");
 }

@@ -160,6 +160,10 @@ impl CommandLine {
             .collect()
     }
 
+    pub fn only_reads(&self) -> bool {
+        self.is_transparent && self.statements.iter().all(|statement| statement.written.is_empty())
+    }
+
     /// Whether `name` stands anywhere in its arguments, also inside a quoted script.
     pub fn mentions(&self, name: &str) -> bool {
         let mut words = self.statements.iter().flat_map(|it| it.read.iter().chain(&it.written));

@@ -186,9 +186,11 @@ impl<'a> Evidence<'a> {
                 return (0, false);
             };
             let (old, new) = (old.bytes().unwrap_or_default(), new.bytes().unwrap_or_default());
-            // A file can be cut short, or filled with zeros, without a write.
+            // A file can be emptied, or filled with zeros, without a write. Hardly a program cuts text short so.
             let differs = |(at, byte): &(usize, &u8)| **byte != *old.get(*at).unwrap_or(&0);
-            (new.iter().enumerate().filter(differs).count() as u64, new.contains(&0))
+            let (cost, is_binary) =
+                (new.iter().enumerate().filter(differs).count(), new.contains(&0));
+            (cost.max(usize::from(!new.is_empty() && !is_binary)) as u64, is_binary)
         })
     }
 }

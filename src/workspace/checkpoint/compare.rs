@@ -91,11 +91,12 @@ impl Uncovered {
 }
 
 impl Checkpoints {
-    /// From the checkpoint `before`, taken as a program `began`, to `after`, which has just been taken if it could be.
+    /// From the checkpoint `before`, to `after`, which has just been taken if it could be. The trees that
+    /// they leave out are searched for what has changed `since`, unless that is `None`.
     pub fn compare(
         &self,
         before: Hash,
-        began: SystemTime,
+        since: Option<SystemTime>,
         after: Option<&Checkpoint>,
     ) -> io::Result<Difference> {
         let mut difference = Difference::default();
@@ -107,7 +108,9 @@ impl Checkpoints {
         self.compare_folders(None, [Some(before), Some(root)], &mut difference)?;
         let deadline = Instant::now() + rebuildable::PATIENCE;
         for (gap, tree) in &after.trees {
-            difference.uncovered.extend(self.change_in(*gap, tree, began, deadline));
+            difference
+                .uncovered
+                .extend(since.and_then(|since| self.change_in(*gap, tree, since, deadline)));
         }
         Ok(difference)
     }

@@ -18,7 +18,7 @@ use super::{Checkpoints, rebuildable};
 use crate::git::{Repository, Tracked};
 use crate::workspace::ignores::Rules;
 use crate::workspace::version::{self, FILE, FOLDER, LINK};
-use crate::workspace::{below, home_folder, is_likely_secret};
+use crate::workspace::{below, home_folder};
 
 pub const MOST_FILES: u64 = 250_000;
 /// In one ignored folder. With more it is left out, so that a data set does not slow every command.
@@ -230,7 +230,9 @@ impl Survey<'_> {
     fn is_private(&self, path: &Path, name: &str) -> bool {
         self.home.is_some_and(|home| {
             let is_settings = name.starts_with('.') || ["Library", "snap"].contains(&name);
-            is_settings && path.parent() == Some(home) || is_likely_secret(path)
+            let workspace = &self.checkpoints.workspace;
+            is_settings && path.parent() == Some(home)
+                || workspace.is_secret(path.strip_prefix(workspace.root()).unwrap_or(path))
         })
     }
 
