@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Context;
 
-use crate::bus::{Event, Fork, Home, ModelInfo, Point, Reply, Sent, Stop};
+use crate::bus::{Event, Fork, Home, ModelInfo, Point, Reply, Sent, Stop, Usage};
 use crate::config::Keys;
 use crate::history::Moment;
 use crate::plain;
@@ -206,9 +206,15 @@ impl<'a> StepRecord<'a> {
         })
     }
 
+    /// Of all its requests, with those that failed and the one for a summary.
+    pub fn usages(self) -> impl Iterator<Item = Usage> + 'a {
+        self.events().iter().filter_map(|stamped| stamped.event.usage())
+    }
+
     /// In dollars.
     pub fn cost(self) -> Option<f64> {
-        self.reply()?.usage.cost_at(self.model()?.price)
+        let price = self.model()?.price;
+        self.usages().filter_map(|usage| usage.cost_at(price)).reduce(|sum, cost| sum + cost)
     }
 
     /// The checkpoint that its turn began from.

@@ -30,7 +30,6 @@ pub use clipboard::{clipboard_tool, copy};
 pub use editor::{edit, editor, run_self};
 pub use job::{Job, State};
 pub use jobs::Jobs;
-#[allow(unused_imports)]
 pub use key::{resolve_key, unlock};
 pub use output::Output;
 pub use piped::{Service, run};

@@ -127,5 +127,20 @@ fn read_if_changed(file: &Path, stamps: &mut HashMap<PathBuf, Stamp>) -> Vec<Sec
     let text = fs::read(file).ok().and_then(|bytes| Text::decode(&bytes)).unwrap_or_default();
     let text = text.lossy();
     let assignments = dotenv::assignments(&text);
-    assignments.iter().flat_map(|(name, value)| Secret::of_variable(name, value)).collect()
+    let secrets = assignments.iter().flat_map(|(name, value)| {
+        Secret::of_variable(name, value).into_iter().map(|secret| match secret {
+            Secret::Anywhere(value) if is_folder_near(file, &value) => {
+                Secret::Beside { name: (*name).into(), value }
+            }
+            other => other,
+        })
+    });
+    secrets.collect()
+}
+
+/// A local database's password is often the name of the project or of its package. Masked everywhere,
+/// that would leave the model unable to name a file.
+fn is_folder_near(file: &Path, value: &str) -> bool {
+    let mut places = file.ancestors().skip(1).flat_map(|above| [above.into(), above.join("src")]);
+    !value.contains('/') && places.any(|place: PathBuf| place.join(value).is_dir())
 }

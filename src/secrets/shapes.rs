@@ -15,12 +15,11 @@ use memchr::memmem;
 use super::variables::{is_real_password, is_secret, looks_random};
 use super::{is_word_byte, runs, starts_word};
 
-const DETECTORS: [&dyn Detector; 9] = [
+const DETECTORS: [&dyn Detector; 8] = [
     &AwsAccessKey,
     &DiscordToken,
     &GitHubToken,
     &GoogleApiKey,
-    &Jwt,
     &OpenAiKey,
     &SlackToken,
     &StripeKey,
@@ -33,8 +32,8 @@ const PREFIXES: &str = "hf_ glpat- gldt- glrt- glptt- npm_ pypi- rubygems_ dckr_
 const SHORTEST_TOKEN: usize = 18;
 /// What follows one of [`PREFIXES`] has at least this many bytes.
 const SHORTEST_BODY: usize = 20;
-/// The detectors get a longer word in parts, as the time that one of them takes grows with the square.
-const LONGEST_TOKEN: usize = 8 << 10;
+/// A JWT has two of `eyJ`. Its detector reads the rest of the word again for each that it meets.
+const MOST_JWT_STARTS: usize = 8;
 const LONGEST_NAME: usize = 100;
 
 pub fn find(text: &[u8]) -> Vec<Range<usize>> {
@@ -42,10 +41,9 @@ pub fn find(text: &[u8]) -> Vec<Range<usize>> {
     let is_token_byte = |byte| is_word_byte(byte) || matches!(byte, b'-' | b'.' | b':');
     for word in runs(text, is_token_byte).filter(|word| word.len() >= SHORTEST_TOKEN) {
         let is_escaped = text[..word.start].ends_with(b"\\") && b"nrt".contains(&text[word.start]);
-        for start in (word.start + usize::from(is_escaped)..word.end).step_by(LONGEST_TOKEN) {
-            let part = String::from_utf8_lossy(&text[start..word.end.min(start + LONGEST_TOKEN)]);
-            found.extend(tokens(&part).map(|token| start + token.start..start + token.end));
-        }
+        let start = word.start + usize::from(is_escaped);
+        let word = String::from_utf8_lossy(&text[start..word.end]);
+        found.extend(tokens(&word).map(|token| start + token.start..start + token.end));
     }
     found.extend(memmem::find_iter(text, "://").filter_map(|at| url_password(text, at + 3)));
     let mut end = 0;
@@ -70,6 +68,9 @@ fn tokens(word: &str) -> impl Iterator<Item = Range<usize>> {
     if !is_plain_name(word) {
         for detector in DETECTORS {
             detector.detect(word, &mut hits);
+        }
+        if word.matches("eyJ").count() <= MOST_JWT_STARTS {
+            Jwt.detect(word, &mut hits);
         }
     }
     let detected = hits.into_iter().map(|hit| hit.start..hit.end).filter(|token| {

@@ -36,7 +36,7 @@ fn a_secret_is_told_by_its_variables_name() {
 
 #[test]
 fn ordinary_code_and_settings_stay_as_they_are() {
-    let file = "MAX_TOKENS=4096\nUSE_AUTH=true\nSSH_KEY=~/.ssh/work\nTOKEN=\nAPI_KEY=${OTHER}\n";
+    let file = "MAX_TOKENS=4096\nTOKEN_BUDGET=900\nUSE_AUTH=true\nSSH_KEY=~/.ssh/work\nTOKEN=\nAPI_KEY=${OTHER}\n";
     let code = "token = get_token()\nTOKEN=settings.oauth2_token\nSECRET_KEY = os.environ['SECRET_KEY']\n\
         .sk-fading-circle-wrapper-inner {}\nfrom hub import hf_hub_download_with_retries_v2\n\
         postgres://user:password@localhost f'redis://{user}:{password}@h' http://h:8080/a@b\n\
@@ -52,11 +52,13 @@ fn ordinary_code_and_settings_stay_as_they_are() {
 
 #[test]
 fn a_short_value_or_a_word_is_masked_only_beside_its_name() {
-    let secrets = of_env_file("DB_PASSWORD=postgres\nPIN_TOKEN=a1b\nSORT_KEY=created_at");
+    let secrets =
+        of_env_file("DB_PASSWORD=postgres\nPIN_TOKEN=a1b\nSORT_KEY=created_at\nB_PASS=xkqjzhvbwm");
     for (text, expected) in [
         ("./.env:1:DB_PASSWORD=postgres", "./.env:1:DB_PASSWORD=#"),
         ("{\"DB_PASSWORD\": \"postgres\"}", "{\"DB_PASSWORD\": \"#\"}"),
         ("x\\nPIN_TOKEN='a1b'", "x\\nPIN_TOKEN='#'"),
+        ("xkqjzhvbwm", "#"),
         ("image: postgres a1b created_at", "image: postgres a1b created_at"),
         ("DB_PASSWORD = postgres_password()", "DB_PASSWORD = postgres_password()"),
     ] {
@@ -188,9 +190,15 @@ fn env_files_are_found_below_and_above_and_as_they_change() {
     write(".env", "\u{feff}TOKEN=top-1111");
     write("other/prod.env", "TOKEN=beside-2222");
     write("app/a/b/.env.local", "TOKEN=below-3333");
+    write("app/shop_backend/.env", "DB_PASSWORD=shop_backend");
     write("app/.env.example", "TOKEN=sample-4444");
     let (mut files, mut secrets) = (EnvFiles::of(&top.path().join("app")), Secrets::default());
     secrets.extend(files.look(Reach::Far));
+    assert_masks(
+        &secrets,
+        "shop_backend/a DB_PASSWORD=shop_backend",
+        "shop_backend/a DB_PASSWORD=#",
+    );
     write("app/a/b/.env.local", "TOKEN=later-5555");
     secrets.extend(files.look(Reach::Far));
     assert_masks(

@@ -48,7 +48,7 @@ pub enum Secret {
 enum Sign {
     /// Such as `DB_PASSWORD`.
     Strong,
-    /// Such as `STRIPE_KEY`, but also `SORT_KEY`.
+    /// Such as `STRIPE_KEY`, but also `SORT_KEY` and `PASSWORD_HASHER`.
     Weak,
 }
 
@@ -127,7 +127,10 @@ impl Secret {
                 Some((user, password)) if !user.contains('/') && !is_port_and_path(password) => {
                     let name = format!("://{user}");
                     for spelling in [password, &percent_decode_str(password).decode_utf8_lossy()] {
-                        if !is_no_secret(spelling) {
+                        // The user's name is no secret, and is often the project's too.
+                        if spelling == user {
+                            found.push(Self::Beside { name: name.clone(), value: user.into() });
+                        } else if !is_no_secret(spelling) {
                             found.extend(Self::beside_or_anywhere(&name, spelling, Sign::Strong));
                         }
                     }
@@ -158,16 +161,22 @@ fn sign(name: &str, value: &str) -> Option<Sign> {
     let words = words(name);
     let last = words.last()?;
     let has = |list: &str| words.iter().any(|word| among(list, word));
-    let is_strong = has(STRONG_WORDS)
-        || words.iter().any(|word| STRONG_ENDINGS.split(' ').any(|end| word.ends_with(end)))
-        || words.array_windows().any(|[kind, key]| key == "key" && among(KINDS_OF_KEY, kind));
+    let is_strong = |at: &usize| {
+        let word = &words[*at];
+        among(STRONG_WORDS, word)
+            || STRONG_ENDINGS.split(' ').any(|end| word.ends_with(end))
+            || word == "key" && words[..*at].last().is_some_and(|kind| among(KINDS_OF_KEY, kind))
+    };
+    let strong = (0..words.len()).rfind(is_strong);
+    let ends_strong = strong == Some(words.len() - 1);
+    let is_amount = value.parse::<u32>().is_ok() && (!ends_strong || has("max min num"));
     let is_random = looks_random(value.as_bytes());
     // A webhook's address is all that it takes to use it, and a vault's secret id is a password.
     let is_exception = is_random && (has("webhook") || has("secret") && last == "id");
-    if name == "PWD" || among(DESCRIPTIONS, last) && !is_exception {
+    if name == "PWD" || among(DESCRIPTIONS, last) && !is_exception || is_amount && last != "pin" {
         None
-    } else if is_strong {
-        Some(Sign::Strong)
+    } else if strong.is_some() {
+        Some(if ends_strong { Sign::Strong } else { Sign::Weak })
     } else if has("public publishable") {
         None
     } else {
@@ -208,6 +217,7 @@ fn is_ordinary(value: &str, sign: Sign) -> bool {
         let mut rest = word.bytes().skip(1);
         word.len() <= LONGEST_WORD
             && word.bytes().all(|byte| byte.is_ascii_alphabetic())
+            && word.split(|letter| "aeiouyAEIOUY".contains(letter)).all(|run| run.len() < 5)
             && (rest.clone().all(|byte| byte.is_ascii_lowercase())
                 || rest.all(|byte| byte.is_ascii_uppercase()))
     };

@@ -112,7 +112,7 @@ fn a_review_shows_the_whole_command_and_a_resumed_one_writes_no_mask() {
         Server::start(Wire::OpenAi, [shell("echo zq9-the-secret > out"), say("Over now.")]);
     let mut pty = Pty::open(&sandbox, &server);
     pty.send("go");
-    pty.expect("echo zq9-the-secret > out");
+    pty.expect("$ echo zq9-the-secret > out");
     pty.signal(rustix::process::Signal::KILL);
     assert!(eventually(|| pty.status().is_some()));
     let pty = Pty::open_with(&sandbox, &server, &["--continue"]);

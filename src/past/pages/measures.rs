@@ -132,7 +132,8 @@ pub fn time(step: StepRecord) -> Vec<Block> {
         note: format!("{input} in, {output} out"),
     });
     let spent = steps.iter().map(|(_, timing, _)| timing.total()).fold(0, u64::saturating_add);
-    let used: u64 = steps.iter().map(|(.., usage)| u64::from(usage.total())).sum();
+    let used: u64 =
+        step.turn().flat_map(StepRecord::usages).map(|usage| u64::from(usage.total())).sum();
     let cost = steps
         .iter()
         .filter_map(|(it, ..)| it.cost())

@@ -268,6 +268,10 @@ fn told(event: &Event, at: i64) -> Vec<Block> {
                 .map_or("It is missing from the store.".into(), String::from_utf8_lossy);
             Block::text("The whole output", text)
         }
+        Event::Outcome(outcome) => Block::text("Outcome", outcome.describe()),
+        Event::SummaryFailed { .. } => {
+            Block::text("Warning", event.describe()).in_mood(Mood::Trouble)
+        }
         Event::Answer { text } => Block::text("Answer", text),
         Event::End { ending: Ending::Cancelled, .. } => Block::text("End", "cancelled"),
         Event::End { message, .. } => Block::text("End", message).in_mood(Mood::Trouble),
