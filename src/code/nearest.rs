@@ -54,6 +54,14 @@ impl Scope<'_> {
                         [at - reach(&mut ahead.iter().rev())..at + reach(&mut behind.iter())],
                 );
             }
+            // The words of a private key are no names.
+            let is_secret = || {
+                path.strip_prefix(self.workspace.root())
+                    .is_ok_and(|inside| self.workspace.is_secret(inside))
+            };
+            if found.is_empty() || self.cleared != Some(path) && is_secret() {
+                return Looked::Away;
+            }
             let mut names = names.lock().unwrap_or_else(PoisonError::into_inner);
             let room = MOST_WEIGHED.saturating_sub(names.len());
             names.extend(found.into_iter().flat_map(str::from_utf8).take(room).map(String::from));
