@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use super::excerpt;
 use super::named::{self, Listing, Symbol, Word};
 use crate::bus::{Briefing, Seen};
+use crate::code::is_peripheral;
 use crate::plain::{self, fenced};
 use crate::tools::seen_whole;
 use crate::workspace::{Text, Workspace};
@@ -122,15 +123,17 @@ fn show(
     excerpts.iter().map(|excerpt| excerpt.seen(path, &content)).collect()
 }
 
-/// Those that `words` name. Failing those, and if `may_be_plain`, a plain word that one file alone defines.
+/// Those that `words` name. Failing those, and if `may_be_plain`, a plain word that opens the task as its
+/// subject or object, and that one file alone defines.
 fn symbols(workspace: &Workspace, words: &[Word], may_be_plain: bool) -> Vec<Symbol> {
     let symbols = named::symbols(workspace, &named::symbol_names(words), SYMBOL_TIME);
     if !symbols.is_empty() || !may_be_plain {
         return symbols;
     }
-    let plain = Vec::from_iter(words.iter().flat_map(Word::parts).filter(|word| word.len() > 3));
-    let symbols = named::symbols(workspace, &plain, SYMBOL_TIME).into_iter();
-    let only = symbols.filter(|symbol| symbol.definers.len() == 1).take(1);
+    let opening = words.iter().take(2).filter(|word| !word.has_article);
+    let plain = Vec::from_iter(opening.flat_map(Word::parts));
+    let is_clear = |symbol: &Symbol| matches!(symbol.definers.as_slice(), [only] if !is_peripheral(only.as_ref()));
+    let only = named::symbols(workspace, &plain, SYMBOL_TIME).into_iter().filter(is_clear).take(1);
     only.map(|symbol| Symbol { users: Vec::new(), ..symbol }).collect()
 }
 

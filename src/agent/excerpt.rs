@@ -164,8 +164,13 @@ impl File<'_> {
             *counts.entry(word).or_default() += 1;
         }
         let weight = |word: &str| 1000 * word.len() / counts.get(word).unwrap_or(&1);
-        let scores =
-            range.map(|index| (asked_in(index).into_iter().map(weight).sum::<usize>(), index));
+        let score = |index: usize| {
+            let words: usize = asked_in(index).into_iter().map(weight).sum();
+            // Comments have the task's words too, but what is to change is more often a value.
+            let is_code = self.lines.get(index).is_some_and(|line| line.contains(['=', '(']));
+            (if is_code && !self.definitions.is_empty() { 3 * words } else { words }, index)
+        };
+        let scores = range.map(score);
         let (_, best) =
             scores.rev().filter(|(score, _)| *score > 0).max_by_key(|(score, _)| *score)?;
         let is_around = |definition: &&Definition| {

@@ -21,6 +21,8 @@ pub struct Word<'a> {
     pub is_symbol: bool,
     /// It is written or introduced as the name of a module, if there is such a one.
     pub may_be_module: bool,
+    /// It follows "the" or "a", as an ordinary noun does.
+    pub has_article: bool,
 }
 
 impl<'a> Word<'a> {
@@ -62,6 +64,7 @@ pub fn words(task: &str) -> Vec<Word<'_>> {
                 || behind.starts_with('(')
                 || ahead.ends_with("::")
                 || is_beside(KINDS_OF_SYMBOL),
+            has_article: ["the", "a", "an"].contains(&before.as_str()),
             may_be_module: is_marked
                 || text.contains('/')
                 || before == "in"

@@ -80,6 +80,15 @@ fn the_named_file_is_the_only_one_on_offer_however_it_is_named() {
 }
 
 #[test]
+fn a_task_that_names_nothing_is_not_steered_by_a_word_that_a_small_file_shares() {
+    let sandbox = library(5);
+    sandbox.write("lib/demo.py", "def text():\n    pass\n");
+    let server = small([]);
+    run(&sandbox, &server, &["The text is cut short of its limit."]);
+    assert_eq!(paths(&server, 1, "write_file"), Value::Null);
+}
+
+#[test]
 fn one_function_of_a_long_file_is_written_again_and_no_other_byte_changes() {
     let (sandbox, new) = (library(5), FUNCTION.replace("45", "60"));
     sandbox.write(TARGET, long_file().replace('\n', "\r\n"));
