@@ -113,7 +113,6 @@ impl Agent {
         } else if inquire {
             self.journal.show(Delta::Model(model));
         }
-        self.settle_map(self.protocol().0 != Protocol::Native).await?;
         let unbriefed =
             self.journal.conversation().prompt().filter(|prompt| prompt.briefing.is_none());
         if let Some(prompt) = unbriefed.filter(|_| self.protocol().0 != Protocol::Native) {
@@ -124,8 +123,14 @@ impl Agent {
             let briefing =
                 tokio::task::spawn_blocking(move || briefing::brief(&workspace, &task, limits));
             let (briefing, seen) = self.inbox.unless_cancelled(briefing).await?.unwrap_or_default();
+            if self.is_small() && !briefing.excerpted.is_empty() {
+                self.forgo_map()?;
+            }
+            self.settle_map(true).await?;
             self.journal.record(Event::Briefing(briefing))?;
             seen.into_iter().try_for_each(|seen| self.journal.record(Event::Seen(seen)))?;
+        } else {
+            self.settle_map(self.protocol().0 != Protocol::Native).await?;
         }
         self.attach().await?;
         self.settle_instructions(inquire)?;

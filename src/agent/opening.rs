@@ -39,6 +39,16 @@ impl Agent {
         Ok(())
     }
 
+    /// For a small model that is shown the very definition to change, a map would be a third of the
+    /// prompt, and would name only other places.
+    pub(super) fn forgo_map(&mut self) -> Result<(), Abort> {
+        if self.journal.conversation().map.is_some() {
+            return Ok(());
+        }
+        self.map.abandon();
+        self.journal.record(Event::Map { text: String::new() })
+    }
+
     pub(super) async fn settle_map(&mut self, is_briefed: bool) -> Result<(), Abort> {
         let conversation = self.journal.conversation();
         if conversation.map.is_some() || conversation.steps > 0 {

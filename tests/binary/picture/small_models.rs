@@ -74,7 +74,7 @@ fn the_named_file_is_the_only_one_on_offer_however_it_is_named() {
             assert!(offer(&server, 1, "give_up").is_object());
             let sent = server.request(1).body["messages"].to_string();
             assert!(sent.contains("limit=45") && !sent.contains("# The default"), "{sent}");
-            assert!(sent.len() < 6000, "{sent}");
+            assert!(sent.len() < 3000 && !sent.contains("other.py"), "{sent}");
         }
     }
 }
