@@ -80,7 +80,10 @@ impl Agent {
         let mut reading = whole.then(|| {
             reading::read(&reply, self.protocol().0, conversation.steps, conversation.awaited())
         });
-        reading.as_mut().and_then(|reading| self.look_over(reading));
+        if let Some(reading) = &mut reading {
+            self.look_over(reading);
+            self.place_edit(reading);
+        }
         self.journal.record(Event::Reply(reply))?;
         let Some(reading) = reading else {
             return Ok(None);

@@ -46,6 +46,14 @@ impl Excerpt {
         Seen { lines: start..self.lines.end, ..seen_whole(path, text) }
     }
 
+    /// The lines of the file, counted from 0, at which `wanted` starts in what the model is shown.
+    pub fn lines_with(&self, wanted: &str) -> Vec<usize> {
+        let line = |(at, _)| self.source[..at].matches('\n').count();
+        let is_shown = |line: &usize| self.hidden.as_ref().is_none_or(|it| !it.contains(line));
+        let lines = self.source.match_indices(wanted).map(line).filter(is_shown);
+        lines.map(|line| self.lines.start + line).collect()
+    }
+
     fn shown(&self) -> String {
         let is_hidden = |index| self.hidden.as_ref().is_some_and(|hidden| hidden.contains(&index));
         let lines = self.source.split_inclusive('\n').enumerate();

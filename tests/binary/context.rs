@@ -115,7 +115,9 @@ fn an_overflow_shrinks_the_context_even_with_no_summary_to_be_had() {
     let server = reader(&sandbox, Wire::OpenAi, 200, raw(500, ""));
     let run = sandbox.run(&server, &["--max-steps", "300", "--json"]);
     assert_eq!(run.status, Some(0), "{}", run.stderr);
-    assert_eq!(bodies(&server).iter().filter(|body| tokens(body) > WINDOW).count(), 1);
+    // The steps are kept for as long as they seem to fit, so the window may have to be learnt twice.
+    let overflows = bodies(&server).iter().filter(|body| tokens(body) > WINDOW).count();
+    assert!((1..=2).contains(&overflows), "{overflows}");
     assert_has(run.of_type("summarised")[0]["text"].as_str().unwrap(), &["read_file"]);
     assert_has(run.of_type("warning")[0]["text"].as_str().unwrap(), &["in place of a summary"]);
 }

@@ -213,8 +213,8 @@ impl Conversation {
     fn apply_to_step(&mut self, event: &Event) {
         match event {
             Event::Proposal { id, .. } => self.proposals = *id,
-            Event::Changed { change, more, .. } if !self.state.is_by_hand() => {
-                self.current.changes.add(change, *more)
+            Event::Changed { change, more, ignored, .. } if !self.state.is_by_hand() => {
+                self.current.changes.add(change, ignored, *more)
             }
             _ => {}
         }

@@ -117,6 +117,21 @@ impl Agent {
         Some(())
     }
 
+    /// Says where an edit of a long file is, if the model could not know that it had to.
+    pub(super) fn place_edit(&self, reading: &mut Reading) -> Option<()> {
+        let conversation = self.journal.conversation();
+        let [Intent::Call(_, call)] = reading.intents.as_mut_slice() else {
+            return None;
+        };
+        let is_briefed = conversation.prompt()?.briefing.is_some();
+        let given = call.args.get("path").filter(|_| is_briefed && call.name == "edit_file")?;
+        let path = self.workspace.resolve(given.as_str()?).ok()?;
+        let text = self.workspace.read(&path).ok()?;
+        *call = part::placed_edit(conversation, call, path.as_str(), &text)?;
+        reading.repairs.note("took `old` to be where the model was shown it");
+        Some(())
+    }
+
     fn current_text(&self, path: &str) -> Option<Text> {
         self.workspace.read(&self.workspace.resolve(path).ok()?).ok()
     }

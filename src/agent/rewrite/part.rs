@@ -1,6 +1,6 @@
 //! In a long file, a rewrite is of the definitions that the task names, and is proposed as an edit.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::splice::{self, Fault};
 use crate::agent::conversation::Conversation;
@@ -16,6 +16,34 @@ pub struct Part<'a> {
     task: &'a str,
     /// Each definition, with what the model has seen of the file once it has seen that.
     definitions: Vec<(Excerpt, Seen)>,
+}
+
+/// Text that is unique in all that the model was shown of a file may well recur in the rest of it.
+/// Gives `call`, an edit of `text`, the file at `path`, with the line that the model must have meant.
+pub fn placed_edit(
+    conversation: &Conversation,
+    call: &Call,
+    path: &str,
+    text: &Text,
+) -> Option<Call> {
+    let prompt = conversation.prompt()?;
+    let old = call.args.get("old").and_then(Value::as_str).filter(|old| !old.is_empty())?;
+    let is_placed = ["all", "start_line"].iter().any(|name| call.args.contains_key(*name));
+    let mut exchanges = conversation.turn().flat_map(|step| &step.exchanges);
+    let has_looked = exchanges.any(|exchange| exchange.ok && exchange.paths.is_empty());
+    let knows_whole = conversation.known.get(path)?.is_whole();
+    prompt.briefing.as_ref()?.targets().find(|target| *target == path)?;
+    if is_placed || has_looked || knows_whole || text.unix().matches(old).nth(1).is_none() {
+        return None;
+    }
+    let excerpts = excerpt::find(path, text, &prompt.text);
+    let shown = excerpts.iter().filter(|excerpt| conversation.shows(&excerpt.seen(path, text)));
+    let [line] = shown.flat_map(|excerpt| excerpt.lines_with(old)).collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let mut args = call.args.clone();
+    args.extend(["start_line", "end_line"].map(|name| (name.into(), (line + 1).into())));
+    Call::of(call.name, &args).ok()
 }
 
 impl<'a> Part<'a> {

@@ -37,6 +37,12 @@ fn only_what_differs_in_the_end_counts_as_changed() {
 }
 
 #[test]
+fn a_change_to_an_ignored_file_counts() {
+    let script = [write(".gitignore", "notes.txt\n"), shell("echo new > notes.txt")];
+    assert_eq!(outcomes("Create notes.txt", script), json!([[[".gitignore", "notes.txt"], []]]));
+}
+
+#[test]
 fn a_question_and_piped_text_make_no_noise() {
     for task in ["What does cart.py do?", "explain add_item", "hello", "Fix it\n```\ncart.py\n```"]
     {

@@ -57,6 +57,7 @@ fn a_session_that_was_left_in_plan_mode_is_resumed_in_it() {
     let server = Server::start(Wire::OpenAi, [write("new.txt", "x"), say("Only a plan.")]);
     let mut pty = Pty::open_with(&sandbox, &server, &["--approve", "edits"]);
     pty.go(&format!("/resume {planned}\r"), TASK);
+    pty.expect("plan mode (reads only)");
     pty.go("go on\r", "Only a plan.");
     assert!(!sandbox.has("new.txt"));
 }

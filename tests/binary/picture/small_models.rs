@@ -115,6 +115,21 @@ fn other_code_never_takes_the_functions_place_and_an_edit_is_left() {
 }
 
 #[test]
+fn text_that_is_unique_in_what_was_shown_is_edited_there() {
+    let words = "It waits for the user. ".repeat(12);
+    let pause = |message: &str| {
+        format!("def pause():\n    \"\"\"{words}Says 'Any key'.\"\"\"\n    echo('{message}')\n")
+    };
+    let file = |message| format!("{}HINT = 'Any key'\n{}", long_file(), pause(message));
+    let sandbox = library(5);
+    sandbox.write(TARGET, file("Any key"));
+    let edit = step("edit_file", json!({"path": TARGET, "old": "Any key", "new": "A key"}));
+    let task = "In wrap.py, change the message of pause from 'Any key' to 'A key'.";
+    run(&sandbox, &small([edit]), &[task, "--approve", "edits"]);
+    assert!(sandbox.read(TARGET) == file("A key"));
+}
+
+#[test]
 fn a_long_file_can_be_edited_with_nothing_to_go_by_and_after_a_part_of_it_is_read() {
     let (sandbox, server) =
         (library(5), small([step("read_file", json!({"path": "lib/other.py"}))]));
