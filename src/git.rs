@@ -21,6 +21,15 @@ const STATE_FILES: [&str; 7] = [
     "reftable/tables.list",
 ];
 
+/// What git leaves in its folder while a command is unfinished.
+const UNFINISHED: [(&str, &str); 5] = [
+    ("rebase-merge", "rebase"),
+    ("rebase-apply", "rebase"),
+    ("MERGE_HEAD", "merge"),
+    ("CHERRY_PICK_HEAD", "cherry-pick"),
+    ("REVERT_HEAD", "revert"),
+];
+
 pub struct Repository {
     top: PathBuf,
     tracked: Cached<Arc<Tracked>>,
@@ -39,6 +48,9 @@ pub struct State {
     /// The commit of each stash entry, latest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stashes: Vec<String>,
+    /// The command that has stopped halfway, such as `merge`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<String>,
 }
 
 /// The paths in git's index, relative to the top and sorted by their bytes.
@@ -75,7 +87,7 @@ impl Repository {
     }
 
     pub fn state(&self) -> Option<State> {
-        self.state.get(self.stamp(&STATE_FILES), || {
+        let state = self.state.get(self.stamp(&STATE_FILES), || {
             let first = |arguments: &[&str]| self.lines(arguments).into_iter().next();
             let branch = first(&["symbolic-ref", "-q", "--short", "HEAD"]);
             let commit = first(&["rev-parse", "-q", "--verify", "HEAD"]);
@@ -86,8 +98,23 @@ impl Repository {
                 stashes: self.lines(&["rev-list", "-g", "refs/stash", "--"]),
                 branch,
                 commit,
+                unfinished: None,
             })
-        })
+        })?;
+        let folder = self.git_folder();
+        let unfinished = UNFINISHED.iter().find(|(name, _)| folder.join(name).exists());
+        Some(State { unfinished: unfinished.map(|(_, command)| (*command).into()), ..state })
+    }
+
+    /// The files that a stash entry holds changes to, tracked or not. `None` if git no longer has it.
+    pub fn stashed_paths(&self, stash: &str) -> Option<Vec<String>> {
+        let [base, untracked] = ["^1", "^3"].map(|parent| format!("{stash}{parent}"));
+        let changed = ["diff-tree", "-r", "-z", "--name-only", &base, stash];
+        let mut listed = is_hash(stash).then(|| self.run(&changed))??;
+        listed.extend(
+            self.run(&["ls-tree", "-r", "-z", "--name-only", &untracked]).unwrap_or_default(),
+        );
+        Some(String::from_utf8_lossy(&listed).split_terminator('\0').map(String::from).collect())
     }
 
     pub fn has_commit(&self, commit: &str) -> bool {

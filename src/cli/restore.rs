@@ -48,9 +48,10 @@ impl Restore {
                 unified(&plan.change)
             ));
         }
+        let force = if plan.conflicts.is_empty() { "" } else { " --force replaces them." };
         if let Some(obstacle) = plan.obstacle().filter(|_| !self.skip_conflicts) {
             bail!(
-                "nothing was written, {obstacle}, or add --skip-conflicts to do the other files."
+                "nothing was written, {obstacle}, or add --skip-conflicts to do the other files.{force}"
             );
         } else if plan.change.files.is_empty() && !plan.kept.is_empty() && !self.skip_conflicts {
             bail!(
@@ -62,6 +63,9 @@ impl Restore {
             Wish::Undo if plan.obstacle().is_some() => "To try those again, redo and then undo.\n",
             Wish::Undo if !plan.kept.is_empty() => {
                 "To take back what was kept too, redo and then undo --force.\n"
+            }
+            Wish::Redo if plan.obstacle().is_some() => {
+                "redo --force still has those, once nothing else is left to redo.\n"
             }
             _ => "",
         };

@@ -41,6 +41,7 @@ pub fn project_id(workspace: &Workspace, folders: &Folders) -> ProjectId {
         let sessions = Archive::at(&folders.data).list(None).unwrap_or_default();
         id.adopt(sessions.into_iter().map(|session| session.home));
     }
+    id.refresh();
     id
 }
 

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 
-use super::evidence::{CommandLine, Evidence, Suspect};
-use super::record::{Cause, Mark, Program, Record, Source};
+use super::evidence::{Changed, Evidence, Suspect, Targets};
+use super::record::{Cause, Mark, Record, Run};
 use super::watch::{Programs, Runner, Window};
 use super::{Effects, History};
-use crate::workspace::{Covered, Difference, FileChange, ProjectPath, Uncovered, Version};
+use crate::git;
+use crate::workspace::{Difference, FileChange, ProjectPath, Uncovered, Version};
 
 /// The log shows this many of the files that a program changed. The ledger has them all.
 const SHOWN_FILES: usize = 200;
@@ -18,63 +18,82 @@ const SHOWN_FILES: usize = 200;
 #[derive(Default)]
 struct Share {
     files: Vec<FileChange>,
-    program: Program,
+    run: Run,
 }
 
 impl Share {
     fn is_others(&self, file: &FileChange) -> bool {
-        self.program.marks.get(&file.path) == Some(&Mark::OtherWriter)
+        self.run.marks.get(&file.path) == Some(&Mark::OtherWriter)
+    }
+
+    fn has_no_own_files(&self) -> bool {
+        self.files.iter().all(|file| self.is_others(file))
+    }
+
+    fn is_worth_a_record(&self, runner: &Runner, window: &Window) -> bool {
+        // People save files beside a job all day. While it writes nothing, that is nothing to record.
+        let is_beside_a_quiet_job = runner.job_since.is_some()
+            && self.run.idle
+            && !runner.program.activity.is_active_since(window.began)
+            && self.files.iter().all(|file| file.after.is_some());
+        let is_empty =
+            self.files.is_empty() && self.run.uncovered.is_empty() && self.run.git_after.is_none();
+        !is_empty && !is_beside_a_quiet_job
     }
 }
 
 impl History {
     /// Appends a record for each program that was running in `window` and has something to show for it.
-    /// `foreground` is the command that was waited for, with its sources.
+    /// `foreground` is the command that was waited for, if there is one.
     pub(super) fn attribute(
         &self,
         programs: &mut Programs,
         window: &Window,
-        foreground: Option<(&Runner, &[(usize, Source)])>,
+        foreground: Option<&Runner>,
         mut difference: Difference,
     ) -> io::Result<()> {
-        let (foreground, sources) = foreground.unzip();
         let runners = Vec::from_iter(foreground.into_iter().chain(programs.jobs.iter().rev()));
         let shares = self.shares(&runners, programs, window, &mut difference);
-        let (git, mut effects) = (self.git_state(), Vec::new());
+        let mut effects = Vec::new();
         for (runner, mut share) in runners.iter().zip(shares) {
-            let has_no_files = share.files.iter().all(|file| share.is_others(file));
-            let Share { files, program } = &mut share;
-            let is_worth_a_record = if runner.job_since.is_some() {
-                // People save files beside a job all day, and that alone is nothing to record.
-                !has_no_files
-            } else {
-                let stashes =
-                    [&git, &window.git].map(|git| git.as_ref().map(|git| git.stashes.len()));
-                let is_cache = |it: &Uncovered| {
-                    matches!(it, Uncovered::Built { .. } | Uncovered::Unchecked { .. })
-                };
-                program.idle = has_no_files && program.uncovered.iter().all(is_cache);
-                program.transparent = runner.line.is_transparent;
-                program.unstashes = runner.line.unstashes() || stashes[0] < stashes[1];
-                program.git_after = git.clone().filter(|_| git != window.git);
-                program.sources = with_copies(
-                    sources.unwrap_or_default(),
-                    &runner.line,
-                    self.workspace.root(),
-                    files,
-                );
-                !files.is_empty() || !program.uncovered.is_empty() || program.git_after.is_some()
-            };
-            if is_worth_a_record {
-                let mut record = Record::new(&runner.program.origin, runner.program.cause, files);
+            match runner.job_since {
+                None => self.describe_command(runner, window, &mut share),
+                Some(_) => share.run.idle = share.has_no_own_files(),
+            }
+            if share.is_worth_a_record(runner, window) {
+                let mut record =
+                    Record::new(&runner.program.origin, runner.program.cause, &share.files);
                 record.checkpoint = window.before.root.map(|root| root.to_string());
-                (record.git, record.program) = (window.git.clone(), Some(program.clone()));
+                (record.git, record.program) = (window.git.clone(), Some(share.run.clone()));
                 self.append(&record)?;
                 effects.push(self.effects(record.cause, &share, &difference.ignored));
             }
         }
         programs.effects.extend(effects);
         Ok(())
+    }
+
+    /// Fills in what an undo has to know of the command that `share` is of.
+    fn describe_command(
+        &self,
+        Runner { line, sources, .. }: &Runner,
+        window: &Window,
+        share: &mut Share,
+    ) {
+        let (top, git) = (self.workspace.root(), self.git_state());
+        let stashes = |git: &Option<git::State>| git.as_ref().map_or(0, |git| git.stashes.len());
+        share.run.uncovered.extend(sources.removed_outside(top));
+        // A program that is not known may have had the files written for it, so an undo asks about those.
+        let has_no_work = share.files.is_empty() || line.is_transparent && share.has_no_own_files();
+        let is_by_the_way = |change: &Uncovered| match change {
+            Uncovered::Built { .. } => !line.is_transparent,
+            other => matches!(other, Uncovered::Unchecked { .. }),
+        };
+        share.run.idle = has_no_work && share.run.uncovered.iter().all(is_by_the_way);
+        share.run.transparent = line.is_transparent;
+        share.run.unstashes = line.mentions("stash") || stashes(&git) < stashes(&window.git);
+        share.run.git_after = git.filter(|git| Some(git) != window.git.as_ref());
+        share.run.sources = sources.with_copies(line, top, &share.files);
     }
 
     /// One for each of `runners`. What none of them wrote goes in the first one's, marked so, and what the
@@ -86,33 +105,46 @@ impl History {
         window: &Window,
         difference: &mut Difference,
     ) -> Vec<Share> {
+        let top = self.workspace.root();
         let recorded = {
             let _no_write_under_way = self.lock_writes();
             self.records_after(window.ledger_length)
         };
-        let overwritten = subtract(&mut difference.files, &recorded);
+        let targets =
+            Vec::from_iter(runners.iter().map(|it| Targets::of(&it.line, &it.line.statements)));
+        let is_named = |path: &ProjectPath| targets.iter().any(|it| it.has(&top.join(path)));
+        let overwritten = subtract(&mut difference.files, &recorded, is_named);
         let began = window.before.began.map_or(window.began, |walk| walk.min(window.began));
-        let evidence =
-            Evidence::new(difference, &overwritten, (self.workspace.root(), &self.store), began);
-        let verdicts = Vec::from_iter(runners.iter().map(|Runner { program, line, job_since }| {
-            evidence.judge(&Suspect { line, activity: &program.activity, job_since: *job_since })
-        }));
+        let changed = Changed::all(difference, &overwritten, (top, &self.store), began);
+        let has_git_moved =
+            window.git.as_ref().zip(self.git_state()).is_some_and(|(then, now)| *then != now);
+        let evidence = Evidence { changed: &changed, top, began, has_git_moved };
+        let verdicts =
+            Vec::from_iter(runners.iter().map(|Runner { program, line, job_since, .. }| {
+                evidence.judge(&Suspect {
+                    line,
+                    activity: &program.activity,
+                    job_since: *job_since,
+                })
+            }));
         let mut shares = Vec::from_iter(runners.iter().map(|_| Share::default()));
         for (index, file) in difference.files.iter().enumerate() {
             let writer = verdicts.iter().position(|verdicts| verdicts[index]);
-            let mark = match writer {
+            let mark = match writer.map(|writer| runners[writer].program.cause) {
                 None => Some(Mark::OtherWriter),
-                Some(_) if self.is_moved_in(file, window, programs) => Some(Mark::MovedIn),
+                Some(Cause::Command | Cause::Job) if self.is_moved_in(file, window, programs) => {
+                    Some(Mark::MovedIn)
+                }
                 Some(_) => difference.ignored.contains(&file.path).then_some(Mark::Ignored),
             };
-            if let Some(Share { files, program }) = shares.get_mut(writer.unwrap_or(0)) {
-                program.marks.extend(mark.map(|mark| (file.path.clone(), mark)));
+            if let Some(Share { files, run }) = shares.get_mut(writer.unwrap_or(0)) {
+                run.marks.extend(mark.map(|mark| (file.path.clone(), mark)));
                 files.push(file.clone());
             }
         }
-        for Share { files, program } in &mut shares {
-            mark_folders(files, &mut program.marks);
-            program.uncovered = std::mem::take(&mut difference.uncovered);
+        for Share { files, run } in &mut shares {
+            mark_folders(files, &mut run.marks);
+            run.uncovered = std::mem::take(&mut difference.uncovered);
         }
         shares
     }
@@ -126,10 +158,7 @@ impl History {
                 && !programs.is_own(&found)
         };
         file.after.as_ref().is_some_and(Version::is_file)
-            && window.before.root.is_some_and(|root| {
-                self.workspace.root().join(&file.path).symlink_metadata().is_ok_and(is_moved)
-                    && matches!(self.checkpoints.covered(root, &file.path), Covered::Yes(_))
-            })
+            && self.workspace.root().join(&file.path).symlink_metadata().is_ok_and(is_moved)
     }
 
     fn effects(&self, cause: Cause, share: &Share, ignored: &BTreeSet<ProjectPath>) -> Effects {
@@ -146,11 +175,17 @@ impl History {
 }
 
 /// Takes out of `files` what the `recorded` changes account for. Gives those that they wrote last.
-pub(super) fn subtract(files: &mut Vec<FileChange>, recorded: &[Record]) -> HashSet<ProjectPath> {
+/// Another program may have taken a change for its own by mistake, so its word does not count for a file that `is_named`.
+pub(super) fn subtract(
+    files: &mut Vec<FileChange>,
+    recorded: &[Record],
+    is_named: impl Fn(&ProjectPath) -> bool,
+) -> HashSet<ProjectPath> {
     let mut others: BTreeMap<ProjectPath, Vec<FileChange>> = BTreeMap::new();
     for record in recorded {
         for file in record.files() {
-            if record.mark(&file.path) != Some(Mark::OtherWriter) {
+            let is_doubtful = record.program.is_some() && is_named(&file.path);
+            if record.mark(&file.path) != Some(Mark::OtherWriter) && !is_doubtful {
                 others.entry(file.path.clone()).or_default().push(file);
             }
         }
@@ -188,26 +223,4 @@ fn mark_folders(files: &[FileChange], marks: &mut BTreeMap<ProjectPath, Mark>) {
             marks.insert(file.path.clone(), Mark::OtherWriter);
         }
     }
-}
-
-/// Tells each source which of the `changed` files that were there before its statement may have copied it to.
-fn with_copies(
-    sources: &[(usize, Source)],
-    line: &CommandLine,
-    top: &Path,
-    changed: &[FileChange],
-) -> Vec<Source> {
-    let mut filled = Vec::new();
-    for group in sources.chunk_by(|one, next| one.0 == next.0).filter(|_| !changed.is_empty()) {
-        let statement = group.first().and_then(|(index, _)| line.statements.get(*index..=*index));
-        let targets = line.targets(statement.unwrap_or_default());
-        let copies = changed
-            .iter()
-            .filter(|file| file.versions().count() == 2 && targets.has(&top.join(&file.path)));
-        let copies = Vec::from_iter(copies.map(|file| file.path.clone()).take(SHOWN_FILES));
-        filled.extend(
-            group.iter().map(|(_, source)| Source { copies: copies.clone(), ..source.clone() }),
-        );
-    }
-    filled
 }

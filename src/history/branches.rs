@@ -12,14 +12,18 @@ fn is_same_place(one: &State, other: &State) -> bool {
     one.branch == other.branch && (one.branch.is_some() || one.commit == other.commit)
 }
 
-/// Whether the program changed files by checking out another branch or commit.
-fn switches(record: &Record) -> bool {
-    let states = record.git.as_ref().zip(record.git_after());
-    record.has_files()
-        && states.is_some_and(|(old, new)| !is_same_place(old, new) && old.commit != new.commit)
-}
-
 impl History {
+    /// Whether the program changed files by checking out another branch or commit. One that starts a
+    /// branch and commits to it has not.
+    pub(super) fn switches(&self, record: &Record) -> bool {
+        let Some((old, new)) = record.git.as_ref().zip(record.git_after()) else { return false };
+        let has_committed = || new.moves > old.moves.saturating_add(1) && self.continues(old, new);
+        record.has_files()
+            && !is_same_place(old, new)
+            && old.commit != new.commit
+            && !has_committed()
+    }
+
     /// Whether the files of `now` go on from those of `then`: it is the same branch, or one that began there.
     pub(super) fn continues(&self, then: &State, now: &State) -> bool {
         let commits = then.commit.as_deref().zip(now.commit.as_deref());
@@ -35,8 +39,13 @@ impl History {
         let mut states = Vec::from_iter(records.iter().filter_map(|record| record.git.as_ref()));
         states.dedup_by(|one, other| is_same_place(one, other));
         let (Some(now), Some(&start)) = (self.git_state(), states.first()) else { return Ok(()) };
+        if let Some(command) =
+            now.unfinished.as_ref().filter(|_| now.unfinished != start.unfinished)
+        {
+            bail!("a git {command} is under way. Finish it, or run `git {command} --abort`, first");
+        }
         let (here, there) = (now.position(), start.position());
-        if !records.iter().any(|record| switches(record)) {
+        if !records.iter().any(|record| self.switches(record)) {
             if let Some(then) = states.iter().find(|then| !self.continues(then, &now)) {
                 let there = then.position();
                 bail!(
@@ -57,14 +66,9 @@ impl History {
         records: &[&Record],
         missing: &[String],
     ) -> anyhow::Result<()> {
-        let start = records.iter().find_map(|record| record.git.as_ref());
         let end = records.iter().rev().find_map(|record| record.git_after());
-        let (Some(now), Some(start), Some(end)) = (self.git_state(), start, end) else {
-            return Ok(());
-        };
-        let is_back = start.commit != end.commit
-            && (&start.branch, &start.commit) == (&now.branch, &now.commit);
-        if missing.is_empty() || now == *end || is_back {
+        let (Some(now), Some(end)) = (self.git_state(), end) else { return Ok(()) };
+        if missing.is_empty() || now == *end {
             return Ok(());
         }
         let files = plain::some_of(missing, 8);
@@ -80,7 +84,7 @@ impl History {
             );
         }
         bail!(
-            "the changes to {files} are no longer in the files, after a git reset or the like. Bring them back first"
+            "the changes to {files} are no longer in the files, after a git reset or a commit on another branch. Bring them back first"
         );
     }
 }

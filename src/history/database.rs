@@ -1,10 +1,11 @@
 //! A database and its journal are one thing: they go back together to one moment, or not at all.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 
 use super::History;
+use super::chain::{Chain, Chains};
 use super::record::Record;
 use crate::workspace::{Covered, FileChange, ProjectPath, Version};
 
@@ -14,6 +15,15 @@ const JOURNALS: [&str; 3] = ["-wal", "-journal", ".wal"];
 const INDEX: &str = "-shm";
 
 pub struct Database(ProjectPath);
+
+/// What would take a database back.
+pub struct Rollback {
+    pub files: Vec<FileChange>,
+    /// All of it is just as the records left it, and all of it was saved before them.
+    pub is_as_left: bool,
+    /// It is as it was before them already.
+    pub is_done: bool,
+}
 
 impl Database {
     fn member(&self, suffix: &str) -> ProjectPath {
@@ -39,13 +49,13 @@ fn header(path: &Path) -> Vec<u8> {
 }
 
 /// An empty journal says as much as none.
-fn content(version: Option<&Version>) -> Option<blake3::Hash> {
-    version?.content.hash().filter(|hash| *hash != blake3::hash(b""))
+fn content(version: &Option<Version>) -> Option<blake3::Hash> {
+    version.as_ref()?.content.hash().filter(|hash| *hash != blake3::hash(b""))
 }
 
 impl History {
     /// The databases that any of the `changed` paths belong to.
-    pub(super) fn databases<T>(&self, changed: &BTreeMap<ProjectPath, T>) -> Vec<Database> {
+    pub(super) fn databases(&self, changed: &Chains) -> Vec<Database> {
         let main = |path: &ProjectPath| {
             let mut suffixes = JOURNALS.into_iter().chain([INDEX]);
             let stem = suffixes.find_map(|suffix| path.as_str().strip_suffix(suffix));
@@ -64,60 +74,55 @@ impl History {
         BTreeSet::from_iter(mains).into_iter().map(Database).collect()
     }
 
-    /// What takes `database` back through the `chains` of its files' changes, latest first. `None`
-    /// unless all of it is just as they left it. `first` is the earliest record that changed it.
-    pub(super) fn reversed_database(
-        &self,
-        database: &Database,
-        chains: &BTreeMap<ProjectPath, Vec<FileChange>>,
-        first: &Record,
-    ) -> Option<Vec<FileChange>> {
-        let (mut files, mut is_as_left, mut is_back) = (Vec::new(), true, true);
+    /// What takes `database` back through the `chains` of its files' changes, which are reversed already.
+    pub(super) fn roll_back(&self, database: &Database, chains: &Chains) -> Rollback {
+        let mut rollback = Rollback { files: Vec::new(), is_as_left: true, is_done: true };
+        let first = chains.values().map(|chain| chain.first).min_by_key(|record| record.at);
         for path in database.members() {
-            let found = self.workspace.version(&path).ok()?;
-            let (left, earlier) = match chains.get(&path) {
-                _ if path == database.member(INDEX) => (found.clone(), None),
-                Some(chain) => {
-                    let follows = |pair: &[FileChange]| {
-                        content(pair[0].after.as_ref()) == content(pair[1].before.as_ref())
-                    };
-                    is_as_left &= chain.windows(2).all(follows);
-                    (chain.first()?.before.clone(), chain.last()?.after.clone())
-                }
-                None => {
-                    let unchanged = self.before(first, &path, &found)?;
-                    (unchanged.clone(), unchanged)
-                }
+            let Ok(found) = self.workspace.version(&path) else {
+                return Rollback { files: Vec::new(), is_as_left: false, is_done: false };
             };
-            is_as_left &= content(found.as_ref()) == content(left.as_ref());
-            is_back &= path == database.member(INDEX)
-                || content(found.as_ref()) == content(earlier.as_ref());
-            files.extend(
-                (found != earlier).then(|| FileChange::between(path, found, earlier).bare()),
-            );
+            let mut earlier = None;
+            if path != database.member(INDEX) {
+                let left;
+                (left, earlier) = match chains.get(&path).and_then(Chain::sum) {
+                    Some(sum) => (sum.before, sum.after),
+                    None => match first
+                        .map(|first| self.unchanged_member(first, &path, database, &found))
+                    {
+                        Some(Covered::Yes(version)) => (version.clone(), version),
+                        _ => {
+                            rollback.is_as_left = false;
+                            (None, found.clone().filter(|_| path == database.0))
+                        }
+                    },
+                };
+                let follows =
+                    |pair: &[FileChange]| content(&pair[0].after) == content(&pair[1].before);
+                rollback.is_as_left &= content(&found) == content(&left)
+                    && chains.get(&path).is_none_or(|chain| chain.changes.windows(2).all(follows));
+                rollback.is_done &= content(&found) == content(&earlier);
+            }
+            if found != earlier {
+                rollback.files.push(FileChange::between(path, found, earlier).bare());
+            }
         }
-        match (is_as_left, is_back) {
-            (true, _) => Some(files),
-            (false, is_back) => is_back.then(Vec::new),
-        }
+        rollback
     }
 
-    /// What stood at `path` before `record`, if that is known. An undo has no checkpoint, and took
-    /// care of all the files that there were.
-    fn before(
+    /// What stood at `path` before `record`, which did not change it. An undo has no checkpoint, but it
+    /// took care of all the journals that there were.
+    fn unchanged_member(
         &self,
         record: &Record,
         path: &ProjectPath,
+        database: &Database,
         found: &Option<Version>,
-    ) -> Option<Option<Version>> {
-        let Some(root) = &record.checkpoint else {
-            let is_journal = JOURNALS.iter().any(|suffix| path.as_str().ends_with(suffix));
-            return Some(found.clone().filter(|_| !is_journal));
+    ) -> Covered {
+        let Some(root) = record.checkpoint.as_ref().and_then(|root| root.parse().ok()) else {
+            return Covered::Yes(found.clone().filter(|_| *path == database.0));
         };
         let path = record.subfolder.as_ref().map_or(path.clone(), |folder| path.seen_from(folder));
-        match self.checkpoints.covered(root.parse().ok()?, &path) {
-            Covered::Yes(version) => Some(version),
-            Covered::Rebuildable | Covered::No => None,
-        }
+        self.checkpoints.covered(root, &path)
     }
 }

@@ -1,10 +1,11 @@
 //! The changes that an undo leaves in place: someone else's, and any that may be the last copy of something.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::record::{Cause, Mark, Record};
-use crate::git;
-use crate::workspace::{FileChange, Uncovered};
+use crate::git::Repository;
+use crate::workspace::{FileChange, ProjectPath, Uncovered};
 
 /// Why a file is kept.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,18 +41,20 @@ pub struct Keeper<'a> {
     /// Something that is gone for good, and of which any new file may be a copy.
     lost: Option<String>,
     /// The same for files that existed, each with what was copied to it.
-    overwritten: Vec<(&'a crate::workspace::ProjectPath, &'a str)>,
-    has_spent_stash: bool,
+    overwritten: HashMap<&'a ProjectPath, &'a str>,
+    /// The files of the stash entries that it may have drawn on, and that are gone.
+    unstashed: Vec<Option<HashSet<String>>>,
 }
 
 impl<'a> Keeper<'a> {
-    /// One for each of `records`, which are to be reversed together. `git` is where that stands now.
-    pub fn all(records: &[&'a Record], top: &Path, git: Option<&git::State>) -> Vec<Self> {
+    /// One for each of `records`, which are to be reversed together.
+    pub fn all(records: &[&'a Record], top: &Path, repository: Option<&Repository>) -> Vec<Self> {
+        let git = repository.and_then(Repository::state);
         // A stash that the records made themselves held nothing that they do not bring back.
         let stashes = records.iter().find_map(|record| record.git.as_ref()).map(|git| &git.stashes);
         let is_spent = |stash: &String| {
             stashes.is_some_and(|first| first.contains(stash))
-                && git.is_some_and(|now| !now.stashes.contains(stash))
+                && git.as_ref().is_some_and(|now| !now.stashes.contains(stash))
         };
         let (mut keepers, mut removed) = (Vec::new(), None);
         for &record in records.iter().rev() {
@@ -72,8 +75,10 @@ impl<'a> Keeper<'a> {
                 overwritten: (lost.iter())
                     .flat_map(|source| source.copies.iter().map(|copy| (copy, &*source.path)))
                     .collect(),
-                has_spent_stash: program.is_some_and(|program| program.unstashes)
-                    && record.git.iter().flat_map(|git| &git.stashes).any(is_spent),
+                unstashed: (record.git.iter().flat_map(|git| &git.stashes))
+                    .filter(|stash| program.is_some_and(|run| run.unstashes) && is_spent(stash))
+                    .map(|stash| Some(repository?.stashed_paths(stash)?.into_iter().collect()))
+                    .collect(),
             });
         }
         keepers.reverse();
@@ -86,14 +91,16 @@ impl<'a> Keeper<'a> {
 
     /// Why the change that the record made to `file` has to stay, if it has to.
     pub fn reason(&self, file: &FileChange) -> Option<Reason> {
-        let copied = || self.overwritten.iter().find(|(copy, _)| **copy == file.path);
+        let may_hold = |paths: &Option<HashSet<String>>| {
+            paths.as_ref().is_none_or(|it| it.contains(file.path.as_str()))
+        };
         match self.record.mark(&file.path) {
             Some(Mark::OtherWriter) => Some(Reason::OtherWriter),
             _ if file.after.is_none() || file.is_folder() => None,
             Some(Mark::MovedIn) => Some(Reason::MovedIn),
-            _ if self.has_spent_stash => Some(Reason::Stash),
+            _ if self.unstashed.iter().any(may_hold) => Some(Reason::Stash),
             _ if file.before.is_none() => self.lost.clone().map(Reason::LastCopy),
-            _ => copied().map(|(_, source)| Reason::LastCopy((*source).into())),
+            _ => self.overwritten.get(&file.path).map(|source| Reason::LastCopy((*source).into())),
         }
     }
 }

@@ -6,6 +6,7 @@
 
 mod attribute;
 mod branches;
+mod chain;
 mod database;
 mod evidence;
 mod keep;

@@ -12,7 +12,7 @@ use anyhow::Context;
 use super::History;
 use super::attribute::subtract;
 use super::ledger::{self, UNFINISHED};
-use super::record::{Cause, Mark, Program, Record};
+use super::record::{Cause, Mark, Record, Run};
 use crate::plain;
 use crate::workspace::{FileChange, Uncovered, Version, private_temporary};
 
@@ -111,6 +111,7 @@ impl History {
         subtract(
             &mut difference.files,
             &entered[entered.partition_point(|it| it.at < record.at)..],
+            |_| false,
         );
         let (later, files): (Vec<_>, Vec<_>) = difference.files.into_iter().partition(is_later);
         let mark = |file: &FileChange| {
@@ -125,7 +126,7 @@ impl History {
         let mut uncovered = difference.uncovered;
         uncovered.extend(later.into_iter().map(|file| Uncovered::AfterCrash { path: file.path }));
         record.set_files(&files);
-        record.program = Some(Program { marks, uncovered, ..Program::default() });
+        record.program = Some(Run { marks, uncovered, ..Run::default() });
         if files.is_empty() {
             return Ok(None);
         }

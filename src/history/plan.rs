@@ -45,8 +45,17 @@ pub struct Plan {
 
 impl Plan {
     pub fn nothing(cause: Cause) -> Self {
-        let (origin, change, conflicts, in_use, kept, beyond, notes) = Default::default();
-        Self { cause, origin, forced: false, change, conflicts, in_use, kept, beyond, notes }
+        Self {
+            cause,
+            origin: Origin::default(),
+            forced: false,
+            change: Change::default(),
+            conflicts: Vec::new(),
+            in_use: Vec::new(),
+            kept: Vec::new(),
+            beyond: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     /// Why only a part of it could be written, as the end of a sentence.
@@ -124,7 +133,15 @@ impl History {
                 Ok(self.plan_of(Cause::Finish, &Vec::from_iter(unfinished), false))
             }
             (Wish::Undo | Wish::ForcedUndo, _) => {
-                let (turn, later) = latest().context("nothing to undo")?;
+                let (turn, later) = latest().map_err(|error| {
+                    let around = self.workspace.enclosing_repository().map(|top| {
+                        format!(
+                            ". Turns from before this folder had its own .git are undone from {}",
+                            top.display()
+                        )
+                    });
+                    anyhow!("nothing to undo: {error}{}", around.unwrap_or_default())
+                })?;
                 let reversal = self.reverse(Cause::Undo, turn, forced);
                 if !forced {
                     let missing = self.names(&reversal.missing);
@@ -139,9 +156,8 @@ impl History {
                 Ok(Plan { forced, ..plan })
             }
             (Wish::Redo | Wish::ForcedRedo, _) => {
-                let turn = turns.undone.last().context("nothing to redo: no turn is undone")?;
-                // A redo reverses the record of the undo.
-                let undo = &turn[..turn.len().min(1)];
+                let undo =
+                    &[turns.undone.last().context("nothing to redo: no turn is undone")?.undo];
                 if !forced {
                     self.check_branch(undo).map_err(advise("redo"))?;
                 }
@@ -245,6 +261,8 @@ impl History {
     pub fn carry_out(&self, plan: &Plan) -> anyhow::Result<String> {
         let mut record = Record::new(&plan.origin, plan.cause, &[]);
         record.forced = plan.forced;
+        record.partial =
+            plan.cause == Cause::Redo && (plan.obstacle().is_some() || !plan.kept.is_empty());
         let landed = self.land_as(record, &plan.change)?;
         let verb = match plan.cause {
             Cause::Undo => "Undid",

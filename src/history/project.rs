@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::{self, LEDGER};
-use crate::workspace::{ProjectPath, Workspace, private_temporary};
+use crate::workspace::{ProjectPath, Store, Version, Workspace, private_temporary, some_files};
 
 const CARD: &str = "project.json";
 const VERSION: u32 = 1;
@@ -100,7 +100,7 @@ impl Card {
 
     /// Whether the two are of the very same folder, under whatever name.
     fn is(&self, other: &Self) -> bool {
-        let births = self.git.zip(other.git).or(self.folder.zip(other.folder));
+        let births = self.git.or(self.folder).zip(other.git.or(other.folder));
         births.is_some_and(|(own, its)| own == its && (own.time.is_some() || self.top == other.top))
     }
 
@@ -113,15 +113,40 @@ impl Card {
         } else if let Some((commit, git)) = self.commit.as_ref().zip(workspace.repository()) {
             return git.has_commit(commit);
         }
-        let Ok(whole) = workspace.whole() else { return false };
-        let records = ledger::read(&own_folder.join(LEDGER)).unwrap_or_default();
-        let files = records.iter().flatten().rev().flat_map(|record| record.files());
-        let empty = Some(blake3::hash(b""));
-        files.take(SAMPLE).any(|file| {
-            file.after.as_ref().is_some_and(|left| left.content.hash() != empty)
-                && whole.version(&file.path).is_ok_and(|found| found == file.after)
-        })
+        let is_same_folder = self.folder == Birth::of(workspace.top());
+        has_its_files(workspace, own_folder).unwrap_or(is_same_folder)
     }
+}
+
+/// Whether `workspace` has files that the ledger in `own_folder` knows: one as a change left it, or half of
+/// some that its latest checkpoint has. `None` if it knows of none.
+fn has_its_files(workspace: &Workspace, own_folder: &Path) -> Option<bool> {
+    let (whole, store) = (workspace.whole().ok()?, Store::at(own_folder.parent()?.parent()?));
+    let records =
+        Vec::from_iter(ledger::read(&own_folder.join(LEDGER)).ok()?.into_iter().flatten());
+    let is_telling = |version: &Version| version.content.hash() != Some(blake3::hash(b""));
+    let is_there = |(path, version): &&(ProjectPath, Version)| {
+        whole.version(path).is_ok_and(|found| Version::alike(found.as_ref(), Some(version)))
+    };
+    let changed =
+        Vec::from_iter(records.iter().rev().flat_map(|record| record.files()).take(SAMPLE));
+    let left = changed.iter().filter_map(|file| Some((file.path.clone(), file.after.clone()?)));
+    let left = Vec::from_iter(left.filter(|(_, version)| is_telling(version)));
+    let root = records.iter().rev().find_map(|record| record.checkpoint.as_ref()?.parse().ok());
+    let mut others = root.map(|root| some_files(&store, root, SAMPLE)).unwrap_or_default();
+    others.retain(|(path, version)| {
+        is_telling(version) && changed.iter().all(|file| file.path != *path)
+    });
+    let has_half = others.iter().filter(is_there).count() >= others.len().div_ceil(2).max(1);
+    (!changed.is_empty()).then(|| has_half || left.iter().any(|file| is_there(&file)))
+}
+
+/// Whether the ledger in `own_folder`, which has no card, is of a project that `workspace` has replaced.
+fn is_replaced(workspace: &Workspace, own_folder: &Path) -> bool {
+    let written = own_folder.join(LEDGER).metadata().and_then(|ledger| ledger.modified());
+    let born = workspace.top().metadata().and_then(|folder| folder.created());
+    matches!((written, born), (Ok(written), Ok(born)) if born > written)
+        && has_its_files(workspace, own_folder) == Some(false)
 }
 
 impl ProjectId {
@@ -148,7 +173,9 @@ impl ProjectId {
         let known = at_path.clone().filter(|card| card.is(&here)).zip(Some(by_path.clone()));
         let (saved, key) = match known.or_else(search) {
             Some((card, key)) => (Some(card), key),
-            None if at_path.is_none() => (None, by_path),
+            None if at_path.is_none() && !is_replaced(workspace, &projects.join(&by_path)) => {
+                (None, by_path)
+            }
             None => (None, key_of(&serde_json::to_vec(&here).unwrap_or_default())),
         };
         let Card { commit, parts, .. } = saved.clone().unwrap_or_default();
@@ -189,12 +216,23 @@ impl ProjectId {
 
     /// Notes what the project is recognised by. `commit` is one that its repository has now.
     pub(super) fn save(&self, commit: Option<String>) -> io::Result<()> {
-        let card = Card { commit: commit.or(self.card.commit.clone()), ..self.card.clone() };
-        if self.saved.as_ref() != Some(&card) {
+        let now = Card::of(self.card.top.as_ref());
+        // If the folder has been renamed meanwhile, whatever has its old name is not this project.
+        let git = if now.folder == self.card.folder { now.git } else { self.card.git };
+        let card = Card { commit: commit.or(self.card.commit.clone()), git, ..self.card.clone() };
+        if Card::read(&self.folder()).as_ref() != Some(&card) {
             let path = self.folder().join(CARD);
             private_temporary(&path, &serde_json::to_vec(&card)?)?.persist(&path)?;
         }
         Ok(())
+    }
+
+    /// Saves what has been found out of a project with a past, so that it is still known after a rename.
+    pub fn refresh(&self) {
+        if self.saved.as_ref() != Some(&self.card) && self.folder().join(LEDGER).exists() {
+            // If this fails, it is found out again next time.
+            let _ = self.save(None);
+        }
     }
 
     /// Where stepglass keeps what it knows of the project.

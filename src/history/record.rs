@@ -64,7 +64,7 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub program: Option<Program>,
+    pub program: Option<Run>,
     /// Ledger 1 had these in place of `program`.
     #[serde(default, skip_serializing)]
     beyond: Vec<String>,
@@ -77,6 +77,9 @@ pub struct Record {
     /// It may have replaced what others wrote.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub forced: bool,
+    /// A redo that left some of its files alone.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub partial: bool,
     /// What `checkpoint` is of, if that is not the whole project.
     #[serde(skip)]
     pub subfolder: Option<ProjectPath>,
@@ -85,7 +88,7 @@ pub struct Record {
 /// What is known of a program's run, besides the files that changed meanwhile.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Program {
+pub struct Run {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub marks: BTreeMap<ProjectPath, Mark>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -96,7 +99,7 @@ pub struct Program {
     /// Its command line shows all that it reads and writes.
     #[serde(skip_serializing_if = "Not::not")]
     pub transparent: bool,
-    /// It took files out of git's stash.
+    /// It may have taken files out of git's stash.
     #[serde(skip_serializing_if = "Not::not")]
     pub unstashes: bool,
     /// It changed nothing itself but build output and caches, so it is no turn to undo.
@@ -124,7 +127,7 @@ pub enum Mark {
 pub struct Source {
     /// Relative to the top of the project, or absolute if it is outside.
     pub path: String,
-    /// Of a file, in bytes.
+    /// Of a file its bytes, and of a folder the number of its entries.
     pub size: u64,
     /// The files that the same part of the command line wrote.
     pub copies: Vec<ProjectPath>,
@@ -147,6 +150,7 @@ impl Record {
             git: None,
             unfinished: false,
             forced: false,
+            partial: false,
             subfolder: None,
         }
     }
@@ -162,7 +166,7 @@ impl Record {
         };
         if !self.beyond.is_empty() {
             let uncovered = self.beyond.drain(..).map(typed).collect();
-            self.program = Some(Program { uncovered, ..Program::default() });
+            self.program = Some(Run { uncovered, ..Run::default() });
         }
         self
     }
@@ -172,7 +176,7 @@ impl Record {
         let mut files = self.files();
         files.iter_mut().for_each(|file| file.path = file.path.below(subfolder));
         self.set_files(&files);
-        if let Some(Program { marks, uncovered, sources, .. }) = &mut self.program {
+        if let Some(Run { marks, uncovered, sources, .. }) = &mut self.program {
             *marks = marks.iter().map(|(path, mark)| (path.below(subfolder), *mark)).collect();
             for source in sources.iter_mut() {
                 source.path = subfolder.as_ref().join(&source.path).to_string_lossy().into();

@@ -1,15 +1,13 @@
 //! Works out the files that result from taking some records back, or from finishing one.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use super::History;
+use super::chain::{Chain, Chains};
 use super::evidence::Holders;
 use super::keep::{Keeper, Reason};
 use super::record::{Cause, Mark, Record};
 use crate::workspace::{FileChange, ProjectPath, Version};
-
-/// The changes to each file, in the order in which they are to be made.
-type Chains = BTreeMap<ProjectPath, Vec<FileChange>>;
 
 #[derive(Default)]
 pub struct Reversal {
@@ -26,58 +24,28 @@ pub struct Reversal {
 impl History {
     /// If `forced`, nothing is kept, and a file in conflict gets the content that it had.
     pub(super) fn reverse(&self, cause: Cause, records: &[&Record], forced: bool) -> Reversal {
-        let mut reversal = Reversal::default();
-        let (mut chains, mut required, mut firsts) =
-            (Chains::new(), HashSet::new(), BTreeMap::new());
-        for keeper in Keeper::all(records, self.workspace.root(), self.git_state().as_ref()) {
-            let record = keeper.record();
+        let (mut reversal, mut chains) = (Reversal::default(), Chains::new());
+        for keeper in Keeper::all(records, self.workspace.root(), self.workspace.repository()) {
+            let (record, is_checkout) = (keeper.record(), self.switches(keeper.record()));
             for file in record.files() {
                 if let Some(reason) = keeper.reason(&file).filter(|_| !forced) {
                     reversal.kept.extend((!file.is_folder()).then_some((reason, file.path)));
                     continue;
-                } else if record.mark(&file.path) != Some(Mark::Ignored) {
-                    required.insert(file.path.clone());
                 }
-                firsts.entry(file.path.clone()).or_insert(record);
-                chains.entry(file.path.clone()).or_default().push(file);
+                let chain = chains.entry(file.path.clone()).or_insert_with(|| Chain::new(record));
+                chain.is_ignored &= record.mark(&file.path) == Some(Mark::Ignored);
+                chain.is_checkout &= is_checkout;
+                chain.changes.push(file);
             }
         }
         if cause != Cause::Finish {
-            for chain in chains.values_mut() {
-                *chain = chain.iter().rev().map(FileChange::reversed).collect();
+            for Chain { changes, .. } in chains.values_mut() {
+                *changes = changes.iter().rev().map(FileChange::reversed).collect();
             }
-            if !forced {
-                self.reverse_databases(&mut chains, &firsts, &mut reversal);
-            }
+            self.reverse_databases(&mut chains, forced, &mut reversal);
         }
-        for (path, chain) in chains {
-            let (Some(first), Some(last)) = (chain.first(), chain.last()) else { continue };
-            let found = self.workspace.version(&path).ok();
-            let followed = found.clone().and_then(|found| self.follow(&chain, found));
-            let end = followed.or_else(|| forced.then(|| last.after.clone()));
-            match found.zip(end) {
-                Some((found, end)) if found != end => {
-                    reversal.files.push(change(&chain, found, end))
-                }
-                Some(_)
-                    if required.contains(&path)
-                        && !first.is_folder()
-                        && first.before != last.after =>
-                {
-                    reversal.missing.push(path)
-                }
-                Some(_) => {}
-                None if !required.contains(&path) => {
-                    _ = reversal.kept.insert((Reason::ChangedSince, path))
-                }
-                None => {
-                    // Shown as the turn left it. The hunks that are taken back are merged when they land.
-                    let whole =
-                        FileChange::between(path.clone(), first.before.clone(), last.after.clone());
-                    reversal.files.extend((cause == Cause::TakeBack).then_some(whole));
-                    reversal.conflicts.push(path);
-                }
-            }
+        for chain in chains.values() {
+            self.reverse_file(chain, cause, forced, &mut reversal);
         }
         let staying: HashSet<_> =
             reversal.kept.iter().flat_map(|(_, path)| path.folders()).collect();
@@ -87,32 +55,49 @@ impl History {
         reversal
     }
 
-    /// Takes the files of each database out of `chains`, and deals with them as one.
-    fn reverse_databases(
-        &self,
-        chains: &mut Chains,
-        firsts: &BTreeMap<ProjectPath, &Record>,
-        reversal: &mut Reversal,
-    ) {
-        let holders = std::cell::LazyCell::new(|| Holders::below(self.workspace.root()));
-        for database in self.databases(chains) {
-            let members = Vec::from_iter(database.members());
-            let first = members.iter().filter_map(|path| firsts.get(path)).min_by_key(|it| it.at);
-            let is_partly_kept = reversal.kept.iter().any(|(_, path)| members.contains(path));
-            let files = first
-                .filter(|_| !is_partly_kept)
-                .and_then(|first| self.reversed_database(&database, chains, first));
-            let path = database.path().clone();
-            match files {
-                None => _ = reversal.kept.insert((Reason::Database, path)),
-                Some(files) if files.is_empty() => {}
-                Some(_) if holders.writable.contains(&self.workspace.root().join(&path)) => {
-                    reversal.in_use.push(path)
-                }
-                Some(files) => reversal.files.extend(files),
+    fn reverse_file(&self, chain: &Chain, cause: Cause, forced: bool, reversal: &mut Reversal) {
+        let Some(sum) = chain.sum() else { return };
+        let outcome = self.workspace.version(&sum.path).ok().and_then(|found| {
+            let followed = self.follow(&chain.changes, found.clone());
+            Some((found, followed.or_else(|| forced.then(|| sum.after.clone()))?))
+        });
+        let Some((found, end)) = outcome else {
+            if chain.is_ignored {
+                reversal.kept.insert((Reason::ChangedSince, sum.path));
+            } else {
+                reversal.conflicts.push(sum.path.clone());
+                // Shown as the turn left it. The hunks that are taken back are merged when they land.
+                reversal.files.extend((cause == Cause::TakeBack).then_some(sum));
             }
-            for member in &members {
-                chains.remove(member);
+            return;
+        };
+        if found != end {
+            reversal.files.push(change(&chain.changes, found, end));
+        } else if sum.before != sum.after
+            && !(sum.is_folder() || chain.is_ignored || chain.is_checkout)
+        {
+            reversal.missing.push(sum.path);
+        }
+    }
+
+    /// Takes the files of each database out of `chains`, and deals with them as one.
+    fn reverse_databases(&self, chains: &mut Chains, forced: bool, reversal: &mut Reversal) {
+        let holders = std::cell::LazyCell::new(|| Holders::below(self.workspace.root()));
+        let kept: HashSet<_> = reversal.kept.iter().map(|(_, path)| path.clone()).collect();
+        for database in self.databases(chains) {
+            let take = |member| Some((chains.remove(&member)?, member));
+            let own: Chains =
+                database.members().filter_map(take).map(|(chain, path)| (path, chain)).collect();
+            let (path, rollback) = (database.path().clone(), self.roll_back(&database, &own));
+            let is_whole = rollback.is_as_left && !database.members().any(|it| kept.contains(&it));
+            if rollback.is_done {
+                continue;
+            } else if !is_whole && !forced {
+                reversal.kept.insert((Reason::Database, path));
+            } else if holders.writable.contains(&self.workspace.root().join(&path)) {
+                reversal.in_use.push(path);
+            } else {
+                reversal.files.extend(rollback.files);
             }
         }
     }

@@ -8,14 +8,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use super::evidence::{self, Activity, CommandLine};
+use super::evidence::{Activity, CommandLine, Sources};
 use super::pending::Pending;
-use super::record::{Cause, Origin, Record, Source};
+use super::record::{Cause, Origin, Record};
 use super::{Effects, History};
 use crate::git;
-use crate::workspace::{
-    Change, Checkpoint, Covered, Difference, FileChange, ProjectPath, Uncovered,
-};
+use crate::workspace::{Change, Checkpoint, Covered, Difference, FileChange, ProjectPath};
 
 /// Something that is about to run.
 #[derive(Clone)]
@@ -32,14 +30,13 @@ pub struct Watch {
     runner: Runner,
     /// `None` where there is no checkpoint.
     window: Option<(Window, Pending)>,
-    /// With the statement that reads each.
-    sources: Vec<(usize, Source)>,
 }
 
 /// A program that has been started.
 pub(super) struct Runner {
     pub program: Program,
     pub line: CommandLine,
+    pub sources: Sources,
     /// When it went into the background, if it has.
     pub job_since: Option<SystemTime>,
 }
@@ -102,9 +99,9 @@ impl History {
         let command = program.command.as_ref();
         let line =
             command.map(|(line, folder)| CommandLine::parse(line, folder)).unwrap_or_default();
-        let runner = Runner { program, line, job_since: None };
+        let mut runner = Runner { program, line, sources: Sources::default(), job_since: None };
         let Some(root) = checkpoint.root else {
-            return Ok(Watch { runner, window: None, sources: Vec::new() });
+            return Ok(Watch { runner, window: None });
         };
         self.end_background(&mut programs, &checkpoint)?;
         let top = self.workspace.root();
@@ -114,39 +111,39 @@ impl History {
                 inside.map(|path| self.checkpoints.covered(root, &ProjectPath::within(None, path)));
             covered.is_none_or(|covered| covered == Covered::No) && !programs.is_own(metadata)
         };
-        let sources = evidence::sources(&runner.line, top, is_at_risk);
+        runner.sources = Sources::of(&runner.line, top, is_at_risk);
         let mut window = self.window(checkpoint);
         let mut note = Record::new(&runner.program.origin, runner.program.cause, &[]);
         (note.checkpoint, note.git) = (Some(root.to_string()), window.git.clone());
         let pending = self.begin(&note)?;
         window.began = pending.last_touched()?;
-        Ok(Watch { runner, window: Some((window, pending)), sources })
+        Ok(Watch { runner, window: Some((window, pending)) })
     }
 
     /// Records what the program changed, and gives that last. If it is still running, it is watched as a job
     /// from now on. The files that `known` has just written are looked at too, as a checkpoint may not cover them.
     pub fn close(&self, watch: Watch, known: &Change) -> io::Result<Vec<Effects>> {
-        let (Watch { mut runner, window, sources }, mut programs) = (watch, self.programs());
+        let (Watch { mut runner, window }, mut programs) = (watch, self.programs());
         let goes_on = runner.program.activity.is_running();
         let after = window.as_ref().and_then(|_| self.checkpoints().take().ok());
-        let mut difference = match window
-            .as_ref()
-            .and_then(|(it, _)| it.before.root.zip(Some(it.began)))
-        {
-            Some((root, began)) => {
-                let since = Some(began).filter(|_| !runner.line.only_reads());
-                self.checkpoints.compare(root, since, after.as_ref())?
-            }
-            None => Difference { uncovered: vec![Uncovered::Everything], ..Difference::default() },
-        };
+        let mut difference =
+            match window.as_ref().and_then(|(it, _)| it.before.root.zip(Some(it.began))) {
+                Some((root, began)) => {
+                    let since = Some(began).filter(|_| !runner.line.only_reads());
+                    self.checkpoints.compare(root, since, after.as_ref())?
+                }
+                None => Difference::unknown(),
+            };
         self.add_known(known, &mut difference)?;
         let (window, pending) = window.unzip();
         let window = window.unwrap_or_else(|| self.window(Checkpoint::default()));
         programs.turn.1.push(window.began..SystemTime::now());
-        self.attribute(&mut programs, &window, Some((&runner, &sources)), difference)?;
+        self.attribute(&mut programs, &window, Some(&runner), difference)?;
         if let Some(pending) = pending {
             pending.end();
         }
+        // The command may have made or replaced `.git`. If this fails, the project is still known by its files.
+        let _ = self.project.save(self.git_state().and_then(|git| git.commit));
         if goes_on {
             (runner.job_since, runner.program.cause) = (Some(SystemTime::now()), Cause::Job);
             programs.jobs.push(runner);
@@ -188,11 +185,7 @@ impl History {
         let Some(window) = programs.background.take() else { return Ok(()) };
         let Some(root) = window.before.root else { return Ok(()) };
         // A server writes in its build trees all the time, and nothing would be done about that.
-        let mut difference = self.checkpoints.compare(root, None, Some(after))?;
-        // A change of branch rewrites files in ways that no job can be told from.
-        if self.git_state() != window.git {
-            difference.files.retain(|file| difference.ignored.contains(&file.path));
-        }
+        let difference = self.checkpoints.compare(root, None, Some(after))?;
         self.attribute(programs, &window, None, difference)
     }
 

@@ -34,25 +34,24 @@ struct Process {
     is_running: bool,
 }
 
-fn processes() -> Vec<Process> {
-    let read = |entry: fs::DirEntry| {
-        let id = entry.file_name().to_str()?.parse().ok()?;
-        let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
-        let fields =
-            String::from_utf8_lossy(stat.rsplit(|&byte| byte == b')').next()?).into_owned();
-        let [state, parent, _, session] = Vec::from_iter(fields.split_whitespace().take(4))[..]
-        else {
-            return None;
-        };
-        let process = Process {
-            id,
-            parent: parent.parse().ok()?,
-            session: session.parse().ok()?,
-            is_running: "RD".contains(state),
-        };
-        (state != "Z").then_some(process)
+fn process(id: i32) -> Option<Process> {
+    let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
+    let fields = String::from_utf8_lossy(stat.rsplit(|&byte| byte == b')').next()?).into_owned();
+    let [state, parent, _, session] = Vec::from_iter(fields.split_whitespace().take(4))[..] else {
+        return None;
     };
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+    let process = Process {
+        id,
+        parent: parent.parse().ok()?,
+        session: session.parse().ok()?,
+        is_running: "RD".contains(state),
+    };
+    (state != "Z").then_some(process)
+}
+
+fn processes() -> Vec<Process> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| process(entry.file_name().to_str()?.parse().ok()?)).collect()
 }
 
 /// Those in the session of `leader`, those whose [`MARK`] `is_ours`, and all their descendants.
@@ -78,6 +77,13 @@ pub fn members(leader: Option<u32>, is_ours: Option<&dyn Fn(&str) -> bool>) -> V
         }
         found.extend(children.iter().map(|it| it.id));
     }
+}
+
+/// Whether a process in the session of `leader` has lost its parent, so that no other will wait for it.
+pub fn has_orphan(leader: u32, members: &[i32]) -> bool {
+    let has_orphan = |it: Process| it.id as u32 != leader && !members.contains(&it.parent);
+    members.contains(&(leader as i32))
+        && members.iter().filter_map(|&id| process(id)).any(has_orphan)
 }
 
 pub fn signal(leader: Option<u32>, members: &[i32], signal: Signal) {

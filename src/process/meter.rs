@@ -96,7 +96,12 @@ impl Counters {
         let length = self.leader_io.read_at(&mut own, 0).ok()?;
         let mut totals = Sample::default();
         add(&mut totals, str::from_utf8(&own[..length]).ok()?)?;
-        for id in family::members(Some(self.leader), None) {
+        let members = family::members(Some(self.leader), None);
+        // What it writes last would be counted nowhere.
+        if family::has_orphan(self.leader, &members) {
+            return None;
+        }
+        for id in members {
             totals.is_watching |= is_watching(id);
             match fs::read_to_string(format!("/proc/{id}/io")) {
                 Ok(counts) if id as u32 != self.leader => add(&mut totals, &counts)?,

@@ -35,6 +35,7 @@ pub use blob::Blob;
 pub use change::{Change, FileChange, Part};
 pub use checkpoint::{
     Checkpoint, Checkpoints, Covered, Difference, Limits, Uncovered, is_rebuildable, reachable,
+    some_files,
 };
 pub use hunk::{CONTEXT, DiffRow, edits, origins};
 pub use links::HardLinks;

@@ -1,8 +1,16 @@
 //! The same file, as it is named from the top of a project and from one of its subfolders.
 
-use super::{ProjectPath, Workspace, below};
+use std::path::Path;
+
+use super::{ProjectPath, Workspace, below, home_folder, ignores};
 
 impl Workspace {
+    /// The top of the repository that its project would be a part of, if it had no `.git` of its own.
+    pub fn enclosing_repository(&self) -> Option<&Path> {
+        let around = self.repository()?.top().parent()?;
+        ignores::repository_top(around, home_folder().as_deref())
+    }
+
     /// Where it is below its [`Self::top`].
     pub fn subfolder(&self) -> ProjectPath {
         joined(String::from_utf8_lossy(below(self.top(), &self.root)).split('/'))

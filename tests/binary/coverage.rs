@@ -46,7 +46,7 @@ fn dependency_and_build_trees_are_not_copied_and_what_changed_in_them_is_named()
     );
     sandbox.observe(edit());
     sandbox.observe(shell("echo patched >> node_modules/left/lib/pad.js"));
-    sandbox.observe(shell("echo built > target/app"));
+    sandbox.observe(shell("sh -c 'echo built > target/app'"));
     assert!(stored_bytes(&sandbox) < 9999);
     // A turn that has only built is none to undo, and one that has changed a dependency is.
     assert_has(
@@ -66,6 +66,16 @@ fn ignored_data_past_the_limit_costs_only_itself() {
     sandbox.observe(shell("rm -r data service"));
     assert_has(&undo(&sandbox), &["data/big (removed or moved)"]);
     assert!(sandbox.has("data/small") && sandbox.has(USER_PY));
+}
+
+#[test]
+fn ignored_notes_come_back_from_beside_a_crowded_folder_and_from_one_called_build() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo /data > .gitignore; mkdir -p data/images data/build; echo n | tee data/notes > data/build/howto; \
+        cd data/images; seq 10001 | xargs touch");
+    sandbox.observe(shell("rm data/notes data/build/howto data/images/1"));
+    assert_has(&undo(&sandbox), &["not taken back: data/images"]);
+    assert!(sandbox.has("data/notes") && sandbox.has("data/build/howto"));
 }
 
 #[test]
@@ -106,12 +116,17 @@ fn the_last_copy_of_what_cannot_be_brought_back_stays() {
         (vec!["cat ../rep* >> list; rm ../report service/user.py"], "list"),
         (vec!["sh ../move.sh; rm service/user.py"], "list"),
         (vec!["sh ../pack.sh", "rm -r huge service/user.py"], "packed"),
+        (vec!["cat ../in/x > copy; rm ../in/* service/user.py"], "copy"),
+        (vec!["cp -r ../in . && find ../in -type f -delete; rm service/user.py"], "in/x"),
+        (vec!["rm service/user.py; cd .. && cp report my*/ && rm report"], "report"),
+        (vec!["for f in ../in/*; do cp $f .; rm $f; done; rm service/user.py"], "x"),
+        (vec!["sh -c 'cp ../report . && rm ../report service/user.py'"], "report"),
         (vec!["mv huge/x fixture; rm service/user.py"], "fixture"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.configure("[checkpoints]\nlargest_file = 1");
         sandbox.sh(&format!(
-            "mkdir huge; (echo only; head -c 2000000 /dev/zero) > huge/x; echo only > ../report; echo 1 > list; \
+            "mkdir huge ../in; echo only > ../in/x; (echo only; head -c 2000000 /dev/zero) > huge/x; echo only > ../report; echo 1 > list; \
              echo '{pack} && truncate -s 5 packed' > ../pack.sh; echo 'mv ../report list' > ../move.sh; sleep 0.05"
         ));
         sandbox.observe_all(Vec::from_iter(commands.iter().map(|command| shell(command))));
@@ -143,10 +158,12 @@ fn what_an_undo_replaced_can_be_redone_after_later_turns() {
     undo(&sandbox);
     sandbox.observe(write("idea", "second"));
     assert_has(&sandbox.stepglass(&["redo"]).stderr, &["conflict: idea"]);
+    sandbox.stepglass(&["redo", "--skip-conflicts"]);
+    assert_eq!(["idea", USER_PY].map(|path| sandbox.read(path)), ["second", &after()]);
     sandbox.stepglass(&["redo", "--force"]);
-    assert_eq!(["idea", USER_PY].map(|path| sandbox.read(path)), ["first", &after()]);
+    assert_eq!(sandbox.read("idea"), "first");
     undo(&sandbox);
-    assert_eq!(["idea", USER_PY].map(|path| sandbox.read(path)), ["second", BEFORE]);
+    assert_eq!(sandbox.read("idea"), "second");
 }
 
 /// Only the header and the names make it a database: stepglass reads no more of one.
@@ -177,6 +194,11 @@ fn a_database_and_its_journal_go_back_together_or_not_at_all() {
         let before = sandbox.tree();
         assert_has(&undo(&sandbox), &["nothing was written", "the database has changed since"]);
         assert_eq!(sandbox.tree(), before);
+        sandbox.stepglass(&["undo", "--force"]);
+        assert_eq!(
+            ["app.db", "app.db-wal"].map(|path| sandbox.read(path)),
+            ["SQLite format 3\0", "row\n"]
+        );
     }
 }
 

@@ -83,14 +83,21 @@ fn the_files_of_one_branch_are_not_put_on_another_that_the_model_checked_out() {
 #[test]
 #[ignore = "needs git"]
 fn work_from_a_stash_that_is_gone_stays_and_the_models_own_stash_changes_nothing() {
-    for commands in [vec!["git stash pop"], vec!["git stash apply", "git stash drop"]] {
+    for commands in [
+        vec!["git stash pop"],
+        vec!["git stash apply", "git stash drop"],
+        vec!["git checkout stash -- a", "git stash drop"],
+    ] {
         let sandbox = repository();
         sandbox.sh("echo mine > a; git stash -q");
         sandbox.observe_all(Vec::from_iter(commands.into_iter().map(shell)));
         assert_stops(&sandbox, "a stash that is gone: a");
     }
     let sandbox = repository();
-    sandbox.sh("echo mine > a");
+    sandbox.sh("echo mine > a; git stash -q");
+    sandbox.observe(shell("git stash pop && echo new > b"));
+    sandbox.stepglass(&["undo"]);
+    assert_eq!((&*sandbox.read("a"), sandbox.has("b")), ("mine\n", false));
     sandbox.observe_all([
         edit(),
         shell("git stash"),
@@ -133,4 +140,29 @@ fn the_patch_of_a_session_in_a_subfolder_applies_there_and_at_the_top() {
         sandbox.sh(&format!("git checkout -q .; {apply}"));
         assert_has(&sandbox.read("user.py"), &["class Users:"]);
     }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_turn_that_committed_to_a_new_branch_is_undone_there_and_not_used_up_elsewhere() {
+    let sandbox = repository();
+    sandbox.observe(write("first", "1"));
+    sandbox.observe(shell("git checkout -qb fix && echo 2 > a && git commit -qam fix"));
+    sandbox.sh("git checkout -q main");
+    assert_stops(&sandbox, "made on branch fix");
+    sandbox.sh("git checkout -q fix");
+    sandbox.stepglass(&["undo"]);
+    assert_eq!((&*sandbox.read("a"), sandbox.has("first")), ("1\n", true));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn undo_stops_in_an_unfinished_merge_and_survives_a_new_dot_git() {
+    let sandbox = repository();
+    sandbox.sh("git checkout -qb other; echo 2 > a; git commit -qam 2; git checkout -q main; echo 3 > a; git commit -qam 3");
+    sandbox.observe(shell("git merge other"));
+    assert_stops(&sandbox, "git merge --abort");
+    sandbox.observe(shell("rm -rf .git old && git init -q"));
+    sandbox.stepglass(&["undo"]);
+    assert_eq!(sandbox.read("old"), "old\n");
 }

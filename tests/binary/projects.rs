@@ -80,7 +80,8 @@ fn a_project_that_is_restored_from_a_copy_or_becomes_a_repository_keeps_its_past
     for change in ["cp -a . ../copy; cd ..; rm -r 'my project'; mv copy 'my project'", "mkdir .git"]
     {
         let sandbox = Sandbox::new();
-        sandbox.observe(edit());
+        sandbox.write("README", "A shop");
+        sandbox.observe(shell("rm service/user.py"));
         sandbox.sh(change);
         sandbox.stepglass(&["undo"]);
         assert_eq!(sandbox.read(USER_PY), BEFORE, "{change}");

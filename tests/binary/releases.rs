@@ -93,3 +93,10 @@ fn its_sessions_are_rewound() {
     assert!(has_all_rows(&sandbox) && sandbox.read("cart.py") == CART && !sandbox.has("docs"));
     assert_has(&sandbox.stepglass(&["trace", rewound.stdout.trim()]).stdout, &["round the total"]);
 }
+
+#[test]
+fn its_turns_are_not_undone_in_another_project_at_the_same_path() {
+    let sandbox = release();
+    sandbox.sh("cd ..; rm -r 'my project'; sleep 0.05; mkdir -p 'my project/.git'; echo other > 'my project/README'");
+    assert_has(&sandbox.stepglass(&["undo"]).stderr, &["nothing to undo"]);
+}

@@ -65,7 +65,7 @@ fn rename_a_function_everywhere_and_run_the_tests() {
     ];
     let observed = sandbox.observe_all(script);
     assert_has(&observed[0].1, &["4 matches in 2 files"]);
-    assert_has(&observed[1].1, &["left the name in strings, comments or prose of lib.rs, sums.rs"]);
+    assert_has(&observed[1].1, &["left the name in strings, comments or prose", "lib.rs, sums.rs"]);
     assert_has(&observed[2].1, &["Exit status 0", "test adds ... ok", "1 passed"]);
     assert_has(
         &(sandbox.read("sums.rs") + &sandbox.read("lib.rs")),

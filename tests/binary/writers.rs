@@ -61,6 +61,7 @@ fn a_save_is_kept_if_the_commands_processes_wrote_too_little_or_nothing_at_that_
     for (script, command) in [
         (format!("{PAUSE}; echo 3 passed"), "sh ../tests.sh notes.md; echo made > out.txt"),
         (format!("seq 9000 > out.txt; sleep 1; {PAUSE}"), "sh ../tests.sh"),
+        (PAUSE.into(), "sed -i s/absent/x/ *.md; sleep 0.2; sh ../tests.sh & wait"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("../tests.sh", script);
@@ -77,7 +78,7 @@ fn what_a_script_does_with_few_or_no_writes_is_still_its_own() {
         "../script.sh",
         "echo a > made; sleep 0.3; mv made late; mv moved there; : > cut; chmod +x run; rm gone; \
          mkdir empty; : > blank; ln -s run link; ln run twin; echo more >> grown; cp grown copy; \
-         (sleep 0.1; echo child > child) & wait",
+         ((sleep 0.3; echo orphan > orphan) &); sleep 0.6",
     );
     let before = sandbox.tree();
     sandbox.observe(shell("sh ../script.sh"));
@@ -181,4 +182,18 @@ fn on_the_screen_an_undo_knows_what_a_job_wrote_after_its_turn() {
     assert!(eventually(|| sandbox.has("late.txt") && sandbox.read("late.txt") == "late\n"));
     pty.send("/undo");
     pty.expect("late.txt  +0 −1  delete the file");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_turn_whose_changes_all_seem_to_be_anothers_is_asked_about_and_not_passed_over() {
+    let sandbox = Sandbox::new();
+    sandbox.observe(edit());
+    sandbox.write("../client.sh", PAUSE);
+    let server = Server::start(Wire::OpenAi, [shell("sh ../client.sh")]);
+    let child = start(&sandbox, &server);
+    sandbox.write("by-a-daemon", "output");
+    finish(&sandbox, child);
+    assert_has(&sandbox.stepglass(&["undo"]).stderr, &["by-a-daemon", "--force"]);
+    assert_eq!(sandbox.read(USER_PY), after());
 }

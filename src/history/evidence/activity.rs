@@ -1,5 +1,6 @@
 //! When a program wrote, and how much, as the system reports it for all of its processes together.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
@@ -49,6 +50,18 @@ struct Burst {
 pub(super) struct Writes {
     pub bytes: u64,
     pub has_dirtied: bool,
+}
+
+/// Whether the file system of `folder` is one that is known to have dirty pages counted.
+#[cfg(target_os = "linux")]
+pub(super) fn counts_dirty_pages(folder: &Path) -> bool {
+    const EXT4_XFS_BTRFS: [u32; 3] = [0xef53, 0x5846_5342, 0x9123_683e];
+    rustix::fs::statfs(folder).is_ok_and(|system| EXT4_XFS_BTRFS.contains(&(system.f_type as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn counts_dirty_pages(_: &Path) -> bool {
+    false
 }
 
 impl Activity {

@@ -1,6 +1,5 @@
 //! What a command line says about the files that it touches.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +19,9 @@ const WRITERS: &str = "cp mv rm rmdir unlink mkdir touch ln tee chmod truncate d
 /// What these name is not copied anywhere.
 const NO_SOURCES: &str =
     "rm rmdir unlink mkdir touch chmod truncate test [ ls stat du cd echo printf";
+const SHELLS: &str = "sh bash dash zsh eval";
+/// Of scripts inside scripts, and of the folders that a line changes to.
+const DEEPEST: usize = 4;
 const LONGEST: usize = 16 << 10;
 /// So many entries of a folder are held against a pattern.
 const MOST_EXPANDED: usize = 5000;
@@ -32,10 +34,8 @@ pub struct CommandLine {
     pub is_transparent: bool,
     /// It starts something that may leave its family of processes.
     pub may_detach: bool,
-    /// It changes its folder, so there is no telling what a word is relative to.
-    moves: bool,
-    /// Where it starts.
-    folder: PathBuf,
+    /// Where it starts, and each folder that it changes to. A word may be relative to any of them.
+    folders: Vec<PathBuf>,
 }
 
 #[derive(Clone, Default)]
@@ -44,120 +44,133 @@ pub struct Statement {
     pub read: Vec<String>,
     /// The words that name something that it writes.
     pub written: Vec<String>,
+    /// Those of them that name something that it removes.
+    pub removed: Vec<String>,
 }
 
 impl CommandLine {
     pub fn parse(line: &str, folder: &Path) -> Self {
-        let tree = Some(line).filter(|line| line.len() <= LONGEST);
-        let Some(tree) = tree.and_then(|line| syntax::parse(SupportLang::Bash, line)) else {
-            return Self::default();
+        let mut parsed =
+            Self { folders: vec![folder.into()], is_transparent: true, ..Self::default() };
+        parsed.add_script(line, 0);
+        parsed
+    }
+
+    fn add_script(&mut self, script: &str, depth: usize) {
+        let is_within_limits = script.len() <= LONGEST && depth < DEEPEST;
+        let tree = is_within_limits.then(|| syntax::parse(SupportLang::Bash, script)).flatten();
+        self.is_transparent &= tree.as_ref().is_some_and(|tree| !tree.root_node().has_error());
+        let Some(tree) = tree else { return };
+        let text = |node: Node| script.get(node.byte_range()).unwrap_or_default();
+        let fields = |node: Node, field| {
+            Vec::from_iter(node.children_by_field_name(field, &mut node.walk()).map(text))
         };
-        let mut parsed = Self { folder: folder.into(), ..Self::default() };
-        parsed.is_transparent = !tree.root_node().has_error();
-        let mut end_of_statement = 0;
+        let (mut end_of_statement, mut has_background_job) = (0, false);
         syntax::walk(&tree, |node| {
             let is_list = node.child_by_field_name("body").is_some_and(|it| it.kind() == "list");
             let begins = among("command pipeline redirected_statement", node.kind()) && !is_list;
             if begins && node.start_byte() >= end_of_statement {
                 end_of_statement = node.end_byte();
-                parsed.statements.push(Statement::default());
+                self.statements.push(Statement::default());
             }
             match node.kind() {
-                "command" => parsed.add_command(node, line),
-                "file_redirect" => parsed.add_redirection(node, line),
-                "&" => parsed.may_detach = true,
+                "command" => {
+                    let name = node.child_by_field_name("name").map_or("", text);
+                    has_background_job &= name != "wait";
+                    self.add_command(name, &fields(node, "argument"), depth);
+                }
+                "file_redirect" => self.add_redirection(text(node), &fields(node, "destination")),
+                "for_statement" => {
+                    let read = fields(node, "value").into_iter().flat_map(spellings).collect();
+                    self.statements.push(Statement { read, ..Statement::default() });
+                }
+                "&" => has_background_job = true,
                 _ => {}
             }
             true
         });
-        parsed
+        self.may_detach |= has_background_job;
     }
 
-    fn add(&mut self, word: Node, line: &str, is_written: bool) {
-        let text = line.get(word.byte_range()).unwrap_or_default();
-        self.is_transparent &= !(is_written && text.contains(['$', '`', '{', '\\']));
-        let text = text.replace(['"', '\''], "");
-        // `of=FILE` and `--output=FILE` name a file too.
-        let value = text.split_once('=').map(|(_, value)| value.to_owned());
-        if let Some(statement) = self.statements.last_mut() {
-            let words = if is_written { &mut statement.written } else { &mut statement.read };
-            words.extend(value.into_iter().chain([text]));
-        }
-    }
-
-    fn add_command(&mut self, command: Node, line: &str) {
-        let text = |node: Node| line.get(node.byte_range()).unwrap_or_default();
-        let name = command.child_by_field_name("name").map_or("", text);
-        let arguments =
-            Vec::from_iter(command.children_by_field_name("argument", &mut command.walk()));
-        let has_flag = |flags: &[&str]| {
-            arguments.iter().any(|&word| flags.iter().any(|flag| text(word).starts_with(flag)))
+    fn add_command(&mut self, name: &str, arguments: &[&str], depth: usize) {
+        let has_flag = |short: char, long: &str| {
+            let is_short = |word: &str| {
+                word.starts_with('-') && !word.starts_with("--") && word.contains(short)
+            };
+            arguments.iter().any(|word| is_short(word) || word.starts_with(long))
         };
-        let is_writer = among(WRITERS, name) || name == "sed" && has_flag(&["-i", "--in-place"]);
-        // A backup gets a name that the line does not have, and `sed` can be told to write any file.
-        let has_backups = among("cp mv ln install", name) && has_flag(&["-b", "--backup"]);
+        let transfers = among("cp mv ln install", name);
+        // A backup gets a name that the line does not have.
+        let has_backups = transfers && has_flag('b', "--backup");
         self.is_transparent &= (among(WRITERS, name) || among(READERS, name)) && !has_backups;
         self.may_detach |= among("nohup setsid disown daemon tmux screen", name);
-        self.moves |= among("cd pushd", name);
-        let copies = among("cp ln install", name) && !has_flag(&["-t", "--target"]);
-        for (index, &word) in arguments.iter().enumerate() {
-            if is_writer && (!copies || index + 1 == arguments.len()) {
-                self.add(word, line, true);
+        let after_flag = arguments.windows(2).find(|pair| pair[0] == "-C").map(|pair| &pair[1]);
+        let folder = if among("cd pushd", name) { arguments.last() } else { after_flag };
+        if let Some(folder) = folder.filter(|_| self.folders.len() < DEEPEST) {
+            self.folders.extend(self.expanded(&unquoted(folder)).pop());
+        }
+        match arguments.split_last() {
+            Some((last, rest)) if transfers && !has_flag('t', "--target") => {
+                self.add_written(last);
+                for source in rest {
+                    // The last word may be a folder, in which the others keep their names.
+                    self.add_written(&format!("{last}/{}", last_name(source)));
+                    if name == "mv" {
+                        self.add_written(source);
+                    }
+                }
             }
-            if !among(NO_SOURCES, name) {
-                self.add(word, line, false);
+            // `sed` is never transparent, as its script can name any file.
+            _ if among(WRITERS, name) || name == "sed" && has_flag('i', "--in-place") => {
+                arguments.iter().for_each(|word| self.add_written(word))
+            }
+            _ => {}
+        }
+        if let Some(statement) = self.statements.last_mut() {
+            let words = arguments.iter().copied().flat_map(spellings);
+            if among("rm unlink shred", name) {
+                statement.removed.extend(words);
+            } else if !among(NO_SOURCES, name) {
+                statement.read.extend(words);
             }
         }
-        // The last word may be a folder, in which the others keep their names.
-        if let (Some(statement), [sources @ .., last]) =
-            (self.statements.last_mut(), &arguments[..])
-            && among("cp mv ln install", name)
-        {
-            let inside = |&source| format!("{}/{}", text(*last), last_name(text(source)));
-            statement
-                .written
-                .extend(sources.iter().map(inside).map(|word| word.replace(['"', '\''], "")));
+        if let Some(script) = arguments.last().filter(|_| among(SHELLS, name)) {
+            let quoted = ['\'', '"']
+                .into_iter()
+                .find_map(|quote| script.strip_prefix(quote)?.strip_suffix(quote));
+            self.add_script(quoted.unwrap_or_default(), depth + 1);
         }
     }
 
-    fn add_redirection(&mut self, redirection: Node, line: &str) {
-        let is_output = line.get(redirection.byte_range()).is_some_and(|text| text.contains('>'));
-        let target = redirection.child_by_field_name("destination");
-        if let Some(target) = target.filter(|target| target.kind() != "number") {
-            self.add(target, line, is_output);
+    fn add_redirection(&mut self, redirection: &str, words: &[&str]) {
+        // Any further words are arguments of the command.
+        self.is_transparent &= words.len() <= 1;
+        let Some(target) = words.first().filter(|word| word.parse::<u8>().is_err()) else { return };
+        if redirection.contains('>') {
+            self.add_written(target);
+        } else if let Some(statement) = self.statements.last_mut() {
+            statement.read.push(unquoted(target));
         }
     }
 
-    /// What `statements` of it have written, now that they have run.
-    pub fn targets<'a>(&self, statements: &'a [Statement]) -> Targets<'a> {
-        let words =
-            Vec::from_iter(statements.iter().flat_map(|it| &it.written).map(String::as_str));
-        let mut paths = HashSet::new();
-        for path in words.iter().flat_map(|word| self.expanded(word)) {
-            let entry = path.parent().zip(path.file_name());
-            paths.extend(
-                entry.and_then(|(folder, name)| Some(folder.canonicalize().ok()?.join(name))),
-            );
-            paths.extend(path.canonicalize());
+    fn add_written(&mut self, word: &str) {
+        self.is_transparent &= !word.contains(['$', '`', '{', '\\']);
+        if let Some(statement) = self.statements.last_mut() {
+            statement.written.extend(spellings(word));
         }
-        Targets { words, paths, goes_by_name: self.moves }
     }
 
     /// The paths that `word` may stand for, with `~` and a pattern in its last name expanded.
     pub fn expanded(&self, word: &str) -> Vec<PathBuf> {
         let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| word.strip_prefix(home));
-        let path = match in_home.zip(std::env::home_dir()) {
-            Some((rest, home)) => home.join(rest),
-            None => self.folder.join(word),
+        let paths = match in_home.zip(std::env::home_dir()) {
+            Some((rest, home)) => vec![home.join(rest)],
+            None => self.folders.iter().map(|folder| folder.join(word)).collect(),
         };
-        let Some((folder, glob)) = path.parent().zip(glob(last_name(word))) else {
-            return vec![path];
-        };
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten().take(MOST_EXPANDED);
-        entries
-            .filter(|it| glob.matched(it.file_name(), false).is_ignore())
-            .map(|it| it.path())
-            .collect()
+        let Some(glob) = glob(last_name(word)) else { return paths };
+        let entries = paths.iter().filter_map(|path| fs::read_dir(path.parent()?).ok()).flatten();
+        let matches = |entry: &fs::DirEntry| glob.matched(entry.file_name(), false).is_ignore();
+        entries.flatten().take(MOST_EXPANDED).filter(matches).map(|entry| entry.path()).collect()
     }
 
     pub fn only_reads(&self) -> bool {
@@ -169,48 +182,28 @@ impl CommandLine {
         let mut words = self.statements.iter().flat_map(|it| it.read.iter().chain(&it.written));
         words.any(|word| word.contains(name))
     }
-
-    /// Whether it takes files out of git's stash.
-    pub fn unstashes(&self) -> bool {
-        let unstashes = |pair: &[String]| pair[0] == "stash" && among("pop apply branch", &pair[1]);
-        self.statements.iter().any(|statement| statement.read.windows(2).any(unstashes))
-    }
 }
 
-/// What a command line names as written.
-pub struct Targets<'a> {
-    words: Vec<&'a str>,
-    /// Absolute, both with a last link followed and without.
-    paths: HashSet<PathBuf>,
-    goes_by_name: bool,
+fn unquoted(word: &str) -> String {
+    word.replace(['"', '\''], "")
 }
 
-impl Targets<'_> {
-    /// Whether the file at the absolute `path` is one of them.
-    pub fn has(&self, path: &Path) -> bool {
-        let is_namesake = |word: &&str| path.file_name() == Some(last_name(word).as_ref());
-        self.paths.contains(path) || self.goes_by_name && self.words.iter().any(is_namesake)
-    }
-
-    /// Whether it may be one of them, or in one of them, or a folder that was made on the way to one.
-    pub fn may_have(&self, path: &Path) -> bool {
-        self.words.iter().any(|word| word.contains(['*', '?', '[', '~']))
-            || path.ancestors().any(|above| self.paths.contains(above))
-            || self
-                .words
-                .iter()
-                .any(|word| word.split('/').any(|name| path.ends_with(name) && !name.is_empty()))
-            || self.words.iter().any(|word| path.iter().any(|name| name == last_name(word)))
-    }
+/// The word without its quotes, and what follows an `=` in it: `of=FILE` and `--output=FILE` name a file too.
+fn spellings(word: &str) -> impl Iterator<Item = String> {
+    word.split_once('=').map(|(_, value)| value).into_iter().chain([word]).map(unquoted)
 }
 
-fn last_name(word: &str) -> &str {
+pub(super) fn is_pattern(word: &str) -> bool {
+    word.contains(['*', '?', '['])
+}
+
+pub(super) fn last_name(word: &str) -> &str {
     word.trim_end_matches('/').rsplit('/').next().unwrap_or(word)
 }
 
 /// `None` if `name` is no pattern.
 fn glob(name: &str) -> Option<Gitignore> {
-    let pattern = Some(name).filter(|name| name.contains(['*', '?', '[']) && name.len() < 200)?;
+    let pattern = Some(name).filter(|name| is_pattern(name) && name.len() < 200)?;
     GitignoreBuilder::new("").add_line(None, pattern).ok()?.build().ok()
 }
 
@@ -228,38 +221,17 @@ mod tests {
         ] {
             assert!(CommandLine::parse(line, "/".as_ref()).is_transparent, "{line}");
         }
-        for line in
-            ["make", "echo $(make)", "echo > $OUT", "cp -b a b", "cd x; touch a", "echo 'a", "./ls"]
-        {
+        for line in [
+            "make",
+            "echo $(make)",
+            "echo > $OUT",
+            "mv -fb a b",
+            "tee >/dev/null a",
+            "cd x; touch a",
+            "echo 'a",
+            "./ls",
+        ] {
             assert!(!CommandLine::parse(line, "/".as_ref()).is_transparent, "{line}");
         }
-    }
-
-    #[test]
-    fn what_is_written_is_told_from_what_is_only_read() {
-        let scratch = tempfile::tempdir().unwrap();
-        let top = scratch.path().canonicalize().unwrap();
-        fs::create_dir(top.join("out dir")).unwrap();
-        std::os::unix::fs::symlink("real.log", top.join("log")).unwrap();
-        for name in ["real.log", "lib.rs"] {
-            fs::write(top.join(name), "").unwrap();
-        }
-        let line = CommandLine::parse(
-            "cp in.txt 'out dir' && pytest t.py > log; sed -i s/a/b/ *.rs",
-            &top,
-        );
-        let targets = line.targets(&line.statements);
-        for name in ["out dir/in.txt", "real.log", "lib.rs"] {
-            assert!(targets.has(&top.join(name)), "{name}");
-        }
-        assert!(
-            !targets.has(&top.join("in.txt"))
-                && !targets.has(&top.join("t.py"))
-                && line.mentions("t.py")
-        );
-        let copying = line.targets(&line.statements[..1]);
-        assert!(
-            copying.may_have(&top.join("out dir/y")) && !copying.may_have(&top.join("notes.md"))
-        );
     }
 }

@@ -1,41 +1,104 @@
-//! What a command may copy that no checkpoint covers. Once that is gone, the copy is the last one.
+//! What a command may copy or remove that no checkpoint covers. Once that is gone, a copy is the last one.
 
 use std::fs;
 use std::path::Path;
 
 use super::command_line::CommandLine;
+use super::targets::Targets;
 use crate::history::record::Source;
+use crate::workspace::{FileChange, ProjectPath, Uncovered};
 
+/// Of the paths in one command line, and of the entries that are counted in one folder.
 const MOST: usize = 1000;
 
-/// Each existing file or folder that `line` reads and that `is_at_risk`, with the
-/// index of the statement that reads it. `top` is that of the project.
-pub fn sources(
-    line: &CommandLine,
-    top: &Path,
-    is_at_risk: impl Fn(&Path, &fs::Metadata) -> bool,
-) -> Vec<(usize, Source)> {
-    let mut sources = Vec::new();
-    for (index, statement) in line.statements.iter().enumerate() {
-        for path in statement.read.iter().flat_map(|word| line.expanded(word)) {
-            if sources.len() < MOST
-                && let Ok(path) = path.canonicalize()
-                && !["/dev", "/proc", "/sys"].iter().any(|system| path.starts_with(system))
-                && let Ok(metadata) = path.metadata()
-                && is_at_risk(&path, &metadata)
-            {
-                let size = if metadata.is_file() { metadata.len() } else { 0 };
-                let path = path.strip_prefix(top).unwrap_or(&path).to_string_lossy().into();
-                sources.push((index, Source { path, size, copies: Vec::new() }));
+/// What a command line names, as it was before the line ran.
+#[derive(Default)]
+pub struct Sources {
+    /// Each with the index of the statement that reads it.
+    read: Vec<(usize, Source)>,
+    removed: Vec<Source>,
+}
+
+impl Sources {
+    /// Those that exist, and are `at_risk`. `top` is that of the project.
+    pub fn of(
+        line: &CommandLine,
+        top: &Path,
+        at_risk: impl Fn(&Path, &fs::Metadata) -> bool,
+    ) -> Self {
+        let source = |path: &Path| {
+            let path = path.canonicalize().ok()?;
+            let is_system = ["/dev", "/proc", "/sys"].iter().any(|system| path.starts_with(system));
+            let metadata =
+                path.metadata().ok().filter(|_| !is_system && !top.starts_with(&path))?;
+            at_risk(&path, &metadata).then(|| Source {
+                size: size(&path, &metadata),
+                path: path.strip_prefix(top).unwrap_or(&path).to_string_lossy().into(),
+                copies: Vec::new(),
+            })
+        };
+        let named = |words: &[String]| {
+            let paths = words.iter().flat_map(|word| line.expanded(word)).take(MOST);
+            Vec::from_iter(paths.filter_map(|path| source(&path)))
+        };
+        let statements = line.statements.iter().enumerate();
+        let read = statements
+            .flat_map(|(index, it)| named(&it.read).into_iter().map(move |source| (index, source)));
+        let removed = line.statements.iter().flat_map(|statement| named(&statement.removed));
+        Self { read: read.take(MOST).collect(), removed: removed.take(MOST).collect() }
+    }
+
+    /// What the line has removed outside the project. The checkpoints show what it has inside.
+    pub fn removed_outside(&self, top: &Path) -> impl Iterator<Item = Uncovered> {
+        let as_path = |text: &str| ProjectPath::within(None, text);
+        let gone =
+            self.removed.iter().filter(|it| Path::new(&it.path).is_absolute() && it.is_lost(top));
+        gone.map(move |source| Uncovered::Removed {
+            path: as_path(&source.path).seen_from(&as_path(&top.to_string_lossy())),
+        })
+    }
+
+    /// What the line read, each with those of the `changed` files that were there before, and that its
+    /// statement may have copied it to.
+    pub fn with_copies(
+        &self,
+        line: &CommandLine,
+        top: &Path,
+        changed: &[FileChange],
+    ) -> Vec<Source> {
+        let mut filled = Vec::new();
+        for group in self.read.chunk_by(|one, next| one.0 == next.0).filter(|_| !changed.is_empty())
+        {
+            let statement =
+                group.first().and_then(|(index, _)| line.statements.get(*index..=*index));
+            let targets = Targets::of(line, statement.unwrap_or_default());
+            let is_copy = |file: &&FileChange| {
+                file.versions().count() == 2 && targets.may_have(&top.join(&file.path))
+            };
+            let mut copies =
+                Some(Vec::from_iter(changed.iter().filter(is_copy).map(|file| file.path.clone())));
+            for (_, source) in group {
+                // A long list stands once: the sources of one statement usually go together.
+                let own = copies.take_if(|copies| copies.len() > 8).or(copies.clone());
+                filled.push(Source { copies: own.unwrap_or_default(), ..source.clone() });
             }
         }
+        filled
     }
-    sources
+}
+
+/// Of a file its bytes, and of a folder the number of entries in it and below.
+fn size(path: &Path, metadata: &fs::Metadata) -> u64 {
+    if !metadata.is_dir() {
+        return metadata.len();
+    }
+    ignore::WalkBuilder::new(path).standard_filters(false).build().take(MOST).count() as u64
 }
 
 impl Source {
     /// Whether some of what it held is no longer there.
     pub fn is_lost(&self, top: &Path) -> bool {
-        !top.join(&self.path).metadata().is_ok_and(|now| now.is_dir() || now.len() >= self.size)
+        let path = top.join(&self.path);
+        !path.metadata().is_ok_and(|now| size(&path, &now) >= self.size)
     }
 }

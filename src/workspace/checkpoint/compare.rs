@@ -19,6 +19,15 @@ pub struct Difference {
     /// Those of `files` that git ignores.
     pub ignored: BTreeSet<ProjectPath>,
     pub uncovered: Vec<Uncovered>,
+    /// The folders that only the earlier checkpoint left out. The listings do not show what changed in them.
+    revealed: Vec<(Gap, ProjectPath)>,
+}
+
+impl Difference {
+    /// What is known of a program that ran with no checkpoint.
+    pub fn unknown() -> Self {
+        Self { uncovered: vec![Uncovered::Everything], ..Self::default() }
+    }
 }
 
 /// A change that the earlier checkpoint cannot take back.
@@ -107,7 +116,7 @@ impl Checkpoints {
         };
         self.compare_folders(None, [Some(before), Some(root)], &mut difference)?;
         let deadline = Instant::now() + rebuildable::PATIENCE;
-        for (gap, tree) in &after.trees {
+        for (gap, tree) in after.trees.iter().chain(&std::mem::take(&mut difference.revealed)) {
             difference
                 .uncovered
                 .extend(since.and_then(|since| self.change_in(*gap, tree, since, deadline)));
@@ -167,7 +176,9 @@ impl Checkpoints {
                 | (None, _, Some(Holds::Gap(..)))
                 | (_, Some(Holds::Gap(Gap::Rebuildable, _)), Some(Holds::Gap(..))) => {}
                 // It has only come into view, as when an ignore file changes.
-                (_, Some(Holds::Gap(_, was)), Some(_)) if is_untouched(was) => {}
+                (_, Some(Holds::Gap(gap, was)), Some(_)) if is_untouched(was) => {
+                    into.revealed.extend(new.and_then(|new| new.inside()).map(|_| (gap, path)));
+                }
                 (_, Some(Holds::Gap(Gap::Rebuildable, _)), _) => {
                     into.uncovered.push(Uncovered::Rebuildable { path })
                 }

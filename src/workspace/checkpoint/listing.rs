@@ -1,6 +1,6 @@
 //! A folder as the store holds it. docs/sessions.md describes the format.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::io;
 
 use blake3::Hash;
@@ -138,6 +138,23 @@ pub fn find(store: &Store, root: Hash, path: &ProjectPath) -> io::Result<(Covere
         };
     }
     Ok(found)
+}
+
+/// Up to `most` files of the checkpoint `root`, from the top down.
+pub fn some_files(store: &Store, root: Hash, most: usize) -> Vec<(ProjectPath, Version)> {
+    let (mut files, mut folders) = (Vec::new(), VecDeque::from([(ProjectPath::top(), root)]));
+    while let Some((folder, hash)) = folders.pop_front().filter(|_| files.len() < most) {
+        let Ok(listing) = fetch(store, Some(hash)) else { continue };
+        for entry in entries(&listing).filter(|entry| !entry.is_ignored).take(most) {
+            let path = ProjectPath::within(Some(&folder), entry.name);
+            match entry.inside() {
+                Some(inside) => folders.push_back((path, inside)),
+                None => files.extend(entry.version().map(|version| (path, version))),
+            }
+        }
+    }
+    files.truncate(most);
+    files
 }
 
 /// Adds all that the checkpoint `root` needs to `kept`. `opened` has the folders done so far.

@@ -24,7 +24,7 @@ use rayon::prelude::*;
 use rustix::fs::OFlags;
 
 pub use compare::{Difference, Uncovered};
-pub use listing::{Covered, reachable};
+pub use listing::{Covered, reachable, some_files};
 pub use rebuildable::is_rebuildable;
 
 use super::store::{Check, Unflushed};

@@ -29,9 +29,12 @@ fn is_build(name: &str) -> bool {
 }
 
 /// The same for the folder at `path`, which may also be known by a file that its tool leaves there.
-pub fn is_tree(path: &Path, name: &str) -> bool {
+/// A name that is an ordinary word counts only if the folder `has_own_rule` that ignores it.
+pub fn is_tree(path: &Path, name: &str, has_own_rule: impl Fn() -> bool) -> bool {
+    let is_word = name.bytes().all(|byte| byte.is_ascii_alphabetic());
     let marks = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt"];
-    is_rebuildable(name) || marks.iter().any(|mark| path.join(mark).exists())
+    is_rebuildable(name) && (!is_word || has_own_rule())
+        || marks.iter().any(|mark| path.join(mark).exists())
 }
 
 /// Whether `path` is a build's output or a cache, or is in one.

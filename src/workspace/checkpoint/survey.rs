@@ -23,6 +23,8 @@ use crate::workspace::{below, home_folder};
 pub const MOST_FILES: u64 = 250_000;
 /// In one ignored folder. With more it is left out, so that a data set does not slow every command.
 pub const MOST_IGNORED_FILES: u64 = 10_000;
+/// Subfolders of such a folder that are each tried on their own.
+const FEW: usize = 8;
 pub const DEEPEST: usize = 100;
 /// A larger file is left out sooner than have the whole project go without a checkpoint.
 const ORDINARY_BYTES: u64 = 32 << 20;
@@ -64,6 +66,11 @@ enum Standing<'a> {
     Ordinary,
     /// With the count of the entries in the topmost ignored folder.
     Ignored(&'a AtomicU64),
+    /// An ignored folder with too many files. Those directly in it are covered, and so is each of its
+    /// subfolders that is small enough, if it `has_few`.
+    Crowded {
+        has_few: bool,
+    },
     Rebuildable,
 }
 
@@ -129,7 +136,9 @@ impl Survey<'_> {
     fn folder(&self, path: &Path, outer: Place) -> Option<Vec<Found>> {
         let (count, most) = match outer.standing {
             Standing::Ignored(count) => (count, MOST_IGNORED_FILES),
-            Standing::Ordinary | Standing::Rebuildable => (&self.files, MOST_FILES),
+            Standing::Ordinary | Standing::Crowded { .. } | Standing::Rebuildable => {
+                (&self.files, MOST_FILES)
+            }
         };
         if self.is_over() || outer.depth > DEEPEST || count.load(Relaxed) > most {
             return None;
@@ -178,8 +187,12 @@ impl Survey<'_> {
         let standing = match place.standing {
             _ if !matches_rule => Standing::Ordinary,
             Standing::Rebuildable => Standing::Rebuildable,
-            _ if kind == FOLDER && rebuildable::is_tree(path, name) => Standing::Rebuildable,
-            Standing::Ordinary => Standing::Ignored(&count),
+            _ if kind == FOLDER
+                && rebuildable::is_tree(path, name, || place.rules.ignore(path, true)) =>
+            {
+                Standing::Rebuildable
+            }
+            Standing::Ordinary | Standing::Crowded { .. } => Standing::Ignored(&count),
             ignored => ignored,
         };
         let is_elsewhere = |only: &Path| !path.starts_with(only) && !only.starts_with(path);
@@ -189,6 +202,11 @@ impl Survey<'_> {
             _ if self.only.is_some_and(is_elsewhere) => Gap::Elsewhere,
             _ if self.is_private(path, name) => Gap::Private,
             _ if is_ignored && matches!(standing, Standing::Rebuildable) => Gap::Rebuildable,
+            FOLDER
+                if is_ignored && matches!(place.standing, Standing::Crowded { has_few: false }) =>
+            {
+                Gap::Large
+            }
             FOLDER => match self.subfolder(path, Place { standing, ..place }, &count) {
                 Ok(inside) => return (Seen::Folder(inside), is_ignored),
                 Err(gap) => gap,
@@ -211,10 +229,20 @@ impl Survey<'_> {
             }
             crowded().insert(path.into());
         }
-        if !self.is_tracked(path, place) {
+        let entries = fs::read_dir(path).map_err(|_| Gap::Unreadable)?.flatten();
+        let is_folder = |entry: DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
+        let kinds = Vec::from_iter(entries.take(MOST_IGNORED_FILES as usize + 1).map(is_folder));
+        let standing = if kinds.len() as u64 <= MOST_IGNORED_FILES {
+            let folders = kinds.iter().filter(|is_folder| **is_folder).count();
+            // Each of them may take a long count, so this goes only one level down.
+            let is_outermost = !path.parent().is_some_and(|parent| crowded().contains(parent));
+            Standing::Crowded { has_few: folders <= FEW && is_outermost }
+        } else if self.is_tracked(path, place) {
+            Standing::Rebuildable
+        } else {
             return Err(Gap::Large);
-        }
-        self.folder(path, Place { standing: Standing::Rebuildable, ..place }).ok_or(Gap::Unreadable)
+        };
+        self.folder(path, Place { standing, ..place }).ok_or(Gap::Unreadable)
     }
 
     fn is_tracked(&self, path: &Path, place: Place) -> bool {
