@@ -85,7 +85,7 @@ fn listed(entry: &Value, details: &Value) -> Option<Listed> {
         bytes: entry["size"].as_u64().or(entry["meta"]["size"].as_u64()),
         quantization: entry["details"]["quantization_level"]
             .as_str()
-            .filter(|it| !it.is_empty())
+            .filter(|it| !matches!(*it, "" | "unknown"))
             .or(in_name)
             .map(String::from),
         window: window(entry).or(trained),

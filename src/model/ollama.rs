@@ -107,7 +107,9 @@ impl Api for Ollama {
             provisional: false,
             bytes_to_load: to_load.and_then(|model| model["size"].as_u64()),
             max_output: None,
-            quantization: quantization.filter(|it| !it.is_empty()).map(String::from),
+            quantization: quantization
+                .filter(|it| !matches!(*it, "" | "unknown"))
+                .map(String::from),
         }
     }
 }

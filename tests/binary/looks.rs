@@ -85,7 +85,8 @@ fn a_search_finds_what_is_out_of_sight_and_decides_nothing() {
         Server::start(Wire::OpenAi, [write("a.txt", &lines), say(&format!("```\n{lines}```"))]),
     );
     let mut pty = reviewing(&sandbox, &server);
-    pty.go("/needle\r", "n next");
+    pty.press_each("/");
+    pty.go("needle\r", "n next");
     pty.go("n", "row 140 NEEDLE");
     pty.go("n", "row 280 NEEDLE");
     pty.press_each("yx");

@@ -96,12 +96,19 @@ impl<'a> Listing<'a> {
             return vec![path];
         }
         if word.text.contains('.') {
-            let ending = format!("/{path}");
-            let namesakes = likeliest(self.files().iter().filter(|file| file.ends_with(&ending)));
+            let namesakes = self.ending_in(&path);
             if !namesakes.is_empty() {
                 return namesakes;
             } else if is_file_name(word.text) {
-                return vec![path];
+                return [self.near_misses(path.as_ref()), vec![path]].concat();
+            }
+        } else if is_customary_name(word.text) {
+            let has_stem = |file: &&String| {
+                Path::new(file).file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(word.text))
+            };
+            let topmost = likeliest(self.files().iter().filter(has_stem)).into_iter().next();
+            if let Some(file) = topmost {
+                return vec![file];
             }
         }
         // `shop.cart.add` is in the module `shop/cart`, or else in `shop`.
@@ -114,6 +121,28 @@ impl<'a> Listing<'a> {
                 likeliest(self.files().iter().filter(|file| is_module(file.as_ref(), module)))
             });
         found.find(|files| !files.is_empty()).unwrap_or_default()
+    }
+
+    /// The files whose paths end with the names of `path`, in any letter case.
+    fn ending_in(&self, path: &str) -> Vec<String> {
+        let path = path.to_lowercase();
+        likeliest(
+            self.files().iter().filter(|file| Path::new(&file.to_lowercase()).ends_with(&path)),
+        )
+    }
+
+    /// The files that may be meant by `path`, which does not exist: it has a wrong folder, or the plural's s.
+    fn near_misses(&self, path: &Path) -> Vec<String> {
+        let [Some(stem), Some(extension)] =
+            [path.file_stem(), path.extension()].map(|it| it?.to_str())
+        else {
+            return Vec::new();
+        };
+        let folder = path.parent().filter(|it| self.workspace.root().join(it).is_dir());
+        let other = stem.strip_suffix('s').map_or(format!("{stem}s"), String::from);
+        let stems = folder.is_none().then_some(stem).into_iter().chain([other.as_str()]);
+        let name = |stem| folder.unwrap_or("".as_ref()).join(format!("{stem}.{extension}"));
+        stems.flat_map(|stem| self.ending_in(&name(stem).to_string_lossy())).collect()
     }
 }
 
@@ -162,6 +191,12 @@ fn likeliest<'a>(files: impl Iterator<Item = &'a String>) -> Vec<String> {
 fn is_module(file: &Path, module: &Path) -> bool {
     let is_code = syntax::code_language(file).is_some() || syntax::is_other_code(file);
     is_code && file.with_extension("").ends_with(module)
+}
+
+/// Whether people call a file so, with no extension: `README`, `the changelog`.
+fn is_customary_name(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_uppercase())
+        || among("readme changelog dockerfile makefile", &word.to_lowercase())
 }
 
 fn is_file_name(word: &str) -> bool {

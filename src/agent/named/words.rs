@@ -97,12 +97,20 @@ pub fn prose(task: &str) -> String {
 /// Whether it asks only for an answer. In doubt it does not.
 pub fn is_question(prose: &str) -> bool {
     let lower = prose.to_lowercase();
-    let mut openers = Vec::new();
+    let (mut openers, mut asks_for_more) = (Vec::new(), false);
     for clause in lower.split([',', ';', ':', '!', '?', '\n']).flat_map(|part| part.split(". ")) {
-        let mut opens = true;
+        let mut previous = None;
         for word in clause.split_whitespace() {
-            openers.extend(opens.then_some(word));
-            opens = among(CONNECTIVES, word);
+            if previous.is_none_or(|previous| among(CONNECTIVES, previous)) {
+                openers.push(word);
+            }
+            // In "look at a.py and double the limit", the second verb is the request.
+            asks_for_more |= matches!(previous, Some("and" | "then"))
+                && word.chars().all(char::is_alphabetic)
+                && ![QUESTION_WORDS, CONNECTIVES, "the its say"]
+                    .iter()
+                    .any(|list| among(list, word));
+            previous = Some(word);
         }
     }
     let has = |list: &str, chinese: &[&str]| {
@@ -110,7 +118,8 @@ pub fn is_question(prose: &str) -> bool {
             || chinese.iter().any(|sign| lower.contains(sign))
     };
     !has(CHANGE_VERBS, &["修改", "改成", "改为", "修复", "添加", "删除", "重命名"])
-        && (lower.contains(['?', '？']) || has(QUESTION_WORDS, &["什么", "解释", "吗"]))
+        && (lower.contains(['?', '？'])
+            || !asks_for_more && has(QUESTION_WORDS, &["什么", "解释", "吗"]))
 }
 
 #[cfg(test)]
@@ -131,6 +140,7 @@ mod tests {
         for question in [
             "What is the timeout in a.py? Do not change anything.",
             "explain a.py",
+            "Read a.py and b.py, and tell me what differs",
             "How do I fix a.py?",
             "In a.py, why is it slow",
             "a.py 是做什么的",
@@ -140,6 +150,7 @@ mod tests {
         for request in [
             "Can you fix a.py?",
             "Read a.py and remove the loop",
+            "Find the timeout in a.py and double it",
             "When the list is empty, average in a.py should return 0.",
             "把 a.py 的超时改成 5，可以吗",
         ] {

@@ -125,6 +125,10 @@ fn role(app: &App, key: KeyEvent) -> Role {
         (Some('\n'), _) if situation.takes_text() => Role::Text,
         (Some('\t'), _) => Role::Other,
         (Some(character), None) => Role::Unbound(character),
+        // At a proposal, a slash is as likely to begin a command or a path.
+        (Some(character), Some(Act::Search)) if app.review.is_some() && app.search.is_none() => {
+            Role::Command(character, Act::Search)
+        }
         (Some(character), Some(act)) if act.only_looks() => Role::Move(character),
         (Some(character), Some(act)) => Role::Command(character, act),
         (None, _) if matches!(key.code, KeyCode::Backspace | KeyCode::Delete) => Role::Erase,

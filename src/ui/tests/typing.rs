@@ -180,3 +180,17 @@ fn a_word_does_not_delete_a_session() {
     assert_eq!(typist.app.effects, []);
     assert!(frame(&mut typist.app, WIDE).contains("/ yesterday"));
 }
+
+#[test]
+fn a_slash_at_a_proposal_begins_text_unless_a_pause_follows() {
+    let mut typist = Typist::at(reviewing(several_files()), &[]);
+    typist.write("/tmp is wrong", 150);
+    assert_eq!(
+        (typist.app.prompt.text().as_str(), typist.app.search.is_some()),
+        ("/tmp is wrong", false)
+    );
+    let mut typist = Typist::at(reviewing(several_files()), &[]);
+    typist.write("/", 150);
+    typist.wait(400);
+    assert!(typist.app.search.is_some());
+}

@@ -25,6 +25,7 @@ fn a_named_file_that_did_not_change_is_stated_however_it_was_named() {
         let task = format!("Make {name} give 2.");
         assert_eq!(outcomes(&task, [edit()]), json!([[[USER_PY], ["shop/cart.py"]]]), "{name}");
     }
+    assert_eq!(outcomes("Why is cart.py slow?", [edit()]), json!([[[USER_PY], ["shop/cart.py"]]]));
     assert_eq!(outcomes("Fix cart.py", [say("Fixed!")]), json!([[[], ["shop/cart.py"]]]));
 }
 

@@ -60,6 +60,7 @@ fn the_named_file_is_the_only_one_on_offer_however_it_is_named() {
         for task in [
             "In lib/text/wrap.py, change the default limit from 45 to None.",
             "Change the default limit in wrap.py from 45 to None.",
+            "In Wrap.py, change the default limit from 45 to None.",
             "In lib.text.wrap, change the default limit from 45 to None.",
             "In the wrap module, change the default limit from 45 to None.",
             "Change the default limit of short_help to None.",
@@ -76,6 +77,21 @@ fn the_named_file_is_the_only_one_on_offer_however_it_is_named() {
             assert!(sent.contains("limit=45") && !sent.contains("# The default"), "{sent}");
             assert!(sent.len() < 3000 && !sent.contains("other.py"), "{sent}");
         }
+    }
+}
+
+#[test]
+fn a_file_that_is_named_loosely_is_on_offer() {
+    let sandbox = library(5);
+    sandbox.write("README.md", "An intro.\n".repeat(2000));
+    for (task, meant) in [
+        ("In the readme, fix the default limit", "README.md"),
+        ("In src/wrap.py, change the default limit", TARGET),
+        ("In lib/text/wraps.py, change the default limit", TARGET),
+    ] {
+        let server = small([]);
+        run(&sandbox, &server, &[task]);
+        assert_eq!(paths(&server, 1, "edit_file"), json!([meant]), "{task}");
     }
 }
 
