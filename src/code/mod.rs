@@ -3,7 +3,9 @@
 
 mod definitions;
 mod dependencies;
+mod grouping;
 mod impact;
+mod macros;
 mod map;
 mod nearest;
 mod paths;

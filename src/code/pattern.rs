@@ -13,7 +13,7 @@ use ast_grep_language::SupportLang;
 use memchr::memmem;
 
 use super::rewrite::{Capture, Match, Matches, Template};
-use super::{FileHits, Findings, Hit, Looked, ParseGate, Scope};
+use super::{FileHits, Findings, Hit, Looked, ParseGate, Scope, grouping, macros};
 use crate::syntax;
 use crate::workspace::{FileError, Text};
 
@@ -200,19 +200,16 @@ impl Patterns {
         Some(())
     }
 
-    /// Each match in the file at `path`, with what `template` takes from it. `None` if the file
+    /// Each match in `text`, with what `template` takes from it. `None` if the file
     /// could not be parsed.
     fn matches(
         &self,
-        path: &Path,
+        language: SupportLang,
         text: &Text,
         template: &Template,
         stop: &dyn Fn() -> bool,
     ) -> Option<Matches> {
         let mut all = Matches::default();
-        let Some(language) = self.language(path).filter(|&it| is_sound(&self.wanted, it)) else {
-            return Some(all);
-        };
         self.each(language, text, stop, |found, pattern| {
             if all.matches.is_empty() {
                 note_comments_and_strings(
@@ -224,7 +221,15 @@ impl Patterns {
             // A statement and the expression that is all of it may both match.
             if all.matches.last().is_none_or(|last| last.place != place) {
                 let captures = template.variables().map(|name| capture(found, name)).collect();
-                all.matches.push(Match { skipped: self.skipped(found, &place), place, captures });
+                let is_operand =
+                    found.parent().is_some_and(|it| grouping::takes_operands(&it.kind()))
+                        && !found.kind().ends_with("block");
+                all.matches.push(Match {
+                    skipped: self.skipped(found, &place),
+                    place,
+                    captures,
+                    is_operand,
+                });
             }
         })?;
         Some(all)
@@ -266,36 +271,46 @@ impl Patterns {
         None
     }
 
-    /// The file at `path` with `replacement` for each match, if it has any. `Err(None)` means that
-    /// it could not be parsed, and any other error is for the model.
+    /// The file at `path` with `replacement` for each match, if it has any, and the lines where a
+    /// macro may hide one. `Err(None)` means that it could not be parsed, and any other error is for
+    /// the model.
     pub fn rewritten(
         &self,
         path: &Path,
         text: &Text,
         replacement: &str,
         stop: &dyn Fn() -> bool,
-    ) -> Result<Option<Text>, Option<String>> {
+    ) -> Result<(Option<Text>, Vec<usize>), Option<String>> {
+        let Some(language) = self.language(path).filter(|&it| is_sound(&self.wanted, it)) else {
+            return Ok((None, Vec::new()));
+        };
         let template = Template::new(replacement);
-        let found = self.matches(path, text, &template, stop).ok_or(None)?;
+        let found = self.matches(language, text, &template, stop).ok_or(None)?;
+        let unseen =
+            macros::unseen_lines(language, text, &self.query, &found.matches, stop).ok_or(None)?;
         if found.matches.is_empty() {
-            return Ok(None);
+            return Ok((None, unseen));
         }
         match text.refuses(replacement) {
             Some(cause) => Err(Some(cause.into())),
-            None => template.apply(text, &found).map(Some).map_err(Some),
+            None => Ok((Some(template.apply(language, text, &found, stop)?), unseen)),
         }
     }
 }
 
 fn capture(found: &NodeMatch<Doc>, name: &str) -> Capture {
-    if let Some(node) = found.get_env().get_match(name) {
-        return Capture { place: node.range(), is_list: false };
-    }
-    let nodes = found.get_env().get_multiple_matches(name);
+    let single = found.get_env().get_match(name);
+    let nodes = single
+        .map_or_else(|| found.get_env().get_multiple_matches(name), |node| vec![node.clone()]);
     let ends = nodes.first().zip(nodes.last());
+    let is = |test: fn(&str) -> bool| matches!(&nodes[..], [node] if test(&node.kind()));
+    let last = nodes.iter().rfind(|node| !node.kind().ends_with("comment"));
     Capture {
         place: ends.map_or(0..0, |(first, last)| first.range().start..last.range().end),
-        is_list: true,
+        is_list: single.is_none(),
+        is_loose: is(grouping::is_loose),
+        is_postfix: is(grouping::is_postfix),
+        needs_comma: last.is_some_and(|node| node.kind() != ","),
     }
 }
 

@@ -1,13 +1,20 @@
 //! Puts a template in the place of each match of a pattern, those inside other matches too.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
+use ast_grep_language::SupportLang;
+
+use super::grouping::is_whole;
+use crate::syntax;
 use crate::workspace::{FILE_LIMIT, Text};
 
 /// Matches inside matches are written by recursion.
 const DEEPEST: usize = 200;
 /// How far back the start of a line is looked for.
 const LONGEST_LINE: usize = 4096;
+/// How often a file is written and parsed to find the places that need parentheses.
+const ROUNDS: usize = 8;
 
 pub struct Template<'a> {
     /// Text, and then the variable that follows it.
@@ -20,13 +27,24 @@ pub struct Match {
     pub captures: Vec<Capture>,
     /// A token, such as `async`, that the pattern passed over.
     pub skipped: Option<Range<usize>>,
+    /// It is part of a larger expression.
+    pub is_operand: bool,
 }
 
 pub struct Capture {
     pub place: Range<usize>,
     /// It is a `$$$` variable.
     pub is_list: bool,
+    /// It is one expression that an operator beside it could take apart.
+    pub is_loose: bool,
+    /// It is one call, member or index.
+    pub is_postfix: bool,
+    /// It has an item, and no comma after its last one.
+    pub needs_comma: bool,
 }
+
+/// The index of a match, and that of one of its variables or none for its whole replacement.
+type Piece = (usize, Option<usize>);
 
 /// What a rewrite needs to know of a file's syntax. Each list is in order, outer ones first.
 #[derive(Default)]
@@ -59,20 +77,67 @@ impl<'a> Template<'a> {
         self.parts.iter().filter_map(|(_, variable)| *variable)
     }
 
-    /// `text` with every match rewritten. The error is for the model.
-    pub fn apply(&self, text: &Text, found: &Matches) -> Result<Text, String> {
-        let mut writer = Writer { template: self, text, found, output: Vec::new() };
-        let (mut splicer, mut copied) = (text.splicer(), 0);
-        for (index, outer) in found.matches.iter().enumerate() {
-            if outer.place.start >= copied {
-                writer.output.extend(&text.body()[copied..outer.place.start]);
-                let start = writer.output.len();
-                writer.write_match(index, 0)?;
-                splicer.replace(outer.place.clone(), &writer.output[start..]);
-                copied = outer.place.end;
+    /// Whether the variable at `number` is one of two items in parentheses that are not a call's.
+    fn is_in_pair(&self, number: usize) -> bool {
+        let (ahead, behind) = self.parts.split_at(number + 1);
+        let [ahead, behind] =
+            [ahead, behind].map(|parts| Vec::from_iter(parts.iter().map(|part| part.0)).join("_"));
+        let (Some((callee, first)), Some((last, _))) =
+            (ahead.rsplit_once('('), behind.split_once(')'))
+        else {
+            return false;
+        };
+        !callee.ends_with(|it: char| it.is_alphanumeric() || "_)]>!".contains(it))
+            && !first.contains(')')
+            && first.matches(',').chain(last.matches(',')).count() == 1
+    }
+
+    /// `text` with every match rewritten, and with parentheses round what would not stay one
+    /// expression. The error is for the model, and there is none if the result could not be parsed.
+    pub fn apply(
+        &self,
+        language: SupportLang,
+        text: &Text,
+        found: &Matches,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Text, Option<String>> {
+        let has_tuples = matches!(language, SupportLang::Python | SupportLang::Rust);
+        let (mut grouped, mut round) = (HashSet::new(), 0);
+        loop {
+            let mut writer = Writer {
+                template: self,
+                text,
+                found,
+                output: Vec::new(),
+                has_tuples,
+                grouped: &grouped,
+                written: Vec::new(),
+            };
+            let after = writer.write_file()?;
+            let Writer { output, mut written, .. } = writer;
+            if !written.is_empty() {
+                let source = super::masked(&output, '?');
+                let tree = syntax::parse_patiently(language, &source, stop).ok_or(None)?;
+                written.retain(|(_, place)| stop() || !is_whole(&tree, &source, place));
             }
+            let Some(((first, _), _)) = written.first() else { return Ok(after) };
+            let mut loose =
+                Vec::from_iter(written.iter().map(|it| it.0).filter(|it| !grouped.contains(it)));
+            round += 1;
+            if stop() {
+                return Err(None);
+            } else if loose.is_empty() || round == ROUNDS {
+                return Err(Some(format!(
+                    "At line {} the replacement would not be one expression, even in parentheses. Change that place with edit_file first.",
+                    text.line_at(found.matches[*first].place.start)
+                )));
+            }
+            // Parentheses round the variables often make those round the whole needless.
+            if loose.iter().any(|piece| piece.1.is_some()) {
+                loose.retain(|piece| piece.1.is_some());
+            }
+            grouped.extend(loose);
         }
-        Ok(splicer.finish())
     }
 }
 
@@ -82,6 +147,11 @@ struct Writer<'a> {
     found: &'a Matches,
     /// The new file so far.
     output: Vec<u8>,
+    has_tuples: bool,
+    /// The pieces that get parentheses.
+    grouped: &'a HashSet<Piece>,
+    /// Where the pieces that have to be one node are in the output.
+    written: Vec<(Piece, Range<usize>)>,
 }
 
 /// The indentation that lines have, and the one that they get in its place.
@@ -99,13 +169,47 @@ fn indentation(bytes: &[u8]) -> &[u8] {
 }
 
 impl<'a> Writer<'a> {
+    fn write_file(&mut self) -> Result<Text, String> {
+        let (body, mut splicer, mut copied) = (self.text.body(), self.text.splicer(), 0);
+        for (index, outer) in self.found.matches.iter().enumerate() {
+            if outer.place.start >= copied {
+                self.output.extend(&body[copied..outer.place.start]);
+                let start = self.output.len();
+                self.write_match(index, 0)?;
+                splicer.replace(outer.place.clone(), self.output.get(start..).unwrap_or(&[]));
+                copied = outer.place.end;
+            }
+        }
+        self.output.extend(&body[copied..]);
+        Ok(splicer.finish())
+    }
+
+    /// Starts a piece, and gives where.
+    fn open(&mut self, piece: Piece) -> usize {
+        let start = self.output.len();
+        self.output.extend(self.grouped.contains(&piece).then_some(b'('));
+        start
+    }
+
+    fn close(&mut self, piece: Piece, start: usize, is_checked: bool) {
+        self.output.extend(self.grouped.contains(&piece).then_some(b')'));
+        self.written.extend(is_checked.then_some((piece, start..self.output.len())));
+    }
+
     fn write_match(&mut self, index: usize, depth: usize) -> Result<(), String> {
         let (body, found) = (self.text.body(), &self.found.matches[index]);
         self.check(found, depth)?;
         let base = indentation(&self.output).to_vec();
-        let mut is_next_trimmed = false;
+        let (mut is_next_trimmed, mut has_comma) = (false, false);
+        let start = self.open((index, None));
         for (number, (literal, _)) in self.template.parts.iter().enumerate() {
             let literal = if is_next_trimmed { literal.trim_start() } else { literal };
+            let rest = literal.trim_start().strip_prefix(',').filter(|_| has_comma);
+            let literal = match rest {
+                Some(rest) if self.output.ends_with(b",") => rest,
+                Some(rest) => rest.trim_start_matches(' '),
+                None => literal,
+            };
             let mut lines = literal.split('\n');
             self.output.extend(lines.next().unwrap_or("").bytes());
             for line in lines {
@@ -117,6 +221,10 @@ impl<'a> Writer<'a> {
             }
             let Some(capture) = found.captures.get(number) else { continue };
             let next = self.template.parts.get(number + 1).map_or("", |part| part.0);
+            has_comma = !capture.needs_comma && capture.is_list;
+            if has_comma && capture.place.is_empty() {
+                self.omit_list(found, number, start, next)?;
+            }
             let place = self.with_layout(capture, &found.place, next);
             let shift = match place.start < capture.place.start {
                 true => (indentation(&body[..found.place.start]), base.clone()),
@@ -125,12 +233,48 @@ impl<'a> Writer<'a> {
             if place.start < capture.place.start {
                 self.output.truncate(self.output.trim_ascii_end().len());
             }
+            let opened = self.open((index, Some(number)));
             self.write_span(place.clone(), index + 1, &shift, depth)?;
+            let is_checked =
+                capture.is_loose || capture.is_postfix && self.is_match(&capture.place);
+            self.close((index, Some(number)), opened, is_checked);
             is_next_trimmed = place.end > capture.place.end;
             if self.ends_in_line_comment(&place) && !next.starts_with(['\n', '\r']) {
                 self.output.push(b'\n');
                 self.output.extend(&base);
             }
+        }
+        self.close((index, None), start, found.is_operand);
+        Ok(())
+    }
+
+    fn is_match(&self, place: &Range<usize>) -> bool {
+        let matches = &self.found.matches;
+        let later = &matches[matches.partition_point(|found| found.place.start < place.start)..];
+        later
+            .iter()
+            .take_while(|found| found.place.start == place.start)
+            .any(|found| found.place == *place)
+    }
+
+    /// Drops the comma ahead of an empty list that comes last, in the replacement begun at `start`.
+    fn omit_list(
+        &mut self,
+        found: &Match,
+        number: usize,
+        start: usize,
+        next: &str,
+    ) -> Result<(), String> {
+        if self.has_tuples && self.template.is_in_pair(number) {
+            return Err(format!(
+                "A $$$ variable is empty at line {}, so the tuple would become a single value. Change that place with edit_file first.",
+                self.text.line_at(found.place.start)
+            ));
+        }
+        let ahead =
+            self.output.get(start..).and_then(|own| own.trim_ascii_end().strip_suffix(b","));
+        if let Some(ahead) = ahead.filter(|_| !next.trim_start().starts_with(',')) {
+            self.output.truncate(start + ahead.len());
         }
         Ok(())
     }

@@ -147,7 +147,7 @@ impl ReplacePattern {
     fn replace(&self, context: &Context, batch: &mut Batch) -> Result<(), Refusal> {
         let rewrite = self.rewrite()?;
         let is_beyond_ascii = code::is_beyond_ascii(&self.query, self.mode == Some(Mode::Regex));
-        let mut legacy = Vec::new();
+        let (mut legacy, mut in_macros) = (Vec::new(), Vec::new());
         for file in context.workspace.files(&ProjectPath::top(), self.glob.as_deref())? {
             let Ok((path, before)) = batch.read(context, &file, true)? else { continue };
             legacy.extend((is_beyond_ascii && !before.is_unicode()).then(|| path.to_string()));
@@ -158,6 +158,10 @@ impl ReplacePattern {
                 }
                 Rewrite::Syntax(patterns) => patterns
                     .rewritten(&file, &before, &self.replacement, &stop)
+                    .map(|(after, unseen)| {
+                        in_macros.extend(unseen.iter().map(|line| format!("{path}:{line}")));
+                        after
+                    })
                     .map_err(|cause| cause.unwrap_or(UNPARSED.into())),
             };
             if let Some(after) =
@@ -165,6 +169,12 @@ impl ReplacePattern {
             {
                 batch.add(&context.workspace, path, &before, &after)?;
             }
+        }
+        if !in_macros.is_empty() {
+            batch.notes.push(format!(
+                "a pattern cannot see into macros, so use edit_file for what may match at {}",
+                plain::some_of(&in_macros, 20)
+            ));
         }
         if !legacy.is_empty() {
             batch.notes.push(format!(

@@ -83,7 +83,7 @@ fn python_is_renamed_across_files_and_other_things_keep_the_name() {
                 "price",
                 "cost",
                 "== a.py\nclass A:\n    def @(self): return 1\n    alias = @\n\
-            class B(A):\n    def f(self): return self.@()\ndef g(item):\n    price = item.@()\n",
+            class B(A):\n    def f(self): return self.@()\ndef g(item: B):\n    price = item.@()\n",
             ),
             (
                 "get",
@@ -449,4 +449,203 @@ fn a_structural_replacement_that_would_drop_something_is_refused() {
             ),
         ],
     );
+}
+
+#[test]
+fn a_member_changes_where_its_receiver_is_known_or_its_name_is_distinctive() {
+    assert_done(
+        "symbol",
+        &[
+            (
+                "find_by_email",
+                "lookup",
+                "== a.py\nclass Users:\n    def @(self): pass\ndef f(users): users.@()\n",
+            ),
+            (
+                "year",
+                "built",
+                "== car.py\nclass Car:\n    def __init__(self): self.@ = 1\n    def copy(self): return self\n\
+            == make.py\nfrom car import Car\nclass Van(Car): pass\nclass Bus(Van): pass\n\
+            def make(n):\n    if n: return None\n    return Bus()\nclass Lot:\n    def __init__(self): self.car = Car()\n\
+            == b.py\nfrom datetime import date\nfrom make import make, Lot, Car\nc = make(0)\n\
+            def f(lot: Lot, o: Car | None, d: date): return c.@, lot.car.@, o.@, Car.copy(c).@, d.year\n",
+            ),
+            (
+                "status",
+                "state",
+                "== job.js\nexport default class Job { constructor() { this.@ = 1; } }\n\
+            == b.js\nimport Job from './job';\nconst make = () => new Job();\nconst r = new Response();\nlog(r.status, make().@);\n",
+            ),
+            (
+                "status",
+                "state",
+                "== a.ts\ntype U = { @: string };\nfunction f(u: Partial<U>, r: Response): U { return { @: u.@ + r.status }; }\n",
+            ),
+            (
+                "total",
+                "sum",
+                "== a.js\nconst api = { @() {} };\napi.@();\nfunction A() { this.@ = () => 1; }\nnew A().@();\n",
+            ),
+            (
+                "tv_sec",
+                "secs",
+                "== a.h\ntypedef struct s { int @; } s_t;\n\
+            == a.c\nint f(struct timespec *t, s_t *x) { struct s y = { .@ = 1 }; return t->tv_sec + x->@; }\n",
+            ),
+            (
+                "x",
+                "left",
+                "== a.c\ntypedef struct { int @; } Point;\nint f(Point *p) { return p->@; }\n",
+            ),
+            (
+                "total",
+                "sum",
+                "== a.go\npackage a\ntype cart struct { @ int }\nfunc open() (*cart, error) { return nil, nil }\n\
+            == b.go\npackage a\nfunc f(d *cart) int { c, _ := open(); return c.@ + d.@ }\n",
+            ),
+            (
+                "size",
+                "width",
+                "== a.rs\nstruct S { @: u8 }\nimpl S { fn with() -> Self { Self { @: 1 } } }\nfn f<'a>(b: Box<S>, r: &'a S) -> u8 { S::with().@ + b.@ + r.@ }\n",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_member_that_may_be_another_objects_is_refused_with_every_place() {
+    assert_refused(
+        "symbol",
+        &[
+            (
+                "commit",
+                "save",
+                "== a.py\nclass R:\n    def __init__(self, conn): self.conn = conn\n    def commit(self): self.conn.commit()\n",
+                "a.py:3",
+            ),
+            (
+                "verbose",
+                "loud",
+                "== a.py\nimport argparse\nclass C: verbose = 0\ndef parse(): return argparse.ArgumentParser().parse_args()\nargs = parse()\nargs.verbose\n",
+                "a.py:5",
+            ),
+            (
+                "Car.year",
+                "built",
+                "== a.py\nclass Car: year = 1\ndef f(today): today.year\n== b.py\ndef g(car): car.year\n",
+                "a.py:2, b.py:1. There",
+            ),
+            (
+                "path",
+                "place",
+                "== a.py\nimport os\nclass J: path = 1\nfor e in os.scandir(): e.path\n",
+                "a.py:3",
+            ),
+            (
+                "email",
+                "mail",
+                "== a.js\nclass U { constructor(d) { this.email = d.email; } }\n",
+                "declare the types",
+            ),
+            (
+                "size",
+                "width",
+                "== a.rs\nstruct S { size: u8 }\nfn f(s: S) { let b = Box::new(s);\nb.size; }\n",
+                "a.rs:3",
+            ),
+            (
+                "size",
+                "width",
+                "== a.ts\nclass A { size = 1 }\nexport { A as Alias };\n== b.ts\nimport { Alias } from './a';\nnew Alias().size;\n",
+                "b.ts:2",
+            ),
+            (
+                "isFile",
+                "plain",
+                "== a.js\nclass D { isFile() {} }\nall.map(e => e.isFile());\n",
+                "a.js:2",
+            ),
+            (
+                "dry_run",
+                "dry",
+                "== a.py\nclass C: dry_run = 0\ndef f(args): args.dry_run\n== b.py\nadd('--dry-run')\n",
+                "a.py:2",
+            ),
+            (
+                "list_buckets",
+                "all",
+                "== a.py\nclass S:\n    def list_buckets(self, s3): s3.list_buckets()\n",
+                "a.py:2",
+            ),
+            (
+                "status",
+                "state",
+                "== a.ts\ninterface U { status: number }\nnew Response('', { status: 200 });\n",
+                "a.ts:2",
+            ),
+            (
+                "RED",
+                "PINK",
+                "== a.py\nfrom enum import Enum\nclass C(Enum):\n    RED = 1\nC['RED']\n",
+                "a.py:4",
+            ),
+            (
+                "RED",
+                "PINK",
+                "== C.java\nenum C { RED }\nclass B { C c = C.valueOf(\"RED\"); }\n",
+                "C.java:2",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_structural_replacement_keeps_precedence_and_writes_no_stray_comma() {
+    assert_done(
+        "ast",
+        &[
+            (
+                "double($A)",
+                "$A * 2",
+                "== a.py\nz = «double(1 + 2)|(1 + 2) * 2»\r\ny = 1 + «double(x)|x * 2»\r\n«double(x)|(x * 2)».real\r\n",
+            ),
+            (
+                "isSet($A)",
+                "$A != null",
+                "== a.js\nif (!«isSet(a)|(a != null)») f(«isSet(a ?? b)|(a ?? b) != null»);\n",
+            ),
+            ("flip($A)", "1 - $A", "== a.py\n«flip(flip(a))|1 - (1 - a)»\n"),
+            ("later($A)", "() => $A", "== a.js\nf(«later({ a: 1 })|() => ({ a: 1 })»);\n"),
+            ("show($A)", "log('$A', $A)", "== a.py\n«show(a + b)|log('a + b', a + b)»\n"),
+            (
+                "check($A)",
+                "assert!($A > 1, $A)",
+                "== a.rs\nfn f() { «check(a && b)|assert!((a && b) > 1, a && b)»; }\n",
+            ),
+            (
+                "old($$$A)",
+                "new($$$A, ctx)",
+                "== a.py\n«old()|new(ctx)»\n«old(1)|new(1, ctx)»\n«old(1,)|new(1, ctx)»\n",
+            ),
+            ("old($$$A)", "neo(ctx, $$$A)", "== a.c\nvoid f() { «old()|neo(ctx)»; }\n"),
+            ("old($$$A)", "neo(a, $$$A, b)", "== a.js\n«old()|neo(a, b)»;\n"),
+        ],
+    );
+    assert_refused(
+        "ast",
+        &[
+            ("old($A)", "a(); b($A)", "== a.js\n\nx = 1 + old(2);\n", "At line 2"),
+            ("old($$$A)", "($$$A, 1)", "== a.py\nx = old()\n", "tuple"),
+        ],
+    );
+}
+
+#[test]
+fn a_structural_replacement_names_the_macros_that_it_cannot_see_into() {
+    let files = "== a.rs\nfn f() {\n old(2);\n assert_eq!(old(1), 2);\n println!(\"old(1)\");\n}\n== b.c\n#define A old(1)\n";
+    let (sandbox, _) = project(files, "", "");
+    // The second time, nothing else matches.
+    for _ in 0..2 {
+        assert_has(&replace(&sandbox, "ast", "old($A)", "neo($A)").stdout, &["a.rs:3, b.c:1"]);
+    }
 }

@@ -2,9 +2,13 @@
 //!
 //! Each file is scanned for what the name does there (`scan`, `languages`). Scopes and imports then
 //! say which occurrences mean the renamed definitions (`targets`), and whether the new name is free
-//! (`clash`). There is no type checker: where a member may be another type's, the rename is refused.
+//! (`clash`). There is no type checker: a member changes only on evidence of its receiver's type
+//! (`infer`, `glossary`) or by a name that is `distinctive`, and otherwise the rename is refused.
 
 mod clash;
+mod distinctive;
+mod glossary;
+mod infer;
 mod languages;
 mod modules;
 mod occurrence;
@@ -12,17 +16,19 @@ mod scan;
 mod scopes;
 mod site;
 mod targets;
+mod values;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use glossary::Glossary;
 use languages::Language;
 pub use modules::Modules;
 use occurrence::{Occurrence, Receiver, Role};
 use scan::{Scanner, Uses};
 use site::{is_capitalised, is_name_character};
-use targets::Targets;
+use targets::{Targets, UNTYPED};
 
 use super::symbols::{has_word, word_starts};
 use crate::plain::{self, among};
@@ -65,6 +71,9 @@ pub struct Rename<'a> {
     sources: Vec<Source>,
     /// The languages in which some file takes in all the names of another.
     merging: HashSet<&'static str>,
+    glossaries: BTreeMap<&'static str, Glossary>,
+    /// Some file has the old name as a key of data or as an option.
+    is_data: bool,
 }
 
 fn is_name(name: &str) -> bool {
@@ -118,7 +127,14 @@ impl Source {
 
 impl<'a> Rename<'a> {
     pub fn new(request: Request<'a>, modules: Modules) -> Self {
-        Self { request, modules, sources: Vec::new(), merging: HashSet::new() }
+        Self {
+            request,
+            modules,
+            sources: Vec::new(),
+            merging: HashSet::new(),
+            glossaries: BTreeMap::new(),
+            is_data: false,
+        }
     }
 
     /// Takes note of a file with a grammar, and says whether it had to be kept. `None` if it could
@@ -139,18 +155,12 @@ impl<'a> Rename<'a> {
         {
             self.merging.insert(language.name);
         }
+        self.is_data = self.is_data || distinctive::is_data(&source, old);
         if !has_word(&text, old) && !has_word(&text, new) {
             return Some(false);
         }
         let tree = syntax::parse_patiently(grammar, &source, stop)?;
-        let scanner = Scanner {
-            language,
-            source: &source,
-            tree: &tree,
-            modules: &self.modules,
-            stop,
-            known: Default::default(),
-        };
+        let scanner = Scanner::new(language, &source, &tree, &self.modules, stop);
         let uses = scanner.uses(old)?;
         self.sources.push(Source {
             path: path.into(),
@@ -166,6 +176,39 @@ impl<'a> Rename<'a> {
             text,
         });
         Some(true)
+    }
+
+    /// Says whether the types of some receivers depend on definitions that are not known yet. Every
+    /// source file is then to be shown to [`Self::learn`].
+    pub fn has_questions(&mut self) -> bool {
+        for source in &self.sources {
+            self.glossaries.entry(source.language.name).or_default();
+        }
+        for (language, glossary) in &mut self.glossaries {
+            let sources = self.sources.iter().filter(|source| source.language.name == *language);
+            glossary.ask(sources.flat_map(|source| &source.old.occurrences));
+        }
+        self.glossaries.values().any(|glossary| !glossary.wanted.is_empty())
+    }
+
+    pub fn learn(&mut self, path: &Path, text: &Text, stop: &dyn Fn() -> bool) {
+        let Some(grammar) = syntax::code_language(path) else { return };
+        let Some(language) = languages::of(grammar) else { return };
+        let Some(glossary) = self.glossaries.get_mut(language.name) else { return };
+        let names = Vec::from_iter(glossary.wanted.iter().filter(|it| has_word(text, it)).cloned());
+        if names.is_empty() {
+            return;
+        }
+        let source = super::source(text);
+        let Some(tree) = syntax::parse_patiently(grammar, &source, stop) else {
+            return glossary.unsure.extend(names);
+        };
+        let scanner = Scanner::new(language, &source, &tree, &self.modules, stop);
+        for name in names {
+            if glossary.learn(&scanner, &name).is_none() {
+                glossary.unsure.insert(name);
+            }
+        }
     }
 
     /// The files that change. The error is for the model.
@@ -201,7 +244,9 @@ impl<'a> Rename<'a> {
             return Ok(Vec::new());
         };
         let Request { old, new, .. } = self.request;
-        let targets = Targets::choose(&self.request, language, sources);
+        let empty = Glossary::default();
+        let glossary = self.glossaries.get(language.name).unwrap_or(&empty);
+        let targets = Targets::choose(&self.request, language, sources, glossary, self.is_data);
         let doubt = |source: &Source, found: &Occurrence, why: &str| {
             format!("See `{old}` at {}. There it {why}. {BY_HAND}", source.place(found.place.start))
         };
@@ -218,6 +263,7 @@ impl<'a> Rename<'a> {
                 "seems to override a member of a type from outside the project, which calls it by that name",
             ));
         }
+        check_receivers(&targets, sources, old)?;
         let mut changed = Vec::new();
         for &source in sources {
             let mut renamed = Vec::new();
@@ -375,4 +421,26 @@ impl<'a> Rename<'a> {
         };
         renamed.chunk_by(|one, next| one.place == next.place).map(piece).collect()
     }
+}
+
+/// Refuses a member whose owner cannot be told everywhere, and lists those places.
+fn check_receivers(targets: &Targets, sources: &[&Source], old: &str) -> Result<(), String> {
+    let mut places = Vec::new();
+    for source in sources {
+        let doubtful = source
+            .old
+            .occurrences
+            .iter()
+            .filter(|found| targets.changes(source, found) == Err(UNTYPED));
+        // Counting lines is slow, and only the first places are named.
+        places.extend(doubtful.take(200).map(|found| source.place(found.place.start)));
+    }
+    places.dedup();
+    if places.is_empty() {
+        return Ok(());
+    }
+    Err(format!(
+        "See `{old}` at {}. There it {UNTYPED}. {BY_HAND} Or declare the types of those values, and rename again.",
+        plain::some_of(&places, 12)
+    ))
 }

@@ -15,6 +15,8 @@ pub struct Occurrence {
     pub class: Option<Class>,
     /// Where the body of the innermost function round it starts, or 0.
     pub function: usize,
+    /// It is a member that one of the same name passes on, as in `self.size = other.size`.
+    pub is_relayed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -36,8 +38,8 @@ pub enum Role {
     Access(Receiver),
     /// A keyword argument in a call of this function.
     Argument(String),
-    /// A key of an object literal, which may be plain data.
-    DataKey,
+    /// A key of an object literal, which may be plain data, with the type that the literal is given.
+    DataKey(Receiver),
     /// It marks a member of a TypeScript interface, which such keys have to match.
     Signature,
     /// The role of the key in a shorthand.
@@ -124,8 +126,16 @@ pub enum Receiver {
     Annotation(Range<usize>),
     /// `self` or `this`.
     Own,
-    /// A type of the project, or a value of it.
+    /// A type that is not known to be from outside the project, or a value of it.
     Type(String),
+    /// What the project's variable of this name holds, or what its function returns.
+    Named(String),
+    /// The same for a field or a method of something.
+    Part(Box<Receiver>, String),
+    /// A value of a type with no name, such as an object literal.
+    Literal,
+    /// `None` or `null`, which says nothing of what else a variable holds.
+    Nothing,
     /// A module of the project.
     Module(String),
     /// A module or a type from outside the project.

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use super::distinctive::is_distinctive;
+use super::glossary::Glossary;
 use super::languages::Language;
 use super::modules::names_of;
 use super::occurrence::{Affects, Kind, Module, Occurrence, Receiver, Role, TOP};
@@ -28,6 +30,9 @@ pub struct Targets<'a> {
     rivals: HashSet<&'a str>,
     /// Values of other types have such a member too, so an access has to show whose it means.
     is_shared: bool,
+    /// Its name alone shows that a member is the renamed one.
+    is_distinctive: bool,
+    glossary: &'a Glossary,
     /// Object literals have to follow the member.
     has_signature: bool,
     /// The functions that take the renamed parameter by name.
@@ -36,6 +41,10 @@ pub struct Targets<'a> {
 
 /// Why an occurrence can be neither renamed nor left. It completes "There it …".
 pub type Doubt = &'static str;
+
+/// The doubt about a member whose owner cannot be told.
+pub const UNTYPED: Doubt =
+    "is a member of a value whose type is not plain to see, and may be another object's";
 
 fn is_outside(kind: &Kind) -> bool {
     matches!(kind, Kind::Import(module) if module.is_outside)
@@ -90,6 +99,8 @@ impl<'a> Targets<'a> {
         request: &'a Request<'a>,
         language: &'static Language,
         sources: &[&'a Source],
+        glossary: &'a Glossary,
+        is_data: bool,
     ) -> Self {
         let chosen = Vec::from_iter(sources.iter().copied().filter(|source| source.is_chosen));
         let owners = related_owners(request.owner, &chosen);
@@ -141,9 +152,9 @@ impl<'a> Targets<'a> {
         let has_signature = all(&chosen).any(|(_, found)| matches!(found.role, Role::Signature));
         let is_shared = among(language.members, request.old)
             || !rivals.is_empty()
-            || all(sources).any(|(_, found)| match found.role {
-                Role::Access(Receiver::Foreign) => true,
-                Role::DataKey => !has_signature,
+            || all(sources).any(|(_, found)| match &found.role {
+                Role::Access(receiver) => glossary.resolve(receiver) == Receiver::Foreign,
+                Role::DataKey(_) => !has_signature,
                 _ => false,
             });
         let mut callees = HashSet::new();
@@ -172,6 +183,8 @@ impl<'a> Targets<'a> {
             owners,
             rivals,
             is_shared,
+            is_distinctive: is_distinctive(request.old) && (has_method || !is_data),
+            glossary,
             has_signature,
             callees,
         }
@@ -201,8 +214,14 @@ impl<'a> Targets<'a> {
                     "is a keyword argument of a call that may or may not reach the renamed parameter",
                 );
             }
-            Role::DataKey => self.members && self.has_signature,
-            Role::Argument(_) | Role::Signature | Role::Shorthand(_) | Role::Obstacle(..) => false,
+            Role::DataKey(receiver) if self.members && self.has_signature => {
+                self.changes_member(found, receiver)?
+            }
+            Role::DataKey(_)
+            | Role::Argument(_)
+            | Role::Signature
+            | Role::Shorthand(_)
+            | Role::Obstacle(..) => false,
         })
     }
 
@@ -309,13 +328,33 @@ impl<'a> Targets<'a> {
             Receiver::Type(name) if self.members && self.owners.contains(name.as_str()) => Ok(true),
             Receiver::Type(name) if self.rivals.contains(name.as_str()) => Ok(false),
             _ if !self.members => Ok(self.top && is_static),
-            Receiver::Doubtful => {
-                Err("is a member of a value that may well be of a type from outside the project")
-            }
-            _ if self.is_shared => Err(
-                "is a member of a value whose type is not plain to see, and other types have such a member too",
-            ),
-            _ => Ok(true),
+            _ => self.changes_member(found, receiver),
+        }
+    }
+
+    /// A member changes only where there is evidence that `receiver` is of an owner's type.
+    fn changes_member(&self, found: &Occurrence, receiver: &Receiver) -> Result<bool, Doubt> {
+        let receiver = self.glossary.resolve(receiver);
+        let lineage = match &receiver {
+            Receiver::Type(name) => self.glossary.lineage(name),
+            Receiver::Own => self.glossary.lineage(found.class_name()),
+            _ => Vec::new(),
+        };
+        let mut types = lineage.iter().map(String::as_str);
+        if let Some(definer) = types.find(|it| self.owners.contains(it) || self.rivals.contains(it))
+        {
+            return Ok(self.owners.contains(definer));
+        }
+        match receiver {
+            Receiver::Library | Receiver::Foreign => Ok(false),
+            _ if self.is_shared => Err(UNTYPED),
+            Receiver::Doubtful => Err(UNTYPED),
+            Receiver::Literal if self.owners.contains("") => Ok(true),
+            // With no base, a bare call can only mean a member of an enclosing or an imported type.
+            Receiver::Own if self.language.has_implicit_self && lineage.len() == 1 => Ok(true),
+            // A type's only such member, if it passes the name on, is likely to wrap a library's.
+            _ if self.is_distinctive && !(found.is_relayed && self.owners.len() == 1) => Ok(true),
+            _ => Err(UNTYPED),
         }
     }
 

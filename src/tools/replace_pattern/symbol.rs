@@ -10,6 +10,9 @@ use crate::syntax;
 use crate::tools::{Context, Refusal};
 use crate::workspace::{FileChange, FileError, ProjectPath, Text, Workspace};
 
+/// How often the files are read again to follow a value to its type.
+const PASSES: usize = 4;
+
 /// Files that `glob` leaves out are looked at too, since the rename must not break them.
 pub fn rename(
     context: &Context,
@@ -62,6 +65,16 @@ pub fn rename(
             )));
         }
         mentioning.extend((is_mentioned && is_chosen).then_some(path));
+    }
+    for _ in 0..PASSES {
+        if !rename.has_questions() {
+            break;
+        }
+        for file in files.iter().filter(|file| syntax::code_language(file).is_some()) {
+            if let Ok((_, text)) = batch.read(context, file, false)? {
+                rename.learn(file, &text, &time_limit(context));
+            }
+        }
     }
     let plan = rename.plan().map_err(|cause| Refusal(format!("Nothing was changed. {cause}")))?;
     let mut cleared = HashSet::new();

@@ -90,7 +90,9 @@ fn role(site: &Site) -> Role {
     } else if site.is_in(0, "field_expression.field") {
         Role::Access(site.expression(1, "argument"))
     } else if site.kind(0) == "field_identifier" {
-        Role::Access(if site.is_in(0, "field_initializer") { Receiver::Own } else { Receiver::Unknown })
+        Role::Access(if site.is_in(0, "field_initializer") { Receiver::Own } else { initialised(site) })
+    } else if site.is_in(0, "type_parameter_declaration optional_type_parameter_declaration.name") {
+        Role::binding(Kind::Item, site.range(3))
     } else if site.is_in(0, "preproc_params") {
         Role::parameter(site.range(2), Receiver::Unknown)
     } else if site.is_in(0, "preproc_def.name preproc_function_def.name enumerator.name alias_declaration.name namespace_definition.name")
@@ -112,6 +114,16 @@ fn role(site: &Site) -> Role {
         Role::TypeUse
     } else {
         Role::Use
+    }
+}
+
+/// The type of `Point p = { .x = 1 }` or `(Point){ .x = 1 }`.
+fn initialised(site: &Site) -> Receiver {
+    match site.kind(4) {
+        _ if site.head(2) != "." => Receiver::Unknown,
+        "init_declarator" => site.declared(5, ""),
+        "compound_literal_expression" => site.declared(4, ""),
+        _ => Receiver::Unknown,
     }
 }
 

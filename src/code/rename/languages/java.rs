@@ -31,7 +31,7 @@ const OWNERS: &str = "method_declaration constructor_declaration lambda_expressi
 
 fn roles(site: &Site) -> Vec<Role> {
     if site.kind(0) == "string_fragment" {
-        let lookups = "getMethod getDeclaredMethod getField getDeclaredField forName";
+        let lookups = "getMethod getDeclaredMethod getField getDeclaredField forName valueOf";
         return Vec::from_iter(
             site.is_passed_to("method_invocation", "name", lookups).then(Role::reflection),
         );

@@ -8,7 +8,7 @@ use crate::plain::among;
 pub static JAVASCRIPT: Language = Language {
     name: "JavaScript",
     roles,
-    detached_owner: |site| site.child_text(1, "object").strip_suffix(".prototype"),
+    detached_owner,
     keywords: "arguments await break case catch class const continue debugger default delete do else enum \
         eval export extends false finally for function if implements import in instanceof interface let new \
         null package private protected public return static super switch this throw true try typeof \
@@ -37,13 +37,37 @@ const ITEMS: &str = "function_declaration.name generator_function_declaration.na
     type_alias_declaration.name enum_declaration.name internal_module.name";
 const LAMBDAS: &str = "arrow_function function_expression generator_function";
 
+/// `A` of `A.prototype.b`, or of `this.b` in the constructor `function A`.
+fn detached_owner<'a>(site: &Site<'a>) -> Option<&'a str> {
+    let object = site.child_text(1, "object");
+    let function = site.enclosing(1, FUNCTIONS).filter(|_| object == "this");
+    let function = function.filter(|&level| site.kind(level) == "function_declaration");
+    let constructor = function.map(|level| site.child_text(level, "name"));
+    object.strip_suffix(".prototype").or(constructor.filter(|name| is_capitalised(name)))
+}
+
+/// A key of the object literal at `level`.
+fn data_key(site: &Site, level: usize) -> Role {
+    let written = match site.kind(level + 1) {
+        "variable_declarator" | "public_field_definition" => site.child(level + 1, "type"),
+        "as_expression" | "satisfies_expression" => site.node(level + 1).named_child(1),
+        "return_statement" => site
+            .enclosing(level, FUNCTIONS)
+            .and_then(|function| site.child(function, "return_type")),
+        _ => None,
+    };
+    // An async function's `Promise<Cart>` is not the type of what it returns.
+    let written = written.filter(|node| !has_word(site.text(*node), "Promise"));
+    Role::DataKey(written.map_or(Receiver::Unknown, |node| Receiver::Annotation(node.byte_range())))
+}
+
 fn roles(site: &Site) -> Vec<Role> {
     match site.kind(0) {
         _ if !site.is_token() => Vec::new(),
         "string_fragment" => Vec::from_iter(in_string(site)),
         "property_identifier" => property(site),
         "shorthand_property_identifier" => {
-            let key = if is_exports(site, 1) { Role::Export } else { Role::DataKey };
+            let key = if is_exports(site, 1) { Role::Export } else { data_key(site, 1) };
             vec![Role::shorthand(key), Role::Use]
         }
         "shorthand_property_identifier_pattern" => {
@@ -119,10 +143,10 @@ fn property(site: &Site) -> Vec<Role> {
         "pair" | "method_definition" if is_exports(site, 2) => Role::Export,
         // The callee decides what the callbacks among its options are called.
         "pair" | "method_definition" if site.kind(2) == "object" && site.is_in(2, "arguments") => {
-            Role::DataKey
+            data_key(site, 2)
         }
         "pair" if is_function(1, "value") => Role::method(false),
-        "pair" | "jsx_attribute" => Role::DataKey,
+        "pair" | "jsx_attribute" => data_key(site, 2),
         "pair_pattern" => destructured(site, 2),
         "method_definition" | "method_signature" | "abstract_method_signature" => {
             Role::method(has_word(site.head(1), "override"))

@@ -80,7 +80,11 @@ fn in_code(site: &Site) -> Vec<Role> {
         let is_inherited = callee.ends_with(".__init__") && callee.starts_with("super(");
         vec![Role::Argument(if is_inherited { "__init__" } else { last_part(callee) }.into())]
     } else if site.is_in(0, "keyword_pattern") && site.head(1).is_empty() {
-        vec![Role::Access(Receiver::Unknown)]
+        let class =
+            site.enclosing(1, "class_pattern").and_then(|level| site.node(level).named_child(0));
+        vec![Role::Access(
+            class.map_or(Receiver::Unknown, |name| Receiver::Annotation(name.byte_range())),
+        )]
     } else if site.is_in(0, "dotted_name member_type") && site.before().ends_with('.') {
         let start = site.range(1).start;
         vec![Role::Access(Receiver::Expression(start..site.before().len() - 1))]
@@ -243,6 +247,8 @@ fn in_string(site: &Site) -> Option<Role> {
             && has_names_table(site.child_text(2, "value"))
     {
         Some(Role::reflection())
+    } else if site.is_token() && names_enum_member(site) {
+        Some(Role::Obstacle(Affects::Members, "may name a member of an enum in a string"))
     } else if site.before().ends_with(['{', '(', '.']) && has_names_table(statement(site)) {
         Some(Role::Obstacle(Affects::Anything, "is filled into a string by its name"))
     } else if is_attribute
@@ -258,6 +264,17 @@ fn in_string(site: &Site) -> Option<Role> {
     } else {
         None
     }
+}
+
+/// `Colour['RED']`, `colour.name == 'RED'` and `'RED' in Colour.__members__`
+fn names_enum_member(site: &Site) -> bool {
+    let table = last_part(site.child_text(2, "value"));
+    let is_class = table == "cls" || is_capitalised(table) && table != "Literal";
+    let comparison =
+        site.enclosing(1, "comparison_operator").map(|level| site.text(site.node(level)));
+    site.is_in(1, "subscript.subscript") && is_class
+        || is_capitalised(site.name()) && comparison.is_some_and(|text| text.contains(".name"))
+        || statement(site).contains("__members__")
 }
 
 /// Whether `code` gets variables or attributes as a dictionary.
