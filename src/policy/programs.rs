@@ -39,6 +39,10 @@ impl Program {
 
 const GIT: &str = "output output-directory ext-diff extcmd exec upload-pack receive-pack \
     open-files-in-pager config template export-marks unsafe-paths strategy";
+const NPM: &str = "global call prefix script-shell node-options userconfig";
+/// With none of these, `git branch NAME` and `git tag NAME` make one.
+const GIT_LISTING: &str = "-l --list --contains --no-contains --merged --no-merged --points-at \
+    --sort --format --verify";
 
 #[rustfmt::skip]
 static PROGRAMS: &[Program] = &[
@@ -53,6 +57,7 @@ static PROGRAMS: &[Program] = &[
     reader("date", "s", "set").valued("dfrI"),
     reader("uniq", "", "").valued("fsw"),
     reader("xxd", "", "").valued("cglos"),
+    reader("json.tool", "", ""),
     reader("tee", "", ""),
     reader("rg", "", "pre hostname-bin"),
     reader("ag ack bat", "", "pager output"),
@@ -72,13 +77,21 @@ static PROGRAMS: &[Program] = &[
     program("git:branch", "dDmMcCfu", "delete move copy force set-upstream-to edit-description"),
     program("git:tag", "df", "delete force"),
     program("git:bisect", "", GIT).words("run"),
+    program("git:remote", "", GIT).words("add remove rm rename set-url set-head set-branches prune \
+        update"),
+    program("git:reflog git:stash", "", GIT).words("expire delete drop clear"),
+    program("git:worktree git:notes", "", GIT).words("add remove move prune repair append edit"),
     program("cargo", "Z", "config target-dir out-dir artifact-dir build-dir root").valued("pFj"),
     program("pytest py.test", "oc", "basetemp junitxml junit-xml override-ini debug log-file html \
         rootdir pastebin tx").valued("kmnrWp"),
     program("go", "", "").words("-o -w -exec -toolexec -vettool -ldflags -gcflags -asmflags \
         -gccgoflags -overlay -modfile -pkgdir -trace"),
     program("make gmake", "fE", "file makefile eval").valued("jlCIoW"),
-    program("npm pnpm yarn", "gc", "global call prefix script-shell node-options userconfig"),
+    program("go:env", "", "").words("-w -u"),
+    program("npm pnpm yarn", "gcu", NPM),
+    program("npm:audit pnpm:audit yarn:audit", "gc", NPM).words("fix"),
+    program("rubocop standardrb", "aAxor", "auto-gen-config regenerate-todo").valued("cf"),
+    program("wget", "OoaPe", "append-output use-askpass"),
     program("tar", "IFPg", "to-command use-compress-program checkpoint-action info-script \
         new-volume-script rsh-command rmt-command absolute-names listed-incremental index-file"),
     program("curl", "oOJDcK", "output remote-name dump-header cookie-jar config trace trace-ascii \
@@ -99,7 +112,10 @@ const LAUNCHERS: &str = "python uv uvx poetry pipenv pdm hatch npx bunx bundle r
 const TELLING_WORDS: &str = "o out output outfile outdir outputdir outputfile write overwrite save \
     dest destination dump export log logfile junit junitxml basetemp inplace place fix delete remove exec \
     execute eval command cmd program shell editor pager plugin plugins require config dir directory \
-    coverprofile cpuprofile memprofile blockprofile mutexprofile";
+    coverprofile cpuprofile memprofile blockprofile mutexprofile prof update \
+    updatesnapshot apply autocorrect correct autofix noqa bless regen regenerate emit";
+/// These show nothing of what is in the files that they are given.
+const NAMERS: &str = "ls stat test du echo printf basename dirname realpath readlink which find cd";
 /// A flag that begins or ends with one of these does not, whatever else is in its name.
 const CALMING_WORDS: &str = "no show print exclude include ignore format level style failure";
 
@@ -135,8 +151,9 @@ impl<'a> Flags<'a> {
         }
         let name = names.get(start).copied().unwrap_or("");
         let arguments = command.get(start + 1..).unwrap_or_default();
-        let subcommand = arguments.iter().find_map(|word| known(&format!("{name}:{word}")));
-        let program = subcommand.filter(|_| name == "git").or(known(name));
+        let subcommand =
+            subcommand(arguments).and_then(|at| known(&format!("{name}:{}", arguments[at])));
+        let program = subcommand.or(known(name));
         Self { name, program, arguments, spelled: spelled.saturating_sub(start + 1) }
     }
 
@@ -157,6 +174,11 @@ impl<'a> Flags<'a> {
             .collect()
     }
 
+    /// The further arguments that may name a file which the program reads.
+    pub fn readable(&self) -> &'a [String] {
+        if among(NAMERS, self.name) { &[] } else { &self.arguments[self.spelled..] }
+    }
+
     fn only_reads(&self) -> bool {
         self.program.is_some_and(|program| program.only_reads)
     }
@@ -164,8 +186,12 @@ impl<'a> Flags<'a> {
     /// Whether an argument that the rule does not spell out writes a file or runs a program.
     pub fn write_or_run(&self) -> bool {
         let (own, further) = self.arguments.split_at(self.spelled);
-        let is_new = |word: &&String| !word.starts_with('-') || !own.contains(word);
-        further.iter().filter(is_new).any(|word| self.is_telling(word)) || self.by_position(further)
+        let is_telling = |(index, word): (usize, &String)| match further.get(index + 1) {
+            _ if word.starts_with('-') && own.contains(word) && !word.ends_with("-report") => false,
+            Some(next) if word.ends_with("-report") => self.is_telling(&format!("{word}={next}")),
+            _ => self.is_telling(word),
+        };
+        further.iter().enumerate().any(is_telling) || self.by_position(further)
     }
 
     /// Whether one of `further` does so by where it stands, and not by its name.
@@ -176,6 +202,10 @@ impl<'a> Flags<'a> {
         match self.name {
             "tee" => further_operands.any(|file| file != "/dev/null"),
             "uniq" | "xxd" => operands.iter().skip(1).any(|operand| is_further(&operand)),
+            "json.tool" => {
+                let files = operands.iter().filter(|(_, word)| word.parse::<u8>().is_err());
+                files.skip(1).any(|operand| is_further(&operand))
+            }
             "sed" | "gsed" => !scripts::of_sed(self.arguments).is_some_and(|all| {
                 all.iter().filter(is_further).all(|(_, text)| scripts::is_plain_sed(text))
             }),
@@ -191,9 +221,19 @@ impl<'a> Flags<'a> {
                 });
                 let harmless = "--no-pager -P --no-optional-locks --version";
                 before.any(|(index, word)| index >= self.spelled && !among(harmless, word))
+                    || self.makes_git_ref()
             }
             name => is_wrapper(name) && !further.is_empty(),
         }
+    }
+
+    fn makes_git_ref(&self) -> bool {
+        subcommand(self.arguments).is_some_and(|at| {
+            let flag = |word: &'a String| word.split('=').next().unwrap_or(word);
+            among("branch tag", &self.arguments[at])
+                && self.arguments[self.spelled.max(at + 1)..].iter().any(|it| !it.starts_with('-'))
+                && !self.arguments.iter().any(|word| among(GIT_LISTING, flag(word)))
+        })
     }
 
     /// The arguments that are neither flags nor their values, each with its place.
@@ -235,7 +275,7 @@ impl<'a> Flags<'a> {
             }
             None if among("version verbose json color nocolor", name) => false,
             None => {
-                letters().any(|letter| letter == 'o' || name.len() <= 3 && "iw".contains(letter))
+                letters().any(|letter| letter == 'o' || name.len() <= 3 && "iuw".contains(letter))
             }
         };
         let has_long_name = is_long || self.program.is_none() || self.name == "go";
@@ -255,10 +295,22 @@ fn sounds_telling(name: &str, word: &str) -> bool {
     let parts = Vec::from_iter(spaced.split(['-', '_', '.']));
     let is_calm =
         [parts.first(), parts.last()].iter().flatten().any(|end| among(CALMING_WORDS, end));
-    // `--cov-report=term` prints, and `--cov-report=xml:out.xml` writes.
-    let names_report =
-        parts.contains(&"report") && (word.contains([':', '.', '/']) || parts.contains(&"file"));
+    // `--cov-report=term` prints, and `--cov-report=html` and `--html-report x` write.
+    let value = word.split_once('=').map(|(_, value)| value);
+    let names_report = match parts.as_slice() {
+        [.., "cov", "report"] => !value.is_some_and(|it| it.is_empty() || it.starts_with("term")),
+        [first, .., "report"] => !among(CALMING_WORDS, first),
+        _ => {
+            parts.contains(&"report") && (word.contains([':', '.', '/']) || parts.contains(&"file"))
+        }
+    };
     !is_calm && parts.iter().any(|part| among(TELLING_WORDS, part)) || names_report
+}
+
+/// Where the first argument stands that is no flag, and no value of git's own flags.
+fn subcommand(arguments: &[String]) -> Option<usize> {
+    let is_value = |at: usize| at > 0 && among("-C -c --git-dir --work-tree", &arguments[at - 1]);
+    (0..arguments.len()).find(|&at| !arguments[at].starts_with('-') && !is_value(at))
 }
 
 /// Without its folder, and for Python without its version.

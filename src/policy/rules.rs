@@ -1,11 +1,12 @@
 //! Whether the user's allowed prefixes cover a command line. A prefix covers further arguments, but
-//! not those that write a file or run another program, nor paths to where an edit would have to ask.
+//! not those that write a file or run another program, nor paths to where an edit or a read
+//! of a secret would have to ask.
 
 use std::path::{Path, PathBuf};
 
 use super::programs::Flags;
 use crate::shell::{self, Prefix, Word};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, is_likely_secret};
 
 /// A pattern that takes more names than this to expand asks.
 const MOST_NAMES: usize = 100_000;
@@ -59,8 +60,27 @@ impl Rules<'_> {
             }
             let flags = Flags::of(&words, spelled);
             let mut paths = flags.writable().into_iter().flat_map(paths_in);
-            !flags.write_or_run() && paths.all(|path| self.is_open(path, folder))
+            let mut read = flags.readable().iter().flat_map(|word| paths_in(word));
+            !flags.write_or_run()
+                && paths.all(|path| self.is_open(path, folder))
+                && !read.any(|path| self.is_secret(path, folder))
         })
+    }
+
+    /// Whether `path` leads to a likely secret, or to a folder of them.
+    fn is_secret(&self, path: &str, folder: &Path) -> bool {
+        let is_secret = |place: PathBuf| {
+            let inside = place.strip_prefix(self.workspace.root()).unwrap_or(&place);
+            match place.is_dir() {
+                true => is_likely_secret(&inside.join("_")),
+                // A word that names no file may be a pattern, as in `grep credentials`.
+                false if !place.exists() => false,
+                false => self.workspace.is_secret(inside) || is_likely_secret(path.as_ref()),
+            }
+        };
+        // What a wildcard matches in a home folder has not been looked up.
+        path.starts_with('~') && path.contains(WILDCARDS)
+            || self.locate(path, folder).is_some_and(is_secret)
     }
 
     /// Whether `path` leads to a place in the project that is not guarded.
@@ -132,10 +152,11 @@ mod tests {
         let top = tempfile::tempdir().unwrap();
         let root = top.path().join("app");
         std::fs::create_dir_all(root.join("src")).unwrap();
-        for name in ["a.txt", "b.txt", "-oops.md", "src/c.rs"] {
+        for name in ["a.txt", "b.txt", "-oops.md", "src/c.rs", ".env", "src/secrets.yaml"] {
             std::fs::write(root.join(name), "").unwrap();
         }
         std::os::unix::fs::symlink("../..", root.join("src/door")).unwrap();
+        std::os::unix::fs::symlink(".env", root.join("alias")).unwrap();
         let workspace = Workspace::open(&root).unwrap();
         let mut wrong = Vec::new();
         for (rule, rest) in cases.trim().lines().map(|row| row.split_once(" » ").unwrap()) {
@@ -169,6 +190,18 @@ mod tests {
             cargo test » --config x ¦ --target-dir=x ¦ --manifest-path ../x ¦ -- --logfile x
             python3 -m pytest » --basetemp=src ¦ --junitxml x ¦ --junit=x ¦ --cov-report=xml:x
             go test » -exec x ¦ --exec=x ¦ -o x ¦ -coverprofile=x ¦ -test.cpuprofile x
+            npm test » -- -u ¦ -- --updateSnapshot
+            npx jest » -u ¦ --update-snapshots
+            pytest » --snapshot-update ¦ --cov-report=html ¦ --cov-report html
+            ruff check » --add-noqa
+            biome check » --apply ¦ --apply-unsafe
+            bundle exec rubocop » -a ¦ -A ¦ --autocorrect ¦ --auto-correct-all
+            mypy » --html-report src
+            npm audit » fix --force
+            git » remote remove origin ¦ reflog expire --all ¦ branch new ¦ config remote x
+            python -m json.tool » a b
+            cat » .env ¦ src/../.env ¦ .e* ¦ alias ¦ src/*.yaml ¦ ~/.n* ¦ ; cd src; cat secrets.yaml
+            git show » HEAD:.env
             make » CC=x ¦ -f x ¦ -C ..
             env » rm x
             timeout 5 » rm x
@@ -199,6 +232,12 @@ mod tests {
             cargo test » -- --nocapture --show-output ¦ -p core --target x --all-features a::b
             pytest » -xvs src/t.py::one -k 'a or b' ¦ --cov-report=term --log-level=INFO --co
             go test » ./... -count=1 -cover -run '.*' -json
+            pytest » --cov-report term-missing ¦ --cov-report=term:skip-covered
+            npm audit » --json
+            git » remote -v ¦ remote show origin ¦ branch --contains HEAD ¦ log --grep tag x
+            python -m json.tool » --indent 2 a.txt
+            grep » credentials a.txt
+            ls » -l .env
             make » test -j4 V=1
             curl » -s http://localhost/a
             tool » src/*.rs -v --output-format json ¦ --in=/dev/null ¦ ; cd src; tool c.rs

@@ -32,7 +32,8 @@ const QUOTES: [char; 3] = ['"', '\'', '`'];
 /// The name, and the rest of the line from where the value starts.
 fn assignment(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_start_matches(['#', ' ', '\t']);
-    let (name, value) = line.split_once('=').or_else(|| line.split_once(": "))?;
+    let (name, value) =
+        line.split_once(": ").filter(|(name, _)| !name.contains('=')).or(line.split_once('='))?;
     let name = name.strip_prefix("export ").unwrap_or(name).trim();
     let is_name = name.chars().all(|letter| letter.is_alphanumeric() || "_.-".contains(letter));
     (is_name && !name.is_empty()).then_some((name, value.trim_start_matches([' ', '\t'])))

@@ -1,6 +1,7 @@
-//! Keeps up with the `.env` files of a project, ignored ones included. A folder is listed again only
-//! if it has changed, and a file read again only if it has.
+//! Keeps up with the `.env` files of a project and its other secret files, ignored ones included.
+//! A folder is listed again only if it has changed, and a file read again only if it has.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
@@ -12,6 +13,17 @@ use crate::plain::among;
 use crate::workspace::{Text, is_likely_secret};
 
 const LARGEST_FILE: u64 = 1 << 20;
+/// Of secret files that are no `.env` files, only so many are read, and only small ones.
+const MOST_OTHERS: usize = 500;
+const LARGEST_OTHER: u64 = 64 << 10;
+/// Most files have none of these in their names, which is quicker to tell than that they are no secret.
+const HINTS: [&str; 12] = [
+    ".env", "secret", "cred", "pass", "token", "key", "conf", ".tf", "account", "adminsdk", "mcp",
+    "local.",
+];
+const ENV_NAMES: &str = ".dev.vars .flaskenv .secrets";
+/// Ordinary set-up, which is read unasked but may have keys in it.
+const MCP_FILES: &str = ".mcp.json mcp.json mcp_config.json claude_desktop_config.json";
 /// What has changed this lately may change again and keep its time stamp.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
 /// Other people's code, and what is built from the project's own.
@@ -21,7 +33,7 @@ const SKIPPED: &str = ".git .hg .svn node_modules .venv venv site-packages __pyc
 /// How far a look goes.
 #[derive(Clone, Copy)]
 pub enum Reach {
-    /// The nearest folders, which takes less than a millisecond.
+    /// The `.env` files of the nearest folders, which takes less than a millisecond.
     Near,
     Far,
 }
@@ -39,6 +51,7 @@ struct Folder {
     stamp: Option<Stamp>,
     folders: Vec<PathBuf>,
     env_files: Vec<PathBuf>,
+    others: Vec<PathBuf>,
 }
 
 /// The inode, and when it last changed.
@@ -66,19 +79,25 @@ impl EnvFiles {
 
     /// The secrets of the files that are new or changed since the last look.
     pub fn look(&mut self, reach: Reach) -> Vec<Secret> {
-        let mut left: usize = match reach {
-            Reach::Near => 24,
-            Reach::Far => 20_000,
+        let (mut left, mut others_left): (usize, usize) = match reach {
+            Reach::Near => (24, 0),
+            Reach::Far => (20_000, MOST_OTHERS),
         };
         let mut found = Vec::new();
         for root in self.roots.clone() {
-            let mut queue = VecDeque::from([root]);
+            let mut queue = VecDeque::from([root.clone()]);
             // Each root's own files are read even if those before it have used up the count.
             while let Some(path) = queue.pop_front() {
                 let folder = self.folders.entry(path.clone()).or_default();
-                folder.update(&path);
+                folder.update(&path, path.strip_prefix(&root).unwrap_or(&path));
                 for file in &folder.env_files {
-                    found.extend(read_if_changed(file, &mut self.files));
+                    let text = read_if_changed(file, LARGEST_FILE, &mut self.files);
+                    found.extend(text.map(|text| of_env_file(file, &text)).unwrap_or_default());
+                }
+                for file in folder.others.iter().take(others_left) {
+                    let text = read_if_changed(file, LARGEST_OTHER, &mut self.files);
+                    found.extend(text.map(|text| of_other_file(file, &text)).unwrap_or_default());
+                    others_left -= 1;
                 }
                 let below = folder.folders.iter().filter(|below| !self.roots.contains(below));
                 for below in below.take(left) {
@@ -89,44 +108,90 @@ impl EnvFiles {
         }
         found
     }
+
+    /// The likely secrets that the looks so far have met, each with its bytes as they are now.
+    pub fn contents(&self) -> impl Iterator<Item = (&Path, Vec<u8>)> {
+        let files = self.folders.values().flat_map(|it| it.env_files.iter().chain(&it.others));
+        let files = files.filter(|file| !among(MCP_FILES, &name_of(file)));
+        files
+            .filter(|file| metadata(file, LARGEST_FILE).is_some())
+            .filter_map(|file| Some((file.as_path(), fs::read(file).ok()?)))
+    }
 }
 
 impl Folder {
-    fn update(&mut self, path: &Path) {
+    fn update(&mut self, path: &Path, relative: &Path) {
         let stamp = path.metadata().ok().and_then(|metadata| Stamp::of(&metadata));
         if stamp.is_some() && stamp == self.stamp {
             return;
         }
         *self = Self { stamp, ..Self::default() };
+        let way = relative.to_string_lossy().to_lowercase();
+        let may_be_secret = way.contains('.') || way.contains("secrets");
         for entry in fs::read_dir(path).into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().to_lowercase();
+            let has_hint = || name.starts_with('.') || HINTS.iter().any(|hint| name.contains(hint));
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                self.folders.extend((!among(SKIPPED, &name)).then(|| entry.path()));
-            } else if is_env_file(&name) {
+                let is_skipped = among(SKIPPED, &name) && !way.ends_with(".envs");
+                self.folders.extend((!is_skipped).then(|| entry.path()));
+            } else if !may_be_secret && !has_hint() {
+                continue;
+            } else if !is_likely_secret(&relative.join(&name)) {
+                self.others.extend(among(MCP_FILES, &name).then(|| entry.path()));
+            } else if name.contains(".env") || way.contains(".env") || among(ENV_NAMES, &name) {
                 self.env_files.push(entry.path());
+            } else {
+                self.others.push(entry.path());
             }
         }
     }
 }
 
-fn is_env_file(name: &str) -> bool {
-    (name.contains(".env") || among(".dev.vars .flaskenv .secrets", name))
-        && is_likely_secret(name.as_ref())
+fn name_of(file: &Path) -> Cow<'_, str> {
+    file.file_name().unwrap_or_default().to_string_lossy()
 }
 
-fn read_if_changed(file: &Path, stamps: &mut HashMap<PathBuf, Stamp>) -> Vec<Secret> {
-    let is_readable = |metadata: &Metadata| metadata.is_file() && metadata.len() <= LARGEST_FILE;
-    let Some(metadata) = file.metadata().ok().filter(is_readable) else {
-        return Vec::new();
-    };
-    if let Some(stamp) = Stamp::of(&metadata)
+fn metadata(file: &Path, largest: u64) -> Option<Metadata> {
+    file.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= largest)
+}
+
+fn read_if_changed(
+    file: &Path,
+    largest: u64,
+    stamps: &mut HashMap<PathBuf, Stamp>,
+) -> Option<String> {
+    if let Some(stamp) = Stamp::of(&metadata(file, largest)?)
         && stamps.insert(file.into(), stamp) == Some(stamp)
     {
-        return Vec::new();
+        return None;
     }
-    let text = fs::read(file).ok().and_then(|bytes| Text::decode(&bytes)).unwrap_or_default();
-    let text = text.lossy();
-    let assignments = dotenv::assignments(&text);
+    Some(Text::decode(&fs::read(file).ok()?)?.lossy().into())
+}
+
+fn of_other_file(file: &Path, text: &str) -> Vec<Secret> {
+    let (name, whole) = (name_of(file), text.trim());
+    let mut found = Secret::of_data(text);
+    for (name, value) in dotenv::assignments(text) {
+        found.extend(Secret::of_setting(name, &value));
+    }
+    let words = Vec::from_iter(text.split_whitespace());
+    if name.ends_with("netrc") || among(".authinfo .msmtprc .fetchmailrc", &name) {
+        let pairs = words.array_windows().filter(|[word, _]| *word == "password");
+        found.extend(pairs.flat_map(|[word, value]| Secret::of_setting(word, value)));
+    } else if name == ".pgpass" {
+        let logins = words.iter().filter_map(|line| line.splitn(4, ':').nth(3)?.split_once(':'));
+        found.extend(logins.flat_map(|(user, password)| Secret::labelled(user, password)));
+    } else if words.len() == 1 && !whole.trim_end_matches('=').contains(['=', ':', '{', '[']) {
+        // The file is the secret, and a search prints it after the file's name.
+        found.extend(Secret::labelled(&name, whole));
+    }
+    found
+        .retain(|secret| !matches!(secret, Secret::Anywhere(value) if is_folder_near(file, value)));
+    found
+}
+
+fn of_env_file(file: &Path, text: &str) -> Vec<Secret> {
+    let assignments = dotenv::assignments(text);
     let secrets = assignments.iter().flat_map(|(name, value)| {
         Secret::of_variable(name, value).into_iter().map(|secret| match secret {
             Secret::Anywhere(value) if is_folder_near(file, &value) => {

@@ -2,9 +2,12 @@
 
 mod dotenv;
 mod env_files;
+mod fields;
 mod json;
+mod names;
 mod private_key;
 mod shapes;
+mod values;
 mod variables;
 
 use std::borrow::Cow;
@@ -43,6 +46,8 @@ struct Index {
     /// For each pattern, the values that are masked after it. Empty if it is a value itself.
     beside: Vec<Vec<String>>,
     pieces: HashSet<[u8; PIECE]>,
+    /// The values of `beside`, which are masked as the password of an address too.
+    short: HashSet<Vec<u8>>,
 }
 
 impl Extend<Secret> for Secrets {
@@ -79,6 +84,7 @@ impl Secrets {
         if let Some(index) = self.index() {
             found.extend(index.values(text).into_iter().map(|(_, value)| value));
             found.extend(index.pieces(text));
+            found.extend(index.passwords(text));
         }
         found.sort_unstable_by_key(|place| place.start);
         let mut joined: Vec<Range<usize>> = Vec::new();
@@ -132,7 +138,17 @@ impl Index {
             .kind(Some(AhoCorasickKind::ContiguousNFA))
             .match_kind(MatchKind::Standard)
             .build(patterns);
-        Self { automaton: automaton.ok(), beside, pieces }
+        let short = beside.iter().flatten().filter(|value| !values::is_placeholder(value));
+        let short = short.map(|value| value.clone().into_bytes()).collect();
+        Self { automaton: automaton.ok(), beside, pieces, short }
+    }
+
+    /// A login such as `postgres:postgres` is in many a source file, and is passed over.
+    fn passwords(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        shapes::passwords(text).filter(|place| {
+            let password = &text[place.clone()];
+            self.short.contains(password) && !text[..place.start - 1].ends_with(password)
+        })
     }
 
     /// Each known value in `text`, after the place where it or its name starts.

@@ -12,8 +12,12 @@ use leakguard::detectors::{
 };
 use memchr::memmem;
 
-use super::variables::{is_real_password, is_secret, looks_random};
-use super::{is_word_byte, runs, starts_word};
+use super::fields::name_before;
+use super::names::{Sign, sign};
+use super::values::{
+    has_many_capitals, is_no_secret, is_real_password, is_scrambled, looks_random,
+};
+use super::{is_word_byte, runs};
 
 const DETECTORS: [&dyn Detector; 8] = [
     &AwsAccessKey,
@@ -34,7 +38,11 @@ const SHORTEST_TOKEN: usize = 18;
 const SHORTEST_BODY: usize = 20;
 /// A JWT has two of `eyJ`. Its detector reads the rest of the word again for each that it meets.
 const MOST_JWT_STARTS: usize = 8;
-const LONGEST_NAME: usize = 100;
+/// Anything but `NAME=value` is common in code, so its value has to be this long.
+const SHORTEST_VALUE: usize = 16;
+const SCHEMES: [&str; 4] = ["Bearer ", "bearer ", "uthorization: Basic ", "uthorization: token "];
+/// What follows `user:password` in an address of Go's MySQL driver, which has no scheme.
+pub const DSN_HOST: &str = "@tcp(";
 
 pub fn find(text: &[u8]) -> Vec<Range<usize>> {
     let mut found = Vec::new();
@@ -45,18 +53,18 @@ pub fn find(text: &[u8]) -> Vec<Range<usize>> {
         let word = String::from_utf8_lossy(&text[start..word.end]);
         found.extend(tokens(&word).map(|token| start + token.start..start + token.end));
     }
-    found.extend(memmem::find_iter(text, "://").filter_map(|at| url_password(text, at + 3)));
+    let is_real =
+        |place: &Range<usize>| str::from_utf8(&text[place.clone()]).is_ok_and(is_real_password);
+    found.extend(passwords(text).filter(is_real));
+    for scheme in SCHEMES {
+        let values =
+            memmem::find_iter(text, scheme).map(|at| value_at(text, at + scheme.len(), b"="));
+        found.extend(values.filter(|value| is_plainly_secret(text, value)));
+    }
     let mut end = 0;
-    for equals in memchr::memchr_iter(b'=', text) {
-        if equals >= end
-            && let Some((name, value)) = assignment(text, equals)
-        {
-            end = value.end;
-            let is_whole = text.get(end).is_none_or(|next| b" \t\r\n\"'\\;".contains(next));
-            let literal = String::from_utf8_lossy(&text[value.clone()]);
-            if is_whole && looks_random(literal.as_bytes()) && is_secret(name, &literal) {
-                found.push(value);
-            }
+    for at in memchr::memchr2_iter(b'=', b':', text) {
+        if at >= end {
+            found.extend(assigned(text, at, &mut end));
         }
     }
     found
@@ -82,7 +90,9 @@ fn tokens(word: &str) -> impl Iterator<Item = Range<usize>> {
         let body = PREFIXES.split(' ').find_map(|prefix| token.strip_prefix(prefix))?;
         let is_generated = body.len() >= SHORTEST_BODY
             && (looks_random(body.as_bytes())
-                || body.split(['-', '_', '.']).any(is_long_and_mixed));
+                || body
+                    .split(['-', '_', '.'])
+                    .any(|part| part.len() >= 30 || has_many_capitals(part)));
         is_generated.then_some(part.start..part.start + token.len())
     });
     detected.chain(prefixed)
@@ -95,30 +105,55 @@ fn is_plain_name(word: &str) -> bool {
     })
 }
 
-/// Whether `part` is too long for a word, and has more capitals than a name in camel case.
-fn is_long_and_mixed(part: &str) -> bool {
-    let capitals = part.bytes().filter(u8::is_ascii_uppercase).count();
-    part.len() >= 30 || part.len() >= 12 && (part.len() / 3..part.len()).contains(&capitals)
-}
-
-/// The password of the address whose `user:password@` would begin at `start`.
-fn url_password(text: &[u8], start: usize) -> Option<Range<usize>> {
+/// Where the addresses in `text` have a password, be it real or not.
+pub fn passwords(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let is_login_byte = |byte: &&u8| is_word_byte(**byte) || b"-.~%+=!*^:@".contains(byte);
-    let login = &text[start..start + text[start..].iter().take_while(is_login_byte).count()];
-    let end = memchr::memrchr(b'@', login)?;
-    let from = memchr::memchr(b':', &login[..end])? + 1;
-    is_real_password(str::from_utf8(&login[from..end]).ok()?).then_some(start + from..start + end)
+    let in_urls = memmem::find_iter(text, "://").filter_map(move |at| {
+        let login = &text[at + 3..][..text[at + 3..].iter().take_while(is_login_byte).count()];
+        let end = memchr::memrchr(b'@', login)?;
+        Some(at + 4 + memchr::memchr(b':', &login[..end])?..at + 3 + end)
+    });
+    let in_others = memmem::find_iter(text, DSN_HOST).filter_map(move |end| {
+        let start = end - text[..end].iter().rev().take_while(is_login_byte).count();
+        Some(start + memchr::memrchr(b':', &text[start..end])? + 1..end)
+    });
+    in_urls.chain(in_others)
 }
 
-/// The name and the value of `NAME=value`, as `env` prints it or a script sets it.
-fn assignment(text: &[u8], equals: usize) -> Option<(&str, Range<usize>)> {
-    let is_name_byte = |byte: &&u8| is_word_byte(**byte) && !byte.is_ascii_lowercase();
-    let length = text[..equals].iter().rev().take(LONGEST_NAME).take_while(is_name_byte).count();
-    if length == 0 || !starts_word(text, equals - length) {
-        return None;
-    }
-    let start = equals + 1 + usize::from(matches!(text.get(equals + 1), Some(b'"' | b'\'')));
-    let is_value_byte = |byte: &&u8| is_word_byte(**byte) || b"+/=.~-".contains(byte);
-    let end = start + text[start..].iter().take_while(is_value_byte).count();
-    Some((str::from_utf8(&text[equals - length..equals]).ok()?, start..end))
+/// The secret that the `=` or `:` at `at` assigns, if it is one. `end` says how far that has read.
+fn assigned(text: &[u8], at: usize, end: &mut usize) -> Option<Range<usize>> {
+    let gap = text[at + 1..].iter().take(8).take_while(|byte| b" \t\"'\\>".contains(byte)).count();
+    let start = at + 1 + gap;
+    // Up to the next `=` at first, since `a.txt:1:NAME=value` has another name there.
+    let first = Some(value_at(text, start, b"")).filter(|value| value.len() >= 10)?;
+    let name = name_before(text, at - usize::from(text[..at].ends_with(b":") && text[at] == b'='))?;
+    let first = String::from_utf8_lossy(&text[first]);
+    let is_random = looks_random(first.as_bytes());
+    let sign = (is_random || is_scrambled(&first)).then(|| sign(name, &first))??;
+    let value = value_at(text, start, b"=");
+    *end = value.end;
+    // As `env` prints it or a script sets it.
+    let is_variable = text[..at].ends_with(name.as_bytes())
+        && matches!(text[at..start], [b'='] | [b'=', b'"' | b'\''])
+        && !name.contains(char::is_lowercase)
+        && text.get(value.end).is_none_or(|next| b" \t\r\n\"'\\;".contains(next));
+    let is_secret = is_variable && is_random && !is_no_secret(&first)
+        || sign == Sign::Strong && is_plainly_secret(text, &value);
+    is_secret.then_some(value)
+}
+
+/// The bytes from `start` on that a generated value may have, with `others` among them.
+fn value_at(text: &[u8], start: usize, others: &[u8]) -> Range<usize> {
+    let belongs =
+        |byte: &&u8| is_word_byte(**byte) || b"+/.~-".contains(byte) || others.contains(byte);
+    start..start + text[start..].iter().take_while(belongs).count()
+}
+
+/// Whether `value` is long and random, and no part of an expression.
+fn is_plainly_secret(text: &[u8], value: &Range<usize>) -> bool {
+    let literal = String::from_utf8_lossy(&text[value.clone()]);
+    literal.len() >= SHORTEST_VALUE
+        && text.get(value.end).is_none_or(|next| b" \t\r\n\"'`\\;,&)}]".contains(next))
+        && is_scrambled(&literal)
+        && !is_no_secret(&literal)
 }

@@ -23,7 +23,9 @@ fn assert_masks(secrets: &Secrets, text: &str, expected: &str) {
 #[test]
 fn a_secret_is_told_by_its_variables_name() {
     let secret = "GITHUB_TOKEN AWS_SECRET_ACCESS_KEY PGPASSWORD MYSQL_PWD DB_PASS STRIPE_KEY \
-        SECRET_KEY_BASE API_KEY_2 apiKey npm_config__authToken SLACK_WEBHOOK_URL GH_PAT";
+        SECRET_KEY_BASE API_KEY_2 apiKey npm_config__authToken SLACK_WEBHOOK_URL GH_PAT DBPASS \
+        DBPWD OPENAIKEY TS_AUTHKEY MASTERKEY APIKEYS PASSWORDS PASSCODE WIFI_PSK STRIPE_SK TOTP_SEED \
+        DB_PASSWORD_USER PASSWORD_EMAIL API_KEY_BACKEND";
     for name in secret.split(' ') {
         assert_masks(&of_env_file(&format!("{name}={KEY}")), KEY, "#");
     }
@@ -106,6 +108,75 @@ fn passwords_inside_addresses_and_arguments_are_found() {
     );
     assert_masks(&secrets, "flag-1111 join-2222 head-3333 port-4444", "# # # port-4444");
     assert_masks(&Secrets::default(), "https://me:s3cr3t-pw@h/a@b", "https://me:#@h/a@b");
+}
+
+#[test]
+fn a_secret_is_found_in_any_form_of_value() {
+    for (line, expected) in [
+        ("DB_PASSWORD_PROD=48151623", "DB_PASSWORD_PROD=#"),
+        ("STRIPE_KEY_ACME=k9-Zq-x1-Lm-77-Pq", "STRIPE_KEY_ACME=#"),
+        ("DB_PASSWORD=/x9.Kq2LmZ", "DB_PASSWORD=#"),
+        ("B_PASSWORD=${B:-Zebra9Cross}", "B_PASSWORD=${B:-#}"),
+        ("B_PASSWORD=${B:-cat}", "B_PASSWORD=${B:-#}"),
+        ("DSN=root:pw@tcp(db:3306)/x", "DSN=root:#@tcp(db:3306)/x"),
+        (r#"DB={"user":"a","password":"cat"}"#, r##"DB={"user":"a","password":"#"}"##),
+        (r#"H={"Authorization": "Bearer b4d-c4t5"}"#, r#"H={"Authorization": "Bearer #"}"#),
+    ] {
+        assert_masks(&of_env_file(line), line, expected);
+    }
+    let mut secrets = of_env_file("API_KEYS=alphaKeyOne,betaKeyTwo\nA_PASS=hunter2\nB_PASS=redis");
+    secrets.extend(Secret::of_arguments(&["--header=X-Api-Key: h34d-1111".into()]));
+    assert_masks(&secrets, "betaKeyTwo h34d-1111 a://app:hunter2@db", "# # a://app:#@db");
+    assert_masks(&secrets, "a://redis:redis@db hunter2", "a://redis:redis@db hunter2");
+}
+
+#[test]
+fn a_random_value_is_masked_after_a_strong_name_in_any_style() {
+    for shape in [
+        "aws_secret_access_key = #",
+        "a.yml:3:  db_password: #",
+        "a.sh:3:A_KEY=#",
+        "{\"apiKey\": \"#\", \"b\": 1}",
+        "token := \"#\"",
+        "> Authorization: Bearer #",
+        "/a?access_token=#&b=1",
+    ] {
+        assert_masks(&Secrets::default(), &shape.replace('#', KEY), shape);
+    }
+    let code = format!(
+        "token = base64Url256Encoder\npassword: 'testpassword12345'\nkey: {KEY}\nsecret = {KEY}()\n\
+         Bearer authentication_scheme\nsha = \"{KEY}\""
+    );
+    assert_eq!(Secrets::default().masked(&code), code);
+}
+
+#[test]
+fn other_secret_files_give_their_secrets_and_not_the_names_in_them() {
+    let top = tempfile::tempdir().unwrap();
+    let files = [
+        (".npmrc", "//r.example/:_authToken=#", "0f8e7d6c-1234"),
+        (".aws/credentials", "[a]\naws_secret_access_key = #", "aw5x/1111"),
+        ("secrets.yaml", "db_password: #\nsecretKey: #\npassword: password", "DATABASE_URL"),
+        (".envs/.local/.postgres", "POSTGRES_PASSWORD=#", "YakCross9"),
+        ("wp-config.php", "define( 'DB_PASSWORD', '#' );", "w0rd-pr3ss"),
+        (".mcp.json", "{\"args\": [\"--token\",\n \"#\"]}", "mcp-t0ken"),
+        (".netrc", "machine a login b password #", "netrc"),
+        (".pgpass", "db:5432:*:app:#", "elephant"),
+        ("password.txt", "#\n", "swordfish"),
+    ];
+    for (name, shape, value) in files {
+        let path = top.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, shape.replace('#', value)).unwrap();
+    }
+    let mut secrets = Secrets::default();
+    secrets.extend(EnvFiles::of(top.path()).look(Reach::Far));
+    for (name, shape, value) in files {
+        let found = format!("{name}:{shape}");
+        assert_masks(&secrets, &found.replace('#', value), &found);
+    }
+    let code = "connect(env['DATABASE_URL'], password=password)";
+    assert_eq!(secrets.masked(code), code);
 }
 
 #[test]
@@ -213,7 +284,7 @@ proptest! {
 
     #[test]
     fn any_text_keeps_its_lines_and_loses_the_secret(
-        text in r#"(-----BEGIN PRIVATE KEY-----|-----END PRIVATE KEY-----|A_TOKEN=|://|ghp_|eyJ|[A-Z0-9]{20}|\\n|[\n\r:@=+"'\\ é中a]){0,40}"#,
+        text in r#"(-----BEGIN PRIVATE KEY-----|-----END PRIVATE KEY-----|A_TOKEN=|token: |@tcp\(|Bearer |\$\{|[,}\[]|://|ghp_|eyJ|[A-Z0-9]{20}|\\n|[\n\r:@=+"'\\ é中a]){0,40}"#,
         at in 0..200usize,
     ) {
         let secrets = of_env_file(&format!("TOKEN={KEY}\n{text}"));

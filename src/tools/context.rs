@@ -140,6 +140,41 @@ impl Context {
         Err(Refusal(format!("Not written: {path} {cause}, or change a part of it with edit_file.")))
     }
 
+    /// Refuses a change that loses a secret which the model was shown as a mask. One that it has
+    /// `quoted` it knows, and may replace.
+    pub(super) fn check_secrets_kept(
+        &self,
+        before: &Text,
+        after: &Text,
+        quoted: &str,
+    ) -> Result<(), Refusal> {
+        let (secrets, old, new) = (Keys::configured(), before.lossy(), after.lossy());
+        let (old, new) = (old.as_bytes(), new.as_bytes());
+        let places = if self.by_hand { Vec::new() } else { secrets.places(old) };
+        if places.is_empty() {
+            return Ok(());
+        }
+        let mut kept = HashMap::<&[u8], usize>::new();
+        secrets
+            .places(new)
+            .into_iter()
+            .for_each(|place| *kept.entry(&new[place]).or_default() += 1);
+        for place in places {
+            let secret = &old[place.clone()];
+            match kept.get_mut(secret) {
+                Some(count @ 1..) => *count -= 1,
+                _ if memchr::memmem::find(quoted.as_bytes(), secret).is_some() => {}
+                _ => {
+                    let line = memchr::memchr_iter(b'\n', &old[..place.start]).count() + 1;
+                    return Err(Refusal(format!(
+                        "Not written: line {line} has a key that you are shown as {MASK}, and it would be lost. Change only the other lines, with edit_file."
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Proposes that the file at `path` become `after`.
     pub(super) fn propose(
         &self,

@@ -54,6 +54,7 @@ impl Tool for EditFile {
         before
             .check_unseen_kept(&text, true)
             .map_err(|cause| Refusal(format!("{path} was not changed. {cause}")))?;
+        context.check_secrets_kept(&before, &text, self.old.as_deref().unwrap_or(""))?;
         context.propose(path, Some(&before), &text, forgiven)
     }
 }

@@ -34,6 +34,7 @@ impl Tool for WriteFile {
         let refusal = |cause: &str| Refusal(format!("{path} was not written. {cause}"));
         let after = present.rewritten(&content).map_err(refusal)?;
         present.check_unseen_kept(&after, false).map_err(|cause| refusal(&cause))?;
+        context.check_secrets_kept(&present, &after, "")?;
         context.propose(path, before.as_ref(), &after, Vec::from_iter(forgiven))
     }
 }

@@ -16,14 +16,23 @@ const NAMES: &str = ".env .envrc .flaskenv .dev.vars .netrc _netrc .npmrc .pypir
     .xauthority .sentryclirc .databrickscfg .claude.json .secret .secrets credentials secrets \
     kubeconfig token.json token.pickle token.txt kaggle.json rclone.conf wallet.dat \
     local.settings.json key.properties keystore.properties fish_history logins.json key3.db \
-    key4.db cookies.sqlite cookies.txt";
+    key4.db cookies.sqlite cookies.txt .pg_service.conf pg_service.conf pgpass.conf .yarnrc.yml \
+    wp-config.php key.json keyfile.json access_tokens.db";
 const EXTENSIONS: &str = "env pem key p8 p12 pfx ppk jks keystore kdbx tfvars tfstate kubeconfig \
     keytab ovpn keychain keychain-db keyring kwl secret";
 /// `secrets.yaml` holds secrets, and `secrets.py` is code about them.
-const DATA_EXTENSIONS: &str = "json yaml yml toml ini xml txt csv properties conf cfg";
+const DATA_EXTENSIONS: &str = "json jsonc json5 yaml yml toml ini xml txt csv properties conf cfg";
 /// A data file is a secret if a part of its name, without its `-` and `_`, ends in one of these.
 const DATA_ENDINGS: &str = "secret secrets credentials creds passwords serviceaccountkey accesskey \
     accesskeys apikey apikeys privatekey kubeconfig tfvars tfstate";
+/// These are secrets only as `secrets.sh` or `credentials.db`: `check-secrets.sh` is code.
+const STORE_EXTENSIONS: &str = "sh bash zsh fish ps1 db sqlite sqlite3";
+/// What makes `gcp-key.json` and `access_token.json` secrets, and not `primary-key.json`.
+const OWNERS: &str = "gcp gcs gce gke gcloud google firebase sa service account aws azure ssh deploy \
+    access refresh auth oauth api";
+/// `db_password.txt` holds a password, but `reset_password.txt` is a letter and `get-token` a script.
+const ACTIONS: &str = "reset forgot change changed confirm set get update verify check create \
+    generate gen make fetch rotate invalid expired test";
 /// The names that Google's console gives to the keys that it makes.
 const JSON_SIGNS: [&str; 3] = ["clientsecret", "firebaseadminsdk", "serviceaccount"];
 const SSH_KEYS: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
@@ -72,7 +81,11 @@ pub fn is_likely_secret(path: &Path) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
     let name = original(name);
     let is_secret = is_secret_name(name) || is_in_secret_place(&path, folders, name);
-    is_secret && !name.split('.').skip(1).any(|part| among(SAMPLES, part))
+    is_secret && !is_sample(name)
+}
+
+fn is_sample(name: &str) -> bool {
+    name.split('.').skip(1).any(|part| among(SAMPLES, part))
 }
 
 /// The name of the file that `name` is a backup or an editor's copy of, or else `name` itself.
@@ -94,10 +107,21 @@ fn is_secret_name(name: &str) -> bool {
     if among(NAMES, name) || is_dotenv || is_history || is_ssh_key {
         return true;
     }
-    let Some((stem, extension)) = name.rsplit_once('.') else {
-        return name.ends_with("_key") || name.starts_with("login data");
+    let (stem, extension) =
+        name.rsplit_once('.').filter(|it| !it.0.is_empty()).unwrap_or((name, ""));
+    let has = |list| stem.split(['-', '_', '.']).any(|word| among(list, word));
+    let last = stem.rsplit(['-', '_', '.']).next().unwrap_or(stem);
+    let is_one_secret = match extension {
+        "" | "txt" => among("password token", last) && !has(ACTIONS),
+        "json" => among("key token", last) && has(OWNERS) && !has(ACTIONS),
+        _ => among("secrets credentials .secrets", stem) && among(STORE_EXTENSIONS, extension),
     };
-    if !among(DATA_EXTENSIONS, extension) {
+    if is_one_secret {
+        return true;
+    } else if extension.is_empty() {
+        let is_hidden_key = name.strip_prefix('.').is_some_and(|rest| among(EXTENSIONS, rest));
+        return is_hidden_key || name.ends_with("_key") || name.starts_with("login data");
+    } else if !among(DATA_EXTENSIONS, extension) {
         return among(EXTENSIONS, extension);
     }
     let stem = stem.replace(['-', '_'], "");
@@ -114,7 +138,11 @@ fn is_in_secret_place(path: &str, folders: &str, name: &str) -> bool {
         let mut places = PLACES.iter().filter(|(parent, _)| *parent == folder);
         // A remote's address may have a token in it, and each submodule has its own.
         let is_git_config = folder == ".git" && among("config config.worktree", name);
+        // Deeper down it is more likely a folder of Python environments.
+        let is_env =
+            among(".envs .env.d", folder) && below.matches('/').count() < 2 && !is_code(name);
         if among(FOLDERS, folder)
+            || is_env
             || is_git_config
             || places.any(|(_, list)| list.split(' ').any(leads_to))
         {
@@ -126,7 +154,7 @@ fn is_in_secret_place(path: &str, folders: &str, name: &str) -> bool {
         Some((_, extension)) => among(DATA_EXTENSIONS, extension),
         None => name.starts_with(char::is_alphanumeric),
     };
-    is_data && folders.rsplit('/').next() == Some("secrets")
+    is_data && folders.rsplit('/').next().is_some_and(|folder| among("secrets .env", folder))
 }
 
 fn is_code(name: impl AsRef<Path>) -> bool {
@@ -169,6 +197,11 @@ impl FileChange {
         let mut contents = self.versions().filter_map(|version| version.content.bytes());
         is_likely_secret(self.path.as_ref()) || !is_code(&self.path) && contents.any(is_private_key)
     }
+
+    /// Whether it is made to be shared, as `.env.example` is.
+    pub fn is_sample(&self) -> bool {
+        self.path.as_str().rsplit('/').next().is_some_and(is_sample)
+    }
 }
 
 #[cfg(test)]
@@ -184,7 +217,10 @@ mod tests {
             terraform.tfstate.1700.backup|prod.auto.tfvars.json|admin_accessKeys.csv|\
             kubeconfig.yaml|secrets/db_password|.config/gh/hosts.yml|.config/gcloud/a/b.db|\
             .azure/msal_token_cache.bin|.local/share/keyrings/x|.zsh_history|.codex/auth.json|\
-            .claude/.credentials.json|x/Profile 1/Login Data|/home/a/.cargo/credentials.toml";
+            .claude/.credentials.json|x/Profile 1/Login Data|/home/a/.cargo/credentials.toml|\
+            password.txt|.vault_password|.pg_service.conf|.yarnrc.yml|wp-config.php|gcp-key.json|\
+            sa-key.json|access_token.txt|.token|github_token|secrets.sh|credentials.db|\
+            .envs/.production/.django|.env.d/prod";
         for path in secret.split('|') {
             assert!(is_likely_secret(Path::new(path)), "{path}");
         }
@@ -194,7 +230,9 @@ mod tests {
     fn code_about_secrets_is_not_one() {
         let plain = ".env.example id_rsa.pub secrets.py src/env.rs keyboard.ts config \
             environment.yml src/secrets/mod.rs design/tokens.json locales/auth.json history \
-            k8s/serviceaccount.yaml .config/ghostty/config id_rsa_test.go .git/HEAD v1.2 .bak";
+            k8s/serviceaccount.yaml .config/ghostty/config id_rsa_test.go .git/HEAD v1.2 .bak \
+            mail/reset_password.txt bin/get-token check-secrets.sh primary-key.json token.py \
+            locales/password.json wp-config-sample.php .envs/a/lib/b.txt .mcp.json";
         for path in plain.split(' ') {
             assert!(!is_likely_secret(Path::new(path)), "{path}");
         }

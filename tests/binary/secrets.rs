@@ -105,6 +105,43 @@ fn a_mask_is_written_by_no_route_and_other_lines_can_be_edited() {
 }
 
 #[test]
+fn a_write_that_would_lose_a_masked_secret_is_refused() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("APP_SECRET", "zq9-the-secret");
+    sandbox.write("conf.py", "key = 'zq9-the-secret'\nport = 1\n");
+    let line = |number: usize, new: &str| {
+        let arguments =
+            json!({"path": "conf.py", "start_line": number, "end_line": number, "new": new});
+        call("edit_file", arguments)
+    };
+    let observed = sandbox.observe_all([
+        read("conf.py"),
+        write("conf.py", "key = 'your-token'\nport = 2\n"),
+        line(1, "key = '[hidden_key]'"),
+        line(2, "port = 3"),
+    ]);
+    assert_has(&observed[1].1, &["line 1", "would be lost", "edit_file"]);
+    assert_has(&observed[2].1, &["would be lost"]);
+    assert_eq!(sandbox.read("conf.py"), "key = 'zq9-the-secret'\nport = 3\n");
+}
+
+#[test]
+fn an_export_holds_no_copy_of_a_secret_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", "HOST=zq9.internal\n");
+    sandbox.write("secrets.yaml", "host: zq9.example.com\n");
+    sandbox.write("a.env.example", "PORT=8080\n");
+    let id = sandbox.record([
+        shell("mv .env old.txt; cp secrets.yaml prod.yaml; cp a.env.example a.env"),
+        shell("sed -i s/host/name/ prod.yaml; (cat secrets.yaml; echo b) > longer"),
+        shell("mv prod.yaml last.yaml; echo DEBUG=1 >> a.env.example"),
+    ]);
+    let text = exports(&sandbox, &id);
+    assert_lacks(&text, "zq9");
+    assert_has(&text, &["+DEBUG=1"]);
+}
+
+#[test]
 fn a_review_shows_the_whole_command_and_a_resumed_one_writes_no_mask() {
     let mut sandbox = Sandbox::new();
     sandbox.set("APP_SECRET", "zq9-the-secret");
