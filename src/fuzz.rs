@@ -10,8 +10,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::bus::{Page, Search};
-use crate::past::{Catalog, Recording, compare};
 use crate::session::Archive;
+use crate::trace::{Catalog, Trace, compare};
 use crate::{agent, model, tools, ui};
 
 pub struct Parser {
@@ -89,9 +89,9 @@ fn log(bytes: &[u8]) {
     let archive = Archive::at(DATA.path());
     fs::write(archive.log_path("fuzzed"), bytes).unwrap();
     let search = Search { words: "a".into(), everywhere: true, only: None };
-    let project = crate::history::ProjectId::scratch(DATA.path(), DATA.path());
+    let project = crate::undo::ProjectId::scratch(DATA.path(), DATA.path());
     Catalog::new(archive.clone(), project).search(&search).unwrap();
-    let Ok(recording) = Recording::open(&archive, "fuzzed") else { return };
+    let Ok(recording) = Trace::open(&archive, "fuzzed") else { return };
     for step in recording.steps() {
         Page::ALL.into_iter().flat_map(|page| step.page(page)).for_each(|it| _ = it.body.as_text());
     }

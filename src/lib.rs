@@ -15,13 +15,11 @@ pub mod fuzz;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzz;
 mod git;
-mod history;
 mod http;
 mod locale;
 mod mcp;
 mod memory;
 mod model;
-mod past;
 mod plain;
 mod policy;
 mod process;
@@ -34,7 +32,9 @@ mod syntax;
 #[cfg(test)]
 mod testing;
 mod tools;
+mod trace;
 mod ui;
+mod undo;
 mod workspace;
 
 // The crate is a library only so that a fuzzer can link it. It has no API to build on.

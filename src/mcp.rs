@@ -173,7 +173,7 @@ async fn connect(server: &McpServer, folder: &Path) -> Started {
                 count => format!("has {count} tools; name up to {MOST_TOOLS} in its `tools`"),
             }
         }
-        Ok(Err(cause)) => format!("could not be started: {}", plain::gist(&cause, 300)),
+        Ok(Err(cause)) => format!("could not be started: {}", plain::one_line(&cause, 300)),
         Err(_) => {
             format!("did not start within {} s (start_timeout)", server.start_timeout.as_secs())
         }

@@ -53,15 +53,15 @@ pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
 }
 
 /// The start of `text` on one line, for lists and headings.
-pub fn gist(text: &str, bytes: usize) -> String {
+pub fn one_line(text: &str, bytes: usize) -> String {
     let clipped = clip(text.trim_start(), bytes);
     clipped.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Like [`gist`], for text in which a line break means something: `a ⏎ b` is not the command `a b`.
-pub fn gist_of_lines(text: &str, bytes: usize) -> String {
+pub fn first_line(text: &str, bytes: usize) -> String {
     let lines = text.lines().filter(|line| !line.trim().is_empty()).take(bytes);
-    gist(&lines.collect::<Vec<_>>().join(" ⏎ "), bytes)
+    one_line(&lines.collect::<Vec<_>>().join(" ⏎ "), bytes)
 }
 
 /// A fence that no line of `content` closes, indented or not.
@@ -105,7 +105,7 @@ pub fn span(milliseconds: u64) -> String {
 }
 
 /// Whether `word` is one of those in `list`, which has a space between any two.
-pub fn among(list: &str, word: &str) -> bool {
+pub fn is_listed(list: &str, word: &str) -> bool {
     list.contains(word) && list.split(' ').any(|it| it == word)
 }
 
@@ -120,7 +120,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// `a, b and 3 more`
-pub fn some_of(items: &[String], most: usize) -> String {
+pub fn join_truncated(items: &[String], most: usize) -> String {
     let named = items[..items.len().min(most)].join(", ");
     match items.len().saturating_sub(most) {
         0 => named,
@@ -161,6 +161,6 @@ mod tests {
     #[test]
     fn clipping_keeps_characters_whole() {
         assert_eq!(clip("中文字", 4), "中…");
-        assert_eq!(gist("\n one\n  two", 80), "one two");
+        assert_eq!(one_line("\n one\n  two", 80), "one two");
     }
 }

@@ -87,7 +87,9 @@ pub fn code_language(path: &Path) -> Option<SupportLang> {
 /// Source code that there is no grammar for.
 pub fn is_other_code(path: &Path) -> bool {
     let others = "cs kt kts swift scala php lua dart ex exs hs ml zig m mm vue svelte pl r jl sql";
-    path.extension().and_then(|it| it.to_str()).is_some_and(|it| crate::plain::among(others, it))
+    path.extension()
+        .and_then(|it| it.to_str())
+        .is_some_and(|it| crate::plain::is_listed(others, it))
 }
 
 /// For when somebody is waiting to review.

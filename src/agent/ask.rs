@@ -13,7 +13,7 @@ use super::retry::{Patience, Wait};
 use super::{Abort, Agent, attach, briefing, context, restorations};
 use crate::bus::{Delta, Event, Finish, Reply};
 use crate::config::ProtocolChoice;
-use crate::model::{ModelError, Piece, Remedy, Request};
+use crate::model::{ModelError, Remedy, Request, StreamChunk};
 
 /// Overflows of one request that are answered by shrinking.
 const SHRINKS: u32 = 3;
@@ -48,7 +48,7 @@ impl Agent {
             self.journal.record(Event::Message { text })?;
         }
         self.adopt_permissions()?;
-        self.log_effects(self.history.job_effects());
+        self.log_effects(self.change_log.job_effects());
         self.jobs
             .newly_ended()
             .into_iter()
@@ -139,7 +139,7 @@ impl Agent {
         self.settle_instructions(inquire)?;
         let (session, conversation) = (self.journal.session(), self.journal.conversation());
         for restoration in
-            restorations::untold(conversation, session, &self.history, &self.workspace)
+            restorations::untold(conversation, session, &self.change_log, &self.workspace)
         {
             self.journal.record(Event::Restored(restoration))?;
         }
@@ -243,7 +243,7 @@ impl Agent {
         let awaited = self.journal.conversation().awaited();
         let mut live = Live::new(self.protocol().0, awaited, &self.workspace, &show);
         let sent = Instant::now();
-        let mut watch = |piece: Piece| live.take(piece);
+        let mut watch = |piece: StreamChunk| live.take(piece);
         let stream = self.client.stream(&request, body, &mut reply, &mut watch);
         let outcome = self.inbox.unless_cancelled(stream).await;
         show(Delta::Streamed);

@@ -7,7 +7,7 @@
 use super::conversation::{Entry, Step};
 use super::summary::{Need, record};
 use super::{Abort, Agent};
-use crate::bus::{Event, Fill};
+use crate::bus::{Event, TokenBreakdown};
 use crate::model::Request;
 
 const LARGEST_RESERVE: u32 = 16_384;
@@ -87,7 +87,7 @@ impl Agent {
     }
 
     /// What `request`, which is the next, is made of.
-    pub(super) fn fill(&self, request: &Request) -> Fill {
+    pub(super) fn fill(&self, request: &Request) -> TokenBreakdown {
         let (conversation, count) =
             (self.journal.conversation(), |text: &str| self.counter.text(text));
         let specified = request
@@ -115,7 +115,7 @@ impl Agent {
                 .map(|it| count(&it.text))
                 .sum::<u32>()
         };
-        let mut fill = Fill {
+        let mut fill = TokenBreakdown {
             instructions: count(&request.system).saturating_sub(worded + map + conventions(false)),
             conventions: conventions(false) + conventions(true),
             tools: worded + specified.sum::<u32>(),

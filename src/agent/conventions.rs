@@ -18,8 +18,8 @@ const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 impl Agent {
     pub(super) fn settle_instructions(&mut self, is_first_step: bool) -> Result<(), Abort> {
-        if self.policy.only_reads != self.journal.conversation().is_planning {
-            self.journal.record(Event::Planning { on: self.policy.only_reads })?;
+        if self.policy.plan_mode != self.journal.conversation().is_planning {
+            self.journal.record(Event::Planning { on: self.policy.plan_mode })?;
         }
         let root = self.workspace.root().to_owned();
         if is_first_step {

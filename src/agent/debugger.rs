@@ -2,7 +2,7 @@
 
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::bus::{Control, Delta, Event, Watching};
+use crate::bus::{Control, DebuggerState, Delta, Event};
 use crate::config::Glob;
 use crate::tools;
 
@@ -114,7 +114,9 @@ impl Debugger {
         };
         match outcome {
             Ok(()) => self.announce(),
-            Err(objection) => drop(self.front_end.send(Event::Live(Delta::Objection(objection)))),
+            Err(objection) => {
+                drop(self.front_end.send(Event::Live(Delta::CommandRejected(objection))))
+            }
         }
     }
 
@@ -126,8 +128,9 @@ impl Debugger {
 
     fn announce(&self) {
         let breakpoints = self.breakpoints.iter().map(|it| it.name.clone()).collect();
-        let watching = Watching { step_mode: self.step_mode, stepping: self.stepping, breakpoints };
-        let _ = self.front_end.send(Event::Live(Delta::Watching(watching)));
+        let watching =
+            DebuggerState { step_mode: self.step_mode, stepping: self.stepping, breakpoints };
+        let _ = self.front_end.send(Event::Live(Delta::DebuggerState(watching)));
     }
 
     pub fn end_turn(&mut self) {
@@ -140,7 +143,7 @@ impl Debugger {
             .breakpoints
             .iter()
             .find(|it| matches!(it.on, Trigger::Trouble(on) if on == trouble));
-        let what = crate::plain::gist(what.lines().next().unwrap_or(""), 200);
+        let what = crate::plain::one_line(what.lines().next().unwrap_or(""), 200);
         self.due = self.due.take().or(hit.map(|it| format!("breakpoint on {}: {what}", it.name)));
     }
 

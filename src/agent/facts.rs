@@ -3,7 +3,7 @@
 use super::Agent;
 use super::protocol::Protocol;
 use crate::bus::ModelInfo;
-use crate::model::Facts;
+use crate::model::Capabilities;
 use crate::tools;
 
 impl Agent {
@@ -11,7 +11,7 @@ impl Agent {
         Protocol::choose(self.settings.protocol, &self.facts(), self.refused)
     }
 
-    pub(super) fn facts(&self) -> Facts {
+    pub(super) fn facts(&self) -> Capabilities {
         self.facts.clone().unwrap_or_default()
     }
 

@@ -10,7 +10,7 @@ use super::reading::{self, Intent};
 use super::resume::Unfinished;
 use super::rewrite::definitions;
 use crate::bus::{Event, Finish, Reply, Sent, ToolCall};
-use crate::model::Piece;
+use crate::model::StreamChunk;
 use crate::tools::Call;
 use crate::workspace::Workspace;
 
@@ -42,7 +42,7 @@ pub fn reply(bytes: &[u8]) {
 
     let mut live = Live::new(protocol, awaited, &WORKSPACE, &drop);
     for piece in text.split_inclusive(|it| u32::from(it) % 4 == 0) {
-        live.take(Piece::Text(piece));
+        live.take(StreamChunk::Text(piece));
     }
 
     let (old, part) = text.split_at(text.floor_char_boundary(text.len() * 2 / 3));

@@ -50,12 +50,12 @@ impl Guard {
             let args = serde_json::from_str(&exchange.call.arguments).unwrap_or_default();
             let call = Action { id: String::new(), tool: exchange.call.name.clone(), args };
             let failure = (!exchange.ok).then(|| {
-                format!(" ({})", plain::gist(exchange.result.lines().next().unwrap_or(""), 80))
+                format!(" ({})", plain::one_line(exchange.result.lines().next().unwrap_or(""), 80))
             });
             self.tried.push(format!(
                 "{} {}{}",
                 call.tool,
-                plain::gist_of_lines(call.target(), 80),
+                plain::first_line(call.target(), 80),
                 failure.unwrap_or_default()
             ));
             let ran =
@@ -121,7 +121,7 @@ impl Guard {
         let skipped = (earlier > 0).then(|| plain::counted(earlier, "earlier call"));
         let tried: String =
             skipped.iter().chain(&all.tried[earlier..]).map(|it| format!("\n- {it}")).collect();
-        let changed = plain::some_of(&Vec::from_iter(all.changed), LISTED);
+        let changed = plain::join_truncated(&Vec::from_iter(all.changed), LISTED);
         let or_nothing =
             |text: String| if text.trim().is_empty() { " nothing".into() } else { text };
         format!(

@@ -72,7 +72,7 @@ impl Inbox {
     pub fn leave_session(&mut self, is_planning: bool) {
         self.permissions.retain(|command| match command {
             Command::Allow { for_good, .. } => *for_good,
-            Command::Plan(_) => !is_planning,
+            Command::SetPlanMode(_) => !is_planning,
             _ => true,
         });
     }
@@ -87,7 +87,7 @@ impl Inbox {
     /// `command`, unless it is one that is kept for later.
     fn sort(&mut self, command: Command) -> Option<Command> {
         match command {
-            Command::Approve(_) | Command::Allow { .. } | Command::Plan(_) => {
+            Command::Approve(_) | Command::Allow { .. } | Command::SetPlanMode(_) => {
                 self.permissions.push(command)
             }
             Command::Say(text) => self.messages.push(text),

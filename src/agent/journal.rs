@@ -9,11 +9,11 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use super::Abort;
 use super::conversation::Conversation;
-use crate::bus::{Blob, Delta, Event, Fill, Proposal, Reply, Sent};
-use crate::config::Keys;
-use crate::past::masked;
+use crate::bus::{Blob, Delta, Event, Proposal, Reply, Sent, TokenBreakdown};
+use crate::config::KnownSecrets;
 use crate::secrets::{EnvFiles, JsonMasker, Reach};
 use crate::session::Log;
+use crate::trace::masked;
 
 /// A longer prompt is taken for pasted or piped output, which may quote any file of the project.
 const TYPED_BYTES: usize = 1 << 10;
@@ -23,6 +23,7 @@ pub struct Journal {
     conversation: Conversation,
     front_end: UnboundedSender<Event>,
     announced: bool,
+    migration: crate::session::Migration,
     env_files: EnvFiles,
     request_masker: JsonMasker,
     /// The secrets that the log has a [`Event::KeyAt`] for, from this run.
@@ -37,12 +38,17 @@ impl Journal {
             Event::Session { home, .. } => EnvFiles::of(home.project.as_ref()),
             _ => EnvFiles::default(),
         };
-        Keys::note(env_files.look(if history.is_empty() { Reach::Near } else { Reach::Far }));
+        KnownSecrets::note(env_files.look(if history.is_empty() {
+            Reach::Near
+        } else {
+            Reach::Far
+        }));
         Self {
             log,
             conversation: conversation_of(history),
             front_end,
             announced: false,
+            migration: Default::default(),
             env_files,
             request_masker: JsonMasker::default(),
             marked: HashSet::new(),
@@ -63,9 +69,9 @@ impl Journal {
     }
 
     /// Logs a request's body, and gives it as it is to be sent. `fill` is `None` unless it is a step's.
-    pub fn request(&mut self, body: &str, fill: Option<Fill>) -> Result<String, Abort> {
+    pub fn request(&mut self, body: &str, fill: Option<TokenBreakdown>) -> Result<String, Abort> {
         let mut value: Value = serde_json::from_str(body).map_err(unmaskable)?;
-        let body = match self.request_masker.mask(&Keys::configured(), &mut value) {
+        let body = match self.request_masker.mask(&KnownSecrets::all(), &mut value) {
             true => value.to_string(),
             false => body.to_owned(),
         };
@@ -80,15 +86,15 @@ impl Journal {
 
     /// Output that the next observation gives only in part.
     pub fn uncut(&mut self, output: &str) {
-        Keys::note(self.env_files.look(Reach::Far));
-        let output = Blob::new(Keys::configured().masked(output).into_owned().into());
-        self.close(Event::Uncut { output });
+        KnownSecrets::note(self.env_files.look(Reach::Far));
+        let output = Blob::new(KnownSecrets::all().masked(output).into_owned().into());
+        self.close(Event::FullOutput { output });
     }
 
     /// The files that an event names are the user's, and are stored as they are. So where one holds a
     /// secret, the log says where, and an export can mask it when it is long out of use.
     fn marks(&mut self, event: &Event) -> Vec<Event> {
-        let (secrets, mut marks) = (Keys::configured(), Vec::new());
+        let (secrets, mut marks) = (KnownSecrets::all(), Vec::new());
         let files = event.change().into_iter().flat_map(|change| &change.files);
         for version in files.flat_map(|file| file.versions()) {
             let content = version.content.bytes().unwrap_or_default();
@@ -111,11 +117,12 @@ impl Journal {
 
     /// An event that cannot be logged is still shown, but it ends the turn: nothing may take effect
     /// without a record.
-    pub fn record(&mut self, event: Event) -> Result<(), Abort> {
+    pub fn record(&mut self, mut event: Event) -> Result<(), Abort> {
+        self.migration.apply(&mut event);
         if let Some(reach) = reach_for(&event) {
-            Keys::note(self.env_files.look(reach));
+            KnownSecrets::note(self.env_files.look(reach));
         }
-        let masked = masked(&event, &Keys::configured()).map_err(unmaskable)?;
+        let masked = masked(&event, &KnownSecrets::all()).map_err(unmaskable)?;
         let marked = Vec::from_iter(self.marks(&event).into_iter().map(|mark| self.enter(mark)));
         let entered = match masked {
             Some(masked) if matches!(event, Event::Proposal { .. }) => {
@@ -182,7 +189,7 @@ fn reach_for(event: &Event) -> Option<Reach> {
         | Event::Attached { .. }
         | Event::ContentAsked { .. }
         | Event::Proposal { proposal: Proposal::Command(_), .. }
-        | Event::Observation { .. } => Some(Reach::Far),
+        | Event::Observation(_) => Some(Reach::Far),
         _ => None,
     }
 }
@@ -193,7 +200,7 @@ fn conversation_of(history: &[Event]) -> Conversation {
     let is_signed = |reply: &Reply| {
         reply.opaque.as_array().into_iter().flatten().any(|block| block["signature"].is_string())
     };
-    let secrets = Keys::configured();
+    let secrets = KnownSecrets::all();
     let mut texts = history.iter().filter(|event| !matches!(event, Event::Sent(_)));
     let is_stale =
         history.iter().any(|event| matches!(event, Event::Reply(reply) if is_signed(reply)))

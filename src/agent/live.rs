@@ -6,7 +6,7 @@ use super::parse::marker::{self, Marker};
 use super::preview::Preview;
 use super::protocol::Protocol;
 use crate::bus::{Delta, Finish};
-use crate::model::Piece;
+use crate::model::StreamChunk;
 use crate::workspace::Workspace;
 
 /// How often the whole reply is parsed to see whether an "Observation:" lies inside a file's text.
@@ -72,14 +72,15 @@ impl<'a> Live<'a> {
     }
 
     /// Ends the reply once the model has made its call and goes on to invent the result.
-    pub fn take(&mut self, piece: Piece) -> Option<Finish> {
-        let (Piece::Text(text) | Piece::Thinking(text) | Piece::Call { arguments: text, .. }) =
-            piece;
+    pub fn take(&mut self, piece: StreamChunk) -> Option<Finish> {
+        let (StreamChunk::Text(text)
+        | StreamChunk::Thinking(text)
+        | StreamChunk::Call { arguments: text, .. }) = piece;
         (self.show)(Delta::Received(text.len()));
         match piece {
-            Piece::Thinking(_) => (self.show)(Delta::Thought(text.into())),
-            Piece::Text(_) => self.split(text),
-            Piece::Call { index, name, .. } => {
+            StreamChunk::Thinking(_) => (self.show)(Delta::Thought(text.into())),
+            StreamChunk::Text(_) => self.split(text),
+            StreamChunk::Call { index, name, .. } => {
                 // Where calls are interleaved, the preview stays with the latest.
                 if self.call.as_ref().is_none_or(|(current, _)| *current < index) {
                     self.call = Some((index, Preview::new(name, self.show)));

@@ -34,7 +34,7 @@ impl Agent {
         self.journal.record(Event::Warning {
             text: format!("Paused: {shortage}. Close other programs, and it goes on."),
         })?;
-        self.journal.show(Delta::Held);
+        self.journal.show(Delta::WaitingForMemory);
         let gives_up = Instant::now() + self.settings.server_start_timeout;
         while available().is_some_and(|free| free < least) {
             if !self.policy.attended && Instant::now() >= gives_up {

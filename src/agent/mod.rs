@@ -47,12 +47,12 @@ pub use replay::{Difference, Replayed};
 use crate::bus::{AgentEnd, Decision, Delta, Event};
 use crate::code::Map;
 use crate::config::Settings;
-use crate::history::History;
 use crate::mcp::Servers;
-use crate::model::{Client, Facts, ModelError};
+use crate::model::{Capabilities, Client, ModelError};
 use crate::policy::Policy;
 use crate::process::{Jobs, Sandbox};
 use crate::session::Log;
+use crate::undo::ChangeLog;
 
 use crate::workspace::Workspace;
 use counter::Counter;
@@ -74,7 +74,7 @@ pub struct Parts {
     /// For the commands that run unasked.
     pub sandbox: Option<Sandbox>,
     pub workspace: Arc<Workspace>,
-    pub history: Arc<History>,
+    pub change_log: Arc<ChangeLog>,
     pub map: Arc<Map>,
     pub log: Log,
     /// The events of the session that this one goes on from.
@@ -86,14 +86,14 @@ pub struct Agent {
     policy: Policy,
     sandbox: Option<Sandbox>,
     workspace: Arc<Workspace>,
-    history: Arc<History>,
+    change_log: Arc<ChangeLog>,
     map: Arc<Map>,
     jobs: Jobs,
     servers: Servers,
     by_hand: bool,
     client: Client,
     /// `None` until the server has said.
-    facts: Option<Facts>,
+    facts: Option<Capabilities>,
     has_inquired: bool,
     refused: Refused,
     /// What an overflow has shown the window to be, in tokens as we count them.
@@ -146,7 +146,7 @@ impl Agent {
             policy: parts.policy,
             sandbox: parts.sandbox,
             workspace: parts.workspace,
-            history: parts.history,
+            change_log: parts.change_log,
             client,
             facts: None,
             refused: Refused::default(),

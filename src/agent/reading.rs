@@ -122,7 +122,7 @@ fn native(call: ToolCall, at_limit: bool, repairs: &mut Repairs) -> Intent {
         ),
         Err(flaw) => Err(format!(
             "{} did not run: {}",
-            crate::plain::gist(&call.name, 80),
+            crate::plain::one_line(&call.name, 80),
             explain(&flaw, at_limit)
         )
         .into()),

@@ -4,14 +4,14 @@
 use super::act;
 use super::conversation::Conversation;
 use crate::bus::{Cause, Change, FileChange, Restoration};
-use crate::history::History;
+use crate::undo::ChangeLog;
 use crate::workspace::{Version, Workspace};
 
 /// `session` is the one that holds `conversation`.
 pub fn untold(
     conversation: &Conversation,
     session: &str,
-    history: &History,
+    change_log: &ChangeLog,
     workspace: &Workspace,
 ) -> Vec<Restoration> {
     if conversation.proposals == 0 && conversation.forebears.is_empty() {
@@ -25,14 +25,14 @@ pub fn untold(
     };
     let mut untold = Vec::new();
     for (forebear, told) in &conversation.forebears {
-        for (count, (cause, change)) in (told + 1..).zip(history.restorations(forebear, *told)) {
+        for (count, (cause, change)) in (told + 1..).zip(change_log.restorations(forebear, *told)) {
             if change.files.iter().any(is_in_effect) {
                 let inherited = Some((forebear.clone(), count));
                 untold.push(Restoration { inherited, ..worded(cause, &change) });
             }
         }
     }
-    let own = history.restorations(session, conversation.restorations);
+    let own = change_log.restorations(session, conversation.restorations);
     untold.extend(own.iter().map(|(cause, change)| worded(*cause, change)));
     untold
 }

@@ -73,7 +73,7 @@ impl Agent {
                 let is_planning = ends_in_plan_mode(&events);
                 self.inbox.leave_session(is_planning);
                 self.policy.allowed.clone_from(&self.settings.commands.allow);
-                self.policy.only_reads |= is_planning;
+                self.policy.plan_mode |= is_planning;
                 if id.is_none() {
                     let (map, workspace) = (Arc::new(Map::default()), Arc::clone(&self.workspace));
                     std::mem::replace(&mut self.map, Arc::clone(&map)).abandon();
@@ -81,7 +81,7 @@ impl Agent {
                 }
                 self.journal.show(Delta::Opened(events));
             }
-            Err(error) => self.journal.show(Delta::Objection(format!("{error:#}"))),
+            Err(error) => self.journal.show(Delta::CommandRejected(format!("{error:#}"))),
         }
     }
 }

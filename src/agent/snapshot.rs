@@ -24,9 +24,9 @@ pub enum Snapshot {
 impl Agent {
     pub(super) fn begin_snapshot(&mut self) {
         if let Snapshot::Wanted = self.snapshot {
-            let history = Arc::clone(&self.history);
+            let change_log = Arc::clone(&self.change_log);
             self.snapshot =
-                Snapshot::Taking(tokio::task::spawn_blocking(move || history.snapshot()));
+                Snapshot::Taking(tokio::task::spawn_blocking(move || change_log.snapshot()));
         }
     }
 

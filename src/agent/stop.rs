@@ -68,7 +68,7 @@ impl Agent {
                     }
                     self.journal.record(Event::Intervened(intervention))?
                 }
-                Err(objection) => self.journal.show(Delta::Objection(objection)),
+                Err(objection) => self.journal.show(Delta::CommandRejected(objection)),
             }
         };
         self.journal.record(Event::Continued).and(outcome)
@@ -122,7 +122,7 @@ impl Agent {
                     self.journal.refresh_keys();
                 }
                 Err(error) => {
-                    self.journal.show(Delta::Objection(format!("{error:#}")));
+                    self.journal.show(Delta::CommandRejected(format!("{error:#}")));
                     continue;
                 }
             }

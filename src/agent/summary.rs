@@ -6,7 +6,7 @@ use super::counter::Counter;
 use super::retry::{Patience, Wait};
 use super::{Abort, Agent, parse};
 use crate::bus::{Delta, Event, Finish, Reply, Usage};
-use crate::model::{Message, ModelError, Piece, Remedy, Request};
+use crate::model::{Message, ModelError, Remedy, Request, StreamChunk};
 use crate::plain;
 
 const INSTRUCTIONS: &str = include_str!("../../assets/prompts/summary.md");
@@ -102,7 +102,7 @@ impl Agent {
                 ..Request::default()
             };
             self.journal.show(Delta::Summarising);
-            let (mut reply, mut ignore) = (Reply::default(), |_: Piece| None);
+            let (mut reply, mut ignore) = (Reply::default(), |_: StreamChunk| None);
             let body = self.journal.request(&self.client.body(&request), None)?;
             let stream = self.client.stream(&request, body, &mut reply, &mut ignore);
             let outcome = self.inbox.unless_cancelled(stream).await?;

@@ -101,7 +101,7 @@ impl Agent {
             Outcome { changed: changes.paths(), more: changes.unlisted, unchanged: Vec::new() };
         let prose = named::prose(conversation.prompt().map_or("", |prompt| &prompt.text));
         let is_question = stated.changed.is_empty() && named::is_question(&prose);
-        let wants_change = has_replied && !self.policy.only_reads && !is_question;
+        let wants_change = has_replied && !self.policy.plan_mode && !is_question;
         // Where not all that changed is listed, no file is known to be unchanged.
         if wants_change && stated.more == 0 {
             let (workspace, changed) = (Arc::clone(&self.workspace), stated.changed.clone());

@@ -1,4 +1,4 @@
-//! A valid call, and what its observation says of it.
+//! A tool call that has been checked and can run.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -25,31 +25,4 @@ impl Action {
         let given = |name: &&str| self.args.get(*name)?.as_str();
         Self::TARGETS.iter().find_map(given).unwrap_or("")
     }
-}
-
-/// The observation of an action that was under way when stepglass ended.
-pub const BROKEN_OFF: &str =
-    "stepglass was stopped before this finished. It may have taken effect.";
-
-/// Leads the observation of a command that the user has edited. Further lines of the command are indented.
-pub const COMMAND_EDITED: &str = "The user changed the command, and ran this: ";
-
-/// Whether `observation` is of an action that never got to its own result. Stored logs have only
-/// these words to say so, so the words are part of the format.
-pub fn is_unfinished(observation: &str) -> bool {
-    let mut lines = observation.split('\n');
-    let status = match lines.next() {
-        Some(first) if first.starts_with(COMMAND_EDITED) => {
-            lines.find(|line| !line.starts_with("  "))
-        }
-        first => first,
-    };
-    ["Not done: ", "Stopped: the ", "The user stopped it", "stepglass was stopped"]
-        .iter()
-        .any(|start| status.is_some_and(|status| status.starts_with(start)))
-}
-
-/// Whether [`Event::Masked`] touches a result of this length. A shorter one is not worth it.
-pub fn is_masked(length: usize, keep: usize) -> bool {
-    length > keep.saturating_add(240)
 }

@@ -18,7 +18,7 @@ pub enum Control {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Watching {
+pub struct DebuggerState {
     pub step_mode: bool,
     pub stepping: bool,
     pub breakpoints: Vec<String>,

@@ -1,6 +1,6 @@
 //! Progress that a later event supersedes. None of it is logged.
 
-use super::{Event, InkedLine, JobView, ModelInfo, Watching};
+use super::{DebuggerState, Event, InkedLine, JobView, ModelInfo};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Delta {
@@ -37,10 +37,10 @@ pub enum Delta {
     /// The model is writing notes on the earlier steps.
     Summarising,
     /// The next request waits for free memory, or for [`super::Command::Continue`].
-    Held,
-    Watching(Watching),
+    WaitingForMemory,
+    DebuggerState(DebuggerState),
     /// Why the latest command came to nothing.
-    Objection(String),
+    CommandRejected(String),
     /// The agent has turned to the session that holds these.
     Opened(Vec<Event>),
 }

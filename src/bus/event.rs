@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Action, Approve, Blob, Briefing, Cause, Change, Decision, Delta, Goal, Home, Intervention,
-    ModelInfo, Outcome, Proposal, Reply, Restoration, Seen, Sent, Stop, ToolCall, Usage,
+    ModelInfo, Observation, Outcome, Proposal, Reply, Restoration, Seen, Sent, Stop, ToolCall,
+    Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,7 +43,8 @@ pub enum Event {
     /// The stop is over.
     Continued,
     /// The output that the next observation gives only in part.
-    Uncut {
+    #[serde(rename = "uncut")]
+    FullOutput {
         output: Blob,
     },
     /// These bytes of a stored file are a provider key, which no export is to show.
@@ -208,10 +210,8 @@ pub enum Event {
         prefix: String,
         for_good: bool,
     },
-    Observation {
-        ok: bool,
-        text: String,
-    },
+    /// The result of an action.
+    Observation(Observation),
     Answer {
         text: String,
     },
@@ -262,7 +262,7 @@ impl Event {
     /// All the content that it names.
     pub fn blobs_mut(&mut self) -> Vec<&mut Blob> {
         match self {
-            Self::Uncut { output: blob } | Self::KeyAt { file: blob, .. } => vec![blob],
+            Self::FullOutput { output: blob } | Self::KeyAt { file: blob, .. } => vec![blob],
             other => {
                 let files = other.change_mut().into_iter().flat_map(|change| &mut change.files);
                 let versions = files.flat_map(|file| file.before.iter_mut().chain(&mut file.after));
@@ -313,7 +313,7 @@ impl Event {
                     0 => change.summary(),
                     _ => crate::plain::counted(more.saturating_add(change.files.len()), "file"),
                 };
-                match crate::plain::some_of(ignored, 4) {
+                match crate::plain::join_truncated(ignored, 4) {
                     ignored if ignored.is_empty() => format!("{who} changed {files}"),
                     ignored if files.is_empty() => format!("{who} changed {ignored} (ignored)"),
                     ignored => format!("{who} changed {files}, and {ignored} (ignored)"),

@@ -9,6 +9,7 @@ mod debug;
 mod delta;
 mod event;
 mod job;
+mod observation;
 mod page;
 mod proposal;
 mod query;
@@ -19,22 +20,25 @@ mod turn;
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-pub use action::{Action, BROKEN_OFF, COMMAND_EDITED, is_masked, is_unfinished};
+pub use action::Action;
 pub use context::{Briefing, Goal, ModelInfo, Progress, Restoration, Seen};
-pub use debug::{Control, Intervention, Point, Stop, Switch, Watching};
+pub use debug::{Control, DebuggerState, Intervention, Point, Stop, Switch};
 pub use delta::{Delta, Side};
 pub use event::{Ending, Event, Fork};
 pub use job::{Colour, Ink, InkedLine, JobCommand, JobState, JobView};
+pub use observation::{CommandState, Detail, Observation, Status, is_masked};
 pub use page::{Bar, Block, Body, Mood, Page};
 pub use proposal::{Choice, Decider, Decision, Proposal, Run, Target, Verdict};
-pub use query::{Comparison, Digest, Filter, Found, Place, Query, Rewind, Search, SessionSummary};
+pub use query::{
+    Comparison, Digest, Filter, Place, Query, QueryResult, Rewind, Search, SessionSummary,
+};
 pub use reply::{Finish, Reply, ToolCall, Usage};
-pub use sent::{Fill, Sent};
+pub use sent::{Sent, TokenBreakdown};
 pub use setup::{Entry, Form, Gauge, Offer, SetupOutcome, SetupStep};
 pub use turn::{Outcome, TurnState, ends_in_plan_mode};
 
 pub use crate::config::{Approve, Price, ProtocolChoice};
-pub use crate::history::{Cause, Home, Plan, Wish};
+pub use crate::undo::{Cause, Home, RestoreKind, RestorePlan};
 pub use crate::workspace::{Blob, CONTEXT, Change, DiffRow, FileChange, Part, edits};
 
 #[derive(Debug, PartialEq)]
@@ -68,7 +72,7 @@ pub enum Command {
     /// The user's own command, to run now.
     Shell(String),
     /// Whether the model may only read. It counts from the next proposal on.
-    Plan(bool),
+    SetPlanMode(bool),
     /// Summarises the conversation now.
     Compact,
     Cancel,

@@ -48,7 +48,7 @@ pub enum Body {
     Text(String),
     /// With its language.
     Code(&'static str, String),
-    Facts(Vec<(String, String)>),
+    Capabilities(Vec<(String, String)>),
     Bars(Vec<Bar>),
 }
 
@@ -100,7 +100,7 @@ impl Body {
         };
         match self {
             Self::Text(text) | Self::Code(_, text) => text.clone(),
-            Self::Facts(facts) => {
+            Self::Capabilities(facts) => {
                 let column = column(&mut facts.iter().map(|(name, _)| name));
                 facts.iter().map(|(name, value)| format!("{name:column$}  {value}\n")).collect()
             }

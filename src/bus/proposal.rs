@@ -68,7 +68,7 @@ impl Run {
             }
             Target::Shell => format!("in {folder}, for up to {seconds} s{sandbox}"),
             Target::Job { id, command } => {
-                format!("typed into job {id}, `{}`{sandbox}", plain::gist_of_lines(command, 200))
+                format!("typed into job {id}, `{}`{sandbox}", plain::first_line(command, 200))
             }
             Target::Server { server, tool } => {
                 format!("given to {tool} of the MCP server {server}, for up to {seconds} s")
@@ -94,9 +94,9 @@ impl Proposal {
                 "{} {}",
                 run.lead(),
                 if run.to.is_shell() {
-                    plain::gist_of_lines(&run.command, 120)
+                    plain::first_line(&run.command, 120)
                 } else {
-                    plain::gist(&run.command, 120)
+                    plain::one_line(&run.command, 120)
                 }
             ),
             Self::Read { path, .. } => format!("read {path}"),
@@ -245,7 +245,7 @@ impl Decision {
         if self.who.is_empty() {
             role.into()
         } else {
-            format!("{role}: {}", plain::gist(&self.who, 400))
+            format!("{role}: {}", plain::one_line(&self.who, 400))
         }
     }
 

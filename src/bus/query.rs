@@ -1,6 +1,8 @@
 //! Questions about past work, the project and the models. They are answered even while a turn runs, or with no model.
 
-use super::{Block, Event, Fork, Gauge, Home, Page, Plan, SetupOutcome, SetupStep, Wish};
+use super::{
+    Block, Event, Fork, Gauge, Home, Page, RestoreKind, RestorePlan, SetupOutcome, SetupStep,
+};
 
 #[derive(Debug, PartialEq)]
 pub enum Query {
@@ -13,10 +15,10 @@ pub enum Query {
     Inspect(Place),
     Compare(String, String),
     Delete(String),
-    Plan(Wish),
+    Plan(RestoreKind),
     PlanRewind(Rewind),
-    Rewind(Rewind, Plan),
-    CarryOut(Plan),
+    Rewind(Rewind, RestorePlan),
+    CarryOut(RestorePlan),
     StoreSize,
     /// The project's files that are most like this.
     Paths(String),
@@ -24,15 +26,15 @@ pub enum Query {
 }
 
 #[derive(Debug)]
-pub enum Found {
+pub enum QueryResult {
     Sessions(Vec<SessionSummary>),
     Hits(Search, Vec<SessionSummary>),
     Trace(Vec<Event>),
     Page(Place, Vec<Block>),
     Comparison(Comparison),
     Deleted(String),
-    Plan(Plan),
-    RewindPlan(Rewind, Plan),
+    Plan(RestorePlan),
+    RewindPlan(Rewind, RestorePlan),
     /// The new session's id, and words for the user.
     Rewound(String, String),
     Paths(String, Vec<String>),

@@ -14,9 +14,9 @@ const SHORTEST_COPY: usize = 32;
 pub struct Sent {
     /// BLAKE3, of the whole body.
     pub hash: String,
-    pub body: Vec<Stretch>,
+    pub body: Vec<Segment>,
     #[serde(default)]
-    pub fill: Fill,
+    pub fill: TokenBreakdown,
     /// It asks for a summary, and is no step. It borrows nothing, and nothing borrows from it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub aside: bool,
@@ -24,7 +24,7 @@ pub struct Sent {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Stretch {
+pub enum Segment {
     Text(String),
     /// From this offset in the body before, this many bytes.
     Copy(usize, usize),
@@ -33,7 +33,7 @@ pub enum Stretch {
 /// What a request is made of, in tokens as stepglass guesses them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Fill {
+pub struct TokenBreakdown {
     pub instructions: u32,
     pub conventions: u32,
     pub tools: u32,
@@ -42,7 +42,7 @@ pub struct Fill {
     pub observations: u32,
 }
 
-impl Stretch {
+impl Segment {
     fn len(&self) -> usize {
         match self {
             Self::Text(text) => text.len(),
@@ -52,7 +52,7 @@ impl Stretch {
 }
 
 impl Sent {
-    pub fn new(body: &str, earlier: &str, fill: Fill) -> Self {
+    pub fn new(body: &str, earlier: &str, fill: TokenBreakdown) -> Self {
         let shared = crate::plain::shared_start(body, earlier);
         // Both are JSON, so what they share ends where an object does.
         let (mut places, mut at) = (HashMap::new(), shared);
@@ -60,18 +60,18 @@ impl Sent {
             places.entry(piece).or_insert(at);
             at += piece.len();
         }
-        let mut stretches = Vec::from_iter((shared > 0).then_some(Stretch::Copy(0, shared)));
+        let mut stretches = Vec::from_iter((shared > 0).then_some(Segment::Copy(0, shared)));
         for piece in body[shared..].split_inclusive('}') {
             let place = places.get(piece).filter(|_| piece.len() >= SHORTEST_COPY);
             match (stretches.last_mut(), place) {
-                (Some(Stretch::Copy(start, length)), _)
+                (Some(Segment::Copy(start, length)), _)
                     if earlier[*start + *length..].starts_with(piece) =>
                 {
                     *length += piece.len()
                 }
-                (_, Some(&start)) => stretches.push(Stretch::Copy(start, piece.len())),
-                (Some(Stretch::Text(text)), None) => text.push_str(piece),
-                (_, None) => stretches.push(Stretch::Text(piece.into())),
+                (_, Some(&start)) => stretches.push(Segment::Copy(start, piece.len())),
+                (Some(Segment::Text(text)), None) => text.push_str(piece),
+                (_, None) => stretches.push(Segment::Text(piece.into())),
             }
         }
         let hash = blake3::hash(body.as_bytes()).to_string();
@@ -98,7 +98,7 @@ impl Sent {
         let mut missing = vec![(0, 0, bytes.len())];
         while !missing.is_empty() {
             let stretches = &chain.next()?.body;
-            let add = |end: &mut usize, it: &Stretch| {
+            let add = |end: &mut usize, it: &Segment| {
                 end.checked_add(it.len()).inspect(|sum| *end = *sum)
             };
             let ends: Vec<usize> = stretches.iter().scan(0, add).collect();
@@ -108,9 +108,9 @@ impl Sent {
                     let (stretch, end) = (stretches.get(index)?, *ends.get(index)?);
                     let (offset, count) = (stretch.len() - (end - from), left.min(end - from));
                     match stretch {
-                        Stretch::Text(text) => bytes[to..to + count]
+                        Segment::Text(text) => bytes[to..to + count]
                             .copy_from_slice(&text.as_bytes()[offset..offset + count]),
-                        Stretch::Copy(start, _) => {
+                        Segment::Copy(start, _) => {
                             missing.push((to, start.checked_add(offset)?, count))
                         }
                     }
@@ -136,7 +136,9 @@ mod tests {
         let [one, two] = ["a", "bb"]
             .map(|schema| format!(r#"{{"format":{{"x":"{schema}"}},"messages":[{messages}]}}"#));
         assert!(
-            serde_json::to_string(&Sent::new(&two, &one, Fill::default()).body).unwrap().len()
+            serde_json::to_string(&Sent::new(&two, &one, TokenBreakdown::default()).body)
+                .unwrap()
+                .len()
                 < 100
         );
     }
@@ -148,7 +150,7 @@ mod tests {
         fn every_body_comes_back(bodies in prop::collection::vec("(a{40}\\}|中{12}\\}|丫|\\}|b){0,12}", 1..6)) {
             let (mut chain, mut earlier) = (Vec::new(), "");
             for body in &bodies {
-                chain.push(Sent::new(body, earlier, Fill::default()));
+                chain.push(Sent::new(body, earlier, TokenBreakdown::default()));
                 prop_assert_eq!(Sent::restore(chain.iter().rev()), Some(body.clone()));
                 earlier = body;
             }
@@ -156,8 +158,8 @@ mod tests {
 
         #[test]
         fn a_damaged_chain_gives_nothing(start in prop_oneof![1..50usize, Just(usize::MAX)], length in prop_oneof![0..50usize, Just(usize::MAX)]) {
-            let first = Sent::new("{\"one\":1}", "", Fill::default());
-            let damaged = Sent { body: vec![Stretch::Copy(start, length)], ..first.clone() };
+            let first = Sent::new("{\"one\":1}", "", TokenBreakdown::default());
+            let damaged = Sent { body: vec![Segment::Copy(start, length)], ..first.clone() };
             prop_assert_eq!(Sent::restore([&damaged, &first]), None);
         }
     }

@@ -52,7 +52,7 @@ pub struct Offer {
 impl Offer {
     /// Its label on one line, and in the user's language unless it is a model's name.
     pub fn shown(&self) -> String {
-        if self.is_model { plain::gist(&self.label, 200) } else { tr(&self.label).into() }
+        if self.is_model { plain::one_line(&self.label, 200) } else { tr(&self.label).into() }
     }
 }
 
@@ -80,7 +80,7 @@ impl Gauge {
     /// In bytes. `total` is 0 where it is not known.
     pub fn set(&self, doing: &str, done: u64, total: u64) {
         *self.reading.lock().unwrap_or_else(PoisonError::into_inner) =
-            (plain::gist(doing, 200), done, total);
+            (plain::one_line(doing, 200), done, total);
     }
 
     /// What is being done, and a bar of how far it is.

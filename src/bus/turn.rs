@@ -66,7 +66,7 @@ impl Outcome {
             (names, count) if count == listed.len() => format!("This turn changed {names}."),
             (names, count) => format!("This turn changed {count} files, among them {names}."),
         };
-        match plain::some_of(&self.unchanged, NAMED).as_str() {
+        match plain::join_truncated(&self.unchanged, NAMED).as_str() {
             "" => changed,
             names => format!("{changed}\nNamed in the prompt, but not changed: {names}."),
         }

@@ -7,8 +7,8 @@ use super::print;
 use crate::bus::Block;
 use crate::config::Folders;
 use crate::locale::padded;
-use crate::past::{Recording, compare};
 use crate::plain;
+use crate::trace::{Trace, compare};
 
 #[derive(Args)]
 pub struct Compare {
@@ -20,14 +20,14 @@ pub struct Compare {
 impl Compare {
     pub fn execute(self) -> anyhow::Result<u8> {
         let folders = Folders::find()?;
-        let (one, _) = Recording::export(&folders, &self.one)?;
+        let (one, _) = Trace::export(&folders, &self.one)?;
         let Some(other) = self.other.as_ref().or(one.fork.as_ref().map(|fork| &fork.from)) else {
             anyhow::bail!(
                 "session {} is no fork. Name a second session to compare it with.",
                 one.id
             );
         };
-        let (other, _) = Recording::export(&folders, other)?;
+        let (other, _) = Trace::export(&folders, other)?;
         let comparison =
             compare(if self.other.is_some() { [&one, &other] } else { [&other, &one] });
         let width = (print::width().unwrap_or(160).max(43) - 3) / 2;

@@ -37,7 +37,7 @@ impl Report {
             }
         };
         let lead = format!("{mark} {}", padded(&tr(subject), 10));
-        let mut lines = print::hanging(&lead, &tr(&plain::gist(&text, 2000)));
+        let mut lines = print::hanging(&lead, &tr(&plain::one_line(&text, 2000)));
         lines.extend(fix.map(|it| print::hanging(&format!("{:12}{} ", "", tr("Fix:")), &tr(&it))));
         let _ = print::out(&lines);
     }

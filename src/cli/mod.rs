@@ -3,11 +3,11 @@
 mod compare;
 mod doctor;
 mod eval;
-mod librarian;
 mod manual;
 mod narrate;
 mod piped;
 mod print;
+mod queries;
 mod replay;
 mod restore;
 mod rewind;
@@ -29,7 +29,7 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 
 use crate::agent::Breakpoint;
-use crate::bus::Wish;
+use crate::bus::RestoreKind;
 use crate::config::{Layer, Settings};
 
 const NOT_FINISHED: u8 = 1;
@@ -116,7 +116,7 @@ enum Command {
     /// List this project's sessions, latest first
     Sessions(sessions::Sessions),
     /// Print or export a session, a step, or the bytes of a request
-    Trace(trace::Trace),
+    Trace(trace::TraceArgs),
     /// Go back to just before a step, as a new session; --dry-run shows what that writes
     Rewind(rewind::Rewind),
     /// Show two sessions side by side, from where they part
@@ -167,9 +167,9 @@ pub fn main() -> ExitCode {
         Some(Command::Eval(eval)) => eval.execute(&flags),
         Some(Command::SaveTask(task)) => task.execute(&flags),
         Some(Command::Tool(tool)) => tool.execute(&flags),
-        Some(Command::Undo(restore)) => restore.execute(Wish::Undo, &flags),
-        Some(Command::Redo(restore)) => restore.execute(Wish::Redo, &flags),
-        Some(Command::Finish(restore)) => restore.execute(Wish::Finish, &flags),
+        Some(Command::Undo(restore)) => restore.execute(RestoreKind::Undo, &flags),
+        Some(Command::Redo(restore)) => restore.execute(RestoreKind::Redo, &flags),
+        Some(Command::Finish(restore)) => restore.execute(RestoreKind::Finish, &flags),
         Some(Command::Store(store)) => store.execute(flags.dry_run),
         Some(Command::Trust(trust)) => trust.execute(flags.dry_run),
     };

@@ -19,7 +19,7 @@ pub enum Detail {
 /// Whole lines, or nothing.
 pub fn narrate(event: &Event, detail: Detail) -> String {
     let shorten = |text: &str| match detail {
-        Detail::Brief => plain::gist(text.trim_start().lines().next().unwrap_or(""), 200),
+        Detail::Brief => plain::one_line(text.trim_start().lines().next().unwrap_or(""), 200),
         Detail::Full => text.to_owned(),
     };
     match event {
@@ -54,7 +54,7 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
         | Event::Sent(_)
         | Event::Continued
         | Event::ByHand
-        | Event::Uncut { .. }
+        | Event::FullOutput { .. }
         | Event::KeyAt { .. } => String::new(),
         Event::Warning { text } => entry("Warning", text),
         Event::SummaryFailed { .. } => entry("Warning", &event.describe()),
@@ -95,8 +95,10 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
             "Changed",
             &shorten(&format!("{}\n{}", event.describe(), diff_of(change, detail))),
         ),
-        Event::Observation { ok: true, text } => entry("Observed", &shorten(text)),
-        Event::Observation { ok: false, text } => entry("Failed", &shorten(text)),
+        Event::Observation(observation) => entry(
+            if observation.is_ok() { "Observed" } else { "Failed" },
+            &shorten(&observation.text),
+        ),
         Event::Answer { text } => entry("Answer", text),
         Event::End { ending: Ending::Cancelled, .. } => "cancelled\n".into(),
         Event::End { message, .. } => labelled("", "stopped", message),
@@ -117,7 +119,7 @@ fn labelled(indent: &str, label: &str, text: &str) -> String {
 
 fn call(action: &Action, detail: Detail) -> String {
     let arguments = match detail {
-        Detail::Brief => plain::gist_of_lines(action.target(), 200),
+        Detail::Brief => plain::first_line(action.target(), 200),
         Detail::Full => serde_json::Value::Object(action.args.clone()).to_string(),
     };
     format!("{} {arguments}", action.tool)

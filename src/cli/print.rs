@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal, Write};
 use serde::Serialize;
 use unicode_width::UnicodeWidthChar;
 
-use crate::config::Keys;
+use crate::config::KnownSecrets;
 use crate::plain;
 use crate::secrets::JsonMasker;
 
@@ -93,7 +93,7 @@ pub fn confirm(question: &str) -> anyhow::Result<bool> {
 }
 
 fn shown(text: &str) -> String {
-    plain::visible(&Keys::configured().masked(text).replace("\r\n", "\n")).into_owned()
+    plain::visible(&KnownSecrets::all().masked(text).replace("\r\n", "\n")).into_owned()
 }
 
 pub fn json(value: &impl Serialize) -> io::Result<()> {
@@ -104,7 +104,7 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
 /// controls below 32.
 pub fn json_line(value: &impl Serialize) -> io::Result<String> {
     let (mut value, mut line) = (serde_json::to_value(value)?, String::new());
-    JsonMasker::default().mask(&Keys::configured(), &mut value);
+    JsonMasker::default().mask(&KnownSecrets::all(), &mut value);
     for character in value.to_string().chars() {
         if plain::is_hidden(character) {
             let units = character.encode_utf16(&mut [0; 2]).to_vec();

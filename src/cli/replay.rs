@@ -10,10 +10,10 @@ use crate::agent::{Agent, Difference, Replayed};
 use crate::bus::{self, Command};
 use crate::config::Endpoint;
 use crate::model::Client;
-use crate::past::Recording;
 use crate::plain;
 use crate::session::{Archive, Log};
 use crate::signal::Termination;
+use crate::trace::Trace;
 
 #[derive(Args)]
 pub struct Replay {
@@ -33,7 +33,7 @@ impl Replay {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         let home = Project::open(flags)?;
         let archive = Archive::at(&home.folders.data);
-        let recording = Recording::open(&archive, &self.id)?;
+        let recording = Trace::open(&archive, &self.id)?;
         let first = recording.step(Some(recording.steps().next().map_or(1, |it| it.number())))?;
         let runtime = wiring::runtime()?;
         let mut termination = runtime.block_on(async { Termination::listen() })?;

@@ -5,9 +5,9 @@ use clap::Args;
 
 use super::narrate::unified;
 use super::{Flags, NOT_FINISHED, print, wiring};
-use crate::bus::Wish;
-use crate::history::History;
+use crate::bus::RestoreKind;
 use crate::plain;
+use crate::undo::ChangeLog;
 
 #[derive(Args)]
 pub struct Restore {
@@ -21,14 +21,14 @@ pub struct Restore {
 }
 
 impl Restore {
-    pub fn execute(self, wish: Wish, flags: &Flags) -> anyhow::Result<u8> {
+    pub fn execute(self, wish: RestoreKind, flags: &Flags) -> anyhow::Result<u8> {
         let wish = match wish {
-            Wish::Undo if self.force => Wish::ForcedUndo,
-            Wish::Redo if self.force => Wish::ForcedRedo,
+            RestoreKind::Undo if self.force => RestoreKind::ForcedUndo,
+            RestoreKind::Redo if self.force => RestoreKind::ForcedRedo,
             other => other,
         };
-        let history = wiring::history(flags)?;
-        Ok(match self.restore(wish, &history, flags.dry_run) {
+        let change_log = wiring::change_log(flags)?;
+        Ok(match self.restore(wish, &change_log, flags.dry_run) {
             Ok(text) => print::status(print::out(&text)),
             Err(error) => {
                 print::notice(error);
@@ -37,9 +37,14 @@ impl Restore {
         })
     }
 
-    fn restore(&self, wish: Wish, history: &History, only_show: bool) -> anyhow::Result<String> {
-        history.recover("stepglass ")?;
-        let plan = history.plan(wish)?;
+    fn restore(
+        &self,
+        wish: RestoreKind,
+        change_log: &ChangeLog,
+        only_show: bool,
+    ) -> anyhow::Result<String> {
+        change_log.recover("stepglass ")?;
+        let plan = change_log.plan(wish)?;
         let caveats: String = plan.caveats().iter().map(|caveat| format!("{caveat}\n")).collect();
         if only_show {
             return Ok(format!(
@@ -60,15 +65,17 @@ impl Restore {
             );
         }
         let again = match wish {
-            Wish::Undo if plan.obstacle().is_some() => "To try those again, redo and then undo.\n",
-            Wish::Undo if !plan.kept.is_empty() => {
+            RestoreKind::Undo if plan.obstacle().is_some() => {
+                "To try those again, redo and then undo.\n"
+            }
+            RestoreKind::Undo if !plan.kept.is_empty() => {
                 "To take back what was kept too, redo and then undo --force.\n"
             }
-            Wish::Redo if plan.obstacle().is_some() => {
+            RestoreKind::Redo if plan.obstacle().is_some() => {
                 "redo --force still has those, once nothing else is left to redo.\n"
             }
             _ => "",
         };
-        Ok(format!("{}\n{caveats}{again}", history.carry_out(&plan)?))
+        Ok(format!("{}\n{caveats}{again}", change_log.carry_out(&plan)?))
     }
 }

@@ -4,10 +4,10 @@ use clap::{Args, ValueEnum};
 
 use super::narrate::unified;
 use super::{Flags, NOT_FINISHED, print, wiring};
-use crate::bus::{self, Plan};
+use crate::bus::{self, RestorePlan};
 use crate::config::Folders;
-use crate::past::{Recording, Rewinding};
 use crate::session::Archive;
+use crate::trace::{Rewinding, Trace};
 
 #[derive(Args)]
 pub struct Rewind {
@@ -48,17 +48,22 @@ enum Part {
 
 impl Rewind {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
-        let (history, archive) = (wiring::history(flags)?, Archive::at(&Folders::find()?.data));
-        let recording = Recording::open(&archive, &self.id)?;
+        let (change_log, archive) =
+            (wiring::change_log(flags)?, Archive::at(&Folders::find()?.data));
+        let recording = Trace::open(&archive, &self.id)?;
         let wish = bus::Rewind {
             session: recording.id.clone(),
             step: self.step.0,
             files: self.only != Some(Part::Conversation),
             conversation: self.only != Some(Part::Files),
         };
-        let rewinding =
-            Rewinding { archive: &archive, history: &history, recording: &recording, wish: &wish };
-        history.recover("stepglass ")?;
+        let rewinding = Rewinding {
+            archive: &archive,
+            change_log: &change_log,
+            recording: &recording,
+            wish: &wish,
+        };
+        change_log.recover("stepglass ")?;
         let plan = rewinding.plan()?;
         let caveats: String = plan.caveats().iter().map(|caveat| format!("{caveat}\n")).collect();
         if flags.dry_run {
@@ -90,7 +95,7 @@ impl Rewind {
     }
 
     /// What stands in the way of `plan`, as the end of a sentence.
-    fn conflict(&self, plan: &Plan) -> Option<String> {
+    fn conflict(&self, plan: &RestorePlan) -> Option<String> {
         let obstacle = plan.obstacle().filter(|_| !self.skip_conflicts)?;
         Some(format!("{obstacle}, or add --skip-conflicts or --only conversation."))
     }

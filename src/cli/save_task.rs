@@ -11,8 +11,8 @@ use super::eval::{Suite, suite_file};
 use super::scratch::Scratch;
 use super::wiring::Project;
 use super::{Flags, print};
-use crate::past::Recording;
 use crate::plain;
+use crate::trace::Trace;
 use crate::workspace::{ProjectPath, Workspace};
 
 #[derive(Args)]
@@ -39,7 +39,7 @@ pub struct SaveTask {
 impl SaveTask {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         let home = Project::open(flags)?;
-        let (recording, _) = Recording::export(&home.folders, &self.id)?;
+        let (recording, _) = Trace::export(&home.folders, &self.id)?;
         let step = recording.step(self.step)?;
         let name = self.name.unwrap_or(format!(
             "{}-{}",
@@ -98,10 +98,10 @@ impl SaveTask {
         }
         let secrets = remove_private_files(&scratch.project.workspace, &recording)?;
         notes.extend((!secrets.is_empty()).then(|| {
-            format!("Left out, as likely to hold secrets: {}", plain::some_of(&secrets, 8))
+            format!("Left out, as likely to hold secrets: {}", plain::join_truncated(&secrets, 8))
         }));
         let failed = |path: &Path| format!("cannot write {}", path.display());
-        home.history
+        home.change_log
             .checkpoints()
             .copy(scratch.checkpoint_of(scratch.root())?, scratch.root(), &folder)
             .with_context(|| failed(&folder))?;
@@ -117,7 +117,7 @@ impl SaveTask {
 
 /// Removes from `copy` what a snapshot has and a suite must not: ignored files, and files that are or
 /// hold secrets. Gives the paths of the latter.
-fn remove_private_files(copy: &Workspace, recording: &Recording) -> anyhow::Result<Vec<String>> {
+fn remove_private_files(copy: &Workspace, recording: &Trace) -> anyhow::Result<Vec<String>> {
     let unignored = |workspace: &Workspace| -> anyhow::Result<HashSet<PathBuf>> {
         Ok(workspace.files(&ProjectPath::top(), None)?.collect())
     };

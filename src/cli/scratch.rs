@@ -8,8 +8,8 @@ use tempfile::TempDir;
 
 use super::wiring::Project;
 use crate::bus::Cause;
-use crate::history::{History, Origin, ProjectId};
-use crate::past::StepRecord;
+use crate::trace::StepRecord;
+use crate::undo::{ChangeLog, Origin, ProjectId};
 use crate::workspace::Workspace;
 
 pub const NO_SCRATCH: &str = "cannot make a scratch folder; TMPDIR says where";
@@ -31,13 +31,13 @@ impl Scratch {
         (settings.mcp, settings.reviewer, settings.after_write, settings.notices) =
             Default::default();
         let id = ProjectId::scratch(&top.path().join("own"), workspace.root());
-        let history = History::new(&workspace, id, &home.folders.data, settings.checkpoints)?;
+        let change_log = ChangeLog::new(&workspace, id, &home.folders.data, settings.checkpoints)?;
         Ok(Self {
             project: Project {
                 folders: home.folders.clone(),
                 workspace,
                 settings,
-                history: Arc::new(history),
+                change_log: Arc::new(change_log),
             },
             top,
         })
@@ -58,15 +58,16 @@ impl Scratch {
         let workspace = Arc::new(Workspace::open(folder).with_context(failed)?);
         let Project { folders, settings, .. } = &self.project;
         let id = ProjectId::scratch(&self.beside("source"), workspace.root());
-        let taken =
-            History::new(&workspace, id, &folders.data, settings.checkpoints)?.checkpoints().take();
+        let taken = ChangeLog::new(&workspace, id, &folders.data, settings.checkpoints)?
+            .checkpoints()
+            .take();
         let taken = taken.with_context(failed)?;
         taken.root.with_context(|| format!("{}: {}", failed(), taken.coverage))
     }
 
     /// `origin` is where `checkpoint` was taken.
     pub fn fill(&self, checkpoint: blake3::Hash, origin: &Path) -> anyhow::Result<()> {
-        let copied = self.project.history.checkpoints().copy(checkpoint, origin, self.root());
+        let copied = self.project.change_log.checkpoints().copy(checkpoint, origin, self.root());
         copied.context("cannot copy the files as they were; the store may have been pruned")
     }
 
@@ -81,9 +82,10 @@ impl Scratch {
             "that turn has no snapshot of its files, so they have to be worked out from the project. Start stepglass in {project}."
         );
         self.fill(self.checkpoint_of(home.workspace.root())?, project.as_ref())?;
-        let mut plan = home.history.rewinding(step.turn().next().unwrap_or(step).moment(), &[])?;
+        let mut plan =
+            home.change_log.rewinding(step.turn().next().unwrap_or(step).moment(), &[])?;
         plan.change.files.retain(|file| !file.path.leads_up());
-        self.project.history.land(&Origin::default(), Cause::Rewind, &plan.change)?;
+        self.project.change_log.apply(&Origin::default(), Cause::Rewind, &plan.change)?;
         Ok(Some("That turn has no snapshot. The copy is today's files without stepglass's later changes, so it has your own later edits.".into()))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 
-use super::librarian::Librarian;
+use super::queries::QueryService;
 use super::wiring::{self, Project};
 use super::{Flags, print};
 use crate::bus::{self, ModelInfo};
@@ -27,12 +27,12 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
 /// Gives the exit status, and the session's id if one began.
 pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<String>)> {
     ui::remap(&project.settings.keys, &project.settings.config_file)?;
-    let librarian = Librarian::new(project.clone(), flags.dry_run);
+    let queries = QueryService::new(project.clone(), flags.dry_run);
     let templates = Template::all(&project.folders.config, &project.workspace);
     let mut prompts = Prompts::at(project.id().folder_for(project.workspace.root()));
     let mut parts = project.parts(flags, true)?;
     // A session that was left in plan mode comes back in it.
-    parts.policy.only_reads |= bus::ends_in_plan_mode(&parts.events);
+    parts.policy.plan_mode |= bus::ends_in_plan_mode(&parts.events);
     ensure!(
         stdin().is_terminal() && stdout().is_terminal(),
         "the full screen needs a terminal. In a script, use: stepglass run \"TASK\""
@@ -40,7 +40,7 @@ pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<Strin
     let settings = &parts.settings;
     let endpoint = settings.endpoint.clone().map(process::unlock).transpose()?;
     let launch = ui::Launch {
-        project: parts.history.project().home().project,
+        project: parts.change_log.project().home().project,
         model: endpoint.as_ref().map(|endpoint| ModelInfo {
             name: endpoint.model.clone(),
             protocol: settings.protocol.name().into(),
@@ -50,7 +50,7 @@ pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<Strin
         max_steps: settings.max_steps,
         approve: settings.approve,
         dry_run: flags.dry_run,
-        plan: parts.policy.only_reads,
+        plan: parts.policy.plan_mode,
         look: settings.look,
         editor: process::editor(),
         notices: settings.notices.clone(),
@@ -70,7 +70,7 @@ pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<Strin
     let outcome = runtime.block_on(ui::run(
         launch,
         front_end,
-        Arc::new(move |query| librarian.answer(query)),
+        Arc::new(move |query| queries.answer(query)),
         keeper,
     ));
     runtime.shutdown_background();

@@ -5,9 +5,9 @@ use clap::{Args, Subcommand};
 use super::{NOT_FINISHED, print, wiring};
 use crate::bus::{Filter, Search, SessionSummary};
 use crate::config::Folders;
-use crate::past::Catalog;
 use crate::plain;
 use crate::session::Archive;
+use crate::trace::Catalog;
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -77,14 +77,13 @@ impl Sessions {
         }
         let line = |session: &SessionSummary| {
             let place = if self.all {
-                format!("{}  ", plain::gist(&session.home.project, 200))
+                format!("{}  ", plain::one_line(&session.home.project, 200))
             } else {
                 String::new()
             };
-            let fork = session
-                .fork
-                .iter()
-                .map(|fork| format!("(from {}, {}) ", plain::gist(&fork.from, 20), fork.place()));
+            let fork = session.fork.iter().map(|fork| {
+                format!("(from {}, {}) ", plain::one_line(&fork.from, 20), fork.place())
+            });
             let excerpt =
                 session.excerpt.iter().map(|excerpt| format!("  ‹{}›", plain::clip(excerpt, 100)));
             let task: String =

@@ -9,9 +9,9 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{NOT_FINISHED, print};
 use crate::config::Folders;
-use crate::history::Pruning;
 use crate::plain;
 use crate::session::Archive;
+use crate::undo::Pruning;
 
 #[derive(Args)]
 pub struct Store {

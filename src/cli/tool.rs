@@ -44,10 +44,10 @@ impl Tool {
         let mut status = BAD_USAGE;
         let report = |event: &Event| {
             match event {
-                Event::Observation { ok, text } => {
-                    status = if *ok { 0 } else { NOT_FINISHED };
+                Event::Observation(observation) => {
+                    status = if observation.is_ok() { 0 } else { NOT_FINISHED };
                     if !self.json {
-                        print::out(&format!("{text}\n"))?;
+                        print::out(&format!("{}\n", observation.text))?;
                     }
                 }
                 Event::Proposal { .. } | Event::Decision(_) | Event::Warning { .. }

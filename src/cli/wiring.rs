@@ -12,11 +12,11 @@ use super::Flags;
 use crate::agent::{Agent, Errand, Parts};
 use crate::bus::{AgentEnd, Event};
 use crate::config::{Approve, Endpoint, Folders, PROJECT_FILE, ProjectFile, Settings};
-use crate::history::{History, ProjectId};
 use crate::model::Client;
 use crate::policy::Policy;
 use crate::process::{self, Sandbox};
 use crate::session::{Archive, Log};
+use crate::undo::{ChangeLog, ProjectId};
 use crate::workspace::{Limits, Workspace};
 
 /// Of a `.git` that is a file, and names the real folder.
@@ -28,7 +28,7 @@ pub struct Project {
     pub folders: Folders,
     pub workspace: Arc<Workspace>,
     pub settings: Settings,
-    pub history: Arc<History>,
+    pub change_log: Arc<ChangeLog>,
 }
 
 pub fn project() -> anyhow::Result<Workspace> {
@@ -62,11 +62,11 @@ pub fn runtime() -> anyhow::Result<Runtime> {
 }
 
 /// Broken settings do not stand in the way here: they may be the very thing to undo.
-pub fn history(flags: &Flags) -> anyhow::Result<Arc<History>> {
-    Project::open(flags).map(|project| project.history).or_else(|_| {
+pub fn change_log(flags: &Flags) -> anyhow::Result<Arc<ChangeLog>> {
+    Project::open(flags).map(|project| project.change_log).or_else(|_| {
         let (workspace, folders) = (Arc::new(project()?), Folders::find()?);
         let id = project_id(&workspace, &folders);
-        Ok(Arc::new(History::new(&workspace, id, &folders.data, Limits::default())?))
+        Ok(Arc::new(ChangeLog::new(&workspace, id, &folders.data, Limits::default())?))
     })
 }
 
@@ -88,19 +88,19 @@ impl Project {
     pub fn at(flags: &Flags, folders: Folders, workspace: Workspace) -> anyhow::Result<Self> {
         let (id, workspace) = (project_id(&workspace, &folders), Arc::new(workspace));
         let settings = Settings::load(&flags.settings, project_file(&workspace, &id)?, &folders)?;
-        let history = History::new(&workspace, id, &folders.data, settings.checkpoints)
+        let change_log = ChangeLog::new(&workspace, id, &folders.data, settings.checkpoints)
             .context("cannot open the top of the repository")?;
-        Ok(Self { folders, workspace, settings, history: Arc::new(history) })
+        Ok(Self { folders, workspace, settings, change_log: Arc::new(change_log) })
     }
 
     pub fn id(&self) -> ProjectId {
-        self.history.project().clone()
+        self.change_log.project().clone()
     }
 
     /// `attended` if there is a screen. The user is to be told of the settings' `notices`.
     pub fn parts(mut self, flags: &Flags, attended: bool) -> anyhow::Result<Parts> {
         let (log, events) = log(flags, &self.folders, self.id(), attended)?;
-        let recovered = self.history.recover(if attended { "/" } else { "stepglass " });
+        let recovered = self.change_log.recover(if attended { "/" } else { "stepglass " });
         self.settings.notices.extend(recovered.unwrap_or_else(|error| vec![format!("{error:#}")]));
         Ok(self.parts_with(flags, attended, log, events))
     }
@@ -115,7 +115,7 @@ impl Project {
     pub fn parts_with(self, flags: &Flags, attended: bool, log: Log, events: Vec<Event>) -> Parts {
         let wants_sandbox = flags.wants_sandbox(&self.settings);
         let sandbox = wants_sandbox.then(|| self.sandbox()).flatten();
-        let Self { folders, workspace, mut settings, history } = self;
+        let Self { folders, workspace, mut settings, change_log } = self;
         let lacks_sandbox = wants_sandbox && sandbox.is_none();
         settings.notices.extend(lacks_sandbox.then(|| {
             "There is no sandbox: it needs Linux 6.2 or later with Landlock switched on. So no command runs unasked.".into()
@@ -123,7 +123,7 @@ impl Project {
         let policy = Policy {
             approve: settings.approve,
             dry_run: flags.dry_run,
-            only_reads: flags.plan,
+            plan_mode: flags.plan,
             is_typed: false,
             attended,
             asks_anyway: false,
@@ -146,7 +146,7 @@ impl Project {
             policy,
             sandbox,
             workspace,
-            history,
+            change_log,
             map: Arc::default(),
             log,
             events,
@@ -227,20 +227,20 @@ pub fn start(
         && parts.settings.endpoint.is_some()
         && (*attended || *has_reviewer || *approve != Approve::None || !allowed.is_empty());
     let serve = move || {
-        let (history, map, workspace) =
-            (Arc::clone(&parts.history), Arc::clone(&parts.map), Arc::clone(&parts.workspace));
+        let (change_log, map, workspace) =
+            (Arc::clone(&parts.change_log), Arc::clone(&parts.map), Arc::clone(&parts.workspace));
         let wants_map = errand.is_none() && parts.events.is_empty();
         let left_running = std::thread::scope(|scope| {
             // The first checkpoint reads every file. If it fails, the next one says why.
-            let first = || drop(history.checkpoints().take());
+            let first = || drop(change_log.checkpoints().take());
             let _ = may_run.then(|| std::thread::Builder::new().spawn_scoped(scope, first));
             let _ = wants_map
                 .then(|| std::thread::Builder::new().spawn_scoped(scope, || map.build(&workspace)));
             let client = Client::new(endpoint, &parts.settings);
             let left_running = runtime.block_on(Agent::new(parts, client, bus).serve(errand));
             // If this fails, the jobs' last writes are left as they are.
-            let _ = history.settle_jobs();
-            history.abandon_checkpoints();
+            let _ = change_log.settle_jobs();
+            change_log.abandon_checkpoints();
             map.abandon();
             left_running
         });

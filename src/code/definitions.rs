@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Tree};
 
-use crate::plain::{self, among};
+use crate::plain::{self, is_listed};
 
 const FUNCTIONS: &str = "function_item function_signature_item function_definition function_declaration \
     generator_function_declaration function_signature method_definition method_signature \
@@ -62,7 +62,7 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
         language.node_kind_for_id(id as u16).is_some_and(|kind| {
             [FUNCTIONS, TYPES, TYPES_WITH_BODY, VALUES, BINDINGS, LAMBDAS, "impl_item"]
                 .iter()
-                .any(|it| among(it, kind))
+                .any(|it| is_listed(it, kind))
         })
     };
     // Most nodes are of a few kinds, so each kind is looked up once.
@@ -80,7 +80,7 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
         let text = |node: Node| source.get(node.byte_range()).unwrap_or("");
         while owners.pop_if(|(end, _)| *end <= node.start_byte()).is_some() {}
         let is_local = node.start_byte() < function_end;
-        if among(FUNCTIONS, node.kind()) || among(LAMBDAS, node.kind()) {
+        if is_listed(FUNCTIONS, node.kind()) || is_listed(LAMBDAS, node.kind()) {
             function_end = function_end.max(node.end_byte());
         } else if let Some(subject) =
             node.child_by_field_name("type").filter(|_| node.kind() == "impl_item")
@@ -107,7 +107,7 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
             at: name.start_byte(),
             sort,
             lines: node.start_position().row..end.row + usize::from(end.column > 0),
-            signature: plain::gist(&signature.join(" "), KEPT_BYTES),
+            signature: plain::one_line(&signature.join(" "), KEPT_BYTES),
             owner: receiver
                 .or(owners.last().map(|(_, owner)| *owner))
                 .map(|it| plain::clip(it, KEPT_BYTES).into()),
@@ -140,12 +140,12 @@ fn defined<'a>(node: Node<'a>, source: &str) -> Option<(Node<'a>, Sort, Node<'a>
     let is_import = value
         .and_then(|it| source.get(it.byte_range()))
         .is_some_and(|it| it.starts_with("require("));
-    let sort = match value.filter(|value| among(LAMBDAS, value.kind())) {
+    let sort = match value.filter(|value| is_listed(LAMBDAS, value.kind())) {
         Some(lambda) => return Some((name, Sort::Function, lambda)),
-        None if among(TYPES, kind) => Sort::Type,
-        None if among(TYPES_WITH_BODY, kind) => field(node, &["body"]).map(|_| Sort::Type)?,
-        None if among(FUNCTIONS, kind) || function != node => Sort::Function,
-        None if among(VALUES, kind) && !is_import => Sort::Value,
+        None if is_listed(TYPES, kind) => Sort::Type,
+        None if is_listed(TYPES_WITH_BODY, kind) => field(node, &["body"]).map(|_| Sort::Type)?,
+        None if is_listed(FUNCTIONS, kind) || function != node => Sort::Function,
+        None if is_listed(VALUES, kind) && !is_import => Sort::Value,
         None => return None,
     };
     Some((name, sort, function))

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::Tree;
 
-use crate::plain::among;
+use crate::plain::is_listed;
 
 /// Words in the kinds of the nodes that what stands beside them can take apart.
 const LOOSE: &str = "binary unary operator ternary conditional lambda arrow closure await yield range cast as \
@@ -15,7 +15,7 @@ const POSTFIX: &str = "attribute member_expression field_expression selector_exp
     element_reference array_access try_expression non_null_expression new_expression";
 
 fn has_operator(kind: &str) -> bool {
-    kind.split('_').any(|word| among(LOOSE, word))
+    kind.split('_').any(|word| is_listed(LOOSE, word))
         && !["_statement", "_declarator", "_specifier", "_pattern", "_imports", "_clause"]
             .iter()
             .any(|it| kind.ends_with(it))
@@ -23,18 +23,19 @@ fn has_operator(kind: &str) -> bool {
 
 /// Whether a node of this kind may need parentheses in another place.
 pub fn is_loose(kind: &str) -> bool {
-    has_operator(kind) || among("expression_list object function_expression integer number", kind)
+    has_operator(kind)
+        || is_listed("expression_list object function_expression integer number", kind)
 }
 
 pub fn is_postfix(kind: &str) -> bool {
-    among(POSTFIX, kind)
+    is_listed(POSTFIX, kind)
 }
 
 /// Whether each child of a node of this kind has to stay one expression.
 pub fn takes_operands(kind: &str) -> bool {
     has_operator(kind) && !kind.contains("assignment")
         || is_postfix(kind)
-        || among("for_in_clause if_clause", kind)
+        || is_listed("for_in_clause if_clause", kind)
 }
 
 /// Whether the code at `place` is one node, or is only text.

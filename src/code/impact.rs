@@ -137,6 +137,10 @@ fn places(found: &Findings, name: usize, own: &HashSet<std::path::PathBuf>) -> O
     };
     let places = Vec::from_iter(files.into_iter().filter_map(place));
     (!places.is_empty()).then(|| {
-        format!("{}: {}", plain::counted(places.len(), "other file"), plain::some_of(&places, 3))
+        format!(
+            "{}: {}",
+            plain::counted(places.len(), "other file"),
+            plain::join_truncated(&places, 3)
+        )
     })
 }

@@ -218,7 +218,7 @@ pub fn masked(bytes: &[u8], mask: char) -> String {
 pub fn is_peripheral(path: &Path) -> bool {
     let signs = "test tests testing spec specs example examples fixtures vendor third dist min bench benches benchmarks docs doc generated";
     let path = path.to_string_lossy().to_lowercase();
-    path.split(|it: char| !it.is_alphanumeric()).any(|word| crate::plain::among(signs, word))
+    path.split(|it: char| !it.is_alphanumeric()).any(|word| crate::plain::is_listed(signs, word))
 }
 
 fn is_name_byte(byte: u8) -> bool {

@@ -102,9 +102,10 @@ fn compile(source: &str) -> Result<HashMap<SupportLang, Vec<Pattern>>, String> {
         languages.map(|language| (language, readings(source, language))).collect();
     patterns.retain(|_, readings| !readings.is_empty());
     match patterns.is_empty() {
-        true => {
-            Err(format!("`{}` is not a valid pattern. {EXAMPLE}", crate::plain::gist(source, 200)))
-        }
+        true => Err(format!(
+            "`{}` is not a valid pattern. {EXAMPLE}",
+            crate::plain::one_line(source, 200)
+        )),
         false => Ok(patterns),
     }
 }

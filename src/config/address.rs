@@ -32,11 +32,11 @@ pub(super) fn base(provider: Provider, given: &str, source: &str) -> anyhow::Res
         Some("[::]") => url.set_host(Some("[::1]"))?,
         _ => {}
     }
-    let habits = provider.habits();
+    let defaults = provider.defaults();
     let path = url.path().trim_end_matches('/');
-    let path = match habits.endings.iter().find_map(|ending| path.strip_suffix(ending)) {
+    let path = match defaults.endings.iter().find_map(|ending| path.strip_suffix(ending)) {
         Some(rest) => rest.to_owned(),
-        None if path.is_empty() => habits.path.into(),
+        None if path.is_empty() => defaults.path.into(),
         None => path.to_owned(),
     };
     url.set_path(&path);

@@ -10,7 +10,7 @@ pub enum KeyAction {
     Send,
     NewLine,
     Editor,
-    History,
+    ChangeLog,
     Cancel,
     Quit,
     Suspend,

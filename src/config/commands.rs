@@ -77,7 +77,7 @@ impl Template {
             (_, "") => Err(format!("/{name} is not sent: its file holds no prompt.")),
             (_, text) => Ok(text.into()),
         };
-        Self { name, description: plain::gist(description, 200), text }
+        Self { name, description: plain::one_line(description, 200), text }
     }
 
     /// The prompt that `typed` stands for: itself, unless it names one of `templates`.

@@ -21,12 +21,12 @@ pub struct Endpoint {
     pub key_command: Option<String>,
     /// No server is asked: the replies are the tour's.
     pub is_recorded: bool,
-    pub recipe: Recipe,
+    pub recipe: SavedEndpoint,
 }
 
 /// What a config file has to say, to lead to the same server with the same key.
 #[derive(Clone, Default)]
-pub struct Recipe {
+pub struct SavedEndpoint {
     pub address: Option<String>,
     /// The file's `api_key_env` or `api_key_command` is for this server.
     pub keeps_key: bool,
@@ -71,7 +71,7 @@ impl Endpoint {
             withheld: None,
             key_command: None,
             is_recorded: false,
-            recipe: Recipe::default(),
+            recipe: SavedEndpoint::default(),
         })
     }
 
@@ -98,15 +98,15 @@ impl Endpoint {
         let file_applies = file_provider.is_none_or(|named| named == provider);
         let from_file = |value: &Option<String>| value.clone().filter(|_| file_applies);
 
-        let habits = provider.habits();
+        let defaults = provider.defaults();
         let addresses = [
             (flags.base_url.clone(), "--base-url"),
             (pair_address, "BASE_URL"),
-            (variable(habits.address_variable), habits.address_variable),
+            (variable(defaults.address_variable), defaults.address_variable),
             (from_file(&file.base_url), "base_url in the config file"),
         ];
         let chosen = addresses.into_iter().find_map(|(address, source)| Some((address?, source)));
-        let (address, source) = chosen.clone().unwrap_or((habits.address.into(), "the default"));
+        let (address, source) = chosen.clone().unwrap_or((defaults.address.into(), "the default"));
         let base = address::base(provider, &address, source)?;
 
         // These name the key for the file's own address, and for no other.
@@ -122,15 +122,16 @@ impl Endpoint {
         let has_own_key = named.is_some() || key_command.is_some();
         // The provider's key goes to its own address, and to the one in its own variable.
         let parsed = |address: &str| address::base(provider, address, source).ok();
-        let is_providers = parsed(habits.address).is_some_and(|own| own.origin() == base.origin())
-            || variable(habits.address_variable)
+        let is_providers = parsed(defaults.address)
+            .is_some_and(|own| own.origin() == base.origin())
+            || variable(defaults.address_variable)
                 .is_some_and(|own| parsed(&own).as_ref() == Some(&base));
-        let usual_key = habits.key_variable.filter(|_| is_providers);
+        let usual_key = defaults.key_variable.filter(|_| is_providers);
         // API_KEY goes to the address in BASE_URL, or else to any that the user has set.
         let is_paired = paired.and_then(Result::ok).is_none_or(|own| own.origin() == base.origin());
         let generic_key = Some("API_KEY").filter(|_| is_paired && chosen.is_some());
         let bars_usual_key = !has_own_key && !is_providers && (source == "BASE_URL" || is_new);
-        let recipe = Recipe {
+        let recipe = SavedEndpoint {
             // That variable is Ollama's own setting, and goes on counting.
             address: if source == "OLLAMA_HOST" {
                 from_file(&file.base_url)
@@ -139,11 +140,11 @@ impl Endpoint {
             },
             keeps_key: has_own_key
                 || source == "OLLAMA_HOST" && from_file(&file.base_url).is_some(),
-            bars_usual_key: bars_usual_key && habits.key_variable.is_some(),
+            bars_usual_key: bars_usual_key && defaults.key_variable.is_some(),
         };
         let key_variables = match source {
             _ if has_own_key => [named.as_deref(), None],
-            _ if source == habits.address_variable => [usual_key, generic_key],
+            _ if source == defaults.address_variable => [usual_key, generic_key],
             _ => [generic_key, usual_key],
         };
         let usual = named.as_deref().or(usual_key).or(generic_key).unwrap_or("API_KEY");
@@ -156,8 +157,10 @@ impl Endpoint {
             );
         }
 
-        let barred =
-            [Some("API_KEY").filter(|_| !is_paired), habits.key_variable.filter(|_| !is_providers)];
+        let barred = [
+            Some("API_KEY").filter(|_| !is_paired),
+            defaults.key_variable.filter(|_| !is_providers),
+        ];
         let withheld =
             barred.into_iter().flatten().find(|name| !has_own_key && variable(name).is_some());
         let model = flags.model.clone().or(pair_model).or(from_file(&file.model));

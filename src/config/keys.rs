@@ -25,11 +25,11 @@ fn noted() -> MutexGuard<'static, Noted> {
     NOTED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub struct Keys;
+pub struct KnownSecrets;
 
-impl Keys {
+impl KnownSecrets {
     /// Every secret that is known by now, whichever provider is in use.
-    pub fn configured() -> Secrets {
+    pub fn all() -> Secrets {
         noted().secrets.clone()
     }
 

@@ -28,7 +28,7 @@ pub use commands::Template;
 pub use edit::{allow, save_model};
 pub use endpoint::{Endpoint, Server};
 pub use file::{at_home, read_prose, read_utf8};
-pub use keys::Keys;
+pub use keys::KnownSecrets;
 pub use layer::{AfterWrite, Approve, Commands, Glob, Layer, Price, ProtocolChoice};
 pub use look::{Depth, Look, Notify, Theme};
 pub use mcp::{McpServer, Transport};
@@ -117,7 +117,7 @@ impl Folders {
     /// and has to work while they are broken.
     pub fn note_secrets(&self) {
         if let Ok(file) = Layer::read(&self.config_file()) {
-            Keys::note_settings(&file);
+            KnownSecrets::note_settings(&file);
         }
     }
 }
@@ -213,7 +213,7 @@ impl Settings {
         let mut flags = flags.clone();
         let own = Layer::read(&config_file)?;
         for layer in [&flags, &project, &own] {
-            Keys::note_settings(layer);
+            KnownSecrets::note_settings(layer);
         }
         let file = with_profile(&mut flags, project.over(own))?;
         let flags = &flags;

@@ -77,7 +77,7 @@ fn explained(message: &str, before: &str) -> String {
     let likeness =
         |name: &&str| (strsim::jaro_winkler(&given.to_lowercase(), name) * 1000.0) as u32;
     match names.max_by_key(likeness) {
-        _ if plain::among("api_key apikey key token", given) => {
+        _ if plain::is_listed("api_key apikey key token", given) => {
             format!(
                 "{unknown}. A key does not go in this file: name its variable in `api_key_env`, or a command in `api_key_command`."
             )

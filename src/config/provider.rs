@@ -15,7 +15,7 @@ pub enum Provider {
     Anthropic,
 }
 
-pub(super) struct Habits {
+pub(super) struct ProviderDefaults {
     pub address: &'static str,
     pub address_variable: &'static str,
     pub key_variable: Option<&'static str>,
@@ -26,23 +26,23 @@ pub(super) struct Habits {
 }
 
 impl Provider {
-    pub(super) fn habits(self) -> Habits {
+    pub(super) fn defaults(self) -> ProviderDefaults {
         match self {
-            Self::Ollama => Habits {
+            Self::Ollama => ProviderDefaults {
                 address: "127.0.0.1",
                 address_variable: "OLLAMA_HOST",
                 key_variable: None,
                 path: "",
                 endings: &["/api/chat", "/api", "/v1"],
             },
-            Self::Openai | Self::OpenaiResponses => Habits {
+            Self::Openai | Self::OpenaiResponses => ProviderDefaults {
                 address: "https://api.openai.com",
                 address_variable: "OPENAI_BASE_URL",
                 key_variable: Some("OPENAI_API_KEY"),
                 path: "/v1",
                 endings: &["/chat/completions", "/responses"],
             },
-            Self::Anthropic => Habits {
+            Self::Anthropic => ProviderDefaults {
                 address: "https://api.anthropic.com",
                 address_variable: "ANTHROPIC_BASE_URL",
                 key_variable: Some("ANTHROPIC_API_KEY"),

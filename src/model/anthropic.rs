@@ -9,8 +9,8 @@ use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
 use super::{
-    Api, Assembly, Facts, Fault, Inquiry, Message, Request, ToolSpec, arguments_object, count_of,
-    items_of, limit_of, local, text_of,
+    Api, Capabilities, Fault, Message, Probe, ReplyBuilder, Request, ToolSpec, arguments_object,
+    count_of, items_of, limit_of, local, text_of,
 };
 use crate::bus::{Finish, Reply, ToolCall, Usage};
 use crate::config::Endpoint;
@@ -59,13 +59,13 @@ impl Api for Anthropic {
         body
     }
 
-    fn read(&self, frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
+    fn read(&self, frame: &Value, builder: &mut ReplyBuilder) -> Result<(), Fault> {
         match text_of(&frame["type"]) {
-            "message_start" => read_usage(&frame["message"]["usage"], &mut assembly.reply.usage),
-            "content_block_start" => start_block(frame, assembly)?,
-            "content_block_delta" => extend_block(frame, assembly)?,
+            "message_start" => read_usage(&frame["message"]["usage"], &mut builder.reply.usage),
+            "content_block_start" => start_block(frame, builder)?,
+            "content_block_delta" => extend_block(frame, builder)?,
             "message_delta" => {
-                let reply = &mut *assembly.reply;
+                let reply = &mut *builder.reply;
                 let earlier = reply.finish;
                 read_usage(&frame["usage"], &mut reply.usage);
                 reply.finish = match text_of(&frame["delta"]["stop_reason"]) {
@@ -79,24 +79,24 @@ impl Api for Anthropic {
                     finish_blocks(reply);
                 }
             }
-            "message_stop" => assembly.ended = true,
+            "message_stop" => builder.ended = true,
             _ => {}
         }
         Ok(())
     }
 
-    fn inquiries(&self, endpoint: &Endpoint) -> Vec<Inquiry> {
-        let mut inquiries = vec![Inquiry::get(format!("v1/models/{}", endpoint.model))];
+    fn probes(&self, endpoint: &Endpoint) -> Vec<Probe> {
+        let mut probes = vec![Probe::get(format!("v1/models/{}", endpoint.model))];
         if endpoint.base.scheme() == "http" {
-            inquiries.extend(local::inquiries(""));
+            probes.extend(local::probes(""));
         }
-        inquiries
+        probes
     }
 
-    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts {
+    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
         let stated = |field: &str| limit_of(answers.first()?.get(field)?);
         let local = local::facts(endpoint, answers);
-        Facts {
+        Capabilities {
             // The local servers take no schema at this endpoint.
             constrains: false,
             window: stated("max_input_tokens").or(local.window),
@@ -118,37 +118,37 @@ fn read_usage(counts: &Value, usage: &mut Usage) {
     }
 }
 
-fn start_block(frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
+fn start_block(frame: &Value, builder: &mut ReplyBuilder) -> Result<(), Fault> {
     let block = &frame["content_block"];
     if block["type"] == "tool_use" {
         let (id, name) = (text_of(&block["id"]), text_of(&block["name"]));
-        let index = assembly.start_call(frame["index"].as_u64(), id, name)?;
-        assembly.arguments(index, &Value::Null);
+        let index = builder.start_call(frame["index"].as_u64(), id, name)?;
+        builder.arguments(index, &Value::Null);
     }
-    assembly.thinking(text_of(&block["thinking"]));
-    assembly.text(text_of(&block["text"]));
-    assembly.keep(block);
+    builder.thinking(text_of(&block["thinking"]));
+    builder.text(text_of(&block["text"]));
+    builder.keep(block);
     Ok(())
 }
 
-fn extend_block(frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
+fn extend_block(frame: &Value, builder: &mut ReplyBuilder) -> Result<(), Fault> {
     let delta = &frame["delta"];
     let field = match text_of(&delta["type"]) {
         "text_delta" => "text",
         "thinking_delta" => "thinking",
         "signature_delta" => "signature",
         "input_json_delta" => {
-            let index = assembly.call_for(frame["index"].as_u64(), "", "")?;
-            assembly.arguments(index, &delta["partial_json"]);
+            let index = builder.call_for(frame["index"].as_u64(), "", "")?;
+            builder.arguments(index, &delta["partial_json"]);
             return Ok(());
         }
         _ => return Ok(()),
     };
-    assembly.thinking(text_of(&delta["thinking"]));
-    assembly.text(text_of(&delta["text"]));
+    builder.thinking(text_of(&delta["thinking"]));
+    builder.text(text_of(&delta["text"]));
     let position = frame["index"].as_u64().unwrap_or(0) as usize;
-    if let Some(block) = assembly.reply.opaque.get_mut(position) {
-        assembly.kept.append(&mut block[field], text_of(&delta[field]));
+    if let Some(block) = builder.reply.opaque.get_mut(position) {
+        builder.kept.append(&mut block[field], text_of(&delta[field]));
     }
     Ok(())
 }

@@ -7,11 +7,11 @@ use reqwest::{Method, RequestBuilder, Response, header};
 use serde_json::Value;
 use tokio::time::timeout;
 
-use super::assembly::Watch;
+use super::builder::Watch;
 use super::frames::Frames;
 use super::json::decode;
 use super::stream::{Silence, Timing, receive};
-use super::{Api, Assembly, Facts, Fault, Inquiry, ModelError, Request, root_cause};
+use super::{Api, Capabilities, Fault, ModelError, Probe, ReplyBuilder, Request, root_cause};
 use crate::bus::{Finish, Reply};
 use crate::config::{Endpoint, OLLAMA_PORT, Provider, Settings};
 
@@ -45,12 +45,12 @@ impl Client {
     }
 
     /// `None` if the server could not say just now, and is worth asking again.
-    pub async fn facts(&self) -> Option<Facts> {
+    pub async fn facts(&self) -> Option<Capabilities> {
         if self.endpoint.is_recorded {
-            return Some(Facts { window: Some(8192), ..Facts::default() });
+            return Some(Capabilities { window: Some(8192), ..Capabilities::default() });
         }
-        let inquiries = self.api.inquiries(&self.endpoint).into_iter();
-        let answers = join_all(inquiries.map(|inquiry| self.inquire(inquiry))).await;
+        let probes = self.api.probes(&self.endpoint).into_iter();
+        let answers = join_all(probes.map(|probe| self.inquire(probe))).await;
         // One that hangs must not cost us what the others said.
         let heard = answers.is_empty() || answers.iter().any(Option::is_some);
         let answers: Vec<Value> = answers.into_iter().map(Option::unwrap_or_default).collect();
@@ -60,8 +60,8 @@ impl Client {
         (heard && !model_missing && !loading).then(|| self.api.facts(&self.endpoint, &answers))
     }
 
-    pub(super) async fn inquire(&self, inquiry: Inquiry) -> Option<Value> {
-        let request = self.request(&inquiry.path, inquiry.body.map(|it| it.to_string())).ok()?;
+    pub(super) async fn inquire(&self, probe: Probe) -> Option<Value> {
+        let request = self.request(&probe.path, probe.body.map(|it| it.to_string())).ok()?;
         let response =
             request.timeout(INQUIRY_TIME).send().await.ok().filter(|it| it.status() != 503)?;
         Some(decode(&document(response).await).unwrap_or_default())
@@ -81,10 +81,10 @@ impl Client {
         reply: &mut Reply,
         watch: Watch<'_>,
     ) -> Result<(), ModelError> {
-        let assembly = Assembly::new(reply, watch);
+        let builder = ReplyBuilder::new(reply, watch);
         let outcome = match self.endpoint.is_recorded {
-            true => super::recorded::play(request, assembly).await,
-            false => self.exchange(request, body, assembly).await,
+            true => super::recorded::play(request, builder).await,
+            false => self.exchange(request, body, builder).await,
         };
         outcome.map_err(|fault| {
             reply.finish = Finish::Broken;
@@ -96,7 +96,7 @@ impl Client {
         &self,
         request: &Request,
         body: String,
-        assembly: Assembly<'_>,
+        builder: ReplyBuilder<'_>,
     ) -> Result<(), Fault> {
         let first_token = Silence { limit: self.first_token, setting: "first_token" };
         let after_output = match !request.tools.is_empty() && self.holds_calls_back() {
@@ -107,7 +107,7 @@ impl Client {
         let sending = send(self.request(self.api.chat_path(), Some(body))?);
         let response =
             timeout(first_token.limit, sending).await.or(Err(Fault::Silent(first_token)))??;
-        receive(self.api, Frames::of(response, self.api.framing()), assembly, timing).await
+        receive(self.api, Frames::of(response, self.api.framing()), builder, timing).await
     }
 
     /// Ollama sends nothing while the model writes a call, at any of its endpoints.

@@ -34,8 +34,8 @@ fn explain(fault: &Fault, endpoint: &Endpoint) -> (String, String) {
     let server = endpoint.base.origin().ascii_serialization();
     // Servers quote a key that they reject.
     let quote = |words: &str| match &endpoint.key {
-        Some(key) if key.len() > 3 => plain::gist(&words.replace(key, "[key]"), 400),
-        _ => plain::gist(words, 400),
+        Some(key) if key.len() > 3 => plain::one_line(&words.replace(key, "[key]"), 400),
+        _ => plain::one_line(words, 400),
     };
     match fault {
         Fault::Unreachable(cause) if cause.contains("certificate") => (

@@ -8,7 +8,7 @@ use tokio_util::io::StreamReader;
 
 use super::frames::Frames;
 use super::stream::{Silence, Timing, receive};
-use super::{Assembly, Fault, Piece, api};
+use super::{Fault, ReplyBuilder, StreamChunk, api};
 use crate::bus::Reply;
 use crate::config::Provider;
 
@@ -34,11 +34,11 @@ pub(super) fn read_chunks(
 ) -> Outcome {
     let body =
         StreamReader::new(futures_util::stream::iter(chunks.map(Cursor::new).map(io::Result::Ok)));
-    let (api, mut reply, mut ignore) = (api(provider), Reply::default(), |_: Piece| None);
+    let (api, mut reply, mut ignore) = (api(provider), Reply::default(), |_: StreamChunk| None);
     let endless = Silence { limit: Duration::MAX, setting: "" };
     let timing = Timing { sent: Instant::now(), before_output: endless, after_output: endless };
-    let assembly = Assembly::new(&mut reply, &mut ignore);
-    let reading = receive(api, Frames::new(body, api.framing()), assembly, timing);
+    let builder = ReplyBuilder::new(&mut reply, &mut ignore);
+    let reading = receive(api, Frames::new(body, api.framing()), builder, timing);
     #[allow(clippy::expect_used, reason = "a fuzzer is told of a failure by a panic")]
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().build().expect("a runtime");

@@ -3,27 +3,27 @@
 
 use serde_json::Value;
 
-use super::{Facts, Inquiry, limit_of, ollama};
+use super::{Capabilities, Probe, limit_of, ollama};
 use crate::config::Endpoint;
 
 /// What Ollama gives a model through its compatible endpoints, on all but large machines.
 const OLLAMA_WINDOW: u32 = 4096;
 
 /// `root` leads from the base address to the server's root. Other servers answer 404.
-pub(super) fn inquiries(root: &str) -> Vec<Inquiry> {
-    ["props", "api/ps"].map(|path| Inquiry::get(format!("{root}{path}"))).into()
+pub(super) fn probes(root: &str) -> Vec<Probe> {
+    ["props", "api/ps"].map(|path| Probe::get(format!("{root}{path}"))).into()
 }
 
-pub(super) fn facts(endpoint: &Endpoint, answers: &[Value]) -> Facts {
+pub(super) fn facts(endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
     let [.., props, running] = answers else {
-        return Facts::default();
+        return Capabilities::default();
     };
     let loaded = ollama::listed(running, &endpoint.model).map(|model| &model["context_length"]);
     let stated = limit_of(loaded.unwrap_or(&props["default_generation_settings"]["n_ctx"]));
     let template_has_tools =
         props["chat_template"].as_str().map(|template| template.contains("tool"));
     let is_ollama = running["models"].is_array();
-    Facts {
+    Capabilities {
         native_tools: props["chat_template_caps"]["supports_tools"]
             .as_bool()
             .or(template_has_tools),
@@ -31,6 +31,6 @@ pub(super) fn facts(endpoint: &Endpoint, answers: &[Value]) -> Facts {
         window: stated.or(is_ollama.then_some(OLLAMA_WINDOW)),
         largest_window: stated.or(is_ollama.then_some(OLLAMA_WINDOW)),
         provisional: is_ollama && stated.is_none(),
-        ..Facts::default()
+        ..Capabilities::default()
     }
 }

@@ -3,7 +3,7 @@
 //! A new kind is a file here, its line in [`api`], and its name and habits in [`Provider`].
 
 mod anthropic;
-mod assembly;
+mod builder;
 mod client;
 mod error;
 mod fault;
@@ -25,7 +25,7 @@ mod stream;
 use reqwest::RequestBuilder;
 use serde_json::Value;
 
-pub use assembly::{CALL_LIMIT, Piece};
+pub use builder::{CALL_LIMIT, StreamChunk};
 pub use client::Client;
 pub use error::ModelError;
 pub use fault::root_cause;
@@ -34,7 +34,7 @@ pub use remedy::Remedy;
 
 use crate::bus::ToolCall;
 use crate::config::{Endpoint, Provider};
-use assembly::Assembly;
+use builder::ReplyBuilder;
 use fault::Fault;
 use frames::Framing;
 use json::{count_of, items_of, limit_of, text_of};
@@ -49,7 +49,7 @@ trait Api: Send + Sync {
     }
 
     /// What to ask of a listed model, if the list says too little.
-    fn details(&self, _model: &str) -> Option<Inquiry> {
+    fn details(&self, _model: &str) -> Option<Probe> {
         None
     }
 
@@ -67,22 +67,22 @@ trait Api: Send + Sync {
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value;
 
     /// Takes one frame of the streamed reply.
-    fn read(&self, frame: &Value, reply: &mut Assembly) -> Result<(), Fault>;
+    fn read(&self, frame: &Value, reply: &mut ReplyBuilder) -> Result<(), Fault>;
 
     /// What to ask the server about the model. It is all asked at once, and none of it need work.
-    fn inquiries(&self, endpoint: &Endpoint) -> Vec<Inquiry>;
+    fn probes(&self, endpoint: &Endpoint) -> Vec<Probe>;
 
     /// `answers` has one for each inquiry, null where there was none.
-    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts;
+    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities;
 }
 
-struct Inquiry {
+struct Probe {
     path: String,
     /// With one it is a POST.
     body: Option<Value>,
 }
 
-impl Inquiry {
+impl Probe {
     fn get(path: impl Into<String>) -> Self {
         Self { path: path.into(), body: None }
     }
@@ -99,7 +99,7 @@ fn api(provider: Provider) -> &'static dyn Api {
 
 /// What a server says of a model. Many say nothing.
 #[derive(Clone, Debug, Default)]
-pub struct Facts {
+pub struct Capabilities {
     pub native_tools: Option<bool>,
     /// It is known to hold a reply to any JSON Schema.
     pub constrains: bool,

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Api, Assembly, Facts, Fault, Framing, Inquiry, Message, Request, ToolSpec, arguments_object,
-    count_of, items_of, limit_of, text_of,
+    Api, Capabilities, Fault, Framing, Message, Probe, ReplyBuilder, Request, ToolSpec,
+    arguments_object, count_of, items_of, limit_of, text_of,
 };
 use crate::bus::{Finish, ToolCall};
 use crate::config::Endpoint;
@@ -24,7 +24,7 @@ impl Api for Ollama {
         ("api/tags", "models")
     }
 
-    fn details(&self, model: &str) -> Option<Inquiry> {
+    fn details(&self, model: &str) -> Option<Probe> {
         Some(show(model))
     }
 
@@ -60,18 +60,18 @@ impl Api for Ollama {
         body
     }
 
-    fn read(&self, frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
+    fn read(&self, frame: &Value, builder: &mut ReplyBuilder) -> Result<(), Fault> {
         let message = &frame["message"];
-        assembly.thinking(text_of(&message["thinking"]));
-        assembly.text(text_of(&message["content"]));
+        builder.thinking(text_of(&message["thinking"]));
+        builder.text(text_of(&message["content"]));
         for call in items_of(&message["tool_calls"]) {
             let name = text_of(&call["function"]["name"]);
-            let index = assembly.start_call(None, text_of(&call["id"]), name)?;
-            assembly.arguments(index, &call["function"]["arguments"]);
+            let index = builder.start_call(None, text_of(&call["id"]), name)?;
+            builder.arguments(index, &call["function"]["arguments"]);
         }
         if frame["done"] == true {
-            assembly.ended = true;
-            let reply = &mut *assembly.reply;
+            builder.ended = true;
+            let reply = &mut *builder.reply;
             let cut = frame["done_reason"] == "length";
             reply.finish = if cut { Finish::Length } else { Finish::Complete };
             if !reply.calls.is_empty() && !reply.thinking.is_empty() {
@@ -84,13 +84,13 @@ impl Api for Ollama {
         Ok(())
     }
 
-    fn inquiries(&self, endpoint: &Endpoint) -> Vec<Inquiry> {
-        vec![show(&endpoint.model), Inquiry::get("api/tags"), Inquiry::get("api/ps")]
+    fn probes(&self, endpoint: &Endpoint) -> Vec<Probe> {
+        vec![show(&endpoint.model), Probe::get("api/tags"), Probe::get("api/ps")]
     }
 
-    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts {
+    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
         let [answer, installed, running] = answers else {
-            return Facts::default();
+            return Capabilities::default();
         };
         let entry = listed(installed, &endpoint.model);
         let on_disk = entry.filter(|it| !is_forwarded(it));
@@ -98,7 +98,7 @@ impl Api for Ollama {
         let trained = trained_window(answer);
         let capabilities = answer["capabilities"].as_array();
         let quantization = answer["details"]["quantization_level"].as_str();
-        Facts {
+        Capabilities {
             native_tools: capabilities.map(|all| all.iter().any(|it| it == "tools")),
             window: Some(trained.unwrap_or(DEFAULT_WINDOW).min(DEFAULT_WINDOW)),
             largest_window: trained,
@@ -114,8 +114,8 @@ impl Api for Ollama {
     }
 }
 
-fn show(model: &str) -> Inquiry {
-    Inquiry { path: "api/show".into(), body: Some(json!({ "model": model })) }
+fn show(model: &str) -> Probe {
+    Probe { path: "api/show".into(), body: Some(json!({ "model": model })) }
 }
 
 /// From an answer of `/api/show`.

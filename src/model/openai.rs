@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::assembly::Kept;
+use super::builder::Kept;
 use super::{
-    Api, Assembly, Facts, Fault, Inquiry, Message, Request, ToolSpec, count_of, items_of, listing,
-    local, text_of,
+    Api, Capabilities, Fault, Message, Probe, ReplyBuilder, Request, ToolSpec, count_of, items_of,
+    listing, local, text_of,
 };
 use crate::bus::{Finish, ToolCall, Usage};
 use crate::config::Endpoint;
@@ -61,22 +61,21 @@ impl Api for OpenAi {
         body
     }
 
-    fn read(&self, frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
+    fn read(&self, frame: &Value, builder: &mut ReplyBuilder) -> Result<(), Fault> {
         let choice = &frame["choices"][0];
         let delta = &choice["delta"];
-        read_reasoning(delta, assembly);
-        read_content(&delta["content"], assembly);
-        assembly.text(text_of(&delta["refusal"]));
+        read_reasoning(delta, builder);
+        read_content(&delta["content"], builder);
+        builder.text(text_of(&delta["refusal"]));
         for call in items_of(&delta["tool_calls"]) {
             let (id, name) = (text_of(&call["id"]), text_of(&call["function"]["name"]));
-            let index = assembly.call_for(call["index"].as_u64(), id, name)?;
-            assembly.arguments(index, &call["function"]["arguments"]);
+            let index = builder.call_for(call["index"].as_u64(), id, name)?;
+            builder.arguments(index, &call["function"]["arguments"]);
             if let Some(extra) = call.get("extra_content") {
-                assembly.reply.opaque["extra_content"][index.to_string()] =
-                    assembly.kept.copy(extra);
+                builder.reply.opaque["extra_content"][index.to_string()] = builder.kept.copy(extra);
             }
         }
-        let reply = &mut *assembly.reply;
+        let reply = &mut *builder.reply;
         reply.finish = match text_of(&choice["finish_reason"]) {
             "" => reply.finish,
             "length" => Finish::Length,
@@ -96,24 +95,24 @@ impl Api for OpenAi {
         Ok(())
     }
 
-    fn inquiries(&self, endpoint: &Endpoint) -> Vec<Inquiry> {
-        let mut inquiries = Vec::new();
+    fn probes(&self, endpoint: &Endpoint) -> Vec<Probe> {
+        let mut probes = Vec::new();
         // OpenAI's own list says nothing of windows.
         if !is_openai(endpoint) {
-            inquiries.push(Inquiry::get("models"));
+            probes.push(Probe::get("models"));
             if endpoint.base.path().ends_with("/v1") {
-                inquiries.extend(local::inquiries("../"));
+                probes.extend(local::probes("../"));
             }
         }
-        inquiries
+        probes
     }
 
-    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts {
+    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
         let models = answers.first().map_or(&[][..], |list| items_of(&list["data"]));
         let model = models.iter().find(|model| model["id"] == *endpoint.model);
         let listed = model.and_then(listing::window);
         let local = local::facts(endpoint, answers);
-        Facts {
+        Capabilities {
             window: local.window.or(listed),
             largest_window: local.largest_window.or(listed),
             ..local
@@ -140,17 +139,17 @@ fn is_strict(endpoint: &Endpoint) -> bool {
 }
 
 /// DeepSeek wants `reasoning_content` back even when it was empty; OpenRouter wants its details.
-fn read_reasoning(delta: &Value, assembly: &mut Assembly) {
+fn read_reasoning(delta: &Value, builder: &mut ReplyBuilder) {
     if let Some(text) = delta["reasoning_content"].as_str() {
-        assembly.kept.append(&mut assembly.reply.opaque["reasoning_content"], text);
-        assembly.thinking(text);
+        builder.kept.append(&mut builder.reply.opaque["reasoning_content"], text);
+        builder.thinking(text);
     } else {
-        assembly.thinking(text_of(&delta["reasoning"]));
+        builder.thinking(text_of(&delta["reasoning"]));
     }
     for detail in items_of(&delta["reasoning_details"]) {
-        match &mut assembly.reply.opaque["reasoning_details"] {
-            Value::Array(details) => add_detail(details, detail, &mut assembly.kept),
-            slot => *slot = json!([assembly.kept.copy(detail)]),
+        match &mut builder.reply.opaque["reasoning_details"] {
+            Value::Array(details) => add_detail(details, detail, &mut builder.kept),
+            slot => *slot = json!([builder.kept.copy(detail)]),
         }
     }
 }
@@ -176,11 +175,11 @@ fn add_detail(details: &mut Vec<Value>, fragment: &Value, kept: &mut Kept) {
 }
 
 /// Mistral's reasoning models send a list of parts where others send a string.
-fn read_content(content: &Value, assembly: &mut Assembly) {
-    assembly.text(text_of(content));
+fn read_content(content: &Value, builder: &mut ReplyBuilder) {
+    builder.text(text_of(content));
     for part in items_of(content) {
-        items_of(&part["thinking"]).iter().for_each(|it| assembly.thinking(text_of(&it["text"])));
-        assembly.text(text_of(&part["text"]));
+        items_of(&part["thinking"]).iter().for_each(|it| builder.thinking(text_of(&it["text"])));
+        builder.text(text_of(&part["text"]));
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Assembly, Fault, Message, Request};
+use super::{Fault, Message, ReplyBuilder, Request};
 use crate::bus::Finish;
 
 const PACE: Duration = Duration::from_millis(25);
@@ -27,7 +27,7 @@ struct Recorded {
     arguments: Value,
 }
 
-pub(super) async fn play(request: &Request, mut assembly: Assembly<'_>) -> Result<(), Fault> {
+pub(super) async fn play(request: &Request, mut builder: ReplyBuilder<'_>) -> Result<(), Fault> {
     let script: Script = toml::from_str(include_str!("../../assets/tour.toml"))
         .map_err(|error| Fault::Garbled(error.to_string()))?;
     let results = request.messages.iter().filter(|it| matches!(it, Message::Result { .. })).count();
@@ -43,20 +43,20 @@ pub(super) async fn play(request: &Request, mut assembly: Assembly<'_>) -> Resul
         chosen.ok_or(Fault::Garbled(String::new()))?;
     let arguments = if tool.is_empty() { String::new() } else { arguments.to_string() };
     tokio::time::sleep(12 * PACE).await;
-    assembly.reply.first_token_ms = 12 * PACE.as_millis() as u64;
+    builder.reply.first_token_ms = 12 * PACE.as_millis() as u64;
     for (kind, whole) in [&thinking[language], &text[language], &arguments].into_iter().enumerate()
     {
         for piece in Vec::from_iter(whole.chars()).chunks(3).map(String::from_iter) {
             match kind {
-                0 => assembly.thinking(&piece),
-                1 => assembly.text(&piece),
-                _ => assembly
+                0 => builder.thinking(&piece),
+                1 => builder.text(&piece),
+                _ => builder
                     .call_for(Some(0), "", tool)
-                    .map(|index| assembly.arguments(index, &piece.into()))?,
+                    .map(|index| builder.arguments(index, &piece.into()))?,
             }
             tokio::time::sleep(PACE).await;
         }
     }
-    assembly.reply.finish = Finish::Complete;
+    builder.reply.finish = Finish::Complete;
     Ok(())
 }

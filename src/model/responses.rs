@@ -6,8 +6,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Api, Assembly, Facts, Fault, Inquiry, Message, Request, ToolSpec, count_of, items_of, openai,
-    text_of,
+    Api, Capabilities, Fault, Message, Probe, ReplyBuilder, Request, ToolSpec, count_of, items_of,
+    openai, text_of,
 };
 use crate::bus::{Finish, ToolCall};
 use crate::config::Endpoint;
@@ -45,40 +45,40 @@ impl Api for Responses {
         body
     }
 
-    fn read(&self, frame: &Value, assembly: &mut Assembly) -> Result<(), Fault> {
+    fn read(&self, frame: &Value, builder: &mut ReplyBuilder) -> Result<(), Fault> {
         let (item, position) = (&frame["item"], frame["output_index"].as_u64());
         match text_of(&frame["type"]).strip_prefix("response.").unwrap_or(text_of(&frame["type"])) {
-            "output_text.delta" | "refusal.delta" => assembly.text(text_of(&frame["delta"])),
+            "output_text.delta" | "refusal.delta" => builder.text(text_of(&frame["delta"])),
             "reasoning_summary_text.delta" | "reasoning_text.delta" => {
-                assembly.thinking(text_of(&frame["delta"]))
+                builder.thinking(text_of(&frame["delta"]))
             }
             "output_item.added" if item["type"] == "function_call" => {
-                let index = assembly.start_call(
+                let index = builder.start_call(
                     position,
                     text_of(&item["call_id"]),
                     text_of(&item["name"]),
                 )?;
-                assembly.arguments(index, &Value::Null);
+                builder.arguments(index, &Value::Null);
             }
             "function_call_arguments.delta" => {
-                let index = assembly.call_for(position, "", "")?;
-                assembly.arguments(index, &frame["delta"]);
+                let index = builder.call_for(position, "", "")?;
+                builder.arguments(index, &frame["delta"]);
             }
             "output_item.done" => {
                 if item["type"] == "function_call" {
-                    let index = assembly.call_for(
+                    let index = builder.call_for(
                         position,
                         text_of(&item["call_id"]),
                         text_of(&item["name"]),
                     )?;
-                    if assembly.reply.calls[index].arguments.is_empty() {
-                        assembly.arguments(index, &item["arguments"]);
+                    if builder.reply.calls[index].arguments.is_empty() {
+                        builder.arguments(index, &item["arguments"]);
                     }
                 }
-                assembly.keep(item);
+                builder.keep(item);
             }
-            "completed" => finish(&frame["response"], Finish::Complete, assembly),
-            "incomplete" => finish(&frame["response"], Finish::Length, assembly),
+            "completed" => finish(&frame["response"], Finish::Complete, builder),
+            "incomplete" => finish(&frame["response"], Finish::Length, builder),
             "failed" | "error" => {
                 let stated = Fault::within(&frame["response"], None);
                 let flat = Fault::within(&json!({ "error": frame }), None);
@@ -89,19 +89,19 @@ impl Api for Responses {
         Ok(())
     }
 
-    fn inquiries(&self, endpoint: &Endpoint) -> Vec<Inquiry> {
-        openai::OpenAi.inquiries(endpoint)
+    fn probes(&self, endpoint: &Endpoint) -> Vec<Probe> {
+        openai::OpenAi.probes(endpoint)
     }
 
-    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Facts {
+    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
         openai::OpenAi.facts(endpoint, answers)
     }
 }
 
 /// `unexplained` is the finish if the response gives no reason.
-fn finish(response: &Value, unexplained: Finish, assembly: &mut Assembly) {
-    assembly.ended = true;
-    let (reply, usage) = (&mut *assembly.reply, &response["usage"]);
+fn finish(response: &Value, unexplained: Finish, builder: &mut ReplyBuilder) {
+    builder.ended = true;
+    let (reply, usage) = (&mut *builder.reply, &response["usage"]);
     reply.finish = match text_of(&response["incomplete_details"]["reason"]) {
         "" => unexplained,
         "content_filter" => Finish::Filtered,

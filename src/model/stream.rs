@@ -6,7 +6,7 @@ use tokio::time::timeout;
 
 use super::frames::{Frames, parse};
 use super::pace::Pace;
-use super::{Api, Assembly, Fault};
+use super::{Api, Fault, ReplyBuilder};
 use crate::bus::Finish;
 
 /// How long a server may be silent, and the setting that says so.
@@ -25,12 +25,12 @@ pub(super) struct Timing {
 pub(super) async fn receive(
     api: &dyn Api,
     mut frames: Frames,
-    mut assembly: Assembly<'_>,
+    mut builder: ReplyBuilder<'_>,
     timing: Timing,
 ) -> Result<(), Fault> {
     let (mut silence, mut progressed) = (timing.before_output, timing.sent);
     let mut pace = Pace::default();
-    while !assembly.ended {
+    while !builder.ended {
         // Pings keep a stream alive while a model thinks unseen, but not for ever.
         let next = match progressed.elapsed() > timing.before_output.limit.max(silence.limit) {
             true => Err(Fault::Silent(timing.before_output)),
@@ -41,21 +41,21 @@ pub(super) async fn receive(
         let frame = match next {
             Ok(Some(frame)) if frame.is_empty() => continue,
             Ok(Some(frame)) if frame.trim() != "[DONE]" => frame,
-            Err(fault) if assembly.reply.finish == Finish::Broken => return Err(fault),
+            Err(fault) if builder.reply.finish == Finish::Broken => return Err(fault),
             // Once the reply has its finish, only the token counts can still be missing.
             _ => break,
         };
-        let earlier = assembly.output();
-        api.read(&parse(&frame)?, &mut assembly)?;
-        assembly.check()?;
-        if assembly.output() > earlier {
+        let earlier = builder.output();
+        api.read(&parse(&frame)?, &mut builder)?;
+        builder.check()?;
+        if builder.output() > earlier {
             (silence, progressed) = (timing.after_output, Instant::now());
             if earlier == 0 {
-                assembly.reply.first_token_ms = timing.sent.elapsed().as_millis() as u64;
+                builder.reply.first_token_ms = timing.sent.elapsed().as_millis() as u64;
             }
         }
     }
-    match assembly.reply.finish {
+    match builder.reply.finish {
         Finish::Broken if frames.stray.is_empty() => Err(Fault::closed()),
         Finish::Broken => parse(&frames.stray).and(Err(Fault::Garbled(frames.stray))),
         _ => Ok(()),
@@ -70,7 +70,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::super::fuzz::{read, read_chunks};
-    use super::super::{Piece, api};
+    use super::super::{StreamChunk, api};
     use super::*;
     use crate::bus::Reply;
     use crate::config::Provider::{self, Anthropic, Ollama, Openai, OpenaiResponses};
@@ -165,9 +165,10 @@ mod tests {
         });
         let api = api(Openai);
         let frames = Frames::new(tokio_util::io::StreamReader::new(Box::pin(paced)), api.framing());
-        let (mut reply, mut ignore) = (Reply::default(), |_: Piece| None);
+        let (mut reply, mut ignore) = (Reply::default(), |_: StreamChunk| None);
         let timing = Timing { sent: Instant::now(), before_output, after_output };
-        let outcome = receive(api, frames, Assembly::new(&mut reply, &mut ignore), timing).await;
+        let outcome =
+            receive(api, frames, ReplyBuilder::new(&mut reply, &mut ignore), timing).await;
         assert_eq!(outcome, Err(Fault::Silent(before_output)));
     }
 }

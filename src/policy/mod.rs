@@ -17,7 +17,7 @@ pub struct Policy {
     pub approve: Approve,
     pub dry_run: bool,
     /// Plan mode.
-    pub only_reads: bool,
+    pub plan_mode: bool,
     /// The user has typed the command themselves.
     pub is_typed: bool,
     /// Somebody is at the keyboard.
@@ -61,7 +61,7 @@ impl Policy {
                 Ruling::Refuse(Decider::DryRun)
             }
             _ if self.is_typed => Ruling::Allow(Decider::User),
-            _ if self.only_reads && !matches!(proposal, Proposal::Read { .. }) => {
+            _ if self.plan_mode && !matches!(proposal, Proposal::Read { .. }) => {
                 Ruling::Refuse(Decider::Plan)
             }
             Some(by) => Ruling::Allow(by),
@@ -135,7 +135,7 @@ mod tests {
         let mut policy = Policy {
             approve: Approve::All,
             dry_run: false,
-            only_reads: false,
+            plan_mode: false,
             is_typed: false,
             attended: true,
             asks_anyway: false,

@@ -1,14 +1,14 @@
 //! Which arguments make a program write a file or run another program.
 
 use super::scripts;
-use crate::plain::among;
+use crate::plain::is_listed;
 
 /// What is known of some programs. Each list has a space between any two entries.
 struct Program {
     /// A subcommand is joined to its program by a colon.
     names: &'static str,
     /// Apart from the flags below it only reads, so any path and any other flag is fine.
-    only_reads: bool,
+    plan_mode: bool,
     /// The letters that write or run something.
     short: &'static str,
     /// The other letters that take a value, which ends a bundle.
@@ -20,11 +20,11 @@ struct Program {
 }
 
 const fn program(names: &'static str, short: &'static str, long: &'static str) -> Program {
-    Program { names, only_reads: false, short, valued: "", long, words: "" }
+    Program { names, plan_mode: false, short, valued: "", long, words: "" }
 }
 
 const fn reader(names: &'static str, short: &'static str, long: &'static str) -> Program {
-    Program { only_reads: true, ..program(names, short, long) }
+    Program { plan_mode: true, ..program(names, short, long) }
 }
 
 impl Program {
@@ -136,7 +136,7 @@ impl<'a> Flags<'a> {
     pub fn of(command: &'a [String], spelled: usize) -> Self {
         let names = Vec::from_iter(command.iter().take(spelled).map(|word| name_of(word)));
         let mut start = 0;
-        while names.get(start).is_some_and(|name| is_wrapper(name) || among(LAUNCHERS, name)) {
+        while names.get(start).is_some_and(|name| is_wrapper(name) || is_listed(LAUNCHERS, name)) {
             let mut later = start + 1..names.len();
             let inner = later.clone().find(|&index| known(names[index]).is_some());
             let is_name = |&index: &usize| {
@@ -159,12 +159,12 @@ impl<'a> Flags<'a> {
 
     /// The further arguments that may name a file which the program writes.
     pub fn writable(&self) -> Vec<&'a str> {
-        if self.only_reads()
+        if self.plan_mode()
             && !self.arguments[..self.spelled].iter().any(|own| self.is_telling(own))
         {
             return Vec::new();
         }
-        let scripts = among("sed gsed", self.name).then(|| scripts::of_sed(self.arguments));
+        let scripts = is_listed("sed gsed", self.name).then(|| scripts::of_sed(self.arguments));
         let scripts =
             Vec::from_iter(scripts.flatten().into_iter().flatten().map(|(index, _)| index));
         let further = self.arguments.iter().enumerate().skip(self.spelled);
@@ -176,11 +176,11 @@ impl<'a> Flags<'a> {
 
     /// The further arguments that may name a file which the program reads.
     pub fn readable(&self) -> &'a [String] {
-        if among(NAMERS, self.name) { &[] } else { &self.arguments[self.spelled..] }
+        if is_listed(NAMERS, self.name) { &[] } else { &self.arguments[self.spelled..] }
     }
 
-    fn only_reads(&self) -> bool {
-        self.program.is_some_and(|program| program.only_reads)
+    fn plan_mode(&self) -> bool {
+        self.program.is_some_and(|program| program.plan_mode)
     }
 
     /// Whether an argument that the rule does not spell out writes a file or runs a program.
@@ -217,10 +217,10 @@ impl<'a> Flags<'a> {
             "git" => {
                 let mut before = self.arguments.iter().enumerate().take_while(|(index, word)| {
                     word.starts_with('-')
-                        || *index > 0 && among("-C -c", &self.arguments[index - 1])
+                        || *index > 0 && is_listed("-C -c", &self.arguments[index - 1])
                 });
                 let harmless = "--no-pager -P --no-optional-locks --version";
-                before.any(|(index, word)| index >= self.spelled && !among(harmless, word))
+                before.any(|(index, word)| index >= self.spelled && !is_listed(harmless, word))
                     || self.makes_git_ref()
             }
             name => is_wrapper(name) && !further.is_empty(),
@@ -230,9 +230,9 @@ impl<'a> Flags<'a> {
     fn makes_git_ref(&self) -> bool {
         subcommand(self.arguments).is_some_and(|at| {
             let flag = |word: &'a String| word.split('=').next().unwrap_or(word);
-            among("branch tag", &self.arguments[at])
+            is_listed("branch tag", &self.arguments[at])
                 && self.arguments[self.spelled.max(at + 1)..].iter().any(|it| !it.starts_with('-'))
-                && !self.arguments.iter().any(|word| among(GIT_LISTING, flag(word)))
+                && !self.arguments.iter().any(|word| is_listed(GIT_LISTING, flag(word)))
         })
     }
 
@@ -256,7 +256,8 @@ impl<'a> Flags<'a> {
         let name = flag.trim_start_matches('-');
         if self.program.is_some_and(|program| {
             // Go takes its flags with two dashes as well.
-            among(program.words, flag) || flag != name && among(program.words, &format!("-{name}"))
+            is_listed(program.words, flag)
+                || flag != name && is_listed(program.words, &format!("-{name}"))
         }) {
             return true;
         } else if name.is_empty() || name == flag {
@@ -265,7 +266,7 @@ impl<'a> Flags<'a> {
         let is_long = flag.starts_with("--");
         let letters = || name.chars().take_while(char::is_ascii_alphanumeric);
         let is_listed = match self.program {
-            _ if is_long && among(WHOLE_FLAGS, name) && !self.only_reads() => false,
+            _ if is_long && is_listed(WHOLE_FLAGS, name) && !self.plan_mode() => false,
             Some(program) if is_long => program.long.split(' ').any(|long| long.starts_with(name)),
             Some(program) => letters()
                 .take_while(|&letter| !program.valued.contains(letter))
@@ -273,13 +274,13 @@ impl<'a> Flags<'a> {
             None if is_long => {
                 ["output", "write", "in-place"].iter().any(|long| long.starts_with(name))
             }
-            None if among("version verbose json color nocolor", name) => false,
+            None if is_listed("version verbose json color nocolor", name) => false,
             None => {
                 letters().any(|letter| letter == 'o' || name.len() <= 3 && "iuw".contains(letter))
             }
         };
         let has_long_name = is_long || self.program.is_none() || self.name == "go";
-        is_listed || has_long_name && !self.only_reads() && sounds_telling(name, word)
+        is_listed || has_long_name && !self.plan_mode() && sounds_telling(name, word)
     }
 }
 
@@ -294,22 +295,23 @@ fn sounds_telling(name: &str, word: &str) -> bool {
     }
     let parts = Vec::from_iter(spaced.split(['-', '_', '.']));
     let is_calm =
-        [parts.first(), parts.last()].iter().flatten().any(|end| among(CALMING_WORDS, end));
+        [parts.first(), parts.last()].iter().flatten().any(|end| is_listed(CALMING_WORDS, end));
     // `--cov-report=term` prints, and `--cov-report=html` and `--html-report x` write.
     let value = word.split_once('=').map(|(_, value)| value);
     let names_report = match parts.as_slice() {
         [.., "cov", "report"] => !value.is_some_and(|it| it.is_empty() || it.starts_with("term")),
-        [first, .., "report"] => !among(CALMING_WORDS, first),
+        [first, .., "report"] => !is_listed(CALMING_WORDS, first),
         _ => {
             parts.contains(&"report") && (word.contains([':', '.', '/']) || parts.contains(&"file"))
         }
     };
-    !is_calm && parts.iter().any(|part| among(TELLING_WORDS, part)) || names_report
+    !is_calm && parts.iter().any(|part| is_listed(TELLING_WORDS, part)) || names_report
 }
 
 /// Where the first argument stands that is no flag, and no value of git's own flags.
 fn subcommand(arguments: &[String]) -> Option<usize> {
-    let is_value = |at: usize| at > 0 && among("-C -c --git-dir --work-tree", &arguments[at - 1]);
+    let is_value =
+        |at: usize| at > 0 && is_listed("-C -c --git-dir --work-tree", &arguments[at - 1]);
     (0..arguments.len()).find(|&at| !arguments[at].starts_with('-') && !is_value(at))
 }
 
@@ -320,9 +322,9 @@ fn name_of(word: &str) -> &str {
 }
 
 fn known(name: &str) -> Option<&'static Program> {
-    PROGRAMS.iter().find(|program| among(program.names, name))
+    PROGRAMS.iter().find(|program| is_listed(program.names, name))
 }
 
 fn is_wrapper(name: &str) -> bool {
-    among(WRAPPERS, name)
+    is_listed(WRAPPERS, name)
 }

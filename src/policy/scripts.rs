@@ -15,7 +15,7 @@ pub fn of_sed(arguments: &[String]) -> Option<Vec<(usize, &str)>> {
             None => operands.push((index, word)),
             Some("e" | "-expression") => scripts.push(words.next()?),
             Some(rest) if rest.is_empty() || rest.starts_with('i') => {}
-            Some(_) if crate::plain::among(switches, word) => {}
+            Some(_) if crate::plain::is_listed(switches, word) => {}
             Some(rest) => {
                 scripts.push((index, rest.strip_prefix('e').or(rest.strip_prefix("-expression="))?))
             }

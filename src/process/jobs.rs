@@ -129,7 +129,7 @@ impl Jobs {
     pub fn list(&self) -> Vec<String> {
         let describe = |job: &Job| {
             let view = job.state().view.clone();
-            Some(format!("{} (`{}`)", view.id?, crate::plain::gist(&view.command, 60)))
+            Some(format!("{} (`{}`)", view.id?, crate::plain::one_line(&view.command, 60)))
         };
         self.table().own().filter_map(describe).collect()
     }
@@ -181,7 +181,7 @@ impl Jobs {
         family::sweep(&Vec::from_iter(staying.iter().map(|job| job.mark())));
         let leave = |job: &Job| {
             let JobView { pid, command, .. } = job.state().view.clone();
-            let command = crate::plain::gist(&command, 80);
+            let command = crate::plain::one_line(&command, 80);
             match self.leave(job, pid) {
                 Ok(log) => format!(
                     "`{command}` is still running, and writes to {}. To stop it: kill -- -{pid}",

@@ -10,7 +10,7 @@ use anyhow::{Context, anyhow, ensure};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
-use crate::config::{Endpoint, Keys};
+use crate::config::{Endpoint, KnownSecrets};
 use crate::secrets::Secret;
 
 /// Long enough to type a password.
@@ -46,7 +46,7 @@ pub async fn resolve_key(mut endpoint: Endpoint) -> anyhow::Result<Endpoint> {
         Some(key) => key,
         None => key_in(&output_of(&command, PATIENCE).await?)?,
     };
-    Keys::note(Secret::of_key(&key));
+    KnownSecrets::note(Secret::of_key(&key));
     printed().insert(command, key.clone());
     Ok(Endpoint { key: Some(key), key_variable: "api_key_command".into(), ..endpoint })
 }
@@ -57,7 +57,7 @@ fn key_in(output: &Output) -> anyhow::Result<String> {
         output.status.success(),
         "api_key_command ended with {}: {}. Try it in a shell.",
         output.status,
-        crate::plain::gist(&complaint, 300)
+        crate::plain::one_line(&complaint, 300)
     );
     // `pass` prints notes below the password.
     let key = said.trim_start().lines().next().unwrap_or("").trim();

@@ -13,7 +13,7 @@ use tokio::io::unix::AsyncFd;
 use tokio::time::{Instant, sleep_until};
 
 use super::family;
-use crate::history::{Activity, Sample};
+use crate::undo::{Activity, Sample};
 
 /// Between samples. The pause grows with the program's age, from the one to the other.
 const PAUSES: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(1));

@@ -36,8 +36,8 @@ pub use piped::{Service, run};
 pub use sandbox::Sandbox;
 pub use spool::Spool;
 
-use crate::config::Keys;
-use crate::history::Activity;
+use crate::config::KnownSecrets;
+use crate::undo::Activity;
 
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
 /// How long output may still come once the shell is gone. A `| tee` needs a moment to flush; a
@@ -107,7 +107,7 @@ pub fn is_installed(program: &str) -> bool {
 fn program(name: &OsStr, folder: &Path) -> Command {
     let mut command = Command::new(name);
     command.current_dir(folder).env("PWD", folder).env(family::MARK, family::mark(0));
-    for name in Keys::variables() {
+    for name in KnownSecrets::variables() {
         command.env_remove(name);
     }
     command

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::{Secret, dotenv};
-use crate::plain::among;
+use crate::plain::is_listed;
 use crate::workspace::{Text, is_likely_secret};
 
 const LARGEST_FILE: u64 = 1 << 20;
@@ -112,7 +112,7 @@ impl EnvFiles {
     /// The likely secrets that the looks so far have met, each with its bytes as they are now.
     pub fn contents(&self) -> impl Iterator<Item = (&Path, Vec<u8>)> {
         let files = self.folders.values().flat_map(|it| it.env_files.iter().chain(&it.others));
-        let files = files.filter(|file| !among(MCP_FILES, &name_of(file)));
+        let files = files.filter(|file| !is_listed(MCP_FILES, &name_of(file)));
         files
             .filter(|file| metadata(file, LARGEST_FILE).is_some())
             .filter_map(|file| Some((file.as_path(), fs::read(file).ok()?)))
@@ -132,13 +132,13 @@ impl Folder {
             let name = entry.file_name().to_string_lossy().to_lowercase();
             let has_hint = || name.starts_with('.') || HINTS.iter().any(|hint| name.contains(hint));
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                let is_skipped = among(SKIPPED, &name) && !way.ends_with(".envs");
+                let is_skipped = is_listed(SKIPPED, &name) && !way.ends_with(".envs");
                 self.folders.extend((!is_skipped).then(|| entry.path()));
             } else if !may_be_secret && !has_hint() {
                 continue;
             } else if !is_likely_secret(&relative.join(&name)) {
-                self.others.extend(among(MCP_FILES, &name).then(|| entry.path()));
-            } else if name.contains(".env") || way.contains(".env") || among(ENV_NAMES, &name) {
+                self.others.extend(is_listed(MCP_FILES, &name).then(|| entry.path()));
+            } else if name.contains(".env") || way.contains(".env") || is_listed(ENV_NAMES, &name) {
                 self.env_files.push(entry.path());
             } else {
                 self.others.push(entry.path());
@@ -175,7 +175,7 @@ fn of_other_file(file: &Path, text: &str) -> Vec<Secret> {
         found.extend(Secret::of_setting(name, &value));
     }
     let words = Vec::from_iter(text.split_whitespace());
-    if name.ends_with("netrc") || among(".authinfo .msmtprc .fetchmailrc", &name) {
+    if name.ends_with("netrc") || is_listed(".authinfo .msmtprc .fetchmailrc", &name) {
         let pairs = words.array_windows().filter(|[word, _]| *word == "password");
         found.extend(pairs.flat_map(|[word, value]| Secret::of_setting(word, value)));
     } else if name == ".pgpass" {

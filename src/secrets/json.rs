@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 use serde_json::{Map, Value};
 
 use super::Secrets;
-use crate::plain::among;
+use crate::plain::is_listed;
 
 /// Fields whose values are tags, ids, hashes or a provider's sealed data.
 const STRUCTURAL: &str = "type kind by verdict ending finish approve before status role model id \
@@ -54,8 +54,8 @@ impl Walk<'_> {
                 for (name, field) in fields {
                     match field {
                         Value::String(json) if name == "arguments" => self.encoded(json),
-                        Value::Object(_) if among(ARGUMENTS, name) => self.arguments(field),
-                        Value::String(_) if among(STRUCTURAL, name) => {}
+                        Value::Object(_) if is_listed(ARGUMENTS, name) => self.arguments(field),
+                        Value::String(_) if is_listed(STRUCTURAL, name) => {}
                         _ if name == "extra_content" => {}
                         _ => self.structure(field),
                     }

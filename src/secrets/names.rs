@@ -1,7 +1,7 @@
 //! What a name says of the value that it is given.
 
 use super::values::{is_scrambled, looks_generated};
-use crate::plain::among;
+use crate::plain::is_listed;
 
 /// A name with a word that ends in one of these is a secret's.
 const STRONG_ENDINGS: &str = "secret token password passwords passwd passphrase passcode pass pwd \
@@ -42,15 +42,17 @@ pub enum Sign {
 
 pub fn sign(name: &str, value: &str) -> Option<Sign> {
     let mut words = words(name);
-    words.iter_mut().filter(|word| among(OTHER_WORDS, word)).for_each(String::clear);
-    words.truncate(words.iter().rposition(|word| !among(STAGES, word))? + 1);
+    words.iter_mut().filter(|word| is_listed(OTHER_WORDS, word)).for_each(String::clear);
+    words.truncate(words.iter().rposition(|word| !is_listed(STAGES, word))? + 1);
     let last = words.last()?;
-    let has = |list: &str| words.iter().any(|word| among(list, word));
+    let has = |list: &str| words.iter().any(|word| is_listed(list, word));
     let is_strong = |&at: &usize| {
         let (word, previous) = (&words[at], words[..at].last().map_or("", String::as_str));
-        among(STRONG_WORDS, word)
+        is_listed(STRONG_WORDS, word)
             || STRONG_ENDINGS.split(' ').any(|end| word.ends_with(end))
-            || PAIRS.iter().any(|(first, second)| among(second, word) && among(first, previous))
+            || PAIRS
+                .iter()
+                .any(|(first, second)| is_listed(second, word) && is_listed(first, previous))
     };
     let strong = (0..words.len()).rfind(is_strong);
     let ends_strong = strong == Some(words.len() - 1);
@@ -58,8 +60,8 @@ pub fn sign(name: &str, value: &str) -> Option<Sign> {
     let is_amount =
         value.parse::<u32>().is_ok() && (!ends_strong && is_likely_amount || has("max min num"));
     let is_generated = looks_generated(value);
-    let only_describes = among(PLACES, last)
-        || among(DESCRIPTIONS, last) && !(strong.is_some() && is_scrambled(value));
+    let only_describes = is_listed(PLACES, last)
+        || is_listed(DESCRIPTIONS, last) && !(strong.is_some() && is_scrambled(value));
     // A webhook's address is all that it takes to use it, and a vault's secret id is a password.
     let is_exception = is_generated && (has("webhook") || has("secret") && last == "id");
     if name == "PWD" || only_describes && !is_exception || is_amount && last != "pin" {
@@ -70,7 +72,7 @@ pub fn sign(name: &str, value: &str) -> Option<Sign> {
         None
     } else {
         let hints = has(WEAK_WORDS) || has(FAINT_WORDS) || last.ends_with("key");
-        (among(WEAK_WORDS, last) || hints && is_generated).then_some(Sign::Weak)
+        (is_listed(WEAK_WORDS, last) || hints && is_generated).then_some(Sign::Weak)
     }
 }
 

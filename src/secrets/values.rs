@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::names::{Sign, words};
 use super::runs;
-use crate::plain::among;
+use crate::plain::is_listed;
 
 /// A shorter value may well be part of any text.
 const SHORTEST: usize = 8;
@@ -31,7 +31,7 @@ pub fn is_no_secret(value: &str) -> bool {
     let is_path = ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
         || [".json", ".pem", ".key", ".p12"].iter().any(|end| value.ends_with(end))
         || is_from_root;
-    value.is_empty() || among(SWITCHES, &value.to_lowercase()) || is_reference || is_path
+    value.is_empty() || is_listed(SWITCHES, &value.to_lowercase()) || is_reference || is_path
 }
 
 /// Whether other text may well have `value` in it for reasons of its own.
@@ -47,7 +47,7 @@ pub fn is_ordinary(value: &str, sign: Sign) -> bool {
 const JOINS: [char; 4] = ['-', '_', '.', ' '];
 
 pub fn is_placeholder(value: &str) -> bool {
-    value.split(JOINS).all(|part| among(PLACEHOLDERS, &part.to_lowercase()))
+    value.split(JOINS).all(|part| is_listed(PLACEHOLDERS, &part.to_lowercase()))
 }
 
 fn is_word(word: &str) -> bool {

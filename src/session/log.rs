@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 
 use super::{Archive, LooseEnds, Stamped, VERSION};
 use crate::bus::{Ending, Event, Fork, Home};
-use crate::history::ProjectId;
+use crate::undo::ProjectId;
 
 pub struct Log {
     archive: Archive,
@@ -156,7 +156,7 @@ impl Log {
         }
         if let Some(change) = event.change() {
             self.archive.store.save(&change.files)?;
-        } else if let Event::Uncut { output } = event {
+        } else if let Event::FullOutput { output } = event {
             self.archive.store.add(output)?;
         }
         let file = match self.file.take() {

@@ -1,6 +1,8 @@
 //! What a log that breaks off leaves open.
 
-use crate::bus::{Action, BROKEN_OFF, Decider, Decision, Event, Proposal, Reply, Target, Verdict};
+use crate::bus::{
+    Action, Decider, Decision, Event, Observation, Proposal, Reply, Status, Target, Verdict,
+};
 
 #[derive(Default)]
 pub struct LooseEnds<'a> {
@@ -21,7 +23,7 @@ impl<'a> LooseEnds<'a> {
         for event in Vec::from_iter(events.rev().take_while(is_open)).into_iter().rev() {
             ends.in_turn = true;
             match event {
-                Event::Prompt { .. } | Event::Reply(_) | Event::Observation { .. } => {
+                Event::Prompt { .. } | Event::Reply(_) | Event::Observation(_) => {
                     ends = Self { in_turn: true, ..Self::default() }
                 }
                 Event::Request { .. } => ends.in_request = true,
@@ -55,16 +57,21 @@ impl<'a> LooseEnds<'a> {
 
     /// The events that end the open request or action.
     pub fn closing(&self) -> Vec<Event> {
-        let text = match self.is_let_through {
-            true => BROKEN_OFF,
-            false => "Not done: stepglass was stopped first. Nothing was written or run.",
+        let observation = match self.is_let_through {
+            true => Observation::interrupted(),
+            false => Observation::new(
+                Status::Interrupted,
+                "Not done: stepglass was stopped first. Nothing was written or run.",
+            ),
         };
         let events = [
             self.in_request.then(|| Event::Reply(Reply::default())),
             self.undecided.map(|(id, ..)| {
                 Event::Decision(Decision::whole(id, Verdict::Cancelled, Decider::Headless))
             }),
-            self.action.map(|_| Event::Observation { ok: false, text: text.into() }),
+            self.action.map(|action| {
+                Event::Observation(Observation { id: action.id.clone(), ..observation })
+            }),
         ];
         events.into_iter().flatten().collect()
     }

@@ -3,6 +3,7 @@
 
 mod log;
 mod loose_ends;
+mod migrate;
 mod prompts;
 mod read;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use log::Log;
 pub use loose_ends::LooseEnds;
+pub use migrate::Migration;
 pub use prompts::Prompts;
 
 use crate::bus::Event;

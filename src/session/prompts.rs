@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::Keys;
+use crate::config::KnownSecrets;
 
 const VERSION: u32 = 1;
 /// Of the history, this much of the end is read.
@@ -28,7 +28,7 @@ pub struct Prompts {
 }
 
 fn line(text: &str) -> String {
-    serde_json::to_string(&Line { version: VERSION, text: Keys::configured().masked(text).into() })
+    serde_json::to_string(&Line { version: VERSION, text: KnownSecrets::all().masked(text).into() })
         .unwrap_or_default()
         + "\n"
 }

@@ -8,9 +8,9 @@ use anyhow::{Context, bail};
 use blake3::Hash;
 use rayon::prelude::*;
 
-use super::{Archive, Stamped, VERSION};
+use super::{Archive, Migration, Stamped, VERSION};
 use crate::bus::{Event, Home, SessionSummary};
-use crate::history::ProjectId;
+use crate::undo::ProjectId;
 
 impl Archive {
     /// The sessions of `project`, or of all projects, latest first.
@@ -82,6 +82,10 @@ impl Archive {
         };
         let mut events: Vec<Stamped> =
             bytes.par_split(|&byte| byte == b'\n').filter_map(parse).collect();
+        let mut migration = Migration::default();
+        for stamped in &mut events {
+            migration.apply(&mut stamped.event);
+        }
         match events.first().map(|it| &it.event) {
             Some(Event::Session { version, .. }) if *version <= VERSION => {}
             Some(Event::Session { version, .. }) => bail!(
@@ -135,7 +139,7 @@ impl Archive {
             _ => Default::default(),
         };
         let task = match next() {
-            Some(Event::Prompt { text }) => crate::plain::gist(&text, 300),
+            Some(Event::Prompt { text }) => crate::plain::one_line(&text, 300),
             _ => String::new(),
         };
         Some(SessionSummary {

@@ -92,7 +92,7 @@ impl Source {
         let entries = std::fs::read_dir(folder)
             .with_context(|| format!("cannot read {}", folder.display()))?;
         let paths = entries.flatten().map(|it| it.path()).filter(|it| it.is_file());
-        Self::among(name_of(folder), paths.map(file).collect(), None)
+        Self::is_listed(name_of(folder), paths.map(file).collect(), None)
     }
 
     async fn at_url(given: &str) -> anyhow::Result<Self> {
@@ -155,7 +155,7 @@ impl Source {
         };
         let entries: Vec<Value> = serde_json::from_str(&listing)
             .context("the list of its files is not what Hugging Face sends. Check HF_ENDPOINT.")?;
-        Self::among(
+        Self::is_listed(
             name.into(),
             entries.iter().filter_map(file).collect(),
             wanted.and_then(|it| it.rsplit('/').next()),
@@ -163,7 +163,7 @@ impl Source {
     }
 
     /// One GGUF file, or else the safetensors with their companions.
-    fn among(name: String, mut files: Vec<File>, wanted: Option<&str>) -> anyhow::Result<Self> {
+    fn is_listed(name: String, mut files: Vec<File>, wanted: Option<&str>) -> anyhow::Result<Self> {
         files.sort_by_key(|it| (it.name.len(), it.name.clone()));
         let ggufs = Vec::from_iter(
             files
@@ -178,7 +178,7 @@ impl Source {
             Some(part) => Some(with(part).with_context(|| {
                 format!(
                     "{name} has no GGUF file with {part} in its name. It has: {}",
-                    plain::some_of(&ggufs, 12)
+                    plain::join_truncated(&ggufs, 12)
                 )
             })?),
             None => PREFERRED.iter().find_map(|it| with(it)).or(ggufs.first()),
@@ -197,7 +197,7 @@ impl Source {
         );
         files.retain(|it| {
             it.name.ends_with(".safetensors") && !it.name.starts_with("consolidated")
-                || plain::among(COMPANIONS, &it.name)
+                || plain::is_listed(COMPANIONS, &it.name)
         });
         Ok(Self { name, files })
     }

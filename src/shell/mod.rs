@@ -109,7 +109,7 @@ impl TryFrom<String> for Prefix {
             }
             _ => Err(format!(
                 "{:?} is not the first words of one plain command, such as \"cargo test\" (no *, no chain, no $)",
-                crate::plain::gist(&text, 80)
+                crate::plain::one_line(&text, 80)
             )),
         }
     }

@@ -5,7 +5,7 @@
 use ast_grep_language::SupportLang;
 use tree_sitter::{Node, Tree};
 
-use crate::plain::among;
+use crate::plain::is_listed;
 use crate::syntax;
 
 /// Stands for the names while the command is parsed.
@@ -112,7 +112,7 @@ fn nested(command: Node, script: &str, depth: usize) -> Option<Option<Edit>> {
     let has = |flag: &str| words.iter().flatten().any(|word| word == flag);
     let is_interpreter = |index: &usize| match name(*index) {
         Some("xargs") => !has("-0") && !has("--null"),
-        Some(name) => among(SHELLS, name) || among(INTERPRETERS, name),
+        Some(name) => is_listed(SHELLS, name) || is_listed(INTERPRETERS, name),
         // A variable may name any program.
         None => *index == 0,
     };
@@ -128,7 +128,7 @@ fn nested(command: Node, script: &str, depth: usize) -> Option<Option<Edit>> {
     }
     // These two put names into the text of the script that they are given.
     let is_template = (0..first).any(|index| matches!(name(index), Some("xargs" | "find")));
-    if is_template || !among(SHELLS, name(first)?) {
+    if is_template || !is_listed(SHELLS, name(first)?) {
         return None;
     }
     let is_flag = |word: &&String| word.starts_with(['-', '+']) || *word == "pipefail";
@@ -170,17 +170,17 @@ fn literal(word: &str) -> Option<String> {
 /// Whether the mark at `at` is a word, or a part of one, that does not look like another language's code.
 fn is_argument(tree: &Tree, script: &str, at: usize) -> Option<bool> {
     let mut word = tree.root_node().descendant_for_byte_range(at, at + MARK.len())?;
-    while among("string concatenation command_name", word.parent()?.kind()) {
+    while is_listed("string concatenation command_name", word.parent()?.kind()) {
         word = word.parent()?;
     }
     let parent = word.parent()?;
     let places = "command file_redirect for_statement variable_assignment unary_expression";
     let is_printed = parent
         .child_by_field_name("name")
-        .is_some_and(|name| among("echo printf", &script[name.byte_range()]))
+        .is_some_and(|name| is_listed("echo printf", &script[name.byte_range()]))
         && parent.parent()?.kind() != "pipeline";
     let is_path = is_plain(&script[word.byte_range()].replace(['\'', '"', '$'], ""));
-    Some(among(places, parent.kind()) && (is_path || is_printed))
+    Some(is_listed(places, parent.kind()) && (is_path || is_printed))
 }
 
 /// The edit that puts the shell's arguments in the place of the mark at `at`, whatever quotes it is in.
@@ -188,7 +188,8 @@ fn reference(tree: Option<&Tree>, at: usize) -> Edit {
     let range = at..at + MARK.len();
     let node = tree.and_then(|tree| tree.root_node().descendant_for_byte_range(at, range.end));
     let kinds = "string raw_string ansi_c_string heredoc_body command_substitution";
-    let quotes = std::iter::successors(node, Node::parent).find(|node| among(kinds, node.kind()));
+    let quotes =
+        std::iter::successors(node, Node::parent).find(|node| is_listed(kinds, node.kind()));
     let text = match quotes.map(|node| (node.kind(), node.byte_range())) {
         Some(("string" | "raw_string", whole)) if whole.len() == MARK.len() + 2 => {
             return Edit { range: whole, text: "\"$@\"".into() };

@@ -43,7 +43,7 @@ impl Call {
     ) -> Result<Self, Invalid> {
         let Some(entry) = super::find(name) else {
             let names: Vec<_> = super::all().map(|entry| entry.name).collect();
-            let name = plain::gist(name, 80);
+            let name = plain::one_line(name, 80);
             return Err(
                 format!("There is no tool {name:?}. The tools are: {}.", names.join(", ")).into()
             );
@@ -121,7 +121,7 @@ impl Entry {
             let Some(name) = meant else {
                 // An argument that we do not know might have limited a write or a command.
                 if self.proposes && !spelling::is_comment(given) {
-                    return Err(format!("it has no argument `{}`", plain::gist(given, 40)));
+                    return Err(format!("it has no argument `{}`", plain::one_line(given, 40)));
                 }
                 repairs.note(&format!("left out the unknown argument {given}"));
                 continue;

@@ -8,15 +8,15 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Outcome, Refusal, placeholder};
 use crate::bus::{Proposal, Seen};
-use crate::config::{Folders, Keys};
-use crate::history::History;
+use crate::config::{Folders, KnownSecrets};
 use crate::process::Spool;
 use crate::secrets::MASK;
+use crate::undo::ChangeLog;
 use crate::workspace::{Change, FileError, ProjectPath, Text, Workspace, is_likely_secret};
 
 pub struct Context {
     pub workspace: Arc<Workspace>,
-    pub history: Arc<History>,
+    pub change_log: Arc<ChangeLog>,
     pub session: String,
     /// About how many bytes an observation may take.
     pub budget: usize,
@@ -81,7 +81,7 @@ pub(super) fn check_no_mask(
         let lines: HashSet<&str> = old.lines().collect();
         new.matches(MASK).count() > old.matches(MASK).count()
             || new.lines().any(|line| line.contains(MASK) && !lines.contains(line))
-                && Keys::configured().masked(&old) != old
+                && KnownSecrets::all().masked(&old) != old
     };
     if new.contains(MASK) && writes_mask() || before.is_none() && path.as_str().contains(MASK) {
         return Err(Refusal(format!(
@@ -148,7 +148,7 @@ impl Context {
         after: &Text,
         quoted: &str,
     ) -> Result<(), Refusal> {
-        let (secrets, old, new) = (Keys::configured(), before.lossy(), after.lossy());
+        let (secrets, old, new) = (KnownSecrets::all(), before.lossy(), after.lossy());
         let (old, new) = (old.as_bytes(), new.as_bytes());
         let places = if self.by_hand { Vec::new() } else { secrets.places(old) };
         if places.is_empty() {

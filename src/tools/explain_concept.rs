@@ -52,7 +52,8 @@ impl Tool for ExplainConcept {
         }
         let others = Vec::from_iter(definitions.iter().skip(SHOWN).map(|(place, _)| place.clone()));
         text.extend(
-            (!others.is_empty()).then(|| format!("\nAlso at {}", plain::some_of(&others, 6))),
+            (!others.is_empty())
+                .then(|| format!("\nAlso at {}", plain::join_truncated(&others, 6))),
         );
         if definitions.is_empty() && found.files.is_empty() {
             text.push_str(&hits::nearest(&scope, name, hits::NEAREST_TIME));
@@ -72,7 +73,8 @@ impl Tool for ExplainConcept {
         });
         for (file, hit) in hits::ranked(&found, USES) {
             let content = code::read(&root.join(&file.path)).unwrap_or_default();
-            let line = plain::gist(content.lossy().lines().nth(hit.line - 1).unwrap_or(""), 160);
+            let line =
+                plain::one_line(content.lossy().lines().nth(hit.line - 1).unwrap_or(""), 160);
             text.push_str(&format!("\n{}:{}: {line}", file.path.display(), hit.line));
         }
         Ok(Outcome::Text(text + &hits::unsearched(&found)))

@@ -42,7 +42,7 @@ pub fn unsearched(found: &Findings) -> String {
         ("Not UTF-8, so text that is not ASCII cannot be matched there", &found.legacy),
     ];
     let filled = lists.into_iter().filter(|(_, files)| !files.is_empty());
-    filled.map(|(cause, files)| format!("\n{cause}: {}", plain::some_of(files, 5))).collect()
+    filled.map(|(cause, files)| format!("\n{cause}: {}", plain::join_truncated(files, 5))).collect()
 }
 
 /// Definitions first, then the project's own code, and a hit of each file ahead of a second of any.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use crate::plain::among;
+use crate::plain::is_listed;
 use crate::workspace::FileChange;
 
 const COMMENT_MARKS: [&str; 11] =
@@ -78,11 +78,12 @@ fn sign(line: &str) -> Option<Sign> {
         .split(|it: char| !it.is_alphanumeric() && it != '_')
         .filter(|it| !it.is_empty())
         .collect();
-    let has = |list: &str| words.iter().any(|word| among(list, word));
+    let has = |list: &str| words.iter().any(|word| is_listed(list, word));
     let has_any =
         |list: &[&str]| list.iter().any(|it| note.contains(it)) && note.chars().count() < 24;
-    let is_foreign =
-        |word: &&&str| ![SUBJECTS, STATES, POINTERS, FILLERS].iter().any(|list| among(list, word));
+    let is_foreign = |word: &&&str| {
+        ![SUBJECTS, STATES, POINTERS, FILLERS].iter().any(|list| is_listed(list, word))
+    };
     let foreign = words.iter().filter(is_foreign).count();
     let (state, pointer) = (
         has(STATES) || note.starts_with("no change") || has_any(&CHINESE_STATES),

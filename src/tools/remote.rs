@@ -54,7 +54,7 @@ pub fn offer_remote(tools: Vec<RemoteTool>) {
             other_names: spelling::squashed(&tool.name).leak(),
             proposes: true,
             is_remote: true,
-            description: plain::gist(&tool.description, DESCRIPTION_BYTES),
+            description: plain::one_line(&tool.description, DESCRIPTION_BYTES),
             schema: tool.schema.into(),
             parse: Box::new(move |arguments| {
                 match required.iter().find(|name| !arguments.contains_key(*name)) {

@@ -128,7 +128,7 @@ impl Tool for ReplacePattern {
         }
         let Batch { files, passed_over, mut notes, .. } = batch;
         if !passed_over.is_empty() {
-            let names = plain::some_of(&passed_over, 4);
+            let names = plain::join_truncated(&passed_over, 4);
             notes.insert(0, format!("passed over as secret, too large or unreadable: {names}"));
         }
         if files.is_empty() {
@@ -173,13 +173,13 @@ impl ReplacePattern {
         if !in_macros.is_empty() {
             batch.notes.push(format!(
                 "a pattern cannot see into macros, so use edit_file for what may match at {}",
-                plain::some_of(&in_macros, 20)
+                plain::join_truncated(&in_macros, 20)
             ));
         }
         if !legacy.is_empty() {
             batch.notes.push(format!(
                 "cannot match text that is not ASCII in files that are not UTF-8: {}",
-                plain::some_of(&legacy, 5)
+                plain::join_truncated(&legacy, 5)
             ));
         }
         Ok(())

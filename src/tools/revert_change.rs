@@ -13,11 +13,12 @@ pub struct RevertChange {
 
 impl Tool for RevertChange {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
-        let plan = context.history.reversal(&context.session, self.step.filter(|&step| step > 0));
+        let plan =
+            context.change_log.reversal(&context.session, self.step.filter(|&step| step > 0));
         let plan = plan.map_err(|error| Refusal(format!("{error:#}")))?;
         let step = plan.origin.step;
         if !plan.conflicts.is_empty() {
-            let files = crate::plain::some_of(&plan.conflicts, 8);
+            let files = crate::plain::join_truncated(&plan.conflicts, 8);
             Err(Refusal(format!(
                 "Step {step} cannot be taken back: {files} changed again since, at the same lines. Edit it instead."
             )))

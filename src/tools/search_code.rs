@@ -73,7 +73,7 @@ impl Tool for SearchCode {
         };
         let unsearched = hits::unsearched(&found);
         if mode == Mode::Ast && found.searched == 0 && unsearched.is_empty() {
-            let query = plain::gist(&self.query, 200);
+            let query = plain::one_line(&self.query, 200);
             return Err(Refusal(format!(
                 "`{query}` is not a valid pattern in the language of any file there. {}",
                 Patterns::example()
@@ -99,9 +99,11 @@ impl SearchCode {
             Mode::Ast => ("pattern", "source file"),
             Mode::Symbol => ("symbol", "source file"),
         };
-        let mut text = format!("No match for the {kind} `{}`", plain::gist(&self.query, 200));
+        let mut text = format!("No match for the {kind} `{}`", plain::one_line(&self.query, 200));
         text.extend(
-            self.not_inside.iter().map(|outer| format!(" outside `{}`", plain::gist(outer, 200))),
+            self.not_inside
+                .iter()
+                .map(|outer| format!(" outside `{}`", plain::one_line(outer, 200))),
         );
         text.push_str(&format!(" in {}", plain::counted(found.searched, files)));
         text.extend(self.path.iter().map(|path| format!(" in {path}")));

@@ -58,7 +58,7 @@ pub struct Repairs(pub Vec<String>);
 
 impl Repairs {
     pub fn note(&mut self, repair: &str) {
-        let repair = crate::plain::gist(repair, REPAIR_BYTES);
+        let repair = crate::plain::one_line(repair, REPAIR_BYTES);
         if self.0.len() < MOST_REPAIRS && !self.0.contains(&repair) {
             self.0.push(repair);
         }

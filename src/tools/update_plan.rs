@@ -51,5 +51,6 @@ fn goal(item: &Value) -> Option<Goal> {
         "done" | "completed" | "complete" | "finished" | "true" | "x" => Progress::Done,
         _ => return None,
     };
-    Some(Goal { text: plain::gist(text, GOAL_BYTES), status }).filter(|goal| !goal.text.is_empty())
+    Some(Goal { text: plain::one_line(text, GOAL_BYTES), status })
+        .filter(|goal| !goal.text.is_empty())
 }

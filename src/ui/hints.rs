@@ -110,7 +110,7 @@ pub fn of_prompt(app: &App, width: usize) -> Styled {
             Styled::said("This runs in your shell, unasked", theme::ATTENTION)
         }
         _ if !app.queued.is_empty() => {
-            let queued = plain::gist(&app.queued.join(" · "), 300);
+            let queued = plain::one_line(&app.queued.join(" · "), 300);
             Styled::said("Next: ", theme::ATTENTION).and(&queued, theme::TEXT)
         }
         _ if situation.deciding.is_some() => Styled::default(),

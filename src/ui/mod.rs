@@ -28,7 +28,7 @@ use std::sync::Arc;
 pub use keymap::remap;
 pub use run::run;
 
-use crate::bus::{Approve, Event, Found, ModelInfo, Query};
+use crate::bus::{Approve, Event, ModelInfo, Query, QueryResult};
 use crate::config::{Look, Template};
 
 /// What the screen knows before the first event.
@@ -60,4 +60,4 @@ pub enum Kept<'a> {
 }
 
 /// Answers queries about past work. It may block.
-pub type Librarian = Arc<dyn Fn(Query) -> anyhow::Result<Found> + Send + Sync>;
+pub type QueryService = Arc<dyn Fn(Query) -> anyhow::Result<QueryResult> + Send + Sync>;

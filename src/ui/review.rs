@@ -3,13 +3,13 @@
 
 use super::panes::prompt::Prompt;
 use crate::bus::{
-    Cause, Change, Choice, Decider, Decision, FileChange, Part, Plan, Proposal, Rewind,
+    Cause, Change, Choice, Decider, Decision, FileChange, Part, Proposal, RestorePlan, Rewind,
 };
 
 pub enum Subject {
     /// The agent's, with its id.
     Proposal(u64),
-    Plan(Box<Plan>),
+    Plan(Box<RestorePlan>),
 }
 
 pub struct Review {
@@ -65,7 +65,7 @@ impl Review {
     }
 
     /// What can be taken back is shown the way it was done, as in any other review.
-    pub fn of_plan(plan: Plan) -> Self {
+    pub fn of_plan(plan: RestorePlan) -> Self {
         let shown = if plan.cause == Cause::TakeBack {
             plan.change.reversed()
         } else {
@@ -107,7 +107,7 @@ impl Review {
         }
     }
 
-    pub fn plan(&self) -> Option<&Plan> {
+    pub fn plan(&self) -> Option<&RestorePlan> {
         match &self.subject {
             Subject::Plan(plan) => Some(plan),
             Subject::Proposal(_) => None,

@@ -13,8 +13,8 @@ use super::app::{App, Effect};
 use super::inputs::Inputs;
 use super::intake::{FRAME, Intake};
 use super::terminal::Terminal;
-use super::{Kept, Launch, Librarian, screen};
-use crate::bus::{Found, FrontEnd};
+use super::{Kept, Launch, QueryService, screen};
+use crate::bus::{FrontEnd, QueryResult};
 use crate::locale::tr;
 use crate::process;
 use crate::signal::{self, Termination};
@@ -28,8 +28,8 @@ struct Runner {
     terminal: Terminal,
     inputs: Inputs,
     termination: Termination,
-    librarian: Librarian,
-    queries: JoinSet<anyhow::Result<Found>>,
+    query_service: QueryService,
+    queries: JoinSet<anyhow::Result<QueryResult>>,
     keep: Box<dyn FnMut(Kept)>,
     editor: String,
     drawn: Instant,
@@ -42,7 +42,7 @@ struct Runner {
 pub async fn run(
     launch: Launch,
     bus: FrontEnd,
-    librarian: Librarian,
+    query_service: QueryService,
     keep: Box<dyn FnMut(Kept)>,
 ) -> anyhow::Result<(u8, Option<String>)> {
     let mut runner = Runner {
@@ -52,7 +52,7 @@ pub async fn run(
         editor: launch.editor.clone().unwrap_or_default(),
         app: App::new(launch),
         bus,
-        librarian,
+        query_service,
         queries: JoinSet::new(),
         keep,
         drawn: Instant::now(),
@@ -174,8 +174,8 @@ impl Runner {
         match effect {
             Effect::Send(command) => drop(self.bus.commands.send(command)),
             Effect::Ask(query) => {
-                let librarian = self.librarian.clone();
-                self.queries.spawn_blocking(move || librarian(query));
+                let query_service = self.query_service.clone();
+                self.queries.spawn_blocking(move || query_service(query));
             }
             Effect::Remember(text) => (self.keep)(Kept::Sent(&text)),
             Effect::Ring(words) => terminal.ring(app.look.notify, &tr(words))?,

@@ -155,7 +155,7 @@ fn completion(canvas: &mut Canvas, area: Rect, app: &App) {
     let situation = app.situation();
     let keys = |width| {
         fitting(
-            &[ListAct::Take, ListAct::Fill, ListAct::Leave].map(Act::Completing),
+            &[ListAct::Take, ListAct::TokenBreakdown, ListAct::Leave].map(Act::Completing),
             &situation,
             width,
         )
@@ -224,7 +224,7 @@ fn tabs(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
     if let Some(section) = latest {
         let style = if section.kind == Kind::Action { theme::ACTION } else { theme::THOUGHT };
         let line = Styled::new("  ", theme::TEXT)
-            .and(&plain::gist(&section.lines.get(0).text, 600), style);
+            .and(&plain::one_line(&section.lines.get(0).text, 600), style);
         row.extend(line.row(usize::from(bar.width).saturating_sub(row.width())).spans);
     }
     draw_rows(canvas.buffer, bar, &[row]);
@@ -270,7 +270,7 @@ fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) -> Option<P
 
 fn mode(app: &App) -> Styled {
     match app.approve {
-        _ if app.only_reads => {
+        _ if app.plan_mode => {
             Styled::said("plan mode (reads only)", theme::ACCENT.patch(theme::STRONG))
         }
         _ if app.dry_run => Styled::said("dry run", theme::ATTENTION),

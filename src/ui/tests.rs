@@ -14,7 +14,7 @@ use unicode_width::UnicodeWidthStr;
 use super::app::{App, Effect};
 use super::{Launch, screen};
 use crate::bus::{
-    Change, Command, Decider, Decision, Delta, Event, FileChange, Found, ModelInfo, Proposal,
+    Change, Command, Decider, Decision, Delta, Event, FileChange, ModelInfo, Proposal, QueryResult,
     SessionSummary, Side, Verdict,
 };
 use crate::workspace::{Blob, ProjectPath, Version};
@@ -122,7 +122,7 @@ fn a_prompt_waits_for_the_first_model_and_comes_back_if_that_is_refused() {
     press(&mut app, &[KeyCode::Esc]);
     let has_sent = |app: &App| app.effects.contains(&Effect::Send(Command::Prompt("go".into())));
     type_in(&mut app, "/model bad\rgo\r");
-    app.apply(Event::Live(Delta::Objection("No such model.".into())));
+    app.apply(Event::Live(Delta::CommandRejected("No such model.".into())));
     assert_eq!((app.prompt.take(), has_sent(&app)), ("go".into(), false));
     type_in(&mut app, "/model good\rgo\r");
     assert!(!has_sent(&app));
@@ -238,7 +238,7 @@ fn the_browser() {
     let sessions =
         vec![session("3f9a01bc", "Fix the cart"), session("77aa0e12", &"很长的任务".repeat(9))];
     let time = sessions[0].local_time();
-    app.found(Ok(Found::Sessions(sessions)));
+    app.found(Ok(QueryResult::Sessions(sessions)));
     press(&mut app, &[KeyCode::Down]);
     insta::assert_snapshot!(frame(&mut app, NARROW).replace(&time[5..], "MM-DD hh:mm"));
 }

@@ -49,7 +49,7 @@ impl Change {
     /// `a.py +3 −1, b.py +2 −0`
     pub fn summary(&self) -> String {
         let files: Vec<_> = self.listed().map(|(_, file)| file.summary()).collect();
-        plain::some_of(&files, NAMED)
+        plain::join_truncated(&files, NAMED)
     }
 
     /// The files that are worth a line. A folder that comes or goes with what is in it is not.

@@ -32,7 +32,10 @@ impl HardLinks {
         let mut remarks = Vec::new();
         if !self.inside.is_empty() {
             let names = Vec::from_iter(self.inside.iter().map(ProjectPath::to_string));
-            remarks.push(format!("its hard links change with it: {}", plain::some_of(&names, 8)));
+            remarks.push(format!(
+                "its hard links change with it: {}",
+                plain::join_truncated(&names, 8)
+            ));
         }
         if self.outside > 0 {
             remarks.push(

@@ -7,7 +7,7 @@ use std::path::Path;
 use rustix::fs::OFlags;
 
 use super::{FileChange, Workspace};
-use crate::plain::among;
+use crate::plain::is_listed;
 use crate::syntax;
 
 const NAMES: &str = ".env .envrc .flaskenv .dev.vars .netrc _netrc .npmrc .pypirc .pgpass .my.cnf \
@@ -85,7 +85,7 @@ pub fn is_likely_secret(path: &Path) -> bool {
 }
 
 fn is_sample(name: &str) -> bool {
-    name.split('.').skip(1).any(|part| among(SAMPLES, part))
+    name.split('.').skip(1).any(|part| is_listed(SAMPLES, part))
 }
 
 /// The name of the file that `name` is a backup or an editor's copy of, or else `name` itself.
@@ -93,7 +93,7 @@ fn original(name: &str) -> &str {
     let mut name = name.trim_matches('#').trim_end_matches('~').trim_end_matches(" copy");
     while let Some((stem, ending)) = name.rsplit_once('.')
         && !stem.is_empty()
-        && (among(COPIES, ending) || ending.bytes().all(|byte| byte.is_ascii_digit()))
+        && (is_listed(COPIES, ending) || ending.bytes().all(|byte| byte.is_ascii_digit()))
     {
         name = stem;
     }
@@ -104,25 +104,28 @@ fn is_secret_name(name: &str) -> bool {
     let is_dotenv = [".env.", ".env-", ".env_"].iter().any(|start| name.starts_with(start));
     let is_history = name.starts_with('.') && name.ends_with("history");
     let is_ssh_key = SSH_KEYS.iter().any(|start| name.starts_with(start)) && !is_code(name);
-    if among(NAMES, name) || is_dotenv || is_history || is_ssh_key {
+    if is_listed(NAMES, name) || is_dotenv || is_history || is_ssh_key {
         return true;
     }
     let (stem, extension) =
         name.rsplit_once('.').filter(|it| !it.0.is_empty()).unwrap_or((name, ""));
-    let has = |list| stem.split(['-', '_', '.']).any(|word| among(list, word));
+    let has = |list| stem.split(['-', '_', '.']).any(|word| is_listed(list, word));
     let last = stem.rsplit(['-', '_', '.']).next().unwrap_or(stem);
     let is_one_secret = match extension {
-        "" | "txt" => among("password token", last) && !has(ACTIONS),
-        "json" => among("key token", last) && has(OWNERS) && !has(ACTIONS),
-        _ => among("secrets credentials .secrets", stem) && among(STORE_EXTENSIONS, extension),
+        "" | "txt" => is_listed("password token", last) && !has(ACTIONS),
+        "json" => is_listed("key token", last) && has(OWNERS) && !has(ACTIONS),
+        _ => {
+            is_listed("secrets credentials .secrets", stem)
+                && is_listed(STORE_EXTENSIONS, extension)
+        }
     };
     if is_one_secret {
         return true;
     } else if extension.is_empty() {
-        let is_hidden_key = name.strip_prefix('.').is_some_and(|rest| among(EXTENSIONS, rest));
+        let is_hidden_key = name.strip_prefix('.').is_some_and(|rest| is_listed(EXTENSIONS, rest));
         return is_hidden_key || name.ends_with("_key") || name.starts_with("login data");
-    } else if !among(DATA_EXTENSIONS, extension) {
-        return among(EXTENSIONS, extension);
+    } else if !is_listed(DATA_EXTENSIONS, extension) {
+        return is_listed(EXTENSIONS, extension);
     }
     let stem = stem.replace(['-', '_'], "");
     stem.split('.').any(|part| DATA_ENDINGS.split(' ').any(|ending| part.ends_with(ending)))
@@ -137,11 +140,11 @@ fn is_in_secret_place(path: &str, folders: &str, name: &str) -> bool {
         };
         let mut places = PLACES.iter().filter(|(parent, _)| *parent == folder);
         // A remote's address may have a token in it, and each submodule has its own.
-        let is_git_config = folder == ".git" && among("config config.worktree", name);
+        let is_git_config = folder == ".git" && is_listed("config config.worktree", name);
         // Deeper down it is more likely a folder of Python environments.
         let is_env =
-            among(".envs .env.d", folder) && below.matches('/').count() < 2 && !is_code(name);
-        if among(FOLDERS, folder)
+            is_listed(".envs .env.d", folder) && below.matches('/').count() < 2 && !is_code(name);
+        if is_listed(FOLDERS, folder)
             || is_env
             || is_git_config
             || places.any(|(_, list)| list.split(' ').any(leads_to))
@@ -151,10 +154,10 @@ fn is_in_secret_place(path: &str, folders: &str, name: &str) -> bool {
         rest = below;
     }
     let is_data = match name.rsplit_once('.') {
-        Some((_, extension)) => among(DATA_EXTENSIONS, extension),
+        Some((_, extension)) => is_listed(DATA_EXTENSIONS, extension),
         None => name.starts_with(char::is_alphanumeric),
     };
-    is_data && folders.rsplit('/').next().is_some_and(|folder| among("secrets .env", folder))
+    is_data && folders.rsplit('/').next().is_some_and(|folder| is_listed("secrets .env", folder))
 }
 
 fn is_code(name: impl AsRef<Path>) -> bool {

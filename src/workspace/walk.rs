@@ -95,7 +95,7 @@ impl Workspace {
         let glob = glob.map(|glob| glob.trim_start_matches("./")).unwrap_or("");
         if glob.len() > LONGEST_GLOB {
             let cause = format!("it is over {LONGEST_GLOB} bytes long");
-            return Err(FileError::Glob(plain::gist(glob, 80), cause));
+            return Err(FileError::Glob(plain::one_line(glob, 80), cause));
         } else if let Some(file) = top.ancestors().find_map(endless_ignore_file) {
             return Err(FileError::IgnoreFile(file.display().to_string()));
         } else if own_data().is_some_and(|data| top.starts_with(data)) {

@@ -40,7 +40,7 @@ impl Agent {
                 text.push_str(&format!(
                     "\nThe {role} `{command}` did not run on {}, as it could read such a name as code. \
                      Rename the file, or make the placeholder an argument of its own in [[after_write]].",
-                    plain::some_of(&unfit, 5)
+                    plain::join_truncated(&unfit, 5)
                 ));
             }
             if files.is_empty() {

@@ -16,7 +16,7 @@ impl Agent {
                     self.policy.approve = approve;
                     self.journal.record(Event::Mode { approve })?;
                 }
-                Command::Plan(on) => self.policy.only_reads = on,
+                Command::SetPlanMode(on) => self.policy.plan_mode = on,
                 Command::Allow { prefix, for_good } => {
                     let saved = for_good
                         .then(|| crate::config::allow(&self.settings.config_file, &prefix.text));
@@ -113,7 +113,7 @@ impl Agent {
             Proposal::Change(change) => ("change", change.patch()),
             Proposal::Command(run) => {
                 let notes =
-                    crate::plain::gist(&format!("{}. {}", run.setting(), run.coverage), 2000);
+                    crate::plain::one_line(&format!("{}. {}", run.setting(), run.coverage), 2000);
                 (
                     if run.to.is_shell() { "command" } else { "call" },
                     format!("# {notes}\n{}\n", run.command),

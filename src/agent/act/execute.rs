@@ -3,7 +3,7 @@
 use super::watch::with_heartbeat;
 use super::{Observed, report};
 use crate::agent::{Abort, Agent};
-use crate::bus::{COMMAND_EDITED, Cause, Change, Event, Proposal, Run, Target};
+use crate::bus::{Cause, Change, Event, Proposal, Run, Target};
 use crate::mcp::Failure;
 use crate::policy::Ruling;
 use crate::secrets::MASK;
@@ -42,7 +42,7 @@ impl Agent {
             }
             // The user may save files while they decide, so the checkpoint itself has to wait.
             Ruling::AskUser | Ruling::AskReviewer => {
-                let coverage = self.in_history(|history| history.checkpoints().coverage());
+                let coverage = self.in_change_log(|change_log| change_log.checkpoints().coverage());
                 run.coverage = self.inbox.unless_cancelled(coverage).await??;
             }
             Ruling::AsRecorded => run.sandboxed = self.sandbox.is_some(),
@@ -55,7 +55,10 @@ impl Agent {
         }
         let mut preface = String::new();
         if let Some(Proposal::Command(edited)) = decision.edited {
-            preface = format!("{COMMAND_EDITED}{}\n", edited.command.replace('\n', "\n  "));
+            preface = format!(
+                "The user changed the command, and ran this: {}\n",
+                edited.command.replace('\n', "\n  ")
+            );
             run.command = edited.command;
             if let Some(refusal) = refuse_mask(&run.command) {
                 return Ok(Err(refusal));

@@ -9,10 +9,10 @@ use super::Observed;
 use super::watch::follow_job;
 use crate::agent::{Abort, Agent};
 use crate::bus::{Event, JobCommand, JobState, Run, Target};
-use crate::history::Activity;
 use crate::plain;
 use crate::process::{Exit, Invocation, Job, State};
 use crate::tools::{JobAction, JobCall};
+use crate::undo::Activity;
 
 /// A job has said what it has to say for now once it has been silent for this long.
 const SETTLED: Duration = Duration::from_secs(1);
@@ -63,22 +63,23 @@ impl Agent {
             false => self.inbox.unless_cancelled(job.until(is_enough)).await,
         };
         let is_running = job.state().exit.is_none();
-        let heading =
-            if is_running && (waited.is_err() || !run.background && Instant::now() > deadline) {
-                job.stop().await;
-                Some(if waited.is_err() {
-                    "Stopped: the user cancelled".into()
-                } else {
-                    Exit::TimedOut.describe(limit)
-                })
-            } else if is_running {
-                let id = self.jobs.number(&job);
-                tokio::spawn(follow_job(job.clone(), activity.clone(), Arc::clone(&self.history)));
-                self.journal.close(Event::Job { id, command: run.command.clone() });
-                None
+        let heading = if is_running
+            && (waited.is_err() || !run.background && Instant::now() > deadline)
+        {
+            job.stop().await;
+            Some(if waited.is_err() {
+                "Stopped: the user cancelled".into()
             } else {
-                None
-            };
+                Exit::TimedOut.describe(limit)
+            })
+        } else if is_running {
+            let id = self.jobs.number(&job);
+            tokio::spawn(follow_job(job.clone(), activity.clone(), Arc::clone(&self.change_log)));
+            self.journal.close(Event::Job { id, command: run.command.clone() });
+            None
+        } else {
+            None
+        };
         let may_have_left_some = !is_running
             && !run.background
             && (job.state().left_some
@@ -101,7 +102,8 @@ impl Agent {
         budget: usize,
     ) -> Result<Observed, Abort> {
         let Some(job) = self.jobs.find(|view| view.id == Some(call.id)) else {
-            let known = Some(plain::some_of(&self.jobs.list(), 16)).filter(|list| !list.is_empty());
+            let known =
+                Some(plain::join_truncated(&self.jobs.list(), 16)).filter(|list| !list.is_empty());
             return Ok(Err(format!(
                 "There is no job {}. The jobs are: {}.",
                 call.id,

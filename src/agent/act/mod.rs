@@ -17,10 +17,15 @@ pub(super) use report::restoration;
 use super::debugger::Trouble;
 use super::stop::Release;
 use super::{Abort, Agent};
-use crate::bus::{Action, Change, Command, Event, Goal, Progress, Proposal, Run, is_unfinished};
-use crate::history::{History, Origin};
+use crate::bus::{Action, Change, Command, Event, Goal, Progress, Proposal, Run};
+fn is_unfinished(text: &str) -> bool {
+    ["Not done: ", "Stopped: the ", "The user stopped it"]
+        .iter()
+        .any(|start| text.lines().take(2).any(|line| line.starts_with(start)))
+}
 use crate::plain;
 use crate::tools::{self, Call, Context, Outcome, Refusal, Tool};
+use crate::undo::{ChangeLog, Origin};
 
 /// In bytes. Between these, one observation may take about a quarter of the window.
 const BUDGETS: (usize, usize) = (2 << 10, 32 << 10);
@@ -98,7 +103,11 @@ impl Agent {
         }
         let ok = observed.is_ok();
         let (Ok(text) | Err(text)) = observed;
-        let recorded = self.journal.record(Event::Observation { ok, text });
+        let recorded = self.journal.record(Event::Observation(if ok {
+            crate::bus::Observation::ok(text)
+        } else {
+            crate::bus::Observation::failed(text)
+        }));
         abort.and(recorded)
     }
 
@@ -176,7 +185,7 @@ impl Agent {
         let _cancel_on_drop = cancelled.clone().drop_guard();
         let context = Context {
             workspace: Arc::clone(&self.workspace),
-            history: Arc::clone(&self.history),
+            change_log: Arc::clone(&self.change_log),
             session: self.journal.session().into(),
             budget,
             recalled,
@@ -231,21 +240,21 @@ impl Agent {
             session: self.journal.session().into(),
             turn: conversation.turns,
             step: conversation.steps,
-            task: plain::gist(conversation.prompt().map_or("", |prompt| &prompt.text), 120),
+            task: plain::one_line(conversation.prompt().map_or("", |prompt| &prompt.text), 120),
         }
     }
 
     /// Starts `work` on a thread where it may block. It goes on even if nobody waits for it.
-    pub(super) fn in_history<T, F>(
+    pub(super) fn in_change_log<T, F>(
         &self,
         work: F,
     ) -> impl Future<Output = Result<T, Abort>> + use<T, F>
     where
         T: Send + 'static,
-        F: FnOnce(&History) -> T + Send + 'static,
+        F: FnOnce(&ChangeLog) -> T + Send + 'static,
     {
-        let history = Arc::clone(&self.history);
-        let running = tokio::task::spawn_blocking(move || work(&history));
+        let change_log = Arc::clone(&self.change_log);
+        let running = tokio::task::spawn_blocking(move || work(&change_log));
         async { running.await.map_err(|crash| Abort::Failed(crash.to_string())) }
     }
 }

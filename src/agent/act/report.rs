@@ -1,9 +1,9 @@
 //! What the model is told of a decision: exactly what landed, what did not, and why.
 
 use crate::bus::{Cause, Change, Choice, Decider, Decision, FileChange, Proposal};
-use crate::history::Landed;
 use crate::plain;
 use crate::syntax::Syntax;
+use crate::undo::Applied;
 
 /// With more accepted hunks than this, only the others are named.
 const SPELLED_OUT: usize = 4;
@@ -45,7 +45,7 @@ pub fn refusal(proposal: &Proposal, decision: &Decision) -> String {
     }
 }
 
-pub fn landing(reviewed: &Change, choices: &[Choice], landed: &Landed, budget: usize) -> String {
+pub fn landing(reviewed: &Change, choices: &[Choice], landed: &Applied, budget: usize) -> String {
     let summary = Some(landed.change.summary())
         .filter(|it| !it.is_empty())
         .unwrap_or("it was there already".into());
@@ -65,7 +65,7 @@ pub fn landing(reviewed: &Change, choices: &[Choice], landed: &Landed, budget: u
         )
     };
     if !landed.merged.is_empty() {
-        let files = plain::some_of(&landed.merged, 8);
+        let files = plain::join_truncated(&landed.merged, 8);
         text.push_str(&format!(
             "\nThe user changed {files} meanwhile. Both changes are in it now."
         ));
@@ -93,8 +93,10 @@ pub fn conflict(saved: &Change, reviewed: &Change, choices: &[Choice], budget: u
 
 /// What the user has done to the model's work since its last turn.
 pub fn restoration(cause: Cause, change: &Change) -> String {
-    let files =
-        plain::some_of(&Vec::from_iter(change.listed().map(|(_, file)| file.path.to_string())), 8);
+    let files = plain::join_truncated(
+        &Vec::from_iter(change.listed().map(|(_, file)| file.path.to_string())),
+        8,
+    );
     match cause {
         Cause::Redo => format!("The user restored the undone changes to {files}."),
         Cause::TakeBack => format!(

@@ -7,8 +7,8 @@ use tokio::time::{Instant, timeout};
 
 use crate::agent::{Abort, Agent};
 use crate::bus::{Cause, Change, Delta, Event, Run};
-use crate::history::{Activity, Effects, History, Program, Watch};
 use crate::process::Job;
+use crate::undo::{Activity, ChangeLog, Effects, Program, Watch};
 use crate::workspace::Checkpoint;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -29,15 +29,15 @@ pub async fn with_heartbeat<T>(watch: &Watch, work: impl Future<Output = T>) -> 
 }
 
 /// Has what `job` writes recorded as it goes, so that an undo in another terminal knows of it too.
-pub async fn follow_job(job: Job, activity: Activity, history: Arc<History>) {
+pub async fn follow_job(job: Job, activity: Activity, change_log: Arc<ChangeLog>) {
     let (mut pause, mut settled) = (JOB_PAUSE, SystemTime::now());
     loop {
         let has_ended = timeout(pause, job.ended()).await.is_ok();
         if has_ended || activity.is_active_since(settled) {
-            let (began, history) = (Instant::now(), Arc::clone(&history));
+            let (began, change_log) = (Instant::now(), Arc::clone(&change_log));
             settled = SystemTime::now();
             // If this fails, so does the next try, which an undo makes and reports.
-            let _ = tokio::task::spawn_blocking(move || history.settle_jobs()).await;
+            let _ = tokio::task::spawn_blocking(move || change_log.settle_jobs()).await;
             pause = JOB_PAUSE.max(began.elapsed() * 20);
         }
         if has_ended {
@@ -56,7 +56,7 @@ impl Agent {
     /// The inner error is for the model.
     pub(super) async fn checkpoint(&mut self) -> Result<Result<Checkpoint, String>, Abort> {
         self.journal.show(Delta::Checkpointing);
-        let taking = self.in_history(|history| history.checkpoints().take());
+        let taking = self.in_change_log(|change_log| change_log.checkpoints().take());
         Ok(self.inbox.unless_cancelled(taking).await??.map_err(unsaved))
     }
 
@@ -76,7 +76,10 @@ impl Agent {
         let command = shell.map(|run| (run.command.clone(), run.folder.clone().into()));
         let program =
             Program { origin: self.origin(), cause, command, activity: Activity::default() };
-        self.in_history(move |history| history.watch(program, checkpoint?).map_err(unsaved)).await
+        self.in_change_log(move |change_log| {
+            change_log.watch(program, checkpoint?).map_err(unsaved)
+        })
+        .await
     }
 
     /// Records what the program changed, and gives that. `known` is what had just been written for it to work on.
@@ -86,7 +89,7 @@ impl Agent {
         known: &Change,
     ) -> Result<Change, Abort> {
         let known = known.clone();
-        let closed = self.in_history(move |history| history.close(watch, &known)).await?;
+        let closed = self.in_change_log(move |change_log| change_log.close(watch, &known)).await?;
         let effects = closed.unwrap_or_else(|error| {
             let text = format!("What that changed could not be recorded for undo: {error}. Free some space, and the next start records it.");
             self.journal.close(Event::Warning { text });

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Observed, report};
 use crate::agent::{Abort, Agent};
 use crate::bus::{Cause, Change, Choice, Event, FileChange, Proposal, Seen};
-use crate::history::LandError;
+use crate::undo::ApplyError;
 
 impl Agent {
     /// `notes` say what the tool forgave in drawing `change` up.
@@ -20,7 +20,7 @@ impl Agent {
             self.journal.record(Event::Repaired { repairs: notes.clone() })?;
         }
         let workspace = Arc::clone(&self.workspace);
-        let noted = self.in_history(move |_| {
+        let noted = self.in_change_log(move |_| {
             workspace.note_hard_links(&mut change);
             change
         });
@@ -39,8 +39,8 @@ impl Agent {
         let accepted = reviewed.only(&Vec::from_iter(choices.iter().map(Choice::takes)));
         let accepted = self.workspace.with_hard_links(accepted, &change);
         let origin = self.origin();
-        let landing = self.in_history(move |history| {
-            let mut landed = history.land(&origin, Cause::Edit, &accepted)?;
+        let landing = self.in_change_log(move |change_log| {
+            let mut landed = change_log.apply(&origin, Cause::Edit, &accepted)?;
             let judged =
                 |file: FileChange| if file.syntax.is_some() { file } else { file.parsed() };
             landed.change.files = landed.change.files.into_iter().map(judged).collect();
@@ -48,7 +48,7 @@ impl Agent {
         });
         let landed = match landing.await? {
             Ok(landed) => landed,
-            Err(LandError::Conflict(saved)) => {
+            Err(ApplyError::Conflict(saved)) => {
                 let text = report::conflict(&saved, reviewed, &choices, budget);
                 return self.journal.record(Event::Conflict { saved }).map(|()| Err(text));
             }

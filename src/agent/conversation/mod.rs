@@ -230,7 +230,7 @@ impl Conversation {
                 let is_own_text = last.call.name == "write_file" && last.edited.is_none();
                 self.source = if is_own_text { Source::Written } else { Source::Edited(None) };
             }
-            (Event::Observation { .. }, _) => {
+            (Event::Observation(_), _) => {
                 self.source = Source::Elsewhere;
                 self.sight_result();
             }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 
 use super::Sighting;
-use crate::bus::{BROKEN_OFF, Decider, Event, Intervention, Proposal, ToolCall, Verdict};
+use crate::bus::{Decider, Event, Intervention, Observation, Proposal, ToolCall, Verdict};
 use crate::plain;
 
 #[derive(Default)]
@@ -71,7 +71,7 @@ impl Step {
     pub fn had_effect(&self) -> bool {
         self.exchanges.iter().any(|it| {
             it.decision.is_some_and(|(verdict, _)| verdict.lets_through())
-                || it.ok && plain::among("job ask_user", &it.call.name)
+                || it.ok && plain::is_listed("job ask_user", &it.call.name)
         })
     }
 
@@ -100,7 +100,7 @@ impl Step {
             (Event::Action(action), _) => {
                 let arguments = Value::Object(action.args.clone()).to_string();
                 let call = ToolCall { id: action.id.clone(), name: action.tool.clone(), arguments };
-                self.exchanges.push(exchange(call, BROKEN_OFF.into()));
+                self.exchanges.push(exchange(call, Observation::interrupted().text));
             }
             (Event::Proposal { proposal: Proposal::Change(change), .. }, Some(last)) => {
                 last.paths = change.files.iter().map(|file| file.path.to_string()).collect();
@@ -120,8 +120,8 @@ impl Step {
                     }
                 }
             }
-            (Event::Observation { ok, text }, Some(last)) => {
-                (last.ok, last.result) = (*ok, text.clone())
+            (Event::Observation(observation), Some(last)) => {
+                (last.ok, last.result) = (observation.is_ok(), observation.text.clone())
             }
             (Event::Correction { text, call: None }, _) => self.told.push(text.clone()),
             (Event::Correction { text, call: Some(call) }, _) => {

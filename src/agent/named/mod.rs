@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 pub use words::{Word, is_question, prose, words};
 
 use crate::code::{Scope, is_peripheral};
-use crate::plain::among;
+use crate::plain::is_listed;
 use crate::syntax;
 use crate::workspace::{ProjectPath, Workspace};
 
@@ -196,7 +196,7 @@ fn is_module(file: &Path, module: &Path) -> bool {
 /// Whether people call a file so, with no extension: `README`, `the changelog`.
 fn is_customary_name(word: &str) -> bool {
     word.bytes().all(|byte| byte.is_ascii_uppercase())
-        || among("readme changelog dockerfile makefile", &word.to_lowercase())
+        || is_listed("readme changelog dockerfile makefile", &word.to_lowercase())
 }
 
 fn is_file_name(word: &str) -> bool {
@@ -206,6 +206,6 @@ fn is_file_name(word: &str) -> bool {
     let is_product = extension == "js" && stem.starts_with(char::is_uppercase);
     match stem {
         "" => ["ignore", "rc", "config", "attributes"].iter().any(|end| extension.ends_with(end)),
-        _ => among(EXTENSIONS, extension) && !is_product,
+        _ => is_listed(EXTENSIONS, extension) && !is_product,
     }
 }

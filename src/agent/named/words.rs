@@ -1,6 +1,6 @@
 //! What the wording of a prompt shows, with no look at the project.
 
-use crate::plain::{self, among};
+use crate::plain::{self, is_listed};
 
 const MOST_WORDS: usize = 200;
 /// A plain word beside one of these is a name from the code.
@@ -52,7 +52,7 @@ pub fn words(task: &str) -> Vec<Word<'_>> {
         let neighbour = |index: usize| spans.get(index).map_or("", |span| span.1).to_lowercase();
         let (before, after) = (neighbour(index.wrapping_sub(1)), neighbour(index + 1));
         let is_beside =
-            |kinds| [&before, &after].iter().any(|it| !it.is_empty() && among(kinds, it));
+            |kinds| [&before, &after].iter().any(|it| !it.is_empty() && is_listed(kinds, it));
         let opens_sentence =
             index == 0 || ahead.trim_end_matches(' ').ends_with(['.', '!', '?', '\n']);
         let is_marked =
@@ -101,7 +101,7 @@ pub fn is_question(prose: &str) -> bool {
     for clause in lower.split([',', ';', ':', '!', '?', '\n']).flat_map(|part| part.split(". ")) {
         let mut previous = None;
         for word in clause.split_whitespace() {
-            if previous.is_none_or(|previous| among(CONNECTIVES, previous)) {
+            if previous.is_none_or(|previous| is_listed(CONNECTIVES, previous)) {
                 openers.push(word);
             }
             // In "look at a.py and double the limit", the second verb is the request.
@@ -109,12 +109,12 @@ pub fn is_question(prose: &str) -> bool {
                 && word.chars().all(char::is_alphabetic)
                 && ![QUESTION_WORDS, CONNECTIVES, "the its say"]
                     .iter()
-                    .any(|list| among(list, word));
+                    .any(|list| is_listed(list, word));
             previous = Some(word);
         }
     }
     let has = |list: &str, chinese: &[&str]| {
-        openers.iter().any(|word| among(list, word))
+        openers.iter().any(|word| is_listed(list, word))
             || chinese.iter().any(|sign| lower.contains(sign))
     };
     !has(CHANGE_VERBS, &["修改", "改成", "改为", "修复", "添加", "删除", "重命名"])

@@ -213,7 +213,7 @@ impl<'a, 'r> Literal<'a, 'r> {
             "" => Flaw::CutOff,
             rest => Flaw::Malformed(format!(
                 "it goes wrong at `{}`. A quote inside a string must be written \\\"",
-                crate::plain::gist(rest, 24)
+                crate::plain::one_line(rest, 24)
             )),
         }
     }
@@ -229,7 +229,10 @@ pub fn keyword(text: &str) -> Option<(&str, &str)> {
 
 pub fn insert(members: &mut Map<String, Value>, key: String, value: Value) -> Result<(), Flaw> {
     if members.get(&key).is_some_and(|earlier| *earlier != value) {
-        return Err(Flaw::Malformed(format!("`{}` is given twice", crate::plain::gist(&key, 40))));
+        return Err(Flaw::Malformed(format!(
+            "`{}` is given twice",
+            crate::plain::one_line(&key, 40)
+        )));
     }
     members.insert(key, value);
     Ok(())

@@ -100,7 +100,7 @@ impl Fence {
 impl Partial {
     fn name(&mut self, given: &str, show: &dyn Fn(Delta)) {
         self.entry = tools::find(given);
-        self.tool = self.entry.map_or(plain::gist(given, 80), |tool| tool.name.into());
+        self.tool = self.entry.map_or(plain::one_line(given, 80), |tool| tool.name.into());
         if !["", "answer"].contains(&self.tool.as_str()) {
             show(Delta::Call { tool: self.tool.clone(), target: String::new() });
         }
@@ -142,10 +142,7 @@ impl Partial {
         if !Action::TARGETS.contains(&key) {
             return self.name(&value, show);
         } else if !std::mem::replace(&mut self.has_target, true) {
-            show(Delta::Call {
-                tool: self.tool.clone(),
-                target: plain::gist_of_lines(&value, 200),
-            });
+            show(Delta::Call { tool: self.tool.clone(), target: plain::first_line(&value, 200) });
         }
         if key == "path" && self.path.is_none() {
             self.path = Some(value);
@@ -170,7 +167,7 @@ impl Partial {
             }
             _ => (0, self.old.as_str().into()),
         };
-        let path = plain::gist(self.path.as_deref().unwrap_or(""), 200);
+        let path = plain::one_line(self.path.as_deref().unwrap_or(""), 200);
         show(Delta::Preview { path, first_line, whole });
         let old = old.split_inclusive('\n').take(MOST_OLD_LINES).collect();
         show(Delta::PreviewText(Side::Old, old));

@@ -7,7 +7,7 @@ mod text;
 
 use super::conversation::{Conversation, Entry, Prompt, Step};
 use crate::config::ProtocolChoice;
-use crate::model::{Facts, Message, Request};
+use crate::model::{Capabilities, Message, Request};
 use crate::workspace::Workspace;
 
 const SYSTEM: &str = include_str!("../../../assets/prompts/system.md");
@@ -40,7 +40,11 @@ struct Placed<'a> {
 
 impl Protocol {
     /// The protocol to use, and why.
-    pub fn choose(choice: ProtocolChoice, facts: &Facts, refused: Refused) -> (Self, String) {
+    pub fn choose(
+        choice: ProtocolChoice,
+        facts: &Capabilities,
+        refused: Refused,
+    ) -> (Self, String) {
         let cause = match (choice, facts.native_tools) {
             (ProtocolChoice::Native, _) => return (Self::Native, "as set".into()),
             (ProtocolChoice::Text, _) => return (Self::Text, "as set".into()),

@@ -19,11 +19,11 @@ use super::{Abort, Agent};
 use crate::bus::{
     Action, Cause, Ending, Event, FileChange, Intervention, Proposal, ProtocolChoice, Verdict,
 };
-use crate::past::{Recording, snapshot_in};
 use crate::policy::Ruling;
 use crate::secrets::{MASK, Secrets};
 use crate::session::Stamped;
 use crate::tools::Call;
+use crate::trace::{Trace, snapshot_in};
 use wording::{changed, observed, proposed, reading};
 
 /// It is made up anew by each process.
@@ -81,7 +81,7 @@ impl Agent {
     /// Its project has to be a scratch copy.
     pub async fn replay(
         mut self,
-        recording: &Recording,
+        recording: &Trace,
         ignores_output: bool,
         emitted: &mut UnboundedReceiver<Event>,
     ) -> anyhow::Result<Replayed> {
@@ -130,10 +130,10 @@ impl Replayer<'_> {
                 }
                 Event::Action(action) => {
                     let is_end = |it: &Stamped| {
-                        matches!(it.event, Event::Observation { .. } | Event::Prompt { .. })
+                        matches!(it.event, Event::Observation(_) | Event::Prompt { .. })
                     };
                     let length = rest.iter().position(is_end).map_or(rest.len(), |at| {
-                        at + usize::from(matches!(rest[at].event, Event::Observation { .. }))
+                        at + usize::from(matches!(rest[at].event, Event::Observation(_)))
                     });
                     events = &rest[length..];
                     self.action(action, &Vec::from_iter(rest[..length].iter().map(|it| &it.event)))
@@ -195,7 +195,7 @@ impl Replayer<'_> {
         let [origin, folder] = self.roots.clone().map(std::path::PathBuf::from);
         let copied = self
             .agent
-            .in_history(move |history| history.checkpoints().copy(root, &origin, &folder))
+            .in_change_log(move |change_log| change_log.checkpoints().copy(root, &origin, &folder))
             .await?;
         copied.map_err(|error| {
             Abort::Failed(format!(
@@ -247,10 +247,10 @@ impl Replayer<'_> {
                 "step {}: {} {}",
                 self.replayed.step,
                 action.tool,
-                crate::plain::gist_of_lines(action.target(), 80)
+                crate::plain::first_line(action.target(), 80)
             );
             self.replayed.not_run.extend(was_finished(recorded).then_some(named));
-            self.land(recorded, |_| true).await?;
+            self.apply(recorded, |_| true).await?;
             return Ok(recorded
                 .iter()
                 .try_for_each(|&event| self.agent.journal.record(event.clone()))?);
@@ -302,7 +302,7 @@ impl Replayer<'_> {
         self.compare("the files that the command changed", changed(recorded), changed(&today))?;
         let interventions = recorded.iter().filter(|it| matches!(it, Event::Intervened(_)));
         interventions.copied().cloned().try_for_each(|event| self.agent.journal.record(event))?;
-        Ok(self.land(recorded, |by| matches!(by, Cause::Formatter | Cause::Linter)).await?)
+        Ok(self.apply(recorded, |by| matches!(by, Cause::Formatter | Cause::Linter)).await?)
     }
 
     /// Not what the user or a crash cut short, what reaches outside the copy, or a program without leave.
@@ -332,7 +332,7 @@ impl Replayer<'_> {
         };
 
         let needs_processes = action.tool == "job" || action.target().starts_with("output:");
-        let had_file = matches!(recorded.last(), Some(Event::Observation { ok: true, .. }))
+        let had_file = matches!(recorded.last(), Some(Event::Observation(last)) if last.is_ok())
             && action.tool != "write_file";
         let given = action.args.get("path").and_then(Value::as_str).filter(|_| had_file);
         let is_ignored = given.is_some_and(|path| self.lacks(&self.moved(path)));
@@ -349,7 +349,7 @@ impl Replayer<'_> {
         self.agent.workspace.root().join(path).symlink_metadata().is_err()
     }
 
-    async fn land(&mut self, recorded: &[&Event], wanted: fn(Cause) -> bool) -> Result<(), Abort> {
+    async fn apply(&mut self, recorded: &[&Event], wanted: fn(Cause) -> bool) -> Result<(), Abort> {
         for event in recorded {
             if let Event::Changed { by, change, .. } = event
                 && wanted(*by)
@@ -362,7 +362,7 @@ impl Replayer<'_> {
                 );
                 let landed = self
                     .agent
-                    .in_history(move |history| history.land(&origin, by, &change))
+                    .in_change_log(move |change_log| change_log.apply(&origin, by, &change))
                     .await?;
                 landed.map_err(|error| {
                     Abort::Failed(format!("cannot copy what was changed: {error}"))
@@ -395,5 +395,5 @@ impl Replayer<'_> {
 }
 
 fn was_finished(recorded: &[&Event]) -> bool {
-    matches!(recorded.last(), Some(Event::Observation { text, .. }) if !crate::bus::is_unfinished(text))
+    matches!(recorded.last(), Some(Event::Observation(last)) if last.status.is_finished())
 }

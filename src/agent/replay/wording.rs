@@ -36,9 +36,11 @@ pub fn changed(events: &[&Event]) -> String {
 
 pub fn observed(events: &[&Event]) -> String {
     let found = events.iter().find_map(|event| match event {
-        Event::Observation { ok, text } => {
-            Some(format!("{}\n{text}", if *ok { "ok" } else { "failed" }))
-        }
+        Event::Observation(observation) => Some(format!(
+            "{}\n{}",
+            if observation.is_ok() { "ok" } else { "failed" },
+            observation.text
+        )),
         _ => None,
     });
     found.unwrap_or_default()

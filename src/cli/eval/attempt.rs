@@ -11,12 +11,12 @@ use crate::bus::{self, Approve, Command, Ending, Event, Finish, Home};
 use crate::cli::Flags;
 use crate::cli::scratch::Scratch;
 use crate::cli::wiring::{self, Project};
-use crate::config::{Endpoint, Keys, ProtocolChoice};
-use crate::past::Tally;
+use crate::config::{Endpoint, KnownSecrets, ProtocolChoice};
 use crate::plain;
 use crate::process::{self, Exit, Invocation, Output};
 use crate::session::{Archive, Log};
 use crate::signal::Termination;
+use crate::trace::Tally;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Trial {
@@ -156,7 +156,7 @@ impl Setup<'_> {
                         Ending::Cancelled => {
                             format!("out of time after {} s", self.limit.as_secs())
                         }
-                        _ => plain::gist(message.split(". In ").next().unwrap_or(""), 300),
+                        _ => plain::one_line(message.split(". In ").next().unwrap_or(""), 300),
                     };
                     if ending == Ending::Failed && (server_failed || attempt.tally.steps == 0) {
                         attempt.result = Score::Error;
@@ -208,7 +208,7 @@ impl Setup<'_> {
         .await;
         let exit = exit.context("cannot run the check")?;
         let said = output.news(2000, None);
-        let said = Keys::configured().masked(&said).into_owned();
+        let said = KnownSecrets::all().masked(&said).into_owned();
         Ok((exit != Exit::Code(0)).then(|| {
             format!("check: {}\n{said}", exit.describe(limit).to_lowercase()).trim_end().into()
         }))

@@ -298,7 +298,7 @@ impl Eval {
                         );
                         print::note(&format!(
                             "{}: {}\n",
-                            plain::gist(&place, 300),
+                            plain::one_line(&place, 300),
                             attempt.verdict()
                         ));
                         attempt

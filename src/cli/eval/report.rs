@@ -198,7 +198,11 @@ impl Attempt {
     pub fn verdict(&self) -> String {
         let mut lines = self.cause.lines().filter(|line| !line.trim().is_empty());
         let cause = Vec::from_iter(
-            lines.next().into_iter().chain(lines.next_back()).map(|line| plain::gist(line, 160)),
+            lines
+                .next()
+                .into_iter()
+                .chain(lines.next_back())
+                .map(|line| plain::one_line(line, 160)),
         )
         .join(": ");
         match self.result {
@@ -213,7 +217,7 @@ fn table(heading: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
     let rows = [heading.iter().map(|it| it.to_string()).collect()].into_iter().chain(rows);
     let rows: Vec<Vec<String>> = rows
         .map(|row: Vec<String>| {
-            row.iter().map(|cell| plain::visible(&plain::gist(cell, 400)).into()).collect()
+            row.iter().map(|cell| plain::visible(&plain::one_line(cell, 400)).into()).collect()
         })
         .collect();
     let widths = Vec::from_iter(

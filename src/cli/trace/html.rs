@@ -37,7 +37,7 @@ fn blocks(blocks: &[Block]) -> String {
                 text.split_inclusive('\n').map(diff_line).collect::<String>()
             ),
             Body::Text(text) | Body::Code(_, text) => format!("<pre>\n{}</pre>", escaped(text)),
-            Body::Facts(facts) => {
+            Body::Capabilities(facts) => {
                 let row = |(name, value): &(String, String)| {
                     format!("<tr><th>{}</th><td>{}</td></tr>\n", escaped(name), escaped(value))
                 };

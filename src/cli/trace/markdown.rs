@@ -34,5 +34,5 @@ fn block(block: &Block) -> String {
 
 fn escaped(text: &str) -> String {
     let escape = |it: char| "\\`*_[]<>&~|$#!".contains(it).then_some('\\').into_iter().chain([it]);
-    plain::gist(text, 400).chars().flat_map(escape).collect()
+    plain::one_line(text, 400).chars().flat_map(escape).collect()
 }

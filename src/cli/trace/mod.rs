@@ -11,13 +11,13 @@ use super::narrate::{Detail, narrate};
 use super::print;
 use crate::bus::{Block, Page};
 use crate::config::Folders;
-use crate::past::{Recording, StepRecord};
 use crate::plain;
 use crate::secrets::JsonMasker;
 use crate::session::Stamped;
+use crate::trace::{StepRecord, Trace};
 
 #[derive(Args)]
-pub struct Trace {
+pub struct TraceArgs {
     /// From `stepglass sessions`; its start is enough
     id: String,
 
@@ -55,9 +55,9 @@ struct Chapter {
     extras: Vec<(&'static str, Vec<Block>)>,
 }
 
-impl Trace {
+impl TraceArgs {
     pub fn execute(self) -> anyhow::Result<u8> {
-        let (recording, withheld) = Recording::export(&Folders::find()?, &self.id)?;
+        let (recording, withheld) = Trace::export(&Folders::find()?, &self.id)?;
         if self.request {
             let mut body = recording.step(self.step)?.request()?;
             let mut value = serde_json::from_str(&body)?;
@@ -67,7 +67,7 @@ impl Trace {
             return Ok(print::status(print::exactly(body.as_bytes())));
         }
         if !withheld.paths.is_empty() && matches!(self.format, Format::Text) {
-            let paths = plain::some_of(&Vec::from_iter(withheld.paths.iter().cloned()), 8);
+            let paths = plain::join_truncated(&Vec::from_iter(withheld.paths.iter().cloned()), 8);
             print::notice(format!("Left out, as likely to hold secrets: {paths}"));
         }
         let step = self.step.map(|step| recording.step(Some(step))).transpose()?;
@@ -93,7 +93,7 @@ impl Trace {
 }
 
 /// Each request repeats the one before, so only the first is given whole.
-fn chapters(recording: &Recording, only: Option<StepRecord>) -> Vec<Chapter> {
+fn chapters(recording: &Trace, only: Option<StepRecord>) -> Vec<Chapter> {
     let steps = only.map_or(recording.steps().collect(), |step| vec![step]);
     let mut turn = None;
     let chapter = |(index, step): (usize, StepRecord)| {

@@ -9,16 +9,12 @@ use super::super::print;
 use super::redact::{self, Redacted};
 use crate::bus::{Event, FileChange, Fork, Home};
 use crate::config::Folders;
-use crate::past::{Recording, StepRecord, Withheld};
 use crate::plain;
+use crate::trace::{StepRecord, Trace, Withheld};
 use crate::workspace::{Store, Workspace};
 
 /// In order, and how many more the log does not list.
-fn changes(
-    recording: &Recording,
-    only: Option<StepRecord>,
-    data: &Path,
-) -> (Vec<FileChange>, usize) {
+fn changes(recording: &Trace, only: Option<StepRecord>, data: &Path) -> (Vec<FileChange>, usize) {
     let (mut changes, mut step, mut inherited) = (Vec::new(), 0, 0);
     for stamped in only.map_or(&*recording.events, |step| step.events()) {
         match &stamped.event {
@@ -34,7 +30,7 @@ fn changes(
         }
     }
     // Only the ledger knows of an undo, and of what a command did up to a crash.
-    let own = crate::history::written_by(&recording.id, data, &recording.home);
+    let own = crate::undo::written_by(&recording.id, data, &recording.home);
     if only.is_none() && !own.is_empty() {
         changes.splice(inherited.., [(step, own, 0)]);
     }
@@ -43,7 +39,7 @@ fn changes(
 }
 
 pub fn of(
-    recording: &Recording,
+    recording: &Trace,
     only: Option<StepRecord>,
     withheld: &Withheld,
 ) -> anyhow::Result<Vec<u8>> {
@@ -89,11 +85,11 @@ pub fn of(
     }
     let notes = [
         (!secret.is_empty())
-            .then(|| format!("Left out, as likely to hold secrets: {}", plain::some_of(&secret, 8))),
+            .then(|| format!("Left out, as likely to hold secrets: {}", plain::join_truncated(&secret, 8))),
         (!quoted.is_empty()).then(|| {
             format!(
                 "Make the change to {} by hand: it is in or next to a secret, so the patch only quotes it, masked.",
-                plain::some_of(&quoted, 8)
+                plain::join_truncated(&quoted, 8)
             )
         }),
         (left_out > 0).then(|| {
@@ -105,7 +101,7 @@ pub fn of(
         (!mingled.is_empty()).then(|| {
             format!(
                 "It also holds your own edits to the same lines of {}.",
-                plain::some_of(&mingled, 8)
+                plain::join_truncated(&mingled, 8)
             )
         }),
         (patch.is_empty() && secret.is_empty() && quoted.is_empty())

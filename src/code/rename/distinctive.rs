@@ -1,6 +1,6 @@
 //! Tells a member's name that only this project would choose from one that any library might have.
 
-use crate::plain::among;
+use crate::plain::is_listed;
 
 /// The words of which libraries and data formats build their members' names.
 const COMMON_WORDS: &str = "abort absolute access add address after agent all and any append arg args array async \
@@ -31,7 +31,7 @@ pub fn is_distinctive(name: &str) -> bool {
     }
     let words =
         Vec::from_iter(spaced.split(|it: char| !it.is_alphabetic()).filter(|it| !it.is_empty()));
-    words.len() > 1 && words.iter().any(|word| word.len() > 2 && !among(COMMON_WORDS, word))
+    words.len() > 1 && words.iter().any(|word| word.len() > 2 && !is_listed(COMMON_WORDS, word))
 }
 
 /// Whether `source` has `name` as data or as a command's option, whose parsed form has such a field.

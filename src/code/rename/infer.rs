@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use super::occurrence::{Kind, Receiver};
 use super::scan::Scanner;
 use super::site::{first_part, is_capitalised, is_name_character, last_part};
-use crate::plain::among;
+use crate::plain::is_listed;
 
 const LITERALS: &str = "string concatenated_string template_string string_literal raw_string_literal \
     interpreted_string_literal list tuple set dictionary list_comprehension set_comprehension \
@@ -42,13 +42,13 @@ impl Scanner<'_> {
     fn annotation(&self, place: Range<usize>, steps: usize) -> Receiver {
         let text = self.source.get(place.clone()).unwrap_or("");
         let head = type_head(text);
-        let is_union = text.split('|').skip(1).any(|other| !among(NOTHING, other.trim()));
-        let is_transparent = among(TRANSPARENT_TYPES, last_part(head))
+        let is_union = text.split('|').skip(1).any(|other| !is_listed(NOTHING, other.trim()));
+        let is_transparent = is_listed(TRANSPARENT_TYPES, last_part(head))
             || last_part(head) == "Optional" && self.language.calls_types;
         let is_generic = text.contains(['[', '<']);
         if head.is_empty() && text.ends_with('}') {
             return Receiver::Literal;
-        } else if is_union || text.contains(" & ") || among(VAGUE_TYPES, last_part(head)) {
+        } else if is_union || text.contains(" & ") || is_listed(VAGUE_TYPES, last_part(head)) {
             return Receiver::Unknown;
         } else if let Some(open) =
             text.find(['[', '<']).filter(|_| is_transparent && !text.ends_with("[]"))
@@ -59,7 +59,7 @@ impl Scanner<'_> {
         }
         match self.path(head, place.start, 1) {
             // `unique_ptr<Cart>` has the members of `Cart`.
-            Receiver::Library if is_generic && !among(self.language.types, last_part(head)) => {
+            Receiver::Library if is_generic && !is_listed(self.language.types, last_part(head)) => {
                 Receiver::Unknown
             }
             Receiver::Library => Receiver::Foreign,
@@ -81,19 +81,19 @@ impl Scanner<'_> {
             .replace("->", ".")
             .chars()
             .all(|next| is_name_character(next) || ".:@".contains(next));
-        if among(LITERALS, node.kind()) && node.byte_range() == place
+        if is_listed(LITERALS, node.kind()) && node.byte_range() == place
             || text.starts_with("vec!") && text.ends_with(']')
         {
             Receiver::Foreign
-        } else if among(NOTHING, text) {
+        } else if is_listed(NOTHING, text) {
             Receiver::Nothing
         } else if node.kind() == "object" {
             Receiver::Literal
         } else if is_path && !(node.kind() == "call" && text.ends_with(".new")) {
             self.path(text, place.start, steps)
-        } else if among(CALLS, node.kind()) {
+        } else if is_listed(CALLS, node.kind()) {
             self.call(node, steps)
-        } else if among(WRAPPERS, node.kind()) && node.named_child_count() == 1 {
+        } else if is_listed(WRAPPERS, node.kind()) && node.named_child_count() == 1 {
             let inner = node.named_child(0).map(|inner| Receiver::Expression(inner.byte_range()));
             inner.map_or(Receiver::Unknown, |inner| self.infer(&inner, steps))
         } else {
@@ -109,7 +109,7 @@ impl Scanner<'_> {
         if list.is_some_and(|list| list.start_byte() > call.start_byte() + callee.len()) {
             return Receiver::Unknown;
         }
-        let is_new = !among("call call_expression method_invocation", call.kind());
+        let is_new = !is_listed("call call_expression method_invocation", call.kind());
         let head = type_head(callee.strip_prefix("new ").unwrap_or(callee));
         let made =
             ["::new", ".new", "::default"].iter().find_map(|ending| head.strip_suffix(ending));
@@ -117,7 +117,7 @@ impl Scanner<'_> {
         let passes_names = || {
             list.is_some_and(|list| {
                 list.named_children(&mut list.walk())
-                    .any(|argument| !among(LITERALS, argument.kind()))
+                    .any(|argument| !is_listed(LITERALS, argument.kind()))
             })
         };
         match self.path(path, call.start_byte(), steps) {
@@ -128,7 +128,7 @@ impl Scanner<'_> {
                     module => Receiver::Module(module.name),
                 }
             }
-            Receiver::Library if among(self.language.types, last) || !passes_names() => {
+            Receiver::Library if is_listed(self.language.types, last) || !passes_names() => {
                 Receiver::Foreign
             }
             Receiver::Library
@@ -191,7 +191,7 @@ impl Scanner<'_> {
     }
 
     fn name(&self, name: &str, offset: usize, steps: usize) -> Receiver {
-        if among("self this cls Self", name) {
+        if is_listed("self this cls Self", name) {
             return Receiver::Own;
         }
         let (uses, named) = (self.lookup(name), || Receiver::Named(name.into()));
@@ -201,7 +201,7 @@ impl Scanner<'_> {
         else {
             return match name {
                 "super" if !self.language.has_module_paths => Receiver::Own,
-                _ if among(self.language.types, name) => Receiver::Library,
+                _ if is_listed(self.language.types, name) => Receiver::Library,
                 _ if is_capitalised(name) => Receiver::Type(name.into()),
                 _ if self.language.has_implicit_self => {
                     self.field(name, steps).unwrap_or_else(named)

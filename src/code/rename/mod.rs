@@ -31,7 +31,7 @@ use site::{is_capitalised, is_name_character};
 use targets::{Targets, UNTYPED};
 
 use super::symbols::{has_word, word_starts};
-use crate::plain::{self, among};
+use crate::plain::{self, is_listed};
 use crate::syntax;
 use crate::workspace::Text;
 
@@ -96,7 +96,7 @@ impl<'a> Request<'a> {
         } else if !is_name(new) {
             Err(format!(
                 "`{}` is not a name. To put other code in a name's place, use mode ast.",
-                plain::gist(new, 80)
+                plain::one_line(new, 80)
             ))
         } else if old == new {
             Err("The new name is the same as the old one.".into())
@@ -340,9 +340,10 @@ impl<'a> Rename<'a> {
         };
         let is_special = |name: &&str| {
             (targets.top || targets.members)
-                && (among(language.special, name) || name.starts_with("__") && name.ends_with("__"))
+                && (is_listed(language.special, name)
+                    || name.starts_with("__") && name.ends_with("__"))
         };
-        let is_hook = among(language.hooks, new) || among(language.members, new);
+        let is_hook = is_listed(language.hooks, new) || is_listed(language.members, new);
         let inherits = renamed().any(|(_, found)| {
             found.member().is_some()
                 && found.class.as_ref().is_some_and(|class| class.has_outside_base)
@@ -370,7 +371,8 @@ impl<'a> Rename<'a> {
                     })
             }
         };
-        let cause = if among(language.keywords, new) || new.contains('$') && !language.lists_exports
+        let cause = if is_listed(language.keywords, new)
+            || new.contains('$') && !language.lists_exports
         {
             format!("`{new}` cannot be a name in {}. Choose another.", language.name)
         } else if let Some(name) = [old, new].into_iter().find(is_special) {
@@ -441,6 +443,6 @@ fn check_receivers(targets: &Targets, sources: &[&Source], old: &str) -> Result<
     }
     Err(format!(
         "See `{old}` at {}. There it {UNTYPED}. {BY_HAND} Or declare the types of those values, and rename again.",
-        plain::some_of(&places, 12)
+        plain::join_truncated(&places, 12)
     ))
 }

@@ -13,7 +13,7 @@ use super::occurrence::{Affects, Class, Kind, Occurrence, Receiver, Role};
 use super::scopes::Scopes;
 use super::site::{Site, is_capitalised, is_name_character, last_part};
 use crate::code::symbols::word_starts;
-use crate::plain::among;
+use crate::plain::is_listed;
 
 pub const CLASSES: &str = "class_definition class_declaration abstract_class_declaration class module \
     interface_declaration enum_declaration record_declaration annotation_type_declaration impl_item \
@@ -62,7 +62,7 @@ impl<'a> Scanner<'a> {
             }
         }
         // In `sum = sum(all)` the second is still the built-in one.
-        let top = uses.scopes.top().filter(|_| among(self.language.built_ins, name));
+        let top = uses.scopes.top().filter(|_| is_listed(self.language.built_ins, name));
         if let Some(ready) =
             top.and_then(|top| top.bindings.iter().map(|binding| binding.ready).min())
         {
@@ -80,7 +80,7 @@ impl<'a> Scanner<'a> {
             let site = self.site(found)?;
             let function = self.path(site.child_text(3, "function"), found.place.start, STEPS);
             // These hand their keywords on to a function or a class that they are given.
-            let forwards = among("partial partialmethod replace call", callee);
+            let forwards = is_listed("partial partialmethod replace call", callee);
             (function == Receiver::Library && !forwards).then(|| callee.clone())
         };
         uses.occurrences.iter().filter_map(outside).collect()
@@ -161,7 +161,7 @@ impl<'a> Scanner<'a> {
         for base in base_paths(self.source.get(header.clone()).unwrap_or("")) {
             let is_outside = matches!(self.path(base, header.start, 1), Receiver::Library);
             if (is_outside || is_capitalised(last_part(base)))
-                && !among(VAGUE_TYPES, last_part(base))
+                && !is_listed(VAGUE_TYPES, last_part(base))
             {
                 class.has_outside_base |= is_outside;
                 class.bases.push(last_part(base).into());

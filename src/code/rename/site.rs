@@ -6,7 +6,7 @@ use tree_sitter::{Node, Tree};
 
 use super::modules::Modules;
 use super::occurrence::{Receiver, TOP};
-use crate::plain::among;
+use crate::plain::is_listed;
 
 /// A name inside more nodes than this is not looked at.
 const DEEPEST: usize = 500;
@@ -115,7 +115,7 @@ impl<'a> Site<'a> {
 
     /// The lowest level from `level` on whose node is of one of `kinds`.
     pub fn enclosing(&self, level: usize, kinds: &str) -> Option<usize> {
-        (level..self.path.len()).find(|&level| among(kinds, self.kind(level)))
+        (level..self.path.len()).find(|&level| is_listed(kinds, self.kind(level)))
     }
 
     /// All of the nearest node of one of `kinds` from `level` on, or else the top of the file.
@@ -136,7 +136,7 @@ impl<'a> Site<'a> {
 
     /// What the node at `level` declares: by its type, or else by the expression in `field`.
     pub fn declared(&self, level: usize, field: &str) -> Receiver {
-        match self.child(level, "type").filter(|node| !among("var auto", self.text(*node))) {
+        match self.child(level, "type").filter(|node| !is_listed("var auto", self.text(*node))) {
             Some(annotation) => Receiver::Annotation(annotation.byte_range()),
             None => self.expression(level, field),
         }
@@ -150,7 +150,8 @@ impl<'a> Site<'a> {
             .filter(|&level| level <= 4)
             .and_then(|level| self.child(level, field));
         callee.is_some_and(|callee| {
-            callee.end_byte() <= self.place.start && among(functions, last_part(self.text(callee)))
+            callee.end_byte() <= self.place.start
+                && is_listed(functions, last_part(self.text(callee)))
         })
     }
 }

@@ -10,7 +10,7 @@ use super::occurrence::{Affects, Kind, Module, Occurrence, Receiver, Role, TOP};
 use super::scopes::Scope;
 use super::site::is_capitalised;
 use super::{Request, Source};
-use crate::plain::among;
+use crate::plain::is_listed;
 
 /// The definitions that get the new name, among the files of one language.
 pub struct Targets<'a> {
@@ -150,7 +150,7 @@ impl<'a> Targets<'a> {
             .filter(|class| !owners.contains(class));
         let rivals = HashSet::from_iter(rivals);
         let has_signature = all(&chosen).any(|(_, found)| matches!(found.role, Role::Signature));
-        let is_shared = among(language.members, request.old)
+        let is_shared = is_listed(language.members, request.old)
             || !rivals.is_empty()
             || all(sources).any(|(_, found)| match &found.role {
                 Role::Access(receiver) => glossary.resolve(receiver) == Receiver::Foreign,
@@ -227,8 +227,8 @@ impl<'a> Targets<'a> {
 
     /// Whether `callee` is known to be another function than those whose parameter is renamed.
     fn takes_its_own(&self, source: &Source, callee: &str) -> bool {
-        among(self.language.built_ins, callee) && callee != "dict"
-            || among(self.language.members, callee) && callee != "update" && callee != "replace"
+        is_listed(self.language.built_ins, callee) && callee != "dict"
+            || is_listed(self.language.members, callee) && callee != "update" && callee != "replace"
             || source.outside_callees.contains(callee)
     }
 
@@ -386,7 +386,8 @@ impl<'a> Targets<'a> {
             own().any(|(_, found)| found.member().is_some_and(|member| !member.overrides));
         let is_used =
             all(sources).any(|(_, found)| matches!(found.role, Role::Access(_) | Role::Use));
-        let is_known = among(self.language.hooks, name) || among(self.language.members, name);
+        let is_known =
+            is_listed(self.language.hooks, name) || is_listed(self.language.members, name);
         own().find(|(source, found)| {
             let is_marked = found.member().is_some_and(|member| member.overrides);
             let has_outside_base = found.class.as_ref().is_some_and(|class| class.has_outside_base);

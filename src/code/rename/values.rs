@@ -6,7 +6,7 @@ use super::infer::agreed;
 use super::occurrence::{Kind, Occurrence, Receiver, Role};
 use super::scan::Scanner;
 use super::site::Site;
-use crate::plain::among;
+use crate::plain::is_listed;
 
 const FUNCTIONS: &str = "function_definition function_declaration method_definition method_declaration \
     function_item function_signature_item method_signature method_elem arrow_function function_expression lambda";
@@ -35,12 +35,14 @@ impl Scanner<'_> {
     fn item(&self, site: &Site, steps: usize) -> Receiver {
         let level = site.climb("function_declarator.declarator pointer_declarator.declarator") + 1;
         let value = site.child(level, "value");
-        let function =
-            value.into_iter().chain([site.node(level)]).find(|node| among(FUNCTIONS, node.kind()));
+        let function = value
+            .into_iter()
+            .chain([site.node(level)])
+            .find(|node| is_listed(FUNCTIONS, node.kind()));
         let result = if let Some(function) = function {
             self.result(function, steps)
         } else if let Some(aliased) =
-            value.or(site.child(level, "type")).filter(|_| among(ALIASES, site.kind(level)))
+            value.or(site.child(level, "type")).filter(|_| is_listed(ALIASES, site.kind(level)))
         {
             self.infer(&Receiver::Annotation(aliased.byte_range()), steps)
         } else if site.kind(1) == "enum_variant" {
@@ -80,7 +82,7 @@ impl Scanner<'_> {
         while let Some(node) = nodes.pop() {
             if node.kind() == "return_statement" {
                 results.extend(node.named_child(0));
-            } else if !among(FUNCTIONS, node.kind()) {
+            } else if !is_listed(FUNCTIONS, node.kind()) {
                 nodes.extend(node.named_children(&mut node.walk()));
             }
         }

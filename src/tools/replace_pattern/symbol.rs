@@ -106,7 +106,7 @@ pub fn rename(
     if !left.is_empty() {
         batch.notes.push(format!(
             "left the name in strings, comments or prose, or as something else's, in {}",
-            plain::some_of(&left, 6)
+            plain::join_truncated(&left, 6)
         ));
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! The keys of the session browser, and the answers to queries about past work.
 
 use super::{App, Board, Effect, Overlay};
-use crate::bus::{Block, Cause, Command, Event, Found, Query};
+use crate::bus::{Block, Cause, Command, Event, Query, QueryResult};
 use crate::ui::keymap::{BrowseAct, Pane};
 use crate::ui::panes::browser::Browser;
 use crate::ui::panes::comparison::ComparisonPane;
@@ -71,7 +71,7 @@ impl App {
 
     /// The agent has turned to the session that holds `events`.
     pub(super) fn adopt(&mut self, events: Vec<Event>) {
-        self.only_reads |= crate::bus::ends_in_plan_mode(&events);
+        self.plan_mode |= crate::bus::ends_in_plan_mode(&events);
         let old =
             std::mem::replace(&mut self.live, Board::new(Transcript::resumed(events))).transcript;
         (self.live.transcript.model, self.live.transcript.meter.limit) =
@@ -96,29 +96,29 @@ impl App {
         self.effects.extend(query.map(Effect::Ask));
     }
 
-    pub fn found(&mut self, found: anyhow::Result<Found>) {
+    pub fn found(&mut self, found: anyhow::Result<QueryResult>) {
         let (is_busy, is_stopped) =
             (self.situation().busy, self.live.transcript.unsent.stop.is_some());
         let has_model = self.has_model();
         let chat = &mut self.live.transcript.chat;
         match (found, &mut self.overlay) {
-            (Ok(Found::Paths(word, paths)), _) => self.offer_paths(&word, paths),
-            (Ok(Found::Setup(gauge, outcome)), _) => self.set_up_with(&gauge, outcome),
-            (Ok(Found::Sessions(sessions)), Some(Overlay::Browser(browser))) => {
+            (Ok(QueryResult::Paths(word, paths)), _) => self.offer_paths(&word, paths),
+            (Ok(QueryResult::Setup(gauge, outcome)), _) => self.set_up_with(&gauge, outcome),
+            (Ok(QueryResult::Sessions(sessions)), Some(Overlay::Browser(browser))) => {
                 browser.list(None, sessions)
             }
-            (Ok(Found::Hits(search, sessions)), Some(Overlay::Browser(browser))) => {
+            (Ok(QueryResult::Hits(search, sessions)), Some(Overlay::Browser(browser))) => {
                 browser.list(Some(search), sessions)
             }
-            (Ok(Found::Deleted(id)), Some(Overlay::Browser(browser))) => {
+            (Ok(QueryResult::Deleted(id)), Some(Overlay::Browser(browser))) => {
                 browser.remove(&id);
                 self.notice = Some(format!("Deleted session {id}."));
             }
-            (Ok(Found::Trace(events)), Some(Overlay::Browser(_))) => {
+            (Ok(QueryResult::Trace(events)), Some(Overlay::Browser(_))) => {
                 (self.past, self.overlay) = (Some(Board::new(Transcript::of(events))), None);
                 self.focus_on(Pane::Trace);
             }
-            (Ok(Found::Page(place, blocks)), Some(Overlay::Inspector(inspector))) => {
+            (Ok(QueryResult::Page(place, blocks)), Some(Overlay::Inspector(inspector))) => {
                 let step = self
                     .live
                     .transcript
@@ -130,15 +130,15 @@ impl App {
                     .flat_map(|step| step.so_far())
                     .for_each(|delta| inspector.stream(&delta));
             }
-            (Ok(Found::Comparison(comparison)), None | Some(Overlay::Browser(_))) => {
+            (Ok(QueryResult::Comparison(comparison)), None | Some(Overlay::Browser(_))) => {
                 self.show(ComparisonPane::new(comparison))
             }
-            (Ok(Found::Plan(plan)), _)
+            (Ok(QueryResult::Plan(plan)), _)
                 if plan.cause == Cause::TakeBack && plan.change.files.is_empty() =>
             {
                 chat.note(Tone::Quiet, &format!("{}: none is still in place.", plan.title()));
             }
-            (Ok(Found::Plan(plan)), _)
+            (Ok(QueryResult::Plan(plan)), _)
                 if plan.change.files.is_empty() && plan.obstacle().is_some() =>
             {
                 chat.note(
@@ -146,18 +146,22 @@ impl App {
                     &format!("Nothing can be written. {}", plan.caveats().join(". ")),
                 );
             }
-            (Ok(Found::Plan(plan)), _) if !is_busy => self.begin_review(Review::of_plan(plan)),
-            (Ok(Found::RewindPlan(wish, plan)), _) if !is_busy || is_stopped => {
+            (Ok(QueryResult::Plan(plan)), _) if !is_busy => {
+                self.begin_review(Review::of_plan(plan))
+            }
+            (Ok(QueryResult::RewindPlan(wish, plan)), _) if !is_busy || is_stopped => {
                 self.return_to_prompt();
                 let mut review = Review::of_plan(plan);
                 review.rewind = Some(wish);
                 self.begin_review(review);
             }
-            (Ok(Found::Rewound(id, said)), _) if has_model && !is_busy => {
+            (Ok(QueryResult::Rewound(id, said)), _) if has_model && !is_busy => {
                 self.rewound = Some(said);
                 self.resume(id);
             }
-            (Ok(Found::Said(text) | Found::Rewound(_, text)), _) => chat.note(Tone::Good, &text),
+            (Ok(QueryResult::Said(text) | QueryResult::Rewound(_, text)), _) => {
+                chat.note(Tone::Good, &text)
+            }
             (Ok(_), _) => {}
             (Err(error), Some(Overlay::Browser(browser))) => {
                 browser.fail();

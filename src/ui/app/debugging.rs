@@ -1,7 +1,9 @@
 //! Pausing, stepping, and stepping in; the inspector; rewinding.
 
 use super::{App, Effect, Overlay};
-use crate::bus::{Command, Control, Delta, Event, Intervention, Page, Place, Plan, Query, Rewind};
+use crate::bus::{
+    Command, Control, Delta, Event, Intervention, Page, Place, Query, RestorePlan, Rewind,
+};
 use crate::ui::keymap::{DebugAct, InspectAct, Pane};
 use crate::ui::panes::inspector::Inspector;
 use crate::ui::panes::menu::Menu;
@@ -196,9 +198,10 @@ impl App {
                     _ => inspector.outdate(),
                 }
             }
-            (Some(Overlay::Rewriting(rewriting)), Event::Live(Delta::Objection(objection))) => {
-                rewriting.objection = Some(objection.clone())
-            }
+            (
+                Some(Overlay::Rewriting(rewriting)),
+                Event::Live(Delta::CommandRejected(objection)),
+            ) => rewriting.objection = Some(objection.clone()),
             (Some(Overlay::Rewriting(_)), Event::Intervened(_) | Event::End { .. }) => {
                 self.overlay = None
             }
@@ -217,7 +220,7 @@ impl App {
     }
 
     /// A turn that is at a stop is cancelled first.
-    pub(super) fn rewind(&mut self, wish: Rewind, plan: Plan) {
+    pub(super) fn rewind(&mut self, wish: Rewind, plan: RestorePlan) {
         if self.situation().busy {
             self.after_turn = Some(Query::Rewind(wish, plan));
             self.tell(Command::Cancel);

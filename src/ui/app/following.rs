@@ -13,7 +13,7 @@ impl App {
         self.watch(&event);
         match event {
             Event::Live(Delta::Opened(events)) => self.adopt(events),
-            Event::Live(Delta::Objection(objection)) => {
+            Event::Live(Delta::CommandRejected(objection)) => {
                 self.notice = Some(objection);
                 if self.model == ModelState::Awaited {
                     self.end_turn(Ending::Cancelled);
@@ -26,7 +26,7 @@ impl App {
                 // What was sent meanwhile has waited for this.
                 self.end_turn(Ending::Answered);
             }
-            Event::Live(Delta::Watching(watching)) => {
+            Event::Live(Delta::DebuggerState(watching)) => {
                 if watching.breakpoints != self.watching.breakpoints {
                     self.notice = Some(slash::breakpoints(&watching));
                 }

@@ -37,7 +37,7 @@ use super::panes::welcome;
 use super::review::Review;
 use super::text::Scroll;
 use super::transcript::{Activity, Chat, Tone, Transcript};
-use crate::bus::{Approve, Command, Query, SetupStep, Switch, Watching};
+use crate::bus::{Approve, Command, DebuggerState, Query, SetupStep, Switch};
 use crate::config::{Look, Template};
 use crate::locale;
 use drafting::Draft;
@@ -107,7 +107,7 @@ pub struct App {
     pub approve: Approve,
     pub dry_run: bool,
     /// Plan mode.
-    pub only_reads: bool,
+    pub plan_mode: bool,
     pub look: Look,
     pub prompt: Prompt,
     pub typing: Typing,
@@ -124,7 +124,7 @@ pub struct App {
     pub review: Option<Review>,
     pub jobs: Jobs,
     pub stop: StopPane,
-    pub watching: Watching,
+    pub watching: DebuggerState,
     pub gate: Gate,
     pub pacing: Pacing,
     /// Shown until the next key.
@@ -173,7 +173,7 @@ impl App {
             templates: launch.templates,
             tour: launch.is_tour.then(Tour::default),
             is_watched: None,
-            only_reads: launch.plan,
+            plan_mode: launch.plan,
             look: launch.look,
             typing: Typing::default(),
             draft: Draft::default(),
@@ -199,7 +199,7 @@ impl App {
             model: if launch.model.is_some() { ModelState::Ready } else { ModelState::Missing },
             unanswered: None,
             stop: StopPane::default(),
-            watching: Watching::default(),
+            watching: DebuggerState::default(),
             after_turn: None,
             rewound: None,
         };

@@ -1,7 +1,7 @@
 //! The keys of a review, and what comes of it when its last part is decided.
 
 use super::{App, Effect, Overlay};
-use crate::bus::{Cause, Choice, Command, Plan, Proposal, Query};
+use crate::bus::{Cause, Choice, Command, Proposal, Query, RestorePlan};
 use crate::shell::{self, Prefix};
 use crate::ui::gate::Gate;
 use crate::ui::keymap::{Act, Pane, ReviewAct};
@@ -195,7 +195,8 @@ impl App {
                 } else if let Some(wish) = rewind {
                     self.rewind(wish, *plan);
                 } else {
-                    self.effects.push(Effect::Ask(Query::CarryOut(Plan { change, ..*plan })));
+                    self.effects
+                        .push(Effect::Ask(Query::CarryOut(RestorePlan { change, ..*plan })));
                 }
             }
             _ => {}

@@ -61,7 +61,7 @@ impl App {
             self.leave_setup();
         } else if stray
             .iter()
-            .any(|it| it.starts_with('/') || crate::plain::among("exit quit", it.trim()))
+            .any(|it| it.starts_with('/') || crate::plain::is_listed("exit quit", it.trim()))
         {
             self.leave_setup();
             self.submit();

@@ -22,7 +22,7 @@ impl App {
                     .typing
                     .completion
                     .as_ref()
-                    .is_some_and(|it| !it.items.is_empty() || it.kind == Kind::History),
+                    .is_some_and(|it| !it.items.is_empty() || it.kind == Kind::ChangeLog),
             search: self.search.as_ref().map(|it| it.is_settled),
             attached: self.jobs.attached.is_some(),
             job_runs: self.jobs.current().is_some_and(|job| !jobs::has_ended(job)),

@@ -4,7 +4,8 @@ use clap::ValueEnum;
 
 use super::{App, Effect};
 use crate::bus::{
-    Approve, Command, Control, Page, ProtocolChoice, Query, SetupStep, Switch, Watching, Wish,
+    Approve, Command, Control, DebuggerState, Page, ProtocolChoice, Query, RestoreKind, SetupStep,
+    Switch,
 };
 use crate::ui::keymap::{Act, DebugAct, JobAct};
 use crate::ui::panes::menu::Pick;
@@ -51,8 +52,8 @@ pub static COMMANDS: &[Slash] = &[
     slash(&["/plan"], "[TASK]", "let the model only read, or write again", App::plan),
     slash(&["/new", "/clear"], "", "begin a new session", |app, _| app.when_idle(Effect::Send(Command::Open(None)))),
     slash(&["/diff"], "[session]", "review what the turn changed, and take some back", App::diff),
-    slash(&["/undo"], "[--force]", "preview, then take back a turn", |app, it| app.wish(forced(it, Wish::Undo, Wish::ForcedUndo)?)),
-    slash(&["/redo"], "[--force]", "restore what was undone", |app, it| app.wish(forced(it, Wish::Redo, Wish::ForcedRedo)?)),
+    slash(&["/undo"], "[--force]", "preview, then take back a turn", |app, it| app.wish(forced(it, RestoreKind::Undo, RestoreKind::ForcedUndo)?)),
+    slash(&["/redo"], "[--force]", "restore what was undone", |app, it| app.wish(forced(it, RestoreKind::Redo, RestoreKind::ForcedRedo)?)),
     slash(&["/approve", "/approvals"], "[MODE]", "choose what goes ahead unasked", App::choose_mode).or(Act::Modes),
     slash(&["/resume", "/sessions"], "[ID]", "browse past sessions, or go on with one", App::go_on_with).or(Act::Sessions),
     slash(&["/inspect"], "[N]", "a step in depth", |app, it| number(it).map(|it| app.inspect(it, Page::Step))).or(Act::Debug(DebugAct::Inspect)),
@@ -76,7 +77,7 @@ pub static COMMANDS: &[Slash] = &[
     slash(&["/setup"], "", "choose, pull or import a model, and keep it", |app, _| { app.set_up(SetupStep::Start); Ok(()) }),
     slash(&["/tour"], "", "two minutes through it all, with recorded replies", |app, _| app.when_idle(app.own_command("tour"))),
     slash(&["/trust"], "", "let this project's settings count, from the next start", |app, _| app.when_idle(app.own_command("trust"))),
-    slash(&["/finish"], "", "write the rest of a change that a crash cut short", |app, _| app.wish(Wish::Finish)),
+    slash(&["/finish"], "", "write the rest of a change that a crash cut short", |app, _| app.wish(RestoreKind::Finish)),
     slash(&["/store"], "", "how much room checkpoints take", |app, _| { app.effects.push(Effect::Ask(Query::StoreSize)); Ok(()) }),
     keyed(&["/exit", "/quit", "exit", "quit"], "leave", Act::Quit),
 ];
@@ -85,7 +86,11 @@ fn given(rest: &str) -> Option<String> {
     (!rest.is_empty()).then(|| rest.into())
 }
 
-fn forced(argument: &str, plain: Wish, forced: Wish) -> Result<Wish, &'static str> {
+fn forced(
+    argument: &str,
+    plain: RestoreKind,
+    forced: RestoreKind,
+) -> Result<RestoreKind, &'static str> {
     match argument {
         "" => Ok(plain),
         "--force" | "force" => Ok(forced),
@@ -163,14 +168,14 @@ impl App {
         Ok(())
     }
 
-    fn wish(&mut self, wish: Wish) -> Outcome {
+    fn wish(&mut self, wish: RestoreKind) -> Outcome {
         self.when_idle(Effect::Ask(Query::Plan(wish)))
     }
 
     fn diff(&mut self, of: &str) -> Outcome {
         match of {
-            "" | "turn" => self.wish(Wish::Turn),
-            "session" | "all" => self.wish(Wish::Session),
+            "" | "turn" => self.wish(RestoreKind::Turn),
+            "session" | "all" => self.wish(RestoreKind::Session),
             _ => Err("Type /diff, or /diff session."),
         }
     }
@@ -241,13 +246,13 @@ impl App {
     }
 
     fn plan(&mut self, task: &str) -> Outcome {
-        self.only_reads = match task {
-            "" => !self.only_reads,
+        self.plan_mode = match task {
+            "" => !self.plan_mode,
             _ => task != "off",
         };
-        self.tell(Command::Plan(self.only_reads));
+        self.tell(Command::SetPlanMode(self.plan_mode));
         self.notice = Some(
-            if self.only_reads {
+            if self.plan_mode {
                 "The model may only read. /plan ends that."
             } else {
                 "Plan mode is off."
@@ -292,7 +297,7 @@ impl App {
     }
 }
 
-pub(super) fn breakpoints(watching: &Watching) -> String {
+pub(super) fn breakpoints(watching: &DebuggerState) -> String {
     match watching.breakpoints.as_slice() {
         [] => "No breakpoints. /break takes a tool, path:GLOB, repair or error.".into(),
         some => format!("It stops on: {}", some.join(", ")),

@@ -136,7 +136,7 @@ impl App {
     pub(super) fn search_history(&mut self) {
         let word = "\0".into();
         self.typing.completion = Some(Completion {
-            kind: Kind::History,
+            kind: Kind::ChangeLog,
             word,
             items: Vec::new(),
             selected: 0,
@@ -183,7 +183,7 @@ impl App {
             {
                 None
             }
-            Some(Kind::History) => Some((Kind::History, self.prompt.text())),
+            Some(Kind::ChangeLog) => Some((Kind::ChangeLog, self.prompt.text())),
             _ if last.starts_with('/')
                 && !last[1..].contains('/')
                 && self.prompt.text() == last =>
@@ -299,7 +299,7 @@ impl App {
         let (kind, word, runs) = (list.kind, list.word.clone(), act == ListAct::Take);
         self.typing.completion = None;
         match (kind, chosen) {
-            (Kind::History, chosen) => chosen.iter().for_each(|text| self.prompt.set(text)),
+            (Kind::ChangeLog, chosen) => chosen.iter().for_each(|text| self.prompt.set(text)),
             (Kind::Command, Some(name)) if !runs => self.prompt.set(&format!("{name} ")),
             (Kind::Command, Some(name)) => {
                 self.prompt.set(&name);
@@ -315,7 +315,7 @@ impl App {
                 return self.prompt.retype(word.chars().count(), &path);
             }
             _ if runs => self.submit(),
-            _ if act == ListAct::Fill => return,
+            _ if act == ListAct::TokenBreakdown => return,
             _ => {}
         }
         self.typing.dismissed = self.word();

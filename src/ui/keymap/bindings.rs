@@ -239,7 +239,7 @@ static VIEW_BINDINGS: &[Binding] = &[
 #[rustfmt::skip]
 static COMPLETION_BINDINGS: &[Binding] = &[
     bind(&[ENTER], Completing(ListAct::Take), "choose", |_| true),
-    bind(&[TAB], Completing(ListAct::Fill), "complete", |_| true),
+    bind(&[TAB], Completing(ListAct::TokenBreakdown), "complete", |_| true),
     bind(&[key(KeyCode::Up), control('p')], Completing(ListAct::Move(-1)), "up", |_| true),
     bind(&[key(KeyCode::Down), control('n'), control('r')], Completing(ListAct::Move(1)), "down", |_| true),
     bind(&[ESC], Completing(ListAct::Leave), "close", |_| true),

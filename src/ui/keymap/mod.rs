@@ -105,7 +105,7 @@ pub enum ReviewAct {
 pub enum ListAct {
     Move(isize),
     /// Into the prompt.
-    Fill,
+    TokenBreakdown,
     Take,
     Leave,
 }

@@ -51,7 +51,7 @@ impl Browser {
 
     fn search(&self) -> Search {
         Search {
-            words: plain::gist(&self.field.text(), 400),
+            words: plain::one_line(&self.field.text(), 400),
             everywhere: self.everywhere,
             only: self.only,
         }
@@ -179,11 +179,12 @@ impl Browser {
                 ));
                 facts.extend(
                     (!digest.changed.is_empty())
-                        .then(|| ("Changed", plain::some_of(&digest.changed, 4))),
+                        .then(|| ("Changed", plain::join_truncated(&digest.changed, 4))),
                 );
             }
-            let facts =
-                Body::Facts(facts.into_iter().map(|(name, value)| (name.into(), value)).collect());
+            let facts = Body::Capabilities(
+                facts.into_iter().map(|(name, value)| (name.into(), value)).collect(),
+            );
             rows = document::rows(
                 &[Block::new(plain::clip(&session.task, 2 * width), facts)],
                 width,

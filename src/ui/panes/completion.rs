@@ -16,7 +16,7 @@ const MOST_ROWS: usize = 12;
 pub enum Kind {
     Command,
     Path,
-    History,
+    ChangeLog,
 }
 
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl Completion {
         let panel = view(buffer, Rect { y: area.bottom() - height, height, ..area });
         let (width, height) = panel.size();
         let name =
-            |item: &Item| format!("{} {}", plain::gist_of_lines(&item.text, 400), item.arguments);
+            |item: &Item| format!("{} {}", plain::first_line(&item.text, 400), item.arguments);
         let first = (self.selected + 1).saturating_sub(height);
         let column = self
             .items
@@ -75,7 +75,7 @@ impl Completion {
         let title = match self.kind {
             Kind::Command => "Commands",
             Kind::Path => "Attach a file",
-            Kind::History => "Earlier prompts",
+            Kind::ChangeLog => "Earlier prompts",
         };
         let window = Window {
             rows,

@@ -32,8 +32,8 @@ impl Part {
     fn new(mut block: Block) -> Self {
         let translate = |text: &mut String| *text = tr(text).into();
         match &mut block.body {
-            Body::Facts(facts) => facts.iter_mut().for_each(|(name, value)| {
-                if !crate::plain::among("Task Comment Project Changed", name) {
+            Body::Capabilities(facts) => facts.iter_mut().for_each(|(name, value)| {
+                if !crate::plain::is_listed("Task Comment Project Changed", name) {
                     translate(value);
                 }
                 translate(name);
@@ -46,11 +46,11 @@ impl Part {
         let code = match &block.body {
             Body::Text(text) | Body::Code("diff", text) => Code::new("", Lines::of(text)),
             Body::Code(language, text) => Code::new(language, Lines::of(text)),
-            Body::Facts(_) | Body::Bars(_) => Code::default(),
+            Body::Capabilities(_) | Body::Bars(_) => Code::default(),
         };
         let widest = |texts: Vec<&String>| texts.iter().map(|it| it.width()).max().unwrap_or(0);
         let columns = match &block.body {
-            Body::Facts(facts) => (widest(facts.iter().map(|it| &it.0).collect()), 0),
+            Body::Capabilities(facts) => (widest(facts.iter().map(|it| &it.0).collect()), 0),
             Body::Bars(bars) => (
                 widest(bars.iter().map(|it| &it.label).collect()),
                 widest(bars.iter().map(|it| &it.note).collect()),
@@ -62,7 +62,7 @@ impl Part {
 
     fn len(&self) -> usize {
         match &self.block.body {
-            Body::Facts(facts) => facts.len(),
+            Body::Capabilities(facts) => facts.len(),
             Body::Bars(bars) => bars.len(),
             Body::Text(_) | Body::Code(..) => self.code.lines.len(),
         }
@@ -93,7 +93,7 @@ impl Part {
     ) -> Vec<Row> {
         let (column, lead) = (self.columns.0, [Span::raw(indent)]);
         match &self.block.body {
-            Body::Facts(facts) => {
+            Body::Capabilities(facts) => {
                 let name = Span::styled(
                     format!(
                         "{indent}{}  ",

@@ -22,7 +22,7 @@ fn line(job: &JobView) -> Styled {
     Styled::said(&job.id.map_or("Command".into(), |id| format!("Job {id}")), theme::STRONG)
         .say(&format!("  {state}"), style)
         .say(if job.stays { "  stays after stepglass" } else { "" }, theme::ATTENTION)
-        .and(&format!("  $ {}", plain::gist_of_lines(&job.command, 300)), theme::TEXT)
+        .and(&format!("  $ {}", plain::first_line(&job.command, 300)), theme::TEXT)
 }
 
 pub fn panel(buffer: &mut Buffer, area: Rect) -> Panel {

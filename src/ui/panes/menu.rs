@@ -100,7 +100,10 @@ impl Menu {
     pub fn of_observations(calls: &[&Call]) -> Self {
         let item = |call: &&Call| {
             (
-                crate::plain::gist(&format!("{} {}", call.action.tool, call.action.target()), 60),
+                crate::plain::one_line(
+                    &format!("{} {}", call.action.tool, call.action.target()),
+                    60,
+                ),
                 Pick::Observation(call.action.id.clone()),
             )
         };

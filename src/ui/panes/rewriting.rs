@@ -21,7 +21,9 @@ impl Overlaid for Rewriting {
         let &Scene { area, keys, .. } = scene;
         let panel = view(canvas.buffer, area);
         let title = match (&self.objection, &self.observation) {
-            (Some(objection), _) => Styled::said(&crate::plain::gist(objection, 400), theme::BAD),
+            (Some(objection), _) => {
+                Styled::said(&crate::plain::one_line(objection, 400), theme::BAD)
+            }
             (None, Some(_)) => {
                 Styled::said("The observation, as the model is to get it", theme::STRONG)
             }

@@ -62,7 +62,7 @@ impl SetupPane {
         let is_other = self.form.entry.is_none() && !text.is_empty()
             || text.trim().contains(' ')
             || text.starts_with('/')
-            || plain::among("exit quit", text.trim());
+            || plain::is_listed("exit quit", text.trim());
         Some(text).filter(|text| wants_name && is_other && self.matching(text).next().is_none())
     }
 

@@ -9,7 +9,7 @@ use ratatui::text::Span;
 use unicode_width::UnicodeWidthStr;
 
 use super::{draw_rows, pad};
-use crate::bus::Watching;
+use crate::bus::DebuggerState;
 use crate::locale::tr;
 use crate::ui::jobs::Jobs;
 use crate::ui::text::{Row, Styled, fitted};
@@ -21,7 +21,7 @@ pub struct Status<'a> {
     pub is_past: bool,
     pub in_review: bool,
     pub jobs: &'a Jobs,
-    pub watching: &'a Watching,
+    pub watching: &'a DebuggerState,
     /// What may happen unasked, unless it is shown elsewhere for lack of room.
     pub mode: Option<Styled>,
     /// The key that opens the help just now.
@@ -100,7 +100,7 @@ impl Status<'_> {
         let mut figures =
             vec![format!("step {}/{}", meter.nth, meter.limit), format!("{label} {used}")];
         let jobs = Some(self.jobs.running()).filter(|&count| count > 0);
-        let Watching { step_mode, stepping, breakpoints } = self.watching;
+        let DebuggerState { step_mode, stepping, breakpoints } = self.watching;
         let is_coming = *stepping && (self.transcript.is_working() || self.in_review);
         figures.extend(
             (*step_mode || is_coming)

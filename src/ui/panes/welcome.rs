@@ -18,7 +18,7 @@ pub fn text(project: &str, has_model: bool, approve: Approve, dry_run: bool) -> 
         match has_model {
             true => format!(
                 "Say what you want done in `{}`.",
-                crate::plain::gist(project, 400).replace('`', "'")
+                crate::plain::one_line(project, 400).replace('`', "'")
             ),
             false => "No model is set up yet. `/setup` chooses one.".into(),
         },

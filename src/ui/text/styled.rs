@@ -177,7 +177,7 @@ impl Styled {
 
 /// `text` on one row of at most `width`.
 pub fn fitted(text: &str, width: usize) -> String {
-    Styled::new(&plain::gist(text, 4 * width + 4), theme::TEXT).row(width).to_string()
+    Styled::new(&plain::one_line(text, 4 * width + 4), theme::TEXT).row(width).to_string()
 }
 
 /// The byte range of each row. With [`Wrap::Words`], spaces at a break stay on the row before it,

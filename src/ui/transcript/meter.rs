@@ -28,7 +28,7 @@ pub struct Meter {
 impl Meter {
     pub fn apply(&mut self, event: &Event) {
         match event {
-            Event::Prompt { text } | Event::Observation { text, .. } => {
+            Event::Prompt { text } | Event::Observation(crate::bus::Observation { text, .. }) => {
                 self.uncounted += text.len()
             }
             Event::Request { nth, limit, .. } => {

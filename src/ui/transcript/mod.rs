@@ -136,7 +136,7 @@ impl Transcript {
                 self.preface(Kind::Intervention, &intervention.describe())
             }
             Event::Prompt { text } => {
-                self.upcoming.task = Some(plain::gist(&text, 300));
+                self.upcoming.task = Some(plain::one_line(&text, 300));
                 self.in_step = false;
                 if self.plan.iter().all(|goal| goal.status == Progress::Done) {
                     self.plan.clear();
@@ -218,14 +218,14 @@ impl Transcript {
             Event::Question { .. } => Activity::Asking,
             Event::Live(Delta::Checkpointing) => Activity::Checkpointing,
             Event::Live(Delta::Received(_)) => Activity::Thinking,
-            Event::Live(Delta::Held) => Activity::Paused("the next request".into()),
+            Event::Live(Delta::WaitingForMemory) => Activity::Paused("the next request".into()),
             Event::Paused(stop) => Activity::Paused(self.unsent.next(stop)),
             Event::Proposal { waits: true, .. } => Activity::Review,
             Event::Action(_)
             | Event::Proposal { .. }
             | Event::Decision(_)
             | Event::Live(Delta::Output(_))
-            | Event::Observation { .. } => Activity::Running,
+            | Event::Observation(_) => Activity::Running,
             Event::End { .. } | Event::Forked { .. } => Activity::Idle,
             _ => return,
         };

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::hits;
 use crate::bus::{
     Action, Cause, Change, Decision, Delta, Ending, Event, InkedLine, Intervention, Proposal,
-    Reply, Usage,
+    Reply, Status, Usage,
 };
 use crate::plain;
 use crate::syntax::Syntax;
@@ -237,18 +237,15 @@ impl Step {
             Event::Allowed { .. } | Event::Mode { .. } => {
                 self.add(Kind::Setting, &event.describe())
             }
-            Event::Observation { ok, text } => {
-                let declined = |it: &Proposed| it.succeeded.is_none() && !it.is_let_through();
-                let failed = !ok
-                    && !crate::bus::is_unfinished(&text)
-                    && !self.proposals.last().is_some_and(declined);
+            Event::Observation(observation) => {
+                let (ok, failed) = (observation.is_ok(), observation.status == Status::Failed);
                 let action = self.sections.iter().rfind(|section| section.kind == Kind::Action);
                 let is_search = action.is_some_and(|it| {
                     ["search_code ", "explain_concept "]
                         .iter()
                         .any(|tool| it.lines.get(0).text.starts_with(tool))
                 });
-                self.add(if failed { Kind::Failed } else { Kind::Observed }, &text);
+                self.add(if failed { Kind::Failed } else { Kind::Observed }, &observation.text);
                 self.sections
                     .last_mut()
                     .into_iter()
@@ -288,7 +285,7 @@ impl Step {
             | Event::Sent(_)
             | Event::Paused(_)
             | Event::Continued
-            | Event::Uncut { .. }
+            | Event::FullOutput { .. }
             | Event::KeyAt { .. }
             | Event::ByHand
             | Event::Conventions { .. }
@@ -356,7 +353,7 @@ fn describe(action: &Action) -> String {
         "{} {}{}",
         action.tool,
         id.unwrap_or_default(),
-        plain::gist_of_lines(action.target(), 200)
+        plain::first_line(action.target(), 200)
     );
     for (name, value) in &action.args {
         text.push_str(&match value {

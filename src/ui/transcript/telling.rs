@@ -1,7 +1,9 @@
 //! What the chat says of each event.
 
-use super::{Activity, Proposed, Tone, Transcript};
-use crate::bus::{Decider, Delta, Ending, Event, Intervention, Proposal};
+use super::{Proposed, Tone, Transcript};
+use crate::bus::{
+    CommandState, Decider, Delta, Detail, Ending, Event, Intervention, Observation, Proposal,
+};
 use crate::plain;
 
 impl Transcript {
@@ -23,10 +25,10 @@ impl Transcript {
             Event::Summarised { through, .. } => {
                 chat.note(Tone::Quiet, &format!("The steps up to {through} are summarised."))
             }
-            Event::Observation { ok, text } if self.turn.is_by_hand() => {
-                let (status, output) = text.split_once('\n').unwrap_or((text, ""));
+            Event::Observation(observation) if self.turn.is_by_hand() => {
+                let (status, output) = observation.summary_and_body();
                 (!output.is_empty()).then(|| chat.say(&plain::fenced(output)));
-                chat.note(if *ok { Tone::Good } else { Tone::Bad }, status);
+                chat.note(if observation.is_ok() { Tone::Good } else { Tone::Bad }, status);
             }
             Event::Outcome(outcome) => {
                 let tone = if outcome.unchanged.is_empty() { Tone::Quiet } else { Tone::Warning };
@@ -35,8 +37,8 @@ impl Transcript {
             Event::JobEnded { .. } | Event::SummaryFailed { .. } => {
                 chat.note(Tone::Warning, &event.describe())
             }
-            Event::Observation { ok: true, text } if self.activity == Activity::Asking => {
-                chat.prompt(text.split_once(": ").map_or(text, |(_, answer)| answer))
+            Event::Observation(Observation { detail: Some(Detail::Answer { text }), .. }) => {
+                chat.prompt(text)
             }
             Event::Live(Delta::Text(text)) => chat.stream(text),
             Event::Remark { text } | Event::Answer { text } => chat.say(text),
@@ -48,10 +50,10 @@ impl Transcript {
             Event::Allowed { .. } => {
                 chat.note(Tone::Warning, &format!("From now on {}.", event.describe()))
             }
-            Event::Observation { ok, text } => {
+            Event::Observation(observation) => {
                 let latest = self.steps.last().and_then(|step| step.proposals.last());
                 if let Some(proposed) = latest.filter(|proposed| proposed.succeeded.is_none()) {
-                    let (tone, note) = outcome(proposed, *ok, text);
+                    let (tone, note) = outcome(proposed, observation);
                     chat.note(tone, &note);
                     let flaw = proposed.landed.iter().flat_map(|(_, flaw)| flaw);
                     flaw.for_each(|flaw| chat.note(Tone::Warning, flaw));
@@ -80,11 +82,11 @@ impl Transcript {
 }
 
 /// One line for the chat on what became of a proposal.
-fn outcome(proposed: &Proposed, ok: bool, observation: &str) -> (Tone, String) {
+fn outcome(proposed: &Proposed, observation: &Observation) -> (Tone, String) {
     let what =
         proposed.landed.as_ref().map_or_else(|| proposed.proposal.summary(), |it| it.0.clone());
     let is_plain = proposed.decision.iter().all(|decision| decision.choices.is_empty());
-    let (tone, mut note) = match (proposed.is_let_through(), ok) {
+    let (tone, mut note) = match (proposed.is_let_through(), observation.is_ok()) {
         (true, true) if is_plain => (Tone::Good, what),
         (true, true) => (Tone::Good, format!("{what} · {}", proposed.state())),
         (true, false) if proposed.conflict.is_some() => (
@@ -94,21 +96,18 @@ fn outcome(proposed: &Proposed, ok: bool, observation: &str) -> (Tone, String) {
             ),
         ),
         (true, false) => {
-            let cause = observation
-                .lines()
-                .find(|line| !line.starts_with("The user changed"))
-                .unwrap_or("");
-            (Tone::Bad, format!("{what} · {}", plain::gist(cause, 300)))
+            let (cause, _) = observation.summary_and_body();
+            (Tone::Bad, format!("{what} · {}", plain::one_line(cause, 300)))
         }
         (false, _) => (Tone::Quiet, format!("{what} · {}", proposed.state())),
     };
-    note.extend(
-        observation
-            .lines()
-            .next()
-            .filter(|it| ok && it.starts_with("Job "))
-            .map(|it| format!(" · {}", it.split([',', '.']).next().unwrap_or(it).to_lowercase())),
-    );
+    if let Some(Detail::Command { state, job: Some(id) }) = observation.detail {
+        note.push_str(&match state {
+            CommandState::Running => format!(" · job {id} is running"),
+            CommandState::WaitingForInput => format!(" · job {id} is waiting for input"),
+            CommandState::Exited(_) | CommandState::Killed => format!(" · job {id} has ended"),
+        });
+    }
     note.extend(proposed.effects.iter().map(|(words, _)| format!(" · {words}")));
     (tone, note)
 }

@@ -67,7 +67,7 @@ impl Unsent {
                 is_edited: false,
                 is_rewritten: false,
             }),
-            Event::Observation { text, .. } => self
+            Event::Observation(crate::bus::Observation { text, .. }) => self
                 .calls
                 .last_mut()
                 .into_iter()

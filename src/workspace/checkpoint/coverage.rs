@@ -31,7 +31,8 @@ pub fn describe(found: Option<&[Found]>, limits: Limits) -> String {
         let paths: Vec<_> =
             gaps.iter().filter(|(gap, _)| *gap == kind).map(|(_, path)| path.clone()).collect();
         parts.extend(
-            (!paths.is_empty()).then(|| format!("{words} ({})", plain::some_of(&paths, NAMED))),
+            (!paths.is_empty())
+                .then(|| format!("{words} ({})", plain::join_truncated(&paths, NAMED))),
         );
     }
     parts.extend(gaps.iter().any(|(gap, _)| *gap == Gap::Git).then(|| ".git".into()));

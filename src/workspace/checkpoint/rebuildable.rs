@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use rayon::prelude::*;
 
-use crate::plain::among;
+use crate::plain::is_listed;
 
 const DEPENDENCIES: &str = "node_modules bower_components jspm_packages .pnpm-store .yarn .venv venv \
     site-packages __pypackages__ .eggs .pixi vendor Pods Carthage deps elm-stuff .terraform";
@@ -21,11 +21,11 @@ pub const PATIENCE: Duration = Duration::from_secs(2);
 
 /// Whether a folder called `name` holds what a tool can make again.
 pub fn is_rebuildable(name: &str) -> bool {
-    among(DEPENDENCIES, name) || is_build(name)
+    is_listed(DEPENDENCIES, name) || is_build(name)
 }
 
 fn is_build(name: &str) -> bool {
-    among(BUILDS, name) || name.starts_with("cmake-build-") || name.ends_with(".egg-info")
+    is_listed(BUILDS, name) || name.starts_with("cmake-build-") || name.ends_with(".egg-info")
 }
 
 /// The same for the folder at `path`, which may also be known by a file that its tool leaves there.

@@ -4,7 +4,7 @@
 use super::super::occurrence::{Affects, Receiver, Role, TOP};
 use super::super::site::{Site, first_part, has_word};
 use super::{Language, PLAIN};
-use crate::plain::among;
+use crate::plain::is_listed;
 
 pub static BASH: Language = Language {
     name: "Bash",
@@ -37,7 +37,8 @@ fn roles(site: &Site) -> Vec<Role> {
         && site.enclosing(1, "test_command").is_none_or(|level| site.head(level).starts_with("(("))
     {
         vec![Role::Use]
-    } else if among(TAKE_NAMES, command) && (command != "printf" || site.before().ends_with("-v"))
+    } else if is_listed(TAKE_NAMES, command)
+        && (command != "printf" || site.before().ends_with("-v"))
         || site.kind(0).contains("string") && site.before().ends_with('$')
     {
         vec![Role::Obstacle(Affects::Declarations, "is text that a command may take for the name")]

@@ -3,7 +3,7 @@
 use super::super::occurrence::{Affects, Kind, Module, Receiver, Role, TOP};
 use super::super::site::{Site, has_word, is_capitalised};
 use super::{Language, PLAIN};
-use crate::plain::among;
+use crate::plain::is_listed;
 
 pub static JAVASCRIPT: Language = Language {
     name: "JavaScript",
@@ -124,8 +124,9 @@ fn destructured(site: &Site, level: usize) -> Role {
 }
 
 fn property(site: &Site) -> Vec<Role> {
-    let is_function =
-        |level, field| site.child(level, field).is_some_and(|value| among(LAMBDAS, value.kind()));
+    let is_function = |level, field| {
+        site.child(level, field).is_some_and(|value| is_listed(LAMBDAS, value.kind()))
+    };
     vec![match site.kind(1) {
         "member_expression" | "nested_identifier" => {
             let (object, is_assigned) =
@@ -133,7 +134,10 @@ fn property(site: &Site) -> Vec<Role> {
             match object {
                 "exports" | "module.exports" => Role::Export,
                 "window" | "globalThis" => Role::TopUse,
-                _ if is_assigned && is_function(2, "right") && !among(JAVASCRIPT.types, object) => {
+                _ if is_assigned
+                    && is_function(2, "right")
+                    && !is_listed(JAVASCRIPT.types, object) =>
+                {
                     Role::method(false)
                 }
                 "this" if is_assigned => Role::field(site.expression(2, "right")),
@@ -211,7 +215,7 @@ fn variable(site: &Site, level: usize) -> Vec<Role> {
     };
     let binding = match required(site, level) {
         Some(module) if level == 1 => Role::binding(Kind::Alias(module), scope),
-        _ if value.is_some_and(|value| among(LAMBDAS, value.kind())) => {
+        _ if value.is_some_and(|value| is_listed(LAMBDAS, value.kind())) => {
             Role::binding(if is_script() { Kind::AmbientItem } else { Kind::Item }, scope)
         }
         _ if level == 1 => Role::variable(scope, site.declared(1, "value")),

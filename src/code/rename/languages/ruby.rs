@@ -63,7 +63,8 @@ fn roles(site: &Site) -> Vec<Role> {
 
 fn constant(site: &Site) -> Role {
     let level = site.climb("scope_resolution.name");
-    if site.is_in(level, "class.name module.name") && !crate::plain::among(RUBY.types, site.name())
+    if site.is_in(level, "class.name module.name")
+        && !crate::plain::is_listed(RUBY.types, site.name())
     {
         Role::binding(Kind::Item, TOP)
     } else if site.is_in(level, TARGETS) {

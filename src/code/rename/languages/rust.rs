@@ -270,7 +270,7 @@ fn in_string(site: &Site) -> Option<Role> {
         {
             None
         }
-        Some(called) if crate::plain::among(FORMATTERS, called) => Some(Role::Use),
+        Some(called) if crate::plain::is_listed(FORMATTERS, called) => Some(Role::Use),
         Some(_) => {
             Some(Role::Obstacle(Affects::Anything, "is in a string that a macro may fill in"))
         }

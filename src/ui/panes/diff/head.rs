@@ -81,7 +81,7 @@ pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<
     let mut rows = Vec::new();
     let mut say = |label: &'static str, text: &str, style, most: usize| {
         let text = Styled::new(
-            &plain::gist(
+            &plain::one_line(
                 &if style == theme::THOUGHT { text.into() } else { tr(text) },
                 4 * width * most,
             ),

@@ -24,7 +24,7 @@ pub fn fate(choice: Option<&Choice>, takes_back: bool) -> (&'static str, String,
             ("✗", if takes_back { "to be taken back" } else { "rejected" }.into(), theme::BAD)
         }
         Some(Choice::Comment(comment)) => {
-            ("✗", format!("rejected: {}", crate::plain::gist(comment, 600)), theme::BAD)
+            ("✗", format!("rejected: {}", crate::plain::one_line(comment, 600)), theme::BAD)
         }
     }
 }

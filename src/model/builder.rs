@@ -12,7 +12,7 @@ const OUTPUT_LIMIT: usize = 8 << 20;
 const KEPT_LIMIT: usize = 32 << 20;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Piece<'a> {
+pub enum StreamChunk<'a> {
     Text(&'a str),
     Thinking(&'a str),
     /// More of the arguments of the reply's call number `index`.
@@ -24,9 +24,9 @@ pub enum Piece<'a> {
 }
 
 /// Sees each piece. It may end the reply there, by saying how it ends.
-pub type Watch<'a> = &'a mut dyn FnMut(Piece) -> Option<Finish>;
+pub type Watch<'a> = &'a mut dyn FnMut(StreamChunk) -> Option<Finish>;
 
-pub(super) struct Assembly<'a> {
+pub(super) struct ReplyBuilder<'a> {
     pub reply: &'a mut Reply,
     /// The server's own index for each call, where it gave one.
     indexes: Vec<Option<u64>>,
@@ -39,7 +39,7 @@ pub(super) struct Assembly<'a> {
     watch: Watch<'a>,
 }
 
-impl<'a> Assembly<'a> {
+impl<'a> ReplyBuilder<'a> {
     pub fn new(reply: &'a mut Reply, watch: Watch<'a>) -> Self {
         Self {
             reply,
@@ -75,7 +75,7 @@ impl<'a> Assembly<'a> {
         if !text.is_empty() {
             self.reply.text.push_str(text);
             self.output += text.len();
-            self.cut = self.cut.or((self.watch)(Piece::Text(text)));
+            self.cut = self.cut.or((self.watch)(StreamChunk::Text(text)));
         }
     }
 
@@ -83,7 +83,7 @@ impl<'a> Assembly<'a> {
         if !text.is_empty() {
             self.reply.thinking.push_str(text);
             self.output += text.len();
-            self.cut = self.cut.or((self.watch)(Piece::Thinking(text)));
+            self.cut = self.cut.or((self.watch)(StreamChunk::Thinking(text)));
         }
     }
 
@@ -142,7 +142,7 @@ impl<'a> Assembly<'a> {
         }
         let (name, arguments) = (call.name.as_str(), &call.arguments[start..]);
         self.output += arguments.len();
-        self.cut = self.cut.or((self.watch)(Piece::Call { index, name, arguments }));
+        self.cut = self.cut.or((self.watch)(StreamChunk::Call { index, name, arguments }));
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::PoisonError;
 use anyhow::{Context, ensure};
 use serde::Deserialize;
 
-use super::History;
+use super::ChangeLog;
 use super::record::{Cause, Record, VERSION};
 use crate::workspace::{Change, open_private};
 
@@ -60,7 +60,7 @@ fn read_from(path: &Path, start: u64) -> anyhow::Result<(Vec<Option<Record>>, u6
     Ok((records, start + bytes.len() as u64))
 }
 
-impl History {
+impl ChangeLog {
     pub(super) fn records(&self) -> anyhow::Result<Vec<Record>> {
         self.with_parts(read(&self.folder.join(LEDGER))?)
     }

@@ -7,13 +7,13 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Context;
 
 use crate::bus::{Event, Fork, Home, ModelInfo, Point, Reply, Sent, Stop, Usage};
-use crate::config::Keys;
-use crate::history::Moment;
+use crate::config::KnownSecrets;
 use crate::plain;
 use crate::secrets::{Secret, Secrets};
 use crate::session::{Archive, Stamped};
+use crate::undo::Moment;
 
-pub struct Recording {
+pub struct Trace {
     pub id: String,
     pub home: Home,
     pub fork: Option<Fork>,
@@ -40,7 +40,7 @@ struct Span {
 
 #[derive(Clone, Copy)]
 pub struct StepRecord<'a> {
-    pub recording: &'a Recording,
+    pub recording: &'a Trace,
     index: usize,
 }
 
@@ -62,7 +62,7 @@ fn leads_on(event: &Event) -> bool {
     )
 }
 
-impl Recording {
+impl Trace {
     pub fn open(archive: &Archive, id: &str) -> anyhow::Result<Self> {
         let id = archive.find(id)?;
         let events = archive.load(&id)?;
@@ -72,7 +72,7 @@ impl Recording {
             home,
             fork,
             events: Vec::new(),
-            keys: Keys::configured(),
+            keys: KnownSecrets::all(),
             spans,
             shrinkings,
             restored,
@@ -224,7 +224,7 @@ impl<'a> StepRecord<'a> {
 
     /// Each masking or summary in the session, with the step whose request it was done for.
     pub fn shrinkings(self) -> impl Iterator<Item = (u32, &'a Event)> {
-        let Recording { events, spans, shrinkings, .. } = self.recording;
+        let Trace { events, spans, shrinkings, .. } = self.recording;
         shrinkings.iter().filter_map(|&index| {
             let span = spans.get(spans.partition_point(|span| span.whole.end <= index))?;
             Some((span.number, &events[index].event))

@@ -3,7 +3,7 @@
 
 use anyhow::{Context, anyhow};
 
-use super::{Cause, History, Origin, Plan};
+use super::{Cause, ChangeLog, Origin, RestorePlan};
 
 /// Just before a step.
 #[derive(Clone, Copy)]
@@ -13,9 +13,9 @@ pub struct Moment {
     pub step: u32,
 }
 
-impl History {
+impl ChangeLog {
     /// `ours` are the sessions that the user would expect to lose work from.
-    pub fn rewinding(&self, to: Moment, ours: &[&str]) -> anyhow::Result<Plan> {
+    pub fn rewinding(&self, to: Moment, ours: &[&str]) -> anyhow::Result<RestorePlan> {
         self.settle_jobs().context("cannot record what a job has written")?;
         let records = self.records_to_the_last()?;
         let first = records.iter().position(|it| (it.at, it.origin.step) >= (to.at, to.step));
@@ -38,11 +38,11 @@ impl History {
         others.sort();
         others.dedup();
         let mut plan =
-            Plan { origin: Origin::default(), ..self.plan_of(Cause::Rewind, &later, false) };
+            RestorePlan { origin: Origin::default(), ..self.plan_of(Cause::Rewind, &later, false) };
         plan.notes.extend((!others.is_empty() && !plan.change.files.is_empty()).then(|| {
             format!(
                 "It also takes back what other sessions have changed since: {}",
-                crate::plain::some_of(&others, 8)
+                crate::plain::join_truncated(&others, 8)
             )
         }));
         Ok(plan)

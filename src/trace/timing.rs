@@ -31,7 +31,7 @@ impl StepRecord<'_> {
         let (mut in_action, mut is_waiting) = (false, false);
         for [this, next] in self.events().array_windows() {
             match &this.event {
-                Event::Action(_) | Event::Observation { .. } => {
+                Event::Action(_) | Event::Observation(_) => {
                     (in_action, is_waiting) = (matches!(this.event, Event::Action(_)), false)
                 }
                 Event::Paused(_) | Event::Question { .. } | Event::Proposal { waits: true, .. } => {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::History;
+use super::ChangeLog;
 use super::chain::{Chain, Chains};
 use super::evidence::Holders;
 use super::keep::{Keeper, Reason};
@@ -21,7 +21,7 @@ pub struct Reversal {
     pub missing: Vec<ProjectPath>,
 }
 
-impl History {
+impl ChangeLog {
     /// If `forced`, nothing is kept, and a file in conflict gets the content that it had.
     pub(super) fn reverse(&self, cause: Cause, records: &[&Record], forced: bool) -> Reversal {
         let (mut reversal, mut chains) = (Reversal::default(), Chains::new());

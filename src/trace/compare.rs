@@ -1,10 +1,10 @@
 //! Two sessions, from where they part.
 
-use super::{Recording, StepRecord, Tally};
+use super::{StepRecord, Tally, Trace};
 use crate::bus::{Block, Comparison};
 use crate::plain;
 
-pub fn compare(both: [&Recording; 2]) -> Comparison {
+pub fn compare(both: [&Trace; 2]) -> Comparison {
     // A fork's copy of a step keeps its times.
     let mark =
         |step: StepRecord| (step.number(), step.moment().at, step.sent().map(|it| it.hash.clone()));
@@ -25,7 +25,7 @@ pub fn compare(both: [&Recording; 2]) -> Comparison {
     }
 }
 
-fn totals(recording: &Recording, shared: usize) -> Block {
+fn totals(recording: &Trace, shared: usize) -> Block {
     let (mut tally, own) = (Tally::default(), recording.steps().skip(shared));
     own.clone().flat_map(StepRecord::events).for_each(|it| tally.apply(&it.event));
     let time = own.map(|step| step.timing().total()).fold(0, u64::saturating_add);

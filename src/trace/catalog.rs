@@ -10,9 +10,9 @@ use regex::{Regex, RegexBuilder};
 
 use super::Tally;
 use crate::bus::{Digest, Event, Filter, Search, SessionSummary};
-use crate::history::ProjectId;
 use crate::plain;
 use crate::session::Archive;
+use crate::undo::ProjectId;
 
 const OUTLINE: usize = 60;
 /// Letters that are merely strewn over a long text score less than this each.
@@ -131,7 +131,7 @@ impl Catalog {
                 tally.apply(&event);
                 let line = match &event {
                     Event::Prompt { text } => {
-                        digest.prompts.push(plain::gist(text, 500));
+                        digest.prompts.push(plain::one_line(text, 500));
                         format!("you: {text}")
                     }
                     Event::Action(action) => {
@@ -140,7 +140,7 @@ impl Catalog {
                                 .args
                                 .get("path")
                                 .and_then(|it| it.as_str())
-                                .map(|it| plain::gist(it, 500)),
+                                .map(|it| plain::one_line(it, 500)),
                         );
                         format!("{} {}", action.tool, action.target())
                     }
@@ -155,7 +155,7 @@ impl Catalog {
                 let is_of_step = matches!(event, Event::Action(_) | Event::Answer { .. });
                 digest
                     .outline
-                    .push((if is_of_step { tally.steps } else { 0 }, plain::gist(&line, 200)));
+                    .push((if is_of_step { tally.steps } else { 0 }, plain::one_line(&line, 200)));
             },
         );
         digest.outline.drain(..digest.outline.len().saturating_sub(OUTLINE));
@@ -195,7 +195,7 @@ impl Catalog {
                 Event::Decision(decision) => decision.comments().collect(),
                 Event::Prompt { text }
                 | Event::Message { text }
-                | Event::Observation { text, .. }
+                | Event::Observation(crate::bus::Observation { text, .. })
                 | Event::Correction { text, .. }
                 | Event::Warning { text }
                 | Event::Retry { cause: text, .. }
@@ -208,7 +208,7 @@ impl Catalog {
                     format!(
                         "{}{}",
                         if start > 0 { "…" } else { "" },
-                        plain::gist(&text[start..], 200)
+                        plain::one_line(&text[start..], 200)
                     )
                 });
             }

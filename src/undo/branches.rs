@@ -2,7 +2,7 @@
 
 use anyhow::bail;
 
-use super::History;
+use super::ChangeLog;
 use super::record::Record;
 use crate::git::State;
 use crate::plain;
@@ -12,7 +12,7 @@ fn is_same_place(one: &State, other: &State) -> bool {
     one.branch == other.branch && (one.branch.is_some() || one.commit == other.commit)
 }
 
-impl History {
+impl ChangeLog {
     /// Whether the program changed files by checking out another branch or commit. One that starts a
     /// branch and commits to it has not.
     pub(super) fn switches(&self, record: &Record) -> bool {
@@ -71,7 +71,7 @@ impl History {
         if missing.is_empty() || now == *end {
             return Ok(());
         }
-        let files = plain::some_of(missing, 8);
+        let files = plain::join_truncated(missing, 8);
         if now.stashes.first().is_some_and(|latest| !end.stashes.contains(latest)) {
             bail!(
                 "the changes to {files} are not in the files, and seem to be in git's stash. Run `git stash pop` first"

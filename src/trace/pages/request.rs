@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 use similar::TextDiff;
 
 use crate::bus::{Block, Body, Mood};
-use crate::past::StepRecord;
 use crate::plain;
+use crate::trace::StepRecord;
 
 pub fn bytes(body: String) -> Block {
     Block::text(format!("The body, exactly as it was sent: {} bytes", body.len()), body)
@@ -33,7 +33,7 @@ pub fn readable(body: &str) -> Vec<Block> {
         (!tools.is_empty())
             .then(|| Block::text(plain::counted(tools.len(), "tool"), tools.join("\n"))),
     );
-    [Block::new("Settings", Body::Facts(settings))].into_iter().chain(blocks).collect()
+    [Block::new("Settings", Body::Capabilities(settings))].into_iter().chain(blocks).collect()
 }
 
 fn tool(tool: &Value) -> String {
@@ -122,7 +122,7 @@ pub fn changes(step: StepRecord) -> anyhow::Result<Vec<Block>> {
     Ok(vec![
         Block::new(
             format!("Against the request of step {}", before.number()),
-            Body::Facts(facts.map(|(name, value)| (name.into(), value)).into()),
+            Body::Capabilities(facts.map(|(name, value)| (name.into(), value)).into()),
         ),
         match diff.unified_diff().context_radius(2).to_string() {
             text if text.is_empty() => Block::text("What differs", "Nothing."),

@@ -7,7 +7,7 @@ use ast_grep_language::SupportLang;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use tree_sitter::Node;
 
-use crate::plain::among;
+use crate::plain::is_listed;
 use crate::syntax;
 
 /// These write no file, whatever their arguments.
@@ -68,7 +68,8 @@ impl CommandLine {
         let (mut end_of_statement, mut has_background_job) = (0, false);
         syntax::walk(&tree, |node| {
             let is_list = node.child_by_field_name("body").is_some_and(|it| it.kind() == "list");
-            let begins = among("command pipeline redirected_statement", node.kind()) && !is_list;
+            let begins =
+                is_listed("command pipeline redirected_statement", node.kind()) && !is_list;
             if begins && node.start_byte() >= end_of_statement {
                 end_of_statement = node.end_byte();
                 self.statements.push(Statement::default());
@@ -99,13 +100,14 @@ impl CommandLine {
             };
             arguments.iter().any(|word| is_short(word) || word.starts_with(long))
         };
-        let transfers = among("cp mv ln install", name);
+        let transfers = is_listed("cp mv ln install", name);
         // A backup gets a name that the line does not have.
         let has_backups = transfers && has_flag('b', "--backup");
-        self.is_transparent &= (among(WRITERS, name) || among(READERS, name)) && !has_backups;
-        self.may_detach |= among("nohup setsid disown daemon tmux screen", name);
+        self.is_transparent &=
+            (is_listed(WRITERS, name) || is_listed(READERS, name)) && !has_backups;
+        self.may_detach |= is_listed("nohup setsid disown daemon tmux screen", name);
         let after_flag = arguments.windows(2).find(|pair| pair[0] == "-C").map(|pair| &pair[1]);
-        let folder = if among("cd pushd", name) { arguments.last() } else { after_flag };
+        let folder = if is_listed("cd pushd", name) { arguments.last() } else { after_flag };
         if let Some(folder) = folder.filter(|_| self.folders.len() < DEEPEST) {
             self.folders.extend(self.expanded(&unquoted(folder)).pop());
         }
@@ -121,20 +123,20 @@ impl CommandLine {
                 }
             }
             // `sed` is never transparent, as its script can name any file.
-            _ if among(WRITERS, name) || name == "sed" && has_flag('i', "--in-place") => {
+            _ if is_listed(WRITERS, name) || name == "sed" && has_flag('i', "--in-place") => {
                 arguments.iter().for_each(|word| self.add_written(word))
             }
             _ => {}
         }
         if let Some(statement) = self.statements.last_mut() {
             let words = arguments.iter().copied().flat_map(spellings);
-            if among("rm unlink shred", name) {
+            if is_listed("rm unlink shred", name) {
                 statement.removed.extend(words);
-            } else if !among(NO_SOURCES, name) {
+            } else if !is_listed(NO_SOURCES, name) {
                 statement.read.extend(words);
             }
         }
-        if let Some(script) = arguments.last().filter(|_| among(SHELLS, name)) {
+        if let Some(script) = arguments.last().filter(|_| is_listed(SHELLS, name)) {
             let quoted = ['\'', '"']
                 .into_iter()
                 .find_map(|quote| script.strip_prefix(quote)?.strip_suffix(quote));

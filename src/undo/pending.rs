@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 
-use super::History;
+use super::ChangeLog;
 use super::attribute::subtract;
 use super::ledger::{self, UNFINISHED};
 use super::record::{Cause, Mark, Record, Run};
@@ -48,7 +48,7 @@ pub fn notes(project_folder: &Path) -> Vec<PathBuf> {
     entries.map(|it| it.path()).filter(|it| it.extension().is_some_and(|it| it == "json")).collect()
 }
 
-impl History {
+impl ChangeLog {
     pub(super) fn begin(&self, record: &Record) -> io::Result<Pending> {
         let folder = self.folder.join(PENDING);
         let path = folder.join(format!("{}.json", record.id));

@@ -4,10 +4,10 @@ mod measures;
 mod request;
 mod story;
 
-use super::{Recording, StepRecord};
+use super::{StepRecord, Trace};
 use crate::bus::{Block, Body, Event, Mood, Page, Reply};
 
-impl Recording {
+impl Trace {
     /// Events are masked as they are logged, but the files that they name are not.
     fn masked(&self, mut blocks: Vec<Block>) -> Vec<Block> {
         for block in &mut blocks {

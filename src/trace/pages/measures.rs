@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::bus::{Bar, Block, Body, Event, Fill, Usage};
-use crate::past::StepRecord;
-use crate::past::timing::Timing;
+use crate::bus::{Bar, Block, Body, Event, TokenBreakdown, Usage};
 use crate::plain;
+use crate::trace::StepRecord;
+use crate::trace::timing::Timing;
 
 /// The shade of each of [`Timing::NAMES`].
 const SHADES: [usize; 4] = [3, 2, 0, 1];
@@ -56,8 +56,8 @@ pub fn context(step: StepRecord) -> Vec<Block> {
     blocks
 }
 
-pub fn window(step: StepRecord, fill: Fill) -> Block {
-    let Fill { instructions, conventions, tools, map, history, observations } = fill;
+pub fn window(step: StepRecord, fill: TokenBreakdown) -> Block {
+    let TokenBreakdown { instructions, conventions, tools, map, history, observations } = fill;
     let parts = [
         ("instructions", instructions),
         ("conventions", conventions),
@@ -106,7 +106,7 @@ pub fn time(step: StepRecord) -> Vec<Block> {
             "{}{} {}",
             if it.number() == step.number() { "▸" } else { " " },
             it.number(),
-            plain::gist(it.deed().0, 16)
+            plain::one_line(it.deed().0, 16)
         )
     };
     // A coffee break at a review must not shrink all the work to nothing.

@@ -17,29 +17,29 @@ pub use catalog::Catalog;
 pub use compare::compare;
 pub use export::Withheld;
 pub use masking::masked;
-pub use recording::{Recording, StepRecord, snapshot_in};
+pub use recording::{StepRecord, Trace, snapshot_in};
 pub use rewind::Rewinding;
 pub use tally::Tally;
 
 use crate::session::Archive;
 
 /// Keeps the latest recording for as long as its log stays as it is.
-pub struct Shelf {
+pub struct TraceCache {
     archive: Archive,
-    latest: Mutex<Option<(u64, Arc<Recording>)>>,
+    latest: Mutex<Option<(u64, Arc<Trace>)>>,
 }
 
-impl Shelf {
+impl TraceCache {
     pub fn new(archive: Archive) -> Self {
         Self { archive, latest: Mutex::default() }
     }
 
-    pub fn get(&self, id: &str) -> anyhow::Result<Arc<Recording>> {
+    pub fn get(&self, id: &str) -> anyhow::Result<Arc<Trace>> {
         let size = self.archive.log_path(id).metadata().map_or(0, |it| it.len());
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
         let held = match latest.take().filter(|(known, it)| *known == size && it.id == id) {
             Some((_, recording)) => recording,
-            None => Arc::new(Recording::open(&self.archive, id)?),
+            None => Arc::new(Trace::open(&self.archive, id)?),
         };
         Ok(Arc::clone(&latest.insert((size, held)).1))
     }

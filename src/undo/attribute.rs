@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use super::evidence::{Changed, Evidence, Suspect, Targets};
 use super::record::{Cause, Mark, Record, Run};
 use super::watch::{Programs, Runner, Window};
-use super::{Effects, History};
+use super::{ChangeLog, Effects};
 use crate::git;
 use crate::workspace::{Difference, FileChange, ProjectPath, Uncovered, Version};
 
@@ -42,7 +42,7 @@ impl Share {
     }
 }
 
-impl History {
+impl ChangeLog {
     /// Appends a record for each program that was running in `window` and has something to show for it.
     /// `foreground` is the command that was waited for, if there is one.
     pub(super) fn attribute(

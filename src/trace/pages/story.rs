@@ -4,10 +4,10 @@ use crate::bus::{
     Action, Block, Body, Cause, Change, Choice, Ending, Event, FileChange, Intervention, Mood,
     Proposal,
 };
-use crate::past::timing::Timing;
-use crate::past::{Recording, StepRecord};
 use crate::plain;
 use crate::session::Stamped;
+use crate::trace::timing::Timing;
+use crate::trace::{StepRecord, Trace};
 use crate::workspace::Version;
 
 /// Of one observation or the like, where two sessions are compared.
@@ -19,7 +19,7 @@ fn clock(at: i64) -> String {
     local.map(|it| it.strftime("%Y-%m-%d %H:%M:%S %:z").to_string()).unwrap_or_default()
 }
 
-impl Recording {
+impl Trace {
     /// What follows the last step.
     pub fn epilogue(&self) -> Vec<Block> {
         self.masked(
@@ -48,12 +48,12 @@ impl<'a> StepRecord<'a> {
     /// `Step 3: edit_file a.py`
     pub fn headline(self) -> String {
         let (deed, target) = self.deed();
-        format!("Step {}: {}", self.number(), plain::gist(&format!("{deed} {target}"), 80))
+        format!("Step {}: {}", self.number(), plain::one_line(&format!("{deed} {target}"), 80))
     }
 
     pub(super) fn facts(self) -> Block {
         let mut facts =
-            vec![("Task", plain::gist(self.task(), 200)), ("Sent", clock(self.moment().at))];
+            vec![("Task", plain::one_line(self.task(), 200)), ("Sent", clock(self.moment().at))];
         facts.extend(self.model().map(|model| {
             (
                 "Model",
@@ -91,7 +91,7 @@ impl<'a> StepRecord<'a> {
             )
         }));
         let facts = facts.into_iter().map(|(name, value)| (name.into(), value)).collect();
-        Block::new(format!("Step {}", self.number()), Body::Facts(facts))
+        Block::new(format!("Step {}", self.number()), Body::Capabilities(facts))
     }
 
     pub(super) fn story(self) -> Vec<Block> {
@@ -103,8 +103,9 @@ impl<'a> StepRecord<'a> {
         for Stamped { event, at } in self.events().iter().filter(|it| is_wanted(&it.event)) {
             match event {
                 Event::Action(current) => action = Some(current),
-                Event::Observation { ok, text } => {
-                    blocks.extend(self.observation(action, *ok, text))
+                Event::Observation(observation) => {
+                    let has_failed = observation.status == crate::bus::Status::Failed;
+                    blocks.extend(self.observation(action, has_failed, &observation.text))
                 }
                 _ => {}
             }
@@ -117,7 +118,7 @@ impl<'a> StepRecord<'a> {
     }
 
     /// Enough to tell it from another.
-    pub(in crate::past) fn in_brief(self) -> Vec<Block> {
+    pub(in crate::trace) fn in_brief(self) -> Vec<Block> {
         let model =
             self.model().map(|it| format!("{}, {}, ", it.name, it.protocol)).unwrap_or_default();
         let tokens = self.reply().map_or(0, |reply| reply.usage.total());
@@ -131,7 +132,7 @@ impl<'a> StepRecord<'a> {
     }
 
     /// As the tool gave it, and what of that reached the model.
-    fn observation(self, action: Option<&Action>, ok: bool, text: &str) -> Vec<Block> {
+    fn observation(self, action: Option<&Action>, has_failed: bool, text: &str) -> Vec<Block> {
         let mut later = self.events().iter().chain(self.aftermath()).rev().map(|it| &it.event);
         let edited = later.find_map(|event| match event {
             Event::Intervened(Intervention::Observation { id, text })
@@ -155,7 +156,7 @@ impl<'a> StepRecord<'a> {
             }
             _ => None,
         });
-        let (name, mood) = if ok || crate::bus::is_unfinished(text) {
+        let (name, mood) = if !has_failed {
             ("Observation", Mood::Plain)
         } else {
             ("Observation of a failure", Mood::Trouble)
@@ -190,7 +191,9 @@ fn shortened(mut block: Block) -> Block {
             );
             *text = kept.join("\n");
         }
-        Body::Facts(facts) => facts.retain(|(name, _)| plain::among("Verdict Comment File", name)),
+        Body::Capabilities(facts) => {
+            facts.retain(|(name, _)| plain::is_listed("Verdict Comment File", name))
+        }
         Body::Bars(_) => {}
     }
     block
@@ -246,10 +249,12 @@ fn told(event: &Event, at: i64) -> Vec<Block> {
                 ("By".into(), decision.decider()),
                 ("At".into(), clock(at)),
             ];
-            facts.extend(decision.comments().map(|it| ("Comment".into(), plain::gist(it, 4000))));
+            facts.extend(
+                decision.comments().map(|it| ("Comment".into(), plain::one_line(it, 4000))),
+            );
             let edited =
                 decision.edited.iter().filter(|_| decision.choices.contains(&Choice::Edited));
-            let decided = Block::new("Decision", Body::Facts(facts)).in_mood(Mood::User);
+            let decided = Block::new("Decision", Body::Capabilities(facts)).in_mood(Mood::User);
             return [decided]
                 .into_iter()
                 .chain(edited.map(|it| proposed("As edited", it)))
@@ -262,7 +267,7 @@ fn told(event: &Event, at: i64) -> Vec<Block> {
             let done = (*by != Cause::Edit).then(|| diff("Then changed", change));
             return done.into_iter().chain([hashes(change)]).collect();
         }
-        Event::Uncut { output } => {
+        Event::FullOutput { output } => {
             let text = output
                 .bytes()
                 .map_or("It is missing from the store.".into(), String::from_utf8_lossy);
@@ -312,5 +317,5 @@ fn hashes(change: &Change) -> Block {
             ("  after".into(), name(&file.after)),
         ]
     });
-    Block::new("Written", Body::Facts(sides.collect()))
+    Block::new("Written", Body::Capabilities(sides.collect()))
 }

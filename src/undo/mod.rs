@@ -27,7 +27,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub use evidence::{Activity, Sample};
-pub use plan::{Plan, Wish};
+pub use plan::{RestoreKind, RestorePlan};
 pub use project::{Home, ProjectId};
 pub use prune::Pruning;
 pub use record::{Cause, Origin};
@@ -41,7 +41,7 @@ use crate::workspace::{
 };
 use record::{Mark, Record};
 
-pub struct History {
+pub struct ChangeLog {
     /// At the top of the project.
     workspace: Arc<Workspace>,
     project: ProjectId,
@@ -57,7 +57,7 @@ pub struct History {
     programs: Mutex<watch::Programs>,
 }
 
-pub struct Landed {
+pub struct Applied {
     /// From what was on the disk to what is now.
     pub change: Change,
     /// The files that someone else had changed meanwhile.
@@ -75,7 +75,7 @@ pub struct Effects {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum LandError {
+pub enum ApplyError {
     /// With what someone else has done to each file in conflict.
     #[error("Nothing was written: {} changed meanwhile, at the same lines.", paths(&.0.files))]
     Conflict(Change),
@@ -113,10 +113,10 @@ pub fn written_by(session: &str, data: &Path, home: &Home) -> Vec<FileChange> {
 }
 
 fn paths(files: &[FileChange]) -> String {
-    crate::plain::some_of(&Vec::from_iter(files.iter().map(|file| file.path.to_string())), 8)
+    crate::plain::join_truncated(&Vec::from_iter(files.iter().map(|file| file.path.to_string())), 8)
 }
 
-impl History {
+impl ChangeLog {
     /// Nothing is created until something is saved.
     pub fn new(
         workspace: &Arc<Workspace>,
@@ -195,16 +195,16 @@ impl History {
     }
 
     /// Writes `change`, keeping whatever else has been saved to its files since it was drawn up.
-    pub fn land(
+    pub fn apply(
         &self,
         origin: &Origin,
         cause: Cause,
         change: &Change,
-    ) -> Result<Landed, LandError> {
-        self.land_as(Record::new(origin, cause, &[]), change)
+    ) -> Result<Applied, ApplyError> {
+        self.apply_as(Record::new(origin, cause, &[]), change)
     }
 
-    fn land_as(&self, mut record: Record, change: &Change) -> Result<Landed, LandError> {
+    fn apply_as(&self, mut record: Record, change: &Change) -> Result<Applied, ApplyError> {
         self.use_store();
         record.git = self.git_state();
         let _writing = self.lock_writes();
@@ -232,19 +232,19 @@ impl History {
             }
         }
         if !conflicts.is_empty() {
-            return Err(LandError::Conflict(self.relative(conflicts)));
+            return Err(ApplyError::Conflict(self.relative(conflicts)));
         }
         let files = self.workspace.arrange(files)?;
         self.workspace.keep(&files, &self.store)?;
         record.set_files(&files);
         let pending = self.begin(&record).map_err(FileError::Unsaved)?;
         let outcome = match self.workspace.apply(&files, &record.id, &self.store) {
-            Ok(()) => Ok(Landed { change: self.relative(files), merged }),
+            Ok(()) => Ok(Applied { change: self.relative(files), merged }),
             Err(WriteError::Untouched(error)) => {
                 pending.end();
                 return Err(error.into());
             }
-            Err(WriteError::Partway(error)) => Err(LandError::Partway(error)),
+            Err(WriteError::Partway(error)) => Err(ApplyError::Partway(error)),
         };
         record.unfinished = outcome.is_err();
         // If the ledger has no room, the note stays, and the next start enters it.

@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use super::evidence::{Activity, CommandLine, Sources};
 use super::pending::Pending;
 use super::record::{Cause, Origin, Record};
-use super::{Effects, History};
+use super::{ChangeLog, Effects};
 use crate::git;
 use crate::workspace::{Change, Checkpoint, Covered, Difference, FileChange, ProjectPath};
 
@@ -80,7 +80,7 @@ impl Programs {
     }
 }
 
-impl History {
+impl ChangeLog {
     fn programs(&self) -> MutexGuard<'_, Programs> {
         self.programs.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::{Recording, masked};
+use super::{Trace, masked};
 use crate::bus::{Blob, Cause, Event, FileChange, Proposal};
-use crate::config::{Folders, Keys};
+use crate::config::{Folders, KnownSecrets};
 use crate::secrets::{EnvFiles, Reach};
 use crate::session::{Archive, Stamped};
 use crate::workspace::Version;
@@ -15,7 +15,7 @@ use crate::workspace::Version;
 /// A file that starts or ends with a secret file is a copy of it, unless that is shorter than this.
 const SHORTEST_PART: usize = 16;
 
-impl Recording {
+impl Trace {
     /// Opens a session for an export. The secrets that its project and the user's settings have today
     /// are masked too, and it holds no content of the files that [`Withheld`] names.
     pub fn export(folders: &Folders, id: &str) -> anyhow::Result<(Self, Withheld)> {
@@ -23,7 +23,7 @@ impl Recording {
         let mut recording = Self::open(&Archive::at(&folders.data), id)?;
         let mut files = EnvFiles::of(recording.home.project.as_ref());
         let found = files.look(Reach::Far);
-        Keys::note(found.clone());
+        KnownSecrets::note(found.clone());
         recording.keys.extend(found);
         let withheld = Withheld::of(&recording, &files);
         // A request is pieced together from several events, so it is masked once it is whole.
@@ -56,7 +56,7 @@ pub struct Withheld {
 }
 
 impl Withheld {
-    fn of(recording: &Recording, present: &EnvFiles) -> Self {
+    fn of(recording: &Trace, present: &EnvFiles) -> Self {
         let project = PathBuf::from(&recording.home.project);
         let (mut cleared, mut asked) = (HashSet::new(), None);
         let (mut secrets, mut touched) = (Vec::new(), HashSet::new());
@@ -90,7 +90,7 @@ impl Withheld {
     }
 
     /// Follows the content of secret files to other names, through any number of moves and edits.
-    fn add_copies(&mut self, recording: &Recording) {
+    fn add_copies(&mut self, recording: &Trace) {
         let events = || recording.events.iter().map(|line| &line.event);
         for file in events().flat_map(files_of) {
             if self.paths.contains(file.path.as_str()) {

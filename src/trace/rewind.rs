@@ -2,16 +2,16 @@
 
 use anyhow::{Context, ensure};
 
-use super::Recording;
-use crate::bus::{Cause, Event, Fork, Plan, Rewind};
-use crate::history::{History, Origin};
+use super::Trace;
+use crate::bus::{Cause, Event, Fork, RestorePlan, Rewind};
 use crate::plain;
 use crate::session::{Archive, Log, LooseEnds, Stamped};
+use crate::undo::{ChangeLog, Origin};
 
 pub struct Rewinding<'a> {
     pub archive: &'a Archive,
-    pub history: &'a History,
-    pub recording: &'a Recording,
+    pub change_log: &'a ChangeLog,
+    pub recording: &'a Trace,
     pub wish: &'a Rewind,
 }
 
@@ -21,10 +21,10 @@ impl Rewinding<'_> {
         Fork { from: self.recording.id.clone(), step, files, conversation }
     }
 
-    pub fn plan(&self) -> anyhow::Result<Plan> {
-        let Recording { id, home, events, .. } = self.recording;
+    pub fn plan(&self) -> anyhow::Result<RestorePlan> {
+        let Trace { id, home, events, .. } = self.recording;
         ensure!(
-            self.history.project().subfolder_of(home).is_some(),
+            self.change_log.project().subfolder_of(home).is_some(),
             "session {id} belongs to another project, which was in {}. Start stepglass in that project to rewind it.",
             home.project
         );
@@ -36,8 +36,8 @@ impl Rewinding<'_> {
         let moment = step.map_or(self.recording.end(), |step| step.moment());
         let ours = Vec::from_iter(forebears.chain([id.as_str()]));
         let mut plan = match self.wish.files {
-            true => self.history.rewinding(moment, &ours)?,
-            false => Plan::nothing(Cause::Rewind),
+            true => self.change_log.rewinding(moment, &ours)?,
+            false => RestorePlan::nothing(Cause::Rewind),
         };
         plan.origin.task = self.fork().describe();
         let last = self.recording.steps().next_back().map_or(0, |last| last.number());
@@ -54,11 +54,11 @@ impl Rewinding<'_> {
     }
 
     /// Gives the new session's id, and says what was done.
-    pub fn carry_out(&self, plan: &Plan) -> anyhow::Result<(String, String)> {
+    pub fn carry_out(&self, plan: &RestorePlan) -> anyhow::Result<(String, String)> {
         let step = self.wish.step.filter(|_| self.wish.conversation);
         let step = step.map(|step| self.recording.step(Some(step))).transpose()?;
         let kept = &step.map_or(&*self.recording.events, |step| step.past())[1..];
-        let files = plain::some_of(
+        let files = plain::join_truncated(
             &Vec::from_iter(plan.change.listed().map(|(_, file)| file.path.to_string())),
             8,
         );
@@ -74,7 +74,7 @@ impl Rewinding<'_> {
                 .map(Stamped::now),
         );
         // The conversation's paths are those of the folder that it began in.
-        let project = self.history.project();
+        let project = self.change_log.project();
         let home = project.home_in(project.subfolder_of(&self.recording.home));
         let log = Log::new(self.archive.clone(), project.clone()).with_home(home);
         let failed = "cannot save the new session";
@@ -82,7 +82,7 @@ impl Rewinding<'_> {
         let origin = Origin { session: log.id().into(), ..plan.origin.clone() };
         let mut said = format!("This is the new session {}.", log.id());
         if !files.is_empty() {
-            let landed = self.history.land(&origin, Cause::Rewind, &plan.change)?;
+            let landed = self.change_log.apply(&origin, Cause::Rewind, &plan.change)?;
             said.push_str(&format!(
                 " Rewound on disk: {}. Undo takes that back.",
                 landed.change.summary()

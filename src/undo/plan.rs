@@ -7,12 +7,12 @@ use super::keep::Reason;
 use super::record::{Cause, Origin, Record};
 use super::reverse::Reversal;
 use super::turns::Turns;
-use super::{History, branches};
+use super::{ChangeLog, branches};
 use crate::plain;
 use crate::workspace::{Change, ProjectPath, Uncovered};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Wish {
+pub enum RestoreKind {
     Undo,
     Redo,
     /// Also of what an undo would keep or stop at. A redo brings back all that it replaces.
@@ -26,7 +26,7 @@ pub enum Wish {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Plan {
+pub struct RestorePlan {
     pub cause: Cause,
     pub origin: Origin,
     pub forced: bool,
@@ -43,7 +43,7 @@ pub struct Plan {
     pub notes: Vec<String>,
 }
 
-impl Plan {
+impl RestorePlan {
     pub fn nothing(cause: Cause) -> Self {
         Self {
             cause,
@@ -61,12 +61,12 @@ impl Plan {
     /// Why only a part of it could be written, as the end of a sentence.
     pub fn obstacle(&self) -> Option<String> {
         if !self.conflicts.is_empty() {
-            let files = plain::some_of(&self.conflicts, 8);
+            let files = plain::join_truncated(&self.conflicts, 8);
             Some(format!(
                 "because of a conflict: {files} changed since, at the same lines. Put that right by hand"
             ))
         } else if !self.in_use.is_empty() {
-            let files = plain::some_of(&self.in_use, 8);
+            let files = plain::join_truncated(&self.in_use, 8);
             Some(format!("because a program has the database {files} open. Close that program"))
         } else {
             None
@@ -99,18 +99,21 @@ impl Plan {
         lists.extend(self.kept.iter().map(|(reason, paths)| (reason.describe(), paths)));
         lists.push(("No checkpoint covers this, so it is not taken back".into(), &self.beyond));
         let filled = lists.into_iter().filter(|(_, paths)| !paths.is_empty());
-        let listed = filled.map(|(words, paths)| format!("{words}: {}", plain::some_of(paths, 8)));
+        let listed =
+            filled.map(|(words, paths)| format!("{words}: {}", plain::join_truncated(paths, 8)));
         listed.chain(self.notes.iter().cloned()).collect()
     }
 }
 
-impl History {
-    pub fn plan(&self, wish: Wish) -> anyhow::Result<Plan> {
+impl ChangeLog {
+    pub fn plan(&self, wish: RestoreKind) -> anyhow::Result<RestorePlan> {
         self.settle_jobs().context("cannot record what a job has written")?;
         let records = self.records_to_the_last()?;
         let unfinished = records.last().filter(|last| last.unfinished);
-        let (turns, forced) =
-            (Turns::of(&records), matches!(wish, Wish::ForcedUndo | Wish::ForcedRedo));
+        let (turns, forced) = (
+            Turns::of(&records),
+            matches!(wish, RestoreKind::ForcedUndo | RestoreKind::ForcedRedo),
+        );
         let latest = || {
             turns
                 .latest(forced)
@@ -124,15 +127,15 @@ impl History {
             }
         };
         match (wish, unfinished.map(|it| it.cause)) {
-            (Wish::Finish, None) => {
+            (RestoreKind::Finish, None) => {
                 bail!("no change was cut short here, so there is nothing to finish")
             }
-            (Wish::Finish, _)
-            | (Wish::Undo | Wish::ForcedUndo, Some(Cause::Undo))
-            | (Wish::Redo | Wish::ForcedRedo, Some(Cause::Redo)) => {
+            (RestoreKind::Finish, _)
+            | (RestoreKind::Undo | RestoreKind::ForcedUndo, Some(Cause::Undo))
+            | (RestoreKind::Redo | RestoreKind::ForcedRedo, Some(Cause::Redo)) => {
                 Ok(self.plan_of(Cause::Finish, &Vec::from_iter(unfinished), false))
             }
-            (Wish::Undo | Wish::ForcedUndo, _) => {
+            (RestoreKind::Undo | RestoreKind::ForcedUndo, _) => {
                 let (turn, later) = latest().map_err(|error| {
                     let around = self.workspace.enclosing_repository().map(|top| {
                         format!(
@@ -153,9 +156,9 @@ impl History {
                 let last_undo = records.iter().rfind(|it| it.cause == Cause::Undo).map(|it| it.at);
                 let untold = later.iter().flatten().filter(|it| Some(it.at) > last_undo);
                 plan.notes.extend(self.passed_over(untold.copied()));
-                Ok(Plan { forced, ..plan })
+                Ok(RestorePlan { forced, ..plan })
             }
-            (Wish::Redo | Wish::ForcedRedo, _) => {
+            (RestoreKind::Redo | RestoreKind::ForcedRedo, _) => {
                 let undo =
                     &[turns.undone.last().context("nothing to redo: no turn is undone")?.undo];
                 if !forced {
@@ -163,8 +166,8 @@ impl History {
                 }
                 Ok(self.plan_of(Cause::Redo, undo, forced))
             }
-            (Wish::Turn, _) => Ok(self.plan_of(Cause::TakeBack, latest()?.0, false)),
-            (Wish::Session, _) => {
+            (RestoreKind::Turn, _) => Ok(self.plan_of(Cause::TakeBack, latest()?.0, false)),
+            (RestoreKind::Session, _) => {
                 let session = latest()?.0.first().map(|record| &record.origin.session);
                 let own =
                     turns.done.iter().flatten().filter(|it| Some(&it.origin.session) == session);
@@ -182,13 +185,13 @@ impl History {
         (!names.is_empty()).then(|| {
             format!(
                 "During later turns only build output changed, or files that another program wrote. That stays: {}",
-                plain::some_of(&names, 8)
+                plain::join_truncated(&names, 8)
             )
         })
     }
 
     /// Takes back what one step of `session` changed, or else the latest that changed anything.
-    pub fn reversal(&self, session: &str, step: Option<u32>) -> anyhow::Result<Plan> {
+    pub fn reversal(&self, session: &str, step: Option<u32>) -> anyhow::Result<RestorePlan> {
         let records = self.records()?;
         let is_ours = |it: &&Record| {
             it.origin.session == session
@@ -210,7 +213,7 @@ impl History {
             let steps = Vec::from_iter(ours.iter().rev().map(describe));
             bail!(
                 "Step {step} changed no file. These did, latest first: {}.",
-                plain::some_of(&steps, 12)
+                plain::join_truncated(&steps, 12)
             );
         }
         let chosen = Vec::from_iter(ours.into_iter().filter(|it| it.origin.step == step));
@@ -219,17 +222,20 @@ impl History {
         Ok(self.plan_of(Cause::Undo, &chosen, false))
     }
 
-    pub(super) fn plan_of(&self, cause: Cause, records: &[&Record], forced: bool) -> Plan {
-        Plan { forced, ..self.describe(cause, records, self.reverse(cause, records, forced)) }
+    pub(super) fn plan_of(&self, cause: Cause, records: &[&Record], forced: bool) -> RestorePlan {
+        RestorePlan {
+            forced,
+            ..self.describe(cause, records, self.reverse(cause, records, forced))
+        }
     }
 
-    fn describe(&self, cause: Cause, records: &[&Record], reversal: Reversal) -> Plan {
+    fn describe(&self, cause: Cause, records: &[&Record], reversal: Reversal) -> RestorePlan {
         let kept = Vec::from_iter(reversal.kept);
         let by_reason = kept.chunk_by(|one, next| one.0 == next.0).filter_map(|group| {
             let paths = Vec::from_iter(group.iter().map(|(_, path)| path.clone()));
             Some((group.first()?.0.clone(), self.names(&paths)))
         });
-        Plan {
+        RestorePlan {
             cause,
             origin: records.last().map(|record| record.origin.clone()).unwrap_or_default(),
             forced: false,
@@ -258,12 +264,12 @@ impl History {
     }
 
     /// Writes `plan`, and says what that did.
-    pub fn carry_out(&self, plan: &Plan) -> anyhow::Result<String> {
+    pub fn carry_out(&self, plan: &RestorePlan) -> anyhow::Result<String> {
         let mut record = Record::new(&plan.origin, plan.cause, &[]);
         record.forced = plan.forced;
         record.partial =
             plan.cause == Cause::Redo && (plan.obstacle().is_some() || !plan.kept.is_empty());
-        let landed = self.land_as(record, &plan.change)?;
+        let landed = self.apply_as(record, &plan.change)?;
         let verb = match plan.cause {
             Cause::Undo => "Undid",
             Cause::Redo => "Redid",

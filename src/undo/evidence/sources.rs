@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::command_line::CommandLine;
 use super::targets::Targets;
-use crate::history::record::Source;
+use crate::undo::record::Source;
 use crate::workspace::{FileChange, ProjectPath, Uncovered};
 
 /// Of the paths in one command line, and of the entries that are counted in one folder.

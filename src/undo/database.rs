@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 
-use super::History;
+use super::ChangeLog;
 use super::chain::{Chain, Chains};
 use super::record::Record;
 use crate::workspace::{Covered, FileChange, ProjectPath, Version};
@@ -53,7 +53,7 @@ fn content(version: &Option<Version>) -> Option<blake3::Hash> {
     version.as_ref()?.content.hash().filter(|hash| *hash != blake3::hash(b""))
 }
 
-impl History {
+impl ChangeLog {
     /// The databases that any of the `changed` paths belong to.
     pub(super) fn databases(&self, changed: &Chains) -> Vec<Database> {
         let main = |path: &ProjectPath| {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::bus::{Ending, Event, Finish, Price};
+use crate::bus::{Ending, Event, Finish, Price, Status};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,8 +23,6 @@ pub struct Tally {
     price: Option<Price>,
     #[serde(skip)]
     is_unblemished: bool,
-    #[serde(skip)]
-    is_declined: bool,
 }
 
 impl Tally {
@@ -43,10 +41,8 @@ impl Tally {
                 self.well_formed += u32::from(self.is_unblemished);
             }
             Event::Repaired { repairs } => self.repairs += repairs.len() as u32,
-            Event::Action(_) => self.is_declined = false,
-            Event::Decision(decision) => self.is_declined = !decision.verdict.lets_through(),
-            Event::Observation { ok: false, text } => {
-                self.errors += u32::from(!self.is_declined && !crate::bus::is_unfinished(text))
+            Event::Observation(observation) => {
+                self.errors += u32::from(observation.status == Status::Failed)
             }
             Event::Correction { .. }
             | Event::Retry { .. }

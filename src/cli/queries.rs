@@ -3,29 +3,29 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::wiring::{self, Project};
-use crate::bus::{Found, Gauge, Plan, Query, Rewind, SetupOutcome, SetupStep};
+use crate::bus::{Gauge, Query, QueryResult, RestorePlan, Rewind, SetupOutcome, SetupStep};
 use crate::code::Paths;
 use crate::config::Settings;
-use crate::past::{Catalog, Recording, Rewinding, Shelf, compare};
 use crate::session::Archive;
 use crate::setup::Setup;
+use crate::trace::{Catalog, Rewinding, Trace, TraceCache, compare};
 
-pub struct Librarian {
+pub struct QueryService {
     home: Project,
     archive: Archive,
     catalog: Catalog,
-    shelf: Shelf,
+    shelf: TraceCache,
     paths: Paths,
     /// With the server that was chosen last.
     settings: Mutex<Settings>,
     dry_run: bool,
 }
 
-impl Librarian {
+impl QueryService {
     pub fn new(home: Project, dry_run: bool) -> Self {
         let archive = Archive::at(&home.folders.data);
         let (catalog, shelf) =
-            (Catalog::new(archive.clone(), home.id()), Shelf::new(archive.clone()));
+            (Catalog::new(archive.clone(), home.id()), TraceCache::new(archive.clone()));
         Self {
             settings: Mutex::new(home.settings.clone()),
             home,
@@ -49,53 +49,58 @@ impl Librarian {
         outcome
     }
 
-    pub fn answer(&self, query: Query) -> anyhow::Result<Found> {
-        let Self { archive, home: Project { history, workspace, folders, .. }, catalog, .. } = self;
+    pub fn answer(&self, query: Query) -> anyhow::Result<QueryResult> {
+        let Self { archive, home: Project { change_log, workspace, folders, .. }, catalog, .. } =
+            self;
         Ok(match query {
             Query::Sessions { everywhere } => {
-                Found::Sessions(Catalog::as_tree(catalog.list(everywhere)?))
+                QueryResult::Sessions(Catalog::as_tree(catalog.list(everywhere)?))
             }
             Query::Search(search) => {
                 let hits = catalog.search(&search)?;
                 let hits =
                     if search.words.trim().is_empty() { Catalog::as_tree(hits) } else { hits };
-                Found::Hits(search, hits)
+                QueryResult::Hits(search, hits)
             }
-            Query::Trace(id) => Found::Trace(archive.events(&id)?),
+            Query::Trace(id) => QueryResult::Trace(archive.events(&id)?),
             Query::Inspect(place) => {
                 let blocks =
                     self.shelf.get(&place.session)?.step(Some(place.step))?.page(place.page);
-                Found::Page(place, blocks)
+                QueryResult::Page(place, blocks)
             }
-            Query::Compare(one, other) => Found::Comparison(compare([
-                &Recording::open(archive, &one)?,
-                &Recording::open(archive, &other)?,
+            Query::Compare(one, other) => QueryResult::Comparison(compare([
+                &Trace::open(archive, &one)?,
+                &Trace::open(archive, &other)?,
             ])),
-            Query::Delete(id) => archive.delete(&id).map(|()| Found::Deleted(id))?,
+            Query::Delete(id) => archive.delete(&id).map(|()| QueryResult::Deleted(id))?,
             Query::Plan(wish) => {
-                Found::Plan(history.recover("/").and_then(|_| history.plan(wish))?)
+                QueryResult::Plan(change_log.recover("/").and_then(|_| change_log.plan(wish))?)
             }
             Query::PlanRewind(wish) => self.rewind(wish, None)?,
             Query::Rewind(wish, plan) => self.rewind(wish, Some(plan))?,
-            Query::CarryOut(plan) => Found::Said(history.carry_out(&plan)?),
-            Query::StoreSize => Found::Said(super::store::size(&folders.data)?),
-            Query::Paths(typed) => Found::Paths(
+            Query::CarryOut(plan) => QueryResult::Said(change_log.carry_out(&plan)?),
+            Query::StoreSize => QueryResult::Said(super::store::size(&folders.data)?),
+            Query::Paths(typed) => QueryResult::Paths(
                 typed.clone(),
                 self.paths.like(typed.trim_start_matches('"'), workspace).unwrap_or_default(),
             ),
-            Query::Setup(step, gauge) => Found::Setup(gauge.clone(), self.set_up(step, gauge)),
+            Query::Setup(step, gauge) => {
+                QueryResult::Setup(gauge.clone(), self.set_up(step, gauge))
+            }
         })
     }
 
     /// Carries `plan` out, or else draws one up.
-    fn rewind(&self, wish: Rewind, plan: Option<Plan>) -> anyhow::Result<Found> {
-        let Self { archive, home: Project { history, .. }, .. } = self;
-        history.recover("/")?;
+    fn rewind(&self, wish: Rewind, plan: Option<RestorePlan>) -> anyhow::Result<QueryResult> {
+        let Self { archive, home: Project { change_log, .. }, .. } = self;
+        change_log.recover("/")?;
         let recording = self.shelf.get(&wish.session)?;
-        let rewinding = Rewinding { archive, history, recording: &recording, wish: &wish };
+        let rewinding = Rewinding { archive, change_log, recording: &recording, wish: &wish };
         Ok(match plan {
-            Some(plan) => rewinding.carry_out(&plan).map(|(id, said)| Found::Rewound(id, said))?,
-            None => Found::RewindPlan(wish.clone(), rewinding.plan()?),
+            Some(plan) => {
+                rewinding.carry_out(&plan).map(|(id, said)| QueryResult::Rewound(id, said))?
+            }
+            None => QueryResult::RewindPlan(wish.clone(), rewinding.plan()?),
         })
     }
 }
