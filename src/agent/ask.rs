@@ -88,16 +88,14 @@ impl Agent {
         let Some(reading) = reading else {
             return Ok(None);
         };
-        reading
-            .repairs
-            .0
-            .iter()
-            .for_each(|repair| self.inbox.debugger.notice(Trouble::Repair, repair));
+        let repairs = reading.repairs.phrases();
+        for repair in &repairs {
+            self.inbox.debugger.notice(Trouble::Repair, repair);
+        }
         let events = [
             (!reading.thought.is_empty()).then_some(Event::Thought { text: reading.thought }),
             (!reading.remark.is_empty()).then_some(Event::Remark { text: reading.remark }),
-            (!reading.repairs.0.is_empty())
-                .then_some(Event::Repaired { repairs: reading.repairs.0 }),
+            (!reading.repairs.is_empty()).then_some(Event::Repaired { repairs }),
         ];
         events.into_iter().flatten().try_for_each(|event| self.journal.record(event))?;
         Ok(Some(reading.intents))

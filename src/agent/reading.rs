@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::parse::{self, Flaw, Parsed, Written};
 use super::protocol::Protocol;
 use crate::bus::{Finish, Reply, ToolCall};
-use crate::tools::{self, Call, Invalid, Repairs};
+use crate::tools::{self, Call, Invalid, Repair, Repairs};
 
 #[derive(Default)]
 pub struct Reading {
@@ -72,7 +72,7 @@ pub fn read(reply: &Reply, protocol: Protocol, step: u32, awaited: Option<&str>)
     }
     (reading.thought, reading.repairs) = (parsed.thought, parsed.repairs);
     if protocol == Protocol::Native && !parsed.calls.is_empty() {
-        reading.repairs.note("read a call that came as text");
+        reading.repairs.note(Repair::CallAsText);
     }
     let only = parsed.calls.len() == 1 && parsed.flaw.is_none() && protocol != Protocol::Native;
     for written in parsed.calls {
@@ -109,7 +109,7 @@ pub fn read(reply: &Reply, protocol: Protocol, step: u32, awaited: Option<&str>)
     }
     if protocol == Protocol::Schema {
         // The schema itself offers this name.
-        reading.repairs.0.retain(|repair| repair != "read create_file as write_file");
+        reading.repairs.remove(&Repair::alias("create_file", "write_file"));
     }
     reading
 }
@@ -142,7 +142,7 @@ fn check(mut written: Written, repairs: &mut Repairs) -> Result<Call, Invalid> {
     if let [only] = written.unnamed.as_mut_slice()
         && let Some(text) = only.as_str().filter(|text| text.trim_start().starts_with('{'))
     {
-        repairs.note("decoded arguments that were encoded twice");
+        repairs.note(Repair::DoubleEncoded);
         *only = parse::arguments(text, repairs).map_err(failed)?;
     }
     written.flatten().map_err(failed)?;
@@ -151,7 +151,7 @@ fn check(mut written: Written, repairs: &mut Repairs) -> Result<Call, Invalid> {
         && ["arguments", "args", "parameters", "input"].contains(&key.as_str())
         && tools::find(&name).is_none_or(|tool| tool.is_wrapper(key, inner))
     {
-        repairs.note("unwrapped the arguments");
+        repairs.note(Repair::WrappedArguments);
         named = inner.clone();
     }
     Call::check(&name, unnamed, named, repairs)

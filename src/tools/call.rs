@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::spelling::{self, Repairs};
-use super::{Entry, Tool};
+use super::{Entry, Repair, Repairs, Tool, spelling};
 use crate::plain;
 
 /// A call that names a tool and gives it all that it needs.
@@ -49,7 +48,7 @@ impl Call {
             );
         };
         if entry.name != name {
-            repairs.note(&format!("read {name} as {}", entry.name));
+            repairs.note(Repair::alias(name, entry.name));
         }
         let name = entry.name;
         let failed = |cause: String| {
@@ -123,11 +122,11 @@ impl Entry {
                 if self.proposes && !spelling::is_comment(given) {
                     return Err(format!("it has no argument `{}`", plain::one_line(given, 40)));
                 }
-                repairs.note(&format!("left out the unknown argument {given}"));
+                repairs.note(Repair::unknown_argument(given));
                 continue;
             };
             if name != given {
-                repairs.note(&format!("read {given} as {name}"));
+                repairs.note(Repair::alias(given, name));
             }
             if args.insert(name.into(), value.clone()).is_some_and(|earlier| earlier != *value) {
                 return Err(format!("`{name}` is given twice"));
@@ -136,14 +135,14 @@ impl Entry {
         for value in unnamed {
             let free = self.fields().map(|(name, _)| name).find(|name| !args.contains_key(*name));
             let name = free.ok_or("it was given too many arguments")?;
-            repairs.note(&format!("took a bare value for {name}"));
+            repairs.note(Repair::BareValue { name: name.into() });
             args.insert(name.into(), value);
         }
         for (name, field) in self.fields() {
             if let Some(value) = args.get_mut(name)
                 && let Some(converted) = spelling::converted(value, field)
             {
-                repairs.note(&format!("converted {name} to its type"));
+                repairs.note(Repair::Converted { name: name.into() });
                 *value = converted;
             }
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Outcome, Refusal, placeholder};
+use super::{Outcome, Refusal, Repairs, placeholder};
 use crate::bus::{Proposal, Seen};
 use crate::config::{Folders, KnownSecrets};
 use crate::process::Spool;
@@ -181,7 +181,7 @@ impl Context {
         path: ProjectPath,
         before: Option<&Text>,
         after: &Text,
-        forgiven: Vec<&str>,
+        repairs: Repairs,
     ) -> Result<Outcome, Refusal> {
         if before == Some(after) {
             return Err(Refusal(format!("That would change nothing: {path} already reads so.")));
@@ -193,9 +193,6 @@ impl Context {
                 "Not written: `{line}` is a placeholder, and would stand in the file in place of the code. Give all of the text, or change a smaller part with edit_file."
             )));
         }
-        Ok(Outcome::Change {
-            change: Change { files: vec![file.parsed()] },
-            notes: forgiven.into_iter().map(String::from).collect(),
-        })
+        Ok(Outcome::Change { change: Change { files: vec![file.parsed()] }, repairs })
     }
 }

@@ -45,7 +45,7 @@ impl Tool for EditFile {
         let before = context.workspace.read(&path)?;
         // Some servers make a model fill in every argument, and it then gives "" and 0.
         let range = self.start_line.zip(self.end_line).filter(|&range| range != (0, 0));
-        let Edited { text, forgiven } =
+        let Edited { text, repairs } =
             match (self.old.as_deref().filter(|old| !old.is_empty()), range) {
                 (Some(old), _) => self.by_text(old, range, &path, &before)?,
                 (None, Some(range)) => self.by_lines(range, &path, &before, context)?,
@@ -55,7 +55,7 @@ impl Tool for EditFile {
             .check_unseen_kept(&text, true)
             .map_err(|cause| Refusal(format!("{path} was not changed. {cause}")))?;
         context.check_secrets_kept(&before, &text, self.old.as_deref().unwrap_or(""))?;
-        context.propose(path, Some(&before), &text, forgiven)
+        context.propose(path, Some(&before), &text, repairs)
     }
 }
 
@@ -129,7 +129,7 @@ impl EditFile {
         let text = before.retyped(first - 1..last, mended.as_ref().map_or(&self.new, |it| &it.new));
         Ok(Edited {
             text: text.map_err(|cause| Refusal(format!("{path} was not changed. {cause}")))?,
-            forgiven: Vec::from_iter(mended.and_then(|it| it.repair)),
+            repairs: mended.and_then(|reading| reading.repair).into_iter().collect(),
         })
     }
 }

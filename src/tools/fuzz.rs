@@ -22,12 +22,12 @@ pub fn edit(bytes: &[u8]) {
     matching::of_lines("a.py", &before, 0..1, &new);
     let _ = before.retyped(0..before.line_count().min(2), &new);
     let wanted = Wanted { old: &old, new: &new, all: bytes.len().is_multiple_of(3), within: None };
-    let Ok(Edited { text, forgiven }) = matching::edit(&before, &wanted) else { return };
+    let Ok(Edited { text, repairs }) = matching::edit(&before, &wanted) else { return };
 
     let _ = before.check_unseen_kept(&text, true);
     let plain =
         str::from_utf8(file).ok().filter(|_| !bytes.contains(&b'\r') && before.body() == file);
-    if let Some(plain) = plain.filter(|it| forgiven.is_empty() && it.contains(&*old)) {
+    if let Some(plain) = plain.filter(|it| repairs.is_empty() && it.contains(&*old)) {
         assert_eq!(text.encode(), plain.replace(&*old, &new).as_bytes(), "an exact edit strayed");
     }
     review(file, &text.encode());

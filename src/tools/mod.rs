@@ -18,6 +18,7 @@ mod matching;
 mod placeholder;
 mod read_file;
 mod remote;
+mod repair;
 mod replace_pattern;
 mod revert_change;
 mod schema;
@@ -36,7 +37,7 @@ pub use call::{Call, Invalid};
 pub use context::{Context, clearance, seen_whole};
 pub use job::{JobAction, JobCall};
 pub use remote::{RemoteTool, offer_remote};
-pub use spelling::Repairs;
+pub use repair::{Repair, Repairs};
 
 use crate::bus::{Goal, Run, Seen};
 use crate::workspace::{Change, FileError};
@@ -108,10 +109,10 @@ pub enum Outcome {
     Text(String),
     /// The same, for some lines of a project file.
     Lines(String, Seen),
-    /// `notes` say what was forgiven or passed over in drawing it up.
+    /// A change to propose, with what was fixed or left out in making it.
     Change {
         change: Change,
-        notes: Vec<String>,
+        repairs: Repairs,
     },
     Command(Run),
     Job(JobCall),
@@ -122,7 +123,7 @@ pub enum Outcome {
 
 impl Outcome {
     fn change(change: Change) -> Self {
-        Self::Change { change, notes: Vec::new() }
+        Self::Change { change, repairs: Repairs::default() }
     }
 }
 

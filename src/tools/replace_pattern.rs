@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::search_code::{Mode, invalid_regex};
-use super::{Context, Outcome, Refusal, Tool};
+use super::{Context, Outcome, Refusal, Repair, Tool};
 use crate::code::{self, Patterns, Request};
 use crate::plain;
 use crate::workspace::{
@@ -53,7 +53,7 @@ struct Batch {
     files: Vec<FileChange>,
     bytes: usize,
     passed_over: Vec<String>,
-    notes: Vec<String>,
+    skipped: Vec<Repair>,
 }
 
 /// A file's text, or why there is none. A likely secret has no error.
@@ -126,20 +126,20 @@ impl Tool for ReplacePattern {
         } else {
             self.replace(context, &mut batch)?;
         }
-        let Batch { files, passed_over, mut notes, .. } = batch;
+        let Batch { files, passed_over, mut skipped, .. } = batch;
         if !passed_over.is_empty() {
-            let names = plain::join_truncated(&passed_over, 4);
-            notes.insert(0, format!("passed over as secret, too large or unreadable: {names}"));
+            let places = plain::join_truncated(&passed_over, 4);
+            skipped.insert(0, Repair::SkippedFiles { places });
         }
         if files.is_empty() {
-            let notes = String::from_iter(notes.iter().map(|note| format!(" ({note})")));
+            let notes = String::from_iter(skipped.iter().map(|note| format!(" ({note})")));
             let query = plain::clip(&self.query, 200);
             return Err(Refusal(format!(
                 "No file has a match for `{query}` that this would change{notes}."
             )));
         }
         let files = files.into_par_iter().map(|file| file.parsed()).collect();
-        Ok(Outcome::Change { change: Change { files }, notes })
+        Ok(Outcome::Change { change: Change { files }, repairs: skipped.into_iter().collect() })
     }
 }
 
@@ -171,16 +171,12 @@ impl ReplacePattern {
             }
         }
         if !in_macros.is_empty() {
-            batch.notes.push(format!(
-                "a pattern cannot see into macros, so use edit_file for what may match at {}",
-                plain::join_truncated(&in_macros, 20)
-            ));
+            let places = plain::join_truncated(&in_macros, 20);
+            batch.skipped.push(Repair::SkippedMacros { places });
         }
         if !legacy.is_empty() {
-            batch.notes.push(format!(
-                "cannot match text that is not ASCII in files that are not UTF-8: {}",
-                plain::join_truncated(&legacy, 5)
-            ));
+            let places = plain::join_truncated(&legacy, 5);
+            batch.skipped.push(Repair::SkippedNonUtf8 { places });
         }
         Ok(())
     }

@@ -49,22 +49,6 @@ const ARGUMENTS: &[(&str, &[&str])] = &[
 const COMMENTS: [&str; 7] =
     ["description", "explanation", "reason", "thought", "justification", "comment", "instructions"];
 
-const MOST_REPAIRS: usize = 32;
-const REPAIR_BYTES: usize = 120;
-
-/// What it took to understand a reply, each kind of repair named once.
-#[derive(Debug, Default)]
-pub struct Repairs(pub Vec<String>);
-
-impl Repairs {
-    pub fn note(&mut self, repair: &str) {
-        let repair = crate::plain::one_line(repair, REPAIR_BYTES);
-        if self.0.len() < MOST_REPAIRS && !self.0.contains(&repair) {
-            self.0.push(repair);
-        }
-    }
-}
-
 pub(super) fn squashed(name: &str) -> String {
     name.chars().filter(|it| !"_- ".contains(*it)).flat_map(char::to_lowercase).collect()
 }
@@ -103,17 +87,5 @@ pub(super) fn converted(value: &Value, field: &Value) -> Option<Value> {
             .filter(|it| it.fract() == 0.0 && *it >= 0.0)
             .map(|it| (it as u64).into()),
         _ => None,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_long_repair_is_named_once() {
-        let mut repairs = Repairs::default();
-        (0..2).for_each(|_| repairs.note(&"a".repeat(500)));
-        assert_eq!(repairs.0.len(), 1);
     }
 }

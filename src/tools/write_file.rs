@@ -29,12 +29,12 @@ impl Tool for WriteFile {
         }
         let present = before.clone().unwrap_or_default();
         let mended = matching::of_whole_file(path.as_str(), &present, &self.content);
-        let (content, forgiven) =
+        let (content, repair) =
             mended.map_or((self.content.clone(), None), |it| (it.new, it.repair));
         let refusal = |cause: &str| Refusal(format!("{path} was not written. {cause}"));
         let after = present.rewritten(&content).map_err(refusal)?;
         present.check_unseen_kept(&after, false).map_err(|cause| refusal(&cause))?;
         context.check_secrets_kept(&present, &after, "")?;
-        context.propose(path, before.as_ref(), &after, Vec::from_iter(forgiven))
+        context.propose(path, before.as_ref(), &after, repair.into_iter().collect())
     }
 }

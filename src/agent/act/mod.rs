@@ -131,8 +131,10 @@ impl Agent {
                 }
             }
             let outcome = self.run_tool(name, call.tool, budget).await?;
-            if let (Ok(Outcome::Change { change, notes }), false) = (&outcome, has_stopped) {
-                notes.iter().for_each(|note| self.inbox.debugger.notice(Trouble::Repair, note));
+            if let (Ok(Outcome::Change { change, repairs }), false) = (&outcome, has_stopped) {
+                for repair in repairs.phrases() {
+                    self.inbox.debugger.notice(Trouble::Repair, &repair);
+                }
                 let paths = Vec::from_iter(change.files.iter().map(|file| file.path.to_string()));
                 why = self.inbox.debugger.reason(None, &paths);
             }
@@ -147,7 +149,9 @@ impl Agent {
             Ok(Outcome::Lines(text, seen)) => {
                 self.journal.record(Event::Seen(seen)).map(|()| Ok(text))?
             }
-            Ok(Outcome::Change { change, notes }) => self.write(change, notes, budget).await?,
+            Ok(Outcome::Change { change, repairs }) => {
+                self.write(change, repairs.phrases(), budget).await?
+            }
             Ok(Outcome::Command(run)) => self.execute(run, budget).await?,
             Ok(Outcome::Job(call)) => self.attend_to(call, budget).await?,
             Ok(Outcome::Plan(items)) => self.adopt_plan(items)?,

@@ -2,9 +2,12 @@
 
 use serde_json::{Map, Value};
 
-use super::react::name_at;
-use super::{Reader, Took, Written};
-use crate::tools;
+use super::flaw::Flaw;
+use super::literal::Literal;
+use super::name::{is_answer, name_at};
+use super::parsed::Written;
+use super::reader::{Reader, Took};
+use crate::tools::{self, Repair};
 
 const NAME_KEYS: [&str; 5] = ["action", "tool", "tool_name", "function", "name"];
 const INPUT_KEYS: [&str; 8] = [
@@ -18,13 +21,8 @@ const INPUT_KEYS: [&str; 8] = [
     "actionInput",
 ];
 
-/// Models answer by calling a tool that does not exist, and the schema protocol asks them to.
-pub fn is_answer(name: &str) -> bool {
-    let name = name.to_lowercase().replace(['_', ' ', '-'], "");
-    ["finalanswer", "answer", "finish", "respond", "最终答案"].contains(&name.as_str())
-}
-
-/// Judged by its start alone, so that a call that breaks off is not taken for prose.
+/// Whether `text` starts like a call. Only the start counts, so that
+/// a call that breaks off is not taken for prose.
 pub fn looks_like_call(text: &str) -> bool {
     let text = text.strip_prefix('[').unwrap_or(text).trim_start();
     let Some(object) = text.strip_prefix('{') else {
@@ -100,12 +98,9 @@ impl<'a> Reader<'a> {
             return self.blobs(inner);
         }
         let Some(Value::String(name)) = take(&mut object, &NAME_KEYS) else {
-            let answer = take(&mut object, &["final_answer", "answer"]).map(|text| vec![text]);
-            let answered = answer.is_some();
-            answer.into_iter().for_each(|unnamed| {
-                self.add(Written { name: "answer".into(), unnamed, ..Written::default() })
-            });
-            return answered;
+            let Some(text) = take(&mut object, &["final_answer", "answer"]) else { return false };
+            self.add(Written { name: "answer".into(), unnamed: vec![text], ..Written::default() });
+            return true;
         };
         let call = match take(&mut object, &INPUT_KEYS) {
             // A tool's definition, not a call of it.
@@ -138,8 +133,21 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Reads the arguments of `tool(…)`. `arguments` is what follows the opening bracket.
+    pub(super) fn call_syntax(
+        &mut self,
+        call: &mut Written,
+        arguments: &'a str,
+    ) -> Result<(), Flaw> {
+        self.parsed.repairs.note(Repair::FunctionSyntax);
+        let mut literal = Literal::new(arguments, &mut self.parsed.repairs);
+        (call.unnamed, call.named) = literal.arguments(Some(")"))?;
+        self.rest = literal.rest;
+        self.check_ending()
+    }
+
     /// `a(…)` or `[a(…), b(…)]`.
-    pub(super) fn function_calls(&mut self, text: &'a str) -> Result<(), super::Flaw> {
+    pub(super) fn function_calls(&mut self, text: &'a str) -> Result<(), Flaw> {
         self.rest = text;
         while let (name, rest) = name_at(self.rest.trim_start_matches(','))
             && let Some(arguments) = rest.strip_prefix('(').filter(|_| !name.is_empty())

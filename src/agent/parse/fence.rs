@@ -1,7 +1,8 @@
 //! Code fences: round a call, round a file's text, or round an example that is no call.
 
+use super::flaw::Flaw;
 use super::marker::{self, Marker};
-use super::{Flaw, Reader, Took, tagged};
+use super::name;
 
 /// `text` past an opening fence and its language, or an opening backtick.
 pub fn inside(text: &str) -> &str {
@@ -79,53 +80,8 @@ pub fn file<'a>(
 /// Stricter than elsewhere: a line of YAML in the file may well read `action: deploy`.
 fn opens_step(text: &str) -> bool {
     match marker::at(text) {
-        Some((Marker::Action, length)) => super::react::is_call(&text[length..]),
+        Some((Marker::Action, length)) => name::is_call(&text[length..]),
         Some((Marker::Input, _)) | None => false,
         Some(_) => !text.starts_with(|it: char| it.is_ascii_lowercase() || it == ' '),
-    }
-}
-
-impl Reader<'_> {
-    /// A block is an example, unless it ends the reply and a call was to be expected there.
-    pub(super) fn fenced(&mut self) -> Took {
-        let Some(sign) = self.rest.chars().next().filter(|it| ['`', '~'].contains(it)) else {
-            return Ok(false);
-        };
-        let run = &self.rest[..self.rest.len() - self.rest.trim_start_matches(sign).len()];
-        if run.len() < 3 {
-            return Ok(false);
-        }
-        let closing = self.rest.find(&format!("\n{run}")).map(|at| at + 1 + run.len());
-        let (content, end) = (inside(self.rest), closing.unwrap_or(self.rest.len()));
-        let is_step = matches!(marker::at(content), Some((Marker::Thought | Marker::Action, _)));
-        let is_call = is_step || tagged::opens(content) || super::blob::looks_like_call(content);
-        let last = self.rest.trim_end().len() <= end
-            || (is_step && self.lead_in().is_none() && self.rest.trim_end().ends_with(run));
-        let more_calls = || {
-            let next = self.rest[end..].trim_start();
-            super::blob::looks_like_call(inside(next))
-                || matches!(marker::at(next), Some((Marker::Observation, _)))
-        };
-        if is_call
-            && self.literals <= crate::model::CALL_LIMIT
-            && self.announces_call()
-            && (last || more_calls())
-        {
-            self.parsed.repairs.note("took the step out of a code fence");
-            self.literals += 1;
-            if last {
-                self.rest = content.trim_end().strip_suffix(run).unwrap_or(content);
-            } else {
-                let after = &self.rest[end..];
-                self.rest = content
-                    .get(..content.len().saturating_sub(after.len() + run.len()))
-                    .unwrap_or("");
-                self.read()?;
-                self.rest = after;
-            }
-        } else {
-            self.text(end);
-        }
-        Ok(true)
     }
 }

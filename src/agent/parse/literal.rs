@@ -5,7 +5,8 @@
 
 use serde_json::{Map, Value};
 
-use super::{Flaw, Repairs};
+use super::flaw::Flaw;
+use crate::tools::{Repair, Repairs};
 
 const DEPTH_LIMIT: usize = 32;
 const QUOTES: [(&str, &str); 7] = [
@@ -87,7 +88,7 @@ impl<'a, 'r> Literal<'a, 'r> {
             let key = match self.string()? {
                 Some(key) => key,
                 None => {
-                    self.repairs.note("quoted a key");
+                    self.repairs.note(Repair::UnquotedKey);
                     self.run(|it| it.is_alphanumeric() || "_-".contains(it))?.into()
                 }
             };
@@ -97,7 +98,7 @@ impl<'a, 'r> Literal<'a, 'r> {
             let value = self.nested(depth)?;
             insert(&mut members, key, value)?;
             if self.rest.trim_start().starts_with("</tool_call>") {
-                self.repairs.note("closed a brace at the closing tag");
+                self.repairs.note(Repair::UnclosedBrace);
                 break;
             }
             self.separator('}')?;
@@ -119,7 +120,7 @@ impl<'a, 'r> Literal<'a, 'r> {
         self.skip_blanks();
         match (comma, self.rest.starts_with(close)) {
             (false, false) => return Err(self.unexpected()),
-            (true, true) => self.repairs.note("dropped a trailing comma"),
+            (true, true) => self.repairs.note(Repair::TrailingComma),
             _ => {}
         }
         Ok(())
@@ -131,12 +132,12 @@ impl<'a, 'r> Literal<'a, 'r> {
             return Ok(value);
         }
         let (value, repair) = match word {
-            "True" | "False" => ((word == "True").into(), "read a Python literal"),
-            "None" | "undefined" => (Value::Null, "read a Python literal"),
+            "True" | "False" => ((word == "True").into(), Repair::PythonLiteral),
+            "None" | "undefined" => (Value::Null, Repair::PythonLiteral),
             _ if !word.contains(char::is_alphanumeric) && word != "." => {
                 return Err(Flaw::Malformed(format!("`{word}` stands where a value should")));
             }
-            _ => (word.into(), "quoted a value"),
+            _ => (word.into(), Repair::UnquotedValue),
         };
         self.repairs.note(repair);
         Ok(value)
@@ -152,7 +153,7 @@ impl<'a, 'r> Literal<'a, 'r> {
             return Ok(None);
         };
         if open != "\"" || unprefixed.is_some() {
-            self.repairs.note("read a string in other quotes");
+            self.repairs.note(Repair::OtherQuotes);
         }
         let inside = &start[open.len()..];
         let mut escaped = false;
@@ -203,7 +204,7 @@ impl<'a, 'r> Literal<'a, 'r> {
             if blank.is_empty() || (comment.contains(['"', '\'']) && !blank.contains('\n')) {
                 return self.rest = next;
             }
-            self.repairs.note("dropped a comment");
+            self.repairs.note(Repair::Comment);
             self.rest = rest;
         }
     }
@@ -254,7 +255,7 @@ fn unescape(written: &str, quote: &str, repairs: &mut Repairs) -> String {
         return text;
     }
     if written.contains(['\n', '\t']) {
-        repairs.note("kept raw line breaks or tabs in a string");
+        repairs.note(Repair::RawWhitespace);
     }
     // Beside a bare apostrophe, an escaped one is the code's own.
     let apostrophes_escaped =
@@ -278,7 +279,7 @@ fn unescape(written: &str, quote: &str, repairs: &mut Repairs) -> String {
                 .find_map(decoded),
         }
         .unwrap_or_else(|| {
-            repairs.note("kept a backslash that escapes nothing");
+            repairs.note(Repair::StrayBackslash);
             ("\\".into(), 1)
         });
         text.push_str(&decoded);

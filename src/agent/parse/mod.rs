@@ -2,72 +2,34 @@
 //! use, and names each repair that this took.
 //!
 //! What has two meanings is a [`Flaw`], never a guess.
+//!
+//! `scan` walks the reply and hands each call to `react`, `tagged` or `blob`, which share the cursor
+//! in `reader`. The other files are plain functions on text.
 
 mod blob;
 mod fence;
+mod flaw;
 mod literal;
 pub mod marker;
+mod name;
+mod parsed;
 mod prose;
 mod react;
 mod reader;
+mod scan;
 mod tagged;
 #[cfg(test)]
 mod tests;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use literal::Literal;
-use reader::{Reader, Took};
 
-pub use reader::parse;
+pub use flaw::Flaw;
+pub use parsed::{Parsed, Written};
+pub use scan::parse;
 
 use crate::tools::Repairs;
-
-#[derive(Debug, PartialEq)]
-pub enum Flaw {
-    /// A call that does not end.
-    CutOff,
-    /// How a call is wrong.
-    Malformed(String),
-    /// The reply stops inside its thinking.
-    OnlyThinking,
-}
-
-/// A call as written: neither its name nor its arguments have been checked.
-#[derive(Debug, Default)]
-pub struct Written {
-    pub name: String,
-    pub unnamed: Vec<Value>,
-    pub named: Map<String, Value>,
-}
-
-impl Written {
-    /// One object given alone holds the named arguments.
-    pub fn flatten(&mut self) -> Result<(), Flaw> {
-        if let [Value::Object(object)] = self.unnamed.as_mut_slice() {
-            for (name, value) in std::mem::take(object) {
-                literal::insert(&mut self.named, name, value)?;
-            }
-            self.unnamed.clear();
-        }
-        Ok(())
-    }
-}
-
-#[derive(Debug, Default)]
-pub struct Parsed {
-    pub thought: String,
-    /// The answer or, beside calls, a remark.
-    pub said: String,
-    pub calls: Vec<Written>,
-    /// What is wrong with the reply after the last of `calls`.
-    pub flaw: Option<Flaw>,
-    pub repairs: Repairs,
-    /// The model went on to make up a result.
-    pub invented: bool,
-    /// `said` was marked as the final answer.
-    pub answered: bool,
-}
 
 /// The arguments of a native call, which servers pass on as the model wrote them.
 pub fn arguments(text: &str, repairs: &mut Repairs) -> Result<Value, Flaw> {

@@ -2,47 +2,20 @@
 
 use serde_json::Value;
 
+use super::fence;
+use super::flaw::Flaw;
 use super::literal::{self, Literal};
-use super::marker::{self, Marker};
-use super::{Flaw, Reader, Took, Written, fence};
-use crate::tools;
-
-const DRESSING: [char; 7] = [' ', '`', '*', '"', '\'', '[', ']'];
-
-/// The name that `text` starts with, less its dressing, and what follows.
-pub fn name_at(text: &str) -> (&str, &str) {
-    let text = text.trim_start().trim_start_matches(DRESSING);
-    let end = text.find(|it: char| !it.is_ascii_alphanumeric() && !"_-.".contains(it));
-    let (name, rest) = text.split_at(end.unwrap_or(text.len()));
-    (
-        name.trim_end_matches('.'),
-        rest.trim_start_matches([' ', '`', '*', '"', '\'', ']', ',', '\r']),
-    )
-}
-
-/// Whether `text` starts with a name and some input for it.
-pub fn is_call(text: &str) -> bool {
-    let (name, rest) = name_at(text);
-    !name.is_empty()
-        && (input_at(rest).is_some()
-            || (rest.starts_with(['(', '{']) && tools::find(name).is_some()))
-}
-
-fn input_at(text: &str) -> Option<&str> {
-    let text = text.trim_start_matches(|it: char| it.is_whitespace() || "。，；;".contains(it));
-    let marked = marker::at(text)
-        .filter(|(marker, _)| *marker == Marker::Input)
-        .map(|(_, length)| &text[length..]);
-    marked.or(["Input:", "Arguments:", "Args:", "Parameters:", "参数："]
-        .iter()
-        .find_map(|it| text.strip_prefix(it)))
-}
+use super::marker;
+use super::name::{DRESSING, input_at, is_answer, name_at};
+use super::parsed::Written;
+use super::reader::{Reader, Took};
+use crate::tools::{self, Repair};
 
 impl<'a> Reader<'a> {
     pub(super) fn action(&mut self, text: &'a str) -> Took {
         let unfenced = fence::inside(text);
         if unfenced.starts_with('{') || unfenced.starts_with("[{") {
-            self.parsed.repairs.note("read a JSON action");
+            self.parsed.repairs.note(Repair::JsonAction);
             let blob = self.literal(unfenced)?;
             self.rest = fence::past_close(self.rest, unfenced.len() < text.trim_start().len());
             return self
@@ -76,7 +49,7 @@ impl<'a> Reader<'a> {
             call.unnamed.push(bare(inside.strip_suffix(']').unwrap_or(inside), &call.name)?.into());
             self.rest = after_line;
         } else if known && fence::inside(rest).starts_with('{') {
-            self.parsed.repairs.note("read an input with no marker");
+            self.parsed.repairs.note(Repair::UnmarkedInput);
             self.input(&mut call, rest)?;
         } else if let Some(input) = input_at(after_line) {
             call.name = whole.into();
@@ -94,19 +67,6 @@ impl<'a> Reader<'a> {
         Ok(true)
     }
 
-    /// `arguments` is what follows the opening bracket.
-    pub(super) fn call_syntax(
-        &mut self,
-        call: &mut Written,
-        arguments: &'a str,
-    ) -> Result<(), Flaw> {
-        self.parsed.repairs.note("read function-call syntax");
-        let mut literal = Literal::new(arguments, &mut self.parsed.repairs);
-        (call.unnamed, call.named) = literal.arguments(Some(")"))?;
-        self.rest = literal.rest;
-        self.check_ending()
-    }
-
     fn input(&mut self, call: &mut Written, text: &'a str) -> Result<(), Flaw> {
         let text = text.trim_start();
         let unfenced = fence::inside(text);
@@ -118,7 +78,7 @@ impl<'a> Reader<'a> {
         let is_one_string =
             line.trim_end().ends_with('"') && serde_json::from_str::<String>(line).is_ok();
         if fenced {
-            self.parsed.repairs.note("took the input out of a code fence");
+            self.parsed.repairs.note(Repair::FencedInput);
         }
         if let Some(json) = line
             .starts_with("{\\\"")
@@ -135,7 +95,7 @@ impl<'a> Reader<'a> {
             }
         } else if marker::at(text).is_some() {
             self.rest = text;
-        } else if super::blob::is_answer(&call.name) {
+        } else if is_answer(&call.name) {
             call.unnamed.push(text.into());
             self.rest = "";
         } else if literal::keyword(unfenced)
@@ -160,7 +120,7 @@ impl<'a> Reader<'a> {
 
     /// `path="a", limit=3`, or `path: a` on a line each.
     fn keywords(&mut self, call: &mut Written, text: &'a str) -> Result<(), Flaw> {
-        self.parsed.repairs.note("read key=value pairs");
+        self.parsed.repairs.note(Repair::KeyValuePairs);
         let mut literal = Literal::new(text, &mut self.parsed.repairs);
         (_, call.named) = literal.arguments(None)?;
         self.rest = literal.rest;

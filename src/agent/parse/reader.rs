@@ -1,40 +1,16 @@
-//! Reads a reply once from the left. A call consumes its own arguments, so nothing inside them can
-//! be taken for a marker. The other files here each teach it one form of call.
+//! The parser's state, and the steps that every form of call shares.
 
 use serde_json::Value;
 
+use super::flaw::Flaw;
 use super::literal::Literal;
-use super::marker::{self, Marker};
-use super::prose::{self, LeadIn};
-use super::{Flaw, Parsed, react};
+use super::marker;
+use super::parsed::Parsed;
+use super::prose::LeadIn;
 use crate::model::CALL_LIMIT;
+use crate::tools::Repair;
 
-/// `at_limit` says that the server stopped the reply, so that its last line may be half of one.
-pub fn parse(reply: &str, at_limit: bool) -> Parsed {
-    let mut reader = Reader {
-        rest: reply,
-        at_limit,
-        in_thought: false,
-        marked: false,
-        spoken: reply,
-        opening: None,
-        followed: false,
-        literals: 0,
-        parsed: Parsed::default(),
-    };
-    reader.parsed.flaw = reader.read().err();
-    let is_example = reader.is_example();
-    let Reader { mut parsed, marked, spoken, .. } = reader;
-    if is_example {
-        parsed = Parsed { said: spoken.into(), ..Parsed::default() };
-    } else if marked && !parsed.answered {
-        parsed.thought.insert_str(0, &std::mem::take(&mut parsed.said));
-    }
-    parsed.thought = parsed.thought.trim().into();
-    parsed.said = parsed.said.trim().into();
-    parsed
-}
-
+/// A cursor in a reply, with what has been found so far.
 pub struct Reader<'a> {
     pub rest: &'a str,
     pub at_limit: bool,
@@ -47,7 +23,7 @@ pub struct Reader<'a> {
     /// The prose ahead of the first marker or call.
     opening: Option<LeadIn>,
     /// Prose has come since the last call.
-    followed: bool,
+    pub followed: bool,
     /// How many values have been read, calls or not.
     pub literals: usize,
     pub parsed: Parsed,
@@ -64,41 +40,33 @@ const THINKING: [(&str, &str); 4] = [
 ];
 
 impl<'a> Reader<'a> {
-    pub fn read(&mut self) -> Result<(), Flaw> {
-        let mut line_start = true;
-        while let Some(next) = self.rest.chars().next() {
-            if self.parsed.calls.len() > CALL_LIMIT {
-                self.parsed.calls.clear();
-                return Err(too_many());
-            }
-            let calls = self.parsed.calls.len();
-            if calls > 0 && (line_start || next == '<') && prose::is_result(self.rest) {
-                self.drop_invention();
-                continue;
-            }
-            let took = self.thinking(line_start)?
-                || (line_start && (self.section()? || self.fenced()? || self.bare()?))
-                || (!line_start && self.section_in_line()?)
-                || self.tagged()?;
-            if took {
-                line_start = true;
-                self.followed &= self.parsed.calls.len() == calls;
-                continue;
-            }
-            let length = match next {
-                '`' => code_span(self.rest),
-                '<' if calls > 0 => {
-                    self.rest.bytes().take(60).position(|it| it == b'>').map_or(1, |end| end + 1)
-                }
-                _ if next.is_ascii_alphanumeric() => {
-                    self.rest.bytes().take_while(u8::is_ascii_alphanumeric).count()
-                }
-                _ => next.len_utf8(),
-            };
-            self.text(length);
-            line_start = next == '\n' || (line_start && next.is_whitespace());
+    pub fn new(reply: &'a str, at_limit: bool) -> Self {
+        Self {
+            rest: reply,
+            at_limit,
+            in_thought: false,
+            marked: false,
+            spoken: reply,
+            opening: None,
+            followed: false,
+            literals: 0,
+            parsed: Parsed::default(),
         }
-        Ok(())
+    }
+
+    /// What was found, once the reply has been read up to its end or to a `flaw`.
+    pub fn finish(mut self, flaw: Option<Flaw>) -> Parsed {
+        self.parsed.flaw = flaw;
+        let is_example = self.is_example();
+        let Self { mut parsed, marked, spoken, .. } = self;
+        if is_example {
+            parsed = Parsed { said: spoken.into(), ..Parsed::default() };
+        } else if marked && !parsed.answered {
+            parsed.thought.insert_str(0, &std::mem::take(&mut parsed.said));
+        }
+        parsed.thought = parsed.thought.trim().into();
+        parsed.said = parsed.said.trim().into();
+        parsed
     }
 
     /// Takes `length` bytes as plain text. After a call, only a thought is worth keeping.
@@ -114,7 +82,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn thinking(&mut self, line_start: bool) -> Took {
+    pub fn thinking(&mut self, line_start: bool) -> Took {
         if !self.rest.starts_with(['<', '[']) {
             return Ok(false);
         }
@@ -151,7 +119,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether the remaining text turned out to be thinking, up to a closing tag on its own line.
-    fn was_thinking(&mut self) -> bool {
+    pub fn was_thinking(&mut self) -> bool {
         let Some((before, rest)) = self.rest.split_once("\n</think>") else {
             return false;
         };
@@ -160,62 +128,6 @@ impl<'a> Reader<'a> {
             self.restart(rest);
         }
         !quoted
-    }
-
-    fn section(&mut self) -> Took {
-        match marker::at(self.rest) {
-            Some((marker, length)) => self.open(marker, length),
-            None => Ok(false),
-        }
-    }
-
-    /// A step on one line. In plain prose the same words are only words.
-    fn section_in_line(&mut self) -> Took {
-        let ends_sentence =
-            |text: &str| [". ", "! ", "? ", "。"].iter().any(|end| text.ends_with(end));
-        let after_sentence = || ends_sentence(&self.parsed.said);
-        match marker::at(self.rest) {
-            Some((Marker::Answer, length))
-                if self.in_thought && ends_sentence(&self.parsed.thought) =>
-            {
-                self.open(Marker::Answer, length)
-            }
-            Some((Marker::Action, length))
-                if (self.in_thought || after_sentence())
-                    && react::is_call(&self.rest[length..]) =>
-            {
-                self.parsed.repairs.note("split a step written on one line");
-                self.open(Marker::Action, length)
-            }
-            _ => Ok(false),
-        }
-    }
-
-    fn open(&mut self, marker: Marker, length: usize) -> Took {
-        let (written, rest) = self.rest.split_at(length);
-        let acted = !self.parsed.calls.is_empty();
-        self.note_opening();
-        match marker {
-            Marker::Thought => (self.rest, self.in_thought) = (rest.trim_start_matches(' '), true),
-
-            Marker::Action => {
-                if !self.action(rest)? {
-                    return Ok(false);
-                }
-                self.in_thought = false;
-            }
-            Marker::Observation | Marker::Answer if acted => self.drop_invention(),
-            Marker::Answer if self.was_thinking() => return Ok(true),
-            Marker::Answer => self.answer(rest),
-            Marker::Input | Marker::Observation => return Ok(false),
-        }
-        let exact = ["Thought:", "Action:", "Observation:", "Final Answer:"]
-            .contains(&written.trim_start());
-        if !exact && written.is_ascii() {
-            self.parsed.repairs.note("read a marker in another style");
-        }
-        self.marked = true;
-        Ok(true)
     }
 
     /// All that follows a final answer is the answer, whatever it looks like.
@@ -230,7 +142,7 @@ impl<'a> Reader<'a> {
 
     pub fn drop_invention(&mut self) {
         if !self.was_thinking() {
-            self.parsed.repairs.note("dropped a result that the model made up");
+            self.parsed.repairs.note(Repair::InventedResult);
             (self.parsed.invented, self.rest) = (true, "");
         }
     }
@@ -308,15 +220,6 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn too_many() -> Flaw {
+pub fn too_many() -> Flaw {
     Flaw::Malformed(format!("it has more than {CALL_LIMIT} calls"))
-}
-
-/// The length of the inline code that `text` starts with, or of its backticks if it never closes.
-fn code_span(text: &str) -> usize {
-    let inside = text.trim_start_matches('`');
-    let ticks = &text[..text.len() - inside.len()];
-    let near = &inside[..inside.floor_char_boundary(1000)];
-    let line = near.split('\n').next().unwrap_or("");
-    ticks.len() + line.find(ticks).map_or(0, |end| end + ticks.len())
 }

@@ -1,9 +1,13 @@
 //! Calls in the tags that model families are trained on. They reach us as text when a server's own
 //! parser misses them, or when a model prefers its habit to our protocol.
 
+use super::fence;
+use super::flaw::Flaw;
 use super::literal::insert;
-use super::react::name_at;
-use super::{Flaw, Reader, Took, Written, fence};
+use super::name::name_at;
+use super::parsed::Written;
+use super::reader::{Reader, Took};
+use crate::tools::Repair;
 
 /// Each is followed by JSON, by a name and its arguments, or by one of the tags below.
 const OPENERS: [&str; 9] = [
@@ -102,7 +106,7 @@ impl<'a> Reader<'a> {
             return Ok(false);
         }
         self.in_thought = false;
-        self.parsed.repairs.note("read a call in the model's own tags");
+        self.parsed.repairs.note(Repair::ModelTags);
         Ok(true)
     }
 
@@ -201,7 +205,7 @@ impl<'a> Reader<'a> {
         if let Some((_, recipient)) =
             header.split_once("to=").filter(|(_, it)| !it.starts_with("assistant"))
         {
-            self.parsed.repairs.note("read a call in the model's own tags");
+            self.parsed.repairs.note(Repair::ModelTags);
             self.elements(name_at(recipient).0, body, &GLM)?;
             return Ok(true);
         } else if !self.parsed.calls.is_empty() {

@@ -80,7 +80,9 @@ fn no_cut_of_any_case_changes_what_would_be_written_or_run() {
 #[test]
 fn a_clean_step_needs_no_repair_and_a_mangled_one_names_each() {
     let repairs = |text: &str| {
-        read(&Reply { text: text.into(), ..Reply::default() }, Protocol::Text, 1, None).repairs.0
+        read(&Reply { text: text.into(), ..Reply::default() }, Protocol::Text, 1, None)
+            .repairs
+            .phrases()
     };
     assert!(
         repairs("Thought: Look.\nAction: read_file\nAction Input: {\"path\": \"a\"}").is_empty()

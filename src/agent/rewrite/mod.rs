@@ -13,7 +13,7 @@ use super::reading::{Intent, Reading};
 use crate::bus::{Briefing, Event};
 use crate::plain;
 use crate::plain::fenced;
-use crate::tools::{self, Call};
+use crate::tools::{self, Call, Repair};
 use crate::workspace::Text;
 use part::Part;
 
@@ -112,7 +112,7 @@ impl Agent {
             let named =
                 Map::from_iter([("path".into(), path.into()), ("content".into(), merged.into())]);
             *call = Call::check("write_file", Vec::new(), named, &mut reading.repairs).ok()?;
-            reading.repairs.note("kept the definitions that the model left out of the file");
+            reading.repairs.note(Repair::KeptDefinitions);
         }
         Some(())
     }
@@ -128,7 +128,7 @@ impl Agent {
         let path = self.workspace.resolve(given.as_str()?).ok()?;
         let text = self.workspace.read(&path).ok()?;
         *call = part::placed_edit(conversation, call, path.as_str(), &text)?;
-        reading.repairs.note("took `old` to be where the model was shown it");
+        reading.repairs.note(Repair::LocatedByExcerpt);
         Some(())
     }
 

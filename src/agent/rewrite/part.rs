@@ -8,7 +8,7 @@ use crate::agent::excerpt::{self, Excerpt};
 use crate::agent::reading::Intent;
 use crate::bus::{Event, Seen};
 use crate::plain;
-use crate::tools::{Call, Repairs};
+use crate::tools::{Call, Repair, Repairs};
 use crate::workspace::Text;
 
 pub struct Part<'a> {
@@ -88,7 +88,7 @@ impl<'a> Part<'a> {
         if edits.is_empty() {
             return vec![self.objection(path, fault)];
         }
-        repairs.note("put the definition in its place in the file");
+        repairs.note(Repair::PlacedDefinition);
         // From the bottom up, so that no edit moves the lines of the next.
         edits.sort_by_key(|(excerpt, _)| std::cmp::Reverse(excerpt.lines.start));
         let intent = |(index, (excerpt, new)): (usize, (&Excerpt, String))| {

@@ -9,13 +9,13 @@ use memchr::memmem::Finder;
 use super::indent::{self, Reindent, Style};
 use super::readings::Reading;
 use super::{Miss, TOO_LARGE, is_blank};
+use crate::tools::{Repair, Repairs};
 use crate::workspace::{Text, origins};
 
 /// In bytes. Only text that repeats itself for megabytes gets near it, and has no one place then.
 const MOST_COMPARED: usize = 32 << 20;
 /// An edit of more lines than this has to match exactly.
 const MOST_LINES: usize = 500_000;
-pub const REINDENTED: &str = "fitted the indentation to the file";
 const BLANKS: [char; 2] = [' ', '\t'];
 
 pub struct Loose<'a> {
@@ -143,15 +143,17 @@ impl<'a> Loose<'a> {
         place: Range<usize>,
         reading: &Reading,
         room: &mut usize,
-        forgiven: &mut Vec<&'static str>,
+        repairs: &mut Repairs,
     ) -> Result<Vec<u8>, Miss> {
-        let mut forgive = |applies: bool, what| {
-            forgiven.extend((applies && !forgiven.contains(&what)).then_some(what))
+        let mut note_if = |applies: bool, repair| {
+            if applies {
+                repairs.note(repair);
+            }
         };
         let body = self.text.body();
         let (mut old, mut new) = without_last_indent(reading);
         if old.ends_with('\n') && !body[..place.end].ends_with(b"\n") {
-            forgive(true, "kept the file without a final newline");
+            note_if(true, Repair::NoFinalNewline);
             (old, new) = (&old[..old.len() - 1], new.strip_suffix('\n').unwrap_or(new));
         }
         let raw: Vec<&[u8]> = body[place.clone()]
@@ -163,16 +165,10 @@ impl<'a> Loose<'a> {
             (old.split('\n').collect(), new.split('\n').collect());
         let pairs = || old_lines.iter().copied().zip(found.iter().map(AsRef::<str>::as_ref));
         let trail = |line: &str| line.len() - line.trim_end_matches(BLANKS).len();
-        forgive(
-            pairs().any(|(old, found)| trail(old) != trail(found)),
-            "overlooked blanks at the ends of lines",
-        );
+        note_if(pairs().any(|(old, found)| trail(old) != trail(found)), Repair::TrailingBlanks);
         let requoted = requoted(old, &found.concat(), new);
-        forgive(requoted.is_some(), "took the file's own kind of quotes");
-        forgive(
-            old.contains('\u{fffd}') && !self.text.is_unicode(),
-            "kept the bytes that are not UTF-8",
-        );
+        note_if(requoted.is_some(), Repair::Requoted);
+        note_if(old.contains('\u{fffd}') && !self.text.is_unicode(), Repair::KeptInvalidUtf8);
 
         let filled = |(old, _): &(&str, &str)| !old.trim_matches(BLANKS).is_empty();
         let indents = |skipped| {
@@ -194,7 +190,7 @@ impl<'a> Loose<'a> {
         let skips_first = whole.is_none();
         let reindent =
             whole.or_else(|| between(1).filter(|_| may_lack_indent)).ok_or(Miss::Nesting)?;
-        forgive(reindent.changes, REINDENTED);
+        note_if(reindent.changes, Repair::Reindented);
 
         let mut lines = Vec::new();
         let typed = requoted.as_deref().unwrap_or(new).split('\n');

@@ -12,6 +12,7 @@ use std::ops::Range;
 pub use closest::closest;
 pub use readings::{of_lines, of_whole_file};
 
+use crate::tools::{Repair, Repairs};
 use crate::workspace::{FILE_LIMIT, Text};
 use loose::Loose;
 use readings::Reading;
@@ -26,7 +27,7 @@ pub struct Wanted<'a> {
 
 pub struct Edited {
     pub text: Text,
-    pub forgiven: Vec<&'static str>,
+    pub repairs: Repairs,
 }
 
 pub enum Miss {
@@ -70,19 +71,19 @@ fn exactly(text: &Text, places: Vec<Range<usize>>, reading: &Reading) -> Result<
     // Every place holds the same bytes.
     let first = places.first().cloned().unwrap_or_default();
     let new = text.bytes_for(first, &reading.new).map_err(Miss::Unsafe)?;
-    let mut forgiven = Vec::from_iter(reading.repair);
+    let mut repairs = Repairs::from_iter(reading.repair.clone());
     let deletes_lines = reading.new.is_empty() && reading.old.ends_with('\n');
     let mut widened = |place: Range<usize>| {
         // Left behind, the indentation of a deleted line would be added to the next one's.
         let indent =
             deletes_lines.then(|| indent_ahead(text, place.start)).flatten().filter(|&it| it > 0);
-        forgiven.extend(
-            indent.filter(|_| !forgiven.contains(&loose::REINDENTED)).map(|_| loose::REINDENTED),
-        );
+        if indent.is_some() {
+            repairs.note(Repair::Reindented);
+        }
         place.start - indent.unwrap_or(0)..place.end
     };
     let pieces: Vec<_> = places.into_iter().map(|place| (widened(place), &new)).collect();
-    Ok(Edited { text: text.replaced(&pieces), forgiven })
+    Ok(Edited { text: text.replaced(&pieces), repairs })
 }
 
 fn loosely(
@@ -95,12 +96,13 @@ fn loosely(
     if found.0.is_empty() {
         return Ok(None);
     }
-    let (mut pieces, mut forgiven) = (Vec::new(), Vec::from_iter(reading.repair));
+    let mut pieces = Vec::new();
+    let mut repairs = Repairs::from_iter(reading.repair.clone());
     let mut room = FILE_LIMIT as usize;
     for place in chosen(text, found, wanted)? {
-        pieces.push((place.clone(), loose.fit(place, reading, &mut room, &mut forgiven)?));
+        pieces.push((place.clone(), loose.fit(place, reading, &mut room, &mut repairs)?));
     }
-    Ok(Some(Edited { text: text.replaced(&pieces), forgiven }))
+    Ok(Some(Edited { text: text.replaced(&pieces), repairs }))
 }
 
 /// The places to change, of those that were found.

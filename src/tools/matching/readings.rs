@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::syntax::{self, Syntax};
+use crate::tools::Repair;
 use crate::workspace::Text;
 
 /// `  12→`, `12: `, `12 | ` or `12` and a tab. A blank line may have lost all but its number.
@@ -21,7 +22,7 @@ pub struct Reading {
     /// With no CRLF, as `new` is.
     pub old: String,
     pub new: String,
-    pub repair: Option<&'static str>,
+    pub repair: Option<Repair>,
     /// `old` cannot be a part of a line.
     pub whole_lines: bool,
 }
@@ -36,16 +37,12 @@ pub fn of(old: &str, new: &str) -> impl Iterator<Item = Reading> {
     };
     let given = reading((old.into(), new.into()), None, false);
     let numbered = move || {
-        Some(reading(
-            without_numbers(&unix(old), &unix(new))?,
-            Some("left out pasted line numbers"),
-            true,
-        ))
+        Some(reading(without_numbers(&unix(old), &unix(new))?, Some(Repair::LineNumbers), true))
     };
     let escaped = move || {
         let new = if new.contains('\n') { new.into() } else { unescaped(new) };
         let plain = Some(unescaped(old)).filter(|plain| plain != old && !old.contains('\n'))?;
-        Some(reading((plain, new), Some("undid a second layer of escapes"), false))
+        Some(reading((plain, new), Some(Repair::DoubleEscaped), false))
     };
     let later = std::iter::once_with(numbered).chain(std::iter::once_with(escaped));
     [given].into_iter().chain(later.flatten())

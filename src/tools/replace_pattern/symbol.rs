@@ -7,7 +7,7 @@ use super::{Batch, MOST_BYTES, UNPARSED, because_of, time_limit};
 use crate::code::{self, Modules, Rename, Request};
 use crate::plain;
 use crate::syntax;
-use crate::tools::{Context, Refusal};
+use crate::tools::{Context, Refusal, Repair};
 use crate::workspace::{FileChange, FileError, ProjectPath, Text, Workspace};
 
 /// How often the files are read again to follow a value to its type.
@@ -104,10 +104,8 @@ pub fn rename(
         mentioning.iter().filter(|path| !cleared.contains(path)).map(ProjectPath::to_string),
     );
     if !left.is_empty() {
-        batch.notes.push(format!(
-            "left the name in strings, comments or prose, or as something else's, in {}",
-            plain::join_truncated(&left, 6)
-        ));
+        let places = plain::join_truncated(&left, 6);
+        batch.skipped.push(Repair::SkippedMentions { places });
     }
     Ok(())
 }
