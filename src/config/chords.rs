@@ -10,7 +10,7 @@ pub enum KeyAction {
     Send,
     NewLine,
     Editor,
-    ChangeLog,
+    History,
     Cancel,
     Quit,
     Suspend,

@@ -22,7 +22,7 @@ fn act(action: KeyAction) -> Act {
         KeyAction::Send => Act::Send,
         KeyAction::NewLine => Act::NewLine,
         KeyAction::Editor => Act::Editor,
-        KeyAction::ChangeLog => Act::SearchHistory,
+        KeyAction::History => Act::SearchHistory,
         KeyAction::Cancel => Act::Cancel,
         KeyAction::Quit => Act::Quit,
         KeyAction::Suspend => Act::Suspend,
