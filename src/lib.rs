@@ -31,6 +31,7 @@ mod signal;
 mod syntax;
 #[cfg(test)]
 mod testing;
+mod timeline;
 mod tools;
 mod trace;
 mod ui;

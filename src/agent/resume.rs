@@ -20,7 +20,8 @@ pub struct Unfinished {
 
 impl Unfinished {
     pub fn find(events: &[Event]) -> Option<Self> {
-        let (action, proposal) = LooseEnds::of(events.iter()).review()?;
+        let ends = LooseEnds::of(events);
+        let (action, proposal) = ends.review()?;
         let reply = events.iter().rev().find_map(|event| match event {
             Event::Reply(reply) => Some(reply.clone()),
             _ => None,

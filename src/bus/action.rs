@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+use crate::plain;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Action {
     pub id: String,
     pub tool: String,
@@ -19,6 +21,24 @@ impl Action {
     pub fn arguments(&self) -> String {
         toml::to_string_pretty(&self.args)
             .unwrap_or_else(|_| format!("{:#}", Value::Object(self.args.clone())))
+    }
+
+    /// Reads arguments as [`Self::arguments`] gives them, or as JSON.
+    pub fn parse_arguments(text: &str) -> Result<Map<String, Value>, String> {
+        if text.trim_start().starts_with('{') {
+            return serde_json::from_str(text).map_err(|error| format!("Not JSON: {error}"));
+        }
+        toml::from_str(text).map_err(|error| {
+            let line = plain::line_at(text.as_bytes(), error.span().map_or(0, |span| span.start));
+            format!("Line {line} is not TOML: {}", error.message())
+        })
+    }
+
+    /// The tool and its target in one line, such as `read_file a.py` or `job 2 stop`.
+    pub fn headline(&self) -> String {
+        let job = self.args.get("id").filter(|_| self.tool == "job").map(|id| format!("{id} "));
+        let target = plain::first_line(self.target(), 200);
+        format!("{} {}{target}", self.tool, job.unwrap_or_default())
     }
 
     pub fn target(&self) -> &str {

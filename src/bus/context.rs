@@ -25,6 +25,12 @@ pub struct ModelInfo {
     pub price: Option<Price>,
 }
 
+impl ModelInfo {
+    pub fn describe(&self) -> String {
+        format!("{} on {}, {} protocol ({})", self.name, self.provider, self.protocol, self.reason)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Briefing {
     pub text: String,

@@ -270,58 +270,6 @@ impl Event {
             }
         }
     }
-
-    /// The words for one that is only ever a line in a trace.
-    pub fn describe(&self) -> String {
-        match self {
-            Self::Masked { through, .. } => format!("masked the results up to step {through}"),
-            Self::Summarised { through, text, .. } => {
-                format!("summarised the steps up to {through}:\n{text}")
-            }
-            Self::Map { text } if !text.is_empty() => format!("sent a map of the project\n{text}"),
-            Self::JobEnded { id, how } => format!("Job {id} has ended: {how}."),
-            Self::Forked { fork, .. } => fork.describe(),
-            Self::Resumed => "the turn goes on".into(),
-            Self::Conventions { path, text, .. } if text.is_empty() => {
-                format!("no longer sends {path}")
-            }
-            Self::Conventions { path, text, .. } => format!("loaded {path}\n{text}"),
-            Self::SystemPrompt { text, .. } if text.is_empty() => {
-                "the system prompt is the built-in one".into()
-            }
-            Self::SystemPrompt { path, text } => format!("the system prompt is {path}\n{text}"),
-            Self::Attached { path, text } => format!("attached {path}\n{text}"),
-            Self::Planning { on: true } => "plan mode: the model may only read".into(),
-            Self::Planning { on: false } => "plan mode is off".into(),
-            Self::Restored(restoration) => format!("told the model: {}", restoration.text),
-            Self::SummaryFailed { cause, .. } => format!("The summary failed: {cause}."),
-            Self::Outcome(outcome) => outcome.describe(),
-            Self::Mode { approve } => format!("approve {}: {}", approve.name(), approve.meaning()),
-            Self::Allowed { prefix, for_good } => {
-                let span = if *for_good { "for good" } else { "in this session" };
-                format!("commands that start with `{prefix}` run unasked {span}")
-            }
-            Self::Changed { by, change, more, ignored } => {
-                let who = match by {
-                    Cause::Command => "the command",
-                    Cause::Job => "a job",
-                    Cause::Formatter => "the formatter",
-                    Cause::Linter => "the linter",
-                    _ => "the edit",
-                };
-                let files = match more {
-                    0 => change.summary(),
-                    _ => crate::plain::counted(more.saturating_add(change.files.len()), "file"),
-                };
-                match crate::plain::join_truncated(ignored, 4) {
-                    ignored if ignored.is_empty() => format!("{who} changed {files}"),
-                    ignored if files.is_empty() => format!("{who} changed {ignored} (ignored)"),
-                    ignored => format!("{who} changed {files}, and {ignored} (ignored)"),
-                }
-            }
-            _ => String::new(),
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,6 +9,7 @@ mod debug;
 mod delta;
 mod event;
 mod job;
+mod note;
 mod observation;
 mod page;
 mod proposal;
@@ -26,7 +27,8 @@ pub use debug::{Control, DebuggerState, Intervention, Point, Stop, Switch};
 pub use delta::{Delta, Side};
 pub use event::{Ending, Event, Fork};
 pub use job::{Colour, Ink, InkedLine, JobCommand, JobState, JobView};
-pub use observation::{CommandState, Detail, Observation, Status, is_masked};
+pub use note::Kind;
+pub use observation::{CommandState, Detail, Hit, Observation, Status, is_masked};
 pub use page::{Bar, Block, Body, Mood, Page};
 pub use proposal::{Choice, Decider, Decision, Proposal, Run, Target, Verdict};
 pub use query::{

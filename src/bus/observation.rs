@@ -42,6 +42,20 @@ pub enum Detail {
     },
     /// What the user replied to the model's question.
     Answer { text: String },
+    /// Where the text of a search shows code.
+    Hits { hits: Vec<Hit> },
+}
+
+/// One place that a search found. Rows are lines of the result, counted from 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hit {
+    pub path: String,
+    /// The rows that show it. The first names the place, and any others are numbered lines of code.
+    pub rows: std::ops::Range<usize>,
+    /// The row that has the matching line.
+    pub marked: usize,
+    /// The byte of a row at which its code starts.
+    pub column: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use crate::plain;
 const NAMED: usize = 12;
 
 /// Whether there is a turn to go on with, as a fold over the events.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TurnState {
     is_open: bool,
     was_open_before_prompt: bool,

@@ -1,8 +1,9 @@
 //! Events as lines of plain text, for a run's progress and for a printed trace.
 
+use std::collections::BTreeSet;
+
 use crate::bus::{
-    Action, CONTEXT, Cause, Change, Choice, DiffRow, Ending, Event, FileChange, Goal, Proposal,
-    Reply,
+    CONTEXT, Change, Choice, DiffRow, Ending, Event, FileChange, Kind, Proposal, Reply,
 };
 use crate::plain;
 use crate::syntax::Syntax;
@@ -10,99 +11,71 @@ use crate::syntax::Syntax;
 const LABEL_WIDTH: usize = 9;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
-    /// Thoughts and observations in one line each.
+pub enum Detail<'a> {
+    /// Thoughts and observations take one line each.
     Brief,
-    Full,
+    /// Everything is shown, but for the lines of the files with these paths.
+    Full { withheld: &'a BTreeSet<String> },
 }
 
-/// Whole lines, or nothing.
+/// The lines for `event`, if it has any.
 pub fn narrate(event: &Event, detail: Detail) -> String {
-    let shorten = |text: &str| match detail {
-        Detail::Brief => plain::one_line(text.trim_start().lines().next().unwrap_or(""), 200),
-        Detail::Full => text.to_owned(),
+    let is_brief = detail == Detail::Brief;
+    let shorten = |text: &str| match is_brief {
+        true => plain::one_line(text.trim_start().lines().next().unwrap_or(""), 200),
+        false => text.to_owned(),
     };
     match event {
         Event::Session { id, home, .. } => format!("session {id} in {}\n", home.project),
         Event::Prompt { text } => format!("\n{}", labelled("", "you", text)),
-        Event::Model(model) => format!(
-            "model {} on {}, {} protocol ({})\n",
-            model.name, model.provider, model.protocol, model.reason
-        ),
-        Event::Briefing(briefing) => entry("Context", &briefing.describe()),
-        Event::Masked { .. }
-        | Event::Summarised { .. }
-        | Event::Restored { .. }
-        | Event::Map { .. }
-        | Event::Conventions { .. }
-        | Event::SystemPrompt { .. }
-        | Event::Attached { .. }
-        | Event::JobEnded { .. } => entry("Context", &shorten(&event.describe())),
-        Event::Mode { .. } | Event::Allowed { .. } | Event::Planning { .. } => {
-            entry("Setting", &event.describe())
-        }
-        Event::Plan { items } => {
-            entry("Plan", &Vec::from_iter(items.iter().map(Goal::describe)).join("\n"))
-        }
         Event::Message { text } => labelled("", "you", text),
-        Event::Forked { .. } | Event::Resumed => format!("{}\n", event.describe()),
-        Event::Paused(stop) => entry("Stopped", &stop.why),
-        Event::Intervened(intervention) => entry("You", &intervention.describe()),
-        Event::Question { .. }
-        | Event::Job { .. }
-        | Event::Snapshot { .. }
-        | Event::Sent(_)
-        | Event::Continued
-        | Event::ByHand
-        | Event::FullOutput { .. }
-        | Event::KeyAt { .. } => String::new(),
-        Event::Warning { text } => entry("Warning", text),
-        Event::SummaryFailed { .. } => entry("Warning", &event.describe()),
+        Event::Model(model) => format!("model {}\n", model.describe()),
+        Event::Resumed => "the turn goes on\n".into(),
+        Event::Forked { .. } | Event::End { ending: Ending::Cancelled, .. } => {
+            format!("{}\n", event.describe())
+        }
+        Event::End { message, .. } => labelled("", "stopped", message),
         Event::Outcome(outcome) => labelled("", "outcome", &outcome.describe()),
+        Event::Request { step, .. } => format!("step {step}\n"),
         Event::Retry { cause, wait_ms, .. } => {
             entry("Retry", &format!("{cause}. Trying again within {} s.", wait_ms.div_ceil(1000)))
         }
-        Event::Repaired { repairs } => entry("Repaired", &repairs.join("; ")),
-        Event::ContentAsked { path, .. } if detail == Detail::Brief => {
-            entry("Asked", &format!("for the content of {path}"))
-        }
-        Event::ContentAsked { text, .. } => entry("Asked", text),
-        Event::Request { step, .. } => format!("step {step}\n"),
         Event::Reply(reply) => {
-            let raw = if detail == Detail::Full { reply.as_sent() } else { String::new() };
+            let raw = if is_brief { String::new() } else { reply.as_sent() };
             entry("Thinking", &shorten(&reply.thinking))
-                + &entry("As sent", &raw)
+                + &entry(Kind::Raw.label(), &raw)
                 + &entry("Reply", &cost(reply))
         }
-        Event::Thought { text } | Event::Remark { text } => entry("Thought", &shorten(text)),
-        Event::Action(action) => entry("Action", &call(action, detail)),
-        Event::Correction { text, .. } => entry("Told", &shorten(text)),
+        Event::Action(action) if !is_brief => {
+            let arguments = serde_json::Value::Object(action.args.clone());
+            entry("Action", &format!("{} {arguments}", action.tool))
+        }
         Event::Proposal { proposal, .. } => entry("Proposed", &proposed(proposal, detail)),
         Event::Decision(decision) => {
             let edited =
-                decision.edited.iter().filter(|_| decision.choices.contains(&Choice::Edited));
-            entry("Decision", &decision.describe_fully())
-                + &entry(
-                    "Edited",
-                    &edited.map(|edited| proposed(edited, detail)).collect::<String>(),
-                )
+                decision.edited.as_ref().filter(|_| decision.choices.contains(&Choice::Edited));
+            let edited = edited.map(|edited| proposed(edited, detail)).unwrap_or_default();
+            entry("Decision", &event.describe()) + &entry("Edited", &edited)
         }
         Event::Conflict { saved } => {
             entry("Conflict", &format!("saved meanwhile: {}", diff_of(saved, detail)))
         }
-        Event::Changed { by: Cause::Edit, .. } | Event::Seen(_) => String::new(),
-        Event::Changed { change, .. } => entry(
-            "Changed",
-            &shorten(&format!("{}\n{}", event.describe(), diff_of(change, detail))),
-        ),
-        Event::Observation(observation) => entry(
-            if observation.is_ok() { "Observed" } else { "Failed" },
-            &shorten(&observation.text),
-        ),
-        Event::Answer { text } => entry("Answer", text),
-        Event::End { ending: Ending::Cancelled, .. } => "cancelled\n".into(),
-        Event::End { message, .. } => labelled("", "stopped", message),
-        Event::Live(_) => String::new(),
+        Event::Changed { change, .. } if event.kind().is_some() && !is_brief => {
+            entry("Changed", &format!("{}\n{}", event.describe(), diff_of(change, detail)))
+        }
+        _ => match event.kind() {
+            None => String::new(),
+            Some(
+                kind @ (Kind::Context
+                | Kind::Asked
+                | Kind::Thought
+                | Kind::Changed
+                | Kind::Observed
+                | Kind::Failed
+                | Kind::Told),
+            ) => entry(kind.label(), &shorten(&event.describe())),
+            Some(kind) => entry(kind.label(), &event.describe()),
+        },
     }
 }
 
@@ -115,14 +88,6 @@ fn labelled(indent: &str, label: &str, text: &str) -> String {
     let labels = [label].into_iter().chain(std::iter::repeat(""));
     let line = |(label, line)| format!("{indent}{label:LABEL_WIDTH$}{line}\n");
     labels.zip(text.lines()).map(line).collect()
-}
-
-fn call(action: &Action, detail: Detail) -> String {
-    let arguments = match detail {
-        Detail::Brief => plain::first_line(action.target(), 200),
-        Detail::Full => serde_json::Value::Object(action.args.clone()).to_string(),
-    };
-    format!("{} {arguments}", action.tool)
 }
 
 fn cost(reply: &Reply) -> String {
@@ -143,11 +108,13 @@ fn proposed(proposal: &Proposal, detail: Detail) -> String {
     }
 }
 
-/// A run's progress may go to a CI log, so it has no line of a secret file. An export has withheld them already.
+/// The diff of a change. A run's progress may go to a CI log, so it has no line of a secret file.
 fn diff_of(change: &Change, detail: Detail) -> String {
-    let diff = |file: &FileChange| match file.is_secret()
-        && (detail == Detail::Brief || file.texts().is_none())
-    {
+    let is_withheld = |file: &FileChange| match detail {
+        Detail::Brief => file.is_secret(),
+        Detail::Full { withheld } => withheld.contains(file.path.as_str()),
+    };
+    let diff = |file: &FileChange| match is_withheld(file) {
         true => format!("{}, not shown as it is likely to hold secrets\n", file.summary()),
         false => unified_file(file),
     };

@@ -88,7 +88,7 @@ impl Log {
             is_discarded: false,
         };
         let ends = LooseEnds::of(history.iter());
-        if ends.in_turn && !(attended && ends.review().is_some()) {
+        if ends.in_turn() && !(attended && ends.review().is_some()) {
             let message = "stepglass was stopped in the middle of this turn.".into();
             for event in
                 ends.closing().into_iter().chain([Event::End { ending: Ending::Stopped, message }])

@@ -3,76 +3,51 @@
 use crate::bus::{
     Action, Decider, Decision, Event, Observation, Proposal, Reply, Status, Target, Verdict,
 };
+use crate::timeline::{Proposed, Timeline};
 
-#[derive(Default)]
-pub struct LooseEnds<'a> {
-    pub in_turn: bool,
-    in_request: bool,
-    action: Option<&'a Action>,
-    /// With its id, and whether the user was asked.
-    undecided: Option<(u64, bool, &'a Proposal)>,
-    is_let_through: bool,
-}
+pub struct LooseEnds(Timeline);
 
-impl<'a> LooseEnds<'a> {
-    pub fn of(events: impl DoubleEndedIterator<Item = &'a Event>) -> Self {
-        let is_open = |event: &&Event| {
-            !matches!(event, Event::End { .. } | Event::Forked { .. } | Event::Session { .. })
-        };
-        let mut ends = Self::default();
-        for event in Vec::from_iter(events.rev().take_while(is_open)).into_iter().rev() {
-            ends.in_turn = true;
-            match event {
-                Event::Prompt { .. } | Event::Reply(_) | Event::Observation(_) => {
-                    ends = Self { in_turn: true, ..Self::default() }
-                }
-                Event::Request { .. } => ends.in_request = true,
-                Event::Action(action) => ends.action = Some(action),
-                Event::Proposal { id, waits, proposal, .. } => {
-                    ends.undecided = Some((*id, *waits, proposal))
-                }
-                Event::Decision(decision) => {
-                    (ends.undecided, ends.is_let_through) = (None, decision.verdict.lets_through())
-                }
-                _ => {}
-            }
-        }
-        ends
+impl LooseEnds {
+    pub fn of<'a>(events: impl IntoIterator<Item = &'a Event>) -> Self {
+        Self(Timeline::of(events))
+    }
+
+    /// Whether the log ends in the middle of a turn.
+    pub fn in_turn(&self) -> bool {
+        self.0.is_running()
     }
 
     /// The proposal that the user was being asked about, if it can be asked again.
-    pub fn review(&self) -> Option<(&'a Action, &'a Proposal)> {
-        let (_, _, proposal) = self.undecided.filter(|(_, waits, _)| *waits)?;
+    pub fn review(&self) -> Option<(&Action, &Proposal)> {
+        let call = self.0.open_call().filter(|call| !call.action.tool.is_empty())?;
+        let proposal = &call.undecided().filter(|proposed| proposed.waits)?.proposal;
         let can_be_done = match proposal {
-            Proposal::Change(change) => change
-                .files
-                .iter()
-                .flat_map(|file| file.versions())
-                .all(|it| it.content.bytes().is_some()),
+            Proposal::Change(change) => {
+                let mut versions = change.files.iter().flat_map(|file| file.versions());
+                versions.all(|version| version.content.bytes().is_some())
+            }
             Proposal::Command(run) => !matches!(run.to, Target::Job { .. }),
             Proposal::Read { .. } => true,
         };
-        self.action.zip(can_be_done.then_some(proposal))
+        can_be_done.then_some((&call.action, proposal))
     }
 
     /// The events that end the open request or action.
     pub fn closing(&self) -> Vec<Event> {
-        let observation = match self.is_let_through {
+        let Some(call) = self.0.open_call() else {
+            return Vec::from_iter(self.0.awaits_reply().then(|| Event::Reply(Reply::default())));
+        };
+        let observation = match call.proposals.last().is_some_and(Proposed::is_let_through) {
             true => Observation::interrupted(),
             false => Observation::new(
                 Status::Interrupted,
                 "Not done: stepglass was stopped first. Nothing was written or run.",
             ),
         };
-        let events = [
-            self.in_request.then(|| Event::Reply(Reply::default())),
-            self.undecided.map(|(id, ..)| {
-                Event::Decision(Decision::whole(id, Verdict::Cancelled, Decider::Headless))
-            }),
-            self.action.map(|action| {
-                Event::Observation(Observation { id: action.id.clone(), ..observation })
-            }),
-        ];
-        events.into_iter().flatten().collect()
+        let decision = call.undecided().map(|proposed| {
+            Event::Decision(Decision::whole(proposed.id, Verdict::Cancelled, Decider::Headless))
+        });
+        let observation = Observation { id: call.action.id.clone(), ..observation };
+        decision.into_iter().chain([Event::Observation(observation)]).collect()
     }
 }

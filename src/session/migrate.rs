@@ -74,6 +74,7 @@ fn command_detail(summary: &str) -> Option<Detail> {
         Some(code) => CommandState::Exited(code),
         None if summary.contains(" is running") => CommandState::Running,
         None if summary.contains(" is waiting") => CommandState::WaitingForInput,
+        None if summary.starts_with("Timed out") => CommandState::Killed,
         None => job.map(|_| CommandState::Killed)?,
     };
     Some(Detail::Command { state, job })

@@ -6,6 +6,8 @@ mod loose_ends;
 mod migrate;
 mod prompts;
 mod read;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 

@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Context, Outcome, Refusal, Tool, hits};
+use super::hits::{self, Excerpt, Report};
+use super::{Context, Outcome, Refusal, Tool};
 use crate::code::{self, Definition, Findings, Scope, Sort};
 use crate::workspace::Workspace;
 use crate::{plain, syntax};
@@ -24,6 +25,15 @@ pub struct ExplainConcept {
     name: String,
 }
 
+/// One definition of the name.
+struct Defined {
+    /// `src/a.py:12`
+    place: String,
+    excerpt: Excerpt,
+    /// A line that says where it ends, if the excerpt does not get there.
+    rest: String,
+}
+
 impl Tool for ExplainConcept {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         let (name, root) = (code::last_name(&self.name), context.workspace.root());
@@ -40,30 +50,27 @@ impl Tool for ExplainConcept {
         if definitions.is_empty() {
             (definitions, searched) = self.in_dependencies(name, context);
         }
-        let mut text = match definitions.len() {
+        let mut report = Report::new(match definitions.len() {
             0 => format!("No definition of `{name}` was found in {searched}."),
             count => format!("{} of `{name}` in {searched}", plain::counted(count, "definition")),
-        };
-        for (place, code) in definitions.iter().take(SHOWN) {
-            text.push_str(&format!(
-                "\n{place} (definition){}",
-                plain::clip(code, context.budget / 3)
-            ));
-        }
-        let others = Vec::from_iter(definitions.iter().skip(SHOWN).map(|(place, _)| place.clone()));
-        text.extend(
-            (!others.is_empty())
-                .then(|| format!("\nAlso at {}", plain::join_truncated(&others, 6))),
-        );
+        });
         if definitions.is_empty() && found.files.is_empty() {
-            text.push_str(&hits::nearest(&scope, name, hits::NEAREST_TIME));
+            report.push(&hits::nearest(&scope, name, hits::NEAREST_TIME));
+        }
+        let mut definitions = definitions.into_iter();
+        for Defined { excerpt, rest, .. } in definitions.by_ref().take(SHOWN) {
+            report.add(excerpt.clipped(&rest, context.budget / 3));
+        }
+        let others = Vec::from_iter(definitions.map(|defined| defined.place));
+        if !others.is_empty() {
+            report.push(&format!("\nAlso at {}", plain::join_truncated(&others, 6)));
         }
 
         for file in &mut found.files {
             file.count -= file.hits.extract_if(.., |hit| hit.defines).count();
         }
         found.files.retain(|file| file.count > 0);
-        text.push_str(&match found.files.len() {
+        report.push(&match found.files.len() {
             0 => "\nThe project has no use of it.".into(),
             files => format!(
                 "\n{} in {}:",
@@ -75,27 +82,27 @@ impl Tool for ExplainConcept {
             let content = code::read(&root.join(&file.path)).unwrap_or_default();
             let line =
                 plain::one_line(content.lossy().lines().nth(hit.line - 1).unwrap_or(""), 160);
-            text.push_str(&format!("\n{}:{}: {line}", file.path.display(), hit.line));
+            report.add(Excerpt::of_line(&file.path, hit.line, &line));
         }
-        Ok(Outcome::Text(text + &hits::unsearched(&found)))
+        Ok(report.finish(&found))
     }
 }
 
 impl ExplainConcept {
     /// The words ahead of the last in `express.Router` or `User::save`.
     fn qualifiers(&self, name: &str) -> Vec<String> {
-        let words = self.name.split(|it: char| !it.is_alphanumeric() && it != '_');
+        let words = self.name.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         words.filter(|word| word.len() > 1 && *word != name).map(str::to_lowercase).collect()
     }
 
-    fn in_dependencies(&self, name: &str, context: &Context) -> (Vec<(String, String)>, String) {
+    fn in_dependencies(&self, name: &str, context: &Context) -> (Vec<Defined>, String) {
         let (root, deadline) = (context.workspace.root(), Instant::now() + DEPENDENCY_TIME);
         let stop = || context.cancelled.is_cancelled() || Instant::now() > deadline;
         let (mut folders, qualifiers) = (code::dependencies(root), self.qualifiers(name));
         let is_named = |folder: &Path| {
             let package =
                 folder.file_name().unwrap_or_default().to_string_lossy().replace('-', "_");
-            qualifiers.iter().any(|it| package.starts_with(it))
+            qualifiers.iter().any(|word| package.starts_with(word))
         };
         folders.sort_by_key(|folder| !is_named(folder));
         let mut all = Vec::new();
@@ -122,7 +129,7 @@ impl ExplainConcept {
         (all, searched.into())
     }
 
-    /// Each with its place and its numbered lines, likeliest first. `found` is relative to `top`.
+    /// The definitions of `name`, likeliest first. `found` is relative to `top`.
     fn definitions(
         &self,
         name: &str,
@@ -130,11 +137,12 @@ impl ExplainConcept {
         found: &Findings,
         project: &Path,
         stop: &dyn Fn() -> bool,
-    ) -> Vec<(String, String)> {
+    ) -> Vec<Defined> {
         let qualifiers = self.qualifiers(name);
         let mut files: Vec<_> =
             found.files.iter().filter(|file| file.hits.iter().any(|hit| hit.defines)).collect();
-        let is_named = |text: &str| qualifiers.iter().any(|it| text.to_lowercase().contains(it));
+        let is_named =
+            |text: &str| qualifiers.iter().any(|word| text.to_lowercase().contains(word));
         files.sort_by_key(|file| {
             (!is_named(&file.path.to_string_lossy()), code::is_peripheral(&file.path))
         });
@@ -148,11 +156,9 @@ impl ExplainConcept {
             let defined = tree
                 .iter()
                 .flat_map(|tree| code::definitions(tree, &source))
-                .filter(|it| it.name == name);
+                .filter(|definition| definition.name == name);
             for definition in defined.take(WEIGHED) {
                 let line = text.line_at(definition.at);
-                let place =
-                    format!("{}:{line}", path.strip_prefix(project).unwrap_or(&path).display());
                 let rank = (
                     !definition.owner.as_deref().is_some_and(is_named),
                     definition.is_local,
@@ -160,16 +166,17 @@ impl ExplainConcept {
                     definition.sort != Sort::Type,
                     definition.lines.len() < 2,
                 );
-                all.push((rank, place, spelled(&lines, &definition, line)));
+                let shown_path = path.strip_prefix(project).unwrap_or(&path);
+                all.push((rank, spelled(shown_path, &lines, &definition, line)));
             }
         }
         all.sort_by_key(|(rank, ..)| *rank);
-        all.into_iter().map(|(_, place, code)| (place, code)).collect()
+        all.into_iter().map(|(_, defined)| defined).collect()
     }
 }
 
-/// With the comments and decorators above it. A docstring is at the start of its body.
-fn spelled(lines: &[&str], definition: &Definition, marked: usize) -> String {
+/// A definition with the comments and decorators above it. A docstring is at the start of its body.
+fn spelled(path: &Path, lines: &[&str], definition: &Definition, marked: usize) -> Defined {
     let is_lead = |line: &&&str| {
         ["//", "/*", "*", "#", "@"].iter().any(|mark| line.trim_start().starts_with(mark))
     };
@@ -180,5 +187,9 @@ fn spelled(lines: &[&str], definition: &Definition, marked: usize) -> String {
     let end = definition.lines.end.min(definition.lines.start + BODY_LINES);
     let rest = (end < definition.lines.end)
         .then(|| format!("\n[It goes on to line {}.]", definition.lines.end));
-    hits::numbered(lines, above.len() - lead + 1, end, marked) + &rest.unwrap_or_default()
+    Defined {
+        place: format!("{}:{marked}", path.display()),
+        excerpt: Excerpt::of_lines(path, marked, true, lines, above.len() - lead + 1..=end),
+        rest: rest.unwrap_or_default(),
+    }
 }

@@ -1,6 +1,7 @@
 //! What a search found, as the model is shown it.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
 
@@ -8,6 +9,8 @@ use grep_matcher::Matcher;
 use grep_regex::RegexMatcher;
 use grep_searcher::sinks;
 
+use super::Outcome;
+use crate::bus;
 use crate::code::{self, FileHits, Findings, Hit, Scope, TextQuery};
 use crate::plain;
 
@@ -19,6 +22,81 @@ const LINES_AFTER: usize = 1;
 const FEW: (usize, usize) = (20, 8);
 const FILES_NAMED: usize = 40;
 const LINES_NAMED: usize = 12;
+
+/// The text of a search's result, with the places where it shows code.
+pub struct Report {
+    text: String,
+    hits: Vec<bus::Hit>,
+}
+
+/// The rows that show one hit. Its text starts with a line break.
+pub struct Excerpt {
+    text: String,
+    /// Its rows are counted from the excerpt's first.
+    hit: bus::Hit,
+}
+
+impl Report {
+    pub fn new(summary: String) -> Self {
+        Self { text: summary, hits: Vec::new() }
+    }
+
+    pub fn push(&mut self, words: &str) {
+        self.text.push_str(words);
+    }
+
+    pub fn add(&mut self, Excerpt { text, hit }: Excerpt) {
+        let first = self.text.matches('\n').count() + 1 + hit.path.matches('\n').count();
+        let rows = first..first + hit.rows.len();
+        self.hits.push(bus::Hit { rows, marked: first + hit.marked, ..hit });
+        self.text.push_str(&text);
+    }
+
+    pub fn finish(self, found: &Findings) -> Outcome {
+        Outcome::Hits(self.text + &unsearched(found), self.hits)
+    }
+}
+
+impl Excerpt {
+    /// The matching line alone: `src/a.py:12: code`.
+    pub fn of_line(path: &Path, line: usize, code: &str) -> Self {
+        let path = path.display().to_string();
+        let lead = format!("{path}:{line}: ");
+        let hit = bus::Hit { path, rows: 0..1, marked: 0, column: lead.len() };
+        Self { text: format!("\n{lead}{code}"), hit }
+    }
+
+    /// A heading, and then the `shown` ones of a file's `lines`, counted from 1, with a sign at `line`.
+    pub fn of_lines(
+        path: &Path,
+        line: usize,
+        defines: bool,
+        lines: &[&str],
+        shown: RangeInclusive<usize>,
+    ) -> Self {
+        let path = path.display().to_string();
+        let mut text = format!("\n{path}:{line}{}", if defines { " (definition)" } else { "" });
+        let digits = shown.end().to_string().len();
+        let numbers = (*shown.start()).max(1)..lines.len().min(*shown.end()) + 1;
+        for number in numbers.clone() {
+            let sign = if number == line { '>' } else { '|' };
+            let code = plain::clip(lines[number - 1], LINE_BYTES);
+            text.push_str(&format!("\n{number:>digits$} {sign} {code}"));
+        }
+        let marked = 1 + line.saturating_sub(numbers.start);
+        let hit = bus::Hit { path, rows: 0..1 + numbers.len(), marked, column: digits + 2 };
+        Self { text, hit }
+    }
+
+    /// Keeps at most `bytes` after the heading, counting `note`, which goes below the code.
+    pub fn clipped(mut self, note: &str, bytes: usize) -> Self {
+        let heading = self.text[1..].find('\n').map_or(self.text.len(), |end| end + 1);
+        let body = self.text.split_off(heading) + note;
+        self.text.push_str(&plain::clip(&body, bytes));
+        self.hit.rows.end = self.hit.rows.end.min(self.text.matches('\n').count());
+        self
+    }
+}
 
 pub struct Listing<'a> {
     pub root: &'a Path,
@@ -57,33 +135,35 @@ pub fn ranked(found: &Findings, most: usize) -> Vec<(&FileHits, Hit)> {
     all.into_iter().take(most).map(|(_, file, hit)| (file, hit)).collect()
 }
 
-/// Lines `first..=last` of `lines`, counted from 1, with a sign at `marked`.
-pub fn numbered(lines: &[&str], first: usize, last: usize, marked: usize) -> String {
-    let digits = last.to_string().len();
-    let row = |number: usize| {
-        let sign = if number == marked { '>' } else { '|' };
-        Some(format!(
-            "\n{number:>digits$} {sign} {}",
-            plain::clip(lines.get(number - 1)?, LINE_BYTES)
-        ))
-    };
-    (first.max(1)..=last).filter_map(row).collect()
-}
-
 impl Listing<'_> {
-    pub fn of(&self, found: &Findings) -> String {
+    pub fn of(&self, found: &Findings) -> Report {
         let (count, few) = (found.count(), if self.query.is_some() { FEW.0 } else { FEW.1 });
         let place = match found.files.as_slice() {
             [only] => only.path.display().to_string(),
             several => plain::counted(several.len(), "file"),
         };
-        let mut text = format!("{} in {place}", plain::counted(count, "match"));
+        let mut report = Report::new(format!("{} in {place}", plain::counted(count, "match")));
         let mut best = ranked(found, if count > few { few * 5 / 8 } else { few });
         best.sort_by_key(|(file, hit)| (!hit.defines, &file.path, hit.line));
         let entries = self.entries(&best);
-        if count <= few && entries.concat().len() <= self.budget {
-            return text + &entries.concat();
+        let size: usize = entries.iter().map(|entry| entry.text.len()).sum();
+        let is_whole = count <= few && size <= self.budget;
+        if !is_whole {
+            self.sum_up(found, &mut report.text);
         }
+        for entry in entries {
+            if is_whole || report.text.len() + entry.text.len() <= self.budget {
+                report.add(entry);
+            }
+        }
+        if !is_whole {
+            report.push("\n[For others, narrow the search with path or glob.]");
+        }
+        report
+    }
+
+    /// Adds a line for each file, for when there are too many hits to show.
+    fn sum_up(&self, found: &Findings, text: &mut String) {
         let mut files: Vec<_> = found.files.iter().collect();
         files.sort_by_key(|file| {
             (!file.hits.iter().any(|hit| hit.defines), std::cmp::Reverse(file.count))
@@ -104,16 +184,12 @@ impl Listing<'_> {
             (named < files.len()).then(|| format!("\nand {} more files", files.len() - named)),
         );
         text.push_str("\nThe best:");
-        for entry in entries {
-            text.push_str(if text.len() + entry.len() <= self.budget { &entry } else { "" });
-        }
-        text + "\n[For others, narrow the search with path or glob.]"
     }
 
-    fn entries(&self, hits: &[(&FileHits, Hit)]) -> Vec<String> {
+    fn entries(&self, hits: &[(&FileHits, Hit)]) -> Vec<Excerpt> {
         let mut entries = Vec::new();
         for group in hits.chunk_by(|one, next| one.0.path == next.0.path) {
-            let (name, path) = (group[0].0.path.display(), self.root.join(&group[0].0.path));
+            let (name, path) = (&group[0].0.path, self.root.join(&group[0].0.path));
             if let Some(query) = self.query {
                 let lines = matching_lines(&path, query, group[group.len() - 1].1.line);
                 let is_legacy = lines.values().any(|line| line.contains('\u{fffd}'))
@@ -122,7 +198,7 @@ impl Listing<'_> {
                     let line = lines.get(&hit.line)?;
                     let note =
                         if is_legacy && line.contains('\u{fffd}') { " [not UTF-8]" } else { "" };
-                    Some(format!("\n{name}:{}: {line}{note}", hit.line))
+                    Some(Excerpt::of_line(name, hit.line, &format!("{line}{note}")))
                 }));
                 continue;
             }
@@ -130,9 +206,8 @@ impl Listing<'_> {
             let text = text.lossy();
             let lines: Vec<&str> = text.lines().collect();
             entries.extend(group.iter().map(|(_, Hit { line, defines, .. })| {
-                let code =
-                    numbered(&lines, line.saturating_sub(LINES_BEFORE), line + LINES_AFTER, *line);
-                format!("\n{name}:{line}{}{code}", if *defines { " (definition)" } else { "" })
+                let shown = line.saturating_sub(LINES_BEFORE)..=line + LINES_AFTER;
+                Excerpt::of_lines(name, *line, *defines, &lines, shown)
             }));
         }
         entries

@@ -39,7 +39,7 @@ pub use job::{JobAction, JobCall};
 pub use remote::{RemoteTool, offer_remote};
 pub use repair::{Repair, Repairs};
 
-use crate::bus::{Goal, Run, Seen};
+use crate::bus::{Goal, Hit, Run, Seen};
 use crate::workspace::{Change, FileError};
 use context::Knowledge;
 
@@ -109,6 +109,8 @@ pub enum Outcome {
     Text(String),
     /// The same, for some lines of a project file.
     Lines(String, Seen),
+    /// The same, for a search, with the places where it shows code.
+    Hits(String, Vec<Hit>),
     /// A change to propose, with what was fixed or left out in making it.
     Change {
         change: Change,

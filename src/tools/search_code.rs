@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::hits::{self, Listing};
+use super::hits::{self, Listing, Report};
 use super::{Context, Outcome, Refusal, Tool};
 use crate::code::{self, Findings, Patterns, Scope, TextQuery};
 use crate::plain;
@@ -43,7 +43,7 @@ impl Tool for SearchCode {
     }
 
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
-        let not_inside = self.not_inside.as_deref().filter(|it| !it.trim().is_empty());
+        let not_inside = self.not_inside.as_deref().filter(|pattern| !pattern.trim().is_empty());
         let mode = self.mode.unwrap_or(if not_inside.is_some() { Mode::Ast } else { Mode::Text });
         if self.query.trim_matches('\n').is_empty()
             || (mode != Mode::Ast && self.query.contains('\n'))
@@ -71,23 +71,21 @@ impl Tool for SearchCode {
             }
             Mode::Symbol => scope.symbols(&[code::last_name(&self.query)])?,
         };
-        let unsearched = hits::unsearched(&found);
-        if mode == Mode::Ast && found.searched == 0 && unsearched.is_empty() {
+        if mode == Mode::Ast && found.searched == 0 && hits::unsearched(&found).is_empty() {
             let query = plain::one_line(&self.query, 200);
             return Err(Refusal(format!(
                 "`{query}` is not a valid pattern in the language of any file there. {}",
                 Patterns::example()
             )));
         }
-        let mut text = match found.files.is_empty() {
-            true => self.nothing_found(mode, &scope, &found, began.elapsed()),
+        let report = match found.files.is_empty() {
+            true => Report::new(self.nothing_found(mode, &scope, &found, began.elapsed())),
             false => {
                 Listing { root: workspace.root(), query: query.as_ref(), budget: context.budget }
                     .of(&found)
             }
         };
-        text.push_str(&unsearched);
-        Ok(Outcome::Text(text))
+        Ok(report.finish(&found))
     }
 }
 
@@ -109,7 +107,8 @@ impl SearchCode {
         text.extend(self.path.iter().map(|path| format!(" in {path}")));
         text.extend(self.glob.iter().map(|glob| format!(" matching {glob}")));
         text.push('.');
-        let words = self.query.split(|it: char| !it.is_alphanumeric() && !"_$".contains(it));
+        let words =
+            self.query.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter));
         let longest =
             words.filter(|word| !word.starts_with('$')).max_by_key(|word| word.len()).unwrap_or("");
         let time = if matches!(mode, Mode::Text | Mode::Regex) {

@@ -8,10 +8,10 @@ use nucleo_matcher::{Config, Matcher, Utf32Str};
 use rayon::prelude::*;
 use regex::{Regex, RegexBuilder};
 
-use super::Tally;
 use crate::bus::{Digest, Event, Filter, Search, SessionSummary};
 use crate::plain;
 use crate::session::Archive;
+use crate::timeline::{Tally, Timeline};
 use crate::undo::ProjectId;
 
 const OUTLINE: usize = 60;
@@ -44,7 +44,7 @@ impl Catalog {
                 .words
                 .split_whitespace()
                 .take(MOST_WORDS)
-                .map(|it| &it[..it.floor_char_boundary(200)]),
+                .map(|word| &word[..word.floor_char_boundary(200)]),
         );
         let literal =
             |word: &&str| RegexBuilder::new(&regex::escape(word)).case_insensitive(true).build();
@@ -76,7 +76,7 @@ impl Catalog {
             let (score, excerpt) = match best.filter(|(score, _)| *score >= least) {
                 _ if session.id.starts_with(&words.concat()) => (u32::MAX, None),
                 Some((score, text)) => {
-                    (score, Some(text.clone()).filter(|it| Some(it) != digest.prompts.first()))
+                    (score, Some(text.clone()).filter(|text| Some(text) != digest.prompts.first()))
                 }
                 None => (0, Some(self.excerpt(&session.id, &literals)?)),
             };
@@ -92,12 +92,14 @@ impl Catalog {
     /// Each fork below the session that it came from, and the families in the order of `sessions`.
     pub fn as_tree(sessions: Vec<SessionSummary>) -> Vec<SessionSummary> {
         let places: HashMap<&str, usize> =
-            sessions.iter().enumerate().map(|(at, it)| (it.id.as_str(), at)).collect();
+            sessions.iter().enumerate().map(|(at, session)| (session.id.as_str(), at)).collect();
         let parent = |at: usize| places.get(sessions[at].fork.as_ref()?.from.as_str()).copied();
         let mut children: HashMap<usize, Vec<usize>> = HashMap::new();
-        (0..sessions.len()).for_each(|at| {
-            parent(at).into_iter().for_each(|above| children.entry(above).or_default().push(at))
-        });
+        for at in 0..sessions.len() {
+            if let Some(above) = parent(at) {
+                children.entry(above).or_default().push(at);
+            }
+        }
         let (mut tree, mut placed) = (Vec::new(), HashSet::new());
         for at in 0..sessions.len() {
             let line =
@@ -122,27 +124,22 @@ impl Catalog {
         {
             return Arc::clone(known);
         }
-        let (mut digest, mut tally) = (Digest::default(), Tally::default());
+        let (mut digest, mut timeline) = (Digest::default(), Timeline::default());
         let (mut files, mut changed) = (BTreeSet::new(), BTreeSet::new());
         self.archive.skim(
             &session.id,
             |_| true,
             |event| {
-                tally.apply(&event);
+                timeline.apply(&event, 0);
                 let line = match &event {
                     Event::Prompt { text } => {
                         digest.prompts.push(plain::one_line(text, 500));
                         format!("you: {text}")
                     }
                     Event::Action(action) => {
-                        files.extend(
-                            action
-                                .args
-                                .get("path")
-                                .and_then(|it| it.as_str())
-                                .map(|it| plain::one_line(it, 500)),
-                        );
-                        format!("{} {}", action.tool, action.target())
+                        let path = action.args.get("path").and_then(|path| path.as_str());
+                        files.extend(path.map(|path| plain::one_line(path, 500)));
+                        event.describe()
                     }
                     Event::Changed { change, .. } => {
                         return changed
@@ -153,15 +150,16 @@ impl Catalog {
                     _ => return,
                 };
                 let is_of_step = matches!(event, Event::Action(_) | Event::Answer { .. });
+                let step = timeline.current_step().filter(|_| is_of_step);
                 digest
                     .outline
-                    .push((if is_of_step { tally.steps } else { 0 }, plain::one_line(&line, 200)));
+                    .push((step.map_or(0, |step| step.number), plain::one_line(&line, 200)));
             },
         );
         digest.outline.drain(..digest.outline.len().saturating_sub(OUTLINE));
         digest.outline.shrink_to_fit();
         files.extend(changed.iter().cloned());
-        let Tally { steps, errors, repairs, .. } = tally;
+        let Tally { steps, errors, repairs, .. } = timeline.tally();
         let digest = Arc::new(Digest {
             steps,
             errors,
@@ -184,22 +182,23 @@ impl Catalog {
         self.archive.skim(id, may_hold, |event| {
             let text = match event {
                 Event::Action(action) => {
-                    let value =
-                        |it: &serde_json::Value| it.as_str().map_or(it.to_string(), String::from);
+                    let value = |value: &serde_json::Value| {
+                        value.as_str().map_or(value.to_string(), String::from)
+                    };
                     let values = Vec::from_iter(action.args.values().map(value));
                     format!("{} {}", action.tool, values.join(" "))
                 }
                 Event::Reply(reply) => format!("{} {}", reply.thinking, reply.text),
-                Event::Repaired { repairs } => repairs.join("; "),
-                Event::Intervened(intervention) => intervention.describe(),
                 Event::Decision(decision) => decision.comments().collect(),
-                Event::Prompt { text }
-                | Event::Message { text }
-                | Event::Observation(crate::bus::Observation { text, .. })
-                | Event::Correction { text, .. }
-                | Event::Warning { text }
-                | Event::Retry { cause: text, .. }
-                | Event::End { message: text, .. } => text,
+                Event::Prompt { .. }
+                | Event::Message { .. }
+                | Event::Repaired { .. }
+                | Event::Intervened(_)
+                | Event::Observation(_)
+                | Event::Correction { .. }
+                | Event::Warning { .. }
+                | Event::Retry { .. }
+                | Event::End { .. } => event.describe(),
                 _ => return,
             };
             for (word, found) in words.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {

@@ -20,7 +20,7 @@ impl Trace {
     /// are masked too, and it holds no content of the files that [`Withheld`] names.
     pub fn export(folders: &Folders, id: &str) -> anyhow::Result<(Self, Withheld)> {
         folders.note_secrets();
-        let mut recording = Self::open(&Archive::at(&folders.data), id)?;
+        let mut recording = Self::load(&Archive::at(&folders.data), id)?;
         let mut files = EnvFiles::of(recording.home.project.as_ref());
         let found = files.look(Reach::Far);
         KnownSecrets::note(found.clone());
@@ -40,7 +40,8 @@ impl Trace {
                 *file = file.bare();
             }
         }
-        Ok((recording, withheld))
+        recording.withheld.clone_from(&withheld.paths);
+        Ok((recording.folded(), withheld))
     }
 }
 
@@ -94,18 +95,22 @@ impl Withheld {
         let events = || recording.events.iter().map(|line| &line.event);
         for file in events().flat_map(files_of) {
             if self.paths.contains(file.path.as_str()) {
-                file.versions().for_each(|version| self.add_content(version));
+                for version in file.versions() {
+                    self.add_content(version);
+                }
             }
         }
         for event in events() {
             for file in files_of(event) {
                 // A secret file often starts as a copy of its sample, which makes no secret of that.
-                let holds = |side: &Option<Version>| side.iter().any(|it| self.holds(it));
+                let holds = |side: &Option<Version>| side.iter().any(|version| self.holds(version));
                 let is_overwritten =
                     !is_models(event) && holds(&file.after) && !holds(&file.before);
                 if self.covers(file) || is_overwritten && file.is_sample() {
                     self.paths.insert(file.path.to_string());
-                    file.after.iter().for_each(|version| self.add_content(version));
+                    if let Some(version) = &file.after {
+                        self.add_content(version);
+                    }
                 }
             }
         }
@@ -127,12 +132,12 @@ impl Withheld {
             })
     }
 
-    /// `file` may also be one that only the ledger knows of.
+    /// Whether an export leaves out the lines of `file`, which may also be one that only the ledger knows of.
     pub fn covers(&self, file: &FileChange) -> bool {
         let is_copy = || {
             !self.contents.is_empty()
                 && !file.is_sample()
-                && file.versions().any(|it| self.holds(it))
+                && file.versions().any(|version| self.holds(version))
         };
         self.paths.contains(file.path.as_str())
             || !self.cleared.contains(&self.project.join(&file.path))

@@ -8,8 +8,6 @@ mod masking;
 mod pages;
 mod recording;
 mod rewind;
-mod tally;
-mod timing;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -19,7 +17,6 @@ pub use export::Withheld;
 pub use masking::masked;
 pub use recording::{StepRecord, Trace, snapshot_in};
 pub use rewind::Rewinding;
-pub use tally::Tally;
 
 use crate::session::Archive;
 
@@ -35,9 +32,9 @@ impl TraceCache {
     }
 
     pub fn get(&self, id: &str) -> anyhow::Result<Arc<Trace>> {
-        let size = self.archive.log_path(id).metadata().map_or(0, |it| it.len());
+        let size = self.archive.log_path(id).metadata().map_or(0, |log| log.len());
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        let held = match latest.take().filter(|(known, it)| *known == size && it.id == id) {
+        let held = match latest.take().filter(|(known, trace)| *known == size && trace.id == id) {
             Some((_, recording)) => recording,
             None => Arc::new(Trace::open(&self.archive, id)?),
         };

@@ -1,16 +1,16 @@
-//! One session's log, cut into steps.
+//! One stored session: its events, and the timeline that they make.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Context;
 
-use crate::bus::{Event, Fork, Home, ModelInfo, Point, Reply, Sent, Stop, Usage};
+use crate::bus::{Event, Fork, Home, Sent};
 use crate::config::KnownSecrets;
 use crate::plain;
 use crate::secrets::{Secret, Secrets};
 use crate::session::{Archive, Stamped};
+use crate::timeline::{Step, Timeline};
 use crate::undo::Moment;
 
 pub struct Trace {
@@ -18,125 +18,84 @@ pub struct Trace {
     pub home: Home,
     pub fork: Option<Fork>,
     pub events: Vec<Stamped>,
-    /// Those that are set now, and those that were when it ran and stand in its files.
+    /// The secrets that are known now, and those that were when it ran and stand in its files.
     pub keys: Secrets,
-    spans: Vec<Span>,
-    /// Each `masked` or `summarised` event.
-    shrinkings: Vec<usize>,
+    /// The files whose lines an export leaves out.
+    pub(super) withheld: BTreeSet<String>,
+    timeline: Timeline,
+    /// The number of each `masked` or `summarised` event, and the index of the step that it was for.
+    shrinkings: Vec<(usize, usize)>,
     /// The latest two bodies that were asked for, by their events, so that an export need not go back to step 1 for each.
     restored: Mutex<BTreeMap<usize, Sent>>,
 }
 
-/// Indices of events.
-#[derive(Clone)]
-struct Span {
-    number: u32,
-    /// It starts with what led up to the request, such as the prompt.
-    whole: Range<usize>,
-    request: usize,
-    prompt: usize,
-    model: usize,
-}
-
+/// A step of a stored session, with access to its events.
 #[derive(Clone, Copy)]
 pub struct StepRecord<'a> {
     pub recording: &'a Trace,
     index: usize,
 }
 
-/// After a reply, these belong to the next step.
-fn leads_on(event: &Event) -> bool {
-    matches!(
-        event,
-        Event::Prompt { .. }
-            | Event::Forked { .. }
-            | Event::Paused(Stop { before: Point::Request, .. })
-            | Event::Message { .. }
-            | Event::JobEnded { .. }
-            | Event::Model(_)
-            | Event::Conventions { .. }
-            | Event::Attached { .. }
-            | Event::Planning { .. }
-            | Event::Masked { .. }
-            | Event::Sent(_)
-    )
-}
-
 impl Trace {
     pub fn open(archive: &Archive, id: &str) -> anyhow::Result<Self> {
+        Self::load(archive, id).map(Self::folded)
+    }
+
+    /// Reads the events. It has no steps until it is [`Self::folded`], so they can be masked first.
+    pub(super) fn load(archive: &Archive, id: &str) -> anyhow::Result<Self> {
         let id = archive.find(id)?;
         let events = archive.load(&id)?;
-        let (home, fork, spans, shrinkings, restored) = Default::default();
-        let mut recording = Self {
-            id,
-            home,
-            fork,
-            events: Vec::new(),
-            keys: KnownSecrets::all(),
-            spans,
-            shrinkings,
-            restored,
+        let (home, fork) = match events.first().map(|line| &line.event) {
+            Some(Event::Session { home, fork, .. }) => (home.clone(), fork.clone()),
+            _ => Default::default(),
         };
-        let (mut next, mut prompt, mut model, mut in_request) = (Some(1), 0, 0, false);
-        for (index, Stamped { event, .. }) in events.iter().enumerate() {
-            if leads_on(event) && !in_request {
-                next.get_or_insert(index);
-            }
-            match event {
-                Event::Session { home, fork, .. } => {
-                    (recording.home, recording.fork) = (home.clone(), fork.clone())
-                }
-                Event::Prompt { .. } => {
-                    (prompt, in_request, next) = (index, false, next.or(Some(index)))
-                }
-                Event::Model(_) => model = index,
-                Event::Reply(_) => in_request = false,
-                Event::Masked { .. } | Event::Summarised { .. } => recording.shrinkings.push(index),
-                Event::KeyAt { file, bytes } => {
-                    let key =
-                        file.bytes().and_then(|it| str::from_utf8(it.get(bytes.clone())?).ok());
-                    recording.keys.extend(Secret::of_key(key.unwrap_or("")));
-                }
-                Event::Request { step, .. } => {
-                    let whole = next.take().unwrap_or(index)..index;
-                    recording.spans.push(Span {
-                        number: *step,
-                        whole,
-                        request: index,
-                        prompt,
-                        model,
-                    });
-                    in_request = true;
-                }
-                _ => {}
-            }
-            if let Some(span) = recording.spans.last_mut().filter(|_| next.is_none()) {
-                (span.whole.end, span.model) = (index + 1, model);
+        let mut keys = KnownSecrets::all();
+        for line in &events {
+            if let Event::KeyAt { file, bytes } = &line.event {
+                let key = file.bytes().and_then(|all| str::from_utf8(all.get(bytes.clone())?).ok());
+                keys.extend(Secret::of_key(key.unwrap_or("")));
             }
         }
-        Ok(Self { events, ..recording })
+        let (withheld, timeline, shrinkings, restored) = Default::default();
+        Ok(Self { id, home, fork, events, keys, withheld, timeline, shrinkings, restored })
+    }
+
+    pub(super) fn folded(mut self) -> Self {
+        for line in &self.events {
+            self.timeline.apply(&line.event, line.at);
+        }
+        for (index, step) in self.timeline.steps().iter().enumerate() {
+            let is_shrinking = |&&at: &&usize| {
+                matches!(self.events[at].event, Event::Masked { .. } | Event::Summarised { .. })
+            };
+            self.shrinkings.extend(step.events.iter().filter(is_shrinking).map(|&at| (at, index)));
+        }
+        self
     }
 
     pub fn steps(
         &self,
     ) -> impl DoubleEndedIterator<Item = StepRecord<'_>> + ExactSizeIterator + Clone {
-        (0..self.spans.len()).map(|index| StepRecord { recording: self, index })
+        (0..self.timeline.steps().len()).map(|index| StepRecord { recording: self, index })
     }
 
-    /// The latest, if none is named.
+    /// The step with this number, or else the latest.
     pub fn step(&self, number: Option<u32>) -> anyhow::Result<StepRecord<'_>> {
-        self.steps().rfind(|step| number.is_none_or(|it| it == step.number())).with_context(|| {
-            format!(
-                "session {} has {}, counted from 1.",
-                self.id,
-                plain::counted(self.spans.len(), "step")
-            )
+        let is_wanted = |step: &StepRecord| number.is_none_or(|number| number == step.number());
+        self.steps().rfind(is_wanted).with_context(|| {
+            let steps = plain::counted(self.steps().len(), "step");
+            format!("session {} has {steps}, counted from 1.", self.id)
         })
     }
 
-    /// What follows the last step.
-    pub fn tail(&self) -> &[Stamped] {
-        &self.events[self.spans.last().map_or(1, |span| span.whole.end)..]
+    /// The events of one step, or else all of them.
+    pub fn events_of<'a>(&'a self, step: Option<StepRecord<'a>>) -> Vec<&'a Stamped> {
+        step.map_or_else(|| self.events.iter().collect(), |step| step.events().collect())
+    }
+
+    /// The events that no step has, as no request followed them.
+    pub fn tail(&self) -> impl Iterator<Item = &Stamped> {
+        self.timeline.next_step().events.iter().map(|&at| &self.events[at])
     }
 
     pub fn end(&self) -> Moment {
@@ -145,32 +104,26 @@ impl Trace {
 }
 
 impl<'a> StepRecord<'a> {
-    fn span(self) -> &'a Span {
-        &self.recording.spans[self.index]
+    /// What the timeline knows of it.
+    pub fn step(self) -> &'a Step {
+        &self.recording.timeline.steps()[self.index]
     }
 
     pub fn number(self) -> u32 {
-        self.span().number
+        self.step().number
     }
 
     pub fn moment(self) -> Moment {
-        Moment { at: self.recording.events[self.span().request].at, step: self.number() }
+        Moment { at: self.recording.events[self.step().request].at, step: self.number() }
     }
 
-    pub fn events(self) -> &'a [Stamped] {
-        &self.recording.events[self.span().whole.clone()]
+    pub fn events(self) -> impl Iterator<Item = &'a Stamped> {
+        self.step().events.iter().map(|&at| &self.recording.events[at])
     }
 
     /// Every event of the session up to its request.
     pub fn past(self) -> &'a [Stamped] {
-        &self.recording.events[..self.span().request]
-    }
-
-    /// What happened between its end and the next request.
-    pub fn aftermath(self) -> &'a [Stamped] {
-        let next = self.recording.spans.get(self.index + 1);
-        &self.recording.events
-            [self.span().whole.end..next.map_or(self.recording.events.len(), |it| it.request)]
+        &self.recording.events[..self.step().request]
     }
 
     pub fn before(self) -> Option<Self> {
@@ -179,70 +132,45 @@ impl<'a> StepRecord<'a> {
 
     /// The steps that follow the same prompt.
     pub fn turn(self) -> impl Iterator<Item = Self> + Clone {
-        let (spans, prompt) = (&self.recording.spans, self.span().prompt);
-        let range = spans.partition_point(|it| it.prompt < prompt)
-            ..spans.partition_point(|it| it.prompt <= prompt);
-        range.map(move |index| Self { index, ..self })
+        let turn = self.recording.timeline.turn_of(self.index);
+        let steps = turn.map_or(self.index..self.index + 1, |turn| turn.steps.clone());
+        steps.map(move |index| Self { index, ..self })
+    }
+
+    /// The number of the event that began its turn.
+    fn prompt(self) -> usize {
+        self.recording.timeline.turn_of(self.index).map_or(0, |turn| turn.prompt)
     }
 
     pub fn task(self) -> &'a str {
-        match &self.recording.events[self.span().prompt].event {
+        match &self.recording.events[self.prompt()].event {
             Event::Prompt { text } => text,
             _ => "",
         }
     }
 
-    pub fn model(self) -> Option<&'a ModelInfo> {
-        match &self.recording.events[self.span().model].event {
-            Event::Model(model) => Some(model),
-            _ => None,
-        }
-    }
-
-    pub fn reply(self) -> Option<&'a Reply> {
-        self.events().iter().find_map(|it| match &it.event {
-            Event::Reply(reply) => Some(reply),
-            _ => None,
-        })
-    }
-
-    /// Of all its requests, with those that failed and the one for a summary.
-    pub fn usages(self) -> impl Iterator<Item = Usage> + 'a {
-        self.events().iter().filter_map(|stamped| stamped.event.usage())
-    }
-
-    /// In dollars.
-    pub fn cost(self) -> Option<f64> {
-        let price = self.model()?.price;
-        self.usages().filter_map(|usage| usage.cost_at(price)).reduce(|sum, cost| sum + cost)
-    }
-
     /// The checkpoint that its turn began from.
     pub fn snapshot(self) -> Option<blake3::Hash> {
-        snapshot_in(&self.recording.events[self.span().prompt + 1..])
+        snapshot_in(&self.recording.events[self.prompt() + 1..])
     }
 
     /// Each masking or summary in the session, with the step whose request it was done for.
     pub fn shrinkings(self) -> impl Iterator<Item = (u32, &'a Event)> {
-        let Trace { events, spans, shrinkings, .. } = self.recording;
-        shrinkings.iter().filter_map(|&index| {
-            let span = spans.get(spans.partition_point(|span| span.whole.end <= index))?;
-            Some((span.number, &events[index].event))
-        })
+        let Trace { events, timeline, shrinkings, .. } = self.recording;
+        shrinkings.iter().map(|&(at, step)| (timeline.steps()[step].number, &events[at].event))
     }
 
-    /// Its latest attempt, and then every request before that, back to the event `first`.
-    fn chain(self, first: usize) -> impl Iterator<Item = (usize, &'a Sent)> {
-        let events =
-            (first..self.span().whole.end).rev().map(move |at| (at, &self.recording.events[at]));
-        events.filter_map(|(index, it)| match &it.event {
+    /// Its latest attempt, and then every request before that.
+    fn chain(self) -> impl Iterator<Item = (usize, &'a Sent)> {
+        let events = &self.recording.events[..self.step().sent.map_or(0, |at| at + 1)];
+        events.iter().enumerate().rev().filter_map(|(index, line)| match &line.event {
             Event::Sent(sent) if !sent.aside => Some((index, sent)),
             _ => None,
         })
     }
 
     pub fn sent(self) -> Option<&'a Sent> {
-        self.chain(self.span().request).next().map(|(_, sent)| sent)
+        self.chain().next().map(|(_, sent)| sent)
     }
 
     /// The body of the request that its reply answers.
@@ -252,12 +180,10 @@ impl<'a> StepRecord<'a> {
             .with_context(|| format!("the log holds no request for step {step}: none was sent."))?;
         let mut restored = self.recording.restored.lock().unwrap_or_else(PoisonError::into_inner);
         let body =
-            Sent::restore(self.chain(0).map(|(index, sent)| restored.get(&index).unwrap_or(sent)));
+            Sent::restore(self.chain().map(|(index, sent)| restored.get(&index).unwrap_or(sent)));
         let body = body.with_context(|| format!("the request of step {step} is lost, as a line of the log that it draws on is damaged."))?;
         restored.extend(
-            self.chain(0)
-                .next()
-                .map(|(index, _)| (index, Sent::new(&body, "", Default::default()))),
+            self.chain().next().map(|(index, _)| (index, Sent::new(&body, "", Default::default()))),
         );
         if restored.len() > 2 {
             restored.pop_first();
@@ -266,12 +192,12 @@ impl<'a> StepRecord<'a> {
     }
 }
 
-/// That of the turn, or of the part of one, that `events` are the rest of.
+/// The checkpoint of the turn, or of the part of one, that `events` are the rest of.
 pub fn snapshot_in(events: &[Stamped]) -> Option<blake3::Hash> {
-    let mut turn = events.iter().take_while(|it| {
-        !matches!(it.event, Event::Prompt { .. } | Event::Resumed | Event::Forked { .. })
+    let mut turn = events.iter().take_while(|line| {
+        !matches!(line.event, Event::Prompt { .. } | Event::Resumed | Event::Forked { .. })
     });
-    turn.find_map(|it| match &it.event {
+    turn.find_map(|line| match &line.event {
         Event::Snapshot { root } => root.parse().ok(),
         _ => None,
     })

@@ -29,7 +29,7 @@ impl Rewinding<'_> {
             home.project
         );
         let step = self.wish.step.map(|step| self.recording.step(Some(step))).transpose()?;
-        let forebears = events.iter().filter_map(|it| match &it.event {
+        let forebears = events.iter().filter_map(|line| match &line.event {
             Event::Forked { fork, .. } => Some(fork.from.as_str()),
             _ => None,
         });
@@ -66,7 +66,7 @@ impl Rewinding<'_> {
             true => String::new(),
             false => format!("The user took back the later changes to {files}."),
         };
-        let closing = LooseEnds::of(kept.iter().map(|it| &it.event)).closing();
+        let closing = LooseEnds::of(kept.iter().map(|line| &line.event)).closing();
         let own = Vec::from_iter(
             closing
                 .into_iter()

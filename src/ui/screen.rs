@@ -224,7 +224,7 @@ fn tabs(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
     if let Some(section) = latest {
         let style = if section.kind == Kind::Action { theme::ACTION } else { theme::THOUGHT };
         let line = Styled::new("  ", theme::TEXT)
-            .and(&plain::one_line(&section.lines.get(0).text, 600), style);
+            .and(&plain::one_line(&section.lines().get(0).text, 600), style);
         row.extend(line.row(usize::from(bar.width).saturating_sub(row.width())).spans);
     }
     draw_rows(canvas.buffer, bar, &[row]);
@@ -248,8 +248,8 @@ fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) -> Option<P
         let thought = app.live.transcript.thought();
         return app.live.diff.draw_review(canvas, &panel, review, &thought, &keys);
     }
-    let unsent = &app.live.transcript.unsent;
-    if let Some(stop) = unsent.stop.as_ref().filter(|_| which == Pane::Diff && !situation.past) {
+    let unsent = &app.live.transcript.unsent();
+    if let Some(stop) = unsent.stop.filter(|_| which == Pane::Diff && !situation.past) {
         app.stop.draw(canvas, &panel, stop, unsent, hints::of_stop(&situation, panel.size().0));
         return None;
     }

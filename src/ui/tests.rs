@@ -61,7 +61,8 @@ fn opening() -> Vec<Event> {
         {"type": "reply", "thinking": "Find the class first.", "finish": "complete",
          "usage": {"input": 790, "output": 22}, "first_token_ms": 400, "total_ms": 900},
         {"type": "action", "id": "a", "tool": "search_code", "args": {"query": "UserService", "glob": "*.py"}},
-        {"type": "observation", "ok": true, "text": "3 matches in 2 files\na.py:1: one\na.py:7: two\nb.py:2: \u{1b}[31m"},
+        {"type": "observation", "ok": true, "text": "3 matches in 2 files\na.py:1: one\na.py:7: two\nb.py:2: \u{1b}[31m",
+         "detail": {"kind": "hits", "hits": []}},
         {"type": "request", "step": 2, "nth": 2, "limit": 30},
     ]))
 }

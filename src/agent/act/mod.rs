@@ -146,6 +146,7 @@ impl Agent {
         };
         Ok(match outcome {
             Ok(Outcome::Text(text)) => Ok(text),
+            Ok(Outcome::Hits(text, _)) => Ok(text),
             Ok(Outcome::Lines(text, seen)) => {
                 self.journal.record(Event::Seen(seen)).map(|()| Ok(text))?
             }

@@ -16,7 +16,7 @@ use crate::plain;
 use crate::process::{self, Exit, Invocation, Output};
 use crate::session::{Archive, Log};
 use crate::signal::Termination;
-use crate::trace::Tally;
+use crate::timeline::{Tally, Timeline};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Trial {
@@ -133,6 +133,7 @@ impl Setup<'_> {
         let began = Instant::now();
         let (mut answer, mut cut_short, mut is_late, mut server_failed, mut changed) =
             (String::new(), None, false, false, None);
+        let mut timeline = Timeline::default();
         loop {
             let event = tokio::select! {
                 event = bus.events.recv() => event.context("the agent has stopped")?,
@@ -145,13 +146,14 @@ impl Setup<'_> {
                     continue;
                 }
             };
-            attempt.tally.apply(&event);
+            timeline.apply(&event, 0);
             match event {
                 Event::Request { step, .. } => progress(step),
                 Event::Reply(reply) => server_failed = reply.finish == Finish::Broken,
                 Event::Answer { text } => answer = text,
                 Event::Changed { change, .. } => changed = Some(change.summary()),
                 Event::End { ending, message } => {
+                    attempt.tally = timeline.tally();
                     attempt.cause = match ending {
                         Ending::Cancelled => {
                             format!("out of time after {} s", self.limit.as_secs())

@@ -13,7 +13,6 @@ use crate::bus::{Block, Page};
 use crate::config::Folders;
 use crate::plain;
 use crate::secrets::JsonMasker;
-use crate::session::Stamped;
 use crate::trace::{StepRecord, Trace};
 
 #[derive(Args)]
@@ -71,12 +70,13 @@ impl TraceArgs {
             print::notice(format!("Left out, as likely to hold secrets: {paths}"));
         }
         let step = self.step.map(|step| recording.step(Some(step))).transpose()?;
-        let events: &[Stamped] = step.map_or(&recording.events, |step| step.events());
+        let events = recording.events_of(step);
+        let detail = Detail::Full { withheld: &withheld.paths };
         let keys = &recording.keys;
         let title = format!("stepglass session {}", recording.id);
         Ok(print::status(match self.format {
             Format::Text => print::out(&keys.masked(
-                &events.iter().map(|it| narrate(&it.event, Detail::Full)).collect::<String>(),
+                &events.iter().map(|line| narrate(&line.event, detail)).collect::<String>(),
             )),
             Format::Jsonl => events.iter().try_for_each(print::json),
             Format::Patch => print::exactly(&patch::of(&recording, step, &withheld)?),

@@ -16,7 +16,7 @@ use crate::workspace::{Store, Workspace};
 /// In order, and how many more the log does not list.
 fn changes(recording: &Trace, only: Option<StepRecord>, data: &Path) -> (Vec<FileChange>, usize) {
     let (mut changes, mut step, mut inherited) = (Vec::new(), 0, 0);
-    for stamped in only.map_or(&*recording.events, |step| step.events()) {
+    for stamped in recording.events_of(only) {
         match &stamped.event {
             Event::Request { step: number, .. } => step = *number,
             Event::Changed { change, more, .. } => {
@@ -34,7 +34,7 @@ fn changes(recording: &Trace, only: Option<StepRecord>, data: &Path) -> (Vec<Fil
     if only.is_none() && !own.is_empty() {
         changes.splice(inherited.., [(step, own, 0)]);
     }
-    let left_out = changes.iter().map(|it| it.2).fold(0, usize::saturating_add);
+    let left_out = changes.iter().map(|(.., more)| *more).fold(0, usize::saturating_add);
     (changes.into_iter().flat_map(|(_, files, _)| files).collect(), left_out)
 }
 
@@ -63,7 +63,7 @@ pub fn of(
     let (mut secret, mut quoted) = (Vec::new(), Vec::new());
     for mut file in files.into_values() {
         let FileChange { path, before, after, .. } = &mut file;
-        for version in before.iter_mut().chain(&mut *after).filter(|it| !it.is_folder()) {
+        for version in before.iter_mut().chain(&mut *after).filter(|version| !version.is_folder()) {
             version.content = store
                 .fetch(&version.content)
                 .with_context(|| format!("cannot make a patch for {path}"))?;

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use crate::bus::{Bar, Block, Body, Event, TokenBreakdown, Usage};
 use crate::plain;
+use crate::timeline::{Tally, Timing};
 use crate::trace::StepRecord;
-use crate::trace::timing::Timing;
 
 /// The shade of each of [`Timing::NAMES`].
 const SHADES: [usize; 4] = [3, 2, 0, 1];
@@ -29,7 +29,7 @@ pub fn context(step: StepRecord) -> Vec<Block> {
     shrunk.reverse();
     shrunk.extend(shrunk.is_empty().then(|| "Nothing: the conversation is sent whole.".into()));
     blocks.push(Block::text("Masked or summarised", shrunk.join("\n")));
-    let past = || step.past().iter().rev().map(|it| &it.event);
+    let past = || step.past().iter().rev().map(|line| &line.event);
     let mut named = HashSet::new();
     let loaded = past().filter_map(|event| match event {
         Event::Conventions { path, text, .. } => {
@@ -41,18 +41,21 @@ pub fn context(step: StepRecord) -> Vec<Block> {
         _ => None,
     });
     blocks.extend(
-        Vec::from_iter(loaded).into_iter().rev().filter(|it| it.body != Body::Text(String::new())),
+        Vec::from_iter(loaded)
+            .into_iter()
+            .rev()
+            .filter(|block| block.body != Body::Text(String::new())),
     );
     blocks.extend(past().find_map(|event| match event {
         Event::Map { text } if !text.is_empty() => Some(Block::text("The map", text)),
         _ => None,
     }));
-    blocks.extend(past().take_while(|it| !matches!(it, Event::Prompt { .. })).find_map(|event| {
-        match event {
+    blocks.extend(past().take_while(|event| !matches!(event, Event::Prompt { .. })).find_map(
+        |event| match event {
             Event::Briefing(briefing) => Some(Block::text("Sent with the prompt", &briefing.text)),
             _ => None,
-        }
-    }));
+        },
+    ));
     blocks
 }
 
@@ -68,10 +71,13 @@ pub fn window(step: StepRecord, fill: TokenBreakdown) -> Block {
     ];
     let guessed: f64 = parts.iter().map(|(_, tokens)| f64::from(*tokens)).sum::<f64>().max(1.0);
     // A count far below the guess is of some other thing, such as only the uncached part.
-    let counted =
-        step.reply().map(|reply| f64::from(reply.usage.input)).filter(|&it| it >= guessed / 3.0);
+    let counted = step
+        .step()
+        .cost
+        .map(|cost| f64::from(cost.usage.input))
+        .filter(|&count| count >= guessed / 3.0);
     let total = counted.unwrap_or(guessed);
-    let window = step.model().and_then(|model| model.window).map(f64::from);
+    let window = step.step().model.as_ref().and_then(|model| model.window).map(f64::from);
     let full = window.unwrap_or(total).max(total);
     let sized = |label, shade, tokens: f64| {
         bar(label, shade, tokens / full, format!("{tokens:6.0} {:3.0}%", 100.0 * tokens / full))
@@ -92,53 +98,43 @@ pub fn window(step: StepRecord, fill: TokenBreakdown) -> Block {
 }
 
 pub fn time(step: StepRecord) -> Vec<Block> {
-    let timing = step.timing();
+    let timing = step.step().timing;
     let own = Timing::NAMES.iter().zip(SHADES).zip(timing.parts());
     let own = own.map(|((name, shade), time)| {
         bar(name, shade, time as f64 / timing.total().max(1) as f64, plain::span(time))
     });
-    let steps = Vec::from_iter(
-        step.turn().map(|it| (it, it.timing(), it.reply().map(|it| it.usage).unwrap_or_default())),
-    );
-    let near = || steps.iter().filter(|(it, ..)| it.number().abs_diff(step.number()) <= REACH);
-    let label = |it: StepRecord| {
-        format!(
-            "{}{} {}",
-            if it.number() == step.number() { "▸" } else { " " },
-            it.number(),
-            plain::one_line(it.deed().0, 16)
-        )
+    let near = || step.turn().filter(|other| other.number().abs_diff(step.number()) <= REACH);
+    let label = |other: StepRecord| {
+        let mark = if other.number() == step.number() { "▸" } else { " " };
+        format!("{mark}{} {}", other.number(), plain::one_line(other.subject().0, 16))
     };
     // A coffee break at a review must not shrink all the work to nothing.
-    let work =
-        near().map(|(_, timing, _)| timing.total() - timing.waiting).max().unwrap_or(0).max(1);
-    let drawn = |timing: &Timing| Timing { waiting: timing.waiting.min(work), ..*timing };
-    let longest =
-        near().map(|(_, timing, _)| drawn(timing).total()).max().unwrap_or(0).max(1) as f64;
-    let times = near().map(|(it, timing, _)| Bar {
-        label: label(*it),
+    let work = near().map(|other| other.step().timing.work()).fold(1, u64::max);
+    let drawn = |other: StepRecord| other.step().timing.waiting_at_most(work);
+    let longest = near().map(|other| drawn(other).total()).fold(1, u64::max) as f64;
+    let times = near().map(|other| Bar {
+        label: label(other),
         parts: SHADES
             .into_iter()
-            .zip(drawn(timing).parts().map(|time| time as f64 / longest))
+            .zip(drawn(other).parts().map(|time| time as f64 / longest))
             .collect(),
-        note: plain::span(timing.total()),
+        note: plain::span(other.step().timing.total()),
     });
-    let largest = f64::from(near().map(|(.., usage)| usage.total()).max().unwrap_or(0).max(1));
-    let tokens = near().map(|&(it, _, Usage { input, cached, output, .. })| Bar {
-        label: label(it),
-        parts: [(3, cached), (2, input.saturating_sub(cached)), (0, output)]
-            .map(|(shade, tokens)| (shade, f64::from(tokens) / largest))
-            .into(),
-        note: format!("{input} in, {output} out"),
+    let usage = |other: StepRecord| other.step().cost.map(|cost| cost.usage).unwrap_or_default();
+    let largest = f64::from(near().map(|other| usage(other).total()).fold(1, u32::max));
+    let tokens = near().map(|other| {
+        let Usage { input, cached, output, .. } = usage(other);
+        let parts = [(3, cached), (2, input.saturating_sub(cached)), (0, output)];
+        Bar {
+            label: label(other),
+            parts: parts.map(|(shade, tokens)| (shade, f64::from(tokens) / largest)).into(),
+            note: format!("{input} in, {output} out"),
+        }
     });
-    let spent = steps.iter().map(|(_, timing, _)| timing.total()).fold(0, u64::saturating_add);
-    let used: u64 =
-        step.turn().flat_map(StepRecord::usages).map(|usage| u64::from(usage.total())).sum();
-    let cost = steps
-        .iter()
-        .filter_map(|(it, ..)| it.cost())
-        .reduce(|a, b| a + b)
-        .map(|it| format!(", ${it:.4}"));
+    let turn = step.turn().map(StepRecord::step);
+    let spent = turn.clone().map(|step| step.timing.total()).fold(0, u64::saturating_add);
+    let tally: Tally = turn.map(|step| &step.tally).sum();
+    let (used, cost) = (tally.tokens(), tally.cost.map(|cost| format!(", ${cost:.4}")));
     let legend = Vec::from_iter(
         Timing::NAMES
             .iter()

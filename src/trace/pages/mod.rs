@@ -59,7 +59,7 @@ impl StepRecord<'_> {
 
     fn diffs(self) -> Vec<Block> {
         let blocks = Vec::from_iter(
-            self.story().into_iter().filter(|it| matches!(it.body, Body::Code("diff", _))),
+            self.story().into_iter().filter(|block| matches!(block.body, Body::Code("diff", _))),
         );
         if blocks.is_empty() {
             vec![Block::text("No diff", "This step proposed and changed no file.")]

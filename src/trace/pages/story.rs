@@ -1,30 +1,28 @@
 //! A step from its prompt to its last observation.
 
 use crate::bus::{
-    Action, Block, Body, Cause, Change, Choice, Ending, Event, FileChange, Intervention, Mood,
-    Proposal,
+    Block, Body, Cause, Change, Choice, Event, FileChange, Intervention, Kind, Mood, Observation,
+    Proposal, Status,
 };
 use crate::plain;
 use crate::session::Stamped;
-use crate::trace::timing::Timing;
+use crate::timeline::Timing;
 use crate::trace::{StepRecord, Trace};
 use crate::workspace::Version;
 
-/// Of one observation or the like, where two sessions are compared.
+/// How many lines of one block are shown where two sessions are compared.
 const BRIEF_LINES: usize = 12;
 
 fn clock(at: i64) -> String {
     let local = jiff::Timestamp::from_millisecond(at)
-        .map(|it| it.to_zoned_datetime(jiff::tz::TimeZone::system()));
-    local.map(|it| it.strftime("%Y-%m-%d %H:%M:%S %:z").to_string()).unwrap_or_default()
+        .map(|time| time.to_zoned_datetime(jiff::tz::TimeZone::system()));
+    local.map(|time| time.strftime("%Y-%m-%d %H:%M:%S %:z").to_string()).unwrap_or_default()
 }
 
 impl Trace {
     /// What follows the last step.
     pub fn epilogue(&self) -> Vec<Block> {
-        self.masked(
-            self.tail().iter().flat_map(|it| told(&it.event, it.at)).filter(has_body).collect(),
-        )
+        self.masked(self.tail().flat_map(|line| self.blocks(line)).filter(has_body).collect())
     }
 }
 
@@ -34,36 +32,29 @@ fn has_body(block: &Block) -> bool {
 
 impl<'a> StepRecord<'a> {
     /// The first thing that came of it, and what that was about.
-    pub(super) fn deed(self) -> (&'a str, &'a str) {
-        let deed = self.events().iter().find_map(|it| match &it.event {
+    pub(super) fn subject(self) -> (&'a str, &'a str) {
+        let subject = self.events().find_map(|line| match &line.event {
             Event::Action(action) => Some((action.tool.as_str(), action.target())),
             Event::Answer { .. } => Some(("answer", "")),
             Event::Correction { .. } => Some(("unusable reply", "")),
             Event::ContentAsked { path, .. } => Some(("asked for", path)),
             _ => None,
         });
-        deed.unwrap_or(("no reply", ""))
+        subject.unwrap_or(("no reply", ""))
     }
 
     /// `Step 3: edit_file a.py`
     pub fn headline(self) -> String {
-        let (deed, target) = self.deed();
-        format!("Step {}: {}", self.number(), plain::one_line(&format!("{deed} {target}"), 80))
+        let (subject, target) = self.subject();
+        format!("Step {}: {}", self.number(), plain::one_line(&format!("{subject} {target}"), 80))
     }
 
     pub(super) fn facts(self) -> Block {
         let mut facts =
             vec![("Task", plain::one_line(self.task(), 200)), ("Sent", clock(self.moment().at))];
-        facts.extend(self.model().map(|model| {
-            (
-                "Model",
-                format!(
-                    "{} on {}, {} protocol ({})",
-                    model.name, model.provider, model.protocol, model.reason
-                ),
-            )
-        }));
-        if let Some(usage) = self.reply().map(|reply| reply.usage) {
+        let step = self.step();
+        facts.extend(step.model.as_ref().map(|model| ("Model", model.describe())));
+        if let Some(usage) = step.cost.map(|cost| cost.usage) {
             facts.push((
                 "Tokens",
                 match usage.total() {
@@ -76,20 +67,16 @@ impl<'a> StepRecord<'a> {
             ));
             facts.push((
                 "Cost",
-                self.cost().map_or("no price is set".into(), |cost| format!("${cost:.5}")),
+                step.tally.cost.map_or("no price is set".into(), |cost| format!("${cost:.5}")),
+            ));
+            let parts = Timing::NAMES.iter().zip(step.timing.parts());
+            let parts =
+                Vec::from_iter(parts.map(|(name, time)| format!("{name} {}", plain::span(time))));
+            facts.push((
+                "Time",
+                format!("{}: {}", plain::span(step.timing.total()), parts.join(", ")),
             ));
         }
-        let timing = self.timing();
-        let parts = Timing::NAMES
-            .iter()
-            .zip(timing.parts())
-            .map(|(name, time)| format!("{name} {}", plain::span(time)));
-        facts.extend(self.reply().map(|_| {
-            (
-                "Time",
-                format!("{}: {}", plain::span(timing.total()), Vec::from_iter(parts).join(", ")),
-            )
-        }));
         let facts = facts.into_iter().map(|(name, value)| (name.into(), value)).collect();
         Block::new(format!("Step {}", self.number()), Body::Capabilities(facts))
     }
@@ -99,17 +86,13 @@ impl<'a> StepRecord<'a> {
     }
 
     fn story_of(self, is_wanted: fn(&Event) -> bool) -> Vec<Block> {
-        let (mut blocks, mut action) = (Vec::new(), None);
-        for Stamped { event, at } in self.events().iter().filter(|it| is_wanted(&it.event)) {
-            match event {
-                Event::Action(current) => action = Some(current),
-                Event::Observation(observation) => {
-                    let has_failed = observation.status == crate::bus::Status::Failed;
-                    blocks.extend(self.observation(action, has_failed, &observation.text))
-                }
+        let mut blocks = Vec::new();
+        for (&at, line) in self.step().events.iter().zip(self.events()) {
+            match &line.event {
+                Event::Observation(observation) => blocks.extend(self.observation(observation, at)),
+                event if is_wanted(event) => blocks.extend(self.recording.blocks(line)),
                 _ => {}
             }
-            blocks.extend(told(event, *at));
         }
         blocks.retain(has_body);
         // A review that came back is logged twice.
@@ -117,31 +100,26 @@ impl<'a> StepRecord<'a> {
         blocks
     }
 
-    /// Enough to tell it from another.
+    /// Just enough blocks to tell this step from another.
     pub(in crate::trace) fn in_brief(self) -> Vec<Block> {
+        let step = self.step();
         let model =
-            self.model().map(|it| format!("{}, {}, ", it.name, it.protocol)).unwrap_or_default();
-        let tokens = self.reply().map_or(0, |reply| reply.usage.total());
+            step.model.as_ref().map(|model| format!("{}, {}, ", model.name, model.protocol));
+        let model = model.unwrap_or_default();
+        let tokens = step.cost.map_or(0, |cost| cost.usage.total());
         let heading = Block::text(
             format!("Step {}", self.number()),
-            format!("{model}{tokens} tokens, {}", plain::span(self.timing().total())),
+            format!("{model}{tokens} tokens, {}", plain::span(step.timing.total())),
         );
         let story =
             self.recording.masked(self.story_of(|event| !matches!(event, Event::Paused(_))));
         [heading].into_iter().chain(story.into_iter().map(shortened)).collect()
     }
 
-    /// As the tool gave it, and what of that reached the model.
-    fn observation(self, action: Option<&Action>, has_failed: bool, text: &str) -> Vec<Block> {
-        let mut later = self.events().iter().chain(self.aftermath()).rev().map(|it| &it.event);
-        let edited = later.find_map(|event| match event {
-            Event::Intervened(Intervention::Observation { id, text })
-                if action.is_some_and(|it| it.id == *id) =>
-            {
-                Some(text)
-            }
-            _ => None,
-        });
+    /// The observation in event `at` as the tool gave it, and what of that reached the model.
+    fn observation(self, observation: &Observation, at: usize) -> Vec<Block> {
+        let text = &observation.text;
+        let edited = self.step().call_at(at).and_then(|call| call.edited_result.as_ref());
         let shrunk = self.shrinkings().find_map(|(from, event)| match *event {
             Event::Masked { through, keep }
                 if through >= self.number() && crate::bus::is_masked(text.len(), keep) =>
@@ -156,7 +134,7 @@ impl<'a> StepRecord<'a> {
             }
             _ => None,
         });
-        let (name, mood) = if !has_failed {
+        let (name, mood) = if observation.status != Status::Failed {
             ("Observation", Mood::Plain)
         } else {
             ("Observation of a failure", Mood::Trouble)
@@ -184,7 +162,7 @@ fn shortened(mut block: Block) -> Block {
                 !(is_diff && in_header && (line.starts_with("--- ") || line.starts_with("+++ ")))
             });
             let mut kept =
-                Vec::from_iter(lines.by_ref().take(BRIEF_LINES).map(|it| plain::clip(it, 400)));
+                Vec::from_iter(lines.by_ref().take(BRIEF_LINES).map(|line| plain::clip(line, 400)));
             let more = lines.count();
             kept.extend(
                 (more > 0).then(|| format!("… {} more", plain::counted(more, "line")).into()),
@@ -199,116 +177,107 @@ fn shortened(mut block: Block) -> Block {
     block
 }
 
-fn told(event: &Event, at: i64) -> Vec<Block> {
-    let block = match event {
-        Event::Prompt { text } | Event::Message { text } => {
-            Block::text("You", text).in_mood(Mood::User)
-        }
-        Event::Forked { .. } => Block::text("◆ Rewind", event.describe()).in_mood(Mood::User),
-        Event::Paused(stop) => Block::text("Stopped", &stop.why).in_mood(Mood::User),
-        Event::Intervened(Intervention::Observation { .. }) => return Vec::new(),
-        Event::Intervened(intervention) => {
-            Block::text("◆ You stepped in", intervention.describe()).in_mood(Mood::User)
-        }
-        Event::Masked { .. }
-        | Event::Summarised { .. }
-        | Event::Restored { .. }
-        | Event::JobEnded { .. } => Block::text("Context", event.describe()),
-        Event::Conventions { path, .. } | Event::SystemPrompt { path, .. } => {
-            Block::text("Loaded", path)
-        }
-        Event::Attached { path, text } => Block::text(format!("Attached: {path}"), text),
-        Event::Mode { .. } | Event::Allowed { .. } | Event::Planning { .. } => {
-            Block::text("Setting", event.describe()).in_mood(Mood::User)
-        }
-        Event::Warning { text } => Block::text("Warning", text).in_mood(Mood::Trouble),
-        Event::Retry { cause, .. } => Block::text("Retry", cause).in_mood(Mood::Trouble),
-        Event::Reply(reply) => {
-            Block::text("Thinking", reply.thinking.trim()).in_mood(Mood::Thought)
-        }
-        Event::Thought { text } | Event::Remark { text } => {
-            Block::text("Thought", text).in_mood(Mood::Thought)
-        }
-        Event::Repaired { repairs } => {
-            Block::text("Repairs", repairs.join("\n")).in_mood(Mood::Trouble)
-        }
-        Event::ContentAsked { path, text } => {
-            Block::text(format!("Asked for the content of {path}"), text)
-        }
-        Event::Action(action) => {
-            Block::new(format!("Call {}", action.tool), Body::Code("toml", action.arguments()))
-                .in_mood(Mood::Action)
-        }
-        Event::Correction { text, .. } => {
-            Block::text("The model was corrected", text).in_mood(Mood::Trouble)
-        }
-        Event::Proposal { proposal, .. } => proposed("Proposed", proposal),
-        Event::Decision(decision) => {
-            let mut facts = vec![
-                ("Verdict".into(), decision.describe()),
-                ("By".into(), decision.decider()),
-                ("At".into(), clock(at)),
-            ];
-            facts.extend(
-                decision.comments().map(|it| ("Comment".into(), plain::one_line(it, 4000))),
-            );
-            let edited =
-                decision.edited.iter().filter(|_| decision.choices.contains(&Choice::Edited));
-            let decided = Block::new("Decision", Body::Capabilities(facts)).in_mood(Mood::User);
-            return [decided]
-                .into_iter()
-                .chain(edited.map(|it| proposed("As edited", it)))
-                .collect();
-        }
-        Event::Conflict { saved } => {
-            diff("Not written, as this was saved meanwhile", saved).in_mood(Mood::Trouble)
-        }
-        Event::Changed { by, change, .. } => {
-            let done = (*by != Cause::Edit).then(|| diff("Then changed", change));
-            return done.into_iter().chain([hashes(change)]).collect();
-        }
-        Event::FullOutput { output } => {
-            let text = output
-                .bytes()
-                .map_or("It is missing from the store.".into(), String::from_utf8_lossy);
-            Block::text("The whole output", text)
-        }
-        Event::Outcome(outcome) => Block::text("Outcome", outcome.describe()),
-        Event::SummaryFailed { .. } => {
-            Block::text("Warning", event.describe()).in_mood(Mood::Trouble)
-        }
-        Event::Answer { text } => Block::text("Answer", text),
-        Event::End { ending: Ending::Cancelled, .. } => Block::text("End", "cancelled"),
-        Event::End { message, .. } => Block::text("End", message).in_mood(Mood::Trouble),
-        _ => return Vec::new(),
-    };
-    vec![block]
-}
+impl Trace {
+    /// The blocks for one event. An observation's depend on later events, and are not among them.
+    fn blocks(&self, Stamped { event, at }: &Stamped) -> Vec<Block> {
+        let block = match event {
+            Event::Forked { .. } => Block::text("◆ Rewind", event.describe()).in_mood(Mood::User),
+            Event::Conventions { path, .. } | Event::SystemPrompt { path, .. } => {
+                Block::text("Loaded", path)
+            }
+            Event::Attached { path, text } => Block::text(format!("Attached: {path}"), text),
+            Event::Reply(_) => Block::text("Thinking", event.describe()).in_mood(Mood::Thought),
+            Event::Action(action) => {
+                Block::new(format!("Call {}", action.tool), Body::Code("toml", action.arguments()))
+                    .in_mood(Mood::Action)
+            }
+            Event::Proposal { proposal, .. } => self.proposed("Proposed", proposal),
+            Event::Decision(decision) => {
+                let mut facts = vec![
+                    ("Verdict".into(), decision.describe()),
+                    ("By".into(), decision.decider()),
+                    ("At".into(), clock(*at)),
+                ];
+                let comments = decision.comments().map(|comment| plain::one_line(comment, 4000));
+                facts.extend(comments.map(|comment| ("Comment".into(), comment)));
+                let edited =
+                    decision.edited.iter().filter(|_| decision.choices.contains(&Choice::Edited));
+                let edited = edited.map(|proposal| self.proposed("As edited", proposal));
+                let decided = Block::new("Decision", Body::Capabilities(facts)).in_mood(Mood::User);
+                return [decided].into_iter().chain(edited).collect();
+            }
+            Event::Conflict { saved } => {
+                self.diff("Not written, as this was saved meanwhile", saved).in_mood(Mood::Trouble)
+            }
+            Event::Changed { by, change, .. } => {
+                let done = (*by != Cause::Edit).then(|| self.diff("Then changed", change));
+                return done.into_iter().chain([hashes(change)]).collect();
+            }
+            Event::FullOutput { output } => {
+                let text = output.bytes().map(String::from_utf8_lossy);
+                Block::text(
+                    "The whole output",
+                    text.unwrap_or("It is missing from the store.".into()),
+                )
+            }
+            // Other blocks and pages show these.
+            Event::Intervened(Intervention::Observation { .. })
+            | Event::Model(_)
+            | Event::Briefing(_)
+            | Event::Map { .. }
+            | Event::Plan { .. } => return Vec::new(),
+            _ => return Vec::from_iter(event.kind().map(|kind| note(kind, event.describe()))),
+        };
+        vec![block]
+    }
 
-fn proposed(title: &str, proposal: &Proposal) -> Block {
-    match proposal {
-        Proposal::Change(change) => diff(title, change),
-        Proposal::Command(run) => {
-            Block::new(format!("{title}, {}", run.setting()), Body::Code("sh", run.command.clone()))
+    fn proposed(&self, title: &str, proposal: &Proposal) -> Block {
+        match proposal {
+            Proposal::Change(change) => self.diff(title, change),
+            Proposal::Command(run) => Block::new(
+                format!("{title}, {}", run.setting()),
+                Body::Code("sh", run.command.clone()),
+            ),
+            Proposal::Read { path, is } => {
+                Block::text(title, format!("to read {path}, which is {is}"))
+            }
         }
-        Proposal::Read { path, is } => Block::text(title, format!("to read {path}, which is {is}")),
+    }
+
+    fn diff(&self, title: &str, change: &Change) -> Block {
+        let is_withheld = |file: &FileChange| self.withheld.contains(file.path.as_str());
+        let (withheld, files): (Vec<_>, _) = change.files.iter().cloned().partition(is_withheld);
+        let note = |file: &FileChange| {
+            format!("{}: not shown, as it is likely to hold secrets\n", file.path)
+        };
+        let text = withheld.iter().map(note).chain([Change { files }.patch()]).collect();
+        Block::new(format!("{title}: {}", change.summary()), Body::Code("diff", text))
     }
 }
 
-fn diff(title: &str, change: &Change) -> Block {
-    let is_withheld = |file: &FileChange| {
-        file.is_secret() && file.versions().any(|version| version.content.bytes().is_none())
+/// An event's own words, under a title that may be longer than its label.
+fn note(kind: Kind, text: String) -> Block {
+    let title = match kind {
+        Kind::Intervention => "◆ You stepped in",
+        Kind::Repaired => "Repairs",
+        Kind::Told => "The model was corrected",
+        Kind::Stopped => "End",
+        other => other.label(),
     };
-    let (withheld, files): (Vec<_>, _) = change.files.iter().cloned().partition(is_withheld);
-    let note =
-        |file: &FileChange| format!("{}: not shown, as it is likely to hold secrets\n", file.path);
-    let text = withheld.iter().map(note).chain([Change { files }.patch()]).collect();
-    Block::new(format!("{title}: {}", change.summary()), Body::Code("diff", text))
+    let mood = match kind {
+        Kind::You | Kind::Intervention | Kind::Setting | Kind::Paused => Mood::User,
+        Kind::Warning | Kind::Retry | Kind::Repaired | Kind::Told | Kind::Stopped => Mood::Trouble,
+        Kind::Thought => Mood::Thought,
+        _ => Mood::Plain,
+    };
+    Block::text(title, text).in_mood(mood)
 }
 
 fn hashes(change: &Change) -> Block {
     let name = |side: &Option<Version>| {
-        side.as_ref().and_then(|it| it.content.hash()).map_or("none".into(), |it| it.to_string())
+        side.as_ref()
+            .and_then(|version| version.content.hash())
+            .map_or("none".into(), |hash| hash.to_string())
     };
     let sides = change.listed().flat_map(|(_, file)| {
         [

@@ -98,7 +98,7 @@ impl App {
 
     pub fn found(&mut self, found: anyhow::Result<QueryResult>) {
         let (is_busy, is_stopped) =
-            (self.situation().busy, self.live.transcript.unsent.stop.is_some());
+            (self.situation().busy, self.live.transcript.unsent().stop.is_some());
         let has_model = self.has_model();
         let chat = &mut self.live.transcript.chat;
         match (found, &mut self.overlay) {

@@ -2,18 +2,18 @@
 
 use super::{App, Effect, Overlay};
 use crate::bus::{
-    Command, Control, Delta, Event, Intervention, Page, Place, Query, RestorePlan, Rewind,
+    Action, Command, Control, Delta, Event, Intervention, Page, Place, Query, RestorePlan, Rewind,
 };
 use crate::ui::keymap::{DebugAct, InspectAct, Pane};
 use crate::ui::panes::inspector::Inspector;
 use crate::ui::panes::menu::Menu;
 use crate::ui::panes::prompt::Prompt;
 use crate::ui::panes::rewriting::Rewriting;
-use crate::ui::transcript::{Activity, Call};
+use crate::ui::transcript::Activity;
 
 impl App {
     pub(super) fn debug(&mut self, act: DebugAct) {
-        let calls = &self.live.transcript.unsent.calls;
+        let calls = self.live.transcript.unsent().calls;
         match act {
             DebugAct::Pause => self.tell(Command::Control(Control::Stepping(true))),
             DebugAct::Go { stepping } => self.go(stepping),
@@ -35,7 +35,7 @@ impl App {
             }
             DebugAct::EditCall => calls
                 .last()
-                .map(Call::arguments)
+                .map(|call| call.action.arguments())
                 .into_iter()
                 .for_each(|text| self.rewrite(None, text)),
             DebugAct::EditObservation => {
@@ -56,7 +56,7 @@ impl App {
     fn go(&mut self, stepping: bool) {
         let transcript = &mut self.live.transcript;
         let (is_idle, is_held) =
-            (transcript.activity == Activity::Idle, transcript.unsent.stop.is_none());
+            (transcript.activity == Activity::Idle, transcript.unsent().stop.is_none());
         if is_idle {
             transcript.activity = Activity::Loading;
             self.end_review();
@@ -68,8 +68,8 @@ impl App {
     }
 
     pub(super) fn edit_observation(&mut self, id: String) {
-        let call = self.live.transcript.unsent.calls.iter().find(|call| call.action.id == id);
-        call.and_then(|call| call.observation.clone())
+        let call = self.live.transcript.unsent().calls.iter().find(|call| call.action.id == id);
+        call.and_then(|call| call.result())
             .into_iter()
             .for_each(|text| self.rewrite(Some(id.clone()), text));
     }
@@ -110,13 +110,13 @@ impl App {
                 Err("Servers refuse an empty result. Write a word or two.".into())
             }
             Some(id) => Ok(Intervention::Observation { id, text }),
-            None => Call::parse_arguments(&text).map(|args| Intervention::Call { args }),
+            None => Action::parse_arguments(&text).map(|args| Intervention::Call { args }),
         };
-        let calls = &self.live.transcript.unsent.calls;
+        let calls = self.live.transcript.unsent().calls;
         let is_as_it_was = |intervention: &Intervention| match intervention {
             Intervention::Call { args } => calls.last().is_some_and(|it| it.action.args == *args),
             Intervention::Observation { id, text } => calls.iter().any(|it| {
-                it.action.id == *id && it.observation.iter().any(|old| old.lines().eq(text.lines()))
+                it.action.id == *id && it.result().iter().any(|old| old.lines().eq(text.lines()))
             }),
             _ => false,
         };
@@ -211,7 +211,7 @@ impl App {
 
     pub(super) fn offer_rewind(&mut self, step: Option<u32>) {
         if self.live.transcript.activity != Activity::Idle
-            && self.live.transcript.unsent.stop.is_none()
+            && self.live.transcript.unsent().stop.is_none()
         {
             self.notice = Some("Not while a turn runs. Pause it, or cancel it.".into());
         } else if let Some((session, step)) = self.place(step) {

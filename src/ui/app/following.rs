@@ -80,7 +80,7 @@ impl App {
             self.front = Pane::Diff;
         } else if self.gate == Gate::Shut
             && self.live.transcript.preview.is_none()
-            && self.live.transcript.unsent.stop.is_none()
+            && self.live.transcript.unsent().stop.is_none()
         {
             self.front = self.focus;
         }

@@ -6,7 +6,6 @@ use ratatui::layout::Position;
 use super::{App, Effect, Overlay};
 use crate::bus::Proposal;
 use crate::ui::keymap::Pane;
-use crate::ui::panes::diff::proposals;
 use crate::ui::text::{Motion, Scroll};
 
 impl App {
@@ -77,7 +76,9 @@ impl App {
             ),
             _ => (
                 "the change",
-                proposals(&board.transcript, selected)
+                board
+                    .transcript
+                    .proposals(selected)
                     .iter()
                     .map(|it| spelled(&it.proposal))
                     .collect(),

@@ -34,8 +34,8 @@ impl App {
     pub(super) fn situation_below(&self, reachable: bool) -> Situation {
         let activity = &self.live.transcript.activity;
         let past = self.past.is_some();
-        let unsent = &self.live.transcript.unsent;
-        let stop = unsent.stop.as_ref().filter(|_| !past && self.review.is_none());
+        let unsent = self.live.transcript.unsent();
+        let stop = unsent.stop.filter(|_| !past && self.review.is_none());
         let in_diff = reachable && self.focus == Pane::Diff;
         let focused = self.review.as_ref().filter(|_| in_diff && !past && self.gate == Gate::Open);
         let deciding = |review: &Review| match review.proposal {
@@ -70,7 +70,7 @@ impl App {
             replied: !unsent.calls.is_empty() || !unsent.told.is_empty(),
             observed: unsent.calls.iter().any(|call| call.observation.is_some()),
             open: *activity == Activity::Idle
-                && self.live.transcript.is_open
+                && self.live.transcript.is_open()
                 && self.has_model()
                 && !past,
             has_steps: !self.past.as_ref().unwrap_or(&self.live).transcript.steps.is_empty(),

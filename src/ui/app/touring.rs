@@ -17,13 +17,7 @@ impl App {
         self.tour.as_ref()?;
         let (situation, is_inspecting) =
             (self.situation(), matches!(self.overlay, Some(Overlay::Inspector(_))));
-        let has_written = self
-            .live
-            .transcript
-            .steps
-            .iter()
-            .flat_map(|it| &it.proposals)
-            .any(|it| it.landed.is_some());
+        let has_written = self.live.transcript.has_written();
         let tour = self.tour.as_mut()?;
         tour.has_inspected |= is_inspecting && !situation.busy;
         tour.has_seen_undo |= situation.own_review;

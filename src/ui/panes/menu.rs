@@ -6,9 +6,9 @@ use ratatui::text::Span;
 use super::{Canvas, Overlaid, Scene, overlay};
 use crate::bus::{Approve, Rewind};
 use crate::shell::Prefix;
+use crate::timeline::ToolCall;
 use crate::ui::text::{Motion, Row, Styled, Window, Wrap};
 use crate::ui::theme;
-use crate::ui::transcript::Call;
 
 const WIDTH: u16 = 72;
 
@@ -97,8 +97,8 @@ impl Menu {
         }
     }
 
-    pub fn of_observations(calls: &[&Call]) -> Self {
-        let item = |call: &&Call| {
+    pub fn of_observations(calls: &[&ToolCall]) -> Self {
+        let item = |call: &&ToolCall| {
             (
                 crate::plain::one_line(
                     &format!("{} {}", call.action.tool, call.action.target()),

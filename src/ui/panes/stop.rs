@@ -56,15 +56,15 @@ fn blocks(stop: &Stop, unsent: &Unsent) -> Vec<Block> {
         blocks.push(
             Block::new(
                 format!("About to run {}{edited}", call.action.tool),
-                Body::Code("toml", call.arguments()),
+                Body::Code("toml", call.action.arguments()),
             )
             .in_mood(Mood::Action),
         );
     }
     let mut news = Vec::new();
-    for call in &unsent.calls {
-        let edited = if call.is_rewritten { ", as you edited it" } else { "" };
-        news.extend(call.observation.iter().map(|text| {
+    for call in unsent.calls {
+        let edited = if call.edited_result.is_some() { ", as you edited it" } else { "" };
+        news.extend(call.result().map(|text| {
             Block::text(format!("The model will get this from {}{edited}", call.action.tool), text)
         }));
     }

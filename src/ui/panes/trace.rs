@@ -4,11 +4,12 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::{Canvas, Panel, band, pad};
-use crate::bus::{Goal, Progress};
+use crate::bus::{Detail, Goal, Progress};
 use crate::locale::{padded, tr};
+use crate::timeline::Cost;
 use crate::ui::text::{Budget, Motion, Row, Scroll, Styled, Window, Wrap, fitted};
 use crate::ui::theme;
-use crate::ui::transcript::{Kind, Section, Step, is_context};
+use crate::ui::transcript::{Kind, Section, Step};
 
 const LABEL_WIDTH: usize = 9;
 
@@ -143,28 +144,27 @@ fn plan_rows(plan: &[Goal], width: usize, most: usize) -> Vec<Row> {
     plan[first..first + shown].iter().enumerate().map(row).chain(rule).collect()
 }
 
-/// A section's label, its style, and how many rows it may take in the list.
-fn look(kind: Kind) -> (&'static str, Style, usize) {
+/// A section's style, and how many rows it may take in the list.
+fn look(kind: Kind) -> (Style, usize) {
     match kind {
-        Kind::Model => ("Model", theme::DIM, 2),
-        Kind::Context => ("Context", theme::DIM, 1),
-        Kind::Retry => ("Retry", theme::INLINE_CODE, 2),
-        Kind::Repaired => ("Repaired", theme::INLINE_CODE, 2),
-        Kind::Asked => ("Asked", theme::ACCENT, 1),
-        Kind::Thought => ("Thought", theme::THOUGHT, 3),
-        Kind::Action => ("Action", theme::ACTION, 1),
-        Kind::Decision => ("Decision", theme::ACCENT, 3),
-        Kind::Changed => ("Changed", theme::INLINE_CODE, 2),
-        Kind::You => ("You", theme::KEY, 2),
-        Kind::Intervention => ("◆ You", theme::ATTENTION, 2),
-        Kind::Setting => ("Setting", theme::INLINE_CODE, 2),
-        Kind::Output => ("Output", theme::OBSERVATION, 5),
-        Kind::Observed => ("Observed", theme::OBSERVATION, 3),
-        Kind::Failed => ("Failed", theme::OBSERVATION.patch(theme::BAD), 3),
-        Kind::Told => ("Told", theme::BAD, 3),
-        Kind::Answer => ("Answer", theme::TEXT, 1),
-        Kind::Stopped => ("Stopped", theme::INLINE_CODE, 1),
-        Kind::Raw => ("As sent", theme::DIM, 0),
+        Kind::Model => (theme::DIM, 2),
+        Kind::Context | Kind::Plan | Kind::Outcome => (theme::DIM, 1),
+        Kind::Retry | Kind::Repaired | Kind::Changed | Kind::Setting | Kind::Warning => {
+            (theme::INLINE_CODE, 2)
+        }
+        Kind::Asked => (theme::ACCENT, 1),
+        Kind::Thought => (theme::THOUGHT, 3),
+        Kind::Action => (theme::ACTION, 1),
+        Kind::Decision => (theme::ACCENT, 3),
+        Kind::You => (theme::KEY, 2),
+        Kind::Intervention => (theme::ATTENTION, 2),
+        Kind::Output => (theme::OBSERVATION, 5),
+        Kind::Observed => (theme::OBSERVATION, 3),
+        Kind::Failed => (theme::OBSERVATION.patch(theme::BAD), 3),
+        Kind::Told => (theme::BAD, 3),
+        Kind::Answer => (theme::TEXT, 1),
+        Kind::Stopped | Kind::Paused => (theme::INLINE_CODE, 1),
+        Kind::Raw => (theme::DIM, 0),
     }
 }
 
@@ -177,8 +177,12 @@ fn in_brief(
 ) -> Vec<Row> {
     let cost = match step.cost {
         None => String::new(),
-        Some((usage, ms)) if usage.total() == 0 => format!("  {:.1}s", ms as f64 / 1000.0),
-        Some((usage, ms)) => format!("  {} tok {:.1}s", usage.total(), ms as f64 / 1000.0),
+        Some(Cost { usage, milliseconds: ms }) if usage.total() == 0 => {
+            format!("  {:.1}s", ms as f64 / 1000.0)
+        }
+        Some(Cost { usage, milliseconds: ms }) => {
+            format!("  {} tok {:.1}s", usage.total(), ms as f64 / 1000.0)
+        }
     };
     let room = width.saturating_sub(digits + 2);
     let first_room = room.saturating_sub(cost.len());
@@ -218,15 +222,17 @@ fn in_brief(
 
 /// The first rows of a section or, while it grows, the last.
 fn excerpt(section: &Section, width: usize, budget: &mut Budget) -> Vec<Row> {
-    let most = look(section.kind).2 + if section.has_hits { 2 } else { 0 };
-    let count = section.lines.len();
-    let from_end = section.live && most > 1;
+    let has_hits = matches!(section.detail(), Some(Detail::Hits { .. }));
+    let most = look(section.kind).1 + if has_hits { 2 } else { 0 };
+    if most == 0 {
+        return Vec::new();
+    }
+    let count = section.lines().len();
+    let from_end = section.is_live() && most > 1;
     let mut rows = Vec::new();
     let mut taken = 0;
     // Of a command, the status and then the end, where errors are.
-    let is_output = ["Exit status", "Timed out", "Job "]
-        .iter()
-        .any(|it| section.lines.get(0).text.starts_with(it));
+    let is_output = matches!(section.detail(), Some(Detail::Command { .. }));
     // A few more segments than rows, since blank ones are passed over.
     while taken < count.min(if is_output { most } else { 4 * most }) && rows.len() < most {
         let index = match taken {
@@ -234,10 +240,10 @@ fn excerpt(section: &Section, width: usize, budget: &mut Budget) -> Vec<Row> {
             1.. if is_output && count > most => (count - most + taken).min(count - 1),
             _ => taken,
         };
-        let text = &section.lines.get(index).text;
+        let text = &section.lines().get(index).text;
         let reach = 4 * (width + 1) * most;
         let end = if from_end { text.len() } else { text.floor_char_boundary(reach) };
-        let is_left_out = text.trim().is_empty() || (section.has_hits && is_context(text));
+        let is_left_out = text.trim().is_empty() || section.is_around_hit(index);
         let painted = (!is_left_out).then(|| section.painted(index, budget)).flatten();
         let styled = painted.unwrap_or_else(|| worded(section.kind, index, &text[..end]));
         let mut wrapped = match section.kind {
@@ -269,7 +275,8 @@ fn excerpt(section: &Section, width: usize, budget: &mut Budget) -> Vec<Row> {
 
 /// `rows` in the style of `kind`, behind its label if they `begin` the section.
 fn labelled(kind: Kind, begin: bool, rows: Vec<Row>, width: usize) -> Vec<Row> {
-    let (label, style, _) = look(kind);
+    let (style, _) = look(kind);
+    let label = if kind == Kind::Intervention { "◆ You" } else { kind.label() };
     let label_style = Style { bg: None, ..if style.fg.is_some() { style } else { theme::STRONG } };
     let lead = |(index, row): (usize, Row)| {
         let label = if begin && index == 0 { label } else { "" };
@@ -290,13 +297,13 @@ fn in_full(
 ) -> Window {
     let mut sections: Vec<&Section> = step.sections.iter().collect();
     sections.sort_by_key(|section| section.kind == Kind::Raw);
-    let count = sections.iter().map(|section| section.lines.len()).sum();
+    let count = sections.iter().map(|section| section.lines().len()).sum();
     scroll.window(count, height, |mut index| {
         for section in &sections {
-            if index < section.lines.len() {
+            if index < section.lines().len() {
                 return segment_rows(section, index, width, budget);
             }
-            index -= section.lines.len();
+            index -= section.lines().len();
         }
         Vec::new()
     })
@@ -306,13 +313,13 @@ fn segment_rows(section: &Section, index: usize, width: usize, budget: &mut Budg
     let (kind, begins) = (section.kind, index == 0);
     let styled = section
         .painted(index, budget)
-        .unwrap_or_else(|| worded(kind, index, &section.lines.get(index).text));
+        .unwrap_or_else(|| worded(kind, index, &section.lines().get(index).text));
     let rows = styled.rows(width.saturating_sub(LABEL_WIDTH), Wrap::Words);
     // Arguments are plain, under their bold call.
     labelled(if kind == Kind::Action && !begins { Kind::Answer } else { kind }, begins, rows, width)
 }
 
-/// The first line of these is stepglass's own. All else is shown as the model wrote it or got it.
+/// A segment as it is shown. The first line of some kinds is stepglass's own. All else is shown as the model wrote it or got it.
 fn worded(kind: Kind, index: usize, text: &str) -> Styled {
     use Kind::*;
     let is_own = index == 0
@@ -335,7 +342,7 @@ fn worded(kind: Kind, index: usize, text: &str) -> Styled {
 fn full_cost(step: &Step) -> String {
     match step.cost {
         None => String::new(),
-        Some((usage, ms)) => {
+        Some(Cost { usage, milliseconds: ms }) => {
             format!("{} tok in, {} out, {:.1}s", usage.input, usage.output, ms as f64 / 1000.0)
         }
     }

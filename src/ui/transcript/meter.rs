@@ -32,7 +32,9 @@ impl Meter {
                 self.uncounted += text.len()
             }
             Event::Request { nth, limit, .. } => {
-                (self.nth, self.limit, self.since) = (*nth, *limit, Some(Instant::now()));
+                self.nth = *nth;
+                self.limit = *limit;
+                self.since = Some(Instant::now());
             }
             Event::Decision { .. } | Event::Action(_) => self.since = Some(Instant::now()),
             Event::Live(Delta::Received(bytes)) => {
@@ -55,7 +57,8 @@ impl Meter {
                     self.last_rate = Some(tokens as f64 / time.as_secs_f64());
                 }
                 if reply.usage.input > 0 {
-                    (self.counted, self.uncounted) = (reply.usage.total() as usize, 0);
+                    self.counted = reply.usage.total() as usize;
+                    self.uncounted = 0;
                 }
             }
             Event::End { .. } => self.since = None,

@@ -1,29 +1,29 @@
-//! A session as the screen knows it: a fold over its events, with no I/O. A live session and a past
-//! one go through the same code.
+//! A session as the screen shows it: the words and the layout for its [`Timeline`]. A live session
+//! and a past one go through the same code.
 
 mod chat;
-mod hits;
+mod chat_events;
 mod meter;
 mod preview;
+mod section;
 mod sheet;
 mod step;
-mod telling;
 mod unsent;
 
 pub use chat::{Block, Chat, Tone};
-pub use hits::is_context;
 pub use meter::Meter;
 pub use preview::Preview;
+pub use section::Section;
 pub use sheet::{Cell, Sheet, SheetRow, Sign, View};
-pub use step::{Kind, Proposed, Section, Step};
-pub use unsent::{Call, Unsent};
+pub use step::Step;
+pub use unsent::Unsent;
+
+pub use crate::bus::Kind;
 
 use std::time::{Duration, Instant};
 
-use crate::bus::{
-    Delta, Ending, Event, Fork, Goal, Intervention, ModelInfo, Progress, Proposal, TurnState,
-};
-use crate::plain;
+use crate::bus::{Delta, Ending, Event, Fork, Goal, ModelInfo, Progress, Proposal};
+use crate::timeline::{Place, Proposed, Timeline};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Activity {
@@ -43,7 +43,7 @@ pub enum Activity {
     Thinking,
     Running,
     Review,
-    /// Ahead of this.
+    /// The agent has stopped ahead of this.
     Paused(String),
 }
 
@@ -53,35 +53,33 @@ pub struct Transcript {
     pub model: Option<ModelInfo>,
     pub activity: Activity,
     pub chat: Chat,
+    /// One for each step of the timeline.
     pub steps: Vec<Step>,
     pub meter: Meter,
     pub plan: Vec<Goal>,
     /// The change that the model is writing now.
     pub preview: Option<Preview>,
-    /// The latest step that proposed a change or, until one has, a command.
-    pub featured: Option<usize>,
-    pub unsent: Unsent,
-    /// Where it came from.
+    /// The session that it was forked from.
     pub fork: Option<Fork>,
-    /// The latest turn has no answer.
-    pub is_open: bool,
-    /// For copying.
+    /// The latest answer.
     pub answer: String,
-    turn: TurnState,
     /// The latest step for which the model was asked.
     pub latest_asked: Option<u32>,
+    timeline: Timeline,
+    /// The sections that the next step opens with.
+    next_step: Step,
+    /// The latest step that proposed a change or, until one has, a command.
+    featured: Option<usize>,
     has_change: bool,
-    /// What the next step opens with.
-    upcoming: Step,
-    /// The last of `steps` belongs to this turn.
-    in_step: bool,
 }
 
 impl Transcript {
     /// A stored session that the agent goes on with.
     pub fn resumed(events: Vec<Event>) -> Self {
         let mut transcript = Self::default();
-        events.into_iter().for_each(|event| transcript.apply(event));
+        for event in events {
+            transcript.apply(event);
+        }
         transcript
     }
 
@@ -105,101 +103,91 @@ impl Transcript {
 
     /// The thought behind the latest action. A file's content may come a step after it.
     pub fn thought(&self) -> String {
-        let asked = self
-            .steps
-            .iter()
-            .rev()
-            .skip(1)
-            .take_while(|it| it.sections.iter().any(|it| it.kind == Kind::Asked));
+        let has_asked = |step: &&Step| step.sections.iter().any(|part| part.kind == Kind::Asked);
+        let asked = self.steps.iter().rev().skip(1).take_while(has_asked);
         self.steps.last().into_iter().chain(asked).find_map(Step::thought).unwrap_or_default()
     }
 
+    /// Whether the latest prompt for the model has no answer.
+    pub fn is_open(&self) -> bool {
+        self.timeline.turn_state().is_open()
+    }
+
+    /// Whether any proposed change has been written.
+    pub fn has_written(&self) -> bool {
+        let calls = self.timeline.steps().iter().flat_map(|step| &step.calls);
+        calls.flat_map(|call| &call.proposals).any(|proposed| proposed.written().is_some())
+    }
+
+    pub fn unsent(&self) -> Unsent<'_> {
+        Unsent::of(&self.timeline)
+    }
+
+    /// The proposals of the step with this index, or else those that are most worth showing.
+    pub fn proposals(&self, step: Option<usize>) -> Vec<&Proposed> {
+        let of_step = |index: Option<usize>| {
+            let calls = &self.timeline.steps().get(index?)?.calls;
+            Some(Vec::from_iter(calls.iter().flat_map(|call| &call.proposals)))
+        };
+        let latest = || of_step(self.steps.len().checked_sub(1)).filter(|all| !all.is_empty());
+        of_step(step).or_else(latest).or_else(|| of_step(self.featured)).unwrap_or_default()
+    }
+
     pub fn apply(&mut self, event: Event) {
+        let place = self.timeline.apply(&event, 0);
         self.meter.apply(&event);
-        self.converse(&event);
-        self.unsent.apply(&event);
-        self.track(&event);
+        chat_events::apply_to_chat(&mut self.chat, &event, &self.timeline);
+        self.show_in_trace(&event, place);
+        self.update_activity(&event);
         match event {
             Event::Session { id, fork, .. } => {
-                (self.id, self.fork) = (Some(id), fork.or(self.fork.take()))
+                self.id = Some(id);
+                self.fork = fork.or(self.fork.take());
             }
-            Event::Forked { .. } => {
-                self.in_step = false;
-                self.preface(Kind::Intervention, &event.describe());
-            }
-            Event::Intervened(Intervention::Observation { .. } | Intervention::Note { .. })
-                if !self.steps.is_empty() =>
-            {
-                self.steps.last_mut().into_iter().for_each(|step| step.apply(event.clone()))
-            }
-            Event::Intervened(intervention) if !self.in_step => {
-                self.preface(Kind::Intervention, &intervention.describe())
-            }
-            Event::Prompt { text } => {
-                self.upcoming.task = Some(plain::one_line(&text, 300));
-                self.in_step = false;
-                if self.plan.iter().all(|goal| goal.status == Progress::Done) {
-                    self.plan.clear();
-                }
+            Event::Prompt { .. } if self.plan.iter().all(|goal| goal.status == Progress::Done) => {
+                self.plan.clear()
             }
             Event::Plan { items } => self.plan = items,
-            Event::Message { text } => self.preface(Kind::You, &text),
-            Event::Model(model) => {
-                self.preface(
-                    Kind::Model,
-                    &format!("{}, {} protocol: {}", model.name, model.protocol, model.reason),
-                );
-                self.model = Some(model);
+            Event::Model(model) | Event::Live(Delta::Model(model)) => self.model = Some(model),
+            Event::Request { step, .. } if !self.timeline.turn_state().is_by_hand() => {
+                self.latest_asked = Some(step)
             }
-            Event::Briefing(briefing) => {
-                self.preface(Kind::Context, &format!("{}\n{}", briefing.describe(), briefing.text))
+            Event::Proposal { proposal, .. } => {
+                let is_change = matches!(proposal, Proposal::Change(_));
+                if is_change || !self.has_change {
+                    self.featured = self.steps.len().checked_sub(1);
+                    self.has_change = is_change;
+                }
             }
-            Event::Masked { .. }
-            | Event::Summarised { .. }
-            | Event::Restored { .. }
-            | Event::Map { .. }
-            | Event::Conventions { .. }
-            | Event::SystemPrompt { .. }
-            | Event::Attached { .. }
-            | Event::JobEnded { .. } => self.preface(Kind::Context, &event.describe()),
-            Event::Planning { .. } => self.preface(Kind::Setting, &event.describe()),
-            Event::Mode { .. } if !self.in_step => self.preface(Kind::Setting, &event.describe()),
-            Event::Request { step: number, .. } => {
-                self.upcoming.number = number;
-                self.steps.push(std::mem::take(&mut self.upcoming));
-                self.in_step = true;
-            }
-            Event::Live(Delta::Model(model)) => self.model = Some(model),
+            Event::Answer { text } => self.answer = text,
             Event::Live(Delta::Preview { path, first_line, whole }) => {
                 self.preview = Some(Preview::new(path, first_line, whole));
             }
             Event::Live(Delta::PreviewText(side, text)) => {
-                self.preview.iter_mut().for_each(|preview| preview.push(side, &text));
-            }
-            event => {
-                if let Some(step) = self.steps.last_mut().filter(|_| self.in_step) {
-                    step.apply(event);
+                if let Some(preview) = &mut self.preview {
+                    preview.push(side, &text);
                 }
-            }
-        }
-    }
-
-    /// Notes something that bears on the request under way, or else on the next.
-    fn preface(&mut self, kind: Kind, note: &str) {
-        let current = self.steps.last_mut().filter(|step| self.in_step && step.cost.is_none());
-        current.unwrap_or(&mut self.upcoming).add(kind, note);
-    }
-
-    fn track(&mut self, event: &Event) {
-        self.turn.apply(event);
-        self.is_open = self.turn.is_open();
-        match event {
-            Event::Answer { text } => self.answer.clone_from(text),
-            Event::Request { step, .. } if !self.turn.is_by_hand() => {
-                self.latest_asked = Some(*step)
             }
             _ => {}
         }
+    }
+
+    fn show_in_trace(&mut self, event: &Event, place: Place) {
+        let step = match (place, self.steps.last_mut()) {
+            (Place::Latest, Some(latest)) => latest,
+            _ => &mut self.next_step,
+        };
+        step.show(event, self.timeline.open_call());
+        if self.steps.len() < self.timeline.steps().len() {
+            self.steps.push(std::mem::take(&mut self.next_step));
+        }
+        if let Some((shown, step)) = self.steps.last_mut().zip(self.timeline.steps().last()) {
+            shown.number = step.number;
+            shown.cost = step.cost;
+        }
+    }
+
+    fn update_activity(&mut self, event: &Event) {
         self.activity = match event {
             Event::Prompt { .. }
             | Event::Resumed
@@ -219,7 +207,7 @@ impl Transcript {
             Event::Live(Delta::Checkpointing) => Activity::Checkpointing,
             Event::Live(Delta::Received(_)) => Activity::Thinking,
             Event::Live(Delta::WaitingForMemory) => Activity::Paused("the next request".into()),
-            Event::Paused(stop) => Activity::Paused(self.unsent.next(stop)),
+            Event::Paused(stop) => Activity::Paused(self.unsent().next(stop)),
             Event::Proposal { waits: true, .. } => Activity::Review,
             Event::Action(_)
             | Event::Proposal { .. }
@@ -231,12 +219,6 @@ impl Transcript {
         };
         if !matches!(event, Event::Action(_) | Event::Live(_)) {
             self.preview = None;
-        }
-        if let Event::Proposal { proposal, .. } = event {
-            let is_change = matches!(proposal, Proposal::Change(_));
-            if is_change || !self.has_change {
-                (self.featured, self.has_change) = (self.steps.len().checked_sub(1), is_change);
-            }
         }
     }
 }

@@ -9,10 +9,11 @@ use ratatui::text::Span;
 
 use super::{Canvas, Panel, draw_rows};
 use crate::bus::{CONTEXT, Cause, Change, Proposal, Verdict};
+use crate::timeline::{Effect, Proposed};
 use crate::ui::review::{Entry, Purpose, Review};
 use crate::ui::text::{Row, Scroll, Styled, Window, Wrap};
 use crate::ui::theme;
-use crate::ui::transcript::{Proposed, Sheet, SheetRow, Transcript, View};
+use crate::ui::transcript::{Sheet, SheetRow, Transcript, View};
 
 /// A sheet holds this many files. A review turns to the next as it gets there.
 const PAGE: usize = 40;
@@ -120,13 +121,13 @@ impl DiffPane {
                 )
             }
             None => {
-                let shown = proposals(transcript, step);
+                let shown = transcript.proposals(step);
                 if self.turn_to(Source::Step(
-                    shown.iter().map(|it| (it.id, it.state(), it.effects.len())).collect(),
+                    shown.iter().map(|it| (it.id, it.state(), it.effects().count())).collect(),
                 )) {
                     shown.iter().for_each(|proposed| self.add(proposed, shown.len() > 1));
                 }
-                let title = match shown {
+                let title = match shown[..] {
                     [only] => head::title(panel, "Diff", &only.proposal, "")
                         .say(&format!("  {}", only.state()), theme::ACCENT),
                     _ => panel.title("Diff"),
@@ -180,7 +181,7 @@ impl DiffPane {
             .as_ref()
             .filter(|it| it.verdict != Verdict::Cancelled && !it.choices.is_empty());
         sheet.add(&proposed.proposal, 0..PAGE, view, &|part| decision.map(|it| it.choice(part)));
-        for (words, change) in &proposed.effects {
+        for Effect { description: words, change, .. } in proposed.effects() {
             sheet.rows.push(SheetRow::Heading(format!("Then {words}")));
             sheet.add_change(change, 0..PAGE, view, &|_| None);
         }
@@ -273,12 +274,4 @@ fn entry_title(entry: &Entry) -> Styled {
         .objection
         .as_ref()
         .map_or(Styled::said(purpose, theme::STRONG), |it| Styled::said(it, theme::BAD))
-}
-
-/// Those that the pane shows.
-pub fn proposals(transcript: &Transcript, step: Option<usize>) -> &[Proposed] {
-    let latest = transcript.steps.last().filter(|latest| !latest.proposals.is_empty());
-    let at = |index: Option<usize>| transcript.steps.get(index?);
-    let step = at(step).or(latest).or(at(transcript.featured));
-    step.map_or(&[], |step| &step.proposals)
 }
