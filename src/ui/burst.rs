@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::keymap::Act;
+use super::keymap::KeyAction;
 
 /// Halfway between slow typing, a letter every 200 ms, and quick decisions, three a second.
 pub const PAUSE: Duration = Duration::from_millis(267);
@@ -23,7 +23,7 @@ pub enum Role {
     /// A character that means nothing here.
     Unbound(char),
     /// A character that decides or starts something.
-    Command(char, Act),
+    Command(char, KeyAction),
     /// Backspace or Delete.
     Erase,
     /// `resumes` is whether it lets the agent go on.
@@ -52,7 +52,7 @@ enum State {
     Quiet,
     /// These characters have been carried out, and may yet turn out to begin a word.
     Moving(String),
-    Holding(char, Act),
+    Holding(char, KeyAction),
     Typing,
     Pasting,
 }
@@ -114,7 +114,7 @@ impl Burst {
     }
 
     /// The character that is held, and what it is to do.
-    pub fn held(&self) -> Option<(char, Act)> {
+    pub fn held(&self) -> Option<(char, KeyAction)> {
         match self.state {
             State::Holding(character, act) => Some((character, act)),
             _ => None,
@@ -127,7 +127,7 @@ impl Burst {
     }
 
     /// Gives up the key that is held, if the pause after it is over.
-    pub fn release(&mut self, now: Instant) -> Option<(char, Act)> {
+    pub fn release(&mut self, now: Instant) -> Option<(char, KeyAction)> {
         let held = self.held().filter(|_| !self.is_within(PAUSE, now))?;
         self.state = State::Quiet;
         Some(held)
@@ -180,9 +180,9 @@ pub fn is_paste(text: &str, awaited: bool) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ui::keymap::ReviewAct;
+    use crate::ui::keymap::ReviewAction;
 
-    const ACCEPT: Act = Act::InReview(ReviewAct::Decide(true));
+    const ACCEPT: KeyAction = KeyAction::Review(ReviewAction::Decide(true));
 
     /// Presses `keys` `gap` ms apart in a review, and gives those that counted and what was typed.
     fn outcome(keys: &str, gap: u64) -> (String, String) {

@@ -5,8 +5,9 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::app::App;
+use super::launch::Launch;
 use super::markdown::{Piece, Stream, prose};
-use super::{Launch, screen};
+use super::screen;
 use crate::bus::Event;
 use crate::plain;
 
@@ -38,10 +39,12 @@ pub fn markdown(bytes: &[u8]) {
 /// The screen after `events`, and then each of the last steps in full.
 pub fn show(events: Vec<Event>) {
     let mut app = App::new(Launch::default());
-    app.overlay = None;
-    events.into_iter().for_each(|event| app.apply(event));
+    app.close_layers(|_| true);
+    for event in events {
+        app.apply(event);
+    }
     for key in [KeyCode::Tab, KeyCode::Enter, KeyCode::Left, KeyCode::Left, KeyCode::Esc] {
-        screen::draw(&mut Buffer::empty(Rect::new(0, 0, 100, 20)), &mut app);
+        screen::draw(&mut Buffer::empty(Rect::new(0, 0, 100, 20)), &app);
         app.inputs(&[Input::Key(key.into())], std::time::Instant::now());
     }
 }

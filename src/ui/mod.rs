@@ -2,62 +2,50 @@
 
 mod app;
 mod burst;
+mod debugger;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
-mod gate;
 mod hints;
 mod inputs;
 mod intake;
 mod jobs;
 mod keymap;
+mod launch;
+mod layer;
+mod layers;
 mod markdown;
 mod palette;
 mod panes;
 mod review;
 mod run;
 mod screen;
+mod slash;
+mod state;
 mod terminal;
 #[cfg(test)]
 mod tests;
 mod text;
 mod theme;
+mod tour;
 mod transcript;
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::path::Path;
 
-pub use keymap::remap;
+pub use launch::{Kept, Launch};
 pub use run::run;
 
-use crate::bus::{Approve, Event, ModelInfo, Query, QueryResult};
-use crate::config::{Look, Template};
+use crate::config::{Chords, KeyAction};
+use keymap::{Keymap, shared};
 
-/// What the screen knows before the first event.
-#[derive(Default)]
-pub struct Launch {
-    pub project: String,
-    pub is_tour: bool,
-    pub plan: bool,
-    pub look: Look,
-    pub model: Option<ModelInfo>,
-    pub max_steps: u32,
-    pub approve: Approve,
-    pub dry_run: bool,
-    /// The command of the user's editor.
-    pub editor: Option<String>,
-    /// What the user has to know before they begin.
-    pub notices: Vec<String>,
-    pub history: Vec<Event>,
-    /// Those that were sent in this project, latest last.
-    pub prompts: Vec<String>,
-    pub draft: Option<String>,
-    pub templates: Vec<Template>,
+/// Installs the keys from the config `file`. Fails if one of them would have two meanings.
+pub fn remap(keys: &BTreeMap<KeyAction, Chords>, file: &Path) -> anyhow::Result<()> {
+    keymap::remap(keys, file, &keymaps())
 }
 
-/// What the user has typed, and is not to lose.
-pub enum Kept<'a> {
-    Draft(&'a str),
-    Sent(&'a str),
+/// Every keymap, except that of the completion list, which hides the prompt's keys on purpose.
+fn keymaps() -> Vec<&'static Keymap> {
+    let main =
+        [&shared::PROMPT, &shared::CHAT, &shared::TRACE, &shared::DIFF, &state::stop_keys::KEYMAP];
+    [&main, state::review_keys::KEYMAPS, layers::KEYMAPS].concat()
 }
-
-/// Answers queries about past work. It may block.
-pub type QueryService = Arc<dyn Fn(Query) -> anyhow::Result<QueryResult> + Send + Sync>;

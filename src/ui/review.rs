@@ -7,9 +7,10 @@ use crate::bus::{
 };
 
 pub enum Subject {
-    /// The agent's, with its id.
+    /// A proposal of the agent, with its id.
     Proposal(u64),
-    Plan(Box<RestorePlan>),
+    /// A plan that the user asked for, and the rewind that it is part of, if any.
+    Plan(Box<RestorePlan>, Option<Rewind>),
 }
 
 pub struct Review {
@@ -22,10 +23,6 @@ pub struct Review {
     pub revision: usize,
     pub entry: Option<Entry>,
     pub guarded: bool,
-    /// What its plan is for, if that is a rewind.
-    pub rewind: Option<Rewind>,
-    /// The last key would have dropped decisions, and the user has been told.
-    pub warned: bool,
     /// The parts and the current one, as they were before keys that may turn out to be text.
     saved: Option<(Vec<Slot>, usize)>,
 }
@@ -47,8 +44,8 @@ impl Slot {
 pub struct Entry {
     pub purpose: Purpose,
     pub field: Prompt,
-    /// Why it was not taken.
-    pub objection: Option<String>,
+    /// Why the text was refused.
+    pub error: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,18 +57,18 @@ pub enum Purpose {
 }
 
 impl Review {
-    pub fn of_proposal(id: u64, proposal: Proposal) -> Self {
-        Self::new(Subject::Proposal(id), proposal)
+    pub fn of_proposal(id: u64, proposal: Proposal, guarded: bool) -> Self {
+        Self { guarded, ..Self::new(Subject::Proposal(id), proposal) }
     }
 
     /// What can be taken back is shown the way it was done, as in any other review.
-    pub fn of_plan(plan: RestorePlan) -> Self {
+    pub fn of_plan(plan: RestorePlan, rewind: Option<Rewind>) -> Self {
         let shown = if plan.cause == Cause::TakeBack {
             plan.change.reversed()
         } else {
             plan.change.clone()
         };
-        Self::new(Subject::Plan(Box::new(plan)), Proposal::Change(shown))
+        Self::new(Subject::Plan(Box::new(plan), rewind), Proposal::Change(shown))
     }
 
     fn new(subject: Subject, proposal: Proposal) -> Self {
@@ -90,8 +87,6 @@ impl Review {
             revision: 0,
             entry: None,
             guarded: false,
-            rewind: None,
-            warned: false,
             saved: None,
         }
     }
@@ -107,9 +102,17 @@ impl Review {
         }
     }
 
+    /// The id of the agent's proposal, if the review is of one.
+    pub fn id(&self) -> Option<u64> {
+        match self.subject {
+            Subject::Proposal(id) => Some(id),
+            Subject::Plan(..) => None,
+        }
+    }
+
     pub fn plan(&self) -> Option<&RestorePlan> {
         match &self.subject {
-            Subject::Plan(plan) => Some(plan),
+            Subject::Plan(plan, _) => Some(plan),
             Subject::Proposal(_) => None,
         }
     }
@@ -190,7 +193,7 @@ impl Review {
     /// What there is to edit of the current part: a name that tells its language, and its text.
     pub fn draft(&self) -> Option<(Purpose, String, String)> {
         match (&self.subject, &self.proposal) {
-            (Subject::Plan(_), _) | (_, Proposal::Read { .. }) => None,
+            (Subject::Plan(..), _) | (_, Proposal::Read { .. }) => None,
             (_, Proposal::Command(run)) => {
                 Some((Purpose::Command, "command.sh".into(), run.command.clone()))
             }

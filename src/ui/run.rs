@@ -6,15 +6,20 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use clap::ValueEnum;
 use tokio::signal::unix::{self, SignalKind};
 use tokio::task::JoinSet;
 
-use super::app::{App, Effect};
+use super::app::App;
 use super::inputs::Inputs;
 use super::intake::{FRAME, Intake};
+use super::launch::{Kept, Launch, QueryService};
+use super::layer::{Io, Owner};
+use super::panes::Seen;
+use super::screen;
 use super::terminal::Terminal;
-use super::{Kept, Launch, QueryService, screen};
 use crate::bus::{FrontEnd, QueryResult};
+use crate::config::Look;
 use crate::locale::tr;
 use crate::process;
 use crate::signal::{self, Termination};
@@ -29,16 +34,18 @@ struct Runner {
     inputs: Inputs,
     termination: Termination,
     query_service: QueryService,
-    queries: JoinSet<anyhow::Result<QueryResult>>,
+    queries: JoinSet<(Owner, anyhow::Result<QueryResult>)>,
     keep: Box<dyn FnMut(Kept)>,
     editor: String,
     drawn: Instant,
+    /// The latest frame had a progress bar.
+    is_animated: bool,
     /// When the next frame is due, if one is.
     due: Option<Instant>,
     intake: Intake,
 }
 
-/// Gives the exit status, and the session's id if one began.
+/// Runs the screen. Returns the exit status, and the session's id if one began.
 pub async fn run(
     launch: Launch,
     bus: FrontEnd,
@@ -56,6 +63,7 @@ pub async fn run(
         queries: JoinSet::new(),
         keep,
         drawn: Instant::now(),
+        is_animated: false,
         due: Some(Instant::now()),
         intake: Intake::new(Instant::now()),
     };
@@ -64,10 +72,10 @@ pub async fn run(
         status => status,
     };
     runner.keep_draft();
-    runner.app.gauge().into_iter().for_each(|gauge| gauge.cancelled.cancel());
+    runner.app.close_layers(|_| true);
     // One of them may be an undo that is being written.
     runner.queries.join_all().await;
-    Ok((status?, runner.app.live.transcript.id.take()))
+    Ok((status?, runner.app.state().live.transcript.id.clone()))
 }
 
 impl Runner {
@@ -83,9 +91,8 @@ impl Runner {
                 self.draw()?;
             }
             self.keep_draft();
-            while !self.app.effects.is_empty() {
-                let effect = self.app.effects.remove(0);
-                if let Some(status) = self.carry_out(effect).await? {
+            while let Some(io) = self.app.next_io() {
+                if let Some(status) = self.carry_out(io).await? {
                     return Ok(status);
                 }
             }
@@ -97,7 +104,7 @@ impl Runner {
                 status = self.termination.status() => return Ok(status),
                 // A stop from outside leaves the terminal to the shell.
                 _ = continued.recv() => {
-                    self.app.pacing.burst.prolong(Instant::now());
+                    self.app.prolong_burst(Instant::now());
                     self.terminal.take_again()?;
                 }
                 batch = self.inputs.next() => match batch {
@@ -105,7 +112,10 @@ impl Runner {
                     None => return Ok(signal::HUNG_UP),
                 },
                 _ = resized.recv() => {}
-                Some(found) = self.queries.join_next() => self.app.found(found?),
+                Some(found) = self.queries.join_next() => {
+                    let (owner, result) = found?;
+                    self.app.found(owner, result);
+                }
                 () = tokio::time::sleep_until(wake.unwrap_or(self.drawn).into()), if wake.is_some() => {
                     self.wake();
                 }
@@ -124,8 +134,8 @@ impl Runner {
         let now = Instant::now();
         if !self.inputs.is_behind() {
             self.app.tick(now);
-        } else if self.app.pacing.burst.deadline().is_some_and(|deadline| deadline <= now) {
-            self.app.pacing.burst.prolong(now);
+        } else if self.app.burst().deadline().is_some_and(|deadline| deadline <= now) {
+            self.app.prolong_burst(now);
         }
     }
 
@@ -137,66 +147,71 @@ impl Runner {
 
     fn gather(&mut self) {
         for _ in 0..self.bus.events.len() {
-            self.bus.events.try_recv().into_iter().for_each(|event| self.intake.hold(event));
+            if let Ok(event) = self.bus.events.try_recv() {
+                self.intake.hold(event);
+            }
         }
     }
 
     fn take_in(&mut self) {
         self.gather();
-        self.intake.release(Instant::now()).into_iter().for_each(|event| self.app.apply(event));
+        for event in self.intake.release(Instant::now()) {
+            self.app.apply(event);
+        }
         self.due = Some(Instant::now());
     }
 
     fn draw(&mut self) -> std::io::Result<()> {
-        let mut drawn = screen::Drawn::default();
+        let mut seen = Seen::default();
         self.drawn = Instant::now();
         self.terminal.draw(|buffer| {
-            drawn = screen::draw(buffer, &mut self.app);
-            drawn.caret
+            seen = screen::draw(buffer, &self.app);
+            seen.caret
         })?;
-        self.due = drawn.is_unfinished.then(|| self.drawn + FRAME / 2);
-        self.terminal.use_mouse(self.app.look.mouse)
+        self.due = seen.is_unfinished.then(|| self.drawn + FRAME / 2);
+        self.is_animated = seen.is_animated;
+        self.app.drawn(seen, Instant::now());
+        self.terminal.use_mouse(self.app.state().look.mouse)
     }
 
-    /// When a gauge or the seconds next move, if either runs.
+    /// When a progress bar or the seconds in the status bar next move, if either runs.
     fn tick(&self) -> Option<Instant> {
-        let seconds = self.app.live.transcript.is_working().then_some(TICK);
-        self.app.gauge().map(|_| TICK / 10).or(seconds).map(|period| self.drawn + period)
+        let seconds = self.app.state().is_working().then_some(TICK);
+        self.is_animated.then_some(TICK / 10).or(seconds).map(|period| self.drawn + period)
     }
 
-    /// Gives the exit status, if this is the end.
-    async fn carry_out(&mut self, effect: Effect) -> anyhow::Result<Option<u8>> {
+    /// Does one piece of I/O. Returns the exit status if the screen is to close.
+    async fn carry_out(&mut self, io: Io) -> anyhow::Result<Option<u8>> {
         let Self { app, terminal, inputs, termination, .. } = self;
-        let is_seen = !matches!(
-            effect,
-            Effect::Send(_) | Effect::Ask(_) | Effect::Remember(_) | Effect::Ring(_)
-        );
-        match effect {
-            Effect::Send(command) => drop(self.bus.commands.send(command)),
-            Effect::Ask(query) => {
+        let look = app.state().look;
+        let is_seen = !matches!(io, Io::Send(_) | Io::Ask(..) | Io::Remember(_) | Io::Ring(_));
+        match io {
+            Io::Send(command) => drop(self.bus.commands.send(command)),
+            Io::Ask(owner, query) => {
                 let query_service = self.query_service.clone();
-                self.queries.spawn_blocking(move || query_service(query));
+                self.queries.spawn_blocking(move || (owner, query_service(query)));
             }
-            Effect::Remember(text) => (self.keep)(Kept::Sent(&text)),
-            Effect::Ring(words) => terminal.ring(app.look.notify, &tr(words))?,
-            Effect::Edit { name, text } => {
+            Io::Remember(text) => (self.keep)(Kept::Sent(&text)),
+            Io::Ring(words) => terminal.ring(look.notify, &tr(words))?,
+            Io::Edit { owner, name, text } => {
                 let editing = terminal.lend(process::edit(&self.editor, &name, &text));
                 match termination.unless_ended(inputs.pause(editing)).await {
-                    Ok(edited) => app.edited(edited?),
+                    Ok(edited) => app.edited(owner, edited?),
                     Err(status) => return Ok(Some(status)),
                 }
             }
-            Effect::Run(arguments) => {
+            Io::Run(subcommand) => {
+                let arguments = arguments(subcommand, look);
                 let running = terminal.lend(process::run_self(&arguments));
                 match termination.unless_ended(inputs.pause(running)).await {
-                    Ok(outcome) => app.notice = outcome?.err().map(|error| format!("{error:#}")),
+                    Ok(outcome) => app.set_notice(outcome?.err().map(|error| format!("{error:#}"))),
                     Err(status) => return Ok(Some(status)),
                 }
             }
-            Effect::Copy { name, text } => app.notice = Some(copy(terminal, &name, &text).await?),
-            Effect::Suspend => terminal.suspend()?,
-            Effect::Redraw => terminal.take_again()?,
-            Effect::Quit => return Ok(Some(0)),
+            Io::Copy { name, text } => app.set_notice(Some(copy(terminal, &name, &text).await?)),
+            Io::Suspend => terminal.suspend()?,
+            Io::Redraw => terminal.take_again()?,
+            Io::Quit => return Ok(Some(0)),
         }
         if is_seen {
             self.due = Some(Instant::now());
@@ -205,7 +220,20 @@ impl Runner {
     }
 }
 
-/// Says how that went.
+/// The arguments for another stepglass, which is to look as this one does.
+fn arguments(subcommand: &str, look: Look) -> Vec<String> {
+    let values = [
+        ("theme", look.theme.to_possible_value()),
+        ("colors", look.depth.to_possible_value()),
+        ("language", look.language.to_possible_value()),
+    ];
+    let flags = values
+        .into_iter()
+        .filter_map(|(flag, value)| Some(format!("--{flag}={}", value?.get_name())));
+    [subcommand.into()].into_iter().chain(flags).collect()
+}
+
+/// Copies `text` to the clipboard, and returns a notice of how that went.
 async fn copy(terminal: &mut Terminal, name: &str, text: &str) -> std::io::Result<String> {
     let is_sent = terminal.copy(text)?;
     Ok(match process::copy(text).await {

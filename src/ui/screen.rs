@@ -1,20 +1,21 @@
-//! Places the panes, and draws one frame.
-
-use std::time::Instant;
+//! Places the panes, and draws one frame. Drawing only reads the app.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Position, Rect};
 use ratatui::text::Span;
 
-use super::app::{App, PANES};
-use super::gate::Gate;
+use super::app::App;
 use super::hints::{self, fitting};
-use super::keymap::{self, Act, ListAct, Pane, View};
+use super::keymap::{CompletionAction, KeyAction, Pane};
+use super::layer::{Layer, Placement, Scene};
+use super::layers::search::Search;
 use super::panes::status::Status;
-use super::panes::{Canvas, Panel, Scene, chat, draw_rows, jobs};
+use super::panes::{Canvas, Panel, Seen, draw_rows};
+use super::state::composer::completer;
+use super::state::{Focus, State};
 use super::text::{Budget, Row, Styled, Window, Wrap};
-use super::theme;
 use super::transcript::{Activity, Kind};
+use super::{palette, theme};
 use crate::bus::Approve;
 use crate::locale::tr;
 use crate::plain;
@@ -27,110 +28,104 @@ const SMALLEST: (u16, u16) = (24, 9);
 const MODE_IN_STATUS: u16 = 120;
 const PROMPT_ROWS: u16 = 8;
 
-#[derive(Default)]
-pub struct Drawn {
-    pub caret: Option<Position>,
-    /// Another frame would show more, though nothing has changed.
-    pub is_unfinished: bool,
-}
-
-pub fn draw(buffer: &mut Buffer, app: &mut App) -> Drawn {
-    let drawn = draw_in_dark(buffer, app);
-    super::palette::apply(buffer, app.look);
-    drawn
-}
-
-fn draw_in_dark(buffer: &mut Buffer, app: &mut App) -> Drawn {
+/// Draws a frame, and returns what it showed.
+pub fn draw(buffer: &mut Buffer, app: &App) -> Seen {
     let area = buffer.area;
-    let mut canvas = Canvas { buffer, budget: Budget::default() };
+    let mut canvas = Canvas { buffer, budget: Budget::default(), seen: Seen::default() };
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
-        let rows =
-            Styled::said("Window too small", theme::ATTENTION).rows(area.width.into(), Wrap::Words);
-        draw_rows(canvas.buffer, area, &rows);
-        if app.gate != Gate::Shut {
-            app.gate = Gate::Unseen;
-        }
-        return Drawn::default();
+        let request = Styled::said("Window too small", theme::ATTENTION);
+        draw_rows(canvas.buffer, area, &request.rows(area.width.into(), Wrap::Words));
+        canvas.seen.is_too_small = true;
+    } else {
+        canvas.seen.caret = frame(&mut canvas, area, app).filter(|_| app.takes_text());
     }
-    let (body, status) = split_bottom(area, 1);
-    let body = guide(&mut canvas, body, app);
-    app.areas.clear();
-    let tabbed = app.zoomed || area.width < SIDE_BY_SIDE.0 || area.height < SIDE_BY_SIDE.1;
+    palette::apply(canvas.buffer, app.state().look);
+    canvas.seen.is_unfinished |= canvas.budget.ran_out;
+    canvas.seen
+}
 
-    let situation = app.situation();
-    let mut caret = match situation.view {
-        Some(view) if view != View::Setup => None,
-        _ if tabbed => tabs(&mut canvas, body, app),
-        _ => columns(&mut canvas, body, app),
+// Each function below that returns a position returns that of the caret.
+
+fn frame(canvas: &mut Canvas, area: Rect, app: &App) -> Option<Position> {
+    let state = app.state();
+    let (body, bottom) = split_bottom(area, 1);
+    let body = guide(canvas, body, app);
+    let is_tabbed =
+        state.layout.is_zoomed() || area.width < SIDE_BY_SIDE.0 || area.height < SIDE_BY_SIDE.1;
+    let is_drawn = |pane| !is_tabbed || pane == state.layout.front();
+    let placement = app.layers().top().map(Layer::placement);
+    let is_chat_wide = placement == Some(Placement::ChatColumn);
+    let mut caret = match placement {
+        Some(Placement::FullScreen) => None,
+        _ if is_tabbed => tabs(canvas, body, app),
+        _ => columns(canvas, body, is_chat_wide, app),
     };
+    if let Some(top) = app.layers().top() {
+        let area = match is_chat_wide {
+            true if is_tabbed => split_bottom(body, body.height - 1).1,
+            true => chat_column(body, true),
+            false => body,
+        };
+        caret = layer(canvas, area, top, app);
+    }
+    canvas.seen.shows_diff = placement.is_none() && state.past.is_none() && is_drawn(Pane::Diff);
+    let mut drawn = Pane::ALL.into_iter().filter(|&pane| is_drawn(pane));
+    let is_seeking = drawn.any(|pane| app.scroll(pane).is_some_and(|scroll| scroll.is_seeking()));
+    canvas.seen.is_unfinished = is_seeking;
+    match app.search() {
+        Some(search) => return search_line(canvas, body, bottom, search, app),
+        None => status(canvas, bottom, app),
+    }
+    caret
+}
 
-    let help_key = keymap::hint(Act::Help, &situation).map(|(key, _)| key).unwrap_or_default();
-    let (is_past, in_review) = (app.past.is_some(), app.review.is_some());
-    let mode = (area.width >= MODE_IN_STATUS).then(|| mode(app));
+fn status(canvas: &mut Canvas, area: Rect, app: &App) {
+    let state = app.state();
+    let help_key = app.bindings().hint(KeyAction::Help).map(|(key, _)| key).unwrap_or_default();
     let bar = Status {
-        transcript: &app.past.as_ref().unwrap_or(&app.live).transcript,
-        jobs: &app.jobs,
-        watching: &app.watching,
-        is_past,
-        in_review,
-        mode,
+        transcript: &state.shown().transcript,
+        activity: state.activity(),
+        is_working: state.past.is_none() && state.is_working(),
+        jobs: &state.jobs,
+        debugger: &state.agent.debugger,
+        is_past: state.past.is_some(),
+        in_review: state.approvals.current().is_some(),
+        mode: (area.width >= MODE_IN_STATUS).then(|| mode(state)),
         help_key: &help_key,
     };
-    if app.search.is_none() {
-        bar.draw(canvas.buffer, status);
-    }
-    if app.overlay.is_some() {
-        let place = match situation.view {
-            // It takes the place of the chat and the prompt.
-            Some(View::Setup) if tabbed => split_bottom(body, body.height - 1).1,
-            Some(View::Setup) => chat_column(body, true),
-            _ => body,
-        };
-        caret = overlay(&mut canvas, place, app);
-    }
-
-    let front = app.front;
-    let mut drawn = PANES.into_iter().filter(move |&pane| !tabbed || pane == front);
-    let is_seeking = drawn.any(|pane| app.scroll(pane).is_some_and(|it| it.is_seeking()));
-    let is_found = is_seeking || app.scroll(app.focus).is_some_and(|it| it.found.is_some());
-    if let Some(search) = &app.search {
-        let pane = app.areas.iter().rfind(|(pane, _)| *pane == app.focus && !situation.overlay);
-        search.mark(canvas.buffer, pane.map_or(body, |it| it.1).inner(Margin::new(1, 1)));
-        let keys = |width| {
-            fitting(
-                &[Act::CloseSearch, Act::Seek(1), Act::Seek(-1), Act::SettleSearch],
-                &situation,
-                width,
-            )
-        };
-        caret = Some(search.draw(canvas.buffer, status, is_found, &keys))
-            .filter(|_| !search.is_settled);
-    }
-    let seen = !situation.overlay && !is_past && (!tabbed || app.front == Pane::Diff);
-    app.gate.drawn(seen, situation.prompt_empty, Instant::now());
-    Drawn {
-        caret: caret.filter(|_| situation.takes_text() || situation.attached),
-        is_unfinished: canvas.budget.ran_out || is_seeking,
-    }
+    bar.draw(canvas.buffer, area);
 }
 
-/// Gives the caret.
-fn overlay(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
-    let (situation, held) = (app.situation(), hints::of_held(app));
-    let Some(pane) = app.overlay.as_mut()?.pane() else {
-        let panel = jobs::panel(canvas.buffer, area);
-        app.fit_terminal(panel.inner().height, panel.inner().width);
-        let keys = held.unwrap_or_else(|| hints::of_jobs(&situation));
-        return jobs::draw(canvas.buffer, &panel, &app.jobs, &keys);
+/// Draws the search in `line`, and highlights its matches in the part of `body` that is searched.
+fn search_line(
+    canvas: &mut Canvas,
+    body: Rect,
+    line: Rect,
+    search: &Search,
+    app: &App,
+) -> Option<Position> {
+    use KeyAction::{CloseSearch, ConfirmSearch, NextMatch};
+    let focus = app.state().layout.focus();
+    let pane = canvas.seen.areas.iter().rfind(|(pane, _)| *pane == focus && app.focus().is_some());
+    search.highlight(canvas.buffer, pane.map_or(body, |(_, area)| *area).inner(Margin::new(1, 1)));
+    // A search that is still running may yet find something.
+    let is_found =
+        canvas.seen.is_unfinished || app.scroll(focus).is_some_and(|scroll| scroll.found.is_some());
+    let actions = [CloseSearch, NextMatch(1), NextMatch(-1), ConfirmSearch];
+    search.draw(canvas.buffer, line, is_found, &|width| fitting(&actions, app.bindings(), width))
+}
+
+fn layer(canvas: &mut Canvas, area: Rect, layer: &dyn Layer, app: &App) -> Option<Position> {
+    let notice = app.notice().map(|notice| Styled::said(notice, theme::ATTENTION));
+    let (message, keys) = (hints::of_held(app).or(notice), app.bindings());
+    let hints = |actions: &[KeyAction], width| {
+        message.clone().unwrap_or_else(|| fitting(actions, keys, width))
     };
-    let notice = held.or(app.notice.as_ref().map(|notice| Styled::said(notice, theme::ATTENTION)));
-    let keys = |width| notice.clone().unwrap_or_else(|| hints::of_view(&situation, width));
-    let shown = &app.past.as_ref().unwrap_or(&app.live).transcript;
-    pane.draw(canvas, &Scene { area, live: &app.live.transcript, shown, keys: &keys })
+    layer.draw(canvas, &Scene { area, context: app.state().context(), hints: &hints })
 }
 
-/// Draws the tour's guidance, if it is the tour. Gives the rest of `area`.
-fn guide(canvas: &mut Canvas, area: Rect, app: &mut App) -> Rect {
+/// Draws the tour's guidance, if it is the tour. Returns the rest of `area`.
+fn guide(canvas: &mut Canvas, area: Rect, app: &App) -> Rect {
     let Some((stage, words)) = app.guidance().filter(|_| area.height >= 16) else {
         return area;
     };
@@ -150,76 +145,69 @@ fn guide(canvas: &mut Canvas, area: Rect, app: &mut App) -> Rect {
     rest
 }
 
-/// Above the prompt, at the bottom of `area`.
+/// Draws the completion list at the bottom of `area`.
 fn completion(canvas: &mut Canvas, area: Rect, app: &App) {
-    let situation = app.situation();
-    let keys = |width| {
-        fitting(
-            &[ListAct::Take, ListAct::TokenBreakdown, ListAct::Leave].map(Act::Completing),
-            &situation,
-            width,
-        )
-    };
-    app.typing
-        .completion
-        .iter()
-        .filter(|_| situation.completing)
-        .for_each(|list| list.draw(canvas.buffer, area, &keys));
+    use CompletionAction::{Choose, Close, Complete};
+    if let Some(list) =
+        app.state().composer.completion().filter(|_| app.focus() == Some(Focus::Prompt))
+    {
+        let actions = [Choose, Complete, Close].map(completer::action);
+        list.draw(canvas.buffer, area, &|width| fitting(&actions, app.bindings(), width));
+    }
 }
 
 fn chat_column(area: Rect, is_wide: bool) -> Rect {
     Rect { width: (u32::from(area.width) * if is_wide { 70 } else { 43 } / 100) as u16, ..area }
 }
 
-fn columns(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
-    let left = chat_column(area, app.situation().view.is_some());
+fn columns(canvas: &mut Canvas, area: Rect, is_chat_wide: bool, app: &App) -> Option<Position> {
+    let state = app.state();
+    let left = chat_column(area, is_chat_wide);
     let right = Rect { x: left.right(), width: area.width - left.width, ..area };
-    let leads =
-        (app.review.is_some() && app.past.is_none()) || app.board().transcript.preview.is_some();
-    let share = if leads {
-        70
-    } else if app.situation().stop.is_some() {
-        50
-    } else {
-        40
+    let shows_review = state.approvals.current().is_some() && state.past.is_none();
+    let share = match state.stop() {
+        _ if shows_review || state.shown().transcript.preview.is_some() => 70,
+        Some(_) => 50,
+        None => 40,
     };
     let (trace, diff) = split_bottom(right, (u32::from(area.height) * share / 100) as u16);
     let (chat, mut caret) = prompt(canvas, left, app);
-    for (which, place) in PANES.into_iter().zip([chat, trace, diff]) {
+    for (which, place) in Pane::ALL.into_iter().zip([chat, trace, diff]) {
         caret = pane(canvas, place, which, app).or(caret);
     }
     completion(canvas, Rect { width: chat.width.max(80), ..chat }, app);
     caret
 }
 
-fn tabs(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
+fn tabs(canvas: &mut Canvas, area: Rect, app: &App) -> Option<Position> {
+    let state = app.state();
     let (bar, rest) = split_bottom(area, area.height - 1);
     let mut row = Row::default();
-    for which in PANES {
-        let is_stop = which == Pane::Diff && app.situation().stop.is_some();
-        let waits = is_stop || which == Pane::Diff && app.gate != Gate::Shut;
+    for which in Pane::ALL {
+        let is_stop = which == Pane::Diff && state.stop().is_some();
+        let waits = is_stop || which == Pane::Diff && state.approvals.current().is_some();
         let name = format!(
             "{}{}",
             tr(&if is_stop { "Stop".into() } else { format!("{which:?}") }),
             if waits { " !" } else { "" }
         );
         let x = row.width() as u16;
-        row.push_span(match which == app.front {
+        row.push_span(match which == state.layout.front() {
             true => Span::styled(format!("[{name}]"), theme::SELECTED.patch(theme::STRONG)),
             false => {
                 Span::styled(format!(" {name} "), if waits { theme::ATTENTION } else { theme::DIM })
             }
         });
-        app.areas.push((which, Rect { x, width: row.width() as u16 - x, ..bar }));
+        canvas.seen.areas.push((which, Rect { x, width: row.width() as u16 - x, ..bar }));
     }
     // The trace is out of sight, so its latest line stands here.
-    let transcript = &app.board().transcript;
+    let transcript = &state.shown().transcript;
     let sections = transcript.steps.last().filter(|_| transcript.activity != Activity::Idle);
     let latest = sections.and_then(|step| {
         step.sections
             .iter()
             .rev()
-            .find(|it| matches!(it.kind, Kind::Action | Kind::Thought | Kind::Retry))
+            .find(|section| matches!(section.kind, Kind::Action | Kind::Thought | Kind::Retry))
     });
     if let Some(section) = latest {
         let style = if section.kind == Kind::Action { theme::ACTION } else { theme::THOUGHT };
@@ -229,61 +217,54 @@ fn tabs(canvas: &mut Canvas, area: Rect, app: &mut App) -> Option<Position> {
     }
     draw_rows(canvas.buffer, bar, &[row]);
     let (place, caret) = prompt(canvas, rest, app);
-    let caret = pane(canvas, place, app.front, app).or(caret);
+    let caret = pane(canvas, place, state.layout.front(), app).or(caret);
     completion(canvas, place, app);
     caret
 }
 
-/// Gives the caret, if the user is typing in the pane.
-fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &mut App) -> Option<Position> {
-    let (situation, held) = (app.situation(), hints::of_held(app));
-    app.areas.push((which, area));
-    let mut panel = Panel::new(area, app.focus == which && !situation.typing && !situation.overlay);
-    if let Some(review) = app.review.as_mut().filter(|_| which == Pane::Diff && !situation.past) {
-        let mut keys = hints::of_review(&situation, panel.size().0);
-        if situation.deciding.is_some() {
-            panel.border = theme::ATTENTION;
-            keys.main = held.unwrap_or(keys.main);
+fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &App) -> Option<Position> {
+    let (state, focus) = (app.state(), app.focus());
+    canvas.seen.areas.push((which, area));
+    let has_keyboard =
+        state.layout.focus() == which && !matches!(focus, None | Some(Focus::Prompt));
+    let mut panel = Panel::new(area, has_keyboard);
+    let review = state.approvals.current().filter(|_| state.past.is_none());
+    match (which, review, state.stop()) {
+        (Pane::Diff, Some(review), _) => {
+            if focus == Some(Focus::Review) {
+                panel.border = theme::ATTENTION;
+            }
+            let (keys, thought) =
+                (hints::of_review(app, panel.size().0), state.live.transcript.thought());
+            return state.live.diff().draw_review(canvas, &panel, review, &thought, &keys);
         }
-        let thought = app.live.transcript.thought();
-        return app.live.diff.draw_review(canvas, &panel, review, &thought, &keys);
-    }
-    let unsent = &app.live.transcript.unsent();
-    if let Some(stop) = unsent.stop.filter(|_| which == Pane::Diff && !situation.past) {
-        app.stop.draw(canvas, &panel, stop, unsent, hints::of_stop(&situation, panel.size().0));
-        return None;
-    }
-    let shows_welcome = app.shows_welcome();
-    let board = app.past.as_mut().unwrap_or(&mut app.live);
-    match which {
-        Pane::Chat if shows_welcome => {
-            chat::draw(canvas, &panel, &mut app.welcome.0, &mut app.welcome.1)
+        (Pane::Diff, None, Some(stop)) => {
+            let keys = hints::of_stop(app.bindings(), panel.size().0);
+            let unsent = &state.live.transcript.unsent();
+            state.stop_pane.borrow_mut().draw(canvas, &panel, stop, unsent, keys);
         }
-        Pane::Chat => chat::draw(canvas, &panel, &mut board.transcript.chat, &mut board.chat),
-        Pane::Trace => {
-            board.trace.draw(canvas, &panel, &board.transcript.steps, &board.transcript.plan)
-        }
-        Pane::Diff => board.diff.draw(canvas, &panel, &mut board.transcript, board.trace.selected),
+        (Pane::Chat, ..) if state.shows_welcome() => state.welcome.draw(canvas, &panel),
+        _ => state.shown().draw(canvas, &panel, which),
     }
     None
 }
 
-fn mode(app: &App) -> Styled {
-    match app.approve {
-        _ if app.plan_mode => {
+fn mode(state: &State) -> Styled {
+    match state.agent.approve() {
+        _ if state.agent.plan_mode() => {
             Styled::said("plan mode (reads only)", theme::ACCENT.patch(theme::STRONG))
         }
-        _ if app.dry_run => Styled::said("dry run", theme::ATTENTION),
+        _ if state.approvals.is_dry_run() => Styled::said("dry run", theme::ATTENTION),
         Approve::None => Styled::said("approve: none (asks)", theme::DIM),
         mode => Styled::said(&format!("approve: {} (unasked)", mode.name()), theme::ATTENTION),
     }
 }
 
-/// Draws the prompt at the bottom of `area`. Gives the rest of `area`, and the caret.
-fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Position>) {
-    let situation = app.situation();
+/// Draws the prompt at the bottom of `area`. Returns the rest of `area`, and the caret.
+fn prompt(canvas: &mut Canvas, area: Rect, app: &App) -> (Rect, Option<Position>) {
+    let state = app.state();
     let title = hints::of_prompt(app, usize::from(area.width).saturating_sub(4));
-    if let Some(past) = &app.past {
+    if let Some(past) = &state.past {
         let (rest, place) = split_bottom(area, 3);
         let id = past.transcript.id.as_deref().unwrap_or("");
         let panel = Panel::new(place, false);
@@ -295,13 +276,14 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &mut App) -> (Rect, Option<Posit
         );
         return (rest, None);
     }
-    let layout = app.prompt.lay_out(area.width, (area.height / 4).clamp(1, PROMPT_ROWS).into());
+    let layout =
+        state.composer.prompt().lay_out(area.width, (area.height / 4).clamp(1, PROMPT_ROWS).into());
     let (rest, place) = split_bottom(area, layout.rows.len() as u16 + 2);
-    let panel = Panel::new(place, situation.typing);
-    app.areas.insert(0, (Pane::Chat, place));
+    let panel = Panel::new(place, app.focus() == Some(Focus::Prompt));
+    canvas.seen.areas.push((Pane::Chat, place));
     let caret = layout.draw(canvas, &panel, &title, "> ");
     if canvas.buffer.area.width < MODE_IN_STATUS {
-        panel.footnote(canvas.buffer, &mode(app), 0);
+        panel.footnote(canvas.buffer, &mode(state), 0);
     }
     (rest, Some(caret))
 }

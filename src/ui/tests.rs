@@ -11,11 +11,13 @@ use ratatui::layout::Rect;
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::app::{App, Effect};
+use super::app::App;
+use super::layer::Io;
+use super::state::Focus;
 use super::{Launch, screen};
 use crate::bus::{
-    Change, Command, Decider, Decision, Delta, Event, FileChange, ModelInfo, Proposal, QueryResult,
-    SessionSummary, Side, Verdict,
+    Change, Command, Decider, Decision, Delta, Event, FileChange, ModelInfo, Proposal, Query,
+    QueryResult, SessionSummary, Side, Verdict,
 };
 use crate::workspace::{Blob, ProjectPath, Version};
 
@@ -81,9 +83,19 @@ fn proposing() -> Vec<Event> {
 
 fn after(events: Vec<Event>) -> App {
     let mut app = launch(Some("small:9b"));
-    events.into_iter().for_each(|event| app.apply(event));
-    app.effects.retain(|effect| !matches!(effect, Effect::Ring(_)));
+    for event in events {
+        app.apply(event);
+    }
     app
+}
+
+/// Takes the I/O that the app has asked for, except for notifications.
+fn io(app: &mut App) -> Vec<Io> {
+    std::iter::from_fn(|| app.next_io()).filter(|io| !matches!(io, Io::Ring(_))).collect()
+}
+
+fn prompt(app: &App) -> String {
+    app.state().composer.prompt().text()
 }
 
 fn press(app: &mut App, keys: &[KeyCode]) {
@@ -91,10 +103,9 @@ fn press(app: &mut App, keys: &[KeyCode]) {
 }
 
 fn frame(app: &mut App, (width, height): (u16, u16)) -> String {
-    // Times are masked.
-    app.live.transcript.meter.since = None;
     let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
-    screen::draw(&mut buffer, app);
+    let seen = screen::draw(&mut buffer, app);
+    app.drawn(seen, Instant::now());
     let mut text = String::new();
     for row in buffer.content.chunks(usize::from(width).max(1)) {
         let mut at = 0;
@@ -104,7 +115,13 @@ fn frame(app: &mut App, (width, height): (u16, u16)) -> String {
         }
         text.push('\n');
     }
-    text
+    // The seconds in the status bar are masked.
+    let seconds = regex::Regex::new(r"   \d+ s( .*\n)\z").unwrap();
+    seconds
+        .replace(&text, |found: &regex::Captures| {
+            " ".repeat(found[0].len() - found[1].len()) + &found[1]
+        })
+        .into()
 }
 
 fn in_half_a_second(app: &mut App) {
@@ -121,14 +138,15 @@ fn first_screen() {
 fn a_prompt_waits_for_the_first_model_and_comes_back_if_that_is_refused() {
     let mut app = launch(None);
     press(&mut app, &[KeyCode::Esc]);
-    let has_sent = |app: &App| app.effects.contains(&Effect::Send(Command::Prompt("go".into())));
+    let has_sent = |app: &mut App| io(app).contains(&Io::Send(Command::Prompt("go".into())));
     type_in(&mut app, "/model bad\rgo\r");
     app.apply(Event::Live(Delta::CommandRejected("No such model.".into())));
-    assert_eq!((app.prompt.take(), has_sent(&app)), ("go".into(), false));
+    assert_eq!((prompt(&app), has_sent(&mut app)), ("go".into(), false));
+    press(&mut app, &[KeyCode::Backspace; 2]);
     type_in(&mut app, "/model good\rgo\r");
-    assert!(!has_sent(&app));
+    assert!(!has_sent(&mut app));
     app.apply(Event::Live(Delta::Model(ModelInfo::default())));
-    assert!(has_sent(&app));
+    assert!(has_sent(&mut app));
 }
 
 #[test]
@@ -178,8 +196,8 @@ fn a_review_from_waiting_to_decided() {
     insta::assert_snapshot!("help_in_review", frame(&mut app, NARROW));
     press(&mut app, &[KeyCode::Esc, KeyCode::Char('a'), KeyCode::Enter]);
     assert_eq!(
-        app.effects,
-        [Effect::Send(Command::Decide(Decision::whole(1, Verdict::Accepted, Decider::User)))]
+        io(&mut app),
+        [Io::Send(Command::Decide(Decision::whole(1, Verdict::Accepted, Decider::User)))]
     );
     let ending = logged(json!([
         {"type": "decision", "id": 1, "verdict": "accepted", "by": "user"},
@@ -222,8 +240,8 @@ fn the_prompt_wraps_and_the_help_follows_the_focus() {
     insta::assert_snapshot!("prompt_wrapped", frame(&mut app, NARROW));
 }
 
-#[test]
-fn the_browser() {
+/// The session browser, with two sessions listed.
+fn browsing() -> App {
     let mut app = launch(Some("small:9b"));
     app.input(Input::Key(KeyEvent::new(KeyCode::Char('o'), KeyModifiers::CONTROL)));
     let session = |id: &str, task: &str| SessionSummary {
@@ -238,8 +256,16 @@ fn the_browser() {
     };
     let sessions =
         vec![session("3f9a01bc", "Fix the cart"), session("77aa0e12", &"很长的任务".repeat(9))];
-    let time = sessions[0].local_time();
-    app.found(Ok(QueryResult::Sessions(sessions)));
+    let [Io::Ask(owner, _)] = io(&mut app)[..] else { panic!("no listing was asked for") };
+    app.found(owner, Ok(QueryResult::Sessions(sessions)));
+    app
+}
+
+#[test]
+fn the_browser() {
+    let mut app = browsing();
+    let epoch = jiff::Timestamp::UNIX_EPOCH.to_zoned_datetime(jiff::tz::TimeZone::system());
+    let time = epoch.strftime("%Y-%m-%d %H:%M").to_string();
     press(&mut app, &[KeyCode::Down]);
     insta::assert_snapshot!(frame(&mut app, NARROW).replace(&time[5..], "MM-DD hh:mm"));
 }
@@ -255,7 +281,7 @@ fn a_proposal_takes_the_keyboard_only_after_a_quiet_half_second_on_screen() {
             in_half_a_second(&mut app);
         }
         press(&mut app, &[KeyCode::Char('a')]);
-        !app.effects.is_empty()
+        !io(&mut app).is_empty()
     };
     assert!(decides(&[], WIDE, &[], true));
     assert!(decides(&[], WIDE, &[KeyCode::Char('x'), KeyCode::Tab], false));
@@ -293,7 +319,7 @@ fn shift_with_a_movement_selects_nothing() {
     app.input(Input::Paste("draft".into()));
     app.input(Input::Key(KeyEvent::new(KeyCode::Home, KeyModifiers::SHIFT)));
     app.input(Input::Key(KeyEvent::new(KeyCode::Char('X'), KeyModifiers::SHIFT)));
-    assert_eq!(app.prompt.text(), "Xdraft");
+    assert_eq!(prompt(&app), "Xdraft");
 }
 
 #[test]
@@ -311,7 +337,7 @@ fn keys_typed_ahead_do_not_join_last_times_draft_and_it_is_not_lost() {
     patient.inputs(&[Input::FocusGained], Instant::now());
     in_half_a_second(&mut patient);
     keys(&mut patient, &[KeyCode::Char('s')]);
-    assert_eq!(patient.prompt.text(), "old ideas");
+    assert_eq!(prompt(&patient), "old ideas");
 
     let mut hasty = relaunch();
     keys(&mut hasty, &[KeyCode::Char('g'), KeyCode::Char('o')]);
@@ -319,10 +345,10 @@ fn keys_typed_ahead_do_not_join_last_times_draft_and_it_is_not_lost() {
     assert!(frame(&mut hasty, NARROW).contains("↑ your draft from last time"));
     assert_eq!(hasty.changed_draft(), Some("old idea\ngo"));
     keys(&mut hasty, &[KeyCode::Enter]);
-    assert!(matches!(hasty.effects.last(), Some(Effect::Send(Command::Prompt(it))) if it == "go"));
+    assert!(matches!(io(&mut hasty).last(), Some(Io::Send(Command::Prompt(it))) if it == "go"));
     assert_eq!(hasty.changed_draft(), Some("old idea"));
     keys(&mut hasty, &[KeyCode::Up]);
-    assert_eq!(hasty.prompt.text(), "old idea");
+    assert_eq!(prompt(&hasty), "old idea");
 }
 
 #[test]
@@ -335,7 +361,7 @@ fn a_window_of_more_cells_than_16_bits_count_is_filled() {
 fn thinking_and_text_in_turns_stay_two_sections() {
     let turns = [Delta::Thought("a".into()), Delta::Text("b".into())].map(Event::Live);
     let app = after(opening().into_iter().chain(turns.into_iter().cycle().take(100)).collect());
-    assert_eq!(app.live.transcript.steps[1].sections.len(), 2);
+    assert_eq!(app.state().live.transcript.steps[1].sections.len(), 2);
 }
 
 fn several_files() -> Vec<FileChange> {
@@ -399,15 +425,19 @@ fn a_review_of_many_files_turns_its_page() {
         (1..=90).map(|n| file(&format!("{n}.txt"), "a\n", &format!("to {n}\n"))),
     ));
     type_in(&mut app, &"y".repeat(84));
-    assert!(frame(&mut app, NARROW).contains("+ to 85") && app.effects.is_empty());
+    assert!(frame(&mut app, NARROW).contains("+ to 85") && io(&mut app).is_empty());
 }
 
 #[test]
 fn every_key_and_command_is_explained_in_chinese() {
     crate::locale::speak(crate::locale::Language::Chinese);
-    let meanings =
-        super::keymap::all_help().chain(super::app::COMMANDS.iter().map(|it| it.meaning));
-    assert_eq!(Vec::from_iter(meanings.filter(|it| crate::locale::tr(it) == *it)), [""; 0]);
+    let keymaps = super::keymaps().into_iter().chain([&super::state::composer::completer::KEYMAP]);
+    let bindings = keymaps.flat_map(|keymap| keymap.bindings());
+    let mut texts =
+        Vec::from_iter(bindings.flat_map(|binding| [binding.help, binding.hint].map(String::from)));
+    texts.extend(super::slash::list(&[]).into_iter().map(|command| command.description));
+    texts.retain(|text| crate::locale::tr(text) == *text);
+    assert_eq!(texts, [""; 0]);
 }
 
 proptest! {
@@ -435,7 +465,7 @@ fn a_search_in_an_empty_pane_ends() {
     press(&mut app, &[KeyCode::BackTab, KeyCode::Char('/'), KeyCode::Char('x')]);
     assert!(frame(&mut app, WIDE).contains("No match"));
     let mut buffer = Buffer::empty(Rect::new(0, 0, WIDE.0, WIDE.1));
-    assert!(!screen::draw(&mut buffer, &mut app).is_unfinished);
+    assert!(!screen::draw(&mut buffer, &app).is_unfinished);
 }
 
 #[test]
@@ -458,6 +488,50 @@ fn a_call_that_is_submitted_unchanged_is_not_an_edit() {
     let mut app = after([opening(), stop].concat());
     press(&mut app, &[KeyCode::Tab, KeyCode::Char('e')]);
     app.input(Input::Key(KeyEvent::new(KeyCode::Char('s'), KeyModifiers::CONTROL)));
-    assert_eq!(app.effects, []);
+    assert_eq!(io(&mut app), []);
     assert!(frame(&mut app, WIDE).contains("Nothing was edited."));
+}
+
+#[test]
+fn a_second_proposal_waits_its_turn_and_has_to_be_seen_too() {
+    let mut app = reviewing(several_files());
+    let proposal = Proposal::Change(Change { files: vec![file("other", "a\n", "b\n")] });
+    app.apply(Event::Proposal { id: 2, waits: true, guarded: false, proposal });
+    let accepted = |id| Decision::whole(id, Verdict::Accepted, Decider::User);
+    type_in(&mut app, "a");
+    assert_eq!(io(&mut app), [Io::Send(Command::Decide(accepted(1)))]);
+    app.apply(Event::Decision(accepted(1)));
+    press(&mut app, &[KeyCode::Tab]);
+    assert_ne!(app.focus(), Some(Focus::Review));
+    frame(&mut app, WIDE);
+    press(&mut app, &[KeyCode::Tab, KeyCode::Char('a')]);
+    assert_eq!(io(&mut app), [Io::Send(Command::Decide(accepted(2)))]);
+}
+
+#[test]
+fn a_frame_moves_the_gate_only_once_it_is_fed_back() {
+    let mut app = after(proposing());
+    let seen = screen::draw(&mut Buffer::empty(Rect::new(0, 0, WIDE.0, WIDE.1)), &app);
+    assert_eq!((seen.shows_diff, app.deadline()), (true, None));
+    app.drawn(seen, Instant::now());
+    assert!(app.deadline().is_some());
+}
+
+#[test]
+fn a_result_goes_to_the_layer_that_asked() {
+    let mut app = browsing();
+    let [Io::Ask(first, _)] = io(&mut app)[..] else { panic!("no search was asked for") };
+    // The help lies over the browser when its search comes back.
+    press(&mut app, &[KeyCode::F(1)]);
+    app.found(first, Ok(QueryResult::Hits(Default::default(), Vec::new())));
+    press(&mut app, &[KeyCode::Esc, KeyCode::Char('x')]);
+    assert!(matches!(io(&mut app)[..], [Io::Ask(owner, Query::Search(_))] if owner == first));
+
+    // A second browser goes on waiting for its own listing.
+    press(&mut app, &[KeyCode::Esc]);
+    app.input(Input::Key(KeyEvent::new(KeyCode::Char('o'), KeyModifiers::CONTROL)));
+    assert!(matches!(io(&mut app)[..], [Io::Ask(owner, Query::Sessions { .. })] if owner != first));
+    app.found(first, Err(anyhow::anyhow!("too late")));
+    type_in(&mut app, "x");
+    assert_eq!(io(&mut app), []);
 }

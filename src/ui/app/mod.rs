@@ -1,298 +1,325 @@
-//! The screen's state, and its one owner. Events and keys go in; what must leave the screen comes
-//! out as effects. Nothing here does I/O.
+//! The screen's one owner: the main screen, the layers over it, and the I/O that they have asked for.
+//! Keys come in through `input` and the agent's events through `events`. Both end in effects,
+//! which this file applies. Nothing here does I/O.
 
-mod attending;
-mod browsing;
-mod debugging;
-mod drafting;
-mod following;
-mod looking;
-mod overlay;
-mod pacing;
-mod reviewing;
-mod routing;
-mod setting_up;
-mod situation;
-mod slash;
-mod touring;
-mod typing;
+mod events;
+mod input;
 
+use std::cell::RefMut;
+use std::collections::VecDeque;
 use std::time::Instant;
 
-use ratatui::layout::Rect;
-
-pub use overlay::Overlay;
-pub use slash::COMMANDS;
-
-use super::Launch;
-use super::gate::Gate;
-use super::jobs::Jobs;
-use super::keymap::{JobAct, Pane};
-use super::panes::diff::DiffPane;
-use super::panes::prompt::Prompt;
-use super::panes::search::Search;
-use super::panes::stop::StopPane;
-use super::panes::trace::TracePane;
-use super::panes::welcome;
-use super::review::Review;
+use super::burst::Burst;
+use super::keymap::{KeyContext, Pane};
+use super::launch::Launch;
+use super::layer::{Effect, Io, Owner, Placement, Response};
+use super::layers::Stack;
+use super::layers::search::Search;
+use super::layers::setup::Setup;
+use super::panes::Seen;
+use super::panes::welcome::Welcome;
+use super::slash;
+use super::state::agent::{AgentState, ModelState};
+use super::state::approvals::Approvals;
+use super::state::composer::Composer;
+use super::state::session::{SessionView, ViewSettings};
+use super::state::{Focus, State};
 use super::text::Scroll;
-use super::transcript::{Activity, Chat, Tone, Transcript};
-use crate::bus::{Approve, Command, DebuggerState, Query, SetupStep, Switch};
-use crate::config::{Look, Template};
-use crate::locale;
-use drafting::Draft;
-use pacing::Pacing;
-use touring::Tour;
-use typing::Typing;
-
-pub const PANES: [Pane; 3] = [Pane::Chat, Pane::Trace, Pane::Diff];
-
-#[derive(Debug, PartialEq)]
-pub enum Effect {
-    Send(Command),
-    Ask(Query),
-    /// Hands `text` to the user's editor, as a file that ends as `name` does.
-    Edit {
-        name: String,
-        text: String,
-    },
-    /// `name` says what `text` is.
-    Copy {
-        name: String,
-        text: String,
-    },
-    /// For the history.
-    Remember(String),
-    /// With what waits.
-    Ring(&'static str),
-    /// Lends the terminal to another stepglass, with these arguments.
-    Run(Vec<String>),
-    Suspend,
-    Redraw,
-    Quit,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum ModelState {
-    Missing,
-    /// The agent has been asked to turn to the first model, and may yet refuse.
-    Awaited,
-    Ready,
-}
-
-/// A session, and how it is being looked at.
-pub struct Board {
-    pub transcript: Transcript,
-    pub chat: Scroll,
-    pub trace: TracePane,
-    pub diff: DiffPane,
-}
-
-impl Board {
-    fn new(transcript: Transcript) -> Self {
-        Self {
-            transcript,
-            chat: Scroll::following(),
-            trace: TracePane::default(),
-            diff: DiffPane::default(),
-        }
-    }
-}
+use super::tour::{self, Tour};
+use super::transcript::{Activity, Tone, Transcript};
+use crate::bus::{Command, Query, SetupStep};
+use crate::locale::tr;
 
 pub struct App {
-    pub live: Board,
-    /// A past session, shown in place of the live one.
-    pub past: Option<Board>,
-    pub welcome: (Chat, Scroll),
-    pub approve: Approve,
-    pub dry_run: bool,
-    /// Plan mode.
-    pub plan_mode: bool,
-    pub look: Look,
-    pub prompt: Prompt,
-    pub typing: Typing,
-    pub draft: Draft,
-    pub search: Option<Search>,
-    /// Where each pane or its tab was last drawn.
-    pub areas: Vec<(Pane, Rect)>,
-    /// The chat's focus is the prompt's.
-    pub focus: Pane,
-    /// The pane that is seen where only one fits. A change brings the diff forward unfocused.
-    pub front: Pane,
-    pub zoomed: bool,
-    pub overlay: Option<Overlay>,
-    pub review: Option<Review>,
-    pub jobs: Jobs,
-    pub stop: StopPane,
-    pub watching: DebuggerState,
-    pub gate: Gate,
-    pub pacing: Pacing,
-    /// Shown until the next key.
-    pub notice: Option<String>,
-    /// Sent while a turn ran, and not yet given to the model.
-    pub queued: Vec<String>,
-    pub effects: Vec<Effect>,
-    project: String,
-    /// They stand above the welcome.
-    remarks: Vec<(Tone, String)>,
-    templates: Vec<Template>,
+    state: State,
+    layers: Stack,
+    search: Option<Search>,
     tour: Option<Tour>,
+    /// A message that is shown until the next key.
+    notice: Option<String>,
+    keyboard: Keyboard,
+    rewinding: Rewinding,
+    outbox: VecDeque<Io>,
+}
+
+/// What the latest input means for the next.
+#[derive(Default)]
+struct Keyboard {
+    burst: Burst,
+    /// The zoom and the panes as they were before the burst, in case it turns out to be text.
+    before_burst: Option<(bool, ViewSettings)>,
+    /// The last key was Ctrl+X, at the prompt.
+    in_chord: bool,
     /// Whether the terminal has the user's attention, if it says.
     is_watched: Option<bool>,
-    model: ModelState,
-    has_editor: bool,
-    /// To the question that is open.
-    has_replied: bool,
-    /// The focus was taken to a stop in this turn.
-    has_stepped_in: bool,
-    /// This turn's prompt, until the model has done something with it.
-    unanswered: Option<String>,
-    /// It waits for the turn to end.
-    after_turn: Option<Query>,
-    /// What a rewind did, until its session is open.
-    rewound: Option<String>,
+}
+
+/// The parts of a rewind that have to wait for the agent.
+#[derive(Default)]
+struct Rewinding {
+    /// The query that starts once the turn has ended.
+    query: Option<Query>,
+    /// What the rewind did, to be shown once its session is open.
+    report: Option<String>,
 }
 
 impl App {
-    pub fn new(mut launch: Launch) -> Self {
-        let fold = if launch.model.is_some() { Transcript::resumed } else { Transcript::of };
-        let mut live = Board::new(fold(std::mem::take(&mut launch.history)));
-        let mut remarks =
-            Vec::from_iter(launch.notices.into_iter().map(|notice| (Tone::Warning, notice)));
-        if !live.transcript.chat.blocks.is_empty() {
-            remarks.drain(..).for_each(|(tone, text)| live.transcript.chat.note(tone, &text));
+    pub fn new(launch: Launch) -> Self {
+        let has_model = launch.model.is_some();
+        let fold = if has_model { Transcript::resumed } else { Transcript::of };
+        let mut transcript = fold(launch.history);
+        transcript.meter.limit = launch.max_steps;
+        transcript.model = launch.model;
+        let mut remarks = Vec::new();
+        for notice in launch.notices {
+            match transcript.chat.blocks.is_empty() {
+                true => remarks.push((Tone::Warning, notice)),
+                false => transcript.chat.note(Tone::Warning, &notice),
+            }
         }
-        live.transcript.meter.limit = launch.max_steps;
-        live.transcript.model.clone_from(&launch.model);
-        let mut app = Self {
-            live,
+        let is_busy = transcript.activity != Activity::Idle;
+        let draft = launch.draft.filter(|_| !launch.is_tour);
+        let commands = slash::list(&launch.templates);
+        let mut state = State {
+            composer: Composer::new(launch.prompts, draft, commands, launch.templates),
+            approvals: Approvals::new(launch.dry_run),
+            layout: Default::default(),
+            agent: AgentState::new(launch.approve, launch.plan, has_model, is_busy),
+            jobs: Default::default(),
+            live: SessionView::new(transcript),
             past: None,
-            welcome: (Chat::default(), Scroll::from_top()),
-            project: launch.project,
-            remarks,
-            templates: launch.templates,
-            tour: launch.is_tour.then(Tour::default),
-            is_watched: None,
-            plan_mode: launch.plan,
+            welcome: Welcome::new((!launch.is_tour).then_some(launch.project), remarks),
+            stop_pane: Default::default(),
             look: launch.look,
-            typing: Typing::default(),
-            draft: Draft::default(),
-            search: None,
-            areas: Vec::new(),
-            approve: launch.approve,
-            dry_run: launch.dry_run,
-            review: None,
-            has_replied: false,
-            has_stepped_in: false,
             has_editor: launch.editor.is_some(),
-            prompt: Prompt::default(),
-            focus: Pane::Chat,
-            front: Pane::Chat,
-            zoomed: false,
-            overlay: None,
-            jobs: Jobs::default(),
-            gate: Gate::Shut,
-            pacing: Pacing::default(),
-            notice: None,
-            queued: Vec::new(),
-            effects: Vec::new(),
-            model: if launch.model.is_some() { ModelState::Ready } else { ModelState::Missing },
-            unanswered: None,
-            stop: StopPane::default(),
-            watching: DebuggerState::default(),
-            after_turn: None,
-            rewound: None,
         };
-        app.greet();
-        app.typing.history = launch.prompts;
+        state.refresh_welcome();
+        let mut layers = Stack::default();
         if launch.is_tour {
-            app.prompt.insert(&locale::tr(touring::TASK));
-        } else if let Some(draft) = launch.draft {
-            app.draft = Draft::left_over(draft, Instant::now());
+            state.composer.prompt_mut().insert(&tr(tour::TASK));
         }
-        if !app.has_model() && app.shows_welcome() {
-            app.set_up(SetupStep::Start);
+        if !has_model && state.shows_welcome() {
+            layers.push(Box::new(Setup::new(SetupStep::Start)));
         }
+        let mut app = Self {
+            state,
+            layers,
+            search: None,
+            tour: launch.is_tour.then(Tour::default),
+            notice: None,
+            keyboard: Keyboard::default(),
+            rewinding: Rewinding::default(),
+            outbox: VecDeque::new(),
+        };
+        app.settle();
         app
     }
 
-    fn greet(&mut self) {
-        locale::speak(self.look.language);
-        let mut chat = Chat::default();
-        self.remarks.iter().for_each(|(tone, text)| chat.note(*tone, text));
-        chat.say(&match self.tour {
-            Some(_) => format!(
-                "# stepglass\n\n{}",
-                locale::tr("This is the tour. The line at the top says what to do.")
-            ),
-            None => welcome::text(&self.project, self.has_model(), self.approve, self.dry_run),
-        });
-        self.welcome.0 = chat;
+    pub fn state(&self) -> &State {
+        &self.state
     }
 
-    fn has_model(&self) -> bool {
-        self.model == ModelState::Ready
+    pub fn layers(&self) -> &Stack {
+        &self.layers
     }
 
-    fn switch_model(&mut self, switch: Switch) {
-        if self.model == ModelState::Missing {
-            self.model = ModelState::Awaited;
+    pub fn search(&self) -> Option<&Search> {
+        self.search.as_ref()
+    }
+
+    pub fn notice(&self) -> Option<&str> {
+        self.notice.as_deref()
+    }
+
+    pub fn set_notice(&mut self, notice: Option<String>) {
+        self.notice = notice;
+    }
+
+    /// The stage of the tour and what to do at it, if this is the tour.
+    pub fn guidance(&self) -> Option<(u8, String)> {
+        Some(self.tour.as_ref()?.guidance(&self.state, &self.layers))
+    }
+
+    /// The part of the main screen that has the keyboard, unless a layer has it.
+    pub fn focus(&self) -> Option<Focus> {
+        self.layers.top().is_none().then(|| self.state.focus())
+    }
+
+    /// The keys that are active right now.
+    pub fn bindings(&self) -> KeyContext {
+        match (&self.search, self.layers.top()) {
+            (Some(search), _) => search.bindings(),
+            (None, Some(layer)) => self.state.with_status(layer.bindings(self.state.context())),
+            (None, None) => self.state.bindings(),
         }
-        self.tell(Command::Switch(switch));
     }
 
-    pub fn board(&mut self) -> &mut Board {
-        self.past.as_mut().unwrap_or(&mut self.live)
+    /// The scroll position of the top layer, or else of `pane`.
+    pub fn scroll(&self, pane: Pane) -> Option<RefMut<'_, Scroll>> {
+        self.layers.top().map_or_else(|| Some(self.state.scroll(pane)), |layer| layer.scroll())
     }
 
-    pub fn shows_welcome(&self) -> bool {
-        self.past.is_none() && self.live.transcript.chat.blocks.is_empty()
+    /// Takes the next piece of I/O that the runner is to do.
+    pub fn next_io(&mut self) -> Option<Io> {
+        self.outbox.pop_front()
     }
 
-    /// When [`Self::tick`] next has something to do.
-    pub fn deadline(&self) -> Option<Instant> {
-        let deadlines = [self.gate.deadline(), self.draft.returns_at, self.pacing.burst.deadline()];
-        deadlines.into_iter().flatten().min()
-    }
-
-    pub fn tick(&mut self, now: Instant) {
-        pacing::release(self, now);
-        if self.draft.returns_at.is_some_and(|deadline| deadline <= now) {
-            self.bring_back_draft();
+    /// Returns the draft if it has changed and may be stored.
+    pub fn changed_draft(&mut self) -> Option<&str> {
+        if self.tour.is_some() || self.state.jobs.awaits_password() {
+            return None;
         }
-        if self.gate.deadline().is_some_and(|deadline| deadline <= now) {
-            // Keys that are meant for a search must not be read as decisions.
-            match self.search.is_some() {
-                true => self.gate.disturb(),
-                false => self.open_review(),
+        self.state.composer.changed_draft(|| self.layers.top_as::<Setup>()?.stray())
+    }
+
+    /// Takes in what a frame showed.
+    pub fn drawn(&mut self, seen: Seen, now: Instant) {
+        self.state.approvals.drawn(&seen, self.state.composer.prompt().is_empty(), now);
+        self.state.layout.set_areas(seen.areas);
+        if let Some(((rows, columns), owner)) = seen.terminal_size.zip(self.layers.top_owner()) {
+            self.respond(owner, Response::TerminalSize(rows, columns));
+        }
+    }
+
+    /// Closes the layers that `picks` takes.
+    pub fn close_layers(&mut self, picks: impl Fn(Owner) -> bool) {
+        let effects = self.layers.close(picks);
+        self.perform(Owner::App, effects);
+    }
+
+    /// Hands `response` to a layer, if that is still open.
+    fn respond(&mut self, owner: Owner, response: Response) {
+        if let Some(layer) = self.layers.get_mut(owner) {
+            let effects = layer.receive(response, self.state.context());
+            self.perform(owner, effects);
+        }
+    }
+
+    /// Lets the top layer and the tour catch up, after any change.
+    fn settle(&mut self) {
+        if let Some((owner, layer)) = self.layers.top_mut() {
+            let request = layer.poll();
+            self.perform(owner, request);
+        }
+        if let Some(tour) = &mut self.tour {
+            tour.observe(&self.state, &self.layers);
+        }
+    }
+
+    /// Applies the effects that a handler of `owner` has returned, in order.
+    fn perform(&mut self, owner: Owner, effects: impl IntoIterator<Item = Effect>) {
+        for effect in effects {
+            self.perform_one(owner, effect);
+        }
+    }
+
+    fn perform_one(&mut self, owner: Owner, effect: Effect) {
+        let state = &mut self.state;
+        match effect {
+            Effect::Send(command) => {
+                state.agent.sent(&command);
+                self.outbox.push_back(Io::Send(command));
+            }
+            Effect::AskAfterTurn(query) if state.agent.is_busy() => {
+                self.rewinding.query = Some(query);
+                self.perform_one(owner, Effect::Send(Command::Cancel));
+            }
+            Effect::Ask(query) | Effect::AskAfterTurn(query) => {
+                self.outbox.push_back(Io::Ask(owner, query))
+            }
+            Effect::Edit { name, text } => self.outbox.push_back(Io::Edit { owner, name, text }),
+            Effect::Io(io) => self.outbox.push_back(io),
+            Effect::Key(action) => self.act(action),
+            Effect::Notice(text) => self.notice = Some(text),
+            Effect::Note(tone, text) => state.live.transcript.chat.note(tone, &text),
+            Effect::Announce(text) if state.shows_welcome() => {
+                state.welcome.remarks.push((Tone::Good, text));
+                state.refresh_welcome();
+            }
+            Effect::Announce(text) => state.live.transcript.chat.note(Tone::Good, &text),
+            Effect::Open(layer) => {
+                self.close_layers(|_| true);
+                self.layers.push(layer);
+            }
+            Effect::Push(layer) => self.layers.push(layer),
+            Effect::Close => self.close_layers(|layer| layer == owner),
+            Effect::FocusStop => state.layout.focus_stop(),
+            Effect::ReturnToPrompt => self.show_live(Pane::Chat),
+            Effect::InsertInPrompt(text) => state.composer.prompt_mut().insert(&text),
+            Effect::SendToModel if state.agent.model() == ModelState::Missing => {
+                self.perform_one(owner, Effect::open(Setup::new(SetupStep::Start)))
+            }
+            Effect::SendToModel => {
+                let is_asked = *state.activity() == Activity::Asking;
+                let effects = state.composer.send(&state.agent, is_asked);
+                self.perform(Owner::Composer, effects);
+            }
+            Effect::FollowTurn => {
+                state.live.follow();
+                self.end_reviews();
+            }
+            Effect::ReviewEnded { had_keyboard } => {
+                if had_keyboard && state.past.is_none() && state.layout.focus() == Pane::Diff {
+                    state.layout.focus_on(Pane::Chat);
+                }
+                state.layout.show_focused();
+                self.show_review();
+            }
+            Effect::SelectStep(index) => state.shown_mut().select_step(index),
+            Effect::ShowPast(events) => {
+                state.past = Some(SessionView::new(Transcript::of(events)));
+                state.layout.focus_on(Pane::Trace);
+                self.close_layers(|_| true);
+            }
+            Effect::Resume(id) => {
+                let effect = resume(id, state);
+                self.perform_one(owner, effect);
+            }
+            Effect::SetLook(look) => {
+                state.look = look;
+                state.refresh_welcome();
             }
         }
     }
 
-    fn tell(&mut self, command: Command) {
-        self.effects.push(Effect::Send(command));
+    /// Closes all that hides the live session, and focuses `pane`.
+    fn show_live(&mut self, pane: Pane) {
+        self.close_layers(|_| true);
+        self.search = None;
+        self.state.past = None;
+        self.state.layout.focus_on(pane);
     }
 
-    fn send(&mut self, text: String) {
-        // Busy from now on, not from the agent's first event: Esc must work in between.
-        self.live.transcript.activity = Activity::Loading;
-        self.unanswered = Some(text.clone());
-        self.tell(Command::Prompt(text));
+    /// Brings the diff pane forward for a review that has become the current one.
+    fn show_review(&mut self) {
+        if self.state.approvals.current().is_some() {
+            self.state.live.diff().reset();
+            if self.state.past.is_none() {
+                self.state.layout.bring_forward(Pane::Diff);
+            }
+        }
     }
 
-    fn open_review(&mut self) {
-        self.act_on_jobs(JobAct::Detach);
-        (self.overlay, self.past, self.search) = (None, None, None);
-        self.gate.open();
-        self.focus_on(Pane::Diff);
+    fn end_reviews(&mut self) {
+        let ended = self.state.approvals.clear();
+        self.perform_one(Owner::Approvals, ended);
     }
 
-    fn return_to_prompt(&mut self) {
-        (self.overlay, self.past, self.search) = (None, None, None);
-        self.focus_on(Pane::Chat);
+    /// Whether the main screen is on top, or has only a popup over it.
+    fn is_on_main_screen(&self) -> bool {
+        self.layers.top().is_none_or(|layer| layer.placement() == Placement::Popup)
     }
+}
 
-    fn focus_on(&mut self, pane: Pane) {
-        (self.focus, self.front) = (pane, pane);
+/// What asking to continue the session with this id leads to.
+fn resume(id: String, state: &State) -> Effect {
+    if state.live.transcript.id.as_ref() == Some(&id) {
+        Effect::ReturnToPrompt
+    } else if !state.agent.has_model() {
+        Effect::notice("No model is set up to go on with it.")
+    } else if state.agent.is_busy() {
+        Effect::notice("Not while a turn runs.")
+    } else {
+        Effect::Send(Command::Open(Some(id)))
     }
 }

@@ -1,154 +1,96 @@
-//! The user's own keys, in place of the usual ones.
+//! The user's own keys, and the check that none of them means two things at once.
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::OnceLock;
 
 use anyhow::{bail, ensure};
 use clap::ValueEnum;
-use crossterm::event::KeyCode;
 
-use super::{
-    Act, Binding, DebugAct, Deciding, JobAct, Key, ReviewAct, Situation, View, bindings, name,
-};
-use crate::bus::Point;
-use crate::config::{Chords, KeyAction};
-use crate::ui::review::Purpose;
+use super::action::{DebugAction, KeyAction, PromptAction, ReviewAction};
+use super::binding::{Binding, Key, Keymap, USER_KEYS, name};
+use crate::config::{Chords, KeyAction as Setting};
 
-static OWN: OnceLock<Vec<(Act, Vec<Key>)>> = OnceLock::new();
-
-fn act(action: KeyAction) -> Act {
-    match action {
-        KeyAction::Send => Act::Send,
-        KeyAction::NewLine => Act::NewLine,
-        KeyAction::Editor => Act::Editor,
-        KeyAction::History => Act::SearchHistory,
-        KeyAction::Cancel => Act::Cancel,
-        KeyAction::Quit => Act::Quit,
-        KeyAction::Suspend => Act::Suspend,
-        KeyAction::Help => Act::Help,
-        KeyAction::Search => Act::Search,
-        KeyAction::Copy => Act::Copy,
-        KeyAction::Zoom => Act::Zoom,
-        KeyAction::NextPane => Act::Cycle(1),
-        KeyAction::PreviousPane => Act::Cycle(-1),
-        KeyAction::Modes => Act::Modes,
-        KeyAction::Jobs => Act::OnJobs(JobAct::Open),
-        KeyAction::Sessions => Act::Sessions,
-        KeyAction::Accept => Act::InReview(ReviewAct::Decide(true)),
-        KeyAction::Reject => Act::InReview(ReviewAct::Decide(false)),
-        KeyAction::AcceptRest => Act::InReview(ReviewAct::DecideRest(true)),
-        KeyAction::RejectRest => Act::InReview(ReviewAct::DecideRest(false)),
-        KeyAction::Edit => Act::InReview(ReviewAct::Edit),
-        KeyAction::Comment => Act::InReview(ReviewAct::Comment),
-        KeyAction::Split => Act::InReview(ReviewAct::Split),
-        KeyAction::Pause => Act::Debug(DebugAct::Pause),
-        KeyAction::Step => Act::Debug(DebugAct::Go { stepping: true }),
-        KeyAction::Continue => Act::Debug(DebugAct::Go { stepping: false }),
-        KeyAction::Inspect => Act::Debug(DebugAct::Inspect),
-        KeyAction::Rewind => Act::Debug(DebugAct::Rewind),
+fn action_of(setting: Setting) -> KeyAction {
+    match setting {
+        Setting::Send => KeyAction::Send,
+        Setting::NewLine => KeyAction::Prompt(PromptAction::NewLine),
+        Setting::Editor => KeyAction::Prompt(PromptAction::Editor),
+        Setting::History => KeyAction::Prompt(PromptAction::SearchHistory),
+        Setting::Cancel => KeyAction::Cancel,
+        Setting::Quit => KeyAction::Quit,
+        Setting::Suspend => KeyAction::Suspend,
+        Setting::Help => KeyAction::Help,
+        Setting::Search => KeyAction::Search,
+        Setting::Copy => KeyAction::Copy,
+        Setting::Zoom => KeyAction::Zoom,
+        Setting::NextPane => KeyAction::NextPane(1),
+        Setting::PreviousPane => KeyAction::NextPane(-1),
+        Setting::Modes => KeyAction::ApprovalMode,
+        Setting::Jobs => KeyAction::Jobs,
+        Setting::Sessions => KeyAction::Sessions,
+        Setting::Accept => KeyAction::Review(ReviewAction::Decide(true)),
+        Setting::Reject => KeyAction::Review(ReviewAction::Decide(false)),
+        Setting::AcceptRest => KeyAction::Review(ReviewAction::DecideRest(true)),
+        Setting::RejectRest => KeyAction::Review(ReviewAction::DecideRest(false)),
+        Setting::Edit => KeyAction::Review(ReviewAction::Edit),
+        Setting::Comment => KeyAction::Review(ReviewAction::Comment),
+        Setting::Split => KeyAction::Review(ReviewAction::Split),
+        Setting::Pause => KeyAction::Debug(DebugAction::Pause),
+        Setting::Step => KeyAction::STEP,
+        Setting::Continue => KeyAction::CONTINUE,
+        Setting::Inspect => KeyAction::Debug(DebugAction::Inspect),
+        Setting::Rewind => KeyAction::Debug(DebugAction::Rewind),
     }
 }
 
-pub(super) fn is_printable((code, modifiers): &Key) -> bool {
-    matches!(code, KeyCode::Char(_)) && modifiers.is_empty()
+fn name_of(setting: Setting) -> String {
+    setting.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
-/// A letter of the user's never counts where it is text.
-pub(super) fn keys(
-    binding: &'static Binding,
-    situation: &Situation,
-) -> impl Iterator<Item = &'static Key> + use<> {
-    let own = OWN
-        .get()
-        .into_iter()
-        .flatten()
-        .find(|(act, _)| *act == binding.act)
-        .map(|(_, keys)| keys.as_slice());
-    let bars_letters = own.is_some() && situation.takes_text();
-    own.unwrap_or(binding.keys).iter().filter(move |key| !(bars_letters && is_printable(key)))
-}
-
-/// One of each kind that has keys of its own.
-fn situations() -> Vec<Situation> {
-    let idle =
-        Situation { has_steps: true, has_editor: true, prompt_empty: true, ..Situation::default() };
-    let (typing, busy) = (Situation { typing: true, ..idle }, Situation { busy: true, ..idle });
-    let stopped = Situation {
-        stop: Some(Point::Action),
-        paused: true,
-        replied: true,
-        observed: true,
-        ..busy
-    };
-    let reviewing = |deciding| Situation {
-        deciding: Some(deciding),
-        in_diff: true,
-        several_hunks: true,
-        several_files: true,
-        ..busy
-    };
-    let viewing = |view| Situation { view: Some(view), overlay: true, ..busy };
-    let mut all = vec![
-        typing,
-        Situation { prompt_empty: false, busy: true, ..typing },
-        Situation { open: true, ..typing },
-        Situation { in_trace: true, ..busy },
-        Situation { in_diff: true, ..busy },
-        Situation { in_stop: true, ..stopped },
-        Situation { typing: true, ..stopped },
-        Situation { entering: Some(Purpose::Comment), ..reviewing(Deciding::Change) },
-    ];
-    all.extend(
-        [Deciding::Change, Deciding::Command]
-            .map(reviewing)
-            .into_iter()
-            .chain([View::Inspector, View::Browser].map(viewing)),
-    );
-    all
-}
-
-/// Refuses a key that would mean two things at once, and names both.
-pub fn remap(own: &BTreeMap<KeyAction, Chords>, file: &Path) -> anyhow::Result<()> {
-    let _ = OWN.set(own.iter().map(|(action, chords)| (act(*action), chords.0.clone())).collect());
-    let called = |action: &KeyAction| {
-        action.to_possible_value().map(|it| it.get_name().to_owned()).unwrap_or_default()
-    };
-    for (action, key) in
-        own.iter().flat_map(|(action, chords)| chords.0.iter().map(move |key| (action, key)))
-    {
-        let (start, mut is_reachable) = (
-            format!("{}: [keys] gives {} to `{}`", file.display(), name(key), called(action)),
-            false,
-        );
-        for situation in situations() {
-            let taken = bindings(&situation)
-                .filter(|it| (it.when)(&situation) && keys(it, &situation).any(|it| it == key));
-            let (ours, others): (Vec<&Binding>, Vec<_>) =
-                taken.partition(|it| it.act == act(*action));
-            is_reachable |= !ours.is_empty();
-            // Where both have it as their usual key, the table's order settles it.
-            let is_usual = |binding: &&Binding| binding.keys.contains(key);
-            if let Some(other) = others
-                .iter()
-                .find(|other| !(ours.is_empty() || is_usual(other) && ours.iter().any(is_usual)))
-            {
-                match KeyAction::value_variants().iter().find(|it| act(**it) == other.act) {
-                    Some(rival) => bail!(
-                        "{start}, which conflicts with `{}`. Give one of them another key.",
-                        called(rival)
-                    ),
-                    None => bail!(
-                        "{start}, which conflicts with “{}”. Choose another key.",
-                        other.help.rsplit('|').next().unwrap_or("")
-                    ),
-                }
+/// Installs the keys from the config `file`. Fails if one has two meanings in any of `keymaps`.
+pub fn remap(
+    keys: &BTreeMap<Setting, Chords>,
+    file: &Path,
+    keymaps: &[&'static Keymap],
+) -> anyhow::Result<()> {
+    let remapped = keys.iter().map(|(&setting, chords)| (action_of(setting), chords.0.clone()));
+    let _ = USER_KEYS.set(remapped.collect());
+    for (&setting, chords) in keys {
+        for key in &chords.0 {
+            if let Err(conflict) = check(action_of(setting), key, keymaps) {
+                let (file, key, setting) = (file.display(), name(key), name_of(setting));
+                bail!("{file}: [keys] gives {key} to `{setting}`, which conflicts with {conflict}");
             }
         }
-        ensure!(
-            is_reachable,
-            "{start}, which conflicts with typing that character. Choose a key with ctrl or alt."
-        );
     }
+    Ok(())
+}
+
+/// Compares the bindings of `action` with every other binding of `key` that can apply with them.
+fn check(action: KeyAction, key: &Key, keymaps: &[&'static Keymap]) -> anyhow::Result<()> {
+    let mut all = keymaps.iter().flat_map(|keymap| keymap.bindings());
+    let is_default =
+        all.any(|binding| binding.action == action && binding.default_keys.contains(key));
+    let mut is_reachable = false;
+    for keymap in keymaps {
+        let bound = keymap.bindings().filter(|binding| keymap.keys(binding).any(|own| own == key));
+        let (ours, others): (Vec<&Binding>, Vec<_>) =
+            bound.partition(|binding| binding.action == action);
+        is_reachable |= !ours.is_empty();
+        for other in others {
+            // Where both have the key by default, the order of the keymap settles it.
+            if is_default && other.default_keys.contains(key)
+                || !ours.iter().any(|binding| binding.overlaps(other))
+            {
+                continue;
+            }
+            match Setting::value_variants().iter().find(|&&rival| action_of(rival) == other.action)
+            {
+                Some(&rival) => bail!("`{}`. Give one of them another key.", name_of(rival)),
+                None => bail!("“{}”. Choose another key.", other.help),
+            }
+        }
+    }
+    ensure!(is_reachable, "typing that character. Choose a key with ctrl or alt.");
     Ok(())
 }

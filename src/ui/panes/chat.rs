@@ -9,7 +9,7 @@ use crate::ui::text::{Row, Scroll, Styled, Wrap};
 use crate::ui::theme;
 use crate::ui::transcript::{Block, Chat, Tone};
 
-pub fn draw(canvas: &mut Canvas, panel: &Panel, chat: &mut Chat, scroll: &mut Scroll) {
+pub fn draw(canvas: &mut Canvas, panel: &Panel, chat: &Chat, scroll: &mut Scroll) {
     let (width, height) = panel.size();
     let unsettled = chat.unsettled();
     let Chat { blocks, codes, .. } = chat;
@@ -39,7 +39,7 @@ pub fn draw(canvas: &mut Canvas, panel: &Panel, chat: &mut Chat, scroll: &mut Sc
                 code_rows(&Styled::new(language, theme::DIM), *indent, width)
             }
             Piece::CodeLine { indent, text } => {
-                let line = codes.last_mut().map(|code| code.as_next(text, budget));
+                let line = codes.last().map(|code| code.as_next(text, budget));
                 code_rows(&line.unwrap_or_default(), *indent, width)
             }
         }

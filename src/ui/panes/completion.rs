@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
-use super::{pad, view};
+use super::{pad, selection, view};
 use crate::locale::padded;
 use crate::plain;
 use crate::ui::text::{Styled, Window};
@@ -16,7 +16,7 @@ const MOST_ROWS: usize = 12;
 pub enum Kind {
     Command,
     Path,
-    ChangeLog,
+    History,
 }
 
 #[derive(Default)]
@@ -56,11 +56,7 @@ impl Completion {
             .unwrap_or(0)
             .min(width / 3);
         let row = |(index, item): (usize, &Item)| {
-            let (mark, style) = if index == self.selected {
-                ("▸ ", theme::SELECTED)
-            } else {
-                ("  ", theme::TEXT)
-            };
+            let (mark, style) = selection(index == self.selected);
             let line =
                 Styled::new(mark, theme::KEY).and(&padded(&name(item), column), theme::STRONG);
             let room = width.saturating_sub(item.key.width() + 1);
@@ -75,7 +71,7 @@ impl Completion {
         let title = match self.kind {
             Kind::Command => "Commands",
             Kind::Path => "Attach a file",
-            Kind::ChangeLog => "Earlier prompts",
+            Kind::History => "Earlier prompts",
         };
         let window = Window {
             rows,

@@ -1,5 +1,7 @@
 //! Blocks, one below the other, of which only those in view are laid out.
 
+use std::cell::{Cell, RefCell, RefMut};
+
 use ratatui::style::Style;
 use ratatui::text::Span;
 use unicode_width::UnicodeWidthStr;
@@ -15,9 +17,9 @@ pub struct Document {
     parts: Vec<Part>,
     /// The item that is each part's title, and then the number of items.
     starts: Vec<usize>,
-    pub scroll: Scroll,
-    /// It is in view.
-    selected: usize,
+    scroll: RefCell<Scroll>,
+    /// The selected block, which is kept in view.
+    selected: Cell<usize>,
 }
 
 struct Part {
@@ -85,7 +87,7 @@ impl Part {
 
     /// `indent` leads each row.
     fn rows(
-        &mut self,
+        &self,
         index: usize,
         indent: &'static str,
         width: usize,
@@ -169,16 +171,21 @@ fn bar(bar: &Bar, (labels, notes): (usize, usize), width: usize) -> Row {
 /// All of `blocks`, which have to be short.
 pub fn rows(blocks: &[Block], width: usize, budget: &mut Budget) -> Vec<Row> {
     let mut rows = Vec::new();
-    for mut part in blocks.iter().cloned().map(Part::new) {
+    for part in blocks.iter().cloned().map(Part::new) {
         rows.extend(part.title("", width));
-        (0..part.len()).for_each(|index| rows.extend(part.rows(index, INDENT, width, budget)));
+        rows.extend((0..part.len()).flat_map(|index| part.rows(index, INDENT, width, budget)));
     }
     rows
 }
 
 impl Default for Document {
     fn default() -> Self {
-        Self { parts: Vec::new(), starts: vec![0], scroll: Scroll::from_top(), selected: 0 }
+        Self {
+            parts: Vec::new(),
+            starts: vec![0],
+            scroll: Scroll::from_top().into(),
+            selected: Cell::new(0),
+        }
     }
 }
 
@@ -211,10 +218,18 @@ impl Document {
         self.starts = [0].into_iter().chain(ends).collect();
     }
 
+    pub fn scroll(&self) -> RefMut<'_, Scroll> {
+        self.scroll.borrow_mut()
+    }
+
+    pub fn scroll_mut(&mut self) -> &mut Scroll {
+        self.scroll.get_mut()
+    }
+
     pub fn select(&mut self, by: isize) {
-        self.selected =
-            self.selected.saturating_add_signed(by).min(self.parts.len().saturating_sub(1));
-        self.scroll.put_on_top(self.starts[self.selected]);
+        let last = self.parts.len().saturating_sub(1);
+        self.selected.update(|selected| selected.saturating_add_signed(by).min(last));
+        self.scroll().put_on_top(self.starts[self.selected.get()]);
     }
 
     /// The selected block's title and text, or else those of the whole.
@@ -222,7 +237,7 @@ impl Document {
         let spelled = |part: &Part| {
             format!("{}\n{}\n\n", part.block.title, part.block.body.as_text().trim_end())
         };
-        let selected = &self.parts.get(self.selected)?.block;
+        let selected = &self.parts.get(self.selected.get())?.block;
         Some(match whole {
             true => ("this page".into(), self.parts.iter().map(spelled).collect()),
             false => (format!("“{}”", fitted(&selected.title, 24)), selected.body.as_text()),
@@ -231,20 +246,20 @@ impl Document {
 
     /// If `marks`, the selected block has a mark.
     pub fn window(
-        &mut self,
+        &self,
         (width, height): (usize, usize),
         marks: bool,
         budget: &mut Budget,
     ) -> Window {
         let Self { parts, starts, scroll, selected } = self;
         let part_of = |item: usize| starts.partition_point(|&start| start <= item) - 1;
-        let window = scroll.window(starts[parts.len()], height, |item| {
+        let window = scroll.borrow_mut().window(starts[parts.len()], height, |item| {
             let part = part_of(item);
             match item - starts[part] {
                 0 => {
                     let mark = if !marks {
                         ""
-                    } else if part == *selected {
+                    } else if part == selected.get() {
                         "▸ "
                     } else {
                         INDENT
@@ -260,8 +275,8 @@ impl Document {
         });
         if !window.items.is_empty() {
             let in_view =
-                (*selected).clamp(part_of(window.items.start), part_of(window.items.end - 1));
-            budget.ran_out |= std::mem::replace(selected, in_view) != in_view;
+                selected.get().clamp(part_of(window.items.start), part_of(window.items.end - 1));
+            budget.ran_out |= selected.replace(in_view) != in_view;
         }
         window
     }

@@ -1,20 +1,11 @@
-//! One file for each part of the screen. A pane owns how it is being looked at (scroll, selection)
-//! and reads the rest from the transcript.
+//! The panes of the main screen, and the widgets that they share with the layers. A pane owns its
+//! scroll position and selection, and reads the rest from the transcript.
 
-pub mod browser;
 pub mod chat;
-pub mod comparison;
 pub mod completion;
 pub mod diff;
-mod document;
-pub mod help;
-pub mod inspector;
-pub mod jobs;
-pub mod menu;
+pub mod document;
 pub mod prompt;
-pub mod rewriting;
-pub mod search;
-pub mod setup;
 pub mod status;
 pub mod stop;
 pub mod trace;
@@ -26,46 +17,36 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 use ratatui::widgets::{Block, BorderType, Widget};
 
-use super::text::{Budget, Motion, Row, Scroll, Styled, Window};
+use super::keymap::Pane;
+use super::text::{Budget, Row, Styled, Window};
 use super::theme;
-use super::transcript::Transcript;
 use crate::locale::tr;
-use prompt::Prompt;
 
-/// One frame in the making.
+/// A frame that is being drawn.
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
     pub budget: Budget,
+    pub seen: Seen,
 }
 
-/// A pane that lies over the main three, and takes the keys that move and type.
-pub trait Overlaid {
-    /// Gives the caret, if it has one.
-    fn draw(&mut self, canvas: &mut Canvas, scene: &Scene) -> Option<Position>;
-
-    /// What the wheel, a search and by default the motion keys move.
-    fn scroll(&mut self) -> Option<&mut Scroll> {
-        None
-    }
-
-    fn shift(&mut self, motion: Motion) {
-        self.scroll().into_iter().for_each(|scroll| scroll.shift(motion));
-    }
-
-    /// Where typed text goes.
-    fn field(&mut self) -> Option<&mut Prompt> {
-        None
-    }
-}
-
-/// What an [`Overlaid`] pane is drawn from, besides its own state.
-pub struct Scene<'a> {
-    pub area: Rect,
-    pub live: &'a Transcript,
-    /// The live session, or a past one.
-    pub shown: &'a Transcript,
-    /// The hints that fit in a width.
-    pub keys: &'a dyn Fn(usize) -> Styled,
+/// What a frame showed. Drawing changes no state, so the runner feeds this back to the app.
+#[derive(Default)]
+pub struct Seen {
+    pub caret: Option<Position>,
+    /// Another frame would show more, though nothing has changed.
+    pub is_unfinished: bool,
+    /// A progress bar is on screen, and moves without any event.
+    pub is_animated: bool,
+    /// The window had no room for anything but a request for more.
+    pub is_too_small: bool,
+    /// The diff pane of the live session was on screen, with nothing over it.
+    pub shows_diff: bool,
+    /// Where each pane or its tab is.
+    pub areas: Vec<(Pane, Rect)>,
+    /// The nearest part of the review in view, if the current one has been scrolled away.
+    pub nearest_part: Option<usize>,
+    /// The rows and columns that an attached command's terminal has room for.
+    pub terminal_size: Option<(u16, u16)>,
 }
 
 /// A box with a title.
@@ -131,7 +112,7 @@ impl Panel {
     }
 }
 
-/// A row's own style fills its whole width.
+/// Draws `rows` from the top of `area`. A row's own style fills its whole width.
 pub fn draw_rows(buffer: &mut Buffer, area: Rect, rows: &[Row]) {
     for (row, place) in rows.iter().zip(area.rows()) {
         if row.style != theme::TEXT {
@@ -142,19 +123,19 @@ pub fn draw_rows(buffer: &mut Buffer, area: Rect, rows: &[Row]) {
 }
 
 /// Fills `row` up to `width` with blanks.
-fn pad(row: &mut Row, width: usize, style: Style) {
+pub fn pad(row: &mut Row, width: usize, style: Style) {
     row.push_span(Span::styled(" ".repeat(width.saturating_sub(row.width())), style));
 }
 
 /// `row` on `background`, as spans that fill `width`.
-fn band(mut row: Row, width: usize, background: Style) -> Vec<Span<'static>> {
+pub fn band(mut row: Row, width: usize, background: Style) -> Vec<Span<'static>> {
     pad(&mut row, width, theme::TEXT);
     let restyle = |span: Span<'static>| Span::styled(span.content, background.patch(span.style));
     row.spans.into_iter().map(restyle).collect()
 }
 
-/// A box of at most this size in the middle of `area`, cleared.
-fn overlay(buffer: &mut Buffer, area: Rect, width: u16, height: u16) -> Panel {
+/// Clears a box of at most this size in the middle of `area`.
+pub fn popup(buffer: &mut Buffer, area: Rect, width: u16, height: u16) -> Panel {
     let (width, height) = (width.min(area.width), height.min(area.height));
     let (x, y) = (area.x + (area.width - width) / 2, area.y + (area.height - height) / 2);
     let place = Rect::new(x, y, width, height);
@@ -164,7 +145,12 @@ fn overlay(buffer: &mut Buffer, area: Rect, width: u16, height: u16) -> Panel {
     Panel::new(place, true)
 }
 
-/// A box that takes all of `area`, cleared.
-fn view(buffer: &mut Buffer, area: Rect) -> Panel {
-    overlay(buffer, area, area.width, area.height)
+/// Clears a box that takes all of `area`.
+pub fn view(buffer: &mut Buffer, area: Rect) -> Panel {
+    popup(buffer, area, area.width, area.height)
+}
+
+/// The mark and the style of a row in a list.
+pub fn selection(is_selected: bool) -> (&'static str, Style) {
+    if is_selected { ("▸ ", theme::SELECTED) } else { ("  ", theme::TEXT) }
 }

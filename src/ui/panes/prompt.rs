@@ -1,6 +1,7 @@
 //! Where the user types. tui-textarea edits the text; it does not wrap, so the drawing is ours.
 //! No other file knows of it.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
@@ -25,14 +26,21 @@ const UNFOLDED: (usize, usize) = (10, 1000);
 #[derive(Default)]
 pub struct Prompt {
     editor: TextArea<'static>,
-    /// Of the text, when it was last laid out.
-    width: usize,
+    /// The width of the text when it was last laid out.
+    width: Cell<usize>,
     /// Each label that stands for a long paste, with that.
     folded: Vec<(String, String)>,
     /// A `!` was typed at the very start.
     has_typed_bang: bool,
     /// The last key cut a word, so that the next one adds to what Ctrl+Y brings back.
     is_killing: bool,
+}
+
+/// Input that is not bound to any action.
+#[derive(Clone, Copy)]
+pub enum Typed<'a> {
+    Key(KeyEvent),
+    Paste(&'a str),
 }
 
 /// The rows around the caret.
@@ -150,6 +158,13 @@ impl Prompt {
         self.insert(&[text, &typed].join(if typed.is_empty() { "" } else { "\n" }));
     }
 
+    pub fn type_in(&mut self, typed: Typed) {
+        match typed {
+            Typed::Key(key) => self.edit(key),
+            Typed::Paste(text) => self.insert(text),
+        }
+    }
+
     pub fn edit(&mut self, key: KeyEvent) {
         let (before, labels) = (self.editor.cursor(), self.labels());
         if before == (0, 0) {
@@ -177,7 +192,7 @@ impl Prompt {
         }
         match self.word_reach(key, &labels) {
             Some((count, is_kill)) => self.go_by_word(count, is_kill, was_killing),
-            None => self.obey(key),
+            None => self.handle_key(key),
         }
         let (line, column) = self.editor.cursor();
         if let Some(label) =
@@ -234,7 +249,7 @@ impl Prompt {
         }
     }
 
-    fn obey(&mut self, key: KeyEvent) {
+    fn handle_key(&mut self, key: KeyEvent) {
         match (key.code, key.modifiers) {
             // Terminals send Ctrl+_ as Ctrl+7.
             (KeyCode::Char('_' | '7' | '-'), KeyModifiers::CONTROL) => drop(self.editor.undo()),
@@ -254,7 +269,7 @@ impl Prompt {
     fn move_by_row(&mut self, by: isize, otherwise: CursorMove) {
         let (line, column) = self.editor.cursor();
         let text = &self.editor.lines()[line];
-        let rows = breaks(text, self.width, Wrap::Words);
+        let rows = breaks(text, self.width.get(), Wrap::Words);
         let caret = byte_at(text, column);
         let current = rows.partition_point(|row| row.start <= caret) - 1;
         let Some(target) = current.checked_add_signed(by).and_then(|index| rows.get(index)) else {
@@ -269,8 +284,9 @@ impl Prompt {
     }
 
     /// At most `most` rows, for a panel of `width`.
-    pub fn lay_out(&mut self, width: u16, most: usize) -> Layout {
-        self.width = width.saturating_sub(UNUSABLE_WIDTH).into();
+    pub fn lay_out(&self, width: u16, most: usize) -> Layout {
+        let width = width.saturating_sub(UNUSABLE_WIDTH).into();
+        self.width.set(width);
         let lines = self.editor.lines();
         let (line, column) = self.editor.cursor();
         let first = line.saturating_sub(most);
@@ -285,10 +301,10 @@ impl Prompt {
             let before = Styled::new(&text[start..at], theme::TEXT);
             let offset = before.text().len();
             let styled = before.and(&text[at..text.floor_char_boundary(at + REACH)], theme::TEXT);
-            for range in breaks(styled.text(), self.width, Wrap::Words) {
+            for range in breaks(styled.text(), width, Wrap::Words) {
                 if index == line && range.start <= offset {
                     let left = Row::from(styled.spans(range.start..offset.min(range.end)));
-                    caret = (rows.len(), left.width().min(self.width));
+                    caret = (rows.len(), left.width().min(width));
                 }
                 rows.push(Row::from(styled.spans(range)));
             }

@@ -18,11 +18,14 @@ use crate::ui::transcript::{Activity, Transcript};
 
 pub struct Status<'a> {
     pub transcript: &'a Transcript,
+    pub activity: &'a Activity,
+    /// The model or a tool is at work.
+    pub is_working: bool,
     pub is_past: bool,
     pub in_review: bool,
     pub jobs: &'a Jobs,
-    pub watching: &'a DebuggerState,
-    /// What may happen unasked, unless it is shown elsewhere for lack of room.
+    pub debugger: &'a DebuggerState,
+    /// The approval mode, unless it is shown elsewhere for lack of room.
     pub mode: Option<Styled>,
     /// The key that opens the help just now.
     pub help_key: &'a str,
@@ -32,7 +35,7 @@ impl Status<'_> {
     pub fn draw(&self, buffer: &mut Buffer, area: Rect) {
         let width = usize::from(area.width);
         let countdown;
-        let (state, style) = match self.transcript.activity {
+        let (state, style) = match *self.activity {
             _ if self.is_past => ("PAST", theme::HEADING),
             _ if self.in_review => ("REVIEW", theme::ATTENTION),
             Activity::Idle => ("IDLE", theme::DIM),
@@ -100,8 +103,8 @@ impl Status<'_> {
         let mut figures =
             vec![format!("step {}/{}", meter.nth, meter.limit), format!("{label} {used}")];
         let jobs = Some(self.jobs.running()).filter(|&count| count > 0);
-        let DebuggerState { step_mode, stepping, breakpoints } = self.watching;
-        let is_coming = *stepping && (self.transcript.is_working() || self.in_review);
+        let DebuggerState { step_mode, stepping, breakpoints } = self.debugger;
+        let is_coming = *stepping && (self.is_working || self.in_review);
         figures.extend(
             (*step_mode || is_coming)
                 .then(|| if *step_mode { "step mode" } else { "will pause" }.into()),
@@ -114,7 +117,7 @@ impl Status<'_> {
                 .filter(|_| roomy || figures.len() < 3)
                 .map(|rate| format!("{rate:.0} tok/s")),
         );
-        let waited = meter.since.filter(|_| roomy && self.transcript.is_working());
+        let waited = meter.since.filter(|_| roomy && self.is_working);
         let seconds = waited.map(|since| since.elapsed().as_secs()).filter(|&seconds| seconds > 0);
         figures.extend(seconds.map(|seconds| format!("{seconds} s")));
         figures

@@ -3,22 +3,25 @@
 use ratatui::layout::Rect;
 
 use super::document::Document;
-
 use super::{Canvas, Panel, draw_rows};
 use crate::bus::{Block, Body, Mood, Point, Stop};
-use crate::ui::text::Styled;
+use crate::ui::text::{Scroll, Styled};
 use crate::ui::theme;
 use crate::ui::transcript::Unsent;
 
 #[derive(Default)]
 pub struct StopPane {
-    pub document: Document,
+    document: Document,
     /// The revision of the stop that it shows.
     shown: Option<usize>,
 }
 
 impl StopPane {
-    /// `keys` are those that go on, and those that step in.
+    pub fn scroll(&mut self) -> &mut Scroll {
+        self.document.scroll_mut()
+    }
+
+    /// Draws the stop, with two rows of hints.
     pub fn draw(
         &mut self,
         canvas: &mut Canvas,
@@ -33,7 +36,9 @@ impl StopPane {
         }
         let (width, height) = panel.size();
         let keys = Vec::from_iter(
-            keys.iter().filter(|it| it.width() > 0).map(|it| it.row(width).style(theme::SELECTED)),
+            keys.iter()
+                .filter(|hints| hints.width() > 0)
+                .map(|hints| hints.row(width).style(theme::SELECTED)),
         );
         let window = self.document.window(
             (width, height.saturating_sub(keys.len())),

@@ -40,7 +40,7 @@ impl Typist {
         frame(&mut app, WIDE);
         press(&mut app, keys);
         frame(&mut app, WIDE);
-        app.effects.clear();
+        io(&mut app);
         Self { app, now: Instant::now() }
     }
 
@@ -99,19 +99,23 @@ fn surfaces() -> Vec<Typist> {
 fn a_sentence_lands_whole_in_the_prompt_and_does_nothing_else() {
     for gap in [0, 200] {
         for mut typist in surfaces() {
-            let focus = typist.app.focus;
             typist.write("a\x7fan", gap);
-            assert_eq!((typist.app.prompt.take(), typist.app.focus == focus), ("an".into(), false));
+            assert_eq!(
+                (prompt(&typist.app), typist.app.focus()),
+                ("an".into(), Some(Focus::Prompt))
+            );
         }
         for sentence in SENTENCES {
             for (surface, mut typist) in surfaces().into_iter().enumerate() {
-                let view = typist.app.live.diff.view();
+                let view = typist.app.state().live.settings();
                 typist.write(sentence, gap);
                 typist.wait(1000);
-                let app = typist.app;
-                assert_eq!((&*app.prompt.text(), &*app.effects), (sentence, &[][..]), "{surface}");
-                assert!(app.overlay.is_none() && !app.zoomed && app.live.diff.view() == view);
-                assert!(app.review.iter().all(|review| {
+                let mut app = typist.app;
+                assert_eq!((&*prompt(&app), io(&mut app)), (sentence, vec![]), "{surface}");
+                let state = app.state();
+                assert!(app.layers().top().is_none() && !state.layout.is_zoomed());
+                assert!(state.live.settings() == view);
+                assert!(state.approvals.current().is_none_or(|review| {
                     let is_undecided = review.parts.iter().all(|part| part.choice.is_none());
                     is_undecided && (review.current, review.revision) == (0, 0)
                 }));
@@ -130,11 +134,7 @@ fn an_unmarked_paste_keeps_its_line_breaks_and_tabs() {
             typist.write("\r", 10);
             typist.wait(1000);
             let pasted = text.replace('\r', "\n") + "\n";
-            assert_eq!(
-                (typist.app.prompt.text(), typist.app.effects),
-                (pasted, vec![]),
-                "{surface}"
-            );
+            assert_eq!((prompt(&typist.app), io(&mut typist.app)), (pasted, vec![]), "{surface}");
         }
     }
 }
@@ -148,10 +148,11 @@ fn a_decision_shows_at_once_and_is_sent_after_the_pause() {
     assert!(shown.contains("hunk 4/4") && shown.contains("▸ accept…"), "{shown}");
     typist.write("n", 333);
     typist.wait(200);
-    assert_eq!(typist.app.effects, []);
+    assert_eq!(io(&mut typist.app), []);
     typist.wait(100);
-    let [Effect::Send(Command::Decide(decision))] = &typist.app.effects[..] else {
-        panic!("{:?}", typist.app.effects);
+    let sent = io(&mut typist.app);
+    let [Io::Send(Command::Decide(decision))] = &sent[..] else {
+        panic!("{sent:?}");
     };
     use Choice::{Accepted, Rejected};
     assert_eq!(decision.choices, [Accepted, Rejected, Accepted, Rejected]);
@@ -165,19 +166,15 @@ fn a_held_key_does_not_decide_a_proposal_that_came_after_it() {
     typist.app.apply(proposal(vec![file("other", "a\n", "b\n")]));
     frame(&mut typist.app, WIDE);
     typist.wait(1000);
-    assert!(!typist.app.effects.iter().any(|effect| matches!(effect, Effect::Send(_))));
+    assert!(!io(&mut typist.app).iter().any(|effect| matches!(effect, Io::Send(_))));
 }
 
 #[test]
 fn a_word_does_not_delete_a_session() {
-    let mut app = launch(Some("small:9b"));
-    app.input(Input::Key(KeyEvent::new(KeyCode::Char('o'), KeyModifiers::CONTROL)));
-    let Some(crate::ui::app::Overlay::Browser(browser)) = &mut app.overlay else { panic!() };
-    browser.doomed = Some("3f9a01bc".into());
-    let mut typist = Typist::at(app, &[]);
+    let mut typist = Typist::at(browsing(), &[KeyCode::Delete]);
     typist.write("yesterday", 200);
     typist.wait(1000);
-    assert_eq!(typist.app.effects, []);
+    assert_eq!(io(&mut typist.app), []);
     assert!(frame(&mut typist.app, WIDE).contains("/ yesterday"));
 }
 
@@ -186,11 +183,11 @@ fn a_slash_at_a_proposal_begins_text_unless_a_pause_follows() {
     let mut typist = Typist::at(reviewing(several_files()), &[]);
     typist.write("/tmp is wrong", 150);
     assert_eq!(
-        (typist.app.prompt.text().as_str(), typist.app.search.is_some()),
+        (prompt(&typist.app).as_str(), typist.app.search().is_some()),
         ("/tmp is wrong", false)
     );
     let mut typist = Typist::at(reviewing(several_files()), &[]);
     typist.write("/", 150);
     typist.wait(400);
-    assert!(typist.app.search.is_some());
+    assert!(typist.app.search().is_some());
 }

@@ -1,5 +1,6 @@
 //! Source code, coloured only where it is looked at and only as fast as frames can spare the time.
 
+use std::cell::RefCell;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -40,8 +41,9 @@ pub struct Code {
     pub lines: Lines,
     /// A file's path, or a fence's language.
     hint: String,
-    colours: Vec<Option<Colours>>,
-    parser: Option<Parser>,
+    /// The colours found so far. Drawing fills this cache, and moves the parser on.
+    colours: RefCell<Vec<Option<Colours>>>,
+    parser: RefCell<Option<Parser>>,
 }
 
 #[derive(Clone)]
@@ -57,58 +59,61 @@ impl Code {
         Self { lines, hint: hint.into(), ..Self::default() }
     }
 
-    pub fn segment(&mut self, index: usize, budget: &mut Budget) -> Styled {
+    pub fn segment(&self, index: usize, budget: &mut Budget) -> Styled {
         let runs = self.runs(index, budget);
         Styled::of_runs(&self.lines.get(index).text, &runs)
     }
 
-    pub fn runs(&mut self, index: usize, budget: &mut Budget) -> Colours {
+    pub fn runs(&self, index: usize, budget: &mut Budget) -> Colours {
         if index >= self.lines.closed().len() {
             let text = self.lines.get(index).text.clone();
             return self.runs_as_next(&text, budget);
         }
-        if self.colours.get(index).is_none_or(Option::is_none) {
+        if self.colours.borrow().get(index).is_none_or(Option::is_none) {
             self.parse_up_to(index + 1, budget);
         }
-        self.colours.get(index).cloned().flatten().unwrap_or_default()
+        self.colours.borrow().get(index).cloned().flatten().unwrap_or_default()
     }
 
     /// `text` as it would look if it were the next line.
-    pub fn as_next(&mut self, text: &str, budget: &mut Budget) -> Styled {
+    pub fn as_next(&self, text: &str, budget: &mut Budget) -> Styled {
         Styled::of_runs(text, &self.runs_as_next(text, budget))
     }
 
-    fn runs_as_next(&mut self, text: &str, budget: &mut Budget) -> Colours {
+    fn runs_as_next(&self, text: &str, budget: &mut Budget) -> Colours {
         let end = self.lines.closed().len();
         self.parse_up_to(end, budget);
-        let ready = self.parser.as_ref().filter(|parser| parser.next == end);
+        let parser = self.parser.borrow();
+        let ready = parser.as_ref().filter(|parser| parser.next == end);
         ready.map(|parser| parser.clone().colours(text)).unwrap_or_default()
     }
 
-    fn parse_up_to(&mut self, end: usize, budget: &mut Budget) {
+    fn parse_up_to(&self, end: usize, budget: &mut Budget) {
         if self.hint.is_empty() {
             return;
         } else if budget.spent > FRAME_SHARE {
             budget.ran_out = true;
             return;
         }
+        let mut colours = self.colours.borrow_mut();
         let started = Instant::now();
         let within_reach = |next: usize| next <= end && end - next <= FURTHEST_CATCH_UP;
         let known =
-            end.checked_sub(1).is_none_or(|last| matches!(self.colours.get(last), Some(Some(_))));
+            end.checked_sub(1).is_none_or(|last| matches!(colours.get(last), Some(Some(_))));
         let mut parser = match self.parser.take() {
             Some(parser) if within_reach(parser.next) && (known || parser.next < end) => parser,
             _ if within_reach(0) => Parser::new(&self.hint, 0),
             _ => Parser::new(&self.hint, end - RUN_UP),
         };
-        self.colours.resize(self.colours.len().max(end), None);
+        let count = colours.len().max(end);
+        colours.resize(count, None);
         while parser.next < end && !budget.ran_out {
             let index = parser.next;
-            self.colours[index] = Some(parser.colours(&self.lines.get(index).text));
+            colours[index] = Some(parser.colours(&self.lines.get(index).text));
             budget.ran_out = budget.spent + started.elapsed() > FRAME_SHARE;
         }
         budget.spent += started.elapsed();
-        self.parser = Some(parser);
+        self.parser.replace(Some(parser));
     }
 }
 

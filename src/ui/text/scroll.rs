@@ -56,6 +56,12 @@ pub struct Window {
     pub more_below: bool,
 }
 
+impl Default for Scroll {
+    fn default() -> Self {
+        Self::from_top()
+    }
+}
+
 impl Scroll {
     pub fn following() -> Self {
         Self {

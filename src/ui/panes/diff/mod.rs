@@ -88,7 +88,7 @@ impl DiffPane {
     }
 
     /// Whether the sheet has to be made anew.
-    fn turn_to(&mut self, source: Source) -> bool {
+    fn switch_source(&mut self, source: Source) -> bool {
         let is_new = self.source != source;
         if is_new {
             self.reset();
@@ -102,13 +102,13 @@ impl DiffPane {
         &mut self,
         canvas: &mut Canvas,
         panel: &Panel,
-        transcript: &mut Transcript,
+        transcript: &Transcript,
         step: Option<usize>,
     ) {
         let (width, height) = panel.size();
-        let (title, sheet) = match &mut transcript.preview {
+        let (title, sheet) = match &transcript.preview {
             Some(preview) => {
-                if self.turn_to(Source::Preview) {
+                if self.switch_source(Source::Preview) {
                     self.scroll = Scroll::following();
                 }
                 let title =
@@ -117,12 +117,12 @@ impl DiffPane {
                     title
                         .and(&format!("+{}", preview.added), theme::GOOD)
                         .say("  writing…", theme::THOUGHT),
-                    &mut preview.sheet,
+                    &preview.sheet,
                 )
             }
             None => {
                 let shown = transcript.proposals(step);
-                if self.turn_to(Source::Step(
+                if self.switch_source(Source::Step(
                     shown.iter().map(|it| (it.id, it.state(), it.effects().count())).collect(),
                 )) {
                     shown.iter().for_each(|proposed| self.add(proposed, shown.len() > 1));
@@ -132,7 +132,7 @@ impl DiffPane {
                         .say(&format!("  {}", only.state()), theme::ACCENT),
                     _ => panel.title("Diff"),
                 };
-                (title, &mut self.sheet)
+                (title, &self.sheet)
             }
         };
         let empty = match step {
@@ -192,7 +192,7 @@ impl DiffPane {
         &mut self,
         canvas: &mut Canvas,
         panel: &Panel,
-        review: &mut Review,
+        review: &Review,
         thought: &str,
         keys: &Keys,
     ) -> Option<Position> {
@@ -200,25 +200,24 @@ impl DiffPane {
             .change()
             .and_then(|it| it.listed().position(|(file, _)| file == review.part().file));
         let page = listed.unwrap_or(0) / PAGE;
-        if self.turn_to(Source::Review { revision: review.revision, page }) {
+        if self.switch_source(Source::Review { revision: review.revision, page }) {
             self.sheet.add(&review.proposal, page * PAGE..(page + 1) * PAGE, self.view, &|_| None);
         }
         let now = (review.current, review.entry.is_some());
-        if self.shown_part.replace(now) != Some(now) {
-            self.sheet
-                .rows_of(review.current)
-                .into_iter()
-                .for_each(|rows| self.scroll.reveal(rows));
+        if self.shown_part.replace(now) != Some(now)
+            && let Some(rows) = self.sheet.rows_of(review.current)
+        {
+            self.scroll.reveal(rows);
         }
         let (inner, (width, height)) = (panel.inner(), panel.size());
         let most_typed = height.saturating_sub(3) * 3 / 5;
         let typed = review
             .entry
-            .as_mut()
+            .as_ref()
             .map(|entry| entry.field.lay_out(inner.width + 2, most_typed.max(1)));
         let taken = typed.as_ref().map_or(0, |layout| layout.rows.len() + 2) + 1;
         let mut rows = head::rows(review, thought, width, height.saturating_sub(taken - 1));
-        let (sheet, budget) = (&mut self.sheet, &mut canvas.budget);
+        let (sheet, budget) = (&self.sheet, &mut canvas.budget);
         let room = height.saturating_sub(taken + rows.len());
         let mut window = self.scroll.window(sheet.rows.len(), room, |index| {
             rows::lay_out(sheet, index, Some(review), width, budget)
@@ -230,8 +229,10 @@ impl DiffPane {
             visible.first().zip(visible.last()).filter(|_| typed.is_none())
             && !(first..=last).contains(&review.current)
         {
-            review.current = review.current.clamp(first, last);
-            (self.shown_part, budget.ran_out) = (Some((review.current, false)), true);
+            let nearest = review.current.clamp(first, last);
+            self.shown_part = Some((nearest, false));
+            canvas.seen.nearest_part = Some(nearest);
+            canvas.budget.ran_out = true;
         }
         rows.append(&mut window.rows);
         let name = match review.plan().map(|plan| plan.cause) {
@@ -271,7 +272,7 @@ fn entry_title(entry: &Entry) -> Styled {
         Purpose::Prefix => "Allow commands that start with (one rule for each part of a chain)",
     };
     entry
-        .objection
+        .error
         .as_ref()
-        .map_or(Styled::said(purpose, theme::STRONG), |it| Styled::said(it, theme::BAD))
+        .map_or(Styled::said(purpose, theme::STRONG), |error| Styled::said(error, theme::BAD))
 }

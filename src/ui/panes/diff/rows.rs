@@ -30,7 +30,7 @@ pub fn fate(choice: Option<&Choice>, takes_back: bool) -> (&'static str, String,
 }
 
 pub fn lay_out(
-    sheet: &mut Sheet,
+    sheet: &Sheet,
     index: usize,
     review: Option<&Review>,
     width: usize,
@@ -104,7 +104,7 @@ fn cell_rows(
     cell: &Cell,
     numbers: &[Option<usize>],
     digits: usize,
-    codes: &mut [Code],
+    codes: &[Code],
     width: usize,
     budget: &mut Budget,
 ) -> Vec<Row> {

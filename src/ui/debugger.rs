@@ -1,0 +1,92 @@
+//! What the debugger's keys do: pause, continue, intervene at a stop, inspect and rewind.
+
+use super::keymap::{DebugAction, KeyAction, PromptAction, ReviewAction};
+use super::layer::Effect;
+use super::layers::inspector::Inspector;
+use super::layers::menu::{self, Menu};
+use super::layers::rewrite::Rewrite;
+use super::state::State;
+use crate::bus::{Command, Control, Intervention, Page, Place};
+use crate::plain;
+use crate::timeline::ToolCall;
+
+pub fn handle(action: DebugAction, state: &State) -> Vec<Effect> {
+    let intervene = |intervention| vec![Effect::Send(Command::Intervene(intervention))];
+    match action {
+        DebugAction::Pause => vec![Effect::Send(Command::Control(Control::Stepping(true)))],
+        DebugAction::Continue { stepping } => resume(stepping, state),
+        DebugAction::Focus => vec![Effect::FocusStop],
+        DebugAction::Note => vec![Effect::ReturnToPrompt],
+        DebugAction::Skip => intervene(Intervention::Skip),
+        DebugAction::AskAgain => intervene(Intervention::Again { withdrawn: true }),
+        DebugAction::SwitchModel => vec![
+            Effect::ReturnToPrompt,
+            Effect::Key(KeyAction::Prompt(PromptAction::Clear)),
+            Effect::InsertInPrompt("/model ".into()),
+            Effect::notice("Name a model or a protocol; Enter alone lists the models."),
+        ],
+        DebugAction::EditCall => {
+            let edit =
+                |call: &ToolCall| Rewrite::new(None, call.action.arguments(), state.has_editor);
+            let latest = state.live.transcript.unsent().calls.last();
+            latest.map(edit).map(Effect::open).into_iter().collect()
+        }
+        DebugAction::EditObservation => edit_observation(state),
+        DebugAction::Inspect => vec![inspect(state, None, Page::Step)],
+        DebugAction::Rewind => vec![rewind(state, None)],
+    }
+}
+
+fn resume(stepping: bool, state: &State) -> Vec<Effect> {
+    let stepping = Effect::Send(Command::Control(Control::Stepping(stepping)));
+    if !state.agent.is_busy() {
+        let end_review = Effect::Key(KeyAction::Review(ReviewAction::Close));
+        vec![end_review, stepping, Effect::Send(Command::Proceed)]
+    } else if state.live.transcript.unsent().stop.is_some() {
+        vec![stepping, Effect::Send(Command::Continue)]
+    } else {
+        // The agent is only waiting for free memory.
+        vec![Effect::Send(Command::Continue)]
+    }
+}
+
+/// Opens the observation that the model has not had yet, or a menu if there are several.
+fn edit_observation(state: &State) -> Vec<Effect> {
+    let item = |call: &ToolCall| {
+        let action = &call.action;
+        let edit = Rewrite::new(Some(action.id.clone()), call.result()?, state.has_editor);
+        let label = plain::one_line(&format!("{} {}", action.tool, action.target()), 60);
+        Some((label, vec![Effect::open(edit)]))
+    };
+    let mut items: Vec<_> = state.live.transcript.unsent().calls.iter().filter_map(item).collect();
+    if items.len() == 1 {
+        return items.remove(0).1;
+    }
+    vec![Effect::open(Menu::new("Edit which?", "The model has not had any of these yet.", items))]
+}
+
+/// Opens the inspector at the step with this number, or else at the current one.
+pub fn inspect(state: &State, number: Option<u32>, page: Page) -> Effect {
+    at_step(state, number, |session, step| {
+        Effect::open(Inspector::new(Place { session: session.into(), step, page }))
+    })
+}
+
+/// Offers to rewind to before the step with this number, or else the current one.
+pub fn rewind(state: &State, number: Option<u32>) -> Effect {
+    at_step(state, number, |session, step| menu::rewind(session, step, state.context()))
+}
+
+/// Calls `open` with the session and the step's number, or says that there is no such step.
+fn at_step(state: &State, number: Option<u32>, open: impl Fn(&str, u32) -> Effect) -> Effect {
+    let transcript = &state.shown().transcript;
+    let step = match number {
+        Some(number) => transcript.steps.iter().find(|step| step.number == number),
+        None => transcript.steps.get(state.shown().current_step()),
+    };
+    match (transcript.id.as_deref().zip(step), transcript.steps.last()) {
+        (Some((session, step)), _) => open(session, step.number),
+        (None, Some(last)) => Effect::Notice(format!("The steps go from 1 to {}.", last.number)),
+        (None, None) => Effect::notice("There is no step yet."),
+    }
+}

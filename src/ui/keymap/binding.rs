@@ -1,0 +1,238 @@
+//! Bindings, the keymaps that list them, and the lookup of a key.
+
+use std::sync::OnceLock;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::action::KeyAction;
+
+pub type Key = (KeyCode, KeyModifiers);
+
+/// The keys from the user's config. They replace the default keys of their action everywhere.
+pub(super) static USER_KEYS: OnceLock<Vec<(KeyAction, Vec<Key>)>> = OnceLock::new();
+
+pub const fn key(code: KeyCode) -> Key {
+    (code, KeyModifiers::NONE)
+}
+
+pub const fn letter(letter: char) -> Key {
+    key(KeyCode::Char(letter))
+}
+
+pub const fn control(letter: char) -> Key {
+    (KeyCode::Char(letter), KeyModifiers::CONTROL)
+}
+
+/// A fact that a binding can depend on. Conditions are data, so that the check for conflicts can
+/// tell exactly whether two bindings ever apply together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flag {
+    // These describe the agent and the main screen, and hold in every keymap.
+    Busy,
+    /// The agent is at a stop, or is waiting for free memory.
+    Paused,
+    Stopped,
+    /// No turn is running, and the latest one ended without an answer.
+    Unanswered,
+    PromptEmpty,
+    /// A proposal is waiting, and does not have the keyboard.
+    ReviewWaits,
+    JobWaits,
+
+    // The three panes set these.
+    PastSession,
+    HasSteps,
+    StepExpanded,
+    /// The user opened the review, as with `/undo`.
+    OwnReview,
+
+    // A review sets these.
+    SeveralHunks,
+    SeveralFiles,
+    HasEditor,
+
+    // A stop sets these.
+    BeforeAction,
+    HasReply,
+    HasObservation,
+
+    // The jobs view sets this.
+    JobRuns,
+}
+
+pub struct Binding {
+    pub(super) default_keys: &'static [Key],
+    pub(super) action: KeyAction,
+    /// The description in the help.
+    pub help: &'static str,
+    /// The label in a row of hints.
+    pub hint: &'static str,
+    when: &'static [Flag],
+    unless: &'static [Flag],
+}
+
+pub const fn bind(keys: &'static [Key], action: KeyAction, help: &'static str) -> Binding {
+    Binding { default_keys: keys, action, help, hint: help, when: &[], unless: &[] }
+}
+
+impl Binding {
+    /// Sets a shorter label for rows of hints.
+    pub const fn hint(self, hint: &'static str) -> Self {
+        Self { hint, ..self }
+    }
+
+    /// Makes the binding apply only when all of `flags` are set.
+    pub const fn when(self, flags: &'static [Flag]) -> Self {
+        Self { when: flags, ..self }
+    }
+
+    /// Makes the binding apply only when none of `flags` is set.
+    pub const fn unless(self, flags: &'static [Flag]) -> Self {
+        Self { unless: flags, ..self }
+    }
+
+    /// Whether there is any set of flags under which both bindings apply.
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        !self.when.iter().any(|flag| other.unless.contains(flag))
+            && !other.when.iter().any(|flag| self.unless.contains(flag))
+    }
+}
+
+/// What an unbound character does in a keymap.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Letters {
+    /// Letters are commands here, so it belongs to no text field.
+    Commands,
+    Text,
+    /// It goes to a running command.
+    Terminal,
+}
+
+/// The bindings of one part of the screen. The first binding that has a key and applies takes it.
+pub struct Keymap {
+    tables: &'static [&'static [Binding]],
+    /// Its bindings come after those of `tables`.
+    parent: Option<&'static Keymap>,
+    letters: Letters,
+}
+
+impl Keymap {
+    pub const fn new(letters: Letters, tables: &'static [&'static [Binding]]) -> Self {
+        Self { tables, parent: None, letters }
+    }
+
+    /// A keymap in which `tables` come before the bindings of this one.
+    pub const fn extend(&'static self, tables: &'static [&'static [Binding]]) -> Self {
+        Self { tables, parent: Some(self), letters: self.letters }
+    }
+
+    /// This keymap with no flag set.
+    pub fn context(&'static self) -> KeyContext {
+        KeyContext { keymap: self, flags: 0 }
+    }
+
+    pub fn bindings(&'static self) -> impl Iterator<Item = &'static Binding> {
+        std::iter::successors(Some(self), |keymap| keymap.parent)
+            .flat_map(|keymap| keymap.tables.iter().copied().flatten())
+    }
+
+    /// The keys of `binding`. A letter from the user's config does not count where letters are text.
+    pub(super) fn keys(&self, binding: &Binding) -> impl Iterator<Item = &'static Key> + use<> {
+        let remapped =
+            USER_KEYS.get().into_iter().flatten().find(|(action, _)| *action == binding.action);
+        let bars_letters = remapped.is_some() && self.letters == Letters::Text;
+        let keys = remapped.map_or(binding.default_keys, |(_, keys)| keys);
+        keys.iter().filter(move |key| !(bars_letters && is_printable(key)))
+    }
+}
+
+/// A keymap, and the flags that are set right now.
+#[derive(Clone, Copy)]
+pub struct KeyContext {
+    keymap: &'static Keymap,
+    flags: u32,
+}
+
+impl KeyContext {
+    pub fn with(self, flag: Flag, is_set: bool) -> Self {
+        Self { flags: self.flags | u32::from(is_set) << flag as u32, ..self }
+    }
+
+    pub fn has(self, flag: Flag) -> bool {
+        self.flags & 1 << flag as u32 != 0
+    }
+
+    pub fn letters(self) -> Letters {
+        self.keymap.letters
+    }
+
+    /// What pressing a key does.
+    pub fn action(self, event: KeyEvent) -> Option<KeyAction> {
+        // Only Enter is told apart by Shift. Otherwise Shift is in the character, or in BackTab.
+        let shifted =
+            self.find((event.code, event.modifiers)).filter(|_| event.code == KeyCode::Enter);
+        let binding =
+            shifted.or_else(|| self.find((event.code, event.modifiers - KeyModifiers::SHIFT)));
+        binding.map(|binding| binding.action)
+    }
+
+    /// Each binding that can be reached, with the names of the keys that reach it.
+    pub fn help(self) -> Vec<(String, &'static str)> {
+        let line = |binding: &'static Binding| {
+            let names: Vec<String> = self.key_names(binding).collect();
+            (!names.is_empty()).then(|| (names.join(" "), binding.help))
+        };
+        self.keymap.bindings().filter_map(line).collect()
+    }
+
+    /// The name of the first key that does `action`, and its label.
+    pub fn hint(self, action: KeyAction) -> Option<(String, &'static str)> {
+        let mut bindings = self.keymap.bindings().filter(|binding| binding.action == action);
+        bindings.find_map(|binding| Some((self.key_names(binding).next()?, binding.hint)))
+    }
+
+    /// The binding that takes `key`.
+    pub fn find(self, key: Key) -> Option<&'static Binding> {
+        self.keymap.bindings().find(|binding| {
+            binding.when.iter().all(|&flag| self.has(flag))
+                && !binding.unless.iter().any(|&flag| self.has(flag))
+                && self.keymap.keys(binding).any(|bound| *bound == key)
+        })
+    }
+
+    fn key_names(self, binding: &'static Binding) -> impl Iterator<Item = String> {
+        let reaches =
+            move |key: &&Key| self.find(**key).is_some_and(|found| std::ptr::eq(found, binding));
+        self.keymap.keys(binding).filter(reaches).map(name)
+    }
+}
+
+pub(super) fn is_printable((code, modifiers): &Key) -> bool {
+    matches!(code, KeyCode::Char(_)) && modifiers.is_empty()
+}
+
+/// The name of a key as the user sees it, such as `Ctrl+R`.
+pub(super) fn name(&(code, modifiers): &Key) -> String {
+    let prefixes = [
+        (KeyModifiers::CONTROL, "Ctrl+"),
+        (KeyModifiers::ALT, "Alt+"),
+        (KeyModifiers::SHIFT, "Shift+"),
+    ];
+    let held = prefixes.into_iter().filter(|(modifier, _)| modifiers.contains(*modifier));
+    let prefix: String = held.map(|(_, prefix)| prefix).collect();
+    let name = match code {
+        KeyCode::Char(letter) if !prefix.is_empty() && letter != ' ' => {
+            &letter.to_ascii_uppercase().to_string()
+        }
+        KeyCode::Enter => "Enter",
+        KeyCode::BackTab => "Shift+Tab",
+        KeyCode::Up => "↑",
+        KeyCode::Down => "↓",
+        KeyCode::Left => "←",
+        KeyCode::Right => "→",
+        KeyCode::PageUp => "PgUp",
+        KeyCode::PageDown => "PgDn",
+        other => &other.to_string(),
+    };
+    prefix + name
+}

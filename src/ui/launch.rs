@@ -1,0 +1,37 @@
+//! What the screen is started with.
+
+use std::sync::Arc;
+
+use crate::bus::{Approve, Event, ModelInfo, Query, QueryResult};
+use crate::config::{Look, Template};
+
+/// What the screen knows before the first event.
+#[derive(Default)]
+pub struct Launch {
+    pub project: String,
+    pub is_tour: bool,
+    pub plan: bool,
+    pub look: Look,
+    pub model: Option<ModelInfo>,
+    pub max_steps: u32,
+    pub approve: Approve,
+    pub dry_run: bool,
+    /// The command of the user's editor.
+    pub editor: Option<String>,
+    /// What the user has to know before they begin.
+    pub notices: Vec<String>,
+    pub history: Vec<Event>,
+    /// The prompts that were sent in this project, with the latest last.
+    pub prompts: Vec<String>,
+    pub draft: Option<String>,
+    pub templates: Vec<Template>,
+}
+
+/// Text that the user has typed, to be stored so that it is not lost.
+pub enum Kept<'a> {
+    Draft(&'a str),
+    Sent(&'a str),
+}
+
+/// Answers queries about past work. It may block.
+pub type QueryService = Arc<dyn Fn(Query) -> anyhow::Result<QueryResult> + Send + Sync>;

@@ -1,0 +1,65 @@
+//! The list of the keys that are active.
+
+use std::cell::{RefCell, RefMut};
+
+use ratatui::layout::Position;
+use ratatui::text::Span;
+
+use crate::ui::keymap::{KeyAction, KeyContext, Keymap, shared};
+use crate::ui::layer::{Context, Effect, Layer, Placement, Scene};
+use crate::ui::panes::{Canvas, popup};
+use crate::ui::text::{Scroll, Styled, Wrap};
+use crate::ui::theme;
+
+pub static KEYMAP: Keymap = shared::POPUP.extend(&[shared::SEARCH]);
+
+/// The characters that have a meaning of their own in the prompt.
+const SIGNS: [(&str, &str); 3] =
+    [("/", "the commands"), ("@", "attach a file"), ("!", "run a command of your own")];
+
+pub struct Help {
+    bindings: Vec<(String, &'static str)>,
+    scroll: RefCell<Scroll>,
+}
+
+impl Help {
+    pub fn new(keys: KeyContext, is_at_prompt: bool) -> Self {
+        let signs = SIGNS.into_iter().filter(|_| is_at_prompt);
+        let signs = signs.map(|(sign, meaning)| (sign.into(), meaning));
+        Self { bindings: signs.chain(keys.help()).collect(), scroll: Scroll::from_top().into() }
+    }
+}
+
+impl Layer for Help {
+    fn draw(&self, canvas: &mut Canvas, scene: &Scene) -> Option<Position> {
+        let Self { bindings, scroll } = self;
+        let column = bindings.iter().map(|(keys, _)| keys.chars().count()).max().unwrap_or(0) + 2;
+        let width = if scene.area.width > 90 { 74 } else { scene.area.width };
+        let panel = popup(canvas.buffer, scene.area, width, bindings.len() as u16 + 2);
+        let (width, height) = panel.size();
+        let window = scroll.borrow_mut().window(bindings.len(), height, |index| {
+            let (keys, meaning) = &bindings[index];
+            let keys = Span::styled(format!("{keys:column$}"), theme::KEY);
+            Styled::said(meaning, theme::TEXT).hanging(&[keys], width, Wrap::Words)
+        });
+        let title = Styled::said("Keys", theme::STRONG).say("  Esc closes this", theme::DIM);
+        panel.draw(canvas.buffer, &title, &window);
+        None
+    }
+
+    fn placement(&self) -> Placement {
+        Placement::Popup
+    }
+
+    fn bindings(&self, _: Context) -> KeyContext {
+        KEYMAP.context()
+    }
+
+    fn handle(&mut self, action: KeyAction, _: Context) -> Vec<Effect> {
+        vec![if action == KeyAction::Help { Effect::Close } else { Effect::Key(action) }]
+    }
+
+    fn scroll(&self) -> Option<RefMut<'_, Scroll>> {
+        Some(self.scroll.borrow_mut())
+    }
+}

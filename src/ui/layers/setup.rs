@@ -1,0 +1,272 @@
+//! A form of the set-up: what it says, what it offers, and a line to type in.
+
+use std::cell::RefCell;
+
+use ratatui::layout::{Position, Rect};
+use ratatui::text::Span;
+use unicode_width::UnicodeWidthStr;
+
+use crate::bus::{
+    Command, Entry, Form, Gauge, Offer, Query, QueryResult, SetupOutcome, SetupStep, Switch,
+};
+use crate::locale::padded;
+use crate::ui::keymap::KeyAction::{self, Back, Confirm, Quit};
+use crate::ui::keymap::shared::{ENTER, ESC, LIST};
+use crate::ui::keymap::{KeyContext, Keymap, bind, control};
+use crate::ui::layer::{Context, Effect, Io, Layer, Placement, Response, Scene};
+use crate::ui::panes::prompt::{Prompt, Typed};
+use crate::ui::panes::{Canvas, Panel, selection, view};
+use crate::ui::text::{Motion, Row, Scroll, Styled, Wrap};
+use crate::ui::theme;
+
+#[rustfmt::skip]
+pub static KEYMAP: Keymap = LIST.extend(&[&[
+    bind(&[ENTER], Confirm, "choose"),
+    bind(&[ESC], Back, "back"),
+    bind(&[control('c'), control('d')], Quit, "leave"),
+    bind(&[control('o')], KeyAction::Sessions, "browse past sessions"),
+]]);
+
+#[derive(Default)]
+pub struct Setup {
+    form: Form,
+    /// The forms that led to this one.
+    earlier: Vec<Form>,
+    field: Prompt,
+    /// The selected offer, and what was typed when it was selected.
+    selected: (usize, String),
+    scroll: RefCell<Scroll>,
+    /// The step to start next.
+    next: Option<SetupStep>,
+    /// The progress of the step that is running.
+    running: Option<Gauge>,
+    error: Option<String>,
+}
+
+/// Whether `text` is a command for the prompt.
+fn is_command(text: &str) -> bool {
+    text.starts_with('/') || ["exit", "quit"].contains(&text.trim())
+}
+
+impl Setup {
+    pub fn new(step: SetupStep) -> Self {
+        let form = Form { title: "Choose a model".into(), ..Form::default() };
+        Self { form, next: Some(step), ..Self::default() }
+    }
+
+    fn confirm(&mut self) -> Vec<Effect> {
+        let stray = self.stray();
+        if stray.as_deref().is_some_and(is_command) {
+            return vec![Effect::Close, Effect::Key(KeyAction::Send)];
+        } else if stray.is_some() && self.error.is_none() {
+            let error = "Not sent yet. Choose a model first, and your text stays in the prompt.";
+            self.error = Some(error.into());
+        } else if self.running.is_none()
+            && let Some(offer) = self.offers().into_iter().nth(self.selected())
+        {
+            self.next = Some(offer.step);
+            return stray.map(|_| Effect::InsertInPrompt(self.field.take())).into_iter().collect();
+        }
+        Vec::new()
+    }
+
+    /// Stops the running step, or else returns to the previous form. Returns false if there is none.
+    fn go_back(&mut self) -> bool {
+        if self.stop() && !self.form.notes.is_empty() {
+            return true;
+        } else if self.stray().is_some() {
+            return false;
+        }
+        self.error = None;
+        self.field.take();
+        self.selected = Default::default();
+        self.earlier.pop().map(|form| self.form = form).is_some()
+    }
+
+    /// Returns whether a step was running.
+    fn stop(&mut self) -> bool {
+        self.running.take().inspect(|gauge| gauge.cancelled.cancel()).is_some()
+    }
+
+    fn show(&mut self, form: Form) {
+        let old = std::mem::replace(&mut self.form, form);
+        // What was typed while the first form was on its way is meant for that.
+        if !old.notes.is_empty() {
+            self.earlier.push(old);
+            self.field.take();
+        }
+        self.selected.0 = 0;
+    }
+
+    /// The typed text, if it is a task or a command that was meant for the prompt.
+    pub fn stray(&self) -> Option<String> {
+        let text = self.field.text();
+        let wants_name =
+            matches!(self.form.entry, None | Some(Entry::Model(_) | Entry::ModelForNow(_)));
+        let is_other = self.form.entry.is_none() && !text.is_empty()
+            || text.trim().contains(' ')
+            || is_command(&text);
+        Some(text).filter(|text| wants_name && is_other && self.matching(text).next().is_none())
+    }
+
+    fn matching(&self, typed: &str) -> impl Iterator<Item = &Offer> {
+        let typed = typed.trim().to_lowercase();
+        self.form.offers.iter().filter(move |offer| {
+            [offer.shown(), offer.label.clone()]
+                .iter()
+                .any(|name| name.to_lowercase().contains(&typed))
+        })
+    }
+
+    fn offers(&self) -> Vec<Offer> {
+        let text =
+            if self.stray().is_some() { String::new() } else { self.field.text().trim().into() };
+        let mut offers = Vec::from_iter(self.matching(&text).cloned());
+        offers.sort_by_key(|offer| offer.label != text);
+        let is_new = !text.is_empty() && offers.iter().all(|offer| offer.label != text);
+        let typed = |entry: &Entry| Offer {
+            label: text.clone(),
+            is_model: true,
+            detail: "as typed".into(),
+            step: SetupStep::Given(entry.clone(), text.clone()),
+        };
+        offers.extend(self.form.entry.as_ref().filter(|_| is_new).map(typed));
+        offers
+    }
+
+    fn selected(&self) -> usize {
+        if self.selected.1 == self.field.text() { self.selected.0 } else { 0 }
+    }
+}
+
+impl Layer for Setup {
+    fn draw(&self, canvas: &mut Canvas, scene: &Scene) -> Option<Position> {
+        let (area, has_model) = (scene.area, scene.context.live.model.is_some());
+        let panel = Panel::new(
+            view(canvas.buffer, Rect { height: area.height.saturating_sub(3), ..area }).area,
+            false,
+        );
+        let (width, height) = panel.size();
+        let mut rows = Vec::new();
+        if let Some((doing, bar)) = self.running.as_ref().map(Gauge::read) {
+            canvas.seen.is_animated = true;
+            rows.extend(
+                Styled::said(if doing.is_empty() { "Looking…" } else { &doing }, theme::ATTENTION)
+                    .rows(width, Wrap::Words),
+            );
+            rows.push(Styled::new(&bar, theme::ACCENT).row(width));
+        }
+        if let Some(error) = &self.error {
+            let mark = Span::styled("✗ ", theme::BAD);
+            rows.extend(Styled::said(error, theme::BAD).hanging(&[mark], width, Wrap::Words));
+            rows.push(Row::default());
+        }
+        rows.extend(
+            self.form
+                .notes
+                .iter()
+                .flat_map(|note| Styled::said(note, theme::TEXT).rows(width, Wrap::Words)),
+        );
+        rows.truncate(height.saturating_sub(4));
+        rows.push(Row::default());
+        let (offers, selected) = (self.offers(), self.selected());
+        let column =
+            offers.iter().map(|offer| offer.shown().width()).max().unwrap_or(0).min(width / 2);
+        let mut scroll = self.scroll.borrow_mut();
+        scroll.reveal(selected..selected + 1);
+        let mut window = scroll.window(offers.len(), height.saturating_sub(rows.len()), |index| {
+            let (mark, style) = selection(index == selected);
+            let name = Styled::new(mark, theme::KEY)
+                .and(&padded(&offers[index].shown(), column + 1), theme::STRONG)
+                .and(" ", theme::TEXT);
+            vec![
+                name.say(
+                    &offers[index].detail,
+                    if index == selected { theme::TEXT } else { theme::DIM },
+                )
+                .row(width)
+                .style(style),
+            ]
+        });
+        window.rows.splice(..0, rows);
+        panel.draw(
+            canvas.buffer,
+            &Styled::said(&self.form.title, theme::HEADING)
+                .say(if has_model { "" } else { "  No model is set up." }, theme::DIM),
+            &window,
+        );
+        let field = view(
+            canvas.buffer,
+            Rect { y: panel.area.bottom(), height: area.height.min(3), ..area },
+        );
+        let hints = (scene.hints)(&[Confirm, KeyAction::Move(Motion::Rows(1)), Back, Quit], width);
+        Some(self.field.lay_out(area.width, 1).draw(canvas, &field, &hints, "> "))
+    }
+
+    fn placement(&self) -> Placement {
+        Placement::ChatColumn
+    }
+
+    fn bindings(&self, _: Context) -> KeyContext {
+        KEYMAP.context()
+    }
+
+    fn handle(&mut self, action: KeyAction, _: Context) -> Vec<Effect> {
+        match action {
+            Confirm => self.confirm(),
+            Back if self.go_back() => Vec::new(),
+            other => vec![Effect::Key(other)],
+        }
+    }
+
+    fn shift(&mut self, motion: Motion, _: Context) {
+        let by = match motion {
+            Motion::Rows(rows) => rows,
+            Motion::Pages(pages) => pages * 10,
+            Motion::Top | Motion::Bottom => 0,
+        };
+        self.selected = (
+            self.selected().saturating_add_signed(by).min(self.offers().len().saturating_sub(1)),
+            self.field.text(),
+        );
+    }
+
+    fn type_in(&mut self, typed: Typed) -> Option<Vec<Effect>> {
+        self.field.type_in(typed);
+        Some(Vec::new())
+    }
+
+    fn poll(&mut self) -> Option<Effect> {
+        let step = self.next.take()?;
+        if step == SetupStep::Tour {
+            return Some(Effect::Io(Io::Run("tour")));
+        }
+        self.error = None;
+        Some(Effect::Ask(Query::Setup(step, self.running.insert(Gauge::default()).clone())))
+    }
+
+    fn receive(&mut self, response: Response, _: Context) -> Vec<Effect> {
+        let Response::Query(Ok(QueryResult::Setup(gauge, outcome))) = response else {
+            return Vec::new();
+        };
+        // The outcome of a step that the user has stopped does not count.
+        match self.running.take_if(|running| *running == gauge).map(|_| outcome) {
+            None => {}
+            Some(Ok(SetupOutcome::Form(form))) => self.show(form),
+            Some(Err(error)) => self.error = Some(format!("{error:#}")),
+            Some(Ok(SetupOutcome::Chosen(server, model, message))) => {
+                // Named in full, or a name such as ollama:latest would be read as a provider's.
+                let model = Some(format!("{}:{model}", server.provider));
+                let switch =
+                    Command::Switch(Switch { server: Some(server), model, protocol: None });
+                return vec![Effect::Close, Effect::Send(switch), Effect::Announce(message)];
+            }
+        }
+        Vec::new()
+    }
+
+    fn close(&mut self) -> Option<Effect> {
+        self.stop();
+        self.stray().map(Effect::InsertInPrompt)
+    }
+}

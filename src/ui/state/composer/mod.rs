@@ -1,0 +1,226 @@
+//! The prompt, and all that the user has written and the model has not acted on yet.
+
+pub mod completer;
+mod draft;
+mod history;
+
+use std::time::Instant;
+
+use crossterm::event::{KeyCode, KeyModifiers};
+
+use super::agent::{AgentState, ModelState};
+use crate::bus::{Command, Ending, Event, Intervention};
+use crate::config::Template;
+use crate::ui::keymap::{KeyAction, KeyContext, PromptAction, shared};
+use crate::ui::layer::{Effect, Io};
+use crate::ui::panes::completion::Completion;
+use crate::ui::panes::prompt::{Prompt, Typed};
+use completer::{CommandInfo, Completer};
+use draft::Draft;
+use history::History;
+
+pub struct Composer {
+    prompt: Prompt,
+    history: History,
+    completer: Completer,
+    draft: Draft,
+    templates: Vec<Template>,
+    /// The messages that were sent while a turn ran, and that the model has not had yet.
+    queued: Vec<String>,
+    /// This turn's prompt, until the model has done something with it.
+    unanswered: Option<String>,
+    /// The user has replied to the model's latest question.
+    has_replied: bool,
+}
+
+impl Composer {
+    pub fn new(
+        history: Vec<String>,
+        draft: Option<String>,
+        commands: Vec<CommandInfo>,
+        templates: Vec<Template>,
+    ) -> Self {
+        Self {
+            prompt: Prompt::default(),
+            history: History::new(history),
+            completer: Completer::new(commands),
+            draft: draft.map(|text| Draft::left_over(text, Instant::now())).unwrap_or_default(),
+            templates,
+            queued: Vec::new(),
+            unanswered: None,
+            has_replied: false,
+        }
+    }
+
+    pub fn prompt(&self) -> &Prompt {
+        &self.prompt
+    }
+
+    pub fn prompt_mut(&mut self) -> &mut Prompt {
+        &mut self.prompt
+    }
+
+    pub fn draft(&self) -> &Draft {
+        &self.draft
+    }
+
+    pub fn draft_mut(&mut self) -> &mut Draft {
+        &mut self.draft
+    }
+
+    pub fn queued(&self) -> &[String] {
+        &self.queued
+    }
+
+    pub fn completion(&self) -> Option<&Completion> {
+        self.completer.list()
+    }
+
+    pub fn has_template(&self, name: &str) -> bool {
+        self.templates.iter().any(|template| template.name == name)
+    }
+
+    pub fn bindings(&self) -> KeyContext {
+        if self.completion().is_some() { &completer::KEYMAP } else { &shared::PROMPT }.context()
+    }
+
+    pub fn handle(&mut self, action: PromptAction, has_editor: bool) -> Option<Effect> {
+        match action {
+            PromptAction::NewLine => self.prompt.insert("\n"),
+            PromptAction::Clear => self.prompt.clear(),
+            PromptAction::Recall(by) => return self.recall(by),
+            PromptAction::SearchHistory => {
+                self.completer.search_history(&self.prompt, &self.history)
+            }
+            PromptAction::Editor if has_editor => {
+                return Some(Effect::Edit { name: "prompt.md".into(), text: self.prompt.text() });
+            }
+            PromptAction::Editor => return Some(Effect::notice("Set EDITOR or VISUAL first.")),
+            PromptAction::Completion(action) => {
+                let sends = self.completer.handle(action, &mut self.prompt);
+                return sends.then_some(Effect::Key(KeyAction::Send));
+            }
+        }
+        None
+    }
+
+    pub fn type_in(&mut self, typed: Typed) -> Option<Effect> {
+        match typed {
+            Typed::Paste(text) => self.prompt.paste(text),
+            Typed::Key(key) => match (key.code, key.modifiers) {
+                (KeyCode::Char('p'), KeyModifiers::CONTROL) => return self.recall(-1),
+                (KeyCode::Char('n'), KeyModifiers::CONTROL) => return self.recall(1),
+                _ => self.prompt.edit(key),
+            },
+        }
+        None
+    }
+
+    fn recall(&mut self, by: isize) -> Option<Effect> {
+        if !self.history.is_shown_in(&self.prompt) && self.prompt.go_by_row(by) {
+            return None;
+        } else if by < 0
+            && let Some(notice) = self.restore_draft()
+        {
+            return Some(notice);
+        }
+        if self.history.recall(by, &mut self.prompt) {
+            self.completer.dismiss(&self.prompt);
+        }
+        None
+    }
+
+    /// Puts the draft that an earlier process left into the prompt, if there is one.
+    pub fn restore_draft(&mut self) -> Option<Effect> {
+        self.prompt.restore(&self.draft.take_left_over()?);
+        Some(Effect::notice("This draft is from last time."))
+    }
+
+    /// Brings the completion list up to date.
+    pub fn complete(&mut self, has_keyboard: bool) -> Option<Effect> {
+        self.completer.update(has_keyboard.then_some(&self.prompt), &self.history).map(Effect::Ask)
+    }
+
+    pub fn set_paths(&mut self, word: &str, paths: Vec<String>) {
+        self.completer.set_paths(word, paths);
+    }
+
+    /// Takes the text that came back from the user's editor.
+    pub fn edited(&mut self, outcome: anyhow::Result<String>) -> Option<Effect> {
+        self.draft.touch();
+        let set =
+            outcome.map(|text| self.prompt.set(text.trim_start_matches('\u{feff}').trim_end()));
+        set.err().as_ref().map(Effect::error)
+    }
+
+    /// Sends the prompt: as a new turn, as the reply to a question, or as a message for the next step.
+    pub fn send(&mut self, agent: &AgentState, is_asked: bool) -> Vec<Effect> {
+        let text = match Template::expand(&self.templates, &self.prompt.text()) {
+            Ok(text) => text,
+            Err(error) => return vec![Effect::Notice(error.to_string())],
+        };
+        self.prompt.take();
+        if agent.model() == ModelState::Awaited {
+            self.queued.push(text);
+            Vec::new()
+        } else if is_asked && !std::mem::replace(&mut self.has_replied, true) {
+            vec![Effect::Send(Command::Reply(text))]
+        } else if agent.is_busy() {
+            self.queued.push(text.clone());
+            vec![Effect::Send(Command::Say(text))]
+        } else {
+            vec![Effect::FollowTurn, self.start_turn(text)]
+        }
+    }
+
+    fn start_turn(&mut self, text: String) -> Effect {
+        self.unanswered = Some(text.clone());
+        Effect::Send(Command::Prompt(text))
+    }
+
+    /// Adds `text` to the history if submitting it has taken it out of the prompt.
+    pub fn submitted(&mut self, text: String) -> Option<Io> {
+        let is_new = self.prompt.text() != text && text.trim() != "exit" && self.history.add(&text);
+        if let Some(displaced) = self.history.take_displaced().filter(|_| self.prompt.is_empty()) {
+            self.prompt.insert(&displaced);
+        }
+        is_new.then_some(Io::Remember(text))
+    }
+
+    pub fn update(&mut self, event: &Event) {
+        match event {
+            Event::Live(_) => return,
+            Event::Action(_) | Event::Answer { .. } => self.unanswered = None,
+            Event::Question { .. } => self.has_replied = false,
+            Event::Message { text } | Event::Intervened(Intervention::Note { text })
+                if !self.queued.is_empty() =>
+            {
+                // The text differs from the queued one if a secret in it was masked.
+                self.queued
+                    .remove(self.queued.iter().position(|queued| queued == text).unwrap_or(0));
+            }
+            _ => {}
+        }
+        self.draft.touch();
+    }
+
+    /// Sends what the model never acted on as the next turn, or after a failure puts it back.
+    pub fn end_turn(&mut self, ending: Ending) -> Option<Effect> {
+        let unanswered = self.unanswered.take().filter(|_| ending == Ending::Failed);
+        let waiting: Vec<_> = unanswered.into_iter().chain(self.queued.drain(..)).collect();
+        match ending {
+            _ if waiting.is_empty() => {}
+            Ending::Answered => return Some(self.start_turn(waiting.join("\n\n"))),
+            _ => self.prompt.restore(&waiting.join("\n")),
+        }
+        None
+    }
+
+    /// Returns the draft if it has changed. `stray` gives text that was typed in the wrong field.
+    pub fn changed_draft(&mut self, stray: impl FnOnce() -> Option<String>) -> Option<&str> {
+        self.draft.changed(|| {
+            let unseen = self.queued.iter().chain(self.history.displaced()).cloned();
+            unseen.chain([self.prompt.text()]).chain(stray()).collect()
+        })
+    }
+}

@@ -1,0 +1,121 @@
+//! A session's transcript, with the three panes that show it.
+
+use std::cell::{RefCell, RefMut};
+
+use crate::bus::Proposal;
+use crate::ui::keymap::Pane;
+use crate::ui::layer::Effect;
+use crate::ui::panes::diff::DiffPane;
+use crate::ui::panes::trace::TracePane;
+use crate::ui::panes::{Canvas, Panel, chat};
+use crate::ui::text::{Motion, Scroll};
+use crate::ui::transcript::{Transcript, View};
+
+/// The panes are in cells because they settle their scroll positions and fill their layout caches
+/// while they are drawn.
+pub struct SessionView {
+    pub transcript: Transcript,
+    chat: RefCell<Scroll>,
+    trace: RefCell<TracePane>,
+    diff: RefCell<DiffPane>,
+}
+
+/// All that navigation keys can change in a [`SessionView`], apart from scroll positions.
+#[derive(Clone, Copy, PartialEq)]
+pub struct ViewSettings {
+    diff: View,
+    step: Option<usize>,
+}
+
+impl SessionView {
+    pub fn new(transcript: Transcript) -> Self {
+        let chat = Scroll::following().into();
+        Self { transcript, chat, trace: RefCell::default(), diff: RefCell::default() }
+    }
+
+    pub fn diff(&self) -> RefMut<'_, DiffPane> {
+        self.diff.borrow_mut()
+    }
+
+    pub fn is_step_expanded(&self) -> bool {
+        self.trace.borrow().is_expanded()
+    }
+
+    /// The index of the step that is selected in the trace, or else of the latest.
+    pub fn current_step(&self) -> usize {
+        self.selected().unwrap_or(self.transcript.steps.len().saturating_sub(1))
+    }
+
+    fn selected(&self) -> Option<usize> {
+        self.trace.borrow().selected
+    }
+
+    pub fn settings(&self) -> ViewSettings {
+        ViewSettings { diff: self.diff().view(), step: self.selected() }
+    }
+
+    pub fn restore(&mut self, settings: ViewSettings) {
+        self.diff.get_mut().set_view(settings.diff);
+        self.trace.get_mut().selected = settings.step;
+    }
+
+    pub fn select_step(&mut self, index: usize) {
+        self.trace.get_mut().go_to(index, self.transcript.steps.len());
+    }
+
+    pub fn select_next_step(&mut self, by: isize) {
+        self.trace.get_mut().select(by, self.transcript.steps.len());
+    }
+
+    pub fn toggle_expanded(&mut self) {
+        self.trace.get_mut().toggle(self.transcript.steps.len());
+    }
+
+    pub fn shift_trace(&mut self, motion: Motion) {
+        self.trace.get_mut().shift(motion, self.transcript.steps.len());
+    }
+
+    pub fn search_trace(&mut self, text: &str, by: isize) {
+        self.trace.get_mut().seek(text, by, &self.transcript.steps);
+    }
+
+    /// Makes the chat and the trace follow what comes next.
+    pub fn follow(&mut self) {
+        self.chat.get_mut().shift(Motion::Bottom);
+        self.trace.take();
+    }
+
+    pub fn scroll(&self, pane: Pane) -> RefMut<'_, Scroll> {
+        match pane {
+            Pane::Chat => self.chat.borrow_mut(),
+            Pane::Trace => RefMut::map(self.trace.borrow_mut(), TracePane::scroll),
+            Pane::Diff => RefMut::map(self.diff(), |diff| &mut diff.scroll),
+        }
+    }
+
+    /// Copies the current step if `pane` is the trace, or else the change that is shown.
+    pub fn copy(&self, pane: Pane) -> Effect {
+        if pane == Pane::Trace {
+            let step = self.transcript.steps.get(self.current_step());
+            return Effect::copy("the step", step.map(|step| step.text()).unwrap_or_default());
+        }
+        let shown = self.transcript.proposals(self.selected());
+        let texts = shown.iter().map(|proposed| match &proposed.proposal {
+            Proposal::Change(change) => change.patch(),
+            Proposal::Command(run) => run.command.clone(),
+            Proposal::Read { path, .. } => path.clone(),
+        });
+        Effect::copy("the change", texts.collect())
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas, panel: &Panel, pane: Pane) {
+        let transcript = &self.transcript;
+        match pane {
+            Pane::Chat => chat::draw(canvas, panel, &transcript.chat, &mut self.scroll(pane)),
+            Pane::Trace => {
+                self.trace.borrow_mut().draw(canvas, panel, &transcript.steps, &transcript.plan)
+            }
+            Pane::Diff => self.diff().draw(canvas, panel, transcript, self.selected()),
+        }
+    }
+}
