@@ -6,9 +6,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
+
+use crate::os;
 
 /// One of these changes whenever the [`State`] does.
 const STATE_FILES: [&str; 7] = [
@@ -62,7 +64,7 @@ struct Cached<T>(Mutex<Option<(u64, T)>>);
 
 impl<T: Clone> Cached<T> {
     fn get(&self, stamp: u64, load: impl FnOnce() -> T) -> T {
-        let mut cached = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cached = os::lock(&self.0);
         cached.take_if(|(known, _)| *known != stamp);
         cached.get_or_insert_with(|| (stamp, load())).1.clone()
     }

@@ -6,6 +6,8 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use reqwest::{Certificate, Client, Url};
 
+use crate::os;
+
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 
 /// It is on this machine.
@@ -24,8 +26,7 @@ pub fn client(address: &Url) -> anyhow::Result<Client> {
         .user_agent(concat!("stepglass/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIME)
         .redirect(reqwest::redirect::Policy::none());
-    let set =
-        |name: &'static str| Some((name, std::env::var(name).ok().filter(|it| !it.is_empty())?));
+    let set = |name: &'static str| Some((name, os::env_var(name)?));
     let mut proxies =
         ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"].into_iter().filter_map(set);
     if is_local(address) {

@@ -20,6 +20,7 @@ mod locale;
 mod mcp;
 mod memory;
 mod model;
+mod os;
 mod plain;
 mod policy;
 mod process;

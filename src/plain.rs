@@ -2,6 +2,9 @@
 //! model passes through [`visible`] on its way to a terminal.
 
 use std::borrow::Cow;
+use std::ops::Range;
+
+use itertools::Itertools;
 
 /// Spells out characters that a terminal would obey, or that would hide or reorder their
 /// neighbours: an escape becomes `^[`, a right-to-left override `<U+202E>`. Newlines and tabs stay.
@@ -54,14 +57,13 @@ pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
 
 /// The start of `text` on one line, for lists and headings.
 pub fn one_line(text: &str, bytes: usize) -> String {
-    let clipped = clip(text.trim_start(), bytes);
-    clipped.split_whitespace().collect::<Vec<_>>().join(" ")
+    clip(text.trim_start(), bytes).split_whitespace().join(" ")
 }
 
-/// Like [`gist`], for text in which a line break means something: `a ⏎ b` is not the command `a b`.
+/// Like [`one_line`], for text in which a line break means something: `a ⏎ b` is not the command `a b`.
 pub fn first_line(text: &str, bytes: usize) -> String {
-    let lines = text.lines().filter(|line| !line.trim().is_empty()).take(bytes);
-    one_line(&lines.collect::<Vec<_>>().join(" ⏎ "), bytes)
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty()).take(bytes);
+    one_line(&lines.join(" ⏎ "), bytes)
 }
 
 /// A fence that no line of `content` closes, indented or not.
@@ -107,6 +109,36 @@ pub fn span(milliseconds: u64) -> String {
 /// Whether `word` is one of those in `list`, which has a space between any two.
 pub fn is_listed(list: &str, word: &str) -> bool {
     list.contains(word) && list.split(' ').any(|it| it == word)
+}
+
+/// The range of each longest run of bytes that `belongs` accepts.
+pub fn runs(text: &[u8], belongs: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end + text[end..].iter().position(|&byte| belongs(byte))?;
+        end = start + text[start..].iter().take_while(|&&byte| belongs(byte)).count();
+        Some(start..end)
+    })
+}
+
+/// The words of an identifier in any style, in lower case.
+pub fn name_words(name: &str) -> Vec<String> {
+    let (mut spaced, mut previous) = (String::new(), ' ');
+    for character in name.chars() {
+        if character.is_uppercase() && previous.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.push(character.to_ascii_lowercase());
+        previous = character;
+    }
+    let words = spaced.split(|character: char| !character.is_alphabetic());
+    words.filter(|word| !word.is_empty()).map(String::from).collect()
+}
+
+/// A progress bar of `cells` characters.
+pub fn progress_bar(done: u64, total: u64, cells: usize) -> String {
+    let filled = (done.min(total) as f64 / total as f64 * cells as f64) as usize;
+    "█".repeat(filled) + &"░".repeat(cells - filled)
 }
 
 /// `1 file`, `2 files`, `2 matches`.

@@ -1,11 +1,12 @@
 //! Choosing a model, as a series of forms. The screen and `stepglass setup` each draw the same ones.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tokio_util::sync::CancellationToken;
 
 use crate::config::Server;
 use crate::locale::tr;
+use crate::os;
 use crate::plain;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -79,28 +80,20 @@ impl PartialEq for Gauge {
 impl Gauge {
     /// In bytes. `total` is 0 where it is not known.
     pub fn set(&self, doing: &str, done: u64, total: u64) {
-        *self.reading.lock().unwrap_or_else(PoisonError::into_inner) =
-            (plain::one_line(doing, 200), done, total);
+        *os::lock(&self.reading) = (plain::one_line(doing, 200), done, total);
     }
 
     /// What is being done, and a bar of how far it is.
     pub fn read(&self) -> (String, String) {
-        const CELLS: usize = 24;
-        let (doing, done, total) =
-            self.reading.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let share = done.min(total) as f64 / total as f64;
-        let filled = (share * CELLS as f64) as usize;
+        let (doing, done, total) = os::lock(&self.reading).clone();
         let bar = match (done, total) {
             (0, 0) => String::new(),
             (_, 0) => plain::size(done),
-            _ => format!(
-                "{}{} {:3.0}%  {} / {}",
-                "█".repeat(filled),
-                "░".repeat(CELLS - filled),
-                share * 100.0,
-                plain::size(done),
-                plain::size(total)
-            ),
+            _ => {
+                let percent = done.min(total) as f64 / total as f64 * 100.0;
+                let bar = plain::progress_bar(done, total, 24);
+                format!("{bar} {percent:3.0}%  {} / {}", plain::size(done), plain::size(total))
+            }
         };
         (doing, bar)
     }

@@ -6,6 +6,7 @@ use crate::bus::Gauge;
 use crate::config::{Depth, Endpoint, Folders, Layer, Look, Settings};
 use crate::locale::{self, padded, tr};
 use crate::memory::Memory;
+use crate::os;
 use crate::process::{self, Sandbox};
 use crate::setup::{NO_SERVER, Setup, fit, how_to_get_ollama};
 use crate::{plain, ui};
@@ -236,11 +237,8 @@ fn terminal(look: Look) -> Vec<Finding> {
         }
         Some((columns, rows)) => Fine(format!("{columns}×{rows}, {colours}, {copying}")),
     }];
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
-        .map(variable)
-        .into_iter()
-        .find(|it| !it.is_empty())
-        .unwrap_or_default();
+    let locale =
+        ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(os::env_var).unwrap_or_default();
     let is_unicode = locale.to_lowercase().replace('-', "").contains("utf8");
     findings.extend((!is_unicode).then(|| {
         Doubtful(

@@ -116,6 +116,11 @@ pub fn json_line(value: &impl Serialize) -> io::Result<String> {
     Ok(line + "\n")
 }
 
+/// Prints the whole output of a command, and returns its exit status.
+pub fn finish(text: impl Display) -> u8 {
+    status(out(&text.to_string()))
+}
+
 /// The exit status of a command that only prints. A reader that has seen enough is no failure.
 pub fn status(printed: io::Result<()>) -> u8 {
     match printed {

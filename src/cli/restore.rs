@@ -21,15 +21,15 @@ pub struct Restore {
 }
 
 impl Restore {
-    pub fn execute(self, wish: RestoreKind, flags: &Flags) -> anyhow::Result<u8> {
-        let wish = match wish {
+    pub fn execute(self, kind: RestoreKind, flags: &Flags) -> anyhow::Result<u8> {
+        let kind = match kind {
             RestoreKind::Undo if self.force => RestoreKind::ForcedUndo,
             RestoreKind::Redo if self.force => RestoreKind::ForcedRedo,
             other => other,
         };
         let change_log = wiring::change_log(flags)?;
-        Ok(match self.restore(wish, &change_log, flags.dry_run) {
-            Ok(text) => print::status(print::out(&text)),
+        Ok(match self.restore(kind, &change_log, flags.dry_run) {
+            Ok(text) => print::finish(text),
             Err(error) => {
                 print::notice(error);
                 NOT_FINISHED
@@ -39,14 +39,14 @@ impl Restore {
 
     fn restore(
         &self,
-        wish: RestoreKind,
+        kind: RestoreKind,
         change_log: &ChangeLog,
-        only_show: bool,
+        dry_run: bool,
     ) -> anyhow::Result<String> {
         change_log.recover("stepglass ")?;
-        let plan = change_log.plan(wish)?;
+        let plan = change_log.plan(kind)?;
         let caveats: String = plan.caveats().iter().map(|caveat| format!("{caveat}\n")).collect();
-        if only_show {
+        if dry_run {
             return Ok(format!(
                 "{} would write:\n{}{caveats}",
                 plan.title(),
@@ -64,7 +64,7 @@ impl Restore {
                 plain::clip(&plan.origin.task, 80)
             );
         }
-        let again = match wish {
+        let again = match kind {
             RestoreKind::Undo if plan.obstacle().is_some() => {
                 "To try those again, redo and then undo.\n"
             }

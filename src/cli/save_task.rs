@@ -79,11 +79,11 @@ impl SaveTask {
         }
         let entry = format!("\n[[task]]\n{task}");
         if flags.dry_run {
-            return Ok(print::status(print::out(&format!(
+            return Ok(print::finish(format!(
                 "Would add this to {}, and its files to {}:{entry}",
                 file.display(),
                 folder.display()
-            ))));
+            )));
         }
         let scratch = Scratch::new(&home, Path::new(""))?;
         let mut notes = Vec::from_iter(scratch.fill_for(&home, step)?);
@@ -109,9 +109,9 @@ impl SaveTask {
         opened.and_then(|mut it| it.write_all(entry.as_bytes())).with_context(|| failed(&file))?;
         notes.iter().for_each(print::notice);
         let (file, folder) = (file.display(), folder.display());
-        Ok(print::status(print::out(&format!(
+        Ok(print::finish(format!(
             "Saved the task {name} in {file}, and its files, but for ignored ones, in {folder}.\nTo run it: stepglass eval {file} --only {name}\n"
-        ))))
+        )))
     }
 }
 

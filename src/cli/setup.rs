@@ -77,7 +77,7 @@ impl Setup {
 }
 
 fn say(text: &str) -> u8 {
-    print::status(print::out(&format!("{}\n", tr(text))))
+    print::finish(format!("{}\n", tr(text)))
 }
 
 fn conclude(outcome: anyhow::Result<SetupOutcome>) -> u8 {

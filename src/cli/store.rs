@@ -45,30 +45,30 @@ pub fn size(data: &Path) -> anyhow::Result<String> {
 }
 
 impl Store {
-    pub fn execute(self, only_show: bool) -> anyhow::Result<u8> {
+    pub fn execute(self, dry_run: bool) -> anyhow::Result<u8> {
         let data = Folders::find()?.data;
         let Some(Action::Prune { keep, yes }) = self.action else {
-            return Ok(print::status(print::out(&format!("{}\n", size(&data)?))));
+            return Ok(print::finish(format!("{}\n", size(&data)?)));
         };
         let cutoff =
             Timestamp::now().checked_sub(SignedDuration::from_hours(24 * i64::from(keep)))?;
         let pruning = Pruning::plan(&data, cutoff, Archive::at(&data).content_since(cutoff)?)?;
         let ((count, bytes), days) = (pruning.size(), plain::counted(keep.into(), "day"));
         if count == 0 {
-            return Ok(print::status(print::out(&format!(
+            return Ok(print::finish(format!(
                 "Nothing to prune: the last {days} need all of it.\n"
-            ))));
+            )));
         }
         let amount = format!("{} ({})", plain::size(bytes), plain::counted(count, "file"));
         print::note(&format!(
             "Pruning frees {amount}. Turns older than {days} can then no longer be undone, and their traces lose their diffs.\n"
         ));
-        if only_show {
+        if dry_run {
             return Ok(0);
         } else if !(yes || print::confirm("Prune?")?) {
             return Ok(NOT_FINISHED);
         }
         pruning.carry_out()?;
-        Ok(print::status(print::out(&format!("Freed {amount}.\n"))))
+        Ok(print::finish(format!("Freed {amount}.\n")))
     }
 }

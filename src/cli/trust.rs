@@ -18,7 +18,7 @@ pub struct Trust {
 }
 
 impl Trust {
-    pub fn execute(self, only_show: bool) -> anyhow::Result<u8> {
+    pub fn execute(self, dry_run: bool) -> anyhow::Result<u8> {
         let workspace = wiring::project()?;
         let file =
             wiring::project_file(&workspace, &wiring::project_id(&workspace, &Folders::find()?))?;
@@ -33,18 +33,18 @@ impl Trust {
             print::note(&format!(
                 "{PROJECT_FILE} reads:\n{quoted}Trusted, it may run commands, let them run unasked, and choose the server that gets your code and your key.\n"
             ));
-            if !(only_show || self.yes || print::confirm("Trust it?")?) {
+            if !(dry_run || self.yes || print::confirm("Trust it?")?) {
                 return Ok(NOT_FINISHED);
             }
         }
-        if only_show {
+        if dry_run {
             return Ok(0);
         }
         file.set_trusted(!self.revoke).context("cannot save that")?;
-        Ok(print::status(print::out(if self.revoke {
+        Ok(print::finish(if self.revoke {
             "No longer trusted.\n"
         } else {
             "Trusted, until it changes.\n"
-        })))
+        }))
     }
 }

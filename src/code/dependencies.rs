@@ -3,11 +3,13 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::os;
+
 const INSIDE: [&str; 2] = ["node_modules", "vendor"];
 const ENVIRONMENTS: [&str; 3] = [".venv", "venv", "env"];
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    os::list_dir(folder.to_owned()).map(|entry| entry.path())
 }
 
 fn text(path: &Path) -> String {

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
+
 use super::{Definition, FileHits, Findings, Scope, TextQuery, definitions};
 use crate::workspace::{Change, FileChange, Text, Workspace};
 use crate::{plain, syntax};
@@ -98,14 +100,8 @@ fn concerns(file: &FileChange) -> Option<Vec<(String, String)>> {
         Some((sought.clone(), what))
     };
     let changed = old.iter().filter(|it| !kept.contains(&(&it.owner, &it.name, &it.signature)));
-    let mut listed = HashSet::new();
-    Some(
-        changed
-            .take(4 * MOST_NAMES)
-            .filter_map(concern)
-            .filter(|(name, _)| listed.insert(name.clone()))
-            .collect(),
-    )
+    let concerns = changed.take(4 * MOST_NAMES).filter_map(concern);
+    Some(concerns.unique_by(|(name, _)| name.clone()).collect())
 }
 
 /// Lines that have the file's name, or that import its stem.

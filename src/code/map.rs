@@ -5,11 +5,14 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
+
+use itertools::Itertools;
 
 use super::definitions::Sort;
 use super::{Definition, definitions, is_peripheral, words};
+use crate::os;
 use crate::workspace::{ProjectPath, Workspace, is_likely_secret};
 use crate::{plain, syntax};
 
@@ -48,10 +51,6 @@ struct Name {
 }
 
 impl Map {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn abandon(&self) {
         self.abandoned.store(true, Relaxed);
     }
@@ -68,7 +67,7 @@ impl Map {
             .filter(|it| !it.contains(char::is_control) && !is_likely_secret(it.as_ref()))
             .take(MOST_LISTED)
         {
-            let mut state = self.state();
+            let mut state = os::lock(&self.state);
             let language = syntax::code_language(path.as_ref());
             sources.extend(language.map(|language| (state.files.len(), path.clone(), language)));
             state.files.push((path, Vec::new()));
@@ -96,31 +95,27 @@ impl Map {
                 });
             let mentioned: HashSet<u64> =
                 words(source.as_bytes()).map(|word| self.hasher.hash_one(word)).collect();
-            let mut state = self.state();
+            let mut state = os::lock(&self.state);
             mentioned.into_iter().for_each(|word| *state.mentions.entry(word).or_default() += 1);
             if let Some((_, known)) = state.files.get_mut(index) {
                 known.extend(names);
             }
         }
-        self.state().is_whole = true;
+        os::lock(&self.state).is_whole = true;
         self.finished.notify_all();
     }
 
     /// In at most `budget` bytes, from what is ready after at most `patience`. What `task` names
     /// comes first. Nothing if the project has no more than `trivial` files.
     pub fn draw_up(&self, task: &str, budget: usize, patience: Duration, trivial: usize) -> String {
-        let waited =
-            self.finished.wait_timeout_while(self.state(), patience, |state| !state.is_whole);
+        let waited = self
+            .finished
+            .wait_timeout_while(os::lock(&self.state), patience, |state| !state.is_whole);
         self.abandon();
         let state = std::mem::take(&mut *waited.unwrap_or_else(PoisonError::into_inner).0);
         let task = plain::clip(task, TASK_BYTES);
         let asked: HashSet<&[u8]> = words(task.as_bytes()).collect();
-        let mut definers: HashMap<&str, f64> = HashMap::new();
-        state
-            .files
-            .iter()
-            .flat_map(|(_, names)| names)
-            .for_each(|it| *definers.entry(&it.text).or_default() += 1.0);
+        let definers = state.files.iter().flat_map(|(_, names)| names).counts_by(|name| &name.text);
         let weight = |name: &Name| {
             let word = name.text.as_bytes();
             let others =
@@ -131,7 +126,7 @@ impl Map {
                 if is_telling { 1.0 } else { 0.25 } * if name.is_member { 0.3 } else { 1.0 };
             let named =
                 if asked.contains(word) { if is_telling { 1000.0 } else { 2.0 } } else { 0.0 };
-            (factor * (others.sqrt() + 0.5) + named) / definers.get(&*name.text).unwrap_or(&1.0)
+            (factor * (others.sqrt() + 0.5) + named) / definers[&name.text] as f64
         };
         let line = |(path, names): &(String, Vec<Name>)| {
             let mut weighed: Vec<_> = names.iter().map(|name| (weight(name), name)).collect();

@@ -15,7 +15,6 @@ mod rewrite;
 mod symbols;
 mod text;
 
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -32,6 +31,7 @@ pub use rename::{Modules, Rename, Request};
 pub use symbols::{has_word, last_name};
 pub use text::{TextQuery, is_beyond_ascii};
 
+use crate::os;
 use crate::syntax::LARGEST_SOURCE;
 use crate::workspace::{FileError, ProjectPath, Text, Workspace, is_likely_secret};
 
@@ -145,7 +145,7 @@ impl<'a> Scope<'a> {
         self.workspace.visit(&self.start, self.glob, self.everything, || {
             let mut look = looker();
             move |path: &Path, relative: &Path| {
-                let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
+                let lock = || os::lock(shared);
                 let may_look = self.cleared == Some(path) || !is_likely_secret(relative);
                 let looked = if may_look { look(path) } else { Looked::Away };
                 // A private key is told by its content, which is read only where there are hits.
@@ -184,16 +184,14 @@ struct ParseGate(Mutex<()>);
 impl ParseGate {
     fn enter(&self, text: &Text) -> Option<MutexGuard<'_, ()>> {
         let is_large = text.body().len() > 256 << 10;
-        is_large.then(|| self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        is_large.then(|| os::lock(&self.0))
     }
 }
 
 /// `None` for a binary file, and for one that is too large.
 pub fn read(path: &Path) -> Option<Text> {
-    // Opening a named pipe would wait for a writer.
-    let flags = OFlags::NONBLOCK.bits() as i32;
-    let mut file = std::fs::File::options().read(true).custom_flags(flags).open(path).ok()?;
-    let size = file.metadata().ok().filter(|it| it.is_file() && it.len() <= LARGEST_SOURCE)?.len();
+    let mut file = os::open_regular(path, OFlags::empty()).ok()?;
+    let size = Some(file.metadata().ok()?.len()).filter(|&size| size <= LARGEST_SOURCE)?;
     let mut bytes = Vec::with_capacity(size as usize);
     std::io::Read::read_to_end(&mut file, &mut bytes).ok()?;
     Text::decode(&bytes)

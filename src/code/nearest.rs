@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use regex::bytes::RegexBuilder;
 
 use super::{Looked, Scope, is_name_byte};
+use crate::os;
 
 const OFFERED: usize = 5;
 /// So many are looked at however busy the machine is.
@@ -27,9 +29,8 @@ impl Scope<'_> {
         let letters: Vec<char> = name.replace('_', "").chars().collect();
         // A slip seldom spoils both ends of a name.
         let reach = (letters.len() / 2).clamp(2, 4).min(letters.len());
-        let ends = [&letters[..reach], &letters[letters.len() - reach..]].map(|end| {
-            Vec::from_iter(end.iter().map(|it| regex::escape(&it.to_string()))).join("_?")
-        });
+        let ends = [&letters[..reach], &letters[letters.len() - reach..]]
+            .map(|end| end.iter().map(|it| regex::escape(&it.to_string())).join("_?"));
         let finder = RegexBuilder::new(&ends.join("|")).case_insensitive(true).build();
         let Some(finder) = finder.ok().filter(|_| (3..LONGEST_NAME).contains(&letters.len()))
         else {
@@ -62,7 +63,7 @@ impl Scope<'_> {
             if found.is_empty() || self.cleared != Some(path) && is_secret() {
                 return Looked::Away;
             }
-            let mut names = names.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut names = os::lock(&names);
             let room = MOST_WEIGHED.saturating_sub(names.len());
             names.extend(found.into_iter().flat_map(str::from_utf8).take(room).map(String::from));
             Looked::Away

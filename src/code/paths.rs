@@ -1,12 +1,13 @@
 //! The project's paths that are most like a few typed letters.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher};
 
+use crate::os;
 use crate::workspace::{ProjectPath, Workspace};
 
 const FRESH_FOR: Duration = Duration::from_secs(3);
@@ -19,7 +20,7 @@ pub struct Paths(Mutex<Option<(Instant, Vec<String>)>>);
 impl Paths {
     /// The best first. A folder ends in a slash.
     pub fn like(&self, typed: &str, workspace: &Workspace) -> anyhow::Result<Vec<String>> {
-        let mut held = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut held = os::lock(&self.0);
         let all =
             match held.take().filter(|(when, _)| when.elapsed() < FRESH_FOR && !typed.is_empty()) {
                 Some(fresh) => fresh,

@@ -1,6 +1,6 @@
 //! ast-grep's patterns: code in which `$A` stands for one node and `$$$` for any number.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
@@ -10,6 +10,7 @@ use ast_grep_core::replacer::Replacer;
 use ast_grep_core::tree_sitter::StrDoc;
 use ast_grep_core::{AstGrep, Language, Matcher, Node, NodeMatch, Pattern};
 use ast_grep_language::SupportLang;
+use itertools::Itertools;
 use memchr::memmem;
 
 use super::rewrite::{Capture, Match, Matches, Template};
@@ -113,8 +114,7 @@ fn compile(source: &str) -> Result<HashMap<SupportLang, Vec<Pattern>>, String> {
 fn repeats_a_variable(source: &str) -> bool {
     let is_name = |it: char| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_';
     let names = source.split('$').skip(1).filter_map(|rest| rest.split(|it| !is_name(it)).next());
-    let mut seen = HashSet::new();
-    names.filter(|name| name.starts_with(char::is_alphabetic)).any(|name| !seen.insert(name))
+    !names.filter(|name| name.starts_with(char::is_alphabetic)).all_unique()
 }
 
 /// Gives the match of the first of `patterns` that a node fits.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use ast_grep_language::SupportLang;
+use itertools::Itertools;
 
 use super::grouping::is_whole;
 use crate::syntax;
@@ -81,7 +82,7 @@ impl<'a> Template<'a> {
     fn is_in_pair(&self, number: usize) -> bool {
         let (ahead, behind) = self.parts.split_at(number + 1);
         let [ahead, behind] =
-            [ahead, behind].map(|parts| Vec::from_iter(parts.iter().map(|part| part.0)).join("_"));
+            [ahead, behind].map(|parts| parts.iter().map(|part| part.0).join("_"));
         let (Some((callee, first)), Some((last, _))) =
             (ahead.rsplit_once('('), behind.split_once(')'))
         else {

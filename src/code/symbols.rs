@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
+use itertools::Itertools;
 use regex::bytes::Regex;
 use tree_sitter::{Node, Tree};
 
@@ -24,7 +25,7 @@ impl Scope<'_> {
     pub fn symbols(&self, names: &[&str]) -> Result<Findings, FileError> {
         let mut longest_first = names.to_vec();
         longest_first.sort_by_key(|name| std::cmp::Reverse(name.len()));
-        let any = Vec::from_iter(longest_first.into_iter().map(regex::escape)).join("|");
+        let any = longest_first.into_iter().map(regex::escape).join("|");
         let Some(finder) = Regex::new(&any).ok().filter(|_| !any.is_empty()) else {
             return Ok(Findings::default());
         };

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{anyhow, ensure};
 
 use super::file::prose_up_to;
+use crate::os;
 use crate::plain;
 use crate::workspace::{Workspace, is_likely_secret};
 
@@ -32,8 +33,7 @@ impl Template {
     /// The user's take the place of the project's, and both of the built-in ones.
     pub fn all(config: &Path, project: &Workspace) -> Vec<Self> {
         let files = |folder: &Path| {
-            let paths =
-                std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+            let paths = os::list_dir(folder).map(|it| it.path());
             let named = paths.filter_map(|path| {
                 let name = path
                     .file_name()?

@@ -49,7 +49,7 @@ impl Server {
     }
 
     pub fn at(address: String) -> Self {
-        Self { provider: implied(Some(&address)), address: Some(address), is_new: true }
+        Self { provider: Provider::implied_by(&address), address: Some(address), is_new: true }
     }
 }
 
@@ -89,12 +89,13 @@ impl Endpoint {
         let provider = (flags.provider)
             .or(pair.as_ref().map(|_| Provider::Openai))
             .or(file.provider)
-            .unwrap_or_else(|| implied(flags.base_url.as_ref().or(file.base_url.as_ref())));
+            .or(flags.base_url.as_deref().or(file.base_url.as_deref()).map(Provider::implied_by))
+            .unwrap_or(Provider::Ollama);
         let paired = pair.as_ref().map(|(address, _)| address::base(Provider::Openai, address, ""));
         let (pair_address, pair_model) = pair
             .filter(|_| matches!(provider, Provider::Openai | Provider::OpenaiResponses))
             .unzip();
-        let file_provider = file.provider.or(file.base_url.as_ref().map(|it| implied(Some(it))));
+        let file_provider = file.provider.or(file.base_url.as_deref().map(Provider::implied_by));
         let file_applies = file_provider.is_none_or(|named| named == provider);
         let from_file = |value: &Option<String>| value.clone().filter(|_| file_applies);
 
@@ -177,18 +178,6 @@ impl Endpoint {
             is_recorded: false,
             recipe,
         }))
-    }
-}
-
-/// With no provider named, an address with an API path is taken for a chat-completions server.
-pub(super) fn implied(address: Option<&String>) -> Provider {
-    match address {
-        Some(address)
-            if ["/v1", "/api/v", "/chat/completions"].iter().any(|it| address.contains(it)) =>
-        {
-            Provider::Openai
-        }
-        _ => Provider::Ollama,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads the files that a user names. Any of them may be a pipe, a device, or far too large.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, anyhow, ensure};
 
@@ -41,10 +41,4 @@ pub(super) fn prose_up_to(path: &Path, largest: u64) -> anyhow::Result<String> {
         format!("{} is not text, or is UTF-16 with no byte-order mark", path.display())
     })?;
     text.prose().map_err(|cause| anyhow!("{}: {cause}", path.display()))
-}
-
-/// With `~` spelled out.
-pub fn at_home(path: &Path) -> PathBuf {
-    let below = path.strip_prefix("~").ok().zip(std::env::home_dir());
-    below.map_or(path.into(), |(below, home)| home.join(below))
 }

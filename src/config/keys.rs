@@ -1,9 +1,10 @@
 //! The secrets that this process knows of: those of its environment, of its settings and of the
 //! project's `.env` files. They are kept out of logs, exports and requests.
 
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 use super::Layer;
+use crate::os;
 use crate::secrets::{Secret, Secrets};
 
 static NOTED: LazyLock<Mutex<Noted>> = LazyLock::new(|| {
@@ -21,25 +22,21 @@ struct Noted {
     secrets: Secrets,
 }
 
-fn noted() -> MutexGuard<'static, Noted> {
-    NOTED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 pub struct KnownSecrets;
 
 impl KnownSecrets {
     /// Every secret that is known by now, whichever provider is in use.
     pub fn all() -> Secrets {
-        noted().secrets.clone()
+        os::lock(&NOTED).secrets.clone()
     }
 
     /// The variables that hold provider keys, which no command gets.
     pub fn variables() -> Vec<String> {
-        noted().variables.clone()
+        os::lock(&NOTED).variables.clone()
     }
 
     pub fn note(secrets: Vec<Secret>) {
-        noted().secrets.extend(secrets);
+        os::lock(&NOTED).secrets.extend(secrets);
     }
 
     /// Notes those that a file of settings names, in any of its profiles.
@@ -47,7 +44,7 @@ impl KnownSecrets {
         for layer in file.profiles.values().chain([file]) {
             if let Some(name) = &layer.api_key_env {
                 Self::note(Secret::of_key(&std::env::var(name).unwrap_or_default()));
-                noted().variables.push(name.clone());
+                os::lock(&NOTED).variables.push(name.clone());
             }
             Self::note(Secret::of_variable("base_url", layer.base_url.as_deref().unwrap_or("")));
             // Commands keep these variables: `gh` and a GitHub server may well share one.

@@ -5,14 +5,19 @@ use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use merge::Merge;
+use merge::option::overwrite_none;
+use merge::vec::append;
 use serde::{Deserialize, Deserializer, Serialize};
+use strum::IntoStaticStr;
 
 use super::{Chords, Depth, KeyAction, McpServer, Notify, Provider, Theme};
 use crate::locale::Language;
 use crate::shell::Prefix;
 
-#[derive(Args, Clone, Debug, Default, Deserialize)]
+#[derive(Args, Clone, Debug, Default, Deserialize, Merge)]
 #[serde(default, deny_unknown_fields)]
+#[merge(strategy = overwrite_none)]
 pub struct Layer {
     /// The kind of server; openai is any chat-completions server [default: ollama]
     #[arg(long, global = true)]
@@ -69,9 +74,11 @@ pub struct Layer {
     pub notify: Option<Notify>,
 
     #[arg(skip)]
+    #[merge(strategy = add_missing)]
     pub keys: BTreeMap<KeyAction, Chords>,
 
     #[arg(skip)]
+    #[merge(strategy = add_missing)]
     pub profiles: BTreeMap<String, Layer>,
 
     /// The variable that holds the key.
@@ -86,6 +93,7 @@ pub struct Layer {
     pub max_output: Option<NonZeroU32>,
 
     #[arg(skip)]
+    #[merge(strategy = Merge::merge)]
     pub timeouts: Timeouts,
 
     #[arg(skip)]
@@ -95,22 +103,28 @@ pub struct Layer {
     pub min_free_memory: Option<u64>,
 
     #[arg(skip)]
+    #[merge(strategy = Merge::merge)]
     pub commands: Commands,
 
     #[arg(skip)]
+    #[merge(strategy = append)]
     pub after_write: Vec<AfterWrite>,
 
     #[arg(skip)]
+    #[merge(strategy = Merge::merge)]
     pub checkpoints: Checkpoints,
 
     #[arg(skip)]
+    #[merge(strategy = Merge::merge)]
     pub review: Review,
 
     #[arg(skip)]
+    #[merge(strategy = add_missing)]
     pub mcp: BTreeMap<String, McpServer>,
 
     /// By the model's name.
     #[arg(skip)]
+    #[merge(strategy = add_missing)]
     pub prices: BTreeMap<String, Price>,
 }
 
@@ -141,11 +155,14 @@ fn checked<E: serde::de::Error>(amount: f64) -> Result<f64, E> {
     is_sound.then_some(amount).ok_or_else(|| E::custom("a price is a number of dollars, 0 or more"))
 }
 
-#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[derive(Clone, Debug, Default, Deserialize, Merge, PartialEq)]
 #[serde(default, deny_unknown_fields)]
+#[merge(strategy = overwrite_none)]
 pub struct Commands {
+    #[merge(strategy = append)]
     pub allow: Vec<Prefix>,
     pub sandbox: Option<bool>,
+    #[merge(strategy = append)]
     pub writable: Vec<PathBuf>,
 }
 
@@ -182,15 +199,17 @@ impl Glob {
 }
 
 /// In MiB.
-#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[derive(Clone, Debug, Default, Deserialize, Merge, PartialEq)]
 #[serde(default, deny_unknown_fields)]
+#[merge(strategy = overwrite_none)]
 pub struct Checkpoints {
     pub largest_file: Option<u64>,
     pub largest_tree: Option<u64>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[derive(Clone, Debug, Default, Deserialize, Merge, PartialEq)]
 #[serde(default, deny_unknown_fields)]
+#[merge(strategy = overwrite_none)]
 pub struct Review {
     pub command: Option<String>,
     /// In seconds.
@@ -202,8 +221,9 @@ fn positive(given: &str) -> Result<NonZeroU32, &'static str> {
 }
 
 /// In seconds.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Merge)]
 #[serde(default, deny_unknown_fields)]
+#[merge(strategy = overwrite_none)]
 pub struct Timeouts {
     pub first_token: Option<NonZeroU64>,
     pub between_tokens: Option<NonZeroU64>,
@@ -211,8 +231,9 @@ pub struct Timeouts {
     pub server_start: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum ProtocolChoice {
     #[default]
     Auto,
@@ -221,8 +242,11 @@ pub enum ProtocolChoice {
     Schema,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize, ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize, ValueEnum, IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Approve {
     #[default]
     None,
@@ -234,11 +258,7 @@ impl Approve {
     pub const ALL: [Self; 3] = [Self::None, Self::Edits, Self::All];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::None => "none",
-            Self::Edits => "edits",
-            Self::All => "all",
-        }
+        self.into()
     }
 
     pub fn meaning(self) -> &'static str {
@@ -256,18 +276,19 @@ impl ProtocolChoice {
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::Native => "native",
-            Self::Text => "text",
-            Self::Schema => "schema",
-        }
+        self.into()
     }
+}
+
+/// Merges two tables. A name that both have keeps its value in `stronger`.
+fn add_missing<K: Ord, V>(stronger: &mut BTreeMap<K, V>, mut weaker: BTreeMap<K, V>) {
+    weaker.append(stronger);
+    *stronger = weaker;
 }
 
 impl Layer {
     /// What this file and a `weaker` one say together.
-    pub(super) fn over(self, mut weaker: Self) -> Self {
+    pub(super) fn over(mut self, mut weaker: Self) -> Self {
         // An address and a model are only meant for the provider that they were written with.
         let has_key = self.api_key_env.is_some() || self.api_key_command.is_some();
         if self.base_url.is_some()
@@ -278,52 +299,11 @@ impl Layer {
         } else if has_key {
             (weaker.api_key_env, weaker.api_key_command) = Default::default();
         }
-        let (timeouts, fallback) = (self.timeouts, weaker.timeouts);
-        Self {
-            provider: self.provider.or(weaker.provider.filter(|_| self.base_url.is_none())),
-            base_url: self.base_url.or(weaker.base_url),
-            model: self.model.or(weaker.model),
-            protocol: self.protocol.or(weaker.protocol),
-            context: self.context.or(weaker.context),
-            max_steps: self.max_steps.or(weaker.max_steps),
-            approve: self.approve.or(weaker.approve),
-            max_output: self.max_output.or(weaker.max_output),
-            timeouts: Timeouts {
-                first_token: timeouts.first_token.or(fallback.first_token),
-                between_tokens: timeouts.between_tokens.or(fallback.between_tokens),
-                command: timeouts.command.or(fallback.command),
-                server_start: timeouts.server_start.or(fallback.server_start),
-            },
-            retries: self.retries.or(weaker.retries),
-            min_free_memory: self.min_free_memory.or(weaker.min_free_memory),
-            commands: Commands {
-                allow: [self.commands.allow, weaker.commands.allow].concat(),
-                sandbox: self.commands.sandbox.or(weaker.commands.sandbox),
-                writable: [self.commands.writable, weaker.commands.writable].concat(),
-            },
-            after_write: [self.after_write, weaker.after_write].concat(),
-            checkpoints: Checkpoints {
-                largest_file: self.checkpoints.largest_file.or(weaker.checkpoints.largest_file),
-                largest_tree: self.checkpoints.largest_tree.or(weaker.checkpoints.largest_tree),
-            },
-            review: Review {
-                command: self.review.command.or(weaker.review.command),
-                timeout: self.review.timeout.or(weaker.review.timeout),
-            },
-            profile: self.profile.or(weaker.profile),
-            profiles: weaker.profiles.into_iter().chain(self.profiles).collect(),
-            system_prompt: self.system_prompt.or(weaker.system_prompt),
-            theme: self.theme.or(weaker.theme),
-            colors: self.colors.or(weaker.colors),
-            language: self.language.or(weaker.language),
-            mouse: self.mouse.or(weaker.mouse),
-            notify: self.notify.or(weaker.notify),
-            keys: weaker.keys.into_iter().chain(self.keys).collect(),
-            api_key_env: self.api_key_env.or(weaker.api_key_env),
-            api_key_command: self.api_key_command.or(weaker.api_key_command),
-            mcp: weaker.mcp.into_iter().chain(self.mcp).collect(),
-            prices: weaker.prices.into_iter().chain(self.prices).collect(),
+        if self.base_url.is_some() {
+            weaker.provider = None;
         }
+        self.merge(weaker);
+        self
     }
 
     /// A key with no server beside it is for the server that the run began with.
@@ -335,6 +315,8 @@ impl Layer {
     }
 
     pub(super) fn server(&self) -> Provider {
-        self.provider.unwrap_or_else(|| super::endpoint::implied(self.base_url.as_ref()))
+        self.provider
+            .or(self.base_url.as_deref().map(Provider::implied_by))
+            .unwrap_or(Provider::Ollama)
     }
 }

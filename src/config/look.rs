@@ -1,53 +1,8 @@
 //! How the screen looks and sounds: as it is set, or else as the environment suggests.
 
-use clap::ValueEnum;
-use serde::Deserialize;
-
-use super::Layer;
+use super::{Depth, Layer, Notify, Theme};
 use crate::locale::Language;
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Theme {
-    #[default]
-    Dark,
-    Light,
-    /// Dark, with blue and orange for green and red
-    #[value(aliases = ["colorblind", "color-blind", "colourblind"])]
-    #[serde(alias = "colorblind", alias = "color-blind", alias = "colourblind")]
-    ColourBlind,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum)]
-#[serde(try_from = "toml::Value")]
-pub enum Depth {
-    #[default]
-    Truecolor,
-    #[value(name = "256")]
-    Indexed,
-    #[value(name = "16")]
-    Basic,
-    None,
-}
-
-impl TryFrom<toml::Value> for Depth {
-    type Error = &'static str;
-
-    fn try_from(given: toml::Value) -> Result<Self, Self::Error> {
-        Self::from_str(given.to_string().trim_matches('"'), true)
-            .or(Err(r#"it must be "truecolor", 256, 16 or "none""#))
-    }
-}
-
-/// How the user is told that something waits for them.
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
-#[serde(rename_all = "kebab-case")]
-pub enum Notify {
-    #[default]
-    Bell,
-    Desktop,
-    Off,
-}
+use crate::os;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Look {
@@ -75,22 +30,15 @@ impl Look {
             _ => Depth::Basic,
         };
         let is_light = [";7", ";15"].iter().any(|end| variable("COLORFGBG").ends_with(end));
-        let locale =
-            ["LC_ALL", "LC_MESSAGES", "LANG"].map(variable).into_iter().find(|it| !it.is_empty());
-        let is_chinese = locale.is_some_and(|it| it.starts_with("zh"));
+        let locale = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(os::env_var);
+        let is_chinese = locale.is_some_and(|locale| locale.starts_with("zh"));
+        let theme = if is_light { Theme::Light } else { Theme::Dark };
+        let language = if is_chinese { Language::Chinese } else { Language::English };
         let no_colour = (!variable("NO_COLOR").is_empty()).then_some(Depth::None);
         Self {
-            theme: flags.theme.or(file.theme).unwrap_or(if is_light {
-                Theme::Light
-            } else {
-                Theme::Dark
-            }),
+            theme: flags.theme.or(file.theme).unwrap_or(theme),
             depth: flags.colors.or(no_colour).or(file.colors).unwrap_or(depth),
-            language: flags.language.or(file.language).unwrap_or(if is_chinese {
-                Language::Chinese
-            } else {
-                Language::English
-            }),
+            language: flags.language.or(file.language).unwrap_or(language),
             mouse: file.mouse.unwrap_or(false),
             notify: file.notify.unwrap_or_default(),
         }

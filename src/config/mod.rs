@@ -13,6 +13,7 @@ mod mcp;
 mod parse;
 mod project;
 mod provider;
+mod theme;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
@@ -21,20 +22,23 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
+use itertools::Itertools;
 
 pub use address::OLLAMA_PORT;
 pub use chords::{Chords, KeyAction};
 pub use commands::Template;
 pub use edit::{allow, save_model};
 pub use endpoint::{Endpoint, Server};
-pub use file::{at_home, read_prose, read_utf8};
+pub use file::{read_prose, read_utf8};
 pub use keys::KnownSecrets;
 pub use layer::{AfterWrite, Approve, Commands, Glob, Layer, Price, ProtocolChoice};
-pub use look::{Depth, Look, Notify, Theme};
+pub use look::Look;
 pub use mcp::{McpServer, Transport};
 pub use project::{PROJECT_FILE, ProjectFile};
 pub use provider::Provider;
+pub use theme::{Depth, Notify, Theme};
 
+use crate::os;
 use crate::workspace::Limits;
 
 /// No timeout can be set above a day.
@@ -124,21 +128,15 @@ impl Folders {
 
 /// Puts the chosen profile over `file`. One that a flag names beats the environment, as flags do.
 fn with_profile(flags: &mut Layer, file: Layer) -> anyhow::Result<Layer> {
-    let asked = flags
-        .profile
-        .clone()
-        .or(std::env::var("STEPGLASS_PROFILE").ok())
-        .filter(|it| !it.is_empty());
+    let asked =
+        flags.profile.clone().or(os::env_var("STEPGLASS_PROFILE")).filter(|name| !name.is_empty());
     let Some(name) = asked.clone().or(file.profile.clone()) else {
         return Ok(file);
     };
     let profile = file.profiles.get(&name).cloned().with_context(|| {
-        let known = Some(Vec::from_iter(file.profiles.keys().cloned()).join(", "))
-            .filter(|it| !it.is_empty());
-        format!(
-            "there is no [profiles.{name}] in the config file. It has: {}.",
-            known.unwrap_or("none".into())
-        )
+        let known =
+            if file.profiles.is_empty() { "none".into() } else { file.profiles.keys().join(", ") };
+        format!("there is no [profiles.{name}] in the config file. It has: {known}.")
     })?;
     let file = Layer { profile: Some(name), ..profile.clone() }.over(file);
     if asked.is_some() && flags.provider.is_none_or(|it| it == file.server()) {
@@ -183,9 +181,7 @@ impl Settings {
         let Sources { flags, file, is_new, .. } = &self.sources;
         let names_one =
             [flags, file].iter().any(|it| it.provider.is_some() || it.base_url.is_some());
-        let is_set = names_one
-            || self.endpoint.is_some()
-            || std::env::var("OLLAMA_HOST").is_ok_and(|it| !it.is_empty());
+        let is_set = names_one || self.endpoint.is_some() || os::env_var("OLLAMA_HOST").is_some();
         let provider = self.endpoint_of("any").ok().filter(|_| is_set)?.provider;
         Some(Server { provider, address: flags.base_url.clone(), is_new: *is_new })
     }

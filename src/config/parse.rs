@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::{anyhow, ensure};
 
-use super::{Layer, at_home, read_utf8};
+use super::{Layer, read_utf8};
+use crate::os;
 use crate::plain;
 
 const LARGEST: u64 = 1 << 20;
@@ -40,7 +41,7 @@ impl Layer {
         }
         let in_profiles = layer.profiles.values_mut().map(|it| &mut it.system_prompt);
         for file in in_profiles.chain([&mut layer.system_prompt]).flatten() {
-            *file = path.with_file_name(".").join(at_home(file));
+            *file = path.with_file_name(".").join(os::expand_home(file));
         }
         Ok(layer)
     }

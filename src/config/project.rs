@@ -5,7 +5,7 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use super::{Layer, parse};
-use crate::workspace::private_temporary;
+use crate::workspace::write_private;
 
 pub const PROJECT_FILE: &str = ".stepglass.toml";
 
@@ -36,8 +36,7 @@ impl ProjectFile {
 
     pub fn set_trusted(&self, trusted: bool) -> std::io::Result<()> {
         let seal = if trusted { self.seal() } else { String::new() };
-        private_temporary(&self.trust, seal.as_bytes())?.persist(&self.trust)?;
-        Ok(())
+        write_private(&self.trust, seal.as_bytes())
     }
 
     /// What of it counts, and what the user is to be told of the rest.

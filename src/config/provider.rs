@@ -1,13 +1,12 @@
 //! The kinds of model server, and what each goes by when nothing else is said. How to speak to
 //! one is in `model`.
 
-use std::fmt;
-
 use clap::ValueEnum;
 use serde::Deserialize;
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, ValueEnum, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Provider {
     Ollama,
     Openai,
@@ -26,6 +25,13 @@ pub(super) struct ProviderDefaults {
 }
 
 impl Provider {
+    /// The provider for an `address` when none is named: one with an API path is a chat-completions server.
+    pub(super) fn implied_by(address: &str) -> Self {
+        let has_api_path =
+            ["/v1", "/api/v", "/chat/completions"].iter().any(|path| address.contains(path));
+        if has_api_path { Self::Openai } else { Self::Ollama }
+    }
+
     pub(super) fn defaults(self) -> ProviderDefaults {
         match self {
             Self::Ollama => ProviderDefaults {
@@ -50,12 +56,5 @@ impl Provider {
                 endings: &["/v1/messages", "/v1"],
             },
         }
-    }
-}
-
-impl fmt::Display for Provider {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let value = self.to_possible_value().ok_or(fmt::Error)?;
-        formatter.write_str(value.get_name())
     }
 }

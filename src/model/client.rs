@@ -8,9 +8,10 @@ use serde_json::Value;
 use tokio::time::timeout;
 
 use super::builder::Watch;
+use super::fault::Silence;
 use super::frames::Frames;
 use super::json::decode;
-use super::stream::{Silence, Timing, receive};
+use super::stream::{Timing, receive};
 use super::{Api, Capabilities, Fault, ModelError, Probe, ReplyBuilder, Request, root_cause};
 use crate::bus::{Finish, Reply};
 use crate::config::{Endpoint, OLLAMA_PORT, Provider, Settings};

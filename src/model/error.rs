@@ -1,8 +1,8 @@
 //! One message for the user that gives the cause of a failure and what to try.
 
 use super::Fault;
+use super::fault::Silence;
 use super::remedy::{OVERFLOW, Remedy, remedy};
-use super::stream::Silence;
 use crate::config::{Endpoint, Provider};
 use crate::plain;
 

@@ -4,7 +4,12 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::stream::Silence;
+/// How long a server may be silent, and the setting that says so.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Silence {
+    pub limit: Duration,
+    pub setting: &'static str,
+}
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Fault {
@@ -40,7 +45,7 @@ impl Fault {
             _ => words,
         };
         // Under a 200, a gateway gives the real status as the code.
-        let code = super::count_of(&error["code"]).and_then(|code| code.try_into().ok());
+        let code = error["code"].as_u64().and_then(|code| code.try_into().ok());
         Some(Self::refused(status.or(code.filter(|code| (400..600).contains(code))), words))
     }
 

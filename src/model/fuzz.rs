@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use clap::ValueEnum;
 use tokio_util::io::StreamReader;
 
+use super::fault::Silence;
 use super::frames::Frames;
-use super::stream::{Silence, Timing, receive};
+use super::stream::{Timing, receive};
 use super::{Fault, ReplyBuilder, StreamChunk, api};
 use crate::bus::Reply;
 use crate::config::Provider;

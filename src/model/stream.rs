@@ -1,20 +1,14 @@
 //! Reads a streamed reply to its end, and gives up on a server that has fallen silent.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tokio::time::timeout;
 
+use super::fault::Silence;
 use super::frames::{Frames, parse};
 use super::pace::Pace;
 use super::{Api, Fault, ReplyBuilder};
 use crate::bus::Finish;
-
-/// How long a server may be silent, and the setting that says so.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Silence {
-    pub limit: Duration,
-    pub setting: &'static str,
-}
 
 pub(super) struct Timing {
     pub sent: Instant,

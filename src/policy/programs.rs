@@ -8,7 +8,7 @@ struct Program {
     /// A subcommand is joined to its program by a colon.
     names: &'static str,
     /// Apart from the flags below it only reads, so any path and any other flag is fine.
-    plan_mode: bool,
+    only_reads: bool,
     /// The letters that write or run something.
     short: &'static str,
     /// The other letters that take a value, which ends a bundle.
@@ -20,11 +20,11 @@ struct Program {
 }
 
 const fn program(names: &'static str, short: &'static str, long: &'static str) -> Program {
-    Program { names, plan_mode: false, short, valued: "", long, words: "" }
+    Program { names, only_reads: false, short, valued: "", long, words: "" }
 }
 
 const fn reader(names: &'static str, short: &'static str, long: &'static str) -> Program {
-    Program { plan_mode: true, ..program(names, short, long) }
+    Program { only_reads: true, ..program(names, short, long) }
 }
 
 impl Program {
@@ -159,7 +159,7 @@ impl<'a> Flags<'a> {
 
     /// The further arguments that may name a file which the program writes.
     pub fn writable(&self) -> Vec<&'a str> {
-        if self.plan_mode()
+        if self.only_reads()
             && !self.arguments[..self.spelled].iter().any(|own| self.is_telling(own))
         {
             return Vec::new();
@@ -179,8 +179,8 @@ impl<'a> Flags<'a> {
         if is_listed(NAMERS, self.name) { &[] } else { &self.arguments[self.spelled..] }
     }
 
-    fn plan_mode(&self) -> bool {
-        self.program.is_some_and(|program| program.plan_mode)
+    fn only_reads(&self) -> bool {
+        self.program.is_some_and(|program| program.only_reads)
     }
 
     /// Whether an argument that the rule does not spell out writes a file or runs a program.
@@ -266,7 +266,7 @@ impl<'a> Flags<'a> {
         let is_long = flag.starts_with("--");
         let letters = || name.chars().take_while(char::is_ascii_alphanumeric);
         let is_listed = match self.program {
-            _ if is_long && is_listed(WHOLE_FLAGS, name) && !self.plan_mode() => false,
+            _ if is_long && is_listed(WHOLE_FLAGS, name) && !self.only_reads() => false,
             Some(program) if is_long => program.long.split(' ').any(|long| long.starts_with(name)),
             Some(program) => letters()
                 .take_while(|&letter| !program.valued.contains(letter))
@@ -280,7 +280,7 @@ impl<'a> Flags<'a> {
             }
         };
         let has_long_name = is_long || self.program.is_none() || self.name == "go";
-        is_listed || has_long_name && !self.plan_mode() && sounds_telling(name, word)
+        is_listed || has_long_name && !self.only_reads() && sounds_telling(name, word)
     }
 }
 

@@ -5,6 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use super::programs::Flags;
+use crate::os;
 use crate::shell::{self, Prefix, Word};
 use crate::workspace::{Workspace, is_likely_secret};
 
@@ -128,7 +129,7 @@ fn expand(pattern: &str, folder: &Path, room: &mut usize) -> Option<Vec<String>>
         };
         let mut matches = Vec::new();
         for path in paths {
-            let entries = std::fs::read_dir(folder.join(&path)).into_iter().flatten().flatten();
+            let entries = os::list_dir(folder.join(&path));
             for name in entries.map(|entry| entry.file_name()).chain(["..".into()]) {
                 *room = room.checked_sub(1)?;
                 let text = name.to_string_lossy();

@@ -5,14 +5,12 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 
+use crate::os;
 use crate::shell;
 
 /// `$VISUAL`, or else `$EDITOR`.
 pub fn editor() -> Option<String> {
-    ["VISUAL", "EDITOR"]
-        .into_iter()
-        .filter_map(|name| std::env::var(name).ok())
-        .find(|it| !it.trim().is_empty())
+    os::env_var("VISUAL").or_else(|| os::env_var("EDITOR"))
 }
 
 /// What the user makes of `text`. The editor is given the terminal, and a file that ends as `name` does.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::process::{Output, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
@@ -11,6 +11,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
 use crate::config::{Endpoint, KnownSecrets};
+use crate::os;
 use crate::secrets::Secret;
 
 /// Long enough to type a password.
@@ -40,7 +41,7 @@ pub async fn resolve_key(mut endpoint: Endpoint) -> anyhow::Result<Endpoint> {
     let Some(command) = endpoint.key_command.take() else {
         return Ok(endpoint);
     };
-    let printed = || PRINTED.lock().unwrap_or_else(PoisonError::into_inner);
+    let printed = || os::lock(&PRINTED);
     let known = printed().get(&command).cloned();
     let key = match known {
         Some(key) => key,

@@ -13,6 +13,7 @@ use tokio::io::unix::AsyncFd;
 use tokio::time::{Instant, sleep_until};
 
 use super::family;
+use crate::os;
 use crate::undo::{Activity, Sample};
 
 /// Between samples. The pause grows with the program's age, from the one to the other.
@@ -130,7 +131,7 @@ fn is_alive(id: i32) -> bool {
 }
 
 fn is_watching(id: i32) -> bool {
-    let descriptors = fs::read_dir(format!("/proc/{id}/fd")).into_iter().flatten().flatten();
+    let descriptors = os::list_dir(format!("/proc/{id}/fd"));
     let mut targets =
         descriptors.take(MOST_DESCRIPTORS).filter_map(|it| it.path().read_link().ok());
     targets.any(|target| target.as_os_str() == "anon_inode:inotify")

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
 use tokio::io::AsyncReadExt;
@@ -14,6 +14,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::meter::Meter;
 use super::{DRAIN_TIME, Exit, Invocation, Output, SAMPLE_INTERVAL, family};
+use crate::os;
 
 /// Ends the program's whole session when dropped, which is also how one is cancelled.
 struct Session(Box<dyn ChildWrapper>, Option<u32>);
@@ -114,7 +115,7 @@ impl Service {
         tokio::spawn(async move {
             let mut buffer = vec![0; 4096];
             while let Ok(count @ 1..) = complaints.read(&mut buffer).await {
-                shared.lock().unwrap_or_else(PoisonError::into_inner).push(&buffer[..count]);
+                os::lock(&shared).push(&buffer[..count]);
             }
         });
         Ok((Self { _session: session, errors }, output, input))
@@ -122,6 +123,6 @@ impl Service {
 
     /// What it has lately written to its standard error.
     pub fn complaints(&self) -> String {
-        self.errors.lock().unwrap_or_else(PoisonError::into_inner).news(400, None)
+        os::lock(&self.errors).news(400, None)
     }
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::{Secret, dotenv};
+use crate::os;
 use crate::plain::is_listed;
 use crate::workspace::{Text, is_likely_secret};
 
@@ -128,7 +129,7 @@ impl Folder {
         *self = Self { stamp, ..Self::default() };
         let way = relative.to_string_lossy().to_lowercase();
         let may_be_secret = way.contains('.') || way.contains("secrets");
-        for entry in fs::read_dir(path).into_iter().flatten().flatten() {
+        for entry in os::list_dir(path) {
             let name = entry.file_name().to_string_lossy().to_lowercase();
             let has_hint = || name.starts_with('.') || HINTS.iter().any(|hint| name.contains(hint));
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {

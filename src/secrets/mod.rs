@@ -17,6 +17,8 @@ use std::sync::{Arc, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
+use crate::plain::runs;
+
 pub use env_files::{EnvFiles, Reach};
 pub use json::JsonMasker;
 pub use variables::Secret;
@@ -227,16 +229,6 @@ fn starts_word(text: &[u8], at: usize) -> bool {
         [.., b'\\', b'n' | b'r' | b't'] | [] => true,
         [.., before] => !is_word_byte(before) || !is_word_byte(text[at]),
     }
-}
-
-/// Each longest run of bytes that `belongs` accepts.
-fn runs(text: &[u8], belongs: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
-    let mut end = 0;
-    std::iter::from_fn(move || {
-        let start = end + text[end..].iter().position(|&byte| belongs(byte))?;
-        end = start + text[start..].iter().take_while(|&&byte| belongs(byte)).count();
-        Some(start..end)
-    })
 }
 
 fn is_word_byte(byte: u8) -> bool {

@@ -1,7 +1,7 @@
 //! What a name says of the value that it is given.
 
-use super::values::{is_scrambled, looks_generated};
-use crate::plain::is_listed;
+use super::values::{Sign, is_scrambled, looks_generated};
+use crate::plain::{is_listed, name_words};
 
 /// A name with a word that ends in one of these is a secret's.
 const STRONG_ENDINGS: &str = "secret token password passwords passwd passphrase passcode pass pwd \
@@ -32,16 +32,8 @@ const DESCRIPTIONS: &str = "port name user username email id type method mode al
     hours days ms enabled required header prefix field issuer audience version region store backend \
     provider helper command cmd env var";
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Sign {
-    /// Such as `DB_PASSWORD`.
-    Strong,
-    /// Such as `STRIPE_KEY`, but also `SORT_KEY` and `PASSWORD_HASHER`.
-    Weak,
-}
-
 pub fn sign(name: &str, value: &str) -> Option<Sign> {
-    let mut words = words(name);
+    let mut words = name_words(name);
     words.iter_mut().filter(|word| is_listed(OTHER_WORDS, word)).for_each(String::clear);
     words.truncate(words.iter().rposition(|word| !is_listed(STAGES, word))? + 1);
     let last = words.last()?;
@@ -79,18 +71,4 @@ pub fn sign(name: &str, value: &str) -> Option<Sign> {
 /// Whether some value would be a secret under `name`.
 pub fn is_telling(name: &str) -> bool {
     sign(name, "q7Zp1Lx9Vb3Nm8Rt").is_some()
-}
-
-/// The words of a name in any style, in lower case.
-pub fn words(name: &str) -> Vec<String> {
-    let (mut spaced, mut previous) = (String::new(), ' ');
-    for character in name.chars() {
-        if character.is_uppercase() && previous.is_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.push(character.to_ascii_lowercase());
-        previous = character;
-    }
-    let words = spaced.split(|character: char| !character.is_alphabetic());
-    words.filter(|word| !word.is_empty()).map(String::from).collect()
 }

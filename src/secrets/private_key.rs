@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::runs;
+use crate::plain::runs;
 
 /// How many lines with no base64, such as the headers of an encrypted key, may lie inside a key.
 const MOST_OTHER_LINES: usize = 4;

@@ -13,11 +13,12 @@ use leakguard::detectors::{
 use memchr::memmem;
 
 use super::fields::name_before;
-use super::names::{Sign, sign};
+use super::is_word_byte;
+use super::names::sign;
 use super::values::{
-    has_many_capitals, is_no_secret, is_real_password, is_scrambled, looks_random,
+    Sign, has_many_capitals, is_no_secret, is_real_password, is_scrambled, looks_random,
 };
-use super::{is_word_byte, runs};
+use crate::plain::runs;
 
 const DETECTORS: [&dyn Detector; 8] = [
     &AwsAccessKey,

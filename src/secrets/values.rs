@@ -2,9 +2,7 @@
 
 use std::path::Path;
 
-use super::names::{Sign, words};
-use super::runs;
-use crate::plain::is_listed;
+use crate::plain::{is_listed, name_words, runs};
 
 /// A shorter value may well be part of any text.
 const SHORTEST: usize = 8;
@@ -16,6 +14,15 @@ const SWITCHES: &str = "true false yes no on off none null 0 1";
 /// What stand-ins such as `your-api-key` are made of.
 const PLACEHOLDERS: &str = "a api app access auth change db default dev dummy example fake here key \
     local me my no not needed pass password replace required secret str string test token your";
+
+/// How strongly a name suggests that its value is a secret.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sign {
+    /// Such as `DB_PASSWORD`.
+    Strong,
+    /// Such as `STRIPE_KEY`, but also `SORT_KEY` and `PASSWORD_HASHER`.
+    Weak,
+}
 
 /// Whether `value` is empty, a switch, a file's path or a reference to another variable.
 pub fn is_no_secret(value: &str) -> bool {
@@ -69,7 +76,7 @@ pub fn is_wording(value: &str) -> bool {
         |[one, next]: &[u8; 2]| one.is_ascii_digit() && next.is_ascii_alphabetic();
     !looks_generated(value)
         && !value.as_bytes().array_windows().any(has_inner_digit)
-        && words(value).iter().all(|word| is_word(word) || !word.is_ascii())
+        && name_words(value).iter().all(|word| is_word(word) || !word.is_ascii())
 }
 
 /// Whether `text` has a long run of letters and digits mixed, as generated keys do and names do not.

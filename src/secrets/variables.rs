@@ -2,8 +2,8 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::names::{Sign, sign};
-use super::values::{is_no_secret, is_ordinary, is_placeholder, is_wording, looks_random};
+use super::names::sign;
+use super::values::{Sign, is_no_secret, is_ordinary, is_placeholder, is_wording, looks_random};
 use super::{fields, shapes};
 
 /// A value that is to be masked.

@@ -2,13 +2,15 @@
 //! None of it is worth an error, so what cannot be read or written is passed over.
 
 use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{Read, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use crate::config::KnownSecrets;
+use crate::os;
+use crate::workspace::{Jsonl, create_private_folder};
 
 const VERSION: u32 = 1;
 /// Of the history, this much of the end is read.
@@ -27,17 +29,17 @@ pub struct Prompts {
     draft: Option<(File, PathBuf)>,
 }
 
-fn line(text: &str) -> String {
-    serde_json::to_string(&Line { version: VERSION, text: KnownSecrets::all().masked(text).into() })
-        .unwrap_or_default()
-        + "\n"
+impl Line {
+    fn masked(text: &str) -> Self {
+        Self { version: VERSION, text: KnownSecrets::all().masked(text).into() }
+    }
 }
 
-fn texts(bytes: &[u8]) -> impl Iterator<Item = String> {
-    bytes
-        .split(|&byte| byte == b'\n')
-        .flat_map(serde_json::from_slice::<Line>)
-        .map(|line| line.text)
+/// Opens a draft. It is overwritten in place, so it is not opened for appending.
+fn open_draft(path: PathBuf) -> Option<(File, PathBuf)> {
+    create_private_folder(path.parent()?).ok()?;
+    let file = File::options().create(true).truncate(false).write(true).mode(0o600).open(&path);
+    Some((file.ok()?, path))
 }
 
 impl Prompts {
@@ -46,54 +48,50 @@ impl Prompts {
         Self { folder, draft: None }
     }
 
-    fn open(&self, path: &Path, append: bool) -> Option<File> {
-        crate::workspace::create_private_folder(path.parent()?).ok()?;
-        File::options().create(true).write(true).append(append).mode(0o600).open(path).ok()
+    fn sent(&self) -> Jsonl<Line> {
+        Jsonl::at(self.folder.join("prompts.jsonl"))
     }
 
-    /// Latest last.
+    /// The most recent prompts, oldest first.
     pub fn history(&self) -> Vec<String> {
-        let mut bytes = Vec::new();
-        let _ = File::open(self.folder.join("prompts.jsonl")).and_then(|mut file| {
-            file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(REMEMBERED_BYTES)))?;
-            file.read_to_end(&mut bytes)
-        });
-        texts(&bytes).collect()
+        let sent = self.sent();
+        let lines = sent.values_from(sent.size().saturating_sub(REMEMBERED_BYTES));
+        lines.into_iter().flatten().map(|line| line.text).collect()
     }
 
+    /// Adds `text` to the history, unless it is very long.
     pub fn remember(&self, text: &str) {
-        let file = (text.len() <= LONGEST_PROMPT)
-            .then(|| self.open(&self.folder.join("prompts.jsonl"), true));
-        file.flatten().into_iter().for_each(|mut file| drop(file.write_all(line(text).as_bytes())));
+        if text.len() <= LONGEST_PROMPT {
+            let _ = self.sent().append(&Line::masked(text));
+        }
     }
 
     /// Takes over a draft that an earlier process left.
     pub fn adopt_draft(&mut self) -> Option<String> {
-        let mut paths =
-            fs::read_dir(self.folder.join("drafts")).ok()?.flatten().map(|it| it.path());
-        self.draft = paths.find_map(|path| {
-            Some((self.open(&path, false).filter(|it| it.try_lock().is_ok())?, path))
-        });
-        texts(&fs::read(&self.draft.as_ref()?.1).ok()?).next()
+        let drafts = os::list_dir(self.folder.join("drafts"));
+        self.draft = drafts
+            .filter_map(|entry| open_draft(entry.path()))
+            .find(|(file, _)| file.try_lock().is_ok());
+        let lines = Jsonl::<Line>::at(self.draft.as_ref()?.1.clone()).values_from(0).ok()?;
+        Some(lines.into_iter().next()?.text)
     }
 
-    /// Only the first line is ever read, so the rest of a longer draft does no harm.
+    /// Saves `text` as this process's draft, or removes the draft if `text` is empty.
     pub fn save_draft(&mut self, text: &str) {
         if text.is_empty() {
-            return self.draft.take().into_iter().for_each(|(_, path)| drop(fs::remove_file(path)));
+            if let Some((_, path)) = self.draft.take() {
+                let _ = fs::remove_file(path);
+            }
+            return;
         }
         if self.draft.is_none() {
-            let path = self.folder.join(format!(
-                "drafts/{}-{}.jsonl",
-                jiff::Timestamp::now().as_second(),
-                std::process::id()
-            ));
-            self.draft = self
-                .open(&path, false)
-                .inspect(|file| drop(file.try_lock()))
-                .map(|file| (file, path));
+            let path = self.folder.join(format!("drafts/{:016x}.jsonl", fastrand::u64(..)));
+            self.draft = open_draft(path).inspect(|(file, _)| _ = file.try_lock());
         }
-        if let Some(((file, _), line)) = self.draft.as_ref().zip(Some(line(text))) {
+        if let Some((file, _)) = &self.draft
+            && let Ok(line) = serde_json::to_string(&Line::masked(text)).map(|json| json + "\n")
+        {
+            // Only the first line is read, so a crash before the file is shortened does no harm.
             let _ = file
                 .write_all_at(line.as_bytes(), 0)
                 .and_then(|()| file.set_len(line.len() as u64));

@@ -12,6 +12,7 @@ use tokio::time::timeout;
 
 use crate::bus::Gauge;
 use crate::model::root_cause;
+use crate::os;
 use crate::plain;
 
 const SILENCE: Duration = Duration::from_secs(60);
@@ -20,15 +21,24 @@ const REDIRECTS: usize = 10;
 const FAILURES: u32 = 3;
 const LARGEST_DOCUMENT: u64 = 8 << 20;
 
+/// The address of Hugging Face, or of the mirror that `HF_ENDPOINT` names.
+pub fn hub() -> anyhow::Result<Url> {
+    let given = os::env_var("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
+    let url = Url::parse(given.trim()).ok().filter(|it| it.has_host());
+    url.with_context(|| {
+        format!("HF_ENDPOINT is {given:?}, which is not a URL. Start it with https://.")
+    })
+}
+
 /// Each hop gets a client of its own, so loopback is never proxied and the token goes only to the hub.
 async fn get(url: &Url, headers: HeaderMap) -> anyhow::Result<Response> {
     let mut url = url.clone();
     for _ in 0..REDIRECTS {
         let origin = url.origin().ascii_serialization();
         let mut request = crate::http::client(&url)?.get(url.clone()).headers(headers.clone());
-        if let Some(token) = std::env::var("HF_TOKEN").ok().filter(|it| {
-            !it.is_empty() && super::source::hub().is_ok_and(|hub| hub.origin() == url.origin())
-        }) {
+        if let Some(token) = os::env_var("HF_TOKEN")
+            && hub().is_ok_and(|hub| hub.origin() == url.origin())
+        {
             request = request.bearer_auth(token.trim());
         }
         let response = timeout(SILENCE, request.send())

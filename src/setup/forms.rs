@@ -1,10 +1,13 @@
 //! What the set-up says and offers.
 
+use itertools::Itertools;
+
 use super::Survey;
 use crate::bus::{Entry, Form, Offer, SetupStep};
 use crate::config::{Provider, Server};
 use crate::memory::Memory;
 use crate::model::Listed;
+use crate::os;
 use crate::plain;
 
 const QUANTIZATIONS: &str = "Q4 is the smallest and fastest but slips most; Q5 and Q6 slip less; Q8 is near lossless at twice Q4's size.";
@@ -55,7 +58,7 @@ fn model_offers(survey: &Survey, entry: &Entry) -> Vec<Offer> {
             model.quantization.clone(),
             window,
         ];
-        let detail = Vec::from_iter(facts.into_iter().flatten()).join(" · ");
+        let detail = facts.into_iter().flatten().join(" · ");
         Offer {
             is_model: true,
             ..offer(&model.name, &detail, SetupStep::Given(entry.clone(), model.name.clone()))
@@ -122,7 +125,7 @@ pub fn start(surveys: Vec<Survey>, is_set: bool) -> Form {
         SetupStep::Tour,
     ));
     for (name, provider, variable) in HOSTED {
-        let detail = match std::env::var(variable).is_ok_and(|it| !it.trim().is_empty()) {
+        let detail = match os::env_var(variable).is_some() {
             true => format!("hosted and paid; {variable} is set"),
             false => format!("hosted and paid; needs {variable}"),
         };

@@ -7,7 +7,8 @@ use reqwest::Url;
 use serde_json::Value;
 
 use super::download;
-use crate::config::{at_home, read_utf8};
+use crate::config::read_utf8;
+use crate::os;
 use crate::plain;
 
 /// Those that Ollama reads besides the weights.
@@ -34,23 +35,14 @@ pub enum Place {
     Remote(Url),
 }
 
-pub fn hub() -> anyhow::Result<Url> {
-    let given = std::env::var("HF_ENDPOINT")
-        .ok()
-        .filter(|it| !it.trim().is_empty())
-        .unwrap_or("https://huggingface.co".into());
-    let url = Url::parse(given.trim()).ok().filter(|it| it.has_host());
-    url.with_context(|| {
-        format!("HF_ENDPOINT is {given:?}, which is not a URL. Start it with https://.")
-    })
-}
-
 impl Source {
     pub async fn find(given: &str) -> anyhow::Result<Self> {
         // A file that is dragged into a terminal comes in quotes.
         let given = given.trim().trim_matches(['"', '\'']);
-        let (path, bare) =
-            (at_home(given.as_ref()), given.split_once("://").map_or(given, |(_, rest)| rest));
+        let (path, bare) = (
+            os::expand_home(given.as_ref()),
+            given.split_once("://").map_or(given, |(_, rest)| rest),
+        );
         let on_hub = ["huggingface.co/", "hf.co/"]
             .iter()
             .find_map(|host| bare.strip_prefix(host))
@@ -130,7 +122,7 @@ impl Source {
                 "{given:?} is no Hugging Face repository. Give it as OWNER/NAME, or as the link to one file."
             ),
         };
-        let hub = hub()?;
+        let hub = download::hub()?;
         let below = |parts: &[&str]| {
             let mut url = hub.clone();
             url.path_segments_mut().into_iter().for_each(|mut path| {

@@ -1,3 +1,4 @@
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -86,7 +87,7 @@ impl EditFile {
                 Miss::Nesting => format!("`old` is in {path} only with its lines nested in another way. {}", hint()),
                 Miss::Several(lines) => format!(
                     "`old` occurs more than once in {path}, from line {}. Add neighbouring lines to make it unique, or set `all`.",
-                    Vec::from_iter(lines.iter().map(usize::to_string)).join(", ")
+                    lines.iter().map(usize::to_string).join(", ")
                 ),
                 Miss::Unsafe(cause) => format!("{path} was not changed. {cause}"),
             })

@@ -1,5 +1,6 @@
 //! A tool's description and schema, derived from its argument type and cut to what a model needs.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
@@ -44,10 +45,10 @@ pub(super) fn signature(schema: &Value, depth: usize) -> String {
         format!("\"{name}\"{}: {}", if needed { "" } else { "?" }, signature(field, depth + 1))
     };
     match (schema["enum"].as_array(), schema.get("items"), schema["properties"].as_object()) {
-        (Some(choices), ..) => Vec::from_iter(choices.iter().map(Value::to_string)).join(" | "),
+        (Some(choices), ..) => choices.iter().map(Value::to_string).join(" | "),
         (_, Some(items), _) if depth < DEEPEST => format!("[{}]", signature(items, depth + 1)),
         (.., Some(fields)) if depth < DEEPEST => {
-            format!("{{{}}}", Vec::from_iter(fields.iter().map(argument)).join(", "))
+            format!("{{{}}}", fields.iter().map(argument).join(", "))
         }
         _ => schema["type"].as_str().unwrap_or("any").into(),
     }

@@ -5,8 +5,8 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 
 use super::evidence::{Changed, Evidence, Suspect, Targets};
+use super::programs::{Programs, Runner, Window};
 use super::record::{Cause, Mark, Record, Run};
-use super::watch::{Programs, Runner, Window};
 use super::{ChangeLog, Effects};
 use crate::git;
 use crate::workspace::{Difference, FileChange, ProjectPath, Uncovered, Version};

@@ -23,9 +23,14 @@ impl<'a> Chain<'a> {
         Self { first, changes: Vec::new(), is_ignored: true, is_checkout: true }
     }
 
-    /// From before its first change to after its last.
+    /// The net change to the file.
     pub fn sum(&self) -> Option<FileChange> {
-        let (first, last) = (self.changes.first()?, self.changes.last()?);
-        Some(FileChange::between(first.path.clone(), first.before.clone(), last.after.clone()))
+        net_change(&self.changes)
     }
+}
+
+/// One change from before the first of `changes` to after the last.
+pub fn net_change(changes: &[FileChange]) -> Option<FileChange> {
+    let (first, last) = (changes.first()?, changes.last()?);
+    Some(FileChange::between(first.path.clone(), first.before.clone(), last.after.clone()))
 }

@@ -1,16 +1,17 @@
 //! A project's changes, one record a line, only ever appended to.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::fs::{self};
+use std::io::{self};
 use std::path::Path;
-use std::sync::PoisonError;
 
 use anyhow::{Context, ensure};
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::ChangeLog;
 use super::record::{Cause, Record, VERSION};
-use crate::workspace::{Change, open_private};
+use crate::os;
+use crate::workspace::{Change, Jsonl, open_private};
 
 pub const LEDGER: &str = "changes.jsonl";
 /// Exists while the last record is unfinished, so that a start need not read the ledger.
@@ -34,41 +35,29 @@ fn read_from(path: &Path, start: u64) -> anyhow::Result<(Vec<Option<Record>>, u6
     struct Versioned {
         version: u32,
     }
-    let mut bytes = Vec::new();
-    let outcome = File::open(path).and_then(|mut file| {
-        file.seek(SeekFrom::Start(start))?;
-        file.read_to_end(&mut bytes)
-    });
-    match outcome {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-        other => drop(other.with_context(|| format!("cannot read {}", path.display()))?),
-    }
-    let mut records = Vec::new();
-    for line in bytes.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
-        let record = serde_json::from_slice::<Record>(line).ok();
-        let version = record
-            .as_ref()
-            .map(|it| it.version)
-            .or_else(|| Some(serde_json::from_slice::<Versioned>(line).ok()?.version));
-        ensure!(
-            version <= Some(VERSION),
-            "{} was written by a newer stepglass. Upgrade to use it.",
-            path.display()
-        );
-        records.push(record.map(Record::migrated));
-    }
-    Ok((records, start + bytes.len() as u64))
+    let failed = || format!("cannot read {}", path.display());
+    let (lines, end) = Jsonl::<Record>::at(path.into()).read_from(start).with_context(failed)?;
+    let version = |line: &Result<Record, Vec<u8>>| match line {
+        Ok(record) => Some(record.version),
+        Err(bytes) => Some(serde_json::from_slice::<Versioned>(bytes).ok()?.version),
+    };
+    ensure!(
+        lines.iter().all(|line| version(line) <= Some(VERSION)),
+        "{} was written by a newer stepglass. Upgrade to use it.",
+        path.display()
+    );
+    Ok((lines.into_iter().map(|line| line.ok().map(Record::migrated)).collect(), end))
 }
 
 impl ChangeLog {
     pub(super) fn records(&self) -> anyhow::Result<Vec<Record>> {
-        self.with_parts(read(&self.folder.join(LEDGER))?)
+        self.with_parts(read(self.ledger.path())?)
     }
 
     /// As [`Self::records`], where it would not do to take an earlier record for the latest.
     pub(super) fn records_to_the_last(&self) -> anyhow::Result<Vec<Record>> {
-        let path = self.folder.join(LEDGER);
-        let lines = read(&path)?;
+        let path = self.ledger.path();
+        let lines = read(path)?;
         ensure!(
             lines.last().is_none_or(Option::is_some),
             "the last line of {} is damaged, so the latest change is not known. Remove that line to go on with the earlier ones.",
@@ -84,31 +73,22 @@ impl ChangeLog {
             parts.extend(read(&path)?.into_iter().flatten().map(|record| record.below(subfolder)));
         }
         parts.sort_by_key(|record| record.at);
-        let (mut parts, mut records) = (parts.into_iter().peekable(), Vec::new());
-        for record in lines.into_iter().flatten() {
-            records.extend(std::iter::from_fn(|| parts.next_if(|part| part.at < record.at)));
-            records.push(record);
-        }
-        records.extend(parts);
-        Ok(records)
-    }
-
-    pub(super) fn ledger_length(&self) -> u64 {
-        self.folder.join(LEDGER).metadata().map_or(0, |ledger| ledger.len())
+        let own = lines.into_iter().flatten();
+        Ok(own.merge_by(parts, |record, part| record.at <= part.at).collect())
     }
 
     /// Those that were appended after the ledger had that `length`.
     pub(super) fn records_after(&self, length: u64) -> Vec<Record> {
-        let (lines, _) = read_from(&self.folder.join(LEDGER), length).unwrap_or_default();
+        let (lines, _) = read_from(self.ledger.path(), length).unwrap_or_default();
         lines.into_iter().flatten().collect()
     }
 
     /// What the user has undone, redone or taken back of the work of `session`, but the first `known`.
     /// It reads only what is new in the ledger.
     pub fn restorations(&self, session: &str, known: usize) -> Vec<(Cause, Change)> {
-        let mut read = self.restorations.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut read = os::lock(&self.restorations);
         // A last line that does not parse may still be being written.
-        if let Ok((lines, length)) = read_from(&self.folder.join(LEDGER), read.length)
+        if let Ok((lines, length)) = read_from(self.ledger.path(), read.length)
             && lines.last().is_none_or(Option::is_some)
         {
             let new = match read.length {
@@ -118,10 +98,9 @@ impl ChangeLog {
                 }
                 _ => lines.into_iter().flatten().collect(),
             };
-            read.records.extend(new.into_iter().filter(|record| {
-                matches!(record.cause, Cause::Undo | Cause::Redo | Cause::TakeBack)
-                    && record.has_files()
-            }));
+            read.records.extend(
+                new.into_iter().filter(|record| record.cause.is_restore() && record.has_files()),
+            );
             read.length = length;
         }
         let own = read.records.iter().filter(|record| record.origin.session == session);
@@ -132,10 +111,7 @@ impl ChangeLog {
         if record.unfinished {
             open_private(&self.folder.join(UNFINISHED))?;
         }
-        let mut file = open_private(&self.folder.join(LEDGER))?;
-        // The newline leads, so that a record is never joined to a torn one.
-        file.write_all(format!("\n{}", serde_json::to_string(record)?).as_bytes())?;
-        file.sync_data()?;
+        self.ledger.append(record)?.sync_data()?;
         if !record.unfinished {
             let _ = fs::remove_file(self.folder.join(UNFINISHED));
         }

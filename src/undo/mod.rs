@@ -13,6 +13,7 @@ mod keep;
 mod ledger;
 mod pending;
 mod plan;
+mod programs;
 mod project;
 mod prune;
 mod record;
@@ -28,16 +29,17 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 pub use evidence::{Activity, Sample};
 pub use plan::{RestoreKind, RestorePlan};
+pub use programs::Program;
 pub use project::{Home, ProjectId};
 pub use prune::Pruning;
 pub use record::{Cause, Origin};
 pub use rewind::Moment;
-pub use watch::{Program, Watch};
+pub use watch::Watch;
 
 use crate::git;
 use crate::workspace::{
-    Change, Checkpoints, FileChange, FileError, Limits, Store, Version, Workspace, WriteError,
-    open_private,
+    Change, Checkpoints, FileChange, FileError, Jsonl, Limits, Store, Version, Workspace,
+    WriteError, open_private,
 };
 use record::{Mark, Record};
 
@@ -47,6 +49,7 @@ pub struct ChangeLog {
     project: ProjectId,
     /// The project's own, in the data folder.
     folder: PathBuf,
+    ledger: Jsonl<Record>,
     store: Store,
     checkpoints: Checkpoints,
     /// Locked by whichever stepglass is writing to a project.
@@ -54,7 +57,7 @@ pub struct ChangeLog {
     /// Locked, so that nothing is pruned while this process may be counting on it.
     store_in_use: OnceLock<Option<File>>,
     restorations: Mutex<ledger::Restorations>,
-    programs: Mutex<watch::Programs>,
+    programs: Mutex<programs::Programs>,
 }
 
 pub struct Applied {
@@ -97,15 +100,16 @@ pub fn written_by(session: &str, data: &Path, home: &Home) -> Vec<FileChange> {
     let (mut files, mut left_out) = (Vec::new(), std::collections::HashSet::new());
     for record in own.iter().filter(|it| Some(it.origin.turn) != rewind) {
         for mut file in record.files() {
-            let is_restored = matches!(record.cause, Cause::Undo | Cause::Redo | Cause::TakeBack);
-            if matches!(record.mark(&file.path), Some(Mark::Ignored | Mark::OtherWriter)) {
-                left_out
-                    .extend((record.mark(&file.path) == Some(Mark::Ignored)).then_some(file.path));
-            } else if !(is_restored && left_out.contains(&file.path)) {
-                if let Some(subfolder) = &home.subfolder {
-                    file.path = file.path.seen_from(subfolder);
+            match record.mark(&file.path) {
+                Some(Mark::Ignored) => _ = left_out.insert(file.path),
+                Some(Mark::OtherWriter) => {}
+                _ if record.cause.is_restore() && left_out.contains(&file.path) => {}
+                _ => {
+                    if let Some(subfolder) = &home.subfolder {
+                        file.path = file.path.seen_from(subfolder);
+                    }
+                    files.push(file);
                 }
-                files.push(file);
             }
         }
     }
@@ -134,6 +138,7 @@ impl ChangeLog {
             checkpoints: Checkpoints::new(Arc::clone(&whole), current, data, index, limits),
             workspace: whole,
             project,
+            ledger: Jsonl::at(folder.join(ledger::LEDGER)),
             folder,
             store: Store::at(data),
             write_lock: data.join("write.lock"),

@@ -13,6 +13,7 @@ use super::ChangeLog;
 use super::attribute::subtract;
 use super::ledger::{self, UNFINISHED};
 use super::record::{Cause, Mark, Record, Run};
+use crate::os;
 use crate::plain;
 use crate::workspace::{FileChange, Uncovered, Version, private_temporary};
 
@@ -44,7 +45,7 @@ impl Pending {
 }
 
 pub fn notes(project_folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(project_folder.join(PENDING)).into_iter().flatten().flatten();
+    let entries = os::list_dir(project_folder.join(PENDING));
     entries.map(|it| it.path()).filter(|it| it.extension().is_some_and(|it| it == "json")).collect()
 }
 

@@ -2,6 +2,7 @@
 //! whatever the user has done since, so it can be previewed like any other and undone in its turn.
 
 use anyhow::{Context, anyhow, bail};
+use itertools::Itertools;
 
 use super::keep::Reason;
 use super::record::{Cause, Origin, Record};
@@ -25,7 +26,7 @@ pub enum RestoreKind {
     Session,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RestorePlan {
     pub cause: Cause,
     pub origin: Origin,
@@ -45,17 +46,7 @@ pub struct RestorePlan {
 
 impl RestorePlan {
     pub fn nothing(cause: Cause) -> Self {
-        Self {
-            cause,
-            origin: Origin::default(),
-            forced: false,
-            change: Change::default(),
-            conflicts: Vec::new(),
-            in_use: Vec::new(),
-            kept: Vec::new(),
-            beyond: Vec::new(),
-            notes: Vec::new(),
-        }
+        Self { cause, ..Self::default() }
     }
 
     /// Why only a part of it could be written, as the end of a sentence.
@@ -106,14 +97,12 @@ impl RestorePlan {
 }
 
 impl ChangeLog {
-    pub fn plan(&self, wish: RestoreKind) -> anyhow::Result<RestorePlan> {
+    pub fn plan(&self, kind: RestoreKind) -> anyhow::Result<RestorePlan> {
         self.settle_jobs().context("cannot record what a job has written")?;
         let records = self.records_to_the_last()?;
         let unfinished = records.last().filter(|last| last.unfinished);
-        let (turns, forced) = (
-            Turns::of(&records),
-            matches!(wish, RestoreKind::ForcedUndo | RestoreKind::ForcedRedo),
-        );
+        let turns = Turns::of(&records);
+        let forced = matches!(kind, RestoreKind::ForcedUndo | RestoreKind::ForcedRedo);
         let latest = || {
             turns
                 .latest(forced)
@@ -126,7 +115,7 @@ impl ChangeLog {
                 )
             }
         };
-        match (wish, unfinished.map(|it| it.cause)) {
+        match (kind, unfinished.map(|it| it.cause)) {
             (RestoreKind::Finish, None) => {
                 bail!("no change was cut short here, so there is nothing to finish")
             }
@@ -152,11 +141,11 @@ impl ChangeLog {
                         self.check_branch(turn).and_then(|()| self.check_in_place(turn, &missing));
                     checked.map_err(advise("undo"))?;
                 }
-                let mut plan = self.describe(Cause::Undo, turn, reversal);
+                let mut plan = self.to_plan(Cause::Undo, turn, reversal, forced);
                 let last_undo = records.iter().rfind(|it| it.cause == Cause::Undo).map(|it| it.at);
                 let untold = later.iter().flatten().filter(|it| Some(it.at) > last_undo);
                 plan.notes.extend(self.passed_over(untold.copied()));
-                Ok(RestorePlan { forced, ..plan })
+                Ok(plan)
             }
             (RestoreKind::Redo | RestoreKind::ForcedRedo, _) => {
                 let undo =
@@ -223,26 +212,29 @@ impl ChangeLog {
     }
 
     pub(super) fn plan_of(&self, cause: Cause, records: &[&Record], forced: bool) -> RestorePlan {
-        RestorePlan {
-            forced,
-            ..self.describe(cause, records, self.reverse(cause, records, forced))
-        }
+        self.to_plan(cause, records, self.reverse(cause, records, forced), forced)
     }
 
-    fn describe(&self, cause: Cause, records: &[&Record], reversal: Reversal) -> RestorePlan {
-        let kept = Vec::from_iter(reversal.kept);
-        let by_reason = kept.chunk_by(|one, next| one.0 == next.0).filter_map(|group| {
-            let paths = Vec::from_iter(group.iter().map(|(_, path)| path.clone()));
-            Some((group.first()?.0.clone(), self.names(&paths)))
-        });
+    fn to_plan(
+        &self,
+        cause: Cause,
+        records: &[&Record],
+        reversal: Reversal,
+        forced: bool,
+    ) -> RestorePlan {
+        let by_reason = reversal.kept.into_iter().chunk_by(|(reason, _)| reason.clone());
+        let kept = by_reason
+            .into_iter()
+            .map(|(reason, group)| (reason, self.names(&group.map(|(_, path)| path).collect_vec())))
+            .collect();
         RestorePlan {
             cause,
             origin: records.last().map(|record| record.origin.clone()).unwrap_or_default(),
-            forced: false,
+            forced,
             change: self.shown(reversal.files),
             conflicts: self.names(&reversal.conflicts),
             in_use: self.names(&reversal.in_use),
-            kept: by_reason.collect(),
+            kept,
             beyond: self.uncovered(records),
             notes: Vec::from_iter(branches::history_note(records)),
         }
@@ -258,9 +250,7 @@ impl ChangeLog {
         for path in all.iter_mut().filter_map(Uncovered::path_mut) {
             *path = path.seen_from(self.project.subfolder());
         }
-        all.sort();
-        all.dedup();
-        all.iter().map(Uncovered::describe).collect()
+        all.iter().sorted().dedup().map(Uncovered::describe).collect()
     }
 
     /// Writes `plan`, and says what that did.
@@ -269,7 +259,7 @@ impl ChangeLog {
         record.forced = plan.forced;
         record.partial =
             plan.cause == Cause::Redo && (plan.obstacle().is_some() || !plan.kept.is_empty());
-        let landed = self.apply_as(record, &plan.change)?;
+        let applied = self.apply_as(record, &plan.change)?;
         let verb = match plan.cause {
             Cause::Undo => "Undid",
             Cause::Redo => "Redid",
@@ -277,7 +267,7 @@ impl ChangeLog {
             _ => "Took back from",
         };
         let task = plain::clip(&plan.origin.task, 80);
-        Ok(match landed.change.summary() {
+        Ok(match applied.change.summary() {
             files if files.is_empty() => {
                 format!("There was nothing to write for “{task}”, and it is now passed over.")
             }

@@ -10,7 +10,8 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::{self, LEDGER};
-use crate::workspace::{ProjectPath, Store, Version, Workspace, private_temporary, some_files};
+use crate::os;
+use crate::workspace::{ProjectPath, Store, Version, Workspace, some_files, write_private};
 
 const CARD: &str = "project.json";
 const VERSION: u32 = 1;
@@ -156,7 +157,7 @@ impl ProjectId {
         let by_path = key_of_path(workspace.top());
         let at_path = Card::read(&projects.join(&by_path));
         let search = || {
-            let keys = fs::read_dir(&projects).into_iter().flatten().flatten();
+            let keys = os::list_dir(&projects);
             let keys = keys.filter_map(|entry| entry.file_name().into_string().ok());
             let cards = Vec::from_iter(
                 keys.filter_map(|key| Some((Card::read(&projects.join(&key))?, key))),
@@ -222,7 +223,7 @@ impl ProjectId {
         let card = Card { commit: commit.or(self.card.commit.clone()), git, ..self.card.clone() };
         if Card::read(&self.folder()).as_ref() != Some(&card) {
             let path = self.folder().join(CARD);
-            private_temporary(&path, &serde_json::to_vec(&card)?)?.persist(&path)?;
+            write_private(&path, &serde_json::to_vec(&card)?)?;
         }
         Ok(())
     }

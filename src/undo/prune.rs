@@ -1,7 +1,7 @@
 //! Finds what in the store only older work needs. Nothing is removed unless the user says so.
 
 use std::collections::HashSet;
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
@@ -9,6 +9,7 @@ use anyhow::{Context, bail};
 use super::ledger::{self, LEDGER};
 use super::pending;
 use super::record::Record;
+use crate::os;
 use crate::workspace::{FileChange, Store, reachable};
 
 pub struct Pruning {
@@ -31,7 +32,7 @@ impl Pruning {
         }
         let mut opened = HashSet::new();
         snapshots.into_iter().for_each(|root| reachable(&store, root, &mut kept, &mut opened));
-        for project in fs::read_dir(data.join("projects")).into_iter().flatten().flatten() {
+        for project in os::list_dir(data.join("projects")) {
             let mut records =
                 Vec::from_iter(ledger::read(&project.path().join(LEDGER))?.into_iter().flatten());
             // A turn is kept or pruned whole.

@@ -30,9 +30,10 @@ impl Origin {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
+    #[default]
     Edit,
     Command,
     /// A command that had gone on running in the background.
@@ -49,8 +50,15 @@ pub enum Cause {
     Finish,
 }
 
+impl Cause {
+    /// Whether the user asked to reverse earlier work: by an undo, a redo or taking hunks back.
+    pub fn is_restore(self) -> bool {
+        matches!(self, Self::Undo | Self::Redo | Self::TakeBack)
+    }
+}
+
 /// Its paths are relative to the top of the project.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
     pub id: String,
@@ -66,8 +74,8 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub program: Option<Run>,
     /// Ledger 1 had these in place of `program`.
-    #[serde(default, skip_serializing)]
-    beyond: Vec<String>,
+    #[serde(default, skip_serializing, rename = "beyond")]
+    legacy_uncovered: Vec<String>,
     /// Where git stood before the change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub git: Option<git::State>,
@@ -135,23 +143,14 @@ pub struct Source {
 
 impl Record {
     pub fn new(origin: &Origin, cause: Cause, files: &[FileChange]) -> Self {
-        let now = jiff::Timestamp::now();
         Self {
             version: VERSION,
-            id: blake3::hash(format!("{now} {}", std::process::id()).as_bytes()).to_hex()[..12]
-                .into(),
-            at: now.as_millisecond(),
+            id: format!("{:012x}", fastrand::u64(..1 << 48)),
+            at: jiff::Timestamp::now().as_millisecond(),
             cause,
             origin: origin.clone(),
             files: raw(files),
-            checkpoint: None,
-            program: None,
-            beyond: Vec::new(),
-            git: None,
-            unfinished: false,
-            forced: false,
-            partial: false,
-            subfolder: None,
+            ..Self::default()
         }
     }
 
@@ -164,8 +163,8 @@ impl Record {
             Some(path) => Uncovered::Removed { path: ProjectPath::within(None, path) },
             None => Uncovered::Described { text },
         };
-        if !self.beyond.is_empty() {
-            let uncovered = self.beyond.drain(..).map(typed).collect();
+        if !self.legacy_uncovered.is_empty() {
+            let uncovered = self.legacy_uncovered.drain(..).map(typed).collect();
             self.program = Some(Run { uncovered, ..Run::default() });
         }
         self
@@ -174,7 +173,9 @@ impl Record {
     /// One from the ledger of `subfolder`, with the paths that it has in the whole project.
     pub fn below(mut self, subfolder: &ProjectPath) -> Self {
         let mut files = self.files();
-        files.iter_mut().for_each(|file| file.path = file.path.below(subfolder));
+        for file in &mut files {
+            file.path = file.path.below(subfolder);
+        }
         self.set_files(&files);
         if let Some(Run { marks, uncovered, sources, .. }) = &mut self.program {
             *marks = marks.iter().map(|(path, mark)| (path.below(subfolder), *mark)).collect();

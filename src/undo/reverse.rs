@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::ChangeLog;
-use super::chain::{Chain, Chains};
+use super::chain::{Chain, Chains, net_change};
 use super::evidence::Holders;
 use super::keep::{Keeper, Reason};
 use super::record::{Cause, Mark, Record};
@@ -112,10 +112,7 @@ impl ChangeLog {
         };
         // Where nobody came between two changes, only their sum has to fit.
         for run in chain[passed..].chunk_by(|one, next| one.after == next.before) {
-            let (first, last) = (run.first()?, run.last()?);
-            let sum =
-                FileChange::between(first.path.clone(), first.before.clone(), last.after.clone());
-            found = sum.merged_into(found.as_ref(), &self.store).ok()?;
+            found = net_change(run)?.merged_into(found.as_ref(), &self.store).ok()?;
         }
         Some(found)
     }

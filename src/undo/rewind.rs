@@ -2,6 +2,7 @@
 //! whichever session made it. So it leads from any branch to any other, and keeps the user's own edits.
 
 use anyhow::{Context, anyhow};
+use itertools::Itertools;
 
 use super::{Cause, ChangeLog, Origin, RestorePlan};
 
@@ -33,18 +34,17 @@ impl ChangeLog {
         let is_work = |cause| !matches!(cause, Cause::Rewind | Cause::Undo | Cause::Redo);
         let working =
             later.iter().filter(|it| it.has_files() && !it.is_idle() && is_work(it.cause));
-        let mut others: Vec<String> = working.map(|it| it.origin.session.clone()).collect();
-        others.retain(|session| !ours.contains(&session.as_str()));
-        others.sort();
-        others.dedup();
-        let mut plan =
-            RestorePlan { origin: Origin::default(), ..self.plan_of(Cause::Rewind, &later, false) };
-        plan.notes.extend((!others.is_empty() && !plan.change.files.is_empty()).then(|| {
-            format!(
-                "It also takes back what other sessions have changed since: {}",
-                crate::plain::join_truncated(&others, 8)
-            )
-        }));
+        let sessions = working.map(|record| record.origin.session.clone());
+        let others =
+            sessions.filter(|id| !ours.contains(&id.as_str())).sorted().dedup().collect_vec();
+        let mut plan = self.plan_of(Cause::Rewind, &later, false);
+        plan.origin = Origin::default();
+        if !others.is_empty() && !plan.change.files.is_empty() {
+            let others = crate::plain::join_truncated(&others, 8);
+            plan.notes.push(format!(
+                "It also takes back what other sessions have changed since: {others}"
+            ));
+        }
         Ok(plan)
     }
 }

@@ -3,62 +3,21 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::sync::{MutexGuard, PoisonError};
+use std::path::Path;
 use std::time::SystemTime;
 
 use super::evidence::{Activity, CommandLine, Sources};
 use super::pending::Pending;
-use super::record::{Cause, Origin, Record};
+use super::programs::{Program, Programs, Runner, Window};
+use super::record::{Cause, Record};
 use super::{ChangeLog, Effects};
-use crate::git;
+use crate::os;
 use crate::workspace::{Change, Checkpoint, Covered, Difference, FileChange, ProjectPath};
-
-/// Something that is about to run.
-#[derive(Clone)]
-pub struct Program {
-    pub origin: Origin,
-    pub cause: Cause,
-    /// Its command line and the folder that it runs in, if it is a shell's.
-    pub command: Option<(String, PathBuf)>,
-    /// Filled in while it runs.
-    pub activity: Activity,
-}
 
 pub struct Watch {
     runner: Runner,
     /// `None` where there is no checkpoint.
     window: Option<(Window, Pending)>,
-}
-
-/// A program that has been started.
-pub(super) struct Runner {
-    pub program: Program,
-    pub line: CommandLine,
-    pub sources: Sources,
-    /// When it went into the background, if it has.
-    pub job_since: Option<SystemTime>,
-}
-
-/// The time since a checkpoint.
-pub(super) struct Window {
-    pub before: Checkpoint,
-    /// By the file system's clock, where that is known.
-    pub began: SystemTime,
-    pub ledger_length: u64,
-    pub git: Option<git::State>,
-}
-
-#[derive(Default)]
-pub(super) struct Programs {
-    pub jobs: Vec<Runner>,
-    /// Open while there are jobs and no command is being watched.
-    background: Option<Window>,
-    /// When the programs of the latest turn ran. A file that was made then is the turn's own.
-    turn: (Origin, Vec<Range<SystemTime>>),
-    /// What has not been handed out yet.
-    pub effects: Vec<Effects>,
 }
 
 impl Watch {
@@ -74,27 +33,18 @@ impl Watch {
     }
 }
 
-impl Programs {
-    pub fn is_own(&self, file: &std::fs::Metadata) -> bool {
-        file.created().is_ok_and(|born| self.turn.1.iter().any(|run| run.contains(&born)))
-    }
-}
-
 impl ChangeLog {
-    fn programs(&self) -> MutexGuard<'_, Programs> {
-        self.programs.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn window(&self, before: Checkpoint) -> Window {
-        let (ledger_length, git) = (self.ledger_length(), self.git_state());
+        let (ledger_length, git) = (self.ledger.size(), self.git_state());
         Window { began: before.began.unwrap_or_else(SystemTime::now), before, ledger_length, git }
     }
 
     /// Call this just before the program starts, with a checkpoint that has just been taken.
     pub fn watch(&self, program: Program, checkpoint: Checkpoint) -> io::Result<Watch> {
-        let mut programs = self.programs();
-        if !programs.turn.0.is_same_turn(&program.origin) {
-            programs.turn = (program.origin.clone(), Vec::new());
+        let mut programs = os::lock(&self.programs);
+        if !programs.turn.is_same_turn(&program.origin) {
+            programs.turn = program.origin.clone();
+            programs.run_times.clear();
         }
         let command = program.command.as_ref();
         let line =
@@ -123,7 +73,7 @@ impl ChangeLog {
     /// Records what the program changed, and gives that last. If it is still running, it is watched as a job
     /// from now on. The files that `known` has just written are looked at too, as a checkpoint may not cover them.
     pub fn close(&self, watch: Watch, known: &Change) -> io::Result<Vec<Effects>> {
-        let (Watch { mut runner, window }, mut programs) = (watch, self.programs());
+        let (Watch { mut runner, window }, mut programs) = (watch, os::lock(&self.programs));
         let goes_on = runner.program.activity.is_running();
         let after = window.as_ref().and_then(|_| self.checkpoints().take().ok());
         let mut difference =
@@ -137,7 +87,7 @@ impl ChangeLog {
         self.add_known(known, &mut difference)?;
         let (window, pending) = window.unzip();
         let window = window.unwrap_or_else(|| self.window(Checkpoint::default()));
-        programs.turn.1.push(window.began..SystemTime::now());
+        programs.run_times.push(window.began..SystemTime::now());
         self.attribute(&mut programs, &window, Some(&runner), difference)?;
         if let Some(pending) = pending {
             pending.end();
@@ -154,7 +104,7 @@ impl ChangeLog {
 
     /// Records what jobs have written so far.
     pub fn settle_jobs(&self) -> io::Result<()> {
-        let mut programs = self.programs();
+        let mut programs = os::lock(&self.programs);
         if programs.background.is_some() {
             // A job that ends during the checkpoint may have written more than that has seen.
             let running =

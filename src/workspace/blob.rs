@@ -5,9 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::Store;
-
-/// Serialised as its hash alone: the bytes live in the [`Store`], and a blob read from a log
+/// Serialised as its hash alone: the bytes live in the store, and a blob read from a log
 /// has none until they are fetched from there.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -25,7 +23,14 @@ enum Bytes {
     /// There are so many that they are only ever streamed.
     Large(u64),
     /// Fetched when they are first looked at, so that a long session opens without its files.
-    Stored(Arc<(Store, OnceLock<Option<Blob>>)>),
+    Lazy(Arc<Lazy<Fetch>>),
+}
+
+type Fetch = dyn Fn(&Blob) -> Option<Blob> + Send + Sync;
+
+struct Lazy<F: ?Sized> {
+    fetched: OnceLock<Option<Blob>>,
+    fetch: F,
 }
 
 impl PartialEq for Blob {
@@ -59,11 +64,9 @@ impl Blob {
         match &self.bytes {
             Bytes::None | Bytes::Large(_) => None,
             Bytes::Held(bytes) => Some(bytes),
-            Bytes::Stored(source) => source
-                .1
-                .get_or_init(|| source.0.fetch_small(&self.without_bytes()))
-                .as_ref()?
-                .bytes(),
+            Bytes::Lazy(lazy) => {
+                lazy.fetched.get_or_init(|| (lazy.fetch)(&self.without_bytes())).as_ref()?.bytes()
+            }
         }
     }
 
@@ -89,8 +92,11 @@ impl Blob {
         Self { hash: self.hash.clone(), bytes: Bytes::None }
     }
 
-    /// From now on it has the bytes that `store` has for it, unless they are too many to show.
-    pub fn draw_on(&mut self, store: &Store) {
-        self.bytes = Bytes::Stored(Arc::new((store.clone(), OnceLock::new())));
+    /// Makes the blob call `fetch` the first time that its bytes are needed.
+    pub(super) fn load_with(
+        &mut self,
+        fetch: impl Fn(&Self) -> Option<Self> + Send + Sync + 'static,
+    ) {
+        self.bytes = Bytes::Lazy(Arc::new(Lazy { fetched: OnceLock::new(), fetch }));
     }
 }

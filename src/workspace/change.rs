@@ -6,7 +6,8 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::hunk::{self, Hunk};
-use super::{HardLinks, ProjectPath, Text, Version};
+use super::text::diff::Edit;
+use super::{ProjectPath, Text, Version};
 use crate::plain;
 use crate::syntax::{self, Syntax};
 
@@ -36,6 +37,39 @@ pub struct FileChange {
     pub impact: Vec<String>,
     #[serde(default, skip_serializing_if = "HardLinks::is_empty")]
     pub links: HardLinks,
+}
+
+/// The other names of a file that a change writes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct HardLinks {
+    /// These change with it.
+    pub inside: Vec<ProjectPath>,
+    /// So many are outside the project or the change, and keep the old content.
+    pub outside: u64,
+}
+
+impl HardLinks {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        let mut remarks = Vec::new();
+        if !self.inside.is_empty() {
+            let names = Vec::from_iter(self.inside.iter().map(ProjectPath::to_string));
+            remarks.push(format!(
+                "its hard links change with it: {}",
+                plain::join_truncated(&names, 8)
+            ));
+        }
+        if self.outside > 0 {
+            remarks.push(
+                "its hard link to a file elsewhere is cut, and that file stays as it is".into(),
+            );
+        }
+        remarks
+    }
 }
 
 /// The unit of a decision: a hunk, or the whole of a file that has none.
@@ -68,22 +102,6 @@ impl Change {
             (0..change.hunks.len().max(1)).map(move |hunk| Part { file, hunk })
         };
         self.listed().flat_map(of).collect()
-    }
-
-    /// The change that only the `taken` ones among [`Self::parts`] make.
-    pub fn only(&self, taken: &[bool]) -> Self {
-        let mut picks = vec![Vec::new(); self.files.len()];
-        let takes = taken.iter().copied().chain(std::iter::repeat(false));
-        self.parts().iter().zip(takes).for_each(|(part, take)| picks[part.file].push(take));
-        let touched = self.files.iter().zip(&picks).filter(|(_, picks)| picks.contains(&true));
-        let folders: HashSet<_> = touched.flat_map(|(file, _)| file.path.folders()).collect();
-        let picked = |(file, picks): (&FileChange, Vec<bool>)| match picks.contains(&true) {
-            _ if picks.is_empty() => folders.contains(&file.path).then(|| file.clone()),
-            true if picks.contains(&false) => file.with_hunks(|hunk| picks[hunk]),
-            true => Some(file.clone()),
-            false => None,
-        };
-        Self { files: self.files.iter().zip(picks).filter_map(picked).collect() }
     }
 
     /// From after to before, with the same parts.
@@ -124,6 +142,21 @@ impl FileChange {
     pub fn reversed(&self) -> Self {
         let reversed = Self::between(self.path.clone(), self.after.clone(), self.before.clone());
         Self { hunks: self.hunks.iter().map(Hunk::reversed).collect(), ..reversed }
+    }
+
+    pub fn hunk_count(&self) -> usize {
+        self.hunks.len()
+    }
+
+    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
+        self.hunks.iter().flat_map(|hunk| &hunk.edits)
+    }
+
+    /// Lines added and removed.
+    pub fn counts(&self) -> (usize, usize) {
+        self.edits().fold((0, 0), |(added, removed): (usize, usize), edit| {
+            (added.saturating_add(edit.new.len()), removed.saturating_add(edit.old.len()))
+        })
     }
 
     pub fn versions(&self) -> impl Iterator<Item = &Version> {

@@ -5,46 +5,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use serde::{Deserialize, Serialize};
+use itertools::Itertools;
 
-use super::{Change, FileChange, ProjectPath, Workspace};
-use crate::plain;
+use super::{Change, FileChange, HardLinks, ProjectPath, Workspace};
+use crate::os;
 
 /// A device and an inode on it.
 pub(super) type Inode = (u64, u64);
-
-/// The other names of a file that a change writes.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct HardLinks {
-    /// These change with it.
-    pub inside: Vec<ProjectPath>,
-    /// So many are outside the project or the change, and keep the old content.
-    pub outside: u64,
-}
-
-impl HardLinks {
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
-
-    pub(super) fn remarks(&self) -> Vec<String> {
-        let mut remarks = Vec::new();
-        if !self.inside.is_empty() {
-            let names = Vec::from_iter(self.inside.iter().map(ProjectPath::to_string));
-            remarks.push(format!(
-                "its hard links change with it: {}",
-                plain::join_truncated(&names, 8)
-            ));
-        }
-        if self.outside > 0 {
-            remarks.push(
-                "its hard link to a file elsewhere is cut, and that file stays as it is".into(),
-            );
-        }
-        remarks
-    }
-}
 
 impl Workspace {
     /// The inode of the file at `path` and the number of its names, if it has several.
@@ -94,14 +61,10 @@ impl Workspace {
         let inodes = Vec::from_iter(
             files.iter().map(|file| file.after.as_ref().and(self.shared_inode(&file.path))),
         );
-        let mut written: HashMap<Inode, u64> = HashMap::new();
-        for (inode, _) in inodes.iter().flatten() {
-            *written.entry(*inode).or_default() += 1;
-        }
+        let written = inodes.iter().flatten().counts_by(|(inode, _)| *inode);
         for (file, shared) in files.iter_mut().zip(inodes) {
             if let Some((inode, count)) = shared {
-                file.links.outside =
-                    count.saturating_sub(written.get(&inode).copied().unwrap_or(0));
+                file.links.outside = count.saturating_sub(written[&inode] as u64);
             }
         }
     }
@@ -117,19 +80,14 @@ impl Workspace {
                 else {
                     return true;
                 };
-                let mut found = found.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut found = os::lock(&found);
                 found.push((inode, ProjectPath::within(None, name)));
                 (found.len() as u64) < total
             };
             // A name that cannot be found counts as one outside the project.
             let _ = self.visit(&ProjectPath::top(), None, true, || look);
         }
-        let mut found = found.into_inner().unwrap_or_else(PoisonError::into_inner);
-        found.sort();
-        let mut names: HashMap<Inode, Vec<ProjectPath>> = HashMap::new();
-        for (inode, name) in found {
-            names.entry(inode).or_default().push(name);
-        }
-        names
+        let found = found.into_inner().unwrap_or_else(PoisonError::into_inner);
+        found.into_iter().sorted().into_group_map()
     }
 }

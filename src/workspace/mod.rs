@@ -9,12 +9,15 @@ mod checkpoint;
 mod git_patch;
 mod hunk;
 mod ignores;
+mod jsonl;
 mod links;
 mod merge;
+mod partial;
 mod patch;
 mod path;
 mod private;
 mod relative;
+mod rows;
 mod secret;
 mod store;
 #[cfg(test)]
@@ -32,22 +35,27 @@ use std::sync::Arc;
 use cap_std::fs::{Dir, Metadata, MetadataExt};
 
 pub use blob::Blob;
-pub use change::{Change, FileChange, Part};
+pub use change::{Change, FileChange, HardLinks, Part};
 pub use checkpoint::{
     Checkpoint, Checkpoints, Covered, Difference, Limits, Uncovered, is_rebuildable, reachable,
     some_files,
 };
-pub use hunk::{CONTEXT, DiffRow, edits, origins};
-pub use links::HardLinks;
+pub use hunk::CONTEXT;
+pub use jsonl::Jsonl;
 pub use path::ProjectPath;
-pub use private::{create_private_folder, open_private, own_folders, private_temporary};
+pub use private::{
+    create_private_folder, open_private, own_folders, private_temporary, write_private,
+};
+pub use rows::DiffRow;
 pub use secret::is_likely_secret;
 pub use store::Store;
 pub use text::Text;
+pub use text::diff::{edits, origins};
 pub use version::Version;
 pub use write::WriteError;
 
 use crate::git::Repository;
+use crate::os;
 use crate::plain;
 
 /// The largest file that can be read or edited.
@@ -169,11 +177,7 @@ impl Workspace {
 
     /// Where `path` really leads, inside the project or not. A leading `~` is the home folder.
     pub fn locate(&self, path: &str) -> Option<PathBuf> {
-        let home = Path::new(path)
-            .strip_prefix("~")
-            .ok()
-            .and_then(|it| Some(std::env::home_dir()?.join(it)));
-        path::followed(&self.root, &home.unwrap_or(path.into()))
+        path::followed(&self.root, &os::expand_home(path.as_ref()))
     }
 
     /// A text file that must exist.

@@ -26,6 +26,12 @@ pub fn private_temporary(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile>
     Ok(file)
 }
 
+/// Replaces the file at `path` with `bytes`, atomically.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    private_temporary(path, bytes)?.persist(path)?;
+    Ok(())
+}
+
 /// Opens `path` for appending or locking, and makes it and its folder if need be.
 pub fn open_private(path: &Path) -> io::Result<File> {
     create_private_folder(path.parent().unwrap_or(path))?;

@@ -1,12 +1,12 @@
 //! Files that are likely to hold keys or passwords, as their names or their first lines tell.
 
 use std::io::Read;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use rustix::fs::OFlags;
 
 use super::{FileChange, Workspace};
+use crate::os;
 use crate::plain::is_listed;
 use crate::syntax;
 
@@ -182,10 +182,8 @@ impl Workspace {
     /// Source code with a key in it is not: it has to be searched and edited, and the key is masked.
     pub fn is_secret(&self, relative: &Path) -> bool {
         let holds_key = || {
-            // Opening a named pipe would wait for a writer.
-            let flags = OFlags::NONBLOCK.bits() as i32;
             let place = Some(self.root.join(relative)).filter(|place| place.is_file())?;
-            let file = std::fs::File::options().read(true).custom_flags(flags).open(place).ok()?;
+            let file = os::open_regular(&place, OFlags::empty()).ok()?;
             let mut head = Vec::with_capacity(HEAD_BYTES);
             file.take(HEAD_BYTES as u64).read_to_end(&mut head).ok()?;
             Some(is_private_key(&head))

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use blake3::{Hash, Hasher};
 use fastcdc::v2020::StreamCDC;
 
-use super::{Blob, FILE_LIMIT, FileChange, open_private, private_temporary};
+use super::{Blob, FILE_LIMIT, FileChange, open_private, write_private};
 
 /// Up to this many new files are synced one by one. For more, syncing the whole disk is quicker.
 pub(super) const SYNCED_SINGLY: usize = 64;
@@ -61,10 +61,18 @@ fn put_file(path: PathBuf, bytes: &[u8], check: Check, new: &mut Unflushed) -> i
     let is_there = path.metadata().is_ok_and(|saved| saved.len() == bytes.len() as u64)
         && (check == Check::Size || fs::read(&path).is_ok_and(|saved| saved == bytes));
     if !is_there {
-        private_temporary(&path, bytes)?.persist(&path)?;
+        write_private(&path, bytes)?;
         new.push(path);
     }
     Ok(())
+}
+
+impl Blob {
+    /// Makes the blob read its bytes from `store` when they are first needed, unless they are too many to show.
+    pub fn draw_on(&mut self, store: &Store) {
+        let store = store.clone();
+        self.load_with(move |blob| store.fetch_small(blob));
+    }
 }
 
 impl Store {
@@ -199,8 +207,8 @@ impl Store {
     pub(super) fn generation(&self) -> io::Result<Hash> {
         let path = self.folder.join(GENERATION);
         if !path.exists() {
-            let seed = format!("{} {}\n", jiff::Timestamp::now(), std::process::id());
-            private_temporary(&path, seed.as_bytes())?.persist(&path)?;
+            let seed = format!("{:032x}\n", fastrand::u128(..));
+            write_private(&path, seed.as_bytes())?;
         }
         Ok(blake3::hash(&fs::read(path)?))
     }

@@ -79,8 +79,6 @@ struct Progress {
 
 impl Progress {
     fn show(&self, trial: &Trial, step: u32) {
-        const CELLS: usize = 20;
-        let filled = CELLS * self.done / self.total;
         let (made, began) = self.made;
         let left = began
             .elapsed()
@@ -90,11 +88,9 @@ impl Progress {
             .filter(|&it| it >= 60)
             .map(|seconds| format!(", about {} min left", seconds.div_ceil(60)))
             .unwrap_or_default();
-        let (bar, rest) = ("█".repeat(filled), "░".repeat(CELLS - filled));
-        print::progress(&format!(
-            "{bar}{rest} {}/{}{left}  {}, step {step}",
-            self.done, self.total, trial.task
-        ));
+        let Self { done, total, .. } = *self;
+        let bar = plain::progress_bar(done as u64, total as u64, 20);
+        print::progress(&format!("{bar} {done}/{total}{left}  {}, step {step}", trial.task));
     }
 }
 
@@ -122,10 +118,10 @@ impl Eval {
         if flags.dry_run {
             let (tasks, total) =
                 (plain::counted(suite.tasks.len(), "task"), plain::counted(total, "attempt"));
-            return Ok(print::status(print::out(&format!(
+            return Ok(print::finish(format!(
                 "{} is sound: {tasks}, {total}. None was made (--dry-run).\n",
                 suite.name
-            ))));
+            )));
         }
         if let Some(file) = &self.junit {
             std::fs::File::options()

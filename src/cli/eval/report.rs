@@ -1,5 +1,6 @@
 //! The attempts summed up: as tables, as JSON and as JUnit XML.
 
+use itertools::Itertools;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
@@ -197,14 +198,12 @@ impl Attempt {
     /// On one line. Of a check's output, the end says most.
     pub fn verdict(&self) -> String {
         let mut lines = self.cause.lines().filter(|line| !line.trim().is_empty());
-        let cause = Vec::from_iter(
-            lines
-                .next()
-                .into_iter()
-                .chain(lines.next_back())
-                .map(|line| plain::one_line(line, 160)),
-        )
-        .join(": ");
+        let cause = lines
+            .next()
+            .into_iter()
+            .chain(lines.next_back())
+            .map(|line| plain::one_line(line, 160))
+            .join(": ");
         match self.result {
             Score::Solved => "solved".into(),
             Score::Failed => format!("failed ({cause})"),

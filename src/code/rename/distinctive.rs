@@ -1,6 +1,6 @@
 //! Tells a member's name that only this project would choose from one that any library might have.
 
-use crate::plain::is_listed;
+use crate::plain::{is_listed, name_words};
 
 /// The words of which libraries and data formats build their members' names.
 const COMMON_WORDS: &str = "abort absolute access add address after agent all and any append arg args array async \
@@ -23,14 +23,7 @@ const COMMON_WORDS: &str = "abort absolute access add address after agent all an
 
 /// Whether `name` has several words, and one of them is the project's own.
 pub fn is_distinctive(name: &str) -> bool {
-    let (mut spaced, mut follows_lower) = (String::new(), false);
-    for letter in name.chars() {
-        spaced.extend((follows_lower && letter.is_uppercase()).then_some(' '));
-        spaced.extend(letter.to_lowercase());
-        follows_lower = letter.is_lowercase();
-    }
-    let words =
-        Vec::from_iter(spaced.split(|it: char| !it.is_alphabetic()).filter(|it| !it.is_empty()));
+    let words = name_words(name);
     words.len() > 1 && words.iter().any(|word| word.len() > 2 && !is_listed(COMMON_WORDS, word))
 }
 

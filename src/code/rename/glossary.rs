@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::infer::{STEPS, agreed};
 use super::occurrence::{Class, Kind, Occurrence, Receiver, Role, TOP};
-use super::scan::{CLASSES, Scanner};
+use super::scan::Scanner;
+use super::uses::CLASSES;
 
 /// How many definitions are followed from one receiver.
 const DEEPEST: usize = 6;

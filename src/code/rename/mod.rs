@@ -16,6 +16,7 @@ mod scan;
 mod scopes;
 mod site;
 mod targets;
+mod uses;
 mod values;
 
 use std::collections::{BTreeMap, HashSet};
@@ -23,6 +24,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use glossary::Glossary;
+use itertools::Itertools;
 use languages::Language;
 pub use modules::Modules;
 use occurrence::{Occurrence, Receiver, Role};
@@ -213,12 +215,9 @@ impl<'a> Rename<'a> {
 
     /// The files that change. The error is for the model.
     pub fn plan(&self) -> Result<Vec<(&Source, Pieces)>, String> {
-        let mut families: BTreeMap<&str, Vec<&Source>> = BTreeMap::new();
-        for source in &self.sources {
-            families.entry(source.language.name).or_default().push(source);
-        }
+        let families = self.sources.iter().into_group_map_by(|source| source.language.name);
         let mut plan = Vec::new();
-        for sources in families.values() {
+        for sources in BTreeMap::from_iter(families).values() {
             plan.extend(self.plan_language(sources)?);
         }
         plan.sort_by_key(|(source, _)| &source.path);

@@ -4,6 +4,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
+use itertools::Itertools;
 use memchr::memmem::Finder;
 
 use super::indent::{self, Reindent, Style};
@@ -85,8 +86,7 @@ impl<'a> Loose<'a> {
         if old.contains('\0') || old.lines().count() + reading.new.lines().count() > MOST_LINES {
             return (Vec::new(), false);
         }
-        let wanted: String =
-            Vec::from_iter(old.split('\n').map(|line| line.trim_matches(BLANKS))).join("\n");
+        let wanted: String = old.split('\n').map(|line| line.trim_matches(BLANKS)).join("\n");
         let wanted: String = wanted.chars().map(folded).collect();
         if wanted.trim().is_empty() || old.ends_with(BLANKS) && wanted.ends_with('\n') {
             return (Vec::new(), false);

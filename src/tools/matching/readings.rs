@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use crate::syntax::{self, Syntax};
@@ -84,8 +85,8 @@ fn without_numbers(old: &str, new: &str) -> Option<(String, String)> {
     let new = new
         .split('\n')
         .map(|line| if is_numbered && is_alike(&line) { stripped(line) } else { line.into() });
-    let old = Some(Vec::from_iter(old.split('\n').map(stripped)).join("\n"))
-        .filter(|old| !old.trim().is_empty())?;
+    let old =
+        Some(old.split('\n').map(stripped).join("\n")).filter(|old| !old.trim().is_empty())?;
     numbered
         .windows(2)
         .all(|pair| pair[1].0 == pair[0].0 + 1)

@@ -1,8 +1,10 @@
 //! When a program wrote, and how much, as the system reports it for all of its processes together.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
+
+use crate::os;
 
 /// A file's times may lag behind the clock, and a count behind the write.
 const MARGIN: Duration = Duration::from_millis(15);
@@ -65,18 +67,14 @@ pub(super) fn counts_dirty_pages(_: &Path) -> bool {
 }
 
 impl Activity {
-    fn log(&self) -> MutexGuard<'_, Log> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// The program has just been started.
     pub fn begin(&self, probe: Probe) {
-        let mut log = self.log();
+        let mut log = os::lock(&self.0);
         (log.probe, log.latest) = (Some(probe), Some((SystemTime::UNIX_EPOCH, Sample::default())));
     }
 
     pub fn sample(&self) {
-        let log = &mut *self.log();
+        let log = &mut *os::lock(&self.0);
         let Some((probe, (from, earlier))) = log.probe.as_ref().zip(log.latest) else { return };
         let at = SystemTime::now();
         log.latest = probe().map(|sample| (at, sample));
@@ -102,25 +100,25 @@ impl Activity {
 
     pub fn end(&self) {
         self.sample();
-        self.log().probe = None;
+        os::lock(&self.0).probe = None;
     }
 
     pub fn is_running(&self) -> bool {
-        self.log().probe.is_some()
+        os::lock(&self.0).probe.is_some()
     }
 
     /// Whether it may have written anything since `time`.
     pub fn is_active_since(&self, time: SystemTime) -> bool {
-        self.log().bursts.last().is_some_and(|burst| burst.to > time)
+        os::lock(&self.0).bursts.last().is_some_and(|burst| burst.to > time)
     }
 
     pub(super) fn has_watched(&self) -> bool {
-        self.log().has_watched
+        os::lock(&self.0).has_watched
     }
 
     /// What it did between `from` and `to`, or a little more. `None` if that is not known.
     pub(super) fn between(&self, from: SystemTime, to: SystemTime) -> Option<Writes> {
-        let log = self.log();
+        let log = os::lock(&self.0);
         log.latest?;
         let first = log.bursts.partition_point(|burst| burst.to + MARGIN < from);
         let within = log.bursts[first..].iter().take_while(|burst| burst.from <= to + MARGIN);

@@ -5,6 +5,8 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use crate::os;
+
 /// The files below one folder that are open for writing.
 #[derive(Default)]
 pub struct Holders {
@@ -15,13 +17,13 @@ pub struct Holders {
 
 impl Holders {
     pub fn below(folder: &Path) -> Self {
-        let list = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
         let is_process = |entry: &fs::DirEntry| {
             entry.file_name().as_encoded_bytes().iter().all(u8::is_ascii_digit)
         };
         let mut holders = Self::default();
-        for descriptor in
-            list("/proc".into()).filter(is_process).flat_map(|it| list(it.path().join("fd")))
+        for descriptor in os::list_dir("/proc")
+            .filter(is_process)
+            .flat_map(|entry| os::list_dir(entry.path().join("fd")))
         {
             // The link's own mode says how the file was opened.
             if let Ok(file) = descriptor.path().read_link()

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use blake3::Hash;
 
-use crate::workspace::private_temporary;
+use crate::workspace::write_private;
 
 const RECORD: usize = 40;
 
@@ -51,7 +51,7 @@ impl Index {
             records.extend(hash.as_bytes());
         }
         let bytes = [&sealed(self.generation, &records).as_bytes()[..], &records].concat();
-        let _ = private_temporary(path, &bytes).map(|draft| draft.persist(path));
+        let _ = write_private(path, &bytes);
         self.known = known.into_iter().collect();
     }
 }

@@ -12,7 +12,8 @@ use crate::workspace::{Blob, ProjectPath, Store, Version};
 const IGNORED_CONTENT: u8 = 128;
 
 /// Why a checkpoint leaves something out. The numbers are stored.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::FromRepr)]
+#[repr(u8)]
 pub enum Gap {
     Git = 1,
     /// An ignored dependency or build tree. In a checkpoint of ledger 1, anything that is ignored.
@@ -32,7 +33,7 @@ pub enum Gap {
 pub enum Holds {
     /// A file's bytes, a link's target or a folder's listing.
     Content(Hash),
-    /// With its [`super::survey::identity`].
+    /// Something that was left out, with a hash that stays the same until it is written.
     Gap(Gap, u64),
 }
 
@@ -74,15 +75,13 @@ impl<'a> Entry<'a> {
         let (mode, rest) = bytes.split_first_chunk()?;
         let is_ignored = rest.first() == Some(&IGNORED_CONTENT);
         let (holds, rest) = match rest.split_first()? {
-            (&(0 | IGNORED_CONTENT), rest) => rest
-                .split_first_chunk()
-                .map(|(hash, rest)| (Holds::Content(Hash::from_bytes(*hash)), rest))?,
+            (&(0 | IGNORED_CONTENT), rest) => {
+                let (hash, rest) = rest.split_first_chunk()?;
+                (Holds::Content(Hash::from_bytes(*hash)), rest)
+            }
             (&code, rest) => {
-                use Gap::*;
-                let gaps = [Git, Rebuildable, Large, Unreadable, Own, Private, Elsewhere];
-                let gap = gaps.into_iter().find(|&gap| gap as u8 == code)?;
-                rest.split_first_chunk()
-                    .map(|(stamp, rest)| (Holds::Gap(gap, u64::from_le_bytes(*stamp)), rest))?
+                let (stamp, rest) = rest.split_first_chunk()?;
+                (Holds::Gap(Gap::from_repr(code)?, u64::from_le_bytes(*stamp)), rest)
             }
         };
         let end = memchr::memchr(0, rest)?;

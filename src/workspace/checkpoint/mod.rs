@@ -16,7 +16,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use blake3::Hash;
@@ -30,9 +30,13 @@ pub use rebuildable::is_rebuildable;
 use super::store::{Check, Unflushed};
 use super::version::{self, FOLDER, LINK};
 use super::{ProjectPath, Store, Workspace};
+use crate::os;
 use index::Index;
 use listing::{Entry, Gap, Holds};
 use survey::{Found, Seen};
+
+/// Folders that are nested deeper than this are left out.
+const DEEPEST: usize = 100;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -155,7 +159,7 @@ impl Checkpoints {
 
     /// Returns once it would survive a power cut.
     pub fn take(&self) -> io::Result<Checkpoint> {
-        let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut index = os::lock(&self.index);
         let began = Some(SystemTime::now());
         let Some(mut found) = self.survey() else {
             let coverage = coverage::describe(None, self.limits);
@@ -238,10 +242,5 @@ fn open(path: &Path, mode: u32) -> io::Result<Box<dyn Read>> {
         return Ok(Box::new(io::Cursor::new(path.read_link()?.into_os_string().into_vec())));
     }
     // It may have become a pipe, a folder or a link since it was seen.
-    let flags = (OFlags::NONBLOCK | OFlags::NOFOLLOW).bits() as i32;
-    let file = std::fs::File::options().read(true).custom_flags(flags).open(path)?;
-    match file.metadata()?.is_file() {
-        true => Ok(Box::new(file.take(super::KEEP_LIMIT))),
-        false => Err(io::ErrorKind::InvalidInput.into()),
-    }
+    Ok(Box::new(os::open_regular(path, OFlags::NOFOLLOW)?.take(super::KEEP_LIMIT)))
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use rayon::prelude::*;
 
+use crate::os;
 use crate::plain::is_listed;
 
 const DEPENDENCIES: &str = "node_modules bower_components jspm_packages .pnpm-store .yarn .venv venv \
@@ -64,11 +65,11 @@ fn search(
 ) -> Option<Search> {
     let is_changed = |metadata: &fs::Metadata| (metadata.ctime(), metadata.ctime_nsec()) >= since;
     let mut inside = None;
-    if metadata.is_dir() && depth < super::survey::DEEPEST {
+    if metadata.is_dir() && depth < super::DEEPEST {
         if Instant::now() > deadline {
             return Some(Search::OutOfTime);
         }
-        let entries: Vec<DirEntry> = fs::read_dir(path).into_iter().flatten().flatten().collect();
+        let entries: Vec<DirEntry> = os::list_dir(path).collect();
         inside = entries.par_iter().find_map_any(|entry| {
             let metadata = entry.metadata().ok().filter(|it| it.is_dir() || is_changed(it))?;
             search(&entry.path(), &metadata, since, deadline, depth + 1)

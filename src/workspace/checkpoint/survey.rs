@@ -9,13 +9,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 use super::listing::Gap;
-use super::{Checkpoints, rebuildable};
+use super::{Checkpoints, DEEPEST, rebuildable};
 use crate::git::{Repository, Tracked};
+use crate::os;
 use crate::workspace::ignores::Rules;
 use crate::workspace::version::{self, FILE, FOLDER, LINK};
 use crate::workspace::{below, home_folder};
@@ -25,7 +26,6 @@ pub const MOST_FILES: u64 = 250_000;
 pub const MOST_IGNORED_FILES: u64 = 10_000;
 /// Subfolders of such a folder that are each tried on their own.
 const FEW: usize = 8;
-pub const DEEPEST: usize = 100;
 /// A larger file is left out sooner than have the whole project go without a checkpoint.
 const ORDINARY_BYTES: u64 = 32 << 20;
 /// A file that changed more recently could change again within one tick of its timestamps.
@@ -220,7 +220,7 @@ impl Survey<'_> {
 
     /// `count` is in `place` if this is the topmost ignored folder.
     fn subfolder(&self, path: &Path, place: Place, count: &AtomicU64) -> Result<Vec<Found>, Gap> {
-        let crowded = || self.checkpoints.crowded.lock().unwrap_or_else(PoisonError::into_inner);
+        let crowded = || os::lock(&self.checkpoints.crowded);
         let is_ignored = matches!(place.standing, Standing::Ignored(_));
         if !(is_ignored && crowded().contains(path)) {
             let inside = self.folder(path, place);

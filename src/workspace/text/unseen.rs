@@ -15,12 +15,7 @@ const AMBIGUOUS: &str = "The file is not UTF-8, and there is no telling which of
 
 /// Each longest stretch of bytes that are not ASCII.
 fn runs(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let mut end = 0;
-    std::iter::from_fn(move || {
-        let start = end + bytes[end..].iter().position(|byte| !byte.is_ascii())?;
-        end = start + bytes[start..].iter().take_while(|byte| !byte.is_ascii()).count();
-        Some(start..end)
-    })
+    crate::plain::runs(bytes, |byte| !byte.is_ascii())
 }
 
 /// How a line's runs are shown, with a blank after each.

@@ -1,5 +1,7 @@
 //! JavaScript and TypeScript: shorthand properties, and two kinds of module.
 
+use std::ops::Range;
+
 use super::super::occurrence::{Affects, Kind, Module, Receiver, Role, TOP};
 use super::super::site::{Site, has_word, is_capitalised};
 use super::{Language, PLAIN};
@@ -181,9 +183,8 @@ fn name(site: &Site) -> Vec<Role> {
         }
     } else if site.is_in(0, ITEMS) {
         let scope = site.scope(2, BLOCKS);
-        let is_script = || scope == TOP && !["import ", "export", "require("].iter().any(|sign| site.source.contains(sign));
-        exported(site, 1, Role::binding(if is_script() { Kind::AmbientItem } else { Kind::Item }, scope.clone()))
-    } else if site.is_in(0, "function_expression.name generator_function.name class.name") {
+        exported(site, 1, item(site, scope))
+} else if site.is_in(0, "function_expression.name generator_function.name class.name") {
         vec![Role::binding(Kind::Item, site.range(1))]
     } else if site.is_in(0, "type_parameter.name") {
         vec![Role::binding(Kind::Item, site.range(3))]
@@ -204,20 +205,21 @@ fn name(site: &Site) -> Vec<Role> {
     }
 }
 
+/// Binds a function or a type. At the top of a script, other files see it with no import.
+fn item(site: &Site, scope: Range<usize>) -> Role {
+    let is_module =
+        || ["import ", "export", "require("].iter().any(|sign| site.source.contains(sign));
+    Role::binding(if scope == TOP && !is_module() { Kind::AmbientItem } else { Kind::Item }, scope)
+}
+
 /// The name of the declarator at `level`.
 fn variable(site: &Site, level: usize) -> Vec<Role> {
     let is_hoisted = site.kind(level + 1) == "variable_declaration";
     let scope = site.scope(level, if is_hoisted { FUNCTIONS } else { BLOCKS });
     let value = site.child(level, "value").filter(|_| level == 1);
-    let is_script = || {
-        scope == TOP
-            && !["import ", "export", "require("].iter().any(|sign| site.source.contains(sign))
-    };
     let binding = match required(site, level) {
         Some(module) if level == 1 => Role::binding(Kind::Alias(module), scope),
-        _ if value.is_some_and(|value| is_listed(LAMBDAS, value.kind())) => {
-            Role::binding(if is_script() { Kind::AmbientItem } else { Kind::Item }, scope)
-        }
+        _ if value.is_some_and(|value| is_listed(LAMBDAS, value.kind())) => item(site, scope),
         _ if level == 1 => Role::variable(scope, site.declared(1, "value")),
         _ => Role::variable(scope, Receiver::Unknown),
     };

@@ -1,0 +1,37 @@
+//! Small wrappers over the standard library, for the cases that it leaves to the caller.
+
+use std::fs::{self, DirEntry, File};
+use std::io;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rustix::fs::OFlags;
+
+/// The value of an environment variable, unless it is unset or blank.
+pub fn env_var(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// `path` with a leading `~` replaced by the home folder.
+pub fn expand_home(path: &Path) -> PathBuf {
+    let below = path.strip_prefix("~").ok().zip(std::env::home_dir());
+    below.map_or(path.into(), |(below, home)| home.join(below))
+}
+
+/// The entries of `folder` that can be read. A missing folder has none.
+pub fn list_dir<P: AsRef<Path>>(folder: P) -> impl Iterator<Item = DirEntry> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+/// Opens `path` for reading if it is a regular file. A plain open of a named pipe would block.
+pub fn open_regular(path: &Path, flags: OFlags) -> io::Result<File> {
+    let flags = (flags | OFlags::NONBLOCK).bits() as i32;
+    let file = File::options().read(true).custom_flags(flags).open(path)?;
+    if file.metadata()?.is_file() { Ok(file) } else { Err(io::ErrorKind::InvalidInput.into()) }
+}
+
+/// Locks `mutex`, even if another thread panicked while it held it.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

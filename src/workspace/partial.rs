@@ -1,0 +1,133 @@
+//! What a reviewer can do with a change: take only some hunks, split one, or edit one.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::hunk::{CONTEXT, Hunk};
+use super::text::diff::{Edit, edits_by};
+use super::{Change, FileChange, Text};
+
+impl Change {
+    /// The change that only the `taken` ones among [`Self::parts`] make.
+    pub fn only(&self, taken: &[bool]) -> Self {
+        let mut picks = vec![Vec::new(); self.files.len()];
+        let takes = taken.iter().copied().chain(std::iter::repeat(false));
+        for (part, take) in self.parts().iter().zip(takes) {
+            picks[part.file].push(take);
+        }
+        let touched = self.files.iter().zip(&picks).filter(|(_, picks)| picks.contains(&true));
+        let folders: HashSet<_> = touched.flat_map(|(file, _)| file.path.folders()).collect();
+        let picked = |(file, picks): (&FileChange, Vec<bool>)| match picks.contains(&true) {
+            _ if picks.is_empty() => folders.contains(&file.path).then(|| file.clone()),
+            true if picks.contains(&false) => file.with_hunks(|hunk| picks[hunk]),
+            true => Some(file.clone()),
+            false => None,
+        };
+        Self { files: self.files.iter().zip(picks).filter_map(picked).collect() }
+    }
+}
+
+impl FileChange {
+    /// The change that only the hunks that `taken` picks make.
+    pub(super) fn with_hunks(&self, taken: impl Fn(usize) -> bool) -> Option<Self> {
+        let (before, after) = self.texts()?;
+        let (old, new) = (before.lines(), after.lines());
+        let (mut body, mut hunks) = (Vec::new(), Vec::new());
+        // Lines of `old` that have been dealt with, and lines that `body` has.
+        let (mut copied, mut written) = (0, 0);
+        for (_, hunk) in self.hunks.iter().enumerate().filter(|(index, _)| taken(*index)) {
+            let mut hunk = hunk.clone();
+            for edit in &mut hunk.edits {
+                body.extend(old.get(copied..edit.old.start)?);
+                body.extend(new.get(edit.new.clone())?);
+                let start = written + (edit.old.start - copied);
+                written = start + edit.new.len();
+                (edit.new, copied) = (start..written, edit.old.end);
+            }
+            hunks.push(hunk);
+        }
+        body.extend(old.get(copied..old.len())?);
+        let mut part = self.becoming(&after.with_body(body), hunks);
+        // A new mode comes only with all of the hunks.
+        part.after.as_mut()?.mode = self.before.as_ref()?.mode;
+        Some(part)
+    }
+
+    fn becoming(&self, text: &Text, hunks: Vec<Hunk>) -> Self {
+        let after = self.after.as_ref().map(|after| after.holding(text));
+        Self {
+            hunks,
+            impact: self.impact.clone(),
+            ..Self::between(self.path.clone(), self.before.clone(), after)
+        }
+    }
+
+    /// Makes a hunk of each run of changed lines in `hunk`, and gives how many there are.
+    pub fn split(&mut self, hunk: usize) -> usize {
+        let Some(whole) = self.hunks.get(hunk).filter(|_| self.is_divisible()).cloned() else {
+            return 1;
+        };
+        let count = whole.edits.len();
+        self.hunks.splice(hunk..=hunk, whole.edits.into_iter().map(|it| Hunk { edits: vec![it] }));
+        count
+    }
+
+    /// `hunk` with up to `context` lines on either side that no other hunk changes.
+    pub(super) fn surroundings(
+        &self,
+        hunk: usize,
+        context: usize,
+        old_lines: usize,
+    ) -> Option<Edit> {
+        let span = |index: usize| self.hunks.get(index)?.span();
+        let Edit { old, new } = span(hunk)?;
+        let floor = hunk.checked_sub(1).and_then(span).map_or(0, |it| it.old.end);
+        let ceiling = span(hunk + 1).map_or(old_lines, |it| it.old.start);
+        let lead = context.min(old.start.saturating_sub(floor)).min(new.start);
+        let trail = context.min(ceiling.saturating_sub(old.end));
+        let widened = |range: Range<usize>| range.start - lead..range.end.saturating_add(trail);
+        Some(Edit { old: widened(old), new: widened(new) })
+    }
+
+    /// What `hunk` and its context would read, for the user to edit. `None` if it has no such text.
+    pub fn draft(&self, hunk: usize) -> Option<String> {
+        let (before, after) = self.texts().filter(|_| self.after.iter().any(|it| it.is_file()))?;
+        let place = self.surroundings(hunk, CONTEXT, before.line_count())?;
+        Some(after.with_body(after.lines().get(place.new)?.to_vec()).unix())
+    }
+
+    /// How many lines of context its [`Self::draft`] starts with.
+    pub fn lead(&self, hunk: usize) -> usize {
+        let start =
+            |context| self.surroundings(hunk, context, usize::MAX).map_or(0, |it| it.new.start);
+        start(0) - start(CONTEXT)
+    }
+
+    /// With `text` in the place of [`Self::draft`]. `None` if that leaves nothing of the hunk.
+    pub fn redrafted(&self, hunk: usize, text: &str) -> Result<Option<Self>, &'static str> {
+        let no_text = "This has no text to edit.";
+        let (before, after) = self.texts().ok_or(no_text)?;
+        let old = before.lines();
+        let place = self.surroundings(hunk, CONTEXT, old.len()).ok_or(no_text)?;
+        let edited = after.retyped(place.new.clone(), text)?;
+        let (new, earlier) = (edited.lines(), after.line_count());
+        let moved = |line: usize| line + new.len() - earlier;
+        let lines = place.new.start..moved(place.new.end);
+        old.get(place.old.clone()).and(new.get(lines.clone())).ok_or(no_text)?;
+        let shift = |range: Range<usize>, by: usize| range.start + by..range.end + by;
+        let placed = |edit: Edit| Edit {
+            old: shift(edit.old, place.old.start),
+            new: shift(edit.new, place.new.start),
+        };
+        let mut hunks = self.hunks.clone();
+        let found = edits_by(
+            (place.old.len(), |line| old.line(place.old.start + line)),
+            (lines.len(), |line| new.line(lines.start + line)),
+        );
+        hunks[hunk].edits = found.into_iter().map(placed).collect();
+        for edit in hunks[hunk + 1..].iter_mut().flat_map(|later| &mut later.edits) {
+            edit.new = moved(edit.new.start)..moved(edit.new.end);
+        }
+        Ok((!hunks[hunk].edits.is_empty()).then(|| self.becoming(&edited, hunks).parsed()))
+    }
+}

@@ -1,0 +1,109 @@
+//! Lays out a file's hunks as the rows of a unified diff, with a limit on their number.
+
+use std::ops::Range;
+
+use super::FileChange;
+use super::hunk::{CONTEXT, Hunk};
+use super::text::diff::Edit;
+use super::text::lines::split_lines;
+
+/// Of a file's removed, added and unchanged lines, a diff shows about this many each.
+const MOST_SHOWN: usize = 200_000;
+/// Past that, an edit still shows this many lines of either side.
+const LEAST_SHOWN: usize = 3;
+
+/// One row of a unified diff. Lines are counted from 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DiffRow {
+    Hunk(usize),
+    Same { old: usize, new: usize },
+    Removed { old: usize },
+    Added { new: usize },
+}
+
+/// How many removed and added lines of a file have been shown.
+#[derive(Default)]
+struct Allowance([usize; 2]);
+
+impl Allowance {
+    /// The part of the file's next edit that is shown.
+    fn shown(&mut self, edit: &Edit) -> Edit {
+        let mut take = |side: usize, lines: &Range<usize>| {
+            let count = lines.len().min(MOST_SHOWN.saturating_sub(self.0[side]).max(LEAST_SHOWN));
+            self.0[side] += count;
+            lines.start..lines.start + count
+        };
+        Edit { old: take(0, &edit.old), new: take(1, &edit.new) }
+    }
+}
+
+impl FileChange {
+    /// For each hunk, what to say of it if it has something that is not easily seen.
+    pub fn natures(&self) -> Vec<Option<&'static str>> {
+        fn content(line: &[u8]) -> &[u8] {
+            let last = line.iter().rposition(|byte| !b"\r\n".contains(byte));
+            &line[..last.map_or(0, |last| last + 1)]
+        }
+        fn ink(bytes: &[u8]) -> impl Iterator<Item = &u8> {
+            bytes.iter().filter(|byte| !byte.is_ascii_whitespace())
+        }
+        let (before, after) = self.texts().unwrap_or_default();
+        let (old, new) = (before.lines(), after.lines());
+        let mut allowance = Allowance::default();
+        let nature = |hunk: &Hunk| {
+            if hunk.edits.iter().filter(|edit| allowance.shown(edit) != **edit).count() > 0 {
+                return Some("too many lines change to show them all");
+            }
+            let span = hunk.span()?;
+            let (old, new) = (old.get(span.old)?, new.get(span.new)?);
+            match split_lines(old).map(content).eq(split_lines(new).map(content)) {
+                true => Some("only line endings change"),
+                false => ink(old).eq(ink(new)).then_some("only whitespace changes"),
+            }
+        };
+        self.hunks.iter().map(nature).collect()
+    }
+
+    /// The unified diff, given how many lines each side has. No row points past them. A hunk of
+    /// which some lines are left out says so among the [`Self::natures`].
+    pub fn rows(&self, context: usize, old_lines: usize, new_lines: usize) -> Vec<DiffRow> {
+        let same = |old: Range<usize>, new: usize| {
+            let pairs = (old.start..old.end.min(old_lines)).zip(new..new_lines);
+            pairs.map(|(old, new)| DiffRow::Same { old, new })
+        };
+        let widest = (MOST_SHOWN / self.hunks.len().max(1)).max(CONTEXT);
+        let context = if old_lines > MOST_SHOWN { context.min(widest) } else { context };
+        let (mut rows, mut shown, mut allowance) = (Vec::new(), 0usize, Allowance::default());
+        for (index, hunk) in self.hunks.iter().enumerate() {
+            let Some(place) = self.surroundings(index, context, old_lines) else {
+                continue;
+            };
+            rows.push(DiffRow::Hunk(index));
+            let repeated = shown.saturating_sub(place.old.start);
+            let (mut old, mut new) =
+                (place.old.start + repeated, place.new.start.saturating_add(repeated));
+            for edit in &hunk.edits {
+                // A change that cannot be divided may have any number of lines between its edits.
+                let gap = edit.old.start.saturating_sub(old);
+                let skipped = if rows.len() + gap > 3 * MOST_SHOWN {
+                    gap.saturating_sub(2 * CONTEXT)
+                } else {
+                    0
+                };
+                rows.extend(same(old + skipped..edit.old.start, new.saturating_add(skipped)));
+                (old, new) = (edit.old.end.min(old_lines), edit.new.end.min(new_lines));
+                let Edit { old: removed, new: added } = allowance.shown(edit);
+                let (removed, added) =
+                    (removed.start..removed.end.min(old), added.start..added.end.min(new));
+                rows.extend(removed.map(|old| DiffRow::Removed { old }));
+                rows.extend(added.map(|new| DiffRow::Added { new }));
+            }
+            // Lines that two hunks could both show are shared out between them.
+            let next = self.hunks.get(index + 1).and_then(Hunk::span);
+            let middle = next.map_or(usize::MAX, |next| old.midpoint(next.old.start));
+            shown = place.old.end.min(middle);
+            rows.extend(same(old..shown, new));
+        }
+        rows
+    }
+}
