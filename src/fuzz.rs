@@ -31,7 +31,10 @@ static PARSERS: [Parser; 5] = [
 
 impl Parser {
     pub fn named(name: &str) -> &'static Self {
-        PARSERS.iter().find(|it| it.name == name).unwrap_or_else(|| panic!("no parser {name}"))
+        PARSERS
+            .iter()
+            .find(|parser| parser.name == name)
+            .unwrap_or_else(|| panic!("no parser {name}"))
     }
 
     pub fn seeds(&self) -> Vec<Vec<u8>> {
@@ -42,12 +45,13 @@ impl Parser {
 
 fn files_in(folder: &str) -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder);
-    fs::read_dir(folder).into_iter().flatten().map(|it| it.unwrap().path()).collect()
+    fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
 }
 
 fn cases(kind: &str) -> impl Iterator<Item = Value> {
-    let files = files_in("fixtures").into_iter().filter(|it| it.to_string_lossy().ends_with(kind));
-    let text: String = files.map(|it| fs::read_to_string(it).unwrap()).collect();
+    let files =
+        files_in("fixtures").into_iter().filter(|path| path.to_string_lossy().ends_with(kind));
+    let text: String = files.map(|path| fs::read_to_string(path).unwrap()).collect();
     Vec::from_iter(text.lines().map(|line| serde_json::from_str(line).unwrap())).into_iter()
 }
 
@@ -80,7 +84,9 @@ fn logs() -> Vec<Vec<u8>> {
 fn log(bytes: &[u8]) {
     static DATA: LazyLock<TempDir> = LazyLock::new(|| {
         let data = TempDir::new().unwrap();
-        ["store", "sessions"].iter().for_each(|it| fs::create_dir(data.path().join(it)).unwrap());
+        for folder in ["store", "sessions"].iter() {
+            fs::create_dir(data.path().join(folder)).unwrap();
+        }
         for file in stored("store") {
             fs::copy(&file, data.path().join("store").join(file.file_name().unwrap())).unwrap();
         }
@@ -93,10 +99,12 @@ fn log(bytes: &[u8]) {
     Catalog::new(archive.clone(), project).search(&search).unwrap();
     let Ok(recording) = Trace::open(&archive, "fuzzed") else { return };
     for step in recording.steps() {
-        Page::ALL.into_iter().flat_map(|page| step.page(page)).for_each(|it| _ = it.body.as_text());
+        for block in Page::ALL.into_iter().flat_map(|page| step.page(page)) {
+            _ = block.body.as_text();
+        }
     }
     compare([&recording, &recording]);
-    let events = Vec::from_iter(recording.events.iter().map(|it| it.event.clone()));
+    let events = Vec::from_iter(recording.events.iter().map(|stamped| stamped.event.clone()));
     agent::fuzz::resume(&events);
     ui::fuzz::show(events);
 }
@@ -105,10 +113,12 @@ fn log(bytes: &[u8]) {
 mod tests {
     #[test]
     fn every_parser_reads_its_seeds_and_findings() {
-        for parser in super::PARSERS.iter().map(|it| super::Parser::named(it.name)) {
+        for parser in super::PARSERS.iter().map(|parser| super::Parser::named(parser.name)) {
             let seeds = parser.seeds();
             assert!(seeds.len() >= 3, "{} has too few seeds", parser.name);
-            seeds.iter().for_each(|seed| (parser.read)(seed));
+            for seed in &seeds {
+                (parser.read)(seed);
+            }
         }
     }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::os;
 
-/// One of these changes whenever the [`State`] does.
+/// The files of which at least one changes whenever the [`State`] does.
 const STATE_FILES: [&str; 7] = [
     "HEAD",
     "logs/HEAD",
@@ -32,18 +32,20 @@ const UNFINISHED: [(&str, &str); 5] = [
     ("REVERT_HEAD", "revert"),
 ];
 
+/// A git repository, with cached answers to questions about it.
 pub struct Repository {
     top: PathBuf,
     tracked: Cached<Arc<Tracked>>,
     state: Cached<Option<State>>,
 }
 
+/// The position of a repository's HEAD and stash.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
-    /// `None` if HEAD is detached.
+    /// The current branch, or `None` if HEAD is detached.
     pub branch: Option<String>,
-    /// `None` before the first commit.
+    /// The current commit, or `None` before the first one.
     pub commit: Option<String>,
     /// The length of HEAD's reflog, which also grows when a reset or a stash leaves HEAD where it was.
     pub moves: u64,
@@ -71,7 +73,7 @@ impl<T: Clone> Cached<T> {
 }
 
 impl Repository {
-    /// `top` is the folder that holds `.git`.
+    /// The repository whose `.git` is in `top`.
     pub fn at(top: &Path) -> Self {
         Self { top: top.into(), tracked: Cached(None.into()), state: Cached(None.into()) }
     }
@@ -129,7 +131,8 @@ impl Repository {
             && self.run(&["merge-base", "--is-ancestor", earlier, later]).is_some()
     }
 
-    /// In a linked work tree or a submodule, `.git` is a file that names the real folder.
+    /// The repository's git folder. In a linked work tree or a submodule, `.git` is a file that
+    /// names the real folder.
     fn git_folder(&self) -> PathBuf {
         let dot_git = self.top.join(".git");
         let pointer = small_text(&dot_git);
@@ -160,7 +163,7 @@ impl Repository {
         String::from_utf8_lossy(&output).lines().map(String::from).collect()
     }
 
-    /// Its output, if it succeeds.
+    /// Runs git, and returns its output if it succeeds.
     fn run(&self, arguments: &[&str]) -> Option<Vec<u8>> {
         if !self.git_folder().join("HEAD").is_file() {
             return None;
@@ -185,7 +188,7 @@ impl Repository {
     }
 }
 
-/// What comes from a ledger must not pass for an option.
+/// Whether `text` is a commit hash. Text from a ledger must not pass for an option.
 fn is_hash(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
@@ -196,7 +199,7 @@ fn small_text(path: &Path) -> Option<String> {
 }
 
 impl State {
-    /// `branch main`, or `commit 3f9a12c0`.
+    /// The position in words: `branch main`, or `commit 3f9a12c0`.
     pub fn position(&self) -> String {
         match &self.branch {
             Some(branch) => format!("branch {branch}"),

@@ -10,14 +10,15 @@ use crate::os;
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 
-/// It is on this machine.
+/// Whether `address` is on this machine.
 pub fn is_local(address: &Url) -> bool {
     let host = address.host_str().unwrap_or("").trim_matches(['[', ']']).trim_end_matches('.');
     host.rsplit('.').next() == Some("localhost")
         || host.parse().is_ok_and(|address: IpAddr| address.to_canonical().is_loopback())
 }
 
-/// It follows no redirect: that leads to an address that the user did not choose.
+/// Builds an HTTP client for `address`. It follows no redirect, as that leads to an address that
+/// the user did not choose.
 pub fn client(address: &Url) -> anyhow::Result<Client> {
     // It fails only if one is installed already.
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it builds anywhere")]

@@ -2,7 +2,7 @@
 
 use sysinfo::{MemoryRefreshKind, System};
 
-/// In bytes.
+/// The machine's free and total memory in bytes.
 #[derive(Clone, Copy)]
 pub struct Memory {
     pub free: u64,
@@ -10,7 +10,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// `None` where the system does not say.
+    /// Measures the memory, or returns `None` if the system does not say.
     pub fn now() -> Option<Self> {
         let mut system = System::new().ok()?;
         system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());

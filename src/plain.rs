@@ -60,7 +60,7 @@ pub fn one_line(text: &str, bytes: usize) -> String {
     clip(text.trim_start(), bytes).split_whitespace().join(" ")
 }
 
-/// Like [`one_line`], for text in which a line break means something: `a ⏎ b` is not the command `a b`.
+/// Like [`one_line`], but line breaks stay visible: `a ⏎ b` is not the command `a b`.
 pub fn first_line(text: &str, bytes: usize) -> String {
     let mut lines = text.lines().filter(|line| !line.trim().is_empty()).take(bytes);
     one_line(&lines.join(" ⏎ "), bytes)
@@ -68,7 +68,7 @@ pub fn first_line(text: &str, bytes: usize) -> String {
 
 /// A fence that no line of `content` closes, indented or not.
 pub fn fence_for(content: &str) -> String {
-    let run = |line: &str| line.trim_start().bytes().take_while(|&it| it == b'`').count();
+    let run = |line: &str| line.trim_start().bytes().take_while(|&byte| byte == b'`').count();
     "`".repeat(content.lines().map(run).fold(2, usize::max) + 1)
 }
 
@@ -97,7 +97,7 @@ pub fn shared_start(one: &str, other: &str) -> usize {
     one.floor_char_boundary(skipped + rest.take_while(|(one, other)| one == other).count())
 }
 
-/// `840 ms`, `12.5 s`, `3 min 20 s`.
+/// A duration for people: `840 ms`, `12.5 s`, `3 min 20 s`.
 pub fn span(milliseconds: u64) -> String {
     match milliseconds {
         0..1000 => format!("{milliseconds} ms"),
@@ -108,7 +108,7 @@ pub fn span(milliseconds: u64) -> String {
 
 /// Whether `word` is one of those in `list`, which has a space between any two.
 pub fn is_listed(list: &str, word: &str) -> bool {
-    list.contains(word) && list.split(' ').any(|it| it == word)
+    list.contains(word) && list.split(' ').any(|listed| listed == word)
 }
 
 /// The range of each longest run of bytes that `belongs` accepts.
@@ -141,7 +141,7 @@ pub fn progress_bar(done: u64, total: u64, cells: usize) -> String {
     "█".repeat(filled) + &"░".repeat(cells - filled)
 }
 
-/// `1 file`, `2 files`, `2 matches`.
+/// A count with its noun: `1 file`, `2 files`, `2 matches`.
 pub fn counted(count: usize, noun: &str) -> String {
     let ending = match count {
         1 => "",
@@ -151,7 +151,7 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{ending}")
 }
 
-/// `a, b and 3 more`
+/// Joins up to `most` items, and counts the rest: `a, b and 3 more`.
 pub fn join_truncated(items: &[String], most: usize) -> String {
     let named = items[..items.len().min(most)].join(", ");
     match items.len().saturating_sub(most) {

@@ -12,6 +12,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 /// The exit status after SIGHUP.
 pub const HUNG_UP: u8 = 129;
 
+/// Listens for SIGINT, SIGTERM, SIGHUP and SIGQUIT.
 pub struct Termination(Vec<(SignalKind, Signal)>);
 
 impl Termination {
@@ -50,7 +51,7 @@ impl Termination {
         }
     }
 
-    /// Waits for one, and gives the exit status that a shell would report for it.
+    /// Waits for a signal, and returns the exit status that a shell would report for it.
     pub async fn status(&mut self) -> u8 {
         poll_fn(|context| {
             for (kind, listener) in &mut self.0 {

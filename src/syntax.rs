@@ -19,32 +19,33 @@ pub const CODE: [SupportLang; 11] = {
 };
 
 thread_local! {
-    /// It keeps its buffers from one file to the next.
+    /// This thread's parser. It keeps its buffers from one file to the next.
     static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
 }
 
-/// Past this there is no verdict.
+/// The time limit for a syntax check. After it there is no verdict.
 const PARSE_TIME: Duration = Duration::from_millis(500);
 const PATIENT_PARSE_TIME: Duration = Duration::from_secs(10);
-/// A tree takes many times the size of its source.
+/// The largest file that is parsed. A tree takes many times the size of its source.
 pub const LARGEST_SOURCE: u64 = 4 << 20;
-/// The parser reports after every hundred steps, and a step may take 240 bytes. It aborts the
-/// process when it gets no more.
-const MOST_REPORTS: usize = 20_000;
+/// The limit on the parser's progress reports, which bounds its memory. The parser reports after
+/// every hundred steps, and a step may take 240 bytes. It aborts the process when it gets no more.
+const MAX_REPORTS: usize = 20_000;
 const YAML_COLUMNS: usize = 120;
 const PYTHON_COLUMNS: usize = 380;
-/// Of all that are opened in one line.
+/// The limit on the names of all the heredocs that one line opens.
 const RUBY_HEREDOC_BYTES: usize = 255;
 static HEREDOC: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(?m)(?:^|[^"'`\n])<<[~-]?(?:\w+|'[^']*|"[^"]*|`[^`]*)"#).ok());
 
+/// The result of a syntax check on a change.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Syntax {
     Ok,
     /// The parser objects to the file, but no more than it did before.
     NoNewError,
-    /// At this line, counted from 1.
+    /// A new error at this line, counted from 1.
     NewError(usize),
 }
 
@@ -58,7 +59,8 @@ impl Syntax {
     }
 }
 
-/// Only the grammars that Cargo.toml builds in may be named here: asking for another panics.
+/// The language of `path`, by its extension. Only the grammars that Cargo.toml builds in may be
+/// named here: asking for another panics.
 pub fn language(path: &Path) -> Option<SupportLang> {
     use SupportLang::*;
     Some(match path.extension()?.to_str()? {
@@ -84,20 +86,21 @@ pub fn code_language(path: &Path) -> Option<SupportLang> {
     language(path).filter(|language| CODE.contains(language))
 }
 
-/// Source code that there is no grammar for.
+/// Whether `path` is source code that there is no grammar for.
 pub fn is_other_code(path: &Path) -> bool {
     let others = "cs kt kts swift scala php lua dart ex exs hs ml zig m mm vue svelte pl r jl sql";
     path.extension()
-        .and_then(|it| it.to_str())
-        .is_some_and(|it| crate::plain::is_listed(others, it))
+        .and_then(|extension| extension.to_str())
+        .is_some_and(|extension| crate::plain::is_listed(others, extension))
 }
 
-/// For when somebody is waiting to review.
+/// Parses `source` with a short time limit, for when somebody is waiting to review.
 pub fn parse(language: SupportLang, source: &str) -> Option<Tree> {
     parse_within(language, source, PARSE_TIME, &|| false)
 }
 
-/// For a search, which should miss nothing unless it is told to `stop`.
+/// Parses `source` with a long time limit, for a search that should miss nothing until it is told
+/// to `stop`.
 pub fn parse_patiently(
     language: SupportLang,
     source: &str,
@@ -122,7 +125,7 @@ fn parse_within(
         // At the end it balances the tree, which takes steps but no memory.
         reports += usize::from(state.current_byte_offset() != offset);
         offset = state.current_byte_offset();
-        match reports <= MOST_REPORTS && Instant::now() < deadline && !stop() {
+        match reports <= MAX_REPORTS && Instant::now() < deadline && !stop() {
             true => ControlFlow::Continue(()),
             false => ControlFlow::Break(()),
         }
@@ -138,8 +141,9 @@ fn parse_within(
     })
 }
 
-/// Three grammars keep more state than tree-sitter has room for, and it then aborts the process:
-/// YAML's from 254 open blocks, two to a column, Python's from 384, and Ruby's for long heredoc names.
+/// Whether `source` would crash its grammar's scanner. Three grammars keep more state than
+/// tree-sitter has room for, and it then aborts the process: YAML's from 254 open blocks, two to a
+/// column, Python's from 384, and Ruby's for long heredoc names.
 fn overruns_scanner(language: SupportLang, source: &str) -> bool {
     let has_lead = |marks: &[u8], most: usize| {
         source.split(['\n', '\r']).any(|line| {
@@ -152,7 +156,7 @@ fn overruns_scanner(language: SupportLang, source: &str) -> bool {
         SupportLang::Python => has_lead(b" \t", PYTHON_COLUMNS),
         SupportLang::Ruby => {
             let (mut bytes, mut end) = (0, 0);
-            HEREDOC.iter().flat_map(|it| it.find_iter(source)).any(|found| {
+            HEREDOC.iter().flat_map(|regex| regex.find_iter(source)).any(|found| {
                 let is_new_line = source[end..found.start()].contains('\n');
                 (bytes, end) = (found.len() + if is_new_line { 0 } else { bytes }, found.end());
                 bytes > RUBY_HEREDOC_BYTES
@@ -190,7 +194,8 @@ pub fn walk<'tree>(tree: &'tree Tree, mut visit: impl FnMut(Node<'tree>) -> bool
     }
 }
 
-/// `None` where there is no grammar for `path`.
+/// Checks whether `after` has syntax errors that `before` lacks. `None` if there is no grammar for
+/// `path`.
 pub fn compare(path: &str, before: &str, after: &str) -> Option<Syntax> {
     let language = language(path.as_ref())?;
     let new = errors(language, after)?;
@@ -209,14 +214,14 @@ pub fn compare(path: &str, before: &str, after: &str) -> Option<Syntax> {
     Some(Syntax::NewError((line + 1).min(after.lines().count())))
 }
 
-/// Their lines, counted from 0 and in order.
+/// The lines with a syntax error, counted from 0 and in order.
 fn errors(language: SupportLang, source: &str) -> Option<Vec<usize>> {
     // Some grammars count a missing last newline as an error.
     let source = format!("{source}\n");
     let mut lines = Vec::new();
     walk(&parse(language, &source)?, |node| {
         let is_innermost =
-            || node.has_error() && !node.children(&mut node.walk()).any(|it| it.has_error());
+            || node.has_error() && !node.children(&mut node.walk()).any(|child| child.has_error());
         if node.is_error()
             || is_innermost()
             || (language == SupportLang::Python && is_misindented(node, &source))
@@ -228,7 +233,8 @@ fn errors(language: SupportLang, source: &str) -> Option<Vec<usize>> {
     Some(lines)
 }
 
-/// Python's grammar lets an empty block pass, and statements that are out of line with each other.
+/// Whether `node` has an indentation error. Python's grammar lets an empty block pass, and
+/// statements that are out of line with each other.
 fn is_misindented(node: Node, source: &str) -> bool {
     if !matches!(node.kind(), "block" | "module") {
         return false;
@@ -239,13 +245,14 @@ fn is_misindented(node: Node, source: &str) -> bool {
         lead.bytes().rev().all(|byte| byte == b' ' || byte == b'\t').then_some(lead)
     };
     let mut cursor = node.walk();
-    let statements: Vec<_> = node.named_children(&mut cursor).filter(|it| !it.is_extra()).collect();
+    let statements: Vec<_> =
+        node.named_children(&mut cursor).filter(|child| !child.is_extra()).collect();
     let mut indents = statements.iter().copied().filter_map(indent);
     match node.kind() {
         "module" => indents.any(|lead| !lead.is_empty()),
         _ => {
             statements.is_empty()
-                || indents.next().is_some_and(|first| indents.any(|it| it != first))
+                || indents.next().is_some_and(|first| indents.any(|other| other != first))
         }
     }
 }
@@ -271,7 +278,7 @@ mod tests {
             ("rs", "fn f() {}", "fn f() {"),
             ("yml", "a: [1]", "a: [1"),
         ] {
-            for path in extensions.split(' ').map(|it| format!("a.{it}")) {
+            for path in extensions.split(' ').map(|extension| format!("a.{extension}")) {
                 assert_eq!(compare(&path, broken, whole), Some(Syntax::Ok), "{path}");
                 assert_eq!(compare(&path, broken, broken), Some(Syntax::NoNewError), "{path}");
                 assert!(

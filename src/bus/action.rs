@@ -17,7 +17,7 @@ impl Action {
     pub const TARGETS: [&str; 8] =
         ["command", "query", "path", "glob", "name", "action", "question", "reason"];
 
-    /// As TOML, in which code keeps its lines, unless that cannot say them.
+    /// The arguments as TOML, in which code keeps its lines, or as JSON if TOML cannot hold them.
     pub fn arguments(&self) -> String {
         toml::to_string_pretty(&self.args)
             .unwrap_or_else(|_| format!("{:#}", Value::Object(self.args.clone())))

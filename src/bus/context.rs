@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Price;
 use crate::workspace::Version;
 
+/// The model that a session uses.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelInfo {
     pub provider: String,
@@ -16,9 +17,9 @@ pub struct ModelInfo {
     /// The context window in tokens, where it is known.
     pub window: Option<u32>,
     pub protocol: String,
-    /// Why that protocol.
+    /// Why that protocol was chosen.
     pub reason: String,
-    /// Those that it is offered besides our own.
+    /// The MCP tools that the model is offered.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mcp_tools: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -31,6 +32,7 @@ impl ModelInfo {
     }
 }
 
+/// The files that a small model is shown with a prompt.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Briefing {
     pub text: String,
@@ -63,12 +65,13 @@ impl Briefing {
     }
 }
 
+/// The lines of a file that the model has been shown.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Seen {
     pub path: String,
-    /// Of all its bytes.
+    /// The hash of the whole file.
     pub hash: String,
-    /// Counted from 0.
+    /// The lines, counted from 0.
     pub lines: std::ops::Range<usize>,
     pub total: usize,
 }

@@ -19,30 +19,32 @@ pub type InkedLine = Vec<(Ink, String)>;
 pub enum JobState {
     #[default]
     Running,
-    /// For input. If that is `hidden`, the terminal does not echo it.
+    /// It waits for input. If that is `hidden`, the terminal does not echo it.
     Waiting { hidden: bool },
-    /// How, in words.
+    /// It has ended. The text says how.
     Ended(String),
 }
 
+/// A snapshot of a command, for the screen.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct JobView {
-    /// Counts all commands.
+    /// Its number among all commands.
     pub serial: u32,
-    /// Counts those that the model knows as jobs.
+    /// Its number among those that the model knows as jobs.
     pub id: Option<u32>,
     pub pid: u32,
     pub command: String,
     pub state: JobState,
-    /// The agent's current action is waiting for it.
+    /// Whether the agent's current action is waiting for it.
     pub is_awaited: bool,
-    /// It is to outlive stepglass.
+    /// Whether it is to outlive stepglass.
     pub stays: bool,
     pub tail: Vec<InkedLine>,
     /// While the user is attached, what it has written to its terminal since the last view.
     pub raw: Vec<u8>,
 }
 
+/// What the user can do to a running command.
 #[derive(Debug, PartialEq)]
 pub enum JobCommand {
     Attach { rows: u16, columns: u16 },

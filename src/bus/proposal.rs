@@ -5,18 +5,20 @@ use serde::{Deserialize, Serialize};
 use super::Change;
 use crate::plain;
 
+/// An effect that an action asks for, and that may need approval.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Proposal {
     Change(Change),
     Command(Run),
-    /// To read what is at this absolute `path`, which is asked for because it `is` so.
+    /// A read of this absolute `path`, with the reason why it needs approval.
     Read {
         path: String,
         is: String,
     },
 }
 
+/// A command, a job's input or an MCP call that is to be run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     /// A command line, a job's input, or a call's arguments as JSON.
@@ -25,17 +27,19 @@ pub struct Run {
     pub to: Target,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub background: bool,
-    /// Absolute, and inside the project.
+    /// The working folder, which is absolute and inside the project.
     pub folder: String,
     pub timeout_seconds: u64,
     /// What the checkpoint ahead of it leaves out, in words.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub coverage: String,
-    /// It can write only in the project, the temp folder and the folders that the settings add.
+    /// Whether it can write only in the project, the temp folder and the folders that the settings
+    /// add.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sandboxed: bool,
 }
 
+/// What receives a [`Run`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Target {
@@ -76,7 +80,7 @@ impl Run {
         }
     }
 
-    /// What goes ahead of its text.
+    /// The prefix to show before its text, such as `$`.
     pub fn lead(&self) -> String {
         match &self.to {
             Target::Shell => "$".into(),
@@ -104,6 +108,7 @@ impl Proposal {
     }
 }
 
+/// The answer to a proposal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Decision {
     pub id: u64,
@@ -112,7 +117,7 @@ pub struct Decision {
     /// The user's login, the mode, the prefixes or the reviewer's command.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub who: String,
-    /// One for each part of the proposal, or none where the verdict says it all.
+    /// A choice for each part of the proposal. It is empty where the verdict says it all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<Choice>,
     /// The proposal as the user has edited or split it. The choices are then of its parts.
@@ -120,11 +125,12 @@ pub struct Decision {
     pub edited: Option<Proposal>,
 }
 
+/// The answer to one part of a proposal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Choice {
     Accepted,
-    /// Accepted in the user's own words.
+    /// Accepted as the user edited it.
     Edited,
     Rejected,
     /// Rejected, for this reason.
@@ -153,6 +159,7 @@ impl Verdict {
     }
 }
 
+/// Who or what made a decision.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Decider {
@@ -166,7 +173,7 @@ pub enum Decider {
     DryRun,
     /// Plan mode.
     Plan,
-    /// It needed a keypress, and the run has no keyboard.
+    /// Nobody: it needed approval, and the run has no keyboard.
     Headless,
 }
 
@@ -188,7 +195,7 @@ impl Decision {
         };
         if [Choice::Accepted, Choice::Rejected]
             .iter()
-            .any(|plain| choices.iter().all(|it| it == plain))
+            .any(|plain| choices.iter().all(|choice| choice == plain))
         {
             choices.clear();
         }
@@ -210,7 +217,7 @@ impl Decision {
         })
     }
 
-    /// `accepted`, `accepted 1 of 3`, or `only shown (--dry-run)`.
+    /// The decision in a few words: `accepted`, `accepted 1 of 3`, or `only shown (--dry-run)`.
     pub fn describe(&self) -> String {
         let taken = self.choices.iter().filter(|choice| choice.takes()).count();
         let edited = if self.choices.contains(&Choice::Edited) { ", as edited" } else { "" };
@@ -249,7 +256,7 @@ impl Decision {
         }
     }
 
-    /// With the comments, a line each.
+    /// Like [`Self::describe`], with each comment on a line of its own.
     pub fn describe_fully(&self) -> String {
         self.comments().fold(self.describe(), |text, comment| format!("{text}\n“{comment}”"))
     }

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::Price;
 
+/// One reply of the model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Reply {
@@ -19,7 +20,7 @@ pub struct Reply {
     pub opaque: Value,
     pub finish: Finish,
     pub usage: Usage,
-    /// From sending the request.
+    /// The time from sending the request to the first token.
     pub first_token_ms: u64,
     pub total_ms: u64,
 }
@@ -38,10 +39,11 @@ impl Reply {
 pub struct ToolCall {
     pub id: String,
     pub name: String,
-    /// Meant to be a JSON object, but it is whatever the model wrote.
+    /// The arguments as the model wrote them, which should be a JSON object.
     pub arguments: String,
 }
 
+/// Why a reply ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finish {
@@ -66,7 +68,7 @@ pub struct Usage {
     /// The part of the prompt that was added to the cache, where that is charged for.
     pub cache_written: u32,
     pub output: u32,
-    /// In dollars, where the server says.
+    /// The cost in dollars, if the server states it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
 }
@@ -76,7 +78,7 @@ impl Usage {
         self.input.saturating_add(self.output)
     }
 
-    /// In dollars.
+    /// The cost in dollars: as the server stated it, or else at `price`.
     pub fn cost_at(self, price: Option<Price>) -> Option<f64> {
         let fresh = self.input.saturating_sub(self.cached).saturating_sub(self.cache_written);
         let reckon = |price: Price| {

@@ -9,6 +9,7 @@ use crate::locale::tr;
 use crate::os;
 use crate::plain;
 
+/// A step that a front end asks the set-up to take.
 #[derive(Clone, Debug, PartialEq)]
 pub enum SetupStep {
     Start,
@@ -25,7 +26,7 @@ pub enum SetupStep {
 /// What a typed text is taken for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
-    /// To test and to save.
+    /// A model to test and to save.
     Model(Server),
     ModelForNow(Server),
     Address,
@@ -33,6 +34,7 @@ pub enum Entry {
     Import(Server),
 }
 
+/// One screen of the set-up.
 #[derive(Clone, Debug, Default)]
 pub struct Form {
     pub title: String,
@@ -41,10 +43,11 @@ pub struct Form {
     pub entry: Option<Entry>,
 }
 
+/// One choice on a form.
 #[derive(Clone, Debug)]
 pub struct Offer {
     pub label: String,
-    /// The label is a model's name.
+    /// Whether the label is a model's name.
     pub is_model: bool,
     pub detail: String,
     pub step: SetupStep,
@@ -60,7 +63,7 @@ impl Offer {
 #[derive(Debug)]
 pub enum SetupOutcome {
     Form(Form),
-    /// With words for the user.
+    /// The chosen server and model, and a message for the user.
     Chosen(Server, String, String),
 }
 
@@ -78,7 +81,7 @@ impl PartialEq for Gauge {
 }
 
 impl Gauge {
-    /// In bytes. `total` is 0 where it is not known.
+    /// Reports progress in bytes. `total` is 0 if it is unknown.
     pub fn set(&self, doing: &str, done: u64, total: u64) {
         *os::lock(&self.reading) = (plain::one_line(doing, 200), done, total);
     }

@@ -11,18 +11,19 @@ use crate::process::{self, Sandbox};
 use crate::setup::{NO_SERVER, Setup, fit, how_to_get_ollama};
 use crate::{plain, ui};
 
-/// In tokens. The instructions and tools take about 1,500.
+/// The window, in tokens, below which doctor warns. The instructions and tools take about 1,500.
 const SMALL_WINDOW: u32 = 8192;
 const USELESS_WINDOW: u32 = 2048;
 
+/// The result of one check.
 enum Finding {
-    Fine(String),
-    /// With its fix, as is the next.
-    Doubtful(String, String),
-    Broken(String, String),
+    Passed(String),
+    /// A problem and its fix. `Failed` holds the same.
+    Warning(String, String),
+    Failed(String, String),
 }
 
-use Finding::{Broken, Doubtful, Fine};
+use Finding::{Failed, Passed, Warning};
 
 /// Prints each finding as it is made, and keeps the exit status.
 struct Report(u8);
@@ -30,35 +31,37 @@ struct Report(u8);
 impl Report {
     fn add(&mut self, subject: &str, finding: Finding) {
         let (mark, text, fix) = match finding {
-            Fine(text) => ("✓", text, None),
-            Doubtful(text, fix) => ("!", text, Some(fix)),
-            Broken(text, fix) => {
+            Passed(text) => ("✓", text, None),
+            Warning(text, fix) => ("!", text, Some(fix)),
+            Failed(text, fix) => {
                 self.0 = self.0.max(NOT_FINISHED);
                 ("✗", text, Some(fix))
             }
         };
         let lead = format!("{mark} {}", padded(&tr(subject), 10));
         let mut lines = print::hanging(&lead, &tr(&plain::one_line(&text, 2000)));
-        lines.extend(fix.map(|it| print::hanging(&format!("{:12}{} ", "", tr("Fix:")), &tr(&it))));
+        lines
+            .extend(fix.map(|fix| print::hanging(&format!("{:12}{} ", "", tr("Fix:")), &tr(&fix))));
         let _ = print::out(&lines);
     }
 
-    /// Of an error, the first sentence is the cause and the rest is what to try.
+    /// Reports an error. Its last sentence is shown as the fix.
     fn fail(&mut self, subject: &str, error: &anyhow::Error) {
         let whole = format!("{error:#}");
         let (cause, fix) = whole
             .rsplit_once(". ")
             .unwrap_or((&whole, "Mend that, and run stepglass doctor again."));
-        self.add(subject, Broken(cause.into(), fix.into()));
+        self.add(subject, Failed(cause.into(), fix.into()));
     }
 }
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
-    let project = Project::open(flags)
-        .and_then(|it| ui::remap(&it.settings.keys, &it.settings.config_file).map(|()| it));
+    let project = Project::open(flags).and_then(|project| {
+        ui::remap(&project.settings.keys, &project.settings.config_file).map(|()| project)
+    });
     let look = project
         .as_ref()
-        .map_or(Look::resolve(&flags.settings, &Layer::default()), |it| it.settings.look);
+        .map_or(Look::resolve(&flags.settings, &Layer::default()), |project| project.settings.look);
     locale::speak(look.language);
     let mut report = Report(0);
     match &project {
@@ -66,15 +69,15 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
             let file = settings.config_file.display();
             report.add(
                 "config",
-                Fine(if settings.config_file.exists() {
+                Passed(if settings.config_file.exists() {
                     file.to_string()
                 } else {
                     format!("there is no {file}, and none is needed")
                 }),
             );
-            settings.notices.iter().for_each(|it| {
-                report.add("config", Doubtful(it.clone(), "stepglass trust".into()))
-            });
+            for notice in &settings.notices {
+                report.add("config", Warning(notice.clone(), "stepglass trust".into()))
+            }
             let setup =
                 Setup { settings: settings.clone(), gauge: Gauge::default(), dry_run: true };
             wiring::runtime()?.block_on(check_model(&setup, &mut report));
@@ -84,11 +87,16 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
             report.0 = BAD_USAGE;
         }
     }
-    let settings = project.as_ref().ok().map(|it| &it.settings);
+    let settings = project.as_ref().ok().map(|project| &project.settings);
     report.add("memory", memory(settings));
     report.add("storage", storage());
-    terminal(look).into_iter().for_each(|finding| report.add("terminal", finding));
-    report.add("sandbox", sandbox(settings.map_or(flags.sandbox, |it| flags.wants_sandbox(it))));
+    for finding in terminal(look) {
+        report.add("terminal", finding);
+    }
+    report.add(
+        "sandbox",
+        sandbox(settings.map_or(flags.sandbox, |settings| flags.wants_sandbox(settings))),
+    );
     Ok(report.0)
 }
 
@@ -97,19 +105,19 @@ async fn check_model(setup: &Setup, report: &mut Report) {
         setup.settings.server().zip(setup.settings.endpoint.as_ref())
     else {
         let surveys = match setup.settings.server() {
-            Some(server) => {
-                Vec::from_iter(setup.survey(server, true).await.ok().filter(|it| it.models.is_ok()))
-            }
+            Some(server) => Vec::from_iter(
+                setup.survey(server, true).await.ok().filter(|survey| survey.models.is_ok()),
+            ),
             None => setup.search().await,
         };
         report.add(
             "server",
             match surveys.first() {
-                Some(survey) => Fine(format!("{} answers", survey.address)),
-                None => Doubtful(NO_SERVER.into(), how_to_get_ollama().into()),
+                Some(survey) => Passed(format!("{} answers", survey.address)),
+                None => Warning(NO_SERVER.into(), how_to_get_ollama().into()),
             },
         );
-        report.add("model", Broken("No model is set up.".into(), "stepglass setup".into()));
+        report.add("model", Failed("No model is set up.".into(), "stepglass setup".into()));
         report.0 = BAD_USAGE;
         return;
     };
@@ -121,31 +129,31 @@ async fn check_model(setup: &Setup, report: &mut Report) {
     let tested = setup.test(&server, model).await;
     match (&tested, survey.absent_ollama()) {
         (Err(_), Some(absent)) => {
-            return report.add("server", Broken(absent, how_to_get_ollama().into()));
+            return report.add("server", Failed(absent, how_to_get_ollama().into()));
         }
         (Err(error), None) if survey.models.is_err() => return report.fail("server", error),
-        _ => report.add("server", Fine(format!("{} answers", survey.address))),
+        _ => report.add("server", Passed(format!("{} answers", survey.address))),
     }
     match tested {
         Ok(time) => report.add(
             "model",
-            Fine(format!("{model} answered in {}.", plain::span(time.as_millis() as u64))),
+            Passed(format!("{model} answered in {}.", plain::span(time.as_millis() as u64))),
         ),
         Err(error) => report.fail("model", &error),
     }
-    let listed = survey
-        .models
-        .iter()
-        .flatten()
-        .find(|it| it.name.trim_end_matches(":latest") == model.trim_end_matches(":latest"));
-    let size = listed.filter(|it| survey.is_local && !it.is_forwarded).and_then(|it| it.bytes);
+    let listed = survey.models.iter().flatten().find(|listed| {
+        listed.name.trim_end_matches(":latest") == model.trim_end_matches(":latest")
+    });
+    let size = listed
+        .filter(|listed| survey.is_local && !listed.is_forwarded)
+        .and_then(|listed| listed.bytes);
     if let Some((bytes, memory)) = size.zip(Memory::now())
         && !fit(bytes, memory).0
     {
         let text = format!("{model} takes {}, more than this machine has", plain::size(bytes));
         report.add(
             "memory",
-            Doubtful(
+            Warning(
                 text,
                 "Unless it fits on a GPU, choose a smaller model or quantization: stepglass setup"
                     .into(),
@@ -157,58 +165,58 @@ async fn check_model(setup: &Setup, report: &mut Report) {
         Err(_) => return,
     };
     let (asked, largest) = (setup.settings.context, facts.largest_window);
-    let raise = match largest.filter(|&it| it >= SMALL_WINDOW) {
+    let raise = match largest.filter(|&tokens| tokens >= SMALL_WINDOW) {
         Some(_) => "Set `context = 16384` in the config file, or leave that setting out.",
         None => "Start the server with a larger window, or choose a model that has one.",
     };
     report.add(
         "context",
-        match (asked.or(facts.window).map(|it| it.min(largest.unwrap_or(it))), asked) {
+        match (asked.or(facts.window).map(|tokens| tokens.min(largest.unwrap_or(tokens))), asked) {
             (None, _) => {
-                Fine("the server does not say, so it is learnt from the first overflow".into())
+                Passed("the server does not say, so it is learnt from the first overflow".into())
             }
             (Some(window), _) if window <= USELESS_WINDOW => {
-                Broken(format!("{window} tokens leave no room for work"), raise.into())
+                Failed(format!("{window} tokens leave no room for work"), raise.into())
             }
             (Some(window), _) if window < SMALL_WINDOW => {
-                Doubtful(format!("{window} tokens hold only small files"), raise.into())
+                Warning(format!("{window} tokens hold only small files"), raise.into())
             }
-            (Some(window), Some(asked)) if asked > window => Doubtful(
+            (Some(window), Some(asked)) if asked > window => Warning(
                 format!("{asked} tokens are set, and the model has {window}"),
                 "Lower `context`, or leave it out.".into(),
             ),
-            (Some(window), _) => Fine(format!("{window} tokens")),
+            (Some(window), _) => Passed(format!("{window} tokens")),
         },
     );
 }
 
 fn memory(settings: Option<&Settings>) -> Finding {
     let Some(Memory { free, total }) = Memory::now() else {
-        return Fine("the system does not say".into());
+        return Passed("the system does not say".into());
     };
     let text = format!("{} free of {}", plain::size(free), plain::size(total));
-    match settings
-        .is_some_and(|it| free < it.min_free_memory && it.endpoint.iter().any(Endpoint::is_local))
-    {
-        true => Broken(text, "Close other programs, or lower min_free_memory.".into()),
-        false => Fine(text),
+    match settings.is_some_and(|settings| {
+        free < settings.min_free_memory && settings.endpoint.iter().any(Endpoint::is_local)
+    }) {
+        true => Failed(text, "Close other programs, or lower min_free_memory.".into()),
+        false => Passed(text),
     }
 }
 
 fn storage() -> Finding {
     let writable = Folders::find().and_then(|Folders { data, .. }| {
-        tempfile::tempfile_in(data.ancestors().find(|it| it.exists()).unwrap_or(&data))
+        tempfile::tempfile_in(data.ancestors().find(|folder| folder.exists()).unwrap_or(&data))
             .map(|_| data.clone())
             .map_err(|error| anyhow::anyhow!("cannot write in {}: {error}", data.display()))
     });
     writable.map_or_else(
         |error| {
-            Broken(
+            Failed(
                 format!("{error:#}"),
                 "Point XDG_DATA_HOME at a folder that you can write to.".into(),
             )
         },
-        |data| Fine(data.display().to_string()),
+        |data| Passed(data.display().to_string()),
     )
 }
 
@@ -223,25 +231,25 @@ fn terminal(look: Look) -> Vec<Finding> {
     };
     let copying = process::clipboard_tool()
         .map_or("copies by OSC 52 alone".into(), |tool| format!("copies with {tool} and OSC 52"));
-    let mut findings = vec![match size.map(|it| (it.ws_col, it.ws_row)) {
-        None => Doubtful(
+    let mut findings = vec![match size.map(|size| (size.ws_col, size.ws_row)) {
+        None => Warning(
             "the output is no terminal".into(),
             "The full screen needs one; `stepglass run` does not.".into(),
         ),
-        _ if variable("TERM") == "dumb" => Broken(
+        _ if variable("TERM") == "dumb" => Failed(
             "TERM is dumb".into(),
             "Use another terminal, or set TERM=xterm-256color.".into(),
         ),
         Some((columns, rows)) if columns < 80 || rows < 24 => {
-            Doubtful(format!("{columns}×{rows}"), "Make the window 80×24 or larger.".into())
+            Warning(format!("{columns}×{rows}"), "Make the window 80×24 or larger.".into())
         }
-        Some((columns, rows)) => Fine(format!("{columns}×{rows}, {colours}, {copying}")),
+        Some((columns, rows)) => Passed(format!("{columns}×{rows}, {colours}, {copying}")),
     }];
     let locale =
         ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(os::env_var).unwrap_or_default();
     let is_unicode = locale.to_lowercase().replace('-', "").contains("utf8");
     findings.extend((!is_unicode).then(|| {
-        Doubtful(
+        Warning(
             "the locale is not UTF-8, so tmux may garble the screen".into(),
             "export LANG=C.UTF-8".into(),
         )
@@ -250,14 +258,12 @@ fn terminal(look: Look) -> Vec<Finding> {
 }
 
 fn sandbox(is_wanted: bool) -> Finding {
-    let (lack, fix) = (
-        "there is none, so a command runs with all your rights".into(),
-        "It needs Linux 6.2 or later with Landlock switched on.".into(),
-    );
+    let lack = "there is none, so a command runs with all your rights".into();
+    let fix = "It needs Linux 6.2 or later with Landlock switched on.".into();
     match (Sandbox::new(Vec::new()).is_some(), is_wanted) {
-        (true, true) => Fine("Landlock confines the commands that run unasked".into()),
-        (true, false) => Fine("Landlock is there, and --sandbox turns it on".into()),
-        (false, true) => Broken(lack, fix),
-        (false, false) => Doubtful(lack, fix),
+        (true, true) => Passed("Landlock confines the commands that run unasked".into()),
+        (true, false) => Passed("Landlock is there, and --sandbox turns it on".into()),
+        (false, true) => Failed(lack, fix),
+        (false, false) => Warning(lack, fix),
     }
 }

@@ -33,7 +33,7 @@ pub fn completions(shell: Shell) -> u8 {
     print::status(print::exactly(&script))
 }
 
-/// One page, with each command's own arguments in it.
+/// Prints the man page, with each command's own arguments in it.
 pub fn page() -> anyhow::Result<u8> {
     let (command, mut page) = (Arguments::command(), Vec::new());
     let whole = Man::new(command.clone());

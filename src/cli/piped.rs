@@ -8,32 +8,33 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use super::print;
 use crate::workspace::Text;
 
-const LARGEST: u64 = 1 << 20;
-/// Many programs start another with a pipe that they never write to and never close.
-const PATIENCE: Timespec = Timespec { tv_sec: 3, tv_nsec: 0 };
+const MAX_FILE_BYTES: u64 = 1 << 20;
+/// How long to wait for input that was not announced. Many programs start another with a pipe that
+/// they never write to and never close.
+const TIMEOUT: Timespec = Timespec { tv_sec: 3, tv_nsec: 0 };
 
-/// Unless it `is_expected`, it has to begin soon.
+/// Reads the piped input, if there is any. Unless it `is_expected`, it has to begin soon.
 pub fn input(is_expected: bool) -> anyhow::Result<Option<String>> {
     let stdin = stdin();
     if stdin.is_terminal() {
         return Ok(None);
     } else if !is_expected
-        && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&PATIENCE)) == Ok(0)
+        && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&TIMEOUT)) == Ok(0)
     {
         print::notice(format!(
             "nothing came on stdin in {} s, so it is not read. To wait for it, add `-` after the task.",
-            PATIENCE.tv_sec
+            TIMEOUT.tv_sec
         ));
         return Ok(None);
     }
     let mut bytes = Vec::new();
-    stdin.lock().take(LARGEST + 1).read_to_end(&mut bytes).context("cannot read stdin")?;
+    stdin.lock().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).context("cannot read stdin")?;
     ensure!(
-        bytes.len() as u64 <= LARGEST,
+        bytes.len() as u64 <= MAX_FILE_BYTES,
         "the piped input is over 1 MiB. Cut it with `tail`, or save it in the project and name the file."
     );
     let text = Text::decode(&bytes)
         .context("the piped input is not text, or is UTF-16 with no byte-order mark.")?;
     let text = text.prose().map_err(|cause| anyhow!("in the piped input, {cause}."))?;
-    Ok(Some(text).filter(|it| !it.trim().is_empty()))
+    Ok(Some(text).filter(|text| !text.trim().is_empty()))
 }

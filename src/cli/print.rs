@@ -15,7 +15,8 @@ pub fn out(text: &str) -> io::Result<()> {
     io::stdout().write_all(shown(text).as_bytes())
 }
 
-/// For a program that needs every byte. Only a terminal gets them spelled out.
+/// Prints `bytes` unchanged for another program. Only a terminal gets control characters spelled
+/// out.
 pub fn exactly(bytes: &[u8]) -> io::Result<()> {
     match io::stdout().is_terminal() {
         true => out(&format!("{}\n", String::from_utf8_lossy(bytes).trim_end_matches('\n'))),
@@ -23,7 +24,7 @@ pub fn exactly(bytes: &[u8]) -> io::Result<()> {
     }
 }
 
-/// Of the terminal that the output goes to.
+/// The width of the terminal that the output goes to.
 pub fn width() -> Option<usize> {
     Some(rustix::termios::tcgetwinsize(io::stdout()).ok()?.ws_col.into())
 }
@@ -31,17 +32,17 @@ pub fn width() -> Option<usize> {
 /// `text` after `lead`, and on a terminal wrapped to hang under its own start.
 pub fn hanging(lead: &str, text: &str) -> String {
     let indent = " ".repeat(textwrap::core::display_width(lead));
-    let width = width().filter(|it| *it >= indent.len() + 20).unwrap_or(usize::MAX);
+    let width = width().filter(|width| *width >= indent.len() + 20).unwrap_or(usize::MAX);
     let options = textwrap::Options::new(width).initial_indent(lead).subsequent_indent(&indent);
     textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
 }
 
-/// A line that the next one replaces. Only a terminal is shown it.
+/// Prints a line that the next one replaces, if standard error is a terminal.
 pub fn progress(line: &str) {
     if let Ok(size) = rustix::termios::tcgetwinsize(io::stderr()) {
         let mut room = usize::from(size.ws_col);
-        let fits = |it: &char| {
-            room.checked_sub(it.width().unwrap_or(0))
+        let fits = |character: &char| {
+            room.checked_sub(character.width().unwrap_or(0))
                 .filter(|&left| left > 0)
                 .inspect(|left| room = *left)
                 .is_some()
@@ -52,7 +53,7 @@ pub fn progress(line: &str) {
     }
 }
 
-/// `text` for HTML or XML, in an element or an attribute.
+/// Escapes `text` for HTML or XML, in an element or an attribute.
 pub fn marked_up(text: &str) -> String {
     let entities = [
         ("&", "&amp;"),
@@ -66,12 +67,12 @@ pub fn marked_up(text: &str) -> String {
     entities.iter().fold(shown(text), |text, (character, entity)| text.replace(character, entity))
 }
 
-/// Progress and errors. There is nowhere to report that this failed.
+/// Prints progress or an error on standard error. There is nowhere to report that this failed.
 pub fn note(text: &str) {
     let _ = io::stderr().write_all(shown(text).as_bytes());
 }
 
-/// A line in stepglass's own name. An error is given with its causes.
+/// Prints a line in stepglass's own name. An error is given with its causes.
 pub fn notice(text: impl Display) {
     note(&format!("stepglass: {text:#}\n"));
 }

@@ -46,7 +46,7 @@ impl SaveTask {
             recording.id,
             step.turn().next().unwrap_or(step).number()
         ));
-        let is_plain = |it: char| it.is_alphanumeric() || "-_".contains(it);
+        let is_plain = |character: char| character.is_alphanumeric() || "-_".contains(character);
         ensure!(
             !name.is_empty() && name.chars().all(is_plain),
             "a task's name is its folder's too. Use letters, digits, - and _."
@@ -64,7 +64,7 @@ impl SaveTask {
         );
         let known = file.exists().then(|| Suite::read(&file)).transpose()?;
         ensure!(
-            known.iter().flat_map(|it| &it.tasks).all(|task| task.name != name),
+            known.iter().flat_map(|suite| &suite.tasks).all(|task| task.name != name),
             "the suite has a task {name}. Give another --name."
         );
 
@@ -88,12 +88,15 @@ impl SaveTask {
         let scratch = Scratch::new(&home, Path::new(""))?;
         let mut notes = Vec::from_iter(scratch.fill_for(&home, step)?);
         // A suite in the project is left out, or each task would hold all those before it, and their checks.
-        let earlier = known.iter().flat_map(|it| &it.tasks).filter_map(|task| task.from.as_ref());
+        let earlier =
+            known.iter().flat_map(|suite| &suite.tasks).filter_map(|task| task.from.as_ref());
         let in_copy = |path: &PathBuf| {
             let inside = home.workspace.resolve(path.to_str()?).ok()?;
             Some(scratch.root().join(scratch.project.workspace.resolve(inside.as_str()).ok()?))
         };
-        for place in earlier.chain([&file]).filter_map(in_copy).filter(|it| it != scratch.root()) {
+        for place in
+            earlier.chain([&file]).filter_map(in_copy).filter(|place| place != scratch.root())
+        {
             let _ = std::fs::remove_file(&place).or_else(|_| std::fs::remove_dir_all(&place));
         }
         let secrets = remove_private_files(&scratch.project.workspace, &recording)?;
@@ -106,7 +109,9 @@ impl SaveTask {
             .copy(scratch.checkpoint_of(scratch.root())?, scratch.root(), &folder)
             .with_context(|| failed(&folder))?;
         let opened = std::fs::File::options().create(true).append(true).open(&file);
-        opened.and_then(|mut it| it.write_all(entry.as_bytes())).with_context(|| failed(&file))?;
+        opened
+            .and_then(|mut opened| opened.write_all(entry.as_bytes()))
+            .with_context(|| failed(&file))?;
         notes.iter().for_each(print::notice);
         let (file, folder) = (file.display(), folder.display());
         Ok(print::finish(format!(
@@ -131,7 +136,8 @@ fn remove_private_files(copy: &Workspace, recording: &Trace) -> anyhow::Result<V
         if !entry.file_type().is_some_and(|kind| kind.is_file()) {
             continue;
         }
-        let is_still_there = project.as_ref().is_some_and(|it| it.root().join(path).is_file());
+        let is_still_there =
+            project.as_ref().is_some_and(|project| project.root().join(path).is_file());
         let wanted = if is_still_there { &in_project } else { &in_copy };
         if !wanted.contains(path) {
             std::fs::remove_file(place)?;

@@ -48,42 +48,42 @@ impl Setup {
         locale::speak(settings.look.language);
         let setup = setup::Setup { settings, gauge: Gauge::default(), dry_run: flags.dry_run };
         let (runtime, ollama) = (wiring::runtime()?, setup.ollama());
-        let take = |step| runtime.block_on(watched(&setup.gauge, setup.take(step)));
+        let take = |step| runtime.block_on(with_progress(&setup.gauge, setup.take(step)));
         let got = match self.action {
-            Some(Action::Pull { name }) => {
-                runtime.block_on(watched(&setup.gauge, setup.pull(&ollama, &name))).map(|()| name)
-            }
+            Some(Action::Pull { name }) => runtime
+                .block_on(with_progress(&setup.gauge, setup.pull(&ollama, &name)))
+                .map(|()| name),
             Some(Action::Import(import)) => {
-                runtime.block_on(watched(&setup.gauge, setup.import(&ollama, &import)))
+                runtime.block_on(with_progress(&setup.gauge, setup.import(&ollama, &import)))
             }
             None => match flags.settings.model.clone().zip(setup.settings.server()) {
                 Some((model, server)) => {
-                    return Ok(conclude(take(SetupStep::Given(Entry::Model(server), model))));
+                    return Ok(report(take(SetupStep::Given(Entry::Model(server), model))));
                 }
-                None => return converse(flags, take),
+                None => return run_forms(flags, take),
             },
         };
         // A model that is set already stays.
         Ok(match got {
             Ok(name) if setup.settings.endpoint.is_none() => {
-                conclude(take(SetupStep::Given(Entry::Model(ollama), name)))
+                report(take(SetupStep::Given(Entry::Model(ollama), name)))
             }
-            Ok(name) => say(&format!(
+            Ok(name) => print_line(&format!(
                 "Ollama now has {name}. To use it: stepglass setup --provider ollama --model {name}"
             )),
-            Err(error) => conclude(Err(error)),
+            Err(error) => report(Err(error)),
         })
     }
 }
 
-fn say(text: &str) -> u8 {
+fn print_line(text: &str) -> u8 {
     print::finish(format!("{}\n", tr(text)))
 }
 
-fn conclude(outcome: anyhow::Result<SetupOutcome>) -> u8 {
+fn report(outcome: anyhow::Result<SetupOutcome>) -> u8 {
     match outcome {
         Ok(SetupOutcome::Chosen(.., said)) => {
-            say(&format!("{said}\nNow start stepglass in your project's folder."))
+            print_line(&format!("{said}\nNow start stepglass in your project's folder."))
         }
         Ok(SetupOutcome::Form(_)) => NOT_FINISHED,
         Err(error) => {
@@ -94,7 +94,7 @@ fn conclude(outcome: anyhow::Result<SetupOutcome>) -> u8 {
 }
 
 /// Shows how far `work` is: as a bar on a terminal, and otherwise as a line for each stage.
-async fn watched<T>(gauge: &Gauge, work: impl Future<Output = T>) -> T {
+async fn with_progress<T>(gauge: &Gauge, work: impl Future<Output = T>) -> T {
     let (mut work, mut last) = (std::pin::pin!(work), String::new());
     loop {
         if let Ok(done) = tokio::time::timeout(Duration::from_millis(100), &mut work).await {
@@ -109,7 +109,7 @@ async fn watched<T>(gauge: &Gauge, work: impl Future<Output = T>) -> T {
     }
 }
 
-fn converse(
+fn run_forms(
     flags: &Flags,
     take: impl Fn(SetupStep) -> anyhow::Result<SetupOutcome>,
 ) -> anyhow::Result<u8> {
@@ -117,9 +117,9 @@ fn converse(
     loop {
         match take(step) {
             Ok(SetupOutcome::Form(next)) => show(form.insert(next))?,
-            chosen @ Ok(SetupOutcome::Chosen(..)) => return Ok(conclude(chosen)),
-            failed if form.is_none() || !stdin().is_terminal() => return Ok(conclude(failed)),
-            failed => drop(conclude(failed)),
+            chosen @ Ok(SetupOutcome::Chosen(..)) => return Ok(report(chosen)),
+            failed if form.is_none() || !stdin().is_terminal() => return Ok(report(failed)),
+            failed => drop(report(failed)),
         }
         step = ask(form.as_ref().context("there is nothing to choose from")?)?;
         if step == SetupStep::Tour {
@@ -130,7 +130,7 @@ fn converse(
 
 fn show(form: &Form) -> std::io::Result<()> {
     let labels = Vec::from_iter(form.offers.iter().map(Offer::shown));
-    let column = labels.iter().map(|it| it.width()).max().unwrap_or(0).min(40);
+    let column = labels.iter().map(|label| label.width()).max().unwrap_or(0).min(40);
     let mut text = format!("\n{}\n", tr(&form.title));
     text.extend(form.notes.iter().map(|note| print::hanging("", &tr(note))));
     text.extend((!labels.is_empty()).then_some("\n"));
@@ -162,9 +162,10 @@ fn ask(form: &Form) -> anyhow::Result<SetupStep> {
         );
         let answer = answer.trim();
         let number = if answer.is_empty() { Ok(1) } else { answer.parse::<usize>() };
-        let numbered = number.as_ref().ok().and_then(|it| form.offers.get(it.checked_sub(1)?));
+        let numbered =
+            number.as_ref().ok().and_then(|number| form.offers.get(number.checked_sub(1)?));
         match (
-            numbered.or(form.offers.iter().find(|it| it.label.eq_ignore_ascii_case(answer))),
+            numbered.or(form.offers.iter().find(|offer| offer.label.eq_ignore_ascii_case(answer))),
             &form.entry,
         ) {
             (Some(offer), _) => return Ok(offer.step.clone()),

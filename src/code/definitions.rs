@@ -14,15 +14,15 @@ const TYPES: &str = "struct_item enum_item union_item trait_item type_item class
     class_declaration abstract_class_declaration interface_declaration type_alias_declaration \
     enum_declaration record_declaration annotation_type_declaration type_spec type_alias \
     type_definition alias_declaration class module";
-/// Without a body these only mention a type.
+/// Node kinds that define a type only if they have a body.
 const TYPES_WITH_BODY: &str = "struct_specifier class_specifier union_specifier enum_specifier";
 const VALUES: &str = "const_item static_item enum_variant const_spec var_spec variable_declarator \
     assignment public_field_definition field_definition field_declaration declaration preproc_def \
     enum_constant enumerator property_signature";
-/// These define something only if what they assign is a function.
+/// Node kinds that define something only if they assign a function.
 const BINDINGS: &str = "assignment_expression pair";
 const LAMBDAS: &str = "arrow_function function_expression generator_function";
-/// Of a signature or an owner's name.
+/// The most bytes that are kept of a signature or an owner's name.
 const KEPT_BYTES: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,37 +32,38 @@ pub enum Sort {
     Value,
 }
 
+/// A function, type or value that a file defines.
 #[derive(Clone, Debug)]
 pub struct Definition {
     pub name: String,
     /// Where its name starts.
     pub at: usize,
     pub sort: Sort,
-    /// Counted from 0.
+    /// Its lines, counted from 0.
     pub lines: Range<usize>,
     /// A function's parameters and result, with blanks made uniform.
     pub signature: String,
     /// The type that it is a member of.
     pub owner: Option<String>,
-    /// It is inside a function.
+    /// Whether it is inside a function.
     pub is_local: bool,
 }
 
 impl Definition {
-    /// Neither local nor a field: other files may well use it by its name.
+    /// Whether other files may well use it by its name: it is neither local nor a field.
     pub fn is_main(&self) -> bool {
         !self.is_local && (self.sort != Sort::Value || self.owner.is_none())
     }
 }
 
-/// In the order of the source.
+/// The definitions in `tree`, in source order.
 pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
     let language = tree.language();
     let is_candidate = |id| {
         language.node_kind_for_id(id as u16).is_some_and(|kind| {
             [FUNCTIONS, TYPES, TYPES_WITH_BODY, VALUES, BINDINGS, LAMBDAS, "impl_item"]
                 .iter()
-                .any(|it| is_listed(it, kind))
+                .any(|kinds| is_listed(kinds, kind))
         })
     };
     // Most nodes are of a few kinds, so each kind is looked up once.
@@ -73,7 +74,9 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
     crate::syntax::walk(tree, |node| {
         let id = usize::from(node.kind_id());
         if !node.is_named()
-            || !candidates.get_mut(id).is_some_and(|it| *it.get_or_insert_with(|| is_candidate(id)))
+            || !candidates
+                .get_mut(id)
+                .is_some_and(|known| *known.get_or_insert_with(|| is_candidate(id)))
         {
             return true;
         }
@@ -88,18 +91,18 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
             owners.push((node.end_byte(), text(subject).split('<').next().unwrap_or("")));
         }
         let Some((name, sort, function)) =
-            defined(node, source).filter(|it| it.1 != Sort::Value || !is_local)
+            defined(node, source).filter(|defined| defined.1 != Sort::Value || !is_local)
         else {
             return true;
         };
         let parts = ["parameters", "parameter", "return_type", "result"]
             .map(|field| function.child_by_field_name(field));
         let signature: Vec<_> =
-            parts.into_iter().flatten().map(|it| plain::clip(text(it), KEPT_BYTES)).collect();
+            parts.into_iter().flatten().map(|part| plain::clip(text(part), KEPT_BYTES)).collect();
         let receiver =
             node.child_by_field_name("receiver").filter(|_| node.kind() == "method_declaration");
-        let receiver = receiver.and_then(|it| {
-            text(it).split('[').next()?.trim_end_matches(')').rsplit([' ', '*', '(']).next()
+        let receiver = receiver.and_then(|receiver| {
+            text(receiver).split('[').next()?.trim_end_matches(')').rsplit([' ', '*', '(']).next()
         });
         let end = node.end_position();
         found.push(Definition {
@@ -110,7 +113,7 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
             signature: plain::one_line(&signature.join(" "), KEPT_BYTES),
             owner: receiver
                 .or(owners.last().map(|(_, owner)| *owner))
-                .map(|it| plain::clip(it, KEPT_BYTES).into()),
+                .map(|owner| plain::clip(owner, KEPT_BYTES).into()),
             is_local,
         });
         owners.extend((sort == Sort::Type).then(|| (node.end_byte(), text(name))));
@@ -125,8 +128,8 @@ fn defined<'a>(node: Node<'a>, source: &str) -> Option<(Node<'a>, Sort, Node<'a>
     let field = |node: Node<'a>, names: &[&str]| {
         names.iter().find_map(|name| node.child_by_field_name(name))
     };
-    let (mut name, mut function) =
-        (field(node, &["name", "declarator", "left", "key", "property"])?, node);
+    let mut name = field(node, &["name", "declarator", "left", "key", "property"])?;
+    let mut function = node;
     // In C the name is at the heart of its declarator. In `a.b = …` and `A::b` it is the last part.
     while name.child_count() > 0 {
         function = if name.kind() == "function_declarator" { name } else { function };
@@ -138,8 +141,8 @@ fn defined<'a>(node: Node<'a>, source: &str) -> Option<(Node<'a>, Sort, Node<'a>
     }
     let value = field(node, &["value", "right"]);
     let is_import = value
-        .and_then(|it| source.get(it.byte_range()))
-        .is_some_and(|it| it.starts_with("require("));
+        .and_then(|value| source.get(value.byte_range()))
+        .is_some_and(|text| text.starts_with("require("));
     let sort = match value.filter(|value| is_listed(LAMBDAS, value.kind())) {
         Some(lambda) => return Some((name, Sort::Function, lambda)),
         None if is_listed(TYPES, kind) => Sort::Type,

@@ -16,17 +16,18 @@ fn text(path: &Path) -> String {
     super::read(path).map(|text| text.lossy().into()).unwrap_or_default()
 }
 
-/// The folders to look in, direct dependencies first. They are read unasked, so neither a link nor
-/// a name in the project's files can lead anywhere but into a package cache.
+/// The folders of installed packages, direct dependencies first. They are read without approval, so
+/// neither a link nor a name in the project's files can lead anywhere but into a package cache.
 pub fn dependencies(root: &Path) -> Vec<PathBuf> {
     let is_inside = |folder: &PathBuf| {
         folder.canonicalize().is_ok_and(|real| {
             real.strip_prefix(root)
-                .is_ok_and(|it| !crate::workspace::is_likely_secret(&it.join("_")))
+                .is_ok_and(|inside| !crate::workspace::is_likely_secret(&inside.join("_")))
         })
     };
-    let packages =
-        |environment: PathBuf| entries(&environment.join("lib")).map(|it| it.join("site-packages"));
+    let packages = |environment: PathBuf| {
+        entries(&environment.join("lib")).map(|python| python.join("site-packages"))
+    };
     let declared = serde_json::from_str::<serde_json::Value>(&text(&root.join("package.json")))
         .unwrap_or_default();
     let direct = declared["dependencies"]
@@ -36,11 +37,11 @@ pub fn dependencies(root: &Path) -> Vec<PathBuf> {
         .map(|(name, _)| root.join(INSIDE[0]).join(name));
     let local = direct
         .chain(INSIDE.map(|name| root.join(name)))
-        .chain(ENVIRONMENTS.iter().flat_map(|it| packages(root.join(it))));
+        .chain(ENVIRONMENTS.iter().flat_map(|name| packages(root.join(name))));
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
         .into_iter()
         .filter_map(env::var_os)
-        .flat_map(|it| packages(it.into()));
+        .flat_map(|prefix| packages(prefix.into()));
     let all = local.filter(is_inside).chain(active).chain(crates(root)).chain(modules(root));
     all.filter(|folder| folder.is_dir()).collect()
 }
@@ -71,7 +72,7 @@ fn crates(root: &Path) -> Vec<PathBuf> {
     let folders = packages
         .iter()
         .map(|(name, version)| format!("{name}-{version}"))
-        .filter(|it| !it.contains('/'));
+        .filter(|folder| !folder.contains('/'));
     folders
         .flat_map(|folder| registries.iter().map(move |registry| registry.join(&folder)))
         .collect()
@@ -82,12 +83,20 @@ fn modules(root: &Path) -> Vec<PathBuf> {
         .map_or_else(|| cache("GOPATH", "go").join("pkg/mod"), PathBuf::from);
     let folder = |line: &str| {
         let mut words = line.split_whitespace().skip_while(|word| *word == "require");
-        let name = format!("{}@{}", words.next()?, words.next().filter(|it| it.starts_with('v'))?);
+        let name = format!(
+            "{}@{}",
+            words.next()?,
+            words.next().filter(|version| version.starts_with('v'))?
+        );
         // Go spells a capital as `!` and the small letter.
         let spelled: String = name
             .chars()
-            .flat_map(|it| {
-                it.is_ascii_uppercase().then_some('!').into_iter().chain([it.to_ascii_lowercase()])
+            .flat_map(|letter| {
+                letter
+                    .is_ascii_uppercase()
+                    .then_some('!')
+                    .into_iter()
+                    .chain([letter.to_ascii_lowercase()])
             })
             .collect();
         (!spelled.starts_with('/') && !spelled.contains("..")).then(|| top.join(spelled))

@@ -18,7 +18,7 @@ fn has_operator(kind: &str) -> bool {
     kind.split('_').any(|word| is_listed(LOOSE, word))
         && !["_statement", "_declarator", "_specifier", "_pattern", "_imports", "_clause"]
             .iter()
-            .any(|it| kind.ends_with(it))
+            .any(|ending| kind.ends_with(ending))
 }
 
 /// Whether a node of this kind may need parentheses in another place.

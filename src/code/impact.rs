@@ -11,15 +11,15 @@ use crate::workspace::{Change, FileChange, Text, Workspace};
 use crate::{plain, syntax};
 
 const TIME: Duration = Duration::from_millis(1500);
-const MOST_FILES: usize = 20;
-const MOST_NAMES: usize = 60;
-const MOST_LINES: usize = 4;
-/// Every class has one, so a use of the name says nothing.
+const MAX_FILES: usize = 20;
+const MAX_NAMES: usize = 60;
+const MAX_LINES: usize = 4;
+/// The names of constructors. Every class has one, so a use of the name says nothing.
 const CONSTRUCTORS: [&str; 4] = ["__init__", "constructor", "initialize", "new"];
 
 /// Fills in each file's `impact`.
 pub fn note_impact(workspace: &Workspace, change: &mut Change) {
-    if change.files.len() > MOST_FILES {
+    if change.files.len() > MAX_FILES {
         return;
     }
     let deadline = Instant::now() + TIME;
@@ -31,7 +31,7 @@ pub fn note_impact(workspace: &Workspace, change: &mut Change) {
     for file in change.files.iter_mut().filter(|file| !file.is_folder()) {
         let is_late = stop();
         let mut concerns = if is_late { None } else { concerns(file) }.unwrap_or_default();
-        concerns.truncate(MOST_NAMES);
+        concerns.truncate(MAX_NAMES);
         let uses = scope
             .symbols(&Vec::from_iter(concerns.iter().map(|(name, _)| name.as_str())))
             .unwrap_or_default();
@@ -47,8 +47,8 @@ pub fn note_impact(workspace: &Workspace, change: &mut Change) {
                 lines.push("No other code names this file, or uses what it defines".into());
             }
         }
-        if let more @ 1.. = lines.len().saturating_sub(MOST_LINES) {
-            lines.splice(MOST_LINES.., [format!("Other files use {more} more of its names")]);
+        if let more @ 1.. = lines.len().saturating_sub(MAX_LINES) {
+            lines.splice(MAX_LINES.., [format!("Other files use {more} more of its names")]);
         }
         lines.extend(
             (stop()
@@ -74,9 +74,10 @@ fn concerns(file: &FileChange) -> Option<Vec<(String, String)>> {
     };
     let (before, after) = file.texts()?;
     let (old, new) = (defined(&before)?, defined(&after)?);
-    let kept: HashSet<_> = new.iter().map(|it| (&it.owner, &it.name, &it.signature)).collect();
+    let kept: HashSet<_> =
+        new.iter().map(|item| (&item.owner, &item.name, &item.signature)).collect();
     let concern = |was: &Definition| {
-        let now = new.iter().find(|it| (&it.owner, &it.name) == (&was.owner, &was.name));
+        let now = new.iter().find(|item| (&item.owner, &item.name) == (&was.owner, &was.name));
         let sought = was
             .owner
             .as_ref()
@@ -90,7 +91,8 @@ fn concerns(file: &FileChange) -> Option<Vec<(String, String)>> {
                 plain::clip(&now.signature, 80)
             ),
             None if was.owner.as_ref().is_some_and(|owner| {
-                !new.iter().any(|it| it.name == *owner) && old.iter().any(|it| it.name == *owner)
+                !new.iter().any(|item| item.name == *owner)
+                    && old.iter().any(|item| item.name == *owner)
             }) =>
             {
                 return None;
@@ -99,15 +101,16 @@ fn concerns(file: &FileChange) -> Option<Vec<(String, String)>> {
         };
         Some((sought.clone(), what))
     };
-    let changed = old.iter().filter(|it| !kept.contains(&(&it.owner, &it.name, &it.signature)));
-    let concerns = changed.take(4 * MOST_NAMES).filter_map(concern);
+    let changed =
+        old.iter().filter(|item| !kept.contains(&(&item.owner, &item.name, &item.signature)));
+    let concerns = changed.take(4 * MAX_NAMES).filter_map(concern);
     Some(concerns.unique_by(|(name, _)| name.clone()).collect())
 }
 
 /// Lines that have the file's name, or that import its stem.
 fn mentions(scope: &Scope, path: &Path) -> Option<Findings> {
     let [name, stem] =
-        [path.file_name(), path.file_stem()].map(|it| Some(regex::escape(it?.to_str()?)));
+        [path.file_name(), path.file_stem()].map(|part| Some(regex::escape(part?.to_str()?)));
     let query = format!(
         r"(?-i)(^|[^\w.-]){}\b|\b(import|from|require|use|mod|include)\b.*\b{}\b",
         name?, stem?
@@ -115,14 +118,15 @@ fn mentions(scope: &Scope, path: &Path) -> Option<Findings> {
     scope.text(&TextQuery::new(&query, true).ok()?).ok()
 }
 
-/// `2 other files: a.py:3, b.py:9`
+/// The other files that use a name, as in `2 other files: a.py:3, b.py:9`.
 fn places(found: &Findings, name: usize, own: &HashSet<std::path::PathBuf>) -> Option<String> {
     let is_prose = |path: &Path| {
-        path.extension()
-            .is_some_and(|it| ["md", "rst", "txt", "map"].iter().any(|prose| it == *prose))
+        path.extension().is_some_and(|extension| {
+            ["md", "rst", "txt", "map"].iter().any(|prose| extension == *prose)
+        })
     };
     let mut files = Vec::from_iter(
-        found.files.iter().filter(|it| !own.contains(&it.path) && !is_prose(&it.path)),
+        found.files.iter().filter(|file| !own.contains(&file.path) && !is_prose(&file.path)),
     );
     files.sort_by_key(|file| super::is_peripheral(&file.path));
     let place = |file: &FileHits| {

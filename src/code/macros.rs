@@ -7,8 +7,8 @@ use super::symbols::word_starts;
 use crate::syntax;
 use crate::workspace::Text;
 
-/// Of one file.
-const MOST_LINES: usize = 200;
+/// The most lines that are reported for one file.
+const MAX_LINES: usize = 200;
 
 /// The lines on which a macro has the longest name of `query`, or else its longest operator.
 /// `None` if the file could not be parsed.
@@ -19,12 +19,15 @@ pub fn unseen_lines(
     matches: &[Match],
     stop: &dyn Fn() -> bool,
 ) -> Option<Vec<usize>> {
-    let is_name = |it: char| it.is_alphanumeric() || "_$".contains(it);
-    let names = query.split(|it| !is_name(it)).filter(|it| !it.is_empty() && !it.starts_with('$'));
-    let signs =
-        query.split(|it: char| is_name(it) || it.is_whitespace()).filter(|it| !it.is_empty());
+    let is_name = |character: char| character.is_alphanumeric() || "_$".contains(character);
+    let names = query
+        .split(|character| !is_name(character))
+        .filter(|name| !name.is_empty() && !name.starts_with('$'));
+    let signs = query
+        .split(|character: char| is_name(character) || character.is_whitespace())
+        .filter(|sign| !sign.is_empty());
     let has_macros = matches!(language, SupportLang::Rust | SupportLang::C | SupportLang::Cpp);
-    let starts = match (names.max_by_key(|it| it.len()), signs.max_by_key(|it| it.len())) {
+    let starts = match (names.max_by_key(|name| name.len()), signs.max_by_key(|sign| sign.len())) {
         (Some(name), _) if has_macros => Vec::from_iter(word_starts(text.body(), name)),
         (_, Some(sign)) if has_macros => memchr::memmem::find_iter(text.body(), sign).collect(),
         _ => Vec::new(),
@@ -38,19 +41,19 @@ pub fn unseen_lines(
         let is_in_macro = token.is_some_and(|token| {
             matches!(token.kind(), "preproc_arg" | "token_tree")
                 || !token.kind().ends_with("comment")
-                    && token
-                        .parent()
-                        .is_some_and(|it| matches!(it.kind(), "token_tree" | "token_repetition"))
+                    && token.parent().is_some_and(|parent| {
+                        matches!(parent.kind(), "token_tree" | "token_repetition")
+                    })
         });
         // The query may spell out a macro's arguments, and has then matched them.
         let last = matches[..matches.partition_point(|found| found.place.start <= start)].last();
         let is_replaced = last.is_some_and(|found| {
             found.place.contains(&start)
-                && !found.captures.iter().any(|it| it.place.contains(&start))
+                && !found.captures.iter().any(|capture| capture.place.contains(&start))
         });
         is_in_macro && !is_replaced
     };
-    let unseen = starts.into_iter().take_while(|_| !stop()).filter(is_unseen).take(MOST_LINES);
+    let unseen = starts.into_iter().take_while(|_| !stop()).filter(is_unseen).take(MAX_LINES);
     let mut lines = Vec::from_iter(unseen.map(|start| text.line_at(start)));
     lines.dedup();
     (!stop()).then_some(lines)

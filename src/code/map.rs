@@ -16,17 +16,18 @@ use crate::os;
 use crate::workspace::{ProjectPath, Workspace, is_likely_secret};
 use crate::{plain, syntax};
 
-const MOST_LISTED: usize = 20_000;
-const MOST_PARSED: usize = 2000;
-/// A larger file is usually generated.
+const MAX_LISTED: usize = 20_000;
+const MAX_PARSED: usize = 2000;
+/// The largest file that is parsed. A larger file is usually generated.
 const LARGEST_PARSED: usize = 300 << 10;
-/// Every file's name is looked for in so much of the task.
+/// How much of the task is searched for file names.
 const TASK_BYTES: usize = 32 << 10;
 const NAMES_KEPT: usize = 200;
 const NAMES_SHOWN: usize = 6;
 const HEADING: &str =
     "The project's main files, with some of what they define, as the session began:";
 
+/// The map of one project, which is built on another thread.
 #[derive(Default)]
 pub struct Map {
     state: Mutex<State>,
@@ -39,7 +40,7 @@ pub struct Map {
 struct State {
     /// Each path with the names that it defines.
     files: Vec<(String, Vec<Name>)>,
-    /// By a word's hash, how many files have it.
+    /// How many files have each word, by the word's hash.
     mentions: HashMap<u64, u32>,
     is_whole: bool,
 }
@@ -55,7 +56,7 @@ impl Map {
         self.abandoned.store(true, Relaxed);
     }
 
-    /// Runs until the map is whole, drawn up or abandoned.
+    /// Reads the project until the map is complete, rendered or abandoned.
     pub fn build(&self, workspace: &Workspace) {
         let goes_on = || !self.abandoned.load(Relaxed);
         let all = workspace.files(&ProjectPath::top(), None).into_iter().flatten();
@@ -64,8 +65,8 @@ impl Map {
             .filter_map(|path| path.into_os_string().into_string().ok());
         let mut sources = Vec::new();
         for path in named
-            .filter(|it| !it.contains(char::is_control) && !is_likely_secret(it.as_ref()))
-            .take(MOST_LISTED)
+            .filter(|path| !path.contains(char::is_control) && !is_likely_secret(path.as_ref()))
+            .take(MAX_LISTED)
         {
             let mut state = os::lock(&self.state);
             let language = syntax::code_language(path.as_ref());
@@ -76,27 +77,29 @@ impl Map {
             (is_peripheral(path.as_ref()), path.matches('/').count())
         });
         for (index, path, language) in
-            sources.into_iter().take(MOST_PARSED).take_while(|_| goes_on())
+            sources.into_iter().take(MAX_PARSED).take_while(|_| goes_on())
         {
             let text = super::read(&workspace.root().join(path))
-                .filter(|it| it.body().len() <= LARGEST_PARSED);
+                .filter(|text| text.body().len() <= LARGEST_PARSED);
             let source = super::source(&text.unwrap_or_default());
             let found = syntax::parse(language, &source)
                 .map(|tree| definitions(&tree, &source))
                 .unwrap_or_default();
             let main = found.into_iter().filter(Definition::is_main);
             let names = main
-                .filter(|it| it.name.len() < 60 && !it.name.starts_with('_'))
+                .filter(|item| item.name.len() < 60 && !item.name.starts_with('_'))
                 .take(NAMES_KEPT)
-                .map(|it| Name {
-                    text: it.name,
-                    is_function: it.sort == Sort::Function,
-                    is_member: it.owner.is_some() || it.sort == Sort::Value,
+                .map(|item| Name {
+                    text: item.name,
+                    is_function: item.sort == Sort::Function,
+                    is_member: item.owner.is_some() || item.sort == Sort::Value,
                 });
             let mentioned: HashSet<u64> =
                 words(source.as_bytes()).map(|word| self.hasher.hash_one(word)).collect();
             let mut state = os::lock(&self.state);
-            mentioned.into_iter().for_each(|word| *state.mentions.entry(word).or_default() += 1);
+            for word in mentioned {
+                *state.mentions.entry(word).or_default() += 1;
+            }
             if let Some((_, known)) = state.files.get_mut(index) {
                 known.extend(names);
             }
@@ -105,12 +108,18 @@ impl Map {
         self.finished.notify_all();
     }
 
-    /// In at most `budget` bytes, from what is ready after at most `patience`. What `task` names
-    /// comes first. Nothing if the project has no more than `trivial` files.
-    pub fn draw_up(&self, task: &str, budget: usize, patience: Duration, trivial: usize) -> String {
+    /// Renders the map in at most `budget` bytes, from what is ready after at most `time_limit`. What
+    /// `task` names comes first. It is empty if the project has no more than `trivial` files.
+    pub fn draw_up(
+        &self,
+        task: &str,
+        budget: usize,
+        time_limit: Duration,
+        trivial: usize,
+    ) -> String {
         let waited = self
             .finished
-            .wait_timeout_while(os::lock(&self.state), patience, |state| !state.is_whole);
+            .wait_timeout_while(os::lock(&self.state), time_limit, |state| !state.is_whole);
         self.abandon();
         let state = std::mem::take(&mut *waited.unwrap_or_else(PoisonError::into_inner).0);
         let task = plain::clip(task, TASK_BYTES);
@@ -118,10 +127,12 @@ impl Map {
         let definers = state.files.iter().flat_map(|(_, names)| names).counts_by(|name| &name.text);
         let weight = |name: &Name| {
             let word = name.text.as_bytes();
-            let others =
-                f64::from(state.mentions.get(&self.hasher.hash_one(word)).map_or(0, |it| it - 1));
+            let others = f64::from(
+                state.mentions.get(&self.hasher.hash_one(word)).map_or(0, |count| count - 1),
+            );
             // A plain word such as `open` is in many files that mean something else by it.
-            let is_telling = name.text.contains(|it: char| it == '_' || it.is_uppercase());
+            let is_telling =
+                name.text.contains(|character: char| character == '_' || character.is_uppercase());
             let factor =
                 if is_telling { 1.0 } else { 0.25 } * if name.is_member { 0.3 } else { 1.0 };
             let named =
@@ -135,10 +146,10 @@ impl Map {
             });
             weighed.dedup_by_key(|(_, name)| &name.text);
             weighed.truncate(NAMES_SHOWN);
-            let name = Path::new(path).file_name().and_then(|it| it.to_str()).unwrap_or("");
+            let name = Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or("");
             let place =
                 if path.contains('/') { 0.1 / path.matches('/').count() as f64 } else { 1.0 };
-            let worth = (place + weighed.iter().map(|it| it.0).sum::<f64>())
+            let worth = (place + weighed.iter().map(|scored| scored.0).sum::<f64>())
                 * if is_peripheral(path.as_ref()) || path.starts_with('.') { 0.1 } else { 1.0 };
             let spelled = weighed
                 .iter()
@@ -156,7 +167,7 @@ impl Map {
         let mut fits =
             |line: &String| room.checked_sub(line.len() + 1).map(|left| room = left).is_some();
         let shown: Vec<String> =
-            lines.into_iter().map(|(_, line)| line).take_while(|it| fits(it)).collect();
+            lines.into_iter().map(|(_, line)| line).take_while(|line| fits(line)).collect();
         match state.files.len() - shown.len() {
             _ if shown.is_empty() || state.files.len() <= trivial => String::new(),
             0 if state.is_whole => format!("{HEADING}\n{}", shown.join("\n")),
@@ -178,9 +189,9 @@ mod tests {
             ("c.py", "def the_target(): return Cart()"),
             ("d_test.py", "def test_cart(): Cart().add_item()"),
         ];
-        sources
-            .iter()
-            .for_each(|(name, text)| std::fs::write(scratch.path().join(name), text).unwrap());
+        for (name, text) in &sources {
+            std::fs::write(scratch.path().join(name), text).unwrap();
+        }
         let map = Map::default();
         map.build(&Workspace::open(scratch.path()).unwrap());
         let text = map.draw_up("fix the_target", 1000, Duration::ZERO, 0);

@@ -35,7 +35,7 @@ use crate::os;
 use crate::syntax::LARGEST_SOURCE;
 use crate::workspace::{FileError, ProjectPath, Text, Workspace, is_likely_secret};
 
-/// Of one file. The rest are only counted.
+/// The most hits that are kept for one file. The rest are only counted.
 const KEPT_HITS: usize = 200;
 
 /// The files to look in.
@@ -45,18 +45,19 @@ pub struct Scope<'a> {
     pub glob: Option<&'a str>,
     /// The one likely secret that may be looked in.
     pub cleared: Option<&'a Path>,
-    /// Ignored files too.
+    /// Whether to search ignored files too.
     pub everything: bool,
-    /// Once this is true, what has been found so far is all that there is.
+    /// Says when to stop, and keep what has been found so far.
     pub stop: &'a (dyn Fn() -> bool + Sync),
 }
 
+/// One matching line.
 #[derive(Clone, Copy)]
 pub struct Hit {
-    /// Counted from 1.
+    /// The line, counted from 1.
     pub line: usize,
     pub defines: bool,
-    /// Which of several names.
+    /// The index of the name that matched, if several were sought.
     pub name: usize,
 }
 
@@ -67,9 +68,10 @@ pub struct FileHits {
     pub hits: Vec<Hit>,
 }
 
+/// The result of a search.
 #[derive(Default)]
 pub struct Findings {
-    /// In order of path.
+    /// The files with hits, in order of path.
     pub files: Vec<FileHits>,
     pub searched: usize,
     /// Files that have the text, and that could not be parsed or have no grammar.
@@ -80,23 +82,24 @@ pub struct Findings {
     pub legacy: Vec<String>,
 }
 
-enum Looked {
+/// The result of searching one file.
+enum FileResult {
     /// It is not a file that this search is for.
-    Away,
+    Skipped,
     Unparsed,
-    /// With the hits up to where it could not be read.
-    Partly(FileHits),
+    /// It could be read only in part. It holds the hits up to there.
+    Partial(FileHits),
     /// It is not UTF-8, so it may hold the query in other bytes.
     Legacy(FileHits),
-    Into(FileHits),
+    Searched(FileHits),
 }
 
-impl Looked {
-    /// For a source file that [`read`] does not give.
+impl FileResult {
+    /// The result for a source file that [`read`] refuses.
     fn unread(path: &Path) -> Self {
-        match path.metadata().is_ok_and(|it| it.len() > LARGEST_SOURCE) {
-            true => Self::Partly(FileHits::default()),
-            false => Self::Away,
+        match path.metadata().is_ok_and(|file| file.len() > LARGEST_SOURCE) {
+            true => Self::Partial(FileHits::default()),
+            false => Self::Skipped,
         }
     }
 }
@@ -123,7 +126,7 @@ impl Findings {
 }
 
 impl<'a> Scope<'a> {
-    /// All of `workspace`.
+    /// A scope over all of `workspace`.
     pub fn of(workspace: &'a Workspace, stop: &'a (dyn Fn() -> bool + Sync)) -> Self {
         Self {
             workspace,
@@ -135,31 +138,32 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Each thread gets its own `looker`, which is given absolute paths.
-    fn gather<L: FnMut(&Path) -> Looked + Send>(
+    /// Searches every file in parallel. Each thread gets its own `make_searcher`, which is given absolute
+    /// paths.
+    fn search_files<L: FnMut(&Path) -> FileResult + Send>(
         &self,
-        looker: impl Fn() -> L,
+        make_searcher: impl Fn() -> L,
     ) -> Result<Findings, FileError> {
         let (findings, searched) = (Mutex::new(Findings::default()), AtomicUsize::new(0));
         let (shared, counter) = (&findings, &searched);
         self.workspace.visit(&self.start, self.glob, self.everything, || {
-            let mut look = looker();
+            let mut look = make_searcher();
             move |path: &Path, relative: &Path| {
                 let lock = || os::lock(shared);
                 let may_look = self.cleared == Some(path) || !is_likely_secret(relative);
-                let looked = if may_look { look(path) } else { Looked::Away };
+                let result = if may_look { look(path) } else { FileResult::Skipped };
                 // A private key is told by its content, which is read only where there are hits.
-                let has_hits = matches!(&looked, Looked::Partly(file) | Looked::Legacy(file) | Looked::Into(file) if file.count > 0);
+                let has_hits = matches!(&result, FileResult::Partial(file) | FileResult::Legacy(file) | FileResult::Searched(file) if file.count > 0);
                 let is_withheld = has_hits && self.cleared != Some(path) && self.workspace.is_secret(relative);
-                let looked = if is_withheld { Looked::Away } else { looked };
-                match looked {
-                    Looked::Away => {}
-                    Looked::Unparsed => lock().unparsed.push(relative.display().to_string()),
-                    Looked::Partly(_) => lock().passed_over.push(relative.display().to_string()),
-                    Looked::Legacy(_) => lock().legacy.push(relative.display().to_string()),
-                    Looked::Into(_) => _ = counter.fetch_add(1, Relaxed),
+                let result = if is_withheld { FileResult::Skipped } else { result };
+                match result {
+                    FileResult::Skipped => {}
+                    FileResult::Unparsed => lock().unparsed.push(relative.display().to_string()),
+                    FileResult::Partial(_) => lock().passed_over.push(relative.display().to_string()),
+                    FileResult::Legacy(_) => lock().legacy.push(relative.display().to_string()),
+                    FileResult::Searched(_) => _ = counter.fetch_add(1, Relaxed),
                 }
-                if let Looked::Partly(file) | Looked::Legacy(file) | Looked::Into(file) = looked
+                if let FileResult::Partial(file) | FileResult::Legacy(file) | FileResult::Searched(file) = result
                     && file.count > 0
                 {
                     lock().files.push(FileHits { path: relative.into(), ..file });
@@ -188,7 +192,7 @@ impl ParseGate {
     }
 }
 
-/// `None` for a binary file, and for one that is too large.
+/// Reads a source file. `None` for a binary file, and for one that is too large.
 pub fn read(path: &Path) -> Option<Text> {
     let mut file = os::open_regular(path, OFlags::empty()).ok()?;
     let size = Some(file.metadata().ok()?.len()).filter(|&size| size <= LARGEST_SOURCE)?;
@@ -197,7 +201,8 @@ pub fn read(path: &Path) -> Option<Text> {
     Text::decode(&bytes)
 }
 
-/// For a parser: every byte is where it is in `text`, and one that is not UTF-8 is a question mark.
+/// `text` for a parser: every byte keeps its offset, and one that is not UTF-8 becomes a question
+/// mark.
 pub fn source(text: &Text) -> String {
     masked(text.body(), '?')
 }
@@ -212,11 +217,12 @@ pub fn masked(bytes: &[u8], mask: char) -> String {
     masked
 }
 
-/// Tests, examples and generated code: seldom what is looked for first.
+/// Whether `path` is a test, an example or generated code, which is seldom what is sought first.
 pub fn is_peripheral(path: &Path) -> bool {
     let signs = "test tests testing spec specs example examples fixtures vendor third dist min bench benches benchmarks docs doc generated";
     let path = path.to_string_lossy().to_lowercase();
-    path.split(|it: char| !it.is_alphanumeric()).any(|word| crate::plain::is_listed(signs, word))
+    path.split(|character: char| !character.is_alphanumeric())
+        .any(|word| crate::plain::is_listed(signs, word))
 }
 
 fn is_name_byte(byte: u8) -> bool {

@@ -9,45 +9,44 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use regex::bytes::RegexBuilder;
 
-use super::{Looked, Scope, is_name_byte};
+use super::{FileResult, Scope, is_name_byte};
 use crate::os;
 
 const OFFERED: usize = 5;
-/// So many are looked at however busy the machine is.
-const FEWEST_FILES: usize = 100;
-const MOST_WEIGHED: usize = 20_000;
+/// How many files are searched even after the time limit.
+const MIN_FILES: usize = 100;
+const MAX_WEIGHED: usize = 20_000;
 const LONGEST_NAME: usize = 80;
 
-/// In lower case and with no underscores, so that `getUser` is near `get_user`.
+/// `name` in lower case and with no underscores, so that `getUser` is near `get_user`.
 fn folded(name: &str) -> String {
     name.replace('_', "").to_lowercase()
 }
 
 impl Scope<'_> {
-    /// Nearest first, of those that are found within `time`.
+    /// The names most like `name` that are found within `time`, nearest first.
     pub fn nearest(&self, name: &str, time: Duration) -> Vec<String> {
         let letters: Vec<char> = name.replace('_', "").chars().collect();
         // A slip seldom spoils both ends of a name.
         let reach = (letters.len() / 2).clamp(2, 4).min(letters.len());
         let ends = [&letters[..reach], &letters[letters.len() - reach..]]
-            .map(|end| end.iter().map(|it| regex::escape(&it.to_string())).join("_?"));
+            .map(|end| end.iter().map(|letter| regex::escape(&letter.to_string())).join("_?"));
         let finder = RegexBuilder::new(&ends.join("|")).case_insensitive(true).build();
         let Some(finder) = finder.ok().filter(|_| (3..LONGEST_NAME).contains(&letters.len()))
         else {
             return Vec::new();
         };
         let (deadline, names) = (Instant::now() + time, Mutex::new(HashSet::new()));
-        let looked = AtomicUsize::new(0);
+        let result = AtomicUsize::new(0);
         let stop = || {
-            (self.stop)()
-                || (looked.fetch_add(1, Relaxed) > FEWEST_FILES && Instant::now() > deadline)
+            (self.stop)() || (result.fetch_add(1, Relaxed) > MIN_FILES && Instant::now() > deadline)
         };
         let collect = |path: &Path| {
             let text = super::read(path).unwrap_or_default();
             let mut found = HashSet::new();
-            for at in finder.find_iter(text.body()).map(|it| it.start()).take(MOST_WEIGHED) {
+            for at in finder.find_iter(text.body()).map(|found| found.start()).take(MAX_WEIGHED) {
                 let reach = |bytes: &mut dyn Iterator<Item = &u8>| {
-                    bytes.take(LONGEST_NAME).take_while(|&&it| is_name_byte(it)).count()
+                    bytes.take(LONGEST_NAME).take_while(|&&byte| is_name_byte(byte)).count()
                 };
                 let (ahead, behind) = text.body().split_at(at);
                 found.insert(
@@ -61,14 +60,14 @@ impl Scope<'_> {
                     .is_ok_and(|inside| self.workspace.is_secret(inside))
             };
             if found.is_empty() || self.cleared != Some(path) && is_secret() {
-                return Looked::Away;
+                return FileResult::Skipped;
             }
             let mut names = os::lock(&names);
-            let room = MOST_WEIGHED.saturating_sub(names.len());
+            let room = MAX_WEIGHED.saturating_sub(names.len());
             names.extend(found.into_iter().flat_map(str::from_utf8).take(room).map(String::from));
-            Looked::Away
+            FileResult::Skipped
         };
-        let _ = Scope { start: self.start.clone(), stop: &stop, ..*self }.gather(|| collect);
+        let _ = Scope { start: self.start.clone(), stop: &stop, ..*self }.search_files(|| collect);
         let wanted = folded(name);
         let likeness = |other: &str| {
             let other = folded(other);
@@ -83,9 +82,9 @@ impl Scope<'_> {
         };
         let names = names.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter();
         let mut weighed: Vec<_> = names
-            .filter(|it| it != name)
-            .map(|it| (likeness(&it), it))
-            .filter(|it| it.0 >= 0.6)
+            .filter(|other| other != name)
+            .map(|other| (likeness(&other), other))
+            .filter(|scored| scored.0 >= 0.6)
             .collect();
         weighed.sort_by(|one, other| {
             other

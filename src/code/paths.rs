@@ -11,14 +11,14 @@ use crate::os;
 use crate::workspace::{ProjectPath, Workspace};
 
 const FRESH_FOR: Duration = Duration::from_secs(3);
-const MOST: usize = 50;
+const MAX_PATHS: usize = 50;
 
 /// The files and folders, with when they were listed.
 #[derive(Default)]
 pub struct Paths(Mutex<Option<(Instant, Vec<String>)>>);
 
 impl Paths {
-    /// The best first. A folder ends in a slash.
+    /// The paths that match `typed`, best first. A folder ends in a slash.
     pub fn like(&self, typed: &str, workspace: &Workspace) -> anyhow::Result<Vec<String>> {
         let mut held = os::lock(&self.0);
         let all =
@@ -27,7 +27,7 @@ impl Paths {
                 None => {
                     let files = workspace
                         .files(&ProjectPath::top(), None)?
-                        .flat_map(|it| it.into_os_string().into_string());
+                        .flat_map(|path| path.into_os_string().into_string());
                     let mut all = Vec::from_iter(files);
                     let folders = BTreeSet::from_iter(
                         all.iter()
@@ -49,6 +49,6 @@ impl Paths {
         let mut hits = pattern
             .match_list(&held.insert(all).1, &mut Matcher::new(Config::DEFAULT.match_paths()));
         hits.sort_by_key(|(path, _)| *path != typed);
-        Ok(hits.into_iter().take(MOST).map(|(path, _)| path.clone()).collect())
+        Ok(hits.into_iter().take(MAX_PATHS).map(|(path, _)| path.clone()).collect())
     }
 }

@@ -14,15 +14,15 @@ use itertools::Itertools;
 use memchr::memmem;
 
 use super::rewrite::{Capture, Match, Matches, Template};
-use super::{FileHits, Findings, Hit, Looked, ParseGate, Scope, grouping, macros};
+use super::{FileHits, FileResult, Findings, Hit, ParseGate, Scope, grouping, macros};
 use crate::syntax;
 use crate::workspace::{FileError, Text};
 
-const LONGEST: usize = 2000;
-/// ast-grep builds a pattern by recursion.
-const DEEPEST: usize = 100;
-/// Of a file, where a variable has two places: those are compared by recursion too.
-const DEEPEST_COMPARED: usize = 500;
+const MAX_BYTES: usize = 2000;
+/// The deepest pattern, as ast-grep builds one by recursion.
+const MAX_DEPTH: usize = 100;
+/// The deepest file for a pattern that repeats a variable. Its places are compared by recursion.
+const MAX_COMPARED_DEPTH: usize = 500;
 const EXAMPLE: &str = "A pattern is one whole piece of code, in which $A is any one node and $$$ any \
     number, such as `log($A, $$$)`, `$P.catch($$$)` or `def $F($$$) -> $R: $$$`. A return type or a \
     base class has to be in the pattern too; mode symbol finds a definition by its name.";
@@ -33,13 +33,13 @@ type Doc = StrDoc<SupportLang>;
 pub struct Patterns {
     wanted: HashMap<SupportLang, Vec<Pattern>>,
     outer: HashMap<SupportLang, Vec<Pattern>>,
-    /// One of them has a variable twice.
+    /// Whether one of the patterns has a variable twice.
     compares: bool,
     query: String,
 }
 
-/// Alone, `f($A)` is a declaration in C and a conversion in Go. So it is also read as it would be inside a function,
-/// or in JavaScript inside a class.
+/// The ways to parse a pattern. Alone, `f($A)` is a declaration in C and a conversion in Go. So it
+/// is also read as it would be inside a function, or in JavaScript inside a class.
 fn readings(source: &str, language: SupportLang) -> Vec<Pattern> {
     let (opening, closing) = match language {
         SupportLang::C | SupportLang::Cpp => ("void f() { ", "; }"),
@@ -70,7 +70,7 @@ fn readings(source: &str, language: SupportLang) -> Vec<Pattern> {
     if sound.is_empty() { faulty } else { sound }
 }
 
-/// A parser would make up a missing bracket.
+/// Whether the brackets in `source` pair up. A parser would make up a missing one.
 fn is_balanced(source: &str) -> bool {
     let (mut depth, mut quote) = (0, None);
     for character in source.chars() {
@@ -89,14 +89,14 @@ fn compile(source: &str) -> Result<HashMap<SupportLang, Vec<Pattern>>, String> {
     // `.catch($$$)` is a call on anything.
     let source =
         &format!("{}{}", if source.trim().starts_with('.') { "$_" } else { "" }, source.trim());
-    if source.len() > LONGEST {
+    if source.len() > MAX_BYTES {
         return Err(format!(
-            "The pattern is over {LONGEST} bytes long. Put $A or $$$ for parts of it."
+            "The pattern is over {MAX_BYTES} bytes long. Put $A or $$$ for parts of it."
         ));
     }
     let is_shallow = |language: &SupportLang| {
         syntax::parse(*language, &language.pre_process_pattern(source))
-            .is_some_and(|tree| !syntax::is_deeper_than(&tree, DEEPEST))
+            .is_some_and(|tree| !syntax::is_deeper_than(&tree, MAX_DEPTH))
     };
     let languages = syntax::CODE.into_iter().filter(|_| is_balanced(source)).filter(is_shallow);
     let mut patterns: HashMap<_, _> =
@@ -112,8 +112,13 @@ fn compile(source: &str) -> Result<HashMap<SupportLang, Vec<Pattern>>, String> {
 }
 
 fn repeats_a_variable(source: &str) -> bool {
-    let is_name = |it: char| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_';
-    let names = source.split('$').skip(1).filter_map(|rest| rest.split(|it| !is_name(it)).next());
+    let is_name = |character: char| {
+        character.is_ascii_uppercase() || character.is_ascii_digit() || character == '_'
+    };
+    let names = source
+        .split('$')
+        .skip(1)
+        .filter_map(|rest| rest.split(|character| !is_name(character)).next());
     !names.filter(|name| name.starts_with(char::is_alphabetic)).all_unique()
 }
 
@@ -121,11 +126,15 @@ fn repeats_a_variable(source: &str) -> bool {
 fn matcher<'p, 't>(
     patterns: impl IntoIterator<Item = &'p Pattern>,
 ) -> impl Fn(&Node<'t, Doc>) -> Option<(NodeMatch<'t, Doc>, &'p Pattern)> {
-    let patterns = Vec::from_iter(patterns.into_iter().map(|it| (it, it.potential_kinds())));
+    let patterns =
+        Vec::from_iter(patterns.into_iter().map(|pattern| (pattern, pattern.potential_kinds())));
     move |node| {
         let kind = usize::from(node.kind_id());
-        let likely = patterns.iter().filter(|(_, kinds)| kinds.iter().all(|it| it.contains(kind)));
-        likely.map(|it| it.0).find_map(|it| Some((it.match_node(node.clone())?, it)))
+        let likely =
+            patterns.iter().filter(|(_, kinds)| kinds.iter().all(|kinds| kinds.contains(kind)));
+        likely
+            .map(|entry| entry.0)
+            .find_map(|pattern| Some((pattern.match_node(node.clone())?, pattern)))
     }
 }
 
@@ -134,9 +143,9 @@ fn is_sound(patterns: &HashMap<SupportLang, Vec<Pattern>>, language: SupportLang
 }
 
 impl Patterns {
-    /// The error is for the model.
+    /// Compiles `query`, whose matches must not be inside `not_inside`. The error is for the model.
     pub fn new(query: &str, not_inside: Option<&str>) -> Result<Self, String> {
-        let outer = not_inside.filter(|it| !it.trim().is_empty()).map(compile).transpose()?;
+        let outer = not_inside.filter(|outer| !outer.trim().is_empty()).map(compile).transpose()?;
         let compares = [query].into_iter().chain(not_inside).any(repeats_a_variable);
         Ok(Self {
             wanted: compile(query)?,
@@ -153,12 +162,13 @@ impl Patterns {
     /// A variable of `replacement` that the pattern does not bind. It would become nothing.
     pub fn unbound(&self, replacement: &str) -> Option<String> {
         let variables = regex::Regex::new(r"\$+([A-Z_][A-Z0-9_]*)|\$\$\$").ok()?;
-        let is_bound =
-            |name: &str| self.wanted.values().flatten().any(|it| it.defined_vars().contains(name));
+        let is_bound = |name: &str| {
+            self.wanted.values().flatten().any(|pattern| pattern.defined_vars().contains(name))
+        };
         let mut found = variables.captures_iter(replacement);
         found
-            .find(|it| !it.get(1).is_some_and(|name| is_bound(name.as_str())))
-            .map(|it| it[0].into())
+            .find(|variable| !variable.get(1).is_some_and(|name| is_bound(name.as_str())))
+            .map(|variable| variable[0].into())
     }
 
     fn language(&self, path: &Path) -> Option<SupportLang> {
@@ -173,15 +183,16 @@ impl Patterns {
         stop: &dyn Fn() -> bool,
         mut take: impl FnMut(&NodeMatch<Doc>, &Pattern),
     ) -> Option<()> {
-        let may_match =
-            |it: &&Pattern| memmem::find(text.body(), it.fixed_string().as_bytes()).is_some();
+        let may_match = |pattern: &&Pattern| {
+            memmem::find(text.body(), pattern.fixed_string().as_bytes()).is_some()
+        };
         let wanted: Vec<&Pattern> = self.wanted.get(&language)?.iter().filter(may_match).collect();
         if wanted.is_empty() {
             return Some(());
         }
         let src = super::source(text);
         let tree = syntax::parse_patiently(language, &src, stop)
-            .filter(|tree| !(self.compares && syntax::is_deeper_than(tree, DEEPEST_COMPARED)))?;
+            .filter(|tree| !(self.compares && syntax::is_deeper_than(tree, MAX_COMPARED_DEPTH)))?;
         let parsed = AstGrep::doc(StrDoc { src, lang: language, tree });
         let (root, wanted) = (parsed.root(), matcher(wanted));
         let (outer, mut outer_end) = (matcher(self.outer.get(&language).into_iter().flatten()), 0);
@@ -223,7 +234,7 @@ impl Patterns {
             if all.matches.last().is_none_or(|last| last.place != place) {
                 let captures = template.variables().map(|name| capture(found, name)).collect();
                 let is_operand =
-                    found.parent().is_some_and(|it| grouping::takes_operands(&it.kind()))
+                    found.parent().is_some_and(|parent| grouping::takes_operands(&parent.kind()))
                         && !found.kind().ends_with("block");
                 all.matches.push(Match {
                     skipped: self.skipped(found, &place),
@@ -282,7 +293,9 @@ impl Patterns {
         replacement: &str,
         stop: &dyn Fn() -> bool,
     ) -> Result<(Option<Text>, Vec<usize>), Option<String>> {
-        let Some(language) = self.language(path).filter(|&it| is_sound(&self.wanted, it)) else {
+        let Some(language) =
+            self.language(path).filter(|&language| is_sound(&self.wanted, language))
+        else {
             return Ok((None, Vec::new()));
         };
         let template = Template::new(replacement);
@@ -334,13 +347,13 @@ fn note_comments_and_strings(root: Node<Doc>, all: &mut Matches) {
 impl Scope<'_> {
     pub fn pattern(&self, patterns: &Patterns) -> Result<Findings, FileError> {
         let gate = ParseGate::default();
-        self.gather(|| {
+        self.search_files(|| {
             |path: &Path| {
                 let Some(language) = patterns.language(path) else {
-                    return Looked::Away;
+                    return FileResult::Skipped;
                 };
                 let Some(text) = super::read(path) else {
-                    return Looked::unread(path);
+                    return FileResult::unread(path);
                 };
                 let _turn = gate.enter(&text);
                 let mut file = FileHits::default();
@@ -348,22 +361,22 @@ impl Scope<'_> {
                     file.add(Hit::at(found.start_pos().line() + 1))
                 });
                 match parsed {
-                    None => Looked::Unparsed,
+                    None => FileResult::Unparsed,
                     // Its hits may be the very ones that were to be left out.
                     Some(())
                         if file.count > 0
                             && !patterns.outer.is_empty()
                             && !is_sound(&patterns.outer, language) =>
                     {
-                        Looked::Unparsed
+                        FileResult::Unparsed
                     }
                     Some(()) if file.count == 0 && !is_sound(&patterns.wanted, language) => {
-                        Looked::Away
+                        FileResult::Skipped
                     }
                     Some(()) if !patterns.query.is_ascii() && !text.is_unicode() => {
-                        Looked::Legacy(file)
+                        FileResult::Legacy(file)
                     }
-                    Some(()) => Looked::Into(file),
+                    Some(()) => FileResult::Searched(file),
                 }
             }
         })

@@ -10,37 +10,40 @@ use super::grouping::is_whole;
 use crate::syntax;
 use crate::workspace::{FILE_LIMIT, Text};
 
-/// Matches inside matches are written by recursion.
-const DEEPEST: usize = 200;
+/// The deepest nesting of matches, which are written by recursion.
+const MAX_DEPTH: usize = 200;
 /// How far back the start of a line is looked for.
 const LONGEST_LINE: usize = 4096;
 /// How often a file is written and parsed to find the places that need parentheses.
 const ROUNDS: usize = 8;
 
+/// A replacement, split at its variables.
 pub struct Template<'a> {
     /// Text, and then the variable that follows it.
     parts: Vec<(&'a str, Option<&'a str>)>,
 }
 
+/// One match of a pattern.
 pub struct Match {
     pub place: Range<usize>,
     /// For each variable of the template in turn, what it holds.
     pub captures: Vec<Capture>,
     /// A token, such as `async`, that the pattern passed over.
     pub skipped: Option<Range<usize>>,
-    /// It is part of a larger expression.
+    /// Whether it is part of a larger expression.
     pub is_operand: bool,
 }
 
+/// The code that one variable matched.
 pub struct Capture {
     pub place: Range<usize>,
-    /// It is a `$$$` variable.
+    /// Whether it is a `$$$` variable.
     pub is_list: bool,
-    /// It is one expression that an operator beside it could take apart.
+    /// Whether it is one expression that an operator beside it could take apart.
     pub is_loose: bool,
-    /// It is one call, member or index.
+    /// Whether it is one call, member or index.
     pub is_postfix: bool,
-    /// It has an item, and no comma after its last one.
+    /// Whether it has an item, and no comma after its last one.
     pub needs_comma: bool,
 }
 
@@ -88,7 +91,8 @@ impl<'a> Template<'a> {
         else {
             return false;
         };
-        !callee.ends_with(|it: char| it.is_alphanumeric() || "_)]>!".contains(it))
+        !callee
+            .ends_with(|character: char| character.is_alphanumeric() || "_)]>!".contains(character))
             && !first.contains(')')
             && first.matches(',').chain(last.matches(',')).count() == 1
     }
@@ -122,8 +126,9 @@ impl<'a> Template<'a> {
                 written.retain(|(_, place)| stop() || !is_whole(&tree, &source, place));
             }
             let Some(((first, _), _)) = written.first() else { return Ok(after) };
-            let mut loose =
-                Vec::from_iter(written.iter().map(|it| it.0).filter(|it| !grouped.contains(it)));
+            let mut loose = Vec::from_iter(
+                written.iter().map(|entry| entry.0).filter(|piece| !grouped.contains(piece)),
+            );
             round += 1;
             if stop() {
                 return Err(None);
@@ -158,7 +163,7 @@ struct Writer<'a> {
 /// The indentation that lines have, and the one that they get in its place.
 type Shift<'a> = (&'a [u8], Vec<u8>);
 
-/// That of the last line of `bytes`.
+/// The indentation of the last line of `bytes`.
 fn indentation(bytes: &[u8]) -> &[u8] {
     let near = &bytes[bytes.len().saturating_sub(LONGEST_LINE)..];
     let line = match memchr::memrchr(b'\n', near) {
@@ -280,7 +285,8 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// A list that stands on lines of its own keeps them, if the template has the same marks round it.
+    /// The range to copy for `capture`. A list that stands on lines of its own keeps them, if the
+    /// template has the same marks round it.
     fn with_layout(&self, capture: &Capture, outer: &Range<usize>, next: &str) -> Range<usize> {
         let (body, Range { start, end }) = (self.text.body(), capture.place.clone());
         if !capture.is_list || start == end || start < outer.start || end > outer.end {
@@ -321,9 +327,9 @@ impl<'a> Writer<'a> {
             found.captures.iter().any(|capture| capture.place.contains(&comment.start))
         };
         let line = |offset| self.text.line_at(offset);
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             Err(format!(
-                "Matches are nested over {DEEPEST} deep at line {}.",
+                "Matches are nested over {MAX_DEPTH} deep at line {}.",
                 line(found.place.start)
             ))
         } else if let Some(comment) = inside.find(|comment| !is_kept(comment)) {

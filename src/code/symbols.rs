@@ -8,20 +8,22 @@ use itertools::Itertools;
 use regex::bytes::Regex;
 use tree_sitter::{Node, Tree};
 
-use super::{FileHits, Findings, Hit, Looked, ParseGate, Scope, definitions, is_name_byte};
+use super::{FileHits, FileResult, Findings, Hit, ParseGate, Scope, definitions, is_name_byte};
 use crate::syntax::{self, code_language};
 use crate::workspace::{FileError, Text};
 
-/// `save` of `User.save()`, `User::save` or `def save`.
+/// The bare name in `given`: `save` in `User.save()`, `User::save` or `def save`.
 pub fn last_name(given: &str) -> &str {
     let head = given.split(['(', '<']).next().unwrap_or(given);
-    head.rsplit(|it: char| it.is_ascii() && !is_name_byte(it as u8) && it != '$')
-        .find(|it| !it.is_empty())
-        .unwrap_or("")
+    head.rsplit(|character: char| {
+        character.is_ascii() && !is_name_byte(character as u8) && character != '$'
+    })
+    .find(|part| !part.is_empty())
+    .unwrap_or("")
 }
 
 impl Scope<'_> {
-    /// At most one hit for a name in a line.
+    /// Finds the definitions and uses of `names`, with at most one hit for a name in a line.
     pub fn symbols(&self, names: &[&str]) -> Result<Findings, FileError> {
         let mut longest_first = names.to_vec();
         longest_first.sort_by_key(|name| std::cmp::Reverse(name.len()));
@@ -30,40 +32,41 @@ impl Scope<'_> {
             return Ok(Findings::default());
         };
         let gate = &ParseGate::default();
-        self.gather(|| {
+        self.search_files(|| {
             let finder = finder.clone();
-            move |path: &Path| look(path, &finder, names, gate, self.stop)
+            move |path: &Path| search_file(path, &finder, names, gate, self.stop)
         })
     }
 }
 
-fn look(
+fn search_file(
     path: &Path,
     finder: &Regex,
     names: &[&str],
     gate: &ParseGate,
     stop: &dyn Fn() -> bool,
-) -> Looked {
+) -> FileResult {
     let language = code_language(path);
     if language.is_none() && !syntax::is_other_code(path) {
-        return Looked::Away;
+        return FileResult::Skipped;
     }
     let Some(text) = super::read(path) else {
-        return Looked::unread(path);
+        return FileResult::unread(path);
     };
     let (starts, mut file) = (starts(&text, finder), FileHits::default());
     let is_legacy = !text.is_unicode() && names.iter().any(|name| !name.is_ascii());
-    let looked = if is_legacy { Looked::Legacy } else { Looked::Into };
+    let result = if is_legacy { FileResult::Legacy } else { FileResult::Searched };
     if starts.is_empty() {
-        return language.map_or(Looked::Away, |_| looked(file));
+        return language.map_or(FileResult::Skipped, |_| result(file));
     }
     let _turn = gate.enter(&text);
     let source = super::source(&text);
     let Some(tree) = language.and_then(|language| syntax::parse_patiently(language, &source, stop))
     else {
-        return Looked::Unparsed;
+        return FileResult::Unparsed;
     };
-    let defining: HashSet<usize> = definitions(&tree, &source).iter().map(|it| it.at).collect();
+    let defining: HashSet<usize> =
+        definitions(&tree, &source).iter().map(|definition| definition.at).collect();
     let mut lines = BTreeMap::new();
     for node in names_at(&tree, &starts) {
         if let Some(name) =
@@ -73,11 +76,13 @@ fn look(
                 defining.contains(&node.start_byte());
         }
     }
-    lines.into_iter().for_each(|((line, name), defines)| file.add(Hit { line, defines, name }));
-    looked(file)
+    for ((line, name), defines) in lines {
+        file.add(Hit { line, defines, name });
+    }
+    result(file)
 }
 
-/// Anywhere, and not only in code.
+/// Whether `word` occurs anywhere in `text`, and not only in code.
 pub fn has_word(text: &Text, word: &str) -> bool {
     word_starts(text.body(), word).next().is_some()
 }
@@ -95,8 +100,8 @@ fn is_whole_word(body: &[u8], place: Range<usize>) -> bool {
 fn starts(text: &Text, finder: &Regex) -> Vec<usize> {
     finder
         .find_iter(text.body())
-        .filter(|it| is_whole_word(text.body(), it.range()))
-        .map(|it| it.start())
+        .filter(|found| is_whole_word(text.body(), found.range()))
+        .map(|found| found.start())
         .collect()
 }
 

@@ -5,15 +5,17 @@ use std::path::Path;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Encoding, Searcher, SearcherBuilder, sinks};
 
-use super::{FileHits, Findings, Hit, Looked, Scope};
+use super::{FileHits, FileResult, Findings, Hit, Scope};
 use crate::workspace::FileError;
 
 /// A file with a longer line than this is searched only up to it.
 const LONGEST_LINE: usize = 16 << 20;
 
+/// A compiled text or regex query.
 pub struct TextQuery {
     pub matcher: RegexMatcher,
-    /// It is matched against the text as that is shown, so that `.` matches a byte that is not UTF-8.
+    /// Whether it is matched against the decoded text, so that `.` matches a byte that is not
+    /// UTF-8.
     decodes: bool,
     beyond_ascii: bool,
 }
@@ -25,7 +27,7 @@ pub fn is_beyond_ascii(query: &str, is_regex: bool) -> bool {
 }
 
 impl TextQuery {
-    /// A query in lower case ignores case.
+    /// Compiles `query`. A query in lower case ignores case.
     pub fn new(query: &str, is_regex: bool) -> Result<Self, grep_regex::Error> {
         let matcher = RegexMatcherBuilder::new()
             .fixed_strings(!is_regex)
@@ -64,7 +66,7 @@ fn is_legacy(searcher: &mut Searcher, undecoded: &RegexMatcher, path: &Path) -> 
 impl Scope<'_> {
     pub fn text(&self, query: &TextQuery) -> Result<Findings, FileError> {
         let undecoded = query.beyond_ascii.then(|| RegexMatcher::new("\u{fffd}").ok()).flatten();
-        self.gather(|| {
+        self.search_files(|| {
             let (mut searcher, matcher) = (query.searcher(), query.matcher.clone());
             let undecoded = undecoded.clone();
             move |path: &Path| {
@@ -75,9 +77,11 @@ impl Scope<'_> {
                 });
                 // A file that cannot be read must not hide the matches in the others.
                 match (searcher.search_path(&matcher, path, sink), &undecoded) {
-                    (Err(_), _) => Looked::Partly(file),
-                    (_, Some(sign)) if is_legacy(&mut searcher, sign, path) => Looked::Legacy(file),
-                    _ => Looked::Into(file),
+                    (Err(_), _) => FileResult::Partial(file),
+                    (_, Some(sign)) if is_legacy(&mut searcher, sign, path) => {
+                        FileResult::Legacy(file)
+                    }
+                    _ => FileResult::Searched(file),
                 }
             }
         })

@@ -9,8 +9,8 @@ use super::Provider;
 
 pub const OLLAMA_PORT: u16 = 11434;
 
-/// For OpenAI-compatible servers the base includes the version, since not all of them use `/v1`.
-/// `source` names where the address came from, for the error.
+/// Parses an address into a base URL. For OpenAI-compatible servers the base includes the version,
+/// since not all of them use `/v1`. `source` names where the address came from, for the error.
 pub(super) fn base(provider: Provider, given: &str, source: &str) -> anyhow::Result<Url> {
     let given = given.trim().trim_matches(['"', '\'']).trim();
     let whole = match provider {
@@ -43,7 +43,8 @@ pub(super) fn base(provider: Provider, given: &str, source: &str) -> anyhow::Res
     Ok(url)
 }
 
-/// `host`, `host:port`, `:port` or an IPv6 address, as Ollama reads `OLLAMA_HOST`.
+/// Expands `host`, `host:port`, `:port` or an IPv6 address into a URL, as Ollama reads
+/// `OLLAMA_HOST`.
 fn ollama_host(given: &str) -> String {
     let (authority, path) = given.split_once('/').unwrap_or((given, ""));
     if let Ok(address) = authority.trim_matches(['[', ']']).parse::<Ipv6Addr>() {

@@ -3,6 +3,7 @@
 use crossterm::event::{KeyCode, KeyModifiers};
 use serde::Deserialize;
 
+/// An action that `[keys]` can bind. Its name in snake case is the config key.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 #[value(rename_all = "snake_case")]
@@ -50,10 +51,10 @@ impl TryFrom<toml::Value> for Chords {
         if all.is_empty() {
             return Err("an action needs at least one key".into());
         }
-        let parse = |it: &toml::Value| {
-            it.as_str()
-                .and_then(chord)
-                .ok_or(format!(r#"{it} is no key. Write it as "y", "ctrl+p", "alt+enter" or "f6""#))
+        let parse = |value: &toml::Value| {
+            value.as_str().and_then(chord).ok_or(format!(
+                r#"{value} is not a key. Write it as "y", "ctrl+p", "alt+enter" or "f6""#
+            ))
         };
         all.iter().map(parse).collect::<Result<_, _>>().map(Self)
     }
@@ -93,9 +94,9 @@ fn chord(mut given: &str) -> Option<(KeyCode, KeyModifiers)> {
             Ok(letter) if is_shifted => KeyCode::Char(letter.to_ascii_uppercase()),
             Ok(letter) if modifiers.is_empty() => KeyCode::Char(letter),
             Ok(letter) => KeyCode::Char(letter.to_ascii_lowercase()),
-            Err(_) => {
-                KeyCode::F(name.strip_prefix('f')?.parse().ok().filter(|it| (1..=24).contains(it))?)
-            }
+            Err(_) => KeyCode::F(
+                name.strip_prefix('f')?.parse().ok().filter(|number| (1..=24).contains(number))?,
+            ),
         },
     };
     // A terminal sends the same bytes for these.

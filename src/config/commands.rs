@@ -15,51 +15,61 @@ const BUILT_IN: [(&str, &str); 2] = [
     ("review", include_str!("../../assets/commands/review.md")),
 ];
 
-/// Of one folder, only this many are read.
-const MOST: usize = 500;
-const LARGEST: u64 = 128 << 10;
-/// A template may repeat its arguments any number of times.
+/// The most commands that are read from one folder.
+const MAX_COMMANDS: usize = 500;
+const MAX_FILE_BYTES: u64 = 128 << 10;
+/// The longest prompt after expansion. A template may repeat its arguments any number of times.
 const LONGEST_PROMPT: usize = 4 << 20;
 
+/// A saved prompt.
 #[derive(Clone, Debug)]
 pub struct Template {
     pub name: String,
     pub description: String,
-    /// Or why there is none.
+    /// The prompt, or why it cannot be sent.
     text: Result<String, String>,
 }
 
 impl Template {
-    /// The user's take the place of the project's, and both of the built-in ones.
+    /// Loads all templates. The user's override the project's, and both override the built-in ones.
     pub fn all(config: &Path, project: &Workspace) -> Vec<Self> {
         let files = |folder: &Path| {
-            let paths = os::list_dir(folder).map(|it| it.path());
+            let paths = os::list_dir(folder).map(|entry| entry.path());
             let named = paths.filter_map(|path| {
                 let name = path
                     .file_name()?
                     .to_str()?
                     .strip_suffix(".md")
-                    .filter(|it| !it.starts_with('.'))?;
+                    .filter(|name| !name.starts_with('.'))?;
                 Some((name.replace(char::is_whitespace, "-"), path))
             });
             BTreeMap::from_iter(named).into_iter().enumerate()
         };
-        let read = |(place, (name, path)): (usize, (String, PathBuf))| match place < MOST {
-            true => Self::parse(name, prose_up_to(&path, LARGEST)),
-            false => Self::parse(name, Err(anyhow!("its folder holds over {MOST} commands"))),
+        let read = |(place, (name, path)): (usize, (String, PathBuf))| match place < MAX_COMMANDS {
+            true => Self::parse(name, prose_up_to(&path, MAX_FILE_BYTES)),
+            false => {
+                Self::parse(name, Err(anyhow!("its folder holds over {MAX_COMMANDS} commands")))
+            }
         };
         // One of the project's may have come with a clone, as a link to a secret.
         let is_safe = |path: &Path| {
-            project.resolve(&path.to_string_lossy()).is_ok_and(|it| !is_likely_secret(it.as_ref()))
+            project
+                .resolve(&path.to_string_lossy())
+                .is_ok_and(|resolved| !is_likely_secret(resolved.as_ref()))
         };
         let built_in = BUILT_IN.map(|(name, text)| Self::parse(name.into(), Ok(text.into())));
         let projects = files(&project.root().join(".stepglass/commands"))
             .filter(|(_, (_, path))| is_safe(path))
             .map(read)
-            .map(|it| Self { description: format!("{} (project)", it.description), ..it });
+            .map(|template| Self {
+                description: format!("{} (project)", template.description),
+                ..template
+            });
         let own = files(&config.join("commands")).map(read);
         let all = built_in.into_iter().chain(projects).chain(own);
-        BTreeMap::from_iter(all.map(|it| (it.name.clone(), it))).into_values().collect()
+        BTreeMap::from_iter(all.map(|template| (template.name.clone(), template)))
+            .into_values()
+            .collect()
     }
 
     fn parse(name: String, file: anyhow::Result<String>) -> Self {
@@ -83,7 +93,8 @@ impl Template {
     /// The prompt that `typed` stands for: itself, unless it names one of `templates`.
     pub fn expand(templates: &[Self], typed: &str) -> anyhow::Result<String> {
         let (name, given) = plain::first_word(typed);
-        let Some(template) = templates.iter().find(|it| name.strip_prefix('/') == Some(&it.name))
+        let Some(template) =
+            templates.iter().find(|template| name.strip_prefix('/') == Some(&template.name))
         else {
             return Ok(typed.into());
         };
@@ -92,7 +103,7 @@ impl Template {
         let mut rest = given;
         while !rest.is_empty() && words.len() < 9 {
             // Quotes stay, so that `@$1` takes a name with blanks.
-            let quoted = rest.strip_prefix('"').and_then(|it| Some(it.find('"')? + 2));
+            let quoted = rest.strip_prefix('"').and_then(|quoted| Some(quoted.find('"')? + 2));
             let (word, after) =
                 rest.split_at(quoted.or(rest.find(char::is_whitespace)).unwrap_or(rest.len()));
             words.push(word);
@@ -110,7 +121,7 @@ impl Template {
                 .parse::<usize>()
                 .ok()
                 .filter(|_| digits == 1)
-                .and_then(|it| words.get(it.checked_sub(1)?).copied());
+                .and_then(|number| words.get(number.checked_sub(1)?).copied());
             let placed = piece
                 .strip_prefix("ARGUMENTS")
                 .map(|rest| [given, rest])

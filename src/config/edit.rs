@@ -23,39 +23,47 @@ pub fn allow(file: &Path, prefix: &str) -> anyhow::Result<()> {
 
 /// Makes `endpoint` the one to use, in `profile` if the file has that.
 pub fn save_model(file: &Path, profile: Option<&str>, endpoint: &Endpoint) -> anyhow::Result<()> {
-    let recipe = &endpoint.recipe;
+    let saved = &endpoint.saved;
     let save = |document: &mut DocumentMut| {
         let profile = profile
             .filter(|name| document.get("profiles").is_some_and(|all| all.get(name).is_some()));
         // Comments that stand alone in a file would end up below the new keys.
         let heading =
             document.is_empty().then(|| document.trailing().as_str().map(String::from)).flatten();
-        heading.iter().for_each(|_| document.set_trailing(""));
+        if heading.is_some() {
+            document.set_trailing("");
+        }
         let table: &mut dyn TableLike = match profile {
             Some(name) => document["profiles"][name].as_table_like_mut()?,
             None => document.as_table_mut(),
         };
         // They were meant for another server. They stay as comments.
         let stale = [
-            ("base_url", recipe.address.is_some()),
-            ("api_key_env", recipe.keeps_key),
-            ("api_key_command", recipe.keeps_key),
+            ("base_url", saved.address.is_some()),
+            ("api_key_env", saved.keeps_key),
+            ("api_key_command", saved.keeps_key),
         ];
         let comments: String = stale
             .into_iter()
             .filter(|(_, is_kept)| !is_kept)
-            .filter_map(|(key, _)| retire(table, key))
+            .filter_map(|(key, _)| comment_out(table, key))
             .collect();
         set(table, "provider", &endpoint.provider.to_string());
-        recipe.address.iter().for_each(|address| set(table, "base_url", address));
+        if let Some(address) = &saved.address {
+            set(table, "base_url", address);
+        }
         set(table, "model", &endpoint.model);
-        if recipe.bars_usual_key {
+        if saved.blocks_provider_key {
             set(table, "api_key_env", "API_KEY");
         }
         for (key, text) in [("provider", heading.unwrap_or_default()), ("model", comments)] {
             let mut key = table.key_mut(key)?;
-            let earlier =
-                key.leaf_decor().prefix().and_then(|it| it.as_str()).unwrap_or("").to_owned();
+            let earlier = key
+                .leaf_decor()
+                .prefix()
+                .and_then(|prefix| prefix.as_str())
+                .unwrap_or("")
+                .to_owned();
             let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
             key.leaf_decor_mut().set_prefix(format!("{text}{gap}{earlier}"));
         }
@@ -67,14 +75,21 @@ pub fn save_model(file: &Path, profile: Option<&str>, endpoint: &Endpoint) -> an
 fn set(table: &mut dyn TableLike, key: &str, text: &str) {
     let item = table.entry(key).or_insert(value(text));
     let mut new = Value::from(text);
-    item.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
+    if let Some(old) = item.as_value() {
+        *new.decor_mut() = old.decor().clone();
+    }
     *item = new.into();
 }
 
 /// Removes `key`, and gives its lines as a comment.
-fn retire(table: &mut dyn TableLike, key: &str) -> Option<String> {
-    let above =
-        table.key(key)?.leaf_decor().prefix().and_then(|it| it.as_str()).unwrap_or("").to_owned();
+fn comment_out(table: &mut dyn TableLike, key: &str) -> Option<String> {
+    let above = table
+        .key(key)?
+        .leaf_decor()
+        .prefix()
+        .and_then(|prefix| prefix.as_str())
+        .unwrap_or("")
+        .to_owned();
     Some(format!(
         "{above}#{key} = {}\n",
         table.remove(key)?.to_string().trim().replace('\n', "\n#")

@@ -7,6 +7,7 @@ use super::{Layer, Provider, address};
 
 pub(super) type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
+/// A model on a server, with the key to use there.
 #[derive(Clone)]
 pub struct Endpoint {
     pub provider: Provider,
@@ -17,29 +18,31 @@ pub struct Endpoint {
     pub key_variable: String,
     /// A variable that is set, and was not sent because it is meant for another address.
     pub withheld: Option<&'static str>,
-    /// It prints the key, and has not been run yet.
+    /// The command that prints the key, if it has not been run yet.
     pub key_command: Option<String>,
     /// No server is asked: the replies are the tour's.
     pub is_recorded: bool,
-    pub recipe: SavedEndpoint,
+    pub saved: SavedEndpoint,
 }
 
 /// What a config file has to say, to lead to the same server with the same key.
 #[derive(Clone, Default)]
 pub struct SavedEndpoint {
     pub address: Option<String>,
-    /// The file's `api_key_env` or `api_key_command` is for this server.
+    /// Whether the file's `api_key_env` or `api_key_command` is for this server.
     pub keeps_key: bool,
-    /// The provider's own variable must not be sent there.
-    pub bars_usual_key: bool,
+    /// Whether the key in the provider's own variable must not be sent there.
+    pub blocks_provider_key: bool,
 }
 
+/// A server that the user has chosen.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Server {
     pub provider: Provider,
-    /// `None` for the one that the environment, the file or the provider gives.
+    /// Its address, or `None` for the one that the environment, the file or the provider gives.
     pub address: Option<String>,
-    /// It was found, or typed into a form, so a key that is set for the provider was not meant for it.
+    /// Whether it was discovered or typed into a form, so that the provider's key was not meant for
+    /// it.
     pub is_new: bool,
 }
 
@@ -54,7 +57,7 @@ impl Server {
 }
 
 impl Endpoint {
-    /// The server is on this machine.
+    /// Whether the server is on this machine.
     pub fn is_local(&self) -> bool {
         crate::http::is_local(&self.base)
     }
@@ -71,18 +74,20 @@ impl Endpoint {
             withheld: None,
             key_command: None,
             is_recorded: false,
-            recipe: SavedEndpoint::default(),
+            saved: SavedEndpoint::default(),
         })
     }
 
-    /// `is_new` is [`Server::is_new`], of the server that `flags` name.
+    /// Resolves the endpoint from flags, environment and file, or returns `None` if no model is
+    /// named. `is_new` is [`Server::is_new`] for the server that `flags` name.
     pub(super) fn resolve(
         flags: &Layer,
         lookup: Lookup,
         file: &Layer,
         is_new: bool,
     ) -> anyhow::Result<Option<Self>> {
-        let filled = |value: String| Some(value.trim().to_owned()).filter(|it| !it.is_empty());
+        let filled =
+            |value: String| Some(value.trim().to_owned()).filter(|value| !value.is_empty());
         let variable = |name: &str| lookup(name).and_then(filled);
         // Other programs use BASE_URL too, so alone it means nothing.
         let pair = variable("BASE_URL").zip(variable("MODEL_NAME"));
@@ -112,14 +117,14 @@ impl Endpoint {
 
         // These name the key for the file's own address, and for no other.
         let is_the_files = source != "BASE_URL"
-            && file
-                .base_url
-                .as_ref()
-                .map_or(source != "--base-url" || file.provider.is_none(), |it| {
-                    address::base(provider, it, source).is_ok_and(|it| it == base)
-                });
+            && file.base_url.as_ref().map_or(
+                source != "--base-url" || file.provider.is_none(),
+                |address| {
+                    address::base(provider, address, source).is_ok_and(|parsed| parsed == base)
+                },
+            );
         let [named, key_command] = [&file.api_key_env, &file.api_key_command]
-            .map(|it| from_file(it).filter(|_| is_the_files));
+            .map(|setting| from_file(setting).filter(|_| is_the_files));
         let has_own_key = named.is_some() || key_command.is_some();
         // The provider's key goes to its own address, and to the one in its own variable.
         let parsed = |address: &str| address::base(provider, address, source).ok();
@@ -131,17 +136,17 @@ impl Endpoint {
         // API_KEY goes to the address in BASE_URL, or else to any that the user has set.
         let is_paired = paired.and_then(Result::ok).is_none_or(|own| own.origin() == base.origin());
         let generic_key = Some("API_KEY").filter(|_| is_paired && chosen.is_some());
-        let bars_usual_key = !has_own_key && !is_providers && (source == "BASE_URL" || is_new);
-        let recipe = SavedEndpoint {
+        let blocks_provider_key = !has_own_key && !is_providers && (source == "BASE_URL" || is_new);
+        let saved = SavedEndpoint {
             // That variable is Ollama's own setting, and goes on counting.
             address: if source == "OLLAMA_HOST" {
                 from_file(&file.base_url)
             } else {
-                chosen.clone().map(|it| it.0)
+                chosen.clone().map(|chosen| chosen.0)
             },
             keeps_key: has_own_key
                 || source == "OLLAMA_HOST" && from_file(&file.base_url).is_some(),
-            bars_usual_key: bars_usual_key && defaults.key_variable.is_some(),
+            blocks_provider_key: blocks_provider_key && defaults.key_variable.is_some(),
         };
         let key_variables = match source {
             _ if has_own_key => [named.as_deref(), None],
@@ -165,8 +170,8 @@ impl Endpoint {
         let withheld =
             barred.into_iter().flatten().find(|name| !has_own_key && variable(name).is_some());
         let model = flags.model.clone().or(pair_model).or(from_file(&file.model));
-        let (key_variable, key_command) =
-            (key_variable.into(), key_command.filter(|_| key.is_none()));
+        let key_variable = key_variable.into();
+        let key_command = key_command.filter(|_| key.is_none());
         Ok(model.and_then(filled).map(|model| Self {
             provider,
             base,
@@ -176,7 +181,7 @@ impl Endpoint {
             withheld,
             key_command,
             is_recorded: false,
-            recipe,
+            saved,
         }))
     }
 }
@@ -189,7 +194,7 @@ mod tests {
     fn resolved(flags: &str, environment: &str, file: &str) -> String {
         let layer = |text: &str| toml::from_str::<Layer>(&text.replace(' ', "\n")).unwrap();
         let lookup = |name: &str| {
-            let mut pairs = environment.split(' ').filter_map(|it| it.split_once('='));
+            let mut pairs = environment.split(' ').filter_map(|pair| pair.split_once('='));
             pairs.find(|(key, _)| *key == name).map(|(_, value)| value.to_owned())
         };
         match Endpoint::resolve(&layer(flags), &lookup, &layer(file), false).unwrap() {

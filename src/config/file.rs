@@ -22,7 +22,7 @@ fn read_up_to(path: &Path, largest: u64) -> anyhow::Result<Vec<u8>> {
     std::fs::read(path).with_context(failed)
 }
 
-/// The same for a file that has to be UTF-8, as TOML does.
+/// Reads a regular file of up to `largest` bytes that has to be UTF-8, as TOML does.
 pub fn read_utf8(path: &Path, largest: u64) -> anyhow::Result<String> {
     String::from_utf8(read_up_to(path, largest)?).map_err(|error| {
         let line = plain::line_at(error.as_bytes(), error.utf8_error().valid_up_to());
@@ -30,7 +30,7 @@ pub fn read_utf8(path: &Path, largest: u64) -> anyhow::Result<String> {
     })
 }
 
-/// A file of text for the model, in UTF-8 or in UTF-16 with a byte-order mark.
+/// Reads text for the model, in UTF-8 or in UTF-16 with a byte-order mark.
 pub fn read_prose(path: &Path) -> anyhow::Result<String> {
     prose_up_to(path, LARGEST_PROSE)
 }

@@ -7,44 +7,45 @@ use super::Layer;
 use crate::os;
 use crate::secrets::{Secret, Secrets};
 
-static NOTED: LazyLock<Mutex<Noted>> = LazyLock::new(|| {
+static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(|| {
     let mut secrets = Secrets::default();
     for (name, value) in std::env::vars_os() {
         secrets.extend(Secret::of_variable(&name.to_string_lossy(), &value.to_string_lossy()));
     }
     let variables = ["API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"].map(String::from).into();
-    Mutex::new(Noted { variables, secrets })
+    Mutex::new(Registry { variables, secrets })
 });
 
-struct Noted {
-    /// Those that hold provider keys.
+struct Registry {
+    /// The environment variables that hold provider keys.
     variables: Vec<String>,
     secrets: Secrets,
 }
 
+/// The process-wide registry of secrets.
 pub struct KnownSecrets;
 
 impl KnownSecrets {
     /// Every secret that is known by now, whichever provider is in use.
     pub fn all() -> Secrets {
-        os::lock(&NOTED).secrets.clone()
+        os::lock(&REGISTRY).secrets.clone()
     }
 
     /// The variables that hold provider keys, which no command gets.
     pub fn variables() -> Vec<String> {
-        os::lock(&NOTED).variables.clone()
+        os::lock(&REGISTRY).variables.clone()
     }
 
     pub fn note(secrets: Vec<Secret>) {
-        os::lock(&NOTED).secrets.extend(secrets);
+        os::lock(&REGISTRY).secrets.extend(secrets);
     }
 
-    /// Notes those that a file of settings names, in any of its profiles.
+    /// Registers the secrets that a config file names, in any of its profiles.
     pub(super) fn note_settings(file: &Layer) {
         for layer in file.profiles.values().chain([file]) {
             if let Some(name) = &layer.api_key_env {
                 Self::note(Secret::of_key(&std::env::var(name).unwrap_or_default()));
-                os::lock(&NOTED).variables.push(name.clone());
+                os::lock(&REGISTRY).variables.push(name.clone());
             }
             Self::note(Secret::of_variable("base_url", layer.base_url.as_deref().unwrap_or("")));
             // Commands keep these variables: `gh` and a GitHub server may well share one.

@@ -85,7 +85,7 @@ pub struct Layer {
     #[arg(skip)]
     pub api_key_env: Option<String>,
 
-    /// Prints the key.
+    /// The command that prints the key.
     #[arg(skip)]
     pub api_key_command: Option<String>,
 
@@ -122,13 +122,13 @@ pub struct Layer {
     #[merge(strategy = add_missing)]
     pub mcp: BTreeMap<String, McpServer>,
 
-    /// By the model's name.
+    /// Prices by the model's name.
     #[arg(skip)]
     #[merge(strategy = add_missing)]
     pub prices: BTreeMap<String, Price>,
 }
 
-/// In dollars for a million tokens.
+/// A model's prices, in dollars for a million tokens.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
@@ -155,6 +155,7 @@ fn checked<E: serde::de::Error>(amount: f64) -> Result<f64, E> {
     is_sound.then_some(amount).ok_or_else(|| E::custom("a price is a number of dollars, 0 or more"))
 }
 
+/// The `[commands]` table.
 #[derive(Clone, Debug, Default, Deserialize, Merge, PartialEq)]
 #[serde(default, deny_unknown_fields)]
 #[merge(strategy = overwrite_none)]
@@ -175,7 +176,7 @@ pub struct AfterWrite {
     pub lint: Option<String>,
 }
 
-/// In the syntax of .gitignore.
+/// A glob in the syntax of .gitignore.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Glob(ignore::gitignore::Gitignore);
@@ -184,9 +185,9 @@ impl TryFrom<String> for Glob {
     type Error = anyhow::Error;
 
     fn try_from(glob: String) -> anyhow::Result<Self> {
-        /// An error quotes the whole glob ahead of its cause.
-        const LONGEST: usize = 1000;
-        anyhow::ensure!(glob.len() <= LONGEST, "a glob has up to {LONGEST} bytes");
+        /// The longest glob, as an error quotes all of it ahead of its cause.
+        const MAX_BYTES: usize = 1000;
+        anyhow::ensure!(glob.len() <= MAX_BYTES, "a glob has up to {MAX_BYTES} bytes");
         let mut builder = ignore::gitignore::GitignoreBuilder::new("");
         Ok(Self(builder.add_line(None, glob.trim_start_matches("./"))?.build()?))
     }
@@ -198,7 +199,7 @@ impl Glob {
     }
 }
 
-/// In MiB.
+/// The `[checkpoints]` table. Sizes are in MiB.
 #[derive(Clone, Debug, Default, Deserialize, Merge, PartialEq)]
 #[serde(default, deny_unknown_fields)]
 #[merge(strategy = overwrite_none)]
@@ -207,12 +208,13 @@ pub struct Checkpoints {
     pub largest_tree: Option<u64>,
 }
 
+/// The `[review]` table.
 #[derive(Clone, Debug, Default, Deserialize, Merge, PartialEq)]
 #[serde(default, deny_unknown_fields)]
 #[merge(strategy = overwrite_none)]
 pub struct Review {
     pub command: Option<String>,
-    /// In seconds.
+    /// The reviewer's time limit in seconds.
     pub timeout: Option<NonZeroU64>,
 }
 
@@ -220,7 +222,7 @@ fn positive(given: &str) -> Result<NonZeroU32, &'static str> {
     given.parse().or(Err("it must be a whole number, 1 or more"))
 }
 
-/// In seconds.
+/// The `[timeouts]` table, in seconds.
 #[derive(Clone, Debug, Default, Deserialize, Merge)]
 #[serde(default, deny_unknown_fields)]
 #[merge(strategy = overwrite_none)]
@@ -287,12 +289,12 @@ fn add_missing<K: Ord, V>(stronger: &mut BTreeMap<K, V>, mut weaker: BTreeMap<K,
 }
 
 impl Layer {
-    /// What this file and a `weaker` one say together.
+    /// Merges this layer with a `weaker` one, whose values fill its gaps.
     pub(super) fn over(mut self, mut weaker: Self) -> Self {
         // An address and a model are only meant for the provider that they were written with.
         let has_key = self.api_key_env.is_some() || self.api_key_command.is_some();
         if self.base_url.is_some()
-            || self.provider.is_some_and(|it| has_key || it != weaker.server())
+            || self.provider.is_some_and(|provider| has_key || provider != weaker.server())
         {
             weaker.model = weaker.model.clone().filter(|_| self.server() == weaker.server());
             (weaker.base_url, weaker.api_key_env, weaker.api_key_command) = Default::default();
@@ -306,10 +308,12 @@ impl Layer {
         self
     }
 
-    /// A key with no server beside it is for the server that the run began with.
-    pub(super) fn without_loose_key(mut self) -> Self {
+    /// Drops a key that has no server beside it. Such a key is for the server that the run began
+    /// with.
+    pub(super) fn without_unbound_key(mut self) -> Self {
         if self.provider.is_none() && self.base_url.is_none() {
-            (self.api_key_env, self.api_key_command) = (None, None);
+            self.api_key_env = None;
+            self.api_key_command = None;
         }
         self
     }

@@ -4,6 +4,7 @@ use super::{Depth, Layer, Notify, Theme};
 use crate::locale::Language;
 use crate::os;
 
+/// The settings for the screen's appearance.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Look {
     pub theme: Theme,

@@ -7,21 +7,23 @@ use std::time::Duration;
 use reqwest::Url;
 use serde::Deserialize;
 
-use super::wait;
+use super::duration;
 use crate::secrets::Secret;
 
+/// The settings of one MCP server.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Table")]
 pub struct McpServer {
     pub transport: Transport,
     /// The only tools to offer the model.
     pub tools: Option<Vec<String>>,
-    /// The tools that run unasked.
+    /// The tools that run without approval.
     pub allow: Vec<String>,
     pub timeout: Duration,
     pub start_timeout: Duration,
 }
 
+/// How an MCP server is reached.
 #[derive(Clone, Debug)]
 pub enum Transport {
     Program { command: String, args: Vec<String>, env: BTreeMap<String, String> },
@@ -29,7 +31,7 @@ pub enum Transport {
 }
 
 impl McpServer {
-    /// Its bearer token, and those in its variables, arguments or address.
+    /// The server's bearer token, and the secrets in its variables, arguments or address.
     pub(super) fn secrets(&self) -> Vec<Secret> {
         match &self.transport {
             Transport::Program { args, env, .. } => {
@@ -93,8 +95,8 @@ impl TryFrom<Table> for McpServer {
             transport,
             tools,
             allow,
-            timeout: wait(table.timeout, 120),
-            start_timeout: wait(table.start_timeout, 20),
+            timeout: duration(table.timeout, 120),
+            start_timeout: duration(table.start_timeout, 20),
         })
     }
 }

@@ -41,12 +41,13 @@ pub use theme::{Depth, Notify, Theme};
 use crate::os;
 use crate::workspace::Limits;
 
-/// No timeout can be set above a day.
+/// The upper limit of every timeout: one day.
 pub const LONGEST_WAIT_SECONDS: u64 = 86_400;
 
+/// All settings, with defaults filled in.
 #[derive(Clone)]
 pub struct Settings {
-    /// `None` until a model is named.
+    /// The model to use, or `None` until one is named.
     pub endpoint: Option<Endpoint>,
     pub protocol: ProtocolChoice,
     pub context: Option<u32>,
@@ -58,7 +59,7 @@ pub struct Settings {
     pub command_timeout: Duration,
     pub server_start_timeout: Duration,
     pub retries: u32,
-    /// In bytes.
+    /// The free memory, in bytes, below which a local model is not asked.
     pub min_free_memory: u64,
     pub commands: Commands,
     pub after_write: Vec<AfterWrite>,
@@ -68,32 +69,32 @@ pub struct Settings {
     pub mcp: BTreeMap<String, McpServer>,
     pub config_file: PathBuf,
     pub data_folder: PathBuf,
-    /// What the user is to be told of settings that do not count.
+    /// Warnings about settings that are ignored.
     pub notices: Vec<String>,
     pub prices: BTreeMap<String, Price>,
     pub look: Look,
     pub keys: BTreeMap<KeyAction, Chords>,
     pub profile: Option<String>,
-    /// The file that replaces it, and its text.
+    /// The file that replaces the system prompt, and its text.
     pub system_prompt: Option<(PathBuf, String)>,
     sources: Sources,
 }
 
-/// What another model's endpoint is found from.
+/// The raw settings, from which another model's endpoint can be resolved.
 #[derive(Clone)]
 struct Sources {
     flags: Layer,
     file: Layer,
     /// [`Server::is_new`], of the server that `flags` name.
     is_new: bool,
-    /// `API_KEY` was meant for a server other than this one.
-    bars_generic_key: bool,
+    /// Whether `API_KEY` was meant for a server other than this one.
+    blocks_generic_key: bool,
 }
 
 impl Sources {
     fn endpoint(&self) -> anyhow::Result<Option<Endpoint>> {
         let lookup = |name: &str| {
-            std::env::var(name).ok().filter(|_| !self.bars_generic_key || name != "API_KEY")
+            std::env::var(name).ok().filter(|_| !self.blocks_generic_key || name != "API_KEY")
         };
         Endpoint::resolve(&self.flags, &lookup, &self.file, self.is_new)
     }
@@ -139,25 +140,25 @@ fn with_profile(flags: &mut Layer, file: Layer) -> anyhow::Result<Layer> {
         format!("there is no [profiles.{name}] in the config file. It has: {known}.")
     })?;
     let file = Layer { profile: Some(name), ..profile.clone() }.over(file);
-    if asked.is_some() && flags.provider.is_none_or(|it| it == file.server()) {
+    if asked.is_some() && flags.provider.is_none_or(|provider| provider == file.server()) {
         flags.provider = (profile.provider.is_some() || profile.base_url.is_some())
             .then(|| file.server())
             .or(flags.provider);
-        (flags.base_url, flags.model) =
-            (flags.base_url.take().or(profile.base_url), flags.model.take().or(profile.model));
+        flags.base_url = flags.base_url.take().or(profile.base_url);
+        flags.model = flags.model.take().or(profile.model);
     }
     Ok(file)
 }
 
-fn wait(seconds: Option<NonZeroU64>, default: u64) -> Duration {
+fn duration(seconds: Option<NonZeroU64>, default: u64) -> Duration {
     Duration::from_secs(seconds.map_or(default, u64::from).min(LONGEST_WAIT_SECONDS))
 }
 
 impl Settings {
-    /// For `NAME` on the server that is set, or for `PROVIDER:NAME`.
+    /// The endpoint for `NAME` on the configured server, or for `PROVIDER:NAME`.
     pub fn endpoint_of(&self, model: &str) -> anyhow::Result<Endpoint> {
         let mut sources = self.sources.clone();
-        let current = self.endpoint.as_ref().map(|it| it.provider);
+        let current = self.endpoint.as_ref().map(|endpoint| endpoint.provider);
         let named = model
             .split_once(':')
             .and_then(|(provider, name)| Some((Provider::from_str(provider, false).ok()?, name)));
@@ -168,33 +169,35 @@ impl Settings {
             // --base-url was meant for the other provider.
             Some(provider) if provider != home.provider => resolve(&Sources {
                 flags: Layer { provider: Some(provider), base_url: None, ..sources.flags },
-                file: sources.file.without_loose_key(),
+                file: sources.file.without_unbound_key(),
                 is_new: false,
-                bars_generic_key: home.key_variable == "API_KEY" && home.key.is_some(),
+                blocks_generic_key: home.key_variable == "API_KEY" && home.key.is_some(),
             }),
             _ => Ok(home),
         }
     }
 
-    /// The one that a flag, the environment or a file names.
+    /// The server that a flag, the environment or a file names.
     pub fn server(&self) -> Option<Server> {
         let Sources { flags, file, is_new, .. } = &self.sources;
         let names_one =
-            [flags, file].iter().any(|it| it.provider.is_some() || it.base_url.is_some());
+            [flags, file].iter().any(|layer| layer.provider.is_some() || layer.base_url.is_some());
         let is_set = names_one || self.endpoint.is_some() || os::env_var("OLLAMA_HOST").is_some();
         let provider = self.endpoint_of("any").ok().filter(|_| is_set)?.provider;
         Some(Server { provider, address: flags.base_url.clone(), is_new: *is_new })
     }
 
-    /// From here on, a model's name is one on `server`.
+    /// Makes `server` the one on which model names are resolved.
     pub fn turn_to(&mut self, server: &Server) {
-        let stays = self.endpoint_of("any").is_ok_and(|it| it.provider == server.provider)
-            && self.sources.flags.base_url == server.address;
+        let stays =
+            self.endpoint_of("any").is_ok_and(|endpoint| endpoint.provider == server.provider)
+                && self.sources.flags.base_url == server.address;
         let Sources { flags, file, is_new, .. } = &mut self.sources;
         if !stays {
-            *file = file.clone().without_loose_key();
+            *file = file.clone().without_unbound_key();
         }
-        (flags.provider, flags.base_url) = (Some(server.provider), server.address.clone());
+        flags.provider = Some(server.provider);
+        flags.base_url = server.address.clone();
         *is_new = server.is_new;
         self.endpoint = None;
     }
@@ -204,7 +207,7 @@ impl Settings {
         project: Option<ProjectFile>,
         folders: &Folders,
     ) -> anyhow::Result<Self> {
-        let (project, notices) = project.map(ProjectFile::in_force).unwrap_or_default();
+        let (project, notices) = project.map(ProjectFile::effective).unwrap_or_default();
         let config_file = folders.config_file();
         let mut flags = flags.clone();
         let own = Layer::read(&config_file)?;
@@ -224,13 +227,13 @@ impl Settings {
                 Ok((path.clone(), text))
             });
         let bytes = |mebibytes: Option<u64>, default| {
-            mebibytes.map_or(default, |it| it.saturating_mul(1 << 20))
+            mebibytes.map_or(default, |amount| amount.saturating_mul(1 << 20))
         };
         let sources = Sources {
             flags: flags.clone(),
             file: file.clone(),
             is_new: false,
-            bars_generic_key: false,
+            blocks_generic_key: false,
         };
         Ok(Self {
             prices: file.prices.clone(),
@@ -244,9 +247,9 @@ impl Settings {
             max_output: file.max_output.map(u32::from),
             max_steps: flags.max_steps.or(file.max_steps).map_or(30, u32::from),
             approve: flags.approve.or(file.approve).unwrap_or_default(),
-            first_token_timeout: wait(file.timeouts.first_token, 300),
-            between_tokens_timeout: wait(file.timeouts.between_tokens, 120),
-            command_timeout: wait(file.timeouts.command, 120),
+            first_token_timeout: duration(file.timeouts.first_token, 300),
+            between_tokens_timeout: duration(file.timeouts.between_tokens, 120),
+            command_timeout: duration(file.timeouts.command, 120),
             server_start_timeout: Duration::from_secs(
                 file.timeouts.server_start.unwrap_or(8).min(LONGEST_WAIT_SECONDS),
             ),
@@ -259,7 +262,7 @@ impl Settings {
                 tree: bytes(file.checkpoints.largest_tree, Limits::default().tree),
             },
             reviewer: file.review.command.filter(|command| !command.trim().is_empty()),
-            reviewer_timeout: wait(file.review.timeout, 3600),
+            reviewer_timeout: duration(file.review.timeout, 3600),
             mcp: file.mcp,
             config_file,
             data_folder: folders.data.clone(),

@@ -8,18 +8,18 @@ use super::{Layer, read_utf8};
 use crate::os;
 use crate::plain;
 
-const LARGEST: u64 = 1 << 20;
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
-/// `None` if there is no such file.
+/// Reads a config file, or returns `None` if there is none.
 pub(super) fn read_text(path: &Path) -> anyhow::Result<Option<String>> {
     match path.try_exists() {
         Ok(false) => Ok(None),
-        _ => read_utf8(path, LARGEST).map(Some),
+        _ => read_utf8(path, MAX_FILE_BYTES).map(Some),
     }
 }
 
 impl Layer {
-    /// A file that does not exist says nothing.
+    /// Reads a config file. One that does not exist gives an empty layer.
     pub(super) fn read(path: &Path) -> anyhow::Result<Self> {
         Self::parse(&read_text(path)?.unwrap_or_default(), path)
     }
@@ -39,7 +39,7 @@ impl Layer {
                 path.display()
             );
         }
-        let in_profiles = layer.profiles.values_mut().map(|it| &mut it.system_prompt);
+        let in_profiles = layer.profiles.values_mut().map(|profile| &mut profile.system_prompt);
         for file in in_profiles.chain([&mut layer.system_prompt]).flatten() {
             *file = path.with_file_name(".").join(os::expand_home(file));
         }
@@ -69,11 +69,11 @@ fn explained(message: &str, before: &str) -> String {
     let table = before
         .lines()
         .rfind(|line| line.trim_start().starts_with('['))
-        .filter(|it| !it.contains("profiles"));
+        .filter(|heading| !heading.contains("profiles"));
     let is_top_level = || {
         toml::from_str::<Layer>(&format!("{given} = 0"))
             .err()
-            .is_none_or(|it| !it.message().starts_with("unknown field"))
+            .is_none_or(|error| !error.message().starts_with("unknown field"))
     };
     let likeness =
         |name: &&str| (strsim::jaro_winkler(&given.to_lowercase(), name) * 1000.0) as u32;

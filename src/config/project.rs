@@ -9,15 +9,17 @@ use crate::workspace::write_private;
 
 pub const PROJECT_FILE: &str = ".stepglass.toml";
 
+/// A project's `.stepglass.toml`, parsed.
 pub struct ProjectFile {
     pub text: String,
     layer: Layer,
-    /// Holds the hash of the content that is trusted.
+    /// The file that holds the hash of the trusted content.
     trust: PathBuf,
 }
 
 impl ProjectFile {
-    /// `own` is where stepglass keeps what it knows of this project.
+    /// Reads the file in `root`, if there is one. `own` is where stepglass keeps what it knows of
+    /// this project.
     pub fn read(root: &Path, own: &Path) -> anyhow::Result<Option<Self>> {
         let path = root.join(PROJECT_FILE);
         let read = |text: String| {
@@ -26,31 +28,31 @@ impl ProjectFile {
         parse::read_text(&path)?.map(read).transpose()
     }
 
-    fn seal(&self) -> String {
+    fn checksum(&self) -> String {
         format!("{}\n", blake3::hash(self.text.as_bytes()))
     }
 
     fn is_trusted(&self) -> bool {
-        std::fs::read_to_string(&self.trust).is_ok_and(|seal| seal == self.seal())
+        std::fs::read_to_string(&self.trust).is_ok_and(|checksum| checksum == self.checksum())
     }
 
     pub fn set_trusted(&self, trusted: bool) -> std::io::Result<()> {
-        let seal = if trusted { self.seal() } else { String::new() };
-        write_private(&self.trust, seal.as_bytes())
+        let checksum = if trusted { self.checksum() } else { String::new() };
+        write_private(&self.trust, checksum.as_bytes())
     }
 
-    /// What of it counts, and what the user is to be told of the rest.
-    pub(super) fn in_force(self) -> (Layer, Vec<String>) {
+    /// The settings that take effect, and warnings about the rest.
+    pub(super) fn effective(self) -> (Layer, Vec<String>) {
         let is_trusted = self.is_trusted();
         let (mut layer, mut notices) = (self.layer, Vec::new());
-        let in_profiles = layer.profiles.values_mut().map(|it| &mut it.review);
+        let in_profiles = layer.profiles.values_mut().map(|profile| &mut profile.review);
         let reviews = Vec::from_iter(in_profiles.chain([&mut layer.review]).map(take));
-        if reviews.iter().any(|it| *it != Default::default()) {
+        if reviews.iter().any(|review| *review != Default::default()) {
             notices.push(format!(
                 "[review] in {PROJECT_FILE} is ignored: only your own config can name a reviewer."
             ));
         }
-        let withheld = if is_trusted { Vec::new() } else { withhold(&mut layer) };
+        let withheld = if is_trusted { Vec::new() } else { remove_untrusted(&mut layer) };
         if !withheld.is_empty() {
             notices.push(format!(
                 "{PROJECT_FILE} is not trusted as it now reads, so this is ignored: {}. `stepglass trust` shows it and asks.",
@@ -61,8 +63,9 @@ impl ProjectFile {
     }
 }
 
-/// Takes out of `layer` all that needs trust, and names what of that was set.
-fn withhold(layer: &mut Layer) -> Vec<&'static str> {
+/// Removes every setting that needs trust from `layer`, and returns the names of those that were
+/// set.
+fn remove_untrusted(layer: &mut Layer) -> Vec<&'static str> {
     // Spelled out, so that a new setting does not compile until it is put on one side.
     let Layer {
         provider,

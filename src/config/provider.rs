@@ -4,6 +4,7 @@
 use clap::ValueEnum;
 use serde::Deserialize;
 
+/// A kind of model server.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, ValueEnum, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -14,11 +15,12 @@ pub enum Provider {
     Anthropic,
 }
 
+/// A provider's usual address and environment variables.
 pub(super) struct ProviderDefaults {
     pub address: &'static str,
     pub address_variable: &'static str,
     pub key_variable: Option<&'static str>,
-    /// For an address that has none.
+    /// The API path for an address that has none.
     pub path: &'static str,
     /// What people paste at the end of an address, and the client would add again.
     pub endings: &'static [&'static str],

@@ -15,9 +15,9 @@ use super::{
 use crate::bus::{Finish, Reply, ToolCall, Usage};
 use crate::config::Endpoint;
 
-/// Still served, and the one that the compatible servers were written against.
+/// The API version that the compatible servers were written against. Anthropic still serves it.
 const VERSION: &str = "2023-06-01";
-/// The field is required, and thinking counts against it.
+/// The output limit when none is set. The field is required, and thinking counts against it.
 const DEFAULT_MAX_OUTPUT: u32 = 32_000;
 
 pub(super) struct Anthropic;
@@ -107,7 +107,7 @@ impl Api for Anthropic {
     }
 }
 
-/// Counts are totals so far. One that is left out stays as it was.
+/// Updates `usage` from a frame. Counts are totals so far. One that is left out stays as it was.
 fn read_usage(counts: &Value, usage: &mut Usage) {
     let count = |field: &str| count_of(&counts[field]);
     usage.cached = count("cache_read_input_tokens").unwrap_or(usage.cached);
@@ -153,8 +153,8 @@ fn extend_block(frame: &Value, builder: &mut ReplyBuilder) -> Result<(), Fault> 
     Ok(())
 }
 
-/// A call with no streamed arguments has those of its start. Without thinking, the blocks say
-/// nothing that the reply does not.
+/// Completes a reply once its last block has come. A call with no streamed arguments has those of
+/// its start. Without thinking, the blocks say nothing that the reply does not.
 fn finish_blocks(reply: &mut Reply) {
     let blocks = items_of(&reply.opaque);
     let starts = blocks.iter().filter(|block| block["type"] == "tool_use");
@@ -168,7 +168,8 @@ fn finish_blocks(reply: &mut Reply) {
     }
 }
 
-/// Results and the prompt that follows them share one user message, results first.
+/// Converts the conversation to Anthropic's messages. Results and the prompt that follows them
+/// share one user message, results first.
 fn messages(messages: &[Message]) -> Value {
     let mut turns: Vec<(&str, Vec<Value>)> = Vec::new();
     let mut ids = Ids::default();
@@ -221,12 +222,15 @@ struct Ids<'a>(HashMap<&'a str, usize>);
 
 impl<'a> Ids<'a> {
     fn count(&mut self, calls: &'a [ToolCall]) {
-        calls.iter().for_each(|call| *self.0.entry(&call.id).or_default() += 1);
+        for call in calls {
+            *self.0.entry(&call.id).or_default() += 1;
+        }
     }
 
-    /// For the latest call with `id`.
+    /// The id to send for the latest call with `id`.
     fn safe(&self, id: &str) -> String {
-        let safe = id.replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_");
+        let safe = id
+            .replace(|character: char| !character.is_ascii_alphanumeric() && character != '-', "_");
         match self.0.get(id) {
             Some(uses @ 2..) => format!("{safe}-{uses}"),
             _ => safe,
@@ -242,7 +246,7 @@ fn safe_schema(schema: &Value) -> Value {
             "items" => safe_schema(value),
             "anyOf" | "allOf" => items_of(value).iter().map(safe_schema).collect(),
             "properties" => {
-                value.as_object()?.iter().map(|(name, it)| (name, safe_schema(it))).collect()
+                value.as_object()?.iter().map(|(name, field)| (name, safe_schema(field))).collect()
             }
             _ => return None,
         };

@@ -7,10 +7,11 @@ use crate::bus::{Finish, Reply, ToolCall};
 use crate::plain;
 
 pub const CALL_LIMIT: usize = 256;
-/// For text, thinking and arguments together.
+/// The most bytes of text, thinking and arguments together.
 const OUTPUT_LIMIT: usize = 8 << 20;
 const KEPT_LIMIT: usize = 32 << 20;
 
+/// One piece of a streamed reply.
 #[derive(Clone, Copy, Debug)]
 pub enum StreamChunk<'a> {
     Text(&'a str),
@@ -23,16 +24,17 @@ pub enum StreamChunk<'a> {
     },
 }
 
-/// Sees each piece. It may end the reply there, by saying how it ends.
+/// A callback for each chunk. It may end the reply there, by returning how it ends.
 pub type Watch<'a> = &'a mut dyn FnMut(StreamChunk) -> Option<Finish>;
 
+/// Collects the chunks of a stream into a [`Reply`].
 pub(super) struct ReplyBuilder<'a> {
     pub reply: &'a mut Reply,
     /// The server's own index for each call, where it gave one.
     indexes: Vec<Option<u64>>,
-    /// The server has sent all that it will, whether or not it hangs up.
+    /// Whether the server has sent all that it will, even if it has not hung up.
     pub ended: bool,
-    /// The watcher has had enough.
+    /// How the reply ends, if the callback has stopped it.
     cut: Option<Finish>,
     output: usize,
     pub kept: Kept,
@@ -57,10 +59,11 @@ impl<'a> ReplyBuilder<'a> {
         self.output
     }
 
-    /// After each frame. Ends the reply if the watcher said so, whatever else the frame held.
+    /// Enforces the limits after a frame, and ends the reply if the callback said so.
     pub fn check(&mut self) -> Result<(), Fault> {
         if let Some(finish) = self.cut {
-            (self.reply.finish, self.ended) = (finish, true);
+            self.reply.finish = finish;
+            self.ended = true;
         }
         if self.output > OUTPUT_LIMIT {
             Err(Fault::TooLong(plain::size(OUTPUT_LIMIT as u64)))

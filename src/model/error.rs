@@ -6,12 +6,13 @@ use super::remedy::{OVERFLOW, Remedy, remedy};
 use crate::config::{Endpoint, Provider};
 use crate::plain;
 
+/// A failed request, with its cause and what to try.
 #[derive(Debug, thiserror::Error)]
 #[error("{cause}. {advice}")]
 pub struct ModelError {
     pub remedy: Remedy,
     pub cause: String,
-    /// Any other request would have failed too.
+    /// Whether any other request would have failed too.
     pub is_outage: bool,
     advice: String,
 }

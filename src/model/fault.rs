@@ -11,6 +11,7 @@ pub(super) struct Silence {
     pub setting: &'static str,
 }
 
+/// A transport or protocol failure.
 #[derive(Debug, PartialEq)]
 pub(super) enum Fault {
     Unreachable(String),
@@ -18,7 +19,7 @@ pub(super) enum Fault {
     Refused {
         status: Option<u16>,
         words: String,
-        /// From `Retry-After`, or for ever if the server says not to try again.
+        /// How long to wait, from `Retry-After`, or for ever if the server says not to try again.
         wait: Option<Duration>,
     },
     CutShort(String),
@@ -57,7 +58,7 @@ impl Fault {
         Self::CutShort("the server closed the stream".into())
     }
 
-    /// For a stop reason that says that the reply is not to be used.
+    /// The fault for a stop reason which says that the reply is not to be used.
     pub fn given_up(reason: &str) -> Self {
         Self::CutShort(format!("the server gave up on it ({reason})"))
     }

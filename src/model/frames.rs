@@ -15,7 +15,8 @@ use crate::plain;
 
 const FRAME_LIMIT: usize = 16 << 20;
 const STREAM_LIMIT: usize = 128 << 20;
-/// A flood of short lines would take long to reach the limit on bytes. A token takes up to three.
+/// The most lines in one stream. A flood of short lines would take long to reach the limit on
+/// bytes. A token takes up to three.
 const LINE_LIMIT: usize = 2_000_000;
 const STRAY_BYTES: usize = 4096;
 
@@ -25,6 +26,7 @@ pub(super) enum Framing {
     ServerSentEvents,
 }
 
+/// A response body, read as JSON lines or as server-sent events.
 pub(super) struct Frames {
     framing: Framing,
     lines: FramedRead<Box<dyn AsyncRead + Unpin>, LinesCodec>,
@@ -45,7 +47,8 @@ impl Frames {
         Self::new(StreamReader::new(response.bytes_stream().map_err(io::Error::other)), framing)
     }
 
-    /// An empty frame is a comment, which servers send to keep a stream alive.
+    /// Reads the next frame. An empty frame is a comment, which servers send to keep a stream
+    /// alive.
     pub async fn next(&mut self) -> Result<Option<String>, Fault> {
         let mut data = String::new();
         while let Some(line) = self.line().await? {

@@ -69,7 +69,9 @@ mod tests {
             assert_eq!((outcome, reply.finish), (Ok(()), Finish::Complete));
             assert_eq!((&*reply.thinking, reply.usage.total()), ("Hmm.", 10));
             assert_eq!(reply.as_sent(), "好。\njob {\"id\":1}");
-            (0..=sample.len()).rev().step_by(5).for_each(|end| stream(&sample.as_bytes()[..end]));
+            for end in (0..=sample.len()).rev().step_by(5) {
+                stream(&sample.as_bytes()[..end]);
+            }
         }
     }
 }

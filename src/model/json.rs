@@ -4,9 +4,11 @@ use serde_json::Value;
 
 use super::Fault;
 
-/// Well below serde_json's 128, so that a part of a frame can be read back from inside a logged event.
+/// The deepest JSON that is accepted. It is well below serde_json's 128, so that a part of a frame
+/// can be read back from inside a logged event.
 const DEPTH_LIMIT: usize = 100;
-/// In memory a value takes many times the two bytes that it can take on the wire.
+/// The most values in one frame. In memory a value takes many times the two bytes that it can take
+/// on the wire.
 const VALUE_LIMIT: usize = 500_000;
 
 pub(super) fn decode(text: &str) -> Result<Value, Fault> {
@@ -46,7 +48,7 @@ pub(super) fn count_of(value: &Value) -> Option<u32> {
     value.as_u64()?.try_into().ok()
 }
 
-/// Servers give 0 for a limit that they do not know.
+/// A positive count. Servers give 0 for a limit that they do not know.
 pub(super) fn limit_of(value: &Value) -> Option<u32> {
     count_of(value).filter(|&limit| limit > 0)
 }

@@ -15,23 +15,24 @@ use super::frames::{Frames, parse};
 use super::{Client, Fault, Framing, ModelError, text_of};
 use crate::bus::Gauge;
 
-/// Converting a large model is silent for a long time.
-const SILENCE: Duration = Duration::from_secs(1800);
+/// How long Ollama may send nothing. Converting a large model is silent for a long time.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(1800);
 
 impl Client {
-    /// Ollama goes on from what an earlier try left.
+    /// Pulls the model from Ollama's registry. Ollama resumes an earlier try.
     pub async fn pull(&self, gauge: &Gauge) -> Result<(), ModelError> {
-        self.follow("api/pull", json!({"model": self.endpoint().model}), gauge).await
+        self.stream_progress("api/pull", json!({"model": self.endpoint().model}), gauge).await
     }
 
-    /// `files` maps each name to the digest that it was uploaded under.
+    /// Creates the model from uploaded files. `files` maps each name to the digest that it was
+    /// uploaded under.
     pub async fn create(
         &self,
         files: Value,
         quantize: Option<&str>,
         gauge: &Gauge,
     ) -> Result<(), ModelError> {
-        self.follow(
+        self.stream_progress(
             "api/create",
             json!({"model": self.endpoint().model, "files": files, "quantize": quantize}),
             gauge,
@@ -68,16 +69,21 @@ impl Client {
             .map_err(explained)?)
     }
 
-    async fn follow(&self, path: &str, body: Value, gauge: &Gauge) -> Result<(), ModelError> {
+    async fn stream_progress(
+        &self,
+        path: &str,
+        body: Value,
+        gauge: &Gauge,
+    ) -> Result<(), ModelError> {
         let work = async {
             let silent = |_| Fault::CutShort("it has gone silent".into());
             let sending = send(self.request(path, Some(body.to_string()))?);
-            let response = timeout(SILENCE, sending).await.map_err(silent)??;
+            let response = timeout(IDLE_TIMEOUT, sending).await.map_err(silent)??;
             let mut frames = Frames::of(response, Framing::JsonLines);
-            while let Some(frame) = timeout(SILENCE, frames.next()).await.map_err(silent)?? {
+            while let Some(frame) = timeout(IDLE_TIMEOUT, frames.next()).await.map_err(silent)?? {
                 let frame = parse(&frame)?;
                 let [done, total] =
-                    ["completed", "total"].map(|it| frame[it].as_u64().unwrap_or(0));
+                    ["completed", "total"].map(|field| frame[field].as_u64().unwrap_or(0));
                 gauge.set(text_of(&frame["status"]), done, total);
                 if frame["status"] == "success" {
                     return Ok(());

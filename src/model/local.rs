@@ -6,10 +6,11 @@ use serde_json::Value;
 use super::{Capabilities, Probe, limit_of, ollama};
 use crate::config::Endpoint;
 
-/// What Ollama gives a model through its compatible endpoints, on all but large machines.
+/// The context window that Ollama's compatible endpoints give a model, on all but large machines.
 const OLLAMA_WINDOW: u32 = 4096;
 
-/// `root` leads from the base address to the server's root. Other servers answer 404.
+/// The requests that identify llama-server and Ollama. `root` leads from the base address to the
+/// server's root. Other servers answer 404.
 pub(super) fn probes(root: &str) -> Vec<Probe> {
     ["props", "api/ps"].map(|path| Probe::get(format!("{root}{path}"))).into()
 }

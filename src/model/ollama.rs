@@ -9,8 +9,8 @@ use super::{
 use crate::bus::{Finish, ToolCall};
 use crate::config::Endpoint;
 
-/// Ollama's own default, 4,096 on most machines, is too small for real work, and a model's full
-/// length can take more memory than the model.
+/// The context window when none is set. Ollama's own default, 4,096 on most machines, is too small
+/// for real work, and a model's full length can take more memory than the model.
 const DEFAULT_WINDOW: u32 = 16_384;
 
 pub(super) struct Ollama;
@@ -93,22 +93,23 @@ impl Api for Ollama {
             return Capabilities::default();
         };
         let entry = listed(installed, &endpoint.model);
-        let on_disk = entry.filter(|it| !is_forwarded(it));
+        let on_disk = entry.filter(|entry| !is_forwarded(entry));
         let to_load = on_disk.filter(|_| listed(running, &endpoint.model).is_none());
         let trained = trained_window(answer);
         let capabilities = answer["capabilities"].as_array();
         let quantization = answer["details"]["quantization_level"].as_str();
         Capabilities {
-            native_tools: capabilities.map(|all| all.iter().any(|it| it == "tools")),
+            native_tools: capabilities
+                .map(|all| all.iter().any(|capability| capability == "tools")),
             window: Some(trained.unwrap_or(DEFAULT_WINDOW).min(DEFAULT_WINDOW)),
             largest_window: trained,
             // Ollama's cloud holds a reply to no schema.
-            constrains: entry.is_none_or(|it| !is_forwarded(it)),
+            constrains: entry.is_none_or(|entry| !is_forwarded(entry)),
             provisional: false,
             bytes_to_load: to_load.and_then(|model| model["size"].as_u64()),
             max_output: None,
             quantization: quantization
-                .filter(|it| !matches!(*it, "" | "unknown"))
+                .filter(|level| !matches!(*level, "" | "unknown"))
                 .map(String::from),
         }
     }
@@ -118,7 +119,7 @@ fn show(model: &str) -> Probe {
     Probe { path: "api/show".into(), body: Some(json!({ "model": model })) }
 }
 
-/// From an answer of `/api/show`.
+/// The window that a model was trained for, from an answer of `/api/show`.
 pub(super) fn trained_window(shown: &Value) -> Option<u32> {
     let about = &shown["model_info"];
     limit_of(&about[format!("{}.context_length", text_of(&about["general.architecture"]))])

@@ -12,7 +12,7 @@ use crate::config::Endpoint;
 
 /// How the names of OpenAI's reasoning models start, also behind a gateway.
 const REASONING: [&str; 5] = ["gpt-5", "gpt-6", "o1", "o3", "o4"];
-/// These take tools at this endpoint only with reasoning turned off.
+/// Models that take tools at this endpoint only with reasoning turned off.
 const TOOLS_WITHOUT_REASONING: [&str; 2] = ["gpt-5.6", "gpt-6-sol"];
 const LONGEST_ID: usize = 40;
 
@@ -25,12 +25,13 @@ impl Api for OpenAi {
 
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
         let mut messages = vec![json!({"role": "system", "content": request.system})];
-        messages.extend(request.messages.iter().map(|it| message(it, endpoint)));
+        messages.extend(request.messages.iter().map(|each| message(each, endpoint)));
         // DeepSeek wants the key on every message with calls, also where another model made them.
         if endpoint.model.contains("deepseek")
-            || messages.iter().any(|it| it.get("reasoning_content").is_some())
+            || messages.iter().any(|message| message.get("reasoning_content").is_some())
         {
-            for message in messages.iter_mut().filter(|it| it.get("tool_calls").is_some()) {
+            for message in messages.iter_mut().filter(|message| message.get("tool_calls").is_some())
+            {
                 message["reasoning_content"] = text_of(&message["reasoning_content"]).into();
             }
         }
@@ -133,12 +134,13 @@ fn is_openai(endpoint: &Endpoint) -> bool {
     endpoint.base.host_str() == Some("api.openai.com")
 }
 
-/// The request ends up at OpenAI, which refuses much that the compatible servers take.
+/// Whether the request ends up at OpenAI, which refuses much that the compatible servers take.
 fn is_strict(endpoint: &Endpoint) -> bool {
     is_openai(endpoint) || is_named(endpoint, &REASONING)
 }
 
-/// DeepSeek wants `reasoning_content` back even when it was empty; OpenRouter wants its details.
+/// Reads the reasoning in a delta. DeepSeek wants `reasoning_content` back even when it was empty;
+/// OpenRouter wants its details.
 fn read_reasoning(delta: &Value, builder: &mut ReplyBuilder) {
     if let Some(text) = delta["reasoning_content"].as_str() {
         builder.kept.append(&mut builder.reply.opaque["reasoning_content"], text);
@@ -154,7 +156,8 @@ fn read_reasoning(delta: &Value, builder: &mut ReplyBuilder) {
     }
 }
 
-/// A detail streams in fragments, the last with a signature that holds only for the whole text.
+/// Merges a fragment into the reasoning details. A detail streams in fragments, the last with a
+/// signature that holds only for the whole text.
 fn add_detail(details: &mut Vec<Value>, fragment: &Value, kept: &mut Kept) {
     let field = text_of(&fragment["type"]).strip_prefix("reasoning.");
     let goes_on = |last: &&mut Value| {
@@ -174,17 +177,20 @@ fn add_detail(details: &mut Vec<Value>, fragment: &Value, kept: &mut Kept) {
     }
 }
 
-/// Mistral's reasoning models send a list of parts where others send a string.
+/// Reads the content of a delta. Mistral's reasoning models send a list of parts where others send
+/// a string.
 fn read_content(content: &Value, builder: &mut ReplyBuilder) {
     builder.text(text_of(content));
     for part in items_of(content) {
-        items_of(&part["thinking"]).iter().for_each(|it| builder.thinking(text_of(&it["text"])));
+        for thought in items_of(&part["thinking"]).iter() {
+            builder.thinking(text_of(&thought["text"]));
+        }
         builder.text(text_of(&part["text"]));
     }
 }
 
-/// Another provider's id may be longer than OpenAI takes. Other servers get theirs back as it was:
-/// some keep a signature in it.
+/// A call id that the server accepts. Another provider's id may be longer than OpenAI takes. Other
+/// servers get theirs back as it was: some keep a signature in it.
 pub(super) fn safe_id(id: &str, longest: usize, endpoint: &Endpoint) -> String {
     match id.len() > longest && is_strict(endpoint) {
         true => blake3::hash(id.as_bytes()).to_hex()[..32].into(),

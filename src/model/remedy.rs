@@ -25,10 +25,11 @@ pub(super) const OVERFLOW: [&str; 8] = [
     "maximum number of tokens",
 ];
 
+/// What to do before a failed request is sent again.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Remedy {
     None,
-    /// After a while, which the server may have named.
+    /// Try again after a while, which the server may have named.
     Retry(Option<Duration>),
     /// A server on this machine is not listening yet.
     AwaitStart,
@@ -99,5 +100,10 @@ fn window_in(words: &str) -> Option<u32> {
         .iter()
         .find_map(|sign| words.split_once(sign))?
         .1;
-    after.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok().filter(|&window| window > 0)
+    after
+        .split(|character: char| !character.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
+        .filter(|&window| window > 0)
 }

@@ -41,7 +41,8 @@ impl Api for Responses {
             let tool = |tool: &ToolSpec| json!({"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.schema, "strict": false});
             body["tools"] = request.tools.iter().map(tool).collect();
         }
-        body["input"] = request.messages.iter().flat_map(|it| items(it, endpoint)).collect();
+        body["input"] =
+            request.messages.iter().flat_map(|message| items(message, endpoint)).collect();
         body
     }
 
@@ -98,7 +99,8 @@ impl Api for Responses {
     }
 }
 
-/// `unexplained` is the finish if the response gives no reason.
+/// Completes the reply from the final response. `unexplained` is the finish if the response gives
+/// no reason.
 fn finish(response: &Value, unexplained: Finish, builder: &mut ReplyBuilder) {
     builder.ended = true;
     let (reply, usage) = (&mut *builder.reply, &response["usage"]);
@@ -133,7 +135,9 @@ fn items(message: &Message, endpoint: &Endpoint) -> Vec<Value> {
             let mut calls = calls.iter().map(call);
             let restore = |item: &Value| match item["type"] == "function_call" {
                 true => calls.next().map(|mut call| {
-                    item.get("id").into_iter().for_each(|id| call["id"] = id.clone());
+                    if let Some(id) = item.get("id") {
+                        call["id"] = id.clone();
+                    }
                     call
                 }),
                 false => Some(item.clone()),

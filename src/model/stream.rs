@@ -149,12 +149,13 @@ mod tests {
 
     #[tokio::test]
     async fn comments_keep_a_stream_alive_but_not_for_ever() {
-        let silence = |ms, setting| Silence { limit: Duration::from_millis(ms), setting };
+        let silence =
+            |ms, setting| Silence { limit: std::time::Duration::from_millis(ms), setting };
         let (before_output, after_output) = (silence(1500, "before"), silence(500, "after"));
         let chunks =
             [delta(json!({"content": "Well,"}))].into_iter().chain(repeat(": wait\n\n".into()));
         let paced = futures_util::stream::iter(chunks).then(|chunk| async {
-            tokio::time::sleep(Duration::from_millis(10)).await;
+            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
             std::io::Result::Ok(std::io::Cursor::new(chunk))
         });
         let api = api(Openai);

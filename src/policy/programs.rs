@@ -5,9 +5,10 @@ use crate::plain::is_listed;
 
 /// What is known of some programs. Each list has a space between any two entries.
 struct Program {
-    /// A subcommand is joined to its program by a colon.
+    /// The programs' names. A subcommand is joined to its program by a colon.
     names: &'static str,
-    /// Apart from the flags below it only reads, so any path and any other flag is fine.
+    /// Whether it only reads apart from the flags below, so that any path and any other flag is
+    /// fine.
     only_reads: bool,
     /// The letters that write or run something.
     short: &'static str,
@@ -15,7 +16,7 @@ struct Program {
     valued: &'static str,
     /// The long flags that write or run something, however they are abbreviated.
     long: &'static str,
-    /// Whole arguments that do, such as subcommands.
+    /// Whole arguments that write or run something, such as subcommands.
     words: &'static str,
 }
 
@@ -40,7 +41,7 @@ impl Program {
 const GIT: &str = "output output-directory ext-diff extcmd exec upload-pack receive-pack \
     open-files-in-pager config template export-marks unsafe-paths strategy";
 const NPM: &str = "global call prefix script-shell node-options userconfig";
-/// With none of these, `git branch NAME` and `git tag NAME` make one.
+/// The flags that make `git branch NAME` and `git tag NAME` list rather than create.
 const GIT_LISTING: &str = "-l --list --contains --no-contains --merged --no-merged --points-at \
     --sort --format --verify";
 
@@ -103,23 +104,24 @@ static PROGRAMS: &[Program] = &[
     program("perl ruby php", "eEirMm", ""),
 ];
 
-/// Each runs the program that its arguments name.
+/// Programs that run the program that their arguments name.
 const WRAPPERS: &str = "env xargs time timeout nice ionice nohup command builtin exec eval sudo \
     doas watch stdbuf setsid strace parallel";
-/// The program that counts may stand later in the rule: `python -m pytest`.
+/// Programs after which the one that counts may follow, as in `python -m pytest`.
 const LAUNCHERS: &str = "python uv uvx poetry pipenv pdm hatch npx bunx bundle rustup";
-/// In the name of any program's flag, these suggest that it writes or runs something.
-const TELLING_WORDS: &str = "o out output outfile outdir outputdir outputfile write overwrite save \
+/// Words in any program's flag which suggest that it writes or runs something.
+const UNSAFE_WORDS: &str = "o out output outfile outdir outputdir outputfile write overwrite save \
     dest destination dump export log logfile junit junitxml basetemp inplace place fix delete remove exec \
     execute eval command cmd program shell editor pager plugin plugins require config dir directory \
     coverprofile cpuprofile memprofile blockprofile mutexprofile prof update \
     updatesnapshot apply autocorrect correct autofix noqa bless regen regenerate emit";
-/// These show nothing of what is in the files that they are given.
-const NAMERS: &str = "ls stat test du echo printf basename dirname realpath readlink which find cd";
-/// A flag that begins or ends with one of these does not, whatever else is in its name.
-const CALMING_WORDS: &str = "no show print exclude include ignore format level style failure";
+/// Programs that show nothing of the content of the files that they are given.
+const NAME_ONLY_PROGRAMS: &str =
+    "ls stat test du echo printf basename dirname realpath readlink which find cd";
+/// Words that mark a flag as harmless when it begins or ends with one.
+const SAFE_WORDS: &str = "no show print exclude include ignore format level style failure";
 
-/// These are flags of their own, and no abbreviations of `--target-dir` and `--in-place`.
+/// Flags of their own, which are not abbreviations of `--target-dir` and `--in-place`.
 const WHOLE_FLAGS: &str = "target in";
 
 /// The flags of one program, as a rule names it.
@@ -132,7 +134,8 @@ pub struct Flags<'a> {
 }
 
 impl<'a> Flags<'a> {
-    /// The first `spelled` words of `command` are those of the rule.
+    /// Finds the program in `command`. The first `spelled` words of `command` are those of the
+    /// rule.
     pub fn of(command: &'a [String], spelled: usize) -> Self {
         let names = Vec::from_iter(command.iter().take(spelled).map(|word| name_of(word)));
         let mut start = 0;
@@ -160,7 +163,7 @@ impl<'a> Flags<'a> {
     /// The further arguments that may name a file which the program writes.
     pub fn writable(&self) -> Vec<&'a str> {
         if self.only_reads()
-            && !self.arguments[..self.spelled].iter().any(|own| self.is_telling(own))
+            && !self.arguments[..self.spelled].iter().any(|own| self.is_unsafe(own))
         {
             return Vec::new();
         }
@@ -176,7 +179,7 @@ impl<'a> Flags<'a> {
 
     /// The further arguments that may name a file which the program reads.
     pub fn readable(&self) -> &'a [String] {
-        if is_listed(NAMERS, self.name) { &[] } else { &self.arguments[self.spelled..] }
+        if is_listed(NAME_ONLY_PROGRAMS, self.name) { &[] } else { &self.arguments[self.spelled..] }
     }
 
     fn only_reads(&self) -> bool {
@@ -186,15 +189,15 @@ impl<'a> Flags<'a> {
     /// Whether an argument that the rule does not spell out writes a file or runs a program.
     pub fn write_or_run(&self) -> bool {
         let (own, further) = self.arguments.split_at(self.spelled);
-        let is_telling = |(index, word): (usize, &String)| match further.get(index + 1) {
+        let is_unsafe = |(index, word): (usize, &String)| match further.get(index + 1) {
             _ if word.starts_with('-') && own.contains(word) && !word.ends_with("-report") => false,
-            Some(next) if word.ends_with("-report") => self.is_telling(&format!("{word}={next}")),
-            _ => self.is_telling(word),
+            Some(next) if word.ends_with("-report") => self.is_unsafe(&format!("{word}={next}")),
+            _ => self.is_unsafe(word),
         };
-        further.iter().enumerate().any(is_telling) || self.by_position(further)
+        further.iter().enumerate().any(is_unsafe) || self.by_position(further)
     }
 
-    /// Whether one of `further` does so by where it stands, and not by its name.
+    /// Whether one of `further` writes or runs something by where it stands, and not by its name.
     fn by_position(&self, further: &[String]) -> bool {
         let operands = self.operands();
         let is_further = |&&(index, _): &&(usize, &str)| index >= self.spelled;
@@ -231,7 +234,9 @@ impl<'a> Flags<'a> {
         subcommand(self.arguments).is_some_and(|at| {
             let flag = |word: &'a String| word.split('=').next().unwrap_or(word);
             is_listed("branch tag", &self.arguments[at])
-                && self.arguments[self.spelled.max(at + 1)..].iter().any(|it| !it.starts_with('-'))
+                && self.arguments[self.spelled.max(at + 1)..]
+                    .iter()
+                    .any(|word| !word.starts_with('-'))
                 && !self.arguments.iter().any(|word| is_listed(GIT_LISTING, flag(word)))
         })
     }
@@ -251,7 +256,7 @@ impl<'a> Flags<'a> {
         operands
     }
 
-    fn is_telling(&self, word: &str) -> bool {
+    fn is_unsafe(&self, word: &str) -> bool {
         let flag = word.split('=').next().unwrap_or(word);
         let name = flag.trim_start_matches('-');
         if self.program.is_some_and(|program| {
@@ -280,11 +285,11 @@ impl<'a> Flags<'a> {
             }
         };
         let has_long_name = is_long || self.program.is_none() || self.name == "go";
-        is_listed || has_long_name && !self.only_reads() && sounds_telling(name, word)
+        is_listed || has_long_name && !self.only_reads() && sounds_unsafe(name, word)
     }
 }
 
-fn sounds_telling(name: &str, word: &str) -> bool {
+fn sounds_unsafe(name: &str, word: &str) -> bool {
     let mut spaced = String::new();
     for character in name.chars() {
         // `--outDir` is two words.
@@ -294,18 +299,20 @@ fn sounds_telling(name: &str, word: &str) -> bool {
         spaced.push(character.to_ascii_lowercase());
     }
     let parts = Vec::from_iter(spaced.split(['-', '_', '.']));
-    let is_calm =
-        [parts.first(), parts.last()].iter().flatten().any(|end| is_listed(CALMING_WORDS, end));
+    let is_safe =
+        [parts.first(), parts.last()].iter().flatten().any(|end| is_listed(SAFE_WORDS, end));
     // `--cov-report=term` prints, and `--cov-report=html` and `--html-report x` write.
     let value = word.split_once('=').map(|(_, value)| value);
     let names_report = match parts.as_slice() {
-        [.., "cov", "report"] => !value.is_some_and(|it| it.is_empty() || it.starts_with("term")),
-        [first, .., "report"] => !is_listed(CALMING_WORDS, first),
+        [.., "cov", "report"] => {
+            !value.is_some_and(|value| value.is_empty() || value.starts_with("term"))
+        }
+        [first, .., "report"] => !is_listed(SAFE_WORDS, first),
         _ => {
             parts.contains(&"report") && (word.contains([':', '.', '/']) || parts.contains(&"file"))
         }
     };
-    !is_calm && parts.iter().any(|part| is_listed(TELLING_WORDS, part)) || names_report
+    !is_safe && parts.iter().any(|part| is_listed(UNSAFE_WORDS, part)) || names_report
 }
 
 /// Where the first argument stands that is no flag, and no value of git's own flags.
@@ -315,7 +322,7 @@ fn subcommand(arguments: &[String]) -> Option<usize> {
     (0..arguments.len()).find(|&at| !arguments[at].starts_with('-') && !is_value(at))
 }
 
-/// Without its folder, and for Python without its version.
+/// A program's name without its folder, and for Python without its version.
 fn name_of(word: &str) -> &str {
     let name = word.rsplit('/').next().unwrap_or(word);
     if name.starts_with("python") { "python" } else { name }

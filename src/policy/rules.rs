@@ -9,19 +9,20 @@ use crate::os;
 use crate::shell::{self, Prefix, Word};
 use crate::workspace::{Workspace, is_likely_secret};
 
-/// A pattern that takes more names than this to expand asks.
-const MOST_NAMES: usize = 100_000;
+/// The most names that a pattern may expand to. With more, the command needs approval.
+const MAX_NAMES: usize = 100_000;
 const WILDCARDS: [char; 4] = ['*', '?', '[', ']'];
 
+/// The allowed prefixes, with what is needed to check a command's paths.
 pub struct Rules<'a> {
     pub allowed: &'a [Prefix],
     pub workspace: &'a Workspace,
-    /// It is given a path relative to the project.
+    /// Whether a write to a path, relative to the project, always needs approval.
     pub is_guarded: &'a dyn Fn(&Path) -> bool,
 }
 
 impl Rules<'_> {
-    /// Whether they cover every command in `line`, which starts in `folder`.
+    /// Whether the rules cover every command in `line`, which starts in `folder`.
     pub fn cover(&self, line: &str, folder: &Path) -> bool {
         let Some(commands) = (!self.allowed.is_empty()).then(|| shell::parse(line)).flatten()
         else {
@@ -50,7 +51,7 @@ impl Rules<'_> {
         self.allowed.iter().filter(|prefix| prefix.starts(&written)).any(|prefix| {
             let spelled = prefix.word_count();
             let mut words = written[..spelled].to_vec();
-            let mut room = MOST_NAMES;
+            let mut room = MAX_NAMES;
             for word in &command[spelled..] {
                 words.push(word.text.clone());
                 match word.is_pattern.then(|| expand(&word.text, folder, &mut room)) {
@@ -124,7 +125,9 @@ fn expand(pattern: &str, folder: &Path, room: &mut usize) -> Option<Vec<String>>
         let Some(((start, _), (_, end))) =
             part.split_once(WILDCARDS).zip(part.rsplit_once(WILDCARDS))
         else {
-            paths.iter_mut().for_each(|path| path.push(part));
+            for path in &mut paths {
+                path.push(part);
+            }
             continue;
         };
         let mut matches = Vec::new();

@@ -4,9 +4,9 @@ use std::io::{Seek, Write};
 use std::process::Stdio;
 use std::time::Duration;
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Each with the variable without which it has no clipboard to reach.
+/// Each clipboard tool, after the variable that must be set for it to reach a clipboard.
 const TOOLS: [(&str, &[&str]); 6] = [
     ("WAYLAND_DISPLAY", &["wl-copy"]),
     ("DISPLAY", &["xclip", "-selection", "clipboard"]),
@@ -16,17 +16,20 @@ const TOOLS: [(&str, &[&str]); 6] = [
     ("TMUX", &["tmux", "load-buffer", "-w", "-"]),
 ];
 
-/// The command lines of those that have a clipboard to reach.
+/// The command lines of the tools that have a clipboard to reach.
 fn usable() -> impl Iterator<Item = &'static [&'static str]> {
-    TOOLS.into_iter().filter(|(variable, _)| std::env::var_os(variable).is_some()).map(|it| it.1)
+    TOOLS
+        .into_iter()
+        .filter(|(variable, _)| std::env::var_os(variable).is_some())
+        .map(|tool| tool.1)
 }
 
-/// The first that is installed and has a clipboard to reach.
+/// The first tool that is installed and has a clipboard to reach.
 pub fn clipboard_tool() -> Option<&'static str> {
     usable().map(|words| words[0]).find(|name| super::is_installed(name))
 }
 
-/// Gives the name of the tool that took `text`, if one did.
+/// Copies `text`, and returns the name of the tool that took it, if one did.
 pub async fn copy(text: &str) -> Option<&'static str> {
     // A tool may stay behind to serve the clipboard, so it gets a file and no pipe to hold open.
     let mut file = tempfile::tempfile().ok()?;
@@ -39,7 +42,7 @@ pub async fn copy(text: &str) -> Option<&'static str> {
             .stdin(file.try_clone().ok()?)
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        let status = tokio::time::timeout(PATIENCE, command.kill_on_drop(true).status()).await;
+        let status = tokio::time::timeout(TIMEOUT, command.kill_on_drop(true).status()).await;
         if matches!(status, Ok(Ok(status)) if status.success()) {
             return Some(words[0]);
         }

@@ -8,12 +8,13 @@ use anyhow::{Context, ensure};
 use crate::os;
 use crate::shell;
 
-/// `$VISUAL`, or else `$EDITOR`.
+/// The user's editor: `$VISUAL`, or else `$EDITOR`.
 pub fn editor() -> Option<String> {
     os::env_var("VISUAL").or_else(|| os::env_var("EDITOR"))
 }
 
-/// What the user makes of `text`. The editor is given the terminal, and a file that ends as `name` does.
+/// Lets the user edit `text`, and returns the result. The editor gets the terminal, and a file
+/// whose name ends as `name` does.
 pub async fn edit(editor: &str, name: &str, text: &str) -> anyhow::Result<String> {
     let ending = format!("-{}", Path::new(name).file_name().unwrap_or_default().display());
     let failed = "cannot write a file for the editor";
@@ -35,7 +36,7 @@ pub async fn edit(editor: &str, name: &str, text: &str) -> anyhow::Result<String
     Ok(String::from_utf8_lossy(&edited).into())
 }
 
-/// Another stepglass, which is given the terminal.
+/// Runs another stepglass, and lends it the terminal.
 pub async fn run_self(arguments: &[String]) -> anyhow::Result<()> {
     let status = tokio::process::Command::new(std::env::current_exe()?)
         .args(arguments)

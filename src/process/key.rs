@@ -14,12 +14,12 @@ use crate::config::{Endpoint, KnownSecrets};
 use crate::os;
 use crate::secrets::Secret;
 
-/// Long enough to type a password.
-const PATIENCE: Duration = Duration::from_secs(120);
-/// Of its output, and of its errors. After that the pipe is closed.
-const LONGEST: u64 = 64 << 10;
+/// The command's time limit, which is long enough to type a password.
+const TIMEOUT: Duration = Duration::from_secs(120);
+/// The most bytes that are read of its output, and of its errors.
+const MAX_BYTES: u64 = 64 << 10;
 
-/// By command. Each is run once, as it may ask for a fingerprint or a password.
+/// The keys by command. Each command is run once, as it may ask for a fingerprint or a password.
 static PRINTED: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
 
 /// [`resolve_key`], for a caller that can block.
@@ -45,7 +45,7 @@ pub async fn resolve_key(mut endpoint: Endpoint) -> anyhow::Result<Endpoint> {
     let known = printed().get(&command).cloned();
     let key = match known {
         Some(key) => key,
-        None => key_in(&output_of(&command, PATIENCE).await?)?,
+        None => key_in(&output_of(&command, TIMEOUT).await?)?,
     };
     KnownSecrets::note(Secret::of_key(&key));
     printed().insert(command, key.clone());
@@ -53,23 +53,24 @@ pub async fn resolve_key(mut endpoint: Endpoint) -> anyhow::Result<Endpoint> {
 }
 
 fn key_in(output: &Output) -> anyhow::Result<String> {
-    let [said, complaint] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    let [printed, errors] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     ensure!(
         output.status.success(),
         "api_key_command ended with {}: {}. Try it in a shell.",
         output.status,
-        crate::plain::one_line(&complaint, 300)
+        crate::plain::one_line(&errors, 300)
     );
     // `pass` prints notes below the password.
-    let key = said.trim_start().lines().next().unwrap_or("").trim();
+    let key = printed.trim_start().lines().next().unwrap_or("").trim();
     ensure!(
-        !key.is_empty() && key.bytes().all(|it| it.is_ascii_graphic()),
+        !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic()),
         "api_key_command printed no key. Its first line has to be the key alone."
     );
     Ok(key.into())
 }
 
-/// Unlike other programs it keeps the user's terminal, to ask for a password there.
+/// Runs `command`. Unlike other programs it keeps the user's terminal, to ask for a password there.
 async fn output_of(command: &str, limit: Duration) -> anyhow::Result<Output> {
     let run = async {
         let mut child = Command::new("/bin/sh")
@@ -90,7 +91,7 @@ async fn output_of(command: &str, limit: Duration) -> anyhow::Result<Output> {
 
 async fn start_of(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    pipe.ok_or(io::ErrorKind::BrokenPipe)?.take(LONGEST).read_to_end(&mut bytes).await?;
+    pipe.ok_or(io::ErrorKind::BrokenPipe)?.take(MAX_BYTES).read_to_end(&mut bytes).await?;
     Ok(bytes)
 }
 
@@ -102,7 +103,7 @@ mod tests {
     async fn a_command_that_hangs_or_floods_is_ended() {
         let hung = output_of("exec sleep 600", Duration::from_millis(50)).await.unwrap_err();
         assert!(hung.to_string().contains("did not end within"));
-        let flood = output_of("yes", PATIENCE).await.unwrap();
-        assert!(!flood.status.success() && flood.stdout.len() as u64 == LONGEST);
+        let flood = output_of("yes", TIMEOUT).await.unwrap();
+        assert!(!flood.status.success() && flood.stdout.len() as u64 == MAX_BYTES);
     }
 }

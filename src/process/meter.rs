@@ -16,15 +16,16 @@ use super::family;
 use crate::os;
 use crate::undo::{Activity, Sample};
 
-/// Between samples. The pause grows with the program's age, from the one to the other.
+/// The shortest and the longest pause between samples. The pause grows with the program's age.
 const PAUSES: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(1));
-/// So many of a process's open files are looked at.
-const MOST_DESCRIPTORS: usize = 128;
+/// How many of a process's open files are looked at.
+const MAX_DESCRIPTORS: usize = 128;
 
-/// Dropped, it notes that the program has ended.
+/// Samples one program's writes. When dropped, it notes that the program has ended.
 pub struct Meter {
     activity: Activity,
-    /// With what becomes readable when the program's first process exits.
+    /// The counters, with a descriptor that becomes readable when the program's first process
+    /// exits.
     counters: Option<(Arc<Counters>, AsyncFd<OwnedFd>)>,
     began: Instant,
     sample_at: Instant,
@@ -32,16 +33,17 @@ pub struct Meter {
 
 struct Counters {
     leader: u32,
-    /// Opened early, as only root may open that of a process which has exited.
+    /// The leader's `/proc/PID/io`. It is opened early, as only root may open it after the process
+    /// exits.
     leader_io: File,
     /// What the program wrote to stepglass.
     printed: AtomicU64,
-    /// Read after the leader has exited, and before it is waited for.
+    /// The final sample, taken after the leader has exited and before it is waited for.
     last: OnceLock<Option<Sample>>,
 }
 
 impl Meter {
-    /// `leader` has just been started, in a session of its own.
+    /// Starts to sample `leader`, which has just been started in a session of its own.
     pub fn start(leader: Option<u32>, activity: Option<&Activity>) -> Self {
         let open = |leader: u32| {
             let leader_io = File::open(format!("/proc/{leader}/io")).ok()?;
@@ -91,7 +93,8 @@ impl Counters {
         })
     }
 
-    /// A process's counts include those of the children that it has waited for.
+    /// Sums the counters of all the program's processes. A process's counts include those of the
+    /// children that it has waited for.
     fn totals(&self) -> Option<Sample> {
         let mut own = [0; 512];
         let length = self.leader_io.read_at(&mut own, 0).ok()?;
@@ -125,7 +128,7 @@ fn add(totals: &mut Sample, counts: &str) -> Option<()> {
     Some(())
 }
 
-/// One that is on its way out has no command line any more.
+/// Whether the process is alive. One that is exiting has no command line any more.
 fn is_alive(id: i32) -> bool {
     fs::read(format!("/proc/{id}/cmdline")).is_ok_and(|line| !line.is_empty())
 }
@@ -133,7 +136,7 @@ fn is_alive(id: i32) -> bool {
 fn is_watching(id: i32) -> bool {
     let descriptors = os::list_dir(format!("/proc/{id}/fd"));
     let mut targets =
-        descriptors.take(MOST_DESCRIPTORS).filter_map(|it| it.path().read_link().ok());
+        descriptors.take(MAX_DESCRIPTORS).filter_map(|entry| entry.path().read_link().ok());
     targets.any(|target| target.as_os_str() == "anon_inode:inotify")
 }
 

@@ -10,20 +10,21 @@ use crate::bus::{Colour, Ink, InkedLine};
 
 /// How far up the cursor can go.
 const ROWS: usize = 40;
-/// A longer line goes to the spool in pieces.
+/// The longest line. A longer one goes to the spool in pieces.
 const COLUMNS: usize = 8192;
-const GLIMPSED_COLUMNS: usize = 400;
+const TAIL_COLUMNS: usize = 400;
 
+/// A command's output, as a small terminal emulator sees it.
 #[derive(Default)]
 pub struct Output {
     parser: Parser,
-    page: Page,
-    /// How far the model has been told.
-    told: Mark,
+    screen: Screen,
+    /// How much of it the model has been sent.
+    sent: Mark,
 }
 
 #[derive(Default)]
-struct Page {
+struct Screen {
     rows: VecDeque<Vec<(char, Ink)>>,
     /// How many of the rows are in the spool already, and are kept only to be shown.
     spooled: usize,
@@ -31,81 +32,85 @@ struct Page {
     column: usize,
     ink: Ink,
     spool: Spool,
-    /// The program has asked where the cursor is, and waits to be told.
+    /// Whether the program has asked where the cursor is, and waits for the answer.
     asked: bool,
     scratch: String,
 }
 
 impl Output {
     pub fn spooling(spool: Spool) -> Self {
-        Self { page: Page { spool, ..Page::default() }, ..Self::default() }
+        Self { screen: Screen { spool, ..Screen::default() }, ..Self::default() }
     }
 
-    /// Gives what a terminal would answer, if anything.
+    /// Takes in more output, and returns what a terminal would answer, if anything.
     pub fn push(&mut self, bytes: &[u8]) -> Option<&'static [u8]> {
         for &byte in bytes {
             // CAN ends an escape sequence, which would otherwise swallow all the lines that follow.
             if byte == b'\n' {
-                self.parser.advance(&mut self.page, 0x18);
+                self.parser.advance(&mut self.screen, 0x18);
             }
-            self.parser.advance(&mut self.page, byte);
+            self.parser.advance(&mut self.screen, byte);
         }
-        std::mem::take(&mut self.page.asked).then_some(b"\x1b[1;1R")
+        std::mem::take(&mut self.screen.asked).then_some(b"\x1b[1;1R")
     }
 
     /// The last lines, for a live view.
     pub fn glimpse(&self) -> Vec<InkedLine> {
         let inked = |row: &Vec<(char, Ink)>| {
-            let runs = row[..row.len().min(GLIMPSED_COLUMNS)].chunk_by(|one, next| one.1 == next.1);
+            let runs = row[..row.len().min(TAIL_COLUMNS)].chunk_by(|one, next| one.1 == next.1);
             runs.map(|run| (run[0].1, run.iter().map(|cell| cell.0).collect())).collect()
         };
         let filled =
-            self.page.rows.iter().rposition(|row| !row.is_empty()).map_or(0, |last| last + 1);
-        self.page.rows.iter().take(filled).map(inked).collect()
+            self.screen.rows.iter().rposition(|row| !row.is_empty()).map_or(0, |last| last + 1);
+        self.screen.rows.iter().take(filled).map(inked).collect()
     }
 
     /// The line that the cursor is in, up to it.
     pub fn prompt(&self) -> String {
-        self.page
+        self.screen
             .rows
-            .get(self.page.row)
+            .get(self.screen.row)
             .into_iter()
             .flatten()
-            .take(self.page.column)
+            .take(self.screen.column)
             .map(|cell| cell.0)
             .collect()
     }
 
-    /// All so far. The lines from the cursor on are in it as they stand, and may yet change.
+    /// All output so far. The lines from the cursor on are included as they stand, and may yet
+    /// change.
     pub fn spool(&mut self) -> Spool {
-        let page = &mut self.page;
-        (page.spooled..page.row).for_each(|row| page.commit(row, "\n"));
-        page.spooled = page.row;
-        let mut spool = page.spool.clone();
-        let open = page
+        let screen = &mut self.screen;
+        for row in screen.spooled..screen.row {
+            screen.commit(row, "\n");
+        }
+        screen.spooled = screen.row;
+        let mut spool = screen.spool.clone();
+        let open = screen
             .rows
             .iter()
-            .skip(page.row)
+            .skip(screen.row)
             .map(|row| String::from_iter(row.iter().map(|cell| cell.0)));
-        open.filter(|line| !line.trim().is_empty())
-            .for_each(|line| spool.push(&format!("{}\n", line.trim_end())));
+        for line in open.filter(|line| !line.trim().is_empty()) {
+            spool.push(&format!("{}\n", line.trim_end()));
+        }
         spool
     }
 
     /// What [`Self::news`] would give in `most` bytes, if `budget` is too little for it.
     pub fn uncut(&mut self, budget: usize, most: usize) -> Option<String> {
-        Some(self.spool().excerpt(self.told, most, None)).filter(|text| text.len() > budget)
+        Some(self.spool().excerpt(self.sent, most, None)).filter(|text| text.len() > budget)
     }
 
-    /// What has come since this was last called: see [`Spool::excerpt`].
+    /// Takes the output that has come since the last call. See [`Spool::excerpt`].
     pub fn news(&mut self, budget: usize, name: Option<&str>) -> String {
-        let text = self.spool().excerpt(self.told, budget, name);
-        self.told = self.page.spool.end();
+        let text = self.spool().excerpt(self.sent, budget, name);
+        self.sent = self.screen.spool.end();
         text.trim_end().into()
     }
 }
 
-impl Page {
+impl Screen {
     fn commit(&mut self, row: usize, ending: &str) {
         self.scratch.clear();
         self.scratch.extend(self.rows.get(row).into_iter().flatten().map(|cell| cell.0));
@@ -120,9 +125,10 @@ impl Page {
         &mut self.rows[self.row]
     }
 
-    fn feed(&mut self) {
+    fn line_feed(&mut self) {
         self.line();
-        (self.row, self.column) = (self.row + 1, 0);
+        self.row = self.row + 1;
+        self.column = 0;
         if self.row >= ROWS {
             match self.spooled.checked_sub(1) {
                 Some(fewer) => self.spooled = fewer,
@@ -134,7 +140,7 @@ impl Page {
         }
     }
 
-    fn paint(&mut self, params: &Params) {
+    fn set_style(&mut self, params: &Params) {
         let mut codes = params.iter().flatten().map(|&code| code as u8);
         while let Some(code) = codes.next() {
             match code {
@@ -160,13 +166,15 @@ impl Page {
     }
 }
 
-impl Perform for Page {
+impl Perform for Screen {
     fn print(&mut self, character: char) {
         if self.column >= COLUMNS {
-            (self.spooled..=self.row)
-                .for_each(|row| self.commit(row, if row < self.row { "\n" } else { "" }));
+            for row in self.spooled..=self.row {
+                self.commit(row, if row < self.row { "\n" } else { "" });
+            }
             self.line().clear();
-            (self.spooled, self.column) = (self.row, 0);
+            self.spooled = self.row;
+            self.column = 0;
         }
         let (column, cell) = (self.column, (character, self.ink));
         let line = self.line();
@@ -181,7 +189,7 @@ impl Perform for Page {
 
     fn execute(&mut self, byte: u8) {
         match byte {
-            b'\n' => self.feed(),
+            b'\n' => self.line_feed(),
             b'\r' => self.column = 0,
             b'\t' => self.print('\t'),
             8 => self.column = self.column.saturating_sub(1),
@@ -190,25 +198,27 @@ impl Perform for Page {
     }
 
     fn csi_dispatch(&mut self, params: &Params, intermediates: &[u8], _: bool, action: char) {
-        let given = params.iter().flatten().next().map_or(0, |&it| usize::from(it));
+        let given = params.iter().flatten().next().map_or(0, |&value| usize::from(value));
         let (count, column, row) = (given.clamp(1, 200), self.column, self.row);
         match action {
             _ if !intermediates.is_empty() => {}
-            'm' => self.paint(params),
+            'm' => self.set_style(params),
             'n' => self.asked |= given == 6,
             'A' | 'F' => {
                 self.row = row.saturating_sub(count).max(self.spooled);
                 self.column = if action == 'F' { 0 } else { column };
             }
             'B' | 'E' => {
-                (0..count.min(ROWS)).for_each(|_| self.feed());
+                for _ in 0..count.min(ROWS) {
+                    self.line_feed();
+                }
                 self.column = if action == 'E' { 0 } else { column };
             }
             'C' => self.column = (column + count).min(COLUMNS),
             'D' => self.column = column.saturating_sub(count),
             'G' => self.column = count - 1,
             // A program that places its text all over the screen gets a line for each piece.
-            'H' | 'f' if !self.line().is_empty() => self.feed(),
+            'H' | 'f' if !self.line().is_empty() => self.line_feed(),
             'K' if given == 0 => self.line().truncate(column),
             'K' => self.line().clear(),
             'J' if given == 0 => {
@@ -264,14 +274,14 @@ mod tests {
         #[test]
         fn plain_lines_come_through_whole(lengths in prop::collection::vec(prop::sample::select(vec![0, 1, 70, 9000]), 0..60), pause in 0..60usize) {
             let lines: Vec<String> = lengths.iter().map(|&length| "é".repeat(length) + "x\n").collect();
-            let (mut output, mut told) = (Output::default(), Vec::new());
+            let (mut output, mut sent) = (Output::default(), Vec::new());
             for (index, line) in lines.iter().enumerate() {
                 output.push(line.as_bytes());
-                told.extend((index == pause || line.len() > 1000).then(|| output.news(1 << 16, None)));
+                sent.extend((index == pause || line.len() > 1000).then(|| output.news(1 << 16, None)));
             }
-            told.push(output.news(1 << 16, None));
-            told.retain(|text| !text.is_empty());
-            prop_assert!(told.join("\n") == lines.concat().trim_end());
+            sent.push(output.news(1 << 16, None));
+            sent.retain(|text| !text.is_empty());
+            prop_assert!(sent.join("\n") == lines.concat().trim_end());
         }
 
         #[test]

@@ -16,7 +16,8 @@ use super::meter::Meter;
 use super::{DRAIN_TIME, Exit, Invocation, Output, SAMPLE_INTERVAL, family};
 use crate::os;
 
-/// Ends the program's whole session when dropped, which is also how one is cancelled.
+/// A child process in its own session. Dropping it kills the session, which is also how it is
+/// cancelled.
 struct Session(Box<dyn ChildWrapper>, Option<u32>);
 
 impl Session {

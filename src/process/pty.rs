@@ -16,13 +16,14 @@ use rustix::termios::{self, LocalModes, Winsize};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
-/// Rows and columns, while nobody is attached.
+/// The terminal's rows and columns while nobody is attached.
 pub const SIZE: (u16, u16) = (40, 160);
 
+/// The master side of a pseudo-terminal.
 pub struct Pty(AsyncFd<OwnedFd>);
 
 impl Pty {
-    /// With the command's end of it, and the name of that.
+    /// Opens a terminal, and also returns the command's end of it and that end's path.
     pub fn open() -> io::Result<(Self, File, PathBuf)> {
         let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
         rustix::io::fcntl_setfd(&master, FdFlags::CLOEXEC)?;
@@ -49,7 +50,7 @@ impl Pty {
             termios::tcsetwinsize(&self.0, Winsize { ws_row, ws_col, ws_xpixel: 0, ws_ypixel: 0 });
     }
 
-    /// 0 once nobody has the other end open.
+    /// Reads output. It returns 0 once nobody has the other end open.
     pub async fn read(&self, buffer: &mut [u8]) -> usize {
         let read = self
             .0
@@ -76,11 +77,12 @@ impl Pty {
 
     /// Whether it hands over whole lines, and whether it echoes.
     pub fn modes(&self) -> (bool, bool) {
-        let modes = termios::tcgetattr(&self.0).map_or(LocalModes::all(), |it| it.local_modes);
+        let modes =
+            termios::tcgetattr(&self.0).map_or(LocalModes::all(), |settings| settings.local_modes);
         (modes.contains(LocalModes::ICANON), modes.contains(LocalModes::ECHO))
     }
 
-    /// For another process to go on reading.
+    /// A blocking copy of the descriptor, for another process to go on reading.
     pub fn hand_over(&self) -> io::Result<OwnedFd> {
         rustix::io::ioctl_fionbio(&self.0, false)?;
         self.0.get_ref().try_clone()

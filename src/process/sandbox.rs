@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 pub struct Sandbox(Vec<PathBuf>);
 
 impl Sandbox {
-    /// `None` if this system cannot enforce it.
+    /// A sandbox that allows writes in `writable`, or `None` if this system cannot enforce it.
     pub fn new(mut writable: Vec<PathBuf>) -> Option<Self> {
         writable.push(std::env::temp_dir());
         writable.extend(["/dev/null", "/dev/zero", "/dev/full"].map(PathBuf::from));

@@ -9,10 +9,11 @@ use std::sync::Arc;
 
 use crate::plain;
 
-/// At least this much stays in memory, and it is more than any observation takes.
+/// The least output that stays in memory. It is more than any observation takes.
 const RECENT: usize = 64 << 10;
-const MOST_STORED: u64 = 256 << 20;
+const MAX_STORED: u64 = 256 << 20;
 
+/// A command's plain output. Clones share the file.
 #[derive(Clone, Default)]
 pub struct Spool {
     /// Where the file is made, once one is needed. With none, only the start and the end are kept.
@@ -32,7 +33,7 @@ pub struct Mark {
     lines: usize,
 }
 
-/// The file does not have a position of its own, as it is shared.
+/// A reader with its own position, as the file is shared.
 struct Stored<'a>(&'a Spool, u64);
 
 impl Read for Stored<'_> {
@@ -79,7 +80,7 @@ impl Spool {
             self.first = older[..RECENT / 4].to_vec();
         }
         if at == self.stored
-            && at < MOST_STORED
+            && at < MAX_STORED
             && self.file.iter().any(|file| file.write_all_at(&older, at).is_ok())
         {
             self.stored += older.len() as u64;
@@ -98,8 +99,8 @@ impl Spool {
         if length <= budget as u64 {
             return String::from_utf8_lossy(&read(from.bytes, budget)).into();
         }
-        let (head, tail) =
-            (read(from.bytes, budget / 3), read(self.end.bytes - (budget * 2 / 3) as u64, budget));
+        let head = read(from.bytes, budget / 3);
+        let tail = read(self.end.bytes - (budget * 2 / 3) as u64, budget);
         let head = &head[..memchr::memrchr(b'\n', &head).unwrap_or(head.len())];
         let tail =
             &tail[memchr::memchr(b'\n', tail.trim_ascii_end()).map_or(0, |newline| newline + 1)..];

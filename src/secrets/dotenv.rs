@@ -54,8 +54,8 @@ fn quoted(text: &str) -> Option<&str> {
 }
 
 fn unescaped(text: &str) -> String {
-    let (mut plain, mut characters) =
-        (String::new(), text.chars().filter(|&letter| letter != '\r'));
+    let mut plain = String::new();
+    let mut characters = text.chars().filter(|&letter| letter != '\r');
     while let Some(character) = characters.next() {
         plain.extend(match character {
             '\\' => characters.next().map(|escaped| if escaped == 'n' { '\n' } else { escaped }),

@@ -14,24 +14,24 @@ use crate::plain::is_listed;
 use crate::workspace::{Text, is_likely_secret};
 
 const LARGEST_FILE: u64 = 1 << 20;
-/// Of secret files that are no `.env` files, only so many are read, and only small ones.
-const MOST_OTHERS: usize = 500;
+/// The most secret files, other than `.env` files, that are read.
+const MAX_OTHERS: usize = 500;
 const LARGEST_OTHER: u64 = 64 << 10;
-/// Most files have none of these in their names, which is quicker to tell than that they are no secret.
+/// Parts of names that a secret file may have. Checking for them is quicker than the full test.
 const HINTS: [&str; 12] = [
     ".env", "secret", "cred", "pass", "token", "key", "conf", ".tf", "account", "adminsdk", "mcp",
     "local.",
 ];
 const ENV_NAMES: &str = ".dev.vars .flaskenv .secrets";
-/// Ordinary set-up, which is read unasked but may have keys in it.
+/// MCP config files, which are read without approval but may have keys in them.
 const MCP_FILES: &str = ".mcp.json mcp.json mcp_config.json claude_desktop_config.json";
-/// What has changed this lately may change again and keep its time stamp.
+/// A file that changed this recently may change again and keep its time stamp.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
-/// Other people's code, and what is built from the project's own.
+/// Folders of other people's code and of build output.
 const SKIPPED: &str = ".git .hg .svn node_modules .venv venv site-packages __pycache__ target .tox \
     .next .gradle .terraform .cache .cargo .rustup .npm .local";
 
-/// How far a look goes.
+/// How far a scan goes.
 #[derive(Clone, Copy)]
 pub enum Reach {
     /// The `.env` files of the nearest folders, which takes less than a millisecond.
@@ -39,6 +39,7 @@ pub enum Reach {
     Far,
 }
 
+/// A scanner for secret files, which remembers what it has read.
 #[derive(Default)]
 pub struct EnvFiles {
     /// The project, and then each folder above it up to the top of its repository.
@@ -60,7 +61,7 @@ struct Folder {
 struct Stamp(u64, i64, i64);
 
 impl Stamp {
-    /// `None` if it changed too lately to be relied on.
+    /// The stamp of a file, or `None` if it changed too recently to be relied on.
     fn of(metadata: &Metadata) -> Option<Self> {
         let changed = Duration::from_secs(metadata.ctime().try_into().unwrap_or(0));
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
@@ -82,7 +83,7 @@ impl EnvFiles {
     pub fn look(&mut self, reach: Reach) -> Vec<Secret> {
         let (mut left, mut others_left): (usize, usize) = match reach {
             Reach::Near => (24, 0),
-            Reach::Far => (20_000, MOST_OTHERS),
+            Reach::Far => (20_000, MAX_OTHERS),
         };
         let mut found = Vec::new();
         for root in self.roots.clone() {
@@ -112,7 +113,8 @@ impl EnvFiles {
 
     /// The likely secrets that the looks so far have met, each with its bytes as they are now.
     pub fn contents(&self) -> impl Iterator<Item = (&Path, Vec<u8>)> {
-        let files = self.folders.values().flat_map(|it| it.env_files.iter().chain(&it.others));
+        let files =
+            self.folders.values().flat_map(|folder| folder.env_files.iter().chain(&folder.others));
         let files = files.filter(|file| !is_listed(MCP_FILES, &name_of(file)));
         files
             .filter(|file| metadata(file, LARGEST_FILE).is_some())
@@ -204,8 +206,9 @@ fn of_env_file(file: &Path, text: &str) -> Vec<Secret> {
     secrets.collect()
 }
 
-/// A local database's password is often the name of the project or of its package. Masked everywhere,
-/// that would leave the model unable to name a file.
+/// Whether `value` is the name of a folder near `file`. A local database's password is often the
+/// name of the project or of its package. Masked everywhere, that would leave the model unable to
+/// name a file.
 fn is_folder_near(file: &Path, value: &str) -> bool {
     let mut places = file.ancestors().skip(1).flat_map(|above| [above.into(), above.join("src")]);
     !value.contains('/') && places.any(|place: PathBuf| place.join(value).is_dir())

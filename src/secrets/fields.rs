@@ -1,16 +1,17 @@
 //! Names with their values, wherever they stand in a line of JSON, YAML, a header or the like.
 
 use super::is_word_byte;
-use super::names::is_telling;
+use super::names::may_name_secret;
 
 const LONGEST_NAME: usize = 100;
 const QUOTES: [char; 2] = ['"', '\''];
 
-/// Those whose names may be a secret's. The text need not be valid in any format.
+/// The fields in `text` whose names may be a secret's. The text need not be valid in any format.
 pub fn of(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let mut end = 0;
     text.match_indices(['=', ':', ',']).filter_map(move |(at, separator)| {
-        let name = name_before(text.as_bytes(), at).filter(|name| at >= end && is_telling(name))?;
+        let name =
+            name_before(text.as_bytes(), at).filter(|name| at >= end && may_name_secret(name))?;
         let mut rest = text[at + 1..].trim_start_matches([' ', '\t', '>']);
         if separator == "," {
             // As in `"--token", "value"` and `define('DB_PASSWORD', 'value')`.
@@ -34,7 +35,8 @@ pub fn of(text: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// The name that ends at `at`, or before the blanks and the quote there.
 pub fn name_before(text: &[u8], at: usize) -> Option<&str> {
-    let gap = text[..at].iter().rev().take(LONGEST_NAME).take_while(|it| b" \t\"'\\".contains(it));
+    let gap =
+        text[..at].iter().rev().take(LONGEST_NAME).take_while(|byte| b" \t\"'\\".contains(byte));
     let end = at - gap.count();
     let is_name_byte = |byte: &&u8| is_word_byte(**byte) || **byte == b'-';
     let mut start =

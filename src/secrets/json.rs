@@ -15,8 +15,9 @@ const STRUCTURAL: &str = "type kind by verdict ending finish approve before stat
 /// Fields that hold a tool's arguments, inside which no name means anything.
 const ARGUMENTS: &str = "args arguments input";
 
-/// It remembers the texts that it has let through, and lets them through again unread. So a request
-/// costs only what is new in it, and its start stays as the provider has cached and signed it.
+/// Masks secrets in JSON. It remembers the texts that it has let through, and lets them through
+/// again unread. So a request costs only what is new in it, and its start stays as the provider has
+/// cached and signed it.
 #[derive(Default)]
 pub struct JsonMasker {
     passed: HashSet<u64>,
@@ -45,7 +46,8 @@ impl Walk<'_> {
                 let had_masked = std::mem::take(&mut self.has_masked);
                 self.structure(item);
                 // A signature holds only for the text as it was, so the two go together.
-                let is_signed = item["signature"].as_str().is_some_and(|it| !it.is_empty());
+                let is_signed =
+                    item["signature"].as_str().is_some_and(|signature| !signature.is_empty());
                 let is_void = self.has_masked && is_signed;
                 self.has_masked |= had_masked;
                 !is_void
@@ -81,7 +83,7 @@ impl Walk<'_> {
         }
     }
 
-    /// Arguments that are JSON inside a string have to stay JSON.
+    /// Masks arguments that are JSON inside a string, so that they stay JSON.
     fn encoded(&mut self, json: &mut String) {
         let Ok(mut value) = serde_json::from_str::<Value>(json) else {
             return self.text(json);

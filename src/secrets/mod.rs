@@ -28,7 +28,7 @@ pub const MASK: &str = "[hidden key]";
 
 /// Any run of this many bytes of a secret is masked too, as output may be cut or wrapped inside one.
 const PIECE: usize = 16;
-/// Pieces are kept of this many bytes of one secret.
+/// How many bytes of one secret are cut into pieces.
 const LONGEST_IN_PIECES: usize = 16 << 10;
 /// What may stand between a variable's name and its value, and how much of it.
 const SEPARATORS: &[u8] = b" \t=:>,-\"'`\\]|";
@@ -123,7 +123,7 @@ impl Index {
                 (Secret::Anywhere(value), _) => {
                     patterns.push(value);
                     beside.push(Vec::new());
-                    pieces.extend(telling_pieces(value.as_bytes()));
+                    pieces.extend(distinctive_pieces(value.as_bytes()));
                 }
                 (Secret::Beside { name, value }, Some(values))
                     if !values.is_empty() && patterns.last() == Some(&name.as_str()) =>
@@ -145,7 +145,8 @@ impl Index {
         Self { automaton: automaton.ok(), beside, pieces, short }
     }
 
-    /// A login such as `postgres:postgres` is in many a source file, and is passed over.
+    /// Finds short secrets that stand as the password of an address. A login such as
+    /// `postgres:postgres` is in many a source file, and is passed over.
     fn passwords(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         shapes::passwords(text).filter(|place| {
             let password = &text[place.clone()];
@@ -172,7 +173,7 @@ impl Index {
         found
     }
 
-    /// A piece may go on after a line break.
+    /// Finds pieces of known secrets. A piece may go on after a line break.
     fn pieces(&self, text: &[u8]) -> Vec<Range<usize>> {
         let mut found: Vec<Range<usize>> = Vec::new();
         if self.pieces.is_empty() {
@@ -199,10 +200,10 @@ impl Index {
 }
 
 /// The pieces of `value` that ordinary text is unlikely to have too.
-fn telling_pieces(value: &[u8]) -> impl Iterator<Item = [u8; PIECE]> {
+fn distinctive_pieces(value: &[u8]) -> impl Iterator<Item = [u8; PIECE]> {
     let value = &value[..value.len().min(LONGEST_IN_PIECES)];
     let is_one_token = value.iter().all(|&byte| is_piece_byte(byte));
-    let is_telling = move |piece: &&[u8; PIECE]| {
+    let is_distinctive = move |piece: &&[u8; PIECE]| {
         let kinds = piece.iter().fold(0u128, |kinds, byte| kinds | 1 << (byte & 127));
         let is_irregular =
             piece.iter().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
@@ -210,7 +211,7 @@ fn telling_pieces(value: &[u8]) -> impl Iterator<Item = [u8; PIECE]> {
             && kinds.count_ones() as usize >= PIECE / 2
             && (is_irregular || is_one_token)
     };
-    value.array_windows().filter(is_telling).copied()
+    value.array_windows().filter(is_distinctive).copied()
 }
 
 /// Where `value` stands, if only separators lie between it and the name that ends at `from`.

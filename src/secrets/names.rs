@@ -6,7 +6,7 @@ use crate::plain::{is_listed, name_words};
 /// A name with a word that ends in one of these is a secret's.
 const STRONG_ENDINGS: &str = "secret token password passwords passwd passphrase passcode pass pwd \
     apikey apikeys accesskey secretkey privatekey authkey masterkey credential credentials";
-/// These only happen to end so.
+/// Words that have such an ending by chance.
 const OTHER_WORDS: &str = "bypass compass askpass overpass lowpass highpass multipass renderpass \
     subpass oldpwd pubkey publickey hotkey monkey";
 const STRONG_WORDS: &str = "pw creds webhook psk";
@@ -16,12 +16,13 @@ const PAIRS: [(&str, &str); 3] = [
     ("totp otp mfa wallet", "seed"),
     ("bw op", "session"),
 ];
-/// These say so only as the last word, or of a value that looks generated.
+/// Words that suggest a secret only as the last word, or for a value that looks generated.
 const WEAK_WORDS: &str =
     "key secrets auth authorization bearer jwt pat pin salt pepper cookie mnemonic";
-/// These say so only of a value that looks generated, as does a word that ends in `key`.
+/// Words that suggest a secret only for a value that looks generated, as does one that ends in
+/// `key`.
 const FAINT_WORDS: &str = "keys tokens dsn sk seed private";
-/// At the end of a name these say which of several it is, and nothing of its kind.
+/// Words at the end of a name that say which of several it is, and nothing of its kind.
 const STAGES: &str = "prod production live staging stage dev development test local qa old new \
     previous backup primary secondary v";
 /// A name that ends in one of these tells where a secret is.
@@ -32,6 +33,7 @@ const DESCRIPTIONS: &str = "port name user username email id type method mode al
     hours days ms enabled required header prefix field issuer audience version region store backend \
     provider helper command cmd env var";
 
+/// How strongly `name` suggests that `value` is a secret.
 pub fn sign(name: &str, value: &str) -> Option<Sign> {
     let mut words = name_words(name);
     words.iter_mut().filter(|word| is_listed(OTHER_WORDS, word)).for_each(String::clear);
@@ -69,6 +71,6 @@ pub fn sign(name: &str, value: &str) -> Option<Sign> {
 }
 
 /// Whether some value would be a secret under `name`.
-pub fn is_telling(name: &str) -> bool {
+pub fn may_name_secret(name: &str) -> bool {
     sign(name, "q7Zp1Lx9Vb3Nm8Rt").is_some()
 }

@@ -8,7 +8,7 @@ use memchr::memmem;
 use crate::plain::runs;
 
 /// How many lines with no base64, such as the headers of an encrypted key, may lie inside a key.
-const MOST_OTHER_LINES: usize = 4;
+const MAX_OTHER_LINES: usize = 4;
 const SHORTEST_RUN: usize = 20;
 /// The widths of a key's lines, in PEM and in OpenSSH's format.
 const WIDTHS: [usize; 2] = [64, 70];
@@ -71,7 +71,7 @@ fn body<'a>(lines: impl Iterator<Item = &'a Line<'a>>, from: Marker) -> Vec<Rang
             others = 0;
         } else if from == Marker::Begin && others == 0 && line.is_bare() {
             found.extend(line.last_run());
-        } else if others < MOST_OTHER_LINES {
+        } else if others < MAX_OTHER_LINES {
             last_line = line.last_run().filter(|_| from == Marker::End && distance == 0);
             others += 1;
         } else {
@@ -123,7 +123,8 @@ impl Line<'_> {
         &self.text[run.start - self.start..run.end - self.start]
     }
 
-    /// Base64 has far more capitals and digits than names and paths have, and a hash has no capitals.
+    /// The runs that look like base64. Base64 has far more capitals and digits than names and paths
+    /// have, and a hash has no capitals.
     fn dense_runs(&self) -> impl Iterator<Item = Range<usize>> {
         self.runs().filter(|run| {
             let is_mark = |byte: &&u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();

@@ -37,9 +37,10 @@ const PREFIXES: &str = "hf_ glpat- gldt- glrt- glptt- npm_ pypi- rubygems_ dckr_
 const SHORTEST_TOKEN: usize = 18;
 /// What follows one of [`PREFIXES`] has at least this many bytes.
 const SHORTEST_BODY: usize = 20;
-/// A JWT has two of `eyJ`. Its detector reads the rest of the word again for each that it meets.
-const MOST_JWT_STARTS: usize = 8;
-/// Anything but `NAME=value` is common in code, so its value has to be this long.
+/// The most `eyJ` in a word that is checked for a JWT. A JWT has two of `eyJ`. Its detector reads
+/// the rest of the word again for each that it meets.
+const MAX_JWT_STARTS: usize = 8;
+/// The shortest value outside `NAME=value`, as other forms of assignment are common in code.
 const SHORTEST_VALUE: usize = 16;
 const SCHEMES: [&str; 4] = ["Bearer ", "bearer ", "uthorization: Basic ", "uthorization: token "];
 /// What follows `user:password` in an address of Go's MySQL driver, which has no scheme.
@@ -78,13 +79,14 @@ fn tokens(word: &str) -> impl Iterator<Item = Range<usize>> {
         for detector in DETECTORS {
             detector.detect(word, &mut hits);
         }
-        if word.matches("eyJ").count() <= MOST_JWT_STARTS {
+        if word.matches("eyJ").count() <= MAX_JWT_STARTS {
             Jwt.detect(word, &mut hits);
         }
     }
     let detected = hits.into_iter().map(|hit| hit.start..hit.end).filter(|token| {
         // Stripe's `pk_` keys are published in web pages.
-        word.get(token.clone()).is_some_and(|it| !is_plain_name(it) && !it.starts_with("pk_"))
+        word.get(token.clone())
+            .is_some_and(|token| !is_plain_name(token) && !token.starts_with("pk_"))
     });
     let prefixed = runs(word.as_bytes(), |byte| byte != b':').filter_map(|part| {
         let token = word[part.clone()].trim_end_matches('.');
@@ -99,7 +101,8 @@ fn tokens(word: &str) -> impl Iterator<Item = Range<usize>> {
     detected.chain(prefixed)
 }
 
-/// Such as `sk-fading-circle-wrapper-2` or `xoxb-your-token-here`.
+/// Whether `word` is an ordinary name, such as `sk-fading-circle-wrapper-2` or
+/// `xoxb-your-token-here`.
 fn is_plain_name(word: &str) -> bool {
     word.split(['-', '_', '.', ':']).all(|part| {
         part.len() <= 2 || part.len() < 16 && part.bytes().all(|byte| byte.is_ascii_lowercase())

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::plain::{is_listed, name_words, runs};
 
-/// A shorter value may well be part of any text.
+/// The shortest value that is masked everywhere. A shorter one may well be part of any text.
 const SHORTEST: usize = 8;
 /// Letters alone are taken for a word up to this length, and digits alone for a number.
 const LONGEST_WORD: usize = 15;

@@ -18,7 +18,8 @@ pub enum Secret {
 }
 
 impl Secret {
-    /// For a value that is known to be a key. A stand-in, for a server that takes any, gives none.
+    /// The secrets for a value that is known to be a key. A stand-in, for a server that takes any,
+    /// gives none.
     pub fn of_key(value: &str) -> Vec<Self> {
         let value = value.trim();
         if is_ordinary(value, Sign::Strong) {
@@ -39,7 +40,8 @@ impl Secret {
         [Self::named(name, value), Self::within(value)].concat()
     }
 
-    /// Those among a program's arguments: `--token VALUE`, `NAME=VALUE`, headers and addresses.
+    /// The secrets among a program's arguments: `--token VALUE`, `NAME=VALUE`, headers and
+    /// addresses.
     pub fn of_arguments(arguments: &[String]) -> Vec<Self> {
         let mut found = Vec::from_iter(arguments.iter().flat_map(|word| Self::within(word)));
         for [flag, value] in arguments.array_windows() {
@@ -55,15 +57,15 @@ impl Secret {
         found
     }
 
-    /// Those in the address of a server, which may also have a token for a part of its path.
+    /// The secrets in the address of a server, which may also have a token for a part of its path.
     pub fn of_address(address: &str) -> Vec<Self> {
         let parts = address.split(['/', '?']).skip(3);
         let tokens = parts.filter(|part| part.len() >= 24 && looks_random(part.as_bytes()));
         tokens.flat_map(Self::of_key).chain(Self::within(address)).collect()
     }
 
-    /// For an entry of a data file. Such files also refer to secrets by name, and hold templates and
-    /// labels, so a value that reads as words is at most masked beside a strong name.
+    /// The secrets in an entry of a data file. Such files also refer to secrets by name, and hold
+    /// templates and labels, so a value that reads as words is at most masked beside a strong name.
     pub(super) fn of_setting(name: &str, value: &str) -> Vec<Self> {
         let value = fields::without_scheme(value.trim());
         if value.contains("{{") || value.contains("<%") {
@@ -81,7 +83,7 @@ impl Secret {
         }
     }
 
-    /// For a password that has no name, and is printed after `label`.
+    /// The secrets for a password that has no name, and is printed after `label`.
     pub(super) fn labelled(label: &str, value: &str) -> Vec<Self> {
         match is_wording(value) {
             true if value == label || is_no_secret(value) => Vec::new(),
@@ -118,7 +120,7 @@ impl Secret {
 
     /// Passwords in addresses, the fields of a query, a connection string or JSON, and known shapes.
     fn within(text: &str) -> Vec<Self> {
-        let pairs = text.split(['?', '&', ';', ' ', '\n']).filter_map(|it| it.split_once('='));
+        let pairs = text.split(['?', '&', ';', ' ', '\n']).filter_map(|pair| pair.split_once('='));
         let named =
             pairs.flat_map(|(name, value)| Self::named(name, value.trim_matches(['"', '\''])));
         let shaped = shapes::find(text.as_bytes()).into_iter().filter_map(|place| text.get(place));
@@ -161,7 +163,7 @@ fn is_port_and_path(text: &str) -> bool {
     text.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok())
 }
 
-/// `${NAME` and the default, of `${NAME:-default}`.
+/// Splits `${NAME:-default}` into `${NAME` and the default.
 fn with_default(value: &str) -> Option<(&str, &str)> {
     let (start, default) = value.strip_suffix('}')?.split_once(['-', '='])?;
     start.starts_with("${").then_some((start.trim_end_matches(':'), default))

@@ -1,5 +1,5 @@
-//! What has been typed at one project's prompt: the prompts that were sent, and the draft.
-//! None of it is worth an error, so what cannot be read or written is passed over.
+//! One project's prompt history and unsent draft. Neither is worth an error, so failures to read or
+//! write are ignored.
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
@@ -13,7 +13,7 @@ use crate::os;
 use crate::workspace::{Jsonl, create_private_folder};
 
 const VERSION: u32 = 1;
-/// Of the history, this much of the end is read.
+/// How much of the end of the history is read.
 const REMEMBERED_BYTES: u64 = 256 << 10;
 const LONGEST_PROMPT: usize = 32 << 10;
 
@@ -23,9 +23,11 @@ struct Line {
     text: String,
 }
 
+/// The files that hold a project's prompts.
 pub struct Prompts {
     folder: PathBuf,
-    /// This process's own. It is locked, so one that is not was left by a process that has ended.
+    /// This process's draft file. It is locked, so an unlocked one was left by a process that has
+    /// ended.
     draft: Option<(File, PathBuf)>,
 }
 
@@ -43,7 +45,7 @@ fn open_draft(path: PathBuf) -> Option<(File, PathBuf)> {
 }
 
 impl Prompts {
-    /// `folder` is where stepglass keeps what it knows of the project.
+    /// The prompts in `folder`, which is where stepglass keeps what it knows of the project.
     pub fn at(folder: PathBuf) -> Self {
         Self { folder, draft: None }
     }

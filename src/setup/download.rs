@@ -15,22 +15,23 @@ use crate::model::root_cause;
 use crate::os;
 use crate::plain;
 
-const SILENCE: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 const REDIRECTS: usize = 10;
-/// In a row, with no byte gained.
+/// How many tries in a row may fail without gaining a byte.
 const FAILURES: u32 = 3;
 const LARGEST_DOCUMENT: u64 = 8 << 20;
 
 /// The address of Hugging Face, or of the mirror that `HF_ENDPOINT` names.
 pub fn hub() -> anyhow::Result<Url> {
     let given = os::env_var("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
-    let url = Url::parse(given.trim()).ok().filter(|it| it.has_host());
+    let url = Url::parse(given.trim()).ok().filter(|url| url.has_host());
     url.with_context(|| {
         format!("HF_ENDPOINT is {given:?}, which is not a URL. Start it with https://.")
     })
 }
 
-/// Each hop gets a client of its own, so loopback is never proxied and the token goes only to the hub.
+/// Sends a GET request, and follows redirects. Each hop gets a client of its own, so loopback is
+/// never proxied and the token goes only to the hub.
 async fn get(url: &Url, headers: HeaderMap) -> anyhow::Result<Response> {
     let mut url = url.clone();
     for _ in 0..REDIRECTS {
@@ -41,7 +42,7 @@ async fn get(url: &Url, headers: HeaderMap) -> anyhow::Result<Response> {
         {
             request = request.bearer_auth(token.trim());
         }
-        let response = timeout(SILENCE, request.send())
+        let response = timeout(IDLE_TIMEOUT, request.send())
             .await
             .with_context(|| format!("{origin} does not answer"))?;
         let response =
@@ -49,7 +50,7 @@ async fn get(url: &Url, headers: HeaderMap) -> anyhow::Result<Response> {
         match response
             .headers()
             .get(header::LOCATION)
-            .and_then(|it| url.join(it.to_str().ok()?).ok())
+            .and_then(|location| url.join(location.to_str().ok()?).ok())
         {
             Some(next) if response.status().is_redirection() => url = next,
             _ => return Ok(response),
@@ -69,7 +70,8 @@ fn accepted(response: Response) -> anyhow::Result<Response> {
 }
 
 async fn next_chunk(response: &mut Response) -> anyhow::Result<Option<impl AsRef<[u8]> + use<>>> {
-    let chunk = timeout(SILENCE, response.chunk()).await.context("the server has gone silent")?;
+    let chunk =
+        timeout(IDLE_TIMEOUT, response.chunk()).await.context("the server has gone silent")?;
     chunk.map_err(|error| anyhow!(root_cause(&error)))
 }
 
@@ -86,7 +88,8 @@ pub async fn document(url: &Url) -> anyhow::Result<String> {
     Ok(String::from_utf8_lossy(&body).into())
 }
 
-/// `path` keeps what has come, and a file beside it says which version of `url` that is of.
+/// Downloads `url` to `path`, and resumes an earlier try. A file beside `path` says which version
+/// of `url` it holds.
 pub async fn fetch(url: &Url, path: &Path, name: &str, gauge: &Gauge) -> anyhow::Result<()> {
     let mut file = File::options()
         .create(true)
@@ -98,7 +101,7 @@ pub async fn fetch(url: &Url, path: &Path, name: &str, gauge: &Gauge) -> anyhow:
         "another stepglass is downloading {name}."
     );
     let (mut failures, mut furthest) = (0, file.metadata()?.len());
-    while let Err(error) = go_on(url, path, &mut file, name, gauge).await {
+    while let Err(error) = resume(url, path, &mut file, name, gauge).await {
         let length = file.metadata()?.len();
         (failures, furthest) =
             (if length > furthest { 1 } else { failures + 1 }, furthest.max(length));
@@ -110,7 +113,7 @@ pub async fn fetch(url: &Url, path: &Path, name: &str, gauge: &Gauge) -> anyhow:
     Ok(())
 }
 
-async fn go_on(
+async fn resume(
     url: &Url,
     path: &Path,
     file: &mut File,
@@ -124,16 +127,16 @@ async fn go_on(
         headers.extend(
             std::fs::read_to_string(&mark)
                 .ok()
-                .filter(|it| !it.is_empty())
-                .and_then(|it| Some((header::IF_RANGE, it.parse().ok()?))),
+                .filter(|version| !version.is_empty())
+                .and_then(|version| Some((header::IF_RANGE, version.parse().ok()?))),
         );
     }
     let response = get(url, headers).await?;
     let text = |name| {
-        response.headers().get(name).and_then(|it| it.to_str().ok()).unwrap_or("").to_owned()
+        response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or("").to_owned()
     };
-    let (range, tag) =
-        (text(header::CONTENT_RANGE), Some(text(header::ETAG)).filter(|it| it.starts_with('"')));
+    let range = text(header::CONTENT_RANGE);
+    let tag = Some(text(header::ETAG)).filter(|tag| tag.starts_with('"'));
     match response.status() {
         StatusCode::RANGE_NOT_SATISFIABLE if range == format!("bytes */{done}") => return Ok(()),
         StatusCode::PARTIAL_CONTENT if range.starts_with(&format!("bytes {done}-")) => {}
@@ -149,8 +152,8 @@ async fn go_on(
     }
     let mut response = accepted(response)?;
     let stated = range.rsplit_once('/').and_then(|(_, total)| total.parse().ok());
-    let (doing, total) =
-        (format!("Downloading {name}"), stated.or(response.content_length()).unwrap_or(0));
+    let doing = format!("Downloading {name}");
+    let total = stated.or(response.content_length()).unwrap_or(0);
     while let Some(chunk) = next_chunk(&mut response).await? {
         let chunk = chunk.as_ref();
         file.write_all(chunk).with_context(|| format!("cannot write {}", path.display()))?;

@@ -39,7 +39,7 @@ fn offer(label: &str, detail: &str, step: SetupStep) -> Offer {
     Offer { label: label.into(), is_model: false, detail: detail.into(), step }
 }
 
-/// Those that run here and fit come first, as the first is the one that Enter takes.
+/// The offers for a server's models. Local ones that fit come first, as Enter takes the first.
 fn model_offers(survey: &Survey, entry: &Entry) -> Vec<Offer> {
     let memory = Memory::now().filter(|_| survey.is_local);
     let verdict = |model: &Listed| match model.is_forwarded {
@@ -49,12 +49,12 @@ fn model_offers(survey: &Survey, entry: &Entry) -> Vec<Offer> {
     let mut models = Vec::from_iter(survey.models.iter().flatten());
     models.sort_by_key(|model| (model.is_forwarded, verdict(model).is_some_and(|(fits, _)| !fits)));
     let described = |model: &Listed| {
-        let window = model.window.map(|it| {
-            format!("context {}K", it.div_ceil(if it % 1000 == 0 { 1000 } else { 1024 }))
+        let window = model.window.map(|tokens| {
+            format!("context {}K", tokens.div_ceil(if tokens % 1000 == 0 { 1000 } else { 1024 }))
         });
         let facts = [
             model.bytes.filter(|_| !model.is_forwarded).map(plain::size),
-            verdict(model).map(|it| it.1.into()),
+            verdict(model).map(|verdict| verdict.1.into()),
             model.quantization.clone(),
             window,
         ];
@@ -67,7 +67,7 @@ fn model_offers(survey: &Survey, entry: &Entry) -> Vec<Offer> {
     models.into_iter().map(described).collect()
 }
 
-fn getting(server: &Server) -> [Offer; 2] {
+fn download_offers(server: &Server) -> [Offer; 2] {
     [
         offer(
             "Pull a model",
@@ -83,7 +83,8 @@ fn getting(server: &Server) -> [Offer; 2] {
 }
 
 impl Survey {
-    /// That an Ollama on this machine does not answer, if so. [`how_to_get_ollama`] is the fix.
+    /// A sentence saying that the local Ollama does not answer, if so. [`how_to_get_ollama`] is the
+    /// fix.
     pub fn absent_ollama(&self) -> Option<String> {
         (self.models.is_err() && self.is_local && self.server.provider == Provider::Ollama)
             .then(|| format!("Ollama does not answer at {}.", self.address))
@@ -104,21 +105,24 @@ pub(super) fn finding(survey: &Survey) -> String {
 fn notes(surveys: &[Survey]) -> Vec<String> {
     let is_quantized = surveys
         .iter()
-        .flat_map(|it| it.models.iter().flatten())
-        .any(|it| it.quantization.is_some());
+        .flat_map(|survey| survey.models.iter().flatten())
+        .any(|model| model.quantization.is_some());
     surveys.iter().map(finding).chain(is_quantized.then(|| QUANTIZATIONS.into())).collect()
 }
 
-/// `is_set` if `surveys` is of the server in the settings, and not of a search.
+/// The first form. `is_set` says that `surveys` is of the configured server, and not of a search.
 pub fn start(surveys: Vec<Survey>, is_set: bool) -> Form {
     let mut notes = notes(&surveys);
     notes.extend(surveys.is_empty().then(|| format!("{NO_SERVER} {}", how_to_get_ollama())));
     let mut offers = Vec::from_iter(
-        surveys.iter().flat_map(|it| model_offers(it, &Entry::Model(it.server.clone()))),
+        surveys
+            .iter()
+            .flat_map(|survey| model_offers(survey, &Entry::Model(survey.server.clone()))),
     );
-    let ollama =
-        surveys.iter().find(|it| it.server.provider == Provider::Ollama && it.models.is_ok());
-    offers.extend(ollama.into_iter().flat_map(|it| getting(&it.server)));
+    let ollama = surveys
+        .iter()
+        .find(|survey| survey.server.provider == Provider::Ollama && survey.models.is_ok());
+    offers.extend(ollama.into_iter().flat_map(|survey| download_offers(&survey.server)));
     offers.push(offer(
         "Take the tour",
         "two minutes, on recorded replies: no model",
@@ -141,7 +145,7 @@ pub fn start(surveys: Vec<Survey>, is_set: bool) -> Form {
         "for Ollama, llama-server and LM Studio",
         SetupStep::Search,
     ));
-    let entry = surveys.first().map(|it| Entry::Model(it.server.clone()));
+    let entry = surveys.first().map(|survey| Entry::Model(survey.server.clone()));
     Form { title: "Choose a model".into(), notes, offers, entry }
 }
 
@@ -152,7 +156,7 @@ pub fn models(survey: Survey, to_keep: bool) -> Form {
     let mut offers = model_offers(&survey, &entry);
     offers.extend(
         (server.provider == Provider::Ollama && survey.models.is_ok())
-            .then(|| getting(&server))
+            .then(|| download_offers(&server))
             .into_iter()
             .flatten(),
     );
@@ -194,7 +198,7 @@ pub fn question(entry: Entry) -> Form {
     };
     Form {
         title: title.into(),
-        notes: notes.iter().map(|it| it.to_string()).collect(),
+        notes: notes.iter().map(|note| note.to_string()).collect(),
         offers: Vec::new(),
         entry: Some(entry),
     }

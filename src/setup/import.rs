@@ -30,7 +30,7 @@ pub struct Import {
 }
 
 impl Setup {
-    /// Gives the model's name.
+    /// Imports a model into Ollama, and returns its name.
     pub async fn import(&self, server: &Server, import: &Import) -> anyhow::Result<String> {
         let known = self.reach_ollama(server).await?;
         let mut source = Source::find(&import.source).await?;
@@ -39,39 +39,37 @@ impl Setup {
             is_gguf || import.sha256.is_none(),
             "--sha256 is for one GGUF file, and this model has several files."
         );
-        source
-            .files
-            .iter_mut()
-            .for_each(|file| file.sha256 = import.sha256.clone().or(file.sha256.take()));
-        let derived = source
-            .name
-            .to_lowercase()
-            .trim_end_matches(".gguf")
-            .replace(|it: char| !it.is_ascii_alphanumeric() && !"._".contains(it), "-");
+        for file in &mut source.files {
+            file.sha256 = import.sha256.clone().or(file.sha256.take());
+        }
+        let derived = source.name.to_lowercase().trim_end_matches(".gguf").replace(
+            |character: char| !character.is_ascii_alphanumeric() && !"._".contains(character),
+            "-",
+        );
         let derived = Some(derived.trim_matches(['-', '.', '_']))
-            .filter(|it| !it.is_empty())
+            .filter(|name| !name.is_empty())
             .unwrap_or("imported");
         let is_free = |name: &String| {
-            known.iter().all(|it| !it.name.trim_end_matches(":latest").eq_ignore_ascii_case(name))
+            known
+                .iter()
+                .all(|model| !model.name.trim_end_matches(":latest").eq_ignore_ascii_case(name))
         };
         // Only a name that the user gives replaces a model.
         let mut names = [derived.to_owned()]
             .into_iter()
             .chain((2..).map(|number| format!("{derived}-{number}")));
         let name = import.name.clone().or_else(|| names.find(is_free)).unwrap_or_default();
-        let (client, folder) =
-            (self.client(server, &name, true)?, self.settings.data_folder.join("downloads"));
+        let client = self.client(server, &name, true)?;
+        let folder = self.settings.data_folder.join("downloads");
         let (mut digests, mut downloads) = (serde_json::Map::new(), Vec::new());
         let remove = |path: &Path| {
-            [path.into(), path.with_extension("version")]
-                .iter()
-                .for_each(|it: &std::path::PathBuf| drop(std::fs::remove_file(it)))
+            for file in [path.into(), path.with_extension("version")].iter() {
+                drop(std::fs::remove_file(file));
+            }
         };
         for file in source.files {
-            let (shown, is_remote) = (
-                if is_gguf { &source.name } else { &file.name },
-                matches!(file.place, Place::Remote(_)),
-            );
+            let shown = if is_gguf { &source.name } else { &file.name };
+            let is_remote = matches!(file.place, Place::Remote(_));
             let path = match file.place {
                 Place::Local(path) => path,
                 Place::Remote(url) => {
@@ -91,7 +89,7 @@ impl Setup {
             let flaw = match file
                 .sha256
                 .as_deref()
-                .map(|it| it.trim_start_matches("sha256:").to_lowercase())
+                .map(|sum| sum.trim_start_matches("sha256:").to_lowercase())
             {
                 Some(stated) if stated != sum => {
                     Some(format!("its checksum is {sum}, and should be {stated}"))
@@ -112,7 +110,7 @@ impl Setup {
             .quantize
             .as_deref()
             .or((!is_gguf).then_some("q8_0"))
-            .filter(|it| !it.eq_ignore_ascii_case("f16"));
+            .filter(|level| !level.eq_ignore_ascii_case("f16"));
         let created = client.create(digests.into(), level, &self.gauge).await;
         created.map_err(|error| {
             anyhow!(
@@ -120,12 +118,14 @@ impl Setup {
                 error.cause
             )
         })?;
-        downloads.iter().for_each(|path| remove(path));
+        for path in &downloads {
+            remove(path);
+        }
         Ok(name)
     }
 }
 
-/// With the file's first four bytes.
+/// The file's SHA-256 in hex, and its first four bytes.
 async fn sha256(path: &Path, name: &str, gauge: &Gauge) -> std::io::Result<(String, Vec<u8>)> {
     let mut file = tokio::fs::File::open(path).await?;
     let (mut sum, mut buffer, mut start) =

@@ -19,16 +19,17 @@ use crate::config::{Endpoint, OLLAMA_PORT, Provider, Server, Settings, save_mode
 use crate::model::{Client, Listed, Message, Request};
 use crate::{plain, process};
 
-/// For a server on this machine that may not be there.
-const BRIEF_PATIENCE: Duration = Duration::from_secs(2);
-const PATIENCE: Duration = Duration::from_secs(15);
-/// llama-server's and LM Studio's.
+/// The time limit for a local server that may not be there.
+const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(15);
+/// The default addresses of llama-server and LM Studio.
 const USUAL_ADDRESSES: [&str; 2] = ["http://127.0.0.1:8080/v1", "http://127.0.0.1:1234/v1"];
 
+/// Carries out the steps of the set-up.
 pub struct Setup {
     pub settings: Settings,
     pub gauge: Gauge,
-    /// Nothing is saved, pulled or imported.
+    /// Whether nothing is to be saved, pulled or imported.
     pub dry_run: bool,
 }
 
@@ -107,34 +108,36 @@ impl Setup {
         Ok(Endpoint { model: model.into(), ..settings.endpoint_of("any")? })
     }
 
-    /// A key goes only to a server that the user has `named`.
+    /// A client for `model` on `server`. A key goes only to a server that the user has `named`.
     pub fn client(&self, server: &Server, model: &str, named: bool) -> anyhow::Result<Client> {
         let mut endpoint = self.endpoint(server, model)?;
         if !named {
-            (endpoint.key, endpoint.key_command) = (None, None);
+            endpoint.key = None;
+            endpoint.key_command = None;
         }
         Ok(Client::new(process::unlock(endpoint)?, &self.settings))
     }
 
-    /// Of the models that can talk.
+    /// Asks `server` for its chat models.
     pub async fn survey(&self, server: Server, named: bool) -> anyhow::Result<Survey> {
         let mut survey = self.survey_all(server, named).await?;
         if let Ok(models) = &mut survey.models {
-            models.retain(|it| it.can_talk);
+            models.retain(|model| model.can_talk);
         }
         Ok(survey)
     }
 
     async fn survey_all(&self, server: Server, named: bool) -> anyhow::Result<Survey> {
         let client = self.client(&server, "NAME", named)?;
-        let (address, is_local) =
-            (client.endpoint().base.origin().ascii_serialization(), client.endpoint().is_local());
+        let address = client.endpoint().base.origin().ascii_serialization();
+        let is_local = client.endpoint().is_local();
         self.gauge.set(&format!("Asking {address} for its models"), 0, 0);
-        let models = client.models(if named { PATIENCE } else { BRIEF_PATIENCE }).await;
+        let models = client.models(if named { TIMEOUT } else { SHORT_TIMEOUT }).await;
         Ok(Survey { server, address, is_local, models: models.map_err(anyhow::Error::from) })
     }
 
-    /// An address alone does not always say which kind of server it is.
+    /// Asks a typed address for its models. An address does not always say which kind of server it
+    /// is, so two may be tried.
     async fn survey_address(&self, address: &str) -> anyhow::Result<Survey> {
         let first = self.survey(Server::at(address.into()), true).await?;
         if first.models.is_ok()
@@ -152,15 +155,17 @@ impl Setup {
     pub async fn search(&self) -> Vec<Survey> {
         let servers = match std::env::var("STEPGLASS_LOCAL_SERVERS") {
             Ok(list) => Vec::from_iter(
-                list.split([',', ' ']).filter(|it| !it.is_empty()).map(|it| Server::at(it.into())),
+                list.split([',', ' '])
+                    .filter(|address| !address.is_empty())
+                    .map(|address| Server::at(address.into())),
             ),
             Err(_) => [Server::usual(Provider::Ollama)]
                 .into_iter()
-                .chain(USUAL_ADDRESSES.map(|it| Server::at(it.into())))
+                .chain(USUAL_ADDRESSES.map(|address| Server::at(address.into())))
                 .collect(),
         };
         let surveys = join_all(servers.into_iter().map(|server| self.survey(server, false))).await;
-        surveys.into_iter().flatten().filter(|it| it.models.is_ok()).collect()
+        surveys.into_iter().flatten().filter(|survey| survey.models.is_ok()).collect()
     }
 
     /// Sends one real request, and gives how long that took.
@@ -173,7 +178,7 @@ impl Setup {
         );
         let (client, began) = (self.client(server, model, true)?, Instant::now());
         // Ollama would load the model again for a turn with another window.
-        let window = self.settings.context.or(client.facts().await.and_then(|it| it.window));
+        let window = self.settings.context.or(client.facts().await.and_then(|facts| facts.window));
         let messages = vec![Message::User("Reply with the word OK.".into())];
         let request = Request {
             system: "Be brief.".into(),
@@ -192,11 +197,11 @@ impl Setup {
     pub fn ollama(&self) -> Server {
         self.settings
             .server()
-            .filter(|it| it.provider == Provider::Ollama)
+            .filter(|server| server.provider == Provider::Ollama)
             .unwrap_or(Server::usual(Provider::Ollama))
     }
 
-    /// Gives all its models.
+    /// Checks that Ollama answers, and returns all its models.
     async fn reach_ollama(&self, server: &Server) -> anyhow::Result<Vec<Listed>> {
         ensure!(!self.dry_run, "Nothing is downloaded in a dry run.");
         let survey = self.survey_all(server.clone(), true).await?;

@@ -11,14 +11,15 @@ use crate::config::read_utf8;
 use crate::os;
 use crate::plain;
 
-/// Those that Ollama reads besides the weights.
+/// The files that Ollama reads besides the weights.
 const COMPANIONS: &str = "config.json generation_config.json tokenizer.json tokenizer.model tokenizer_config.json special_tokens_map.json added_tokens.json chat_template.jinja";
-/// The first that a repository has is taken, unless one is named.
+/// Quantizations in order of preference, for when none is named.
 const PREFERRED: [&str; 4] = ["q4_k_m", "q4_0", "q5_k_m", "q8_0"];
 const LARGEST_CHECKSUM_FILE: u64 = 1 << 20;
 
+/// The files of a model to import.
 pub struct Source {
-    /// For the model, unless the user gives one.
+    /// The model's name, unless the user gives one.
     pub name: String,
     pub files: Vec<File>,
 }
@@ -26,7 +27,7 @@ pub struct Source {
 pub struct File {
     pub name: String,
     pub place: Place,
-    /// As its publisher states it.
+    /// The checksum that its publisher states.
     pub sha256: Option<String>,
 }
 
@@ -39,10 +40,8 @@ impl Source {
     pub async fn find(given: &str) -> anyhow::Result<Self> {
         // A file that is dragged into a terminal comes in quotes.
         let given = given.trim().trim_matches(['"', '\'']);
-        let (path, bare) = (
-            os::expand_home(given.as_ref()),
-            given.split_once("://").map_or(given, |(_, rest)| rest),
-        );
+        let path = os::expand_home(given.as_ref());
+        let bare = given.split_once("://").map_or(given, |(_, rest)| rest);
         let on_hub = ["huggingface.co/", "hf.co/"]
             .iter()
             .find_map(|host| bare.strip_prefix(host))
@@ -83,20 +82,20 @@ impl Source {
         let folder = path.parent().filter(|_| path.is_file()).unwrap_or(path);
         let entries = std::fs::read_dir(folder)
             .with_context(|| format!("cannot read {}", folder.display()))?;
-        let paths = entries.flatten().map(|it| it.path()).filter(|it| it.is_file());
-        Self::is_listed(name_of(folder), paths.map(file).collect(), None)
+        let paths = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file());
+        Self::choose_files(name_of(folder), paths.map(file).collect(), None)
     }
 
     async fn at_url(given: &str) -> anyhow::Result<Self> {
         let url = Url::parse(given)
             .ok()
-            .filter(|it| matches!(it.scheme(), "http" | "https"))
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
             .with_context(|| format!("{given:?} is not an http or https URL."))?;
         let mut beside = url.clone();
         beside.set_path(&format!("{}.sha256", url.path()));
-        let sha256 = match url.fragment().and_then(|it| it.strip_prefix("sha256=")) {
+        let sha256 = match url.fragment().and_then(|fragment| fragment.strip_prefix("sha256=")) {
             Some(stated) => Some(stated.into()),
-            None => download::document(&beside).await.ok().and_then(|it| checksum_in(&it)),
+            None => download::document(&beside).await.ok().and_then(|text| checksum_in(&text)),
         };
         let name = url.path().rsplit('/').next().unwrap_or("").into();
         Ok(Self {
@@ -105,7 +104,8 @@ impl Source {
         })
     }
 
-    /// `OWNER/NAME`, with `:QUANTIZATION` or the rest of a link to one of its files.
+    /// Finds a model on Hugging Face, given as `OWNER/NAME` with `:QUANTIZATION` or the rest of a
+    /// link to one file.
     async fn on_hub(given: &str) -> anyhow::Result<Self> {
         let given = given.split('?').next().unwrap_or(given);
         let (place, wanted) =
@@ -125,12 +125,12 @@ impl Source {
         let hub = download::hub()?;
         let below = |parts: &[&str]| {
             let mut url = hub.clone();
-            url.path_segments_mut().into_iter().for_each(|mut path| {
-                _ = path.pop_if_empty().extend(parts.iter().flat_map(|it| it.split('/')))
-            });
+            if let Ok(mut path) = url.path_segments_mut() {
+                _ = path.pop_if_empty().extend(parts.iter().flat_map(|part| part.split('/')))
+            }
             url
         };
-        let folder = wanted.and_then(|it| it.rsplit_once('/')).map(|(folder, _)| folder);
+        let folder = wanted.and_then(|path| path.rsplit_once('/')).map(|(folder, _)| folder);
         let listing = download::document(&below(
             &[&["api/models", owner, name, "tree", revision], folder.as_slice()].concat(),
         ))
@@ -147,56 +147,63 @@ impl Source {
         };
         let entries: Vec<Value> = serde_json::from_str(&listing)
             .context("the list of its files is not what Hugging Face sends. Check HF_ENDPOINT.")?;
-        Self::is_listed(
+        Self::choose_files(
             name.into(),
             entries.iter().filter_map(file).collect(),
-            wanted.and_then(|it| it.rsplit('/').next()),
+            wanted.and_then(|path| path.rsplit('/').next()),
         )
     }
 
-    /// One GGUF file, or else the safetensors with their companions.
-    fn is_listed(name: String, mut files: Vec<File>, wanted: Option<&str>) -> anyhow::Result<Self> {
-        files.sort_by_key(|it| (it.name.len(), it.name.clone()));
+    /// Chooses one GGUF file among `files`, or else the safetensors with their companions.
+    fn choose_files(
+        name: String,
+        mut files: Vec<File>,
+        wanted: Option<&str>,
+    ) -> anyhow::Result<Self> {
+        files.sort_by_key(|file| (file.name.len(), file.name.clone()));
         let ggufs = Vec::from_iter(
             files
                 .iter()
-                .map(|it| it.name.clone())
-                .filter(|it| it.ends_with(".gguf") && !it.contains("mmproj")),
+                .map(|file| file.name.clone())
+                .filter(|name| name.ends_with(".gguf") && !name.contains("mmproj")),
         );
-        let with =
-            |part: &str| ggufs.iter().find(|it| it.to_lowercase().contains(&part.to_lowercase()));
-        let has_weights = files.iter().any(|it| it.name.ends_with(".safetensors"));
-        let chosen = match wanted.filter(|it| !it.ends_with(".safetensors")) {
+        let with = |part: &str| {
+            ggufs.iter().find(|name| name.to_lowercase().contains(&part.to_lowercase()))
+        };
+        let has_weights = files.iter().any(|file| file.name.ends_with(".safetensors"));
+        let chosen = match wanted.filter(|name| !name.ends_with(".safetensors")) {
             Some(part) => Some(with(part).with_context(|| {
                 format!(
                     "{name} has no GGUF file with {part} in its name. It has: {}",
                     plain::join_truncated(&ggufs, 12)
                 )
             })?),
-            None => PREFERRED.iter().find_map(|it| with(it)).or(ggufs.first()),
+            None => PREFERRED.iter().find_map(|level| with(level)).or(ggufs.first()),
         };
         if let Some(chosen) = chosen {
             ensure!(
                 !chosen.contains("-of-0"),
                 "{chosen} is one part of a split model, which Ollama cannot load. Choose one that is a single file."
             );
-            files.retain(|it| it.name == *chosen);
+            files.retain(|file| file.name == *chosen);
             return Ok(Self { name: chosen.clone(), files });
         }
         ensure!(
-            has_weights && files.iter().any(|it| it.name == "config.json"),
+            has_weights && files.iter().any(|file| file.name == "config.json"),
             "{name} has neither a GGUF file nor safetensors with a config.json."
         );
-        files.retain(|it| {
-            it.name.ends_with(".safetensors") && !it.name.starts_with("consolidated")
-                || plain::is_listed(COMPANIONS, &it.name)
+        files.retain(|file| {
+            file.name.ends_with(".safetensors") && !file.name.starts_with("consolidated")
+                || plain::is_listed(COMPANIONS, &file.name)
         });
         Ok(Self { name, files })
     }
 }
 
-/// Some servers answer any path with a page.
+/// The SHA-256 in `text`, unless that is HTML: some servers answer any path with a page.
 fn checksum_in(text: &str) -> Option<String> {
-    let text = Some(text).filter(|it| !it.contains('<'))?;
-    text.split(|it: char| !it.is_ascii_hexdigit()).find(|it| it.len() == 64).map(String::from)
+    let text = Some(text).filter(|text| !text.contains('<'))?;
+    text.split(|character: char| !character.is_ascii_hexdigit())
+        .find(|word| word.len() == 64)
+        .map(String::from)
 }

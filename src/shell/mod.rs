@@ -9,13 +9,14 @@ pub use placeholders::Script;
 
 use crate::syntax;
 
-const LONGEST: usize = 16 << 10;
+const MAX_BYTES: usize = 16 << 10;
 const JOINS: [&str; 4] = ["&&", "||", "|", ";"];
 
+/// One word of a command.
 pub struct Word {
-    /// Without its quotes.
+    /// The word without its quotes.
     pub text: String,
-    /// It has a wildcard outside them.
+    /// Whether it has a wildcard outside quotes.
     pub is_pattern: bool,
 }
 
@@ -31,8 +32,10 @@ pub fn simple_commands(line: &str) -> Option<Vec<Vec<String>>> {
 /// The grammar and the shell disagree in places. So every byte has to be accounted for by a piece
 /// that is looked at again here, and what is not plain is `None`.
 pub fn parse(line: &str) -> Option<Vec<Vec<Word>>> {
-    let is_odd = |it: char| (it.is_whitespace() || it.is_control()) && !" \t\n".contains(it);
-    if line.len() > LONGEST || line.contains(is_odd) {
+    let is_odd = |character: char| {
+        (character.is_whitespace() || character.is_control()) && !" \t\n".contains(character)
+    };
+    if line.len() > MAX_BYTES || line.contains(is_odd) {
         return None;
     }
     let tree =
@@ -132,7 +135,8 @@ mod tests {
     use super::*;
 
     fn allows(line: &str) -> bool {
-        let allowed = ["cargo test", "ls", "ok"].map(|it| Prefix::try_from(it.to_owned()).unwrap());
+        let allowed =
+            ["cargo test", "ls", "ok"].map(|prefix| Prefix::try_from(prefix.to_owned()).unwrap());
         let matches = |command: &Vec<String>| allowed.iter().any(|prefix| prefix.starts(command));
         simple_commands(line).is_some_and(|commands| commands.iter().all(matches))
     }

@@ -8,18 +8,18 @@ use tree_sitter::{Node, Tree};
 use crate::plain::is_listed;
 use crate::syntax;
 
-/// Stands for the names while the command is parsed.
+/// The word that stands for the file names while the command is parsed.
 const MARK: &str = "STEPGLASS_FILE_NAMES";
 const SHELLS: &str = "sh bash dash ash ksh zsh";
-/// These read their arguments or their input as code, or split them into words again.
+/// Programs that read their arguments or their input as code, or split them into words again.
 const INTERPRETERS: &str = "eval xargs parallel ssh su runuser watch script flock trap let make \
     gmake just fish csh tcsh pwsh powershell nix-shell entr vim nvim ex";
-const DEEPEST: usize = 4;
+const MAX_DEPTH: usize = 4;
 
 /// A script that takes the names as its arguments.
 pub struct Script {
     pub text: String,
-    /// Any name stays text in it.
+    /// Whether every possible file name stays plain text in it.
     takes_any_name: bool,
 }
 
@@ -60,7 +60,7 @@ fn is_plain(text: &str) -> bool {
 /// `script` with its marks filled in, if every name is sure to stay one piece of text there.
 fn exact(script: &str, depth: usize) -> Option<String> {
     let tree = syntax::parse(SupportLang::Bash, script)
-        .filter(|tree| depth <= DEEPEST && !tree.root_node().has_error())?;
+        .filter(|tree| depth <= MAX_DEPTH && !tree.root_node().has_error())?;
     let mut commands = Vec::new();
     syntax::walk(&tree, |node| {
         commands.extend((node.kind() == "command").then_some(node));
@@ -101,8 +101,8 @@ fn edited(script: &str, mut edits: Vec<Edit>) -> String {
     script
 }
 
-/// Where `command` hands a script to a shell, the edit that fills that in and passes the names on.
-/// `None` if it may read a name as code.
+/// The edit that fills in a script which `command` hands to a shell, and passes the names on.
+/// `None` if `command` may read a name as code.
 fn nested(command: Node, script: &str, depth: usize) -> Option<Option<Edit>> {
     let mut cursor = command.walk();
     let arguments = command.children_by_field_name("argument", &mut cursor);

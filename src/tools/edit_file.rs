@@ -2,13 +2,14 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::matching::{self, Edited, Miss, Wanted};
+use super::matching::{self, EditRequest, Edited, Miss};
 use super::{Context, Knowledge, Outcome, Refusal, Tool};
 use crate::plain;
 use crate::secrets::MASK;
 use crate::workspace::{ProjectPath, Text};
 
-/// A search shows a few lines with their numbers, so that many may be replaced with no read.
+/// The most lines that may be replaced without a read. A search shows a few lines with their
+/// numbers.
 const UNREAD_LINES: usize = 10;
 const EMPTY_OLD: &str = "`old` is empty. To add text, put a neighbouring line in `old`, and that line \
     together with the added text in `new`.";
@@ -69,7 +70,7 @@ impl EditFile {
         before: &Text,
     ) -> Result<Edited, Refusal> {
         let within = range.map(|(first, last)| first..last.saturating_add(1));
-        let wanted = Wanted { old, new: &self.new, all: self.all == Some(true), within };
+        let wanted = EditRequest { old, new: &self.new, all: self.all == Some(true), within };
         let hint = || {
             let closest = matching::closest(before, old);
             closest.unwrap_or("Read the file, and copy the text exactly.".into())
@@ -112,7 +113,7 @@ impl EditFile {
             || context
                 .seen
                 .get(path.as_str())
-                .is_some_and(|it| it.lines.start < first && last <= it.lines.end);
+                .is_some_and(|seen| seen.lines.start < first && last <= seen.lines.end);
         let obstacle = if context.moved.get(path.as_str()).is_some_and(|&moved| moved < last) {
             Some("an earlier call of this reply has moved those lines")
         } else if context.knowledge(path, before) == Knowledge::Stale {
@@ -126,11 +127,17 @@ impl EditFile {
                 "{path} was not changed: {obstacle}. Read those lines first."
             )));
         }
-        let mended = matching::of_lines(path.as_str(), before, first - 1..last, &self.new);
-        let text = before.retyped(first - 1..last, mended.as_ref().map_or(&self.new, |it| &it.new));
+        let repaired = matching::of_lines(path.as_str(), before, first - 1..last, &self.new);
+        let text = before.retyped(
+            first - 1..last,
+            repaired.as_ref().map_or(&self.new, |interpretation| &interpretation.new),
+        );
         Ok(Edited {
             text: text.map_err(|cause| Refusal(format!("{path} was not changed. {cause}")))?,
-            repairs: mended.and_then(|reading| reading.repair).into_iter().collect(),
+            repairs: repaired
+                .and_then(|interpretation| interpretation.repair)
+                .into_iter()
+                .collect(),
         })
     }
 }

@@ -6,8 +6,9 @@ use crate::bus::Run;
 use crate::config::LONGEST_WAIT_SECONDS;
 use crate::plain;
 
-/// In bytes. The shell gets it as one argument, and Linux takes none of 128 KiB.
-const LONGEST: usize = 127 << 10;
+/// The longest command in bytes. The shell gets it as one argument, and Linux takes none of 128
+/// KiB.
+const MAX_BYTES: usize = 127 << 10;
 
 /// Run a shell command. Gives its exit status and output.
 #[derive(Deserialize, JsonSchema)]
@@ -25,10 +26,10 @@ impl Tool for ExecuteCommand {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         if self.command.trim().is_empty() {
             return Err(Refusal("The command is empty.".into()));
-        } else if self.command.len() > LONGEST {
+        } else if self.command.len() > MAX_BYTES {
             return Err(Refusal(format!(
                 "The command is over {}. Put its text in a file with write_file, and run that.",
-                plain::size(LONGEST as u64)
+                plain::size(MAX_BYTES as u64)
             )));
         }
         let cwd = context.workspace.resolve(self.cwd.as_deref().unwrap_or("."))?;

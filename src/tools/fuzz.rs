@@ -1,7 +1,7 @@
 //! A fuzzer's way in: see `crate::fuzz`.
 #![allow(clippy::unwrap_used)]
 
-use super::matching::{self, Edited, Wanted};
+use super::matching::{self, EditRequest, Edited};
 use super::placeholder;
 use crate::workspace::{Blob, Change, FileChange, ProjectPath, Text, Version};
 
@@ -10,7 +10,7 @@ pub const SEPARATOR: u8 = 0x1e;
 
 /// An edit is matched, and its change is split, taken in part and reversed.
 pub fn edit(bytes: &[u8]) {
-    let [old, new, file] = Vec::from_iter(bytes.splitn(3, |&it| it == SEPARATOR))[..] else {
+    let [old, new, file] = Vec::from_iter(bytes.splitn(3, |&byte| byte == SEPARATOR))[..] else {
         return;
     };
     let [old, new] = [old, new].map(String::from_utf8_lossy);
@@ -21,13 +21,14 @@ pub fn edit(bytes: &[u8]) {
     matching::of_whole_file("a.py", &before, &new);
     matching::of_lines("a.py", &before, 0..1, &new);
     let _ = before.retyped(0..before.line_count().min(2), &new);
-    let wanted = Wanted { old: &old, new: &new, all: bytes.len().is_multiple_of(3), within: None };
+    let wanted =
+        EditRequest { old: &old, new: &new, all: bytes.len().is_multiple_of(3), within: None };
     let Ok(Edited { text, repairs }) = matching::edit(&before, &wanted) else { return };
 
     let _ = before.check_unseen_kept(&text, true);
     let plain =
         str::from_utf8(file).ok().filter(|_| !bytes.contains(&b'\r') && before.body() == file);
-    if let Some(plain) = plain.filter(|it| repairs.is_empty() && it.contains(&*old)) {
+    if let Some(plain) = plain.filter(|plain| repairs.is_empty() && plain.contains(&*old)) {
         assert_eq!(text.encode(), plain.replace(&*old, &new).as_bytes(), "an exact edit strayed");
     }
     review(file, &text.encode());
@@ -38,7 +39,9 @@ fn review(before: &[u8], after: &[u8]) {
     let path = ProjectPath::within(None, "a.py");
     let mut file = FileChange::between(path, version(before), version(after)).compared();
     placeholder::find(&file);
-    (0..file.hunk_count()).rev().for_each(|hunk| _ = file.split(hunk));
+    for hunk in (0..file.hunk_count()).rev() {
+        _ = file.split(hunk);
+    }
     let change = Change { files: vec![file] };
     change.patch();
 

@@ -13,9 +13,9 @@ const COMMENT_MARKS: [&str; 11] =
 const SUBJECTS: &str = "rest remainder code file function functions method methods class classes component \
     implementation implementations imports content contents lines body logic tests cases definitions \
     fields props properties routes styles config settings everything stuff sections";
-/// What it says of that.
+/// What such a note says about its subject.
 const STATES: &str = "unchanged unmodified untouched same omitted truncated elided brevity etc";
-/// Which part it means.
+/// Words that say which part of the code a note means.
 const POINTERS: &str =
     "rest remainder existing previous original remaining other more earlier prior keep";
 const FILLERS: &str = "the of a your this that all is are was be as before above below here go goes \
@@ -64,7 +64,7 @@ fn sign(line: &str) -> Option<Sign> {
     };
     let bare = || {
         Some(line.as_str()).filter(|line| {
-            ["... ", "[...", "(...", "[rest ", "(rest "].iter().any(|it| line.starts_with(it))
+            ["... ", "[...", "(...", "[rest ", "(rest "].iter().any(|start| line.starts_with(start))
                 && line.contains(' ')
                 && !line.contains([',', '=', ';'])
         })
@@ -75,20 +75,18 @@ fn sign(line: &str) -> Option<Sign> {
     let (leads, trails) = (note.starts_with("..."), note.ends_with("..."));
 
     let words: Vec<&str> = note
-        .split(|it: char| !it.is_alphanumeric() && it != '_')
-        .filter(|it| !it.is_empty())
+        .split(|character: char| !character.is_alphanumeric() && character != '_')
+        .filter(|word| !word.is_empty())
         .collect();
     let has = |list: &str| words.iter().any(|word| is_listed(list, word));
     let has_any =
-        |list: &[&str]| list.iter().any(|it| note.contains(it)) && note.chars().count() < 24;
+        |list: &[&str]| list.iter().any(|sign| note.contains(sign)) && note.chars().count() < 24;
     let is_foreign = |word: &&&str| {
         ![SUBJECTS, STATES, POINTERS, FILLERS].iter().any(|list| is_listed(list, word))
     };
     let foreign = words.iter().filter(is_foreign).count();
-    let (state, pointer) = (
-        has(STATES) || note.starts_with("no change") || has_any(&CHINESE_STATES),
-        has(POINTERS) || has_any(&CHINESE_POINTERS),
-    );
+    let state = has(STATES) || note.starts_with("no change") || has_any(&CHINESE_STATES);
+    let pointer = has(POINTERS) || has_any(&CHINESE_POINTERS);
     let subject = has(SUBJECTS) || note.contains("代码");
     let is_strong = match (leads, trails) {
         (true, _) => (state || pointer) && foreign <= 3,

@@ -26,7 +26,8 @@ impl Tool for ReadFile {
         if let Some(output) = &context.recalled {
             return Ok(Outcome::Text(output.clone()));
         } else if let Some(spool) = &context.spool {
-            let (first, limit) = (self.offset.unwrap_or(1).max(1), self.limit.filter(|&it| it > 0));
+            let (first, limit) =
+                (self.offset.unwrap_or(1).max(1), self.limit.filter(|&limit| limit > 0));
             let part = spool.part(first, limit.unwrap_or(usize::MAX), context.budget);
             return part
                 .map(|part| Outcome::Text(format!("{} {part}", self.path)))

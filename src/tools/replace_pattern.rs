@@ -17,8 +17,8 @@ use crate::workspace::{
     Change, FILE_LIMIT, FileChange, FileError, ProjectPath, Text, Workspace, is_likely_secret,
 };
 
-const MOST_FILES: usize = 5000;
-const MOST_BYTES: usize = 64 << 20;
+const MAX_FILES: usize = 5000;
+const MAX_BYTES: usize = 64 << 20;
 /// For one file. Finding every match of a regex such as `.*x|a` takes time by the square of a line.
 const MATCHING_TIME: Duration = Duration::from_secs(10);
 const TOO_LARGE: &str = "It would become too large.";
@@ -95,10 +95,10 @@ impl Batch {
         before.check_unseen_kept(after, true).map_err(|cause| because_of(&path, &cause))?;
         self.bytes += before.body().len() + after.body().len();
         self.files.push(workspace.change(path, Some(before), after)?);
-        if self.files.len() > MOST_FILES || self.bytes > MOST_BYTES {
-            let most = plain::size(MOST_BYTES as u64);
+        if self.files.len() > MAX_FILES || self.bytes > MAX_BYTES {
+            let most = plain::size(MAX_BYTES as u64);
             return Err(Refusal(format!(
-                "That would change over {MOST_FILES} files or {most}. Narrow it with `glob`."
+                "That would change over {MAX_FILES} files or {most}. Narrow it with `glob`."
             )));
         }
         Ok(())
@@ -213,9 +213,9 @@ impl ReplacePattern {
             .ok()
             .filter(|_| self.mode == Some(Mode::Regex));
         let (mut pieces, mut copied) = (Vec::new(), 0);
-        for found in references.iter().flat_map(|it| it.captures_iter(&self.replacement)) {
-            let (whole, name) =
-                (found.get_match(), found.get(1).or(found.get(2)).map(|it| it.as_str()));
+        for found in references.iter().flat_map(|regex| regex.captures_iter(&self.replacement)) {
+            let whole = found.get_match();
+            let name = found.get(1).or(found.get(2)).map(|group| group.as_str());
             let named =
                 || pattern.capture_names().position(|known| known.is_some() && known == name);
             let piece = match name.map(|name| name.parse().ok().or_else(named)) {
@@ -260,9 +260,9 @@ fn replaced(
         next += stretch.len() + 1;
         (next - stretch.len() - 1, stretch)
     });
-    for (start, found) in
-        stretches.flat_map(|(start, it)| pattern.captures_iter(it).map(move |found| (start, found)))
-    {
+    for (start, found) in stretches.flat_map(|(start, stretch)| {
+        pattern.captures_iter(stretch).map(move |found| (start, found))
+    }) {
         let whole = found.get_match();
         // `^` and `$` match after the last newline too, where there is no line.
         if start + whole.start() == plain.len() && matches!(plain[..], [] | [.., b'\n']) {

@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-const DEEPEST: usize = 4;
+const MAX_DEPTH: usize = 4;
 
 pub(super) fn describe<T: JsonSchema>() -> (String, Value) {
-    let settings = SchemaSettings::default().with(|it| it.inline_subschemas = true);
+    let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
     let full = settings.into_generator().into_root_schema_for::<T>().to_value();
     (one_line(&full["description"]), shape(&full))
 }
@@ -18,7 +18,7 @@ pub(super) fn describe<T: JsonSchema>() -> (String, Value) {
 fn shape(full: &Value) -> Value {
     let mut kept = json!({ "type": full["type"].get(0).unwrap_or(&full["type"]) });
     if let Some(choices) = full["enum"].as_array() {
-        kept["enum"] = choices.iter().filter(|it| !it.is_null()).cloned().collect();
+        kept["enum"] = choices.iter().filter(|choice| !choice.is_null()).cloned().collect();
     }
     if let Some(items) = full.get("items") {
         kept["items"] = shape(items);
@@ -41,13 +41,13 @@ fn shape(full: &Value) -> Value {
 pub(super) fn signature(schema: &Value, depth: usize) -> String {
     let required = schema["required"].as_array();
     let argument = |(name, field): (&String, &Value)| {
-        let needed = required.is_some_and(|names| names.iter().any(|it| it == name));
+        let needed = required.is_some_and(|names| names.iter().any(|required| required == name));
         format!("\"{name}\"{}: {}", if needed { "" } else { "?" }, signature(field, depth + 1))
     };
     match (schema["enum"].as_array(), schema.get("items"), schema["properties"].as_object()) {
         (Some(choices), ..) => choices.iter().map(Value::to_string).join(" | "),
-        (_, Some(items), _) if depth < DEEPEST => format!("[{}]", signature(items, depth + 1)),
-        (.., Some(fields)) if depth < DEEPEST => {
+        (_, Some(items), _) if depth < MAX_DEPTH => format!("[{}]", signature(items, depth + 1)),
+        (.., Some(fields)) if depth < MAX_DEPTH => {
             format!("{{{}}}", fields.iter().map(argument).join(", "))
         }
         _ => schema["type"].as_str().unwrap_or("any").into(),

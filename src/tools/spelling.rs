@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// Each with its other names, in lower case and with no separators.
+/// Each argument with its other names, in lower case and with no separators.
 const ARGUMENTS: &[(&str, &[&str])] = &[
     (
         "path",
@@ -50,7 +50,7 @@ const COMMENTS: [&str; 7] =
     ["description", "explanation", "reason", "thought", "justification", "comment", "instructions"];
 
 pub(super) fn squashed(name: &str) -> String {
-    name.chars().filter(|it| !"_- ".contains(*it)).flat_map(char::to_lowercase).collect()
+    name.chars().filter(|letter| !"_- ".contains(*letter)).flat_map(char::to_lowercase).collect()
 }
 
 pub(super) fn names(argument: &str, given: &str) -> bool {
@@ -84,8 +84,8 @@ pub(super) fn converted(value: &Value, field: &Value) -> Option<Value> {
         }
         ("integer", Value::Number(number), _) if number.is_f64() => number
             .as_f64()
-            .filter(|it| it.fract() == 0.0 && *it >= 0.0)
-            .map(|it| (it as u64).into()),
+            .filter(|float| float.fract() == 0.0 && *float >= 0.0)
+            .map(|float| (float as u64).into()),
         _ => None,
     }
 }

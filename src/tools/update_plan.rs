@@ -6,7 +6,7 @@ use super::{Context, Outcome, Refusal, Tool, spelling};
 use crate::bus::{Goal, Progress};
 use crate::plain;
 
-const MOST_GOALS: usize = 30;
+const MAX_GOALS: usize = 30;
 const GOAL_BYTES: usize = 200;
 
 /// Set the whole plan, for a task of several parts.
@@ -19,8 +19,8 @@ pub struct UpdatePlan {
 
 impl Tool for UpdatePlan {
     fn run(&self, _: &Context) -> Result<Outcome, Refusal> {
-        if self.items.len() > MOST_GOALS {
-            return Err(Refusal(format!("A plan has at most {MOST_GOALS} items.")));
+        if self.items.len() > MAX_GOALS {
+            return Err(Refusal(format!("A plan has at most {MAX_GOALS} items.")));
         }
         let goals = self.items.iter().map(goal).collect::<Option<_>>();
         goals.map(Outcome::Plan).ok_or(Refusal(
@@ -38,11 +38,11 @@ fn goal(item: &Value) -> Option<Goal> {
     let given = given.trim().trim_start_matches("- ");
     let (mark, text) = given
         .strip_prefix('[')
-        .and_then(|it| it.split_once(']'))
-        .filter(|it| it.0.len() < 2)
+        .and_then(|rest| rest.split_once(']'))
+        .filter(|parts| parts.0.len() < 2)
         .unwrap_or(("", given));
     let said = field(&["status", "state", "done", "completed"])
-        .map_or(mark.into(), |it| it.to_string().replace('"', ""));
+        .map_or(mark.into(), |status| status.to_string().replace('"', ""));
     let status = match spelling::squashed(&said).as_str() {
         "" | "todo" | "pending" | "open" | "notstarted" | "false" | "null" | "blocked" => {
             Progress::Todo

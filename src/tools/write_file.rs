@@ -28,9 +28,10 @@ impl Tool for WriteFile {
             context.check_overwrite(&path, before)?;
         }
         let present = before.clone().unwrap_or_default();
-        let mended = matching::of_whole_file(path.as_str(), &present, &self.content);
-        let (content, repair) =
-            mended.map_or((self.content.clone(), None), |it| (it.new, it.repair));
+        let repaired = matching::of_whole_file(path.as_str(), &present, &self.content);
+        let (content, repair) = repaired.map_or((self.content.clone(), None), |interpretation| {
+            (interpretation.new, interpretation.repair)
+        });
         let refusal = |cause: &str| Refusal(format!("{path} was not written. {cause}"));
         let after = present.rewritten(&content).map_err(refusal)?;
         present.check_unseen_kept(&after, false).map_err(|cause| refusal(&cause))?;

@@ -1,11 +1,12 @@
-//! Shares out what changed between two checkpoints among the programs that ran, and records it.
+//! Assigns the files that changed between two checkpoints to the programs that ran, and records
+//! them.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 
 use super::evidence::{Changed, Evidence, Suspect, Targets};
-use super::programs::{Programs, Runner, Window};
+use super::programs::{Programs, Started, Window};
 use super::record::{Cause, Mark, Record, Run};
 use super::{ChangeLog, Effects};
 use crate::git;
@@ -14,7 +15,7 @@ use crate::workspace::{Difference, FileChange, ProjectPath, Uncovered, Version};
 /// The log shows this many of the files that a program changed. The ledger has them all.
 const SHOWN_FILES: usize = 200;
 
-/// What goes in one program's record.
+/// The changed files that are assigned to one program.
 #[derive(Default)]
 struct Share {
     files: Vec<FileChange>,
@@ -30,11 +31,11 @@ impl Share {
         self.files.iter().all(|file| self.is_others(file))
     }
 
-    fn is_worth_a_record(&self, runner: &Runner, window: &Window) -> bool {
+    fn is_worth_a_record(&self, started: &Started, window: &Window) -> bool {
         // People save files beside a job all day. While it writes nothing, that is nothing to record.
-        let is_beside_a_quiet_job = runner.job_since.is_some()
+        let is_beside_a_quiet_job = started.job_since.is_some()
             && self.run.idle
-            && !runner.program.activity.is_active_since(window.began)
+            && !started.program.activity.is_active_since(window.began)
             && self.files.iter().all(|file| file.after.is_some());
         let is_empty =
             self.files.is_empty() && self.run.uncovered.is_empty() && self.run.git_after.is_none();
@@ -43,28 +44,30 @@ impl Share {
 }
 
 impl ChangeLog {
-    /// Appends a record for each program that was running in `window` and has something to show for it.
-    /// `foreground` is the command that was waited for, if there is one.
+    /// Appends a record for each program that ran in `window` and changed something. `foreground`
+    /// is the command that was waited for, if there is one.
     pub(super) fn attribute(
         &self,
         programs: &mut Programs,
         window: &Window,
-        foreground: Option<&Runner>,
+        foreground: Option<&Started>,
         mut difference: Difference,
     ) -> io::Result<()> {
-        let runners = Vec::from_iter(foreground.into_iter().chain(programs.jobs.iter().rev()));
-        let shares = self.shares(&runners, programs, window, &mut difference);
+        let started_programs =
+            Vec::from_iter(foreground.into_iter().chain(programs.jobs.iter().rev()));
+        let shares = self.shares(&started_programs, programs, window, &mut difference);
         let mut effects = Vec::new();
-        for (runner, mut share) in runners.iter().zip(shares) {
-            match runner.job_since {
-                None => self.describe_command(runner, window, &mut share),
+        for (started, mut share) in started_programs.iter().zip(shares) {
+            match started.job_since {
+                None => self.describe_command(started, window, &mut share),
                 Some(_) => share.run.idle = share.has_no_own_files(),
             }
-            if share.is_worth_a_record(runner, window) {
+            if share.is_worth_a_record(started, window) {
                 let mut record =
-                    Record::new(&runner.program.origin, runner.program.cause, &share.files);
+                    Record::new(&started.program.origin, started.program.cause, &share.files);
                 record.checkpoint = window.before.root.map(|root| root.to_string());
-                (record.git, record.program) = (window.git.clone(), Some(share.run.clone()));
+                record.git = window.git.clone();
+                record.program = Some(share.run.clone());
                 self.append(&record)?;
                 effects.push(self.effects(record.cause, &share, &difference.ignored));
             }
@@ -73,10 +76,10 @@ impl ChangeLog {
         Ok(())
     }
 
-    /// Fills in what an undo has to know of the command that `share` is of.
+    /// Fills in what an undo needs to know about the command that `share` belongs to.
     fn describe_command(
         &self,
-        Runner { line, sources, .. }: &Runner,
+        Started { line, sources, .. }: &Started,
         window: &Window,
         share: &mut Share,
     ) {
@@ -85,22 +88,22 @@ impl ChangeLog {
         share.run.uncovered.extend(sources.removed_outside(top));
         // A program that is not known may have had the files written for it, so an undo asks about those.
         let has_no_work = share.files.is_empty() || line.is_transparent && share.has_no_own_files();
-        let is_by_the_way = |change: &Uncovered| match change {
+        let is_incidental = |change: &Uncovered| match change {
             Uncovered::Built { .. } => !line.is_transparent,
             other => matches!(other, Uncovered::Unchecked { .. }),
         };
-        share.run.idle = has_no_work && share.run.uncovered.iter().all(is_by_the_way);
+        share.run.idle = has_no_work && share.run.uncovered.iter().all(is_incidental);
         share.run.transparent = line.is_transparent;
         share.run.unstashes = line.mentions("stash") || stashes(&git) < stashes(&window.git);
         share.run.git_after = git.filter(|git| Some(git) != window.git.as_ref());
         share.run.sources = sources.with_copies(line, top, &share.files);
     }
 
-    /// One for each of `runners`. What none of them wrote goes in the first one's, marked so, and what the
-    /// ledger has been told of meanwhile goes in none.
+    /// One share for each of `started_programs`. A file that none of them wrote goes in the first share,
+    /// marked as another writer's. A change that is already in the ledger goes in none.
     fn shares(
         &self,
-        runners: &[&Runner],
+        started_programs: &[&Started],
         programs: &Programs,
         window: &Window,
         difference: &mut Difference,
@@ -110,27 +113,31 @@ impl ChangeLog {
             let _no_write_under_way = self.lock_writes();
             self.records_after(window.ledger_length)
         };
-        let targets =
-            Vec::from_iter(runners.iter().map(|it| Targets::of(&it.line, &it.line.statements)));
-        let is_named = |path: &ProjectPath| targets.iter().any(|it| it.has(&top.join(path)));
+        let targets = Vec::from_iter(
+            started_programs
+                .iter()
+                .map(|started| Targets::of(&started.line, &started.line.statements)),
+        );
+        let is_named = |path: &ProjectPath| targets.iter().any(|named| named.has(&top.join(path)));
         let overwritten = subtract(&mut difference.files, &recorded, is_named);
         let began = window.before.began.map_or(window.began, |walk| walk.min(window.began));
         let changed = Changed::all(difference, &overwritten, (top, &self.store), began);
         let has_git_moved =
             window.git.as_ref().zip(self.git_state()).is_some_and(|(then, now)| *then != now);
         let evidence = Evidence { changed: &changed, top, began, has_git_moved };
-        let verdicts =
-            Vec::from_iter(runners.iter().map(|Runner { program, line, job_since, .. }| {
+        let verdicts = Vec::from_iter(started_programs.iter().map(
+            |Started { program, line, job_since, .. }| {
                 evidence.judge(&Suspect {
                     line,
                     activity: &program.activity,
                     job_since: *job_since,
                 })
-            }));
-        let mut shares = Vec::from_iter(runners.iter().map(|_| Share::default()));
+            },
+        ));
+        let mut shares = Vec::from_iter(started_programs.iter().map(|_| Share::default()));
         for (index, file) in difference.files.iter().enumerate() {
             let writer = verdicts.iter().position(|verdicts| verdicts[index]);
-            let mark = match writer.map(|writer| runners[writer].program.cause) {
+            let mark = match writer.map(|writer| started_programs[writer].program.cause) {
                 None => Some(Mark::OtherWriter),
                 Some(Cause::Command | Cause::Job) if self.is_moved_in(file, window, programs) => {
                     Some(Mark::MovedIn)
@@ -149,7 +156,8 @@ impl ChangeLog {
         shares
     }
 
-    /// After `mv ../report.txt .` the new file is older than the command, and there is no other copy.
+    /// Whether `file` came from outside, as after `mv ../report.txt .`. Such a file is older than
+    /// the command, and has no other copy.
     fn is_moved_in(&self, file: &FileChange, window: &Window, programs: &Programs) -> bool {
         let is_moved = |found: std::fs::Metadata| {
             found.created().is_ok_and(|born| born < window.began)
@@ -174,8 +182,9 @@ impl ChangeLog {
     }
 }
 
-/// Takes out of `files` what the `recorded` changes account for. Gives those that they wrote last.
-/// Another program may have taken a change for its own by mistake, so its word does not count for a file that `is_named`.
+/// Removes from `files` the changes that `recorded` already holds, and returns the paths that those
+/// records wrote last. Another program may have claimed a change by mistake, so its record is
+/// ignored for a file that `is_named`.
 pub(super) fn subtract(
     files: &mut Vec<FileChange>,
     recorded: &[Record],
@@ -209,7 +218,7 @@ pub(super) fn subtract(
     overwritten
 }
 
-/// A new folder is another writer's if all that is new in it is.
+/// Marks a new folder as another writer's if every new file in it is.
 fn mark_folders(files: &[FileChange], marks: &mut BTreeMap<ProjectPath, Mark>) {
     let (mut theirs, mut ours) = (HashSet::new(), HashSet::new());
     for file in files.iter().filter(|file| !file.is_folder()) {

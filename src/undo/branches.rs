@@ -1,4 +1,5 @@
-//! Whether git still stands where a change can be taken back. Nothing here changes git's state.
+//! Checks that git is still on the branch where a change was made. Nothing here changes git's
+//! state.
 
 use anyhow::bail;
 
@@ -7,7 +8,7 @@ use super::record::Record;
 use crate::git::State;
 use crate::plain;
 
-/// On the same branch, or with no branch at the same commit.
+/// Whether both states are on the same branch, or detached at the same commit.
 fn is_same_place(one: &State, other: &State) -> bool {
     one.branch == other.branch && (one.branch.is_some() || one.commit == other.commit)
 }
@@ -24,7 +25,7 @@ impl ChangeLog {
             && !has_committed()
     }
 
-    /// Whether the files of `now` go on from those of `then`: it is the same branch, or one that began there.
+    /// Whether `now` descends from `then`: it is the same branch, or one that began there.
     pub(super) fn continues(&self, then: &State, now: &State) -> bool {
         let commits = then.commit.as_deref().zip(now.commit.as_deref());
         let repository = self.workspace.repository();
@@ -89,9 +90,9 @@ impl ChangeLog {
     }
 }
 
-/// What the user should know of a commit, a reset or a stash that `records` made.
+/// A note for the user if `records` made a commit, a reset or a stash, which undo leaves in place.
 pub fn history_note(records: &[&Record]) -> Option<String> {
-    let moving = || records.iter().filter(|it| it.git.as_ref() != it.git_after());
+    let moving = || records.iter().filter(|record| record.git.as_ref() != record.git_after());
     let (start, end) = (moving().next()?.git.as_ref()?, moving().next_back()?.git_after()?);
     if start.commit != end.commit && start.commit.is_some() {
         let (from, to) = (start.short_commit(), end.short_commit());

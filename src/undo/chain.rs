@@ -7,14 +7,15 @@ use crate::workspace::{FileChange, ProjectPath};
 
 pub type Chains<'a> = BTreeMap<ProjectPath, Chain<'a>>;
 
+/// The successive changes to one file.
 pub struct Chain<'a> {
     /// The earliest record with a change to the file.
     pub first: &'a Record,
-    /// In the order in which they are to be made.
+    /// The changes, in the order in which they are to be applied.
     pub changes: Vec<FileChange>,
-    /// Only programs changed it, and git ignores it.
+    /// Whether only programs changed the file, and git ignores it.
     pub is_ignored: bool,
-    /// Only a change of branch changed it, which git itself takes back.
+    /// Whether only a switch of branch changed the file. git itself takes that back.
     pub is_checkout: bool,
 }
 

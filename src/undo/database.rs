@@ -1,4 +1,4 @@
-//! A database and its journal are one thing: they go back together to one moment, or not at all.
+//! Restores a database and its journals together, to one moment, or not at all.
 
 use std::collections::BTreeSet;
 use std::io::Read;
@@ -9,19 +9,20 @@ use super::chain::{Chain, Chains};
 use super::record::Record;
 use crate::workspace::{Covered, FileChange, ProjectPath, Version};
 
-/// What SQLite and DuckDB add to a database's name for its journal.
+/// The suffixes that SQLite and DuckDB add to a database's name for its journal.
 const JOURNALS: [&str; 3] = ["-wal", "-journal", ".wal"];
 /// SQLite's index of its journal. It is made again from that, so it is removed and never restored.
 const INDEX: &str = "-shm";
 
+/// A database file, by its path. Its journals lie beside it.
 pub struct Database(ProjectPath);
 
-/// What would take a database back.
+/// The changes that would take a database back.
 pub struct Rollback {
     pub files: Vec<FileChange>,
-    /// All of it is just as the records left it, and all of it was saved before them.
+    /// Whether every file is as the records left it, and was saved before they ran.
     pub is_as_left: bool,
-    /// It is as it was before them already.
+    /// Whether the database is already as it was before the records.
     pub is_done: bool,
 }
 
@@ -48,7 +49,7 @@ fn header(path: &Path) -> Vec<u8> {
     header
 }
 
-/// An empty journal says as much as none.
+/// The hash of a version's content. An empty journal counts as no journal.
 fn content(version: &Option<Version>) -> Option<blake3::Hash> {
     version.as_ref()?.content.hash().filter(|hash| *hash != blake3::hash(b""))
 }
@@ -74,7 +75,7 @@ impl ChangeLog {
         BTreeSet::from_iter(mains).into_iter().map(Database).collect()
     }
 
-    /// What takes `database` back through the `chains` of its files' changes, which are reversed already.
+    /// Plans the rollback of `database`. `chains` holds its files' changes, already reversed.
     pub(super) fn roll_back(&self, database: &Database, chains: &Chains) -> Rollback {
         let mut rollback = Rollback { files: Vec::new(), is_as_left: true, is_done: true };
         let first = chains.values().map(|chain| chain.first).min_by_key(|record| record.at);
@@ -110,8 +111,8 @@ impl ChangeLog {
         rollback
     }
 
-    /// What stood at `path` before `record`, which did not change it. An undo has no checkpoint, but it
-    /// took care of all the journals that there were.
+    /// The version of `path` before `record`, which did not change it. An undo has no checkpoint,
+    /// but it dealt with every journal that existed.
     fn unchanged_member(
         &self,
         record: &Record,

@@ -12,10 +12,10 @@ use crate::workspace::{FileChange, ProjectPath, Uncovered};
 pub enum Reason {
     OtherWriter,
     MovedIn,
-    /// With what is gone.
+    /// The file may be the last copy of the path that this holds.
     LastCopy(String),
     Stash,
-    /// It is ignored by git, so this does not hold up the other files.
+    /// An ignored file that has changed since. It does not hold up the other files.
     ChangedSince,
     Database,
 }
@@ -35,19 +35,19 @@ impl Reason {
     }
 }
 
-/// What bears on the files of one record.
-pub struct Keeper<'a> {
+/// Decides which files of one record an undo must keep.
+pub struct KeepRules<'a> {
     record: &'a Record,
-    /// Something that is gone for good, and of which any new file may be a copy.
+    /// A path that is gone for good, and of which any new file may be a copy.
     lost: Option<String>,
-    /// The same for files that existed, each with what was copied to it.
+    /// Existing files that were overwritten by a copy, each with its lost source.
     overwritten: HashMap<&'a ProjectPath, &'a str>,
     /// The files of the stash entries that it may have drawn on, and that are gone.
     unstashed: Vec<Option<HashSet<String>>>,
 }
 
-impl<'a> Keeper<'a> {
-    /// One for each of `records`, which are to be reversed together.
+impl<'a> KeepRules<'a> {
+    /// A keeper for each of `records`, which are to be reversed together.
     pub fn all(records: &[&'a Record], top: &Path, repository: Option<&Repository>) -> Vec<Self> {
         let git = repository.and_then(Repository::state);
         // A stash that the records made themselves held nothing that they do not bring back.
@@ -56,7 +56,7 @@ impl<'a> Keeper<'a> {
             stashes.is_some_and(|first| first.contains(stash))
                 && git.as_ref().is_some_and(|now| !now.stashes.contains(stash))
         };
-        let (mut keepers, mut removed) = (Vec::new(), None);
+        let (mut all_rules, mut removed) = (Vec::new(), None);
         for &record in records.iter().rev() {
             let is_gone = |uncovered: &Uncovered| match uncovered {
                 Uncovered::Removed { path } if !top.join(path).exists() => Some(path.to_string()),
@@ -68,7 +68,7 @@ impl<'a> Keeper<'a> {
             let lost = Vec::from_iter(sources.filter(|source| source.is_lost(top)));
             let may_have_read_any = matches!(record.cause, Cause::Command | Cause::Job)
                 && !program.is_some_and(|program| program.transparent);
-            keepers.push(Self {
+            all_rules.push(Self {
                 record,
                 lost: (lost.first().map(|source| source.path.clone()))
                     .or(removed.clone().filter(|_| may_have_read_any)),
@@ -81,8 +81,8 @@ impl<'a> Keeper<'a> {
                     .collect(),
             });
         }
-        keepers.reverse();
-        keepers
+        all_rules.reverse();
+        all_rules
     }
 
     pub fn record(&self) -> &'a Record {
@@ -92,7 +92,7 @@ impl<'a> Keeper<'a> {
     /// Why the change that the record made to `file` has to stay, if it has to.
     pub fn reason(&self, file: &FileChange) -> Option<Reason> {
         let may_hold = |paths: &Option<HashSet<String>>| {
-            paths.as_ref().is_none_or(|it| it.contains(file.path.as_str()))
+            paths.as_ref().is_none_or(|paths| paths.contains(file.path.as_str()))
         };
         match self.record.mark(&file.path) {
             Some(Mark::OtherWriter) => Some(Reason::OtherWriter),

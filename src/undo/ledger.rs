@@ -1,4 +1,4 @@
-//! A project's changes, one record a line, only ever appended to.
+//! The ledger: a project's changes as an append-only file with one record a line.
 
 use std::fs::{self};
 use std::io::{self};
@@ -14,7 +14,8 @@ use crate::os;
 use crate::workspace::{Change, Jsonl, open_private};
 
 pub const LEDGER: &str = "changes.jsonl";
-/// Exists while the last record is unfinished, so that a start need not read the ledger.
+/// A marker file that exists while the last record is unfinished, so that start-up need not read
+/// the ledger.
 pub const UNFINISHED: &str = "unfinished";
 
 /// The undos, redos and take-backs in the first `length` bytes of the ledger.
@@ -24,12 +25,12 @@ pub struct Restorations {
     records: Vec<Record>,
 }
 
-/// One for each line, and `None` for one that is damaged.
+/// Reads the ledger at `path`. A damaged line gives `None`.
 pub fn read(path: &Path) -> anyhow::Result<Vec<Option<Record>>> {
     Ok(read_from(path, 0)?.0)
 }
 
-/// The same from byte `start` on, and the length of the file.
+/// Like [`read`] from byte `start` on. It also returns the length of the file.
 fn read_from(path: &Path, start: u64) -> anyhow::Result<(Vec<Option<Record>>, u64)> {
     #[derive(Deserialize)]
     struct Versioned {
@@ -54,8 +55,8 @@ impl ChangeLog {
         self.with_parts(read(self.ledger.path())?)
     }
 
-    /// As [`Self::records`], where it would not do to take an earlier record for the latest.
-    pub(super) fn records_to_the_last(&self) -> anyhow::Result<Vec<Record>> {
+    /// Like [`Self::records`], but fails if the latest record is damaged.
+    pub(super) fn intact_records(&self) -> anyhow::Result<Vec<Record>> {
         let path = self.ledger.path();
         let lines = read(path)?;
         ensure!(
@@ -66,7 +67,7 @@ impl ChangeLog {
         self.with_parts(lines)
     }
 
-    /// Puts the records of subfolders' ledgers among `lines`, by their times.
+    /// Merges the records of subfolders' ledgers into `lines`, by time.
     fn with_parts(&self, lines: Vec<Option<Record>>) -> anyhow::Result<Vec<Record>> {
         let mut parts = Vec::new();
         for (path, subfolder) in self.project.part_ledgers() {
@@ -77,14 +78,14 @@ impl ChangeLog {
         Ok(own.merge_by(parts, |record, part| record.at <= part.at).collect())
     }
 
-    /// Those that were appended after the ledger had that `length`.
+    /// The records that were appended after the ledger had that `length`.
     pub(super) fn records_after(&self, length: u64) -> Vec<Record> {
         let (lines, _) = read_from(self.ledger.path(), length).unwrap_or_default();
         lines.into_iter().flatten().collect()
     }
 
-    /// What the user has undone, redone or taken back of the work of `session`, but the first `known`.
-    /// It reads only what is new in the ledger.
+    /// The undos, redos and take-backs of `session`'s work, after the first `known`. It reads only
+    /// what is new in the ledger.
     pub fn restorations(&self, session: &str, known: usize) -> Vec<(Cause, Change)> {
         let mut read = os::lock(&self.restorations);
         // A last line that does not parse may still be being written.

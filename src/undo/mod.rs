@@ -1,5 +1,6 @@
-//! Every change that stepglass has made to one project, whichever session made it, and the only way
-//! that one is made: what it replaces is saved, and what is about to happen is noted, before it does.
+//! Records every change that stepglass makes to one project, across sessions, and takes changes
+//! back. All writes go through here: the old content is saved and the intent is noted before a file
+//! is touched.
 //!
 //! Inside this module a path is relative to the top of the project. What goes in and comes out is
 //! relative to the folder that stepglass works in, and starts with `..` where it has to.
@@ -19,6 +20,8 @@ mod prune;
 mod record;
 mod reverse;
 mod rewind;
+#[cfg(test)]
+mod tests;
 mod turns;
 mod watch;
 
@@ -43,31 +46,33 @@ use crate::workspace::{
 };
 use record::{Mark, Record};
 
+/// One project's record of changes. It applies new ones, and plans undo, redo and rewind.
 pub struct ChangeLog {
-    /// At the top of the project.
+    /// The workspace at the top of the project.
     workspace: Arc<Workspace>,
     project: ProjectId,
-    /// The project's own, in the data folder.
+    /// The project's folder inside stepglass's data folder.
     folder: PathBuf,
     ledger: Jsonl<Record>,
     store: Store,
     checkpoints: Checkpoints,
-    /// Locked by whichever stepglass is writing to a project.
+    /// The file that a stepglass locks while it writes to any project.
     write_lock: PathBuf,
-    /// Locked, so that nothing is pruned while this process may be counting on it.
+    /// A shared lock on the store, so that nothing is pruned while this process relies on it.
     store_in_use: OnceLock<Option<File>>,
     restorations: Mutex<ledger::Restorations>,
     programs: Mutex<programs::Programs>,
 }
 
+/// The result of writing a change.
 pub struct Applied {
-    /// From what was on the disk to what is now.
+    /// The change that was really made, from what was on disk to what is there now.
     pub change: Change,
     /// The files that someone else had changed meanwhile.
     pub merged: Vec<String>,
 }
 
-/// What one program did, for the user.
+/// The files that one program changed, to be shown to the user.
 pub struct Effects {
     pub cause: Cause,
     pub change: Change,
@@ -77,9 +82,10 @@ pub struct Effects {
     pub ignored: Vec<String>,
 }
 
+/// Why a change was not written, or only in part.
 #[derive(Debug, thiserror::Error)]
 pub enum ApplyError {
-    /// With what someone else has done to each file in conflict.
+    /// Someone else changed the same lines. It holds their change to each file in conflict.
     #[error("Nothing was written: {} changed meanwhile, at the same lines.", paths(&.0.files))]
     Conflict(Change),
     #[error(transparent)]
@@ -90,15 +96,17 @@ pub enum ApplyError {
     Partway(FileError),
 }
 
-/// What `session` and any undo of its work did to its project, in order, but for ignored files that a
-/// program changed. The paths are relative to its `home`.
+/// The changes that `session`, and any undo of its work, made to its project, in order. Ignored
+/// files that a program changed are left out. The paths are relative to `home`.
 pub fn written_by(session: &str, data: &Path, home: &Home) -> Vec<FileChange> {
     let records = ledger::read(&home.folder(data).join(ledger::LEDGER)).unwrap_or_default();
-    let own =
-        Vec::from_iter(records.into_iter().flatten().filter(|it| it.origin.session == session));
-    let rewind = own.iter().find(|it| it.cause == Cause::Rewind).map(|it| it.origin.turn);
+    let own = Vec::from_iter(
+        records.into_iter().flatten().filter(|record| record.origin.session == session),
+    );
+    let rewind =
+        own.iter().find(|record| record.cause == Cause::Rewind).map(|record| record.origin.turn);
     let (mut files, mut left_out) = (Vec::new(), std::collections::HashSet::new());
-    for record in own.iter().filter(|it| Some(it.origin.turn) != rewind) {
+    for record in own.iter().filter(|record| Some(record.origin.turn) != rewind) {
         for mut file in record.files() {
             match record.mark(&file.path) {
                 Some(Mark::Ignored) => _ = left_out.insert(file.path),
@@ -121,7 +129,7 @@ fn paths(files: &[FileChange]) -> String {
 }
 
 impl ChangeLog {
-    /// Nothing is created until something is saved.
+    /// Opens the log of `project`. Nothing is created until something is saved.
     pub fn new(
         workspace: &Arc<Workspace>,
         project: ProjectId,
@@ -172,11 +180,11 @@ impl ChangeLog {
             // If this fails, so does whatever is saved next, and that says why.
             let _ = self.project.save(self.git_state().and_then(|git| git.commit));
             // Some network file systems have no locks.
-            self.store.lock_file().ok().filter(|it| it.lock_shared().is_ok())
+            self.store.lock_file().ok().filter(|file| file.lock_shared().is_ok())
         });
     }
 
-    /// Waits until no other stepglass is writing, and keeps it so until the result is dropped.
+    /// Waits until no other stepglass is writing, and holds the lock until the result is dropped.
     fn lock_writes(&self) -> Option<File> {
         open_private(&self.write_lock).ok().filter(|file| file.lock().is_ok())
     }
@@ -185,7 +193,7 @@ impl ChangeLog {
         self.workspace.repository()?.state()
     }
 
-    /// `files` as they are named from the current folder.
+    /// `files` with their paths made relative to the current folder.
     fn relative(&self, mut files: Vec<FileChange>) -> Change {
         for file in &mut files {
             file.path = file.path.seen_from(self.project.subfolder());
@@ -193,7 +201,7 @@ impl ChangeLog {
         Change { files }
     }
 
-    /// The same with their hunks, as far as they can be shown.
+    /// Like [`Self::relative`], with the content and hunks that are needed to show the files.
     fn shown(&self, mut files: Vec<FileChange>) -> Change {
         self.store.fill(&mut files);
         self.relative(files.into_iter().map(FileChange::compared).collect())

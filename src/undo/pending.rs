@@ -1,5 +1,5 @@
-//! A note of what is under way, locked by the process that does it. One that nobody holds was left
-//! by a crash, and is entered in the ledger as far as it got.
+//! Crash recovery. A write or a command leaves a note, locked by its process, while it is under
+//! way. An unlocked note was left by a crash, and is entered in the ledger as far as it got.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -24,6 +24,7 @@ const GRACE_SECONDS: i64 = 3;
 /// How far a file's times may lag behind the clock.
 const CLOCK_TICK: Duration = Duration::from_millis(15);
 
+/// A locked note of a write or a command that is under way.
 pub struct Pending {
     file: File,
     path: PathBuf,
@@ -34,7 +35,7 @@ impl Pending {
         let _ = self.file.set_modified(SystemTime::now());
     }
 
-    /// By the file system's clock.
+    /// When the note was last touched, by the file system's clock.
     pub fn last_touched(&self) -> io::Result<SystemTime> {
         self.file.metadata()?.modified()
     }
@@ -46,7 +47,10 @@ impl Pending {
 
 pub fn notes(project_folder: &Path) -> Vec<PathBuf> {
     let entries = os::list_dir(project_folder.join(PENDING));
-    entries.map(|it| it.path()).filter(|it| it.extension().is_some_and(|it| it == "json")).collect()
+    entries
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
+        .collect()
 }
 
 impl ChangeLog {
@@ -61,9 +65,9 @@ impl ChangeLog {
         Ok(Pending { file, path })
     }
 
-    /// Clears up after any crash, and says what the user has to decide. `lead` goes ahead of the
-    /// name of a command: `/` or `stepglass `.
-    pub fn recover(&self, lead: &str) -> anyhow::Result<Vec<String>> {
+    /// Cleans up after any crash, and returns notices for the user. `prefix` is the prefix of a
+    /// command's name in them: `/` or `stepglass `.
+    pub fn recover(&self, prefix: &str) -> anyhow::Result<Vec<String>> {
         let mut notices = Vec::new();
         for path in notes(&self.folder) {
             let Ok(file) = File::open(&path) else { continue };
@@ -73,45 +77,50 @@ impl ChangeLog {
             let pending = Pending { file, path };
             let entered = self.records()?;
             let noted = ledger::read(&pending.path)?.pop().flatten();
-            if let Some(record) = noted.filter(|it| !entered.iter().any(|known| known.id == it.id))
+            if let Some(record) =
+                noted.filter(|noted| !entered.iter().any(|known| known.id == noted.id))
             {
                 let failed = "cannot record a change that a crash cut short";
-                notices.extend(self.enter(record, &pending, &entered, lead).context(failed)?);
+                notices
+                    .extend(self.record_note(record, &pending, &entered, prefix).context(failed)?);
             }
             pending.end();
         }
         if self.folder.join(UNFINISHED).exists() {
             notices.extend(
-                self.records()?.pop().filter(|it| it.unfinished).map(|it| self.offer(&it, lead)),
+                self.records()?
+                    .pop()
+                    .filter(|record| record.unfinished)
+                    .map(|record| self.unfinished_notice(&record, prefix)),
             );
         }
         Ok(notices)
     }
 
-    fn enter(
+    fn record_note(
         &self,
         mut record: Record,
         pending: &Pending,
         entered: &[Record],
-        lead: &str,
+        prefix: &str,
     ) -> io::Result<Option<String>> {
         let Some(root) = record.checkpoint.as_ref().and_then(|root| root.parse().ok()) else {
             let files = record.files();
             self.workspace.sweep(&files, &record.id);
-            record.unfinished = !files.iter().all(|file| self.has_landed(file));
+            record.unfinished = !files.iter().all(|file| self.is_written(file));
             return self.append(&record).map(|()| None);
         };
         let last_seen = pending.file.metadata()?.mtime() + GRACE_SECONDS;
         let is_later = |file: &FileChange| {
             let metadata = self.workspace.root().join(&file.path).symlink_metadata();
-            metadata.is_ok_and(|it| it.ctime() > last_seen && !it.is_dir())
+            metadata.is_ok_and(|found| found.ctime() > last_seen && !found.is_dir())
         };
         let after = self.checkpoints().take().ok();
         let mut difference =
             self.checkpoints().compare(root, Some(record.time()), after.as_ref())?;
         subtract(
             &mut difference.files,
-            &entered[entered.partition_point(|it| it.at < record.at)..],
+            &entered[entered.partition_point(|earlier| earlier.at < record.at)..],
             |_| false,
         );
         let (later, files): (Vec<_>, Vec<_>) = difference.files.into_iter().partition(is_later);
@@ -133,26 +142,26 @@ impl ChangeLog {
         }
         self.append(&record)?;
         Ok(Some(format!(
-            "stepglass was stopped while a command ran, which changed {}. `{lead}undo` takes that turn back.",
+            "stepglass was stopped while a command ran, which changed {}. `{prefix}undo` takes that turn back.",
             super::paths(&self.relative(files).files)
         )))
     }
 
-    fn has_landed(&self, file: &FileChange) -> bool {
+    fn is_written(&self, file: &FileChange) -> bool {
         let found = self.workspace.version(&file.path);
         found.is_ok_and(|found| Version::alike(found.as_ref(), file.after.as_ref()))
     }
 
-    fn offer(&self, record: &Record, lead: &str) -> String {
+    fn unfinished_notice(&self, record: &Record, prefix: &str) -> String {
         let files = Vec::from_iter(record.files().into_iter().filter(|file| !file.is_folder()));
-        let written = files.iter().filter(|file| self.has_landed(file)).count();
+        let written = files.iter().filter(|file| self.is_written(file)).count();
         let (what, back) = match record.cause {
             Cause::Undo => ("An undo", "redo"),
             Cause::Redo => ("A redo", "undo"),
             _ => ("A change", "undo"),
         };
         format!(
-            "{what} was cut short after {written} of {}; each is wholly old or wholly new. `{lead}finish` writes the rest, and `{lead}{back}` takes it back.",
+            "{what} was cut short after {written} of {}; each is wholly old or wholly new. `{prefix}finish` writes the rest, and `{prefix}{back}` takes it back.",
             plain::counted(files.len(), "file")
         )
     }

@@ -12,20 +12,22 @@ use super::{ChangeLog, branches};
 use crate::plain;
 use crate::workspace::{Change, ProjectPath, Uncovered};
 
+/// What the user asks to restore.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum RestoreKind {
     Undo,
     Redo,
-    /// Also of what an undo would keep or stop at. A redo brings back all that it replaces.
+    /// An undo that also writes the files that it would keep or stop at. A redo brings them back.
     ForcedUndo,
     ForcedRedo,
     Finish,
     /// All that the latest turn changed, to take back a part of it.
     Turn,
-    /// The same for all the turns of its session.
+    /// All that the latest turn's session changed, to take back a part of it.
     Session,
 }
 
+/// What an undo, a redo or a rewind would write, and what it would leave alone.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RestorePlan {
     pub cause: Cause,
@@ -38,9 +40,9 @@ pub struct RestorePlan {
     pub in_use: Vec<String>,
     /// The files that it leaves as they are on purpose, by reason.
     pub kept: Vec<(Reason, Vec<String>)>,
-    /// What no checkpoint covered.
+    /// The changes that no checkpoint covered.
     pub beyond: Vec<String>,
-    /// What else it does.
+    /// Further remarks for the user.
     pub notes: Vec<String>,
 }
 
@@ -64,7 +66,7 @@ impl RestorePlan {
         }
     }
 
-    /// `Undo “fix the cart”`
+    /// A heading such as `Undo “fix the cart”`.
     pub fn title(&self) -> String {
         let verb = match self.cause {
             Cause::Undo => "Undo",
@@ -76,6 +78,7 @@ impl RestorePlan {
         format!("{verb} “{}”", plain::clip(&self.origin.task, 80))
     }
 
+    /// One line for each group of files that the plan leaves alone, and then its notes.
     pub fn caveats(&self) -> Vec<String> {
         let conflict = match self.cause {
             Cause::TakeBack => {
@@ -97,9 +100,10 @@ impl RestorePlan {
 }
 
 impl ChangeLog {
+    /// Works out what `kind` would write. It writes nothing to the project.
     pub fn plan(&self, kind: RestoreKind) -> anyhow::Result<RestorePlan> {
         self.settle_jobs().context("cannot record what a job has written")?;
-        let records = self.records_to_the_last()?;
+        let records = self.intact_records()?;
         let unfinished = records.last().filter(|last| last.unfinished);
         let turns = Turns::of(&records);
         let forced = matches!(kind, RestoreKind::ForcedUndo | RestoreKind::ForcedRedo);
@@ -108,14 +112,14 @@ impl ChangeLog {
                 .latest(forced)
                 .context("no turn in this project has changes that are still in place")
         };
-        let advise = |verb: &'static str| {
+        let suggest_force = |verb: &'static str| {
             move |error| {
                 anyhow!(
                     "nothing was written: {error}, or use `{verb} --force` to go ahead as things are."
                 )
             }
         };
-        match (kind, unfinished.map(|it| it.cause)) {
+        match (kind, unfinished.map(|record| record.cause)) {
             (RestoreKind::Finish, None) => {
                 bail!("no change was cut short here, so there is nothing to finish")
             }
@@ -139,34 +143,41 @@ impl ChangeLog {
                     let missing = self.names(&reversal.missing);
                     let checked =
                         self.check_branch(turn).and_then(|()| self.check_in_place(turn, &missing));
-                    checked.map_err(advise("undo"))?;
+                    checked.map_err(suggest_force("undo"))?;
                 }
                 let mut plan = self.to_plan(Cause::Undo, turn, reversal, forced);
-                let last_undo = records.iter().rfind(|it| it.cause == Cause::Undo).map(|it| it.at);
-                let untold = later.iter().flatten().filter(|it| Some(it.at) > last_undo);
-                plan.notes.extend(self.passed_over(untold.copied()));
+                let last_undo = records
+                    .iter()
+                    .rfind(|record| record.cause == Cause::Undo)
+                    .map(|record| record.at);
+                let unreported =
+                    later.iter().flatten().filter(|record| Some(record.at) > last_undo);
+                plan.notes.extend(self.skipped_note(unreported.copied()));
                 Ok(plan)
             }
             (RestoreKind::Redo | RestoreKind::ForcedRedo, _) => {
                 let undo =
                     &[turns.undone.last().context("nothing to redo: no turn is undone")?.undo];
                 if !forced {
-                    self.check_branch(undo).map_err(advise("redo"))?;
+                    self.check_branch(undo).map_err(suggest_force("redo"))?;
                 }
                 Ok(self.plan_of(Cause::Redo, undo, forced))
             }
             (RestoreKind::Turn, _) => Ok(self.plan_of(Cause::TakeBack, latest()?.0, false)),
             (RestoreKind::Session, _) => {
                 let session = latest()?.0.first().map(|record| &record.origin.session);
-                let own =
-                    turns.done.iter().flatten().filter(|it| Some(&it.origin.session) == session);
+                let own = turns
+                    .done
+                    .iter()
+                    .flatten()
+                    .filter(|record| Some(&record.origin.session) == session);
                 Ok(self.plan_of(Cause::TakeBack, &Vec::from_iter(own.copied()), false))
             }
         }
     }
 
     /// Names what changed during the `later` turns, which have no work of their own to undo.
-    fn passed_over<'a>(&self, later: impl Iterator<Item = &'a Record>) -> Option<String> {
+    fn skipped_note<'a>(&self, later: impl Iterator<Item = &'a Record>) -> Option<String> {
         let later = Vec::from_iter(later);
         let files = later.iter().flat_map(|record| record.files()).filter(|file| !file.is_folder());
         let mut names = self.names(&Vec::from_iter(files.map(|file| file.path)));
@@ -179,14 +190,14 @@ impl ChangeLog {
         })
     }
 
-    /// Takes back what one step of `session` changed, or else the latest that changed anything.
+    /// Plans to take back one step of `session`, or else its latest step that changed anything.
     pub fn reversal(&self, session: &str, step: Option<u32>) -> anyhow::Result<RestorePlan> {
         let records = self.records()?;
-        let is_ours = |it: &&Record| {
-            it.origin.session == session
-                && it.has_files()
-                && !it.is_idle()
-                && it.cause != Cause::Rewind
+        let is_ours = |record: &&Record| {
+            record.origin.session == session
+                && record.has_files()
+                && !record.is_idle()
+                && record.cause != Cause::Rewind
         };
         let ours = Vec::from_iter(Turns::of(&records).done.into_iter().flatten().filter(is_ours));
         let latest = ours.last().context("No step of this session has changed a file.")?;
@@ -205,7 +216,7 @@ impl ChangeLog {
                 plain::join_truncated(&steps, 12)
             );
         }
-        let chosen = Vec::from_iter(ours.into_iter().filter(|it| it.origin.step == step));
+        let chosen = Vec::from_iter(ours.into_iter().filter(|record| record.origin.step == step));
         self.check_branch(&chosen)
             .map_err(|error| anyhow!("Step {step} cannot be taken back: {error}."))?;
         Ok(self.plan_of(Cause::Undo, &chosen, false))
@@ -244,7 +255,7 @@ impl ChangeLog {
         paths.iter().map(|path| path.seen_from(self.project.subfolder()).to_string()).collect()
     }
 
-    /// What matters most comes first.
+    /// Describes the changes in `records` that no checkpoint covered, most important first.
     fn uncovered(&self, records: &[&Record]) -> Vec<String> {
         let mut all = Vec::from_iter(records.iter().flat_map(|record| record.uncovered()).cloned());
         for path in all.iter_mut().filter_map(Uncovered::path_mut) {

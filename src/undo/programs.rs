@@ -10,19 +10,19 @@ use super::record::{Cause, Origin};
 use crate::git;
 use crate::workspace::Checkpoint;
 
-/// Something that is about to run.
+/// A program that is about to run.
 #[derive(Clone)]
 pub struct Program {
     pub origin: Origin,
     pub cause: Cause,
     /// Its command line and the folder that it runs in, if it is a shell's.
     pub command: Option<(String, PathBuf)>,
-    /// Filled in while it runs.
+    /// Its writes, which are sampled while it runs.
     pub activity: Activity,
 }
 
 /// A program that has been started.
-pub(super) struct Runner {
+pub(super) struct Started {
     pub program: Program,
     pub line: CommandLine,
     pub sources: Sources,
@@ -33,22 +33,23 @@ pub(super) struct Runner {
 /// The time since a checkpoint.
 pub(super) struct Window {
     pub before: Checkpoint,
-    /// By the file system's clock, where that is known.
+    /// When it began, by the file system's clock where that is known.
     pub began: SystemTime,
     pub ledger_length: u64,
     pub git: Option<git::State>,
 }
 
+/// The running jobs, and what has been found out about them.
 #[derive(Default)]
 pub(super) struct Programs {
-    pub jobs: Vec<Runner>,
-    /// Open while there are jobs and no command is being watched.
+    pub jobs: Vec<Started>,
+    /// The window that is open while there are jobs and no command is being watched.
     pub background: Option<Window>,
     /// The latest turn in which a program ran.
     pub turn: Origin,
     /// When the programs of that turn ran. A file that was created then is the turn's own.
     pub run_times: Vec<Range<SystemTime>>,
-    /// What has not been handed out yet.
+    /// The effects that have not been reported yet.
     pub effects: Vec<Effects>,
 }
 

@@ -13,20 +13,20 @@ use super::ledger::{self, LEDGER};
 use crate::os;
 use crate::workspace::{ProjectPath, Store, Version, Workspace, some_files, write_private};
 
-const CARD: &str = "project.json";
+const IDENTITY_FILE: &str = "project.json";
 const VERSION: u32 = 1;
-/// So many of a ledger's latest files are looked for, to recognise a project that was copied.
+/// How many of a ledger's latest files are looked for, to recognise a project that was copied.
 const SAMPLE: usize = 40;
 
 /// A project, and the folder in it that stepglass works in.
 #[derive(Clone)]
 pub struct ProjectId {
-    /// Holds a folder for each project, named by its key.
+    /// The folder that holds a folder for each project, named by its key.
     projects: PathBuf,
     key: String,
-    card: Card,
-    /// `None` if the project has no card yet.
-    saved: Option<Card>,
+    identity: Identity,
+    /// The card as it is on disk, or `None` if there is none yet.
+    saved: Option<Identity>,
     subfolder: ProjectPath,
     root: PathBuf,
 }
@@ -36,7 +36,7 @@ pub struct ProjectId {
 pub struct Home {
     /// The folder that stepglass worked in, under its name at that time.
     pub project: String,
-    /// Of the project. Without it, that is the one which was first known at that path.
+    /// The project's key. Without it, the project is the one that was first known at that path.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
     /// Where that folder is in the project, unless it is the top.
@@ -44,24 +44,24 @@ pub struct Home {
     pub subfolder: Option<ProjectPath>,
 }
 
-/// What a project is recognised by.
+/// The facts by which a project is recognised, as `project.json` holds them.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Card {
+struct Identity {
     version: u32,
     top: String,
-    folder: Option<Birth>,
-    git: Option<Birth>,
-    /// One that its repository has.
+    folder: Option<FolderId>,
+    git: Option<FolderId>,
+    /// A commit that its repository has.
     commit: Option<String>,
     parts: Vec<Part>,
 }
 
-/// Stays the same when a folder is renamed. An inode is soon used again, but not at the same time.
+/// A folder's inode and creation time, which a rename keeps. An inode alone is soon reused.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Birth {
+struct FolderId {
     inode: u64,
-    /// In nanoseconds since 1970, if the file system keeps it.
+    /// The creation time in nanoseconds since 1970, if the file system keeps it.
     time: Option<u64>,
 }
 
@@ -80,23 +80,25 @@ fn key_of_path(path: &Path) -> String {
     key_of(path.as_os_str().as_encoded_bytes())
 }
 
-impl Birth {
+impl FolderId {
     fn of(path: &Path) -> Option<Self> {
         let metadata = path.metadata().ok()?;
-        let born =
-            metadata.created().ok().and_then(|it| it.duration_since(SystemTime::UNIX_EPOCH).ok());
+        let born = metadata
+            .created()
+            .ok()
+            .and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
         Some(Self { inode: metadata.ino(), time: born.map(|born| born.as_nanos() as u64) })
     }
 }
 
-impl Card {
+impl Identity {
     fn of(top: &Path) -> Self {
-        let (folder, git) = (Birth::of(top), Birth::of(&top.join(".git")));
+        let (folder, git) = (FolderId::of(top), FolderId::of(&top.join(".git")));
         Self { version: VERSION, top: top.to_string_lossy().into(), folder, git, ..Self::default() }
     }
 
     fn read(folder: &Path) -> Option<Self> {
-        serde_json::from_slice(&fs::read(folder.join(CARD)).ok()?).ok()
+        serde_json::from_slice(&fs::read(folder.join(IDENTITY_FILE)).ok()?).ok()
     }
 
     /// Whether the two are of the very same folder, under whatever name.
@@ -107,14 +109,15 @@ impl Card {
 
     /// Whether the folder of `workspace`, which is another than this card's, holds the same project:
     /// it was restored from a backup, or is on a file system whose inodes do not last.
-    fn lives_on_in(&self, workspace: &Workspace, own_folder: &Path) -> bool {
+    fn is_restored_in(&self, workspace: &Workspace, own_folder: &Path) -> bool {
         let neighbours = workspace.top().parent().and_then(|parent| fs::read_dir(parent).ok());
-        if neighbours.into_iter().flatten().flatten().any(|it| self.is(&Self::of(&it.path()))) {
+        if neighbours.into_iter().flatten().flatten().any(|entry| self.is(&Self::of(&entry.path())))
+        {
             return false;
         } else if let Some((commit, git)) = self.commit.as_ref().zip(workspace.repository()) {
             return git.has_commit(commit);
         }
-        let is_same_folder = self.folder == Birth::of(workspace.top());
+        let is_same_folder = self.folder == FolderId::of(workspace.top());
         has_its_files(workspace, own_folder).unwrap_or(is_same_folder)
     }
 }
@@ -125,18 +128,18 @@ fn has_its_files(workspace: &Workspace, own_folder: &Path) -> Option<bool> {
     let (whole, store) = (workspace.whole().ok()?, Store::at(own_folder.parent()?.parent()?));
     let records =
         Vec::from_iter(ledger::read(&own_folder.join(LEDGER)).ok()?.into_iter().flatten());
-    let is_telling = |version: &Version| version.content.hash() != Some(blake3::hash(b""));
+    let is_distinctive = |version: &Version| version.content.hash() != Some(blake3::hash(b""));
     let is_there = |(path, version): &&(ProjectPath, Version)| {
         whole.version(path).is_ok_and(|found| Version::alike(found.as_ref(), Some(version)))
     };
     let changed =
         Vec::from_iter(records.iter().rev().flat_map(|record| record.files()).take(SAMPLE));
     let left = changed.iter().filter_map(|file| Some((file.path.clone(), file.after.clone()?)));
-    let left = Vec::from_iter(left.filter(|(_, version)| is_telling(version)));
+    let left = Vec::from_iter(left.filter(|(_, version)| is_distinctive(version)));
     let root = records.iter().rev().find_map(|record| record.checkpoint.as_ref()?.parse().ok());
     let mut others = root.map(|root| some_files(&store, root, SAMPLE)).unwrap_or_default();
     others.retain(|(path, version)| {
-        is_telling(version) && changed.iter().all(|file| file.path != *path)
+        is_distinctive(version) && changed.iter().all(|file| file.path != *path)
     });
     let has_half = others.iter().filter(is_there).count() >= others.len().div_ceil(2).max(1);
     (!changed.is_empty()).then(|| has_half || left.iter().any(|file| is_there(&file)))
@@ -151,86 +154,98 @@ fn is_replaced(workspace: &Workspace, own_folder: &Path) -> bool {
 }
 
 impl ProjectId {
-    /// Nothing is written until [`Self::save`].
+    /// Finds the project that `workspace` belongs to. Nothing is written until [`Self::save`].
     pub fn find(data: &Path, workspace: &Workspace) -> Self {
-        let (projects, here) = (data.join("projects"), Card::of(workspace.top()));
+        let (projects, here) = (data.join("projects"), Identity::of(workspace.top()));
         let by_path = key_of_path(workspace.top());
-        let at_path = Card::read(&projects.join(&by_path));
+        let at_path = Identity::read(&projects.join(&by_path));
         let search = || {
             let keys = os::list_dir(&projects);
             let keys = keys.filter_map(|entry| entry.file_name().into_string().ok());
-            let cards = Vec::from_iter(
-                keys.filter_map(|key| Some((Card::read(&projects.join(&key))?, key))),
+            let identities = Vec::from_iter(
+                keys.filter_map(|key| Some((Identity::read(&projects.join(&key))?, key))),
             );
-            let is_copy = |(card, key): &&(Card, String)| {
-                card.top == here.top && card.lives_on_in(workspace, &projects.join(key))
+            let is_copy = |(identity, key): &&(Identity, String)| {
+                identity.top == here.top && identity.is_restored_in(workspace, &projects.join(key))
             };
-            cards
+            identities
                 .iter()
-                .find(|(card, _)| card.is(&here))
-                .or_else(|| cards.iter().find(is_copy))
+                .find(|(identity, _)| identity.is(&here))
+                .or_else(|| identities.iter().find(is_copy))
                 .cloned()
         };
-        let known = at_path.clone().filter(|card| card.is(&here)).zip(Some(by_path.clone()));
+        let known =
+            at_path.clone().filter(|identity| identity.is(&here)).zip(Some(by_path.clone()));
         let (saved, key) = match known.or_else(search) {
-            Some((card, key)) => (Some(card), key),
+            Some((identity, key)) => (Some(identity), key),
             None if at_path.is_none() && !is_replaced(workspace, &projects.join(&by_path)) => {
                 (None, by_path)
             }
             None => (None, key_of(&serde_json::to_vec(&here).unwrap_or_default())),
         };
-        let Card { commit, parts, .. } = saved.clone().unwrap_or_default();
+        let Identity { commit, parts, .. } = saved.clone().unwrap_or_default();
         let (subfolder, root) = (workspace.subfolder(), workspace.root().into());
-        Self { projects, key, card: Card { commit, parts, ..here }, saved, subfolder, root }
+        Self { projects, key, identity: Identity { commit, parts, ..here }, saved, subfolder, root }
     }
 
-    /// For a scratch copy at `root`, whose own files go in `folder`.
+    /// The project of a scratch copy at `root`, whose own files go in `folder`.
     pub fn scratch(folder: &Path, root: &Path) -> Self {
-        let card = Card::of(root);
+        let identity = Identity::of(root);
         let (projects, subfolder) = (folder.into(), ProjectPath::top());
         let key = key_of_path(root);
-        Self { projects, key, saved: Some(card.clone()), card, subfolder, root: root.into() }
+        Self {
+            projects,
+            key,
+            saved: Some(identity.clone()),
+            identity,
+            subfolder,
+            root: root.into(),
+        }
     }
 
     /// Whether it is a repository that is seen for the first time, so that [`Self::adopt`] is to be called.
     pub fn is_new_repository(&self) -> bool {
         self.saved.is_none()
-            && self.card.git.is_some()
-            && self.key == key_of_path(self.card.top.as_ref())
+            && self.identity.git.is_some()
+            && self.key == key_of_path(self.identity.top.as_ref())
     }
 
-    /// Takes in the past of those `homes` that are its subfolders.
+    /// Takes in the ledgers of those `homes` that are subfolders of this project.
     pub fn adopt(&mut self, homes: impl Iterator<Item = Home>) {
         let current = Home { project: self.root.to_string_lossy().into(), ..Home::default() };
         for home in homes.chain([current]).filter(|home| home.subfolder.is_none()) {
-            let (key, top) = (home.key(), Path::new(&self.card.top));
+            let (key, top) = (home.key(), Path::new(&self.identity.top));
             if key != self.key
                 && Path::new(&home.project).starts_with(top)
-                && self.card.parts.iter().all(|part| part.key != key)
+                && self.identity.parts.iter().all(|part| part.key != key)
                 && let Ok(part) = Workspace::open(home.project.as_ref())
                 && part.top() == top
             {
-                self.card.parts.push(Part { key, subfolder: part.subfolder() });
+                self.identity.parts.push(Part { key, subfolder: part.subfolder() });
             }
         }
     }
 
     /// Notes what the project is recognised by. `commit` is one that its repository has now.
     pub(super) fn save(&self, commit: Option<String>) -> io::Result<()> {
-        let now = Card::of(self.card.top.as_ref());
+        let now = Identity::of(self.identity.top.as_ref());
         // If the folder has been renamed meanwhile, whatever has its old name is not this project.
-        let git = if now.folder == self.card.folder { now.git } else { self.card.git };
-        let card = Card { commit: commit.or(self.card.commit.clone()), git, ..self.card.clone() };
-        if Card::read(&self.folder()).as_ref() != Some(&card) {
-            let path = self.folder().join(CARD);
-            write_private(&path, &serde_json::to_vec(&card)?)?;
+        let git = if now.folder == self.identity.folder { now.git } else { self.identity.git };
+        let identity = Identity {
+            commit: commit.or(self.identity.commit.clone()),
+            git,
+            ..self.identity.clone()
+        };
+        if Identity::read(&self.folder()).as_ref() != Some(&identity) {
+            let path = self.folder().join(IDENTITY_FILE);
+            write_private(&path, &serde_json::to_vec(&identity)?)?;
         }
         Ok(())
     }
 
     /// Saves what has been found out of a project with a past, so that it is still known after a rename.
     pub fn refresh(&self) {
-        if self.saved.as_ref() != Some(&self.card) && self.folder().join(LEDGER).exists() {
+        if self.saved.as_ref() != Some(&self.identity) && self.folder().join(LEDGER).exists() {
             // If this fails, it is found out again next time.
             let _ = self.save(None);
         }
@@ -243,7 +258,7 @@ impl ProjectId {
 
     /// Where it keeps what is for one `folder` of the project alone, such as trust in its settings.
     pub fn folder_for(&self, folder: &Path) -> PathBuf {
-        match folder == Path::new(&self.card.top) {
+        match folder == Path::new(&self.identity.top) {
             true => self.folder(),
             false => self.projects.join(key_of_path(folder)),
         }
@@ -251,7 +266,7 @@ impl ProjectId {
 
     /// The ledger of each subfolder that has one.
     pub(super) fn part_ledgers(&self) -> impl Iterator<Item = (PathBuf, &ProjectPath)> {
-        let parts = self.card.parts.iter();
+        let parts = self.identity.parts.iter();
         parts.map(|part| (self.projects.join(&part.key).join(LEDGER), &part.subfolder))
     }
 
@@ -259,15 +274,15 @@ impl ProjectId {
         &self.subfolder
     }
 
-    /// That of a session which begins now.
+    /// The home of a session that begins now.
     pub fn home(&self) -> Home {
         self.home_in(Some(self.subfolder.clone()))
     }
 
-    /// The same for one that works in another `subfolder`, or else at the top.
+    /// The home of a session that works in `subfolder`, or else at the top.
     pub fn home_in(&self, subfolder: Option<ProjectPath>) -> Home {
         let subfolder = subfolder.filter(|subfolder| *subfolder != ProjectPath::top());
-        let top = Path::new(&self.card.top);
+        let top = Path::new(&self.identity.top);
         let folder = subfolder.as_ref().map_or(top.into(), |subfolder| top.join(subfolder));
         Home { project: folder.to_string_lossy().into(), key: Some(self.key.clone()), subfolder }
     }
@@ -277,7 +292,9 @@ impl ProjectId {
         let key = home.key();
         match key == self.key {
             true => Some(home.subfolder.clone().unwrap_or(ProjectPath::top())),
-            false => Some(self.card.parts.iter().find(|part| part.key == key)?.subfolder.clone()),
+            false => {
+                Some(self.identity.parts.iter().find(|part| part.key == key)?.subfolder.clone())
+            }
         }
     }
 }

@@ -12,14 +12,17 @@ use super::record::Record;
 use crate::os;
 use crate::workspace::{FileChange, Store, reachable};
 
+/// The files of the store that a prune would remove.
 pub struct Pruning {
     store: Store,
-    doomed: Vec<(PathBuf, u64)>,
+    unused: Vec<(PathBuf, u64)>,
     _lock: File,
 }
 
 impl Pruning {
-    /// `kept` is what the sessions since `cutoff` show, and `snapshots` what they began from. Until this is dropped nobody adds to the store.
+    /// Finds what only work before `cutoff` needs. `kept` is the content that later sessions show,
+    /// and `snapshots` the checkpoints that they began from. The store stays locked until the
+    /// result is dropped.
     pub fn plan(
         data: &Path,
         cutoff: jiff::Timestamp,
@@ -31,15 +34,18 @@ impl Pruning {
             bail!("another stepglass is using the store. Close it, and try again.");
         }
         let mut opened = HashSet::new();
-        snapshots.into_iter().for_each(|root| reachable(&store, root, &mut kept, &mut opened));
+        for root in snapshots {
+            reachable(&store, root, &mut kept, &mut opened);
+        }
         for project in os::list_dir(data.join("projects")) {
             let mut records =
                 Vec::from_iter(ledger::read(&project.path().join(LEDGER))?.into_iter().flatten());
             // A turn is kept or pruned whole.
             let turn = |record: &Record| (record.origin.session.clone(), record.origin.turn);
-            let recent = records.iter().filter(|it| it.at >= cutoff.as_millisecond()).map(turn);
+            let recent =
+                records.iter().filter(|record| record.at >= cutoff.as_millisecond()).map(turn);
             let recent: HashSet<_> =
-                recent.chain(records.last().filter(|it| it.unfinished).map(turn)).collect();
+                recent.chain(records.last().filter(|record| record.unfinished).map(turn)).collect();
             records.retain(|record| recent.contains(&turn(record)));
             for note in pending::notes(&project.path()) {
                 records.extend(ledger::read(&note)?.into_iter().flatten());
@@ -53,16 +59,16 @@ impl Pruning {
                 }
             }
         }
-        let doomed = store.others(&kept).context("cannot read the store")?;
-        Ok(Self { store, doomed, _lock: lock })
+        let unused = store.others(&kept).context("cannot read the store")?;
+        Ok(Self { store, unused, _lock: lock })
     }
 
-    /// Files and bytes.
+    /// The number of files to remove, and their bytes.
     pub fn size(&self) -> (usize, u64) {
-        (self.doomed.len(), self.doomed.iter().map(|(_, bytes)| bytes).sum())
+        (self.unused.len(), self.unused.iter().map(|(_, bytes)| bytes).sum())
     }
 
     pub fn carry_out(self) -> anyhow::Result<()> {
-        self.store.remove(&self.doomed).context("cannot prune the store")
+        self.store.remove(&self.unused).context("cannot prune the store")
     }
 }

@@ -17,7 +17,7 @@ pub const VERSION: u32 = 2;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
     pub session: String,
-    /// Counted through the session.
+    /// The turn's number in the session.
     pub turn: u32,
     pub step: u32,
     /// The start of the turn's prompt.
@@ -30,6 +30,7 @@ impl Origin {
     }
 }
 
+/// What made a change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -44,9 +45,9 @@ pub enum Cause {
     TakeBack,
     Undo,
     Redo,
-    /// It counts as a turn of the session that it begins, so an undo takes it back.
+    /// A rewind. It counts as a turn of the session that it begins, so an undo takes it back.
     Rewind,
-    /// The rest of the record before it.
+    /// The rest of the unfinished record before it.
     Finish,
 }
 
@@ -57,38 +58,38 @@ impl Cause {
     }
 }
 
-/// Its paths are relative to the top of the project.
+/// One line of the ledger. Its paths are relative to the top of the project.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
     pub id: String,
-    /// Milliseconds since 1970.
+    /// The time in milliseconds since 1970.
     pub at: i64,
     pub cause: Cause,
     pub origin: Origin,
-    /// Left unread until they are wanted: they are nearly all of a ledger.
+    /// The changed files as JSON. They are nearly all of a ledger, so they are parsed on demand.
     files: Box<RawValue>,
     /// The project as it was before a program ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub program: Option<Run>,
-    /// Ledger 1 had these in place of `program`.
+    /// The uncovered changes in words, which ledger 1 had in place of `program`.
     #[serde(default, skip_serializing, rename = "beyond")]
     legacy_uncovered: Vec<String>,
     /// Where git stood before the change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub git: Option<git::State>,
-    /// Some of `files` may not have been written.
+    /// Whether some of `files` may not have been written.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub unfinished: bool,
-    /// It may have replaced what others wrote.
+    /// Whether it may have replaced what others wrote.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub forced: bool,
-    /// A redo that left some of its files alone.
+    /// Whether it is a redo that left some of its files alone.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub partial: bool,
-    /// What `checkpoint` is of, if that is not the whole project.
+    /// The folder that `checkpoint` covers, if that is not the whole project.
     #[serde(skip)]
     pub subfolder: Option<ProjectPath>,
 }
@@ -104,13 +105,13 @@ pub struct Run {
     /// What its command line reads that no checkpoint covers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Source>,
-    /// Its command line shows all that it reads and writes.
+    /// Whether its command line shows all that it reads and writes.
     #[serde(skip_serializing_if = "Not::not")]
     pub transparent: bool,
-    /// It may have taken files out of git's stash.
+    /// Whether it may have taken files out of git's stash.
     #[serde(skip_serializing_if = "Not::not")]
     pub unstashes: bool,
-    /// It changed nothing itself but build output and caches, so it is no turn to undo.
+    /// Whether it changed nothing but build output and caches, and so is no turn to undo.
     #[serde(skip_serializing_if = "Not::not")]
     pub idle: bool,
     /// Where git stood after it, if that differs.
@@ -133,9 +134,9 @@ pub enum Mark {
 /// A file or folder of which the program may have made a copy.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Source {
-    /// Relative to the top of the project, or absolute if it is outside.
+    /// Its path, relative to the top of the project, or absolute if it is outside.
     pub path: String,
-    /// Of a file its bytes, and of a folder the number of its entries.
+    /// The bytes of a file, or the number of entries in a folder.
     pub size: u64,
     /// The files that the same part of the command line wrote.
     pub copies: Vec<ProjectPath>,
@@ -154,7 +155,7 @@ impl Record {
         }
     }
 
-    /// Brings one of ledger 1 up to date. That had only words for what a checkpoint missed.
+    /// Upgrades a record of ledger 1, which had only words for what a checkpoint missed.
     pub fn migrated(mut self) -> Self {
         let typed = |text: String| match text.strip_suffix(" (removed or moved)") {
             Some(path) if path.split('/').any(is_rebuildable) => {
@@ -170,7 +171,7 @@ impl Record {
         self
     }
 
-    /// One from the ledger of `subfolder`, with the paths that it has in the whole project.
+    /// Converts a record from the ledger of `subfolder` to the paths of the whole project.
     pub fn below(mut self, subfolder: &ProjectPath) -> Self {
         let mut files = self.files();
         for file in &mut files {

@@ -4,15 +4,16 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::ChangeLog;
 use super::chain::{Chain, Chains, net_change};
-use super::evidence::Holders;
-use super::keep::{Keeper, Reason};
+use super::evidence::OpenFiles;
+use super::keep::{KeepRules, Reason};
 use super::record::{Cause, Mark, Record};
 use crate::workspace::{FileChange, ProjectPath, Version};
 
+/// The changes that reverse some records, and the files that cannot be reversed.
 #[derive(Default)]
 pub struct Reversal {
     pub files: Vec<FileChange>,
-    /// Changed since at the same lines.
+    /// Files that have changed since at the same lines.
     pub conflicts: Vec<ProjectPath>,
     /// Databases that a program has open.
     pub in_use: Vec<ProjectPath>,
@@ -22,13 +23,14 @@ pub struct Reversal {
 }
 
 impl ChangeLog {
-    /// If `forced`, nothing is kept, and a file in conflict gets the content that it had.
+    /// Works out how to reverse `records`. If `forced`, nothing is kept, and a file in conflict
+    /// gets the content that it had.
     pub(super) fn reverse(&self, cause: Cause, records: &[&Record], forced: bool) -> Reversal {
         let (mut reversal, mut chains) = (Reversal::default(), Chains::new());
-        for keeper in Keeper::all(records, self.workspace.root(), self.workspace.repository()) {
-            let (record, is_checkout) = (keeper.record(), self.switches(keeper.record()));
+        for rules in KeepRules::all(records, self.workspace.root(), self.workspace.repository()) {
+            let (record, is_checkout) = (rules.record(), self.switches(rules.record()));
             for file in record.files() {
-                if let Some(reason) = keeper.reason(&file).filter(|_| !forced) {
+                if let Some(reason) = rules.reason(&file).filter(|_| !forced) {
                     reversal.kept.extend((!file.is_folder()).then_some((reason, file.path)));
                     continue;
                 }
@@ -58,7 +60,7 @@ impl ChangeLog {
     fn reverse_file(&self, chain: &Chain, cause: Cause, forced: bool, reversal: &mut Reversal) {
         let Some(sum) = chain.sum() else { return };
         let outcome = self.workspace.version(&sum.path).ok().and_then(|found| {
-            let followed = self.follow(&chain.changes, found.clone());
+            let followed = self.apply_chain(&chain.changes, found.clone());
             Some((found, followed.or_else(|| forced.then(|| sum.after.clone()))?))
         });
         let Some((found, end)) = outcome else {
@@ -82,19 +84,20 @@ impl ChangeLog {
 
     /// Takes the files of each database out of `chains`, and deals with them as one.
     fn reverse_databases(&self, chains: &mut Chains, forced: bool, reversal: &mut Reversal) {
-        let holders = std::cell::LazyCell::new(|| Holders::below(self.workspace.root()));
+        let open_files = std::cell::LazyCell::new(|| OpenFiles::below(self.workspace.root()));
         let kept: HashSet<_> = reversal.kept.iter().map(|(_, path)| path.clone()).collect();
         for database in self.databases(chains) {
             let take = |member| Some((chains.remove(&member)?, member));
             let own: Chains =
                 database.members().filter_map(take).map(|(chain, path)| (path, chain)).collect();
             let (path, rollback) = (database.path().clone(), self.roll_back(&database, &own));
-            let is_whole = rollback.is_as_left && !database.members().any(|it| kept.contains(&it));
+            let is_whole =
+                rollback.is_as_left && !database.members().any(|member| kept.contains(&member));
             if rollback.is_done {
                 continue;
             } else if !is_whole && !forced {
                 reversal.kept.insert((Reason::Database, path));
-            } else if holders.writable.contains(&self.workspace.root().join(&path)) {
+            } else if open_files.writable.contains(&self.workspace.root().join(&path)) {
                 reversal.in_use.push(path);
             } else {
                 reversal.files.extend(rollback.files);
@@ -102,8 +105,12 @@ impl ChangeLog {
         }
     }
 
-    /// What `found` becomes under each change of `chain` in turn. `None` on a conflict.
-    fn follow(&self, chain: &[FileChange], mut found: Option<Version>) -> Option<Option<Version>> {
+    /// Applies each change of `chain` to `found` in turn. `None` on a conflict.
+    fn apply_chain(
+        &self,
+        chain: &[FileChange],
+        mut found: Option<Version>,
+    ) -> Option<Option<Version>> {
         let is_at = |side: &Option<Version>| Version::alike(side.as_ref(), found.as_ref());
         // After a crash the file may be anywhere along the chain.
         let passed = match chain.first() {
@@ -118,11 +125,12 @@ impl ChangeLog {
     }
 }
 
-/// From `found` to `end`. An undo may replace more than fits in memory, so it holds only bytes that the store lacks.
+/// The change from `found` to `end`. An undo may replace more than fits in memory, so it holds only
+/// bytes that the store lacks.
 fn change(chain: &[FileChange], found: Option<Version>, end: Option<Version>) -> FileChange {
     let is_stored =
-        chain.iter().flat_map(FileChange::versions).any(|it| Some(it) == found.as_ref());
-    let is_merged = end.iter().any(|it| it.content.bytes().is_some());
+        chain.iter().flat_map(FileChange::versions).any(|version| Some(version) == found.as_ref());
+    let is_merged = end.iter().any(|version| version.content.bytes().is_some());
     let path = chain.first().map_or(ProjectPath::top(), |first| first.path.clone());
     let file = FileChange::between(path, found, end);
     if is_stored && !is_merged { file.bare() } else { file }

@@ -6,20 +6,22 @@ use itertools::Itertools;
 
 use super::{Cause, ChangeLog, Origin, RestorePlan};
 
-/// Just before a step.
+/// The moment just before a step.
 #[derive(Clone, Copy)]
 pub struct Moment {
-    /// Milliseconds since 1970.
+    /// The time in milliseconds since 1970.
     pub at: i64,
     pub step: u32,
 }
 
 impl ChangeLog {
-    /// `ours` are the sessions that the user would expect to lose work from.
+    /// Plans a rewind of the files to the moment `to`. `ours` are the sessions that the user would
+    /// expect to lose work from.
     pub fn rewinding(&self, to: Moment, ours: &[&str]) -> anyhow::Result<RestorePlan> {
         self.settle_jobs().context("cannot record what a job has written")?;
-        let records = self.records_to_the_last()?;
-        let first = records.iter().position(|it| (it.at, it.origin.step) >= (to.at, to.step));
+        let records = self.intact_records()?;
+        let first =
+            records.iter().position(|record| (record.at, record.origin.step) >= (to.at, to.step));
         let mut later = Vec::from_iter(&records[first.unwrap_or(records.len())..]);
         // What other sessions did on other branches is not in these files.
         if let Some(now) = self.git_state() {
@@ -32,8 +34,9 @@ impl ChangeLog {
             anyhow!("the files cannot be rewound: {error}, or rewind only the conversation.")
         })?;
         let is_work = |cause| !matches!(cause, Cause::Rewind | Cause::Undo | Cause::Redo);
-        let working =
-            later.iter().filter(|it| it.has_files() && !it.is_idle() && is_work(it.cause));
+        let working = later
+            .iter()
+            .filter(|record| record.has_files() && !record.is_idle() && is_work(record.cause));
         let sessions = working.map(|record| record.origin.session.clone());
         let others =
             sessions.filter(|id| !ours.contains(&id.as_str())).sorted().dedup().collect_vec();

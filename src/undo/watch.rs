@@ -1,5 +1,5 @@
-//! What programs do to the project, found by a checkpoint on either side of them. For as long as a job
-//! runs, the time between two commands is watched too.
+//! Finds what programs do to the project, by comparing checkpoints from before and after them.
+//! While a job runs, the time between two commands is watched too.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -8,24 +8,26 @@ use std::time::SystemTime;
 
 use super::evidence::{Activity, CommandLine, Sources};
 use super::pending::Pending;
-use super::programs::{Program, Programs, Runner, Window};
+use super::programs::{Program, Programs, Started, Window};
 use super::record::{Cause, Record};
 use super::{ChangeLog, Effects};
 use crate::os;
 use crate::workspace::{Change, Checkpoint, Covered, Difference, FileChange, ProjectPath};
 
+/// A program that is being watched, from [`ChangeLog::watch`] to [`ChangeLog::close`].
 pub struct Watch {
-    runner: Runner,
-    /// `None` where there is no checkpoint.
+    started: Started,
+    /// The period that is watched, and its crash note. `None` if there is no checkpoint.
     window: Option<(Window, Pending)>,
 }
 
 impl Watch {
     pub fn activity(&self) -> &Activity {
-        &self.runner.program.activity
+        &self.started.program.activity
     }
 
-    /// To be called every second or so. After a crash it tells the program's work from the user's.
+    /// Notes that the program is still running. Call it about once a second: after a crash it
+    /// separates the program's work from the user's.
     pub fn beat(&self) {
         if let Some((_, pending)) = &self.window {
             pending.touch();
@@ -39,7 +41,8 @@ impl ChangeLog {
         Window { began: before.began.unwrap_or_else(SystemTime::now), before, ledger_length, git }
     }
 
-    /// Call this just before the program starts, with a checkpoint that has just been taken.
+    /// Starts to watch `program`. Call this just before the program starts, with a checkpoint that
+    /// has just been taken.
     pub fn watch(&self, program: Program, checkpoint: Checkpoint) -> io::Result<Watch> {
         let mut programs = os::lock(&self.programs);
         if !programs.turn.is_same_turn(&program.origin) {
@@ -49,9 +52,9 @@ impl ChangeLog {
         let command = program.command.as_ref();
         let line =
             command.map(|(line, folder)| CommandLine::parse(line, folder)).unwrap_or_default();
-        let mut runner = Runner { program, line, sources: Sources::default(), job_since: None };
+        let mut started = Started { program, line, sources: Sources::default(), job_since: None };
         let Some(root) = checkpoint.root else {
-            return Ok(Watch { runner, window: None });
+            return Ok(Watch { started, window: None });
         };
         self.end_background(&mut programs, &checkpoint)?;
         let top = self.workspace.root();
@@ -61,42 +64,47 @@ impl ChangeLog {
                 inside.map(|path| self.checkpoints.covered(root, &ProjectPath::within(None, path)));
             covered.is_none_or(|covered| covered == Covered::No) && !programs.is_own(metadata)
         };
-        runner.sources = Sources::of(&runner.line, top, is_at_risk);
+        started.sources = Sources::of(&started.line, top, is_at_risk);
         let mut window = self.window(checkpoint);
-        let mut note = Record::new(&runner.program.origin, runner.program.cause, &[]);
-        (note.checkpoint, note.git) = (Some(root.to_string()), window.git.clone());
+        let mut note = Record::new(&started.program.origin, started.program.cause, &[]);
+        note.checkpoint = Some(root.to_string());
+        note.git = window.git.clone();
         let pending = self.begin(&note)?;
         window.began = pending.last_touched()?;
-        Ok(Watch { runner, window: Some((window, pending)) })
+        Ok(Watch { started, window: Some((window, pending)) })
     }
 
-    /// Records what the program changed, and gives that last. If it is still running, it is watched as a job
-    /// from now on. The files that `known` has just written are looked at too, as a checkpoint may not cover them.
+    /// Records what the program changed, and returns all unreported effects, its own last. If it is
+    /// still running, it is watched as a job from now on. The files that `known` has just written
+    /// are checked too, as a checkpoint may not cover them.
     pub fn close(&self, watch: Watch, known: &Change) -> io::Result<Vec<Effects>> {
-        let (Watch { mut runner, window }, mut programs) = (watch, os::lock(&self.programs));
-        let goes_on = runner.program.activity.is_running();
+        let (Watch { mut started, window }, mut programs) = (watch, os::lock(&self.programs));
+        let goes_on = started.program.activity.is_running();
         let after = window.as_ref().and_then(|_| self.checkpoints().take().ok());
-        let mut difference =
-            match window.as_ref().and_then(|(it, _)| it.before.root.zip(Some(it.began))) {
-                Some((root, began)) => {
-                    let since = Some(began).filter(|_| !runner.line.only_reads());
-                    self.checkpoints.compare(root, since, after.as_ref())?
-                }
-                None => Difference::unknown(),
-            };
-        self.add_known(known, &mut difference)?;
+        let mut difference = match window
+            .as_ref()
+            .and_then(|(window, _)| window.before.root.zip(Some(window.began)))
+        {
+            Some((root, began)) => {
+                let since = Some(began).filter(|_| !started.line.only_reads());
+                self.checkpoints.compare(root, since, after.as_ref())?
+            }
+            None => Difference::unknown(),
+        };
+        self.add_known_files(known, &mut difference)?;
         let (window, pending) = window.unzip();
         let window = window.unwrap_or_else(|| self.window(Checkpoint::default()));
         programs.run_times.push(window.began..SystemTime::now());
-        self.attribute(&mut programs, &window, Some(&runner), difference)?;
+        self.attribute(&mut programs, &window, Some(&started), difference)?;
         if let Some(pending) = pending {
             pending.end();
         }
         // The command may have made or replaced `.git`. If this fails, the project is still known by its files.
         let _ = self.project.save(self.git_state().and_then(|git| git.commit));
         if goes_on {
-            (runner.job_since, runner.program.cause) = (Some(SystemTime::now()), Cause::Job);
-            programs.jobs.push(runner);
+            started.job_since = Some(SystemTime::now());
+            started.program.cause = Cause::Job;
+            programs.jobs.push(started);
         }
         self.begin_background(&mut programs, after);
         Ok(std::mem::take(&mut programs.effects))
@@ -118,13 +126,17 @@ impl ChangeLog {
         Ok(())
     }
 
-    /// What jobs have been found to write since this was last asked. It waits for nothing.
+    /// Takes the effects of jobs that have not been reported yet. It never blocks.
     pub fn job_effects(&self) -> Vec<Effects> {
-        self.programs.try_lock().map(|mut it| std::mem::take(&mut it.effects)).unwrap_or_default()
+        self.programs
+            .try_lock()
+            .map(|mut programs| std::mem::take(&mut programs.effects))
+            .unwrap_or_default()
     }
 
     fn begin_background(&self, programs: &mut Programs, checkpoint: Option<Checkpoint>) {
-        let checkpoint = checkpoint.filter(|it| it.root.is_some() && !programs.jobs.is_empty());
+        let checkpoint =
+            checkpoint.filter(|checkpoint| checkpoint.root.is_some() && !programs.jobs.is_empty());
         programs.background = checkpoint.map(|checkpoint| self.window(checkpoint));
         if programs.background.is_none() {
             programs.jobs.retain(|job| job.program.activity.is_running());
@@ -139,7 +151,7 @@ impl ChangeLog {
         self.attribute(programs, &window, None, difference)
     }
 
-    fn add_known(&self, known: &Change, difference: &mut Difference) -> io::Result<()> {
+    fn add_known_files(&self, known: &Change, difference: &mut Difference) -> io::Result<()> {
         let covered: BTreeSet<_> = difference.files.iter().map(|file| file.path.clone()).collect();
         for file in known.files.iter().filter(|file| !file.is_folder()) {
             let path = file.path.below(self.project.subfolder());
@@ -148,7 +160,9 @@ impl ChangeLog {
                 && let Ok(found) = self.workspace.version(&path)
                 && found != file.after
             {
-                difference.uncovered.retain_mut(|it| it.path_mut().is_none_or(|it| *it != path));
+                difference
+                    .uncovered
+                    .retain_mut(|change| change.path_mut().is_none_or(|changed| *changed != path));
                 difference.files.push(FileChange::between(path, file.after.clone(), found));
             }
         }

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-/// Serialised as its hash alone: the bytes live in the store, and a blob read from a log
-/// has none until they are fetched from there.
+/// A file's content. It is serialised as its hash alone, so a blob that was read from a log has no
+/// bytes until they are fetched from the store.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Blob {
@@ -20,9 +20,9 @@ enum Bytes {
     #[default]
     None,
     Held(Arc<[u8]>),
-    /// There are so many that they are only ever streamed.
+    /// The size of content that is too large to hold, and is only ever streamed.
     Large(u64),
-    /// Fetched when they are first looked at, so that a long session opens without its files.
+    /// Bytes that are fetched on first use, so that a long session opens without its files.
     Lazy(Arc<Lazy<Fetch>>),
 }
 
@@ -55,7 +55,7 @@ impl Blob {
         Self { hash: hash.to_string(), bytes: Bytes::None }
     }
 
-    /// `None` if a damaged log holds something else in its place.
+    /// The content's hash, or `None` if a damaged log holds something else in its place.
     pub fn hash(&self) -> Option<blake3::Hash> {
         self.hash.parse().ok()
     }
@@ -70,7 +70,7 @@ impl Blob {
         }
     }
 
-    /// `None` if it is only a name.
+    /// The size in bytes, or `None` if only the hash is known.
     pub fn size(&self) -> Option<u64> {
         match self.bytes {
             Bytes::Large(size) => Some(size),
@@ -78,12 +78,12 @@ impl Blob {
         }
     }
 
-    /// With `bytes`, which the caller has checked against its hash.
+    /// This blob with `bytes`, which the caller has checked against its hash.
     pub(super) fn holding(&self, bytes: Vec<u8>) -> Self {
         Self { hash: self.hash.clone(), bytes: Bytes::Held(bytes.into()) }
     }
 
-    /// With its size in place of its bytes.
+    /// This blob with its size in place of its bytes.
     pub(super) fn sized(&self, size: u64) -> Self {
         Self { hash: self.hash.clone(), bytes: Bytes::Large(size) }
     }

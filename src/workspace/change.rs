@@ -14,25 +14,27 @@ use crate::syntax::{self, Syntax};
 /// A summary names this many files.
 const NAMED: usize = 8;
 
+/// A change to any number of files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     pub files: Vec<FileChange>,
 }
 
+/// A change to one file, link or folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileChange {
     pub path: ProjectPath,
-    /// `None` if the file is new.
+    /// The old version, or `None` if the file is new.
     pub before: Option<Version>,
-    /// `None` if the file is deleted.
+    /// The new version, or `None` if the file is deleted.
     pub after: Option<Version>,
-    /// None until it is [`Self::compared`], and none for what is not text.
+    /// The changed lines. It is empty until [`Self::compared`], and for a file that is not text.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) hunks: Vec<Hunk>,
-    /// `None` until it is [`Self::parsed`], and for a language with no grammar.
+    /// The parser's verdict. `None` until [`Self::parsed`], and for a language with no grammar.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub syntax: Option<Syntax>,
-    /// What it bears on in other files, a line each.
+    /// How the change affects other files, a line each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub impact: Vec<String>,
     #[serde(default, skip_serializing_if = "HardLinks::is_empty")]
@@ -43,9 +45,9 @@ pub struct FileChange {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct HardLinks {
-    /// These change with it.
+    /// The links inside the project, which change with it.
     pub inside: Vec<ProjectPath>,
-    /// So many are outside the project or the change, and keep the old content.
+    /// How many links are outside the project or the change, and keep the old content.
     pub outside: u64,
 }
 
@@ -80,7 +82,7 @@ pub struct Part {
 }
 
 impl Change {
-    /// `a.py +3 −1, b.py +2 −0`
+    /// One line such as `a.py +3 −1, b.py +2 −0`.
     pub fn summary(&self) -> String {
         let files: Vec<_> = self.listed().map(|(_, file)| file.summary()).collect();
         plain::join_truncated(&files, NAMED)
@@ -104,7 +106,7 @@ impl Change {
         self.listed().flat_map(of).collect()
     }
 
-    /// From after to before, with the same parts.
+    /// The opposite change, with the same parts.
     pub fn reversed(&self) -> Self {
         Self { files: self.files.iter().map(FileChange::reversed).collect() }
     }
@@ -116,7 +118,7 @@ impl FileChange {
         Self { path, before, after, hunks, syntax: None, impact, links }
     }
 
-    /// With its hunks, if both sides are text and at hand.
+    /// This change with its hunks computed, if both sides are text and loaded.
     pub fn compared(mut self) -> Self {
         if let Some((before, after)) = self.texts() {
             self.hunks = hunk::hunks(&before.lines(), &after.lines(), self.is_divisible());
@@ -124,7 +126,7 @@ impl FileChange {
         self
     }
 
-    /// With what a parser says of it.
+    /// This change with the result of a syntax check.
     pub fn parsed(mut self) -> Self {
         let texts = self.texts().filter(|_| self.after.as_ref().is_some_and(Version::is_file));
         let path = self.path.as_str();
@@ -133,7 +135,7 @@ impl FileChange {
         self
     }
 
-    /// Only what names the two sides.
+    /// This change with only the hashes and modes of its two sides.
     pub fn bare(&self) -> Self {
         let bare = |side: &Option<Version>| side.as_ref().map(Version::without_bytes);
         Self::between(self.path.clone(), bare(&self.before), bare(&self.after))
@@ -167,9 +169,9 @@ impl FileChange {
         self.versions().all(Version::is_folder)
     }
 
-    /// Some of its hunks without the others would still make sense.
+    /// Whether some of its hunks can be applied without the others.
     pub(super) fn is_divisible(&self) -> bool {
-        self.versions().filter(|it| it.is_file()).count() == 2
+        self.versions().filter(|version| version.is_file()).count() == 2
             && self.texts().is_some_and(|(before, after)| before.is_encoded_as(&after))
     }
 
@@ -180,7 +182,7 @@ impl FileChange {
         Some((text(&self.before)?, text(&self.after)?))
     }
 
-    /// `a.py +3 −1`, or `logo.png deleted`.
+    /// One line such as `a.py +3 −1` or `logo.png deleted`.
     pub fn summary(&self) -> String {
         let (added, removed) = self.counts();
         let slash = if self.is_folder() { "/" } else { "" };
@@ -195,7 +197,7 @@ impl FileChange {
         format!("{}{slash} {what}", self.path)
     }
 
-    /// What its hunks do not show.
+    /// Notes on what its hunks do not show, such as a new mode.
     pub fn remarks(&self) -> Vec<String> {
         let (before, after) = (self.before.as_ref(), self.after.as_ref());
         let name = |version: &Version| match version {
@@ -215,8 +217,12 @@ impl FileChange {
                     new.permissions()
                 ));
             }
-            _ => remarks
-                .extend(after.or(before).filter(|it| !it.is_file()).map(|it| name(it).into())),
+            _ => remarks.extend(
+                after
+                    .or(before)
+                    .filter(|version| !version.is_file())
+                    .map(|version| name(version).into()),
+            ),
         }
         let size = |side: Option<&Version>| match side {
             Some(version) => Some(plain::size(version.content.size()?)),

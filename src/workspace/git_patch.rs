@@ -12,15 +12,15 @@ use super::{FileChange, Version};
 
 const BASE_85: &[u8; 85] =
     b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
-/// Of a binary patch, in bytes before they are encoded.
+/// The bytes on one line of a binary patch, before they are encoded.
 const LINE: usize = 52;
 
 impl FileChange {
-    /// Both sides have to have their bytes. git knows no folders, and of a mode only the kind and
-    /// whether it is executable.
+    /// The change as a patch for `git apply`. Both sides must have their bytes loaded. git knows no
+    /// folders, and of a mode only the kind and whether it is executable.
     pub fn git_patch(&self) -> Vec<u8> {
-        let [before, after] =
-            [&self.before, &self.after].map(|side| side.as_ref().filter(|it| !it.is_folder()));
+        let [before, after] = [&self.before, &self.after]
+            .map(|side| side.as_ref().filter(|version| !version.is_folder()));
         let path = self.path.as_str();
         match before.zip(after) {
             Some((old, new)) if old.is_link() != new.is_link() => {
@@ -32,8 +32,8 @@ impl FileChange {
 }
 
 fn patch(path: &str, before: Option<&Version>, after: Option<&Version>) -> Vec<u8> {
-    let [old, new] =
-        [before, after].map(|side| side.and_then(|it| it.content.bytes()).unwrap_or_default());
+    let [old, new] = [before, after]
+        .map(|side| side.and_then(|version| version.content.bytes()).unwrap_or_default());
     let [a, b] = ["a", "b"].map(|side| quoted(&format!("{side}/{path}")));
     let modes = match (before.map(mode), after.map(mode)) {
         (None, Some(new)) => format!("new file mode {new}\n"),
@@ -103,12 +103,13 @@ fn mode(version: &Version) -> &'static str {
     }
 }
 
-/// Quoted, no name can pass for further lines of a diff.
+/// Quotes `name` as git does, so that it cannot pass for further lines of a diff.
 pub(super) fn quoted(name: &str) -> String {
-    let is_special = |it: char| it.is_control() || it == '"' || it == '\\';
-    let escaped = |it: char| match is_special(it) {
-        true => it.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
-        false => it.to_string(),
+    let is_special =
+        |character: char| character.is_control() || character == '"' || character == '\\';
+    let escaped = |character: char| match is_special(character) {
+        true => character.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
+        false => character.to_string(),
     };
     if name.contains(is_special) {
         format!("\"{}\"", name.chars().map(escaped).collect::<String>())
@@ -119,7 +120,7 @@ pub(super) fn quoted(name: &str) -> String {
 
 /// git's name for the content.
 fn object(version: Option<&Version>) -> String {
-    let Some(bytes) = version.and_then(|it| it.content.bytes()) else {
+    let Some(bytes) = version.and_then(|version| version.content.bytes()) else {
         return "0".repeat(40);
     };
     let mut sum = digest::Context::new(&digest::SHA1_FOR_LEGACY_USE_ONLY);

@@ -7,7 +7,7 @@ use super::text::lines::LineIndex;
 
 /// Unchanged lines shown around an edit. Edits whose context would touch share a hunk.
 pub const CONTEXT: usize = 3;
-/// Each can be taken or left whatever happens to the others.
+/// A group of nearby edits, which can be accepted or rejected independently of the others.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Hunk {
     pub edits: Vec<Edit>,

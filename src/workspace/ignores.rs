@@ -13,13 +13,13 @@ pub struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
-    /// Those of the folders above `folder`, up to the `top` of its repository.
+    /// The rules of the folders above `folder`, up to the `top` of its repository.
     pub fn above(folder: &Path, top: &Path) -> Self {
         let above = folder.ancestors().skip(1).take_while(|above| above.starts_with(top));
         Self { own: above.flat_map(|above| read(above, true, above == top)).collect(), outer: None }
     }
 
-    /// These and those of `folder`. At the top of a repository only its own count.
+    /// These rules with those of `folder` added. At the top of a repository only its own count.
     pub fn within(&'a self, folder: &Path, has_gitignore: bool, is_top: bool) -> Self {
         Self { own: read(folder, has_gitignore, is_top), outer: Some(self).filter(|_| !is_top) }
     }

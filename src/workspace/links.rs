@@ -20,8 +20,8 @@ impl Workspace {
         (file.is_file() && file.nlink() > 1).then(|| ((file.dev(), file.ino()), file.nlink()))
     }
 
-    /// Tells each file that `change` rewrites of its other names. A file that it rewrites under several
-    /// of its names is left in it once.
+    /// Fills in the hard links of each file that `change` rewrites. A file that it rewrites under
+    /// several names is left in it once.
     pub fn note_hard_links(&self, change: &mut Change) {
         let inode_of =
             |file: &FileChange| self.shared_inode(&file.path).filter(|_| file.after.is_some());
@@ -56,7 +56,8 @@ impl Workspace {
         accepted
     }
 
-    /// Tells each of `files` how many of its hard links are not among them, and so would be cut.
+    /// Notes, for each of `files`, how many of its hard links are not among them and so would be
+    /// cut.
     pub fn note_cut_links(&self, files: &mut [FileChange]) {
         let inodes = Vec::from_iter(
             files.iter().map(|file| file.after.as_ref().and(self.shared_inode(&file.path))),

@@ -21,7 +21,7 @@ impl FileChange {
             found.cloned()
         } else {
             let text = |side: Option<&Version>| {
-                let side = side.filter(|it| it.is_file())?;
+                let side = side.filter(|version| version.is_file())?;
                 Version { content: store.fetch_small(&side.content)?, mode: side.mode }.text()
             };
             let merged =
@@ -41,7 +41,8 @@ impl FileChange {
     }
 }
 
-/// `None` unless an unchanged line stands between any edit of the one and any of the other.
+/// A three-way merge. `None` unless an unchanged line separates each edit of one side from those of
+/// the other.
 fn merge(base: &Text, ours: &Text, theirs: &Text) -> Option<Text> {
     let agrees = |side: &Text| side.is_encoded_as(base);
     // One side has made it UTF-8 and the other something else.

@@ -63,7 +63,8 @@ pub const FILE_LIMIT: u64 = 16 << 20;
 /// The largest file that can be put in the store, and so the largest that can be deleted.
 const KEEP_LIMIT: u64 = 256 << 20;
 
-/// Worded for the model, which gets these as observations.
+/// Why a file cannot be read or written. The messages are for the model, which gets them as
+/// observations.
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
     #[error("{0} is outside the project. Use a path relative to the project folder.")]
@@ -102,19 +103,21 @@ pub enum FileError {
     Io(String, io::Error),
 }
 
-/// The only way to read it is to set it, so that is done once, before any other thread runs.
+/// The process's umask. It can only be read by setting it, so that is done once, before any other
+/// thread runs.
 static UMASK: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| {
     let mask = rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
     rustix::process::umask(mask);
     mask.as_raw_mode() as _
 });
 
+/// A handle on the project folder, through which its files are read and written.
 pub struct Workspace {
-    /// Absolute, with no links in it.
+    /// The folder's absolute path, with no links in it.
     root: PathBuf,
     folder: Dir,
     umask: u32,
-    /// The one that `root` is the top of, or a subfolder of.
+    /// The repository that `root` is the top of, or a subfolder of.
     repository: Option<Arc<Repository>>,
 }
 
@@ -124,7 +127,7 @@ fn below<'a>(folder: &Path, path: &'a Path) -> &'a [u8] {
     rest.map_or(&[], |rest| rest.strip_prefix(b"/").unwrap_or(rest))
 }
 
-/// With no links in it.
+/// The user's home folder, with no links in its path.
 fn home_folder() -> Option<PathBuf> {
     std::env::home_dir()?.canonicalize().ok()
 }
@@ -161,7 +164,7 @@ impl Workspace {
         path::resolve(&self.root, path)
     }
 
-    /// The same, but where `path` is a link it names the link.
+    /// Like [`Self::resolve`], but a link at the end of `path` is not followed.
     pub fn resolve_entry(&self, path: &str) -> Result<ProjectPath, FileError> {
         path::resolve_entry(&self.root, path)
     }
@@ -177,10 +180,10 @@ impl Workspace {
 
     /// Where `path` really leads, inside the project or not. A leading `~` is the home folder.
     pub fn locate(&self, path: &str) -> Option<PathBuf> {
-        path::followed(&self.root, &os::expand_home(path.as_ref()))
+        path::follow_links(&self.root, &os::expand_home(path.as_ref()))
     }
 
-    /// A text file that must exist.
+    /// Reads a text file that must exist.
     pub fn read(&self, path: &ProjectPath) -> Result<Text, FileError> {
         self.read_if_present(path)?.ok_or_else(|| FileError::Missing(path.to_string()))
     }
@@ -217,7 +220,7 @@ impl Workspace {
         Ok(Some(Version { content: Blob::new(bytes), mode: metadata.mode() }))
     }
 
-    /// Names the content of a file that is too large to hold in memory.
+    /// Hashes a file that is too large to hold in memory.
     fn large_content(&self, path: &ProjectPath, size: u64) -> Result<Blob, FileError> {
         if size > KEEP_LIMIT {
             return Err(FileError::TooLargeToKeep(path.to_string(), size));
@@ -244,13 +247,13 @@ impl Workspace {
         Text::decode(&bytes).ok_or_else(|| FileError::Binary(path.to_string()))?;
         self.check_writable(&path)?;
         let permissions =
-            self.metadata(&path)?.map_or(0o666 & !self.umask, |it| it.mode() & 0o7777);
+            self.metadata(&path)?.map_or(0o666 & !self.umask, |found| found.mode() & 0o7777);
         let version = |bytes| Version::file(Blob::new(bytes), permissions);
         Ok(FileChange::between(path, before.map(Text::encode).map(version), Some(version(bytes)))
             .compared())
     }
 
-    /// A rename would succeed on a read-only file, but its owner wants it left alone.
+    /// Fails for a read-only file. A rename would succeed on it, but its owner wants it left alone.
     pub fn check_writable(&self, path: &ProjectPath) -> Result<(), FileError> {
         match self.metadata(path)? {
             Some(metadata) if metadata.permissions().readonly() => {
@@ -292,8 +295,9 @@ impl Workspace {
 
     /// The folders on the way to `path`, from the top, as far as they are folders and not links.
     fn real_folders(&self, path: &ProjectPath) -> impl Iterator<Item = ProjectPath> {
-        path.folders()
-            .take_while(|folder| self.folder.symlink_metadata(folder).is_ok_and(|it| it.is_dir()))
+        path.folders().take_while(|folder| {
+            self.folder.symlink_metadata(folder).is_ok_and(|found| found.is_dir())
+        })
     }
 
     fn metadata(&self, path: &ProjectPath) -> Result<Option<Metadata>, FileError> {

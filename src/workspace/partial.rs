@@ -42,7 +42,8 @@ impl FileChange {
                 body.extend(new.get(edit.new.clone())?);
                 let start = written + (edit.old.start - copied);
                 written = start + edit.new.len();
-                (edit.new, copied) = (start..written, edit.old.end);
+                edit.new = start..written;
+                copied = edit.old.end;
             }
             hunks.push(hunk);
         }
@@ -68,7 +69,8 @@ impl FileChange {
             return 1;
         };
         let count = whole.edits.len();
-        self.hunks.splice(hunk..=hunk, whole.edits.into_iter().map(|it| Hunk { edits: vec![it] }));
+        self.hunks
+            .splice(hunk..=hunk, whole.edits.into_iter().map(|edit| Hunk { edits: vec![edit] }));
         count
     }
 
@@ -81,29 +83,33 @@ impl FileChange {
     ) -> Option<Edit> {
         let span = |index: usize| self.hunks.get(index)?.span();
         let Edit { old, new } = span(hunk)?;
-        let floor = hunk.checked_sub(1).and_then(span).map_or(0, |it| it.old.end);
-        let ceiling = span(hunk + 1).map_or(old_lines, |it| it.old.start);
+        let floor = hunk.checked_sub(1).and_then(span).map_or(0, |span| span.old.end);
+        let ceiling = span(hunk + 1).map_or(old_lines, |span| span.old.start);
         let lead = context.min(old.start.saturating_sub(floor)).min(new.start);
         let trail = context.min(ceiling.saturating_sub(old.end));
         let widened = |range: Range<usize>| range.start - lead..range.end.saturating_add(trail);
         Some(Edit { old: widened(old), new: widened(new) })
     }
 
-    /// What `hunk` and its context would read, for the user to edit. `None` if it has no such text.
+    /// The new text of `hunk` with its context, for the user to edit. `None` if it has no such
+    /// text.
     pub fn draft(&self, hunk: usize) -> Option<String> {
-        let (before, after) = self.texts().filter(|_| self.after.iter().any(|it| it.is_file()))?;
+        let (before, after) =
+            self.texts().filter(|_| self.after.iter().any(|version| version.is_file()))?;
         let place = self.surroundings(hunk, CONTEXT, before.line_count())?;
         Some(after.with_body(after.lines().get(place.new)?.to_vec()).unix())
     }
 
     /// How many lines of context its [`Self::draft`] starts with.
     pub fn lead(&self, hunk: usize) -> usize {
-        let start =
-            |context| self.surroundings(hunk, context, usize::MAX).map_or(0, |it| it.new.start);
+        let start = |context| {
+            self.surroundings(hunk, context, usize::MAX).map_or(0, |place| place.new.start)
+        };
         start(0) - start(CONTEXT)
     }
 
-    /// With `text` in the place of [`Self::draft`]. `None` if that leaves nothing of the hunk.
+    /// This change with `text` in place of [`Self::draft`]. `None` if that leaves nothing of the
+    /// hunk.
     pub fn redrafted(&self, hunk: usize, text: &str) -> Result<Option<Self>, &'static str> {
         let no_text = "This has no text to edit.";
         let (before, after) = self.texts().ok_or(no_text)?;

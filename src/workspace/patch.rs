@@ -34,7 +34,7 @@ impl FileChange {
         }
     }
 
-    /// Each hunk, from its `@@` line on.
+    /// The text of each hunk, from its `@@` line on.
     pub fn hunk_texts(&self) -> Vec<String> {
         let Some((before, after)) = self.texts() else {
             return Vec::new();

@@ -13,7 +13,7 @@ use crate::plain;
 
 const LINK_LIMIT: usize = 40;
 const LENGTH_LIMIT: usize = 4096;
-/// A write looks at every folder on the way to every folder on the way.
+/// The most folders in a path. A write takes time that is quadratic in their number.
 const DEPTH_LIMIT: usize = 256;
 
 /// A path inside the project, relative to it, with no `..` and no link in it. The project is `.`.
@@ -33,7 +33,7 @@ impl ProjectPath {
     pub fn within(folder: Option<&Self>, name: &str) -> Self {
         Self(
             folder
-                .filter(|it| it.0 != ".")
+                .filter(|folder| folder.0 != ".")
                 .map_or(name.into(), |folder| format!("{folder}/{name}")),
         )
     }
@@ -69,7 +69,7 @@ pub(super) fn resolve(root: &Path, given: &str) -> Result<ProjectPath, FileError
     if given == "~" || given.starts_with("~/") {
         return Err(FileError::Outside(named()));
     }
-    let resolved = followed(root, Path::new(given)).ok_or_else(|| invalid("its links loop"))?;
+    let resolved = follow_links(root, Path::new(given)).ok_or_else(|| invalid("its links loop"))?;
     let inside = resolved.strip_prefix(root);
     match inside.map_err(|_| FileError::Outside(named()))?.to_str() {
         Some("") => Ok(ProjectPath::top()),
@@ -95,8 +95,8 @@ pub(super) fn resolve_entry(root: &Path, given: &str) -> Result<ProjectPath, Fil
     }
 }
 
-/// `None` if its links loop.
-pub(super) fn followed(root: &Path, path: &Path) -> Option<PathBuf> {
+/// Where `path` leads from `root` once all links are followed. `None` if they loop.
+pub(super) fn follow_links(root: &Path, path: &Path) -> Option<PathBuf> {
     let mut resolved = root.to_owned();
     follow(&mut resolved, path, &mut 0).map(|()| resolved)
 }

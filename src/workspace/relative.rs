@@ -32,7 +32,7 @@ impl ProjectPath {
         self.names().last().unwrap_or(".")
     }
 
-    /// From the top, where `self` is from `subfolder`.
+    /// Converts a path that is relative to `subfolder` to one that is relative to the top.
     pub fn below(&self, subfolder: &Self) -> Self {
         let mut names = Vec::from_iter(subfolder.names());
         for name in self.names() {
@@ -44,7 +44,8 @@ impl ProjectPath {
         joined(names.into_iter())
     }
 
-    /// From `subfolder`, where `self` is from the top. It starts with `..` if it is not in there.
+    /// Converts a path that is relative to the top to one that is relative to `subfolder`. It
+    /// starts with `..` if it is outside that.
     pub fn seen_from(&self, subfolder: &Self) -> Self {
         let shared =
             self.names().zip(subfolder.names()).take_while(|(own, its)| own == its).count();

@@ -7,10 +7,10 @@ use super::hunk::{CONTEXT, Hunk};
 use super::text::diff::Edit;
 use super::text::lines::split_lines;
 
-/// Of a file's removed, added and unchanged lines, a diff shows about this many each.
-const MOST_SHOWN: usize = 200_000;
-/// Past that, an edit still shows this many lines of either side.
-const LEAST_SHOWN: usize = 3;
+/// About how many removed, added and unchanged lines of a file a diff shows, each.
+const MAX_SHOWN: usize = 200_000;
+/// How many lines of either side an edit still shows beyond that limit.
+const MIN_SHOWN: usize = 3;
 
 /// One row of a unified diff. Lines are counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,7 +29,7 @@ impl Allowance {
     /// The part of the file's next edit that is shown.
     fn shown(&mut self, edit: &Edit) -> Edit {
         let mut take = |side: usize, lines: &Range<usize>| {
-            let count = lines.len().min(MOST_SHOWN.saturating_sub(self.0[side]).max(LEAST_SHOWN));
+            let count = lines.len().min(MAX_SHOWN.saturating_sub(self.0[side]).max(MIN_SHOWN));
             self.0[side] += count;
             lines.start..lines.start + count
         };
@@ -38,13 +38,13 @@ impl Allowance {
 }
 
 impl FileChange {
-    /// For each hunk, what to say of it if it has something that is not easily seen.
+    /// For each hunk, a note on what is hard to see in it, such as a change of whitespace only.
     pub fn natures(&self) -> Vec<Option<&'static str>> {
         fn content(line: &[u8]) -> &[u8] {
             let last = line.iter().rposition(|byte| !b"\r\n".contains(byte));
             &line[..last.map_or(0, |last| last + 1)]
         }
-        fn ink(bytes: &[u8]) -> impl Iterator<Item = &u8> {
+        fn non_blank(bytes: &[u8]) -> impl Iterator<Item = &u8> {
             bytes.iter().filter(|byte| !byte.is_ascii_whitespace())
         }
         let (before, after) = self.texts().unwrap_or_default();
@@ -58,7 +58,7 @@ impl FileChange {
             let (old, new) = (old.get(span.old)?, new.get(span.new)?);
             match split_lines(old).map(content).eq(split_lines(new).map(content)) {
                 true => Some("only line endings change"),
-                false => ink(old).eq(ink(new)).then_some("only whitespace changes"),
+                false => non_blank(old).eq(non_blank(new)).then_some("only whitespace changes"),
             }
         };
         self.hunks.iter().map(nature).collect()
@@ -71,8 +71,8 @@ impl FileChange {
             let pairs = (old.start..old.end.min(old_lines)).zip(new..new_lines);
             pairs.map(|(old, new)| DiffRow::Same { old, new })
         };
-        let widest = (MOST_SHOWN / self.hunks.len().max(1)).max(CONTEXT);
-        let context = if old_lines > MOST_SHOWN { context.min(widest) } else { context };
+        let widest = (MAX_SHOWN / self.hunks.len().max(1)).max(CONTEXT);
+        let context = if old_lines > MAX_SHOWN { context.min(widest) } else { context };
         let (mut rows, mut shown, mut allowance) = (Vec::new(), 0usize, Allowance::default());
         for (index, hunk) in self.hunks.iter().enumerate() {
             let Some(place) = self.surroundings(index, context, old_lines) else {
@@ -80,12 +80,12 @@ impl FileChange {
             };
             rows.push(DiffRow::Hunk(index));
             let repeated = shown.saturating_sub(place.old.start);
-            let (mut old, mut new) =
-                (place.old.start + repeated, place.new.start.saturating_add(repeated));
+            let mut old = place.old.start + repeated;
+            let mut new = place.new.start.saturating_add(repeated);
             for edit in &hunk.edits {
                 // A change that cannot be divided may have any number of lines between its edits.
                 let gap = edit.old.start.saturating_sub(old);
-                let skipped = if rows.len() + gap > 3 * MOST_SHOWN {
+                let skipped = if rows.len() + gap > 3 * MAX_SHOWN {
                     gap.saturating_sub(2 * CONTEXT)
                 } else {
                     0
@@ -93,8 +93,8 @@ impl FileChange {
                 rows.extend(same(old + skipped..edit.old.start, new.saturating_add(skipped)));
                 (old, new) = (edit.old.end.min(old_lines), edit.new.end.min(new_lines));
                 let Edit { old: removed, new: added } = allowance.shown(edit);
-                let (removed, added) =
-                    (removed.start..removed.end.min(old), added.start..added.end.min(new));
+                let removed = removed.start..removed.end.min(old);
+                let added = added.start..added.end.min(new);
                 rows.extend(removed.map(|old| DiffRow::Removed { old }));
                 rows.extend(added.map(|new| DiffRow::Added { new }));
             }

@@ -20,23 +20,26 @@ const NAMES: &str = ".env .envrc .flaskenv .dev.vars .netrc _netrc .npmrc .pypir
     wp-config.php key.json keyfile.json access_tokens.db";
 const EXTENSIONS: &str = "env pem key p8 p12 pfx ppk jks keystore kdbx tfvars tfstate kubeconfig \
     keytab ovpn keychain keychain-db keyring kwl secret";
-/// `secrets.yaml` holds secrets, and `secrets.py` is code about them.
+/// The extensions of data files. `secrets.yaml` holds secrets, and `secrets.py` is code about them.
 const DATA_EXTENSIONS: &str = "json jsonc json5 yaml yml toml ini xml txt csv properties conf cfg";
 /// A data file is a secret if a part of its name, without its `-` and `_`, ends in one of these.
 const DATA_ENDINGS: &str = "secret secrets credentials creds passwords serviceaccountkey accesskey \
     accesskeys apikey apikeys privatekey kubeconfig tfvars tfstate";
-/// These are secrets only as `secrets.sh` or `credentials.db`: `check-secrets.sh` is code.
+/// Extensions that mean a secret only in names like `secrets.sh` or `credentials.db`.
+/// `check-secrets.sh` is code.
 const STORE_EXTENSIONS: &str = "sh bash zsh fish ps1 db sqlite sqlite3";
-/// What makes `gcp-key.json` and `access_token.json` secrets, and not `primary-key.json`.
+/// Words that make `gcp-key.json` and `access_token.json` secrets, while `primary-key.json` is
+/// none.
 const OWNERS: &str = "gcp gcs gce gke gcloud google firebase sa service account aws azure ssh deploy \
     access refresh auth oauth api";
-/// `db_password.txt` holds a password, but `reset_password.txt` is a letter and `get-token` a script.
+/// Words that rule a secret out: `db_password.txt` holds a password, but `reset_password.txt` is a
+/// letter and `get-token` a script.
 const ACTIONS: &str = "reset forgot change changed confirm set get update verify check create \
     generate gen make fetch rotate invalid expired test";
 /// The names that Google's console gives to the keys that it makes.
 const JSON_SIGNS: [&str; 3] = ["clientsecret", "firebaseadminsdk", "serviceaccount"];
 const SSH_KEYS: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
-/// Everything below one of these is a secret.
+/// Folders below which everything is a secret.
 const FOLDERS: &str = ".ssh .aws .azure .oci .gnupg .kube .docker .secrets .password-store .pki \
     .mozilla .thunderbird .bash_sessions .zsh_sessions";
 /// Files and folders where programs keep logins, as the end of a path or a run of its folders.
@@ -70,7 +73,7 @@ const PLACES: [(&str, &str); 21] = [
 ];
 /// What editors and people add to the name of a copy.
 const COPIES: &str = "bak backup bkp old orig save saved copy tmp swp swo";
-/// Made to be shared.
+/// Parts of the names of files that are made to be shared.
 const SAMPLES: &str = "example sample template dist defaults pub";
 /// How much of a file's start is looked at for a private key.
 const HEAD_BYTES: usize = 8 << 10;
@@ -108,7 +111,7 @@ fn is_secret_name(name: &str) -> bool {
         return true;
     }
     let (stem, extension) =
-        name.rsplit_once('.').filter(|it| !it.0.is_empty()).unwrap_or((name, ""));
+        name.rsplit_once('.').filter(|parts| !parts.0.is_empty()).unwrap_or((name, ""));
     let has = |list| stem.split(['-', '_', '.']).any(|word| is_listed(list, word));
     let last = stem.rsplit(['-', '_', '.']).next().unwrap_or(stem);
     let is_one_secret = match extension {

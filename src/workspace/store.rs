@@ -27,6 +27,7 @@ const USUAL_CHUNK: usize = 64 << 10;
 /// Content of up to this size is stored whole.
 const LARGEST_CHUNK: usize = 128 << 10;
 
+/// The content-addressed store in stepglass's data folder.
 #[derive(Clone)]
 pub struct Store {
     folder: Arc<Path>,
@@ -36,14 +37,14 @@ pub struct Store {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Check {
     Size,
-    /// For the last copy of something.
+    /// Compares every byte. This is for the last copy of something.
     Content,
 }
 
 /// New files of the store. Until a [`Store::flush`], a power cut may leave them short.
 pub(super) type Unflushed = Vec<PathBuf>;
 
-/// All that has been written to the disk that holds `folder`.
+/// Flushes all writes to the disk that holds `folder`.
 pub(super) fn sync_disk(folder: &Path) -> io::Result<()> {
     let _folder = File::open(folder)?;
     #[cfg(target_os = "linux")]
@@ -76,7 +77,7 @@ impl Blob {
 }
 
 impl Store {
-    /// Nothing is created until something is saved.
+    /// The store in `data_folder`. Nothing is created until something is saved.
     pub fn at(data_folder: &Path) -> Self {
         Self { folder: data_folder.join("store").into() }
     }
@@ -182,28 +183,31 @@ impl Store {
         self.copy(blob, &mut bytes).map(|()| blob.holding(bytes))
     }
 
-    /// The same, unless it is too large to show or to merge.
+    /// Like [`Self::fetch`], unless the content is too large to show or to merge.
     pub fn fetch_small(&self, blob: &Blob) -> Option<Blob> {
         let size = blob.size().or_else(|| self.size_of(blob))?;
         (size <= FILE_LIMIT).then(|| self.fetch(blob).ok()).flatten()
     }
 
-    /// Gives `files` the bytes that it takes to show them, as far as the store has them.
+    /// Loads the bytes that are needed to show `files`, as far as the store has them.
     pub fn fill(&self, files: &mut [FileChange]) {
         let mut room = SHOWN_BYTES;
-        for version in files.iter_mut().flat_map(|it| it.before.iter_mut().chain(&mut it.after)) {
+        for version in
+            files.iter_mut().flat_map(|file| file.before.iter_mut().chain(&mut file.after))
+        {
             let Some(size) = self.size_of(&version.content) else { continue };
             if size > FILE_LIMIT {
                 version.content = version.content.sized(size);
             } else if size <= room
                 && let Ok(content) = self.fetch(&version.content)
             {
-                (version.content, room) = (content, room - size);
+                version.content = content;
+                room = room - size;
             }
         }
     }
 
-    /// Changes whenever content may have left the store, so that nobody goes on believing it is there.
+    /// A token that changes whenever content may have left the store, which invalidates caches.
     pub(super) fn generation(&self) -> io::Result<Hash> {
         let path = self.folder.join(GENERATION);
         if !path.exists() {
@@ -213,7 +217,7 @@ impl Store {
         Ok(blake3::hash(&fs::read(path)?))
     }
 
-    /// The file that everyone who adds to the store locks as shared, and pruning as its own.
+    /// The store's lock file. Writers take a shared lock on it, and pruning an exclusive one.
     pub fn lock_file(&self) -> io::Result<File> {
         open_private(&self.folder.with_extension("lock"))
     }

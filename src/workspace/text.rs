@@ -29,22 +29,25 @@ enum Encoding {
     Utf16Big,
 }
 
+/// The content of a text file, with its encoding and line endings.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text {
     encoding: Encoding,
-    /// Every line ends in a lone carriage return, and the body has a newline in the place of each.
+    /// Whether every line ends in a lone carriage return. The body then has a newline in place of
+    /// each.
     returns_only: bool,
-    /// Without the mark, and as UTF-8 if the file is UTF-16. Line endings are the file's own.
+    /// The bytes without the byte-order mark, as UTF-8 if the file is UTF-16. Line endings are the
+    /// file's own.
     body: Vec<u8>,
-    /// The body is not UTF-8. An edit asks this for each of its lines.
+    /// Whether the body is not UTF-8. It is cached, as an edit asks for each of its lines.
     is_foreign: bool,
 }
 
 impl Text {
-    /// [`Self::find`] stops at one place more than this.
+    /// The limit on matches. [`Self::find`] stops at one more than this.
     pub const MOST_PLACES: usize = 1_000_000;
 
-    /// `None` for a binary file.
+    /// Decodes a file's bytes, or returns `None` for a binary file.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
         let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
             let (pairs, []) = bytes.as_chunks() else {
@@ -99,12 +102,12 @@ impl Text {
         &self.body
     }
 
-    /// As a model or an editor is given it: [`Self::lossy`], with no CRLF.
+    /// The text as a model or an editor gets it: [`Self::lossy`], with no CRLF.
     pub fn unix(&self) -> String {
         self.lossy().replace("\r\n", "\n")
     }
 
-    /// As [`Self::unix`], for text that has to be read right. The error names the cause.
+    /// Like [`Self::unix`], but fails with the cause if the text is not UTF-8.
     pub fn prose(&self) -> Result<String, String> {
         let text = str::from_utf8(&self.body).map_err(|error| {
             format!(
@@ -120,12 +123,12 @@ impl Text {
         if self.is_foreign { ", not UTF-8: other bytes show as \u{fffd}" } else { "" }
     }
 
-    /// For showing only: bytes that are not UTF-8 become U+FFFD.
+    /// The text for display, with U+FFFD for bytes that are not UTF-8.
     pub fn lossy(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.body)
     }
 
-    /// False for a file in some older encoding, which only ASCII can safely be added to.
+    /// Whether the text is Unicode. Only ASCII can safely be added to a file in an older encoding.
     pub fn is_unicode(&self) -> bool {
         !self.is_foreign
     }
@@ -215,7 +218,7 @@ impl Text {
         splicer.finish()
     }
 
-    /// For more pieces than are worth collecting.
+    /// Starts a series of replacements, for when there are too many to collect first.
     pub fn splicer(&self) -> Splicer<'_> {
         Splicer::of(self)
     }
@@ -254,7 +257,8 @@ mod tests {
 
     fn edited(before: &[u8], old: &str, new: &str) -> Vec<u8> {
         let text = Text::decode(before).unwrap();
-        text.replaced(&Vec::from_iter(text.find(old).0.into_iter().map(|it| (it, new)))).encode()
+        text.replaced(&Vec::from_iter(text.find(old).0.into_iter().map(|place| (place, new))))
+            .encode()
     }
 
     #[test]

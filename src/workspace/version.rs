@@ -9,12 +9,13 @@ pub(super) const FILE: u32 = 0o100_000;
 pub(super) const LINK: u32 = 0o120_000;
 pub(super) const FOLDER: u32 = 0o040_000;
 
+/// The content and mode of one path.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Version {
-    /// Of a link, its target. Of a folder, nothing.
+    /// A file's bytes or a link's target. It is empty for a folder.
     #[serde(rename = "hash")]
     pub content: Blob,
-    /// As `stat` gives it: the kind and the permissions.
+    /// The kind and the permissions, as `stat` gives them.
     pub mode: u32,
 }
 
@@ -47,9 +48,9 @@ impl Version {
         self.mode & !KIND_BITS
     }
 
-    /// `None` for a binary file, and where the bytes are not at hand.
+    /// The content as text. `None` for a binary file, and if the bytes are not loaded.
     pub fn text(&self) -> Option<Text> {
-        Text::decode(self.content.bytes().filter(|it| it.len() as u64 <= super::FILE_LIMIT)?)
+        Text::decode(self.content.bytes().filter(|bytes| bytes.len() as u64 <= super::FILE_LIMIT)?)
     }
 
     pub(super) fn holding(&self, text: &Text) -> Self {
@@ -62,6 +63,7 @@ impl Version {
 
     /// Whether the two differ in nothing but their permissions.
     pub fn alike(one: Option<&Self>, other: Option<&Self>) -> bool {
-        one.map(|it| (kind(it.mode), &it.content)) == other.map(|it| (kind(it.mode), &it.content))
+        one.map(|version| (kind(version.mode), &version.content))
+            == other.map(|version| (kind(version.mode), &version.content))
     }
 }

@@ -16,7 +16,7 @@ use super::{FileError, ProjectPath, Workspace};
 use crate::git::Tracked;
 use crate::plain;
 
-/// In bytes. Braces are compiled by recursion.
+/// The longest glob in bytes. Braces are compiled by recursion.
 const LONGEST_GLOB: usize = 1000;
 
 impl Workspace {
@@ -38,8 +38,9 @@ impl Workspace {
         Ok(usual.chain(rest).filter_map(move |entry| filter.take(&entry).map(Path::to_owned)))
     }
 
-    /// The same files, or `everything` but `.git`, in no order and on every core. Each thread gets a
-    /// `visitor` of its own, which is given the absolute and the relative path, and says whether to go on.
+    /// Visits the files of [`Self::files`], or `everything` but `.git`, in parallel and in no
+    /// order. Each thread gets its own `visitor`, which is given the absolute and the relative path
+    /// and says whether to go on.
     pub fn visit<V>(
         &self,
         start: &ProjectPath,
@@ -176,21 +177,23 @@ fn has_endless_ignore_file(entry: &DirEntry) -> bool {
         && endless_ignore_file(entry.path()).is_some()
 }
 
-/// The walker would wait for ever on a pipe, and fill the memory from a link to `/dev/zero`.
+/// An ignore file in `folder` that is a pipe or a device. The walker would wait for ever on a pipe,
+/// and fill the memory from `/dev/zero`.
 fn endless_ignore_file(folder: &Path) -> Option<PathBuf> {
     let is_endless = |file: &PathBuf| {
-        file.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
-            && !file.canonicalize().is_ok_and(|it| it == Path::new("/dev/null"))
+        file.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+            && !file.canonicalize().is_ok_and(|target| target == Path::new("/dev/null"))
     };
     [".gitignore", ".ignore"].into_iter().map(|name| folder.join(name)).find(is_endless)
 }
 
-/// Given to the walker itself, a glob would bring ignored files back.
+/// Applies a glob to the results of a walk. Given to the walker itself, it would bring ignored
+/// files back.
 struct Filter<'a> {
     root: &'a Path,
     top: PathBuf,
     matcher: Override,
-    /// `src` means all below it, but `src/*` does not.
+    /// Whether the glob has no `*`. `src` means all below it, but `src/*` does not.
     is_plain: bool,
 }
 
@@ -201,16 +204,16 @@ impl Filter<'_> {
             .path()
             .strip_prefix(self.root)
             .ok()
-            .filter(|_| entry.file_type().is_some_and(|it| it.is_file()))?;
+            .filter(|_| entry.file_type().is_some_and(|kind| kind.is_file()))?;
         let matches = |path: &Path| {
             // The glob is in the composed Unicode form too.
             let name = path.to_str().filter(|name| !name.is_ascii());
             let composed = name.map(|name| PathBuf::from(String::from_iter(name.nfc())));
             let path = composed.as_deref().unwrap_or(path);
-            let mut folders = path.ancestors().skip(1).filter(|it| *it != Path::new(""));
+            let mut folders = path.ancestors().skip(1).filter(|folder| *folder != Path::new(""));
             !self.matcher.matched(path, false).is_ignore()
                 || (self.is_plain
-                    && folders.any(|it| self.matcher.matched(it, true).is_whitelist()))
+                    && folders.any(|folder| self.matcher.matched(folder, true).is_whitelist()))
         };
         (matches(relative) || entry.path().strip_prefix(&self.top).is_ok_and(matches))
             .then_some(relative)

@@ -17,6 +17,7 @@ use super::{FileChange, FileError, ProjectPath, Store, Version, Workspace};
 /// The largest list of extended attributes, and the largest value, that Linux allows.
 const ATTRIBUTE_BYTES: usize = 64 << 10;
 
+/// A failed write, by whether any file was changed.
 pub enum WriteError {
     /// No file was touched.
     Untouched(FileError),
@@ -33,7 +34,7 @@ impl Workspace {
         for folder in needed {
             let key = PathBuf::from(folder.as_str());
             let found = self.version(&folder).or(Err(FileError::NotFolder(folder.to_string())))?;
-            match (files.get(&key).map_or(found.clone(), |it| it.after.clone()), &found) {
+            match (files.get(&key).map_or(found.clone(), |file| file.after.clone()), &found) {
                 (Some(end), _) if end.is_folder() => {}
                 (Some(_), _) => return Err(FileError::NotFolder(folder.to_string())),
                 (None, Some(found)) if found.is_folder() => drop(files.remove(&key)),
@@ -71,7 +72,8 @@ impl Workspace {
         store.flush(&new).and_then(|()| store.save(files)).map_err(FileError::Unsaved)
     }
 
-    /// `files` come from [`Self::arrange`]. `tag` goes into the names of the temporary files.
+    /// Writes `files` to disk. `files` come from [`Self::arrange`]. `tag` goes into the names of
+    /// the temporary files.
     pub fn apply(&self, files: &[FileChange], tag: &str, store: &Store) -> Result<(), WriteError> {
         let staged = self.stage_all(files, tag, store).map_err(WriteError::Untouched);
         let outcome =
@@ -212,8 +214,10 @@ impl Workspace {
                 // A new folder keeps the group bit that it has from its parent.
                 let inherited =
                     self.folder.metadata(&file.path).ok().filter(|_| file.before.is_none());
-                let _ = self
-                    .set_mode(&file.path, new.mode | inherited.map_or(0, |it| it.mode() & 0o2000));
+                let _ = self.set_mode(
+                    &file.path,
+                    new.mode | inherited.map_or(0, |found| found.mode() & 0o2000),
+                );
             }
         }
         Ok(())

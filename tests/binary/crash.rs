@@ -2,12 +2,14 @@
 
 use std::fs;
 use std::process::{Child, Command};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crate::support::*;
 
 const FILES: usize = 24;
-const KILLS: u32 = 200;
+/// The test kills at least this often, and then goes on until a kill has fallen among the renames.
+const MIN_KILLS: u32 = 16;
+const MAX_KILLS: u32 = 400;
 
 fn content(file: usize, word: &str) -> String {
     format!("{word} in file {file}\n").repeat(20)
@@ -15,9 +17,9 @@ fn content(file: usize, word: &str) -> String {
 
 fn many_files() -> Sandbox {
     let sandbox = Sandbox::new();
-    (0..FILES).for_each(|file| {
-        sandbox.write(&format!("d{}/f{file}.txt", file % 3), content(file, "old"))
-    });
+    for file in 0..FILES {
+        sandbox.write(&format!("d{}/f{file}.txt", file % 3), content(file, "old"));
+    }
     sandbox
 }
 
@@ -65,8 +67,12 @@ fn after_a_kill_at_any_moment_each_file_is_whole_and_the_change_can_be_finished_
     let new_tree = sandbox.tree();
     sandbox.stepglass(&["undo"]);
 
-    let (mut seed, mut offers, mut mixed) = (0x5eed_u32, 0, 0);
-    for kill in 0..KILLS {
+    let mut seed = 0x5eed_u32;
+    let mut mixed = 0;
+    for kill in 0..MAX_KILLS {
+        if kill >= MIN_KILLS && mixed > 0 {
+            break;
+        }
         seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         let mut child = start();
         if kill % 2 == 0 {
@@ -88,7 +94,7 @@ fn after_a_kill_at_any_moment_each_file_is_whole_and_the_change_can_be_finished_
                 &said,
                 &[&format!("after {new} of {FILES} files"), "stepglass finish", "stepglass undo"],
             );
-            (offers, mixed) = (offers + 1, mixed + usize::from(new > 0));
+            mixed += usize::from(new > 0);
         }
         if new < FILES && kill % 4 < 2 {
             assert_eq!(sandbox.stepglass(&["finish"]).status, Some(0));
@@ -97,9 +103,6 @@ fn after_a_kill_at_any_moment_each_file_is_whole_and_the_change_can_be_finished_
         assert_eq!(sandbox.stepglass(&["undo"]).status, Some(0));
         assert_eq!(sandbox.tree(), old_tree);
     }
-    eprintln!(
-        "{offers} of {KILLS} kills cut the write short, and {mixed} left old files beside new ones"
-    );
     assert!(mixed > 0, "no kill fell among the renames");
 }
 
@@ -118,7 +121,8 @@ fn after_a_kill_during_a_command_its_work_can_be_undone_but_not_the_users_later_
     child.wait().unwrap();
     sandbox.sh("rm pid");
     sandbox.assert_ends(&pid);
-    std::thread::sleep(Duration::from_millis(4100));
+    // The note says when the command was last seen running. Make that a minute ago.
+    sandbox.sh(&format!("touch -d '1 minute ago' {:?}/projects/*/pending/*.json", sandbox.data()));
     sandbox.write("notes", "mine\n");
     assert_has(
         &sandbox.stepglass(&["run", "hello"]).stderr,

@@ -64,8 +64,10 @@ fn an_early_failure_is_the_result_and_input_needs_approval_of_its_own() {
         (false, "Exit status 3\nno port".into())
     );
     sandbox.configure("[commands]\nallow = ['bash', 'touch']");
-    let server =
-        Server::start(Wire::OpenAi, [background("bash --norc"), job("input", Some("touch ran"))]);
+    let server = Server::exact(
+        Wire::OpenAi,
+        [background("bash --norc"), job("input", Some("touch ran")), say("Done.")],
+    );
     sandbox.run(&server, &[]);
     assert_has(&server.last_result(3), &["needs approval"]);
     assert!(!sandbox.has("ran"));
@@ -211,7 +213,8 @@ fn what_is_typed_at_a_hidden_prompt_is_neither_logged_nor_sent() {
     pty.press(ATTACH);
     pty.send("exit");
     pty.finish();
-    sandbox.sh("! grep -r hunter2 \"$HOME\"");
+    // Status 1 is no match. An error would be 2.
+    sandbox.sh("grep -r hunter2 \"$HOME\" || status=$?; [ \"$status\" = 1 ]");
     assert!(server.count() == 2 && !server.request(2).body.to_string().contains("hunter2"));
 }
 
@@ -225,16 +228,15 @@ fn a_command_may_close_its_terminal_and_come_back_to_it() {
 fn the_model_hears_of_a_job_that_fails_at_once_or_later() {
     let sandbox = Sandbox::new();
     assert!(!sandbox.observe(background("no-such-program &")).0);
-    let later = background("echo $$ > pid; echo up; until [ -e go ]; do sleep 0.05; done; exit 3");
-    let script = [
-        later,
-        shell("touch go; while kill -0 $(cat pid); do sleep 0.05; done; sleep 1"),
-        read(USER_PY),
-    ];
-    let server = Server::start(Wire::OpenAi, script);
-    sandbox.run(&server, &["--approve", "all"]);
-    assert_eq!(
-        server.request(4).body.to_string().matches("Job 1 has ended: exit status 3").count(),
-        1
-    );
+    const ENDED: &str = "Job 1 has ended: exit status 3";
+    // The model keeps working until it hears of the end, and then takes one more step.
+    let script = |request: usize, body: &Value| match body.to_string() {
+        _ if request == 1 => background("echo up; until [ -e go ]; do sleep 0.05; done; exit 3"),
+        body if !body.contains(ENDED) => shell(&format!("touch go; echo {request}")),
+        body if !body.contains("echo last") => shell("echo last"),
+        _ => say("Done."),
+    };
+    let server = Server::at(deaf_address().0, Wire::OpenAi, Value::Null, Box::new(script));
+    assert_eq!(sandbox.run(&server, &["--approve", "all", "--max-steps", "500"]).status, Some(0));
+    assert_eq!(server.request(server.count()).body.to_string().matches(ENDED).count(), 1);
 }

@@ -151,18 +151,29 @@ fn a_projects_file_has_no_power_until_that_very_content_is_trusted() {
 #[test]
 fn the_reviewer_gets_the_diff_and_its_status_decides() {
     let sandbox = Sandbox::new();
-    sandbox.configure("[review]\ntimeout = 1\ncommand = '''\ncat > ../$STEPGLASS_KIND\n\
-        grep -q slow ../$STEPGLASS_KIND && sleep 30\n[ $STEPGLASS_KIND = change ] || { echo not today; exit 3; }'''");
-    let server = Server::start(Wire::OpenAi, [edit(), shell("touch slow"), shell("touch ran")]);
+    sandbox.configure(
+        "[review]\ncommand = '''\ncat > ../$STEPGLASS_KIND\n\
+        [ $STEPGLASS_KIND = change ] || { echo not today; exit 3; }'''",
+    );
+    let server = Server::exact(Wire::OpenAi, [edit(), shell("touch ran"), say("Done.")]);
     assert_eq!(sandbox.run(&server, &[]).status, Some(0));
     assert_has(&server.last_result(2), &["Accepted and applied"]);
-    assert_has(&server.last_result(3), &["reviewer rejected", "Timed out"]);
-    assert_has(&server.last_result(4), &["reviewer rejected", "not today"]);
+    assert_has(&server.last_result(3), &["reviewer rejected", "not today"]);
     assert!(sandbox.read("../command").ends_with("\ntouch ran\n"));
     assert_has(
         &sandbox.read("../change"),
         &["+++ b/service/user.py\n@@ -2,3 +2,6 @@", "\n+    def get_user_by_email"],
     );
+}
+
+#[test]
+fn a_reviewer_that_never_answers_rejects() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("[review]\ntimeout = 1\ncommand = 'sleep 600'");
+    let server = Server::exact(Wire::OpenAi, [shell("touch ran"), say("Done.")]);
+    sandbox.run(&server, &[]);
+    assert_has(&server.last_result(2), &["reviewer rejected", "Timed out"]);
+    assert!(!sandbox.has("ran"));
 }
 
 #[test]
@@ -190,7 +201,25 @@ fn git_takes_the_diff_that_the_reviewer_gets() {
     assert_eq!(sandbox.tree(), before);
 }
 
-/// Either branch is a check: a sandbox that is claimed holds, and one that is not there is owned up to.
+/// Whether the kernel can enforce the sandbox, asked without going through stepglass.
+fn has_landlock() -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        use landlock::{ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr};
+        let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+        ruleset.handle_access(AccessFs::from_write(ABI::V3)).and_then(Ruleset::create).is_ok()
+    }
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
+#[test]
+#[ignore = "needs Landlock"]
+fn this_machine_tests_the_sandbox() {
+    assert!(has_landlock(), "without Landlock, no test shows that the sandbox confines a command");
+}
+
+/// Where the kernel has Landlock the sandbox must hold, and elsewhere its absence must be reported.
 #[test]
 fn an_unasked_command_is_confined_or_else_not_run() {
     let mut sandbox = Sandbox::new();
@@ -202,12 +231,10 @@ fn an_unasked_command_is_confined_or_else_not_run() {
     let server = Server::start(Wire::OpenAi, [shell(command), edit()]);
     let run = sandbox.run(&server, &["--approve", "all"]);
     let written = ["service/in", "../temp/in", "../extra/in"].map(|it| sandbox.has(it));
-    match run.stderr.contains("There is no sandbox") {
-        true => assert!(written == [false; 3] && !run.stderr.contains("in the sandbox")),
-        false => {
-            assert!(written == [true; 3] && run.stderr.contains("in the sandbox"), "{}", run.stderr)
-        }
-    }
+    let is_confined = has_landlock();
+    assert_eq!(written, [is_confined; 3], "{}", run.stderr);
+    assert_eq!(run.stderr.contains("in the sandbox"), is_confined);
+    assert_eq!(run.stderr.contains("There is no sandbox"), !is_confined);
     assert_eq!(
         (sandbox.has("../out"), &*sandbox.read("../outside"), sandbox.read(USER_PY)),
         (false, "kept\n", after())

@@ -85,7 +85,7 @@ impl Progress {
             .checked_div(made)
             .map(|each| each.as_secs() * (self.total - self.done) as u64);
         let left = left
-            .filter(|&it| it >= 60)
+            .filter(|&seconds| seconds >= 60)
             .map(|seconds| format!(", about {} min left", seconds.div_ceil(60)))
             .unwrap_or_default();
         let Self { done, total, .. } = *self;
@@ -116,8 +116,8 @@ impl Eval {
         let variants = self.variants(&home)?;
         let total = variants.len() * suite.tasks.len() * usize::from(self.repeats.get());
         if flags.dry_run {
-            let (tasks, total) =
-                (plain::counted(suite.tasks.len(), "task"), plain::counted(total, "attempt"));
+            let tasks = plain::counted(suite.tasks.len(), "task");
+            let total = plain::counted(total, "attempt");
             return Ok(print::finish(format!(
                 "{} is sound: {tasks}, {total}. None was made (--dry-run).\n",
                 suite.name
@@ -134,7 +134,8 @@ impl Eval {
         let progress = Progress { total, done: 0, made: (0, Instant::now()) };
         let (attempts, cut_short) =
             runtime.block_on(self.run(&home, flags, &suite, &variants, progress))?;
-        let complete = cut_short.is_none() && attempts.iter().all(|it| it.result != Score::Error);
+        let complete =
+            cut_short.is_none() && attempts.iter().all(|attempt| attempt.result != Score::Error);
         let report = Report::new(&suite.name, &attempts, complete);
         let printed = print::status(if self.json {
             print::json(&report)
@@ -162,7 +163,9 @@ impl Eval {
     fn variants(&self, home: &Project) -> anyhow::Result<Vec<(String, Endpoint, ProtocolChoice)>> {
         let settings = &home.settings;
         let models = match self.models.as_slice() {
-            [] => vec![wiring::endpoint(settings).map(|it| (it.model.clone(), it))?],
+            [] => vec![
+                wiring::endpoint(settings).map(|endpoint| (endpoint.model.clone(), endpoint))?,
+            ],
             names => names
                 .iter()
                 .map(|name| {
@@ -206,11 +209,9 @@ impl Eval {
             .map(|task| task.from.as_ref().map(|folder| reader.checkpoint_of(folder)).transpose());
         let sources: Vec<_> = sources.collect::<anyhow::Result<_>>()?;
         let settings = &home.settings;
-        let servers = Vec::from_iter(
-            variants
-                .iter()
-                .map(|(name, it, protocol)| (name, it.provider, it.base.as_str(), protocol)),
-        );
+        let servers = Vec::from_iter(variants.iter().map(|(name, endpoint, protocol)| {
+            (name, endpoint.provider, endpoint.base.as_str(), protocol)
+        }));
         let limits = (
             settings.context,
             &settings.system_prompt,
@@ -236,12 +237,13 @@ impl Eval {
             ));
         }
         let mut earlier: HashMap<Trial, Attempt> =
-            earlier.into_iter().map(|it| (it.trial.clone(), it)).collect();
+            earlier.into_iter().map(|attempt| (attempt.trial.clone(), attempt)).collect();
         let (mut attempts, mut cut_short) = (Vec::new(), None);
         for (model, endpoint, protocol) in variants {
             let mut failures = 0;
-            let rounds = (1..=u32::from(self.repeats.get()))
-                .flat_map(|repeat| suite.tasks.iter().zip(&sources).map(move |it| (repeat, it)));
+            let rounds = (1..=u32::from(self.repeats.get())).flat_map(|repeat| {
+                suite.tasks.iter().zip(&sources).map(move |task| (repeat, task))
+            });
             for (repeat, (task, &from)) in rounds {
                 let trial = Trial {
                     task: task.name.clone(),
@@ -277,7 +279,10 @@ impl Eval {
                             })
                             .await;
                         print::progress("");
-                        cut_short = outcome.as_ref().ok().and_then(|it| it.as_ref().err().copied());
+                        cut_short = outcome
+                            .as_ref()
+                            .ok()
+                            .and_then(|outcome| outcome.as_ref().err().copied());
                         let Ok(attempt) = outcome? else { continue };
                         failures = if attempt.result == Score::Error {
                             failures + 1
@@ -304,7 +309,7 @@ impl Eval {
                 attempts.push(attempt);
             }
         }
-        if cut_short.is_none() && attempts.iter().all(|it| it.result != Score::Error) {
+        if cut_short.is_none() && attempts.iter().all(|attempt| attempt.result != Score::Error) {
             results.finish();
         }
         Ok((attempts, cut_short))

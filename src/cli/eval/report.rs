@@ -12,7 +12,7 @@ use crate::plain;
 #[derive(Serialize)]
 pub struct Report<'a> {
     suite: &'a str,
-    /// Every attempt was made, and no server failed.
+    /// Whether every attempt was made, and no server failed.
     complete: bool,
     pub summary: Vec<Row<'a>>,
     attempts: &'a [Attempt],
@@ -26,16 +26,16 @@ pub struct Row<'a> {
     pub solved: usize,
     pub tried: usize,
     errors: usize,
-    /// Of the share solved.
+    /// The 95% interval of the share solved.
     interval: Option<[f64; 2]>,
-    /// The share of replies.
+    /// The share of replies that needed no repair.
     well_formed: Option<f64>,
-    /// These are means, for an attempt.
+    /// The mean for an attempt, as are the next three.
     repairs: Option<f64>,
     steps: Option<f64>,
     tokens: Option<f64>,
     seconds: Option<f64>,
-    /// In dollars, for all.
+    /// The total in dollars.
     cost: Option<f64>,
     #[serde(skip)]
     attempts: Vec<&'a Attempt>,
@@ -56,10 +56,11 @@ impl<'a> Report<'a> {
             (&one.trial.model, &one.trial.protocol) == (&other.trial.model, &other.trial.protocol)
         };
         let row = |all: &'a [Attempt]| {
-            let tried = Vec::from_iter(all.iter().filter(|it| it.result != Score::Error));
-            let sum = |of: fn(&Attempt) -> f64| tried.iter().map(|it| of(it)).sum::<f64>();
+            let tried = Vec::from_iter(all.iter().filter(|attempt| attempt.result != Score::Error));
+            let sum =
+                |of: fn(&Attempt) -> f64| tried.iter().map(|attempt| of(attempt)).sum::<f64>();
             let mean = |of| (!tried.is_empty()).then(|| sum(of) / tried.len() as f64);
-            let solved = tried.iter().filter(|it| it.result == Score::Solved).count();
+            let solved = tried.iter().filter(|attempt| attempt.result == Score::Solved).count();
             Row {
                 model: &all[0].trial.model,
                 protocol: &all[0].trial.protocol,
@@ -68,14 +69,17 @@ impl<'a> Report<'a> {
                 errors: all.len() - tried.len(),
                 interval: (!tried.is_empty()).then(|| interval(solved, tried.len())),
                 well_formed: Some(
-                    sum(|it| it.tally.well_formed.into()) / sum(|it| it.tally.replies.into()),
+                    sum(|attempt| attempt.tally.well_formed.into())
+                        / sum(|attempt| attempt.tally.replies.into()),
                 )
-                .filter(|it| it.is_finite()),
-                repairs: mean(|it| it.tally.repairs.into()),
-                steps: mean(|it| it.tally.steps.into()),
-                tokens: mean(|it| (it.tally.input_tokens + it.tally.output_tokens) as f64),
-                seconds: mean(|it| it.seconds),
-                cost: all.iter().filter_map(|it| it.tally.cost).reduce(|a, b| a + b),
+                .filter(|share| share.is_finite()),
+                repairs: mean(|attempt| attempt.tally.repairs.into()),
+                steps: mean(|attempt| attempt.tally.steps.into()),
+                tokens: mean(|attempt| {
+                    (attempt.tally.input_tokens + attempt.tally.output_tokens) as f64
+                }),
+                seconds: mean(|attempt| attempt.seconds),
+                cost: all.iter().filter_map(|attempt| attempt.tally.cost).reduce(|a, b| a + b),
                 attempts: all.iter().collect(),
             }
         };
@@ -83,20 +87,20 @@ impl<'a> Report<'a> {
     }
 
     pub fn tables(&self) -> String {
-        let attempt = |it: &Attempt| {
-            let (trial, tally) = (&it.trial, &it.tally);
+        let attempt = |attempt: &Attempt| {
+            let (trial, tally) = (&attempt.trial, &attempt.tally);
             vec![
-                it.session.clone().unwrap_or("-".into()),
+                attempt.session.clone().unwrap_or("-".into()),
                 trial.task.clone(),
                 trial.model.clone(),
                 trial.protocol.clone(),
                 tally.steps.to_string(),
-                format!("{:.1} s", it.seconds),
-                it.verdict(),
+                format!("{:.1} s", attempt.seconds),
+                attempt.verdict(),
             ]
         };
         let figure = |value: Option<f64>, digits: usize, unit: &str| {
-            value.map_or("-".into(), |it| format!("{it:.digits$}{unit}"))
+            value.map_or("-".into(), |value| format!("{value:.digits$}{unit}"))
         };
         let row = |row: &Row| {
             let errors = if row.errors > 0 {
@@ -111,7 +115,7 @@ impl<'a> Report<'a> {
                 row.interval.map_or("-".into(), |[low, high]| {
                     format!("{:.0}–{:.0}%", low * 100.0, high * 100.0)
                 }),
-                figure(row.well_formed.map(|it| it * 100.0), 0, "%"),
+                figure(row.well_formed.map(|share| share * 100.0), 0, "%"),
                 figure(row.repairs, 1, ""),
                 figure(row.steps, 1, ""),
                 figure(row.tokens, 0, ""),
@@ -147,8 +151,8 @@ impl<'a> Report<'a> {
 
     pub fn junit(&self) -> String {
         let counts = |attempts: &[&Attempt]| {
-            let count = |score| attempts.iter().filter(|it| it.result == score).count();
-            let time: f64 = attempts.iter().map(|it| it.seconds).sum();
+            let count = |score| attempts.iter().filter(|attempt| attempt.result == score).count();
+            let time: f64 = attempts.iter().map(|attempt| attempt.seconds).sum();
             format!(
                 r#"tests="{}" failures="{}" errors="{}" time="{time:.3}""#,
                 attempts.len(),
@@ -195,7 +199,7 @@ impl<'a> Report<'a> {
 }
 
 impl Attempt {
-    /// On one line. Of a check's output, the end says most.
+    /// The result on one line, with the first and last line of its cause.
     pub fn verdict(&self) -> String {
         let mut lines = self.cause.lines().filter(|line| !line.trim().is_empty());
         let cause = lines
@@ -213,7 +217,7 @@ impl Attempt {
 }
 
 fn table(heading: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let rows = [heading.iter().map(|it| it.to_string()).collect()].into_iter().chain(rows);
+    let rows = [heading.iter().map(|title| title.to_string()).collect()].into_iter().chain(rows);
     let rows: Vec<Vec<String>> = rows
         .map(|row: Vec<String>| {
             row.iter().map(|cell| plain::visible(&plain::one_line(cell, 400)).into()).collect()
@@ -235,8 +239,9 @@ fn table(heading: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
 mod tests {
     #[test]
     fn the_interval_is_wilsons() {
-        let percent =
-            |solved, tried| super::interval(solved, tried).map(|it| (it * 1000.0).round() / 10.0);
+        let percent = |solved, tried| {
+            super::interval(solved, tried).map(|bound| (bound * 1000.0).round() / 10.0)
+        };
         assert_eq!(
             [percent(0, 10), percent(5, 10), percent(29, 30)],
             [[0.0, 27.8], [23.7, 76.3], [83.3, 99.4]]

@@ -12,7 +12,7 @@ use crate::config::read_utf8;
 use crate::plain::line_at;
 
 const BUNDLED: &str = include_str!("../../../assets/suite.toml");
-const LARGEST: u64 = 16 << 20;
+const MAX_FILE_BYTES: u64 = 16 << 20;
 
 pub struct Suite {
     pub name: String,
@@ -28,7 +28,7 @@ pub struct Task {
     /// The folder whose files it starts with. `files` go on top.
     pub from: Option<PathBuf>,
     pub files: BTreeMap<String, String>,
-    /// It is failed if any file changes.
+    /// Whether the task fails if any file changes.
     pub read_only: bool,
     pub timeout: Option<NonZeroU64>,
 }
@@ -56,7 +56,7 @@ struct WrittenTask {
     timeout: Option<NonZeroU64>,
 }
 
-/// A folder stands for the `suite.toml` in it.
+/// The file of the suite at `given`. A folder stands for the `suite.toml` in it.
 pub fn suite_file(given: &Path) -> PathBuf {
     let is_folder = given.is_dir() || !given.exists() && given.extension().is_none();
     if is_folder { given.join("suite.toml") } else { given.into() }
@@ -82,7 +82,7 @@ impl Suite {
             "there is no suite {}. `bundled` names the one that is built in.",
             file.display()
         );
-        let text = read_utf8(file, LARGEST)?;
+        let text = read_utf8(file, MAX_FILE_BYTES)?;
         // A check is a shell script, which a carriage return would break.
         Self::parse(&text.replace("\r\n", "\n"), file)
     }
@@ -151,15 +151,16 @@ impl Suite {
     }
 }
 
-/// Gives a path that cannot be one of a task's files, and why.
+/// Fails with a path that cannot be one of a task's files, and the reason.
 fn check_paths<'a>(
     paths: impl Iterator<Item = &'a Spanned<String>>,
 ) -> Result<(), (&'a Spanned<String>, &'static str)> {
     let mut sorted = Vec::new();
     for path in paths {
-        let parts = Path::new(path.get_ref()).components().filter(|it| *it != Component::CurDir);
+        let parts =
+            Path::new(path.get_ref()).components().filter(|part| *part != Component::CurDir);
         let parts = Vec::from_iter(parts);
-        let is_inside = parts.iter().all(|it| matches!(it, Component::Normal(_)));
+        let is_inside = parts.iter().all(|part| matches!(part, Component::Normal(_)));
         if parts.is_empty() || !is_inside || path.get_ref().ends_with('/') {
             return Err((path, "is not the path of a file inside the task's folder"));
         }

@@ -73,8 +73,8 @@ fn callee(found: &Occurrence) -> Option<&str> {
     }
 }
 
-/// The same for the renamed definitions of other files. With `merges_modules`, some file takes in
-/// all the names of another.
+/// Like [`in_file`], for the renamed definitions of other files. `merges_modules` says that some
+/// file takes in all the names of another.
 pub fn across_files(
     targets: &Targets,
     source: &Source,

@@ -256,7 +256,7 @@ pub fn agreed(receivers: impl Iterator<Item = Receiver>) -> Receiver {
     merged.unwrap_or(Receiver::Unknown)
 }
 
-/// `a::B` of `&mut a::B<C>`.
+/// The path in a written type: `a::B` in `&mut a::B<C>`.
 pub fn type_head(written: &str) -> &str {
     let mut rest = written;
     loop {

@@ -3,11 +3,10 @@
 //! Each file is scanned for what the name does there (`scan`, `languages`). Scopes and imports then
 //! say which occurrences mean the renamed definitions (`targets`), and whether the new name is free
 //! (`clash`). There is no type checker: a member changes only on evidence of its receiver's type
-//! (`infer`, `glossary`) or by a name that is `distinctive`, and otherwise the rename is refused.
+//! (`infer`, `type_index`) or by a name that is `distinctive`, and otherwise the rename is refused.
 
 mod clash;
 mod distinctive;
-mod glossary;
 mod infer;
 mod languages;
 mod modules;
@@ -16,6 +15,7 @@ mod scan;
 mod scopes;
 mod site;
 mod targets;
+mod type_index;
 mod uses;
 mod values;
 
@@ -23,7 +23,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use glossary::Glossary;
 use itertools::Itertools;
 use languages::Language;
 pub use modules::Modules;
@@ -31,6 +30,7 @@ use occurrence::{Occurrence, Receiver, Role};
 use scan::{Scanner, Uses};
 use site::{is_capitalised, is_name_character};
 use targets::{Targets, UNTYPED};
+use type_index::TypeIndex;
 
 use super::symbols::{has_word, word_starts};
 use crate::plain::{self, is_listed};
@@ -40,6 +40,7 @@ use crate::workspace::Text;
 const LONGEST_NAME: usize = 1000;
 const BY_HAND: &str = "Change the definition and its uses with edit_file, or with mode ast, as in `cart.old($$$ARGS)`.";
 
+/// The old and the new name of a rename.
 pub struct Request<'a> {
     /// The type in `Type.old`.
     owner: Option<&'a str>,
@@ -51,13 +52,13 @@ pub struct Request<'a> {
 pub struct Source {
     pub path: PathBuf,
     pub text: Text,
-    /// The rename may change it.
+    /// Whether the rename may change it.
     is_chosen: bool,
     language: &'static Language,
     old: Uses,
     new: Uses,
     imports_all: bool,
-    /// It calls a base class's member of the old name.
+    /// Whether it calls a base class's member of the old name.
     calls_base: bool,
     /// The functions from outside the project that are given the old name as a keyword argument.
     outside_callees: HashSet<String>,
@@ -73,8 +74,8 @@ pub struct Rename<'a> {
     sources: Vec<Source>,
     /// The languages in which some file takes in all the names of another.
     merging: HashSet<&'static str>,
-    glossaries: BTreeMap<&'static str, Glossary>,
-    /// Some file has the old name as a key of data or as an option.
+    type_indexes: BTreeMap<&'static str, TypeIndex>,
+    /// Whether some file has the old name as a key of data or as an option.
     is_data: bool,
 }
 
@@ -83,7 +84,7 @@ fn is_name(name: &str) -> bool {
 }
 
 impl<'a> Request<'a> {
-    /// The error is for the model.
+    /// Parses and checks the two names. The error is for the model.
     pub fn new(query: &'a str, replacement: &'a str) -> Result<Self, String> {
         let qualified = |text: &'a str| text.split_once("::").or(text.split_once('.'));
         let (owner, old) =
@@ -109,7 +110,7 @@ impl<'a> Request<'a> {
 }
 
 impl Source {
-    /// `a.py:3`
+    /// The path and line of `offset`, as in `a.py:3`.
     fn place(&self, offset: usize) -> String {
         format!("{}:{}", self.path.display(), self.text.line_at(offset))
     }
@@ -134,7 +135,7 @@ impl<'a> Rename<'a> {
             modules,
             sources: Vec::new(),
             merging: HashSet::new(),
-            glossaries: BTreeMap::new(),
+            type_indexes: BTreeMap::new(),
             is_data: false,
         }
     }
@@ -184,31 +185,32 @@ impl<'a> Rename<'a> {
     /// source file is then to be shown to [`Self::learn`].
     pub fn has_questions(&mut self) -> bool {
         for source in &self.sources {
-            self.glossaries.entry(source.language.name).or_default();
+            self.type_indexes.entry(source.language.name).or_default();
         }
-        for (language, glossary) in &mut self.glossaries {
+        for (language, type_index) in &mut self.type_indexes {
             let sources = self.sources.iter().filter(|source| source.language.name == *language);
-            glossary.ask(sources.flat_map(|source| &source.old.occurrences));
+            type_index.ask(sources.flat_map(|source| &source.old.occurrences));
         }
-        self.glossaries.values().any(|glossary| !glossary.wanted.is_empty())
+        self.type_indexes.values().any(|type_index| !type_index.wanted.is_empty())
     }
 
     pub fn learn(&mut self, path: &Path, text: &Text, stop: &dyn Fn() -> bool) {
         let Some(grammar) = syntax::code_language(path) else { return };
         let Some(language) = languages::of(grammar) else { return };
-        let Some(glossary) = self.glossaries.get_mut(language.name) else { return };
-        let names = Vec::from_iter(glossary.wanted.iter().filter(|it| has_word(text, it)).cloned());
+        let Some(type_index) = self.type_indexes.get_mut(language.name) else { return };
+        let names =
+            Vec::from_iter(type_index.wanted.iter().filter(|name| has_word(text, name)).cloned());
         if names.is_empty() {
             return;
         }
         let source = super::source(text);
         let Some(tree) = syntax::parse_patiently(grammar, &source, stop) else {
-            return glossary.unsure.extend(names);
+            return type_index.unsure.extend(names);
         };
         let scanner = Scanner::new(language, &source, &tree, &self.modules, stop);
         for name in names {
-            if glossary.learn(&scanner, &name).is_none() {
-                glossary.unsure.insert(name);
+            if type_index.learn(&scanner, &name).is_none() {
+                type_index.unsure.insert(name);
             }
         }
     }
@@ -243,9 +245,9 @@ impl<'a> Rename<'a> {
             return Ok(Vec::new());
         };
         let Request { old, new, .. } = self.request;
-        let empty = Glossary::default();
-        let glossary = self.glossaries.get(language.name).unwrap_or(&empty);
-        let targets = Targets::choose(&self.request, language, sources, glossary, self.is_data);
+        let empty = TypeIndex::default();
+        let type_index = self.type_indexes.get(language.name).unwrap_or(&empty);
+        let targets = Targets::choose(&self.request, language, sources, type_index, self.is_data);
         let doubt = |source: &Source, found: &Occurrence, why: &str| {
             format!("See `{old}` at {}. There it {why}. {BY_HAND}", source.place(found.place.start))
         };
@@ -394,7 +396,7 @@ impl<'a> Rename<'a> {
         Err(cause)
     }
 
-    /// A shorthand of which only one half changes is written out.
+    /// The replacements for one file. A shorthand of which only one half changes is written out.
     fn pieces(&self, source: &Source, renamed: &[&Occurrence]) -> Pieces {
         let Request { old, new, .. } = self.request;
         let keys = HashSet::<usize>::from_iter(

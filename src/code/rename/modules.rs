@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 
 use super::occurrence::Module;
 
+/// The names of the project's own modules and packages.
 #[derive(Default)]
 pub struct Modules {
-    /// Of every source file without its extension, and of every folder on the way to one.
+    /// The name of every source file without its extension, and of every folder on the way to one.
     names: HashSet<String>,
-    /// Those that Python can import with nothing ahead of them.
+    /// The names that Python can import with nothing ahead of them.
     python_roots: HashSet<String>,
-    /// As Cargo.toml, go.mod and package.json name them.
+    /// The project's packages, as Cargo.toml, go.mod and package.json name them.
     packages: HashSet<String>,
-    /// Those that a Cargo.toml depends on.
+    /// The crates that a Cargo.toml depends on.
     crates: HashSet<String>,
 }
 
@@ -48,7 +49,7 @@ fn dependencies(manifest: &str) -> Vec<String> {
 }
 
 impl Modules {
-    /// `files` are relative to `root`.
+    /// Collects the names from `files`, which are relative to `root`.
     pub fn of(root: &Path, files: &[PathBuf]) -> Self {
         let python_packages: HashSet<_> = files
             .iter()
@@ -95,14 +96,14 @@ impl Modules {
         })
     }
 
-    /// `a.b` or `.b`
+    /// Resolves a Python import such as `a.b` or `.b`.
     pub fn python(&self, path: &str) -> Module {
         let root = path.split('.').next().unwrap_or("");
         let name = path.rsplit('.').next().unwrap_or("").into();
         Module { name, is_outside: !root.is_empty() && !self.python_roots.contains(root) }
     }
 
-    /// `'./a/b.js'`, with its quotes.
+    /// Resolves a JavaScript import such as `'./a/b.js'`, with its quotes.
     pub fn javascript(&self, quoted: &str) -> Module {
         let path = quoted.trim_matches(['\'', '"', '`']);
         let is_inside = path.starts_with(['.', '/', '~', '#', '$'])
@@ -116,7 +117,7 @@ impl Modules {
         Module { name: name.into(), is_outside: !is_inside }
     }
 
-    /// `a::b`, in a file whose text is `source`.
+    /// Resolves a Rust path such as `a::b`, in a file whose text is `source`.
     pub fn rust(&self, path: &str, source: &str) -> Module {
         let mut parts = path.split("::").map(str::trim).filter(|part| !part.is_empty());
         let root = parts.next().unwrap_or("");
@@ -130,7 +131,7 @@ impl Modules {
         Module { name: parts.last().unwrap_or(root).into(), is_outside: !is_inside }
     }
 
-    /// `"example.com/a/b"`, with its quotes.
+    /// Resolves a Go import such as `"example.com/a/b"`, with its quotes.
     pub fn go(&self, quoted: &str) -> Module {
         let path = quoted.trim_matches(['"', '`']);
         let name = path.rsplit('/').next().unwrap_or("");
@@ -139,7 +140,7 @@ impl Modules {
         Module { name: name.into(), is_outside: !is_inside }
     }
 
-    /// `a.b.C`, or a member of that.
+    /// Resolves a Java import such as `a.b.C`, or a member of that.
     pub fn java(&self, path: &str) -> Module {
         let class = path.split('.').find(|part| part.starts_with(char::is_uppercase)).unwrap_or("");
         let is_outside =

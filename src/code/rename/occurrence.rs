@@ -5,20 +5,23 @@ use std::ops::Range;
 /// The scope of what is declared at the top of a file.
 pub const TOP: Range<usize> = 0..usize::MAX;
 
+/// One place where the name is written.
 #[derive(Clone, Debug)]
 pub struct Occurrence {
     pub place: Range<usize>,
     pub role: Role,
-    /// It is the key of a shorthand such as `{ name }`. Another occurrence there is its value.
+    /// Whether it is the key of a shorthand such as `{ name }`. Another occurrence there is its
+    /// value.
     pub is_key: bool,
     /// The type in whose body it stands.
     pub class: Option<Class>,
     /// Where the body of the innermost function round it starts, or 0.
     pub function: usize,
-    /// It is a member that one of the same name passes on, as in `self.size = other.size`.
+    /// Whether it is a member that one of the same name passes on, as in `self.size = other.size`.
     pub is_relayed: bool,
 }
 
+/// What the name does at an occurrence.
 #[derive(Clone, Debug)]
 pub enum Role {
     Binding(Binding),
@@ -51,19 +54,20 @@ pub enum Role {
 /// Which renames an obstacle stands in the way of.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Affects {
-    /// That of whatever else is at the very same place.
+    /// A rename of whatever else is at the very same place.
     Itself,
     Members,
-    /// Those of members and of what is declared at the top of a file.
+    /// Renames of members and of top-level declarations.
     Declarations,
-    /// Those of parameters that can be passed by name.
+    /// Renames of parameters that can be passed by name.
     Parameters,
-    /// That of the same place, to a name that does not start with a capital.
+    /// A rename of the same place to a name that does not start with a capital.
     Capital,
-    /// Those of anything in this file.
+    /// Renames of anything in this file.
     Anything,
 }
 
+/// A declaration that gives the name a meaning in a scope.
 #[derive(Clone, Debug)]
 pub struct Binding {
     pub kind: Kind,
@@ -81,7 +85,7 @@ pub enum Kind {
     /// An item that other files see with no import: a macro, or one of a script.
     AmbientItem,
     Variable,
-    /// With the names by which its function is called, if it can be passed by name.
+    /// A parameter, with the names by which its function is called if it can be passed by name.
     Parameter(Vec<String>),
     /// It has the same name in that module.
     Import(Module),
@@ -103,16 +107,17 @@ pub enum Kind {
 pub struct Module {
     /// The last part of its path.
     pub name: String,
-    /// It is no part of the project.
+    /// Whether it is from outside the project.
     pub is_outside: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Member {
     pub is_method: bool,
-    /// It is marked as implementing what another type declares.
+    /// Whether it is marked as implementing what another type declares.
     pub overrides: bool,
-    /// The same name is also a variable, an item or a parameter, and the two change together.
+    /// Whether the same name is also a variable, an item or a parameter, and the two change
+    /// together.
     pub is_tied: bool,
     pub value: Receiver,
 }
@@ -130,7 +135,7 @@ pub enum Receiver {
     Type(String),
     /// What the project's variable of this name holds, or what its function returns.
     Named(String),
-    /// The same for a field or a method of something.
+    /// What a field of something holds, or what its method returns.
     Part(Box<Receiver>, String),
     /// A value of a type with no name, such as an object literal.
     Literal,
@@ -164,7 +169,7 @@ impl Role {
         Self::Binding(Binding { kind: Kind::Variable, scope, ready: 0, value })
     }
 
-    /// One that is passed only by position.
+    /// A parameter that is passed only by position.
     pub fn parameter(scope: Range<usize>, value: Receiver) -> Self {
         Self::Binding(Binding { kind: Kind::Parameter(Vec::new()), scope, ready: 0, value })
     }
@@ -190,7 +195,7 @@ impl Role {
         Self::Shorthand(Box::new(key))
     }
 
-    /// For a name in a string that is given to something like `getattr`.
+    /// The role of a name in a string that is given to something like `getattr`.
     pub fn reflection() -> Self {
         Self::Obstacle(Affects::Declarations, "is named in a string that the program looks up")
     }
@@ -211,7 +216,7 @@ impl Occurrence {
         }
     }
 
-    /// Its meaning is found by scope.
+    /// Whether its meaning is found by scope.
     pub fn is_lexical(&self) -> bool {
         matches!(self.role, Role::Binding(_) | Role::Use | Role::TypeUse | Role::TopUse)
     }

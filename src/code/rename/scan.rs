@@ -14,15 +14,16 @@ use super::site::{Site, last_part};
 use crate::code::symbols::word_starts;
 
 const FUNCTION_BODIES: &str = "function_definition.body lambda.body";
-/// Of one name in one file.
-const MOST_OCCURRENCES: usize = 200_000;
+/// The most occurrences of one name in one file.
+const MAX_OCCURRENCES: usize = 200_000;
 
-/// One name in one file.
+/// The occurrences and scopes of one name in one file.
 pub struct Uses {
     pub occurrences: Vec<Occurrence>,
     pub scopes: Scopes,
 }
 
+/// One parsed file, in which names can be looked up.
 pub struct Scanner<'a> {
     pub language: &'static Language,
     pub source: &'a str,
@@ -48,7 +49,7 @@ impl<'a> Scanner<'a> {
     pub fn collect(&self, name: &str, class_at: impl Fn(&Site) -> Option<Class>) -> Option<Uses> {
         let mut occurrences = Vec::new();
         for start in word_starts(self.source.as_bytes(), name) {
-            if (self.stop)() || occurrences.len() > MOST_OCCURRENCES {
+            if (self.stop)() || occurrences.len() > MAX_OCCURRENCES {
                 return None;
             }
             let site = Site::find(self.tree, self.source, self.modules, start..start + name.len())?;

@@ -22,7 +22,7 @@ impl Scope {
         self.range == TOP
     }
 
-    /// Something is defined here, and not just brought in.
+    /// Whether something is defined here, and not just imported.
     pub fn defines(&self) -> bool {
         self.has(|kind| {
             use Kind::*;
@@ -31,7 +31,7 @@ impl Scope {
     }
 }
 
-/// In order of their starts, outer ones first.
+/// The scopes of one name, in order of their starts, outer ones first.
 pub struct Scopes(Vec<Scope>);
 
 /// Of the bindings of one kind in one scope, this many are kept.

@@ -9,8 +9,9 @@ use super::occurrence::{Receiver, TOP};
 use crate::plain::is_listed;
 
 /// A name inside more nodes than this is not looked at.
-const DEEPEST: usize = 500;
+const MAX_DEPTH: usize = 500;
 
+/// One occurrence of a name, with the path to it in the syntax tree.
 pub struct Site<'a> {
     pub source: &'a str,
     pub modules: &'a Modules,
@@ -21,7 +22,7 @@ pub struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    /// `None` if it is nested too deep.
+    /// The site at `place`, or `None` if it is nested too deep.
     pub fn find(
         tree: &'a Tree,
         source: &'a str,
@@ -34,7 +35,7 @@ impl<'a> Site<'a> {
             while cursor.node().end_byte() <= place.start && cursor.goto_next_sibling() {}
             if !cursor.node().byte_range().contains(&place.start) {
                 break;
-            } else if path.len() > DEEPEST {
+            } else if path.len() > MAX_DEPTH {
                 return None;
             }
             path.push((cursor.node(), cursor.field_name().unwrap_or("")));
@@ -47,12 +48,12 @@ impl<'a> Site<'a> {
         &self.source[self.place.clone()]
     }
 
-    /// The name is all of its node, and not a word in a string or a part of a longer name.
+    /// Whether the name is all of its node, and not a word in a string or a part of a longer name.
     pub fn is_token(&self) -> bool {
         self.range(0) == self.place
     }
 
-    /// Past the root, the root.
+    /// The node at `level`, or the root if there are fewer levels.
     pub fn node(&self, level: usize) -> Node<'a> {
         self.path[level.min(self.path.len() - 1)].0
     }
@@ -73,7 +74,7 @@ impl<'a> Site<'a> {
         self.node(level).child_by_field_name(field)
     }
 
-    /// Empty if there is no such child.
+    /// The text of a child, or nothing if there is no such child.
     pub fn child_text(&self, level: usize, field: &str) -> &'a str {
         self.child(level, field).map_or("", |child| self.text(child))
     }
@@ -93,8 +94,8 @@ impl<'a> Site<'a> {
 
     /// Whether the node at `level` stands in one of `slots`, each a parent's `kind` or `kind.field`.
     pub fn is_in(&self, level: usize, slots: &str) -> bool {
-        let (parent, field) =
-            (self.kind(level + 1), self.path.get(level).map_or("", |step| step.1));
+        let parent = self.kind(level + 1);
+        let field = self.path.get(level).map_or("", |step| step.1);
         !parent.is_empty()
             && slots.contains(parent)
             && slots.split(' ').any(|slot| match slot.split_once('.') {
@@ -123,7 +124,7 @@ impl<'a> Site<'a> {
         self.enclosing(level, kinds).map_or(TOP, |level| self.range(level))
     }
 
-    /// The same, but only from `start` on.
+    /// Like [`Self::scope`], but only from `start` on.
     pub fn scope_from(&self, start: usize, level: usize, kinds: &str) -> Range<usize> {
         self.enclosing(level, kinds).map_or(TOP, |level| start..self.range(level).end)
     }
@@ -160,7 +161,7 @@ pub fn is_name_character(character: char) -> bool {
     character.is_alphanumeric() || "_$".contains(character)
 }
 
-/// `c` of `a.b.c` or `a::b::c`.
+/// The last name in a path: `c` in `a.b.c` or `a::b::c`.
 pub fn last_part(path: &str) -> &str {
     path.rsplit(|character| !is_name_character(character) && character != '?').next().unwrap_or("")
 }

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use super::distinctive::is_distinctive;
-use super::glossary::Glossary;
 use super::languages::Language;
 use super::modules::names_of;
 use super::occurrence::{Affects, Kind, Module, Occurrence, Receiver, Role, TOP};
 use super::scopes::Scope;
 use super::site::is_capitalised;
+use super::type_index::TypeIndex;
 use super::{Request, Source};
 use crate::plain::is_listed;
 
@@ -16,10 +16,10 @@ use crate::plain::is_listed;
 pub struct Targets<'a> {
     request: &'a Request<'a>,
     language: &'static Language,
-    /// What is declared at the top of a file.
+    /// Whether top-level declarations are renamed.
     pub top: bool,
     pub members: bool,
-    /// Variables and parameters inside functions.
+    /// Whether variables and parameters inside functions are renamed.
     pub locals: bool,
     /// The files that declare it at their top.
     definers: Vec<&'a Source>,
@@ -28,12 +28,13 @@ pub struct Targets<'a> {
     /// The types whose member is renamed, and those whose member of that name is not.
     pub owners: HashSet<&'a str>,
     rivals: HashSet<&'a str>,
-    /// Values of other types have such a member too, so an access has to show whose it means.
+    /// Whether values of other types have such a member too, so that an access has to show whose it
+    /// means.
     is_shared: bool,
-    /// Its name alone shows that a member is the renamed one.
+    /// Whether its name alone shows that a member is the renamed one.
     is_distinctive: bool,
-    glossary: &'a Glossary,
-    /// Object literals have to follow the member.
+    type_index: &'a TypeIndex,
+    /// Whether object literals have to follow the member.
     has_signature: bool,
     /// The functions that take the renamed parameter by name.
     callees: HashSet<&'a str>,
@@ -93,13 +94,14 @@ impl Source {
 }
 
 impl<'a> Targets<'a> {
-    /// A bare name means what is declared at the top of a file, if that is a function or a type.
-    /// Else it means methods, else variables, and else fields and parameters.
+    /// Decides which definitions are meant. A bare name means what is declared at the top of a
+    /// file, if that is a function or a type. Else it means methods, else variables, and else
+    /// fields and parameters.
     pub fn choose(
         request: &'a Request<'a>,
         language: &'static Language,
         sources: &[&'a Source],
-        glossary: &'a Glossary,
+        type_index: &'a TypeIndex,
         is_data: bool,
     ) -> Self {
         let chosen = Vec::from_iter(sources.iter().copied().filter(|source| source.is_chosen));
@@ -153,7 +155,7 @@ impl<'a> Targets<'a> {
         let is_shared = is_listed(language.members, request.old)
             || !rivals.is_empty()
             || all(sources).any(|(_, found)| match &found.role {
-                Role::Access(receiver) => glossary.resolve(receiver) == Receiver::Foreign,
+                Role::Access(receiver) => type_index.resolve(receiver) == Receiver::Foreign,
                 Role::DataKey(_) => !has_signature,
                 _ => false,
             });
@@ -184,7 +186,7 @@ impl<'a> Targets<'a> {
             rivals,
             is_shared,
             is_distinctive: is_distinctive(request.old) && (has_method || !is_data),
-            glossary,
+            type_index,
             has_signature,
             callees,
         }
@@ -332,16 +334,18 @@ impl<'a> Targets<'a> {
         }
     }
 
-    /// A member changes only where there is evidence that `receiver` is of an owner's type.
+    /// Whether a member access gets the new name. A member changes only where there is evidence
+    /// that `receiver` is of an owner's type.
     fn changes_member(&self, found: &Occurrence, receiver: &Receiver) -> Result<bool, Doubt> {
-        let receiver = self.glossary.resolve(receiver);
+        let receiver = self.type_index.resolve(receiver);
         let lineage = match &receiver {
-            Receiver::Type(name) => self.glossary.lineage(name),
-            Receiver::Own => self.glossary.lineage(found.class_name()),
+            Receiver::Type(name) => self.type_index.lineage(name),
+            Receiver::Own => self.type_index.lineage(found.class_name()),
             _ => Vec::new(),
         };
         let mut types = lineage.iter().map(String::as_str);
-        if let Some(definer) = types.find(|it| self.owners.contains(it) || self.rivals.contains(it))
+        if let Some(definer) =
+            types.find(|name| self.owners.contains(name) || self.rivals.contains(name))
         {
             return Ok(self.owners.contains(definer));
         }

@@ -14,7 +14,8 @@ pub const CLASSES: &str = "class_definition class_declaration abstract_class_dec
     type_alias_declaration type_definition";
 
 impl Scanner<'_> {
-    /// `None` if that is past the limits of time, number or depth.
+    /// The occurrences of `name` with their receivers. `None` past the limits of time, number or
+    /// depth.
     pub fn uses(&self, name: &str) -> Option<Uses> {
         let mut uses = self.collect(name, |site| self.class(site))?;
         for occurrence in &mut uses.occurrences {
@@ -60,7 +61,8 @@ impl Scanner<'_> {
             return Some(alone(owner));
         }
         let named = |level| {
-            let name = ["name", "declarator", "type"].iter().find_map(|it| site.child(level, it));
+            let name =
+                ["name", "declarator", "type"].iter().find_map(|field| site.child(level, field));
             Some((level, name?))
         };
         let (level, name) =

@@ -13,7 +13,7 @@ const FUNCTIONS: &str = "function_definition function_declaration method_definit
 const ALIASES: &str =
     "type_alias_declaration type_item type_definition type_alias alias_declaration";
 /// A function with more `return` statements than this has no known result.
-const MOST_RETURNS: usize = 8;
+const MAX_RETURNS: usize = 8;
 
 impl Scanner<'_> {
     pub fn site(&self, found: &Occurrence) -> Option<Site<'_>> {
@@ -61,12 +61,14 @@ impl Scanner<'_> {
     fn result(&self, function: Node, steps: usize) -> Receiver {
         let written = ["return_type", "result", "type"]
             .iter()
-            .find_map(|it| function.child_by_field_name(it));
+            .find_map(|field| function.child_by_field_name(field));
         if let Some(written) = written {
             // Of Go's `(*Cart, error)`, the first is what a variable is followed to.
             let first = written.named_child(0).filter(|_| written.kind() == "parameter_list");
-            let place =
-                first.and_then(|it| it.child_by_field_name("type")).unwrap_or(written).byte_range();
+            let place = first
+                .and_then(|first| first.child_by_field_name("type"))
+                .unwrap_or(written)
+                .byte_range();
             return match self.infer(&Receiver::Annotation(place.clone()), steps) {
                 // The caller may unwrap a `Result<Cart>` or await a `Promise<Cart>`.
                 Receiver::Foreign
@@ -86,7 +88,7 @@ impl Scanner<'_> {
                 nodes.extend(node.named_children(&mut node.walk()));
             }
         }
-        if results.len() > MOST_RETURNS {
+        if results.len() > MAX_RETURNS {
             return Receiver::Unknown;
         }
         doubted(agreed(
@@ -95,7 +97,8 @@ impl Scanner<'_> {
     }
 }
 
-/// A library may hand back what it was given elsewhere, so at a distance its result proves nothing.
+/// Turns a foreign type into a doubtful one. A library may hand back what it was given elsewhere,
+/// so at a distance its result proves nothing.
 fn doubted(receiver: Receiver) -> Receiver {
     if receiver == Receiver::Foreign { Receiver::Doubtful } else { receiver }
 }

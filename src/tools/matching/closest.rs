@@ -5,17 +5,19 @@ use std::collections::{HashSet, VecDeque};
 use crate::plain;
 use crate::workspace::Text;
 
-const MOST_LINES: usize = 24;
+const MAX_LINES: usize = 24;
 const LINE_BYTES: usize = 300;
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty())
+    line.split(|character: char| !character.is_alphanumeric() && character != '_')
+        .filter(|word| !word.is_empty())
 }
 
-/// For the model, with no numbers on the lines, so that it can copy them. `None` if nothing is like it.
+/// The lines of `text` that are most like `old`, with no numbers so that the model can copy them.
+/// `None` if nothing is like it.
 pub fn closest(text: &Text, old: &str) -> Option<String> {
     let content = text.lossy();
-    let wanted: Vec<&str> = old.trim().lines().take(MOST_LINES).map(str::trim).collect();
+    let wanted: Vec<&str> = old.trim().lines().take(MAX_LINES).map(str::trim).collect();
     let vocabulary: HashSet<&str> = wanted.iter().copied().flat_map(words).collect();
     let score = |line: &str| {
         if line.is_empty() {

@@ -28,12 +28,15 @@ fn step(texts: &[&str]) -> Option<usize> {
         let depths: Vec<_> =
             lines.map(|line| line.len() - line.trim_start_matches(' ').len()).collect();
         for pair in depths.windows(2) {
-            counts.get_mut(pair[0].abs_diff(pair[1])).into_iter().for_each(|count| *count += 1);
+            if let Some(count) = counts.get_mut(pair[0].abs_diff(pair[1])) {
+                *count += 1;
+            }
         }
     }
     STEPS.into_iter().rev().filter(|&step| counts[step] > 0).max_by_key(|&step| counts[step])
 }
 
+/// A rule that converts the model's indentation to the file's.
 pub struct Reindent<'a> {
     /// The model's indentation and the file's, for each line that was matched. Sorted.
     pairs: Vec<(&'a str, &'a str)>,
@@ -41,12 +44,12 @@ pub struct Reindent<'a> {
     steps: (usize, usize),
     shift: isize,
     tabs: bool,
-    /// Some line is not indented as the model had it.
+    /// Whether some line is not indented as the model had it.
     pub changes: bool,
 }
 
 fn columns(indent: &str, tab: usize) -> usize {
-    indent.chars().map(|it| if it == '\t' { tab } else { 1 }).sum()
+    indent.chars().map(|blank| if blank == '\t' { tab } else { 1 }).sum()
 }
 
 fn scaled(indent: &str, (from, to): (usize, usize)) -> isize {
@@ -55,7 +58,7 @@ fn scaled(indent: &str, (from, to): (usize, usize)) -> isize {
 }
 
 impl<'a> Reindent<'a> {
-    /// `None` unless one rule gives the file's indentation for all of `pairs`.
+    /// Finds the one rule that gives the file's indentation for all of `pairs`, if there is one.
     pub fn between(
         mut pairs: Vec<(&'a str, &'a str)>,
         typed: [&str; 2],
@@ -86,7 +89,7 @@ impl<'a> Reindent<'a> {
         Some(Self { pairs, steps, shift, tabs, changes })
     }
 
-    /// `None` if `line` would have to start left of the margin.
+    /// Reindents `line`. `None` if it would have to start left of the margin.
     pub fn apply(&self, line: &str) -> Option<String> {
         let (typed, rest) = line.split_at(of(line).len());
         let nearest = self.pairs.get(self.pairs.partition_point(|(known, _)| *known < typed));

@@ -8,17 +8,19 @@ use itertools::Itertools;
 use memchr::memmem::Finder;
 
 use super::indent::{self, Reindent, Style};
-use super::readings::Reading;
+use super::interpretations::Interpretation;
 use super::{Miss, TOO_LARGE, is_blank};
 use crate::tools::{Repair, Repairs};
 use crate::workspace::{Text, origins};
 
-/// In bytes. Only text that repeats itself for megabytes gets near it, and has no one place then.
-const MOST_COMPARED: usize = 32 << 20;
+/// The most bytes that are compared. Only text that repeats itself for megabytes gets near it, and
+/// then has no single place.
+const MAX_COMPARED: usize = 32 << 20;
 /// An edit of more lines than this has to match exactly.
-const MOST_LINES: usize = 500_000;
+const MAX_LINES: usize = 500_000;
 const BLANKS: [char; 2] = [' ', '\t'];
 
+/// A file, prepared for loose matching.
 pub struct Loose<'a> {
     text: &'a Text,
     /// The file as the model was shown it, with what is overlooked left out.
@@ -61,8 +63,11 @@ impl<'a> Loose<'a> {
                 let foreign = Some(chunk.invalid().len())
                     .filter(|&length| length > 0)
                     .map(|length| ('\u{fffd}', length));
-                for (character, length) in
-                    chunk.valid().chars().map(|it| (it, it.len_utf8())).chain(foreign)
+                for (character, length) in chunk
+                    .valid()
+                    .chars()
+                    .map(|character| (character, character.len_utf8()))
+                    .chain(foreign)
                 {
                     loose.push(folded(character), at..at + length);
                     at += length;
@@ -80,10 +85,12 @@ impl<'a> Loose<'a> {
         self.places.resize(self.plain.len(), place.start as u32..place.end as u32);
     }
 
-    /// As [`Text::find`].
-    pub fn find(&self, reading: &Reading) -> (Vec<Range<usize>>, bool) {
-        let old = without_last_indent(reading).0;
-        if old.contains('\0') || old.lines().count() + reading.new.lines().count() > MOST_LINES {
+    /// Like [`Text::find`], with loose matching.
+    pub fn find(&self, interpretation: &Interpretation) -> (Vec<Range<usize>>, bool) {
+        let old = without_last_indent(interpretation).0;
+        if old.contains('\0')
+            || old.lines().count() + interpretation.new.lines().count() > MAX_LINES
+        {
             return (Vec::new(), false);
         }
         let wanted: String = old.split('\n').map(|line| line.trim_matches(BLANKS)).join("\n");
@@ -91,9 +98,12 @@ impl<'a> Loose<'a> {
         if wanted.trim().is_empty() || old.ends_with(BLANKS) && wanted.ends_with('\n') {
             return (Vec::new(), false);
         }
-        let is_word = |it: char| it.is_alphanumeric() && it.is_ascii() || it == '_';
-        let from_start = reading.whole_lines || old.starts_with(BLANKS);
-        let to_end = (reading.whole_lines || old.ends_with(BLANKS)) && !wanted.ends_with('\n');
+        let is_word = |character: char| {
+            character.is_alphanumeric() && character.is_ascii() || character == '_'
+        };
+        let from_start = interpretation.whole_lines || old.starts_with(BLANKS);
+        let to_end =
+            (interpretation.whole_lines || old.ends_with(BLANKS)) && !wanted.ends_with('\n');
         let place = |start: usize| {
             let end = start + wanted.len();
             let (ahead, behind) = (&self.plain[..start], &self.plain[end..]);
@@ -115,8 +125,8 @@ impl<'a> Loose<'a> {
         let (mut places, mut overlaps): (Vec<Range<usize>>, _) = (Vec::new(), false);
         while let Some(start) = finder.find(&self.plain.as_bytes()[from..]).map(|gap| from + gap) {
             from = start + 1;
-            compared += reading.old.len();
-            if compared > MOST_COMPARED {
+            compared += interpretation.old.len();
+            if compared > MAX_COMPARED {
                 return (Vec::new(), false);
             }
             match place(start) {
@@ -141,7 +151,7 @@ impl<'a> Loose<'a> {
     pub fn fit(
         &self,
         place: Range<usize>,
-        reading: &Reading,
+        interpretation: &Interpretation,
         room: &mut usize,
         repairs: &mut Repairs,
     ) -> Result<Vec<u8>, Miss> {
@@ -151,14 +161,14 @@ impl<'a> Loose<'a> {
             }
         };
         let body = self.text.body();
-        let (mut old, mut new) = without_last_indent(reading);
+        let (mut old, mut new) = without_last_indent(interpretation);
         if old.ends_with('\n') && !body[..place.end].ends_with(b"\n") {
             note_if(true, Repair::NoFinalNewline);
             (old, new) = (&old[..old.len() - 1], new.strip_suffix('\n').unwrap_or(new));
         }
         let raw: Vec<&[u8]> = body[place.clone()]
-            .split(|&it| it == b'\n')
-            .map(|it| it.strip_suffix(b"\r").unwrap_or(it))
+            .split(|&byte| byte == b'\n')
+            .map(|line| line.strip_suffix(b"\r").unwrap_or(line))
             .collect();
         let found: Vec<_> = raw.iter().map(|line| String::from_utf8_lossy(line)).collect();
         let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
@@ -182,7 +192,7 @@ impl<'a> Loose<'a> {
         let style = *self.style.get_or_init(|| Style::of(&self.text.lossy()));
         let between = |skipped| Reindent::between(indents(skipped), [old, new], style);
         // The model may have begun at the first word of the first line, or in the middle of it.
-        let may_lack_indent = !old.starts_with(BLANKS) && !reading.whole_lines;
+        let may_lack_indent = !old.starts_with(BLANKS) && !interpretation.whole_lines;
         let is_inside = !matches!(body[..place.start], [] | [.., b'\n']);
         let rest_is_right = indents(1).iter().all(|(typed, found)| typed == found);
         let began_at_a_word = is_inside || (may_lack_indent && rest_is_right);
@@ -213,13 +223,14 @@ impl<'a> Loose<'a> {
     }
 }
 
-/// Where both texts end in the indentation of the next line, neither needs it.
-fn without_last_indent(reading: &Reading) -> (&str, &str) {
-    let (old, new) = (reading.old.trim_end_matches(BLANKS), reading.new.trim_end_matches(BLANKS));
+/// The old and the new text, without the next line's indentation if both end in it.
+fn without_last_indent(interpretation: &Interpretation) -> (&str, &str) {
+    let (old, new) =
+        (interpretation.old.trim_end_matches(BLANKS), interpretation.new.trim_end_matches(BLANKS));
     let is_shared = old.ends_with('\n')
         && new.ends_with('\n')
-        && reading.old[old.len()..] == reading.new[new.len()..];
-    if is_shared { (old, new) } else { (&reading.old, &reading.new) }
+        && interpretation.old[old.len()..] == interpretation.new[new.len()..];
+    if is_shared { (old, new) } else { (&interpretation.old, &interpretation.new) }
 }
 
 /// `new` with the quotes that the file has where `old` has others. `None` if there is no such place.
@@ -228,7 +239,11 @@ fn requoted(old: &str, found: &str, new: &str) -> Option<String> {
     let mut quotes = found.chars().filter(is_quote);
     let really: Vec<char> = old
         .iter()
-        .map(|it| if is_quote(it) { quotes.next().unwrap_or(*it) } else { *it })
+        .map(
+            |character| {
+                if is_quote(character) { quotes.next().unwrap_or(*character) } else { *character }
+            },
+        )
         .collect();
     // A model that curls the file's straight quotes does so in its new text too.
     let curled =

@@ -1,23 +1,24 @@
-//! Finds the text that an edit means. The usual slips of a model are forgiven where only one place
-//! and one result can be meant, and each is named. A difference in anything else is never forgiven.
+//! Finds the text that an edit means. A model's usual slips are repaired where only one place and
+//! one result can be meant, and each repair is named. Any other difference is a miss.
 
 mod closest;
 mod indent;
+mod interpretations;
 mod loose;
-mod readings;
 
 use std::cell::LazyCell;
 use std::ops::Range;
 
 pub use closest::closest;
-pub use readings::{of_lines, of_whole_file};
+pub use interpretations::{of_lines, of_whole_file};
 
 use crate::tools::{Repair, Repairs};
 use crate::workspace::{FILE_LIMIT, Text};
+use interpretations::Interpretation;
 use loose::Loose;
-use readings::Reading;
 
-pub struct Wanted<'a> {
+/// The edit that the model asked for.
+pub struct EditRequest<'a> {
     pub old: &'a str,
     pub new: &'a str,
     pub all: bool,
@@ -25,14 +26,16 @@ pub struct Wanted<'a> {
     pub within: Option<Range<usize>>,
 }
 
+/// A file after an edit, with the repairs that the edit needed.
 pub struct Edited {
     pub text: Text,
     pub repairs: Repairs,
 }
 
+/// Why an edit cannot be applied.
 pub enum Miss {
     Nowhere,
-    /// The first few lines where it starts.
+    /// The text occurs more than once. It holds the first few lines where it starts.
     Several(Vec<usize>),
     /// It is there, but its lines are nested in another way.
     Nesting,
@@ -44,39 +47,45 @@ const TOO_OFTEN: Miss = Miss::Unsafe(
     "`old` occurs over a million times. Add neighbouring lines, or use replace_pattern for all.",
 );
 
-pub fn edit(text: &Text, wanted: &Wanted) -> Result<Edited, Miss> {
+pub fn edit(text: &Text, wanted: &EditRequest) -> Result<Edited, Miss> {
     let loose = LazyCell::new(|| Loose::of(text));
-    for reading in readings::of(wanted.old, wanted.new) {
-        let mut exact = text.find(&reading.old);
+    for interpretation in interpretations::of(wanted.old, wanted.new) {
+        let mut exact = text.find(&interpretation.old);
         if exact.0.len() > Text::MOST_PLACES {
             return Err(TOO_OFTEN);
         }
-        exact.0.retain(|place| !reading.whole_lines || is_whole_lines(text, place));
+        exact.0.retain(|place| !interpretation.whole_lines || is_whole_lines(text, place));
         if !exact.0.is_empty() {
             let places = chosen(text, exact, wanted)?;
-            let is_shifted =
-                reading.new.trim_end().contains('\n') && any_starts_inside_indent(text, &places);
+            let is_shifted = interpretation.new.trim_end().contains('\n')
+                && any_starts_inside_indent(text, &places);
             let shifted =
-                is_shifted.then(|| loosely(text, &loose, &reading, wanted).ok().flatten());
-            return shifted.flatten().map_or_else(|| exactly(text, places, &reading), Ok);
+                is_shifted.then(|| loosely(text, &loose, &interpretation, wanted).ok().flatten());
+            return shifted.flatten().map_or_else(|| exactly(text, places, &interpretation), Ok);
         }
-        if let Some(edited) = loosely(text, &loose, &reading, wanted)? {
+        if let Some(edited) = loosely(text, &loose, &interpretation, wanted)? {
             return Ok(edited);
         }
     }
     Err(Miss::Nowhere)
 }
 
-fn exactly(text: &Text, places: Vec<Range<usize>>, reading: &Reading) -> Result<Edited, Miss> {
+fn exactly(
+    text: &Text,
+    places: Vec<Range<usize>>,
+    interpretation: &Interpretation,
+) -> Result<Edited, Miss> {
     // Every place holds the same bytes.
     let first = places.first().cloned().unwrap_or_default();
-    let new = text.bytes_for(first, &reading.new).map_err(Miss::Unsafe)?;
-    let mut repairs = Repairs::from_iter(reading.repair.clone());
-    let deletes_lines = reading.new.is_empty() && reading.old.ends_with('\n');
+    let new = text.bytes_for(first, &interpretation.new).map_err(Miss::Unsafe)?;
+    let mut repairs = Repairs::from_iter(interpretation.repair.clone());
+    let deletes_lines = interpretation.new.is_empty() && interpretation.old.ends_with('\n');
     let mut widened = |place: Range<usize>| {
         // Left behind, the indentation of a deleted line would be added to the next one's.
-        let indent =
-            deletes_lines.then(|| indent_ahead(text, place.start)).flatten().filter(|&it| it > 0);
+        let indent = deletes_lines
+            .then(|| indent_ahead(text, place.start))
+            .flatten()
+            .filter(|&indent| indent > 0);
         if indent.is_some() {
             repairs.note(Repair::Reindented);
         }
@@ -89,18 +98,18 @@ fn exactly(text: &Text, places: Vec<Range<usize>>, reading: &Reading) -> Result<
 fn loosely(
     text: &Text,
     loose: &Loose,
-    reading: &Reading,
-    wanted: &Wanted,
+    interpretation: &Interpretation,
+    wanted: &EditRequest,
 ) -> Result<Option<Edited>, Miss> {
-    let found = loose.find(reading);
+    let found = loose.find(interpretation);
     if found.0.is_empty() {
         return Ok(None);
     }
     let mut pieces = Vec::new();
-    let mut repairs = Repairs::from_iter(reading.repair.clone());
+    let mut repairs = Repairs::from_iter(interpretation.repair.clone());
     let mut room = FILE_LIMIT as usize;
     for place in chosen(text, found, wanted)? {
-        pieces.push((place.clone(), loose.fit(place, reading, &mut room, &mut repairs)?));
+        pieces.push((place.clone(), loose.fit(place, interpretation, &mut room, &mut repairs)?));
     }
     Ok(Some(Edited { text: text.replaced(&pieces), repairs }))
 }
@@ -109,7 +118,7 @@ fn loosely(
 fn chosen(
     text: &Text,
     (mut places, overlaps): (Vec<Range<usize>>, bool),
-    wanted: &Wanted,
+    wanted: &EditRequest,
 ) -> Result<Vec<Range<usize>>, Miss> {
     if places.len() > Text::MOST_PLACES {
         return Err(TOO_OFTEN);

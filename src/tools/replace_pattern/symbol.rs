@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::{Batch, MOST_BYTES, UNPARSED, because_of, time_limit};
+use super::{Batch, MAX_BYTES, UNPARSED, because_of, time_limit};
 use crate::code::{self, Modules, Rename, Request};
 use crate::plain;
 use crate::syntax;
@@ -26,8 +26,8 @@ pub fn rename(
     let mut rename = Rename::new(request, Modules::of(workspace.root(), &files));
     let (mut mentioning, mut kept_bytes) = (Vec::new(), 0);
     for file in &files {
-        let (is_chosen, has_grammar) =
-            (chosen.contains(file), syntax::code_language(file).is_some());
+        let is_chosen = chosen.contains(file);
+        let has_grammar = syntax::code_language(file).is_some();
         if !is_chosen && !has_grammar {
             continue;
         }
@@ -58,8 +58,8 @@ pub fn rename(
             Some(true) => kept_bytes += size,
             _ => {}
         }
-        if kept_bytes > MOST_BYTES {
-            let most = plain::size(MOST_BYTES as u64);
+        if kept_bytes > MAX_BYTES {
+            let most = plain::size(MAX_BYTES as u64);
             return Err(Refusal(format!(
                 "Nothing was changed: over {most} of source has one of the two names. Use mode ast or text, with `glob`."
             )));

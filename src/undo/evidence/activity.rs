@@ -6,31 +6,31 @@ use std::time::{Duration, SystemTime};
 
 use crate::os;
 
-/// A file's times may lag behind the clock, and a count behind the write.
+/// How far a file's times may lag behind the clock, and a counter behind the write.
 const MARGIN: Duration = Duration::from_millis(15);
-/// Past this many bursts, neighbours are joined.
-const MOST_BURSTS: usize = 4096;
+/// The most bursts that are kept. Beyond that, neighbours are merged.
+const MAX_BURSTS: usize = 4096;
 
-/// The totals since the program began.
+/// A program's write counters, as totals since it began.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Sample {
     /// Bytes written to anything but its own terminal: files, but also pipes.
     pub written: u64,
     /// Bytes of pages that it has made dirty. This also counts what it changes through a memory map.
     pub dirtied: u64,
-    /// One of its processes waits for files to change.
+    /// Whether one of its processes is watching for file changes.
     pub is_watching: bool,
 }
 
-/// Shared between whoever takes the samples and whoever judges by them.
+/// A program's writes over time. Clones share one log, which the sampler fills and undo reads.
 #[derive(Clone, Default)]
 pub struct Activity(Arc<Mutex<Log>>);
 
 #[derive(Default)]
 struct Log {
-    /// Takes a sample. It is there for as long as the program runs.
+    /// Takes a sample. It is set for as long as the program runs.
     probe: Option<Probe>,
-    /// The latest, with its time. `None` unless every sample so far could be taken.
+    /// The latest sample and its time. `None` if any sample could not be taken.
     latest: Option<(SystemTime, Sample)>,
     bursts: Vec<Burst>,
     has_watched: bool,
@@ -38,7 +38,7 @@ struct Log {
 
 type Probe = Box<dyn Fn() -> Option<Sample> + Send>;
 
-/// The time between two samples that differ.
+/// The writes between two samples that differ.
 #[derive(Clone, Copy)]
 struct Burst {
     from: SystemTime,
@@ -47,7 +47,7 @@ struct Burst {
     has_dirtied: bool,
 }
 
-/// What a program did in some stretch of time.
+/// What a program wrote in some period.
 #[derive(Clone, Copy)]
 pub(super) struct Writes {
     pub bytes: u64,
@@ -67,10 +67,11 @@ pub(super) fn counts_dirty_pages(_: &Path) -> bool {
 }
 
 impl Activity {
-    /// The program has just been started.
+    /// Notes that the program has started, and that `probe` can sample it.
     pub fn begin(&self, probe: Probe) {
         let mut log = os::lock(&self.0);
-        (log.probe, log.latest) = (Some(probe), Some((SystemTime::UNIX_EPOCH, Sample::default())));
+        log.probe = Some(probe);
+        log.latest = Some((SystemTime::UNIX_EPOCH, Sample::default()));
     }
 
     pub fn sample(&self) {
@@ -86,7 +87,7 @@ impl Activity {
         if written > 0 || has_dirtied {
             log.bursts.push(Burst { from, to: SystemTime::now(), written, has_dirtied });
         }
-        if log.bursts.len() > MOST_BURSTS {
+        if log.bursts.len() > MAX_BURSTS {
             let join = |one: Burst, next: Burst| Burst {
                 to: next.to,
                 written: one.written.saturating_add(next.written),
@@ -116,7 +117,7 @@ impl Activity {
         os::lock(&self.0).has_watched
     }
 
-    /// What it did between `from` and `to`, or a little more. `None` if that is not known.
+    /// What the program wrote between `from` and `to`, or a little more. `None` if that is unknown.
     pub(super) fn between(&self, from: SystemTime, to: SystemTime) -> Option<Writes> {
         let log = os::lock(&self.0);
         log.latest?;

@@ -8,40 +8,41 @@ use std::time::{Duration, SystemTime};
 
 use crate::workspace::{Blob, Difference, FileChange, ProjectPath, Store, Version};
 
-/// A file that was last written so soon after its birth was written in one go.
+/// A file that was last written this soon after its creation was written in one go.
 const AT_ONCE: Duration = Duration::from_millis(10);
 
+/// A changed file, with the metadata that hints at who wrote it.
 pub struct Changed<'a> {
     pub file: &'a FileChange,
-    /// Absolute.
+    /// The absolute path.
     pub path: PathBuf,
     pub is_ignored: bool,
-    /// It may have been written under another name.
+    /// Whether it has hard links, and so may have been written under another name.
     pub is_linked: bool,
     pub size: u64,
     /// When it was last written, if its content was written in this time and not only moved.
     pub written_at: Option<SystemTime>,
     pub is_written_at_once: bool,
-    /// It is older than its name, so most of its content may not have been written at all.
+    /// Whether it is older than its name, so that most of its content may not have been written.
     is_moved: bool,
     store: &'a Store,
     cost: OnceCell<Cost>,
 }
 
-/// What it takes to make a change.
+/// How much writing a change takes.
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
-    /// The least that its writer must have written.
+    /// The fewest bytes that its writer must have written.
     pub bytes: u64,
     pub is_binary: bool,
     pub has_same_size: bool,
-    /// It only goes on from the old content, or is the start of that.
+    /// Whether the change only appends or truncates.
     pub keeps_start: bool,
 }
 
 impl<'a> Changed<'a> {
-    /// `difference` is what changed below `top` after `began`. The files that are `overwritten` have
-    /// been written again since, so what the disk says of them does not count.
+    /// Describes each file in `difference`, which is what changed below `top` after `began`. The
+    /// metadata of `overwritten` files is ignored, as they have been written again since.
     pub fn all(
         difference: &'a Difference,
         overwritten: &HashSet<ProjectPath>,
@@ -54,7 +55,8 @@ impl<'a> Changed<'a> {
         let describe = |file: &'a FileChange| {
             let path = top.join(&file.path);
             let metadata = path.symlink_metadata().ok();
-            let metadata = metadata.filter(|it| it.is_file() && !overwritten.contains(&file.path));
+            let metadata =
+                metadata.filter(|found| found.is_file() && !overwritten.contains(&file.path));
             let is_fresh = hash(&file.after).is_some_and(|new| !old.contains(&new));
             let modified = metadata.as_ref().and_then(|metadata| metadata.modified().ok());
             let written_at =
@@ -86,7 +88,7 @@ impl<'a> Changed<'a> {
         self.file.after.is_none()
     }
 
-    /// It costs nothing where there is no telling.
+    /// How much writing the change took. It is zero where that cannot be told.
     pub fn cost(&self) -> Cost {
         let content = |side: &Option<Version>| match side {
             Some(version) if version.is_file() => self.store.fetch_small(&version.content),
@@ -98,8 +100,8 @@ impl<'a> Changed<'a> {
             let (old, new) = (old.bytes()?, new.bytes()?);
             // A file can be emptied, or filled with zeros, without a write. Hardly a program cuts text short so.
             let differs = |(at, byte): &(usize, &u8)| **byte != *old.get(*at).unwrap_or(&0);
-            let (differing, is_binary) =
-                (new.iter().enumerate().filter(differs).count(), new.contains(&0));
+            let differing = new.iter().enumerate().filter(differs).count();
+            let is_binary = new.contains(&0);
             Some(Cost {
                 bytes: differing.max(usize::from(!new.is_empty() && !is_binary)) as u64,
                 is_binary,

@@ -10,41 +10,43 @@ use tree_sitter::Node;
 use crate::plain::is_listed;
 use crate::syntax;
 
-/// These write no file, whatever their arguments.
+/// Programs that write no file, whatever their arguments.
 const READERS: &str = "echo printf sleep true false : test [ [[ cat head tail wc ls pwd date seq grep \
     egrep fgrep cut tr diff cmp stat du df basename dirname which ps whoami id uname exit wait read \
     set break continue";
-/// These write only what their arguments name.
+/// Programs that write only the files that their arguments name.
 const WRITERS: &str = "cp mv rm rmdir unlink mkdir touch ln tee chmod truncate dd install";
-/// What these name is not copied anywhere.
+/// Programs that do not copy the files that they name.
 const NO_SOURCES: &str =
     "rm rmdir unlink mkdir touch chmod truncate test [ ls stat du cd echo printf";
 const SHELLS: &str = "sh bash dash zsh eval";
-/// Of scripts inside scripts, and of the folders that a line changes to.
-const DEEPEST: usize = 4;
-const LONGEST: usize = 16 << 10;
-/// So many entries of a folder are held against a pattern.
-const MOST_EXPANDED: usize = 5000;
+/// The limit on nested scripts, and on the folders that a line changes to.
+const MAX_DEPTH: usize = 4;
+const MAX_BYTES: usize = 16 << 10;
+/// The most entries of a folder that are matched against a pattern.
+const MAX_EXPANDED: usize = 5000;
 
+/// The files that a command line may read and write.
 #[derive(Clone, Default)]
 pub struct CommandLine {
     /// Each pipeline, with its redirections.
     pub statements: Vec<Statement>,
-    /// Every program in it is known, so it writes only what it names.
+    /// Whether every program in it is known, so that it writes only what it names.
     pub is_transparent: bool,
-    /// It starts something that may leave its family of processes.
+    /// Whether it starts something that may outlive its process tree.
     pub may_detach: bool,
     /// Where it starts, and each folder that it changes to. A word may be relative to any of them.
     folders: Vec<PathBuf>,
 }
 
+/// The file names in one pipeline.
 #[derive(Clone, Default)]
 pub struct Statement {
     /// The words that may name something that it reads.
     pub read: Vec<String>,
     /// The words that name something that it writes.
     pub written: Vec<String>,
-    /// Those of them that name something that it removes.
+    /// The words that name something that it removes.
     pub removed: Vec<String>,
 }
 
@@ -57,7 +59,7 @@ impl CommandLine {
     }
 
     fn add_script(&mut self, script: &str, depth: usize) {
-        let is_within_limits = script.len() <= LONGEST && depth < DEEPEST;
+        let is_within_limits = script.len() <= MAX_BYTES && depth < MAX_DEPTH;
         let tree = is_within_limits.then(|| syntax::parse(SupportLang::Bash, script)).flatten();
         self.is_transparent &= tree.as_ref().is_some_and(|tree| !tree.root_node().has_error());
         let Some(tree) = tree else { return };
@@ -67,7 +69,8 @@ impl CommandLine {
         };
         let (mut end_of_statement, mut has_background_job) = (0, false);
         syntax::walk(&tree, |node| {
-            let is_list = node.child_by_field_name("body").is_some_and(|it| it.kind() == "list");
+            let is_list =
+                node.child_by_field_name("body").is_some_and(|body| body.kind() == "list");
             let begins =
                 is_listed("command pipeline redirected_statement", node.kind()) && !is_list;
             if begins && node.start_byte() >= end_of_statement {
@@ -108,7 +111,7 @@ impl CommandLine {
         self.may_detach |= is_listed("nohup setsid disown daemon tmux screen", name);
         let after_flag = arguments.windows(2).find(|pair| pair[0] == "-C").map(|pair| &pair[1]);
         let folder = if is_listed("cd pushd", name) { arguments.last() } else { after_flag };
-        if let Some(folder) = folder.filter(|_| self.folders.len() < DEEPEST) {
+        if let Some(folder) = folder.filter(|_| self.folders.len() < MAX_DEPTH) {
             self.folders.extend(self.expanded(&unquoted(folder)).pop());
         }
         match arguments.split_last() {
@@ -124,7 +127,9 @@ impl CommandLine {
             }
             // `sed` is never transparent, as its script can name any file.
             _ if is_listed(WRITERS, name) || name == "sed" && has_flag('i', "--in-place") => {
-                arguments.iter().for_each(|word| self.add_written(word))
+                for word in arguments {
+                    self.add_written(word);
+                }
             }
             _ => {}
         }
@@ -172,7 +177,7 @@ impl CommandLine {
         let Some(glob) = glob(last_name(word)) else { return paths };
         let entries = paths.iter().filter_map(|path| fs::read_dir(path.parent()?).ok()).flatten();
         let matches = |entry: &fs::DirEntry| glob.matched(entry.file_name(), false).is_ignore();
-        entries.flatten().take(MOST_EXPANDED).filter(matches).map(|entry| entry.path()).collect()
+        entries.flatten().take(MAX_EXPANDED).filter(matches).map(|entry| entry.path()).collect()
     }
 
     pub fn only_reads(&self) -> bool {
@@ -181,7 +186,10 @@ impl CommandLine {
 
     /// Whether `name` stands anywhere in its arguments, also inside a quoted script.
     pub fn mentions(&self, name: &str) -> bool {
-        let mut words = self.statements.iter().flat_map(|it| it.read.iter().chain(&it.written));
+        let mut words = self
+            .statements
+            .iter()
+            .flat_map(|statement| statement.read.iter().chain(&statement.written));
         words.any(|word| word.contains(name))
     }
 }
@@ -203,7 +211,7 @@ pub(super) fn last_name(word: &str) -> &str {
     word.trim_end_matches('/').rsplit('/').next().unwrap_or(word)
 }
 
-/// `None` if `name` is no pattern.
+/// The matcher for `name`, or `None` if it has no wildcard.
 fn glob(name: &str) -> Option<Gitignore> {
     let pattern = Some(name).filter(|name| is_pattern(name) && name.len() < 200)?;
     GitignoreBuilder::new("").add_line(None, pattern).ok()?.build().ok()

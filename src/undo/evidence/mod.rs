@@ -8,7 +8,7 @@
 mod activity;
 mod changed;
 mod command_line;
-mod holders;
+mod open_files;
 mod sources;
 mod targets;
 
@@ -19,13 +19,13 @@ use std::time::{Duration, SystemTime};
 pub use activity::{Activity, Sample};
 pub use changed::Changed;
 pub use command_line::CommandLine;
-pub use holders::Holders;
+pub use open_files::OpenFiles;
 pub use sources::Sources;
 pub use targets::Targets;
 
 /// A job that has run for longer is taken for a server.
 const LONG_LIVED: Duration = Duration::from_secs(120);
-/// What a program may write besides its files, in waking its own threads and the like.
+/// The bytes that a program may write besides its files, for example to wake its own threads.
 const SLACK_BYTES: u64 = 64;
 /// Files that were written within this of each other count as written together.
 const TOGETHER: Duration = Duration::from_millis(500);
@@ -38,50 +38,50 @@ pub struct Suspect<'a> {
     pub job_since: Option<SystemTime>,
 }
 
-/// What changed below `top` after `began`.
+/// The files that changed below `top` after `began`.
 pub struct Evidence<'a> {
     pub changed: &'a [Changed<'a>],
     pub top: &'a Path,
     pub began: SystemTime,
-    /// git has checked out, stashed or reset something meanwhile.
+    /// Whether git has checked out, stashed or reset something meanwhile.
     pub has_git_moved: bool,
 }
 
 /// The evidence, as it bears on one suspect.
-struct Case<'a> {
+struct Judge<'a> {
     evidence: &'a Evidence<'a>,
     suspect: &'a Suspect<'a>,
     targets: Targets<'a>,
     counts_dirty_pages: bool,
-    /// What it must have written to the files that it names.
+    /// The bytes that it must have written to the files that it names.
     named_bytes: OnceCell<u64>,
-    /// The time of each written file, in order, with the sizes of all up to it.
+    /// The time of each written file, in order, with the running total of their sizes.
     timeline: OnceCell<Vec<(SystemTime, u64)>>,
-    holders: OnceCell<Holders>,
+    open_files: OnceCell<OpenFiles>,
 }
 
 impl Evidence<'_> {
     /// For each of the changed files, whether it is the work of `suspect`.
     pub fn judge(&self, suspect: &Suspect) -> Vec<bool> {
         suspect.activity.sample();
-        let case = Case {
+        let judge = Judge {
             evidence: self,
             suspect,
             targets: Targets::of(suspect.line, &suspect.line.statements),
             counts_dirty_pages: activity::counts_dirty_pages(self.top),
             named_bytes: OnceCell::new(),
             timeline: OnceCell::new(),
-            holders: OnceCell::new(),
+            open_files: OnceCell::new(),
         };
         let verdict = |changed| match suspect.job_since {
-            None => case.is_the_commands(changed),
-            Some(since) => case.is_the_jobs(changed, since),
+            None => judge.is_the_commands(changed),
+            Some(since) => judge.is_the_jobs(changed, since),
         };
         self.changed.iter().map(verdict).collect()
     }
 }
 
-impl Case<'_> {
+impl Judge<'_> {
     fn is_the_commands(&self, changed: &Changed) -> bool {
         if changed.is_deleted() || self.targets.has(&changed.path) {
             return true;
@@ -119,12 +119,12 @@ impl Case<'_> {
             && !self.targets.may_have(&changed.path)
     }
 
-    /// A log that is still open after the command has ended was written by whoever holds it.
+    /// Whether the file is a log that another program still holds open after the command ended.
     fn is_anothers_log(&self, changed: &Changed) -> bool {
-        let holders = || self.holders.get_or_init(|| Holders::below(self.evidence.top));
+        let open_files = || self.open_files.get_or_init(|| OpenFiles::below(self.evidence.top));
         !changed.is_new()
             && !self.suspect.activity.is_running()
-            && holders().write_only.contains(&changed.path)
+            && open_files().write_only.contains(&changed.path)
     }
 
     /// Whether the program wrote enough, and at the right time, to have made this change.
@@ -180,7 +180,7 @@ impl Case<'_> {
     fn size_before(&self, time: SystemTime) -> u64 {
         let timeline = self.timeline.get_or_init(|| {
             let written =
-                self.evidence.changed.iter().filter_map(|it| Some((it.written_at?, it.size)));
+                self.evidence.changed.iter().filter_map(|file| Some((file.written_at?, file.size)));
             let (mut timeline, mut total) = (Vec::from_iter(written), 0);
             timeline.sort();
             for (_, size) in &mut timeline {

@@ -1,4 +1,5 @@
-//! What a command may copy or remove that no checkpoint covers. Once that is gone, a copy is the last one.
+//! Finds files that a command may copy or remove and that no checkpoint covers. Once such a file is
+//! gone, its copy is the last one, and undo must keep it.
 
 use std::fs;
 use std::path::Path;
@@ -8,19 +9,19 @@ use super::targets::Targets;
 use crate::undo::record::Source;
 use crate::workspace::{FileChange, ProjectPath, Uncovered};
 
-/// Of the paths in one command line, and of the entries that are counted in one folder.
-const MOST: usize = 1000;
+/// The limit on the paths in one command line, and on the entries that are counted in one folder.
+const MAX_ENTRIES: usize = 1000;
 
 /// What a command line names, as it was before the line ran.
 #[derive(Default)]
 pub struct Sources {
-    /// Each with the index of the statement that reads it.
+    /// The files that are read, each with the index of its statement.
     read: Vec<(usize, Source)>,
     removed: Vec<Source>,
 }
 
 impl Sources {
-    /// Those that exist, and are `at_risk`. `top` is that of the project.
+    /// The paths in `line` that exist and are `at_risk`. `top` is the top of the project.
     pub fn of(
         line: &CommandLine,
         top: &Path,
@@ -38,21 +39,27 @@ impl Sources {
             })
         };
         let named = |words: &[String]| {
-            let paths = words.iter().flat_map(|word| line.expanded(word)).take(MOST);
+            let paths = words.iter().flat_map(|word| line.expanded(word)).take(MAX_ENTRIES);
             Vec::from_iter(paths.filter_map(|path| source(&path)))
         };
         let statements = line.statements.iter().enumerate();
-        let read = statements
-            .flat_map(|(index, it)| named(&it.read).into_iter().map(move |source| (index, source)));
+        let read = statements.flat_map(|(index, statement)| {
+            named(&statement.read).into_iter().map(move |source| (index, source))
+        });
         let removed = line.statements.iter().flat_map(|statement| named(&statement.removed));
-        Self { read: read.take(MOST).collect(), removed: removed.take(MOST).collect() }
+        Self {
+            read: read.take(MAX_ENTRIES).collect(),
+            removed: removed.take(MAX_ENTRIES).collect(),
+        }
     }
 
     /// What the line has removed outside the project. The checkpoints show what it has inside.
     pub fn removed_outside(&self, top: &Path) -> impl Iterator<Item = Uncovered> {
         let as_path = |text: &str| ProjectPath::within(None, text);
-        let gone =
-            self.removed.iter().filter(|it| Path::new(&it.path).is_absolute() && it.is_lost(top));
+        let gone = self
+            .removed
+            .iter()
+            .filter(|source| Path::new(&source.path).is_absolute() && source.is_lost(top));
         gone.map(move |source| Uncovered::Removed {
             path: as_path(&source.path).seen_from(&as_path(&top.to_string_lossy())),
         })
@@ -87,12 +94,12 @@ impl Sources {
     }
 }
 
-/// Of a file its bytes, and of a folder the number of entries in it and below.
+/// The bytes of a file, or the number of entries in and below a folder.
 fn size(path: &Path, metadata: &fs::Metadata) -> u64 {
     if !metadata.is_dir() {
         return metadata.len();
     }
-    ignore::WalkBuilder::new(path).standard_filters(false).build().take(MOST).count() as u64
+    ignore::WalkBuilder::new(path).standard_filters(false).build().take(MAX_ENTRIES).count() as u64
 }
 
 impl Source {

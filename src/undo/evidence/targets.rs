@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 
 use super::command_line::{CommandLine, Statement, is_pattern, last_name};
 
+/// The paths that some statements write.
 pub struct Targets<'a> {
     words: Vec<&'a str>,
-    /// Absolute, both with a last link followed and without. A pattern stands for none: by now it
-    /// would also match what others have made meanwhile.
+    /// The absolute paths, both with a final link followed and without. A pattern adds none: by now
+    /// it would also match files that others have made.
     paths: HashSet<PathBuf>,
 }
 
 impl<'a> Targets<'a> {
-    /// Those of some `statements` of `line`, which has run.
+    /// The targets of some `statements` of `line`, after it has run.
     pub fn of(line: &CommandLine, statements: &'a [Statement]) -> Self {
-        let words =
-            Vec::from_iter(statements.iter().flat_map(|it| &it.written).map(String::as_str));
+        let words = Vec::from_iter(
+            statements.iter().flat_map(|statement| &statement.written).map(String::as_str),
+        );
         let mut paths = HashSet::new();
         for path in
             words.iter().filter(|word| !is_pattern(word)).flat_map(|word| line.expanded(word))

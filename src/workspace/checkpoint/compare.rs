@@ -7,16 +7,17 @@ use std::time::{Instant, SystemTime};
 use blake3::Hash;
 use serde::{Deserialize, Serialize};
 
-use super::listing::{self, Entry, Gap, Holds};
+use super::listing::{self, Gap, ListingEntry, Stored};
 use super::rebuildable::{self, Search};
 use super::survey::identity;
 use super::{Checkpoint, Checkpoints};
 use crate::workspace::{FileChange, ProjectPath, below};
 
+/// The files that differ between two checkpoints, and the changes that neither covers.
 #[derive(Default)]
 pub struct Difference {
     pub files: Vec<FileChange>,
-    /// Those of `files` that git ignores.
+    /// The paths among `files` that git ignores.
     pub ignored: BTreeSet<ProjectPath>,
     pub uncovered: Vec<Uncovered>,
     /// The folders that only the earlier checkpoint left out. The listings do not show what changed in them.
@@ -63,7 +64,7 @@ pub enum Uncovered {
     Everything,
     /// The program filled the project or the disk.
     NewFiles,
-    /// As ledger 1 worded it.
+    /// An entry of ledger 1, which had only words.
     Described {
         text: String,
     },
@@ -100,8 +101,8 @@ impl Uncovered {
 }
 
 impl Checkpoints {
-    /// From the checkpoint `before`, to `after`, which has just been taken if it could be. The trees that
-    /// they leave out are searched for what has changed `since`, unless that is `None`.
+    /// Compares the checkpoint `before` with `after`, which is `None` if it could not be taken. The
+    /// trees that they leave out are searched for changes after `since`, unless that is `None`.
     pub fn compare(
         &self,
         before: Hash,
@@ -110,12 +111,12 @@ impl Checkpoints {
     ) -> io::Result<Difference> {
         let mut difference = Difference::default();
         let Some((after, root)) = after.and_then(|after| Some((after, after.root?))) else {
-            self.look_at(None, before, &mut difference)?;
+            self.compare_with_disk(None, before, &mut difference)?;
             difference.uncovered.push(Uncovered::NewFiles);
             return Ok(difference);
         };
         self.compare_folders(None, [Some(before), Some(root)], &mut difference)?;
-        let deadline = Instant::now() + rebuildable::PATIENCE;
+        let deadline = Instant::now() + rebuildable::TIMEOUT;
         for (gap, tree) in after.trees.iter().chain(&std::mem::take(&mut difference.revealed)) {
             difference
                 .uncovered
@@ -156,7 +157,7 @@ impl Checkpoints {
         }
         let listings =
             [listing::fetch(&self.store, hashes[0])?, listing::fetch(&self.store, hashes[1])?];
-        let mut pairs: BTreeMap<&str, [Option<Entry>; 2]> = BTreeMap::new();
+        let mut pairs: BTreeMap<&str, [Option<ListingEntry>; 2]> = BTreeMap::new();
         for (side, listing) in listings.iter().enumerate() {
             for entry in listing::entries(listing) {
                 pairs.entry(entry.name).or_default()[side] = Some(entry);
@@ -168,23 +169,27 @@ impl Checkpoints {
                 let now = self.workspace.absolute(&path).symlink_metadata();
                 now.is_ok_and(|now| identity(&now) == was)
             };
-            match (old, old.map(|it| it.holds), new.map(|it| it.holds)) {
-                (None, _, Some(Holds::Gap(Gap::Large | Gap::Elsewhere | Gap::Private, _))) => {
+            match (old, old.map(|entry| entry.stored), new.map(|entry| entry.stored)) {
+                (None, _, Some(Stored::Gap(Gap::Large | Gap::Elsewhere | Gap::Private, _))) => {
                     into.uncovered.push(Uncovered::New { path })
                 }
-                (_, Some(Holds::Gap(Gap::Own, _)), _)
-                | (None, _, Some(Holds::Gap(..)))
-                | (_, Some(Holds::Gap(Gap::Rebuildable, _)), Some(Holds::Gap(..))) => {}
+                (_, Some(Stored::Gap(Gap::Own, _)), _)
+                | (None, _, Some(Stored::Gap(..)))
+                | (_, Some(Stored::Gap(Gap::Rebuildable, _)), Some(Stored::Gap(..))) => {}
                 // It has only come into view, as when an ignore file changes.
-                (_, Some(Holds::Gap(gap, was)), Some(_)) if is_untouched(was) => {
+                (_, Some(Stored::Gap(gap, was)), Some(_)) if is_untouched(was) => {
                     into.revealed.extend(new.and_then(|new| new.inside()).map(|_| (gap, path)));
                 }
-                (_, Some(Holds::Gap(Gap::Rebuildable, _)), _) => {
+                (_, Some(Stored::Gap(Gap::Rebuildable, _)), _) => {
                     into.uncovered.push(Uncovered::Rebuildable { path })
                 }
-                (_, Some(Holds::Gap(..)), None) => into.uncovered.push(Uncovered::Removed { path }),
-                (_, Some(Holds::Gap(..)), _) => into.uncovered.push(Uncovered::Changed { path }),
-                (Some(old), _, Some(Holds::Gap(..))) => self.look_at_entry(path, old, into)?,
+                (_, Some(Stored::Gap(..)), None) => {
+                    into.uncovered.push(Uncovered::Removed { path })
+                }
+                (_, Some(Stored::Gap(..)), _) => into.uncovered.push(Uncovered::Changed { path }),
+                (Some(old), _, Some(Stored::Gap(..))) => {
+                    self.compare_entry_with_disk(path, old, into)?
+                }
                 _ => {
                     let [before, after] = [old, new].map(|entry| entry?.version());
                     if before != after {
@@ -193,15 +198,19 @@ impl Checkpoints {
                             into.ignored.insert(path.clone());
                         }
                     }
-                    self.compare_folders(Some(&path), [old, new].map(|it| it?.inside()), into)?;
+                    self.compare_folders(
+                        Some(&path),
+                        [old, new].map(|entry| entry?.inside()),
+                        into,
+                    )?;
                 }
             }
         }
         Ok(())
     }
 
-    /// Holds what was covered before, and is no longer, against the disk itself.
-    fn look_at(
+    /// Compares a folder that only the earlier checkpoint covers with the disk itself.
+    fn compare_with_disk(
         &self,
         folder: Option<&ProjectPath>,
         before: Hash,
@@ -210,14 +219,14 @@ impl Checkpoints {
         let listing = listing::fetch(&self.store, Some(before))?;
         let mut entries = listing::entries(&listing);
         entries.try_for_each(|old| {
-            self.look_at_entry(ProjectPath::within(folder, old.name), old, into)
+            self.compare_entry_with_disk(ProjectPath::within(folder, old.name), old, into)
         })
     }
 
-    fn look_at_entry(
+    fn compare_entry_with_disk(
         &self,
         path: ProjectPath,
-        old: Entry,
+        old: ListingEntry,
         into: &mut Difference,
     ) -> io::Result<()> {
         let Some(before) = old.version() else {
@@ -234,6 +243,6 @@ impl Checkpoints {
             }
             Err(_) => into.uncovered.push(Uncovered::Changed { path: path.clone() }),
         }
-        old.inside().map_or(Ok(()), |inside| self.look_at(Some(&path), inside, into))
+        old.inside().map_or(Ok(()), |inside| self.compare_with_disk(Some(&path), inside, into))
     }
 }

@@ -1,4 +1,4 @@
-//! A checkpoint as files again, in a folder that is not the project.
+//! Writes a checkpoint out as files, in a folder that is not the project.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -11,19 +11,19 @@ use std::path::Path;
 use blake3::Hash;
 
 use super::Checkpoints;
-use super::listing::{self, Holds};
+use super::listing::{self, Stored};
 use crate::workspace::Blob;
 use crate::workspace::version::{self, FOLDER, LINK};
 
 impl Checkpoints {
-    /// Makes `folder` hold the checkpoint `root`, without its ignored files. Whatever else is in it is
-    /// removed, but for what stands in the place of those or of a gap: so it is for scratch folders alone. A link that led into
-    /// `origin`, where the checkpoint was taken, leads into the copy.
+    /// Makes `folder` hold the checkpoint `root`, without its ignored files. Use it only on scratch
+    /// folders: everything else in `folder` is removed, except at ignored or uncovered paths. A
+    /// link that led into `origin`, where the checkpoint was taken, leads into the copy.
     pub fn copy(&self, root: Hash, origin: &Path, folder: &Path) -> io::Result<()> {
         self.copy_below(root, (origin, ".".as_ref()), folder)
     }
 
-    /// `up` leads from `folder` to the top of the copy.
+    /// Copies one folder of the checkpoint. `up` leads from `folder` to the top of the copy.
     fn copy_below(
         &self,
         root: Hash,
@@ -32,7 +32,7 @@ impl Checkpoints {
     ) -> io::Result<()> {
         let listing = listing::fetch(&self.store, Some(root))?;
         let names: HashSet<&OsStr> =
-            listing::entries(&listing).map(|it| it.name.as_ref()).collect();
+            listing::entries(&listing).map(|entry| entry.name.as_ref()).collect();
         fs::create_dir_all(folder)?;
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
@@ -41,11 +41,11 @@ impl Checkpoints {
             }
         }
         for entry in listing::entries(&listing).filter(|entry| !entry.is_ignored) {
-            let (Holds::Content(hash), path) = (entry.holds, folder.join(entry.name)) else {
+            let (Stored::Content(hash), path) = (entry.stored, folder.join(entry.name)) else {
                 continue;
             };
             let kind = version::kind(entry.mode);
-            let mut found = path.symlink_metadata().ok().map(|it| version::kind(it.mode()));
+            let mut found = path.symlink_metadata().ok().map(|found| version::kind(found.mode()));
             let is_same = || kind != LINK && hash_of(&path).is_ok_and(|found| found == hash);
             if found.take_if(|found| *found != kind || kind != FOLDER && !is_same()).is_some() {
                 remove(&path)?;

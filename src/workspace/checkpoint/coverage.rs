@@ -2,17 +2,17 @@
 
 use super::Limits;
 use super::listing::Gap;
-use super::survey::{Found, MOST_FILES, Seen};
+use super::survey::{EntryKind, MAX_FILES, WalkEntry};
 use crate::plain;
 use crate::workspace::version::{self, FOLDER};
 
 const NAMED: usize = 4;
 
-/// `found` is `None` for a project over the limits.
-pub fn describe(found: Option<&[Found]>, limits: Limits) -> String {
+/// Describes what undo does not cover. `found` is `None` for a project over the limits.
+pub fn describe(found: Option<&[WalkEntry]>, limits: Limits) -> String {
     let Some(found) = found else {
         return format!(
-            "No checkpoint: this folder holds over {} or {MOST_FILES} files, so undo cannot take back what a command does.",
+            "No checkpoint: this folder holds over {} or {MAX_FILES} files, so undo cannot take back what a command does.",
             plain::size(limits.tree)
         );
     };
@@ -40,13 +40,13 @@ pub fn describe(found: Option<&[Found]>, limits: Limits) -> String {
     format!("Undo does not cover {}{joint}anything outside the project.", parts.join(", "))
 }
 
-fn collect<'a>(found: &'a [Found], above: &mut Vec<&'a str>, gaps: &mut Vec<(Gap, String)>) {
+fn collect<'a>(found: &'a [WalkEntry], above: &mut Vec<&'a str>, gaps: &mut Vec<(Gap, String)>) {
     for entry in found {
         above.push(&entry.name);
         match &entry.seen {
-            Seen::File(_) => {}
-            Seen::Folder(inside) => collect(inside, above, gaps),
-            Seen::Gap(gap, _) => {
+            EntryKind::File(_) => {}
+            EntryKind::Folder(inside) => collect(inside, above, gaps),
+            EntryKind::Gap(gap, _) => {
                 let slash = if version::kind(entry.mode) == FOLDER { "/" } else { "" };
                 gaps.push((*gap, above.join("/") + slash));
             }

@@ -10,10 +10,11 @@ use crate::workspace::write_private;
 
 const RECORD: usize = 40;
 
+/// A cache from a file's metadata to the hash of its content.
 pub struct Index {
-    /// Of the store that it is true of.
+    /// The generation of the store that the cache is valid for.
     pub generation: Hash,
-    /// By a file's stamp, or by the [`key`] of a listing.
+    /// Content hashes, by a file's stamp or by the [`key`] of a listing.
     known: HashMap<u64, Hash>,
 }
 
@@ -26,7 +27,7 @@ impl Index {
         let bytes = std::fs::read(path).unwrap_or_default();
         let whole = bytes
             .split_first_chunk()
-            .filter(|(seal, records)| sealed(generation, records) == **seal);
+            .filter(|(stored_sum, records)| checksum(generation, records) == **stored_sum);
         let record = |record: &[u8; RECORD]| {
             Some((
                 u64::from_le_bytes(*record.first_chunk()?),
@@ -50,12 +51,12 @@ impl Index {
             records.extend(key.to_le_bytes());
             records.extend(hash.as_bytes());
         }
-        let bytes = [&sealed(self.generation, &records).as_bytes()[..], &records].concat();
+        let bytes = [&checksum(self.generation, &records).as_bytes()[..], &records].concat();
         let _ = write_private(path, &bytes);
         self.known = known.into_iter().collect();
     }
 }
 
-fn sealed(generation: Hash, records: &[u8]) -> Hash {
+fn checksum(generation: Hash, records: &[u8]) -> Hash {
     blake3::keyed_hash(generation.as_bytes(), records)
 }

@@ -8,7 +8,7 @@ use blake3::Hash;
 use crate::workspace::version::{self, FOLDER};
 use crate::workspace::{Blob, ProjectPath, Store, Version};
 
-/// In place of 0, for content that git ignores.
+/// The tag for content that git ignores. Other content has the tag 0.
 const IGNORED_CONTENT: u8 = 128;
 
 /// Why a checkpoint leaves something out. The numbers are stored.
@@ -18,31 +18,33 @@ pub enum Gap {
     Git = 1,
     /// An ignored dependency or build tree. In a checkpoint of ledger 1, anything that is ignored.
     Rebuildable = 2,
-    /// A file, or an ignored folder with too many files.
+    /// A file that is too large, or an ignored folder with too many files.
     Large = 3,
-    /// Also a pipe, a device, a name that is not UTF-8, and a folder nested too deep.
+    /// An unreadable file, a pipe, a device, a name that is not UTF-8, or a folder nested too deep.
     Unreadable = 4,
     Own = 5,
-    /// Where a home folder may keep credentials.
+    /// A place where a home folder may keep credentials.
     Private = 6,
     /// Outside the current subfolder of a repository that is too large to cover whole.
     Elsewhere = 7,
 }
 
+/// What a listing stores for one name.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Holds {
+pub enum Stored {
     /// A file's bytes, a link's target or a folder's listing.
     Content(Hash),
     /// Something that was left out, with a hash that stays the same until it is written.
     Gap(Gap, u64),
 }
 
+/// One name in a folder's listing.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Entry<'a> {
+pub struct ListingEntry<'a> {
     pub name: &'a str,
     pub mode: u32,
-    pub holds: Holds,
-    /// Only kept for content.
+    pub stored: Stored,
+    /// Whether git ignores it. This is stored only for content.
     pub is_ignored: bool,
 }
 
@@ -55,15 +57,15 @@ pub enum Covered {
     No,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ListingEntry<'a> {
     pub fn write(&self, bytes: &mut Vec<u8>) {
         bytes.extend(self.mode.to_le_bytes());
-        match self.holds {
-            Holds::Content(hash) => {
+        match self.stored {
+            Stored::Content(hash) => {
                 bytes.push(if self.is_ignored { IGNORED_CONTENT } else { 0 });
                 bytes.extend(hash.as_bytes());
             }
-            Holds::Gap(gap, stamp) => {
+            Stored::Gap(gap, stamp) => {
                 bytes.extend([gap as u8].into_iter().chain(stamp.to_le_bytes()))
             }
         }
@@ -74,14 +76,14 @@ impl<'a> Entry<'a> {
     fn read(bytes: &mut &'a [u8]) -> Option<Self> {
         let (mode, rest) = bytes.split_first_chunk()?;
         let is_ignored = rest.first() == Some(&IGNORED_CONTENT);
-        let (holds, rest) = match rest.split_first()? {
+        let (stored, rest) = match rest.split_first()? {
             (&(0 | IGNORED_CONTENT), rest) => {
                 let (hash, rest) = rest.split_first_chunk()?;
-                (Holds::Content(Hash::from_bytes(*hash)), rest)
+                (Stored::Content(Hash::from_bytes(*hash)), rest)
             }
             (&code, rest) => {
                 let (stamp, rest) = rest.split_first_chunk()?;
-                (Holds::Gap(Gap::from_repr(code)?, u64::from_le_bytes(*stamp)), rest)
+                (Stored::Gap(Gap::from_repr(code)?, u64::from_le_bytes(*stamp)), rest)
             }
         };
         let end = memchr::memchr(0, rest)?;
@@ -89,37 +91,37 @@ impl<'a> Entry<'a> {
         Some(Self {
             name: str::from_utf8(&rest[..end]).ok()?,
             mode: u32::from_le_bytes(*mode),
-            holds,
+            stored,
             is_ignored,
         })
     }
 
-    /// `None` for a gap.
+    /// The stored version, or `None` for a gap.
     pub fn version(&self) -> Option<Version> {
-        match self.holds {
+        match self.stored {
             _ if self.inside().is_some() => Some(Version::folder(self.mode)),
-            Holds::Content(hash) => Some(Version { content: Blob::named(hash), mode: self.mode }),
-            Holds::Gap(..) => None,
+            Stored::Content(hash) => Some(Version { content: Blob::named(hash), mode: self.mode }),
+            Stored::Gap(..) => None,
         }
     }
 
     /// Its own listing, if it is a folder that the checkpoint covers.
     pub fn inside(&self) -> Option<Hash> {
-        match self.holds {
-            Holds::Content(hash) if version::kind(self.mode) == FOLDER => Some(hash),
+        match self.stored {
+            Stored::Content(hash) if version::kind(self.mode) == FOLDER => Some(hash),
             _ => None,
         }
     }
 }
 
-/// No `hash` gives an empty listing.
+/// Reads a listing from the store. No `hash` gives an empty listing.
 pub fn fetch(store: &Store, hash: Option<Hash>) -> io::Result<Blob> {
     hash.map_or(Ok(Blob::new(Vec::new())), |hash| store.fetch(&Blob::named(hash)))
 }
 
-pub fn entries(listing: &Blob) -> impl Iterator<Item = Entry<'_>> {
+pub fn entries(listing: &Blob) -> impl Iterator<Item = ListingEntry<'_>> {
     let mut bytes = listing.bytes().unwrap_or_default();
-    std::iter::from_fn(move || Entry::read(&mut bytes))
+    std::iter::from_fn(move || ListingEntry::read(&mut bytes))
 }
 
 /// What the checkpoint `root` has for `path`, and its listing if that is a folder.
@@ -129,10 +131,10 @@ pub fn find(store: &Store, root: Hash, path: &ProjectPath) -> io::Result<(Covere
         let listing = fetch(store, found.1)?;
         found = match entries(&listing).find(|entry| entry.name == name) {
             None => return Ok((Covered::Yes(None), None)),
-            Some(Entry { holds: Holds::Gap(Gap::Rebuildable, _), .. }) => {
+            Some(ListingEntry { stored: Stored::Gap(Gap::Rebuildable, _), .. }) => {
                 return Ok((Covered::Rebuildable, None));
             }
-            Some(Entry { holds: Holds::Gap(..), .. }) => return Ok((Covered::No, None)),
+            Some(ListingEntry { stored: Stored::Gap(..), .. }) => return Ok((Covered::No, None)),
             Some(entry) => (Covered::Yes(entry.version()), entry.inside()),
         };
     }
@@ -161,10 +163,10 @@ pub fn reachable(store: &Store, root: Hash, kept: &mut HashSet<Hash>, opened: &m
     kept.insert(root);
     let listing = opened.insert(root).then(|| fetch(store, Some(root)).ok()).flatten();
     for entry in listing.iter().flat_map(entries) {
-        match (entry.inside(), entry.holds) {
+        match (entry.inside(), entry.stored) {
             (Some(inside), _) => reachable(store, inside, kept, opened),
-            (None, Holds::Content(hash)) => drop(kept.insert(hash)),
-            (None, Holds::Gap(..)) => {}
+            (None, Stored::Content(hash)) => drop(kept.insert(hash)),
+            (None, Stored::Gap(..)) => {}
         }
     }
 }

@@ -32,17 +32,18 @@ use super::version::{self, FOLDER, LINK};
 use super::{ProjectPath, Store, Workspace};
 use crate::os;
 use index::Index;
-use listing::{Entry, Gap, Holds};
-use survey::{Found, Seen};
+use listing::{Gap, ListingEntry, Stored};
+use survey::{EntryKind, WalkEntry};
 
 /// Folders that are nested deeper than this are left out.
-const DEEPEST: usize = 100;
+const MAX_DEPTH: usize = 100;
 
+/// How much a checkpoint may hold.
 #[derive(Clone, Copy)]
 pub struct Limits {
-    /// In bytes. A larger file is left out.
+    /// The largest file in bytes. A larger one is left out.
     pub file: u64,
-    /// In bytes. A larger project gets no checkpoint.
+    /// The largest project in bytes. A larger one gets no checkpoint.
     pub tree: u64,
 }
 
@@ -52,15 +53,16 @@ impl Default for Limits {
     }
 }
 
+/// The project at one moment.
 #[derive(Clone, Default)]
 pub struct Checkpoint {
-    /// `None` if the project is over the limits.
+    /// The hash of the top listing, or `None` if the project is over the limits.
     pub root: Option<Hash>,
     /// What it does not cover, for the user.
     pub coverage: String,
     /// When the walk for it began.
     pub began: Option<SystemTime>,
-    /// Of the files that it covers, sorted.
+    /// The inodes of the files that it covers, sorted.
     inodes: Vec<u64>,
     /// The trees that it leaves out.
     trees: Vec<(Gap, ProjectPath)>,
@@ -72,27 +74,28 @@ impl Checkpoint {
         self.inodes.binary_search(&inode).is_ok()
     }
 
-    fn note(&mut self, folder: Option<&ProjectPath>, found: &[Found]) {
+    fn note(&mut self, folder: Option<&ProjectPath>, found: &[WalkEntry]) {
         for entry in found {
             let path = || ProjectPath::within(folder, &entry.name);
             match &entry.seen {
-                Seen::File(file) => self.inodes.push(file.inode),
-                Seen::Folder(inside) => self.note(Some(&path()), inside),
-                Seen::Gap(gap @ Gap::Rebuildable, _) => self.trees.push((*gap, path())),
-                Seen::Gap(gap @ Gap::Large, _) if version::kind(entry.mode) == FOLDER => {
+                EntryKind::File(file) => self.inodes.push(file.inode),
+                EntryKind::Folder(inside) => self.note(Some(&path()), inside),
+                EntryKind::Gap(gap @ Gap::Rebuildable, _) => self.trees.push((*gap, path())),
+                EntryKind::Gap(gap @ Gap::Large, _) if version::kind(entry.mode) == FOLDER => {
                     self.trees.push((*gap, path()))
                 }
-                Seen::Gap(..) => {}
+                EntryKind::Gap(..) => {}
             }
         }
     }
 }
 
+/// Takes and compares the checkpoints of one project.
 pub struct Checkpoints {
     workspace: Arc<Workspace>,
     /// The folder in it that the user is working in.
     current: PathBuf,
-    /// The whole has been found too large, so only `current` is covered.
+    /// Whether the whole project proved too large, so that only `current` is covered.
     is_narrowed: AtomicBool,
     /// The ignored folders that have been found to hold too many files.
     crowded: Mutex<HashSet<PathBuf>>,
@@ -108,7 +111,7 @@ pub struct Checkpoints {
 /// What saving one folder gave.
 #[derive(Default)]
 struct Saved {
-    /// For the index.
+    /// New entries for the index.
     known: Vec<(u64, Hash)>,
     new: Unflushed,
 }
@@ -122,7 +125,7 @@ impl Checkpoints {
         limits: Limits,
     ) -> Self {
         let limits = Limits { file: limits.file.min(super::KEEP_LIMIT), ..limits };
-        let own = super::path::followed(workspace.root(), data).unwrap_or(data.into());
+        let own = super::path::follow_links(workspace.root(), data).unwrap_or(data.into());
         Self {
             workspace,
             current: current.into(),
@@ -147,17 +150,18 @@ impl Checkpoints {
         listing::find(&self.store, root, folder).ok()?.1
     }
 
-    /// Makes the one under way, and every later one, fail soon.
+    /// Makes the checkpoint under way, and every later one, fail soon.
     pub fn abandon(&self) {
         self.abandoned.store(true, Ordering::Relaxed);
     }
 
-    /// What one taken now would not cover. It reads no file, and waits for no other checkpoint.
+    /// Describes what a checkpoint taken now would not cover. It reads no file, and waits for no
+    /// other checkpoint.
     pub fn coverage(&self) -> String {
         coverage::describe(self.survey().as_deref(), self.limits)
     }
 
-    /// Returns once it would survive a power cut.
+    /// Takes a checkpoint, and returns once it would survive a power cut.
     pub fn take(&self) -> io::Result<Checkpoint> {
         let mut index = os::lock(&self.index);
         let began = Some(SystemTime::now());
@@ -182,15 +186,20 @@ impl Checkpoints {
     fn save_folder(
         &self,
         path: &Path,
-        found: &mut [Found],
+        found: &mut [WalkEntry],
         index: &Index,
     ) -> io::Result<(Hash, Saved)> {
-        let save = |found: &mut Found| self.save_entry(path, found, index);
+        let save = |found: &mut WalkEntry| self.save_entry(path, found, index);
         let results: Vec<_> = found.par_iter_mut().map(save).collect::<io::Result<_>>()?;
         let (mut bytes, mut saved) = (Vec::new(), Saved::default());
-        for (found, (holds, more)) in found.iter().zip(results) {
-            Entry { name: &found.name, mode: found.mode, holds, is_ignored: found.is_ignored }
-                .write(&mut bytes);
+        for (found, (stored, more)) in found.iter().zip(results) {
+            ListingEntry {
+                name: &found.name,
+                mode: found.mode,
+                stored,
+                is_ignored: found.is_ignored,
+            }
+            .write(&mut bytes);
             saved.known.extend(more.known);
             saved.new.extend(more.new);
         }
@@ -206,16 +215,16 @@ impl Checkpoints {
     fn save_entry(
         &self,
         folder: &Path,
-        found: &mut Found,
+        found: &mut WalkEntry,
         index: &Index,
-    ) -> io::Result<(Holds, Saved)> {
-        let survey::File { stamp, is_settled, .. } = match &mut found.seen {
-            Seen::Folder(inside) => {
+    ) -> io::Result<(Stored, Saved)> {
+        let survey::File { stamp, is_stable, .. } = match &mut found.seen {
+            EntryKind::Folder(inside) => {
                 let (hash, saved) = self.save_folder(&folder.join(&found.name), inside, index)?;
-                return Ok((Holds::Content(hash), saved));
+                return Ok((Stored::Content(hash), saved));
             }
-            Seen::Gap(gap, stamp) => return Ok((Holds::Gap(*gap, *stamp), Saved::default())),
-            Seen::File(file) => *file,
+            EntryKind::Gap(gap, stamp) => return Ok((Stored::Gap(*gap, *stamp), Saved::default())),
+            EntryKind::File(file) => *file,
         };
         let mut saved = Saved::default();
         let hash = match index.get(stamp) {
@@ -225,18 +234,18 @@ impl Checkpoints {
             }
             None => {
                 let Ok(content) = open(&folder.join(&found.name), found.mode) else {
-                    found.seen = Seen::Gap(Gap::Unreadable, stamp);
-                    return Ok((Holds::Gap(Gap::Unreadable, stamp), saved));
+                    found.seen = EntryKind::Gap(Gap::Unreadable, stamp);
+                    return Ok((Stored::Gap(Gap::Unreadable, stamp), saved));
                 };
                 self.store.put(content, Check::Size, &mut saved.new)?
             }
         };
-        saved.known.extend(is_settled.then_some((stamp, hash)));
-        Ok((Holds::Content(hash), saved))
+        saved.known.extend(is_stable.then_some((stamp, hash)));
+        Ok((Stored::Content(hash), saved))
     }
 }
 
-/// A file's bytes, or a link's target.
+/// Opens a file's bytes, or a link's target.
 fn open(path: &Path, mode: u32) -> io::Result<Box<dyn Read>> {
     if version::kind(mode) == LINK {
         return Ok(Box::new(io::Cursor::new(path.read_link()?.into_os_string().into_vec())));

@@ -12,13 +12,13 @@ use crate::plain::is_listed;
 
 const DEPENDENCIES: &str = "node_modules bower_components jspm_packages .pnpm-store .yarn .venv venv \
     site-packages __pypackages__ .eggs .pixi vendor Pods Carthage deps elm-stuff .terraform";
-/// Merely running a build or the tests writes in these.
+/// Folders that a build or a test run writes in.
 const BUILDS: &str = "target build _build .build dist dist-newstyle obj DerivedData .gradle .stack-work \
     .dart_tool zig-cache .zig-cache zig-out .next .nuxt .output .svelte-kit .angular .turbo .vite \
     .parcel-cache .cache .ccache __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox \
     .nox .direnv .nyc_output coverage htmlcov";
 /// How long the trees are looked through after one command.
-pub const PATIENCE: Duration = Duration::from_secs(2);
+pub const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Whether a folder called `name` holds what a tool can make again.
 pub fn is_rebuildable(name: &str) -> bool {
@@ -29,8 +29,9 @@ fn is_build(name: &str) -> bool {
     is_listed(BUILDS, name) || name.starts_with("cmake-build-") || name.ends_with(".egg-info")
 }
 
-/// The same for the folder at `path`, which may also be known by a file that its tool leaves there.
-/// A name that is an ordinary word counts only if the folder `has_own_rule` that ignores it.
+/// Whether the folder at `path` can be rebuilt, judged by its name or by a marker file that its
+/// tool leaves. A name that is an ordinary word counts only if the folder `has_own_rule` that
+/// ignores it.
 pub fn is_tree(path: &Path, name: &str, has_own_rule: impl Fn() -> bool) -> bool {
     let is_word = name.bytes().all(|byte| byte.is_ascii_alphabetic());
     let marks = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt"];
@@ -43,6 +44,7 @@ pub fn is_build_output(path: &Path) -> bool {
     path.iter().filter_map(|name| name.to_str()).any(is_build)
 }
 
+/// The result of searching a tree for changes.
 pub enum Search {
     /// A file that was written, or a folder from which something was removed.
     Changed(PathBuf),
@@ -65,13 +67,14 @@ fn search(
 ) -> Option<Search> {
     let is_changed = |metadata: &fs::Metadata| (metadata.ctime(), metadata.ctime_nsec()) >= since;
     let mut inside = None;
-    if metadata.is_dir() && depth < super::DEEPEST {
+    if metadata.is_dir() && depth < super::MAX_DEPTH {
         if Instant::now() > deadline {
             return Some(Search::OutOfTime);
         }
         let entries: Vec<DirEntry> = os::list_dir(path).collect();
         inside = entries.par_iter().find_map_any(|entry| {
-            let metadata = entry.metadata().ok().filter(|it| it.is_dir() || is_changed(it))?;
+            let metadata =
+                entry.metadata().ok().filter(|found| found.is_dir() || is_changed(found))?;
             search(&entry.path(), &metadata, since, deadline, depth + 1)
         });
     }

@@ -14,46 +14,49 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use super::listing::Gap;
-use super::{Checkpoints, DEEPEST, rebuildable};
+use super::{Checkpoints, MAX_DEPTH, rebuildable};
 use crate::git::{Repository, Tracked};
 use crate::os;
 use crate::workspace::ignores::Rules;
 use crate::workspace::version::{self, FILE, FOLDER, LINK};
 use crate::workspace::{below, home_folder};
 
-pub const MOST_FILES: u64 = 250_000;
-/// In one ignored folder. With more it is left out, so that a data set does not slow every command.
-pub const MOST_IGNORED_FILES: u64 = 10_000;
-/// Subfolders of such a folder that are each tried on their own.
-const FEW: usize = 8;
-/// A larger file is left out sooner than have the whole project go without a checkpoint.
+pub const MAX_FILES: u64 = 250_000;
+/// The most files in one ignored folder. With more it is left out, so that a data set does not slow
+/// every command.
+pub const MAX_IGNORED_FILES: u64 = 10_000;
+/// The most subfolders of such a folder that are each tried on their own.
+const MAX_CROWDED_SUBFOLDERS: usize = 8;
+/// The size above which a file is left out before the whole project goes without a checkpoint.
 const ORDINARY_BYTES: u64 = 32 << 20;
 /// A file that changed more recently could change again within one tick of its timestamps.
-const SETTLED_MS: i64 = 50;
-const SETTLED_MS_WITH_WHOLE_SECONDS: i64 = 2500;
+const STABLE_MS: i64 = 50;
+const STABLE_MS_WITH_WHOLE_SECONDS: i64 = 2500;
 
-pub struct Found {
+/// One directory entry that the walk found.
+pub struct WalkEntry {
     pub name: String,
     pub mode: u32,
-    /// git ignores it, and tracks nothing of it.
+    /// Whether git ignores it, and tracks nothing of it.
     pub is_ignored: bool,
-    pub seen: Seen,
+    pub seen: EntryKind,
 }
 
-pub enum Seen {
+/// The kind of an entry, with what the walk learnt of it.
+pub enum EntryKind {
     /// A file or a link.
     File(File),
-    /// In order of name.
-    Folder(Vec<Found>),
-    /// With its [`identity`].
+    /// A folder's entries, in order of name.
+    Folder(Vec<WalkEntry>),
+    /// Something that is left out, with its [`identity`].
     Gap(Gap, u64),
 }
 
 #[derive(Clone, Copy)]
 pub struct File {
-    /// It changes whenever the file does, once that `is_settled`.
+    /// A hash of the metadata. It changes whenever the file does, once that `is_stable`.
     pub stamp: u64,
-    pub is_settled: bool,
+    pub is_stable: bool,
     pub size: u64,
     pub inode: u64,
     /// The [`identity`] of one that is ignored or unusually large, and so may be left out for lack of room.
@@ -62,9 +65,9 @@ pub struct File {
 
 /// How git and a checkpoint regard what is in a folder, unless git tracks it.
 #[derive(Clone, Copy)]
-enum Standing<'a> {
+enum IgnoreState<'a> {
     Ordinary,
-    /// With the count of the entries in the topmost ignored folder.
+    /// An ignored folder, with the count of the entries in the topmost one.
     Ignored(&'a AtomicU64),
     /// An ignored folder with too many files. Those directly in it are covered, and so is each of its
     /// subfolders that is small enough, if it `has_few`.
@@ -79,11 +82,11 @@ struct Place<'a> {
     rules: &'a Rules<'a>,
     /// The top of the nearest repository, and what that tracks.
     repository: Option<(&'a Path, &'a OnceLock<Arc<Tracked>>)>,
-    standing: Standing<'a>,
+    ignore_state: IgnoreState<'a>,
     depth: usize,
 }
 
-struct Survey<'a> {
+struct Walk<'a> {
     checkpoints: &'a Checkpoints,
     /// The only folder to cover, if not all.
     only: Option<&'a Path>,
@@ -95,20 +98,21 @@ struct Survey<'a> {
 }
 
 impl Checkpoints {
-    /// `None` if the project is over the limits. Of a repository that is, it tries the current subfolder alone.
-    pub(super) fn survey(&self) -> Option<Vec<Found>> {
-        let whole = (!self.is_narrowed.load(Relaxed)).then(|| self.survey_of(None)).flatten();
+    /// Walks the project. If a repository is over the limits, it tries the current subfolder alone,
+    /// and returns `None` if that is too.
+    pub(super) fn survey(&self) -> Option<Vec<WalkEntry>> {
+        let whole = (!self.is_narrowed.load(Relaxed)).then(|| self.walk_within(None)).flatten();
         whole.or_else(|| {
             let only = Some(&*self.current).filter(|only| *only != self.workspace.root())?;
             self.is_narrowed.store(true, Relaxed);
-            self.survey_of(Some(only))
+            self.walk_within(Some(only))
         })
     }
 
-    fn survey_of(&self, only: Option<&Path>) -> Option<Vec<Found>> {
+    fn walk_within(&self, only: Option<&Path>) -> Option<Vec<WalkEntry>> {
         let (root, top) = (self.workspace.root(), self.workspace.top());
         let home = home_folder().filter(|home| home.starts_with(root));
-        let survey = Survey {
+        let survey = Walk {
             checkpoints: self,
             only,
             home: home.as_deref(),
@@ -118,7 +122,8 @@ impl Checkpoints {
         };
         let (rules, tracked) = (Rules::above(root, top), OnceLock::new());
         let repository = self.workspace.repository().map(|_| (top, &tracked));
-        let place = Place { rules: &rules, repository, standing: Standing::Ordinary, depth: 0 };
+        let place =
+            Place { rules: &rules, repository, ignore_state: IgnoreState::Ordinary, depth: 0 };
         let mut found = survey.folder(root, place).filter(|_| !survey.is_over())?;
         let room = self.limits.tree.saturating_sub(survey.bytes.into_inner());
         leave_out_largest(&mut found, room.min(self.limits.tree / 2));
@@ -126,26 +131,27 @@ impl Checkpoints {
     }
 }
 
-impl Survey<'_> {
+impl Walk<'_> {
     fn is_over(&self) -> bool {
-        self.files.load(Relaxed) > MOST_FILES
+        self.files.load(Relaxed) > MAX_FILES
             || self.bytes.load(Relaxed) > self.checkpoints.limits.tree
             || self.checkpoints.abandoned.load(Relaxed)
     }
 
-    fn folder(&self, path: &Path, outer: Place) -> Option<Vec<Found>> {
-        let (count, most) = match outer.standing {
-            Standing::Ignored(count) => (count, MOST_IGNORED_FILES),
-            Standing::Ordinary | Standing::Crowded { .. } | Standing::Rebuildable => {
-                (&self.files, MOST_FILES)
+    fn folder(&self, path: &Path, outer: Place) -> Option<Vec<WalkEntry>> {
+        let (count, most) = match outer.ignore_state {
+            IgnoreState::Ignored(count) => (count, MAX_IGNORED_FILES),
+            IgnoreState::Ordinary | IgnoreState::Crowded { .. } | IgnoreState::Rebuildable => {
+                (&self.files, MAX_FILES)
             }
         };
-        if self.is_over() || outer.depth > DEEPEST || count.load(Relaxed) > most {
+        if self.is_over() || outer.depth > MAX_DEPTH || count.load(Relaxed) > most {
             return None;
         }
         let named = |entry: DirEntry| (entry.file_name(), entry);
-        let listed = fs::read_dir(path).ok()?.take(MOST_FILES as usize + 1);
-        let mut entries: Vec<_> = listed.map(|it| it.map(named)).collect::<Result<_, _>>().ok()?;
+        let listed = fs::read_dir(path).ok()?.take(MAX_FILES as usize + 1);
+        let mut entries: Vec<_> =
+            listed.map(|entry| entry.map(named)).collect::<Result<_, _>>().ok()?;
         entries.sort_unstable_by(|one, other| one.0.cmp(&other.0));
         count.fetch_add(entries.len() as u64, Relaxed);
         let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
@@ -153,7 +159,7 @@ impl Survey<'_> {
         let rules = outer.rules.within(path, has(".gitignore"), is_top);
         let repository = if is_top { Some((path, &tracked)) } else { outer.repository };
         let place = Place { rules: &rules, repository, depth: outer.depth + 1, ..outer };
-        let found: Vec<Found> = entries
+        let found: Vec<WalkEntry> = entries
             .into_par_iter()
             .filter_map(|(name, entry)| {
                 let metadata = match entry.metadata() {
@@ -162,37 +168,48 @@ impl Survey<'_> {
                 };
                 let (seen, is_ignored) = match (&metadata, name.to_str()) {
                     (Some(metadata), Some(name)) => {
-                        self.look(&path.join(name), name, metadata, place)
+                        self.classify(&path.join(name), name, metadata, place)
                     }
-                    _ => (Seen::Gap(Gap::Unreadable, 0), false),
+                    _ => (EntryKind::Gap(Gap::Unreadable, 0), false),
                 };
                 let name = name.into_string().unwrap_or_else(|name| name.to_string_lossy().into());
-                Some(Found { name, mode: metadata.map_or(0, |it| it.mode()), is_ignored, seen })
+                Some(WalkEntry {
+                    name,
+                    mode: metadata.map_or(0, |found| found.mode()),
+                    is_ignored,
+                    seen,
+                })
             })
             .collect();
         let required = found.iter().map(|found| match found.seen {
-            Seen::File(File { size, optional: None, .. }) => size,
+            EntryKind::File(File { size, optional: None, .. }) => size,
             _ => 0,
         });
         self.bytes.fetch_add(required.sum(), Relaxed);
         Some(found)
     }
 
-    /// Also says whether git ignores it.
-    fn look(&self, path: &Path, name: &str, metadata: &Metadata, place: Place) -> (Seen, bool) {
+    /// Classifies one entry, and says whether git ignores it.
+    fn classify(
+        &self,
+        path: &Path,
+        name: &str,
+        metadata: &Metadata,
+        place: Place,
+    ) -> (EntryKind, bool) {
         let (kind, count) = (version::kind(metadata.mode()), AtomicU64::new(0));
-        let matches_rule = !matches!(place.standing, Standing::Ordinary)
+        let matches_rule = !matches!(place.ignore_state, IgnoreState::Ordinary)
             || place.rules.ignore(path, kind == FOLDER);
         let is_ignored = matches_rule && !self.is_tracked(path, place);
-        let standing = match place.standing {
-            _ if !matches_rule => Standing::Ordinary,
-            Standing::Rebuildable => Standing::Rebuildable,
+        let ignore_state = match place.ignore_state {
+            _ if !matches_rule => IgnoreState::Ordinary,
+            IgnoreState::Rebuildable => IgnoreState::Rebuildable,
             _ if kind == FOLDER
                 && rebuildable::is_tree(path, name, || place.rules.ignore(path, true)) =>
             {
-                Standing::Rebuildable
+                IgnoreState::Rebuildable
             }
-            Standing::Ordinary | Standing::Crowded { .. } => Standing::Ignored(&count),
+            IgnoreState::Ordinary | IgnoreState::Crowded { .. } => IgnoreState::Ignored(&count),
             ignored => ignored,
         };
         let is_elsewhere = |only: &Path| !path.starts_with(only) && !only.starts_with(path);
@@ -201,48 +218,56 @@ impl Survey<'_> {
             FOLDER if path == self.checkpoints.own => Gap::Own,
             _ if self.only.is_some_and(is_elsewhere) => Gap::Elsewhere,
             _ if self.is_private(path, name) => Gap::Private,
-            _ if is_ignored && matches!(standing, Standing::Rebuildable) => Gap::Rebuildable,
+            _ if is_ignored && matches!(ignore_state, IgnoreState::Rebuildable) => Gap::Rebuildable,
             FOLDER
-                if is_ignored && matches!(place.standing, Standing::Crowded { has_few: false }) =>
+                if is_ignored
+                    && matches!(place.ignore_state, IgnoreState::Crowded { has_few: false }) =>
             {
                 Gap::Large
             }
-            FOLDER => match self.subfolder(path, Place { standing, ..place }, &count) {
-                Ok(inside) => return (Seen::Folder(inside), is_ignored),
+            FOLDER => match self.subfolder(path, Place { ignore_state, ..place }, &count) {
+                Ok(inside) => return (EntryKind::Folder(inside), is_ignored),
                 Err(gap) => gap,
             },
             FILE if metadata.len() > self.checkpoints.limits.file => Gap::Large,
-            FILE | LINK => return (Seen::File(self.file(path, metadata, is_ignored)), is_ignored),
+            FILE | LINK => {
+                return (EntryKind::File(self.file(path, metadata, is_ignored)), is_ignored);
+            }
             _ => Gap::Unreadable,
         };
-        (Seen::Gap(gap, identity(metadata)), is_ignored)
+        (EntryKind::Gap(gap, identity(metadata)), is_ignored)
     }
 
-    /// `count` is in `place` if this is the topmost ignored folder.
-    fn subfolder(&self, path: &Path, place: Place, count: &AtomicU64) -> Result<Vec<Found>, Gap> {
+    /// Walks a subfolder. `count` is in `place` if this is the topmost ignored folder.
+    fn subfolder(
+        &self,
+        path: &Path,
+        place: Place,
+        count: &AtomicU64,
+    ) -> Result<Vec<WalkEntry>, Gap> {
         let crowded = || os::lock(&self.checkpoints.crowded);
-        let is_ignored = matches!(place.standing, Standing::Ignored(_));
+        let is_ignored = matches!(place.ignore_state, IgnoreState::Ignored(_));
         if !(is_ignored && crowded().contains(path)) {
             let inside = self.folder(path, place);
-            if count.load(Relaxed) <= MOST_IGNORED_FILES {
+            if count.load(Relaxed) <= MAX_IGNORED_FILES {
                 return inside.ok_or(Gap::Unreadable);
             }
             crowded().insert(path.into());
         }
         let entries = fs::read_dir(path).map_err(|_| Gap::Unreadable)?.flatten();
         let is_folder = |entry: DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
-        let kinds = Vec::from_iter(entries.take(MOST_IGNORED_FILES as usize + 1).map(is_folder));
-        let standing = if kinds.len() as u64 <= MOST_IGNORED_FILES {
+        let kinds = Vec::from_iter(entries.take(MAX_IGNORED_FILES as usize + 1).map(is_folder));
+        let ignore_state = if kinds.len() as u64 <= MAX_IGNORED_FILES {
             let folders = kinds.iter().filter(|is_folder| **is_folder).count();
             // Each of them may take a long count, so this goes only one level down.
             let is_outermost = !path.parent().is_some_and(|parent| crowded().contains(parent));
-            Standing::Crowded { has_few: folders <= FEW && is_outermost }
+            IgnoreState::Crowded { has_few: folders <= MAX_CROWDED_SUBFOLDERS && is_outermost }
         } else if self.is_tracked(path, place) {
-            Standing::Rebuildable
+            IgnoreState::Rebuildable
         } else {
             return Err(Gap::Large);
         };
-        self.folder(path, Place { standing, ..place }).ok_or(Gap::Unreadable)
+        self.folder(path, Place { ignore_state, ..place }).ok_or(Gap::Unreadable)
     }
 
     fn is_tracked(&self, path: &Path, place: Place) -> bool {
@@ -254,7 +279,8 @@ impl Survey<'_> {
         tracked.reaches(below(top, path))
     }
 
-    /// A home folder keeps credentials in more hidden places than any list could name.
+    /// Whether `path` may hold a home folder's credentials. Those lie in more hidden places than
+    /// any list could name.
     fn is_private(&self, path: &Path, name: &str) -> bool {
         self.home.is_some_and(|home| {
             let is_settings = name.starts_with('.') || ["Library", "snap"].contains(&name);
@@ -271,10 +297,10 @@ impl Survey<'_> {
             .hash(&mut hasher);
         let age =
             self.started_ms - changed.0.saturating_mul(1000).saturating_add(changed.1 / 1_000_000);
-        let tick = if changed.1 == 0 { SETTLED_MS_WITH_WHOLE_SECONDS } else { SETTLED_MS };
+        let tick = if changed.1 == 0 { STABLE_MS_WITH_WHOLE_SECONDS } else { STABLE_MS };
         File {
             stamp: hasher.finish(),
-            is_settled: age > tick,
+            is_stable: age > tick,
             size,
             inode: metadata.ino(),
             optional: (is_ignored || size > ORDINARY_BYTES).then(|| identity(metadata)),
@@ -283,15 +309,15 @@ impl Survey<'_> {
 }
 
 /// Leaves out optional files, the largest first, until the others fit in `room` bytes.
-fn leave_out_largest(found: &mut [Found], mut room: u64) {
-    fn collect<'a>(found: &'a mut [Found], into: &mut Vec<(u64, u64, &'a mut Seen)>) {
-        for Found { seen, .. } in found {
+fn leave_out_largest(found: &mut [WalkEntry], mut room: u64) {
+    fn collect<'a>(found: &'a mut [WalkEntry], into: &mut Vec<(u64, u64, &'a mut EntryKind)>) {
+        for WalkEntry { seen, .. } in found {
             match *seen {
-                Seen::Folder(ref mut inside) => collect(inside, into),
-                Seen::File(File { size, optional: Some(identity), .. }) => {
+                EntryKind::Folder(ref mut inside) => collect(inside, into),
+                EntryKind::File(File { size, optional: Some(identity), .. }) => {
                     into.push((size, identity, seen))
                 }
-                Seen::File(_) | Seen::Gap(..) => {}
+                EntryKind::File(_) | EntryKind::Gap(..) => {}
             }
         }
     }
@@ -301,12 +327,12 @@ fn leave_out_largest(found: &mut [Found], mut room: u64) {
     for (size, identity, seen) in optional {
         match room.checked_sub(size) {
             Some(rest) => room = rest,
-            None => *seen = Seen::Gap(Gap::Large, identity),
+            None => *seen = EntryKind::Gap(Gap::Large, identity),
         }
     }
 }
 
-/// Stays the same when a file or folder is moved, and not when a file is written.
+/// A hash that stays the same when a file or folder is moved, and changes when a file is written.
 pub fn identity(metadata: &Metadata) -> u64 {
     let mut hasher = DefaultHasher::new();
     let content = (!metadata.is_dir()).then(|| (metadata.len(), metadata.modified().ok()));

@@ -9,9 +9,10 @@ use similar::{Algorithm, DiffTag};
 
 use super::lines::LineIndex;
 
-/// After this the diff is still right, only not the shortest.
+/// The time limit for finding the shortest diff. After it the diff is still correct.
 const DIFF_TIME: Duration = Duration::from_millis(200);
-/// The algorithm takes tens of bytes an item, so it is given this many of each side at a time.
+/// How many items of each side are compared at a time, as the algorithm takes tens of bytes an
+/// item.
 const WINDOW: usize = 1 << 19;
 
 /// Items `old` of the one side become items `new` of the other, counted from 0.
@@ -103,7 +104,7 @@ pub fn origins<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Option<usize>> {
     Vec::from_iter(origins_of(edits(old, new), old.len()))
 }
 
-/// The same, given the edits and the length of the old side.
+/// Like [`origins`], given the edits and the length of the old side.
 pub fn origins_of(edits: Vec<Edit>, old_count: usize) -> impl Iterator<Item = Option<usize>> {
     let end = Edit { old: old_count..old_count, new: 0..0 };
     let mut copied = 0;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+/// The offsets of a text's lines.
 pub struct LineIndex<'a> {
     bytes: &'a [u8],
     /// Where each line starts, and then where the last one ends.
@@ -9,7 +10,7 @@ pub struct LineIndex<'a> {
 }
 
 impl<'a> LineIndex<'a> {
-    /// `bytes` has to be under 4 GiB, as every file that is held in memory is.
+    /// Indexes `bytes`. `bytes` has to be under 4 GiB, as every file that is held in memory is.
     pub fn of(bytes: &'a [u8]) -> Self {
         let mut bounds = Vec::with_capacity(count_lines(bytes) + 1);
         bounds.push(0);

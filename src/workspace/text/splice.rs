@@ -8,6 +8,7 @@ use super::Text;
 use super::diff::edits_by;
 use super::lines::{LineIndex, split_ending};
 
+/// Builds a new text by replacing ranges of an old one, from left to right.
 pub struct Splicer<'a> {
     text: &'a Text,
     has_crlf: bool,
@@ -31,7 +32,7 @@ impl<'a> Splicer<'a> {
         }
     }
 
-    /// `place` has to come after the one before it.
+    /// Puts `new` at `place`. `place` has to come after the one before it.
     pub fn replace(&mut self, place: Range<usize>, new: &[u8]) {
         let old = &self.text.body;
         self.body.extend(&old[self.copied..place.start]);

@@ -99,8 +99,8 @@ fn unseen(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// In GBK, Big5 and Shift-JIS the second byte of a character may look like ASCII. The `offsets`
-/// are in order.
+/// Whether one of the sorted `offsets` may be inside a character. In GBK, Big5 and Shift-JIS a
+/// second byte may look like ASCII.
 pub(super) fn may_split(bytes: &[u8], offsets: impl IntoIterator<Item = usize>) -> bool {
     // Whether a character is open at `read`, if all high bytes lead one, and if Shift-JIS's kana do not.
     let (mut open, mut read) = ([false; 2], 0);

@@ -23,6 +23,8 @@ pub struct Server {
     pub wire: Wire,
     pub url: String,
     state: Arc<State>,
+    /// The number of requests that must have come when it is dropped, if that is fixed.
+    expected: Option<usize>,
 }
 
 /// The reply to a request, given its number and its body.
@@ -39,6 +41,16 @@ struct State {
 }
 
 impl Server {
+    /// Plays `script`, and fails the test unless it gets exactly one request for each reply.
+    pub fn exact(wire: Wire, script: impl Into<Vec<Reply>>) -> Self {
+        let script = script.into();
+        let expected = Some(script.len());
+        let mut server = Self::start(wire, script);
+        server.expected = expected;
+        server
+    }
+
+    /// Plays `script`, and then answers every request with "The script is over."
     pub fn start(wire: Wire, script: impl Into<Vec<Reply>>) -> Self {
         Self::knowing(wire, Value::Null, script)
     }
@@ -75,7 +87,7 @@ impl Server {
                 std::thread::spawn(move || state.serve(stream));
             }
         });
-        Self { wire, url, state }
+        Self { wire, url, state, expected: None }
     }
 
     pub fn flags(&self) -> Vec<String> {
@@ -113,6 +125,14 @@ impl Server {
     }
 }
 
+impl Drop for Server {
+    fn drop(&mut self) {
+        if let Some(expected) = self.expected.filter(|_| !std::thread::panicking()) {
+            assert_eq!(self.count(), expected, "the requests do not match the script");
+        }
+    }
+}
+
 impl State {
     fn serve(&self, mut stream: TcpStream) -> io::Result<()> {
         let request = read_request(&stream)?;
@@ -126,7 +146,11 @@ impl State {
             );
         }
         let releases = self.releases.load(Ordering::SeqCst);
-        let hold = || eventually(|| self.releases.load(Ordering::SeqCst) > releases);
+        // A reply that the test never releases is never sent: the connection is closed instead.
+        let hold = || match eventually(|| self.releases.load(Ordering::SeqCst) > releases) {
+            true => Ok(()),
+            false => Err(io::Error::from(io::ErrorKind::TimedOut)),
+        };
         let number = {
             let mut requests = self.requests.lock().unwrap();
             requests.push(request.clone());
@@ -140,7 +164,7 @@ impl State {
         if reply.hangs_up {
             return Ok(());
         } else if reply.held {
-            hold();
+            hold()?;
         }
         if let Some((status, body)) = &reply.verbatim {
             return respond(&mut stream, *status, reply.header, body);
@@ -151,7 +175,7 @@ impl State {
         )?;
         for frame in reply.frames(self.wire, number, &rules::seal(&request.body, usize::MAX)) {
             if reply.hold_at.is_some_and(|sign| frame.contains(sign)) {
-                hold();
+                hold()?;
             }
             let size = 2.max(frame.len() / 100);
             let chunk = |bytes: &[u8]| {

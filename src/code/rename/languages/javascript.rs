@@ -131,8 +131,8 @@ fn property(site: &Site) -> Vec<Role> {
     };
     vec![match site.kind(1) {
         "member_expression" | "nested_identifier" => {
-            let (object, is_assigned) =
-                (site.child_text(1, "object"), site.is_in(1, "assignment_expression.left"));
+            let object = site.child_text(1, "object");
+            let is_assigned = site.is_in(1, "assignment_expression.left");
             match object {
                 "exports" | "module.exports" => Role::Export,
                 "window" | "globalThis" => Role::TopUse,

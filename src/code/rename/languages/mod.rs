@@ -15,8 +15,10 @@ use super::modules::Modules;
 use super::occurrence::Role;
 use super::site::Site;
 
+/// The naming rules of one language.
 pub struct Language {
-    /// Files whose languages have the same name can use each other's definitions.
+    /// The language's name. Files whose languages have the same name can use each other's
+    /// definitions.
     pub name: &'static str,
     /// What the name does at a site. None if it is not code, or is of a kind that is never renamed.
     pub roles: fn(&Site) -> Vec<Role>,
@@ -33,23 +35,23 @@ pub struct Language {
     pub built_ins: &'static str,
     /// Built-in types and objects.
     pub types: &'static str,
-    /// The members of those.
+    /// The members of the built-in types.
     pub members: &'static str,
     /// Ways to turn the names of an object's fields into data.
     pub serialisers: &'static str,
-    /// What one file declares at its top, others see with no import.
+    /// Whether other files see a file's top-level names with no import.
     pub shares_names: bool,
-    /// A member is used with no `self`.
+    /// Whether a member can be used with no `self`.
     pub has_implicit_self: bool,
-    /// To call a type makes a value of it.
+    /// Whether calling a type makes a value of it.
     pub calls_types: bool,
-    /// A module has to name what others may import.
+    /// Whether a module has to name what others may import.
     pub lists_exports: bool,
-    /// A folder is a package, and others see only its capitalised names.
+    /// Whether a folder is a package, of which others see only the capitalised names.
     pub exports_by_case: bool,
-    /// `a::b` needs no import of `a`.
+    /// Whether `a::b` needs no import of `a`.
     pub has_module_paths: bool,
-    /// Sound code often does not parse.
+    /// Whether it has a preprocessor, so that valid code often does not parse.
     pub has_preprocessor: bool,
 }
 

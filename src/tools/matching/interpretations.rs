@@ -17,39 +17,45 @@ static NUMBER: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"^ *(\d{1,9})(?:\t|→| *[|│>] ?|: ?| *$)").ok());
 
 /// Text with more lines than this is not looked at for pasted numbers.
-const MOST_LINES: usize = 100_000;
+const MAX_LINES: usize = 100_000;
 
-pub struct Reading {
-    /// With no CRLF, as `new` is.
+/// One interpretation of an edit's `old` and `new`.
+pub struct Interpretation {
+    /// The text to find. Like `new`, it has no CRLF.
     pub old: String,
     pub new: String,
     pub repair: Option<Repair>,
-    /// `old` cannot be a part of a line.
+    /// Whether `old` must match whole lines.
     pub whole_lines: bool,
 }
 
-pub fn of(old: &str, new: &str) -> impl Iterator<Item = Reading> {
+pub fn of(old: &str, new: &str) -> impl Iterator<Item = Interpretation> {
     let unix = |text: &str| text.replace("\r\n", "\n");
-    let reading = move |(old, new): (String, String), repair, whole_lines| Reading {
+    let interpretation = move |(old, new): (String, String), repair, whole_lines| Interpretation {
         old: unix(&old),
         new: unix(&new),
         repair,
         whole_lines,
     };
-    let given = reading((old.into(), new.into()), None, false);
+    let given = interpretation((old.into(), new.into()), None, false);
     let numbered = move || {
-        Some(reading(without_numbers(&unix(old), &unix(new))?, Some(Repair::LineNumbers), true))
+        Some(interpretation(
+            without_numbers(&unix(old), &unix(new))?,
+            Some(Repair::LineNumbers),
+            true,
+        ))
     };
     let escaped = move || {
         let new = if new.contains('\n') { new.into() } else { unescaped(new) };
         let plain = Some(unescaped(old)).filter(|plain| plain != old && !old.contains('\n'))?;
-        Some(reading((plain, new), Some(Repair::DoubleEscaped), false))
+        Some(interpretation((plain, new), Some(Repair::DoubleEscaped), false))
     };
     let later = std::iter::once_with(numbered).chain(std::iter::once_with(escaped));
     [given].into_iter().chain(later.flatten())
 }
 
-/// `None` unless every line of `old` has a number, each one more than the last.
+/// Strips pasted line numbers. `None` unless every line of `old` has a number, each one more than
+/// the last.
 fn without_numbers(old: &str, new: &str) -> Option<(String, String)> {
     let pattern = NUMBER.as_ref()?;
     // A line's number, with what stands before and after the digits.
@@ -62,8 +68,8 @@ fn without_numbers(old: &str, new: &str) -> Option<(String, String)> {
             line[digits.end()..whole.end()].trim().to_owned(),
         ))
     };
-    let numbered: Vec<_> = old.lines().take(MOST_LINES + 1).map(parts).collect::<Option<_>>()?;
-    if numbered.len().max(new.lines().count()) > MOST_LINES {
+    let numbered: Vec<_> = old.lines().take(MAX_LINES + 1).map(parts).collect::<Option<_>>()?;
+    if numbered.len().max(new.lines().count()) > MAX_LINES {
         return None;
     }
     let stripped = |line: &str| pattern.replace(line, "").into_owned();
@@ -76,7 +82,7 @@ fn without_numbers(old: &str, new: &str) -> Option<(String, String)> {
         parts(line).is_some_and(|(number, ahead, mark)| {
             range.contains(&number)
                 && ahead <= lead
-                && numbered.iter().take(8).any(|it| it.2 == mark)
+                && numbered.iter().take(8).any(|line| line.2 == mark)
                 && (!has_own_numbers || parts(&stripped(line)).is_some())
         })
     };
@@ -95,34 +101,39 @@ fn without_numbers(old: &str, new: &str) -> Option<(String, String)> {
 
 /// What `content` means in the place of all of `present`, the file at `path`, if that is not what
 /// it says.
-pub fn of_whole_file(path: &str, present: &Text, content: &str) -> Option<Reading> {
-    let reading = of(content, content).nth(1)?;
+pub fn of_whole_file(path: &str, present: &Text, content: &str) -> Option<Interpretation> {
+    let interpretation = of(content, content).nth(1)?;
     let shown = present.lossy();
     let shares = |text: &str| {
         let lines = HashSet::<&str>::from_iter(text.lines().filter(|line| !line.trim().is_empty()));
         shown.lines().any(|line| lines.contains(line))
     };
-    let is_meant = match reading.whole_lines {
+    let is_meant = match interpretation.whole_lines {
         true => {
             first_number(content) == Some(1)
-                && only_numbers_break(path, present, content, &reading, |new| {
+                && only_numbers_break(path, present, content, &interpretation, |new| {
                     present.rewritten(new)
                 })
         }
         false => !shares(content),
     };
-    (is_meant && shares(&reading.new)).then_some(reading)
+    (is_meant && shares(&interpretation.new)).then_some(interpretation)
 }
 
 /// `new` without its numbers, if they are pasted numbers of the `lines` that it is to replace, which
 /// are counted from 0.
-pub fn of_lines(path: &str, present: &Text, lines: Range<usize>, new: &str) -> Option<Reading> {
-    let reading = of(new, new).find(|reading| reading.whole_lines)?;
+pub fn of_lines(
+    path: &str,
+    present: &Text,
+    lines: Range<usize>,
+    new: &str,
+) -> Option<Interpretation> {
+    let interpretation = of(new, new).find(|interpretation| interpretation.whole_lines)?;
     let is_pasted = first_number(new) == Some(lines.start + 1)
-        && only_numbers_break(path, present, new, &reading, |new| {
+        && only_numbers_break(path, present, new, &interpretation, |new| {
             present.retyped(lines.clone(), new)
         });
-    is_pasted.then_some(reading)
+    is_pasted.then_some(interpretation)
 }
 
 /// The number that `text` starts with, unless it is indented and has a colon, as a key is.
@@ -132,13 +143,14 @@ fn first_number(text: &str) -> Option<usize> {
     found[1].parse().ok().filter(|_| !is_key)
 }
 
-/// No tool shows a file with numbers that could be copied, so numbers are taken as meant unless the
-/// file's grammar rejects the result with them and accepts it without.
+/// Whether the line numbers in `given` are a mistake. No tool shows a file with numbers that could
+/// be copied, so numbers are taken as meant unless the file's grammar rejects the result with them
+/// and accepts it without.
 fn only_numbers_break(
     path: &str,
     present: &Text,
     given: &str,
-    stripped: &Reading,
+    stripped: &Interpretation,
     apply: impl Fn(&str) -> Result<Text, &'static str>,
 ) -> bool {
     let verdict = |new| syntax::compare(path, &present.lossy(), &apply(new).ok()?.lossy());

@@ -8,31 +8,32 @@ use super::scan::Scanner;
 use super::uses::CLASSES;
 
 /// How many definitions are followed from one receiver.
-const DEEPEST: usize = 6;
-/// A name with more definitions than this has no one meaning.
-const MOST_ENTRIES: usize = 8;
+const MAX_DEPTH: usize = 6;
+/// The most definitions of one name. With more, it has no single meaning.
+const MAX_ENTRIES: usize = 8;
 
-enum Entry {
+/// One definition of a name.
+enum Meaning {
     Type(Class),
     /// A variable, a function or an alias.
     Value(Receiver),
-    /// With the name of its type.
+    /// A member, with the name of its type.
     Member(String, Receiver),
 }
 
-/// For one language.
+/// The definitions that have been looked up in the files of one language.
 #[derive(Default)]
-pub struct Glossary {
+pub struct TypeIndex {
     /// The types that define the renamed member, of which nothing more has to be known.
     definers: HashSet<String>,
-    entries: HashMap<String, Vec<Entry>>,
+    entries: HashMap<String, Vec<Meaning>>,
     /// The names that the current pass over the files looks for.
     pub wanted: Vec<String>,
-    /// Those of them that a file has which could not be scanned.
+    /// The wanted names that occur in a file which could not be scanned.
     pub unsure: HashSet<String>,
 }
 
-impl Glossary {
+impl TypeIndex {
     /// Starts a pass for the names that `occurrences`, or the answers so far, leave open.
     pub fn ask<'a>(&mut self, occurrences: impl Iterator<Item = &'a Occurrence>) {
         let (mut names, mut receivers) = (HashSet::new(), Vec::new());
@@ -46,8 +47,8 @@ impl Glossary {
         }
         for entry in self.entries.values().flatten() {
             match entry {
-                Entry::Type(class) => names.extend(class.bases.iter().map(String::as_str)),
-                Entry::Value(value) | Entry::Member(_, value) => receivers.push(value),
+                Meaning::Type(class) => names.extend(class.bases.iter().map(String::as_str)),
+                Meaning::Value(value) | Meaning::Member(_, value) => receivers.push(value),
             }
         }
         while let Some(receiver) = receivers.pop() {
@@ -82,12 +83,12 @@ impl Glossary {
                 }
                 _ => false,
             };
-            entries.extend(is_renamed.then_some(Entry::Value(Receiver::Unknown)));
+            entries.extend(is_renamed.then_some(Meaning::Value(Receiver::Unknown)));
             let is_definition = found.binding().map_or(found.member().is_some(), |binding| {
                 matches!(binding.kind, Kind::Item | Kind::AmbientItem)
                     || binding.kind == Kind::Variable && binding.scope == TOP
             });
-            if !is_definition || entries.len() > MOST_ENTRIES {
+            if !is_definition || entries.len() > MAX_ENTRIES {
                 continue;
             }
             let site = scanner.site(found)?;
@@ -96,12 +97,12 @@ impl Glossary {
                 (Receiver::Unknown, Some(class))
                     if site.is_in(0, CLASSES) && class.name == name =>
                 {
-                    Entry::Type(class)
+                    Meaning::Type(class)
                 }
                 (value, class) if found.member().is_some() => {
-                    Entry::Member(class.map(|class| class.name).unwrap_or_default(), value)
+                    Meaning::Member(class.map(|class| class.name).unwrap_or_default(), value)
                 }
-                (value, _) => Entry::Value(value),
+                (value, _) => Meaning::Value(value),
             });
         }
         Some(())
@@ -109,14 +110,14 @@ impl Glossary {
 
     /// `receiver`, with the project's definitions put in for the names in it.
     pub fn resolve(&self, receiver: &Receiver) -> Receiver {
-        self.follow(receiver, DEEPEST)
+        self.resolve_within(receiver, MAX_DEPTH)
     }
 
-    fn follow(&self, receiver: &Receiver, depth: usize) -> Receiver {
+    fn resolve_within(&self, receiver: &Receiver, depth: usize) -> Receiver {
         let (Receiver::Type(name) | Receiver::Named(name) | Receiver::Part(_, name)) = receiver
         else {
             // In a definition, `self` is not that of the place that asks.
-            return if *receiver == Receiver::Own && depth < DEEPEST {
+            return if *receiver == Receiver::Own && depth < MAX_DEPTH {
                 Receiver::Unknown
             } else {
                 receiver.clone()
@@ -125,14 +126,14 @@ impl Glossary {
         if self.definers.contains(name) {
             return Receiver::Type(name.clone());
         }
-        let is_sure = |entries: &&Vec<Entry>| {
-            depth > 0 && entries.len() <= MOST_ENTRIES && !self.unsure.contains(name)
+        let is_sure = |entries: &&Vec<Meaning>| {
+            depth > 0 && entries.len() <= MAX_ENTRIES && !self.unsure.contains(name)
         };
         let Some(entries) = self.entries.get(name).filter(is_sure) else {
             return Receiver::Unknown;
         };
         let holders = match receiver {
-            Receiver::Part(holder, _) => match self.follow(holder, depth - 1) {
+            Receiver::Part(holder, _) => match self.resolve_within(holder, depth - 1) {
                 Receiver::Type(holder) => Some(self.lineage(&holder)),
                 Receiver::Library | Receiver::Foreign | Receiver::Doubtful => {
                     return Receiver::Doubtful;
@@ -146,13 +147,13 @@ impl Glossary {
             _ => None,
         };
         agreed(entries.iter().filter_map(|entry| match (entry, &holders) {
-            (Entry::Type(_), None) => Some(Receiver::Type(name.clone())),
-            (Entry::Value(value), None) => Some(self.follow(value, depth - 1)),
-            (Entry::Member(class, value), Some(holders)) if holders.contains(class) => {
-                Some(self.follow(value, depth - 1))
+            (Meaning::Type(_), None) => Some(Receiver::Type(name.clone())),
+            (Meaning::Value(value), None) => Some(self.resolve_within(value, depth - 1)),
+            (Meaning::Member(class, value), Some(holders)) if holders.contains(class) => {
+                Some(self.resolve_within(value, depth - 1))
             }
-            (Entry::Member(_, value), None) if matches!(receiver, Receiver::Type(_)) => {
-                Some(self.follow(value, depth - 1))
+            (Meaning::Member(_, value), None) if matches!(receiver, Receiver::Type(_)) => {
+                Some(self.resolve_within(value, depth - 1))
             }
             _ => None,
         }))
@@ -162,7 +163,7 @@ impl Glossary {
     pub fn lineage(&self, name: &str) -> Vec<String> {
         let (mut lineage, mut next) = (vec![name.to_owned()], 0);
         while let Some(name) = lineage.get(next) {
-            if let Some([Entry::Type(class)]) = self.entries.get(name).map(Vec::as_slice) {
+            if let Some([Meaning::Type(class)]) = self.entries.get(name).map(Vec::as_slice) {
                 let new = class.bases.iter().filter(|base| !lineage.contains(base));
                 lineage.extend(Vec::from_iter(new.cloned()));
             }

@@ -9,18 +9,18 @@ use crate::os;
 
 /// The files below one folder that are open for writing.
 #[derive(Default)]
-pub struct Holders {
+pub struct OpenFiles {
     pub writable: HashSet<PathBuf>,
-    /// Those of them that are not open for reading too, as logs are not.
+    /// The files that are open for writing only, as logs are.
     pub write_only: HashSet<PathBuf>,
 }
 
-impl Holders {
+impl OpenFiles {
     pub fn below(folder: &Path) -> Self {
         let is_process = |entry: &fs::DirEntry| {
             entry.file_name().as_encoded_bytes().iter().all(u8::is_ascii_digit)
         };
-        let mut holders = Self::default();
+        let mut open_files = Self::default();
         for descriptor in os::list_dir("/proc")
             .filter(is_process)
             .flat_map(|entry| os::list_dir(entry.path().join("fd")))
@@ -31,10 +31,10 @@ impl Holders {
                 && let Ok(link) = descriptor.metadata()
                 && link.mode() & 0o200 != 0
             {
-                holders.write_only.extend((link.mode() & 0o400 == 0).then(|| file.clone()));
-                holders.writable.insert(file);
+                open_files.write_only.extend((link.mode() & 0o400 == 0).then(|| file.clone()));
+                open_files.writable.insert(file);
             }
         }
-        holders
+        open_files
     }
 }
