@@ -37,15 +37,15 @@ const BAD_USAGE: u8 = 2;
 
 const EXAMPLES: &str = "\
 Examples:
-  stepglass                                        the full screen; it helps you choose a model
-  stepglass tour                                   two minutes through it, with no model
-  git diff | stepglass run \"review this\"           piped input goes with the task
+  stepglass                                        open the screen; it helps you choose a model
+  stepglass tour                                   a two-minute tour that needs no model
+  git diff | stepglass run \"review this\"           add piped input to the task
   stepglass run --plan \"how to split @app.py?\"     attach a file, and only read
-  stepglass run --approve edits \"fix the typo\"     headless; edits go ahead, commands do not
+  stepglass run --approve edits \"fix the typo\"     approve edits, but not commands
   stepglass undo                                   take back what the latest turn changed
-  stepglass trace 3f9a --step 2                    one step of a past session
-  stepglass rewind 3f9a --step 2                   files and conversation as just before it
-  stepglass eval bundled --models a,b              which model solves more
+  stepglass trace 3f9a --step 2                    print one step of a past session
+  stepglass rewind 3f9a --step 2                   go back to just before step 2
+  stepglass eval bundled --models a,b              compare two models on 30 tasks
 
 Exit status: 0 answered, 1 not finished, 2 bad usage or settings, 130 interrupted.";
 
@@ -66,7 +66,7 @@ struct Flags {
     #[command(flatten)]
     settings: Layer,
 
-    /// Let reads run, and only show changes and commands
+    /// Show changes and commands without carrying them out; reads still run
     #[arg(long, global = true)]
     dry_run: bool,
 
@@ -74,7 +74,7 @@ struct Flags {
     #[arg(long, global = true)]
     plan: bool,
 
-    /// Let commands that run unasked write only in the project and the temp folder (Linux)
+    /// Confine commands that run without approval to the project and the temp folder (Linux)
     #[arg(long, global = true)]
     sandbox: bool,
 
@@ -82,15 +82,15 @@ struct Flags {
     #[arg(long, global = true)]
     step_mode: bool,
 
-    /// Stop at a tool, at path:GLOB, or after a `repair` or an `error`; headless, the turn ends there
+    /// Set a breakpoint: a tool's name, path:GLOB, `repair` or `error`. In a headless run, the turn ends there
     #[arg(long = "break", global = true, value_name = "ON")]
     breakpoints: Vec<Breakpoint>,
 
-    /// Go on with this project's latest session
+    /// Resume this project's latest session
     #[arg(long = "continue", global = true, conflicts_with = "resume")]
     continue_latest: bool,
 
-    /// Go on with this session
+    /// Resume the session with this id
     #[arg(long, global = true, value_name = "ID")]
     resume: Option<String>,
 }
@@ -103,25 +103,25 @@ impl Flags {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Do one task headless: the answer on stdout, progress on stderr
+    /// Run one task without the screen. The answer goes to stdout, and progress to stderr
     #[command(after_help = run::EXAMPLES)]
     Run(run::Run),
-    /// Choose a model, test it and save it; or pull or import one
+    /// Choose, test and save a model, or pull or import one
     #[command(after_help = setup::EXAMPLES)]
     Setup(setup::Setup),
     /// Check the config, server, model, memory, terminal and sandbox
     Doctor,
-    /// Two minutes through trace, review, inspector and undo, with recorded replies
+    /// Take a two-minute tour of the trace, review, inspector and undo. It needs no model
     Tour,
     /// List this project's sessions, latest first
     Sessions(sessions::Sessions),
     /// Print or export a session, a step, or the bytes of a request
     Trace(trace::TraceArgs),
-    /// Go back to just before a step, as a new session; --dry-run shows what that writes
+    /// Start a new session from just before a step; --dry-run shows what would be written
     Rewind(rewind::Rewind),
-    /// Show two sessions side by side, from where they part
+    /// Show two sessions side by side, from the step where they differ
     Compare(compare::Compare),
-    /// Put a session's replies through today's parser and tools, in a scratch copy, with no model
+    /// Run a session's recorded replies through the current parser and tools, in a scratch copy
     Replay(replay::Replay),
     /// Measure models and protocols on a suite of tasks
     Eval(eval::Eval),
@@ -135,9 +135,9 @@ enum Command {
     Redo(restore::Restore),
     /// Write the rest of a change that a crash cut short
     Finish(restore::Restore),
-    /// Show how much room checkpoints take, or prune them
+    /// Show how much disk space checkpoints take, or prune them
     Store(store::Store),
-    /// Let this project's .stepglass.toml run commands, allow them and name a server
+    /// Trust this project's .stepglass.toml to run and allow commands, and to choose the server
     Trust(trust::Trust),
     /// Print the completions for a shell
     #[command(after_help = manual::COMPLETIONS)]

@@ -81,14 +81,14 @@ pub fn notice(text: impl Display) {
 pub fn confirm(question: &str) -> anyhow::Result<bool> {
     anyhow::ensure!(
         io::stdin().is_terminal(),
-        "there is no terminal to ask at. Add --yes to go ahead."
+        "cannot ask for confirmation without a terminal. Add --yes to confirm."
     );
     note(&format!("{question} Type yes to go ahead: "));
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     let agrees = answer.trim().eq_ignore_ascii_case("yes");
     if !agrees {
-        note("Left as it was.\n");
+        note("Nothing was changed.\n");
     }
     Ok(agrees)
 }

@@ -11,11 +11,11 @@ use crate::undo::ChangeLog;
 
 #[derive(Args)]
 pub struct Restore {
-    /// Leave the files that you have changed since at the same lines, and do the others
+    /// Skip files that you have since changed at the same lines, and restore the others
     #[arg(long)]
     skip_conflicts: bool,
 
-    /// Also write the files that it would keep or stop at. What that replaces is saved, and can be brought back.
+    /// Also overwrite files that would be kept or are in conflict. Their content is saved, so the opposite command brings it back
     #[arg(long)]
     force: bool,
 }
@@ -56,11 +56,11 @@ impl Restore {
         let force = if plan.conflicts.is_empty() { "" } else { " --force replaces them." };
         if let Some(obstacle) = plan.obstacle().filter(|_| !self.skip_conflicts) {
             bail!(
-                "nothing was written, {obstacle}, or add --skip-conflicts to do the other files.{force}"
+                "nothing was written, {obstacle}, or add --skip-conflicts to restore the other files.{force}"
             );
         } else if plan.change.files.is_empty() && !plan.kept.is_empty() && !self.skip_conflicts {
             bail!(
-                "nothing was written for “{}”.\n{caveats}Add --force to take that back even so, or --skip-conflicts to pass over this turn.",
+                "nothing was written for “{}”.\n{caveats}Add --force to take those files back anyway, or --skip-conflicts to skip this turn.",
                 plain::clip(&plan.origin.task, 80)
             );
         }
@@ -72,7 +72,7 @@ impl Restore {
                 "To take back what was kept too, redo and then undo --force.\n"
             }
             RestoreKind::Redo if plan.obstacle().is_some() => {
-                "redo --force still has those, once nothing else is left to redo.\n"
+                "Once nothing else is left to redo, redo --force restores those files.\n"
             }
             _ => "",
         };

@@ -17,10 +17,10 @@ use crate::workspace::{ProjectPath, Workspace};
 
 #[derive(Args)]
 pub struct SaveTask {
-    /// From `stepglass sessions`; its start is enough
+    /// The session's id from `stepglass sessions`; a prefix is enough
     id: String,
 
-    /// The suite to add it to, which is made if need be. The turn's starting files go in a folder beside it.
+    /// The suite to add the task to; it is created if it does not exist. The turn's starting files go in a folder beside it.
     suite: PathBuf,
 
     /// The command that exits 0 once the task is done
@@ -31,7 +31,7 @@ pub struct SaveTask {
     #[arg(long, value_name = "N")]
     step: Option<u32>,
 
-    /// [default: the session's id and the turn's first step]
+    /// The task's name [default: the session's id and the turn's first step]
     #[arg(long)]
     name: Option<String>,
 }
@@ -49,7 +49,7 @@ impl SaveTask {
         let is_plain = |character: char| character.is_alphanumeric() || "-_".contains(character);
         ensure!(
             !name.is_empty() && name.chars().all(is_plain),
-            "a task's name is its folder's too. Use letters, digits, - and _."
+            "a task's name is also the name of its folder. Use only letters, digits, - and _."
         );
         ensure!(
             !self.check.trim().is_empty(),
@@ -115,7 +115,7 @@ impl SaveTask {
         notes.iter().for_each(print::notice);
         let (file, folder) = (file.display(), folder.display());
         Ok(print::finish(format!(
-            "Saved the task {name} in {file}, and its files, but for ignored ones, in {folder}.\nTo run it: stepglass eval {file} --only {name}\n"
+            "Saved the task {name} in {file}, and its files in {folder}. Ignored files were left out.\nTo run it: stepglass eval {file} --only {name}\n"
         )))
     }
 }

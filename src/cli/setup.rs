@@ -35,7 +35,7 @@ pub struct Setup {
 enum Action {
     /// Download a model from Ollama's registry
     Pull {
-        /// Such as qwen3:8b
+        /// The model's name, such as qwen3:8b
         name: String,
     },
     /// Make an Ollama model of a GGUF file, safetensors, a URL or a Hugging Face repository

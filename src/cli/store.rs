@@ -21,12 +21,12 @@ pub struct Store {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Remove the content that only older work needs, after asking. Logs stay.
+    /// Remove checkpoints that only older work needs, after asking. Session logs are kept
     Prune {
-        /// Keep all that the work of this many days needs
+        /// Keep everything that is needed by the work of the last DAYS days
         #[arg(long, value_name = "DAYS", default_value_t = 30)]
         keep: u16,
-        /// Do not ask
+        /// Do not ask for confirmation
         #[arg(long)]
         yes: bool,
     },
@@ -37,7 +37,7 @@ pub fn size(data: &Path) -> anyhow::Result<String> {
         .others(&HashSet::new())
         .context("cannot read the store")?;
     Ok(format!(
-        "The store takes {} ({}) in {}, for all your projects. Nothing is deleted unasked: `stepglass store prune` offers to remove what the last 30 days do not need.",
+        "The store takes {} ({}) in {}, for all your projects. Nothing is deleted automatically: `stepglass store prune` offers to remove what the last 30 days do not need.",
         plain::size(files.iter().map(|(_, bytes)| bytes).sum()),
         plain::counted(files.len(), "file"),
         data.display(),

@@ -8,11 +8,11 @@ use crate::config::{Folders, PROJECT_FILE};
 
 #[derive(Args)]
 pub struct Trust {
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long)]
     yes: bool,
 
-    /// Stop trusting it
+    /// Stop trusting the file
     #[arg(long, conflicts_with = "yes")]
     revoke: bool,
 }
@@ -31,7 +31,7 @@ impl Trust {
                 .map(|line| format!("  │ {line}\n"))
                 .collect();
             print::note(&format!(
-                "{PROJECT_FILE} reads:\n{quoted}Trusted, it may run commands, let them run unasked, and choose the server that gets your code and your key.\n"
+                "{PROJECT_FILE} reads:\n{quoted}If you trust it, it can run commands, approve commands automatically, and choose the server that gets your code and your key.\n"
             ));
             if !(dry_run || self.yes || print::confirm("Trust it?")?) {
                 return Ok(NOT_FINISHED);
@@ -40,7 +40,7 @@ impl Trust {
         if dry_run {
             return Ok(0);
         }
-        file.set_trusted(!self.revoke).context("cannot save that")?;
+        file.set_trusted(!self.revoke).context("cannot save the trust setting")?;
         Ok(print::finish(if self.revoke {
             "No longer trusted.\n"
         } else {

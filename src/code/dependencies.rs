@@ -8,8 +8,8 @@ use crate::os;
 const INSIDE: [&str; 2] = ["node_modules", "vendor"];
 const ENVIRONMENTS: [&str; 3] = [".venv", "venv", "env"];
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    os::list_dir(folder.to_owned()).map(|entry| entry.path())
+fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    os::list_dir(folder).map(|entry| entry.path())
 }
 
 fn text(path: &Path) -> String {
@@ -26,7 +26,7 @@ pub fn dependencies(root: &Path) -> Vec<PathBuf> {
         })
     };
     let packages = |environment: PathBuf| {
-        entries(&environment.join("lib")).map(|python| python.join("site-packages"))
+        entries(environment.join("lib")).map(|python| python.join("site-packages"))
     };
     let declared = serde_json::from_str::<serde_json::Value>(&text(&root.join("package.json")))
         .unwrap_or_default();
@@ -54,7 +54,7 @@ fn cache(variable: &str, usual: &str) -> PathBuf {
 fn crates(root: &Path) -> Vec<PathBuf> {
     let lock = text(&root.join("Cargo.lock")).parse::<toml::Table>().unwrap_or_default();
     let manifest = text(&root.join("Cargo.toml"));
-    let registries: Vec<_> = entries(&cache("CARGO_HOME", ".cargo").join("registry/src")).collect();
+    let registries: Vec<_> = entries(cache("CARGO_HOME", ".cargo").join("registry/src")).collect();
     let named = |package: &toml::Value| {
         Some((
             package.get("name")?.as_str()?.to_owned(),

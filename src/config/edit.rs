@@ -104,7 +104,7 @@ fn edit(file: &Path, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> any
         .unwrap_or(file.into());
     let old = parse::read_text(&file)?.unwrap_or_default();
     let mut document: DocumentMut = old.parse().ok().context("it is not TOML")?;
-    change(&mut document).context("it has another shape than was expected")?;
+    change(&mut document).context("a setting in it has an unexpected type")?;
     let mut new = document.to_string();
     if old.contains("\r\n") {
         new = new.replace("\r\n", "\n").replace('\n', "\r\n");

@@ -159,7 +159,7 @@ impl Endpoint {
         let (key_variable, key) = found.map_or((usual, None), |(name, key)| (name, Some(key)));
         if key.iter().any(|key| !key.bytes().all(|byte| byte.is_ascii_graphic())) {
             anyhow::bail!(
-                "{key_variable} holds a space or a character that no key has. Copy it again."
+                "{key_variable} holds a space or another character that cannot be in an API key. Copy it again."
             );
         }
 

@@ -39,15 +39,15 @@ pub struct Layer {
     #[arg(long, global = true, value_name = "TOKENS", value_parser = positive)]
     pub context: Option<NonZeroU32>,
 
-    /// Requests to the model in one turn [default: 30]
+    /// The most requests to the model in one turn [default: 30]
     #[arg(long, global = true, value_name = "N", value_parser = positive)]
     pub max_steps: Option<NonZeroU32>,
 
-    /// What goes ahead without asking [default: none]
+    /// What is approved automatically [default: none]
     #[arg(long, global = true)]
     pub approve: Option<Approve>,
 
-    /// A [profiles.NAME] table of the config file
+    /// Use this [profiles.NAME] table of the config file
     #[arg(long, global = true, value_name = "NAME")]
     pub profile: Option<String>,
 
@@ -55,7 +55,7 @@ pub struct Layer {
     #[arg(long, global = true, value_name = "FILE")]
     pub system_prompt: Option<PathBuf>,
 
-    /// [default: dark, or light where COLORFGBG says so]
+    /// The colour theme [default: dark, or light where COLORFGBG says so]
     #[arg(long, global = true)]
     pub theme: Option<Theme>,
 
@@ -63,7 +63,7 @@ pub struct Layer {
     #[arg(long, global = true)]
     pub colors: Option<Depth>,
 
-    /// Of the screen, `setup` and `doctor` [default: from the locale]
+    /// The language of the screen, `setup` and `doctor` [default: from the locale]
     #[arg(long, global = true, alias = "lang", ignore_case = true)]
     pub language: Option<Language>,
 

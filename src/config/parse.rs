@@ -35,7 +35,7 @@ impl Layer {
         for (name, profile) in &layer.profiles {
             ensure!(
                 profile.profile.is_none() && profile.profiles.is_empty(),
-                "{}: the profile {name} names another. Remove that.",
+                "{}: the profile {name} refers to another profile, which is not supported.",
                 path.display()
             );
         }
@@ -62,7 +62,7 @@ fn explained(message: &str, before: &str) -> String {
         let message =
             jargon.iter().fold(message.to_owned(), |text, (rust, words)| text.replace(rust, words));
         return format!(
-            "{message}. Mend or remove that line; docs/settings.md lists every setting."
+            "{message}. Fix or remove that line; docs/settings.md lists every setting."
         );
     };
     let unknown = message.split(", expected").next().unwrap_or(message);

@@ -55,7 +55,7 @@ impl ProjectFile {
         let withheld = if is_trusted { Vec::new() } else { remove_untrusted(&mut layer) };
         if !withheld.is_empty() {
             notices.push(format!(
-                "{PROJECT_FILE} is not trusted as it now reads, so this is ignored: {}. `stepglass trust` shows it and asks.",
+                "{PROJECT_FILE} is not trusted in its current form, so these settings are ignored: {}. Run `stepglass trust` to review and trust it.",
                 withheld.join(", ")
             ));
         }

@@ -127,7 +127,7 @@ impl Screen {
 
     fn line_feed(&mut self) {
         self.line();
-        self.row = self.row + 1;
+        self.row += 1;
         self.column = 0;
         if self.row >= ROWS {
             match self.spooled.checked_sub(1) {

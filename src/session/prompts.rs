@@ -2,7 +2,6 @@
 //! write are ignored.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
 

@@ -16,15 +16,15 @@ pub struct Import {
     /// A GGUF file or its URL, a folder of safetensors, or a Hugging Face OWNER/NAME[:Q4_K_M]
     pub source: String,
 
-    /// What to call it in Ollama [default: after the source]
+    /// The model's name in Ollama [default: derived from the source]
     #[arg(long)]
     pub name: Option<String>,
 
-    /// What a GGUF file has to hash to [default: what is published beside it]
+    /// The expected checksum of a GGUF file [default: the one published beside it]
     #[arg(long, value_name = "HEX")]
     pub sha256: Option<String>,
 
-    /// For safetensors: q4_K_M, q8_0, or f16 to leave them as they are [default: q8_0]
+    /// How to quantize safetensors: q4_K_M, q8_0, or f16 for not at all [default: q8_0]
     #[arg(long, value_name = "LEVEL")]
     pub quantize: Option<String>,
 }

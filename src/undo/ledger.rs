@@ -61,7 +61,7 @@ impl ChangeLog {
         let lines = read(path)?;
         ensure!(
             lines.last().is_none_or(Option::is_some),
-            "the last line of {} is damaged, so the latest change is not known. Remove that line to go on with the earlier ones.",
+            "the last line of {} is damaged, so the latest change is not known. Remove that line to use the earlier records.",
             path.display()
         );
         self.with_parts(lines)

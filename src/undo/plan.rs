@@ -56,7 +56,7 @@ impl RestorePlan {
         if !self.conflicts.is_empty() {
             let files = plain::join_truncated(&self.conflicts, 8);
             Some(format!(
-                "because of a conflict: {files} changed since, at the same lines. Put that right by hand"
+                "because of a conflict: {files} changed since, at the same lines. Resolve that by hand"
             ))
         } else if !self.in_use.is_empty() {
             let files = plain::join_truncated(&self.in_use, 8);
@@ -114,9 +114,7 @@ impl ChangeLog {
         };
         let suggest_force = |verb: &'static str| {
             move |error| {
-                anyhow!(
-                    "nothing was written: {error}, or use `{verb} --force` to go ahead as things are."
-                )
+                anyhow!("nothing was written: {error}, or use `{verb} --force` to go ahead anyway.")
             }
         };
         match (kind, unfinished.map(|record| record.cause)) {
@@ -280,7 +278,7 @@ impl ChangeLog {
         let task = plain::clip(&plan.origin.task, 80);
         Ok(match applied.change.summary() {
             files if files.is_empty() => {
-                format!("There was nothing to write for “{task}”, and it is now passed over.")
+                format!("Nothing to restore for “{task}”; skipped.")
             }
             files => format!("{verb} “{task}”: {files}"),
         })

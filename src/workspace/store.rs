@@ -202,7 +202,7 @@ impl Store {
                 && let Ok(content) = self.fetch(&version.content)
             {
                 version.content = content;
-                room = room - size;
+                room -= size;
             }
         }
     }

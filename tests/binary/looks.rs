@@ -61,7 +61,7 @@ fn a_key_is_remapped_and_a_conflict_is_named() {
         ("accept = 'n'", &["`accept`", "`reject`", "config.toml"][..]),
         ("send = 'x'", &["typing that character"]),
         ("acept = 'x'", &["line 2", "nearest valid one is `accept`"]),
-        ("accept = 'hyper+x'", &["line 2", "is no key"]),
+        ("accept = 'hyper+x'", &["line 2", "is not a key"]),
     ] {
         sandbox.configure(format!("[keys]\n{keys}"));
         let run = sandbox.stepglass(&[]);

@@ -33,11 +33,11 @@ pub struct Eval {
     /// A suite's file or folder, or `bundled` for the 30 small tasks that are built in
     suite: PathBuf,
 
-    /// Each NAME, or PROVIDER:NAME [default: the one that is set]
+    /// The models to test, each as NAME or PROVIDER:NAME [default: the configured model]
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     models: Vec<String>,
 
-    /// [default: the one that is set]
+    /// The protocols to test [default: the configured protocol]
     #[arg(long, value_delimiter = ',')]
     protocols: Vec<ProtocolChoice>,
 
@@ -45,15 +45,15 @@ pub struct Eval {
     #[arg(long, value_name = "N", default_value = "1")]
     repeats: NonZeroU16,
 
-    /// Only the tasks with one of these names or tags
+    /// Run only the tasks with one of these names or tags
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     only: Vec<String>,
 
-    /// For one attempt, unless its task says otherwise
+    /// The time limit for one attempt, unless its task sets another
     #[arg(long, value_name = "SECONDS", default_value = "300")]
     timeout: NonZeroU64,
 
-    /// Exit 0 if each model solves at least this many in a hundred
+    /// Exit 0 if each model solves at least this percentage of its attempts
     #[arg(long, value_name = "PERCENT", default_value_t = 100, value_parser = clap::value_parser!(u8).range(..=100))]
     min_solved: u8,
 
@@ -65,7 +65,7 @@ pub struct Eval {
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
 
-    /// Start over, where the same run was stopped before its end
+    /// Start over instead of resuming an unfinished run
     #[arg(long)]
     fresh: bool,
 }
@@ -98,7 +98,7 @@ impl Eval {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         ensure!(
             !flags.step_mode && flags.breakpoints.is_empty(),
-            "an evaluation makes no stops. Leave out --step-mode and --break."
+            "an evaluation cannot be paused. Leave out --step-mode and --break."
         );
         let mut suite = Suite::find(&self.suite)?;
         let is_named =
@@ -119,7 +119,7 @@ impl Eval {
             let tasks = plain::counted(suite.tasks.len(), "task");
             let total = plain::counted(total, "attempt");
             return Ok(print::finish(format!(
-                "{} is sound: {tasks}, {total}. None was made (--dry-run).\n",
+                "{} is valid: {tasks}, {total}. Nothing was run (--dry-run).\n",
                 suite.name
             )));
         }
@@ -148,7 +148,7 @@ impl Eval {
         }
         if !complete {
             print::notice(
-                "it is not complete. The same command goes on from here, and --fresh starts over.",
+                "the evaluation is not complete. Run the same command to resume it; --fresh starts over.",
             );
         }
         let passes = complete
