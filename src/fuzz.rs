@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use crate::bus::{Page, Search};
 use crate::session::Archive;
 use crate::trace::{Catalog, Trace, compare};
-use crate::{agent, model, tools, ui};
+use crate::{model, protocol, tools, ui};
 
 pub struct Parser {
     name: &'static str,
@@ -22,7 +22,7 @@ pub struct Parser {
 }
 
 static PARSERS: [Parser; 5] = [
-    Parser { name: "replies", read: agent::fuzz::reply, fixtures: replies },
+    Parser { name: "replies", read: protocol::fuzz::reply, fixtures: replies },
     Parser { name: "streams", read: model::fuzz::stream, fixtures: Vec::new },
     Parser { name: "edits", read: tools::fuzz::edit, fixtures: edits },
     Parser { name: "log", read: log, fixtures: logs },
@@ -105,7 +105,7 @@ fn log(bytes: &[u8]) {
     }
     compare([&recording, &recording]);
     let events = Vec::from_iter(recording.events.iter().map(|stamped| stamped.event.clone()));
-    agent::fuzz::resume(&events);
+    protocol::fuzz::resume(&events);
     ui::fuzz::show(events);
 }
 

@@ -6,25 +6,35 @@
 #![deny(clippy::print_stdout, clippy::print_stderr, unsafe_code)]
 
 mod agent;
+mod agent_io;
 mod bus;
 mod cli;
 mod code;
 mod config;
+mod context;
+mod conversation;
+mod executor;
 #[cfg(fuzzing)]
 pub mod fuzz;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzz;
 mod git;
+mod host;
 mod http;
 mod locale;
+mod locate;
 mod mcp;
 mod memory;
 mod model;
+mod model_session;
 mod os;
 mod plain;
 mod policy;
 mod process;
+mod protocol;
+mod replay;
 mod secrets;
+mod services;
 mod session;
 mod setup;
 mod shell;

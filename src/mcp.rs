@@ -16,7 +16,7 @@ use tokio::time::timeout;
 
 use crate::config::{McpServer, Transport};
 use crate::plain;
-use crate::process::Service;
+use crate::process::{Owner, Service};
 
 /// Of one server. Every tool is paid for in every request.
 const MOST_TOOLS: usize = 100;
@@ -28,6 +28,7 @@ type Started = Result<(Connection, Vec<Tool>), String>;
 pub struct Servers {
     settings: BTreeMap<String, McpServer>,
     folder: PathBuf,
+    owner: Owner,
     starting: Vec<(String, JoinHandle<Started>)>,
     connected: HashMap<String, Connection>,
     /// Each server's name, with its tools or why it has none.
@@ -47,22 +48,14 @@ pub enum Failure {
 }
 
 impl Servers {
-    pub fn new(settings: BTreeMap<String, McpServer>, folder: PathBuf) -> Self {
-        Self {
-            settings,
-            folder,
-            starting: Vec::new(),
-            connected: HashMap::new(),
-            listed: Vec::new(),
-        }
-    }
-
-    pub fn start(&mut self) {
-        for (name, server) in self.settings.clone().into_iter().rev() {
-            let folder = self.folder.clone();
-            self.starting
-                .push((name, tokio::spawn(async move { connect(&server, &folder).await })));
-        }
+    /// Starts each server in the background, in `folder`.
+    pub fn start(settings: BTreeMap<String, McpServer>, folder: PathBuf, owner: Owner) -> Self {
+        let start = |(name, server): (String, McpServer)| {
+            let (folder, owner) = (folder.clone(), owner.clone());
+            (name, tokio::spawn(async move { connect(&server, &folder, &owner).await }))
+        };
+        let starting = settings.clone().into_iter().rev().map(start).collect();
+        Self { settings, folder, owner, starting, connected: HashMap::new(), listed: Vec::new() }
     }
 
     pub fn is_starting(&self) -> bool {
@@ -100,7 +93,7 @@ impl Servers {
             self.settings.get(name).ok_or_else(|| broke("is not in the settings.".into()))?;
         let connection = match self.connected.remove(name) {
             Some(connection) => connection,
-            None => connect(server, &self.folder).await.map_err(broke)?.0,
+            None => connect(server, &self.folder, &self.owner).await.map_err(broke)?.0,
         };
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
         let outcome = match timeout(server.timeout, connection.client.call_tool(request)).await {
@@ -134,14 +127,14 @@ impl Servers {
     }
 }
 
-async fn connect(server: &McpServer, folder: &Path) -> Started {
+async fn connect(server: &McpServer, folder: &Path, owner: &Owner) -> Started {
     let mut introduction = ClientConfig::default();
     introduction.client_info = Implementation::new("stepglass", env!("CARGO_PKG_VERSION"));
     let mut process = None;
     let listing = async {
         let client = match &server.transport {
             Transport::Program { command, args, env } => {
-                let (service, output, input) = Service::start(command, args, env, folder)
+                let (service, output, input) = Service::start(owner, command, args, env, folder)
                     .map_err(|error| format!("{command}: {error}"))?;
                 process = Some(service);
                 introduction.serve((output, input)).await

@@ -3,9 +3,13 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::conversation::Step;
-use crate::bus::{Action, Decider, Verdict};
+use crate::agent_io::{Abort, Journal};
+use crate::bus::{
+    Action, CommandState, Decider, Detail, Event, Finish, Status, StopReason, Verdict,
+};
+use crate::conversation::{Exchange, Step};
 use crate::plain;
+use crate::tools::{ToolKind, ToolSet};
 
 /// The longest cycle that counts as one.
 const CYCLE: usize = 5;
@@ -14,6 +18,7 @@ const REPEATS: u32 = 2;
 const LISTED: usize = 12;
 const UNUSABLE: u32 = 4;
 const FAILURES: u32 = 6;
+const REPEATING: &str = "You are repeating calls that you have already made, with the same results. Do something different, or answer now.";
 
 #[derive(Clone, Default)]
 pub struct Guard {
@@ -21,7 +26,7 @@ pub struct Guard {
     repeats: u32,
     unusable: u32,
     failures: u32,
-    pub steps: usize,
+    steps: usize,
     commands: usize,
     failed_to_write: bool,
     changed: BTreeSet<String>,
@@ -29,27 +34,56 @@ pub struct Guard {
     tried: Vec<String>,
 }
 
-pub enum Finding {
-    Fine,
-    /// For the model.
-    Warn(String),
-    /// For the user.
-    Abort(String),
-}
-
 impl Guard {
-    /// `acted` is whether the step held a valid call.
-    pub fn after(&mut self, step: &Step, acted: bool) -> Finding {
+    pub fn count_step(&mut self) {
+        self.steps += 1;
+    }
+
+    pub fn has_steps(&self) -> bool {
+        self.steps > 0
+    }
+
+    /// Looks at the latest step, and warns the model or stops the turn if that gets nowhere.
+    /// `has_acted` is whether the step held a valid call.
+    pub fn judge(&mut self, journal: &mut Journal, has_acted: bool) -> Result<(), Abort> {
+        let Some(step) = journal.conversation().turn().next() else { return Ok(()) };
         self.note(step);
-        self.judge(step, acted)
+        self.unusable = if has_acted { 0 } else { self.unusable + 1 };
+        if has_acted {
+            self.count_failures_and_repeats(step);
+        }
+        Err(Abort::Stopped(if self.unusable >= UNUSABLE {
+            StopReason::UnusableReplies { count: UNUSABLE }
+        } else if self.repeats > REPEATS {
+            StopReason::Repeating
+        } else if self.failures >= FAILURES {
+            StopReason::Failures { count: FAILURES }
+        } else if has_acted && self.repeats == REPEATS {
+            return journal.record(Event::Correction { text: REPEATING.into(), call: None });
+        } else {
+            return Ok(());
+        }))
+    }
+
+    /// Records the model's answer. Models often claim success after edits that failed, so the user is warned of that.
+    pub fn answer(&self, journal: &mut Journal, text: String, finish: Finish) -> Result<(), Abort> {
+        journal.record(Event::Answer { text })?;
+        if self.failed_to_write && self.changed.is_empty() && self.commands == 0 {
+            journal.warn("The model's edits failed, and no file was changed.".into())?;
+        }
+        if finish == Finish::Length {
+            Err(Abort::Stopped(StopReason::AnswerCutOff))
+        } else {
+            Ok(())
+        }
     }
 
     fn note(&mut self, step: &Step) {
         self.changed.extend(step.changed.iter().cloned());
-        for exchange in step.exchanges.iter().filter(|it| it.call.name != "give_up") {
+        for exchange in step.exchanges.iter().filter(|exchange| exchange.call.name != "give_up") {
             let args = serde_json::from_str(&exchange.call.arguments).unwrap_or_default();
             let call = Action { id: String::new(), tool: exchange.call.name.clone(), args };
-            let failure = (!exchange.ok).then(|| {
+            let failure = (!exchange.is_ok()).then(|| {
                 format!(" ({})", plain::one_line(exchange.result.lines().next().unwrap_or(""), 80))
             });
             self.tried.push(format!(
@@ -61,66 +95,52 @@ impl Guard {
             let ran =
                 exchange.is_command() && matches!(exchange.decision, Some((Verdict::Accepted, _)));
             self.commands += usize::from(ran);
-            self.failed_to_write |= exchange.decision.is_none()
-                && exchange.result != super::act::SKIPPED
-                && ["write_file", "edit_file", "replace_pattern"].contains(&&*exchange.call.name);
+            let is_edit = ToolSet::built_in()
+                .find(&call.tool)
+                .is_some_and(|tool| tool.kind == ToolKind::Edit);
+            self.failed_to_write |=
+                is_edit && exchange.decision.is_none() && exchange.status == Status::Failed;
         }
     }
 
-    fn judge(&mut self, step: &Step, acted: bool) -> Finding {
-        self.unusable = if acted { 0 } else { self.unusable + 1 };
-        if self.unusable >= UNUSABLE {
-            return Finding::Abort(format!(
-                "{UNUSABLE} replies in a row could not be used; try another --protocol, or a stronger model"
-            ));
-        } else if !acted {
-            return Finding::Fine;
-        }
-
+    fn count_failures_and_repeats(&mut self, step: &Step) {
+        let exchanges = || step.exchanges.iter();
         // While the user decides on each step, the user is the guard against failures.
-        let attended =
-            step.exchanges.iter().any(|it| matches!(it.decision, Some((_, Decider::User))));
-        let failed = !attended && step.exchanges.iter().all(|it| !it.ok);
-        self.failures = if failed { self.failures + 1 } else { 0 };
+        let is_attended =
+            exchanges().any(|exchange| matches!(exchange.decision, Some((_, Decider::User))));
+        self.failures =
+            if is_attended || exchanges().any(Exchange::is_ok) { 0 } else { self.failures + 1 };
         let mut hasher = DefaultHasher::new();
-        step.exchanges
-            .iter()
-            .for_each(|it| (&it.call.name, &it.call.arguments, &it.result).hash(&mut hasher));
-        let print = hasher.finish();
-        // To look again and again at a job that is still silent is no loop. The step limit ends it.
-        let is_waiting = step
-            .exchanges
-            .iter()
-            .all(|it| it.call.name == "job" && it.result.contains(" is running"));
-        self.repeats =
-            if self.recent.contains(&print) && !is_waiting { self.repeats + 1 } else { 0 };
-        self.recent.push_front(print);
-        self.recent.truncate(CYCLE);
-
-        if self.repeats > REPEATS {
-            Finding::Abort("the model kept repeating the same calls with the same results".into())
-        } else if self.failures >= FAILURES {
-            Finding::Abort(format!("{FAILURES} steps in a row ended in errors"))
-        } else if self.repeats >= REPEATS {
-            Finding::Warn("You are repeating calls that you have already made, with the same results. Do something different, or answer now.".into())
-        } else {
-            Finding::Fine
+        for Exchange { call, result, .. } in exchanges() {
+            (&call.name, &call.arguments, result).hash(&mut hasher);
         }
+        // To look again and again at a job that is still silent is no loop. The step limit ends it.
+        let is_waiting = exchanges().all(|exchange| {
+            let is_running = matches!(
+                exchange.detail,
+                Some(Detail::Command { state: CommandState::Running, .. })
+            );
+            is_running && !exchange.is_command()
+        });
+        self.repeats = if self.recent.contains(&hasher.finish()) && !is_waiting {
+            self.repeats + 1
+        } else {
+            0
+        };
+        self.recent.push_front(hasher.finish());
+        self.recent.truncate(CYCLE);
     }
 
-    /// Models often claim success after that.
-    pub fn only_failed_to_write(&self) -> bool {
-        self.failed_to_write && self.changed.is_empty() && self.commands == 0
-    }
-
-    /// The model has given up for `reason`, in the step `last`.
-    pub fn surrender(&self, reason: &str, last: Option<&Step>) -> String {
+    /// Tells the user that the model gave up for `reason` in the step `last`, and what it had tried.
+    pub fn describe_giving_up(&self, reason: &str, last: Option<&Step>) -> String {
         let mut all = self.clone();
-        last.into_iter().for_each(|step| all.note(step));
+        if let Some(step) = last {
+            all.note(step);
+        }
         let earlier = all.tried.len().saturating_sub(LISTED);
         let skipped = (earlier > 0).then(|| plain::counted(earlier, "earlier call"));
         let tried: String =
-            skipped.iter().chain(&all.tried[earlier..]).map(|it| format!("\n- {it}")).collect();
+            skipped.iter().chain(&all.tried[earlier..]).map(|call| format!("\n- {call}")).collect();
         let changed = plain::join_truncated(&Vec::from_iter(all.changed), LISTED);
         let or_nothing =
             |text: String| if text.trim().is_empty() { " nothing".into() } else { text };
@@ -132,12 +152,12 @@ impl Guard {
         )
     }
 
-    /// A stop for `cause`, with what the turn has done.
-    pub fn report(&self, cause: &str) -> String {
+    /// Tells the user why the turn was stopped, and what it had done.
+    pub fn describe_stop(&self, reason: &StopReason) -> String {
         let changed = Vec::from_iter(self.changed.iter().map(String::as_str)).join(", ");
         format!(
             "Stopped: {}. In {} it changed {} and ran {}. To go on, send another prompt (headless: --continue).",
-            cause.trim_end_matches('.'),
+            reason.to_string().trim_end_matches('.'),
             plain::counted(self.steps, "step"),
             if changed.is_empty() { "no file".into() } else { plain::clip(&changed, 400) },
             plain::counted(self.commands, "command"),

@@ -1,206 +1,413 @@
-//! The agent: what it is made of, and how it takes work from the front end. `turn` has the loop.
+//! The agent: a loop of thought, action and observation, and the commands that start it.
 
-mod act;
-mod ask;
-mod attach;
-mod briefing;
-mod by_hand;
-mod context;
-mod conventions;
-mod conversation;
-mod counter;
-mod debugger;
-mod excerpt;
-mod facts;
-#[cfg(any(test, fuzzing))]
-pub mod fuzz;
 mod guard;
-mod inbox;
-mod journal;
-mod live;
-mod memory;
-mod named;
-mod opening;
+mod models;
 mod outcome;
-mod parse;
-mod preview;
-mod protocol;
-mod reading;
-mod replay;
-mod restorations;
+mod pause;
+mod request;
 mod resume;
-mod retry;
-mod rewrite;
-mod snapshot;
-mod stop;
-mod summary;
-mod turn;
 
-use std::collections::{HashSet, VecDeque};
-use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use by_hand::Errand;
-pub use debugger::Breakpoint;
-pub use replay::{Difference, Replayed};
+use serde_json::{Map, Value};
 
-use crate::bus::{AgentEnd, Decision, Delta, Event};
-use crate::code::Map;
-use crate::config::Settings;
-use crate::mcp::Servers;
-use crate::model::{Capabilities, Client, ModelError};
-use crate::policy::Policy;
+pub use request::record_reply;
+
+use crate::agent_io::{Abort, AgentIo, Breakpoint, Debugger, Inbox, Journal, Received, Trouble};
+use crate::bus::{
+    Action, AgentEnd, AgentStatus, Command, Delta, Ending, Event, Finish, Reply, Run, StopReason,
+    ends_in_plan_mode,
+};
+use crate::config::{LONGEST_WAIT_SECONDS, Settings};
+use crate::context::{self, ContextManager};
+use crate::executor::{ActionContext, Approver, Environment, Executor, PolicyApprover, Snapshot};
+use crate::model::Backend;
+use crate::policy::{Caller, Policy};
 use crate::process::{Jobs, Sandbox};
+use crate::protocol::Intent;
+use crate::services::Services;
 use crate::session::Log;
-use crate::undo::ChangeLog;
-
-use crate::workspace::Workspace;
-use counter::Counter;
-use debugger::Debugger;
+use crate::tools::{Call, Outcome, output_budget};
 use guard::Guard;
-use inbox::{Inbox, Work};
-use journal::Journal;
-use protocol::Refused;
-
+use models::Models;
+use request::Step;
 use resume::Unfinished;
-use snapshot::Snapshot;
 
 /// What an agent is made from.
-pub struct Parts {
+pub struct AgentConfig {
+    pub services: Services,
     pub settings: Settings,
+    pub policy: Policy,
+    /// It confines the commands that run unasked.
+    pub sandbox: Option<Sandbox>,
+    /// With none, the agent can only call tools and run commands for the user.
+    pub backend: Option<Box<dyn Backend>>,
     pub step_mode: bool,
     pub breakpoints: Vec<Breakpoint>,
-    pub policy: Policy,
-    /// For the commands that run unasked.
-    pub sandbox: Option<Sandbox>,
-    pub workspace: Arc<Workspace>,
-    pub change_log: Arc<ChangeLog>,
-    pub map: Arc<Map>,
     pub log: Log,
     /// The events of the session that this one goes on from.
     pub events: Vec<Event>,
 }
 
 pub struct Agent {
-    settings: Settings,
-    policy: Policy,
-    sandbox: Option<Sandbox>,
-    workspace: Arc<Workspace>,
-    change_log: Arc<ChangeLog>,
-    map: Arc<Map>,
-    jobs: Jobs,
-    servers: Servers,
-    by_hand: bool,
-    client: Client,
-    /// `None` until the server has said.
-    facts: Option<Capabilities>,
-    has_inquired: bool,
-    refused: Refused,
-    /// What an overflow has shown the window to be, in tokens as we count them.
-    found_window: Option<u32>,
-    counter: Counter,
-    journal: Journal,
-    inbox: Inbox,
-    in_turn: bool,
-    snapshot: Snapshot,
+    io: AgentIo,
+    models: Models,
+    context: ContextManager,
+    approver: PolicyApprover,
+    executor: Executor,
+    /// The review that was open when the session broke off.
     unfinished: Option<Unfinished>,
-    /// The files that the user has named with an @ since the latest request.
-    mentions: Vec<String>,
-    /// For conventions, in this turn.
-    looked_in: HashSet<PathBuf>,
-    /// In a replay, the decisions on the current action.
-    recorded: Option<VecDeque<Decision>>,
 }
 
-/// Why a turn ends without an answer.
-enum Abort {
-    Cancelled,
-    /// The cause, as part of a sentence.
-    Guard(String),
-    Failed(String),
-    /// With the model's reason.
-    GaveUp(String),
-    /// The user has left in the middle of a review. The turn stays open for them.
-    Left,
-    /// Only the step ends: the user wants the model asked anew.
-    Again,
+/// What lasts for one turn.
+#[derive(Default)]
+struct Turn {
+    guard: Guard,
+    snapshot: Snapshot,
 }
 
-impl From<ModelError> for Abort {
-    fn from(error: ModelError) -> Self {
-        Self::Failed(error.to_string())
-    }
+/// What follows a step.
+#[derive(PartialEq)]
+enum Next {
+    Step,
+    /// A step that the user has just asked for, and that needs no stop ahead of it.
+    StepAgain,
+    Answered,
 }
 
 impl Agent {
-    pub fn new(parts: Parts, client: Client, bus: AgentEnd) -> Self {
-        let journal = Journal::new(parts.log, &parts.events, bus.events.clone());
-        let debugger = Debugger::new(parts.step_mode, parts.breakpoints, bus.events.clone());
-        let jobs =
-            Jobs::new(parts.settings.data_folder.clone(), journal.conversation().jobs, bus.events);
-        Self {
-            map: parts.map,
-            servers: Servers::new(parts.settings.mcp.clone(), parts.workspace.root().into()),
-            by_hand: false,
-            settings: parts.settings,
-            policy: parts.policy,
-            sandbox: parts.sandbox,
-            workspace: parts.workspace,
-            change_log: parts.change_log,
-            client,
-            facts: None,
-            refused: Refused::default(),
-            found_window: None,
-            counter: Counter::default(),
-            journal,
-            inbox: Inbox::new(bus.commands, jobs.clone(), debugger),
-            has_inquired: false,
-            in_turn: false,
-            snapshot: Snapshot::Settled,
-            unfinished: Unfinished::find(&parts.events),
-            recorded: None,
-            mentions: Vec::new(),
-            looked_in: HashSet::new(),
-            jobs,
-        }
-    }
-
-    /// Runs the `errand`, or else takes prompts until the front end goes away. Says what is left running.
-    pub async fn serve(mut self, errand: Option<Errand>) -> Vec<String> {
-        self.servers.start();
-        match errand {
-            Some(errand) => {
-                let outcome = self.run_errand(errand).await;
-                self.end_turn(outcome, &Guard::default());
+    /// The loop. It asks the model for a step and carries that out, until the model answers.
+    async fn run_loop(&mut self, turn: &mut Turn) -> Result<(), Abort> {
+        let mut next = self.finish_review(turn).await?;
+        for nth in 1..=self.settings().max_steps {
+            if next == Next::Step {
+                pause::before_request(&mut self.io, &mut self.models, &self.approver).await?;
             }
-            None => self.take_prompts().await,
+            self.catch_up().await?;
+
+            // Thought: the model sees the conversation so far, and replies.
+            turn.snapshot.start();
+            let (model, is_attended) = (self.models.current()?, self.approver.is_attended());
+            let step = request::next_step(&mut self.io, model, &mut self.context, nth, is_attended)
+                .await?;
+            turn.snapshot.finish_if_ready(&mut self.io).await;
+            turn.guard.count_step();
+
+            // Action and observation: each call is approved and run, and its result joins the conversation.
+            next = self.act_on(step, turn).await?;
+            if next == Next::Answered {
+                return Ok(());
+            }
         }
-        self.map.abandon();
-        self.jobs.shut_down().await
+        Err(Abort::Stopped(StopReason::StepLimit))
     }
 
-    async fn take_prompts(&mut self) {
+    /// Takes in all that has happened since the last step: the user's words and settings, and what jobs did.
+    async fn catch_up(&mut self) -> Result<(), Abort> {
+        let io = &mut self.io;
+        self.executor.connect(io).await?;
+        io.inbox.check()?;
+        let messages = io.inbox.take_messages();
+        io.journal.record_all(messages.into_iter().map(|text| Event::Message { text }))?;
+        self.approver.update_permissions(io)?;
+        self.executor.report_jobs(io)?;
+        self.models.apply_pending_switches(io).await?;
+        self.models.current()?.offer(self.executor.tools().clone());
+        Ok(())
+    }
+
+    /// Does what a reply asks for, and has the guard judge that.
+    async fn act_on(
+        &mut self,
+        Step { intents, finish }: Step,
+        turn: &mut Turn,
+    ) -> Result<Next, Abort> {
+        let (mut has_acted, calls) = (intents.is_empty(), intents.len());
+        for intent in intents {
+            let journal = &mut self.io.journal;
+            match intent {
+                Intent::Answer(text) => {
+                    return turn.guard.answer(journal, text, finish).map(|()| Next::Answered);
+                }
+                Intent::Fault(text, call) => {
+                    self.io.inbox.debugger.notice(Trouble::Error, &text);
+                    journal.record(Event::Correction { text, call })?
+                }
+                Intent::Write(path, objection) => {
+                    let reader = self.models.current()?.reply_reader();
+                    journal.record_all(reader.content_request(
+                        journal.conversation(),
+                        path,
+                        objection,
+                    ))?
+                }
+                Intent::Call(id, call) => match self.act(id, call, calls, turn).await {
+                    Err(Abort::AskAgain) => {
+                        return pause::ask_again(&mut self.io.journal).map(|()| Next::StepAgain);
+                    }
+                    other => has_acted = other.map(|()| true)?,
+                },
+            }
+        }
+        self.io.inbox.check()?;
+        turn.guard.judge(&mut self.io.journal, has_acted).map(|()| Next::Step)
+    }
+
+    /// One action and its observation. `calls` is how many its reply has.
+    async fn act(
+        &mut self,
+        id: String,
+        call: Call,
+        calls: usize,
+        turn: &mut Turn,
+    ) -> Result<(), Abort> {
+        let budget = shared_budget(self.models.current()?.output_budget(), calls);
+        let Self { io, models, approver, executor, .. } = self;
+        let mut context = ActionContext {
+            io,
+            approver,
+            snapshot: &mut turn.snapshot,
+            caller: Caller::Model,
+            budget,
+        };
+        let result = async {
+            context.io.journal.record(Event::Action(call.action(id)))?;
+            let outcome = pause::run_tool(&mut context, executor, models, call).await?;
+            executor.carry_out(&mut context, outcome).await
+        };
+        let result = result.await;
+        context.observe(result)
+    }
+
+    /// Asks the user again about the proposal at which the session broke off, and goes on with its reply.
+    async fn finish_review(&mut self, turn: &mut Turn) -> Result<Next, Abort> {
+        self.approver.update_permissions(&mut self.io)?;
+        let Some(unfinished) = self.unfinished.take() else { return Ok(Next::Step) };
+        self.executor.connect(&mut self.io).await?;
+        let model = self.models.current()?;
+        model.offer(self.executor.tools().clone());
+        let Self { io, approver, executor, .. } = self;
+        let budget = model.output_budget();
+        let mut context = ActionContext {
+            io,
+            approver,
+            snapshot: &mut turn.snapshot,
+            caller: Caller::Resumed,
+            budget,
+        };
+        let intents = unfinished.finish(&mut context, executor, &model.reply_reader()).await?;
+        self.act_on(Step { intents, finish: Finish::Complete }, turn).await
+    }
+
+    /// Must be called inside a runtime, where it starts the MCP servers.
+    pub fn new(config: AgentConfig, bus: AgentEnd) -> Self {
+        let AgentConfig { services, settings, policy, sandbox, backend, log, events, .. } = config;
+        let journal = Journal::new(log, &events, bus.events.clone());
+        let jobs = Jobs::new(
+            settings.data_folder.clone(),
+            journal.conversation().jobs,
+            bus.events.clone(),
+        );
+        let (approve, plan_mode, lacks_sandbox) =
+            (policy.approve, policy.plan_mode, policy.lacks_sandbox);
+        let status =
+            AgentStatus { approve, plan_mode, has_model: backend.is_some(), is_busy: false };
+        let debugger = Debugger::new(config.step_mode, config.breakpoints, bus.events.clone());
+        Self {
+            io: AgentIo { journal, inbox: Inbox::new(bus, status, jobs.clone(), debugger) },
+            models: Models::new(backend, settings.clone(), Arc::clone(&services.workspace)),
+            context: ContextManager::new(services.clone(), &settings),
+            approver: PolicyApprover::new(policy, settings.clone(), jobs.owner().clone()),
+            executor: Executor::new(Environment {
+                services,
+                settings,
+                jobs,
+                sandbox,
+                lacks_sandbox,
+            }),
+            unfinished: Unfinished::find(&events),
+        }
+    }
+
+    /// Takes commands until the front end goes away. Names the jobs that are left running.
+    pub async fn serve(mut self) -> Vec<String> {
         loop {
-            let has_model = self.settings.endpoint.is_some();
-            if has_model && self.unfinished.is_some() {
-                self.turn(None).await;
+            if self.io.inbox.status().has_model {
+                self.context.start_map_if_needed(self.io.journal.conversation());
+                if self.unfinished.is_some() {
+                    self.io.inbox.begin_turn();
+                    self.run_turn(None).await;
+                }
             }
             tokio::select! {
                 biased;
-                work = self.inbox.work() => match work {
-                    Some(Work::Turn(prompt)) => self.turn(prompt).await,
-                    Some(Work::Open(id)) => self.open(id.as_deref()),
-                    Some(Work::Shell(command)) => self.interlude(Some(command)).await,
-                    Some(Work::Compact) => self.interlude(None).await,
-                    Some(_) => drop(self.adopt_switch().await),
-                    None => return,
+                received = self.io.inbox.next_when_idle() => match received {
+                    Some(received) => self.handle_command(received).await,
+                    None => return self.executor.shut_down().await,
                 },
-                // Done while the user types, so that the first prompt does not wait for it.
-                facts = self.client.facts(), if has_model && !self.has_inquired => {
-                    (self.facts, self.has_inquired) = (facts, true);
-                    self.journal.show(Delta::Model(self.model_info()));
-                }
+                // This is done while the user types, so that the first prompt does not wait for it.
+                Some(info) = self.models.probe_once() => self.io.journal.show(Delta::Model(info)),
             }
         }
     }
+
+    async fn handle_command(&mut self, Received { command, answer }: Received) {
+        match command {
+            Command::Open(id) => {
+                answer.give(self.open_session(id.as_deref()).map_err(|error| format!("{error:#}")))
+            }
+            Command::Switch(switch) => drop(self.models.switch(&mut self.io, switch, answer).await),
+            Command::Prompt(_)
+            | Command::Proceed
+            | Command::Compact
+            | Command::Shell(_)
+            | Command::CallTool { .. } => {
+                self.io.inbox.begin_turn();
+                answer.give(Ok(()));
+                let result = match command {
+                    Command::Prompt(text) => return self.run_turn(Some(text)).await,
+                    Command::Shell(line) => self.run_shell(line).await,
+                    Command::CallTool { tool, arguments } => {
+                        self.call_tool(&tool, &arguments).await
+                    }
+                    Command::Compact => self.compact().await,
+                    _ => return self.run_turn(None).await,
+                };
+                self.end_turn(result, &Guard::default());
+            }
+            _ => {}
+        }
+    }
+
+    /// With no prompt, the latest turn goes on.
+    async fn run_turn(&mut self, prompt: Option<String>) {
+        if prompt.is_none() && !self.io.journal.conversation().state.is_open() {
+            self.io.inbox.end_turn();
+            let message = "There is no unanswered turn to go on with. Send a prompt.".into();
+            return self.io.journal.send(Event::End {
+                ending: Ending::Stopped,
+                message,
+                reason: None,
+            });
+        }
+        let Services { workspace, change_log } = self.executor.environment().services.clone();
+        let mut turn = Turn { guard: Guard::default(), snapshot: Snapshot::Wanted(change_log) };
+        let result = match self
+            .io
+            .journal
+            .record(prompt.map_or(Event::Resumed, |text| Event::Prompt { text }))
+        {
+            Ok(()) => self.run_loop(&mut turn).await,
+            unlogged => unlogged,
+        };
+        if result != Err(Abort::Detached) {
+            turn.snapshot.finish(&mut self.io).await;
+            outcome::record(&mut self.io, workspace, turn.guard.has_steps()).await;
+        }
+        self.end_turn(result, &turn.guard);
+    }
+
+    fn end_turn(&mut self, result: Result<(), Abort>, guard: &Guard) {
+        self.io.inbox.end_turn();
+        let (ending, message, reason) = match result {
+            Ok(()) => (Ending::Answered, String::new(), None),
+            Err(Abort::Detached) => return,
+            Err(Abort::Cancelled | Abort::AskAgain) => (Ending::Cancelled, String::new(), None),
+            Err(Abort::Stopped(reason)) => {
+                (Ending::Stopped, guard.describe_stop(&reason), Some(reason))
+            }
+            Err(Abort::GaveUp(why)) => (
+                Ending::Failed,
+                guard.describe_giving_up(&why, self.io.journal.conversation().turn().next()),
+                None,
+            ),
+            Err(Abort::Failed(message)) => (Ending::Failed, message, None),
+        };
+        self.io.journal.record_result(Event::End { ending, message, reason });
+        crate::memory::give_back();
+    }
+
+    async fn compact(&mut self) -> Result<(), Abort> {
+        context::compact_now(&mut self.io, self.models.current()?).await
+    }
+
+    /// Runs a command that the user has typed. It is checkpointed like any other, so undo takes it back.
+    async fn run_shell(&mut self, command: String) -> Result<(), Abort> {
+        let args = Map::from_iter([("command".into(), command.clone().into())]);
+        let budget = self.begin_users_call(format!("!{command}"), "execute_command", args)?;
+        let folder = self.executor.environment().services.workspace.root().to_string_lossy().into();
+        let run = Run { command, folder, timeout_seconds: LONGEST_WAIT_SECONDS, ..Run::default() };
+        let Self { io, approver, executor, .. } = self;
+        let mut context = ActionContext {
+            io,
+            approver,
+            snapshot: &mut Snapshot::Done,
+            caller: Caller::Typed,
+            budget,
+        };
+        let result = executor.carry_out(&mut context, Outcome::Command(run)).await;
+        context.observe(result)
+    }
+
+    /// Calls a tool for the user, as the model would.
+    async fn call_tool(&mut self, tool: &str, arguments: &Map<String, Value>) -> Result<(), Abort> {
+        self.executor.connect(&mut self.io).await?;
+        let call = self.executor.tools().call(tool, arguments).map_err(Abort::Failed)?;
+        let prompt = format!("by hand: {tool} {}", serde_json::json!(arguments));
+        let budget = self.begin_users_call(prompt, &call.name, call.args.clone())?;
+        let Self { io, approver, executor, .. } = self;
+        let mut context = ActionContext {
+            io,
+            approver,
+            snapshot: &mut Snapshot::Done,
+            caller: Caller::Manual,
+            budget,
+        };
+        executor.execute(&mut context, call).await
+    }
+
+    /// Records a turn in which no model is asked, up to its action. Gives the budget for the observation.
+    fn begin_users_call(
+        &mut self,
+        text: String,
+        tool: &str,
+        args: Map<String, Value>,
+    ) -> Result<usize, Abort> {
+        let step = self.io.journal.conversation().steps.saturating_add(1);
+        self.io.journal.record_all([
+            Event::Prompt { text },
+            Event::ByHand,
+            Event::Request { step, nth: 1, limit: self.settings().max_steps },
+            Event::Reply(Reply { finish: Finish::Complete, ..Reply::default() }),
+            Event::Action(Action { id: format!("call_{step}_1"), tool: tool.into(), args }),
+        ])?;
+        let without_model = output_budget(self.settings().context);
+        Ok(self.models.current().map_or(without_model, |model| model.output_budget()))
+    }
+
+    /// Leaves this session for the one with `id`, or else for a new one.
+    fn open_session(&mut self, id: Option<&str>) -> anyhow::Result<()> {
+        let left = self.io.journal.session().to_owned();
+        let events = self.io.journal.switch_to(id)?;
+        let (entered, conversation) = (self.io.journal.session(), self.io.journal.conversation());
+        // A fork goes on with the jobs that its model has started.
+        let is_fork = conversation.forebears.last().is_some_and(|(from, _)| *from == left);
+        let kept = if is_fork { conversation.jobs } else { 0 };
+        self.executor.environment().jobs.change_session(&left, entered, conversation.jobs, kept);
+        self.io.inbox.leave_session();
+        self.io.inbox.update_status(|status| status.plan_mode |= ends_in_plan_mode(&events));
+        self.approver.leave_session();
+        self.unfinished = Unfinished::find(&events);
+        self.io.journal.show(Delta::Opened(events));
+        Ok(())
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.executor.environment().settings
+    }
+}
+
+/// The budget for each of a reply's `calls`, whose results have to fit in the window together.
+pub fn shared_budget(whole: usize, calls: usize) -> usize {
+    (whole * 3 / 2 / calls.max(1)).clamp(512, whole)
 }

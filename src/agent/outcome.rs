@@ -1,26 +1,48 @@
-//! The files that a prompt names and its turn has left as they were. A model may well say otherwise.
+//! What a turn changed, and which files its prompt names that it did not. A model may well say otherwise.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::named::{self, Listing};
+use crate::agent_io::AgentIo;
+use crate::bus::{Event, Outcome};
 use crate::code;
+use crate::locate::{self, Listing};
 use crate::workspace::Workspace;
 
 /// The end of the turn waits for the search.
 const SYMBOL_TIME: Duration = Duration::from_millis(500);
 
-/// `prose` is the prompt without what was piped into it.
-pub fn unchanged(workspace: &Workspace, prose: &str, changed: &[String]) -> Vec<String> {
+/// Records the outcome of the turn. A question that changed no file has none, and nor has a prompt with no reply.
+pub async fn record(io: &mut AgentIo, workspace: Arc<Workspace>, has_reply: bool) {
+    let conversation = io.journal.conversation();
+    let changes = &conversation.current.changes;
+    let mut outcome =
+        Outcome { changed: changes.paths(), more: changes.unlisted, unchanged: Vec::new() };
+    let prose = locate::prose(conversation.prompt().map_or("", |prompt| &prompt.text));
+    let is_question = outcome.changed.is_empty() && locate::is_question(&prose);
+    // Where not all that changed is listed, no file is known to be unchanged.
+    if has_reply && !io.inbox.status().plan_mode && !is_question && outcome.more == 0 {
+        let changed = outcome.changed.clone();
+        outcome.unchanged =
+            io.blocking(move || unchanged(&workspace, &prose, &changed)).await.unwrap_or_default();
+    }
+    if outcome != Outcome::default() {
+        io.journal.record_result(Event::Outcome(outcome));
+    }
+}
+
+/// The files that `prose` names and that are not among the `changed`. It is the prompt without any piped input.
+fn unchanged(workspace: &Workspace, prose: &str, changed: &[String]) -> Vec<String> {
     let mut groups = Listing::new(workspace, changed).named_in(prose);
     if groups.is_empty() {
-        let names = named::symbol_names(&named::words(prose));
+        let names = locate::symbol_names(&locate::words(prose));
         let has_a_name = |path: &String| {
             let text = code::read(&workspace.root().join(path));
             text.is_some_and(|text| names.iter().any(|name| code::has_word(&text, name)))
         };
         // A name says only roughly where to work, so a change to any file that has one will do.
         if !names.is_empty() && !changed.iter().any(has_a_name) {
-            let symbols = named::symbols(workspace, &names, SYMBOL_TIME);
+            let symbols = locate::symbols(workspace, &names, SYMBOL_TIME);
             groups.push(symbols.into_iter().flat_map(|symbol| symbol.definers).collect());
         }
     }

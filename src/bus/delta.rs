@@ -1,6 +1,6 @@
 //! Progress that a later event supersedes. None of it is logged.
 
-use super::{DebuggerState, Event, InkedLine, JobView, ModelInfo};
+use super::{AgentStatus, CommandId, DebuggerState, Event, InkedLine, JobView, ModelInfo};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Delta {
@@ -39,8 +39,13 @@ pub enum Delta {
     /// The next request waits for free memory, or for [`super::Command::Continue`].
     WaitingForMemory,
     DebuggerState(DebuggerState),
-    /// Why the latest command came to nothing.
-    CommandRejected(String),
+    /// The agent has taken the command with this id, or says why it has not. Every command gets one of these.
+    Answered {
+        id: CommandId,
+        result: Result<(), String>,
+    },
+    /// It is sent at the start, and whenever a part of it changes.
+    Status(AgentStatus),
     /// The agent has turned to the session that holds these.
     Opened(Vec<Event>),
 }

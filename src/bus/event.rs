@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Action, Approve, Blob, Briefing, Cause, Change, Decision, Delta, Goal, Home, Intervention,
-    ModelInfo, Observation, Outcome, Proposal, Reply, Restoration, Seen, Sent, Stop, ToolCall,
-    Usage,
+    ModelInfo, Observation, Outcome, Proposal, Reply, Restoration, Seen, Sent, Stop, StopReason,
+    ToolCall, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -147,6 +147,9 @@ pub enum Event {
     ContentAsked {
         path: String,
         text: String,
+        /// The content that it gave before left out some definitions, and `text` says so.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        after_omission: bool,
     },
     /// Step `step` of the session begins. It is step `nth` of its turn, which may take `limit`.
     Request {
@@ -222,6 +225,9 @@ pub enum Event {
         ending: Ending,
         #[serde(default, skip_serializing_if = "String::is_empty")]
         message: String,
+        /// Why a limit or a guard has stopped it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reason: Option<StopReason>,
     },
     /// Progress that a later event supersedes. It is never logged.
     #[serde(skip)]

@@ -37,7 +37,7 @@ pub use query::{
 pub use reply::{Finish, Reply, ToolCall, Usage};
 pub use sent::{Sent, TokenBreakdown};
 pub use setup::{Entry, Form, Gauge, Offer, SetupOutcome, SetupStep};
-pub use turn::{Outcome, TurnState, ends_in_plan_mode};
+pub use turn::{AgentStatus, Outcome, StopReason, TurnState, ends_in_plan_mode};
 
 pub use crate::config::{Approve, Price, ProtocolChoice};
 pub use crate::undo::{Cause, Home, RestoreKind, RestorePlan};
@@ -46,7 +46,7 @@ pub use crate::workspace::{Blob, CONTEXT, Change, DiffRow, FileChange, Part, edi
 #[derive(Debug, PartialEq)]
 pub enum Command {
     Prompt(String),
-    /// Answers the proposal with its id. One for any other id is ignored.
+    /// Answers the proposal with its id. One for any other id is rejected.
     Decide(Decision),
     /// Counts from the next proposal on.
     Approve(Approve),
@@ -73,6 +73,11 @@ pub enum Command {
     Open(Option<String>),
     /// The user's own command, to run now.
     Shell(String),
+    /// Calls a tool as the model would, and asks no model.
+    CallTool {
+        tool: String,
+        arguments: serde_json::Map<String, serde_json::Value>,
+    },
     /// Whether the model may only read. It counts from the next proposal on.
     SetPlanMode(bool),
     /// Summarises the conversation now.
@@ -80,14 +85,31 @@ pub enum Command {
     Cancel,
 }
 
+/// Commands are numbered from 1, in the order in which they are sent.
+pub type CommandId = u64;
+
+pub struct CommandSender {
+    sender: UnboundedSender<(CommandId, Command)>,
+    sent: CommandId,
+}
+
+impl CommandSender {
+    /// Gives the id that the command's [`Delta::Answered`] will have. If the agent is gone, its events end instead.
+    pub fn send(&mut self, command: Command) -> CommandId {
+        self.sent += 1;
+        let _ = self.sender.send((self.sent, command));
+        self.sent
+    }
+}
+
 /// Closing either end means "stop": the agent cancels its turn and exits.
 pub struct FrontEnd {
-    pub commands: UnboundedSender<Command>,
+    pub commands: CommandSender,
     pub events: UnboundedReceiver<Event>,
 }
 
 pub struct AgentEnd {
-    pub commands: UnboundedReceiver<Command>,
+    pub commands: UnboundedReceiver<(CommandId, Command)>,
     pub events: UnboundedSender<Event>,
 }
 
@@ -95,5 +117,5 @@ pub fn connect() -> (FrontEnd, AgentEnd) {
     let (commands, agent_commands) = unbounded_channel();
     let (agent_events, events) = unbounded_channel();
     let agent = AgentEnd { commands: agent_commands, events: agent_events };
-    (FrontEnd { commands, events }, agent)
+    (FrontEnd { commands: CommandSender { sender: commands, sent: 0 }, events }, agent)
 }

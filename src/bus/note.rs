@@ -160,7 +160,7 @@ impl Event {
             Self::JobEnded { id, how } => format!("Job {id} has ended: {how}."),
             Self::Plan { items } => Vec::from_iter(items.iter().map(Goal::describe)).join("\n"),
             Self::Repaired { repairs } => repairs.join("; "),
-            Self::ContentAsked { path, text } => format!("for the content of {path}\n{text}"),
+            Self::ContentAsked { path, text, .. } => format!("for the content of {path}\n{text}"),
             Self::Reply(reply) => reply.thinking.trim().into(),
             Self::Action(action) => action.headline(),
             Self::Paused(stop) => stop.why.clone(),

@@ -2,11 +2,45 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Event;
+use super::{Approve, Event};
 use crate::plain;
 
 /// How many files of each kind the words for an [`Outcome`] name.
 const NAMED: usize = 12;
+
+/// The agent's modes, as it will apply them to the next proposal, and whether it can take a prompt.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AgentStatus {
+    pub approve: Approve,
+    pub plan_mode: bool,
+    pub has_model: bool,
+    pub is_busy: bool,
+}
+
+/// The limit or the guard that has stopped a turn. It is displayed as a part of a sentence.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum StopReason {
+    #[error("there was no answer within the step limit (--max-steps)")]
+    StepLimit,
+    #[error("the answer was cut off at the length limit (--context, max_output)")]
+    AnswerCutOff,
+    #[error("the provider's content filter ended the reply; reword the prompt")]
+    ContentFilter,
+    #[error(
+        "{count} replies in a row could not be used; try another --protocol, or a stronger model"
+    )]
+    UnusableReplies { count: u32 },
+    #[error("the model kept repeating the same calls with the same results")]
+    Repeating,
+    #[error("{count} steps in a row ended in errors")]
+    Failures { count: u32 },
+    #[error("only {} of memory is free; free some, or lower min_free_memory", plain::size(*free))]
+    LowMemory { free: u64 },
+    /// A breakpoint was hit with nobody at the keyboard.
+    #[error("{why}")]
+    Breakpoint { why: String },
+}
 
 /// Whether there is a turn to go on with, as a fold over the events.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

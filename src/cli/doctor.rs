@@ -1,9 +1,9 @@
 //! `stepglass doctor`: each thing that has to work, and the fix where it does not.
 
-use super::wiring::{self, Project};
 use super::{BAD_USAGE, Flags, NOT_FINISHED, print};
 use crate::bus::Gauge;
 use crate::config::{Depth, Endpoint, Folders, Layer, Look, Settings};
+use crate::host::{self, Project};
 use crate::locale::{self, padded, tr};
 use crate::memory::Memory;
 use crate::os;
@@ -56,7 +56,7 @@ impl Report {
 }
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
-    let project = Project::open(flags).and_then(|project| {
+    let project = Project::open(&flags.options()).and_then(|project| {
         ui::remap(&project.settings.keys, &project.settings.config_file).map(|()| project)
     });
     let look = project
@@ -80,7 +80,7 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
             }
             let setup =
                 Setup { settings: settings.clone(), gauge: Gauge::default(), dry_run: true };
-            wiring::runtime()?.block_on(check_model(&setup, &mut report));
+            host::runtime()?.block_on(check_model(&setup, &mut report));
         }
         Err(error) => {
             report.fail("config", error);
@@ -95,7 +95,7 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     }
     report.add(
         "sandbox",
-        sandbox(settings.map_or(flags.sandbox, |settings| flags.wants_sandbox(settings))),
+        sandbox(settings.map_or(flags.sandbox, |settings| flags.options().wants_sandbox(settings))),
     );
     Ok(report.0)
 }
@@ -161,7 +161,7 @@ async fn check_model(setup: &Setup, report: &mut Report) {
         );
     }
     let facts = match setup.client(&server, model, true) {
-        Ok(client) => client.facts().await.unwrap_or_default(),
+        Ok(client) => crate::model::Backend::capabilities(&client).await.unwrap_or_default(),
         Err(_) => return,
     };
     let (asked, largest) = (setup.settings.context, facts.largest_window);

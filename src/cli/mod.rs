@@ -7,13 +7,11 @@ mod manual;
 mod narrate;
 mod piped;
 mod print;
-mod queries;
 mod replay;
 mod restore;
 mod rewind;
 mod run;
 mod save_task;
-mod scratch;
 mod screen;
 mod sessions;
 mod setup;
@@ -22,15 +20,15 @@ mod tool;
 mod tour;
 mod trace;
 mod trust;
-mod wiring;
 
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::agent::Breakpoint;
+use crate::agent_io::Breakpoint;
 use crate::bus::RestoreKind;
-use crate::config::{Layer, Settings};
+use crate::config::Layer;
+use crate::host::{Options, Resume};
 
 const NOT_FINISHED: u8 = 1;
 const BAD_USAGE: u8 = 2;
@@ -96,8 +94,20 @@ struct Flags {
 }
 
 impl Flags {
-    fn wants_sandbox(&self, settings: &Settings) -> bool {
-        self.sandbox || settings.commands.sandbox == Some(true)
+    fn options(&self) -> Options {
+        Options {
+            settings: self.settings.clone(),
+            dry_run: self.dry_run,
+            plan_mode: self.plan,
+            sandbox: self.sandbox,
+            step_mode: self.step_mode,
+            breakpoints: self.breakpoints.clone(),
+            resume: self
+                .resume
+                .clone()
+                .map(Resume::Id)
+                .or(self.continue_latest.then_some(Resume::Latest)),
+        }
     }
 }
 

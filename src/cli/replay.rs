@@ -3,14 +3,12 @@
 use clap::Args;
 use similar::TextDiff;
 
-use super::scratch::Scratch;
-use super::wiring::{self, Project};
 use super::{Flags, NOT_FINISHED, print};
-use crate::agent::{Agent, Difference, Replayed};
 use crate::bus::{self, Command};
-use crate::config::Endpoint;
-use crate::model::Client;
+use crate::host::Scratch;
+use crate::host::{self, Project};
 use crate::plain;
+use crate::replay::{Difference, Replayed, replay};
 use crate::session::{Archive, Log};
 use crate::signal::Termination;
 use crate::trace::Trace;
@@ -31,27 +29,31 @@ pub struct Replay {
 
 impl Replay {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
-        let home = Project::open(flags)?;
+        let home = Project::open(&flags.options())?;
         let archive = Archive::at(&home.folders.data);
         let recording = Trace::open(&archive, &self.id)?;
         let first = recording.step(Some(recording.steps().next().map_or(1, |it| it.number())))?;
-        let runtime = wiring::runtime()?;
+        let runtime = host::runtime()?;
         let mut termination = runtime.block_on(async { Termination::listen() })?;
         let scratch = Scratch::new(&home, recording.home.project.as_ref())?;
         scratch.fill_for(&home, first)?.iter().for_each(print::notice);
         let mut log = Log::new(archive, scratch.project.id());
         log.discard();
-        let parts = scratch.project.clone().parts_with(flags, false, log, Vec::new());
+        let config =
+            scratch.project.clone().agent_config_with(&flags.options(), false, log, Vec::new());
         let (mut front_end, agent_end) = bus::connect();
-        let client = Client::new(Endpoint::unused()?, &parts.settings);
         let mut cut_short = None;
         let outcome = runtime.block_on(async {
-            let replaying = Agent::new(parts, client, agent_end).replay(&recording, self.ignore_output, &mut front_end.events);
+            let replaying =
+                replay(config, &recording, self.ignore_output, agent_end, &mut front_end.events);
             let mut replaying = std::pin::pin!(replaying);
             loop {
                 tokio::select! {
                     outcome = &mut replaying => break outcome,
-                    status = termination.status() => cut_short = front_end.commands.send(Command::Cancel).ok().map(|()| status),
+                    status = termination.status() => {
+                        front_end.commands.send(Command::Cancel);
+                        cut_short = Some(status);
+                    }
                 }
             }
         });

@@ -4,8 +4,9 @@ use anyhow::bail;
 use clap::Args;
 
 use super::narrate::unified;
-use super::{Flags, NOT_FINISHED, print, wiring};
+use super::{Flags, NOT_FINISHED, print};
 use crate::bus::RestoreKind;
+use crate::host;
 use crate::plain;
 use crate::undo::ChangeLog;
 
@@ -27,7 +28,7 @@ impl Restore {
             RestoreKind::Redo if self.force => RestoreKind::ForcedRedo,
             other => other,
         };
-        let change_log = wiring::change_log(flags)?;
+        let change_log = host::change_log(&flags.options())?;
         Ok(match self.restore(kind, &change_log, flags.dry_run) {
             Ok(text) => print::finish(text),
             Err(error) => {

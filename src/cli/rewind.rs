@@ -3,9 +3,10 @@
 use clap::{Args, ValueEnum};
 
 use super::narrate::unified;
-use super::{Flags, NOT_FINISHED, print, wiring};
+use super::{Flags, NOT_FINISHED, print};
 use crate::bus::{self, RestorePlan};
 use crate::config::Folders;
+use crate::host;
 use crate::session::Archive;
 use crate::trace::{Rewinding, Trace};
 
@@ -49,7 +50,7 @@ enum Part {
 impl Rewind {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         let (change_log, archive) =
-            (wiring::change_log(flags)?, Archive::at(&Folders::find()?.data));
+            (host::change_log(&flags.options())?, Archive::at(&Folders::find()?.data));
         let recording = Trace::open(&archive, &self.id)?;
         let wish = bus::Rewind {
             session: recording.id.clone(),

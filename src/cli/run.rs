@@ -6,10 +6,12 @@ use anyhow::ensure;
 use clap::Args;
 
 use super::narrate::{Detail, narrate};
-use super::{Flags, NOT_FINISHED, piped, print, wiring};
-use crate::agent::{Errand, Parts};
-use crate::bus::{self, Command, Ending, Event, FrontEnd};
-use crate::config::{Endpoint, Template};
+use super::{Flags, NOT_FINISHED, piped, print};
+use crate::agent::AgentConfig;
+use crate::bus::{Command, Ending, Event, FrontEnd};
+use crate::config::Template;
+use crate::host;
+use crate::model::Client;
 use crate::signal::Termination;
 
 pub const EXAMPLES: &str = "\
@@ -46,7 +48,7 @@ impl Run {
             !flags.step_mode,
             "--step-mode waits for keys, so it needs the full screen. Leave out `run`."
         );
-        let project = wiring::Project::open(flags)?;
+        let project = host::Project::open(&flags.options())?;
         let expand = |it: &str| match it.starts_with('/') {
             true => {
                 Template::expand(&Template::all(&project.folders.config, &project.workspace), it)
@@ -60,10 +62,13 @@ impl Run {
             }
             (typed, piped) => typed.or(piped),
         };
-        let parts = project.parts(flags, false)?;
-        parts.settings.notices.iter().for_each(print::notice);
-        let endpoint = wiring::endpoint(&parts.settings)?;
-        follow(parts, endpoint, Work::Task(task), |event| self.report(event))
+        let mut config = project.agent_config(&flags.options(), false)?;
+        config.settings.notices.iter().for_each(print::notice);
+        config.backend =
+            Some(Box::new(Client::new(host::endpoint(&config.settings)?, &config.settings)));
+        run_headless(config, task.map_or(Command::Proceed, Command::Prompt), |event| {
+            self.report(event)
+        })
     }
 
     fn report(&self, event: &Event) -> io::Result<()> {
@@ -77,29 +82,18 @@ impl Run {
     }
 }
 
-pub enum Work {
-    Task(Option<String>),
-    Errand(Errand),
-}
-
-/// Does `work` with nobody at the keyboard, shows `report` each event that is logged, and gives the exit status.
-pub fn follow(
-    parts: Parts,
-    endpoint: Endpoint,
-    work: Work,
+/// Gives an agent one `command` with nobody at the keyboard, shows `report` each event that is logged, and
+/// gives the exit status.
+pub fn run_headless(
+    config: AgentConfig,
+    command: Command,
     report: impl FnMut(&Event) -> io::Result<()>,
 ) -> anyhow::Result<u8> {
-    let runtime = wiring::runtime()?;
+    let runtime = host::runtime()?;
     let termination = runtime.block_on(async { Termination::listen() })?;
-    let (front_end, agent_end) = bus::connect();
-    let errand = match work {
-        Work::Task(task) => front_end
-            .commands
-            .send(task.map_or(Command::Proceed, Command::Prompt))
-            .map(|()| None)?,
-        Work::Errand(errand) => Some(errand),
-    };
-    let agent = wiring::start(parts, endpoint, agent_end, errand)?;
+    let _warm_up = host::WarmUp::start(&config);
+    let (mut front_end, agent) = host::start_agent(config)?;
+    front_end.commands.send(command);
     let status = runtime.block_on(until_the_end(front_end, termination, report));
     let _ = agent.join();
     Ok(status)
@@ -116,7 +110,7 @@ async fn until_the_end(
             event = bus.events.recv() => event,
             status = termination.status() => {
                 cut_short = Some(status);
-                let _ = bus.commands.send(Command::Cancel);
+                bus.commands.send(Command::Cancel);
                 continue;
             }
         };
@@ -129,9 +123,9 @@ async fn until_the_end(
             && cut_short.is_none()
         {
             cut_short = Some(print::status(Err(error)).max(NOT_FINISHED));
-            let _ = bus.commands.send(Command::Cancel);
+            bus.commands.send(Command::Cancel);
         }
-        if let Event::End { ending, message } = event {
+        if let Event::End { ending, message, .. } = event {
             if !message.is_empty() {
                 print::notice(message);
             }

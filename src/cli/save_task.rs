@@ -8,9 +8,9 @@ use anyhow::{Context, ensure};
 use clap::Args;
 
 use super::eval::{Suite, suite_file};
-use super::scratch::Scratch;
-use super::wiring::Project;
 use super::{Flags, print};
+use crate::host::Project;
+use crate::host::Scratch;
 use crate::plain;
 use crate::trace::Trace;
 use crate::workspace::{ProjectPath, Workspace};
@@ -38,7 +38,7 @@ pub struct SaveTask {
 
 impl SaveTask {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
-        let home = Project::open(flags)?;
+        let home = Project::open(&flags.options())?;
         let (recording, _) = Trace::export(&home.folders, &self.id)?;
         let step = recording.step(self.step)?;
         let name = self.name.unwrap_or(format!(

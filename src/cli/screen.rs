@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 
-use super::queries::QueryService;
-use super::wiring::{self, Project};
 use super::{Flags, print};
 use crate::bus::{self, ModelInfo};
-use crate::config::{Endpoint, Template};
+use crate::config::Template;
+use crate::host::QueryService;
+use crate::host::{self, Options, Project};
+use crate::model::{Backend, Client, Scripted};
 use crate::session::Prompts;
 use crate::{locale, process, ui};
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
-    let (status, session) = open(Project::open(flags)?, flags)?;
+    let (status, session) = open(Project::open(&flags.options())?, &flags.options(), None)?;
     if let Some(id) = session {
         print::note(&format!(
             "{}\n",
@@ -24,37 +25,46 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     Ok(status)
 }
 
-/// Gives the exit status, and the session's id if one began.
-pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<String>)> {
+/// Gives the exit status, and the session's id if one began. The `tour`'s replies stand in for the settings' model.
+pub fn open(
+    project: Project,
+    options: &Options,
+    tour: Option<Scripted>,
+) -> anyhow::Result<(u8, Option<String>)> {
     ui::remap(&project.settings.keys, &project.settings.config_file)?;
-    let queries = QueryService::new(project.clone(), flags.dry_run);
+    let queries = QueryService::new(project.clone(), options.dry_run);
     let templates = Template::all(&project.folders.config, &project.workspace);
     let mut prompts = Prompts::at(project.id().folder_for(project.workspace.root()));
-    let mut parts = project.parts(flags, true)?;
+    let mut config = project.agent_config(options, true)?;
     // A session that was left in plan mode comes back in it.
-    parts.policy.plan_mode |= bus::ends_in_plan_mode(&parts.events);
+    config.policy.plan_mode |= bus::ends_in_plan_mode(&config.events);
     ensure!(
         stdin().is_terminal() && stdout().is_terminal(),
         "the full screen needs a terminal. In a script, use: stepglass run \"TASK\""
     );
-    let settings = &parts.settings;
-    let endpoint = settings.endpoint.clone().map(process::unlock).transpose()?;
+    let settings = &config.settings;
+    let is_tour = tour.is_some();
+    config.backend = match (tour, settings.endpoint.clone()) {
+        (Some(tour), _) => Some(Box::new(tour) as Box<dyn Backend>),
+        (None, Some(endpoint)) => Some(Box::new(Client::new(process::unlock(endpoint)?, settings))),
+        (None, None) => None,
+    };
     let launch = ui::Launch {
-        project: parts.change_log.project().home().project,
-        model: endpoint.as_ref().map(|endpoint| ModelInfo {
-            name: endpoint.model.clone(),
+        project: config.services.change_log.project().home().project,
+        model: config.backend.as_ref().map(|backend| ModelInfo {
+            name: backend.identity().model,
             protocol: settings.protocol.name().into(),
             ..ModelInfo::default()
         }),
-        is_tour: endpoint.iter().any(|it| it.is_recorded),
+        is_tour,
         max_steps: settings.max_steps,
         approve: settings.approve,
-        dry_run: flags.dry_run,
-        plan: parts.policy.plan_mode,
+        dry_run: options.dry_run,
+        plan: config.policy.plan_mode,
         look: settings.look,
         editor: process::editor(),
         notices: settings.notices.clone(),
-        history: parts.events.clone(),
+        history: config.events.clone(),
         prompts: prompts.history(),
         draft: prompts.adopt_draft(),
         templates,
@@ -64,9 +74,9 @@ pub fn open(project: Project, flags: &Flags) -> anyhow::Result<(u8, Option<Strin
         ui::Kept::Sent(text) => prompts.remember(text),
     });
 
-    let runtime = wiring::runtime()?;
-    let (front_end, agent_end) = bus::connect();
-    let agent = wiring::start(parts, endpoint.unwrap_or(Endpoint::unused()?), agent_end, None)?;
+    let runtime = host::runtime()?;
+    let _warm_up = host::WarmUp::start(&config);
+    let (front_end, agent) = host::start_agent(config)?;
     let outcome = runtime.block_on(ui::run(
         launch,
         front_end,

@@ -2,9 +2,10 @@
 
 use clap::{Args, Subcommand};
 
-use super::{NOT_FINISHED, print, wiring};
+use super::{NOT_FINISHED, print};
 use crate::bus::{Filter, Search, SessionSummary};
 use crate::config::Folders;
+use crate::host;
 use crate::plain;
 use crate::session::Archive;
 use crate::trace::Catalog;
@@ -57,7 +58,7 @@ impl Sessions {
             archive.delete(&id)?;
             return Ok(print::status(print::out(&format!("Deleted session {id}.\n"))));
         }
-        let catalog = Catalog::new(archive, wiring::project_id(&wiring::project()?, &folders));
+        let catalog = Catalog::new(archive, host::project_id(&host::project()?, &folders));
         let is_search = self.search.is_some() || self.with.is_some();
         let sessions = match is_search {
             true => catalog.search(&Search {

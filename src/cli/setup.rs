@@ -7,9 +7,9 @@ use anyhow::{Context, bail, ensure};
 use clap::{Args, Subcommand};
 use unicode_width::UnicodeWidthStr;
 
-use super::wiring::{self, Project};
 use super::{Flags, NOT_FINISHED, print, tour};
 use crate::bus::{Entry, Form, Gauge, Offer, SetupOutcome, SetupStep};
+use crate::host::{self, Project};
 use crate::locale::{self, padded, tr};
 use crate::plain;
 use crate::setup::{self, Import};
@@ -44,10 +44,10 @@ enum Action {
 
 impl Setup {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
-        let settings = Project::open(flags)?.settings;
+        let settings = Project::open(&flags.options())?.settings;
         locale::speak(settings.look.language);
         let setup = setup::Setup { settings, gauge: Gauge::default(), dry_run: flags.dry_run };
-        let (runtime, ollama) = (wiring::runtime()?, setup.ollama());
+        let (runtime, ollama) = (host::runtime()?, setup.ollama());
         let take = |step| runtime.block_on(with_progress(&setup.gauge, setup.take(step)));
         let got = match self.action {
             Some(Action::Pull { name }) => runtime

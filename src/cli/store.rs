@@ -1,9 +1,5 @@
 //! `stepglass store`: how much room checkpoints take, and pruning them.
 
-use std::collections::HashSet;
-use std::path::Path;
-
-use anyhow::Context;
 use clap::{Args, Subcommand};
 use jiff::{SignedDuration, Timestamp};
 
@@ -32,23 +28,11 @@ enum Action {
     },
 }
 
-pub fn size(data: &Path) -> anyhow::Result<String> {
-    let files = crate::workspace::Store::at(data)
-        .others(&HashSet::new())
-        .context("cannot read the store")?;
-    Ok(format!(
-        "The store takes {} ({}) in {}, for all your projects. Nothing is deleted automatically: `stepglass store prune` offers to remove what the last 30 days do not need.",
-        plain::size(files.iter().map(|(_, bytes)| bytes).sum()),
-        plain::counted(files.len(), "file"),
-        data.display(),
-    ))
-}
-
 impl Store {
     pub fn execute(self, dry_run: bool) -> anyhow::Result<u8> {
         let data = Folders::find()?.data;
         let Some(Action::Prune { keep, yes }) = self.action else {
-            return Ok(print::finish(format!("{}\n", size(&data)?)));
+            return Ok(print::finish(format!("{}\n", crate::host::store_size(&data)?)));
         };
         let cutoff =
             Timestamp::now().checked_sub(SignedDuration::from_hours(24 * i64::from(keep)))?;

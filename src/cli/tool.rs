@@ -5,12 +5,11 @@ use clap::Args;
 use serde_json::{Map, Value};
 
 use super::narrate::{Detail, narrate};
-use super::run::{Work, follow};
-use super::{BAD_USAGE, Flags, NOT_FINISHED, print, wiring};
-use crate::agent::Errand;
-use crate::bus::Event;
-use crate::config::Endpoint;
-use crate::tools;
+use super::run::run_headless;
+use super::{BAD_USAGE, Flags, NOT_FINISHED, print};
+use crate::bus::{Command, Event};
+use crate::host;
+use crate::tools::ToolSet;
 
 #[derive(Args)]
 pub struct Tool {
@@ -30,14 +29,15 @@ impl Tool {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         let arguments: Map<String, Value> = serde_json::from_str(&self.arguments)
             .context(r#"the arguments are not one JSON object, such as '{"path": "README.md"}'"#)?;
-        let mut parts = wiring::Project::open(flags)?.parts(flags, false)?;
-        parts.settings.notices.iter().for_each(print::notice);
-        if let Some(own) = tools::find(&self.name) {
-            parts.settings.mcp.clear();
+        let options = flags.options();
+        let mut config = host::Project::open(&options)?.agent_config(&options, false)?;
+        config.settings.notices.iter().for_each(print::notice);
+        if let Some(own) = ToolSet::built_in().find(&self.name) {
+            config.settings.mcp.clear();
             // A look at the files is no session to go on with, and needs no checkpoint.
-            if !own.proposes {
-                parts.log.discard();
-                parts.policy.dry_run = true;
+            if !own.proposes() {
+                config.log.discard();
+                config.policy.dry_run = true;
             }
         }
         // Until an observation says otherwise, the call was not valid.
@@ -59,8 +59,8 @@ impl Tool {
             }
             if self.json { print::json(event) } else { Ok(()) }
         };
-        let errand = Errand { tool: self.name.clone(), arguments };
-        let ended = follow(parts, Endpoint::unused()?, Work::Errand(errand), report)?;
+        let ended =
+            run_headless(config, Command::CallTool { tool: self.name.clone(), arguments }, report)?;
         Ok(if status == BAD_USAGE && ended == NOT_FINISHED { status } else { ended.max(status) })
     }
 }

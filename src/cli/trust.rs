@@ -3,8 +3,9 @@
 use anyhow::Context;
 use clap::Args;
 
-use super::{NOT_FINISHED, print, wiring};
+use super::{NOT_FINISHED, print};
 use crate::config::{Folders, PROJECT_FILE};
+use crate::host;
 
 #[derive(Args)]
 pub struct Trust {
@@ -19,9 +20,9 @@ pub struct Trust {
 
 impl Trust {
     pub fn execute(self, dry_run: bool) -> anyhow::Result<u8> {
-        let workspace = wiring::project()?;
+        let workspace = host::project()?;
         let file =
-            wiring::project_file(&workspace, &wiring::project_id(&workspace, &Folders::find()?))?;
+            host::project_file(&workspace, &host::project_id(&workspace, &Folders::find()?))?;
         let file = file.with_context(|| format!("there is no {PROJECT_FILE} in this project."))?;
         if !self.revoke {
             let quoted: String = file

@@ -20,8 +20,6 @@ pub struct Endpoint {
     pub withheld: Option<&'static str>,
     /// The command that prints the key, if it has not been run yet.
     pub key_command: Option<String>,
-    /// No server is asked: the replies are the tour's.
-    pub is_recorded: bool,
     pub saved: SavedEndpoint,
 }
 
@@ -60,22 +58,6 @@ impl Endpoint {
     /// Whether the server is on this machine.
     pub fn is_local(&self) -> bool {
         crate::http::is_local(&self.base)
-    }
-
-    /// For an agent that will ask no model.
-    pub fn unused() -> anyhow::Result<Self> {
-        let base = Url::parse("http://unused.invalid")?;
-        Ok(Self {
-            provider: Provider::Ollama,
-            base,
-            model: String::new(),
-            key: None,
-            key_variable: "API_KEY".into(),
-            withheld: None,
-            key_command: None,
-            is_recorded: false,
-            saved: SavedEndpoint::default(),
-        })
     }
 
     /// Resolves the endpoint from flags, environment and file, or returns `None` if no model is
@@ -180,7 +162,6 @@ impl Endpoint {
             key_variable,
             withheld,
             key_command,
-            is_recorded: false,
             saved,
         }))
     }

@@ -44,7 +44,7 @@ impl Api for Anthropic {
             "model": endpoint.model,
             "stream": true,
             "max_tokens": request.max_output.unwrap_or(DEFAULT_MAX_OUTPUT),
-            "system": request.system,
+            "system": request.system_text(),
             "cache_control": {"type": "ephemeral"},
         });
         if let Some(schema) = &request.schema {
@@ -168,6 +168,10 @@ fn finish_blocks(reply: &mut Reply) {
     }
 }
 
+fn image(media_type: &str, data: &str) -> Value {
+    json!({"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}})
+}
+
 /// Converts the conversation to Anthropic's messages. Results and the prompt that follows them
 /// share one user message, results first.
 fn messages(messages: &[Message]) -> Value {
@@ -175,15 +179,18 @@ fn messages(messages: &[Message]) -> Value {
     let mut ids = Ids::default();
     for message in messages {
         let (role, blocks) = match message {
-            Message::User(text) => ("user", vec![json!({"type": "text", "text": text})]),
+            Message::User(content) => {
+                let images = content.images().map(|(media_type, data)| image(media_type, data));
+                ("user", images.chain([json!({"type": "text", "text": content.text()})]).collect())
+            }
             // A signature holds only while all before it is unchanged.
             Message::Assistant { text, calls, opaque, displaced } => {
                 let opaque = if *displaced { &Value::Null } else { opaque };
                 ids.count(calls);
                 ("assistant", assistant_blocks(text, calls, opaque, &ids))
             }
-            Message::Result { id, ok, text, .. } => {
-                let result = json!({"type": "tool_result", "tool_use_id": ids.safe(id), "content": text, "is_error": !ok});
+            Message::Result { id, ok, content, .. } => {
+                let result = json!({"type": "tool_result", "tool_use_id": ids.safe(id), "content": content.to_json("text", image), "is_error": !ok});
                 ("user", vec![result])
             }
         };

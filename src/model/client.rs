@@ -1,8 +1,9 @@
 //! Sends requests and streams replies, the same way for every provider.
 
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use futures_util::future::join_all;
+use futures_util::future::{LocalBoxFuture, join_all};
 use reqwest::{Method, RequestBuilder, Response, header};
 use serde_json::Value;
 use tokio::time::timeout;
@@ -12,7 +13,10 @@ use super::fault::Silence;
 use super::frames::Frames;
 use super::json::decode;
 use super::stream::{Timing, receive};
-use super::{Api, Capabilities, Fault, ModelError, Probe, ReplyBuilder, Request, root_cause};
+use super::{
+    Api, Backend, Capabilities, Fault, Identity, ModelError, Probe, ReplyBuilder, Request,
+    root_cause,
+};
 use crate::bus::{Finish, Reply};
 use crate::config::{Endpoint, OLLAMA_PORT, Provider, Settings};
 
@@ -21,8 +25,8 @@ const INQUIRY_TIME: Duration = Duration::from_secs(5);
 const DOCUMENT_LIMIT: usize = 16 << 20;
 
 pub struct Client {
-    /// If it could not be built, as where there are no certificates, every request says why.
-    http: Result<reqwest::Client, String>,
+    /// It is built for the first request. If that fails, as where there are no certificates, every request says why.
+    http: OnceLock<Result<reqwest::Client, String>>,
     endpoint: Endpoint,
     pub(super) api: &'static dyn Api,
     first_token: Duration,
@@ -31,10 +35,9 @@ pub struct Client {
 
 impl Client {
     pub fn new(endpoint: Endpoint, settings: &Settings) -> Self {
-        let http = crate::http::client(&endpoint.base).map_err(|error| format!("{error:#}"));
         Self {
             api: super::api(endpoint.provider),
-            http,
+            http: OnceLock::new(),
             endpoint,
             first_token: settings.first_token_timeout,
             between_tokens: settings.between_tokens_timeout,
@@ -45,11 +48,7 @@ impl Client {
         &self.endpoint
     }
 
-    /// `None` if the server could not say just now, and is worth asking again.
-    pub async fn facts(&self) -> Option<Capabilities> {
-        if self.endpoint.is_recorded {
-            return Some(Capabilities { window: Some(8192), ..Capabilities::default() });
-        }
+    async fn probe_all(&self) -> Option<Capabilities> {
         let probes = self.api.probes(&self.endpoint).into_iter();
         let answers = join_all(probes.map(|probe| self.inquire(probe))).await;
         // One that hangs must not cost us what the others said.
@@ -68,39 +67,14 @@ impl Client {
         Some(decode(&document(response).await).unwrap_or_default())
     }
 
-    /// `request` as this server takes it.
-    pub fn body(&self, request: &Request) -> String {
-        self.api.body(&self.endpoint, request).to_string()
-    }
-
-    /// Sends `body`, which is that of `request`, and fills `reply` as it arrives. To cancel, drop
-    /// the future: `reply` keeps what had come.
-    pub async fn stream(
-        &self,
-        request: &Request,
-        body: String,
-        reply: &mut Reply,
-        watch: Watch<'_>,
-    ) -> Result<(), ModelError> {
-        let builder = ReplyBuilder::new(reply, watch);
-        let outcome = match self.endpoint.is_recorded {
-            true => super::recorded::play(request, builder).await,
-            false => self.exchange(request, body, builder).await,
-        };
-        outcome.map_err(|fault| {
-            reply.finish = Finish::Broken;
-            ModelError::new(fault, self.endpoint())
-        })
-    }
-
     async fn exchange(
         &self,
-        request: &Request,
         body: String,
+        offers_tools: bool,
         builder: ReplyBuilder<'_>,
     ) -> Result<(), Fault> {
         let first_token = Silence { limit: self.first_token, setting: "first_token" };
-        let after_output = match !request.tools.is_empty() && self.holds_calls_back() {
+        let after_output = match offers_tools && self.holds_calls_back() {
             true => first_token,
             false => Silence { limit: self.between_tokens, setting: "between_tokens" },
         };
@@ -133,7 +107,9 @@ impl Client {
     }
 
     pub(super) fn bare(&self, method: Method, path: &str) -> Result<RequestBuilder, Fault> {
-        let http = self.http.clone().map_err(Fault::Unreachable)?;
+        let build =
+            || crate::http::client(&self.endpoint.base).map_err(|error| format!("{error:#}"));
+        let http = self.http.get_or_init(build).clone().map_err(Fault::Unreachable)?;
         let mut url = self.endpoint.base.clone();
         let (path, query) = path.split_once('?').unwrap_or((path, ""));
         if !query.is_empty() {
@@ -141,6 +117,41 @@ impl Client {
         }
         url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
         Ok(self.api.authorize(http.request(method, url), self.endpoint.key.as_deref()))
+    }
+}
+
+impl Backend for Client {
+    fn identity(&self) -> Identity {
+        let Endpoint { provider, model, .. } = &self.endpoint;
+        Identity {
+            provider: provider.to_string(),
+            model: model.clone(),
+            is_local: self.endpoint.is_local(),
+        }
+    }
+
+    fn capabilities(&self) -> LocalBoxFuture<'_, Option<Capabilities>> {
+        Box::pin(self.probe_all())
+    }
+
+    fn render(&self, request: &Request) -> String {
+        self.api.body(&self.endpoint, request).to_string()
+    }
+
+    fn stream<'a>(
+        &'a self,
+        body: String,
+        offers_tools: bool,
+        reply: &'a mut Reply,
+        watch: Watch<'a>,
+    ) -> LocalBoxFuture<'a, Result<(), ModelError>> {
+        Box::pin(async move {
+            let outcome = self.exchange(body, offers_tools, ReplyBuilder::new(reply, watch)).await;
+            outcome.map_err(|fault| {
+                reply.finish = Finish::Broken;
+                ModelError::new(fault, &self.endpoint)
+            })
+        })
     }
 }
 

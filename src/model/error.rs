@@ -18,6 +18,11 @@ pub struct ModelError {
 }
 
 impl ModelError {
+    /// A failure of a back end that is no server.
+    pub fn other(remedy: Remedy, cause: String) -> Self {
+        Self { remedy, cause, is_outage: false, advice: "Try again.".into() }
+    }
+
     pub(super) fn new(fault: Fault, endpoint: &Endpoint) -> Self {
         let (cause, advice) = explain(&fault, endpoint);
         let is_outage = match fault {

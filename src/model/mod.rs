@@ -1,8 +1,10 @@
-//! Model servers. Each kind is one [`Api`], which only translates; [`Client`] does the HTTP.
+//! Models. An agent asks a [`Backend`]. [`Client`] is the one for HTTP servers, and has an [`Api`] for each
+//! kind of server, which only translates.
 //!
 //! A new kind is a file here, its line in [`api`], and its name and habits in [`Provider`].
 
 mod anthropic;
+mod backend;
 mod builder;
 mod client;
 mod error;
@@ -17,20 +19,26 @@ mod local;
 mod ollama;
 mod openai;
 mod pace;
-mod recorded;
 mod remedy;
+mod request;
 mod responses;
+mod scripted;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 use reqwest::RequestBuilder;
 use serde_json::Value;
 
+pub use backend::{Backend, Capabilities, Identity};
 pub use builder::{CALL_LIMIT, StreamChunk};
 pub use client::Client;
 pub use error::ModelError;
 pub use fault::root_cause;
 pub use listing::Listed;
 pub use remedy::Remedy;
+pub use request::{Content, Message, Request, Section, SectionKind, ToolSpec};
+pub use scripted::Scripted;
 
 use crate::bus::ToolCall;
 use crate::config::{Endpoint, Provider};
@@ -94,81 +102,6 @@ fn api(provider: Provider) -> &'static dyn Api {
         Provider::Openai => &openai::OpenAi,
         Provider::OpenaiResponses => &responses::Responses,
         Provider::Anthropic => &anthropic::Anthropic,
-    }
-}
-
-/// What a server says of a model. Many say nothing.
-#[derive(Clone, Debug, Default)]
-pub struct Capabilities {
-    pub native_tools: Option<bool>,
-    /// It is known to hold a reply to any JSON Schema.
-    pub constrains: bool,
-    /// The server will know better once the model is loaded.
-    pub provisional: bool,
-    /// Memory that the model will take and does not hold yet.
-    pub bytes_to_load: Option<u64>,
-    /// The window to use unless the user sets one.
-    pub window: Option<u32>,
-    /// The most that the user can set it to.
-    pub largest_window: Option<u32>,
-    pub max_output: Option<u32>,
-    pub quantization: Option<String>,
-}
-
-/// One request, in no provider's shape.
-#[derive(Default)]
-pub struct Request {
-    pub system: String,
-    /// The first is the user's, and no two of the user's are adjacent.
-    pub messages: Vec<Message>,
-    pub tools: Vec<ToolSpec>,
-    /// The reply must be JSON of this shape.
-    pub schema: Option<Value>,
-    /// Take the likeliest token, and do not penalise repeats: code is full of them.
-    pub greedy: bool,
-    pub window: Option<u32>,
-    pub max_output: Option<u32>,
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Message {
-    User(String),
-    Assistant {
-        text: String,
-        /// Their arguments are valid JSON objects.
-        calls: Vec<ToolCall>,
-        opaque: Value,
-        /// Something ahead of it in the conversation has changed since the model wrote it.
-        displaced: bool,
-    },
-    /// One for each call, straight after the message that made it.
-    Result {
-        id: String,
-        tool: String,
-        ok: bool,
-        text: String,
-    },
-}
-
-impl Message {
-    pub fn assistant(text: String) -> Self {
-        Self::Assistant { text, calls: Vec::new(), opaque: Value::Null, displaced: false }
-    }
-}
-
-pub struct ToolSpec {
-    pub name: &'static str,
-    pub description: String,
-    pub schema: Value,
-}
-
-impl ToolSpec {
-    /// The shape that OpenAI began and Ollama follows.
-    fn as_function(&self) -> Value {
-        serde_json::json!({
-            "type": "function",
-            "function": {"name": self.name, "description": self.description, "parameters": self.schema},
-        })
     }
 }
 

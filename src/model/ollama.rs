@@ -33,7 +33,7 @@ impl Api for Ollama {
     }
 
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
-        let mut messages = vec![json!({"role": "system", "content": request.system})];
+        let mut messages = vec![json!({"role": "system", "content": request.system_text()})];
         messages.extend(request.messages.iter().map(message));
         // Left to itself, Ollama silently drops the oldest messages, the task among them.
         let mut body = json!({
@@ -135,9 +135,17 @@ pub(super) fn is_forwarded(entry: &Value) -> bool {
     entry.get("remote_host").is_some()
 }
 
+fn with_images(mut message: Value, content: &super::Content) -> Value {
+    message["content"] = content.text().into();
+    if content.images().next().is_some() {
+        message["images"] = content.images().map(|(_, data)| data).collect();
+    }
+    message
+}
+
 fn message(message: &Message) -> Value {
     match message {
-        Message::User(text) => json!({"role": "user", "content": text}),
+        Message::User(content) => with_images(json!({"role": "user"}), content),
         Message::Assistant { text, calls, opaque, .. } => {
             let call = |call: &ToolCall| {
                 let function = json!({"name": call.name, "arguments": arguments_object(call)});
@@ -153,8 +161,8 @@ fn message(message: &Message) -> Value {
             }
             message
         }
-        Message::Result { id, tool, text, .. } => {
-            json!({"role": "tool", "tool_call_id": id, "tool_name": tool, "content": text})
+        Message::Result { id, tool, content, .. } => {
+            with_images(json!({"role": "tool", "tool_call_id": id, "tool_name": tool}), content)
         }
     }
 }

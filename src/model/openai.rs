@@ -24,7 +24,7 @@ impl Api for OpenAi {
     }
 
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
-        let mut messages = vec![json!({"role": "system", "content": request.system})];
+        let mut messages = vec![json!({"role": "system", "content": request.system_text()})];
         messages.extend(request.messages.iter().map(|each| message(each, endpoint)));
         // DeepSeek wants the key on every message with calls, also where another model made them.
         if endpoint.model.contains("deepseek")
@@ -200,7 +200,10 @@ pub(super) fn safe_id(id: &str, longest: usize, endpoint: &Endpoint) -> String {
 
 fn message(message: &Message, endpoint: &Endpoint) -> Value {
     match message {
-        Message::User(text) => json!({"role": "user", "content": text}),
+        Message::User(content) => {
+            let image = |media_type: &str, data: &str| json!({"type": "image_url", "image_url": {"url": format!("data:{media_type};base64,{data}")}});
+            json!({"role": "user", "content": content.to_json("text", image)})
+        }
         Message::Assistant { text, calls, .. } if calls.is_empty() => {
             json!({"role": "assistant", "content": text})
         }
@@ -222,8 +225,8 @@ fn message(message: &Message, endpoint: &Endpoint) -> Value {
             }
             message
         }
-        Message::Result { id, text, .. } => {
-            json!({"role": "tool", "tool_call_id": safe_id(id, LONGEST_ID, endpoint), "content": text})
+        Message::Result { id, content, .. } => {
+            json!({"role": "tool", "tool_call_id": safe_id(id, LONGEST_ID, endpoint), "content": content.text()})
         }
     }
 }

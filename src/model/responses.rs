@@ -22,7 +22,7 @@ impl Api for Responses {
     }
 
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
-        let mut body = json!({"model": endpoint.model, "stream": true, "store": false, "instructions": request.system});
+        let mut body = json!({"model": endpoint.model, "stream": true, "store": false, "instructions": request.system_text()});
         // Models from before reasoning have refused to be asked for it.
         if !["gpt-3", "gpt-4"].iter().any(|old| endpoint.model.starts_with(old)) {
             body["include"] = json!(["reasoning.encrypted_content"]);
@@ -125,10 +125,15 @@ fn finish(response: &Value, unexplained: Finish, builder: &mut ReplyBuilder) {
 
 fn items(message: &Message, endpoint: &Endpoint) -> Vec<Value> {
     let safe_id = |id: &str| openai::safe_id(id, LONGEST_ID, endpoint);
+    let image = |media_type: &str, data: &str| json!({"type": "input_image", "image_url": format!("data:{media_type};base64,{data}")});
     match message {
-        Message::User(text) => vec![json!({"role": "user", "content": text})],
-        Message::Result { id, text, .. } => {
-            vec![json!({"type": "function_call_output", "call_id": safe_id(id), "output": text})]
+        Message::User(content) => {
+            vec![json!({"role": "user", "content": content.to_json("input_text", image)})]
+        }
+        Message::Result { id, content, .. } => {
+            vec![
+                json!({"type": "function_call_output", "call_id": safe_id(id), "output": content.to_json("input_text", image)}),
+            ]
         }
         Message::Assistant { text, calls, opaque, .. } => {
             let call = |call: &ToolCall| json!({"type": "function_call", "call_id": safe_id(&call.id), "name": call.name, "arguments": call.arguments});
@@ -159,6 +164,6 @@ mod tests {
     #[test]
     fn a_small_model_on_a_local_server_takes_the_likeliest_token() {
         let request = Request { greedy: true, ..Request::default() };
-        assert_eq!(Responses.body(&Endpoint::unused().unwrap(), &request)["temperature"], 0);
+        assert_eq!(Responses.body(&crate::model::tests::endpoint(), &request)["temperature"], 0);
     }
 }

@@ -16,14 +16,10 @@ use rules::Rules;
 pub struct Policy {
     pub approve: Approve,
     pub dry_run: bool,
-    /// Plan mode.
+    /// The model may only read.
     pub plan_mode: bool,
-    /// The user has typed the command themselves.
-    pub is_typed: bool,
     /// Somebody is at the keyboard.
     pub attended: bool,
-    /// The next proposal is one that the user was being asked about when the session broke off.
-    pub asks_anyway: bool,
     /// The user's config names a command that decides when nobody is.
     pub has_reviewer: bool,
     pub allowed: Vec<Prefix>,
@@ -38,20 +34,31 @@ pub struct Policy {
     pub workspace: Arc<Workspace>,
 }
 
-#[derive(Debug, PartialEq)]
+/// Who has made the call that a proposal comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Caller {
+    Model,
+    /// The model, in a session that broke off while the user was being asked. They are asked again, in any mode.
+    Resumed,
+    /// The user, with `stepglass tool`. It is ruled on as a model's call would be.
+    Manual,
+    /// The user, who has typed the command and so needs no asking.
+    Typed,
+}
+
+/// Who is to decide on a proposal.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ruling {
     Allow(Decider),
     AskUser,
     AskReviewer,
     Refuse(Decider),
-    /// In a replay.
-    AsRecorded,
 }
 
 impl Policy {
-    pub fn rule(&self, proposal: &Proposal) -> Ruling {
+    pub fn rule(&self, proposal: &Proposal, caller: Caller) -> Ruling {
         let unasked = match proposal {
-            _ if self.asks_anyway || self.is_guarded(proposal) => None,
+            _ if caller == Caller::Resumed || self.is_guarded(proposal) => None,
             Proposal::Change(_) => (self.approve != Approve::None).then_some(Decider::Approve),
             Proposal::Command(run) => self.lets_run(run),
             Proposal::Read { .. } => None,
@@ -60,7 +67,7 @@ impl Policy {
             _ if self.dry_run && !matches!(proposal, Proposal::Read { .. }) => {
                 Ruling::Refuse(Decider::DryRun)
             }
-            _ if self.is_typed => Ruling::Allow(Decider::User),
+            _ if caller == Caller::Typed => Ruling::Allow(Decider::User),
             _ if self.plan_mode && !matches!(proposal, Proposal::Read { .. }) => {
                 Ruling::Refuse(Decider::Plan)
             }
@@ -136,9 +143,7 @@ mod tests {
             approve: Approve::All,
             dry_run: false,
             plan_mode: false,
-            is_typed: false,
             attended: true,
-            asks_anyway: false,
             has_reviewer: false,
             allowed: vec!["ls".to_owned().try_into().unwrap()],
             allowed_tools: Vec::new(),
@@ -147,8 +152,8 @@ mod tests {
             guarded: Vec::new(),
             workspace: Arc::new(Workspace::open(&std::env::temp_dir()).unwrap()),
         };
-        assert_eq!(policy.rule(&command), Ruling::Allow(Decider::Approve));
+        assert_eq!(policy.rule(&command, Caller::Model), Ruling::Allow(Decider::Approve));
         policy.lacks_sandbox = true;
-        assert_eq!(policy.rule(&command), Ruling::AskUser);
+        assert_eq!(policy.rule(&command, Caller::Model), Ruling::AskUser);
     }
 }

@@ -3,27 +3,39 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::sync::OnceLock;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 /// In every command's environment, so that one that leaves its session and its parent is still known.
 pub const MARK: &str = "STEPGLASS_COMMAND";
-/// What the marks of this stepglass start with. It is set when the first program starts.
-static INSTANCE: OnceLock<String> = OnceLock::new();
 const READ: &str = if cfg!(target_arch = "x86_64") { "0" } else { "63" };
 const WAITS_FOR_A_FILE: [&str; 4] = ["poll", "select", "ep_poll", "epoll"];
 
-pub fn mark(serial: u32) -> String {
-    let instance =
-        || format!("{}-{}-", std::process::id(), jiff::Timestamp::now().as_millisecond());
-    format!("{}{serial}", INSTANCE.get_or_init(instance))
+/// Whoever starts programs, such as one agent. It marks them, so that it can end its own and no other's.
+#[derive(Clone)]
+pub struct Owner {
+    /// What its marks start with.
+    prefix: Arc<str>,
 }
 
-/// Ends all that this stepglass has started, but for what has one of the `spared` marks.
-pub fn sweep(spared: &[&str]) {
-    if let Some(instance) = INSTANCE.get() {
-        kill(None, Some(&|mark| mark.starts_with(instance) && !spared.contains(&mark)));
+impl Owner {
+    pub fn unique() -> Self {
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        let (now, count) =
+            (jiff::Timestamp::now().as_millisecond(), COUNT.fetch_add(1, Ordering::Relaxed));
+        Self { prefix: format!("{}-{now}-{count}-", std::process::id()).into() }
+    }
+
+    /// The mark of its command number `serial`. Any other program has the number 0.
+    pub(super) fn mark(&self, serial: u32) -> String {
+        format!("{}{serial}", self.prefix)
+    }
+
+    /// Ends all that it has started, but for what has one of the `spared` marks.
+    pub(super) fn sweep(&self, spared: &[&str]) {
+        kill(None, Some(&|mark| mark.starts_with(&*self.prefix) && !spared.contains(&mark)));
     }
 }
 

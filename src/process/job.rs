@@ -117,7 +117,7 @@ impl Job {
             nudge: Notify::new(),
             ended: Notify::new(),
         }));
-        tokio::spawn(job.clone().look_after(child, meter, terminal, events));
+        tokio::spawn(job.clone().supervise(child, meter, terminal, events));
         Ok(job)
     }
 
@@ -131,7 +131,7 @@ impl Job {
         self.0.nudge.notify_one();
     }
 
-    pub fn obey(&self, command: JobCommand) {
+    pub fn handle_command(&self, command: JobCommand) {
         self.update(|state| match command {
             JobCommand::Attach { rows, columns } => {
                 (state.is_attached, state.raw.1) = (true, 0);
@@ -174,7 +174,7 @@ impl Job {
 
     /// Ends it and all that it has started.
     pub async fn stop(&self) {
-        self.obey(JobCommand::Stop);
+        self.handle_command(JobCommand::Stop);
         self.until(|_| false).await;
     }
 
@@ -187,7 +187,7 @@ impl Job {
     }
 
     /// The command's end of the `terminal` is held open, as it may close its own and come back through `/dev/tty`.
-    async fn look_after(
+    async fn supervise(
         self,
         mut child: Box<dyn ChildWrapper>,
         mut meter: Meter,

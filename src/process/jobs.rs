@@ -1,4 +1,4 @@
-//! All the commands of one stepglass. None outlives it, unless the user has said so.
+//! All the commands of one agent. None outlives it, unless the user has said so.
 
 use std::collections::{HashMap, VecDeque};
 use std::fs::File;
@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use futures_util::future::join_all;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::{Invocation, Job, Spool, family};
+use super::{Invocation, Job, Owner, Spool};
 use crate::bus::{Event, JobCommand, JobState, JobView};
 
 /// The output of this many commands that have ended can still be read.
@@ -21,6 +21,7 @@ const MOST_RUNNING: usize = 16;
 
 #[derive(Clone)]
 pub struct Jobs {
+    owner: Owner,
     /// For output that does not fit in memory, and that of jobs which stay.
     folder: PathBuf,
     events: UnboundedSender<Event>,
@@ -48,7 +49,16 @@ impl Table {
 impl Jobs {
     /// Ids go on from `last_id`, so that one from earlier in the session means nothing new.
     pub fn new(folder: PathBuf, last_id: u32, events: UnboundedSender<Event>) -> Self {
-        Self { folder, events, table: Arc::new(Table { ids: last_id, ..Table::default() }.into()) }
+        Self {
+            owner: Owner::unique(),
+            folder,
+            events,
+            table: Arc::new(Table { ids: last_id, ..Table::default() }.into()),
+        }
+    }
+
+    pub fn owner(&self) -> &Owner {
+        &self.owner
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
@@ -75,7 +85,7 @@ impl Jobs {
             is_awaited: true,
             ..JobView::default()
         };
-        let mark = family::mark(view.serial);
+        let mark = self.owner.mark(view.serial);
         let job = Job::start(
             invocation,
             view,
@@ -136,7 +146,7 @@ impl Jobs {
 
     /// The path under which the model can read all that it has printed.
     pub fn output_name(&self, view: &JobView) -> String {
-        format!("output:{}", &blake3::hash(family::mark(view.serial).as_bytes()).to_hex()[..6])
+        format!("output:{}", &blake3::hash(self.owner.mark(view.serial).as_bytes()).to_hex()[..6])
     }
 
     pub fn spool(&self, name: &str) -> Option<Spool> {
@@ -162,10 +172,10 @@ impl Jobs {
         excerpt
     }
 
-    pub fn obey(&self, serial: u32, command: JobCommand) {
+    pub fn handle_command(&self, serial: u32, command: JobCommand) {
         let job = self.table().jobs.iter().find(|job| job.state().view.serial == serial).cloned();
         if let Some(job) = job {
-            job.obey(command);
+            job.handle_command(command);
         }
     }
 
@@ -178,7 +188,7 @@ impl Jobs {
         };
         let (staying, ending): (Vec<&Job>, Vec<&Job>) = all.iter().partition(stays);
         join_all(ending.into_iter().map(Job::stop)).await;
-        family::sweep(&Vec::from_iter(staying.iter().map(|job| job.mark())));
+        self.owner.sweep(&Vec::from_iter(staying.iter().map(|job| job.mark())));
         let leave = |job: &Job| {
             let JobView { pid, command, .. } = job.state().view.clone();
             let command = crate::plain::one_line(&command, 80);

@@ -28,6 +28,7 @@ use tokio::process::Command;
 
 pub use clipboard::{clipboard_tool, copy};
 pub use editor::{edit, editor, run_self};
+pub use family::Owner;
 pub use job::{Job, State};
 pub use jobs::Jobs;
 pub use key::{resolve_key, unlock};
@@ -53,6 +54,7 @@ pub enum Exit {
 
 #[derive(Clone, Copy)]
 pub struct Invocation<'a> {
+    pub owner: &'a Owner,
     pub command: &'a str,
     /// The shell's `"$@"`.
     pub arguments: &'a [String],
@@ -65,8 +67,17 @@ pub struct Invocation<'a> {
 }
 
 impl<'a> Invocation<'a> {
-    pub fn new(command: &'a str, folder: &'a Path, limit: Duration) -> Self {
-        Self { command, arguments: &[], folder, input: None, limit, sandbox: None, activity: None }
+    pub fn new(owner: &'a Owner, command: &'a str, folder: &'a Path, limit: Duration) -> Self {
+        Self {
+            owner,
+            command,
+            arguments: &[],
+            folder,
+            input: None,
+            limit,
+            sandbox: None,
+            activity: None,
+        }
     }
 
     /// `wrapper` is a program, with its arguments, that is to start the shell.
@@ -75,7 +86,7 @@ impl<'a> Invocation<'a> {
         let shell =
             ["/bin/bash", "/bin/sh"].into_iter().find(|it| Path::new(it).exists()).unwrap_or("sh");
         let words = [wrapper, &[shell, "-c", "--", self.command, shell].map(OsStr::new)].concat();
-        let mut command = program(words[0], self.folder);
+        let mut command = program(self.owner, words[0], self.folder);
         command.args(&words[1..]).args(self.arguments);
         command
     }
@@ -104,9 +115,9 @@ pub fn is_installed(program: &str) -> bool {
     path.iter().flat_map(std::env::split_paths).any(|folder| folder.join(program).is_file())
 }
 
-fn program(name: &OsStr, folder: &Path) -> Command {
+fn program(owner: &Owner, name: &OsStr, folder: &Path) -> Command {
     let mut command = Command::new(name);
-    command.current_dir(folder).env("PWD", folder).env(family::MARK, family::mark(0));
+    command.current_dir(folder).env("PWD", folder).env(family::MARK, owner.mark(0));
     for name in KnownSecrets::variables() {
         command.env_remove(name);
     }

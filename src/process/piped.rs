@@ -92,12 +92,13 @@ pub struct Service {
 
 impl Service {
     pub fn start(
+        owner: &super::Owner,
         program: &str,
         arguments: &[String],
         variables: &BTreeMap<String, String>,
         folder: &Path,
     ) -> io::Result<(Self, ChildStdout, ChildStdin)> {
-        let mut command = super::program(program.as_ref(), folder);
+        let mut command = super::program(owner, program.as_ref(), folder);
         command
             .args(arguments)
             .envs(variables)

@@ -90,9 +90,11 @@ impl Log {
         let ends = LooseEnds::of(history.iter());
         if ends.in_turn() && !(attended && ends.review().is_some()) {
             let message = "stepglass was stopped in the middle of this turn.".into();
-            for event in
-                ends.closing().into_iter().chain([Event::End { ending: Ending::Stopped, message }])
-            {
+            for event in ends.closing().into_iter().chain([Event::End {
+                ending: Ending::Stopped,
+                message,
+                reason: None,
+            }]) {
                 log.append(&event)
                     .with_context(|| format!("cannot write to {}", path.display()))?;
                 history.push(event);

@@ -36,6 +36,12 @@ impl Migration {
             Event::Observation(observation) if observation.id.is_empty() => {
                 self.fill_in(observation)
             }
+            Event::ContentAsked { text, after_omission, .. } => {
+                *after_omission |= text
+                    .lines()
+                    .next_back()
+                    .is_some_and(|last| last.starts_with("Do not leave out "))
+            }
             _ => {}
         }
     }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use log::Log;
 pub use loose_ends::LooseEnds;
-pub use migrate::Migration;
+use migrate::Migration;
 pub use prompts::Prompts;
 
 use crate::bus::Event;

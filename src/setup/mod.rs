@@ -16,7 +16,7 @@ pub use import::Import;
 
 use crate::bus::{Entry, Gauge, Reply, SetupOutcome, SetupStep};
 use crate::config::{Endpoint, OLLAMA_PORT, Provider, Server, Settings, save_model};
-use crate::model::{Client, Listed, Message, Request};
+use crate::model::{Backend, Client, Listed, Message, Request, Section, SectionKind};
 use crate::{plain, process};
 
 /// The time limit for a local server that may not be there.
@@ -178,18 +178,17 @@ impl Setup {
         );
         let (client, began) = (self.client(server, model, true)?, Instant::now());
         // Ollama would load the model again for a turn with another window.
-        let window = self.settings.context.or(client.facts().await.and_then(|facts| facts.window));
-        let messages = vec![Message::User("Reply with the word OK.".into())];
+        let window =
+            self.settings.context.or(client.capabilities().await.and_then(|facts| facts.window));
+        let messages = vec![Message::user("Reply with the word OK.")];
         let request = Request {
-            system: "Be brief.".into(),
+            system: vec![Section::new(SectionKind::Instructions, "Be brief.")],
             messages,
             window,
             max_output: Some(16),
             ..Request::default()
         };
-        client
-            .stream(&request, client.body(&request), &mut Reply::default(), &mut |_| None)
-            .await?;
+        client.stream(client.render(&request), false, &mut Reply::default(), &mut |_| None).await?;
         Ok(began.elapsed())
     }
 

@@ -2,12 +2,13 @@
 
 use serde_json::{Map, Value};
 
-use super::{Entry, Repair, Repairs, Tool, spelling};
+use super::{Context, Outcome, Refusal, Repair, Repairs, Tool, ToolEntry, spelling};
+use crate::bus::Action;
 use crate::plain;
 
 /// A call that names a tool and gives it all that it needs.
 pub struct Call {
-    pub name: &'static str,
+    pub name: String,
     /// Only those that the model gave, under their own names and in their own types.
     pub args: Map<String, Value>,
     pub tool: Box<dyn Tool>,
@@ -28,29 +29,15 @@ impl From<String> for Invalid {
 }
 
 impl Call {
-    /// For arguments that are the user's or a log's, where no repair is worth a note.
-    pub fn of(name: &str, args: &Map<String, Value>) -> Result<Self, String> {
-        Self::check(name, Vec::new(), args.clone(), &mut Repairs::default()).map_err(|it| it.text)
-    }
-
-    /// `unnamed` arguments take the places that the `named` ones leave, in the schema's order.
-    pub fn check(
-        name: &str,
+    /// Checks the arguments for the tool `entry`. `unnamed` ones take the places that the `named` ones leave,
+    /// in the schema's order.
+    pub(super) fn check(
+        entry: &ToolEntry,
         unnamed: Vec<Value>,
         named: Map<String, Value>,
         repairs: &mut Repairs,
     ) -> Result<Self, Invalid> {
-        let Some(entry) = super::find(name) else {
-            let names: Vec<_> = super::all().map(|entry| entry.name).collect();
-            let name = plain::one_line(name, 80);
-            return Err(
-                format!("There is no tool {name:?}. The tools are: {}.", names.join(", ")).into()
-            );
-        };
-        if entry.name != name {
-            repairs.note(Repair::alias(name, entry.name));
-        }
-        let name = entry.name;
+        let name = entry.name.clone();
         let failed = |cause: String| {
             format!(
                 "{name} did not run: {}. It takes {}.",
@@ -70,13 +57,31 @@ impl Call {
             }
         }
     }
+
+    /// The call as an event holds it.
+    pub fn action(&self, id: String) -> Action {
+        Action { id, tool: self.name.clone(), args: self.args.clone() }
+    }
+
+    /// Runs the tool on a thread where it may block. If the future is dropped, the tool is told to stop.
+    pub async fn run(self, context: Context) -> Result<Outcome, Refusal> {
+        let _cancel_on_drop = context.cancelled.clone().drop_guard();
+        let running = tokio::task::spawn_blocking(move || {
+            let mut outcome = self.tool.run(&context);
+            if let Ok(Outcome::Change { change, .. }) = &mut outcome {
+                crate::code::note_impact(&context.workspace, change);
+            }
+            outcome
+        });
+        running.await.unwrap_or_else(|crash| Err(Refusal(format!("{} failed: {crash}", self.name))))
+    }
 }
 
-impl Entry {
+impl ToolEntry {
     /// Whether `inner`, given alone as `key`, is the arguments and not one of them.
     pub fn is_wrapper(&self, key: &str, inner: &Map<String, Value>) -> bool {
         let is_declared = |name: &str| self.schema["properties"].get(name).is_some();
-        !self.is_remote
+        !self.is_remote()
             || !is_declared(key)
                 && !self.takes_any_name()
                 && inner.keys().all(|name| self.argument(name).is_some())
@@ -96,7 +101,7 @@ impl Entry {
             Value::Array(several) => several.iter().all(|one| one != "null"),
             _ => false,
         };
-        self.is_remote && (!excludes_null || field["nullable"] == true)
+        self.is_remote() && (!excludes_null || field["nullable"] == true)
     }
 
     fn arguments(
@@ -109,7 +114,7 @@ impl Entry {
         let is_given = |name: &str| named.contains_key(name);
         for (given, value) in &named {
             let mut meant = self.argument(given);
-            if self.is_remote {
+            if self.is_remote() {
                 // A server is the judge of its own arguments.
                 meant =
                     meant.filter(|name| !is_given(name) && !self.takes_any_name()).or(Some(given));
@@ -119,7 +124,7 @@ impl Entry {
             }
             let Some(name) = meant else {
                 // An argument that we do not know might have limited a write or a command.
-                if self.proposes && !spelling::is_comment(given) {
+                if self.proposes() && !spelling::is_comment(given) {
                     return Err(format!("it has no argument `{}`", plain::one_line(given, 40)));
                 }
                 repairs.note(Repair::unknown_argument(given));
@@ -147,7 +152,7 @@ impl Entry {
             }
         }
         // In JSON `\b` is a backspace, which nobody searches for.
-        if let Some(Value::String(query)) = args.get_mut("query").filter(|_| !self.is_remote) {
+        if let Some(Value::String(query)) = args.get_mut("query").filter(|_| !self.is_remote()) {
             *query = query.replace('\u{8}', "\\b");
         }
         args.retain(|name, value| !value.is_null() || self.takes_null(name));

@@ -11,6 +11,7 @@ use crate::bus::{Proposal, Seen};
 use crate::config::{Folders, KnownSecrets};
 use crate::process::Spool;
 use crate::secrets::MASK;
+use crate::services::Services;
 use crate::undo::ChangeLog;
 use crate::workspace::{Change, FileError, ProjectPath, Text, Workspace, is_likely_secret};
 
@@ -26,13 +27,13 @@ pub struct Context {
     /// The whole output of a command, if the call's path names that.
     pub spool: Option<Spool>,
     /// The user is the caller, and need not show that they have read a file.
-    pub by_hand: bool,
+    pub is_manual: bool,
     /// What the model has seen of each file.
     pub seen: Arc<HashMap<String, Seen>>,
     /// Where an earlier call of the same reply has moved a file's lines: see `Step::moved`.
     pub moved: HashMap<String, usize>,
     /// Where the call's path leads, if that had to be asked for and has been allowed.
-    pub cleared: Option<PathBuf>,
+    pub approved_read: Option<PathBuf>,
     /// Tools that may take long look at this as they go.
     pub cancelled: CancellationToken,
 }
@@ -47,7 +48,7 @@ pub enum Knowledge {
 }
 
 /// The question to ask before `given` is read, if there is one.
-pub fn clearance(workspace: &Workspace, given: &str) -> Option<Proposal> {
+pub fn read_approval(workspace: &Workspace, given: &str) -> Option<Proposal> {
     let place = workspace.locate(given)?;
     let is_named_so =
         || Path::new(given).file_name().is_some_and(|it| is_likely_secret(it.as_ref()));
@@ -102,13 +103,36 @@ pub fn seen_whole(path: &str, text: &Text) -> Seen {
     }
 }
 
+/// How many bytes one observation may take: about a quarter of a window of so many tokens.
+pub fn output_budget(window: Option<u32>) -> usize {
+    window.map_or(usize::MAX, |tokens| tokens as usize).clamp(2 << 10, 32 << 10)
+}
+
 impl Context {
+    /// The context for a call that belongs to no conversation.
+    pub fn new(services: &Services, budget: usize) -> Self {
+        Self {
+            workspace: Arc::clone(&services.workspace),
+            change_log: Arc::clone(&services.change_log),
+            session: String::new(),
+            budget,
+            command_timeout_seconds: 0,
+            recalled: None,
+            spool: None,
+            is_manual: false,
+            seen: Arc::default(),
+            moved: HashMap::new(),
+            approved_read: None,
+            cancelled: CancellationToken::new(),
+        }
+    }
+
     /// Where to read `given`. Outside the project that is a workspace of its own.
     pub(super) fn readable(&self, given: &str) -> Result<(Arc<Workspace>, ProjectPath), Refusal> {
         let Some(outside) =
-            self.cleared.as_ref().filter(|it| !it.starts_with(self.workspace.root()))
+            self.approved_read.as_ref().filter(|it| !it.starts_with(self.workspace.root()))
         else {
-            let inside = self.cleared.as_ref().and_then(|it| it.to_str()).unwrap_or(given);
+            let inside = self.approved_read.as_ref().and_then(|it| it.to_str()).unwrap_or(given);
             return Ok((Arc::clone(&self.workspace), self.workspace.resolve(inside)?));
         };
         let top = outside.parent().filter(|_| !outside.is_dir()).unwrap_or(outside);
@@ -120,7 +144,7 @@ impl Context {
     pub(super) fn knowledge(&self, path: &ProjectPath, text: &Text) -> Knowledge {
         let whole = seen_whole(path.as_str(), text);
         match self.seen.get(path.as_str()) {
-            _ if self.by_hand => Knowledge::Whole,
+            _ if self.is_manual => Knowledge::Whole,
             None => Knowledge::Unread,
             Some(seen) if seen.hash != whole.hash => Knowledge::Stale,
             Some(seen) if seen.lines == whole.lines => Knowledge::Whole,
@@ -150,7 +174,7 @@ impl Context {
     ) -> Result<(), Refusal> {
         let (secrets, old, new) = (KnownSecrets::all(), before.lossy(), after.lossy());
         let (old, new) = (old.as_bytes(), new.as_bytes());
-        let places = if self.by_hand { Vec::new() } else { secrets.places(old) };
+        let places = if self.is_manual { Vec::new() } else { secrets.places(old) };
         if places.is_empty() {
             return Ok(());
         }

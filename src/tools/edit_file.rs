@@ -109,7 +109,7 @@ impl EditFile {
                 "{path} has {length}, counted from 1, so it has no lines {first}-{last}."
             )));
         }
-        let was_seen = context.by_hand
+        let was_seen = context.is_manual
             || context
                 .seen
                 .get(path.as_str())

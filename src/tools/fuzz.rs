@@ -28,7 +28,8 @@ pub fn edit(bytes: &[u8]) {
     let _ = before.check_unseen_kept(&text, true);
     let plain =
         str::from_utf8(file).ok().filter(|_| !bytes.contains(&b'\r') && before.body() == file);
-    if let Some(plain) = plain.filter(|plain| repairs.is_empty() && plain.contains(&*old)) {
+    if let Some(plain) = plain.filter(|plain| repairs.phrases().is_empty() && plain.contains(&*old))
+    {
         assert_eq!(text.encode(), plain.replace(&*old, &new).as_bytes(), "an exact edit strayed");
     }
     review(file, &text.encode());

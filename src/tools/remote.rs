@@ -1,20 +1,14 @@
 //! The tools of MCP servers, as entries like any other.
 
-use std::collections::HashSet;
-use std::sync::OnceLock;
-
 use serde_json::{Map, Value, json};
 
-use super::{Context, Entry, Outcome, Refusal, Tool, spelling};
+use super::{Context, Outcome, Refusal, Tool, ToolEntry, ToolKind, spelling};
 use crate::bus::{Run, Target};
 use crate::plain;
 
 const DESCRIPTION_BYTES: usize = 600;
 /// The longest name that every provider takes.
 const NAME_BYTES: usize = 64;
-
-/// Set once, ahead of the first request: a changed list would cost the prompt cache.
-pub(super) static REMOTE: OnceLock<Vec<Entry>> = OnceLock::new();
 
 pub struct RemoteTool {
     pub server: String,
@@ -28,34 +22,31 @@ struct RemoteCall {
     arguments: Map<String, Value>,
 }
 
-/// Only the first call counts.
-pub fn offer_remote(tools: Vec<RemoteTool>) {
-    let mut taken = HashSet::new();
-    let entry = |mut tool: RemoteTool| {
-        let plain = |it: char| if it.is_ascii_alphanumeric() || it == '-' { it } else { '_' };
-        let stem: String = format!("{}__{}", tool.server, tool.name)
+impl RemoteTool {
+    /// Names it after its server, with a number added if that name `is_taken`.
+    pub(super) fn into_entry(mut self, is_taken: impl Fn(&str) -> bool) -> ToolEntry {
+        let safe = |character: char| {
+            if character.is_ascii_alphanumeric() || character == '-' { character } else { '_' }
+        };
+        let stem: String = format!("{}__{}", self.server, self.name)
             .chars()
-            .map(plain)
+            .map(safe)
             .take(NAME_BYTES - 4)
             .collect();
         let mut names =
             [stem.clone()].into_iter().chain((2..).map(|count| format!("{stem}_{count}")));
-        let name =
-            names.find(|name| taken.insert(spelling::squashed(name))).unwrap_or(stem.clone());
-        tool.schema.shift_remove("$schema");
-        tool.schema.entry("type").or_insert("object".into());
-        tool.schema.entry("properties").or_insert(json!({}));
-        let required: Vec<String> =
-            serde_json::from_value(tool.schema.get("required").cloned().unwrap_or_default())
-                .unwrap_or_default();
-        let to = Target::Server { server: tool.server, tool: tool.name.clone() };
-        Entry {
-            name: name.leak(),
-            other_names: spelling::squashed(&tool.name).leak(),
-            proposes: true,
-            is_remote: true,
-            description: plain::one_line(&tool.description, DESCRIPTION_BYTES),
-            schema: tool.schema.into(),
+        self.schema.shift_remove("$schema");
+        self.schema.entry("type").or_insert("object".into());
+        self.schema.entry("properties").or_insert(json!({}));
+        let required = self.schema.get("required").cloned().unwrap_or_default();
+        let required: Vec<String> = serde_json::from_value(required).unwrap_or_default();
+        let to = Target::Server { server: self.server, tool: self.name.clone() };
+        ToolEntry {
+            name: names.find(|name| !is_taken(name)).unwrap_or_default(),
+            kind: ToolKind::Remote,
+            description: plain::one_line(&self.description, DESCRIPTION_BYTES),
+            aliases: spelling::squashed(&self.name),
+            schema: self.schema.into(),
             parse: Box::new(move |arguments| {
                 match required.iter().find(|name| !arguments.contains_key(*name)) {
                     Some(name) => Err(format!("missing field `{name}`")),
@@ -65,8 +56,7 @@ pub fn offer_remote(tools: Vec<RemoteTool>) {
                 }
             }),
         }
-    };
-    REMOTE.get_or_init(|| tools.into_iter().map(entry).collect());
+    }
 }
 
 impl Tool for RemoteCall {

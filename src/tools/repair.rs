@@ -137,10 +137,6 @@ impl Repairs {
         self.0.retain(|noted| noted != repair);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// The phrase for each repair, as the `repaired` event holds them.
     pub fn phrases(&self) -> Vec<String> {
         self.0.iter().map(Repair::to_string).collect()

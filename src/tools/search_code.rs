@@ -57,7 +57,7 @@ impl Tool for SearchCode {
         let scope = Scope {
             start,
             glob: self.glob.as_deref(),
-            cleared: context.cleared.as_deref(),
+            cleared: context.approved_read.as_deref(),
             ..Scope::of(&workspace, &stop)
         };
         let began = Instant::now();

@@ -27,7 +27,11 @@ mod tests {
         for secret in ["content_asked", "\",\"text\":\"", "\"type\":\"content"] {
             let mut secrets = Secrets::default();
             secrets.extend([Secret::Anywhere(secret.into())]);
-            let event = |text: &str| Event::ContentAsked { path: "a".into(), text: text.into() };
+            let event = |text: &str| Event::ContentAsked {
+                path: "a".into(),
+                text: text.into(),
+                after_omission: false,
+            };
             assert_eq!(masked(&event(secret), &secrets).unwrap(), Some(event("[hidden key]")));
         }
     }

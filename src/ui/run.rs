@@ -186,7 +186,7 @@ impl Runner {
         let look = app.state().look;
         let is_seen = !matches!(io, Io::Send(_) | Io::Ask(..) | Io::Remember(_) | Io::Ring(_));
         match io {
-            Io::Send(command) => drop(self.bus.commands.send(command)),
+            Io::Send(command) => _ = self.bus.commands.send(command),
             Io::Ask(owner, query) => {
                 let query_service = self.query_service.clone();
                 self.queries.spawn_blocking(move || (owner, query_service(query)));

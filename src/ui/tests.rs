@@ -140,7 +140,7 @@ fn a_prompt_waits_for_the_first_model_and_comes_back_if_that_is_refused() {
     press(&mut app, &[KeyCode::Esc]);
     let has_sent = |app: &mut App| io(app).contains(&Io::Send(Command::Prompt("go".into())));
     type_in(&mut app, "/model bad\rgo\r");
-    app.apply(Event::Live(Delta::CommandRejected("No such model.".into())));
+    app.apply(Event::Live(Delta::Answered { id: 1, result: Err("No such model.".into()) }));
     assert_eq!((prompt(&app), has_sent(&mut app)), ("go".into(), false));
     press(&mut app, &[KeyCode::Backspace; 2]);
     type_in(&mut app, "/model good\rgo\r");

@@ -7,11 +7,12 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
 use super::suite::Task;
-use crate::bus::{self, Approve, Command, Ending, Event, Finish, Home};
+use crate::bus::{Approve, Command, Ending, Event, Finish, Home};
 use crate::cli::Flags;
-use crate::cli::scratch::Scratch;
-use crate::cli::wiring::{self, Project};
 use crate::config::{Endpoint, KnownSecrets, ProtocolChoice};
+use crate::host::Scratch;
+use crate::host::{self, Project};
+use crate::model::Client;
 use crate::plain;
 use crate::process::{self, Exit, Invocation, Output};
 use crate::session::{Archive, Log};
@@ -122,14 +123,11 @@ impl Setup<'_> {
             result: Score::Solved,
             ..Attempt::default()
         };
-        let (mut bus, agent_end) = bus::connect();
-        bus.commands.send(Command::Prompt(self.task.prompt.clone()))?;
-        let agent = wiring::start(
-            project.parts_with(self.flags, false, log, Vec::new()),
-            self.endpoint.clone(),
-            agent_end,
-            None,
-        )?;
+        let mut config = project.agent_config_with(&self.flags.options(), false, log, Vec::new());
+        config.backend = Some(Box::new(Client::new(self.endpoint.clone(), &config.settings)));
+        let _warm_up = host::WarmUp::start(&config);
+        let (mut bus, agent) = host::start_agent(config)?;
+        bus.commands.send(Command::Prompt(self.task.prompt.clone()));
         let began = Instant::now();
         let (mut answer, mut cut_short, mut is_late, mut server_failed, mut changed) =
             (String::new(), None, false, false, None);
@@ -138,11 +136,13 @@ impl Setup<'_> {
             let event = tokio::select! {
                 event = bus.events.recv() => event.context("the agent has stopped")?,
                 status = termination.status() => {
-                    cut_short = bus.commands.send(Command::Cancel).ok().map(|()| status);
+                    bus.commands.send(Command::Cancel);
+                    cut_short = Some(status);
                     continue;
                 }
                 () = tokio::time::sleep_until((began + self.limit).into()), if !is_late => {
-                    is_late = bus.commands.send(Command::Cancel).is_ok();
+                    bus.commands.send(Command::Cancel);
+                    is_late = true;
                     continue;
                 }
             };
@@ -152,13 +152,16 @@ impl Setup<'_> {
                 Event::Reply(reply) => server_failed = reply.finish == Finish::Broken,
                 Event::Answer { text } => answer = text,
                 Event::Changed { change, .. } => changed = Some(change.summary()),
-                Event::End { ending, message } => {
+                Event::End { ending, message, reason } => {
                     attempt.tally = timeline.tally();
                     attempt.cause = match ending {
                         Ending::Cancelled => {
                             format!("out of time after {} s", self.limit.as_secs())
                         }
-                        _ => plain::one_line(message.split(". In ").next().unwrap_or(""), 300),
+                        _ => plain::one_line(
+                            &reason.map_or(message, |reason| format!("Stopped: {reason}")),
+                            300,
+                        ),
                     };
                     if ending == Ending::Failed && (server_failed || attempt.tally.steps == 0) {
                         attempt.result = Score::Error;
@@ -188,7 +191,7 @@ impl Setup<'_> {
         );
         let (arguments, limit) =
             ([file.to_string_lossy().into()], self.limit.max(self.home.settings.command_timeout));
-        let wants_sandbox = self.flags.wants_sandbox(&self.home.settings);
+        let wants_sandbox = self.flags.options().wants_sandbox(&self.home.settings);
         let sandbox = wants_sandbox
             .then(|| {
                 scratch
@@ -202,7 +205,7 @@ impl Setup<'_> {
             Invocation {
                 arguments: &arguments,
                 sandbox: sandbox.as_ref(),
-                ..Invocation::new(&script, scratch.root(), limit)
+                ..Invocation::new(&process::Owner::unique(), &script, scratch.root(), limit)
             },
             &mut output,
             |_| {},

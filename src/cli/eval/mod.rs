@@ -15,10 +15,10 @@ use clap::Args;
 
 pub use suite::{Suite, suite_file};
 
-use super::scratch::Scratch;
-use super::wiring::{self, Project};
 use super::{Flags, NOT_FINISHED, print};
 use crate::config::{Endpoint, LONGEST_WAIT_SECONDS, ProtocolChoice};
+use crate::host::Scratch;
+use crate::host::{self, Project};
 use crate::plain;
 use crate::signal::Termination;
 use attempt::{Attempt, Score, Setup, Trial};
@@ -111,7 +111,7 @@ impl Eval {
         suite.tasks.retain(|task| {
             self.only.is_empty() || self.only.iter().any(|name| is_named(task, name))
         });
-        let home = Project::open(flags)?;
+        let home = Project::open(&flags.options())?;
         home.settings.notices.iter().for_each(print::notice);
         let variants = self.variants(&home)?;
         let total = variants.len() * suite.tasks.len() * usize::from(self.repeats.get());
@@ -130,7 +130,7 @@ impl Eval {
                 .open(file)
                 .with_context(|| format!("cannot write {}", file.display()))?;
         }
-        let runtime = wiring::runtime()?;
+        let runtime = host::runtime()?;
         let progress = Progress { total, done: 0, made: (0, Instant::now()) };
         let (attempts, cut_short) =
             runtime.block_on(self.run(&home, flags, &suite, &variants, progress))?;
@@ -163,9 +163,9 @@ impl Eval {
     fn variants(&self, home: &Project) -> anyhow::Result<Vec<(String, Endpoint, ProtocolChoice)>> {
         let settings = &home.settings;
         let models = match self.models.as_slice() {
-            [] => vec![
-                wiring::endpoint(settings).map(|endpoint| (endpoint.model.clone(), endpoint))?,
-            ],
+            [] => {
+                vec![host::endpoint(settings).map(|endpoint| (endpoint.model.clone(), endpoint))?]
+            }
             names => names
                 .iter()
                 .map(|name| {

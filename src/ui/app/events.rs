@@ -27,7 +27,8 @@ impl App {
         }
         match event {
             Event::Live(Delta::Opened(events)) => self.open_session(events),
-            Event::Live(Delta::CommandRejected(reason)) => {
+            Event::Live(Delta::Answered { result: Ok(()), .. } | Delta::Status(_)) => {}
+            Event::Live(Delta::Answered { result: Err(reason), .. }) => {
                 if let Some(owner) = self.layers.top_owner() {
                     self.respond(owner, Response::Rejected(reason.clone()));
                 }

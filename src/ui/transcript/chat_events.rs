@@ -59,7 +59,7 @@ pub fn apply_to_chat(chat: &mut Chat, event: &Event, timeline: &Timeline) {
                 report(chat, proposed, observation);
             }
         }
-        Event::End { ending, message } => match ending {
+        Event::End { ending, message, .. } => match ending {
             Ending::Answered => {}
             Ending::Cancelled => chat.note(Tone::Quiet, "Cancelled."),
             Ending::Stopped => chat.note(Tone::Warning, message),

@@ -88,7 +88,7 @@ impl Transcript {
         let mut transcript = Self::resumed(events);
         if transcript.activity != Activity::Idle {
             let message = "The log ends here, in the middle of the turn.".into();
-            transcript.apply(Event::End { ending: Ending::Stopped, message });
+            transcript.apply(Event::End { ending: Ending::Stopped, message, reason: None });
         }
         transcript
     }

@@ -1,0 +1,143 @@
+//! Gives the model the files that the user has named with an @.
+
+use serde_json::json;
+
+use crate::agent_io::{Abort, AgentIo};
+use crate::bus::{Event, Proposal};
+use crate::locate::MOST_MENTIONS;
+use crate::model_session::ModelSession;
+use crate::services::Services;
+use crate::tools::{self, Context, Outcome, Refusal, ToolSet};
+use crate::workspace::Workspace;
+
+/// A file or folder that exists, and the lines of it that are meant.
+struct Attachment<'a> {
+    path: &'a str,
+    offset: Option<usize>,
+    limit: Option<usize>,
+}
+
+/// Reads each as the model would. One that the model would have to ask for is left for it to ask for.
+pub async fn attach(
+    io: &mut AgentIo,
+    services: &Services,
+    model: &ModelSession,
+) -> Result<(), Abort> {
+    let mut mentions = io.journal.conversation().mentions.clone();
+    if let Some(first) = mentions.drain(MOST_MENTIONS.min(mentions.len())..).next() {
+        io.journal.warn(format!(
+            "@{first} and those after it are not attached: a prompt takes {MOST_MENTIONS}."
+        ))?;
+    }
+    let budget = model.output_budget() * 3 / 2 / mentions.len().max(1);
+    for mention in &mentions {
+        let bare = mention
+            .trim_end_matches(['.', ',', ';', ':', '?', '!', ')', '`', '\'', '"'])
+            .trim_end_matches("'s");
+        match Attachment::find(mention, bare, &services.workspace) {
+            Some(attachment) => attachment.add(io, services, model, budget).await?,
+            // Without a dot or a slash it may as well be a decorator or a person.
+            None if bare.contains(['/', '.']) => {
+                io.journal.warn(format!("@{bare} is not attached: there is no such file."))?
+            }
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Attachment<'a> {
+    /// `bare` is `mention` without the punctuation after it.
+    fn find(mention: &'a str, bare: &'a str, workspace: &Workspace) -> Option<Self> {
+        // Chinese puts no blank after a name.
+        let non_ascii = bare.char_indices().rev().filter(|(_, character)| !character.is_ascii());
+        let starts = non_ascii.take(200).map(|(at, _)| &bare[..at]);
+        let starts =
+            starts.filter(|start| start.ends_with(|last: char| last.is_ascii_alphanumeric()));
+        let whole = [mention, bare].into_iter().chain(starts).map(|path| Self {
+            path,
+            offset: None,
+            limit: None,
+        });
+        let exists = |path: &str| {
+            !path.is_empty() && workspace.locate(path).is_some_and(|place| place.exists())
+        };
+        whole.chain(Self::with_lines(bare)).find(|candidate| exists(candidate.path))
+    }
+
+    /// Reads `a.py:10-20` or `a.py#L10`.
+    fn with_lines(mention: &'a str) -> Option<Self> {
+        let (path, lines) = mention.rsplit_once([':', '#'])?;
+        let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
+        let number = |text: &str| text.trim_start_matches('L').parse::<usize>().ok();
+        let (first, last) = (number(first)?, number(last)?);
+        Some(Self {
+            path,
+            offset: Some(first.min(last)),
+            limit: Some(last.abs_diff(first).saturating_add(1)),
+        })
+    }
+
+    async fn add(
+        &self,
+        io: &mut AgentIo,
+        services: &Services,
+        model: &ModelSession,
+        budget: usize,
+    ) -> Result<(), Abort> {
+        let (path, workspace) = (self.path, &services.workspace);
+        if let Some(Proposal::Read { is, .. }) = tools::read_approval(workspace, path) {
+            return io.journal.warn(format!(
+                "@{path} is not attached: it is {is}. The model can ask to read it."
+            ));
+        }
+        let resolved = workspace.resolve(path).ok();
+        let file = resolved.as_ref().and_then(|path| workspace.read(path).ok());
+        if let Some(Err(cause)) = file.filter(|file| !file.is_unicode()).map(|file| file.prose()) {
+            io.journal.warn(format!("The model can read only the ASCII in @{path}: {cause}."))?;
+        }
+        let conversation = io.journal.conversation();
+        let briefing = conversation.prompt().and_then(|prompt| prompt.briefing.as_ref());
+        let name = resolved.map_or(path.into(), |resolved| resolved.to_string());
+        if conversation.turn().next().is_none()
+            && briefing.is_some_and(|briefing| briefing.shown.contains(&name))
+        {
+            return Ok(());
+        }
+        let mut outcome = io.inbox.unless_cancelled(self.read(services, budget)).await?;
+        if let Ok(Outcome::Lines(text, _)) = &outcome {
+            // Rows of numbers take far more tokens for their size than code does, so less of them is read.
+            let (tokens, most) = (model.counter().text(text) as usize, budget * 2 / 5);
+            if tokens > most {
+                outcome = io
+                    .inbox
+                    .unless_cancelled(self.read(services, text.len() * most / tokens))
+                    .await?;
+            }
+        }
+        let attached = |text| Event::Attached { path: path.into(), text };
+        match outcome {
+            Ok(Outcome::Lines(text, seen)) => {
+                io.journal.record_all([attached(text), Event::Seen(seen)])
+            }
+            Ok(Outcome::Text(text)) => io.journal.record(attached(text)),
+            Ok(_) => Ok(()),
+            Err(Refusal(cause)) => io.journal.warn(format!("@{path} is not attached: {cause}")),
+        }
+    }
+
+    async fn read(&self, services: &Services, budget: usize) -> Result<Outcome, Refusal> {
+        let Self { path, offset, limit } = self;
+        let (tool, arguments) =
+            match services.workspace.locate(path).is_some_and(|place| place.is_dir()) {
+                true => ("list_files", json!({ "path": path })),
+                false => ("read_file", json!({"path": path, "offset": offset, "limit": limit})),
+            };
+        let arguments = arguments.as_object().cloned().unwrap_or_default();
+        ToolSet::built_in()
+            .call(tool, &arguments)
+            .map_err(Refusal)?
+            .run(Context::new(services, budget))
+            .await
+    }
+}

@@ -1,0 +1,102 @@
+//! Keeps the conversation inside the window.
+//!
+//! Any change to earlier text costs the server its prompt cache, so nothing is done until the next
+//! request would not fit, and then much is done at once: old results are masked and, if that is not
+//! enough, the old steps are summarised.
+
+use super::summary::{Need, summarise, transcript};
+use crate::agent_io::{Abort, AgentIo};
+use crate::bus::Event;
+use crate::conversation::Step;
+use crate::model_session::{ModelSession, reply_reserve};
+
+/// For a summary that the user asks for, where the server has not said.
+const ASSUMED_WINDOW: u32 = 32_768;
+/// What a step takes besides its text.
+const STEP_TOKENS: u32 = 30;
+
+/// Shrinks the conversation if the next request would not leave room for its reply. Says whether it did.
+pub async fn compact_if_needed(io: &mut AgentIo, model: &ModelSession) -> Result<bool, Abort> {
+    let Some(window) = model.window() else { return Ok(false) };
+    let limit = window - reply_reserve(window);
+    if model.tokens(&io.journal) <= limit {
+        return Ok(false);
+    }
+    // Our count errs on the high side, and the reply may be short. So what the model has not seen
+    // yet is cut only past this.
+    let hard_limit = window - reply_reserve(window) / 2;
+    let size = |step: &Step| (step.number, model.counter().text(&transcript(step, usize::MAX)));
+    let sizes = Vec::from_iter(io.journal.conversation().all_steps().map(size));
+    if let Some(through) = last_old_step(&sizes, window / 4) {
+        io.journal.record(Event::Masked { through, keep: 0 })?;
+        let (tokens, conversation) = (model.tokens(&io.journal), io.journal.conversation());
+        let need = if tokens > hard_limit { Need::Required } else { Need::Useful };
+        let is_worth_a_try = need == Need::Required
+            || tokens > limit * 2 / 3 && !conversation.current.summary_has_failed;
+        let old = conversation.all_steps().filter(|step| step.number <= through);
+        let old_tokens: u32 = old.map(|step| size(step).1 + STEP_TOKENS).sum();
+        if is_worth_a_try && old_tokens > window / 6 {
+            summarise(io, model, through, window, need).await?;
+        }
+    }
+    let tokens = model.tokens(&io.journal);
+    let latest = io.journal.conversation().all_steps().next_back().filter(|_| tokens > hard_limit);
+    if let Some((through, keep)) =
+        latest.map(|step| (step.number, bytes_to_keep(step, model, tokens - limit)))
+    {
+        io.journal.record(Event::Masked { through, keep })?;
+        if model.tokens(&io.journal) > hard_limit {
+            summarise(io, model, through, window, Need::Required).await?;
+        }
+    }
+    match model.tokens(&io.journal) {
+        tokens if tokens <= window => Ok(true),
+        tokens => Err(Abort::Failed(format!(
+            "The prompt and the instructions take about {tokens} tokens, and the window holds {window}. Shorten the prompt, or raise --context."
+        ))),
+    }
+}
+
+/// The latest step that does not stay whole, given each step's number and tokens. The very latest
+/// always stays, and so do those before it that fit in `room`.
+fn last_old_step(sizes: &[(u32, u32)], room: u32) -> Option<u32> {
+    let totals = sizes.iter().rev().scan(0, |total, (number, tokens)| {
+        *total += tokens;
+        Some((*number, *total))
+    });
+    totals.skip(1).find(|(_, total)| *total > room).map(|(number, _)| number)
+}
+
+/// The length to which each result of `step` has to be cut, to save `excess` tokens.
+fn bytes_to_keep(step: &Step, model: &ModelSession, excess: u32) -> usize {
+    let results = || step.exchanges.iter().map(|exchange| &exchange.result);
+    let longest = results().map(String::len).max().unwrap_or(0);
+    let tokens = 1 + results().map(|result| model.counter().text(result)).sum::<u32>();
+    longest * tokens.saturating_sub(excess) as usize / tokens as usize
+}
+
+/// Shrinks a request that the server says does not fit, whatever we counted. `stated` is the window that it
+/// names. Gives false if the request cannot be made any smaller.
+pub async fn shrink_after_overflow(
+    io: &mut AgentIo,
+    model: &mut ModelSession,
+    stated: Option<u32>,
+) -> Result<bool, Abort> {
+    let before = model.tokens(&io.journal);
+    let earlier = model.replace_found_window(Some(stated.unwrap_or(before).min(before)));
+    let has_shrunk = match compact_if_needed(io, model).await {
+        Err(Abort::Cancelled) => return Err(Abort::Cancelled),
+        outcome => outcome.is_ok() && model.tokens(&io.journal) < before,
+    };
+    if !has_shrunk {
+        model.replace_found_window(stated.or(earlier));
+    }
+    Ok(has_shrunk)
+}
+
+/// Summarises all the steps so far, as the user has asked.
+pub async fn compact_now(io: &mut AgentIo, model: &ModelSession) -> Result<(), Abort> {
+    let latest = io.journal.conversation().all_steps().next_back().map(|step| step.number);
+    let through = latest.ok_or(Abort::Failed("There is no step to summarise.".into()))?;
+    summarise(io, model, through, model.window().unwrap_or(ASSUMED_WINDOW), Need::Asked).await
+}

@@ -1,0 +1,170 @@
+//! What the model is to keep to: the system prompt, plan mode, and each AGENTS.md that applies.
+//!
+//! The user's own file and those from the repository's top down to the project are read at each turn,
+//! and go in the system prompt. One further down is told once the model has touched a file below it,
+//! and as a message, since a new system prompt would cost the server its prompt cache.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::ensure;
+
+use crate::agent_io::{Abort, AgentIo, Journal};
+use crate::bus::Event;
+use crate::config::{Settings, read_prose};
+use crate::conversation::Step;
+use crate::plain;
+use crate::workspace::{Workspace, is_likely_secret};
+
+/// In each folder, the first of these that exists counts.
+const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+
+pub struct ProjectInstructions {
+    workspace: Arc<Workspace>,
+    /// The file that replaces the built-in system prompt, and its text. Both are empty if there is none.
+    system_prompt: (PathBuf, String),
+    config_folder: PathBuf,
+    /// The folders of the project that have been looked in during this turn.
+    looked_in: HashSet<PathBuf>,
+}
+
+/// A folder that may hold a file of instructions.
+struct Source<'a> {
+    folder: &'a Path,
+    /// What goes before a file's name, where the user or the model is told of it.
+    label: &'a str,
+    /// A file that may have come with a clone has to stay inside this folder.
+    within: Option<&'a Path>,
+    nested: bool,
+}
+
+impl ProjectInstructions {
+    pub fn new(workspace: Arc<Workspace>, settings: &Settings) -> Self {
+        Self {
+            workspace,
+            system_prompt: settings.system_prompt.clone().unwrap_or_default(),
+            config_folder: settings.config_file.with_file_name(""),
+            looked_in: HashSet::new(),
+        }
+    }
+
+    /// Tells the model of whatever has changed. A file is cut to `budget` bytes.
+    pub fn update(
+        &mut self,
+        io: &mut AgentIo,
+        budget: usize,
+        is_first_step: bool,
+    ) -> Result<(), Abort> {
+        let on = io.inbox.status().plan_mode;
+        if on != io.journal.conversation().is_planning {
+            io.journal.record(Event::Planning { on })?;
+        }
+        if is_first_step {
+            self.looked_in.clear();
+            self.load_outer(&mut io.journal, budget)?;
+        }
+        self.load_nested(&mut io.journal, budget)
+    }
+
+    /// Tells the model again of whatever has left its context.
+    pub fn restate(&mut self, io: &mut AgentIo, budget: usize) -> Result<(), Abort> {
+        self.looked_in.clear();
+        self.update(io, budget, false)
+    }
+
+    fn load_outer(&self, journal: &mut Journal, budget: usize) -> Result<(), Abort> {
+        let (path, text) = &self.system_prompt;
+        if journal.conversation().system != *text {
+            journal.record(Event::SystemPrompt {
+                path: path.display().to_string(),
+                text: text.clone(),
+            })?;
+        }
+        let own =
+            Source { folder: &self.config_folder, label: "your own ", within: None, nested: false };
+        self.load(journal, own, budget)?;
+        // A home folder may be a repository of dotfiles, which the project is no part of.
+        let (root, home) =
+            (self.workspace.root(), std::env::home_dir().and_then(|home| home.canonicalize().ok()));
+        let mut below_home = root.ancestors().take_while(|folder| Some(*folder) != home.as_deref());
+        let top = below_home.find(|folder| folder.join(".git").exists()).unwrap_or(root);
+        let folders = Vec::from_iter(root.ancestors().take_while(|folder| folder.starts_with(top)));
+        for (up, folder) in folders.into_iter().enumerate().rev() {
+            let source =
+                Source { folder, label: &"../".repeat(up), within: Some(top), nested: false };
+            self.load(journal, source, budget)?;
+        }
+        Ok(())
+    }
+
+    fn load_nested(&mut self, journal: &mut Journal, budget: usize) -> Result<(), Abort> {
+        let (root, conversation) = (self.workspace.root(), journal.conversation());
+        // Once the top is among the folders looked in, only the latest step can add to them.
+        let is_first =
+            self.looked_in.insert(PathBuf::new()) || conversation.turn().next().is_none();
+        let earlier = is_first.then(|| conversation.known.keys()).into_iter().flatten();
+        let paths = earlier.chain(conversation.turn().take(1).flat_map(Step::touched));
+        let is_new = |folder: &&Path| {
+            folder.is_relative()
+                && folder.file_name().is_some()
+                && !self.looked_in.contains(*folder)
+        };
+        let above = paths.flat_map(|path| Path::new(path).ancestors().skip(1));
+        for folder in BTreeSet::from_iter(above.filter(is_new).map(PathBuf::from)) {
+            let label = format!("{}/", folder.display());
+            let source = Source {
+                folder: &root.join(&folder),
+                label: &label,
+                within: Some(root),
+                nested: true,
+            };
+            self.load(journal, source, budget)?;
+            self.looked_in.insert(folder);
+        }
+        Ok(())
+    }
+
+    fn load(&self, journal: &mut Journal, source: Source, budget: usize) -> Result<(), Abort> {
+        let chosen = NAMES.into_iter().find(|name| source.folder.join(name).exists());
+        for name in NAMES {
+            let path = format!("{}{name}", source.label);
+            let read =
+                (chosen == Some(name)).then(|| self.read(&source.folder.join(name), source.within));
+            let whole = match read.transpose() {
+                Ok(text) => text.unwrap_or_default(),
+                Err(error) => {
+                    journal.warn(format!("{path} is not loaded: {error:#}."))?;
+                    String::new()
+                }
+            };
+            let text = plain::clip(whole.trim(), budget).into_owned();
+            let known = journal.conversation().conventions.iter().find(|known| known.path == path);
+            if known.map_or("", |known| &known.text) == text {
+                continue;
+            } else if text != whole.trim() {
+                let size = plain::size(budget as u64);
+                journal.warn(format!("Only the first {size} of {path} are sent. Shorten it."))?;
+            }
+            journal.record(Event::Conventions { path, text, nested: source.nested })?;
+        }
+        Ok(())
+    }
+
+    fn read(&self, file: &Path, within: Option<&Path>) -> anyhow::Result<String> {
+        let stays_inside = |top: &Path| {
+            let real = file.canonicalize();
+            real.is_ok_and(|real| {
+                real.strip_prefix(top).is_ok_and(|inside| !is_likely_secret(inside))
+            })
+        };
+        let is_secret = file
+            .strip_prefix(self.workspace.root())
+            .is_ok_and(|inside| self.workspace.is_secret(inside));
+        ensure!(
+            within.is_none_or(stays_inside) && !is_secret,
+            "it is a link that leads out of the project, or to a likely secret"
+        );
+        read_prose(file)
+    }
+}

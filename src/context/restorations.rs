@@ -1,0 +1,60 @@
+//! Finds the undos, redos and take-backs that the model has not been told of. It would otherwise
+//! build on changes that are gone. They are read from the ledger, as another process may have made them.
+
+use crate::bus::{Cause, Change, FileChange, Restoration};
+use crate::conversation::Conversation;
+use crate::services::Services;
+use crate::workspace::Version;
+use crate::{executor, plain};
+
+const DIFF_BYTES: usize = 2000;
+
+/// `session` is the one that holds `conversation`.
+pub fn untold(
+    conversation: &Conversation,
+    session: &str,
+    Services { workspace, change_log }: &Services,
+) -> Vec<Restoration> {
+    if conversation.proposals == 0 && conversation.forebears.is_empty() {
+        return Vec::new();
+    }
+    // The rewind that made a fork may itself have reversed an undo of the earlier session's work.
+    let is_in_effect = |file: &FileChange| {
+        workspace
+            .version(&file.path)
+            .is_ok_and(|now| Version::alike(now.as_ref(), file.after.as_ref()))
+    };
+    let mut untold = Vec::new();
+    for (forebear, told) in &conversation.forebears {
+        for (count, (cause, change)) in (told + 1..).zip(change_log.restorations(forebear, *told)) {
+            if change.files.iter().any(is_in_effect) {
+                let inherited = Some((forebear.clone(), count));
+                untold.push(Restoration { inherited, ..worded(cause, &change) });
+            }
+        }
+    }
+    let own = change_log.restorations(session, conversation.restorations);
+    untold.extend(own.iter().map(|(cause, change)| worded(*cause, change)));
+    untold
+}
+
+fn worded(cause: Cause, change: &Change) -> Restoration {
+    let files = change.listed().map(|(_, file)| (file.path.to_string(), file.bare().after));
+    Restoration { text: describe(cause, change), files: files.collect(), inherited: None }
+}
+
+/// Says what the user has done to the model's work since its last turn.
+fn describe(cause: Cause, change: &Change) -> String {
+    let files = plain::join_truncated(
+        &Vec::from_iter(change.listed().map(|(_, file)| file.path.to_string())),
+        8,
+    );
+    match cause {
+        Cause::Redo => format!("The user restored the undone changes to {files}."),
+        Cause::TakeBack => format!(
+            "The user took back some of the changes, like this:\n{}",
+            executor::diff(change, DIFF_BYTES)
+        ),
+        _ => format!("The user undid the changes to {files}."),
+    }
+}

@@ -1,0 +1,190 @@
+//! Which lines of which files the model has before it.
+//!
+//! Each [`Sighting`] is kept in the entry that holds its text, so whatever takes an entry out of the
+//! conversation takes its sightings along. [`Conversation::known`] is only their sum.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Conversation, Entry, Step};
+use crate::bus::{ProtocolChoice, Seen};
+
+pub type Known = HashMap<String, Seen>;
+
+pub struct Sighting {
+    pub seen: Seen,
+    pub source: Source,
+}
+
+/// The part of its entry that holds a sighting's text.
+#[derive(Clone, Default, PartialEq)]
+pub enum Source {
+    Briefing,
+    /// Ahead of a prompt, or as a message after a step.
+    Attachment,
+    /// The result of the call with this index.
+    Result(usize),
+    /// What the model was told of its reply, with its index.
+    Told(usize),
+    /// The model wrote all of the file.
+    Written,
+    /// The model edited the version with this hash. It knows the new one only while it knows that one.
+    Edited(Option<String>),
+    /// Text that is not tracked, and so counts for nothing.
+    #[default]
+    Elsewhere,
+}
+
+impl Conversation {
+    /// What the model knew as it wrote its latest reply: the results of that reply are yet to be sent.
+    pub fn known_to_reply(&self) -> Arc<Known> {
+        let is_result = |sighting: &Sighting| matches!(sighting.source, Source::Result(_));
+        match self.entries.last() {
+            Some(Entry::Step(step)) if step.shown.iter().any(is_result) => {
+                let earlier = &self.entries[..self.entries.len() - 1];
+                let own = step.shown.iter().filter(|sighting| !is_result(sighting));
+                Arc::new(self.sum(self.sightings(earlier).chain(own)))
+            }
+            _ => Arc::clone(&self.known),
+        }
+    }
+
+    /// The files that the model has been shown, or has written, in this turn, and still knows whole.
+    pub fn seen(&self) -> Vec<String> {
+        let is_whole = |path: &&String| self.known.get(*path).is_some_and(Seen::is_whole);
+        let paths = self.sightings_in_turn().map(|sighting| &sighting.seen.path);
+        paths.filter(is_whole).cloned().collect()
+    }
+
+    /// Whether the lines of `wanted` stand in this turn, in one piece and as they are now.
+    pub fn shows(&self, wanted: &Seen) -> bool {
+        self.sightings_in_turn().any(|Sighting { seen, source }| {
+            !matches!(source, Source::Edited(_))
+                && (&seen.path, &seen.hash) == (&wanted.path, &wanted.hash)
+                && seen.lines.start <= wanted.lines.start
+                && wanted.lines.end <= seen.lines.end
+        })
+    }
+
+    /// Takes in a `seen` event, which follows the event that has its text or, for a result, precedes it.
+    pub(super) fn sight(&mut self, seen: &Seen) {
+        let mut sighting = Sighting { seen: seen.clone(), source: self.source.clone() };
+        if let Source::Edited(base) = &mut sighting.source {
+            *base = self.known.get(&seen.path).map(|earlier| earlier.hash.clone());
+        }
+        let holder = match sighting.source {
+            Source::Briefing => {
+                self.entries.iter_mut().rfind(|entry| matches!(entry, Entry::Prompt(_)))
+            }
+            Source::Elsewhere => None,
+            _ => self.entries.last_mut(),
+        };
+        let shown = match holder {
+            Some(Entry::Prompt(prompt)) => &mut prompt.shown,
+            Some(Entry::Step(step)) => &mut step.shown,
+            Some(Entry::Summary(_)) | None => return,
+        };
+        if !matches!(sighting.source, Source::Result(_)) {
+            learn(Arc::make_mut(&mut self.known), &sighting);
+        }
+        shown.push(sighting);
+    }
+
+    /// The latest call has its result now.
+    pub(super) fn sight_result(&mut self) {
+        if let Some(Entry::Step(step)) = self.entries.last() {
+            let is_latest = |sighting: &&Sighting| {
+                sighting.source == Source::Result(step.exchanges.len().saturating_sub(1))
+            };
+            for sighting in step.sightings().filter(is_latest) {
+                learn(Arc::make_mut(&mut self.known), sighting);
+            }
+        }
+    }
+
+    /// To be called when text has left the conversation.
+    pub(super) fn recount(&mut self) {
+        self.known = Arc::new(self.sum(self.sightings(&self.entries)));
+    }
+
+    /// The model never had the text of `sightings`, which are no longer in the conversation.
+    pub(super) fn unsee(&mut self, sightings: &[Sighting]) {
+        for sighting in sightings {
+            Arc::make_mut(&mut self.known).remove(&sighting.seen.path);
+        }
+        if !sightings.is_empty() {
+            self.recount();
+        }
+    }
+
+    /// A file whose text is gone keeps its hash, with no lines: a later change to it is still noticed.
+    fn sum<'a>(&self, sightings: impl Iterator<Item = &'a Sighting>) -> Known {
+        let mut known = Known::new();
+        sightings.for_each(|sighting| learn(&mut known, sighting));
+        for (path, seen) in self.known.iter() {
+            known.entry(path.clone()).or_insert_with(|| Seen { lines: 0..0, ..seen.clone() });
+        }
+        known
+    }
+
+    fn sightings_in_turn(&self) -> impl Iterator<Item = &Sighting> {
+        let start = self.entries.iter().rposition(|entry| matches!(entry, Entry::Prompt(_)));
+        self.sightings(&self.entries[start.unwrap_or(0)..])
+    }
+
+    /// Those of `entries` whose text goes with the next request, in order.
+    fn sightings<'a>(&self, entries: &'a [Entry]) -> impl Iterator<Item = &'a Sighting> + use<'a> {
+        let protocol = self.model.as_ref().and_then(|model| ProtocolChoice::named(&model.protocol));
+        let sends_briefings = protocol != Some(ProtocolChoice::Native);
+        let of_entry = |entry: &'a Entry| {
+            let (of_prompt, step) = match entry {
+                Entry::Prompt(prompt) => (prompt.shown.as_slice(), None),
+                Entry::Step(step) => (&[][..], Some(step)),
+                Entry::Summary(_) => (&[][..], None),
+            };
+            of_prompt.iter().chain(step.into_iter().flat_map(Step::sightings))
+        };
+        let all = entries.iter().flat_map(of_entry);
+        all.filter(move |sighting| sends_briefings || sighting.source != Source::Briefing)
+    }
+}
+
+impl Step {
+    /// Without those of a call that broke off before its result.
+    fn sightings(&self) -> impl Iterator<Item = &Sighting> {
+        self.shown.iter().filter(|sighting| match sighting.source {
+            Source::Result(index) => {
+                self.exchanges.get(index).is_some_and(|exchange| exchange.is_ok())
+            }
+            _ => true,
+        })
+    }
+}
+
+/// Only the first `kept` lines are left of the text of `source`.
+pub(super) fn shorten(sightings: &mut [Sighting], source: &Source, kept: usize) {
+    for Sighting { seen, .. } in sightings.iter_mut().filter(|sighting| sighting.source == *source)
+    {
+        seen.lines.end = seen.lines.end.min(seen.lines.start.saturating_add(kept));
+    }
+}
+
+/// Parts of one version of a file add up, as far as they touch.
+fn learn(known: &mut Known, sighting: &Sighting) {
+    let mut seen = sighting.seen.clone();
+    let earlier = known.get(&seen.path);
+    if let Source::Edited(base) = &sighting.source
+        && !earlier
+            .is_some_and(|earlier| earlier.is_whole() && Some(&earlier.hash) == base.as_ref())
+    {
+        seen.lines = 0..0;
+    }
+    if let Some(Seen { lines, .. }) = earlier.filter(|earlier| earlier.hash == seen.hash) {
+        let touch = seen.lines.start <= lines.end && lines.start <= seen.lines.end;
+        seen.lines = match touch {
+            true => lines.start.min(seen.lines.start)..lines.end.max(seen.lines.end),
+            false => std::cmp::max_by_key(lines.clone(), seen.lines, ExactSizeIterator::len),
+        };
+    }
+    known.insert(seen.path.clone(), seen);
+}

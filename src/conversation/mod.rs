@@ -1,0 +1,520 @@
+//! What the model is to remember, as a fold over the events. It belongs to no provider or protocol.
+//! Shrinking changes it; the log behind it keeps everything.
+
+mod changes;
+mod knowledge;
+mod reports;
+mod shrink;
+mod step;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+pub use step::{Exchange, Step};
+
+use crate::bus::{
+    Briefing, Cause, Ending, Event, Finish, Goal, Intervention, ModelInfo, Restoration, TurnState,
+};
+use crate::plain;
+use changes::Changes;
+use knowledge::{Known, Sighting, Source};
+use reports::Reports;
+
+const PLANNING: &str = "(Plan mode: you may only read. Change no file and run no command. Study the code, and answer with a plan.)";
+const OLD_PROMPT_BYTES: usize = 1500;
+const GO_ON: &str = "(Your reply was interrupted. Go on.)";
+
+#[derive(Default)]
+pub struct Conversation {
+    pub entries: Vec<Entry>,
+    pub model: Option<ModelInfo>,
+    /// The number of the latest step.
+    pub steps: u32,
+    /// The id of the latest proposal.
+    pub proposals: u64,
+    /// Masked output of commands, by the path that the model was given for it.
+    pub outputs: HashMap<String, String>,
+    /// The number of the latest turn.
+    pub turns: u32,
+    /// The lines of each file that go with the next request. A running tool shares it.
+    pub known: Arc<Known>,
+    /// Where the text of a `seen` event that came now would stand.
+    source: Source,
+    /// How many undos and the like of this session's work the model has been told of.
+    pub restorations: usize,
+    /// The same for each session that this one was forked from, oldest first.
+    pub forebears: Vec<(String, usize)>,
+    /// `None` until it is settled.
+    pub map: Option<String>,
+    /// The id of the latest job.
+    pub jobs: u32,
+    pub conventions: Vec<Conventions>,
+    /// In place of the built-in system prompt, unless it is empty.
+    pub system: String,
+    pub is_planning: bool,
+    /// What the user has named with an @ since the latest request.
+    pub mentions: Vec<String>,
+    pub state: TurnState,
+    pub current: Turn,
+    /// The turn that the latest prompt took over from. It comes back if that prompt is the user's own call.
+    previous: Previous,
+    /// What such calls gave, which goes with the next request.
+    reports: Reports,
+    plan: Vec<Goal>,
+}
+
+/// What is kept of the model's latest turn besides its entries.
+#[derive(Default)]
+pub struct Turn {
+    pub changes: Changes,
+    /// No summary was to be had, and none has been made since.
+    pub summary_has_failed: bool,
+    /// What the user has said in the course of it.
+    interjections: Vec<String>,
+    /// How it ended, unless it is under way.
+    ending: Option<Ending>,
+    /// The user has run a command of their own since it began or went on.
+    is_overtaken: bool,
+}
+
+#[derive(Default)]
+struct Previous {
+    turn: Turn,
+    /// Its prompt, if the model never replied to that.
+    unanswered: Option<Prompt>,
+    /// How many entries came before these prompts.
+    entries: usize,
+    reports: Reports,
+}
+
+pub struct Conventions {
+    pub path: String,
+    pub text: String,
+    pub nested: bool,
+}
+
+impl Conventions {
+    pub fn worded(&self) -> String {
+        let scope = if self.nested { ", for the files in its folder" } else { "" };
+        format!("Keep to these conventions from {}{scope}:\n{}", self.path, self.text)
+    }
+}
+
+pub enum Entry {
+    Prompt(Prompt),
+    /// In place of steps that are gone.
+    Summary(String),
+    Step(Step),
+}
+
+#[derive(Default)]
+pub struct Prompt {
+    pub text: String,
+    pub briefing: Option<Briefing>,
+    /// Files and instructions that go ahead of it.
+    attached: String,
+    reports: Reports,
+    /// What follows it on undos and the like.
+    pub notices: Vec<String>,
+    shown: Vec<Sighting>,
+}
+
+impl Prompt {
+    /// The output of the user's own commands, and what is attached.
+    pub fn preface(&self) -> String {
+        self.reports.text() + &self.attached
+    }
+}
+
+impl Conversation {
+    pub fn apply(&mut self, event: &Event) {
+        let was_by_hand = self.state.is_by_hand();
+        self.state.apply(event);
+        self.track_mentions(event);
+        match event {
+            Event::Prompt { text } => self.add_prompt(text),
+            Event::Briefing(briefing) => {
+                if let Some(prompt) = self.prompts_mut().next_back() {
+                    prompt.briefing = Some(briefing.clone());
+                }
+                self.source = Source::Briefing;
+            }
+            Event::Restored(restoration) => self.restore(restoration),
+            Event::ByHand => self.begin_by_hand(),
+            Event::Resumed => self.resume(),
+            Event::Attached { text, .. } => {
+                self.attach(&format!("Attached: {text}"));
+                self.source = Source::Attachment;
+            }
+            Event::Planning { on } => {
+                self.is_planning = *on;
+                self.attach(if *on {
+                    PLANNING
+                } else {
+                    "(Plan mode is over. You may change files and run commands again.)"
+                });
+            }
+            Event::SystemPrompt { text, .. } => {
+                self.system.clone_from(text);
+                self.displace();
+            }
+            Event::Conventions { path, text, nested } => {
+                self.adopt(Conventions { path: path.clone(), text: text.clone(), nested: *nested })
+            }
+            Event::Map { text } => self.map = Some(text.clone()),
+            Event::Job { id, .. } => self.jobs = *id,
+            Event::Plan { items } => self.plan.clone_from(items),
+            Event::Message { text } | Event::Intervened(Intervention::Note { text }) => {
+                self.current.interjections.push(plain::clip(text, OLD_PROMPT_BYTES).into());
+                self.interject(text);
+            }
+            Event::JobEnded { .. } => self.interject(&format!("({})", event.describe())),
+            Event::Seen(seen) => self.sight(seen),
+            Event::Model(model) => self.switch_to(model),
+            Event::Request { step, .. } => self.steps = *step,
+            Event::Reply(reply) => {
+                self.drop_empty_steps();
+                let mut step = Step { number: self.steps, ..Step::default() };
+                if matches!(reply.finish, Finish::Complete | Finish::Length) {
+                    step.opaque = reply.opaque.clone();
+                }
+                self.entries.push(Entry::Step(step));
+            }
+            Event::Masked { through, keep } => self.mask(*through, *keep),
+            Event::End { .. } if was_by_hand => self.end_by_hand(),
+            // The end of a summary that the user asked for is not that of a turn.
+            Event::End { ending, .. } => _ = self.current.ending.get_or_insert(*ending),
+            Event::Forked { fork, told } => {
+                if was_by_hand {
+                    self.end_by_hand();
+                }
+                // The ledger counts by session.
+                self.forebears.push((fork.from.clone(), std::mem::take(&mut self.restorations)));
+                self.current.ending = Some(Ending::Stopped);
+                if !told.is_empty() {
+                    self.notify(told);
+                }
+            }
+            Event::Intervened(Intervention::Observation { id, text }) => {
+                self.replace_result(id, text)
+            }
+            Event::Intervened(Intervention::Again { withdrawn: true }) => self.withdraw(),
+            Event::Summarised { through, text, .. } => {
+                self.current.summary_has_failed = false;
+                self.summarise(*through, text);
+            }
+            Event::SummaryFailed { .. } => self.current.summary_has_failed = true,
+            event => self.apply_to_step(event),
+        }
+    }
+
+    fn track_mentions(&mut self, event: &Event) {
+        match event {
+            Event::Prompt { text }
+            | Event::Message { text }
+            | Event::Intervened(Intervention::Note { text }) => {
+                self.mentions.extend(crate::locate::mentions(text))
+            }
+            Event::Request { .. } | Event::End { .. } | Event::Forked { .. } => {
+                self.mentions.clear()
+            }
+            _ => {}
+        }
+    }
+
+    fn apply_to_step(&mut self, event: &Event) {
+        match event {
+            Event::Proposal { id, .. } => self.proposals = *id,
+            Event::Changed { change, more, ignored, .. } if !self.state.is_by_hand() => {
+                self.current.changes.add(change, ignored, *more)
+            }
+            _ => {}
+        }
+        let Some(Entry::Step(step)) = self.entries.last_mut() else {
+            self.source = Source::Elsewhere;
+            return;
+        };
+        step.apply(event);
+        match (event, step.exchanges.last()) {
+            (Event::Action(_), _) => self.source = Source::Result(step.exchanges.len() - 1),
+            (Event::ContentAsked { .. }, _) => self.source = Source::Told(step.told.len() - 1),
+            (Event::Changed { by: Cause::Edit, .. }, Some(last)) => {
+                let is_own_text = last.call.name == "write_file" && last.edited.is_none();
+                self.source = if is_own_text { Source::Written } else { Source::Edited(None) };
+            }
+            (Event::Observation(_), _) => {
+                self.source = Source::Elsewhere;
+                self.sight_result();
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether it has no map, and is still new enough to be given one.
+    pub fn needs_map(&self) -> bool {
+        self.map.is_none() && self.steps == 0
+    }
+
+    /// The latest prompt.
+    pub fn prompt(&self) -> Option<&Prompt> {
+        self.entries.iter().rev().find_map(|entry| match entry {
+            Entry::Prompt(prompt) => Some(prompt),
+            _ => None,
+        })
+    }
+
+    /// The steps that are still in the conversation, in order.
+    pub fn all_steps(&self) -> impl DoubleEndedIterator<Item = &Step> {
+        self.entries.iter().filter_map(Entry::step)
+    }
+
+    /// The steps since the latest prompt, latest first.
+    pub fn turn(&self) -> impl Iterator<Item = &Step> + Clone {
+        let entries = self.entries.iter().rev().take_while(|it| !matches!(it, Entry::Prompt(_)));
+        entries.filter_map(Entry::step)
+    }
+
+    /// The latest call of this turn's latest step.
+    pub fn exchange(&self) -> Option<&Exchange> {
+        self.turn().next()?.exchanges.last()
+    }
+
+    /// The file whose content the next reply is to give.
+    pub fn awaited(&self) -> Option<&str> {
+        self.turn().next()?.awaits.as_deref()
+    }
+
+    /// Whether `id` is of a call in the latest step.
+    pub fn is_unsent(&self, id: &str) -> bool {
+        matches!(self.entries.last(), Some(Entry::Step(step)) if step.exchanges.iter().any(|it| it.call.id == id))
+    }
+
+    /// The model does not know a file by a doctored result, and must not write that back as the whole of it.
+    fn replace_result(&mut self, id: &str, text: &str) {
+        let Some(Entry::Step(step)) = self.entries.last_mut() else {
+            return;
+        };
+        let mut doctored = Vec::new();
+        for (index, exchange) in step.exchanges.iter_mut().enumerate() {
+            if exchange.call.id == id {
+                exchange.result = text.into();
+                let is_of_it = |sighting: &mut Sighting| sighting.source == Source::Result(index);
+                doctored.extend(step.shown.extract_if(.., is_of_it));
+            }
+        }
+        self.unsee(&doctored);
+    }
+
+    fn withdraw(&mut self) {
+        self.drop_empty_steps();
+        if let Some(Entry::Step(step)) = self.entries.pop_if(|it| matches!(it, Entry::Step(_))) {
+            self.unsee(&step.shown);
+            for text in step.messages {
+                match step.notices.contains(&text) {
+                    true => self.add_notice(text),
+                    false => self.interject(&text),
+                }
+            }
+        }
+    }
+
+    /// The user's own call leaves the model's turn as it was.
+    fn begin_by_hand(&mut self) {
+        let Previous { turn, unanswered, entries, reports } = std::mem::take(&mut self.previous);
+        let Some(Entry::Prompt(own)) = self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
+        else {
+            return;
+        };
+        (self.current, self.reports) = (Turn { is_overtaken: true, ..turn }, reports);
+        if let Some(prompt) = unanswered {
+            self.entries.truncate(entries);
+            self.entries.push(Entry::Prompt(prompt));
+            self.recount();
+        }
+        self.entries.push(Entry::Prompt(Prompt { text: own.text, ..Prompt::default() }));
+    }
+
+    /// The user's own call must not read as one of the model's.
+    fn end_by_hand(&mut self) {
+        if let Some(Entry::Step(step)) = self.entries.pop_if(|it| matches!(it, Entry::Step(_))) {
+            self.unsee(&step.shown);
+            step.exchanges.iter().for_each(|exchange| self.reports.add(exchange));
+        }
+        self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)));
+    }
+
+    fn resume(&mut self) {
+        (self.current.ending, self.current.summary_has_failed) = (None, false);
+        if self.state.is_by_hand() {
+            return;
+        }
+        // What follows the user's own command is undone apart from it.
+        if std::mem::take(&mut self.current.is_overtaken) {
+            self.turns = self.turns.saturating_add(1);
+        }
+        self.drop_empty_steps();
+        let reports = std::mem::take(&mut self.reports);
+        match self.entries.last_mut() {
+            Some(Entry::Prompt(prompt)) => {
+                prompt.reports = std::mem::take(&mut prompt.reports).followed_by(reports)
+            }
+            _ if !reports.is_empty() => self.interject(reports.text().trim_end()),
+            // Some servers refuse a request that ends with the model's own words.
+            Some(Entry::Step(step)) if step.ends_with_reply() => self.interject(GO_ON),
+            _ => {}
+        }
+    }
+
+    fn restore(&mut self, restoration: &Restoration) {
+        match &restoration.inherited {
+            None => self.restorations += 1,
+            Some((session, count)) => {
+                if let Some((_, told)) = self.forebears.iter_mut().find(|(id, _)| id == session) {
+                    *told = *count;
+                }
+            }
+        }
+        self.current.changes.restore(restoration);
+        self.notify(&restoration.text);
+    }
+
+    /// Tells the model, after all that it has done so far, what the user has done to that.
+    fn notify(&mut self, text: &str) {
+        self.add_notice(format!("({text})"));
+    }
+
+    fn add_notice(&mut self, notice: String) {
+        self.drop_empty_steps();
+        match self.entries.last_mut() {
+            Some(Entry::Prompt(prompt)) => return prompt.notices.push(notice),
+            Some(Entry::Step(step)) => step.notices.push(notice.clone()),
+            Some(Entry::Summary(_)) | None => {}
+        }
+        self.interject(&notice);
+    }
+
+    fn attach(&mut self, text: &str) {
+        self.drop_empty_steps();
+        match self.entries.last_mut() {
+            Some(Entry::Prompt(prompt)) => prompt.attached.extend([text, "\n\n"]),
+            _ => self.interject(text),
+        }
+    }
+
+    fn adopt(&mut self, new: Conventions) {
+        match new.nested {
+            true if new.text.is_empty() => {}
+            true => self.attach(&new.worded()),
+            false => self.displace(),
+        }
+        match self.conventions.iter_mut().find(|it| it.path == new.path) {
+            Some(old) => *old = new,
+            None => self.conventions.push(new),
+        }
+        self.conventions.retain(|it| !it.text.is_empty());
+    }
+
+    /// The system prompt has changed.
+    fn displace(&mut self) {
+        for entry in &mut self.entries {
+            if let Entry::Step(step) = entry {
+                step.displaced = true;
+            }
+        }
+    }
+
+    fn interject(&mut self, text: &str) {
+        self.drop_empty_steps();
+        match self.entries.last_mut() {
+            Some(Entry::Step(step)) => step.messages.push(text.into()),
+            Some(Entry::Prompt(Prompt { text: earlier, .. }) | Entry::Summary(earlier)) => {
+                earlier.extend(["\n\n", text])
+            }
+            None => {}
+        }
+    }
+
+    fn prompts_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Prompt> {
+        self.entries.iter_mut().filter_map(|entry| match entry {
+            Entry::Prompt(prompt) => Some(prompt),
+            _ => None,
+        })
+    }
+
+    fn drop_empty_steps(&mut self) {
+        while self.entries.pop_if(|it| matches!(it, Entry::Step(step) if step.is_empty())).is_some()
+        {
+        }
+    }
+
+    /// A prompt that was cancelled must not read as part of this one. One that failed still stands,
+    /// but must not go on failing every request by its size. Sent again as it was, it counts once.
+    fn add_prompt(&mut self, text: &str) {
+        self.turns = self.turns.saturating_add(1);
+        self.drop_empty_steps();
+        let (turn, reports) =
+            (std::mem::take(&mut self.current), std::mem::take(&mut self.reports));
+        let unanswered = match self.entries.pop_if(|it| matches!(it, Entry::Prompt(_))) {
+            Some(Entry::Prompt(prompt)) => Some(prompt),
+            _ => None,
+        };
+        let entries = self.entries.len();
+        let mut prompt =
+            Prompt { text: text.into(), reports: reports.clone(), ..Prompt::default() };
+        if let Some(last) = &unanswered {
+            let earlier = match turn.ending {
+                Some(Ending::Cancelled) => {
+                    format!("(Withdrawn before you replied: {})", plain::clip(&last.text, 500))
+                }
+                _ => plain::clip(&last.text, 4000).into(),
+            };
+            if last.text != text {
+                self.entries.push(Entry::Prompt(Prompt { text: earlier, ..Prompt::default() }));
+            }
+            // What has happened to the project holds whatever became of the prompt.
+            prompt.notices.clone_from(&last.notices);
+            prompt.reports = last.reports.clone().shortened().followed_by(prompt.reports);
+            if !last.attached.is_empty() {
+                self.forget_attachments();
+            }
+            self.unsee(&last.shown);
+        }
+        self.entries.push(Entry::Prompt(prompt));
+        self.previous = Previous { turn, unanswered, entries, reports };
+    }
+
+    /// What was told along with a prompt is gone, so it will be told again where it still holds.
+    fn forget_attachments(&mut self) {
+        self.conventions.retain(|it| !it.nested);
+        self.is_planning = false;
+    }
+
+    /// Signatures mean nothing to another model, and are bound to the instructions and tools.
+    fn switch_to(&mut self, model: &ModelInfo) {
+        let identity = |it: &ModelInfo| {
+            (it.provider.clone(), it.name.clone(), it.protocol.clone(), it.mcp_tools.clone())
+        };
+        if self.model.as_ref().map(identity) != Some(identity(model)) {
+            for entry in &mut self.entries {
+                if let Entry::Step(step) = entry {
+                    step.opaque = Value::Null;
+                }
+            }
+        }
+        self.model = Some(model.clone());
+        // Not every protocol sends the briefings.
+        self.recount();
+    }
+}
+
+impl Entry {
+    /// The step, if this is one and it is not empty.
+    pub fn step(&self) -> Option<&Step> {
+        match self {
+            Self::Step(step) if !step.is_empty() => Some(step),
+            _ => None,
+        }
+    }
+}

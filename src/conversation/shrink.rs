@@ -1,0 +1,139 @@
+//! The two ways to make a conversation smaller: to mask old results, and to put notes in place of old steps.
+
+use std::collections::HashMap;
+
+use super::knowledge::shorten;
+use super::{Conversation, Entry, Exchange, OLD_PROMPT_BYTES, Prompt, Source, Step};
+use crate::bus::is_masked;
+use crate::plain;
+
+/// Of what the model was told of a reply, this much is left once it is masked.
+const MASKED_BYTES: usize = 240;
+/// Besides the first. After a stop the task is often the prompt before "go on".
+const RECENT_PROMPTS: usize = 3;
+
+impl Conversation {
+    /// How many entries lie at or before step `through`.
+    pub fn extent(&self, through: u32) -> usize {
+        let reached = |entry: &Entry| entry.step().is_some_and(|step| step.number <= through);
+        self.entries.iter().rposition(reached).map_or(0, |last| last + 1)
+    }
+
+    pub(super) fn mask(&mut self, through: u32, keep: usize) {
+        let extent = self.extent(through);
+        let (mut edited, mut is_detached) = (false, false);
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            match entry {
+                Entry::Prompt(prompt) if index < extent => {
+                    is_detached |= prompt.detach();
+                    edited |= is_detached;
+                    prompt.shown.clear();
+                    if let Some(briefing) = &mut prompt.briefing {
+                        edited |= !std::mem::take(&mut briefing.text).is_empty();
+                        briefing.shown.clear();
+                    }
+                }
+                Entry::Step(step) => {
+                    step.displaced |= edited;
+                    edited |= index < extent && step.mask(keep, &mut self.outputs);
+                }
+                Entry::Prompt(_) | Entry::Summary(_) => {}
+            }
+        }
+        if is_detached {
+            self.forget_attachments();
+        }
+        self.recount();
+    }
+
+    pub(super) fn summarise(&mut self, through: u32, text: &str) {
+        let mut later = self.entries.split_off(self.extent(through));
+        let latest_notices = match self.entries.last_mut() {
+            Some(Entry::Step(step)) => std::mem::take(&mut step.notices),
+            _ => Vec::new(),
+        };
+        let goes_on = !later.iter().any(|entry| matches!(entry, Entry::Prompt(_)));
+        self.entries.retain(|entry| matches!(entry, Entry::Prompt(_)));
+        for prompt in self.prompts_mut() {
+            prompt.detach();
+            // They would stand ahead of the notes on the steps that they are about.
+            prompt.notices.clear();
+        }
+        self.forget_attachments();
+        let count = self.entries.len();
+        self.entries.drain(count.min(1)..count.saturating_sub(RECENT_PROMPTS).max(count.min(1)));
+        for earlier in self.prompts_mut().rev().skip(usize::from(goes_on)) {
+            earlier.text = plain::clip(&earlier.text, OLD_PROMPT_BYTES).into();
+        }
+        for entry in &mut later {
+            if let Entry::Step(step) = entry {
+                step.displaced = true;
+            }
+        }
+        // These are too important to be left to the notes.
+        let mut text = text.to_owned();
+        text.extend(
+            self.current.interjections.iter().map(|said| format!("\n\nThe user has added: {said}")),
+        );
+        text.extend((!self.plan.is_empty()).then_some("\n\nYour plan:"));
+        text.extend(self.plan.iter().map(|goal| format!("\n{}", goal.describe())));
+        text.extend(latest_notices.iter().map(|notice| format!("\n\n{notice}")));
+        self.entries.push(Entry::Summary(text));
+        self.entries.append(&mut later);
+        self.recount();
+    }
+}
+
+impl Prompt {
+    /// Drops the files and the output that went ahead of it, and says whether there were any.
+    fn detach(&mut self) -> bool {
+        self.shown.retain(|sighting| sighting.source != Source::Attachment);
+        let (attached, reports) =
+            (std::mem::take(&mut self.attached), std::mem::take(&mut self.reports));
+        !attached.is_empty() || !reports.is_empty()
+    }
+}
+
+impl Step {
+    /// Whether anything was masked.
+    fn mask(&mut self, keep: usize, outputs: &mut HashMap<String, String>) -> bool {
+        let mut edited = false;
+        let is_long = |it: &Exchange| {
+            is_masked(it.result.len(), keep) && (keep > 0 || it.call.name != "ask_user")
+        };
+        for (index, exchange) in self.exchanges.iter_mut().enumerate().filter(|(_, it)| is_long(it))
+        {
+            let heading = match keep {
+                0 => plain::clip(exchange.result.lines().next().unwrap_or(""), 100).into_owned(),
+                _ => plain::clip(&exchange.result, keep).into_owned(),
+            };
+            // The first line names the file, and the last one is cut. More lead an edited call's result.
+            let kept = heading.matches('\n').count().saturating_sub(1);
+            let kept = if exchange.edited.is_some() { 0 } else { kept };
+            shorten(&mut self.shown, &Source::Result(index), kept);
+            // Running a command again is no way to read what it said.
+            let way_back = if exchange.decision.is_some() || exchange.call.name == "job" {
+                let path = format!("output:{}.{}", self.number, index + 1);
+                outputs.entry(path.clone()).or_insert(std::mem::take(&mut exchange.result));
+                format!("read_file with the path {path} shows it")
+            } else if keep > 0 {
+                format!(
+                    "that was {} lines, so ask for the rest in smaller parts",
+                    heading.lines().count() - 1
+                )
+            } else {
+                "repeat the call to see it".into()
+            };
+            exchange.masked_from = Some(heading.len());
+            exchange.result = format!("{heading}\n[The rest is masked; {way_back}.]");
+            edited = true;
+        }
+        let told = self.told.iter_mut().enumerate();
+        for (index, told) in told.filter(|(_, told)| told.len() > 2 * MASKED_BYTES) {
+            shorten(&mut self.shown, &Source::Told(index), 0);
+            *told = plain::clip(told.lines().next_back().unwrap_or(""), MASKED_BYTES).into();
+            edited = true;
+        }
+        edited
+    }
+}

@@ -1,0 +1,170 @@
+//! One reply of the model with all that came of it.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+
+use super::Sighting;
+use crate::bus::{
+    Decider, Detail, Event, Intervention, Observation, Proposal, Status, ToolCall, Verdict,
+};
+use crate::plain;
+
+#[derive(Default)]
+pub struct Step {
+    pub number: u32,
+    pub opaque: Value,
+    /// Something ahead of it has been masked or summarised since the model wrote it.
+    pub displaced: bool,
+    pub thought: String,
+    /// The remark or the answer.
+    pub said: String,
+    pub exchanges: Vec<Exchange>,
+    /// What the model was told of its reply as a whole.
+    pub told: Vec<String>,
+    /// What the user said after it.
+    pub messages: Vec<String>,
+    /// Those of `messages` that tell of an undo or the like, which a summary must not lose.
+    pub(super) notices: Vec<String>,
+    /// The files that really changed.
+    pub changed: Vec<String>,
+    /// The parts of files that stand in it.
+    pub(super) shown: Vec<Sighting>,
+    /// It was asked for the content of this file.
+    pub awaits: Option<String>,
+    /// It was told that the content which it gave leaves out some definitions.
+    pub was_told_of_omission: bool,
+    /// For each file that its calls have changed, the first line, counted from 0, that has moved.
+    pub moved: HashMap<String, usize>,
+}
+
+/// A call and its result. It is complete from the start, so no crash can leave a call unanswered.
+pub struct Exchange {
+    pub call: ToolCall,
+    pub status: Status,
+    pub result: String,
+    pub detail: Option<Detail>,
+    /// Where the note starts that stands for the rest of `result`, once that is masked.
+    pub(super) masked_from: Option<usize>,
+    /// The files that it proposed to change.
+    pub paths: Vec<String>,
+    pub decision: Option<(Verdict, Decider)>,
+    /// The arguments that the user gave it instead.
+    pub edited: Option<String>,
+}
+
+impl Exchange {
+    pub fn is_ok(&self) -> bool {
+        self.status == Status::Ok
+    }
+
+    /// What is left of the result after any masking.
+    pub fn unmasked_result(&self) -> &str {
+        self.masked_from.and_then(|end| self.result.get(..end)).unwrap_or(&self.result)
+    }
+
+    pub fn is_command(&self) -> bool {
+        self.call.name == "execute_command"
+    }
+
+    pub fn argument(&self, name: &str) -> Option<Value> {
+        serde_json::from_str::<Map<_, _>>(&self.call.arguments).ok()?.shift_remove(name)
+    }
+
+    pub fn path(&self) -> Option<String> {
+        Some(self.argument("path")?.as_str()?.into())
+    }
+}
+
+impl Step {
+    /// The files that it was shown, or proposed to change.
+    pub fn touched(&self) -> impl Iterator<Item = &String> {
+        let proposed = self.exchanges.iter().flat_map(|it| &it.paths);
+        self.shown.iter().map(|sighting| &sighting.seen.path).chain(proposed)
+    }
+
+    /// On the files, on a program or on the user.
+    pub fn had_effect(&self) -> bool {
+        self.exchanges.iter().any(|it| {
+            it.decision.is_some_and(|(verdict, _)| verdict.lets_through())
+                || it.is_ok() && plain::is_listed("job ask_user", &it.call.name)
+        })
+    }
+
+    /// The model's words are the last thing in it.
+    pub(super) fn ends_with_reply(&self) -> bool {
+        self.exchanges.is_empty() && self.told.is_empty() && self.messages.is_empty()
+    }
+
+    /// A request that failed, or was cancelled before the model said anything.
+    pub(super) fn is_empty(&self) -> bool {
+        self.said.trim().is_empty() && self.exchanges.is_empty() && self.told.is_empty()
+    }
+
+    pub(super) fn apply(&mut self, event: &Event) {
+        let exchange = |call, Observation { status, text, .. }| Exchange {
+            call,
+            status,
+            result: text,
+            detail: None,
+            masked_from: None,
+            paths: Vec::new(),
+            decision: None,
+            edited: None,
+        };
+        match (event, self.exchanges.last_mut()) {
+            (Event::Thought { text }, _) => self.thought.clone_from(text),
+            (Event::Remark { text } | Event::Answer { text }, _) => self.said.clone_from(text),
+            (Event::Action(action), _) => {
+                let arguments = Value::Object(action.args.clone()).to_string();
+                let call = ToolCall { id: action.id.clone(), name: action.tool.clone(), arguments };
+                self.exchanges.push(exchange(call, Observation::interrupted()));
+            }
+            (Event::Proposal { proposal: Proposal::Change(change), .. }, Some(last)) => {
+                last.paths = change.files.iter().map(|file| file.path.to_string()).collect();
+            }
+            (Event::Intervened(Intervention::Call { args }), Some(last)) => {
+                last.edited = Some(Value::Object(args.clone()).to_string())
+            }
+            (Event::Decision(decision), Some(last)) => {
+                last.decision = Some((decision.verdict, decision.by))
+            }
+            (Event::Changed { change, .. }, _) => {
+                self.changed.extend(change.listed().map(|(_, file)| file.path.to_string()));
+                for file in &change.files {
+                    if let Some(edit) = file.edits().find(|edit| edit.old.len() != edit.new.len()) {
+                        let first = self.moved.entry(file.path.to_string()).or_insert(usize::MAX);
+                        *first = edit.old.start.min(*first);
+                    }
+                }
+            }
+            (Event::Observation(observation), Some(last)) => {
+                last.status = observation.status;
+                last.result.clone_from(&observation.text);
+                last.detail.clone_from(&observation.detail);
+            }
+            (Event::Correction { text, call: None }, _) => self.told.push(text.clone()),
+            (Event::Correction { text, call: Some(call) }, _) => {
+                self.exchanges.push(exchange(replayable(call), Observation::failed(text)))
+            }
+            (Event::ContentAsked { path, text, after_omission }, _) => {
+                self.was_told_of_omission = *after_omission;
+                self.awaits = Some(path.clone());
+                self.told.push(text.clone());
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Servers refuse a history with broken arguments or an odd name in it, and would go on refusing.
+fn replayable(call: &ToolCall) -> ToolCall {
+    let arguments: Map<_, _> = serde_json::from_str(&call.arguments).unwrap_or_default();
+    let allowed = |it: &char| it.is_ascii_alphanumeric() || matches!(it, '_' | '-');
+    let name: String = call.name.chars().filter(allowed).take(64).collect();
+    ToolCall {
+        id: call.id.clone(),
+        name: if name.is_empty() { "unnamed".into() } else { name },
+        arguments: Value::Object(arguments).to_string(),
+    }
+}

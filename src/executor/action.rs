@@ -1,0 +1,163 @@
+//! What the parts of the executor share while they carry out one action.
+
+use std::sync::Arc;
+
+use super::approval::Approver;
+use super::report;
+use super::snapshot::Snapshot;
+use crate::agent_io::{Abort, AgentIo, Trouble, in_background};
+use crate::bus::{Decider, Decision, Event, Observation, Proposal, Status, Verdict};
+use crate::config::Settings;
+use crate::plain;
+use crate::policy::{Caller, Ruling};
+use crate::process::{Jobs, Sandbox};
+use crate::services::Services;
+use crate::undo::ChangeLog;
+
+/// Where one agent's actions take effect.
+pub struct Environment {
+    pub services: Services,
+    pub settings: Settings,
+    pub jobs: Jobs,
+    /// It confines the commands that run unasked.
+    pub sandbox: Option<Sandbox>,
+    /// The user wants a sandbox, and this system has none.
+    pub lacks_sandbox: bool,
+}
+
+impl Environment {
+    /// Starts `work` on a thread where it may block. It goes on even if nobody waits for it.
+    pub fn in_change_log<T, F>(&self, work: F) -> impl Future<Output = Result<T, Abort>> + use<T, F>
+    where
+        T: Send + 'static,
+        F: FnOnce(&ChangeLog) -> T + Send + 'static,
+    {
+        let change_log = Arc::clone(&self.services.change_log);
+        in_background(move || work(&change_log))
+    }
+}
+
+/// Why an action ends before it has had its effect.
+pub enum EarlyEnd {
+    /// The model is told this, and the turn goes on.
+    Observed(Observation),
+    Aborted(Abort),
+}
+
+impl EarlyEnd {
+    pub fn failed(text: impl Into<String>) -> Self {
+        Self::Observed(Observation::failed(text))
+    }
+}
+
+impl From<Abort> for EarlyEnd {
+    fn from(abort: Abort) -> Self {
+        Self::Aborted(abort)
+    }
+}
+
+/// The turn that an action is part of.
+pub struct ActionContext<'a> {
+    pub io: &'a mut AgentIo,
+    pub approver: &'a mut dyn Approver,
+    pub snapshot: &'a mut Snapshot,
+    pub caller: Caller,
+    /// About how many bytes its observation may take.
+    pub budget: usize,
+}
+
+impl ActionContext<'_> {
+    /// Says who is to decide on `proposal`, as things stand now.
+    pub(super) fn rule(&mut self, proposal: &Proposal) -> Result<Ruling, Abort> {
+        self.io.inbox.check()?;
+        self.approver.rule(self.io, proposal, self.caller)
+    }
+
+    /// Gets `proposal` decided as `ruling` says, and fails unless some of it is accepted.
+    /// The proposal and the decision are in the log when this returns.
+    pub(super) async fn approve(
+        &mut self,
+        ruling: Ruling,
+        proposal: &Proposal,
+    ) -> Result<Decision, EarlyEnd> {
+        let mut id = self.io.journal.conversation().proposals;
+        // A proposal that comes back keeps its id, and only that one is asked for in every mode.
+        match self.caller {
+            Caller::Resumed => self.caller = Caller::Model,
+            _ => id = id.wrapping_add(1),
+        }
+        if !matches!(ruling, Ruling::Refuse(_)) {
+            self.snapshot.finish(self.io).await;
+        }
+        let (waits, guarded) = (ruling == Ruling::AskUser, self.approver.is_guarded(proposal));
+        self.io.journal.record(Event::Proposal {
+            id,
+            waits,
+            guarded,
+            proposal: proposal.clone(),
+        })?;
+        let decided = self.approver.decide(self.io, id, ruling, proposal).await;
+        if waits && decided.is_err() && self.io.inbox.is_detached() {
+            return Err(Abort::Detached.into());
+        }
+        let cancelled = || Decision {
+            who: super::approval::login(),
+            ..Decision::whole(id, Verdict::Cancelled, Decider::User)
+        };
+        self.io
+            .journal
+            .record(Event::Decision(decided.as_ref().map_or_else(|_| cancelled(), Clone::clone)))?;
+        match decided? {
+            decision if decision.verdict.lets_through() => Ok(decision),
+            refusal => Err(EarlyEnd::Observed(Observation::new(
+                Status::Declined,
+                report::refusal(proposal, &refusal),
+            ))),
+        }
+    }
+
+    /// Records the observation of the current action. Every action gets one, also when the turn is cancelled
+    /// or the log fails. Only one that is left in review does not, as it comes back when the session is resumed.
+    pub fn observe(&mut self, result: Result<Observation, EarlyEnd>) -> Result<(), Abort> {
+        let (mut observation, abort) = match result {
+            Ok(observation) | Err(EarlyEnd::Observed(observation)) => (observation, None),
+            Err(EarlyEnd::Aborted(abort)) => {
+                let (status, text) = match abort {
+                    Abort::Detached => return Err(abort),
+                    Abort::GaveUp(_) => (Status::Ok, "The turn is over."),
+                    Abort::Cancelled => (Status::Cancelled, "Not done: the user cancelled."),
+                    Abort::AskAgain => (
+                        Status::Cancelled,
+                        "Not done: the user stopped it, and asks you to think again.",
+                    ),
+                    Abort::Stopped(_) => {
+                        (Status::Skipped, "Not done: the user has a breakpoint here.")
+                    }
+                    Abort::Failed(_) => {
+                        (Status::Interrupted, "Stopped: the session could not be saved.")
+                    }
+                };
+                // After a cancel the other calls of the reply still need their observations.
+                (
+                    Observation::new(status, text),
+                    Some(abort).filter(|abort| *abort != Abort::Cancelled),
+                )
+            }
+        };
+        if observation.status == Status::Failed {
+            self.io.inbox.debugger.notice(Trouble::Error, observation.summary_and_body().0);
+        }
+        if let Some(exchange) = self.io.journal.conversation().exchange() {
+            observation.id.clone_from(&exchange.call.id);
+            if let Some(arguments) =
+                exchange.edited.as_ref().filter(|_| observation.status.is_finished())
+            {
+                let arguments = plain::clip(arguments, self.budget / 4);
+                observation = observation
+                    .with_preface(&format!("The user changed the arguments to {arguments}"));
+            }
+        }
+        let recorded = self.io.journal.record(Event::Observation(observation));
+        abort.map_or(recorded, Err)
+    }
+}

@@ -1,0 +1,105 @@
+//! Writes the parts of a change that are accepted.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::action::{ActionContext, EarlyEnd, Environment};
+use super::{hooks, report};
+use crate::agent_io::Journal;
+use crate::bus::{Cause, Change, Choice, Event, FileChange, Observation, Proposal, Seen};
+use crate::conversation::Conversation;
+use crate::tools::{Repairs, seen_whole};
+use crate::undo::{Applied, ApplyError};
+
+/// `repairs` say what the tool fixed or left out in making `change`.
+pub async fn apply(
+    environment: &Environment,
+    context: &mut ActionContext<'_>,
+    mut change: Change,
+    repairs: Repairs,
+) -> Result<Observation, EarlyEnd> {
+    let notes = repairs.phrases();
+    if !notes.is_empty() {
+        context.io.journal.record(Event::Repaired { repairs: notes.clone() })?;
+    }
+    let workspace = Arc::clone(&environment.services.workspace);
+    let change = context.io.blocking(move || {
+        workspace.note_hard_links(&mut change);
+        change
+    });
+    let change = change.await?;
+    let proposal = Proposal::Change(change.clone());
+    let ruling = context.rule(&proposal)?;
+    let decision = context.approve(ruling, &proposal).await?;
+    let reviewed = match &decision.edited {
+        Some(Proposal::Change(edited)) => edited,
+        _ => &change,
+    };
+    let choices = Vec::from_iter((0..reviewed.parts().len()).map(|part| decision.choice(part)));
+    let accepted = reviewed.only(&Vec::from_iter(choices.iter().map(Choice::takes)));
+    let accepted = environment.services.workspace.with_hard_links(accepted, &change);
+    let origin = context.io.journal.origin();
+    let applying = environment.in_change_log(move |change_log| {
+        let mut applied = change_log.apply(&origin, Cause::Edit, &accepted)?;
+        let parsed = |file: FileChange| if file.syntax.is_some() { file } else { file.parsed() };
+        applied.change.files = applied.change.files.into_iter().map(parsed).collect();
+        Ok(applied)
+    });
+    let applied = match applying.await? {
+        Ok(applied) => applied,
+        Err(ApplyError::Conflict(saved)) => {
+            let text = report::conflict(&saved, reviewed, &choices, context.budget);
+            context.io.journal.record(Event::Conflict { saved })?;
+            return Err(EarlyEnd::failed(text));
+        }
+        Err(error) => return Err(EarlyEnd::failed(error.to_string())),
+    };
+    record(&mut context.io.journal, &change, &applied);
+    let mut text = report::applied(reviewed, &choices, &applied, context.budget);
+    text.extend(moved_lines(context.io.journal.conversation(), &applied.change));
+    if !notes.is_empty() {
+        text += &format!("\nstepglass {}.", notes.join("; "));
+    }
+    text += &hooks::run_after_write(environment, context, &applied.change).await;
+    Ok(Observation::ok(text))
+}
+
+/// Records what was written, and that the model knows the files which came out as it `proposed`.
+fn record(journal: &mut Journal, proposed: &Change, applied: &Applied) {
+    journal.record_result(Event::Changed {
+        by: Cause::Edit,
+        change: applied.change.clone(),
+        more: 0,
+        ignored: Vec::new(),
+    });
+    let now: HashMap<_, _> =
+        applied.change.files.iter().map(|file| (&file.path, &file.after)).collect();
+    let as_proposed =
+        proposed.files.iter().filter(|file| now.get(&file.path) == Some(&&file.after));
+    for seen in
+        Vec::from_iter(as_proposed.filter_map(|file| seen_after(journal.conversation(), file)))
+    {
+        journal.record_result(Event::Seen(seen));
+    }
+}
+
+/// A model that knew a file still does after its own change to it.
+fn seen_after(conversation: &Conversation, file: &FileChange) -> Option<Seen> {
+    let whole = seen_whole(file.path.as_str(), &file.after.as_ref()?.text()?);
+    let Some(before) = file.before.as_ref().filter(|before| before.content.bytes() != Some(b""))
+    else {
+        return Some(whole);
+    };
+    let earlier = conversation.known.get(file.path.as_str())?;
+    let lines = if earlier.is_whole() { whole.lines.clone() } else { 0..0 };
+    (before.content.hash() == earlier.hash.parse().ok()).then_some(Seen { lines, ..whole })
+}
+
+/// Tells a model that edits by line numbers how far `change` has moved the later lines.
+fn moved_lines(conversation: &Conversation, change: &Change) -> Option<String> {
+    conversation.exchange()?.argument("end_line")?;
+    let (added, removed) = change.files.last()?.counts();
+    (added != removed).then(|| {
+        format!("\nThe lines below it have moved by {:+}.", added as isize - removed as isize)
+    })
+}

@@ -1,0 +1,255 @@
+//! Opens a project, and starts agents on it. Every front end goes through here.
+
+mod queries;
+mod scratch;
+#[cfg(test)]
+mod tests;
+mod thread;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Context;
+
+pub use queries::{QueryService, store_size};
+pub use scratch::{NO_SCRATCH, Scratch};
+pub use thread::{WarmUp, runtime, start_agent};
+
+use crate::agent::AgentConfig;
+use crate::agent_io::Breakpoint;
+use crate::bus::Event;
+use crate::config::{Endpoint, Folders, Layer, PROJECT_FILE, ProjectFile, Settings};
+use crate::policy::Policy;
+use crate::process::{self, Sandbox};
+use crate::services::Services;
+use crate::session::{Archive, Log};
+use crate::undo::{ChangeLog, ProjectId};
+use crate::workspace::{Limits, Workspace};
+
+/// How a project is opened and its agent is run.
+#[derive(Default)]
+pub struct Options {
+    /// These settings come before those of the environment and of any file.
+    pub settings: Layer,
+    pub dry_run: bool,
+    pub plan_mode: bool,
+    pub sandbox: bool,
+    pub step_mode: bool,
+    pub breakpoints: Vec<Breakpoint>,
+    /// The session to go on with, if any.
+    pub resume: Option<Resume>,
+}
+
+impl Options {
+    pub fn wants_sandbox(&self, settings: &Settings) -> bool {
+        self.sandbox || settings.commands.sandbox == Some(true)
+    }
+}
+
+pub enum Resume {
+    Latest,
+    /// The start of the id is enough.
+    Id(String),
+}
+
+/// Of a `.git` that is a file, and names the real folder.
+const LARGEST_POINTER: u64 = 64 << 10;
+
+/// The current folder, with its settings and its past.
+#[derive(Clone)]
+pub struct Project {
+    pub folders: Folders,
+    pub workspace: Arc<Workspace>,
+    pub settings: Settings,
+    pub change_log: Arc<ChangeLog>,
+}
+
+pub fn project() -> anyhow::Result<Workspace> {
+    Workspace::open(Path::new(".")).context("cannot open the current folder")
+}
+
+pub fn project_id(workspace: &Workspace, folders: &Folders) -> ProjectId {
+    let mut id = ProjectId::find(&folders.data, workspace);
+    if id.is_new_repository() {
+        let sessions = Archive::at(&folders.data).list(None).unwrap_or_default();
+        id.adopt(sessions.into_iter().map(|session| session.home));
+    }
+    id.refresh();
+    id
+}
+
+/// The nearest one, from the current folder up to the top of the project.
+pub fn project_file(workspace: &Workspace, id: &ProjectId) -> anyhow::Result<Option<ProjectFile>> {
+    let folders = workspace.root().ancestors().take_while(|it| it.starts_with(workspace.top()));
+    let mut files = folders.map(|folder| ProjectFile::read(folder, &id.folder_for(folder)));
+    files.find_map(Result::transpose).transpose()
+}
+
+pub fn endpoint(settings: &Settings) -> anyhow::Result<Endpoint> {
+    let missing = "no model is set up. Run `stepglass setup`, or name one with --model (and --provider, unless it is in Ollama).";
+    process::unlock(settings.endpoint.clone().context(missing)?)
+}
+
+/// The current project's record of changes. Broken settings do not stand in the way here: they may be the very thing to undo.
+pub fn change_log(options: &Options) -> anyhow::Result<Arc<ChangeLog>> {
+    Project::open(options).map(|project| project.change_log).or_else(|_| {
+        let (workspace, folders) = (Arc::new(project()?), Folders::find()?);
+        let id = project_id(&workspace, &folders);
+        Ok(Arc::new(ChangeLog::new(&workspace, id, &folders.data, Limits::default())?))
+    })
+}
+
+impl Project {
+    /// In the current folder, or in that of the session which `options` go on with.
+    pub fn open(options: &Options) -> anyhow::Result<Self> {
+        let (folders, current) = (Folders::find()?, project()?);
+        let Some(folder) = folder_to_resume_in(options, &folders, &current) else {
+            return Self::at(options, folders, current);
+        };
+        let workspace = Workspace::open(&folder).with_context(|| {
+            format!("cannot open {}, the folder that the session works in", folder.display())
+        })?;
+        let mut project = Self::at(options, folders, workspace)?;
+        project.settings.notices.push(format!("This session works in {}.", folder.display()));
+        Ok(project)
+    }
+
+    pub fn at(options: &Options, folders: Folders, workspace: Workspace) -> anyhow::Result<Self> {
+        let (id, workspace) = (project_id(&workspace, &folders), Arc::new(workspace));
+        let settings = Settings::load(&options.settings, project_file(&workspace, &id)?, &folders)?;
+        let change_log = ChangeLog::new(&workspace, id, &folders.data, settings.checkpoints)
+            .context("cannot open the top of the repository")?;
+        Ok(Self { folders, workspace, settings, change_log: Arc::new(change_log) })
+    }
+
+    pub fn id(&self) -> ProjectId {
+        self.change_log.project().clone()
+    }
+
+    /// The makings of an agent with no model yet. `attended` says whether there is a screen.
+    /// The user is to be told of the settings' `notices`.
+    pub fn agent_config(
+        mut self,
+        options: &Options,
+        attended: bool,
+    ) -> anyhow::Result<AgentConfig> {
+        let (log, events) = log(options, &self.folders, self.id(), attended)?;
+        let recovered = self.change_log.recover(if attended { "/" } else { "stepglass " });
+        self.settings.notices.extend(recovered.unwrap_or_else(|error| vec![format!("{error:#}")]));
+        Ok(self.agent_config_with(options, attended, log, events))
+    }
+
+    pub fn sandbox(&self) -> Option<Sandbox> {
+        let Self { settings, workspace, .. } = self;
+        let writable =
+            settings.commands.writable.iter().filter_map(|it| workspace.locate(it.to_str()?));
+        Sandbox::new(writable.chain([workspace.root().into()]).collect())
+    }
+
+    pub fn agent_config_with(
+        self,
+        options: &Options,
+        attended: bool,
+        log: Log,
+        events: Vec<Event>,
+    ) -> AgentConfig {
+        let wants_sandbox = options.wants_sandbox(&self.settings);
+        let sandbox = wants_sandbox.then(|| self.sandbox()).flatten();
+        let Self { folders, workspace, mut settings, change_log } = self;
+        let lacks_sandbox = wants_sandbox && sandbox.is_none();
+        settings.notices.extend(lacks_sandbox.then(|| {
+            "There is no sandbox: it needs Linux 6.2 or later with Landlock switched on. So no command runs unasked.".into()
+        }));
+        let policy = Policy {
+            approve: settings.approve,
+            dry_run: options.dry_run,
+            plan_mode: options.plan_mode,
+            attended,
+            has_reviewer: settings.reviewer.is_some(),
+            allowed: settings.commands.allow.clone(),
+            allowed_tools: settings
+                .mcp
+                .iter()
+                .flat_map(|(name, it)| it.allow.iter().map(|tool| (name.clone(), tool.clone())))
+                .collect(),
+            wants_sandbox,
+            lacks_sandbox,
+            workspace: Arc::clone(&workspace),
+            guarded: guarded(&workspace, &folders, settings.reviewer.as_deref()),
+        };
+        AgentConfig {
+            services: Services { workspace, change_log },
+            backend: None,
+            settings,
+            step_mode: options.step_mode,
+            breakpoints: options.breakpoints.clone(),
+            policy,
+            sandbox,
+            log,
+            events,
+        }
+    }
+}
+
+/// The id of the session that `options` go on with.
+fn resumed(
+    options: &Options,
+    archive: &Archive,
+    project: &ProjectId,
+) -> anyhow::Result<Option<String>> {
+    match &options.resume {
+        None => return Ok(None),
+        Some(Resume::Id(id)) => return archive.find(id).map(Some),
+        Some(Resume::Latest) => {}
+    }
+    let latest = archive.list(Some(project))?.into_iter().next();
+    Ok(Some(latest.context("this project has no session yet. Leave out --continue.")?.id))
+}
+
+/// The folder of that session, if it is another of the `current` project. Its paths are relative to that.
+fn folder_to_resume_in(
+    options: &Options,
+    folders: &Folders,
+    current: &Workspace,
+) -> Option<PathBuf> {
+    options.resume.as_ref()?;
+    let (archive, project) = (Archive::at(&folders.data), project_id(current, folders));
+    let session = archive.summary(resumed(options, &archive, &project).ok()??)?;
+    let subfolder = project.subfolder_of(&session.home).filter(|it| it != project.subfolder())?;
+    Some(current.top().join(subfolder).components().collect())
+}
+
+fn log(
+    options: &Options,
+    folders: &Folders,
+    project: ProjectId,
+    attended: bool,
+) -> anyhow::Result<(Log, Vec<Event>)> {
+    let archive = Archive::at(&folders.data);
+    match resumed(options, &archive, &project)? {
+        Some(id) => Log::resume(archive, project, &id, attended),
+        None => Ok((Log::new(archive, project), Vec::new())),
+    }
+}
+
+/// Where settings, sessions, git's own files and the reviewer's script really are, for those that are in the project.
+fn guarded(workspace: &Workspace, folders: &Folders, reviewer: Option<&str>) -> Vec<PathBuf> {
+    let dot_git = workspace.root().join(".git");
+    let pointer = crate::config::read_utf8(&dot_git, LARGEST_POINTER).ok();
+    let git_folder = pointer.and_then(|text| Some(text.strip_prefix("gitdir:")?.trim().into()));
+    let own = [
+        folders.config.clone(),
+        folders.config_file(),
+        folders.data.clone(),
+        PROJECT_FILE.into(),
+        ".git/hooks".into(),
+        dot_git,
+    ];
+    let inside = |path: PathBuf| match workspace.locate(path.to_str()?)? {
+        around if workspace.root().starts_with(&around) => Some(PathBuf::new()),
+        within => within.strip_prefix(workspace.root()).ok().map(Path::to_owned),
+    };
+    let words = reviewer.unwrap_or("").split([' ', '\n', '"', '\'', ';']);
+    let scripts = words.filter_map(|word| workspace.locate(word)).filter(|path| path.is_file());
+    own.into_iter().chain(git_folder).chain(scripts).filter_map(inside).collect()
+}

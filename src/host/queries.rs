@@ -1,0 +1,124 @@
+//! Answers the screen's queries.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Context;
+
+use super::Project;
+use crate::bus::{Gauge, Query, QueryResult, RestorePlan, Rewind, SetupOutcome, SetupStep};
+use crate::code::Paths;
+use crate::config::Settings;
+use crate::plain;
+use crate::session::Archive;
+use crate::setup::Setup;
+use crate::trace::{Catalog, Rewinding, Trace, TraceCache, compare};
+
+pub struct QueryService {
+    home: Project,
+    archive: Archive,
+    catalog: Catalog,
+    traces: TraceCache,
+    paths: Paths,
+    /// With the server that was chosen last.
+    settings: Mutex<Settings>,
+    dry_run: bool,
+}
+
+impl QueryService {
+    pub fn new(home: Project, dry_run: bool) -> Self {
+        let archive = Archive::at(&home.folders.data);
+        let (catalog, traces) =
+            (Catalog::new(archive.clone(), home.id()), TraceCache::new(archive.clone()));
+        Self {
+            settings: Mutex::new(home.settings.clone()),
+            home,
+            archive,
+            catalog,
+            traces,
+            paths: Paths::default(),
+            dry_run,
+        }
+    }
+
+    fn set_up(&self, step: SetupStep, gauge: Gauge) -> anyhow::Result<SetupOutcome> {
+        let settings = || self.settings.lock().unwrap_or_else(PoisonError::into_inner);
+        let setup = Setup { settings: settings().clone(), gauge, dry_run: self.dry_run };
+        let runtime = super::runtime()?;
+        let outcome = runtime.block_on(setup.take(step));
+        runtime.shutdown_background();
+        if let Ok(SetupOutcome::Chosen(server, ..)) = &outcome {
+            settings().turn_to(server);
+        }
+        outcome
+    }
+
+    pub fn answer(&self, query: Query) -> anyhow::Result<QueryResult> {
+        let Self { archive, home: Project { change_log, workspace, folders, .. }, catalog, .. } =
+            self;
+        Ok(match query {
+            Query::Sessions { everywhere } => {
+                QueryResult::Sessions(Catalog::as_tree(catalog.list(everywhere)?))
+            }
+            Query::Search(search) => {
+                let hits = catalog.search(&search)?;
+                let hits =
+                    if search.words.trim().is_empty() { Catalog::as_tree(hits) } else { hits };
+                QueryResult::Hits(search, hits)
+            }
+            Query::Trace(id) => QueryResult::Trace(archive.events(&id)?),
+            Query::Inspect(place) => {
+                let blocks =
+                    self.traces.get(&place.session)?.step(Some(place.step))?.page(place.page);
+                QueryResult::Page(place, blocks)
+            }
+            Query::Compare(one, other) => QueryResult::Comparison(compare([
+                &Trace::open(archive, &one)?,
+                &Trace::open(archive, &other)?,
+            ])),
+            Query::Delete(id) => archive.delete(&id).map(|()| QueryResult::Deleted(id))?,
+            Query::Plan(wish) => {
+                QueryResult::Plan(change_log.recover("/").and_then(|_| change_log.plan(wish))?)
+            }
+            Query::PlanRewind(wish) => self.rewind(wish, None)?,
+            Query::Rewind(wish, plan) => self.rewind(wish, Some(plan))?,
+            Query::CarryOut(plan) => QueryResult::Said(change_log.carry_out(&plan)?),
+            Query::StoreSize => QueryResult::Said(store_size(&folders.data)?),
+            Query::Paths(typed) => QueryResult::Paths(
+                typed.clone(),
+                self.paths.like(typed.trim_start_matches('"'), workspace).unwrap_or_default(),
+            ),
+            Query::Setup(step, gauge) => {
+                QueryResult::Setup(gauge.clone(), self.set_up(step, gauge))
+            }
+        })
+    }
+
+    /// Carries `plan` out, or else draws one up.
+    fn rewind(&self, wish: Rewind, plan: Option<RestorePlan>) -> anyhow::Result<QueryResult> {
+        let Self { archive, home: Project { change_log, .. }, .. } = self;
+        change_log.recover("/")?;
+        let recording = self.traces.get(&wish.session)?;
+        let rewinding = Rewinding { archive, change_log, recording: &recording, wish: &wish };
+        Ok(match plan {
+            Some(plan) => {
+                rewinding.carry_out(&plan).map(|(id, said)| QueryResult::Rewound(id, said))?
+            }
+            None => QueryResult::RewindPlan(wish.clone(), rewinding.plan()?),
+        })
+    }
+}
+
+/// Says how much room the store in the folder `data` takes.
+pub fn store_size(data: &Path) -> anyhow::Result<String> {
+    let files = crate::workspace::Store::at(data)
+        .others(&HashSet::new())
+        .context("cannot read the store")?;
+    Ok(format!(
+        "The store takes {} ({}) in {}, for all your projects. Nothing is deleted automatically: `stepglass store prune` offers to remove what the last 30 days do not need.",
+        plain::size(files.iter().map(|(_, bytes)| bytes).sum()),
+        plain::counted(files.len(), "file"),
+        data.display(),
+    ))
+}

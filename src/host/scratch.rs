@@ -1,0 +1,91 @@
+//! A project in a temporary folder, for a replay or an attempt at a task.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use tempfile::TempDir;
+
+use super::Project;
+use crate::bus::Cause;
+use crate::trace::StepRecord;
+use crate::undo::{ChangeLog, Origin, ProjectId};
+use crate::workspace::Workspace;
+
+pub const NO_SCRATCH: &str = "cannot make a scratch folder; TMPDIR says where";
+
+pub struct Scratch {
+    /// With the settings of the project that it was made from, but for those that reach outside it.
+    pub project: Project,
+    top: TempDir,
+}
+
+impl Scratch {
+    /// Empty. Its folder is called as `like` is, since some build tools go by that.
+    pub fn new(home: &Project, like: &Path) -> anyhow::Result<Self> {
+        let top = tempfile::Builder::new().prefix("stepglass-").tempdir().context(NO_SCRATCH)?;
+        let root = top.path().join("copy").join(like.file_name().unwrap_or("project".as_ref()));
+        std::fs::create_dir_all(&root).context(NO_SCRATCH)?;
+        let workspace = Arc::new(Workspace::open(&root).context(NO_SCRATCH)?);
+        let mut settings = home.settings.clone();
+        (settings.mcp, settings.reviewer, settings.after_write, settings.notices) =
+            Default::default();
+        let id = ProjectId::scratch(&top.path().join("own"), workspace.root());
+        let change_log = ChangeLog::new(&workspace, id, &home.folders.data, settings.checkpoints)?;
+        Ok(Self {
+            project: Project {
+                folders: home.folders.clone(),
+                workspace,
+                settings,
+                change_log: Arc::new(change_log),
+            },
+            top,
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        self.project.workspace.root()
+    }
+
+    /// For a file that is no part of the project.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.top.path().join(name)
+    }
+
+    /// The checkpoint of `folder`, of which a copy leaves out what is ignored there.
+    pub fn checkpoint_of(&self, folder: &Path) -> anyhow::Result<blake3::Hash> {
+        let failed = || format!("cannot copy {}", folder.display());
+        let workspace = Arc::new(Workspace::open(folder).with_context(failed)?);
+        let Project { folders, settings, .. } = &self.project;
+        let id = ProjectId::scratch(&self.beside("source"), workspace.root());
+        let taken = ChangeLog::new(&workspace, id, &folders.data, settings.checkpoints)?
+            .checkpoints()
+            .take();
+        let taken = taken.with_context(failed)?;
+        taken.root.with_context(|| format!("{}: {}", failed(), taken.coverage))
+    }
+
+    /// `origin` is where `checkpoint` was taken.
+    pub fn fill(&self, checkpoint: blake3::Hash, origin: &Path) -> anyhow::Result<()> {
+        let copied = self.project.change_log.checkpoints().copy(checkpoint, origin, self.root());
+        copied.context("cannot copy the files as they were; the store may have been pruned")
+    }
+
+    /// With the files that the turn of `step` began with. Gives a caveat if they had to be worked out.
+    pub fn fill_for(&self, home: &Project, step: StepRecord) -> anyhow::Result<Option<String>> {
+        let project = &step.recording.home.project;
+        if let Some(checkpoint) = step.snapshot() {
+            return self.fill(checkpoint, project.as_ref()).map(|()| None);
+        }
+        ensure!(
+            home.id().subfolder_of(&step.recording.home) == Some(home.workspace.subfolder()),
+            "that turn has no snapshot of its files, so they have to be worked out from the project. Start stepglass in {project}."
+        );
+        self.fill(self.checkpoint_of(home.workspace.root())?, project.as_ref())?;
+        let mut plan =
+            home.change_log.rewinding(step.turn().next().unwrap_or(step).moment(), &[])?;
+        plan.change.files.retain(|file| !file.path.leads_up());
+        self.project.change_log.apply(&Origin::default(), Cause::Rewind, &plan.change)?;
+        Ok(Some("That turn has no snapshot. The copy is today's files without stepglass's later changes, so it has your own later edits.".into()))
+    }
+}

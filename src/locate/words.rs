@@ -1,0 +1,188 @@
+//! What the wording of a prompt shows, with no look at the project.
+
+use std::collections::HashSet;
+
+use crate::plain::{self, is_listed};
+
+const MOST_WORDS: usize = 200;
+/// A plain word beside one of these is a name from the code.
+const KINDS_OF_SYMBOL: &str =
+    "function method class struct enum trait interface constant def fn func";
+const KINDS_OF_FILE: &str = "module file script package";
+const CHANGE_VERBS: &str = "add bump change convert correct create delete edit fix implement make \
+    modify move refactor remove rename replace rewrite set update write";
+const QUESTION_WORDS: &str = "what which who why how is are does did explain describe review \
+    summarise summarize show list tell read look find check compare analyse analyze run";
+/// A word after one of these begins a clause.
+const CONNECTIVES: &str = "and then please you also now";
+/// A word with one of these is taken for a file's name, even if there is no such file yet.
+const EXTENSIONS: &str = "c cc cfg conf cpp cs css csv go h hpp html ini java js json jsx kt lua md \
+    mjs php py rb rs sh sql swift toml ts tsx txt vue xml yaml yml";
+
+pub struct Word<'a> {
+    /// It may have dots, slashes and hyphens in it.
+    pub text: &'a str,
+    /// It is written or introduced as a name from the code.
+    pub is_symbol: bool,
+    /// It is written or introduced as the name of a module, if there is such a one.
+    pub may_be_module: bool,
+    /// It follows "the" or "a", as an ordinary noun does.
+    pub has_article: bool,
+}
+
+impl<'a> Word<'a> {
+    /// `Cart` and `add` of `Cart.add`.
+    pub fn parts(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.text.split('.').filter(|part| part.len() > 2 && !part.contains(['/', '-']))
+    }
+}
+
+pub fn words(task: &str) -> Vec<Word<'_>> {
+    let is_in_word =
+        |character: char| character.is_ascii_alphanumeric() || "_./-".contains(character);
+    let mut spans = Vec::new();
+    let mut start = 0;
+    for piece in task.split_inclusive(|character| !is_in_word(character)) {
+        let text = piece.trim_end_matches(|last| !is_in_word(last)).trim_end_matches(['.', '-']);
+        if !text.is_empty() {
+            spans.push((start, text));
+        }
+        start += piece.len();
+        if spans.len() > 2 * MOST_WORDS {
+            break;
+        }
+    }
+    let word = |(index, &(start, text)): (usize, &(usize, &'_ str))| {
+        let (ahead, behind) = (&task[..start], &task[start + text.len()..]);
+        let neighbour = |index: usize| spans.get(index).map_or("", |span| span.1).to_lowercase();
+        let (before, after) = (neighbour(index.wrapping_sub(1)), neighbour(index + 1));
+        let is_beside =
+            |kinds| [&before, &after].iter().any(|it| !it.is_empty() && is_listed(kinds, it));
+        let opens_sentence =
+            index == 0 || ahead.trim_end_matches(' ').ends_with(['.', '!', '?', '\n']);
+        let is_marked =
+            ahead.ends_with('`') || text.contains(['_', '.']) || behind.starts_with("::");
+        Word {
+            text: &task[start..start + text.len()],
+            is_symbol: is_marked
+                || text[usize::from(opens_sentence)..].contains(char::is_uppercase)
+                || behind.starts_with('(')
+                || ahead.ends_with("::")
+                || is_beside(KINDS_OF_SYMBOL),
+            has_article: ["the", "a", "an"].contains(&before.as_str()),
+            may_be_module: is_marked
+                || text.contains('/')
+                || before == "in"
+                || is_beside(KINDS_OF_FILE),
+        }
+    };
+    spans
+        .iter()
+        .enumerate()
+        .filter(|(_, span)| span.1.len() > 2)
+        .take(MOST_WORDS)
+        .map(word)
+        .collect()
+}
+
+/// `task` without its fenced blocks, which hold piped or pasted text.
+pub fn prose(task: &str) -> String {
+    let mut fence = 0;
+    let is_prose = |line: &&str| {
+        let (ticks, was_inside) =
+            (line.bytes().take_while(|&byte| byte == b'`').count(), fence > 0);
+        if ticks >= fence.max(3) {
+            fence = if was_inside { 0 } else { ticks };
+        }
+        !was_inside && fence == 0
+    };
+    plain::clip(task, 64 << 10).split_inclusive('\n').filter(is_prose).collect()
+}
+
+/// Whether it asks only for an answer. In doubt it does not.
+pub fn is_question(prose: &str) -> bool {
+    let lower = prose.to_lowercase();
+    let (mut openers, mut asks_for_more) = (Vec::new(), false);
+    for clause in lower.split([',', ';', ':', '!', '?', '\n']).flat_map(|part| part.split(". ")) {
+        let mut previous = None;
+        for word in clause.split_whitespace() {
+            if previous.is_none_or(|previous| is_listed(CONNECTIVES, previous)) {
+                openers.push(word);
+            }
+            // In "look at a.py and double the limit", the second verb is the request.
+            asks_for_more |= matches!(previous, Some("and" | "then"))
+                && word.chars().all(char::is_alphabetic)
+                && ![QUESTION_WORDS, CONNECTIVES, "the its say"]
+                    .iter()
+                    .any(|list| is_listed(list, word));
+            previous = Some(word);
+        }
+    }
+    let has = |list: &str, chinese: &[&str]| {
+        openers.iter().any(|word| is_listed(list, word))
+            || chinese.iter().any(|sign| lower.contains(sign))
+    };
+    !has(CHANGE_VERBS, &["修改", "改成", "改为", "修复", "添加", "删除", "重命名"])
+        && (lower.contains(['?', '？'])
+            || !asks_for_more && has(QUESTION_WORDS, &["什么", "解释", "吗"]))
+}
+
+/// The names from the code in `words`, each once.
+pub fn symbol_names<'a>(words: &[Word<'a>]) -> Vec<&'a str> {
+    let symbols = words.iter().filter(|word| word.is_symbol && !is_file_name(word.text));
+    let mut met = HashSet::new();
+    symbols.flat_map(Word::parts).filter(|name| met.insert(*name)).collect()
+}
+
+pub(super) fn is_file_name(word: &str) -> bool {
+    let Some((stem, extension)) = word.rsplit_once('.') else {
+        return false;
+    };
+    let is_product = extension == "js" && stem.starts_with(char::is_uppercase);
+    match stem {
+        "" => ["ignore", "rc", "config", "attributes"].iter().any(|end| extension.ends_with(end)),
+        _ => is_listed(EXTENSIONS, extension) && !is_product,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_from_the_code_is_told_from_a_plain_word() {
+        let task =
+            "Make `echo` call flush() as Cart.add does. Keep max_len, and the parse function.";
+        let symbols = words(task).into_iter().filter(|word| word.is_symbol);
+        let names = Vec::from_iter(symbols.flat_map(|word| word.parts()));
+        assert_eq!(names, ["echo", "flush", "Cart", "add", "max_len", "parse"]);
+    }
+
+    #[test]
+    fn a_question_is_told_from_a_request_for_a_change() {
+        for question in [
+            "What is the timeout in a.py? Do not change anything.",
+            "explain a.py",
+            "Read a.py and b.py, and tell me what differs",
+            "How do I fix a.py?",
+            "In a.py, why is it slow",
+            "a.py 是做什么的",
+        ] {
+            assert!(is_question(question), "{question}");
+        }
+        for request in [
+            "Can you fix a.py?",
+            "Read a.py and remove the loop",
+            "Find the timeout in a.py and double it",
+            "When the list is empty, average in a.py should return 0.",
+            "把 a.py 的超时改成 5，可以吗",
+        ] {
+            assert!(!is_question(request), "{request}");
+        }
+    }
+
+    #[test]
+    fn piped_text_is_no_part_of_the_prose() {
+        assert_eq!(prose("fix it\n````\na.py\n```\nb.py\n````\nnow"), "fix it\nnow");
+    }
+}

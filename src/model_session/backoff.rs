@@ -1,0 +1,90 @@
+//! When a failed request is worth sending again, and after how long.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use crate::agent_io::{Abort, AgentIo};
+use crate::bus::{Event, Reply};
+use crate::config::Settings;
+use crate::model::Remedy;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// A server that asks for more than this is better reported than waited for.
+const LONGEST_ASKED: Duration = Duration::from_secs(120);
+const POLL: Duration = Duration::from_millis(250);
+
+/// The retries that one request has left.
+pub struct Backoff {
+    most_retries: u32,
+    start_timeout: Duration,
+    loading_timeout: Duration,
+    retries: u32,
+    /// What has been waited for, each with its deadline.
+    deadlines: Vec<(Remedy, Instant)>,
+}
+
+/// The pause before a request is sent again.
+pub struct Wait {
+    pause: Duration,
+    /// What the user is to see counting down, unless that is running already.
+    countdown: Option<Duration>,
+    is_loading: bool,
+}
+
+impl Wait {
+    pub const NONE: Self =
+        Self { pause: Duration::ZERO, countdown: Some(Duration::ZERO), is_loading: false };
+
+    /// Records that a request failed with `reply`, and waits.
+    pub async fn pass(self, io: &mut AgentIo, cause: String, reply: Reply) -> Result<(), Abort> {
+        if let Some(countdown) = self.countdown {
+            let wait_ms = countdown.as_millis() as u64;
+            io.journal.record(Event::Retry { cause, wait_ms, loading: self.is_loading, reply })?;
+        }
+        io.inbox.unless_cancelled(tokio::time::sleep(self.pause)).await
+    }
+}
+
+impl Backoff {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            most_retries: settings.retries,
+            start_timeout: settings.server_start_timeout,
+            loading_timeout: settings.first_token_timeout,
+            retries: 0,
+            deadlines: Vec::new(),
+        }
+    }
+
+    /// The wait before the next try, or `None` if there is to be none.
+    pub fn next(&mut self, remedy: Remedy) -> Option<Wait> {
+        let is_loading = remedy == Remedy::AwaitLoading;
+        let longest = match remedy {
+            Remedy::AwaitStart => self.start_timeout,
+            Remedy::AwaitLoading => self.loading_timeout,
+            Remedy::Retry(asked)
+                if self.retries < self.most_retries && asked <= Some(LONGEST_ASKED) =>
+            {
+                let doubled = FIRST_PAUSE.saturating_mul(2u32.saturating_pow(self.retries));
+                let pause = asked.unwrap_or(doubled.min(LONGEST_PAUSE));
+                self.retries += 1;
+                return Some(Wait { pause, countdown: Some(pause), is_loading });
+            }
+            _ => return None,
+        };
+        match self.deadlines.iter().find(|(awaited, _)| *awaited == remedy) {
+            Some(&(_, deadline)) => (Instant::now() < deadline).then_some(Wait {
+                pause: POLL,
+                countdown: None,
+                is_loading,
+            }),
+            None if longest.is_zero() => None,
+            None => {
+                self.deadlines.push((remedy, Instant::now() + longest));
+                Some(Wait { pause: POLL, countdown: Some(longest), is_loading })
+            }
+        }
+    }
+}

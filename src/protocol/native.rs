@@ -1,0 +1,31 @@
+//! The server's own tool calls.
+
+use crate::conversation::Step;
+use crate::model::{Message, Request, ToolSpec};
+use crate::tools::{ToolEntry, ToolSet};
+
+pub fn opening(tools: &ToolSet) -> Request {
+    let spec = |tool: &ToolEntry| ToolSpec {
+        name: tool.name.clone(),
+        description: tool.description.clone(),
+        schema: tool.schema(),
+    };
+    Request { tools: tools.all().map(spec).collect(), ..Request::default() }
+}
+
+pub fn messages(step: &Step) -> Vec<Message> {
+    let calls: Vec<_> = step.exchanges.iter().map(|it| it.call.clone()).collect();
+    let mut messages = Vec::new();
+    if !calls.is_empty() || !step.said.trim().is_empty() {
+        let (text, opaque) = (step.said.clone(), step.opaque.clone());
+        messages.push(Message::Assistant { text, calls, opaque, displaced: step.displaced });
+    }
+    messages.extend(step.exchanges.iter().map(|exchange| Message::Result {
+        id: exchange.call.id.clone(),
+        tool: exchange.call.name.clone(),
+        ok: exchange.is_ok(),
+        content: exchange.result.clone().into(),
+    }));
+    messages.extend(step.told.iter().cloned().map(Message::user));
+    messages
+}
