@@ -159,7 +159,10 @@ async fn connect(server: &McpServer, folder: &Path, owner: &Owner) -> Started {
     let cause = match timeout(server.start_timeout, listing).await {
         Ok(Ok((client, mut tools))) => {
             tools.retain(|tool| {
-                server.tools.as_ref().is_none_or(|wanted| wanted.iter().any(|it| *it == tool.name))
+                server
+                    .tools
+                    .as_ref()
+                    .is_none_or(|wanted| wanted.iter().any(|name| *name == tool.name))
             });
             match tools.len() {
                 0..=MOST_TOOLS => return Ok((Connection { client, process }, tools)),

@@ -205,7 +205,7 @@ impl Agent {
         let journal = Journal::new(log, &events, bus.events.clone());
         let jobs = Jobs::new(
             settings.data_folder.clone(),
-            journal.conversation().jobs,
+            journal.conversation().latest.job,
             bus.events.clone(),
         );
         let (approve, plan_mode, lacks_sandbox) =
@@ -373,7 +373,7 @@ impl Agent {
         tool: &str,
         args: Map<String, Value>,
     ) -> Result<usize, Abort> {
-        let step = self.io.journal.conversation().steps.saturating_add(1);
+        let step = self.io.journal.conversation().latest.step.saturating_add(1);
         self.io.journal.record_all([
             Event::Prompt { text },
             Event::ByHand,
@@ -391,9 +391,14 @@ impl Agent {
         let events = self.io.journal.switch_to(id)?;
         let (entered, conversation) = (self.io.journal.session(), self.io.journal.conversation());
         // A fork goes on with the jobs that its model has started.
-        let is_fork = conversation.forebears.last().is_some_and(|(from, _)| *from == left);
-        let kept = if is_fork { conversation.jobs } else { 0 };
-        self.executor.environment().jobs.change_session(&left, entered, conversation.jobs, kept);
+        let is_fork = conversation.ancestors.last().is_some_and(|(from, _)| *from == left);
+        let kept = if is_fork { conversation.latest.job } else { 0 };
+        self.executor.environment().jobs.change_session(
+            &left,
+            entered,
+            conversation.latest.job,
+            kept,
+        );
         self.io.inbox.leave_session();
         self.io.inbox.update_status(|status| status.plan_mode |= ends_in_plan_mode(&events));
         self.approver.leave_session();

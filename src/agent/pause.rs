@@ -94,7 +94,7 @@ async fn stop(
     if !approver.is_attended() {
         return Err(Abort::Stopped(StopReason::Breakpoint { why }));
     }
-    let steps = io.journal.conversation().steps;
+    let steps = io.journal.conversation().latest.step;
     let (before, step) = if waiting.is_some() {
         (Point::Action, steps)
     } else {

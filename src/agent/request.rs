@@ -28,7 +28,7 @@ pub async fn next_step(
     model.announce(io, nth == 1).await?;
     context.prepare(io, model, nth == 1).await?;
     model.wait_for_free_memory(io, is_attended).await?;
-    let step = io.journal.conversation().steps.saturating_add(1);
+    let step = io.journal.conversation().latest.step.saturating_add(1);
     io.journal.record(Event::Request { step, nth, limit: model.max_steps() })?;
     let Attempt { reply, error, shown } = send_with_retry(io, model, context).await?;
     let finish = reply.finish;

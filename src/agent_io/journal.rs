@@ -123,8 +123,8 @@ impl Journal {
         let task = self.conversation.prompt().map_or("", |prompt| &prompt.text);
         Origin {
             session: self.session().into(),
-            turn: self.conversation.turns,
-            step: self.conversation.steps,
+            turn: self.conversation.latest.turn,
+            step: self.conversation.latest.step,
             task: crate::plain::one_line(task, 120),
         }
     }

@@ -32,7 +32,8 @@ impl Replay {
         let home = Project::open(&flags.options())?;
         let archive = Archive::at(&home.folders.data);
         let recording = Trace::open(&archive, &self.id)?;
-        let first = recording.step(Some(recording.steps().next().map_or(1, |it| it.number())))?;
+        let first =
+            recording.step(Some(recording.steps().next().map_or(1, |step| step.number())))?;
         let runtime = host::runtime()?;
         let mut termination = runtime.block_on(async { Termination::listen() })?;
         let scratch = Scratch::new(&home, recording.home.project.as_ref())?;
@@ -82,7 +83,7 @@ fn report(replayed: &Replayed, id: &str) -> String {
         ),
         Some(difference) => {
             let [recorded, replayed] = [&difference.recorded, &difference.replayed]
-                .map(|it| format!("{}\n", it.trim_end_matches('\n')));
+                .map(|text| format!("{}\n", text.trim_end_matches('\n')));
             let diff = TextDiff::configure()
                 .timeout(std::time::Duration::from_secs(1))
                 .diff_lines(&recorded, &replayed);
@@ -94,7 +95,7 @@ fn report(replayed: &Replayed, id: &str) -> String {
             )
         }
     };
-    if difference.iter().any(|it| it.what == Difference::OUTPUT) {
+    if difference.iter().any(|difference| difference.what == Difference::OUTPUT) {
         text += "The copy has no .git and no ignored files. --ignore-output passes over output that varies.\n";
     }
     if !not_run.is_empty() {

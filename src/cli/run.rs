@@ -41,7 +41,7 @@ impl Run {
         let typed = self.task.as_deref().filter(|_| !is_dash);
         let piped = piped::input(is_dash || self.stdin.is_some() || typed.is_none() && !goes_on)?;
         ensure!(
-            piped.is_some() || typed.map_or(goes_on && !is_dash, |it| !it.trim().is_empty()),
+            piped.is_some() || typed.map_or(goes_on && !is_dash, |task| !task.trim().is_empty()),
             "the task is empty. Say what to do: stepglass run \"fix the failing test\""
         );
         ensure!(
@@ -49,11 +49,11 @@ impl Run {
             "--step-mode waits for keys, so it needs the full screen. Leave out `run`."
         );
         let project = host::Project::open(&flags.options())?;
-        let expand = |it: &str| match it.starts_with('/') {
+        let expand = |task: &str| match task.starts_with('/') {
             true => {
-                Template::expand(&Template::all(&project.folders.config, &project.workspace), it)
+                Template::expand(&Template::all(&project.folders.config, &project.workspace), task)
             }
-            false => Ok(it.into()),
+            false => Ok(task.into()),
         };
         let typed = typed.map(expand).transpose()?;
         let task = match (typed, piped) {

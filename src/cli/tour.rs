@@ -15,7 +15,7 @@ use crate::workspace::Workspace;
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     let top = tempfile::Builder::new().prefix("stepglass-tour-").tempdir().context(NO_SCRATCH)?;
-    let [root, config, data] = ["shop", "config", "data"].map(|it| top.path().join(it));
+    let [root, config, data] = ["shop", "config", "data"].map(|name| top.path().join(name));
     std::fs::create_dir(&root)
         .and_then(|()| {
             std::fs::write(root.join("cart.py"), include_str!("../../assets/tour-project.txt"))

@@ -111,7 +111,7 @@ fn show(
         return vec![seen_whole(path, &content)];
     }
     excerpts.retain(|excerpt| {
-        let worded = excerpt.worded(path);
+        let worded = excerpt.for_model(path);
         let fits = briefing.text.len() + worded.len() <= limits.budget;
         briefing.text.extend(fits.then_some(worded));
         fits

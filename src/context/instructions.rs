@@ -57,7 +57,7 @@ impl ProjectInstructions {
         is_first_step: bool,
     ) -> Result<(), Abort> {
         let on = io.inbox.status().plan_mode;
-        if on != io.journal.conversation().is_planning {
+        if on != io.journal.conversation().instructions.plan_mode {
             io.journal.record(Event::Planning { on })?;
         }
         if is_first_step {
@@ -75,7 +75,7 @@ impl ProjectInstructions {
 
     fn load_outer(&self, journal: &mut Journal, budget: usize) -> Result<(), Abort> {
         let (path, text) = &self.system_prompt;
-        if journal.conversation().system != *text {
+        if journal.conversation().instructions.system != *text {
             journal.record(Event::SystemPrompt {
                 path: path.display().to_string(),
                 text: text.clone(),
@@ -139,7 +139,8 @@ impl ProjectInstructions {
                 }
             };
             let text = plain::clip(whole.trim(), budget).into_owned();
-            let known = journal.conversation().conventions.iter().find(|known| known.path == path);
+            let known =
+                journal.conversation().instructions.files.iter().find(|known| known.path == path);
             if known.map_or("", |known| &known.text) == text {
                 continue;
             } else if text != whole.trim() {

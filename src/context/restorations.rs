@@ -15,7 +15,7 @@ pub fn untold(
     session: &str,
     Services { workspace, change_log }: &Services,
 ) -> Vec<Restoration> {
-    if conversation.proposals == 0 && conversation.forebears.is_empty() {
+    if conversation.latest.proposal == 0 && conversation.ancestors.is_empty() {
         return Vec::new();
     }
     // The rewind that made a fork may itself have reversed an undo of the earlier session's work.
@@ -25,20 +25,20 @@ pub fn untold(
             .is_ok_and(|now| Version::alike(now.as_ref(), file.after.as_ref()))
     };
     let mut untold = Vec::new();
-    for (forebear, told) in &conversation.forebears {
-        for (count, (cause, change)) in (told + 1..).zip(change_log.restorations(forebear, *told)) {
+    for (ancestor, told) in &conversation.ancestors {
+        for (count, (cause, change)) in (told + 1..).zip(change_log.restorations(ancestor, *told)) {
             if change.files.iter().any(is_in_effect) {
-                let inherited = Some((forebear.clone(), count));
-                untold.push(Restoration { inherited, ..worded(cause, &change) });
+                let inherited = Some((ancestor.clone(), count));
+                untold.push(Restoration { inherited, ..restoration(cause, &change) });
             }
         }
     }
     let own = change_log.restorations(session, conversation.restorations);
-    untold.extend(own.iter().map(|(cause, change)| worded(*cause, change)));
+    untold.extend(own.iter().map(|(cause, change)| restoration(*cause, change)));
     untold
 }
 
-fn worded(cause: Cause, change: &Change) -> Restoration {
+fn restoration(cause: Cause, change: &Change) -> Restoration {
     let files = change.listed().map(|(_, file)| (file.path.to_string(), file.bare().after));
     Restoration { text: describe(cause, change), files: files.collect(), inherited: None }
 }

@@ -168,9 +168,9 @@ fn lines_of(entry: &Entry) -> String {
 /// A step as plain lines, each part cut to `bytes`.
 pub fn transcript(step: &Step, bytes: usize) -> String {
     let mut lines = Vec::from_iter(
-        [&step.said]
+        [&step.text]
             .into_iter()
-            .chain(&step.told)
+            .chain(&step.feedback)
             .map(|text| plain::clip(text, bytes).into_owned()),
     );
     for exchange in &step.exchanges {

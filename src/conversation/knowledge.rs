@@ -1,44 +1,21 @@
 //! Which lines of which files the model has before it.
 //!
-//! Each [`Sighting`] is kept in the entry that holds its text, so whatever takes an entry out of the
+//! Each [`ShownLines`] is kept in the entry that holds its text, so whatever takes an entry out of the
 //! conversation takes its sightings along. [`Conversation::known`] is only their sum.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::shown::{ShownLines, Source};
 use super::{Conversation, Entry, Step};
 use crate::bus::{ProtocolChoice, Seen};
 
 pub type Known = HashMap<String, Seen>;
 
-pub struct Sighting {
-    pub seen: Seen,
-    pub source: Source,
-}
-
-/// The part of its entry that holds a sighting's text.
-#[derive(Clone, Default, PartialEq)]
-pub enum Source {
-    Briefing,
-    /// Ahead of a prompt, or as a message after a step.
-    Attachment,
-    /// The result of the call with this index.
-    Result(usize),
-    /// What the model was told of its reply, with its index.
-    Told(usize),
-    /// The model wrote all of the file.
-    Written,
-    /// The model edited the version with this hash. It knows the new one only while it knows that one.
-    Edited(Option<String>),
-    /// Text that is not tracked, and so counts for nothing.
-    #[default]
-    Elsewhere,
-}
-
 impl Conversation {
     /// What the model knew as it wrote its latest reply: the results of that reply are yet to be sent.
     pub fn known_to_reply(&self) -> Arc<Known> {
-        let is_result = |sighting: &Sighting| matches!(sighting.source, Source::Result(_));
+        let is_result = |sighting: &ShownLines| matches!(sighting.source, Source::Result(_));
         match self.entries.last() {
             Some(Entry::Step(step)) if step.shown.iter().any(is_result) => {
                 let earlier = &self.entries[..self.entries.len() - 1];
@@ -52,13 +29,13 @@ impl Conversation {
     /// The files that the model has been shown, or has written, in this turn, and still knows whole.
     pub fn seen(&self) -> Vec<String> {
         let is_whole = |path: &&String| self.known.get(*path).is_some_and(Seen::is_whole);
-        let paths = self.sightings_in_turn().map(|sighting| &sighting.seen.path);
+        let paths = self.shown_in_turn().map(|sighting| &sighting.seen.path);
         paths.filter(is_whole).cloned().collect()
     }
 
     /// Whether the lines of `wanted` stand in this turn, in one piece and as they are now.
     pub fn shows(&self, wanted: &Seen) -> bool {
-        self.sightings_in_turn().any(|Sighting { seen, source }| {
+        self.shown_in_turn().any(|ShownLines { seen, source }| {
             !matches!(source, Source::Edited(_))
                 && (&seen.path, &seen.hash) == (&wanted.path, &wanted.hash)
                 && seen.lines.start <= wanted.lines.start
@@ -67,8 +44,8 @@ impl Conversation {
     }
 
     /// Takes in a `seen` event, which follows the event that has its text or, for a result, precedes it.
-    pub(super) fn sight(&mut self, seen: &Seen) {
-        let mut sighting = Sighting { seen: seen.clone(), source: self.source.clone() };
+    pub(super) fn add_shown(&mut self, seen: &Seen) {
+        let mut sighting = ShownLines { seen: seen.clone(), source: self.source.clone() };
         if let Source::Edited(base) = &mut sighting.source {
             *base = self.known.get(&seen.path).map(|earlier| earlier.hash.clone());
         }
@@ -91,9 +68,9 @@ impl Conversation {
     }
 
     /// The latest call has its result now.
-    pub(super) fn sight_result(&mut self) {
+    pub(super) fn add_shown_by_result(&mut self) {
         if let Some(Entry::Step(step)) = self.entries.last() {
-            let is_latest = |sighting: &&Sighting| {
+            let is_latest = |sighting: &&ShownLines| {
                 sighting.source == Source::Result(step.exchanges.len().saturating_sub(1))
             };
             for sighting in step.sightings().filter(is_latest) {
@@ -103,22 +80,22 @@ impl Conversation {
     }
 
     /// To be called when text has left the conversation.
-    pub(super) fn recount(&mut self) {
+    pub(super) fn recompute_known(&mut self) {
         self.known = Arc::new(self.sum(self.sightings(&self.entries)));
     }
 
     /// The model never had the text of `sightings`, which are no longer in the conversation.
-    pub(super) fn unsee(&mut self, sightings: &[Sighting]) {
+    pub(super) fn forget(&mut self, sightings: &[ShownLines]) {
         for sighting in sightings {
             Arc::make_mut(&mut self.known).remove(&sighting.seen.path);
         }
         if !sightings.is_empty() {
-            self.recount();
+            self.recompute_known();
         }
     }
 
     /// A file whose text is gone keeps its hash, with no lines: a later change to it is still noticed.
-    fn sum<'a>(&self, sightings: impl Iterator<Item = &'a Sighting>) -> Known {
+    fn sum<'a>(&self, sightings: impl Iterator<Item = &'a ShownLines>) -> Known {
         let mut known = Known::new();
         sightings.for_each(|sighting| learn(&mut known, sighting));
         for (path, seen) in self.known.iter() {
@@ -127,13 +104,16 @@ impl Conversation {
         known
     }
 
-    fn sightings_in_turn(&self) -> impl Iterator<Item = &Sighting> {
+    fn shown_in_turn(&self) -> impl Iterator<Item = &ShownLines> {
         let start = self.entries.iter().rposition(|entry| matches!(entry, Entry::Prompt(_)));
         self.sightings(&self.entries[start.unwrap_or(0)..])
     }
 
     /// Those of `entries` whose text goes with the next request, in order.
-    fn sightings<'a>(&self, entries: &'a [Entry]) -> impl Iterator<Item = &'a Sighting> + use<'a> {
+    fn sightings<'a>(
+        &self,
+        entries: &'a [Entry],
+    ) -> impl Iterator<Item = &'a ShownLines> + use<'a> {
         let protocol = self.model.as_ref().and_then(|model| ProtocolChoice::named(&model.protocol));
         let sends_briefings = protocol != Some(ProtocolChoice::Native);
         let of_entry = |entry: &'a Entry| {
@@ -151,7 +131,7 @@ impl Conversation {
 
 impl Step {
     /// Without those of a call that broke off before its result.
-    fn sightings(&self) -> impl Iterator<Item = &Sighting> {
+    fn sightings(&self) -> impl Iterator<Item = &ShownLines> {
         self.shown.iter().filter(|sighting| match sighting.source {
             Source::Result(index) => {
                 self.exchanges.get(index).is_some_and(|exchange| exchange.is_ok())
@@ -162,15 +142,16 @@ impl Step {
 }
 
 /// Only the first `kept` lines are left of the text of `source`.
-pub(super) fn shorten(sightings: &mut [Sighting], source: &Source, kept: usize) {
-    for Sighting { seen, .. } in sightings.iter_mut().filter(|sighting| sighting.source == *source)
+pub(super) fn shorten(sightings: &mut [ShownLines], source: &Source, kept: usize) {
+    for ShownLines { seen, .. } in
+        sightings.iter_mut().filter(|sighting| sighting.source == *source)
     {
         seen.lines.end = seen.lines.end.min(seen.lines.start.saturating_add(kept));
     }
 }
 
 /// Parts of one version of a file add up, as far as they touch.
-fn learn(known: &mut Known, sighting: &Sighting) {
+fn learn(known: &mut Known, sighting: &ShownLines) {
     let mut seen = sighting.seen.clone();
     let earlier = known.get(&seen.path);
     if let Source::Edited(base) = &sighting.source

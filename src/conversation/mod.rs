@@ -2,8 +2,11 @@
 //! Shrinking changes it; the log behind it keeps everything.
 
 mod changes;
+mod entry;
+mod instructions;
 mod knowledge;
 mod reports;
+mod shown;
 mod shrink;
 mod step;
 
@@ -12,15 +15,18 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+pub use entry::{Entry, Prompt};
 pub use step::{Exchange, Step};
 
 use crate::bus::{
-    Briefing, Cause, Ending, Event, Finish, Goal, Intervention, ModelInfo, Restoration, TurnState,
+    Cause, Ending, Event, Finish, Goal, Intervention, ModelInfo, Restoration, TurnState,
 };
 use crate::plain;
 use changes::Changes;
-use knowledge::{Known, Sighting, Source};
+use instructions::{InstructionFile, Instructions};
+use knowledge::Known;
 use reports::Reports;
+use shown::{ShownLines, Source};
 
 const PLANNING: &str = "(Plan mode: you may only read. Change no file and run no command. Study the code, and answer with a plan.)";
 const OLD_PROMPT_BYTES: usize = 1500;
@@ -30,14 +36,10 @@ const GO_ON: &str = "(Your reply was interrupted. Go on.)";
 pub struct Conversation {
     pub entries: Vec<Entry>,
     pub model: Option<ModelInfo>,
-    /// The number of the latest step.
-    pub steps: u32,
-    /// The id of the latest proposal.
-    pub proposals: u64,
-    /// Masked output of commands, by the path that the model was given for it.
+    pub latest: Latest,
+    pub instructions: Instructions,
+    /// The masked output of commands, by the path that the model was given for it.
     pub outputs: HashMap<String, String>,
-    /// The number of the latest turn.
-    pub turns: u32,
     /// The lines of each file that go with the next request. A running tool shares it.
     pub known: Arc<Known>,
     /// Where the text of a `seen` event that came now would stand.
@@ -45,15 +47,7 @@ pub struct Conversation {
     /// How many undos and the like of this session's work the model has been told of.
     pub restorations: usize,
     /// The same for each session that this one was forked from, oldest first.
-    pub forebears: Vec<(String, usize)>,
-    /// `None` until it is settled.
-    pub map: Option<String>,
-    /// The id of the latest job.
-    pub jobs: u32,
-    pub conventions: Vec<Conventions>,
-    /// In place of the built-in system prompt, unless it is empty.
-    pub system: String,
-    pub is_planning: bool,
+    pub ancestors: Vec<(String, usize)>,
     /// What the user has named with an @ since the latest request.
     pub mentions: Vec<String>,
     pub state: TurnState,
@@ -63,6 +57,15 @@ pub struct Conversation {
     /// What such calls gave, which goes with the next request.
     reports: Reports,
     plan: Vec<Goal>,
+}
+
+/// The latest number or id of each kind that the session has used.
+#[derive(Default)]
+pub struct Latest {
+    pub turn: u32,
+    pub step: u32,
+    pub proposal: u64,
+    pub job: u32,
 }
 
 /// What is kept of the model's latest turn besides its entries.
@@ -89,45 +92,6 @@ struct Previous {
     reports: Reports,
 }
 
-pub struct Conventions {
-    pub path: String,
-    pub text: String,
-    pub nested: bool,
-}
-
-impl Conventions {
-    pub fn worded(&self) -> String {
-        let scope = if self.nested { ", for the files in its folder" } else { "" };
-        format!("Keep to these conventions from {}{scope}:\n{}", self.path, self.text)
-    }
-}
-
-pub enum Entry {
-    Prompt(Prompt),
-    /// In place of steps that are gone.
-    Summary(String),
-    Step(Step),
-}
-
-#[derive(Default)]
-pub struct Prompt {
-    pub text: String,
-    pub briefing: Option<Briefing>,
-    /// Files and instructions that go ahead of it.
-    attached: String,
-    reports: Reports,
-    /// What follows it on undos and the like.
-    pub notices: Vec<String>,
-    shown: Vec<Sighting>,
-}
-
-impl Prompt {
-    /// The output of the user's own commands, and what is attached.
-    pub fn preface(&self) -> String {
-        self.reports.text() + &self.attached
-    }
-}
-
 impl Conversation {
     pub fn apply(&mut self, event: &Event) {
         let was_by_hand = self.state.is_by_hand();
@@ -149,7 +113,7 @@ impl Conversation {
                 self.source = Source::Attachment;
             }
             Event::Planning { on } => {
-                self.is_planning = *on;
+                self.instructions.plan_mode = *on;
                 self.attach(if *on {
                     PLANNING
                 } else {
@@ -157,26 +121,28 @@ impl Conversation {
                 });
             }
             Event::SystemPrompt { text, .. } => {
-                self.system.clone_from(text);
-                self.displace();
+                self.instructions.system.clone_from(text);
+                self.mark_prefix_changed();
             }
-            Event::Conventions { path, text, nested } => {
-                self.adopt(Conventions { path: path.clone(), text: text.clone(), nested: *nested })
-            }
-            Event::Map { text } => self.map = Some(text.clone()),
-            Event::Job { id, .. } => self.jobs = *id,
+            Event::Conventions { path, text, nested } => self.add_instructions(InstructionFile {
+                path: path.clone(),
+                text: text.clone(),
+                nested: *nested,
+            }),
+            Event::Map { text } => self.instructions.map = Some(text.clone()),
+            Event::Job { id, .. } => self.latest.job = *id,
             Event::Plan { items } => self.plan.clone_from(items),
             Event::Message { text } | Event::Intervened(Intervention::Note { text }) => {
                 self.current.interjections.push(plain::clip(text, OLD_PROMPT_BYTES).into());
                 self.interject(text);
             }
             Event::JobEnded { .. } => self.interject(&format!("({})", event.describe())),
-            Event::Seen(seen) => self.sight(seen),
+            Event::Seen(seen) => self.add_shown(seen),
             Event::Model(model) => self.switch_to(model),
-            Event::Request { step, .. } => self.steps = *step,
+            Event::Request { step, .. } => self.latest.step = *step,
             Event::Reply(reply) => {
                 self.drop_empty_steps();
-                let mut step = Step { number: self.steps, ..Step::default() };
+                let mut step = Step { number: self.latest.step, ..Step::default() };
                 if matches!(reply.finish, Finish::Complete | Finish::Length) {
                     step.opaque = reply.opaque.clone();
                 }
@@ -191,7 +157,7 @@ impl Conversation {
                     self.end_by_hand();
                 }
                 // The ledger counts by session.
-                self.forebears.push((fork.from.clone(), std::mem::take(&mut self.restorations)));
+                self.ancestors.push((fork.from.clone(), std::mem::take(&mut self.restorations)));
                 self.current.ending = Some(Ending::Stopped);
                 if !told.is_empty() {
                     self.notify(told);
@@ -226,7 +192,7 @@ impl Conversation {
 
     fn apply_to_step(&mut self, event: &Event) {
         match event {
-            Event::Proposal { id, .. } => self.proposals = *id,
+            Event::Proposal { id, .. } => self.latest.proposal = *id,
             Event::Changed { change, more, ignored, .. } if !self.state.is_by_hand() => {
                 self.current.changes.add(change, ignored, *more)
             }
@@ -239,14 +205,16 @@ impl Conversation {
         step.apply(event);
         match (event, step.exchanges.last()) {
             (Event::Action(_), _) => self.source = Source::Result(step.exchanges.len() - 1),
-            (Event::ContentAsked { .. }, _) => self.source = Source::Told(step.told.len() - 1),
+            (Event::ContentAsked { .. }, _) => {
+                self.source = Source::Feedback(step.feedback.len() - 1)
+            }
             (Event::Changed { by: Cause::Edit, .. }, Some(last)) => {
                 let is_own_text = last.call.name == "write_file" && last.edited.is_none();
                 self.source = if is_own_text { Source::Written } else { Source::Edited(None) };
             }
             (Event::Observation(_), _) => {
                 self.source = Source::Elsewhere;
-                self.sight_result();
+                self.add_shown_by_result();
             }
             _ => {}
         }
@@ -254,7 +222,7 @@ impl Conversation {
 
     /// Whether it has no map, and is still new enough to be given one.
     pub fn needs_map(&self) -> bool {
-        self.map.is_none() && self.steps == 0
+        self.instructions.map.is_none() && self.latest.step == 0
     }
 
     /// The latest prompt.
@@ -272,7 +240,8 @@ impl Conversation {
 
     /// The steps since the latest prompt, latest first.
     pub fn turn(&self) -> impl Iterator<Item = &Step> + Clone {
-        let entries = self.entries.iter().rev().take_while(|it| !matches!(it, Entry::Prompt(_)));
+        let entries =
+            self.entries.iter().rev().take_while(|entry| !matches!(entry, Entry::Prompt(_)));
         entries.filter_map(Entry::step)
     }
 
@@ -288,7 +257,7 @@ impl Conversation {
 
     /// Whether `id` is of a call in the latest step.
     pub fn is_unsent(&self, id: &str) -> bool {
-        matches!(self.entries.last(), Some(Entry::Step(step)) if step.exchanges.iter().any(|it| it.call.id == id))
+        matches!(self.entries.last(), Some(Entry::Step(step)) if step.exchanges.iter().any(|exchange| exchange.call.id == id))
     }
 
     /// The model does not know a file by a doctored result, and must not write that back as the whole of it.
@@ -300,17 +269,19 @@ impl Conversation {
         for (index, exchange) in step.exchanges.iter_mut().enumerate() {
             if exchange.call.id == id {
                 exchange.result = text.into();
-                let is_of_it = |sighting: &mut Sighting| sighting.source == Source::Result(index);
+                let is_of_it = |sighting: &mut ShownLines| sighting.source == Source::Result(index);
                 doctored.extend(step.shown.extract_if(.., is_of_it));
             }
         }
-        self.unsee(&doctored);
+        self.forget(&doctored);
     }
 
     fn withdraw(&mut self) {
         self.drop_empty_steps();
-        if let Some(Entry::Step(step)) = self.entries.pop_if(|it| matches!(it, Entry::Step(_))) {
-            self.unsee(&step.shown);
+        if let Some(Entry::Step(step)) =
+            self.entries.pop_if(|entry| matches!(entry, Entry::Step(_)))
+        {
+            self.forget(&step.shown);
             for text in step.messages {
                 match step.notices.contains(&text) {
                     true => self.add_notice(text),
@@ -323,7 +294,8 @@ impl Conversation {
     /// The user's own call leaves the model's turn as it was.
     fn begin_by_hand(&mut self) {
         let Previous { turn, unanswered, entries, reports } = std::mem::take(&mut self.previous);
-        let Some(Entry::Prompt(own)) = self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)))
+        let Some(Entry::Prompt(own)) =
+            self.entries.pop_if(|entry| matches!(entry, Entry::Prompt(_)))
         else {
             return;
         };
@@ -331,18 +303,20 @@ impl Conversation {
         if let Some(prompt) = unanswered {
             self.entries.truncate(entries);
             self.entries.push(Entry::Prompt(prompt));
-            self.recount();
+            self.recompute_known();
         }
         self.entries.push(Entry::Prompt(Prompt { text: own.text, ..Prompt::default() }));
     }
 
     /// The user's own call must not read as one of the model's.
     fn end_by_hand(&mut self) {
-        if let Some(Entry::Step(step)) = self.entries.pop_if(|it| matches!(it, Entry::Step(_))) {
-            self.unsee(&step.shown);
+        if let Some(Entry::Step(step)) =
+            self.entries.pop_if(|entry| matches!(entry, Entry::Step(_)))
+        {
+            self.forget(&step.shown);
             step.exchanges.iter().for_each(|exchange| self.reports.add(exchange));
         }
-        self.entries.pop_if(|it| matches!(it, Entry::Prompt(_)));
+        self.entries.pop_if(|entry| matches!(entry, Entry::Prompt(_)));
     }
 
     fn resume(&mut self) {
@@ -352,7 +326,7 @@ impl Conversation {
         }
         // What follows the user's own command is undone apart from it.
         if std::mem::take(&mut self.current.is_overtaken) {
-            self.turns = self.turns.saturating_add(1);
+            self.latest.turn = self.latest.turn.saturating_add(1);
         }
         self.drop_empty_steps();
         let reports = std::mem::take(&mut self.reports);
@@ -371,7 +345,7 @@ impl Conversation {
         match &restoration.inherited {
             None => self.restorations += 1,
             Some((session, count)) => {
-                if let Some((_, told)) = self.forebears.iter_mut().find(|(id, _)| id == session) {
+                if let Some((_, told)) = self.ancestors.iter_mut().find(|(id, _)| id == session) {
                     *told = *count;
                 }
             }
@@ -403,24 +377,20 @@ impl Conversation {
         }
     }
 
-    fn adopt(&mut self, new: Conventions) {
+    fn add_instructions(&mut self, new: InstructionFile) {
         match new.nested {
             true if new.text.is_empty() => {}
-            true => self.attach(&new.worded()),
-            false => self.displace(),
+            true => self.attach(&new.for_model()),
+            false => self.mark_prefix_changed(),
         }
-        match self.conventions.iter_mut().find(|it| it.path == new.path) {
-            Some(old) => *old = new,
-            None => self.conventions.push(new),
-        }
-        self.conventions.retain(|it| !it.text.is_empty());
+        self.instructions.set_file(new);
     }
 
-    /// The system prompt has changed.
-    fn displace(&mut self) {
+    /// Notes that the system prompt has changed since each step.
+    fn mark_prefix_changed(&mut self) {
         for entry in &mut self.entries {
             if let Entry::Step(step) = entry {
-                step.displaced = true;
+                step.prefix_changed = true;
             }
         }
     }
@@ -444,19 +414,21 @@ impl Conversation {
     }
 
     fn drop_empty_steps(&mut self) {
-        while self.entries.pop_if(|it| matches!(it, Entry::Step(step) if step.is_empty())).is_some()
-        {
-        }
+        while self
+            .entries
+            .pop_if(|entry| matches!(entry, Entry::Step(step) if step.is_empty()))
+            .is_some()
+        {}
     }
 
     /// A prompt that was cancelled must not read as part of this one. One that failed still stands,
     /// but must not go on failing every request by its size. Sent again as it was, it counts once.
     fn add_prompt(&mut self, text: &str) {
-        self.turns = self.turns.saturating_add(1);
+        self.latest.turn = self.latest.turn.saturating_add(1);
         self.drop_empty_steps();
         let (turn, reports) =
             (std::mem::take(&mut self.current), std::mem::take(&mut self.reports));
-        let unanswered = match self.entries.pop_if(|it| matches!(it, Entry::Prompt(_))) {
+        let unanswered = match self.entries.pop_if(|entry| matches!(entry, Entry::Prompt(_))) {
             Some(Entry::Prompt(prompt)) => Some(prompt),
             _ => None,
         };
@@ -477,24 +449,23 @@ impl Conversation {
             prompt.notices.clone_from(&last.notices);
             prompt.reports = last.reports.clone().shortened().followed_by(prompt.reports);
             if !last.attached.is_empty() {
-                self.forget_attachments();
+                self.instructions.forget_attached();
             }
-            self.unsee(&last.shown);
+            self.forget(&last.shown);
         }
         self.entries.push(Entry::Prompt(prompt));
         self.previous = Previous { turn, unanswered, entries, reports };
     }
 
-    /// What was told along with a prompt is gone, so it will be told again where it still holds.
-    fn forget_attachments(&mut self) {
-        self.conventions.retain(|it| !it.nested);
-        self.is_planning = false;
-    }
-
     /// Signatures mean nothing to another model, and are bound to the instructions and tools.
     fn switch_to(&mut self, model: &ModelInfo) {
-        let identity = |it: &ModelInfo| {
-            (it.provider.clone(), it.name.clone(), it.protocol.clone(), it.mcp_tools.clone())
+        let identity = |model: &ModelInfo| {
+            (
+                model.provider.clone(),
+                model.name.clone(),
+                model.protocol.clone(),
+                model.mcp_tools.clone(),
+            )
         };
         if self.model.as_ref().map(identity) != Some(identity(model)) {
             for entry in &mut self.entries {
@@ -505,16 +476,6 @@ impl Conversation {
         }
         self.model = Some(model.clone());
         // Not every protocol sends the briefings.
-        self.recount();
-    }
-}
-
-impl Entry {
-    /// The step, if this is one and it is not empty.
-    pub fn step(&self) -> Option<&Step> {
-        match self {
-            Self::Step(step) if !step.is_empty() => Some(step),
-            _ => None,
-        }
+        self.recompute_known();
     }
 }

@@ -1,6 +1,6 @@
 //! What the user's own commands gave, until the model has been told.
 
-use super::Exchange;
+use super::step::Exchange;
 use crate::plain;
 
 /// Earlier output is cut so that all of it, with the latest, takes about this much.

@@ -34,16 +34,16 @@ impl Conversation {
                     }
                 }
                 Entry::Step(step) => {
-                    step.displaced |= edited;
+                    step.prefix_changed |= edited;
                     edited |= index < extent && step.mask(keep, &mut self.outputs);
                 }
                 Entry::Prompt(_) | Entry::Summary(_) => {}
             }
         }
         if is_detached {
-            self.forget_attachments();
+            self.instructions.forget_attached();
         }
-        self.recount();
+        self.recompute_known();
     }
 
     pub(super) fn summarise(&mut self, through: u32, text: &str) {
@@ -59,7 +59,7 @@ impl Conversation {
             // They would stand ahead of the notes on the steps that they are about.
             prompt.notices.clear();
         }
-        self.forget_attachments();
+        self.instructions.forget_attached();
         let count = self.entries.len();
         self.entries.drain(count.min(1)..count.saturating_sub(RECENT_PROMPTS).max(count.min(1)));
         for earlier in self.prompts_mut().rev().skip(usize::from(goes_on)) {
@@ -67,7 +67,7 @@ impl Conversation {
         }
         for entry in &mut later {
             if let Entry::Step(step) = entry {
-                step.displaced = true;
+                step.prefix_changed = true;
             }
         }
         // These are too important to be left to the notes.
@@ -80,7 +80,7 @@ impl Conversation {
         text.extend(latest_notices.iter().map(|notice| format!("\n\n{notice}")));
         self.entries.push(Entry::Summary(text));
         self.entries.append(&mut later);
-        self.recount();
+        self.recompute_known();
     }
 }
 
@@ -98,10 +98,11 @@ impl Step {
     /// Whether anything was masked.
     fn mask(&mut self, keep: usize, outputs: &mut HashMap<String, String>) -> bool {
         let mut edited = false;
-        let is_long = |it: &Exchange| {
-            is_masked(it.result.len(), keep) && (keep > 0 || it.call.name != "ask_user")
+        let is_long = |exchange: &Exchange| {
+            is_masked(exchange.result.len(), keep) && (keep > 0 || exchange.call.name != "ask_user")
         };
-        for (index, exchange) in self.exchanges.iter_mut().enumerate().filter(|(_, it)| is_long(it))
+        for (index, exchange) in
+            self.exchanges.iter_mut().enumerate().filter(|(_, exchange)| is_long(exchange))
         {
             let heading = match keep {
                 0 => plain::clip(exchange.result.lines().next().unwrap_or(""), 100).into_owned(),
@@ -128,9 +129,9 @@ impl Step {
             exchange.result = format!("{heading}\n[The rest is masked; {way_back}.]");
             edited = true;
         }
-        let told = self.told.iter_mut().enumerate();
+        let told = self.feedback.iter_mut().enumerate();
         for (index, told) in told.filter(|(_, told)| told.len() > 2 * MASKED_BYTES) {
-            shorten(&mut self.shown, &Source::Told(index), 0);
+            shorten(&mut self.shown, &Source::Feedback(index), 0);
             *told = plain::clip(told.lines().next_back().unwrap_or(""), MASKED_BYTES).into();
             edited = true;
         }

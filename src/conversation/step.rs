@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use super::Sighting;
+use super::shown::ShownLines;
 use crate::bus::{
     Decider, Detail, Event, Intervention, Observation, Proposal, Status, ToolCall, Verdict,
 };
@@ -15,13 +15,13 @@ pub struct Step {
     pub number: u32,
     pub opaque: Value,
     /// Something ahead of it has been masked or summarised since the model wrote it.
-    pub displaced: bool,
+    pub prefix_changed: bool,
     pub thought: String,
     /// The remark or the answer.
-    pub said: String,
+    pub text: String,
     pub exchanges: Vec<Exchange>,
     /// What the model was told of its reply as a whole.
-    pub told: Vec<String>,
+    pub feedback: Vec<String>,
     /// What the user said after it.
     pub messages: Vec<String>,
     /// Those of `messages` that tell of an undo or the like, which a summary must not lose.
@@ -29,7 +29,7 @@ pub struct Step {
     /// The files that really changed.
     pub changed: Vec<String>,
     /// The parts of files that stand in it.
-    pub(super) shown: Vec<Sighting>,
+    pub(super) shown: Vec<ShownLines>,
     /// It was asked for the content of this file.
     pub awaits: Option<String>,
     /// It was told that the content which it gave leaves out some definitions.
@@ -79,26 +79,26 @@ impl Exchange {
 impl Step {
     /// The files that it was shown, or proposed to change.
     pub fn touched(&self) -> impl Iterator<Item = &String> {
-        let proposed = self.exchanges.iter().flat_map(|it| &it.paths);
+        let proposed = self.exchanges.iter().flat_map(|exchange| &exchange.paths);
         self.shown.iter().map(|sighting| &sighting.seen.path).chain(proposed)
     }
 
     /// On the files, on a program or on the user.
     pub fn had_effect(&self) -> bool {
-        self.exchanges.iter().any(|it| {
-            it.decision.is_some_and(|(verdict, _)| verdict.lets_through())
-                || it.is_ok() && plain::is_listed("job ask_user", &it.call.name)
+        self.exchanges.iter().any(|exchange| {
+            exchange.decision.is_some_and(|(verdict, _)| verdict.lets_through())
+                || exchange.is_ok() && plain::is_listed("job ask_user", &exchange.call.name)
         })
     }
 
     /// The model's words are the last thing in it.
     pub(super) fn ends_with_reply(&self) -> bool {
-        self.exchanges.is_empty() && self.told.is_empty() && self.messages.is_empty()
+        self.exchanges.is_empty() && self.feedback.is_empty() && self.messages.is_empty()
     }
 
     /// A request that failed, or was cancelled before the model said anything.
     pub(super) fn is_empty(&self) -> bool {
-        self.said.trim().is_empty() && self.exchanges.is_empty() && self.told.is_empty()
+        self.text.trim().is_empty() && self.exchanges.is_empty() && self.feedback.is_empty()
     }
 
     pub(super) fn apply(&mut self, event: &Event) {
@@ -114,7 +114,7 @@ impl Step {
         };
         match (event, self.exchanges.last_mut()) {
             (Event::Thought { text }, _) => self.thought.clone_from(text),
-            (Event::Remark { text } | Event::Answer { text }, _) => self.said.clone_from(text),
+            (Event::Remark { text } | Event::Answer { text }, _) => self.text.clone_from(text),
             (Event::Action(action), _) => {
                 let arguments = Value::Object(action.args.clone()).to_string();
                 let call = ToolCall { id: action.id.clone(), name: action.tool.clone(), arguments };
@@ -143,14 +143,14 @@ impl Step {
                 last.result.clone_from(&observation.text);
                 last.detail.clone_from(&observation.detail);
             }
-            (Event::Correction { text, call: None }, _) => self.told.push(text.clone()),
+            (Event::Correction { text, call: None }, _) => self.feedback.push(text.clone()),
             (Event::Correction { text, call: Some(call) }, _) => {
                 self.exchanges.push(exchange(replayable(call), Observation::failed(text)))
             }
             (Event::ContentAsked { path, text, after_omission }, _) => {
                 self.was_told_of_omission = *after_omission;
                 self.awaits = Some(path.clone());
-                self.told.push(text.clone());
+                self.feedback.push(text.clone());
             }
             _ => {}
         }
@@ -160,7 +160,8 @@ impl Step {
 /// Servers refuse a history with broken arguments or an odd name in it, and would go on refusing.
 fn replayable(call: &ToolCall) -> ToolCall {
     let arguments: Map<_, _> = serde_json::from_str(&call.arguments).unwrap_or_default();
-    let allowed = |it: &char| it.is_ascii_alphanumeric() || matches!(it, '_' | '-');
+    let allowed =
+        |character: &char| character.is_ascii_alphanumeric() || matches!(character, '_' | '-');
     let name: String = call.name.chars().filter(allowed).take(64).collect();
     ToolCall {
         id: call.id.clone(),

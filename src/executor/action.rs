@@ -80,7 +80,7 @@ impl ActionContext<'_> {
         ruling: Ruling,
         proposal: &Proposal,
     ) -> Result<Decision, EarlyEnd> {
-        let mut id = self.io.journal.conversation().proposals;
+        let mut id = self.io.journal.conversation().latest.proposal;
         // A proposal that comes back keeps its id, and only that one is asked for in every mode.
         match self.caller {
             Caller::Resumed => self.caller = Caller::Model,

@@ -39,15 +39,15 @@ pub fn refusal(proposal: &Proposal, decision: &Decision) -> String {
                 matches!(choice, Choice::Comment(_))
             })
         }
-        _ => decision.comments().fold(text, |text, it| {
-            format!("{text}\nThe {who} says: {}", plain::clip(it, COMMENT_BYTES))
+        _ => decision.comments().fold(text, |text, comment| {
+            format!("{text}\nThe {who} says: {}", plain::clip(comment, COMMENT_BYTES))
         }),
     }
 }
 
 pub fn applied(reviewed: &Change, choices: &[Choice], written: &Applied, budget: usize) -> String {
     let summary = Some(written.change.summary())
-        .filter(|it| !it.is_empty())
+        .filter(|summary| !summary.is_empty())
         .unwrap_or("it was there already".into());
     let taken = choices.iter().filter(|choice| choice.takes()).count();
     let mut text = if choices.iter().all(|choice| *choice == Choice::Accepted) {
@@ -55,7 +55,7 @@ pub fn applied(reviewed: &Change, choices: &[Choice], written: &Applied, budget:
     } else if taken == choices.len() {
         format!(
             "Applied as the user edited it: {summary}{}",
-            by_parts(reviewed, choices, budget, |it| *it == Choice::Edited)
+            by_parts(reviewed, choices, budget, |choice| *choice == Choice::Edited)
         )
     } else {
         format!(
@@ -81,8 +81,8 @@ pub fn applied(reviewed: &Change, choices: &[Choice], written: &Applied, budget:
 }
 
 pub fn conflict(saved: &Change, reviewed: &Change, choices: &[Choice], budget: usize) -> String {
-    let said = by_parts(reviewed, choices, budget / 2, |it| {
-        matches!(it, Choice::Comment(_) | Choice::Edited)
+    let said = by_parts(reviewed, choices, budget / 2, |choice| {
+        matches!(choice, Choice::Comment(_) | Choice::Edited)
     });
     format!(
         "Conflict, so nothing was written: the user changed the same lines meanwhile ({}). Read the file again. The user's change:\n{}{said}",

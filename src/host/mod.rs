@@ -80,7 +80,8 @@ pub fn project_id(workspace: &Workspace, folders: &Folders) -> ProjectId {
 
 /// The nearest one, from the current folder up to the top of the project.
 pub fn project_file(workspace: &Workspace, id: &ProjectId) -> anyhow::Result<Option<ProjectFile>> {
-    let folders = workspace.root().ancestors().take_while(|it| it.starts_with(workspace.top()));
+    let folders =
+        workspace.root().ancestors().take_while(|folder| folder.starts_with(workspace.top()));
     let mut files = folders.map(|folder| ProjectFile::read(folder, &id.folder_for(folder)));
     files.find_map(Result::transpose).transpose()
 }
@@ -141,8 +142,11 @@ impl Project {
 
     pub fn sandbox(&self) -> Option<Sandbox> {
         let Self { settings, workspace, .. } = self;
-        let writable =
-            settings.commands.writable.iter().filter_map(|it| workspace.locate(it.to_str()?));
+        let writable = settings
+            .commands
+            .writable
+            .iter()
+            .filter_map(|folder| workspace.locate(folder.to_str()?));
         Sandbox::new(writable.chain([workspace.root().into()]).collect())
     }
 
@@ -170,7 +174,9 @@ impl Project {
             allowed_tools: settings
                 .mcp
                 .iter()
-                .flat_map(|(name, it)| it.allow.iter().map(|tool| (name.clone(), tool.clone())))
+                .flat_map(|(name, server)| {
+                    server.allow.iter().map(|tool| (name.clone(), tool.clone()))
+                })
                 .collect(),
             wants_sandbox,
             lacks_sandbox,
@@ -215,7 +221,8 @@ fn folder_to_resume_in(
     options.resume.as_ref()?;
     let (archive, project) = (Archive::at(&folders.data), project_id(current, folders));
     let session = archive.summary(resumed(options, &archive, &project).ok()??)?;
-    let subfolder = project.subfolder_of(&session.home).filter(|it| it != project.subfolder())?;
+    let subfolder =
+        project.subfolder_of(&session.home).filter(|subfolder| subfolder != project.subfolder())?;
     Some(current.top().join(subfolder).components().collect())
 }
 

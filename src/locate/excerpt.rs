@@ -34,7 +34,7 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// Under a heading, for the model.
-    pub fn worded(&self, path: &str) -> String {
+    pub fn for_model(&self, path: &str) -> String {
         let lines = format!("lines {}-{}", self.lines.start + 1, self.lines.end);
         let part = self.name.as_ref().unwrap_or(&lines);
         format!("{path} (only {part}):\n{}\n\n", fenced(&self.shown()))
@@ -49,7 +49,8 @@ impl Excerpt {
     /// The lines of the file, counted from 0, at which `wanted` starts in what the model is shown.
     pub fn lines_with(&self, wanted: &str) -> Vec<usize> {
         let line = |(at, _)| self.source[..at].matches('\n').count();
-        let is_shown = |line: &usize| self.hidden.as_ref().is_none_or(|it| !it.contains(line));
+        let is_shown =
+            |line: &usize| self.hidden.as_ref().is_none_or(|hidden| !hidden.contains(line));
         let lines = self.source.match_indices(wanted).map(line).filter(is_shown);
         lines.map(|line| self.lines.start + line).collect()
     }
@@ -70,7 +71,8 @@ pub fn definitions(path: &str, source: &str) -> Vec<Definition> {
 
 /// Where the body of the one Python definition in `source` begins, as lines: those of its docstring, or none.
 pub fn docstring(path: &str, source: &str) -> Option<Range<usize>> {
-    let language = syntax::code_language(path.as_ref()).filter(|it| *it == SupportLang::Python)?;
+    let language =
+        syntax::code_language(path.as_ref()).filter(|language| *language == SupportLang::Python)?;
     let tree = syntax::parse(language, source)?;
     let first = tree.root_node().named_child(0)?.child_by_field_name("body")?.named_child(0)?;
     let (start, end) = (first.start_position(), first.end_position());
@@ -124,7 +126,8 @@ impl File<'_> {
             found.truncate(1);
         }
         // `Cart.add` is about the method alone.
-        let owners = HashSet::<&String>::from_iter(found.iter().flat_map(|it| &it.owner));
+        let owners =
+            HashSet::<&String>::from_iter(found.iter().flat_map(|definition| &definition.owner));
         found.iter().filter(|definition| !owners.contains(&definition.name)).copied().collect()
     }
 
@@ -141,7 +144,10 @@ impl File<'_> {
             )
         };
         let best = |name: &str| {
-            self.definitions.iter().filter(|it| it.name == name && it.is_main()).max_by_key(rank)
+            self.definitions
+                .iter()
+                .filter(|definition| definition.name == name && definition.is_main())
+                .max_by_key(rank)
         };
         names.filter_map(best).collect()
     }
@@ -152,10 +158,10 @@ impl File<'_> {
         let source = lines.concat();
         let is_about_docs = self.asked.iter().any(|word| word.to_lowercase().starts_with("doc"));
         let is_long = |docstring: &Range<usize>| {
-            lines.get(docstring.clone()).is_some_and(|it| it.concat().len() > DOCSTRING_BYTES)
+            lines.get(docstring.clone()).is_some_and(|lines| lines.concat().len() > DOCSTRING_BYTES)
                 && docstring.end < lines.len()
         };
-        let hidden = docstring(self.path, &source).filter(|it| !is_about_docs && is_long(it));
+        let hidden = docstring(self.path, &source).filter(|lines| !is_about_docs && is_long(lines));
         let name = Some(definition.name.clone());
         let excerpt = Excerpt { name, lines: definition.lines.clone(), source, hidden };
         (excerpt.shown().len() <= REWRITE_BYTES).then_some(excerpt)
@@ -186,7 +192,8 @@ impl File<'_> {
                 && !definition.is_local
                 && definition.lines.contains(&best)
         };
-        let around = self.definitions.iter().find(is_around).and_then(|it| self.whole(it));
+        let around =
+            self.definitions.iter().find(is_around).and_then(|definition| self.whole(definition));
         around.or_else(|| {
             let lines = best.saturating_sub(REACH)..self.lines.len().min(best + REACH + 1);
             let source = self.lines[lines.clone()].concat();
@@ -211,7 +218,7 @@ mod tests {
 
     fn found(source: &str, task: &str) -> Vec<String> {
         let excerpts = find("m.py", &Text::decode(source.as_bytes()).unwrap(), task);
-        excerpts.iter().map(|excerpt| excerpt.worded("m.py")).collect()
+        excerpts.iter().map(|excerpt| excerpt.for_model("m.py")).collect()
     }
 
     #[test]

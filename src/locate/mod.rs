@@ -115,7 +115,7 @@ impl<'a> Listing<'a> {
         }
         // `shop.cart.add` is in the module `shop/cart`, or else in `shop`.
         let module = word.text.replace('.', "/");
-        let modules = Path::new(&module).ancestors().filter(|it| it.file_name().is_some());
+        let modules = Path::new(&module).ancestors().filter(|module| module.file_name().is_some());
         let mut found = modules
             .filter(|_| word.may_be_module)
             .take(if word.text.contains('.') { 3 } else { 1 })
@@ -136,11 +136,11 @@ impl<'a> Listing<'a> {
     /// The files that may be meant by `path`, which does not exist: it has a wrong folder, or the plural's s.
     fn near_misses(&self, path: &Path) -> Vec<String> {
         let [Some(stem), Some(extension)] =
-            [path.file_stem(), path.extension()].map(|it| it?.to_str())
+            [path.file_stem(), path.extension()].map(|part| part?.to_str())
         else {
             return Vec::new();
         };
-        let folder = path.parent().filter(|it| self.workspace.root().join(it).is_dir());
+        let folder = path.parent().filter(|folder| self.workspace.root().join(folder).is_dir());
         let other = stem.strip_suffix('s').map_or(format!("{stem}s"), String::from);
         let stems = folder.is_none().then_some(stem).into_iter().chain([other.as_str()]);
         let name = |stem| folder.unwrap_or("".as_ref()).join(format!("{stem}.{extension}"));

@@ -57,7 +57,7 @@ pub fn words(task: &str) -> Vec<Word<'_>> {
         let neighbour = |index: usize| spans.get(index).map_or("", |span| span.1).to_lowercase();
         let (before, after) = (neighbour(index.wrapping_sub(1)), neighbour(index + 1));
         let is_beside =
-            |kinds| [&before, &after].iter().any(|it| !it.is_empty() && is_listed(kinds, it));
+            |kinds| [&before, &after].iter().any(|word| !word.is_empty() && is_listed(kinds, word));
         let opens_sentence =
             index == 0 || ahead.trim_end_matches(' ').ends_with(['.', '!', '?', '\n']);
         let is_marked =

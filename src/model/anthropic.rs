@@ -184,8 +184,8 @@ fn messages(messages: &[Message]) -> Value {
                 ("user", images.chain([json!({"type": "text", "text": content.text()})]).collect())
             }
             // A signature holds only while all before it is unchanged.
-            Message::Assistant { text, calls, opaque, displaced } => {
-                let opaque = if *displaced { &Value::Null } else { opaque };
+            Message::Assistant { text, calls, opaque, prefix_changed } => {
+                let opaque = if *prefix_changed { &Value::Null } else { opaque };
                 ids.count(calls);
                 ("assistant", assistant_blocks(text, calls, opaque, &ids))
             }

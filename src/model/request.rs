@@ -28,7 +28,7 @@ pub enum Message {
         calls: Vec<ToolCall>,
         opaque: Value,
         /// Something ahead of it in the conversation has changed since the model wrote it.
-        displaced: bool,
+        prefix_changed: bool,
     },
     /// One for each call, straight after the message that made it.
     Result {
@@ -45,7 +45,7 @@ impl Message {
     }
 
     pub fn assistant(text: String) -> Self {
-        Self::Assistant { text, calls: Vec::new(), opaque: Value::Null, displaced: false }
+        Self::Assistant { text, calls: Vec::new(), opaque: Value::Null, prefix_changed: false }
     }
 }
 

@@ -45,7 +45,8 @@ impl TokenCounter {
             _ => None,
         });
         let nested = conversation
-            .conventions
+            .instructions
+            .files
             .iter()
             .filter(|file| file.nested)
             .map(|file| self.text(&file.text));

@@ -109,7 +109,7 @@ impl Policy {
                 let used = self
                     .allowed
                     .iter()
-                    .filter(|prefix| commands.iter().any(|it| prefix.starts(it)));
+                    .filter(|prefix| commands.iter().any(|command| prefix.starts(command)));
                 Vec::from_iter(used.map(|prefix| prefix.text.as_str())).join(", ")
             }
             Proposal::Change(_) | Proposal::Read { .. } => String::new(),

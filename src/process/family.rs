@@ -71,29 +71,31 @@ pub fn members(leader: Option<u32>, is_ours: Option<&dyn Fn(&str) -> bool>) -> V
     let all = processes();
     let is_marked = |id: i32| {
         let environment = fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
-        let mut marks = environment
-            .split(|&byte| byte == 0)
-            .filter_map(|it| str::from_utf8(it).ok()?.strip_prefix(MARK)?.strip_prefix('='));
+        let mut marks = environment.split(|&byte| byte == 0).filter_map(|variable| {
+            str::from_utf8(variable).ok()?.strip_prefix(MARK)?.strip_prefix('=')
+        });
         marks.any(|mark| is_ours.is_some_and(|is_ours| is_ours(mark)))
     };
-    let is_root = |it: &&Process| {
-        leader == Some(it.session as u32) || (is_ours.is_some() && is_marked(it.id))
+    let is_root = |process: &&Process| {
+        leader == Some(process.session as u32) || (is_ours.is_some() && is_marked(process.id))
     };
-    let mut found: HashSet<i32> = all.iter().filter(is_root).map(|it| it.id).collect();
+    let mut found: HashSet<i32> = all.iter().filter(is_root).map(|process| process.id).collect();
     loop {
         let children = Vec::from_iter(
-            all.iter().filter(|it| found.contains(&it.parent) && !found.contains(&it.id)),
+            all.iter()
+                .filter(|process| found.contains(&process.parent) && !found.contains(&process.id)),
         );
         if children.is_empty() {
             return found.into_iter().collect();
         }
-        found.extend(children.iter().map(|it| it.id));
+        found.extend(children.iter().map(|process| process.id));
     }
 }
 
 /// Whether a process in the session of `leader` has lost its parent, so that no other will wait for it.
 pub fn has_orphan(leader: u32, members: &[i32]) -> bool {
-    let has_orphan = |it: Process| it.id as u32 != leader && !members.contains(&it.parent);
+    let has_orphan =
+        |process: Process| process.id as u32 != leader && !members.contains(&process.parent);
     members.contains(&(leader as i32))
         && members.iter().filter_map(|&id| process(id)).any(has_orphan)
 }
@@ -135,7 +137,7 @@ pub enum Doing {
 
 pub fn doing(leader: u32) -> Doing {
     let mut session = processes();
-    session.retain(|it| it.session as u32 == leader);
+    session.retain(|process| process.session as u32 == leader);
     let about = |process: &Process, name: &str| {
         fs::read_to_string(format!("/proc/{}/{name}", process.id)).unwrap_or_default()
     };
@@ -154,11 +156,11 @@ pub fn doing(leader: u32) -> Doing {
         let place = about(process, "wchan");
         place.len() < 2
             || place == "wait_woken"
-            || WAITS_FOR_A_FILE.iter().any(|it| place.contains(it))
+            || WAITS_FOR_A_FILE.iter().any(|call| place.contains(call))
     };
-    if session.iter().any(|it| reads(it) == Some(true)) {
+    if session.iter().any(|process| reads(process) == Some(true)) {
         Doing::Reading
-    } else if session.iter().any(|it| it.is_running) {
+    } else if session.iter().any(|process| process.is_running) {
         Doing::Working
     } else if session.is_empty() || session.iter().any(listens) {
         Doing::Listening

@@ -279,8 +279,9 @@ impl Job {
     fn waiting(&self, leader: u32) -> Option<JobState> {
         let ((by_lines, echoes), prompt) =
             (self.0.pty.modes(), self.state().output.prompt().to_lowercase());
-        let looks_like_a_prompt =
-            [": ", "?", "? ", "> ", "] ", ") ", "：", "？"].iter().any(|it| prompt.ends_with(it));
+        let looks_like_a_prompt = [": ", "?", "? ", "> ", "] ", ") ", "：", "？"]
+            .iter()
+            .any(|ending| prompt.ends_with(ending));
         let waits = match family::doing(leader) {
             Doing::Reading => true,
             Doing::Listening => {
@@ -292,7 +293,7 @@ impl Job {
         };
         let asks_for_a_secret = ["password", "passphrase", "token", "secret", "密码"]
             .iter()
-            .any(|it| prompt.contains(it));
+            .any(|word| prompt.contains(word));
         waits.then_some(JobState::Waiting { hidden: !echoes && (by_lines || asks_for_a_secret) })
     }
 }

@@ -151,7 +151,7 @@ impl Jobs {
 
     pub fn spool(&self, name: &str) -> Option<Spool> {
         let text =
-            self.table().texts.iter().find(|(known, _)| known == name).map(|it| it.1.clone());
+            self.table().texts.iter().find(|(known, _)| known == name).map(|entry| entry.1.clone());
         text.or_else(|| {
             Some(self.find(|view| self.output_name(view) == name)?.state().output.spool())
         })

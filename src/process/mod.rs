@@ -83,8 +83,10 @@ impl<'a> Invocation<'a> {
     /// `wrapper` is a program, with its arguments, that is to start the shell.
     fn shell(&self, wrapper: &[&OsStr]) -> Command {
         // Models write bash, and /bin/sh is often dash.
-        let shell =
-            ["/bin/bash", "/bin/sh"].into_iter().find(|it| Path::new(it).exists()).unwrap_or("sh");
+        let shell = ["/bin/bash", "/bin/sh"]
+            .into_iter()
+            .find(|path| Path::new(path).exists())
+            .unwrap_or("sh");
         let words = [wrapper, &[shell, "-c", "--", self.command, shell].map(OsStr::new)].concat();
         let mut command = program(self.owner, words[0], self.folder);
         command.args(&words[1..]).args(self.arguments);

@@ -33,13 +33,13 @@ pub fn reply(bytes: &[u8]) {
         for intent in intents {
             // The log holds a call in this form, and a resumed session reads it from there.
             if let Intent::Call(_, Call { name, args, .. }) = intent {
-                assert_eq!(ToolSet::built_in().call(&name, &args).map(|it| it.args), Ok(args));
+                assert_eq!(ToolSet::built_in().call(&name, &args).map(|call| call.args), Ok(args));
             }
         }
     }
 
     let mut live = LiveReply::new(protocol, awaited, &WORKSPACE, ToolSet::built_in(), &drop);
-    for piece in text.split_inclusive(|it| u32::from(it) % 4 == 0) {
+    for piece in text.split_inclusive(|character| u32::from(character) % 4 == 0) {
         live.take(StreamChunk::Text(piece));
     }
 

@@ -95,20 +95,20 @@ impl Protocol {
             Self::Text => text::opening(tools),
             Self::Schema => schema::opening(conversation, tools, narrow_to),
         };
-        let instructions = match conversation.system.trim() {
+        let instructions = match conversation.instructions.system.trim() {
             // What the schema protocol says of the tools is all that its model is told.
             "" if self == Self::Schema => "",
             "" => SYSTEM,
             users_own => users_own,
         };
         request.system.insert(0, Section::new(SectionKind::Instructions, instructions));
-        let conventions = conversation.conventions.iter().filter(|file| !file.nested);
-        request
-            .system
-            .extend(conventions.map(|file| Section::new(SectionKind::Conventions, file.worded())));
-        request
-            .system
-            .extend(conversation.map.iter().map(|map| Section::new(SectionKind::Map, map)));
+        let conventions = conversation.instructions.files.iter().filter(|file| !file.nested);
+        request.system.extend(
+            conventions.map(|file| Section::new(SectionKind::Conventions, file.for_model())),
+        );
+        request.system.extend(
+            conversation.instructions.map.iter().map(|map| Section::new(SectionKind::Map, map)),
+        );
         let no_prompt = Prompt::default();
         let (mut prompt, mut earlier) = (&no_prompt, Vec::new());
         for entry in &conversation.entries {

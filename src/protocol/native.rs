@@ -14,11 +14,16 @@ pub fn opening(tools: &ToolSet) -> Request {
 }
 
 pub fn messages(step: &Step) -> Vec<Message> {
-    let calls: Vec<_> = step.exchanges.iter().map(|it| it.call.clone()).collect();
+    let calls: Vec<_> = step.exchanges.iter().map(|exchange| exchange.call.clone()).collect();
     let mut messages = Vec::new();
-    if !calls.is_empty() || !step.said.trim().is_empty() {
-        let (text, opaque) = (step.said.clone(), step.opaque.clone());
-        messages.push(Message::Assistant { text, calls, opaque, displaced: step.displaced });
+    if !calls.is_empty() || !step.text.trim().is_empty() {
+        let (text, opaque) = (step.text.clone(), step.opaque.clone());
+        messages.push(Message::Assistant {
+            text,
+            calls,
+            opaque,
+            prefix_changed: step.prefix_changed,
+        });
     }
     messages.extend(step.exchanges.iter().map(|exchange| Message::Result {
         id: exchange.call.id.clone(),
@@ -26,6 +31,6 @@ pub fn messages(step: &Step) -> Vec<Message> {
         ok: exchange.is_ok(),
         content: exchange.result.clone().into(),
     }));
-    messages.extend(step.told.iter().cloned().map(Message::user));
+    messages.extend(step.feedback.iter().cloned().map(Message::user));
     messages
 }

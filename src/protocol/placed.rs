@@ -16,7 +16,7 @@ pub struct Placed<'a> {
 impl Placed<'_> {
     /// What follows the step's results, for a model that forgets what it was doing.
     fn reminder(&self) -> Option<String> {
-        let last = self.step.exchanges.last().filter(|_| self.step.told.is_empty())?;
+        let last = self.step.exchanges.last().filter(|_| self.step.feedback.is_empty())?;
         if !last.is_ok() || last.paths.is_empty() {
             let has_failed = |step: &&Step| step.exchanges.iter().any(|exchange| !exchange.is_ok());
             let is_stuck = !last.is_ok() && self.earlier.last().is_some_and(has_failed);
@@ -25,7 +25,7 @@ impl Placed<'_> {
         }
         let steps = self.earlier.iter().chain([&self.step]);
         let proposed: Vec<_> =
-            steps.flat_map(|step| &step.exchanges).flat_map(|it| &it.paths).collect();
+            steps.flat_map(|step| &step.exchanges).flat_map(|exchange| &exchange.paths).collect();
         let named = self.prompt.briefing.iter().flat_map(|briefing| &briefing.named);
         let left: Vec<&str> =
             named.filter(|path| !proposed.contains(path)).map(String::as_str).collect();
@@ -40,9 +40,10 @@ impl Placed<'_> {
 
     /// The model's turn as `reply`, and ours as its results, each led by `label`.
     pub fn as_turns(&self, reply: String, label: &str) -> Vec<Message> {
-        let results = self.step.exchanges.iter().map(|it| format!("{label}{}", it.result));
+        let results =
+            self.step.exchanges.iter().map(|exchange| format!("{label}{}", exchange.result));
         let ours: Vec<String> =
-            results.chain(self.step.told.iter().cloned()).chain(self.reminder()).collect();
+            results.chain(self.step.feedback.iter().cloned()).chain(self.reminder()).collect();
         let theirs = (!reply.is_empty()).then(|| Message::assistant(reply));
         theirs
             .into_iter()

@@ -34,7 +34,7 @@ impl ReplyReader {
             reply,
             self.protocol,
             &self.tools,
-            conversation.steps,
+            conversation.latest.step,
             conversation.awaited(),
         );
         self.rewriter(conversation).validate(&mut parsed);
@@ -45,7 +45,7 @@ impl ReplyReader {
     /// What `reply` asks for, where it is the latest in `conversation` already.
     pub fn parse_again(&self, reply: &Reply, conversation: &Conversation) -> ParsedReply {
         let awaited = conversation.turn().nth(1).and_then(|step| step.awaits.as_deref());
-        reading::read(reply, self.protocol, &self.tools, conversation.steps, awaited)
+        reading::read(reply, self.protocol, &self.tools, conversation.latest.step, awaited)
     }
 
     /// The events that ask the model for the content of `path`, or tell it why it cannot write that.

@@ -101,7 +101,7 @@ pub fn read(
         let shown = written
             .unnamed
             .first()
-            .filter(|it| it.is_object())
+            .filter(|value| value.is_object())
             .cloned()
             .unwrap_or(json!(written.named));
         let shown =

@@ -55,9 +55,9 @@ pub fn opening(
     let turns =
         |pair: &[String]| [Message::user(pair[0].clone()), Message::assistant(pair[1].clone())];
     // The prompt lists only what a small model can use well.
-    let others = tools
-        .all()
-        .filter(|it| it.is_remote() || (narrow_to.is_none() && !BASIC.contains(&it.name.as_str())));
+    let others = tools.all().filter(|tool| {
+        tool.is_remote() || (narrow_to.is_none() && !BASIC.contains(&tool.name.as_str()))
+    });
     let more = narrow_to.is_none().then(|| FURTHER_ARGUMENTS.into());
     let lines = [PROMPTS.system.clone()].into_iter().chain(others.map(ToolEntry::line)).chain(more);
     Request {
@@ -96,10 +96,17 @@ fn sensible_actions(
     tools: &ToolSet,
     workspace: &Workspace,
 ) -> Vec<Value> {
-    let briefing = conversation.prompt().and_then(|it| it.briefing.clone()).unwrap_or_default();
+    let briefing =
+        conversation.prompt().and_then(|prompt| prompt.briefing.clone()).unwrap_or_default();
     let exchanges = || conversation.turn().flat_map(|step| step.exchanges.iter().rev());
     let size = |path: &String| {
-        workspace.root().join(path).metadata().ok().filter(|it| it.is_file()).map(|it| it.len())
+        workspace
+            .root()
+            .join(path)
+            .metadata()
+            .ok()
+            .filter(|metadata| metadata.is_file())
+            .map(|metadata| metadata.len())
     };
 
     let seen = conversation.seen();
@@ -112,7 +119,7 @@ fn sensible_actions(
         None => exchange.is_ok(),
     };
     let since_news = exchanges().take_while(|exchange| !is_news(exchange));
-    let settled: Vec<&String> = since_news.flat_map(|it| &it.paths).collect();
+    let settled: Vec<&String> = since_news.flat_map(|exchange| &exchange.paths).collect();
     let is_target = |path: &String| briefing.targets().any(|target| target == path);
     let mut read_before = Vec::from_iter(conversation.known.keys());
     read_before.sort();
@@ -125,8 +132,9 @@ fn sensible_actions(
     let open = |path: &String| !settled.contains(&path);
     let partial = briefing.files.is_none();
     // A model that has written a file out unchanged would do so again.
-    let failed = exchanges()
-        .filter(|it| it.call.name == "write_file" && !it.is_ok() && it.decision.is_none());
+    let failed = exchanges().filter(|exchange| {
+        exchange.call.name == "write_file" && !exchange.is_ok() && exchange.decision.is_none()
+    });
     let copied: Vec<String> = failed.filter_map(Exchange::path).collect();
     let is_long = |path: &String| {
         size(path).is_some_and(|bytes| bytes > REWRITE_BYTES as u64 || copied.contains(path))
@@ -148,8 +156,9 @@ fn sensible_actions(
             && (!has_target || is_target(path) || conversation.known.contains_key(path))
     };
 
-    let commands_refused = exchanges()
-        .any(|it| it.is_command() && matches!(it.decision, Some((_, Decider::Headless))));
+    let commands_refused = exchanges().any(|exchange| {
+        exchange.is_command() && matches!(exchange.decision, Some((_, Decider::Headless)))
+    });
     let named_are_missing = briefing.named.iter().any(|path| size(path).is_none() && open(path));
     let has_unseen = partial || !conversation.outputs.is_empty();
 
@@ -157,17 +166,17 @@ fn sensible_actions(
     let actions = [
         action(
             "write_file",
-            &[("path", among(&|it| open(it) && may_write(it)))],
+            &[("path", among(&|path| open(path) && may_write(path)))],
             &[("content", text())],
         ),
         action("create_file", &[("path", text().filter(|_| !named_are_missing))], &[]),
         action("edit_file", &[("path", among(&may_edit)), ("old", text()), ("new", text())], &[]),
-        action("delete_file", &[("path", among(&|it| open(it) && may_delete(it)))], &[]),
+        action("delete_file", &[("path", among(&|path| open(path) && may_delete(path)))], &[]),
         match has_unseen {
             true => action("read_file", &[("path", text())], &[("offset", number())]),
             false => action(
                 "read_file",
-                &[("path", among(&|it| size(it).is_some() && !briefing.shown.contains(it)))],
+                &[("path", among(&|path| size(path).is_some() && !briefing.shown.contains(path)))],
                 &[("offset", number())],
             ),
         },
@@ -176,8 +185,9 @@ fn sensible_actions(
         action("execute_command", &[("command", text().filter(|_| !commands_refused))], &[]),
         action("give_up", &[("reason", text())], &[]),
     ];
-    let further =
-        tools.all().filter(|it| it.is_remote() || (it.name == "job" && conversation.jobs > 0));
+    let further = tools
+        .all()
+        .filter(|tool| tool.is_remote() || (tool.name == "job" && conversation.latest.job > 0));
     actions.into_iter().chain(further.map(whole)).flatten().collect()
 }
 
@@ -209,15 +219,18 @@ pub fn messages(placed: &Placed) -> Vec<Message> {
         let (thought, tool) = (json!(step.thought), json!(tool));
         format!(r#"{{"thought": {thought}, "action": {{"tool": {tool}, "args": {args}}}}}"#)
     };
-    let mut lines: Vec<_> =
-        step.exchanges.iter().map(|it| spell(&it.call.name, &it.call.arguments)).collect();
+    let mut lines: Vec<_> = step
+        .exchanges
+        .iter()
+        .map(|exchange| spell(&exchange.call.name, &exchange.call.arguments))
+        .collect();
     // When it is asked for the same file again, its failed try is not shown: it would copy that.
     let asked_before = placed.earlier.last().is_some_and(|earlier| earlier.awaits.is_some());
     let awaits = step.awaits.iter().filter(|_| !asked_before);
     lines
         .extend(awaits.map(|path| spell("write_file", &format!(r#"{{"path": {}}}"#, json!(path)))));
-    if lines.is_empty() && !step.said.is_empty() {
-        lines.push(spell("answer", &format!(r#"{{"text": {}}}"#, json!(step.said))));
+    if lines.is_empty() && !step.text.is_empty() {
+        lines.push(spell("answer", &format!(r#"{{"text": {}}}"#, json!(step.text))));
     }
     placed.as_turns(placed.content().unwrap_or(lines.join("\n")), "")
 }

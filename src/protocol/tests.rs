@@ -53,7 +53,7 @@ impl Session {
     }
 
     fn reply(&mut self) {
-        let step = self.conversation.steps + 1;
+        let step = self.conversation.latest.step + 1;
         self.log(json!({"type": "request", "step": step, "nth": 1, "limit": 9}));
         self.log(json!({"type": "reply", "finish": "complete"}));
     }
@@ -88,7 +88,7 @@ impl Session {
     }
 
     fn act(&mut self, kind: u8, file: usize, number: usize) {
-        let through = self.conversation.steps.saturating_sub(number as u32 % 3);
+        let through = self.conversation.latest.step.saturating_sub(number as u32 % 3);
         let whole = self.text(file, 0..LINES);
         match kind {
             0 | 1 => self.read(file, 0..LINES),

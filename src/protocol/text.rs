@@ -22,16 +22,16 @@ pub fn opening(tools: &ToolSet) -> Request {
 pub fn messages(placed: &Placed) -> Vec<Message> {
     let step = placed.step;
     let acts = !step.exchanges.is_empty() || step.awaits.is_some();
-    let thought = if acts && !step.said.is_empty() { &step.said } else { &step.thought };
+    let thought = if acts && !step.text.is_empty() { &step.text } else { &step.thought };
     let mut lines = Vec::from_iter((!thought.is_empty()).then(|| format!("Thought: {thought}")));
-    lines.extend(step.exchanges.iter().map(|it| action(&it.call)));
+    lines.extend(step.exchanges.iter().map(|exchange| action(&exchange.call)));
     lines.extend(
         step.awaits
             .iter()
             .map(|path| format!("Action: write_file\nAction Input: {}", json!({ "path": path }))),
     );
-    if !acts && !step.said.is_empty() {
-        lines.push(format!("Final Answer: {}", step.said));
+    if !acts && !step.text.is_empty() {
+        lines.push(format!("Final Answer: {}", step.text));
     }
     placed.as_turns(placed.content().unwrap_or(lines.join("\n")), "Observation: ")
 }
@@ -42,7 +42,7 @@ fn action(call: &ToolCall) -> String {
     let content = (call.name == "write_file")
         .then(|| arguments.shift_remove("content"))
         .flatten()
-        .map(|it| format!("\n{}", fenced(it.as_str().unwrap_or(""))));
+        .map(|content| format!("\n{}", fenced(content.as_str().unwrap_or(""))));
     format!(
         "Action: {}\nAction Input: {}{}",
         call.name,

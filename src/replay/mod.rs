@@ -157,15 +157,18 @@ impl Replayer<'_> {
                     continue;
                 }
                 Event::Action(action) => {
-                    let is_end = |it: &Stamped| {
-                        matches!(it.event, Event::Observation(_) | Event::Prompt { .. })
+                    let is_end = |stamped: &Stamped| {
+                        matches!(stamped.event, Event::Observation(_) | Event::Prompt { .. })
                     };
                     let length = rest.iter().position(is_end).map_or(rest.len(), |at| {
                         at + usize::from(matches!(rest[at].event, Event::Observation(_)))
                     });
                     events = &rest[length..];
-                    self.action(action, &Vec::from_iter(rest[..length].iter().map(|it| &it.event)))
-                        .await?;
+                    self.action(
+                        action,
+                        &Vec::from_iter(rest[..length].iter().map(|stamped| &stamped.event)),
+                    )
+                    .await?;
                     continue;
                 }
                 // With no intent left, a correction is a guard's.
@@ -266,7 +269,7 @@ impl Replayer<'_> {
             .conversation()
             .model
             .iter()
-            .any(|it| it.mcp_tools.contains(&action.tool));
+            .any(|model| model.mcp_tools.contains(&action.tool));
         if !is_remote && !self.is_by_hand {
             self.compare(
                 "what the reply is read as",
@@ -329,7 +332,7 @@ impl Replayer<'_> {
         let (mut then, mut now) = (observed(recorded), observed(&today));
         let is_command = action.tool == "execute_command";
         if is_command && self.ignores_output {
-            [then, now] = [then, now].map(|it| it.lines().next().unwrap_or("").into());
+            [then, now] = [then, now].map(|text| text.lines().next().unwrap_or("").into());
         }
         // Formatters and linters do not run, and what they said follows the rest.
         let is_write = !proposed(recorded).is_empty();
@@ -339,7 +342,7 @@ impl Replayer<'_> {
             now,
         )?;
         self.compare("the files that the command changed", changed(recorded), changed(&today))?;
-        let interventions = recorded.iter().filter(|it| matches!(it, Event::Intervened(_)));
+        let interventions = recorded.iter().filter(|event| matches!(event, Event::Intervened(_)));
         interventions.copied().cloned().try_for_each(|event| self.io.journal.record(event))?;
         Ok(self.apply(recorded, |by| matches!(by, Cause::Formatter | Cause::Linter)).await?)
     }

@@ -49,7 +49,7 @@ pub fn observed(events: &[&Event]) -> String {
 /// With the hash of each result, as a diff does not show all that may differ.
 fn spelled(change: &Change) -> String {
     let results = change.listed().map(|(_, file)| {
-        format!("{}: {:?}\n", file.path, file.after.as_ref().map(|it| &it.content))
+        format!("{}: {:?}\n", file.path, file.after.as_ref().map(|version| &version.content))
     });
     let shown = change.files.iter().filter(|file| !file.is_secret());
     results.chain(shown.flat_map(|file| file.hunk_texts())).collect()

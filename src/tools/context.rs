@@ -51,7 +51,7 @@ pub enum Knowledge {
 pub fn read_approval(workspace: &Workspace, given: &str) -> Option<Proposal> {
     let place = workspace.locate(given)?;
     let is_named_so =
-        || Path::new(given).file_name().is_some_and(|it| is_likely_secret(it.as_ref()));
+        || Path::new(given).file_name().is_some_and(|name| is_likely_secret(name.as_ref()));
     let is_secret = |inside: &Path| {
         // Judged as a folder too, since that is what a search may be given.
         is_likely_secret(&inside.join("_"))
@@ -130,9 +130,10 @@ impl Context {
     /// Where to read `given`. Outside the project that is a workspace of its own.
     pub(super) fn readable(&self, given: &str) -> Result<(Arc<Workspace>, ProjectPath), Refusal> {
         let Some(outside) =
-            self.approved_read.as_ref().filter(|it| !it.starts_with(self.workspace.root()))
+            self.approved_read.as_ref().filter(|path| !path.starts_with(self.workspace.root()))
         else {
-            let inside = self.approved_read.as_ref().and_then(|it| it.to_str()).unwrap_or(given);
+            let inside =
+                self.approved_read.as_ref().and_then(|path| path.to_str()).unwrap_or(given);
             return Ok((Arc::clone(&self.workspace), self.workspace.resolve(inside)?));
         };
         let top = outside.parent().filter(|_| !outside.is_dir()).unwrap_or(outside);

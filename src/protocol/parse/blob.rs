@@ -34,8 +34,8 @@ pub fn looks_like_call(text: &str, tools: &ToolSet) -> bool {
     };
     let head = &object[..object.floor_char_boundary(200)];
     let words: Vec<&str> = head
-        .split(|it: char| !it.is_alphanumeric() && !"_.-".contains(it))
-        .filter(|it| !it.is_empty())
+        .split(|character: char| !character.is_alphanumeric() && !"_.-".contains(character))
+        .filter(|word| !word.is_empty())
         .collect();
     match words.as_slice() {
         ["thought" | "tool_calls" | "final_answer", ..] | ["type", "function", ..] => true,
@@ -43,7 +43,7 @@ pub fn looks_like_call(text: &str, tools: &ToolSet) -> bool {
         ["id", _, "type", "function", ..] | ["function", "name", ..] => true,
         [key, name, next @ ..] if NAME_KEYS.contains(key) => {
             let exact = tools.find(name).is_some_and(|tool| tool.name == *name);
-            exact || next.iter().take(2).any(|it| INPUT_KEYS.contains(it))
+            exact || next.iter().take(2).any(|word| INPUT_KEYS.contains(word))
         }
         _ => false,
     }
@@ -51,7 +51,7 @@ pub fn looks_like_call(text: &str, tools: &ToolSet) -> bool {
 
 impl<'a> Reader<'a> {
     pub(super) fn bare(&mut self) -> Took {
-        let starts = |it: char| it == '{' || it == '[' || it.is_ascii_lowercase();
+        let starts = |first: char| first == '{' || first == '[' || first.is_ascii_lowercase();
         if !self.rest.starts_with(starts)
             || !looks_like_call(self.rest, self.tools)
             || !self.announces_call()
@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
     pub(super) fn blobs(&mut self, blob: Value) -> bool {
         let mut object = match blob {
             Value::Array(blobs) => {
-                return !blobs.is_empty() && blobs.into_iter().all(|it| self.blobs(it));
+                return !blobs.is_empty() && blobs.into_iter().all(|blob| self.blobs(blob));
             }
             Value::Object(object) => object,
             _ => return false,
@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
             return self.parsed.calls.push(call);
         }
         let inner = |value: &Value| {
-            value.as_object().and_then(|it| it.values().next()).unwrap_or(value).clone()
+            value.as_object().and_then(|object| object.values().next()).unwrap_or(value).clone()
         };
         let text = call.unnamed.iter().chain(call.named.values()).map(inner).next();
         if self.parsed.calls.is_empty() {

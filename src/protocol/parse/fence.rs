@@ -11,7 +11,9 @@ pub fn inside(text: &str) -> &str {
     match text.len() - past_ticks.len() {
         0..3 => past_ticks,
         _ => past_ticks
-            .trim_start_matches(|it: char| it.is_ascii_alphanumeric() || it == '_')
+            .trim_start_matches(|character: char| {
+                character.is_ascii_alphanumeric() || character == '_'
+            })
             .trim_start(),
     }
 }
@@ -38,9 +40,9 @@ pub fn block(text: &str, holds_fences: bool) -> Option<Result<(&str, &str), Flaw
     for line in body.split_inclusive('\n') {
         let (start, end) = (at, at + line.len());
         at = end;
-        let language = line
-            .strip_prefix(ticks)
-            .map(|rest| rest.trim_matches(|it: char| it == '`' || it.is_whitespace()));
+        let language = line.strip_prefix(ticks).map(|rest| {
+            rest.trim_matches(|character: char| character == '`' || character.is_whitespace())
+        });
 
         match (language, found) {
             (None, Some(_)) if opens_step(&body[start..]) => break,
@@ -71,10 +73,11 @@ pub fn file<'a>(
     at_limit: bool,
 ) -> Option<Result<(&'a str, &'a str), Flaw>> {
     let name = path.to_lowercase();
-    let holds_fences = [".md", ".mdx", ".markdown", "readme"].iter().any(|it| name.ends_with(it));
+    let holds_fences =
+        [".md", ".mdx", ".markdown", "readme"].iter().any(|ending| name.ends_with(ending));
     let is_whole = |(_, after): &(&str, &str)| !at_limit || opens_step(after.trim_start());
     block(text, holds_fences)
-        .map(|block| block.and_then(|it| is_whole(&it).then_some(it).ok_or(Flaw::CutOff)))
+        .map(|block| block.and_then(|block| is_whole(&block).then_some(block).ok_or(Flaw::CutOff)))
 }
 
 /// Stricter than elsewhere: a line of YAML in the file may well read `action: deploy`.
@@ -84,6 +87,6 @@ fn opens_step(text: &str) -> bool {
             name::is_call(&text[length..], crate::tools::ToolSet::built_in())
         }
         Some((Marker::Input, _)) | None => false,
-        Some(_) => !text.starts_with(|it: char| it.is_ascii_lowercase() || it == ' '),
+        Some(_) => !text.starts_with(|first: char| first.is_ascii_lowercase() || first == ' '),
     }
 }

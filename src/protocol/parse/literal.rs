@@ -89,7 +89,8 @@ impl<'a, 'r> Literal<'a, 'r> {
                 Some(key) => key,
                 None => {
                     self.repairs.note(Repair::UnquotedKey);
-                    self.run(|it| it.is_alphanumeric() || "_-".contains(it))?.into()
+                    self.run(|character| character.is_alphanumeric() || "_-".contains(character))?
+                        .into()
                 }
             };
             if !self.take(&[":", "：", "="]) {
@@ -127,7 +128,8 @@ impl<'a, 'r> Literal<'a, 'r> {
     }
 
     fn word(&mut self) -> Result<Value, Flaw> {
-        let word = self.run(|it| it.is_alphanumeric() || "_-+./*".contains(it))?;
+        let word =
+            self.run(|character| character.is_alphanumeric() || "_-+./*".contains(character))?;
         if let Ok(value) = serde_json::from_str(word) {
             return Ok(value);
         }
@@ -162,7 +164,7 @@ impl<'a, 'r> Literal<'a, 'r> {
             escaped = free && character == '\\';
             free && inside[at..].starts_with(close)
         };
-        let (end, _) = inside.char_indices().find(|it| closes(it)).ok_or(Flaw::CutOff)?;
+        let (end, _) = inside.char_indices().find(|place| closes(place)).ok_or(Flaw::CutOff)?;
         self.rest = &inside[end + close.len()..];
         if unprefixed.is_none() && has_doubtful_path(&inside[..end]) {
             return Err(Flaw::Malformed(
@@ -176,8 +178,9 @@ impl<'a, 'r> Literal<'a, 'r> {
     }
 
     fn run(&mut self, belongs: impl Fn(char) -> bool) -> Result<&'a str, Flaw> {
-        let (run, rest) =
-            self.rest.split_at(self.rest.find(|it| !belongs(it)).unwrap_or(self.rest.len()));
+        let (run, rest) = self
+            .rest
+            .split_at(self.rest.find(|character| !belongs(character)).unwrap_or(self.rest.len()));
         if run.is_empty() {
             return Err(self.unexpected());
         }
@@ -222,8 +225,9 @@ impl<'a, 'r> Literal<'a, 'r> {
 
 /// The name in `name=` or `name:`, and what follows.
 pub fn keyword(text: &str) -> Option<(&str, &str)> {
-    let (name, rest) =
-        text.split_at(text.find(|it: char| !it.is_ascii_alphanumeric() && it != '_')?);
+    let (name, rest) = text.split_at(
+        text.find(|character: char| !character.is_ascii_alphanumeric() && character != '_')?,
+    );
     let rest = rest.trim_start_matches(' ').strip_prefix(['=', ':'])?;
     (!name.is_empty() && super::marker::at(text).is_none()).then_some((name, rest))
 }
@@ -242,7 +246,8 @@ pub fn insert(members: &mut Map<String, Value>, key: String, value: Value) -> Re
 /// `C:\Users\new`: its first backslash is plainly one, so its `\n` may be too.
 fn has_doubtful_path(written: &str) -> bool {
     let is_doubtful = |path: &str| {
-        let stray = path.starts_with(|it: char| it.is_ascii_alphabetic() && !"nrtbfu".contains(it));
+        let stray = path
+            .starts_with(|first: char| first.is_ascii_alphabetic() && !"nrtbfu".contains(first));
         let rest = path.split([' ', '"', '\'']).next().unwrap_or("");
         let goes_on = |part: &str| part.starts_with(['n', 't', 'r']) && part.len() > 1;
         stray && rest.split('\\').skip(1).any(goes_on)
@@ -275,7 +280,7 @@ fn unescape(written: &str, quote: &str, repairs: &mut Repairs) -> String {
             Some('b' | 'f') => None,
             _ => [2, 6, 12]
                 .into_iter()
-                .filter(|&it| it == 2 || after.starts_with('u'))
+                .filter(|&count| count == 2 || after.starts_with('u'))
                 .find_map(decoded),
         }
         .unwrap_or_else(|| {

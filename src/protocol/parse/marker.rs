@@ -39,10 +39,10 @@ pub fn at(text: &str) -> Option<(Marker, usize)> {
     let head = &text[..text.floor_char_boundary(LONGEST)];
     let bare = undressed(head);
     let starts =
-        |word: &str| bare.get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word));
+        |word: &str| bare.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
     let (word, marker) = WORDS.into_iter().find(|(word, _)| starts(word))?;
-    let after_word =
-        bare[word.len()..].trim_start_matches(|it: char| it == ' ' || it.is_ascii_digit());
+    let after_word = bare[word.len()..]
+        .trim_start_matches(|character: char| character == ' ' || character.is_ascii_digit());
     let after_stars = after_word.trim_start_matches(['*', '_']);
     let is_heading =
         head.starts_with('#') && matches!(marker, Marker::Action | Marker::Input | Marker::Answer);
@@ -54,7 +54,8 @@ pub fn at(text: &str) -> Option<(Marker, usize)> {
     if head[..head.len() - bare.len()].ends_with(['*', '_'])
         && after_stars.len() == after_word.len()
     {
-        rest = ["**", "__", "*", "_"].iter().find_map(|it| rest.strip_prefix(it)).unwrap_or(rest);
+        rest =
+            ["**", "__", "*", "_"].iter().find_map(|mark| rest.strip_prefix(mark)).unwrap_or(rest);
     }
     Some((marker, head.len() - rest.len()))
 }
@@ -62,7 +63,9 @@ pub fn at(text: &str) -> Option<(Marker, usize)> {
 /// Whether more text could still make `start` a marker.
 pub fn may_begin(start: &str) -> bool {
     let bare = undressed(start).to_ascii_lowercase();
-    let dressing = |rest: &str| rest.chars().all(|it| it.is_ascii_digit() || " *_".contains(it));
+    let dressing = |rest: &str| {
+        rest.chars().all(|character| character.is_ascii_digit() || " *_".contains(character))
+    };
     let leads = |(word, _): &(&str, _)| {
         word.starts_with(&bare) || bare.strip_prefix(word).is_some_and(dressing)
     };
@@ -70,5 +73,7 @@ pub fn may_begin(start: &str) -> bool {
 }
 
 fn undressed(text: &str) -> &str {
-    text.trim_start_matches(|it: char| it.is_ascii_digit() || " \t#*_-.".contains(it))
+    text.trim_start_matches(|character: char| {
+        character.is_ascii_digit() || " \t#*_-.".contains(character)
+    })
 }

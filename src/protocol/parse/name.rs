@@ -9,7 +9,8 @@ pub const DRESSING: [char; 7] = [' ', '`', '*', '"', '\'', '[', ']'];
 /// The name that `text` starts with, less its dressing, and what follows.
 pub fn name_at(text: &str) -> (&str, &str) {
     let text = text.trim_start().trim_start_matches(DRESSING);
-    let end = text.find(|it: char| !it.is_ascii_alphanumeric() && !"_-.".contains(it));
+    let end = text
+        .find(|character: char| !character.is_ascii_alphanumeric() && !"_-.".contains(character));
     let (name, rest) = text.split_at(end.unwrap_or(text.len()));
     (
         name.trim_end_matches('.'),
@@ -27,13 +28,15 @@ pub fn is_call(text: &str, tools: &ToolSet) -> bool {
 
 /// What follows the marker for an input, if `text` starts with one.
 pub fn input_at(text: &str) -> Option<&str> {
-    let text = text.trim_start_matches(|it: char| it.is_whitespace() || "。，；;".contains(it));
+    let text = text.trim_start_matches(|character: char| {
+        character.is_whitespace() || "。，；;".contains(character)
+    });
     let marked = marker::at(text)
         .filter(|(marker, _)| *marker == Marker::Input)
         .map(|(_, length)| &text[length..]);
     marked.or(["Input:", "Arguments:", "Args:", "Parameters:", "参数："]
         .iter()
-        .find_map(|it| text.strip_prefix(it)))
+        .find_map(|marker| text.strip_prefix(marker)))
 }
 
 /// Whether `name` is one of the made-up tools that models call to give their answer. The schema

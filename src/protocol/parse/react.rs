@@ -180,7 +180,7 @@ fn name_or(whole: &str, name: &str) -> String {
 /// An input with no name and no JSON round it, for the tool `name`.
 fn bare<'a>(line: &'a str, name: &str) -> Result<&'a str, Flaw> {
     let inside = |quote| {
-        line.strip_prefix(quote)?.strip_suffix(quote).filter(|it: &&str| !it.contains(quote))
+        line.strip_prefix(quote)?.strip_suffix(quote).filter(|inner: &&str| !inner.contains(quote))
     };
     if let Some(quoted) = ['"', '\'', '`'].into_iter().find_map(inside) {
         return Ok(quoted);

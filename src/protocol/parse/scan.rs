@@ -41,9 +41,12 @@ impl Reader<'_> {
             }
             let length = match next {
                 '`' => code_span(self.rest),
-                '<' if calls > 0 => {
-                    self.rest.bytes().take(60).position(|it| it == b'>').map_or(1, |end| end + 1)
-                }
+                '<' if calls > 0 => self
+                    .rest
+                    .bytes()
+                    .take(60)
+                    .position(|byte| byte == b'>')
+                    .map_or(1, |end| end + 1),
                 _ if next.is_ascii_alphanumeric() => {
                     self.rest.bytes().take_while(u8::is_ascii_alphanumeric).count()
                 }
@@ -115,7 +118,7 @@ impl Reader<'_> {
 
     /// Reads a fenced block. It is an example, unless it ends the reply and a call was to be expected there.
     fn fenced(&mut self) -> Took {
-        let Some(sign) = self.rest.chars().next().filter(|it| ['`', '~'].contains(it)) else {
+        let Some(sign) = self.rest.chars().next().filter(|sign| ['`', '~'].contains(sign)) else {
             return Ok(false);
         };
         let run = &self.rest[..self.rest.len() - self.rest.trim_start_matches(sign).len()];

@@ -77,7 +77,8 @@ fn past<'a>(text: &'a str, tags: &[&str]) -> Option<&'a str> {
 }
 
 pub fn opens(text: &str) -> bool {
-    past(text, &OPENERS).is_some() || ELEMENTS.iter().any(|it| text.starts_with(it.call))
+    past(text, &OPENERS).is_some()
+        || ELEMENTS.iter().any(|elements| text.starts_with(elements.call))
 }
 
 impl<'a> Reader<'a> {
@@ -95,7 +96,7 @@ impl<'a> Reader<'a> {
             return Ok(false);
         }
         self.note_opening();
-        if let Some(elements) = ELEMENTS.iter().find(|it| text.starts_with(it.call)) {
+        if let Some(elements) = ELEMENTS.iter().find(|elements| text.starts_with(elements.call)) {
             let (name, rest) = name_at(&text[elements.call.len()..]);
             match rest.strip_prefix('>') {
                 Some(rest) => self.elements(name, rest, elements)?,
@@ -121,9 +122,9 @@ impl<'a> Reader<'a> {
                 if !self.blobs(blob) {
                     return Err(Flaw::Malformed("its JSON names no tool".into()));
                 }
-                self.rest = self
-                    .rest
-                    .trim_start_matches(|it: char| it.is_whitespace() || ";,`".contains(it));
+                self.rest = self.rest.trim_start_matches(|character: char| {
+                    character.is_whitespace() || ";,`".contains(character)
+                });
             }
             return Ok(true);
         } else if opens(body) {
@@ -132,8 +133,9 @@ impl<'a> Reader<'a> {
         }
         let (name, rest) = name_at(body);
         // Kimi numbers its calls, and Mistral may give an id.
-        let rest =
-            rest.trim_start_matches(|it: char| it == ':' || it.is_ascii_digit()).trim_start();
+        let rest = rest
+            .trim_start_matches(|character: char| character == ':' || character.is_ascii_digit())
+            .trim_start();
         let rest = rest
             .strip_prefix("[CALL_ID]")
             .map_or(rest, |id| id.trim_start_matches(char::is_alphanumeric));
@@ -203,7 +205,7 @@ impl<'a> Reader<'a> {
         };
         let body = &self.rest[header.len() + "<|message|>".len()..];
         if let Some((_, recipient)) =
-            header.split_once("to=").filter(|(_, it)| !it.starts_with("assistant"))
+            header.split_once("to=").filter(|(_, recipient)| !recipient.starts_with("assistant"))
         {
             self.parsed.repairs.note(Repair::ModelTags);
             self.elements(name_at(recipient).0, body, &GLM)?;

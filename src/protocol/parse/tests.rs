@@ -71,7 +71,7 @@ fn no_cut_of_any_case_changes_what_would_be_written_or_run() {
                 .into_iter()
                 .flatten()
                 .filter(proposes)
-                .filter(|it| !whole.contains(it));
+                .filter(|call| !whole.contains(call));
             failures.extend(strays.map(|call| format!("{} cut at {end}: {call}\n", case["id"])));
         }
     }
@@ -152,7 +152,7 @@ proptest! {
     #[test]
     fn any_splice_of_two_cases_is_read_without_a_panic(picks: [prop::sample::Index; 4]) {
         static REPLIES: std::sync::LazyLock<Vec<Vec<char>>> =
-            std::sync::LazyLock::new(|| cases().iter().map(|it| it["reply"].as_str().unwrap().chars().collect()).collect());
+            std::sync::LazyLock::new(|| cases().iter().map(|case| case["reply"].as_str().unwrap().chars().collect()).collect());
         let (first, second) = (picks[0].get(&REPLIES), picks[1].get(&REPLIES));
         let text: String = first[..picks[2].index(first.len())].iter().chain(&second[picks[3].index(second.len())..]).collect();
         let reply = Reply { text, ..Reply::default() };

@@ -91,7 +91,8 @@ fn unescape(escape: &str) -> Option<String> {
     match serde_json::from_str(&format!("\"{escape}\"")) {
         Ok(decoded) => Some(decoded),
         Err(_) => {
-            let unicode = escape.bytes().all(|it| it.is_ascii_hexdigit() || b"\\u".contains(&it));
+            let unicode =
+                escape.bytes().all(|byte| byte.is_ascii_hexdigit() || b"\\u".contains(&byte));
             let pending =
                 escape == "\\" || (escape.starts_with("\\u") && unicode && escape.len() < 12);
             (!pending).then(|| escape.into())

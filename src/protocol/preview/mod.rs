@@ -163,7 +163,7 @@ impl Partial {
             Some(file) if whole => (0, file.lossy()),
             Some(file) if !self.old.is_empty() => {
                 let place = file.find(&self.old).0.into_iter().next();
-                (place.map_or(0, |it| file.line_at(it.start) - 1), self.old.as_str().into())
+                (place.map_or(0, |place| file.line_at(place.start) - 1), self.old.as_str().into())
             }
             _ => (0, self.old.as_str().into()),
         };

@@ -142,10 +142,11 @@ fn units(text: &str) -> Vec<Unit<'_>> {
 /// The name in `def name(`, `pub fn name`, `class Name` and the like, up to one level deep.
 fn defined_name(line: &str) -> Option<&str> {
     let is_deep = line.starts_with("     ") || line.starts_with("\t\t");
-    let mut words =
-        line.split_whitespace().skip_while(|it| ["pub", "export", "async", "default"].contains(it));
+    let mut words = line
+        .split_whitespace()
+        .skip_while(|word| ["pub", "export", "async", "default"].contains(word));
     let definer = words.next().filter(|word| DEFINERS.contains(word) && !is_deep)?;
-    let name = words.next()?.split(|it| !is_in_word(it)).next()?;
+    let name = words.next()?.split(|character| !is_in_word(character)).next()?;
     Some(name)
         .filter(|name| !name.is_empty() && (definer != "const" || !line.starts_with([' ', '\t'])))
 }
@@ -155,7 +156,7 @@ fn is_in_word(character: char) -> bool {
 }
 
 fn has_word(text: &str, word: &str) -> bool {
-    text.split(|it| !is_in_word(it)).any(|it| it == word)
+    text.split(|character| !is_in_word(character)).any(|found| found == word)
 }
 
 #[cfg(test)]

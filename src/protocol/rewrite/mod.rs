@@ -56,7 +56,7 @@ impl Rewriter<'_> {
             && targets.clone().any(is_long)
             && !targets.any(|target| *target == resolved)
             && !conversation.known.contains_key(&resolved);
-        let obstacle = if current.as_ref().is_some_and(|it| it.body().len() > self.budget) {
+        let obstacle = if current.as_ref().is_some_and(|text| text.body().len() > self.budget) {
             Some("is too long to write again. Use edit_file")
         } else if is_astray {
             Some("exists, and is not a file that the task names. Read it first if it has to change")

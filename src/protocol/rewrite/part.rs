@@ -63,7 +63,7 @@ impl<'a> Part<'a> {
     /// Asks for the definitions, and shows those that the model does not have as they are now.
     pub fn request(&self, path: String, objection: Option<String>) -> Vec<Event> {
         let unseen = Vec::from_iter(self.unseen());
-        let shown: String = unseen.iter().map(|(excerpt, _)| excerpt.worded(&path)).collect();
+        let shown: String = unseen.iter().map(|(excerpt, _)| excerpt.for_model(&path)).collect();
         let request = objection.unwrap_or_else(|| self.wanted());
         let text = format!("{shown}Task: {}\n{request}", plain::clip(self.task, 1000));
         let seen = unseen.into_iter().map(|(_, seen)| Event::Seen(seen.clone()));

@@ -1,0 +1,42 @@
+//! The items that a conversation is a list of.
+
+use super::reports::Reports;
+use super::shown::ShownLines;
+use super::step::Step;
+use crate::bus::Briefing;
+
+pub enum Entry {
+    Prompt(Prompt),
+    /// The notes that stand in place of steps that are gone.
+    Summary(String),
+    Step(Step),
+}
+
+#[derive(Default)]
+pub struct Prompt {
+    pub text: String,
+    pub briefing: Option<Briefing>,
+    /// The files and instructions that go ahead of it.
+    pub(super) attached: String,
+    pub(super) reports: Reports,
+    /// Notes on undos and redos, which follow it.
+    pub notices: Vec<String>,
+    pub(super) shown: Vec<ShownLines>,
+}
+
+impl Prompt {
+    /// The output of the user's own commands, and what is attached.
+    pub fn preface(&self) -> String {
+        self.reports.text() + &self.attached
+    }
+}
+
+impl Entry {
+    /// The step, if this is one and it is not empty.
+    pub fn step(&self) -> Option<&Step> {
+        match self {
+            Self::Step(step) if !step.is_empty() => Some(step),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! What the model has been told to keep to.
+
+#[derive(Default)]
+pub struct Instructions {
+    /// It replaces the built-in system prompt, unless it is empty.
+    pub system: String,
+    pub files: Vec<InstructionFile>,
+    pub plan_mode: bool,
+    /// The map of the project. It is `None` until the first request settles it.
+    pub map: Option<String>,
+}
+
+impl Instructions {
+    /// Adds `new` in place of any file with its path. An empty one only removes that.
+    pub(super) fn set_file(&mut self, new: InstructionFile) {
+        match self.files.iter_mut().find(|file| file.path == new.path) {
+            Some(old) => *old = new,
+            None => self.files.push(new),
+        }
+        self.files.retain(|file| !file.text.is_empty());
+    }
+
+    /// Forgets what was told along with a prompt, so that it is told again where it still holds.
+    pub(super) fn forget_attached(&mut self) {
+        self.files.retain(|file| !file.nested);
+        self.plan_mode = false;
+    }
+}
+
+/// A file such as AGENTS.md. A `nested` one is for a subfolder, and is no part of the system prompt.
+pub struct InstructionFile {
+    pub path: String,
+    pub text: String,
+    pub nested: bool,
+}
+
+impl InstructionFile {
+    pub fn for_model(&self) -> String {
+        let scope = if self.nested { ", for the files in its folder" } else { "" };
+        format!("Keep to these conventions from {}{scope}:\n{}", self.path, self.text)
+    }
+}
