@@ -121,6 +121,11 @@ pub fn runs(text: &[u8], belongs: impl Fn(u8) -> bool) -> impl Iterator<Item = R
     })
 }
 
+/// The words and identifiers in `line`.
+pub fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|ch: char| !ch.is_alphanumeric() && ch != '_').filter(|word| !word.is_empty())
+}
+
 /// The words of an identifier in any style, in lower case.
 pub fn name_words(name: &str) -> Vec<String> {
     let (mut spaced, mut previous) = (String::new(), ' ');
@@ -131,7 +136,7 @@ pub fn name_words(name: &str) -> Vec<String> {
         spaced.push(character.to_ascii_lowercase());
         previous = character;
     }
-    let words = spaced.split(|character: char| !character.is_alphabetic());
+    let words = spaced.split(|ch: char| !ch.is_alphabetic());
     words.filter(|word| !word.is_empty()).map(String::from).collect()
 }
 

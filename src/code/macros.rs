@@ -19,13 +19,11 @@ pub fn unseen_lines(
     matches: &[Match],
     stop: &dyn Fn() -> bool,
 ) -> Option<Vec<usize>> {
-    let is_name = |character: char| character.is_alphanumeric() || "_$".contains(character);
-    let names = query
-        .split(|character| !is_name(character))
-        .filter(|name| !name.is_empty() && !name.starts_with('$'));
-    let signs = query
-        .split(|character: char| is_name(character) || character.is_whitespace())
-        .filter(|sign| !sign.is_empty());
+    let is_name = |ch: char| ch.is_alphanumeric() || "_$".contains(ch);
+    let names =
+        query.split(|ch| !is_name(ch)).filter(|name| !name.is_empty() && !name.starts_with('$'));
+    let signs =
+        query.split(|ch: char| is_name(ch) || ch.is_whitespace()).filter(|sign| !sign.is_empty());
     let has_macros = matches!(language, SupportLang::Rust | SupportLang::C | SupportLang::Cpp);
     let starts = match (names.max_by_key(|name| name.len()), signs.max_by_key(|sign| sign.len())) {
         (Some(name), _) if has_macros => Vec::from_iter(word_starts(text.body(), name)),

@@ -131,8 +131,7 @@ impl Map {
                 state.mentions.get(&self.hasher.hash_one(word)).map_or(0, |count| count - 1),
             );
             // A plain word such as `open` is in many files that mean something else by it.
-            let is_telling =
-                name.text.contains(|character: char| character == '_' || character.is_uppercase());
+            let is_telling = name.text.contains(|ch: char| ch == '_' || ch.is_uppercase());
             let factor =
                 if is_telling { 1.0 } else { 0.25 } * if name.is_member { 0.3 } else { 1.0 };
             let named =

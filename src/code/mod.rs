@@ -147,11 +147,11 @@ impl<'a> Scope<'a> {
         let (findings, searched) = (Mutex::new(Findings::default()), AtomicUsize::new(0));
         let (shared, counter) = (&findings, &searched);
         self.workspace.visit(&self.start, self.glob, self.everything, || {
-            let mut look = make_searcher();
+            let mut search = make_searcher();
             move |path: &Path, relative: &Path| {
                 let lock = || os::lock(shared);
-                let may_look = self.cleared == Some(path) || !is_likely_secret(relative);
-                let result = if may_look { look(path) } else { FileResult::Skipped };
+                let may_search = self.cleared == Some(path) || !is_likely_secret(relative);
+                let result = if may_search { search(path) } else { FileResult::Skipped };
                 // A private key is told by its content, which is read only where there are hits.
                 let has_hits = matches!(&result, FileResult::Partial(file) | FileResult::Legacy(file) | FileResult::Searched(file) if file.count > 0);
                 let is_withheld = has_hits && self.cleared != Some(path) && self.workspace.is_secret(relative);
@@ -221,8 +221,7 @@ pub fn masked(bytes: &[u8], mask: char) -> String {
 pub fn is_peripheral(path: &Path) -> bool {
     let signs = "test tests testing spec specs example examples fixtures vendor third dist min bench benches benchmarks docs doc generated";
     let path = path.to_string_lossy().to_lowercase();
-    path.split(|character: char| !character.is_alphanumeric())
-        .any(|word| crate::plain::is_listed(signs, word))
+    path.split(|ch: char| !ch.is_alphanumeric()).any(|word| crate::plain::is_listed(signs, word))
 }
 
 fn is_name_byte(byte: u8) -> bool {

@@ -112,13 +112,8 @@ fn compile(source: &str) -> Result<HashMap<SupportLang, Vec<Pattern>>, String> {
 }
 
 fn repeats_a_variable(source: &str) -> bool {
-    let is_name = |character: char| {
-        character.is_ascii_uppercase() || character.is_ascii_digit() || character == '_'
-    };
-    let names = source
-        .split('$')
-        .skip(1)
-        .filter_map(|rest| rest.split(|character| !is_name(character)).next());
+    let is_name = |ch: char| ch.is_ascii_uppercase() || ch.is_ascii_digit() || ch == '_';
+    let names = source.split('$').skip(1).filter_map(|rest| rest.split(|ch| !is_name(ch)).next());
     !names.filter(|name| name.starts_with(char::is_alphabetic)).all_unique()
 }
 

@@ -91,8 +91,7 @@ impl<'a> Template<'a> {
         else {
             return false;
         };
-        !callee
-            .ends_with(|character: char| character.is_alphanumeric() || "_)]>!".contains(character))
+        !callee.ends_with(|ch: char| ch.is_alphanumeric() || "_)]>!".contains(ch))
             && !first.contains(')')
             && first.matches(',').chain(last.matches(',')).count() == 1
     }

@@ -15,11 +15,9 @@ use crate::workspace::{FileError, Text};
 /// The bare name in `given`: `save` in `User.save()`, `User::save` or `def save`.
 pub fn last_name(given: &str) -> &str {
     let head = given.split(['(', '<']).next().unwrap_or(given);
-    head.rsplit(|character: char| {
-        character.is_ascii() && !is_name_byte(character as u8) && character != '$'
-    })
-    .find(|part| !part.is_empty())
-    .unwrap_or("")
+    head.rsplit(|ch: char| ch.is_ascii() && !is_name_byte(ch as u8) && ch != '$')
+        .find(|part| !part.is_empty())
+        .unwrap_or("")
 }
 
 impl Scope<'_> {

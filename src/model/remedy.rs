@@ -100,10 +100,5 @@ fn window_in(words: &str) -> Option<u32> {
         .iter()
         .find_map(|sign| words.split_once(sign))?
         .1;
-    after
-        .split(|character: char| !character.is_ascii_digit())
-        .next()?
-        .parse()
-        .ok()
-        .filter(|&window| window > 0)
+    after.split(|ch: char| !ch.is_ascii_digit()).next()?.parse().ok().filter(|&window| window > 0)
 }

@@ -135,7 +135,9 @@ impl Screen {
                 None => self.commit(0, "\n"),
             }
             self.rows.rotate_left(1);
-            self.rows.back_mut().into_iter().for_each(Vec::clear);
+            if let Some(last) = self.rows.back_mut() {
+                last.clear();
+            }
             self.row -= 1;
         }
     }

@@ -70,7 +70,11 @@ impl Walk<'_> {
     fn arguments(&mut self, value: &mut Value) {
         match value {
             Value::String(text) => self.text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.arguments(item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.arguments(item);
+                }
+            }
             Value::Object(fields) => {
                 let masked = std::mem::take(fields).into_iter().map(|(mut name, mut field)| {
                     self.text(&mut name);

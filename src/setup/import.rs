@@ -42,10 +42,11 @@ impl Setup {
         for file in &mut source.files {
             file.sha256 = import.sha256.clone().or(file.sha256.take());
         }
-        let derived = source.name.to_lowercase().trim_end_matches(".gguf").replace(
-            |character: char| !character.is_ascii_alphanumeric() && !"._".contains(character),
-            "-",
-        );
+        let derived = source
+            .name
+            .to_lowercase()
+            .trim_end_matches(".gguf")
+            .replace(|ch: char| !ch.is_ascii_alphanumeric() && !"._".contains(ch), "-");
         let derived = Some(derived.trim_matches(['-', '.', '_']))
             .filter(|name| !name.is_empty())
             .unwrap_or("imported");

@@ -203,7 +203,5 @@ impl Source {
 /// The SHA-256 in `text`, unless that is HTML: some servers answer any path with a page.
 fn checksum_in(text: &str) -> Option<String> {
     let text = Some(text).filter(|text| !text.contains('<'))?;
-    text.split(|character: char| !character.is_ascii_hexdigit())
-        .find(|word| word.len() == 64)
-        .map(String::from)
+    text.split(|ch: char| !ch.is_ascii_hexdigit()).find(|word| word.len() == 64).map(String::from)
 }

@@ -32,9 +32,7 @@ pub fn simple_commands(line: &str) -> Option<Vec<Vec<String>>> {
 /// The grammar and the shell disagree in places. So every byte has to be accounted for by a piece
 /// that is looked at again here, and what is not plain is `None`.
 pub fn parse(line: &str) -> Option<Vec<Vec<Word>>> {
-    let is_odd = |character: char| {
-        (character.is_whitespace() || character.is_control()) && !" \t\n".contains(character)
-    };
+    let is_odd = |ch: char| (ch.is_whitespace() || ch.is_control()) && !" \t\n".contains(ch);
     if line.len() > MAX_BYTES || line.contains(is_odd) {
         return None;
     }

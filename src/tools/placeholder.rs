@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use crate::plain::is_listed;
+use crate::plain::{self, is_listed};
 use crate::workspace::FileChange;
 
 const COMMENT_MARKS: [&str; 11] =
@@ -74,10 +74,7 @@ fn sign(line: &str) -> Option<Sign> {
     let note = note.trim_end_matches([' ', '/', '*', ')', ']', '}', '-', '>', '"', '\'']);
     let (leads, trails) = (note.starts_with("..."), note.ends_with("..."));
 
-    let words: Vec<&str> = note
-        .split(|character: char| !character.is_alphanumeric() && character != '_')
-        .filter(|word| !word.is_empty())
-        .collect();
+    let words: Vec<&str> = plain::words(note).collect();
     let has = |list: &str| words.iter().any(|word| is_listed(list, word));
     let has_any =
         |list: &[&str]| list.iter().any(|sign| note.contains(sign)) && note.chars().count() < 24;

@@ -19,7 +19,8 @@ use crate::workspace::{
 
 const MAX_FILES: usize = 5000;
 const MAX_BYTES: usize = 64 << 20;
-/// For one file. Finding every match of a regex such as `.*x|a` takes time by the square of a line.
+/// The time limit for one file. Finding every match of a regex such as `.*x|a` takes time that is
+/// quadratic in a line's length.
 const MATCHING_TIME: Duration = Duration::from_secs(10);
 const TOO_LARGE: &str = "It would become too large.";
 const UNPARSED: &str =
@@ -57,27 +58,28 @@ struct Batch {
 }
 
 /// A file's text, or why there is none. A likely secret has no error.
-type Reading = Result<(ProjectPath, Text), Option<FileError>>;
+type FileText = Result<(ProjectPath, Text), Option<FileError>>;
 
 impl Batch {
-    /// A file that `is_chosen` is noted if it has text that cannot be looked at.
+    /// Reads one file. If it `is_chosen` and has text that cannot be searched, it is noted as
+    /// skipped.
     fn read(
         &mut self,
         context: &Context,
         file: &Path,
         is_chosen: bool,
-    ) -> Result<Reading, Refusal> {
+    ) -> Result<FileText, Refusal> {
         if context.cancelled.is_cancelled() {
             return Err(Refusal("Cancelled.".into()));
         }
         let (workspace, name) = (&context.workspace, file.to_string_lossy());
         let read =
             || workspace.resolve(&name).and_then(|path| Ok((path.clone(), workspace.read(&path)?)));
-        let reading = if is_likely_secret(file) { Err(None) } else { read().map_err(Some) };
-        if is_chosen && !matches!(reading, Ok(_) | Err(Some(FileError::Binary(_)))) {
+        let text = if is_likely_secret(file) { Err(None) } else { read().map_err(Some) };
+        if is_chosen && !matches!(text, Ok(_) | Err(Some(FileError::Binary(_)))) {
             self.passed_over.push(name.into_owned());
         }
-        Ok(reading)
+        Ok(text)
     }
 
     fn add(
@@ -206,8 +208,9 @@ impl ReplacePattern {
         RegexBuilder::new(&source).multi_line(true).build().map_err(invalid_regex)
     }
 
-    /// `$1`, `${1}`, `${name}` and `\1` are groups, and `$$` is a dollar. Any other `$` is itself:
-    /// the regex crate would take `$name` for a group, and silently put nothing there.
+    /// Splits the replacement into text and groups. `$1`, `${1}`, `${name}` and `\1` are groups,
+    /// and `$$` is a dollar. Any other `$` is itself: the regex crate would take `$name` for a
+    /// group, and silently put nothing there.
     fn template(&self, pattern: &Regex) -> Result<Vec<Piece>, Refusal> {
         let references = regex::Regex::new(r"\$\$|\\[\\nt]|[$\\](\d+)|\$\{(\w+)\}")
             .ok()
@@ -236,7 +239,7 @@ impl ReplacePattern {
     }
 }
 
-/// `None` if nothing matches.
+/// `text` with every match of `pattern` replaced, or `None` if nothing matches.
 fn replaced(
     text: &Text,
     pattern: &Regex,

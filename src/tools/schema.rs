@@ -37,7 +37,7 @@ fn shape(full: &Value) -> Value {
     kept
 }
 
-/// `depth` is how far inside a tool's arguments `schema` is.
+/// Describes `schema` in one line. `depth` is how far inside a tool's arguments `schema` is.
 pub(super) fn signature(schema: &Value, depth: usize) -> String {
     let required = schema["required"].as_array();
     let argument = |(name, field): (&String, &Value)| {

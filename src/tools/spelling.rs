@@ -2,53 +2,41 @@
 
 use serde_json::Value;
 
+use crate::plain::is_listed;
+
 /// Each argument with its other names, in lower case and with no separators.
-const ARGUMENTS: &[(&str, &[&str])] = &[
+const ARGUMENTS: &[(&str, &str)] = &[
     (
         "path",
-        &[
-            "filepath",
-            "file",
-            "filename",
-            "targetfile",
-            "absolutepath",
-            "relativepath",
-            "dir",
-            "directory",
-            "dirpath",
-            "folder",
-        ],
+        "filepath file filename targetfile absolutepath relativepath dir directory dirpath folder",
     ),
-    ("offset", &["startline", "start", "linestart", "fromline"]),
-    ("limit", &["numlines", "maxlines", "linecount", "lines"]),
-    ("glob", &["pattern", "include", "filepattern", "globpattern", "fileglob"]),
-    ("query", &["pattern", "search", "text", "term", "keyword", "q", "searchterm", "searchquery"]),
-    (
-        "content",
-        &["contents", "text", "filetext", "filecontent", "newcontent", "code", "data", "body"],
-    ),
-    ("old", &["oldstring", "oldstr", "oldtext", "oldcontent", "oldcode", "search", "find"]),
-    ("new", &["newstring", "newstr", "newtext", "newcontent", "newcode", "replace", "replacement"]),
-    ("all", &["replaceall", "alloccurrences"]),
-    ("start_line", &["start", "linestart", "fromline", "firstline"]),
-    ("end_line", &["end", "lineend", "toline", "lastline"]),
-    ("replacement", &["replace", "new", "replacewith"]),
-    ("name", &["symbol", "concept", "query", "identifier"]),
-    ("id", &["jobid", "job"]),
-    ("text", &["input"]),
-    ("items", &["plan", "steps", "todos", "tasks", "goals"]),
-    ("question", &["prompt", "text", "message"]),
-    ("reason", &["message", "text", "explanation"]),
-    ("command", &["cmd", "commandline", "shellcommand", "script"]),
-    ("cwd", &["workingdirectory", "workingdir", "workdir", "directory", "dir"]),
-    ("background", &["runinbackground", "isbackground"]),
-    ("timeout", &["timeoutseconds", "timeoutsecs"]),
+    ("offset", "startline start linestart fromline"),
+    ("limit", "numlines maxlines linecount lines"),
+    ("glob", "pattern include filepattern globpattern fileglob"),
+    ("query", "pattern search text term keyword q searchterm searchquery"),
+    ("content", "contents text filetext filecontent newcontent code data body"),
+    ("old", "oldstring oldstr oldtext oldcontent oldcode search find"),
+    ("new", "newstring newstr newtext newcontent newcode replace replacement"),
+    ("all", "replaceall alloccurrences"),
+    ("start_line", "start linestart fromline firstline"),
+    ("end_line", "end lineend toline lastline"),
+    ("replacement", "replace new replacewith"),
+    ("name", "symbol concept query identifier"),
+    ("id", "jobid job"),
+    ("text", "input"),
+    ("items", "plan steps todos tasks goals"),
+    ("question", "prompt text message"),
+    ("reason", "message text explanation"),
+    ("command", "cmd commandline shellcommand script"),
+    ("cwd", "workingdirectory workingdir workdir directory dir"),
+    ("background", "runinbackground isbackground"),
+    ("timeout", "timeoutseconds timeoutsecs"),
 ];
 
 /// Arguments that only comment on a call. Leaving one out cannot change what the call does.
-const COMMENTS: [&str; 7] =
-    ["description", "explanation", "reason", "thought", "justification", "comment", "instructions"];
+const COMMENTS: &str = "description explanation reason thought justification comment instructions";
 
+/// `name` in lower case and with no separators.
 pub(super) fn squashed(name: &str) -> String {
     name.chars().filter(|letter| !"_- ".contains(*letter)).flat_map(char::to_lowercase).collect()
 }
@@ -56,12 +44,11 @@ pub(super) fn squashed(name: &str) -> String {
 pub(super) fn names(argument: &str, given: &str) -> bool {
     let given = squashed(given);
     let others = ARGUMENTS.iter().find(|(name, _)| *name == argument);
-    squashed(argument) == given
-        || others.is_some_and(|(_, others)| others.contains(&given.as_str()))
+    squashed(argument) == given || others.is_some_and(|(_, others)| is_listed(others, &given))
 }
 
 pub(super) fn is_comment(given: &str) -> bool {
-    COMMENTS.contains(&squashed(given).as_str())
+    is_listed(COMMENTS, &squashed(given))
 }
 
 /// `value` in the type that `field` asks for, if it was in another and can mean only one thing.

@@ -29,7 +29,7 @@ impl Tool for UpdatePlan {
     }
 }
 
-/// Models bring the shapes of other agents' plans, and Markdown's.
+/// Reads one item of a plan. Models bring the shapes of other agents' plans, and Markdown's.
 fn goal(item: &Value) -> Option<Goal> {
     let field = |names: &[&str]| names.iter().find_map(|name| item.get(name));
     let given = field(&["text", "step", "content", "title", "task", "goal", "description", "name"])
@@ -41,9 +41,9 @@ fn goal(item: &Value) -> Option<Goal> {
         .and_then(|rest| rest.split_once(']'))
         .filter(|parts| parts.0.len() < 2)
         .unwrap_or(("", given));
-    let said = field(&["status", "state", "done", "completed"])
+    let status_word = field(&["status", "state", "done", "completed"])
         .map_or(mark.into(), |status| status.to_string().replace('"', ""));
-    let status = match spelling::squashed(&said).as_str() {
+    let status = match spelling::squashed(&status_word).as_str() {
         "" | "todo" | "pending" | "open" | "notstarted" | "false" | "null" | "blocked" => {
             Progress::Todo
         }

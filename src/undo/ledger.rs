@@ -55,8 +55,10 @@ impl ChangeLog {
         self.with_parts(read(self.ledger.path())?)
     }
 
-    /// Like [`Self::records`], but fails if the latest record is damaged.
-    pub(super) fn intact_records(&self) -> anyhow::Result<Vec<Record>> {
+    /// The records to plan from. It first records what jobs have written, and fails if the latest record
+    /// is damaged.
+    pub(super) fn current_records(&self) -> anyhow::Result<Vec<Record>> {
+        self.settle_jobs().context("cannot record what a job has written")?;
         let path = self.ledger.path();
         let lines = read(path)?;
         ensure!(

@@ -102,8 +102,7 @@ impl RestorePlan {
 impl ChangeLog {
     /// Works out what `kind` would write. It writes nothing to the project.
     pub fn plan(&self, kind: RestoreKind) -> anyhow::Result<RestorePlan> {
-        self.settle_jobs().context("cannot record what a job has written")?;
-        let records = self.intact_records()?;
+        let records = self.current_records()?;
         let unfinished = records.last().filter(|last| last.unfinished);
         let turns = Turns::of(&records);
         let forced = matches!(kind, RestoreKind::ForcedUndo | RestoreKind::ForcedRedo);

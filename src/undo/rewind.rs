@@ -1,7 +1,7 @@
 //! The project's files as they were at some moment: every later change in the ledger is reversed,
 //! whichever session made it. So it leads from any branch to any other, and keeps the user's own edits.
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use itertools::Itertools;
 
 use super::{Cause, ChangeLog, Origin, RestorePlan};
@@ -18,8 +18,7 @@ impl ChangeLog {
     /// Plans a rewind of the files to the moment `to`. `ours` are the sessions that the user would
     /// expect to lose work from.
     pub fn rewinding(&self, to: Moment, ours: &[&str]) -> anyhow::Result<RestorePlan> {
-        self.settle_jobs().context("cannot record what a job has written")?;
-        let records = self.intact_records()?;
+        let records = self.current_records()?;
         let first =
             records.iter().position(|record| (record.at, record.origin.step) >= (to.at, to.step));
         let mut later = Vec::from_iter(&records[first.unwrap_or(records.len())..]);

@@ -105,8 +105,7 @@ fn mode(version: &Version) -> &'static str {
 
 /// Quotes `name` as git does, so that it cannot pass for further lines of a diff.
 pub(super) fn quoted(name: &str) -> String {
-    let is_special =
-        |character: char| character.is_control() || character == '"' || character == '\\';
+    let is_special = |ch: char| ch.is_control() || ch == '"' || ch == '\\';
     let escaped = |character: char| match is_special(character) {
         true => character.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
         false => character.to_string(),

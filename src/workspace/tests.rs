@@ -15,7 +15,7 @@ fn encoded(text: &str, encoding: usize) -> Vec<u8> {
         3 => utf16(u16::to_be_bytes),
         4 => text.replace("\r\n", "\n").replace('\n', "\r").into(),
         // Windows-1252
-        _ => text.chars().map(|character| character as u8).collect(),
+        _ => text.chars().map(|ch| ch as u8).collect(),
     }
 }
 

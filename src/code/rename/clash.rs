@@ -3,7 +3,7 @@
 use super::Source;
 use super::languages::Language;
 use super::occurrence::{Kind, Occurrence, Receiver, Role};
-use super::scopes::Scope;
+use super::scopes::{Scope, Scopes};
 use super::targets::Targets;
 
 /// Where an occurrence has its effect: a binding may be written ahead of its scope.
@@ -41,19 +41,17 @@ pub fn in_file(targets: &Targets, source: &Source, renamed: &[&Occurrence]) -> O
             .filter(is_local);
         inner.any(|scope| targets.changes_scope(source, scope) == Ok(true))
     });
-    let is_file_wide =
-        |scope: Option<&Scope>| scope.is_none_or(|scope| scope.range.end == usize::MAX);
-    let changes_top = renamed.iter().any(|found| match found.role {
+    let is_file_wide = |found: &Occurrence, scopes: &Scopes| match found.role {
         Role::Member(_) | Role::Access(Receiver::Own) => language.has_implicit_self,
         Role::Export => true,
-        _ => found.is_lexical() && is_file_wide(old.resolve(found)),
-    });
+        _ => {
+            found.is_lexical()
+                && scopes.resolve(found).is_none_or(|scope| scope.range.end == usize::MAX)
+        }
+    };
+    let changes_top = renamed.iter().any(|found| is_file_wide(found, old));
     let at_top =
-        source.new.occurrences.iter().filter(|_| changes_top).find(|found| match found.role {
-            Role::Member(_) | Role::Access(Receiver::Own) => language.has_implicit_self,
-            Role::Export => true,
-            _ => found.is_lexical() && is_file_wide(new.resolve(found)),
-        });
+        source.new.occurrences.iter().find(|found| changes_top && is_file_wide(found, new));
     let call_has_both = || {
         let callees = renamed.iter().filter_map(|found| callee(found));
         let callees = std::collections::HashSet::<&str>::from_iter(callees);

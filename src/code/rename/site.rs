@@ -163,12 +163,12 @@ pub fn is_name_character(character: char) -> bool {
 
 /// The last name in a path: `c` in `a.b.c` or `a::b::c`.
 pub fn last_part(path: &str) -> &str {
-    path.rsplit(|character| !is_name_character(character) && character != '?').next().unwrap_or("")
+    path.rsplit(|ch| !is_name_character(ch) && ch != '?').next().unwrap_or("")
 }
 
 /// The name that `text` starts with.
 pub fn first_part(text: &str) -> &str {
-    text.split(|character| !is_name_character(character)).next().unwrap_or("")
+    text.split(|ch| !is_name_character(ch)).next().unwrap_or("")
 }
 
 pub fn is_capitalised(name: &str) -> bool {
@@ -176,5 +176,5 @@ pub fn is_capitalised(name: &str) -> bool {
 }
 
 pub fn has_word(text: &str, word: &str) -> bool {
-    text.split(|character| !is_name_character(character)).any(|found| found == word)
+    text.split(|ch| !is_name_character(ch)).any(|found| found == word)
 }

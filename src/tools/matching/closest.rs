@@ -2,16 +2,11 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use crate::plain;
+use crate::plain::{self, words};
 use crate::workspace::Text;
 
 const MAX_LINES: usize = 24;
 const LINE_BYTES: usize = 300;
-
-fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|character: char| !character.is_alphanumeric() && character != '_')
-        .filter(|word| !word.is_empty())
-}
 
 /// The lines of `text` that are most like `old`, with no numbers so that the model can copy them.
 /// `None` if nothing is like it.

@@ -63,11 +63,8 @@ impl<'a> Loose<'a> {
                 let foreign = Some(chunk.invalid().len())
                     .filter(|&length| length > 0)
                     .map(|length| ('\u{fffd}', length));
-                for (character, length) in chunk
-                    .valid()
-                    .chars()
-                    .map(|character| (character, character.len_utf8()))
-                    .chain(foreign)
+                for (character, length) in
+                    chunk.valid().chars().map(|ch| (ch, ch.len_utf8())).chain(foreign)
                 {
                     loose.push(folded(character), at..at + length);
                     at += length;
@@ -98,9 +95,7 @@ impl<'a> Loose<'a> {
         if wanted.trim().is_empty() || old.ends_with(BLANKS) && wanted.ends_with('\n') {
             return (Vec::new(), false);
         }
-        let is_word = |character: char| {
-            character.is_alphanumeric() && character.is_ascii() || character == '_'
-        };
+        let is_word = |ch: char| ch.is_alphanumeric() && ch.is_ascii() || ch == '_';
         let from_start = interpretation.whole_lines || old.starts_with(BLANKS);
         let to_end =
             (interpretation.whole_lines || old.ends_with(BLANKS)) && !wanted.ends_with('\n');
@@ -239,11 +234,7 @@ fn requoted(old: &str, found: &str, new: &str) -> Option<String> {
     let mut quotes = found.chars().filter(is_quote);
     let really: Vec<char> = old
         .iter()
-        .map(
-            |character| {
-                if is_quote(character) { quotes.next().unwrap_or(*character) } else { *character }
-            },
-        )
+        .map(|ch| if is_quote(ch) { quotes.next().unwrap_or(*ch) } else { *ch })
         .collect();
     // A model that curls the file's straight quotes does so in its new text too.
     let curled =

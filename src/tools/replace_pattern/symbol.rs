@@ -13,7 +13,8 @@ use crate::workspace::{FileChange, FileError, ProjectPath, Text, Workspace};
 /// How often the files are read again to follow a value to its type.
 const PASSES: usize = 4;
 
-/// Files that `glob` leaves out are looked at too, since the rename must not break them.
+/// Adds a rename to `batch`. Files that `glob` leaves out are looked at too, since the rename must
+/// not break them.
 pub fn rename(
     context: &Context,
     request: Request,
@@ -121,7 +122,7 @@ fn may_hold(workspace: &Workspace, file: &Path, name: &str) -> bool {
         && version().is_some_and(|version| version.content.bytes().is_some_and(holds))
 }
 
-/// Java wants a class in a file of its name.
+/// The changes that move a Java class to the file of its new name.
 fn moved(
     workspace: &Workspace,
     from: ProjectPath,
