@@ -179,7 +179,7 @@ async fn connect(server: &McpServer, folder: &Path, owner: &Owner) -> Started {
 
 async fn failure(cause: String, process: Option<&Service>) -> String {
     tokio::time::sleep(LAST_WORDS).await;
-    match process.map(Service::complaints).unwrap_or_default().as_str() {
+    match process.map(Service::recent_stderr).unwrap_or_default().as_str() {
         "" => format!("{cause}."),
         said => format!("{cause}. It said:\n{said}"),
     }

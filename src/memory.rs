@@ -34,8 +34,8 @@ mod glibc {
 }
 
 /// Has large blocks go back to the system as they are freed. Left alone, glibc lets each thread
-/// keep twice the largest block so far, such as a whole log, where [`give_back`] cannot reach it.
-pub fn keep_little() {
+/// keep twice the largest block so far, such as a whole log, where [`release_free_pages`] cannot reach it.
+pub fn limit_allocator_cache() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     for threshold in [glibc::M_MMAP_THRESHOLD, glibc::M_TRIM_THRESHOLD] {
         glibc::mallopt(threshold, 256 << 10);
@@ -43,7 +43,7 @@ pub fn keep_little() {
 }
 
 /// Returns the free pages between small blocks to the system.
-pub fn give_back() {
+pub fn release_free_pages() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     glibc::malloc_trim(0);
 }
@@ -65,11 +65,11 @@ mod tests {
             let said = String::from_utf8_lossy(&output.stdout);
             return assert!(said.contains("ok. 1 passed"), "{said}");
         }
-        super::keep_little();
+        super::limit_allocator_cache();
         let before = resident_kib();
         let work = || [16 << 20, 12 << 20].map(|size| std::hint::black_box(vec![1_u8; size]).len());
         std::thread::spawn(work).join().unwrap();
-        super::give_back();
+        super::release_free_pages();
         let kept = resident_kib().saturating_sub(before);
         assert!(kept < 4 << 10, "{kept} KiB");
     }

@@ -324,7 +324,7 @@ impl Agent {
             Err(Abort::Failed(message)) => (Ending::Failed, message, None),
         };
         self.io.journal.record_result(Event::End { ending, message, reason });
-        crate::memory::give_back();
+        crate::memory::release_free_pages();
     }
 
     async fn compact(&mut self) -> Result<(), Abort> {

@@ -56,7 +56,7 @@ impl Models {
         answer: Answer,
     ) -> Result<(), Abort> {
         if let Some(server) = &switch.server {
-            self.settings.turn_to(server);
+            self.settings.switch_to(server);
         }
         if let Some(model) = &switch.model {
             let endpoint = match self.settings.endpoint_of(model) {

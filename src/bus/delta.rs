@@ -1,6 +1,6 @@
 //! Progress that a later event supersedes. None of it is logged.
 
-use super::{AgentStatus, CommandId, DebuggerState, Event, InkedLine, JobView, ModelInfo};
+use super::{AgentStatus, CommandId, DebuggerState, Event, JobView, ModelInfo, StyledLine};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Delta {
@@ -26,7 +26,7 @@ pub enum Delta {
     },
     PreviewText(Side, String),
     /// The last lines of the running command's output.
-    Output(Vec<InkedLine>),
+    Output(Vec<StyledLine>),
     Job(JobView),
     /// The first request waits for MCP servers to start.
     Connecting,

@@ -7,13 +7,13 @@ pub enum Colour {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Ink {
+pub struct TextStyle {
     pub colour: Option<Colour>,
     pub bold: bool,
     pub dim: bool,
 }
 
-pub type InkedLine = Vec<(Ink, String)>;
+pub type StyledLine = Vec<(TextStyle, String)>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum JobState {
@@ -39,7 +39,7 @@ pub struct JobView {
     pub is_awaited: bool,
     /// Whether it is to outlive stepglass.
     pub stays: bool,
-    pub tail: Vec<InkedLine>,
+    pub tail: Vec<StyledLine>,
     /// While the user is attached, what it has written to its terminal since the last view.
     pub raw: Vec<u8>,
 }

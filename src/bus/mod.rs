@@ -26,7 +26,7 @@ pub use context::{Briefing, Goal, ModelInfo, Progress, Restoration, Seen};
 pub use debug::{Control, DebuggerState, Intervention, Point, Stop, Switch};
 pub use delta::{Delta, Side};
 pub use event::{Ending, Event, Fork};
-pub use job::{Colour, Ink, InkedLine, JobCommand, JobState, JobView};
+pub use job::{Colour, JobCommand, JobState, JobView, StyledLine, TextStyle};
 pub use note::Kind;
 pub use observation::{CommandState, Detail, Hit, Observation, Status, is_masked};
 pub use page::{Bar, Block, Body, Mood, Page};
@@ -36,7 +36,7 @@ pub use query::{
 };
 pub use reply::{Finish, Reply, ToolCall, Usage};
 pub use sent::{Sent, TokenBreakdown};
-pub use setup::{Entry, Form, Gauge, Offer, SetupOutcome, SetupStep};
+pub use setup::{Form, InputKind, Offer, ProgressHandle, SetupOutcome, SetupStep};
 pub use turn::{AgentStatus, Outcome, StopReason, TurnState, ends_in_plan_mode};
 
 pub use crate::config::{Approve, Price, ProtocolChoice};

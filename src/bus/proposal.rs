@@ -14,7 +14,8 @@ pub enum Proposal {
     /// A read of this absolute `path`, with the reason why it needs approval.
     Read {
         path: String,
-        is: String,
+        #[serde(rename = "is")]
+        reason: String,
     },
 }
 
@@ -154,7 +155,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub fn lets_through(self) -> bool {
+    pub fn allows_effect(self) -> bool {
         matches!(self, Self::Accepted | Self::Partial)
     }
 }

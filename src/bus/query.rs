@@ -1,7 +1,8 @@
 //! Questions about past work, the project and the models. They are answered even while a turn runs, or with no model.
 
 use super::{
-    Block, Event, Fork, Gauge, Home, Page, RestoreKind, RestorePlan, SetupOutcome, SetupStep,
+    Block, Event, Fork, Home, Page, ProgressHandle, RestoreKind, RestorePlan, SetupOutcome,
+    SetupStep,
 };
 
 #[derive(Debug, PartialEq)]
@@ -22,7 +23,7 @@ pub enum Query {
     StoreSize,
     /// The project's files that are most like this.
     Paths(String),
-    Setup(SetupStep, Gauge),
+    Setup(SetupStep, ProgressHandle),
 }
 
 #[derive(Debug)]
@@ -38,8 +39,8 @@ pub enum QueryResult {
     /// The new session's id, and words for the user.
     Rewound(String, String),
     Paths(String, Vec<String>),
-    /// What a step of the set-up, known by its gauge, has led to.
-    Setup(Gauge, anyhow::Result<SetupOutcome>),
+    /// What a step of the set-up, known by its progress handle, has led to.
+    Setup(ProgressHandle, anyhow::Result<SetupOutcome>),
     /// For the user.
     Said(String),
 }

@@ -18,14 +18,14 @@ pub enum SetupStep {
     /// The models of the server in use, to turn to one for this session.
     Switch,
     Models(Server),
-    Ask(Entry),
-    Given(Entry, String),
+    Ask(InputKind),
+    Given(InputKind, String),
     Tour,
 }
 
 /// What a typed text is taken for.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Entry {
+pub enum InputKind {
     /// A model to test and to save.
     Model(Server),
     ModelForNow(Server),
@@ -40,7 +40,7 @@ pub struct Form {
     pub title: String,
     pub notes: Vec<String>,
     pub offers: Vec<Offer>,
-    pub entry: Option<Entry>,
+    pub entry: Option<InputKind>,
 }
 
 /// One choice on a form.
@@ -69,18 +69,18 @@ pub enum SetupOutcome {
 
 /// How far a long step is, and the way to stop it.
 #[derive(Clone, Debug, Default)]
-pub struct Gauge {
+pub struct ProgressHandle {
     reading: Arc<Mutex<(String, u64, u64)>>,
     pub cancelled: CancellationToken,
 }
 
-impl PartialEq for Gauge {
+impl PartialEq for ProgressHandle {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.reading, &other.reading)
     }
 }
 
-impl Gauge {
+impl ProgressHandle {
     /// Reports progress in bytes. `total` is 0 if it is unknown.
     pub fn set(&self, doing: &str, done: u64, total: u64) {
         *os::lock(&self.reading) = (plain::one_line(doing, 200), done, total);

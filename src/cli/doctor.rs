@@ -1,8 +1,8 @@
 //! `stepglass doctor`: each thing that has to work, and the fix where it does not.
 
 use super::{BAD_USAGE, Flags, NOT_FINISHED, print};
-use crate::bus::Gauge;
-use crate::config::{Depth, Endpoint, Folders, Layer, Look, Settings};
+use crate::bus::ProgressHandle;
+use crate::config::{Appearance, ColorDepth, Endpoint, Folders, Layer, Settings};
 use crate::host::{self, Project};
 use crate::locale::{self, padded, tr};
 use crate::memory::Memory;
@@ -61,7 +61,9 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     });
     let look = project
         .as_ref()
-        .map_or(Look::resolve(&flags.settings, &Layer::default()), |project| project.settings.look);
+        .map_or(Appearance::resolve(&flags.settings, &Layer::default()), |project| {
+            project.settings.look
+        });
     locale::speak(look.language);
     let mut report = Report(0);
     match &project {
@@ -78,8 +80,11 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
             for notice in &settings.notices {
                 report.add("config", Warning(notice.clone(), "stepglass trust".into()))
             }
-            let setup =
-                Setup { settings: settings.clone(), gauge: Gauge::default(), dry_run: true };
+            let setup = Setup {
+                settings: settings.clone(),
+                progress: ProgressHandle::default(),
+                dry_run: true,
+            };
             host::runtime()?.block_on(check_model(&setup, &mut report));
         }
         Err(error) => {
@@ -220,14 +225,14 @@ fn storage() -> Finding {
     )
 }
 
-fn terminal(look: Look) -> Vec<Finding> {
+fn terminal(look: Appearance) -> Vec<Finding> {
     let variable = |name| std::env::var(name).unwrap_or_default();
     let size = rustix::termios::tcgetwinsize(std::io::stdout()).ok();
     let colours = match look.depth {
-        Depth::Truecolor => "true colour",
-        Depth::Indexed => "256 colours",
-        Depth::Basic => "16 colours",
-        Depth::None => "no colour",
+        ColorDepth::Truecolor => "true colour",
+        ColorDepth::Indexed => "256 colours",
+        ColorDepth::Basic => "16 colours",
+        ColorDepth::None => "no colour",
     };
     let copying = process::clipboard_tool()
         .map_or("copies by OSC 52 alone".into(), |tool| format!("copies with {tool} and OSC 52"));

@@ -159,7 +159,7 @@ enum Command {
 
 /// An error that reaches here arose before any work began: it is one of usage or of settings.
 pub fn main() -> ExitCode {
-    crate::memory::keep_little();
+    crate::memory::limit_allocator_cache();
     let Arguments { command, flags } = Arguments::parse();
     let outcome = match command {
         None => screen::execute(&flags),

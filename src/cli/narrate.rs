@@ -104,7 +104,7 @@ fn proposed(proposal: &Proposal, detail: Detail) -> String {
         Proposal::Command(run) => {
             format!("{} {}\n{}\n{}", run.lead(), run.command, run.setting(), run.coverage)
         }
-        Proposal::Read { path, is } => format!("read {path}, which is {is}"),
+        Proposal::Read { path, reason } => format!("read {path}, which is {reason}"),
     }
 }
 
@@ -137,10 +137,10 @@ fn unified_file(file: &FileChange) -> String {
         let line = String::from_utf8_lossy(line);
         format!("{:5} {sign}{}\n", number + 1, line.lines().next().unwrap_or(""))
     };
-    let natures = file.natures();
+    let hunk_notes = file.hunk_notes();
     for row in file.rows(CONTEXT, old.len(), new.len()) {
         diff.push_str(&match row {
-            DiffRow::Hunk(hunk) => match (hunk, natures[hunk]) {
+            DiffRow::Hunk(hunk) => match (hunk, hunk_notes[hunk]) {
                 (_, Some(nature)) => format!("    ⋮ {nature}\n"),
                 (0, None) => continue,
                 (_, None) => "    ⋮\n".into(),

@@ -54,7 +54,7 @@ pub fn progress(line: &str) {
 }
 
 /// Escapes `text` for HTML or XML, in an element or an attribute.
-pub fn marked_up(text: &str) -> String {
+pub fn escape_markup(text: &str) -> String {
     let entities = [
         ("&", "&amp;"),
         ("<", "&lt;"),

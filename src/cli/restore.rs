@@ -77,6 +77,6 @@ impl Restore {
             }
             _ => "",
         };
-        Ok(format!("{}\n{caveats}{again}", change_log.carry_out(&plan)?))
+        Ok(format!("{}\n{caveats}{again}", change_log.execute(&plan)?))
     }
 }

@@ -81,7 +81,7 @@ impl Rewind {
             print::notice(format!("nothing was rewound, {conflict}"));
             return Ok(NOT_FINISHED);
         }
-        Ok(match rewinding.carry_out(&plan) {
+        Ok(match rewinding.execute(&plan) {
             Ok((id, said)) => {
                 print::note(&format!(
                     "{said}\n{caveats}To go on from there: stepglass --continue\n"

@@ -46,7 +46,9 @@ pub fn open(
     let is_tour = tour.is_some();
     config.backend = match (tour, settings.endpoint.clone()) {
         (Some(tour), _) => Some(Box::new(tour) as Box<dyn Backend>),
-        (None, Some(endpoint)) => Some(Box::new(Client::new(process::unlock(endpoint)?, settings))),
+        (None, Some(endpoint)) => {
+            Some(Box::new(Client::new(process::resolve_key_blocking(endpoint)?, settings)))
+        }
         (None, None) => None,
     };
     let launch = ui::Launch {

@@ -8,7 +8,7 @@ use clap::{Args, Subcommand};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Flags, NOT_FINISHED, print, tour};
-use crate::bus::{Entry, Form, Gauge, Offer, SetupOutcome, SetupStep};
+use crate::bus::{Form, InputKind, Offer, ProgressHandle, SetupOutcome, SetupStep};
 use crate::host::{self, Project};
 use crate::locale::{self, padded, tr};
 use crate::plain;
@@ -46,19 +46,20 @@ impl Setup {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         let settings = Project::open(&flags.options())?.settings;
         locale::speak(settings.look.language);
-        let setup = setup::Setup { settings, gauge: Gauge::default(), dry_run: flags.dry_run };
+        let setup =
+            setup::Setup { settings, progress: ProgressHandle::default(), dry_run: flags.dry_run };
         let (runtime, ollama) = (host::runtime()?, setup.ollama());
-        let take = |step| runtime.block_on(with_progress(&setup.gauge, setup.take(step)));
+        let take = |step| runtime.block_on(with_progress(&setup.progress, setup.take(step)));
         let got = match self.action {
             Some(Action::Pull { name }) => runtime
-                .block_on(with_progress(&setup.gauge, setup.pull(&ollama, &name)))
+                .block_on(with_progress(&setup.progress, setup.pull(&ollama, &name)))
                 .map(|()| name),
             Some(Action::Import(import)) => {
-                runtime.block_on(with_progress(&setup.gauge, setup.import(&ollama, &import)))
+                runtime.block_on(with_progress(&setup.progress, setup.import(&ollama, &import)))
             }
             None => match flags.settings.model.clone().zip(setup.settings.server()) {
                 Some((model, server)) => {
-                    return Ok(report(take(SetupStep::Given(Entry::Model(server), model))));
+                    return Ok(report(take(SetupStep::Given(InputKind::Model(server), model))));
                 }
                 None => return run_forms(flags, take),
             },
@@ -66,7 +67,7 @@ impl Setup {
         // A model that is set already stays.
         Ok(match got {
             Ok(name) if setup.settings.endpoint.is_none() => {
-                report(take(SetupStep::Given(Entry::Model(ollama), name)))
+                report(take(SetupStep::Given(InputKind::Model(ollama), name)))
             }
             Ok(name) => print_line(&format!(
                 "Ollama now has {name}. To use it: stepglass setup --provider ollama --model {name}"
@@ -94,14 +95,14 @@ fn report(outcome: anyhow::Result<SetupOutcome>) -> u8 {
 }
 
 /// Shows how far `work` is: as a bar on a terminal, and otherwise as a line for each stage.
-async fn with_progress<T>(gauge: &Gauge, work: impl Future<Output = T>) -> T {
+async fn with_progress<T>(progress: &ProgressHandle, work: impl Future<Output = T>) -> T {
     let (mut work, mut last) = (std::pin::pin!(work), String::new());
     loop {
         if let Ok(done) = tokio::time::timeout(Duration::from_millis(100), &mut work).await {
             print::progress("");
             return done;
         }
-        let (doing, bar) = gauge.read();
+        let (doing, bar) = progress.read();
         print::progress(format!("{bar}  {}", tr(&doing)).trim_start());
         if !stderr().is_terminal() && std::mem::replace(&mut last, doing) != last {
             print::note(&format!("{}\n", tr(&last)));

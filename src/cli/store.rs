@@ -52,7 +52,7 @@ impl Store {
         } else if !(yes || print::confirm("Prune?")?) {
             return Ok(NOT_FINISHED);
         }
-        pruning.carry_out()?;
+        pruning.execute()?;
         Ok(print::finish(format!("Freed {amount}.\n")))
     }
 }

@@ -26,7 +26,7 @@ const LAMBDAS: &str = "arrow_function function_expression generator_function";
 const KEPT_BYTES: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sort {
+pub enum DefinitionKind {
     Function,
     Type,
     Value,
@@ -38,7 +38,7 @@ pub struct Definition {
     pub name: String,
     /// Where its name starts.
     pub at: usize,
-    pub sort: Sort,
+    pub sort: DefinitionKind,
     /// Its lines, counted from 0.
     pub lines: Range<usize>,
     /// A function's parameters and result, with blanks made uniform.
@@ -52,7 +52,7 @@ pub struct Definition {
 impl Definition {
     /// Whether other files may well use it by its name: it is neither local nor a field.
     pub fn is_main(&self) -> bool {
-        !self.is_local && (self.sort != Sort::Value || self.owner.is_none())
+        !self.is_local && (self.sort != DefinitionKind::Value || self.owner.is_none())
     }
 }
 
@@ -91,7 +91,7 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
             owners.push((node.end_byte(), text(subject).split('<').next().unwrap_or("")));
         }
         let Some((name, sort, function)) =
-            defined(node, source).filter(|defined| defined.1 != Sort::Value || !is_local)
+            defined(node, source).filter(|defined| defined.1 != DefinitionKind::Value || !is_local)
         else {
             return true;
         };
@@ -116,14 +116,14 @@ pub fn definitions(tree: &Tree, source: &str) -> Vec<Definition> {
                 .map(|owner| plain::clip(owner, KEPT_BYTES).into()),
             is_local,
         });
-        owners.extend((sort == Sort::Type).then(|| (node.end_byte(), text(name))));
+        owners.extend((sort == DefinitionKind::Type).then(|| (node.end_byte(), text(name))));
         true
     });
     found
 }
 
 /// The name that `node` defines, what it is, and the node that has its parameters.
-fn defined<'a>(node: Node<'a>, source: &str) -> Option<(Node<'a>, Sort, Node<'a>)> {
+fn defined<'a>(node: Node<'a>, source: &str) -> Option<(Node<'a>, DefinitionKind, Node<'a>)> {
     let kind = node.kind();
     let field = |node: Node<'a>, names: &[&str]| {
         names.iter().find_map(|name| node.child_by_field_name(name))
@@ -144,11 +144,13 @@ fn defined<'a>(node: Node<'a>, source: &str) -> Option<(Node<'a>, Sort, Node<'a>
         .and_then(|value| source.get(value.byte_range()))
         .is_some_and(|text| text.starts_with("require("));
     let sort = match value.filter(|value| is_listed(LAMBDAS, value.kind())) {
-        Some(lambda) => return Some((name, Sort::Function, lambda)),
-        None if is_listed(TYPES, kind) => Sort::Type,
-        None if is_listed(TYPES_WITH_BODY, kind) => field(node, &["body"]).map(|_| Sort::Type)?,
-        None if is_listed(FUNCTIONS, kind) || function != node => Sort::Function,
-        None if is_listed(VALUES, kind) && !is_import => Sort::Value,
+        Some(lambda) => return Some((name, DefinitionKind::Function, lambda)),
+        None if is_listed(TYPES, kind) => DefinitionKind::Type,
+        None if is_listed(TYPES_WITH_BODY, kind) => {
+            field(node, &["body"]).map(|_| DefinitionKind::Type)?
+        }
+        None if is_listed(FUNCTIONS, kind) || function != node => DefinitionKind::Function,
+        None if is_listed(VALUES, kind) && !is_import => DefinitionKind::Value,
         None => return None,
     };
     Some((name, sort, function))

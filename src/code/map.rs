@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::definitions::Sort;
+use super::definitions::DefinitionKind;
 use super::{Definition, definitions, is_peripheral, words};
 use crate::os;
 use crate::workspace::{ProjectPath, Workspace, is_likely_secret};
@@ -91,8 +91,8 @@ impl Map {
                 .take(NAMES_KEPT)
                 .map(|item| Name {
                     text: item.name,
-                    is_function: item.sort == Sort::Function,
-                    is_member: item.owner.is_some() || item.sort == Sort::Value,
+                    is_function: item.sort == DefinitionKind::Function,
+                    is_member: item.owner.is_some() || item.sort == DefinitionKind::Value,
                 });
             let mentioned: HashSet<u64> =
                 words(source.as_bytes()).map(|word| self.hasher.hash_one(word)).collect();
@@ -110,7 +110,7 @@ impl Map {
 
     /// Renders the map in at most `budget` bytes, from what is ready after at most `time_limit`. What
     /// `task` names comes first. It is empty if the project has no more than `trivial` files.
-    pub fn draw_up(
+    pub fn render(
         &self,
         task: &str,
         budget: usize,
@@ -193,7 +193,7 @@ mod tests {
         }
         let map = Map::default();
         map.build(&Workspace::open(scratch.path()).unwrap());
-        let text = map.draw_up("fix the_target", 1000, Duration::ZERO, 0);
+        let text = map.render("fix the_target", 1000, Duration::ZERO, 0);
         let expected = [
             "c.py: the_target()",
             "b.py: Cart, add_item()",

@@ -21,7 +21,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::fs::OFlags;
 
-pub use definitions::{Definition, Sort, definitions};
+pub use definitions::{Definition, DefinitionKind, definitions};
 pub use dependencies::dependencies;
 pub use impact::note_impact;
 pub use map::Map;

@@ -11,7 +11,7 @@ use merge::vec::append;
 use serde::{Deserialize, Deserializer, Serialize};
 use strum::IntoStaticStr;
 
-use super::{Chords, Depth, KeyAction, McpServer, Notify, Provider, Theme};
+use super::{Chords, ColorDepth, KeyAction, McpServer, Notify, Provider, Theme};
 use crate::locale::Language;
 use crate::shell::Prefix;
 
@@ -61,7 +61,7 @@ pub struct Layer {
 
     /// How many colours the terminal has [default: from TERM, COLORTERM and NO_COLOR]
     #[arg(long, global = true)]
-    pub colors: Option<Depth>,
+    pub colors: Option<ColorDepth>,
 
     /// The language of the screen, `setup` and `doctor` [default: from the locale]
     #[arg(long, global = true, alias = "lang", ignore_case = true)]

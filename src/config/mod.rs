@@ -32,11 +32,11 @@ pub use endpoint::{Endpoint, Server};
 pub use file::{read_prose, read_utf8};
 pub use keys::KnownSecrets;
 pub use layer::{AfterWrite, Approve, Commands, Glob, Layer, Price, ProtocolChoice};
-pub use look::Look;
+pub use look::Appearance;
 pub use mcp::{McpServer, Transport};
 pub use project::{PROJECT_FILE, ProjectFile};
 pub use provider::Provider;
-pub use theme::{Depth, Notify, Theme};
+pub use theme::{ColorDepth, Notify, Theme};
 
 use crate::os;
 use crate::workspace::Limits;
@@ -72,7 +72,7 @@ pub struct Settings {
     /// Warnings about settings that are ignored.
     pub notices: Vec<String>,
     pub prices: BTreeMap<String, Price>,
-    pub look: Look,
+    pub look: Appearance,
     pub keys: BTreeMap<KeyAction, Chords>,
     pub profile: Option<String>,
     /// The file that replaces the system prompt, and its text.
@@ -188,7 +188,7 @@ impl Settings {
     }
 
     /// Makes `server` the one on which model names are resolved.
-    pub fn turn_to(&mut self, server: &Server) {
+    pub fn switch_to(&mut self, server: &Server) {
         let stays =
             self.endpoint_of("any").is_ok_and(|endpoint| endpoint.provider == server.provider)
                 && self.sources.flags.base_url == server.address;
@@ -237,7 +237,7 @@ impl Settings {
         };
         Ok(Self {
             prices: file.prices.clone(),
-            look: Look::resolve(flags, &file),
+            look: Appearance::resolve(flags, &file),
             keys: file.keys.clone(),
             profile: file.profile.clone(),
             system_prompt: system_prompt.transpose()?,

@@ -17,7 +17,7 @@ pub enum Theme {
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum)]
 #[serde(try_from = "toml::Value")]
-pub enum Depth {
+pub enum ColorDepth {
     #[default]
     Truecolor,
     #[value(name = "256")]
@@ -27,7 +27,7 @@ pub enum Depth {
     None,
 }
 
-impl TryFrom<toml::Value> for Depth {
+impl TryFrom<toml::Value> for ColorDepth {
     type Error = &'static str;
 
     fn try_from(given: toml::Value) -> Result<Self, Self::Error> {

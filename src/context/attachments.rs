@@ -86,9 +86,9 @@ impl<'a> Attachment<'a> {
         budget: usize,
     ) -> Result<(), Abort> {
         let (path, workspace) = (self.path, &services.workspace);
-        if let Some(Proposal::Read { is, .. }) = tools::read_approval(workspace, path) {
+        if let Some(Proposal::Read { reason, .. }) = tools::read_approval(workspace, path) {
             return io.journal.warn(format!(
-                "@{path} is not attached: it is {is}. The model can ask to read it."
+                "@{path} is not attached: it is {reason}. The model can ask to read it."
             ));
         }
         let resolved = workspace.resolve(path).ok();

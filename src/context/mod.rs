@@ -127,7 +127,7 @@ impl ContextManager {
                 model.window().map_or(LARGEST_MAP, |tokens| LARGEST_MAP.min(tokens as usize / 4));
             let trivial = if model.protocol() == Protocol::Native { 0 } else { BRIEFED_FILES };
             let map = self.start_map();
-            text = in_background(move || map.draw_up(&task, budget, MAP_PATIENCE, trivial)).await?;
+            text = in_background(move || map.render(&task, budget, MAP_PATIENCE, trivial)).await?;
         }
         self.stop_map();
         io.journal.record(Event::Map { text })

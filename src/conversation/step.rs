@@ -86,7 +86,7 @@ impl Step {
     /// On the files, on a program or on the user.
     pub fn had_effect(&self) -> bool {
         self.exchanges.iter().any(|exchange| {
-            exchange.decision.is_some_and(|(verdict, _)| verdict.lets_through())
+            exchange.decision.is_some_and(|(verdict, _)| verdict.allows_effect())
                 || exchange.is_ok() && plain::is_listed("job ask_user", &exchange.call.name)
         })
     }

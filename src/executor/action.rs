@@ -108,7 +108,7 @@ impl ActionContext<'_> {
             .journal
             .record(Event::Decision(decided.as_ref().map_or_else(|_| cancelled(), Clone::clone)))?;
         match decided? {
-            decision if decision.verdict.lets_through() => Ok(decision),
+            decision if decision.verdict.allows_effect() => Ok(decision),
             refusal => Err(EarlyEnd::Observed(Observation::new(
                 Status::Declined,
                 report::refusal(proposal, &refusal),

@@ -86,7 +86,7 @@ impl PolicyApprover {
                     format!("# {notes}\n{}\n", run.command),
                 )
             }
-            Proposal::Read { path, is } => ("read", format!("# {is}\n{path}\n")),
+            Proposal::Read { path, reason } => ("read", format!("# {reason}\n{path}\n")),
         };
         let reviewer = self.settings.reviewer.as_deref().unwrap_or("false");
         let (command, limit) =
@@ -97,7 +97,7 @@ impl PolicyApprover {
         };
         let mut output = Output::default();
         let exit = process::run(invocation, &mut output, |_| {}).await;
-        match (exit, output.news(COMMENT_BYTES, None).trim()) {
+        match (exit, output.take_unsent(COMMENT_BYTES, None).trim()) {
             (Ok(Exit::Code(0)), _) => Choice::Accepted,
             (Ok(Exit::Code(_)), "") => Choice::Rejected,
             (Ok(Exit::Code(_)), said) => Choice::Comment(said.into()),

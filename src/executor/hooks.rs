@@ -85,12 +85,12 @@ impl Hook<'_> {
         };
         let (mut output, show) = (Output::default(), context.io.journal.deltas());
         let running =
-            process::run(invocation, &mut output, |so_far| show(Delta::Output(so_far.glimpse())));
+            process::run(invocation, &mut output, |so_far| show(Delta::Output(so_far.tail())));
         let exit = watch::with_heartbeat(&watch, context.io.inbox.unless_cancelled(running)).await;
         let changed = watch::end(environment, &mut context.io.journal, watch, current.clone())
             .await
             .unwrap_or_default();
-        let said = output.news(context.budget / 3, None);
+        let said = output.take_unsent(context.budget / 3, None);
         let ending = match exit {
             // Some linters exit 0 with warnings, and some formatters chatter.
             Ok(Ok(Exit::Code(0))) if cause == Cause::Formatter || said.is_empty() => None,

@@ -214,7 +214,7 @@ fn report(
         context.io.journal.record_full_output(&whole);
     }
     let name = environment.jobs.output_name(&state.view);
-    let output = state.output.news(context.budget, Some(&name));
+    let output = state.output.take_unsent(context.budget, Some(&name));
     let (status, summary) = stopped.unwrap_or_else(|| describe(&state));
     let text = match (output.is_empty(), state.view.id) {
         (false, _) => format!("{summary}\n{output}"),

@@ -170,7 +170,7 @@ impl Executor {
     pub async fn shut_down(self) -> Vec<String> {
         let left_running = self.environment.jobs.shut_down().await;
         // If this fails, the jobs' last writes are left as they are.
-        let _ = self.environment.services.change_log.settle_jobs();
+        let _ = self.environment.services.change_log.record_job_changes();
         left_running
     }
 }

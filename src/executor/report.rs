@@ -13,7 +13,9 @@ pub fn refusal(proposal: &Proposal, decision: &Decision) -> String {
     let (what, effect) = match proposal {
         Proposal::Change(_) => ("change".into(), "Nothing was written"),
         Proposal::Command(_) => ("command".into(), "It was not run"),
-        Proposal::Read { is, .. } => (format!("read of something {is}"), "Nothing was read"),
+        Proposal::Read { reason, .. } => {
+            (format!("read of something {reason}"), "Nothing was read")
+        }
     };
     let who = match decision.by {
         Decider::DryRun => {

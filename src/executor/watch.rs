@@ -20,7 +20,7 @@ pub async fn with_heartbeat<T>(watch: &Watch, work: impl Future<Output = T>) -> 
     let beating = async {
         loop {
             tokio::time::sleep(HEARTBEAT).await;
-            watch.beat();
+            watch.heartbeat();
         }
     };
     tokio::select! {
@@ -38,7 +38,7 @@ pub async fn follow_job(job: Job, activity: Activity, change_log: Arc<ChangeLog>
             let (began, change_log) = (Instant::now(), Arc::clone(&change_log));
             settled = SystemTime::now();
             // If this fails, so does the next try, which an undo makes and reports.
-            let _ = tokio::task::spawn_blocking(move || change_log.settle_jobs()).await;
+            let _ = tokio::task::spawn_blocking(move || change_log.record_job_changes()).await;
             pause = JOB_PAUSE.max(began.elapsed() * 20);
         }
         if has_ended {

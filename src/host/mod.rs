@@ -88,7 +88,7 @@ pub fn project_file(workspace: &Workspace, id: &ProjectId) -> anyhow::Result<Opt
 
 pub fn endpoint(settings: &Settings) -> anyhow::Result<Endpoint> {
     let missing = "no model is set up. Run `stepglass setup`, or name one with --model (and --provider, unless it is in Ollama).";
-    process::unlock(settings.endpoint.clone().context(missing)?)
+    process::resolve_key_blocking(settings.endpoint.clone().context(missing)?)
 }
 
 /// The current project's record of changes. Broken settings do not stand in the way here: they may be the very thing to undo.

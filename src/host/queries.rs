@@ -7,7 +7,9 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Context;
 
 use super::Project;
-use crate::bus::{Gauge, Query, QueryResult, RestorePlan, Rewind, SetupOutcome, SetupStep};
+use crate::bus::{
+    ProgressHandle, Query, QueryResult, RestorePlan, Rewind, SetupOutcome, SetupStep,
+};
 use crate::code::Paths;
 use crate::config::Settings;
 use crate::plain;
@@ -42,14 +44,14 @@ impl QueryService {
         }
     }
 
-    fn set_up(&self, step: SetupStep, gauge: Gauge) -> anyhow::Result<SetupOutcome> {
+    fn set_up(&self, step: SetupStep, progress: ProgressHandle) -> anyhow::Result<SetupOutcome> {
         let settings = || self.settings.lock().unwrap_or_else(PoisonError::into_inner);
-        let setup = Setup { settings: settings().clone(), gauge, dry_run: self.dry_run };
+        let setup = Setup { settings: settings().clone(), progress, dry_run: self.dry_run };
         let runtime = super::runtime()?;
         let outcome = runtime.block_on(setup.take(step));
         runtime.shutdown_background();
         if let Ok(SetupOutcome::Chosen(server, ..)) = &outcome {
-            settings().turn_to(server);
+            settings().switch_to(server);
         }
         outcome
     }
@@ -83,14 +85,14 @@ impl QueryService {
             }
             Query::PlanRewind(wish) => self.rewind(wish, None)?,
             Query::Rewind(wish, plan) => self.rewind(wish, Some(plan))?,
-            Query::CarryOut(plan) => QueryResult::Said(change_log.carry_out(&plan)?),
+            Query::CarryOut(plan) => QueryResult::Said(change_log.execute(&plan)?),
             Query::StoreSize => QueryResult::Said(store_size(&folders.data)?),
             Query::Paths(typed) => QueryResult::Paths(
                 typed.clone(),
                 self.paths.like(typed.trim_start_matches('"'), workspace).unwrap_or_default(),
             ),
-            Query::Setup(step, gauge) => {
-                QueryResult::Setup(gauge.clone(), self.set_up(step, gauge))
+            Query::Setup(step, progress) => {
+                QueryResult::Setup(progress.clone(), self.set_up(step, progress))
             }
         })
     }
@@ -103,7 +105,7 @@ impl QueryService {
         let rewinding = Rewinding { archive, change_log, recording: &recording, wish: &wish };
         Ok(match plan {
             Some(plan) => {
-                rewinding.carry_out(&plan).map(|(id, said)| QueryResult::Rewound(id, said))?
+                rewinding.execute(&plan).map(|(id, said)| QueryResult::Rewound(id, said))?
             }
             None => QueryResult::RewindPlan(wish.clone(), rewinding.plan()?),
         })

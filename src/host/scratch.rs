@@ -83,7 +83,7 @@ impl Scratch {
         );
         self.fill(self.checkpoint_of(home.workspace.root())?, project.as_ref())?;
         let mut plan =
-            home.change_log.rewinding(step.turn().next().unwrap_or(step).moment(), &[])?;
+            home.change_log.plan_rewind(step.turn().next().unwrap_or(step).moment(), &[])?;
         plan.change.files.retain(|file| !file.path.leads_up());
         self.project.change_log.apply(&Origin::default(), Cause::Rewind, &plan.change)?;
         Ok(Some("That turn has no snapshot. The copy is today's files without stepglass's later changes, so it has your own later edits.".into()))

@@ -7,7 +7,7 @@ use ast_grep_language::SupportLang;
 
 use super::words;
 use crate::bus::Seen;
-use crate::code::{self, Definition, Sort};
+use crate::code::{self, Definition, DefinitionKind};
 use crate::plain::fenced;
 use crate::syntax;
 use crate::tools::seen_whole;
@@ -188,7 +188,7 @@ impl File<'_> {
         let (_, best) =
             scores.rev().filter(|(score, _)| *score > 0).max_by_key(|(score, _)| *score)?;
         let is_around = |definition: &&Definition| {
-            definition.sort != Sort::Type
+            definition.sort != DefinitionKind::Type
                 && !definition.is_local
                 && definition.lines.contains(&best)
         };

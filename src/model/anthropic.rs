@@ -93,9 +93,9 @@ impl Api for Anthropic {
         probes
     }
 
-    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
+    fn capabilities(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
         let stated = |field: &str| limit_of(answers.first()?.get(field)?);
-        let local = local::facts(endpoint, answers);
+        let local = local::capabilities(endpoint, answers);
         Capabilities {
             // The local servers take no schema at this endpoint.
             constrains: false,

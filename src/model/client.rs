@@ -57,7 +57,8 @@ impl Client {
         let model_missing =
             answers.iter().any(|it| super::text_of(&it["error"]).contains(&self.endpoint.model));
         let loading = answers.iter().any(|it| it["error"]["code"] == 503);
-        (heard && !model_missing && !loading).then(|| self.api.facts(&self.endpoint, &answers))
+        (heard && !model_missing && !loading)
+            .then(|| self.api.capabilities(&self.endpoint, &answers))
     }
 
     pub(super) async fn inquire(&self, probe: Probe) -> Option<Value> {
@@ -78,7 +79,8 @@ impl Client {
             true => first_token,
             false => Silence { limit: self.between_tokens, setting: "between_tokens" },
         };
-        let timing = Timing { sent: Instant::now(), before_output: first_token, after_output };
+        let timing =
+            Timing { sent: tokio::time::Instant::now(), before_output: first_token, after_output };
         let sending = send(self.request(self.api.chat_path(), Some(body))?);
         let response =
             timeout(first_token.limit, sending).await.or(Err(Fault::Silent(first_token)))??;

@@ -13,15 +13,15 @@ use tokio_util::io::ReaderStream;
 use super::client::send;
 use super::frames::{Frames, parse};
 use super::{Client, Fault, Framing, ModelError, text_of};
-use crate::bus::Gauge;
+use crate::bus::ProgressHandle;
 
 /// How long Ollama may send nothing. Converting a large model is silent for a long time.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(1800);
 
 impl Client {
     /// Pulls the model from Ollama's registry. Ollama resumes an earlier try.
-    pub async fn pull(&self, gauge: &Gauge) -> Result<(), ModelError> {
-        self.stream_progress("api/pull", json!({"model": self.endpoint().model}), gauge).await
+    pub async fn pull(&self, progress: &ProgressHandle) -> Result<(), ModelError> {
+        self.stream_progress("api/pull", json!({"model": self.endpoint().model}), progress).await
     }
 
     /// Creates the model from uploaded files. `files` maps each name to the digest that it was
@@ -30,12 +30,12 @@ impl Client {
         &self,
         files: Value,
         quantize: Option<&str>,
-        gauge: &Gauge,
+        progress: &ProgressHandle,
     ) -> Result<(), ModelError> {
         self.stream_progress(
             "api/create",
             json!({"model": self.endpoint().model, "files": files, "quantize": quantize}),
-            gauge,
+            progress,
         )
         .await
     }
@@ -45,7 +45,7 @@ impl Client {
         file: &Path,
         name: &str,
         digest: &str,
-        gauge: &Gauge,
+        progress: &ProgressHandle,
     ) -> anyhow::Result<()> {
         let explained = |fault| ModelError::new(fault, self.endpoint());
         let request = |method| self.bare(method, &format!("api/blobs/{digest}")).map_err(explained);
@@ -56,11 +56,11 @@ impl Client {
         let opened = tokio::fs::File::open(file)
             .await
             .with_context(|| format!("cannot read {}", file.display()))?;
-        let (total, mut done, gauge) = (opened.metadata().await?.len(), 0, gauge.clone());
+        let (total, mut done, progress) = (opened.metadata().await?.len(), 0, progress.clone());
         let doing = format!("Handing {name} to Ollama");
         let chunks = ReaderStream::with_capacity(opened, 1 << 20).inspect_ok(move |chunk| {
             done += chunk.len() as u64;
-            gauge.set(&doing, done, total);
+            progress.set(&doing, done, total);
         });
         let request = request(Method::POST)?.header(reqwest::header::CONTENT_LENGTH, total);
         Ok(send(request.body(reqwest::Body::wrap_stream(chunks)))
@@ -73,7 +73,7 @@ impl Client {
         &self,
         path: &str,
         body: Value,
-        gauge: &Gauge,
+        progress: &ProgressHandle,
     ) -> Result<(), ModelError> {
         let work = async {
             let silent = |_| Fault::CutShort("it has gone silent".into());
@@ -84,7 +84,7 @@ impl Client {
                 let frame = parse(&frame)?;
                 let [done, total] =
                     ["completed", "total"].map(|field| frame[field].as_u64().unwrap_or(0));
-                gauge.set(text_of(&frame["status"]), done, total);
+                progress.set(text_of(&frame["status"]), done, total);
                 if frame["status"] == "success" {
                     return Ok(());
                 }

@@ -16,7 +16,7 @@ const OTHER_KINDS: &str = "embed whisper tts dall-e moderation rerank transcribe
 
 /// One model in a server's list.
 #[derive(Default)]
-pub struct Listed {
+pub struct ListedModel {
     pub name: String,
     pub bytes: Option<u64>,
     pub quantization: Option<String>,
@@ -28,11 +28,11 @@ pub struct Listed {
 }
 
 impl Client {
-    pub async fn models(&self, time_limit: Duration) -> Result<Vec<Listed>, ModelError> {
+    pub async fn models(&self, time_limit: Duration) -> Result<Vec<ListedModel>, ModelError> {
         self.list(time_limit).await.map_err(|fault| ModelError::new(fault, self.endpoint()))
     }
 
-    async fn list(&self, time_limit: Duration) -> Result<Vec<Listed>, Fault> {
+    async fn list(&self, time_limit: Duration) -> Result<Vec<ListedModel>, Fault> {
         let (path, field) = self.api.listing();
         let body = document(send(self.request(path, None)?.timeout(time_limit)).await?).await;
         let answer = decode(&body).unwrap_or_default();
@@ -70,7 +70,7 @@ pub(super) fn window(entry: &Value) -> Option<u32> {
     places.iter().find_map(|place| limit_of(entry.pointer(place)?))
 }
 
-fn listed(entry: &Value, details: &Value) -> Option<Listed> {
+fn listed(entry: &Value, details: &Value) -> Option<ListedModel> {
     let name = name_of(entry)?;
     let cannot_talk = match details["capabilities"].as_array() {
         Some(all) => !all.iter().any(|capability| capability == "completion"),
@@ -80,7 +80,7 @@ fn listed(entry: &Value, details: &Value) -> Option<Listed> {
     let in_name = name
         .split(['-', '.', ':', '@'])
         .find(|part| matches!(part.as_bytes(), [b'Q' | b'q', b'2'..=b'8', b'_', ..]));
-    Some(Listed {
+    Some(ListedModel {
         can_talk: !cannot_talk,
         name: name.into(),
         bytes: entry["size"].as_u64().or(entry["meta"]["size"].as_u64()),

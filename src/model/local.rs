@@ -15,7 +15,7 @@ pub(super) fn probes(root: &str) -> Vec<Probe> {
     ["props", "api/ps"].map(|path| Probe::get(format!("{root}{path}"))).into()
 }
 
-pub(super) fn facts(endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
+pub(super) fn capabilities(endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
     let [.., props, running] = answers else {
         return Capabilities::default();
     };

@@ -35,7 +35,7 @@ pub use builder::{CALL_LIMIT, StreamChunk};
 pub use client::Client;
 pub use error::ModelError;
 pub use fault::root_cause;
-pub use listing::Listed;
+pub use listing::ListedModel;
 pub use remedy::Remedy;
 pub use request::{Content, Message, Request, Section, SectionKind, ToolSpec};
 pub use scripted::Scripted;
@@ -81,7 +81,7 @@ trait Api: Send + Sync {
     fn probes(&self, endpoint: &Endpoint) -> Vec<Probe>;
 
     /// `answers` has one for each inquiry, null where there was none.
-    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities;
+    fn capabilities(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities;
 }
 
 struct Probe {

@@ -88,7 +88,7 @@ impl Api for Ollama {
         vec![show(&endpoint.model), Probe::get("api/tags"), Probe::get("api/ps")]
     }
 
-    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
+    fn capabilities(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
         let [answer, installed, running] = answers else {
             return Capabilities::default();
         };

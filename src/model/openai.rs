@@ -108,11 +108,11 @@ impl Api for OpenAi {
         probes
     }
 
-    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
+    fn capabilities(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
         let models = answers.first().map_or(&[][..], |list| items_of(&list["data"]));
         let model = models.iter().find(|model| model["id"] == *endpoint.model);
         let listed = model.and_then(listing::window);
-        let local = local::facts(endpoint, answers);
+        let local = local::capabilities(endpoint, answers);
         Capabilities {
             window: local.window.or(listed),
             largest_window: local.largest_window.or(listed),

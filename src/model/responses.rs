@@ -94,8 +94,8 @@ impl Api for Responses {
         openai::OpenAi.probes(endpoint)
     }
 
-    fn facts(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
-        openai::OpenAi.facts(endpoint, answers)
+    fn capabilities(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
+        openai::OpenAi.capabilities(endpoint, answers)
     }
 }
 

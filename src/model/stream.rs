@@ -1,8 +1,6 @@
 //! Reads a streamed reply to its end, and gives up on a server that has fallen silent.
 
-use std::time::Instant;
-
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::fault::Silence;
 use super::frames::{Frames, parse};
@@ -59,6 +57,7 @@ pub(super) async fn receive(
 #[cfg(test)]
 mod tests {
     use std::iter::repeat;
+    use std::time::Duration;
 
     use futures_util::StreamExt;
     use serde_json::{Value, json};
@@ -147,15 +146,14 @@ mod tests {
         assert_eq!((reply.calls.len(), outcome), (1, Ok(())));
     }
 
-    #[tokio::test]
+    #[tokio::test(start_paused = true)]
     async fn comments_keep_a_stream_alive_but_not_for_ever() {
-        let silence =
-            |ms, setting| Silence { limit: std::time::Duration::from_millis(ms), setting };
+        let silence = |ms, setting| Silence { limit: Duration::from_millis(ms), setting };
         let (before_output, after_output) = (silence(1500, "before"), silence(500, "after"));
         let chunks =
             [delta(json!({"content": "Well,"}))].into_iter().chain(repeat(": wait\n\n".into()));
         let paced = futures_util::stream::iter(chunks).then(|chunk| async {
-            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+            tokio::time::sleep(Duration::from_millis(10)).await;
             std::io::Result::Ok(std::io::Cursor::new(chunk))
         });
         let api = api(Openai);

@@ -126,7 +126,7 @@ pub fn kill(leader: Option<u32>, is_ours: Option<&dyn Fn(&str) -> bool>) -> bool
 
 /// What the processes in the session of `leader` are doing.
 #[derive(PartialEq)]
-pub enum Doing {
+pub enum ProcessState {
     Working,
     /// One is blocked in reading the terminal.
     Reading,
@@ -135,7 +135,7 @@ pub enum Doing {
     Resting,
 }
 
-pub fn doing(leader: u32) -> Doing {
+pub fn process_state(leader: u32) -> ProcessState {
     let mut session = processes();
     session.retain(|process| process.session as u32 == leader);
     let about = |process: &Process, name: &str| {
@@ -159,12 +159,12 @@ pub fn doing(leader: u32) -> Doing {
             || WAITS_FOR_A_FILE.iter().any(|call| place.contains(call))
     };
     if session.iter().any(|process| reads(process) == Some(true)) {
-        Doing::Reading
+        ProcessState::Reading
     } else if session.iter().any(|process| process.is_running) {
-        Doing::Working
+        ProcessState::Working
     } else if session.is_empty() || session.iter().any(listens) {
-        Doing::Listening
+        ProcessState::Listening
     } else {
-        Doing::Resting
+        ProcessState::Resting
     }
 }

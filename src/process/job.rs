@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::family::{self, Doing};
+use super::family::{self, ProcessState};
 use super::meter::Meter;
 use super::pty::{Pty, SIZE};
 use super::{DRAIN_TIME, Exit, Invocation, Output, SAMPLE_INTERVAL, Spool};
@@ -282,14 +282,14 @@ impl Job {
         let looks_like_a_prompt = [": ", "?", "? ", "> ", "] ", ") ", "：", "？"]
             .iter()
             .any(|ending| prompt.ends_with(ending));
-        let waits = match family::doing(leader) {
-            Doing::Reading => true,
-            Doing::Listening => {
+        let waits = match family::process_state(leader) {
+            ProcessState::Reading => true,
+            ProcessState::Listening => {
                 !by_lines
                     || !echoes
                     || (looks_like_a_prompt && self.state().active.elapsed() > DOUBTFUL_QUIET)
             }
-            Doing::Resting | Doing::Working => false,
+            ProcessState::Resting | ProcessState::Working => false,
         };
         let asks_for_a_secret = ["password", "passphrase", "token", "secret", "密码"]
             .iter()
@@ -324,6 +324,6 @@ impl State {
         } else {
             Vec::new()
         };
-        JobView { tail: self.output.glimpse(), raw, ..self.view.clone() }
+        JobView { tail: self.output.tail(), raw, ..self.view.clone() }
     }
 }

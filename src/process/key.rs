@@ -23,7 +23,7 @@ const MAX_BYTES: u64 = 64 << 10;
 static PRINTED: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
 
 /// [`resolve_key`], for a caller that can block.
-pub fn unlock(endpoint: Endpoint) -> anyhow::Result<Endpoint> {
+pub fn resolve_key_blocking(endpoint: Endpoint) -> anyhow::Result<Endpoint> {
     if endpoint.key_command.is_none() {
         return Ok(endpoint);
     }

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use vte::{Params, Parser, Perform};
 
 use super::spool::{Mark, Spool};
-use crate::bus::{Colour, Ink, InkedLine};
+use crate::bus::{Colour, StyledLine, TextStyle};
 
 /// How far up the cursor can go.
 const ROWS: usize = 40;
@@ -25,12 +25,12 @@ pub struct Output {
 
 #[derive(Default)]
 struct Screen {
-    rows: VecDeque<Vec<(char, Ink)>>,
+    rows: VecDeque<Vec<(char, TextStyle)>>,
     /// How many of the rows are in the spool already, and are kept only to be shown.
     spooled: usize,
     row: usize,
     column: usize,
-    ink: Ink,
+    style: TextStyle,
     spool: Spool,
     /// Whether the program has asked where the cursor is, and waits for the answer.
     asked: bool,
@@ -55,14 +55,14 @@ impl Output {
     }
 
     /// The last lines, for a live view.
-    pub fn glimpse(&self) -> Vec<InkedLine> {
-        let inked = |row: &Vec<(char, Ink)>| {
+    pub fn tail(&self) -> Vec<StyledLine> {
+        let styled = |row: &Vec<(char, TextStyle)>| {
             let runs = row[..row.len().min(TAIL_COLUMNS)].chunk_by(|one, next| one.1 == next.1);
             runs.map(|run| (run[0].1, run.iter().map(|cell| cell.0).collect())).collect()
         };
         let filled =
             self.screen.rows.iter().rposition(|row| !row.is_empty()).map_or(0, |last| last + 1);
-        self.screen.rows.iter().take(filled).map(inked).collect()
+        self.screen.rows.iter().take(filled).map(styled).collect()
     }
 
     /// The line that the cursor is in, up to it.
@@ -97,13 +97,13 @@ impl Output {
         spool
     }
 
-    /// What [`Self::news`] would give in `most` bytes, if `budget` is too little for it.
+    /// What [`Self::take_unsent`] would give in `most` bytes, if `budget` is too little for it.
     pub fn uncut(&mut self, budget: usize, most: usize) -> Option<String> {
         Some(self.spool().excerpt(self.sent, most, None)).filter(|text| text.len() > budget)
     }
 
     /// Takes the output that has come since the last call. See [`Spool::excerpt`].
-    pub fn news(&mut self, budget: usize, name: Option<&str>) -> String {
+    pub fn take_unsent(&mut self, budget: usize, name: Option<&str>) -> String {
         let text = self.spool().excerpt(self.sent, budget, name);
         self.sent = self.screen.spool.end();
         text.trim_end().into()
@@ -118,7 +118,7 @@ impl Screen {
         self.spool.push(&self.scratch);
     }
 
-    fn line(&mut self) -> &mut Vec<(char, Ink)> {
+    fn line(&mut self) -> &mut Vec<(char, TextStyle)> {
         if self.rows.len() <= self.row {
             self.rows.resize(self.row + 1, Vec::new());
         }
@@ -146,13 +146,13 @@ impl Screen {
         let mut codes = params.iter().flatten().map(|&code| code as u8);
         while let Some(code) = codes.next() {
             match code {
-                0 => self.ink = Ink::default(),
-                1 => self.ink.bold = true,
-                2 => self.ink.dim = true,
-                22 => (self.ink.bold, self.ink.dim) = (false, false),
-                30..=37 => self.ink.colour = Some(Colour::Indexed(code - 30)),
-                90..=97 => self.ink.colour = Some(Colour::Indexed(code - 82)),
-                39 => self.ink.colour = None,
+                0 => self.style = TextStyle::default(),
+                1 => self.style.bold = true,
+                2 => self.style.dim = true,
+                22 => (self.style.bold, self.style.dim) = (false, false),
+                30..=37 => self.style.colour = Some(Colour::Indexed(code - 30)),
+                90..=97 => self.style.colour = Some(Colour::Indexed(code - 82)),
+                39 => self.style.colour = None,
                 38 | 48 => {
                     let mut next = || codes.next().unwrap_or(0);
                     let colour = if next() == 5 {
@@ -160,7 +160,7 @@ impl Screen {
                     } else {
                         Colour::Rgb(next(), next(), next())
                     };
-                    self.ink.colour = Some(colour).filter(|_| code == 38).or(self.ink.colour);
+                    self.style.colour = Some(colour).filter(|_| code == 38).or(self.style.colour);
                 }
                 _ => {}
             }
@@ -178,10 +178,10 @@ impl Perform for Screen {
             self.spooled = self.row;
             self.column = 0;
         }
-        let (column, cell) = (self.column, (character, self.ink));
+        let (column, cell) = (self.column, (character, self.style));
         let line = self.line();
         if line.len() <= column {
-            line.resize(column, (' ', Ink::default()));
+            line.resize(column, (' ', TextStyle::default()));
             line.push(cell);
         } else {
             line[column] = cell;
@@ -241,7 +241,7 @@ mod tests {
     fn plain(bytes: &str) -> String {
         let mut output = Output::default();
         output.push(bytes.as_bytes());
-        output.news(1000, None)
+        output.take_unsent(1000, None)
     }
 
     #[test]
@@ -265,9 +265,9 @@ mod tests {
     fn a_prompt_is_told_again_with_its_answer() {
         let mut output = Output::default();
         output.push(b"one\nname? ");
-        assert_eq!(output.news(100, None), "one\nname?");
+        assert_eq!(output.take_unsent(100, None), "one\nname?");
         output.push(b"ann\ntwo\n");
-        assert_eq!(output.news(100, None), "name? ann\ntwo");
+        assert_eq!(output.take_unsent(100, None), "name? ann\ntwo");
     }
 
     proptest! {
@@ -279,9 +279,9 @@ mod tests {
             let (mut output, mut sent) = (Output::default(), Vec::new());
             for (index, line) in lines.iter().enumerate() {
                 output.push(line.as_bytes());
-                sent.extend((index == pause || line.len() > 1000).then(|| output.news(1 << 16, None)));
+                sent.extend((index == pause || line.len() > 1000).then(|| output.take_unsent(1 << 16, None)));
             }
-            sent.push(output.news(1 << 16, None));
+            sent.push(output.take_unsent(1 << 16, None));
             sent.retain(|text| !text.is_empty());
             prop_assert!(sent.join("\n") == lines.concat().trim_end());
         }

@@ -124,7 +124,7 @@ impl Service {
     }
 
     /// What it has lately written to its standard error.
-    pub fn complaints(&self) -> String {
-        os::lock(&self.errors).news(400, None)
+    pub fn recent_stderr(&self) -> String {
+        os::lock(&self.errors).take_unsent(400, None)
     }
 }

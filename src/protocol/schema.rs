@@ -114,7 +114,7 @@ fn sensible_actions(
     let is_news = |exchange: &Exchange| match exchange.decision {
         Some((verdict, Decider::User | Decider::Reviewer)) if verdict != Verdict::Accepted => true,
         Some((verdict, _)) => {
-            exchange.paths.is_empty() || verdict.lets_through() && !exchange.is_ok()
+            exchange.paths.is_empty() || verdict.allows_effect() && !exchange.is_ok()
         }
         None => exchange.is_ok(),
     };

@@ -365,7 +365,7 @@ impl Replayer<'_> {
             Event::Decision(decision) => match decision.edited.as_ref().or(asked.as_ref()) {
                 _ if decision.verdict == Verdict::Cancelled => false,
                 Some(command @ Proposal::Command(_)) => {
-                    !decision.verdict.lets_through() || is_allowed(command)
+                    !decision.verdict.allows_effect() || is_allowed(command)
                 }
                 Some(_) => true,
                 // Its line is damaged, so nobody knows what was agreed to.

@@ -172,7 +172,7 @@ impl Log {
         file.write_all(text.as_bytes())?;
         self.torn = false;
         match event {
-            Event::Decision(decision) if decision.verdict.lets_through() => file.sync_data(),
+            Event::Decision(decision) if decision.verdict.allows_effect() => file.sync_data(),
             _ => Ok(()),
         }
     }

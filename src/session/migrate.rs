@@ -32,7 +32,7 @@ impl Migration {
                 *self =
                     Self { id: action.id.clone(), tool: action.tool.clone(), is_declined: false }
             }
-            Event::Decision(decision) => self.is_declined = !decision.verdict.lets_through(),
+            Event::Decision(decision) => self.is_declined = !decision.verdict.allows_effect(),
             Event::Observation(observation) if observation.id.is_empty() => {
                 self.fill_in(observation)
             }

@@ -77,7 +77,7 @@ impl Archive {
         let bytes = fs::read(&path).with_context(failed)?;
         let parse = |line| {
             let mut stamped: Stamped = serde_json::from_slice(line).ok()?;
-            stamped.event.blobs_mut().into_iter().for_each(|blob| blob.draw_on(&self.store));
+            stamped.event.blobs_mut().into_iter().for_each(|blob| blob.load_from(&self.store));
             Some(stamped)
         };
         let mut events: Vec<Stamped> =

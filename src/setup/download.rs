@@ -10,7 +10,7 @@ use reqwest::header::{self, HeaderMap};
 use reqwest::{Response, StatusCode, Url};
 use tokio::time::timeout;
 
-use crate::bus::Gauge;
+use crate::bus::ProgressHandle;
 use crate::model::root_cause;
 use crate::os;
 use crate::plain;
@@ -90,7 +90,12 @@ pub async fn document(url: &Url) -> anyhow::Result<String> {
 
 /// Downloads `url` to `path`, and resumes an earlier try. A file beside `path` says which version
 /// of `url` it holds.
-pub async fn fetch(url: &Url, path: &Path, name: &str, gauge: &Gauge) -> anyhow::Result<()> {
+pub async fn fetch(
+    url: &Url,
+    path: &Path,
+    name: &str,
+    progress: &ProgressHandle,
+) -> anyhow::Result<()> {
     let mut file = File::options()
         .create(true)
         .append(true)
@@ -101,7 +106,7 @@ pub async fn fetch(url: &Url, path: &Path, name: &str, gauge: &Gauge) -> anyhow:
         "another stepglass is downloading {name}."
     );
     let (mut failures, mut furthest) = (0, file.metadata()?.len());
-    while let Err(error) = resume(url, path, &mut file, name, gauge).await {
+    while let Err(error) = resume(url, path, &mut file, name, progress).await {
         let length = file.metadata()?.len();
         (failures, furthest) =
             (if length > furthest { 1 } else { failures + 1 }, furthest.max(length));
@@ -118,7 +123,7 @@ async fn resume(
     path: &Path,
     file: &mut File,
     name: &str,
-    gauge: &Gauge,
+    progress: &ProgressHandle,
 ) -> anyhow::Result<()> {
     let (mut done, mut headers, mark) =
         (file.metadata()?.len(), HeaderMap::new(), path.with_extension("version"));
@@ -158,7 +163,7 @@ async fn resume(
         let chunk = chunk.as_ref();
         file.write_all(chunk).with_context(|| format!("cannot write {}", path.display()))?;
         done += chunk.len() as u64;
-        gauge.set(&doing, done, total);
+        progress.set(&doing, done, total);
     }
     ensure!(done >= total, "the server stopped early");
     Ok(())

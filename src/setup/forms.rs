@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::Survey;
-use crate::bus::{Entry, Form, Offer, SetupStep};
+use super::ServerListing;
+use crate::bus::{Form, InputKind, Offer, SetupStep};
 use crate::config::{Provider, Server};
 use crate::memory::Memory;
-use crate::model::Listed;
+use crate::model::ListedModel;
 use crate::os;
 use crate::plain;
 
@@ -40,15 +40,15 @@ fn offer(label: &str, detail: &str, step: SetupStep) -> Offer {
 }
 
 /// The offers for a server's models. Local ones that fit come first, as Enter takes the first.
-fn model_offers(survey: &Survey, entry: &Entry) -> Vec<Offer> {
+fn model_offers(survey: &ServerListing, entry: &InputKind) -> Vec<Offer> {
     let memory = Memory::now().filter(|_| survey.is_local);
-    let verdict = |model: &Listed| match model.is_forwarded {
+    let verdict = |model: &ListedModel| match model.is_forwarded {
         true => Some((false, "hosted: your code leaves this machine")),
         false => Some(fit(model.bytes?, memory?)),
     };
     let mut models = Vec::from_iter(survey.models.iter().flatten());
     models.sort_by_key(|model| (model.is_forwarded, verdict(model).is_some_and(|(fits, _)| !fits)));
-    let described = |model: &Listed| {
+    let described = |model: &ListedModel| {
         let window = model.window.map(|tokens| {
             format!("context {}K", tokens.div_ceil(if tokens % 1000 == 0 { 1000 } else { 1024 }))
         });
@@ -72,17 +72,17 @@ fn download_offers(server: &Server) -> [Offer; 2] {
         offer(
             "Pull a model",
             "from Ollama's registry",
-            SetupStep::Ask(Entry::Pull(server.clone())),
+            SetupStep::Ask(InputKind::Pull(server.clone())),
         ),
         offer(
             "Import a model",
             "from a file, a folder, a URL or Hugging Face",
-            SetupStep::Ask(Entry::Import(server.clone())),
+            SetupStep::Ask(InputKind::Import(server.clone())),
         ),
     ]
 }
 
-impl Survey {
+impl ServerListing {
     /// A sentence saying that the local Ollama does not answer, if so. [`how_to_get_ollama`] is the
     /// fix.
     pub fn absent_ollama(&self) -> Option<String> {
@@ -91,7 +91,7 @@ impl Survey {
     }
 }
 
-pub(super) fn finding(survey: &Survey) -> String {
+pub(super) fn finding(survey: &ServerListing) -> String {
     let kind = if survey.server.provider == Provider::Ollama { "Ollama" } else { "A server" };
     match (&survey.models, survey.absent_ollama()) {
         (Ok(models), _) => {
@@ -102,7 +102,7 @@ pub(super) fn finding(survey: &Survey) -> String {
     }
 }
 
-fn notes(surveys: &[Survey]) -> Vec<String> {
+fn notes(surveys: &[ServerListing]) -> Vec<String> {
     let is_quantized = surveys
         .iter()
         .flat_map(|survey| survey.models.iter().flatten())
@@ -111,13 +111,13 @@ fn notes(surveys: &[Survey]) -> Vec<String> {
 }
 
 /// The first form. `is_set` says that `surveys` is of the configured server, and not of a search.
-pub fn start(surveys: Vec<Survey>, is_set: bool) -> Form {
+pub fn start(surveys: Vec<ServerListing>, is_set: bool) -> Form {
     let mut notes = notes(&surveys);
     notes.extend(surveys.is_empty().then(|| format!("{NO_SERVER} {}", how_to_get_ollama())));
     let mut offers = Vec::from_iter(
         surveys
             .iter()
-            .flat_map(|survey| model_offers(survey, &Entry::Model(survey.server.clone()))),
+            .flat_map(|survey| model_offers(survey, &InputKind::Model(survey.server.clone()))),
     );
     let ollama = surveys
         .iter()
@@ -138,21 +138,24 @@ pub fn start(surveys: Vec<Survey>, is_set: bool) -> Form {
     offers.push(offer(
         "Another server",
         "DeepSeek, Doubao, vLLM, or Ollama elsewhere",
-        SetupStep::Ask(Entry::Address),
+        SetupStep::Ask(InputKind::Address),
     ));
     offers.push(offer(
         if is_set { "Look on this machine" } else { "Look again" },
         "for Ollama, llama-server and LM Studio",
         SetupStep::Search,
     ));
-    let entry = surveys.first().map(|survey| Entry::Model(survey.server.clone()));
+    let entry = surveys.first().map(|survey| InputKind::Model(survey.server.clone()));
     Form { title: "Choose a model".into(), notes, offers, entry }
 }
 
-pub fn models(survey: Survey, to_keep: bool) -> Form {
+pub fn models(survey: ServerListing, to_keep: bool) -> Form {
     let server = survey.server.clone();
-    let entry =
-        if to_keep { Entry::Model(server.clone()) } else { Entry::ModelForNow(server.clone()) };
+    let entry = if to_keep {
+        InputKind::Model(server.clone())
+    } else {
+        InputKind::ModelForNow(server.clone())
+    };
     let mut offers = model_offers(&survey, &entry);
     offers.extend(
         (server.provider == Provider::Ollama && survey.models.is_ok())
@@ -171,30 +174,30 @@ pub fn models(survey: Survey, to_keep: bool) -> Form {
     }
 }
 
-pub fn question(entry: Entry) -> Form {
+pub fn question(entry: InputKind) -> Form {
     let (title, notes): (_, &[&str]) = match entry {
-        Entry::Pull(_) => (
+        InputKind::Pull(_) => (
             "Which model?",
             &[
                 "A name from ollama.com/library, such as qwen3:8b (5 GB) or qwen3:4b (2.5 GB).",
                 QUANTIZATIONS,
             ],
         ),
-        Entry::Import(_) => (
+        InputKind::Import(_) => (
             "From where?",
             &[
                 "A GGUF file, a folder of safetensors, the URL of a GGUF file, or a Hugging Face repository as OWNER/NAME or OWNER/NAME:Q4_K_M.",
                 "HF_ENDPOINT names a mirror.",
             ],
         ),
-        Entry::Address => (
+        InputKind::Address => (
             "Which address?",
             &[
                 "Such as https://api.deepseek.com/v1 or http://192.168.1.5:11434",
                 "Its key is read from API_KEY.",
             ],
         ),
-        Entry::Model(_) | Entry::ModelForNow(_) => ("Which model?", &[]),
+        InputKind::Model(_) | InputKind::ModelForNow(_) => ("Which model?", &[]),
     };
     Form {
         title: title.into(),

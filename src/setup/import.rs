@@ -8,7 +8,7 @@ use tokio::io::AsyncReadExt;
 
 use super::source::{Place, Source};
 use super::{Setup, download};
-use crate::bus::Gauge;
+use crate::bus::ProgressHandle;
 use crate::config::Server;
 
 #[derive(clap::Args, Default)]
@@ -79,12 +79,12 @@ impl Setup {
                         "{}.part",
                         &blake3::hash(url.as_str().as_bytes()).to_hex()[..16]
                     ));
-                    download::fetch(&url, &path, shown, &self.gauge).await?;
+                    download::fetch(&url, &path, shown, &self.progress).await?;
                     downloads.push(path.clone());
                     path
                 }
             };
-            let (sum, start) = sha256(&path, shown, &self.gauge)
+            let (sum, start) = sha256(&path, shown, &self.progress)
                 .await
                 .with_context(|| format!("cannot read {}", path.display()))?;
             let flaw = match file
@@ -104,7 +104,7 @@ impl Setup {
                     if is_remote { " The download is deleted." } else { "" }
                 );
             }
-            client.upload(&path, shown, &format!("sha256:{sum}"), &self.gauge).await?;
+            client.upload(&path, shown, &format!("sha256:{sum}"), &self.progress).await?;
             digests.insert(file.name, format!("sha256:{sum}").into());
         }
         let level = import
@@ -112,7 +112,7 @@ impl Setup {
             .as_deref()
             .or((!is_gguf).then_some("q8_0"))
             .filter(|level| !level.eq_ignore_ascii_case("f16"));
-        let created = client.create(digests.into(), level, &self.gauge).await;
+        let created = client.create(digests.into(), level, &self.progress).await;
         created.map_err(|error| {
             anyhow!(
                 "{}. Ollama converts only some kinds of model: a GGUF file is the surest.",
@@ -127,7 +127,11 @@ impl Setup {
 }
 
 /// The file's SHA-256 in hex, and its first four bytes.
-async fn sha256(path: &Path, name: &str, gauge: &Gauge) -> std::io::Result<(String, Vec<u8>)> {
+async fn sha256(
+    path: &Path,
+    name: &str,
+    progress: &ProgressHandle,
+) -> std::io::Result<(String, Vec<u8>)> {
     let mut file = tokio::fs::File::open(path).await?;
     let (mut sum, mut buffer, mut start) =
         (digest::Context::new(&digest::SHA256), vec![0; 1 << 20], Vec::new());
@@ -136,7 +140,7 @@ async fn sha256(path: &Path, name: &str, gauge: &Gauge) -> std::io::Result<(Stri
         start.extend(buffer[..count].iter().take(4 - start.len()));
         sum.update(&buffer[..count]);
         done += count as u64;
-        gauge.set(&doing, done, total);
+        progress.set(&doing, done, total);
     }
     Ok((sum.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect(), start))
 }

@@ -14,9 +14,9 @@ use futures_util::future::join_all;
 pub use forms::{NO_SERVER, fit, how_to_get_ollama};
 pub use import::Import;
 
-use crate::bus::{Entry, Gauge, Reply, SetupOutcome, SetupStep};
+use crate::bus::{InputKind, ProgressHandle, Reply, SetupOutcome, SetupStep};
 use crate::config::{Endpoint, OLLAMA_PORT, Provider, Server, Settings, save_model};
-use crate::model::{Backend, Client, Listed, Message, Request, Section, SectionKind};
+use crate::model::{Backend, Client, ListedModel, Message, Request, Section, SectionKind};
 use crate::{plain, process};
 
 /// The time limit for a local server that may not be there.
@@ -28,22 +28,22 @@ const USUAL_ADDRESSES: [&str; 2] = ["http://127.0.0.1:8080/v1", "http://127.0.0.
 /// Carries out the steps of the set-up.
 pub struct Setup {
     pub settings: Settings,
-    pub gauge: Gauge,
+    pub progress: ProgressHandle,
     /// Whether nothing is to be saved, pulled or imported.
     pub dry_run: bool,
 }
 
 /// A server, and what came of asking it for its models.
-pub struct Survey {
+pub struct ServerListing {
     pub server: Server,
     pub address: String,
     pub is_local: bool,
-    pub models: anyhow::Result<Vec<Listed>>,
+    pub models: anyhow::Result<Vec<ListedModel>>,
 }
 
 impl Setup {
     pub async fn take(&self, step: SetupStep) -> anyhow::Result<SetupOutcome> {
-        let outcome = self.gauge.cancelled.run_until_cancelled(self.advance(step)).await;
+        let outcome = self.progress.cancelled.run_until_cancelled(self.advance(step)).await;
         outcome.context("Stopped. A download goes on from here next time.")?
     }
 
@@ -66,26 +66,26 @@ impl Setup {
         Ok(SetupOutcome::Form(form))
     }
 
-    async fn given(&self, entry: Entry, text: &str) -> anyhow::Result<SetupOutcome> {
+    async fn given(&self, entry: InputKind, text: &str) -> anyhow::Result<SetupOutcome> {
         let (server, model) = match entry {
-            Entry::Address => {
+            InputKind::Address => {
                 return Ok(SetupOutcome::Form(forms::models(
                     self.survey_address(text).await?,
                     true,
                 )));
             }
-            Entry::ModelForNow(server) => {
+            InputKind::ModelForNow(server) => {
                 return Ok(SetupOutcome::Chosen(
                     server,
                     text.into(),
                     format!("{text} answers from here on. /setup keeps a choice."),
                 ));
             }
-            Entry::Model(server) => (server, text.into()),
-            Entry::Pull(server) => {
+            InputKind::Model(server) => (server, text.into()),
+            InputKind::Pull(server) => {
                 self.pull(&server, text).await.map(|()| (server, text.into()))?
             }
-            Entry::Import(server) => self
+            InputKind::Import(server) => self
                 .import(&server, &Import { source: text.into(), ..Import::default() })
                 .await
                 .map(|name| (server, name))?,
@@ -104,7 +104,7 @@ impl Setup {
 
     fn endpoint(&self, server: &Server, model: &str) -> anyhow::Result<Endpoint> {
         let mut settings = self.settings.clone();
-        settings.turn_to(server);
+        settings.switch_to(server);
         Ok(Endpoint { model: model.into(), ..settings.endpoint_of("any")? })
     }
 
@@ -115,11 +115,11 @@ impl Setup {
             endpoint.key = None;
             endpoint.key_command = None;
         }
-        Ok(Client::new(process::unlock(endpoint)?, &self.settings))
+        Ok(Client::new(process::resolve_key_blocking(endpoint)?, &self.settings))
     }
 
     /// Asks `server` for its chat models.
-    pub async fn survey(&self, server: Server, named: bool) -> anyhow::Result<Survey> {
+    pub async fn survey(&self, server: Server, named: bool) -> anyhow::Result<ServerListing> {
         let mut survey = self.survey_all(server, named).await?;
         if let Ok(models) = &mut survey.models {
             models.retain(|model| model.can_talk);
@@ -127,18 +127,18 @@ impl Setup {
         Ok(survey)
     }
 
-    async fn survey_all(&self, server: Server, named: bool) -> anyhow::Result<Survey> {
+    async fn survey_all(&self, server: Server, named: bool) -> anyhow::Result<ServerListing> {
         let client = self.client(&server, "NAME", named)?;
         let address = client.endpoint().base.origin().ascii_serialization();
         let is_local = client.endpoint().is_local();
-        self.gauge.set(&format!("Asking {address} for its models"), 0, 0);
+        self.progress.set(&format!("Asking {address} for its models"), 0, 0);
         let models = client.models(if named { TIMEOUT } else { SHORT_TIMEOUT }).await;
-        Ok(Survey { server, address, is_local, models: models.map_err(anyhow::Error::from) })
+        Ok(ServerListing { server, address, is_local, models: models.map_err(anyhow::Error::from) })
     }
 
     /// Asks a typed address for its models. An address does not always say which kind of server it
     /// is, so two may be tried.
-    async fn survey_address(&self, address: &str) -> anyhow::Result<Survey> {
+    async fn survey_address(&self, address: &str) -> anyhow::Result<ServerListing> {
         let first = self.survey(Server::at(address.into()), true).await?;
         if first.models.is_ok()
             || first.server.provider != Provider::Ollama
@@ -152,7 +152,7 @@ impl Setup {
     }
 
     /// The servers on this machine that answer. STEPGLASS_LOCAL_SERVERS lists other places to look.
-    pub async fn search(&self) -> Vec<Survey> {
+    pub async fn search(&self) -> Vec<ServerListing> {
         let servers = match std::env::var("STEPGLASS_LOCAL_SERVERS") {
             Ok(list) => Vec::from_iter(
                 list.split([',', ' '])
@@ -171,7 +171,7 @@ impl Setup {
     /// Sends one real request, and gives how long that took.
     pub async fn test(&self, server: &Server, model: &str) -> anyhow::Result<Duration> {
         ensure!(!model.is_empty(), "Give a model's name.");
-        self.gauge.set(
+        self.progress.set(
             &format!("Testing {model} with one request. Loading it may take a minute."),
             0,
             0,
@@ -201,7 +201,7 @@ impl Setup {
     }
 
     /// Checks that Ollama answers, and returns all its models.
-    async fn reach_ollama(&self, server: &Server) -> anyhow::Result<Vec<Listed>> {
+    async fn reach_ollama(&self, server: &Server) -> anyhow::Result<Vec<ListedModel>> {
         ensure!(!self.dry_run, "Nothing is downloaded in a dry run.");
         let survey = self.survey_all(server.clone(), true).await?;
         ensure!(survey.models.is_ok(), forms::finding(&survey));
@@ -210,7 +210,7 @@ impl Setup {
 
     pub async fn pull(&self, server: &Server, model: &str) -> anyhow::Result<()> {
         self.reach_ollama(server).await?;
-        self.client(server, model, true)?.pull(&self.gauge).await.map_err(|error| {
+        self.client(server, model, true)?.pull(&self.progress).await.map_err(|error| {
             let advice = match error.cause.contains("does not exist") {
                 true => "Check the name at ollama.com/library.",
                 false => "Try again, and it goes on from there. Where the registry is slow or blocked, import the model instead: stepglass setup import SOURCE",

@@ -116,7 +116,7 @@ impl Proposed {
     }
 
     pub fn is_let_through(&self) -> bool {
-        self.decision.iter().any(|decision| decision.verdict.lets_through())
+        self.decision.iter().any(|decision| decision.verdict.allows_effect())
     }
 
     /// The part of the proposed change that was written.

@@ -67,7 +67,7 @@ pub fn read_approval(workspace: &Workspace, given: &str) -> Option<Proposal> {
         Ok(inside) if is_secret(inside) || is_own_data() => "likely to hold secrets",
         Ok(_) => return None,
     };
-    Some(Proposal::Read { path: place.to_string_lossy().into(), is: is.into() })
+    Some(Proposal::Read { path: place.to_string_lossy().into(), reason: is.into() })
 }
 
 /// Refuses a change that would put a mask where a secret is, or was meant to be.

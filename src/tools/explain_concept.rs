@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::hits::{self, Excerpt, Report};
 use super::{Context, Outcome, Refusal, Tool};
-use crate::code::{self, Definition, Findings, Scope, Sort};
+use crate::code::{self, Definition, DefinitionKind, Findings, Scope};
 use crate::workspace::Workspace;
 use crate::{plain, syntax};
 
@@ -163,7 +163,7 @@ impl ExplainConcept {
                     !definition.owner.as_deref().is_some_and(is_named),
                     definition.is_local,
                     path.to_string_lossy().contains(".d."),
-                    definition.sort != Sort::Type,
+                    definition.sort != DefinitionKind::Type,
                     definition.lines.len() < 2,
                 );
                 let shown_path = path.strip_prefix(project).unwrap_or(&path);

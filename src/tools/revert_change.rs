@@ -14,7 +14,7 @@ pub struct RevertChange {
 impl Tool for RevertChange {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         let plan =
-            context.change_log.reversal(&context.session, self.step.filter(|&step| step > 0));
+            context.change_log.plan_revert(&context.session, self.step.filter(|&step| step > 0));
         let plan = plan.map_err(|error| Refusal(format!("{error:#}")))?;
         let step = plan.origin.step;
         if !plan.conflicts.is_empty() {

@@ -66,7 +66,7 @@ impl Withheld {
                 Event::Proposal { id, proposal: Proposal::Read { path, .. }, .. } => {
                     asked = Some((*id, Path::new(path)))
                 }
-                Event::Decision(decision) if decision.verdict.lets_through() => {
+                Event::Decision(decision) if decision.verdict.allows_effect() => {
                     let read = asked.take().filter(|(id, _)| *id == decision.id);
                     cleared.extend(read.map(|(_, path)| path.to_owned()));
                 }

@@ -11,7 +11,7 @@ use crate::plain;
 use crate::secrets::{Secret, Secrets};
 use crate::session::{Archive, Stamped};
 use crate::timeline::{Step, Timeline};
-use crate::undo::Moment;
+use crate::undo::RewindPoint;
 
 pub struct Trace {
     pub id: String,
@@ -98,8 +98,8 @@ impl Trace {
         self.timeline.next_step().events.iter().map(|&at| &self.events[at])
     }
 
-    pub fn end(&self) -> Moment {
-        Moment { at: self.events.last().map_or(0, |last| last.at), step: u32::MAX }
+    pub fn end(&self) -> RewindPoint {
+        RewindPoint { at: self.events.last().map_or(0, |last| last.at), step: u32::MAX }
     }
 }
 
@@ -113,8 +113,8 @@ impl<'a> StepRecord<'a> {
         self.step().number
     }
 
-    pub fn moment(self) -> Moment {
-        Moment { at: self.recording.events[self.step().request].at, step: self.number() }
+    pub fn moment(self) -> RewindPoint {
+        RewindPoint { at: self.recording.events[self.step().request].at, step: self.number() }
     }
 
     pub fn events(self) -> impl Iterator<Item = &'a Stamped> {

@@ -36,7 +36,7 @@ impl Rewinding<'_> {
         let moment = step.map_or(self.recording.end(), |step| step.moment());
         let ours = Vec::from_iter(forebears.chain([id.as_str()]));
         let mut plan = match self.wish.files {
-            true => self.change_log.rewinding(moment, &ours)?,
+            true => self.change_log.plan_rewind(moment, &ours)?,
             false => RestorePlan::nothing(Cause::Rewind),
         };
         plan.origin.task = self.fork().describe();
@@ -54,7 +54,7 @@ impl Rewinding<'_> {
     }
 
     /// Gives the new session's id, and says what was done.
-    pub fn carry_out(&self, plan: &RestorePlan) -> anyhow::Result<(String, String)> {
+    pub fn execute(&self, plan: &RestorePlan) -> anyhow::Result<(String, String)> {
         let step = self.wish.step.filter(|_| self.wish.conversation);
         let step = step.map(|step| self.recording.step(Some(step))).transpose()?;
         let kept = &step.map_or(&*self.recording.events, |step| step.past())[1..];

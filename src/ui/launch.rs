@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::bus::{Approve, Event, ModelInfo, Query, QueryResult};
-use crate::config::{Look, Template};
+use crate::config::{Appearance, Template};
 
 /// What the screen knows before the first event.
 #[derive(Default)]
@@ -11,7 +11,7 @@ pub struct Launch {
     pub project: String,
     pub is_tour: bool,
     pub plan: bool,
-    pub look: Look,
+    pub look: Appearance,
     pub model: Option<ModelInfo>,
     pub max_steps: u32,
     pub approve: Approve,

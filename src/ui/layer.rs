@@ -13,7 +13,7 @@ use super::panes::prompt::Typed;
 use super::text::{Motion, Scroll, Styled};
 use super::transcript::{Tone, Transcript};
 use crate::bus::{Command, Event, Query, QueryResult};
-use crate::config::Look;
+use crate::config::Appearance;
 
 /// Something that a handler wants done outside its own part of the screen.
 pub enum Effect {
@@ -62,7 +62,7 @@ pub enum Effect {
     ShowPast(Vec<Event>),
     /// Continues the session with this id.
     Resume(String),
-    SetLook(Look),
+    SetLook(Appearance),
 }
 
 impl Effect {

@@ -5,7 +5,7 @@ use ratatui::buffer::{Buffer, Cell};
 use ratatui::style::{Color, Modifier};
 
 use super::theme;
-use crate::config::{Depth, Look, Theme};
+use crate::config::{Appearance, ColorDepth, Theme};
 
 const PAPER: u32 = 0xfafafa;
 const INK: u32 = 0x383a42;
@@ -28,8 +28,8 @@ const COLOUR_BLIND: [(u32, u32); 10] = [
     (0xe06c75, 0xf0873c), (0x3d2024, 0x45290c), (0x74303a, 0x8a4b08), (0xff9e00, 0xf0e442), (0x61afef, 0xb4a7f5),
 ];
 
-pub fn apply(buffer: &mut Buffer, look: Look) {
-    if (look.theme, look.depth) == (Theme::Dark, Depth::Truecolor) {
+pub fn apply(buffer: &mut Buffer, look: Appearance) {
+    if (look.theme, look.depth) == (Theme::Dark, ColorDepth::Truecolor) {
         return;
     }
     // Neighbours are nearly always alike.
@@ -45,7 +45,7 @@ pub fn apply(buffer: &mut Buffer, look: Look) {
     }
 }
 
-fn converted(cell: &Cell, Look { theme, depth, .. }: Look) -> (Color, Color, Modifier) {
+fn converted(cell: &Cell, Appearance { theme, depth, .. }: Appearance) -> (Color, Color, Modifier) {
     let swapped = |colour, table: &[(u32, u32)]| {
         table.iter().find(|it| Color::from_u32(it.0) == colour).map(|it| Color::from_u32(it.1))
     };
@@ -54,7 +54,7 @@ fn converted(cell: &Cell, Look { theme, depth, .. }: Look) -> (Color, Color, Mod
             [cell.fg, cell.bg].map(|it| swapped(it, &COLOUR_BLIND).unwrap_or(it)).into()
         }
         // With 16 colours the terminal's own palette makes it light.
-        (Theme::Light, Depth::Truecolor | Depth::Indexed) => {
+        (Theme::Light, ColorDepth::Truecolor | ColorDepth::Indexed) => {
             let or = |colour, default| {
                 if colour == Color::Reset { Color::from_u32(default) } else { colour }
             };
@@ -77,11 +77,11 @@ fn converted(cell: &Cell, Look { theme, depth, .. }: Look) -> (Color, Color, Mod
         Modifier::empty()
     };
     match depth {
-        Depth::Truecolor => (fg, bg, Modifier::empty()),
-        Depth::Indexed => (indexed(fg, false), indexed(bg, true), Modifier::empty()),
+        ColorDepth::Truecolor => (fg, bg, Modifier::empty()),
+        ColorDepth::Indexed => (indexed(fg, false), indexed(bg, true), Modifier::empty()),
         // No background is quiet enough, so a changed line is written in its background's hue.
-        Depth::Basic if is_on(&[theme::SELECTED]) => (Color::Reset, Color::Reset, marks),
-        Depth::Basic
+        ColorDepth::Basic if is_on(&[theme::SELECTED]) => (Color::Reset, Color::Reset, marks),
+        ColorDepth::Basic
             if stands_out
                 || is_on(&[
                     theme::ADDED,
@@ -92,8 +92,8 @@ fn converted(cell: &Cell, Look { theme, depth, .. }: Look) -> (Color, Color, Mod
         {
             (basic(bg), Color::Reset, marks)
         }
-        Depth::Basic => (basic(fg), Color::Reset, marks),
-        Depth::None => (Color::Reset, Color::Reset, marks),
+        ColorDepth::Basic => (basic(fg), Color::Reset, marks),
+        ColorDepth::None => (Color::Reset, Color::Reset, marks),
     }
 }
 

@@ -19,7 +19,7 @@ use super::panes::Seen;
 use super::screen;
 use super::terminal::Terminal;
 use crate::bus::{FrontEnd, QueryResult};
-use crate::config::Look;
+use crate::config::Appearance;
 use crate::locale::tr;
 use crate::process;
 use crate::signal::{self, Termination};
@@ -221,7 +221,7 @@ impl Runner {
 }
 
 /// The arguments for another stepglass, which is to look as this one does.
-fn arguments(subcommand: &str, look: Look) -> Vec<String> {
+fn arguments(subcommand: &str, look: Appearance) -> Vec<String> {
     let values = [
         ("theme", look.theme.to_possible_value()),
         ("colors", look.depth.to_possible_value()),

@@ -13,7 +13,7 @@ use crate::bus::{
     Approve, Command, Control, DebuggerState, Page, ProtocolChoice, Query, RestoreKind, SetupStep,
     Switch,
 };
-use crate::config::{Look, Template};
+use crate::config::{Appearance, Template};
 use crate::plain;
 
 /// What a command does. After an error, what was typed stays in the prompt.
@@ -290,17 +290,17 @@ fn copy_answer(state: &State, _: &str) -> Outcome {
 fn theme(state: &State, name: &str) -> Outcome {
     let theme =
         named(name, &state.look.theme).ok_or("The themes are dark, light and colour-blind.")?;
-    Ok(vec![Effect::SetLook(Look { theme, ..state.look })])
+    Ok(vec![Effect::SetLook(Appearance { theme, ..state.look })])
 }
 
 fn language(state: &State, name: &str) -> Outcome {
     let language = named(name, &state.look.language).ok_or("The languages are en and zh-CN.")?;
-    Ok(vec![Effect::SetLook(Look { language, ..state.look })])
+    Ok(vec![Effect::SetLook(Appearance { language, ..state.look })])
 }
 
 fn mouse(state: &State, _: &str) -> Outcome {
     let mouse = !state.look.mouse;
     let notice =
         if mouse { "The mouse is on. Hold Shift to select text." } else { "The mouse is off." };
-    Ok(vec![Effect::SetLook(Look { mouse, ..state.look }), Effect::notice(notice)])
+    Ok(vec![Effect::SetLook(Appearance { mouse, ..state.look }), Effect::notice(notice)])
 }

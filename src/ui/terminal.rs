@@ -20,7 +20,7 @@ use ratatui::layout::{Position, Rect};
 use regex::bytes::{Captures, Regex};
 use rustix::process::{Signal, kill_current_process_group};
 
-use crate::config::{Depth, Notify};
+use crate::config::{ColorDepth, Notify};
 
 /// Buttons and the wheel. crossterm's own command also asks for every movement.
 const MOUSE: [&str; 2] = ["\x1b[?1000l\x1b[?1006l", "\x1b[?1000h\x1b[?1006h"];
@@ -69,10 +69,10 @@ impl Write for Output {
 }
 
 impl Terminal {
-    pub fn take(depth: Depth) -> io::Result<Self> {
+    pub fn take(depth: ColorDepth) -> io::Result<Self> {
         // NO_COLOR is seen to in the palette. crossterm's way with it resets bold and reverse too.
         crossterm::style::force_color_output(true);
-        let output = Output { bytes: Vec::new(), is_basic: depth == Depth::Basic };
+        let output = Output { bytes: Vec::new(), is_basic: depth == ColorDepth::Basic };
         let (backend, (shown, next)) = (CrosstermBackend::new(output), Default::default());
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {

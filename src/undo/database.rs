@@ -123,7 +123,8 @@ impl ChangeLog {
         let Some(root) = record.checkpoint.as_ref().and_then(|root| root.parse().ok()) else {
             return Covered::Yes(found.clone().filter(|_| *path == database.0));
         };
-        let path = record.subfolder.as_ref().map_or(path.clone(), |folder| path.seen_from(folder));
+        let path =
+            record.subfolder.as_ref().map_or(path.clone(), |folder| path.relative_to(folder));
         self.checkpoints.covered(root, &path)
     }
 }

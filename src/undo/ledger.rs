@@ -58,7 +58,7 @@ impl ChangeLog {
     /// The records to plan from. It first records what jobs have written, and fails if the latest record
     /// is damaged.
     pub(super) fn current_records(&self) -> anyhow::Result<Vec<Record>> {
-        self.settle_jobs().context("cannot record what a job has written")?;
+        self.record_job_changes().context("cannot record what a job has written")?;
         let path = self.ledger.path();
         let lines = read(path)?;
         ensure!(

@@ -36,7 +36,7 @@ pub use programs::Program;
 pub use project::{Home, ProjectId};
 pub use prune::Pruning;
 pub use record::{Cause, Origin};
-pub use rewind::Moment;
+pub use rewind::RewindPoint;
 pub use watch::Watch;
 
 use crate::git;
@@ -114,7 +114,7 @@ pub fn written_by(session: &str, data: &Path, home: &Home) -> Vec<FileChange> {
                 _ if record.cause.is_restore() && left_out.contains(&file.path) => {}
                 _ => {
                     if let Some(subfolder) = &home.subfolder {
-                        file.path = file.path.seen_from(subfolder);
+                        file.path = file.path.relative_to(subfolder);
                     }
                     files.push(file);
                 }
@@ -196,7 +196,7 @@ impl ChangeLog {
     /// `files` with their paths made relative to the current folder.
     fn relative(&self, mut files: Vec<FileChange>) -> Change {
         for file in &mut files {
-            file.path = file.path.seen_from(self.project.subfolder());
+            file.path = file.path.relative_to(self.project.subfolder());
         }
         Change { files }
     }

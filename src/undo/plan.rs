@@ -41,7 +41,7 @@ pub struct RestorePlan {
     /// The files that it leaves as they are on purpose, by reason.
     pub kept: Vec<(Reason, Vec<String>)>,
     /// The changes that no checkpoint covered.
-    pub beyond: Vec<String>,
+    pub uncovered_paths: Vec<String>,
     /// Further remarks for the user.
     pub notes: Vec<String>,
 }
@@ -91,7 +91,10 @@ impl RestorePlan {
             ("A program has this database open, so it is left alone".into(), &self.in_use),
         ];
         lists.extend(self.kept.iter().map(|(reason, paths)| (reason.describe(), paths)));
-        lists.push(("No checkpoint covers this, so it is not taken back".into(), &self.beyond));
+        lists.push((
+            "No checkpoint covers this, so it is not taken back".into(),
+            &self.uncovered_paths,
+        ));
         let filled = lists.into_iter().filter(|(_, paths)| !paths.is_empty());
         let listed =
             filled.map(|(words, paths)| format!("{words}: {}", plain::join_truncated(paths, 8)));
@@ -188,7 +191,7 @@ impl ChangeLog {
     }
 
     /// Plans to take back one step of `session`, or else its latest step that changed anything.
-    pub fn reversal(&self, session: &str, step: Option<u32>) -> anyhow::Result<RestorePlan> {
+    pub fn plan_revert(&self, session: &str, step: Option<u32>) -> anyhow::Result<RestorePlan> {
         let records = self.records()?;
         let is_ours = |record: &&Record| {
             record.origin.session == session
@@ -243,26 +246,26 @@ impl ChangeLog {
             conflicts: self.names(&reversal.conflicts),
             in_use: self.names(&reversal.in_use),
             kept,
-            beyond: self.uncovered(records),
+            uncovered_paths: self.uncovered(records),
             notes: Vec::from_iter(branches::history_note(records)),
         }
     }
 
     fn names(&self, paths: &[ProjectPath]) -> Vec<String> {
-        paths.iter().map(|path| path.seen_from(self.project.subfolder()).to_string()).collect()
+        paths.iter().map(|path| path.relative_to(self.project.subfolder()).to_string()).collect()
     }
 
     /// Describes the changes in `records` that no checkpoint covered, most important first.
     fn uncovered(&self, records: &[&Record]) -> Vec<String> {
         let mut all = Vec::from_iter(records.iter().flat_map(|record| record.uncovered()).cloned());
         for path in all.iter_mut().filter_map(Uncovered::path_mut) {
-            *path = path.seen_from(self.project.subfolder());
+            *path = path.relative_to(self.project.subfolder());
         }
         all.iter().sorted().dedup().map(Uncovered::describe).collect()
     }
 
     /// Writes `plan`, and says what that did.
-    pub fn carry_out(&self, plan: &RestorePlan) -> anyhow::Result<String> {
+    pub fn execute(&self, plan: &RestorePlan) -> anyhow::Result<String> {
         let mut record = Record::new(&plan.origin, plan.cause, &[]);
         record.forced = plan.forced;
         record.partial =

@@ -68,7 +68,7 @@ impl Pruning {
         (self.unused.len(), self.unused.iter().map(|(_, bytes)| bytes).sum())
     }
 
-    pub fn carry_out(self) -> anyhow::Result<()> {
+    pub fn execute(self) -> anyhow::Result<()> {
         self.store.remove(&self.unused).context("cannot prune the store")
     }
 }

@@ -8,19 +8,20 @@ use super::{Cause, ChangeLog, Origin, RestorePlan};
 
 /// The moment just before a step.
 #[derive(Clone, Copy)]
-pub struct Moment {
+pub struct RewindPoint {
     /// The time in milliseconds since 1970.
     pub at: i64,
     pub step: u32,
 }
 
 impl ChangeLog {
-    /// Plans a rewind of the files to the moment `to`. `ours` are the sessions that the user would
+    /// Plans a rewind of the files to the moment `point`. `ours` are the sessions that the user would
     /// expect to lose work from.
-    pub fn rewinding(&self, to: Moment, ours: &[&str]) -> anyhow::Result<RestorePlan> {
+    pub fn plan_rewind(&self, point: RewindPoint, ours: &[&str]) -> anyhow::Result<RestorePlan> {
         let records = self.current_records()?;
-        let first =
-            records.iter().position(|record| (record.at, record.origin.step) >= (to.at, to.step));
+        let first = records
+            .iter()
+            .position(|record| (record.at, record.origin.step) >= (point.at, point.step));
         let mut later = Vec::from_iter(&records[first.unwrap_or(records.len())..]);
         // What other sessions did on other branches is not in these files.
         if let Some(now) = self.git_state() {

@@ -81,7 +81,7 @@ impl Project {
     fn restore(&self, kind: RestoreKind) {
         let plan = self.log.plan(kind).unwrap();
         assert_eq!((plan.conflicts.len(), plan.kept.len()), (0, 0));
-        self.log.carry_out(&plan).unwrap();
+        self.log.execute(&plan).unwrap();
     }
 
     /// Every folder, and every file with its content.

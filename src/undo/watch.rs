@@ -28,7 +28,7 @@ impl Watch {
 
     /// Notes that the program is still running. Call it about once a second: after a crash it
     /// separates the program's work from the user's.
-    pub fn beat(&self) {
+    pub fn heartbeat(&self) {
         if let Some((_, pending)) = &self.window {
             pending.touch();
         }
@@ -111,7 +111,7 @@ impl ChangeLog {
     }
 
     /// Records what jobs have written so far.
-    pub fn settle_jobs(&self) -> io::Result<()> {
+    pub fn record_job_changes(&self) -> io::Result<()> {
         let mut programs = os::lock(&self.programs);
         if programs.background.is_some() {
             // A job that ends during the checkpoint may have written more than that has seen.

@@ -46,7 +46,7 @@ impl ProjectPath {
 
     /// Converts a path that is relative to the top to one that is relative to `subfolder`. It
     /// starts with `..` if it is outside that.
-    pub fn seen_from(&self, subfolder: &Self) -> Self {
+    pub fn relative_to(&self, subfolder: &Self) -> Self {
         let shared =
             self.names().zip(subfolder.names()).take_while(|(own, its)| own == its).count();
         joined(subfolder.names().skip(shared).map(|_| "..").chain(self.names().skip(shared)))
@@ -71,7 +71,7 @@ mod tests {
             ("api", "api", "."),
             ("api", "api/v1", ".."),
         ] {
-            assert_eq!(path(whole).seen_from(&path(subfolder)), path(seen));
+            assert_eq!(path(whole).relative_to(&path(subfolder)), path(seen));
             assert_eq!(path(seen).below(&path(subfolder)), path(whole));
         }
     }

@@ -39,7 +39,7 @@ impl Allowance {
 
 impl FileChange {
     /// For each hunk, a note on what is hard to see in it, such as a change of whitespace only.
-    pub fn natures(&self) -> Vec<Option<&'static str>> {
+    pub fn hunk_notes(&self) -> Vec<Option<&'static str>> {
         fn content(line: &[u8]) -> &[u8] {
             let last = line.iter().rposition(|byte| !b"\r\n".contains(byte));
             &line[..last.map_or(0, |last| last + 1)]
@@ -65,7 +65,7 @@ impl FileChange {
     }
 
     /// The unified diff, given how many lines each side has. No row points past them. A hunk of
-    /// which some lines are left out says so among the [`Self::natures`].
+    /// which some lines are left out says so among the [`Self::hunk_notes`].
     pub fn rows(&self, context: usize, old_lines: usize, new_lines: usize) -> Vec<DiffRow> {
         let same = |old: Range<usize>, new: usize| {
             let pairs = (old.start..old.end.min(old_lines)).zip(new..new_lines);

@@ -70,7 +70,7 @@ fn put_file(path: PathBuf, bytes: &[u8], check: Check, new: &mut Unflushed) -> i
 
 impl Blob {
     /// Makes the blob read its bytes from `store` when they are first needed, unless they are too many to show.
-    pub fn draw_on(&mut self, store: &Store) {
+    pub fn load_from(&mut self, store: &Store) {
         let store = store.clone();
         self.load_with(move |blob| store.fetch_small(blob));
     }

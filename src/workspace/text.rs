@@ -45,7 +45,7 @@ pub struct Text {
 
 impl Text {
     /// The limit on matches. [`Self::find`] stops at one more than this.
-    pub const MOST_PLACES: usize = 1_000_000;
+    pub const MAX_MATCHES: usize = 1_000_000;
 
     /// Decodes a file's bytes, or returns `None` for a binary file.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
@@ -169,7 +169,7 @@ impl Text {
         };
         let (plain, original) = self.without_returns();
         let finder = memmem::Finder::new(&wanted);
-        let starts: Vec<usize> = finder.find_iter(&plain).take(Self::MOST_PLACES + 1).collect();
+        let starts: Vec<usize> = finder.find_iter(&plain).take(Self::MAX_MATCHES + 1).collect();
         let overlaps = starts.first().is_some_and(|&first| {
             let next = plain.get(first + 1..).and_then(|rest| finder.find(rest));
             next.is_some_and(|gap| gap + 1 < wanted.len())

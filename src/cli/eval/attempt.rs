@@ -212,7 +212,7 @@ impl Setup<'_> {
         )
         .await;
         let exit = exit.context("cannot run the check")?;
-        let said = output.news(2000, None);
+        let said = output.take_unsent(2000, None);
         let said = KnownSecrets::all().masked(&said).into_owned();
         Ok((exit != Exit::Code(0)).then(|| {
             format!("check: {}\n{said}", exit.describe(limit).to_lowercase()).trim_end().into()

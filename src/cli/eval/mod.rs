@@ -171,7 +171,7 @@ impl Eval {
                 .map(|name| {
                     Ok((
                         name.trim().to_owned(),
-                        crate::process::unlock(settings.endpoint_of(name.trim())?)?,
+                        crate::process::resolve_key_blocking(settings.endpoint_of(name.trim())?)?,
                     ))
                 })
                 .collect::<anyhow::Result<_>>()?,

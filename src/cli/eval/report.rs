@@ -5,7 +5,7 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::attempt::{Attempt, Score};
-use crate::cli::print::marked_up;
+use crate::cli::print::escape_markup;
 use crate::locale::padded;
 use crate::plain;
 
@@ -162,11 +162,11 @@ impl<'a> Report<'a> {
         };
         let mut xml = format!(
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"{}\" {}>\n",
-            marked_up(self.suite),
+            escape_markup(self.suite),
             counts(&Vec::from_iter(self.attempts))
         );
         for row in &self.summary {
-            let class = marked_up(&format!("{} {}", row.model, row.protocol));
+            let class = escape_markup(&format!("{} {}", row.model, row.protocol));
             xml += &format!("  <testsuite name=\"{class}\" {}>\n", counts(&row.attempts));
             for attempt in &row.attempts {
                 let repeat = if attempt.trial.repeat > 1 {
@@ -176,19 +176,22 @@ impl<'a> Report<'a> {
                 };
                 xml += &format!(
                     "    <testcase classname=\"{class}\" name=\"{}{repeat}\" time=\"{:.3}\">\n",
-                    marked_up(&attempt.trial.task),
+                    escape_markup(&attempt.trial.task),
                     attempt.seconds
                 );
                 let tag = if attempt.result == Score::Error { "error" } else { "failure" };
                 if attempt.result != Score::Solved {
                     xml += &format!(
                         "      <{tag} message=\"{}\">{}</{tag}>\n",
-                        marked_up(&attempt.verdict()),
-                        marked_up(&attempt.cause)
+                        escape_markup(&attempt.verdict()),
+                        escape_markup(&attempt.cause)
                     );
                 }
                 xml.extend(attempt.session.iter().map(|id| {
-                    format!("      <system-out>stepglass trace {}</system-out>\n", marked_up(id))
+                    format!(
+                        "      <system-out>stepglass trace {}</system-out>\n",
+                        escape_markup(id)
+                    )
                 }));
                 xml += "    </testcase>\n";
             }

@@ -1,6 +1,6 @@
 //! A trace as one page. It has no script, and its policy lets it load nothing.
 
-use super::super::print::marked_up as escaped;
+use super::super::print::escape_markup as escaped;
 use super::Chapter;
 use crate::bus::{Bar, Block, Body};
 

@@ -130,7 +130,7 @@ impl<'a> Loose<'a> {
                 }
                 found => places.extend(found),
             }
-            if places.len() > Text::MOST_PLACES {
+            if places.len() > Text::MAX_MATCHES {
                 break;
             }
             // Once that is known, looking inside each match again would only take time.

@@ -51,7 +51,7 @@ pub fn edit(text: &Text, wanted: &EditRequest) -> Result<Edited, Miss> {
     let loose = LazyCell::new(|| Loose::of(text));
     for interpretation in interpretations::of(wanted.old, wanted.new) {
         let mut exact = text.find(&interpretation.old);
-        if exact.0.len() > Text::MOST_PLACES {
+        if exact.0.len() > Text::MAX_MATCHES {
             return Err(TOO_OFTEN);
         }
         exact.0.retain(|place| !interpretation.whole_lines || is_whole_lines(text, place));
@@ -120,7 +120,7 @@ fn chosen(
     (mut places, overlaps): (Vec<Range<usize>>, bool),
     wanted: &EditRequest,
 ) -> Result<Vec<Range<usize>>, Miss> {
-    if places.len() > Text::MOST_PLACES {
+    if places.len() > Text::MAX_MATCHES {
         return Err(TOO_OFTEN);
     }
     if let Some(within) = wanted.within.as_ref().filter(|_| places.len() > 1) {

@@ -238,8 +238,8 @@ impl Trace {
                 format!("{title}, {}", run.setting()),
                 Body::Code("sh", run.command.clone()),
             ),
-            Proposal::Read { path, is } => {
-                Block::text(title, format!("to read {path}, which is {is}"))
+            Proposal::Read { path, reason } => {
+                Block::text(title, format!("to read {path}, which is {reason}"))
             }
         }
     }

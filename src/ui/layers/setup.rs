@@ -7,7 +7,8 @@ use ratatui::text::Span;
 use unicode_width::UnicodeWidthStr;
 
 use crate::bus::{
-    Command, Entry, Form, Gauge, Offer, Query, QueryResult, SetupOutcome, SetupStep, Switch,
+    Command, Form, InputKind, Offer, ProgressHandle, Query, QueryResult, SetupOutcome, SetupStep,
+    Switch,
 };
 use crate::locale::padded;
 use crate::ui::keymap::KeyAction::{self, Back, Confirm, Quit};
@@ -39,7 +40,7 @@ pub struct Setup {
     /// The step to start next.
     next: Option<SetupStep>,
     /// The progress of the step that is running.
-    running: Option<Gauge>,
+    running: Option<ProgressHandle>,
     error: Option<String>,
 }
 
@@ -85,7 +86,7 @@ impl Setup {
 
     /// Returns whether a step was running.
     fn stop(&mut self) -> bool {
-        self.running.take().inspect(|gauge| gauge.cancelled.cancel()).is_some()
+        self.running.take().inspect(|progress| progress.cancelled.cancel()).is_some()
     }
 
     fn show(&mut self, form: Form) {
@@ -102,7 +103,7 @@ impl Setup {
     pub fn stray(&self) -> Option<String> {
         let text = self.field.text();
         let wants_name =
-            matches!(self.form.entry, None | Some(Entry::Model(_) | Entry::ModelForNow(_)));
+            matches!(self.form.entry, None | Some(InputKind::Model(_) | InputKind::ModelForNow(_)));
         let is_other = self.form.entry.is_none() && !text.is_empty()
             || text.trim().contains(' ')
             || is_command(&text);
@@ -124,7 +125,7 @@ impl Setup {
         let mut offers = Vec::from_iter(self.matching(&text).cloned());
         offers.sort_by_key(|offer| offer.label != text);
         let is_new = !text.is_empty() && offers.iter().all(|offer| offer.label != text);
-        let typed = |entry: &Entry| Offer {
+        let typed = |entry: &InputKind| Offer {
             label: text.clone(),
             is_model: true,
             detail: "as typed".into(),
@@ -148,7 +149,7 @@ impl Layer for Setup {
         );
         let (width, height) = panel.size();
         let mut rows = Vec::new();
-        if let Some((doing, bar)) = self.running.as_ref().map(Gauge::read) {
+        if let Some((doing, bar)) = self.running.as_ref().map(ProgressHandle::read) {
             canvas.seen.is_animated = true;
             rows.extend(
                 Styled::said(if doing.is_empty() { "Looking…" } else { &doing }, theme::ATTENTION)
@@ -242,15 +243,18 @@ impl Layer for Setup {
             return Some(Effect::Io(Io::Run("tour")));
         }
         self.error = None;
-        Some(Effect::Ask(Query::Setup(step, self.running.insert(Gauge::default()).clone())))
+        Some(Effect::Ask(Query::Setup(
+            step,
+            self.running.insert(ProgressHandle::default()).clone(),
+        )))
     }
 
     fn receive(&mut self, response: Response, _: Context) -> Vec<Effect> {
-        let Response::Query(Ok(QueryResult::Setup(gauge, outcome))) = response else {
+        let Response::Query(Ok(QueryResult::Setup(progress, outcome))) = response else {
             return Vec::new();
         };
         // The outcome of a step that the user has stopped does not count.
-        match self.running.take_if(|running| *running == gauge).map(|_| outcome) {
+        match self.running.take_if(|running| *running == progress).map(|_| outcome) {
             None => {}
             Some(Ok(SetupOutcome::Form(form))) => self.show(form),
             Some(Err(error)) => self.error = Some(format!("{error:#}")),

@@ -19,7 +19,7 @@ use super::panes::welcome::Welcome;
 use super::text::Scroll;
 use super::transcript::Activity;
 use crate::bus::Stop;
-use crate::config::Look;
+use crate::config::Appearance;
 use crate::locale;
 use agent::AgentState;
 use approvals::Approvals;
@@ -39,7 +39,7 @@ pub struct State {
     pub past: Option<SessionView>,
     pub welcome: Welcome,
     pub stop_pane: RefCell<StopPane>,
-    pub look: Look,
+    pub look: Appearance,
     pub has_editor: bool,
 }
 

@@ -8,7 +8,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use super::Row;
-use crate::bus::{Colour, Ink, InkedLine};
+use crate::bus::{Colour, StyledLine, TextStyle};
 use crate::plain;
 use crate::ui::theme;
 
@@ -56,8 +56,8 @@ impl Styled {
     }
 
     /// As a program coloured it.
-    pub fn inked(line: &InkedLine) -> Self {
-        let style = |ink: &Ink| Style {
+    pub fn inked(line: &StyledLine) -> Self {
+        let style = |ink: &TextStyle| Style {
             fg: ink.colour.map(|colour| match colour {
                 Colour::Indexed(index) => Color::Indexed(index),
                 Colour::Rgb(red, green, blue) => Color::Rgb(red, green, blue),

@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
-use crate::bus::{Detail, Hit, InkedLine, Kind, Observation};
+use crate::bus::{Detail, Hit, Kind, Observation, StyledLine};
 use crate::plain;
 use crate::ui::text::{Budget, Code, Lines, Styled};
 use crate::ui::theme;
@@ -45,7 +45,7 @@ impl Section {
     }
 
     /// The last lines of a running command, in its colours.
-    pub(super) fn of_output(output: &[InkedLine]) -> Self {
+    pub(super) fn of_output(output: &[StyledLine]) -> Self {
         let painted = Vec::from_iter(output.iter().map(Styled::inked));
         let text: String =
             painted.iter().map(|line| format!("{}\n", plain::clip(line.text(), 4000))).collect();

@@ -120,10 +120,10 @@ impl Sheet {
                     lines,
                 ));
             }
-            Proposal::Read { path, is } => self.rows.extend([
+            Proposal::Read { path, reason } => self.rows.extend([
                 SheetRow::Heading(path.clone()),
                 SheetRow::Warning(format!(
-                    "This is {is}. What is read goes to the model, and into the session's log."
+                    "This is {reason}. What is read goes to the model, and into the session's log."
                 )),
             ]),
         }
@@ -201,7 +201,7 @@ impl Sheet {
             }
             return open(self, 0, None);
         };
-        let natures = file.natures();
+        let hunk_notes = file.hunk_notes();
         let texts = [before.lines(), after.lines()];
         let rows = file.rows(view.context, texts[0].len(), texts[1].len());
         let mut lines = [BTreeMap::new(), BTreeMap::new()];
@@ -230,7 +230,9 @@ impl Sheet {
             let (mut removed, mut added) = (Vec::new(), Vec::new());
             for &row in run {
                 match row {
-                    DiffRow::Hunk(hunk) => open(self, hunk, natures.get(hunk).copied().flatten()),
+                    DiffRow::Hunk(hunk) => {
+                        open(self, hunk, hunk_notes.get(hunk).copied().flatten())
+                    }
                     DiffRow::Removed { old } => removed.push(old),
                     DiffRow::Added { new } => added.push(new),
                     DiffRow::Same { old, new } => {

@@ -61,7 +61,7 @@ impl Sources {
             .iter()
             .filter(|source| Path::new(&source.path).is_absolute() && source.is_lost(top));
         gone.map(move |source| Uncovered::Removed {
-            path: as_path(&source.path).seen_from(&as_path(&top.to_string_lossy())),
+            path: as_path(&source.path).relative_to(&as_path(&top.to_string_lossy())),
         })
     }
 
