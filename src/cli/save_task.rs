@@ -112,7 +112,9 @@ impl SaveTask {
         opened
             .and_then(|mut opened| opened.write_all(entry.as_bytes()))
             .with_context(|| failed(&file))?;
-        notes.iter().for_each(print::notice);
+        for notice in &notes {
+            print::notice(notice);
+        }
         let (file, folder) = (file.display(), folder.display());
         Ok(print::finish(format!(
             "Saved the task {name} in {file}, and its files in {folder}. Ignored files were left out.\nTo run it: stepglass eval {file} --only {name}\n"

@@ -1,7 +1,7 @@
 //! Sends requests and streams replies, the same way for every provider.
 
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use futures_util::future::{LocalBoxFuture, join_all};
 use reqwest::{Method, RequestBuilder, Response, header};

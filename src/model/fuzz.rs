@@ -1,7 +1,7 @@
 //! A fuzzer's way in to the reading of streams. It needs no network.
 
 use std::io::{self, Cursor};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::ValueEnum;
 use tokio_util::io::StreamReader;

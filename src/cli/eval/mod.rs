@@ -112,7 +112,9 @@ impl Eval {
             self.only.is_empty() || self.only.iter().any(|name| is_named(task, name))
         });
         let home = Project::open(&flags.options())?;
-        home.settings.notices.iter().for_each(print::notice);
+        for notice in &home.settings.notices {
+            print::notice(notice);
+        }
         let variants = self.variants(&home)?;
         let total = variants.len() * suite.tasks.len() * usize::from(self.repeats.get());
         if flags.dry_run {
