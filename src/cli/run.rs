@@ -8,7 +8,7 @@ use clap::Args;
 use super::narrate::{Detail, narrate};
 use super::{Flags, NOT_FINISHED, piped, print};
 use crate::agent::AgentConfig;
-use crate::bus::{Command, Ending, Event, FrontEnd};
+use crate::bus::{Command, Ending, Event};
 use crate::config::Template;
 use crate::host;
 use crate::model::Client;
@@ -87,49 +87,22 @@ impl Run {
 pub fn run_headless(
     config: AgentConfig,
     command: Command,
-    report: impl FnMut(&Event) -> io::Result<()>,
+    mut report: impl FnMut(&Event) -> io::Result<()>,
 ) -> anyhow::Result<u8> {
     let runtime = host::runtime()?;
-    let termination = runtime.block_on(async { Termination::listen() })?;
-    let _warm_up = host::WarmUp::start(&config);
-    let (mut front_end, agent) = host::start_agent(config)?;
-    front_end.commands.send(command);
-    let status = runtime.block_on(until_the_end(front_end, termination, report));
-    let _ = agent.join();
-    Ok(status)
-}
-
-async fn until_the_end(
-    mut bus: FrontEnd,
-    mut termination: Termination,
-    mut report: impl FnMut(&Event) -> io::Result<()>,
-) -> u8 {
-    let mut cut_short = None;
-    loop {
-        let event = tokio::select! {
-            event = bus.events.recv() => event,
-            status = termination.status() => {
-                cut_short = Some(status);
-                bus.commands.send(Command::Cancel);
-                continue;
-            }
-        };
-        let event = match event {
-            None => return NOT_FINISHED,
-            Some(Event::Live(_)) => continue,
-            Some(event) => event,
-        };
-        if let Err(error) = report(&event)
-            && cut_short.is_none()
-        {
-            cut_short = Some(print::status(Err(error)).max(NOT_FINISHED));
-            bus.commands.send(Command::Cancel);
+    let mut termination = runtime.block_on(async { Termination::listen() })?;
+    let mut run = host::HeadlessRun::start(config, command, None)?;
+    let (mut status, mut print_status) = (NOT_FINISHED, None);
+    while let Some(event) = runtime.block_on(run.next_event(&mut termination)) {
+        if let (Err(error), None) = (report(&event), print_status) {
+            print_status = Some(print::status(Err(error)).max(NOT_FINISHED));
+            run.cancel();
         }
-        if let Event::End { ending, message, .. } = event {
-            if !message.is_empty() {
-                print::notice(message);
-            }
-            return cut_short.unwrap_or(if ending == Ending::Answered { 0 } else { NOT_FINISHED });
+        match event {
+            Event::End { ending: Ending::Answered, .. } => status = 0,
+            Event::End { message, .. } if !message.is_empty() => print::notice(message),
+            _ => {}
         }
     }
+    Ok(run.finish().or(print_status).unwrap_or(status))
 }

@@ -100,3 +100,16 @@ pub async fn compact_now(io: &mut AgentIo, model: &ModelSession) -> Result<(), A
     let through = latest.ok_or(Abort::Failed("There is no step to summarise.".into()))?;
     summarise(io, model, through, model.window().unwrap_or(ASSUMED_WINDOW), Need::Asked).await
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_latest_step_stays_whole_and_so_do_those_before_it_that_fit() {
+        assert_eq!(last_old_step(&[(1, 40), (2, 40), (3, 40)], 100), Some(1));
+        assert_eq!(last_old_step(&[(1, 1), (2, 1), (3, 500)], 100), Some(2));
+        assert_eq!(last_old_step(&[(1, 500)], 100), None);
+        assert_eq!(last_old_step(&[(1, 50), (2, 50)], 100), None);
+    }
+}

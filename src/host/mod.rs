@@ -1,5 +1,6 @@
 //! Opens a project, and starts agents on it. Every front end goes through here.
 
+mod headless;
 mod queries;
 mod scratch;
 #[cfg(test)]
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
+pub use headless::HeadlessRun;
 pub use queries::{QueryService, store_size};
 pub use scratch::{NO_SCRATCH, Scratch};
 pub use thread::{WarmUp, runtime, start_agent};

@@ -88,3 +88,24 @@ impl Backoff {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pauses_double_until_the_retries_are_used_up_and_a_very_long_one_is_not_made() {
+        let mut backoff = Backoff {
+            most_retries: 3,
+            start_timeout: Duration::ZERO,
+            loading_timeout: Duration::ZERO,
+            retries: 0,
+            deadlines: Vec::new(),
+        };
+        assert!(backoff.next(Remedy::Retry(Some(2 * LONGEST_ASKED))).is_none());
+        assert!(backoff.next(Remedy::AwaitStart).is_none());
+        let pauses =
+            std::iter::from_fn(|| Some(backoff.next(Remedy::Retry(None))?.pause.as_millis()));
+        assert_eq!(Vec::from_iter(pauses), [500, 1000, 2000]);
+    }
+}

@@ -10,8 +10,7 @@ use super::suite::Task;
 use crate::bus::{Approve, Command, Ending, Event, Finish, Home};
 use crate::cli::Flags;
 use crate::config::{Endpoint, KnownSecrets, ProtocolChoice};
-use crate::host::Scratch;
-use crate::host::{self, Project};
+use crate::host::{HeadlessRun, Project, Scratch};
 use crate::model::Client;
 use crate::plain;
 use crate::process::{self, Exit, Invocation, Output};
@@ -125,27 +124,12 @@ impl Setup<'_> {
         };
         let mut config = project.agent_config_with(&self.flags.options(), false, log, Vec::new());
         config.backend = Some(Box::new(Client::new(self.endpoint.clone(), &config.settings)));
-        let _warm_up = host::WarmUp::start(&config);
-        let (mut bus, agent) = host::start_agent(config)?;
-        bus.commands.send(Command::Prompt(self.task.prompt.clone()));
-        let began = Instant::now();
-        let (mut answer, mut cut_short, mut is_late, mut server_failed, mut changed) =
-            (String::new(), None, false, false, None);
+        let (began, prompt) = (Instant::now(), Command::Prompt(self.task.prompt.clone()));
+        let mut run = HeadlessRun::start(config, prompt, Some((began + self.limit).into()))?;
+        let (mut answer, mut server_failed, mut changed) = (String::new(), false, None);
         let mut timeline = Timeline::default();
         loop {
-            let event = tokio::select! {
-                event = bus.events.recv() => event.context("the agent has stopped")?,
-                status = termination.status() => {
-                    bus.commands.send(Command::Cancel);
-                    cut_short = Some(status);
-                    continue;
-                }
-                () = tokio::time::sleep_until((began + self.limit).into()), if !is_late => {
-                    bus.commands.send(Command::Cancel);
-                    is_late = true;
-                    continue;
-                }
-            };
+            let event = run.next_event(termination).await.context("the agent has stopped")?;
             timeline.apply(&event, 0);
             match event {
                 Event::Request { step, .. } => progress(step),
@@ -175,9 +159,7 @@ impl Setup<'_> {
             }
         }
         attempt.seconds = began.elapsed().as_millis() as f64 / 1000.0;
-        drop(bus);
-        let _ = agent.join();
-        Ok(cut_short.map_or(Ok((attempt, answer)), Err))
+        Ok(run.finish().map_or(Ok((attempt, answer)), Err))
     }
 
     /// How it failed, if it did. The files are judged however the turn ended.

@@ -17,8 +17,7 @@ pub use suite::{Suite, suite_file};
 
 use super::{Flags, NOT_FINISHED, print};
 use crate::config::{Endpoint, LONGEST_WAIT_SECONDS, ProtocolChoice};
-use crate::host::Scratch;
-use crate::host::{self, Project};
+use crate::host::{self, Project, Scratch};
 use crate::plain;
 use crate::signal::Termination;
 use attempt::{Attempt, Score, Setup, Trial};

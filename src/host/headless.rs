@@ -1,0 +1,64 @@
+//! One command for an agent with nobody at the keyboard.
+
+use std::thread::JoinHandle;
+
+use tokio::time::{Instant, sleep_until};
+
+use super::thread::{WarmUp, start_agent};
+use crate::agent::AgentConfig;
+use crate::bus::{Command, Event, FrontEnd};
+use crate::signal::Termination;
+
+pub struct HeadlessRun {
+    bus: FrontEnd,
+    agent: JoinHandle<Vec<String>>,
+    /// When the turn is cancelled, if it has not ended by then.
+    deadline: Option<Instant>,
+    /// The exit status for the signal that has cancelled the turn.
+    signal_status: Option<u8>,
+    has_ended: bool,
+    _warm_up: WarmUp,
+}
+
+impl HeadlessRun {
+    pub fn start(
+        config: AgentConfig,
+        command: Command,
+        deadline: Option<Instant>,
+    ) -> anyhow::Result<Self> {
+        let warm_up = WarmUp::start(&config);
+        let (mut bus, agent) = start_agent(config)?;
+        bus.commands.send(command);
+        Ok(Self { bus, agent, deadline, signal_status: None, has_ended: false, _warm_up: warm_up })
+    }
+
+    /// The next event that is logged, up to and including the turn's end. A signal cancels the turn.
+    pub async fn next_event(&mut self, termination: &mut Termination) -> Option<Event> {
+        while !self.has_ended {
+            tokio::select! {
+                event = self.bus.events.recv() => match event? {
+                    Event::Live(_) => continue,
+                    event => {
+                        self.has_ended = matches!(event, Event::End { .. });
+                        return Some(event);
+                    }
+                },
+                status = termination.status() => self.signal_status = Some(status),
+                Some(()) = async { sleep_until(self.deadline?).await; Some(()) } => self.deadline = None,
+            }
+            self.cancel();
+        }
+        None
+    }
+
+    pub fn cancel(&mut self) {
+        self.bus.commands.send(Command::Cancel);
+    }
+
+    /// Waits for the agent to exit. Gives the exit status for a signal, if one has cancelled the turn.
+    pub fn finish(self) -> Option<u8> {
+        drop(self.bus);
+        let _ = self.agent.join();
+        self.signal_status
+    }
+}
