@@ -8,7 +8,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::keymap::KeyAction;
 
-/// Halfway between slow typing, a letter every 200 ms, and quick decisions, three a second.
+/// The pause that ends a burst. It is halfway between slow typing, a letter every 200 ms, and quick decisions, three a second.
 pub const PAUSE: Duration = Duration::from_millis(267);
 /// A long paste arrives in pieces, at most this far apart.
 const PASTE_GAP: Duration = Duration::from_millis(50);
@@ -26,7 +26,7 @@ pub enum Role {
     Command(char, KeyAction),
     /// Backspace or Delete.
     Erase,
-    /// `resumes` is whether it lets the agent go on.
+    /// The Enter key. `resumes` is whether it lets the agent go on.
     Enter {
         resumes: bool,
     },

@@ -62,7 +62,11 @@ fn edit_observation(state: &State) -> Vec<Effect> {
     if items.len() == 1 {
         return items.remove(0).1;
     }
-    vec![Effect::open(Menu::new("Edit which?", "The model has not had any of these yet.", items))]
+    vec![Effect::open(Menu::new(
+        "Edit which?",
+        "None of these observations has been sent to the model yet.",
+        items,
+    ))]
 }
 
 /// Opens the inspector at the step with this number, or else at the current one.

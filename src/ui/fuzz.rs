@@ -20,7 +20,7 @@ pub fn markdown(bytes: &[u8]) {
         [settled, stream.rest()].concat()
     };
     let whole = pieces(&mut [&*text].into_iter());
-    assert_eq!(whole, pieces(&mut text.split_inclusive(|it| u32::from(it) % 4 == 0)));
+    assert_eq!(whole, pieces(&mut text.split_inclusive(|character| u32::from(character) % 4 == 0)));
 
     let width = 20 + bytes.len() % 60;
     for piece in whole {
@@ -28,7 +28,7 @@ pub fn markdown(bytes: &[u8]) {
         for row in prose(&source, indent, width) {
             let shown = row.to_string();
             assert!(
-                !shown.contains(|it| plain::is_hidden(it) || it == '\n'),
+                !shown.contains(|character| plain::is_hidden(character) || character == '\n'),
                 "{shown:?} is unsafe"
             );
             assert!(row.width() <= width, "{shown:?} is wider than {width}");

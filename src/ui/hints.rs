@@ -83,7 +83,9 @@ pub fn of_prompt(app: &App, width: usize) -> Styled {
         }
         Activity::Paused(_) if is_typing => hints(&[KeyAction::Send], keys),
         _ if focus == Some(Focus::Stop) => Styled::default(),
-        _ if is_typing && prompt.is_command() => attention("This runs in your shell, unasked"),
+        _ if is_typing && prompt.is_command() => {
+            attention("This runs in your shell without approval")
+        }
         _ if !state.composer.queued().is_empty() => {
             let queued = plain::one_line(&state.composer.queued().join(" · "), 300);
             attention("Next: ").and(&queued, theme::TEXT)

@@ -11,13 +11,13 @@ use tokio::sync::Mutex;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 const LARGEST_BATCH: usize = 4096;
-/// Given no time at all, crossterm would not even look at what it has read already.
+/// The shortest wait for input. Given no time at all, crossterm would not even look at what it has read already.
 const POLL: Duration = Duration::from_micros(20);
 /// Long enough that crossterm has nothing left when it ends. crossterm sleeps for the whole
 /// milliseconds and spins for what remains, so this is just over a whole number of them.
 const LINGER: Duration = Duration::from_micros(10_200);
 
-/// All that was read at once.
+/// The input that was read from the terminal in one go.
 pub struct Batch {
     pub inputs: Vec<Input>,
     pub at: Instant,
@@ -37,7 +37,7 @@ impl Inputs {
         Ok(Self { reading, batches })
     }
 
-    /// `None` once the terminal has closed.
+    /// Waits for the next batch. Returns `None` once the terminal has closed.
     pub async fn next(&mut self) -> Option<Batch> {
         self.batches.recv().await
     }
@@ -57,7 +57,7 @@ impl Inputs {
     }
 }
 
-/// Ends when the terminal or the screen does. crossterm's own wait would spin on a closed terminal.
+/// Reads input until the terminal or the screen closes. crossterm's own wait would spin on a closed terminal.
 fn read(reading: &Mutex<()>, batches: &UnboundedSender<Batch>) -> Option<()> {
     let mut may_have_more = false;
     loop {

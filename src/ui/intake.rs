@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::bus::{Delta, Event};
 
 pub const FRAME: Duration = Duration::from_millis(12);
-/// While nothing comes but tokens. The end of a reply does not wait for this.
+/// The time between frames while only tokens arrive. The end of a reply does not wait for this.
 const STREAMING_FRAME: Duration = Duration::from_millis(60);
 
 pub struct Intake {
@@ -35,13 +35,13 @@ impl Intake {
         !self.is_urgent
     }
 
-    /// When to release. `None` if nothing is held.
+    /// When the held events are to be released, or `None` if nothing is held.
     pub fn due(&self) -> Option<Instant> {
         let due = if self.is_urgent { self.next_urgent } else { self.next_tokens };
         (!self.held.is_empty()).then_some(due)
     }
 
-    /// All that is held, in order.
+    /// Takes all held events, in order.
     pub fn release(&mut self, now: Instant) -> Vec<Event> {
         if std::mem::take(&mut self.is_urgent) {
             self.next_urgent = now + FRAME;

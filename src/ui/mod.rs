@@ -21,6 +21,7 @@ mod run;
 mod screen;
 mod slash;
 mod state;
+mod status_bar;
 mod terminal;
 #[cfg(test)]
 mod tests;

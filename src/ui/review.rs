@@ -15,7 +15,7 @@ pub enum Subject {
 
 pub struct Review {
     pub subject: Subject,
-    /// With the user's edits and splits.
+    /// The proposal, with the user's edits and splits.
     pub proposal: Proposal,
     pub parts: Vec<Slot>,
     pub current: usize,
@@ -61,7 +61,7 @@ impl Review {
         Self { guarded, ..Self::new(Subject::Proposal(id), proposal) }
     }
 
-    /// What can be taken back is shown the way it was done, as in any other review.
+    /// Creates the review of a plan. Changes that can be reverted are shown as they were made.
     pub fn of_plan(plan: RestorePlan, rewind: Option<Rewind>) -> Self {
         let shown = if plan.cause == Cause::TakeBack {
             plan.change.reversed()
@@ -117,7 +117,7 @@ impl Review {
         }
     }
 
-    /// An undo or the like, which is taken or left whole.
+    /// Whether this is an undo or the like, which is applied whole or not at all.
     pub fn is_whole(&self) -> bool {
         self.plan().is_some_and(|plan| plan.cause != Cause::TakeBack)
     }
@@ -138,7 +138,8 @@ impl Review {
     }
 
     pub fn has_several_files(&self) -> bool {
-        self.parts.first().map(|it| it.part.file) != self.parts.last().map(|it| it.part.file)
+        self.parts.first().map(|slot| slot.part.file)
+            != self.parts.last().map(|slot| slot.part.file)
     }
 
     /// Decides the current part, and moves on to the next that is undecided.
@@ -153,17 +154,16 @@ impl Review {
     }
 
     pub fn decide_rest(&mut self, choice: &Choice) {
-        self.parts
-            .iter_mut()
-            .filter(|slot| slot.choice.is_none())
-            .for_each(|slot| slot.set(choice.clone()));
+        for slot in self.parts.iter_mut().filter(|slot| slot.choice.is_none()) {
+            slot.set(choice.clone());
+        }
     }
 
     pub fn move_by(&mut self, by: isize) {
         self.current = self.current.saturating_add_signed(by).min(self.parts.len() - 1);
     }
 
-    /// To the first part of the next file, or of the one before.
+    /// Moves to the first part of the next file, or of the previous one.
     pub fn move_by_file(&mut self, by: isize) {
         let first_of = |file| self.parts.partition_point(|slot| slot.part.file < file);
         self.current = match by {
@@ -174,7 +174,7 @@ impl Review {
         };
     }
 
-    /// False if the current hunk is one run of lines already.
+    /// Splits the current hunk. Returns false if it is a single run of lines already.
     pub fn split(&mut self) -> bool {
         let Part { file, hunk } = self.part();
         let Proposal::Change(change) = &mut self.proposal else {
@@ -185,7 +185,9 @@ impl Review {
         };
         let piece = Slot { choice: None, ..self.parts[self.current].clone() };
         self.parts.splice(self.current..=self.current, vec![piece; count]);
-        self.parts.iter_mut().zip(change.parts()).for_each(|(slot, part)| slot.part = part);
+        for (slot, part) in self.parts.iter_mut().zip(change.parts()) {
+            slot.part = part;
+        }
         self.revision += 1;
         true
     }
@@ -229,7 +231,7 @@ impl Review {
         Ok(())
     }
 
-    /// `None` while a part is undecided.
+    /// The choice for each part, or `None` while one is undecided.
     pub fn choices(&self) -> Option<Vec<Choice>> {
         self.parts.iter().map(|slot| slot.choice.clone()).collect()
     }

@@ -238,7 +238,9 @@ async fn copy(terminal: &mut Terminal, name: &str, text: &str) -> std::io::Resul
     let is_sent = terminal.copy(text)?;
     Ok(match process::copy(text).await {
         Some(tool) => format!("Copied {name}, with {tool}."),
-        None if is_sent => format!("Asked the terminal to copy {name}; some refuse that."),
+        None if is_sent => {
+            format!("Asked the terminal to copy {name}; not every terminal allows that.")
+        }
         None => "Not copied: too long for a terminal, and there is no clipboard tool.".into(),
     })
 }

@@ -9,14 +9,12 @@ use super::hints::{self, fitting};
 use super::keymap::{CompletionAction, KeyAction, Pane};
 use super::layer::{Layer, Placement, Scene};
 use super::layers::search::Search;
-use super::panes::status::Status;
-use super::panes::{Canvas, Panel, Seen, draw_rows};
+use super::panes::{Canvas, Panel, Seen, draw_rows, split_bottom, split_left};
+use super::state::Focus;
 use super::state::composer::completer;
-use super::state::{Focus, State};
-use super::text::{Budget, Row, Styled, Window, Wrap};
+use super::text::{Budget, Row, Styled, Wrap};
 use super::transcript::{Activity, Kind};
-use super::{palette, theme};
-use crate::bus::Approve;
+use super::{palette, status_bar, theme};
 use crate::locale::tr;
 use crate::plain;
 
@@ -24,8 +22,8 @@ use crate::plain;
 const SIDE_BY_SIDE: (u16, u16) = (100, 20);
 /// Below this a proposal could not be read, so nothing is drawn but a request for room.
 const SMALLEST: (u16, u16) = (24, 9);
-/// Below this width the status bar has no room for the mode, and the prompt's border shows it.
-const MODE_IN_STATUS: u16 = 120;
+/// The percentage of the width that a layer in the chat's place takes.
+const WIDE_CHAT: u32 = 70;
 const PROMPT_ROWS: u16 = 8;
 
 /// Draws a frame, and returns what it showed.
@@ -63,7 +61,7 @@ fn frame(canvas: &mut Canvas, area: Rect, app: &App) -> Option<Position> {
     if let Some(top) = app.layers().top() {
         let area = match is_chat_wide {
             true if is_tabbed => split_bottom(body, body.height - 1).1,
-            true => chat_column(body, true),
+            true => split_left(body, WIDE_CHAT).0,
             false => body,
         };
         caret = layer(canvas, area, top, app);
@@ -74,26 +72,9 @@ fn frame(canvas: &mut Canvas, area: Rect, app: &App) -> Option<Position> {
     canvas.seen.is_unfinished = is_seeking;
     match app.search() {
         Some(search) => return search_line(canvas, body, bottom, search, app),
-        None => status(canvas, bottom, app),
+        None => status_bar::draw(canvas.buffer, bottom, app.state(), app.bindings()),
     }
     caret
-}
-
-fn status(canvas: &mut Canvas, area: Rect, app: &App) {
-    let state = app.state();
-    let help_key = app.bindings().hint(KeyAction::Help).map(|(key, _)| key).unwrap_or_default();
-    let bar = Status {
-        transcript: &state.shown().transcript,
-        activity: state.activity(),
-        is_working: state.past.is_none() && state.is_working(),
-        jobs: &state.jobs,
-        debugger: &state.agent.debugger,
-        is_past: state.past.is_some(),
-        in_review: state.approvals.current().is_some(),
-        mode: (area.width >= MODE_IN_STATUS).then(|| mode(state)),
-        help_key: &help_key,
-    };
-    bar.draw(canvas.buffer, area);
 }
 
 /// Draws the search in `line`, and highlights its matches in the part of `body` that is searched.
@@ -156,14 +137,9 @@ fn completion(canvas: &mut Canvas, area: Rect, app: &App) {
     }
 }
 
-fn chat_column(area: Rect, is_wide: bool) -> Rect {
-    Rect { width: (u32::from(area.width) * if is_wide { 70 } else { 43 } / 100) as u16, ..area }
-}
-
 fn columns(canvas: &mut Canvas, area: Rect, is_chat_wide: bool, app: &App) -> Option<Position> {
     let state = app.state();
-    let left = chat_column(area, is_chat_wide);
-    let right = Rect { x: left.right(), width: area.width - left.width, ..area };
+    let (left, right) = split_left(area, if is_chat_wide { WIDE_CHAT } else { 43 });
     let shows_review = state.approvals.current().is_some() && state.past.is_none();
     let share = match state.stop() {
         _ if shows_review || state.shown().transcript.preview.is_some() => 70,
@@ -249,17 +225,6 @@ fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &App) -> Option<Posit
     None
 }
 
-fn mode(state: &State) -> Styled {
-    match state.agent.approve() {
-        _ if state.agent.plan_mode() => {
-            Styled::said("plan mode (reads only)", theme::ACCENT.patch(theme::STRONG))
-        }
-        _ if state.approvals.is_dry_run() => Styled::said("dry run", theme::ATTENTION),
-        Approve::None => Styled::said("approve: none (asks)", theme::DIM),
-        mode => Styled::said(&format!("approve: {} (unasked)", mode.name()), theme::ATTENTION),
-    }
-}
-
 /// Draws the prompt at the bottom of `area`. Returns the rest of `area`, and the caret.
 fn prompt(canvas: &mut Canvas, area: Rect, app: &App) -> (Rect, Option<Position>) {
     let state = app.state();
@@ -269,11 +234,7 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &App) -> (Rect, Option<Position>
         let id = past.transcript.id.as_deref().unwrap_or("");
         let panel = Panel::new(place, false);
         let line = Styled::said(&format!("Past session {id}, read only"), theme::HEADING);
-        panel.draw(
-            canvas.buffer,
-            &title,
-            &Window { rows: vec![line.row(panel.size().0)], ..Window::default() },
-        );
+        panel.draw_all(canvas.buffer, &title, vec![line.row(panel.size().0)]);
         return (rest, None);
     }
     let layout =
@@ -282,14 +243,8 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &App) -> (Rect, Option<Position>
     let panel = Panel::new(place, app.focus() == Some(Focus::Prompt));
     canvas.seen.areas.push((Pane::Chat, place));
     let caret = layout.draw(canvas, &panel, &title, "> ");
-    if canvas.buffer.area.width < MODE_IN_STATUS {
-        panel.footnote(canvas.buffer, &mode(state), 0);
+    if canvas.buffer.area.width < status_bar::WIDTH_FOR_MODE {
+        panel.footnote(canvas.buffer, &status_bar::mode(state), 0);
     }
     (rest, Some(caret))
-}
-
-fn split_bottom(area: Rect, height: u16) -> (Rect, Rect) {
-    let height = height.min(area.height);
-    let top = Rect { height: area.height - height, ..area };
-    (top, Rect { y: top.bottom(), height, ..area })
 }

@@ -61,39 +61,39 @@ impl Slash {
 
 #[rustfmt::skip]
 static COMMANDS: &[Slash] = &[
-    keyed(&["/help", "/keys"], "the keys that work just now", KeyAction::Help),
-    slash(&["/model", "/models", "/protocol"], "[NAME]", "turn to another model or protocol", switch_model),
-    slash(&["/plan"], "[TASK]", "let the model only read, or write again", plan_mode),
-    slash(&["/new", "/clear"], "", "begin a new session", |state, _| when_idle(state, Effect::Send(Command::Open(None)))),
-    slash(&["/diff"], "[session]", "review what the turn changed, and take some back", diff),
-    slash(&["/undo"], "[--force]", "preview, then take back a turn", |state, flag| restore(state, if is_forced(flag)? { RestoreKind::ForcedUndo } else { RestoreKind::Undo })),
+    keyed(&["/help", "/keys"], "show the keys that are active", KeyAction::Help),
+    slash(&["/model", "/models", "/protocol"], "[NAME]", "switch the model or protocol", switch_model),
+    slash(&["/plan"], "[TASK]", "turn plan mode (read only) on or off", plan_mode),
+    slash(&["/new", "/clear"], "", "start a new session", |state, _| when_idle(state, Effect::Send(Command::Open(None)))),
+    slash(&["/diff"], "[session]", "review the turn's changes and revert some", diff),
+    slash(&["/undo"], "[--force]", "preview and undo a turn", |state, flag| restore(state, if is_forced(flag)? { RestoreKind::ForcedUndo } else { RestoreKind::Undo })),
     slash(&["/redo"], "[--force]", "restore what was undone", |state, flag| restore(state, if is_forced(flag)? { RestoreKind::ForcedRedo } else { RestoreKind::Redo })),
-    slash(&["/approve", "/approvals"], "[MODE]", "choose what goes ahead unasked", approval_mode).or(KeyAction::ApprovalMode),
-    slash(&["/resume", "/sessions"], "[ID]", "browse past sessions, or go on with one", |_, id| Ok(vec![Effect::Resume(id.into())])).or(KeyAction::Sessions),
-    slash(&["/inspect"], "[N]", "a step in depth", |state, step| inspect(state, number(step)?, Page::Step)).or(KeyAction::Debug(DebugAction::Inspect)),
-    slash(&["/context"], "[N]", "what fills the window", context),
-    slash(&["/time", "/timeline"], "[N]", "where time and tokens went", |state, step| inspect(state, number(step)?, Page::Time)),
-    slash(&["/rewind"], "[N]", "back to before a step, as a new session", |state, step| Ok(vec![debugger::rewind(state, number(step)?)])),
-    slash(&["/compare"], "[ID]", "this session beside another, or its source", compare),
-    slash(&["/step"], "", "step mode, on or off", step_mode),
-    slash(&["/break"], "[ON]", "stop at a tool, path:GLOB, repair or error", add_breakpoint),
-    slash(&["/unbreak"], "[ON]", "remove that breakpoint, or all", |_, on| Ok(vec![control(Control::Unbreak(given(on)))])),
+    slash(&["/approve", "/approvals"], "[MODE]", "choose the approval mode", approval_mode).or(KeyAction::ApprovalMode),
+    slash(&["/resume", "/sessions"], "[ID]", "browse or resume past sessions", |_, id| Ok(vec![Effect::Resume(id.into())])).or(KeyAction::Sessions),
+    slash(&["/inspect"], "[N]", "inspect a step", |state, step| inspect(state, number(step)?, Page::Step)).or(KeyAction::Debug(DebugAction::Inspect)),
+    slash(&["/context"], "[N]", "show what fills the context window", context),
+    slash(&["/time", "/timeline"], "[N]", "show time and token use", |state, step| inspect(state, number(step)?, Page::Time)),
+    slash(&["/rewind"], "[N]", "rewind to before a step, in a new session", |state, step| Ok(vec![debugger::rewind(state, number(step)?)])),
+    slash(&["/compare"], "[ID]", "compare this session with another", compare),
+    slash(&["/step"], "", "turn step mode on or off", step_mode),
+    slash(&["/break"], "[ON]", "break on a tool, path:GLOB, repair or error", add_breakpoint),
+    slash(&["/unbreak"], "[ON]", "remove one breakpoint, or all", |_, on| Ok(vec![control(Control::Unbreak(given(on)))])),
     slash(&["/compact"], "", "summarise the conversation now", compact),
     slash(&["/copy"], "", "copy the latest answer", copy_answer),
     keyed(&["/search", "/find"], "search the chat", KeyAction::Search),
-    keyed(&["/history"], "search the earlier prompts", KeyAction::Prompt(PromptAction::SearchHistory)),
+    keyed(&["/history"], "search the prompt history", KeyAction::Prompt(PromptAction::SearchHistory)),
     keyed(&["/editor"], "write the prompt in your editor", KeyAction::Prompt(PromptAction::Editor)),
-    keyed(&["/jobs"], "the jobs, with their output", KeyAction::Jobs),
+    keyed(&["/jobs"], "show jobs and their output", KeyAction::Jobs),
     keyed(&["/zoom"], "zoom in or out", KeyAction::Zoom),
-    slash(&["/theme"], "[NAME]", "dark, light or colour-blind", theme),
+    slash(&["/theme"], "[NAME]", "set the theme: dark, light or colour-blind", theme),
     slash(&["/language", "/lang"], "[NAME]", "English or 简体中文", language),
-    slash(&["/mouse"], "", "wheel and clicks, on or off", mouse),
-    slash(&["/setup"], "", "choose, pull or import a model, and keep it", |_, _| Ok(vec![Effect::open(Setup::new(SetupStep::Start))])),
-    slash(&["/tour"], "", "two minutes through it all, with recorded replies", |state, _| when_idle(state, Effect::Io(Io::Run("tour")))),
-    slash(&["/trust"], "", "let this project's settings count, from the next start", |state, _| when_idle(state, Effect::Io(Io::Run("trust")))),
-    slash(&["/finish"], "", "write the rest of a change that a crash cut short", |state, _| restore(state, RestoreKind::Finish)),
-    slash(&["/store"], "", "how much room checkpoints take", |_, _| Ok(vec![Effect::Ask(Query::StoreSize)])),
-    keyed(&["/exit", "/quit", "exit", "quit"], "leave", KeyAction::Quit),
+    slash(&["/mouse"], "", "turn mouse support on or off", mouse),
+    slash(&["/setup"], "", "choose, pull or import the default model", |_, _| Ok(vec![Effect::open(Setup::new(SetupStep::Start))])),
+    slash(&["/tour"], "", "take a two-minute tour with recorded replies", |state, _| when_idle(state, Effect::Io(Io::Run("tour")))),
+    slash(&["/trust"], "", "trust this project's config (after a restart)", |state, _| when_idle(state, Effect::Io(Io::Run("trust")))),
+    slash(&["/finish"], "", "finish a write that a crash interrupted", |state, _| restore(state, RestoreKind::Finish)),
+    slash(&["/store"], "", "show the disk space that checkpoints use", |_, _| Ok(vec![Effect::Ask(Query::StoreSize)])),
+    keyed(&["/exit", "/quit", "exit", "quit"], "quit", KeyAction::Quit),
 ];
 
 fn find(name: &str) -> Option<&'static Slash> {
@@ -127,14 +127,14 @@ pub fn run(text: &str, state: &State) -> Option<Outcome> {
         |word: &str| word.chars().all(char::is_alphabetic) && !state.composer.has_template(word);
     Some(match find(name).filter(|_| name.starts_with('/') || rest.is_empty()) {
         Some(Slash { arguments: "", .. }) if !rest.is_empty() => {
-            Err("That command takes nothing after it.")
+            Err("That command takes no arguments.")
         }
         Some(Slash { action: Some(action), .. }) if rest.is_empty() => {
             Ok(vec![Effect::Key(*action)])
         }
         Some(command) => (command.run)(state, rest),
         None if rest.is_empty() && name.strip_prefix('/').is_some_and(is_unknown) => {
-            Err("No such command. / lists them.")
+            Err("No such command. Type / to list them.")
         }
         None => return None,
     })
@@ -157,7 +157,7 @@ pub fn shell(command: &str, state: &State) -> Outcome {
 pub fn describe_breakpoints(debugger: &DebuggerState) -> Effect {
     Effect::Notice(match debugger.breakpoints.as_slice() {
         [] => "No breakpoints. /break takes a tool, path:GLOB, repair or error.".into(),
-        some => format!("It stops on: {}", some.join(", ")),
+        some => format!("Breakpoints: {}", some.join(", ")),
     })
 }
 
@@ -169,14 +169,14 @@ fn number(argument: &str) -> Result<Option<u32>, &'static str> {
     given(argument)
         .map(|text| text.parse())
         .transpose()
-        .or(Err("Give a step's number, or nothing."))
+        .or(Err("The argument must be a step number."))
 }
 
 fn is_forced(argument: &str) -> Result<bool, &'static str> {
     match argument {
         "" => Ok(false),
         "--force" | "force" => Ok(true),
-        _ => Err("Type it alone, or with --force."),
+        _ => Err("The only option is --force."),
     }
 }
 
@@ -192,7 +192,7 @@ fn control(control: Control) -> Effect {
 
 fn when_idle(state: &State, effect: Effect) -> Outcome {
     if state.agent.is_busy() {
-        return Err("Not while a turn runs. Wait, or cancel it.");
+        return Err("A turn is running. Wait for it, or cancel it.");
     }
     Ok(vec![Effect::Key(KeyAction::Review(ReviewAction::Close)), effect])
 }
@@ -215,7 +215,8 @@ fn inspect(state: &State, step: Option<u32>, page: Page) -> Outcome {
 
 fn context(state: &State, step: &str) -> Outcome {
     let step = number(step)?.or(state.shown().transcript.latest_asked);
-    let step = step.ok_or("Nothing is sent yet. AGENTS.md is read with your first prompt.")?;
+    let step =
+        step.ok_or("No request has been sent yet. AGENTS.md is read with your first prompt.")?;
     inspect(state, Some(step), Page::Context)
 }
 
@@ -229,14 +230,17 @@ fn compare(state: &State, other: &str) -> Outcome {
     let other = given(other).or(transcript.fork.as_ref().map(|fork| fork.from.clone()));
     let (other, own) = other
         .zip(transcript.id.clone())
-        .ok_or("This session is no fork. Name another, or pick two in /resume.")?;
+        .ok_or("This session is not a fork. Name another session, or pick two in /resume.")?;
     Ok(vec![Effect::Ask(Query::Compare(other, own))])
 }
 
 fn step_mode(state: &State, _: &str) -> Outcome {
     let is_on = !state.agent.debugger.step_mode;
-    let notice =
-        if is_on { "It stops before each request and action." } else { "Step mode is off." };
+    let notice = if is_on {
+        "Step mode is on: the agent stops before each request and action."
+    } else {
+        "Step mode is off."
+    };
     Ok(vec![control(Control::StepMode(is_on)), Effect::notice(notice)])
 }
 
@@ -266,8 +270,11 @@ fn switch_model(state: &State, words: &str) -> Outcome {
 
 fn plan_mode(state: &State, task: &str) -> Outcome {
     let is_on = if task.is_empty() { !state.agent.plan_mode() } else { task != "off" };
-    let notice =
-        if is_on { "The model may only read. /plan ends that." } else { "Plan mode is off." };
+    let notice = if is_on {
+        "Plan mode is on: the model may only read. /plan turns it off."
+    } else {
+        "Plan mode is off."
+    };
     let mut effects = vec![Effect::Send(Command::SetPlanMode(is_on)), Effect::notice(notice)];
     if !["", "on", "off"].contains(&task) {
         effects.extend([Effect::InsertInPrompt(task.into()), Effect::SendToModel]);

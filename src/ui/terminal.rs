@@ -22,13 +22,13 @@ use rustix::process::{Signal, kill_current_process_group};
 
 use crate::config::{ColorDepth, Notify};
 
-/// Buttons and the wheel. crossterm's own command also asks for every movement.
+/// Asks the terminal for buttons and the wheel. crossterm's own command also asks for every movement.
 const MOUSE: [&str; 2] = ["\x1b[?1000l\x1b[?1006l", "\x1b[?1000h\x1b[?1006h"];
 /// Of a larger window, this many columns and rows are used.
 const LARGEST: (u16, u16) = (2000, 500);
 const LONGEST_COPY: usize = 512 << 10;
 
-/// Global, because the panic hook may run on any thread.
+/// Whether the terminal is taken over. It is global, because the panic hook may run on any thread.
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
 pub struct Terminal {
@@ -90,7 +90,7 @@ impl Terminal {
         self.take_again().map(|()| outcome)
     }
 
-    /// Whatever another program has done to it. The next frame is drawn in full.
+    /// Takes the terminal back, whatever another program has done to it. The next frame is drawn in full.
     pub fn take_again(&mut self) -> io::Result<()> {
         restore();
         self.has_mouse = false;
@@ -112,7 +112,7 @@ impl Terminal {
         }
     }
 
-    /// `words` have to be stepglass's own.
+    /// Notifies the user. `words` are not escaped, so they have to be stepglass's own.
     pub fn ring(&mut self, notify: Notify, words: &str) -> io::Result<()> {
         let sequence = match notify {
             Notify::Off => return Ok(()),
@@ -132,7 +132,7 @@ impl Terminal {
         Ok(fits)
     }
 
-    /// `paint` gives the caret. It fails once a panic on another thread has given the terminal back.
+    /// Draws a frame with `paint`, which returns the caret. It fails once a panic on another thread has given the terminal back.
     pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer) -> Option<Position>) -> io::Result<()> {
         if !TAKEN.load(Ordering::SeqCst) {
             return Err(io::Error::other("stepglass hit a bug; the session so far is saved"));

@@ -535,3 +535,15 @@ fn a_result_goes_to_the_layer_that_asked() {
     type_in(&mut app, "x");
     assert_eq!(io(&mut app), []);
 }
+
+/// These are all that the runner sets a timer for.
+#[test]
+fn an_idle_screen_asks_for_no_further_frame() {
+    let ending = logged(json!([{"type": "end", "ending": "answered", "message": ""}]));
+    let mut app = after([opening(), ending].concat());
+    app.inputs(&[Input::Key(KeyCode::Char('x').into())], Instant::now());
+    let seen = screen::draw(&mut Buffer::empty(Rect::new(0, 0, WIDE.0, WIDE.1)), &app);
+    assert!(!seen.is_unfinished && !seen.is_animated && !app.state().is_working());
+    app.drawn(seen, Instant::now());
+    assert_eq!(app.deadline(), None);
+}

@@ -42,7 +42,7 @@ impl Tour {
         });
         match state.approvals.current() {
             _ if is_inspecting(layers) => (4, "1 to 8 turn the pages, and 3 is the request byte for byte. ← and → change the step. Esc closes this.".into()),
-            Some(_) if focus != Some(Focus::Review) => (if is_undo { 5 } else { 3 }, "A change waits for you. Tab goes to it.".into()),
+            Some(_) if focus != Some(Focus::Review) => (if is_undo { 5 } else { 3 }, "A change is waiting for you. Press Tab to review it.".into()),
             Some(_) if is_undo => (5, format!("An undo is previewed like any change. Press {accept} to put the file back.")),
             Some(_) => (3, format!("Nothing is written until you decide. Press {accept} to accept this change, or {reject} to reject it.")),
             None if state.agent.is_busy() => (2, "Each thought, action and observation appears in the trace as it happens.".into()),

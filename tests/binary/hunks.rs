@@ -37,7 +37,7 @@ fn each_hunk_has_its_own_fate_and_the_model_learns_them_all() {
     pty.press_each("nc");
     pty.paste("keep it, yes");
     pty.press("\r\x03");
-    pty.expect("Press it again to drop your decisions.");
+    pty.expect("Press it again to discard your decisions.");
     pty.press_each("kkye");
     pty.press(", mine\x13");
     pty.expect("hunk 4/4");
@@ -102,7 +102,7 @@ fn a_save_during_review_is_merged_and_outlives_an_undo() {
     );
     pty.expect("IDLE");
     pty.send("/undo");
-    pty.expect("y do all this");
+    pty.expect("y apply");
     assert_has(&pty.text(), &["- new 28", "+ line 28"]);
     pty.press("y");
     pty.expect("Undid");
@@ -135,7 +135,7 @@ fn the_mode_is_switched_on_the_screen_and_diff_takes_one_hunk_back() {
     pty.expect("The script is over.");
     pty.expect("IDLE");
     pty.send("/diff");
-    pty.expect("n take back");
+    pty.expect("n revert");
     pty.press_each("yna");
     pty.expect("Took back from");
     assert_eq!(
@@ -160,7 +160,7 @@ fn a_command_is_edited_and_its_prefix_allowed_only_once_confirmed() {
     pty.expect("$ touch two");
     pty.expect(ASKING);
     pty.press_each("p\r\rp\x17\r");
-    pty.expect("Every command that starts with `touch` would");
+    pty.expect("Every command that starts with `touch` will");
     assert!(!sandbox.has("two"));
     pty.press(&format!("{DOWN}{DOWN}\r"));
     pty.expect("$ mkdir four");
@@ -202,9 +202,9 @@ fn a_dry_run_on_the_screen_shows_and_writes_nothing_not_even_an_undo() {
     pty.expect("IDLE  dry run");
     assert_has(&pty.text(), &["+     def get_user_by_email", "only shown"]);
     pty.send("/undo");
-    pty.expect("y do all this");
+    pty.expect("y apply");
     pty.press("y");
-    pty.expect("Only shown, as this is a dry run.");
+    pty.expect("This is a dry run, so nothing was written.");
     assert_eq!((&*sandbox.read(USER_PY), sandbox.has("earlier")), (BEFORE, true));
 }
 
@@ -216,7 +216,7 @@ fn a_take_back_touches_nothing_unseen_and_no_undo_reverses_it() {
     let server = Server::start(Wire::OpenAi, []);
     let mut pty = Pty::open(&sandbox, &server);
     pty.send("/diff session");
-    pty.expect("n take back");
+    pty.expect("n revert");
     assert_has(&pty.text(), &["mode 755 becomes 700", "uploads/ new"]);
     pty.press_each("yna");
     pty.expect("Took back from");
@@ -248,7 +248,7 @@ fn diff_does_not_take_the_users_own_edit_back_with_a_hunk() {
         ("na", "Took back", mine.replace("new 2\r", "line 2\r")),
     ] {
         pty.send("/diff");
-        pty.expect("n take back");
+        pty.expect("n revert");
         pty.press_each(keys);
         pty.expect(said);
         assert_eq!(sandbox.read("a.txt"), file);

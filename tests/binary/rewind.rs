@@ -95,7 +95,7 @@ fn on_the_screen_it_is_previewed_and_the_turn_goes_on_from_there() {
     let server = Server::start(Wire::OpenAi, [say("Another way.")]);
     let mut pty = Pty::open_with(&sandbox, &server, &["--continue"]);
     pty.go("/rewind 3\r", "conversation");
-    pty.go("\r", "y do all this");
+    pty.go("\r", "y apply");
     assert!(sandbox.has("new.txt") && pty.text().contains("new.txt"));
     pty.go("y", "This is the new session");
     assert!(!sandbox.has("new.txt") && sandbox.has("out/made"));

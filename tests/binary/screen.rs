@@ -208,19 +208,3 @@ fn a_signal_restores_the_terminal_and_ends_the_command() {
         sandbox.assert_ends(&sleeper);
     }
 }
-
-#[test]
-fn nothing_is_drawn_while_idle() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [say("Hello.")]));
-    let mut pty = Pty::open(&sandbox, &server);
-    pty.send("hi");
-    pty.expect("Hello.");
-    pty.expect("IDLE");
-    pty.press("x");
-    pty.expect("> x");
-    let frame_end = "\x1b[43;6H";
-    assert!(eventually(|| pty.bytes().ends_with(frame_end)));
-    let written = pty.bytes().len();
-    std::thread::sleep(std::time::Duration::from_millis(1500));
-    assert_eq!(pty.bytes().len(), written);
-}

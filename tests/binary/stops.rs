@@ -91,7 +91,7 @@ fn the_model_gets_an_edited_observation_and_a_note_and_the_trace_keeps_the_first
         let (sandbox, server) =
             (Sandbox::new(), Server::start(wire, [read("none.py"), say("Done.")]));
         let mut pty = stopped(&sandbox, &server, "error", "Before step 2");
-        pty.go("o", "as the model is to get it");
+        pty.go("o", "Edit the observation that");
         pty.go("\x01\x0bIt is in service/.\x13", "as you edited it");
         pty.go("n", "is a note");
         pty.go("Look there.\r", "get this from you");
@@ -171,10 +171,10 @@ fn a_rewind_that_is_only_previewed_leaves_the_stop_as_it_was() {
         (Sandbox::new(), Server::start(Wire::OpenAi, [edit(), shell("touch a")]));
     let mut pty = stopped(&sandbox, &server, "execute_command", "Before execute_command");
     pty.go("r", "Only the files");
-    pty.go("\r", "y do all this");
+    pty.go("\r", "y apply");
     pty.go("n", "About to run execute_command");
     pty.go("/rewind 1\r", "Only the files");
-    pty.go("\r", "y do all this");
+    pty.go("\r", "y apply");
     pty.go("y", "This is the new session");
     assert!(sandbox.read(USER_PY) == BEFORE && !sandbox.has("a"));
 }

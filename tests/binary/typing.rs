@@ -35,11 +35,11 @@ fn a_sentence_decides_no_change_and_no_undo_and_one_key_does() {
     pty.go("\x03\t", ASKING);
     pty.go("y", "The script is over.");
     pty.expect("IDLE");
-    pty.go("/undo\r", "y do all this");
+    pty.go("/undo\r", "y apply");
     type_out(&mut pty, "yes but");
     pty.expect("> yes but");
     assert!(!sandbox.has(USER_PY));
-    pty.go("\t", "y do all this");
+    pty.go("\t", "y apply");
     pty.go("y", "Undid");
     assert_eq!(sandbox.read(USER_PY), BEFORE);
 }

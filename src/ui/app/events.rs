@@ -62,7 +62,7 @@ impl App {
         let mut ending = None;
         match &event {
             &Event::Proposal { waits: true, id, guarded, ref proposal } => {
-                self.ring("A review waits");
+                self.ring("A proposal is waiting for review");
                 self.begin_review(Review::of_proposal(id, proposal.clone(), guarded));
             }
             Event::Decision(decision) => {
@@ -208,7 +208,7 @@ impl App {
             QueryResult::Plan(plan)
                 if plan.change.files.is_empty() && plan.cause == Cause::TakeBack =>
             {
-                let text = format!("{}: none is still in place.", plan.title());
+                let text = format!("{}: none of them is still on disk.", plan.title());
                 return Some(Effect::Note(Tone::Quiet, text));
             }
             QueryResult::Plan(plan)

@@ -240,7 +240,7 @@ impl App {
                 self.act(KeyAction::Prompt(PromptAction::Editor))
             }
             Some(action) if self.state.approvals.warns_of(action) => {
-                self.notice = Some("Press it again to drop your decisions.".into());
+                self.notice = Some("Press it again to discard your decisions.".into());
             }
             Some(action) => self.dispatch(action),
             None => self.type_key(key),

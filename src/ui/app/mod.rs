@@ -316,9 +316,9 @@ fn resume(id: String, state: &State) -> Effect {
     if state.live.transcript.id.as_ref() == Some(&id) {
         Effect::ReturnToPrompt
     } else if !state.agent.has_model() {
-        Effect::notice("No model is set up to go on with it.")
+        Effect::notice("Set up a model before you resume a session.")
     } else if state.agent.is_busy() {
-        Effect::notice("Not while a turn runs.")
+        Effect::notice("A turn is running. Wait for it, or cancel it.")
     } else {
         Effect::Send(Command::Open(Some(id)))
     }

@@ -46,45 +46,45 @@ pub fn usual_key(action: KeyAction) -> String {
 
 #[rustfmt::skip]
 static TYPING: &[Binding] = &[
-    bind(&[ENTER], KeyAction::STEP, "on to the next stop").hint("step").when(&[Stopped, PromptEmpty]),
+    bind(&[ENTER], KeyAction::STEP, "run to the next stop").hint("step").when(&[Stopped, PromptEmpty]),
     bind(&[ENTER], KeyAction::Send, "add this note").when(&[Stopped]),
     bind(&[ENTER], KeyAction::Send, "send"),
     bind(NEW_LINE, Prompt(PromptAction::NewLine), "add a line"),
     bind(&[TAB], Debug(DebugAction::Focus), "edit, skip or ask again").hint("step in").when(&[Stopped]),
-    bind(&[key(Up)], Prompt(PromptAction::Recall(-1)), "an earlier prompt"),
-    bind(&[key(Down)], Prompt(PromptAction::Recall(1)), "a later prompt"),
-    bind(&[control('r')], Prompt(PromptAction::SearchHistory), "search the earlier prompts"),
+    bind(&[key(Up)], Prompt(PromptAction::Recall(-1)), "previous prompt"),
+    bind(&[key(Down)], Prompt(PromptAction::Recall(1)), "next prompt"),
+    bind(&[control('r')], Prompt(PromptAction::SearchHistory), "search the prompt history"),
     bind(&[(KeyCode::Char('e'), KeyModifiers::ALT)], Prompt(PromptAction::Editor), "write the prompt in your editor (also Ctrl+X Ctrl+E)"),
     bind(&[control('s')], KeyAction::Search, "search this pane").hint("search"),
-    bind(&[key(Home)], Move(Motion::Top), "to the start").when(&[PromptEmpty]),
-    bind(&[key(End)], Move(Motion::Bottom), "to the end, and follow").when(&[PromptEmpty]),
-    bind(&[letter('?'), key(F(1))], KeyAction::Help, "these keys").when(&[PromptEmpty]),
-    bind(&[key(F(1))], KeyAction::Help, "these keys"),
+    bind(&[key(Home)], Move(Motion::Top), "go to the start").when(&[PromptEmpty]),
+    bind(&[key(End)], Move(Motion::Bottom), "go to the end").when(&[PromptEmpty]),
+    bind(&[letter('?'), key(F(1))], KeyAction::Help, "show this help").when(&[PromptEmpty]),
+    bind(&[key(F(1))], KeyAction::Help, "show this help"),
 ];
 
 #[rustfmt::skip]
 pub static ESCAPE: &[Binding] = &[
-    bind(&[ESC], KeyAction::Review(ReviewAction::Close), "close, and change nothing").hint("close").when(&[OwnReview]).unless(&[PastSession]),
+    bind(&[ESC], KeyAction::Review(ReviewAction::Close), "close without changing anything").hint("close").when(&[OwnReview]).unless(&[PastSession]),
     bind(&[ESC], KeyAction::Cancel, "cancel").when(&[Busy]).unless(&[PastSession]),
 ];
 
 /// The keys that pause the agent and let it continue.
 #[rustfmt::skip]
 pub static AGENT: &[Binding] = &[
-    bind(&[control('g'), key(F(10))], KeyAction::STEP, "on to the next stop").hint("step").when(&[Stopped]),
-    bind(&[key(F(5))], KeyAction::CONTINUE, "continue, up to a breakpoint").hint("continue").when(&[Stopped]),
-    bind(&[control('g'), key(F(5))], KeyAction::CONTINUE, "go on").when(&[Paused]),
-    bind(&[key(F(5))], KeyAction::CONTINUE, "go on with the unanswered turn").hint("go on").when(&[Unanswered]).unless(&[Busy]),
-    bind(&[control('g'), key(F(10))], KeyAction::STEP, "go on with it, step by step").hint("step").when(&[Unanswered]).unless(&[Busy]),
+    bind(&[control('g'), key(F(10))], KeyAction::STEP, "run to the next stop").hint("step").when(&[Stopped]),
+    bind(&[key(F(5))], KeyAction::CONTINUE, "continue to the next breakpoint").hint("continue").when(&[Stopped]),
+    bind(&[control('g'), key(F(5))], KeyAction::CONTINUE, "continue").when(&[Paused]),
+    bind(&[key(F(5))], KeyAction::CONTINUE, "continue the unanswered turn").hint("continue").when(&[Unanswered]).unless(&[Busy]),
+    bind(&[control('g'), key(F(10))], KeyAction::STEP, "step through the unanswered turn").hint("step").when(&[Unanswered]).unless(&[Busy]),
     bind(&[control('g')], Debug(DebugAction::Pause), "pause before the next request or action").hint("pause").when(&[Busy]),
 ];
 
 /// The keys that lead to whatever is waiting for the user.
 #[rustfmt::skip]
 static WAITING: &[Binding] = &[
-    bind(&[TAB], KeyAction::FocusReview, "review what is waiting").when(&[ReviewWaits]),
-    bind(&[control('t')], KeyAction::Jobs, "type into the command that waits").hint("type into it").when(&[JobWaits]),
-    bind(&[control('t')], KeyAction::Jobs, "the jobs, and the command that runs").hint("jobs"),
+    bind(&[TAB], KeyAction::FocusReview, "review the waiting proposal").when(&[ReviewWaits]),
+    bind(&[control('t')], KeyAction::Jobs, "type into the command that is waiting").hint("type into it").when(&[JobWaits]),
+    bind(&[control('t')], KeyAction::Jobs, "show jobs and the running command").hint("jobs"),
 ];
 
 #[rustfmt::skip]
@@ -92,25 +92,25 @@ static MAIN: &[Binding] = &[
     bind(&[TAB], KeyAction::NextPane(1), "next pane"),
     bind(&[key(BackTab)], KeyAction::NextPane(-1), "previous pane"),
     bind(&[key(F(2))], KeyAction::Zoom, "zoom in or out"),
-    bind(&[key(F(3))], KeyAction::ApprovalMode, "choose what goes ahead unasked"),
+    bind(&[key(F(3))], KeyAction::ApprovalMode, "choose the approval mode"),
     bind(&[key(F(4))], Debug(DebugAction::Inspect), "inspect the step").hint("inspect"),
 ];
 
 #[rustfmt::skip]
 static GLOBAL: &[Binding] = &[
     bind(&[control('o')], KeyAction::Sessions, "browse past sessions"),
-    bind(&[control('c'), control('d')], KeyAction::Quit, "leave (or type exit)").when(&[PromptEmpty]),
-    bind(&[control('c')], Prompt(PromptAction::Clear), "clear the prompt; Ctrl+Y brings it back"),
-    bind(&[control('z')], KeyAction::Suspend, "suspend; fg brings it back"),
-    bind(&[control('l')], KeyAction::Redraw, "draw the screen again"),
+    bind(&[control('c'), control('d')], KeyAction::Quit, "quit (or type exit)").when(&[PromptEmpty]),
+    bind(&[control('c')], Prompt(PromptAction::Clear), "clear the prompt (Ctrl+Y restores it)"),
+    bind(&[control('z')], KeyAction::Suspend, "suspend (fg resumes)"),
+    bind(&[control('l')], KeyAction::Redraw, "redraw the screen"),
 ];
 
 #[rustfmt::skip]
 static IN_PANE: &[Binding] = &[
     bind(&[letter('z'), key(F(2))], KeyAction::Zoom, "zoom in or out"),
-    bind(&[ESC], Back, "back to this session").when(&[PastSession]),
+    bind(&[ESC], Back, "back to the live session").when(&[PastSession]),
     bind(&[ESC], Back, "back to the prompt"),
-    bind(&[letter('?'), key(F(1))], KeyAction::Help, "these keys"),
+    bind(&[letter('?'), key(F(1))], KeyAction::Help, "show this help"),
 ];
 
 /// The keys that the trace shares with a stop.
@@ -125,33 +125,34 @@ pub static ON_STEP: &[Binding] = &[
 static IN_TRACE: &[Binding] = &[
     bind(&[ENTER, ESC], KeyAction::Expand, "back to all steps").when(&[StepExpanded]),
     bind(&[ENTER], KeyAction::Expand, "show the step in full").hint("in full"),
-    bind(UP, KeyAction::NextStep(-1), "select the step before").unless(&[StepExpanded]),
-    bind(DOWN, KeyAction::NextStep(1), "select the step after").unless(&[StepExpanded]),
+    bind(UP, KeyAction::NextStep(-1), "select the previous step").unless(&[StepExpanded]),
+    bind(DOWN, KeyAction::NextStep(1), "select the next step").unless(&[StepExpanded]),
 ];
 
 pub static STEPS: &[Binding] = &[
-    bind(&[key(Left), letter('h')], KeyAction::NextStep(-1), "step before"),
-    bind(&[key(Right), letter('l')], KeyAction::NextStep(1), "step after"),
+    bind(&[key(Left), letter('h')], KeyAction::NextStep(-1), "previous step"),
+    bind(&[key(Right), letter('l')], KeyAction::NextStep(1), "next step"),
 ];
 
 pub static DIFF_VIEW: &[Binding] = &[
-    bind(&[letter('v')], KeyAction::SideBySide, "side by side, or unified").hint("sides"),
+    bind(&[letter('v')], KeyAction::SideBySide, "switch between side by side and unified")
+        .hint("sides"),
     bind(&[letter('+'), letter('=')], KeyAction::MoreContext(1), "more context").hint("context"),
     bind(&[letter('-')], KeyAction::MoreContext(-1), "less context"),
 ];
 
 #[rustfmt::skip]
 static COPY: &[Binding] = &[
-    bind(&[letter('y')], KeyAction::Copy, "copy the step, or its change").hint("copy").when(&[HasSteps]).unless(&[ReviewWaits, OwnReview]),
+    bind(&[letter('y')], KeyAction::Copy, "copy the step or its change").hint("copy").when(&[HasSteps]).unless(&[ReviewWaits, OwnReview]),
 ];
 
 static SCROLLING: &[Binding] = &[
     bind(UP, Move(Motion::Rows(-1)), "scroll up"),
     bind(DOWN, Move(Motion::Rows(1)), "scroll down"),
-    bind(&[key(Home), letter('g')], Move(Motion::Top), "to the start"),
-    bind(&[key(End), letter('G')], Move(Motion::Bottom), "to the end"),
-    bind(&[control('u')], Move(Motion::Rows(-10)), "ten rows up"),
-    bind(&[control('d')], Move(Motion::Rows(10)), "ten rows down"),
+    bind(&[key(Home), letter('g')], Move(Motion::Top), "go to the start"),
+    bind(&[key(End), letter('G')], Move(Motion::Bottom), "go to the end"),
+    bind(&[control('u')], Move(Motion::Rows(-10)), "scroll up ten rows"),
+    bind(&[control('d')], Move(Motion::Rows(10)), "scroll down ten rows"),
 ];
 
 pub static PAGING: &[Binding] = &[
@@ -162,13 +163,12 @@ pub static PAGING: &[Binding] = &[
 static IN_LIST: &[Binding] = &[
     bind(&[key(Up)], Move(Motion::Rows(-1)), "up"),
     bind(&[key(Down)], Move(Motion::Rows(1)), "down"),
-    bind(&[key(F(1))], KeyAction::Help, "these keys"),
+    bind(&[key(F(1))], KeyAction::Help, "show this help"),
 ];
 
 pub static SEARCH: &[Binding] =
     &[bind(&[letter('/'), control('s')], KeyAction::Search, "search this pane").hint("search")];
 pub static CLOSE: &[Binding] = &[bind(&[ESC, control('c')], Back, "close")];
 static IN_READER: &[Binding] = &[bind(&[letter('q'), key(F(4))], Back, "close")];
-static HELP: &[Binding] = &[bind(&[letter('?'), key(F(1))], KeyAction::Help, "these keys")];
-static SUSPEND: &[Binding] =
-    &[bind(&[control('z')], KeyAction::Suspend, "suspend; fg brings it back")];
+static HELP: &[Binding] = &[bind(&[letter('?'), key(F(1))], KeyAction::Help, "show this help")];
+static SUSPEND: &[Binding] = &[bind(&[control('z')], KeyAction::Suspend, "suspend (fg resumes)")];

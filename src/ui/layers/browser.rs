@@ -16,19 +16,19 @@ use crate::ui::keymap::shared::{ENTER, ESC, LIST, TAB};
 use crate::ui::keymap::{KeyContext, Keymap, Letters, bind, control, key, letter};
 use crate::ui::layer::{Context, Effect, Layer, Response, Scene};
 use crate::ui::panes::prompt::{Prompt, Typed};
-use crate::ui::panes::{Canvas, Panel, document, selection, view};
+use crate::ui::panes::{Canvas, Panel, document, selection, split_bottom, split_left, view};
 use crate::ui::text::{Motion, Row, Scroll, Styled, Window, Wrap};
 use crate::ui::theme;
 
 #[rustfmt::skip]
 pub static KEYMAP: Keymap = LIST.extend(&[&[
-    bind(&[ENTER], Own(Open), "open it, read only").hint("open"),
-    bind(&[control('r')], Own(Resume), "go on with it").hint("resume"),
-    bind(&[TAB], Own(BrowserAction::Filter), "only those with errors, repairs or changes").hint("filter"),
-    bind(&[control('p')], Own(Scope), "this project's, or those of all").hint("projects"),
-    bind(&[control('k')], Own(Compare), "compare two, side by side").hint("compare"),
-    bind(&[control('y')], Own(BrowserAction::Copy), "copy its id").hint("copy id"),
-    bind(&[key(KeyCode::Delete), control('x')], Own(Delete), "delete it, after asking").hint("delete"),
+    bind(&[ENTER], Own(Open), "open the session, read only").hint("open"),
+    bind(&[control('r')], Own(Resume), "resume the session").hint("resume"),
+    bind(&[TAB], Own(BrowserAction::Filter), "filter by errors, repairs or changes").hint("filter"),
+    bind(&[control('p')], Own(Scope), "switch between this project and all projects").hint("projects"),
+    bind(&[control('k')], Own(Compare), "compare two sessions side by side").hint("compare"),
+    bind(&[control('y')], Own(BrowserAction::Copy), "copy the session's id").hint("copy id"),
+    bind(&[key(KeyCode::Delete), control('x')], Own(Delete), "delete the session (asks first)").hint("delete"),
     bind(&[ESC, control('c'), control('o')], Back, "close"),
 ]]);
 
@@ -107,7 +107,7 @@ impl Browser {
         let source = session.fork.as_ref().map(|fork| fork.from.clone());
         let Some(marked) = self.marked.take() else {
             self.marked = Some(session.id.clone());
-            let again = source.map_or("", |_| ", or here for the one that it is a fork of");
+            let again = source.map_or("", |_| ", or here to compare with its parent");
             return Some(Effect::Notice(format!("Now press Ctrl+K on the other session{again}.")));
         };
         let other = Some(marked).filter(|marked| *marked != session.id).or(source)?;
@@ -125,7 +125,7 @@ impl Browser {
             Open if id.is_some() && id.as_ref() == live => return Some(Effect::ReturnToPrompt),
             Open => return Some(Effect::Ask(Query::Trace(id?))),
             Resume => return Some(Effect::Resume(id?)),
-            BrowserAction::Copy => return Some(Effect::copy("its id", id?)),
+            BrowserAction::Copy => return Some(Effect::copy("the session's id", id?)),
             Compare => return self.compare(),
         }
         None
@@ -150,29 +150,14 @@ impl Browser {
             let session = &self.sessions[index];
             let (mark, style) = selection(index == self.selected);
             let time = session.local_time();
+            let time = &time[if width < 90 { time.len().saturating_sub(11) } else { 0 }..];
+            let is_marked = self.marked.as_ref() == Some(&session.id);
+            let source = session.fork.as_ref().map(|fork| format!("from {}: ", fork.place()));
             let line = Styled::new(mark, theme::KEY)
-                .and(
-                    &format!(
-                        "{}  {}  {}",
-                        session.id,
-                        &time[if width < 90 { time.len().saturating_sub(11) } else { 0 }..],
-                        session.branch()
-                    ),
-                    theme::DIM,
-                )
+                .and(&format!("{}  {time}  {}", session.id, session.branch()), theme::DIM)
                 .say(if live == Some(&session.id) { "(open) " } else { "" }, theme::GOOD)
-                .say(
-                    if self.marked.as_ref() == Some(&session.id) { "(to compare) " } else { "" },
-                    theme::ATTENTION,
-                )
-                .say(
-                    &session
-                        .fork
-                        .as_ref()
-                        .map(|fork| format!("from {}: ", fork.place()))
-                        .unwrap_or_default(),
-                    theme::ACCENT,
-                )
+                .say(if is_marked { "(to compare) " } else { "" }, theme::ATTENTION)
+                .say(&source.unwrap_or_default(), theme::ACCENT)
                 .and(&session.task, theme::TEXT);
             let excerpt = session.excerpt.iter().map(|excerpt| {
                 Styled::new(&format!("    {excerpt}"), theme::INLINE_CODE).row(width)
@@ -235,11 +220,7 @@ impl Browser {
                 });
             }
         }
-        panel.draw(
-            canvas.buffer,
-            &Styled::said("Preview", theme::STRONG),
-            &Window { rows, ..Window::default() },
-        );
+        panel.draw_all(canvas.buffer, &Styled::said("Preview", theme::STRONG), rows);
     }
 }
 
@@ -250,20 +231,8 @@ impl Layer for Browser {
         let rest = Rect { y: area.y + 3, height: area.height - 3, ..area };
         view(canvas.buffer, rest);
         let (list, preview) = match area.width >= SIDE_BY_SIDE {
-            true => {
-                let width = (u32::from(rest.width) * 3 / 5) as u16;
-                (
-                    Rect { width, ..rest },
-                    Rect { x: rest.x + width, width: rest.width - width, ..rest },
-                )
-            }
-            false => {
-                let height = rest.height.div_ceil(2);
-                (
-                    Rect { height, ..rest },
-                    Rect { y: rest.y + height, height: rest.height - height, ..rest },
-                )
-            }
+            true => split_left(rest, 60),
+            false => split_bottom(rest, rest.height / 2),
         };
         self.draw_list(canvas, &Panel::new(list, false), live);
         self.draw_preview(canvas, &Panel::new(preview, false));

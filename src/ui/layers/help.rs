@@ -15,7 +15,7 @@ pub static KEYMAP: Keymap = shared::POPUP.extend(&[shared::SEARCH]);
 
 /// The characters that have a meaning of their own in the prompt.
 const SIGNS: [(&str, &str); 3] =
-    [("/", "the commands"), ("@", "attach a file"), ("!", "run a command of your own")];
+    [("/", "list the commands"), ("@", "attach a file"), ("!", "run a shell command")];
 
 pub struct Help {
     bindings: Vec<(String, &'static str)>,

@@ -7,6 +7,7 @@ use ratatui::layout::Position;
 
 use super::menu;
 use crate::bus::{Block, Delta, Event, Page, Place, Query, QueryResult};
+use crate::locale::tr;
 use crate::ui::keymap::InspectorAction::{self as Action, NextBlock, NextPage, NextStep};
 use crate::ui::keymap::KeyAction::{self, Inspector as Own};
 use crate::ui::keymap::shared::{AGENT, READER, TAB};
@@ -21,23 +22,23 @@ const REWIND: KeyAction = KeyAction::Debug(DebugAction::Rewind);
 
 #[rustfmt::skip]
 pub static KEYMAP: Keymap = READER.extend(&[&[
-    bind(&[key(Left), letter('h')], Own(NextStep(-1)), "step before"),
-    bind(&[key(Right), letter('l')], Own(NextStep(1)), "step after").hint("after"),
+    bind(&[key(Left), letter('h')], Own(NextStep(-1)), "previous step"),
+    bind(&[key(Right), letter('l')], Own(NextStep(1)), "next step").hint("next"),
     bind(&[TAB], Own(NextPage(1)), "next page"),
-    bind(&[key(BackTab)], Own(NextPage(-1)), "page before"),
+    bind(&[key(BackTab)], Own(NextPage(-1)), "previous page"),
     bind(&[letter('n')], Own(NextBlock(1)), "next part").hint("part"),
-    bind(&[letter('p'), letter('N')], Own(NextBlock(-1)), "part before"),
+    bind(&[letter('p'), letter('N')], Own(NextBlock(-1)), "previous part"),
     bind(&[letter('y')], Own(Action::Copy { whole: false }), "copy the marked part").hint("copy"),
     bind(&[letter('Y')], Own(Action::Copy { whole: true }), "copy the page"),
     bind(&[letter('r')], REWIND, "rewind to before this step").hint("rewind"),
-    bind(&[letter('1')], Own(Action::Page(0)), "the step from start to end"),
-    bind(&[letter('2')], Own(Action::Page(1)), "its request, readable"),
-    bind(&[letter('3')], Own(Action::Page(2)), "its request, byte for byte"),
-    bind(&[letter('4')], Own(Action::Page(3)), "what differs from the request before"),
-    bind(&[letter('5')], Own(Action::Page(4)), "the reply as it came"),
-    bind(&[letter('6')], Own(Action::Page(5)), "the diff"),
-    bind(&[letter('7')], Own(Action::Page(6)), "what fills the window"),
-    bind(&[letter('8')], Own(Action::Page(7)), "where time and tokens went"),
+    bind(&[letter('1')], Own(Action::Page(0)), "show the whole step"),
+    bind(&[letter('2')], Own(Action::Page(1)), "show the request"),
+    bind(&[letter('3')], Own(Action::Page(2)), "show the request's exact bytes"),
+    bind(&[letter('4')], Own(Action::Page(3)), "compare with the previous request"),
+    bind(&[letter('5')], Own(Action::Page(4)), "show the raw reply"),
+    bind(&[letter('6')], Own(Action::Page(5)), "show the diff"),
+    bind(&[letter('7')], Own(Action::Page(6)), "show what fills the context window"),
+    bind(&[letter('8')], Own(Action::Page(7)), "show time and token use"),
 ], AGENT]);
 
 #[rustfmt::skip]
@@ -97,26 +98,17 @@ impl Layer for Inspector {
         let (width, height) = panel.size();
         let mut tabs = Styled::default();
         for (number, page) in (1..).zip(Page::ALL) {
-            let gap = if width >= 90 { "  " } else { "" };
-            tabs = match page == self.place.page {
-                true => tabs.and(
-                    &format!("[{number} {}]", crate::locale::tr(&format!("{page:?}"))),
-                    theme::SELECTED.patch(theme::STRONG),
-                ),
-                false if width < 74 => tabs.and(&format!(" {number} "), theme::KEY),
-                false => tabs
-                    .and(&format!(" {number}"), theme::KEY)
-                    .say(&format!(" {page:?}"), theme::DIM)
-                    .and(
-                        if page as usize + 1 == self.place.page as usize || !gap.is_empty() {
-                            " "
-                        } else {
-                            ""
-                        },
-                        theme::TEXT,
-                    ),
+            let name = tr(&format!("{page:?}")).into_owned();
+            if page == self.place.page {
+                tabs.push(&format!("[{number} {name}]"), theme::SELECTED.patch(theme::STRONG));
+            } else if width < 74 {
+                tabs.push(&format!(" {number} "), theme::KEY);
+            } else {
+                let is_spaced = width >= 90 || page as usize + 1 == self.place.page as usize;
+                tabs.push(&format!(" {number}"), theme::KEY);
+                tabs.push(&format!(" {name}{}", if is_spaced { " " } else { "" }), theme::DIM);
             }
-            .and(gap, theme::TEXT);
+            tabs.push(if width >= 90 { "  " } else { "" }, theme::TEXT);
         }
         let mut window =
             self.document.window((width, height.saturating_sub(2)), true, &mut canvas.budget);
@@ -195,7 +187,7 @@ impl Layer for Inspector {
                 }
             }
             Response::Query(Err(error)) => {
-                let block = Block::text("It cannot be shown", format!("{error:#}"));
+                let block = Block::text("This page cannot be shown", format!("{error:#}"));
                 self.show(self.place.clone(), vec![block]);
             }
             _ => {}

@@ -15,12 +15,12 @@ use crate::ui::keymap::{JobAction, KeyAction, KeyContext, Keymap, Letters, bind,
 use crate::ui::layer::{Context, Effect, Layer, Placement, Response, Scene};
 use crate::ui::panes::prompt::Typed;
 use crate::ui::panes::{Canvas, selection, view};
-use crate::ui::text::{Motion, Row, Styled, Window, Wrap};
+use crate::ui::text::{Motion, Row, Styled, Wrap};
 use crate::ui::theme;
 
 #[rustfmt::skip]
 pub static LIST: Keymap = POPUP.extend(&[&[
-    bind(&[ENTER], Confirm, "attach, and type into it").hint("attach").when(&[JobRuns]),
+    bind(&[ENTER], Confirm, "attach and type into it").hint("attach").when(&[JobRuns]),
     bind(&[letter('x')], Job(JobAction::Stop), "stop").when(&[JobRuns]),
     bind(&[letter('L')], Job(JobAction::KeepRunning), "leave running on exit").when(&[JobRuns]),
     bind(&[ESC, control('c'), control('t')], Back, "close"),
@@ -30,7 +30,7 @@ pub static LIST: Keymap = POPUP.extend(&[&[
 #[rustfmt::skip]
 pub static ATTACHED: Keymap = Keymap::new(Letters::Terminal, &[&[
     bind(&[ESC], Back, "close").unless(&[JobRuns]),
-    bind(&[control('t')], KeyAction::Jobs, "to the command that waits").when(&[JobWaits]).unless(&[JobRuns]),
+    bind(&[control('t')], KeyAction::Jobs, "go to the command that is waiting").when(&[JobWaits]).unless(&[JobRuns]),
     bind(&[control('t'), control(']'), control('5')], Back, "detach; all other keys go to the command"),
 ]]);
 
@@ -84,11 +84,11 @@ impl Layer for JobList {
             let skipped = output.len().saturating_sub(height.saturating_sub(rows.len()));
             rows.extend(output.into_iter().skip(skipped));
         } else {
-            let empty = "No jobs. A server or other command that goes on running appears here.";
+            let empty = "No jobs. Servers and other long-running commands appear here.";
             rows = Styled::said(empty, theme::DIM).rows(width, Wrap::Words);
         }
         let title = Styled::said("Jobs", theme::STRONG);
-        panel.draw(canvas.buffer, &title, &Window { rows, ..Window::default() });
+        panel.draw_all(canvas.buffer, &title, rows);
         let actions = [Confirm, Job(JobAction::Stop), Job(JobAction::KeepRunning), Back];
         panel.footnote(canvas.buffer, &(scene.hints)(&actions, usize::MAX), 0);
         None
@@ -134,7 +134,7 @@ impl Layer for JobTerminal {
         let screen = self.terminal.as_ref().map(vt100::Parser::screen);
         let screen = screen.filter(|screen| screen.size() == (inner.height, inner.width));
         let rows = (0..inner.height).filter_map(|row| Some(terminal_row(screen?, row))).collect();
-        panel.draw(canvas.buffer, &line(&self.job), &Window { rows, ..Window::default() });
+        panel.draw_all(canvas.buffer, &line(&self.job), rows);
         panel.footnote(canvas.buffer, &(scene.hints)(&[Back, KeyAction::Jobs], usize::MAX), 0);
         let (row, column) = screen.filter(|screen| !screen.hide_cursor())?.cursor_position();
         Some(Position::new(inner.x + column, inner.y + row))

@@ -12,7 +12,7 @@ use crate::ui::keymap::shared::{ENTER, POPUP};
 use crate::ui::keymap::{KeyAction, KeyContext, Keymap, ReviewAction, bind};
 use crate::ui::layer::{Context, Effect, Layer, Placement, Scene};
 use crate::ui::panes::{Canvas, popup, selection};
-use crate::ui::text::{Motion, Row, Styled, Window, Wrap};
+use crate::ui::text::{Motion, Row, Styled, Wrap};
 use crate::ui::theme;
 
 const WIDTH: u16 = 72;
@@ -48,8 +48,8 @@ pub fn approval_modes(current: Approve) -> Effect {
         let label = format!("{:6} {}", format!("{}:", mode.name()), tr(mode.meaning()));
         (label, set_approval_mode(mode))
     };
-    let preface = "In every mode, a write to .git or to stepglass's settings asks, and so does reading a likely secret or outside the project.";
-    let menu = Menu::new("What goes ahead unasked", preface, Approve::ALL.map(item).into());
+    let preface = "Every mode asks before writing to .git or to stepglass's settings, and before reading a likely secret or a file outside the project.";
+    let menu = Menu::new("Approval mode", preface, Approve::ALL.map(item).into());
     let selected = Approve::ALL.iter().position(|&mode| mode == current).unwrap_or(0);
     Effect::open(Menu { selected, ..menu })
 }
@@ -61,13 +61,13 @@ pub fn allow(prefix: &Prefix) -> Effect {
         vec![Effect::Send(command), Effect::Key(KeyAction::Review(ReviewAction::Decide(true)))]
     };
     let preface = format!(
-        "Every command that starts with `{}` would run unasked, unless its further arguments write a file, run another program or lead out of the project.",
+        "Every command that starts with `{}` will run without approval, unless its other arguments write a file, run another program or lead out of the project.",
         plain::clip(&prefix.text, 200)
     );
     let items = vec![
         ("No, go back".into(), Vec::new()),
         ("Run this one, and allow them for this session".into(), allow(false)),
-        ("Run this one, and allow them for good, in every project".into(), allow(true)),
+        ("Run this one, and always allow them in every project".into(), allow(true)),
     ];
     Effect::open(Menu { is_of_review: true, ..Menu::new("Allow it?", preface, items) })
 }
@@ -75,14 +75,14 @@ pub fn allow(prefix: &Prefix) -> Effect {
 /// Asks what to rewind to just before `step`.
 pub fn rewind(session: &str, step: u32, context: Context) -> Effect {
     if context.is_busy && context.live.unsent().stop.is_none() {
-        return Effect::notice("Not while a turn runs. Pause it, or cancel it.");
+        return Effect::notice("A turn is running. Pause it or cancel it first.");
     }
     let item = |label: &str, files, conversation| {
         let rewind = Rewind { session: session.into(), step: Some(step), files, conversation };
         (label.into(), vec![Effect::Ask(Query::PlanRewind(rewind))])
     };
     let preface = format!(
-        "Back to just before step {step}, in a new session. Session {session} stays as it is. You see what would be written first."
+        "Rewind to just before step {step}, in a new session. Session {session} is kept. You can review the changes before they are written."
     );
     let items = vec![
         item("Files and conversation", true, true),
@@ -111,7 +111,7 @@ impl Layer for Menu {
         rows.drain(..rows.len().saturating_sub(panel.size().1));
         let title =
             Styled::said(self.title, theme::STRONG).say("  ↑↓ then Enter, or Esc", theme::DIM);
-        panel.draw(buffer, &title, &Window { rows, ..Window::default() });
+        panel.draw_all(buffer, &title, rows);
         None
     }
 

@@ -16,9 +16,9 @@ use crate::ui::theme;
 
 #[rustfmt::skip]
 pub static KEYMAP: Keymap = Keymap::new(Letters::Text, &[&[
-    bind(&[control('s')], Confirm, "take this"),
+    bind(&[control('s')], Confirm, "save"),
     bind(&[ENTER, control('j')], LineBreak, "add a line"),
-    bind(&[ESC, control('c')], Back, "leave it as it was"),
+    bind(&[ESC, control('c')], Back, "cancel"),
 ]]);
 
 pub struct Rewrite {
@@ -59,7 +59,7 @@ impl Rewrite {
             return Ok((!is_same).then_some(Intervention::Call { args }));
         };
         if text.trim().is_empty() {
-            return Err("Servers refuse an empty result. Write a word or two.".into());
+            return Err("The observation cannot be empty, because servers reject that.".into());
         }
         let named = calls.iter().filter(|call| call.action.id == id);
         let is_same = named.filter_map(ToolCall::result).any(|old| old.lines().eq(text.lines()));
@@ -78,9 +78,11 @@ impl Layer for Rewrite {
         let title = match (&self.error, &self.observation) {
             (Some(error), _) => Styled::said(&plain::one_line(error, 400), theme::BAD),
             (None, Some(_)) => {
-                Styled::said("The observation, as the model is to get it", theme::STRONG)
+                Styled::said("Edit the observation that the model will get", theme::STRONG)
             }
-            (None, None) => Styled::said("The call's arguments, as TOML or JSON", theme::STRONG),
+            (None, None) => {
+                Styled::said("Edit the call's arguments, as TOML or JSON", theme::STRONG)
+            }
         };
         let caret = self.field.lay_out(scene.area.width, height).draw(canvas, &panel, &title, "  ");
         panel.footnote(canvas.buffer, &(scene.hints)(&[Confirm, Back], width.saturating_sub(9)), 9);

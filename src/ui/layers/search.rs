@@ -24,7 +24,7 @@ pub static TYPING: Keymap =
 #[rustfmt::skip]
 pub static CONFIRMED: Keymap = Keymap::new(Letters::Commands, &[&[
     bind(&[letter('n'), ENTER], NextMatch(1), "next"),
-    bind(&[letter('N'), letter('p')], NextMatch(-1), "before"),
+    bind(&[letter('N'), letter('p')], NextMatch(-1), "previous"),
     bind(&[letter('k')], Move(Motion::Rows(-1)), "scroll up"),
     bind(&[letter('j')], Move(Motion::Rows(1)), "scroll down"),
     bind(&[letter('/')], KeyAction::Search, "search this pane").hint("search"),
@@ -32,8 +32,8 @@ pub static CONFIRMED: Keymap = Keymap::new(Letters::Commands, &[&[
 
 static MATCHES: &[Binding] = &[
     bind(&[key(Down), control('s')], NextMatch(1), "next"),
-    bind(&[key(Up), control('r')], NextMatch(-1), "before"),
-    bind(&[control('l')], KeyAction::Redraw, "draw the screen again"),
+    bind(&[key(Up), control('r')], NextMatch(-1), "previous"),
+    bind(&[control('l')], KeyAction::Redraw, "redraw the screen"),
     bind(&[ESC, control('c')], KeyAction::CloseSearch, "close"),
 ];
 

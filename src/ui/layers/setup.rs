@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Position;
 use ratatui::text::Span;
 use unicode_width::UnicodeWidthStr;
 
@@ -16,7 +16,7 @@ use crate::ui::keymap::shared::{ENTER, ESC, LIST};
 use crate::ui::keymap::{KeyContext, Keymap, bind, control};
 use crate::ui::layer::{Context, Effect, Io, Layer, Placement, Response, Scene};
 use crate::ui::panes::prompt::{Prompt, Typed};
-use crate::ui::panes::{Canvas, Panel, selection, view};
+use crate::ui::panes::{Canvas, Panel, selection, split_bottom, view};
 use crate::ui::text::{Motion, Row, Scroll, Styled, Wrap};
 use crate::ui::theme;
 
@@ -24,7 +24,7 @@ use crate::ui::theme;
 pub static KEYMAP: Keymap = LIST.extend(&[&[
     bind(&[ENTER], Confirm, "choose"),
     bind(&[ESC], Back, "back"),
-    bind(&[control('c'), control('d')], Quit, "leave"),
+    bind(&[control('c'), control('d')], Quit, "quit"),
     bind(&[control('o')], KeyAction::Sessions, "browse past sessions"),
 ]]);
 
@@ -143,10 +143,8 @@ impl Setup {
 impl Layer for Setup {
     fn draw(&self, canvas: &mut Canvas, scene: &Scene) -> Option<Position> {
         let (area, has_model) = (scene.area, scene.context.live.model.is_some());
-        let panel = Panel::new(
-            view(canvas.buffer, Rect { height: area.height.saturating_sub(3), ..area }).area,
-            false,
-        );
+        let (form, field) = split_bottom(area, 3);
+        let panel = Panel::new(view(canvas.buffer, form).area, false);
         let (width, height) = panel.size();
         let mut rows = Vec::new();
         if let Some((doing, bar)) = self.running.as_ref().map(ProgressHandle::read) {
@@ -162,12 +160,9 @@ impl Layer for Setup {
             rows.extend(Styled::said(error, theme::BAD).hanging(&[mark], width, Wrap::Words));
             rows.push(Row::default());
         }
-        rows.extend(
-            self.form
-                .notes
-                .iter()
-                .flat_map(|note| Styled::said(note, theme::TEXT).rows(width, Wrap::Words)),
-        );
+        for note in &self.form.notes {
+            rows.extend(Styled::said(note, theme::TEXT).rows(width, Wrap::Words));
+        }
         rows.truncate(height.saturating_sub(4));
         rows.push(Row::default());
         let (offers, selected) = (self.offers(), self.selected());
@@ -176,30 +171,18 @@ impl Layer for Setup {
         let mut scroll = self.scroll.borrow_mut();
         scroll.reveal(selected..selected + 1);
         let mut window = scroll.window(offers.len(), height.saturating_sub(rows.len()), |index| {
-            let (mark, style) = selection(index == selected);
-            let name = Styled::new(mark, theme::KEY)
-                .and(&padded(&offers[index].shown(), column + 1), theme::STRONG)
-                .and(" ", theme::TEXT);
-            vec![
-                name.say(
-                    &offers[index].detail,
-                    if index == selected { theme::TEXT } else { theme::DIM },
-                )
-                .row(width)
-                .style(style),
-            ]
+            let (offer, (mark, style)) = (&offers[index], selection(index == selected));
+            let line = Styled::new(mark, theme::KEY)
+                .and(&padded(&offer.shown(), column + 1), theme::STRONG)
+                .and(" ", theme::TEXT)
+                .say(&offer.detail, if index == selected { theme::TEXT } else { theme::DIM });
+            vec![line.row(width).style(style)]
         });
         window.rows.splice(..0, rows);
-        panel.draw(
-            canvas.buffer,
-            &Styled::said(&self.form.title, theme::HEADING)
-                .say(if has_model { "" } else { "  No model is set up." }, theme::DIM),
-            &window,
-        );
-        let field = view(
-            canvas.buffer,
-            Rect { y: panel.area.bottom(), height: area.height.min(3), ..area },
-        );
+        let remark = if has_model { "" } else { "  No model is set up." };
+        let title = Styled::said(&self.form.title, theme::HEADING).say(remark, theme::DIM);
+        panel.draw(canvas.buffer, &title, &window);
+        let field = view(canvas.buffer, field);
         let hints = (scene.hints)(&[Confirm, KeyAction::Move(Motion::Rows(1)), Back, Quit], width);
         Some(self.field.lay_out(area.width, 1).draw(canvas, &field, &hints, "> "))
     }
@@ -226,10 +209,8 @@ impl Layer for Setup {
             Motion::Pages(pages) => pages * 10,
             Motion::Top | Motion::Bottom => 0,
         };
-        self.selected = (
-            self.selected().saturating_add_signed(by).min(self.offers().len().saturating_sub(1)),
-            self.field.text(),
-        );
+        let last = self.offers().len().saturating_sub(1);
+        self.selected = (self.selected().saturating_add_signed(by).min(last), self.field.text());
     }
 
     fn type_in(&mut self, typed: Typed) -> Option<Vec<Effect>> {

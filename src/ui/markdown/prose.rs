@@ -13,7 +13,9 @@ pub fn prose(source: &str, indent: usize, width: usize) -> Vec<Row> {
         Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
     let mut page = Page { width, ..Page::default() };
     page.margins.push(Margin::item(" ".repeat(indent)));
-    Parser::new_ext(source, options).for_each(|event| page.take(event));
+    for event in Parser::new_ext(source, options) {
+        page.take(event);
+    }
     page.end_block();
     if page.rows.is_empty() {
         // A link definition, which the parser swallows. The links to it are in other pieces.
@@ -126,7 +128,9 @@ impl Page {
             }
             TagEnd::TableCell => {
                 let cell = std::mem::take(&mut self.text);
-                self.table.iter_mut().for_each(|table| table.cells.push(cell.clone()));
+                if let Some(table) = &mut self.table {
+                    table.cells.push(cell);
+                }
             }
             TagEnd::Table => {
                 let rows = self.table.take().map(|table| table.rows(self.room()));

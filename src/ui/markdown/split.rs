@@ -59,7 +59,7 @@ impl Stream {
 struct Splitter {
     pieces: Vec<Piece>,
     prose: String,
-    /// Of the open prose or fence.
+    /// The indent of the open prose or fence.
     indent: usize,
     /// The run of backticks or tildes that opened the block that we are in.
     fence: Option<String>,
@@ -75,7 +75,7 @@ impl Splitter {
         let indent = line.len() - content.len();
         if let Some(fence) = &self.fence {
             let closes = content.starts_with(fence)
-                && content.trim_end().chars().all(|it| fence.starts_with(it));
+                && content.trim_end().chars().all(|sign| fence.starts_with(sign));
             if closes && indent < self.indent + 4 {
                 self.fence = None;
             } else {
@@ -126,7 +126,9 @@ impl Splitter {
     fn cut_prose(&mut self) {
         let lines: Vec<&str> = self.prose.split_inclusive('\n').collect();
         let is_rule = |line: &str| {
-            line.contains("|") && line.contains('-') && line.chars().all(|it| "|:- \n".contains(it))
+            line.contains("|")
+                && line.contains('-')
+                && line.chars().all(|sign| "|:- \n".contains(sign))
         };
         let header = lines.windows(2).find(|pair| is_rule(pair[1])).map(<[_]>::concat);
         self.end_prose();

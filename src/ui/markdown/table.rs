@@ -11,7 +11,7 @@ const NARROWEST_COLUMN: usize = 4;
 
 pub struct Table {
     alignments: Vec<Alignment>,
-    /// Row by row, the header first. The parser fills short rows up.
+    /// The cells, row by row, with the header first. The parser fills short rows up.
     pub cells: Vec<Styled>,
 }
 
@@ -35,7 +35,7 @@ impl Table {
         rows
     }
 
-    /// The widest columns give way first. `None` if the columns cannot stand side by side.
+    /// Chooses the column widths, narrowing the widest first. Returns `None` if the columns cannot stand side by side.
     fn widths(&self, width: usize) -> Option<Vec<usize>> {
         let columns = self.alignments.len();
         let room = width.checked_sub(3 * columns.checked_sub(1)?)?;
@@ -71,7 +71,7 @@ impl Table {
         rows
     }
 
-    /// Each row as `heading: value` lines.
+    /// Lays out each row as `heading: value` lines.
     fn records(&self, width: usize) -> Vec<Row> {
         let mut records = self.cells.chunks(self.alignments.len().max(1));
         let headings = records.next().unwrap_or_default();

@@ -22,7 +22,7 @@ pub enum Kind {
 #[derive(Default)]
 pub struct Item {
     pub text: String,
-    /// What follows a command.
+    /// The arguments that a command takes.
     pub arguments: &'static str,
     pub meaning: String,
     pub key: String,
@@ -30,7 +30,7 @@ pub struct Item {
 
 pub struct Completion {
     pub kind: Kind,
-    /// What has been typed of it.
+    /// The word that is being completed.
     pub word: String,
     pub items: Vec<Item>,
     pub selected: usize,
@@ -39,7 +39,7 @@ pub struct Completion {
 }
 
 impl Completion {
-    /// At the bottom of `area`.
+    /// Draws the list at the bottom of `area`.
     pub fn draw(&self, buffer: &mut Buffer, area: Rect, keys: &dyn Fn(usize) -> Styled) {
         let height = (self.items.len().clamp(1, MOST_ROWS) as u16 + 2).min(area.height);
         let panel = view(buffer, Rect { y: area.bottom() - height, height, ..area });
@@ -51,7 +51,7 @@ impl Completion {
             .items
             .iter()
             .filter(|_| self.kind == Kind::Command)
-            .map(|it| name(it).width())
+            .map(|item| name(item).width())
             .max()
             .unwrap_or(0)
             .min(width / 3);

@@ -24,7 +24,7 @@ pub struct Document {
 
 struct Part {
     block: Block,
-    /// Of a body that is text.
+    /// The lines of a body that is text.
     code: Code,
     /// The widest name or label, and the widest note.
     columns: (usize, usize),
@@ -34,15 +34,20 @@ impl Part {
     fn new(mut block: Block) -> Self {
         let translate = |text: &mut String| *text = tr(text).into();
         match &mut block.body {
-            Body::Capabilities(facts) => facts.iter_mut().for_each(|(name, value)| {
-                if !crate::plain::is_listed("Task Comment Project Changed", name) {
-                    translate(value);
+            Body::Capabilities(facts) => {
+                for (name, value) in facts {
+                    if !["Task", "Comment", "Project", "Changed"].contains(&name.as_str()) {
+                        translate(value);
+                    }
+                    translate(name);
                 }
-                translate(name);
-            }),
-            Body::Bars(bars) => bars
-                .iter_mut()
-                .for_each(|bar| [&mut bar.label, &mut bar.note].into_iter().for_each(translate)),
+            }
+            Body::Bars(bars) => {
+                for bar in bars {
+                    translate(&mut bar.label);
+                    translate(&mut bar.note);
+                }
+            }
             Body::Text(_) | Body::Code(..) => {}
         }
         let code = match &block.body {
@@ -50,12 +55,12 @@ impl Part {
             Body::Code(language, text) => Code::new(language, Lines::of(text)),
             Body::Capabilities(_) | Body::Bars(_) => Code::default(),
         };
-        let widest = |texts: Vec<&String>| texts.iter().map(|it| it.width()).max().unwrap_or(0);
+        let widest = |texts: Vec<&String>| texts.iter().map(|text| text.width()).max().unwrap_or(0);
         let columns = match &block.body {
-            Body::Capabilities(facts) => (widest(facts.iter().map(|it| &it.0).collect()), 0),
+            Body::Capabilities(facts) => (widest(facts.iter().map(|(name, _)| name).collect()), 0),
             Body::Bars(bars) => (
-                widest(bars.iter().map(|it| &it.label).collect()),
-                widest(bars.iter().map(|it| &it.note).collect()),
+                widest(bars.iter().map(|bar| &bar.label).collect()),
+                widest(bars.iter().map(|bar| &bar.note).collect()),
             ),
             Body::Text(_) | Body::Code(..) => (0, 0),
         };
@@ -85,7 +90,7 @@ impl Part {
         )
     }
 
-    /// `indent` leads each row.
+    /// Lays out one line of the body. `indent` leads each row.
     fn rows(
         &self,
         index: usize,
@@ -96,13 +101,8 @@ impl Part {
         let (column, lead) = (self.columns.0, [Span::raw(indent)]);
         match &self.block.body {
             Body::Capabilities(facts) => {
-                let name = Span::styled(
-                    format!(
-                        "{indent}{}  ",
-                        padded(&fitted_in_place(&facts[index].0, column), column)
-                    ),
-                    theme::DIM,
-                );
+                let name = padded(&fitted_in_place(&facts[index].0, column), column);
+                let name = Span::styled(format!("{indent}{name}  "), theme::DIM);
                 Styled::new(&facts[index].1, theme::TEXT).hanging(&[name], width, Wrap::Words)
             }
             Body::Bars(bars) => vec![bar(&bars[index], self.columns, width)],
@@ -110,17 +110,11 @@ impl Part {
                 let lines = &self.code.lines;
                 let start = lines.segments_of(lines.get(index).line).start;
                 let style = diff_style(&lines.get(start).text);
-                let rows = Styled::new(&lines.get(index).text, theme::TEXT)
-                    .rows(width.saturating_sub(indent.len()), Wrap::Anywhere);
-                let banded = |row| {
-                    Row::from(
-                        [
-                            lead.to_vec(),
-                            super::band(row, width.saturating_sub(indent.len()), style),
-                        ]
-                        .concat(),
-                    )
-                };
+                let room = width.saturating_sub(indent.len());
+                let rows =
+                    Styled::new(&lines.get(index).text, theme::TEXT).rows(room, Wrap::Anywhere);
+                let banded =
+                    |row| Row::from([lead.to_vec(), super::band(row, room, style)].concat());
                 rows.into_iter().map(banded).collect()
             }
             Body::Code(..) => {
@@ -135,7 +129,7 @@ impl Part {
     }
 }
 
-/// Its leading spaces stay.
+/// Cuts `text` to `width`, and keeps its leading spaces.
 fn fitted_in_place(text: &str, width: usize) -> String {
     Styled::new(text, theme::TEXT).row(width).to_string()
 }
@@ -158,17 +152,18 @@ fn bar(bar: &Bar, (labels, notes): (usize, usize), width: usize) -> Row {
         style,
     );
     let cells = bar.cells(room);
-    cells.iter().for_each(|&(shade, count)| {
-        line.push(
-            &Bar::SHADES[shade].repeat(count),
-            [theme::ACCENT, theme::GOOD, theme::INLINE_CODE, theme::DIM][shade],
-        )
-    });
-    line.push(&" ".repeat(room + 2 - cells.iter().map(|it| it.1).sum::<usize>()), theme::TEXT);
+    let styles = [theme::ACCENT, theme::GOOD, theme::INLINE_CODE, theme::DIM];
+    for &(shade, count) in &cells {
+        line.push(&Bar::SHADES[shade].repeat(count), styles[shade]);
+    }
+    line.push(
+        &" ".repeat(room + 2 - cells.iter().map(|(_, count)| count).sum::<usize>()),
+        theme::TEXT,
+    );
     line.and(&fitted_in_place(&bar.note, notes), style).row(width)
 }
 
-/// All of `blocks`, which have to be short.
+/// Lays out all of `blocks`, which have to be short.
 pub fn rows(blocks: &[Block], width: usize, budget: &mut Budget) -> Vec<Row> {
     let mut rows = Vec::new();
     for part in blocks.iter().cloned().map(Part::new) {
@@ -190,7 +185,7 @@ impl Default for Document {
 }
 
 impl Document {
-    /// The view stays where it is.
+    /// Replaces the blocks, and keeps the scroll position.
     pub fn fill(&mut self, blocks: Vec<Block>) {
         self.parts = blocks.into_iter().map(Part::new).collect();
         self.count();
@@ -244,7 +239,7 @@ impl Document {
         })
     }
 
-    /// If `marks`, the selected block has a mark.
+    /// Lays out the rows in view. If `marks` is set, the selected block has a mark.
     pub fn window(
         &self,
         (width, height): (usize, usize),
@@ -257,18 +252,9 @@ impl Document {
             let part = part_of(item);
             match item - starts[part] {
                 0 => {
-                    let mark = if !marks {
-                        ""
-                    } else if part == selected.get() {
-                        "▸ "
-                    } else {
-                        INDENT
-                    };
-                    (part > 0)
-                        .then(Row::default)
-                        .into_iter()
-                        .chain(parts[part].title(mark, width))
-                        .collect()
+                    let (mark, _) = super::selection(part == selected.get());
+                    let title = parts[part].title(if marks { mark } else { "" }, width);
+                    (part > 0).then(Row::default).into_iter().chain(title).collect()
                 }
                 line => parts[part].rows(line - 1, INDENT, width, budget),
             }

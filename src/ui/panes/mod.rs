@@ -6,7 +6,6 @@ pub mod completion;
 pub mod diff;
 pub mod document;
 pub mod prompt;
-pub mod status;
 pub mod stop;
 pub mod trace;
 pub mod welcome;
@@ -101,6 +100,11 @@ impl Panel {
         draw_rows(buffer, self.inner(), &window.rows);
     }
 
+    /// Draws `rows`, all of which fit.
+    pub fn draw_all(&self, buffer: &mut Buffer, title: &Styled, rows: Vec<Row>) {
+        self.draw(buffer, title, &Window { rows, ..Window::default() });
+    }
+
     /// Puts `note` in the bottom border, and keeps `spared` cells free to the right of it.
     pub fn footnote(&self, buffer: &mut Buffer, note: &Styled, spared: usize) {
         if let Some(bottom) = self.area.rows().next_back().filter(|_| note.width() > 0) {
@@ -127,7 +131,7 @@ pub fn pad(row: &mut Row, width: usize, style: Style) {
     row.push_span(Span::styled(" ".repeat(width.saturating_sub(row.width())), style));
 }
 
-/// `row` on `background`, as spans that fill `width`.
+/// Puts `row` on `background`, as spans that fill `width`.
 pub fn band(mut row: Row, width: usize, background: Style) -> Vec<Span<'static>> {
     pad(&mut row, width, theme::TEXT);
     let restyle = |span: Span<'static>| Span::styled(span.content, background.patch(span.style));
@@ -153,4 +157,17 @@ pub fn view(buffer: &mut Buffer, area: Rect) -> Panel {
 /// The mark and the style of a row in a list.
 pub fn selection(is_selected: bool) -> (&'static str, Style) {
     if is_selected { ("▸ ", theme::SELECTED) } else { ("  ", theme::TEXT) }
+}
+
+/// Splits `area` into the rest and its last `height` rows.
+pub fn split_bottom(area: Rect, height: u16) -> (Rect, Rect) {
+    let height = height.min(area.height);
+    let top = Rect { height: area.height - height, ..area };
+    (top, Rect { y: top.bottom(), height, ..area })
+}
+
+/// Splits `area` into its left `percent` and the rest.
+pub fn split_left(area: Rect, percent: u32) -> (Rect, Rect) {
+    let width = (u32::from(area.width) * percent / 100) as u16;
+    (Rect { width, ..area }, Rect { x: area.x + width, width: area.width - width, ..area })
 }

@@ -28,7 +28,7 @@ pub struct Prompt {
     editor: TextArea<'static>,
     /// The width of the text when it was last laid out.
     width: Cell<usize>,
-    /// Each label that stands for a long paste, with that.
+    /// Each long paste, after the label that stands for it.
     folded: Vec<(String, String)>,
     /// A `!` was typed at the very start.
     has_typed_bang: bool,
@@ -52,7 +52,7 @@ pub struct Layout {
 }
 
 impl Prompt {
-    /// With the caret at the end. Tab types a tab if `text` has one.
+    /// Creates a field with `text`, and the caret at its end. Tab types a tab if `text` has one.
     pub fn holding(text: &str) -> Self {
         let mut editor = TextArea::from(text.lines());
         editor.set_hard_tab_indent(text.contains('\t'));
@@ -61,7 +61,7 @@ impl Prompt {
         Self { editor, ..Self::default() }
     }
 
-    /// To the end of that line, counted from 0, or of the last.
+    /// Moves the caret to the end of `line`, counted from 0, or of the last line.
     pub fn go_to_line(&mut self, line: usize) {
         self.editor.move_cursor(CursorMove::Jump(line as u16, u16::MAX));
     }
@@ -80,13 +80,13 @@ impl Prompt {
         &self.editor.lines()[0]
     }
 
-    /// It is for the shell. Markdown and notebooks start with `!` too, so a paste counts only as one plain line.
+    /// Whether the text is a shell command. Markdown and notebooks start with `!` too, so a paste counts only if it is one plain line.
     pub fn is_command(&self) -> bool {
         let is_plain = self.editor.lines().len() == 1 && !self.start().starts_with("![");
         self.start().starts_with('!') && (self.has_typed_bang || is_plain)
     }
 
-    /// The caret's line up to it.
+    /// The text of the caret's line, up to the caret.
     pub fn before_caret(&self) -> &str {
         let (line, column) = self.editor.cursor();
         let text = &self.editor.lines()[line];
@@ -95,7 +95,9 @@ impl Prompt {
 
     /// Puts `text` in place of the last `count` characters before the caret.
     pub fn retype(&mut self, count: usize, text: &str) {
-        (0..count).for_each(|_| _ = self.editor.delete_char());
+        for _ in 0..count {
+            self.editor.delete_char();
+        }
         self.insert(text);
     }
 
@@ -104,7 +106,7 @@ impl Prompt {
         self.insert(text);
     }
 
-    /// A long one is shown as a label, which moves and is deleted as one character.
+    /// Inserts a paste. A long one is shown as a label, which moves and is deleted as one character.
     pub fn paste(&mut self, text: &str) {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let lines = text.lines().count();
@@ -127,7 +129,7 @@ impl Prompt {
             .collect()
     }
 
-    /// False if the caret is on the first or the last row already.
+    /// Moves the caret up or down a row. Returns false if it is on the first or the last row already.
     pub fn go_by_row(&mut self, by: isize) -> bool {
         let before = self.editor.cursor();
         self.edit(if by < 0 { KeyCode::Up } else { KeyCode::Down }.into());
@@ -136,17 +138,17 @@ impl Prompt {
 
     pub fn take(&mut self) -> String {
         let text = self.text();
-        (self.editor, self.folded, self.has_typed_bang) = Default::default();
+        *self = Self { width: self.width.clone(), ..Self::default() };
         text
     }
 
-    /// Ctrl+Y brings it back.
+    /// Empties the field, so that Ctrl+Y restores the text.
     pub fn clear(&mut self) {
         let text = self.take();
         self.editor.set_yank_text(text);
     }
 
-    /// Terminals paste a newline as a carriage return.
+    /// Inserts `text` at the caret. Terminals paste a newline as a carriage return.
     pub fn insert(&mut self, text: &str) {
         self.has_typed_bang &= self.editor.cursor() != (0, 0);
         self.editor.insert_str(text.replace("\r\n", "\n").replace('\r', "\n"));
@@ -180,15 +182,13 @@ impl Prompt {
             || is_held('d', KeyModifiers::ALT);
         if let Some(label) = labels
             .iter()
-            .find(|it| goes_back && it.end == before.1 || goes_on && it.start == before.1)
+            .find(|label| goes_back && label.end == before.1 || goes_on && label.start == before.1)
         {
-            return label.clone().for_each(|_| {
-                _ = if goes_back {
-                    self.editor.delete_char()
-                } else {
-                    self.editor.delete_next_char()
-                }
-            });
+            self.move_caret(if goes_back { -(label.len() as isize) } else { 0 });
+            for _ in label.clone() {
+                self.editor.delete_next_char();
+            }
+            return;
         }
         match self.word_reach(key, &labels) {
             Some((count, is_kill)) => self.go_by_word(count, is_kill, was_killing),
@@ -196,14 +196,10 @@ impl Prompt {
         }
         let (line, column) = self.editor.cursor();
         if let Some(label) =
-            self.labels().into_iter().find(|it| it.start < column && column < it.end)
+            self.labels().into_iter().find(|label| label.start < column && column < label.end)
         {
-            let (count, step) = if (line, column) < before {
-                (column - label.start, CursorMove::Back)
-            } else {
-                (label.end - column, CursorMove::Forward)
-            };
-            (0..count).for_each(|_| self.editor.move_cursor(step));
+            let edge = if (line, column) < before { label.start } else { label.end };
+            self.move_caret(edge as isize - column as isize);
         }
     }
 
@@ -219,26 +215,29 @@ impl Prompt {
             (Char('f'), ALT) | (Right, ALT | CONTROL) => (1, false),
             _ => return None,
         };
-        let is_word = |it: &char| {
-            if key.code == Char('w') { !it.is_whitespace() } else { it.is_alphanumeric() }
+        let is_word = |character: &char| {
+            if key.code == Char('w') {
+                !character.is_whitespace()
+            } else {
+                character.is_alphanumeric()
+            }
         };
         let (line, column) = self.editor.cursor();
         let text = Vec::from_iter(self.editor.lines()[line].chars());
-        let places = std::iter::successors(column.checked_add_signed(way.min(0)), |it| {
-            it.checked_add_signed(way)
+        let places = std::iter::successors(column.checked_add_signed(way.min(0)), |at| {
+            at.checked_add_signed(way)
         });
         let ahead = places
-            .take_while(|at| !is_kill || !labels.iter().any(|it| it.contains(at)))
+            .take_while(|at| !is_kill || !labels.iter().any(|label| label.contains(at)))
             .map_while(|at| text.get(at));
-        let gap = ahead.clone().take_while(|it| !is_word(it)).count();
-        let count = gap + ahead.skip(gap).take_while(|it| is_word(it)).count();
+        let gap = ahead.clone().take_while(|character| !is_word(character)).count();
+        let count = gap + ahead.skip(gap).take_while(|character| is_word(character)).count();
         (count > 0).then_some((count as isize * way, is_kill))
     }
 
     fn go_by_word(&mut self, count: isize, is_kill: bool, was_killing: bool) {
         if count < 0 || !is_kill {
-            let step = if count < 0 { CursorMove::Back } else { CursorMove::Forward };
-            (0..count.abs()).for_each(|_| self.editor.move_cursor(step));
+            self.move_caret(count);
         }
         if is_kill {
             let earlier = if was_killing { self.editor.yank_text() } else { String::new() };
@@ -265,7 +264,7 @@ impl Prompt {
         }
     }
 
-    /// Within a wrapped line the caret moves by what is seen; out of it, by `otherwise`.
+    /// Moves the caret by one wrapped row, or by `otherwise` if that leaves its line.
     fn move_by_row(&mut self, by: isize, otherwise: CursorMove) {
         let (line, column) = self.editor.cursor();
         let text = &self.editor.lines()[line];
@@ -279,11 +278,17 @@ impl Prompt {
         let starts = text[target.clone()].grapheme_indices(true).map(|(at, _)| target.start + at);
         let places = starts.chain(Some(target.end).filter(|&end| end == text.len()));
         let wanted = text[..places.take(offset + 1).last().unwrap_or(caret)].chars().count();
-        let step = if wanted < column { CursorMove::Back } else { CursorMove::Forward };
-        (0..wanted.abs_diff(column)).for_each(|_| self.editor.move_cursor(step));
+        self.move_caret(wanted as isize - column as isize);
     }
 
-    /// At most `most` rows, for a panel of `width`.
+    /// Moves the caret by this many characters.
+    fn move_caret(&mut self, by: isize) {
+        for _ in 0..by.abs() {
+            self.editor.move_cursor(if by < 0 { CursorMove::Back } else { CursorMove::Forward });
+        }
+    }
+
+    /// Lays out at most `most` rows around the caret, for a panel of `width`.
     pub fn lay_out(&self, width: u16, most: usize) -> Layout {
         let width = width.saturating_sub(UNUSABLE_WIDTH).into();
         self.width.set(width);
@@ -320,7 +325,7 @@ impl Prompt {
 }
 
 impl Layout {
-    /// `lead` is two cells wide. Gives the place for the terminal's cursor.
+    /// Draws the rows after `lead`, which is two cells wide. Returns the caret.
     pub fn draw(
         self,
         canvas: &mut Canvas,

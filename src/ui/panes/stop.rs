@@ -58,38 +58,24 @@ fn blocks(stop: &Stop, unsent: &Unsent) -> Vec<Block> {
     let mut blocks = Vec::new();
     if let Some(call) = unsent.calls.last().filter(|_| stop.before == Point::Action) {
         let edited = if call.is_edited { ", as you edited it" } else { "" };
-        blocks.push(
-            Block::new(
-                format!("About to run {}{edited}", call.action.tool),
-                Body::Code("toml", call.action.arguments()),
-            )
-            .in_mood(Mood::Action),
-        );
+        let title = format!("About to run {}{edited}", call.action.tool);
+        let arguments = Body::Code("toml", call.action.arguments());
+        blocks.push(Block::new(title, arguments).in_mood(Mood::Action));
     }
-    let mut news = Vec::new();
     for call in unsent.calls {
         let edited = if call.edited_result.is_some() { ", as you edited it" } else { "" };
-        news.extend(call.result().map(|text| {
-            Block::text(format!("The model will get this from {}{edited}", call.action.tool), text)
-        }));
+        let title = format!("The model will get this from {}{edited}", call.action.tool);
+        blocks.extend(call.result().map(|text| Block::text(title, text)));
     }
-    news.extend(
-        unsent
-            .told
-            .iter()
-            .map(|text| Block::text("The model will be told", text).in_mood(Mood::Trouble)),
-    );
-    news.extend(
-        unsent
-            .notes
-            .iter()
-            .map(|text| Block::text("The model will get this from you", text).in_mood(Mood::User)),
-    );
-    blocks.append(&mut news);
-    blocks.extend(
-        blocks.is_empty().then(|| {
-            Block::text("The request has not gone out", "It holds the conversation so far.")
-        }),
-    );
+    for text in unsent.told {
+        blocks.push(Block::text("The model will be told", text).in_mood(Mood::Trouble));
+    }
+    for text in unsent.notes {
+        blocks.push(Block::text("The model will get this from you", text).in_mood(Mood::User));
+    }
+    if blocks.is_empty() {
+        blocks
+            .push(Block::text("The request has not gone out", "It holds the conversation so far."));
+    }
     blocks
 }

@@ -64,8 +64,8 @@ fn paragraphs(project: &str, has_model: bool, approve: Approve, dry_run: bool) -
             ),
             false => "No model is set up yet. `/setup` chooses one.".into(),
         },
-        format!("You see each step as it happens. {promise} `/undo` takes a turn back."),
-        "`/` lists the commands, `@` attaches a file, and `!` runs a command of your own.".into(),
+        format!("You see each step as it happens. {promise} `/undo` reverts a turn."),
+        "`/` lists the commands, `@` attaches a file, and `!` runs a shell command.".into(),
         format!(
             "`{send}` sends, `{pause}` pauses, `{inspect}` inspects a step, and `{cancel}` cancels."
         ),

@@ -158,7 +158,7 @@ impl Approvals {
             ReviewAction::Allow => {
                 let Some(last) = commands(review).and_then(|mut commands| commands.pop()) else {
                     return vec![Effect::notice(
-                        "Only a command with no $, > or the like can be allowed.",
+                        "A command with $, > or similar shell syntax cannot be allowed by prefix.",
                     )];
                 };
                 review.entry = Some(entry(review, Purpose::Prefix, &suggested(&last)));
@@ -185,7 +185,7 @@ impl Approvals {
         match outcome {
             Err(error) => vec![Effect::error(&error)],
             Ok(text) if text.trim().is_empty() || text.lines().eq(draft.lines()) => {
-                vec![Effect::notice("Nothing was edited, so this is as it was.")]
+                vec![Effect::notice("Nothing was edited, so the proposal is unchanged.")]
             }
             Ok(text) => {
                 // Text that cannot be taken as it is stays at hand, to be corrected in place.
@@ -220,7 +220,9 @@ fn outcome(review: Review, choices: Vec<Choice>, dry_run: bool) -> Effect {
     let writes: Vec<bool> = choices.iter().map(|choice| choice.takes() != takes_back).collect();
     match (rewind, review.proposal) {
         _ if !writes.contains(&true) => Effect::notice("Nothing was changed."),
-        _ if dry_run => Effect::Note(Tone::Quiet, "Only shown, as this is a dry run.".into()),
+        _ if dry_run => {
+            Effect::Note(Tone::Quiet, "This is a dry run, so nothing was written.".into())
+        }
         (Some(rewind), _) => Effect::AskAfterTurn(Query::Rewind(rewind, plan)),
         (None, Proposal::Change(shown)) if takes_back => {
             let change = shown.reversed().only(&writes);
@@ -241,7 +243,7 @@ fn submit_entry(review: &mut Review) -> Option<Effect> {
             Ok(None)
         }
         Purpose::Hunk | Purpose::Command if text.trim().is_empty() => {
-            Err("That leaves nothing. Esc goes back.".into())
+            Err("The text is empty. Press Esc to go back.".into())
         }
         Purpose::Hunk | Purpose::Command => {
             review.redraft(&format!("{text}\n")).map(|()| None).map_err(String::from)

@@ -20,7 +20,7 @@ pub enum Gate {
 }
 
 impl Gate {
-    /// After a frame. `seen` is whether the proposal was in it.
+    /// Moves the gate on after a frame. `seen` is whether the proposal was in it.
     pub fn drawn(&mut self, seen: bool, prompt_empty: bool, now: Instant) {
         *self = match *self {
             Self::Fresh | Self::OpensAt(_) if !seen => Self::Unseen,
@@ -30,7 +30,7 @@ impl Gate {
         };
     }
 
-    /// A key or a paste came.
+    /// Notes a key or a paste, which stops the gate from opening by itself.
     pub fn disturb(&mut self) {
         match self {
             Self::Fresh => *self = Self::Unseen,

@@ -46,13 +46,13 @@ pub fn of(review: &Review, has_editor: bool) -> KeyContext {
 static CHANGE: Keymap = PANE.extend(&[&[
     bind(&[letter('y')], Own(Decide(true)), "accept"),
     bind(&[letter('n')], Own(Decide(false)), "reject"),
-    bind(&[letter('a')], Own(DecideRest(true)), "accept all that remain").hint("all"),
-    bind(&[letter('d')], Own(DecideRest(false)), "reject all that remain").hint("none"),
+    bind(&[letter('a')], Own(DecideRest(true)), "accept all remaining hunks").hint("all"),
+    bind(&[letter('d')], Own(DecideRest(false)), "reject all remaining hunks").hint("none"),
 ], EDIT, COMMENT, SPLIT, HUNKS, DIFF_VIEW, ESCAPE]);
 
 #[rustfmt::skip]
 static COMMAND: Keymap = PANE.extend(&[SINGLE, EDIT, COMMENT, &[
-    bind(&[letter('p')], Own(Allow), "let commands that start so run unasked").hint("allow…"),
+    bind(&[letter('p')], Own(Allow), "allow commands with this prefix").hint("allow…"),
 ], ESCAPE]);
 
 static READ: Keymap = PANE.extend(&[SINGLE, COMMENT, ESCAPE]);
@@ -61,16 +61,16 @@ static READ: Keymap = PANE.extend(&[SINGLE, COMMENT, ESCAPE]);
 #[rustfmt::skip]
 static TAKE_BACK: Keymap = PANE.extend(&[&[
     bind(&[letter('y')], Own(Decide(true)), "keep this hunk").hint("keep"),
-    bind(&[letter('n')], Own(Decide(false)), "take this hunk back").hint("take back"),
-    bind(&[letter('a')], Own(DecideRest(true)), "keep all that remain, and finish").hint("keep the rest"),
-    bind(&[letter('d')], Own(DecideRest(false)), "take back all that remain").hint("take back the rest"),
+    bind(&[letter('n')], Own(Decide(false)), "revert this hunk").hint("revert"),
+    bind(&[letter('a')], Own(DecideRest(true)), "keep all remaining hunks and finish").hint("keep the rest"),
+    bind(&[letter('d')], Own(DecideRest(false)), "revert all remaining hunks").hint("revert the rest"),
 ], SPLIT, HUNKS, DIFF_VIEW, ESCAPE]);
 
 /// For an undo, a redo or a rewind, which is applied whole or not at all.
 #[rustfmt::skip]
 static RESTORE: Keymap = PANE.extend(&[&[
-    bind(&[letter('y'), letter('a')], Own(Decide(true)), "do all this"),
-    bind(&[letter('n'), letter('d')], Own(Decide(false)), "leave it"),
+    bind(&[letter('y'), letter('a')], Own(Decide(true)), "apply"),
+    bind(&[letter('n'), letter('d')], Own(Decide(false)), "cancel"),
 ], HUNKS, DIFF_VIEW, ESCAPE]);
 
 /// For a proposal that has only one part.
@@ -81,22 +81,22 @@ static SINGLE: &[Binding] = &[
 
 #[rustfmt::skip]
 static EDIT: &[Binding] = &[
-    bind(&[letter('e')], Own(Edit), "edit it in your editor, and accept that").hint("edit").when(&[HasEditor]),
-    bind(&[letter('e'), letter('i')], Own(Edit), "edit it here, and accept that").hint("edit").unless(&[HasEditor]),
-    bind(&[letter('i')], Own(EditInPlace), "edit it here, and accept that").hint("edit here"),
+    bind(&[letter('e')], Own(Edit), "edit in your editor, then accept").hint("edit").when(&[HasEditor]),
+    bind(&[letter('e'), letter('i')], Own(Edit), "edit here, then accept").hint("edit").unless(&[HasEditor]),
+    bind(&[letter('i')], Own(EditInPlace), "edit here, then accept").hint("edit here"),
 ];
 
 static COMMENT: &[Binding] =
-    &[bind(&[letter('c')], Own(Comment), "reject it, and tell the model why").hint("comment")];
+    &[bind(&[letter('c')], Own(Comment), "reject and tell the model why").hint("comment")];
 static SPLIT: &[Binding] =
     &[bind(&[letter('s')], Own(Split), "split the hunk into smaller ones").hint("split")];
 
 #[rustfmt::skip]
 static HUNKS: &[Binding] = &[
     bind(&[letter('j'), letter('J'), key(KeyCode::Right)], Own(NextHunk(1)), "next hunk").hint("next").when(&[SeveralHunks]),
-    bind(&[letter('k'), letter('K'), key(KeyCode::Left)], Own(NextHunk(-1)), "hunk before, also to change a decision").hint("back").when(&[SeveralHunks]),
+    bind(&[letter('k'), letter('K'), key(KeyCode::Left)], Own(NextHunk(-1)), "previous hunk (you can change its decision)").hint("back").when(&[SeveralHunks]),
     bind(&[letter(']')], Own(NextFile(1)), "next file").hint("file").when(&[SeveralFiles]),
-    bind(&[letter('[')], Own(NextFile(-1)), "file before").when(&[SeveralFiles]),
+    bind(&[letter('[')], Own(NextFile(-1)), "previous file").when(&[SeveralFiles]),
 ];
 
 static ENTRY: Keymap =
@@ -112,4 +112,4 @@ static COMMAND_ENTRY: Keymap =
     ENTRY.extend(&[&[bind(&[ENTER, control('s')], Own(SubmitEntry), "run it")], LINES]);
 #[rustfmt::skip]
 static COMMENT_ENTRY: Keymap = ENTRY.extend(&[&[bind(&[ENTER, control('s')], Own(SubmitEntry), "reject with this comment")], LINES]);
-static PREFIX_ENTRY: Keymap = ENTRY.extend(&[&[bind(&[ENTER], Own(SubmitEntry), "go on")]]);
+static PREFIX_ENTRY: Keymap = ENTRY.extend(&[&[bind(&[ENTER], Own(SubmitEntry), "continue")]]);

@@ -12,14 +12,14 @@ use crate::ui::transcript::Unsent;
 
 #[rustfmt::skip]
 pub static KEYMAP: Keymap = PANE.extend(&[&[
-    bind(&[ENTER, letter('s')], KeyAction::STEP, "on to the next stop").hint("step"),
-    bind(&[key(KeyCode::F(5)), letter('c')], KeyAction::CONTINUE, "continue, up to a breakpoint").hint("continue"),
+    bind(&[ENTER, letter('s')], KeyAction::STEP, "run to the next stop").hint("step"),
+    bind(&[key(KeyCode::F(5)), letter('c')], KeyAction::CONTINUE, "continue to the next breakpoint").hint("continue"),
     bind(&[letter('e')], Debug(EditCall), "edit the call's arguments").hint("edit call").when(&[BeforeAction]),
     bind(&[letter('o')], Debug(EditObservation), "edit an observation before the model gets it").hint("edit observation").when(&[HasObservation]),
     bind(&[letter('x')], Debug(Skip), "skip this action").hint("skip").when(&[BeforeAction]),
-    bind(&[letter('a')], Debug(AskAgain), "set the latest reply aside, and ask again").hint("ask again").when(&[HasReply]),
+    bind(&[letter('a')], Debug(AskAgain), "discard the latest reply and ask again").hint("ask again").when(&[HasReply]),
     bind(&[letter('n')], Debug(Note), "add a note for the model").hint("note"),
-    bind(&[letter('m')], Debug(SwitchModel), "turn to another model or protocol").hint("model"),
+    bind(&[letter('m')], Debug(SwitchModel), "switch the model or protocol").hint("model"),
 ], ON_STEP, ESCAPE, STEPS]);
 
 /// The keys that are active while the stop has the keyboard.

@@ -50,7 +50,7 @@ pub struct Code {
 struct Parser {
     parse: ParseState,
     highlight: HighlightState,
-    /// The segment that it is ready for.
+    /// The index of the next segment to parse.
     next: usize,
 }
 
@@ -75,7 +75,7 @@ impl Code {
         self.colours.borrow().get(index).cloned().flatten().unwrap_or_default()
     }
 
-    /// `text` as it would look if it were the next line.
+    /// Colours `text` as if it were the next line.
     pub fn as_next(&self, text: &str, budget: &mut Budget) -> Styled {
         Styled::of_runs(text, &self.runs_as_next(text, budget))
     }
@@ -132,8 +132,9 @@ impl Parser {
         let line = format!("{text}\n");
         let changes = self.parse.parse_line(&line, &SYNTAXES).unwrap_or_default();
         let regions = HighlightIterator::new(&mut self.highlight, &changes, &line, &HIGHLIGHTER);
-        let colour =
-            |it: syntect::highlighting::Color| theme::legible(Color::Rgb(it.r, it.g, it.b));
+        let colour = |colour: syntect::highlighting::Color| {
+            theme::legible(Color::Rgb(colour.r, colour.g, colour.b))
+        };
         let mut end = 0;
         let run = |(style, text): (syntect::highlighting::Style, &str)| {
             end += text.len();

@@ -5,11 +5,11 @@ const SEGMENT_BYTES: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Segment {
-    /// Without its line ending.
+    /// The text, without its line ending.
     pub text: String,
     /// The line that it is part of, counted from 0.
     pub line: usize,
-    /// It is not the start of that line.
+    /// Whether it continues an earlier segment of that line.
     pub continued: bool,
 }
 
@@ -27,7 +27,7 @@ impl Lines {
         lines
     }
 
-    /// Only some lines of a text, each with its number and its ending, in order.
+    /// Holds only some lines of a text, each with its number and its ending, in order.
     pub fn sparse<'a>(numbered: impl IntoIterator<Item = (usize, &'a [u8])>) -> Self {
         let mut lines = Self::default();
         for (number, line) in numbered {
@@ -38,7 +38,7 @@ impl Lines {
         lines
     }
 
-    /// The segments do not depend on how the text is cut into pushes.
+    /// Appends `text`. The segments do not depend on how the text is cut into pushes.
     pub fn push(&mut self, text: &str) {
         for (index, mut rest) in text.split('\n').enumerate() {
             if index > 0 {
@@ -86,7 +86,9 @@ impl Lines {
     pub fn text(&self) -> String {
         let segments = self.closed.iter().chain([&self.open]);
         segments
-            .flat_map(|it| [if it.continued || it.line == 0 { "" } else { "\n" }, &it.text])
+            .flat_map(|segment| {
+                [if segment.continued || segment.line == 0 { "" } else { "\n" }, &segment.text]
+            })
             .collect()
     }
 
@@ -94,7 +96,7 @@ impl Lines {
         self.closed.len() + usize::from(self.open().is_some())
     }
 
-    /// Past the closed segments, the open one.
+    /// The segment at `index`. The one after the closed segments is the open one.
     pub fn get(&self, index: usize) -> &Segment {
         self.closed.get(index).unwrap_or(&self.open)
     }

@@ -24,19 +24,19 @@ const FEWEST_SEARCHED: usize = 50;
 
 /// A search under way.
 struct Wanted {
-    /// In lower case.
+    /// The text to find, in lower case.
     text: String,
     by: isize,
-    /// `None` until a frame has said where the view is.
+    /// Where the search began. It is `None` until a frame has said where the view is.
     from: Option<Place>,
     /// How many items it has been through.
     distance: usize,
 }
 
 pub struct Scroll {
-    /// `None` while it is held to the bottom.
+    /// The first row in view, or `None` while the view follows the bottom.
     top: Option<Place>,
-    /// Reaching the bottom holds it there.
+    /// Whether the view follows the bottom once it gets there.
     follows: bool,
     /// Motions wait for the next frame, which knows the size.
     rows: isize,
@@ -50,7 +50,7 @@ pub struct Scroll {
 #[derive(Default)]
 pub struct Window {
     pub rows: Vec<Row>,
-    /// Those that the rows are of.
+    /// The items that the rows belong to.
     pub items: Range<usize>,
     pub more_above: bool,
     pub more_below: bool,
@@ -81,18 +81,25 @@ impl Scroll {
 
     pub fn shift(&mut self, motion: Motion) {
         // A search that ended later would take the view away again.
-        self.wanted.take_if(|it| it.from.is_some());
+        self.wanted.take_if(|wanted| wanted.from.is_some());
         match motion {
             Motion::Rows(rows) => self.rows += rows,
             Motion::Pages(pages) => self.pages += pages,
-            Motion::Top => (self.top, self.rows, self.pages) = (Some((0, 0)), 0, 0),
-            Motion::Bottom => (self.top, self.rows, self.pages) = (None, 0, 0),
+            Motion::Top => self.jump(Some((0, 0))),
+            Motion::Bottom => self.jump(None),
         }
     }
 
-    /// As far up as it will go.
+    /// Scrolls `item` as close to the top as it will go.
     pub fn put_on_top(&mut self, item: usize) {
-        (self.top, self.rows, self.pages) = (Some((item, 0)), 0, 0);
+        self.jump(Some((item, 0)));
+    }
+
+    /// Sets the position, and drops the motions that were waiting.
+    fn jump(&mut self, top: Option<Place>) {
+        self.top = top;
+        self.rows = 0;
+        self.pages = 0;
     }
 
     /// Moves as little as will bring `items` into view, or the first of them.
@@ -100,15 +107,15 @@ impl Scroll {
         self.reveal = Some(items);
     }
 
-    /// To the next row with `text`, the one before, or with `by` 0 the first from here on. It goes round the end.
+    /// Finds the next or the previous row with `text`, or with `by` 0 the first from here on. It wraps around.
     pub fn seek(&mut self, text: &str, by: isize) {
         let by = if self.found.is_some() { by } else { by.min(0) };
         self.wanted = Some(Wanted { text: text.to_lowercase(), by, from: self.found, distance: 0 });
     }
 
-    /// A frame has begun a search, and left some of it for the next.
+    /// Whether a frame has begun a search, and left some of it for the next.
     pub fn is_seeking(&self) -> bool {
-        self.wanted.as_ref().is_some_and(|it| it.from.is_some())
+        self.wanted.as_ref().is_some_and(|wanted| wanted.from.is_some())
     }
 
     pub fn window(
@@ -135,8 +142,8 @@ impl Scroll {
         }
         if let Some(mut wanted) = self.wanted.take() {
             self.found = items.find(&mut wanted, top);
-            self.wanted =
-                Some(wanted).filter(|it| self.found.is_none() && count > 0 && it.distance <= count);
+            self.wanted = Some(wanted)
+                .filter(|wanted| self.found.is_none() && count > 0 && wanted.distance <= count);
             if let Some(found) =
                 self.found.filter(|found| !(top..items.forward(top, height)).contains(found))
             {
@@ -177,7 +184,7 @@ impl<F: FnMut(usize) -> Vec<Row>> Items<F> {
     fn find(&mut self, wanted: &mut Wanted, top: Place) -> Option<Place> {
         let (count, text, by, first) =
             (self.count, wanted.text.as_str(), wanted.by, wanted.distance);
-        let from = *wanted.from.insert(wanted.from.filter(|it| it.0 < count).unwrap_or(top));
+        let from = *wanted.from.insert(wanted.from.filter(|from| from.0 < count).unwrap_or(top));
         let began = Instant::now();
         let has_time =
             |distance: &usize| distance - first < FEWEST_SEARCHED || began.elapsed() < SEARCH_SHARE;

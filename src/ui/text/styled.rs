@@ -18,13 +18,13 @@ const AS_EMOJI: char = '\u{fe0f}';
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wrap {
     Words,
-    /// For code, where a space at the end of a row must not vanish.
+    /// Breaks at any cell. This is for code, where a space at the end of a row must not vanish.
     Anywhere,
 }
 
 #[derive(Clone, Default)]
 pub struct Styled {
-    /// It holds no control character but the newline.
+    /// The text, which holds no control character but the newline.
     text: String,
     /// Where each run of one style ends.
     runs: Vec<(usize, Style)>,
@@ -35,7 +35,7 @@ impl Styled {
         Self::default().and(text, style)
     }
 
-    /// For stepglass's own words, which are translated.
+    /// Creates text from stepglass's own words, which are translated.
     pub fn said(words: &str, style: Style) -> Self {
         Self::default().say(words, style)
     }
@@ -44,7 +44,7 @@ impl Styled {
         self.and(&crate::locale::tr(words), style)
     }
 
-    /// `runs` give where each style ends.
+    /// Creates text from `runs`, each of which says where its style ends.
     pub fn of_runs(text: &str, runs: &[(usize, Style)]) -> Self {
         let (mut styled, mut start) = (Self::default(), 0);
         for &(end, style) in runs {
@@ -55,7 +55,7 @@ impl Styled {
         styled.and(&text[start..], Style::new())
     }
 
-    /// As a program coloured it.
+    /// Creates text from a line of a command's output, with its colours.
     pub fn inked(line: &StyledLine) -> Self {
         let style = |ink: &TextStyle| Style {
             fg: ink.colour.map(|colour| match colour {
@@ -79,9 +79,11 @@ impl Styled {
         self
     }
 
-    /// With `base` under every style in it.
+    /// Puts `base` under every style in the text.
     pub fn on(mut self, base: Style) -> Self {
-        self.runs.iter_mut().for_each(|(_, style)| *style = base.patch(*style));
+        for (_, style) in &mut self.runs {
+            *style = base.patch(*style);
+        }
         self
     }
 
@@ -92,7 +94,9 @@ impl Styled {
 
     pub fn push(&mut self, text: &str, style: Style) {
         let mut rest = text;
-        while let Some(at) = rest.find(|it| it == '\t' || it == AS_EMOJI || plain::is_hidden(it)) {
+        while let Some(at) =
+            rest.find(|sign| sign == '\t' || sign == AS_EMOJI || plain::is_hidden(sign))
+        {
             let (special, after) = rest[at..].split_at(rest[at..].ceil_char_boundary(1));
             self.run(&rest[..at], style);
             match special {
@@ -137,7 +141,7 @@ impl Styled {
         spans
     }
 
-    /// At least one row.
+    /// Wraps the text to `width`. There is always at least one row.
     pub fn rows(&self, width: usize, wrap: Wrap) -> Vec<Row> {
         let row = |range: Range<usize>| {
             let kept = match wrap {
@@ -149,7 +153,7 @@ impl Styled {
         breaks(&self.text, width, wrap).into_iter().map(row).collect()
     }
 
-    /// Rows of `width` in all, the first led by `first` and the others by as much blank.
+    /// Wraps the text with a hanging indent: `first` leads the first row, and blanks lead the others.
     pub fn hanging(&self, first: &[Span<'static>], width: usize, wrap: Wrap) -> Vec<Row> {
         let indent: usize = first.iter().map(Span::width).sum();
         let blank = [Span::raw(" ".repeat(indent))];
@@ -161,7 +165,7 @@ impl Styled {
         rows
     }
 
-    /// One row, which ends in an ellipsis if there was more.
+    /// Cuts the text to one row, which ends in an ellipsis if there was more.
     pub fn row(&self, width: usize) -> Row {
         let rows = breaks(&self.text, width, Wrap::Anywhere);
         if rows.len() == 1 {
@@ -175,7 +179,7 @@ impl Styled {
     }
 }
 
-/// `text` on one row of at most `width`.
+/// Cuts `text` to one row of at most `width` cells.
 pub fn fitted(text: &str, width: usize) -> String {
     Styled::new(&plain::one_line(text, 4 * width + 4), theme::TEXT).row(width).to_string()
 }

@@ -12,7 +12,7 @@ use crate::ui::review::Review;
 use crate::ui::text::{Row, Styled, Wrap};
 use crate::ui::theme;
 
-/// `place` says where in it the review is.
+/// The pane's title for `proposal`. `place` says which hunk the review is at.
 pub fn title(panel: &Panel, name: &str, proposal: &Proposal, place: &str) -> Styled {
     let title = panel.title(name);
     let change = match proposal {
@@ -30,8 +30,10 @@ pub fn title(panel: &Panel, name: &str, proposal: &Proposal, place: &str) -> Sty
         }
     };
     let files: Vec<&FileChange> = change.listed().map(|(_, file)| file).collect();
-    let (added, removed) =
-        files.iter().map(|file| file.counts()).fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    let (added, removed) = files
+        .iter()
+        .map(|file| file.counts())
+        .fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
     let extent = match files.as_slice() {
         [only] if only.before.is_none() => "  new file",
         [only] if only.after.is_none() => "  delete the file",
@@ -39,13 +41,14 @@ pub fn title(panel: &Panel, name: &str, proposal: &Proposal, place: &str) -> Sty
     };
     let verdicts = || files.iter().filter_map(|file| file.syntax);
     let worst = verdicts()
-        .find(|it| matches!(it, Syntax::NewError(_)))
-        .or(verdicts().find(|it| *it != Syntax::Ok))
+        .find(|syntax| matches!(syntax, Syntax::NewError(_)))
+        .or(verdicts().find(|syntax| *syntax != Syntax::Ok))
         .or(verdicts().next());
     let verdict = match worst {
         Some(Syntax::NewError(_)) => "  syntax error".into(),
-        other => other.map(|it| format!("  {}", it.describe())).unwrap_or_default(),
+        other => other.map(|syntax| format!("  {}", syntax.describe())).unwrap_or_default(),
     };
+    let is_broken = matches!(worst, Some(Syntax::NewError(_)));
     let subject = match files.as_slice() {
         [only] => ending(
             only.path.as_str(),
@@ -58,17 +61,10 @@ pub fn title(panel: &Panel, name: &str, proposal: &Proposal, place: &str) -> Sty
         .and(&format!("+{added} "), theme::GOOD)
         .and(&format!("−{removed}"), theme::BAD)
         .say(&format!("{extent}{place}"), theme::DIM)
-        .say(
-            &verdict,
-            if matches!(worst, Some(Syntax::NewError(_))) {
-                theme::BAD.patch(theme::STRONG)
-            } else {
-                theme::DIM
-            },
-        )
+        .say(&verdict, if is_broken { theme::BAD.patch(theme::STRONG) } else { theme::DIM })
 }
 
-/// A long path loses its start, never the file's name.
+/// Shortens a long path at its start, so that the file's name stays.
 fn ending(path: &str, width: usize) -> String {
     match path.len().checked_sub(width) {
         Some(excess @ 1..) => format!("…{}", &path[path.ceil_char_boundary(excess)..]),
@@ -76,35 +72,28 @@ fn ending(path: &str, width: usize) -> String {
     }
 }
 
-/// For a pane with `height` rows, most of which stay for the change itself.
+/// The rows above the change. They take at most half of the pane's `height`.
 pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<Row> {
     let mut rows = Vec::new();
     let mut say = |label: &'static str, text: &str, style, most: usize| {
-        let text = Styled::new(
-            &plain::one_line(
-                &if style == theme::THOUGHT { text.into() } else { tr(text) },
-                4 * width * most,
-            ),
-            style,
-        );
-        let mut wrapped = text.hanging(
-            &[Span::styled(tr(label), theme::DIM)],
-            width.saturating_sub(2),
-            Wrap::Words,
-        );
+        let text = if style == theme::THOUGHT { text.into() } else { tr(text) };
+        let text = Styled::new(&plain::one_line(&text, 4 * width * most), style);
+        let lead = [Span::styled(tr(label), theme::DIM)];
+        let mut wrapped = text.hanging(&lead, width.saturating_sub(2), Wrap::Words);
         if wrapped.len() > most {
             wrapped.truncate(most);
-            wrapped
-                .last_mut()
-                .into_iter()
-                .for_each(|last| last.push_span(Span::styled(" …", theme::DIM)));
+            if let Some(last) = wrapped.last_mut() {
+                last.push_span(Span::styled(" …", theme::DIM));
+            }
         }
         rows.extend(wrapped);
     };
     match review.plan() {
         Some(plan) => {
             say("", &plan.title(), theme::STRONG, 2);
-            plan.caveats().iter().for_each(|caveat| say("! ", caveat, theme::INLINE_CODE, 2));
+            for caveat in plan.caveats() {
+                say("! ", &caveat, theme::INLINE_CODE, 2);
+            }
         }
         None if !thought.is_empty() => say("Why ", thought, theme::THOUGHT, height / 7),
         None => {}
@@ -112,7 +101,7 @@ pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<
     if review.guarded {
         say(
             "! ",
-            "This writes to .git or to settings, which can make programs run. So it always asks.",
+            "This writes to .git or to settings, which can run programs, so it always needs approval.",
             theme::INLINE_CODE,
             2,
         );
@@ -129,7 +118,7 @@ pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<
     rows
 }
 
-/// At most `most` of them, around the current one, each with the fate of its hunks.
+/// Lists at most `most` files around the current one, each with the decisions on its hunks.
 fn files(review: &Review, width: usize, most: usize) -> Vec<Row> {
     let groups: Vec<_> =
         review.parts.chunk_by(|one, next| one.part.file == next.part.file).collect();

@@ -20,14 +20,15 @@ pub fn changed(line: &str, other: &str) -> Vec<Range<usize>> {
     let ranges =
         edits(&ours, &theirs).into_iter().map(|edit| starts[edit.old.start]..starts[edit.old.end]);
     let ranges: Vec<_> = ranges.filter(|range| !range.is_empty()).collect();
-    let ink = |text: &str| text.chars().filter(|it| !it.is_whitespace()).count();
-    let shared = ink(line) - ranges.iter().map(|range| ink(&line[range.clone()])).sum::<usize>();
-    if 4 * shared >= ink(line).max(ink(other)) { ranges } else { Vec::new() }
+    let visible = |text: &str| text.chars().filter(|sign| !sign.is_whitespace()).count();
+    let shared =
+        visible(line) - ranges.iter().map(|range| visible(&line[range.clone()])).sum::<usize>();
+    if 4 * shared >= visible(line).max(visible(other)) { ranges } else { Vec::new() }
 }
 
 fn words(line: &str) -> Vec<&str> {
     let is_word = |grapheme: &str| {
-        grapheme.chars().all(|it| it == '_' || (it.is_alphanumeric() && it < '\u{2e80}'))
+        grapheme.chars().all(|sign| sign == '_' || (sign.is_alphanumeric() && sign < '\u{2e80}'))
     };
     let mut words: Vec<&str> = Vec::new();
     let mut start = 0;
@@ -43,12 +44,12 @@ fn words(line: &str) -> Vec<&str> {
     words
 }
 
-/// These have their uses in emoji and in some scripts. Next to ASCII they only hide.
+/// Whether this is a joiner or the like. These have their uses in emoji and in some scripts. Next to ASCII they only hide.
 fn is_joiner(character: char) -> bool {
     matches!(character, '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}')
 }
 
-/// A line that is added, removed or to be run, from its `runs` of syntax colour.
+/// Styles a line that is added, removed or to be run, from its `runs` of syntax colour.
 pub fn paint(text: &str, runs: &[(usize, Style)], marks: &[Range<usize>], marked: Style) -> Styled {
     let trailing = text.trim_end().len();
     let (mut styled, mut runs, mut previous) = (Styled::default(), runs.iter().peekable(), ' ');

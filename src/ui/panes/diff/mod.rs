@@ -61,7 +61,7 @@ impl Default for DiffPane {
 }
 
 impl DiffPane {
-    /// Keeps only how the user likes it laid out.
+    /// Drops the cached layout and the scroll position, and keeps the user's view settings.
     pub fn reset(&mut self) {
         *self = Self { view: self.view, ..Self::default() };
     }
@@ -87,7 +87,7 @@ impl DiffPane {
         self.reset();
     }
 
-    /// Whether the sheet has to be made anew.
+    /// Notes what the pane shows. Returns whether the layout has to be built again.
     fn switch_source(&mut self, source: Source) -> bool {
         let is_new = self.source != source;
         if is_new {
@@ -97,7 +97,7 @@ impl DiffPane {
         is_new
     }
 
-    /// `step` is the one selected in the trace.
+    /// Draws the preview, or else the proposals of `step`, which is the one selected in the trace.
     pub fn draw(
         &mut self,
         canvas: &mut Canvas,
@@ -123,9 +123,14 @@ impl DiffPane {
             None => {
                 let shown = transcript.proposals(step);
                 if self.switch_source(Source::Step(
-                    shown.iter().map(|it| (it.id, it.state(), it.effects().count())).collect(),
+                    shown
+                        .iter()
+                        .map(|proposed| (proposed.id, proposed.state(), proposed.effects().count()))
+                        .collect(),
                 )) {
-                    shown.iter().for_each(|proposed| self.add(proposed, shown.len() > 1));
+                    for proposed in &shown {
+                        self.add(proposed, shown.len() > 1);
+                    }
                 }
                 let title = match shown[..] {
                     [only] => head::title(panel, "Diff", &only.proposal, "")
@@ -160,7 +165,7 @@ impl DiffPane {
                     file.path
                 );
                 let theirs =
-                    change.files.iter().filter(|it| it.path == file.path).cloned().collect();
+                    change.files.iter().filter(|other| other.path == file.path).cloned().collect();
                 for (words, files) in
                     [(words, vec![file.clone()]), ("It touches what was proposed:".into(), theirs)]
                 {
@@ -176,18 +181,19 @@ impl DiffPane {
                 proposed.state()
             )));
         }
-        let decision = proposed
-            .decision
-            .as_ref()
-            .filter(|it| it.verdict != Verdict::Cancelled && !it.choices.is_empty());
-        sheet.add(&proposed.proposal, 0..PAGE, view, &|part| decision.map(|it| it.choice(part)));
+        let decision = proposed.decision.as_ref().filter(|decision| {
+            decision.verdict != Verdict::Cancelled && !decision.choices.is_empty()
+        });
+        sheet.add(&proposed.proposal, 0..PAGE, view, &|part| {
+            decision.map(|decision| decision.choice(part))
+        });
         for Effect { description: words, change, .. } in proposed.effects() {
             sheet.rows.push(SheetRow::Heading(format!("Then {words}")));
             sheet.add_change(change, 0..PAGE, view, &|_| None);
         }
     }
 
-    /// Gives the caret, if the user is typing here.
+    /// Draws a review. Returns the caret, if the user is typing in it.
     pub fn draw_review(
         &mut self,
         canvas: &mut Canvas,
@@ -198,7 +204,7 @@ impl DiffPane {
     ) -> Option<Position> {
         let listed = review
             .change()
-            .and_then(|it| it.listed().position(|(file, _)| file == review.part().file));
+            .and_then(|change| change.listed().position(|(file, _)| file == review.part().file));
         let page = listed.unwrap_or(0) / PAGE;
         if self.switch_source(Source::Review { revision: review.revision, page }) {
             self.sheet.add(&review.proposal, page * PAGE..(page + 1) * PAGE, self.view, &|_| None);
@@ -266,8 +272,8 @@ impl DiffPane {
 
 fn entry_title(entry: &Entry) -> Styled {
     let purpose = match entry.purpose {
-        Purpose::Comment => "Why not? The model is told",
-        Purpose::Hunk => "These lines as they should read",
+        Purpose::Comment => "Tell the model why you reject this",
+        Purpose::Hunk => "Edit these lines",
         Purpose::Command => "The command to run",
         Purpose::Prefix => "Allow commands that start with (one rule for each part of a chain)",
     };

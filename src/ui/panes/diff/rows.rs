@@ -56,7 +56,7 @@ pub fn lay_out(
             });
             let is_current = review.is_some_and(|review| review.current == *part);
             let (sign, words, style) =
-                fate(choice.as_ref(), review.is_some_and(|it| it.plan().is_some()));
+                fate(choice.as_ref(), review.is_some_and(|review| review.plan().is_some()));
             let mut line = match is_current {
                 true => Styled::new(&format!("▸ {}", tr(label)), theme::ATTENTION),
                 false => Styled::said(&format!("  {label}"), theme::DIM),

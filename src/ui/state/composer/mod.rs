@@ -133,7 +133,7 @@ impl Composer {
     /// Puts the draft that an earlier process left into the prompt, if there is one.
     pub fn restore_draft(&mut self) -> Option<Effect> {
         self.prompt.restore(&self.draft.take_left_over()?);
-        Some(Effect::notice("This draft is from last time."))
+        Some(Effect::notice("Restored the draft from your last run."))
     }
 
     /// Brings the completion list up to date.
