@@ -39,7 +39,7 @@ pub fn handle(action: DebugAction, state: &State) -> Vec<Effect> {
 
 fn resume(stepping: bool, state: &State) -> Vec<Effect> {
     let stepping = Effect::Send(Command::Control(Control::Stepping(stepping)));
-    if !state.agent.is_busy() {
+    if !state.is_busy() {
         let end_review = Effect::Key(KeyAction::Review(ReviewAction::Close));
         vec![end_review, stepping, Effect::Send(Command::Proceed)]
     } else if state.live.transcript.unsent().stop.is_some() {

@@ -191,7 +191,7 @@ fn control(control: Control) -> Effect {
 }
 
 fn when_idle(state: &State, effect: Effect) -> Outcome {
-    if state.agent.is_busy() {
+    if state.is_busy() {
         return Err("A turn is running. Wait for it, or cancel it.");
     }
     Ok(vec![Effect::Key(KeyAction::Review(ReviewAction::Close)), effect])
@@ -259,7 +259,7 @@ fn switch_model(state: &State, words: &str) -> Outcome {
         (2.., _) | (_, 2..) => {
             Err("Name a model, a protocol (auto, native, text, schema), or both.")
         }
-        (0, _) if !state.agent.has_model() => Err("No model is set up."),
+        (0, _) if !state.agent.status.has_model => Err("No model is set up."),
         _ => Ok(vec![Effect::Send(Command::Switch(Switch {
             server: None,
             model: models.first().map(|&model| model.into()),
@@ -269,7 +269,7 @@ fn switch_model(state: &State, words: &str) -> Outcome {
 }
 
 fn plan_mode(state: &State, task: &str) -> Outcome {
-    let is_on = if task.is_empty() { !state.agent.plan_mode() } else { task != "off" };
+    let is_on = if task.is_empty() { !state.agent.status.plan_mode } else { task != "off" };
     let notice = if is_on {
         "Plan mode is on: the model may only read. /plan turns it off."
     } else {
@@ -283,7 +283,7 @@ fn plan_mode(state: &State, task: &str) -> Outcome {
 }
 
 fn compact(state: &State, _: &str) -> Outcome {
-    if !state.agent.has_model() {
+    if !state.agent.status.has_model {
         return Err("No model is set up.");
     }
     when_idle(state, Effect::Send(Command::Compact))

@@ -22,8 +22,8 @@ pub const WIDTH_FOR_MODE: u16 = 120;
 
 /// The label of the approval mode, or of a mode that overrides it.
 pub fn mode(state: &State) -> Styled {
-    match state.agent.approve() {
-        _ if state.agent.plan_mode() => {
+    match state.agent.status.approve {
+        _ if state.agent.status.plan_mode => {
             Styled::said("plan mode (reads only)", theme::ACCENT.patch(theme::STRONG))
         }
         _ if state.approvals.is_dry_run() => Styled::said("dry run", theme::ATTENTION),

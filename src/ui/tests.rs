@@ -16,11 +16,13 @@ use super::layer::Io;
 use super::state::Focus;
 use super::{Launch, screen};
 use crate::bus::{
-    Change, Command, Decider, Decision, Delta, Event, FileChange, ModelInfo, Proposal, Query,
-    QueryResult, SessionSummary, Side, Verdict,
+    AgentStatus, Approve, Change, Command, Decider, Decision, Delta, Event, FileChange, ModelInfo,
+    Proposal, Query, QueryResult, SessionSummary, Side, Verdict,
 };
 use crate::workspace::{Blob, ProjectPath, Version};
 
+const READY: AgentStatus =
+    AgentStatus { approve: Approve::None, plan_mode: false, has_model: true, is_busy: false };
 const WIDE: (u16, u16) = (110, 28);
 const NARROW: (u16, u16) = (80, 24);
 
@@ -145,8 +147,28 @@ fn a_prompt_waits_for_the_first_model_and_comes_back_if_that_is_refused() {
     press(&mut app, &[KeyCode::Backspace; 2]);
     type_in(&mut app, "/model good\rgo\r");
     assert!(!has_sent(&mut app));
-    app.apply(Event::Live(Delta::Model(ModelInfo::default())));
+    app.apply(Event::Live(Delta::Status(READY)));
+    app.apply(Event::Live(Delta::Answered { id: 2, result: Ok(()) }));
     assert!(has_sent(&mut app));
+}
+
+#[test]
+fn a_mode_is_shown_once_the_agent_reports_it() {
+    let mut app = launch(Some("small:9b"));
+    type_in(&mut app, "/approve all\r");
+    assert!(io(&mut app).contains(&Io::Send(Command::Approve(Approve::All))));
+    assert_eq!(app.state().agent.status.approve, Approve::None);
+    app.apply(Event::Live(Delta::Status(AgentStatus { approve: Approve::All, ..READY })));
+    assert!(frame(&mut app, WIDE).contains("approve: all"));
+}
+
+#[test]
+fn a_prompt_counts_as_a_turn_until_it_is_refused_and_then_comes_back() {
+    let mut app = launch(Some("small:9b"));
+    type_in(&mut app, "go\r");
+    assert!(app.state().is_busy());
+    app.apply(Event::Live(Delta::Answered { id: 1, result: Err("No.".into()) }));
+    assert_eq!((app.state().is_busy(), prompt(&app)), (false, "go".into()));
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn shows_undo(state: &State) -> bool {
 impl Tour {
     /// Notes how far the user has come.
     pub fn observe(&mut self, state: &State, layers: &Stack) {
-        self.has_inspected |= is_inspecting(layers) && !state.agent.is_busy();
+        self.has_inspected |= is_inspecting(layers) && !state.is_busy();
         self.has_seen_undo |= shows_undo(state);
     }
 
@@ -45,7 +45,7 @@ impl Tour {
             Some(_) if focus != Some(Focus::Review) => (if is_undo { 5 } else { 3 }, "A change is waiting for you. Press Tab to review it.".into()),
             Some(_) if is_undo => (5, format!("An undo is previewed like any change. Press {accept} to put the file back.")),
             Some(_) => (3, format!("Nothing is written until you decide. Press {accept} to accept this change, or {reject} to reject it.")),
-            None if state.agent.is_busy() => (2, "Each thought, action and observation appears in the trace as it happens.".into()),
+            None if state.is_busy() => (2, "Each thought, action and observation appears in the trace as it happens.".into()),
             None if steps.is_empty() => (1, format!("No model runs here: the replies are recorded. The screen and the tools are real, on a scratch project. Press {send} to send the task.")),
             None if !self.has_inspected => (4, format!("Tab goes to the trace, where ↑ and ↓ select a step. Then press {inspect} to inspect it.")),
             None if has_written && !self.has_seen_undo && focus != Some(Focus::Prompt) => (5, "Press Esc to go back to the prompt.".into()),

@@ -1,7 +1,7 @@
 //! What the agent's events, the results of queries and the user's editor do to the screen.
 
 use super::App;
-use crate::bus::{self, Cause, Delta, Ending, Event, JobState, JobView, QueryResult};
+use crate::bus::{Cause, CommandId, Delta, Ending, Event, JobState, JobView, QueryResult};
 use crate::ui::jobs::has_ended;
 use crate::ui::keymap::Pane;
 use crate::ui::layer::{Effect, Io, Owner, Response};
@@ -9,10 +9,10 @@ use crate::ui::layers::comparison;
 use crate::ui::layers::jobs::JobTerminal;
 use crate::ui::review::Review;
 use crate::ui::slash;
-use crate::ui::state::agent::ModelState;
+use crate::ui::state::agent::Awaited;
 use crate::ui::state::session::SessionView;
 use crate::ui::text::Motion;
-use crate::ui::transcript::{Activity, Tone, Transcript};
+use crate::ui::transcript::{Tone, Transcript};
 
 impl App {
     /// Takes an event from the agent.
@@ -27,22 +27,12 @@ impl App {
         }
         match event {
             Event::Live(Delta::Opened(events)) => self.open_session(events),
-            Event::Live(Delta::Answered { result: Ok(()), .. } | Delta::Status(_)) => {}
-            Event::Live(Delta::Answered { result: Err(reason), .. }) => {
-                if let Some(owner) = self.layers.top_owner() {
-                    self.respond(owner, Response::Rejected(reason.clone()));
+            Event::Live(Delta::Answered { id, result }) => self.answered(id, result),
+            Event::Live(Delta::Status(status)) => {
+                self.state.agent.status = status;
+                if self.state.shows_welcome() {
+                    self.state.refresh_welcome();
                 }
-                self.notice = Some(reason);
-                if self.state.agent.model() == ModelState::Awaited {
-                    self.end_turn(Ending::Cancelled);
-                }
-            }
-            event @ Event::Live(Delta::Model(_)) if !self.state.agent.has_model() => {
-                self.state.agent.model_ready();
-                self.record(event);
-                self.state.refresh_welcome();
-                // What was sent meanwhile has waited for this.
-                self.end_turn(Ending::Answered);
             }
             Event::Live(Delta::DebuggerState(debugger)) => {
                 if debugger.breakpoints != self.state.agent.debugger.breakpoints {
@@ -89,9 +79,6 @@ impl App {
             || is_pause && state.layout.focus() == Pane::Chat;
         let transcript = &mut state.live.transcript;
         transcript.apply(event);
-        if transcript.activity != Activity::Idle || ending.is_some() {
-            state.agent.set_busy(ending.is_none());
-        }
         let is_diff_needed = transcript.preview.is_some() || transcript.unsent().stop.is_some();
         if wants_diff && state.past.is_none() {
             state.layout.bring_forward(Pane::Diff);
@@ -104,11 +91,28 @@ impl App {
     }
 
     fn end_turn(&mut self, ending: Ending) {
-        if self.state.agent.end_turn(ending) {
+        // Fetching the first model's key ends like a turn, but what is queued still has to wait.
+        if !self.state.agent.awaits(Awaited::FirstModel) {
             self.state.layout.end_turn();
             let rewind = self.rewinding.query.take().map(Effect::Ask);
             let next_turn = self.state.composer.end_turn(ending);
             self.perform(Owner::App, rewind.into_iter().chain(next_turn));
+        }
+    }
+
+    /// Takes the agent's answer to a command. A refusal also goes to the layer that sent it.
+    fn answered(&mut self, id: CommandId, result: Result<(), String>) {
+        let Some((owner, awaited)) = self.state.agent.answered(id) else {
+            return;
+        };
+        match (awaited, &result) {
+            (Awaited::FirstModel, Ok(())) => self.end_turn(Ending::Answered),
+            (Awaited::FirstModel | Awaited::Turn, Err(_)) => self.end_turn(Ending::Failed),
+            (Awaited::Turn | Awaited::Nothing, _) => {}
+        }
+        if let Err(reason) = result {
+            self.respond(owner, Response::Rejected(reason.clone()));
+            self.notice = Some(reason);
         }
     }
 
@@ -128,14 +132,12 @@ impl App {
     /// Shows the session that the agent has switched to.
     fn open_session(&mut self, events: Vec<Event>) {
         let state = &mut self.state;
-        state.agent.opened(bus::ends_in_plan_mode(&events));
         let mut transcript = Transcript::resumed(events);
         transcript.model = state.live.transcript.model.take();
         transcript.meter.limit = state.live.transcript.meter.limit;
         if let Some(report) = self.rewinding.report.take() {
             transcript.chat.note(Tone::Good, &report);
         }
-        state.agent.set_busy(transcript.activity != Activity::Idle);
         state.live = SessionView::new(transcript);
         state.stop_pane.take();
         state.welcome.remarks.clear();
@@ -195,7 +197,7 @@ impl App {
     }
 
     fn take_result(&mut self, result: QueryResult) -> Option<Effect> {
-        let is_idle = !self.state.agent.is_busy();
+        let is_idle = !self.state.is_busy();
         let is_stopped = self.state.live.transcript.unsent().stop.is_some();
         match result {
             QueryResult::Paths(word, paths) => {
@@ -222,7 +224,7 @@ impl App {
                 self.show_live(Pane::Chat);
                 self.begin_review(Review::of_plan(plan, Some(rewind)));
             }
-            QueryResult::Rewound(id, report) if is_idle && self.state.agent.has_model() => {
+            QueryResult::Rewound(id, report) if is_idle && self.state.agent.status.has_model => {
                 self.rewinding.report = Some(report);
                 return Some(Effect::Resume(id));
             }

@@ -318,7 +318,7 @@ impl App {
                 self.perform_one(Owner::App, jobs::open(&self.state.jobs));
             }
             KeyAction::ApprovalMode => {
-                self.perform_one(Owner::App, menu::approval_modes(self.state.agent.approve()))
+                self.perform_one(Owner::App, menu::approval_modes(self.state.agent.status.approve))
             }
             KeyAction::Search => {
                 state.layout.show_focused();

@@ -19,15 +19,15 @@ use super::layers::setup::Setup;
 use super::panes::Seen;
 use super::panes::welcome::Welcome;
 use super::slash;
-use super::state::agent::{AgentState, ModelState};
+use super::state::agent::{AgentState, Awaited};
 use super::state::approvals::Approvals;
 use super::state::composer::Composer;
 use super::state::session::{SessionView, ViewSettings};
 use super::state::{Focus, State};
 use super::text::Scroll;
 use super::tour::{self, Tour};
-use super::transcript::{Activity, Tone, Transcript};
-use crate::bus::{Command, Query, SetupStep};
+use super::transcript::{Tone, Transcript};
+use crate::bus::{AgentStatus, Command, Query, SetupStep};
 use crate::locale::tr;
 
 pub struct App {
@@ -77,14 +77,19 @@ impl App {
                 false => transcript.chat.note(Tone::Warning, &notice),
             }
         }
-        let is_busy = transcript.activity != Activity::Idle;
+        let status = AgentStatus {
+            approve: launch.approve,
+            plan_mode: launch.plan,
+            has_model,
+            is_busy: false,
+        };
         let draft = launch.draft.filter(|_| !launch.is_tour);
         let commands = slash::list(&launch.templates);
         let mut state = State {
             composer: Composer::new(launch.prompts, draft, commands, launch.templates),
             approvals: Approvals::new(launch.dry_run),
             layout: Default::default(),
-            agent: AgentState::new(launch.approve, launch.plan, has_model, is_busy),
+            agent: AgentState::new(status),
             jobs: Default::default(),
             live: SessionView::new(transcript),
             past: None,
@@ -217,10 +222,10 @@ impl App {
         let state = &mut self.state;
         match effect {
             Effect::Send(command) => {
-                state.agent.sent(&command);
+                state.agent.sent(owner, &command);
                 self.outbox.push_back(Io::Send(command));
             }
-            Effect::AskAfterTurn(query) if state.agent.is_busy() => {
+            Effect::AskAfterTurn(query) if state.is_busy() => {
                 self.rewinding.query = Some(query);
                 self.perform_one(owner, Effect::Send(Command::Cancel));
             }
@@ -246,12 +251,13 @@ impl App {
             Effect::FocusStop => state.layout.focus_stop(),
             Effect::ReturnToPrompt => self.show_live(Pane::Chat),
             Effect::InsertInPrompt(text) => state.composer.prompt_mut().insert(&text),
-            Effect::SendToModel if state.agent.model() == ModelState::Missing => {
-                self.perform_one(owner, Effect::open(Setup::new(SetupStep::Start)))
-            }
             Effect::SendToModel => {
-                let is_asked = *state.activity() == Activity::Asking;
-                let effects = state.composer.send(&state.agent, is_asked);
+                let (activity, awaits_model) =
+                    (state.activity().clone(), state.agent.awaits(Awaited::FirstModel));
+                let effects = match state.agent.status.has_model || awaits_model {
+                    true => state.composer.send(&activity, awaits_model),
+                    false => vec![Effect::open(Setup::new(SetupStep::Start))],
+                };
                 self.perform(Owner::Composer, effects);
             }
             Effect::FollowTurn => {
@@ -315,9 +321,9 @@ impl App {
 fn resume(id: String, state: &State) -> Effect {
     if state.live.transcript.id.as_ref() == Some(&id) {
         Effect::ReturnToPrompt
-    } else if !state.agent.has_model() {
+    } else if !state.agent.status.has_model {
         Effect::notice("Set up a model before you resume a session.")
-    } else if state.agent.is_busy() {
+    } else if state.is_busy() {
         Effect::notice("A turn is running. Wait for it, or cancel it.")
     } else {
         Effect::Send(Command::Open(Some(id)))

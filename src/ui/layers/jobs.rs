@@ -79,7 +79,7 @@ impl Layer for JobList {
         if let Some(job) = jobs.get(selected) {
             let rule = format!("process {} {}", job.pid, "─".repeat(width));
             rows.push(Span::styled(rule, theme::BORDER).into());
-            let wrapped = |line| Styled::inked(line).rows(width, Wrap::Anywhere);
+            let wrapped = |line| Styled::of_output(line).rows(width, Wrap::Anywhere);
             let output: Vec<Row> = job.tail.iter().flat_map(wrapped).collect();
             let skipped = output.len().saturating_sub(height.saturating_sub(rows.len()));
             rows.extend(output.into_iter().skip(skipped));

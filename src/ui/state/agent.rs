@@ -1,80 +1,52 @@
-//! What the screen knows of the agent's status.
+//! The agent's status as it has reported it, and the commands that it has not answered yet.
 
-use crate::bus::{Approve, Command, DebuggerState, Ending};
+use crate::bus::{AgentStatus, Command, CommandId, DebuggerState};
+use crate::ui::layer::Owner;
 
+/// What the screen is waiting for while a command is unanswered.
 #[derive(Clone, Copy, PartialEq)]
-pub enum ModelState {
-    Missing,
-    /// The agent has been asked to switch to its first model, and may yet refuse.
-    Awaited,
-    Ready,
+pub enum Awaited {
+    /// The start of a turn.
+    Turn,
+    /// The switch to the first model, which the agent may yet refuse.
+    FirstModel,
+    Nothing,
 }
 
 pub struct AgentState {
-    approve: Approve,
-    plan_mode: bool,
-    model: ModelState,
-    is_busy: bool,
+    pub status: AgentStatus,
     pub debugger: DebuggerState,
+    /// The id of the latest command. The bus numbers commands in the order in which they are sent.
+    sent: CommandId,
+    unanswered: Vec<(CommandId, Owner, Awaited)>,
 }
 
 impl AgentState {
-    pub fn new(approve: Approve, plan_mode: bool, has_model: bool, is_busy: bool) -> Self {
-        let model = if has_model { ModelState::Ready } else { ModelState::Missing };
-        Self { approve, plan_mode, model, is_busy, debugger: DebuggerState::default() }
+    pub fn new(status: AgentStatus) -> Self {
+        Self { status, debugger: DebuggerState::default(), sent: 0, unanswered: Vec::new() }
     }
 
-    pub fn approve(&self) -> Approve {
-        self.approve
+    pub fn awaits(&self, wanted: Awaited) -> bool {
+        self.unanswered.iter().any(|(.., awaited)| *awaited == wanted)
     }
 
-    pub fn plan_mode(&self) -> bool {
-        self.plan_mode
-    }
-
-    pub fn model(&self) -> ModelState {
-        self.model
-    }
-
-    pub fn has_model(&self) -> bool {
-        self.model == ModelState::Ready
-    }
-
-    pub fn is_busy(&self) -> bool {
-        self.is_busy
-    }
-
-    /// Notes a command that is on its way to the agent.
-    pub fn sent(&mut self, command: &Command) {
-        match command {
-            Command::Approve(mode) => self.approve = *mode,
-            Command::SetPlanMode(is_on) => self.plan_mode = *is_on,
-            Command::Switch(_) if !self.has_model() => self.model = ModelState::Awaited,
-            // Busy from now on, not from the agent's first event: Esc must work in between.
+    /// Notes a command that `owner` is sending.
+    pub fn sent(&mut self, owner: Owner, command: &Command) {
+        let awaited = match command {
             Command::Prompt(_) | Command::Proceed | Command::Shell(_) | Command::Compact => {
-                self.is_busy = true
+                Awaited::Turn
             }
-            _ => {}
-        }
+            Command::Switch(_) if !self.status.has_model => Awaited::FirstModel,
+            _ => Awaited::Nothing,
+        };
+        self.sent += 1;
+        self.unanswered.push((self.sent, owner, awaited));
     }
 
-    pub fn set_busy(&mut self, is_busy: bool) {
-        self.is_busy = is_busy;
-    }
-
-    pub fn model_ready(&mut self) {
-        self.model = ModelState::Ready;
-    }
-
-    pub fn opened(&mut self, in_plan_mode: bool) {
-        self.plan_mode |= in_plan_mode;
-    }
-
-    /// Returns false if the ending only says that the first model's key has been fetched.
-    pub fn end_turn(&mut self, ending: Ending) -> bool {
-        if self.model == ModelState::Awaited && ending != Ending::Answered {
-            self.model = ModelState::Missing;
-        }
-        self.model != ModelState::Awaited
+    /// Notes the answer to a command. Returns who sent it, and what for.
+    pub fn answered(&mut self, id: CommandId) -> Option<(Owner, Awaited)> {
+        let index = self.unanswered.iter().position(|(sent, ..)| *sent == id)?;
+        let (_, owner, awaited) = self.unanswered.remove(index);
+        Some((owner, awaited))
     }
 }

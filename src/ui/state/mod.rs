@@ -21,7 +21,7 @@ use super::transcript::Activity;
 use crate::bus::Stop;
 use crate::config::Appearance;
 use crate::locale;
-use agent::AgentState;
+use agent::{AgentState, Awaited};
 use approvals::Approvals;
 use composer::Composer;
 use gate::Gate;
@@ -69,13 +69,21 @@ impl State {
     pub fn refresh_welcome(&mut self) {
         locale::speak(self.look.language);
         let dry_run = self.approvals.is_dry_run();
-        self.welcome.rewrite(self.agent.has_model(), self.agent.approve(), dry_run);
+        self.welcome.rewrite(self.agent.status.has_model, self.agent.status.approve, dry_run);
+    }
+
+    /// Whether a turn is running. That counts from the command that starts it, so that Esc works at
+    /// once, up to the event that ends it, which comes after the agent has reported being idle.
+    pub fn is_busy(&self) -> bool {
+        self.agent.awaits(Awaited::Turn)
+            || self.agent.status.is_busy
+            || self.live.transcript.activity != Activity::Idle
     }
 
     /// What the agent is doing. It is busy before the first event of a turn says with what.
     pub fn activity(&self) -> &Activity {
         match &self.live.transcript.activity {
-            Activity::Idle if self.agent.is_busy() => &Activity::Loading,
+            Activity::Idle if self.is_busy() => &Activity::Loading,
             activity => activity,
         }
     }
@@ -117,7 +125,7 @@ impl State {
             live: &self.live.transcript,
             past: self.past.as_ref().map(|past| &past.transcript),
             jobs: &self.jobs,
-            is_busy: self.agent.is_busy(),
+            is_busy: self.is_busy(),
         }
     }
 
@@ -142,13 +150,13 @@ impl State {
     /// Adds the flags that hold in every keymap.
     pub fn with_status(&self, keys: KeyContext) -> KeyContext {
         let is_live = self.past.is_none();
-        let is_unanswered = self.live.transcript.is_open() && self.agent.has_model();
+        let is_unanswered = self.live.transcript.is_open() && self.agent.status.has_model;
         let review_waits = match self.approvals.gate() {
             Gate::Shut => false,
             Gate::Open => !is_live || self.layout.focus() == Pane::Chat,
             _ => true,
         };
-        keys.with(Flag::Busy, self.agent.is_busy())
+        keys.with(Flag::Busy, self.is_busy())
             .with(Flag::Paused, is_live && matches!(self.activity(), Activity::Paused(_)))
             .with(Flag::Stopped, self.stop().is_some())
             .with(Flag::Unanswered, is_live && is_unanswered)

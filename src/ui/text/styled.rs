@@ -56,21 +56,21 @@ impl Styled {
     }
 
     /// Creates text from a line of a command's output, with its colours.
-    pub fn inked(line: &StyledLine) -> Self {
-        let style = |ink: &TextStyle| Style {
-            fg: ink.colour.map(|colour| match colour {
+    pub fn of_output(line: &StyledLine) -> Self {
+        let convert = |style: &TextStyle| Style {
+            fg: style.colour.map(|colour| match colour {
                 Colour::Indexed(index) => Color::Indexed(index),
                 Colour::Rgb(red, green, blue) => Color::Rgb(red, green, blue),
             }),
-            ..if ink.bold {
+            ..if style.bold {
                 theme::STRONG
-            } else if ink.dim {
+            } else if style.dim {
                 Style::new().dim()
             } else {
                 theme::TEXT
             }
         };
-        line.iter().fold(Self::default(), |styled, (ink, text)| styled.and(text, style(ink)))
+        line.iter().fold(Self::default(), |styled, (style, text)| styled.and(text, convert(style)))
     }
 
     pub fn then(mut self, other: Self) -> Self {

@@ -46,7 +46,7 @@ impl Section {
 
     /// The last lines of a running command, in its colours.
     pub(super) fn of_output(output: &[StyledLine]) -> Self {
-        let painted = Vec::from_iter(output.iter().map(Styled::inked));
+        let painted = Vec::from_iter(output.iter().map(Styled::of_output));
         let text: String =
             painted.iter().map(|line| format!("{}\n", plain::clip(line.text(), 4000))).collect();
         let painted = RefCell::new(painted.into_iter().enumerate().collect());

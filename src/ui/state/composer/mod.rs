@@ -8,13 +8,13 @@ use std::time::Instant;
 
 use crossterm::event::{KeyCode, KeyModifiers};
 
-use super::agent::{AgentState, ModelState};
 use crate::bus::{Command, Ending, Event, Intervention};
 use crate::config::Template;
 use crate::ui::keymap::{KeyAction, KeyContext, PromptAction, shared};
 use crate::ui::layer::{Effect, Io};
 use crate::ui::panes::completion::Completion;
 use crate::ui::panes::prompt::{Prompt, Typed};
+use crate::ui::transcript::Activity;
 use completer::{CommandInfo, Completer};
 use draft::Draft;
 use history::History;
@@ -154,18 +154,18 @@ impl Composer {
     }
 
     /// Sends the prompt: as a new turn, as the reply to a question, or as a message for the next step.
-    pub fn send(&mut self, agent: &AgentState, is_asked: bool) -> Vec<Effect> {
+    pub fn send(&mut self, activity: &Activity, awaits_model: bool) -> Vec<Effect> {
         let text = match Template::expand(&self.templates, &self.prompt.text()) {
             Ok(text) => text,
             Err(error) => return vec![Effect::Notice(error.to_string())],
         };
         self.prompt.take();
-        if agent.model() == ModelState::Awaited {
+        if awaits_model {
             self.queued.push(text);
             Vec::new()
-        } else if is_asked && !std::mem::replace(&mut self.has_replied, true) {
+        } else if *activity == Activity::Asking && !std::mem::replace(&mut self.has_replied, true) {
             vec![Effect::Send(Command::Reply(text))]
-        } else if agent.is_busy() {
+        } else if *activity != Activity::Idle {
             self.queued.push(text.clone());
             vec![Effect::Send(Command::Say(text))]
         } else {
