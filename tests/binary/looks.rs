@@ -60,6 +60,7 @@ fn a_key_is_remapped_and_a_conflict_is_named() {
     for (keys, said) in [
         ("accept = 'n'", &["`accept`", "`reject`", "config.toml"][..]),
         ("send = 'x'", &["typing that character"]),
+        ("jobs = 'L'", &["`jobs`", "leave running on exit"]),
         ("acept = 'x'", &["line 2", "nearest valid one is `accept`"]),
         ("accept = 'hyper+x'", &["line 2", "is not a key"]),
     ] {
