@@ -9,7 +9,8 @@ use std::sync::LazyLock;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::bus::{Page, Search};
+use crate::bus::Search;
+use crate::page::Page;
 use crate::session::Archive;
 use crate::trace::{Catalog, Trace, compare};
 use crate::{model, protocol, tools, ui};

@@ -28,6 +28,7 @@ mod memory;
 mod model;
 mod model_session;
 mod os;
+mod page;
 mod plain;
 mod policy;
 mod process;

@@ -1,6 +1,7 @@
 //! The jobs. Each is given its scale, and names its rows by the usual size.
 
 use std::fs;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
@@ -12,8 +13,9 @@ use crate::support::screen::Screen;
 
 type Job = fn(usize) -> Result<Vec<Measure>>;
 
-pub const ALL: [(&str, Job); 8] = [
+pub const ALL: [(&str, Job); 9] = [
     ("conversation", conversation),
+    ("reading", reading),
     ("reply", reply),
     ("code", code),
     ("preview", preview),
@@ -29,7 +31,7 @@ const SCROLLING: [&str; 2] = ["\x1b[B", "\x1b[A"];
 const LINES_A_STEP: usize = 20;
 
 fn source(lines: usize, verb: &str) -> String {
-    (0..lines).map(|it| format!("x{it:06} = {verb}(a, {})\n", it % 10)).collect()
+    (0..lines).map(|line| format!("x{line:06} = {verb}(a, {})\n", line % 10)).collect()
 }
 
 fn ready(home: &Home, model: &[String], flags: &[&str]) -> Result<Screen> {
@@ -39,7 +41,8 @@ fn ready(home: &Home, model: &[String], flags: &[&str]) -> Result<Screen> {
 
 /// A model that reads a file of its own in each step, and then answers.
 fn reader(home: &Home, steps: usize) -> Result<Vec<String>> {
-    (0..steps).try_for_each(|it| home.write(&format!("{it}.py"), &source(LINES_A_STEP, "sum")))?;
+    (0..steps)
+        .try_for_each(|step| home.write(&format!("{step}.py"), &source(LINES_A_STEP, "sum")))?;
     serve(move |step| match step + 1 < steps {
         true => Reply::Call("read_file", json!({"path": format!("{step}.py")})),
         false => Reply::Say(END.into()),
@@ -60,7 +63,50 @@ fn conversation(scale: usize) -> Result<Vec<Measure>> {
     Ok(vec![run, resumed, inspected])
 }
 
-/// Until the last chunk is shown. The reply is still open when the frame is timed.
+/// A long session in which each step reads a new 20 KB file. It fails if the log is
+/// more than 1.2 times the bytes that were read.
+fn reading(scale: usize) -> Result<Vec<Measure>> {
+    let (home, steps, mut read) = (Home::new()?, 300 * scale, 0);
+    for step in 0..steps {
+        let line = |line| {
+            format!("x{step:04}_{line:03} = sum(first_of_them, second_of_them, {})\n", line % 10)
+        };
+        let text: String = (0..400).map(line).collect();
+        read += text.len();
+        home.write(&format!("{step}.txt"), &text)?;
+    }
+    let mut flags = serve(move |step| match step < steps {
+        true => Reply::Call("read_file", json!({"path": format!("{step}.txt")})),
+        false => Reply::Say(END.into()),
+    })?;
+    flags.extend(["--context", "128000", "--max-steps", "9999"].map(String::from));
+    let headless = |what, arguments: &[&str]| {
+        Measure::of_command(what, home.command().args(arguments).args(&flags))
+    };
+    let run = headless("300 steps that each read 20 KB, headless", &["run", "go"])?;
+
+    let log = first_log(&home)?;
+    let ratio = log.metadata()?.len() as f64 / read as f64;
+    eprintln!("The log of {steps} steps is {ratio:.2} times the bytes that were read.");
+    ensure!(ratio <= 1.2, "the log is too large");
+
+    let mut screen = Screen::open(&home, &flags, &["--continue"])?;
+    let resumed = Measure::of("… resumed", screen.wait_for(END)?, &mut screen, TYPING)?;
+    drop(screen);
+    let resumed_headless = headless("… resumed, headless", &["run", "--continue", "more"])?;
+    let id = log.file_stem().context("a log has no id")?;
+    let mut export = home.command();
+    export.arg("trace").arg(id).args(["--format", "html"]);
+    let exported = Measure::of_command("… exported as HTML", &mut export)?;
+    Ok(vec![run, resumed, resumed_headless, exported])
+}
+
+fn first_log(home: &Home) -> Result<PathBuf> {
+    let logs = home.path().join(".local/share/stepglass/sessions");
+    Ok(fs::read_dir(logs)?.next().context("no session was saved")??.path())
+}
+
+/// Measures a reply until the last chunk is shown. The reply is still open when the frame is timed.
 fn streamed(what: &str, reply: impl Fn() -> Reply + Send + 'static) -> Result<Measure> {
     let home = Home::new()?;
     let mut screen = ready(&home, &serve(move |_| Reply::Unfinished(reply().into()))?, &[])?;
@@ -159,13 +205,12 @@ fn sessions(scale: usize) -> Result<Vec<Measure>> {
     let (home, count) = (Home::new()?, 1000 * scale);
     let model = reader(&home, 10)?;
     home.run(&Vec::from_iter(["run", "go"].into_iter().chain(model.iter().map(String::as_str))))?;
-    let logs = home.path().join(".local/share/stepglass/sessions");
-    let path = fs::read_dir(&logs)?.next().context("no session was saved")??.path();
+    let path = first_log(&home)?;
     let (log, id) = (fs::read_to_string(&path)?, path.with_extension(""));
-    let id = id.file_name().and_then(|it| it.to_str()).context("a log has no id")?;
-    for copy in (1..count).map(|it| format!("{it:08x}")) {
+    let id = id.file_name().and_then(|name| name.to_str()).context("a log has no id")?;
+    for copy in (1..count).map(|number| format!("{number:08x}")) {
         let log = log.replace(id, &copy).replace(END, &format!("{END} mark{copy}"));
-        fs::write(logs.join(format!("{copy}.jsonl")), log)?;
+        fs::write(path.with_file_name(format!("{copy}.jsonl")), log)?;
     }
 
     let mut screen = Screen::open(&home, &model, &["--continue"])?;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 const FILES_IN_A_FOLDER: usize = 20;
 
@@ -69,6 +69,13 @@ impl Home {
         ensure!(output.status.success(), "{arguments:?}: {}", output.stderr.escape_ascii());
         Ok(String::from_utf8(output.stdout)?)
     }
+}
+
+/// The most that the process `pid` has ever had resident, in KiB. It needs Linux.
+pub fn peak_memory(pid: u32) -> Result<u64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+    Ok(peak.context("it has ended")?.trim_end_matches("kB").trim().parse()?)
 }
 
 pub fn median(mut times: Vec<Duration>) -> Duration {

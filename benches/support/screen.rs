@@ -85,10 +85,7 @@ impl Screen {
 
     /// The most that was ever resident, in KiB. It needs Linux.
     pub fn peak_memory(&self) -> Result<u64> {
-        let pid = self.child.process_id().context("it has ended")?;
-        let status = std::fs::read_to_string(format!("/proc/{pid}/status"))?;
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-        Ok(peak.context("it has ended")?.trim_end_matches("kB").trim().parse()?)
+        super::peak_memory(self.child.process_id().context("it has ended")?)
     }
 
     pub fn press(&mut self, keys: &str) -> Result<()> {

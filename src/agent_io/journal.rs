@@ -12,7 +12,7 @@ use crate::bus::{Blob, Delta, Event, Proposal, Reply, Sent, TokenBreakdown};
 use crate::config::KnownSecrets;
 use crate::conversation::Conversation;
 use crate::secrets::{EnvFiles, JsonMasker, Reach};
-use crate::session::Log;
+use crate::session::{Log, requests};
 use crate::trace::masked;
 use crate::undo::Origin;
 
@@ -51,7 +51,7 @@ impl Journal {
             env_files,
             request_masker: JsonMasker::default(),
             marked: HashSet::new(),
-            sent: Sent::latest(history).unwrap_or_default(),
+            sent: requests::latest(history).unwrap_or_default(),
         }
     }
 
@@ -79,7 +79,7 @@ impl Journal {
             false => body.to_owned(),
         };
         let earlier = fill.map(|_| std::mem::take(&mut self.sent));
-        let sent = Sent::new(&body, &earlier.unwrap_or_default(), fill.unwrap_or_default());
+        let sent = requests::encode(&body, &earlier.unwrap_or_default(), fill.unwrap_or_default());
         self.enter(Event::Sent(Sent { aside: fill.is_none(), ..sent }))?;
         if fill.is_some() {
             self.sent.clone_from(&body);

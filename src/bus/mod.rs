@@ -9,9 +9,9 @@ mod debug;
 mod delta;
 mod event;
 mod job;
+mod lazy_text;
 mod note;
 mod observation;
-mod page;
 mod proposal;
 mod query;
 mod reply;
@@ -27,15 +27,15 @@ pub use debug::{Control, DebuggerState, Intervention, Point, Stop, Switch};
 pub use delta::{Delta, Side};
 pub use event::{Ending, Event, Fork};
 pub use job::{Colour, JobCommand, JobState, JobView, StyledLine, TextStyle};
+pub use lazy_text::LazyText;
 pub use note::Kind;
 pub use observation::{CommandState, Detail, Hit, Observation, Status, is_masked};
-pub use page::{Bar, Block, Body, Mood, Page};
 pub use proposal::{Choice, Decider, Decision, Proposal, Run, Target, Verdict};
 pub use query::{
     Comparison, Digest, Filter, Place, Query, QueryResult, Rewind, Search, SessionSummary,
 };
 pub use reply::{Finish, Reply, ToolCall, Usage};
-pub use sent::{Sent, TokenBreakdown};
+pub use sent::{Segment, Sent, TokenBreakdown};
 pub use setup::{Form, InputKind, Offer, ProgressHandle, SetupOutcome, SetupStep};
 pub use turn::{AgentStatus, Outcome, StopReason, TurnState, ends_in_plan_mode};
 

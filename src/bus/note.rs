@@ -166,7 +166,7 @@ impl Event {
             Self::Paused(stop) => stop.why.clone(),
             Self::Decision(decision) => decision.describe_fully(),
             Self::Changed { by, change, more, ignored } => changed(*by, change, *more, ignored),
-            Self::Observation(observation) => observation.text.clone(),
+            Self::Observation(observation) => observation.text.read().into_owned(),
             Self::Outcome(outcome) => outcome.describe(),
             _ => String::new(),
         }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::LazyText;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Stored", into = "Stored")]
 pub struct Observation {
@@ -9,7 +11,7 @@ pub struct Observation {
     pub id: String,
     pub status: Status,
     /// What the model is told. The first line of the result sums it up.
-    pub text: String,
+    pub text: LazyText,
     /// How many lines of `text` say what the user edited, ahead of the result.
     pub preface_lines: usize,
     pub detail: Option<Detail>,
@@ -77,7 +79,7 @@ impl Status {
 
 impl Observation {
     pub fn new(status: Status, text: impl Into<String>) -> Self {
-        Self { status, text: text.into(), ..Self::default() }
+        Self { status, text: LazyText::from(text.into()), ..Self::default() }
     }
 
     pub fn ok(text: impl Into<String>) -> Self {
@@ -88,7 +90,7 @@ impl Observation {
         Self::new(Status::Failed, text)
     }
 
-    /// For an action that was under way when stepglass ended.
+    /// The result of an action that was under way when stepglass ended.
     pub fn interrupted() -> Self {
         let text = "stepglass was stopped before this finished. It may have taken effect.";
         Self::new(Status::Interrupted, text)
@@ -100,9 +102,14 @@ impl Observation {
 
     /// Puts `note` on a line ahead of the result.
     pub fn with_preface(mut self, note: &str) -> Self {
-        self.text.insert_str(0, &format!("{note}\n"));
+        self.text = format!("{note}\n{}", self.text).into();
         self.preface_lines += note.split('\n').count();
         self
+    }
+
+    /// Puts `note` on a line after the result.
+    pub fn add_line(&mut self, note: &str) {
+        self.text = format!("{}\n{note}", self.text).into();
     }
 
     pub fn is_ok(&self) -> bool {
@@ -110,10 +117,11 @@ impl Observation {
     }
 
     /// The line that sums the result up, and the rest of it.
-    pub fn summary_and_body(&self) -> (&str, &str) {
-        let result =
-            self.text.splitn(self.preface_lines.saturating_add(1), '\n').last().unwrap_or("");
-        result.split_once('\n').unwrap_or((result, ""))
+    pub fn summary_and_body(&self) -> (String, String) {
+        let text = self.text.read();
+        let result = text.splitn(self.preface_lines.saturating_add(1), '\n').last().unwrap_or("");
+        let (summary, body) = result.split_once('\n').unwrap_or((result, ""));
+        (summary.into(), body.into())
     }
 }
 
@@ -126,7 +134,7 @@ pub fn is_masked(length: usize, keep: usize) -> bool {
 #[derive(Serialize, Deserialize)]
 struct Stored {
     ok: bool,
-    text: String,
+    text: LazyText,
     #[serde(default)]
     id: String,
     status: Option<Status>,

@@ -1,9 +1,7 @@
 //! Questions about past work, the project and the models. They are answered even while a turn runs, or with no model.
 
-use super::{
-    Block, Event, Fork, Home, Page, ProgressHandle, RestoreKind, RestorePlan, SetupOutcome,
-    SetupStep,
-};
+use super::{Event, Fork, Home, ProgressHandle, RestoreKind, RestorePlan, SetupOutcome, SetupStep};
+use crate::page::{Block, Page};
 
 #[derive(Debug, PartialEq)]
 pub enum Query {

@@ -4,9 +4,9 @@ use clap::Args;
 use textwrap::Options;
 
 use super::print;
-use crate::bus::Block;
 use crate::config::Folders;
 use crate::locale::padded;
+use crate::page::Block;
 use crate::plain;
 use crate::trace::{Trace, compare};
 

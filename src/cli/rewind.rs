@@ -12,18 +12,18 @@ use crate::trace::{Rewinding, Trace};
 
 #[derive(Args)]
 pub struct Rewind {
-    /// From `stepglass sessions`; its start is enough
+    /// The session's id from `stepglass sessions`, or the start of it
     id: String,
 
-    /// To just before this step; `end` is where that session stopped
+    /// Rewind to just before this step; `end` is where that session stopped
     #[arg(long, value_name = "N", value_parser = target)]
     step: Target,
 
-    /// Leave the other as it is
+    /// Rewind only the files, or only the conversation
     #[arg(long)]
     only: Option<Part>,
 
-    /// Leave the files that you have changed since at the same lines, and do the others
+    /// Skip files whose affected lines you have changed since, and rewind the rest
     #[arg(long)]
     skip_conflicts: bool,
 }

@@ -13,19 +13,19 @@ use crate::trace::Catalog;
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct Sessions {
-    /// Those of every project
+    /// List the sessions of every project
     #[arg(long)]
     all: bool,
 
-    /// Those with these words in a prompt, a file's name or the trace, the best first
+    /// List sessions with these words in a prompt, a file name or the trace, best match first
     #[arg(long, value_name = "WORDS")]
     search: Option<String>,
 
-    /// Those that have some of these
+    /// List only sessions that have errors, repairs or changes
     #[arg(long)]
     with: Option<Filter>,
 
-    /// Each fork below the session that it came from
+    /// Show each fork below the session that it came from
     #[arg(long)]
     tree: bool,
 

@@ -105,7 +105,7 @@ impl Step {
         let exchange = |call, Observation { status, text, .. }| Exchange {
             call,
             status,
-            result: text,
+            result: text.to_string(),
             detail: None,
             masked_from: None,
             paths: Vec::new(),
@@ -140,7 +140,7 @@ impl Step {
             }
             (Event::Observation(observation), Some(last)) => {
                 last.status = observation.status;
-                last.result.clone_from(&observation.text);
+                last.result = observation.text.to_string();
                 last.detail.clone_from(&observation.detail);
             }
             (Event::Correction { text, call: None }, _) => self.feedback.push(text.clone()),

@@ -145,7 +145,7 @@ impl ActionContext<'_> {
             }
         };
         if observation.status == Status::Failed {
-            self.io.inbox.debugger.notice(Trouble::Error, observation.summary_and_body().0);
+            self.io.inbox.debugger.notice(Trouble::Error, &observation.summary_and_body().0);
         }
         if let Some(exchange) = self.io.journal.conversation().exchange() {
             observation.id.clone_from(&exchange.call.id);

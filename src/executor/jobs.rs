@@ -78,11 +78,14 @@ pub async fn start(
     if has_ended_alone
         && (job.state().left_some || has_ampersand(&run.command) && !run.command.contains("wait"))
     {
-        observation.text += "\n[Anything that it left running was stopped. Set background to keep a server running.]";
+        observation.add_line(
+            "[Anything that it left running was stopped. Set background to keep a server running.]",
+        );
     }
-    if run.sandboxed && observation.text.contains("Permission denied") {
-        observation.text +=
-            "\n[It ran in a sandbox, which lets it write only in the project and the temp folder.]";
+    if run.sandboxed && observation.text.read().contains("Permission denied") {
+        observation.add_line(
+            "[It ran in a sandbox, which lets it write only in the project and the temp folder.]",
+        );
     }
     observation
 }

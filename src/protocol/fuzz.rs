@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::reading::{self, Intent};
 use super::rewrite::definitions;
 use super::{LiveReply, Protocol};
-use crate::bus::{Event, Finish, Reply, Sent, ToolCall};
+use crate::bus::{Event, Finish, Reply, ToolCall};
 use crate::conversation::Conversation;
 use crate::model::StreamChunk;
 use crate::tools::{Call, ToolSet};
@@ -56,5 +56,5 @@ pub fn resume(events: &[Event]) {
         .into_iter()
         .for_each(|protocol| _ = protocol.request(&conversation, ToolSet::built_in(), None));
     crate::session::LooseEnds::of(events).review();
-    Sent::latest(events);
+    crate::session::requests::latest(events);
 }

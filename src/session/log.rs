@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, bail};
 use tempfile::NamedTempFile;
 
+use super::quotes::Quotes;
 use super::{Archive, LooseEnds, Stamped, VERSION};
 use crate::bus::{Ending, Event, Fork, Home};
 use crate::undo::ProjectId;
@@ -22,6 +23,8 @@ pub struct Log {
     /// The last line may be torn, and the next must not be joined to it.
     torn: bool,
     is_discarded: bool,
+    /// `None` in a log that began in format 3, which has no quotes, and after a failed write.
+    quotes: Option<Quotes>,
 }
 
 impl Log {
@@ -34,6 +37,7 @@ impl Log {
             project,
             file: None,
             torn: false,
+            quotes: Some(Quotes::default()),
             is_discarded: false,
         }
     }
@@ -60,9 +64,9 @@ impl Log {
             bail!("session {id} is open in another stepglass. Close that one first.");
         }
         let mut history = archive.events(&id)?;
-        let home = match history.first() {
-            Some(Event::Session { home, .. }) => home.clone(),
-            _ => project.home(),
+        let (home, version) = match history.first() {
+            Some(Event::Session { home, version, .. }) => (home.clone(), *version),
+            _ => (project.home(), VERSION),
         };
         match project.subfolder_of(&home) {
             Some(subfolder) if subfolder != *project.subfolder() => bail!(
@@ -85,6 +89,7 @@ impl Log {
             home,
             file: Some(file),
             torn: last != *b"\n",
+            quotes: (version > 3).then(Quotes::default),
             is_discarded: false,
         };
         let ends = LooseEnds::of(history.iter());
@@ -116,14 +121,19 @@ impl Log {
     pub fn stage_fork<'a>(
         &self,
         fork: Fork,
-        mut events: impl Iterator<Item = &'a Stamped>,
+        events: impl Iterator<Item = &'a Stamped>,
     ) -> io::Result<NamedTempFile> {
         let (id, home) = (self.id.clone(), self.home.clone());
         let header = line(&Event::Session { id, version: VERSION, home, fork: Some(fork) })?;
-        let text = events.try_fold(header, |text, it| {
-            serde_json::to_string(it).map(|line| text + &line + "\n")
-        })?;
-        let staged = crate::workspace::private_temporary(&self.path(), text.as_bytes())?;
+        let staged = crate::workspace::private_temporary(&self.path(), header.as_bytes())?;
+        let (mut output, mut quotes) = (io::BufWriter::new(staged), Quotes::default());
+        for Stamped { event, at } in events {
+            let packed = quotes.pack(event);
+            let stamped = Stamped { event: packed.as_ref().unwrap_or(event), at: *at };
+            serde_json::to_writer(&mut output, &stamped)?;
+            output.write_all(b"\n")?;
+        }
+        let staged = output.into_inner()?;
         staged.as_file().sync_data().map(|()| staged)
     }
 
@@ -167,9 +177,14 @@ impl Log {
         };
         let file = self.file.insert(file);
         let separator = if self.torn { "\n" } else { "" };
-        let text = format!("{separator}{}", line(event)?);
+        let packed = self.quotes.as_mut().and_then(|quotes| quotes.pack(event));
+        let text = format!("{separator}{}", line(packed.as_ref().unwrap_or(event))?);
         self.torn = true;
-        file.write_all(text.as_bytes())?;
+        if let Err(error) = file.write_all(text.as_bytes()) {
+            // No later line may quote one that is not there.
+            self.quotes = None;
+            return Err(error);
+        }
         self.torn = false;
         match event {
             Event::Decision(decision) if decision.verdict.allows_effect() => file.sync_data(),

@@ -19,7 +19,7 @@ const UNFINISHED: [(&str, Status); 6] = [
 /// Takes the events of one log, in order.
 #[derive(Default)]
 pub struct Migration {
-    /// Of the latest action.
+    /// The id of the latest action.
     id: String,
     tool: String,
     is_declined: bool,
@@ -50,7 +50,8 @@ impl Migration {
         let is_note = |(index, line): &(usize, &str)| {
             EDITED.iter().any(|note| line.starts_with(note)) || *index > 0 && line.starts_with("  ")
         };
-        let notes = observation.text.split_inclusive('\n').enumerate().take_while(is_note);
+        let text = observation.text.to_string();
+        let notes = text.split_inclusive('\n').enumerate().take_while(is_note);
         observation.preface_lines = notes.count();
         observation.id.clone_from(&self.id);
         let (summary, _) = observation.summary_and_body();
@@ -63,8 +64,9 @@ impl Migration {
             None => Status::Failed,
         };
         observation.detail = match self.tool.as_str() {
-            "execute_command" | "job" => command_detail(summary),
-            "ask_user" => (observation.text.strip_prefix("The user answers: "))
+            "execute_command" | "job" => command_detail(&summary),
+            "ask_user" => text
+                .strip_prefix("The user answers: ")
                 .map(|text| Detail::Answer { text: text.into() }),
             _ => None,
         };

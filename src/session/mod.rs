@@ -1,11 +1,14 @@
 //! Stored sessions: one append-only log each, and a content store that they share.
 //! docs/sessions.md describes the format.
 
+mod lines;
 mod log;
 mod loose_ends;
 mod migrate;
 mod prompts;
+mod quotes;
 mod read;
+pub mod requests;
 #[cfg(test)]
 mod tests;
 
@@ -22,7 +25,9 @@ use crate::bus::Event;
 use crate::workspace::Store;
 
 /// The format that this build writes, and the newest that it reads.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
+/// A text of this many bytes is logged only once, and stays in the log until it is looked at.
+const LARGE_TEXT: usize = 1024;
 
 /// Every session of this user.
 #[derive(Clone)]

@@ -8,6 +8,8 @@ use anyhow::{Context, bail};
 use blake3::Hash;
 use rayon::prelude::*;
 
+use super::lines::{Line, LogLines};
+use super::quotes::Quotes;
 use super::{Archive, Migration, Stamped, VERSION};
 use crate::bus::{Event, Home, SessionSummary};
 use crate::undo::ProjectId;
@@ -25,7 +27,7 @@ impl Archive {
     }
 
     pub fn events(&self, id: &str) -> anyhow::Result<Vec<Event>> {
-        Ok(self.load(id)?.into_iter().map(|it| it.event).collect())
+        Ok(self.load(id)?.into_iter().map(|line| line.event).collect())
     }
 
     /// The content that the sessions since `cutoff` show, and the checkpoints that they began from.
@@ -46,15 +48,22 @@ impl Archive {
     }
 
     /// Shows `visit` the events whose lines are `wanted`, but no request. It reads what it can.
-    pub fn skim(&self, id: &str, wanted: impl Fn(&str) -> bool, visit: impl FnMut(Event)) {
-        let bytes = fs::read(self.log_path(id)).unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes);
-        let lines =
-            text.lines().filter(|line| !line.starts_with(r#"{"type":"sent""#) && wanted(line));
-        lines.flat_map(serde_json::from_str).for_each(visit);
+    pub fn skim(&self, id: &str, wanted: impl Fn(&str) -> bool, mut visit: impl FnMut(Event)) {
+        let Ok(mut lines) = LogLines::open(&self.log_path(id)) else { return };
+        let mut migration = Migration::default();
+        while let Ok(Some(batch)) = lines.next_batch() {
+            for line in batch.iter().filter(|line| !line.bytes.starts_with(br#"{"type":"sent""#)) {
+                let text = String::from_utf8_lossy(&line.bytes);
+                if let Some(Ok(mut event)) = wanted(&text).then(|| serde_json::from_str(&text)) {
+                    migration.apply(&mut event);
+                    line.defer_texts(&mut event);
+                    visit(event);
+                }
+            }
+        }
     }
 
-    /// Only its log goes. Its forks have copies of their own, and its changes can still be undone.
+    /// Deletes a session's log. Its forks have copies of their own, and its changes can still be undone.
     pub fn delete(&self, id: &str) -> anyhow::Result<()> {
         let path = self.log_path(id);
         let failed = || format!("cannot delete {}", path.display());
@@ -70,23 +79,27 @@ impl Archive {
         self.read(self.find(id)?)
     }
 
-    /// `id` is whole, so the folder need not be listed.
+    /// Reads the session with this whole `id`, so the folder need not be listed.
     fn read(&self, id: String) -> anyhow::Result<Vec<Stamped>> {
         let path = self.log_path(&id);
         let failed = || format!("cannot read {}", path.display());
-        let bytes = fs::read(&path).with_context(failed)?;
-        let parse = |line| {
-            let mut stamped: Stamped = serde_json::from_slice(line).ok()?;
-            stamped.event.blobs_mut().into_iter().for_each(|blob| blob.load_from(&self.store));
-            Some(stamped)
-        };
-        let mut events: Vec<Stamped> =
-            bytes.par_split(|&byte| byte == b'\n').filter_map(parse).collect();
-        let mut migration = Migration::default();
-        for stamped in &mut events {
-            migration.apply(&mut stamped.event);
+        let mut lines = LogLines::open(&path).with_context(failed)?;
+        let (mut migration, mut quotes) = (Migration::default(), Quotes::default());
+        let mut events = Vec::new();
+        while let Some(batch) = lines.next_batch().with_context(failed)? {
+            let parse =
+                |line: Line| Some((serde_json::from_slice::<Stamped>(&line.bytes).ok()?, line));
+            for (mut stamped, line) in batch.into_par_iter().filter_map(parse).collect::<Vec<_>>() {
+                migration.apply(&mut stamped.event);
+                line.defer_texts(&mut stamped.event);
+                quotes.unpack(&mut stamped.event);
+                for blob in stamped.event.blobs_mut() {
+                    blob.load_from(&self.store);
+                }
+                events.push(stamped);
+            }
         }
-        match events.first().map(|it| &it.event) {
+        match events.first().map(|line| &line.event) {
             Some(Event::Session { version, .. }) if *version <= VERSION => {}
             Some(Event::Session { version, .. }) => bail!(
                 "session {id} is in format {version}, and this stepglass reads up to {VERSION}. \

@@ -85,7 +85,7 @@ impl ToolCall {
 
     /// The text that the model gets as its result.
     pub fn result(&self) -> Option<String> {
-        self.edited_result.clone().or_else(|| Some(self.observation.as_ref()?.text.clone()))
+        self.edited_result.clone().or_else(|| Some(self.observation.as_ref()?.text.to_string()))
     }
 
     /// Whether the tool was at work until `event`, and not waiting for the user or a reviewer.

@@ -30,7 +30,7 @@ pub struct Timeline {
     state: TurnState,
     /// Whether anything has happened since the latest turn ended.
     is_running: bool,
-    /// Whether the last of `steps` belongs to the latest prompt, and no fork has come since.
+    /// Whether a request has gone out since the latest prompt or fork.
     in_step: bool,
     event_count: usize,
     latest_place: Place,
@@ -97,6 +97,12 @@ impl Timeline {
 
     fn place_of(&self, event: &Event) -> Place {
         match event {
+            // These are about the latest reply, also in a fork.
+            Event::Intervened(Intervention::Observation { .. } | Intervention::Again { .. })
+                if self.current_step().is_some() =>
+            {
+                Place::Latest
+            }
             _ if !self.in_step => Place::Next,
             Event::Prompt { .. } | Event::Forked { .. } | Event::Request { .. } => Place::Next,
             // These bear on the request that is under way, or else on the next.
@@ -211,9 +217,9 @@ impl Timeline {
         &self.next
     }
 
-    /// The latest step, unless a prompt or a fork has come since.
+    /// The latest step, unless a prompt has come since.
     pub fn current_step(&self) -> Option<&Step> {
-        self.steps.last().filter(|_| self.in_step)
+        self.steps.last().filter(|_| self.turns.last().is_none_or(|turn| !turn.steps.is_empty()))
     }
 
     /// The turn of the step with this index.

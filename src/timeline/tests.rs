@@ -52,3 +52,16 @@ fn a_review_is_waiting_and_the_time_between_two_launches_is_nothing() {
     assert_eq!(step.timing.parts(), [500, 0, 0, 40]);
     assert_eq!(step.calls[0].proposals.len(), 1);
 }
+
+#[test]
+fn the_last_result_before_a_fork_can_still_be_edited() {
+    let timeline = fold(json!([
+        {"type": "prompt", "text": "go"}, request(1), {"type": "reply"},
+        action("a"), {"type": "observation", "ok": true, "text": "one"},
+        {"type": "forked", "from": "f", "step": 2, "files": true, "conversation": true},
+        {"type": "resumed"}, {"type": "paused", "before": "request", "step": 2, "why": ""},
+        {"type": "intervened", "kind": "observation", "id": "a", "text": "two"},
+    ]));
+    assert_eq!(timeline.current_step().unwrap().calls[0].result().as_deref(), Some("two"));
+    assert_eq!(timeline.next_step().events, [5, 6, 7]);
+}

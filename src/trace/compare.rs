@@ -1,7 +1,8 @@
 //! Two sessions, from where they part.
 
 use super::{StepRecord, Trace};
-use crate::bus::{Block, Comparison};
+use crate::bus::Comparison;
+use crate::page::Block;
 use crate::plain;
 use crate::timeline::Tally;
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use rayon::prelude::*;
 
 use super::{Trace, masked};
 use crate::bus::{Blob, Cause, Event, FileChange, Proposal};
@@ -27,14 +28,15 @@ impl Trace {
         recording.keys.extend(found);
         let withheld = Withheld::of(&recording, &files);
         // A request is pieced together from several events, so it is masked once it is whole.
-        for line in recording.events.iter_mut().filter(|line| !matches!(line.event, Event::Sent(_)))
-        {
+        let lines = recording.events.par_iter_mut();
+        lines.filter(|line| !matches!(line.event, Event::Sent(_))).try_for_each(|line| {
             if let Some(event) =
                 masked(&line.event, &recording.keys).context("cannot mask a secret")?
             {
                 line.event = event;
             }
-        }
+            anyhow::Ok(())
+        })?;
         for change in recording.events.iter_mut().filter_map(|line| line.event.change_mut()) {
             for file in change.files.iter_mut().filter(|file| withheld.covers(file)) {
                 *file = file.bare();

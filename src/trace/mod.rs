@@ -15,7 +15,7 @@ pub use catalog::Catalog;
 pub use compare::compare;
 pub use export::Withheld;
 pub use masking::masked;
-pub use recording::{StepRecord, Trace, snapshot_in};
+pub use recording::{Request, StepRecord, Trace, snapshot_in};
 pub use rewind::Rewinding;
 
 use crate::session::Archive;

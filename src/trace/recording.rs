@@ -1,15 +1,14 @@
 //! One stored session: its events, and the timeline that they make.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, PoisonError};
+use std::collections::BTreeSet;
 
 use anyhow::Context;
 
-use crate::bus::{Event, Fork, Home, Sent};
+use crate::bus::{Event, Fork, Home, LazyText, Segment, Sent};
 use crate::config::KnownSecrets;
 use crate::plain;
 use crate::secrets::{Secret, Secrets};
-use crate::session::{Archive, Stamped};
+use crate::session::{Archive, Stamped, requests};
 use crate::timeline::{Step, Timeline};
 use crate::undo::RewindPoint;
 
@@ -25,8 +24,6 @@ pub struct Trace {
     timeline: Timeline,
     /// The number of each `masked` or `summarised` event, and the index of the step that it was for.
     shrinkings: Vec<(usize, usize)>,
-    /// The latest two bodies that were asked for, by their events, so that an export need not go back to step 1 for each.
-    restored: Mutex<BTreeMap<usize, Sent>>,
 }
 
 /// A step of a stored session, with access to its events.
@@ -34,6 +31,15 @@ pub struct Trace {
 pub struct StepRecord<'a> {
     pub recording: &'a Trace,
     index: usize,
+}
+
+/// The body of one step's request.
+#[derive(Clone)]
+pub struct Request {
+    pub step: u32,
+    pub body: LazyText,
+    /// The number of its `sent` event.
+    event: usize,
 }
 
 impl Trace {
@@ -56,8 +62,8 @@ impl Trace {
                 keys.extend(Secret::of_key(key.unwrap_or("")));
             }
         }
-        let (withheld, timeline, shrinkings, restored) = Default::default();
-        Ok(Self { id, home, fork, events, keys, withheld, timeline, shrinkings, restored })
+        let (withheld, timeline, shrinkings) = Default::default();
+        Ok(Self { id, home, fork, events, keys, withheld, timeline, shrinkings })
     }
 
     pub(super) fn folded(mut self) -> Self {
@@ -173,22 +179,25 @@ impl<'a> StepRecord<'a> {
         self.chain().next().map(|(_, sent)| sent)
     }
 
-    /// The body of the request that its reply answers.
-    pub fn request(self) -> anyhow::Result<String> {
+    /// The request that its reply answers.
+    pub fn request(self) -> anyhow::Result<Request> {
+        self.request_after(None)
+    }
+
+    /// The same, but sooner, as it need not go back further than an `earlier` one.
+    pub fn request_after(self, earlier: Option<&Request>) -> anyhow::Result<Request> {
         let step = self.number();
-        self.sent()
+        let event = (self.step().sent)
             .with_context(|| format!("the log holds no request for step {step}: none was sent."))?;
-        let mut restored = self.recording.restored.lock().unwrap_or_else(PoisonError::into_inner);
-        let body =
-            Sent::restore(self.chain().map(|(index, sent)| restored.get(&index).unwrap_or(sent)));
+        let known = earlier.map(|earlier| Sent {
+            body: vec![Segment::Text(earlier.body.clone())],
+            ..Sent::default()
+        });
+        let unknown =
+            self.chain().take_while(|(at, _)| earlier.is_none_or(|earlier| *at > earlier.event));
+        let body = requests::restore(unknown.map(|(_, sent)| sent).chain(&known));
         let body = body.with_context(|| format!("the request of step {step} is lost, as a line of the log that it draws on is damaged."))?;
-        restored.extend(
-            self.chain().next().map(|(index, _)| (index, Sent::new(&body, "", Default::default()))),
-        );
-        if restored.len() > 2 {
-            restored.pop_first();
-        }
-        Ok(body)
+        Ok(Request { step, body: body.into(), event })
     }
 }
 

@@ -6,7 +6,8 @@ use super::layers::inspector::Inspector;
 use super::layers::menu::{self, Menu};
 use super::layers::rewrite::Rewrite;
 use super::state::State;
-use crate::bus::{Command, Control, Intervention, Page, Place};
+use crate::bus::{Command, Control, Intervention, Place};
+use crate::page::Page;
 use crate::plain;
 use crate::timeline::ToolCall;
 

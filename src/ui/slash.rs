@@ -10,10 +10,10 @@ use super::layers::setup::Setup;
 use super::state::State;
 use super::state::composer::completer::CommandInfo;
 use crate::bus::{
-    Approve, Command, Control, DebuggerState, Page, ProtocolChoice, Query, RestoreKind, SetupStep,
-    Switch,
+    Approve, Command, Control, DebuggerState, ProtocolChoice, Query, RestoreKind, SetupStep, Switch,
 };
 use crate::config::{Appearance, Template};
+use crate::page::Page;
 use crate::plain;
 
 /// What a command does. After an error, what was typed stays in the prompt.

@@ -138,7 +138,8 @@ fn an_export_holds_no_copy_of_a_secret_file() {
     ]);
     let text = exports(&sandbox, &id);
     assert_lacks(&text, "zq9");
-    assert_has(&text, &["+DEBUG=1"]);
+    assert_has(&text, &["+DEBUG=1", "last.yaml: not shown, as it is likely to hold secrets"]);
+    assert_lacks(&text, "Binary files");
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn the_log_holds_every_event_and_only_its_owner_can_read_it() {
     };
     let logged: Vec<_> = fs::read_to_string(&log).unwrap().lines().map(untimed).collect();
     assert_eq!(logged, run.events());
-    assert_eq!(logged[0]["version"], 3);
+    assert_eq!(logged[0]["version"], 4);
     for path in [log, sandbox.data().join("store")] {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0);
     }
@@ -82,7 +82,7 @@ fn a_newer_format_and_a_lost_store_are_named() {
         &sandbox.stepglass(&["trace", &run.session()]).stdout,
         &["missing from the store", "Answer"],
     );
-    fs::write(&log, fs::read_to_string(&log).unwrap().replace("\"version\":3", "\"version\":99"))
+    fs::write(&log, fs::read_to_string(&log).unwrap().replace("\"version\":4", "\"version\":99"))
         .unwrap();
     assert_has(&sandbox.stepglass(&["trace", &run.session()]).stderr, &["format 99", "Upgrade"]);
 }

@@ -1,32 +1,39 @@
 //! A trace as one page. It has no script, and its policy lets it load nothing.
 
+use std::io::{self, Write};
+
 use super::super::print::escape_markup as escaped;
-use super::Chapter;
-use crate::bus::{Bar, Block, Body};
+use super::chapters::{Chapter, Document};
+use crate::page::{Bar, Block, Body};
 
 const STYLE: &str = include_str!("../../../assets/trace.css");
 
-pub fn of(title: &str, project: &str, chapters: &[Chapter]) -> String {
+pub fn print(title: &str, project: &str, document: Document) -> io::Result<()> {
+    // Escaping has already masked each text and spelled out its control characters.
+    let write = |text: &str| io::stdout().write_all(text.as_bytes());
     let (title, project) = (escaped(title), escaped(project));
-    let (mut links, mut sections) = (String::new(), String::new());
-    for (index, chapter) in chapters.iter().enumerate() {
-        let title = escaped(&chapter.title);
-        links += &format!("<a href=\"#c{index}\">{title}</a>\n");
-        sections +=
-            &format!("<section id=\"c{index}\"><h2>{title}</h2>\n{}", blocks(&chapter.blocks));
-        for (title, extra) in &chapter.extras {
-            sections +=
-                &format!("<details><summary>{title}</summary>\n{}</details>\n", blocks(extra));
-        }
-        sections += "</section>\n";
-    }
-    format!(
+    let link = |(index, title): (usize, String)| {
+        format!("<a href=\"#c{index}\">{}</a>\n", escaped(&title))
+    };
+    let links: String = document.titles().enumerate().map(link).collect();
+    write(&format!(
         "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <title>{title}</title>\n<style>\n{STYLE}</style></head>\n<body><header><h1>{title}</h1><p>{project}</p></header>\n\
-         <nav>\n{links}</nav>\n<main>\n{sections}</main></body></html>\n"
-    )
+         <nav>\n{links}</nav>\n<main>\n"
+    ))?;
+    document.write(section, write)?;
+    write("</main></body></html>\n")
+}
+
+fn section(Chapter { index, title, blocks: main, extras }: &Chapter) -> String {
+    let mut text =
+        format!("<section id=\"c{index}\"><h2>{}</h2>\n{}", escaped(title), blocks(main));
+    for (title, extra) in extras {
+        text += &format!("<details><summary>{title}</summary>\n{}</details>\n", blocks(extra));
+    }
+    text + "</section>\n"
 }
 
 fn blocks(blocks: &[Block]) -> String {
@@ -37,7 +44,7 @@ fn blocks(blocks: &[Block]) -> String {
                 text.split_inclusive('\n').map(diff_line).collect::<String>()
             ),
             Body::Text(text) | Body::Code(_, text) => format!("<pre>\n{}</pre>", escaped(text)),
-            Body::Capabilities(facts) => {
+            Body::Facts(facts) => {
                 let row = |(name, value): &(String, String)| {
                     format!("<tr><th>{}</th><td>{}</td></tr>\n", escaped(name), escaped(value))
                 };

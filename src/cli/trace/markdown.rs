@@ -1,21 +1,24 @@
 //! A trace as Markdown. All that came from a user, file or model is in a code block, or has its
 //! punctuation escaped.
 
-use super::Chapter;
-use crate::bus::{Block, Body};
+use std::io;
+
+use super::super::print;
+use super::chapters::{Chapter, Document};
+use crate::page::{Block, Body};
 use crate::plain;
 
-pub fn of(title: &str, project: &str, chapters: &[Chapter]) -> String {
-    let mut text = format!("# {}\n\nIn {}\n", escaped(title), escaped(project));
-    for chapter in chapters {
-        text += &format!("\n## {}\n", escaped(&chapter.title));
-        text.extend(chapter.blocks.iter().map(block));
-        for (title, blocks) in &chapter.extras {
-            text += &format!(
-                "\n<details><summary>{title}</summary>\n{}\n</details>\n",
-                blocks.iter().map(block).collect::<String>()
-            );
-        }
+pub fn print(title: &str, project: &str, document: Document) -> io::Result<()> {
+    print::out(&format!("# {}\n\nIn {}\n", escaped(title), escaped(project)))?;
+    document.write(chapter, print::out)
+}
+
+fn chapter(chapter: &Chapter) -> String {
+    let mut text = format!("\n## {}\n", escaped(&chapter.title));
+    text.extend(chapter.blocks.iter().map(block));
+    for (title, blocks) in &chapter.extras {
+        let blocks: String = blocks.iter().map(block).collect();
+        text += &format!("\n<details><summary>{title}</summary>\n{blocks}\n</details>\n");
     }
     text
 }
@@ -33,6 +36,7 @@ fn block(block: &Block) -> String {
 }
 
 fn escaped(text: &str) -> String {
-    let escape = |it: char| "\\`*_[]<>&~|$#!".contains(it).then_some('\\').into_iter().chain([it]);
+    let escape =
+        |sign: char| "\\`*_[]<>&~|$#!".contains(sign).then_some('\\').into_iter().chain([sign]);
     plain::one_line(text, 400).chars().flat_map(escape).collect()
 }

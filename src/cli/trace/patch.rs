@@ -107,6 +107,8 @@ pub fn of(
         (patch.is_empty() && secret.is_empty() && quoted.is_empty())
             .then(|| "The patch is empty: nothing that a checkpoint covers is changed.".into()),
     ];
-    notes.iter().flatten().for_each(print::notice);
+    for note in notes.iter().flatten() {
+        print::notice(note);
+    }
     Ok([quotes.into_bytes(), patch].concat())
 }

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::bus::{Bar, Block, Body, Event, TokenBreakdown, Usage};
+use crate::bus::{Event, TokenBreakdown, Usage};
+use crate::page::{Bar, Block, Body};
 use crate::plain;
 use crate::timeline::{Tally, Timing};
 use crate::trace::StepRecord;

@@ -4,15 +4,20 @@ mod measures;
 mod request;
 mod story;
 
-use super::{StepRecord, Trace};
-use crate::bus::{Block, Body, Event, Mood, Page, Reply};
+use std::borrow::Cow;
+
+use super::{Request, StepRecord, Trace};
+use crate::bus::{Event, Reply};
+use crate::page::{Block, Body, Mood, Page};
 
 impl Trace {
     /// Events are masked as they are logged, but the files that they name are not.
     fn masked(&self, mut blocks: Vec<Block>) -> Vec<Block> {
         for block in &mut blocks {
-            if let Body::Text(text) | Body::Code(_, text) = &mut block.body {
-                *text = self.keys.masked(text).into();
+            if let Body::Text(text) | Body::Code(_, text) = &mut block.body
+                && let Cow::Owned(masked) = self.keys.masked(text)
+            {
+                *text = masked;
             }
         }
         blocks
@@ -23,14 +28,30 @@ impl StepRecord<'_> {
     pub fn page(self, page: Page) -> Vec<Block> {
         let blocks = match page {
             Page::Step => Ok([self.facts()].into_iter().chain(self.story()).collect()),
-            Page::Request => self.request().map(|body| request::readable(&body)),
-            Page::Bytes => self.request().map(|body| vec![request::bytes(body)]),
+            Page::Request => self.request().map(|sent| request::readable(&sent.body.read())),
+            Page::Bytes => self.request().map(|sent| vec![request::bytes(&sent.body.read())]),
             Page::Changes => request::changes(self),
             Page::Reply => Ok(self.replies()),
             Page::Diff => Ok(self.diffs()),
             Page::Context => Ok(measures::context(self)),
             Page::Time => Ok(measures::time(self)),
         };
+        self.shown(blocks)
+    }
+
+    /// Its request as an export has it: whole if it is the first, and else what is new in it.
+    pub fn request_for_export(
+        self,
+        sent: anyhow::Result<Request>,
+        earlier: Option<Request>,
+    ) -> Vec<Block> {
+        self.shown(sent.map(|sent| match earlier {
+            Some(earlier) => request::changes_in_brief(&earlier, &sent),
+            None => request::readable(&sent.body.read()),
+        }))
+    }
+
+    fn shown(self, blocks: anyhow::Result<Vec<Block>>) -> Vec<Block> {
         let blocks = blocks.unwrap_or_else(|error| {
             vec![Block::text("Not known", error.to_string()).in_mood(Mood::Trouble)]
         });

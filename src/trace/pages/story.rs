@@ -1,9 +1,9 @@
 //! A step from its prompt to its last observation.
 
 use crate::bus::{
-    Block, Body, Cause, Change, Choice, Event, FileChange, Intervention, Kind, Mood, Observation,
-    Proposal, Status,
+    Cause, Change, Choice, Event, FileChange, Intervention, Kind, Observation, Proposal, Status,
 };
+use crate::page::{Block, Body, Mood};
 use crate::plain;
 use crate::session::Stamped;
 use crate::timeline::Timing;
@@ -78,7 +78,7 @@ impl<'a> StepRecord<'a> {
             ));
         }
         let facts = facts.into_iter().map(|(name, value)| (name.into(), value)).collect();
-        Block::new(format!("Step {}", self.number()), Body::Capabilities(facts))
+        Block::new(format!("Step {}", self.number()), Body::Facts(facts))
     }
 
     pub(super) fn story(self) -> Vec<Block> {
@@ -118,7 +118,7 @@ impl<'a> StepRecord<'a> {
 
     /// The observation in event `at` as the tool gave it, and what of that reached the model.
     fn observation(self, observation: &Observation, at: usize) -> Vec<Block> {
-        let text = &observation.text;
+        let text = observation.text.read();
         let edited = self.step().call_at(at).and_then(|call| call.edited_result.as_ref());
         let shrunk = self.shrinkings().find_map(|(from, event)| match *event {
             Event::Masked { through, keep }
@@ -169,7 +169,7 @@ fn shortened(mut block: Block) -> Block {
             );
             *text = kept.join("\n");
         }
-        Body::Capabilities(facts) => {
+        Body::Facts(facts) => {
             facts.retain(|(name, _)| plain::is_listed("Verdict Comment File", name))
         }
         Body::Bars(_) => {}
@@ -203,7 +203,7 @@ impl Trace {
                 let edited =
                     decision.edited.iter().filter(|_| decision.choices.contains(&Choice::Edited));
                 let edited = edited.map(|proposal| self.proposed("As edited", proposal));
-                let decided = Block::new("Decision", Body::Capabilities(facts)).in_mood(Mood::User);
+                let decided = Block::new("Decision", Body::Facts(facts)).in_mood(Mood::User);
                 return [decided].into_iter().chain(edited).collect();
             }
             Event::Conflict { saved } => {
@@ -286,5 +286,5 @@ fn hashes(change: &Change) -> Block {
             ("  after".into(), name(&file.after)),
         ]
     });
-    Block::new("Written", Body::Capabilities(sides.collect()))
+    Block::new("Written", Body::Facts(sides.collect()))
 }

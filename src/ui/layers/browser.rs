@@ -6,7 +6,8 @@ use crossterm::event::KeyCode;
 use ratatui::layout::{Position, Rect};
 
 use super::comparison;
-use crate::bus::{Block, Body, Filter, Query, QueryResult, Search, SessionSummary};
+use crate::bus::{Filter, Query, QueryResult, Search, SessionSummary};
+use crate::page::{Block, Body};
 use crate::plain;
 use crate::ui::keymap::BrowserAction::{
     self, CancelDelete, Compare, ConfirmDelete, Delete, Open, Resume, Scope,
@@ -199,9 +200,8 @@ impl Browser {
                         .then(|| ("Changed", plain::join_truncated(&digest.changed, 4))),
                 );
             }
-            let facts = Body::Capabilities(
-                facts.into_iter().map(|(name, value)| (name.into(), value)).collect(),
-            );
+            let facts =
+                Body::Facts(facts.into_iter().map(|(name, value)| (name.into(), value)).collect());
             rows = document::rows(
                 &[Block::new(plain::clip(&session.task, 2 * width), facts)],
                 width,

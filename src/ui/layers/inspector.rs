@@ -6,8 +6,9 @@ use crossterm::event::KeyCode::{BackTab, Left, Right};
 use ratatui::layout::Position;
 
 use super::menu;
-use crate::bus::{Block, Delta, Event, Page, Place, Query, QueryResult};
+use crate::bus::{Delta, Event, Place, Query, QueryResult};
 use crate::locale::tr;
+use crate::page::{Block, Page};
 use crate::ui::keymap::InspectorAction::{self as Action, NextBlock, NextPage, NextStep};
 use crate::ui::keymap::KeyAction::{self, Inspector as Own};
 use crate::ui::keymap::shared::{AGENT, READER, TAB};

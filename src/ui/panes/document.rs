@@ -6,8 +6,8 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 use unicode_width::UnicodeWidthStr;
 
-use crate::bus::{Bar, Block, Body, Mood};
 use crate::locale::{padded, tr};
+use crate::page::{Bar, Block, Body, Mood};
 use crate::ui::text::{Budget, Code, Lines, Row, Scroll, Styled, Window, Wrap, fitted};
 use crate::ui::theme;
 
@@ -34,7 +34,7 @@ impl Part {
     fn new(mut block: Block) -> Self {
         let translate = |text: &mut String| *text = tr(text).into();
         match &mut block.body {
-            Body::Capabilities(facts) => {
+            Body::Facts(facts) => {
                 for (name, value) in facts {
                     if !["Task", "Comment", "Project", "Changed"].contains(&name.as_str()) {
                         translate(value);
@@ -53,11 +53,11 @@ impl Part {
         let code = match &block.body {
             Body::Text(text) | Body::Code("diff", text) => Code::new("", Lines::of(text)),
             Body::Code(language, text) => Code::new(language, Lines::of(text)),
-            Body::Capabilities(_) | Body::Bars(_) => Code::default(),
+            Body::Facts(_) | Body::Bars(_) => Code::default(),
         };
         let widest = |texts: Vec<&String>| texts.iter().map(|text| text.width()).max().unwrap_or(0);
         let columns = match &block.body {
-            Body::Capabilities(facts) => (widest(facts.iter().map(|(name, _)| name).collect()), 0),
+            Body::Facts(facts) => (widest(facts.iter().map(|(name, _)| name).collect()), 0),
             Body::Bars(bars) => (
                 widest(bars.iter().map(|bar| &bar.label).collect()),
                 widest(bars.iter().map(|bar| &bar.note).collect()),
@@ -69,7 +69,7 @@ impl Part {
 
     fn len(&self) -> usize {
         match &self.block.body {
-            Body::Capabilities(facts) => facts.len(),
+            Body::Facts(facts) => facts.len(),
             Body::Bars(bars) => bars.len(),
             Body::Text(_) | Body::Code(..) => self.code.lines.len(),
         }
@@ -100,7 +100,7 @@ impl Part {
     ) -> Vec<Row> {
         let (column, lead) = (self.columns.0, [Span::raw(indent)]);
         match &self.block.body {
-            Body::Capabilities(facts) => {
+            Body::Facts(facts) => {
                 let name = padded(&fitted_in_place(&facts[index].0, column), column);
                 let name = Span::styled(format!("{indent}{name}  "), theme::DIM);
                 Styled::new(&facts[index].1, theme::TEXT).hanging(&[name], width, Wrap::Words)

@@ -4,7 +4,8 @@ use ratatui::layout::Rect;
 
 use super::document::Document;
 use super::{Canvas, Panel, draw_rows};
-use crate::bus::{Block, Body, Mood, Point, Stop};
+use crate::bus::{Point, Stop};
+use crate::page::{Block, Body, Mood};
 use crate::ui::text::{Scroll, Styled};
 use crate::ui::theme;
 use crate::ui::transcript::Unsent;

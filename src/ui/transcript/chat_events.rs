@@ -28,9 +28,9 @@ pub fn apply_to_chat(chat: &mut Chat, event: &Event, timeline: &Timeline) {
         Event::Observation(observation) if timeline.turn_state().is_by_hand() => {
             let (status, output) = observation.summary_and_body();
             if !output.is_empty() {
-                chat.say(&plain::fenced(output));
+                chat.say(&plain::fenced(&output));
             }
-            chat.note(if observation.is_ok() { Tone::Good } else { Tone::Bad }, status);
+            chat.note(if observation.is_ok() { Tone::Good } else { Tone::Bad }, &status);
         }
         Event::Outcome(outcome) => {
             let tone = if outcome.unchanged.is_empty() { Tone::Quiet } else { Tone::Warning };
@@ -104,7 +104,7 @@ fn outcome(proposed: &Proposed, observation: &Observation) -> (Tone, String) {
         ),
         (true, false) => {
             let (cause, _) = observation.summary_and_body();
-            (Tone::Bad, format!("{what} · {}", plain::one_line(cause, 300)))
+            (Tone::Bad, format!("{what} · {}", plain::one_line(&cause, 300)))
         }
         (false, _) => (Tone::Quiet, format!("{what} · {}", proposed.state())),
     };

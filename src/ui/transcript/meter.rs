@@ -28,9 +28,8 @@ pub struct Meter {
 impl Meter {
     pub fn apply(&mut self, event: &Event) {
         match event {
-            Event::Prompt { text } | Event::Observation(crate::bus::Observation { text, .. }) => {
-                self.uncounted += text.len()
-            }
+            Event::Prompt { text } => self.uncounted += text.len(),
+            Event::Observation(observation) => self.uncounted += observation.text.len(),
             Event::Request { nth, limit, .. } => {
                 self.nth = *nth;
                 self.limit = *limit;

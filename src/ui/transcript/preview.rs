@@ -85,7 +85,8 @@ impl Preview {
             if let Some(SheetRow::Code(Cell { sign, old, new, .. })) =
                 self.sheet.rows.get_mut(self.placed[NEW])
             {
-                (*sign, *new) = (Sign::Same, *old);
+                *sign = Sign::Same;
+                *new = *old;
             }
             self.placed[NEW] += 1;
             return;

@@ -68,7 +68,7 @@ impl Section {
         match &self.source {
             Source::Live => self.lines.get().map(|lines| lines.text()).unwrap_or_default(),
             Source::Text(text) => trimmed(text),
-            Source::Observation(observation) => trimmed(&observation.text),
+            Source::Observation(observation) => trimmed(&observation.text.read()),
         }
     }
 

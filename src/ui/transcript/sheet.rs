@@ -185,7 +185,7 @@ impl Sheet {
     }
 
     pub fn rows_of(&self, part: usize) -> Option<Range<usize>> {
-        let index = self.parts.iter().position(|&(it, _)| it == part)?;
+        let index = self.parts.iter().position(|&(shown, _)| shown == part)?;
         Some(self.parts[index].1..self.parts.get(index + 1).map_or(self.rows.len(), |next| next.1))
     }
 
@@ -237,8 +237,8 @@ impl Sheet {
                     DiffRow::Added { new } => added.push(new),
                     DiffRow::Same { old, new } => {
                         let segments = self.codes[sides.codes[1]].lines.segments_of(new);
-                        let cells = segments.map(|it| {
-                            Cell::new(sides.codes[1], it, Sign::Same, Some(old), Some(new))
+                        let cells = segments.map(|segment| {
+                            Cell::new(sides.codes[1], segment, Sign::Same, Some(old), Some(new))
                         });
                         self.rows.extend(cells.map(|cell| match view.side_by_side {
                             true => SheetRow::Pair([Some(cell.clone()), Some(cell)].into()),
@@ -278,7 +278,8 @@ impl Sheet {
                 if let Some(last) = cells.last_mut().filter(|_| has_endings) {
                     let other = pair.map(|other| ending(sides.lines[1 - side][&other]));
                     last.ending = Some(own).filter(|&own| {
-                        own == NO_ENDING || other.is_some_and(|it| it != own && it != NO_ENDING)
+                        own == NO_ENDING
+                            || other.is_some_and(|other| other != own && other != NO_ENDING)
                     });
                 }
             }

@@ -38,7 +38,7 @@ pub enum Mood {
     Plain,
     Thought,
     Action,
-    /// The user's doing.
+    /// Something that the user did.
     User,
     Trouble,
 }
@@ -46,16 +46,16 @@ pub enum Mood {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Body {
     Text(String),
-    /// With its language.
+    /// A language, and code in it.
     Code(&'static str, String),
-    Capabilities(Vec<(String, String)>),
+    Facts(Vec<(String, String)>),
     Bars(Vec<Bar>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bar {
     pub label: String,
-    /// Each a shade, by its place in [`Bar::SHADES`], and its share of the full length.
+    /// Each part is a shade, by its place in [`Bar::SHADES`], and its share of the full length.
     pub parts: Vec<(usize, f64)>,
     pub note: String,
 }
@@ -66,7 +66,7 @@ impl Bar {
     /// Each part's shade and cells, where the full length is `width`. A bar of anything shows.
     pub fn cells(&self, width: usize) -> Vec<(usize, usize)> {
         let (mut reached, mut drawn) = (0.0, 0);
-        let largest = self.parts.iter().map(|it| it.1).fold(f64::MIN_POSITIVE, f64::max);
+        let largest = self.parts.iter().map(|(_, share)| *share).fold(f64::MIN_POSITIVE, f64::max);
         let cells = |&(shade, share): &(usize, f64)| {
             reached += share * width as f64;
             let end = (reached.round() as usize)
@@ -96,11 +96,11 @@ impl Body {
     pub fn as_text(&self) -> String {
         const BAR: usize = 30;
         let column = |names: &mut dyn Iterator<Item = &String>| {
-            names.map(|it| it.chars().count()).max().unwrap_or(0)
+            names.map(|name| name.chars().count()).max().unwrap_or(0)
         };
         match self {
             Self::Text(text) | Self::Code(_, text) => text.clone(),
-            Self::Capabilities(facts) => {
+            Self::Facts(facts) => {
                 let column = column(&mut facts.iter().map(|(name, _)| name));
                 facts.iter().map(|(name, value)| format!("{name:column$}  {value}\n")).collect()
             }
