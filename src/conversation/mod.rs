@@ -74,6 +74,8 @@ pub struct Turn {
     pub changes: Changes,
     /// No summary was to be had, and none has been made since.
     pub summary_has_failed: bool,
+    /// It has started a background job.
+    has_job: bool,
     /// What the user has said in the course of it.
     interjections: Vec<String>,
     /// How it ended, unless it is under way.
@@ -130,7 +132,10 @@ impl Conversation {
                 nested: *nested,
             }),
             Event::Map { text } => self.instructions.map = Some(text.clone()),
-            Event::Job { id, .. } => self.latest.job = *id,
+            Event::Job { id, .. } => {
+                self.latest.job = *id;
+                self.current.has_job = true;
+            }
             Event::Plan { items } => self.plan.clone_from(items),
             Event::Message { text } | Event::Intervened(Intervention::Note { text }) => {
                 self.current.interjections.push(plain::clip(text, OLD_PROMPT_BYTES).into());
@@ -193,6 +198,8 @@ impl Conversation {
     fn apply_to_step(&mut self, event: &Event) {
         match event {
             Event::Proposal { id, .. } => self.latest.proposal = *id,
+            // What a job writes belongs to the turn that started it.
+            Event::Changed { by: Cause::Job, .. } if !self.current.has_job => {}
             Event::Changed { change, more, ignored, .. } if !self.state.is_by_hand() => {
                 self.current.changes.add(change, ignored, *more)
             }

@@ -249,3 +249,16 @@ fn the_users_own_command_leaves_an_unanswered_prompt_as_it_was() {
     assert!(!request.contains("Withdrawn") && request.contains("I ran read_file"), "{request}");
     assert!(session.knows_whole(0));
 }
+
+#[test]
+fn what_an_earlier_turns_job_writes_is_not_among_this_turns_changes() {
+    let written =
+        json!({"type": "changed", "by": "job", "files": [], "more": 0, "ignored": ["log"]});
+    let mut session = Session::new();
+    session.log(json!({"type": "job", "id": 1, "command": "serve"}));
+    session.log(written.clone());
+    assert_eq!(session.conversation.current.changes.paths(), ["log"]);
+    session.log(json!({"type": "prompt", "text": "the next task"}));
+    session.log(written);
+    assert!(session.conversation.current.changes.paths().is_empty());
+}

@@ -94,6 +94,7 @@ impl ChangeLog {
         };
         share.run.idle = has_no_work && share.run.uncovered.iter().all(is_incidental);
         share.run.transparent = line.is_transparent;
+        share.run.stages = line.stages;
         share.run.unstashes = line.mentions("stash") || stashes(&git) < stashes(&window.git);
         share.run.git_after = git.filter(|git| Some(git) != window.git.as_ref());
         share.run.sources = sources.with_copies(line, top, &share.files);

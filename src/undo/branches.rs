@@ -55,7 +55,7 @@ impl ChangeLog {
             }
         } else if !is_same_place(start, &now) {
             bail!(
-                "a command switched away from {there}, so that would put its files on {here}. Switch back first"
+                "git switched away from {there} while a command ran, so that would put its files on {here}. Switch back first"
             );
         }
         Ok(())
@@ -85,19 +85,25 @@ impl ChangeLog {
             );
         }
         bail!(
-            "the changes to {files} are no longer in the files, after a git reset or a commit on another branch. Bring them back first"
+            "the changes to {files} are no longer in the files, after a git reset or a commit on another branch. Bring them back first if you still want them"
         );
     }
 }
 
 /// A note for the user if `records` made a commit, a reset or a stash, which undo leaves in place.
 pub fn history_note(records: &[&Record]) -> Option<String> {
+    let has_staged = records.iter().any(|record| record.program.iter().any(|run| run.stages));
+    let staged = "A command staged changes in git's index. They stay staged: see `git status`.";
+    commit_or_stash_note(records).or(has_staged.then(|| staged.into()))
+}
+
+fn commit_or_stash_note(records: &[&Record]) -> Option<String> {
     let moving = || records.iter().filter(|record| record.git.as_ref() != record.git_after());
     let (start, end) = (moving().next()?.git.as_ref()?, moving().next_back()?.git_after()?);
     if start.commit != end.commit && start.commit.is_some() {
         let (from, to) = (start.short_commit(), end.short_commit());
         return Some(format!(
-            "A command moved git's HEAD from {from} to {to}. That stays: only files go back."
+            "git's HEAD moved from {from} to {to} while a command ran. That stays: only files go back."
         ));
     }
     let has_stashed = end.stashes.iter().any(|stash| !start.stashes.contains(stash));

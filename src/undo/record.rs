@@ -111,6 +111,9 @@ pub struct Run {
     /// Whether it may have taken files out of git's stash.
     #[serde(skip_serializing_if = "Not::not")]
     pub unstashes: bool,
+    /// Whether it has changed git's index.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub stages: bool,
     /// Whether it changed nothing but build output and caches, and so is no turn to undo.
     #[serde(skip_serializing_if = "Not::not")]
     pub idle: bool,

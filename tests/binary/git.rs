@@ -63,7 +63,7 @@ fn a_commit_or_a_new_branch_stands_in_the_way_of_nothing_and_git_is_left_as_it_i
         )
     };
     let before = git();
-    assert_has(&sandbox.stepglass(&["undo"]).stdout, &["Undid", "moved git's HEAD"]);
+    assert_has(&sandbox.stepglass(&["undo"]).stdout, &["Undid", "git's HEAD moved"]);
     assert!(sandbox.read(USER_PY) == BEFORE && git() == before);
 }
 
@@ -165,4 +165,13 @@ fn undo_stops_in_an_unfinished_merge_and_survives_a_new_dot_git() {
     sandbox.observe(shell("rm -rf .git old && git init -q"));
     sandbox.stepglass(&["undo"]);
     assert_eq!(sandbox.read("old"), "old\n");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn undo_says_that_what_a_command_staged_stays_staged() {
+    let sandbox = repository();
+    sandbox.observe(shell("git mv a b"));
+    assert_has(&sandbox.stepglass(&["undo"]).stdout, &["Undid", "They stay staged"]);
+    assert!(sandbox.has("a") && !sandbox.has("b"));
 }

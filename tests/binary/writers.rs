@@ -61,6 +61,7 @@ fn a_save_is_kept_if_the_commands_processes_wrote_too_little_or_nothing_at_that_
     for (script, command) in [
         (format!("{PAUSE}; echo 3 passed"), "sh ../tests.sh notes.md; echo made > out.txt"),
         (format!("seq 9000 > out.txt; sleep 1; {PAUSE}"), "sh ../tests.sh"),
+        (format!("sleep 1; {PAUSE}"), "sed -i s/old/new/ notes.md; sh ../tests.sh"),
         (PAUSE.into(), "sed -i s/absent/x/ *.md; sleep 0.2; sh ../tests.sh & wait"),
     ] {
         let sandbox = Sandbox::new();

@@ -35,6 +35,10 @@ pub struct CommandLine {
     pub is_transparent: bool,
     /// Whether it starts something that may outlive its process tree.
     pub may_detach: bool,
+    /// Whether it may give a file a new time without a write that is counted.
+    pub sets_times: bool,
+    /// Whether it changes git's index.
+    pub stages: bool,
     /// Where it starts, and each folder that it changes to. A word may be relative to any of them.
     folders: Vec<PathBuf>,
 }
@@ -108,6 +112,8 @@ impl CommandLine {
         let has_backups = transfers && has_flag('b', "--backup");
         self.is_transparent &=
             (is_listed(WRITERS, name) || is_listed(READERS, name)) && !has_backups;
+        self.sets_times |= is_listed("touch truncate cp install", name);
+        self.stages |= name == "git" && arguments.iter().any(|word| is_listed("add mv rm", word));
         self.may_detach |= is_listed("nohup setsid disown daemon tmux screen", name);
         let after_flag = arguments.windows(2).find(|pair| pair[0] == "-C").map(|pair| &pair[1]);
         let folder = if is_listed("cd pushd", name) { arguments.last() } else { after_flag };

@@ -83,10 +83,23 @@ impl Evidence<'_> {
 
 impl Judge<'_> {
     fn is_the_commands(&self, changed: &Changed) -> bool {
-        if changed.is_deleted() || self.targets.has(&changed.path) {
+        if changed.is_deleted() {
             return true;
+        } else if self.targets.has(&changed.path) {
+            return !self.is_saved_afterwards(changed);
         }
         !self.is_ruled_out(changed) && self.could_write(changed) && !self.is_anothers_log(changed)
+    }
+
+    /// Whether a file that the command wrote was last written later, at a time when its processes wrote nothing.
+    fn is_saved_afterwards(&self, changed: &Changed) -> bool {
+        let Suspect { line, activity, .. } = self.suspect;
+        let Some(at) = changed.written_at.filter(|_| !line.may_detach && !line.sets_times) else {
+            return false;
+        };
+        activity.between(at, at).is_some_and(|at_the_time| at_the_time.bytes == 0)
+            && activity.between(self.evidence.began, at).is_some_and(|earlier| earlier.bytes > 0)
+            && changed.cost().bytes > 1
     }
 
     fn is_the_jobs(&self, changed: &Changed, since: SystemTime) -> bool {
