@@ -165,7 +165,7 @@ async fn check_model(setup: &Setup, report: &mut Report) {
             ),
         );
     }
-    let facts = match setup.client(&server, model, true) {
+    let facts = match setup.client(&server, model, true).await {
         Ok(client) => crate::model::Backend::capabilities(&client).await.unwrap_or_default(),
         Err(_) => return,
     };

@@ -265,9 +265,9 @@ impl Approve {
 
     pub fn meaning(self) -> &'static str {
         match self {
-            Self::None => "every change and command is asked for",
-            Self::Edits => "changes go ahead unasked, and commands are asked for",
-            Self::All => "changes and commands go ahead unasked",
+            Self::None => "every change and command needs approval",
+            Self::Edits => "changes are approved automatically, and commands need approval",
+            Self::All => "changes and commands are approved automatically",
         }
     }
 }

@@ -22,18 +22,15 @@ const MAX_BYTES: u64 = 64 << 10;
 /// The keys by command. Each command is run once, as it may ask for a fingerprint or a password.
 static PRINTED: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
 
-/// [`resolve_key`], for a caller that can block.
+/// [`resolve_key`], for a caller that is not in a runtime.
 pub fn resolve_key_blocking(endpoint: Endpoint) -> anyhow::Result<Endpoint> {
     if endpoint.key_command.is_none() {
         return Ok(endpoint);
     }
-    let wait = || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(resolve_key(endpoint))
-    };
-    // The caller's thread may be in a runtime already.
-    let joined = std::thread::scope(|scope| scope.spawn(wait).join());
-    joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(resolve_key(endpoint))
 }
 
 /// `endpoint` with its key, if that comes from a command. Dropping the future kills the command.

@@ -60,7 +60,7 @@ impl Setup {
             .into_iter()
             .chain((2..).map(|number| format!("{derived}-{number}")));
         let name = import.name.clone().or_else(|| names.find(is_free)).unwrap_or_default();
-        let client = self.client(server, &name, true)?;
+        let client = self.client(server, &name, true).await?;
         let folder = self.settings.data_folder.join("downloads");
         let (mut digests, mut downloads) = (serde_json::Map::new(), Vec::new());
         let remove = |path: &Path| {

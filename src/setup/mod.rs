@@ -109,13 +109,18 @@ impl Setup {
     }
 
     /// A client for `model` on `server`. A key goes only to a server that the user has `named`.
-    pub fn client(&self, server: &Server, model: &str, named: bool) -> anyhow::Result<Client> {
+    pub async fn client(
+        &self,
+        server: &Server,
+        model: &str,
+        named: bool,
+    ) -> anyhow::Result<Client> {
         let mut endpoint = self.endpoint(server, model)?;
         if !named {
             endpoint.key = None;
             endpoint.key_command = None;
         }
-        Ok(Client::new(process::resolve_key_blocking(endpoint)?, &self.settings))
+        Ok(Client::new(process::resolve_key(endpoint).await?, &self.settings))
     }
 
     /// Asks `server` for its chat models.
@@ -128,7 +133,7 @@ impl Setup {
     }
 
     async fn survey_all(&self, server: Server, named: bool) -> anyhow::Result<ServerListing> {
-        let client = self.client(&server, "NAME", named)?;
+        let client = self.client(&server, "NAME", named).await?;
         let address = client.endpoint().base.origin().ascii_serialization();
         let is_local = client.endpoint().is_local();
         self.progress.set(&format!("Asking {address} for its models"), 0, 0);
@@ -176,7 +181,7 @@ impl Setup {
             0,
             0,
         );
-        let (client, began) = (self.client(server, model, true)?, Instant::now());
+        let (client, began) = (self.client(server, model, true).await?, Instant::now());
         // Ollama would load the model again for a turn with another window.
         let window =
             self.settings.context.or(client.capabilities().await.and_then(|facts| facts.window));
@@ -210,7 +215,7 @@ impl Setup {
 
     pub async fn pull(&self, server: &Server, model: &str) -> anyhow::Result<()> {
         self.reach_ollama(server).await?;
-        self.client(server, model, true)?.pull(&self.progress).await.map_err(|error| {
+        self.client(server, model, true).await?.pull(&self.progress).await.map_err(|error| {
             let advice = match error.cause.contains("does not exist") {
                 true => "Check the name at ollama.com/library.",
                 false => "Try again, and it goes on from there. Where the registry is slow or blocked, import the model instead: stepglass setup import SOURCE",

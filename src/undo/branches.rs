@@ -22,6 +22,7 @@ impl ChangeLog {
         record.has_files()
             && !is_same_place(old, new)
             && old.commit != new.commit
+            && new.commit.is_some()
             && !has_committed()
     }
 
@@ -32,6 +33,7 @@ impl ChangeLog {
         is_same_place(then, now)
             || then.commit == now.commit
             || then.commit.is_none()
+            || now.commit.is_none()
             || commits.zip(repository).is_some_and(|((then, now), git)| git.is_ancestor(then, now))
     }
 

@@ -189,9 +189,11 @@ fn esc_ends_the_key_command_of_a_switch() {
         server.url
     ));
     let mut pty = Pty::with(&sandbox, &[], (160, 45));
-    // The set-up runs the command too, and its process must not be taken for that of the switch.
-    sandbox.sh(&format!("kill {}; rm pid", sandbox.await_pid()));
+    // The set-up runs the command too, and Esc ends it there as well.
+    let pid = sandbox.await_pid();
     pty.press("\x1b");
+    sandbox.assert_ends(&pid);
+    sandbox.sh("rm pid");
     pty.expect_gone("Choose a model");
     pty.go("/model scripted\r", "GETTING KEY");
     let pid = sandbox.await_pid();

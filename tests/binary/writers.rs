@@ -198,3 +198,17 @@ fn a_turn_whose_changes_all_seem_to_be_anothers_is_asked_about_and_not_passed_ov
     assert_has(&sandbox.stepglass(&["undo"]).stderr, &["by-a-daemon", "--force"]);
     assert_eq!(sandbox.read(USER_PY), after());
 }
+
+#[test]
+fn on_the_screen_a_turn_that_is_all_in_conflict_can_be_skipped() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []));
+    sandbox.observe(write("one", "1"));
+    sandbox.observe(write("two", "2"));
+    sandbox.write("two", "mine");
+    let mut pty = Pty::open_with(&sandbox, &server, &[]);
+    pty.go("/undo\r", "Accept to skip this turn");
+    pty.expect("● Undo");
+    pty.press_each("y");
+    assert!(eventually(|| sandbox.stepglass(&["undo", "--dry-run"]).stdout.contains("a/one")));
+    assert_eq!(sandbox.read("two"), "mine");
+}

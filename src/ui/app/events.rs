@@ -213,13 +213,16 @@ impl App {
                 let text = format!("{}: none of them is still on disk.", plan.title());
                 return Some(Effect::Note(Tone::Quiet, text));
             }
-            QueryResult::Plan(plan)
-                if plan.change.files.is_empty() && plan.obstacle().is_some() =>
-            {
+            QueryResult::Plan(plan) if plan.change.files.is_empty() && !plan.in_use.is_empty() => {
                 let text = format!("Nothing can be written. {}", plan.caveats().join(". "));
                 return Some(Effect::Note(Tone::Warning, text));
             }
-            QueryResult::Plan(plan) if is_idle => self.begin_review(Review::of_plan(plan, None)),
+            QueryResult::Plan(mut plan) if is_idle => {
+                if plan.change.files.is_empty() {
+                    plan.notes.push("No file would change. Accept to skip this turn.".into());
+                }
+                self.begin_review(Review::of_plan(plan, None))
+            }
             QueryResult::RewindPlan(rewind, plan) if is_idle || is_stopped => {
                 self.show_live(Pane::Chat);
                 self.begin_review(Review::of_plan(plan, Some(rewind)));
