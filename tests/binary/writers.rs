@@ -209,6 +209,9 @@ fn on_the_screen_a_turn_that_is_all_in_conflict_can_be_skipped() {
     pty.go("/undo\r", "Accept to skip this turn");
     pty.expect("● Undo");
     pty.press_each("y");
-    assert!(eventually(|| sandbox.stepglass(&["undo", "--dry-run"]).stdout.contains("a/one")));
+    assert!(eventually(|| sandbox
+        .stepglass(&["undo", "--dry-run"])
+        .stdout
+        .contains("one deleted")));
     assert_eq!(sandbox.read("two"), "mine");
 }
