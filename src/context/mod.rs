@@ -53,7 +53,8 @@ impl ContextManager {
         let start = || {
             let (map, workspace) = (Arc::<Map>::default(), Arc::clone(&self.services.workspace));
             let building = Arc::clone(&map);
-            tokio::task::spawn_blocking(move || building.build(&workspace));
+            // A thread of the runtime's pool would wake an idle process when it expires. Without any thread the map is empty.
+            let _ = std::thread::Builder::new().spawn(move || building.build(&workspace));
             map
         };
         Arc::clone(self.map.get_or_insert_with(start))
