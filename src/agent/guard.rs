@@ -157,7 +157,7 @@ impl Guard {
         let changed = Vec::from_iter(self.changed.iter().map(String::as_str)).join(", ");
         format!(
             "Stopped: {}. In {} it changed {} and ran {}. To go on, send another prompt (headless: --continue).",
-            reason.to_string().trim_end_matches('.'),
+            reason,
             plain::counted(self.steps, "step"),
             if changed.is_empty() { "no file".into() } else { plain::clip(&changed, 400) },
             plain::counted(self.commands, "command"),

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::locale::t;
 use crate::plain;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,11 +27,12 @@ impl Action {
     /// Reads arguments as [`Self::arguments`] gives them, or as JSON.
     pub fn parse_arguments(text: &str) -> Result<Map<String, Value>, String> {
         if text.trim_start().starts_with('{') {
-            return serde_json::from_str(text).map_err(|error| format!("Not JSON: {error}"));
+            return serde_json::from_str(text)
+                .map_err(|error| t!("arguments-not-json", cause = error.to_string()));
         }
         toml::from_str(text).map_err(|error| {
             let line = plain::line_at(text.as_bytes(), error.span().map_or(0, |span| span.start));
-            format!("Line {line} is not TOML: {}", error.message())
+            t!("arguments-not-toml", line, cause = error.message())
         })
     }
 

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Price;
+use crate::locale::t;
 use crate::workspace::Version;
 
 /// The model that a session uses.
@@ -28,7 +29,8 @@ pub struct ModelInfo {
 
 impl ModelInfo {
     pub fn describe(&self) -> String {
-        format!("{} on {}, {} protocol ({})", self.name, self.provider, self.protocol, self.reason)
+        let Self { name, provider, protocol, reason, .. } = self;
+        t!("event-model-on-provider", name, provider, protocol, reason)
     }
 }
 
@@ -57,10 +59,10 @@ impl Briefing {
     }
 
     pub fn describe(&self) -> String {
-        let parts = self.excerpted.iter().map(|path| format!("a part of {path}"));
+        let parts = self.excerpted.iter().map(|path| t!("event-part-of-file", path));
         match Vec::from_iter(self.shown.iter().cloned().chain(parts)).as_slice() {
-            [] => "sent the list of files".into(),
-            shown => format!("sent the list of files, and the text of {}", shown.join(", ")),
+            [] => t!("event-file-list"),
+            shown => t!("event-file-list-and-texts", files = shown.join(", ")),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Where the agent stops, and what the user does there.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::config::{ProtocolChoice, Server};
+use crate::locale::t;
 
 /// It counts at once, whatever the agent is doing.
 #[derive(Debug, PartialEq)]
@@ -79,13 +80,13 @@ impl Intervention {
     /// What the user did and, on further lines, with what.
     pub fn describe(&self) -> String {
         match self {
-            Self::Call { args } => format!("edited the call\n{}", Value::Object(args.clone())),
-            Self::Observation { text, .. } => format!("edited the observation\n{text}"),
-            Self::Note { text } => format!("added a note\n{text}"),
-            Self::Skip => "skipped the action".into(),
-            Self::Again { withdrawn: true } => "withdrew this reply, and asked again".into(),
-            Self::Again { withdrawn: false } => "asked again".into(),
-            Self::Switch { to } => format!("switched to {to}"),
+            Self::Call { args } => format!("{}\n{}", t!("intervention-call"), json!(args)),
+            Self::Observation { text, .. } => t!("intervention-observation") + "\n" + text,
+            Self::Note { text } => t!("intervention-note") + "\n" + text,
+            Self::Skip => t!("intervention-skip"),
+            Self::Again { withdrawn: true } => t!("intervention-withdrew"),
+            Self::Again { withdrawn: false } => t!("intervention-again"),
+            Self::Switch { to } => t!("intervention-switch", to),
         }
     }
 }

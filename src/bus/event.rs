@@ -8,6 +8,7 @@ use super::{
     ModelInfo, Observation, Outcome, Proposal, Reply, Restoration, Seen, Sent, Stop, StopReason,
     ToolCall, Usage,
 };
+use crate::locale::t;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -289,18 +290,18 @@ pub struct Fork {
 }
 
 impl Fork {
-    /// `before step 3`
+    /// Returns where it was rewound to, such as `before step 3`.
     pub fn place(&self) -> String {
-        self.step.map_or("the end".into(), |step| format!("before step {step}"))
+        self.step.map_or_else(|| t!("fork-at-end"), |step| t!("fork-before-step", step))
     }
 
     pub fn describe(&self) -> String {
-        let what = match (self.files, self.conversation) {
-            (true, true) => "files and conversation",
-            (true, false) => "files",
-            (false, _) => "conversation",
-        };
-        format!("{what} rewound to {} of session {}", self.place(), self.from)
+        let (place, from) = (self.place(), &self.from);
+        match (self.files, self.conversation) {
+            (true, true) => t!("fork-of-both", place, from),
+            (true, false) => t!("fork-of-files", place, from),
+            (false, _) => t!("fork-of-conversation", place, from),
+        }
     }
 }
 

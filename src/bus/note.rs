@@ -1,7 +1,10 @@
 //! The words for each event. The trace pane, a printed run and the inspector all show these, and
 //! each adds only what its medium has room for, such as a diff.
 
-use super::{Cause, Change, Ending, Event, Goal, Status};
+use itertools::Itertools;
+
+use super::{Cause, Change, Ending, Event, Goal, ModelInfo, Status};
+use crate::locale::{self, t};
 use crate::plain;
 
 /// What a note on an event is about.
@@ -36,30 +39,30 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::You | Self::Intervention => "You",
-            Self::Setting => "Setting",
-            Self::Model => "Model",
-            Self::Context => "Context",
-            Self::Plan => "Plan",
-            Self::Warning => "Warning",
-            Self::Retry => "Retry",
-            Self::Repaired => "Repaired",
-            Self::Asked => "Asked",
-            Self::Thought => "Thought",
-            Self::Action => "Action",
-            Self::Paused | Self::Stopped => "Stopped",
-            Self::Decision => "Decision",
-            Self::Changed => "Changed",
-            Self::Output => "Output",
-            Self::Observed => "Observed",
-            Self::Failed => "Failed",
-            Self::Told => "Told",
-            Self::Answer => "Answer",
-            Self::Outcome => "Outcome",
-            Self::Raw => "As sent",
-        }
+    pub fn label(self) -> String {
+        locale::text(match self {
+            Self::You | Self::Intervention => "label-you",
+            Self::Setting => "label-setting",
+            Self::Model => "label-model",
+            Self::Context => "label-context",
+            Self::Plan => "label-plan",
+            Self::Warning => "label-warning",
+            Self::Retry => "label-retry",
+            Self::Repaired => "label-repaired",
+            Self::Asked => "label-asked",
+            Self::Thought => "label-thought",
+            Self::Action => "label-action",
+            Self::Paused | Self::Stopped => "label-stopped",
+            Self::Decision => "label-decision",
+            Self::Changed => "label-changed",
+            Self::Output => "label-output",
+            Self::Observed => "label-observed",
+            Self::Failed => "label-failed",
+            Self::Told => "label-told",
+            Self::Answer => "label-answer",
+            Self::Outcome => "label-outcome",
+            Self::Raw => "label-as-sent",
+        })
     }
 }
 
@@ -118,7 +121,7 @@ impl Event {
     /// Its words, which may be empty. The first line sums them up.
     pub fn describe(&self) -> String {
         match self {
-            Self::End { ending: Ending::Cancelled, .. } => "cancelled".into(),
+            Self::End { ending: Ending::Cancelled, .. } => t!("event-cancelled"),
             Self::Prompt { text }
             | Self::Message { text }
             | Self::Warning { text }
@@ -131,36 +134,28 @@ impl Event {
             Self::Intervened(intervention) => intervention.describe(),
             Self::Forked { fork, .. } => fork.describe(),
             Self::Mode { approve } => format!("approve {}: {}", approve.name(), approve.meaning()),
-            Self::Allowed { prefix, for_good } => {
-                let span = if *for_good { "for good" } else { "in this session" };
-                format!("commands that start with `{prefix}` run unasked {span}")
+            Self::Allowed { prefix, for_good: true } => t!("event-allowed-always", prefix),
+            Self::Allowed { prefix, for_good: false } => t!("event-allowed-for-session", prefix),
+            Self::Planning { on: true } => t!("event-plan-mode-on"),
+            Self::Planning { on: false } => t!("event-plan-mode-off"),
+            Self::Model(ModelInfo { name, protocol, reason, .. }) => {
+                t!("event-model", name, protocol, reason)
             }
-            Self::Planning { on: true } => "plan mode: the model may only read".into(),
-            Self::Planning { on: false } => "plan mode is off".into(),
-            Self::Model(model) => {
-                format!("{}, {} protocol: {}", model.name, model.protocol, model.reason)
-            }
-            Self::Briefing(briefing) => format!("{}\n{}", briefing.describe(), briefing.text),
-            Self::Map { text } if !text.is_empty() => format!("sent a map of the project\n{text}"),
-            Self::Conventions { path, text, .. } if text.is_empty() => {
-                format!("no longer sends {path}")
-            }
-            Self::Conventions { path, text, .. } => format!("loaded {path}\n{text}"),
-            Self::SystemPrompt { text, .. } if text.is_empty() => {
-                "the system prompt is the built-in one".into()
-            }
-            Self::SystemPrompt { path, text } => format!("the system prompt is {path}\n{text}"),
-            Self::Attached { path, text } => format!("attached {path}\n{text}"),
-            Self::Masked { through, .. } => format!("masked the results up to step {through}"),
-            Self::Summarised { through, text, .. } => {
-                format!("summarised the steps up to {through}:\n{text}")
-            }
-            Self::SummaryFailed { cause, .. } => format!("The summary failed: {cause}."),
-            Self::Restored(restoration) => format!("told the model: {}", restoration.text),
-            Self::JobEnded { id, how } => format!("Job {id} has ended: {how}."),
-            Self::Plan { items } => Vec::from_iter(items.iter().map(Goal::describe)).join("\n"),
+            Self::Briefing(briefing) => briefing.describe() + "\n" + &briefing.text,
+            Self::Map { text } if !text.is_empty() => t!("event-map") + "\n" + text,
+            Self::Conventions { path, text, .. } if text.is_empty() => t!("event-unloaded", path),
+            Self::Conventions { path, text, .. } => t!("event-loaded", path) + "\n" + text,
+            Self::SystemPrompt { text, .. } if text.is_empty() => t!("event-built-in-prompt"),
+            Self::SystemPrompt { path, text } => t!("event-system-prompt", path) + "\n" + text,
+            Self::Attached { path, text } => t!("event-attached", path) + "\n" + text,
+            Self::Masked { through, .. } => t!("event-masked", through),
+            Self::Summarised { through, text, .. } => t!("event-summarised", through) + "\n" + text,
+            Self::SummaryFailed { cause, .. } => t!("event-summary-failed", cause),
+            Self::Restored(restoration) => t!("event-restored", text = &restoration.text),
+            Self::JobEnded { id, how } => t!("event-job-ended", id, how),
+            Self::Plan { items } => items.iter().map(Goal::describe).join("\n"),
             Self::Repaired { repairs } => repairs.join("; "),
-            Self::ContentAsked { path, text, .. } => format!("for the content of {path}\n{text}"),
+            Self::ContentAsked { path, text, .. } => t!("event-content-asked", path) + "\n" + text,
             Self::Reply(reply) => reply.thinking.trim().into(),
             Self::Action(action) => action.headline(),
             Self::Paused(stop) => stop.why.clone(),
@@ -174,20 +169,20 @@ impl Event {
 }
 
 fn changed(by: Cause, change: &Change, more: usize, ignored: &[String]) -> String {
-    let who = match by {
-        Cause::Command => "the command",
-        Cause::Job => "a job",
-        Cause::Formatter => "the formatter",
-        Cause::Linter => "the linter",
-        _ => "the edit",
-    };
+    let who = locale::text(match by {
+        Cause::Command => "cause-command",
+        Cause::Job => "cause-job",
+        Cause::Formatter => "cause-formatter",
+        Cause::Linter => "cause-linter",
+        _ => "cause-edit",
+    });
     let files = match more {
         0 => change.summary(),
-        _ => plain::counted(more.saturating_add(change.files.len()), "file"),
+        _ => t!("count-of-files", count = more.saturating_add(change.files.len())),
     };
     match plain::join_truncated(ignored, 4) {
-        ignored if ignored.is_empty() => format!("{who} changed {files}"),
-        ignored if files.is_empty() => format!("{who} changed {ignored} (ignored)"),
-        ignored => format!("{who} changed {files}, and {ignored} (ignored)"),
+        ignored if ignored.is_empty() => t!("event-changed", who, files),
+        ignored if files.is_empty() => t!("event-changed-ignored", who, ignored),
+        ignored => t!("event-changed-and-ignored", who, files, ignored),
     }
 }

@@ -1,8 +1,10 @@
 //! What an action would do, and what was decided about it.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Change;
+use crate::locale::{self, t};
 use crate::plain;
 
 /// An effect that an action asks for, and that may need approval.
@@ -64,28 +66,25 @@ impl Target {
 }
 
 impl Run {
+    /// Says where it runs, and for how long.
     pub fn setting(&self) -> String {
         let (folder, seconds) = (&self.folder, self.timeout_seconds);
-        let sandbox = if self.sandboxed { ", in the sandbox" } else { "" };
-        match &self.to {
-            Target::Shell if self.background => {
-                format!("in {folder}, as a job until it is stopped{sandbox}")
-            }
-            Target::Shell => format!("in {folder}, for up to {seconds} s{sandbox}"),
+        let setting = match &self.to {
+            Target::Shell if self.background => t!("run-as-job", folder),
+            Target::Shell => t!("run-with-limit", folder, seconds),
             Target::Job { id, command } => {
-                format!("typed into job {id}, `{}`{sandbox}", plain::first_line(command, 200))
+                t!("run-job-input", id, command = plain::first_line(command, 200))
             }
-            Target::Server { server, tool } => {
-                format!("given to {tool} of the MCP server {server}, for up to {seconds} s")
-            }
-        }
+            Target::Server { server, tool } => return t!("run-on-server", tool, server, seconds),
+        };
+        if self.sandboxed { t!("run-sandboxed", setting) } else { setting }
     }
 
     /// The prefix to show before its text, such as `$`.
     pub fn lead(&self) -> String {
         match &self.to {
             Target::Shell => "$".into(),
-            Target::Job { id, .. } => format!("job {id} ←"),
+            Target::Job { id, .. } => t!("run-job-prefix", id),
             Target::Server { server, tool } => format!("{server}: {tool}"),
         }
     }
@@ -95,16 +94,11 @@ impl Proposal {
     pub fn summary(&self) -> String {
         match self {
             Self::Change(change) => change.summary(),
-            Self::Command(run) => format!(
-                "{} {}",
-                run.lead(),
-                if run.to.is_shell() {
-                    plain::first_line(&run.command, 120)
-                } else {
-                    plain::one_line(&run.command, 120)
-                }
-            ),
-            Self::Read { path, .. } => format!("read {path}"),
+            Self::Command(run) => {
+                let shorten = if run.to.is_shell() { plain::first_line } else { plain::one_line };
+                format!("{} {}", run.lead(), shorten(&run.command, 120))
+            }
+            Self::Read { path, .. } => t!("proposal-read", path),
         }
     }
 }
@@ -194,10 +188,7 @@ impl Decision {
             taken if taken == choices.len() => Verdict::Accepted,
             _ => Verdict::Partial,
         };
-        if [Choice::Accepted, Choice::Rejected]
-            .iter()
-            .any(|plain| choices.iter().all(|choice| choice == plain))
-        {
+        if matches!(choices.iter().all_equal_value(), Ok(Choice::Accepted | Choice::Rejected)) {
             choices.clear();
         }
         Self { choices, edited, ..Self::whole(id, verdict, by) }
@@ -221,40 +212,39 @@ impl Decision {
     /// The decision in a few words: `accepted`, `accepted 1 of 3`, or `only shown (--dry-run)`.
     pub fn describe(&self) -> String {
         let taken = self.choices.iter().filter(|choice| choice.takes()).count();
-        let edited = if self.choices.contains(&Choice::Edited) { ", as edited" } else { "" };
-        let verdict = match self.verdict {
-            Verdict::Accepted => format!("accepted{edited}"),
-            Verdict::Partial => format!("accepted {taken} of {}{edited}", self.choices.len()),
-            Verdict::Rejected => "rejected".into(),
-            Verdict::Cancelled => "cancelled".into(),
+        let mut verdict = match self.verdict {
+            Verdict::Accepted => t!("decision-accepted"),
+            Verdict::Partial => t!("decision-partial", taken, all = self.choices.len()),
+            Verdict::Rejected => t!("decision-rejected"),
+            Verdict::Cancelled => t!("event-cancelled"),
         };
+        if self.choices.contains(&Choice::Edited) {
+            verdict = t!("decision-edited", verdict);
+        }
         match self.by {
             Decider::User => verdict,
-            Decider::Headless if self.verdict == Verdict::Cancelled => "never decided".into(),
-            Decider::Approve => format!("{verdict} (--approve)"),
-            Decider::Rule => format!("{verdict} (an allowed prefix)"),
-            Decider::Reviewer => format!("{verdict} (the reviewer command)"),
-            Decider::Plan => "refused (plan mode)".into(),
-            Decider::DryRun => "only shown (--dry-run)".into(),
-            Decider::Headless => "refused (nobody to ask; see --approve)".into(),
+            Decider::Headless if self.verdict == Verdict::Cancelled => t!("decision-never-made"),
+            Decider::Approve => t!("decision-by-mode", verdict),
+            Decider::Rule => t!("decision-by-rule", verdict),
+            Decider::Reviewer => t!("decision-by-reviewer", verdict),
+            Decider::Plan => t!("decision-by-plan-mode"),
+            Decider::DryRun => t!("decision-by-dry-run"),
+            Decider::Headless => t!("decision-by-nobody"),
         }
     }
 
+    /// Says who or what has decided.
     pub fn decider(&self) -> String {
-        let role = match self.by {
-            Decider::User => "the user",
-            Decider::Approve => "the mode",
-            Decider::Rule => "an allowed prefix or tool",
-            Decider::Reviewer => "the reviewer command",
-            Decider::DryRun => "--dry-run",
-            Decider::Plan => "plan mode",
-            Decider::Headless => "nobody, as nobody was there to ask",
-        };
-        if self.who.is_empty() {
-            role.into()
-        } else {
-            format!("{role}: {}", plain::one_line(&self.who, 400))
-        }
+        let role = locale::text(match self.by {
+            Decider::User => "decider-user",
+            Decider::Approve => "decider-mode",
+            Decider::Rule => "decider-rule",
+            Decider::Reviewer => "decider-reviewer",
+            Decider::DryRun => "decider-dry-run",
+            Decider::Plan => "decider-plan-mode",
+            Decider::Headless => "decider-nobody",
+        });
+        if self.who.is_empty() { role } else { role + ": " + &plain::one_line(&self.who, 400) }
     }
 
     /// Like [`Self::describe`], with each comment on a line of its own.

@@ -1,8 +1,11 @@
 //! What both sides of the bus have to agree on about a turn.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Approve, Event};
+use crate::locale::t;
 use crate::plain;
 
 /// How many files of each kind the words for an [`Outcome`] name.
@@ -17,29 +20,35 @@ pub struct AgentStatus {
     pub is_busy: bool,
 }
 
-/// The limit or the guard that has stopped a turn. It is displayed as a part of a sentence.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+/// The limit or the guard that has stopped a turn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum StopReason {
-    #[error("there was no answer within the step limit (--max-steps)")]
     StepLimit,
-    #[error("the answer was cut off at the length limit (--context, max_output)")]
     AnswerCutOff,
-    #[error("the provider's content filter ended the reply; reword the prompt")]
     ContentFilter,
-    #[error(
-        "{count} replies in a row could not be used; try another --protocol, or a stronger model"
-    )]
     UnusableReplies { count: u32 },
-    #[error("the model kept repeating the same calls with the same results")]
     Repeating,
-    #[error("{count} steps in a row ended in errors")]
     Failures { count: u32 },
-    #[error("only {} of memory is free; free some, or lower min_free_memory", plain::size(*free))]
     LowMemory { free: u64 },
-    /// A breakpoint was hit with nobody at the keyboard.
-    #[error("{why}")]
+    // A headless run has nobody to wait for at a breakpoint.
     Breakpoint { why: String },
+}
+
+/// It is shown as a part of a sentence.
+impl fmt::Display for StopReason {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&match self {
+            Self::StepLimit => t!("stopped-at-step-limit"),
+            Self::AnswerCutOff => t!("stopped-at-length-limit"),
+            Self::ContentFilter => t!("stopped-by-filter"),
+            Self::UnusableReplies { count } => t!("stopped-by-unusable-replies", count),
+            Self::Repeating => t!("stopped-by-repeats"),
+            Self::Failures { count } => t!("stopped-by-failures", count),
+            Self::LowMemory { free } => t!("stopped-by-low-memory", free = plain::size(*free)),
+            Self::Breakpoint { why } => why.trim_end_matches('.').into(),
+        })
+    }
 }
 
 /// Whether there is a turn to go on with, as a fold over the events.
@@ -96,13 +105,13 @@ impl Outcome {
     pub fn describe(&self) -> String {
         let listed = &self.changed[..self.changed.len().min(NAMED)];
         let changed = match (listed.join(", "), self.more.saturating_add(self.changed.len())) {
-            (_, 0) => "This turn changed no file.".into(),
-            (names, count) if count == listed.len() => format!("This turn changed {names}."),
-            (names, count) => format!("This turn changed {count} files, among them {names}."),
+            (_, 0) => t!("outcome-no-file"),
+            (names, count) if count == listed.len() => t!("outcome-files", names),
+            (names, count) => t!("outcome-many-files", count, names),
         };
         match plain::join_truncated(&self.unchanged, NAMED).as_str() {
             "" => changed,
-            names => format!("{changed}\nNamed in the prompt, but not changed: {names}."),
+            names => changed + "\n" + &t!("outcome-unchanged", names),
         }
     }
 }

@@ -43,7 +43,7 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
         Event::Reply(reply) => {
             let raw = if is_brief { String::new() } else { reply.as_sent() };
             entry("Thinking", &shorten(&reply.thinking))
-                + &entry(Kind::Raw.label(), &raw)
+                + &entry(&Kind::Raw.label(), &raw)
                 + &entry("Reply", &cost(reply))
         }
         Event::Action(action) if !is_brief => {
@@ -73,8 +73,8 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
                 | Kind::Observed
                 | Kind::Failed
                 | Kind::Told),
-            ) => entry(kind.label(), &shorten(&event.describe())),
-            Some(kind) => entry(kind.label(), &event.describe()),
+            ) => entry(&kind.label(), &shorten(&event.describe())),
+            Some(kind) => entry(&kind.label(), &event.describe()),
         },
     }
 }

@@ -141,7 +141,7 @@ impl Conversation {
                 self.current.interjections.push(plain::clip(text, OLD_PROMPT_BYTES).into());
                 self.interject(text);
             }
-            Event::JobEnded { .. } => self.interject(&format!("({})", event.describe())),
+            Event::JobEnded { id, how } => self.interject(&format!("(Job {id} has ended: {how}.)")),
             Event::Seen(seen) => self.add_shown(seen),
             Event::Model(model) => self.switch_to(model),
             Event::Request { step, .. } => self.latest.step = *step,

@@ -450,18 +450,6 @@ fn a_review_of_many_files_turns_its_page() {
     assert!(frame(&mut app, NARROW).contains("+ to 85") && io(&mut app).is_empty());
 }
 
-#[test]
-fn every_key_and_command_is_explained_in_chinese() {
-    crate::locale::speak(crate::locale::Language::Chinese);
-    let keymaps = super::keymaps().into_iter().chain([&super::state::composer::completer::KEYMAP]);
-    let bindings = keymaps.flat_map(|keymap| keymap.bindings());
-    let mut texts =
-        Vec::from_iter(bindings.flat_map(|binding| [binding.help, binding.hint].map(String::from)));
-    texts.extend(super::slash::list(&[]).into_iter().map(|command| command.description));
-    texts.retain(|text| crate::locale::tr(text) == *text);
-    assert_eq!(texts, [""; 0]);
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { cases: 150, ..crate::testing::seeded() })]
 

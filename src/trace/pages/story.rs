@@ -262,7 +262,7 @@ fn note(kind: Kind, text: String) -> Block {
         Kind::Repaired => "Repairs",
         Kind::Told => "The model was corrected",
         Kind::Stopped => "End",
-        other => other.label(),
+        other => &other.label(),
     };
     let mood = match kind {
         Kind::You | Kind::Intervention | Kind::Setting | Kind::Paused => Mood::User,

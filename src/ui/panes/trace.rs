@@ -276,7 +276,7 @@ fn excerpt(section: &Section, width: usize, budget: &mut Budget) -> Vec<Row> {
 /// `rows` in the style of `kind`, behind its label if they `begin` the section.
 fn labelled(kind: Kind, begin: bool, rows: Vec<Row>, width: usize) -> Vec<Row> {
     let (style, _) = look(kind);
-    let label = if kind == Kind::Intervention { "◆ You" } else { kind.label() };
+    let label = if kind == Kind::Intervention { "◆ You" } else { &kind.label() };
     let label_style = Style { bg: None, ..if style.fg.is_some() { style } else { theme::STRONG } };
     let lead = |(index, row): (usize, Row)| {
         let label = if begin && index == 0 { label } else { "" };

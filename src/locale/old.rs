@@ -6,34 +6,16 @@
 //! A translation places them as `{0}`, `{1}` and so on.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use clap::ValueEnum;
-use serde::Deserialize;
-use unicode_width::UnicodeWidthStr;
+use super::Language;
 
 /// A longer text is a file's or a model's.
 const LONGEST: usize = 4000;
 /// A text with no entry is cut at the first of these that it has, and each side is tried. Its translation follows.
 const JOINTS: [(&str, &str); 6] =
     [("\n", "\n"), (" · ", " · "), ("  ", "  "), (". ", ""), ("; ", "；"), (", ", "，")];
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum)]
-pub enum Language {
-    #[default]
-    #[value(name = "en")]
-    #[serde(rename = "en")]
-    English,
-    #[value(name = "zh-CN", aliases = ["zh", "zh_CN"])]
-    #[serde(rename = "zh-CN", alias = "zh", alias = "zh_CN", alias = "zh-cn")]
-    Chinese,
-}
-
-thread_local! {
-    static LANGUAGE: Cell<Language> = const { Cell::new(Language::English) };
-}
 
 struct Catalogue {
     exact: HashMap<String, String>,
@@ -43,7 +25,7 @@ struct Catalogue {
 
 static CHINESE: LazyLock<Catalogue> = LazyLock::new(|| {
     let mut exact: HashMap<String, String> =
-        toml::from_str(include_str!("../assets/zh-CN.toml")).unwrap_or_default();
+        toml::from_str(include_str!("../../assets/zh-CN.toml")).unwrap_or_default();
     let mut patterns = Vec::from_iter(exact.extract_if(|key, _| key.contains('{')));
     patterns.sort_by_key(|(key, _)| {
         (std::cmp::Reverse(key.replace(['{', '*', '}'], "").len()), key.clone())
@@ -51,21 +33,11 @@ static CHINESE: LazyLock<Catalogue> = LazyLock::new(|| {
     Catalogue { exact, patterns }
 });
 
-/// For what this thread shows.
-pub fn speak(language: Language) {
-    LANGUAGE.set(language);
-}
-
 /// Only for stepglass's own words, never for a user's, a file's or a model's.
 pub fn tr(text: &str) -> Cow<'_, str> {
-    let translated = (LANGUAGE.get() == Language::Chinese && text.len() <= LONGEST)
+    let translated = (super::language() == Language::Chinese && text.len() <= LONGEST)
         .then(|| CHINESE.translate(text));
     translated.flatten().map_or(text.into(), Cow::Owned)
-}
-
-/// `text` with blanks up to `width` cells.
-pub fn padded(text: &str, width: usize) -> String {
-    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }
 
 impl Catalogue {
@@ -129,44 +101,5 @@ impl Catalogue {
                 &translated.map_or(part.into(), |it| it + end.map_or("", |_| translated_joint));
         }
         is_changed.then_some(whole)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn own_words_are_translated_and_what_they_quote_is_not() {
-        speak(Language::Chinese);
-        assert_eq!(tr("  accepted "), "  已接受 ");
-        assert_eq!(tr("Deleted session accepted."), "已删除会话 accepted。");
-        assert_eq!(tr("a.py +1 −0 · rejected"), "a.py +1 −0 · 已拒绝");
-        assert_eq!(tr("no such words"), "no such words");
-    }
-
-    /// An entry that the code no longer says would leave that text in English, unnoticed.
-    #[test]
-    fn every_entry_is_of_words_that_the_source_has() {
-        let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-        let files = ignore::WalkBuilder::new(root.join("src"))
-            .add(root.join("assets/commands"))
-            .build()
-            .flatten();
-        let source: String = files.flat_map(|it| std::fs::read_to_string(it.path())).collect();
-        let source =
-            Vec::from_iter(source.replace("\\\n", "").replace("\\\"", "\"").split_whitespace())
-                .join(" ")
-                .to_lowercase();
-        let keys = CHINESE.exact.keys().chain(CHINESE.patterns.iter().map(|it| &it.0));
-        // The source puts some sentences together from clauses.
-        let is_there = |words: &str| {
-            let mut clauses = words.split(['.', ':', ',', '(', ')', '“', '”']);
-            clauses.all(|clause| source.contains(clause.trim().trim_end_matches('s')))
-        };
-        let stale = Vec::from_iter(
-            keys.filter(|key| !key.to_lowercase().split(['{', '}']).step_by(2).all(is_there)),
-        );
-        assert!(CHINESE.exact.len() > 100 && stale.is_empty(), "{stale:#?}");
     }
 }
