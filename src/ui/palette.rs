@@ -1,8 +1,9 @@
 //! Panes draw in the dark theme's true colours. This turns a finished frame into the theme that is
 //! set, and into the colours that the terminal has.
 
+use itertools::Itertools;
 use ratatui::buffer::{Buffer, Cell};
-use ratatui::style::{Color, Modifier};
+use ratatui::style::{Color, Modifier, Style};
 
 use super::theme;
 use crate::config::{Appearance, ColorDepth, Theme};
@@ -28,113 +29,88 @@ const COLOUR_BLIND: [(u32, u32); 10] = [
     (0xe06c75, 0xf0873c), (0x3d2024, 0x45290c), (0x74303a, 0x8a4b08), (0xff9e00, 0xf0e442), (0x61afef, 0xb4a7f5),
 ];
 
+/// Converts the colours of a finished frame.
 pub fn apply(buffer: &mut Buffer, look: Appearance) {
     if (look.theme, look.depth) == (Theme::Dark, ColorDepth::Truecolor) {
         return;
     }
-    // Neighbours are nearly always alike.
-    let mut latest = None;
-    for cell in &mut buffer.content {
-        let drawn = (cell.fg, cell.bg);
-        let (_, (fg, bg, marks)) = *latest.insert(
-            latest
-                .filter(|(seen, _)| *seen == drawn)
-                .unwrap_or_else(|| (drawn, converted(cell, look))),
-        );
-        (cell.fg, cell.bg, cell.modifier) = (fg, bg, cell.modifier | marks);
+    // Neighbours nearly always have the same colours, so each run of them is converted once.
+    for run in buffer.content.chunk_by_mut(|one, next| (one.fg, one.bg) == (next.fg, next.bg)) {
+        let style = converted(&run[0], look);
+        for cell in run {
+            cell.set_style(style);
+        }
     }
 }
 
-fn converted(cell: &Cell, Appearance { theme, depth, .. }: Appearance) -> (Color, Color, Modifier) {
-    let swapped = |colour, table: &[(u32, u32)]| {
+/// The foreground and the background of `cell` in the theme that is set.
+fn themed(cell: &Cell, look: Appearance) -> [Color; 2] {
+    let swap = |colour, table: &[(u32, u32)]| {
         let found = table.iter().find(|(from, _)| Color::from_u32(*from) == colour);
-        found.map(|(_, to)| Color::from_u32(*to))
+        found.map_or(colour, |(_, to)| Color::from_u32(*to))
     };
-    let (fg, bg) = match (theme, depth) {
-        (Theme::ColourBlind, _) => {
-            [cell.fg, cell.bg].map(|colour| swapped(colour, &COLOUR_BLIND).unwrap_or(colour)).into()
-        }
+    let light = |colour, default| match colour {
+        Color::Reset => Color::from_u32(default),
+        _ => swap(colour, &LIGHT_FOREGROUNDS),
+    };
+    match (look.theme, look.depth) {
+        (Theme::ColourBlind, _) => [cell.fg, cell.bg].map(|colour| swap(colour, &COLOUR_BLIND)),
         // With 16 colours the terminal's own palette makes it light.
         (Theme::Light, ColorDepth::Truecolor | ColorDepth::Indexed) => {
-            let or = |colour, default| {
-                if colour == Color::Reset { Color::from_u32(default) } else { colour }
-            };
-            let ground =
-                swapped(cell.bg, &LIGHT_BACKGROUNDS).or(swapped(cell.bg, &LIGHT_FOREGROUNDS));
-            (
-                swapped(cell.fg, &LIGHT_FOREGROUNDS).unwrap_or(or(cell.fg, LIGHT_TEXT)),
-                ground.unwrap_or(or(cell.bg, LIGHT_BACKGROUND)),
-            )
+            [light(cell.fg, LIGHT_TEXT), light(swap(cell.bg, &LIGHT_BACKGROUNDS), LIGHT_BACKGROUND)]
         }
-        _ => (cell.fg, cell.bg),
-    };
-    let is_on =
-        |styles: &[ratatui::style::Style]| styles.iter().any(|style| style.bg == Some(cell.bg));
-    let stands_out = is_on(&[theme::SELECTED]) || cell.fg == Color::from_u32(0x1e1e1e);
-    let is_marked = is_on(&[theme::ADDED_WORD, theme::REMOVED_WORD, theme::HIT]);
-    let marks = if stands_out {
-        Modifier::REVERSED
-    } else if is_marked {
-        Modifier::UNDERLINED
-    } else {
-        Modifier::empty()
-    };
-    match depth {
-        ColorDepth::Truecolor => (fg, bg, Modifier::empty()),
-        ColorDepth::Indexed => (indexed(fg, false), indexed(bg, true), Modifier::empty()),
+        _ => [cell.fg, cell.bg],
+    }
+}
+
+/// The style that gives `cell` its theme's colours, as nearly as the terminal can show them.
+fn converted(cell: &Cell, look: Appearance) -> Style {
+    let [fg, bg] = themed(cell, look);
+    let is_on = |styles: &[Style]| styles.iter().any(|style| style.bg == Some(cell.bg));
+    let is_badge = cell.fg == Color::from_u32(0x1e1e1e);
+    let is_changed = is_on(&[theme::ADDED, theme::REMOVED, theme::ADDED_WORD, theme::REMOVED_WORD]);
+    let mut plain = Style::new().fg(Color::Reset).bg(Color::Reset);
+    if is_badge || is_on(&[theme::SELECTED]) {
+        plain = plain.add_modifier(Modifier::REVERSED);
+    } else if is_on(&[theme::ADDED_WORD, theme::REMOVED_WORD, theme::HIT]) {
+        plain = plain.add_modifier(Modifier::UNDERLINED);
+    }
+    match look.depth {
+        ColorDepth::Truecolor => Style::new().fg(fg).bg(bg),
+        ColorDepth::Indexed => Style::new().fg(indexed(fg, false)).bg(indexed(bg, true)),
+        ColorDepth::Basic if is_on(&[theme::SELECTED]) => plain,
         // No background is quiet enough, so a changed line is written in its background's hue.
-        ColorDepth::Basic if is_on(&[theme::SELECTED]) => (Color::Reset, Color::Reset, marks),
-        ColorDepth::Basic
-            if stands_out
-                || is_on(&[
-                    theme::ADDED,
-                    theme::REMOVED,
-                    theme::ADDED_WORD,
-                    theme::REMOVED_WORD,
-                ]) =>
-        {
-            (basic(bg), Color::Reset, marks)
-        }
-        ColorDepth::Basic => (basic(fg), Color::Reset, marks),
-        ColorDepth::None => (Color::Reset, Color::Reset, marks),
+        ColorDepth::Basic => plain.fg(basic(if is_badge || is_changed { bg } else { fg })),
+        ColorDepth::None => plain,
     }
 }
 
 /// The nearest of xterm's cube and greys. A tinted background has to keep its tint, however dark it is.
 fn indexed(colour: Color, is_background: bool) -> Color {
     const LEVELS: [u8; 6] = [0, 95, 135, 175, 215, 255];
-    let Color::Rgb(red, green, blue) = colour else {
-        return colour;
-    };
+    let Color::Rgb(red, green, blue) = colour else { return colour };
     let (low, high) = (red.min(green).min(blue), red.max(green).max(blue));
     if high - low < if is_background { 20 } else { 28 } {
         return Color::Indexed(232 + (low.midpoint(high).saturating_sub(3) / 10).min(23));
     }
-    let level = |value: u8| {
-        (0..6).min_by_key(|&index| LEVELS[usize::from(index)].abs_diff(value)).unwrap_or(0)
+    let level = |value: u8| match is_background && high < 128 {
+        true => u8::from(value == high),
+        false => {
+            LEVELS.iter().position_min_by_key(|level| level.abs_diff(value)).unwrap_or(0) as u8
+        }
     };
-    let [red, green, blue] = [red, green, blue].map(|value| {
-        if is_background && high < 128 { u8::from(value == high) } else { level(value) }
-    });
-    Color::Indexed(16 + 36 * red + 6 * green + blue)
+    Color::Indexed(16 + 36 * level(red) + 6 * level(green) + level(blue))
 }
 
+/// The nearest of the 16 basic colours.
 fn basic(colour: Color) -> Color {
     let Color::Rgb(red, green, blue) = colour else {
         return if matches!(colour, Color::Indexed(16..)) { Color::Reset } else { colour };
     };
     let (low, high) = (red.min(green).min(blue), red.max(green).max(blue));
-    let is_strong = |value: u8| u16::from(value - low) * 5 > u16::from(high - low) * 3;
-    match [red, green, blue].map(is_strong) {
-        _ if u16::from(high - low) * 4 < u16::from(high) => {
-            if high < 170 {
-                Color::DarkGray
-            } else {
-                Color::Reset
-            }
-        }
-        [red, green, blue] => {
-            Color::Indexed(u8::from(red) + 2 * u8::from(green) + 4 * u8::from(blue))
-        }
+    if u16::from(high - low) * 4 < u16::from(high) {
+        return if high < 170 { Color::DarkGray } else { Color::Reset };
     }
+    let bit = |value: u8| u8::from(u16::from(value - low) * 5 > u16::from(high - low) * 3);
+    Color::Indexed(bit(red) + 2 * bit(green) + 4 * bit(blue))
 }

@@ -1,7 +1,6 @@
 //! Takes the terminal over, and gives it back on every way out.
 
-use std::io::{self, Write};
-use std::sync::LazyLock;
+use std::io::{self, stdout};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use base64::Engine;
@@ -17,7 +16,6 @@ use crossterm::{execute, queue, terminal};
 use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Position, Rect};
-use regex::bytes::{Captures, Regex};
 use rustix::process::{Signal, kill_current_process_group};
 
 use crate::config::{ColorDepth, Notify};
@@ -31,55 +29,26 @@ const LONGEST_COPY: usize = 512 << 10;
 /// Whether the terminal is taken over. It is global, because the panic hook may run on any thread.
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
+/// The terminal, for as long as the screen has it.
 pub struct Terminal {
-    backend: CrosstermBackend<Output>,
     /// What the terminal shows, and the frame that is to follow.
     shown: Buffer,
     next: Buffer,
+    depth: ColorDepth,
     has_mouse: bool,
-}
-
-/// A frame's bytes, which go out in one write.
-struct Output {
-    bytes: Vec<u8>,
-    is_basic: bool,
-}
-
-impl Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.bytes.write(bytes)
-    }
-
-    /// crossterm names even the first 16 colours as those of 256, which such a terminal does not know.
-    fn flush(&mut self) -> io::Result<()> {
-        static INDEXED: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r"(?-u)\x1b\[38;5;([0-9]+)").ok());
-        let mut bytes = std::mem::take(&mut self.bytes);
-        if self.is_basic
-            && let Some(indexed) = &*INDEXED
-        {
-            let basic = |found: &Captures| {
-                let index: u8 = String::from_utf8_lossy(&found[1]).parse().unwrap_or(7) % 16;
-                format!("\x1b[{}", if index < 8 { 30 + index } else { 82 + index })
-            };
-            bytes = indexed.replace_all(&bytes, basic).into();
-        }
-        io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())
-    }
 }
 
 impl Terminal {
     pub fn take(depth: ColorDepth) -> io::Result<Self> {
-        // NO_COLOR is seen to in the palette. crossterm's way with it resets bold and reverse too.
+        // The palette handles NO_COLOR. crossterm's own handling would reset bold and reverse too.
         crossterm::style::force_color_output(true);
-        let output = Output { bytes: Vec::new(), is_basic: depth == ColorDepth::Basic };
-        let (backend, (shown, next)) = (CrosstermBackend::new(output), Default::default());
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             restore();
             report(panic);
         }));
-        let taken = Self { backend, shown, next, has_mouse: false };
+        let taken =
+            Self { shown: Buffer::default(), next: Buffer::default(), depth, has_mouse: false };
         enter().map(|()| taken)
     }
 
@@ -108,7 +77,7 @@ impl Terminal {
     pub fn use_mouse(&mut self, wanted: bool) -> io::Result<()> {
         match std::mem::replace(&mut self.has_mouse, wanted) == wanted {
             true => Ok(()),
-            false => execute!(self.backend, Print(MOUSE[usize::from(wanted)])),
+            false => execute!(stdout(), Print(MOUSE[usize::from(wanted)])),
         }
     }
 
@@ -119,15 +88,15 @@ impl Terminal {
             Notify::Bell => "\x07".into(),
             Notify::Desktop => format!("\x1b]9;stepglass: {words}\x1b\\\x07"),
         };
-        execute!(self.backend, Print(sequence))
+        execute!(stdout(), Print(sequence))
     }
 
     /// Asks the terminal to put `text` on the clipboard, unless that is more than terminals take.
-    /// None says whether it did.
+    /// Returns whether it asked; no terminal confirms the copy.
     pub fn copy(&mut self, text: &str) -> io::Result<bool> {
         let fits = text.len() <= LONGEST_COPY;
         if fits {
-            execute!(self.backend, Print(format!("\x1b]52;c;{}\x07", STANDARD.encode(text))))?;
+            execute!(stdout(), Print(format!("\x1b]52;c;{}\x07", STANDARD.encode(text))))?;
         }
         Ok(fits)
     }
@@ -139,17 +108,26 @@ impl Terminal {
         }
         let (width, height) = terminal::size()?;
         let area = Rect::new(0, 0, width.min(LARGEST.0), height.min(LARGEST.1));
+        // A frame goes out in one write.
+        let mut bytes = Vec::new();
         if area != self.shown.area {
-            (self.shown, self.next) = (Buffer::empty(area), Buffer::empty(area));
-            queue!(self.backend, Clear(ClearType::All))?;
+            self.shown = Buffer::empty(area);
+            self.next = Buffer::empty(area);
+            queue!(bytes, Clear(ClearType::All))?;
         }
         let caret = paint(&mut self.next);
         let changes = changes(&self.shown, &self.next);
-        self.backend.draw(changes.iter().map(|(x, y, cell)| (*x, *y, cell)))?;
+        CrosstermBackend::new(&mut bytes)
+            .draw(changes.iter().map(|(x, y, cell)| (*x, *y, cell)))?;
         match caret {
-            Some(Position { x, y }) => execute!(self.backend, Show, MoveTo(x, y))?,
-            None => execute!(self.backend, Hide)?,
+            Some(Position { x, y }) => queue!(bytes, Show, MoveTo(x, y))?,
+            None => queue!(bytes, Hide)?,
         }
+        let mut text = String::from_utf8_lossy(&bytes);
+        if self.depth == ColorDepth::Basic {
+            text = with_basic_colours(&text).into();
+        }
+        execute!(stdout(), Print(text))?;
         // The frame is out, so no key waits for this.
         std::mem::swap(&mut self.shown, &mut self.next);
         self.next.reset();
@@ -163,6 +141,17 @@ impl Drop for Terminal {
     }
 }
 
+/// crossterm names even the first 16 colours as those of 256, which a basic terminal does not know.
+fn with_basic_colours(frame: &str) -> String {
+    // The highest go first, because the code of colour 1 is the start of that of colour 15.
+    (0..16).rev().fold(frame.into(), |frame, index| {
+        let code = if index < 8 { 30 + index } else { 82 + index };
+        frame.replace(&format!("\x1b[38;5;{index}"), &format!("\x1b[{code}"))
+    })
+}
+
+/// Returns the cells that have to be drawn.
+///
 /// ratatui's diff measures every cell, which is most of a frame's time. So it gets only the rows
 /// that differ: for a key, that is one.
 fn changes(shown: &Buffer, next: &Buffer) -> Vec<(u16, u16, Cell)> {
@@ -180,31 +169,16 @@ fn enter() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     TAKEN.store(true, Ordering::SeqCst);
     // After a kill the terminal is on the alternate screen already, with a shell's text on it.
-    execute!(
-        io::stdout(),
-        EnterAlternateScreen,
-        Clear(ClearType::All),
-        EnableBracketedPaste,
-        EnableFocusChange
-    )?;
-    // For Shift+Enter. A terminal that cannot report that passes this over.
-    execute!(
-        io::stdout(),
-        PushKeyboardEnhancementFlags(KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES)
-    )
+    queue!(stdout(), EnterAlternateScreen, Clear(ClearType::All))?;
+    // This is for Shift+Enter. A terminal that cannot report that ignores it.
+    let keys = PushKeyboardEnhancementFlags(KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES);
+    execute!(stdout(), EnableBracketedPaste, EnableFocusChange, keys)
 }
 
 fn restore() {
     if TAKEN.swap(false, Ordering::SeqCst) {
-        let _ = execute!(
-            io::stdout(),
-            PopKeyboardEnhancementFlags,
-            Print(MOUSE[0]),
-            DisableFocusChange,
-            DisableBracketedPaste,
-            LeaveAlternateScreen,
-            Show
-        );
+        let _ = queue!(stdout(), PopKeyboardEnhancementFlags, Print(MOUSE[0]), DisableFocusChange);
+        let _ = execute!(stdout(), DisableBracketedPaste, LeaveAlternateScreen, Show);
         let _ = terminal::disable_raw_mode();
     }
 }
