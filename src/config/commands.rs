@@ -26,6 +26,8 @@ const LONGEST_PROMPT: usize = 4 << 20;
 pub struct Template {
     pub name: String,
     pub description: String,
+    /// Whether it comes with stepglass, which then has its description in every language.
+    pub is_built_in: bool,
     /// The prompt, or why it cannot be sent.
     text: Result<String, String>,
 }
@@ -58,6 +60,7 @@ impl Template {
                 .is_ok_and(|resolved| !is_likely_secret(resolved.as_ref()))
         };
         let built_in = BUILT_IN.map(|(name, text)| Self::parse(name.into(), Ok(text.into())));
+        let built_in = built_in.map(|template| Self { is_built_in: true, ..template });
         let projects = files(&project.root().join(".stepglass/commands"))
             .filter(|(_, (_, path))| is_safe(path))
             .map(read)
@@ -87,7 +90,7 @@ impl Template {
             (_, "") => Err(format!("/{name} is not sent: its file holds no prompt.")),
             (_, text) => Ok(text.into()),
         };
-        Self { name, description: plain::one_line(description, 200), text }
+        Self { name, description: plain::one_line(description, 200), is_built_in: false, text }
     }
 
     /// The prompt that `typed` stands for: itself, unless it names one of `templates`.

@@ -26,10 +26,9 @@ pub enum Role {
     Command(char, KeyAction),
     /// Backspace or Delete.
     Erase,
-    /// The Enter key. `resumes` is whether it lets the agent go on.
-    Enter {
-        resumes: bool,
-    },
+    Enter,
+    /// Enter, where it lets the agent go on.
+    Resume,
     Other,
 }
 
@@ -68,25 +67,24 @@ impl Burst {
     /// Takes a key that was read at `at`. Call [`Self::release`] with that time first.
     pub fn key(&mut self, role: Role, at: Instant) -> Handling {
         use {Handling::*, Role::*, State::*};
-        let state = self.take_state(at);
-        let (state, handling) = match (state, role) {
+        let (state, handling) = match (self.take_state(at), role) {
             (Holding(first, _), Move(next) | Unbound(next) | Command(next, _)) => {
-                (Typing, Type([first, next].iter().collect()))
+                (Typing, Type(format!("{first}{next}")))
             }
-            (Holding(first, _), Enter { .. }) => (Typing, Type(format!("{first}\n"))),
+            (Holding(first, _), Enter | Resume) => (Typing, Type(format!("{first}\n"))),
             (Holding(first, _), Other) => (Quiet, TypeThenPass(first.into())),
             (Holding(first, _), Text | Erase) => (Typing, TypeThenPass(first.into())),
-            (Moving(text), Move(next)) => (Moving(appended(text, next)), Pass),
+            (Moving(text), Move(next)) => (Moving(format!("{text}{next}")), Pass),
             (Moving(text), Unbound(next) | Command(next, _)) => {
-                (Typing, Type(appended(text, next)))
+                (Typing, Type(format!("{text}{next}")))
             }
             (Moving(text), Erase) => (Typing, TypeThenPass(text)),
             (Typing | Pasting, Command(next, _)) => (Typing, Type(next.into())),
-            (Typing | Pasting, Enter { resumes: true }) => (Typing, Ignore),
-            (Typing | Pasting, Enter { .. } | Erase) | (_, Text) => (Typing, Pass),
-            (Quiet, Command(first, act)) => (Holding(first, act), Hold),
+            (Typing | Pasting, Resume) => (Typing, Ignore),
+            (Typing | Pasting, Enter | Erase) | (_, Text) => (Typing, Pass),
+            (Quiet, Command(first, action)) => (Holding(first, action), Hold),
             (_, Move(first) | Unbound(first)) => (Moving(first.into()), Pass),
-            (_, Enter { .. } | Erase | Other) => (Quiet, Pass),
+            (_, Enter | Resume | Erase | Other) => (Quiet, Pass),
         };
         self.state = state;
         handling
@@ -115,10 +113,8 @@ impl Burst {
 
     /// The character that is held, and what it is to do.
     pub fn held(&self) -> Option<(char, KeyAction)> {
-        match self.state {
-            State::Holding(character, act) => Some((character, act)),
-            _ => None,
-        }
+        let State::Holding(character, action) = self.state else { return None };
+        Some((character, action))
     }
 
     /// When the key that is held counts, if no other comes first.
@@ -150,11 +146,6 @@ impl Burst {
         self.last_key = Some(at);
         if goes_on { std::mem::take(&mut self.state) } else { State::Quiet }
     }
-}
-
-fn appended(mut text: String, character: char) -> String {
-    text.push(character);
-    text
 }
 
 /// The character that `key` stands for in a text. Terminals send a line feed as Ctrl+J.
@@ -195,7 +186,7 @@ mod tests {
                 _ if !typed.is_empty() => Role::Text,
                 'y' | 'n' | 'a' | 'd' => Role::Command(key, ACCEPT),
                 'j' | 'k' => Role::Move(key),
-                '\r' => Role::Enter { resumes: false },
+                '\r' => Role::Enter,
                 _ => Role::Unbound(key),
             };
             match burst.key(role, at) {
@@ -227,11 +218,11 @@ mod tests {
         let start = Instant::now();
         for (role, handling) in [
             (Role::Command('y', ACCEPT), Handling::Type("y".into())),
-            (Role::Enter { resumes: true }, Handling::Ignore),
+            (Role::Resume, Handling::Ignore),
         ] {
             let mut burst = Burst::default();
             burst.key(Role::Text, start);
-            burst.key(Role::Enter { resumes: false }, start + PAUSE / 2);
+            burst.key(Role::Enter, start + PAUSE / 2);
             assert_eq!(burst.key(role, start + PAUSE), handling);
         }
     }

@@ -7,15 +7,26 @@ use super::layers::menu::{self, Menu};
 use super::layers::rewrite::Rewrite;
 use super::state::State;
 use crate::bus::{Command, Control, Intervention, Place};
+use crate::locale::t;
 use crate::page::Page;
 use crate::plain;
 use crate::timeline::ToolCall;
 
 pub fn handle(action: DebugAction, state: &State) -> Vec<Effect> {
+    let unsent = state.live.transcript.unsent();
     let intervene = |intervention| vec![Effect::Send(Command::Intervene(intervention))];
+    let set_stepping = |is_on| Effect::Send(Command::Control(Control::Stepping(is_on)));
     match action {
-        DebugAction::Pause => vec![Effect::Send(Command::Control(Control::Stepping(true)))],
-        DebugAction::Continue { stepping } => resume(stepping, state),
+        DebugAction::Pause => vec![set_stepping(true)],
+        DebugAction::Continue { stepping } if !state.is_busy() => {
+            let end_review = Effect::Key(KeyAction::Review(ReviewAction::Close));
+            vec![end_review, set_stepping(stepping), Effect::Send(Command::Proceed)]
+        }
+        // With no stop, the agent is only waiting for free memory.
+        DebugAction::Continue { stepping } => {
+            let stepping = unsent.stop.map(|_| set_stepping(stepping));
+            stepping.into_iter().chain([Effect::Send(Command::Continue)]).collect()
+        }
         DebugAction::Focus => vec![Effect::FocusStop],
         DebugAction::Note => vec![Effect::ReturnToPrompt],
         DebugAction::Skip => intervene(Intervention::Skip),
@@ -24,50 +35,30 @@ pub fn handle(action: DebugAction, state: &State) -> Vec<Effect> {
             Effect::ReturnToPrompt,
             Effect::Key(KeyAction::Prompt(PromptAction::Clear)),
             Effect::InsertInPrompt("/model ".into()),
-            Effect::notice("Name a model or a protocol; Enter alone lists the models."),
+            Effect::Notice(t!("debugger-name-model")),
         ],
         DebugAction::EditCall => {
-            let edit =
-                |call: &ToolCall| Rewrite::new(None, call.action.arguments(), state.has_editor);
-            let latest = state.live.transcript.unsent().calls.last();
-            latest.map(edit).map(Effect::open).into_iter().collect()
+            let edit = |text| Effect::open(Rewrite::new(None, text, state.has_editor()));
+            unsent.calls.last().map(|call| edit(call.action.arguments())).into_iter().collect()
         }
-        DebugAction::EditObservation => edit_observation(state),
+        DebugAction::EditObservation => edit_observation(unsent.calls, state.has_editor()),
         DebugAction::Inspect => vec![inspect(state, None, Page::Step)],
         DebugAction::Rewind => vec![rewind(state, None)],
     }
 }
 
-fn resume(stepping: bool, state: &State) -> Vec<Effect> {
-    let stepping = Effect::Send(Command::Control(Control::Stepping(stepping)));
-    if !state.is_busy() {
-        let end_review = Effect::Key(KeyAction::Review(ReviewAction::Close));
-        vec![end_review, stepping, Effect::Send(Command::Proceed)]
-    } else if state.live.transcript.unsent().stop.is_some() {
-        vec![stepping, Effect::Send(Command::Continue)]
-    } else {
-        // The agent is only waiting for free memory.
-        vec![Effect::Send(Command::Continue)]
-    }
-}
-
 /// Opens the observation that the model has not had yet, or a menu if there are several.
-fn edit_observation(state: &State) -> Vec<Effect> {
-    let item = |call: &ToolCall| {
-        let action = &call.action;
-        let edit = Rewrite::new(Some(action.id.clone()), call.result()?, state.has_editor);
+fn edit_observation(calls: &[ToolCall], has_editor: bool) -> Vec<Effect> {
+    let item = |call @ ToolCall { action, .. }: &ToolCall| {
+        let edit = Rewrite::new(Some(action.id.clone()), call.result()?, has_editor);
         let label = plain::one_line(&format!("{} {}", action.tool, action.target()), 60);
         Some((label, vec![Effect::open(edit)]))
     };
-    let mut items: Vec<_> = state.live.transcript.unsent().calls.iter().filter_map(item).collect();
+    let mut items: Vec<_> = calls.iter().filter_map(item).collect();
     if items.len() == 1 {
         return items.remove(0).1;
     }
-    vec![Effect::open(Menu::new(
-        "Edit which?",
-        "None of these observations has been sent to the model yet.",
-        items,
-    ))]
+    vec![Effect::open(Menu::new(t!("debugger-which"), t!("debugger-which.preface"), items))]
 }
 
 /// Opens the inspector at the step with this number, or else at the current one.
@@ -91,7 +82,7 @@ fn at_step(state: &State, number: Option<u32>, open: impl Fn(&str, u32) -> Effec
     };
     match (transcript.id.as_deref().zip(step), transcript.steps.last()) {
         (Some((session, step)), _) => open(session, step.number),
-        (None, Some(last)) => Effect::Notice(format!("The steps go from 1 to {}.", last.number)),
-        (None, None) => Effect::notice("There is no step yet."),
+        (None, Some(last)) => Effect::Notice(t!("debugger-no-such-step", last = last.number)),
+        (None, None) => Effect::Notice(t!("debugger-no-step")),
     }
 }

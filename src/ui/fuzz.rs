@@ -38,7 +38,7 @@ pub fn markdown(bytes: &[u8]) {
 
 /// The screen after `events`, and then each of the last steps in full.
 pub fn show(events: Vec<Event>) {
-    let mut app = App::new(Launch::default());
+    let mut app = App::new(Launch::default(), crate::bus::connect().0.commands);
     app.close_layers(|_| true);
     for event in events {
         app.apply(event);

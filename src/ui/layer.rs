@@ -14,6 +14,7 @@ use super::text::{Motion, Scroll, Styled};
 use super::transcript::{Tone, Transcript};
 use crate::bus::{Command, Event, Query, QueryResult};
 use crate::config::Appearance;
+use crate::locale::t;
 
 /// Something that a handler wants done outside its own part of the screen.
 pub enum Effect {
@@ -21,13 +22,6 @@ pub enum Effect {
     Send(Command),
     /// Starts a query. Its result goes to the part that asked.
     Ask(Query),
-    /// Cancels the running turn, if there is one, and then starts a query.
-    AskAfterTurn(Query),
-    /// Opens `text` in the user's editor, in a file whose name ends like `name`.
-    Edit {
-        name: String,
-        text: String,
-    },
     Io(Io),
     /// Does what a key does on the main screen.
     Key(KeyAction),
@@ -66,10 +60,6 @@ pub enum Effect {
 }
 
 impl Effect {
-    pub fn notice(text: impl Into<String>) -> Self {
-        Self::Notice(text.into())
-    }
-
     pub fn error(error: &anyhow::Error) -> Self {
         Self::Notice(format!("{error:#}"))
     }
@@ -79,10 +69,10 @@ impl Effect {
     }
 
     /// Copies `text` to the clipboard. `name` says what it is.
-    pub fn copy(name: &str, text: String) -> Self {
+    pub fn copy(name: String, text: String) -> Self {
         match text.is_empty() {
-            true => Self::notice("There is nothing to copy."),
-            false => Self::Io(Io::Copy { name: name.into(), text }),
+            true => Self::Notice(t!("copy-nothing")),
+            false => Self::Io(Io::Copy { name, text }),
         }
     }
 }
@@ -90,10 +80,9 @@ impl Effect {
 /// Work for the runner, which does all of the screen's I/O.
 #[derive(Debug, PartialEq)]
 pub enum Io {
-    Send(Command),
-    Ask(Owner, Query),
+    Ask(Query),
+    /// Opens `text` in the user's editor, in a file whose name ends like `name`.
     Edit {
-        owner: Owner,
         name: String,
         text: String,
     },
@@ -104,7 +93,7 @@ pub enum Io {
     /// Adds a prompt to the stored history.
     Remember(String),
     /// Notifies the user with these words.
-    Ring(&'static str),
+    Ring(String),
     /// Lends the terminal to another stepglass, which runs this subcommand.
     Run(&'static str),
     Suspend,
@@ -122,17 +111,18 @@ pub enum Owner {
     Layer(u64),
 }
 
-/// What comes back to a layer from outside the screen.
+/// What comes back to an [`Owner`] from outside the screen.
 #[allow(clippy::large_enum_variant, reason = "it is passed once, and never stored")]
 pub enum Response {
     Query(anyhow::Result<QueryResult>),
     Editor(anyhow::Result<String>),
-    /// The agent refused the layer's command, for this reason.
+    /// The agent refused a command, for this reason.
     Rejected(String),
     /// A frame had room for a terminal of this many rows and columns.
     TerminalSize(u16, u16),
 }
 
+/// The part of the screen that a layer covers.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Placement {
     FullScreen,
@@ -146,16 +136,11 @@ pub enum Placement {
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub live: &'a Transcript,
-    /// The past session that is shown in place of the live one.
-    pub past: Option<&'a Transcript>,
+    /// The session on screen, which is the live one or a past one.
+    pub shown: &'a Transcript,
+    pub shows_past: bool,
     pub jobs: &'a Jobs,
     pub is_busy: bool,
-}
-
-impl<'a> Context<'a> {
-    pub fn shown(&self) -> &'a Transcript {
-        self.past.unwrap_or(self.live)
-    }
 }
 
 /// What a layer is drawn from, besides its own state.
@@ -212,6 +197,7 @@ pub trait Layer: Any {
         None
     }
 
+    /// Takes the result of a query, of the editor or of a command that the layer started.
     fn receive(&mut self, _response: Response, _context: Context) -> Vec<Effect> {
         Vec::new()
     }

@@ -38,6 +38,7 @@ pub use run::run;
 
 use crate::config::{Chords, KeyAction};
 use keymap::{Keymap, shared};
+use state::{review_keys, stop_keys};
 
 /// Installs the keys from the config `file`. Fails if one of them would have two meanings.
 pub fn remap(keys: &BTreeMap<KeyAction, Chords>, file: &Path) -> anyhow::Result<()> {
@@ -46,7 +47,6 @@ pub fn remap(keys: &BTreeMap<KeyAction, Chords>, file: &Path) -> anyhow::Result<
 
 /// Every keymap, except that of the completion list, which hides the prompt's keys on purpose.
 fn keymaps() -> Vec<&'static Keymap> {
-    let main =
-        [&shared::PROMPT, &shared::CHAT, &shared::TRACE, &shared::DIFF, &state::stop_keys::KEYMAP];
-    [&main, state::review_keys::KEYMAPS, layers::KEYMAPS].concat()
+    let main = [&shared::PROMPT, &shared::CHAT, &shared::TRACE, &shared::DIFF, &stop_keys::KEYMAP];
+    [&main, review_keys::KEYMAPS, review_keys::ENTRIES, layers::KEYMAPS].concat()
 }

@@ -1,32 +1,41 @@
 //! A review under way: what has been decided so far, part by part. Nothing leaves it until the last
 //! part is decided, so any decision can be changed until then.
 
-use super::panes::prompt::Prompt;
-use crate::bus::{
-    Cause, Change, Choice, Decider, Decision, FileChange, Part, Proposal, RestorePlan, Rewind,
-};
+use itertools::Itertools;
 
+use super::keymap::ReviewAction;
+use super::layer::{Effect, Io};
+use super::layers::menu;
+use super::panes::prompt::{Prompt, Typed};
+use super::transcript::Tone;
+use crate::bus::{
+    Cause, Change, Choice, Command, Decider, Decision, FileChange, Part, Proposal, Query,
+    RestorePlan, Rewind,
+};
+use crate::locale::t;
+use crate::shell::{self, Prefix};
+
+/// Where a review comes from.
 pub enum Subject {
-    /// A proposal of the agent, with its id.
-    Proposal(u64),
+    /// A proposal of the agent. It is `guarded` if it writes to `.git` or to settings.
+    Proposal { id: u64, guarded: bool },
     /// A plan that the user asked for, and the rewind that it is part of, if any.
     Plan(Box<RestorePlan>, Option<Rewind>),
 }
 
 pub struct Review {
-    pub subject: Subject,
-    /// The proposal, with the user's edits and splits.
-    pub proposal: Proposal,
-    pub parts: Vec<Slot>,
-    pub current: usize,
-    /// Counts the edits and splits.
-    pub revision: usize,
-    pub entry: Option<Entry>,
-    pub guarded: bool,
+    subject: Subject,
+    proposal: Proposal,
+    /// There is always at least one part.
+    parts: Vec<Slot>,
+    current: usize,
+    revision: usize,
+    entry: Option<Entry>,
     /// The parts and the current one, as they were before keys that may turn out to be text.
     saved: Option<(Vec<Slot>, usize)>,
 }
 
+/// A part of the proposal, and what the user has decided about it.
 #[derive(Clone)]
 pub struct Slot {
     pub part: Part,
@@ -48,6 +57,7 @@ pub struct Entry {
     pub error: Option<String>,
 }
 
+/// What the text of an [`Entry`] is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
     Comment,
@@ -57,64 +67,33 @@ pub enum Purpose {
 }
 
 impl Review {
-    pub fn of_proposal(id: u64, proposal: Proposal, guarded: bool) -> Self {
-        Self { guarded, ..Self::new(Subject::Proposal(id), proposal) }
+    pub fn new(subject: Subject, proposal: Proposal) -> Self {
+        let mut parts =
+            if let Proposal::Change(change) = &proposal { change.parts() } else { Vec::new() };
+        parts.resize(parts.len().max(1), Part { file: 0, hunk: 0 });
+        let slot = |part| Slot { part, choice: None, edited: false };
+        let parts = parts.into_iter().map(slot).collect();
+        Self { subject, proposal, parts, current: 0, revision: 0, entry: None, saved: None }
     }
 
     /// Creates the review of a plan. Changes that can be reverted are shown as they were made.
     pub fn of_plan(plan: RestorePlan, rewind: Option<Rewind>) -> Self {
-        let shown = if plan.cause == Cause::TakeBack {
-            plan.change.reversed()
-        } else {
-            plan.change.clone()
-        };
+        let takes_back = plan.cause == Cause::TakeBack;
+        let shown = if takes_back { plan.change.reversed() } else { plan.change.clone() };
         Self::new(Subject::Plan(Box::new(plan), rewind), Proposal::Change(shown))
-    }
-
-    fn new(subject: Subject, proposal: Proposal) -> Self {
-        let mut parts = match &proposal {
-            Proposal::Change(change) => change.parts(),
-            Proposal::Command(_) | Proposal::Read { .. } => Vec::new(),
-        };
-        parts.resize(parts.len().max(1), Part { file: 0, hunk: 0 });
-        let parts =
-            parts.into_iter().map(|part| Slot { part, choice: None, edited: false }).collect();
-        Self {
-            subject,
-            proposal,
-            parts,
-            current: 0,
-            revision: 0,
-            entry: None,
-            guarded: false,
-            saved: None,
-        }
-    }
-
-    pub fn save(&mut self) {
-        self.saved = Some((self.parts.clone(), self.current));
-    }
-
-    /// Takes back the moves and the choices since [`Self::save`].
-    pub fn restore(&mut self) {
-        if let Some(saved) = self.saved.take() {
-            (self.parts, self.current) = saved;
-        }
     }
 
     /// The id of the agent's proposal, if the review is of one.
     pub fn id(&self) -> Option<u64> {
-        match self.subject {
-            Subject::Proposal(id) => Some(id),
-            Subject::Plan(..) => None,
-        }
+        if let Subject::Proposal { id, .. } = self.subject { Some(id) } else { None }
+    }
+
+    pub fn is_guarded(&self) -> bool {
+        matches!(self.subject, Subject::Proposal { guarded: true, .. })
     }
 
     pub fn plan(&self) -> Option<&RestorePlan> {
-        match &self.subject {
-            Subject::Plan(plan, _) => Some(plan),
-            Subject::Proposal(_) => None,
-        }
+        if let Subject::Plan(plan, _) = &self.subject { Some(plan) } else { None }
     }
 
     /// Whether this is an undo or the like, which is applied whole or not at all.
@@ -122,11 +101,27 @@ impl Review {
         self.plan().is_some_and(|plan| plan.cause != Cause::TakeBack)
     }
 
+    /// The proposal, with the user's edits and splits.
+    pub fn proposal(&self) -> &Proposal {
+        &self.proposal
+    }
+
+    /// The number of edits and splits so far.
+    pub fn revision(&self) -> usize {
+        self.revision
+    }
+
     pub fn change(&self) -> Option<&Change> {
-        match &self.proposal {
-            Proposal::Change(change) => Some(change),
-            Proposal::Command(_) | Proposal::Read { .. } => None,
-        }
+        if let Proposal::Change(change) = &self.proposal { Some(change) } else { None }
+    }
+
+    pub fn parts(&self) -> &[Slot] {
+        &self.parts
+    }
+
+    /// The index of the part that the next key decides.
+    pub fn current(&self) -> usize {
+        self.current
     }
 
     pub fn part(&self) -> Part {
@@ -138,48 +133,144 @@ impl Review {
     }
 
     pub fn has_several_files(&self) -> bool {
-        self.parts.first().map(|slot| slot.part.file)
-            != self.parts.last().map(|slot| slot.part.file)
+        self.parts[0].part.file != self.parts[self.parts.len() - 1].part.file
+    }
+
+    pub fn entry(&self) -> Option<&Entry> {
+        self.entry.as_ref()
+    }
+
+    /// Makes the part with this index the current one, or the last if there is no such part.
+    pub fn go_to(&mut self, index: usize) {
+        self.current = index.min(self.parts.len() - 1);
+    }
+
+    /// Remembers the choices, ahead of keys that may turn out to be text.
+    pub fn save(&mut self) {
+        self.saved = Some((self.parts.clone(), self.current));
+    }
+
+    /// Takes back the moves and the choices since [`Self::save`].
+    pub fn restore(&mut self) {
+        if let Some(saved) = self.saved.take() {
+            (self.parts, self.current) = saved;
+        }
+    }
+
+    /// Types into the text field. Returns false if none is open.
+    pub fn type_in(&mut self, typed: Typed) -> bool {
+        self.entry.as_mut().map(|entry| entry.field.type_in(typed)).is_some()
+    }
+
+    /// Handles a key. One that returns an effect has decided nothing.
+    pub fn handle(&mut self, action: ReviewAction, has_editor: bool) -> Option<Effect> {
+        let choice = |accepts| if accepts { Choice::Accepted } else { Choice::Rejected };
+        match action {
+            ReviewAction::Decide(accepts) => self.decide(choice(accepts)),
+            ReviewAction::DecideRest(accepts) => self.decide_rest(&choice(accepts)),
+            ReviewAction::NextHunk(by) => self.go_to(self.current.saturating_add_signed(by)),
+            ReviewAction::NextFile(by) => self.move_by_file(by),
+            ReviewAction::Split if self.split() => {}
+            ReviewAction::Split => return Some(Effect::Notice(t!("decide-cannot-split"))),
+            ReviewAction::Comment => match self.parts[self.current].choice.clone() {
+                Some(Choice::Comment(earlier)) => self.open(Purpose::Comment, &earlier, None),
+                _ => self.open(Purpose::Comment, "", None),
+            },
+            ReviewAction::Edit | ReviewAction::EditInPlace => match self.draft() {
+                None => return Some(Effect::Notice(t!("decide-no-text"))),
+                Some((_, name, text)) if action == ReviewAction::Edit && has_editor => {
+                    return Some(Effect::Io(Io::Edit { name, text }));
+                }
+                Some((purpose, _, text)) => self.open(purpose, &text, None),
+            },
+            // The whole command is suggested: it is easier to widen a rule than to notice one that is too wide.
+            ReviewAction::Allow => match self.commands().last() {
+                Some(words) => {
+                    self.open(Purpose::Prefix, &words.iter().map(quoted).join(" "), None)
+                }
+                None => return Some(Effect::Notice(t!("allow-impossible"))),
+            },
+            ReviewAction::SubmitEntry => {
+                let entry = self.entry.take()?;
+                match self.submit(entry.purpose, entry.field.text()) {
+                    Ok(menu) => return menu,
+                    Err(error) => self.entry = Some(Entry { error: Some(error), ..entry }),
+                }
+            }
+            ReviewAction::CancelEntry => self.entry = None,
+            // Only the queue can drop a review.
+            ReviewAction::Close => {}
+        }
+        None
+    }
+
+    /// Takes the text that came back from the user's editor. Returns a notice if it decides nothing.
+    pub fn edited(&mut self, text: &str) -> Option<Effect> {
+        let (purpose, _, draft) = self.draft()?;
+        if text.trim().is_empty() || text.lines().eq(draft.lines()) {
+            return Some(Effect::Notice(t!("decide-unedited")));
+        }
+        // Text that cannot be taken as it is stays at hand, to be corrected in place.
+        if let Err(error) = self.redraft(text) {
+            self.open(purpose, text, Some(error));
+        }
+        None
+    }
+
+    /// What comes of the review, once all its parts are decided.
+    pub fn into_outcome(self, dry_run: bool) -> Effect {
+        let choices = self.parts.into_iter().filter_map(|slot| slot.choice).collect();
+        let (plan, rewind) = match self.subject {
+            Subject::Proposal { id, .. } => {
+                let revised = (self.revision > 0).then_some(self.proposal);
+                let decision = Decision::of_parts(id, Decider::User, choices, revised);
+                return Effect::Send(Command::Decide(decision));
+            }
+            Subject::Plan(plan, rewind) => (*plan, rewind),
+        };
+        let takes_back = plan.cause == Cause::TakeBack;
+        let writes: Vec<bool> = choices.iter().map(|choice| choice.takes() != takes_back).collect();
+        match (rewind, self.proposal) {
+            _ if !writes.contains(&true) => Effect::Notice(t!("decide-nothing-changed")),
+            _ if dry_run => Effect::Note(Tone::Quiet, t!("decide-dry-run")),
+            (Some(rewind), _) => Effect::Ask(Query::Rewind(rewind, plan)),
+            (None, Proposal::Change(shown)) if takes_back => {
+                let change = shown.reversed().only(&writes);
+                Effect::Ask(Query::CarryOut(RestorePlan { change, ..plan }))
+            }
+            (None, _) => Effect::Ask(Query::CarryOut(plan)),
+        }
     }
 
     /// Decides the current part, and moves on to the next that is undecided.
-    pub fn decide(&mut self, choice: Choice) {
+    fn decide(&mut self, choice: Choice) {
         if self.is_whole() {
             return self.decide_rest(&choice);
         }
         self.parts[self.current].set(choice);
         let mut onwards = (self.current..self.parts.len()).chain(0..self.current);
-        self.current =
-            onwards.find(|&index| self.parts[index].choice.is_none()).unwrap_or(self.current);
+        let undecided = onwards.find(|&index| self.parts[index].choice.is_none());
+        self.current = undecided.unwrap_or(self.current);
     }
 
-    pub fn decide_rest(&mut self, choice: &Choice) {
+    fn decide_rest(&mut self, choice: &Choice) {
         for slot in self.parts.iter_mut().filter(|slot| slot.choice.is_none()) {
             slot.set(choice.clone());
         }
     }
 
-    pub fn move_by(&mut self, by: isize) {
-        self.current = self.current.saturating_add_signed(by).min(self.parts.len() - 1);
-    }
-
     /// Moves to the first part of the next file, or of the previous one.
-    pub fn move_by_file(&mut self, by: isize) {
+    fn move_by_file(&mut self, by: isize) {
         let first_of = |file| self.parts.partition_point(|slot| slot.part.file < file);
-        self.current = match by {
-            ..0 => first_of(self.parts[first_of(self.part().file).saturating_sub(1)].part.file),
-            _ => Some(first_of(self.part().file + 1))
-                .filter(|&next| next < self.parts.len())
-                .unwrap_or(self.current),
-        };
+        let file = self.part().file;
+        let near = if by < 0 { first_of(file).saturating_sub(1) } else { first_of(file + 1) };
+        self.current = self.parts.get(near).map_or(self.current, |slot| first_of(slot.part.file));
     }
 
     /// Splits the current hunk. Returns false if it is a single run of lines already.
-    pub fn split(&mut self) -> bool {
+    fn split(&mut self) -> bool {
         let Part { file, hunk } = self.part();
-        let Proposal::Change(change) = &mut self.proposal else {
-            return false;
-        };
+        let Proposal::Change(change) = &mut self.proposal else { return false };
         let Some(count @ 2..) = change.files.get_mut(file).map(|file| file.split(hunk)) else {
             return false;
         };
@@ -192,22 +283,46 @@ impl Review {
         true
     }
 
-    /// What there is to edit of the current part: a name that tells its language, and its text.
-    pub fn draft(&self) -> Option<(Purpose, String, String)> {
-        match (&self.subject, &self.proposal) {
-            (Subject::Plan(..), _) | (_, Proposal::Read { .. }) => None,
-            (_, Proposal::Command(run)) => {
-                Some((Purpose::Command, "command.sh".into(), run.command.clone()))
-            }
-            (_, Proposal::Change(_)) => {
-                let file = self.file()?;
-                Some((Purpose::Hunk, file.path.to_string(), file.draft(self.part().hunk)?))
+    /// Opens the text field.
+    fn open(&mut self, purpose: Purpose, text: &str, error: Option<String>) {
+        let mut field = Prompt::holding(text);
+        if let Some(file) = self.file().filter(|_| purpose == Purpose::Hunk) {
+            field.go_to_line(file.lead(self.part().hunk));
+        }
+        self.entry = Some(Entry { purpose, field, error });
+    }
+
+    /// Applies the text of the field. For a prefix, it returns the menu that confirms it.
+    fn submit(&mut self, purpose: Purpose, text: String) -> Result<Option<Effect>, String> {
+        match (purpose, text.trim()) {
+            (Purpose::Comment, "") => self.decide(Choice::Rejected),
+            (Purpose::Comment, comment) => self.decide(Choice::Comment(comment.into())),
+            (Purpose::Hunk | Purpose::Command, "") => return Err(t!("decide-empty")),
+            (Purpose::Hunk | Purpose::Command, _) => self.redraft(&format!("{text}\n"))?,
+            (Purpose::Prefix, _) => {
+                let prefix = Prefix::try_from(text)?;
+                let fits = self.commands().iter().any(|command| prefix.starts(command));
+                return if fits {
+                    Ok(Some(menu::allow(&prefix)))
+                } else {
+                    Err(t!("allow-mismatch"))
+                };
             }
         }
+        Ok(None)
+    }
+
+    /// What there is to edit of the current part: a name that tells its language, and its text.
+    fn draft(&self) -> Option<(Purpose, String, String)> {
+        if let Proposal::Command(run) = &self.proposal {
+            return Some((Purpose::Command, "command.sh".into(), run.command.clone()));
+        }
+        let file = self.file().filter(|_| self.plan().is_none())?;
+        Some((Purpose::Hunk, file.path.to_string(), file.draft(self.part().hunk)?))
     }
 
     /// Accepts the current part as `text`, in the place of its [`Self::draft`].
-    pub fn redraft(&mut self, text: &str) -> Result<(), &'static str> {
+    fn redraft(&mut self, text: &str) -> Result<(), String> {
         let Part { file, hunk } = self.part();
         let changes = match &mut self.proposal {
             Proposal::Command(run) => {
@@ -215,7 +330,7 @@ impl Review {
                 std::mem::replace(&mut run.command, text.into()).trim_end() != text.trim_end()
             }
             Proposal::Change(change) => {
-                let file = change.files.get_mut(file).ok_or("This has no text to edit.")?;
+                let file = change.files.get_mut(file).ok_or(t!("decide-no-text"))?;
                 let Some(edited) = file.redrafted(hunk, text)? else {
                     // It is back to what the file has.
                     self.decide(Choice::Rejected);
@@ -231,12 +346,16 @@ impl Review {
         Ok(())
     }
 
-    /// The choice for each part, or `None` while one is undecided.
-    pub fn choices(&self) -> Option<Vec<Choice>> {
-        self.parts.iter().map(|slot| slot.choice.clone()).collect()
+    /// The words of each command in the proposal, if it is a shell line that a prefix can allow.
+    fn commands(&self) -> Vec<Vec<String>> {
+        let Proposal::Command(run) = &self.proposal else { return Vec::new() };
+        shell::simple_commands(&run.command).filter(|_| run.to.is_shell()).unwrap_or_default()
     }
+}
 
-    pub fn into_decision(self, id: u64, choices: Vec<Choice>) -> Decision {
-        Decision::of_parts(id, Decider::User, choices, (self.revision > 0).then_some(self.proposal))
-    }
+/// Quotes `word` so that [`Prefix`] reads it as one word.
+fn quoted(word: &String) -> String {
+    let is_bare = word.chars().all(|sign| sign.is_alphanumeric() || "-_./:=".contains(sign));
+    let quote = if word.contains('\'') { '"' } else { '\'' };
+    if is_bare && !word.is_empty() { word.clone() } else { format!("{quote}{word}{quote}") }
 }

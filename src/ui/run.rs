@@ -6,30 +6,32 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use clap::ValueEnum;
+use rustix::process::Signal;
 use tokio::signal::unix::{self, SignalKind};
+use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::JoinSet;
 
 use super::app::App;
 use super::inputs::Inputs;
 use super::intake::{FRAME, Intake};
+use super::keymap::value_name;
 use super::launch::{Kept, Launch, QueryService};
-use super::layer::{Io, Owner};
+use super::layer::{Io, Owner, Response};
 use super::panes::Seen;
 use super::screen;
 use super::terminal::Terminal;
-use crate::bus::{FrontEnd, QueryResult};
+use crate::bus::{Event, FrontEnd, QueryResult};
 use crate::config::Appearance;
-use crate::locale::tr;
+use crate::locale::t;
 use crate::process;
 use crate::signal::{self, Termination};
 
-/// For the seconds in the status bar.
+/// The time between frames that only move the seconds in the status bar.
 const TICK: Duration = Duration::from_secs(1);
 
 struct Runner {
     app: App,
-    bus: FrontEnd,
+    events: UnboundedReceiver<Event>,
     terminal: Terminal,
     inputs: Inputs,
     termination: Termination,
@@ -37,9 +39,6 @@ struct Runner {
     queries: JoinSet<(Owner, anyhow::Result<QueryResult>)>,
     keep: Box<dyn FnMut(Kept)>,
     editor: String,
-    drawn: Instant,
-    /// The latest frame had a progress bar.
-    is_animated: bool,
     /// When the next frame is due, if one is.
     due: Option<Instant>,
     intake: Intake,
@@ -57,13 +56,11 @@ pub async fn run(
         terminal: Terminal::take(launch.look.depth).context("cannot use this terminal")?,
         inputs: Inputs::start()?,
         editor: launch.editor.clone().unwrap_or_default(),
-        app: App::new(launch),
-        bus,
+        app: App::new(launch, bus.commands),
+        events: bus.events,
         query_service,
         queries: JoinSet::new(),
         keep,
-        drawn: Instant::now(),
-        is_animated: false,
         due: Some(Instant::now()),
         intake: Intake::new(Instant::now()),
     };
@@ -80,8 +77,7 @@ pub async fn run(
 
 impl Runner {
     async fn serve(&mut self) -> anyhow::Result<u8> {
-        let mut continued =
-            unix::signal(SignalKind::from_raw(rustix::process::Signal::CONT.as_raw()))?;
+        let mut continued = unix::signal(SignalKind::from_raw(Signal::CONT.as_raw()))?;
         let mut resized = unix::signal(SignalKind::window_change())?;
         loop {
             if self.intake.due().is_some_and(|due| due <= Instant::now()) {
@@ -91,14 +87,14 @@ impl Runner {
                 self.draw()?;
             }
             self.keep_draft();
-            while let Some(io) = self.app.next_io() {
-                if let Some(status) = self.carry_out(io).await? {
+            while let Some((owner, io)) = self.app.next_io() {
+                if let Some(status) = self.carry_out(owner, io).await? {
                     return Ok(status);
                 }
             }
 
-            let wakes = [self.due, self.intake.due(), self.tick(), self.app.deadline()];
-            let wake = wakes.into_iter().flatten().min();
+            let wake =
+                [self.due, self.intake.due(), self.app.deadline()].into_iter().flatten().min();
             tokio::select! {
                 biased;
                 status = self.termination.status() => return Ok(status),
@@ -114,12 +110,12 @@ impl Runner {
                 _ = resized.recv() => {}
                 Some(found) = self.queries.join_next() => {
                     let (owner, result) = found?;
-                    self.app.found(owner, result);
+                    self.app.receive(owner, Response::Query(result));
                 }
-                () = tokio::time::sleep_until(wake.unwrap_or(self.drawn).into()), if wake.is_some() => {
+                () = tokio::time::sleep_until(wake.unwrap_or_else(Instant::now).into()), if wake.is_some() => {
                     self.wake();
                 }
-                event = self.bus.events.recv(), if self.intake.can_be_hurried() => {
+                event = self.events.recv(), if self.intake.can_be_hurried() => {
                     self.intake.hold(event.context("the agent has stopped; the session so far is saved")?);
                     self.gather();
                     continue;
@@ -129,7 +125,7 @@ impl Runner {
         }
     }
 
-    /// Time has passed. That was no pause in the typing if keys are still on their way.
+    /// Lets the app act on the time that has passed. That was no pause in the typing if keys are still on their way.
     fn wake(&mut self) {
         let now = Instant::now();
         if !self.inputs.is_behind() {
@@ -145,14 +141,16 @@ impl Runner {
         }
     }
 
+    /// Hands the events that have arrived to the intake.
     fn gather(&mut self) {
-        for _ in 0..self.bus.events.len() {
-            if let Ok(event) = self.bus.events.try_recv() {
+        for _ in 0..self.events.len() {
+            if let Ok(event) = self.events.try_recv() {
                 self.intake.hold(event);
             }
         }
     }
 
+    /// Applies the events that the intake holds.
     fn take_in(&mut self) {
         self.gather();
         for event in self.intake.release(Instant::now()) {
@@ -163,40 +161,38 @@ impl Runner {
 
     fn draw(&mut self) -> std::io::Result<()> {
         let mut seen = Seen::default();
-        self.drawn = Instant::now();
+        let start = Instant::now();
         self.terminal.draw(|buffer| {
             seen = screen::draw(buffer, &self.app);
             seen.caret
         })?;
-        self.due = seen.is_unfinished.then(|| self.drawn + FRAME / 2);
-        self.is_animated = seen.is_animated;
+        self.due = match seen {
+            Seen { is_unfinished: true, .. } => Some(start + FRAME / 2),
+            Seen { is_animated: true, .. } => Some(start + TICK / 10),
+            _ => self.app.state().is_working().then_some(start + TICK),
+        };
         self.app.drawn(seen, Instant::now());
-        self.terminal.use_mouse(self.app.state().look.mouse)
+        self.terminal.use_mouse(self.app.state().look().mouse)
     }
 
-    /// When a progress bar or the seconds in the status bar next move, if either runs.
-    fn tick(&self) -> Option<Instant> {
-        let seconds = self.app.state().is_working().then_some(TICK);
-        self.is_animated.then_some(TICK / 10).or(seconds).map(|period| self.drawn + period)
-    }
-
-    /// Does one piece of I/O. Returns the exit status if the screen is to close.
-    async fn carry_out(&mut self, io: Io) -> anyhow::Result<Option<u8>> {
+    /// Does one piece of I/O for `owner`. Returns the exit status if the screen is to close.
+    async fn carry_out(&mut self, owner: Owner, io: Io) -> anyhow::Result<Option<u8>> {
         let Self { app, terminal, inputs, termination, .. } = self;
-        let look = app.state().look;
-        let is_seen = !matches!(io, Io::Send(_) | Io::Ask(..) | Io::Remember(_) | Io::Ring(_));
+        let look = app.state().look();
+        if !matches!(io, Io::Ask(_) | Io::Remember(_) | Io::Ring(_)) {
+            self.due = Some(Instant::now());
+        }
         match io {
-            Io::Send(command) => _ = self.bus.commands.send(command),
-            Io::Ask(owner, query) => {
+            Io::Ask(query) => {
                 let query_service = self.query_service.clone();
                 self.queries.spawn_blocking(move || (owner, query_service(query)));
             }
             Io::Remember(text) => (self.keep)(Kept::Sent(&text)),
-            Io::Ring(words) => terminal.ring(look.notify, &tr(words))?,
-            Io::Edit { owner, name, text } => {
+            Io::Ring(words) => terminal.ring(look.notify, &words)?,
+            Io::Edit { name, text } => {
                 let editing = terminal.lend(process::edit(&self.editor, &name, &text));
                 match termination.unless_ended(inputs.pause(editing)).await {
-                    Ok(edited) => app.edited(owner, edited?),
+                    Ok(edited) => app.receive(owner, Response::Editor(edited?)),
                     Err(status) => return Ok(Some(status)),
                 }
             }
@@ -208,13 +204,17 @@ impl Runner {
                     Err(status) => return Ok(Some(status)),
                 }
             }
-            Io::Copy { name, text } => app.set_notice(Some(copy(terminal, &name, &text).await?)),
+            Io::Copy { name, text } => {
+                let has_asked = terminal.copy(&text)?;
+                app.set_notice(Some(match process::copy(&text).await {
+                    Some(tool) => t!("copy-done", name, tool),
+                    None if has_asked => t!("copy-asked", name),
+                    None => t!("copy-too-long"),
+                }));
+            }
             Io::Suspend => terminal.suspend()?,
             Io::Redraw => terminal.take_again()?,
             Io::Quit => return Ok(Some(0)),
-        }
-        if is_seen {
-            self.due = Some(Instant::now());
         }
         Ok(None)
     }
@@ -222,25 +222,7 @@ impl Runner {
 
 /// The arguments for another stepglass, which is to look as this one does.
 fn arguments(subcommand: &str, look: Appearance) -> Vec<String> {
-    let values = [
-        ("theme", look.theme.to_possible_value()),
-        ("colors", look.depth.to_possible_value()),
-        ("language", look.language.to_possible_value()),
-    ];
-    let flags = values
-        .into_iter()
-        .filter_map(|(flag, value)| Some(format!("--{flag}={}", value?.get_name())));
-    [subcommand.into()].into_iter().chain(flags).collect()
-}
-
-/// Copies `text` to the clipboard, and returns a notice of how that went.
-async fn copy(terminal: &mut Terminal, name: &str, text: &str) -> std::io::Result<String> {
-    let is_sent = terminal.copy(text)?;
-    Ok(match process::copy(text).await {
-        Some(tool) => format!("Copied {name}, with {tool}."),
-        None if is_sent => {
-            format!("Asked the terminal to copy {name}; not every terminal allows that.")
-        }
-        None => "Not copied: too long for a terminal, and there is no clipboard tool.".into(),
-    })
+    let theme = format!("--theme={}", value_name(look.theme));
+    let colors = format!("--colors={}", value_name(look.depth));
+    vec![subcommand.into(), theme, colors, format!("--language={}", value_name(look.language))]
 }

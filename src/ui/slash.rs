@@ -3,54 +3,46 @@
 use clap::ValueEnum;
 
 use super::debugger;
-use super::keymap::{DebugAction, KeyAction, PromptAction, ReviewAction};
+use super::keymap::{DebugAction, KeyAction, PromptAction, ReviewAction, usual_key};
 use super::layer::{Effect, Io};
 use super::layers::menu;
 use super::layers::setup::Setup;
+use super::panes::completion::Item;
 use super::state::State;
-use super::state::composer::completer::CommandInfo;
 use crate::bus::{
-    Approve, Command, Control, DebuggerState, ProtocolChoice, Query, RestoreKind, SetupStep, Switch,
+    Approve, Command, Control, ProtocolChoice, Query, RestoreKind, SetupStep, Switch,
 };
 use crate::config::{Appearance, Template};
+use crate::locale::{self, t};
 use crate::page::Page;
 use crate::plain;
 
 /// What a command does. After an error, what was typed stays in the prompt.
-pub type Outcome = Result<Vec<Effect>, &'static str>;
+pub type Outcome = Result<Vec<Effect>, String>;
 /// Runs a command with its arguments.
 type Run = fn(&State, &str) -> Outcome;
 
 /// The user's templates are listed after this many commands.
 const BEFORE_TEMPLATES: usize = 4;
 
+/// A slash command. The message `slash-help` describes it, in the attribute of its first name.
 struct Slash {
     /// The first name is the one that is listed.
     names: &'static [&'static str],
     /// The arguments, in brackets where they may be left out.
     arguments: &'static str,
-    description: &'static str,
     /// What the command does when it has no arguments, if a key does the same.
     action: Option<KeyAction>,
     run: Run,
 }
 
-const fn slash(
-    names: &'static [&'static str],
-    arguments: &'static str,
-    description: &'static str,
-    run: Run,
-) -> Slash {
-    Slash { names, arguments, description, action: None, run }
+const fn slash(names: &'static [&'static str], arguments: &'static str, run: Run) -> Slash {
+    Slash { names, arguments, action: None, run }
 }
 
 /// A command that does only what a key does.
-const fn keyed(
-    names: &'static [&'static str],
-    description: &'static str,
-    action: KeyAction,
-) -> Slash {
-    slash(names, "", description, |_, _| Ok(Vec::new())).or(action)
+const fn keyed(names: &'static [&'static str], action: KeyAction) -> Slash {
+    slash(names, "", |_, _| Ok(Vec::new())).or(action)
 }
 
 impl Slash {
@@ -61,61 +53,61 @@ impl Slash {
 
 #[rustfmt::skip]
 static COMMANDS: &[Slash] = &[
-    keyed(&["/help", "/keys"], "show the keys that are active", KeyAction::Help),
-    slash(&["/model", "/models", "/protocol"], "[NAME]", "switch the model or protocol", switch_model),
-    slash(&["/plan"], "[TASK]", "turn plan mode (read only) on or off", plan_mode),
-    slash(&["/new", "/clear"], "", "start a new session", |state, _| when_idle(state, Effect::Send(Command::Open(None)))),
-    slash(&["/diff"], "[session]", "review the turn's changes and revert some", diff),
-    slash(&["/undo"], "[--force]", "preview and undo a turn", |state, flag| restore(state, if is_forced(flag)? { RestoreKind::ForcedUndo } else { RestoreKind::Undo })),
-    slash(&["/redo"], "[--force]", "restore what was undone", |state, flag| restore(state, if is_forced(flag)? { RestoreKind::ForcedRedo } else { RestoreKind::Redo })),
-    slash(&["/approve", "/approvals"], "[MODE]", "choose the approval mode", approval_mode).or(KeyAction::ApprovalMode),
-    slash(&["/resume", "/sessions"], "[ID]", "browse or resume past sessions", |_, id| Ok(vec![Effect::Resume(id.into())])).or(KeyAction::Sessions),
-    slash(&["/inspect"], "[N]", "inspect a step", |state, step| inspect(state, number(step)?, Page::Step)).or(KeyAction::Debug(DebugAction::Inspect)),
-    slash(&["/context"], "[N]", "show what fills the context window", context),
-    slash(&["/time", "/timeline"], "[N]", "show time and token use", |state, step| inspect(state, number(step)?, Page::Time)),
-    slash(&["/rewind"], "[N]", "rewind to before a step, in a new session", |state, step| Ok(vec![debugger::rewind(state, number(step)?)])),
-    slash(&["/compare"], "[ID]", "compare this session with another", compare),
-    slash(&["/step"], "", "turn step mode on or off", step_mode),
-    slash(&["/break"], "[ON]", "break on a tool, path:GLOB, repair or error", add_breakpoint),
-    slash(&["/unbreak"], "[ON]", "remove one breakpoint, or all", |_, on| Ok(vec![control(Control::Unbreak(given(on)))])),
-    slash(&["/compact"], "", "summarise the conversation now", compact),
-    slash(&["/copy"], "", "copy the latest answer", copy_answer),
-    keyed(&["/search", "/find"], "search the chat", KeyAction::Search),
-    keyed(&["/history"], "search the prompt history", KeyAction::Prompt(PromptAction::SearchHistory)),
-    keyed(&["/editor"], "write the prompt in your editor", KeyAction::Prompt(PromptAction::Editor)),
-    keyed(&["/jobs"], "show jobs and their output", KeyAction::Jobs),
-    keyed(&["/zoom"], "zoom in or out", KeyAction::Zoom),
-    slash(&["/theme"], "[NAME]", "set the theme: dark, light or colour-blind", theme),
-    slash(&["/language", "/lang"], "[NAME]", "English or 简体中文", language),
-    slash(&["/mouse"], "", "turn mouse support on or off", mouse),
-    slash(&["/setup"], "", "choose, pull or import the default model", |_, _| Ok(vec![Effect::open(Setup::new(SetupStep::Start))])),
-    slash(&["/tour"], "", "take a two-minute tour with recorded replies", |state, _| when_idle(state, Effect::Io(Io::Run("tour")))),
-    slash(&["/trust"], "", "trust this project's config (after a restart)", |state, _| when_idle(state, Effect::Io(Io::Run("trust")))),
-    slash(&["/finish"], "", "finish a write that a crash interrupted", |state, _| restore(state, RestoreKind::Finish)),
-    slash(&["/store"], "", "show the disk space that checkpoints use", |_, _| Ok(vec![Effect::Ask(Query::StoreSize)])),
-    keyed(&["/exit", "/quit", "exit", "quit"], "quit", KeyAction::Quit),
+    keyed(&["/help", "/keys"], KeyAction::Help),
+    slash(&["/model", "/models", "/protocol"], "[NAME]", switch_model),
+    slash(&["/plan"], "[TASK]", plan_mode),
+    slash(&["/new", "/clear"], "", |state, _| when_idle(state, Effect::Send(Command::Open(None)))),
+    slash(&["/diff"], "[session]", diff),
+    slash(&["/undo"], "[--force]", |state, flag| forcible(state, flag, RestoreKind::Undo, RestoreKind::ForcedUndo)),
+    slash(&["/redo"], "[--force]", |state, flag| forcible(state, flag, RestoreKind::Redo, RestoreKind::ForcedRedo)),
+    slash(&["/approve", "/approvals"], "[MODE]", approval_mode).or(KeyAction::ApprovalMode),
+    slash(&["/resume", "/sessions"], "[ID]", |_, id| Ok(vec![Effect::Resume(id.into())])).or(KeyAction::Sessions),
+    slash(&["/inspect"], "[N]", |state, step| inspect(state, step, Page::Step)).or(KeyAction::Debug(DebugAction::Inspect)),
+    slash(&["/context"], "[N]", context),
+    slash(&["/time", "/timeline"], "[N]", |state, step| inspect(state, step, Page::Time)),
+    slash(&["/rewind"], "[N]", |state, step| Ok(vec![debugger::rewind(state, number(step)?)])),
+    slash(&["/compare"], "[ID]", compare),
+    slash(&["/step"], "", step_mode),
+    slash(&["/break"], "[ON]", add_breakpoint),
+    slash(&["/unbreak"], "[ON]", |_, on| Ok(vec![control(Control::Unbreak(given(on)))])),
+    slash(&["/compact"], "", compact),
+    slash(&["/copy"], "", copy_answer),
+    keyed(&["/search", "/find"], KeyAction::Search),
+    keyed(&["/history"], KeyAction::Prompt(PromptAction::SearchHistory)),
+    keyed(&["/editor"], KeyAction::Prompt(PromptAction::Editor)),
+    keyed(&["/jobs"], KeyAction::Jobs),
+    keyed(&["/zoom"], KeyAction::Zoom),
+    slash(&["/theme"], "[NAME]", theme),
+    slash(&["/language", "/lang"], "[NAME]", language),
+    slash(&["/mouse"], "", mouse),
+    slash(&["/setup"], "", |_, _| Ok(vec![Effect::open(Setup::new(SetupStep::Start))])),
+    slash(&["/tour"], "", |state, _| when_idle(state, Effect::Io(Io::Run("tour")))),
+    slash(&["/trust"], "", |state, _| when_idle(state, Effect::Io(Io::Run("trust")))),
+    slash(&["/finish"], "", |state, _| restore(state, RestoreKind::Finish)),
+    slash(&["/store"], "", |_, _| Ok(vec![Effect::Ask(Query::StoreSize)])),
+    keyed(&["/exit", "/quit", "exit", "quit"], KeyAction::Quit),
 ];
 
 fn find(name: &str) -> Option<&'static Slash> {
     COMMANDS.iter().find(|command| command.names.contains(&name))
 }
 
-/// Every command, and every template that no command hides.
-pub fn list(templates: &[Template]) -> Vec<CommandInfo> {
-    let command = |command: &Slash| CommandInfo {
-        names: command.names.iter().map(|&name| name.into()).collect(),
-        arguments: command.arguments,
-        description: command.description.into(),
-        action: command.action,
+/// Lists every command under its name that is most like `word`, and every template that no command hides.
+pub fn list(word: &str, templates: &[Template]) -> Vec<Item> {
+    let describe = |name: &str| locale::text(&format!("slash-help.{name}"));
+    let command = |command: &Slash| {
+        let name =
+            command.names.iter().min_by_key(|name| (**name != word, !name.starts_with(word)));
+        let key = command.action.map(usual_key).unwrap_or_default();
+        let meaning = describe(&command.names[0][1..]);
+        Some(Item { text: name?.to_string(), arguments: command.arguments, meaning, key })
     };
-    let template = |template: &Template| CommandInfo {
-        names: vec![format!("/{}", template.name)],
-        arguments: "",
-        description: template.description.clone(),
-        action: None,
+    let template = |Template { name, description, is_built_in, .. }: &Template| {
+        let meaning = if *is_built_in { describe(name) } else { description.clone() };
+        Item { text: format!("/{name}"), meaning, ..Item::default() }
     };
-    let mut all: Vec<_> = COMMANDS.iter().map(command).collect();
-    let visible = templates.iter().map(template).filter(|info| find(&info.names[0]).is_none());
+    let mut all: Vec<_> = COMMANDS.iter().filter_map(command).collect();
+    let visible = templates.iter().map(template).filter(|item| find(&item.text).is_none());
     all.splice(BEFORE_TEMPLATES..BEFORE_TEMPLATES, visible);
     all
 }
@@ -126,15 +118,11 @@ pub fn run(text: &str, state: &State) -> Option<Outcome> {
     let is_unknown =
         |word: &str| word.chars().all(char::is_alphabetic) && !state.composer.has_template(word);
     Some(match find(name).filter(|_| name.starts_with('/') || rest.is_empty()) {
-        Some(Slash { arguments: "", .. }) if !rest.is_empty() => {
-            Err("That command takes no arguments.")
-        }
-        Some(Slash { action: Some(action), .. }) if rest.is_empty() => {
-            Ok(vec![Effect::Key(*action)])
-        }
+        Some(Slash { arguments: "", .. }) if !rest.is_empty() => Err(t!("slash-no-arguments")),
+        Some(&Slash { action: Some(key), .. }) if rest.is_empty() => Ok(vec![Effect::Key(key)]),
         Some(command) => (command.run)(state, rest),
         None if rest.is_empty() && name.strip_prefix('/').is_some_and(is_unknown) => {
-            Err("No such command. Type / to list them.")
+            Err(t!("slash-unknown"))
         }
         None => return None,
     })
@@ -143,41 +131,27 @@ pub fn run(text: &str, state: &State) -> Option<Outcome> {
 /// Runs what the user typed after a `!`.
 pub fn shell(command: &str, state: &State) -> Outcome {
     if command.is_empty() {
-        return Err("Type a command after the !.");
+        return Err(t!("slash-shell-empty"));
     } else if command.split(' ').next() == Some("cd") && !command.contains(['&', ';', '\n']) {
-        return Err(
-            "Each command starts in the project's folder. Add the rest: !cd DIR && COMMAND",
-        );
+        return Err(t!("slash-shell-cd"));
     }
     let mut effects = when_idle(state, Effect::Send(Command::Shell(command.into())))?;
     effects.push(Effect::FollowTurn);
     Ok(effects)
 }
 
-pub fn describe_breakpoints(debugger: &DebuggerState) -> Effect {
-    Effect::Notice(match debugger.breakpoints.as_slice() {
-        [] => "No breakpoints. /break takes a tool, path:GLOB, repair or error.".into(),
-        some => format!("Breakpoints: {}", some.join(", ")),
-    })
+/// The notice that lists the breakpoints.
+pub fn describe_breakpoints(breakpoints: &[String]) -> String {
+    let list = breakpoints.join(", ");
+    if list.is_empty() { t!("slash-no-breakpoints") } else { t!("slash-breakpoints", list) }
 }
 
 fn given(argument: &str) -> Option<String> {
     (!argument.is_empty()).then(|| argument.into())
 }
 
-fn number(argument: &str) -> Result<Option<u32>, &'static str> {
-    given(argument)
-        .map(|text| text.parse())
-        .transpose()
-        .or(Err("The argument must be a step number."))
-}
-
-fn is_forced(argument: &str) -> Result<bool, &'static str> {
-    match argument {
-        "" => Ok(false),
-        "--force" | "force" => Ok(true),
-        _ => Err("The only option is --force."),
-    }
+fn number(argument: &str) -> Result<Option<u32>, String> {
+    given(argument).map(|text| text.parse()).transpose().map_err(|_| t!("slash-step-number"))
 }
 
 /// The value called `name` or, with no name, the one after `current`.
@@ -192,7 +166,7 @@ fn control(control: Control) -> Effect {
 
 fn when_idle(state: &State, effect: Effect) -> Outcome {
     if state.is_busy() {
-        return Err("A turn is running. Wait for it, or cancel it.");
+        return Err(t!("notice-busy"));
     }
     Ok(vec![Effect::Key(KeyAction::Review(ReviewAction::Close)), effect])
 }
@@ -201,53 +175,52 @@ fn restore(state: &State, kind: RestoreKind) -> Outcome {
     when_idle(state, Effect::Ask(Query::Plan(kind)))
 }
 
+fn forcible(state: &State, flag: &str, usual: RestoreKind, forced: RestoreKind) -> Outcome {
+    match flag {
+        "" => restore(state, usual),
+        "--force" | "force" => restore(state, forced),
+        _ => Err(t!("slash-only-force")),
+    }
+}
+
 fn diff(state: &State, scope: &str) -> Outcome {
     match scope {
         "" | "turn" => restore(state, RestoreKind::Turn),
         "session" | "all" => restore(state, RestoreKind::Session),
-        _ => Err("Type /diff, or /diff session."),
+        _ => Err(t!("slash-diff-scopes")),
     }
 }
 
-fn inspect(state: &State, step: Option<u32>, page: Page) -> Outcome {
-    Ok(vec![debugger::inspect(state, step, page)])
+fn inspect(state: &State, step: &str, page: Page) -> Outcome {
+    Ok(vec![debugger::inspect(state, number(step)?, page)])
 }
 
 fn context(state: &State, step: &str) -> Outcome {
     let step = number(step)?.or(state.shown().transcript.latest_asked);
-    let step =
-        step.ok_or("No request has been sent yet. AGENTS.md is read with your first prompt.")?;
-    inspect(state, Some(step), Page::Context)
+    Ok(vec![debugger::inspect(state, Some(step.ok_or(t!("slash-no-request"))?), Page::Context)])
 }
 
 fn approval_mode(_: &State, name: &str) -> Outcome {
-    let mode = Approve::ALL.into_iter().find(|mode| mode.name() == name);
-    mode.map(menu::set_approval_mode).ok_or("The modes are none, edits and all.")
+    Approve::from_str(name, false).map(menu::set_approval_mode).map_err(|_| t!("slash-modes"))
 }
 
 fn compare(state: &State, other: &str) -> Outcome {
     let transcript = &state.live.transcript;
     let other = given(other).or(transcript.fork.as_ref().map(|fork| fork.from.clone()));
-    let (other, own) = other
-        .zip(transcript.id.clone())
-        .ok_or("This session is not a fork. Name another session, or pick two in /resume.")?;
+    let (other, own) = other.zip(transcript.id.clone()).ok_or(t!("slash-not-a-fork"))?;
     Ok(vec![Effect::Ask(Query::Compare(other, own))])
 }
 
 fn step_mode(state: &State, _: &str) -> Outcome {
-    let is_on = !state.agent.debugger.step_mode;
-    let notice = if is_on {
-        "Step mode is on: the agent stops before each request and action."
-    } else {
-        "Step mode is off."
-    };
-    Ok(vec![control(Control::StepMode(is_on)), Effect::notice(notice)])
+    let is_on = !state.agent.debugger().step_mode;
+    let notice = if is_on { t!("slash-step-on") } else { t!("slash-step-off") };
+    Ok(vec![control(Control::StepMode(is_on)), Effect::Notice(notice)])
 }
 
 fn add_breakpoint(state: &State, on: &str) -> Outcome {
-    Ok(vec![match given(on) {
-        Some(on) => control(Control::Break(on)),
-        None => describe_breakpoints(&state.agent.debugger),
+    Ok(vec![match on {
+        "" => Effect::Notice(describe_breakpoints(&state.agent.debugger().breakpoints)),
+        _ => control(Control::Break(on.into())),
     }])
 }
 
@@ -256,10 +229,8 @@ fn switch_model(state: &State, words: &str) -> Outcome {
         words.split_whitespace().partition(|word| ProtocolChoice::named(word).is_some());
     match (models.len(), protocols.len()) {
         (0, 0) => Ok(vec![Effect::open(Setup::new(SetupStep::Switch))]),
-        (2.., _) | (_, 2..) => {
-            Err("Name a model, a protocol (auto, native, text, schema), or both.")
-        }
-        (0, _) if !state.agent.status.has_model => Err("No model is set up."),
+        (2.., _) | (_, 2..) => Err(t!("slash-model-usage")),
+        (0, _) if !state.agent.status().has_model => Err(t!("notice-no-model")),
         _ => Ok(vec![Effect::Send(Command::Switch(Switch {
             server: None,
             model: models.first().map(|&model| model.into()),
@@ -269,13 +240,9 @@ fn switch_model(state: &State, words: &str) -> Outcome {
 }
 
 fn plan_mode(state: &State, task: &str) -> Outcome {
-    let is_on = if task.is_empty() { !state.agent.status.plan_mode } else { task != "off" };
-    let notice = if is_on {
-        "Plan mode is on: the model may only read. /plan turns it off."
-    } else {
-        "Plan mode is off."
-    };
-    let mut effects = vec![Effect::Send(Command::SetPlanMode(is_on)), Effect::notice(notice)];
+    let is_on = if task.is_empty() { !state.agent.status().plan_mode } else { task != "off" };
+    let notice = if is_on { t!("slash-plan-on") } else { t!("slash-plan-off") };
+    let mut effects = vec![Effect::Send(Command::SetPlanMode(is_on)), Effect::Notice(notice)];
     if !["", "on", "off"].contains(&task) {
         effects.extend([Effect::InsertInPrompt(task.into()), Effect::SendToModel]);
     }
@@ -283,31 +250,29 @@ fn plan_mode(state: &State, task: &str) -> Outcome {
 }
 
 fn compact(state: &State, _: &str) -> Outcome {
-    if !state.agent.status.has_model {
-        return Err("No model is set up.");
+    if !state.agent.status().has_model {
+        return Err(t!("notice-no-model"));
     }
     when_idle(state, Effect::Send(Command::Compact))
 }
 
 fn copy_answer(state: &State, _: &str) -> Outcome {
-    let answer = given(&state.live.transcript.answer).ok_or("There is nothing to copy.")?;
-    Ok(vec![Effect::copy("the answer", answer)])
+    let answer = given(&state.live.transcript.answer).ok_or(t!("copy-nothing"))?;
+    Ok(vec![Effect::copy(t!("copy-answer"), answer)])
 }
 
 fn theme(state: &State, name: &str) -> Outcome {
-    let theme =
-        named(name, &state.look.theme).ok_or("The themes are dark, light and colour-blind.")?;
-    Ok(vec![Effect::SetLook(Appearance { theme, ..state.look })])
+    let theme = named(name, &state.look().theme).ok_or(t!("slash-themes"))?;
+    Ok(vec![Effect::SetLook(Appearance { theme, ..state.look() })])
 }
 
 fn language(state: &State, name: &str) -> Outcome {
-    let language = named(name, &state.look.language).ok_or("The languages are en and zh-CN.")?;
-    Ok(vec![Effect::SetLook(Appearance { language, ..state.look })])
+    let language = named(name, &state.look().language).ok_or(t!("slash-languages"))?;
+    Ok(vec![Effect::SetLook(Appearance { language, ..state.look() })])
 }
 
 fn mouse(state: &State, _: &str) -> Outcome {
-    let mouse = !state.look.mouse;
-    let notice =
-        if mouse { "The mouse is on. Hold Shift to select text." } else { "The mouse is off." };
-    Ok(vec![Effect::SetLook(Appearance { mouse, ..state.look }), Effect::notice(notice)])
+    let mouse = !state.look().mouse;
+    let notice = if mouse { t!("slash-mouse-on") } else { t!("slash-mouse-off") };
+    Ok(vec![Effect::SetLook(Appearance { mouse, ..state.look() }), Effect::Notice(notice)])
 }

@@ -2,6 +2,7 @@
 
 mod typing;
 
+use std::ops::{Deref, DerefMut};
 use std::time::{Duration, Instant};
 
 use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers};
@@ -11,13 +12,12 @@ use ratatui::layout::Rect;
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::app::App;
-use super::layer::Io;
+use super::layer::{Io, Owner, Response};
 use super::state::Focus;
-use super::{Launch, screen};
+use super::{Launch, app, screen};
 use crate::bus::{
-    AgentStatus, Approve, Change, Command, Decider, Decision, Delta, Event, FileChange, ModelInfo,
-    Proposal, Query, QueryResult, SessionSummary, Side, Verdict,
+    self, AgentEnd, AgentStatus, Approve, Change, Command, Decider, Decision, Delta, Event,
+    FileChange, ModelInfo, Proposal, Query, QueryResult, SessionSummary, Side, Verdict,
 };
 use crate::workspace::{Blob, ProjectPath, Version};
 
@@ -25,6 +25,40 @@ const READY: AgentStatus =
     AgentStatus { approve: Approve::None, plan_mode: false, has_model: true, is_busy: false };
 const WIDE: (u16, u16) = (110, 28);
 const NARROW: (u16, u16) = (80, 24);
+
+/// The app that ships, and the agent's end of its bus.
+struct App {
+    app: app::App,
+    agent: AgentEnd,
+}
+
+impl App {
+    fn new(launch: Launch) -> Self {
+        let (front_end, agent) = bus::connect();
+        Self { app: app::App::new(launch, front_end.commands), agent }
+    }
+}
+
+impl Deref for App {
+    type Target = app::App;
+
+    fn deref(&self) -> &app::App {
+        &self.app
+    }
+}
+
+impl DerefMut for App {
+    fn deref_mut(&mut self) -> &mut app::App {
+        &mut self.app
+    }
+}
+
+/// Something that has left the app.
+#[derive(Debug, PartialEq)]
+enum Output {
+    Send(Command),
+    Io(Owner, Io),
+}
 
 fn launch(model: Option<&str>) -> App {
     let model = model.map(|name| ModelInfo {
@@ -91,9 +125,13 @@ fn after(events: Vec<Event>) -> App {
     app
 }
 
-/// Takes the I/O that the app has asked for, except for notifications.
-fn io(app: &mut App) -> Vec<Io> {
-    std::iter::from_fn(|| app.next_io()).filter(|io| !matches!(io, Io::Ring(_))).collect()
+/// Takes the I/O that the app has asked for, except for notifications, and then the commands that it has sent.
+fn io(app: &mut App) -> Vec<Output> {
+    let asked = std::iter::from_fn(|| app.app.next_io());
+    let asked = asked.filter(|(_, io)| !matches!(io, Io::Ring(_)));
+    let sent = std::iter::from_fn(|| app.agent.commands.try_recv().ok());
+    let sent = sent.map(|(_, command)| Output::Send(command));
+    asked.map(|(owner, io)| Output::Io(owner, io)).chain(sent).collect()
 }
 
 fn prompt(app: &App) -> String {
@@ -140,7 +178,7 @@ fn first_screen() {
 fn a_prompt_waits_for_the_first_model_and_comes_back_if_that_is_refused() {
     let mut app = launch(None);
     press(&mut app, &[KeyCode::Esc]);
-    let has_sent = |app: &mut App| io(app).contains(&Io::Send(Command::Prompt("go".into())));
+    let has_sent = |app: &mut App| io(app).contains(&Output::Send(Command::Prompt("go".into())));
     type_in(&mut app, "/model bad\rgo\r");
     app.apply(Event::Live(Delta::Answered { id: 1, result: Err("No such model.".into()) }));
     assert_eq!((prompt(&app), has_sent(&mut app)), ("go".into(), false));
@@ -156,8 +194,8 @@ fn a_prompt_waits_for_the_first_model_and_comes_back_if_that_is_refused() {
 fn a_mode_is_shown_once_the_agent_reports_it() {
     let mut app = launch(Some("small:9b"));
     type_in(&mut app, "/approve all\r");
-    assert!(io(&mut app).contains(&Io::Send(Command::Approve(Approve::All))));
-    assert_eq!(app.state().agent.status.approve, Approve::None);
+    assert!(io(&mut app).contains(&Output::Send(Command::Approve(Approve::All))));
+    assert_eq!(app.state().agent.status().approve, Approve::None);
     app.apply(Event::Live(Delta::Status(AgentStatus { approve: Approve::All, ..READY })));
     assert!(frame(&mut app, WIDE).contains("approve: all"));
 }
@@ -179,7 +217,7 @@ fn markdown() {
         | Name | 数量 | Note |\n|---|--:|---|\n| 苹果 🍎 | 3 | a cell that is long enough to wrap |\n\n\
         > quoted <b>\n\n---\n```py\nprint(";
     let mut app = after(opening());
-    text.chars().for_each(|it| app.apply(Event::Live(Delta::Text(it.into()))));
+    text.chars().for_each(|letter| app.apply(Event::Live(Delta::Text(letter.into()))));
     insta::assert_snapshot!(frame(&mut app, (110, 36)));
 }
 
@@ -192,7 +230,7 @@ fn previews() {
             Delta::Preview { path: "a.py".into(), first_line, whole },
             Delta::PreviewText(Side::Old, old.into()),
         ];
-        let typed = new.chars().map(|it| Delta::PreviewText(Side::New, it.into()));
+        let typed = new.chars().map(|letter| Delta::PreviewText(Side::New, letter.into()));
         after(
             opening().into_iter().chain(deltas.into_iter().chain(typed).map(Event::Live)).collect(),
         )
@@ -219,7 +257,7 @@ fn a_review_from_waiting_to_decided() {
     press(&mut app, &[KeyCode::Esc, KeyCode::Char('a'), KeyCode::Enter]);
     assert_eq!(
         io(&mut app),
-        [Io::Send(Command::Decide(Decision::whole(1, Verdict::Accepted, Decider::User)))]
+        [Output::Send(Command::Decide(Decision::whole(1, Verdict::Accepted, Decider::User)))]
     );
     let ending = logged(json!([
         {"type": "decision", "id": 1, "verdict": "accepted", "by": "user"},
@@ -278,8 +316,10 @@ fn browsing() -> App {
     };
     let sessions =
         vec![session("3f9a01bc", "Fix the cart"), session("77aa0e12", &"很长的任务".repeat(9))];
-    let [Io::Ask(owner, _)] = io(&mut app)[..] else { panic!("no listing was asked for") };
-    app.found(owner, Ok(QueryResult::Sessions(sessions)));
+    let [Output::Io(owner, Io::Ask(_))] = io(&mut app)[..] else {
+        panic!("no listing was asked for")
+    };
+    app.receive(owner, Response::Query(Ok(QueryResult::Sessions(sessions))));
     app
 }
 
@@ -367,7 +407,9 @@ fn keys_typed_ahead_do_not_join_last_times_draft_and_it_is_not_lost() {
     assert!(frame(&mut hasty, NARROW).contains("↑ your draft from last time"));
     assert_eq!(hasty.changed_draft(), Some("old idea\ngo"));
     keys(&mut hasty, &[KeyCode::Enter]);
-    assert!(matches!(io(&mut hasty).last(), Some(Io::Send(Command::Prompt(it))) if it == "go"));
+    assert!(
+        matches!(io(&mut hasty).last(), Some(Output::Send(Command::Prompt(text))) if text == "go")
+    );
     assert_eq!(hasty.changed_draft(), Some("old idea"));
     keys(&mut hasty, &[KeyCode::Up]);
     assert_eq!(prompt(&hasty), "old idea");
@@ -414,7 +456,7 @@ fn type_in(app: &mut App, keys: &str) {
     press(
         app,
         &Vec::from_iter(
-            keys.chars().map(|it| if it == '\r' { KeyCode::Enter } else { KeyCode::Char(it) }),
+            keys.chars().map(|key| if key == '\r' { KeyCode::Enter } else { KeyCode::Char(key) }),
         ),
     );
 }
@@ -448,6 +490,17 @@ fn a_review_of_many_files_turns_its_page() {
     ));
     type_in(&mut app, &"y".repeat(84));
     assert!(frame(&mut app, NARROW).contains("+ to 85") && io(&mut app).is_empty());
+}
+
+#[test]
+fn every_key_and_command_has_its_messages() {
+    let keymaps = super::keymaps().into_iter().chain([&super::state::composer::completer::KEYMAP]);
+    for binding in keymaps.flat_map(|keymap| keymap.bindings()) {
+        for id in [binding.message.to_owned(), format!("{}.hint", binding.message)] {
+            assert_ne!(crate::locale::text(&id), id);
+        }
+    }
+    assert!(super::slash::list("/", &[]).iter().all(|item| !item.meaning.starts_with("slash-")));
 }
 
 proptest! {
@@ -509,13 +562,13 @@ fn a_second_proposal_waits_its_turn_and_has_to_be_seen_too() {
     app.apply(Event::Proposal { id: 2, waits: true, guarded: false, proposal });
     let accepted = |id| Decision::whole(id, Verdict::Accepted, Decider::User);
     type_in(&mut app, "a");
-    assert_eq!(io(&mut app), [Io::Send(Command::Decide(accepted(1)))]);
+    assert_eq!(io(&mut app), [Output::Send(Command::Decide(accepted(1)))]);
     app.apply(Event::Decision(accepted(1)));
     press(&mut app, &[KeyCode::Tab]);
     assert_ne!(app.focus(), Some(Focus::Review));
     frame(&mut app, WIDE);
     press(&mut app, &[KeyCode::Tab, KeyCode::Char('a')]);
-    assert_eq!(io(&mut app), [Io::Send(Command::Decide(accepted(2)))]);
+    assert_eq!(io(&mut app), [Output::Send(Command::Decide(accepted(2)))]);
 }
 
 #[test]
@@ -530,18 +583,24 @@ fn a_frame_moves_the_gate_only_once_it_is_fed_back() {
 #[test]
 fn a_result_goes_to_the_layer_that_asked() {
     let mut app = browsing();
-    let [Io::Ask(first, _)] = io(&mut app)[..] else { panic!("no search was asked for") };
+    let [Output::Io(first, Io::Ask(_))] = io(&mut app)[..] else {
+        panic!("no search was asked for")
+    };
     // The help lies over the browser when its search comes back.
     press(&mut app, &[KeyCode::F(1)]);
-    app.found(first, Ok(QueryResult::Hits(Default::default(), Vec::new())));
+    app.receive(first, Response::Query(Ok(QueryResult::Hits(Default::default(), Vec::new()))));
     press(&mut app, &[KeyCode::Esc, KeyCode::Char('x')]);
-    assert!(matches!(io(&mut app)[..], [Io::Ask(owner, Query::Search(_))] if owner == first));
+    assert!(
+        matches!(io(&mut app)[..], [Output::Io(owner, Io::Ask(Query::Search(_)))] if owner == first)
+    );
 
     // A second browser goes on waiting for its own listing.
     press(&mut app, &[KeyCode::Esc]);
     app.input(Input::Key(KeyEvent::new(KeyCode::Char('o'), KeyModifiers::CONTROL)));
-    assert!(matches!(io(&mut app)[..], [Io::Ask(owner, Query::Sessions { .. })] if owner != first));
-    app.found(first, Err(anyhow::anyhow!("too late")));
+    assert!(
+        matches!(io(&mut app)[..], [Output::Io(owner, Io::Ask(Query::Sessions { .. }))] if owner != first)
+    );
+    app.receive(first, Response::Query(Err(anyhow::anyhow!("too late"))));
     type_in(&mut app, "x");
     assert_eq!(io(&mut app), []);
 }

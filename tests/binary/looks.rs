@@ -55,6 +55,17 @@ fn the_interface_follows_the_locale_and_the_models_words_stay() {
 }
 
 #[test]
+fn the_keys_and_the_commands_are_explained_in_chinese() {
+    let (mut sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []));
+    sandbox.set("LANG", "zh_CN.UTF-8");
+    let mut pty = Pty::open(&sandbox, &server);
+    pty.go("/", "当前可用的按键");
+    assert_has(&pty.text(), &["让模型为本项目编写 AGENTS.md", "Tab 补全"]);
+    pty.go("help\r", "重绘屏幕");
+    assert_has(&pty.text(), &["命令列表", "搜索历史输入"]);
+}
+
+#[test]
 fn a_key_is_remapped_and_a_conflict_is_named() {
     let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [edit()]));
     for (keys, said) in [

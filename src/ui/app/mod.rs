@@ -1,9 +1,11 @@
 //! The screen's one owner: the main screen, the layers over it, and the I/O that they have asked for.
-//! Keys come in through `input` and the agent's events through `events`. Both end in effects,
-//! which this file applies. Nothing here does I/O.
+//! Keys pass through `typing` and `input` to become `actions`, and the agent's events come in through
+//! `events`. All end in effects, which this file applies. Nothing here waits or touches the terminal.
 
+mod actions;
 mod events;
 mod input;
+mod typing;
 
 use std::cell::RefMut;
 use std::collections::VecDeque;
@@ -17,18 +19,14 @@ use super::layers::Stack;
 use super::layers::search::Search;
 use super::layers::setup::Setup;
 use super::panes::Seen;
-use super::panes::welcome::Welcome;
-use super::slash;
-use super::state::agent::{AgentState, Awaited};
-use super::state::approvals::Approvals;
-use super::state::composer::Composer;
-use super::state::session::{SessionView, ViewSettings};
+use super::state::agent::Awaited;
+use super::state::session::ViewSettings;
 use super::state::{Focus, State};
 use super::text::Scroll;
-use super::tour::{self, Tour};
-use super::transcript::{Tone, Transcript};
-use crate::bus::{AgentStatus, Command, Query, SetupStep};
-use crate::locale::tr;
+use super::tour::Tour;
+use super::transcript::Tone;
+use crate::bus::{Command, CommandSender, Query, SetupStep};
+use crate::locale::t;
 
 pub struct App {
     state: State,
@@ -39,7 +37,7 @@ pub struct App {
     notice: Option<String>,
     keyboard: Keyboard,
     rewinding: Rewinding,
-    outbox: VecDeque<Io>,
+    outbox: VecDeque<(Owner, Io)>,
 }
 
 /// What the latest input means for the next.
@@ -64,58 +62,23 @@ struct Rewinding {
 }
 
 impl App {
-    pub fn new(launch: Launch) -> Self {
-        let has_model = launch.model.is_some();
-        let fold = if has_model { Transcript::resumed } else { Transcript::of };
-        let mut transcript = fold(launch.history);
-        transcript.meter.limit = launch.max_steps;
-        transcript.model = launch.model;
-        let mut remarks = Vec::new();
-        for notice in launch.notices {
-            match transcript.chat.blocks.is_empty() {
-                true => remarks.push((Tone::Warning, notice)),
-                false => transcript.chat.note(Tone::Warning, &notice),
-            }
-        }
-        let status = AgentStatus {
-            approve: launch.approve,
-            plan_mode: launch.plan,
-            has_model,
-            is_busy: false,
-        };
-        let draft = launch.draft.filter(|_| !launch.is_tour);
-        let commands = slash::list(&launch.templates);
-        let mut state = State {
-            composer: Composer::new(launch.prompts, draft, commands, launch.templates),
-            approvals: Approvals::new(launch.dry_run),
-            layout: Default::default(),
-            agent: AgentState::new(status),
-            jobs: Default::default(),
-            live: SessionView::new(transcript),
-            past: None,
-            welcome: Welcome::new((!launch.is_tour).then_some(launch.project), remarks),
-            stop_pane: Default::default(),
-            look: launch.look,
-            has_editor: launch.editor.is_some(),
-        };
-        state.refresh_welcome();
-        let mut layers = Stack::default();
-        if launch.is_tour {
-            state.composer.prompt_mut().insert(&tr(tour::TASK));
-        }
-        if !has_model && state.shows_welcome() {
-            layers.push(Box::new(Setup::new(SetupStep::Start)));
-        }
+    pub fn new(launch: Launch, commands: CommandSender) -> Self {
         let mut app = Self {
-            state,
-            layers,
-            search: None,
             tour: launch.is_tour.then(Tour::default),
+            state: State::new(launch, commands),
+            layers: Stack::default(),
+            search: None,
             notice: None,
             keyboard: Keyboard::default(),
             rewinding: Rewinding::default(),
             outbox: VecDeque::new(),
         };
+        if app.tour.is_some() {
+            app.state.composer.prompt_mut().insert(&t!("guide-task"));
+        }
+        if !app.state.agent.status().has_model && app.state.shows_welcome() {
+            app.layers.push(Box::new(Setup::new(SetupStep::Start)));
+        }
         app.settle();
         app
     }
@@ -164,8 +127,8 @@ impl App {
         self.layers.top().map_or_else(|| Some(self.state.scroll(pane)), |layer| layer.scroll())
     }
 
-    /// Takes the next piece of I/O that the runner is to do.
-    pub fn next_io(&mut self) -> Option<Io> {
+    /// Takes the next piece of I/O that the runner is to do, and who asked for it.
+    pub fn next_io(&mut self) -> Option<(Owner, Io)> {
         self.outbox.pop_front()
     }
 
@@ -181,8 +144,8 @@ impl App {
     pub fn drawn(&mut self, seen: Seen, now: Instant) {
         self.state.approvals.drawn(&seen, self.state.composer.prompt().is_empty(), now);
         self.state.layout.set_areas(seen.areas);
-        if let Some(((rows, columns), owner)) = seen.terminal_size.zip(self.layers.top_owner()) {
-            self.respond(owner, Response::TerminalSize(rows, columns));
+        if let Some(((rows, columns), (owner, _))) = seen.terminal_size.zip(self.layers.top_mut()) {
+            self.receive(owner, Response::TerminalSize(rows, columns));
         }
     }
 
@@ -190,14 +153,6 @@ impl App {
     pub fn close_layers(&mut self, picks: impl Fn(Owner) -> bool) {
         let effects = self.layers.close(picks);
         self.perform(Owner::App, effects);
-    }
-
-    /// Hands `response` to a layer, if that is still open.
-    fn respond(&mut self, owner: Owner, response: Response) {
-        if let Some(layer) = self.layers.get_mut(owner) {
-            let effects = layer.receive(response, self.state.context());
-            self.perform(owner, effects);
-        }
     }
 
     /// Lets the top layer and the tour catch up, after any change.
@@ -221,27 +176,18 @@ impl App {
     fn perform_one(&mut self, owner: Owner, effect: Effect) {
         let state = &mut self.state;
         match effect {
-            Effect::Send(command) => {
-                state.agent.sent(owner, &command);
-                self.outbox.push_back(Io::Send(command));
-            }
-            Effect::AskAfterTurn(query) if state.is_busy() => {
+            Effect::Send(command) => state.agent.send(owner, command),
+            // A rewind from a stop has to end the turn first.
+            Effect::Ask(query @ Query::Rewind(..)) if state.is_busy() => {
                 self.rewinding.query = Some(query);
-                self.perform_one(owner, Effect::Send(Command::Cancel));
+                state.agent.send(owner, Command::Cancel);
             }
-            Effect::Ask(query) | Effect::AskAfterTurn(query) => {
-                self.outbox.push_back(Io::Ask(owner, query))
-            }
-            Effect::Edit { name, text } => self.outbox.push_back(Io::Edit { owner, name, text }),
-            Effect::Io(io) => self.outbox.push_back(io),
+            Effect::Ask(query) => self.outbox.push_back((owner, Io::Ask(query))),
+            Effect::Io(io) => self.outbox.push_back((owner, io)),
             Effect::Key(action) => self.act(action),
             Effect::Notice(text) => self.notice = Some(text),
             Effect::Note(tone, text) => state.live.transcript.chat.note(tone, &text),
-            Effect::Announce(text) if state.shows_welcome() => {
-                state.welcome.remarks.push((Tone::Good, text));
-                state.refresh_welcome();
-            }
-            Effect::Announce(text) => state.live.transcript.chat.note(Tone::Good, &text),
+            Effect::Announce(text) => state.announce(Tone::Good, text),
             Effect::Open(layer) => {
                 self.close_layers(|_| true);
                 self.layers.push(layer);
@@ -252,9 +198,9 @@ impl App {
             Effect::ReturnToPrompt => self.show_live(Pane::Chat),
             Effect::InsertInPrompt(text) => state.composer.prompt_mut().insert(&text),
             Effect::SendToModel => {
-                let (activity, awaits_model) =
-                    (state.activity().clone(), state.agent.awaits(Awaited::FirstModel));
-                let effects = match state.agent.status.has_model || awaits_model {
+                let activity = state.activity().clone();
+                let awaits_model = state.agent.awaits(Awaited::FirstModel);
+                let effects = match state.agent.status().has_model || awaits_model {
                     true => state.composer.send(&activity, awaits_model),
                     false => vec![Effect::open(Setup::new(SetupStep::Start))],
                 };
@@ -265,7 +211,7 @@ impl App {
                 self.end_reviews();
             }
             Effect::ReviewEnded { had_keyboard } => {
-                if had_keyboard && state.past.is_none() && state.layout.focus() == Pane::Diff {
+                if had_keyboard && !state.shows_past() && state.layout.focus() == Pane::Diff {
                     state.layout.focus_on(Pane::Chat);
                 }
                 state.layout.show_focused();
@@ -273,18 +219,18 @@ impl App {
             }
             Effect::SelectStep(index) => state.shown_mut().select_step(index),
             Effect::ShowPast(events) => {
-                state.past = Some(SessionView::new(Transcript::of(events)));
-                state.layout.focus_on(Pane::Trace);
+                state.show(Some(events), Pane::Trace);
                 self.close_layers(|_| true);
             }
-            Effect::Resume(id) => {
-                let effect = resume(id, state);
-                self.perform_one(owner, effect);
+            Effect::Resume(id) if state.live.transcript.id.as_ref() == Some(&id) => {
+                self.show_live(Pane::Chat)
             }
-            Effect::SetLook(look) => {
-                state.look = look;
-                state.refresh_welcome();
+            Effect::Resume(_) if !state.agent.status().has_model => {
+                self.notice = Some(t!("notice-resume-no-model"))
             }
+            Effect::Resume(_) if state.is_busy() => self.notice = Some(t!("notice-busy")),
+            Effect::Resume(id) => state.agent.send(owner, Command::Open(Some(id))),
+            Effect::SetLook(look) => state.set_look(look),
         }
     }
 
@@ -292,17 +238,16 @@ impl App {
     fn show_live(&mut self, pane: Pane) {
         self.close_layers(|_| true);
         self.search = None;
-        self.state.past = None;
-        self.state.layout.focus_on(pane);
+        self.state.show(None, pane);
     }
 
     /// Brings the diff pane forward for a review that has become the current one.
     fn show_review(&mut self) {
         if self.state.approvals.current().is_some() {
             self.state.live.diff().reset();
-            if self.state.past.is_none() {
-                self.state.layout.bring_forward(Pane::Diff);
-            }
+        }
+        if self.state.review().is_some() {
+            self.state.layout.bring_forward(Pane::Diff);
         }
     }
 
@@ -314,18 +259,5 @@ impl App {
     /// Whether the main screen is on top, or has only a popup over it.
     fn is_on_main_screen(&self) -> bool {
         self.layers.top().is_none_or(|layer| layer.placement() == Placement::Popup)
-    }
-}
-
-/// What asking to continue the session with this id leads to.
-fn resume(id: String, state: &State) -> Effect {
-    if state.live.transcript.id.as_ref() == Some(&id) {
-        Effect::ReturnToPrompt
-    } else if !state.agent.status.has_model {
-        Effect::notice("Set up a model before you resume a session.")
-    } else if state.is_busy() {
-        Effect::notice("A turn is running. Wait for it, or cancel it.")
-    } else {
-        Effect::Send(Command::Open(Some(id)))
     }
 }

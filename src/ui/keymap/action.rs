@@ -29,12 +29,9 @@ pub enum KeyAction {
     Search,
     /// Goes to the next match of the search, or to the previous one.
     NextMatch(isize),
-    /// Ends the typing of a search.
-    ConfirmSearch,
-    CloseSearch,
-    /// Takes what is selected or typed in the top layer.
+    /// Takes what is selected or typed in the search or the top layer.
     Confirm,
-    /// Closes the top layer, or else returns to the prompt.
+    /// Closes the search or the top layer, or else returns to the prompt.
     Back,
     /// Adds a line to a text field other than the prompt.
     LineBreak,
@@ -51,11 +48,14 @@ pub enum KeyAction {
     /// Gives the keyboard to the proposal that is waiting.
     FocusReview,
     Prompt(PromptAction),
+    Completion(CompletionAction),
     Review(ReviewAction),
     Debug(DebugAction),
     Inspector(InspectorAction),
     Browser(BrowserAction),
-    Job(JobAction),
+    StopJob,
+    /// Chooses whether the selected job outlives stepglass.
+    LeaveJobRunning,
 }
 
 impl KeyAction {
@@ -89,7 +89,6 @@ pub enum PromptAction {
     /// Moves a row up or down in the prompt and, past its edge, through the history.
     Recall(isize),
     SearchHistory,
-    Completion(CompletionAction),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -116,7 +115,6 @@ pub enum ReviewAction {
     NextFile(isize),
     /// Drops every review without a decision.
     Close,
-    NewLine,
     SubmitEntry,
     CancelEntry,
 }
@@ -144,26 +142,17 @@ pub enum DebugAction {
 pub enum InspectorAction {
     Page(usize),
     NextPage(isize),
-    NextStep(isize),
     NextBlock(isize),
     Copy { whole: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BrowserAction {
-    Open,
     Resume,
     Compare,
     Filter,
     Scope,
     Copy,
     Delete,
-    ConfirmDelete,
     CancelDelete,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum JobAction {
-    Stop,
-    KeepRunning,
 }

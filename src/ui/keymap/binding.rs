@@ -3,8 +3,12 @@
 use std::sync::OnceLock;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use itertools::Itertools;
 
 use super::action::KeyAction;
+use crate::locale;
+use crate::ui::text::Styled;
+use crate::ui::theme;
 
 pub type Key = (KeyCode, KeyModifiers);
 
@@ -60,27 +64,21 @@ pub enum Flag {
     JobRuns,
 }
 
+/// The keys for one action, and the conditions under which they apply.
 pub struct Binding {
     pub(super) default_keys: &'static [Key],
     pub(super) action: KeyAction,
-    /// The description in the help.
-    pub help: &'static str,
-    /// The label in a row of hints.
-    pub hint: &'static str,
+    /// The id of its description in the help. The attribute `hint` is its label in a row of hints.
+    pub message: &'static str,
     when: &'static [Flag],
     unless: &'static [Flag],
 }
 
-pub const fn bind(keys: &'static [Key], action: KeyAction, help: &'static str) -> Binding {
-    Binding { default_keys: keys, action, help, hint: help, when: &[], unless: &[] }
+pub const fn bind(keys: &'static [Key], action: KeyAction, message: &'static str) -> Binding {
+    Binding { default_keys: keys, action, message, when: &[], unless: &[] }
 }
 
 impl Binding {
-    /// Sets a shorter label for rows of hints.
-    pub const fn hint(self, hint: &'static str) -> Self {
-        Self { hint, ..self }
-    }
-
     /// Makes the binding apply only when all of `flags` are set.
     pub const fn when(self, flags: &'static [Flag]) -> Self {
         Self { when: flags, ..self }
@@ -169,26 +167,38 @@ impl KeyContext {
     /// What pressing a key does.
     pub fn action(self, event: KeyEvent) -> Option<KeyAction> {
         // Only Enter is told apart by Shift. Otherwise Shift is in the character, or in BackTab.
-        let shifted =
-            self.find((event.code, event.modifiers)).filter(|_| event.code == KeyCode::Enter);
-        let binding =
-            shifted.or_else(|| self.find((event.code, event.modifiers - KeyModifiers::SHIFT)));
+        let is_enter = event.code == KeyCode::Enter;
+        let shifted = self.find((event.code, event.modifiers)).filter(|_| is_enter);
+        let binding = shifted.or(self.find((event.code, event.modifiers - KeyModifiers::SHIFT)));
         binding.map(|binding| binding.action)
     }
 
-    /// Each binding that can be reached, with the names of the keys that reach it.
-    pub fn help(self) -> Vec<(String, &'static str)> {
-        let line = |binding: &'static Binding| {
-            let names: Vec<String> = self.key_names(binding).collect();
-            (!names.is_empty()).then(|| (names.join(" "), binding.help))
-        };
-        self.keymap.bindings().filter_map(line).collect()
+    /// The names of the keys and the description of each binding that can be reached.
+    pub fn help(self) -> impl Iterator<Item = (String, String)> {
+        let line =
+            move |binding| (self.key_names(binding).join(" "), locale::text(binding.message));
+        self.keymap.bindings().map(line).filter(|(keys, _)| !keys.is_empty())
     }
 
-    /// The name of the first key that does `action`, and its label.
-    pub fn hint(self, action: KeyAction) -> Option<(String, &'static str)> {
+    /// The name of the first key that does `action`, and its binding.
+    pub fn key_for(self, action: KeyAction) -> Option<(String, &'static Binding)> {
         let mut bindings = self.keymap.bindings().filter(|binding| binding.action == action);
-        bindings.find_map(|binding| Some((self.key_names(binding).next()?, binding.hint)))
+        bindings.find_map(|binding| Some((self.key_names(binding).next()?, binding)))
+    }
+
+    /// A row such as `y accept  n reject`, for as many of `actions` as fit in `width`.
+    pub fn hints(self, actions: &[KeyAction], width: usize) -> Styled {
+        let mut row = Styled::default();
+        for (key, binding) in actions.iter().filter_map(|&action| self.key_for(action)) {
+            let gap = if row.text().is_empty() { "" } else { "  " };
+            let label = format!(" {}", locale::text(&format!("{}.hint", binding.message)));
+            let hint = Styled::new(gap, theme::TEXT).and(&key, theme::KEY).and(&label, theme::TEXT);
+            if row.width() + hint.width() > width {
+                break;
+            }
+            row = row.then(hint);
+        }
+        row
     }
 
     /// The binding that takes `key`.
@@ -213,13 +223,10 @@ pub(super) fn is_printable((code, modifiers): &Key) -> bool {
 
 /// The name of a key as the user sees it, such as `Ctrl+R`.
 pub(super) fn name(&(code, modifiers): &Key) -> String {
-    let prefixes = [
-        (KeyModifiers::CONTROL, "Ctrl+"),
-        (KeyModifiers::ALT, "Alt+"),
-        (KeyModifiers::SHIFT, "Shift+"),
-    ];
-    let held = prefixes.into_iter().filter(|(modifier, _)| modifiers.contains(*modifier));
-    let prefix: String = held.map(|(_, prefix)| prefix).collect();
+    let held = |modifier, prefix| if modifiers.contains(modifier) { prefix } else { "" };
+    let prefix = held(KeyModifiers::CONTROL, "Ctrl+").to_owned()
+        + held(KeyModifiers::ALT, "Alt+")
+        + held(KeyModifiers::SHIFT, "Shift+");
     let name = match code {
         KeyCode::Char(letter) if !prefix.is_empty() && letter != ' ' => {
             &letter.to_ascii_uppercase().to_string()

@@ -7,9 +7,9 @@ mod remap;
 pub mod shared;
 
 pub use action::{
-    BrowserAction, CompletionAction, DebugAction, InspectorAction, JobAction, KeyAction, Pane,
-    PromptAction, ReviewAction,
+    BrowserAction, CompletionAction, DebugAction, InspectorAction, KeyAction, Pane, PromptAction,
+    ReviewAction,
 };
 pub use binding::{Binding, Flag, KeyContext, Keymap, Letters, bind, control, key, letter};
-pub use remap::remap;
+pub use remap::{remap, value_name};
 pub use shared::usual_key;

@@ -7,8 +7,9 @@ use anyhow::{bail, ensure};
 use clap::ValueEnum;
 
 use super::action::{DebugAction, KeyAction, PromptAction, ReviewAction};
-use super::binding::{Binding, Key, Keymap, USER_KEYS, name};
+use super::binding::{Key, Keymap, USER_KEYS, name};
 use crate::config::{Chords, KeyAction as Setting};
+use crate::locale;
 
 fn action_of(setting: Setting) -> KeyAction {
     match setting {
@@ -43,7 +44,8 @@ fn action_of(setting: Setting) -> KeyAction {
     }
 }
 
-fn name_of(setting: Setting) -> String {
+/// The name of a setting's value, as the config file and the flags spell it.
+pub fn value_name(setting: impl ValueEnum) -> String {
     setting.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
@@ -58,7 +60,7 @@ pub fn remap(
     for (&setting, chords) in keys {
         for key in &chords.0 {
             if let Err(conflict) = check(action_of(setting), key, keymaps) {
-                let (file, key, setting) = (file.display(), name(key), name_of(setting));
+                let (file, key, setting) = (file.display(), name(key), value_name(setting));
                 bail!("{file}: [keys] gives {key} to `{setting}`, which conflicts with {conflict}");
             }
         }
@@ -74,20 +76,18 @@ fn check(action: KeyAction, key: &Key, keymaps: &[&'static Keymap]) -> anyhow::R
     let mut is_reachable = false;
     for keymap in keymaps {
         let bound = keymap.bindings().filter(|binding| keymap.keys(binding).any(|own| own == key));
-        let (ours, others): (Vec<&Binding>, Vec<_>) =
-            bound.partition(|binding| binding.action == action);
+        let (ours, others): (Vec<_>, Vec<_>) = bound.partition(|binding| binding.action == action);
         is_reachable |= !ours.is_empty();
         for other in others {
             // Where both have the key by default, the order of the keymap settles it.
-            if is_default && other.default_keys.contains(key)
-                || !ours.iter().any(|binding| binding.overlaps(other))
-            {
+            let is_settled = is_default && other.default_keys.contains(key);
+            if is_settled || !ours.iter().any(|binding| binding.overlaps(other)) {
                 continue;
             }
-            match Setting::value_variants().iter().find(|&&rival| action_of(rival) == other.action)
-            {
-                Some(&rival) => bail!("`{}`. Give one of them another key.", name_of(rival)),
-                None => bail!("“{}”. Choose another key.", other.help),
+            let mut settings = Setting::value_variants().iter();
+            match settings.find(|&&rival| action_of(rival) == other.action) {
+                Some(&rival) => bail!("`{}`. Give one of them another key.", value_name(rival)),
+                None => bail!("“{}”. Choose another key.", locale::text(other.message)),
             }
         }
     }

@@ -2,51 +2,50 @@
 
 use std::cell::RefCell;
 
+use clap::ValueEnum;
 use crossterm::event::KeyCode;
-use ratatui::layout::{Position, Rect};
+use itertools::Itertools;
+use ratatui::layout::Position;
 
-use super::comparison;
-use crate::bus::{Filter, Query, QueryResult, Search, SessionSummary};
+use super::{comparison, moved, titled};
+use crate::bus::{Digest, Filter, Query, QueryResult, Search, SessionSummary};
+use crate::locale::t;
 use crate::page::{Block, Body};
 use crate::plain;
-use crate::ui::keymap::BrowserAction::{
-    self, CancelDelete, Compare, ConfirmDelete, Delete, Open, Resume, Scope,
-};
-use crate::ui::keymap::KeyAction::{self, Back, Browser as Own};
+use crate::ui::keymap::BrowserAction::{self, CancelDelete, Compare, Delete, Resume, Scope};
+use crate::ui::keymap::KeyAction::{self, Back, Browser as Own, Confirm};
 use crate::ui::keymap::shared::{ENTER, ESC, LIST, TAB};
 use crate::ui::keymap::{KeyContext, Keymap, Letters, bind, control, key, letter};
 use crate::ui::layer::{Context, Effect, Layer, Response, Scene};
 use crate::ui::panes::prompt::{Prompt, Typed};
 use crate::ui::panes::{Canvas, Panel, document, selection, split_bottom, split_left, view};
-use crate::ui::text::{Motion, Row, Scroll, Styled, Window, Wrap};
+use crate::ui::text::{Budget, Motion, Row, Scroll, Styled, Window, Wrap};
 use crate::ui::theme;
 
-#[rustfmt::skip]
 pub static KEYMAP: Keymap = LIST.extend(&[&[
-    bind(&[ENTER], Own(Open), "open the session, read only").hint("open"),
-    bind(&[control('r')], Own(Resume), "resume the session").hint("resume"),
-    bind(&[TAB], Own(BrowserAction::Filter), "filter by errors, repairs or changes").hint("filter"),
-    bind(&[control('p')], Own(Scope), "switch between this project and all projects").hint("projects"),
-    bind(&[control('k')], Own(Compare), "compare two sessions side by side").hint("compare"),
-    bind(&[control('y')], Own(BrowserAction::Copy), "copy the session's id").hint("copy id"),
-    bind(&[key(KeyCode::Delete), control('x')], Own(Delete), "delete the session (asks first)").hint("delete"),
-    bind(&[ESC, control('c'), control('o')], Back, "close"),
+    bind(&[ENTER], Confirm, "key-open-session"),
+    bind(&[control('r')], Own(Resume), "key-resume"),
+    bind(&[TAB], Own(BrowserAction::Filter), "key-filter"),
+    bind(&[control('p')], Own(Scope), "key-scope"),
+    bind(&[control('k')], Own(Compare), "key-compare"),
+    bind(&[control('y')], Own(BrowserAction::Copy), "key-copy-id"),
+    bind(&[key(KeyCode::Delete), control('x')], Own(Delete), "key-delete-session"),
+    bind(&[ESC, control('c'), control('o')], Back, "key-close"),
 ]]);
 
 #[rustfmt::skip]
 pub static DELETING: Keymap = Keymap::new(Letters::Commands, &[&[
-    bind(&[letter('y')], Own(ConfirmDelete), "delete"),
-    bind(&[letter('n'), ESC, control('c')], Own(CancelDelete), "keep"),
+    bind(&[letter('y')], Confirm, "key-delete"),
+    bind(&[letter('n'), ESC, control('c')], Own(CancelDelete), "key-keep"),
 ]]);
 
 #[rustfmt::skip]
 const HINTS: &[KeyAction] = &[
-    Back, Own(ConfirmDelete), Own(CancelDelete), Own(Open), Own(Resume), Own(BrowserAction::Filter),
-    Own(Compare), Own(Scope), Own(BrowserAction::Copy), Own(Delete),
+    Back, Confirm, Own(CancelDelete), Own(Resume), Own(BrowserAction::Filter), Own(Compare),
+    Own(Scope), Own(BrowserAction::Copy), Own(Delete),
 ];
 
-const PAGE: isize = 10;
-/// From this width on the preview is beside the list, and below it under it.
+/// From this width on, the preview is beside the list and not under it.
 const SIDE_BY_SIDE: u16 = 120;
 
 #[derive(Default)]
@@ -70,185 +69,162 @@ pub struct Browser {
 
 impl Browser {
     fn search(&self) -> Search {
-        Search {
-            words: plain::one_line(&self.field.text(), 400),
-            everywhere: self.everywhere,
-            only: self.only,
-        }
-    }
-
-    fn list(&mut self, search: Option<Search>, sessions: Vec<SessionSummary>) {
-        // The first search only adds to the listing, in which the user may have moved by now.
-        let kept =
-            self.chosen().filter(|_| self.answered.is_none() && search == Some(Search::default()));
-        let latest = sessions
-            .iter()
-            .enumerate()
-            .max_by_key(|(_, session)| session.updated)
-            .filter(|_| search.is_none());
-        self.selected = kept
-            .and_then(|kept| sessions.iter().position(|session| session.id == kept.id))
-            .or(latest.map(|(at, _)| at))
-            .unwrap_or(0);
-        self.sessions = sessions;
-        self.answered = search;
-        self.is_asking = false;
-        self.select(0);
-    }
-
-    fn select(&mut self, by: isize) {
-        let last = self.sessions.len().saturating_sub(1);
-        self.selected = self.selected.saturating_add_signed(by).min(last);
-        self.scroll.get_mut().reveal(self.selected..self.selected + 1);
-    }
-
-    /// Marks the selected session, or compares it with the one that is marked or with its source.
-    fn compare(&mut self) -> Option<Effect> {
-        let session = self.sessions.get(self.selected)?;
-        let source = session.fork.as_ref().map(|fork| fork.from.clone());
-        let Some(marked) = self.marked.take() else {
-            self.marked = Some(session.id.clone());
-            let again = source.map_or("", |_| ", or here to compare with its parent");
-            return Some(Effect::Notice(format!("Now press Ctrl+K on the other session{again}.")));
-        };
-        let other = Some(marked).filter(|marked| *marked != session.id).or(source)?;
-        Some(Effect::Ask(Query::Compare(other, session.id.clone())))
-    }
-
-    fn act(&mut self, action: BrowserAction, live: Option<&String>) -> Option<Effect> {
-        let id = self.chosen().map(|session| session.id.clone());
-        match action {
-            BrowserAction::Filter => self.next_filter(),
-            Scope => self.everywhere ^= true,
-            Delete => self.deleting = id,
-            CancelDelete => self.deleting = None,
-            ConfirmDelete => return Some(Effect::Ask(Query::Delete(self.deleting.take()?))),
-            Open if id.is_some() && id.as_ref() == live => return Some(Effect::ReturnToPrompt),
-            Open => return Some(Effect::Ask(Query::Trace(id?))),
-            Resume => return Some(Effect::Resume(id?)),
-            BrowserAction::Copy => return Some(Effect::copy("the session's id", id?)),
-            Compare => return self.compare(),
-        }
-        None
-    }
-
-    fn next_filter(&mut self) {
-        self.only = match self.only {
-            None => Some(Filter::Errors),
-            Some(Filter::Errors) => Some(Filter::Repairs),
-            Some(Filter::Repairs) => Some(Filter::Changes),
-            Some(Filter::Changes) => None,
-        };
+        let words = plain::one_line(&self.field.text(), 400);
+        Search { words, everywhere: self.everywhere, only: self.only }
     }
 
     fn chosen(&self) -> Option<&SessionSummary> {
         self.sessions.get(self.selected)
     }
 
-    fn draw_list(&self, canvas: &mut Canvas, panel: &Panel, live: Option<&str>) {
-        let (width, height) = panel.size();
-        let mut window = self.scroll.borrow_mut().window(self.sessions.len(), height, |index| {
-            let session = &self.sessions[index];
-            let (mark, style) = selection(index == self.selected);
-            let time = session.local_time();
-            let time = &time[if width < 90 { time.len().saturating_sub(11) } else { 0 }..];
-            let is_marked = self.marked.as_ref() == Some(&session.id);
-            let source = session.fork.as_ref().map(|fork| format!("from {}: ", fork.place()));
-            let line = Styled::new(mark, theme::KEY)
-                .and(&format!("{}  {time}  {}", session.id, session.branch()), theme::DIM)
-                .say(if live == Some(&session.id) { "(open) " } else { "" }, theme::GOOD)
-                .say(if is_marked { "(to compare) " } else { "" }, theme::ATTENTION)
-                .say(&source.unwrap_or_default(), theme::ACCENT)
-                .and(&session.task, theme::TEXT);
-            let excerpt = session.excerpt.iter().map(|excerpt| {
-                Styled::new(&format!("    {excerpt}"), theme::INLINE_CODE).row(width)
-            });
-            [line.row(width)].into_iter().chain(excerpt).map(|row| row.style(style)).collect()
-        });
-        if self.sessions.is_empty() {
-            let words = match &self.answered {
-                _ if self.is_asking => "Looking…",
-                Some(search) if *search != Search::default() => "No session matches.",
-                _ => "No sessions in this project yet.",
-            };
-            window.rows = Styled::said(words, theme::DIM).rows(width, Wrap::Words);
+    /// Shows the results of `search`, or without one the first listing.
+    fn list(&mut self, search: Option<Search>, sessions: Vec<SessionSummary>) {
+        let selected = match (&search, self.chosen()) {
+            (None, _) => sessions.iter().position_max_by_key(|session| session.updated),
+            // The first search only adds to the listing, in which the user may have moved by now.
+            (Some(search), Some(kept))
+                if self.answered.is_none() && *search == Search::default() =>
+            {
+                sessions.iter().position(|session| session.id == kept.id)
+            }
+            _ => None,
+        };
+        self.selected = selected.unwrap_or(0);
+        self.sessions = sessions;
+        self.answered = search;
+        self.is_asking = false;
+        self.select(Motion::Rows(0));
+    }
+
+    fn select(&mut self, motion: Motion) {
+        self.selected = moved(self.selected, motion, self.sessions.len());
+        self.scroll.get_mut().reveal(self.selected..self.selected + 1);
+    }
+
+    /// Marks the session `id`, or compares it with the one that is marked or with its parent.
+    fn compare(&mut self, id: String) -> Option<Effect> {
+        let parent = self.chosen()?.fork.as_ref().map(|fork| fork.from.clone());
+        let Some(marked) = self.marked.take() else {
+            self.marked = Some(id);
+            let notice =
+                if parent.is_some() { t!("browser-mark-fork") } else { t!("browser-mark") };
+            return Some(Effect::Notice(notice));
+        };
+        let other = if marked == id { parent? } else { marked };
+        Some(Effect::Ask(Query::Compare(other, id)))
+    }
+
+    fn act(&mut self, action: KeyAction, live: Option<&String>) -> Option<Effect> {
+        let id = self.chosen().map(|session| session.id.clone());
+        match action {
+            Own(BrowserAction::Filter) => {
+                let next = self.only.map_or(0, |filter| filter as usize + 1);
+                self.only = Filter::value_variants().get(next).copied();
+            }
+            Own(Scope) => self.everywhere ^= true,
+            Own(Delete) => self.deleting = id,
+            Own(CancelDelete) => self.deleting = None,
+            Confirm if self.deleting.is_some() => {
+                return self.deleting.take().map(Query::Delete).map(Effect::Ask);
+            }
+            Confirm if id.is_some() && id.as_ref() == live => return Some(Effect::ReturnToPrompt),
+            Confirm => return Some(Effect::Ask(Query::Trace(id?))),
+            Own(Resume) => return Some(Effect::Resume(id?)),
+            Own(BrowserAction::Copy) => return Some(Effect::copy(t!("copy-session-id"), id?)),
+            Own(Compare) => return self.compare(id?),
+            other => return Some(Effect::Key(other)),
         }
-        let scope = if self.everywhere { "all projects" } else { "this project" };
-        let only =
-            self.only.map(|filter| format!(", with {filter:?}").to_lowercase()).unwrap_or_default();
-        let title = Styled::said(&format!("{} in {scope}", self.sessions.len()), theme::STRONG)
-            .say(&only, theme::ATTENTION);
+        None
+    }
+
+    /// The rows of the session with this index in the list.
+    fn entry(&self, index: usize, live: Option<&String>, width: usize) -> Vec<Row> {
+        let session @ SessionSummary { id, .. } = &self.sessions[index];
+        let (mark, style) = selection(index == self.selected);
+        let time = session.local_time();
+        let time = &time[if width < 90 { time.len().saturating_sub(11) } else { 0 }..];
+        let mut line = Styled::new(mark, theme::KEY);
+        line.push(&format!("{id}  {time}  {}", session.branch()), theme::DIM);
+        if live == Some(id) {
+            line.push(&(t!("browser-open") + " "), theme::GOOD);
+        }
+        if self.marked.as_ref() == Some(id) {
+            line.push(&(t!("browser-marked") + " "), theme::ATTENTION);
+        }
+        if let Some(fork) = &session.fork {
+            line.push(&(t!("browser-forked", place = fork.place()) + " "), theme::ACCENT);
+        }
+        let excerpt = |text| Styled::new(&format!("    {text}"), theme::INLINE_CODE);
+        let lines = [line.and(&session.task, theme::TEXT)].into_iter();
+        let lines = lines.chain(session.excerpt.as_ref().map(excerpt));
+        lines.map(|line| line.row(width).style(style)).collect()
+    }
+
+    fn draw_list(&self, canvas: &mut Canvas, panel: &Panel, live: Option<&String>) {
+        let (width, height) = panel.size();
+        let count = self.sessions.len();
+        let entry = |index| self.entry(index, live, width);
+        let mut window = self.scroll.borrow_mut().window(count, height, entry);
+        if count == 0 {
+            let words = match &self.answered {
+                _ if self.is_asking => t!("layer-looking"),
+                Some(search) if *search != Search::default() => t!("browser-no-match"),
+                _ => t!("browser-empty"),
+            };
+            window.rows = Styled::new(&words, theme::DIM).rows(width, Wrap::Words);
+        }
+        let scope = if self.everywhere { "all" } else { "project" };
+        let only = self.only.map(|filter| t!("browser-filter", filter = format!("{filter:?}")));
+        let title = Styled::new(&t!("browser-count", count, scope), theme::STRONG)
+            .and(&only.unwrap_or_default(), theme::ATTENTION);
         panel.draw(canvas.buffer, &title, &Window { more_below: false, ..window });
     }
 
-    fn draw_preview(&self, canvas: &mut Canvas, panel: &Panel) {
-        let (width, height) = panel.size();
-        let mut rows = Vec::new();
-        if let Some(session) = self.chosen() {
-            let mut facts =
-                Vec::from_iter(self.everywhere.then(|| ("Project", session.home.project.clone())));
-            facts.extend(session.fork.iter().map(|fork| ("Fork", fork.describe())));
-            if let Some(digest) = &session.digest {
-                let counts =
-                    [(digest.steps, "step"), (digest.repairs, "repair"), (digest.errors, "error")];
-                facts.push((
-                    "In all",
-                    counts.map(|(count, noun)| plain::counted(count as usize, noun)).join(", "),
-                ));
-                facts.extend(
-                    (!digest.changed.is_empty())
-                        .then(|| ("Changed", plain::join_truncated(&digest.changed, 4))),
-                );
-            }
-            let facts =
-                Body::Facts(facts.into_iter().map(|(name, value)| (name.into(), value)).collect());
-            rows = document::rows(
-                &[Block::new(plain::clip(&session.task, 2 * width), facts)],
-                width,
-                &mut canvas.budget,
-            );
-            rows.extend((height > 12).then(Row::default));
-            let outline = session.digest.as_ref().map_or(&[][..], |digest| &digest.outline);
-            for (step, line) in
-                &outline[outline.len().saturating_sub(height.saturating_sub(rows.len()))..]
-            {
-                rows.push(match step {
-                    0 => Styled::new(line, theme::ACCENT).row(width),
-                    _ => Styled::new(&format!("{step:3} "), theme::DIM)
-                        .and(line, theme::TEXT)
-                        .row(width),
-                });
+    /// The rows of the preview: the selected session's task and facts, and the end of its outline.
+    fn preview(&self, (width, height): (usize, usize), budget: &mut Budget) -> Option<Vec<Row>> {
+        let session = self.chosen()?;
+        let project = self.everywhere.then(|| session.home.project.clone());
+        let mut facts = Vec::from_iter(project.map(|project| (t!("browser-project"), project)));
+        facts.extend(session.fork.iter().map(|fork| (t!("browser-fork"), fork.describe())));
+        if let Some(Digest { steps, repairs, errors, changed, .. }) = session.digest.as_deref() {
+            facts.push((t!("browser-in-all"), t!("browser-totals", steps, repairs, errors)));
+            if !changed.is_empty() {
+                facts.push((t!("browser-changed"), plain::join_truncated(changed, 4)));
             }
         }
-        panel.draw_all(canvas.buffer, &Styled::said("Preview", theme::STRONG), rows);
+        let head = Block::new(plain::clip(&session.task, 2 * width), Body::Facts(facts));
+        let mut rows = document::rows(&[head], width, budget);
+        rows.extend((height > 12).then(Row::default));
+        let outline = session.digest.as_ref().map_or(&[][..], |digest| &digest.outline);
+        for (step, text) in outline.iter().tail(height.saturating_sub(rows.len())) {
+            let line = match step {
+                0 => Styled::new(text, theme::ACCENT),
+                _ => Styled::new(&format!("{step:3} "), theme::DIM).and(text, theme::TEXT),
+            };
+            rows.push(line.row(width));
+        }
+        Some(rows)
     }
 }
 
 impl Layer for Browser {
     fn draw(&self, canvas: &mut Canvas, scene: &Scene) -> Option<Position> {
-        let (area, live) = (scene.area, scene.context.live.id.as_deref());
-        let field = view(canvas.buffer, Rect { height: 3, ..area });
-        let rest = Rect { y: area.y + 3, height: area.height - 3, ..area };
-        view(canvas.buffer, rest);
+        let area = scene.area;
+        let (field, rest) = split_bottom(view(canvas.buffer, area).area, area.height - 3);
         let (list, preview) = match area.width >= SIDE_BY_SIDE {
             true => split_left(rest, 60),
             false => split_bottom(rest, rest.height / 2),
         };
-        self.draw_list(canvas, &Panel::new(list, false), live);
-        self.draw_preview(canvas, &Panel::new(preview, false));
-        let (whole, room) = (Panel::new(rest, false), usize::from(rest.width).saturating_sub(4));
-        let question = self
-            .deleting
-            .as_ref()
-            .map(|id| Styled::said(&format!("Delete session {id}? "), theme::ATTENTION));
-        whole.footnote(
-            canvas.buffer,
-            &question.unwrap_or_default().then((scene.hints)(HINTS, room)),
-            0,
-        );
-        let title = Styled::said("Sessions", theme::STRONG)
-            .say("  type to search tasks, files and traces", theme::DIM);
-        Some(self.field.lay_out(area.width, 1).draw(canvas, &field, &title, "/ "))
+        self.draw_list(canvas, &Panel::new(list, false), scene.context.live.id.as_ref());
+        let preview = Panel::new(preview, false);
+        let rows = self.preview(preview.size(), &mut canvas.budget).unwrap_or_default();
+        preview.draw_all(canvas.buffer, &Styled::new(&t!("browser-preview"), theme::STRONG), rows);
+        let question = self.deleting.as_ref().map(|id| t!("browser-delete", id) + " ");
+        let question = Styled::new(&question.unwrap_or_default(), theme::ATTENTION);
+        let whole = Panel::new(rest, false);
+        whole.footnote(canvas.buffer, &question.then((scene.hints)(HINTS, whole.size().0)), 0);
+        let title = titled(t!("browser-title"), t!("browser-title.note"));
+        Some(self.field.lay_out(area.width, 1).draw(canvas, &Panel::new(field, true), &title, "/ "))
     }
 
     fn bindings(&self, _: Context) -> KeyContext {
@@ -256,10 +232,7 @@ impl Layer for Browser {
     }
 
     fn handle(&mut self, action: KeyAction, context: Context) -> Vec<Effect> {
-        match action {
-            Own(action) => self.act(action, context.live.id.as_ref()).into_iter().collect(),
-            other => vec![Effect::Key(other)],
-        }
+        self.act(action, context.live.id.as_ref()).into_iter().collect()
     }
 
     fn type_in(&mut self, typed: Typed) -> Option<Vec<Effect>> {
@@ -272,12 +245,7 @@ impl Layer for Browser {
     }
 
     fn shift(&mut self, motion: Motion, _: Context) {
-        self.select(match motion {
-            Motion::Rows(rows) => rows,
-            Motion::Pages(pages) => pages * PAGE,
-            Motion::Top => isize::MIN,
-            Motion::Bottom => isize::MAX,
-        });
+        self.select(motion);
     }
 
     fn poll(&mut self) -> Option<Effect> {
@@ -293,16 +261,14 @@ impl Layer for Browser {
     }
 
     fn receive(&mut self, response: Response, _: Context) -> Vec<Effect> {
-        let Response::Query(result) = response else {
-            return Vec::new();
-        };
+        let Response::Query(result) = response else { return Vec::new() };
         match result {
             Ok(QueryResult::Sessions(sessions)) => self.list(None, sessions),
             Ok(QueryResult::Hits(search, sessions)) => self.list(Some(search), sessions),
             Ok(QueryResult::Deleted(id)) => {
                 self.sessions.retain(|session| session.id != id);
-                self.select(0);
-                return vec![Effect::Notice(format!("Deleted session {id}."))];
+                self.select(Motion::Rows(0));
+                return vec![Effect::Notice(t!("browser-deleted", id))];
             }
             Ok(QueryResult::Trace(events)) => return vec![Effect::ShowPast(events)],
             Ok(QueryResult::Comparison(both)) => return vec![comparison::open(both)],

@@ -2,14 +2,17 @@
 
 use std::cell::{RefCell, RefMut};
 
+use itertools::Itertools;
 use ratatui::layout::Position;
 use ratatui::text::Span;
 
+use super::titled;
 use crate::bus::Comparison;
+use crate::locale::t;
 use crate::ui::keymap::KeyAction;
 use crate::ui::layer::{Effect, Layer, Scene};
 use crate::ui::panes::{Canvas, document, pad, view};
-use crate::ui::text::{Row, Scroll, Styled};
+use crate::ui::text::{Row, Scroll};
 use crate::ui::theme;
 
 struct ComparisonView {
@@ -27,25 +30,22 @@ impl Layer for ComparisonView {
         let panel = view(canvas.buffer, scene.area);
         let (width, height) = panel.size();
         let half = width.saturating_sub(3) / 2;
+        let rule = Span::styled(format!("{0}─┼─{0}", "─".repeat(half)), theme::BORDER);
         let window = scroll.borrow_mut().window(comparison.rows.len(), height, |index| {
-            let [left, right] = comparison.rows[index]
-                .each_ref()
-                .map(|blocks| document::rows(blocks, half, &mut canvas.budget));
-            let rule = (index > 0).then(|| {
-                Span::styled(format!("{0}─┼─{0}", "─".repeat(half)), theme::BORDER).into()
-            });
-            let joined = (0..left.len().max(right.len())).map(|at| {
-                let mut row: Row = left.get(at).cloned().unwrap_or_default();
+            let sides = comparison.rows[index].each_ref();
+            let [left, right] = sides.map(|side| document::rows(side, half, &mut canvas.budget));
+            let mut rows = Vec::from_iter((index > 0).then(|| Row::from(rule.clone())));
+            for pair in left.into_iter().zip_longest(right) {
+                let (mut row, right) = pair.or_default();
                 pad(&mut row, half, theme::TEXT);
                 row.push_span(Span::styled(" │ ", theme::BORDER));
-                row.extend(right.get(at).into_iter().flat_map(|row| row.spans.clone()));
-                row
-            });
-            rule.into_iter().chain(joined).collect()
+                row.extend(right.spans);
+                rows.push(row);
+            }
+            rows
         });
         let [one, other] = &comparison.ids;
-        let title = Styled::said(&format!("{one} and {other}"), theme::STRONG)
-            .say(&format!("  {}", comparison.shared), theme::DIM);
+        let title = titled(t!("comparison-title", one, other), comparison.shared.clone());
         panel.draw(canvas.buffer, &title, &window);
         let hints = (scene.hints)(&[KeyAction::Back, KeyAction::Search], width.saturating_sub(9));
         panel.footnote(canvas.buffer, &hints, 9);

@@ -5,6 +5,8 @@ use std::cell::{RefCell, RefMut};
 use ratatui::layout::Position;
 use ratatui::text::Span;
 
+use super::titled;
+use crate::locale::t;
 use crate::ui::keymap::{KeyAction, KeyContext, Keymap, shared};
 use crate::ui::layer::{Context, Effect, Layer, Placement, Scene};
 use crate::ui::panes::{Canvas, popup};
@@ -13,18 +15,16 @@ use crate::ui::theme;
 
 pub static KEYMAP: Keymap = shared::POPUP.extend(&[shared::SEARCH]);
 
-/// The characters that have a meaning of their own in the prompt.
-const SIGNS: [(&str, &str); 3] =
-    [("/", "list the commands"), ("@", "attach a file"), ("!", "run a shell command")];
-
 pub struct Help {
-    bindings: Vec<(String, &'static str)>,
+    /// The names of the keys, and what they do.
+    bindings: Vec<(String, String)>,
     scroll: RefCell<Scroll>,
 }
 
 impl Help {
     pub fn new(keys: KeyContext, is_at_prompt: bool) -> Self {
-        let signs = SIGNS.into_iter().filter(|_| is_at_prompt);
+        let signs = [("/", t!("help-slash")), ("@", t!("help-at")), ("!", t!("help-bang"))];
+        let signs = signs.into_iter().filter(|_| is_at_prompt);
         let signs = signs.map(|(sign, meaning)| (sign.into(), meaning));
         Self { bindings: signs.chain(keys.help()).collect(), scroll: Scroll::from_top().into() }
     }
@@ -40,10 +40,9 @@ impl Layer for Help {
         let window = scroll.borrow_mut().window(bindings.len(), height, |index| {
             let (keys, meaning) = &bindings[index];
             let keys = Span::styled(format!("{keys:column$}"), theme::KEY);
-            Styled::said(meaning, theme::TEXT).hanging(&[keys], width, Wrap::Words)
+            Styled::new(meaning, theme::TEXT).hanging(&[keys], width, Wrap::Words)
         });
-        let title = Styled::said("Keys", theme::STRONG).say("  Esc closes this", theme::DIM);
-        panel.draw(canvas.buffer, &title, &window);
+        panel.draw(canvas.buffer, &titled(t!("help-title"), t!("help-title.note")), &window);
         None
     }
 

@@ -1,37 +1,39 @@
 //! The list of jobs with the output of one of them, or the terminal of the one that the user is attached to.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use itertools::Itertools;
 use ratatui::layout::Position;
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::Span;
 
+use super::moved;
 use crate::bus::{Command, Delta, Event, JobCommand, JobState, JobView};
+use crate::locale::t;
 use crate::plain;
 use crate::ui::jobs::{Jobs, has_ended};
 use crate::ui::keymap::Flag::{JobRuns, JobWaits};
-use crate::ui::keymap::KeyAction::{Back, Confirm, Job};
+use crate::ui::keymap::KeyAction::{Back, Confirm, LeaveJobRunning, StopJob};
 use crate::ui::keymap::shared::{ENTER, ESC, POPUP};
-use crate::ui::keymap::{JobAction, KeyAction, KeyContext, Keymap, Letters, bind, control, letter};
+use crate::ui::keymap::{KeyAction, KeyContext, Keymap, Letters, bind, control, letter};
 use crate::ui::layer::{Context, Effect, Layer, Placement, Response, Scene};
 use crate::ui::panes::prompt::Typed;
 use crate::ui::panes::{Canvas, selection, view};
 use crate::ui::text::{Motion, Row, Styled, Wrap};
 use crate::ui::theme;
 
-#[rustfmt::skip]
 pub static LIST: Keymap = POPUP.extend(&[&[
-    bind(&[ENTER], Confirm, "attach and type into it").hint("attach").when(&[JobRuns]),
-    bind(&[letter('x')], Job(JobAction::Stop), "stop").when(&[JobRuns]),
-    bind(&[letter('L')], Job(JobAction::KeepRunning), "leave running on exit").when(&[JobRuns]),
-    bind(&[ESC, control('c'), control('t')], Back, "close"),
+    bind(&[ENTER], Confirm, "key-attach").when(&[JobRuns]),
+    bind(&[letter('x')], StopJob, "key-stop").when(&[JobRuns]),
+    bind(&[letter('L')], LeaveJobRunning, "key-leave-running").when(&[JobRuns]),
+    bind(&[ESC, control('c'), control('t')], Back, "key-close"),
 ]]);
 
 /// Terminals send Ctrl+] as Ctrl+5.
 #[rustfmt::skip]
 pub static ATTACHED: Keymap = Keymap::new(Letters::Terminal, &[&[
-    bind(&[ESC], Back, "close").unless(&[JobRuns]),
-    bind(&[control('t')], KeyAction::Jobs, "go to the command that is waiting").when(&[JobWaits]).unless(&[JobRuns]),
-    bind(&[control('t'), control(']'), control('5')], Back, "detach; all other keys go to the command"),
+    bind(&[ESC], Back, "key-close").unless(&[JobRuns]),
+    bind(&[control('t')], KeyAction::Jobs, "key-waiting-job").when(&[JobWaits]).unless(&[JobRuns]),
+    bind(&[control('t'), control(']'), control('5')], Back, "key-detach"),
 ]]);
 
 /// Opens the terminal of the command that most likely needs the user, or else the list.
@@ -72,24 +74,19 @@ impl Layer for JobList {
         let mut rows: Vec<Row> = Vec::new();
         for (index, job) in jobs.iter().enumerate().skip(first).take(listed) {
             let (mark, style) = selection(index == selected);
-            let mut row = line(job).row(width.saturating_sub(2)).style(style);
-            row.spans.insert(0, Span::styled(mark, theme::KEY));
-            rows.push(row);
+            rows.push(Styled::new(mark, theme::KEY).then(line(job)).row(width).style(style));
         }
         if let Some(job) = jobs.get(selected) {
-            let rule = format!("process {} {}", job.pid, "─".repeat(width));
+            let rule = format!("{} {}", t!("jobs-process", pid = job.pid), "─".repeat(width));
             rows.push(Span::styled(rule, theme::BORDER).into());
             let wrapped = |line| Styled::of_output(line).rows(width, Wrap::Anywhere);
-            let output: Vec<Row> = job.tail.iter().flat_map(wrapped).collect();
-            let skipped = output.len().saturating_sub(height.saturating_sub(rows.len()));
-            rows.extend(output.into_iter().skip(skipped));
+            let room = height.saturating_sub(rows.len());
+            rows.extend(job.tail.iter().flat_map(wrapped).tail(room));
         } else {
-            let empty = "No jobs. Servers and other long-running commands appear here.";
-            rows = Styled::said(empty, theme::DIM).rows(width, Wrap::Words);
+            rows = Styled::new(&t!("jobs-empty"), theme::DIM).rows(width, Wrap::Words);
         }
-        let title = Styled::said("Jobs", theme::STRONG);
-        panel.draw_all(canvas.buffer, &title, rows);
-        let actions = [Confirm, Job(JobAction::Stop), Job(JobAction::KeepRunning), Back];
+        panel.draw_all(canvas.buffer, &Styled::new(&t!("jobs-title"), theme::STRONG), rows);
+        let actions = [Confirm, StopJob, LeaveJobRunning, Back];
         panel.footnote(canvas.buffer, &(scene.hints)(&actions, usize::MAX), 0);
         None
     }
@@ -105,24 +102,22 @@ impl Layer for JobList {
     fn handle(&mut self, action: KeyAction, context: Context) -> Vec<Effect> {
         vec![match (action, self.running(context.jobs)) {
             (Confirm, Some(job)) => Effect::open(JobTerminal { job: job.clone(), terminal: None }),
-            (Job(JobAction::Stop), Some(job)) => send(job, JobCommand::Stop),
-            (Job(JobAction::KeepRunning), Some(job)) => send(job, JobCommand::Stay(!job.stays)),
+            (StopJob, Some(job)) => send(job, JobCommand::Stop),
+            (LeaveJobRunning, Some(job)) => send(job, JobCommand::Stay(!job.stays)),
             _ => Effect::Key(action),
         }]
     }
 
     fn shift(&mut self, motion: Motion, context: Context) {
-        if let Motion::Rows(by) = motion {
-            self.selected = self.index(context.jobs).saturating_add_signed(by);
-        }
+        self.selected = moved(self.index(context.jobs), motion, context.jobs.all().len());
     }
 }
 
 /// The terminal of the command that the user is attached to.
 pub struct JobTerminal {
-    /// A copy, since the list forgets a command as soon as it has ended.
+    /// The job is copied, since the list forgets a command as soon as it has ended.
     job: JobView,
-    /// It is `None` until a frame has said how large it is.
+    /// The emulated terminal. It is `None` until a frame has said how large it is.
     terminal: Option<vt100::Parser>,
 }
 
@@ -182,17 +177,11 @@ impl Layer for JobTerminal {
 /// The bytes that a terminal sends for `key`. `is_application` is its mode for the cursor keys.
 fn encode(key: KeyEvent, is_application: bool) -> Vec<u8> {
     let cursor = |letter: char| format!("\x1b{}{letter}", if is_application { 'O' } else { '[' });
+    let byte = |code| String::from(char::from(code));
+    let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
     let text = match key.code {
-        KeyCode::Char(letter @ ('a'..='z' | ' ' | '4'..='7'))
-            if key.modifiers.contains(KeyModifiers::CONTROL) =>
-        {
-            char::from(if letter.is_ascii_digit() {
-                letter as u8 - b'4' + 0x1c
-            } else {
-                letter as u8 & 0x1f
-            })
-            .into()
-        }
+        KeyCode::Char(letter @ ('a'..='z' | ' ')) if has_control => byte(letter as u8 & 0x1f),
+        KeyCode::Char(digit @ '4'..='7') if has_control => byte(digit as u8 - b'4' + 0x1c),
         KeyCode::Char(character) => character.into(),
         KeyCode::Enter => "\r".into(),
         KeyCode::Tab => "\t".into(),
@@ -213,16 +202,18 @@ fn encode(key: KeyEvent, is_application: bool) -> Vec<u8> {
     format!("{}{text}", if key.modifiers.contains(KeyModifiers::ALT) { "\x1b" } else { "" }).into()
 }
 
+/// The line that names a job, and says how it is doing.
 fn line(job: &JobView) -> Styled {
     let (state, style) = match &job.state {
-        JobState::Running => ("running", theme::GOOD),
-        JobState::Waiting { hidden: false } => ("waiting for input", theme::ATTENTION),
-        JobState::Waiting { hidden: true } => ("waiting for hidden input", theme::ATTENTION),
-        JobState::Ended(how) => (how.as_str(), theme::DIM),
+        JobState::Running => (t!("jobs-running"), theme::GOOD),
+        JobState::Waiting { hidden: false } => (t!("jobs-waiting"), theme::ATTENTION),
+        JobState::Waiting { hidden: true } => (t!("jobs-waiting-hidden"), theme::ATTENTION),
+        JobState::Ended(how) => (how.clone(), theme::DIM),
     };
-    Styled::said(&job.id.map_or("Command".into(), |id| format!("Job {id}")), theme::STRONG)
-        .say(&format!("  {state}"), style)
-        .say(if job.stays { "  stays after stepglass" } else { "" }, theme::ATTENTION)
+    let stays = if job.stays { format!("  {}", t!("jobs-stays")) } else { String::new() };
+    Styled::new(&job.id.map_or(t!("jobs-command"), |id| t!("jobs-job", id)), theme::STRONG)
+        .and(&format!("  {state}"), style)
+        .and(&stays, theme::ATTENTION)
         .and(&format!("  $ {}", plain::first_line(&job.command, 300)), theme::TEXT)
 }
 
@@ -233,21 +224,12 @@ fn terminal_row(screen: &vt100::Screen, row: u16) -> Row {
         vt100::Color::Rgb(red, green, blue) => Color::Rgb(red, green, blue),
     };
     let mut styled = Styled::default();
-    for cell in (0..screen.size().1)
-        .filter_map(|column| screen.cell(row, column))
-        .filter(|cell| !cell.is_wide_continuation())
-    {
-        let marks = [
-            (cell.bold(), Modifier::BOLD),
-            (cell.underline(), Modifier::UNDERLINED),
-            (cell.inverse(), Modifier::REVERSED),
-        ];
-        let modifiers =
-            marks.into_iter().filter(|(is_set, _)| *is_set).map(|(_, modifier)| modifier).collect();
-        let style = Style::new()
-            .fg(colour(cell.fgcolor()))
-            .bg(colour(cell.bgcolor()))
-            .add_modifier(modifiers);
+    let cells = (0..screen.size().1).filter_map(|column| screen.cell(row, column));
+    for cell in cells.filter(|cell| !cell.is_wide_continuation()) {
+        let mut style = Style::new().fg(colour(cell.fgcolor())).bg(colour(cell.bgcolor()));
+        style.add_modifier.set(Modifier::BOLD, cell.bold());
+        style.add_modifier.set(Modifier::UNDERLINED, cell.underline());
+        style.add_modifier.set(Modifier::REVERSED, cell.inverse());
         styled.push(&if cell.has_contents() { cell.contents() } else { " ".into() }, style);
     }
     Row::from(styled.spans(0..styled.text().len()))

@@ -4,8 +4,9 @@
 use ratatui::layout::Position;
 use ratatui::text::Span;
 
+use super::{moved, titled};
 use crate::bus::{Approve, Command, Event, Query, Rewind};
-use crate::locale::tr;
+use crate::locale::t;
 use crate::plain;
 use crate::shell::Prefix;
 use crate::ui::keymap::shared::{ENTER, POPUP};
@@ -17,13 +18,13 @@ use crate::ui::theme;
 
 const WIDTH: u16 = 72;
 
-pub static KEYMAP: Keymap = POPUP.extend(&[&[bind(&[ENTER], KeyAction::Confirm, "choose")]]);
+pub static KEYMAP: Keymap = POPUP.extend(&[&[bind(&[ENTER], KeyAction::Confirm, "key-choose")]]);
 
 /// A label, and what choosing it does.
 type Item = (String, Vec<Effect>);
 
 pub struct Menu {
-    title: &'static str,
+    title: String,
     preface: String,
     items: Vec<Item>,
     selected: usize,
@@ -32,24 +33,24 @@ pub struct Menu {
 }
 
 impl Menu {
-    pub fn new(title: &'static str, preface: impl Into<String>, items: Vec<Item>) -> Self {
-        Self { title, preface: preface.into(), items, selected: 0, is_of_review: false }
+    pub fn new(title: String, preface: String, items: Vec<Item>) -> Self {
+        Self { title, preface, items, selected: 0, is_of_review: false }
     }
 }
 
 pub fn set_approval_mode(mode: Approve) -> Vec<Effect> {
-    let notice = format!("From now on {}.", mode.meaning());
+    let notice = t!("approval-set", meaning = mode.meaning());
     vec![Effect::Send(Command::Approve(mode)), Effect::Notice(notice)]
 }
 
 /// Opens the menu of approval modes.
 pub fn approval_modes(current: Approve) -> Effect {
     let item = |mode: Approve| {
-        let label = format!("{:6} {}", format!("{}:", mode.name()), tr(mode.meaning()));
+        let label = format!("{:6} {}", format!("{}:", mode.name()), mode.meaning());
         (label, set_approval_mode(mode))
     };
-    let preface = "Every mode asks before writing to .git or to stepglass's settings, and before reading a likely secret or a file outside the project.";
-    let menu = Menu::new("Approval mode", preface, Approve::ALL.map(item).into());
+    let menu =
+        Menu::new(t!("approval-title"), t!("approval-preface"), Approve::ALL.map(item).into());
     let selected = Approve::ALL.iter().position(|&mode| mode == current).unwrap_or(0);
     Effect::open(Menu { selected, ..menu })
 }
@@ -60,58 +61,44 @@ pub fn allow(prefix: &Prefix) -> Effect {
         let command = Command::Allow { prefix: prefix.clone(), for_good };
         vec![Effect::Send(command), Effect::Key(KeyAction::Review(ReviewAction::Decide(true)))]
     };
-    let preface = format!(
-        "Every command that starts with `{}` will run without approval, unless its other arguments write a file, run another program or lead out of the project.",
-        plain::clip(&prefix.text, 200)
-    );
-    let items = vec![
-        ("No, go back".into(), Vec::new()),
-        ("Run this one, and allow them for this session".into(), allow(false)),
-        ("Run this one, and always allow them in every project".into(), allow(true)),
-    ];
-    Effect::open(Menu { is_of_review: true, ..Menu::new("Allow it?", preface, items) })
+    let preface = t!("allow-preface", prefix = plain::clip(&prefix.text, 200));
+    let no = (t!("allow-no"), Vec::new());
+    let items = vec![no, (t!("allow-session"), allow(false)), (t!("allow-always"), allow(true))];
+    Effect::open(Menu { is_of_review: true, ..Menu::new(t!("allow-title"), preface, items) })
 }
 
 /// Asks what to rewind to just before `step`.
 pub fn rewind(session: &str, step: u32, context: Context) -> Effect {
     if context.is_busy && context.live.unsent().stop.is_none() {
-        return Effect::notice("A turn is running. Pause it or cancel it first.");
+        return Effect::Notice(t!("rewind-menu-busy"));
     }
-    let item = |label: &str, files, conversation| {
+    let item = |label, files, conversation| {
         let rewind = Rewind { session: session.into(), step: Some(step), files, conversation };
-        (label.into(), vec![Effect::Ask(Query::PlanRewind(rewind))])
+        (label, vec![Effect::Ask(Query::PlanRewind(rewind))])
     };
-    let preface = format!(
-        "Rewind to just before step {step}, in a new session. Session {session} is kept. You can review the changes before they are written."
-    );
     let items = vec![
-        item("Files and conversation", true, true),
-        item("Only the files", true, false),
-        item("Only the conversation", false, true),
+        item(t!("rewind-menu-both"), true, true),
+        item(t!("rewind-menu-files"), true, false),
+        item(t!("rewind-menu-conversation"), false, true),
     ];
-    Effect::open(Menu::new("Rewind", preface, items))
+    Effect::open(Menu::new(t!("rewind-menu"), t!("rewind-menu-preface", step, session), items))
 }
 
 impl Layer for Menu {
     fn draw(&self, canvas: &mut Canvas, scene: &Scene) -> Option<Position> {
         let (buffer, area) = (&mut *canvas.buffer, scene.area);
         let width = usize::from(WIDTH.min(area.width).saturating_sub(4));
-        let mut rows = Styled::said(&self.preface, theme::TEXT).rows(width, Wrap::Words);
+        let mut rows = Styled::new(&self.preface, theme::TEXT).rows(width, Wrap::Words);
         rows.push(Row::default());
         for (index, (label, _)) in self.items.iter().enumerate() {
             let (mark, style) = selection(index == self.selected);
-            let item = Styled::said(label, theme::TEXT).hanging(
-                &[Span::styled(mark, theme::KEY)],
-                width,
-                Wrap::Words,
-            );
+            let mark = [Span::styled(mark, theme::KEY)];
+            let item = Styled::new(label, theme::TEXT).hanging(&mark, width, Wrap::Words);
             rows.extend(item.into_iter().map(|row| row.style(style)));
         }
         let panel = popup(buffer, area, WIDTH, rows.len() as u16 + 2);
         rows.drain(..rows.len().saturating_sub(panel.size().1));
-        let title =
-            Styled::said(self.title, theme::STRONG).say("  ↑↓ then Enter, or Esc", theme::DIM);
-        panel.draw_all(buffer, &title, rows);
+        panel.draw_all(buffer, &titled(self.title.clone(), t!("menu-keys")), rows);
         None
     }
 
@@ -133,15 +120,11 @@ impl Layer for Menu {
     }
 
     fn shift(&mut self, motion: Motion, _: Context) {
-        if let Motion::Rows(by) = motion {
-            let last = self.items.len().saturating_sub(1);
-            self.selected = self.selected.saturating_add_signed(by).min(last);
-        }
+        self.selected = moved(self.selected, motion, self.items.len());
     }
 
     fn update(&mut self, event: &Event, _: Context) -> Option<Effect> {
-        let ends_review =
-            matches!(event, Event::Decision(_) | Event::End { .. } | Event::Continued);
-        (self.is_of_review && ends_review).then_some(Effect::Close)
+        let ends = matches!(event, Event::Decision(_) | Event::End { .. } | Event::Continued);
+        (self.is_of_review && ends).then_some(Effect::Close)
     }
 }

@@ -13,7 +13,10 @@ pub mod setup;
 use std::any::Any;
 
 use super::keymap::{Keymap, shared};
-use super::layer::{Effect, Layer, Owner};
+use super::layer::{Context, Effect, Layer, Owner};
+use super::text::{Motion, Styled};
+use super::theme;
+use crate::bus::Event;
 
 /// The keymaps of all layers, which the user's own keys are checked against.
 #[rustfmt::skip]
@@ -21,6 +24,22 @@ pub static KEYMAPS: &[&Keymap] = &[
     &shared::READER, &browser::KEYMAP, &browser::DELETING, &help::KEYMAP, &inspector::KEYMAP, &jobs::LIST,
     &jobs::ATTACHED, &menu::KEYMAP, &rewrite::KEYMAP, &search::TYPING, &search::CONFIRMED, &setup::KEYMAP,
 ];
+
+/// The title of a layer, with a quieter note after it.
+fn titled(title: String, note: String) -> Styled {
+    Styled::new(&title, theme::STRONG).and(&format!("  {note}"), theme::DIM)
+}
+
+/// The item that `motion` selects in a list of `count`, starting at `selected`.
+fn moved(selected: usize, motion: Motion, count: usize) -> usize {
+    let wanted = match motion {
+        Motion::Rows(rows) => selected.saturating_add_signed(rows),
+        Motion::Pages(pages) => selected.saturating_add_signed(pages * 10),
+        Motion::Top => 0,
+        Motion::Bottom => count,
+    };
+    wanted.min(count.saturating_sub(1))
+}
 
 /// The open layers, with the top one last.
 #[derive(Default)]
@@ -50,19 +69,17 @@ impl Stack {
         (self.top()? as &dyn Any).downcast_ref()
     }
 
-    pub fn top_owner(&self) -> Option<Owner> {
-        self.layers.last().map(|(owner, _)| *owner)
+    pub fn top_mut(&mut self) -> Option<(Owner, &mut dyn Layer)> {
+        self.layers.last_mut().map(|(owner, layer)| (*owner, layer.as_mut()))
     }
 
     pub fn get_mut(&mut self, wanted: Owner) -> Option<&mut dyn Layer> {
-        self.iter_mut().find(|(owner, _)| *owner == wanted).map(|(_, layer)| layer)
+        self.layers.iter_mut().find(|(owner, _)| *owner == wanted).map(|(_, layer)| layer.as_mut())
     }
 
-    pub fn top_mut(&mut self) -> Option<(Owner, &mut dyn Layer)> {
-        self.iter_mut().next_back()
-    }
-
-    pub fn iter_mut(&mut self) -> impl DoubleEndedIterator<Item = (Owner, &mut dyn Layer)> {
-        self.layers.iter_mut().map(|(owner, layer)| (*owner, layer.as_mut()))
+    /// Shows every layer an event from the agent, and returns what they ask for.
+    pub fn update(&mut self, event: &Event, context: Context) -> Vec<(Owner, Effect)> {
+        let layers = self.layers.iter_mut();
+        layers.filter_map(|(owner, layer)| Some((*owner, layer.update(event, context)?))).collect()
     }
 }

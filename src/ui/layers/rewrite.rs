@@ -3,12 +3,13 @@
 use ratatui::layout::Position;
 
 use crate::bus::{Action, Command, Event, Intervention};
+use crate::locale::t;
 use crate::plain;
 use crate::timeline::ToolCall;
 use crate::ui::keymap::KeyAction::{self, Back, Confirm, LineBreak};
 use crate::ui::keymap::shared::{ENTER, ESC};
 use crate::ui::keymap::{KeyContext, Keymap, Letters, bind, control};
-use crate::ui::layer::{Context, Effect, Layer, Response, Scene};
+use crate::ui::layer::{Context, Effect, Io, Layer, Response, Scene};
 use crate::ui::panes::prompt::{Prompt, Typed};
 use crate::ui::panes::{Canvas, view};
 use crate::ui::text::Styled;
@@ -16,9 +17,9 @@ use crate::ui::theme;
 
 #[rustfmt::skip]
 pub static KEYMAP: Keymap = Keymap::new(Letters::Text, &[&[
-    bind(&[control('s')], Confirm, "save"),
-    bind(&[ENTER, control('j')], LineBreak, "add a line"),
-    bind(&[ESC, control('c')], Back, "cancel"),
+    bind(&[control('s')], Confirm, "key-save"),
+    bind(&[ENTER, control('j')], LineBreak, "key-new-line"),
+    bind(&[ESC, control('c')], Back, "key-cancel"),
 ]]);
 
 pub struct Rewrite {
@@ -41,13 +42,11 @@ impl Rewrite {
     /// Sends the edit. The box stays open until the agent has taken it, so a refusal loses nothing.
     fn submit(&mut self, calls: &[ToolCall]) -> Vec<Effect> {
         match self.intervention(calls) {
-            Ok(Some(intervention)) => vec![Effect::Send(Command::Intervene(intervention))],
-            Ok(None) => unchanged(),
-            Err(error) => {
-                self.error = Some(error);
-                Vec::new()
-            }
+            Ok(Some(edit)) => return vec![Effect::Send(Command::Intervene(edit))],
+            Ok(None) => return unchanged(),
+            Err(error) => self.error = Some(error),
         }
+        Vec::new()
     }
 
     /// The edit, or `None` if the text still means what it did.
@@ -59,7 +58,7 @@ impl Rewrite {
             return Ok((!is_same).then_some(Intervention::Call { args }));
         };
         if text.trim().is_empty() {
-            return Err("The observation cannot be empty, because servers reject that.".into());
+            return Err(t!("rewrite-empty"));
         }
         let named = calls.iter().filter(|call| call.action.id == id);
         let is_same = named.filter_map(ToolCall::result).any(|old| old.lines().eq(text.lines()));
@@ -68,7 +67,7 @@ impl Rewrite {
 }
 
 fn unchanged() -> Vec<Effect> {
-    vec![Effect::Close, Effect::notice("Nothing was edited.")]
+    vec![Effect::Close, Effect::Notice(t!("rewrite-unchanged"))]
 }
 
 impl Layer for Rewrite {
@@ -76,13 +75,9 @@ impl Layer for Rewrite {
         let panel = view(canvas.buffer, scene.area);
         let (width, height) = panel.size();
         let title = match (&self.error, &self.observation) {
-            (Some(error), _) => Styled::said(&plain::one_line(error, 400), theme::BAD),
-            (None, Some(_)) => {
-                Styled::said("Edit the observation that the model will get", theme::STRONG)
-            }
-            (None, None) => {
-                Styled::said("Edit the call's arguments, as TOML or JSON", theme::STRONG)
-            }
+            (Some(error), _) => Styled::new(&plain::one_line(error, 400), theme::BAD),
+            (None, Some(_)) => Styled::new(&t!("rewrite-observation"), theme::STRONG),
+            (None, None) => Styled::new(&t!("rewrite-call"), theme::STRONG),
         };
         let caret = self.field.lay_out(scene.area.width, height).draw(canvas, &panel, &title, "  ");
         panel.footnote(canvas.buffer, &(scene.hints)(&[Confirm, Back], width.saturating_sub(9)), 9);
@@ -96,7 +91,6 @@ impl Layer for Rewrite {
     fn handle(&mut self, action: KeyAction, context: Context) -> Vec<Effect> {
         match action {
             Confirm => self.submit(context.live.unsent().calls),
-            LineBreak => self.type_in(Typed::Paste("\n")).unwrap_or_default(),
             other => vec![Effect::Key(other)],
         }
     }
@@ -112,7 +106,7 @@ impl Layer for Rewrite {
 
     fn poll(&mut self) -> Option<Effect> {
         let name = if self.observation.is_some() { "observation.txt" } else { "call.toml" };
-        Some(Effect::Edit { name: name.into(), text: self.for_editor.take()? })
+        Some(Effect::Io(Io::Edit { name: name.into(), text: self.for_editor.take()? }))
     }
 
     fn receive(&mut self, response: Response, context: Context) -> Vec<Effect> {

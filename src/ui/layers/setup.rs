@@ -6,11 +6,12 @@ use ratatui::layout::Position;
 use ratatui::text::Span;
 use unicode_width::UnicodeWidthStr;
 
+use super::moved;
 use crate::bus::{
     Command, Form, InputKind, Offer, ProgressHandle, Query, QueryResult, SetupOutcome, SetupStep,
     Switch,
 };
-use crate::locale::padded;
+use crate::locale::{padded, t};
 use crate::ui::keymap::KeyAction::{self, Back, Confirm, Quit};
 use crate::ui::keymap::shared::{ENTER, ESC, LIST};
 use crate::ui::keymap::{KeyContext, Keymap, bind, control};
@@ -20,12 +21,11 @@ use crate::ui::panes::{Canvas, Panel, selection, split_bottom, view};
 use crate::ui::text::{Motion, Row, Scroll, Styled, Wrap};
 use crate::ui::theme;
 
-#[rustfmt::skip]
 pub static KEYMAP: Keymap = LIST.extend(&[&[
-    bind(&[ENTER], Confirm, "choose"),
-    bind(&[ESC], Back, "back"),
-    bind(&[control('c'), control('d')], Quit, "quit"),
-    bind(&[control('o')], KeyAction::Sessions, "browse past sessions"),
+    bind(&[ENTER], Confirm, "key-choose"),
+    bind(&[ESC], Back, "key-back"),
+    bind(&[control('c'), control('d')], Quit, "key-quit"),
+    bind(&[control('o')], KeyAction::Sessions, "key-sessions"),
 ]]);
 
 #[derive(Default)]
@@ -51,7 +51,7 @@ fn is_command(text: &str) -> bool {
 
 impl Setup {
     pub fn new(step: SetupStep) -> Self {
-        let form = Form { title: "Choose a model".into(), ..Form::default() };
+        let form = Form { title: t!("form-choose-model"), ..Form::default() };
         Self { form, next: Some(step), ..Self::default() }
     }
 
@@ -60,8 +60,7 @@ impl Setup {
         if stray.as_deref().is_some_and(is_command) {
             return vec![Effect::Close, Effect::Key(KeyAction::Send)];
         } else if stray.is_some() && self.error.is_none() {
-            let error = "Not sent yet. Choose a model first, and your text stays in the prompt.";
-            self.error = Some(error.into());
+            self.error = Some(t!("form-not-sent"));
         } else if self.running.is_none()
             && let Some(offer) = self.offers().into_iter().nth(self.selected())
         {
@@ -84,7 +83,7 @@ impl Setup {
         self.earlier.pop().map(|form| self.form = form).is_some()
     }
 
-    /// Returns whether a step was running.
+    /// Stops the running step. Returns whether there was one.
     fn stop(&mut self) -> bool {
         self.running.take().inspect(|progress| progress.cancelled.cancel()).is_some()
     }
@@ -102,33 +101,35 @@ impl Setup {
     /// The typed text, if it is a task or a command that was meant for the prompt.
     pub fn stray(&self) -> Option<String> {
         let text = self.field.text();
-        let wants_name =
-            matches!(self.form.entry, None | Some(InputKind::Model(_) | InputKind::ModelForNow(_)));
-        let is_other = self.form.entry.is_none() && !text.is_empty()
-            || text.trim().contains(' ')
-            || is_command(&text);
-        Some(text).filter(|text| wants_name && is_other && self.matching(text).next().is_none())
+        let is_prose = match self.form.entry {
+            None => !text.is_empty(),
+            Some(InputKind::Model(_) | InputKind::ModelForNow(_)) => {
+                text.trim().contains(' ') || is_command(&text)
+            }
+            Some(_) => false,
+        };
+        (is_prose && self.matching(&text).next().is_none()).then_some(text)
     }
 
+    /// The form's offers whose names contain `typed`.
     fn matching(&self, typed: &str) -> impl Iterator<Item = &Offer> {
         let typed = typed.trim().to_lowercase();
-        self.form.offers.iter().filter(move |offer| {
-            [offer.shown(), offer.label.clone()]
-                .iter()
-                .any(|name| name.to_lowercase().contains(&typed))
-        })
+        let offers = self.form.offers.iter();
+        let matches = move |name: &str| name.to_lowercase().contains(&typed);
+        offers.filter(move |offer| matches(&offer.shown()) || matches(&offer.label))
     }
 
+    /// The offers to list: those that match, and the typed text itself if the form takes one.
     fn offers(&self) -> Vec<Offer> {
-        let text =
-            if self.stray().is_some() { String::new() } else { self.field.text().trim().into() };
+        let typed = if self.stray().is_some() { String::new() } else { self.field.text() };
+        let text = typed.trim().to_owned();
         let mut offers = Vec::from_iter(self.matching(&text).cloned());
         offers.sort_by_key(|offer| offer.label != text);
         let is_new = !text.is_empty() && offers.iter().all(|offer| offer.label != text);
         let typed = |entry: &InputKind| Offer {
             label: text.clone(),
             is_model: true,
-            detail: "as typed".into(),
+            detail: t!("form-as-typed"),
             step: SetupStep::Given(entry.clone(), text.clone()),
         };
         offers.extend(self.form.entry.as_ref().filter(|_| is_new).map(typed));
@@ -142,49 +143,45 @@ impl Setup {
 
 impl Layer for Setup {
     fn draw(&self, canvas: &mut Canvas, scene: &Scene) -> Option<Position> {
-        let (area, has_model) = (scene.area, scene.context.live.model.is_some());
-        let (form, field) = split_bottom(area, 3);
-        let panel = Panel::new(view(canvas.buffer, form).area, false);
+        let (form, field) = split_bottom(view(canvas.buffer, scene.area).area, 3);
+        let panel = Panel::new(form, false);
         let (width, height) = panel.size();
         let mut rows = Vec::new();
         if let Some((doing, bar)) = self.running.as_ref().map(ProgressHandle::read) {
             canvas.seen.is_animated = true;
-            rows.extend(
-                Styled::said(if doing.is_empty() { "Looking…" } else { &doing }, theme::ATTENTION)
-                    .rows(width, Wrap::Words),
-            );
+            let doing = if doing.is_empty() { t!("layer-looking") } else { doing };
+            rows.extend(Styled::new(&doing, theme::ATTENTION).rows(width, Wrap::Words));
             rows.push(Styled::new(&bar, theme::ACCENT).row(width));
         }
         if let Some(error) = &self.error {
             let mark = Span::styled("✗ ", theme::BAD);
-            rows.extend(Styled::said(error, theme::BAD).hanging(&[mark], width, Wrap::Words));
+            rows.extend(Styled::new(error, theme::BAD).hanging(&[mark], width, Wrap::Words));
             rows.push(Row::default());
         }
         for note in &self.form.notes {
-            rows.extend(Styled::said(note, theme::TEXT).rows(width, Wrap::Words));
+            rows.extend(Styled::new(note, theme::TEXT).rows(width, Wrap::Words));
         }
         rows.truncate(height.saturating_sub(4));
         rows.push(Row::default());
         let (offers, selected) = (self.offers(), self.selected());
-        let column =
-            offers.iter().map(|offer| offer.shown().width()).max().unwrap_or(0).min(width / 2);
+        let widest = offers.iter().map(|offer| offer.shown().width()).max().unwrap_or(0);
         let mut scroll = self.scroll.borrow_mut();
         scroll.reveal(selected..selected + 1);
         let mut window = scroll.window(offers.len(), height.saturating_sub(rows.len()), |index| {
             let (offer, (mark, style)) = (&offers[index], selection(index == selected));
             let line = Styled::new(mark, theme::KEY)
-                .and(&padded(&offer.shown(), column + 1), theme::STRONG)
-                .and(" ", theme::TEXT)
-                .say(&offer.detail, if index == selected { theme::TEXT } else { theme::DIM });
+                .and(&(padded(&offer.shown(), widest.min(width / 2) + 1) + " "), theme::STRONG)
+                .and(&offer.detail, if index == selected { theme::TEXT } else { theme::DIM });
             vec![line.row(width).style(style)]
         });
         window.rows.splice(..0, rows);
-        let remark = if has_model { "" } else { "  No model is set up." };
-        let title = Styled::said(&self.form.title, theme::HEADING).say(remark, theme::DIM);
+        let mut title = Styled::new(&self.form.title, theme::HEADING);
+        if scene.context.live.model.is_none() {
+            title.push(&format!("  {}", t!("notice-no-model")), theme::DIM);
+        }
         panel.draw(canvas.buffer, &title, &window);
-        let field = view(canvas.buffer, field);
         let hints = (scene.hints)(&[Confirm, KeyAction::Move(Motion::Rows(1)), Back, Quit], width);
-        Some(self.field.lay_out(area.width, 1).draw(canvas, &field, &hints, "> "))
+        Some(self.field.lay_out(form.width, 1).draw(canvas, &Panel::new(field, true), &hints, "> "))
     }
 
     fn placement(&self) -> Placement {
@@ -204,13 +201,7 @@ impl Layer for Setup {
     }
 
     fn shift(&mut self, motion: Motion, _: Context) {
-        let by = match motion {
-            Motion::Rows(rows) => rows,
-            Motion::Pages(pages) => pages * 10,
-            Motion::Top | Motion::Bottom => 0,
-        };
-        let last = self.offers().len().saturating_sub(1);
-        self.selected = (self.selected().saturating_add_signed(by).min(last), self.field.text());
+        self.selected = (moved(self.selected(), motion, self.offers().len()), self.field.text());
     }
 
     fn type_in(&mut self, typed: Typed) -> Option<Vec<Effect>> {
@@ -224,10 +215,8 @@ impl Layer for Setup {
             return Some(Effect::Io(Io::Run("tour")));
         }
         self.error = None;
-        Some(Effect::Ask(Query::Setup(
-            step,
-            self.running.insert(ProgressHandle::default()).clone(),
-        )))
+        let progress = self.running.insert(ProgressHandle::default());
+        Some(Effect::Ask(Query::Setup(step, progress.clone())))
     }
 
     fn receive(&mut self, response: Response, _: Context) -> Vec<Effect> {

@@ -1,6 +1,8 @@
 //! The agent's status as it has reported it, and the commands that it has not answered yet.
 
-use crate::bus::{AgentStatus, Command, CommandId, DebuggerState};
+use std::collections::BTreeMap;
+
+use crate::bus::{AgentStatus, Command, CommandId, CommandSender, DebuggerState};
 use crate::ui::layer::Owner;
 
 /// What the screen is waiting for while a command is unanswered.
@@ -14,24 +16,31 @@ pub enum Awaited {
 }
 
 pub struct AgentState {
-    pub status: AgentStatus,
-    pub debugger: DebuggerState,
-    /// The id of the latest command. The bus numbers commands in the order in which they are sent.
-    sent: CommandId,
-    unanswered: Vec<(CommandId, Owner, Awaited)>,
+    commands: CommandSender,
+    status: AgentStatus,
+    debugger: DebuggerState,
+    unanswered: BTreeMap<CommandId, (Owner, Awaited)>,
 }
 
 impl AgentState {
-    pub fn new(status: AgentStatus) -> Self {
-        Self { status, debugger: DebuggerState::default(), sent: 0, unanswered: Vec::new() }
+    pub fn new(commands: CommandSender, status: AgentStatus) -> Self {
+        Self { commands, status, debugger: DebuggerState::default(), unanswered: BTreeMap::new() }
+    }
+
+    pub fn status(&self) -> AgentStatus {
+        self.status
+    }
+
+    pub fn debugger(&self) -> &DebuggerState {
+        &self.debugger
     }
 
     pub fn awaits(&self, wanted: Awaited) -> bool {
-        self.unanswered.iter().any(|(.., awaited)| *awaited == wanted)
+        self.unanswered.values().any(|(_, awaited)| *awaited == wanted)
     }
 
-    /// Notes a command that `owner` is sending.
-    pub fn sent(&mut self, owner: Owner, command: &Command) {
+    /// Sends a command for `owner`. The channel is unbounded, so this never waits.
+    pub fn send(&mut self, owner: Owner, command: Command) {
         let awaited = match command {
             Command::Prompt(_) | Command::Proceed | Command::Shell(_) | Command::Compact => {
                 Awaited::Turn
@@ -39,14 +48,20 @@ impl AgentState {
             Command::Switch(_) if !self.status.has_model => Awaited::FirstModel,
             _ => Awaited::Nothing,
         };
-        self.sent += 1;
-        self.unanswered.push((self.sent, owner, awaited));
+        self.unanswered.insert(self.commands.send(command), (owner, awaited));
+    }
+
+    pub fn set_status(&mut self, status: AgentStatus) {
+        self.status = status;
+    }
+
+    /// Takes the debugger's new state. Returns whether the breakpoints have changed.
+    pub fn set_debugger(&mut self, debugger: DebuggerState) -> bool {
+        std::mem::replace(&mut self.debugger, debugger).breakpoints != self.debugger.breakpoints
     }
 
     /// Notes the answer to a command. Returns who sent it, and what for.
     pub fn answered(&mut self, id: CommandId) -> Option<(Owner, Awaited)> {
-        let index = self.unanswered.iter().position(|(sent, ..)| *sent == id)?;
-        let (_, owner, awaited) = self.unanswered.remove(index);
-        Some((owner, awaited))
+        self.unanswered.remove(&id)
     }
 }

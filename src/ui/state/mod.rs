@@ -3,7 +3,6 @@
 pub mod agent;
 pub mod approvals;
 pub mod composer;
-pub mod gate;
 pub mod layout;
 pub mod review_keys;
 pub mod session;
@@ -13,21 +12,25 @@ use std::cell::{RefCell, RefMut};
 
 use super::jobs::Jobs;
 use super::keymap::{Flag, KeyContext, Pane, shared};
+use super::launch::Launch;
 use super::layer::Context;
 use super::panes::stop::StopPane;
 use super::panes::welcome::Welcome;
+use super::panes::{Canvas, Panel};
+use super::review::Review;
 use super::text::Scroll;
-use super::transcript::Activity;
-use crate::bus::Stop;
+use super::transcript::{Activity, Tone, Transcript};
+use crate::bus::{AgentStatus, CommandSender, Event, Stop};
 use crate::config::Appearance;
 use crate::locale;
 use agent::{AgentState, Awaited};
-use approvals::Approvals;
+use approvals::{Approvals, Gate};
 use composer::Composer;
-use gate::Gate;
 use layout::Layout;
 use session::SessionView;
 
+/// The parts of the main screen. The public ones are independent of each other, and each guards its
+/// own fields. Only `App` ever has this mutably.
 pub struct State {
     pub composer: Composer,
     pub approvals: Approvals,
@@ -36,11 +39,11 @@ pub struct State {
     pub jobs: Jobs,
     pub live: SessionView,
     /// A past session that is shown in place of the live one.
-    pub past: Option<SessionView>,
-    pub welcome: Welcome,
-    pub stop_pane: RefCell<StopPane>,
-    pub look: Appearance,
-    pub has_editor: bool,
+    past: Option<SessionView>,
+    welcome: Welcome,
+    stop_pane: RefCell<StopPane>,
+    look: Appearance,
+    has_editor: bool,
 }
 
 /// The part of the main screen that gets the keys while no layer is open.
@@ -53,6 +56,71 @@ pub enum Focus {
 }
 
 impl State {
+    pub fn new(launch: Launch, commands: CommandSender) -> Self {
+        locale::speak(launch.look.language);
+        let Launch { approve, plan: plan_mode, is_tour, .. } = launch;
+        let has_model = launch.model.is_some();
+        let status = AgentStatus { approve, plan_mode, has_model, is_busy: false };
+        let fold = if has_model { Transcript::resumed } else { Transcript::of };
+        let mut transcript = fold(launch.history);
+        transcript.meter.limit = launch.max_steps;
+        transcript.model = launch.model;
+        let draft = launch.draft.filter(|_| !is_tour);
+        let mut state = Self {
+            composer: Composer::new(launch.prompts, draft, launch.templates),
+            approvals: Approvals::new(launch.dry_run),
+            layout: Layout::default(),
+            agent: AgentState::new(commands, status),
+            jobs: Jobs::default(),
+            live: SessionView::new(transcript),
+            past: None,
+            welcome: Welcome::new((!is_tour).then_some(launch.project), Vec::new()),
+            stop_pane: RefCell::default(),
+            look: launch.look,
+            has_editor: launch.editor.is_some(),
+        };
+        for notice in launch.notices {
+            state.announce(Tone::Warning, notice);
+        }
+        state.refresh_welcome();
+        state
+    }
+
+    pub fn look(&self) -> Appearance {
+        self.look
+    }
+
+    pub fn set_look(&mut self, look: Appearance) {
+        locale::speak(look.language);
+        self.look = look;
+        self.refresh_welcome();
+    }
+
+    pub fn has_editor(&self) -> bool {
+        self.has_editor
+    }
+
+    pub fn shows_past(&self) -> bool {
+        self.past.is_some()
+    }
+
+    /// Shows a `past` session, or else the live one, and focuses `pane`.
+    pub fn show(&mut self, past: Option<Vec<Event>>, pane: Pane) {
+        self.past = past.map(|events| SessionView::new(Transcript::of(events)));
+        self.layout.focus_on(pane);
+    }
+
+    /// Makes the session with these events the live one.
+    pub fn open_session(&mut self, events: Vec<Event>) {
+        let mut transcript = Transcript::resumed(events);
+        transcript.model = self.live.transcript.model.take();
+        transcript.meter.limit = self.live.transcript.meter.limit;
+        self.live = SessionView::new(transcript);
+        self.stop_pane.take();
+        self.welcome.remarks.clear();
+        self.refresh_welcome();
+    }
+
     pub fn shown(&self) -> &SessionView {
         self.past.as_ref().unwrap_or(&self.live)
     }
@@ -65,18 +133,44 @@ impl State {
         self.past.is_none() && self.live.transcript.chat.blocks.is_empty()
     }
 
-    /// Applies the language, and writes the welcome text for the current status.
+    /// Writes the welcome text for the current status and language.
     pub fn refresh_welcome(&mut self) {
-        locale::speak(self.look.language);
-        let dry_run = self.approvals.is_dry_run();
-        self.welcome.rewrite(self.agent.status.has_model, self.agent.status.approve, dry_run);
+        let AgentStatus { has_model, approve, .. } = self.agent.status();
+        self.welcome.rewrite(has_model, approve, self.approvals.is_dry_run());
+    }
+
+    /// Adds a line to the chat, or above the welcome text while that is shown.
+    pub fn announce(&mut self, tone: Tone, text: String) {
+        if !self.shows_welcome() {
+            return self.live.transcript.chat.note(tone, &text);
+        }
+        self.welcome.remarks.push((tone, text));
+        self.refresh_welcome();
+    }
+
+    /// The review that the diff pane shows.
+    pub fn review(&self) -> Option<&Review> {
+        self.approvals.current().filter(|_| self.past.is_none())
+    }
+
+    /// Draws a pane that shows no review. `keys` are for the hints at a stop.
+    pub fn draw_pane(&self, canvas: &mut Canvas, panel: &Panel, pane: Pane, keys: KeyContext) {
+        match (pane, self.stop()) {
+            (Pane::Diff, Some(stop)) => {
+                let hints = stop_keys::hints(keys, panel.size().0);
+                let unsent = self.live.transcript.unsent();
+                self.stop_pane.borrow_mut().draw(canvas, panel, stop, &unsent, hints);
+            }
+            (Pane::Chat, _) if self.shows_welcome() => self.welcome.draw(canvas, panel),
+            _ => self.shown().draw(canvas, panel, pane),
+        }
     }
 
     /// Whether a turn is running. That counts from the command that starts it, so that Esc works at
     /// once, up to the event that ends it, which comes after the agent has reported being idle.
     pub fn is_busy(&self) -> bool {
         self.agent.awaits(Awaited::Turn)
-            || self.agent.status.is_busy
+            || self.agent.status().is_busy
             || self.live.transcript.activity != Activity::Idle
     }
 
@@ -121,9 +215,11 @@ impl State {
 
     /// What a layer may read of this state.
     pub fn context(&self) -> Context<'_> {
+        let (live, shown) = (&self.live.transcript, &self.shown().transcript);
         Context {
-            live: &self.live.transcript,
-            past: self.past.as_ref().map(|past| &past.transcript),
+            live,
+            shown,
+            shows_past: self.shows_past(),
             jobs: &self.jobs,
             is_busy: self.is_busy(),
         }
@@ -150,7 +246,7 @@ impl State {
     /// Adds the flags that hold in every keymap.
     pub fn with_status(&self, keys: KeyContext) -> KeyContext {
         let is_live = self.past.is_none();
-        let is_unanswered = self.live.transcript.is_open() && self.agent.status.has_model;
+        let is_unanswered = self.live.transcript.is_open() && self.agent.status().has_model;
         let review_waits = match self.approvals.gate() {
             Gate::Shut => false,
             Gate::Open => !is_live || self.layout.focus() == Pane::Chat,

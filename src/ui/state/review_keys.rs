@@ -4,27 +4,20 @@ use crossterm::event::KeyCode;
 
 use crate::bus::Proposal;
 use crate::ui::keymap::Flag::{HasEditor, SeveralFiles, SeveralHunks};
-use crate::ui::keymap::KeyAction::Review as Own;
+use crate::ui::keymap::KeyAction::{LineBreak, Review as Own};
 use crate::ui::keymap::ReviewAction::*;
 use crate::ui::keymap::shared::{DIFF_VIEW, ENTER, ESC, ESCAPE, NEW_LINE, PANE};
 use crate::ui::keymap::{Binding, KeyContext, Keymap, Letters, bind, control, key, letter};
 use crate::ui::review::{Purpose, Review};
 
-pub static KEYMAPS: &[&Keymap] = &[
-    &CHANGE,
-    &COMMAND,
-    &READ,
-    &TAKE_BACK,
-    &RESTORE,
-    &HUNK_ENTRY,
-    &COMMAND_ENTRY,
-    &COMMENT_ENTRY,
-    &PREFIX_ENTRY,
-];
+/// The keymaps for deciding.
+pub static KEYMAPS: &[&Keymap] = &[&CHANGE, &COMMAND, &READ, &TAKE_BACK, &RESTORE];
+/// The keymaps of the text fields.
+pub static ENTRIES: &[&Keymap] = &[&HUNK_ENTRY, &COMMAND_ENTRY, &COMMENT_ENTRY, &PREFIX_ENTRY];
 
 /// The keys that are active while `review` has the keyboard.
 pub fn of(review: &Review, has_editor: bool) -> KeyContext {
-    let keymap = match (review.entry.as_ref().map(|entry| entry.purpose), &review.proposal) {
+    let keymap = match (review.entry().map(|entry| entry.purpose), review.proposal()) {
         (Some(Purpose::Hunk), _) => &HUNK_ENTRY,
         (Some(Purpose::Command), _) => &COMMAND_ENTRY,
         (Some(Purpose::Comment), _) => &COMMENT_ENTRY,
@@ -37,79 +30,74 @@ pub fn of(review: &Review, has_editor: bool) -> KeyContext {
     };
     keymap
         .context()
-        .with(SeveralHunks, review.parts.len() > 1)
+        .with(SeveralHunks, review.parts().len() > 1)
         .with(SeveralFiles, review.has_several_files())
         .with(HasEditor, has_editor)
 }
 
 #[rustfmt::skip]
 static CHANGE: Keymap = PANE.extend(&[&[
-    bind(&[letter('y')], Own(Decide(true)), "accept"),
-    bind(&[letter('n')], Own(Decide(false)), "reject"),
-    bind(&[letter('a')], Own(DecideRest(true)), "accept all remaining hunks").hint("all"),
-    bind(&[letter('d')], Own(DecideRest(false)), "reject all remaining hunks").hint("none"),
+    bind(&[letter('y')], Own(Decide(true)), "key-accept"),
+    bind(&[letter('n')], Own(Decide(false)), "key-reject"),
+    bind(&[letter('a')], Own(DecideRest(true)), "key-accept-rest"),
+    bind(&[letter('d')], Own(DecideRest(false)), "key-reject-rest"),
 ], EDIT, COMMENT, SPLIT, HUNKS, DIFF_VIEW, ESCAPE]);
 
-#[rustfmt::skip]
-static COMMAND: Keymap = PANE.extend(&[SINGLE, EDIT, COMMENT, &[
-    bind(&[letter('p')], Own(Allow), "allow commands with this prefix").hint("allow…"),
-], ESCAPE]);
+static COMMAND: Keymap =
+    PANE.extend(&[SINGLE, EDIT, COMMENT, &[bind(&[letter('p')], Own(Allow), "key-allow")], ESCAPE]);
 
 static READ: Keymap = PANE.extend(&[SINGLE, COMMENT, ESCAPE]);
 
-/// For `/diff`, which shows changes that have been written.
+/// The keys of `/diff`, which shows changes that have been written.
 #[rustfmt::skip]
 static TAKE_BACK: Keymap = PANE.extend(&[&[
-    bind(&[letter('y')], Own(Decide(true)), "keep this hunk").hint("keep"),
-    bind(&[letter('n')], Own(Decide(false)), "revert this hunk").hint("revert"),
-    bind(&[letter('a')], Own(DecideRest(true)), "keep all remaining hunks and finish").hint("keep the rest"),
-    bind(&[letter('d')], Own(DecideRest(false)), "revert all remaining hunks").hint("revert the rest"),
+    bind(&[letter('y')], Own(Decide(true)), "key-keep-hunk"),
+    bind(&[letter('n')], Own(Decide(false)), "key-revert-hunk"),
+    bind(&[letter('a')], Own(DecideRest(true)), "key-keep-rest"),
+    bind(&[letter('d')], Own(DecideRest(false)), "key-revert-rest"),
 ], SPLIT, HUNKS, DIFF_VIEW, ESCAPE]);
 
-/// For an undo, a redo or a rewind, which is applied whole or not at all.
+/// The keys of an undo, a redo or a rewind, which is applied whole or not at all.
 #[rustfmt::skip]
 static RESTORE: Keymap = PANE.extend(&[&[
-    bind(&[letter('y'), letter('a')], Own(Decide(true)), "apply"),
-    bind(&[letter('n'), letter('d')], Own(Decide(false)), "cancel"),
+    bind(&[letter('y'), letter('a')], Own(Decide(true)), "key-apply"),
+    bind(&[letter('n'), letter('d')], Own(Decide(false)), "key-cancel"),
 ], HUNKS, DIFF_VIEW, ESCAPE]);
 
-/// For a proposal that has only one part.
+/// The keys of a proposal that has only one part.
 static SINGLE: &[Binding] = &[
-    bind(&[letter('y'), letter('a')], Own(Decide(true)), "accept"),
-    bind(&[letter('n'), letter('d')], Own(Decide(false)), "reject"),
+    bind(&[letter('y'), letter('a')], Own(Decide(true)), "key-accept"),
+    bind(&[letter('n'), letter('d')], Own(Decide(false)), "key-reject"),
 ];
 
-#[rustfmt::skip]
 static EDIT: &[Binding] = &[
-    bind(&[letter('e')], Own(Edit), "edit in your editor, then accept").hint("edit").when(&[HasEditor]),
-    bind(&[letter('e'), letter('i')], Own(Edit), "edit here, then accept").hint("edit").unless(&[HasEditor]),
-    bind(&[letter('i')], Own(EditInPlace), "edit here, then accept").hint("edit here"),
+    bind(&[letter('e')], Own(Edit), "key-edit").when(&[HasEditor]),
+    bind(&[letter('e'), letter('i')], Own(Edit), "key-edit-without-editor").unless(&[HasEditor]),
+    bind(&[letter('i')], Own(EditInPlace), "key-edit-here"),
 ];
 
-static COMMENT: &[Binding] =
-    &[bind(&[letter('c')], Own(Comment), "reject and tell the model why").hint("comment")];
-static SPLIT: &[Binding] =
-    &[bind(&[letter('s')], Own(Split), "split the hunk into smaller ones").hint("split")];
+static COMMENT: &[Binding] = &[bind(&[letter('c')], Own(Comment), "key-comment")];
+static SPLIT: &[Binding] = &[bind(&[letter('s')], Own(Split), "key-split")];
 
 #[rustfmt::skip]
 static HUNKS: &[Binding] = &[
-    bind(&[letter('j'), letter('J'), key(KeyCode::Right)], Own(NextHunk(1)), "next hunk").hint("next").when(&[SeveralHunks]),
-    bind(&[letter('k'), letter('K'), key(KeyCode::Left)], Own(NextHunk(-1)), "previous hunk (you can change its decision)").hint("back").when(&[SeveralHunks]),
-    bind(&[letter(']')], Own(NextFile(1)), "next file").hint("file").when(&[SeveralFiles]),
-    bind(&[letter('[')], Own(NextFile(-1)), "previous file").when(&[SeveralFiles]),
+    bind(&[letter('j'), letter('J'), key(KeyCode::Right)], Own(NextHunk(1)), "key-next-hunk").when(&[SeveralHunks]),
+    bind(&[letter('k'), letter('K'), key(KeyCode::Left)], Own(NextHunk(-1)), "key-previous-hunk").when(&[SeveralHunks]),
+    bind(&[letter(']')], Own(NextFile(1)), "key-next-file").when(&[SeveralFiles]),
+    bind(&[letter('[')], Own(NextFile(-1)), "key-previous-file").when(&[SeveralFiles]),
 ];
 
 static ENTRY: Keymap =
-    Keymap::new(Letters::Text, &[&[bind(&[ESC, control('c')], Own(CancelEntry), "back")]]);
-static LINES: &[Binding] = &[bind(NEW_LINE, Own(NewLine), "add a line")];
+    Keymap::new(Letters::Text, &[&[bind(&[ESC, control('c')], Own(CancelEntry), "key-back")]]);
+static LINES: &[Binding] = &[bind(NEW_LINE, LineBreak, "key-new-line")];
 
 #[rustfmt::skip]
 static HUNK_ENTRY: Keymap = ENTRY.extend(&[&[
-    bind(&[control('s')], Own(SubmitEntry), "accept as edited"),
-    bind(&[ENTER], Own(NewLine), "add a line"),
+    bind(&[control('s')], Own(SubmitEntry), "key-accept-edit"),
+    bind(&[ENTER], LineBreak, "key-new-line"),
 ], LINES]);
 static COMMAND_ENTRY: Keymap =
-    ENTRY.extend(&[&[bind(&[ENTER, control('s')], Own(SubmitEntry), "run it")], LINES]);
-#[rustfmt::skip]
-static COMMENT_ENTRY: Keymap = ENTRY.extend(&[&[bind(&[ENTER, control('s')], Own(SubmitEntry), "reject with this comment")], LINES]);
-static PREFIX_ENTRY: Keymap = ENTRY.extend(&[&[bind(&[ENTER], Own(SubmitEntry), "continue")]]);
+    ENTRY.extend(&[&[bind(&[ENTER, control('s')], Own(SubmitEntry), "key-run")], LINES]);
+static COMMENT_ENTRY: Keymap =
+    ENTRY.extend(&[&[bind(&[ENTER, control('s')], Own(SubmitEntry), "key-send-comment")], LINES]);
+static PREFIX_ENTRY: Keymap = ENTRY.extend(&[&[bind(&[ENTER], Own(SubmitEntry), "key-continue")]]);

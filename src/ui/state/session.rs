@@ -3,7 +3,8 @@
 use std::cell::{RefCell, RefMut};
 
 use crate::bus::Proposal;
-use crate::ui::keymap::Pane;
+use crate::locale::t;
+use crate::ui::keymap::{KeyAction, Pane};
 use crate::ui::layer::Effect;
 use crate::ui::panes::diff::DiffPane;
 use crate::ui::panes::trace::TracePane;
@@ -63,16 +64,17 @@ impl SessionView {
         self.trace.get_mut().go_to(index, self.transcript.steps.len());
     }
 
-    pub fn select_next_step(&mut self, by: isize) {
-        self.trace.get_mut().select(by, self.transcript.steps.len());
-    }
-
-    pub fn toggle_expanded(&mut self) {
-        self.trace.get_mut().toggle(self.transcript.steps.len());
-    }
-
-    pub fn shift_trace(&mut self, motion: Motion) {
-        self.trace.get_mut().shift(motion, self.transcript.steps.len());
+    /// Handles a key that moves in the trace, or that changes how the diff is shown.
+    pub fn handle(&mut self, action: KeyAction) {
+        let (trace, steps) = (self.trace.get_mut(), self.transcript.steps.len());
+        match action {
+            KeyAction::Move(motion) => trace.shift(motion, steps),
+            KeyAction::NextStep(by) => trace.select(by, steps),
+            KeyAction::Expand => trace.toggle(steps),
+            KeyAction::SideBySide => self.diff.get_mut().switch_sides(),
+            KeyAction::MoreContext(by) => self.diff.get_mut().widen(by),
+            _ => {}
+        }
     }
 
     pub fn search_trace(&mut self, text: &str, by: isize) {
@@ -97,7 +99,7 @@ impl SessionView {
     pub fn copy(&self, pane: Pane) -> Effect {
         if pane == Pane::Trace {
             let step = self.transcript.steps.get(self.current_step());
-            return Effect::copy("the step", step.map(|step| step.text()).unwrap_or_default());
+            return Effect::copy(t!("copy-step"), step.map(|step| step.text()).unwrap_or_default());
         }
         let shown = self.transcript.proposals(self.selected());
         let texts = shown.iter().map(|proposed| match &proposed.proposal {
@@ -105,7 +107,7 @@ impl SessionView {
             Proposal::Command(run) => run.command.clone(),
             Proposal::Read { path, .. } => path.clone(),
         });
-        Effect::copy("the change", texts.collect())
+        Effect::copy(t!("copy-change"), texts.collect())
     }
 
     pub fn draw(&self, canvas: &mut Canvas, panel: &Panel, pane: Pane) {

@@ -8,18 +8,19 @@ use crate::ui::keymap::Flag::{BeforeAction, HasObservation, HasReply};
 use crate::ui::keymap::KeyAction::{self, Debug};
 use crate::ui::keymap::shared::{ENTER, ESCAPE, ON_STEP, PANE, STEPS};
 use crate::ui::keymap::{KeyContext, Keymap, bind, key, letter};
+use crate::ui::text::Styled;
 use crate::ui::transcript::Unsent;
 
 #[rustfmt::skip]
 pub static KEYMAP: Keymap = PANE.extend(&[&[
-    bind(&[ENTER, letter('s')], KeyAction::STEP, "run to the next stop").hint("step"),
-    bind(&[key(KeyCode::F(5)), letter('c')], KeyAction::CONTINUE, "continue to the next breakpoint").hint("continue"),
-    bind(&[letter('e')], Debug(EditCall), "edit the call's arguments").hint("edit call").when(&[BeforeAction]),
-    bind(&[letter('o')], Debug(EditObservation), "edit an observation before the model gets it").hint("edit observation").when(&[HasObservation]),
-    bind(&[letter('x')], Debug(Skip), "skip this action").hint("skip").when(&[BeforeAction]),
-    bind(&[letter('a')], Debug(AskAgain), "discard the latest reply and ask again").hint("ask again").when(&[HasReply]),
-    bind(&[letter('n')], Debug(Note), "add a note for the model").hint("note"),
-    bind(&[letter('m')], Debug(SwitchModel), "switch the model or protocol").hint("model"),
+    bind(&[ENTER, letter('s')], KeyAction::STEP, "key-step"),
+    bind(&[key(KeyCode::F(5)), letter('c')], KeyAction::CONTINUE, "key-to-breakpoint"),
+    bind(&[letter('e')], Debug(EditCall), "key-edit-call").when(&[BeforeAction]),
+    bind(&[letter('o')], Debug(EditObservation), "key-edit-observation").when(&[HasObservation]),
+    bind(&[letter('x')], Debug(Skip), "key-skip").when(&[BeforeAction]),
+    bind(&[letter('a')], Debug(AskAgain), "key-ask-again").when(&[HasReply]),
+    bind(&[letter('n')], Debug(Note), "key-note"),
+    bind(&[letter('m')], Debug(SwitchModel), "key-model"),
 ], ON_STEP, ESCAPE, STEPS]);
 
 /// The keys that are active while the stop has the keyboard.
@@ -29,4 +30,12 @@ pub fn of(unsent: &Unsent) -> KeyContext {
         .with(BeforeAction, unsent.stop.is_some_and(|stop| stop.before == Point::Action))
         .with(HasReply, !unsent.calls.is_empty() || !unsent.told.is_empty())
         .with(HasObservation, unsent.calls.iter().any(|call| call.result().is_some()))
+}
+
+/// The hints for the keys that intervene at a stop, and for those that leave it.
+pub fn hints(keys: KeyContext, width: usize) -> [Styled; 2] {
+    let intervening = [EditCall, EditObservation, Skip, AskAgain, Note, SwitchModel].map(Debug);
+    let going_on = [KeyAction::STEP, KeyAction::CONTINUE, Debug(Focus), Debug(Inspect)];
+    let leaving = [&going_on[..], &[Debug(Rewind), KeyAction::Back, KeyAction::Cancel]].concat();
+    [keys.hints(&intervening, width), keys.hints(&leaving, width)]
 }

@@ -116,8 +116,8 @@ fn a_sentence_lands_whole_in_the_prompt_and_does_nothing_else() {
                 assert!(app.layers().top().is_none() && !state.layout.is_zoomed());
                 assert!(state.live.settings() == view);
                 assert!(state.approvals.current().is_none_or(|review| {
-                    let is_undecided = review.parts.iter().all(|part| part.choice.is_none());
-                    is_undecided && (review.current, review.revision) == (0, 0)
+                    let is_undecided = review.parts().iter().all(|part| part.choice.is_none());
+                    is_undecided && (review.current(), review.revision()) == (0, 0)
                 }));
             }
         }
@@ -151,7 +151,7 @@ fn a_decision_shows_at_once_and_is_sent_after_the_pause() {
     assert_eq!(io(&mut typist.app), []);
     typist.wait(100);
     let sent = io(&mut typist.app);
-    let [Io::Send(Command::Decide(decision))] = &sent[..] else {
+    let [Output::Send(Command::Decide(decision))] = &sent[..] else {
         panic!("{sent:?}");
     };
     use Choice::{Accepted, Rejected};
@@ -166,7 +166,7 @@ fn a_held_key_does_not_decide_a_proposal_that_came_after_it() {
     typist.app.apply(proposal(vec![file("other", "a\n", "b\n")]));
     frame(&mut typist.app, WIDE);
     typist.wait(1000);
-    assert!(!io(&mut typist.app).iter().any(|effect| matches!(effect, Io::Send(_))));
+    assert!(!io(&mut typist.app).iter().any(|effect| matches!(effect, Output::Send(_))));
 }
 
 #[test]

@@ -98,7 +98,7 @@ pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<
         None if !thought.is_empty() => say("Why ", thought, theme::THOUGHT, height / 7),
         None => {}
     }
-    if review.guarded {
+    if review.is_guarded() {
         say(
             "! ",
             "This writes to .git or to settings, which can run programs, so it always needs approval.",
@@ -121,7 +121,7 @@ pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<
 /// Lists at most `most` files around the current one, each with the decisions on its hunks.
 fn files(review: &Review, width: usize, most: usize) -> Vec<Row> {
     let groups: Vec<_> =
-        review.parts.chunk_by(|one, next| one.part.file == next.part.file).collect();
+        review.parts().chunk_by(|one, next| one.part.file == next.part.file).collect();
     let current = groups.partition_point(|group| group[0].part.file < review.part().file);
     let first = current.saturating_sub(most / 2).min(groups.len().saturating_sub(most));
     let digits = groups.len().to_string().len();

@@ -206,21 +206,19 @@ impl DiffPane {
             .change()
             .and_then(|change| change.listed().position(|(file, _)| file == review.part().file));
         let page = listed.unwrap_or(0) / PAGE;
-        if self.switch_source(Source::Review { revision: review.revision, page }) {
-            self.sheet.add(&review.proposal, page * PAGE..(page + 1) * PAGE, self.view, &|_| None);
+        if self.switch_source(Source::Review { revision: review.revision(), page }) {
+            self.sheet.add(review.proposal(), page * PAGE..(page + 1) * PAGE, self.view, &|_| None);
         }
-        let now = (review.current, review.entry.is_some());
+        let now = (review.current(), review.entry().is_some());
         if self.shown_part.replace(now) != Some(now)
-            && let Some(rows) = self.sheet.rows_of(review.current)
+            && let Some(rows) = self.sheet.rows_of(review.current())
         {
             self.scroll.reveal(rows);
         }
         let (inner, (width, height)) = (panel.inner(), panel.size());
         let most_typed = height.saturating_sub(3) * 3 / 5;
-        let typed = review
-            .entry
-            .as_ref()
-            .map(|entry| entry.field.lay_out(inner.width + 2, most_typed.max(1)));
+        let typed =
+            review.entry().map(|entry| entry.field.lay_out(inner.width + 2, most_typed.max(1)));
         let taken = typed.as_ref().map_or(0, |layout| layout.rows.len() + 2) + 1;
         let mut rows = head::rows(review, thought, width, height.saturating_sub(taken - 1));
         let (sheet, budget) = (&self.sheet, &mut canvas.budget);
@@ -233,9 +231,9 @@ impl DiffPane {
         let visible = sheet.parts_in(window.items.clone());
         if let Some((&first, &last)) =
             visible.first().zip(visible.last()).filter(|_| typed.is_none())
-            && !(first..=last).contains(&review.current)
+            && !(first..=last).contains(&review.current())
         {
-            let nearest = review.current.clamp(first, last);
+            let nearest = review.current().clamp(first, last);
             self.shown_part = Some((nearest, false));
             canvas.seen.nearest_part = Some(nearest);
             canvas.budget.ran_out = true;
@@ -248,9 +246,9 @@ impl DiffPane {
             Some(Cause::Rewind) => "Rewind",
             _ => "Diff",
         };
-        let place = (review.parts.len() > 1)
-            .then(|| format!("  hunk {}/{}", review.current + 1, review.parts.len()));
-        let title = head::title(panel, name, &review.proposal, &place.unwrap_or_default());
+        let place = (review.parts().len() > 1)
+            .then(|| format!("  hunk {}/{}", review.current() + 1, review.parts().len()));
+        let title = head::title(panel, name, review.proposal(), &place.unwrap_or_default());
         panel.draw(canvas.buffer, &title, &Window { rows, ..window });
         panel.footnote(canvas.buffer, &keys.more, if window.more_below { 9 } else { 0 });
 
@@ -262,7 +260,7 @@ impl DiffPane {
         let mut row: Row = keys.main.row(width).style(theme::SELECTED);
         row.spans.insert(0, Span::raw(" "));
         draw_rows(canvas.buffer, footer, &[row]);
-        let (typed, entry) = typed.zip(review.entry.as_ref())?;
+        let (typed, entry) = typed.zip(review.entry())?;
         let box_height = (typed.rows.len() as u16 + 2).min(footer.y - panel.area.y);
         let area = Rect { y: footer.y - box_height, height: box_height, ..footer };
         let lead = if entry.purpose == Purpose::Hunk { "  " } else { "> " };

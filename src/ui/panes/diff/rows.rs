@@ -52,9 +52,9 @@ pub fn lay_out(
         ),
         SheetRow::Part { part, label, choice } => {
             let choice = review.map_or(choice, |review| {
-                review.parts.get(*part).map_or(&None, |slot| &slot.choice)
+                review.parts().get(*part).map_or(&None, |slot| &slot.choice)
             });
-            let is_current = review.is_some_and(|review| review.current == *part);
+            let is_current = review.is_some_and(|review| review.current() == *part);
             let (sign, words, style) =
                 fate(choice.as_ref(), review.is_some_and(|review| review.plan().is_some()));
             let mut line = match is_current {

@@ -6,43 +6,25 @@ use nucleo_matcher::{Config, Matcher};
 
 use super::history::History;
 use crate::bus::Query;
-use crate::locale::tr;
 use crate::ui::keymap::shared::{ENTER, ESC, PROMPT, TAB};
-use crate::ui::keymap::{
-    CompletionAction, KeyAction, Keymap, PromptAction, bind, control, key, usual_key,
-};
+use crate::ui::keymap::{CompletionAction, KeyAction, Keymap, bind, control, key};
 use crate::ui::panes::completion::{Completion, Item, Kind};
 use crate::ui::panes::prompt::Prompt;
 
 const MOST_PROMPTS: usize = 200;
 
-pub const fn action(action: CompletionAction) -> KeyAction {
-    KeyAction::Prompt(PromptAction::Completion(action))
-}
-
 /// While the list is open these keys hide those of the prompt, the user's own included.
 #[rustfmt::skip]
 pub static KEYMAP: Keymap = PROMPT.extend(&[&[
-    bind(&[ENTER], action(CompletionAction::Choose), "choose"),
-    bind(&[TAB], action(CompletionAction::Complete), "complete"),
-    bind(&[key(Up), control('p')], action(CompletionAction::Move(-1)), "up"),
-    bind(&[key(Down), control('n'), control('r')], action(CompletionAction::Move(1)), "down"),
-    bind(&[ESC], action(CompletionAction::Close), "close"),
+    bind(&[ENTER], KeyAction::Completion(CompletionAction::Choose), "key-choose"),
+    bind(&[TAB], KeyAction::Completion(CompletionAction::Complete), "key-complete"),
+    bind(&[key(Up), control('p')], KeyAction::Completion(CompletionAction::Move(-1)), "key-up"),
+    bind(&[key(Down), control('n'), control('r')], KeyAction::Completion(CompletionAction::Move(1)), "key-down"),
+    bind(&[ESC], KeyAction::Completion(CompletionAction::Close), "key-close"),
 ]]);
-
-/// A slash command or a template, as the list describes it.
-pub struct CommandInfo {
-    /// The first name is the one that is listed.
-    pub names: Vec<String>,
-    pub arguments: &'static str,
-    pub description: String,
-    /// The action whose key does the same.
-    pub action: Option<KeyAction>,
-}
 
 #[derive(Default)]
 pub struct Completer {
-    commands: Vec<CommandInfo>,
     list: Option<Completion>,
     /// The word for which the user closed the list.
     dismissed: Option<(Kind, String)>,
@@ -51,17 +33,13 @@ pub struct Completer {
 }
 
 impl Completer {
-    pub fn new(commands: Vec<CommandInfo>) -> Self {
-        Self { commands, ..Self::default() }
-    }
-
     /// The list, if there is one to show.
     pub fn list(&self) -> Option<&Completion> {
         self.list.as_ref().filter(|list| !list.items.is_empty() || list.kind == Kind::History)
     }
 
     pub fn search_history(&mut self, prompt: &Prompt, history: &History) {
-        self.list = Some(self.new_list(Kind::History, prompt.text(), history));
+        self.list = Some(history_list(prompt.text(), history));
     }
 
     /// Keeps the list closed until the word at the caret changes.
@@ -70,17 +48,21 @@ impl Completer {
     }
 
     /// Brings the list up to date. `prompt` is `None` while it does not have the keyboard.
-    pub fn update(&mut self, prompt: Option<&Prompt>, history: &History) -> Option<Query> {
+    pub fn update(
+        &mut self,
+        prompt: Option<&Prompt>,
+        history: &History,
+        commands: impl Fn(&str) -> Vec<Item>,
+    ) -> Option<Query> {
         let wanted = prompt.and_then(|prompt| self.word(prompt));
         self.dismissed.take_if(|dismissed| Some(&*dismissed) != wanted.as_ref());
         let old = self.list.take();
         let (kind, word) = wanted.filter(|_| self.dismissed.is_none())?;
-        let list = match old.filter(|old| old.kind == kind) {
-            Some(same) if same.word == word => same,
-            Some(old) if kind == Kind::Path => {
-                Completion { word, selected: 0, is_stale: true, ..old }
-            }
-            _ => self.new_list(kind, word, history),
+        let list = match (kind, old.filter(|old| old.kind == kind)) {
+            (_, Some(same)) if same.word == word => same,
+            (Kind::Path, old) => new_list(kind, old.map_or(Vec::new(), |old| old.items), word),
+            (Kind::Command, _) => new_list(kind, most_like(&word, commands(&word)), word),
+            (Kind::History, _) => history_list(word, history),
         };
         let list = self.list.insert(list);
         (list.is_stale && !std::mem::replace(&mut self.is_asking, true))
@@ -91,7 +73,7 @@ impl Completer {
     pub fn set_paths(&mut self, word: &str, paths: Vec<String>) {
         self.is_asking = false;
         if let Some(list) = self.list.as_mut().filter(|list| list.kind == Kind::Path) {
-            list.items = paths.into_iter().map(|text| Item { text, ..Item::default() }).collect();
+            list.items = paths.into_iter().map(item).collect();
             list.selected = 0;
             list.is_stale = list.word != word;
         }
@@ -108,14 +90,9 @@ impl Completer {
             return false;
         };
         let chosen = items.get(selected).filter(|_| action != CompletionAction::Close && !is_stale);
-        let mut sends = action == CompletionAction::Choose;
+        let sends = action == CompletionAction::Choose && kind != Kind::History;
         match (kind, chosen.map(|item| &item.text)) {
-            (Kind::History, chosen) => {
-                if let Some(text) = chosen {
-                    prompt.set(text);
-                }
-                sends = false;
-            }
+            (Kind::History, Some(text)) => prompt.set(text),
             (Kind::Command, Some(name)) if sends => prompt.set(name),
             (Kind::Command, Some(name)) => prompt.set(&format!("{name} ")),
             (Kind::Path, Some(path)) if !sends || *path != word => {
@@ -127,7 +104,9 @@ impl Completer {
                 prompt.retype(word.chars().count(), &completed);
                 return false;
             }
-            _ if action == CompletionAction::Complete => return false,
+            (Kind::Command | Kind::Path, _) if action == CompletionAction::Complete => {
+                return false;
+            }
             _ => {}
         }
         self.dismiss(prompt);
@@ -137,9 +116,8 @@ impl Completer {
     /// The word at the caret, if a list can complete it.
     fn word(&self, prompt: &Prompt) -> Option<(Kind, String)> {
         let before = Some(prompt.before_caret()).filter(|before| before.len() <= 10_000)?;
-        let ends_word = |character: char| {
-            character.is_whitespace() || !character.is_ascii() && !character.is_alphanumeric()
-        };
+        let ends_word =
+            |sign: char| sign.is_whitespace() || !sign.is_ascii() && !sign.is_alphanumeric();
         let last = before.rsplit(ends_word).next()?;
         if self.list.as_ref().is_some_and(|list| list.kind == Kind::History) {
             return Some((Kind::History, prompt.text()));
@@ -149,40 +127,32 @@ impl Completer {
             return None;
         }
         let quoted = before.rfind("@\"").map(|at| &before[at + 1..]);
-        let bare = last.rsplit_once('@').filter(|(ahead, _)| {
-            !ahead.ends_with(|character: char| character.is_ascii_alphanumeric())
-        });
+        let is_address = |ahead: &str| ahead.ends_with(|sign: char| sign.is_ascii_alphanumeric());
+        let bare = last.rsplit_once('@').filter(|(ahead, _)| !is_address(ahead));
         let path = quoted.filter(|path| !path[1..].contains('"')).or(bare.map(|(_, path)| path))?;
         Some((Kind::Path, path.into()))
     }
+}
 
-    fn new_list(&self, kind: Kind, word: String, history: &History) -> Completion {
-        let item = |text: &String| Item { text: text.clone(), ..Item::default() };
-        let items = match kind {
-            Kind::Command => self.commands_like(&word),
-            Kind::History => history.search(&word).take(MOST_PROMPTS).map(item).collect(),
-            Kind::Path => Vec::new(),
-        };
-        Completion { kind, word, items, selected: 0, is_stale: kind == Kind::Path }
-    }
+fn item(text: String) -> Item {
+    Item { text, ..Item::default() }
+}
 
-    fn commands_like(&self, word: &str) -> Vec<Item> {
-        let item = |command: &CommandInfo| {
-            let names = command.names.iter();
-            let name = names.min_by_key(|name| (*name != word, !name.starts_with(word)));
-            Item {
-                text: name.cloned().unwrap_or_default(),
-                arguments: command.arguments,
-                meaning: tr(&command.description).into(),
-                key: command.action.map(usual_key).unwrap_or_default(),
-            }
-        };
-        let pattern =
-            Pattern::new(word, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
-        let mut matcher = Matcher::new(Config::DEFAULT);
-        let mut items: Vec<Item> = self.commands.iter().map(item).collect();
-        items.retain(|item| !pattern.match_list([&item.text], &mut matcher).is_empty());
-        items.sort_by_key(|item| (item.text != word, !item.text.starts_with(word)));
-        items
-    }
+/// Creates a list. One of paths is stale until a query has filled it.
+fn new_list(kind: Kind, items: Vec<Item>, word: String) -> Completion {
+    Completion { kind, word, items, selected: 0, is_stale: kind == Kind::Path }
+}
+
+fn history_list(word: String, history: &History) -> Completion {
+    let items = history.search(&word).take(MOST_PROMPTS).cloned().map(item).collect();
+    new_list(Kind::History, items, word)
+}
+
+/// The `items` that match `word` fuzzily, with those that start with it first.
+fn most_like(word: &str, mut items: Vec<Item>) -> Vec<Item> {
+    let pattern = Pattern::new(word, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
+    let mut matcher = Matcher::new(Config::DEFAULT);
+    items.retain(|item| !pattern.match_list([&item.text], &mut matcher).is_empty());
+    items.sort_by_key(|item| (item.text != word, !item.text.starts_with(word)));
+    items
 }

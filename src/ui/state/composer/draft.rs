@@ -17,8 +17,9 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn left_over(text: String, now: Instant) -> Self {
-        let returns_at = Some(now + TYPE_AHEAD);
+    /// Starts from the draft that an earlier process left.
+    pub fn left_over(text: String) -> Self {
+        let returns_at = Some(Instant::now() + TYPE_AHEAD);
         Self { stored: text.clone(), may_have_changed: false, left_over: Some(text), returns_at }
     }
 

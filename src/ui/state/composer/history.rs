@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::ui::panes::prompt::Prompt;
 
+#[derive(Default)]
 pub struct History {
     /// The prompts, with the latest last.
     prompts: Vec<String>,

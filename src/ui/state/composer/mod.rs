@@ -4,21 +4,23 @@ pub mod completer;
 mod draft;
 mod history;
 
-use std::time::Instant;
-
 use crossterm::event::{KeyCode, KeyModifiers};
 
 use crate::bus::{Command, Ending, Event, Intervention};
 use crate::config::Template;
-use crate::ui::keymap::{KeyAction, KeyContext, PromptAction, shared};
+use crate::locale::t;
+use crate::ui::keymap::{CompletionAction, KeyAction, KeyContext, PromptAction, shared};
 use crate::ui::layer::{Effect, Io};
-use crate::ui::panes::completion::Completion;
+use crate::ui::panes::completion::{Completion, Item};
 use crate::ui::panes::prompt::{Prompt, Typed};
 use crate::ui::transcript::Activity;
-use completer::{CommandInfo, Completer};
+use completer::Completer;
 use draft::Draft;
 use history::History;
 
+type ListCommands = fn(&str, &[Template]) -> Vec<Item>;
+
+#[derive(Default)]
 pub struct Composer {
     prompt: Prompt,
     history: History,
@@ -34,22 +36,9 @@ pub struct Composer {
 }
 
 impl Composer {
-    pub fn new(
-        history: Vec<String>,
-        draft: Option<String>,
-        commands: Vec<CommandInfo>,
-        templates: Vec<Template>,
-    ) -> Self {
-        Self {
-            prompt: Prompt::default(),
-            history: History::new(history),
-            completer: Completer::new(commands),
-            draft: draft.map(|text| Draft::left_over(text, Instant::now())).unwrap_or_default(),
-            templates,
-            queued: Vec::new(),
-            unanswered: None,
-            has_replied: false,
-        }
+    pub fn new(history: Vec<String>, draft: Option<String>, templates: Vec<Template>) -> Self {
+        let draft = draft.map(Draft::left_over).unwrap_or_default();
+        Self { history: History::new(history), draft, templates, ..Self::default() }
     }
 
     pub fn prompt(&self) -> &Prompt {
@@ -93,15 +82,17 @@ impl Composer {
                 self.completer.search_history(&self.prompt, &self.history)
             }
             PromptAction::Editor if has_editor => {
-                return Some(Effect::Edit { name: "prompt.md".into(), text: self.prompt.text() });
+                let edit = Io::Edit { name: "prompt.md".into(), text: self.prompt.text() };
+                return Some(Effect::Io(edit));
             }
-            PromptAction::Editor => return Some(Effect::notice("Set EDITOR or VISUAL first.")),
-            PromptAction::Completion(action) => {
-                let sends = self.completer.handle(action, &mut self.prompt);
-                return sends.then_some(Effect::Key(KeyAction::Send));
-            }
+            PromptAction::Editor => return Some(Effect::Notice(t!("composer-no-editor"))),
         }
         None
+    }
+
+    /// Handles a key of the completion list.
+    pub fn handle_completion(&mut self, action: CompletionAction) -> Option<Effect> {
+        self.completer.handle(action, &mut self.prompt).then_some(Effect::Key(KeyAction::Send))
     }
 
     pub fn type_in(&mut self, typed: Typed) -> Option<Effect> {
@@ -133,12 +124,14 @@ impl Composer {
     /// Puts the draft that an earlier process left into the prompt, if there is one.
     pub fn restore_draft(&mut self) -> Option<Effect> {
         self.prompt.restore(&self.draft.take_left_over()?);
-        Some(Effect::notice("Restored the draft from your last run."))
+        Some(Effect::Notice(t!("composer-draft-restored")))
     }
 
-    /// Brings the completion list up to date.
-    pub fn complete(&mut self, has_keyboard: bool) -> Option<Effect> {
-        self.completer.update(has_keyboard.then_some(&self.prompt), &self.history).map(Effect::Ask)
+    /// Brings the completion list up to date. `commands` lists the slash commands for a word.
+    pub fn complete(&mut self, has_keyboard: bool, commands: ListCommands) -> Option<Effect> {
+        let prompt = has_keyboard.then_some(&self.prompt);
+        let commands = |word: &str| commands(word, &self.templates);
+        self.completer.update(prompt, &self.history, commands).map(Effect::Ask)
     }
 
     pub fn set_paths(&mut self, word: &str, paths: Vec<String>) {
@@ -146,11 +139,9 @@ impl Composer {
     }
 
     /// Takes the text that came back from the user's editor.
-    pub fn edited(&mut self, outcome: anyhow::Result<String>) -> Option<Effect> {
+    pub fn edited(&mut self, text: &str) {
         self.draft.touch();
-        let set =
-            outcome.map(|text| self.prompt.set(text.trim_start_matches('\u{feff}').trim_end()));
-        set.err().as_ref().map(Effect::error)
+        self.prompt.set(text.trim_start_matches('\u{feff}').trim_end());
     }
 
     /// Sends the prompt: as a new turn, as the reply to a question, or as a message for the next step.
@@ -196,8 +187,8 @@ impl Composer {
                 if !self.queued.is_empty() =>
             {
                 // The text differs from the queued one if a secret in it was masked.
-                self.queued
-                    .remove(self.queued.iter().position(|queued| queued == text).unwrap_or(0));
+                let index = self.queued.iter().position(|queued| queued == text);
+                self.queued.remove(index.unwrap_or(0));
             }
             _ => {}
         }
