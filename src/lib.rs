@@ -13,6 +13,7 @@ mod code;
 mod config;
 mod context;
 mod conversation;
+mod eval;
 mod executor;
 #[cfg(fuzzing)]
 pub mod fuzz;

@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use clap::Args;
 
-use super::eval::{Suite, suite_file};
 use super::{Flags, print};
-use crate::host::Project;
-use crate::host::Scratch;
+use crate::eval::{Suite, suite_file};
+use crate::host::{Project, Scratch};
 use crate::plain;
 use crate::trace::Trace;
 use crate::workspace::{ProjectPath, Workspace};

@@ -1,0 +1,127 @@
+//! `stepglass eval`: measures models on a suite of tasks.
+
+use std::fs::{self, File};
+use std::num::{NonZeroU16, NonZeroU64};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, ensure};
+use clap::Args;
+
+use super::{Flags, NOT_FINISHED, print};
+use crate::config::ProtocolChoice;
+use crate::eval::{self, Plan, Progress, Suite, Variant};
+use crate::host::{self, Project};
+use crate::plain;
+
+#[derive(Args)]
+pub struct Eval {
+    /// A suite's file or folder, or `bundled` for the 30 small tasks that are built in
+    suite: PathBuf,
+
+    /// The models to test, each as NAME or PROVIDER:NAME [default: the configured model]
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    models: Vec<String>,
+
+    /// The protocols to test [default: the configured protocol]
+    #[arg(long, value_delimiter = ',')]
+    protocols: Vec<ProtocolChoice>,
+
+    /// How many times to try each task
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeats: NonZeroU16,
+
+    /// Run only the tasks with one of these names or tags
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    only: Vec<String>,
+
+    /// The time limit for one attempt, unless its task sets another
+    #[arg(long, value_name = "SECONDS", default_value = "300")]
+    timeout: NonZeroU64,
+
+    /// Exit 0 if each model solves at least this percentage of its attempts
+    #[arg(long, value_name = "PERCENT", default_value_t = 100, value_parser = clap::value_parser!(u8).range(..=100))]
+    min_solved: u8,
+
+    /// Print one JSON object in place of the tables
+    #[arg(long)]
+    json: bool,
+
+    /// Also write the results to this file as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    /// Start over instead of resuming an unfinished run
+    #[arg(long)]
+    fresh: bool,
+}
+
+impl Eval {
+    pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
+        let options = flags.options();
+        let pauses = options.step_mode || !options.breakpoints.is_empty();
+        ensure!(!pauses, "an evaluation cannot be paused. Leave out --step-mode and --break.");
+        let suite = Suite::load(&self.suite, &self.only)?;
+        let home = Project::open(&options)?;
+        home.settings.notices.iter().for_each(print::notice);
+        let variants = Variant::all(&home.settings, &self.models, &self.protocols)?;
+        let Self { repeats, timeout, .. } = self;
+        let plan = Plan { home, options, suite, variants, repeats, timeout };
+        if flags.dry_run {
+            let tasks = plain::counted(plan.suite.tasks.len(), "task");
+            let attempts = plain::counted(plan.attempt_count(), "attempt");
+            let valid = format!("{} is valid: {tasks}, {attempts}", plan.suite.name);
+            return Ok(print::finish(format!("{valid}. Nothing was run (--dry-run).\n")));
+        }
+        let cannot_write = |file: &Path| format!("cannot write {}", file.display());
+        // A bad path is better found now than after hours of work.
+        if let Some(file) = &self.junit {
+            File::options().create(true).append(true).open(file).context(cannot_write(file))?;
+        }
+        let running = eval::run(&plan, self.fresh, progress_printer(plan.attempt_count()));
+        let report = host::runtime()?.block_on(running);
+        print::progress("");
+        let report = report?;
+        let printed = if self.json { print::json(&report) } else { print::out(&report.tables()) };
+        let printed = print::status(printed);
+        if let Some(file) = &self.junit {
+            fs::write(file, report.junit(print::escape_markup)).context(cannot_write(file))?;
+        }
+        if !report.complete {
+            print::notice(
+                "the evaluation is not complete. Run the same command to resume it; --fresh starts over.",
+            );
+        }
+        let status = if report.passes(self.min_solved.into()) { printed } else { NOT_FINISHED };
+        Ok(report.signal_status.unwrap_or(status))
+    }
+}
+
+/// Returns a function that prints the progress of an evaluation of `total` attempts.
+fn progress_printer(total: usize) -> impl FnMut(Progress) {
+    // The estimate goes only by the attempts that this process has made.
+    let (began, mut made) = (Instant::now(), 0);
+    move |progress| match progress {
+        Progress::Resumed { done } => {
+            let total = plain::counted(total, "attempt");
+            print::note(&format!("Going on after {done} of {total}. --fresh starts over.\n"));
+        }
+        Progress::Step { done, task, step } => {
+            let each = began.elapsed().checked_div(made).unwrap_or_default();
+            let left = match each.as_secs() * (total - done) as u64 {
+                0..60 => String::new(),
+                seconds => format!(", about {} min left", seconds.div_ceil(60)),
+            };
+            let bar = plain::progress_bar(done as u64, total as u64, 20);
+            print::progress(&format!("{bar} {done}/{total}{left}  {task}, step {step}"));
+        }
+        Progress::Finished { done, attempt } => {
+            made += 1;
+            let trial = &attempt.trial;
+            let name =
+                format!("{done}/{total} {}, {}, {}", trial.task, trial.model, trial.protocol);
+            print::progress("");
+            print::note(&format!("{}: {}\n", plain::one_line(&name, 300), attempt.verdict()));
+        }
+    }
+}

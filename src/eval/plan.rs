@@ -1,0 +1,85 @@
+//! What an evaluation is to try.
+
+use std::num::{NonZeroU16, NonZeroU64};
+
+use itertools::{Itertools, iproduct};
+
+use super::suite::Suite;
+use crate::config::{Endpoint, ProtocolChoice, Settings};
+use crate::host::{self, Options, Project};
+use crate::process::resolve_key_blocking;
+
+/// The tasks and models of an evaluation, and the limits of each attempt.
+pub struct Plan {
+    /// The project whose settings apply. Its files are not touched.
+    pub home: Project,
+    pub options: Options,
+    pub suite: Suite,
+    pub variants: Vec<Variant>,
+    pub repeats: NonZeroU16,
+    /// The time limit in seconds, for a task that sets none.
+    pub timeout: NonZeroU64,
+}
+
+/// One model under one protocol.
+pub struct Variant {
+    /// The model as the user named it.
+    pub model: String,
+    pub endpoint: Endpoint,
+    pub protocol: ProtocolChoice,
+}
+
+impl Variant {
+    /// Pairs each model with each protocol. An empty list stands for what `settings` say. A model's
+    /// variants come together, so that a local server loads it once.
+    pub fn all(
+        settings: &Settings,
+        models: &[String],
+        protocols: &[ProtocolChoice],
+    ) -> anyhow::Result<Vec<Self>> {
+        let mut endpoints = Vec::new();
+        if models.is_empty() {
+            let endpoint = host::endpoint(settings)?;
+            endpoints.push((endpoint.model.clone(), endpoint));
+        }
+        for name in models.iter().map(|name| name.trim()).unique() {
+            endpoints.push((name.into(), resolve_key_blocking(settings.endpoint_of(name)?)?));
+        }
+        let protocols = if protocols.is_empty() { &[settings.protocol] } else { protocols };
+        let pairs = iproduct!(endpoints, protocols.iter().unique_by(|protocol| protocol.name()));
+        Ok(pairs.map(|((model, endpoint), &protocol)| Self { model, endpoint, protocol }).collect())
+    }
+}
+
+impl Plan {
+    pub fn attempt_count(&self) -> usize {
+        self.variants.len() * self.suite.tasks.len() * usize::from(self.repeats.get())
+    }
+
+    /// Hashes all that the results depend on. `sources` are the checkpoints of the tasks' folders.
+    pub(super) fn hash(&self, sources: &[Option<blake3::Hash>]) -> blake3::Hash {
+        let Self { home, options, suite, variants, repeats, timeout } = self;
+        let servers =
+            Vec::from_iter(variants.iter().map(|Variant { model, endpoint, protocol }| {
+                (model, endpoint.provider, endpoint.base.as_str(), protocol)
+            }));
+        let Settings { context, system_prompt, max_output, max_steps, approve, commands, .. } =
+            &home.settings;
+        let modes = (options.plan_mode, options.sandbox);
+        let limits = (
+            context,
+            system_prompt,
+            max_output,
+            max_steps,
+            approve,
+            commands,
+            modes,
+            timeout,
+            repeats,
+        );
+        let version = env!("CARGO_PKG_VERSION");
+        blake3::hash(
+            format!("{version} {:?} {sources:?} {servers:?} {limits:?}", suite.tasks).as_bytes(),
+        )
+    }
+}
