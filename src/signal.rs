@@ -6,39 +6,34 @@ use std::io::{self, IsTerminal};
 use std::task::Poll;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process;
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use rustix::process::{Signal, getpid, kill_process};
+use tokio::signal::unix::{self, SignalKind};
 
 /// The exit status after SIGHUP.
 pub const HUNG_UP: u8 = 129;
 
 /// Listens for SIGINT, SIGTERM, SIGHUP and SIGQUIT.
-pub struct Termination(Vec<(SignalKind, Signal)>);
+pub struct Termination(Vec<(Signal, unix::Signal)>);
 
 impl Termination {
     pub fn listen() -> io::Result<Self> {
-        let kinds = [
-            SignalKind::interrupt(),
-            SignalKind::terminate(),
-            SignalKind::hangup(),
-            SignalKind::quit(),
-        ];
-        let listeners = kinds.into_iter().map(|kind| Ok((kind, signal(kind)?)));
-        let termination = listeners.collect::<io::Result<_>>().map(Self)?;
+        let mut listeners = Vec::new();
+        for signal in [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT] {
+            listeners.push((signal, unix::signal(SignalKind::from_raw(signal.as_raw()))?));
+        }
         if io::stdout().is_terminal() {
             std::thread::Builder::new().name("hangup".into()).spawn(|| {
                 if hangs_up(None) {
-                    let _ = process::kill_process(process::getpid(), process::Signal::HUP);
+                    let _ = kill_process(getpid(), Signal::HUP);
                 }
             })?;
         }
-        Ok(termination)
+        Ok(Self(listeners))
     }
 
     /// Runs `work`, a program that has the terminal. The signals that keys send are then meant for it.
     pub async fn unless_ended<T>(&mut self, work: impl Future<Output = T>) -> Result<T, u8> {
-        let from_keys = [SignalKind::interrupt(), SignalKind::quit()]
-            .map(|kind| 128 + kind.as_raw_value() as u8);
+        let from_keys = [Signal::INT, Signal::QUIT].map(exit_status);
         let mut work = std::pin::pin!(work);
         loop {
             tokio::select! {
@@ -54,9 +49,9 @@ impl Termination {
     /// Waits for a signal, and returns the exit status that a shell would report for it.
     pub async fn status(&mut self) -> u8 {
         poll_fn(|context| {
-            for (kind, listener) in &mut self.0 {
+            for (signal, listener) in &mut self.0 {
                 if listener.poll_recv(context).is_ready() {
-                    return Poll::Ready(128 + kind.as_raw_value() as u8);
+                    return Poll::Ready(exit_status(*signal));
                 }
             }
             Poll::Pending
@@ -65,11 +60,16 @@ impl Termination {
     }
 }
 
+fn exit_status(signal: Signal) -> u8 {
+    128 + signal.as_raw() as u8
+}
+
 pub fn is_terminal_gone() -> bool {
     hangs_up(Some(&Timespec::default()))
 }
 
-/// Sleeps until standard output is closed at its other end, and gives whether it was in time.
+/// Sleeps until standard output is closed at its other end, and returns whether that came
+/// within `timeout`.
 fn hangs_up(timeout: Option<&Timespec>) -> bool {
     let stdout = io::stdout();
     let mut terminal = [PollFd::new(&stdout, PollFlags::HUP)];

@@ -1,5 +1,7 @@
 //! `stepglass completions` and `stepglass man`, both made from the arguments themselves.
 
+use std::io::Write;
+
 use clap::CommandFactory;
 use clap_complete::Shell;
 use clap_mangen::Man;
@@ -21,7 +23,7 @@ STEPGLASS_PROFILE, STEPGLASS_LOCAL_SERVERS, HF_ENDPOINT, HF_TOKEN, VISUAL, EDITO
 Your settings, and the project's.
 .TP
 AGENTS.md
-Conventions for the model: in the project, or beside your settings.
+Instructions for the model. It is read from the project, and from beside your settings.
 .TP
 ~/.local/share/stepglass
 Sessions and checkpoints.
@@ -37,36 +39,22 @@ pub fn completions(shell: Shell) -> u8 {
 pub fn page() -> anyhow::Result<u8> {
     let (command, mut page) = (Arguments::command(), Vec::new());
     let whole = Man::new(command.clone());
-    for section in [
-        Man::render_title,
-        Man::render_name_section,
-        Man::render_synopsis_section,
-        Man::render_description_section,
-        Man::render_options_section,
-    ] {
-        section(&whole, &mut page)?;
-    }
+    whole.render_title(&mut page)?;
+    whole.render_name_section(&mut page)?;
+    whole.render_synopsis_section(&mut page)?;
+    whole.render_description_section(&mut page)?;
+    whole.render_options_section(&mut page)?;
     let literal = |text: &str| {
         text.replace('\\', "\\e").lines().map(|line| format!("\\&{line}\n")).collect::<String>()
     };
     page.extend(b".SH COMMANDS\n");
     for subcommand in command.get_subcommands() {
         let name = format!("stepglass {}", subcommand.get_name());
-        let help = subcommand
-            .clone()
-            .bin_name(&name)
-            .disable_help_flag(true)
-            .term_width(72)
-            .render_help()
-            .to_string();
-        page.extend(format!(".SS {name}\n.nf\n{}.fi\n", literal(&help)).bytes());
+        let named = subcommand.clone().bin_name(&name);
+        let help = named.disable_help_flag(true).term_width(72).render_help().to_string();
+        write!(page, ".SS {name}\n.nf\n{}.fi\n", literal(&help))?;
     }
-    page.extend(
-        format!(
-            "{FILES}.SH EXAMPLES\n.nf\n{}.fi\n",
-            literal(EXAMPLES.trim_start_matches("Examples:\n"))
-        )
-        .bytes(),
-    );
+    let examples = literal(EXAMPLES.trim_start_matches("Examples:\n"));
+    write!(page, "{FILES}.SH EXAMPLES\n.nf\n{examples}.fi\n")?;
     Ok(print::status(print::exactly(&page)))
 }

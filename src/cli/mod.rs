@@ -35,15 +35,17 @@ const BAD_USAGE: u8 = 2;
 
 const EXAMPLES: &str = "\
 Examples:
-  stepglass                                        open the screen; it helps you choose a model
+  stepglass                                        open the full screen, and choose a model
   stepglass tour                                   a two-minute tour that needs no model
   git diff | stepglass run \"review this\"           add piped input to the task
-  stepglass run --plan \"how to split @app.py?\"     attach a file, and only read
+  stepglass run --plan \"how to split @app.py?\"     attach a file, and get a plan
   stepglass run --approve edits \"fix the typo\"     approve edits, but not commands
-  stepglass undo                                   take back what the latest turn changed
+  stepglass undo                                   undo the changes of the last prompt
   stepglass trace 3f9a --step 2                    print one step of a past session
   stepglass rewind 3f9a --step 2                   go back to just before step 2
   stepglass eval bundled --models a,b              compare two models on 30 tasks
+
+A turn is one prompt and all that follows it. A step is one request to the model within a turn.
 
 Exit status: 0 answered, 1 not finished, 2 bad usage or settings, 130 interrupted.";
 
@@ -64,23 +66,23 @@ struct Flags {
     #[command(flatten)]
     settings: Layer,
 
-    /// Show changes and commands without carrying them out; reads still run
+    /// Show changes and commands without carrying them out; files are still read
     #[arg(long, global = true)]
     dry_run: bool,
 
-    /// Let the model only read, and answer with a plan
+    /// Plan mode: the model can read but not change anything, and answers with a plan
     #[arg(long, global = true)]
     plan: bool,
 
-    /// Confine commands that run without approval to the project and the temp folder (Linux)
+    /// Let commands that run without approval write only in the project and the temp folder (Linux)
     #[arg(long, global = true)]
     sandbox: bool,
 
-    /// Stop before each request and each action
+    /// Pause before each request to the model and each tool call (full screen only)
     #[arg(long, global = true)]
     step_mode: bool,
 
-    /// Set a breakpoint: a tool's name, path:GLOB, `repair` or `error`. In a headless run, the turn ends there
+    /// Pause at a tool's name, at path:GLOB, at a `repair` of a reply or at an `error`. With `run`, the turn ends there
     #[arg(long = "break", global = true, value_name = "ON")]
     breakpoints: Vec<Breakpoint>,
 
@@ -95,6 +97,7 @@ struct Flags {
 
 impl Flags {
     fn options(&self) -> Options {
+        let latest = self.continue_latest.then_some(Resume::Latest);
         Options {
             settings: self.settings.clone(),
             dry_run: self.dry_run,
@@ -102,18 +105,14 @@ impl Flags {
             sandbox: self.sandbox,
             step_mode: self.step_mode,
             breakpoints: self.breakpoints.clone(),
-            resume: self
-                .resume
-                .clone()
-                .map(Resume::Id)
-                .or(self.continue_latest.then_some(Resume::Latest)),
+            resume: self.resume.clone().map(Resume::Id).or(latest),
         }
     }
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run one task without the screen. The answer goes to stdout, and progress to stderr
+    /// Run one task without the full screen. The answer goes to stdout, and progress to stderr
     #[command(after_help = run::EXAMPLES)]
     Run(run::Run),
     /// Choose, test and save a model, or pull or import one
@@ -125,39 +124,43 @@ enum Command {
     Tour,
     /// List this project's sessions, latest first
     Sessions(sessions::Sessions),
-    /// Print or export a session, a step, or the bytes of a request
+    /// Print or export a past session, one of its steps, or the exact request of a step
     Trace(trace::TraceArgs),
-    /// Start a new session from just before a step; --dry-run shows what would be written
+    /// Go back to just before a step, in a new session; --dry-run shows the file changes
     Rewind(rewind::Rewind),
     /// Show two sessions side by side, from the step where they differ
     Compare(compare::Compare),
-    /// Run a session's recorded replies through the current parser and tools, in a scratch copy
+    /// Check that a session's recorded replies still give the same results, in a scratch copy
     Replay(replay::Replay),
     /// Measure models and protocols on a suite of tasks
     Eval(eval::Eval),
-    /// Add a recorded turn to a suite, as a task
+    /// Save a turn of a past session as a task for `eval`
     SaveTask(save_task::SaveTask),
-    /// Run one tool by hand, and print its observation
+    /// Run one of the model's tools yourself, and print its result
     Tool(tool::Tool),
-    /// Take back the file changes of this project's latest turn; --dry-run shows them
+    /// Undo the file changes of this project's latest turn; --dry-run shows them
     Undo(restore::Restore),
     /// Restore what the last undo took back
     Redo(restore::Restore),
-    /// Write the rest of a change that a crash cut short
+    /// Finish writing a change that a crash interrupted
     Finish(restore::Restore),
-    /// Show how much disk space checkpoints take, or prune them
+    /// Show how much disk space the saved copies for undo take, or prune them
     Store(store::Store),
-    /// Trust this project's .stepglass.toml to run and allow commands, and to choose the server
+    /// Trust this project's .stepglass.toml, so that it can run commands and choose the server
     Trust(trust::Trust),
     /// Print the completions for a shell
     #[command(after_help = manual::COMPLETIONS)]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to complete for
+        shell: clap_complete::Shell,
+    },
     /// Print the man page
     #[command(after_help = "Example:\n  stepglass man > ~/.local/share/man/man1/stepglass.1")]
     Man,
 }
 
-/// An error that reaches here arose before any work began: it is one of usage or of settings.
+/// Runs the program. An error that reaches here arose before any work began, so it counts as bad
+/// usage or settings.
 pub fn main() -> ExitCode {
     crate::memory::limit_allocator_cache();
     let Arguments { command, flags } = Arguments::parse();

@@ -4,6 +4,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
+use anyhow::ensure;
 use serde::Serialize;
 use unicode_width::UnicodeWidthChar;
 
@@ -29,7 +30,7 @@ pub fn width() -> Option<usize> {
     Some(rustix::termios::tcgetwinsize(io::stdout()).ok()?.ws_col.into())
 }
 
-/// `text` after `lead`, and on a terminal wrapped to hang under its own start.
+/// Puts `text` after `lead`. On a terminal it is wrapped, with later lines indented as far as `lead`.
 pub fn hanging(lead: &str, text: &str) -> String {
     let indent = " ".repeat(textwrap::core::display_width(lead));
     let width = width().filter(|width| *width >= indent.len() + 20).unwrap_or(usize::MAX);
@@ -40,31 +41,22 @@ pub fn hanging(lead: &str, text: &str) -> String {
 /// Prints a line that the next one replaces, if standard error is a terminal.
 pub fn progress(line: &str) {
     if let Ok(size) = rustix::termios::tcgetwinsize(io::stderr()) {
-        let mut room = usize::from(size.ws_col);
+        let (line, mut width) = (shown(&line.replace(['\n', '\t'], " ")), 0);
         let fits = |character: &char| {
-            room.checked_sub(character.width().unwrap_or(0))
-                .filter(|&left| left > 0)
-                .inspect(|left| room = *left)
-                .is_some()
+            width += character.width().unwrap_or(0);
+            width < usize::from(size.ws_col)
         };
-        let line: String =
-            shown(&line.replace(['\n', '\t'], " ")).chars().take_while(fits).collect();
+        let line: String = line.chars().take_while(fits).collect();
         let _ = write!(io::stderr(), "\r{line}\x1b[K");
     }
 }
 
 /// Escapes `text` for HTML or XML, in an element or an attribute.
 pub fn escape_markup(text: &str) -> String {
-    let entities = [
-        ("&", "&amp;"),
-        ("<", "&lt;"),
-        (">", "&gt;"),
-        ("\"", "&quot;"),
-        ("'", "&#39;"),
-        ("\u{fffe}", "\u{fffd}"),
-        ("\u{ffff}", "\u{fffd}"),
-    ];
-    entities.iter().fold(shown(text), |text, (character, entity)| text.replace(character, entity))
+    let text = shown(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let text = text.replace('"', "&quot;").replace('\'', "&#39;");
+    // XML has no way to write these two.
+    text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 /// Prints progress or an error on standard error. There is nowhere to report that this failed.
@@ -79,10 +71,8 @@ pub fn notice(text: impl Display) {
 
 /// Asks the user, who has to be at a terminal.
 pub fn confirm(question: &str) -> anyhow::Result<bool> {
-    anyhow::ensure!(
-        io::stdin().is_terminal(),
-        "cannot ask for confirmation without a terminal. Add --yes to confirm."
-    );
+    let can_ask = io::stdin().is_terminal();
+    ensure!(can_ask, "cannot ask for confirmation without a terminal. Add --yes to confirm.");
     note(&format!("{question} Type yes to go ahead: "));
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
@@ -93,6 +83,7 @@ pub fn confirm(question: &str) -> anyhow::Result<bool> {
     Ok(agrees)
 }
 
+/// Masks the secrets in `text`, and spells out its control characters.
 fn shown(text: &str) -> String {
     plain::visible(&KnownSecrets::all().masked(text).replace("\r\n", "\n")).into_owned()
 }
@@ -101,7 +92,7 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
     io::stdout().write_all(json_line(value)?.as_bytes())
 }
 
-/// One line that parses back to exactly `value`, but for its secrets. JSON itself escapes only the
+/// Formats one line of JSON that parses back to exactly `value`, but for its secrets. JSON itself escapes only the
 /// controls below 32.
 pub fn json_line(value: &impl Serialize) -> io::Result<String> {
     let (mut value, mut line) = (serde_json::to_value(value)?, String::new());

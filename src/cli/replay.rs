@@ -1,12 +1,14 @@
-//! `stepglass replay`: does today's stepglass make the same of a session's replies?
+//! `stepglass replay`: checks that a session's replies still lead to the same results.
+
+use std::pin::pin;
+use std::time::Duration;
 
 use clap::Args;
 use similar::TextDiff;
 
 use super::{Flags, NOT_FINISHED, print};
 use crate::bus::{self, Command};
-use crate::host::Scratch;
-use crate::host::{self, Project};
+use crate::host::{self, Project, Scratch};
 use crate::plain;
 use crate::replay::{Difference, Replayed, replay};
 use crate::session::{Archive, Log};
@@ -15,10 +17,10 @@ use crate::trace::Trace;
 
 #[derive(Args)]
 pub struct Replay {
-    /// From `stepglass sessions`; its start is enough
+    /// The session's id from `stepglass sessions`; a prefix is enough
     id: String,
 
-    /// Of a command, compare only whether it succeeded and what it changed
+    /// Ignore what commands print; compare only whether they succeeded and what they changed
     #[arg(long)]
     ignore_output: bool,
 
@@ -29,37 +31,32 @@ pub struct Replay {
 
 impl Replay {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
-        let home = Project::open(&flags.options())?;
+        let options = flags.options();
+        let home = Project::open(&options)?;
         let archive = Archive::at(&home.folders.data);
         let recording = Trace::open(&archive, &self.id)?;
-        let first =
-            recording.step(Some(recording.steps().next().map_or(1, |step| step.number())))?;
+        let first = recording.steps().next().map_or_else(|| recording.step(Some(1)), Ok)?;
         let runtime = host::runtime()?;
         let mut termination = runtime.block_on(async { Termination::listen() })?;
         let scratch = Scratch::new(&home, recording.home.project.as_ref())?;
         scratch.fill_for(&home, first)?.iter().for_each(print::notice);
         let mut log = Log::new(archive, scratch.project.id());
         log.discard();
-        let config =
-            scratch.project.clone().agent_config_with(&flags.options(), false, log, Vec::new());
+        let config = scratch.project.clone().agent_config_with(&options, false, log, Vec::new());
         let (mut front_end, agent_end) = bus::connect();
-        let mut cut_short = None;
+        let (events, mut signal_status) = (&mut front_end.events, None);
+        let mut replaying = pin!(replay(config, &recording, self.ignore_output, agent_end, events));
         let outcome = runtime.block_on(async {
-            let replaying =
-                replay(config, &recording, self.ignore_output, agent_end, &mut front_end.events);
-            let mut replaying = std::pin::pin!(replaying);
             loop {
                 tokio::select! {
                     outcome = &mut replaying => break outcome,
-                    status = termination.status() => {
-                        front_end.commands.send(Command::Cancel);
-                        cut_short = Some(status);
-                    }
+                    status = termination.status() => signal_status = Some(status),
                 }
+                front_end.commands.send(Command::Cancel);
             }
         });
         runtime.shutdown_background();
-        let replayed = match (outcome, cut_short) {
+        let replayed = match (outcome, signal_status) {
             (_, Some(status)) => return Ok(status),
             (Ok(replayed), None) => replayed,
             (Err(error), None) => {
@@ -70,33 +67,24 @@ impl Replay {
         let text =
             if self.json { print::json_line(&replayed)? } else { report(&replayed, &recording.id) };
         let status = if replayed.difference.is_some() { NOT_FINISHED } else { 0 };
-        Ok(print::status(print::out(&recording.keys.masked(&text))).max(status))
+        Ok(print::finish(recording.keys.masked(&text)).max(status))
     }
 }
 
 fn report(replayed: &Replayed, id: &str) -> String {
     let Replayed { step, not_run, difference } = replayed;
-    let mut text = match difference {
-        None => format!(
-            "The replay matches the recording, in all of its {}.\n",
-            plain::counted(*step as usize, "step")
-        ),
-        Some(difference) => {
-            let [recorded, replayed] = [&difference.recorded, &difference.replayed]
-                .map(|text| format!("{}\n", text.trim_end_matches('\n')));
-            let diff = TextDiff::configure()
-                .timeout(std::time::Duration::from_secs(1))
-                .diff_lines(&recorded, &replayed);
-            let diff = diff.unified_diff().header("recorded", "replayed").to_string();
-            format!(
-                "Step {step} differs, in {}:\n{}\nTo see that step: stepglass trace {id} --step {step}\n",
-                difference.what,
-                plain::clip(&diff, 8000)
-            )
+    let steps = plain::counted(*step as usize, "step");
+    let mut text = format!("The replay matches the recording, in all of its {steps}.\n");
+    if let Some(Difference { what, recorded, replayed }) = difference {
+        let [old, new] =
+            [recorded, replayed].map(|text| format!("{}\n", text.trim_end_matches('\n')));
+        let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&old, &new);
+        let diff = diff.unified_diff().header("recorded", "replayed").to_string();
+        text = format!("Step {step} differs, in {what}:\n{}\n", plain::clip(&diff, 8000));
+        text += &format!("To see that step: stepglass trace {id} --step {step}\n");
+        if *what == Difference::OUTPUT {
+            text += "The copy has no .git and no ignored files. Use --ignore-output if the output varies.\n";
         }
-    };
-    if difference.iter().any(|difference| difference.what == Difference::OUTPUT) {
-        text += "The copy has no .git and no ignored files. --ignore-output passes over output that varies.\n";
     }
     if !not_run.is_empty() {
         text += "These were not run, and their recorded results stood in. Commands need --approve all; the copy has no ignored files.\n";

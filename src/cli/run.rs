@@ -10,9 +10,9 @@ use super::{Flags, NOT_FINISHED, piped, print};
 use crate::agent::AgentConfig;
 use crate::bus::{Command, Ending, Event};
 use crate::config::Template;
-use crate::host;
 use crate::model::Client;
 use crate::signal::Termination;
+use crate::{host, plain};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -22,53 +22,48 @@ Examples:
 
 #[derive(Args)]
 pub struct Run {
-    /// What to do; @PATH attaches a file. With none, stdin is the task, or --continue goes on with the unanswered turn.
+    /// What to do; @PATH attaches a file. If left out, the task is read from stdin, or --continue resumes the unfinished turn
     task: Option<String>,
 
     /// Wait for piped input, however long it takes to begin
     #[arg(value_name = "-", value_parser = ["-"], hide_possible_values = true)]
     stdin: Option<String>,
 
-    /// Print one JSON event a line, in place of the answer and the progress
+    /// Print each event as a line of JSON, instead of the answer and the progress
     #[arg(long)]
     json: bool,
 }
 
 impl Run {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
-        let (goes_on, is_dash) =
-            (flags.continue_latest || flags.resume.is_some(), self.task.as_deref() == Some("-"));
-        let typed = self.task.as_deref().filter(|_| !is_dash);
-        let piped = piped::input(is_dash || self.stdin.is_some() || typed.is_none() && !goes_on)?;
+        let options = flags.options();
+        let (resumes, is_dash) = (options.resume.is_some(), self.task.as_deref() == Some("-"));
+        let mut typed = self.task.clone().filter(|_| !is_dash);
+        let piped = piped::input(is_dash || self.stdin.is_some() || typed.is_none() && !resumes)?;
+        let has_task = typed.as_ref().map_or(resumes && !is_dash, |task| !task.trim().is_empty());
         ensure!(
-            piped.is_some() || typed.map_or(goes_on && !is_dash, |task| !task.trim().is_empty()),
+            has_task || piped.is_some(),
             "the task is empty. Say what to do: stepglass run \"fix the failing test\""
         );
         ensure!(
             !flags.step_mode,
             "--step-mode waits for keys, so it needs the full screen. Leave out `run`."
         );
-        let project = host::Project::open(&flags.options())?;
-        let expand = |task: &str| match task.starts_with('/') {
-            true => {
-                Template::expand(&Template::all(&project.folders.config, &project.workspace), task)
-            }
-            false => Ok(task.into()),
-        };
-        let typed = typed.map(expand).transpose()?;
+        let project = host::Project::open(&options)?;
+        if let Some(task) = typed.as_mut().filter(|task| task.starts_with('/')) {
+            let templates = Template::all(&project.folders.config, &project.workspace);
+            *task = Template::expand(&templates, task)?;
+        }
         let task = match (typed, piped) {
-            (Some(typed), Some(piped)) => {
-                Some(format!("{typed}\n\n{}", crate::plain::fenced(&piped)))
-            }
+            (Some(typed), Some(piped)) => Some(format!("{typed}\n\n{}", plain::fenced(&piped))),
             (typed, piped) => typed.or(piped),
         };
-        let mut config = project.agent_config(&flags.options(), false)?;
+        let mut config = project.agent_config(&options, false)?;
         config.settings.notices.iter().for_each(print::notice);
-        config.backend =
-            Some(Box::new(Client::new(host::endpoint(&config.settings)?, &config.settings)));
-        run_headless(config, task.map_or(Command::Proceed, Command::Prompt), |event| {
-            self.report(event)
-        })
+        let client = Client::new(host::endpoint(&config.settings)?, &config.settings);
+        config.backend = Some(Box::new(client));
+        let command = task.map_or(Command::Proceed, Command::Prompt);
+        run_headless(config, command, |event| self.report(event))
     }
 
     fn report(&self, event: &Event) -> io::Result<()> {
@@ -82,8 +77,8 @@ impl Run {
     }
 }
 
-/// Gives an agent one `command` with nobody at the keyboard, shows `report` each event that is logged, and
-/// gives the exit status.
+/// Gives an agent one `command` with nobody at the keyboard, shows `report` each event that is
+/// logged, and returns the exit status.
 pub fn run_headless(
     config: AgentConfig,
     command: Command,

@@ -1,6 +1,7 @@
 //! `stepglass save-task`: a recorded turn becomes a task in a suite.
 
 use std::collections::HashSet;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -26,7 +27,7 @@ pub struct SaveTask {
     #[arg(long, value_name = "COMMAND")]
     check: String,
 
-    /// Any step of the turn [default: the latest]
+    /// Save the turn that this step belongs to [default: the latest step]
     #[arg(long, value_name = "N")]
     step: Option<u32>,
 
@@ -40,89 +41,64 @@ impl SaveTask {
         let home = Project::open(&flags.options())?;
         let (recording, _) = Trace::export(&home.folders, &self.id)?;
         let step = recording.step(self.step)?;
-        let name = self.name.unwrap_or(format!(
-            "{}-{}",
-            recording.id,
-            step.turn().next().unwrap_or(step).number()
-        ));
+        let first_step = step.turn().next().unwrap_or(step).number();
+        let name = self.name.unwrap_or(format!("{}-{first_step}", recording.id));
         let is_plain = |character: char| character.is_alphanumeric() || "-_".contains(character);
         ensure!(
             !name.is_empty() && name.chars().all(is_plain),
             "a task's name is also the name of its folder. Use only letters, digits, - and _."
         );
-        ensure!(
-            !self.check.trim().is_empty(),
-            "--check is empty. Give a command that exits 0 once the task is done."
-        );
+        let has_check = !self.check.trim().is_empty();
+        ensure!(has_check, "--check is empty. Give a command that exits 0 once the task is done.");
         let file = suite_file(&self.suite);
         let folder = file.with_file_name(&name);
-        ensure!(
-            folder.symlink_metadata().is_err(),
-            "{} exists. Give another --name.",
-            folder.display()
-        );
-        let known = file.exists().then(|| Suite::read(&file)).transpose()?;
-        ensure!(
-            known.iter().flat_map(|suite| &suite.tasks).all(|task| task.name != name),
-            "the suite has a task {name}. Give another --name."
-        );
+        let (file_name, folder_name) = (file.display(), folder.display());
+        ensure!(folder.symlink_metadata().is_err(), "{folder_name} exists. Give another --name.");
+        let earlier = if file.exists() { Suite::read(&file)?.tasks } else { Vec::new() };
+        let is_new = earlier.iter().all(|task| task.name != name);
+        ensure!(is_new, "the suite has a task {name}. Give another --name.");
 
         let mut task = toml_edit::Table::new();
-        for (key, value) in [
-            ("name", name.as_str()),
-            ("from", &name),
-            ("prompt", step.task()),
-            ("check", &self.check),
-        ] {
-            task[key] = toml_edit::value(value);
-        }
+        task["name"] = toml_edit::value(&name);
+        task["from"] = toml_edit::value(&name);
+        task["prompt"] = toml_edit::value(step.task());
+        task["check"] = toml_edit::value(self.check);
         let entry = format!("\n[[task]]\n{task}");
         if flags.dry_run {
-            return Ok(print::finish(format!(
-                "Would add this to {}, and its files to {}:{entry}",
-                file.display(),
-                folder.display()
-            )));
+            let plan = format!("Would add this to {file_name}, and its files to {folder_name}:");
+            return Ok(print::finish(plan + &entry));
         }
         let scratch = Scratch::new(&home, Path::new(""))?;
-        let mut notes = Vec::from_iter(scratch.fill_for(&home, step)?);
-        // A suite in the project is left out, or each task would hold all those before it, and their checks.
-        let earlier =
-            known.iter().flat_map(|suite| &suite.tasks).filter_map(|task| task.from.as_ref());
+        scratch.fill_for(&home, step)?.iter().for_each(print::notice);
+        // A suite in the project is left out, or each task would hold all those before it, and
+        // their checks.
         let in_copy = |path: &PathBuf| {
             let inside = home.workspace.resolve(path.to_str()?).ok()?;
             Some(scratch.root().join(scratch.project.workspace.resolve(inside.as_str()).ok()?))
         };
-        for place in
-            earlier.chain([&file]).filter_map(in_copy).filter(|place| place != scratch.root())
-        {
-            let _ = std::fs::remove_file(&place).or_else(|_| std::fs::remove_dir_all(&place));
+        let of_suite = earlier.iter().filter_map(|task| task.from.as_ref()).chain([&file]);
+        for place in of_suite.filter_map(in_copy).filter(|place| place != scratch.root()) {
+            let _ = fs::remove_file(&place).or_else(|_| fs::remove_dir_all(&place));
         }
         let secrets = remove_private_files(&scratch.project.workspace, &recording)?;
-        notes.extend((!secrets.is_empty()).then(|| {
-            format!("Left out, as likely to hold secrets: {}", plain::join_truncated(&secrets, 8))
-        }));
-        let failed = |path: &Path| format!("cannot write {}", path.display());
-        home.change_log
-            .checkpoints()
-            .copy(scratch.checkpoint_of(scratch.root())?, scratch.root(), &folder)
-            .with_context(|| failed(&folder))?;
-        let opened = std::fs::File::options().create(true).append(true).open(&file);
-        opened
-            .and_then(|mut opened| opened.write_all(entry.as_bytes()))
-            .with_context(|| failed(&file))?;
-        for notice in &notes {
-            print::notice(notice);
+        let checkpoint = scratch.checkpoint_of(scratch.root())?;
+        let copied = home.change_log.checkpoints().copy(checkpoint, scratch.root(), &folder);
+        copied.context(format!("cannot write {folder_name}"))?;
+        let opened = File::options().create(true).append(true).open(&file);
+        let appended = opened.and_then(|mut suite| suite.write_all(entry.as_bytes()));
+        appended.context(format!("cannot write {file_name}"))?;
+        if !secrets.is_empty() {
+            let secrets = plain::join_truncated(&secrets, 8);
+            print::notice(format!("Left out, as likely to hold secrets: {secrets}"));
         }
-        let (file, folder) = (file.display(), folder.display());
         Ok(print::finish(format!(
-            "Saved the task {name} in {file}, and its files in {folder}. Ignored files were left out.\nTo run it: stepglass eval {file} --only {name}\n"
+            "Saved the task {name} in {file_name}, and its files in {folder_name}. Ignored files were left out.\nTo run it: stepglass eval {file_name} --only {name}\n"
         )))
     }
 }
 
 /// Removes from `copy` what a snapshot has and a suite must not: ignored files, and files that are or
-/// hold secrets. Gives the paths of the latter.
+/// hold secrets. Returns the paths of the latter.
 fn remove_private_files(copy: &Workspace, recording: &Trace) -> anyhow::Result<Vec<String>> {
     let unignored = |workspace: &Workspace| -> anyhow::Result<HashSet<PathBuf>> {
         Ok(workspace.files(&ProjectPath::top(), None)?.collect())
@@ -137,14 +113,12 @@ fn remove_private_files(copy: &Workspace, recording: &Trace) -> anyhow::Result<V
         if !entry.file_type().is_some_and(|kind| kind.is_file()) {
             continue;
         }
-        let is_still_there =
-            project.as_ref().is_some_and(|project| project.root().join(path).is_file());
-        let wanted = if is_still_there { &in_project } else { &in_copy };
+        let still_exists = project.iter().any(|project| project.root().join(path).is_file());
+        let wanted = if still_exists { &in_project } else { &in_copy };
         if !wanted.contains(path) {
-            std::fs::remove_file(place)?;
-        } else if copy.is_secret(path) || !recording.keys.places(&std::fs::read(place)?).is_empty()
-        {
-            std::fs::remove_file(place)?;
+            fs::remove_file(place)?;
+        } else if copy.is_secret(path) || !recording.keys.places(&fs::read(place)?).is_empty() {
+            fs::remove_file(place)?;
             secrets.push(path.display().to_string());
         }
     }

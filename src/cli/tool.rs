@@ -13,14 +13,14 @@ use crate::tools::ToolSet;
 
 #[derive(Args)]
 pub struct Tool {
-    /// Such as search_code
+    /// The tool's name, such as search_code
     name: String,
 
-    /// Its arguments, such as '{"query": "main", "mode": "symbol"}'
+    /// The tool's arguments, such as '{"query": "main", "mode": "symbol"}'
     #[arg(value_name = "JSON", default_value = "{}")]
     arguments: String,
 
-    /// Print one JSON event a line, in place of the observation
+    /// Print each event as a line of JSON, instead of the result
     #[arg(long)]
     json: bool,
 }
@@ -43,24 +43,20 @@ impl Tool {
         // Until an observation says otherwise, the call was not valid.
         let mut status = BAD_USAGE;
         let report = |event: &Event| {
+            if let Event::Observation(observation) = event {
+                status = if observation.is_ok() { 0 } else { NOT_FINISHED };
+            }
             match event {
-                Event::Observation(observation) => {
-                    status = if observation.is_ok() { 0 } else { NOT_FINISHED };
-                    if !self.json {
-                        print::out(&format!("{}\n", observation.text))?;
-                    }
-                }
-                Event::Proposal { .. } | Event::Decision(_) | Event::Warning { .. }
-                    if !self.json =>
-                {
+                _ if self.json => print::json(event)?,
+                Event::Observation(observation) => print::out(&format!("{}\n", observation.text))?,
+                Event::Proposal { .. } | Event::Decision(_) | Event::Warning { .. } => {
                     print::note(&narrate(event, Detail::Brief))
                 }
                 _ => {}
             }
-            if self.json { print::json(event) } else { Ok(()) }
+            Ok(())
         };
-        let ended =
-            run_headless(config, Command::CallTool { tool: self.name.clone(), arguments }, report)?;
+        let ended = run_headless(config, Command::CallTool { tool: self.name, arguments }, report)?;
         Ok(if status == BAD_USAGE && ended == NOT_FINISHED { status } else { ended.max(status) })
     }
 }

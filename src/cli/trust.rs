@@ -1,4 +1,4 @@
-//! `stepglass trust`: lets this project's settings count in full, as they read now.
+//! `stepglass trust`: trusts this project's config file, in its present form.
 
 use anyhow::Context;
 use clap::Args;
@@ -21,16 +21,12 @@ pub struct Trust {
 impl Trust {
     pub fn execute(self, dry_run: bool) -> anyhow::Result<u8> {
         let workspace = host::project()?;
-        let file =
-            host::project_file(&workspace, &host::project_id(&workspace, &Folders::find()?))?;
+        let id = host::project_id(&workspace, &Folders::find()?);
+        let file = host::project_file(&workspace, &id)?;
         let file = file.with_context(|| format!("there is no {PROJECT_FILE} in this project."))?;
         if !self.revoke {
-            let quoted: String = file
-                .text
-                .trim_start_matches('\u{feff}')
-                .lines()
-                .map(|line| format!("  │ {line}\n"))
-                .collect();
+            let lines = file.text.trim_start_matches('\u{feff}').lines();
+            let quoted: String = lines.map(|line| format!("  │ {line}\n")).collect();
             print::note(&format!(
                 "{PROJECT_FILE} reads:\n{quoted}If you trust it, it can run commands, approve commands automatically, and choose the server that gets your code and your key.\n"
             ));
@@ -42,10 +38,8 @@ impl Trust {
             return Ok(0);
         }
         file.set_trusted(!self.revoke).context("cannot save the trust setting")?;
-        Ok(print::finish(if self.revoke {
-            "No longer trusted.\n"
-        } else {
-            "Trusted, until it changes.\n"
-        }))
+        let done =
+            if self.revoke { "No longer trusted.\n" } else { "Trusted, until it changes.\n" };
+        Ok(print::finish(done))
     }
 }
