@@ -1,5 +1,6 @@
 //! How stepglass speaks HTTP: to a model's server, an MCP server and a download alike.
 
+use std::fs;
 use std::net::IpAddr;
 use std::time::Duration;
 
@@ -9,6 +10,11 @@ use reqwest::{Certificate, Client, Url};
 use crate::os;
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
+
+/// Parses `text`, if it is an http or https URL.
+pub fn parse_url(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
 
 /// Whether `address` is on this machine.
 pub fn is_local(address: &Url) -> bool {
@@ -27,22 +33,18 @@ pub fn client(address: &Url) -> anyhow::Result<Client> {
         .user_agent(concat!("stepglass/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIME)
         .redirect(reqwest::redirect::Policy::none());
-    let set = |name: &'static str| Some((name, os::env_var(name)?));
-    let mut proxies =
-        ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"].into_iter().filter_map(set);
     if is_local(address) {
         builder = builder.no_proxy();
     }
-    if address.scheme() == "http"
-        && (is_local(address) || !proxies.any(|(_, it)| it.starts_with("https:")))
-    {
+    let proxies = ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"].map(os::env_var);
+    let proxy_has_tls = proxies.iter().flatten().any(|proxy| proxy.starts_with("https:"));
+    let variable = |name: &'static str| Some((name, os::env_var(name)?));
+    let only_file = variable("SSL_CERT_FILE").filter(|_| variable("SSL_CERT_DIR").is_none());
+    if address.scheme() == "http" && (is_local(address) || !proxy_has_tls) {
         // Loading the system's certificates is slow, and fails where there are none.
         builder = builder.tls_certs_only([]);
-    } else if let Some((name, path)) =
-        set("CURL_CA_BUNDLE").or(set("SSL_CERT_FILE").filter(|_| set("SSL_CERT_DIR").is_none()))
-    {
-        let bundle = std::fs::read(&path)
-            .with_context(|| format!("cannot read {path}, which {name} names"))?;
+    } else if let Some((name, path)) = variable("CURL_CA_BUNDLE").or(only_file) {
+        let bundle = fs::read(&path).context(format!("cannot read {path}, which {name} names"))?;
         let certificates = Certificate::from_pem_bundle(&bundle).unwrap_or_default();
         ensure!(!certificates.is_empty(), "{path}, which {name} names, holds no PEM certificate");
         builder = builder.tls_certs_only(certificates);

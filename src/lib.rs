@@ -32,6 +32,7 @@ mod os;
 mod page;
 mod plain;
 mod policy;
+mod problem;
 mod process;
 mod protocol;
 mod replay;

@@ -146,6 +146,15 @@ pub fn progress_bar(done: u64, total: u64, cells: usize) -> String {
     "█".repeat(filled) + &"░".repeat(cells - filled)
 }
 
+/// How far a transfer is: a bar with its figures, or only the bytes so far if `total` is 0.
+pub fn transfer_bar(done: u64, total: u64) -> String {
+    if total == 0 {
+        return if done == 0 { String::new() } else { size(done) };
+    }
+    let percent = done.min(total) as f64 / total as f64 * 100.0;
+    format!("{} {percent:3.0}%  {} / {}", progress_bar(done, total, 24), size(done), size(total))
+}
+
 /// A count with its noun: `1 file`, `2 files`, `2 matches`.
 pub fn counted(count: usize, noun: &str) -> String {
     let ending = match count {

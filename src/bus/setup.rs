@@ -5,17 +5,15 @@ use std::sync::{Arc, Mutex};
 use tokio_util::sync::CancellationToken;
 
 use crate::config::Server;
-use crate::locale::tr;
-use crate::os;
-use crate::plain;
+use crate::{os, plain};
 
 /// A step that a front end asks the set-up to take.
 #[derive(Clone, Debug, PartialEq)]
 pub enum SetupStep {
     Start,
-    /// Looks for servers on this machine, though one is set.
+    /// Looks for servers on this machine, even if one is configured.
     Search,
-    /// The models of the server in use, to turn to one for this session.
+    /// Lists the models of the server in use, to switch to one for this session.
     Switch,
     Models(Server),
     Ask(InputKind),
@@ -28,6 +26,7 @@ pub enum SetupStep {
 pub enum InputKind {
     /// A model to test and to save.
     Model(Server),
+    /// A model for this session only.
     ModelForNow(Server),
     Address,
     Pull(Server),
@@ -47,19 +46,11 @@ pub struct Form {
 #[derive(Clone, Debug)]
 pub struct Offer {
     pub label: String,
-    /// Whether the label is a model's name.
-    pub is_model: bool,
     pub detail: String,
     pub step: SetupStep,
 }
 
-impl Offer {
-    /// Its label on one line, and in the user's language unless it is a model's name.
-    pub fn shown(&self) -> String {
-        if self.is_model { plain::one_line(&self.label, 200) } else { tr(&self.label).into() }
-    }
-}
-
+/// What a step has led to.
 #[derive(Debug)]
 pub enum SetupOutcome {
     Form(Form),
@@ -67,37 +58,35 @@ pub enum SetupOutcome {
     Chosen(Server, String, String),
 }
 
-/// How far a long step is, and the way to stop it.
+/// How far a long step is, in bytes.
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    pub activity: String,
+    pub done: u64,
+    /// The size of the whole, or 0 if that is unknown.
+    pub total: u64,
+}
+
+/// The progress of a running step, and the way to stop that step.
 #[derive(Clone, Debug, Default)]
 pub struct ProgressHandle {
-    reading: Arc<Mutex<(String, u64, u64)>>,
+    progress: Arc<Mutex<Progress>>,
     pub cancelled: CancellationToken,
 }
 
 impl PartialEq for ProgressHandle {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.reading, &other.reading)
+        Arc::ptr_eq(&self.progress, &other.progress)
     }
 }
 
 impl ProgressHandle {
-    /// Reports progress in bytes. `total` is 0 if it is unknown.
-    pub fn set(&self, doing: &str, done: u64, total: u64) {
-        *os::lock(&self.reading) = (plain::one_line(doing, 200), done, total);
+    pub fn set(&self, activity: &str, done: u64, total: u64) {
+        *os::lock(&self.progress) =
+            Progress { activity: plain::one_line(activity, 200), done, total };
     }
 
-    /// What is being done, and a bar of how far it is.
-    pub fn read(&self) -> (String, String) {
-        let (doing, done, total) = os::lock(&self.reading).clone();
-        let bar = match (done, total) {
-            (0, 0) => String::new(),
-            (_, 0) => plain::size(done),
-            _ => {
-                let percent = done.min(total) as f64 / total as f64 * 100.0;
-                let bar = plain::progress_bar(done, total, 24);
-                format!("{bar} {percent:3.0}%  {} / {}", plain::size(done), plain::size(total))
-            }
-        };
-        (doing, bar)
+    pub fn read(&self) -> Progress {
+        os::lock(&self.progress).clone()
     }
 }

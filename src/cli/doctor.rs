@@ -1,274 +1,230 @@
-//! `stepglass doctor`: each thing that has to work, and the fix where it does not.
+//! `stepglass doctor`: checks each thing that has to work, and gives the fix where it does not.
+
+use anyhow::Context;
 
 use super::{BAD_USAGE, Flags, NOT_FINISHED, print};
 use crate::bus::ProgressHandle;
-use crate::config::{Appearance, ColorDepth, Endpoint, Folders, Layer, Settings};
+use crate::config::{ColorDepth, Endpoint, Folders, Layer, Settings};
 use crate::host::{self, Project};
-use crate::locale::{self, padded, tr};
+use crate::locale::{self, padded, t};
 use crate::memory::Memory;
-use crate::os;
+use crate::model::{Backend, Capabilities, ModelError};
+use crate::problem::Problem;
 use crate::process::{self, Sandbox};
-use crate::setup::{NO_SERVER, Setup, fit, how_to_get_ollama};
-use crate::{plain, ui};
+use crate::setup::{Fit, Setup, how_to_get_ollama};
+use crate::{os, plain, ui};
 
 /// The window, in tokens, below which doctor warns. The instructions and tools take about 1,500.
 const SMALL_WINDOW: u32 = 8192;
 const USELESS_WINDOW: u32 = 2048;
 
-/// The result of one check.
+/// The result of one check. A warning and a failure each hold a problem and its fix.
+#[derive(Debug, PartialEq)]
 enum Finding {
     Passed(String),
-    /// A problem and its fix. `Failed` holds the same.
     Warning(String, String),
     Failed(String, String),
 }
 
 use Finding::{Failed, Passed, Warning};
 
+impl From<anyhow::Error> for Finding {
+    fn from(error: anyhow::Error) -> Self {
+        match (error.downcast_ref(), error.downcast_ref()) {
+            (Some(Problem { cause, fix }), _) => Failed(cause.clone(), fix.clone()),
+            (_, Some(ModelError { cause, advice, .. })) => Failed(cause.clone(), advice.clone()),
+            _ => Failed(format!("{error:#}"), t!("doctor-run-again")),
+        }
+    }
+}
+
 /// Prints each finding as it is made, and keeps the exit status.
-struct Report(u8);
+struct Report {
+    status: u8,
+}
 
 impl Report {
+    /// Prints `finding` beside its subject, which is given as a message id.
     fn add(&mut self, subject: &str, finding: Finding) {
-        let (mark, text, fix) = match finding {
-            Passed(text) => ("✓", text, None),
-            Warning(text, fix) => ("!", text, Some(fix)),
-            Failed(text, fix) => {
-                self.0 = self.0.max(NOT_FINISHED);
-                ("✗", text, Some(fix))
-            }
+        let (mark, text, fix, status) = match finding {
+            Passed(text) => ("✓", text, None, 0),
+            Warning(text, fix) => ("!", text, Some(fix), 0),
+            Failed(text, fix) => ("✗", text, Some(fix), NOT_FINISHED),
         };
-        let lead = format!("{mark} {}", padded(&tr(subject), 10));
-        let mut lines = print::hanging(&lead, &tr(&plain::one_line(&text, 2000)));
-        lines
-            .extend(fix.map(|fix| print::hanging(&format!("{:12}{} ", "", tr("Fix:")), &tr(&fix))));
+        self.status = self.status.max(status);
+        let lead = format!("{mark} {}", padded(&locale::text(subject), 10));
+        let mut lines = print::hanging(&lead, &plain::one_line(&text, 2000));
+        lines.extend(
+            fix.map(|fix| print::hanging(&format!("{:12}{} ", "", t!("doctor-fix")), &fix)),
+        );
         let _ = print::out(&lines);
-    }
-
-    /// Reports an error. Its last sentence is shown as the fix.
-    fn fail(&mut self, subject: &str, error: &anyhow::Error) {
-        let whole = format!("{error:#}");
-        let (cause, fix) = whole
-            .rsplit_once(". ")
-            .unwrap_or((&whole, "Mend that, and run stepglass doctor again."));
-        self.add(subject, Failed(cause.into(), fix.into()));
     }
 }
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
-    let project = Project::open(&flags.options()).and_then(|project| {
-        ui::remap(&project.settings.keys, &project.settings.config_file).map(|()| project)
+    let options = flags.options();
+    let loaded = Project::open(&options).and_then(|Project { settings, .. }| {
+        ui::remap(&settings.keys, &settings.config_file).map(|()| settings)
     });
-    let look = project
-        .as_ref()
-        .map_or(Appearance::resolve(&flags.settings, &Layer::default()), |project| {
-            project.settings.look
-        });
+    let from_flags = flags.settings.appearance(&Layer::default());
+    let look = loaded.as_ref().map_or(from_flags, |settings| settings.look);
     locale::speak(look.language);
-    let mut report = Report(0);
-    match &project {
-        Ok(Project { settings, .. }) => {
-            let file = settings.config_file.display();
-            report.add(
-                "config",
-                Passed(if settings.config_file.exists() {
-                    file.to_string()
-                } else {
-                    format!("there is no {file}, and none is needed")
-                }),
-            );
-            for notice in &settings.notices {
-                report.add("config", Warning(notice.clone(), "stepglass trust".into()))
-            }
-            let setup = Setup {
-                settings: settings.clone(),
-                progress: ProgressHandle::default(),
-                dry_run: true,
-            };
-            host::runtime()?.block_on(check_model(&setup, &mut report));
+    let mut report = Report { status: if loaded.is_ok() { 0 } else { BAD_USAGE } };
+    let settings = loaded.map_err(|error| report.add("doctor-config", error.into())).ok();
+    if let Some(settings) = settings.clone() {
+        let file = settings.config_file.display().to_string();
+        let text = if settings.config_file.exists() { file } else { t!("doctor-no-config", file) };
+        report.add("doctor-config", Passed(text));
+        for notice in &settings.notices {
+            report.add("doctor-config", Warning(notice.clone(), "stepglass trust".into()));
         }
-        Err(error) => {
-            report.fail("config", error);
-            report.0 = BAD_USAGE;
-        }
+        let setup = Setup { settings, progress: ProgressHandle::default(), dry_run: true };
+        host::runtime()?.block_on(check_model(&setup, &mut report));
     }
-    let settings = project.as_ref().ok().map(|project| &project.settings);
-    report.add("memory", memory(settings));
-    report.add("storage", storage());
-    for finding in terminal(look) {
-        report.add("terminal", finding);
+    report.add("doctor-memory", memory(settings.as_ref()));
+    let unwritable = |error| Failed(format!("{error:#}"), t!("doctor-storage.fix"));
+    report.add("doctor-storage", writable_data_folder().map_or_else(unwritable, Passed));
+    report.add("doctor-terminal", terminal(look.depth));
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(os::env_var);
+    if !locale.unwrap_or_default().to_lowercase().replace('-', "").contains("utf8") {
+        report.add("doctor-terminal", Warning(t!("doctor-not-utf8"), "export LANG=C.UTF-8".into()));
     }
-    report.add(
-        "sandbox",
-        sandbox(settings.map_or(flags.sandbox, |settings| flags.options().wants_sandbox(settings))),
-    );
-    Ok(report.0)
+    let is_wanted = settings.map_or(flags.sandbox, |settings| options.wants_sandbox(&settings));
+    report.add("doctor-sandbox", sandbox(is_wanted));
+    Ok(report.status)
 }
 
+/// Checks the key, the server, the model, whether the model fits in memory, and its window.
 async fn check_model(setup: &Setup, report: &mut Report) {
-    let Some((server, Endpoint { model, .. })) =
-        setup.settings.server().zip(setup.settings.endpoint.as_ref())
+    let settings = &setup.settings;
+    let (Some(server), Some(Endpoint { model, .. })) = (settings.server(), &settings.endpoint)
     else {
-        let surveys = match setup.settings.server() {
-            Some(server) => Vec::from_iter(
-                setup.survey(server, true).await.ok().filter(|survey| survey.models.is_ok()),
-            ),
-            None => setup.search().await,
-        };
-        report.add(
-            "server",
-            match surveys.first() {
-                Some(survey) => Passed(format!("{} answers", survey.address)),
-                None => Warning(NO_SERVER.into(), how_to_get_ollama().into()),
-            },
-        );
-        report.add("model", Failed("No model is set up.".into(), "stepglass setup".into()));
-        report.0 = BAD_USAGE;
+        report.add("doctor-server", any_server(setup).await);
+        report.add("doctor-model", Failed(t!("doctor-no-model"), "stepglass setup".into()));
+        report.status = BAD_USAGE;
         return;
     };
-    let survey = match setup.survey(server.clone(), true).await {
-        Ok(survey) => survey,
-        Err(error) => return report.fail("key", &error),
+    let listing = match setup.list(server.clone()).await {
+        Ok(listing) => listing,
+        Err(error) => return report.add("doctor-key", error.into()),
     };
     // Some servers list nothing, and answer all the same.
-    let tested = setup.test(&server, model).await;
-    match (&tested, survey.absent_ollama()) {
+    let tested = match (setup.test(&server, model).await, listing.absent_ollama()) {
         (Err(_), Some(absent)) => {
-            return report.add("server", Failed(absent, how_to_get_ollama().into()));
+            return report.add("doctor-server", Failed(absent, how_to_get_ollama()));
         }
-        (Err(error), None) if survey.models.is_err() => return report.fail("server", error),
-        _ => report.add("server", Passed(format!("{} answers", survey.address))),
-    }
-    match tested {
-        Ok(time) => report.add(
-            "model",
-            Passed(format!("{model} answered in {}.", plain::span(time.as_millis() as u64))),
-        ),
-        Err(error) => report.fail("model", &error),
-    }
-    let listed = survey.models.iter().flatten().find(|listed| {
-        listed.name.trim_end_matches(":latest") == model.trim_end_matches(":latest")
-    });
-    let size = listed
-        .filter(|listed| survey.is_local && !listed.is_forwarded)
-        .and_then(|listed| listed.bytes);
-    if let Some((bytes, memory)) = size.zip(Memory::now())
-        && !fit(bytes, memory).0
+        (Err(error), _) if !listing.answers() => return report.add("doctor-server", error.into()),
+        (Err(error), _) => error.into(),
+        (Ok(time), _) => Passed(t!("setup-answered", model, time)),
+    };
+    report.add("doctor-server", Passed(t!("doctor-server-answers", address = &listing.address)));
+    report.add("doctor-model", tested);
+    let name = model.trim_end_matches(":latest");
+    if let Some(listed) =
+        listing.models().find(|other| other.name.trim_end_matches(":latest") == name)
+        && listing.fit(listed, Memory::now()) == Some(Fit::TooLarge)
     {
-        let text = format!("{model} takes {}, more than this machine has", plain::size(bytes));
-        report.add(
-            "memory",
-            Warning(
-                text,
-                "Unless it fits on a GPU, choose a smaller model or quantization: stepglass setup"
-                    .into(),
-            ),
-        );
+        let text = t!("doctor-too-large", model, size = plain::size(listed.bytes.unwrap_or(0)));
+        report.add("doctor-memory", Warning(text, t!("doctor-too-large.fix")));
     }
-    let facts = match setup.client(&server, model, true).await {
-        Ok(client) => crate::model::Backend::capabilities(&client).await.unwrap_or_default(),
-        Err(_) => return,
+    if let Ok(client) = setup.client(&server, model).await {
+        let capabilities = client.capabilities().await.unwrap_or_default();
+        report.add("doctor-context", context(settings.context, &capabilities));
+    }
+}
+
+/// Checks that the configured server answers, or else any on this machine.
+async fn any_server(setup: &Setup) -> Finding {
+    let listings = match setup.settings.server() {
+        Some(server) => Vec::from_iter(setup.list(server).await),
+        None => setup.search().await,
     };
-    let (asked, largest) = (setup.settings.context, facts.largest_window);
-    let raise = match largest.filter(|&tokens| tokens >= SMALL_WINDOW) {
-        Some(_) => "Set `context = 16384` in the config file, or leave that setting out.",
-        None => "Start the server with a larger window, or choose a model that has one.",
+    match listings.iter().find(|listing| listing.answers()) {
+        Some(listing) => Passed(t!("doctor-server-answers", address = &listing.address)),
+        None => Warning(t!("setup-no-server"), how_to_get_ollama()),
+    }
+}
+
+/// Checks the context window. `asked` is the one that the user has set.
+fn context(asked: Option<u32>, model: &Capabilities) -> Finding {
+    let Some(wanted) = asked.or(model.window) else {
+        return Passed(t!("doctor-window-unknown"));
     };
-    report.add(
-        "context",
-        match (asked.or(facts.window).map(|tokens| tokens.min(largest.unwrap_or(tokens))), asked) {
-            (None, _) => {
-                Passed("the server does not say, so it is learnt from the first overflow".into())
-            }
-            (Some(window), _) if window <= USELESS_WINDOW => {
-                Failed(format!("{window} tokens leave no room for work"), raise.into())
-            }
-            (Some(window), _) if window < SMALL_WINDOW => {
-                Warning(format!("{window} tokens hold only small files"), raise.into())
-            }
-            (Some(window), Some(asked)) if asked > window => Warning(
-                format!("{asked} tokens are set, and the model has {window}"),
-                "Lower `context`, or leave it out.".into(),
-            ),
-            (Some(window), _) => Passed(format!("{window} tokens")),
-        },
-    );
+    let window = wanted.min(model.largest_window.unwrap_or(u32::MAX));
+    let can_grow = model.largest_window >= Some(SMALL_WINDOW);
+    let raise = if can_grow { t!("doctor-raise-context") } else { t!("doctor-raise-window") };
+    match window {
+        ..=USELESS_WINDOW => Failed(t!("doctor-window-useless", window), raise),
+        _ if window < SMALL_WINDOW => Warning(t!("doctor-window-small", window), raise),
+        _ if asked > Some(window) => {
+            Warning(t!("doctor-window-less", wanted, window), t!("doctor-window-less.fix"))
+        }
+        _ => Passed(t!("doctor-window", window)),
+    }
 }
 
 fn memory(settings: Option<&Settings>) -> Finding {
     let Some(Memory { free, total }) = Memory::now() else {
-        return Passed("the system does not say".into());
+        return Passed(t!("doctor-memory-unknown"));
     };
-    let text = format!("{} free of {}", plain::size(free), plain::size(total));
-    match settings.is_some_and(|settings| {
-        free < settings.min_free_memory && settings.endpoint.iter().any(Endpoint::is_local)
-    }) {
-        true => Failed(text, "Close other programs, or lower min_free_memory.".into()),
-        false => Passed(text),
+    let text = t!("doctor-memory-free", free = plain::size(free), total = plain::size(total));
+    let local = settings.filter(|settings| settings.endpoint.iter().any(Endpoint::is_local));
+    let needed = local.map_or(0, |settings| settings.min_free_memory);
+    if free < needed { Failed(text, t!("doctor-memory-free.fix")) } else { Passed(text) }
+}
+
+/// The path of the data folder, if files can be made there.
+fn writable_data_folder() -> anyhow::Result<String> {
+    let data = Folders::find()?.data;
+    let existing = data.ancestors().find(|folder| folder.exists()).unwrap_or(&data);
+    tempfile::tempfile_in(existing).context(format!("cannot write in {}", data.display()))?;
+    Ok(data.display().to_string())
+}
+
+fn terminal(depth: ColorDepth) -> Finding {
+    let Ok(window) = rustix::termios::tcgetwinsize(std::io::stdout()) else {
+        return Warning(t!("doctor-no-terminal"), t!("doctor-no-terminal.fix"));
+    };
+    let size = format!("{}×{}", window.ws_col, window.ws_row);
+    if os::env_var("TERM").as_deref() == Some("dumb") {
+        return Failed(t!("doctor-dumb-terminal"), t!("doctor-dumb-terminal.fix"));
+    } else if window.ws_col < 80 || window.ws_row < 24 {
+        return Warning(size, t!("doctor-enlarge-terminal"));
     }
-}
-
-fn storage() -> Finding {
-    let writable = Folders::find().and_then(|Folders { data, .. }| {
-        tempfile::tempfile_in(data.ancestors().find(|folder| folder.exists()).unwrap_or(&data))
-            .map(|_| data.clone())
-            .map_err(|error| anyhow::anyhow!("cannot write in {}: {error}", data.display()))
-    });
-    writable.map_or_else(
-        |error| {
-            Failed(
-                format!("{error:#}"),
-                "Point XDG_DATA_HOME at a folder that you can write to.".into(),
-            )
-        },
-        |data| Passed(data.display().to_string()),
-    )
-}
-
-fn terminal(look: Appearance) -> Vec<Finding> {
-    let variable = |name| std::env::var(name).unwrap_or_default();
-    let size = rustix::termios::tcgetwinsize(std::io::stdout()).ok();
-    let colours = match look.depth {
-        ColorDepth::Truecolor => "true colour",
-        ColorDepth::Indexed => "256 colours",
-        ColorDepth::Basic => "16 colours",
-        ColorDepth::None => "no colour",
+    let colours = match depth {
+        ColorDepth::Truecolor => t!("doctor-true-colour"),
+        ColorDepth::Indexed => t!("doctor-colours", count = 256),
+        ColorDepth::Basic => t!("doctor-colours", count = 16),
+        ColorDepth::None => t!("doctor-no-colour"),
     };
     let copying = process::clipboard_tool()
-        .map_or("copies by OSC 52 alone".into(), |tool| format!("copies with {tool} and OSC 52"));
-    let mut findings = vec![match size.map(|size| (size.ws_col, size.ws_row)) {
-        None => Warning(
-            "the output is no terminal".into(),
-            "The full screen needs one; `stepglass run` does not.".into(),
-        ),
-        _ if variable("TERM") == "dumb" => Failed(
-            "TERM is dumb".into(),
-            "Use another terminal, or set TERM=xterm-256color.".into(),
-        ),
-        Some((columns, rows)) if columns < 80 || rows < 24 => {
-            Warning(format!("{columns}×{rows}"), "Make the window 80×24 or larger.".into())
-        }
-        Some((columns, rows)) => Passed(format!("{columns}×{rows}, {colours}, {copying}")),
-    }];
-    let locale =
-        ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(os::env_var).unwrap_or_default();
-    let is_unicode = locale.to_lowercase().replace('-', "").contains("utf8");
-    findings.extend((!is_unicode).then(|| {
-        Warning(
-            "the locale is not UTF-8, so tmux may garble the screen".into(),
-            "export LANG=C.UTF-8".into(),
-        )
-    }));
-    findings
+        .map_or(t!("doctor-copies-by-osc"), |tool| t!("doctor-copies-with", tool));
+    Passed(format!("{size}, {colours}, {copying}"))
 }
 
 fn sandbox(is_wanted: bool) -> Finding {
-    let lack = "there is none, so a command runs with all your rights".into();
-    let fix = "It needs Linux 6.2 or later with Landlock switched on.".into();
     match (Sandbox::new(Vec::new()).is_some(), is_wanted) {
-        (true, true) => Passed("Landlock confines the commands that run unasked".into()),
-        (true, false) => Passed("Landlock is there, and --sandbox turns it on".into()),
-        (false, true) => Failed(lack, fix),
-        (false, false) => Warning(lack, fix),
+        (true, true) => Passed(t!("doctor-sandbox-on")),
+        (true, false) => Passed(t!("doctor-sandbox-off")),
+        (false, true) => Failed(t!("doctor-no-sandbox"), t!("doctor-no-sandbox.fix")),
+        (false, false) => Warning(t!("doctor-no-sandbox"), t!("doctor-no-sandbox.fix")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fix_of_several_sentences_stays_whole() {
+        let (cause, fix) = ("Dr. Who is out", "Wait. Then call again.");
+        let finding = Finding::from(anyhow::anyhow!(Problem::new(cause, fix)));
+        assert_eq!(finding, Failed(cause.into(), fix.into()));
+    }
+
+    #[test]
+    fn an_error_with_no_fix_is_not_cut_at_a_full_stop() {
+        let finding = Finding::from(anyhow::anyhow!("cannot read /a. b/config.toml"));
+        assert_eq!(finding, Failed("cannot read /a. b/config.toml".into(), t!("doctor-run-again")));
     }
 }

@@ -8,24 +8,22 @@ use anyhow::ensure;
 use super::{Flags, print};
 use crate::bus::{self, ModelInfo};
 use crate::config::Template;
-use crate::host::QueryService;
-use crate::host::{self, Options, Project};
-use crate::model::{Backend, Client, Scripted};
+use crate::host::{self, Options, Project, QueryService};
+use crate::locale::t;
+use crate::model::{Client, Scripted};
 use crate::session::Prompts;
-use crate::{locale, process, ui};
+use crate::{process, ui};
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     let (status, session) = open(Project::open(&flags.options())?, &flags.options(), None)?;
     if let Some(id) = session {
-        print::note(&format!(
-            "{}\n",
-            locale::tr(&format!("Session saved. To go on with it: stepglass --resume {id}"))
-        ));
+        print::note(&format!("{}\n", t!("exit-session-saved", id)));
     }
     Ok(status)
 }
 
-/// Gives the exit status, and the session's id if one began. The `tour`'s replies stand in for the settings' model.
+/// Runs the screen, and returns the exit status and the session's id if one began. The `tour`'s
+/// replies stand in for the configured model.
 pub fn open(
     project: Project,
     options: &Options,
@@ -44,13 +42,11 @@ pub fn open(
     );
     let settings = &config.settings;
     let is_tour = tour.is_some();
-    config.backend = match (tour, settings.endpoint.clone()) {
-        (Some(tour), _) => Some(Box::new(tour) as Box<dyn Backend>),
-        (None, Some(endpoint)) => {
-            Some(Box::new(Client::new(process::resolve_key_blocking(endpoint)?, settings)))
-        }
-        (None, None) => None,
-    };
+    if let Some(tour) = tour {
+        config.backend = Some(Box::new(tour));
+    } else if settings.endpoint.is_some() {
+        config.backend = Some(Box::new(Client::new(host::endpoint(settings)?, settings)));
+    }
     let launch = ui::Launch {
         project: config.services.change_log.project().home().project,
         model: config.backend.as_ref().map(|backend| ModelInfo {
@@ -79,12 +75,8 @@ pub fn open(
     let runtime = host::runtime()?;
     let _warm_up = host::WarmUp::start(&config);
     let (front_end, agent) = host::start_agent(config)?;
-    let outcome = runtime.block_on(ui::run(
-        launch,
-        front_end,
-        Arc::new(move |query| queries.answer(query)),
-        keeper,
-    ));
+    let answer = Arc::new(move |query| queries.answer(query));
+    let outcome = runtime.block_on(ui::run(launch, front_end, answer, keeper));
     runtime.shutdown_background();
     agent.join().unwrap_or_default().iter().for_each(|line| print::note(&format!("{line}\n")));
     outcome

@@ -1,26 +1,28 @@
-//! `stepglass setup`: the set-up's forms as numbered lists, and pulling and importing by command.
+//! `stepglass setup`: shows the set-up's forms as numbered lists, or pulls or imports a model.
 
 use std::io::{BufRead, IsTerminal, Read, stderr, stdin};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use clap::{Args, Subcommand};
+use tokio::runtime::Runtime;
+use tokio::time::timeout;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Flags, NOT_FINISHED, print, tour};
-use crate::bus::{Form, InputKind, Offer, ProgressHandle, SetupOutcome, SetupStep};
+use crate::bus::{Form, InputKind, ProgressHandle, SetupOutcome, SetupStep};
 use crate::host::{self, Project};
-use crate::locale::{self, padded, tr};
+use crate::locale::{self, padded, t};
 use crate::plain;
 use crate::setup::{self, Import};
 
 pub const EXAMPLES: &str = "\
 Examples:
-  stepglass setup                                    choose from what is running
-  stepglass setup --provider anthropic --model NAME  test that, and save it
-  stepglass setup pull qwen3:8b
-  stepglass setup import Qwen/Qwen3-8B-GGUF:Q5_K_M   HF_ENDPOINT names a mirror
-  stepglass setup import ./model.gguf --name mine";
+  stepglass setup                                    choose from the servers that are running
+  stepglass setup --provider anthropic --model NAME  test that model, and save it
+  stepglass setup pull qwen3:8b                      download from Ollama's registry
+  stepglass setup import Qwen/Qwen3-8B-GGUF:Q5_K_M   download from Hugging Face, or HF_ENDPOINT
+  stepglass setup import ./model.gguf --name mine    use a file that you have";
 
 const LONGEST_ANSWER: u64 = 8 << 10;
 const IN_A_SCRIPT: &str = "In a script, name the model: stepglass setup --model NAME";
@@ -38,7 +40,7 @@ enum Action {
         /// The model's name, such as qwen3:8b
         name: String,
     },
-    /// Make an Ollama model of a GGUF file, safetensors, a URL or a Hugging Face repository
+    /// Create an Ollama model from a GGUF file, safetensors, a URL or a Hugging Face repository
     Import(Import),
 }
 
@@ -46,66 +48,59 @@ impl Setup {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         let settings = Project::open(&flags.options())?.settings;
         locale::speak(settings.look.language);
-        let setup =
-            setup::Setup { settings, progress: ProgressHandle::default(), dry_run: flags.dry_run };
+        let progress = ProgressHandle::default();
+        let setup = setup::Setup { settings, progress: progress.clone(), dry_run: flags.dry_run };
         let (runtime, ollama) = (host::runtime()?, setup.ollama());
-        let take = |step| runtime.block_on(with_progress(&setup.progress, setup.take(step)));
-        let got = match self.action {
-            Some(Action::Pull { name }) => runtime
-                .block_on(with_progress(&setup.progress, setup.pull(&ollama, &name)))
-                .map(|()| name),
-            Some(Action::Import(import)) => {
-                runtime.block_on(with_progress(&setup.progress, setup.import(&ollama, &import)))
+        let take = |step| wait_for(&runtime, &progress, setup.take(step));
+        let choose =
+            |server, model| report(take(SetupStep::Given(InputKind::Model(server), model)));
+        let added = match (self.action, flags.settings.model.clone().zip(setup.settings.server())) {
+            (Some(Action::Pull { name }), _) => {
+                wait_for(&runtime, &progress, setup.pull(&ollama, &name))
             }
-            None => match flags.settings.model.clone().zip(setup.settings.server()) {
-                Some((model, server)) => {
-                    return Ok(report(take(SetupStep::Given(InputKind::Model(server), model))));
-                }
-                None => return run_forms(flags, take),
-            },
+            (Some(Action::Import(import)), _) => {
+                wait_for(&runtime, &progress, setup.import(&ollama, &import))
+            }
+            (None, Some((model, server))) => return Ok(choose(server, model)),
+            (None, None) => return run_forms(flags, take),
         };
-        // A model that is set already stays.
-        Ok(match got {
-            Ok(name) if setup.settings.endpoint.is_none() => {
-                report(take(SetupStep::Given(InputKind::Model(ollama), name)))
-            }
-            Ok(name) => print_line(&format!(
-                "Ollama now has {name}. To use it: stepglass setup --provider ollama --model {name}"
-            )),
+        // A model that is configured already stays.
+        Ok(match added {
+            Ok(model) if setup.settings.endpoint.is_none() => choose(ollama, model),
+            Ok(model) => print::finish(t!("setup-added", model) + "\n"),
             Err(error) => report(Err(error)),
         })
     }
 }
 
-fn print_line(text: &str) -> u8 {
-    print::finish(format!("{}\n", tr(text)))
-}
-
+/// Prints how the set-up has ended, and returns the exit status.
 fn report(outcome: anyhow::Result<SetupOutcome>) -> u8 {
     match outcome {
-        Ok(SetupOutcome::Chosen(.., said)) => {
-            print_line(&format!("{said}\nNow start stepglass in your project's folder."))
+        Ok(SetupOutcome::Chosen(.., message)) => {
+            return print::finish(format!("{message}\n{}\n", t!("setup-now-start")));
         }
-        Ok(SetupOutcome::Form(_)) => NOT_FINISHED,
-        Err(error) => {
-            print::notice(tr(&format!("{error:#}")));
-            NOT_FINISHED
-        }
+        Ok(SetupOutcome::Form(_)) => {}
+        Err(error) => print::notice(error),
     }
+    NOT_FINISHED
 }
 
-/// Shows how far `work` is: as a bar on a terminal, and otherwise as a line for each stage.
-async fn with_progress<T>(progress: &ProgressHandle, work: impl Future<Output = T>) -> T {
-    let (mut work, mut last) = (std::pin::pin!(work), String::new());
+/// Runs `work`, and shows how far it is: as a bar on a terminal, and otherwise as a line for each
+/// stage.
+fn wait_for<T>(runtime: &Runtime, handle: &ProgressHandle, work: impl Future<Output = T>) -> T {
+    let (mut work, mut stage) = (std::pin::pin!(work), String::new());
     loop {
-        if let Ok(done) = tokio::time::timeout(Duration::from_millis(100), &mut work).await {
+        let for_a_moment = async { timeout(Duration::from_millis(100), &mut work).await };
+        if let Ok(outcome) = runtime.block_on(for_a_moment) {
             print::progress("");
-            return done;
+            return outcome;
         }
-        let (doing, bar) = progress.read();
-        print::progress(format!("{bar}  {}", tr(&doing)).trim_start());
-        if !stderr().is_terminal() && std::mem::replace(&mut last, doing) != last {
-            print::note(&format!("{}\n", tr(&last)));
+        let progress = handle.read();
+        let bar = plain::transfer_bar(progress.done, progress.total);
+        print::progress(format!("{bar}  {}", progress.activity).trim_start());
+        if !stderr().is_terminal() && stage != progress.activity {
+            stage = progress.activity;
+            print::note(&format!("{stage}\n"));
         }
     }
 }
@@ -115,68 +110,52 @@ fn run_forms(
     take: impl Fn(SetupStep) -> anyhow::Result<SetupOutcome>,
 ) -> anyhow::Result<u8> {
     let (mut step, mut form) = (SetupStep::Start, None);
-    loop {
+    while step != SetupStep::Tour {
         match take(step) {
             Ok(SetupOutcome::Form(next)) => show(form.insert(next))?,
-            chosen @ Ok(SetupOutcome::Chosen(..)) => return Ok(report(chosen)),
-            failed if form.is_none() || !stdin().is_terminal() => return Ok(report(failed)),
-            failed => drop(report(failed)),
+            // A user at a terminal can make another choice.
+            Err(error) if form.is_some() && stdin().is_terminal() => print::notice(error),
+            outcome => return Ok(report(outcome)),
         }
         step = ask(form.as_ref().context("there is nothing to choose from")?)?;
-        if step == SetupStep::Tour {
-            return tour::execute(flags);
-        }
     }
+    tour::execute(flags)
 }
 
 fn show(form: &Form) -> std::io::Result<()> {
-    let labels = Vec::from_iter(form.offers.iter().map(Offer::shown));
-    let column = labels.iter().map(|label| label.width()).max().unwrap_or(0).min(40);
-    let mut text = format!("\n{}\n", tr(&form.title));
-    text.extend(form.notes.iter().map(|note| print::hanging("", &tr(note))));
-    text.extend((!labels.is_empty()).then_some("\n"));
-    for ((number, offer), label) in (1..).zip(&form.offers).zip(&labels) {
-        text += &print::hanging(
-            &format!("{number:3}  {}  ", padded(label, column)),
-            &tr(&offer.detail),
-        );
+    let column = form.offers.iter().map(|offer| offer.label.width()).max().unwrap_or(0).min(40);
+    let mut text = format!("\n{}\n", form.title);
+    text.extend(form.notes.iter().map(|note| print::hanging("", note)));
+    text.extend((!form.offers.is_empty()).then_some("\n"));
+    for (number, offer) in (1..).zip(&form.offers) {
+        let lead = format!("{number:3}  {}  ", padded(&offer.label, column));
+        text += &print::hanging(&lead, &offer.detail);
     }
     print::out(&text)
 }
 
+/// Reads the user's answer to `form`: an offer's number or label, or a text of their own.
 fn ask(form: &Form) -> anyhow::Result<SetupStep> {
+    let Form { offers, entry, .. } = form;
+    let prompt = if offers.is_empty() { "> ".into() } else { format!("\n{} ", t!("setup-prompt")) };
     loop {
-        print::note(&if form.offers.is_empty() {
-            "> ".into()
-        } else {
-            format!("\n{} ", tr("Type a number or a name [1]:"))
-        });
+        print::note(&prompt);
         let mut answer = String::new();
         if stdin().lock().take(LONGEST_ANSWER).read_line(&mut answer)? == 0 {
             print::note("\n");
             bail!("nothing was chosen. {IN_A_SCRIPT}");
         }
-        ensure!(
-            answer.ends_with('\n') || (answer.len() as u64) < LONGEST_ANSWER,
-            "that answer is over {}. {IN_A_SCRIPT}",
-            plain::size(LONGEST_ANSWER)
-        );
+        let is_whole = answer.ends_with('\n') || (answer.len() as u64) < LONGEST_ANSWER;
+        ensure!(is_whole, "that answer is over {}. {IN_A_SCRIPT}", plain::size(LONGEST_ANSWER));
         let answer = answer.trim();
-        let number = if answer.is_empty() { Ok(1) } else { answer.parse::<usize>() };
-        let numbered =
-            number.as_ref().ok().and_then(|number| form.offers.get(number.checked_sub(1)?));
-        match (
-            numbered.or(form.offers.iter().find(|offer| offer.label.eq_ignore_ascii_case(answer))),
-            &form.entry,
-        ) {
+        let number = if answer.is_empty() { Some(1) } else { answer.parse::<usize>().ok() };
+        let numbered = number.and_then(|number| offers.get(number.checked_sub(1)?));
+        let named = offers.iter().find(|offer| offer.label.eq_ignore_ascii_case(answer));
+        match (numbered.or(named), entry.clone().filter(|_| number.is_none())) {
             (Some(offer), _) => return Ok(offer.step.clone()),
-            (None, Some(entry)) if number.is_err() => {
-                return Ok(SetupStep::Given(entry.clone(), answer.into()));
-            }
-            (None, _) if form.offers.is_empty() => return Ok(SetupStep::Start),
-            (None, _) => {
-                ensure!(stdin().is_terminal(), "{answer:?} is not on the list. {IN_A_SCRIPT}")
-            }
+            (None, Some(entry)) => return Ok(SetupStep::Given(entry, answer.into())),
+            _ if offers.is_empty() => return Ok(SetupStep::Start),
+            _ => ensure!(stdin().is_terminal(), "{answer:?} is not on the list. {IN_A_SCRIPT}"),
         }
     }
 }

@@ -6,6 +6,7 @@ use anyhow::bail;
 use reqwest::Url;
 
 use super::Provider;
+use crate::problem::Problem;
 
 pub const OLLAMA_PORT: u16 = 11434;
 
@@ -13,17 +14,17 @@ pub const OLLAMA_PORT: u16 = 11434;
 /// since not all of them use `/v1`. `source` names where the address came from, for the error.
 pub(super) fn base(provider: Provider, given: &str, source: &str) -> anyhow::Result<Url> {
     let given = given.trim().trim_matches(['"', '\'']).trim();
+    let problem = |flaw: &str, fix| Problem::new(format!("{source} is {given:?}{flaw}"), fix);
+    let is_local = given.starts_with("localhost") || given.starts_with("127.");
     let whole = match provider {
         _ if given.contains("://") => given.to_owned(),
         Provider::Ollama => ollama_host(given),
-        _ if given.starts_with("localhost") || given.starts_with("127.") => {
-            format!("http://{given}")
-        }
-        _ => bail!("{source} is {given:?}, which is not a URL. Start it with http:// or https://."),
+        _ if is_local => format!("http://{given}"),
+        _ => bail!(problem(", which is not a URL", "Start it with http:// or https://.")),
     };
     let mut url = match Url::parse(&whole) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => url,
-        Ok(_) => bail!("{source} is {given:?}. It must start with http:// or https://."),
+        Ok(_) => bail!(problem("", "It must start with http:// or https://.")),
         Err(cause) => bail!("{source} is {given:?}, which is not a URL: {cause}."),
     };
     // An address that a server listens on, not one to connect to.
@@ -34,11 +35,8 @@ pub(super) fn base(provider: Provider, given: &str, source: &str) -> anyhow::Res
     }
     let defaults = provider.defaults();
     let path = url.path().trim_end_matches('/');
-    let path = match defaults.endings.iter().find_map(|ending| path.strip_suffix(ending)) {
-        Some(rest) => rest.to_owned(),
-        None if path.is_empty() => defaults.path.into(),
-        None => path.to_owned(),
-    };
+    let stripped = defaults.endings.iter().find_map(|ending| path.strip_suffix(ending));
+    let path = stripped.unwrap_or(if path.is_empty() { defaults.path } else { path }).to_owned();
     url.set_path(&path);
     Ok(url)
 }

@@ -51,20 +51,17 @@ impl TryFrom<toml::Value> for Chords {
         if all.is_empty() {
             return Err("an action needs at least one key".into());
         }
-        let parse = |value: &toml::Value| {
-            value.as_str().and_then(chord).ok_or(format!(
-                r#"{value} is not a key. Write it as "y", "ctrl+p", "alt+enter" or "f6""#
-            ))
-        };
+        let hint = r#"is not a key. Write it as "y", "ctrl+p", "alt+enter" or "f6""#;
+        let parse = |key: &toml::Value| key.as_str().and_then(chord).ok_or(format!("{key} {hint}"));
         all.iter().map(parse).collect::<Result<_, _>>().map(Self)
     }
 }
 
+/// Parses a key with its modifiers, such as `ctrl+p`.
 fn chord(mut given: &str) -> Option<(KeyCode, KeyModifiers)> {
     let mut modifiers = KeyModifiers::NONE;
-    while let Some((held, rest)) =
-        given.split_once(['+', '-']).filter(|(held, rest)| !held.is_empty() && !rest.is_empty())
-    {
+    let has_both = |(held, rest): &(&str, &str)| !held.is_empty() && !rest.is_empty();
+    while let Some((held, rest)) = given.split_once(['+', '-']).filter(has_both) {
         modifiers |= match held.trim().to_lowercase().as_str() {
             "ctrl" | "control" | "c" => KeyModifiers::CONTROL,
             "alt" | "meta" | "option" | "m" => KeyModifiers::ALT,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Context;
-use toml_edit::{Array, DocumentMut, TableLike, Value, table, value};
+use toml_edit::{Array, Decor, DocumentMut, TableLike, Value, table, value};
 
 use super::{Endpoint, Layer, parse};
 use crate::workspace::private_temporary;
@@ -12,11 +12,8 @@ use crate::workspace::private_temporary;
 pub fn allow(file: &Path, prefix: &str) -> anyhow::Result<()> {
     let add = |document: &mut DocumentMut| {
         let commands = document.entry("commands").or_insert(table()).as_table_like_mut()?;
-        commands
-            .entry("allow")
-            .or_insert(value(Array::new()))
-            .as_array_mut()
-            .map(|all| all.push(prefix))
+        let allowed = commands.entry("allow").or_insert(value(Array::new()));
+        allowed.as_array_mut().map(|allowed| allowed.push(prefix))
     };
     edit(file, add).with_context(|| format!("cannot add to [commands] allow in {}", file.display()))
 }
@@ -25,45 +22,37 @@ pub fn allow(file: &Path, prefix: &str) -> anyhow::Result<()> {
 pub fn save_model(file: &Path, profile: Option<&str>, endpoint: &Endpoint) -> anyhow::Result<()> {
     let saved = &endpoint.saved;
     let save = |document: &mut DocumentMut| {
-        let profile = profile
-            .filter(|name| document.get("profiles").is_some_and(|all| all.get(name).is_some()));
+        let has_profile =
+            |name: &&str| document.get("profiles").and_then(|all| all.get(name)).is_some();
+        let profile = profile.filter(has_profile);
         // Comments that stand alone in a file would end up below the new keys.
-        let heading =
-            document.is_empty().then(|| document.trailing().as_str().map(String::from)).flatten();
-        if heading.is_some() {
+        let mut heading = String::new();
+        if document.is_empty() {
+            heading += document.trailing().as_str().unwrap_or("");
             document.set_trailing("");
         }
         let table: &mut dyn TableLike = match profile {
             Some(name) => document["profiles"][name].as_table_like_mut()?,
             None => document.as_table_mut(),
         };
-        // They were meant for another server. They stay as comments.
-        let stale = [
-            ("base_url", saved.address.is_some()),
-            ("api_key_env", saved.keeps_key),
-            ("api_key_command", saved.keeps_key),
-        ];
-        let comments: String = stale
-            .into_iter()
-            .filter(|(_, is_kept)| !is_kept)
-            .filter_map(|(key, _)| comment_out(table, key))
-            .collect();
+        // Settings that were meant for another server stay, as comments.
+        let mut comments = String::new();
         set(table, "provider", &endpoint.provider.to_string());
-        if let Some(address) = &saved.address {
-            set(table, "base_url", address);
+        match &saved.address {
+            Some(address) => set(table, "base_url", address),
+            None => comments.extend(comment_out(table, "base_url")),
+        }
+        if !saved.keeps_key {
+            comments.extend(comment_out(table, "api_key_env"));
+            comments.extend(comment_out(table, "api_key_command"));
         }
         set(table, "model", &endpoint.model);
         if saved.blocks_provider_key {
             set(table, "api_key_env", "API_KEY");
         }
-        for (key, text) in [("provider", heading.unwrap_or_default()), ("model", comments)] {
+        for (key, text) in [("provider", heading), ("model", comments)] {
             let mut key = table.key_mut(key)?;
-            let earlier = key
-                .leaf_decor()
-                .prefix()
-                .and_then(|prefix| prefix.as_str())
-                .unwrap_or("")
-                .to_owned();
+            let earlier = text_above(key.leaf_decor()).to_owned();
             let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
             key.leaf_decor_mut().set_prefix(format!("{text}{gap}{earlier}"));
         }
@@ -81,27 +70,24 @@ fn set(table: &mut dyn TableLike, key: &str, text: &str) {
     *item = new.into();
 }
 
-/// Removes `key`, and gives its lines as a comment.
-fn comment_out(table: &mut dyn TableLike, key: &str) -> Option<String> {
-    let above = table
-        .key(key)?
-        .leaf_decor()
-        .prefix()
-        .and_then(|prefix| prefix.as_str())
-        .unwrap_or("")
-        .to_owned();
-    Some(format!(
-        "{above}#{key} = {}\n",
-        table.remove(key)?.to_string().trim().replace('\n', "\n#")
-    ))
+/// The comments and blank lines that stand above the key with this `decor`.
+fn text_above(decor: &Decor) -> &str {
+    decor.prefix().and_then(|prefix| prefix.as_str()).unwrap_or("")
 }
 
+/// Removes `key`, and returns its lines as a comment.
+fn comment_out(table: &mut dyn TableLike, key: &str) -> Option<String> {
+    let above = text_above(table.key(key)?.leaf_decor()).to_owned();
+    let value = table.remove(key)?.to_string().trim().replace('\n', "\n#");
+    Some(format!("{above}#{key} = {value}\n"))
+}
+
+/// Applies `change` to `file`, unless the result would not load. `change` returns `None` if a setting
+/// has an unexpected type.
 fn edit(file: &Path, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> anyhow::Result<()> {
     // Config files are often links into a folder of dotfiles.
-    let file = file
-        .canonicalize()
-        .or_else(|_| file.read_link().map(|to| file.with_file_name("").join(to)))
-        .unwrap_or(file.into());
+    let dangling = |_| file.read_link().map(|target| file.with_file_name("").join(target));
+    let file = file.canonicalize().or_else(dangling).unwrap_or(file.into());
     let old = parse::read_text(&file)?.unwrap_or_default();
     let mut document: DocumentMut = old.parse().ok().context("it is not TOML")?;
     change(&mut document).context("a setting in it has an unexpected type")?;

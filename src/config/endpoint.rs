@@ -1,11 +1,14 @@
 //! Which server, which model and which key. These are resolved together, so that one provider's
 //! key never goes to an address that was set for another.
 
+use anyhow::bail;
 use reqwest::Url;
 
 use super::{Layer, Provider, address};
+use crate::problem::Problem;
 
-pub(super) type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
+/// Gives the value of an environment variable.
+type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// A model on a server, with the key to use there.
 #[derive(Clone)]
@@ -49,8 +52,12 @@ impl Server {
         Self { provider, address: None, is_new: false }
     }
 
-    pub fn at(address: String) -> Self {
-        Self { provider: Provider::implied_by(&address), address: Some(address), is_new: true }
+    pub fn at(address: &str) -> Self {
+        Self {
+            provider: Provider::implied_by(address),
+            address: Some(address.into()),
+            is_new: true,
+        }
     }
 }
 
@@ -58,6 +65,12 @@ impl Endpoint {
     /// Whether the server is on this machine.
     pub fn is_local(&self) -> bool {
         crate::http::is_local(&self.base)
+    }
+
+    /// The server's scheme, host and port, for messages. The rest of an address may hold a password
+    /// or a token.
+    pub fn origin(&self) -> String {
+        self.base.origin().ascii_serialization()
     }
 
     /// Resolves the endpoint from flags, environment and file, or returns `None` if no model is
@@ -68,8 +81,7 @@ impl Endpoint {
         file: &Layer,
         is_new: bool,
     ) -> anyhow::Result<Option<Self>> {
-        let filled =
-            |value: String| Some(value.trim().to_owned()).filter(|value| !value.is_empty());
+        let filled = |text: String| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
         let variable = |name: &str| lookup(name).and_then(filled);
         // Other programs use BASE_URL too, so alone it means nothing.
         let pair = variable("BASE_URL").zip(variable("MODEL_NAME"));
@@ -79,11 +91,9 @@ impl Endpoint {
             .or(flags.base_url.as_deref().or(file.base_url.as_deref()).map(Provider::implied_by))
             .unwrap_or(Provider::Ollama);
         let paired = pair.as_ref().map(|(address, _)| address::base(Provider::Openai, address, ""));
-        let (pair_address, pair_model) = pair
-            .filter(|_| matches!(provider, Provider::Openai | Provider::OpenaiResponses))
-            .unzip();
-        let file_provider = file.provider.or(file.base_url.as_deref().map(Provider::implied_by));
-        let file_applies = file_provider.is_none_or(|named| named == provider);
+        let is_openai = matches!(provider, Provider::Openai | Provider::OpenaiResponses);
+        let (pair_address, pair_model) = pair.filter(|_| is_openai).unzip();
+        let file_applies = file.named_provider().is_none_or(|named| named == provider);
         let from_file = |value: &Option<String>| value.clone().filter(|_| file_applies);
 
         let defaults = provider.defaults();
@@ -97,37 +107,32 @@ impl Endpoint {
         let (address, source) = chosen.clone().unwrap_or((defaults.address.into(), "the default"));
         let base = address::base(provider, &address, source)?;
 
-        // These name the key for the file's own address, and for no other.
-        let is_the_files = source != "BASE_URL"
-            && file.base_url.as_ref().map_or(
-                source != "--base-url" || file.provider.is_none(),
-                |address| {
-                    address::base(provider, address, source).is_ok_and(|parsed| parsed == base)
-                },
-            );
-        let [named, key_command] = [&file.api_key_env, &file.api_key_command]
-            .map(|setting| from_file(setting).filter(|_| is_the_files));
+        let parsed = |address: &str| address::base(provider, address, source).ok();
+        let is_base = |address: &str| parsed(address).as_ref() == Some(&base);
+
+        // The file's key is for the file's own address, and for no other.
+        let is_the_files = match &file.base_url {
+            _ if source == "BASE_URL" => false,
+            Some(address) => is_base(address),
+            None => source != "--base-url" || file.provider.is_none(),
+        };
+        let named = from_file(&file.api_key_env).filter(|_| is_the_files);
+        let key_command = from_file(&file.api_key_command).filter(|_| is_the_files);
         let has_own_key = named.is_some() || key_command.is_some();
         // The provider's key goes to its own address, and to the one in its own variable.
-        let parsed = |address: &str| address::base(provider, address, source).ok();
         let is_providers = parsed(defaults.address)
             .is_some_and(|own| own.origin() == base.origin())
-            || variable(defaults.address_variable)
-                .is_some_and(|own| parsed(&own).as_ref() == Some(&base));
+            || variable(defaults.address_variable).is_some_and(|own| is_base(&own));
         let usual_key = defaults.key_variable.filter(|_| is_providers);
         // API_KEY goes to the address in BASE_URL, or else to any that the user has set.
         let is_paired = paired.and_then(Result::ok).is_none_or(|own| own.origin() == base.origin());
         let generic_key = Some("API_KEY").filter(|_| is_paired && chosen.is_some());
         let blocks_provider_key = !has_own_key && !is_providers && (source == "BASE_URL" || is_new);
+        // OLLAMA_HOST is Ollama's own setting and goes on counting, so the file keeps what it has.
+        let is_ollama_host = source == "OLLAMA_HOST";
         let saved = SavedEndpoint {
-            // That variable is Ollama's own setting, and goes on counting.
-            address: if source == "OLLAMA_HOST" {
-                from_file(&file.base_url)
-            } else {
-                chosen.clone().map(|chosen| chosen.0)
-            },
-            keeps_key: has_own_key
-                || source == "OLLAMA_HOST" && from_file(&file.base_url).is_some(),
+            address: if is_ollama_host { from_file(&file.base_url) } else { chosen.unzip().0 },
+            keeps_key: has_own_key || is_ollama_host && from_file(&file.base_url).is_some(),
             blocks_provider_key: blocks_provider_key && defaults.key_variable.is_some(),
         };
         let key_variables = match source {
@@ -136,34 +141,20 @@ impl Endpoint {
             _ => [generic_key, usual_key],
         };
         let usual = named.as_deref().or(usual_key).or(generic_key).unwrap_or("API_KEY");
-        let found =
-            key_variables.into_iter().flatten().find_map(|name| Some((name, variable(name)?)));
-        let (key_variable, key) = found.map_or((usual, None), |(name, key)| (name, Some(key)));
+        let found = key_variables.into_iter().flatten().find(|name| variable(name).is_some());
+        let (key_variable, key) = (found.unwrap_or(usual).to_owned(), found.and_then(variable));
         if key.iter().any(|key| !key.bytes().all(|byte| byte.is_ascii_graphic())) {
-            anyhow::bail!(
-                "{key_variable} holds a space or another character that cannot be in an API key. Copy it again."
-            );
+            let flaw = "holds a space or another character that cannot be in an API key";
+            bail!(Problem::new(format!("{key_variable} {flaw}"), "Copy it again."));
         }
 
-        let barred = [
-            Some("API_KEY").filter(|_| !is_paired),
-            defaults.key_variable.filter(|_| !is_providers),
-        ];
-        let withheld =
-            barred.into_iter().flatten().find(|name| !has_own_key && variable(name).is_some());
-        let model = flags.model.clone().or(pair_model).or(from_file(&file.model));
-        let key_variable = key_variable.into();
+        let barred = Some("API_KEY").filter(|_| !is_paired).into_iter();
+        let mut barred = barred.chain(defaults.key_variable.filter(|_| !is_providers));
+        let withheld = barred.find(|name| !has_own_key && variable(name).is_some());
         let key_command = key_command.filter(|_| key.is_none());
-        Ok(model.and_then(filled).map(|model| Self {
-            provider,
-            base,
-            model,
-            key,
-            key_variable,
-            withheld,
-            key_command,
-            saved,
-        }))
+        let model = flags.model.clone().or(pair_model).or(from_file(&file.model));
+        let Some(model) = model.and_then(filled) else { return Ok(None) };
+        Ok(Some(Self { provider, base, model, key, key_variable, withheld, key_command, saved }))
     }
 }
 
@@ -179,7 +170,9 @@ mod tests {
             pairs.find(|(key, _)| *key == name).map(|(_, value)| value.to_owned())
         };
         match Endpoint::resolve(&layer(flags), &lookup, &layer(file), false).unwrap() {
-            Some(it) => format!("{} {} {} {:?}", it.provider, it.base, it.model, it.key),
+            Some(Endpoint { provider, base, model, key, .. }) => {
+                format!("{provider} {base} {model} {key:?}")
+            }
             None => "none".into(),
         }
     }

@@ -5,16 +5,18 @@ use std::path::Path;
 use anyhow::{Context, anyhow, ensure};
 
 use crate::plain;
+use crate::problem::Problem;
 use crate::workspace::Text;
 
 const LARGEST_PROSE: u64 = 4 << 20;
 
-/// The bytes of a regular file of up to `largest`.
+/// Reads a regular file of up to `largest` bytes.
 fn read_up_to(path: &Path, largest: u64) -> anyhow::Result<Vec<u8>> {
     let failed = || format!("cannot read {}", path.display());
     let metadata = path.metadata().with_context(failed)?;
+    let is_readable = metadata.is_file() && metadata.len() <= largest;
     ensure!(
-        metadata.is_file() && metadata.len() <= largest,
+        is_readable,
         "{} is not a regular file of up to {}",
         path.display(),
         plain::size(largest)
@@ -26,7 +28,8 @@ fn read_up_to(path: &Path, largest: u64) -> anyhow::Result<Vec<u8>> {
 pub fn read_utf8(path: &Path, largest: u64) -> anyhow::Result<String> {
     String::from_utf8(read_up_to(path, largest)?).map_err(|error| {
         let line = plain::line_at(error.as_bytes(), error.utf8_error().valid_up_to());
-        anyhow!("{}, line {line}: this is not UTF-8. Save the file as UTF-8.", path.display())
+        let cause = format!("{}, line {line}: this is not UTF-8", path.display());
+        Problem::new(cause, "Save the file as UTF-8.").into()
     })
 }
 
@@ -36,9 +39,7 @@ pub fn read_prose(path: &Path) -> anyhow::Result<String> {
 }
 
 pub(super) fn prose_up_to(path: &Path, largest: u64) -> anyhow::Result<String> {
-    let text = Text::decode(&read_up_to(path, largest)?);
-    let text = text.with_context(|| {
-        format!("{} is not text, or is UTF-16 with no byte-order mark", path.display())
-    })?;
-    text.prose().map_err(|cause| anyhow!("{}: {cause}", path.display()))
+    let (text, name) = (Text::decode(&read_up_to(path, largest)?), path.display());
+    let text = text.context(format!("{name} is not text, or is UTF-16 with no byte-order mark"))?;
+    text.prose().map_err(|cause| anyhow!("{name}: {cause}"))
 }

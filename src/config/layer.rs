@@ -8,18 +8,19 @@ use clap::{Args, ValueEnum};
 use merge::Merge;
 use merge::option::overwrite_none;
 use merge::vec::append;
+use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use strum::IntoStaticStr;
 
-use super::{Chords, ColorDepth, KeyAction, McpServer, Notify, Provider, Theme};
-use crate::locale::Language;
+use super::{Appearance, Chords, ColorDepth, KeyAction, McpServer, Notify, Provider, Theme};
+use crate::locale::{Language, t};
 use crate::shell::Prefix;
 
 #[derive(Args, Clone, Debug, Default, Deserialize, Merge)]
 #[serde(default, deny_unknown_fields)]
 #[merge(strategy = overwrite_none)]
 pub struct Layer {
-    /// The kind of server; openai is any chat-completions server [default: ollama]
+    /// The kind of model server; use openai for any OpenAI-compatible one [default: ollama]
     #[arg(long, global = true)]
     pub provider: Option<Provider>,
 
@@ -35,19 +36,19 @@ pub struct Layer {
     #[arg(long, global = true)]
     pub protocol: Option<ProtocolChoice>,
 
-    /// The context window [default: from the server]
+    /// The size of the model's context window [default: what the server says]
     #[arg(long, global = true, value_name = "TOKENS", value_parser = positive)]
     pub context: Option<NonZeroU32>,
 
-    /// The most requests to the model in one turn [default: 30]
+    /// The maximum number of requests to the model for one prompt [default: 30]
     #[arg(long, global = true, value_name = "N", value_parser = positive)]
     pub max_steps: Option<NonZeroU32>,
 
-    /// What is approved automatically [default: none]
+    /// What to approve without asking: nothing, file edits, or edits and commands [default: none]
     #[arg(long, global = true)]
     pub approve: Option<Approve>,
 
-    /// Use this [profiles.NAME] table of the config file
+    /// Use the settings under [profiles.NAME] in the config file
     #[arg(long, global = true, value_name = "NAME")]
     pub profile: Option<String>,
 
@@ -55,7 +56,7 @@ pub struct Layer {
     #[arg(long, global = true, value_name = "FILE")]
     pub system_prompt: Option<PathBuf>,
 
-    /// The colour theme [default: dark, or light where COLORFGBG says so]
+    /// The colour theme [default: dark, unless COLORFGBG names a light background]
     #[arg(long, global = true)]
     pub theme: Option<Theme>,
 
@@ -136,23 +137,19 @@ pub struct Price {
     pub input: f64,
     #[serde(deserialize_with = "amount")]
     pub output: f64,
-    #[serde(default, deserialize_with = "optional_amount")]
+    #[serde(default, deserialize_with = "amount")]
     pub cached: Option<f64>,
-    #[serde(default, deserialize_with = "optional_amount")]
+    #[serde(default, deserialize_with = "amount")]
     pub cache_write: Option<f64>,
 }
 
-fn amount<'a, D: Deserializer<'a>>(given: D) -> Result<f64, D::Error> {
-    checked(f64::deserialize(given)?)
-}
-
-fn optional_amount<'a, D: Deserializer<'a>>(given: D) -> Result<Option<f64>, D::Error> {
-    Option::deserialize(given)?.map(checked).transpose()
-}
-
-fn checked<E: serde::de::Error>(amount: f64) -> Result<f64, E> {
-    let is_sound = amount.is_finite() && amount >= 0.0;
-    is_sound.then_some(amount).ok_or_else(|| E::custom("a price is a number of dollars, 0 or more"))
+/// Reads a price, as an `f64` or an optional one, and checks it.
+fn amount<'a, D: Deserializer<'a>, T: Deserialize<'a> + Into<Option<f64>> + Copy>(
+    given: D,
+) -> Result<T, D::Error> {
+    let amount = T::deserialize(given)?;
+    let is_sound = amount.into().is_none_or(|dollars| dollars.is_finite() && dollars >= 0.0);
+    is_sound.then_some(amount).ok_or(D::Error::custom("a price is a number of dollars, 0 or more"))
 }
 
 /// The `[commands]` table.
@@ -263,11 +260,12 @@ impl Approve {
         self.into()
     }
 
-    pub fn meaning(self) -> &'static str {
+    /// What the mode means, as a clause in the user's language.
+    pub fn meaning(self) -> String {
         match self {
-            Self::None => "every change and command needs approval",
-            Self::Edits => "changes are approved automatically, and commands need approval",
-            Self::All => "changes and commands are approved automatically",
+            Self::None => t!("approve-mode-none"),
+            Self::Edits => t!("approve-mode-edits"),
+            Self::All => t!("approve-mode-all"),
         }
     }
 }
@@ -291,36 +289,52 @@ fn add_missing<K: Ord, V>(stronger: &mut BTreeMap<K, V>, mut weaker: BTreeMap<K,
 impl Layer {
     /// Merges this layer with a `weaker` one, whose values fill its gaps.
     pub(super) fn over(mut self, mut weaker: Self) -> Self {
-        // An address and a model are only meant for the provider that they were written with.
+        // An address, a key and a model are only meant for the server that they were written with.
         let has_key = self.api_key_env.is_some() || self.api_key_command.is_some();
-        if self.base_url.is_some()
-            || self.provider.is_some_and(|provider| has_key || provider != weaker.server())
-        {
-            weaker.model = weaker.model.clone().filter(|_| self.server() == weaker.server());
-            (weaker.base_url, weaker.api_key_env, weaker.api_key_command) = Default::default();
-        } else if has_key {
-            (weaker.api_key_env, weaker.api_key_command) = Default::default();
-        }
-        if self.base_url.is_some() {
-            weaker.provider = None;
-        }
-        self.merge(weaker);
+        let changes_provider = self.provider() != weaker.provider();
+        let has_own_server =
+            self.base_url.is_some() || self.provider.is_some() && (has_key || changes_provider);
+        weaker.provider.take_if(|_| self.base_url.is_some());
+        weaker.base_url.take_if(|_| has_own_server);
+        weaker.model.take_if(|_| has_own_server && changes_provider);
+        self.merge(if has_own_server || has_key { weaker.without_key() } else { weaker });
         self
     }
 
     /// Drops a key that has no server beside it. Such a key is for the server that the run began
     /// with.
-    pub(super) fn without_unbound_key(mut self) -> Self {
-        if self.provider.is_none() && self.base_url.is_none() {
-            self.api_key_env = None;
-            self.api_key_command = None;
-        }
-        self
+    pub(super) fn without_unbound_key(&self) -> Self {
+        if self.names_server() { self.clone() } else { self.clone().without_key() }
     }
 
-    pub(super) fn server(&self) -> Provider {
-        self.provider
-            .or(self.base_url.as_deref().map(Provider::implied_by))
-            .unwrap_or(Provider::Ollama)
+    fn without_key(self) -> Self {
+        Self { api_key_env: None, api_key_command: None, ..self }
+    }
+
+    pub(super) fn names_server(&self) -> bool {
+        self.provider.is_some() || self.base_url.is_some()
+    }
+
+    /// The provider that this layer names, or that its address implies.
+    pub(super) fn named_provider(&self) -> Option<Provider> {
+        self.provider.or(self.base_url.as_deref().map(Provider::implied_by))
+    }
+
+    pub(super) fn provider(&self) -> Provider {
+        self.named_provider().unwrap_or(Provider::Ollama)
+    }
+
+    /// The appearance that these flags give over `file`. The environment fills the gaps.
+    pub fn appearance(&self, file: &Self) -> Appearance {
+        let detected = Appearance::detect();
+        let no_colour = std::env::var("NO_COLOR").is_ok_and(|value| !value.is_empty());
+        let no_colour = no_colour.then_some(ColorDepth::None);
+        Appearance {
+            theme: self.theme.or(file.theme).unwrap_or(detected.theme),
+            depth: self.colors.or(no_colour).or(file.colors).unwrap_or(detected.depth),
+            language: self.language.or(file.language).unwrap_or(detected.language),
+            mouse: file.mouse.unwrap_or(false),
+            notify: file.notify.unwrap_or_default(),
+        }
     }
 }

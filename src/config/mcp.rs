@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::duration;
 use crate::secrets::Secret;
+use crate::{http, os, shell};
 
 /// The settings of one MCP server.
 #[derive(Clone, Debug, Deserialize)]
@@ -35,19 +36,18 @@ impl McpServer {
     pub(super) fn secrets(&self) -> Vec<Secret> {
         match &self.transport {
             Transport::Program { args, env, .. } => {
-                let variables =
-                    env.iter().flat_map(|(name, value)| Secret::of_variable(name, value));
-                variables.chain(Secret::of_arguments(args)).collect()
+                let in_env = env.iter().flat_map(|(name, value)| Secret::of_variable(name, value));
+                in_env.chain(Secret::of_arguments(args)).collect()
             }
             Transport::Http { url, token_variable } => {
-                let token = token_variable.as_ref().and_then(|name| std::env::var(name).ok());
-                [Secret::of_key(&token.unwrap_or_default()), Secret::of_address(url.as_str())]
-                    .concat()
+                let token = token_variable.as_deref().and_then(os::env_var).unwrap_or_default();
+                [Secret::of_key(&token), Secret::of_address(url.as_str())].concat()
             }
         }
     }
 }
 
+/// The table as it is written.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Table {
@@ -66,37 +66,26 @@ impl TryFrom<Table> for McpServer {
     type Error = &'static str;
 
     fn try_from(table: Table) -> Result<Self, Self::Error> {
-        let Table { args, env, tools, allow, .. } = table;
+        let Table { mut args, env, tools, allow, .. } = table;
         let transport = match (table.command, table.url) {
-            (Some(command), None) => {
+            (Some(mut command), None) => {
                 // People write the whole line there, and mean what a shell would make of it.
                 let is_line = args.is_empty() && !std::path::Path::new(&command).exists();
-                match crate::shell::simple_commands(&command).as_deref().filter(|_| is_line) {
-                    Some([words]) => Transport::Program {
-                        command: words[0].clone(),
-                        args: words[1..].into(),
-                        env,
-                    },
-                    _ => Transport::Program { command, args, env },
+                if is_line && let Some([words]) = shell::simple_commands(&command).as_deref() {
+                    command = words[0].clone();
+                    args = words[1..].into();
                 }
+                Transport::Program { command, args, env }
             }
             (None, Some(url)) => {
-                let url = Url::parse(url.trim())
-                    .ok()
-                    .filter(|url| ["http", "https"].contains(&url.scheme()));
-                Transport::Http {
-                    url: url.ok_or("its `url` must start with http:// or https://")?,
-                    token_variable: table.token_env,
-                }
+                let url = http::parse_url(url.trim());
+                let url = url.ok_or("its `url` must start with http:// or https://")?;
+                Transport::Http { url, token_variable: table.token_env }
             }
             _ => return Err("an MCP server has either a `command` or a `url`"),
         };
-        Ok(Self {
-            transport,
-            tools,
-            allow,
-            timeout: duration(table.timeout, 120),
-            start_timeout: duration(table.start_timeout, 20),
-        })
+        let timeout = duration(table.timeout, 120);
+        let start_timeout = duration(table.start_timeout, 20);
+        Ok(Self { transport, tools, allow, timeout, start_timeout })
     }
 }

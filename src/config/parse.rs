@@ -2,20 +2,19 @@
 
 use std::path::Path;
 
-use anyhow::{anyhow, ensure};
+use anyhow::ensure;
+use strsim::jaro_winkler;
 
 use super::{Layer, read_utf8};
-use crate::os;
-use crate::plain;
+use crate::problem::Problem;
+use crate::{os, plain};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// Reads a config file, or returns `None` if there is none.
 pub(super) fn read_text(path: &Path) -> anyhow::Result<Option<String>> {
-    match path.try_exists() {
-        Ok(false) => Ok(None),
-        _ => read_utf8(path, MAX_FILE_BYTES).map(Some),
-    }
+    let may_exist = path.try_exists().unwrap_or(true);
+    may_exist.then(|| read_utf8(path, MAX_FILE_BYTES)).transpose()
 }
 
 impl Layer {
@@ -28,16 +27,14 @@ impl Layer {
         let mut layer: Self = toml::from_str(text).map_err(|error| {
             // Not the error's own display, which quotes the line: that may hold a key.
             let at = error.span().map_or(0, |span| span.start);
-            let cause = explained(error.message().trim_end(), text.get(..at).unwrap_or(""));
-            let line = plain::line_at(text.as_bytes(), at);
-            anyhow!("{}, line {line}: {}", path.display(), plain::clip(&cause, 2000))
+            let (cause, fix) = explain(error.message().trim_end(), text.get(..at).unwrap_or(""));
+            let (line, cause) = (plain::line_at(text.as_bytes(), at), plain::clip(&cause, 2000));
+            Problem::new(format!("{}, line {line}: {cause}", path.display()), fix)
         })?;
         for (name, profile) in &layer.profiles {
-            ensure!(
-                profile.profile.is_none() && profile.profiles.is_empty(),
-                "{}: the profile {name} refers to another profile, which is not supported.",
-                path.display()
-            );
+            let is_flat = profile.profile.is_none() && profile.profiles.is_empty();
+            let flaw = "refers to another profile, which is not supported";
+            ensure!(is_flat, "{}: the profile {name} {flaw}.", path.display());
         }
         let in_profiles = layer.profiles.values_mut().map(|profile| &mut profile.system_prompt);
         for file in in_profiles.chain([&mut layer.system_prompt]).flatten() {
@@ -47,47 +44,36 @@ impl Layer {
     }
 }
 
-/// serde's `message`, with the nearest valid name in place of a list of all. `before` is the text ahead of the fault.
-fn explained(message: &str, before: &str) -> String {
+/// Turns serde's `message` into a cause and a fix, with the nearest valid name in place of a list of
+/// all. `before` is the text ahead of the fault.
+fn explain(message: &str, before: &str) -> (String, String) {
+    const FIX: &str = "Fix or remove that line; docs/settings.md lists every setting.";
+    const NO_KEYS: &str = "A key does not go in this file: name its variable in `api_key_env`, or a command in `api_key_command`.";
     let mut names = message.split('`').skip(1).step_by(2);
-    let (Some(given), true) = (names.next(), message.starts_with("unknown ")) else {
-        let jargon = [
-            ("a nonzero u32", "a whole number above 0"),
-            ("a nonzero u64", "a whole number above 0"),
-            ("u32", "a whole number"),
-            ("u64", "a whole number"),
-            ("f64", "a number"),
-            ("wanted string or table", "expected a name in quotes"),
-        ];
-        let message =
-            jargon.iter().fold(message.to_owned(), |text, (rust, words)| text.replace(rust, words));
-        return format!(
-            "{message}. Fix or remove that line; docs/settings.md lists every setting."
-        );
+    let Some(given) = names.next().filter(|_| message.starts_with("unknown ")) else {
+        return (without_jargon(message), FIX.into());
     };
-    let unknown = message.split(", expected").next().unwrap_or(message);
-    let table = before
-        .lines()
-        .rfind(|line| line.trim_start().starts_with('['))
-        .filter(|heading| !heading.contains("profiles"));
-    let is_top_level = || {
-        toml::from_str::<Layer>(&format!("{given} = 0"))
-            .err()
-            .is_none_or(|error| !error.message().starts_with("unknown field"))
-    };
-    let likeness =
-        |name: &&str| (strsim::jaro_winkler(&given.to_lowercase(), name) * 1000.0) as u32;
+    let unknown = message.split(", expected").next().unwrap_or(message).to_owned();
+    let is_unknown_field = |message: &str| message.starts_with("unknown field");
+    let table = before.lines().rfind(|line| line.trim_start().starts_with('['));
+    let is_in_table = table.is_some_and(|heading| !heading.contains("profiles"));
+    let at_top = toml::from_str::<Layer>(&format!("{given} = 0"));
+    let belongs_at_top = !at_top.is_err_and(|error| is_unknown_field(error.message()));
+    let likeness = |name: &&str| (jaro_winkler(&given.to_lowercase(), name) * 1000.0) as u32;
     match names.max_by_key(likeness) {
-        _ if plain::is_listed("api_key apikey key token", given) => {
-            format!(
-                "{unknown}. A key does not go in this file: name its variable in `api_key_env`, or a command in `api_key_command`."
-            )
+        _ if plain::is_listed("api_key apikey key token", given) => (unknown, NO_KEYS.into()),
+        _ if is_unknown_field(message) && is_in_table && belongs_at_top => {
+            (unknown + " in this table", format!("Move `{given}` above the first [table]."))
         }
-        _ if message.starts_with("unknown field") && table.is_some() && is_top_level() => {
-            format!("{unknown} in this table. Move `{given}` above the first [table].")
-        }
-        Some(nearest) if likeness(&nearest) == 0 => format!("{message}."),
-        Some(nearest) => format!("{unknown}. The nearest valid one is `{nearest}`."),
-        None => format!("{unknown}. Remove it."),
+        Some(nearest) if likeness(&nearest) == 0 => (message.into(), FIX.into()),
+        Some(nearest) => (unknown, format!("The nearest valid one is `{nearest}`.")),
+        None => (unknown, "Remove it.".into()),
     }
+}
+
+/// Replaces the names of Rust's types in `message` with plain words.
+fn without_jargon(message: &str) -> String {
+    let message = message.replace("u64", "u32").replace("a nonzero u32", "a whole number above 0");
+    let message = message.replace("u32", "a whole number").replace("f64", "a number");
+    message.replace("wanted string or table", "expected a name in quotes")
 }

@@ -22,10 +22,8 @@ impl ProjectFile {
     /// this project.
     pub fn read(root: &Path, own: &Path) -> anyhow::Result<Option<Self>> {
         let path = root.join(PROJECT_FILE);
-        let read = |text: String| {
-            Ok(Self { layer: Layer::parse(&text, &path)?, text, trust: own.join("trusted") })
-        };
-        parse::read_text(&path)?.map(read).transpose()
+        let Some(text) = parse::read_text(&path)? else { return Ok(None) };
+        Ok(Some(Self { layer: Layer::parse(&text, &path)?, text, trust: own.join("trusted") }))
     }
 
     fn checksum(&self) -> String {
@@ -52,67 +50,75 @@ impl ProjectFile {
                 "[review] in {PROJECT_FILE} is ignored: only your own config can name a reviewer."
             ));
         }
-        let withheld = if is_trusted { Vec::new() } else { remove_untrusted(&mut layer) };
+        if is_trusted {
+            return (layer, notices);
+        }
+        let withheld = needing_trust(&layer).join(", ");
         if !withheld.is_empty() {
             notices.push(format!(
-                "{PROJECT_FILE} is not trusted in its current form, so these settings are ignored: {}. Run `stepglass trust` to review and trust it.",
-                withheld.join(", ")
+                "{PROJECT_FILE} is not trusted in its current form, so these settings are ignored: {withheld}. Run `stepglass trust` to review and trust it."
             ));
         }
-        (layer, notices)
+        (harmless(layer), notices)
     }
 }
 
-/// Removes every setting that needs trust from `layer`, and returns the names of those that were
-/// set.
-fn remove_untrusted(layer: &mut Layer) -> Vec<&'static str> {
-    // Spelled out, so that a new setting does not compile until it is put on one side.
-    let Layer {
-        provider,
-        base_url,
-        model,
-        approve,
-        commands,
-        after_write,
-        mcp,
-        keys,
-        profiles,
-        profile,
-        system_prompt,
-        api_key_env,
-        api_key_command,
-        checkpoints,
-        review: _,
-        protocol: _,
-        context: _,
-        max_steps: _,
-        max_output: _,
-        timeouts: _,
-        retries: _,
-        min_free_memory: _,
-        prices: _,
-        theme: _,
-        colors: _,
-        language: _,
-        mouse: _,
-        notify: _,
-    } = layer;
-    let names_server = provider.is_some() || base_url.is_some();
-    let taken = [
-        ("provider", provider.take().is_some()),
-        ("base_url", base_url.take().is_some()),
-        ("model", model.take_if(|_| names_server).is_some()),
-        ("approve", approve.take().is_some()),
-        ("[commands]", take(commands) != Default::default()),
-        ("[[after_write]]", !take(after_write).is_empty()),
-        ("[mcp]", !take(mcp).is_empty()),
-        ("[keys]", !take(keys).is_empty()),
-        ("[profiles]", !take(profiles).is_empty()),
-        ("profile", profile.take().is_some()),
-        ("system_prompt", system_prompt.take().is_some()),
-        ("api_key_env", api_key_env.take().is_some()),
-        ("api_key_command", api_key_command.take().is_some()),
-        ("[checkpoints]", take(checkpoints) != Default::default()),
+/// Keeps the settings of `layer` that need no trust. A new setting needs it until it is listed here.
+fn harmless(layer: Layer) -> Layer {
+    Layer {
+        model: layer.model.clone().filter(|_| !layer.names_server()),
+        protocol: layer.protocol,
+        context: layer.context,
+        max_steps: layer.max_steps,
+        max_output: layer.max_output,
+        timeouts: layer.timeouts,
+        retries: layer.retries,
+        min_free_memory: layer.min_free_memory,
+        prices: layer.prices,
+        theme: layer.theme,
+        colors: layer.colors,
+        language: layer.language,
+        mouse: layer.mouse,
+        notify: layer.notify,
+        ..Layer::default()
+    }
+}
+
+/// The names of the settings in `layer` that [`harmless`] drops.
+fn needing_trust(layer: &Layer) -> Vec<&'static str> {
+    let settings = [
+        ("provider", layer.provider.is_some()),
+        ("base_url", layer.base_url.is_some()),
+        ("model", layer.model.is_some() && layer.names_server()),
+        ("approve", layer.approve.is_some()),
+        ("[commands]", layer.commands != Default::default()),
+        ("[[after_write]]", !layer.after_write.is_empty()),
+        ("[mcp]", !layer.mcp.is_empty()),
+        ("[keys]", !layer.keys.is_empty()),
+        ("[profiles]", !layer.profiles.is_empty()),
+        ("profile", layer.profile.is_some()),
+        ("system_prompt", layer.system_prompt.is_some()),
+        ("api_key_env", layer.api_key_env.is_some()),
+        ("api_key_command", layer.api_key_command.is_some()),
+        ("[checkpoints]", layer.checkpoints != Default::default()),
     ];
-    taken.into_iter().filter_map(|(key, was_set)| was_set.then_some(key)).collect()
+    settings.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_that_needs_trust_is_kept() {
+        let text = "provider = 'openai'\nbase_url = 'h'\nmodel = 'm'\napprove = 'all'\nmax_steps = 3\n\
+            commands.allow = ['ls']\nafter_write = [{ glob = '*' }]\nmcp.a.command = 'a'\n\
+            keys.accept = 'n'\nprofiles.a = {}\nprofile = 'a'\nsystem_prompt = 'p'\n\
+            api_key_env = 'K'\napi_key_command = 'k'\ncheckpoints.largest_file = 0";
+        let layer: Layer = toml::from_str(text).unwrap();
+        assert_eq!(needing_trust(&layer).len(), 14);
+        let kept = harmless(layer);
+        assert_eq!((needing_trust(&kept), &kept.model), (Vec::new(), &None));
+        assert_eq!(kept.max_steps, std::num::NonZeroU32::new(3));
+    }
 }

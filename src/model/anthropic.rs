@@ -8,10 +8,9 @@ use std::collections::HashMap;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
-use super::{
-    Api, Capabilities, Fault, Message, Probe, ReplyBuilder, Request, ToolSpec, arguments_object,
-    count_of, items_of, limit_of, local, text_of,
-};
+use super::json::{count_of, items_of, limit_of, text_of, without_nulls};
+use super::request::{Image, Message, Request, ToolSpec};
+use super::{Api, Capabilities, Fault, Probe, ReplyBuilder, arguments_object, local};
 use crate::bus::{Finish, Reply, ToolCall, Usage};
 use crate::config::Endpoint;
 
@@ -40,21 +39,18 @@ impl Api for Anthropic {
     }
 
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
-        let mut body = json!({
+        let format =
+            |schema| json!({"format": {"type": "json_schema", "schema": safe_schema(schema)}});
+        let tool = |tool: &ToolSpec| json!({"name": tool.name, "description": tool.description, "input_schema": tool.schema});
+        let mut body = without_nulls(json!({
             "model": endpoint.model,
             "stream": true,
             "max_tokens": request.max_output.unwrap_or(DEFAULT_MAX_OUTPUT),
             "system": request.system_text(),
             "cache_control": {"type": "ephemeral"},
-        });
-        if let Some(schema) = &request.schema {
-            body["output_config"] =
-                json!({"format": {"type": "json_schema", "schema": safe_schema(schema)}});
-        }
-        if !request.tools.is_empty() {
-            let tool = |tool: &ToolSpec| json!({"name": tool.name, "description": tool.description, "input_schema": tool.schema});
-            body["tools"] = request.tools.iter().map(tool).collect();
-        }
+            "output_config": request.schema.as_ref().map(format),
+            "tools": request.tools_as(tool),
+        }));
         body["messages"] = messages(&request.messages);
         body
     }
@@ -168,7 +164,7 @@ fn finish_blocks(reply: &mut Reply) {
     }
 }
 
-fn image(media_type: &str, data: &str) -> Value {
+fn image(Image { media_type, data }: &Image) -> Value {
     json!({"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}})
 }
 
@@ -180,8 +176,8 @@ fn messages(messages: &[Message]) -> Value {
     for message in messages {
         let (role, blocks) = match message {
             Message::User(content) => {
-                let images = content.images().map(|(media_type, data)| image(media_type, data));
-                ("user", images.chain([json!({"type": "text", "text": content.text()})]).collect())
+                let text = json!({"type": "text", "text": content.text()});
+                ("user", content.images().map(image).chain([text]).collect())
             }
             // A signature holds only while all before it is unchanged.
             Message::Assistant { text, calls, opaque, prefix_changed } => {
@@ -207,15 +203,12 @@ fn assistant_blocks(text: &str, calls: &[ToolCall], opaque: &Value, ids: &Ids) -
     let mut calls = calls.iter().map(|call| {
         json!({"type": "tool_use", "id": ids.safe(&call.id), "name": call.name, "input": arguments_object(call)})
     });
+    let restore = |block: &Value| {
+        if block["type"] == "tool_use" { calls.next() } else { Some(block.clone()) }
+    };
     let mut blocks = match items_of(opaque) {
         [] => vec![json!({"type": "text", "text": text})],
-        sent => {
-            let restore = |block: &Value| match block["type"] == "tool_use" {
-                true => calls.next(),
-                false => Some(block.clone()),
-            };
-            sent.iter().filter_map(restore).collect()
-        }
+        sent => sent.iter().filter_map(restore).collect(),
     };
     blocks.extend(calls);
     blocks.retain(|block| block["type"] != "text" || !text_of(&block["text"]).trim().is_empty());
@@ -236,8 +229,7 @@ impl<'a> Ids<'a> {
 
     /// The id to send for the latest call with `id`.
     fn safe(&self, id: &str) -> String {
-        let safe = id
-            .replace(|character: char| !character.is_ascii_alphanumeric() && character != '-', "_");
+        let safe = id.replace(|ch: char| !ch.is_ascii_alphanumeric() && ch != '-', "_");
         match self.0.get(id) {
             Some(uses @ 2..) => format!("{safe}-{uses}"),
             _ => safe,
@@ -245,7 +237,7 @@ impl<'a> Ids<'a> {
     }
 }
 
-/// `schema` without the keywords that are refused here, and with every object closed.
+/// Returns `schema` without the keywords that are refused here, and with every object closed.
 fn safe_schema(schema: &Value) -> Value {
     let entry = |(keyword, value): (&String, &Value)| {
         let value = match keyword.as_str() {

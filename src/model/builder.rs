@@ -43,15 +43,8 @@ pub(super) struct ReplyBuilder<'a> {
 
 impl<'a> ReplyBuilder<'a> {
     pub fn new(reply: &'a mut Reply, watch: Watch<'a>) -> Self {
-        Self {
-            reply,
-            indexes: Vec::new(),
-            ended: false,
-            cut: None,
-            output: 0,
-            kept: Kept(0),
-            watch,
-        }
+        let (indexes, kept) = (Vec::new(), Kept(0));
+        Self { reply, indexes, ended: false, cut: None, output: 0, kept, watch }
     }
 
     /// The bytes of text, thinking and arguments so far.

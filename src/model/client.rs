@@ -4,33 +4,34 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use futures_util::future::{LocalBoxFuture, join_all};
+use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::{Method, RequestBuilder, Response, header};
 use serde_json::Value;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
-use super::builder::Watch;
-use super::fault::Silence;
+use super::backend::{Backend, Capabilities, Identity};
+use super::builder::{ReplyBuilder, Watch};
+use super::fault::{Fault, Silence, root_cause};
 use super::frames::Frames;
-use super::json::decode;
+use super::json::{decode, text_of};
 use super::stream::{Timing, receive};
-use super::{
-    Api, Backend, Capabilities, Fault, Identity, ModelError, Probe, ReplyBuilder, Request,
-    root_cause,
-};
+use super::{Api, ModelError, Probe, Request};
 use crate::bus::{Finish, Reply};
 use crate::config::{Endpoint, OLLAMA_PORT, Provider, Settings};
 
-const INQUIRY_TIME: Duration = Duration::from_secs(5);
-/// For a body that is not streamed: an error, or the answer to an inquiry.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
+/// The most bytes of a body that is not streamed, such as an error or the answer to a probe.
 const DOCUMENT_LIMIT: usize = 16 << 20;
 
+/// The back end for a model on an HTTP server.
 pub struct Client {
-    /// It is built for the first request. If that fails, as where there are no certificates, every request says why.
+    /// The HTTP client. It is built for the first request. If that fails, as where there are no
+    /// certificates, every request says why.
     http: OnceLock<Result<reqwest::Client, String>>,
-    endpoint: Endpoint,
+    pub(super) endpoint: Endpoint,
     pub(super) api: &'static dyn Api,
-    first_token: Duration,
-    between_tokens: Duration,
+    first_token: Silence,
+    between_tokens: Silence,
 }
 
 impl Client {
@@ -39,80 +40,69 @@ impl Client {
             api: super::api(endpoint.provider),
             http: OnceLock::new(),
             endpoint,
-            first_token: settings.first_token_timeout,
-            between_tokens: settings.between_tokens_timeout,
+            first_token: Silence { limit: settings.first_token_timeout, setting: "first_token" },
+            between_tokens: Silence {
+                limit: settings.between_tokens_timeout,
+                setting: "between_tokens",
+            },
         }
-    }
-
-    pub fn endpoint(&self) -> &Endpoint {
-        &self.endpoint
     }
 
     async fn probe_all(&self) -> Option<Capabilities> {
         let probes = self.api.probes(&self.endpoint).into_iter();
-        let answers = join_all(probes.map(|probe| self.inquire(probe))).await;
+        let answers = join_all(probes.map(|probe| self.probe(probe))).await;
         // One that hangs must not cost us what the others said.
         let heard = answers.is_empty() || answers.iter().any(Option::is_some);
-        let answers: Vec<Value> = answers.into_iter().map(Option::unwrap_or_default).collect();
-        let model_missing =
-            answers.iter().any(|it| super::text_of(&it["error"]).contains(&self.endpoint.model));
-        let loading = answers.iter().any(|it| it["error"]["code"] == 503);
-        (heard && !model_missing && !loading)
-            .then(|| self.api.capabilities(&self.endpoint, &answers))
+        let answers = Vec::from_iter(answers.into_iter().map(Option::unwrap_or_default));
+        let is_missing = |error: &Value| text_of(error).contains(&self.endpoint.model);
+        let mut errors = answers.iter().map(|answer| &answer["error"]);
+        let is_unready = errors.any(|error| is_missing(error) || error["code"] == 503);
+        (heard && !is_unready).then(|| self.api.capabilities(&self.endpoint, &answers))
     }
 
-    pub(super) async fn inquire(&self, probe: Probe) -> Option<Value> {
-        let request = self.request(&probe.path, probe.body.map(|it| it.to_string())).ok()?;
-        let response =
-            request.timeout(INQUIRY_TIME).send().await.ok().filter(|it| it.status() != 503)?;
+    /// Sends `probe`. The answer is null if it is not JSON, and `None` if the server is not ready.
+    pub(super) async fn probe(&self, probe: Probe) -> Option<Value> {
+        let request = self.request(&probe.path, probe.body.map(|body| body.to_string())).ok()?;
+        let response = request.timeout(PROBE_TIMEOUT).send().await.ok();
+        let response = response.filter(|response| response.status() != 503)?;
         Some(decode(&document(response).await).unwrap_or_default())
     }
 
-    async fn exchange(
+    /// Sends a chat request, and reads its reply into `builder`.
+    async fn chat(
         &self,
         body: String,
         offers_tools: bool,
         builder: ReplyBuilder<'_>,
     ) -> Result<(), Fault> {
-        let first_token = Silence { limit: self.first_token, setting: "first_token" };
-        let after_output = match offers_tools && self.holds_calls_back() {
-            true => first_token,
-            false => Silence { limit: self.between_tokens, setting: "between_tokens" },
-        };
-        let timing =
-            Timing { sent: tokio::time::Instant::now(), before_output: first_token, after_output };
-        let sending = send(self.request(self.api.chat_path(), Some(body))?);
-        let response =
-            timeout(first_token.limit, sending).await.or(Err(Fault::Silent(first_token)))??;
+        let Self { endpoint, first_token, between_tokens, .. } = self;
+        // Ollama sends nothing while the model writes a call, at any of its endpoints.
+        let is_ollama =
+            endpoint.provider == Provider::Ollama || endpoint.base.port() == Some(OLLAMA_PORT);
+        let after_output = *if offers_tools && is_ollama { first_token } else { between_tokens };
+        let timing = Timing { sent: Instant::now(), before_output: *first_token, after_output };
+        let sending =
+            timeout(first_token.limit, send(self.request(self.api.chat_path(), Some(body))?));
+        let response = sending.await.or(Err(Fault::Silent(*first_token)))??;
         receive(self.api, Frames::of(response, self.api.framing()), builder, timing).await
     }
 
-    /// Ollama sends nothing while the model writes a call, at any of its endpoints.
-    fn holds_calls_back(&self) -> bool {
-        let endpoint = self.endpoint();
-        endpoint.provider == Provider::Ollama || endpoint.base.port() == Some(OLLAMA_PORT)
-    }
-
-    /// For `path` below the base address: a POST of `body`, or else a GET.
+    /// Builds a request for `path` below the base address: a POST of the JSON `body`, or else a GET.
     pub(super) fn request(
         &self,
         path: &str,
         body: Option<String>,
     ) -> Result<RequestBuilder, Fault> {
-        match body {
-            Some(body) => Ok(self
-                .bare(Method::POST, path)?
-                .header(header::CONTENT_TYPE, "application/json")
-                .body(body)),
-            None => self.bare(Method::GET, path),
-        }
+        let Some(body) = body else { return self.bare(Method::GET, path) };
+        let post = self.bare(Method::POST, path)?;
+        Ok(post.header(header::CONTENT_TYPE, "application/json").body(body))
     }
 
+    /// Builds a request for `path` below the base address, with the key and no body.
     pub(super) fn bare(&self, method: Method, path: &str) -> Result<RequestBuilder, Fault> {
-        let build =
-            || crate::http::client(&self.endpoint.base).map_err(|error| format!("{error:#}"));
-        let http = self.http.get_or_init(build).clone().map_err(Fault::Unreachable)?;
         let mut url = self.endpoint.base.clone();
+        let build = || crate::http::client(&url).map_err(|error| format!("{error:#}"));
+        let http = self.http.get_or_init(build).clone().map_err(Fault::Unreachable)?;
         let (path, query) = path.split_once('?').unwrap_or((path, ""));
         if !query.is_empty() {
             url.set_query(Some(&url.query().map_or(query.into(), |own| format!("{own}&{query}"))));
@@ -125,11 +115,8 @@ impl Client {
 impl Backend for Client {
     fn identity(&self) -> Identity {
         let Endpoint { provider, model, .. } = &self.endpoint;
-        Identity {
-            provider: provider.to_string(),
-            model: model.clone(),
-            is_local: self.endpoint.is_local(),
-        }
+        let is_local = self.endpoint.is_local();
+        Identity { provider: provider.to_string(), model: model.clone(), is_local }
     }
 
     fn capabilities(&self) -> LocalBoxFuture<'_, Option<Capabilities>> {
@@ -148,31 +135,32 @@ impl Backend for Client {
         watch: Watch<'a>,
     ) -> LocalBoxFuture<'a, Result<(), ModelError>> {
         Box::pin(async move {
-            let outcome = self.exchange(body, offers_tools, ReplyBuilder::new(reply, watch)).await;
+            let outcome = self.chat(body, offers_tools, ReplyBuilder::new(reply, watch)).await;
             outcome.map_err(|fault| {
                 reply.finish = Finish::Broken;
-                ModelError::new(fault, &self.endpoint)
+                ModelError::new(&fault, &self.endpoint)
             })
         })
     }
 }
 
+/// Sends `request`. Any status but a success is a fault.
 pub(super) async fn send(request: RequestBuilder) -> Result<Response, Fault> {
-    let response =
-        request.send().await.map_err(|error| match error.is_connect() || error.is_timeout() {
-            true => Fault::Unreachable(root_cause(&error)),
-            false => Fault::CutShort(root_cause(&error)),
-        })?;
+    let response = request.send().await.map_err(|error| match root_cause(&error) {
+        cause if error.is_connect() || error.is_timeout() => Fault::Unreachable(cause),
+        cause => Fault::CutShort(cause),
+    })?;
     if response.status().is_success() {
         return Ok(response);
     }
     let status = Some(response.status().as_u16());
     let wait = retry_after(response.headers());
-    let body = document(response).await;
-    let stated = Fault::within(&decode(&body).unwrap_or_default(), status);
-    Err(stated.unwrap_or(Fault::refused(status, body)).waiting(wait))
+    let words = document(response).await;
+    let stated = Fault::within(&decode(&words).unwrap_or_default(), status, wait);
+    Err(stated.unwrap_or(Fault::Refused { status, words, wait }))
 }
 
+/// How long the server asks us to wait. That is for ever if it says not to try again.
 fn retry_after(headers: &header::HeaderMap) -> Option<Duration> {
     let text = |name: &str| headers.get(name)?.to_str().ok();
     if text("x-should-retry") == Some("false") {
@@ -180,18 +168,15 @@ fn retry_after(headers: &header::HeaderMap) -> Option<Duration> {
     }
     let number = |name| text(name)?.trim().parse::<f64>().ok();
     let until_date = || {
-        let date =
-            jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text("retry-after")?).ok()?;
+        let date = DateTimeParser::new().parse_timestamp(text("retry-after")?).ok()?;
         Some(date.duration_since(jiff::Timestamp::now()).as_secs_f64())
     };
-    let seconds = number("retry-after-ms")
-        .map(|ms| ms / 1000.0)
-        .or(number("retry-after"))
-        .or_else(until_date)?;
+    let precise = number("retry-after-ms").map(|milliseconds| milliseconds / 1000.0);
+    let seconds = precise.or(number("retry-after")).or_else(until_date)?;
     Duration::try_from_secs_f64(seconds.max(0.0)).ok()
 }
 
-/// As much of a body as comes, up to a limit.
+/// Reads as much of a body as comes, up to a limit.
 pub(super) async fn document(mut response: Response) -> String {
     let mut body = Vec::new();
     while body.len() < DOCUMENT_LIMIT

@@ -1,132 +1,111 @@
-//! One message for the user that gives the cause of a failure and what to try.
+//! A failed request as the user is told of it: its cause, and what to try.
 
-use super::Fault;
-use super::fault::Silence;
-use super::remedy::{OVERFLOW, Remedy, remedy};
+use super::fault::Fault;
+use super::remedy::{OVERFLOW, Remedy, mentions, remedy};
 use crate::config::{Endpoint, Provider};
+use crate::locale::t;
 use crate::plain;
 
-/// A failed request, with its cause and what to try.
+/// A failed request. Its texts are for the user, in the user's language.
 #[derive(Debug, thiserror::Error)]
-#[error("{cause}. {advice}")]
+#[error("{}", t!("model-error", cause = &self.cause, advice = &self.advice))]
 pub struct ModelError {
     pub remedy: Remedy,
     pub cause: String,
+    /// What the user can try.
+    pub advice: String,
     /// Whether any other request would have failed too.
     pub is_outage: bool,
-    advice: String,
 }
 
 impl ModelError {
-    /// A failure of a back end that is no server.
+    /// A failure of a back end that is not a server.
     pub fn other(remedy: Remedy, cause: String) -> Self {
-        Self { remedy, cause, is_outage: false, advice: "Try again.".into() }
+        Self { remedy, cause, advice: t!("model-try-again"), is_outage: false }
     }
 
-    pub(super) fn new(fault: Fault, endpoint: &Endpoint) -> Self {
-        let (cause, advice) = explain(&fault, endpoint);
+    pub(super) fn new(fault: &Fault, endpoint: &Endpoint) -> Self {
         let is_outage = match fault {
             Fault::Unreachable(_) | Fault::Silent(_) => true,
             Fault::Refused { status, .. } => matches!(status, Some(401..=404 | 429 | 502..)),
             Fault::CutShort(_) | Fault::Garbled(_) | Fault::TooLong(_) => false,
         };
-        Self { remedy: remedy(&fault, endpoint), cause, is_outage, advice }
+        let (cause, advice) = (cause(fault, endpoint), advice(fault, endpoint));
+        Self { remedy: remedy(fault, endpoint), cause, advice, is_outage }
     }
 }
 
-/// The cause, and what to try.
-fn explain(fault: &Fault, endpoint: &Endpoint) -> (String, String) {
-    // Only the origin: the rest of an address may hold a password or a token.
-    let server = endpoint.base.origin().ascii_serialization();
+fn cause(fault: &Fault, endpoint: &Endpoint) -> String {
+    let server = endpoint.origin();
     // Servers quote a key that they reject.
     let quote = |words: &str| match &endpoint.key {
         Some(key) if key.len() > 3 => plain::one_line(&words.replace(key, "[key]"), 400),
         _ => plain::one_line(words, 400),
     };
+    let is_ollama = endpoint.provider == Provider::Ollama;
     match fault {
-        Fault::Unreachable(cause) if cause.contains("certificate") => (
-            format!("Cannot reach {server}: {cause}"),
-            "For a private CA, name its PEM file in SSL_CERT_FILE or CURL_CA_BUNDLE.".into(),
-        ),
-        Fault::Unreachable(cause) if endpoint.provider == Provider::Ollama => (
-            format!("Cannot reach Ollama at {server}: {cause}"),
-            "Start it with `ollama serve`, or check OLLAMA_HOST, --base-url and --provider.".into(),
-        ),
-        Fault::Unreachable(cause) => (
-            format!("Cannot reach {server}: {cause}"),
-            match endpoint.is_local() {
-                true => "Check that the server is running and that --base-url is right.".into(),
-                false => "Check the network, any proxy variables, and --base-url.".into(),
-            },
-        ),
-        Fault::Refused { status, words, wait } => {
+        Fault::Unreachable(cause) if is_ollama && !cause.contains("certificate") => {
+            t!("model-ollama-unreachable", server, cause)
+        }
+        Fault::Unreachable(cause) => t!("model-unreachable", server, cause),
+        Fault::Refused { status, words, .. } => {
             let heading = match status {
-                Some(status) => format!("answered {status}"),
-                None => "reported an error".into(),
+                Some(status) => t!("model-answered", server, status = *status),
+                None => t!("model-reported", server),
             };
             let quoted = quote(words);
             let colon = if quoted.is_empty() { "" } else { ": " };
-            let advice = match wait {
-                Some(wait) if (1..u64::MAX).contains(&wait.as_secs()) => {
-                    format!("It asks for a wait of {} s: try again then.", wait.as_secs())
-                }
-                _ => advice(*status, &words.to_lowercase(), endpoint),
-            };
-            (format!("{server} {heading}{colon}{}", quoted.trim_end_matches('.')), advice)
+            format!("{heading}{colon}{}", quoted.trim_end_matches('.'))
         }
-        Fault::CutShort(cause) => (
-            format!("The reply from {server} ended early: {cause}"),
-            "Nothing in it was run. Try again; if it keeps happening, look at the server's log."
-                .into(),
-        ),
-        Fault::Garbled(start) => (
-            format!(
-                "{server} did not answer with a stream in the {} format, but with: {}",
-                endpoint.provider,
-                plain::clip(&quote(start), 120)
-            ),
-            "Check --provider and --base-url.".into(),
-        ),
-        Fault::Silent(Silence { limit, setting }) => (
-            format!("{server} sent nothing for {} s", limit.as_secs()),
-            format!("Try again, or raise timeouts.{setting} in the config file."),
-        ),
-        Fault::TooLong(limit) => (
-            format!("The reply went past the limit of {limit}, and nothing in it was run"),
-            "Ask for less at a time.".into(),
-        ),
+        Fault::CutShort(cause) => t!("model-cut-short", server, cause),
+        Fault::Garbled(body) => {
+            let start = plain::clip(&quote(body), 120).into_owned();
+            t!("model-garbled", server, format = endpoint.provider.to_string(), start)
+        }
+        Fault::Silent(silence) => t!("model-silent", server, seconds = silence.limit.as_secs()),
+        Fault::TooLong(limit) => t!("model-too-long", limit),
     }
 }
 
-fn advice(status: Option<u16>, words: &str, endpoint: &Endpoint) -> String {
-    let Endpoint { model, key_variable, .. } = endpoint;
-    let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
-    let no_such_model = says(&["model"])
-        && (status == Some(404)
-            || says(&["not found", "not exist", "invalid model", "unknown model"]));
+fn advice(fault: &Fault, endpoint: &Endpoint) -> String {
+    let is_ollama = endpoint.provider == Provider::Ollama;
+    match fault {
+        Fault::Unreachable(cause) if cause.contains("certificate") => t!("model-name-the-ca"),
+        Fault::Unreachable(_) if is_ollama => t!("model-ollama-unreachable.advice"),
+        Fault::Unreachable(_) if endpoint.is_local() => t!("model-check-server"),
+        Fault::Unreachable(_) => t!("model-check-network"),
+        Fault::Refused { wait: Some(wait), .. } if (1..u64::MAX).contains(&wait.as_secs()) => {
+            t!("model-wait-as-asked", seconds = wait.as_secs())
+        }
+        Fault::Refused { status, words, .. } => advice_on_refusal(*status, words, endpoint),
+        Fault::CutShort(_) => t!("model-cut-short.advice"),
+        Fault::Garbled(_) => t!("model-garbled.advice"),
+        Fault::Silent(silence) => t!("model-silent.advice", setting = silence.setting),
+        Fault::TooLong(_) => t!("model-too-long.advice"),
+    }
+}
+
+fn advice_on_refusal(status: Option<u16>, words: &str, endpoint: &Endpoint) -> String {
+    let Endpoint { provider, model, key_variable: variable, .. } = endpoint;
+    let words = words.to_lowercase();
+    let says = |phrases| mentions(&words, phrases);
+    let is_missing = status == Some(404) || says("not found|not exist|invalid model|unknown model");
+    let no_such_model = is_missing && says("model");
     match status {
-        Some(401 | 403) if endpoint.key.is_some() => format!("Check the key in {key_variable}."),
         Some(401 | 403) => match endpoint.withheld {
-            Some("API_KEY") => "No key was sent: API_KEY is meant for the address in BASE_URL. Name this server's key with api_key_env beside base_url in the config file.".into(),
-            Some(name) => format!(
-                "No key was sent: {name} is meant for another address. Put this server's key in API_KEY, or name its variable with api_key_env beside base_url in the config file."
-            ),
-            None => format!("No key was sent: set {key_variable}."),
+            _ if endpoint.key.is_some() => t!("model-check-key", variable),
+            Some("API_KEY") => t!("model-generic-key-withheld"),
+            Some(variable) => t!("model-key-withheld", variable),
+            None => t!("model-no-key", variable),
         },
-        _ if no_such_model && endpoint.provider == Provider::Ollama => {
-            format!("Get it with `ollama pull {model}`, or choose another with `stepglass setup`.")
-        }
-        _ if no_such_model => format!("Check that --model {model} is a name that this server has."),
-        _ if says(&["does not support tools"]) => "Use --protocol text or auto.".into(),
-        _ if says(&["/responses", "responses api", "reasoning_effort"]) => {
-            "Use --provider openai-responses.".into()
-        }
-        _ if says(&OVERFLOW) || status == Some(413) => {
-            "The conversation does not fit: raise --context, or start a new session.".into()
-        }
-        Some(300..=308 | 404 | 405) => format!("Check --base-url, --provider and --model {model}."),
-        Some(402) => "Check the account's credit.".into(),
-        Some(408 | 429 | 500..) | None => "Wait a moment and try again.".into(),
-        Some(_) => "Check --provider, --model and --protocol.".into(),
+        _ if no_such_model && *provider == Provider::Ollama => t!("model-pull-it", model),
+        _ if no_such_model => t!("model-check-name", model),
+        _ if says("does not support tools") => t!("model-use-text-protocol"),
+        _ if says("/responses|responses api|reasoning_effort") => t!("model-use-responses"),
+        _ if says(OVERFLOW) || status == Some(413) => t!("model-overflow"),
+        Some(300..=308 | 404 | 405) => t!("model-check-address", model),
+        Some(402) => t!("model-check-credit"),
+        Some(408 | 429 | 500..) | None => t!("model-wait"),
+        Some(_) => t!("model-check-flags"),
     }
 }

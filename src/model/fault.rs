@@ -30,8 +30,9 @@ pub(super) enum Fault {
 }
 
 impl Fault {
-    /// The error that `body` holds, in any of the shapes that servers use.
-    pub fn within(body: &Value, status: Option<u16>) -> Option<Self> {
+    /// The error that `body` holds, in any of the shapes that servers use. `status` and `wait` come
+    /// from the head of the response.
+    pub fn within(body: &Value, status: Option<u16>, wait: Option<Duration>) -> Option<Self> {
         // Gemini puts it in a list.
         let error = body.get(0).unwrap_or(body).get("error").filter(|error| !error.is_null())?;
         let words = match error.get("message").unwrap_or(error) {
@@ -47,11 +48,8 @@ impl Fault {
         };
         // Under a 200, a gateway gives the real status as the code.
         let code = error["code"].as_u64().and_then(|code| code.try_into().ok());
-        Some(Self::refused(status.or(code.filter(|code| (400..600).contains(code))), words))
-    }
-
-    pub fn refused(status: Option<u16>, words: String) -> Self {
-        Self::Refused { status, words, wait: None }
+        let status = status.or(code.filter(|code| (400..600).contains(code)));
+        Some(Self::Refused { status, words, wait })
     }
 
     pub fn closed() -> Self {
@@ -61,13 +59,6 @@ impl Fault {
     /// The fault for a stop reason which says that the reply is not to be used.
     pub fn given_up(reason: &str) -> Self {
         Self::CutShort(format!("the server gave up on it ({reason})"))
-    }
-
-    pub fn waiting(mut self, asked: Option<Duration>) -> Self {
-        if let Self::Refused { wait, .. } = &mut self {
-            *wait = asked;
-        }
-        self
     }
 }
 

@@ -38,8 +38,8 @@ pub(super) struct Frames {
 
 impl Frames {
     pub fn new(body: impl AsyncRead + Unpin + 'static, framing: Framing) -> Self {
-        let body: Box<dyn AsyncRead + Unpin> = Box::new(body);
-        let lines = FramedRead::new(body, LinesCodec::new_with_max_length(FRAME_LIMIT));
+        let lines =
+            FramedRead::new(Box::new(body) as _, LinesCodec::new_with_max_length(FRAME_LIMIT));
         Self { framing, lines, stray: String::new(), bytes_read: 0, lines_read: 0 }
     }
 
@@ -52,12 +52,11 @@ impl Frames {
     pub async fn next(&mut self) -> Result<Option<String>, Fault> {
         let mut data = String::new();
         while let Some(line) = self.line().await? {
-            if line.trim().is_empty() {
-                if data.trim().is_empty() {
-                    data.clear();
-                    continue;
-                }
+            if line.trim().is_empty() && !data.trim().is_empty() {
                 break;
+            } else if line.trim().is_empty() {
+                data.clear();
+                continue;
             } else if self.framing == Framing::JsonLines {
                 return Ok(Some(line));
             }
@@ -101,5 +100,5 @@ fn frame_too_long() -> Fault {
 /// The JSON in a frame, unless it reports an error.
 pub(super) fn parse(frame: &str) -> Result<Value, Fault> {
     let value = decode(frame)?;
-    Fault::within(&value, None).map_or(Ok(value), Err)
+    Fault::within(&value, None, None).map_or(Ok(value), Err)
 }

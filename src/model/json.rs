@@ -40,6 +40,15 @@ fn check_size(text: &str) -> Result<(), Fault> {
     Ok(())
 }
 
+/// `object` without those of its own fields that are null. A request's optional fields are written
+/// in their place, and left out by this.
+pub(super) fn without_nulls(mut object: Value) -> Value {
+    if let Value::Object(fields) = &mut object {
+        fields.retain(|_, value| !value.is_null());
+    }
+    object
+}
+
 pub(super) fn text_of(value: &Value) -> &str {
     value.as_str().unwrap_or("")
 }

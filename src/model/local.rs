@@ -3,7 +3,8 @@
 
 use serde_json::Value;
 
-use super::{Capabilities, Probe, limit_of, ollama};
+use super::json::limit_of;
+use super::{Capabilities, Probe, ollama};
 use crate::config::Endpoint;
 
 /// The context window that Ollama's compatible endpoints give a model, on all but large machines.
@@ -21,16 +22,15 @@ pub(super) fn capabilities(endpoint: &Endpoint, answers: &[Value]) -> Capabiliti
     };
     let loaded = ollama::listed(running, &endpoint.model).map(|model| &model["context_length"]);
     let stated = limit_of(loaded.unwrap_or(&props["default_generation_settings"]["n_ctx"]));
-    let template_has_tools =
-        props["chat_template"].as_str().map(|template| template.contains("tool"));
+    let supports_tools = props["chat_template_caps"]["supports_tools"].as_bool();
+    let template = props["chat_template"].as_str();
     let is_ollama = running["models"].is_array();
+    let window = stated.or(is_ollama.then_some(OLLAMA_WINDOW));
     Capabilities {
-        native_tools: props["chat_template_caps"]["supports_tools"]
-            .as_bool()
-            .or(template_has_tools),
-        constrains: is_ollama || stated.is_some(),
-        window: stated.or(is_ollama.then_some(OLLAMA_WINDOW)),
-        largest_window: stated.or(is_ollama.then_some(OLLAMA_WINDOW)),
+        native_tools: supports_tools.or(template.map(|template| template.contains("tool"))),
+        constrains: window.is_some(),
+        window,
+        largest_window: window,
         provisional: is_ollama && stated.is_none(),
         ..Capabilities::default()
     }

@@ -1,7 +1,7 @@
 //! Models. An agent asks a [`Backend`]. [`Client`] is the one for HTTP servers, and has an [`Api`] for each
 //! kind of server, which only translates.
 //!
-//! A new kind is a file here, its line in [`api`], and its name and habits in [`Provider`].
+//! A new kind is a file here, its line in [`api`], and its name and defaults in [`Provider`].
 
 mod anthropic;
 mod backend;
@@ -37,7 +37,7 @@ pub use error::ModelError;
 pub use fault::root_cause;
 pub use listing::ListedModel;
 pub use remedy::Remedy;
-pub use request::{Content, Message, Request, Section, SectionKind, ToolSpec};
+pub use request::{Message, Request, Section, SectionKind, ToolSpec};
 pub use scripted::Scripted;
 
 use crate::bus::ToolCall;
@@ -45,10 +45,10 @@ use crate::config::{Endpoint, Provider};
 use builder::ReplyBuilder;
 use fault::Fault;
 use frames::Framing;
-use json::{count_of, items_of, limit_of, text_of};
 
+/// The wire format of one kind of server.
 trait Api: Send + Sync {
-    /// Below the base address.
+    /// The path of a chat request, below the base address.
     fn chat_path(&self) -> &'static str;
 
     /// The path that lists the models, which may have a query, and the field that has the list.
@@ -74,19 +74,20 @@ trait Api: Send + Sync {
 
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value;
 
-    /// Takes one frame of the streamed reply.
+    /// Reads one frame of the streamed reply.
     fn read(&self, frame: &Value, reply: &mut ReplyBuilder) -> Result<(), Fault>;
 
     /// What to ask the server about the model. It is all asked at once, and none of it need work.
     fn probes(&self, endpoint: &Endpoint) -> Vec<Probe>;
 
-    /// `answers` has one for each inquiry, null where there was none.
+    /// Reads the answers to the probes. There is one for each, and it is null where none came.
     fn capabilities(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities;
 }
 
+/// A request that asks a server about itself or a model.
 struct Probe {
     path: String,
-    /// With one it is a POST.
+    /// The body of a POST, or `None` for a GET.
     body: Option<Value>,
 }
 

@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    Api, Capabilities, Fault, Framing, Message, Probe, ReplyBuilder, Request, ToolSpec,
-    arguments_object, count_of, items_of, limit_of, text_of,
-};
+use super::json::{count_of, items_of, limit_of, text_of, without_nulls};
+use super::request::{Content, Message, Request, ToolSpec};
+use super::{Api, Capabilities, Fault, Framing, Probe, ReplyBuilder, arguments_object};
 use crate::bus::{Finish, ToolCall};
 use crate::config::Endpoint;
 
@@ -33,30 +32,24 @@ impl Api for Ollama {
     }
 
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
-        let mut messages = vec![json!({"role": "system", "content": request.system_text()})];
-        messages.extend(request.messages.iter().map(message));
-        // Left to itself, Ollama silently drops the oldest messages, the task among them.
-        let mut body = json!({
+        let system = json!({"role": "system", "content": request.system_text()});
+        let mut body = without_nulls(json!({
             "model": endpoint.model,
             "stream": true,
+            // Left to itself, Ollama silently drops the oldest messages, the task among them.
             "truncate": false,
             "shift": false,
-            "options": {"num_ctx": request.window.unwrap_or(DEFAULT_WINDOW)},
-        });
-        if let Some(limit) = request.max_output {
-            body["options"]["num_predict"] = limit.into();
-        }
-        if request.greedy {
-            body["options"]["temperature"] = 0.into();
-            body["options"]["repeat_penalty"] = 1.into();
-        }
-        if let Some(schema) = &request.schema {
-            body["format"] = schema.clone();
-        }
-        if !request.tools.is_empty() {
-            body["tools"] = request.tools.iter().map(ToolSpec::as_function).collect();
-        }
-        body["messages"] = messages.into();
+            "options": without_nulls(json!({
+                "num_ctx": request.window.unwrap_or(DEFAULT_WINDOW),
+                "num_predict": request.max_output,
+                "temperature": request.greedy.then_some(0),
+                "repeat_penalty": request.greedy.then_some(1),
+            })),
+            "format": request.schema,
+            "tools": request.tools_as(ToolSpec::as_function),
+        }));
+        body["messages"] =
+            [system].into_iter().chain(request.messages.iter().map(message)).collect();
         body
     }
 
@@ -96,27 +89,32 @@ impl Api for Ollama {
         let on_disk = entry.filter(|entry| !is_forwarded(entry));
         let to_load = on_disk.filter(|_| listed(running, &endpoint.model).is_none());
         let trained = trained_window(answer);
-        let capabilities = answer["capabilities"].as_array();
-        let quantization = answer["details"]["quantization_level"].as_str();
         Capabilities {
-            native_tools: capabilities
-                .map(|all| all.iter().any(|capability| capability == "tools")),
+            native_tools: has_capability(answer, "tools"),
             window: Some(trained.unwrap_or(DEFAULT_WINDOW).min(DEFAULT_WINDOW)),
             largest_window: trained,
             // Ollama's cloud holds a reply to no schema.
             constrains: entry.is_none_or(|entry| !is_forwarded(entry)),
-            provisional: false,
             bytes_to_load: to_load.and_then(|model| model["size"].as_u64()),
-            max_output: None,
-            quantization: quantization
-                .filter(|level| !matches!(*level, "" | "unknown"))
-                .map(String::from),
+            quantization: quantization(answer).map(String::from),
+            ..Capabilities::default()
         }
     }
 }
 
 fn show(model: &str) -> Probe {
     Probe { path: "api/show".into(), body: Some(json!({ "model": model })) }
+}
+
+/// Whether an answer of `/api/show` lists the capability `name`, or `None` if it has no such list.
+pub(super) fn has_capability(shown: &Value, name: &str) -> Option<bool> {
+    Some(shown["capabilities"].as_array()?.iter().any(|capability| capability == name))
+}
+
+pub(super) fn quantization(model: &Value) -> Option<&str> {
+    model["details"]["quantization_level"]
+        .as_str()
+        .filter(|&level| !matches!(level, "" | "unknown"))
 }
 
 /// The window that a model was trained for, from an answer of `/api/show`.
@@ -135,10 +133,10 @@ pub(super) fn is_forwarded(entry: &Value) -> bool {
     entry.get("remote_host").is_some()
 }
 
-fn with_images(mut message: Value, content: &super::Content) -> Value {
+fn with_images(mut message: Value, content: &Content) -> Value {
     message["content"] = content.text().into();
     if content.images().next().is_some() {
-        message["images"] = content.images().map(|(_, data)| data).collect();
+        message["images"] = content.images().map(|image| image.data.as_str()).collect();
     }
     message
 }

@@ -2,11 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::builder::Kept;
-use super::{
-    Api, Capabilities, Fault, Message, Probe, ReplyBuilder, Request, ToolSpec, count_of, items_of,
-    listing, local, text_of,
-};
+use super::builder::{Kept, ReplyBuilder};
+use super::json::{count_of, items_of, text_of, without_nulls};
+use super::request::{Image, Message, Request, ToolSpec};
+use super::{Api, Capabilities, Fault, Probe, listing, local};
 use crate::bus::{Finish, ToolCall, Usage};
 use crate::config::Endpoint;
 
@@ -27,37 +26,27 @@ impl Api for OpenAi {
         let mut messages = vec![json!({"role": "system", "content": request.system_text()})];
         messages.extend(request.messages.iter().map(|each| message(each, endpoint)));
         // DeepSeek wants the key on every message with calls, also where another model made them.
-        if endpoint.model.contains("deepseek")
-            || messages.iter().any(|message| message.get("reasoning_content").is_some())
-        {
-            for message in messages.iter_mut().filter(|message| message.get("tool_calls").is_some())
-            {
-                message["reasoning_content"] = text_of(&message["reasoning_content"]).into();
+        let has_reasoning = messages.iter().any(|sent| sent.get("reasoning_content").is_some());
+        if has_reasoning || endpoint.model.contains("deepseek") {
+            for sent in messages.iter_mut().filter(|sent| sent.get("tool_calls").is_some()) {
+                sent["reasoning_content"] = text_of(&sent["reasoning_content"]).into();
             }
         }
-        let mut body = json!({
+        // OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
+        let max_output = if is_strict(endpoint) { "max_completion_tokens" } else { "max_tokens" };
+        let format = |schema| json!({"type": "json_schema", "json_schema": {"name": "step", "schema": schema}});
+        let cannot_reason =
+            !request.tools.is_empty() && is_named(endpoint, &TOOLS_WITHOUT_REASONING);
+        let mut body = without_nulls(json!({
             "model": endpoint.model,
             "stream": true,
             "stream_options": {"include_usage": true},
-        });
-        if let Some(limit) = request.max_output {
-            // OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
-            let field = if is_strict(endpoint) { "max_completion_tokens" } else { "max_tokens" };
-            body[field] = limit.into();
-        }
-        if request.greedy {
-            body["temperature"] = 0.into();
-        }
-        if let Some(schema) = &request.schema {
-            body["response_format"] =
-                json!({"type": "json_schema", "json_schema": {"name": "step", "schema": schema}});
-        }
-        if !request.tools.is_empty() && is_named(endpoint, &TOOLS_WITHOUT_REASONING) {
-            body["reasoning_effort"] = "none".into();
-        }
-        if !request.tools.is_empty() {
-            body["tools"] = request.tools.iter().map(ToolSpec::as_function).collect();
-        }
+            (max_output): request.max_output,
+            "temperature": request.greedy.then_some(0),
+            "response_format": request.schema.as_ref().map(format),
+            "reasoning_effort": cannot_reason.then_some("none"),
+            "tools": request.tools_as(ToolSpec::as_function),
+        }));
         body["messages"] = messages.into();
         body
     }
@@ -86,8 +75,8 @@ impl Api for OpenAi {
             }
             _ => Finish::Complete,
         };
-        if let Some(input) = count_of(&frame["usage"]["prompt_tokens"]) {
-            let usage = &frame["usage"];
+        let usage = &frame["usage"];
+        if let Some(input) = count_of(&usage["prompt_tokens"]) {
             reply.usage.input = input;
             reply.usage.cost = usage["cost"].as_f64();
             reply.usage.output = count_of(&usage["completion_tokens"]).unwrap_or(0);
@@ -111,13 +100,9 @@ impl Api for OpenAi {
     fn capabilities(&self, endpoint: &Endpoint, answers: &[Value]) -> Capabilities {
         let models = answers.first().map_or(&[][..], |list| items_of(&list["data"]));
         let model = models.iter().find(|model| model["id"] == *endpoint.model);
-        let listed = model.and_then(listing::window);
         let local = local::capabilities(endpoint, answers);
-        Capabilities {
-            window: local.window.or(listed),
-            largest_window: local.largest_window.or(listed),
-            ..local
-        }
+        let window = local.window.or(model.and_then(listing::window));
+        Capabilities { window, largest_window: window, ..local }
     }
 }
 
@@ -164,9 +149,8 @@ fn add_detail(details: &mut Vec<Value>, fragment: &Value, kept: &mut Kept) {
         ["type", "index"].iter().all(|key| last[key] == fragment[key])
             && text_of(&last["signature"]).is_empty()
     };
-    let (Some(field @ ("text" | "summary")), Some(last)) =
-        (field, details.last_mut().filter(goes_on))
-    else {
+    let last = details.last_mut().filter(goes_on);
+    let (Some(field @ ("text" | "summary")), Some(last)) = (field, last) else {
         return details.push(kept.copy(fragment));
     };
     kept.append(&mut last[field], text_of(&fragment[field]));
@@ -182,7 +166,7 @@ fn add_detail(details: &mut Vec<Value>, fragment: &Value, kept: &mut Kept) {
 fn read_content(content: &Value, builder: &mut ReplyBuilder) {
     builder.text(text_of(content));
     for part in items_of(content) {
-        for thought in items_of(&part["thinking"]).iter() {
+        for thought in items_of(&part["thinking"]) {
             builder.thinking(text_of(&thought["text"]));
         }
         builder.text(text_of(&part["text"]));
@@ -198,10 +182,13 @@ pub(super) fn safe_id(id: &str, longest: usize, endpoint: &Endpoint) -> String {
     }
 }
 
+fn image(image: &Image) -> Value {
+    json!({"type": "image_url", "image_url": {"url": image.data_url()}})
+}
+
 fn message(message: &Message, endpoint: &Endpoint) -> Value {
     match message {
         Message::User(content) => {
-            let image = |media_type: &str, data: &str| json!({"type": "image_url", "image_url": {"url": format!("data:{media_type};base64,{data}")}});
             json!({"role": "user", "content": content.to_json("text", image)})
         }
         Message::Assistant { text, calls, .. } if calls.is_empty() => {

@@ -2,28 +2,17 @@
 
 use std::time::Duration;
 
-use super::Fault;
+use super::fault::Fault;
 use crate::config::{Endpoint, Provider};
 
-const UNSUPPORTED: [&str; 7] = [
-    "not support",
-    "unsupported",
-    "not enabled",
-    "unrecognized",
-    "not permitted",
-    "requires --",
-    "no endpoints",
-];
-pub(super) const OVERFLOW: [&str; 8] = [
-    "context limit",
-    "context length",
-    "context_length",
-    "context size",
-    "context window",
-    "prompt is too long",
-    "too many tokens",
-    "maximum number of tokens",
-];
+// Each of these is a list of phrases for `mentions`.
+const TOOLS: &str = "tools|tool use|tool call|tool choice|function call";
+const UNSUPPORTED: &str = "not support|unsupported|not enabled|unrecognized|not permitted|\
+    requires --|no endpoints";
+pub(super) const OVERFLOW: &str = "context limit|context length|context_length|context size|\
+    context window|prompt is too long|too many tokens|maximum number of tokens";
+const TEMPORARY: &str = "overload|rate limit|rate_limit|unavailable|server_error|api_error|\
+    runner|eof|timeout";
 
 /// What to do before a failed request is sent again.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,6 +29,11 @@ pub enum Remedy {
     DropSchema,
 }
 
+/// Whether `words` hold any of `phrases`, which have `|` between them. Both are in lower case.
+pub(super) fn mentions(words: &str, phrases: &str) -> bool {
+    phrases.split('|').any(|phrase| words.contains(phrase))
+}
+
 pub(super) fn remedy(fault: &Fault, endpoint: &Endpoint) -> Remedy {
     let (status, words, wait) = match fault {
         Fault::Unreachable(cause) if endpoint.is_local() && cause.contains("refused") => {
@@ -50,55 +44,31 @@ pub(super) fn remedy(fault: &Fault, endpoint: &Endpoint) -> Remedy {
         Fault::Refused { status, words, wait } => (*status, words.to_lowercase(), *wait),
         _ => return Remedy::None,
     };
-    let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
+    let says = |phrases| mentions(&words, phrases);
+    let is_ollama = endpoint.provider == Provider::Ollama;
     match status {
         Some(401..=403) => Remedy::None,
         // Ollama could not read what the model wrote. It quotes that, so no other word here counts.
-        _ if says(&["error parsing tool call", "invalid tool call arguments"]) => {
-            Remedy::Retry(wait)
-        }
-        _ if says(&["reasoning_effort"]) => Remedy::None,
-        _ if says(&["tools", "tool use", "tool call", "tool choice", "function call"])
-            && says(&UNSUPPORTED) =>
-        {
-            Remedy::DropTools
-        }
+        _ if says("error parsing tool call|invalid tool call arguments") => Remedy::Retry(wait),
+        _ if says("reasoning_effort") => Remedy::None,
+        _ if says(TOOLS) && says(UNSUPPORTED) => Remedy::DropTools,
         Some(413) => Remedy::Shrink(None),
-        _ if status != Some(429) && says(&OVERFLOW) => Remedy::Shrink(window_in(&words)),
-        Some(400 | 422 | 500) if says(&["schema", "response_format", "grammar"]) => {
-            Remedy::DropSchema
-        }
-        Some(503) if says(&["loading"]) && wait.is_none() => Remedy::AwaitLoading,
+        _ if status != Some(429) && says(OVERFLOW) => Remedy::Shrink(window_in(&words)),
+        Some(400 | 422 | 500) if says("schema|response_format|grammar") => Remedy::DropSchema,
+        Some(503) if says("loading") && wait.is_none() => Remedy::AwaitLoading,
         // Not "billing": Gemini says that of a limit that lifts within the minute.
-        Some(429) if says(&["insufficient_quota", "spend"]) && wait.is_none() => Remedy::None,
+        Some(429) if says("insufficient_quota|spend") && wait.is_none() => Remedy::None,
         // Ollama answers 500 to requests that can never work, such as for a model that does not fit.
-        Some(500) if endpoint.provider == Provider::Ollama && !says(&["runner", "eof"]) => {
-            Remedy::None
-        }
+        Some(500) if is_ollama && !says("runner|eof") => Remedy::None,
         Some(408 | 409 | 429 | 500 | 502..=504 | 520..=529) => Remedy::Retry(wait),
-        None if says(&[
-            "overload",
-            "rate limit",
-            "rate_limit",
-            "unavailable",
-            "server_error",
-            "api_error",
-            "runner",
-            "eof",
-            "timeout",
-        ]) =>
-        {
-            Remedy::Retry(None)
-        }
+        None if says(TEMPORARY) => Remedy::Retry(None),
         _ => Remedy::None,
     }
 }
 
 /// The window that an overflow error names: "maximum context length is 8192", "> 8192 maximum".
 fn window_in(words: &str) -> Option<u32> {
-    let after = ["context length is ", "context size is ", "tokens > "]
-        .iter()
-        .find_map(|sign| words.split_once(sign))?
-        .1;
+    let leads = ["context length is ", "context size is ", "tokens > "];
+    let (_, after) = leads.iter().find_map(|lead| words.split_once(lead))?;
     after.split(|ch: char| !ch.is_ascii_digit()).next()?.parse().ok().filter(|&window| window > 0)
 }

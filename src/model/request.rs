@@ -1,19 +1,20 @@
 //! A request to a model, in no provider's shape.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::bus::ToolCall;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Request {
     pub system: Vec<Section>,
-    /// The first is the user's, and no two of the user's are adjacent.
+    /// The conversation. It starts with a user message, and no two of those are adjacent.
     pub messages: Vec<Message>,
     pub tools: Vec<ToolSpec>,
-    /// The reply must be JSON of this shape.
+    /// The JSON Schema that the reply must follow.
     pub schema: Option<Value>,
-    /// Take the likeliest token, and do not penalise repeats: code is full of them.
+    /// Whether to take the likeliest token and not penalise repeats, of which code is full.
     pub greedy: bool,
     pub window: Option<u32>,
     pub max_output: Option<u32>,
@@ -24,13 +25,14 @@ pub enum Message {
     User(Content),
     Assistant {
         text: String,
-        /// Their arguments are valid JSON objects.
+        /// The tool calls, whose arguments are valid JSON objects.
         calls: Vec<ToolCall>,
+        /// What the provider wants back unchanged, such as signed thinking.
         opaque: Value,
-        /// Something ahead of it in the conversation has changed since the model wrote it.
+        /// Whether something ahead of it in the conversation has changed since the model wrote it.
         prefix_changed: bool,
     },
-    /// One for each call, straight after the message that made it.
+    /// The result of one call. It comes straight after the message that made the call.
     Result {
         id: String,
         tool: String,
@@ -57,9 +59,9 @@ pub struct ToolSpec {
 }
 
 impl ToolSpec {
-    /// The shape that OpenAI began and Ollama follows.
+    /// The tool in the shape that OpenAI began and Ollama follows.
     pub(super) fn as_function(&self) -> Value {
-        serde_json::json!({
+        json!({
             "type": "function",
             "function": {"name": self.name, "description": self.description, "parameters": self.schema},
         })
@@ -70,7 +72,12 @@ impl Request {
     /// The sections of the system prompt, joined.
     pub fn system_text(&self) -> String {
         let texts = self.system.iter().map(|section| section.text.trim_end());
-        Vec::from_iter(texts.filter(|text| !text.is_empty())).join("\n\n")
+        texts.filter(|text| !text.is_empty()).join("\n\n")
+    }
+
+    /// The tools, each in a provider's `shape`, or `None` if there are none.
+    pub(super) fn tools_as(&self, shape: fn(&ToolSpec) -> Value) -> Option<Value> {
+        (!self.tools.is_empty()).then(|| self.tools.iter().map(shape).collect())
     }
 }
 
@@ -104,11 +111,20 @@ pub struct Content(pub Vec<Part>);
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Part {
     Text(String),
-    /// `data` is in base 64.
-    Image {
-        media_type: String,
-        data: String,
-    },
+    Image(Image),
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    pub media_type: String,
+    /// The image's bytes, in base 64.
+    pub data: String,
+}
+
+impl Image {
+    pub(super) fn data_url(&self) -> String {
+        format!("data:{};base64,{}", self.media_type, self.data)
+    }
 }
 
 impl From<String> for Content {
@@ -122,31 +138,28 @@ impl Content {
         self.0.append(&mut later.0);
     }
 
-    /// Its texts, with an empty line between them.
+    /// Joins its texts, with an empty line between them.
     pub fn text(&self) -> String {
-        let texts = self.0.iter().filter_map(|part| {
-            if let Part::Text(text) = part { Some(text.as_str()) } else { None }
+        let texts = self.0.iter().filter_map(|part| match part {
+            Part::Text(text) => Some(text.as_str()),
+            Part::Image(_) => None,
         });
         Vec::from_iter(texts).join("\n\n")
     }
 
-    /// The media type and the data of each image.
-    pub(super) fn images(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().filter_map(|part| match part {
-            Part::Image { media_type, data } => Some((media_type.as_str(), data.as_str())),
-            Part::Text(_) => None,
-        })
+    pub(super) fn images(&self) -> impl Iterator<Item = &Image> {
+        self.0
+            .iter()
+            .filter_map(|part| if let Part::Image(image) = part { Some(image) } else { None })
     }
 
-    /// A plain string if it has no image. Otherwise a list, of the text as a `text_type` and then each `image`.
-    pub(super) fn to_json(&self, text_type: &str, image: impl Fn(&str, &str) -> Value) -> Value {
+    /// Converts it to a plain string if it has no image. Otherwise it becomes a list of the text, as
+    /// a `text_type`, and then of each image in a provider's `shape`.
+    pub(super) fn to_json(&self, text_type: &str, shape: fn(&Image) -> Value) -> Value {
         if self.images().next().is_none() {
             return self.text().into();
         }
-        let images = self.images().map(|(media_type, data)| image(media_type, data));
-        [serde_json::json!({"type": text_type, "text": self.text()})]
-            .into_iter()
-            .chain(images)
-            .collect()
+        let text = json!({"type": text_type, "text": self.text()});
+        std::iter::once(text).chain(self.images().map(shape)).collect()
     }
 }

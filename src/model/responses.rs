@@ -5,10 +5,9 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    Api, Capabilities, Fault, Message, Probe, ReplyBuilder, Request, ToolSpec, count_of, items_of,
-    openai, text_of,
-};
+use super::json::{count_of, items_of, text_of, without_nulls};
+use super::request::{Image, Message, Request, ToolSpec};
+use super::{Api, Capabilities, Fault, Probe, ReplyBuilder, openai};
 use crate::bus::{Finish, ToolCall};
 use crate::config::Endpoint;
 
@@ -22,43 +21,35 @@ impl Api for Responses {
     }
 
     fn body(&self, endpoint: &Endpoint, request: &Request) -> Value {
-        let mut body = json!({"model": endpoint.model, "stream": true, "store": false, "instructions": request.system_text()});
         // Models from before reasoning have refused to be asked for it.
-        if !["gpt-3", "gpt-4"].iter().any(|old| endpoint.model.starts_with(old)) {
-            body["include"] = json!(["reasoning.encrypted_content"]);
-        }
-        if let Some(limit) = request.max_output {
-            body["max_output_tokens"] = limit.into();
-        }
-        if request.greedy {
-            body["temperature"] = 0.into();
-        }
-        if let Some(schema) = &request.schema {
-            body["text"] = json!({"format": {"type": "json_schema", "name": "step", "strict": false, "schema": schema}});
-        }
-        if !request.tools.is_empty() {
-            // Strict, the default here, would have the model fill in every optional argument.
-            let tool = |tool: &ToolSpec| json!({"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.schema, "strict": false});
-            body["tools"] = request.tools.iter().map(tool).collect();
-        }
-        body["input"] =
-            request.messages.iter().flat_map(|message| items(message, endpoint)).collect();
+        let can_reason = !["gpt-3", "gpt-4"].iter().any(|old| endpoint.model.starts_with(old));
+        let format = |schema| json!({"format": {"type": "json_schema", "name": "step", "strict": false, "schema": schema}});
+        // Strict, the default here, would have the model fill in every optional argument.
+        let tool = |tool: &ToolSpec| json!({"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.schema, "strict": false});
+        let mut body = without_nulls(json!({
+            "model": endpoint.model,
+            "stream": true,
+            "store": false,
+            "instructions": request.system_text(),
+            "include": can_reason.then_some(["reasoning.encrypted_content"]),
+            "max_output_tokens": request.max_output,
+            "temperature": request.greedy.then_some(0),
+            "text": request.schema.as_ref().map(format),
+            "tools": request.tools_as(tool),
+        }));
+        body["input"] = request.messages.iter().flat_map(|each| items(each, endpoint)).collect();
         body
     }
 
     fn read(&self, frame: &Value, builder: &mut ReplyBuilder) -> Result<(), Fault> {
         let (item, position) = (&frame["item"], frame["output_index"].as_u64());
-        match text_of(&frame["type"]).strip_prefix("response.").unwrap_or(text_of(&frame["type"])) {
-            "output_text.delta" | "refusal.delta" => builder.text(text_of(&frame["delta"])),
-            "reasoning_summary_text.delta" | "reasoning_text.delta" => {
-                builder.thinking(text_of(&frame["delta"]))
-            }
+        let (id, name) = (text_of(&item["call_id"]), text_of(&item["name"]));
+        let (kind, delta) = (text_of(&frame["type"]), text_of(&frame["delta"]));
+        match kind.strip_prefix("response.").unwrap_or(kind) {
+            "output_text.delta" | "refusal.delta" => builder.text(delta),
+            "reasoning_summary_text.delta" | "reasoning_text.delta" => builder.thinking(delta),
             "output_item.added" if item["type"] == "function_call" => {
-                let index = builder.start_call(
-                    position,
-                    text_of(&item["call_id"]),
-                    text_of(&item["name"]),
-                )?;
+                let index = builder.start_call(position, id, name)?;
                 builder.arguments(index, &Value::Null);
             }
             "function_call_arguments.delta" => {
@@ -67,11 +58,7 @@ impl Api for Responses {
             }
             "output_item.done" => {
                 if item["type"] == "function_call" {
-                    let index = builder.call_for(
-                        position,
-                        text_of(&item["call_id"]),
-                        text_of(&item["name"]),
-                    )?;
+                    let index = builder.call_for(position, id, name)?;
                     if builder.reply.calls[index].arguments.is_empty() {
                         builder.arguments(index, &item["arguments"]);
                     }
@@ -81,8 +68,8 @@ impl Api for Responses {
             "completed" => finish(&frame["response"], Finish::Complete, builder),
             "incomplete" => finish(&frame["response"], Finish::Length, builder),
             "failed" | "error" => {
-                let stated = Fault::within(&frame["response"], None);
-                let flat = Fault::within(&json!({ "error": frame }), None);
+                let stated = Fault::within(&frame["response"], None, None);
+                let flat = Fault::within(&json!({ "error": frame }), None, None);
                 return stated.or(flat).map_or(Ok(()), Err);
             }
             _ => {}
@@ -117,23 +104,22 @@ fn finish(response: &Value, unexplained: Finish, builder: &mut ReplyBuilder) {
     let matters = |item: &Value| item["encrypted_content"].is_string() || item["phase"].is_string();
     let is_hollow = |item: &Value| item["type"] == "reasoning" && !matters(item);
     let items = items_of(&reply.opaque);
-    if reply.finish != Finish::Complete || !items.iter().any(matters) || items.iter().any(is_hollow)
-    {
+    let can_go_back = items.iter().any(matters) && !items.iter().any(is_hollow);
+    if reply.finish != Finish::Complete || !can_go_back {
         reply.opaque = Value::Null;
     }
 }
 
 fn items(message: &Message, endpoint: &Endpoint) -> Vec<Value> {
     let safe_id = |id: &str| openai::safe_id(id, LONGEST_ID, endpoint);
-    let image = |media_type: &str, data: &str| json!({"type": "input_image", "image_url": format!("data:{media_type};base64,{data}")});
+    let image = |image: &Image| json!({"type": "input_image", "image_url": image.data_url()});
     match message {
         Message::User(content) => {
             vec![json!({"role": "user", "content": content.to_json("input_text", image)})]
         }
         Message::Result { id, content, .. } => {
-            vec![
-                json!({"type": "function_call_output", "call_id": safe_id(id), "output": content.to_json("input_text", image)}),
-            ]
+            let output = content.to_json("input_text", image);
+            vec![json!({"type": "function_call_output", "call_id": safe_id(id), "output": output})]
         }
         Message::Assistant { text, calls, opaque, .. } => {
             let call = |call: &ToolCall| json!({"type": "function_call", "call_id": safe_id(&call.id), "name": call.name, "arguments": call.arguments});

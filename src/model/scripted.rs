@@ -4,12 +4,9 @@ use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
 
-use super::backend::{Backend, Capabilities, Identity};
 use super::builder::{StreamChunk, Watch};
-use super::error::ModelError;
-use super::remedy::Remedy;
-use super::request::Request;
-use crate::bus::Reply;
+use super::{Backend, Capabilities, Identity, ModelError, Remedy, Request};
+use crate::bus::{Reply, ToolCall};
 
 /// A reply arrives at about the pace of a model: after a pause, three characters at a time.
 const FIRST_TOKEN: Duration = Duration::from_millis(300);
@@ -58,26 +55,23 @@ impl Backend for Scripted {
                 .map_err(|error| ModelError::other(Remedy::None, error.to_string()))?;
             let whole = (self.script)(request)?;
             tokio::time::sleep(FIRST_TOKEN).await;
-            let calls = whole.calls.iter().enumerate().flat_map(|(index, call)| {
-                pieces(&call.arguments).map(move |arguments| StreamChunk::Call {
-                    index,
-                    name: &call.name,
-                    arguments,
-                })
-            });
-            let words = pieces(&whole.thinking)
-                .map(StreamChunk::Thinking)
-                .chain(pieces(&whole.text).map(StreamChunk::Text));
-            for chunk in words.chain(calls) {
+            let mut chunks = Vec::from_iter(pieces(&whole.thinking).map(StreamChunk::Thinking));
+            chunks.extend(pieces(&whole.text).map(StreamChunk::Text));
+            for (index, ToolCall { name, arguments, .. }) in whole.calls.iter().enumerate() {
+                let chunk = |arguments| StreamChunk::Call { index, name, arguments };
+                chunks.extend(pieces(arguments).map(chunk));
+            }
+            for chunk in chunks {
                 watch(chunk);
                 tokio::time::sleep(PACE).await;
             }
-            *reply = Reply { first_token_ms: FIRST_TOKEN.as_millis() as u64, ..whole.clone() };
+            *reply = Reply { first_token_ms: FIRST_TOKEN.as_millis() as u64, ..whole };
             Ok(())
         })
     }
 }
 
+/// Cuts `text` into pieces of three characters.
 fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let piece;

@@ -1,6 +1,6 @@
 //! What all providers have to do alike.
 
-use super::request::Part;
+use super::request::{Content, Image, Part};
 use super::*;
 use crate::config::{Layer, Settings};
 
@@ -13,7 +13,7 @@ pub fn endpoint() -> Endpoint {
 
 #[test]
 fn every_provider_sends_an_image_beside_its_text() {
-    let image = Part::Image { media_type: "image/png".into(), data: "QUJD".into() };
+    let image = Part::Image(Image { media_type: "image/png".into(), data: "QUJD".into() });
     let content = Content(vec![Part::Text("What is this?".into()), image]);
     let request = Request { messages: vec![Message::User(content)], ..Request::default() };
     for (provider, pointer, expected) in [
@@ -25,5 +25,15 @@ fn every_provider_sends_an_image_beside_its_text() {
         let body = api(provider).body(&endpoint(), &request);
         assert_eq!(body.pointer(pointer), Some(&expected.into()), "{body}");
         assert!(body.to_string().contains("What is this?"));
+    }
+}
+
+#[test]
+fn an_optional_field_is_left_out_and_never_sent_as_null() {
+    for provider in
+        [Provider::Ollama, Provider::Openai, Provider::OpenaiResponses, Provider::Anthropic]
+    {
+        let body = api(provider).body(&endpoint(), &Request::default()).to_string();
+        assert!(!body.contains("null") && !body.contains("tools"), "{body}");
     }
 }

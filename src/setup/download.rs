@@ -1,8 +1,8 @@
 //! Fetches a large file, and goes on where an earlier try stopped.
 
-use std::fs::{File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
@@ -11,30 +11,29 @@ use reqwest::{Response, StatusCode, Url};
 use tokio::time::timeout;
 
 use crate::bus::ProgressHandle;
+use crate::locale::t;
 use crate::model::root_cause;
-use crate::os;
-use crate::plain;
+use crate::workspace::create_private_folder;
+use crate::{os, plain};
 
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
-const REDIRECTS: usize = 10;
+const MAX_REDIRECTS: usize = 10;
 /// How many tries in a row may fail without gaining a byte.
-const FAILURES: u32 = 3;
+const MAX_FAILURES: u32 = 3;
 const LARGEST_DOCUMENT: u64 = 8 << 20;
 
 /// The address of Hugging Face, or of the mirror that `HF_ENDPOINT` names.
 pub fn hub() -> anyhow::Result<Url> {
     let given = os::env_var("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
     let url = Url::parse(given.trim()).ok().filter(|url| url.has_host());
-    url.with_context(|| {
-        format!("HF_ENDPOINT is {given:?}, which is not a URL. Start it with https://.")
-    })
+    url.context(format!("HF_ENDPOINT is {given:?}, which is not a URL. Start it with https://."))
 }
 
 /// Sends a GET request, and follows redirects. Each hop gets a client of its own, so loopback is
 /// never proxied and the token goes only to the hub.
 async fn get(url: &Url, headers: HeaderMap) -> anyhow::Result<Response> {
     let mut url = url.clone();
-    for _ in 0..REDIRECTS {
+    for _ in 0..MAX_REDIRECTS {
         let origin = url.origin().ascii_serialization();
         let mut request = crate::http::client(&url)?.get(url.clone()).headers(headers.clone());
         if let Some(token) = os::env_var("HF_TOKEN")
@@ -42,106 +41,98 @@ async fn get(url: &Url, headers: HeaderMap) -> anyhow::Result<Response> {
         {
             request = request.bearer_auth(token.trim());
         }
-        let response = timeout(IDLE_TIMEOUT, request.send())
-            .await
-            .with_context(|| format!("{origin} does not answer"))?;
-        let response =
-            response.map_err(|error| anyhow!("cannot reach {origin}: {}", root_cause(&error)))?;
-        match response
-            .headers()
-            .get(header::LOCATION)
-            .and_then(|location| url.join(location.to_str().ok()?).ok())
-        {
+        let response = match timeout(IDLE_TIMEOUT, request.send()).await {
+            Ok(Ok(response)) => response,
+            Ok(Err(error)) => bail!("cannot reach {origin}: {}", root_cause(&error)),
+            Err(_) => bail!("{origin} does not answer"),
+        };
+        match header_text(&response, header::LOCATION).and_then(|next| url.join(next).ok()) {
             Some(next) if response.status().is_redirection() => url = next,
             _ => return Ok(response),
         }
     }
-    bail!("it is redirected over {REDIRECTS} times")
+    bail!("it is redirected over {MAX_REDIRECTS} times")
 }
 
-fn accepted(response: Response) -> anyhow::Result<Response> {
-    ensure!(
-        response.status().is_success(),
-        "{} answered {}",
-        response.url().origin().ascii_serialization(),
-        response.status()
-    );
-    Ok(response)
+fn header_text(response: &Response, name: header::HeaderName) -> Option<&str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+fn ensure_success(response: &Response) -> anyhow::Result<()> {
+    let (origin, status) = (response.url().origin().ascii_serialization(), response.status());
+    ensure!(status.is_success(), "{origin} answered {status}");
+    Ok(())
 }
 
 async fn next_chunk(response: &mut Response) -> anyhow::Result<Option<impl AsRef<[u8]> + use<>>> {
-    let chunk =
-        timeout(IDLE_TIMEOUT, response.chunk()).await.context("the server has gone silent")?;
-    chunk.map_err(|error| anyhow!(root_cause(&error)))
+    let chunk = timeout(IDLE_TIMEOUT, response.chunk()).await;
+    chunk.context("the server has gone silent")?.map_err(|error| anyhow!(root_cause(&error)))
 }
 
+/// Fetches a small text, such as a checksum or a list of files.
 pub async fn document(url: &Url) -> anyhow::Result<String> {
-    let (mut response, mut body) = (accepted(get(url, HeaderMap::new()).await?)?, Vec::new());
+    let (mut response, mut body) = (get(url, HeaderMap::new()).await?, Vec::new());
+    ensure_success(&response)?;
     while let Some(chunk) = next_chunk(&mut response).await? {
         body.extend(chunk.as_ref());
-        ensure!(
-            body.len() as u64 <= LARGEST_DOCUMENT,
-            "the answer is over {}",
-            plain::size(LARGEST_DOCUMENT)
-        );
+        let fits = body.len() as u64 <= LARGEST_DOCUMENT;
+        ensure!(fits, "the answer is over {}", plain::size(LARGEST_DOCUMENT));
     }
     Ok(String::from_utf8_lossy(&body).into())
 }
 
-/// Downloads `url` to `path`, and resumes an earlier try. A file beside `path` says which version
-/// of `url` it holds.
+/// Downloads `url` into `folder`, or resumes an earlier try, and returns the file's path. A
+/// `.version` file beside it says which version of `url` it holds.
 pub async fn fetch(
     url: &Url,
-    path: &Path,
+    folder: &Path,
     name: &str,
     progress: &ProgressHandle,
-) -> anyhow::Result<()> {
-    let mut file = File::options()
-        .create(true)
-        .append(true)
-        .open(path)
-        .with_context(|| format!("cannot write {}", path.display()))?;
-    ensure!(
-        !matches!(file.try_lock(), Err(TryLockError::WouldBlock)),
-        "another stepglass is downloading {name}."
-    );
+) -> anyhow::Result<PathBuf> {
+    create_private_folder(folder)?;
+    let hash = blake3::hash(url.as_str().as_bytes()).to_hex();
+    let path = folder.join(format!("{}.part", &hash[..16]));
+    let file = File::options().create(true).append(true).open(&path);
+    let mut file = file.with_context(|| format!("cannot write {}", path.display()))?;
+    let is_busy = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+    ensure!(!is_busy, "another stepglass is downloading {name}.");
+    let activity = t!("setup-downloading", name);
+    let report = |done, total| progress.set(&activity, done, total);
     let (mut failures, mut furthest) = (0, file.metadata()?.len());
-    while let Err(error) = resume(url, path, &mut file, name, progress).await {
+    while let Err(error) = resume(url, &path, &mut file, report).await {
         let length = file.metadata()?.len();
-        (failures, furthest) =
-            (if length > furthest { 1 } else { failures + 1 }, furthest.max(length));
-        if failures >= FAILURES {
+        failures = if length > furthest { 1 } else { failures + 1 };
+        furthest = furthest.max(length);
+        if failures >= MAX_FAILURES {
             bail!("Cannot download {name}: {error:#}. Try again, and it goes on from there.");
         }
         tokio::time::sleep(Duration::from_millis(250) * failures).await;
     }
-    Ok(())
+    Ok(path)
 }
 
+/// Removes the files of the download at `path`.
+pub fn remove(path: &Path) {
+    let _ = fs::remove_file(path);
+    let _ = fs::remove_file(path.with_extension("version"));
+}
+
+/// Appends the rest of `url` to `file`. `report` gets the bytes so far, and the total or else 0.
 async fn resume(
     url: &Url,
     path: &Path,
     file: &mut File,
-    name: &str,
-    progress: &ProgressHandle,
+    report: impl Fn(u64, u64),
 ) -> anyhow::Result<()> {
-    let (mut done, mut headers, mark) =
-        (file.metadata()?.len(), HeaderMap::new(), path.with_extension("version"));
+    let version_file = path.with_extension("version");
+    let (mut done, mut headers) = (file.metadata()?.len(), HeaderMap::new());
     if done > 0 {
         headers.insert(header::RANGE, format!("bytes={done}-").parse()?);
-        headers.extend(
-            std::fs::read_to_string(&mark)
-                .ok()
-                .filter(|version| !version.is_empty())
-                .and_then(|version| Some((header::IF_RANGE, version.parse().ok()?))),
-        );
+        let version = fs::read_to_string(&version_file).ok().filter(|version| !version.is_empty());
+        headers.extend(version.and_then(|version| Some((header::IF_RANGE, version.parse().ok()?))));
     }
-    let response = get(url, headers).await?;
-    let text = |name| {
-        response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or("").to_owned()
-    };
-    let range = text(header::CONTENT_RANGE);
-    let tag = Some(text(header::ETAG)).filter(|tag| tag.starts_with('"'));
+    let mut response = get(url, headers).await?;
+    let range = header_text(&response, header::CONTENT_RANGE).unwrap_or("");
     match response.status() {
         StatusCode::RANGE_NOT_SATISFIABLE if range == format!("bytes */{done}") => return Ok(()),
         StatusCode::PARTIAL_CONTENT if range.starts_with(&format!("bytes {done}-")) => {}
@@ -149,21 +140,22 @@ async fn resume(
             file.set_len(0)?;
             bail!("the server sent another part than was asked for");
         }
-        status if status.is_success() => {
-            done = file.set_len(0).map(|()| 0)?;
-            std::fs::write(&mark, tag.unwrap_or(text(header::LAST_MODIFIED)))?;
+        _ => {
+            ensure_success(&response)?;
+            file.set_len(0)?;
+            done = 0;
+            let tag = header_text(&response, header::ETAG).filter(|tag| tag.starts_with('"'));
+            let version = tag.or(header_text(&response, header::LAST_MODIFIED));
+            fs::write(&version_file, version.unwrap_or(""))?;
         }
-        _ => {}
     }
-    let mut response = accepted(response)?;
     let stated = range.rsplit_once('/').and_then(|(_, total)| total.parse().ok());
-    let doing = format!("Downloading {name}");
     let total = stated.or(response.content_length()).unwrap_or(0);
     while let Some(chunk) = next_chunk(&mut response).await? {
-        let chunk = chunk.as_ref();
-        file.write_all(chunk).with_context(|| format!("cannot write {}", path.display()))?;
-        done += chunk.len() as u64;
-        progress.set(&doing, done, total);
+        file.write_all(chunk.as_ref())
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        done += chunk.as_ref().len() as u64;
+        report(done, total);
     }
     ensure!(done >= total, "the server stopped early");
     Ok(())

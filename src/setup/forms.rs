@@ -2,207 +2,116 @@
 
 use itertools::Itertools;
 
-use super::ServerListing;
+use super::listing::{Fit, ServerListing, how_to_get_ollama};
 use crate::bus::{Form, InputKind, Offer, SetupStep};
 use crate::config::{Provider, Server};
+use crate::locale::{self, t};
 use crate::memory::Memory;
 use crate::model::ListedModel;
-use crate::os;
-use crate::plain;
+use crate::{os, plain};
 
-const QUANTIZATIONS: &str = "Q4 is the smallest and fastest but slips most; Q5 and Q6 slip less; Q8 is near lossless at twice Q4's size.";
-pub const NO_SERVER: &str = "No model server answers on this machine.";
+/// The hosted providers, each with its name and the variable for its key.
 const HOSTED: [(&str, Provider, &str); 2] = [
     ("OpenAI", Provider::OpenaiResponses, "OPENAI_API_KEY"),
     ("Anthropic", Provider::Anthropic, "ANTHROPIC_API_KEY"),
 ];
 
-pub fn how_to_get_ollama() -> &'static str {
-    match crate::process::is_installed("ollama") {
-        true => "Ollama is installed: start it with `ollama serve` in another terminal.",
-        false => {
-            "For a local model, get Ollama from https://ollama.com/download and start it with `ollama serve`."
-        }
-    }
-}
-
-/// Whether a model of this size fits, in words. A fifth is added for its context, and a GPU is not counted.
-pub fn fit(bytes: u64, memory: Memory) -> (bool, &'static str) {
-    match bytes.saturating_add(bytes / 5) {
-        needed if needed <= memory.free => (true, "fits in RAM"),
-        needed if needed <= memory.total => (true, "fits if you free some RAM"),
-        _ => (false, "too large for this RAM"),
-    }
-}
-
-fn offer(label: &str, detail: &str, step: SetupStep) -> Offer {
-    Offer { label: label.into(), is_model: false, detail: detail.into(), step }
+/// An offer whose label is the message `id`, and whose detail is that message's `.detail`.
+fn offer(id: &str, step: SetupStep) -> Offer {
+    Offer { label: locale::text(id), detail: locale::text(&format!("{id}.detail")), step }
 }
 
 /// The offers for a server's models. Local ones that fit come first, as Enter takes the first.
-fn model_offers(survey: &ServerListing, entry: &InputKind) -> Vec<Offer> {
-    let memory = Memory::now().filter(|_| survey.is_local);
-    let verdict = |model: &ListedModel| match model.is_forwarded {
-        true => Some((false, "hosted: your code leaves this machine")),
-        false => Some(fit(model.bytes?, memory?)),
+fn model_offers(listing: &ServerListing, entry: &InputKind) -> Vec<Offer> {
+    let memory = Memory::now();
+    let rank = |model: &&ListedModel| {
+        (model.is_forwarded, listing.fit(model, memory) == Some(Fit::TooLarge))
     };
-    let mut models = Vec::from_iter(survey.models.iter().flatten());
-    models.sort_by_key(|model| (model.is_forwarded, verdict(model).is_some_and(|(fits, _)| !fits)));
-    let described = |model: &ListedModel| {
-        let window = model.window.map(|tokens| {
-            format!("context {}K", tokens.div_ceil(if tokens % 1000 == 0 { 1000 } else { 1024 }))
-        });
-        let facts = [
-            model.bytes.filter(|_| !model.is_forwarded).map(plain::size),
-            verdict(model).map(|verdict| verdict.1.into()),
-            model.quantization.clone(),
-            window,
-        ];
-        let detail = facts.into_iter().flatten().join(" · ");
-        Offer {
-            is_model: true,
-            ..offer(&model.name, &detail, SetupStep::Given(entry.clone(), model.name.clone()))
-        }
+    let offer = |model: &ListedModel| Offer {
+        label: plain::one_line(&model.name, 200),
+        detail: describe(model, listing.fit(model, memory)),
+        step: SetupStep::Given(entry.clone(), model.name.clone()),
     };
-    models.into_iter().map(described).collect()
+    listing.models().sorted_by_key(rank).map(offer).collect()
 }
 
-fn download_offers(server: &Server) -> [Offer; 2] {
-    [
-        offer(
-            "Pull a model",
-            "from Ollama's registry",
-            SetupStep::Ask(InputKind::Pull(server.clone())),
-        ),
-        offer(
-            "Import a model",
-            "from a file, a folder, a URL or Hugging Face",
-            SetupStep::Ask(InputKind::Import(server.clone())),
-        ),
-    ]
+/// A model's size, fit, quantization and window, as far as they are known.
+fn describe(model: &ListedModel, fit: Option<Fit>) -> String {
+    let size = model.bytes.filter(|_| !model.is_forwarded).map(plain::size);
+    let fit = match fit {
+        Some(Fit::Now) => Some(t!("setup-fits")),
+        Some(Fit::OnceFreed) => Some(t!("setup-fits-once-freed")),
+        Some(Fit::TooLarge) => Some(t!("setup-too-large")),
+        None => model.is_forwarded.then(|| t!("setup-forwarded")),
+    };
+    let in_thousands =
+        |tokens: u32| tokens.div_ceil(if tokens.is_multiple_of(1000) { 1000 } else { 1024 });
+    let window = model.window.map(|tokens| t!("setup-window", thousands = in_thousands(tokens)));
+    [size, fit, model.quantization.clone(), window].into_iter().flatten().join(" · ")
 }
 
-impl ServerListing {
-    /// A sentence saying that the local Ollama does not answer, if so. [`how_to_get_ollama`] is the
-    /// fix.
-    pub fn absent_ollama(&self) -> Option<String> {
-        (self.models.is_err() && self.is_local && self.server.provider == Provider::Ollama)
-            .then(|| format!("Ollama does not answer at {}.", self.address))
+/// A form that describes each server, and offers its models and Ollama's ways to get more. `entry`
+/// says what a model's name is taken for on a server.
+fn choice(title: String, listings: &[ServerListing], entry: fn(Server) -> InputKind) -> Form {
+    let mut form = Form { title, ..Form::default() };
+    for listing in listings {
+        let entry = entry(listing.server.clone());
+        form.notes.push(listing.summary());
+        form.offers.extend(model_offers(listing, &entry));
+        form.entry.get_or_insert(entry);
     }
-}
-
-pub(super) fn finding(survey: &ServerListing) -> String {
-    let kind = if survey.server.provider == Provider::Ollama { "Ollama" } else { "A server" };
-    match (&survey.models, survey.absent_ollama()) {
-        (Ok(models), _) => {
-            format!("{kind} at {} has {}.", survey.address, plain::counted(models.len(), "model"))
-        }
-        (_, Some(absent)) => format!("{absent} {}", how_to_get_ollama()),
-        (Err(error), None) => format!("{error:#}"),
+    if listings.iter().flat_map(ServerListing::models).any(|model| model.quantization.is_some()) {
+        form.notes.push(t!("setup-quantizations"));
     }
+    if let Some(ollama) = listings.iter().find(|listing| listing.is_ollama() && listing.answers()) {
+        let ask = |kind: fn(Server) -> InputKind| SetupStep::Ask(kind(ollama.server.clone()));
+        form.offers.push(offer("setup-pull", ask(InputKind::Pull)));
+        form.offers.push(offer("setup-import", ask(InputKind::Import)));
+    }
+    form
 }
 
-fn notes(surveys: &[ServerListing]) -> Vec<String> {
-    let is_quantized = surveys
-        .iter()
-        .flat_map(|survey| survey.models.iter().flatten())
-        .any(|model| model.quantization.is_some());
-    surveys.iter().map(finding).chain(is_quantized.then(|| QUANTIZATIONS.into())).collect()
-}
-
-/// The first form. `is_set` says that `surveys` is of the configured server, and not of a search.
-pub fn start(surveys: Vec<ServerListing>, is_set: bool) -> Form {
-    let mut notes = notes(&surveys);
-    notes.extend(surveys.is_empty().then(|| format!("{NO_SERVER} {}", how_to_get_ollama())));
-    let mut offers = Vec::from_iter(
-        surveys
-            .iter()
-            .flat_map(|survey| model_offers(survey, &InputKind::Model(survey.server.clone()))),
-    );
-    let ollama = surveys
-        .iter()
-        .find(|survey| survey.server.provider == Provider::Ollama && survey.models.is_ok());
-    offers.extend(ollama.into_iter().flat_map(|survey| download_offers(&survey.server)));
-    offers.push(offer(
-        "Take the tour",
-        "two minutes, on recorded replies: no model",
-        SetupStep::Tour,
-    ));
+/// The first form. `is_configured` says that `listings` are of the configured server, and not of a
+/// search.
+pub fn start(listings: &[ServerListing], is_configured: bool) -> Form {
+    let mut form = choice(t!("setup-title"), listings, InputKind::Model);
+    if listings.is_empty() {
+        form.notes.push(format!("{} {}", t!("setup-no-server"), how_to_get_ollama()));
+    }
+    form.offers.push(offer("setup-tour", SetupStep::Tour));
     for (name, provider, variable) in HOSTED {
-        let detail = match os::env_var(variable).is_some() {
-            true => format!("hosted and paid; {variable} is set"),
-            false => format!("hosted and paid; needs {variable}"),
+        let detail = match os::env_var(variable) {
+            Some(_) => t!("setup-hosted-with-key", variable),
+            None => t!("setup-hosted-needs-key", variable),
         };
-        offers.push(offer(name, &detail, SetupStep::Models(Server::usual(provider))));
+        let step = SetupStep::Models(Server::usual(provider));
+        form.offers.push(Offer { label: name.into(), detail, step });
     }
-    offers.push(offer(
-        "Another server",
-        "DeepSeek, Doubao, vLLM, or Ollama elsewhere",
-        SetupStep::Ask(InputKind::Address),
-    ));
-    offers.push(offer(
-        if is_set { "Look on this machine" } else { "Look again" },
-        "for Ollama, llama-server and LM Studio",
-        SetupStep::Search,
-    ));
-    let entry = surveys.first().map(|survey| InputKind::Model(survey.server.clone()));
-    Form { title: "Choose a model".into(), notes, offers, entry }
+    form.offers.push(offer("setup-another-server", SetupStep::Ask(InputKind::Address)));
+    let search = if is_configured { "setup-search" } else { "setup-search-again" };
+    form.offers.push(offer(search, SetupStep::Search));
+    form
 }
 
-pub fn models(survey: ServerListing, to_keep: bool) -> Form {
-    let server = survey.server.clone();
-    let entry = if to_keep {
-        InputKind::Model(server.clone())
-    } else {
-        InputKind::ModelForNow(server.clone())
+/// The form for the models of one server. The choice is saved if `is_saved`.
+pub fn models(listing: ServerListing, is_saved: bool) -> Form {
+    let mut form = match is_saved {
+        true => choice(t!("setup-title"), &[listing], InputKind::Model),
+        false => choice(t!("setup-switch-title"), &[listing], InputKind::ModelForNow),
     };
-    let mut offers = model_offers(&survey, &entry);
-    offers.extend(
-        (server.provider == Provider::Ollama && survey.models.is_ok())
-            .then(|| download_offers(&server))
-            .into_iter()
-            .flatten(),
-    );
-    offers.push(offer("Other servers", "", SetupStep::Search));
-    let mut notes = notes(std::slice::from_ref(&survey));
-    notes.push("A name that is not listed can be typed in.".into());
-    Form {
-        title: if to_keep { "Choose a model" } else { "Switch model" }.into(),
-        notes,
-        offers,
-        entry: Some(entry),
-    }
+    form.notes.push(t!("setup-type-a-name"));
+    form.offers.push(offer("setup-other-servers", SetupStep::Search));
+    form
 }
 
+/// The form that asks for one line of text.
 pub fn question(entry: InputKind) -> Form {
-    let (title, notes): (_, &[&str]) = match entry {
-        InputKind::Pull(_) => (
-            "Which model?",
-            &[
-                "A name from ollama.com/library, such as qwen3:8b (5 GB) or qwen3:4b (2.5 GB).",
-                QUANTIZATIONS,
-            ],
-        ),
-        InputKind::Import(_) => (
-            "From where?",
-            &[
-                "A GGUF file, a folder of safetensors, the URL of a GGUF file, or a Hugging Face repository as OWNER/NAME or OWNER/NAME:Q4_K_M.",
-                "HF_ENDPOINT names a mirror.",
-            ],
-        ),
-        InputKind::Address => (
-            "Which address?",
-            &[
-                "Such as https://api.deepseek.com/v1 or http://192.168.1.5:11434",
-                "Its key is read from API_KEY.",
-            ],
-        ),
-        InputKind::Model(_) | InputKind::ModelForNow(_) => ("Which model?", &[]),
+    let (title, notes) = match entry {
+        InputKind::Pull(_) => (t!("setup-which-model"), t!("setup-pull.notes")),
+        InputKind::Import(_) => (t!("setup-which-source"), t!("setup-import.notes")),
+        InputKind::Address => (t!("setup-which-address"), t!("setup-another-server.notes")),
+        InputKind::Model(_) | InputKind::ModelForNow(_) => (t!("setup-which-model"), String::new()),
     };
-    Form {
-        title: title.into(),
-        notes: notes.iter().map(|note| note.to_string()).collect(),
-        offers: Vec::new(),
-        entry: Some(entry),
-    }
+    let notes = notes.lines().map(String::from).collect();
+    Form { title, notes, offers: Vec::new(), entry: Some(entry) }
 }

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::download;
 use crate::config::read_utf8;
-use crate::os;
-use crate::plain;
+use crate::http::parse_url;
+use crate::{os, plain};
 
 /// The files that Ollama reads besides the weights.
 const COMPANIONS: &str = "config.json generation_config.json tokenizer.json tokenizer.model tokenizer_config.json special_tokens_map.json added_tokens.json chat_template.jinja";
@@ -42,55 +42,43 @@ impl Source {
         let given = given.trim().trim_matches(['"', '\'']);
         let path = os::expand_home(given.as_ref());
         let bare = given.split_once("://").map_or(given, |(_, rest)| rest);
-        let on_hub = ["huggingface.co/", "hf.co/"]
-            .iter()
-            .find_map(|host| bare.strip_prefix(host))
-            .or(given.strip_prefix("hf://"))
-            .or(given.strip_prefix("hf:"));
-        match on_hub {
+        let hub_link = bare.strip_prefix("huggingface.co/").or(bare.strip_prefix("hf.co/"));
+        let is_path = given.starts_with(['/', '.', '~']) || given.ends_with(".gguf");
+        let is_repository = given.split('/').count() == 2 && !is_path || given.contains(':');
+        match hub_link.or(given.strip_prefix("hf://")).or(given.strip_prefix("hf:")) {
             _ if path.exists() => Self::local(&path),
             Some(repository) => Self::on_hub(repository).await,
             None if given != bare => Self::at_url(given).await,
-            None if given.split('/').count() == 2
-                && !given.starts_with(['/', '.', '~'])
-                && !given.ends_with(".gguf")
-                || given.contains(':') =>
-            {
-                Self::on_hub(given).await
-            }
+            None if is_repository => Self::on_hub(given).await,
             None => bail!(
                 "There is no {given:?}. Give a GGUF file, a folder, a URL, or a Hugging Face repository as OWNER/NAME."
             ),
         }
     }
 
+    /// A model that is the one GGUF `file`, whatever that is called.
+    fn gguf(file: File) -> Self {
+        Self { name: file.name, files: vec![File { name: "model.gguf".into(), ..file }] }
+    }
+
     fn local(path: &Path) -> anyhow::Result<Self> {
         let path = &std::path::absolute(path)?;
-        let name_of =
-            |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let file = |path: PathBuf| {
-            let beside = read_utf8(&path.with_added_extension("sha256"), LARGEST_CHECKSUM_FILE)
-                .unwrap_or_default();
-            File { name: name_of(&path), sha256: checksum_in(&beside), place: Place::Local(path) }
+            let beside = read_utf8(&path.with_added_extension("sha256"), LARGEST_CHECKSUM_FILE);
+            let sha256 = beside.ok().and_then(|text| checksum_in(&text));
+            File { name: name_of(&path), sha256, place: Place::Local(path) }
         };
         if path.is_file() && !name_of(path).ends_with(".safetensors") {
-            return Ok(Self {
-                name: name_of(path),
-                files: vec![File { name: "model.gguf".into(), ..file(path.into()) }],
-            });
+            return Ok(Self::gguf(file(path.into())));
         }
         let folder = path.parent().filter(|_| path.is_file()).unwrap_or(path);
-        let entries = std::fs::read_dir(folder)
-            .with_context(|| format!("cannot read {}", folder.display()))?;
+        let entries = folder.read_dir().context(format!("cannot read {}", folder.display()))?;
         let paths = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file());
         Self::choose_files(name_of(folder), paths.map(file).collect(), None)
     }
 
     async fn at_url(given: &str) -> anyhow::Result<Self> {
-        let url = Url::parse(given)
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"))
-            .with_context(|| format!("{given:?} is not an http or https URL."))?;
+        let url = parse_url(given).context(format!("{given:?} is not an http or https URL."))?;
         let mut beside = url.clone();
         beside.set_path(&format!("{}.sha256", url.path()));
         let sha256 = match url.fragment().and_then(|fragment| fragment.strip_prefix("sha256=")) {
@@ -98,60 +86,47 @@ impl Source {
             None => download::document(&beside).await.ok().and_then(|text| checksum_in(&text)),
         };
         let name = url.path().rsplit('/').next().unwrap_or("").into();
-        Ok(Self {
-            name,
-            files: vec![File { name: "model.gguf".into(), place: Place::Remote(url), sha256 }],
-        })
+        Ok(Self::gguf(File { name, place: Place::Remote(url), sha256 }))
     }
 
     /// Finds a model on Hugging Face, given as `OWNER/NAME` with `:QUANTIZATION` or the rest of a
     /// link to one file.
     async fn on_hub(given: &str) -> anyhow::Result<Self> {
         let given = given.split('?').next().unwrap_or(given);
-        let (place, wanted) =
-            given.split_once(':').map_or((given, None), |(place, wanted)| (place, Some(wanted)));
-        let (owner, name, revision, wanted) = match *Vec::from_iter(
-            place.trim_matches('/').splitn(5, '/'),
-        ) {
-            [owner, name] => (owner, name, "main", wanted),
-            [owner, name, "tree", revision] => (owner, name, revision, wanted),
+        let (place, level) = given.split_once(':').unzip();
+        let parts = Vec::from_iter(place.unwrap_or(given).trim_matches('/').splitn(5, '/'));
+        let (owner, name, revision, wanted) = match *parts {
+            [owner, name] => (owner, name, "main", level),
+            [owner, name, "tree", revision] => (owner, name, revision, level),
             [owner, name, "resolve" | "blob", revision, file] => {
                 (owner, name, revision, Some(file))
             }
             _ => bail!(
-                "{given:?} is no Hugging Face repository. Give it as OWNER/NAME, or as the link to one file."
+                "{given:?} is not a Hugging Face repository. Give it as OWNER/NAME, or as the link to one file."
             ),
         };
         let hub = download::hub()?;
-        let below = |parts: &[&str]| {
+        let below = |path: &str| {
             let mut url = hub.clone();
-            if let Ok(mut path) = url.path_segments_mut() {
-                _ = path.pop_if_empty().extend(parts.iter().flat_map(|part| part.split('/')))
+            if let Ok(mut segments) = url.path_segments_mut() {
+                segments.pop_if_empty().extend(path.split_terminator('/'));
             }
             url
         };
-        let folder = wanted.and_then(|path| path.rsplit_once('/')).map(|(folder, _)| folder);
-        let listing = download::document(&below(
-            &[&["api/models", owner, name, "tree", revision], folder.as_slice()].concat(),
-        ))
-        .await;
+        let (folder, file_name) = wanted.and_then(|path| path.rsplit_once('/')).unzip();
+        let tree = format!("api/models/{owner}/{name}/tree/{revision}/{}", folder.unwrap_or(""));
+        let listing = download::document(&below(&tree)).await;
         let listing = listing.with_context(|| format!("cannot list {owner}/{name} (a gated one needs HF_TOKEN, and HF_ENDPOINT names a mirror)"))?;
         let file = |entry: &Value| {
             let path = entry["path"].as_str()?;
-            let place = Place::Remote(below(&[owner, name, "resolve", revision, path]));
-            Some(File {
-                name: path.rsplit('/').next()?.into(),
-                place,
-                sha256: entry["lfs"]["oid"].as_str().and_then(checksum_in),
-            })
+            let place = Place::Remote(below(&format!("{owner}/{name}/resolve/{revision}/{path}")));
+            let sha256 = entry["lfs"]["oid"].as_str().and_then(checksum_in);
+            Some(File { name: path.rsplit('/').next()?.into(), place, sha256 })
         };
         let entries: Vec<Value> = serde_json::from_str(&listing)
             .context("the list of its files is not what Hugging Face sends. Check HF_ENDPOINT.")?;
-        Self::choose_files(
-            name.into(),
-            entries.iter().filter_map(file).collect(),
-            wanted.and_then(|path| path.rsplit('/').next()),
-        )
+        let files = entries.iter().filter_map(file).collect();
+        Self::choose_files(name.into(), files, file_name.or(wanted))
     }
 
     /// Chooses one GGUF file among `files`, or else the safetensors with their companions.
@@ -161,24 +136,15 @@ impl Source {
         wanted: Option<&str>,
     ) -> anyhow::Result<Self> {
         files.sort_by_key(|file| (file.name.len(), file.name.clone()));
-        let ggufs = Vec::from_iter(
-            files
-                .iter()
-                .map(|file| file.name.clone())
-                .filter(|name| name.ends_with(".gguf") && !name.contains("mmproj")),
-        );
-        let with = |part: &str| {
-            ggufs.iter().find(|name| name.to_lowercase().contains(&part.to_lowercase()))
-        };
-        let has_weights = files.iter().any(|file| file.name.ends_with(".safetensors"));
+        let mut ggufs = Vec::from_iter(files.iter().map(|file| file.name.clone()));
+        ggufs.retain(|name| name.ends_with(".gguf") && !name.contains("mmproj"));
+        let with = |part: &str| ggufs.iter().find(|name| name.to_lowercase().contains(part));
         let chosen = match wanted.filter(|name| !name.ends_with(".safetensors")) {
-            Some(part) => Some(with(part).with_context(|| {
-                format!(
-                    "{name} has no GGUF file with {part} in its name. It has: {}",
-                    plain::join_truncated(&ggufs, 12)
-                )
+            Some(part) => Some(with(&part.to_lowercase()).with_context(|| {
+                let all = plain::join_truncated(&ggufs, 12);
+                format!("{name} has no GGUF file with {part} in its name. It has: {all}")
             })?),
-            None => PREFERRED.iter().find_map(|level| with(level)).or(ggufs.first()),
+            None => PREFERRED.into_iter().find_map(with).or(ggufs.first()),
         };
         if let Some(chosen) = chosen {
             ensure!(
@@ -188,16 +154,19 @@ impl Source {
             files.retain(|file| file.name == *chosen);
             return Ok(Self { name: chosen.clone(), files });
         }
-        ensure!(
-            has_weights && files.iter().any(|file| file.name == "config.json"),
-            "{name} has neither a GGUF file nor safetensors with a config.json."
-        );
+        let has_weights = files.iter().any(|file| file.name.ends_with(".safetensors"));
+        let is_whole = has_weights && files.iter().any(|file| file.name == "config.json");
+        ensure!(is_whole, "{name} has neither a GGUF file nor safetensors with a config.json.");
         files.retain(|file| {
             file.name.ends_with(".safetensors") && !file.name.starts_with("consolidated")
                 || plain::is_listed(COMPANIONS, &file.name)
         });
         Ok(Self { name, files })
     }
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// The SHA-256 in `text`, unless that is HTML: some servers answer any path with a page.

@@ -64,3 +64,15 @@ fn a_stopped_ollama_is_named_in_the_users_language() {
         sandbox.stepglass(&["doctor", "--base-url", &stopped, "--model", "m", "--lang", "zh"]);
     assert_has(&run.stdout, &["上的 Ollama 没有响应"]);
 }
+
+#[test]
+fn a_fix_of_two_sentences_is_shown_whole() {
+    let (mut sandbox, server) =
+        (Sandbox::new(), Server::repeating(Wire::OpenAi, [status(401, json!({"error": "no"}))]));
+    sandbox.set("OPENAI_API_KEY", "sk-0123456789");
+    let run: Run = sandbox.command(&["doctor"]).args(server.flags()).output().unwrap().into();
+    assert_has(
+        &run.stdout,
+        &["Fix: No key was sent: OPENAI_API_KEY is meant for another address. Put"],
+    );
+}

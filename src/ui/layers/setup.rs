@@ -12,6 +12,7 @@ use crate::bus::{
     Switch,
 };
 use crate::locale::{padded, t};
+use crate::plain;
 use crate::ui::keymap::KeyAction::{self, Back, Confirm, Quit};
 use crate::ui::keymap::shared::{ENTER, ESC, LIST};
 use crate::ui::keymap::{KeyContext, Keymap, bind, control};
@@ -114,9 +115,7 @@ impl Setup {
     /// The form's offers whose names contain `typed`.
     fn matching(&self, typed: &str) -> impl Iterator<Item = &Offer> {
         let typed = typed.trim().to_lowercase();
-        let offers = self.form.offers.iter();
-        let matches = move |name: &str| name.to_lowercase().contains(&typed);
-        offers.filter(move |offer| matches(&offer.shown()) || matches(&offer.label))
+        self.form.offers.iter().filter(move |offer| offer.label.to_lowercase().contains(&typed))
     }
 
     /// The offers to list: those that match, and the typed text itself if the form takes one.
@@ -127,8 +126,7 @@ impl Setup {
         offers.sort_by_key(|offer| offer.label != text);
         let is_new = !text.is_empty() && offers.iter().all(|offer| offer.label != text);
         let typed = |entry: &InputKind| Offer {
-            label: text.clone(),
-            is_model: true,
+            label: plain::one_line(&text, 200),
             detail: t!("form-as-typed"),
             step: SetupStep::Given(entry.clone(), text.clone()),
         };
@@ -147,8 +145,10 @@ impl Layer for Setup {
         let panel = Panel::new(form, false);
         let (width, height) = panel.size();
         let mut rows = Vec::new();
-        if let Some((doing, bar)) = self.running.as_ref().map(ProgressHandle::read) {
+        if let Some(progress) = self.running.as_ref().map(ProgressHandle::read) {
             canvas.seen.is_animated = true;
+            let bar = plain::transfer_bar(progress.done, progress.total);
+            let doing = progress.activity;
             let doing = if doing.is_empty() { t!("layer-looking") } else { doing };
             rows.extend(Styled::new(&doing, theme::ATTENTION).rows(width, Wrap::Words));
             rows.push(Styled::new(&bar, theme::ACCENT).row(width));
@@ -164,13 +164,13 @@ impl Layer for Setup {
         rows.truncate(height.saturating_sub(4));
         rows.push(Row::default());
         let (offers, selected) = (self.offers(), self.selected());
-        let widest = offers.iter().map(|offer| offer.shown().width()).max().unwrap_or(0);
+        let widest = offers.iter().map(|offer| offer.label.width()).max().unwrap_or(0);
         let mut scroll = self.scroll.borrow_mut();
         scroll.reveal(selected..selected + 1);
         let mut window = scroll.window(offers.len(), height.saturating_sub(rows.len()), |index| {
             let (offer, (mark, style)) = (&offers[index], selection(index == selected));
             let line = Styled::new(mark, theme::KEY)
-                .and(&(padded(&offer.shown(), widest.min(width / 2) + 1) + " "), theme::STRONG)
+                .and(&(padded(&offer.label, widest.min(width / 2) + 1) + " "), theme::STRONG)
                 .and(&offer.detail, if index == selected { theme::TEXT } else { theme::DIM });
             vec![line.row(width).style(style)]
         });
