@@ -20,7 +20,8 @@ use crate::bus::{
 };
 use crate::config::{LONGEST_WAIT_SECONDS, Settings};
 use crate::context::{self, ContextManager};
-use crate::executor::{ActionContext, Approver, Environment, Executor, PolicyApprover, Snapshot};
+use crate::executor::{self, Approver, Environment, Executor, PolicyApprover, Snapshot};
+use crate::locale::t;
 use crate::model::Backend;
 use crate::policy::{Caller, Policy};
 use crate::process::{Jobs, Sandbox};
@@ -38,9 +39,9 @@ pub struct AgentConfig {
     pub services: Services,
     pub settings: Settings,
     pub policy: Policy,
-    /// It confines the commands that run unasked.
+    /// The sandbox that confines the commands which run without approval.
     pub sandbox: Option<Sandbox>,
-    /// With none, the agent can only call tools and run commands for the user.
+    /// The model. With none, the agent can only call tools and run commands for the user.
     pub backend: Option<Box<dyn Backend>>,
     pub step_mode: bool,
     pub breakpoints: Vec<Breakpoint>,
@@ -135,15 +136,16 @@ impl Agent {
                 }
                 Intent::Write(path, objection) => {
                     let reader = self.models.current()?.reply_reader();
-                    journal.record_all(reader.content_request(
-                        journal.conversation(),
-                        path,
-                        objection,
-                    ))?
+                    let events = reader.content_request(journal.conversation(), path, objection);
+                    journal.record_all(events)?
                 }
                 Intent::Call(id, call) => match self.act(id, call, calls, turn).await {
                     Err(Abort::AskAgain) => {
                         return pause::ask_again(&mut self.io.journal).map(|()| Next::StepAgain);
+                    }
+                    Err(gave_up @ Abort::GaveUp(_)) => {
+                        turn.guard.note_step(&self.io.journal);
+                        return Err(gave_up);
                     }
                     other => has_acted = other.map(|()| true)?,
                 },
@@ -153,7 +155,7 @@ impl Agent {
         turn.guard.judge(&mut self.io.journal, has_acted).map(|()| Next::Step)
     }
 
-    /// One action and its observation. `calls` is how many its reply has.
+    /// Carries out one action, and records its observation. `calls` is how many its reply has.
     async fn act(
         &mut self,
         id: String,
@@ -163,70 +165,53 @@ impl Agent {
     ) -> Result<(), Abort> {
         let budget = shared_budget(self.models.current()?.output_budget(), calls);
         let Self { io, models, approver, executor, .. } = self;
-        let mut context = ActionContext {
-            io,
-            approver,
-            snapshot: &mut turn.snapshot,
-            caller: Caller::Model,
-            budget,
+        let mut context = executor.begin(io, approver, &mut turn.snapshot, Caller::Model, budget);
+        let outcome = match context.io.journal.record(Event::Action(call.action(id))) {
+            Ok(()) => pause::run_tool(&mut context, models, call).await,
+            Err(abort) => Err(abort.into()),
         };
-        let result = async {
-            context.io.journal.record(Event::Action(call.action(id)))?;
-            let outcome = pause::run_tool(&mut context, executor, models, call).await?;
-            executor.carry_out(&mut context, outcome).await
-        };
-        let result = result.await;
-        context.observe(result)
+        executor::carry_out(&mut context, outcome).await
     }
 
     /// Asks the user again about the proposal at which the session broke off, and goes on with its reply.
     async fn finish_review(&mut self, turn: &mut Turn) -> Result<Next, Abort> {
-        self.approver.update_permissions(&mut self.io)?;
-        let Some(unfinished) = self.unfinished.take() else { return Ok(Next::Step) };
-        self.executor.connect(&mut self.io).await?;
-        let model = self.models.current()?;
-        model.offer(self.executor.tools().clone());
-        let Self { io, approver, executor, .. } = self;
+        let Self { io, models, approver, executor, unfinished, .. } = self;
+        approver.update_permissions(io)?;
+        let Some(unfinished) = unfinished.take() else { return Ok(Next::Step) };
+        executor.connect(io).await?;
+        let model = models.current()?;
+        model.offer(executor.tools().clone());
         let budget = model.output_budget();
-        let mut context = ActionContext {
-            io,
-            approver,
-            snapshot: &mut turn.snapshot,
-            caller: Caller::Resumed,
-            budget,
-        };
-        let intents = unfinished.finish(&mut context, executor, &model.reply_reader()).await?;
+        let mut context = executor.begin(io, approver, &mut turn.snapshot, Caller::Resumed, budget);
+        let intents = unfinished.finish(&mut context, &model.reply_reader()).await?;
         self.act_on(Step { intents, finish: Finish::Complete }, turn).await
     }
 
-    /// Must be called inside a runtime, where it starts the MCP servers.
+    /// Makes an agent, and starts its MCP servers. It has to be called inside a runtime.
     pub fn new(config: AgentConfig, bus: AgentEnd) -> Self {
         let AgentConfig { services, settings, policy, sandbox, backend, log, events, .. } = config;
         let journal = Journal::new(log, &events, bus.events.clone());
-        let jobs = Jobs::new(
-            settings.data_folder.clone(),
-            journal.conversation().latest.job,
-            bus.events.clone(),
-        );
-        let (approve, plan_mode, lacks_sandbox) =
-            (policy.approve, policy.plan_mode, policy.lacks_sandbox);
+        let latest_job = journal.conversation().latest.job;
+        let jobs = Jobs::new(settings.data_folder.clone(), latest_job, bus.events.clone());
+        let Policy { approve, plan_mode, lacks_sandbox, .. } = policy;
         let status =
             AgentStatus { approve, plan_mode, has_model: backend.is_some(), is_busy: false };
         let debugger = Debugger::new(config.step_mode, config.breakpoints, bus.events.clone());
+        let environment = Environment { services, settings, jobs, sandbox, lacks_sandbox };
+        let Environment { services, settings, jobs, .. } = &environment;
         Self {
             io: AgentIo { journal, inbox: Inbox::new(bus, status, jobs.clone(), debugger) },
             models: Models::new(backend, settings.clone(), Arc::clone(&services.workspace)),
-            context: ContextManager::new(services.clone(), &settings),
+            context: ContextManager::new(services.clone(), settings),
             approver: PolicyApprover::new(policy, settings.clone(), jobs.owner().clone()),
-            executor: Executor::new(Environment {
-                services,
-                settings,
-                jobs,
-                sandbox,
-                lacks_sandbox,
-            }),
             unfinished: Unfinished::find(&events),
+            executor: Executor::new(environment),
         }
+    }
+
+    /// Returns the parts that carry out actions, for a caller that has the replies already.
+    pub fn into_parts(self) -> (AgentIo, PolicyApprover, Executor) {
+        (self.io, self.approver, self.executor)
     }
 
     /// Takes commands until the front end goes away. Names the jobs that are left running.
@@ -279,24 +264,17 @@ impl Agent {
         }
     }
 
-    /// With no prompt, the latest turn goes on.
+    /// Runs a turn for `prompt`. With no prompt, the latest turn goes on.
     async fn run_turn(&mut self, prompt: Option<String>) {
         if prompt.is_none() && !self.io.journal.conversation().state.is_open() {
             self.io.inbox.end_turn();
-            let message = "There is no unanswered turn to go on with. Send a prompt.".into();
-            return self.io.journal.send(Event::End {
-                ending: Ending::Stopped,
-                message,
-                reason: None,
-            });
+            let (ending, message) = (Ending::Stopped, t!("turn-none-open"));
+            return self.io.journal.send(Event::End { ending, message, reason: None });
         }
         let Services { workspace, change_log } = self.executor.environment().services.clone();
         let mut turn = Turn { guard: Guard::default(), snapshot: Snapshot::Wanted(change_log) };
-        let result = match self
-            .io
-            .journal
-            .record(prompt.map_or(Event::Resumed, |text| Event::Prompt { text }))
-        {
+        let start = prompt.map_or(Event::Resumed, |text| Event::Prompt { text });
+        let result = match self.io.journal.record(start) {
             Ok(()) => self.run_loop(&mut turn).await,
             unlogged => unlogged,
         };
@@ -313,14 +291,8 @@ impl Agent {
             Ok(()) => (Ending::Answered, String::new(), None),
             Err(Abort::Detached) => return,
             Err(Abort::Cancelled | Abort::AskAgain) => (Ending::Cancelled, String::new(), None),
-            Err(Abort::Stopped(reason)) => {
-                (Ending::Stopped, guard.describe_stop(&reason), Some(reason))
-            }
-            Err(Abort::GaveUp(why)) => (
-                Ending::Failed,
-                guard.describe_giving_up(&why, self.io.journal.conversation().turn().next()),
-                None,
-            ),
+            Err(Abort::Stopped(why)) => (Ending::Stopped, guard.describe_stop(&why), Some(why)),
+            Err(Abort::GaveUp(why)) => (Ending::Failed, guard.describe_giving_up(&why), None),
             Err(Abort::Failed(message)) => (Ending::Failed, message, None),
         };
         self.io.journal.record_result(Event::End { ending, message, reason });
@@ -337,16 +309,9 @@ impl Agent {
         let budget = self.begin_users_call(format!("!{command}"), "execute_command", args)?;
         let folder = self.executor.environment().services.workspace.root().to_string_lossy().into();
         let run = Run { command, folder, timeout_seconds: LONGEST_WAIT_SECONDS, ..Run::default() };
-        let Self { io, approver, executor, .. } = self;
-        let mut context = ActionContext {
-            io,
-            approver,
-            snapshot: &mut Snapshot::Done,
-            caller: Caller::Typed,
-            budget,
-        };
-        let result = executor.carry_out(&mut context, Outcome::Command(run)).await;
-        context.observe(result)
+        let (Self { io, approver, executor, .. }, snapshot) = (self, &mut Snapshot::Done);
+        let mut context = executor.begin(io, approver, snapshot, Caller::Typed, budget);
+        executor::carry_out(&mut context, Ok(Outcome::Command(run))).await
     }
 
     /// Calls a tool for the user, as the model would.
@@ -355,15 +320,10 @@ impl Agent {
         let call = self.executor.tools().call(tool, arguments).map_err(Abort::Failed)?;
         let prompt = format!("by hand: {tool} {}", serde_json::json!(arguments));
         let budget = self.begin_users_call(prompt, &call.name, call.args.clone())?;
-        let Self { io, approver, executor, .. } = self;
-        let mut context = ActionContext {
-            io,
-            approver,
-            snapshot: &mut Snapshot::Done,
-            caller: Caller::Manual,
-            budget,
-        };
-        executor.execute(&mut context, call).await
+        let (Self { io, approver, executor, .. }, snapshot) = (self, &mut Snapshot::Done);
+        let mut context = executor.begin(io, approver, snapshot, Caller::Manual, budget);
+        let outcome = executor::run_tool(&mut context, call).await;
+        executor::carry_out(&mut context, outcome).await
     }
 
     /// Records a turn in which no model is asked, up to its action. Gives the budget for the observation.
@@ -392,13 +352,9 @@ impl Agent {
         let (entered, conversation) = (self.io.journal.session(), self.io.journal.conversation());
         // A fork goes on with the jobs that its model has started.
         let is_fork = conversation.ancestors.last().is_some_and(|(from, _)| *from == left);
-        let kept = if is_fork { conversation.latest.job } else { 0 };
-        self.executor.environment().jobs.change_session(
-            &left,
-            entered,
-            conversation.latest.job,
-            kept,
-        );
+        let latest_job = conversation.latest.job;
+        let kept = if is_fork { latest_job } else { 0 };
+        self.executor.environment().jobs.change_session(&left, entered, latest_job, kept);
         self.io.inbox.leave_session();
         self.io.inbox.update_status(|status| status.plan_mode |= ends_in_plan_mode(&events));
         self.approver.leave_session();

@@ -5,14 +5,16 @@ use std::sync::Arc;
 use crate::agent_io::{Abort, AgentIo, Answer};
 use crate::bus::{Delta, Ending, Event, Intervention, ModelInfo, Switch};
 use crate::config::{Endpoint, Settings};
+use crate::locale::t;
 use crate::model::{Backend, Client};
 use crate::model_session::ModelSession;
 use crate::workspace::Workspace;
 
+/// The model that an agent asks, if it has one.
 pub struct Models {
     /// `None` until a model has been chosen.
     current: Option<ModelSession>,
-    /// With the server and the protocol that were chosen last.
+    /// The settings, with the server and the protocol that were chosen last.
     settings: Settings,
     workspace: Arc<Workspace>,
 }
@@ -29,9 +31,7 @@ impl Models {
     }
 
     pub fn current(&mut self) -> Result<&mut ModelSession, Abort> {
-        self.current
-            .as_mut()
-            .ok_or_else(|| Abort::Failed("No model is set up. Choose one with /setup.".into()))
+        self.current.as_mut().ok_or_else(|| Abort::Failed(t!("error-no-model")))
     }
 
     /// Asks the server about the current model, unless that has been done.
@@ -70,7 +70,7 @@ impl Models {
                     return Ok(());
                 }
                 Err(abort) => {
-                    answer.give(Err("Cancelled.".into()));
+                    answer.give(Err(t!("command-cancelled")));
                     return Err(abort);
                 }
             }
@@ -81,9 +81,9 @@ impl Models {
             let info = model.info();
             let to = format!("{}, protocol {}", info.name, self.settings.protocol.name());
             io.journal.show(Delta::Model(info));
-            io.journal.record_all(
-                io.inbox.status().is_busy.then_some(Event::Intervened(Intervention::Switch { to })),
-            )?;
+            if io.inbox.status().is_busy {
+                io.journal.record(Event::Intervened(Intervention::Switch { to }))?;
+            }
         }
         answer.give(Ok(()));
         Ok(())

@@ -2,9 +2,12 @@
 
 use super::models::Models;
 use crate::agent_io::{Abort, AgentIo, Journal, Received, Trouble};
-use crate::bus::{Command, Event, Intervention, Observation, Point, Status, Stop, StopReason};
-use crate::executor::{ActionContext, Approver, EarlyEnd, Executor};
+use crate::bus::{Command, Event, Intervention, Point, Status, Stop, StopReason};
+use crate::executor::{self, ActionContext, Approver, EarlyEnd};
+use crate::locale::t;
 use crate::tools::{Call, Outcome, ToolSet};
+
+const SKIPPED: &str = "Not done: the user skipped this call.";
 
 /// How a stop ends, if the step goes on.
 enum Release {
@@ -35,20 +38,19 @@ pub async fn before_request(
 /// shows that a breakpoint applies, ahead of the decision.
 pub async fn run_tool(
     context: &mut ActionContext<'_>,
-    executor: &Executor,
     models: &mut Models,
     call: Call,
 ) -> Result<Outcome, EarlyEnd> {
     context.io.inbox.check()?;
-    let (workspace, name, args) =
-        (&executor.environment().services.workspace, call.name.clone(), call.args.clone());
+    let (workspace, tools) = (&context.environment.services.workspace, context.tools);
+    let (name, args) = (call.name.clone(), call.args.clone());
     let given = ["path", "cwd"].iter().filter_map(|argument| args.get(*argument)?.as_str());
     let paths =
         Vec::from_iter(given.flat_map(|path| workspace.resolve(path)).map(|path| path.to_string()));
     let why = match context.io.inbox.debugger.reason(Some(&name), &paths) {
         Some(why) => why,
         None => {
-            let outcome = executor.run_tool(context, call).await?;
+            let outcome = executor::run_tool(context, call).await?;
             match reason_after(context.io, &outcome) {
                 Some(why) => why,
                 None => return Ok(outcome),
@@ -56,20 +58,12 @@ pub async fn run_tool(
         }
     };
     // The files may change during the stop, so the tool runs after it in any case.
-    let call =
-        match stop(context.io, models, context.approver, Some((&name, executor.tools())), why)
-            .await?
-        {
-            Release::Run => executor.tools().call(&name, &args).map_err(Abort::Failed)?,
-            Release::RunInstead(edited) => edited,
-            Release::Skip => {
-                return Err(EarlyEnd::Observed(Observation::new(
-                    Status::Skipped,
-                    "Not done: the user skipped this call.",
-                )));
-            }
-        };
-    executor.run_tool(context, call).await
+    let call = match stop(context.io, models, context.approver, Some((&name, tools)), why).await? {
+        Release::Run => tools.call(&name, &args).map_err(Abort::Failed)?,
+        Release::RunInstead(edited) => edited,
+        Release::Skip => return Err(EarlyEnd::observed(Status::Skipped, SKIPPED)),
+    };
+    executor::run_tool(context, call).await
 }
 
 /// Why to stop ahead of the decision on the change that a tool has proposed.
@@ -78,9 +72,8 @@ fn reason_after(io: &mut AgentIo, outcome: &Outcome) -> Option<String> {
     if let Some(first) = repairs.phrases().first() {
         io.inbox.debugger.notice(Trouble::Repair, first);
     }
-    io.inbox
-        .debugger
-        .reason(None, &Vec::from_iter(change.files.iter().map(|file| file.path.to_string())))
+    let paths = Vec::from_iter(change.files.iter().map(|file| file.path.to_string()));
+    io.inbox.debugger.reason(None, &paths)
 }
 
 /// Waits for the user, and does what they ask meanwhile. With nobody there, the turn ends.
@@ -95,11 +88,8 @@ async fn stop(
         return Err(Abort::Stopped(StopReason::Breakpoint { why }));
     }
     let steps = io.journal.conversation().latest.step;
-    let (before, step) = if waiting.is_some() {
-        (Point::Action, steps)
-    } else {
-        (Point::Request, steps.saturating_add(1))
-    };
+    let before = if waiting.is_some() { Point::Action } else { Point::Request };
+    let step = steps.saturating_add(u32::from(before == Point::Request));
     io.journal.record(Event::Paused(Stop { before, step, why }))?;
     let mut release = Release::Run;
     let result = loop {
@@ -152,7 +142,7 @@ fn check(
         }
         (Intervention::Observation { id, .. }, _) if journal.conversation().is_unsent(id) => {}
         (Intervention::Note { .. }, _) => {}
-        _ => return Err("That cannot be done at this stop.".into()),
+        _ => return Err(t!("command-not-at-this-stop")),
     }
     Ok(intervention)
 }

@@ -2,7 +2,7 @@
 
 use crate::agent_io::Abort;
 use crate::bus::{Action, Event, Proposal, Reply};
-use crate::executor::{ActionContext, Executor};
+use crate::executor::{self, ActionContext};
 use crate::protocol::{Intent, ReplyReader};
 use crate::session::LooseEnds;
 use crate::tools::{Outcome, Repairs};
@@ -29,7 +29,6 @@ impl Unfinished {
     pub async fn finish(
         self,
         context: &mut ActionContext<'_>,
-        executor: &mut Executor,
         reader: &ReplyReader,
     ) -> Result<Vec<Intent>, Abort> {
         let outcome = match self.proposal {
@@ -37,15 +36,13 @@ impl Unfinished {
             Proposal::Command(run) => Ok(Outcome::Command(run)),
             Proposal::Read { .. } => {
                 let latest = context.io.journal.conversation().exchange();
-                let edited = latest
-                    .and_then(|exchange| serde_json::from_str(exchange.edited.as_ref()?).ok());
-                let call =
-                    executor.tools().call(&self.action.tool, &edited.unwrap_or(self.action.args));
-                executor.run_tool(context, call.map_err(Abort::Failed)?).await
+                let edited = latest.and_then(|exchange| exchange.edited.as_deref());
+                let args = edited.and_then(|edited| serde_json::from_str(edited).ok());
+                let call = context.tools.call(&self.action.tool, &args.unwrap_or(self.action.args));
+                executor::run_tool(context, call.map_err(Abort::Failed)?).await
             }
         };
-        let result = async { executor.carry_out(context, outcome?).await }.await;
-        context.observe(result)?;
+        executor::carry_out(context, outcome).await?;
         let conversation = context.io.journal.conversation();
         let done = conversation.turn().next().map_or(0, |step| step.exchanges.len());
         Ok(reader.parse_again(&self.reply, conversation).intents.into_iter().skip(done).collect())

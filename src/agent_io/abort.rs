@@ -3,7 +3,7 @@
 use crate::bus::StopReason;
 use crate::model::ModelError;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Abort {
     Cancelled,
     /// A limit or a guard has stopped the turn.

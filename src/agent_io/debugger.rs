@@ -4,6 +4,7 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use crate::bus::{Control, DebuggerState, Delta, Event};
 use crate::config::Glob;
+use crate::locale::t;
 use crate::tools::ToolSet;
 
 #[derive(Clone)]
@@ -15,11 +16,13 @@ pub struct Breakpoint {
 
 #[derive(Clone)]
 enum Trigger {
-    Tool(String),
+    /// A call of the tool that the breakpoint is named after.
+    Tool,
     Path(Glob),
     Trouble(Trouble),
 }
 
+/// Something that went wrong in a step, and that a breakpoint can wait for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trouble {
     Repair,
@@ -30,45 +33,29 @@ impl std::str::FromStr for Breakpoint {
     type Err = String;
 
     fn from_str(given: &str) -> Result<Self, String> {
-        let given = given.trim();
-        let tool = |name: &str| match ToolSet::built_in().find(name) {
-            Some(entry) => Ok(entry.name.clone()),
-            // An MCP server may not have listed its tools yet.
-            None if name.contains("__") => Ok(name.into()),
-            None => {
-                Err(format!("There is no tool {name:?}. Give a tool, repair, error, or path:GLOB."))
-            }
-        };
-        let (name, on) = match given
-            .split_once(':')
-            .map(|(kind, what)| (kind, what.trim()))
-            .unwrap_or(("", given))
-        {
-            (_, "") => return Err("Give a tool, repair, error, or path:GLOB.".into()),
+        let (kind, what) = given.trim().split_once(':').unwrap_or(("", given));
+        let is_glob = kind.is_empty() && what.contains(['/', '*', '.', '?', '[']);
+        let (name, on) = match (if is_glob { "path" } else { kind }, what.trim()) {
+            (_, "") => return Err(t!("breakpoint-usage")),
             ("", "repair" | "repairs") => ("repair".into(), Trigger::Trouble(Trouble::Repair)),
             ("", "error" | "errors") => ("error".into(), Trigger::Trouble(Trouble::Error)),
-            (kind, glob)
-                if kind == "path"
-                    || kind.is_empty() && glob.contains(['/', '*', '.', '?', '[']) =>
-            {
-                (
-                    format!("path:{glob}"),
-                    Trigger::Path(
-                        Glob::try_from(glob.to_owned()).map_err(|error| error.to_string())?,
-                    ),
-                )
+            ("path", glob) => {
+                let parsed = Glob::try_from(glob.to_owned()).map_err(|error| error.to_string())?;
+                (format!("path:{glob}"), Trigger::Path(parsed))
             }
-            ("" | "tool", name) => tool(name).map(|name| (name.clone(), Trigger::Tool(name)))?,
-            (kind, _) => {
-                return Err(format!(
-                    "There is no kind of breakpoint {kind:?}. Give a tool, repair, error, or path:GLOB."
-                ));
-            }
+            ("" | "tool", name) => match ToolSet::built_in().find(name) {
+                Some(entry) => (entry.name.clone(), Trigger::Tool),
+                // An MCP server may not have listed its tools yet.
+                None if name.contains("__") => (name.into(), Trigger::Tool),
+                None => return Err(t!("breakpoint-no-such-tool", name)),
+            },
+            (kind, _) => return Err(t!("breakpoint-no-such-kind", kind)),
         };
         Ok(Self { name, on })
     }
 }
 
+/// The breakpoints and the stepping mode of one agent.
 pub struct Debugger {
     step_mode: bool,
     stepping: bool,
@@ -107,7 +94,7 @@ impl Debugger {
             Control::Unbreak(Some(given)) => {
                 let name = given.parse::<Breakpoint>()?.name;
                 let index = self.breakpoints.iter().position(|breakpoint| breakpoint.name == name);
-                self.breakpoints.remove(index.ok_or(format!("There is no breakpoint on {name}."))?);
+                self.breakpoints.remove(index.ok_or(t!("breakpoint-not-set", name))?);
             }
         }
         self.announce();
@@ -117,9 +104,9 @@ impl Debugger {
     fn announce(&self) {
         let breakpoints =
             self.breakpoints.iter().map(|breakpoint| breakpoint.name.clone()).collect();
-        let watching =
+        let state =
             DebuggerState { step_mode: self.step_mode, stepping: self.stepping, breakpoints };
-        let _ = self.front_end.send(Event::Live(Delta::DebuggerState(watching)));
+        let _ = self.front_end.send(Event::Live(Delta::DebuggerState(state)));
     }
 
     pub fn end_turn(&mut self) {
@@ -131,26 +118,26 @@ impl Debugger {
 
     /// Makes the agent stop at the next point, if there is a breakpoint on `trouble`.
     pub fn notice(&mut self, trouble: Trouble, what: &str) {
-        let hit = self
-            .breakpoints
-            .iter()
-            .find(|breakpoint| matches!(breakpoint.on, Trigger::Trouble(on) if on == trouble));
-        let what = crate::plain::one_line(what.lines().next().unwrap_or(""), 200);
-        self.due = self.due.take().or(hit.map(|hit| format!("breakpoint on {}: {what}", hit.name)));
+        for Breakpoint { name, on } in &self.breakpoints {
+            if matches!(on, Trigger::Trouble(on) if *on == trouble) {
+                let what = crate::plain::one_line(what.lines().next().unwrap_or(""), 200);
+                self.due.get_or_insert_with(|| t!("breakpoint-hit-by", name, what));
+            }
+        }
     }
 
-    /// Why to stop ahead of a call of `tool` that touches `paths`, or else ahead of a request.
+    /// Says why to stop ahead of a call of `tool` that touches `paths`, or else ahead of a request.
     pub fn reason(&mut self, tool: Option<&str>, paths: &[String]) -> Option<String> {
-        let hit = self.breakpoints.iter().find_map(|breakpoint| match &breakpoint.on {
-            Trigger::Tool(name) => (tool == Some(name)).then(|| format!("breakpoint on {name}")),
-            Trigger::Path(glob) => paths
-                .iter()
-                .find(|path| glob.matches(path))
-                .map(|path| format!("breakpoint on {}: {path}", breakpoint.name)),
+        let hit = self.breakpoints.iter().find_map(|Breakpoint { name, on }| match on {
+            Trigger::Tool => (tool == Some(name)).then(|| t!("breakpoint-hit", name)),
+            Trigger::Path(glob) => {
+                let what = paths.iter().find(|path| glob.matches(path))?;
+                Some(t!("breakpoint-hit-by", name, what))
+            }
             Trigger::Trouble(_) => None,
         });
         let stepping =
-            self.stepping.then(|| if self.step_mode { "step mode" } else { "stepping" }.into());
-        self.due.take().or(hit).or(stepping)
+            || if self.step_mode { t!("stop-in-step-mode") } else { t!("stop-while-stepping") };
+        self.due.take().or(hit).or(self.stepping.then(stepping))
     }
 }

@@ -9,6 +9,7 @@ use tokio::sync::mpsc::error::TryRecvError;
 use super::abort::Abort;
 use super::debugger::Debugger;
 use crate::bus::{AgentEnd, AgentStatus, Command, CommandId, Delta, Event, Switch};
+use crate::locale::t;
 use crate::process::Jobs;
 use crate::shell::Prefix;
 
@@ -33,8 +34,7 @@ impl Answer {
 
 impl Drop for Answer {
     fn drop(&mut self) {
-        let result =
-            self.result.take().unwrap_or_else(|| Err("That cannot be done just now.".into()));
+        let result = self.result.take().unwrap_or_else(|| Err(t!("command-not-now")));
         let _ = self.front_end.send(Event::Live(Delta::Answered { id: self.id, result }));
     }
 }
@@ -48,7 +48,7 @@ enum Cancellation {
 pub struct Inbox {
     bus: AgentEnd,
     status: AgentStatus,
-    /// It lasts to the end of the turn, so that no later action of the same reply runs.
+    /// Why the turn is cancelled. It lasts to the end of the turn, so that no later action of the same reply runs.
     cancellation: Option<Cancellation>,
     /// Model switches that wait for the next step, and commands that wait for a switch.
     deferred: VecDeque<Received>,
@@ -209,16 +209,14 @@ impl Inbox {
         self.open(sent)
     }
 
-    /// `sent` is `None` if the front end is gone.
+    /// Pairs a command with the duty to answer it. `sent` is `None` if the front end is gone.
     fn open(&mut self, sent: Option<(CommandId, Command)>) -> Option<Received> {
         let Some((id, command)) = sent else {
             self.cancellation.get_or_insert(Cancellation::FrontEndGone);
             return None;
         };
-        Some(Received {
-            command,
-            answer: Answer { id, result: None, front_end: self.bus.events.clone() },
-        })
+        let answer = Answer { id, result: None, front_end: self.bus.events.clone() };
+        Some(Received { command, answer })
     }
 
     fn handle_in_turn(&mut self, received: Received) -> Option<Received> {

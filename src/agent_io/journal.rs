@@ -11,6 +11,7 @@ use super::abort::Abort;
 use crate::bus::{Blob, Delta, Event, Proposal, Reply, Sent, TokenBreakdown};
 use crate::config::KnownSecrets;
 use crate::conversation::Conversation;
+use crate::locale::t;
 use crate::secrets::{EnvFiles, JsonMasker, Reach};
 use crate::session::{Log, requests};
 use crate::trace::masked;
@@ -38,11 +39,8 @@ impl Journal {
             Event::Session { home, .. } => EnvFiles::of(home.project.as_ref()),
             _ => EnvFiles::default(),
         };
-        KnownSecrets::note(env_files.look(if history.is_empty() {
-            Reach::Near
-        } else {
-            Reach::Far
-        }));
+        let reach = if history.is_empty() { Reach::Near } else { Reach::Far };
+        KnownSecrets::note(env_files.look(reach));
         Self {
             log,
             conversation: conversation_of(history),
@@ -94,7 +92,9 @@ impl Journal {
         self.record_result(Event::FullOutput { output });
     }
 
-    /// The files that an event names are the user's, and are stored as they are. So where one holds a
+    /// Returns a [`Event::KeyAt`] for each new secret in the files of `event`.
+    ///
+    /// Those files are the user's, and are stored as they are. So where one holds a
     /// secret, the log says where, and an export can mask it when it is long out of use.
     fn marks(&mut self, event: &Event) -> Vec<Event> {
         let (secrets, mut marks) = (KnownSecrets::all(), Vec::new());
@@ -160,17 +160,19 @@ impl Journal {
         }
         let logged = self.log.append(event);
         self.conversation.apply(event);
+        let path = || self.log.path().display().to_string();
         logged.map_err(|cause| {
-            Abort::Failed(format!(
-                "Cannot save the session to {}: {cause}. Nothing more was run or written. Free \
-                 some space there, or point XDG_DATA_HOME at a folder that you can write to.",
-                self.log.path().display()
-            ))
+            Abort::Failed(t!("error-log", path = path(), cause = cause.to_string()))
         })
     }
 
     pub fn record_all(&mut self, events: impl IntoIterator<Item = Event>) -> Result<(), Abort> {
         events.into_iter().try_for_each(|event| self.record(event))
+    }
+
+    /// Records a warning about something that has already happened, whether or not the log fails.
+    pub fn warn_anyway(&mut self, text: String) {
+        self.record_result(Event::Warning { text });
     }
 
     pub fn warn(&mut self, text: String) -> Result<(), Abort> {
@@ -221,6 +223,8 @@ fn reach_for(event: &Event) -> Option<Reach> {
     }
 }
 
+/// Folds `history` into a conversation.
+///
 /// A session may hold a secret that was not known when it was logged. The next request masks that,
 /// and a provider refuses thinking that it signed after other text, so such thinking is left out.
 fn conversation_of(history: &[Event]) -> Conversation {
@@ -244,10 +248,7 @@ fn conversation_of(history: &[Event]) -> Conversation {
     conversation
 }
 
-/// Only the kind of error is given, as its message may quote the text.
+/// Returns the failure of a step whose secrets cannot be masked. It names only the kind of error, as its message may quote the text.
 fn unmaskable(error: serde_json::Error) -> Abort {
-    Abort::Failed(format!(
-        "Cannot mask the secrets in this step ({:?} error), so it was neither logged nor sent. Start a new session.",
-        error.classify()
-    ))
+    Abort::Failed(t!("error-masking", kind = format!("{:?}", error.classify())))
 }

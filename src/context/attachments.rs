@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::agent_io::{Abort, AgentIo};
 use crate::bus::{Event, Proposal};
+use crate::locale::t;
 use crate::locate::MOST_MENTIONS;
 use crate::model_session::ModelSession;
 use crate::services::Services;
@@ -13,11 +14,11 @@ use crate::workspace::Workspace;
 /// A file or folder that exists, and the lines of it that are meant.
 struct Attachment<'a> {
     path: &'a str,
-    offset: Option<usize>,
-    limit: Option<usize>,
+    /// The first line, and how many there are.
+    lines: Option<(usize, usize)>,
 }
 
-/// Reads each as the model would. One that the model would have to ask for is left for it to ask for.
+/// Reads each mentioned file as the model would. One that needs approval is left for the model to ask for.
 pub async fn attach(
     io: &mut AgentIo,
     services: &Services,
@@ -25,9 +26,7 @@ pub async fn attach(
 ) -> Result<(), Abort> {
     let mut mentions = io.journal.conversation().mentions.clone();
     if let Some(first) = mentions.drain(MOST_MENTIONS.min(mentions.len())..).next() {
-        io.journal.warn(format!(
-            "@{first} and those after it are not attached: a prompt takes {MOST_MENTIONS}."
-        ))?;
+        io.journal.warn(t!("attachment-too-many", first, most = MOST_MENTIONS))?;
     }
     let budget = model.output_budget() * 3 / 2 / mentions.len().max(1);
     for mention in &mentions {
@@ -38,7 +37,7 @@ pub async fn attach(
             Some(attachment) => attachment.add(io, services, model, budget).await?,
             // Without a dot or a slash it may as well be a decorator or a person.
             None if bare.contains(['/', '.']) => {
-                io.journal.warn(format!("@{bare} is not attached: there is no such file."))?
+                io.journal.warn(t!("attachment-missing", path = bare))?
             }
             None => {}
         }
@@ -47,18 +46,15 @@ pub async fn attach(
 }
 
 impl<'a> Attachment<'a> {
-    /// `bare` is `mention` without the punctuation after it.
+    /// Finds what `mention` names. `bare` is `mention` without the punctuation after it.
     fn find(mention: &'a str, bare: &'a str, workspace: &Workspace) -> Option<Self> {
         // Chinese puts no blank after a name.
         let non_ascii = bare.char_indices().rev().filter(|(_, character)| !character.is_ascii());
         let starts = non_ascii.take(200).map(|(at, _)| &bare[..at]);
         let starts =
             starts.filter(|start| start.ends_with(|last: char| last.is_ascii_alphanumeric()));
-        let whole = [mention, bare].into_iter().chain(starts).map(|path| Self {
-            path,
-            offset: None,
-            limit: None,
-        });
+        let whole =
+            [mention, bare].into_iter().chain(starts).map(|path| Self { path, lines: None });
         let exists = |path: &str| {
             !path.is_empty() && workspace.locate(path).is_some_and(|place| place.exists())
         };
@@ -71,11 +67,7 @@ impl<'a> Attachment<'a> {
         let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
         let number = |text: &str| text.trim_start_matches('L').parse::<usize>().ok();
         let (first, last) = (number(first)?, number(last)?);
-        Some(Self {
-            path,
-            offset: Some(first.min(last)),
-            limit: Some(last.abs_diff(first).saturating_add(1)),
-        })
+        Some(Self { path, lines: Some((first.min(last), last.abs_diff(first).saturating_add(1))) })
     }
 
     async fn add(
@@ -87,14 +79,12 @@ impl<'a> Attachment<'a> {
     ) -> Result<(), Abort> {
         let (path, workspace) = (self.path, &services.workspace);
         if let Some(Proposal::Read { reason, .. }) = tools::read_approval(workspace, path) {
-            return io.journal.warn(format!(
-                "@{path} is not attached: it is {reason}. The model can ask to read it."
-            ));
+            return io.journal.warn(t!("attachment-needs-approval", path, reason));
         }
         let resolved = workspace.resolve(path).ok();
         let file = resolved.as_ref().and_then(|path| workspace.read(path).ok());
         if let Some(Err(cause)) = file.filter(|file| !file.is_unicode()).map(|file| file.prose()) {
-            io.journal.warn(format!("The model can read only the ASCII in @{path}: {cause}."))?;
+            io.journal.warn(t!("attachment-ascii-only", path, cause = cause.to_string()))?;
         }
         let conversation = io.journal.conversation();
         let briefing = conversation.prompt().and_then(|prompt| prompt.briefing.as_ref());
@@ -109,10 +99,8 @@ impl<'a> Attachment<'a> {
             // Rows of numbers take far more tokens for their size than code does, so less of them is read.
             let (tokens, most) = (model.counter().text(text) as usize, budget * 2 / 5);
             if tokens > most {
-                outcome = io
-                    .inbox
-                    .unless_cancelled(self.read(services, text.len() * most / tokens))
-                    .await?;
+                let shorter = self.read(services, text.len() * most / tokens);
+                outcome = io.inbox.unless_cancelled(shorter).await?;
             }
         }
         let attached = |text| Event::Attached { path: path.into(), text };
@@ -122,22 +110,18 @@ impl<'a> Attachment<'a> {
             }
             Ok(Outcome::Text(text)) => io.journal.record(attached(text)),
             Ok(_) => Ok(()),
-            Err(Refusal(cause)) => io.journal.warn(format!("@{path} is not attached: {cause}")),
+            Err(Refusal(cause)) => io.journal.warn(t!("attachment-unreadable", path, cause)),
         }
     }
 
     async fn read(&self, services: &Services, budget: usize) -> Result<Outcome, Refusal> {
-        let Self { path, offset, limit } = self;
-        let (tool, arguments) =
-            match services.workspace.locate(path).is_some_and(|place| place.is_dir()) {
-                true => ("list_files", json!({ "path": path })),
-                false => ("read_file", json!({"path": path, "offset": offset, "limit": limit})),
-            };
+        let (path, (offset, limit)) = (self.path, self.lines.unzip());
+        let (tool, arguments) = match services.workspace.locate(path) {
+            Some(place) if place.is_dir() => ("list_files", json!({ "path": path })),
+            _ => ("read_file", json!({"path": path, "offset": offset, "limit": limit})),
+        };
         let arguments = arguments.as_object().cloned().unwrap_or_default();
-        ToolSet::built_in()
-            .call(tool, &arguments)
-            .map_err(Refusal)?
-            .run(Context::new(services, budget))
-            .await
+        let call = ToolSet::built_in().call(tool, &arguments).map_err(Refusal)?;
+        call.run(Context::new(services, budget)).await
     }
 }

@@ -8,9 +8,10 @@ use super::summary::{Need, summarise, transcript};
 use crate::agent_io::{Abort, AgentIo};
 use crate::bus::Event;
 use crate::conversation::Step;
+use crate::locale::t;
 use crate::model_session::{ModelSession, reply_reserve};
 
-/// For a summary that the user asks for, where the server has not said.
+/// The window that is assumed for a summary that the user asks for, if the server has named none.
 const ASSUMED_WINDOW: u32 = 32_768;
 /// What a step takes besides its text.
 const STEP_TOKENS: u32 = 30;
@@ -40,10 +41,9 @@ pub async fn compact_if_needed(io: &mut AgentIo, model: &ModelSession) -> Result
         }
     }
     let tokens = model.tokens(&io.journal);
-    let latest = io.journal.conversation().all_steps().next_back().filter(|_| tokens > hard_limit);
-    if let Some((through, keep)) =
-        latest.map(|step| (step.number, bytes_to_keep(step, model, tokens - limit)))
-    {
+    let latest = io.journal.conversation().all_steps().next_back();
+    if let Some(step) = latest.filter(|_| tokens > hard_limit) {
+        let (through, keep) = (step.number, bytes_to_keep(step, model, tokens - limit));
         io.journal.record(Event::Masked { through, keep })?;
         if model.tokens(&io.journal) > hard_limit {
             summarise(io, model, through, window, Need::Required).await?;
@@ -51,9 +51,7 @@ pub async fn compact_if_needed(io: &mut AgentIo, model: &ModelSession) -> Result
     }
     match model.tokens(&io.journal) {
         tokens if tokens <= window => Ok(true),
-        tokens => Err(Abort::Failed(format!(
-            "The prompt and the instructions take about {tokens} tokens, and the window holds {window}. Shorten the prompt, or raise --context."
-        ))),
+        tokens => Err(Abort::Failed(t!("error-prompt-too-large", tokens, window))),
     }
 }
 
@@ -97,7 +95,7 @@ pub async fn shrink_after_overflow(
 /// Summarises all the steps so far, as the user has asked.
 pub async fn compact_now(io: &mut AgentIo, model: &ModelSession) -> Result<(), Abort> {
     let latest = io.journal.conversation().all_steps().next_back().map(|step| step.number);
-    let through = latest.ok_or(Abort::Failed("There is no step to summarise.".into()))?;
+    let through = latest.ok_or_else(|| Abort::Failed(t!("summary-no-steps")))?;
     summarise(io, model, through, model.window().unwrap_or(ASSUMED_WINDOW), Need::Asked).await
 }
 

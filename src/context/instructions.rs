@@ -14,6 +14,7 @@ use crate::agent_io::{Abort, AgentIo, Journal};
 use crate::bus::Event;
 use crate::config::{Settings, read_prose};
 use crate::conversation::Step;
+use crate::locale::t;
 use crate::plain;
 use crate::workspace::{Workspace, is_likely_secret};
 
@@ -76,10 +77,8 @@ impl ProjectInstructions {
     fn load_outer(&self, journal: &mut Journal, budget: usize) -> Result<(), Abort> {
         let (path, text) = &self.system_prompt;
         if journal.conversation().instructions.system != *text {
-            journal.record(Event::SystemPrompt {
-                path: path.display().to_string(),
-                text: text.clone(),
-            })?;
+            let (path, text) = (path.display().to_string(), text.clone());
+            journal.record(Event::SystemPrompt { path, text })?;
         }
         let own =
             Source { folder: &self.config_folder, label: "your own ", within: None, nested: false };
@@ -112,13 +111,8 @@ impl ProjectInstructions {
         };
         let above = paths.flat_map(|path| Path::new(path).ancestors().skip(1));
         for folder in BTreeSet::from_iter(above.filter(is_new).map(PathBuf::from)) {
-            let label = format!("{}/", folder.display());
-            let source = Source {
-                folder: &root.join(&folder),
-                label: &label,
-                within: Some(root),
-                nested: true,
-            };
+            let (place, label) = (root.join(&folder), format!("{}/", folder.display()));
+            let source = Source { folder: &place, label: &label, within: Some(root), nested: true };
             self.load(journal, source, budget)?;
             self.looked_in.insert(folder);
         }
@@ -134,7 +128,11 @@ impl ProjectInstructions {
             let whole = match read.transpose() {
                 Ok(text) => text.unwrap_or_default(),
                 Err(error) => {
-                    journal.warn(format!("{path} is not loaded: {error:#}."))?;
+                    journal.warn(t!(
+                        "instructions-not-loaded",
+                        path = &path,
+                        cause = format!("{error:#}")
+                    ))?;
                     String::new()
                 }
             };
@@ -145,7 +143,7 @@ impl ProjectInstructions {
                 continue;
             } else if text != whole.trim() {
                 let size = plain::size(budget as u64);
-                journal.warn(format!("Only the first {size} of {path} are sent. Shorten it."))?;
+                journal.warn(t!("instructions-cut", size, path = &path))?;
             }
             journal.record(Event::Conventions { path, text, nested: source.nested })?;
         }
@@ -153,15 +151,10 @@ impl ProjectInstructions {
     }
 
     fn read(&self, file: &Path, within: Option<&Path>) -> anyhow::Result<String> {
-        let stays_inside = |top: &Path| {
-            let real = file.canonicalize();
-            real.is_ok_and(|real| {
-                real.strip_prefix(top).is_ok_and(|inside| !is_likely_secret(inside))
-            })
-        };
-        let is_secret = file
-            .strip_prefix(self.workspace.root())
-            .is_ok_and(|inside| self.workspace.is_secret(inside));
+        let real = file.canonicalize().unwrap_or_default();
+        let stays_inside = |top| real.strip_prefix(top).is_ok_and(|path| !is_likely_secret(path));
+        let relative = file.strip_prefix(self.workspace.root());
+        let is_secret = relative.is_ok_and(|path| self.workspace.is_secret(path));
         ensure!(
             within.is_none_or(stays_inside) && !is_secret,
             "it is a link that leads out of the project, or to a likely secret"

@@ -29,6 +29,7 @@ const LARGEST_MAP: usize = 4000;
 /// A model that is briefed has the text of this many files, and needs no map of them.
 const BRIEFED_FILES: usize = 4;
 
+/// Prepares the conversation for each request.
 pub struct ContextManager {
     services: Services,
     instructions: ProjectInstructions,
@@ -88,11 +89,8 @@ impl ContextManager {
         model: &ModelSession,
     ) -> Result<(), Abort> {
         let is_briefed = model.protocol() != Protocol::Native;
-        let unbriefed = io
-            .journal
-            .conversation()
-            .prompt()
-            .filter(|prompt| is_briefed && prompt.briefing.is_none());
+        let prompt = io.journal.conversation().prompt();
+        let unbriefed = prompt.filter(|prompt| is_briefed && prompt.briefing.is_none());
         let Some(task) = unbriefed.map(|prompt| prompt.text.clone()) else {
             return self.add_map(io, model, true).await;
         };

@@ -1,8 +1,9 @@
 //! Has the model write notes in place of its old steps. The steps stay until it has.
 
 use crate::agent_io::{Abort, AgentIo};
-use crate::bus::{Delta, Event, Finish, Reply, Usage};
+use crate::bus::{Delta, Event, Finish, Usage};
 use crate::conversation::{Entry, Step};
+use crate::locale::t;
 use crate::model::{Message, ModelError, Remedy, Request, Section, SectionKind};
 use crate::model_session::{Attempt, ModelSession, TokenCounter, Wait, reply_reserve};
 use crate::plain;
@@ -27,19 +28,11 @@ pub enum Need {
     Required,
 }
 
-enum Failure {
-    Request(ModelError),
-    /// What is wrong with a reply that came to its end.
-    Unusable(&'static str),
-}
-
-impl Failure {
-    fn cause(&self) -> String {
-        match self {
-            Self::Request(error) => error.cause.clone(),
-            Self::Unusable(flaw) => (*flaw).into(),
-        }
-    }
+/// Why there are no notes.
+struct Failure {
+    cause: String,
+    /// The error of the request, unless a reply came to its end and was of no use.
+    error: Option<ModelError>,
 }
 
 /// Replaces the steps up to `through` with the model's notes on them.
@@ -62,20 +55,14 @@ pub async fn summarise(
         }
         Err(failure) => failure,
     };
-    io.journal.record(Event::SummaryFailed { cause: failure.cause(), usage })?;
-    match (need, failure) {
+    io.journal.record(Event::SummaryFailed { cause: failure.cause, usage })?;
+    match (need, failure.error) {
         (Need::Useful, _) => Ok(()),
-        (Need::Asked, _) => Err(Abort::Failed(
-            "Nothing was summarised, and the conversation is as it was. Try again later.".into(),
-        )),
+        (Need::Asked, _) => Err(Abort::Failed(t!("summary-not-made"))),
         // The next request would fail too, so the steps would be given up for nothing.
-        (Need::Required, Failure::Request(error)) if error.is_outage => Err(error.into()),
+        (Need::Required, Some(error)) if error.is_outage => Err(error.into()),
         (Need::Required, _) => {
-            io.journal.record(Event::Warning {
-                    text: format!(
-                        "The steps up to {through} no longer fit, so the model gets a shortened record of them in place of a summary. Tell it again what it must not forget."
-                    ),
-                })?;
+            io.journal.warn(t!("summary-replaced-by-record", through))?;
             let text = format!("{NO_NOTES}\n{}", ends_of(&whole, most, model.counter()));
             io.journal.record(Event::Summarised { through, text, usage: Usage::default() })
         }
@@ -104,18 +91,19 @@ async fn ask_for_notes(
         io.journal.show(Delta::Summarising);
         let Attempt { reply, error, .. } = model.send(io, &request, None, &mut |_| None).await?;
         io.inbox.check()?;
-        let failure =
-            match error.map_or_else(|| notes_in(&reply), |error| Err(Failure::Request(error))) {
-                Ok(notes) => return Ok((Ok(notes), reply.usage)),
-                Err(failure) => failure,
-            };
-        let remedy = match &failure {
-            Failure::Request(error) => error.remedy,
-            Failure::Unusable(_) if unusable == UNUSABLE_RETRIES => Remedy::None,
-            Failure::Unusable(_) => {
-                unusable += 1;
-                Remedy::Retry(None)
-            }
+        let notes = words_of(&reply.text);
+        let cause = match (&error, reply.finish) {
+            (Some(error), _) => error.cause.clone(),
+            (_, Finish::Complete) if !notes.is_empty() => return Ok((Ok(notes), reply.usage)),
+            (_, Finish::Complete) => t!("summary-empty"),
+            (_, Finish::Filtered) => t!("summary-filtered"),
+            (_, Finish::Length | Finish::Cancelled | Finish::Broken) => t!("summary-cut-off"),
+        };
+        unusable += u32::from(error.is_none());
+        let remedy = match &error {
+            Some(error) => error.remedy,
+            None if unusable > UNUSABLE_RETRIES => Remedy::None,
+            None => Remedy::Retry(None),
         };
         let wait = match remedy {
             Remedy::Shrink(_) if halvings < HALVINGS => {
@@ -124,24 +112,12 @@ async fn ask_for_notes(
             }
             _ => backoff.next(remedy),
         };
-        let Some(wait) = wait else {
-            return Ok((Err(failure), reply.usage));
-        };
-        wait.pass(io, failure.cause(), reply).await?;
+        let Some(wait) = wait else { return Ok((Err(Failure { cause, error }), reply.usage)) };
+        wait.pass(io, cause, reply).await?;
     }
 }
 
-fn notes_in(reply: &Reply) -> Result<String, Failure> {
-    let notes = words_of(&reply.text);
-    Err(Failure::Unusable(match reply.finish {
-        Finish::Complete if !notes.is_empty() => return Ok(notes),
-        Finish::Complete => "The model wrote no notes",
-        Finish::Filtered => "The provider's content filter ended the notes",
-        Finish::Length | Finish::Cancelled | Finish::Broken => "The notes were cut off",
-    }))
-}
-
-/// `text` in about `tokens`, without its middle if need be.
+/// Cuts `text` to about `tokens`, by leaving out its middle.
 fn ends_of(text: &str, tokens: u32, counter: &TokenCounter) -> String {
     let share = f64::from(tokens) / f64::from(counter.text(text).max(1));
     if share >= 1.0 {
@@ -167,17 +143,11 @@ fn lines_of(entry: &Entry) -> String {
 
 /// A step as plain lines, each part cut to `bytes`.
 pub fn transcript(step: &Step, bytes: usize) -> String {
-    let mut lines = Vec::from_iter(
-        [&step.text]
-            .into_iter()
-            .chain(&step.feedback)
-            .map(|text| plain::clip(text, bytes).into_owned()),
-    );
+    let texts = [&step.text].into_iter().chain(&step.feedback);
+    let mut lines = Vec::from_iter(texts.map(|text| plain::clip(text, bytes).into_owned()));
     for exchange in &step.exchanges {
-        let (arguments, result) = (
-            plain::clip(&exchange.call.arguments, bytes),
-            plain::clip(exchange.unmasked_result(), bytes),
-        );
+        let arguments = plain::clip(&exchange.call.arguments, bytes);
+        let result = plain::clip(exchange.unmasked_result(), bytes);
         lines.push(format!("{} {arguments} gave: {result}", exchange.call.name));
     }
     lines.retain(|line| !line.is_empty());

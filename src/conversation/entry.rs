@@ -5,6 +5,8 @@ use super::shown::ShownLines;
 use super::step::Step;
 use crate::bus::Briefing;
 
+/// One item of a conversation.
+#[derive(strum::EnumIs, strum::EnumTryAs)]
 pub enum Entry {
     Prompt(Prompt),
     /// The notes that stand in place of steps that are gone.
@@ -12,6 +14,7 @@ pub enum Entry {
     Step(Step),
 }
 
+/// What the user asked for, with all that goes with it.
 #[derive(Default)]
 pub struct Prompt {
     pub text: String,
@@ -34,9 +37,6 @@ impl Prompt {
 impl Entry {
     /// The step, if this is one and it is not empty.
     pub fn step(&self) -> Option<&Step> {
-        match self {
-            Self::Step(step) if !step.is_empty() => Some(step),
-            _ => None,
-        }
+        self.try_as_step_ref().filter(|step| !step.is_empty())
     }
 }

@@ -50,9 +50,7 @@ impl Conversation {
             *base = self.known.get(&seen.path).map(|earlier| earlier.hash.clone());
         }
         let holder = match sighting.source {
-            Source::Briefing => {
-                self.entries.iter_mut().rfind(|entry| matches!(entry, Entry::Prompt(_)))
-            }
+            Source::Briefing => self.entries.iter_mut().rfind(|entry| entry.is_prompt()),
             Source::Elsewhere => None,
             _ => self.entries.last_mut(),
         };
@@ -67,24 +65,21 @@ impl Conversation {
         shown.push(sighting);
     }
 
-    /// The latest call has its result now.
+    /// Takes in the lines that the result of the latest call shows.
     pub(super) fn add_shown_by_result(&mut self) {
-        if let Some(Entry::Step(step)) = self.entries.last() {
-            let is_latest = |sighting: &&ShownLines| {
-                sighting.source == Source::Result(step.exchanges.len().saturating_sub(1))
-            };
-            for sighting in step.sightings().filter(is_latest) {
-                learn(Arc::make_mut(&mut self.known), sighting);
-            }
+        let Some(Entry::Step(step)) = self.entries.last() else { return };
+        let latest = Source::Result(step.exchanges.len().saturating_sub(1));
+        for sighting in step.sightings().filter(|sighting| sighting.source == latest) {
+            learn(Arc::make_mut(&mut self.known), sighting);
         }
     }
 
-    /// To be called when text has left the conversation.
+    /// Adds `known` up anew, after text has left the conversation.
     pub(super) fn recompute_known(&mut self) {
         self.known = Arc::new(self.sum(self.sightings(&self.entries)));
     }
 
-    /// The model never had the text of `sightings`, which are no longer in the conversation.
+    /// Forgets `sightings`, which have left the conversation as if the model had never had their text.
     pub(super) fn forget(&mut self, sightings: &[ShownLines]) {
         for sighting in sightings {
             Arc::make_mut(&mut self.known).remove(&sighting.seen.path);
@@ -94,10 +89,12 @@ impl Conversation {
         }
     }
 
-    /// A file whose text is gone keeps its hash, with no lines: a later change to it is still noticed.
+    /// Adds `sightings` up. A file whose text is gone keeps its hash, with no lines: a later change to it is still noticed.
     fn sum<'a>(&self, sightings: impl Iterator<Item = &'a ShownLines>) -> Known {
         let mut known = Known::new();
-        sightings.for_each(|sighting| learn(&mut known, sighting));
+        for sighting in sightings {
+            learn(&mut known, sighting);
+        }
         for (path, seen) in self.known.iter() {
             known.entry(path.clone()).or_insert_with(|| Seen { lines: 0..0, ..seen.clone() });
         }
@@ -105,7 +102,7 @@ impl Conversation {
     }
 
     fn shown_in_turn(&self) -> impl Iterator<Item = &ShownLines> {
-        let start = self.entries.iter().rposition(|entry| matches!(entry, Entry::Prompt(_)));
+        let start = self.entries.iter().rposition(Entry::is_prompt);
         self.sightings(&self.entries[start.unwrap_or(0)..])
     }
 
@@ -117,12 +114,8 @@ impl Conversation {
         let protocol = self.model.as_ref().and_then(|model| ProtocolChoice::named(&model.protocol));
         let sends_briefings = protocol != Some(ProtocolChoice::Native);
         let of_entry = |entry: &'a Entry| {
-            let (of_prompt, step) = match entry {
-                Entry::Prompt(prompt) => (prompt.shown.as_slice(), None),
-                Entry::Step(step) => (&[][..], Some(step)),
-                Entry::Summary(_) => (&[][..], None),
-            };
-            of_prompt.iter().chain(step.into_iter().flat_map(Step::sightings))
+            let of_prompt = entry.try_as_prompt_ref().into_iter().flat_map(|prompt| &prompt.shown);
+            of_prompt.chain(entry.try_as_step_ref().into_iter().flat_map(Step::sightings))
         };
         let all = entries.iter().flat_map(of_entry);
         all.filter(move |sighting| sends_briefings || sighting.source != Source::Briefing)
@@ -130,7 +123,7 @@ impl Conversation {
 }
 
 impl Step {
-    /// Without those of a call that broke off before its result.
+    /// Returns the lines that it shows, without those of a call that broke off before its result.
     fn sightings(&self) -> impl Iterator<Item = &ShownLines> {
         self.shown.iter().filter(|sighting| match sighting.source {
             Source::Result(index) => {
@@ -141,7 +134,7 @@ impl Step {
     }
 }
 
-/// Only the first `kept` lines are left of the text of `source`.
+/// Notes that only the first `kept` lines are left of the text of `source`.
 pub(super) fn shorten(sightings: &mut [ShownLines], source: &Source, kept: usize) {
     for ShownLines { seen, .. } in
         sightings.iter_mut().filter(|sighting| sighting.source == *source)
@@ -150,7 +143,7 @@ pub(super) fn shorten(sightings: &mut [ShownLines], source: &Source, kept: usize
     }
 }
 
-/// Parts of one version of a file add up, as far as they touch.
+/// Adds `sighting` to `known`. Parts of one version of a file add up, as far as they touch.
 fn learn(known: &mut Known, sighting: &ShownLines) {
     let mut seen = sighting.seen.clone();
     let earlier = known.get(&seen.path);

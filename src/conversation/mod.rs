@@ -28,7 +28,8 @@ use knowledge::Known;
 use reports::Reports;
 use shown::{ShownLines, Source};
 
-const PLANNING: &str = "(Plan mode: you may only read. Change no file and run no command. Study the code, and answer with a plan.)";
+const PLAN_MODE_OFF: &str = "(Plan mode is over. You may change files and run commands again.)";
+const PLAN_MODE_ON: &str = "(Plan mode: you may only read. Change no file and run no command. Study the code, and answer with a plan.)";
 const OLD_PROMPT_BYTES: usize = 1500;
 const GO_ON: &str = "(Your reply was interrupted. Go on.)";
 
@@ -116,11 +117,7 @@ impl Conversation {
             }
             Event::Planning { on } => {
                 self.instructions.plan_mode = *on;
-                self.attach(if *on {
-                    PLANNING
-                } else {
-                    "(Plan mode is over. You may change files and run commands again.)"
-                });
+                self.attach(if *on { PLAN_MODE_ON } else { PLAN_MODE_OFF });
             }
             Event::SystemPrompt { text, .. } => {
                 self.instructions.system.clone_from(text);
@@ -234,10 +231,7 @@ impl Conversation {
 
     /// The latest prompt.
     pub fn prompt(&self) -> Option<&Prompt> {
-        self.entries.iter().rev().find_map(|entry| match entry {
-            Entry::Prompt(prompt) => Some(prompt),
-            _ => None,
-        })
+        self.entries.iter().rev().find_map(Entry::try_as_prompt_ref)
     }
 
     /// The steps that are still in the conversation, in order.
@@ -247,9 +241,7 @@ impl Conversation {
 
     /// The steps since the latest prompt, latest first.
     pub fn turn(&self) -> impl Iterator<Item = &Step> + Clone {
-        let entries =
-            self.entries.iter().rev().take_while(|entry| !matches!(entry, Entry::Prompt(_)));
-        entries.filter_map(Entry::step)
+        self.entries.iter().rev().take_while(|entry| !entry.is_prompt()).filter_map(Entry::step)
     }
 
     /// The latest call of this turn's latest step.
@@ -267,11 +259,9 @@ impl Conversation {
         matches!(self.entries.last(), Some(Entry::Step(step)) if step.exchanges.iter().any(|exchange| exchange.call.id == id))
     }
 
-    /// The model does not know a file by a doctored result, and must not write that back as the whole of it.
+    /// Puts the user's `text` in place of the result of the call `id`. The model does not know a file by such a result, and must not write that back as the whole of it.
     fn replace_result(&mut self, id: &str, text: &str) {
-        let Some(Entry::Step(step)) = self.entries.last_mut() else {
-            return;
-        };
+        let Some(Entry::Step(step)) = self.entries.last_mut() else { return };
         let mut doctored = Vec::new();
         for (index, exchange) in step.exchanges.iter_mut().enumerate() {
             if exchange.call.id == id {
@@ -283,30 +273,25 @@ impl Conversation {
         self.forget(&doctored);
     }
 
+    /// Takes the latest step out, and keeps what the user has said after it.
     fn withdraw(&mut self) {
         self.drop_empty_steps();
-        if let Some(Entry::Step(step)) =
-            self.entries.pop_if(|entry| matches!(entry, Entry::Step(_)))
-        {
-            self.forget(&step.shown);
-            for text in step.messages {
-                match step.notices.contains(&text) {
-                    true => self.add_notice(text),
-                    false => self.interject(&text),
-                }
+        let Some(step) = self.pop_step() else { return };
+        self.forget(&step.shown);
+        for text in step.messages {
+            match step.notices.contains(&text) {
+                true => self.add_notice(text),
+                false => self.interject(&text),
             }
         }
     }
 
-    /// The user's own call leaves the model's turn as it was.
+    /// Turns the latest prompt into the user's own call, which leaves the model's turn as it was.
     fn begin_by_hand(&mut self) {
         let Previous { turn, unanswered, entries, reports } = std::mem::take(&mut self.previous);
-        let Some(Entry::Prompt(own)) =
-            self.entries.pop_if(|entry| matches!(entry, Entry::Prompt(_)))
-        else {
-            return;
-        };
-        (self.current, self.reports) = (Turn { is_overtaken: true, ..turn }, reports);
+        let Some(own) = self.pop_prompt() else { return };
+        self.current = Turn { is_overtaken: true, ..turn };
+        self.reports = reports;
         if let Some(prompt) = unanswered {
             self.entries.truncate(entries);
             self.entries.push(Entry::Prompt(prompt));
@@ -315,19 +300,20 @@ impl Conversation {
         self.entries.push(Entry::Prompt(Prompt { text: own.text, ..Prompt::default() }));
     }
 
-    /// The user's own call must not read as one of the model's.
+    /// Turns the user's own call into a report, so that it does not read as one of the model's.
     fn end_by_hand(&mut self) {
-        if let Some(Entry::Step(step)) =
-            self.entries.pop_if(|entry| matches!(entry, Entry::Step(_)))
-        {
+        if let Some(step) = self.pop_step() {
             self.forget(&step.shown);
-            step.exchanges.iter().for_each(|exchange| self.reports.add(exchange));
+            for exchange in &step.exchanges {
+                self.reports.add(exchange);
+            }
         }
-        self.entries.pop_if(|entry| matches!(entry, Entry::Prompt(_)));
+        self.pop_prompt();
     }
 
     fn resume(&mut self) {
-        (self.current.ending, self.current.summary_has_failed) = (None, false);
+        self.current.ending = None;
+        self.current.summary_has_failed = false;
         if self.state.is_by_hand() {
             return;
         }
@@ -395,10 +381,8 @@ impl Conversation {
 
     /// Notes that the system prompt has changed since each step.
     fn mark_prefix_changed(&mut self) {
-        for entry in &mut self.entries {
-            if let Entry::Step(step) = entry {
-                step.prefix_changed = true;
-            }
+        for step in self.entries.iter_mut().filter_map(Entry::try_as_step_mut) {
+            step.prefix_changed = true;
         }
     }
 
@@ -414,20 +398,26 @@ impl Conversation {
     }
 
     fn prompts_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Prompt> {
-        self.entries.iter_mut().filter_map(|entry| match entry {
-            Entry::Prompt(prompt) => Some(prompt),
-            _ => None,
-        })
+        self.entries.iter_mut().filter_map(Entry::try_as_prompt_mut)
     }
 
     fn drop_empty_steps(&mut self) {
-        while self
-            .entries
-            .pop_if(|entry| matches!(entry, Entry::Step(step) if step.is_empty()))
-            .is_some()
-        {}
+        let is_empty = |entry: &mut Entry| matches!(entry, Entry::Step(step) if step.is_empty());
+        while self.entries.pop_if(is_empty).is_some() {}
     }
 
+    /// Removes the last entry, if that is a step.
+    fn pop_step(&mut self) -> Option<Step> {
+        self.entries.pop_if(|entry| entry.is_step())?.try_as_step()
+    }
+
+    /// Removes the last entry, if that is a prompt.
+    fn pop_prompt(&mut self) -> Option<Prompt> {
+        self.entries.pop_if(|entry| entry.is_prompt())?.try_as_prompt()
+    }
+
+    /// Begins a turn, and settles what becomes of an earlier prompt that the model never replied to.
+    ///
     /// A prompt that was cancelled must not read as part of this one. One that failed still stands,
     /// but must not go on failing every request by its size. Sent again as it was, it counts once.
     fn add_prompt(&mut self, text: &str) {
@@ -435,10 +425,7 @@ impl Conversation {
         self.drop_empty_steps();
         let (turn, reports) =
             (std::mem::take(&mut self.current), std::mem::take(&mut self.reports));
-        let unanswered = match self.entries.pop_if(|entry| matches!(entry, Entry::Prompt(_))) {
-            Some(Entry::Prompt(prompt)) => Some(prompt),
-            _ => None,
-        };
+        let unanswered = self.pop_prompt();
         let entries = self.entries.len();
         let mut prompt =
             Prompt { text: text.into(), reports: reports.clone(), ..Prompt::default() };
@@ -464,22 +451,16 @@ impl Conversation {
         self.previous = Previous { turn, unanswered, entries, reports };
     }
 
-    /// Signatures mean nothing to another model, and are bound to the instructions and tools.
+    /// Notes which model is asked from here on. Signatures mean nothing to another model, and are bound to the instructions and tools.
     fn switch_to(&mut self, model: &ModelInfo) {
-        let identity = |model: &ModelInfo| {
-            (
-                model.provider.clone(),
-                model.name.clone(),
-                model.protocol.clone(),
-                model.mcp_tools.clone(),
-            )
-        };
-        if self.model.as_ref().map(identity) != Some(identity(model)) {
-            for entry in &mut self.entries {
-                if let Entry::Step(step) = entry {
-                    step.opaque = Value::Null;
-                }
-            }
+        let is_same = self.model.as_ref().is_some_and(|old| {
+            (&old.provider, &old.name, &old.protocol)
+                == (&model.provider, &model.name, &model.protocol)
+                && old.mcp_tools == model.mcp_tools
+        });
+        for step in self.entries.iter_mut().filter_map(Entry::try_as_step_mut).filter(|_| !is_same)
+        {
+            step.opaque = Value::Null;
         }
         self.model = Some(model.clone());
         // Not every protocol sends the briefings.

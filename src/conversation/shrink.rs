@@ -9,7 +9,7 @@ use crate::plain;
 
 /// Of what the model was told of a reply, this much is left once it is masked.
 const MASKED_BYTES: usize = 240;
-/// Besides the first. After a stop the task is often the prompt before "go on".
+/// How many of the latest prompts a summary keeps, besides the first. After a stop the task is often the prompt before "go on".
 const RECENT_PROMPTS: usize = 3;
 
 impl Conversation {
@@ -52,8 +52,8 @@ impl Conversation {
             Some(Entry::Step(step)) => std::mem::take(&mut step.notices),
             _ => Vec::new(),
         };
-        let goes_on = !later.iter().any(|entry| matches!(entry, Entry::Prompt(_)));
-        self.entries.retain(|entry| matches!(entry, Entry::Prompt(_)));
+        let goes_on = !later.iter().any(Entry::is_prompt);
+        self.entries.retain(Entry::is_prompt);
         for prompt in self.prompts_mut() {
             prompt.detach();
             // They would stand ahead of the notes on the steps that they are about.
@@ -65,10 +65,8 @@ impl Conversation {
         for earlier in self.prompts_mut().rev().skip(usize::from(goes_on)) {
             earlier.text = plain::clip(&earlier.text, OLD_PROMPT_BYTES).into();
         }
-        for entry in &mut later {
-            if let Entry::Step(step) = entry {
-                step.prefix_changed = true;
-            }
+        for step in later.iter_mut().filter_map(Entry::try_as_step_mut) {
+            step.prefix_changed = true;
         }
         // These are too important to be left to the notes.
         let mut text = text.to_owned();
@@ -95,7 +93,7 @@ impl Prompt {
 }
 
 impl Step {
-    /// Whether anything was masked.
+    /// Cuts each long result to its first `keep` bytes, and says whether anything was masked.
     fn mask(&mut self, keep: usize, outputs: &mut HashMap<String, String>) -> bool {
         let mut edited = false;
         let is_long = |exchange: &Exchange| {
@@ -118,10 +116,8 @@ impl Step {
                 outputs.entry(path.clone()).or_insert(std::mem::take(&mut exchange.result));
                 format!("read_file with the path {path} shows it")
             } else if keep > 0 {
-                format!(
-                    "that was {} lines, so ask for the rest in smaller parts",
-                    heading.lines().count() - 1
-                )
+                let lines = heading.lines().count() - 1;
+                format!("that was {lines} lines, so ask for the rest in smaller parts")
             } else {
                 "repeat the call to see it".into()
             };

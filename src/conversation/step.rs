@@ -30,7 +30,7 @@ pub struct Step {
     pub changed: Vec<String>,
     /// The parts of files that stand in it.
     pub(super) shown: Vec<ShownLines>,
-    /// It was asked for the content of this file.
+    /// The file whose content the model was asked for in answer to it.
     pub awaits: Option<String>,
     /// It was told that the content which it gave leaves out some definitions.
     pub was_told_of_omission: bool,
@@ -83,7 +83,7 @@ impl Step {
         self.shown.iter().map(|sighting| &sighting.seen.path).chain(proposed)
     }
 
-    /// On the files, on a program or on the user.
+    /// Whether it has had an effect on the files, on a program or on the user.
     pub fn had_effect(&self) -> bool {
         self.exchanges.iter().any(|exchange| {
             exchange.decision.is_some_and(|(verdict, _)| verdict.allows_effect())
@@ -91,12 +91,12 @@ impl Step {
         })
     }
 
-    /// The model's words are the last thing in it.
+    /// Whether the model's words are the last thing in it.
     pub(super) fn ends_with_reply(&self) -> bool {
         self.exchanges.is_empty() && self.feedback.is_empty() && self.messages.is_empty()
     }
 
-    /// A request that failed, or was cancelled before the model said anything.
+    /// Whether its request failed, or was cancelled before the model said anything.
     pub(super) fn is_empty(&self) -> bool {
         self.text.trim().is_empty() && self.exchanges.is_empty() && self.feedback.is_empty()
     }
@@ -157,7 +157,7 @@ impl Step {
     }
 }
 
-/// Servers refuse a history with broken arguments or an odd name in it, and would go on refusing.
+/// Returns `call` in a form that can be sent back. Servers refuse a history with broken arguments or an odd name in it, and would go on refusing.
 fn replayable(call: &ToolCall) -> ToolCall {
     let arguments: Map<_, _> = serde_json::from_str(&call.arguments).unwrap_or_default();
     let allowed =

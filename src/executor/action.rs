@@ -8,10 +8,12 @@ use super::snapshot::Snapshot;
 use crate::agent_io::{Abort, AgentIo, Trouble, in_background};
 use crate::bus::{Decider, Decision, Event, Observation, Proposal, Status, Verdict};
 use crate::config::Settings;
+use crate::mcp::Servers;
 use crate::plain;
 use crate::policy::{Caller, Ruling};
 use crate::process::{Jobs, Sandbox};
 use crate::services::Services;
+use crate::tools::ToolSet;
 use crate::undo::ChangeLog;
 
 /// Where one agent's actions take effect.
@@ -45,8 +47,12 @@ pub enum EarlyEnd {
 }
 
 impl EarlyEnd {
+    pub fn observed(status: Status, text: impl Into<String>) -> Self {
+        Self::Observed(Observation::new(status, text))
+    }
+
     pub fn failed(text: impl Into<String>) -> Self {
-        Self::Observed(Observation::failed(text))
+        Self::observed(Status::Failed, text)
     }
 }
 
@@ -56,14 +62,17 @@ impl From<Abort> for EarlyEnd {
     }
 }
 
-/// The turn that an action is part of.
+/// All that one action works with. [`super::Executor::begin`] makes it.
 pub struct ActionContext<'a> {
     pub io: &'a mut AgentIo,
     pub approver: &'a mut dyn Approver,
-    pub snapshot: &'a mut Snapshot,
-    pub caller: Caller,
+    pub environment: &'a Environment,
+    pub tools: &'a ToolSet,
+    pub(super) servers: &'a mut Servers,
+    pub(super) snapshot: &'a mut Snapshot,
+    pub(super) caller: Caller,
     /// About how many bytes its observation may take.
-    pub budget: usize,
+    pub(super) budget: usize,
 }
 
 impl ActionContext<'_> {
@@ -90,58 +99,33 @@ impl ActionContext<'_> {
             self.snapshot.finish(self.io).await;
         }
         let (waits, guarded) = (ruling == Ruling::AskUser, self.approver.is_guarded(proposal));
-        self.io.journal.record(Event::Proposal {
-            id,
-            waits,
-            guarded,
-            proposal: proposal.clone(),
-        })?;
+        let event = Event::Proposal { id, waits, guarded, proposal: proposal.clone() };
+        self.io.journal.record(event)?;
         let decided = self.approver.decide(self.io, id, ruling, proposal).await;
         if waits && decided.is_err() && self.io.inbox.is_detached() {
             return Err(Abort::Detached.into());
         }
-        let cancelled = || Decision {
+        let decision = decided.clone().unwrap_or_else(|_| Decision {
             who: super::approval::login(),
             ..Decision::whole(id, Verdict::Cancelled, Decider::User)
-        };
-        self.io
-            .journal
-            .record(Event::Decision(decided.as_ref().map_or_else(|_| cancelled(), Clone::clone)))?;
-        match decided? {
-            decision if decision.verdict.allows_effect() => Ok(decision),
-            refusal => Err(EarlyEnd::Observed(Observation::new(
-                Status::Declined,
-                report::refusal(proposal, &refusal),
-            ))),
+        });
+        self.io.journal.record(Event::Decision(decision))?;
+        let decision = decided?;
+        if decision.verdict.allows_effect() {
+            return Ok(decision);
         }
+        Err(EarlyEnd::observed(Status::Declined, report::refusal(proposal, &decision)))
     }
 
     /// Records the observation of the current action. Every action gets one, also when the turn is cancelled
     /// or the log fails. Only one that is left in review does not, as it comes back when the session is resumed.
-    pub fn observe(&mut self, result: Result<Observation, EarlyEnd>) -> Result<(), Abort> {
+    pub(super) fn observe(&mut self, result: Result<Observation, EarlyEnd>) -> Result<(), Abort> {
         let (mut observation, abort) = match result {
             Ok(observation) | Err(EarlyEnd::Observed(observation)) => (observation, None),
             Err(EarlyEnd::Aborted(abort)) => {
-                let (status, text) = match abort {
-                    Abort::Detached => return Err(abort),
-                    Abort::GaveUp(_) => (Status::Ok, "The turn is over."),
-                    Abort::Cancelled => (Status::Cancelled, "Not done: the user cancelled."),
-                    Abort::AskAgain => (
-                        Status::Cancelled,
-                        "Not done: the user stopped it, and asks you to think again.",
-                    ),
-                    Abort::Stopped(_) => {
-                        (Status::Skipped, "Not done: the user has a breakpoint here.")
-                    }
-                    Abort::Failed(_) => {
-                        (Status::Interrupted, "Stopped: the session could not be saved.")
-                    }
-                };
+                let Some(observation) = report::aborted(&abort) else { return Err(abort) };
                 // After a cancel the other calls of the reply still need their observations.
-                (
-                    Observation::new(status, text),
-                    Some(abort).filter(|abort| *abort != Abort::Cancelled),
-                )
+                (observation, Some(abort).filter(|abort| *abort != Abort::Cancelled))
             }
         };
         if observation.status == Status::Failed {
@@ -149,12 +133,12 @@ impl ActionContext<'_> {
         }
         if let Some(exchange) = self.io.journal.conversation().exchange() {
             observation.id.clone_from(&exchange.call.id);
-            if let Some(arguments) =
-                exchange.edited.as_ref().filter(|_| observation.status.is_finished())
+            if let Some(arguments) = &exchange.edited
+                && observation.status.is_finished()
             {
                 let arguments = plain::clip(arguments, self.budget / 4);
-                observation = observation
-                    .with_preface(&format!("The user changed the arguments to {arguments}"));
+                let note = format!("The user changed the arguments to {arguments}");
+                observation = observation.with_preface(&note);
             }
         }
         let recorded = self.io.journal.record(Event::Observation(observation));

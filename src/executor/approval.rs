@@ -5,6 +5,7 @@ use futures_util::future::LocalBoxFuture;
 use crate::agent_io::{Abort, AgentIo};
 use crate::bus::{Choice, Command, Decider, Decision, Event, Proposal, Verdict};
 use crate::config::{self, Settings};
+use crate::locale::t;
 use crate::plain;
 use crate::policy::{Caller, Policy, Ruling};
 use crate::process::{self, Exit, Invocation, Output, Owner};
@@ -41,13 +42,17 @@ pub trait Approver {
 pub struct PolicyApprover {
     policy: Policy,
     settings: Settings,
-    /// Of the reviewer's processes.
+    /// The owner of the reviewer's processes.
     owner: Owner,
 }
 
 impl PolicyApprover {
     pub fn new(policy: Policy, settings: Settings, owner: Owner) -> Self {
         Self { policy, settings, owner }
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
     }
 
     /// Takes in what the user has allowed, or stopped allowing, since this was last called.
@@ -64,7 +69,7 @@ impl PolicyApprover {
             self.settings.commands.allow.extend(for_good.then(|| prefix.clone()));
             self.policy.allowed.push(prefix);
             if let Some(Err(error)) = saved {
-                io.journal.warn(format!("Allowed for this session only: {error:#}"))?;
+                io.journal.warn(t!("warning-allowed-for-session", cause = format!("{error:#}")))?;
             }
         }
         Ok(())
@@ -75,16 +80,14 @@ impl PolicyApprover {
         self.policy.allowed.clone_from(&self.settings.commands.allow);
     }
 
-    /// Only exit status 0 accepts. What the reviewer prints is its reason for a rejection.
+    /// Runs the reviewer command. Only exit status 0 accepts. What the reviewer prints is its reason for a rejection.
     async fn ask_reviewer(&self, proposal: &Proposal) -> Choice {
         let (kind, input) = match proposal {
             Proposal::Change(change) => ("change", change.patch()),
             Proposal::Command(run) => {
                 let notes = plain::one_line(&format!("{}. {}", run.setting(), run.coverage), 2000);
-                (
-                    if run.to.is_shell() { "command" } else { "call" },
-                    format!("# {notes}\n{}\n", run.command),
-                )
+                let kind = if run.to.is_shell() { "command" } else { "call" };
+                (kind, format!("# {notes}\n{}\n", run.command))
             }
             Proposal::Read { path, reason } => ("read", format!("# {reason}\n{path}\n")),
         };

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::action::{ActionContext, Environment};
+use super::action::ActionContext;
 use super::{report, watch};
 use crate::bus::{Cause, Change, Delta};
 use crate::plain;
@@ -18,11 +18,8 @@ struct Hook<'a> {
 }
 
 /// Runs the formatters and then the linters, and gives what the model is told of them.
-pub async fn run_after_write(
-    environment: &Environment,
-    context: &mut ActionContext<'_>,
-    written: &Change,
-) -> String {
+pub async fn run_after_write(context: &mut ActionContext<'_>, written: &Change) -> String {
+    let environment = context.environment;
     let entries = &environment.settings.after_write;
     let formatters =
         entries.iter().map(|entry| (Cause::Formatter, "formatter", &entry.glob, &entry.format));
@@ -40,27 +37,21 @@ pub async fn run_after_write(
             return "\nNo formatter or linter ran, as this system has no sandbox for them.".into();
         }
         let hook = Hook { cause, role, command, files };
-        match hook.run(environment, context, &mut current).await {
-            Some(said) => text += &said,
-            None => {
-                return format!(
-                    "{text}\nThe {role} did not run: it was cancelled, or had no checkpoint."
-                );
-            }
-        }
+        let Some(said) = hook.run(context, &mut current).await else {
+            return format!(
+                "{text}\nThe {role} did not run: it was cancelled, or had no checkpoint."
+            );
+        };
+        text += &said;
     }
     text
 }
 
 impl Hook<'_> {
     /// Keeps `current`, the files that were written, up to date. Gives `None` if it could not be started.
-    async fn run(
-        self,
-        environment: &Environment,
-        context: &mut ActionContext<'_>,
-        current: &mut Change,
-    ) -> Option<String> {
+    async fn run(self, context: &mut ActionContext<'_>, current: &mut Change) -> Option<String> {
         let Self { cause, role, command, files } = self;
+        let environment = context.environment;
         let (script, mut text) = (Script::of(command), String::new());
         let (files, unfit): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|name| script.takes(name));
@@ -74,7 +65,7 @@ impl Hook<'_> {
         if files.is_empty() {
             return Some(text);
         }
-        let watch = watch::begin(environment, context.io, cause, None, None).await.ok()?;
+        let watch = watch::begin(context, cause, None, None).await.ok()?;
         let (root, limit) =
             (environment.services.workspace.root(), environment.settings.command_timeout);
         let invocation = Invocation {
@@ -87,9 +78,7 @@ impl Hook<'_> {
         let running =
             process::run(invocation, &mut output, |so_far| show(Delta::Output(so_far.tail())));
         let exit = watch::with_heartbeat(&watch, context.io.inbox.unless_cancelled(running)).await;
-        let changed = watch::end(environment, &mut context.io.journal, watch, current.clone())
-            .await
-            .unwrap_or_default();
+        let changed = watch::end(context, watch, current.clone()).await.unwrap_or_default();
         let said = output.take_unsent(context.budget / 3, None);
         let ending = match exit {
             // Some linters exit 0 with warnings, and some formatters chatter.

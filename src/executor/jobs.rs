@@ -23,21 +23,21 @@ const LONGEST_WAIT_IN_SILENCE: Duration = Duration::from_secs(2);
 const LONGEST_WAIT_FOR_QUIET: Duration = Duration::from_secs(5);
 /// A command that waits for input is the user's to answer for this long. Then the model hears of it.
 const USERS_TURN: Duration = Duration::from_secs(15);
+const LEFT_RUNNING: &str =
+    "[Anything that it left running was stopped. Set background to keep a server running.]";
+const SANDBOXED: &str =
+    "[It ran in a sandbox, which lets it write only in the project and the temp folder.]";
 
 /// Runs a command until it ends, times out, waits for the model's input or goes into the background.
-pub async fn start(
-    environment: &Environment,
-    context: &mut ActionContext<'_>,
-    run: &Run,
-    activity: &Activity,
-) -> Observation {
-    let (jobs, limit) = (&environment.jobs, Duration::from_secs(run.timeout_seconds));
+pub async fn start(context: &mut ActionContext<'_>, run: &Run, activity: &Activity) -> Observation {
+    let Environment { jobs, sandbox, services, .. } = context.environment;
+    let limit = Duration::from_secs(run.timeout_seconds);
     // A job ends with its shell, so one that the model has also put in the background is waited for.
     let waits =
         if run.background && has_ampersand(&run.command) { "\nwait $! && wait" } else { "" };
     let command = format!("{}{waits}", run.command);
     let job = match jobs.start(Invocation {
-        sandbox: environment.sandbox.as_ref().filter(|_| run.sandboxed),
+        sandbox: sandbox.as_ref().filter(|_| run.sandboxed),
         activity: Some(activity),
         ..Invocation::new(jobs.owner(), &command, run.folder.as_ref(), limit)
     }) {
@@ -47,13 +47,11 @@ pub async fn start(
     job.update(|state| state.view.command.clone_from(&run.command));
     let is_attended = context.approver.is_attended();
     let waited = context.io.inbox.unless_cancelled(async {
-        match run.background {
-            true => {
-                until_quiet(&job).await;
-                true
-            }
-            false => until_models_turn(&job, limit, is_attended).await,
+        if !run.background {
+            return until_models_turn(&job, limit, is_attended).await;
         }
+        until_quiet(&job).await;
+        true
     });
     let stopped = match waited.await {
         _ if job.state().exit.is_some() => None,
@@ -64,7 +62,7 @@ pub async fn start(
             tokio::spawn(follow_job(
                 job.clone(),
                 activity.clone(),
-                Arc::clone(&environment.services.change_log),
+                Arc::clone(&services.change_log),
             ));
             context.io.journal.record_result(Event::Job { id, command: run.command.clone() });
             None
@@ -74,18 +72,13 @@ pub async fn start(
     if stopped.is_some() {
         job.stop().await;
     }
-    let mut observation = report(environment, context, &job, stopped);
-    if has_ended_alone
-        && (job.state().left_some || has_ampersand(&run.command) && !run.command.contains("wait"))
-    {
-        observation.add_line(
-            "[Anything that it left running was stopped. Set background to keep a server running.]",
-        );
+    let mut observation = report(context, &job, stopped);
+    let is_detaching = has_ampersand(&run.command) && !run.command.contains("wait");
+    if has_ended_alone && (job.state().left_some || is_detaching) {
+        observation.add_line(LEFT_RUNNING);
     }
     if run.sandboxed && observation.text.read().contains("Permission denied") {
-        observation.add_line(
-            "[It ran in a sandbox, which lets it write only in the project and the temp folder.]",
-        );
+        observation.add_line(SANDBOXED);
     }
     observation
 }
@@ -125,12 +118,9 @@ async fn until_quiet(job: &Job) {
 
 fn find(environment: &Environment, id: u32) -> Result<Job, EarlyEnd> {
     environment.jobs.find(|view| view.id == Some(id)).ok_or_else(|| {
-        let known = Some(plain::join_truncated(&environment.jobs.list(), 16))
-            .filter(|list| !list.is_empty());
-        EarlyEnd::failed(format!(
-            "There is no job {id}. The jobs are: {}.",
-            known.unwrap_or("none".into())
-        ))
+        let known = plain::join_truncated(&environment.jobs.list(), 16);
+        let known = if known.is_empty() { "none" } else { &known };
+        EarlyEnd::failed(format!("There is no job {id}. The jobs are: {known}."))
     })
 }
 
@@ -151,20 +141,17 @@ pub fn input_for(environment: &Environment, call: &JobCall) -> Result<Option<Run
 
 /// Reports on a job, after stopping it if `call` asks for that.
 pub async fn inspect(
-    environment: &Environment,
     context: &mut ActionContext<'_>,
     call: &JobCall,
 ) -> Result<Observation, EarlyEnd> {
-    let job = find(environment, call.id)?;
+    let job = find(context.environment, call.id)?;
     let has_ended = matches!(job.state().view.state, JobState::Ended(_));
     let has_news = job.state().has_news;
     let mut stopped = None;
     match call.action {
+        // Input comes here only if the job has ended.
         JobAction::Input => {
-            return Ok(Observation {
-                status: Status::Failed,
-                ..report(environment, context, &job, None)
-            });
+            return Ok(Observation { status: Status::Failed, ..report(context, &job, None) });
         }
         JobAction::Stop if !has_ended => {
             job.stop().await;
@@ -175,16 +162,12 @@ pub async fn inspect(
         }
         JobAction::Output | JobAction::Stop => {}
     }
-    Ok(report(environment, context, &job, stopped))
+    Ok(report(context, &job, stopped))
 }
 
-pub async fn send_input(
-    environment: &Environment,
-    context: &mut ActionContext<'_>,
-    id: u32,
-    text: &str,
-) -> Observation {
-    let Ok(job) = find(environment, id) else {
+/// Types `text` into the job `id`, and reports what it says to that.
+pub async fn send_input(context: &mut ActionContext<'_>, id: u32, text: &str) -> Observation {
+    let Ok(job) = find(context.environment, id) else {
         return Observation::failed(format!("Job {id} has ended."));
     };
     // Enter follows, unless it is there or the text is a key such as Ctrl+C.
@@ -193,16 +176,14 @@ pub async fn send_input(
         state.view.is_awaited = true;
         state.has_news = false;
     });
-    job.handle_command(JobCommand::Keys(
-        format!("{}{enter}", text.replace("\r\n", "\r").replace('\n', "\r")).into(),
-    ));
+    let keys = text.replace("\r\n", "\r").replace('\n', "\r") + enter;
+    job.handle_command(JobCommand::Keys(keys.into()));
     let _ = context.io.inbox.unless_cancelled(until_quiet(&job)).await;
-    report(environment, context, &job, None)
+    report(context, &job, None)
 }
 
 /// Gives the job's state and its new output. If stepglass has `stopped` it, that is the status and the first line.
 fn report(
-    environment: &Environment,
     context: &mut ActionContext<'_>,
     job: &Job,
     stopped: Option<(Status, String)>,
@@ -216,7 +197,7 @@ fn report(
     if let Some(whole) = state.output.uncut(context.budget, FULL_OUTPUT_BYTES) {
         context.io.journal.record_full_output(&whole);
     }
-    let name = environment.jobs.output_name(&state.view);
+    let name = context.environment.jobs.output_name(&state.view);
     let output = state.output.take_unsent(context.budget, Some(&name));
     let (status, summary) = stopped.unwrap_or_else(|| describe(&state));
     let text = match (output.is_empty(), state.view.id) {

@@ -19,6 +19,7 @@ pub use snapshot::Snapshot;
 
 use crate::agent_io::{Abort, AgentIo};
 use crate::bus::{Command, Delta, Detail, Event, Observation, Progress, Proposal};
+use crate::locale::t;
 use crate::mcp::Servers;
 use crate::policy::Caller;
 use crate::tools::{self, Call, Context, Outcome, Refusal, RemoteTool, ToolSet};
@@ -33,12 +34,8 @@ pub struct Executor {
 impl Executor {
     /// Starts the MCP servers in the background.
     pub fn new(environment: Environment) -> Self {
-        let Environment { settings, services, jobs, .. } = &environment;
-        let servers = Servers::start(
-            settings.mcp.clone(),
-            services.workspace.root().into(),
-            jobs.owner().clone(),
-        );
+        let (root, owner) = (environment.services.workspace.root(), environment.jobs.owner());
+        let servers = Servers::start(environment.settings.mcp.clone(), root.into(), owner.clone());
         Self { environment, servers, tools: ToolSet::default() }
     }
 
@@ -64,11 +61,7 @@ impl Executor {
                     description: tool.description.unwrap_or_default().into(),
                     schema: Arc::unwrap_or_clone(tool.input_schema),
                 })),
-                Err(cause) => io.journal.record_result(Event::Warning {
-                    text: format!(
-                        "This session goes without the MCP server {server}, which {cause}"
-                    ),
-                }),
+                Err(cause) => io.journal.warn_anyway(t!("warning-no-mcp-server", server, cause)),
             }
         }
         Ok(())
@@ -81,89 +74,17 @@ impl Executor {
         io.journal.record_all(ended.map(|(id, how)| Event::JobEnded { id, how }))
     }
 
-    /// Does all of an action that is on record, with no stop on the way.
-    pub async fn execute(
-        &mut self,
-        context: &mut ActionContext<'_>,
-        call: Call,
-    ) -> Result<(), Abort> {
-        let result = async {
-            let outcome = self.run_tool(context, call).await?;
-            self.carry_out(context, outcome).await
-        };
-        let result = result.await;
-        context.observe(result)
-    }
-
-    /// Runs the tool, which changes nothing. A read outside the project or of a likely secret is approved first.
-    pub async fn run_tool(
-        &self,
-        context: &mut ActionContext<'_>,
-        call: Call,
-    ) -> Result<Outcome, EarlyEnd> {
-        context.io.inbox.check()?;
-        let Environment { services, settings, jobs, .. } = &self.environment;
-        let known = &context.io.journal.conversation().known;
-        let is_unread = |given: &&str| {
-            services.workspace.resolve(given).is_ok_and(|path| !known.contains_key(path.as_str()))
-        };
-        let exposed = call.tool.reads().or(call.tool.probes().filter(is_unread));
-        let question = exposed.and_then(|path| tools::read_approval(&services.workspace, path));
-        let mut approved_read = None;
-        if let Some(question @ Proposal::Read { path, .. }) = &question {
-            let ruling = context.rule(question)?;
-            context.approve(ruling, question).await?;
-            approved_read = Some(path.into());
-        }
-        let conversation = context.io.journal.conversation();
-        let tool_context = Context {
-            session: context.io.journal.session().into(),
-            recalled: call.tool.reads().and_then(|path| conversation.outputs.get(path)).cloned(),
-            spool: call.tool.reads().and_then(|path| jobs.spool(path)),
-            is_manual: context.caller == Caller::Manual,
-            seen: conversation.known_to_reply(),
-            moved: conversation.turn().next().map(|step| step.moved.clone()).unwrap_or_default(),
-            approved_read,
-            command_timeout_seconds: settings.command_timeout.as_secs(),
-            ..Context::new(services, context.budget)
-        };
-        let outcome = context.io.inbox.unless_cancelled(call.run(tool_context)).await?;
-        outcome.map_err(|Refusal(text)| EarlyEnd::failed(text))
-    }
-
-    /// Does what a tool has come to. A change or a command is approved first.
-    pub async fn carry_out(
-        &mut self,
-        context: &mut ActionContext<'_>,
-        outcome: Outcome,
-    ) -> Result<Observation, EarlyEnd> {
-        let environment = &self.environment;
-        Ok(match outcome {
-            Outcome::Text(text) => Observation::ok(text),
-            Outcome::Hits(text, hits) => Observation::ok(text).with_detail(Detail::Hits { hits }),
-            Outcome::Lines(text, seen) => {
-                context.io.journal.record(Event::Seen(seen))?;
-                Observation::ok(text)
-            }
-            Outcome::Change { change, repairs } => {
-                write::apply(environment, context, change, repairs).await?
-            }
-            Outcome::Command(run) => {
-                command::run(environment, &mut self.servers, context, run).await?
-            }
-            Outcome::Job(call) => match jobs::input_for(environment, &call)? {
-                Some(input) => command::run(environment, &mut self.servers, context, input).await?,
-                None => jobs::inspect(environment, context, &call).await?,
-            },
-            Outcome::Plan(items) => {
-                let done = items.iter().filter(|goal| goal.status == Progress::Done).count();
-                let text = format!("The plan is set: {done} of {} done.", items.len());
-                context.io.journal.record(Event::Plan { items })?;
-                Observation::ok(text)
-            }
-            Outcome::Question(text) => ask_user(context, text).await?,
-            Outcome::GiveUp(reason) => return Err(Abort::GaveUp(reason).into()),
-        })
+    /// Returns the context for an action of `caller`, whose observation may take about `budget` bytes.
+    pub fn begin<'a>(
+        &'a mut self,
+        io: &'a mut AgentIo,
+        approver: &'a mut dyn Approver,
+        snapshot: &'a mut Snapshot,
+        caller: Caller,
+        budget: usize,
+    ) -> ActionContext<'a> {
+        let Self { environment, servers, tools } = self;
+        ActionContext { io, approver, environment, tools, servers, snapshot, caller, budget }
     }
 
     /// Ends the MCP servers and the jobs, and names the jobs that the user wants left running.
@@ -173,6 +94,75 @@ impl Executor {
         let _ = self.environment.services.change_log.record_job_changes();
         left_running
     }
+}
+
+/// Runs the tool, which changes nothing. A read outside the project or of a likely secret is approved first.
+pub async fn run_tool(context: &mut ActionContext<'_>, call: Call) -> Result<Outcome, EarlyEnd> {
+    context.io.inbox.check()?;
+    let Environment { services, settings, jobs, .. } = context.environment;
+    let known = &context.io.journal.conversation().known;
+    let is_unread = |given: &&str| {
+        services.workspace.resolve(given).is_ok_and(|path| !known.contains_key(path.as_str()))
+    };
+    let exposed = call.tool.reads().or(call.tool.probes().filter(is_unread));
+    let question = exposed.and_then(|path| tools::read_approval(&services.workspace, path));
+    let mut approved_read = None;
+    if let Some(question @ Proposal::Read { path, .. }) = &question {
+        let ruling = context.rule(question)?;
+        context.approve(ruling, question).await?;
+        approved_read = Some(path.into());
+    }
+    let conversation = context.io.journal.conversation();
+    let tool_context = Context {
+        session: context.io.journal.session().into(),
+        recalled: call.tool.reads().and_then(|path| conversation.outputs.get(path)).cloned(),
+        spool: call.tool.reads().and_then(|path| jobs.spool(path)),
+        is_manual: context.caller == Caller::Manual,
+        seen: conversation.known_to_reply(),
+        moved: conversation.turn().next().map(|step| step.moved.clone()).unwrap_or_default(),
+        approved_read,
+        command_timeout_seconds: settings.command_timeout.as_secs(),
+        ..Context::new(services, context.budget)
+    };
+    let outcome = context.io.inbox.unless_cancelled(call.run(tool_context)).await?;
+    outcome.map_err(|Refusal(text)| EarlyEnd::failed(text))
+}
+
+/// Does what a tool has come to, and records the observation. A change or a command is approved first.
+pub async fn carry_out(
+    context: &mut ActionContext<'_>,
+    outcome: Result<Outcome, EarlyEnd>,
+) -> Result<(), Abort> {
+    let result = async { take_effect(context, outcome?).await }.await;
+    context.observe(result)
+}
+
+async fn take_effect(
+    context: &mut ActionContext<'_>,
+    outcome: Outcome,
+) -> Result<Observation, EarlyEnd> {
+    Ok(match outcome {
+        Outcome::Text(text) => Observation::ok(text),
+        Outcome::Hits(text, hits) => Observation::ok(text).with_detail(Detail::Hits { hits }),
+        Outcome::Lines(text, seen) => {
+            context.io.journal.record(Event::Seen(seen))?;
+            Observation::ok(text)
+        }
+        Outcome::Change { change, repairs } => write::apply(context, change, repairs).await?,
+        Outcome::Command(run) => command::run(context, run).await?,
+        Outcome::Job(call) => match jobs::input_for(context.environment, &call)? {
+            Some(input) => command::run(context, input).await?,
+            None => jobs::inspect(context, &call).await?,
+        },
+        Outcome::Plan(items) => {
+            let done = items.iter().filter(|goal| goal.status == Progress::Done).count();
+            let text = format!("The plan is set: {done} of {} done.", items.len());
+            context.io.journal.record(Event::Plan { items })?;
+            Observation::ok(text)
+        }
+        Outcome::Question(text) => ask_user(context, text).await?,
+        Outcome::GiveUp(reason) => return Err(Abort::GaveUp(reason).into()),
+    })
 }
 
 async fn ask_user(context: &mut ActionContext<'_>, text: String) -> Result<Observation, Abort> {

@@ -1,6 +1,7 @@
-//! What the model is told of a decision: exactly what was written, what did not, and why.
+//! What the model is told of a decision: exactly what was written, what was not, and why.
 
-use crate::bus::{Change, Choice, Decider, Decision, FileChange, Proposal};
+use crate::agent_io::Abort;
+use crate::bus::{Change, Choice, Decider, Decision, FileChange, Observation, Proposal, Status};
 use crate::plain;
 use crate::syntax::Syntax;
 use crate::undo::Applied;
@@ -9,6 +10,22 @@ use crate::undo::Applied;
 const SPELLED_OUT: usize = 4;
 const COMMENT_BYTES: usize = 4000;
 
+/// Returns the observation of an action that `abort` has ended. One that is left in review has none.
+pub fn aborted(abort: &Abort) -> Option<Observation> {
+    let (status, text) = match abort {
+        Abort::Detached => return None,
+        Abort::GaveUp(_) => (Status::Ok, "The turn is over."),
+        Abort::Cancelled => (Status::Cancelled, "Not done: the user cancelled."),
+        Abort::AskAgain => {
+            (Status::Cancelled, "Not done: the user stopped it, and asks you to think again.")
+        }
+        Abort::Stopped(_) => (Status::Skipped, "Not done: the user has a breakpoint here."),
+        Abort::Failed(_) => (Status::Interrupted, "Stopped: the session could not be saved."),
+    };
+    Some(Observation::new(status, text))
+}
+
+/// Says who has refused `proposal`, and why.
 pub fn refusal(proposal: &Proposal, decision: &Decision) -> String {
     let (what, effect) = match proposal {
         Proposal::Change(_) => ("change".into(), "Nothing was written"),
@@ -17,97 +34,79 @@ pub fn refusal(proposal: &Proposal, decision: &Decision) -> String {
             (format!("read of something {reason}"), "Nothing was read")
         }
     };
-    let who = match decision.by {
-        Decider::DryRun => {
-            return format!("This is a dry run, so the {what} was only shown. {effect}.");
-        }
+    let who = if decision.by == Decider::Reviewer { "reviewer" } else { "user" };
+    let mut text = match decision.by {
+        Decider::DryRun => format!("This is a dry run, so the {what} was only shown. {effect}."),
         Decider::Plan => {
-            return format!(
-                "Refused: in plan mode you may only read. {effect}. Answer with a plan."
-            );
+            format!("Refused: in plan mode you may only read. {effect}. Answer with a plan.")
         }
-        Decider::Headless => {
-            return format!(
-                "Refused: this {what} needs approval, and nobody is there to give it. {effect}. Do not try it again."
-            );
-        }
-        Decider::Reviewer => "reviewer",
-        Decider::User | Decider::Approve | Decider::Rule => "user",
+        Decider::Headless => format!(
+            "Refused: this {what} needs approval, and nobody is there to give it. {effect}. Do not try it again."
+        ),
+        _ => format!("The {who} rejected this {what}. {effect}."),
     };
-    let text = format!("The {who} rejected this {what}. {effect}.");
-    match decision.edited.as_ref().unwrap_or(proposal) {
-        Proposal::Change(change) if decision.choices.len() > 1 => {
-            text + &by_parts(change, &decision.choices, COMMENT_BYTES, |choice| {
-                matches!(choice, Choice::Comment(_))
-            })
-        }
-        _ => decision.comments().fold(text, |text, comment| {
-            format!("{text}\nThe {who} says: {}", plain::clip(comment, COMMENT_BYTES))
-        }),
+    if let Proposal::Change(change) = decision.edited.as_ref().unwrap_or(proposal)
+        && decision.choices.len() > 1
+    {
+        let is_comment = |choice: &Choice| matches!(choice, Choice::Comment(_));
+        return text + &by_parts(change, &decision.choices, COMMENT_BYTES, is_comment);
     }
+    for comment in decision.comments() {
+        text += &format!("\nThe {who} says: {}", plain::clip(comment, COMMENT_BYTES));
+    }
+    text
 }
 
+/// Says what was written of the change that was `reviewed`.
 pub fn applied(reviewed: &Change, choices: &[Choice], written: &Applied, budget: usize) -> String {
-    let summary = Some(written.change.summary())
-        .filter(|summary| !summary.is_empty())
-        .unwrap_or("it was there already".into());
-    let taken = choices.iter().filter(|choice| choice.takes()).count();
+    let mut summary = written.change.summary();
+    if summary.is_empty() {
+        summary = "it was there already".into();
+    }
+    let (taken, all) = (choices.iter().filter(|choice| choice.takes()).count(), choices.len());
     let mut text = if choices.iter().all(|choice| *choice == Choice::Accepted) {
         format!("Accepted and applied: {summary}")
-    } else if taken == choices.len() {
-        format!(
-            "Applied as the user edited it: {summary}{}",
-            by_parts(reviewed, choices, budget, |choice| *choice == Choice::Edited)
-        )
+    } else if taken == all {
+        let edits = by_parts(reviewed, choices, budget, |choice| *choice == Choice::Edited);
+        format!("Applied as the user edited it: {summary}{edits}")
     } else {
-        format!(
-            "Partly applied, {taken} of {} hunks: {summary}{}",
-            choices.len(),
-            by_parts(reviewed, choices, budget, |_| true)
-        )
+        let parts = by_parts(reviewed, choices, budget, |_| true);
+        format!("Partly applied, {taken} of {all} hunks: {summary}{parts}")
     };
     if !written.merged.is_empty() {
         let files = plain::join_truncated(&written.merged, 8);
-        text.push_str(&format!(
-            "\nThe user changed {files} meanwhile. Both changes are in it now."
-        ));
+        text += &format!("\nThe user changed {files} meanwhile. Both changes are in it now.");
     }
-    let broken = written.change.files.iter().filter_map(|file| match file.syntax {
-        Some(Syntax::NewError(line)) => {
-            Some(format!("\nWarning: {} now has a syntax error at line {line}.", file.path))
-        }
-        _ => None,
+    let broken = written.change.files.iter().filter_map(|file| {
+        let Some(Syntax::NewError(line)) = file.syntax else { return None };
+        Some(format!("\nWarning: {} now has a syntax error at line {line}.", file.path))
     });
     text.extend(broken.take(8));
     text
 }
 
+/// Says that nothing was written, because of what the user `saved` during the review.
 pub fn conflict(saved: &Change, reviewed: &Change, choices: &[Choice], budget: usize) -> String {
-    let said = by_parts(reviewed, choices, budget / 2, |choice| {
-        matches!(choice, Choice::Comment(_) | Choice::Edited)
-    });
+    let is_feedback = |choice: &Choice| matches!(choice, Choice::Comment(_) | Choice::Edited);
+    let feedback = by_parts(reviewed, choices, budget / 2, is_feedback);
+    let (summary, diff) = (saved.summary(), diff(saved, budget / 2));
     format!(
-        "Conflict, so nothing was written: the user changed the same lines meanwhile ({}). Read the file again. The user's change:\n{}{said}",
-        saved.summary(),
-        diff(saved, budget / 2)
+        "Conflict, so nothing was written: the user changed the same lines meanwhile ({summary}). Read the file again. The user's change:\n{diff}{feedback}"
     )
 }
 
 /// The hunks of `change`, in about `budget` bytes.
 pub fn diff(change: &Change, budget: usize) -> String {
-    let hunks =
-        |(_, file): (usize, &FileChange)| format!("{}\n{}", file.path, hunks(file).concat());
-    plain::clip(change.listed().map(hunks).collect::<String>().trim_end(), budget).into()
+    let files = change.listed().map(|(_, file)| format!("{}\n{}", file.path, hunks(file).concat()));
+    plain::clip(files.collect::<String>().trim_end(), budget).into()
 }
 
-/// The model is not shown a secret's lines unasked.
+/// Returns the hunks of `file`. Of a secret file, the model gets only their headings.
 fn hunks(file: &FileChange) -> Vec<String> {
     let heading = |hunk: String| hunk.split_inclusive('\n').take(1).collect();
     let is_secret = file.is_secret();
-    file.hunk_texts()
-        .into_iter()
-        .map(|hunk| if is_secret { heading(hunk) } else { hunk.replace("\r\n", "\n") })
-        .collect()
+    let shown = |hunk: String| if is_secret { heading(hunk) } else { hunk.replace("\r\n", "\n") };
+    file.hunk_texts().into_iter().map(shown).collect()
 }
 
 /// Each part that is `wanted`, with its fate. Comments and edits come first, as they must not be cut.
@@ -131,10 +130,8 @@ fn by_parts(
     let (mut text, share) = (String::new(), (budget / parts.len().max(1)).max(120));
     for (index, (part, choice)) in parts.iter().enumerate() {
         if text.len() > budget && !matches!(choice, Choice::Comment(_)) {
-            return format!(
-                "{text}\n[{} more. Read the files to see how they are now.]",
-                parts.len() - index
-            );
+            let more = parts.len() - index;
+            return format!("{text}\n[{more} more. Read the files to see how they are now.]");
         }
         let fate = match choice {
             Choice::Accepted => "applied".into(),
@@ -146,12 +143,8 @@ fn by_parts(
             ),
         };
         let hunk = texts[part.file].get(part.hunk).map_or("", |hunk| hunk.trim_end_matches('\n'));
-        text.push_str(&format!(
-            "\n{} hunk {}: {fate}\n{}",
-            change.files[part.file].path,
-            part.hunk + 1,
-            plain::clip(hunk, share)
-        ));
+        let (path, number) = (&change.files[part.file].path, part.hunk + 1);
+        text += &format!("\n{path} hunk {number}: {fate}\n{}", plain::clip(hunk, share));
     }
     text + rest
 }

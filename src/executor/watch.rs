@@ -5,9 +5,10 @@ use std::time::{Duration, SystemTime};
 
 use tokio::time::{Instant, timeout};
 
-use super::action::{EarlyEnd, Environment};
-use crate::agent_io::{Abort, AgentIo, Journal};
+use super::action::{ActionContext, EarlyEnd};
+use crate::agent_io::{Abort, Journal};
 use crate::bus::{Cause, Change, Delta, Event, Run};
+use crate::locale::t;
 use crate::process::Job;
 use crate::undo::{Activity, ChangeLog, Effects, Program, Watch};
 use crate::workspace::Checkpoint;
@@ -16,6 +17,7 @@ const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How often a job is looked at for new writes, unless a checkpoint takes so long that this would slow the machine.
 const JOB_PAUSE: Duration = Duration::from_secs(2);
 
+/// Runs `work`, and meanwhile keeps showing other processes that `watch` is alive.
 pub async fn with_heartbeat<T>(watch: &Watch, work: impl Future<Output = T>) -> T {
     let beating = async {
         loop {
@@ -53,59 +55,50 @@ fn unsaved(error: std::io::Error) -> EarlyEnd {
     ))
 }
 
-pub async fn checkpoint(
-    environment: &Environment,
-    io: &mut AgentIo,
-) -> Result<Checkpoint, EarlyEnd> {
-    io.journal.show(Delta::Checkpointing);
-    let taking = environment.in_change_log(|change_log| change_log.checkpoints().take());
-    io.inbox.unless_cancelled(taking).await??.map_err(unsaved)
+/// Saves the project as it is now.
+pub async fn checkpoint(context: &mut ActionContext<'_>) -> Result<Checkpoint, EarlyEnd> {
+    context.io.journal.show(Delta::Checkpointing);
+    let taking = context.environment.in_change_log(|log| log.checkpoints().take());
+    context.io.inbox.unless_cancelled(taking).await??.map_err(unsaved)
 }
 
 /// Starts to watch a program that is about to run. It takes a checkpoint, unless one has just been `taken`.
 pub async fn begin(
-    environment: &Environment,
-    io: &mut AgentIo,
+    context: &mut ActionContext<'_>,
     cause: Cause,
     run: Option<&Run>,
     taken: Option<Checkpoint>,
 ) -> Result<Watch, EarlyEnd> {
     let before = match taken {
         Some(taken) => taken,
-        None => checkpoint(environment, io).await?,
+        None => checkpoint(context).await?,
     };
-    io.journal.show(Delta::Output(Vec::new()));
-    let command = run
-        .filter(|run| run.to.is_shell())
-        .map(|run| (run.command.clone(), run.folder.clone().into()));
-    let program =
-        Program { origin: io.journal.origin(), cause, command, activity: Activity::default() };
-    environment
-        .in_change_log(move |change_log| change_log.watch(program, before))
-        .await?
-        .map_err(unsaved)
+    context.io.journal.show(Delta::Output(Vec::new()));
+    let shell_run = run.filter(|run| run.to.is_shell());
+    let command = shell_run.map(|run| (run.command.clone(), run.folder.clone().into()));
+    let origin = context.io.journal.origin();
+    let program = Program { origin, cause, command, activity: Activity::default() };
+    context.environment.in_change_log(|log| log.watch(program, before)).await?.map_err(unsaved)
 }
 
-/// Records what the program changed, and gives that. `known` is what had just been written for it to work on.
+/// Records what the program changed, and returns that. `known` is what had just been written for it to work on.
 pub async fn end(
-    environment: &Environment,
-    journal: &mut Journal,
+    context: &mut ActionContext<'_>,
     watch: Watch,
     known: Change,
 ) -> Result<Change, Abort> {
-    let closed =
-        environment.in_change_log(move |change_log| change_log.close(watch, &known)).await?;
+    let closed = context.environment.in_change_log(move |log| log.close(watch, &known)).await?;
     let effects = closed.unwrap_or_else(|error| {
-        let text = format!("What that changed could not be recorded for undo: {error}. Free some space, and the next start records it.");
-        journal.record_result(Event::Warning { text });
+        context.io.journal.warn_anyway(t!("warning-not-recorded", cause = error.to_string()));
         Vec::new()
     });
     let own = effects.iter().find(|effects| effects.cause != Cause::Job);
     let change = own.map(|own| own.change.clone()).unwrap_or_default();
-    record_effects(journal, effects);
+    record_effects(&mut context.io.journal, effects);
     Ok(change)
 }
 
+/// Records each of `effects` that has changed a file.
 pub fn record_effects(journal: &mut Journal, effects: Vec<Effects>) {
     for Effects { cause, change, more, ignored } in effects {
         if !change.files.is_empty() || !ignored.is_empty() {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::action::{ActionContext, EarlyEnd, Environment};
+use super::action::{ActionContext, EarlyEnd};
 use super::{hooks, report};
 use crate::agent_io::Journal;
 use crate::bus::{Cause, Change, Choice, Event, FileChange, Observation, Proposal, Seen};
@@ -11,9 +11,8 @@ use crate::conversation::Conversation;
 use crate::tools::{Repairs, seen_whole};
 use crate::undo::{Applied, ApplyError};
 
-/// `repairs` say what the tool fixed or left out in making `change`.
+/// Gets `change` approved, and writes the parts that are accepted. `repairs` say what the tool fixed or left out in making `change`.
 pub async fn apply(
-    environment: &Environment,
     context: &mut ActionContext<'_>,
     mut change: Change,
     repairs: Repairs,
@@ -22,7 +21,7 @@ pub async fn apply(
     if !notes.is_empty() {
         context.io.journal.record(Event::Repaired { repairs: notes.clone() })?;
     }
-    let workspace = Arc::clone(&environment.services.workspace);
+    let workspace = Arc::clone(&context.environment.services.workspace);
     let change = context.io.blocking(move || {
         workspace.note_hard_links(&mut change);
         change
@@ -37,9 +36,9 @@ pub async fn apply(
     };
     let choices = Vec::from_iter((0..reviewed.parts().len()).map(|part| decision.choice(part)));
     let accepted = reviewed.only(&Vec::from_iter(choices.iter().map(Choice::takes)));
-    let accepted = environment.services.workspace.with_hard_links(accepted, &change);
+    let accepted = context.environment.services.workspace.with_hard_links(accepted, &change);
     let origin = context.io.journal.origin();
-    let applying = environment.in_change_log(move |change_log| {
+    let applying = context.environment.in_change_log(move |change_log| {
         let mut applied = change_log.apply(&origin, Cause::Edit, &accepted)?;
         let parsed = |file: FileChange| if file.syntax.is_some() { file } else { file.parsed() };
         applied.change.files = applied.change.files.into_iter().map(parsed).collect();
@@ -60,30 +59,24 @@ pub async fn apply(
     if !notes.is_empty() {
         text += &format!("\nstepglass {}.", notes.join("; "));
     }
-    text += &hooks::run_after_write(environment, context, &applied.change).await;
+    text += &hooks::run_after_write(context, &applied.change).await;
     Ok(Observation::ok(text))
 }
 
 /// Records what was written, and that the model knows the files which came out as it `proposed`.
 fn record(journal: &mut Journal, proposed: &Change, applied: &Applied) {
-    journal.record_result(Event::Changed {
-        by: Cause::Edit,
-        change: applied.change.clone(),
-        more: 0,
-        ignored: Vec::new(),
-    });
+    let change = applied.change.clone();
+    journal.record_result(Event::Changed { by: Cause::Edit, change, more: 0, ignored: Vec::new() });
     let now: HashMap<_, _> =
         applied.change.files.iter().map(|file| (&file.path, &file.after)).collect();
-    let as_proposed =
-        proposed.files.iter().filter(|file| now.get(&file.path) == Some(&&file.after));
-    for seen in
-        Vec::from_iter(as_proposed.filter_map(|file| seen_after(journal.conversation(), file)))
-    {
-        journal.record_result(Event::Seen(seen));
+    for file in proposed.files.iter().filter(|file| now.get(&file.path) == Some(&&file.after)) {
+        if let Some(seen) = seen_after(journal.conversation(), file) {
+            journal.record_result(Event::Seen(seen));
+        }
     }
 }
 
-/// A model that knew a file still does after its own change to it.
+/// Returns what the model knows of `file` after its own change to it: all of it, if it did before.
 fn seen_after(conversation: &Conversation, file: &FileChange) -> Option<Seen> {
     let whole = seen_whole(file.path.as_str(), &file.after.as_ref()?.text()?);
     let Some(before) = file.before.as_ref().filter(|before| before.content.bytes() != Some(b""))

@@ -21,6 +21,7 @@ use crate::agent::AgentConfig;
 use crate::agent_io::Breakpoint;
 use crate::bus::Event;
 use crate::config::{Endpoint, Folders, Layer, PROJECT_FILE, ProjectFile, Settings};
+use crate::locale::t;
 use crate::policy::Policy;
 use crate::process::{self, Sandbox};
 use crate::services::Services;
@@ -50,14 +51,14 @@ impl Options {
 
 pub enum Resume {
     Latest,
-    /// The start of the id is enough.
+    /// The session whose id starts with this.
     Id(String),
 }
 
-/// Of a `.git` that is a file, and names the real folder.
+/// The largest size of a `.git` that is a file which names the real folder.
 const LARGEST_POINTER: u64 = 64 << 10;
 
-/// The current folder, with its settings and its past.
+/// An open project: its folder, its settings and its record of changes.
 #[derive(Clone)]
 pub struct Project {
     pub folders: Folders,
@@ -80,7 +81,7 @@ pub fn project_id(workspace: &Workspace, folders: &Folders) -> ProjectId {
     id
 }
 
-/// The nearest one, from the current folder up to the top of the project.
+/// Finds the nearest `.stepglass.toml`, from the current folder up to the top of the project.
 pub fn project_file(workspace: &Workspace, id: &ProjectId) -> anyhow::Result<Option<ProjectFile>> {
     let folders =
         workspace.root().ancestors().take_while(|folder| folder.starts_with(workspace.top()));
@@ -103,7 +104,7 @@ pub fn change_log(options: &Options) -> anyhow::Result<Arc<ChangeLog>> {
 }
 
 impl Project {
-    /// In the current folder, or in that of the session which `options` go on with.
+    /// Opens the current folder, or that of the session which `options` go on with.
     pub fn open(options: &Options) -> anyhow::Result<Self> {
         let (folders, current) = (Folders::find()?, project()?);
         let Some(folder) = folder_to_resume_in(options, &folders, &current) else {
@@ -113,7 +114,10 @@ impl Project {
             format!("cannot open {}, the folder that the session works in", folder.display())
         })?;
         let mut project = Self::at(options, folders, workspace)?;
-        project.settings.notices.push(format!("This session works in {}.", folder.display()));
+        project
+            .settings
+            .notices
+            .push(t!("warning-other-folder", folder = folder.to_string_lossy()));
         Ok(project)
     }
 
@@ -129,14 +133,18 @@ impl Project {
         self.change_log.project().clone()
     }
 
-    /// The makings of an agent with no model yet. `attended` says whether there is a screen.
+    /// Returns the config of an agent with no model yet. `attended` says whether there is a screen.
     /// The user is to be told of the settings' `notices`.
     pub fn agent_config(
         mut self,
         options: &Options,
         attended: bool,
     ) -> anyhow::Result<AgentConfig> {
-        let (log, events) = log(options, &self.folders, self.id(), attended)?;
+        let archive = Archive::at(&self.folders.data);
+        let (log, events) = match resumed(options, &archive, &self.id())? {
+            Some(id) => Log::resume(archive, self.id(), &id, attended)?,
+            None => (Log::new(archive, self.id()), Vec::new()),
+        };
         let recovered = self.change_log.recover(if attended { "/" } else { "stepglass " });
         self.settings.notices.extend(recovered.unwrap_or_else(|error| vec![format!("{error:#}")]));
         Ok(self.agent_config_with(options, attended, log, events))
@@ -144,11 +152,8 @@ impl Project {
 
     pub fn sandbox(&self) -> Option<Sandbox> {
         let Self { settings, workspace, .. } = self;
-        let writable = settings
-            .commands
-            .writable
-            .iter()
-            .filter_map(|folder| workspace.locate(folder.to_str()?));
+        let folders = settings.commands.writable.iter();
+        let writable = folders.filter_map(|folder| workspace.locate(folder.to_str()?));
         Sandbox::new(writable.chain([workspace.root().into()]).collect())
     }
 
@@ -163,9 +168,10 @@ impl Project {
         let sandbox = wants_sandbox.then(|| self.sandbox()).flatten();
         let Self { folders, workspace, mut settings, change_log } = self;
         let lacks_sandbox = wants_sandbox && sandbox.is_none();
-        settings.notices.extend(lacks_sandbox.then(|| {
-            "There is no sandbox: it needs Linux 6.2 or later with Landlock switched on. So no command runs unasked.".into()
-        }));
+        settings.notices.extend(lacks_sandbox.then(|| t!("warning-no-sandbox")));
+        let allowed_tools = settings.mcp.iter().flat_map(|(name, server)| {
+            server.allow.iter().map(|tool| (name.clone(), tool.clone()))
+        });
         let policy = Policy {
             approve: settings.approve,
             dry_run: options.dry_run,
@@ -173,13 +179,7 @@ impl Project {
             attended,
             has_reviewer: settings.reviewer.is_some(),
             allowed: settings.commands.allow.clone(),
-            allowed_tools: settings
-                .mcp
-                .iter()
-                .flat_map(|(name, server)| {
-                    server.allow.iter().map(|tool| (name.clone(), tool.clone()))
-                })
-                .collect(),
+            allowed_tools: allowed_tools.collect(),
             wants_sandbox,
             lacks_sandbox,
             workspace: Arc::clone(&workspace),
@@ -226,19 +226,6 @@ fn folder_to_resume_in(
     let subfolder =
         project.subfolder_of(&session.home).filter(|subfolder| subfolder != project.subfolder())?;
     Some(current.top().join(subfolder).components().collect())
-}
-
-fn log(
-    options: &Options,
-    folders: &Folders,
-    project: ProjectId,
-    attended: bool,
-) -> anyhow::Result<(Log, Vec<Event>)> {
-    let archive = Archive::at(&folders.data);
-    match resumed(options, &archive, &project)? {
-        Some(id) => Log::resume(archive, project, &id, attended),
-        None => Ok((Log::new(archive, project), Vec::new())),
-    }
 }
 
 /// Where settings, sessions, git's own files and the reviewer's script really are, for those that are in the project.

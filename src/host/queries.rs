@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::Context;
 
@@ -12,10 +12,12 @@ use crate::bus::{
 };
 use crate::code::Paths;
 use crate::config::Settings;
+use crate::locale::t;
 use crate::plain;
 use crate::session::Archive;
 use crate::setup::Setup;
 use crate::trace::{Catalog, Rewinding, Trace, TraceCache, compare};
+use crate::workspace::Store;
 
 pub struct QueryService {
     home: Project,
@@ -23,7 +25,7 @@ pub struct QueryService {
     catalog: Catalog,
     traces: TraceCache,
     paths: Paths,
-    /// With the server that was chosen last.
+    /// The settings, with the server that was chosen last.
     settings: Mutex<Settings>,
     dry_run: bool,
 }
@@ -33,19 +35,12 @@ impl QueryService {
         let archive = Archive::at(&home.folders.data);
         let (catalog, traces) =
             (Catalog::new(archive.clone(), home.id()), TraceCache::new(archive.clone()));
-        Self {
-            settings: Mutex::new(home.settings.clone()),
-            home,
-            archive,
-            catalog,
-            traces,
-            paths: Paths::default(),
-            dry_run,
-        }
+        let settings = Mutex::new(home.settings.clone());
+        Self { home, archive, catalog, traces, paths: Paths::default(), settings, dry_run }
     }
 
     fn set_up(&self, step: SetupStep, progress: ProgressHandle) -> anyhow::Result<SetupOutcome> {
-        let settings = || self.settings.lock().unwrap_or_else(PoisonError::into_inner);
+        let settings = || crate::os::lock(&self.settings);
         let setup = Setup { settings: settings().clone(), progress, dry_run: self.dry_run };
         let runtime = super::runtime()?;
         let outcome = runtime.block_on(setup.take(step));
@@ -114,13 +109,8 @@ impl QueryService {
 
 /// Says how much room the store in the folder `data` takes.
 pub fn store_size(data: &Path) -> anyhow::Result<String> {
-    let files = crate::workspace::Store::at(data)
-        .others(&HashSet::new())
-        .context("cannot read the store")?;
-    Ok(format!(
-        "The store takes {} ({}) in {}, for all your projects. Nothing is deleted automatically: `stepglass store prune` offers to remove what the last 30 days do not need.",
-        plain::size(files.iter().map(|(_, bytes)| bytes).sum()),
-        plain::counted(files.len(), "file"),
-        data.display(),
-    ))
+    let files = Store::at(data).others(&HashSet::new()).context("cannot read the store")?;
+    let size = plain::size(files.iter().map(|(_, bytes)| bytes).sum());
+    let files = t!("count-of-files", count = files.len());
+    Ok(t!("store-usage", size, files, folder = data.to_string_lossy()))
 }

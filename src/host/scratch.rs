@@ -15,13 +15,13 @@ use crate::workspace::Workspace;
 pub const NO_SCRATCH: &str = "cannot make a scratch folder; TMPDIR says where";
 
 pub struct Scratch {
-    /// With the settings of the project that it was made from, but for those that reach outside it.
+    /// The copy. It has the settings of the project that it was made from, but for those that reach outside it.
     pub project: Project,
     top: TempDir,
 }
 
 impl Scratch {
-    /// Empty. Its folder is called as `like` is, since some build tools go by that.
+    /// Makes an empty project. Its folder has the name of `like`, since some build tools go by that.
     pub fn new(home: &Project, like: &Path) -> anyhow::Result<Self> {
         let top = tempfile::Builder::new().prefix("stepglass-").tempdir().context(NO_SCRATCH)?;
         let root = top.path().join("copy").join(like.file_name().unwrap_or("project".as_ref()));
@@ -32,22 +32,15 @@ impl Scratch {
             Default::default();
         let id = ProjectId::scratch(&top.path().join("own"), workspace.root());
         let change_log = ChangeLog::new(&workspace, id, &home.folders.data, settings.checkpoints)?;
-        Ok(Self {
-            project: Project {
-                folders: home.folders.clone(),
-                workspace,
-                settings,
-                change_log: Arc::new(change_log),
-            },
-            top,
-        })
+        let (folders, change_log) = (home.folders.clone(), Arc::new(change_log));
+        Ok(Self { project: Project { folders, workspace, settings, change_log }, top })
     }
 
     pub fn root(&self) -> &Path {
         self.project.workspace.root()
     }
 
-    /// For a file that is no part of the project.
+    /// Returns a path for a file that is no part of the project.
     pub fn beside(&self, name: &str) -> PathBuf {
         self.top.path().join(name)
     }
@@ -65,13 +58,13 @@ impl Scratch {
         taken.root.with_context(|| format!("{}: {}", failed(), taken.coverage))
     }
 
-    /// `origin` is where `checkpoint` was taken.
+    /// Fills it with the files of `checkpoint`, which was taken in `origin`.
     pub fn fill(&self, checkpoint: blake3::Hash, origin: &Path) -> anyhow::Result<()> {
         let copied = self.project.change_log.checkpoints().copy(checkpoint, origin, self.root());
         copied.context("cannot copy the files as they were; the store may have been pruned")
     }
 
-    /// With the files that the turn of `step` began with. Gives a caveat if they had to be worked out.
+    /// Fills it with the files that the turn of `step` began with. Gives a caveat if they had to be worked out.
     pub fn fill_for(&self, home: &Project, step: StepRecord) -> anyhow::Result<Option<String>> {
         let project = &step.recording.home.project;
         if let Some(checkpoint) = step.snapshot() {

@@ -74,18 +74,13 @@ impl Backoff {
             }
             _ => return None,
         };
-        match self.deadlines.iter().find(|(awaited, _)| *awaited == remedy) {
-            Some(&(_, deadline)) => (Instant::now() < deadline).then_some(Wait {
-                pause: POLL,
-                countdown: None,
-                is_loading,
-            }),
-            None if longest.is_zero() => None,
-            None => {
-                self.deadlines.push((remedy, Instant::now() + longest));
-                Some(Wait { pause: POLL, countdown: Some(longest), is_loading })
-            }
+        let known = self.deadlines.iter().find(|(awaited, _)| *awaited == remedy);
+        let wait = Wait { pause: POLL, countdown: known.is_none().then_some(longest), is_loading };
+        let deadline = known.map_or(Instant::now() + longest, |(_, deadline)| *deadline);
+        if known.is_none() {
+            self.deadlines.push((remedy, deadline));
         }
+        (Instant::now() < deadline).then_some(wait)
     }
 }
 

@@ -4,28 +4,24 @@ use crate::bus::{TokenBreakdown, Usage};
 use crate::conversation::{Conversation, Entry};
 use crate::model::{Message, Request, SectionKind};
 
-/// Low for prose and about right for code, so that a first request errs on the safe side.
+/// Bytes to a token. This is low for prose and about right for code, so that a first request errs on the safe side.
 const BYTES_PER_TOKEN: f64 = 3.0;
 const MESSAGE_TOKENS: f64 = 6.0;
 
 /// Counts tokens without the model's tokenizer, and learns from what the server reports.
+#[derive(Default)]
 pub struct TokenCounter {
-    factor: f64,
-}
-
-impl Default for TokenCounter {
-    fn default() -> Self {
-        Self { factor: 1.0 }
-    }
+    /// The server's count divided by our guess, once that is known.
+    factor: Option<f64>,
 }
 
 impl TokenCounter {
     pub fn request(&self, request: &Request) -> u32 {
-        (guess(request) * self.factor) as u32
+        (guess(request) * self.factor.unwrap_or(1.0)) as u32
     }
 
     pub fn text(&self, text: &str) -> u32 {
-        (guess_text(text) * self.factor) as u32
+        (guess_text(text) * self.factor.unwrap_or(1.0)) as u32
     }
 
     /// What `request`, which is the next of `conversation`, is made of.
@@ -34,31 +30,23 @@ impl TokenCounter {
             let sections = request.system.iter().filter(|section| section.kind == kind);
             sections.map(|section| self.text(&section.text)).sum::<u32>()
         };
-        let tools = request
-            .tools
-            .iter()
-            .map(|tool| self.text(&tool.description) + self.text(&tool.schema.to_string()));
         let briefings = conversation.entries.iter().filter_map(|entry| match entry {
             Entry::Prompt(prompt) if request.tools.is_empty() => {
                 Some(self.text(&prompt.briefing.as_ref()?.text))
             }
             _ => None,
         });
-        let nested = conversation
-            .instructions
-            .files
-            .iter()
-            .filter(|file| file.nested)
-            .map(|file| self.text(&file.text));
+        let nested = conversation.instructions.files.iter().filter(|file| file.nested);
+        let nested = nested.map(|file| self.text(&file.text));
         let exchanges = conversation.all_steps().flat_map(|step| &step.exchanges);
         let instructions = in_system(SectionKind::Instructions);
         let conventions = in_system(SectionKind::Conventions) + nested.sum::<u32>();
-        let tools = in_system(SectionKind::Tools) + tools.sum::<u32>();
+        let tools = in_system(SectionKind::Tools)
+            + tool_texts(request).map(|text| self.text(&text)).sum::<u32>();
         let map = in_system(SectionKind::Map) + briefings.sum::<u32>();
         let observations = exchanges.map(|exchange| self.text(&exchange.result)).sum();
-        let history = self
-            .request(request)
-            .saturating_sub(instructions + conventions + tools + map + observations);
+        let named = instructions + conventions + tools + map + observations;
+        let history = self.request(request).saturating_sub(named);
         TokenBreakdown { instructions, conventions, tools, map, history, observations }
     }
 
@@ -66,7 +54,7 @@ impl TokenCounter {
     pub fn learn(&mut self, request: &Request, usage: Usage) {
         let factor = f64::from(usage.input) / guess(request);
         if factor >= 0.5 {
-            self.factor = (factor * 1.05).clamp(0.75, 4.0);
+            self.factor = Some((factor * 1.05).clamp(0.75, 4.0));
         }
     }
 }
@@ -81,20 +69,17 @@ fn guess(request: &Request) -> f64 {
                 + guess_text(opaque["reasoning_content"].as_str().unwrap_or(""))
         }
     };
-    let tools = request
-        .tools
-        .iter()
-        .map(|tool| guess_text(&tool.description) + guess_text(&tool.schema.to_string()));
-    let parts = request
-        .messages
-        .iter()
-        .map(message)
-        .chain(tools)
-        .chain([guess_text(&request.system_text())]);
+    let texts = tool_texts(request).chain([request.system_text()]);
+    let parts = request.messages.iter().map(message).chain(texts.map(|text| guess_text(&text)));
     parts.map(|tokens| tokens + MESSAGE_TOKENS).sum()
 }
 
-/// Many tokenizers spend a token on each digit, and one or two on a Chinese character.
+/// Returns the description and the schema of each tool that `request` offers.
+fn tool_texts(request: &Request) -> impl Iterator<Item = String> {
+    request.tools.iter().map(|tool| format!("{}{}", tool.description, tool.schema))
+}
+
+/// Guesses the tokens of `text`. Many tokenizers spend a token on each digit, and one or two on a Chinese character.
 fn guess_text(text: &str) -> f64 {
     let weight = |byte: u8| match byte {
         b'0'..=b'9' => 0.8,

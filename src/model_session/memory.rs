@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use crate::agent_io::{Abort, AgentIo};
-use crate::bus::{Command, Delta, Event, StopReason};
+use crate::bus::{Command, Delta, StopReason};
+use crate::locale::t;
 use crate::memory::Memory;
 use crate::plain;
 
@@ -24,18 +25,12 @@ pub async fn wait_until_free(
     let Some(free) = free_bytes() else { return Ok(()) };
     if let Some(needed) = to_load.filter(|&needed| needed > free) {
         let (needed, free) = (plain::size(needed), plain::size(free));
-        io.journal.warn(format!(
-            "The model needs over {needed} of memory, and {free} is free. Unless it fits on a GPU, close other programs, or use a smaller model or quantization."
-        ))?;
+        io.journal.warn(t!("warning-model-too-large", needed, free))?;
     }
     if free >= least {
         return Ok(());
     }
-    let text = format!(
-        "Paused: only {} of memory is free. Close other programs, and it goes on.",
-        plain::size(free)
-    );
-    io.journal.record(Event::Warning { text })?;
+    io.journal.warn(t!("warning-low-memory", free = plain::size(free)))?;
     io.journal.show(Delta::WaitingForMemory);
     let began = Instant::now();
     while free_bytes().is_some_and(|free| free < least) {

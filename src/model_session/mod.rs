@@ -27,13 +27,14 @@ pub fn reply_reserve(window: u32) -> u32 {
     (window / 4).min(LARGEST_REPLY_RESERVE)
 }
 
+/// One model, with all that the agent has learnt about it.
 pub struct ModelSession {
     backend: Box<dyn Backend>,
     settings: Settings,
     workspace: Arc<Workspace>,
     /// The tools that the model is offered.
     tools: ToolSet,
-    /// `None` until the server has said.
+    /// What the model can do, once the server has said.
     capabilities: Option<Capabilities>,
     has_probed: bool,
     refused: Refused,
@@ -44,7 +45,7 @@ pub struct ModelSession {
 
 /// One try at a request.
 pub struct Attempt {
-    /// As much as arrived. It ends as cancelled if the user cancelled.
+    /// As much of the reply as arrived. It ends as cancelled if the user cancelled.
     pub reply: Reply,
     pub error: Option<ModelError>,
     /// The part of it that the user has been shown as the model's words.
@@ -103,6 +104,7 @@ impl ModelSession {
     pub fn info(&self) -> ModelInfo {
         let (protocol, reason) = self.protocol_and_reason();
         let identity = self.backend.identity();
+        let remote = self.tools.all().filter(|tool| tool.is_remote());
         ModelInfo {
             price: self.settings.prices.get(&identity.model).copied(),
             provider: identity.provider,
@@ -111,12 +113,7 @@ impl ModelSession {
             window: self.window(),
             protocol: protocol.name().into(),
             reason,
-            mcp_tools: self
-                .tools
-                .all()
-                .filter(|tool| tool.is_remote())
-                .map(|tool| tool.name.clone())
-                .collect(),
+            mcp_tools: remote.map(|tool| tool.name.clone()).collect(),
         }
     }
 
@@ -172,12 +169,8 @@ impl ModelSession {
     }
 
     pub fn reply_reader(&self) -> ReplyReader {
-        ReplyReader::new(
-            self.protocol(),
-            Arc::clone(&self.workspace),
-            self.tools.clone(),
-            self.output_budget(),
-        )
+        let (workspace, tools) = (Arc::clone(&self.workspace), self.tools.clone());
+        ReplyReader::new(self.protocol(), workspace, tools, self.output_budget())
     }
 
     /// The request that asks for the next step of `conversation`.

@@ -6,38 +6,41 @@ mod approver;
 mod wording;
 
 use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use anyhow::bail;
+use itertools::Itertools;
 use regex::Regex;
 use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use crate::agent::{AgentConfig, record_reply, shared_budget};
-use crate::agent_io::{Abort, AgentIo, Debugger, Inbox, Journal};
+use crate::agent::{Agent, AgentConfig, record_reply, shared_budget};
+use crate::agent_io::{Abort, AgentIo};
 use crate::bus::{
-    Action, AgentEnd, AgentStatus, Cause, Ending, Event, FileChange, Intervention, Proposal,
-    ProtocolChoice, Verdict,
+    Action, AgentEnd, Cause, Ending, Event, FileChange, Intervention, Proposal, ProtocolChoice,
+    Verdict,
 };
-use crate::executor::{ActionContext, Environment, Executor, Snapshot};
+use crate::executor::{self, Executor, PolicyApprover, Snapshot};
 use crate::model::Capabilities;
-use crate::policy::{Caller, Policy, Ruling};
-use crate::process::Jobs;
+use crate::policy::{Caller, Ruling};
 use crate::protocol::{Intent, Protocol, Refused, ReplyReader};
-use crate::secrets::{MASK, Secrets};
+use crate::secrets::MASK;
 use crate::session::Stamped;
 use crate::tools::{ToolSet, output_budget};
 use crate::trace::{Trace, snapshot_in};
+use crate::undo::ChangeLog;
 use approver::RecordedDecisions;
 use wording::{changed, observed, proposed, reading};
 
-/// It is made up anew by each process.
-static OUTPUT_NAME: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new("output:[0-9a-f]{6}").ok());
+/// Matches the name of a command's output, which each process makes up anew.
+static OUTPUT_NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("output:[0-9a-f]{6}").expect("the pattern is valid"));
 
 #[derive(Default, Serialize)]
 pub struct Replayed {
-    /// The latest that was reached.
+    /// The latest step that was reached.
     pub step: u32,
     /// The actions whose recorded results stood in for them, as `step 3: execute_command ls`.
     pub not_run: Vec<String>,
@@ -70,20 +73,18 @@ impl From<Abort> for Early {
 struct Replayer<'a> {
     io: AgentIo,
     executor: Executor,
-    /// It says which commands may run again.
-    policy: Policy,
-    /// Of the model that the latest `model` event names.
+    /// Its policy says which commands may run again.
+    approver: PolicyApprover,
+    /// The protocol of the model that the latest `model` event names.
     protocol: Protocol,
     budget: usize,
     /// The events that the replay itself records.
     emitted: &'a mut UnboundedReceiver<Event>,
-    /// Where the project was, and where its copy is.
-    roots: [String; 2],
     intents: VecDeque<Intent>,
     calls: usize,
     is_by_hand: bool,
-    keys: &'a Secrets,
-    /// Of a command, only whether it succeeded counts.
+    trace: &'a Trace,
+    /// Whether a command is compared only by its success.
     ignores_output: bool,
     replayed: Replayed,
 }
@@ -91,54 +92,38 @@ struct Replayer<'a> {
 /// Replays `trace` with the tools of `config`, whose project has to be a scratch copy. It asks no model.
 /// `emitted` is the other end of the events of `bus`.
 pub async fn replay(
-    AgentConfig { services, settings, policy, sandbox, log, .. }: AgentConfig,
+    config: AgentConfig,
     trace: &Trace,
     ignores_output: bool,
     bus: AgentEnd,
     emitted: &mut UnboundedReceiver<Event>,
 ) -> anyhow::Result<Replayed> {
-    let roots = [trace.home.project.clone(), services.workspace.root().to_string_lossy().into()];
-    let jobs = Jobs::new(settings.data_folder.clone(), 0, bus.events.clone());
-    let (journal, debugger) = (
-        Journal::new(log, &[], bus.events.clone()),
-        Debugger::new(false, Vec::new(), bus.events.clone()),
-    );
-    let status =
-        AgentStatus { approve: policy.approve, plan_mode: false, has_model: false, is_busy: true };
+    let budget = output_budget(config.settings.context);
+    let (io, approver, executor) = Agent::new(config, bus).into_parts();
     let mut replayer = Replayer {
-        io: AgentIo { journal, inbox: Inbox::new(bus, status, jobs.clone(), debugger) },
-        budget: output_budget(settings.context),
-        executor: Executor::new(Environment {
-            services,
-            settings,
-            jobs,
-            sandbox,
-            lacks_sandbox: policy.lacks_sandbox,
-        }),
-        policy,
+        io,
+        approver,
+        executor,
+        budget,
         protocol: Protocol::Native,
         emitted,
-        roots,
         intents: VecDeque::new(),
         calls: 0,
         is_by_hand: false,
-        keys: &trace.keys,
+        trace,
         ignores_output,
         replayed: Replayed::default(),
     };
     let outcome = replayer.run(&trace.events[1..]).await;
-    let replayed = replayer.replayed;
-    replayer.executor.shut_down().await;
+    let Replayer { mut replayed, executor, .. } = replayer;
+    executor.shut_down().await;
     match outcome {
-        Ok(()) => Ok(replayed),
-        Err(Early::Differs(difference)) => {
-            Ok(Replayed { difference: Some(difference), ..replayed })
-        }
-        Err(Early::Aborted(Abort::Failed(cause))) => {
-            anyhow::bail!("at step {}: {cause}", replayed.step)
-        }
-        Err(Early::Aborted(_)) => anyhow::bail!("it was stopped at step {}", replayed.step),
+        Ok(()) => {}
+        Err(Early::Differs(difference)) => replayed.difference = Some(difference),
+        Err(Early::Aborted(Abort::Failed(cause))) => bail!("at step {}: {cause}", replayed.step),
+        Err(Early::Aborted(_)) => bail!("it was stopped at step {}", replayed.step),
     }
+    Ok(replayed)
 }
 
 impl Replayer<'_> {
@@ -157,29 +142,15 @@ impl Replayer<'_> {
                     continue;
                 }
                 Event::Action(action) => {
-                    let is_end = |stamped: &Stamped| {
-                        matches!(stamped.event, Event::Observation(_) | Event::Prompt { .. })
-                    };
-                    let length = rest.iter().position(is_end).map_or(rest.len(), |at| {
-                        at + usize::from(matches!(rest[at].event, Event::Observation(_)))
-                    });
-                    events = &rest[length..];
-                    self.action(
-                        action,
-                        &Vec::from_iter(rest[..length].iter().map(|stamped| &stamped.event)),
-                    )
-                    .await?;
+                    let recorded = events_of_action(rest);
+                    events = &rest[recorded.len()..];
+                    self.action(action, &recorded).await?;
                     continue;
                 }
                 // With no intent left, a correction is a guard's.
                 Event::Correction { .. } if self.intents.is_empty() => {}
                 Event::Correction { .. } | Event::ContentAsked { .. } | Event::Answer { .. } => {
-                    let today = self.outcome()?;
-                    self.compare(
-                        "what the reply is read as",
-                        reading(Some(event)),
-                        reading(today.as_ref()),
-                    )?;
+                    self.expect_intent(Some(event))?
                 }
                 Event::Thought { .. }
                 | Event::Remark { .. }
@@ -194,16 +165,10 @@ impl Replayer<'_> {
                     self.intents.clear();
                     self.lay_out(rest).await?;
                 }
-                Event::Request { .. } | Event::End { .. } => {
-                    let today = self.outcome()?;
-                    self.compare(
-                        "what the reply is read as",
-                        reading(None),
-                        reading(today.as_ref()),
-                    )?;
-                    if let Event::Request { step, .. } = event {
-                        self.replayed.step = *step;
-                    }
+                Event::End { .. } => self.expect_intent(None)?,
+                Event::Request { step, .. } => {
+                    self.expect_intent(None)?;
+                    self.replayed.step = *step;
                 }
                 Event::Model(model) => {
                     let choice = ProtocolChoice::named(&model.protocol).unwrap_or_default();
@@ -220,20 +185,19 @@ impl Replayer<'_> {
 
     /// Brings in whatever the user changed between two turns.
     async fn lay_out(&mut self, rest: &[Stamped]) -> Result<(), Abort> {
-        let Some(root) = snapshot_in(rest) else {
-            return Ok(());
-        };
-        let [origin, folder] = self.roots.clone().map(std::path::PathBuf::from);
-        let copied = self
-            .executor
-            .environment()
-            .in_change_log(move |change_log| change_log.checkpoints().copy(root, &origin, &folder))
-            .await?;
-        copied.map_err(|error| {
+        let Some(root) = snapshot_in(rest) else { return Ok(()) };
+        let (origin, folder) = (PathBuf::from(&self.trace.home.project), self.root().to_owned());
+        let copy = move |log: &ChangeLog| log.checkpoints().copy(root, &origin, &folder);
+        self.executor.environment().in_change_log(copy).await?.map_err(|error| {
             Abort::Failed(format!(
                 "cannot copy the files as they were: {error}. The store may have been pruned."
             ))
         })
+    }
+
+    /// Returns the folder of the scratch copy.
+    fn root(&self) -> &Path {
+        self.executor.environment().services.workspace.root()
     }
 
     fn reader(&self) -> ReplyReader {
@@ -245,51 +209,37 @@ impl Replayer<'_> {
         std::iter::from_fn(|| self.emitted.try_recv().ok()).collect()
     }
 
-    /// What the next intent leads to, short of doing it.
-    fn outcome(&mut self) -> Result<Option<Event>, Abort> {
-        Ok(self.intents.pop_front().and_then(|intent| match intent {
+    /// Checks that the next intent of today's reading leads to the `recorded` event.
+    fn expect_intent(&mut self, recorded: Option<&Event>) -> Result<(), Early> {
+        let today = self.intents.pop_front().and_then(|intent| match intent {
             Intent::Answer(text) => Some(Event::Answer { text }),
             Intent::Fault(text, call) => Some(Event::Correction { text, call }),
             Intent::Call(id, call) => Some(Event::Action(call.action(id))),
-            Intent::Write(path, objection) => self
-                .reader()
-                .content_request(self.io.journal.conversation(), path, objection)
-                .into_iter()
-                .next(),
-        }))
+            Intent::Write(path, objection) => {
+                let conversation = self.io.journal.conversation();
+                self.reader().content_request(conversation, path, objection).into_iter().next()
+            }
+        });
+        self.compare("what the reply is read as", reading(recorded), reading(today.as_ref()))
     }
 
-    /// `recorded` are the events that followed it, up to its observation.
+    /// Replays `action`. `recorded` are the events that followed it, up to its observation.
     async fn action(&mut self, action: &Action, recorded: &[&Event]) -> Result<(), Early> {
         let event = Event::Action(action.clone());
-        let today = self.outcome()?;
-        let is_remote = self
-            .io
-            .journal
-            .conversation()
-            .model
-            .iter()
-            .any(|model| model.mcp_tools.contains(&action.tool));
-        if !is_remote && !self.is_by_hand {
-            self.compare(
-                "what the reply is read as",
-                reading(Some(&event)),
-                reading(today.as_ref()),
-            )?;
+        let model = self.io.journal.conversation().model.as_ref();
+        let is_remote = model.is_some_and(|model| model.mcp_tools.contains(&action.tool));
+        if is_remote || self.is_by_hand {
+            self.intents.pop_front();
+        } else {
+            self.expect_intent(Some(&event))?;
         }
         self.io.journal.record(event)?;
         if is_remote || !self.may_run(action, recorded) {
-            let named = format!(
-                "step {}: {} {}",
-                self.replayed.step,
-                action.tool,
-                crate::plain::first_line(action.target(), 80)
-            );
-            self.replayed.not_run.extend(was_finished(recorded).then_some(named));
+            let target = crate::plain::first_line(action.target(), 80);
+            let name = format!("step {}: {} {target}", self.replayed.step, action.tool);
+            self.replayed.not_run.extend(was_finished(recorded).then_some(name));
             self.apply(recorded, |_| true).await?;
-            return Ok(recorded
-                .iter()
-                .try_for_each(|&event| self.io.journal.record(event.clone()))?);
+            return Ok(self.io.journal.record_all(recorded.iter().copied().cloned())?);
         }
         let edited = recorded.iter().rev().find_map(|event| match event {
             Event::Intervened(Intervention::Call { args }) => Some(args),
@@ -312,17 +262,14 @@ impl Replayer<'_> {
             }
         }
         let call = ToolSet::built_in().call(&action.tool, &args).map_err(Abort::Failed)?;
-        edited.into_iter().try_for_each(|args| {
-            self.io.journal.record(Event::Intervened(Intervention::Call { args: args.clone() }))
-        })?;
-        let mut context = ActionContext {
-            io: &mut self.io,
-            approver: &mut RecordedDecisions(decisions),
-            snapshot: &mut Snapshot::Done,
-            caller: if self.is_by_hand { Caller::Manual } else { Caller::Model },
-            budget: shared_budget(self.budget, self.calls),
-        };
-        match self.executor.execute(&mut context, call).await {
+        let edit = edited.map(|args| Event::Intervened(Intervention::Call { args: args.clone() }));
+        self.io.journal.record_all(edit)?;
+        let caller = if self.is_by_hand { Caller::Manual } else { Caller::Model };
+        let budget = shared_budget(self.budget, self.calls);
+        let (approver, snapshot) = (&mut RecordedDecisions(decisions), &mut Snapshot::Done);
+        let mut context = self.executor.begin(&mut self.io, approver, snapshot, caller, budget);
+        let outcome = executor::run_tool(&mut context, call).await;
+        match executor::carry_out(&mut context, outcome).await {
             Ok(()) | Err(Abort::GaveUp(_)) => {}
             Err(abort) => return Err(abort.into()),
         }
@@ -335,22 +282,21 @@ impl Replayer<'_> {
             [then, now] = [then, now].map(|text| text.lines().next().unwrap_or("").into());
         }
         // Formatters and linters do not run, and what they said follows the rest.
-        let is_write = !proposed(recorded).is_empty();
-        self.compare(
-            if is_command { Difference::OUTPUT } else { "the observation" },
-            if is_write && then.starts_with(&now) { now.clone() } else { then },
-            now,
-        )?;
+        if !proposed(recorded).is_empty() && then.starts_with(&now) {
+            then.truncate(now.len());
+        }
+        self.compare(if is_command { Difference::OUTPUT } else { "the observation" }, then, now)?;
         self.compare("the files that the command changed", changed(recorded), changed(&today))?;
         let interventions = recorded.iter().filter(|event| matches!(event, Event::Intervened(_)));
-        interventions.copied().cloned().try_for_each(|event| self.io.journal.record(event))?;
+        self.io.journal.record_all(interventions.copied().cloned())?;
         Ok(self.apply(recorded, |by| matches!(by, Cause::Formatter | Cause::Linter)).await?)
     }
 
-    /// Not what the user or a crash cut short, what reaches outside the copy, or a program without leave.
+    /// Whether `action` may be done again. It may not if the user or a crash cut it short, if it reaches
+    /// outside the copy, or if it runs a program that the policy does not allow.
     fn may_run(&self, action: &Action, recorded: &[&Event]) -> bool {
         let is_allowed = |proposal: &Proposal| {
-            matches!(self.policy.rule(proposal, Caller::Model), Ruling::Allow(_))
+            matches!(self.approver.policy().rule(proposal, Caller::Model), Ruling::Allow(_))
         };
         let mut asked = None;
         let is_repeatable = |event: &&Event| match event {
@@ -387,11 +333,12 @@ impl Replayer<'_> {
             && recorded.iter().all(is_repeatable)
     }
 
-    /// A snapshot has no ignored files.
+    /// Whether the copy has no `path`. A snapshot has no ignored files.
     fn lacks(&self, path: &str) -> bool {
-        self.executor.environment().services.workspace.root().join(path).symlink_metadata().is_err()
+        self.root().join(path).symlink_metadata().is_err()
     }
 
+    /// Writes the recorded changes whose cause is `wanted` into the copy.
     async fn apply(&mut self, recorded: &[&Event], wanted: fn(Cause) -> bool) -> Result<(), Abort> {
         for event in recorded {
             if let Event::Changed { by, change, .. } = event
@@ -400,14 +347,11 @@ impl Replayer<'_> {
                 let (origin, by, mut change) = (self.io.journal.origin(), *by, change.clone());
                 // The copy is of the session's own folder alone.
                 change.files.retain(|file| !file.path.leads_up());
-                change.files.iter_mut().filter(|file| self.lacks(file.path.as_str())).for_each(
-                    |file| *file = FileChange::between(file.path.clone(), None, file.after.clone()),
-                );
-                let landed = self
-                    .executor
-                    .environment()
-                    .in_change_log(move |change_log| change_log.apply(&origin, by, &change))
-                    .await?;
+                for file in change.files.iter_mut().filter(|file| self.lacks(file.path.as_str())) {
+                    *file = FileChange::between(file.path.clone(), None, file.after.clone());
+                }
+                let apply = move |log: &ChangeLog| log.apply(&origin, by, &change);
+                let landed = self.executor.environment().in_change_log(apply).await?;
                 landed.map_err(|error| {
                     Abort::Failed(format!("cannot copy what was changed: {error}"))
                 })?;
@@ -416,26 +360,30 @@ impl Replayer<'_> {
         Ok(())
     }
 
-    /// A path of the project must lead into the copy.
+    /// Returns `text` with each path of the project leading into the copy.
     fn moved(&self, text: &str) -> String {
-        text.replace(&self.roots[0], &self.roots[1])
+        text.replace(&self.trace.home.project, &self.root().to_string_lossy())
     }
 
+    /// Fails if the two differ in more than the folder, secrets and the names of outputs.
     fn compare(&self, what: &'static str, recorded: String, replayed: String) -> Result<(), Early> {
-        let [recorded, replayed] = [recorded, replayed.replace(&self.roots[1], &self.roots[0])]
-            .map(|text| {
-                let text = self.keys.masked(&text);
-                match &*OUTPUT_NAME {
-                    Some(name) => name.replace_all(&text, "output:…").into_owned(),
-                    None => text.into_owned(),
-                }
-            });
-        if recorded == replayed {
-            Ok(())
-        } else {
-            Err(Early::Differs(Difference { what, recorded, replayed }))
+        let replayed = replayed.replace(&*self.root().to_string_lossy(), &self.trace.home.project);
+        let [recorded, replayed] = [recorded, replayed].map(|text| {
+            let text = self.trace.keys.masked(&text);
+            OUTPUT_NAME.replace_all(&text, "output:…").into_owned()
+        });
+        if recorded != replayed {
+            return Err(Early::Differs(Difference { what, recorded, replayed }));
         }
+        Ok(())
     }
+}
+
+/// Returns the start of `rest` that belongs to the action before it, up to and including its observation.
+fn events_of_action(rest: &[Stamped]) -> Vec<&Event> {
+    let events = rest.iter().map(|stamped| &stamped.event);
+    let in_turn = events.take_while(|event| !matches!(event, Event::Prompt { .. }));
+    in_turn.take_while_inclusive(|event| !matches!(event, Event::Observation(_))).collect()
 }
 
 fn was_finished(recorded: &[&Event]) -> bool {

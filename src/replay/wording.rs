@@ -36,17 +36,14 @@ pub fn changed(events: &[&Event]) -> String {
 
 pub fn observed(events: &[&Event]) -> String {
     let found = events.iter().find_map(|event| match event {
-        Event::Observation(observation) => Some(format!(
-            "{}\n{}",
-            if observation.is_ok() { "ok" } else { "failed" },
-            observation.text
-        )),
+        Event::Observation(result) if result.is_ok() => Some(format!("ok\n{}", result.text)),
+        Event::Observation(result) => Some(format!("failed\n{}", result.text)),
         _ => None,
     });
     found.unwrap_or_default()
 }
 
-/// With the hash of each result, as a diff does not show all that may differ.
+/// Spells `change` out with the hash of each result, as a diff does not show all that may differ.
 fn spelled(change: &Change) -> String {
     let results = change.listed().map(|(_, file)| {
         format!("{}: {:?}\n", file.path, file.after.as_ref().map(|version| &version.content))

@@ -111,3 +111,65 @@ stopped-by-unusable-replies = { $count } replies in a row could not be used; try
 stopped-by-repeats = the model kept repeating the same calls with the same results
 stopped-by-failures = { $count } steps in a row ended in errors
 stopped-by-low-memory = only { $free } of memory is free; free some, or lower min_free_memory
+
+# The end of a turn.
+turn-none-open = There is no unanswered turn to go on with. Send a prompt.
+turn-earlier-calls = { $count ->
+        [one] { $count } earlier call
+       *[other] { $count } earlier calls
+    }
+turn-nothing = {" "}nothing
+turn-no-file = no file
+turn-given-up = The model gave up: { $reason }
+    It tried:{ $tried }
+    It changed:{ $changed }
+turn-stopped = Stopped: { $reason }. In { $steps ->
+        [one] 1 step
+       *[other] { $steps } steps
+    } it changed { $changed } and ran { $commands ->
+        [one] 1 command
+       *[other] { $commands } commands
+    }. To go on, send another prompt (headless: --continue).
+
+# Breakpoints and commands.
+breakpoint-usage = Give a tool, repair, error, or path:GLOB.
+breakpoint-no-such-tool = There is no tool "{ $name }". { breakpoint-usage }
+breakpoint-no-such-kind = There is no kind of breakpoint "{ $kind }". { breakpoint-usage }
+breakpoint-not-set = There is no breakpoint on { $name }.
+breakpoint-hit = breakpoint on { $name }
+breakpoint-hit-by = breakpoint on { $name }: { $what }
+stop-in-step-mode = step mode
+stop-while-stepping = stepping
+command-not-now = That cannot be done just now.
+command-not-at-this-stop = That cannot be done at this stop.
+command-cancelled = Cancelled.
+
+# Warnings and errors.
+warning-edits-failed = The model's edits failed, and no file was changed.
+warning-no-mcp-server = This session goes without the MCP server { $server }, which { $cause }
+warning-not-recorded = What that changed could not be recorded for undo: { $cause }. Free some space, and the next start records it.
+warning-allowed-for-session = Allowed for this session only: { $cause }
+warning-model-too-large = The model needs over { $needed } of memory, and { $free } is free. Unless it fits on a GPU, close other programs, or use a smaller model or quantization.
+warning-low-memory = Paused: only { $free } of memory is free. Close other programs, and it goes on.
+warning-no-sandbox = There is no sandbox: it needs Linux 6.2 or later with Landlock switched on. So no command runs unasked.
+warning-other-folder = This session works in { $folder }.
+error-no-model = No model is set up. Choose one with /setup.
+error-log = Cannot save the session to { $path }: { $cause }. Nothing more was run or written. Free some space there, or point XDG_DATA_HOME at a folder that you can write to.
+error-masking = Cannot mask the secrets in this step ({ $kind } error), so it was neither logged nor sent. Start a new session.
+error-prompt-too-large = The prompt and the instructions take about { $tokens } tokens, and the window holds { $window }. Shorten the prompt, or raise --context.
+
+# Attachments, instructions and summaries.
+attachment-too-many = @{ $first } and those after it are not attached: a prompt takes { $most }.
+attachment-missing = @{ $path } is not attached: there is no such file.
+attachment-needs-approval = @{ $path } is not attached: it is { $reason }. The model can ask to read it.
+attachment-unreadable = @{ $path } is not attached: { $cause }
+attachment-ascii-only = The model can read only the ASCII in @{ $path }: { $cause }.
+instructions-not-loaded = { $path } is not loaded: { $cause }.
+instructions-cut = Only the first { $size } of { $path } are sent. Shorten it.
+summary-no-steps = There is no step to summarise.
+summary-empty = The model wrote no notes
+summary-cut-off = The notes were cut off
+summary-filtered = The provider's content filter ended the notes
+summary-not-made = Nothing was summarised, and the conversation is as it was. Try again later.
+summary-replaced-by-record = The steps up to { $through } no longer fit, so the model gets a shortened record of them in place of a summary. Tell it again what it must not forget.
+store-usage = The store takes { $size } ({ $files }) in { $folder }, for all your projects. Nothing is deleted automatically: `stepglass store prune` offers to remove what the last 30 days do not need.

@@ -108,3 +108,56 @@ stopped-by-unusable-replies = 连续 { $count } 次回复无法使用；请换�
 stopped-by-repeats = 模型一直重复相同的调用和结果
 stopped-by-failures = 连续 { $count } 步以错误结束
 stopped-by-low-memory = 可用内存只有 { $free }；请释放一些，或调低 min_free_memory
+
+# The end of a turn.
+turn-none-open = 没有可以继续的未回答轮次。请发送一条提示。
+turn-earlier-calls = 更早的 { $count } 次调用
+turn-nothing = 无
+turn-no-file = 0 个文件
+turn-given-up = 模型放弃了：{ $reason }
+    它尝试了：{ $tried }
+    它修改了：{ $changed }
+turn-stopped = 已停止：{ $reason }。在 { $steps } 步中修改了 { $changed }，运行了 { $commands } 条命令。要继续，请再发一条消息。
+
+# Breakpoints and commands.
+breakpoint-usage = 请给出工具名、repair、error 或 path:GLOB。
+breakpoint-no-such-tool = 没有工具“{ $name }”。{ breakpoint-usage }
+breakpoint-no-such-kind = 没有“{ $kind }”这种断点。{ breakpoint-usage }
+breakpoint-not-set = { $name } 上没有断点。
+breakpoint-hit = 断点：{ $name }
+breakpoint-hit-by = 断点：{ $name }：{ $what }
+stop-in-step-mode = 单步模式
+stop-while-stepping = 单步执行
+command-not-now = 现在无法执行此操作。
+command-not-at-this-stop = 在此暂停处无法执行此操作。
+command-cancelled = 已取消。
+
+# Warnings and errors.
+warning-edits-failed = 模型的编辑失败了，没有文件被修改。
+warning-no-mcp-server = 本会话不使用 MCP 服务器 { $server }：{ $cause }
+warning-not-recorded = 无法为撤销记录这次修改：{ $cause }。请释放一些空间，下次启动时会补记。
+warning-allowed-for-session = 仅在本会话中允许：{ $cause }
+warning-model-too-large = 模型需要 { $needed } 以上的内存，而可用内存为 { $free }。除非能放入 GPU，否则请关闭其他程序，或改用更小的模型或量化。
+warning-low-memory = 已暂停：可用内存只有 { $free }。关闭其他程序后会继续。
+warning-no-sandbox = 沙箱不可用：它需要开启了 Landlock 的 Linux 6.2 或更高版本。因此每条命令都会先询问。
+warning-other-folder = 此会话在 { $folder } 中工作。
+error-no-model = 没有设置模型。请用 /setup 选择。
+error-log = 无法把会话保存到 { $path }：{ $cause }。此后没有运行或写入任何内容。请在那里释放空间，或把 XDG_DATA_HOME 指向可写的文件夹。
+error-masking = 无法遮蔽此步骤中的机密（{ $kind } 错误），因此既未记录也未发送。请开始新会话。
+error-prompt-too-large = 提示和指令约占 { $tokens } 个 token，而窗口只有 { $window } 个。请缩短提示，或调高 --context。
+
+# Attachments, instructions and summaries.
+attachment-too-many = 未附加 @{ $first } 及其后的文件：每条提示最多 { $most } 个。
+attachment-missing = 未附加 @{ $path }：没有这个文件。
+attachment-needs-approval = 未附加 @{ $path }：它{ $reason }。模型可以请求读取。
+attachment-unreadable = 未附加 @{ $path }：{ $cause }
+attachment-ascii-only = 模型只能读取 @{ $path } 中的 ASCII 字符：{ $cause }。
+instructions-not-loaded = 未加载 { $path }：{ $cause }。
+instructions-cut = 只发送了 { $path } 的前 { $size }。请缩短它。
+summary-no-steps = 没有可总结的步骤。
+summary-empty = 模型没有写出摘要
+summary-cut-off = 摘要被截断
+summary-filtered = 服务商的内容过滤中止了摘要
+summary-not-made = 没有生成摘要，对话保持原样。请稍后再试。
+summary-replaced-by-record = 第 { $through } 步及之前的步骤已放不下，模型只会得到缩短的记录而不是摘要。请把不能忘的事再告诉它一次。
+store-usage = 存储区位于 { $folder }，所有项目共占用 { $size }（{ $files }）。不会自动删除任何内容：`stepglass store prune` 可以清理最近 30 天用不到的内容。
