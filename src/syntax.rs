@@ -8,9 +8,16 @@ use std::time::{Duration, Instant};
 
 use ast_grep_core::tree_sitter::LanguageExt;
 use ast_grep_language::SupportLang;
+use itertools::Itertools;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+use crate::locale::t;
+use crate::plain::is_listed;
+
+/// Says when long work has to give up.
+pub type Stop<'a> = &'a dyn Fn() -> bool;
 
 /// The languages of programs, as opposed to those of data.
 pub const CODE: [SupportLang; 11] = {
@@ -50,11 +57,12 @@ pub enum Syntax {
 }
 
 impl Syntax {
+    /// The verdict in the user's language.
     pub fn describe(self) -> String {
         match self {
-            Self::Ok => "syntax ok".into(),
-            Self::NoNewError => "no new syntax error".into(),
-            Self::NewError(line) => format!("new syntax error at line {line}"),
+            Self::Ok => t!("syntax-ok"),
+            Self::NoNewError => t!("syntax-no-new-error"),
+            Self::NewError(line) => t!("syntax-new-error", line),
         }
     }
 }
@@ -82,16 +90,16 @@ pub fn language(path: &Path) -> Option<SupportLang> {
     })
 }
 
+/// The language of `path`, if it is that of a program.
 pub fn code_language(path: &Path) -> Option<SupportLang> {
     language(path).filter(|language| CODE.contains(language))
 }
 
-/// Whether `path` is source code that there is no grammar for.
-pub fn is_other_code(path: &Path) -> bool {
+/// Whether `path` is source code, even in a language that there is no grammar for.
+pub fn is_code(path: &Path) -> bool {
     let others = "cs kt kts swift scala php lua dart ex exs hs ml zig m mm vue svelte pl r jl sql";
-    path.extension()
-        .and_then(|extension| extension.to_str())
-        .is_some_and(|extension| crate::plain::is_listed(others, extension))
+    let extension = path.extension().unwrap_or_default().to_string_lossy();
+    code_language(path).is_some() || is_listed(others, &extension)
 }
 
 /// Parses `source` with a short time limit, for when somebody is waiting to review.
@@ -99,23 +107,14 @@ pub fn parse(language: SupportLang, source: &str) -> Option<Tree> {
     parse_within(language, source, PARSE_TIME, &|| false)
 }
 
-/// Parses `source` with a long time limit, for a search that should miss nothing until it is told
-/// to `stop`.
-pub fn parse_patiently(
-    language: SupportLang,
-    source: &str,
-    stop: &dyn Fn() -> bool,
-) -> Option<Tree> {
-    let fits = source.len() as u64 <= LARGEST_SOURCE;
-    fits.then(|| parse_within(language, source, PATIENT_PARSE_TIME, stop))?
+/// Parses `source`, the code of the file at `path`, with a long time limit. It is for a search that
+/// should miss nothing until it is told to `stop`.
+pub fn parse_code(path: &Path, source: &str, stop: Stop) -> Option<Tree> {
+    let language = code_language(path).filter(|_| source.len() as u64 <= LARGEST_SOURCE)?;
+    parse_within(language, source, PATIENT_PARSE_TIME, stop)
 }
 
-fn parse_within(
-    language: SupportLang,
-    source: &str,
-    time: Duration,
-    stop: &dyn Fn() -> bool,
-) -> Option<Tree> {
+fn parse_within(language: SupportLang, source: &str, time: Duration, stop: Stop) -> Option<Tree> {
     if overruns_scanner(language, source) {
         return None;
     }
@@ -166,6 +165,26 @@ fn overruns_scanner(language: SupportLang, source: &str) -> bool {
     }
 }
 
+/// The text of `node`.
+pub fn text<'a>(node: Node, source: &'a str) -> &'a str {
+    source.get(node.byte_range()).unwrap_or("")
+}
+
+/// The child of `node` in the first of `fields` that it has. They have a space between them.
+pub fn field<'tree>(node: Node<'tree>, fields: &str) -> Option<Node<'tree>> {
+    fields.split(' ').find_map(|field| node.child_by_field_name(field))
+}
+
+/// Whether a leaf of this kind is a name, in any of the grammars.
+pub fn is_name(kind: &str) -> bool {
+    kind.contains("identifier") || matches!(kind, "constant" | "word" | "variable_name")
+}
+
+/// The text of the line of `node` ahead of it.
+pub fn lead<'a>(node: Node, source: &'a str) -> Option<&'a str> {
+    source.get(node.start_byte().checked_sub(node.start_position().column)?..node.start_byte())
+}
+
 /// Whether some node of `tree` is inside more than `most` others.
 pub fn is_deeper_than(tree: &Tree, most: usize) -> bool {
     // The ends of the nodes that the walk is in.
@@ -207,10 +226,8 @@ pub fn compare(path: &str, before: &str, after: &str) -> Option<Syntax> {
         return Some(Syntax::NoNewError);
     }
     let same = before.lines().zip(after.lines()).take_while(|(old, new)| old == new).count();
-    let line = new
-        .iter()
-        .find(|&&line| line >= same || old.binary_search(&line).is_err())
-        .or(new.last())?;
+    let is_new = |line: &&usize| **line >= same || old.binary_search(line).is_err();
+    let line = new.iter().find(is_new).or(new.last())?;
     Some(Syntax::NewError((line + 1).min(after.lines().count())))
 }
 
@@ -218,17 +235,14 @@ pub fn compare(path: &str, before: &str, after: &str) -> Option<Syntax> {
 fn errors(language: SupportLang, source: &str) -> Option<Vec<usize>> {
     // Some grammars count a missing last newline as an error.
     let source = format!("{source}\n");
-    let mut lines = Vec::new();
+    let (mut lines, is_python) = (Vec::new(), language == SupportLang::Python);
     walk(&parse(language, &source)?, |node| {
         let is_innermost =
-            || node.has_error() && !node.children(&mut node.walk()).any(|child| child.has_error());
-        if node.is_error()
-            || is_innermost()
-            || (language == SupportLang::Python && is_misindented(node, &source))
-        {
+            node.has_error() && !node.children(&mut node.walk()).any(|child| child.has_error());
+        if node.is_error() || is_innermost || is_python && is_misindented(node, &source) {
             lines.push(node.start_position().row);
         }
-        node.has_error() || language == SupportLang::Python
+        node.has_error() || is_python
     });
     Some(lines)
 }
@@ -239,21 +253,14 @@ fn is_misindented(node: Node, source: &str) -> bool {
     if !matches!(node.kind(), "block" | "module") {
         return false;
     }
-    let indent = |statement: Node| {
-        let start = statement.start_byte();
-        let lead = source.get(start.checked_sub(statement.start_position().column)?..start)?;
-        lead.bytes().rev().all(|byte| byte == b' ' || byte == b'\t').then_some(lead)
-    };
     let mut cursor = node.walk();
-    let statements: Vec<_> =
-        node.named_children(&mut cursor).filter(|child| !child.is_extra()).collect();
-    let mut indents = statements.iter().copied().filter_map(indent);
+    let statements =
+        Vec::from_iter(node.named_children(&mut cursor).filter(|child| !child.is_extra()));
+    let leads = statements.iter().filter_map(|statement| lead(*statement, source));
+    let mut indents = leads.filter(|lead| lead.trim_end_matches([' ', '\t']).is_empty());
     match node.kind() {
-        "module" => indents.any(|lead| !lead.is_empty()),
-        _ => {
-            statements.is_empty()
-                || indents.next().is_some_and(|first| indents.any(|other| other != first))
-        }
+        "module" => indents.any(|indent| !indent.is_empty()),
+        _ => statements.is_empty() || !indents.all_equal(),
     }
 }
 

@@ -1,13 +1,18 @@
 //! What else a change bears on: the files that use something that it removes or declares anew.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::{Definition, FileHits, Findings, Scope, TextQuery, definitions};
-use crate::workspace::{Change, FileChange, Text, Workspace};
+use super::definitions::{Definition, main_definitions};
+use super::ranking::is_peripheral;
+use super::reading::parser_input;
+use super::search::{Findings, Scope};
+use super::text::TextQuery;
+use crate::locale::t;
+use crate::workspace::{Change, FileChange, Workspace};
 use crate::{plain, syntax};
 
 const TIME: Duration = Duration::from_millis(1500);
@@ -24,123 +29,85 @@ pub fn note_impact(workspace: &Workspace, change: &mut Change) {
     }
     let deadline = Instant::now() + TIME;
     let stop = || Instant::now() > deadline;
-    let scope = Scope::of(workspace, &stop);
     // The change takes care of its own files, or the user sees there that it does not.
-    let own: HashSet<_> =
-        change.files.iter().map(|file| Path::new(file.path.as_str()).to_owned()).collect();
+    let own = Vec::from_iter(change.files.iter().map(|file| PathBuf::from(file.path.as_str())));
     for file in change.files.iter_mut().filter(|file| !file.is_folder()) {
-        let is_late = stop();
-        let mut concerns = if is_late { None } else { concerns(file) }.unwrap_or_default();
-        concerns.truncate(MAX_NAMES);
-        let uses = scope
-            .symbols(&Vec::from_iter(concerns.iter().map(|(name, _)| name.as_str())))
-            .unwrap_or_default();
-        let used = |(index, (_, what)): (usize, &(String, String))| {
-            Some(format!("{what}, and is used in {}", places(&uses, index, &own)?))
-        };
-        let mut lines: Vec<String> = concerns.iter().enumerate().filter_map(used).collect();
-        if file.after.is_none() {
-            let mentions =
-                mentions(&scope, file.path.as_ref()).and_then(|found| places(&found, 0, &own));
-            lines.splice(..0, mentions.map(|places| format!("This file is named in {places}")));
-            if lines.is_empty() && !stop() {
-                lines.push("No other code names this file, or uses what it defines".into());
-            }
-        }
-        if let more @ 1.. = lines.len().saturating_sub(MAX_LINES) {
-            lines.splice(MAX_LINES.., [format!("Other files use {more} more of its names")]);
-        }
-        lines.extend(
-            (stop()
-                && (file.after.is_none() || !concerns.is_empty() || is_late && may_be_used(file)))
-            .then(|| "Not all files were searched for uses".into()),
-        );
-        file.impact = lines;
+        file.impact = impact(&Scope::of(workspace, &stop), file, &own);
     }
 }
 
-fn may_be_used(file: &FileChange) -> bool {
-    file.before.is_some() && syntax::code_language(file.path.as_ref()).is_some()
+/// The lines that say which files, besides those in `own`, use what `file` takes away.
+fn impact(scope: &Scope, file: &FileChange, own: &[PathBuf]) -> Vec<String> {
+    let is_code = file.before.is_some() && syntax::code_language(file.path.as_ref()).is_some();
+    let (is_deleted, is_late) = (file.after.is_none(), (scope.stop)());
+    let concerns = if is_code && !is_late { concerns(file) } else { None }.unwrap_or_default();
+    let names = Vec::from_iter(concerns.iter().map(|(name, _)| name.as_str()));
+    let uses = scope.symbols(&names).unwrap_or_default();
+    let mut lines = Vec::new();
+    if is_deleted && let Some(found) = mentions(scope, file.path.as_ref()) {
+        lines.extend(places(&found, 0, own).map(|places| t!("impact-file-named", places)));
+    }
+    for (index, (_, what)) in concerns.iter().enumerate() {
+        lines.extend(places(&uses, index, own).map(|places| t!("impact-used", what, places)));
+    }
+    if let count @ 1.. = lines.len().saturating_sub(MAX_LINES) {
+        lines.splice(MAX_LINES.., [t!("impact-more-names", count)]);
+    }
+    if (scope.stop)() && (is_deleted || !concerns.is_empty() || is_late && is_code) {
+        lines.push(t!("impact-incomplete"));
+    } else if is_deleted && lines.is_empty() {
+        lines.push(t!("impact-none"));
+    }
+    lines
 }
 
 /// Each name to look for, with what happens to it.
 fn concerns(file: &FileChange) -> Option<Vec<(String, String)>> {
-    let language = syntax::code_language(file.path.as_ref()).filter(|_| may_be_used(file))?;
-    let defined = |text: &Text| {
-        let source = super::source(text);
-        let mut all = definitions(&syntax::parse(language, &source)?, &source);
-        all.retain(Definition::is_main);
-        Some(all)
-    };
     let (before, after) = file.texts()?;
-    let (old, new) = (defined(&before)?, defined(&after)?);
-    let kept: HashSet<_> =
-        new.iter().map(|item| (&item.owner, &item.name, &item.signature)).collect();
-    let concern = |was: &Definition| {
-        let now = new.iter().find(|item| (&item.owner, &item.name) == (&was.owner, &was.name));
-        let sought = was
-            .owner
-            .as_ref()
-            .filter(|_| CONSTRUCTORS.contains(&was.name.as_str()))
-            .unwrap_or(&was.name);
-        let what = match now {
-            Some(now) => format!(
-                "{} changes from {} to {}",
-                was.name,
-                plain::clip(&was.signature, 80),
-                plain::clip(&now.signature, 80)
-            ),
-            None if was.owner.as_ref().is_some_and(|owner| {
-                !new.iter().any(|item| item.name == *owner)
-                    && old.iter().any(|item| item.name == *owner)
-            }) =>
-            {
-                return None;
+    let old = main_definitions(file.path.as_ref(), &parser_input(&before))?;
+    let new = main_definitions(file.path.as_ref(), &parser_input(&after))?;
+    let kept: HashSet<_> = new.iter().map(|now| (&now.owner, &now.name, &now.signature)).collect();
+    let changed = old.iter().filter(|was| !kept.contains(&(&was.owner, &was.name, &was.signature)));
+    let has = |all: &[Definition], name: &String| all.iter().any(|item| item.name == *name);
+    let concern = |Definition { name, owner, signature, .. }: &Definition| {
+        let what = match new.iter().find(|now| (&now.owner, &now.name) == (owner, name)) {
+            Some(now) => {
+                let (old, new) = (plain::clip(signature, 80), plain::clip(&now.signature, 80));
+                t!("impact-changes", name, old = &*old, new = &*new)
             }
-            None => format!("{} is removed", was.name),
+            // The removal of a type stands for that of its members.
+            None if owner.iter().any(|owner| has(&old, owner) && !has(&new, owner)) => return None,
+            None => t!("impact-removed", name),
         };
-        Some((sought.clone(), what))
+        let sought = owner.as_ref().filter(|_| CONSTRUCTORS.contains(&name.as_str()));
+        Some((sought.unwrap_or(name).clone(), what))
     };
-    let changed =
-        old.iter().filter(|item| !kept.contains(&(&item.owner, &item.name, &item.signature)));
     let concerns = changed.take(4 * MAX_NAMES).filter_map(concern);
-    Some(concerns.unique_by(|(name, _)| name.clone()).collect())
+    Some(concerns.unique_by(|(name, _)| name.clone()).take(MAX_NAMES).collect())
 }
 
-/// Lines that have the file's name, or that import its stem.
+/// The lines that have the name of the file at `path`, or that import its stem.
 fn mentions(scope: &Scope, path: &Path) -> Option<Findings> {
-    let [name, stem] =
-        [path.file_name(), path.file_stem()].map(|part| Some(regex::escape(part?.to_str()?)));
-    let query = format!(
-        r"(?-i)(^|[^\w.-]){}\b|\b(import|from|require|use|mod|include)\b.*\b{}\b",
-        name?, stem?
-    );
+    let name = regex::escape(path.file_name()?.to_str()?);
+    let stem = regex::escape(path.file_stem()?.to_str()?);
+    let imports = "import|from|require|use|mod|include";
+    let query = format!(r"(?-i)(^|[^\w.-]){name}\b|\b({imports})\b.*\b{stem}\b");
     scope.text(&TextQuery::new(&query, true).ok()?).ok()
 }
 
-/// The other files that use a name, as in `2 other files: a.py:3, b.py:9`.
-fn places(found: &Findings, name: usize, own: &HashSet<std::path::PathBuf>) -> Option<String> {
-    let is_prose = |path: &Path| {
-        path.extension().is_some_and(|extension| {
-            ["md", "rst", "txt", "map"].iter().any(|prose| extension == *prose)
-        })
-    };
-    let mut files = Vec::from_iter(
-        found.files.iter().filter(|file| !own.contains(&file.path) && !is_prose(&file.path)),
-    );
-    files.sort_by_key(|file| super::is_peripheral(&file.path));
-    let place = |file: &FileHits| {
+/// The other files that use the name at index `name`, as in `2 other files: a.py:3, b.py:9`.
+fn places(found: &Findings, name: usize, own: &[PathBuf]) -> Option<String> {
+    let mut places = Vec::new();
+    for file in found.files.iter().sorted_by_cached_key(|file| is_peripheral(&file.path)) {
+        let extension = file.path.extension().unwrap_or_default().to_string_lossy();
+        let is_other_code =
+            !own.contains(&file.path) && !plain::is_listed("md rst txt map", &extension);
         let mut hits = file.hits.iter().filter(|hit| hit.name == name);
         // One that defines the name itself most likely means its own.
-        let first = hits.clone().next().filter(|_| !hits.any(|hit| hit.defines))?;
-        Some(format!("{}:{}", file.path.display(), first.line))
-    };
-    let places = Vec::from_iter(files.into_iter().filter_map(place));
-    (!places.is_empty()).then(|| {
-        format!(
-            "{}: {}",
-            plain::counted(places.len(), "other file"),
-            plain::join_truncated(&places, 3)
-        )
-    })
+        if is_other_code && !hits.clone().any(|hit| hit.defines) {
+            places.extend(hits.next().map(|hit| format!("{}:{}", file.path.display(), hit.line)));
+        }
+    }
+    let count = places.len();
+    (count > 0).then(|| t!("impact-places", count, places = plain::join_truncated(&places, 3)))
 }

@@ -21,34 +21,26 @@ impl Paths {
     /// The paths that match `typed`, best first. A folder ends in a slash.
     pub fn like(&self, typed: &str, workspace: &Workspace) -> anyhow::Result<Vec<String>> {
         let mut held = os::lock(&self.0);
-        let all =
-            match held.take().filter(|(when, _)| when.elapsed() < FRESH_FOR && !typed.is_empty()) {
-                Some(fresh) => fresh,
-                None => {
-                    let files = workspace
-                        .files(&ProjectPath::top(), None)?
-                        .flat_map(|path| path.into_os_string().into_string());
-                    let mut all = Vec::from_iter(files);
-                    let folders = BTreeSet::from_iter(
-                        all.iter()
-                            .flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..=at])),
-                    );
-                    all.extend(Vec::from_iter(folders.into_iter().map(String::from)));
-                    all.sort_by_cached_key(|path| {
-                        (
-                            path.starts_with('.'),
-                            path.trim_end_matches('/').matches('/').count(),
-                            path.len(),
-                        )
-                    });
-                    (Instant::now(), all)
-                }
-            };
+        let fresh = held.take().filter(|(when, _)| when.elapsed() < FRESH_FOR && !typed.is_empty());
+        let (_, all) = held.insert(match fresh {
+            Some(fresh) => fresh,
+            None => list(workspace).map(|all| (Instant::now(), all))?,
+        });
         let pattern =
             Pattern::new(typed, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
-        let mut hits = pattern
-            .match_list(&held.insert(all).1, &mut Matcher::new(Config::DEFAULT.match_paths()));
+        let mut hits = pattern.match_list(&*all, &mut Matcher::new(Config::DEFAULT.match_paths()));
         hits.sort_by_key(|(path, _)| *path != typed);
         Ok(hits.into_iter().take(MAX_PATHS).map(|(path, _)| path.clone()).collect())
     }
+}
+
+/// All files and folders, with hidden, deep and long ones last.
+fn list(workspace: &Workspace) -> anyhow::Result<Vec<String>> {
+    let files = workspace.files(&ProjectPath::top(), None)?;
+    let mut all = Vec::from_iter(files.flat_map(|path| path.into_os_string().into_string()));
+    let folders = all.iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..=at]));
+    all.extend(Vec::from_iter(BTreeSet::from_iter(folders).into_iter().map(String::from)));
+    let depth = |path: &String| path.trim_end_matches('/').matches('/').count();
+    all.sort_by_cached_key(|path| (path.starts_with('.'), depth(path), path.len()));
+    Ok(all)
 }

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::path::Path;
 
 use ast_grep_language::SupportLang;
 use itertools::Itertools;
 
 use super::grouping::is_whole;
-use crate::syntax;
+use super::reading::masked;
+use crate::syntax::{self, Stop};
 use crate::workspace::{FILE_LIMIT, Text};
 
 /// The deepest nesting of matches, which are written by recursion.
@@ -16,6 +18,9 @@ const MAX_DEPTH: usize = 200;
 const LONGEST_LINE: usize = 4096;
 /// How often a file is written and parsed to find the places that need parentheses.
 const ROUNDS: usize = 8;
+pub const TOO_LARGE: &str = "It would become too large.";
+pub const UNPARSED: &str =
+    "It has the text, and could not be parsed and matched within the limits of size and time.";
 
 /// A replacement, split at its variables.
 pub struct Template<'a> {
@@ -59,10 +64,16 @@ pub struct Matches {
     pub strings: Vec<Range<usize>>,
 }
 
+impl Match {
+    /// Whether a variable of the template holds the byte at `offset`.
+    pub fn keeps(&self, offset: usize) -> bool {
+        self.captures.iter().any(|capture| capture.place.contains(&offset))
+    }
+}
+
 impl<'a> Template<'a> {
     pub fn new(text: &'a str) -> Self {
-        let is_name =
-            |next: char| next.is_ascii_uppercase() || next.is_ascii_digit() || next == '_';
+        let is_name = |next| matches!(next, 'A'..='Z' | '0'..='9' | '_');
         let (mut parts, mut copied, mut searched) = (Vec::new(), 0, 0);
         while let Some(start) = text[searched..].find('$').map(|gap| searched + gap) {
             let rest = text[start..].trim_start_matches('$');
@@ -83,78 +94,61 @@ impl<'a> Template<'a> {
 
     /// Whether the variable at `number` is one of two items in parentheses that are not a call's.
     fn is_in_pair(&self, number: usize) -> bool {
-        let (ahead, behind) = self.parts.split_at(number + 1);
-        let [ahead, behind] =
-            [ahead, behind].map(|parts| parts.iter().map(|part| part.0).join("_"));
-        let (Some((callee, first)), Some((last, _))) =
-            (ahead.rsplit_once('('), behind.split_once(')'))
-        else {
-            return false;
-        };
+        let mut literals = self.parts.iter().map(|(literal, _)| literal);
+        let (ahead, behind) = (literals.by_ref().take(number + 1).join("_"), literals.join("_"));
+        let Some((callee, first)) = ahead.rsplit_once('(') else { return false };
+        let Some((last, _)) = behind.split_once(')') else { return false };
         !callee.ends_with(|ch: char| ch.is_alphanumeric() || "_)]>!".contains(ch))
             && !first.contains(')')
             && first.matches(',').chain(last.matches(',')).count() == 1
     }
 
     /// `text` with every match rewritten, and with parentheses round what would not stay one
-    /// expression. The error is for the model, and there is none if the result could not be parsed.
+    /// expression. It is the file at `path`. The error is for the model.
     pub fn apply(
         &self,
-        language: SupportLang,
+        path: &Path,
         text: &Text,
         found: &Matches,
-        stop: &dyn Fn() -> bool,
-    ) -> Result<Text, Option<String>> {
-        let has_tuples = matches!(language, SupportLang::Python | SupportLang::Rust);
-        let (mut grouped, mut round) = (HashSet::new(), 0);
+        stop: Stop,
+    ) -> Result<Text, String> {
+        let has_tuples =
+            matches!(syntax::language(path), Some(SupportLang::Python | SupportLang::Rust));
+        let (output, grouped, written) = Default::default();
+        let mut writer =
+            Writer { template: self, text, found, has_tuples, output, grouped, written };
+        let mut round = 0;
         loop {
-            let mut writer = Writer {
-                template: self,
-                text,
-                found,
-                output: Vec::new(),
-                has_tuples,
-                grouped: &grouped,
-                written: Vec::new(),
-            };
             let after = writer.write_file()?;
-            let Writer { output, mut written, .. } = writer;
-            if !written.is_empty() {
-                let source = super::masked(&output, '?');
-                let tree = syntax::parse_patiently(language, &source, stop).ok_or(None)?;
-                written.retain(|(_, place)| stop() || !is_whole(&tree, &source, place));
-            }
-            let Some(((first, _), _)) = written.first() else { return Ok(after) };
-            let mut loose = Vec::from_iter(
-                written.iter().map(|entry| entry.0).filter(|piece| !grouped.contains(piece)),
-            );
+            let mut split = writer.split_pieces(path, stop).ok_or(UNPARSED)?;
+            let Some(&(first, _)) = split.first() else { return Ok(after) };
+            split.retain(|piece| !writer.grouped.contains(piece));
             round += 1;
-            if stop() {
-                return Err(None);
-            } else if loose.is_empty() || round == ROUNDS {
-                return Err(Some(format!(
-                    "At line {} the replacement would not be one expression, even in parentheses. Change that place with edit_file first.",
-                    text.line_at(found.matches[*first].place.start)
-                )));
+            if split.is_empty() || round == ROUNDS {
+                let line = text.line_at(found.matches[first].place.start);
+                return Err(format!(
+                    "At line {line} the replacement would not be one expression, even in parentheses. Change that place with edit_file first."
+                ));
             }
             // Parentheses round the variables often make those round the whole needless.
-            if loose.iter().any(|piece| piece.1.is_some()) {
-                loose.retain(|piece| piece.1.is_some());
-            }
-            grouped.extend(loose);
+            let has_variable = split.iter().any(|(_, variable)| variable.is_some());
+            split.retain(|(_, variable)| variable.is_some() == has_variable);
+            writer.grouped.extend(split);
         }
     }
 }
 
+/// Writes one file with its matches rewritten.
 struct Writer<'a> {
     template: &'a Template<'a>,
     text: &'a Text,
     found: &'a Matches,
     /// The new file so far.
     output: Vec<u8>,
+    /// Whether the language tells `(a,)` from `(a)`.
     has_tuples: bool,
     /// The pieces that get parentheses.
-    grouped: &'a HashSet<Piece>,
+    grouped: HashSet<Piece>,
     /// Where the pieces that have to be one node are in the output.
     written: Vec<(Piece, Range<usize>)>,
 }
@@ -176,6 +170,7 @@ fn indentation(bytes: &[u8]) -> &[u8] {
 impl<'a> Writer<'a> {
     fn write_file(&mut self) -> Result<Text, String> {
         let (body, mut splicer, mut copied) = (self.text.body(), self.text.splicer(), 0);
+        self.output.clear();
         for (index, outer) in self.found.matches.iter().enumerate() {
             if outer.place.start >= copied {
                 self.output.extend(&body[copied..outer.place.start]);
@@ -187,6 +182,18 @@ impl<'a> Writer<'a> {
         }
         self.output.extend(&body[copied..]);
         Ok(splicer.finish())
+    }
+
+    /// The pieces just written that are not one node each. `None` if the file could not be parsed.
+    fn split_pieces(&mut self, path: &Path, stop: Stop) -> Option<Vec<Piece>> {
+        let mut written = std::mem::take(&mut self.written);
+        if !written.is_empty() {
+            let source = masked(&self.output, '?');
+            let tree = syntax::parse_code(path, &source, stop)?;
+            written.retain(|(_, place)| stop() || !is_whole(&tree, &source, place));
+        }
+        (written.is_empty() || !stop())
+            .then(|| written.into_iter().map(|(piece, _)| piece).collect())
     }
 
     /// Starts a piece, and gives where.
@@ -205,6 +212,7 @@ impl<'a> Writer<'a> {
         let (body, found) = (self.text.body(), &self.found.matches[index]);
         self.check(found, depth)?;
         let base = indentation(&self.output).to_vec();
+        let new_line = format!("\n{}", String::from_utf8_lossy(&base));
         let (mut is_next_trimmed, mut has_comma) = (false, false);
         let start = self.open((index, None));
         for (number, (literal, _)) in self.template.parts.iter().enumerate() {
@@ -215,27 +223,26 @@ impl<'a> Writer<'a> {
                 Some(rest) => rest.trim_start_matches(' '),
                 None => literal,
             };
-            let mut lines = literal.split('\n');
-            self.output.extend(lines.next().unwrap_or("").bytes());
-            for line in lines {
-                self.output.push(b'\n');
-                self.output.extend(base.iter().copied().chain(line.bytes()));
-            }
+            self.output.extend(literal.replace('\n', &new_line).bytes());
             if self.output.len() as u64 > FILE_LIMIT {
-                return Err("It would become too large.".into());
+                return Err(TOO_LARGE.into());
             }
             let Some(capture) = found.captures.get(number) else { continue };
             let next = self.template.parts.get(number + 1).map_or("", |part| part.0);
             has_comma = !capture.needs_comma && capture.is_list;
             if has_comma && capture.place.is_empty() {
-                self.omit_list(found, number, start, next)?;
+                if self.has_tuples && self.template.is_in_pair(number) {
+                    let line = self.text.line_at(found.place.start);
+                    return Err(format!(
+                        "A $$$ variable is empty at line {line}, so the tuple would become a single value. Change that place with edit_file first."
+                    ));
+                }
+                self.drop_comma(start, next);
             }
             let place = self.with_layout(capture, &found.place, next);
-            let shift = match place.start < capture.place.start {
-                true => (indentation(&body[..found.place.start]), base.clone()),
-                false => (indentation(&body[..place.start]), indentation(&self.output).to_vec()),
-            };
+            let mut shift = (indentation(&body[..place.start]), indentation(&self.output).to_vec());
             if place.start < capture.place.start {
+                shift = (indentation(&body[..found.place.start]), base.clone());
                 self.output.truncate(self.output.trim_ascii_end().len());
             }
             let opened = self.open((index, Some(number)));
@@ -245,43 +252,27 @@ impl<'a> Writer<'a> {
             self.close((index, Some(number)), opened, is_checked);
             is_next_trimmed = place.end > capture.place.end;
             if self.ends_in_line_comment(&place) && !next.starts_with(['\n', '\r']) {
-                self.output.push(b'\n');
-                self.output.extend(&base);
+                self.output.extend(new_line.bytes());
             }
         }
         self.close((index, None), start, found.is_operand);
         Ok(())
     }
 
+    /// Whether all of `place` is itself a match.
     fn is_match(&self, place: &Range<usize>) -> bool {
         let matches = &self.found.matches;
         let later = &matches[matches.partition_point(|found| found.place.start < place.start)..];
-        later
-            .iter()
-            .take_while(|found| found.place.start == place.start)
-            .any(|found| found.place == *place)
+        let mut same_start = later.iter().take_while(|found| found.place.start == place.start);
+        same_start.any(|found| found.place == *place)
     }
 
     /// Drops the comma ahead of an empty list that comes last, in the replacement begun at `start`.
-    fn omit_list(
-        &mut self,
-        found: &Match,
-        number: usize,
-        start: usize,
-        next: &str,
-    ) -> Result<(), String> {
-        if self.has_tuples && self.template.is_in_pair(number) {
-            return Err(format!(
-                "A $$$ variable is empty at line {}, so the tuple would become a single value. Change that place with edit_file first.",
-                self.text.line_at(found.place.start)
-            ));
-        }
-        let ahead =
-            self.output.get(start..).and_then(|own| own.trim_ascii_end().strip_suffix(b","));
+    fn drop_comma(&mut self, start: usize, next: &str) {
+        let ahead = self.output.get(start..).unwrap_or(&[]).trim_ascii_end().strip_suffix(b",");
         if let Some(ahead) = ahead.filter(|_| !next.trim_start().starts_with(',')) {
             self.output.truncate(start + ahead.len());
         }
-        Ok(())
     }
 
     /// The range to copy for `capture`. A list that stands on lines of its own keeps them, if the
@@ -293,9 +284,8 @@ impl<'a> Writer<'a> {
         }
         let ahead = body[outer.start..start].trim_ascii_end();
         let wider = outer.start + ahead.len();
-        if !body[wider..start].contains(&b'\n')
-            || ahead.last() != self.output.trim_ascii_end().last()
-        {
+        let is_opened_alike = ahead.last() == self.output.trim_ascii_end().last();
+        if !body[wider..start].contains(&b'\n') || !is_opened_alike {
             return start..end;
         }
         let behind = body[end..outer.end].trim_ascii_start();
@@ -307,40 +297,30 @@ impl<'a> Writer<'a> {
     fn ends_in_line_comment(&self, place: &Range<usize>) -> bool {
         let comments = &self.found.comments;
         let last = comments.get(comments.partition_point(|comment| comment.end < place.end));
-        last.is_some_and(|comment| {
-            let text = &self.text.body()[comment.clone()];
-            comment.end == place.end
-                && !place.is_empty()
-                && !text.ends_with(b"*/")
-                && !text.ends_with(b"\n")
-        })
+        let last = last.filter(|comment| comment.end == place.end && !place.is_empty());
+        let text = last.map(|comment| &self.text.body()[comment.clone()]);
+        text.is_some_and(|text| !text.ends_with(b"*/") && !text.ends_with(b"\n"))
     }
 
     /// Refuses a match whose rewrite would lose something that the query did not name.
     fn check(&self, found: &Match, depth: usize) -> Result<(), String> {
         let comments = &self.found.comments;
         let first = comments.partition_point(|comment| comment.start < found.place.start);
-        let mut inside =
-            comments[first..].iter().take_while(|comment| comment.start < found.place.end);
-        let is_kept = |comment: &Range<usize>| {
-            found.captures.iter().any(|capture| capture.place.contains(&comment.start))
-        };
-        let line = |offset| self.text.line_at(offset);
+        let starts = comments[first..].iter().map(|comment| comment.start);
+        let mut inside = starts.take_while(|&start| start < found.place.end);
         if depth > MAX_DEPTH {
+            let line = self.text.line_at(found.place.start);
+            Err(format!("Matches are nested over {MAX_DEPTH} deep at line {line}."))
+        } else if let Some(comment) = inside.find(|&start| !found.keeps(start)) {
+            let line = self.text.line_at(comment);
             Err(format!(
-                "Matches are nested over {MAX_DEPTH} deep at line {}.",
-                line(found.place.start)
-            ))
-        } else if let Some(comment) = inside.find(|comment| !is_kept(comment)) {
-            Err(format!(
-                "The comment at line {} would be lost. Keep it in a $$$ variable, or change that place with edit_file first.",
-                line(comment.start)
+                "The comment at line {line} would be lost. Keep it in a $$$ variable, or change that place with edit_file first."
             ))
         } else if let Some(token) = &found.skipped {
+            let line = self.text.line_at(token.start);
+            let token = String::from_utf8_lossy(&self.text.body()[token.clone()]);
             Err(format!(
-                "The `{}` at line {} is not in the query, and would be lost. Replace that form first, with a query that has it.",
-                String::from_utf8_lossy(&self.text.body()[token.clone()]),
-                line(token.start)
+                "The `{token}` at line {line} is not in the query, and would be lost. Replace that form first, with a query that has it."
             ))
         } else {
             Ok(())
@@ -356,26 +336,24 @@ impl<'a> Writer<'a> {
         depth: usize,
     ) -> Result<(), String> {
         let matches = &self.found.matches;
-        let mut copied = place.start;
-        let mut next = first;
-        loop {
-            next += matches[next..].partition_point(|inner| inner.place.start < copied);
-            let Some(inner) = matches.get(next).filter(|inner| inner.place.start < place.end)
-            else {
-                break;
-            };
+        let skip = |next: usize, offset| {
+            next + matches[next..].partition_point(|inner| inner.place.start < offset)
+        };
+        let (mut copied, mut next) = (place.start, skip(first, place.start));
+        while let Some(inner) = matches.get(next).filter(|inner| inner.place.start < place.end) {
             // One that reaches past the variable shares code with the match round it.
             if inner.place.end <= place.end {
                 self.copy(copied..inner.place.start, shift);
                 self.write_match(next, depth + 1)?;
                 copied = inner.place.end;
             }
-            next += 1;
+            next = skip(next + 1, copied);
         }
         self.copy(copied..place.end, shift);
         Ok(())
     }
 
+    /// Writes `place` as it is, but for its indentation.
     fn copy(&mut self, place: Range<usize>, (from, to): &Shift) {
         let (body, strings) = (self.text.body(), &self.found.strings);
         let mut offset = place.start;

@@ -5,7 +5,8 @@ use std::path::Path;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Encoding, Searcher, SearcherBuilder, sinks};
 
-use super::{FileHits, FileResult, Findings, Hit, Scope};
+use super::reading::read;
+use super::search::{FileHits, Findings, Gap, Hit, Scope};
 use crate::workspace::FileError;
 
 /// A file with a longer line than this is searched only up to it.
@@ -60,10 +61,11 @@ fn is_legacy(searcher: &mut Searcher, undecoded: &RegexMatcher, path: &Path) -> 
     // A file may also hold that very character.
     searcher.search_path(undecoded, path, sink).is_ok()
         && is_found
-        && super::read(path).is_none_or(|text| !text.is_unicode())
+        && read(path).is_none_or(|text| !text.is_unicode())
 }
 
 impl Scope<'_> {
+    /// Finds the lines that match `query`.
     pub fn text(&self, query: &TextQuery) -> Result<Findings, FileError> {
         let undecoded = query.beyond_ascii.then(|| RegexMatcher::new("\u{fffd}").ok()).flatten();
         self.search_files(|| {
@@ -72,17 +74,16 @@ impl Scope<'_> {
             move |path: &Path| {
                 let mut file = FileHits::default();
                 let sink = sinks::Bytes(|line, _| {
-                    file.add(Hit::at(line as usize));
+                    file.add(Hit { line: line as usize, ..Hit::default() });
                     Ok(file.count % 4096 != 0 || !(self.stop)())
                 });
                 // A file that cannot be read must not hide the matches in the others.
-                match (searcher.search_path(&matcher, path, sink), &undecoded) {
-                    (Err(_), _) => FileResult::Partial(file),
-                    (_, Some(sign)) if is_legacy(&mut searcher, sign, path) => {
-                        FileResult::Legacy(file)
-                    }
-                    _ => FileResult::Searched(file),
+                if searcher.search_path(&matcher, path, sink).is_err() {
+                    file.gap = Some(Gap::Unread);
+                } else if undecoded.iter().any(|sign| is_legacy(&mut searcher, sign, path)) {
+                    file.gap = Some(Gap::Legacy);
                 }
+                Some(file)
             }
         })
     }

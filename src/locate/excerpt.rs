@@ -1,9 +1,10 @@
 //! The parts of a long file that a task is about. A small model has neither the room nor the time for the rest.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
 use ast_grep_language::SupportLang;
+use itertools::Itertools;
 
 use super::words;
 use crate::bus::Seen;
@@ -13,27 +14,28 @@ use crate::syntax;
 use crate::tools::seen_whole;
 use crate::workspace::Text;
 
-/// A longer file or definition is edited, not written again.
+/// The longest file or definition that a small model writes again. A longer one is edited.
 pub const REWRITE_BYTES: usize = 3000;
-/// A longer docstring is not shown, unless the task is about it.
+/// The longest docstring that is shown, unless the task is about it.
 const DOCSTRING_BYTES: usize = 200;
 const MOST_DEFINITIONS: usize = 2;
-/// Where no definition fits, so many lines are shown on either side of the likeliest one.
+/// How many lines are shown on either side of the likeliest one, where no definition fits.
 const REACH: usize = 8;
 
+/// Some lines of a file.
 pub struct Excerpt {
     /// What it defines, if it is one whole definition.
     pub name: Option<String>,
-    /// Counted from 0.
+    /// Its lines, counted from 0.
     pub lines: Range<usize>,
-    /// All of those lines.
+    /// The text of all those lines.
     pub source: String,
     /// The lines of a docstring that the model is not shown, counted from the excerpt's first.
     pub hidden: Option<Range<usize>>,
 }
 
 impl Excerpt {
-    /// Under a heading, for the model.
+    /// The excerpt under a heading, as the model is shown it.
     pub fn for_model(&self, path: &str) -> String {
         let lines = format!("lines {}-{}", self.lines.start + 1, self.lines.end);
         let part = self.name.as_ref().unwrap_or(&lines);
@@ -49,34 +51,34 @@ impl Excerpt {
     /// The lines of the file, counted from 0, at which `wanted` starts in what the model is shown.
     pub fn lines_with(&self, wanted: &str) -> Vec<usize> {
         let line = |(at, _)| self.source[..at].matches('\n').count();
-        let is_shown =
-            |line: &usize| self.hidden.as_ref().is_none_or(|hidden| !hidden.contains(line));
-        let lines = self.source.match_indices(wanted).map(line).filter(is_shown);
+        let lines = self.source.match_indices(wanted).map(line).filter(|line| self.shows(*line));
         lines.map(|line| self.lines.start + line).collect()
     }
 
+    /// Whether the model is shown `line`, counted from the excerpt's first.
+    fn shows(&self, line: usize) -> bool {
+        self.hidden.as_ref().is_none_or(|hidden| !hidden.contains(&line))
+    }
+
     fn shown(&self) -> String {
-        let is_hidden = |index| self.hidden.as_ref().is_some_and(|hidden| hidden.contains(&index));
         let lines = self.source.split_inclusive('\n').enumerate();
-        lines.filter(|&(index, _)| !is_hidden(index)).map(|(_, line)| line).collect()
+        lines.filter(|&(index, _)| self.shows(index)).map(|(_, line)| line).collect()
     }
 }
 
 /// The definitions in `source`, which is in the language of the file at `path`.
 pub fn definitions(path: &str, source: &str) -> Vec<Definition> {
-    let language = syntax::code_language(path.as_ref());
-    let tree = language.and_then(|language| syntax::parse_patiently(language, source, &|| false));
-    tree.map(|tree| code::definitions(&tree, source)).unwrap_or_default()
+    code::definitions_in(path.as_ref(), source, &|| false)
 }
 
-/// Where the body of the one Python definition in `source` begins, as lines: those of its docstring, or none.
+/// The lines of the docstring of the one Python definition in `source`. If it has none, they are an
+/// empty range at the start of its body.
 pub fn docstring(path: &str, source: &str) -> Option<Range<usize>> {
-    let language =
-        syntax::code_language(path.as_ref()).filter(|language| *language == SupportLang::Python)?;
-    let tree = syntax::parse(language, source)?;
+    let python = syntax::language(path.as_ref()).filter(|found| *found == SupportLang::Python)?;
+    let tree = syntax::parse(python, source)?;
     let first = tree.root_node().named_child(0)?.child_by_field_name("body")?.named_child(0)?;
     let (start, end) = (first.start_position(), first.end_position());
-    let lead = source.get(first.start_byte().checked_sub(start.column)?..first.start_byte())?;
+    let lead = syntax::lead(first, source)?;
     let is_docstring = first.kind() == "string"
         || first.kind() == "expression_statement" && first.named_child(0)?.kind() == "string";
     lead.trim().is_empty().then_some(start.row..if is_docstring { end.row + 1 } else { start.row })
@@ -108,6 +110,7 @@ pub fn find(path: &str, text: &Text, task: &str) -> Vec<Excerpt> {
     excerpts
 }
 
+/// A long file, with the task that is about it.
 struct File<'a> {
     path: &'a str,
     lines: Vec<&'a str>,
@@ -117,7 +120,8 @@ struct File<'a> {
 }
 
 impl File<'_> {
-    /// In the order of the task. Plain words count only where it has no name from this file.
+    /// The definitions that `task` names, in its order. Plain words count only where it has no name
+    /// from this file.
     fn named_in(&self, task: &str) -> Vec<&Definition> {
         let words = words::words(task);
         let mut found = self.called(words::symbol_names(&words).into_iter());
@@ -126,40 +130,35 @@ impl File<'_> {
             found.truncate(1);
         }
         // `Cart.add` is about the method alone.
-        let owners =
-            HashSet::<&String>::from_iter(found.iter().flat_map(|definition| &definition.owner));
-        found.iter().filter(|definition| !owners.contains(&definition.name)).copied().collect()
+        let owners = Vec::from_iter(found.iter().flat_map(|definition| &definition.owner));
+        found.into_iter().filter(|definition| !owners.contains(&&definition.name)).collect()
     }
 
-    /// Of namesakes, the one whose class or whose lines the task speaks of, and not a mere declaration.
+    /// The words of the task that `lines` have.
+    fn asked_in(&self, lines: Range<usize>) -> HashSet<&String> {
+        let words = self.lines.get(lines).unwrap_or_default().iter().flat_map(|line| tokens(line));
+        words.filter_map(|word| self.asked.get(word)).collect()
+    }
+
+    /// The definition of each of `names`. Of namesakes, it is the one whose class or whose lines the
+    /// task speaks of, and not a mere declaration.
     fn called<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<&Definition> {
-        let rank = |definition: &&Definition| {
-            let lines = self.lines.get(definition.lines.clone()).unwrap_or_default();
-            let words = HashSet::<&str>::from_iter(lines.iter().flat_map(|line| tokens(line)));
-            (
-                definition.owner.as_ref().is_some_and(|owner| self.asked.contains(owner)),
-                definition.owner.is_none(),
-                words.into_iter().filter(|word| self.asked.contains(*word)).count(),
-                lines.len(),
-            )
+        let rank = |Definition { owner, lines, .. }: &&Definition| {
+            let is_owner_asked = owner.as_ref().is_some_and(|owner| self.asked.contains(owner));
+            (is_owner_asked, owner.is_none(), self.asked_in(lines.clone()).len(), lines.len())
         };
-        let best = |name: &str| {
-            self.definitions
-                .iter()
-                .filter(|definition| definition.name == name && definition.is_main())
-                .max_by_key(rank)
-        };
+        let main = || self.definitions.iter().filter(|definition| definition.is_main());
+        let best = |name| main().filter(|definition| definition.name == name).max_by_key(rank);
         names.filter_map(best).collect()
     }
 
-    /// `None` if it is too long to be written again.
+    /// All of `definition`, or `None` if it is too long to be written again.
     fn whole(&self, definition: &Definition) -> Option<Excerpt> {
         let lines = self.lines.get(definition.lines.clone())?;
         let source = lines.concat();
         let is_about_docs = self.asked.iter().any(|word| word.to_lowercase().starts_with("doc"));
         let is_long = |docstring: &Range<usize>| {
-            lines.get(docstring.clone()).is_some_and(|lines| lines.concat().len() > DOCSTRING_BYTES)
-                && docstring.end < lines.len()
+            docstring.end < lines.len() && lines[docstring.clone()].concat().len() > DOCSTRING_BYTES
         };
         let hidden = docstring(self.path, &source).filter(|lines| !is_about_docs && is_long(lines));
         let name = Some(definition.name.clone());
@@ -169,44 +168,27 @@ impl File<'_> {
 
     /// The function or the lines around the line of `range` that has the task's rarest words.
     fn likeliest_in(&self, range: Range<usize>) -> Option<Excerpt> {
-        let asked_in = |index: usize| {
-            let words = tokens(self.lines.get(index).copied().unwrap_or(""));
-            HashSet::<&str>::from_iter(words.filter(|word| self.asked.contains(*word)))
-        };
-        let mut counts: HashMap<&str, usize> = HashMap::new();
-        for word in (0..self.lines.len()).flat_map(asked_in) {
-            *counts.entry(word).or_default() += 1;
-        }
-        let weight = |word: &str| 1000 * word.len() / counts.get(word).unwrap_or(&1);
-        let score = |index: usize| {
-            let words: usize = asked_in(index).into_iter().map(weight).sum();
+        let asked_in = |index: usize| self.asked_in(index..index + 1);
+        let counts = (0..self.lines.len()).flat_map(asked_in).counts();
+        let score = |index: &usize| {
+            let weights = asked_in(*index).into_iter().map(|word| 1000 * word.len() / counts[word]);
             // Comments have the task's words too, but what is to change is more often a value.
-            let is_code = self.lines.get(index).is_some_and(|line| line.contains(['=', '(']));
-            (if is_code && !self.definitions.is_empty() { 3 * words } else { words }, index)
+            let is_code = self.lines.get(*index).is_some_and(|line| line.contains(['=', '(']));
+            weights.sum::<usize>() * if is_code && !self.definitions.is_empty() { 3 } else { 1 }
         };
-        let scores = range.map(score);
-        let (_, best) =
-            scores.rev().filter(|(score, _)| *score > 0).max_by_key(|(score, _)| *score)?;
-        let is_around = |definition: &&Definition| {
-            definition.sort != DefinitionKind::Type
-                && !definition.is_local
-                && definition.lines.contains(&best)
-        };
-        let around =
-            self.definitions.iter().find(is_around).and_then(|definition| self.whole(definition));
-        around.or_else(|| {
+        let best = range.rev().max_by_key(score).filter(|best| score(best) > 0)?;
+        let mut around = self.definitions.iter().filter(|item| item.lines.contains(&best));
+        let around = around.find(|item| item.kind != DefinitionKind::Type && !item.is_local);
+        around.and_then(|definition| self.whole(definition)).or_else(|| {
             let lines = best.saturating_sub(REACH)..self.lines.len().min(best + REACH + 1);
             let source = self.lines[lines.clone()].concat();
-            (source.len() <= REWRITE_BYTES).then_some(Excerpt {
-                name: None,
-                lines,
-                source,
-                hidden: None,
-            })
+            let excerpt = Excerpt { name: None, lines, source, hidden: None };
+            (excerpt.source.len() <= REWRITE_BYTES).then_some(excerpt)
         })
     }
 }
 
+/// The ASCII words and numbers in `text`.
 pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
     let is_in_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
     text.split(move |character| !is_in_word(character)).filter(|word| !word.is_empty())

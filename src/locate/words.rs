@@ -1,6 +1,6 @@
 //! What the wording of a prompt shows, with no look at the project.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use crate::plain::{self, is_listed};
 
@@ -19,87 +19,76 @@ const CONNECTIVES: &str = "and then please you also now";
 const EXTENSIONS: &str = "c cc cfg conf cpp cs css csv go h hpp html ini java js json jsx kt lua md \
     mjs php py rb rs sh sql swift toml ts tsx txt vue xml yaml yml";
 
+/// A word of a prompt, with what its spelling and its neighbours say of it.
 pub struct Word<'a> {
-    /// It may have dots, slashes and hyphens in it.
+    /// The word, which may have dots, slashes and hyphens in it.
     pub text: &'a str,
-    /// It is written or introduced as a name from the code.
+    /// Whether it is written or introduced as a name from the code.
     pub is_symbol: bool,
-    /// It is written or introduced as the name of a module, if there is such a one.
+    /// Whether it is written or introduced as the name of a module.
     pub may_be_module: bool,
-    /// It follows "the" or "a", as an ordinary noun does.
+    /// Whether it follows "the" or "a", as an ordinary noun does.
     pub has_article: bool,
 }
 
 impl<'a> Word<'a> {
-    /// `Cart` and `add` of `Cart.add`.
+    /// The names in the word, such as `Cart` and `add` in `Cart.add`.
     pub fn parts(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         self.text.split('.').filter(|part| part.len() > 2 && !part.contains(['/', '-']))
     }
 }
 
+/// The first words of `task` that are over two characters long.
 pub fn words(task: &str) -> Vec<Word<'_>> {
-    let is_in_word =
-        |character: char| character.is_ascii_alphanumeric() || "_./-".contains(character);
-    let mut spans = Vec::new();
-    let mut start = 0;
-    for piece in task.split_inclusive(|character| !is_in_word(character)) {
-        let text = piece.trim_end_matches(|last| !is_in_word(last)).trim_end_matches(['.', '-']);
-        if !text.is_empty() {
-            spans.push((start, text));
-        }
-        start += piece.len();
-        if spans.len() > 2 * MOST_WORDS {
-            break;
-        }
-    }
-    let word = |(index, &(start, text)): (usize, &(usize, &'_ str))| {
+    let runs = plain::runs(task.as_bytes(), |byte| {
+        byte.is_ascii_alphanumeric() || b"_./-".contains(&byte)
+    });
+    let spans = runs.map(|run| (run.start, task[run].trim_end_matches(['.', '-'])));
+    let spans = Vec::from_iter(spans.filter(|(_, text)| !text.is_empty()).take(2 * MOST_WORDS + 1));
+    let mut words = Vec::new();
+    for (index, &(start, text)) in spans.iter().enumerate().filter(|(_, (_, text))| text.len() > 2)
+    {
         let (ahead, behind) = (&task[..start], &task[start + text.len()..]);
-        let neighbour = |index: usize| spans.get(index).map_or("", |span| span.1).to_lowercase();
+        let neighbour = |index: usize| spans.get(index).map_or("", |(_, text)| text).to_lowercase();
         let (before, after) = (neighbour(index.wrapping_sub(1)), neighbour(index + 1));
-        let is_beside =
-            |kinds| [&before, &after].iter().any(|word| !word.is_empty() && is_listed(kinds, word));
+        let is_beside = |kinds| is_listed(kinds, &before) || is_listed(kinds, &after);
         let opens_sentence =
             index == 0 || ahead.trim_end_matches(' ').ends_with(['.', '!', '?', '\n']);
+        let has_capital = text[usize::from(opens_sentence)..].contains(char::is_uppercase);
         let is_marked =
             ahead.ends_with('`') || text.contains(['_', '.']) || behind.starts_with("::");
-        Word {
-            text: &task[start..start + text.len()],
-            is_symbol: is_marked
-                || text[usize::from(opens_sentence)..].contains(char::is_uppercase)
-                || behind.starts_with('(')
-                || ahead.ends_with("::")
-                || is_beside(KINDS_OF_SYMBOL),
-            has_article: ["the", "a", "an"].contains(&before.as_str()),
-            may_be_module: is_marked
-                || text.contains('/')
-                || before == "in"
-                || is_beside(KINDS_OF_FILE),
-        }
-    };
-    spans
-        .iter()
-        .enumerate()
-        .filter(|(_, span)| span.1.len() > 2)
-        .take(MOST_WORDS)
-        .map(word)
-        .collect()
+        let is_in_code = behind.starts_with('(') || ahead.ends_with("::");
+        let is_place = text.contains('/') || before == "in";
+        words.push(Word {
+            text,
+            is_symbol: is_marked || has_capital || is_in_code || is_beside(KINDS_OF_SYMBOL),
+            may_be_module: is_marked || is_place || is_beside(KINDS_OF_FILE),
+            has_article: is_listed("the a an", &before),
+        });
+    }
+    words.truncate(MOST_WORDS);
+    words
 }
 
-/// `task` without its fenced blocks, which hold piped or pasted text.
-pub fn prose(task: &str) -> String {
+/// The lines of `text` that end outside fenced blocks, which hold piped or pasted text. A closing
+/// fence is such a line.
+pub fn unfenced(text: &str) -> impl Iterator<Item = &str> {
     let mut fence = 0;
-    let is_prose = |line: &&str| {
-        let (ticks, was_inside) =
-            (line.bytes().take_while(|&byte| byte == b'`').count(), fence > 0);
+    text.split_inclusive('\n').filter(move |line| {
+        let ticks = line.bytes().take_while(|&byte| byte == b'`').count();
         if ticks >= fence.max(3) {
-            fence = if was_inside { 0 } else { ticks };
+            fence = if fence == 0 { ticks } else { 0 };
         }
-        !was_inside && fence == 0
-    };
-    plain::clip(task, 64 << 10).split_inclusive('\n').filter(is_prose).collect()
+        fence == 0
+    })
 }
 
-/// Whether it asks only for an answer. In doubt it does not.
+/// The start of `task` without its fenced blocks.
+pub fn prose(task: &str) -> String {
+    unfenced(&plain::clip(task, 64 << 10)).filter(|line| !line.starts_with("```")).collect()
+}
+
+/// Whether `prose` asks only for an answer. In doubt it does not.
 pub fn is_question(prose: &str) -> bool {
     let lower = prose.to_lowercase();
     let (mut openers, mut asks_for_more) = (Vec::new(), false);
@@ -130,14 +119,12 @@ pub fn is_question(prose: &str) -> bool {
 /// The names from the code in `words`, each once.
 pub fn symbol_names<'a>(words: &[Word<'a>]) -> Vec<&'a str> {
     let symbols = words.iter().filter(|word| word.is_symbol && !is_file_name(word.text));
-    let mut met = HashSet::new();
-    symbols.flat_map(Word::parts).filter(|name| met.insert(*name)).collect()
+    symbols.flat_map(Word::parts).unique().collect()
 }
 
-pub(super) fn is_file_name(word: &str) -> bool {
-    let Some((stem, extension)) = word.rsplit_once('.') else {
-        return false;
-    };
+/// Whether `word` looks like the name of a file, even if there is no such file.
+pub fn is_file_name(word: &str) -> bool {
+    let Some((stem, extension)) = word.rsplit_once('.') else { return false };
     let is_product = extension == "js" && stem.starts_with(char::is_uppercase);
     match stem {
         "" => ["ignore", "rc", "config", "attributes"].iter().any(|end| extension.ends_with(end)),

@@ -1,3 +1,5 @@
+//! The tool that shows the definition of a name, and its main uses.
+
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -6,9 +8,9 @@ use serde::Deserialize;
 
 use super::hits::{self, Excerpt, Report};
 use super::{Context, Outcome, Refusal, Tool};
-use crate::code::{self, Definition, DefinitionKind, Findings, Scope};
+use crate::code::{self, Definition, DefinitionKind, Findings, Hit, Scope};
+use crate::plain;
 use crate::workspace::Workspace;
-use crate::{plain, syntax};
 
 const DEPENDENCY_TIME: Duration = Duration::from_secs(5);
 const LONGEST_NAME: usize = 1000;
@@ -45,10 +47,10 @@ impl Tool for ExplainConcept {
         let stop = || context.cancelled.is_cancelled();
         let scope = Scope::of(&context.workspace, &stop);
         let mut found = scope.symbols(&[name])?;
-        let mut definitions = self.definitions(name, root, &found, root, &stop);
-        let mut searched = "the project".to_owned();
+        let mut definitions = self.definitions(root, &found, context);
+        let mut searched = "the project";
         if definitions.is_empty() {
-            (definitions, searched) = self.in_dependencies(name, context);
+            (definitions, searched) = self.in_dependencies(context);
         }
         let mut report = Report::new(match definitions.len() {
             0 => format!("No definition of `{name}` was found in {searched}."),
@@ -70,18 +72,14 @@ impl Tool for ExplainConcept {
             file.count -= file.hits.extract_if(.., |hit| hit.defines).count();
         }
         found.files.retain(|file| file.count > 0);
-        report.push(&match found.files.len() {
+        let (uses, files) = (found.count(), found.files.len());
+        report.push(&match files {
             0 => "\nThe project has no use of it.".into(),
-            files => format!(
-                "\n{} in {}:",
-                plain::counted(found.count(), "use"),
-                plain::counted(files, "file")
-            ),
+            _ => format!("\n{} in {}:", plain::counted(uses, "use"), plain::counted(files, "file")),
         });
         for (file, hit) in hits::ranked(&found, USES) {
-            let content = code::read(&root.join(&file.path)).unwrap_or_default();
-            let line =
-                plain::one_line(content.lossy().lines().nth(hit.line - 1).unwrap_or(""), 160);
+            let content = code::read_lossy(&root.join(&file.path));
+            let line = plain::one_line(content.lines().nth(hit.line - 1).unwrap_or(""), 160);
             report.add(Excerpt::of_line(&file.path, hit.line, &line));
         }
         Ok(report.finish(&found))
@@ -90,84 +88,64 @@ impl Tool for ExplainConcept {
 
 impl ExplainConcept {
     /// The words ahead of the last in `express.Router` or `User::save`.
-    fn qualifiers(&self, name: &str) -> Vec<String> {
-        let words = self.name.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        words.filter(|word| word.len() > 1 && *word != name).map(str::to_lowercase).collect()
+    fn qualifiers(&self) -> Vec<String> {
+        let name = code::last_name(&self.name);
+        let words = plain::words(&self.name).filter(|word| word.len() > 1 && *word != name);
+        words.map(str::to_lowercase).collect()
     }
 
-    fn in_dependencies(&self, name: &str, context: &Context) -> (Vec<Defined>, String) {
-        let (root, deadline) = (context.workspace.root(), Instant::now() + DEPENDENCY_TIME);
+    /// The definitions in the first installed package that has any, and what was searched.
+    fn in_dependencies(&self, context: &Context) -> (Vec<Defined>, &'static str) {
+        let deadline = Instant::now() + DEPENDENCY_TIME;
         let stop = || context.cancelled.is_cancelled() || Instant::now() > deadline;
-        let (mut folders, qualifiers) = (code::dependencies(root), self.qualifiers(name));
-        let is_named = |folder: &Path| {
-            let package =
-                folder.file_name().unwrap_or_default().to_string_lossy().replace('-', "_");
-            qualifiers.iter().any(|word| package.starts_with(word))
-        };
-        folders.sort_by_key(|folder| !is_named(folder));
-        let mut all = Vec::new();
-        for workspace in
-            folders.iter().take_while(|_| !stop()).flat_map(|folder| Workspace::open(folder))
-        {
-            let found = Scope { everything: true, ..Scope::of(&workspace, &stop) }
-                .symbols(&[name])
-                .unwrap_or_default();
-            all.extend(self.definitions(name, workspace.root(), &found, root, &|| {
-                context.cancelled.is_cancelled()
-            }));
-            if !all.is_empty() {
-                return (all, "the installed dependencies".into());
+        let (mut folders, qualifiers) =
+            (code::dependencies(context.workspace.root()), self.qualifiers());
+        folders.sort_by_key(|folder| {
+            let package = folder.file_name().unwrap_or_default().to_string_lossy();
+            !qualifiers.iter().any(|word| package.replace('-', "_").starts_with(word))
+        });
+        for package in folders.iter().take_while(|_| !stop()).flat_map(|top| Workspace::open(top)) {
+            let scope = Scope { everything: true, ..Scope::of(&package, &stop) };
+            let found = scope.symbols(&[code::last_name(&self.name)]).unwrap_or_default();
+            let definitions = self.definitions(package.root(), &found, context);
+            if !definitions.is_empty() {
+                return (definitions, "the installed dependencies");
             }
         }
-        let searched = match folders.is_empty() {
-            true => "the project, which has no installed dependencies",
-            false if stop() => {
-                "the project, or in as many of its dependencies as there was time for"
-            }
-            false => "the project or its installed dependencies",
+        let searched = match folders.len() {
+            0 => "the project, which has no installed dependencies",
+            _ if stop() => "the project, or in as many of its dependencies as there was time for",
+            _ => "the project or its installed dependencies",
         };
-        (all, searched.into())
+        (Vec::new(), searched)
     }
 
-    /// The definitions of `name`, likeliest first. `found` is relative to `top`.
-    fn definitions(
-        &self,
-        name: &str,
-        top: &Path,
-        found: &Findings,
-        project: &Path,
-        stop: &dyn Fn() -> bool,
-    ) -> Vec<Defined> {
-        let qualifiers = self.qualifiers(name);
-        let mut files: Vec<_> =
-            found.files.iter().filter(|file| file.hits.iter().any(|hit| hit.defines)).collect();
+    /// The definitions of the name, likeliest first. The paths in `found` are relative to `top`.
+    fn definitions(&self, top: &Path, found: &Findings, context: &Context) -> Vec<Defined> {
+        let (qualifiers, stop) = (self.qualifiers(), || context.cancelled.is_cancelled());
         let is_named =
             |text: &str| qualifiers.iter().any(|word| text.to_lowercase().contains(word));
-        files.sort_by_key(|file| {
-            (!is_named(&file.path.to_string_lossy()), code::is_peripheral(&file.path))
-        });
+        let defining = found.files.iter().filter(|file| file.defines());
+        let mut paths = Vec::from_iter(defining.map(|file| &file.path));
+        paths.sort_by_key(|path| (!is_named(&path.to_string_lossy()), code::is_peripheral(path)));
         let mut all = Vec::new();
-        for path in files.into_iter().take(WEIGHED).map(|file| top.join(&file.path)) {
+        for path in paths.into_iter().take(WEIGHED).map(|path| top.join(path)) {
             let text = code::read(&path).unwrap_or_default();
-            let (source, shown) = (code::source(&text), text.lossy());
-            let tree = syntax::language(&path)
-                .and_then(|language| syntax::parse_patiently(language, &source, stop));
-            let lines: Vec<&str> = shown.lines().collect();
-            let defined = tree
-                .iter()
-                .flat_map(|tree| code::definitions(tree, &source))
-                .filter(|definition| definition.name == name);
-            for definition in defined.take(WEIGHED) {
-                let line = text.line_at(definition.at);
+            let mut definitions = code::definitions_in(&path, &code::parser_input(&text), &stop);
+            definitions.retain(|definition| definition.name == code::last_name(&self.name));
+            let shown = path.strip_prefix(context.workspace.root()).unwrap_or(&path);
+            let content = text.lossy();
+            let lines: Vec<&str> = content.lines().collect();
+            for definition in definitions.iter().take(WEIGHED) {
                 let rank = (
                     !definition.owner.as_deref().is_some_and(is_named),
                     definition.is_local,
                     path.to_string_lossy().contains(".d."),
-                    definition.sort != DefinitionKind::Type,
+                    definition.kind != DefinitionKind::Type,
                     definition.lines.len() < 2,
                 );
-                let shown_path = path.strip_prefix(project).unwrap_or(&path);
-                all.push((rank, spelled(shown_path, &lines, &definition, line)));
+                let line = text.line_at(definition.name_start);
+                all.push((rank, spelled(shown, &lines, definition, line)));
             }
         }
         all.sort_by_key(|(rank, ..)| *rank);
@@ -175,21 +153,19 @@ impl ExplainConcept {
     }
 }
 
-/// A definition with the comments and decorators above it. A docstring is at the start of its body.
-fn spelled(path: &Path, lines: &[&str], definition: &Definition, marked: usize) -> Defined {
-    let is_lead = |line: &&&str| {
-        ["//", "/*", "*", "#", "@"].iter().any(|mark| line.trim_start().starts_with(mark))
-    };
+/// Shows a definition, whose name is on `line`, with the comments and decorators above it.
+/// A docstring is at the start of its body.
+fn spelled(path: &Path, lines: &[&str], definition: &Definition, line: usize) -> Defined {
+    let marks = ["//", "/*", "*", "#", "@"];
+    let is_lead = |line: &&&str| marks.iter().any(|mark| line.trim_start().starts_with(mark));
     let above = &lines[..definition.lines.start.min(lines.len())];
     // A block comment may have a blank line under it.
     let gap = usize::from(matches!(above, [.., comment, ""] if comment.ends_with("*/")));
     let lead = gap + above.iter().rev().skip(gap).take(COMMENT_LINES).take_while(is_lead).count();
-    let end = definition.lines.end.min(definition.lines.start + BODY_LINES);
-    let rest = (end < definition.lines.end)
-        .then(|| format!("\n[It goes on to line {}.]", definition.lines.end));
-    Defined {
-        place: format!("{}:{marked}", path.display()),
-        excerpt: Excerpt::of_lines(path, marked, true, lines, above.len() - lead + 1..=end),
-        rest: rest.unwrap_or_default(),
-    }
+    let last = definition.lines.end;
+    let end = last.min(definition.lines.start + BODY_LINES);
+    let hit = Hit { line, defines: true, name: 0 };
+    let excerpt = Excerpt::of_lines(path, hit, lines, above.len() - lead + 1..=end);
+    let rest = if end < last { format!("\n[It goes on to line {last}.]") } else { String::new() };
+    Defined { place: format!("{}:{line}", path.display()), excerpt, rest }
 }

@@ -1,25 +1,29 @@
 //! What a search found, as the model is shown it.
 
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
 
 use grep_matcher::Matcher;
-use grep_regex::RegexMatcher;
 use grep_searcher::sinks;
+use itertools::Itertools;
 
 use super::Outcome;
 use crate::bus;
-use crate::code::{self, FileHits, Findings, Hit, Scope, TextQuery};
+use crate::code::{self, FileHits, Findings, Gap, Hit, Scope, TextQuery};
 use crate::plain;
 
+/// How long to look for names like one that was not found.
 pub const NEAREST_TIME: Duration = Duration::from_secs(1);
 const LINE_BYTES: usize = 240;
 const LINES_BEFORE: usize = 3;
 const LINES_AFTER: usize = 1;
-/// More hits than this are summed up: of one line each, and with the lines around them.
-const FEW: (usize, usize) = (20, 8);
+/// More matching lines of text than this are summed up.
+const FEW_LINES: usize = 20;
+/// More hits in code than this are summed up.
+const FEW_HITS: usize = 8;
 const FILES_NAMED: usize = 40;
 const LINES_NAMED: usize = 12;
 
@@ -52,8 +56,17 @@ impl Report {
         self.text.push_str(&text);
     }
 
-    pub fn finish(self, found: &Findings) -> Outcome {
-        Outcome::Hits(self.text + &unsearched(found), self.hits)
+    /// Ends the report with a line for each reason why files may have hits that were not found.
+    pub fn finish(mut self, found: &Findings) -> Outcome {
+        for (gap, files) in &found.gaps {
+            let cause = match gap {
+                Gap::Unparsed => "The file or a pattern did not parse, so search these as text",
+                Gap::Unread => "Too large or unreadable, so not searched to the end",
+                Gap::Legacy => "Not UTF-8, so text that is not ASCII cannot be matched there",
+            };
+            self.push(&format!("\n{cause}: {}", plain::join_truncated(files, 5)));
+        }
+        Outcome::Hits(self.text, self.hits)
     }
 }
 
@@ -66,16 +79,10 @@ impl Excerpt {
         Self { text: format!("\n{lead}{code}"), hit }
     }
 
-    /// A heading, and then the `shown` ones of a file's `lines`, counted from 1, with a sign at `line`.
-    pub fn of_lines(
-        path: &Path,
-        line: usize,
-        defines: bool,
-        lines: &[&str],
-        shown: RangeInclusive<usize>,
-    ) -> Self {
-        let path = path.display().to_string();
-        let mut text = format!("\n{path}:{line}{}", if defines { " (definition)" } else { "" });
+    /// A heading, and then the `shown` ones of a file's `lines`, counted from 1, with a sign at `hit`.
+    pub fn of_lines(path: &Path, hit: Hit, lines: &[&str], shown: RangeInclusive<usize>) -> Self {
+        let (path, line) = (path.display().to_string(), hit.line);
+        let mut text = format!("\n{path}:{line}{}", if hit.defines { " (definition)" } else { "" });
         let digits = shown.end().to_string().len();
         let numbers = (*shown.start()).max(1)..lines.len().min(*shown.end()) + 1;
         for number in numbers.clone() {
@@ -98,13 +105,7 @@ impl Excerpt {
     }
 }
 
-pub struct Listing<'a> {
-    pub root: &'a Path,
-    /// That of a search for text, whose hits take one line each.
-    pub query: Option<&'a TextQuery>,
-    pub budget: usize,
-}
-
+/// A sentence that offers the names most like `name`, or nothing if there are none.
 pub fn nearest(scope: &Scope, name: &str, time: Duration) -> String {
     match scope.nearest(name, time).as_slice() {
         [] => String::new(),
@@ -112,18 +113,7 @@ pub fn nearest(scope: &Scope, name: &str, time: Duration) -> String {
     }
 }
 
-/// A line for each reason why files may have hits that were not found.
-pub fn unsearched(found: &Findings) -> String {
-    let lists = [
-        ("The file or a pattern did not parse, so search these as text", &found.unparsed),
-        ("Too large or unreadable, so not searched to the end", &found.passed_over),
-        ("Not UTF-8, so text that is not ASCII cannot be matched there", &found.legacy),
-    ];
-    let filled = lists.into_iter().filter(|(_, files)| !files.is_empty());
-    filled.map(|(cause, files)| format!("\n{cause}: {}", plain::join_truncated(files, 5))).collect()
-}
-
-/// Definitions first, then the project's own code, and a hit of each file ahead of a second of any.
+/// The best hits: definitions first, then the project's own code, and a hit of each file ahead of a second of any.
 pub fn ranked(found: &Findings, most: usize) -> Vec<(&FileHits, Hit)> {
     let mut all = Vec::new();
     for file in &found.files {
@@ -135,104 +125,87 @@ pub fn ranked(found: &Findings, most: usize) -> Vec<(&FileHits, Hit)> {
     all.into_iter().take(most).map(|(_, file, hit)| (file, hit)).collect()
 }
 
-impl Listing<'_> {
-    pub fn of(&self, found: &Findings) -> Report {
-        let (count, few) = (found.count(), if self.query.is_some() { FEW.0 } else { FEW.1 });
-        let place = match found.files.as_slice() {
-            [only] => only.path.display().to_string(),
-            several => plain::counted(several.len(), "file"),
-        };
-        let mut report = Report::new(format!("{} in {place}", plain::counted(count, "match")));
-        let mut best = ranked(found, if count > few { few * 5 / 8 } else { few });
-        best.sort_by_key(|(file, hit)| (!hit.defines, &file.path, hit.line));
-        let entries = self.entries(&best);
-        let size: usize = entries.iter().map(|entry| entry.text.len()).sum();
-        let is_whole = count <= few && size <= self.budget;
-        if !is_whole {
-            self.sum_up(found, &mut report.text);
-        }
-        for entry in entries {
-            if is_whole || report.text.len() + entry.text.len() <= self.budget {
-                report.add(entry);
-            }
-        }
-        if !is_whole {
-            report.push("\n[For others, narrow the search with path or glob.]");
-        }
-        report
-    }
-
-    /// Adds a line for each file, for when there are too many hits to show.
-    fn sum_up(&self, found: &Findings, text: &mut String) {
-        let mut files: Vec<_> = found.files.iter().collect();
-        files.sort_by_key(|file| {
-            (!file.hits.iter().any(|hit| hit.defines), std::cmp::Reverse(file.count))
+/// Reports the hits under `root` in about `budget` bytes. Those of a text `query` take one line each.
+pub fn report(found: &Findings, root: &Path, query: Option<&TextQuery>, budget: usize) -> Report {
+    let (count, few) = (found.count(), if query.is_some() { FEW_LINES } else { FEW_HITS });
+    let place = match found.files.as_slice() {
+        [only] => only.path.display().to_string(),
+        several => plain::counted(several.len(), "file"),
+    };
+    let mut report = Report::new(format!("{} in {place}", plain::counted(count, "match")));
+    let mut best = ranked(found, if count > few { few * 5 / 8 } else { few });
+    best.sort_by_key(|(file, hit)| (!hit.defines, &file.path, hit.line));
+    let mut excerpts = Vec::new();
+    for (path, group) in &best.iter().chunk_by(|(file, _)| &file.path) {
+        let hits = Vec::from_iter(group.map(|(_, hit)| *hit));
+        excerpts.extend(match query {
+            Some(query) => matching_lines(root, path, &hits, query),
+            None => surroundings(root, path, &hits),
         });
-        let mut named = 0;
-        for file in files.iter().take(FILES_NAMED) {
-            let lines =
-                Vec::from_iter(file.hits.iter().take(LINES_NAMED).map(|hit| hit.line.to_string()))
-                    .join(", ");
-            let more = if file.count > LINES_NAMED { ", …" } else { "" };
-            text.push_str(&format!("\n{}: {} (at {lines}{more})", file.path.display(), file.count));
-            named += 1;
-            if text.len() > self.budget / 2 {
-                break;
-            }
-        }
-        text.extend(
-            (named < files.len()).then(|| format!("\nand {} more files", files.len() - named)),
-        );
-        text.push_str("\nThe best:");
     }
-
-    fn entries(&self, hits: &[(&FileHits, Hit)]) -> Vec<Excerpt> {
-        let mut entries = Vec::new();
-        for group in hits.chunk_by(|one, next| one.0.path == next.0.path) {
-            let (name, path) = (&group[0].0.path, self.root.join(&group[0].0.path));
-            if let Some(query) = self.query {
-                let lines = matching_lines(&path, query, group[group.len() - 1].1.line);
-                let is_legacy = lines.values().any(|line| line.contains('\u{fffd}'))
-                    && code::read(&path).is_none_or(|text| !text.is_unicode());
-                entries.extend(group.iter().filter_map(|(_, hit)| {
-                    let line = lines.get(&hit.line)?;
-                    let note =
-                        if is_legacy && line.contains('\u{fffd}') { " [not UTF-8]" } else { "" };
-                    Some(Excerpt::of_line(name, hit.line, &format!("{line}{note}")))
-                }));
-                continue;
-            }
-            let text = code::read(&path).unwrap_or_default();
-            let text = text.lossy();
-            let lines: Vec<&str> = text.lines().collect();
-            entries.extend(group.iter().map(|(_, Hit { line, defines, .. })| {
-                let shown = line.saturating_sub(LINES_BEFORE)..=line + LINES_AFTER;
-                Excerpt::of_lines(name, *line, *defines, &lines, shown)
-            }));
-        }
-        entries
+    let size: usize = excerpts.iter().map(|excerpt| excerpt.text.len()).sum();
+    let is_whole = count <= few && size <= budget;
+    if !is_whole {
+        sum_up(found, &mut report, budget / 2);
     }
+    for excerpt in excerpts {
+        if is_whole || report.text.len() + excerpt.text.len() <= budget {
+            report.add(excerpt);
+        }
+    }
+    report.push(if is_whole { "" } else { "\n[For others, narrow the search with path or glob.]" });
+    report
 }
 
-/// Up to line `last`. The file may be far too large to read whole.
-fn matching_lines(path: &Path, query: &TextQuery, last: usize) -> BTreeMap<usize, String> {
-    let mut lines = BTreeMap::new();
+/// Adds a line for each file until `budget` is spent, for when there are too many hits to show.
+fn sum_up(found: &Findings, report: &mut Report, budget: usize) {
+    let mut files = found.files.iter().sorted_by_key(|file| (!file.defines(), Reverse(file.count)));
+    for file in files.by_ref().take(FILES_NAMED) {
+        let lines = file.hits.iter().take(LINES_NAMED).map(|hit| hit.line).join(", ");
+        let more = if file.count > LINES_NAMED { ", …" } else { "" };
+        report.push(&format!("\n{}: {} (at {lines}{more})", file.path.display(), file.count));
+        if report.text.len() > budget {
+            break;
+        }
+    }
+    if files.len() > 0 {
+        report.push(&format!("\nand {} more files", files.len()));
+    }
+    report.push("\nThe best:");
+}
+
+/// Shows each of the `hits` in one file with the lines round it.
+fn surroundings(root: &Path, path: &Path, hits: &[Hit]) -> Vec<Excerpt> {
+    let text = code::read_lossy(&root.join(path));
+    let lines: Vec<&str> = text.lines().collect();
+    let shown = |hit: Hit| hit.line.saturating_sub(LINES_BEFORE)..=hit.line + LINES_AFTER;
+    hits.iter().map(|&hit| Excerpt::of_lines(path, hit, &lines, shown(hit))).collect()
+}
+
+/// Shows the line of each of the `hits` in one file, which may be far too large to read whole.
+fn matching_lines(root: &Path, path: &Path, hits: &[Hit], query: &TextQuery) -> Vec<Excerpt> {
+    let (file, mut excerpts) = (root.join(path), Vec::new());
+    let is_legacy = LazyCell::new(|| code::read(&file).is_none_or(|text| !text.is_unicode()));
     let sink = sinks::Lossy(|number, line| {
-        lines.insert(number as usize, excerpt(line.trim_end(), &query.matcher));
-        Ok((number as usize) < last)
+        let number = number as usize;
+        if hits.iter().any(|hit| hit.line == number) {
+            let line = around_match(line.trim_end(), query);
+            let note = if line.contains('\u{fffd}') && *is_legacy { " [not UTF-8]" } else { "" };
+            excerpts.push(Excerpt::of_line(path, number, &(line + note)));
+        }
+        Ok(hits.iter().any(|hit| hit.line > number))
     });
-    let _ = query.searcher().search_path(&query.matcher, path, sink);
-    lines
+    let _ = query.searcher().search_path(&query.matcher, &file, sink);
+    excerpts
 }
 
-/// A long line is cut to the part round its first match.
-fn excerpt(line: &str, matcher: &RegexMatcher) -> String {
-    let found = matcher.find(line.as_bytes()).ok().flatten();
-    match found.filter(|found| found.end() > LINE_BYTES) {
-        Some(found) => {
+/// Cuts a long line to the part round its first match.
+fn around_match(line: &str, query: &TextQuery) -> String {
+    match query.matcher.find(line.as_bytes()) {
+        Ok(Some(found)) if found.end() > LINE_BYTES => {
             let start = line.floor_char_boundary(found.start().saturating_sub(LINE_BYTES / 4));
             format!("…{}", plain::clip(&line[start..], LINE_BYTES))
         }
-        None => plain::clip(line, LINE_BYTES).into(),
+        _ => plain::clip(line, LINE_BYTES).into(),
     }
 }

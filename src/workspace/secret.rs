@@ -164,7 +164,7 @@ fn is_in_secret_place(path: &str, folders: &str, name: &str) -> bool {
 }
 
 fn is_code(name: impl AsRef<Path>) -> bool {
-    syntax::code_language(name.as_ref()).is_some() || syntax::is_other_code(name.as_ref())
+    syntax::is_code(name.as_ref())
 }
 
 /// Whether a file that starts with `content` is a private key, in PEM or in a JSON string.

@@ -258,6 +258,15 @@ fn the_other_languages_are_renamed_by_their_own_scopes() {
 }
 
 #[test]
+fn a_go_name_may_become_private_only_if_no_other_package_uses_it() {
+    let unrelated = "== a/a.go\npackage a\n// Total is in b.\n== b/b.go\npackage b\nfunc @() {}\n";
+    assert_done("symbol", &[("Total", "sum", unrelated)]);
+    let used = "== go.mod\nmodule m\n== a/a.go\npackage a\nimport \"m/b\"\nvar f = b.Total\n\
+        == b/b.go\npackage b\nfunc Total() {}\n";
+    assert_refused("symbol", &[("Total", "sum", used, "is private")]);
+}
+
+#[test]
 fn a_java_class_takes_its_file_along() {
     let (sandbox, expected) = project(
         "== p/Cart.java\npublic class @ { @() {} }\n== B.java\nimport p.@;\nclass B { @ c; }\n",

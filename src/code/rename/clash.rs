@@ -1,107 +1,74 @@
 //! Finds where the new name already means something that the rename would hide, or be hidden by.
 
-use super::Source;
-use super::languages::Language;
+use std::collections::HashSet;
+
 use super::occurrence::{Kind, Occurrence, Receiver, Role};
-use super::scopes::{Scope, Scopes};
+use super::scopes::{Scope, Uses};
+use super::source::Source;
 use super::targets::Targets;
 
-/// Where an occurrence has its effect: a binding may be written ahead of its scope.
-fn offsets(found: &Occurrence) -> impl Iterator<Item = usize> {
-    let scope = found.binding().map(|binding| binding.scope.start);
-    [found.place.start].into_iter().chain(scope)
+/// The local scopes of `other`, another name, that `found` stands in. A binding may be written ahead
+/// of its scope, so that counts too.
+fn local_scopes<'a>(other: &'a Uses, found: &Occurrence) -> impl Iterator<Item = &'a Scope> {
+    let offsets = [Some(found.place.start), found.binding().map(|binding| binding.scope.start)];
+    let is_type = matches!(found.role, Role::TypeUse);
+    let scopes = offsets.map(|offset| other.scope_at(offset?, found.function, is_type));
+    scopes.into_iter().flatten().filter(|scope| !scope.is_top())
 }
 
-fn is_local(scope: &&Scope) -> bool {
-    !scope.is_top()
-}
-
-/// The offset in `source` of an occurrence of the new name that meets one of `renamed`.
-pub fn in_file(targets: &Targets, source: &Source, renamed: &[&Occurrence]) -> Option<usize> {
-    let (old, new, language) = (&source.old.scopes, &source.new.scopes, source.language);
-    let taken = || source.new.occurrences.iter().filter(|found| found.is_lexical());
-    for found in renamed.iter().filter(|found| found.is_lexical()) {
-        let is_type = matches!(found.role, Role::TypeUse);
+/// A place in `source` where the new name meets one of `renamed`.
+pub fn in_file<'a>(
+    targets: &Targets,
+    source: &'a Source,
+    renamed: &[&'a Occurrence],
+) -> Option<&'a Occurrence> {
+    let Source { old, new, language, .. } = source;
+    let taken = || new.occurrences.iter();
+    for &found in renamed.iter().filter(|found| found.is_lexical()) {
         let is_member = found.binding().is_some_and(|binding| binding.kind == Kind::InClass);
-        let mut inner = offsets(found)
-            .filter_map(|offset| new.at(offset, found.function, is_type))
-            .filter(is_local);
-        if let Some(scope) =
-            inner.next().filter(|_| !is_member && !matches!(found.role, Role::TopUse))
-        {
-            let binding = taken()
-                .find(|taken| taken.binding().is_some_and(|binding| binding.scope == scope.range));
-            return Some(binding.map_or(found.place.start, |binding| binding.place.start));
+        let can_be_hidden = !is_member && !matches!(found.role, Role::TopUse);
+        if let Some(scope) = local_scopes(new, found).next().filter(|_| can_be_hidden) {
+            return taken().find(|taken| taken.binds_in(&scope.range)).or(Some(found));
         }
     }
-    let captured = taken().find(|found| {
-        let is_type = matches!(found.role, Role::TypeUse);
-        let mut inner = offsets(found)
-            .filter_map(|offset| old.at(offset, found.function, is_type))
-            .filter(is_local);
-        inner.any(|scope| targets.changes_scope(source, scope) == Ok(true))
-    });
-    let is_file_wide = |found: &Occurrence, scopes: &Scopes| match found.role {
+    let is_renamed = |scope| targets.changes_scope(source, scope) == Ok(true);
+    let captured =
+        taken().find(|found| found.is_lexical() && local_scopes(old, found).any(is_renamed));
+    let is_file_wide = |found: &Occurrence, uses: &Uses| match found.role {
         Role::Member(_) | Role::Access(Receiver::Own) => language.has_implicit_self,
         Role::Export => true,
-        _ => {
-            found.is_lexical()
-                && scopes.resolve(found).is_none_or(|scope| scope.range.end == usize::MAX)
-        }
+        _ => found.is_lexical() && uses.resolve(found).is_none_or(|at| at.range.end == usize::MAX),
     };
     let changes_top = renamed.iter().any(|found| is_file_wide(found, old));
-    let at_top =
-        source.new.occurrences.iter().find(|found| changes_top && is_file_wide(found, new));
-    let call_has_both = || {
-        let callees = renamed.iter().filter_map(|found| callee(found));
-        let callees = std::collections::HashSet::<&str>::from_iter(callees);
-        source
-            .new
-            .occurrences
-            .iter()
-            .find(|found| callee(found).is_some_and(|name| callees.contains(name)))
-    };
-    captured.or(at_top).or_else(call_has_both).map(|found| found.place.start)
+    let at_top = taken().find(|found| changes_top && is_file_wide(found, new));
+    let callees: HashSet<&str> = renamed.iter().filter_map(|found| found.callee()).collect();
+    let in_same_call =
+        taken().find(|found| found.callee().is_some_and(|name| callees.contains(name)));
+    captured.or(at_top).or(in_same_call)
 }
 
-fn callee(found: &Occurrence) -> Option<&str> {
-    match &found.role {
-        Role::Argument(callee) => Some(callee),
-        _ => None,
-    }
-}
-
-/// Like [`in_file`], for the renamed definitions of other files. `merges_modules` says that some
-/// file takes in all the names of another.
-pub fn across_files(
+/// A place in `source` where the new name meets the renamed definitions of other files. `has_bases`
+/// says that the type of a renamed member has a base.
+pub fn across_files<'a>(
     targets: &Targets,
-    source: &Source,
-    renamed_classes: &[&Occurrence],
-    merges_modules: bool,
-) -> Option<usize> {
-    let language: &Language = source.language;
-    let is_top = |found: &Occurrence| match source.new.scopes.resolve(found) {
-        Some(scope) => {
-            scope.is_top()
-                && (language.shares_names && targets.reaches(source)
-                    || merges_modules && scope.defines())
-        }
+    source: &'a Source,
+    has_bases: bool,
+) -> Option<&'a Occurrence> {
+    let is_top = |found: &Occurrence| match source.new.resolve(found) {
+        Some(scope) if !scope.is_top() => false,
+        Some(scope) if targets.family.merges_modules && scope.defines() => true,
+        Some(_) => source.language.shares_names && targets.reaches(source),
         None => targets.reaches(source),
     };
     // Inheritance may pass through types that have neither name, so any base counts.
-    let has_bases =
-        |found: &Occurrence| found.class.as_ref().is_some_and(|class| !class.bases.is_empty());
-    let is_related = |found: &Occurrence| {
-        targets.owners.contains(found.class_name())
-            || !language.has_module_paths
-                && (has_bases(found) || renamed_classes.iter().any(|own| has_bases(own)))
+    let may_inherit = |found: &Occurrence| {
+        !source.language.has_module_paths && (has_bases || !found.class.bases.is_empty())
     };
-    let clashes = |found: &&Occurrence| match &found.role {
-        Role::Member(_) | Role::Access(Receiver::Own) => targets.members && is_related(found),
-        Role::Access(Receiver::Type(name)) => {
-            targets.members && targets.owners.contains(name.as_str())
+    source.new.occurrences.iter().find(|found| match &found.role {
+        Role::Member(_) | Role::Access(Receiver::Own) => {
+            targets.is_owner(&found.class.name) || targets.members && may_inherit(found)
         }
+        Role::Access(Receiver::Type(name)) => targets.is_owner(name),
         _ => targets.top && found.is_lexical() && is_top(found),
-    };
-    source.new.occurrences.iter().find(clashes).map(|found| found.place.start)
+    })
 }

@@ -29,11 +29,7 @@ pub fn is_distinctive(name: &str) -> bool {
 
 /// Whether `source` has `name` as data or as a command's option, whose parsed form has such a field.
 pub fn is_data(source: &str, name: &str) -> bool {
-    let forms = [
-        format!("\"{name}\""),
-        format!("'{name}'"),
-        format!("--{name}"),
-        format!("--{}", name.replace('_', "-")),
-    ];
+    let option = format!("--{}", name.replace('_', "-"));
+    let forms = [format!("\"{name}\""), format!("'{name}'"), format!("--{name}"), option];
     forms.iter().any(|form| source.contains(form))
 }

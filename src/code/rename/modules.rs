@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::occurrence::Module;
+use crate::code::reading::read_lossy;
+use crate::syntax;
 
 /// The names of the project's own modules and packages.
 #[derive(Default)]
@@ -18,82 +20,67 @@ pub struct Modules {
     crates: HashSet<String>,
 }
 
+/// The name of a file or folder, up to its first dot.
+fn stem(path: &Path) -> Option<&str> {
+    path.file_name()?.to_str()?.split('.').next()
+}
+
 /// The names by which other files import the file at `path`.
 pub fn names_of(path: &Path) -> impl Iterator<Item = &str> {
-    let stem = path.file_name().and_then(|name| name.to_str()?.split('.').next());
-    let stands_for_folder = matches!(stem, Some("__init__" | "index" | "mod"))
+    let stands_for_folder = matches!(stem(path), Some("__init__" | "index" | "mod"))
         || path.extension().is_some_and(|extension| extension == "go");
     let folder = path.parent().and_then(|folder| folder.file_name()?.to_str());
-    stem.into_iter().chain(folder.filter(|_| stands_for_folder))
-}
-
-fn package_name(file: &str, text: &str) -> Option<String> {
-    match file {
-        "Cargo.toml" => {
-            let manifest: toml::Table = text.parse().ok()?;
-            let name = |section| manifest.get(section)?.get("name")?.as_str();
-            Some(name("lib").or(name("package"))?.replace('-', "_"))
-        }
-        "go.mod" => Some(text.lines().find_map(|line| line.strip_prefix("module "))?.trim().into()),
-        _ => Some(
-            serde_json::from_str::<serde_json::Value>(text).ok()?.get("name")?.as_str()?.into(),
-        ),
-    }
-}
-
-fn dependencies(manifest: &str) -> Vec<String> {
-    let manifest: toml::Table = manifest.parse().unwrap_or_default();
-    let sections = manifest.iter().filter(|(section, _)| section.ends_with("dependencies"));
-    let names = sections.filter_map(|(_, crates)| crates.as_table()).flat_map(toml::Table::keys);
-    names.map(|name| name.replace('-', "_")).collect()
+    stem(path).into_iter().chain(folder.filter(|_| stands_for_folder))
 }
 
 impl Modules {
     /// Collects the names from `files`, which are relative to `root`.
     pub fn of(root: &Path, files: &[PathBuf]) -> Self {
-        let python_packages: HashSet<_> = files
-            .iter()
-            .filter(|file| file.ends_with("__init__.py"))
-            .filter_map(|file| file.parent())
-            .collect();
+        let markers = files.iter().filter(|file| file.ends_with("__init__.py"));
+        let python_packages: HashSet<&Path> = markers.filter_map(|file| file.parent()).collect();
+        let is_root = |folder: &Path| folder == "" || !python_packages.contains(folder);
         let mut modules = Self::default();
         for file in files {
-            if let Some(name @ ("Cargo.toml" | "go.mod" | "package.json")) =
-                file.file_name().and_then(|name| name.to_str())
-            {
-                let text = crate::code::read(&root.join(file)).unwrap_or_default();
-                modules.packages.extend(package_name(name, &text.lossy()));
-                modules.crates.extend(dependencies(&text.lossy()));
-            } else if crate::syntax::code_language(file).is_some() {
-                let is_python = file.extension().is_some_and(|extension| extension == "py");
-                for part in file.ancestors() {
-                    let Some(name) =
-                        part.file_name().and_then(|name| name.to_str()?.split('.').next())
-                    else {
-                        continue;
-                    };
-                    modules.names.insert(name.into());
-                    if is_python
-                        && part.parent().is_some_and(|folder| {
-                            folder == Path::new("") || !python_packages.contains(folder)
-                        })
-                    {
-                        modules.python_roots.insert(name.into());
-                    }
+            modules.read_manifest(&root.join(file));
+            let is_python = file.extension().is_some_and(|extension| extension == "py");
+            for part in file.ancestors().filter(|_| syntax::code_language(file).is_some()) {
+                modules.names.extend(stem(part).map(String::from));
+                if is_python && part.parent().is_some_and(is_root) {
+                    modules.python_roots.extend(stem(part).map(String::from));
                 }
             }
         }
         modules
     }
 
+    /// Notes the package that the file at `path` declares, if it is a manifest.
+    fn read_manifest(&mut self, path: &Path) {
+        if path.ends_with("Cargo.toml") {
+            let manifest: toml::Table = read_lossy(path).parse().unwrap_or_default();
+            let name = |section| manifest.get(section)?.get("name")?.as_str();
+            self.packages
+                .extend(name("lib").or(name("package")).map(|name| name.replace('-', "_")));
+            let sections = manifest.iter().filter(|(section, _)| section.ends_with("dependencies"));
+            let crates = sections.filter_map(|(_, crates)| crates.as_table()).flatten();
+            self.crates.extend(crates.map(|(name, _)| name.replace('-', "_")));
+        } else if path.ends_with("go.mod") {
+            let manifest = read_lossy(path);
+            let name = manifest.lines().find_map(|line| line.strip_prefix("module "));
+            self.packages.extend(name.map(|name| name.trim().into()));
+        } else if path.ends_with("package.json") {
+            let manifest: serde_json::Value = read_lossy(path).parse().unwrap_or_default();
+            self.packages.extend(manifest["name"].as_str().map(String::from));
+        }
+    }
+
+    /// Whether the project has a source file or a folder of source files called `name`.
     pub fn has(&self, name: &str) -> bool {
         self.names.contains(name)
     }
 
     fn is_in_package(&self, path: &str) -> bool {
-        self.packages.iter().any(|package| {
-            path.strip_prefix(package).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        })
+        let mut rests = self.packages.iter().filter_map(|package| path.strip_prefix(package));
+        rests.any(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
     /// Resolves a Python import such as `a.b` or `.b`.
@@ -121,13 +108,12 @@ impl Modules {
     pub fn rust(&self, path: &str, source: &str) -> Module {
         let mut parts = path.split("::").map(str::trim).filter(|part| !part.is_empty());
         let root = parts.next().unwrap_or("");
+        let is_crate = matches!(root, "std" | "core" | "alloc") || self.crates.contains(root);
         let is_inside = matches!(root, "" | "crate" | "self" | "super")
             || root.starts_with(char::is_uppercase)
             || self.packages.contains(root)
             || [' ', '{', ';'].iter().any(|next| source.contains(&format!("mod {root}{next}")))
-            || self.has(root)
-                && !matches!(root, "std" | "core" | "alloc")
-                && !self.crates.contains(root);
+            || self.has(root) && !is_crate;
         Module { name: parts.last().unwrap_or(root).into(), is_outside: !is_inside }
     }
 
@@ -143,8 +129,7 @@ impl Modules {
     /// Resolves a Java import such as `a.b.C`, or a member of that.
     pub fn java(&self, path: &str) -> Module {
         let class = path.split('.').find(|part| part.starts_with(char::is_uppercase)).unwrap_or("");
-        let is_outside =
-            path.starts_with("java.") || path.starts_with("javax.") || !self.has(class);
-        Module { name: class.into(), is_outside }
+        let is_standard = path.starts_with("java.") || path.starts_with("javax.");
+        Module { name: class.into(), is_outside: is_standard || !self.has(class) }
     }
 }

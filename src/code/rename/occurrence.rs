@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use tree_sitter::Node;
+
 /// The scope of what is declared at the top of a file.
 pub const TOP: Range<usize> = 0..usize::MAX;
 
@@ -13,8 +15,8 @@ pub struct Occurrence {
     /// Whether it is the key of a shorthand such as `{ name }`. Another occurrence there is its
     /// value.
     pub is_key: bool,
-    /// The type in whose body it stands.
-    pub class: Option<Class>,
+    /// The type in whose body a member stands. It has no name if there is none.
+    pub class: Class,
     /// Where the body of the innermost function round it starts, or 0.
     pub function: usize,
     /// Whether it is a member that one of the same name passes on, as in `self.size = other.size`.
@@ -35,7 +37,6 @@ pub enum Role {
     Imported(Module),
     /// A JavaScript module gives it to others under this name.
     Export,
-    /// The definition of a method or a field.
     Member(Member),
     /// A member of something.
     Access(Receiver),
@@ -78,6 +79,7 @@ pub struct Binding {
     pub value: Receiver,
 }
 
+/// What a binding declares.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
     /// A function or a type.
@@ -103,6 +105,7 @@ pub enum Kind {
     Nonlocal,
 }
 
+/// A module that a file imports.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Module {
     /// The last part of its path.
@@ -111,6 +114,7 @@ pub struct Module {
     pub is_outside: bool,
 }
 
+/// The definition of a method or a field.
 #[derive(Clone, Debug)]
 pub struct Member {
     pub is_method: bool,
@@ -152,7 +156,8 @@ pub enum Receiver {
     Unknown,
 }
 
-#[derive(Clone, Debug)]
+/// A type that has members.
+#[derive(Clone, Debug, Default)]
 pub struct Class {
     pub name: String,
     /// The last part of each base's name.
@@ -175,12 +180,8 @@ impl Role {
     }
 
     pub fn method(overrides: bool) -> Self {
-        Self::Member(Member {
-            is_method: true,
-            overrides,
-            is_tied: false,
-            value: Receiver::Unknown,
-        })
+        let value = Receiver::Unknown;
+        Self::Member(Member { is_method: true, overrides, is_tied: false, value })
     }
 
     pub fn field(value: Receiver) -> Self {
@@ -199,29 +200,99 @@ impl Role {
     pub fn reflection() -> Self {
         Self::Obstacle(Affects::Declarations, "is named in a string that the program looks up")
     }
+
+    /// An obstacle to renaming the name at this very place.
+    pub fn pinned(why: &'static str) -> Self {
+        Self::Obstacle(Affects::Itself, why)
+    }
 }
 
-impl Occurrence {
-    pub fn binding(&self) -> Option<&Binding> {
-        match &self.role {
-            Role::Binding(binding) => Some(binding),
+impl Kind {
+    /// Whether it is a function or a type.
+    pub fn is_item(&self) -> bool {
+        matches!(self, Self::Item | Self::AmbientItem)
+    }
+
+    /// Whether it is a variable or a parameter.
+    pub fn is_value(&self) -> bool {
+        matches!(self, Self::Variable | Self::Parameter(_))
+    }
+}
+
+impl Module {
+    /// The project's module of this name.
+    pub fn own(name: &str) -> Self {
+        Self { name: name.into(), is_outside: false }
+    }
+}
+
+impl Class {
+    /// Its name and those of its bases.
+    pub fn family(&self) -> impl Iterator<Item = &str> {
+        self.bases.iter().chain([&self.name]).map(String::as_str)
+    }
+}
+
+impl Receiver {
+    pub fn expression(node: Option<Node>) -> Self {
+        node.map_or(Self::Unknown, |node| Self::Expression(node.byte_range()))
+    }
+
+    pub fn annotation(node: Option<Node>) -> Self {
+        node.map_or(Self::Unknown, |node| Self::Annotation(node.byte_range()))
+    }
+
+    /// The expression `suffix`, at the end of `prefix`, which is the start of the file.
+    pub fn at_end(prefix: &str, suffix: &str) -> Self {
+        Self::Expression(prefix.len() - suffix.len()..prefix.len())
+    }
+
+    /// This receiver, or `other` if this one is unknown.
+    pub fn or(self, other: Self) -> Self {
+        if self == Self::Unknown { other } else { self }
+    }
+
+    /// The name that other files have to be asked about, if there is one.
+    pub fn name(&self) -> Option<&String> {
+        match self {
+            Self::Type(name) | Self::Named(name) | Self::Part(_, name) => Some(name),
             _ => None,
         }
     }
 
+    /// Whether it comes from outside the project.
+    pub fn is_outside(&self) -> bool {
+        matches!(self, Self::Library | Self::Foreign | Self::Doubtful)
+    }
+}
+
+impl From<Module> for Receiver {
+    fn from(module: Module) -> Self {
+        if module.is_outside { Self::Library } else { Self::Module(module.name) }
+    }
+}
+
+impl Occurrence {
+    pub fn binding(&self) -> Option<&Binding> {
+        if let Role::Binding(binding) = &self.role { Some(binding) } else { None }
+    }
+
     pub fn member(&self) -> Option<&Member> {
-        match &self.role {
-            Role::Member(member) => Some(member),
-            _ => None,
-        }
+        if let Role::Member(member) = &self.role { Some(member) } else { None }
+    }
+
+    /// The function that it is a keyword argument of.
+    pub fn callee(&self) -> Option<&str> {
+        if let Role::Argument(callee) = &self.role { Some(callee) } else { None }
+    }
+
+    /// Whether it binds the name in exactly `scope`.
+    pub fn binds_in(&self, scope: &Range<usize>) -> bool {
+        self.binding().is_some_and(|binding| binding.scope == *scope)
     }
 
     /// Whether its meaning is found by scope.
     pub fn is_lexical(&self) -> bool {
         matches!(self.role, Role::Binding(_) | Role::Use | Role::TypeUse | Role::TopUse)
-    }
-
-    pub fn class_name(&self) -> &str {
-        self.class.as_ref().map_or("", |class| &class.name)
     }
 }

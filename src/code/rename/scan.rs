@@ -2,47 +2,55 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
 use std::rc::Rc;
 
 use tree_sitter::Tree;
 
 use super::languages::Language;
 use super::modules::Modules;
-use super::occurrence::{Affects, Class, Kind, Occurrence, Role};
-use super::scopes::Scopes;
-use super::site::{Site, last_part};
-use crate::code::symbols::word_starts;
+use super::occurrence::{Affects, Binding, Class, Kind, Occurrence, Role};
+use super::scopes::Uses;
+use super::site::Site;
+use crate::code::names::{last_part, word_starts};
+use crate::syntax::{self, Stop};
 
 const FUNCTION_BODIES: &str = "function_definition.body lambda.body";
+const UNPARSED: &str = "is in code that does not parse";
 /// The most occurrences of one name in one file.
 const MAX_OCCURRENCES: usize = 200_000;
-
-/// The occurrences and scopes of one name in one file.
-pub struct Uses {
-    pub occurrences: Vec<Occurrence>,
-    pub scopes: Scopes,
-}
 
 /// One parsed file, in which names can be looked up.
 pub struct Scanner<'a> {
     pub language: &'static Language,
     pub source: &'a str,
-    pub tree: &'a Tree,
+    pub tree: Tree,
     pub modules: &'a Modules,
-    pub stop: &'a dyn Fn() -> bool,
+    pub stop: Stop<'a>,
     /// The other names that have been looked up.
     known: RefCell<HashMap<String, Option<Rc<Uses>>>>,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(
-        language: &'static Language,
+    /// Parses `source`, the text of the file at `path`.
+    pub fn parse(
+        path: &Path,
         source: &'a str,
-        tree: &'a Tree,
         modules: &'a Modules,
-        stop: &'a dyn Fn() -> bool,
-    ) -> Self {
-        Self { language, source, tree, modules, stop, known: RefCell::default() }
+        stop: Stop<'a>,
+    ) -> Option<Self> {
+        let (language, tree) = (Language::of(path)?, syntax::parse_code(path, source, stop)?);
+        Some(Self { language, source, tree, modules, stop, known: RefCell::default() })
+    }
+
+    pub fn site(&self, place: &Range<usize>) -> Option<Site<'_>> {
+        Site::find(&self.tree, self.source, self.modules, place.clone())
+    }
+
+    /// The text at `place`, or nothing if that is not within the file.
+    pub fn text(&self, place: Range<usize>) -> &'a str {
+        self.source.get(place).unwrap_or("")
     }
 
     /// Finds every occurrence of `name`. `class_at` gives the type that a member belongs to.
@@ -52,49 +60,36 @@ impl<'a> Scanner<'a> {
             if (self.stop)() || occurrences.len() > MAX_OCCURRENCES {
                 return None;
             }
-            let site = Site::find(self.tree, self.source, self.modules, start..start + name.len())?;
-            let mut roles = if site.kind(0).contains("comment") {
-                Vec::new()
-            } else {
-                (self.language.roles)(&site)
-            };
+            let site = self.site(&(start..start + name.len()))?;
+            let mut roles = self.language.roles(&site);
             let is_broken = site.enclosing(0, "ERROR").is_some() && !self.language.has_preprocessor;
             if is_broken && !roles.is_empty() {
-                roles.push(Role::Obstacle(Affects::Declarations, "is in code that does not parse"));
-                roles.push(Role::Obstacle(Affects::Itself, "is in code that does not parse"));
+                roles.extend([
+                    Role::Obstacle(Affects::Declarations, UNPARSED),
+                    Role::pinned(UNPARSED),
+                ]);
             }
-            let function =
-                site.inside(0, FUNCTION_BODIES).map_or(0, |level| site.range(level).start);
+            let function = site.inside(0, FUNCTION_BODIES).map_or(0, |body| site.range(body).start);
             for role in roles {
-                let (role, is_key) = match role {
-                    Role::Shorthand(key) => (*key, true),
-                    role => (role, false),
-                };
-                let has_class = match &role {
-                    Role::Binding(binding) => binding.kind == Kind::InClass,
-                    role => matches!(role, Role::Member(_) | Role::Access(_)),
+                let is_key = matches!(role, Role::Shorthand(_));
+                let role = if let Role::Shorthand(key) = role { *key } else { role };
+                let class = match role {
+                    Role::Binding(Binding { kind: Kind::InClass, .. }) => class_at(&site),
+                    Role::Member(_) | Role::Access(_) => class_at(&site),
+                    _ => None,
                 };
                 let is_relayed = matches!(role, Role::Access(_)) && is_relayed(&site);
-                let class = has_class.then(|| class_at(&site)).flatten();
-                occurrences.push(Occurrence {
-                    place: site.place.clone(),
-                    role,
-                    is_key,
-                    class,
-                    function,
-                    is_relayed,
-                });
+                let (place, class) = (site.place.clone(), class.unwrap_or_default());
+                occurrences.push(Occurrence { place, role, is_key, class, function, is_relayed });
             }
         }
-        Some(Uses { scopes: Scopes::of(&occurrences), occurrences })
+        Some(Uses::new(occurrences))
     }
 
+    /// The occurrences of another name than the renamed one, without their classes.
     pub fn lookup(&self, name: &str) -> Option<Rc<Uses>> {
-        let mut known = self.known.borrow_mut();
-        known
-            .entry(name.into())
-            .or_insert_with(|| self.collect(name, |_| None).map(Rc::new))
-            .clone()
+        let collect = || self.collect(name, |_| None).map(Rc::new);
+        self.known.borrow_mut().entry(name.into()).or_insert_with(collect).clone()
     }
 }
 

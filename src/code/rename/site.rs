@@ -5,11 +5,15 @@ use std::ops::Range;
 use tree_sitter::{Node, Tree};
 
 use super::modules::Modules;
-use super::occurrence::{Receiver, TOP};
+use super::occurrence::{Receiver, Role, TOP};
+use crate::code::names::last_part;
 use crate::plain::is_listed;
+use crate::syntax;
 
 /// A name inside more nodes than this is not looked at.
 const MAX_DEPTH: usize = 500;
+/// The kinds of node that call a function or a method.
+pub const CALLS: &str = "call call_expression method_invocation";
 
 /// One occurrence of a name, with the path to it in the syntax tree.
 pub struct Site<'a> {
@@ -66,8 +70,13 @@ impl<'a> Site<'a> {
         self.node(level).byte_range()
     }
 
-    pub fn text(&self, node: Node) -> &'a str {
-        self.source.get(node.byte_range()).unwrap_or("")
+    /// The text of the node at `level`.
+    pub fn text(&self, level: usize) -> &'a str {
+        self.text_of(self.node(level))
+    }
+
+    pub fn text_of(&self, node: Node) -> &'a str {
+        syntax::text(node, self.source)
     }
 
     pub fn child(&self, level: usize, field: &str) -> Option<Node<'a>> {
@@ -76,7 +85,12 @@ impl<'a> Site<'a> {
 
     /// The text of a child, or nothing if there is no such child.
     pub fn child_text(&self, level: usize, field: &str) -> &'a str {
-        self.child(level, field).map_or("", |child| self.text(child))
+        self.child(level, field).map_or("", |child| self.text_of(child))
+    }
+
+    /// The range of the body of the node at `level`, or of all of it if it has none.
+    pub fn body(&self, level: usize) -> Range<usize> {
+        self.child(level, "body").unwrap_or(self.node(level)).byte_range()
     }
 
     /// The text of the node at `level` ahead of the name.
@@ -84,24 +98,26 @@ impl<'a> Site<'a> {
         self.source.get(self.range(level).start..self.place.start).unwrap_or("")
     }
 
+    /// The file up to the name, without the blanks next to it.
     pub fn before(&self) -> &'a str {
         self.source[..self.place.start].trim_end()
     }
 
+    /// The file after the name, without the blanks next to it.
     pub fn after(&self) -> &'a str {
         self.source[self.place.end..].trim_start()
     }
 
+    /// Where the node at `level` stands: the kind of its parent, and the field that it fills there.
+    pub fn slot(&self, level: usize) -> (&'a str, &'a str) {
+        (self.kind(level + 1), self.path.get(level).map_or("", |(_, field)| field))
+    }
+
     /// Whether the node at `level` stands in one of `slots`, each a parent's `kind` or `kind.field`.
     pub fn is_in(&self, level: usize, slots: &str) -> bool {
-        let parent = self.kind(level + 1);
-        let field = self.path.get(level).map_or("", |step| step.1);
-        !parent.is_empty()
-            && slots.contains(parent)
-            && slots.split(' ').any(|slot| match slot.split_once('.') {
-                Some(slot) => slot == (parent, field),
-                None => slot == parent,
-            })
+        let (parent, field) = self.slot(level);
+        let fits = |slot: &str| slot == parent || slot.split_once('.') == Some((parent, field));
+        slots.contains(parent) && slots.split(' ').any(fits)
     }
 
     /// The level of the outermost node that is reached from the name through `slots` alone.
@@ -131,50 +147,30 @@ impl<'a> Site<'a> {
 
     /// The expression in a field of the node at `level`.
     pub fn expression(&self, level: usize, field: &str) -> Receiver {
-        self.child(level, field)
-            .map_or(Receiver::Unknown, |node| Receiver::Expression(node.byte_range()))
+        Receiver::expression(self.child(level, field))
+    }
+
+    /// The type that the node at `level` is declared with.
+    pub fn written_type(&self, level: usize) -> Receiver {
+        let is_inferred = matches!(self.child_text(level, "type"), "var" | "auto");
+        Receiver::annotation(self.child(level, "type").filter(|_| !is_inferred))
     }
 
     /// What the node at `level` declares: by its type, or else by the expression in `field`.
     pub fn declared(&self, level: usize, field: &str) -> Receiver {
-        match self.child(level, "type").filter(|node| !is_listed("var auto", self.text(*node))) {
-            Some(annotation) => Receiver::Annotation(annotation.byte_range()),
-            None => self.expression(level, field),
-        }
+        self.written_type(level).or(self.expression(level, field))
     }
 
-    /// Whether the name is among the arguments of a call of one of `functions`. The nearest node of
-    /// the kind `call` is that call, and it has its function in `field`.
-    pub fn is_passed_to(&self, call: &str, field: &str, functions: &str) -> bool {
-        let callee = self
-            .enclosing(1, call)
-            .filter(|&level| level <= 4)
-            .and_then(|level| self.child(level, field));
-        callee.is_some_and(|callee| {
-            callee.end_byte() <= self.place.start
-                && is_listed(functions, last_part(self.text(callee)))
-        })
+    /// The role of a name that only refers to something.
+    pub fn reference(&self) -> Role {
+        if self.kind(0) == "type_identifier" { Role::TypeUse } else { Role::Use }
     }
-}
 
-pub fn is_name_character(character: char) -> bool {
-    character.is_alphanumeric() || "_$".contains(character)
-}
-
-/// The last name in a path: `c` in `a.b.c` or `a::b::c`.
-pub fn last_part(path: &str) -> &str {
-    path.rsplit(|ch| !is_name_character(ch) && ch != '?').next().unwrap_or("")
-}
-
-/// The name that `text` starts with.
-pub fn first_part(text: &str) -> &str {
-    text.split(|ch| !is_name_character(ch)).next().unwrap_or("")
-}
-
-pub fn is_capitalised(name: &str) -> bool {
-    name.trim_start_matches('_').starts_with(char::is_uppercase)
-}
-
-pub fn has_word(text: &str, word: &str) -> bool {
-    text.split(|ch| !is_name_character(ch)).any(|found| found == word)
+    /// Whether the name is among the arguments of a call of one of `functions`.
+    pub fn is_passed_to(&self, functions: &str) -> bool {
+        let call = self.enclosing(1, CALLS).filter(|&level| level <= 4);
+        let callee = call.and_then(|level| syntax::field(self.node(level), "function method name"));
+        let callee = callee.filter(|callee| callee.end_byte() <= self.place.start);
+        callee.is_some_and(|callee| is_listed(functions, last_part(self.text_of(callee))))
+    }
 }

@@ -4,14 +4,19 @@ use std::collections::HashSet;
 
 use super::infer::{STEPS, VAGUE_TYPES, type_head};
 use super::occurrence::{Class, Occurrence, Receiver, Role};
-use super::scan::{Scanner, Uses};
-use super::site::{Site, is_capitalised, is_name_character, last_part};
+use super::scan::Scanner;
+use super::scopes::Uses;
+use super::site::Site;
+use crate::code::names::{is_capitalised, last_part, leading_path};
 use crate::plain::is_listed;
+use crate::syntax;
 
 pub const CLASSES: &str = "class_definition class_declaration abstract_class_declaration class module \
     interface_declaration enum_declaration record_declaration annotation_type_declaration impl_item \
     trait_item struct_item enum_item union_item type_spec class_specifier struct_specifier union_specifier \
     type_alias_declaration type_definition";
+/// Functions that hand their keyword arguments on to a function or a class that they are given.
+const FORWARDERS: &str = "partial partialmethod replace call";
 
 impl Scanner<'_> {
     /// The occurrences of `name` with their receivers. `None` past the limits of time, number or
@@ -27,61 +32,44 @@ impl Scanner<'_> {
             }
         }
         // In `sum = sum(all)` the second is still the built-in one.
-        let top = uses.scopes.top().filter(|_| is_listed(self.language.built_ins, name));
-        if let Some(ready) =
-            top.and_then(|top| top.bindings.iter().map(|binding| binding.ready).min())
-        {
-            uses.occurrences.retain(|found| {
-                !matches!(found.role, Role::Use) || found.function > 0 || found.place.start >= ready
-            });
-        }
+        let top = uses.top().filter(|_| is_listed(self.language.built_ins, name));
+        let ready = top.and_then(|top| top.bindings.iter().map(|binding| binding.ready).min());
+        let is_early = |found: &Occurrence| found.function == 0 && Some(found.place.start) < ready;
+        uses.occurrences.retain(|found| !(matches!(found.role, Role::Use) && is_early(found)));
         Some(uses)
     }
 
     /// The functions from outside the project that are given the name of `uses` as a keyword.
     pub fn outside_callees(&self, uses: &Uses) -> HashSet<String> {
         let outside = |found: &Occurrence| {
-            let Role::Argument(callee) = &found.role else { return None };
-            let site = self.site(found)?;
-            let function = self.path(site.child_text(3, "function"), found.place.start, STEPS);
-            // These hand their keywords on to a function or a class that they are given.
-            let forwards = is_listed("partial partialmethod replace call", callee);
-            (function == Receiver::Library && !forwards).then(|| callee.clone())
+            let callee = found.callee().filter(|callee| !is_listed(FORWARDERS, callee))?;
+            let function = self.site(&found.place)?.child_text(3, "function");
+            (self.path(function, found.place.start, STEPS) == Receiver::Library)
+                .then(|| callee.into())
         };
         uses.occurrences.iter().filter_map(outside).collect()
     }
 
+    /// The type that `site` belongs to.
     pub fn class(&self, site: &Site) -> Option<Class> {
-        let alone = |name: &str| Class {
-            name: last_part(type_head(name)).into(),
-            bases: Vec::new(),
-            has_outside_base: false,
-        };
+        let named = |name| Class { name: last_part(type_head(name)).into(), ..Class::default() };
         if let Some(owner) = (self.language.detached_owner)(site) {
-            return Some(alone(owner));
+            return Some(named(owner));
         }
-        let named = |level| {
-            let name =
-                ["name", "declarator", "type"].iter().find_map(|field| site.child(level, field));
-            Some((level, name?))
-        };
+        let with_name =
+            |level| Some((level, syntax::field(site.node(level), "name declarator type")?));
         let (level, name) =
-            (1..).map_while(|level| site.enclosing(level, CLASSES)).find_map(named)?;
-        let header = match site.child(level, "trait") {
-            Some(implemented) => implemented.byte_range(),
-            None => {
-                name.end_byte()
-                    ..site.child(level, "body").map_or(name.end_byte(), |body| body.start_byte())
-            }
-        };
-        let mut class = alone(site.text(name));
-        for base in base_paths(self.source.get(header.clone()).unwrap_or("")) {
-            let is_outside = matches!(self.path(base, header.start, 1), Receiver::Library);
-            if (is_outside || is_capitalised(last_part(base)))
-                && !is_listed(VAGUE_TYPES, last_part(base))
-            {
+            (1..).map_while(|level| site.enclosing(level, CLASSES)).find_map(with_name)?;
+        let body = site.child(level, "body").map_or(name.end_byte(), |body| body.start_byte());
+        let header =
+            site.child(level, "trait").map_or(name.end_byte()..body, |base| base.byte_range());
+        let mut class = named(site.text_of(name));
+        for path in base_paths(self.text(header.clone())) {
+            let is_outside = self.path(path, header.start, 1) == Receiver::Library;
+            let base = last_part(path);
+            if (is_outside || is_capitalised(base)) && !is_listed(VAGUE_TYPES, base) {
                 class.has_outside_base |= is_outside;
-                class.bases.push(last_part(base).into());
+                class.bases.push(base.into());
             }
         }
         Some(class)
@@ -94,12 +82,10 @@ fn base_paths(header: &str) -> Vec<&str> {
     let mut rest = header.trim_start().strip_prefix("< ").unwrap_or(header);
     let (mut paths, mut depth) = (Vec::new(), 0usize);
     while !rest.is_empty() && paths.len() < 32 {
-        let end = rest
-            .find(|next| !is_name_character(next) && !".:".contains(next))
-            .unwrap_or(rest.len());
-        let path = rest[..end].trim_matches([':', '.']);
+        let written = leading_path(rest, ".:");
+        let path = written.trim_matches([':', '.']);
         paths.extend((depth == 0 && !path.is_empty()).then_some(path));
-        let mut others = rest[end..].chars();
+        let mut others = rest[written.len()..].chars();
         match others.next() {
             Some('<' | '[') => depth += 1,
             Some('>' | ']') => depth = depth.saturating_sub(1),

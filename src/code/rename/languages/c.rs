@@ -1,12 +1,14 @@
 //! C and C++: all files share their names, and a macro's body is plain text.
 
 use super::super::occurrence::{Affects, Kind, Receiver, Role, TOP};
-use super::super::site::{Site, has_word};
+use super::super::site::Site;
 use super::{Language, PLAIN};
+use crate::code::names::has_name;
 
 pub static C: Language = Language {
     name: "C",
-    roles,
+    in_code,
+    in_text,
     detached_owner,
     keywords: "auto bool break case catch char class const constexpr continue default delete do double else \
         enum explicit extern false float for friend goto if inline int long namespace new nullptr operator \
@@ -29,37 +31,28 @@ const DECLARATORS: &str = "pointer_declarator.declarator array_declarator.declar
 const BLOCKS: &str = "compound_statement for_statement for_range_loop if_statement while_statement";
 const TYPES: &str =
     "struct_specifier.name union_specifier.name class_specifier.name enum_specifier.name";
+const ITEMS: &str = "preproc_def.name preproc_function_def.name enumerator.name \
+    alias_declaration.name namespace_definition.name";
+const OWNERS: &str = "function_definition lambda_expression catch_clause declaration \
+    field_declaration type_definition template_declaration";
+const TYPE_PARAMETERS: &str = "type_parameter_declaration optional_type_parameter_declaration.name";
+const PATH_ENDS: &str =
+    "qualified_identifier.name template_function.name template_type.name destructor_name";
 
-/// `A` of the function `A::b` that the site is in.
+/// The class `A` of the function `A::b` that the site is in.
 fn detached_owner<'a>(site: &Site<'a>) -> Option<&'a str> {
     let declarator = site.child_text(site.enclosing(1, "function_definition")?, "declarator");
     Some(declarator.split('(').next()?.rsplit_once("::")?.0)
 }
 
-fn roles(site: &Site) -> Vec<Role> {
-    if site.kind(0) == "preproc_arg" {
-        return Vec::from_iter(in_macro(site));
-    } else if site.kind(0) == "string_content" {
-        return Vec::from_iter(
-            site.is_passed_to("call_expression", "function", "dlsym").then(Role::reflection),
-        );
-    } else if !site.is_token()
-        || !site.kind(0).ends_with("identifier")
-        || site.kind(0) == "statement_identifier"
-    {
-        return Vec::new();
-    }
-    vec![role(site)]
-}
-
-fn in_macro(site: &Site) -> Option<Role> {
+fn in_text(site: &Site) -> Option<Role> {
     let (ahead, before) = (site.head(0), site.before());
-    let is_text = ahead.matches('"').count() % 2 == 1
-        || ahead.contains("//")
-        || ahead.rfind("/*") > ahead.rfind("*/");
-    if is_text {
+    let is_comment = || ahead.contains("//") || ahead.rfind("/*") > ahead.rfind("*/");
+    if site.kind(0) != "preproc_arg" {
+        (site.kind(0) == "string_content" && site.is_passed_to("dlsym")).then(Role::reflection)
+    } else if is_comment() || ahead.matches('"').count() % 2 == 1 {
         None
-    } else if has_word(site.child_text(1, "parameters"), site.name()) {
+    } else if has_name(site.child_text(1, "parameters"), site.name()) {
         Some(Role::Use)
     } else if before.ends_with("##") || site.after().starts_with("##") {
         Some(Role::Obstacle(Affects::Declarations, "is pasted into another name by a macro"))
@@ -70,68 +63,56 @@ fn in_macro(site: &Site) -> Option<Role> {
     }
 }
 
-fn role(site: &Site) -> Role {
+fn in_code(site: &Site) -> Vec<Role> {
     let level = site.climb(DECLARATORS);
     let is_function = site.is_in(0, "function_declarator.declarator");
-    let value = || match site.declared(level + 1, "") {
-        Receiver::Unknown => site.expression(level, "value"),
-        declared => declared,
-    };
+    let is_field = site.kind(0) == "field_identifier";
     let is_member = site.is_in(level, "field_declaration.declarator")
-        || site.kind(0) == "field_identifier"
-            && site.is_in(level, "function_definition.declarator");
-    let is_qualified = site.before().ends_with("::");
-    if is_member && is_function {
-        Role::method(has_word(site.text(site.node(1)), "override"))
-    } else if is_member {
-        Role::field(value())
-    } else if is_qualified {
-        qualified(site)
-    } else if site.is_in(0, "field_expression.field") {
-        Role::Access(site.expression(1, "argument"))
-    } else if site.kind(0) == "field_identifier" {
-        Role::Access(if site.is_in(0, "field_initializer") { Receiver::Own } else { initialised(site) })
-    } else if site.is_in(0, "type_parameter_declaration optional_type_parameter_declaration.name") {
-        Role::binding(Kind::Item, site.range(3))
-    } else if site.is_in(0, "preproc_params") {
-        Role::parameter(site.range(2), Receiver::Unknown)
-    } else if site.is_in(0, "preproc_def.name preproc_function_def.name enumerator.name alias_declaration.name namespace_definition.name")
-        || site.is_in(0, TYPES) && site.child(1, "body").is_some()
-        || site.is_in(level, "type_definition.declarator function_definition.declarator")
-    {
-        Role::binding(Kind::Item, TOP)
-    } else if site.is_in(level, "parameter_declaration.declarator optional_parameter_declaration.declarator") {
-        let owners = "function_definition lambda_expression catch_clause declaration field_declaration type_definition template_declaration";
-        Role::parameter(site.scope_from(site.place.start, level + 1, owners), value())
-    } else if site.is_in(level, "declaration.declarator for_range_loop.declarator") {
-        let scope = site.scope_from(site.place.start, level + 1, BLOCKS);
-        // In a function, `Cart cart(size);` parses as a prototype.
-        match is_function && scope == TOP || has_word(site.head(level + 1), "extern") {
-            true => Role::binding(Kind::Prototype, TOP),
-            false => Role::variable(scope, value()),
+        || is_field && site.is_in(level, "function_definition.declarator");
+    let has_body = site.is_in(0, TYPES) && site.child(1, "body").is_some();
+    let value = site.written_type(level + 1).or(site.expression(level, "value"));
+    let scope = |kinds| site.scope_from(site.place.start, level + 1, kinds);
+    let role = match site.slot(level) {
+        _ if site.kind(0) == "statement_identifier" => return Vec::new(),
+        _ if is_member && is_function => Role::method(has_name(site.text(1), "override")),
+        _ if is_member => Role::field(value),
+        _ if site.before().ends_with("::") => qualified(site),
+        ("field_expression", "field") => Role::Access(site.expression(1, "argument")),
+        _ if is_field => Role::Access(initialised(site)),
+        _ if site.is_in(0, TYPE_PARAMETERS) => Role::binding(Kind::Item, site.range(3)),
+        _ if has_body || site.is_in(0, ITEMS) => Role::binding(Kind::Item, TOP),
+        ("type_definition" | "function_definition", "declarator") => Role::binding(Kind::Item, TOP),
+        ("preproc_params", _) => Role::parameter(site.range(2), Receiver::Unknown),
+        ("parameter_declaration" | "optional_parameter_declaration", "declarator") => {
+            Role::parameter(scope(OWNERS), value)
         }
-    } else if matches!(site.kind(0), "type_identifier" | "namespace_identifier") {
-        Role::TypeUse
-    } else {
-        Role::Use
-    }
+        // In a function, `Cart cart(size);` parses as a prototype.
+        ("declaration" | "for_range_loop", "declarator") => {
+            match is_function && scope(BLOCKS) == TOP || has_name(site.head(level + 1), "extern") {
+                true => Role::binding(Kind::Prototype, TOP),
+                false => Role::variable(scope(BLOCKS), value),
+            }
+        }
+        _ if site.kind(0) == "namespace_identifier" => Role::TypeUse,
+        _ => site.reference(),
+    };
+    vec![role]
 }
 
-/// The type of `Point p = { .x = 1 }` or `(Point){ .x = 1 }`.
+/// What has the field that is initialised: in a constructor, in `Point p = { .x = 1 }` or in
+/// `(Point){ .x = 1 }`.
 fn initialised(site: &Site) -> Receiver {
     match site.kind(4) {
-        _ if site.head(2) != "." => Receiver::Unknown,
-        "init_declarator" => site.declared(5, ""),
-        "compound_literal_expression" => site.declared(4, ""),
+        _ if site.is_in(0, "field_initializer") => Receiver::Own,
+        "init_declarator" if site.head(2) == "." => site.written_type(5),
+        "compound_literal_expression" if site.head(2) == "." => site.written_type(4),
         _ => Receiver::Unknown,
     }
 }
 
-/// The name after a `::`, which may be that of a namespace or of a class.
+/// The role of a name after `::`, which may follow a namespace or a class.
 fn qualified(site: &Site) -> Role {
-    let level = site.climb(
-        "qualified_identifier.name template_function.name template_type.name destructor_name",
-    );
+    let level = site.climb(PATH_ENDS);
     let path = site.head(level).trim_end().trim_end_matches("::");
     let is_defined = site.is_in(level, "function_declarator.declarator")
         && site.inside(level, "function_definition.declarator").is_some();

@@ -9,19 +9,25 @@ mod python;
 mod ruby;
 mod rust;
 
+use std::path::Path;
+
 use ast_grep_language::SupportLang;
 
 use super::modules::Modules;
 use super::occurrence::Role;
 use super::site::Site;
+use crate::plain::is_listed;
+use crate::syntax;
 
 /// The naming rules of one language.
 pub struct Language {
     /// The language's name. Files whose languages have the same name can use each other's
     /// definitions.
     pub name: &'static str,
-    /// What the name does at a site. None if it is not code, or is of a kind that is never renamed.
-    pub roles: fn(&Site) -> Vec<Role>,
+    /// What the name does where it is an identifier. Empty if it is of a kind that is never renamed.
+    in_code: fn(&Site) -> Vec<Role>,
+    /// What the name does anywhere else but in a comment, such as in a string.
+    in_text: fn(&Site) -> Option<Role>,
     /// The type that a site belongs to, if it stands outside that type's body.
     pub detached_owner: for<'a> fn(&Site<'a>) -> Option<&'a str>,
     /// Whether a file with this text takes in all the names of one of the project's modules.
@@ -30,7 +36,7 @@ pub struct Language {
     /// Names that the language or its runtime calls by themselves.
     pub special: &'static str,
     /// Methods that common base classes call.
-    pub hooks: &'static str,
+    hooks: &'static str,
     /// Built-in functions that a file may use before it defines the same name.
     pub built_ins: &'static str,
     /// Built-in types and objects.
@@ -55,9 +61,11 @@ pub struct Language {
     pub has_preprocessor: bool,
 }
 
+/// The rules that a language has unless it gives its own.
 const PLAIN: Language = Language {
     name: "",
-    roles: |_| Vec::new(),
+    in_code: |_| Vec::new(),
+    in_text: |_| None,
     detached_owner: |_| None,
     imports_all: |_, _| false,
     keywords: "",
@@ -76,17 +84,37 @@ const PLAIN: Language = Language {
     has_preprocessor: false,
 };
 
-pub fn of(grammar: SupportLang) -> Option<&'static Language> {
-    use SupportLang::*;
-    Some(match grammar {
-        Bash => &bash::BASH,
-        C | Cpp => &c::C,
-        Go => &go::GO,
-        Java => &java::JAVA,
-        JavaScript | TypeScript | Tsx => &javascript::JAVASCRIPT,
-        Python => &python::PYTHON,
-        Ruby => &ruby::RUBY,
-        Rust => &rust::RUST,
-        _ => return None,
-    })
+impl Language {
+    /// The language of the file at `path`.
+    pub fn of(path: &Path) -> Option<&'static Self> {
+        Some(match syntax::language(path)? {
+            SupportLang::Bash => &bash::BASH,
+            SupportLang::C | SupportLang::Cpp => &c::C,
+            SupportLang::Go => &go::GO,
+            SupportLang::Java => &java::JAVA,
+            SupportLang::JavaScript | SupportLang::TypeScript | SupportLang::Tsx => &javascript::JS,
+            SupportLang::Python => &python::PYTHON,
+            SupportLang::Ruby => &ruby::RUBY,
+            SupportLang::Rust => &rust::RUST,
+            _ => return None,
+        })
+    }
+
+    /// Whether a built-in type or a common base class has a member called `name`.
+    pub fn is_common_member(&self, name: &str) -> bool {
+        is_listed(self.hooks, name) || is_listed(self.members, name)
+    }
+
+    /// What the name does at `site`.
+    pub fn roles(&self, site: &Site) -> Vec<Role> {
+        // Ruby's `{ name: }` is short for `{ name: name }`.
+        let is_name = syntax::is_name(site.kind(0)) || site.kind(0) == "hash_key_symbol";
+        if site.kind(0).contains("comment") {
+            Vec::new()
+        } else if is_name && site.is_token() {
+            (self.in_code)(site)
+        } else {
+            Vec::from_iter((self.in_text)(site))
+        }
+    }
 }

@@ -4,12 +4,14 @@ use std::ops::Range;
 
 use super::super::modules::Modules;
 use super::super::occurrence::{Affects, Binding, Kind, Module, Receiver, Role, TOP};
-use super::super::site::{Site, has_word, is_capitalised, last_part};
+use super::super::site::Site;
 use super::{Language, PLAIN};
+use crate::code::names::{has_name, is_capitalised, last_part};
 
 pub static PYTHON: Language = Language {
     name: "Python",
-    roles,
+    in_code,
+    in_text,
     imports_all,
     keywords: "False None True and as assert async await break class continue def del elif else except \
         finally for from global if import in is lambda nonlocal not or pass raise return try while with yield",
@@ -34,11 +36,13 @@ const PATTERNS: &str = "pattern_list tuple_pattern list_pattern list_splat_patte
 const TARGETS: &str = "assignment.left augmented_assignment.left for_statement.left as_pattern_target \
     named_expression.name except_clause.alias splat_pattern";
 const PARAMETERS: &str = "parameters lambda_parameters default_parameter.name typed_default_parameter.name typed_parameter";
+const DEFINITIONS: &str = "function_definition.name class_definition.name";
 const BODIES: &str = "function_definition.body lambda.body class_definition.body";
 const COMPREHENSIONS: &str =
     "list_comprehension set_comprehension dictionary_comprehension generator_expression";
 const REFLECTION: &str =
     "getattr setattr hasattr delattr attrgetter methodcaller patch object eval exec usefixtures";
+const IMPORTS: &str = "import_statement import_from_statement future_import_statement";
 
 fn imports_all(source: &str, modules: &Modules) -> bool {
     source.match_indices(" import *").any(|(start, _)| {
@@ -46,101 +50,73 @@ fn imports_all(source: &str, modules: &Modules) -> bool {
     })
 }
 
-fn roles(site: &Site) -> Vec<Role> {
-    if site.kind(0) == "string_content" {
-        return Vec::from_iter(in_string(site));
-    } else if site.kind(0) != "identifier" || !site.is_token() {
-        return Vec::new();
-    }
-    if let Some(level) =
-        site.enclosing(1, "import_statement import_from_statement future_import_statement")
-    {
+fn in_code(site: &Site) -> Vec<Role> {
+    if let Some(level) = site.enclosing(1, IMPORTS) {
         return Vec::from_iter(in_import(site, level));
     }
-    let mut roles = in_code(site);
-    let field = site.enclosing(1, "interpolation");
-    if field.is_some_and(|level| {
-        site.node(level).children(&mut site.node(level).walk()).any(|part| part.kind() == "=")
-    }) {
-        roles.push(Role::Obstacle(Affects::Itself, "is printed by an f-string with `=`"));
+    let mut roles = in_statement(site);
+    let field = site.enclosing(1, "interpolation").map(|level| site.node(level));
+    if field.is_some_and(|field| field.children(&mut field.walk()).any(|part| part.kind() == "=")) {
+        roles.push(Role::pinned("is printed by an f-string with `=`"));
+    } else if site.is_in(0, DEFINITIONS) && has_name(decorators(site, 1), "fixture") {
+        roles.push(Role::pinned("is a fixture, which tests ask for by the name of a parameter"));
     }
     roles
 }
 
-fn in_code(site: &Site) -> Vec<Role> {
+fn in_statement(site: &Site) -> Vec<Role> {
     let target = site.climb(PATTERNS);
-    if site.is_in(0, "attribute.attribute") {
-        let is_assigned = site.is_in(1, "assignment.left pattern_list tuple_pattern");
-        match is_assigned && matches!(site.child_text(1, "object"), "self" | "cls") {
-            true => vec![Role::field(site.declared(2, "right"))],
-            false => vec![Role::Access(site.expression(1, "object"))],
+    let is_own_field = site.is_in(1, "assignment.left pattern_list tuple_pattern")
+        && matches!(site.child_text(1, "object"), "self" | "cls");
+    let role = match site.slot(0) {
+        ("attribute", "attribute") if is_own_field => Role::field(site.declared(2, "right")),
+        ("attribute", "attribute") => Role::Access(site.expression(1, "object")),
+        ("keyword_argument", "name") => {
+            Role::Argument(last_part(site.child_text(3, "function")).into())
         }
-    } else if site.is_in(0, "keyword_argument.name") {
-        let callee = site.child_text(3, "function");
-        let is_inherited = callee.ends_with(".__init__") && callee.starts_with("super(");
-        vec![Role::Argument(if is_inherited { "__init__" } else { last_part(callee) }.into())]
-    } else if site.is_in(0, "keyword_pattern") && site.head(1).is_empty() {
-        let class =
-            site.enclosing(1, "class_pattern").and_then(|level| site.node(level).named_child(0));
-        vec![Role::Access(
-            class.map_or(Receiver::Unknown, |name| Receiver::Annotation(name.byte_range())),
-        )]
-    } else if site.is_in(0, "dotted_name member_type") && site.before().ends_with('.') {
-        let start = site.range(1).start;
-        vec![Role::Access(Receiver::Expression(start..site.before().len() - 1))]
-    } else if site.is_in(0, "global_statement nonlocal_statement") {
-        let kind = if site.kind(1) == "global_statement" { Kind::Global } else { Kind::Nonlocal };
-        let scope = scope(site, 1);
-        vec![if scope == TOP { Role::Use } else { Role::binding(kind, scope) }]
-    } else if site.is_in(0, "function_definition.name class_definition.name") {
-        let mut roles = bound(site, 1, Kind::Item, Receiver::Unknown);
-        if site.kind(2) == "decorated_definition" && has_word(site.head(2), "fixture") {
-            roles.push(Role::Obstacle(
-                Affects::Itself,
-                "is a fixture, which tests ask for by the name of a parameter",
-            ));
+        ("keyword_pattern", _) if site.head(1).is_empty() => {
+            let pattern = site.enclosing(1, "class_pattern").map(|level| site.node(level));
+            Role::Access(Receiver::annotation(pattern.and_then(|pattern| pattern.named_child(0))))
         }
-        roles
-    } else if site.is_in(target, PARAMETERS) {
-        parameter(site, target)
-    } else if site.is_in(target, "for_in_clause.left") {
-        let whole = site.scope(target, COMPREHENSIONS);
-        vec![Role::variable(whole, Receiver::Unknown)]
-    } else if site.is_in(target, TARGETS) || is_captured(site) {
-        let value = match site.kind(target + 1) {
-            "assignment" if target == 0 => site.declared(1, "right"),
-            "as_pattern_target" => site
-                .node(2)
-                .named_child(0)
-                .map_or(Receiver::Unknown, |value| Receiver::Expression(value.byte_range())),
-            _ => Receiver::Unknown,
-        };
-        bound(site, target + 1, Kind::Variable, value)
-    } else if is_first_iterable(site) {
-        // `[x for x in x]`: the last is looked up outside the comprehension.
-        vec![
-            Role::Obstacle(
-                Affects::Declarations,
-                "is both a comprehension's variable and its source",
-            ),
-            Role::Use,
-        ]
-    } else {
-        vec![Role::Use]
-    }
+        ("dotted_name" | "member_type", _) if site.before().ends_with('.') => {
+            Role::Access(Receiver::Expression(site.range(1).start..site.before().len() - 1))
+        }
+        ("global_statement" | "nonlocal_statement", _) if scope(site, 1) == TOP => Role::Use,
+        ("global_statement", _) => Role::binding(Kind::Global, scope(site, 1)),
+        ("nonlocal_statement", _) => Role::binding(Kind::Nonlocal, scope(site, 1)),
+        _ if site.is_in(0, DEFINITIONS) => return bound(site, 1, Kind::Item, Receiver::Unknown),
+        _ if site.is_in(target, PARAMETERS) => return parameter(site, target),
+        _ if site.is_in(target, "for_in_clause.left") => {
+            Role::variable(site.scope(target, COMPREHENSIONS), Receiver::Unknown)
+        }
+        _ if site.is_in(target, TARGETS) || is_captured(site) => {
+            let value = match site.kind(target + 1) {
+                "assignment" if target == 0 => site.declared(1, "right"),
+                "as_pattern_target" => Receiver::expression(site.node(2).named_child(0)),
+                _ => Receiver::Unknown,
+            };
+            return bound(site, target + 1, Kind::Variable, value);
+        }
+        _ if is_own_iterable(site) => {
+            let why = "is both a comprehension's variable and its source";
+            return vec![Role::Obstacle(Affects::Declarations, why), Role::Use];
+        }
+        _ => Role::Use,
+    };
+    vec![role]
 }
 
-/// `case name:` and `case [name]:`
+/// Whether a pattern binds the name, as in `case name:` and `case [name]:`.
 fn is_captured(site: &Site) -> bool {
-    site.is_in(0, "dotted_name")
-        && site.is_in(1, "case_pattern keyword_pattern")
-        && site.range(1) == site.place
+    let is_alone = site.is_in(0, "dotted_name") && site.range(1) == site.place;
+    is_alone && site.is_in(1, "case_pattern keyword_pattern")
         || site.is_in(0, "as_pattern") && site.is_in(1, "case_pattern")
 }
 
-fn is_first_iterable(site: &Site) -> bool {
-    let clause = site.inside(0, "for_in_clause.right").map(|level| level + 1);
-    clause.is_some_and(|level| has_word(site.child_text(level, "left"), site.name()))
+/// Whether the name is the last `x` of `[x for x in x]`, which is looked up outside the brackets.
+fn is_own_iterable(site: &Site) -> bool {
+    let iterable = site.inside(0, "for_in_clause.right");
+    iterable.is_some_and(|level| has_name(site.child_text(level + 1, "left"), site.name()))
 }
 
 /// The body of the function or class in which the node at `level` stands.
@@ -148,7 +124,13 @@ fn scope(site: &Site, level: usize) -> Range<usize> {
     site.inside(level, BODIES).map_or(TOP, |body| site.range(body))
 }
 
-/// What the statement at `level` makes of the name.
+/// The text of the decorators of the definition at `level`.
+fn decorators<'a>(site: &Site<'a>, level: usize) -> &'a str {
+    let ahead = site.source.get(site.range(level + 1).start..site.range(level).start);
+    ahead.filter(|_| site.is_in(level, "decorated_definition")).unwrap_or("")
+}
+
+/// The roles of a name that the statement at `level` defines or assigns.
 fn bound(site: &Site, level: usize, kind: Kind, value: Receiver) -> Vec<Role> {
     let (scope, ready) = (scope(site, level), site.range(level).end);
     if !site.inside(level, BODIES).is_some_and(|body| site.is_in(body, "class_definition.body")) {
@@ -163,49 +145,40 @@ fn parameter(site: &Site, level: usize) -> Vec<Role> {
     let Some(function) = site.enclosing(level, "function_definition lambda") else {
         return vec![Role::Use];
     };
-    let body = site.child(function, "body").map_or(site.range(function), |body| body.byte_range());
     let mut callees = vec![site.child_text(function, "name").to_owned()];
     if matches!(callees[0].as_str(), "__init__" | "__new__") {
-        callees.extend(
-            site.enclosing(function, "class_definition")
-                .map(|class| site.child_text(class, "name").into()),
-        );
+        let class = site.enclosing(function, "class_definition");
+        callees.extend(class.map(|class| site.child_text(class, "name").into()));
     }
-    // `*args` and `**options` have no name for the caller.
-    let (callees, value) =
-        if level == 0 { (callees, site.declared(1, "")) } else { (Vec::new(), Receiver::Foreign) };
-    let mut roles = vec![Role::Binding(Binding {
-        kind: Kind::Parameter(callees),
-        scope: body,
-        ready: 0,
-        value,
-    })];
-    let decorators = site.source.get(site.range(function + 1).start..site.range(function).start);
-    let is_named = |text: &str| has_word(&text.replace("--", " ").replace('-', "_"), site.name());
-    if site.kind(function + 1) == "decorated_definition" && decorators.is_some_and(is_named) {
-        roles.push(Role::Obstacle(Affects::Itself, "is a parameter that a decorator names too"));
+    let (kind, scope) = (Kind::Parameter(callees), site.body(function));
+    let mut roles = match level {
+        0 => vec![Role::Binding(Binding { kind, scope, ready: 0, value: site.written_type(1) })],
+        // `*args` and `**options` have no name for the caller.
+        _ => vec![Role::parameter(scope, Receiver::Foreign)],
+    };
+    if has_name(&decorators(site, function).replace("--", " ").replace('-', "_"), site.name()) {
+        roles.push(Role::pinned("is a parameter that a decorator names too"));
     }
     roles
 }
 
 fn in_import(site: &Site, statement: usize) -> Option<Role> {
     let scope = scope(site, statement);
-    let from =
-        site.child(statement, "module_name").map(|module| site.modules.python(site.text(module)));
+    let from = site.child(statement, "module_name");
+    let from = from.map(|module| site.modules.python(site.text_of(module)));
     if site.inside(0, "import_from_statement.module_name future_import_statement").is_some() {
         None
     } else if site.is_in(0, "aliased_import.alias") {
         let original = site.child_text(1, "name");
-        Some(match from {
-            Some(module) if original == site.name() => Role::binding(Kind::Import(module), scope),
+        let kind = match from {
+            Some(module) if original == site.name() => Kind::Import(module),
             Some(module) if !module.is_outside && is_capitalised(original) => {
-                Role::variable(scope, Receiver::Type(original.into()))
+                return Some(Role::variable(scope, Receiver::Type(original.into())));
             }
-            Some(module) => {
-                Role::binding(Kind::Alias(Module { name: original.into(), ..module }), scope)
-            }
-            None => Role::binding(Kind::Alias(site.modules.python(original)), scope),
-        })
+            Some(module) => Kind::Alias(Module { name: original.into(), ..module }),
+            None => Kind::Alias(site.modules.python(original)),
+        };
+        Some(Role::binding(kind, scope))
     } else if site.kind(2) == "aliased_import" {
         from.map(Role::Imported)
     } else if let Some(module) = from {
@@ -216,65 +189,61 @@ fn in_import(site: &Site, statement: usize) -> Option<Role> {
     }
 }
 
-fn in_string(site: &Site) -> Option<Role> {
+fn in_text(site: &Site) -> Option<Role> {
+    if site.kind(0) != "string_content" {
+        return None;
+    }
     let line = site.head(0).rsplit('\n').next().unwrap_or("").trim_start();
-    let assigned = site
-        .enclosing(1, "assignment augmented_assignment")
-        .map(|level| site.child_text(level, "left"));
+    let assignment = site.enclosing(1, "assignment augmented_assignment");
+    let assigned = assignment.map_or("", |level| site.child_text(level, "left"));
     let call = site.enclosing(1, "call").map_or("", |level| site.child_text(level, "function"));
-    let is_attribute = site.source[..site.place.start].ends_with('.');
-    let is_annotation =
-        site.enclosing(1, "type").is_some_and(|level| !has_word(site.head(level), "Literal"));
+    let statement = site.inside(0, "block module").map_or("", |level| site.text(level));
+    let is_key = site.is_token() && site.is_in(1, "subscript.subscript");
+    let is_in_type = |level| !has_name(site.head(level), "Literal");
+    let is_annotation = site.enclosing(1, "type").is_some_and(is_in_type)
+        || site.is_passed_to("cast") && site.before().ends_with("(\"");
+    let is_formatted =
+        call.ends_with(".format") && site.head(0).rfind('{') > site.head(0).rfind('}');
     if line.starts_with(">>> ") || line.starts_with("... ") {
         in_doctest(site, line)
-    } else if site.is_token() && (assigned == Some("__all__") || call.starts_with("__all__.")) {
+    } else if site.is_token() && (assigned == "__all__" || call.starts_with("__all__.")) {
         Some(Role::TopUse)
-    } else if is_annotation
-        || site.is_passed_to("call", "function", "cast") && site.before().ends_with("(\"")
-    {
-        let owner = last_part(site.head(0).trim_end_matches('.'));
-        Some(match is_attribute {
-            true => Role::Access(Receiver::Expression(
-                site.place.start.saturating_sub(owner.len() + 1)..site.place.start - 1,
-            )),
-            false => Role::TypeUse,
-        })
-    } else if matches!(assigned, Some("__slots__" | "__match_args__")) {
+    } else if is_annotation {
+        Some(attribute(site).unwrap_or(Role::TypeUse))
+    } else if matches!(assigned, "__slots__" | "__match_args__") {
         Some(Role::Obstacle(Affects::Members, "is listed in a string"))
-    } else if site.is_passed_to("call", "function", REFLECTION)
-        || site.is_token()
-            && site.is_in(1, "subscript.subscript")
-            && has_names_table(site.child_text(2, "value"))
+    } else if site.is_passed_to(REFLECTION)
+        || is_key && has_names_table(site.child_text(2, "value"))
     {
         Some(Role::reflection())
-    } else if site.is_token() && names_enum_member(site) {
+    } else if site.is_token() && (names_enum_member(site) || statement.contains("__members__")) {
         Some(Role::Obstacle(Affects::Members, "may name a member of an enum in a string"))
-    } else if site.before().ends_with(['{', '(', '.']) && has_names_table(statement(site)) {
+    } else if site.before().ends_with(['{', '(', '.']) && has_names_table(statement) {
         Some(Role::Obstacle(Affects::Anything, "is filled into a string by its name"))
-    } else if is_attribute
-        && call.ends_with(".format")
-        && site.head(0).rfind('{') > site.head(0).rfind('}')
-    {
+    } else if is_formatted && attribute(site).is_some() {
         Some(Role::Obstacle(Affects::Members, "is an attribute in a format string"))
-    } else if site.is_token()
-        && site.is_in(1, "pair.key subscript.subscript")
-        && (site.source.contains("(**") || site.source.contains(", **"))
-    {
-        Some(Role::Obstacle(Affects::Parameters, "is a key that `**` may pass as an argument"))
+    } else if site.is_token() && site.is_in(1, "pair.key subscript.subscript") {
+        let role =
+            Role::Obstacle(Affects::Parameters, "is a key that `**` may pass as an argument");
+        (site.source.contains("(**") || site.source.contains(", **")).then_some(role)
     } else {
         None
     }
 }
 
-/// `Colour['RED']`, `colour.name == 'RED'` and `'RED' in Colour.__members__`
+/// The access that a name in a string is, if it follows a dot.
+fn attribute(site: &Site) -> Option<Role> {
+    let ahead = site.source[..site.place.start].strip_suffix('.')?;
+    Some(Role::Access(Receiver::at_end(ahead, last_part(ahead))))
+}
+
+/// Whether the string is like that in `Colour['RED']` or in `colour.name == 'RED'`.
 fn names_enum_member(site: &Site) -> bool {
     let table = last_part(site.child_text(2, "value"));
     let is_class = table == "cls" || is_capitalised(table) && table != "Literal";
-    let comparison =
-        site.enclosing(1, "comparison_operator").map(|level| site.text(site.node(level)));
+    let comparison = site.enclosing(1, "comparison_operator").map_or("", |level| site.text(level));
     site.is_in(1, "subscript.subscript") && is_class
-        || is_capitalised(site.name()) && comparison.is_some_and(|text| text.contains(".name"))
-        || statement(site).contains("__members__")
+        || is_capitalised(site.name()) && comparison.contains(".name")
 }
 
 /// Whether `code` gets variables or attributes as a dictionary.
@@ -282,26 +251,20 @@ fn has_names_table(code: &str) -> bool {
     ["locals()", "globals()", "vars(", "__dict__"].iter().any(|table| code.contains(table))
 }
 
-fn statement<'a>(site: &Site<'a>) -> &'a str {
-    site.inside(0, "block module").map_or("", |level| site.text(site.node(level)))
-}
-
-/// `line` is what stands ahead of the name in a line of an example, which tests may run.
+/// The role of a name in an example, which tests may run. `line` is its line up to the name.
 fn in_doctest(site: &Site, line: &str) -> Option<Role> {
     let is_quoted = ['\'', '"'].iter().any(|&quote| line.matches(quote).count() % 2 == 1);
+    let is_keyword = site.source[site.place.end..].starts_with('=');
     let imported = |text: &str| {
         let (module, names) =
             text.trim_start().strip_prefix(">>> from ")?.split_once(" import ")?;
-        (text == line || has_word(names, site.name())).then(|| site.modules.python(module))
+        (text == line || has_name(names, site.name())).then(|| site.modules.python(module))
     };
     if is_quoted || line.contains('#') || line == ">>> from " {
         None
-    } else if let Some(owner) = line.strip_suffix('.').map(last_part) {
-        let end = site.place.start - 1;
-        Some(Role::Access(Receiver::Expression(end - owner.len()..end)))
-    } else if site.source[site.place.end..].starts_with('=')
-        && line.trim_end().ends_with(['(', ',', '.'])
-    {
+    } else if line.ends_with('.') {
+        attribute(site)
+    } else if is_keyword && line.trim_end().ends_with(['(', ',', '.']) {
         let callee = line.rsplit_once('(').map_or("", |(ahead, _)| last_part(ahead));
         Some(Role::Argument(callee.into()))
     } else {
