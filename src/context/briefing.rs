@@ -4,83 +4,93 @@
 //! Such a model changes what it is shown. So a file is never shown because the right one is too long.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
+
 use crate::bus::{Briefing, Seen};
-use crate::code::is_peripheral;
+use crate::code::{Index, is_peripheral};
 use crate::locate::{self, Listing, Symbol, Word, excerpt};
 use crate::plain::{self, fenced};
+use crate::syntax;
 use crate::tools::seen_whole;
 use crate::workspace::{Text, Workspace};
 
-/// Each search stops here, and goes by what it has seen.
+/// The time limit for reading files in search of the words of the task.
 const TIME: Duration = Duration::from_millis(300);
 const SYMBOL_TIME: Duration = Duration::from_secs(3);
 const MOST_LISTED: usize = 60;
-const MOST_SHOWN: usize = 4;
-/// A larger file is not searched for the words of the task.
-const LARGEST_RANKED: u64 = 1 << 20;
+/// The most files whose text is shown.
+pub const MOST_SHOWN: usize = 4;
+/// The largest file that is searched for the words of the task.
+const LARGEST_SEARCHED: usize = 1 << 20;
 
-/// In bytes.
+/// How much a briefing may show, in bytes.
 #[derive(Clone, Copy)]
 pub struct Limits {
-    /// Of all the text of files.
+    /// The limit on all the text of files.
     pub budget: usize,
-    /// Of a longer file, the definitions that the task names are shown in place of the whole.
+    /// The longest file that is shown whole. Of a longer one, the definitions that the task names are shown.
     pub whole_file: usize,
 }
 
+/// Makes the briefing for `task`, with the lines of each file that it shows.
 pub fn brief(workspace: &Workspace, task: &str, limits: Limits) -> (Briefing, Vec<Seen>) {
     let (listing, words) = (Listing::new(workspace, &[]), locate::words(task));
+    let index = Index::of_paths(listing.files());
+    let mut files = Vec::from_iter(index.ranked(task).into_iter().map(|(path, _)| path.clone()));
     let groups = listing.named_in(task);
-    let symbols =
-        symbols(workspace, &words, groups.is_empty() && listing.files().len() > MOST_SHOWN);
-    let defines = |path: &String| symbols.iter().any(|symbol| symbol.definers.contains(path));
-    // Of several files with one name, the task means those that define what it speaks of.
-    let meant = |group: Vec<String>| match group.iter().any(defines) {
-        true => group.into_iter().filter(defines).collect(),
-        false => group,
-    };
-    let named = unique(groups.into_iter().flat_map(meant));
-    let is_elsewhere = |symbol: &&Symbol| !symbol.definers.iter().any(|path| named.contains(path));
-    let defining =
-        unique(symbols.iter().filter(is_elsewhere).flat_map(|symbol| symbol.definers.clone()));
-    let mut briefing = Briefing { named, defining, ..Briefing::default() };
-
+    let symbols = symbols(workspace, &words, groups.is_empty() && files.len() > MOST_SHOWN);
+    let mut briefing = with_targets(groups, &symbols);
     let targets = Vec::from_iter(briefing.targets().cloned());
-    let is_long = |path: &String| size(workspace, path) > limits.whole_file as u64;
-    let has_long_target = targets.iter().any(is_long);
-    let others = match targets.as_slice() {
-        [] => ranked(workspace, listing.files(), &words, limits),
+    let has_long_target = targets.iter().any(|path| size(workspace, path) > limits.whole_file);
+    let mut others = match targets.as_slice() {
+        [] => sharing_words(workspace, &files, &words, limits),
         _ if has_long_target => Vec::new(),
         _ => symbols.into_iter().flat_map(|symbol| symbol.users).collect(),
     };
+    others.retain(|path| size(workspace, path) <= limits.budget);
     let mut seen = Vec::new();
-    for path in unique(targets.iter().cloned().chain(others)) {
-        let is_target = targets.contains(&path);
-        if is_target || size(workspace, &path) <= limits.budget as u64 {
-            seen.extend(show(&mut briefing, workspace, &path, is_target.then_some(task), limits));
-        }
+    for path in targets.iter().chain(&others).unique() {
+        let task = targets.contains(path).then_some(task);
+        seen.extend(show(&mut briefing, workspace, path, task, limits));
     }
 
-    let mut files = listing.files().to_vec();
+    // The best files are listed, from the top of the project down.
     let is_whole = listing.is_whole() && files.len() <= MOST_LISTED;
-    files.sort_by_key(|path| (!briefing.named.contains(path), path.matches('/').count()));
+    let is_named = |path: &String| briefing.named.contains(path);
+    files.sort_by_key(|path| !is_named(path));
     files.truncate(MOST_LISTED);
-    let is_shown = |path: &String| seen.iter().any(|seen| seen.path == *path);
+    files.sort_by_key(|path| {
+        (!is_named(path), path.matches('/').count(), Path::new(path).to_owned())
+    });
     let (heading, listed, more) = match has_long_target {
         true => ("Files to read first", &targets, ""),
         false => ("Other files", &files, if is_whole { "" } else { ", and more" }),
     };
-    let unshown =
-        listed.iter().filter(|path| !is_shown(path) && workspace.root().join(path).exists());
-    let unshown = Vec::from_iter(unshown.map(String::as_str)).join(", ");
+    let unshown = listed.iter().filter(|path| seen.iter().all(|seen| seen.path != **path));
+    let unshown = unshown.filter(|path| workspace.root().join(path).exists()).join(", ");
     if !unshown.is_empty() {
         let unshown = plain::clip(&unshown, limits.budget / 2);
         briefing.text.insert_str(0, &format!("{heading}: {unshown}{more}\n\n"));
     }
     (Briefing { files: is_whole.then_some(files), ..briefing }, seen)
+}
+
+/// Starts a briefing with the files that the task is about. Each of `groups` has those that one of
+/// its words may mean.
+fn with_targets(mut groups: Vec<Vec<String>>, symbols: &[Symbol]) -> Briefing {
+    // Of several files with one name, the task means those that define what it speaks of.
+    let defines = |path: &String| symbols.iter().any(|symbol| symbol.definers.contains(path));
+    for group in groups.iter_mut().filter(|group| group.iter().any(defines)) {
+        group.retain(defines);
+    }
+    let named = Vec::from_iter(groups.into_iter().flatten().unique());
+    let definers = symbols.iter().map(|symbol| &symbol.definers);
+    let elsewhere = definers.filter(|paths| !paths.iter().any(|path| named.contains(path)));
+    let defining = elsewhere.flatten().unique().cloned().collect();
+    Briefing { named, defining, ..Briefing::default() }
 }
 
 /// Adds what there is room for of the file at `path`. A part is shown only where `task` is about that file.
@@ -100,11 +110,8 @@ fn show(
         return Vec::new();
     };
     let fits = briefing.text.len() + content.body().len() <= limits.budget;
-    let is_long = content.body().len() > limits.whole_file;
-    let mut excerpts = task
-        .filter(|_| is_long)
-        .map(|task| excerpt::find(path, &content, task))
-        .unwrap_or_default();
+    let task = task.filter(|_| content.body().len() > limits.whole_file);
+    let mut excerpts = task.map_or(Vec::new(), |task| excerpt::find(path, &content, task));
     if fits && excerpts.iter().all(|excerpt| excerpt.name.is_none()) {
         briefing.text.push_str(&format!("{path}:\n{}\n\n", fenced(&content.unix())));
         briefing.shown.push(path.into());
@@ -122,8 +129,8 @@ fn show(
     excerpts.iter().map(|excerpt| excerpt.seen(path, &content)).collect()
 }
 
-/// Those that `words` name. Failing those, and if `may_be_plain`, a plain word that opens the task as its
-/// subject or object, and that one file alone defines.
+/// The symbols that `words` name. Failing those, and if `may_be_plain`, it is a plain word that opens
+/// the task as its subject or object, and that one file alone defines.
 fn symbols(workspace: &Workspace, words: &[Word], may_be_plain: bool) -> Vec<Symbol> {
     let symbols = locate::symbols(workspace, &locate::symbol_names(words), SYMBOL_TIME);
     if !symbols.is_empty() || !may_be_plain {
@@ -136,29 +143,40 @@ fn symbols(workspace: &Workspace, words: &[Word], may_be_plain: bool) -> Vec<Sym
     only.map(|symbol| Symbol { users: Vec::new(), ..symbol }).collect()
 }
 
-/// For a task that names no file: those that share its words, likeliest first.
-fn ranked(workspace: &Workspace, files: &[String], words: &[Word], limits: Limits) -> Vec<String> {
+/// The short ones of `files` that share words with a task that names no file. Those that share most
+/// come first, and the rest keep their rank.
+fn sharing_words(
+    workspace: &Workspace,
+    files: &[String],
+    words: &[Word],
+    limits: Limits,
+) -> Vec<String> {
     let deadline = Instant::now() + TIME;
-    let in_time = files.iter().take_while(|_| Instant::now() < deadline);
-    let scored = in_time
-        .filter(|path| size(workspace, path) <= LARGEST_RANKED)
-        .filter_map(|path| Some((relevance(&read(workspace, path)?.lossy(), words), path)));
-    let (long, mut short): (Vec<_>, Vec<_>) =
-        scored.partition(|(_, path)| size(workspace, path) > limits.budget as u64);
-    let is_code = |path: &String| crate::syntax::code_language(path.as_ref()).is_some();
-    let best_long = long.iter().filter(|(_, path)| is_code(path)).map(|(score, _)| *score).max();
-    short.sort_by_key(|(score, _)| Reverse(*score));
+    let (mut short, mut best_long) = (Vec::new(), None);
+    for path in files.iter().take_while(|_| Instant::now() < deadline) {
+        let size = size(workspace, path);
+        let Some(text) = (size <= LARGEST_SEARCHED).then(|| read(workspace, path)).flatten() else {
+            continue;
+        };
+        let shared = shared_words(&text.lossy(), words);
+        if size <= limits.budget {
+            short.push((shared, path));
+        } else if syntax::code_language(path.as_ref()).is_some() {
+            best_long = best_long.max(Some(shared));
+        }
+    }
+    short.sort_by_key(|(shared, _)| Reverse(*shared));
     // Beside a name from the code, a shared plain word means nothing.
-    let has_name = short.first().is_some_and(|((names, _), _)| *names > 0);
-    short.retain(|&(score @ (names, plain), _)| {
-        let is_related = names > 0 || (!has_name && (plain > 0 || files.len() <= MOST_SHOWN));
-        is_related && Some(score) >= best_long
-    });
+    let least = match short.first() {
+        Some(((1.., _), _)) => (1, 0),
+        _ => (0, usize::from(files.len() > MOST_SHOWN)),
+    };
+    short.retain(|(shared, _)| *shared >= least && Some(*shared) >= best_long);
     short.into_iter().map(|(_, path)| path.clone()).collect()
 }
 
 /// How many of the task's words `content` has: those that look like names in code, and the others.
-fn relevance(content: &str, words: &[Word]) -> (usize, usize) {
+fn shared_words(content: &str, words: &[Word]) -> (usize, usize) {
     let lower = content.to_lowercase();
     let (mut names, mut plain) = (0, 0);
     for word in words {
@@ -173,24 +191,46 @@ fn relevance(content: &str, words: &[Word]) -> (usize, usize) {
     (names, plain)
 }
 
-fn unique(paths: impl Iterator<Item = String>) -> Vec<String> {
-    let mut met = HashSet::new();
-    paths.filter(|path| met.insert(path.clone())).collect()
+fn size(workspace: &Workspace, path: &str) -> usize {
+    workspace.root().join(path).metadata().map_or(0, |metadata| metadata.len() as usize)
 }
 
-fn size(workspace: &Workspace, path: &str) -> u64 {
-    workspace.root().join(path).metadata().map_or(0, |metadata| metadata.len())
-}
-
+/// Reads a file, unless it may be a secret. Such a file goes to a model only if the model asks for
+/// it, where the user can see that.
 fn read(workspace: &Workspace, path: &str) -> Option<Text> {
-    let path =
-        workspace.resolve(path).ok().filter(|path| !may_be_secret(workspace, path.as_str()))?;
-    workspace.read(&path).ok()
+    let path = workspace.resolve(path).ok()?;
+    let name = path.as_str().rsplit('/').next()?.to_lowercase();
+    let has_sign =
+        [".env", "secret", "credential", "password"].iter().any(|sign| name.contains(sign));
+    (!has_sign && !workspace.is_secret(path.as_ref())).then(|| workspace.read(&path).ok())?
 }
 
-/// Such a file goes to a model only if the model asks for it, where the user can see that.
-fn may_be_secret(workspace: &Workspace, path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    workspace.is_secret(path.as_ref())
-        || [".env", "secret", "credential", "password"].iter().any(|sign| name.contains(sign))
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn brief_in(files: &[String], task: &str) -> Briefing {
+        let scratch = tempfile::tempdir().unwrap();
+        for file in files {
+            std::fs::write(scratch.path().join(file), "timeout = 1\n").unwrap();
+        }
+        let limits = Limits { budget: 8000, whole_file: 3000 };
+        brief(&Workspace::open(scratch.path()).unwrap(), task, limits).0
+    }
+
+    #[test]
+    fn files_that_share_as_many_words_are_shown_in_the_order_of_the_map() {
+        let files = ["a_test.py", "b.py", "c.py", "d.py", "e.py"].map(String::from);
+        assert_eq!(brief_in(&files, "why is the timeout so low").shown, files[1..]);
+    }
+
+    #[test]
+    fn a_named_file_is_shown_whatever_its_rank_and_the_list_has_the_best_files() {
+        let mut files =
+            Vec::from_iter((0..MOST_LISTED).map(|number| format!("a_test_{number}.py")));
+        files.push("z.py".into());
+        let briefing = brief_in(&files, "fix a_test_9.py");
+        assert_eq!(briefing.shown, ["a_test_9.py"]);
+        assert!(briefing.text.contains("z.py"), "{}", briefing.text);
+    }
 }

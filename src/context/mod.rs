@@ -26,8 +26,6 @@ use instructions::ProjectInstructions;
 /// The longest that a first prompt waits for the map.
 const MAP_PATIENCE: Duration = Duration::from_millis(300);
 const LARGEST_MAP: usize = 4000;
-/// A model that is briefed has the text of this many files, and needs no map of them.
-const BRIEFED_FILES: usize = 4;
 
 /// Prepares the conversation for each request.
 pub struct ContextManager {
@@ -124,7 +122,9 @@ impl ContextManager {
             // At three bytes to a token, a twelfth of the window.
             let budget =
                 model.window().map_or(LARGEST_MAP, |tokens| LARGEST_MAP.min(tokens as usize / 4));
-            let trivial = if model.protocol() == Protocol::Native { 0 } else { BRIEFED_FILES };
+            // A model that is briefed has the text of a few files, and needs no map of them.
+            let trivial =
+                if model.protocol() == Protocol::Native { 0 } else { briefing::MOST_SHOWN };
             let map = self.start_map();
             text = in_background(move || map.render(&task, budget, MAP_PATIENCE, trivial)).await?;
         }
