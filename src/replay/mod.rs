@@ -35,8 +35,8 @@ use approver::RecordedDecisions;
 use wording::{changed, observed, proposed, reading};
 
 /// Matches the name of a command's output, which each process makes up anew.
-static OUTPUT_NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("output:[0-9a-f]{6}").expect("the pattern is valid"));
+static OUTPUT_NAME: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new("output:[0-9a-f]{6}").ok());
 
 #[derive(Default, Serialize)]
 pub struct Replayed {
@@ -370,7 +370,8 @@ impl Replayer<'_> {
         let replayed = replayed.replace(&*self.root().to_string_lossy(), &self.trace.home.project);
         let [recorded, replayed] = [recorded, replayed].map(|text| {
             let text = self.trace.keys.masked(&text);
-            OUTPUT_NAME.replace_all(&text, "output:…").into_owned()
+            let unnamed = OUTPUT_NAME.as_ref().map(|name| name.replace_all(&text, "output:…"));
+            unnamed.as_ref().unwrap_or(&text).to_string()
         });
         if recorded != replayed {
             return Err(Early::Differs(Difference { what, recorded, replayed }));
