@@ -1,28 +1,26 @@
 //! The assignments of a `.env` file. Its dialects disagree on escapes and comments, and the file may
 //! be printed as it is, so a value is given in each form that it can take. Nothing is expanded.
 
+use itertools::Itertools;
+
 /// Each name with a form of its value. A line that is commented out counts too: it often holds a
 /// key that still works.
 pub fn assignments(text: &str) -> Vec<(&str, String)> {
-    let (mut found, mut rest) = (Vec::new(), text);
-    while !rest.is_empty() {
-        let (line, following) = rest.split_once('\n').unwrap_or((rest, ""));
-        let Some((name, value)) = assignment(line) else {
-            rest = following;
-            continue;
+    let (mut found, mut next_line) = (Vec::new(), 0);
+    // The lines inside a value are read too, as its quote may have been left open by mistake.
+    for line in text.split('\n') {
+        let end = next_line + line.len();
+        next_line = end + 1;
+        let Some((name, value)) = assignment(line) else { continue };
+        let forms = match quoted(&text[end - value.len()..]) {
+            Some(quoted) => [quoted.replace('\r', ""), unescaped(quoted)],
+            None => {
+                let value =
+                    value.split(" #").next().unwrap_or(value).trim_start_matches(QUOTES).trim();
+                [value, value.split('#').next().unwrap_or(value)].map(String::from)
+            }
         };
-        let from_value = &rest[line.len() - value.len()..];
-        let mut forms = Vec::new();
-        if let Some(quoted) = quoted(from_value) {
-            forms.extend([quoted.replace('\r', ""), unescaped(quoted)]);
-        } else {
-            let value = value.split(" #").next().unwrap_or(value).trim_start_matches(QUOTES).trim();
-            forms.extend([value, value.split('#').next().unwrap_or(value)].map(String::from));
-        }
-        forms.dedup();
-        found.extend(forms.into_iter().map(|form| (name, form)));
-        // The lines inside a value are read too, as its quote may have been left open by mistake.
-        rest = following;
+        found.extend(forms.into_iter().dedup().map(|form| (name, form)));
     }
     found
 }

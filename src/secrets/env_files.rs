@@ -36,6 +36,7 @@ const SKIPPED: &str = ".git .hg .svn node_modules .venv venv site-packages __pyc
 pub enum Reach {
     /// The `.env` files of the nearest folders, which takes less than a millisecond.
     Near,
+    /// Every secret file, within generous limits.
     Far,
 }
 
@@ -45,18 +46,23 @@ pub struct EnvFiles {
     /// The project, and then each folder above it up to the top of its repository.
     roots: Vec<PathBuf>,
     folders: HashMap<PathBuf, Folder>,
-    files: HashMap<PathBuf, Stamp>,
+    files: Stamps,
 }
 
+/// What a folder held when it was last listed.
 #[derive(Default)]
 struct Folder {
     stamp: Option<Stamp>,
     folders: Vec<PathBuf>,
     env_files: Vec<PathBuf>,
+    /// The secret files of other kinds.
     others: Vec<PathBuf>,
 }
 
-/// The inode, and when it last changed.
+/// The stamp that each file had when it was last read.
+type Stamps = HashMap<PathBuf, Stamp>;
+
+/// A file's inode, and when that last changed.
 #[derive(Clone, Copy, PartialEq)]
 struct Stamp(u64, i64, i64);
 
@@ -113,12 +119,11 @@ impl EnvFiles {
 
     /// The likely secrets that the looks so far have met, each with its bytes as they are now.
     pub fn contents(&self) -> impl Iterator<Item = (&Path, Vec<u8>)> {
-        let files =
-            self.folders.values().flat_map(|folder| folder.env_files.iter().chain(&folder.others));
-        let files = files.filter(|file| !is_listed(MCP_FILES, &name_of(file)));
-        files
-            .filter(|file| metadata(file, LARGEST_FILE).is_some())
-            .filter_map(|file| Some((file.as_path(), fs::read(file).ok()?)))
+        let lists = self.folders.values().flat_map(|folder| [&folder.env_files, &folder.others]);
+        lists.flatten().filter_map(|file| {
+            metadata(file, LARGEST_FILE).filter(|_| !is_listed(MCP_FILES, &name_of(file)))?;
+            Some((file.as_path(), fs::read(file).ok()?))
+        })
     }
 }
 
@@ -158,11 +163,8 @@ fn metadata(file: &Path, largest: u64) -> Option<Metadata> {
     file.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= largest)
 }
 
-fn read_if_changed(
-    file: &Path,
-    largest: u64,
-    stamps: &mut HashMap<PathBuf, Stamp>,
-) -> Option<String> {
+/// The text of `file`, unless it has the same stamp as at the last look.
+fn read_if_changed(file: &Path, largest: u64, stamps: &mut Stamps) -> Option<String> {
     if let Some(stamp) = Stamp::of(&metadata(file, largest)?)
         && stamps.insert(file.into(), stamp) == Some(stamp)
     {
@@ -194,16 +196,16 @@ fn of_other_file(file: &Path, text: &str) -> Vec<Secret> {
 }
 
 fn of_env_file(file: &Path, text: &str) -> Vec<Secret> {
-    let assignments = dotenv::assignments(text);
-    let secrets = assignments.iter().flat_map(|(name, value)| {
-        Secret::of_variable(name, value).into_iter().map(|secret| match secret {
+    let mut found = Vec::new();
+    for (name, value) in dotenv::assignments(text) {
+        found.extend(Secret::of_variable(name, &value).into_iter().map(|secret| match secret {
             Secret::Anywhere(value) if is_folder_near(file, &value) => {
-                Secret::Beside { name: (*name).into(), value }
+                Secret::Beside { name: name.into(), value }
             }
             other => other,
-        })
-    });
-    secrets.collect()
+        }));
+    }
+    found
 }
 
 /// Whether `value` is the name of a folder near `file`. A local database's password is often the

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::Secrets;
 use crate::plain::is_listed;
@@ -23,91 +23,78 @@ pub struct JsonMasker {
     passed: HashSet<u64>,
 }
 
-struct Walk<'a> {
-    secrets: &'a Secrets,
-    passed: &'a mut HashSet<u64>,
-    has_masked: bool,
-}
-
 impl JsonMasker {
     /// Masks `value` in place, and says whether that changed it.
     pub fn mask(&mut self, secrets: &Secrets, value: &mut Value) -> bool {
-        let mut walk = Walk { secrets, passed: &mut self.passed, has_masked: false };
-        walk.structure(value);
-        walk.has_masked
-    }
-}
-
-impl Walk<'_> {
-    fn structure(&mut self, value: &mut Value) {
+        let mut has_masked = false;
         match value {
-            Value::String(text) => self.text(text),
+            Value::String(text) => has_masked = self.mask_text(secrets, text),
             Value::Array(items) => items.retain_mut(|item| {
-                let had_masked = std::mem::take(&mut self.has_masked);
-                self.structure(item);
+                let is_masked = self.mask(secrets, item);
+                has_masked |= is_masked;
                 // A signature holds only for the text as it was, so the two go together.
-                let is_signed =
-                    item["signature"].as_str().is_some_and(|signature| !signature.is_empty());
-                let is_void = self.has_masked && is_signed;
-                self.has_masked |= had_masked;
-                !is_void
+                !is_masked || item["signature"].as_str().is_none_or(str::is_empty)
             }),
             Value::Object(fields) => {
                 for (name, field) in fields {
-                    match field {
-                        Value::String(json) if name == "arguments" => self.encoded(json),
-                        Value::Object(_) if is_listed(ARGUMENTS, name) => self.arguments(field),
-                        Value::String(_) if is_listed(STRUCTURAL, name) => {}
-                        _ if name == "extra_content" => {}
-                        _ => self.structure(field),
-                    }
+                    has_masked |= match field {
+                        Value::String(json) if name == "arguments" => self.mask_json(secrets, json),
+                        Value::Object(_) if is_listed(ARGUMENTS, name) => {
+                            self.mask_all(secrets, field)
+                        }
+                        Value::String(_) if is_listed(STRUCTURAL, name) => false,
+                        _ => name != "extra_content" && self.mask(secrets, field),
+                    };
                 }
             }
             _ => {}
         }
+        has_masked
     }
 
-    fn arguments(&mut self, value: &mut Value) {
+    /// Masks every text in a tool's arguments, the names of their fields included.
+    fn mask_all(&mut self, secrets: &Secrets, value: &mut Value) -> bool {
+        let mut has_masked = false;
         match value {
-            Value::String(text) => self.text(text),
+            Value::String(text) => has_masked = self.mask_text(secrets, text),
             Value::Array(items) => {
                 for item in items {
-                    self.arguments(item);
+                    has_masked |= self.mask_all(secrets, item);
                 }
             }
             Value::Object(fields) => {
-                let masked = std::mem::take(fields).into_iter().map(|(mut name, mut field)| {
-                    self.text(&mut name);
-                    self.arguments(&mut field);
-                    (name, field)
-                });
-                *fields = Map::from_iter(masked);
+                for (mut name, mut field) in std::mem::take(fields) {
+                    has_masked |= self.mask_text(secrets, &mut name);
+                    has_masked |= self.mask_all(secrets, &mut field);
+                    fields.insert(name, field);
+                }
             }
             _ => {}
         }
+        has_masked
     }
 
     /// Masks arguments that are JSON inside a string, so that they stay JSON.
-    fn encoded(&mut self, json: &mut String) {
-        let Ok(mut value) = serde_json::from_str::<Value>(json) else {
-            return self.text(json);
+    fn mask_json(&mut self, secrets: &Secrets, json: &mut String) -> bool {
+        let Ok(mut value) = serde_json::from_str(json) else {
+            return self.mask_text(secrets, json);
         };
-        let had_masked = std::mem::take(&mut self.has_masked);
-        self.arguments(&mut value);
-        if self.has_masked {
+        let has_masked = self.mask_all(secrets, &mut value);
+        if has_masked {
             *json = value.to_string();
         }
-        self.has_masked |= had_masked;
+        has_masked
     }
 
-    fn text(&mut self, text: &mut String) {
+    fn mask_text(&mut self, secrets: &Secrets, text: &mut String) -> bool {
         let hash = self.passed.hasher().hash_one(&*text);
-        if self.passed.contains(&hash) {
-            return;
+        if !self.passed.contains(&hash)
+            && let Cow::Owned(masked) = secrets.masked(text)
+        {
+            *text = masked;
+            return true;
         }
-        match self.secrets.masked(text) {
-            Cow::Owned(masked) => (*text, self.has_masked) = (masked, true),
-            Cow::Borrowed(_) => _ = self.passed.insert(hash),
-        }
+        self.passed.insert(hash);
+        false
     }
 }

@@ -11,11 +11,12 @@ mod values;
 mod variables;
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use itertools::Itertools;
 
 use crate::plain::runs;
 
@@ -42,10 +43,11 @@ pub struct Secrets {
     index: Arc<OnceLock<Index>>,
 }
 
+/// The known secrets, prepared for searching.
 struct Index {
-    /// Finds each value, or the name that it is masked beside. `None` if it could not be built.
+    /// Finds the names of `beside`, and then the values that are masked anywhere. `None` if it could not be built.
     automaton: Option<AhoCorasick>,
-    /// For each pattern, the values that are masked after it. Empty if it is a value itself.
+    /// For each name, the values that are masked after it.
     beside: Vec<Vec<String>>,
     pieces: HashSet<[u8; PIECE]>,
     /// The values of `beside`, which are masked as the password of an address too.
@@ -89,18 +91,15 @@ impl Secrets {
             found.extend(index.passwords(text));
         }
         found.sort_unstable_by_key(|place| place.start);
-        let mut joined: Vec<Range<usize>> = Vec::new();
-        for place in found {
-            match joined.last_mut() {
-                Some(last) if place.start <= last.end => last.end = last.end.max(place.end),
-                _ => joined.push(place),
-            }
-        }
+        let joined = found.into_iter().coalesce(|last, next| match next.start <= last.end {
+            true => Ok(last.start..last.end.max(next.end)),
+            false => Err((last, next)),
+        });
         let by_lines = |place: Range<usize>| {
             runs(&text[place.clone()], |byte| !is_line_break(byte))
                 .map(move |line| place.start + line.start..place.start + line.end)
         };
-        joined.into_iter().flat_map(by_lines).collect()
+        joined.flat_map(by_lines).collect()
     }
 
     /// Where the known secrets stand whole in `text`, each with its name if it is masked only there.
@@ -116,30 +115,19 @@ impl Secrets {
 
 impl Index {
     fn of(known: &BTreeSet<Secret>) -> Self {
-        let (mut patterns, mut beside) = (Vec::<&str>::new(), Vec::<Vec<String>>::new());
-        let mut pieces = HashSet::new();
+        let (mut whole, mut by_name) = (Vec::new(), BTreeMap::<_, Vec<String>>::new());
         for secret in known {
-            match (secret, beside.last_mut()) {
-                (Secret::Anywhere(value), _) => {
-                    patterns.push(value);
-                    beside.push(Vec::new());
-                    pieces.extend(distinctive_pieces(value.as_bytes()));
-                }
-                (Secret::Beside { name, value }, Some(values))
-                    if !values.is_empty() && patterns.last() == Some(&name.as_str()) =>
-                {
-                    values.push(value.clone())
-                }
-                (Secret::Beside { name, value }, _) => {
-                    patterns.push(name);
-                    beside.push(vec![value.clone()]);
+            match secret {
+                Secret::Anywhere(value) => whole.push(value),
+                Secret::Beside { name, value } => {
+                    by_name.entry(name).or_default().push(value.clone())
                 }
             }
         }
-        let automaton = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .match_kind(MatchKind::Standard)
-            .build(patterns);
+        let pieces = whole.iter().flat_map(|value| distinctive_pieces(value.as_bytes())).collect();
+        let (names, beside): (Vec<_>, Vec<_>) = by_name.into_iter().unzip();
+        let kind = Some(AhoCorasickKind::ContiguousNFA);
+        let automaton = AhoCorasick::builder().kind(kind).build(names.iter().chain(&whole));
         let short = beside.iter().flatten().filter(|value| !values::is_placeholder(value));
         let short = short.map(|value| value.clone().into_bytes()).collect();
         Self { automaton: automaton.ok(), beside, pieces, short }
@@ -157,17 +145,16 @@ impl Index {
     /// Each known value in `text`, after the place where it or its name starts.
     fn values(&self, text: &[u8]) -> Vec<(usize, Range<usize>)> {
         // Text that cannot be searched is not shown.
-        let Some(automaton) = &self.automaton else {
-            return vec![(0, 0..text.len())];
-        };
+        let Some(automaton) = &self.automaton else { return vec![(0, 0..text.len())] };
         let mut found = Vec::new();
         for hit in automaton.find_overlapping_iter(text) {
-            let values = &self.beside[hit.pattern()];
-            if values.is_empty() {
-                found.push((hit.start(), hit.range()));
-            } else if starts_word(text, hit.start()) {
-                let places = values.iter().filter_map(|value| value_after(text, hit.end(), value));
-                found.extend(places.map(|place| (hit.start(), place)));
+            match self.beside.get(hit.pattern().as_usize()) {
+                None => found.push((hit.start(), hit.range())),
+                Some(values) if starts_word(text, hit.start()) => {
+                    let place = |value: &String| value_after(text, hit.end(), value);
+                    found.extend(values.iter().filter_map(place).map(|place| (hit.start(), place)));
+                }
+                Some(_) => {}
             }
         }
         found
@@ -185,7 +172,8 @@ impl Index {
                 length = 0;
                 continue;
             }
-            (window, offsets[length % PIECE]) = (window << 8 | u128::from(byte), at);
+            window = window << 8 | u128::from(byte);
+            offsets[length % PIECE] = at;
             length += 1;
             if length >= PIECE && self.pieces.contains(&window.to_be_bytes()) {
                 let start = offsets[length % PIECE];

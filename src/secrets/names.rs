@@ -42,11 +42,10 @@ pub fn sign(name: &str, value: &str) -> Option<Sign> {
     let has = |list: &str| words.iter().any(|word| is_listed(list, word));
     let is_strong = |&at: &usize| {
         let (word, previous) = (&words[at], words[..at].last().map_or("", String::as_str));
+        let is_pair = |&(first, second): &_| is_listed(second, word) && is_listed(first, previous);
         is_listed(STRONG_WORDS, word)
             || STRONG_ENDINGS.split(' ').any(|end| word.ends_with(end))
-            || PAIRS
-                .iter()
-                .any(|(first, second)| is_listed(second, word) && is_listed(first, previous))
+            || PAIRS.iter().any(is_pair)
     };
     let strong = (0..words.len()).rfind(is_strong);
     let ends_strong = strong == Some(words.len() - 1);

@@ -29,6 +29,7 @@ enum Marker {
     Public,
 }
 
+/// Where `text` has the base64 of a private key.
 pub fn find(text: &[u8]) -> Vec<Range<usize>> {
     let has_long_run = || runs(text, is_base64).any(|run| run.len() >= WIDTHS[0]);
     if memmem::find(text, b"PRIVATE KEY").is_none() && !has_long_run() {

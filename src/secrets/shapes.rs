@@ -5,30 +5,24 @@
 
 use std::ops::Range;
 
-use leakguard::Detector;
-use leakguard::detectors::{
-    AwsAccessKey, DiscordToken, GitHubToken, GoogleApiKey, Jwt, OpenAiKey, SlackToken, StripeKey,
-    TelegramToken,
-};
+use leakguard::{Detector, detectors};
 use memchr::memmem;
 
 use super::fields::name_before;
 use super::is_word_byte;
 use super::names::sign;
-use super::values::{
-    Sign, has_many_capitals, is_no_secret, is_real_password, is_scrambled, looks_random,
-};
+use super::values::{self, Sign, is_no_secret, is_scrambled, looks_random};
 use crate::plain::runs;
 
 const DETECTORS: [&dyn Detector; 8] = [
-    &AwsAccessKey,
-    &DiscordToken,
-    &GitHubToken,
-    &GoogleApiKey,
-    &OpenAiKey,
-    &SlackToken,
-    &StripeKey,
-    &TelegramToken,
+    &detectors::AwsAccessKey,
+    &detectors::DiscordToken,
+    &detectors::GitHubToken,
+    &detectors::GoogleApiKey,
+    &detectors::OpenAiKey,
+    &detectors::SlackToken,
+    &detectors::StripeKey,
+    &detectors::TelegramToken,
 ];
 /// How the tokens of vendors that `leakguard` does not know start.
 const PREFIXES: &str = "hf_ glpat- gldt- glrt- glptt- npm_ pypi- rubygems_ dckr_pat_ gsk_ xai- pplx- \
@@ -46,6 +40,7 @@ const SCHEMES: [&str; 4] = ["Bearer ", "bearer ", "uthorization: Basic ", "uthor
 /// What follows `user:password` in an address of Go's MySQL driver, which has no scheme.
 pub const DSN_HOST: &str = "@tcp(";
 
+/// Where `text` has a secret of one of these shapes.
 pub fn find(text: &[u8]) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let is_token_byte = |byte| is_word_byte(byte) || matches!(byte, b'-' | b'.' | b':');
@@ -55,8 +50,9 @@ pub fn find(text: &[u8]) -> Vec<Range<usize>> {
         let word = String::from_utf8_lossy(&text[start..word.end]);
         found.extend(tokens(&word).map(|token| start + token.start..start + token.end));
     }
-    let is_real =
-        |place: &Range<usize>| str::from_utf8(&text[place.clone()]).is_ok_and(is_real_password);
+    let is_real = |place: &Range<usize>| {
+        str::from_utf8(&text[place.clone()]).is_ok_and(values::is_real_password)
+    };
     found.extend(passwords(text).filter(is_real));
     for scheme in SCHEMES {
         let values =
@@ -72,6 +68,7 @@ pub fn find(text: &[u8]) -> Vec<Range<usize>> {
     found
 }
 
+/// Where `word` holds a vendor's token.
 fn tokens(word: &str) -> impl Iterator<Item = Range<usize>> {
     let mut hits = Vec::new();
     // Most long words are names in code, and no token is all lower-case words.
@@ -80,7 +77,7 @@ fn tokens(word: &str) -> impl Iterator<Item = Range<usize>> {
             detector.detect(word, &mut hits);
         }
         if word.matches("eyJ").count() <= MAX_JWT_STARTS {
-            Jwt.detect(word, &mut hits);
+            detectors::Jwt.detect(word, &mut hits);
         }
     }
     let detected = hits.into_iter().map(|hit| hit.start..hit.end).filter(|token| {
@@ -91,11 +88,9 @@ fn tokens(word: &str) -> impl Iterator<Item = Range<usize>> {
     let prefixed = runs(word.as_bytes(), |byte| byte != b':').filter_map(|part| {
         let token = word[part.clone()].trim_end_matches('.');
         let body = PREFIXES.split(' ').find_map(|prefix| token.strip_prefix(prefix))?;
+        let is_dense = |part: &str| part.len() >= 30 || values::has_many_capitals(part);
         let is_generated = body.len() >= SHORTEST_BODY
-            && (looks_random(body.as_bytes())
-                || body
-                    .split(['-', '_', '.'])
-                    .any(|part| part.len() >= 30 || has_many_capitals(part)));
+            && (looks_random(body.as_bytes()) || body.split(['-', '_', '.']).any(is_dense));
         is_generated.then_some(part.start..part.start + token.len())
     });
     detected.chain(prefixed)

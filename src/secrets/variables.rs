@@ -9,12 +9,10 @@ use super::{fields, shapes};
 /// A value that is to be masked.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Secret {
+    /// It is masked wherever it occurs.
     Anywhere(String),
     /// It is short or an ordinary word, so it is masked only where it follows its name.
-    Beside {
-        name: String,
-        value: String,
-    },
+    Beside { name: String, value: String },
 }
 
 impl Secret {
@@ -69,18 +67,15 @@ impl Secret {
     pub(super) fn of_setting(name: &str, value: &str) -> Vec<Self> {
         let value = fields::without_scheme(value.trim());
         if value.contains("{{") || value.contains("<%") {
-            Vec::new()
+            return Vec::new();
         } else if !is_wording(value) {
-            Self::named(name, value)
-        } else if sign(name, value) == Some(Sign::Strong)
+            return Self::named(name, value);
+        }
+        let is_password = sign(name, value) == Some(Sign::Strong)
             && value.starts_with(char::is_alphanumeric)
             && !(is_no_secret(value) || is_placeholder(value))
-            && !name.to_lowercase().contains(&value.to_lowercase())
-        {
-            vec![Self::Beside { name: name.into(), value: value.into() }]
-        } else {
-            Vec::new()
-        }
+            && !name.to_lowercase().contains(&value.to_lowercase());
+        Vec::from_iter(is_password.then(|| Self::Beside { name: name.into(), value: value.into() }))
     }
 
     /// The secrets for a password that has no name, and is printed after `label`.
@@ -92,6 +87,7 @@ impl Secret {
         }
     }
 
+    /// The secrets in `value`, if `name` says that it is one.
     fn named(name: &str, value: &str) -> Vec<Self> {
         let value = fields::without_scheme(value.trim());
         let (label, value) = with_default(value).unwrap_or((name, value));
