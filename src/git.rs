@@ -2,6 +2,7 @@
 //! stash stand. Only git's plumbing is run. It changes nothing, and the programs that a repository's
 //! config could start are turned off. Without git, or with a broken repository, nothing is known.
 
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -13,15 +14,8 @@ use serde::{Deserialize, Serialize};
 use crate::os;
 
 /// The files of which at least one changes whenever the [`State`] does.
-const STATE_FILES: [&str; 7] = [
-    "HEAD",
-    "logs/HEAD",
-    "index",
-    "refs/stash",
-    "logs/refs/stash",
-    "packed-refs",
-    "reftable/tables.list",
-];
+const STATE_FILES: &str =
+    "HEAD logs/HEAD index refs/stash logs/refs/stash packed-refs reftable/tables.list";
 
 /// What git leaves in its folder while a command is unfinished.
 const UNFINISHED: [(&str, &str); 5] = [
@@ -83,7 +77,7 @@ impl Repository {
     }
 
     pub fn tracked(&self) -> Arc<Tracked> {
-        self.tracked.get(self.stamp(&["index"]), || {
+        self.tracked.get(self.stamp("index"), || {
             let listed = self.run(&["ls-files", "-z", "--cached"]).unwrap_or_default();
             let paths = listed.split(|&byte| byte == 0).filter(|path| !path.is_empty());
             Arc::new(Tracked(paths.map(Box::from).collect()))
@@ -91,19 +85,15 @@ impl Repository {
     }
 
     pub fn state(&self) -> Option<State> {
-        let state = self.state.get(self.stamp(&STATE_FILES), || {
+        let state = self.state.get(self.stamp(STATE_FILES), || {
             let first = |arguments: &[&str]| self.lines(arguments).into_iter().next();
             let branch = first(&["symbolic-ref", "-q", "--short", "HEAD"]);
             let commit = first(&["rev-parse", "-q", "--verify", "HEAD"]);
-            (branch.is_some() || commit.is_some()).then(|| State {
-                moves: first(&["rev-list", "-g", "--count", "HEAD", "--"])
-                    .and_then(|count| count.parse().ok())
-                    .unwrap_or(0),
-                stashes: self.lines(&["rev-list", "-g", "refs/stash", "--"]),
-                branch,
-                commit,
-                unfinished: None,
-            })
+            branch.as_ref().or(commit.as_ref())?;
+            let moves = first(&["rev-list", "-g", "--count", "HEAD", "--"]);
+            let moves = moves.and_then(|count| count.parse().ok()).unwrap_or(0);
+            let stashes = self.lines(&["rev-list", "-g", "refs/stash", "--"]);
+            Some(State { branch, commit, moves, stashes, unfinished: None })
         })?;
         let folder = self.git_folder();
         let unfinished = UNFINISHED.iter().find(|(name, _)| folder.join(name).exists());
@@ -111,13 +101,12 @@ impl Repository {
     }
 
     /// The files that a stash entry holds changes to, tracked or not. `None` if git no longer has it.
-    pub fn stashed_paths(&self, stash: &str) -> Option<Vec<String>> {
+    pub fn stashed_paths(&self, stash: &str) -> Option<HashSet<String>> {
         let [base, untracked] = ["^1", "^3"].map(|parent| format!("{stash}{parent}"));
         let changed = ["diff-tree", "-r", "-z", "--name-only", &base, stash];
         let mut listed = is_hash(stash).then(|| self.run(&changed))??;
-        listed.extend(
-            self.run(&["ls-tree", "-r", "-z", "--name-only", &untracked]).unwrap_or_default(),
-        );
+        let untracked = self.run(&["ls-tree", "-r", "-z", "--name-only", &untracked]);
+        listed.extend(untracked.unwrap_or_default());
         Some(String::from_utf8_lossy(&listed).split_terminator('\0').map(String::from).collect())
     }
 
@@ -146,10 +135,11 @@ impl Repository {
         small_text(&own.join("commondir")).map_or(own.clone(), |common| own.join(common.trim()))
     }
 
-    fn stamp(&self, names: &[&str]) -> u64 {
+    /// A hash that changes when one of git's files with these space-separated `names` does.
+    fn stamp(&self, names: &str) -> u64 {
         let mut hasher = DefaultHasher::new();
         for folder in [self.git_folder(), self.common_folder()] {
-            for name in names {
+            for name in names.split(' ') {
                 let file = folder.join(name).metadata().ok();
                 file.map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
                     .hash(&mut hasher);
@@ -199,14 +189,7 @@ fn small_text(path: &Path) -> Option<String> {
 }
 
 impl State {
-    /// The position in words: `branch main`, or `commit 3f9a12c0`.
-    pub fn position(&self) -> String {
-        match &self.branch {
-            Some(branch) => format!("branch {branch}"),
-            None => format!("commit {}", self.short_commit()),
-        }
-    }
-
+    /// The first eight digits of the current commit.
     pub fn short_commit(&self) -> String {
         self.commit.iter().flat_map(|commit| commit.chars()).take(8).collect()
     }

@@ -1,7 +1,7 @@
 //! Small wrappers over the standard library, for the cases that it leaves to the caller.
 
 use std::fs::{self, DirEntry, File};
-use std::io;
+use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -29,6 +29,22 @@ pub fn open_regular(path: &Path, flags: OFlags) -> io::Result<File> {
     let flags = (flags | OFlags::NONBLOCK).bits() as i32;
     let file = File::options().read(true).custom_flags(flags).open(path)?;
     if file.metadata()?.is_file() { Ok(file) } else { Err(io::ErrorKind::InvalidInput.into()) }
+}
+
+/// Reads up to `most` bytes from the start of a regular file.
+pub fn read_start(path: &Path, most: usize) -> Option<Vec<u8>> {
+    // Merely opening a device can have an effect.
+    let file = path.is_file().then(|| open_regular(path, OFlags::empty()))?.ok()?;
+    let mut start = Vec::with_capacity(most);
+    file.take(most as u64).read_to_end(&mut start).ok().map(|_| start)
+}
+
+/// Turns the error for a missing file into `None`.
+pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
 }
 
 /// Locks `mutex`, even if another thread panicked while it held it.

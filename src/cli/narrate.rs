@@ -140,7 +140,7 @@ fn unified_file(file: &FileChange) -> String {
     let hunk_notes = file.hunk_notes();
     for row in file.rows(CONTEXT, old.len(), new.len()) {
         diff.push_str(&match row {
-            DiffRow::Hunk(hunk) => match (hunk, hunk_notes[hunk]) {
+            DiffRow::Hunk(hunk) => match (hunk, &hunk_notes[hunk]) {
                 (_, Some(nature)) => format!("    ⋮ {nature}\n"),
                 (0, None) => continue,
                 (_, None) => "    ⋮\n".into(),

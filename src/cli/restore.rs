@@ -1,13 +1,12 @@
 //! `stepglass undo`, `redo` and `finish`.
 
-use anyhow::bail;
+use anyhow::{Result, bail};
 use clap::Args;
 
 use super::narrate::unified;
 use super::{Flags, NOT_FINISHED, print};
 use crate::bus::RestoreKind;
 use crate::host;
-use crate::plain;
 use crate::undo::ChangeLog;
 
 #[derive(Args)]
@@ -22,7 +21,7 @@ pub struct Restore {
 }
 
 impl Restore {
-    pub fn execute(self, kind: RestoreKind, flags: &Flags) -> anyhow::Result<u8> {
+    pub fn execute(self, kind: RestoreKind, flags: &Flags) -> Result<u8> {
         let kind = match kind {
             RestoreKind::Undo if self.force => RestoreKind::ForcedUndo,
             RestoreKind::Redo if self.force => RestoreKind::ForcedRedo,
@@ -38,21 +37,14 @@ impl Restore {
         })
     }
 
-    fn restore(
-        &self,
-        kind: RestoreKind,
-        change_log: &ChangeLog,
-        dry_run: bool,
-    ) -> anyhow::Result<String> {
+    /// Plans the restore and, unless it is a `dry_run`, writes it. It returns the text to print.
+    fn restore(&self, kind: RestoreKind, change_log: &ChangeLog, dry_run: bool) -> Result<String> {
         change_log.recover("stepglass ")?;
         let plan = change_log.plan(kind)?;
         let caveats: String = plan.caveats().iter().map(|caveat| format!("{caveat}\n")).collect();
         if dry_run {
-            return Ok(format!(
-                "{} would write:\n{}{caveats}",
-                plan.title(),
-                unified(&plan.change)
-            ));
+            let (title, diff) = (plan.title(), unified(&plan.change));
+            return Ok(format!("{title} would write:\n{diff}{caveats}"));
         }
         let force = if plan.conflicts.is_empty() { "" } else { " --force replaces them." };
         if let Some(obstacle) = plan.obstacle().filter(|_| !self.skip_conflicts) {
@@ -62,7 +54,7 @@ impl Restore {
         } else if plan.change.files.is_empty() && !plan.kept.is_empty() && !self.skip_conflicts {
             bail!(
                 "nothing was written for “{}”.\n{caveats}Add --force to take those files back anyway, or --skip-conflicts to skip this turn.",
-                plain::clip(&plan.origin.task, 80)
+                plan.task()
             );
         }
         let again = match kind {

@@ -39,9 +39,8 @@ impl Store {
         let pruning = Pruning::plan(&data, cutoff, Archive::at(&data).content_since(cutoff)?)?;
         let ((count, bytes), days) = (pruning.size(), plain::counted(keep.into(), "day"));
         if count == 0 {
-            return Ok(print::finish(format!(
-                "Nothing to prune: the last {days} need all of it.\n"
-            )));
+            let text = format!("Nothing to prune: the last {days} need all of it.\n");
+            return Ok(print::finish(text));
         }
         let amount = format!("{} ({})", plain::size(bytes), plain::counted(count, "file"));
         print::note(&format!(

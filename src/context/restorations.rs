@@ -3,13 +3,13 @@
 
 use crate::bus::{Cause, Change, FileChange, Restoration};
 use crate::conversation::Conversation;
+use crate::executor;
 use crate::services::Services;
-use crate::workspace::Version;
-use crate::{executor, plain};
+use crate::workspace::{Version, list};
 
 const DIFF_BYTES: usize = 2000;
 
-/// `session` is the one that holds `conversation`.
+/// The restorations that are news to `conversation`, which is that of `session`.
 pub fn untold(
     conversation: &Conversation,
     session: &str,
@@ -20,9 +20,8 @@ pub fn untold(
     }
     // The rewind that made a fork may itself have reversed an undo of the earlier session's work.
     let is_in_effect = |file: &FileChange| {
-        workspace
-            .version(&file.path)
-            .is_ok_and(|now| Version::alike(now.as_ref(), file.after.as_ref()))
+        let now = workspace.version(&file.path);
+        now.is_ok_and(|now| Version::alike(now.as_ref(), file.after.as_ref()))
     };
     let mut untold = Vec::new();
     for (ancestor, told) in &conversation.ancestors {
@@ -45,10 +44,7 @@ fn restoration(cause: Cause, change: &Change) -> Restoration {
 
 /// Says what the user has done to the model's work since its last turn.
 fn describe(cause: Cause, change: &Change) -> String {
-    let files = plain::join_truncated(
-        &Vec::from_iter(change.listed().map(|(_, file)| file.path.to_string())),
-        8,
-    );
+    let files = list(change.listed().map(|(_, file)| &file.path));
     match cause {
         Cause::Redo => format!("The user restored the undone changes to {files}."),
         Cause::TakeBack => format!(

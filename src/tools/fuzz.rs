@@ -37,7 +37,7 @@ pub fn edit(bytes: &[u8]) {
 
 fn review(before: &[u8], after: &[u8]) {
     let version = |bytes: &[u8]| Some(Version::file(Blob::new(bytes.into()), 0o644));
-    let path = ProjectPath::within(None, "a.py");
+    let path = ProjectPath::new("a.py");
     let mut file = FileChange::between(path, version(before), version(after)).compared();
     placeholder::find(&file);
     for hunk in (0..file.hunk_count()).rev() {

@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Context, Outcome, Refusal, Tool};
+use crate::locale::Language;
 
 /// Take back your latest change to files.
 #[derive(Deserialize, JsonSchema)]
@@ -25,7 +26,7 @@ impl Tool for RevertChange {
         } else if !plan.in_use.is_empty() || plan.change.files.is_empty() && !plan.kept.is_empty() {
             Err(Refusal(format!(
                 "Step {step} cannot be taken back. {}.",
-                plan.caveats().join(". ")
+                plan.left_alone(Language::English).join(". ")
             )))
         } else if plan.change.files.is_empty() {
             Err(Refusal(format!("Nothing of what step {step} changed is still there.")))

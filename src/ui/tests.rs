@@ -77,9 +77,7 @@ fn logged(events: serde_json::Value) -> Vec<Event> {
 
 fn file(path: &str, before: &str, after: &str) -> FileChange {
     let version = |content: &str| Some(Version::file(Blob::new(content.into()), 0o644));
-    FileChange::between(ProjectPath::within(None, path), version(before), version(after))
-        .compared()
-        .parsed()
+    FileChange::between(ProjectPath::new(path), version(before), version(after)).compared().parsed()
 }
 
 fn proposal(files: Vec<FileChange>) -> Event {

@@ -1,12 +1,12 @@
 //! Checks that git is still on the branch where a change was made. Nothing here changes git's
 //! state.
 
-use anyhow::bail;
-
 use super::ChangeLog;
+use super::plan::words;
 use super::record::Record;
 use crate::git::State;
-use crate::plain;
+use crate::locale::{self, Language, t};
+use crate::workspace::list;
 
 /// Whether both states are on the same branch, or detached at the same commit.
 fn is_same_place(one: &State, other: &State) -> bool {
@@ -37,77 +37,57 @@ impl ChangeLog {
             || commits.zip(repository).is_some_and(|((then, now), git)| git.is_ancestor(then, now))
     }
 
-    /// Fails unless the files are those of the branch on which `records` began.
-    pub(super) fn check_branch(&self, records: &[&Record]) -> anyhow::Result<()> {
+    /// Why `records` cannot be reversed here, unless the files are those of the branch where they began.
+    pub(super) fn wrong_branch(&self, records: &[&Record], language: Language) -> Option<String> {
         let mut states = Vec::from_iter(records.iter().filter_map(|record| record.git.as_ref()));
         states.dedup_by(|one, other| is_same_place(one, other));
-        let (Some(now), Some(&start)) = (self.git_state(), states.first()) else { return Ok(()) };
-        if let Some(command) =
-            now.unfinished.as_ref().filter(|_| now.unfinished != start.unfinished)
-        {
-            bail!("a git {command} is under way. Finish it, or run `git {command} --abort`, first");
-        }
-        let (here, there) = (now.position(), start.position());
-        if !records.iter().any(|record| self.switches(record)) {
-            if let Some(then) = states.iter().find(|then| !self.continues(then, &now)) {
-                let there = then.position();
-                bail!(
-                    "those changes were made on {there}, and you are now on {here}. Switch back first"
-                );
-            }
-        } else if !is_same_place(start, &now) {
-            bail!(
-                "git switched away from {there} while a command ran, so that would put its files on {here}. Switch back first"
-            );
-        }
-        Ok(())
+        let (now, &start) = (self.git_state()?, states.first()?);
+        let (id, then) = if now.unfinished.is_some() && now.unfinished != start.unfinished {
+            ("undo-git.unfinished", start)
+        } else if records.iter().any(|record| self.switches(record)) {
+            ("undo-git.switched", Some(start).filter(|start| !is_same_place(start, &now))?)
+        } else {
+            ("undo-git.other-branch", *states.iter().find(|then| !self.continues(then, &now))?)
+        };
+        Some(refusal(language, id, [then, &now], &[]))
     }
 
-    /// Fails if git has moved since `records`, and their changes to the files `missing` are not on the disk.
-    pub(super) fn check_in_place(
-        &self,
-        records: &[&Record],
-        missing: &[String],
-    ) -> anyhow::Result<()> {
-        let end = records.iter().rev().find_map(|record| record.git_after());
-        let (Some(now), Some(end)) = (self.git_state(), end) else { return Ok(()) };
-        if missing.is_empty() || now == *end {
-            return Ok(());
-        }
-        let files = plain::join_truncated(missing, 8);
-        if now.stashes.first().is_some_and(|latest| !end.stashes.contains(latest)) {
-            bail!(
-                "the changes to {files} are not in the files, and seem to be in git's stash. Run `git stash pop` first"
-            );
-        } else if !is_same_place(end, &now) {
-            bail!(
-                "the changes to {files} were made on {}, and are not on {}. Switch back first",
-                end.position(),
-                now.position()
-            );
-        }
-        bail!(
-            "the changes to {files} are no longer in the files, after a git reset or a commit on another branch. Bring them back first if you still want them"
-        );
+    /// Where the changes to the files `missing` have gone, if git has moved since `records`.
+    pub(super) fn moved_away(&self, records: &[&Record], missing: &[String]) -> Option<String> {
+        let end = records.iter().rev().find_map(|record| record.git_after())?;
+        let now = self.git_state().filter(|now| now != end && !missing.is_empty())?;
+        let id = match now.stashes.first() {
+            Some(latest) if !end.stashes.contains(latest) => "undo-git.stashed",
+            _ if !is_same_place(end, &now) => "undo-git.left-behind",
+            _ => "undo-git.reset",
+        };
+        Some(refusal(locale::language(), id, [end, &now], missing))
     }
+}
+
+/// Formats a refusal that is due to git's move from one state to the other.
+fn refusal(language: Language, id: &str, states: [&State; 2], files: &[String]) -> String {
+    let [there, here] = states.map(|state| match &state.branch {
+        Some(branch) => words(language, "undo-git.branch", &[("name", branch)]),
+        None => words(language, "undo-git.commit", &[("name", &state.short_commit())]),
+    });
+    let (command, files) = (states[1].unfinished.clone().unwrap_or_default(), list(files));
+    let values = [("there", &*there), ("here", &here), ("command", &command), ("files", &files)];
+    words(language, id, &values)
 }
 
 /// A note for the user if `records` made a commit, a reset or a stash, which undo leaves in place.
 pub fn history_note(records: &[&Record]) -> Option<String> {
     let has_staged = records.iter().any(|record| record.program.iter().any(|run| run.stages));
-    let staged = "A command staged changes in git's index. They stay staged: see `git status`.";
-    commit_or_stash_note(records).or(has_staged.then(|| staged.into()))
+    commit_or_stash_note(records).or(has_staged.then(|| t!("undo-stays-staged")))
 }
 
 fn commit_or_stash_note(records: &[&Record]) -> Option<String> {
     let moving = || records.iter().filter(|record| record.git.as_ref() != record.git_after());
     let (start, end) = (moving().next()?.git.as_ref()?, moving().next_back()?.git_after()?);
     if start.commit != end.commit && start.commit.is_some() {
-        let (from, to) = (start.short_commit(), end.short_commit());
-        return Some(format!(
-            "git's HEAD moved from {from} to {to} while a command ran. That stays: only files go back."
-        ));
+        return Some(t!("undo-head-stays", from = start.short_commit(), to = end.short_commit()));
     }
     let has_stashed = end.stashes.iter().any(|stash| !start.stashes.contains(stash));
-    has_stashed.then(|| "A command added an entry to git's stash. That stays.".into())
+    has_stashed.then(|| t!("undo-stash-stays"))
 }

@@ -19,17 +19,6 @@ pub struct Chain<'a> {
     pub is_checkout: bool,
 }
 
-impl<'a> Chain<'a> {
-    pub fn new(first: &'a Record) -> Self {
-        Self { first, changes: Vec::new(), is_ignored: true, is_checkout: true }
-    }
-
-    /// The net change to the file.
-    pub fn sum(&self) -> Option<FileChange> {
-        net_change(&self.changes)
-    }
-}
-
 /// One change from before the first of `changes` to after the last.
 pub fn net_change(changes: &[FileChange]) -> Option<FileChange> {
     let (first, last) = (changes.first()?, changes.last()?);

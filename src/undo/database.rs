@@ -1,23 +1,21 @@
 //! Restores a database and its journals together, to one moment, or not at all.
 
 use std::collections::BTreeSet;
-use std::io::Read;
-use std::path::Path;
 
 use super::ChangeLog;
-use super::chain::{Chain, Chains};
+use super::chain::{Chains, net_change};
 use super::record::Record;
-use crate::workspace::{Covered, FileChange, ProjectPath, Version};
+use crate::os;
+use crate::workspace::checkpoint::Covered;
+use crate::workspace::{FileChange, ProjectPath, Version};
 
-/// The suffixes that SQLite and DuckDB add to a database's name for its journal.
-const JOURNALS: [&str; 3] = ["-wal", "-journal", ".wal"];
+/// The suffixes that SQLite and DuckDB add to a database's name for the files beside it.
+const SUFFIXES: [&str; 4] = ["-wal", "-journal", ".wal", INDEX];
 /// SQLite's index of its journal. It is made again from that, so it is removed and never restored.
 const INDEX: &str = "-shm";
 
-/// A database file, by its path. Its journals lie beside it.
-pub struct Database(ProjectPath);
-
 /// The changes that would take a database back.
+#[derive(Default)]
 pub struct Rollback {
     pub files: Vec<FileChange>,
     /// Whether every file is as the records left it, and was saved before they ran.
@@ -26,27 +24,13 @@ pub struct Rollback {
     pub is_done: bool,
 }
 
-impl Database {
-    fn member(&self, suffix: &str) -> ProjectPath {
-        ProjectPath::within(None, &format!("{}{suffix}", self.0))
-    }
-
-    pub fn path(&self) -> &ProjectPath {
-        &self.0
-    }
-
-    pub fn members(&self) -> impl Iterator<Item = ProjectPath> {
-        [""].into_iter().chain(JOURNALS).chain([INDEX]).map(|suffix| self.member(suffix))
-    }
+fn member(database: &ProjectPath, suffix: &str) -> ProjectPath {
+    ProjectPath::new(&format!("{database}{suffix}"))
 }
 
-/// The first bytes of the file at `path`, or none if there is no such file.
-fn header(path: &Path) -> Vec<u8> {
-    let mut header = Vec::new();
-    if let Some(Ok(file)) = path.is_file().then(|| std::fs::File::open(path)) {
-        let _ = file.take(16).read_to_end(&mut header);
-    }
-    header
+/// The path of `database` itself, and of each file that may lie beside it.
+pub fn members(database: &ProjectPath) -> impl Iterator<Item = ProjectPath> {
+    [""].into_iter().chain(SUFFIXES).map(|suffix| member(database, suffix))
 }
 
 /// The hash of a version's content. An empty journal counts as no journal.
@@ -56,52 +40,49 @@ fn content(version: &Option<Version>) -> Option<blake3::Hash> {
 
 impl ChangeLog {
     /// The databases that any of the `changed` paths belong to.
-    pub(super) fn databases(&self, changed: &Chains) -> Vec<Database> {
-        let main = |path: &ProjectPath| {
-            let mut suffixes = JOURNALS.into_iter().chain([INDEX]);
-            let stem = suffixes.find_map(|suffix| path.as_str().strip_suffix(suffix));
-            Database(stem.map_or(path.clone(), |stem| ProjectPath::within(None, stem)))
+    pub(super) fn databases(&self, changed: &Chains) -> BTreeSet<ProjectPath> {
+        let main_file = |path: &ProjectPath| {
+            let stem = SUFFIXES.iter().find_map(|suffix| path.as_str().strip_suffix(suffix));
+            stem.map_or(path.clone(), ProjectPath::new)
         };
-        let on_disk = |path: &ProjectPath| self.workspace.root().join(path);
-        let is_database = |database: &Database| match header(&on_disk(&database.0)) {
-            header if header.is_empty() => {
-                let log = database.member("-wal");
-                changed.contains_key(&database.0)
-                    && (changed.contains_key(&log) || on_disk(&log).is_file())
-            }
-            header => header == b"SQLite format 3\0" || header.get(8..12) == Some(b"DUCK"),
+        let is_database = |path: &ProjectPath| {
+            let header = os::read_start(&self.absolute(path), 16).unwrap_or_default();
+            let log = member(path, "-wal");
+            let has_log = || changed.contains_key(&log) || self.absolute(&log).is_file();
+            header == b"SQLite format 3\0"
+                || header.get(8..12) == Some(b"DUCK")
+                || header.is_empty() && changed.contains_key(path) && has_log()
         };
-        let mains = changed.keys().map(main).filter(is_database).map(|database| database.0);
-        BTreeSet::from_iter(mains).into_iter().map(Database).collect()
+        changed.keys().map(main_file).filter(is_database).collect()
     }
 
     /// Plans the rollback of `database`. `chains` holds its files' changes, already reversed.
-    pub(super) fn roll_back(&self, database: &Database, chains: &Chains) -> Rollback {
+    pub(super) fn roll_back(&self, database: &ProjectPath, chains: &Chains) -> Rollback {
         let mut rollback = Rollback { files: Vec::new(), is_as_left: true, is_done: true };
         let first = chains.values().map(|chain| chain.first).min_by_key(|record| record.at);
-        for path in database.members() {
-            let Ok(found) = self.workspace.version(&path) else {
-                return Rollback { files: Vec::new(), is_as_left: false, is_done: false };
-            };
+        let follows = |pair: &[FileChange]| content(&pair[0].after) == content(&pair[1].before);
+        for path in members(database) {
+            let Ok(found) = self.workspace.version(&path) else { return Rollback::default() };
             let mut earlier = None;
-            if path != database.member(INDEX) {
+            if path != member(database, INDEX) {
+                let changes = chains.get(&path).map_or(&[][..], |chain| &chain.changes);
+                // With nothing to go by, the database itself stays and a journal goes.
+                let assumed = found.clone().filter(|_| path == *database);
                 let left;
-                (left, earlier) = match chains.get(&path).and_then(Chain::sum) {
+                (left, earlier) = match net_change(changes) {
                     Some(sum) => (sum.before, sum.after),
-                    None => match first
-                        .map(|first| self.unchanged_member(first, &path, database, &found))
-                    {
-                        Some(Covered::Yes(version)) => (version.clone(), version),
+                    None => match first.map(|first| self.covered_before(first, &path)) {
+                        Some(Some(Covered::Yes(saved))) => (saved.clone(), saved),
+                        // An undo has no checkpoint, but it dealt with every journal that existed.
+                        Some(None) => (assumed.clone(), assumed),
                         _ => {
                             rollback.is_as_left = false;
-                            (None, found.clone().filter(|_| path == database.0))
+                            (None, assumed)
                         }
                     },
                 };
-                let follows =
-                    |pair: &[FileChange]| content(&pair[0].after) == content(&pair[1].before);
-                rollback.is_as_left &= content(&found) == content(&left)
-                    && chains.get(&path).is_none_or(|chain| chain.changes.windows(2).all(follows));
+                rollback.is_as_left &= content(&found) == content(&left);
+                rollback.is_as_left &= changes.windows(2).all(follows);
                 rollback.is_done &= content(&found) == content(&earlier);
             }
             if found != earlier {
@@ -111,20 +92,9 @@ impl ChangeLog {
         rollback
     }
 
-    /// The version of `path` before `record`, which did not change it. An undo has no checkpoint,
-    /// but it dealt with every journal that existed.
-    fn unchanged_member(
-        &self,
-        record: &Record,
-        path: &ProjectPath,
-        database: &Database,
-        found: &Option<Version>,
-    ) -> Covered {
-        let Some(root) = record.checkpoint.as_ref().and_then(|root| root.parse().ok()) else {
-            return Covered::Yes(found.clone().filter(|_| *path == database.0));
-        };
-        let path =
-            record.subfolder.as_ref().map_or(path.clone(), |folder| path.relative_to(folder));
-        self.checkpoints.covered(root, &path)
+    /// What the checkpoint of `record` has for `path`, or `None` if `record` has no checkpoint.
+    fn covered_before(&self, record: &Record, path: &ProjectPath) -> Option<Covered> {
+        let path = record.subfolder.as_ref().map_or(path.clone(), |top| path.relative_to(top));
+        Some(self.checkpoints.covered(record.root()?, &path))
     }
 }

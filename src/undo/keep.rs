@@ -1,14 +1,16 @@
 //! The changes that an undo leaves in place: someone else's, and any that may be the last copy of something.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::iter::repeat;
 
-use super::record::{Cause, Mark, Record};
+use super::record::{Cause, Mark, Record, Source};
 use crate::git::Repository;
-use crate::workspace::{FileChange, ProjectPath, Uncovered};
+use crate::workspace::checkpoint::UncoveredKind::Removed;
+use crate::workspace::{FileChange, ProjectPath, Workspace};
 
-/// Why a file is kept.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Why a file is kept. Each name is an attribute of the message `undo-left`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, strum::AsRefStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Reason {
     OtherWriter,
     MovedIn,
@@ -20,26 +22,11 @@ pub enum Reason {
     Database,
 }
 
-impl Reason {
-    pub fn describe(&self) -> String {
-        match self {
-            Self::OtherWriter => "Kept, as another program seems to have written it".into(),
-            Self::MovedIn => "Kept, as it was moved in from elsewhere and has no other copy".into(),
-            Self::LastCopy(of) => format!("Kept, as it may be all that is left of {of}"),
-            Self::Stash => "Kept, as it came from a stash that is gone".into(),
-            Self::ChangedSince => "Kept, as it is an ignored file that has changed since".into(),
-            Self::Database => {
-                "Kept, as the database has changed since or was not saved whole".into()
-            }
-        }
-    }
-}
-
 /// Decides which files of one record an undo must keep.
 pub struct KeepRules<'a> {
     record: &'a Record,
     /// A path that is gone for good, and of which any new file may be a copy.
-    lost: Option<String>,
+    lost: Option<&'a str>,
     /// Existing files that were overwritten by a copy, each with its lost source.
     overwritten: HashMap<&'a ProjectPath, &'a str>,
     /// The files of the stash entries that it may have drawn on, and that are gone.
@@ -47,8 +34,9 @@ pub struct KeepRules<'a> {
 }
 
 impl<'a> KeepRules<'a> {
-    /// A keeper for each of `records`, which are to be reversed together.
-    pub fn all(records: &[&'a Record], top: &Path, repository: Option<&Repository>) -> Vec<Self> {
+    /// The rules for each of `records`, which are to be reversed together.
+    pub fn all(records: &[&'a Record], workspace: &Workspace) -> Vec<Self> {
+        let (top, repository) = (workspace.root(), workspace.repository());
         let git = repository.and_then(Repository::state);
         // A stash that the records made themselves held nothing that they do not bring back.
         let stashes = records.iter().find_map(|record| record.git.as_ref()).map(|git| &git.stashes);
@@ -58,35 +46,26 @@ impl<'a> KeepRules<'a> {
         };
         let (mut all_rules, mut removed) = (Vec::new(), None);
         for &record in records.iter().rev() {
-            let is_gone = |uncovered: &Uncovered| match uncovered {
-                Uncovered::Removed { path } if !top.join(path).exists() => Some(path.to_string()),
-                _ => None,
-            };
-            removed = record.uncovered().iter().find_map(is_gone).or(removed);
-            let program = record.program.as_ref();
-            let sources = program.iter().flat_map(|program| &program.sources);
+            let removals = record.uncovered().iter().filter(|change| change.kind == Removed);
+            let mut paths = removals.flat_map(|change| &change.path).map(ProjectPath::as_str);
+            removed = paths.find(|path| !top.join(path).exists()).or(removed);
+            let run = record.program.as_ref();
+            let sources = run.into_iter().flat_map(|run| &run.sources);
             let lost = Vec::from_iter(sources.filter(|source| source.is_lost(top)));
+            let copies_of = |source: &&'a Source| source.copies.iter().zip(repeat(&*source.path));
+            let overwritten = lost.iter().flat_map(copies_of).collect();
             let may_have_read_any = matches!(record.cause, Cause::Command | Cause::Job)
-                && !program.is_some_and(|program| program.transparent);
-            all_rules.push(Self {
-                record,
-                lost: (lost.first().map(|source| source.path.clone()))
-                    .or(removed.clone().filter(|_| may_have_read_any)),
-                overwritten: (lost.iter())
-                    .flat_map(|source| source.copies.iter().map(|copy| (copy, &*source.path)))
-                    .collect(),
-                unstashed: (record.git.iter().flat_map(|git| &git.stashes))
-                    .filter(|stash| program.is_some_and(|run| run.unstashes) && is_spent(stash))
-                    .map(|stash| Some(repository?.stashed_paths(stash)?.into_iter().collect()))
-                    .collect(),
-            });
+                && !run.is_some_and(|run| run.transparent);
+            let lost = lost.first().map(|source| &*source.path);
+            let lost = lost.or(removed.filter(|_| may_have_read_any));
+            let unstashed = (record.git.iter().flat_map(|git| &git.stashes))
+                .filter(|stash| run.is_some_and(|run| run.unstashes) && is_spent(stash))
+                .map(|stash| repository?.stashed_paths(stash))
+                .collect();
+            all_rules.push(Self { record, lost, overwritten, unstashed });
         }
         all_rules.reverse();
         all_rules
-    }
-
-    pub fn record(&self) -> &'a Record {
-        self.record
     }
 
     /// Why the change that the record made to `file` has to stay, if it has to.
@@ -99,7 +78,7 @@ impl<'a> KeepRules<'a> {
             _ if file.after.is_none() || file.is_folder() => None,
             Some(Mark::MovedIn) => Some(Reason::MovedIn),
             _ if self.unstashed.iter().any(may_hold) => Some(Reason::Stash),
-            _ if file.before.is_none() => self.lost.clone().map(Reason::LastCopy),
+            _ if file.before.is_none() => self.lost.map(|source| Reason::LastCopy(source.into())),
             _ => self.overwritten.get(&file.path).map(|source| Reason::LastCopy((*source).into())),
         }
     }

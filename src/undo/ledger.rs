@@ -1,37 +1,40 @@
 //! The ledger: a project's changes as an append-only file with one record a line.
 
-use std::fs::{self};
-use std::io::{self};
+use std::collections::HashSet;
 use std::path::Path;
+use std::{fs, io};
 
 use anyhow::{Context, ensure};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::ChangeLog;
-use super::record::{Cause, Record, VERSION};
+use super::record::{Cause, Mark, Record, VERSION};
+use super::{ChangeLog, Home};
+use crate::locale::t;
 use crate::os;
-use crate::workspace::{Change, Jsonl, open_private};
+use crate::workspace::{Change, FileChange, Jsonl, ProjectPath, open_private};
 
 pub const LEDGER: &str = "changes.jsonl";
 /// A marker file that exists while the last record is unfinished, so that start-up need not read
 /// the ledger.
 pub const UNFINISHED: &str = "unfinished";
 
-/// The undos, redos and take-backs in the first `length` bytes of the ledger.
+/// Records that have been read from a ledger.
 #[derive(Default)]
-pub struct Restorations {
-    length: u64,
+pub struct Excerpt {
     records: Vec<Record>,
+    /// The offset up to which the ledger has been read.
+    end: u64,
+    is_last_line_damaged: bool,
 }
 
-/// Reads the ledger at `path`. A damaged line gives `None`.
-pub fn read(path: &Path) -> anyhow::Result<Vec<Option<Record>>> {
-    Ok(read_from(path, 0)?.0)
+/// Reads the ledger at `path`, and skips damaged lines.
+pub fn read(path: &Path) -> anyhow::Result<Vec<Record>> {
+    Ok(read_from(path, 0)?.records)
 }
 
-/// Like [`read`] from byte `start` on. It also returns the length of the file.
-fn read_from(path: &Path, start: u64) -> anyhow::Result<(Vec<Option<Record>>, u64)> {
+/// Like [`read`], from byte `start` on.
+fn read_from(path: &Path, start: u64) -> anyhow::Result<Excerpt> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,
@@ -42,15 +45,40 @@ fn read_from(path: &Path, start: u64) -> anyhow::Result<(Vec<Option<Record>>, u6
         Ok(record) => Some(record.version),
         Err(bytes) => Some(serde_json::from_slice::<Versioned>(bytes).ok()?.version),
     };
-    ensure!(
-        lines.iter().all(|line| version(line) <= Some(VERSION)),
-        "{} was written by a newer stepglass. Upgrade to use it.",
-        path.display()
-    );
-    Ok((lines.into_iter().map(|line| line.ok().map(Record::migrated)).collect(), end))
+    let is_known = lines.iter().all(|line| version(line) <= Some(VERSION));
+    ensure!(is_known, "{} was written by a newer stepglass. Upgrade to use it.", path.display());
+    let is_last_line_damaged = lines.last().is_some_and(Result::is_err);
+    let records = lines.into_iter().flatten().map(Record::migrated).collect();
+    Ok(Excerpt { records, end, is_last_line_damaged })
+}
+
+/// The changes that `session`, and any undo of its work, made to its project, in order. Ignored
+/// files that a program changed are left out. The paths are relative to `home`.
+pub fn written_by(session: &str, data: &Path, home: &Home) -> Vec<FileChange> {
+    let mut records = read(&home.folder(data).join(LEDGER)).unwrap_or_default();
+    records.retain(|record| record.origin.session == session);
+    let rewind = records.iter().find(|record| record.cause == Cause::Rewind);
+    let rewind_turn = rewind.map(|record| record.origin.turn);
+    let subfolder = home.subfolder.clone().unwrap_or(ProjectPath::top());
+    let (mut files, mut ignored) = (Vec::new(), HashSet::new());
+    for record in records.iter().filter(|record| Some(record.origin.turn) != rewind_turn) {
+        for mut file in record.files() {
+            match record.mark(&file.path) {
+                Some(Mark::Ignored) => _ = ignored.insert(file.path),
+                Some(Mark::OtherWriter) => {}
+                _ if record.cause.is_restore() && ignored.contains(&file.path) => {}
+                _ => {
+                    file.path = file.path.relative_to(&subfolder);
+                    files.push(file);
+                }
+            }
+        }
+    }
+    files
 }
 
 impl ChangeLog {
+    /// Every record of the project.
     pub(super) fn records(&self) -> anyhow::Result<Vec<Record>> {
         self.with_parts(read(self.ledger.path())?)
     }
@@ -59,57 +87,50 @@ impl ChangeLog {
     /// is damaged.
     pub(super) fn current_records(&self) -> anyhow::Result<Vec<Record>> {
         self.record_job_changes().context("cannot record what a job has written")?;
-        let path = self.ledger.path();
-        let lines = read(path)?;
-        ensure!(
-            lines.last().is_none_or(Option::is_some),
-            "the last line of {} is damaged, so the latest change is not known. Remove that line to use the earlier records.",
-            path.display()
-        );
-        self.with_parts(lines)
+        let excerpt = read_from(self.ledger.path(), 0)?;
+        let path = self.ledger.path().display().to_string();
+        ensure!(!excerpt.is_last_line_damaged, t!("undo-ledger-damaged", path));
+        self.with_parts(excerpt.records)
     }
 
-    /// Merges the records of subfolders' ledgers into `lines`, by time.
-    fn with_parts(&self, lines: Vec<Option<Record>>) -> anyhow::Result<Vec<Record>> {
+    /// Merges the records of subfolders' ledgers into the project's `own`, by time.
+    fn with_parts(&self, own: Vec<Record>) -> anyhow::Result<Vec<Record>> {
         let mut parts = Vec::new();
         for (path, subfolder) in self.project.part_ledgers() {
-            parts.extend(read(&path)?.into_iter().flatten().map(|record| record.below(subfolder)));
+            parts.extend(read(&path)?.into_iter().map(|record| record.below(subfolder)));
         }
         parts.sort_by_key(|record| record.at);
-        let own = lines.into_iter().flatten();
-        Ok(own.merge_by(parts, |record, part| record.at <= part.at).collect())
+        Ok(own.into_iter().merge_by(parts, |record, part| record.at <= part.at).collect())
     }
 
-    /// The records that were appended after the ledger had that `length`.
+    /// The records that were appended after the ledger had that `length`. It waits for any write
+    /// that is under way.
     pub(super) fn records_after(&self, length: u64) -> Vec<Record> {
-        let (lines, _) = read_from(self.ledger.path(), length).unwrap_or_default();
-        lines.into_iter().flatten().collect()
+        let _writes = self.lock_writes();
+        read_from(self.ledger.path(), length).unwrap_or_default().records
     }
 
     /// The undos, redos and take-backs of `session`'s work, after the first `known`. It reads only
     /// what is new in the ledger.
     pub fn restorations(&self, session: &str, known: usize) -> Vec<(Cause, Change)> {
-        let mut read = os::lock(&self.restorations);
+        let mut seen = os::lock(&self.restorations);
         // A last line that does not parse may still be being written.
-        if let Ok((lines, length)) = read_from(self.ledger.path(), read.length)
-            && lines.last().is_none_or(Option::is_some)
+        if let Ok(mut new) = read_from(self.ledger.path(), seen.end)
+            && !new.is_last_line_damaged
         {
-            let new = match read.length {
-                0 => {
-                    read.records.clear();
-                    self.with_parts(lines).unwrap_or_default()
-                }
-                _ => lines.into_iter().flatten().collect(),
-            };
-            read.records.extend(
-                new.into_iter().filter(|record| record.cause.is_restore() && record.has_files()),
-            );
-            read.length = length;
+            if seen.end == 0 {
+                seen.records.clear();
+                new.records = self.with_parts(new.records).unwrap_or_default();
+            }
+            new.records.retain(|record| record.cause.is_restore() && record.has_files());
+            seen.records.extend(new.records);
+            seen.end = new.end;
         }
-        let own = read.records.iter().filter(|record| record.origin.session == session);
+        let own = seen.records.iter().filter(|record| record.origin.session == session);
         own.skip(known).map(|record| (record.cause, self.shown(record.files()))).collect()
     }
 
+    /// Adds `record` to the ledger, and returns once it would survive a power cut.
     pub(super) fn append(&self, record: &Record) -> io::Result<()> {
         if record.unfinished {
             open_private(&self.folder.join(UNFINISHED))?;

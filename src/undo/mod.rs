@@ -14,12 +14,11 @@ mod keep;
 mod ledger;
 mod pending;
 mod plan;
-mod programs;
 mod project;
 mod prune;
 mod record;
+mod restore;
 mod reverse;
-mod rewind;
 #[cfg(test)]
 mod tests;
 mod turns;
@@ -30,21 +29,23 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+pub use attribute::{Effects, Program};
 pub use evidence::{Activity, Sample};
-pub use plan::{RestoreKind, RestorePlan};
-pub use programs::Program;
+pub use ledger::written_by;
+pub use plan::RestorePlan;
 pub use project::{Home, ProjectId};
 pub use prune::Pruning;
 pub use record::{Cause, Origin};
-pub use rewind::RewindPoint;
+pub use restore::{RestoreKind, RewindPoint};
 pub use watch::Watch;
 
 use crate::git;
+pub use crate::workspace::ApplyError;
 use crate::workspace::{
-    Change, Checkpoints, FileChange, FileError, Jsonl, Limits, Store, Version, Workspace,
-    WriteError, open_private,
+    Change, Checkpoints, FileChange, FileError, Jsonl, Limits, ProjectPath, Store, Version,
+    Workspace, open_private,
 };
-use record::{Mark, Record};
+use record::Record;
 
 /// One project's record of changes. It applies new ones, and plans undo, redo and rewind.
 pub struct ChangeLog {
@@ -60,8 +61,9 @@ pub struct ChangeLog {
     write_lock: PathBuf,
     /// A shared lock on the store, so that nothing is pruned while this process relies on it.
     store_in_use: OnceLock<Option<File>>,
-    restorations: Mutex<ledger::Restorations>,
-    programs: Mutex<programs::Programs>,
+    /// The undos, redos and take-backs in the part of the ledger that has been read for them.
+    restorations: Mutex<ledger::Excerpt>,
+    programs: Mutex<attribute::Programs>,
 }
 
 /// The result of writing a change.
@@ -72,62 +74,6 @@ pub struct Applied {
     pub merged: Vec<String>,
 }
 
-/// The files that one program changed, to be shown to the user.
-pub struct Effects {
-    pub cause: Cause,
-    pub change: Change,
-    /// How many more files there are than `change` lists.
-    pub more: usize,
-    /// The ignored files that it changed. Their content is not for the log.
-    pub ignored: Vec<String>,
-}
-
-/// Why a change was not written, or only in part.
-#[derive(Debug, thiserror::Error)]
-pub enum ApplyError {
-    /// Someone else changed the same lines. It holds their change to each file in conflict.
-    #[error("Nothing was written: {} changed meanwhile, at the same lines.", paths(&.0.files))]
-    Conflict(Change),
-    #[error(transparent)]
-    Untouched(#[from] FileError),
-    #[error(
-        "{0}. Only some files were written: `stepglass finish` writes the rest, and `stepglass undo` takes them back."
-    )]
-    Partway(FileError),
-}
-
-/// The changes that `session`, and any undo of its work, made to its project, in order. Ignored
-/// files that a program changed are left out. The paths are relative to `home`.
-pub fn written_by(session: &str, data: &Path, home: &Home) -> Vec<FileChange> {
-    let records = ledger::read(&home.folder(data).join(ledger::LEDGER)).unwrap_or_default();
-    let own = Vec::from_iter(
-        records.into_iter().flatten().filter(|record| record.origin.session == session),
-    );
-    let rewind =
-        own.iter().find(|record| record.cause == Cause::Rewind).map(|record| record.origin.turn);
-    let (mut files, mut left_out) = (Vec::new(), std::collections::HashSet::new());
-    for record in own.iter().filter(|record| Some(record.origin.turn) != rewind) {
-        for mut file in record.files() {
-            match record.mark(&file.path) {
-                Some(Mark::Ignored) => _ = left_out.insert(file.path),
-                Some(Mark::OtherWriter) => {}
-                _ if record.cause.is_restore() && left_out.contains(&file.path) => {}
-                _ => {
-                    if let Some(subfolder) = &home.subfolder {
-                        file.path = file.path.relative_to(subfolder);
-                    }
-                    files.push(file);
-                }
-            }
-        }
-    }
-    files
-}
-
-fn paths(files: &[FileChange]) -> String {
-    crate::plain::join_truncated(&Vec::from_iter(files.iter().map(|file| file.path.to_string())), 8)
-}
-
 impl ChangeLog {
     /// Opens the log of `project`. Nothing is created until something is saved.
     pub fn new(
@@ -136,7 +82,7 @@ impl ChangeLog {
         data: &Path,
         limits: Limits,
     ) -> io::Result<Self> {
-        let whole = match *project.subfolder() == crate::workspace::ProjectPath::top() {
+        let whole = match *project.subfolder() == ProjectPath::top() {
             true => Arc::clone(workspace),
             false => Arc::new(workspace.whole()?),
         };
@@ -175,10 +121,11 @@ impl ChangeLog {
         self.checkpoints.abandon();
     }
 
+    /// Notes the project, and keeps the store from being pruned while this process lives.
     fn use_store(&self) {
         self.store_in_use.get_or_init(|| {
             // If this fails, so does whatever is saved next, and that says why.
-            let _ = self.project.save(self.git_state().and_then(|git| git.commit));
+            let _ = self.project.save(self.git_state());
             // Some network file systems have no locks.
             self.store.lock_file().ok().filter(|file| file.lock_shared().is_ok())
         });
@@ -191,6 +138,16 @@ impl ChangeLog {
 
     fn git_state(&self) -> Option<git::State> {
         self.workspace.repository()?.state()
+    }
+
+    /// The absolute path of a file of the project.
+    fn absolute(&self, path: &ProjectPath) -> PathBuf {
+        self.workspace.root().join(path)
+    }
+
+    /// A path as the user sees it, from the current folder.
+    fn name(&self, path: &ProjectPath) -> String {
+        path.relative_to(self.project.subfolder()).to_string()
     }
 
     /// `files` with their paths made relative to the current folder.
@@ -214,7 +171,7 @@ impl ChangeLog {
         cause: Cause,
         change: &Change,
     ) -> Result<Applied, ApplyError> {
-        self.apply_as(Record::new(origin, cause, &[]), change)
+        self.apply_as(Record::new(origin, cause), change)
     }
 
     fn apply_as(&self, mut record: Record, change: &Change) -> Result<Applied, ApplyError> {
@@ -251,19 +208,12 @@ impl ChangeLog {
         self.workspace.keep(&files, &self.store)?;
         record.set_files(&files);
         let pending = self.begin(&record).map_err(FileError::Unsaved)?;
-        let outcome = match self.workspace.apply(&files, &record.id, &self.store) {
-            Ok(()) => Ok(Applied { change: self.relative(files), merged }),
-            Err(WriteError::Untouched(error)) => {
-                pending.end();
-                return Err(error.into());
-            }
-            Err(WriteError::Partway(error)) => Err(ApplyError::Partway(error)),
-        };
+        let outcome = self.workspace.apply(&files, &record.id, &self.store);
         record.unfinished = outcome.is_err();
         // If the ledger has no room, the note stays, and the next start enters it.
-        if self.append(&record).is_ok() {
+        if matches!(outcome, Err(ApplyError::Untouched(_))) || self.append(&record).is_ok() {
             pending.end();
         }
-        outcome
+        outcome.map(|()| Applied { change: self.relative(files), merged })
     }
 }

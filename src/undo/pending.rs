@@ -13,11 +13,12 @@ use super::ChangeLog;
 use super::attribute::subtract;
 use super::ledger::{self, UNFINISHED};
 use super::record::{Cause, Mark, Record, Run};
+use crate::locale::t;
 use crate::os;
-use crate::plain;
-use crate::workspace::{FileChange, Uncovered, Version, private_temporary};
+use crate::workspace::checkpoint::{Uncovered, UncoveredKind};
+use crate::workspace::{FileChange, Version, list, private_temporary};
 
-pub const PENDING: &str = "pending";
+const PENDING: &str = "pending";
 /// A file that changed later than this after a command was last seen running is the user's work.
 const GRACE_SECONDS: i64 = 3;
 
@@ -45,15 +46,14 @@ impl Pending {
     }
 }
 
+/// The paths of the notes that a project has.
 pub fn notes(project_folder: &Path) -> Vec<PathBuf> {
-    let entries = os::list_dir(project_folder.join(PENDING));
-    entries
-        .map(|entry| entry.path())
-        .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
-        .collect()
+    let paths = os::list_dir(project_folder.join(PENDING)).map(|entry| entry.path());
+    paths.filter(|path| path.extension() == Some("json".as_ref())).collect()
 }
 
 impl ChangeLog {
+    /// Leaves a note of `record`, and returns once it would survive a power cut.
     pub(super) fn begin(&self, record: &Record) -> io::Result<Pending> {
         let folder = self.folder.join(PENDING);
         let path = folder.join(format!("{}.json", record.id));
@@ -76,75 +76,63 @@ impl ChangeLog {
             }
             let pending = Pending { file, path };
             let entered = self.records()?;
-            let noted = ledger::read(&pending.path)?.pop().flatten();
-            if let Some(record) =
-                noted.filter(|noted| !entered.iter().any(|known| known.id == noted.id))
-            {
+            let is_new = |noted: &Record| entered.iter().all(|known| known.id != noted.id);
+            if let Some(record) = ledger::read(&pending.path)?.pop().filter(is_new) {
                 let failed = "cannot record a change that a crash cut short";
-                notices
-                    .extend(self.record_note(record, &pending, &entered, prefix).context(failed)?);
+                let changed = self.enter(record, &pending, &entered).context(failed)?;
+                notices.extend(changed.map(|files| t!("undo-crash-command", files, prefix)));
             }
             pending.end();
         }
         if self.folder.join(UNFINISHED).exists() {
-            notices.extend(
-                self.records()?
-                    .pop()
-                    .filter(|record| record.unfinished)
-                    .map(|record| self.unfinished_notice(&record, prefix)),
-            );
+            let unfinished = self.records()?.pop().filter(|record| record.unfinished);
+            notices.extend(unfinished.map(|record| self.unfinished_notice(&record, prefix)));
         }
         Ok(notices)
     }
 
-    fn record_note(
+    /// Enters the `record` of a crash in the ledger, which so far has those `entered`. For a command
+    /// that changed files, it returns their names.
+    fn enter(
         &self,
         mut record: Record,
         pending: &Pending,
         entered: &[Record],
-        prefix: &str,
     ) -> io::Result<Option<String>> {
-        let Some(root) = record.checkpoint.as_ref().and_then(|root| root.parse().ok()) else {
+        let Some(root) = record.root() else {
             let files = record.files();
             self.workspace.sweep(&files, &record.id);
             record.unfinished = !files.iter().all(|file| self.is_written(file));
             return self.append(&record).map(|()| None);
         };
-        let last_seen = pending.file.metadata()?.mtime() + GRACE_SECONDS;
+        let (began, last_seen) = (record.time(), pending.file.metadata()?.mtime() + GRACE_SECONDS);
+        let metadata = |file: &FileChange| self.absolute(&file.path).symlink_metadata();
         let is_later = |file: &FileChange| {
-            let metadata = self.workspace.root().join(&file.path).symlink_metadata();
-            metadata.is_ok_and(|found| found.ctime() > last_seen && !found.is_dir())
+            metadata(file).is_ok_and(|found| found.ctime() > last_seen && !found.is_dir())
+        };
+        let is_moved_in = |file: &&FileChange| {
+            let born = metadata(file).and_then(|found| found.created());
+            let is_new = file.before.is_none() && !file.is_folder();
+            is_new && born.is_ok_and(|born| born + CLOCK_TICK < began)
         };
         let after = self.checkpoints().take().ok();
-        let mut difference =
-            self.checkpoints().compare(root, Some(record.time()), after.as_ref())?;
-        subtract(
-            &mut difference.files,
-            &entered[entered.partition_point(|earlier| earlier.at < record.at)..],
-            |_| false,
-        );
+        let mut difference = self.checkpoints().compare(root, Some(began), after.as_ref())?;
+        let since = entered.partition_point(|earlier| earlier.at < record.at);
+        subtract(&mut difference.files, &entered[since..], |_| false);
         let (later, files): (Vec<_>, Vec<_>) = difference.files.into_iter().partition(is_later);
-        let mark = |file: &FileChange| {
-            let born =
-                self.workspace.root().join(&file.path).symlink_metadata().ok()?.created().ok()?;
-            let is_older =
-                file.before.is_none() && !file.is_folder() && born + CLOCK_TICK < record.time();
-            is_older.then_some((file.path.clone(), Mark::MovedIn))
-        };
-        let ignored = difference.ignored.into_iter().map(|path| (path, Mark::Ignored));
-        let marks = ignored.chain(files.iter().filter_map(mark)).collect();
-        let mut uncovered = difference.uncovered;
-        uncovered.extend(later.into_iter().map(|file| Uncovered::AfterCrash { path: file.path }));
-        record.set_files(&files);
-        record.program = Some(Run { marks, uncovered, ..Run::default() });
         if files.is_empty() {
             return Ok(None);
         }
+        let ignored = difference.ignored.into_iter().map(|path| (path, Mark::Ignored));
+        let moved = files.iter().filter(is_moved_in).map(|file| (file.path.clone(), Mark::MovedIn));
+        let later =
+            later.into_iter().map(|file| Uncovered::at(UncoveredKind::AfterCrash, file.path));
+        let uncovered = difference.uncovered.into_iter().chain(later).collect();
+        let marks = ignored.chain(moved).collect();
+        record.program = Some(Run { marks, uncovered, ..Run::default() });
+        record.set_files(&files);
         self.append(&record)?;
-        Ok(Some(format!(
-            "stepglass was stopped while a command ran, which changed {}. `{prefix}undo` takes that turn back.",
-            super::paths(&self.relative(files).files)
-        )))
+        Ok(Some(list(files.iter().map(|file| self.name(&file.path)))))
     }
 
     fn is_written(&self, file: &FileChange) -> bool {
@@ -155,14 +143,11 @@ impl ChangeLog {
     fn unfinished_notice(&self, record: &Record, prefix: &str) -> String {
         let files = Vec::from_iter(record.files().into_iter().filter(|file| !file.is_folder()));
         let written = files.iter().filter(|file| self.is_written(file)).count();
-        let (what, back) = match record.cause {
-            Cause::Undo => ("An undo", "redo"),
-            Cause::Redo => ("A redo", "undo"),
-            _ => ("A change", "undo"),
+        let (cause, back) = match record.cause {
+            Cause::Undo => ("undo", "redo"),
+            Cause::Redo => ("redo", "undo"),
+            _ => ("change", "undo"),
         };
-        format!(
-            "{what} was cut short after {written} of {}; each is wholly old or wholly new. `{prefix}finish` writes the rest, and `{prefix}{back}` takes it back.",
-            plain::counted(files.len(), "file")
-        )
+        t!("undo-crash-write", cause, written, count = files.len(), prefix, back)
     }
 }

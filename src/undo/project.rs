@@ -1,17 +1,18 @@
 //! Which project a folder belongs to. A project is a repository, or else a folder. It keeps its past when
 //! it is renamed, and does not pass it on to another that takes its place.
 
-use std::fs;
-use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::UNIX_EPOCH;
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
 use super::ledger::{self, LEDGER};
-use crate::os;
-use crate::workspace::{ProjectPath, Store, Version, Workspace, some_files, write_private};
+use super::record::Record;
+use crate::workspace::checkpoint::some_files;
+use crate::workspace::{ProjectPath, Store, Version, Workspace, write_private};
+use crate::{git, os};
 
 const IDENTITY_FILE: &str = "project.json";
 const VERSION: u32 = 1;
@@ -25,10 +26,9 @@ pub struct ProjectId {
     projects: PathBuf,
     key: String,
     identity: Identity,
-    /// The card as it is on disk, or `None` if there is none yet.
+    /// The identity as it is on disk, or `None` if there is none yet.
     saved: Option<Identity>,
     subfolder: ProjectPath,
-    root: PathBuf,
 }
 
 /// How a session names the place where it began.
@@ -83,10 +83,7 @@ fn key_of_path(path: &Path) -> String {
 impl FolderId {
     fn of(path: &Path) -> Option<Self> {
         let metadata = path.metadata().ok()?;
-        let born = metadata
-            .created()
-            .ok()
-            .and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+        let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         Some(Self { inode: metadata.ino(), time: born.map(|born| born.as_nanos() as u64) })
     }
 }
@@ -107,12 +104,11 @@ impl Identity {
         births.is_some_and(|(own, its)| own == its && (own.time.is_some() || self.top == other.top))
     }
 
-    /// Whether the folder of `workspace`, which is another than this card's, holds the same project:
+    /// Whether the folder of `workspace`, which is not the one that this identifies, holds the same project:
     /// it was restored from a backup, or is on a file system whose inodes do not last.
     fn is_restored_in(&self, workspace: &Workspace, own_folder: &Path) -> bool {
-        let neighbours = workspace.top().parent().and_then(|parent| fs::read_dir(parent).ok());
-        if neighbours.into_iter().flatten().flatten().any(|entry| self.is(&Self::of(&entry.path())))
-        {
+        let mut neighbours = workspace.top().parent().into_iter().flat_map(os::list_dir);
+        if neighbours.any(|entry| self.is(&Self::of(&entry.path()))) {
             return false;
         } else if let Some((commit, git)) = self.commit.as_ref().zip(workspace.repository()) {
             return git.has_commit(commit);
@@ -126,17 +122,15 @@ impl Identity {
 /// some that its latest checkpoint has. `None` if it knows of none.
 fn has_its_files(workspace: &Workspace, own_folder: &Path) -> Option<bool> {
     let (whole, store) = (workspace.whole().ok()?, Store::at(own_folder.parent()?.parent()?));
-    let records =
-        Vec::from_iter(ledger::read(&own_folder.join(LEDGER)).ok()?.into_iter().flatten());
+    let records = ledger::read(&own_folder.join(LEDGER)).ok()?;
     let is_distinctive = |version: &Version| version.content.hash() != Some(blake3::hash(b""));
     let is_there = |(path, version): &&(ProjectPath, Version)| {
         whole.version(path).is_ok_and(|found| Version::alike(found.as_ref(), Some(version)))
     };
-    let changed =
-        Vec::from_iter(records.iter().rev().flat_map(|record| record.files()).take(SAMPLE));
+    let changed = Vec::from_iter(records.iter().rev().flat_map(Record::files).take(SAMPLE));
     let left = changed.iter().filter_map(|file| Some((file.path.clone(), file.after.clone()?)));
     let left = Vec::from_iter(left.filter(|(_, version)| is_distinctive(version)));
-    let root = records.iter().rev().find_map(|record| record.checkpoint.as_ref()?.parse().ok());
+    let root = records.iter().rev().find_map(Record::root);
     let mut others = root.map(|root| some_files(&store, root, SAMPLE)).unwrap_or_default();
     others.retain(|(path, version)| {
         is_distinctive(version) && changed.iter().all(|file| file.path != *path)
@@ -145,7 +139,7 @@ fn has_its_files(workspace: &Workspace, own_folder: &Path) -> Option<bool> {
     (!changed.is_empty()).then(|| has_half || left.iter().any(|file| is_there(&file)))
 }
 
-/// Whether the ledger in `own_folder`, which has no card, is of a project that `workspace` has replaced.
+/// Whether the ledger in `own_folder`, which has no identity, is of a project that `workspace` has replaced.
 fn is_replaced(workspace: &Workspace, own_folder: &Path) -> bool {
     let written = own_folder.join(LEDGER).metadata().and_then(|ledger| ledger.modified());
     let born = workspace.top().metadata().and_then(|folder| folder.created());
@@ -153,54 +147,42 @@ fn is_replaced(workspace: &Workspace, own_folder: &Path) -> bool {
         && has_its_files(workspace, own_folder) == Some(false)
 }
 
+/// The key among `projects` of the one that `workspace` is in, and its saved identity if it has one.
+fn look_up(projects: &Path, workspace: &Workspace, here: &Identity) -> (String, Option<Identity>) {
+    let by_path = key_of_path(workspace.top());
+    let at_path = Identity::read(&projects.join(&by_path));
+    if at_path.as_ref().is_some_and(|identity| identity.is(here)) {
+        return (by_path, at_path);
+    }
+    let keys = os::list_dir(projects).filter_map(|entry| entry.file_name().into_string().ok());
+    let read = |key: String| Some((Identity::read(&projects.join(&key))?, key));
+    let known = Vec::from_iter(keys.filter_map(read));
+    let is_restored = |(identity, key): &&(Identity, String)| {
+        identity.top == here.top && identity.is_restored_in(workspace, &projects.join(key))
+    };
+    let renamed = known.iter().find(|(identity, _)| identity.is(here));
+    if let Some((identity, key)) = renamed.or_else(|| known.iter().find(is_restored)) {
+        return (key.clone(), Some(identity.clone()));
+    }
+    let is_taken = at_path.is_some() || is_replaced(workspace, &projects.join(&by_path));
+    (if is_taken { key_of(&serde_json::to_vec(here).unwrap_or_default()) } else { by_path }, None)
+}
+
 impl ProjectId {
     /// Finds the project that `workspace` belongs to. Nothing is written until [`Self::save`].
     pub fn find(data: &Path, workspace: &Workspace) -> Self {
         let (projects, here) = (data.join("projects"), Identity::of(workspace.top()));
-        let by_path = key_of_path(workspace.top());
-        let at_path = Identity::read(&projects.join(&by_path));
-        let search = || {
-            let keys = os::list_dir(&projects);
-            let keys = keys.filter_map(|entry| entry.file_name().into_string().ok());
-            let identities = Vec::from_iter(
-                keys.filter_map(|key| Some((Identity::read(&projects.join(&key))?, key))),
-            );
-            let is_copy = |(identity, key): &&(Identity, String)| {
-                identity.top == here.top && identity.is_restored_in(workspace, &projects.join(key))
-            };
-            identities
-                .iter()
-                .find(|(identity, _)| identity.is(&here))
-                .or_else(|| identities.iter().find(is_copy))
-                .cloned()
-        };
-        let known =
-            at_path.clone().filter(|identity| identity.is(&here)).zip(Some(by_path.clone()));
-        let (saved, key) = match known.or_else(search) {
-            Some((identity, key)) => (Some(identity), key),
-            None if at_path.is_none() && !is_replaced(workspace, &projects.join(&by_path)) => {
-                (None, by_path)
-            }
-            None => (None, key_of(&serde_json::to_vec(&here).unwrap_or_default())),
-        };
+        let (key, saved) = look_up(&projects, workspace, &here);
         let Identity { commit, parts, .. } = saved.clone().unwrap_or_default();
-        let (subfolder, root) = (workspace.subfolder(), workspace.root().into());
-        Self { projects, key, identity: Identity { commit, parts, ..here }, saved, subfolder, root }
+        let identity = Identity { commit, parts, ..here };
+        Self { projects, key, identity, saved, subfolder: workspace.subfolder() }
     }
 
     /// The project of a scratch copy at `root`, whose own files go in `folder`.
     pub fn scratch(folder: &Path, root: &Path) -> Self {
-        let identity = Identity::of(root);
-        let (projects, subfolder) = (folder.into(), ProjectPath::top());
-        let key = key_of_path(root);
-        Self {
-            projects,
-            key,
-            saved: Some(identity.clone()),
-            identity,
-            subfolder,
-            root: root.into(),
-        }
+        let (identity, subfolder) = (Identity::of(root), ProjectPath::top());
+        let (key, saved) = (key_of_path(root), Some(identity.clone()));
+        Self { projects: folder.into(), key, identity, saved, subfolder }
     }
 
     /// Whether it is a repository that is seen for the first time, so that [`Self::adopt`] is to be called.
@@ -212,7 +194,7 @@ impl ProjectId {
 
     /// Takes in the ledgers of those `homes` that are subfolders of this project.
     pub fn adopt(&mut self, homes: impl Iterator<Item = Home>) {
-        let current = Home { project: self.root.to_string_lossy().into(), ..Home::default() };
+        let current = Home { project: self.home().project, ..Home::default() };
         for home in homes.chain([current]).filter(|home| home.subfolder.is_none()) {
             let (key, top) = (home.key(), Path::new(&self.identity.top));
             if key != self.key
@@ -226,16 +208,13 @@ impl ProjectId {
         }
     }
 
-    /// Notes what the project is recognised by. `commit` is one that its repository has now.
-    pub(super) fn save(&self, commit: Option<String>) -> io::Result<()> {
+    /// Notes what the project is recognised by. `state` is where its repository stands now.
+    pub(super) fn save(&self, state: Option<git::State>) -> io::Result<()> {
         let now = Identity::of(self.identity.top.as_ref());
         // If the folder has been renamed meanwhile, whatever has its old name is not this project.
         let git = if now.folder == self.identity.folder { now.git } else { self.identity.git };
-        let identity = Identity {
-            commit: commit.or(self.identity.commit.clone()),
-            git,
-            ..self.identity.clone()
-        };
+        let commit = state.and_then(|state| state.commit).or(self.identity.commit.clone());
+        let identity = Identity { commit, git, ..self.identity.clone() };
         if Identity::read(&self.folder()).as_ref() != Some(&identity) {
             let path = self.folder().join(IDENTITY_FILE);
             write_private(&path, &serde_json::to_vec(&identity)?)?;
@@ -290,12 +269,10 @@ impl ProjectId {
     /// Where in this project a session with that `home` works, if it is one of this project's.
     pub fn subfolder_of(&self, home: &Home) -> Option<ProjectPath> {
         let key = home.key();
-        match key == self.key {
-            true => Some(home.subfolder.clone().unwrap_or(ProjectPath::top())),
-            false => {
-                Some(self.identity.parts.iter().find(|part| part.key == key)?.subfolder.clone())
-            }
+        if key == self.key {
+            return Some(home.subfolder.clone().unwrap_or(ProjectPath::top()));
         }
+        Some(self.identity.parts.iter().find(|part| part.key == key)?.subfolder.clone())
     }
 }
 
@@ -304,7 +281,7 @@ impl Home {
         self.key.clone().unwrap_or_else(|| key_of_path(self.project.as_ref()))
     }
 
-    /// Its project's folder in `data`.
+    /// The folder in `data` that holds what is known of its project.
     pub(super) fn folder(&self, data: &Path) -> PathBuf {
         let key = Some(self.key()).filter(|key| key.bytes().all(|byte| byte.is_ascii_hexdigit()));
         data.join("projects").join(key.unwrap_or_default())

@@ -5,10 +5,11 @@ use std::ops::Not;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::git;
-use crate::workspace::{FileChange, ProjectPath, Uncovered, is_rebuildable};
+use crate::workspace::checkpoint::{Uncovered, UncoveredKind, is_rebuildable};
+use crate::workspace::{FileChange, ProjectPath};
 
 /// The format that this build writes, and the newest that it reads.
 pub const VERSION: u32 = 2;
@@ -70,15 +71,15 @@ pub struct Record {
     /// The changed files as JSON. They are nearly all of a ledger, so they are parsed on demand.
     files: Box<RawValue>,
     /// The project as it was before a program ran.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub program: Option<Run>,
     /// The uncovered changes in words, which ledger 1 had in place of `program`.
     #[serde(default, skip_serializing, rename = "beyond")]
     legacy_uncovered: Vec<String>,
     /// Where git stood before the change.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub git: Option<git::State>,
     /// Whether some of `files` may not have been written.
     #[serde(default, skip_serializing_if = "Not::not")]
@@ -146,14 +147,15 @@ pub struct Source {
 }
 
 impl Record {
-    pub fn new(origin: &Origin, cause: Cause, files: &[FileChange]) -> Self {
+    /// A record that is made now, and has no files yet.
+    pub fn new(origin: &Origin, cause: Cause) -> Self {
         Self {
             version: VERSION,
             id: format!("{:012x}", fastrand::u64(..1 << 48)),
             at: jiff::Timestamp::now().as_millisecond(),
             cause,
             origin: origin.clone(),
-            files: raw(files),
+            files: raw(&[]),
             ..Self::default()
         }
     }
@@ -162,10 +164,10 @@ impl Record {
     pub fn migrated(mut self) -> Self {
         let typed = |text: String| match text.strip_suffix(" (removed or moved)") {
             Some(path) if path.split('/').any(is_rebuildable) => {
-                Uncovered::Rebuildable { path: ProjectPath::within(None, path) }
+                Uncovered::at(UncoveredKind::Rebuildable, ProjectPath::new(path))
             }
-            Some(path) => Uncovered::Removed { path: ProjectPath::within(None, path) },
-            None => Uncovered::Described { text },
+            Some(path) => Uncovered::at(UncoveredKind::Removed, ProjectPath::new(path)),
+            None => Uncovered { text: Some(text), ..Uncovered::new(UncoveredKind::Described) },
         };
         if !self.legacy_uncovered.is_empty() {
             let uncovered = self.legacy_uncovered.drain(..).map(typed).collect();
@@ -187,7 +189,7 @@ impl Record {
                 source.path = subfolder.as_ref().join(&source.path).to_string_lossy().into();
             }
             let copies = sources.iter_mut().flat_map(|source| &mut source.copies);
-            for path in uncovered.iter_mut().filter_map(Uncovered::path_mut).chain(copies) {
+            for path in uncovered.iter_mut().flat_map(|change| &mut change.path).chain(copies) {
                 *path = path.below(subfolder);
             }
         }
@@ -198,6 +200,11 @@ impl Record {
         serde_json::from_str(self.files.get()).unwrap_or_default()
     }
 
+    /// The hash of its checkpoint, if it has one that is not damaged.
+    pub fn root(&self) -> Option<blake3::Hash> {
+        self.checkpoint.as_ref()?.parse().ok()
+    }
+
     pub fn mark(&self, path: &ProjectPath) -> Option<Mark> {
         self.program.as_ref()?.marks.get(path).copied()
     }
@@ -206,6 +213,7 @@ impl Record {
         self.program.as_ref().map_or(&[], |program| &program.uncovered)
     }
 
+    /// Where git stood after the change.
     pub fn git_after(&self) -> Option<&git::State> {
         self.program.as_ref().and_then(|program| program.git_after.as_ref()).or(self.git.as_ref())
     }
@@ -218,8 +226,14 @@ impl Record {
         self.files.get() != "[]"
     }
 
+    /// Whether it is a program's run that left no work to undo.
     pub fn is_idle(&self) -> bool {
         self.program.as_ref().is_some_and(|program| program.idle)
+    }
+
+    /// Whether it changed files, other than by an idle run or a rewind.
+    pub fn is_work(&self) -> bool {
+        self.has_files() && !self.is_idle() && self.cause != Cause::Rewind
     }
 
     pub fn set_files(&mut self, files: &[FileChange]) {
@@ -228,6 +242,5 @@ impl Record {
 }
 
 fn raw(files: &[FileChange]) -> Box<RawValue> {
-    serde_json::value::to_raw_value(&Vec::from_iter(files.iter().map(FileChange::bare)))
-        .unwrap_or_default()
+    to_raw_value(&Vec::from_iter(files.iter().map(FileChange::bare))).unwrap_or_default()
 }

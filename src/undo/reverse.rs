@@ -1,116 +1,142 @@
 //! Works out the files that result from taking some records back, or from finishing one.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 
-use super::ChangeLog;
+use itertools::Itertools;
+
 use super::chain::{Chain, Chains, net_change};
+use super::database::members;
 use super::evidence::OpenFiles;
 use super::keep::{KeepRules, Reason};
 use super::record::{Cause, Mark, Record};
+use super::{ChangeLog, RestorePlan, branches};
+use crate::workspace::checkpoint::Uncovered;
 use crate::workspace::{FileChange, ProjectPath, Version};
 
-/// The changes that reverse some records, and the files that cannot be reversed.
-#[derive(Default)]
-pub struct Reversal {
-    pub files: Vec<FileChange>,
-    /// Files that have changed since at the same lines.
-    pub conflicts: Vec<ProjectPath>,
-    /// Databases that a program has open.
-    pub in_use: Vec<ProjectPath>,
-    pub kept: BTreeSet<(Reason, ProjectPath)>,
-    /// The files that no longer hold the change.
-    pub missing: Vec<ProjectPath>,
+/// A plan that is being worked out. `files` and `kept` still have paths from the top of the project.
+struct Reversal<'a> {
+    log: &'a ChangeLog,
+    plan: RestorePlan,
+    files: Vec<FileChange>,
+    kept: BTreeSet<(Reason, ProjectPath)>,
 }
 
 impl ChangeLog {
-    /// Works out how to reverse `records`. If `forced`, nothing is kept, and a file in conflict
-    /// gets the content that it had.
-    pub(super) fn reverse(&self, cause: Cause, records: &[&Record], forced: bool) -> Reversal {
-        let (mut reversal, mut chains) = (Reversal::default(), Chains::new());
-        for rules in KeepRules::all(records, self.workspace.root(), self.workspace.repository()) {
-            let (record, is_checkout) = (rules.record(), self.switches(rules.record()));
-            for file in record.files() {
-                if let Some(reason) = rules.reason(&file).filter(|_| !forced) {
-                    reversal.kept.extend((!file.is_folder()).then_some((reason, file.path)));
-                    continue;
-                }
-                let chain = chains.entry(file.path.clone()).or_insert_with(|| Chain::new(record));
-                chain.is_ignored &= record.mark(&file.path) == Some(Mark::Ignored);
-                chain.is_checkout &= is_checkout;
-                chain.changes.push(file);
-            }
-        }
+    /// Plans to reverse `records`, or to finish them if that is the `cause`. If `forced`, nothing is
+    /// kept, and a file in conflict gets the content that it had.
+    pub(super) fn plan_of(&self, cause: Cause, records: &[&Record], forced: bool) -> RestorePlan {
+        let plan = RestorePlan {
+            origin: records.last().map(|record| record.origin.clone()).unwrap_or_default(),
+            forced,
+            uncovered: self.uncovered(records),
+            notes: Vec::from_iter(branches::history_note(records)),
+            ..RestorePlan::nothing(cause)
+        };
+        let mut reversal = Reversal { log: self, plan, files: Vec::new(), kept: BTreeSet::new() };
+        let mut chains = reversal.chains(records);
         if cause != Cause::Finish {
             for Chain { changes, .. } in chains.values_mut() {
                 *changes = changes.iter().rev().map(FileChange::reversed).collect();
             }
-            self.reverse_databases(&mut chains, forced, &mut reversal);
+            reversal.add_databases(&mut chains);
         }
         for chain in chains.values() {
-            self.reverse_file(chain, cause, forced, &mut reversal);
+            reversal.add_file(chain);
         }
-        let staying: HashSet<_> =
-            reversal.kept.iter().flat_map(|(_, path)| path.folders()).collect();
-        reversal.files.retain(|file| !(file.after.is_none() && staying.contains(&file.path)));
-        self.workspace.note_cut_links(&mut reversal.files);
-        reversal.files.sort_by(|one, other| one.path.cmp(&other.path));
-        reversal
+        reversal.into_plan()
     }
 
-    fn reverse_file(&self, chain: &Chain, cause: Cause, forced: bool, reversal: &mut Reversal) {
-        let Some(sum) = chain.sum() else { return };
-        let outcome = self.workspace.version(&sum.path).ok().and_then(|found| {
-            let followed = self.apply_chain(&chain.changes, found.clone());
-            Some((found, followed.or_else(|| forced.then(|| sum.after.clone()))?))
-        });
-        let Some((found, end)) = outcome else {
-            if chain.is_ignored {
-                reversal.kept.insert((Reason::ChangedSince, sum.path));
-            } else {
-                reversal.conflicts.push(sum.path.clone());
-                // Shown as the turn left it. The hunks that are taken back are merged when they land.
-                reversal.files.extend((cause == Cause::TakeBack).then_some(sum));
+    /// The changes in `records` that no checkpoint covered, most important first.
+    pub(super) fn uncovered(&self, records: &[&Record]) -> Vec<Uncovered> {
+        let mut all = records.iter().flat_map(|record| record.uncovered()).cloned().collect_vec();
+        for path in all.iter_mut().flat_map(|change| &mut change.path) {
+            *path = path.relative_to(self.project.subfolder());
+        }
+        all.into_iter().sorted().dedup().collect()
+    }
+}
+
+impl Reversal<'_> {
+    /// Sorts the changes of `records` by file, but for those that have to be kept.
+    fn chains<'r>(&mut self, records: &[&'r Record]) -> Chains<'r> {
+        let mut chains = Chains::new();
+        for (&record, rules) in records.iter().zip(KeepRules::all(records, &self.log.workspace)) {
+            let is_checkout = self.log.switches(record);
+            for file in record.files() {
+                if let Some(reason) = rules.reason(&file).filter(|_| !self.plan.forced) {
+                    self.kept.extend((!file.is_folder()).then_some((reason, file.path)));
+                    continue;
+                }
+                let is_ignored = record.mark(&file.path) == Some(Mark::Ignored);
+                let new = Chain { first: record, changes: Vec::new(), is_ignored, is_checkout };
+                let chain = chains.entry(file.path.clone()).or_insert(new);
+                chain.is_ignored &= is_ignored;
+                chain.is_checkout &= is_checkout;
+                chain.changes.push(file);
             }
-            return;
-        };
-        if found != end {
-            reversal.files.push(change(&chain.changes, found, end));
-        } else if sum.before != sum.after
-            && !(sum.is_folder() || chain.is_ignored || chain.is_checkout)
-        {
-            reversal.missing.push(sum.path);
+        }
+        chains
+    }
+
+    fn add_file(&mut self, chain: &Chain) {
+        let Some(sum) = net_change(&chain.changes) else { return };
+        let outcome = self.log.workspace.version(&sum.path).ok().and_then(|found| {
+            let followed = self.follow(&chain.changes, found.clone());
+            Some((found, followed.or_else(|| self.plan.forced.then(|| sum.after.clone()))?))
+        });
+        let may_be_gone = sum.is_folder() || chain.is_ignored || chain.is_checkout;
+        match outcome {
+            Some((found, end)) if found != end => {
+                self.files.push(lean(FileChange::between(sum.path, found, end), &chain.changes))
+            }
+            Some(_) if may_be_gone || sum.before == sum.after => {}
+            Some(_) => self.plan.missing.push(self.log.name(&sum.path)),
+            None if chain.is_ignored => _ = self.kept.insert((Reason::ChangedSince, sum.path)),
+            None => {
+                self.plan.conflicts.push(self.log.name(&sum.path));
+                // Shown as the turn left it. The hunks that are taken back are merged when they land.
+                self.files.extend((self.plan.cause == Cause::TakeBack).then_some(sum));
+            }
         }
     }
 
     /// Takes the files of each database out of `chains`, and deals with them as one.
-    fn reverse_databases(&self, chains: &mut Chains, forced: bool, reversal: &mut Reversal) {
-        let open_files = std::cell::LazyCell::new(|| OpenFiles::below(self.workspace.root()));
-        let kept: HashSet<_> = reversal.kept.iter().map(|(_, path)| path.clone()).collect();
-        for database in self.databases(chains) {
-            let take = |member| Some((chains.remove(&member)?, member));
-            let own: Chains =
-                database.members().filter_map(take).map(|(chain, path)| (path, chain)).collect();
-            let (path, rollback) = (database.path().clone(), self.roll_back(&database, &own));
-            let is_whole =
-                rollback.is_as_left && !database.members().any(|member| kept.contains(&member));
+    fn add_databases(&mut self, chains: &mut Chains) {
+        let log = self.log;
+        let open_files = LazyCell::new(|| OpenFiles::below(log.workspace.root()));
+        let kept: HashSet<_> = self.kept.iter().map(|(_, path)| path.clone()).collect();
+        for path in log.databases(chains) {
+            let own = members(&path).filter_map(|member| chains.remove_entry(&member)).collect();
+            let rollback = log.roll_back(&path, &own);
+            let is_whole = rollback.is_as_left && !members(&path).any(|file| kept.contains(&file));
             if rollback.is_done {
                 continue;
-            } else if !is_whole && !forced {
-                reversal.kept.insert((Reason::Database, path));
-            } else if open_files.writable.contains(&self.workspace.root().join(&path)) {
-                reversal.in_use.push(path);
+            } else if !is_whole && !self.plan.forced {
+                self.kept.insert((Reason::Database, path));
+            } else if open_files.writable.contains(&log.absolute(&path)) {
+                self.plan.in_use.push(log.name(&path));
             } else {
-                reversal.files.extend(rollback.files);
+                self.files.extend(rollback.files);
             }
         }
     }
 
+    fn into_plan(self) -> RestorePlan {
+        let Self { log, mut plan, mut files, kept } = self;
+        // A folder stays if a file in it does.
+        let staying: HashSet<_> = kept.iter().flat_map(|(_, path)| path.folders()).collect();
+        files.retain(|file| !(file.after.is_none() && staying.contains(&file.path)));
+        log.workspace.note_cut_links(&mut files);
+        files.sort_by(|one, other| one.path.cmp(&other.path));
+        for (reason, path) in kept {
+            plan.kept.entry(reason).or_default().push(log.name(&path));
+        }
+        RestorePlan { change: log.shown(files), ..plan }
+    }
+
     /// Applies each change of `chain` to `found` in turn. `None` on a conflict.
-    fn apply_chain(
-        &self,
-        chain: &[FileChange],
-        mut found: Option<Version>,
-    ) -> Option<Option<Version>> {
+    fn follow(&self, chain: &[FileChange], mut found: Option<Version>) -> Option<Option<Version>> {
         let is_at = |side: &Option<Version>| Version::alike(side.as_ref(), found.as_ref());
         // After a crash the file may be anywhere along the chain.
         let passed = match chain.first() {
@@ -119,19 +145,17 @@ impl ChangeLog {
         };
         // Where nobody came between two changes, only their sum has to fit.
         for run in chain[passed..].chunk_by(|one, next| one.after == next.before) {
-            found = net_change(run)?.merged_into(found.as_ref(), &self.store).ok()?;
+            found = net_change(run)?.merged_into(found.as_ref(), &self.log.store).ok()?;
         }
         Some(found)
     }
 }
 
-/// The change from `found` to `end`. An undo may replace more than fits in memory, so it holds only
-/// bytes that the store lacks.
-fn change(chain: &[FileChange], found: Option<Version>, end: Option<Version>) -> FileChange {
-    let is_stored =
-        chain.iter().flat_map(FileChange::versions).any(|version| Some(version) == found.as_ref());
-    let is_merged = end.iter().any(|version| version.content.bytes().is_some());
-    let path = chain.first().map_or(ProjectPath::top(), |first| first.path.clone());
-    let file = FileChange::between(path, found, end);
+/// Drops the bytes of `file` if the store has them all, as a part of `chain`. An undo may replace
+/// more than fits in memory.
+fn lean(file: FileChange, chain: &[FileChange]) -> FileChange {
+    let mut stored = chain.iter().flat_map(FileChange::versions);
+    let is_stored = stored.any(|version| Some(version) == file.before.as_ref());
+    let is_merged = file.after.iter().any(|version| version.content.bytes().is_some());
     if is_stored && !is_merged { file.bare() } else { file }
 }

@@ -7,8 +7,11 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 
+use super::keep::Reason;
+use super::plan::RestorePlan;
 use super::record::Record;
 use super::{Activity, ApplyError, Cause, ChangeLog, Origin, Program, ProjectId, RestoreKind};
+use crate::locale::Language;
 use crate::workspace::{Change, FileChange, Limits, Text, Workspace};
 
 const PATHS: [&str; 4] = ["a", "b", "src/c", "src/deep/d"];
@@ -178,7 +181,8 @@ fn a_write_that_a_crash_cut_short_can_be_finished_or_undone() {
         });
         project.log.store.save(&files).unwrap();
         // A process that dies leaves its note behind, unlocked.
-        let record = Record::new(&origin(1), Cause::Edit, &files);
+        let mut record = Record::new(&origin(1), Cause::Edit);
+        record.set_files(&files);
         let note = project.log.folder.join(format!("pending/{}.json", record.id));
         crate::workspace::write_private(&note, &serde_json::to_vec(&record).unwrap()).unwrap();
         project.save("a", Some("new\n"));
@@ -187,5 +191,33 @@ fn a_write_that_a_crash_cut_short_can_be_finished_or_undone() {
         project.restore(kind);
         assert_eq!([project.read("a"), project.read("b")], [expected; 2]);
         assert!(project.log.recover("/").unwrap().is_empty());
+    }
+}
+
+#[test]
+fn all_that_a_plan_leaves_alone_has_words_in_each_language() {
+    let kinds = "new changed removed rebuildable built unchecked after_crash everything new_files";
+    let uncovered = kinds.split(' ').chain(["described"]);
+    let uncovered = uncovered.map(|kind| serde_json::json!({"kind": kind, "path": "a"}));
+    let reasons = [
+        Reason::OtherWriter,
+        Reason::MovedIn,
+        Reason::LastCopy("b".into()),
+        Reason::Stash,
+        Reason::ChangedSince,
+        Reason::Database,
+    ];
+    let plan = RestorePlan {
+        conflicts: vec!["a".into()],
+        in_use: vec!["a".into()],
+        kept: reasons.map(|reason| (reason, vec!["a".into()])).into(),
+        uncovered: serde_json::from_value(uncovered.collect()).unwrap(),
+        ..RestorePlan::nothing(Cause::Undo)
+    };
+    // A message that is missing, or lacks an argument, panics in a test.
+    for (language, is_ascii) in [(Language::English, true), (Language::Chinese, false)] {
+        let lines = plan.left_alone(language);
+        assert_eq!(lines.len(), 9);
+        assert!(lines.iter().all(|line| line.is_ascii() == is_ascii), "{lines:?}");
     }
 }

@@ -56,11 +56,9 @@ impl<'a> Turns<'a> {
     }
 
     fn redo(&mut self, redo: &'a Record) {
-        let found =
-            self.undone.iter().rposition(|undone| undone.undo.origin.is_same_turn(&redo.origin));
-        let Some(Undone { undo, turn }) = found.map(|index| self.undone.remove(index)) else {
-            return;
-        };
+        let is_same_turn = |undone: &Undone| undone.undo.origin.is_same_turn(&redo.origin);
+        let Some(index) = self.undone.iter().rposition(is_same_turn) else { return };
+        let Undone { undo, turn } = self.undone.remove(index);
         if redo.partial {
             // The files that it left alone can still be brought back, after all other redos.
             self.undone.insert(0, Undone { undo, turn: vec![redo] });
@@ -89,7 +87,7 @@ mod tests {
     use crate::undo::record::{Origin, Run};
 
     fn record(cause: Cause, turn: u32) -> Record {
-        Record::new(&Origin { turn, ..Origin::default() }, cause, &[])
+        Record::new(&Origin { turn, ..Origin::default() }, cause)
     }
 
     /// The numbers of the turns that are done, and of those that are undone.

@@ -6,13 +6,14 @@ use std::io;
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::evidence::{Activity, CommandLine, Sources};
+use super::ChangeLog;
+use super::attribute::{Effects, Program, Programs, Started, Window};
+use super::evidence::{Activity, CommandLine, Sources, Suspect};
 use super::pending::Pending;
-use super::programs::{Program, Programs, Started, Window};
-use super::record::{Cause, Record};
-use super::{ChangeLog, Effects};
+use super::record::Cause;
 use crate::os;
-use crate::workspace::{Change, Checkpoint, Covered, Difference, FileChange, ProjectPath};
+use crate::workspace::checkpoint::{Checkpoint, Covered, Difference};
+use crate::workspace::{Change, FileChange, ProjectPath};
 
 /// A program that is being watched, from [`ChangeLog::watch`] to [`ChangeLog::close`].
 pub struct Watch {
@@ -23,7 +24,7 @@ pub struct Watch {
 
 impl Watch {
     pub fn activity(&self) -> &Activity {
-        &self.started.program.activity
+        &self.started.suspect.activity
     }
 
     /// Notes that the program is still running. Call it about once a second: after a crash it
@@ -45,31 +46,25 @@ impl ChangeLog {
     /// has just been taken.
     pub fn watch(&self, program: Program, checkpoint: Checkpoint) -> io::Result<Watch> {
         let mut programs = os::lock(&self.programs);
-        if !programs.turn.is_same_turn(&program.origin) {
-            programs.turn = program.origin.clone();
+        let Program { origin, cause, command, activity } = program;
+        if !programs.turn.is_same_turn(&origin) {
+            programs.turn = origin.clone();
             programs.run_times.clear();
         }
-        let command = program.command.as_ref();
-        let line =
-            command.map(|(line, folder)| CommandLine::parse(line, folder)).unwrap_or_default();
-        let mut started = Started { program, line, sources: Sources::default(), job_since: None };
-        let Some(root) = checkpoint.root else {
-            return Ok(Watch { started, window: None });
-        };
+        let line = command.map(|(line, folder)| CommandLine::parse(&line, &folder));
+        let suspect = Suspect { line: line.unwrap_or_default(), activity, job_since: None };
+        let mut started = Started { origin, cause, suspect, sources: Sources::default() };
+        let Some(root) = checkpoint.root else { return Ok(Watch { started, window: None }) };
         self.end_background(&mut programs, &checkpoint)?;
         let top = self.workspace.root();
         let is_at_risk = |path: &Path, metadata: &std::fs::Metadata| {
-            let inside = path.strip_prefix(top).ok().and_then(Path::to_str);
-            let covered =
-                inside.map(|path| self.checkpoints.covered(root, &ProjectPath::within(None, path)));
-            covered.is_none_or(|covered| covered == Covered::No) && !programs.is_own(metadata)
+            let inside = path.strip_prefix(top).ok().and_then(Path::to_str).map(ProjectPath::new);
+            inside.is_none_or(|path| self.checkpoints.covered(root, &path) == Covered::No)
+                && !programs.is_own(metadata)
         };
-        started.sources = Sources::of(&started.line, top, is_at_risk);
+        started.sources = Sources::of(&started.suspect.line, top, is_at_risk);
         let mut window = self.window(checkpoint);
-        let mut note = Record::new(&started.program.origin, started.program.cause, &[]);
-        note.checkpoint = Some(root.to_string());
-        note.git = window.git.clone();
-        let pending = self.begin(&note)?;
+        let pending = self.begin(&window.record(&started))?;
         window.began = pending.last_touched()?;
         Ok(Watch { started, window: Some((window, pending)) })
     }
@@ -79,31 +74,26 @@ impl ChangeLog {
     /// are checked too, as a checkpoint may not cover them.
     pub fn close(&self, watch: Watch, known: &Change) -> io::Result<Vec<Effects>> {
         let (Watch { mut started, window }, mut programs) = (watch, os::lock(&self.programs));
-        let goes_on = started.program.activity.is_running();
-        let after = window.as_ref().and_then(|_| self.checkpoints().take().ok());
-        let mut difference = match window
-            .as_ref()
-            .and_then(|(window, _)| window.before.root.zip(Some(window.began)))
-        {
-            Some((root, began)) => {
-                let since = Some(began).filter(|_| !started.line.only_reads());
-                self.checkpoints.compare(root, since, after.as_ref())?
-            }
+        let goes_on = started.suspect.activity.is_running();
+        let (window, pending) = window.unzip();
+        let window = window.unwrap_or_else(|| self.window(Checkpoint::default()));
+        let after = window.before.root.and_then(|_| self.checkpoints().take().ok());
+        let since = Some(window.began).filter(|_| !started.suspect.line.only_reads());
+        let mut difference = match window.before.root {
+            Some(root) => self.checkpoints.compare(root, since, after.as_ref())?,
             None => Difference::unknown(),
         };
         self.add_known_files(known, &mut difference)?;
-        let (window, pending) = window.unzip();
-        let window = window.unwrap_or_else(|| self.window(Checkpoint::default()));
         programs.run_times.push(window.began..SystemTime::now());
         self.attribute(&mut programs, &window, Some(&started), difference)?;
         if let Some(pending) = pending {
             pending.end();
         }
         // The command may have made or replaced `.git`. If this fails, the project is still known by its files.
-        let _ = self.project.save(self.git_state().and_then(|git| git.commit));
+        let _ = self.project.save(self.git_state());
         if goes_on {
-            started.job_since = Some(SystemTime::now());
-            started.program.cause = Cause::Job;
+            started.suspect.job_since = Some(SystemTime::now());
+            started.cause = Cause::Job;
             programs.jobs.push(started);
         }
         self.begin_background(&mut programs, after);
@@ -116,7 +106,7 @@ impl ChangeLog {
         if programs.background.is_some() {
             // A job that ends during the checkpoint may have written more than that has seen.
             let running =
-                Vec::from_iter(programs.jobs.iter().map(|job| job.program.activity.is_running()));
+                Vec::from_iter(programs.jobs.iter().map(|job| job.suspect.activity.is_running()));
             let checkpoint = self.checkpoints().take()?;
             self.end_background(&mut programs, &checkpoint)?;
             let mut running = running.into_iter();
@@ -128,21 +118,21 @@ impl ChangeLog {
 
     /// Takes the effects of jobs that have not been reported yet. It never blocks.
     pub fn job_effects(&self) -> Vec<Effects> {
-        self.programs
-            .try_lock()
-            .map(|mut programs| std::mem::take(&mut programs.effects))
-            .unwrap_or_default()
+        let Ok(mut programs) = self.programs.try_lock() else { return Vec::new() };
+        std::mem::take(&mut programs.effects)
     }
 
+    /// Goes on watching the jobs from `checkpoint`, if there are any.
     fn begin_background(&self, programs: &mut Programs, checkpoint: Option<Checkpoint>) {
         let checkpoint =
             checkpoint.filter(|checkpoint| checkpoint.root.is_some() && !programs.jobs.is_empty());
         programs.background = checkpoint.map(|checkpoint| self.window(checkpoint));
         if programs.background.is_none() {
-            programs.jobs.retain(|job| job.program.activity.is_running());
+            programs.jobs.retain(|job| job.suspect.activity.is_running());
         }
     }
 
+    /// Records what the jobs wrote up to the checkpoint `after`.
     fn end_background(&self, programs: &mut Programs, after: &Checkpoint) -> io::Result<()> {
         let Some(window) = programs.background.take() else { return Ok(()) };
         let Some(root) = window.before.root else { return Ok(()) };
@@ -151,6 +141,7 @@ impl ChangeLog {
         self.attribute(programs, &window, None, difference)
     }
 
+    /// Adds to `difference` the files of `known` that have changed since it wrote them.
     fn add_known_files(&self, known: &Change, difference: &mut Difference) -> io::Result<()> {
         let covered: BTreeSet<_> = difference.files.iter().map(|file| file.path.clone()).collect();
         for file in known.files.iter().filter(|file| !file.is_folder()) {
@@ -160,9 +151,7 @@ impl ChangeLog {
                 && let Ok(found) = self.workspace.version(&path)
                 && found != file.after
             {
-                difference
-                    .uncovered
-                    .retain_mut(|change| change.path_mut().is_none_or(|changed| *changed != path));
+                difference.uncovered.retain(|change| change.path.as_ref() != Some(&path));
                 difference.files.push(FileChange::between(path, file.after.clone(), found));
             }
         }

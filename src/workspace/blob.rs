@@ -1,7 +1,7 @@
 //! A file's bytes, named by their hash.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -23,15 +23,10 @@ enum Bytes {
     /// The size of content that is too large to hold, and is only ever streamed.
     Large(u64),
     /// Bytes that are fetched on first use, so that a long session opens without its files.
-    Lazy(Arc<Lazy<Fetch>>),
+    Lazy(Arc<LazyLock<Option<Blob>, Fetch>>),
 }
 
-type Fetch = dyn Fn(&Blob) -> Option<Blob> + Send + Sync;
-
-struct Lazy<F: ?Sized> {
-    fetched: OnceLock<Option<Blob>>,
-    fetch: F,
-}
+type Fetch = Box<dyn FnOnce() -> Option<Blob> + Send>;
 
 impl PartialEq for Blob {
     fn eq(&self, other: &Self) -> bool {
@@ -51,6 +46,7 @@ impl Blob {
         Self { hash, bytes: Bytes::Held(bytes.into()) }
     }
 
+    /// A blob of which only the hash is known.
     pub fn named(hash: blake3::Hash) -> Self {
         Self { hash: hash.to_string(), bytes: Bytes::None }
     }
@@ -64,9 +60,7 @@ impl Blob {
         match &self.bytes {
             Bytes::None | Bytes::Large(_) => None,
             Bytes::Held(bytes) => Some(bytes),
-            Bytes::Lazy(lazy) => {
-                lazy.fetched.get_or_init(|| (lazy.fetch)(&self.without_bytes())).as_ref()?.bytes()
-            }
+            Bytes::Lazy(lazy) => LazyLock::force(lazy).as_ref()?.bytes(),
         }
     }
 
@@ -93,10 +87,7 @@ impl Blob {
     }
 
     /// Makes the blob call `fetch` the first time that its bytes are needed.
-    pub(super) fn load_with(
-        &mut self,
-        fetch: impl Fn(&Self) -> Option<Self> + Send + Sync + 'static,
-    ) {
-        self.bytes = Bytes::Lazy(Arc::new(Lazy { fetched: OnceLock::new(), fetch }));
+    pub(super) fn load_with(&mut self, fetch: Fetch) {
+        self.bytes = Bytes::Lazy(Arc::new(LazyLock::new(fetch)));
     }
 }

@@ -7,12 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::hunk::{self, Hunk};
 use super::text::diff::Edit;
-use super::{ProjectPath, Text, Version};
+use super::{ProjectPath, Text, Version, version};
+use crate::locale::t;
 use crate::plain;
 use crate::syntax::{self, Syntax};
-
-/// A summary names this many files.
-const NAMED: usize = 8;
 
 /// A change to any number of files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,23 +53,6 @@ impl HardLinks {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
-
-    fn remarks(&self) -> Vec<String> {
-        let mut remarks = Vec::new();
-        if !self.inside.is_empty() {
-            let names = Vec::from_iter(self.inside.iter().map(ProjectPath::to_string));
-            remarks.push(format!(
-                "its hard links change with it: {}",
-                plain::join_truncated(&names, 8)
-            ));
-        }
-        if self.outside > 0 {
-            remarks.push(
-                "its hard link to a file elsewhere is cut, and that file stays as it is".into(),
-            );
-        }
-        remarks
-    }
 }
 
 /// The unit of a decision: a hunk, or the whole of a file that has none.
@@ -81,11 +62,15 @@ pub struct Part {
     pub hunk: usize,
 }
 
+/// Names the first few `files` on one line, and counts the rest.
+pub fn list(files: impl IntoIterator<Item = impl ToString>) -> String {
+    plain::join_truncated(&Vec::from_iter(files.into_iter().map(|file| file.to_string())), 8)
+}
+
 impl Change {
     /// One line such as `a.py +3 −1, b.py +2 −0`.
     pub fn summary(&self) -> String {
-        let files: Vec<_> = self.listed().map(|(_, file)| file.summary()).collect();
-        plain::join_truncated(&files, NAMED)
+        list(self.listed().map(|(_, file)| file.summary()))
     }
 
     /// The files that are worth a line. A folder that comes or goes with what is in it is not.
@@ -93,17 +78,16 @@ impl Change {
         let is_carried = |file: &FileChange| file.is_folder() && file.versions().count() == 1;
         let inside = self.files.iter().any(is_carried).then_some(&self.files).into_iter().flatten();
         let filled: HashSet<_> = inside.flat_map(|file| file.path.folders()).collect();
-        self.files
-            .iter()
-            .enumerate()
-            .filter(move |(_, file)| !(is_carried(file) && filled.contains(&file.path)))
+        let files = self.files.iter().enumerate();
+        files.filter(move |(_, file)| !(is_carried(file) && filled.contains(&file.path)))
     }
 
+    /// The parts that can be decided on, in order.
     pub fn parts(&self) -> Vec<Part> {
-        let of = |(file, change): (usize, &FileChange)| {
+        let parts_of = |(file, change): (usize, &FileChange)| {
             (0..change.hunks.len().max(1)).map(move |hunk| Part { file, hunk })
         };
-        self.listed().flat_map(of).collect()
+        self.listed().flat_map(parts_of).collect()
     }
 
     /// The opposite change, with the same parts.
@@ -137,8 +121,8 @@ impl FileChange {
 
     /// This change with only the hashes and modes of its two sides.
     pub fn bare(&self) -> Self {
-        let bare = |side: &Option<Version>| side.as_ref().map(Version::without_bytes);
-        Self::between(self.path.clone(), bare(&self.before), bare(&self.after))
+        let [before, after] = self.sides().map(|side| side.map(Version::without_bytes));
+        Self::between(self.path.clone(), before, after)
     }
 
     pub fn reversed(&self) -> Self {
@@ -161,6 +145,12 @@ impl FileChange {
         })
     }
 
+    /// The old and the new version.
+    pub fn sides(&self) -> [Option<&Version>; 2] {
+        [self.before.as_ref(), self.after.as_ref()]
+    }
+
+    /// The sides that exist.
     pub fn versions(&self) -> impl Iterator<Item = &Version> {
         self.before.iter().chain(&self.after)
     }
@@ -177,9 +167,8 @@ impl FileChange {
 
     /// The file before and after. `None` if either is binary, or is not at hand.
     pub fn texts(&self) -> Option<(Text, Text)> {
-        let text =
-            |side: &Option<Version>| side.as_ref().map_or(Some(Text::default()), Version::text);
-        Some((text(&self.before)?, text(&self.after)?))
+        let text = |side: Option<&Version>| side.map_or(Some(Text::default()), Version::text);
+        Some((text(self.before.as_ref())?, text(self.after.as_ref())?))
     }
 
     /// One line such as `a.py +3 −1` or `logo.png deleted`.
@@ -199,50 +188,48 @@ impl FileChange {
 
     /// Notes on what its hunks do not show, such as a new mode.
     pub fn remarks(&self) -> Vec<String> {
-        let (before, after) = (self.before.as_ref(), self.after.as_ref());
+        let mode = self.mode_remark();
+        let content = self.content_remark(mode.is_some());
+        let HardLinks { inside, outside } = &self.links;
+        let linked = (!inside.is_empty()).then(|| t!("remark-links-change", files = list(inside)));
+        let cut = (*outside > 0).then(|| t!("remark-link-cut"));
+        [mode, content, linked, cut].into_iter().flatten().collect()
+    }
+
+    /// Names a change of kind or permissions, or else the kind if it is not a plain file.
+    fn mode_remark(&self) -> Option<String> {
         let name = |version: &Version| match version {
-            _ if version.is_folder() => "a folder",
-            _ if version.is_link() => "a link",
-            _ => "a file",
+            _ if version.is_folder() => t!("remark-folder"),
+            _ if version.is_link() => t!("remark-link"),
+            _ => t!("remark-file"),
         };
-        let mut remarks = Vec::new();
-        match (before, after) {
-            (Some(old), Some(new)) if name(old) != name(new) => {
-                remarks.push(format!("{} becomes {}", name(old), name(new)));
+        match self.sides() {
+            [Some(old), Some(new)] if version::kind(old.mode) != version::kind(new.mode) => {
+                Some(t!("remark-becomes", old = name(old), new = name(new)))
             }
-            (Some(old), Some(new)) if old.mode != new.mode => {
-                remarks.push(format!(
-                    "mode {:o} becomes {:o}",
-                    old.permissions(),
-                    new.permissions()
-                ));
+            [Some(old), Some(new)] if old.mode != new.mode => {
+                let [old, new] = [old, new].map(|side| format!("{:o}", side.permissions()));
+                Some(t!("remark-mode", old, new))
             }
-            _ => remarks.extend(
-                after
-                    .or(before)
-                    .filter(|version| !version.is_file())
-                    .map(|version| name(version).into()),
-            ),
+            [before, after] => after.or(before).filter(|version| !version.is_file()).map(name),
         }
+    }
+
+    /// Names a change of content that has no lines to show. An empty file needs none if it `has_remark`.
+    fn content_remark(&self, has_remark: bool) -> Option<String> {
+        let [before, after] = self.sides();
         let size = |side: Option<&Version>| match side {
-            Some(version) => Some(plain::size(version.content.size()?)),
-            None => Some("nothing".into()),
+            Some(version) => version.content.size().map(plain::size),
+            None => Some(t!("remark-nothing")),
         };
         match (self.texts(), size(before).zip(size(after))) {
-            _ if Version::alike(before, after) => {}
+            _ if Version::alike(before, after) => None,
             (Some((old, new)), _) if before.and(after).is_some() && !old.is_encoded_as(&new) => {
-                remarks.push(format!("{} becomes {}", old.encoding(), new.encoding()));
+                Some(t!("remark-becomes", old = old.encoding(), new = new.encoding()))
             }
-            (Some(_), _) if remarks.is_empty() && self.hunks.is_empty() => {
-                remarks.push("no lines".into())
-            }
-            (Some(_), _) => {}
-            (None, Some((old, new))) => {
-                remarks.push(format!("binary or large: {old} becomes {new}"))
-            }
-            (None, None) => remarks.push("too large to show, or missing from the store".into()),
+            (Some(_), _) => (!has_remark && self.hunks.is_empty()).then(|| t!("remark-no-lines")),
+            (None, Some((old, new))) => Some(t!("remark-binary", old, new)),
+            (None, None) => Some(t!("remark-unavailable")),
         }
-        remarks.extend(self.links.remarks());
-        remarks
     }
 }

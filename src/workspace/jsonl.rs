@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::open_private;
+use crate::os;
 
 /// A JSON Lines file of `T`. The first append creates it.
 pub struct Jsonl<T> {
@@ -45,11 +46,8 @@ impl<T: Serialize + DeserializeOwned> Jsonl<T> {
 
     /// Reads the lines from byte `start` on, and returns them with the offset of the file's end.
     pub fn read_from(&self, start: u64) -> io::Result<(Vec<Line<T>>, u64)> {
-        let mut file = match File::open(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                return Ok((Vec::new(), start));
-            }
-            opened => opened?,
+        let Some(mut file) = os::if_found(File::open(&self.path))? else {
+            return Ok((Vec::new(), start));
         };
         let mut bytes = Vec::new();
         file.seek(SeekFrom::Start(start))?;

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use itertools::Itertools;
 
-use super::{Change, FileChange, HardLinks, ProjectPath, Workspace};
+use super::change::HardLinks;
+use super::{Change, FileChange, ProjectPath, Workspace};
 use crate::os;
 
 /// A device and an inode on it.
@@ -20,15 +21,19 @@ impl Workspace {
         (file.is_file() && file.nlink() > 1).then(|| ((file.dev(), file.ino()), file.nlink()))
     }
 
+    /// Like [`Self::shared_inode`], for a file that a change does not delete.
+    fn written_inode(&self, file: &FileChange) -> Option<(Inode, u64)> {
+        file.after.as_ref().and_then(|_| self.shared_inode(&file.path))
+    }
+
     /// Fills in the hard links of each file that `change` rewrites. A file that it rewrites under
     /// several names is left in it once.
     pub fn note_hard_links(&self, change: &mut Change) {
-        let inode_of =
-            |file: &FileChange| self.shared_inode(&file.path).filter(|_| file.after.is_some());
-        let names = self.names_of(change.files.iter().filter_map(inode_of).collect());
+        let inodes = change.files.iter().filter_map(|file| self.written_inode(file));
+        let names = self.names_of(inodes.collect());
         let mut written = HashMap::new();
         change.files.retain_mut(|file| {
-            let Some((inode, count)) = inode_of(file) else { return true };
+            let Some((inode, count)) = self.written_inode(file) else { return true };
             let inside = names.get(&inode).cloned().unwrap_or_default();
             file.links = HardLinks {
                 outside: count.saturating_sub(inside.len().max(1) as u64),
@@ -59,9 +64,7 @@ impl Workspace {
     /// Notes, for each of `files`, how many of its hard links are not among them and so would be
     /// cut.
     pub fn note_cut_links(&self, files: &mut [FileChange]) {
-        let inodes = Vec::from_iter(
-            files.iter().map(|file| file.after.as_ref().and(self.shared_inode(&file.path))),
-        );
+        let inodes = Vec::from_iter(files.iter().map(|file| self.written_inode(file)));
         let written = inodes.iter().flatten().counts_by(|(inode, _)| *inode);
         for (file, shared) in files.iter_mut().zip(inodes) {
             if let Some((inode, count)) = shared {
@@ -73,22 +76,17 @@ impl Workspace {
     /// The names in the project of each of the `wanted` inodes.
     fn names_of(&self, wanted: HashMap<Inode, u64>) -> HashMap<Inode, Vec<ProjectPath>> {
         let (found, total) = (Mutex::new(Vec::new()), wanted.values().sum::<u64>());
+        let visit = |path: &Path, relative: &Path| {
+            let inode = path.symlink_metadata().ok().map(|file| (file.dev(), file.ino()));
+            let inode = inode.filter(|inode| wanted.contains_key(inode));
+            let mut found = os::lock(&found);
+            found.extend(inode.zip(relative.to_str().map(ProjectPath::new)));
+            (found.len() as u64) < total
+        };
         if !wanted.is_empty() {
-            let look = |path: &Path, relative: &Path| {
-                let inode = path.symlink_metadata().ok().map(|file| (file.dev(), file.ino()));
-                let Some((inode, name)) =
-                    inode.filter(|inode| wanted.contains_key(inode)).zip(relative.to_str())
-                else {
-                    return true;
-                };
-                let mut found = os::lock(&found);
-                found.push((inode, ProjectPath::within(None, name)));
-                (found.len() as u64) < total
-            };
             // A name that cannot be found counts as one outside the project.
-            let _ = self.visit(&ProjectPath::top(), None, true, || look);
+            let _ = self.visit(&ProjectPath::top(), None, true, || visit);
         }
-        let found = found.into_inner().unwrap_or_else(PoisonError::into_inner);
-        found.into_iter().sorted().into_group_map()
+        os::lock(&found).drain(..).sorted().into_group_map()
     }
 }

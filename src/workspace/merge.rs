@@ -1,7 +1,7 @@
 //! Carries a change over to a file that somebody else has changed too.
 
 use super::text::diff::line_edits;
-use super::{FileChange, Store, Text, Version};
+use super::{FileChange, Store, Text, Version, version};
 
 /// The two changes touch, or the file is not text and both changed it.
 #[derive(Debug)]
@@ -14,7 +14,7 @@ impl FileChange {
         found: Option<&Version>,
         store: &Store,
     ) -> Result<Option<Version>, Conflict> {
-        let (base, wanted) = (self.before.as_ref(), self.after.as_ref());
+        let [base, wanted] = self.sides();
         let mut merged = if Version::alike(found, base) {
             wanted.cloned()
         } else if Version::alike(found, wanted) || Version::alike(base, wanted) {
@@ -24,16 +24,15 @@ impl FileChange {
                 let side = side.filter(|version| version.is_file())?;
                 Version { content: store.fetch_small(&side.content)?, mode: side.mode }.text()
             };
-            let merged =
-                || Some(found?.holding(&merge(&text(base)?, &text(found)?, &text(wanted)?)?));
-            Some(merged().ok_or(Conflict)?)
+            let merged = || merge(&text(base)?, &text(found)?, &text(wanted)?);
+            Some(found.ok_or(Conflict)?.holding(&merged().ok_or(Conflict)?))
         };
         // The permissions are the change's, unless somebody else has set them since.
         if let (Some(merged), Some(base), Some(found), Some(wanted)) =
             (&mut merged, base, found, wanted)
         {
             let mode = if found.mode == base.mode { wanted.mode } else { found.mode };
-            if super::version::kind(mode) == super::version::kind(merged.mode) {
+            if version::kind(mode) == version::kind(merged.mode) {
                 merged.mode = mode;
             }
         }

@@ -3,10 +3,10 @@
 //! Every path is resolved before it is judged, and a file that is read whole or written is then
 //! opened through a handle on the project folder, so a link that changes in between cannot lead out.
 
+mod binary_patch;
 mod blob;
 mod change;
-mod checkpoint;
-mod git_patch;
+pub mod checkpoint;
 mod hunk;
 mod ignores;
 mod jsonl;
@@ -16,7 +16,6 @@ mod partial;
 mod patch;
 mod path;
 mod private;
-mod relative;
 mod rows;
 mod secret;
 mod store;
@@ -35,11 +34,8 @@ use std::sync::Arc;
 use cap_std::fs::{Dir, Metadata, MetadataExt};
 
 pub use blob::Blob;
-pub use change::{Change, FileChange, HardLinks, Part};
-pub use checkpoint::{
-    Checkpoint, Checkpoints, Covered, Difference, Limits, Uncovered, is_rebuildable, reachable,
-    some_files,
-};
+pub use change::{Change, FileChange, Part, list};
+pub use checkpoint::{Checkpoint, Checkpoints, Limits};
 pub use hunk::CONTEXT;
 pub use jsonl::Jsonl;
 pub use path::ProjectPath;
@@ -52,11 +48,10 @@ pub use store::Store;
 pub use text::Text;
 pub use text::diff::{edits, origins};
 pub use version::Version;
-pub use write::WriteError;
+pub use write::ApplyError;
 
 use crate::git::Repository;
-use crate::os;
-use crate::plain;
+use crate::{os, plain};
 
 /// The largest file that can be read or edited.
 pub const FILE_LIMIT: u64 = 16 << 20;
@@ -101,6 +96,11 @@ pub enum FileError {
     Glob(String, String),
     #[error("{0}: {1}")]
     Io(String, io::Error),
+}
+
+/// Wraps an I/O error with `what` it happened to.
+fn io_error(what: impl ToString) -> impl FnOnce(io::Error) -> FileError {
+    move |error| FileError::Io(what.to_string(), error)
 }
 
 /// The process's umask. It can only be read by setting it, so that is done once, before any other
@@ -150,6 +150,16 @@ impl Workspace {
         self.repository().map_or(&self.root, Repository::top)
     }
 
+    /// The path of this folder below [`Self::top`].
+    pub fn subfolder(&self) -> ProjectPath {
+        ProjectPath::new(&String::from_utf8_lossy(below(self.top(), &self.root)))
+    }
+
+    /// The top of the repository that the project would be a part of, if it had no `.git` of its own.
+    pub fn enclosing_repository(&self) -> Option<&Path> {
+        ignores::repository_top(self.repository()?.top().parent()?, home_folder().as_deref())
+    }
+
     /// The workspace at [`Self::top`].
     pub fn whole(&self) -> io::Result<Self> {
         Ok(Self { repository: self.repository.clone(), ..Self::open(self.top())? })
@@ -157,16 +167,6 @@ impl Workspace {
 
     pub fn root(&self) -> &Path {
         &self.root
-    }
-
-    /// Where `path` really leads, if that is inside the project. It need not exist yet.
-    pub fn resolve(&self, path: &str) -> Result<ProjectPath, FileError> {
-        path::resolve(&self.root, path)
-    }
-
-    /// Like [`Self::resolve`], but a link at the end of `path` is not followed.
-    pub fn resolve_entry(&self, path: &str) -> Result<ProjectPath, FileError> {
-        path::resolve_entry(&self.root, path)
     }
 
     /// The absolute path of a folder that exists inside the project.
@@ -188,11 +188,10 @@ impl Workspace {
         self.read_if_present(path)?.ok_or_else(|| FileError::Missing(path.to_string()))
     }
 
+    /// Reads a text file, or returns `None` if there is no such file.
     pub fn read_if_present(&self, path: &ProjectPath) -> Result<Option<Text>, FileError> {
-        let Some(metadata) = self.metadata(path)? else {
-            return Ok(None);
-        };
-        let bytes = self.bytes(path, &metadata, FILE_LIMIT, FileError::TooLargeToRead)?;
+        let Some(metadata) = self.metadata(path)? else { return Ok(None) };
+        let bytes = self.bytes(path, &metadata)?;
         Text::decode(&bytes).map(Some).ok_or_else(|| FileError::Binary(path.to_string()))
     }
 
@@ -202,22 +201,17 @@ impl Workspace {
         let Some(metadata) = reachable.then(|| self.metadata(path)).transpose()?.flatten() else {
             return Ok(None);
         };
-        let bytes = match metadata.file_type() {
-            kind if kind.is_dir() => Vec::new(),
+        let size = metadata.len();
+        let content = match metadata.file_type() {
+            kind if kind.is_dir() => Blob::new(Vec::new()),
             kind if kind.is_symlink() => {
-                let target = self.folder.read_link_contents(path);
-                target
-                    .map_err(|error| FileError::Io(path.to_string(), error))?
-                    .into_os_string()
-                    .into_vec()
+                let target = self.folder.read_link_contents(path).map_err(io_error(path))?;
+                Blob::new(target.into_os_string().into_vec())
             }
-            kind if kind.is_file() && metadata.len() > FILE_LIMIT => {
-                let content = self.large_content(path, metadata.len())?;
-                return Ok(Some(Version { content, mode: metadata.mode() }));
-            }
-            _ => self.bytes(path, &metadata, KEEP_LIMIT, FileError::TooLargeToKeep)?,
+            kind if kind.is_file() && size > FILE_LIMIT => self.large_content(path, size)?,
+            _ => Blob::new(self.bytes(path, &metadata)?),
         };
-        Ok(Some(Version { content: Blob::new(bytes), mode: metadata.mode() }))
+        Ok(Some(Version { content, mode: metadata.mode() }))
     }
 
     /// Hashes a file that is too large to hold in memory.
@@ -226,10 +220,8 @@ impl Workspace {
             return Err(FileError::TooLargeToKeep(path.to_string(), size));
         }
         let mut hasher = blake3::Hasher::new();
-        self.folder
-            .open(path)
-            .and_then(|file| hasher.update_reader(file.take(KEEP_LIMIT + 1)).map(drop))
-            .map_err(|error| FileError::Io(path.to_string(), error))?;
+        let file = self.folder.open(path).map_err(io_error(path))?;
+        hasher.update_reader(file.take(KEEP_LIMIT + 1)).map_err(io_error(path))?;
         Ok(Blob::named(hasher.finalize()).sized(hasher.count()))
     }
 
@@ -249,44 +241,35 @@ impl Workspace {
         let permissions =
             self.metadata(&path)?.map_or(0o666 & !self.umask, |found| found.mode() & 0o7777);
         let version = |bytes| Version::file(Blob::new(bytes), permissions);
-        Ok(FileChange::between(path, before.map(Text::encode).map(version), Some(version(bytes)))
-            .compared())
+        let before = before.map(Text::encode).map(version);
+        Ok(FileChange::between(path, before, Some(version(bytes))).compared())
     }
 
     /// Fails for a read-only file. A rename would succeed on it, but its owner wants it left alone.
     pub fn check_writable(&self, path: &ProjectPath) -> Result<(), FileError> {
-        match self.metadata(path)? {
-            Some(metadata) if metadata.permissions().readonly() => {
-                Err(FileError::ReadOnly(path.to_string()))
-            }
-            _ => Ok(()),
+        if self.metadata(path)?.is_some_and(|metadata| metadata.permissions().readonly()) {
+            return Err(FileError::ReadOnly(path.to_string()));
         }
+        Ok(())
     }
 
-    fn bytes(
-        &self,
-        path: &ProjectPath,
-        metadata: &Metadata,
-        limit: u64,
-        too_large: fn(String, u64) -> FileError,
-    ) -> Result<Vec<u8>, FileError> {
+    /// Reads a regular file of up to [`FILE_LIMIT`] bytes.
+    fn bytes(&self, path: &ProjectPath, metadata: &Metadata) -> Result<Vec<u8>, FileError> {
+        let check = |size| match size {
+            ..=FILE_LIMIT => Ok(()),
+            _ => Err(FileError::TooLargeToRead(path.to_string(), size)),
+        };
         if metadata.is_dir() {
             return Err(FileError::Folder(path.to_string()));
-        }
-        // Opening a named pipe would wait for a writer.
-        if !metadata.is_file() {
+        } else if !metadata.is_file() {
+            // Opening a named pipe would wait for a writer.
             return Err(FileError::Special(path.to_string()));
         }
-        let check =
-            |size| if size > limit { Err(too_large(path.to_string(), size)) } else { Ok(()) };
         check(metadata.len())?;
         let mut bytes = Vec::new();
-        self.folder
-            .open(path)
-            .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-            .map_err(|error| FileError::Io(path.to_string(), error))?;
-        check(bytes.len() as u64)?;
-        Ok(bytes)
+        let file = self.folder.open(path).map_err(io_error(path))?;
+        file.take(FILE_LIMIT + 1).read_to_end(&mut bytes).map_err(io_error(path))?;
+        check(bytes.len() as u64).map(|()| bytes)
     }
 
     fn absolute(&self, path: &ProjectPath) -> PathBuf {
@@ -301,10 +284,6 @@ impl Workspace {
     }
 
     fn metadata(&self, path: &ProjectPath) -> Result<Option<Metadata>, FileError> {
-        match self.folder.symlink_metadata(path) {
-            Ok(metadata) => Ok(Some(metadata)),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(FileError::Io(path.to_string(), error)),
-        }
+        os::if_found(self.folder.symlink_metadata(path)).map_err(io_error(path))
     }
 }

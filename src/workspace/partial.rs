@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::hunk::{CONTEXT, Hunk};
-use super::text::diff::{Edit, edits_by};
-use super::{Change, FileChange, Text};
+use super::hunk::{self, CONTEXT, Hunk};
+use super::text::diff::{Edit, line_edits};
+use super::text::lines::LineIndex;
+use super::{Change, FileChange, Text, Version};
 
 impl Change {
     /// The change that only the `taken` ones among [`Self::parts`] make.
@@ -54,58 +55,34 @@ impl FileChange {
         Some(part)
     }
 
+    /// This change with `text` as its new side, which `hunks` lead to.
     fn becoming(&self, text: &Text, hunks: Vec<Hunk>) -> Self {
         let after = self.after.as_ref().map(|after| after.holding(text));
-        Self {
-            hunks,
-            impact: self.impact.clone(),
-            ..Self::between(self.path.clone(), self.before.clone(), after)
-        }
+        let change = Self::between(self.path.clone(), self.before.clone(), after);
+        Self { hunks, impact: self.impact.clone(), ..change }
     }
 
     /// Makes a hunk of each run of changed lines in `hunk`, and gives how many there are.
     pub fn split(&mut self, hunk: usize) -> usize {
-        let Some(whole) = self.hunks.get(hunk).filter(|_| self.is_divisible()).cloned() else {
-            return 1;
-        };
-        let count = whole.edits.len();
-        self.hunks
-            .splice(hunk..=hunk, whole.edits.into_iter().map(|edit| Hunk { edits: vec![edit] }));
+        let Some(whole) = self.hunks.get(hunk).filter(|_| self.is_divisible()) else { return 1 };
+        let parts = Vec::from_iter(whole.edits.chunks(1).map(|edit| Hunk { edits: edit.into() }));
+        let count = parts.len();
+        self.hunks.splice(hunk..=hunk, parts);
         count
-    }
-
-    /// `hunk` with up to `context` lines on either side that no other hunk changes.
-    pub(super) fn surroundings(
-        &self,
-        hunk: usize,
-        context: usize,
-        old_lines: usize,
-    ) -> Option<Edit> {
-        let span = |index: usize| self.hunks.get(index)?.span();
-        let Edit { old, new } = span(hunk)?;
-        let floor = hunk.checked_sub(1).and_then(span).map_or(0, |span| span.old.end);
-        let ceiling = span(hunk + 1).map_or(old_lines, |span| span.old.start);
-        let lead = context.min(old.start.saturating_sub(floor)).min(new.start);
-        let trail = context.min(ceiling.saturating_sub(old.end));
-        let widened = |range: Range<usize>| range.start - lead..range.end.saturating_add(trail);
-        Some(Edit { old: widened(old), new: widened(new) })
     }
 
     /// The new text of `hunk` with its context, for the user to edit. `None` if it has no such
     /// text.
     pub fn draft(&self, hunk: usize) -> Option<String> {
-        let (before, after) =
-            self.texts().filter(|_| self.after.iter().any(|version| version.is_file()))?;
-        let place = self.surroundings(hunk, CONTEXT, before.line_count())?;
+        let (before, after) = self.texts().filter(|_| self.after.iter().any(Version::is_file))?;
+        let place = hunk::widened(&self.hunks, hunk, CONTEXT, before.line_count())?;
         Some(after.with_body(after.lines().get(place.new)?.to_vec()).unix())
     }
 
     /// How many lines of context its [`Self::draft`] starts with.
     pub fn lead(&self, hunk: usize) -> usize {
-        let start = |context| {
-            self.surroundings(hunk, context, usize::MAX).map_or(0, |place| place.new.start)
-        };
-        start(0) - start(CONTEXT)
+        let place = |context| hunk::widened(&self.hunks, hunk, context, usize::MAX);
+        place(0).zip(place(CONTEXT)).map_or(0, |(own, wide)| own.new.start - wide.new.start)
     }
 
     /// This change with `text` in place of [`Self::draft`]. `None` if that leaves nothing of the
@@ -114,22 +91,19 @@ impl FileChange {
         let no_text = "This has no text to edit.";
         let (before, after) = self.texts().ok_or(no_text)?;
         let old = before.lines();
-        let place = self.surroundings(hunk, CONTEXT, old.len()).ok_or(no_text)?;
+        let place = hunk::widened(&self.hunks, hunk, CONTEXT, old.len()).ok_or(no_text)?;
         let edited = after.retyped(place.new.clone(), text)?;
         let (new, earlier) = (edited.lines(), after.line_count());
         let moved = |line: usize| line + new.len() - earlier;
-        let lines = place.new.start..moved(place.new.end);
-        old.get(place.old.clone()).and(new.get(lines.clone())).ok_or(no_text)?;
+        let sides = old.get(place.old.clone()).zip(new.get(place.new.start..moved(place.new.end)));
+        let (old_lines, new_lines) = sides.ok_or(no_text)?;
         let shift = |range: Range<usize>, by: usize| range.start + by..range.end + by;
         let placed = |edit: Edit| Edit {
             old: shift(edit.old, place.old.start),
             new: shift(edit.new, place.new.start),
         };
         let mut hunks = self.hunks.clone();
-        let found = edits_by(
-            (place.old.len(), |line| old.line(place.old.start + line)),
-            (lines.len(), |line| new.line(lines.start + line)),
-        );
+        let found = line_edits(&LineIndex::of(old_lines), &LineIndex::of(new_lines));
         hunks[hunk].edits = found.into_iter().map(placed).collect();
         for edit in hunks[hunk + 1..].iter_mut().flat_map(|later| &mut later.edits) {
             edit.new = moved(edit.new.start)..moved(edit.new.end);

@@ -1,14 +1,15 @@
-//! Decides where a path that the model gave really leads.
+//! Paths inside the project, and where a path that the model gave really leads.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::FileError;
+use super::{FileError, Workspace};
 use crate::plain;
 
 const LINK_LIMIT: usize = 40;
@@ -21,26 +22,63 @@ const DEPTH_LIMIT: usize = 256;
 pub struct ProjectPath(String);
 
 impl ProjectPath {
+    /// Wraps a path that is known to be normal already. An empty one is the top.
+    pub fn new(path: &str) -> Self {
+        Self(if path.is_empty() { "." } else { path }.into())
+    }
+
     pub fn top() -> Self {
-        Self(".".into())
+        Self::new(".")
     }
 
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
-    /// The entry called `name` in `folder`, or else at the top. It may itself be a link.
-    pub fn within(folder: Option<&Self>, name: &str) -> Self {
-        Self(
-            folder
-                .filter(|folder| folder.0 != ".")
-                .map_or(name.into(), |folder| format!("{folder}/{name}")),
-        )
+    /// The entry called `name` in this folder. It may itself be a link.
+    pub fn join(&self, name: &str) -> Self {
+        Self(if self.0 == "." { name.into() } else { format!("{self}/{name}") })
     }
 
-    /// The folders on the way to it, from the top.
+    /// The folders on the way to this path, from the top.
     pub fn folders(&self) -> impl Iterator<Item = Self> {
         self.0.match_indices('/').map(|(end, _)| Self(self.0[..end].into()))
+    }
+
+    /// The components of the path. The top has none.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.split('/').filter(|name| !matches!(*name, "" | "."))
+    }
+
+    /// The last component.
+    pub fn name(&self) -> &str {
+        self.names().last().unwrap_or(".")
+    }
+
+    /// Converts a path that is relative to `subfolder` to one that is relative to the top.
+    pub fn below(&self, subfolder: &Self) -> Self {
+        let mut names = Vec::from_iter(subfolder.names());
+        for name in self.names() {
+            match names.last() {
+                Some(&last) if name == ".." && last != ".." => drop(names.pop()),
+                _ => names.push(name),
+            }
+        }
+        Self::new(&names.join("/"))
+    }
+
+    /// Converts a path that is relative to the top to one that is relative to `subfolder`. It
+    /// starts with `..` if it is outside that.
+    pub fn relative_to(&self, subfolder: &Self) -> Self {
+        let pairs = self.names().zip(subfolder.names());
+        let shared = pairs.take_while(|(name, other)| name == other).count();
+        let upwards = subfolder.names().skip(shared).map(|_| "..");
+        Self::new(&upwards.chain(self.names().skip(shared)).join("/"))
+    }
+
+    /// Whether the path starts with `..`.
+    pub fn leads_up(&self) -> bool {
+        self.names().next() == Some("..")
     }
 }
 
@@ -56,42 +94,40 @@ impl fmt::Display for ProjectPath {
     }
 }
 
-pub(super) fn resolve(root: &Path, given: &str) -> Result<ProjectPath, FileError> {
-    let named = || plain::clip(given, 200).into_owned();
-    let invalid = |cause: &str| FileError::Io(named(), io::Error::other(cause));
-    if given.len() > LENGTH_LIMIT {
-        return Err(invalid("the path is too long"));
-    }
-    if given.contains(char::is_control) {
-        return Err(invalid("the path holds a control character"));
-    }
-    // No shell expands it here, and a folder called `~` in the project is never what was meant.
-    if given == "~" || given.starts_with("~/") {
-        return Err(FileError::Outside(named()));
-    }
-    let resolved = follow_links(root, Path::new(given)).ok_or_else(|| invalid("its links loop"))?;
-    let inside = resolved.strip_prefix(root);
-    match inside.map_err(|_| FileError::Outside(named()))?.to_str() {
-        Some("") => Ok(ProjectPath::top()),
-        Some(path) if path.matches('/').count() > DEPTH_LIMIT => {
-            Err(invalid(&format!("the path is over {DEPTH_LIMIT} folders deep")))
+impl Workspace {
+    /// Where `given` really leads, if that is inside the project. It need not exist yet.
+    pub fn resolve(&self, given: &str) -> Result<ProjectPath, FileError> {
+        let named = || plain::clip(given, 200).into_owned();
+        let invalid = |cause: &str| FileError::Io(named(), io::Error::other(cause));
+        if given.len() > LENGTH_LIMIT {
+            return Err(invalid("the path is too long"));
         }
-        Some(path) => Ok(ProjectPath(path.into())),
-        None => Err(invalid("it leads to a name that is not UTF-8")),
+        if given.contains(char::is_control) {
+            return Err(invalid("the path holds a control character"));
+        }
+        // No shell expands it here, and a folder called `~` in the project is never what was meant.
+        if given == "~" || given.starts_with("~/") {
+            return Err(FileError::Outside(named()));
+        }
+        let resolved = follow_links(&self.root, given.as_ref());
+        let resolved = resolved.ok_or_else(|| invalid("its links loop"))?;
+        match resolved.strip_prefix(&self.root).map_err(|_| FileError::Outside(named()))?.to_str() {
+            Some(path) if path.matches('/').count() > DEPTH_LIMIT => {
+                Err(invalid(&format!("the path is over {DEPTH_LIMIT} folders deep")))
+            }
+            Some(path) => Ok(ProjectPath::new(path)),
+            None => Err(invalid("it leads to a name that is not UTF-8")),
+        }
     }
-}
 
-/// As [`resolve`], but a link at the end of `given` is not followed.
-pub(super) fn resolve_entry(root: &Path, given: &str) -> Result<ProjectPath, FileError> {
-    let path = Path::new(given);
-    let parts = path.parent().and_then(Path::to_str).zip(path.file_name().and_then(OsStr::to_str));
-    match parts.filter(|_| given.len() <= LENGTH_LIMIT) {
-        Some((folder, name)) => {
-            let folder = resolve(root, folder)?;
-            let stored = stored_name(&root.join(&folder), name.as_ref());
-            Ok(ProjectPath::within(Some(&folder), stored.to_str().unwrap_or(name)))
-        }
-        None => resolve(root, given),
+    /// Like [`Self::resolve`], but a link at the end of `given` is not followed.
+    pub fn resolve_entry(&self, given: &str) -> Result<ProjectPath, FileError> {
+        let path = Some(Path::new(given)).filter(|_| given.len() <= LENGTH_LIMIT);
+        let parts = path.and_then(|path| path.parent()?.to_str().zip(path.file_name()?.to_str()));
+        let Some((folder, name)) = parts else { return self.resolve(given) };
+        let folder = self.resolve(folder)?;
+        let stored = stored_name(&self.root.join(&folder), name.as_ref());
+        Ok(folder.join(stored.to_str().unwrap_or(name)))
     }
 }
 
@@ -154,6 +190,7 @@ mod tests {
         symlink("../absent", root.join("dangling")).unwrap();
         symlink("loop", root.join("loop")).unwrap();
 
+        let workspace = Workspace::open(&root).unwrap();
         let absolute = format!("{}/src/a.rs", root.display());
         for (given, expected) in [
             ("", "."),
@@ -162,15 +199,30 @@ mod tests {
             ("up/app/b", "b"),
             (&absolute, "src/a.rs"),
         ] {
-            assert_eq!(resolve(&root, given).unwrap().as_str(), expected);
+            assert_eq!(workspace.resolve(given).unwrap().as_str(), expected);
         }
         let sibling = format!("{}-old/a", root.display());
         for given in ["..", "new/../../a", "up/a", "dangling", "~/a", &sibling] {
-            let outcome = resolve(&root, given);
+            let outcome = workspace.resolve(given);
             assert!(matches!(outcome, Err(FileError::Outside(_))), "{given}");
         }
         for given in ["loop", "a\0b", "a\nb", &"a/".repeat(300), &"a".repeat(5000)] {
-            assert!(matches!(resolve(&root, given), Err(FileError::Io(..))));
+            assert!(matches!(workspace.resolve(given), Err(FileError::Io(..))));
+        }
+    }
+
+    #[test]
+    fn a_path_goes_from_the_top_to_a_subfolder_and_back() {
+        let path = ProjectPath::new;
+        for (whole, subfolder, seen) in [
+            ("a.py", ".", "a.py"),
+            ("api/v1/a.py", "api", "v1/a.py"),
+            ("api-old/a.py", "api/v1", "../../api-old/a.py"),
+            ("api", "api", "."),
+            ("api", "api/v1", ".."),
+        ] {
+            assert_eq!(path(whole).relative_to(&path(subfolder)), path(seen));
+            assert_eq!(path(seen).below(&path(subfolder)), path(whole));
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::FileChange;
-use super::hunk::{CONTEXT, Hunk};
+use super::hunk::{self, CONTEXT, Hunk};
 use super::text::diff::Edit;
-use super::text::lines::split_lines;
+use crate::locale::t;
 
 /// About how many removed, added and unchanged lines of a file a diff shows, each.
 const MAX_SHOWN: usize = 200_000;
@@ -39,29 +39,22 @@ impl Allowance {
 
 impl FileChange {
     /// For each hunk, a note on what is hard to see in it, such as a change of whitespace only.
-    pub fn hunk_notes(&self) -> Vec<Option<&'static str>> {
-        fn content(line: &[u8]) -> &[u8] {
-            let last = line.iter().rposition(|byte| !b"\r\n".contains(byte));
-            &line[..last.map_or(0, |last| last + 1)]
-        }
-        fn non_blank(bytes: &[u8]) -> impl Iterator<Item = &u8> {
-            bytes.iter().filter(|byte| !byte.is_ascii_whitespace())
-        }
+    pub fn hunk_notes(&self) -> Vec<Option<String>> {
         let (before, after) = self.texts().unwrap_or_default();
         let (old, new) = (before.lines(), after.lines());
         let mut allowance = Allowance::default();
-        let nature = |hunk: &Hunk| {
+        let note = |hunk: &Hunk| {
             if hunk.edits.iter().filter(|edit| allowance.shown(edit) != **edit).count() > 0 {
-                return Some("too many lines change to show them all");
+                return Some(t!("hunk-too-long"));
             }
             let span = hunk.span()?;
             let (old, new) = (old.get(span.old)?, new.get(span.new)?);
-            match split_lines(old).map(content).eq(split_lines(new).map(content)) {
-                true => Some("only line endings change"),
-                false => non_blank(old).eq(non_blank(new)).then_some("only whitespace changes"),
+            match without_endings(old).eq(without_endings(new)) {
+                true => Some(t!("hunk-only-line-endings")),
+                false => non_blank(old).eq(non_blank(new)).then(|| t!("hunk-only-whitespace")),
             }
         };
-        self.hunks.iter().map(nature).collect()
+        self.hunks.iter().map(note).collect()
     }
 
     /// The unified diff, given how many lines each side has. No row points past them. A hunk of
@@ -75,7 +68,7 @@ impl FileChange {
         let context = if old_lines > MAX_SHOWN { context.min(widest) } else { context };
         let (mut rows, mut shown, mut allowance) = (Vec::new(), 0usize, Allowance::default());
         for (index, hunk) in self.hunks.iter().enumerate() {
-            let Some(place) = self.surroundings(index, context, old_lines) else {
+            let Some(place) = hunk::widened(&self.hunks, index, context, old_lines) else {
                 continue;
             };
             rows.push(DiffRow::Hunk(index));
@@ -85,11 +78,8 @@ impl FileChange {
             for edit in &hunk.edits {
                 // A change that cannot be divided may have any number of lines between its edits.
                 let gap = edit.old.start.saturating_sub(old);
-                let skipped = if rows.len() + gap > 3 * MAX_SHOWN {
-                    gap.saturating_sub(2 * CONTEXT)
-                } else {
-                    0
-                };
+                let is_full = rows.len() + gap > 3 * MAX_SHOWN;
+                let skipped = if is_full { gap.saturating_sub(2 * CONTEXT) } else { 0 };
                 rows.extend(same(old + skipped..edit.old.start, new.saturating_add(skipped)));
                 (old, new) = (edit.old.end.min(old_lines), edit.new.end.min(new_lines));
                 let Edit { old: removed, new: added } = allowance.shown(edit);
@@ -106,4 +96,16 @@ impl FileChange {
         }
         rows
     }
+}
+
+/// Each line of `text`, without the CRs and the LF at its end.
+fn without_endings(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split_inclusive(|&byte| byte == b'\n').map(|line| {
+        let ending = line.iter().rev().take_while(|byte| b"\r\n".contains(byte));
+        &line[..line.len() - ending.count()]
+    })
+}
+
+fn non_blank(text: &[u8]) -> impl Iterator<Item = &u8> {
+    text.iter().filter(|byte| !byte.is_ascii_whitespace())
 }

@@ -1,14 +1,10 @@
 //! Files that are likely to hold keys or passwords, as their names or their first lines tell.
 
-use std::io::Read;
 use std::path::Path;
 
-use rustix::fs::OFlags;
-
 use super::{FileChange, Workspace};
-use crate::os;
 use crate::plain::is_listed;
-use crate::syntax;
+use crate::{os, syntax};
 
 const NAMES: &str = ".env .envrc .flaskenv .dev.vars .netrc _netrc .npmrc .pypirc .pgpass .my.cnf \
     .mylogin.cnf .htpasswd .git-credentials .dockercfg .dockerconfigjson .s3cfg .boto .vault-token \
@@ -25,8 +21,9 @@ const DATA_EXTENSIONS: &str = "json jsonc json5 yaml yml toml ini xml txt csv pr
 /// A data file is a secret if a part of its name, without its `-` and `_`, ends in one of these.
 const DATA_ENDINGS: &str = "secret secrets credentials creds passwords serviceaccountkey accesskey \
     accesskeys apikey apikeys privatekey kubeconfig tfvars tfstate";
-/// Extensions that mean a secret only in names like `secrets.sh` or `credentials.db`.
-/// `check-secrets.sh` is code.
+const STORE_STEMS: &str = "secrets credentials .secrets";
+/// Extensions that mean a secret only after one of [`STORE_STEMS`], as in `secrets.sh` or
+/// `credentials.db`. `check-secrets.sh` is code.
 const STORE_EXTENSIONS: &str = "sh bash zsh fish ps1 db sqlite sqlite3";
 /// Words that make `gcp-key.json` and `access_token.json` secrets, while `primary-key.json` is
 /// none.
@@ -117,10 +114,7 @@ fn is_secret_name(name: &str) -> bool {
     let is_one_secret = match extension {
         "" | "txt" => is_listed("password token", last) && !has(ACTIONS),
         "json" => is_listed("key token", last) && has(OWNERS) && !has(ACTIONS),
-        _ => {
-            is_listed("secrets credentials .secrets", stem)
-                && is_listed(STORE_EXTENSIONS, extension)
-        }
+        _ => is_listed(STORE_STEMS, stem) && is_listed(STORE_EXTENSIONS, extension),
     };
     if is_one_secret {
         return true;
@@ -147,11 +141,8 @@ fn is_in_secret_place(path: &str, folders: &str, name: &str) -> bool {
         // Deeper down it is more likely a folder of Python environments.
         let is_env =
             is_listed(".envs .env.d", folder) && below.matches('/').count() < 2 && !is_code(name);
-        if is_listed(FOLDERS, folder)
-            || is_env
-            || is_git_config
-            || places.any(|(_, list)| list.split(' ').any(leads_to))
-        {
+        let is_place = places.any(|(_, list)| list.split(' ').any(leads_to));
+        if is_listed(FOLDERS, folder) || is_env || is_git_config || is_place {
             return true;
         }
         rest = below;
@@ -170,33 +161,25 @@ fn is_code(name: impl AsRef<Path>) -> bool {
 /// Whether a file that starts with `content` is a private key, in PEM or in a JSON string.
 fn is_private_key(content: &[u8]) -> bool {
     let head = String::from_utf8_lossy(&content[..content.len().min(HEAD_BYTES)]);
-    head.split("-----BEGIN ").skip(1).filter_map(|rest| rest.split_once("-----")).any(
-        |(label, body)| {
-            let next_line = ["\n", "\r\n", "\\n"].iter().find_map(|end| body.strip_prefix(end));
-            label.contains("PRIVATE KEY")
-                && next_line
-                    .is_some_and(|line| line.trim_start().starts_with(char::is_alphanumeric))
-        },
-    )
+    let mut blocks = head.split("-----BEGIN ").skip(1).filter_map(|rest| rest.split_once("-----"));
+    blocks.any(|(label, body)| {
+        let next_line = ["\n", "\r\n", "\\n"].iter().find_map(|end| body.strip_prefix(end));
+        label.contains("PRIVATE KEY")
+            && next_line.is_some_and(|line| line.trim_start().starts_with(char::is_alphanumeric))
+    })
 }
 
 impl Workspace {
     /// Whether the file at `relative` is a likely secret by its name, or a private key by its content.
     /// Source code with a key in it is not: it has to be searched and edited, and the key is masked.
     pub fn is_secret(&self, relative: &Path) -> bool {
-        let holds_key = || {
-            let place = Some(self.root.join(relative)).filter(|place| place.is_file())?;
-            let file = os::open_regular(&place, OFlags::empty()).ok()?;
-            let mut head = Vec::with_capacity(HEAD_BYTES);
-            file.take(HEAD_BYTES as u64).read_to_end(&mut head).ok()?;
-            Some(is_private_key(&head))
-        };
-        is_likely_secret(relative) || !is_code(relative) && holds_key() == Some(true)
+        let head = || os::read_start(&self.root.join(relative), HEAD_BYTES).unwrap_or_default();
+        is_likely_secret(relative) || !is_code(relative) && is_private_key(&head())
     }
 }
 
 impl FileChange {
-    /// [`Workspace::is_secret`], for the file as it was or as it becomes.
+    /// Like [`Workspace::is_secret`], for the file as it was or as it becomes.
     pub fn is_secret(&self) -> bool {
         let mut contents = self.versions().filter_map(|version| version.content.bytes());
         is_likely_secret(self.path.as_ref()) || !is_code(&self.path) && contents.any(is_private_key)
@@ -204,7 +187,7 @@ impl FileChange {
 
     /// Whether it is made to be shared, as `.env.example` is.
     pub fn is_sample(&self) -> bool {
-        self.path.as_str().rsplit('/').next().is_some_and(is_sample)
+        is_sample(self.path.name())
     }
 }
 

@@ -8,12 +8,13 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use blake3::{Hash, Hasher};
 use fastcdc::v2020::StreamCDC;
 
 use super::{Blob, FILE_LIMIT, FileChange, open_private, write_private};
+use crate::os;
 
 /// Up to this many new files are synced one by one. For more, syncing the whole disk is quicker.
 pub(super) const SYNCED_SINGLY: usize = 64;
@@ -41,8 +42,12 @@ pub(super) enum Check {
     Content,
 }
 
-/// New files of the store. Until a [`Store::flush`], a power cut may leave them short.
-pub(super) type Unflushed = Vec<PathBuf>;
+/// Some additions to the store. Until it is flushed, a power cut may leave them short.
+pub(super) struct Batch<'a> {
+    store: &'a Store,
+    check: Check,
+    new_files: Mutex<Vec<PathBuf>>,
+}
 
 /// Flushes all writes to the disk that holds `folder`.
 pub(super) fn sync_disk(folder: &Path) -> io::Result<()> {
@@ -58,21 +63,59 @@ fn missing() -> io::Error {
     io::Error::other("its earlier content is missing from the store")
 }
 
-fn put_file(path: PathBuf, bytes: &[u8], check: Check, new: &mut Unflushed) -> io::Result<()> {
-    let is_there = path.metadata().is_ok_and(|saved| saved.len() == bytes.len() as u64)
-        && (check == Check::Size || fs::read(&path).is_ok_and(|saved| saved == bytes));
-    if !is_there {
-        write_private(&path, bytes)?;
-        new.push(path);
+impl Batch<'_> {
+    /// Saves all that `content` gives, and returns its hash.
+    pub fn put(&self, mut content: impl Read) -> io::Result<Hash> {
+        let mut start = Vec::with_capacity(SMALLEST_CHUNK);
+        let length = content.by_ref().take(LARGEST_CHUNK as u64 + 1).read_to_end(&mut start)?;
+        if length <= LARGEST_CHUNK {
+            return self.put_chunk(&start);
+        }
+        let (mut whole, mut list) = (Hasher::new(), String::new());
+        let content = start.as_slice().chain(content);
+        for chunk in StreamCDC::new(content, SMALLEST_CHUNK, USUAL_CHUNK, LARGEST_CHUNK) {
+            let bytes = chunk?.data;
+            whole.update(&bytes);
+            list.push_str(&format!("{} {}\n", self.put_chunk(&bytes)?, bytes.len()));
+        }
+        let hash = whole.finalize();
+        let path = self.store.path(hash).with_extension(CHUNKS);
+        self.write(path, list.as_bytes(), Check::Content).map(|()| hash)
     }
-    Ok(())
+
+    fn put_chunk(&self, bytes: &[u8]) -> io::Result<Hash> {
+        let hash = blake3::hash(bytes);
+        self.write(self.store.path(hash), bytes, self.check).map(|()| hash)
+    }
+
+    /// Writes one file of the store, unless it is there already and passes the `check`.
+    fn write(&self, path: PathBuf, bytes: &[u8], check: Check) -> io::Result<()> {
+        let is_there = path.metadata().is_ok_and(|saved| saved.len() == bytes.len() as u64)
+            && (check == Check::Size || fs::read(&path).is_ok_and(|saved| saved == bytes));
+        if !is_there {
+            write_private(&path, bytes)?;
+            os::lock(&self.new_files).push(path);
+        }
+        Ok(())
+    }
+
+    /// Returns once all that was put would survive a power cut.
+    pub fn flush(self) -> io::Result<()> {
+        let new = os::lock(&self.new_files);
+        match new.len() {
+            0 => return Ok(()),
+            1..=SYNCED_SINGLY => new.iter().try_for_each(|path| File::open(path)?.sync_data())?,
+            _ => sync_disk(&self.store.folder)?,
+        }
+        File::open(&self.store.folder)?.sync_all()
+    }
 }
 
 impl Blob {
     /// Makes the blob read its bytes from `store` when they are first needed, unless they are too many to show.
     pub fn load_from(&mut self, store: &Store) {
-        let store = store.clone();
-        self.load_with(move |blob| store.fetch_small(blob));
+        let (store, name) = (store.clone(), self.without_bytes());
+        self.load_with(Box::new(move || store.fetch_small(&name)));
     }
 }
 
@@ -98,64 +141,28 @@ impl Store {
         list.lines().map(parse).collect()
     }
 
-    pub fn size_of(&self, blob: &Blob) -> Option<u64> {
+    fn size_of(&self, blob: &Blob) -> Option<u64> {
         let sizes = self.chunks(blob.hash()?)?.into_iter().map(|(_, size)| size);
         Some(sizes.fold(0, u64::saturating_add))
     }
 
-    /// Saves all that `content` gives, and returns its hash.
-    pub(super) fn put(
-        &self,
-        mut content: impl Read,
-        check: Check,
-        new: &mut Unflushed,
-    ) -> io::Result<Hash> {
-        let mut start = Vec::with_capacity(SMALLEST_CHUNK);
-        if content.by_ref().take(LARGEST_CHUNK as u64 + 1).read_to_end(&mut start)? <= LARGEST_CHUNK
-        {
-            let hash = blake3::hash(&start);
-            return put_file(self.path(hash), &start, check, new).map(|()| hash);
-        }
-        let (mut whole, mut list) = (Hasher::new(), String::new());
-        let content = start.as_slice().chain(content);
-        for chunk in StreamCDC::new(content, SMALLEST_CHUNK, USUAL_CHUNK, LARGEST_CHUNK) {
-            let bytes = chunk?.data;
-            let hash = blake3::hash(&bytes);
-            whole.update(&bytes);
-            put_file(self.path(hash), &bytes, check, new)?;
-            list.push_str(&format!("{hash} {}\n", bytes.len()));
-        }
-        let hash = whole.finalize();
-        put_file(self.path(hash).with_extension(CHUNKS), list.as_bytes(), Check::Content, new)?;
-        Ok(hash)
-    }
-
-    pub(super) fn flush(&self, new: &[PathBuf]) -> io::Result<()> {
-        if new.is_empty() {
-            return Ok(());
-        }
-        let folder = File::open(&self.folder)?;
-        if new.len() > SYNCED_SINGLY {
-            sync_disk(&self.folder)?;
-        } else {
-            new.iter().try_for_each(|path| File::open(path)?.sync_data())?;
-        }
-        folder.sync_all()
+    pub(super) fn batch(&self, check: Check) -> Batch<'_> {
+        Batch { store: self, check, new_files: Mutex::default() }
     }
 
     /// Saves the bytes that `files` have at hand, and returns once they would survive a power cut.
     pub fn save(&self, files: &[FileChange]) -> io::Result<()> {
-        let mut new = Vec::new();
+        let batch = self.batch(Check::Content);
         let versions = files.iter().flat_map(FileChange::versions);
         for bytes in versions.filter_map(|version| version.content.bytes()) {
-            self.put(bytes, Check::Content, &mut new)?;
+            batch.put(bytes)?;
         }
-        self.flush(&new)
+        batch.flush()
     }
 
     /// Saves something that is not the last copy of any of the user's work.
     pub fn add(&self, blob: &Blob) -> io::Result<()> {
-        blob.bytes().map_or(Ok(()), |bytes| self.put(bytes, Check::Size, &mut Vec::new()).map(drop))
+        blob.bytes().map_or(Ok(()), |bytes| self.batch(Check::Size).put(bytes).map(drop))
     }
 
     /// Writes the bytes of `blob` to `output`. After an error, what `output` has is not to be used.
@@ -192,9 +199,8 @@ impl Store {
     /// Loads the bytes that are needed to show `files`, as far as the store has them.
     pub fn fill(&self, files: &mut [FileChange]) {
         let mut room = SHOWN_BYTES;
-        for version in
-            files.iter_mut().flat_map(|file| file.before.iter_mut().chain(&mut file.after))
-        {
+        let sides = files.iter_mut().flat_map(|file| [&mut file.before, &mut file.after]);
+        for version in sides.flatten() {
             let Some(size) = self.size_of(&version.content) else { continue };
             if size > FILE_LIMIT {
                 version.content = version.content.sized(size);
@@ -224,10 +230,7 @@ impl Store {
 
     /// Each file in the store that none of `kept` needs, with the room that it takes on the disk.
     pub fn others(&self, kept: &HashSet<Hash>) -> io::Result<Vec<(PathBuf, u64)>> {
-        let entries = match fs::read_dir(&self.folder) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            other => other?,
-        };
+        let entries = os::if_found(fs::read_dir(&self.folder))?.into_iter().flatten();
         let chunks = kept.iter().filter_map(|&hash| self.chunks(hash)).flatten();
         let chunks: HashSet<Hash> = chunks.map(|(hash, _)| hash).collect();
         let other = |entry: fs::DirEntry| {
@@ -242,10 +245,7 @@ impl Store {
 
     /// Removes some of what [`Self::others`] gave.
     pub fn remove(&self, others: &[(PathBuf, u64)]) -> io::Result<()> {
-        let generation = self.folder.join(GENERATION);
-        if generation.exists() {
-            fs::remove_file(generation)?;
-        }
+        os::if_found(fs::remove_file(self.folder.join(GENERATION)))?;
         others.iter().try_for_each(|(path, _)| fs::remove_file(path))
     }
 }
@@ -261,11 +261,11 @@ mod tests {
         let used = || store.others(&HashSet::new()).unwrap().iter().map(|file| file.1).sum::<u64>();
         let mut bytes = vec![0; 2 << 20];
         fastrand::Rng::with_seed(1).fill(&mut bytes);
-        let first = store.put(&bytes[..], Check::Size, &mut Vec::new()).unwrap();
+        let first = store.batch(Check::Size).put(&bytes[..]).unwrap();
         let before = used();
         // This moves every later byte.
         bytes.splice(1000..1000, *b"new");
-        let second = store.put(&bytes[..], Check::Size, &mut Vec::new()).unwrap();
+        let second = store.batch(Check::Size).put(&bytes[..]).unwrap();
         assert!(used() - before < 300 << 10, "{} bytes more", used() - before);
 
         store.remove(&store.others(&[second].into()).unwrap()).unwrap();
@@ -277,11 +277,11 @@ mod tests {
     fn a_damaged_chunk_is_noticed_and_is_mended_by_the_last_copy() {
         let data = tempfile::tempdir().unwrap();
         let (store, bytes) = (Store::at(data.path()), vec![7; 1 << 20]);
-        let blob = Blob::named(store.put(&bytes[..], Check::Size, &mut Vec::new()).unwrap());
+        let blob = Blob::named(store.batch(Check::Size).put(&bytes[..]).unwrap());
         let (chunk, size) = store.chunks(blob.hash().unwrap()).unwrap()[0];
         fs::write(store.path(chunk), vec![8; size as usize]).unwrap();
         assert!(store.fetch(&blob).is_err());
-        store.put(&bytes[..], Check::Content, &mut Vec::new()).unwrap();
+        store.batch(Check::Content).put(&bytes[..]).unwrap();
         assert_eq!(store.fetch(&blob).unwrap().bytes(), Some(&bytes[..]));
     }
 }

@@ -24,8 +24,7 @@ fn version(bytes: Vec<u8>) -> Option<Version> {
 }
 
 fn change(before: Vec<u8>, after: Vec<u8>) -> Change {
-    let file =
-        FileChange::between(ProjectPath::within(None, "a.txt"), version(before), version(after));
+    let file = FileChange::between(ProjectPath::new("a.txt"), version(before), version(after));
     Change { files: vec![file.compared()] }
 }
 
@@ -128,4 +127,16 @@ fn changes_to_neighbouring_lines_conflict() {
     for theirs in ["a\nB\nc\n", "x\nb\nc\n", "a\nnew\nb\nc\n", "\u{feff}a\nb\nc\n", "\0"] {
         assert_eq!(merged(theirs), None, "{theirs:?}");
     }
+}
+
+#[test]
+fn both_forms_of_a_patch_number_their_hunks_alike() {
+    let before: String = (1..=20).map(|line| format!("{line}\n")).collect();
+    let after = format!("0\n{}", before.replace("\n15\n", "\n"));
+    let change = change(before.into(), after.into());
+    let expected = "diff --git a/a.txt b/a.txt\n--- a/a.txt\n+++ b/a.txt\n\
+        @@ -1,3 +1,4 @@\n+0\n 1\n 2\n 3\n\
+        @@ -12,7 +13,6 @@\n 12\n 13\n 14\n-15\n 16\n 17\n 18\n";
+    assert_eq!(change.patch(), expected);
+    assert_eq!(change.files[0].git_patch(), expected.as_bytes());
 }

@@ -13,13 +13,14 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use crate::locale::t;
 use lines::{LineIndex, count_lines};
-use splice::Splicer;
 
 const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
 const HOLDS_NUL: &str = "The new text holds a NUL byte, and only text can be written.";
 const ONLY_ASCII: &str = "The file is not UTF-8, so only ASCII can safely be written to it.";
 
+/// The encoding that a file's byte-order mark gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Encoding {
     #[default]
@@ -50,9 +51,7 @@ impl Text {
     /// Decodes a file's bytes, or returns `None` for a binary file.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
         let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-            let (pairs, []) = bytes.as_chunks() else {
-                return None;
-            };
+            let (pairs, []) = bytes.as_chunks() else { return None };
             let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
             String::from_utf16(&units).ok().map(String::into_bytes)
         };
@@ -64,8 +63,8 @@ impl Text {
         };
         let returns_only = body.contains(&b'\r') && !body.contains(&b'\n');
         let body = if returns_only { swapped(&body, b'\r', b'\n') } else { body };
-        (!body.contains(&0))
-            .then(|| Self { encoding, returns_only, ..Self::default() }.with_body(body))
+        let is_foreign = str::from_utf8(&body).is_err();
+        (!body.contains(&0)).then_some(Self { encoding, returns_only, body, is_foreign })
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -88,14 +87,15 @@ impl Text {
         (self.encoding, self.returns_only) == (other.encoding, other.returns_only)
     }
 
+    /// The name of the encoding, for the user.
     pub(super) fn encoding(&self) -> String {
         let name = match self.encoding {
-            Encoding::Unmarked => "text with no byte-order mark",
-            Encoding::Utf8Marked => "UTF-8 with a byte-order mark",
-            Encoding::Utf16Little => "UTF-16LE",
-            Encoding::Utf16Big => "UTF-16BE",
+            Encoding::Unmarked => t!("encoding-unmarked"),
+            Encoding::Utf8Marked => t!("encoding-utf8-marked"),
+            Encoding::Utf16Little => "UTF-16LE".into(),
+            Encoding::Utf16Big => "UTF-16BE".into(),
         };
-        format!("{name}{}", if self.returns_only { " and CR line endings" } else { "" })
+        if self.returns_only { t!("encoding-with-returns", name) } else { name }
     }
 
     pub fn body(&self) -> &[u8] {
@@ -109,13 +109,11 @@ impl Text {
 
     /// Like [`Self::unix`], but fails with the cause if the text is not UTF-8.
     pub fn prose(&self) -> Result<String, String> {
-        let text = str::from_utf8(&self.body).map_err(|error| {
-            format!(
-                "line {} is not UTF-8. Convert the text from its encoding, as with `iconv -f GBK -t UTF-8` or `iconv -f LATIN1 -t UTF-8`",
-                self.line_at(error.valid_up_to())
-            )
-        })?;
-        Ok(text.replace("\r\n", "\n"))
+        let Err(error) = str::from_utf8(&self.body) else { return Ok(self.unix()) };
+        let line = self.line_at(error.valid_up_to());
+        Err(format!(
+            "line {line} is not UTF-8. Convert the text from its encoding, as with `iconv -f GBK -t UTF-8` or `iconv -f LATIN1 -t UTF-8`"
+        ))
     }
 
     /// What to add to a file's name when a model is shown [`Self::lossy`].
@@ -162,11 +160,8 @@ impl Text {
     /// Where `wanted` occurs, left to right without overlap, with CRLF and LF counted as the same.
     /// The flag tells whether a further occurrence overlaps the first.
     pub fn find(&self, wanted: &str) -> (Vec<Range<usize>>, bool) {
-        let wanted = if self.returns_only {
-            wanted.replace("\r\n", "\n").replace('\r', "\n")
-        } else {
-            wanted.replace("\r\n", "\n")
-        };
+        let wanted = wanted.replace("\r\n", "\n");
+        let wanted = if self.returns_only { wanted.replace('\r', "\n") } else { wanted };
         let (plain, original) = self.without_returns();
         let finder = memmem::Finder::new(&wanted);
         let starts: Vec<usize> = finder.find_iter(&plain).take(Self::MAX_MATCHES + 1).collect();
@@ -182,10 +177,8 @@ impl Text {
     pub fn refuses(&self, new: &str) -> Option<&'static str> {
         if new.contains('\0') {
             Some(HOLDS_NUL)
-        } else if !new.is_ascii() && !self.is_unicode() {
-            Some(ONLY_ASCII)
         } else {
-            None
+            (self.is_foreign && !new.is_ascii()).then_some(ONLY_ASCII)
         }
     }
 
@@ -216,11 +209,6 @@ impl Text {
             splicer.replace(place.clone(), new.as_ref());
         }
         splicer.finish()
-    }
-
-    /// Starts a series of replacements, for when there are too many to collect first.
-    pub fn splicer(&self) -> Splicer<'_> {
-        Splicer::of(self)
     }
 
     /// This text with `new` for the lines in `range`, counted from 0. Whether they end in a newline

@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
+use std::iter::{once, once_with};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,8 +13,8 @@ use ignore::overrides::{Override, OverrideBuilder};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{FileError, ProjectPath, Workspace};
-use crate::git::Tracked;
+use super::{FileError, ProjectPath, Workspace, below};
+use crate::git::{Repository, Tracked};
 use crate::plain;
 
 /// The longest glob in bytes. Braces are compiled by recursion.
@@ -29,93 +30,144 @@ impl Workspace {
         start: &ProjectPath,
         glob: Option<&str>,
     ) -> Result<impl Iterator<Item = PathBuf> + use<'_>, FileError> {
-        let (walk, filter) = self.walk(start, glob)?;
-        let sorted = |mut walk: WalkBuilder| walk.sort_by_file_name(Ord::cmp).build().flatten();
-        let missed = Arc::new(Missed::new(self));
-        let (seen, top) = (Arc::clone(&missed), filter.top.clone());
-        let usual = sorted(walk).inspect(move |entry| seen.cross_off(entry));
-        let rest = std::iter::once_with(move || missed.walk(&top)).flatten().flat_map(sorted);
-        Ok(usual.chain(rest).filter_map(move |entry| filter.take(&entry).map(Path::to_owned)))
+        let walk = Arc::new(Walk::new(self, start, glob, false)?);
+        let sorted = |mut pass: WalkBuilder| pass.sort_by_file_name(Ord::cmp).build().flatten();
+        let entries = Arc::clone(&walk).passes().flat_map(sorted);
+        Ok(entries.filter_map(move |entry| walk.take(&entry).map(Path::to_owned)))
     }
 
     /// Visits the files of [`Self::files`], or `everything` but `.git`, in parallel and in no
     /// order. Each thread gets its own `visitor`, which is given the absolute and the relative path
     /// and says whether to go on.
-    pub fn visit<V>(
+    pub fn visit<V: FnMut(&Path, &Path) -> bool + Send>(
         &self,
         start: &ProjectPath,
         glob: Option<&str>,
         everything: bool,
         mut visitor: impl FnMut() -> V,
-    ) -> Result<(), FileError>
-    where
-        V: FnMut(&Path, &Path) -> bool + Send,
-    {
-        let (mut walk, filter) = self.walk(start, glob)?;
-        let missed = (!everything).then(|| Missed::new(self));
-        if everything {
-            let is_wanted = not_private();
-            walk = WalkBuilder::new(&filter.top);
-            walk.standard_filters(false).filter_entry(is_wanted);
-        }
-        let has_quit = AtomicBool::new(false);
-        let mut run = |walk: WalkBuilder| {
-            walk.build_parallel().run(|| {
-                let (mut visit, filter, missed, has_quit) =
-                    (visitor(), &filter, &missed, &has_quit);
+    ) -> Result<(), FileError> {
+        let walk = &Arc::new(Walk::new(self, start, glob, everything)?);
+        let has_quit = &AtomicBool::new(false);
+        for pass in Arc::clone(walk).passes() {
+            pass.build_parallel().run(|| {
+                let mut visit = visitor();
                 Box::new(move |entry| {
                     let Ok(entry) = entry else { return WalkState::Continue };
-                    if let Some(missed) = missed {
-                        missed.cross_off(&entry);
-                    }
-                    if filter.take(&entry).is_none_or(|relative| visit(entry.path(), relative)) {
+                    if walk.take(&entry).is_none_or(|relative| visit(entry.path(), relative)) {
                         return WalkState::Continue;
                     }
                     has_quit.store(true, Relaxed);
                     WalkState::Quit
                 })
-            })
-        };
-        run(walk);
-        let missed = missed.as_ref().filter(|_| !has_quit.load(Relaxed));
-        if let Some(rest) = missed.and_then(|missed| missed.walk(&filter.top)) {
-            run(rest);
+            });
+            if has_quit.load(Relaxed) {
+                break;
+            }
         }
         Ok(())
     }
+}
 
-    fn walk(
-        &self,
+/// A walk in two passes: first the files that are not ignored, and then the tracked files that this
+/// has missed.
+struct Walk<'a> {
+    workspace: &'a Workspace,
+    start: PathBuf,
+    /// Whether the first pass takes ignored files too.
+    everything: bool,
+    /// The glob. It is applied to the results, as it would make the walker bring ignored files back.
+    matcher: Override,
+    /// Whether the glob has no `*`. `src` means all below it, but `src/*` does not.
+    is_plain: bool,
+    tracked: Arc<Tracked>,
+    /// For each tracked file, whether a pass has come to it.
+    is_seen: Vec<AtomicBool>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(
+        workspace: &'a Workspace,
         start: &ProjectPath,
         glob: Option<&str>,
-    ) -> Result<(WalkBuilder, Filter<'_>), FileError> {
-        if self.metadata(start)?.is_none() {
-            return Err(FileError::Missing(start.to_string()));
-        }
-        let top = self.absolute(start);
-        let glob = glob.map(|glob| glob.trim_start_matches("./")).unwrap_or("");
+        everything: bool,
+    ) -> Result<Self, FileError> {
+        workspace.metadata(start)?.ok_or_else(|| FileError::Missing(start.to_string()))?;
+        let start = workspace.absolute(start);
+        let glob = glob.map_or("", |glob| glob.trim_start_matches("./"));
         if glob.len() > LONGEST_GLOB {
             let cause = format!("it is over {LONGEST_GLOB} bytes long");
             return Err(FileError::Glob(plain::one_line(glob, 80), cause));
-        } else if let Some(file) = top.ancestors().find_map(endless_ignore_file) {
+        } else if let Some(file) = start.ancestors().find_map(endless_ignore_file) {
             return Err(FileError::IgnoreFile(file.display().to_string()));
-        } else if own_data().is_some_and(|data| top.starts_with(data)) {
-            return Err(FileError::OwnData(top.display().to_string()));
+        } else if own_data().is_some_and(|data| start.starts_with(data)) {
+            return Err(FileError::OwnData(start.display().to_string()));
         }
         let matcher = OverrideBuilder::new(".")
             .add(&String::from_iter(glob.nfc()))
             .and_then(|builder| builder.build())
             .map_err(|error| FileError::Glob(glob.into(), error.to_string()))?;
-        // Only a repository has an edge at which to stop looking upwards for ignore files.
-        let in_repository = self.repository.is_some();
-        let mut walk = WalkBuilder::new(&top);
-        if !in_repository {
-            walk.current_dir(&self.root).add_ignore(self.root.join(".gitignore"));
+        let repository = workspace.repository().filter(|_| !everything);
+        let tracked = repository.map(Repository::tracked).unwrap_or_default();
+        let is_seen = tracked.paths().iter().map(|_| false.into()).collect();
+        let is_plain = !glob.contains('*');
+        Ok(Self { workspace, start, everything, matcher, is_plain, tracked, is_seen })
+    }
+
+    /// The passes. Each entry of the first has to go through [`Self::take`] before the second is drawn.
+    fn passes(self: Arc<Self>) -> impl Iterator<Item = WalkBuilder> {
+        once(self.first_pass()).chain(once_with(move || self.second_pass()).flatten())
+    }
+
+    fn first_pass(&self) -> WalkBuilder {
+        let (mut pass, root) = (walker(&self.start, |_| true), self.workspace.root());
+        if self.everything {
+            pass = WalkBuilder::new(&self.start);
+            pass.standard_filters(false).filter_entry(not_private());
+        } else if self.workspace.repository().is_none() {
+            // Only a repository has an edge at which to stop looking upwards for ignore files.
+            pass.current_dir(root).add_ignore(root.join(".gitignore"));
+            pass.require_git(false).parents(false);
         }
-        let is_wanted = not_private();
-        walk.hidden(false).require_git(in_repository).parents(in_repository);
-        walk.filter_entry(move |entry| is_wanted(entry) && !has_endless_ignore_file(entry));
-        Ok((walk, Filter { root: &self.root, top, matcher, is_plain: !glob.contains('*') }))
+        pass
+    }
+
+    /// The pass over the tracked files that have not been seen, if there are any. It still honours
+    /// `.ignore` files, which are there to hide tracked files from searches.
+    fn second_pass(&self) -> Option<WalkBuilder> {
+        let (top, start) = (self.workspace.top(), self.start.as_path());
+        let (prefix, mut wanted) = (below(top, start), HashSet::new());
+        for (path, is_seen) in self.tracked.paths().iter().zip(&self.is_seen) {
+            if !is_seen.load(Relaxed) && path.starts_with(prefix) {
+                let path = top.join(OsStr::from_bytes(path));
+                let below_start = |step: &&Path| *step != start && step.starts_with(start);
+                wanted.extend(path.ancestors().take_while(below_start).map(Path::to_owned));
+            }
+        }
+        let has_any = !wanted.is_empty();
+        let mut pass = walker(start, move |entry| wanted.contains(entry.path()));
+        pass.git_ignore(false).git_exclude(false).git_global(false);
+        has_any.then_some(pass)
+    }
+
+    /// Notes `entry` as seen, and returns its path in the project if it is a file that the glob matches.
+    fn take<'e>(&self, entry: &'e DirEntry) -> Option<&'e Path> {
+        if let Some(position) = self.tracked.position(below(self.workspace.top(), entry.path())) {
+            self.is_seen[position].store(true, Relaxed);
+        }
+        entry.file_type().filter(|kind| kind.is_file())?;
+        let relative = entry.path().strip_prefix(self.workspace.root()).ok()?;
+        let matches = |path: &Path| {
+            // The glob is in the composed Unicode form too.
+            let name = path.to_str().filter(|name| !name.is_ascii());
+            let composed = name.map(|name| PathBuf::from(String::from_iter(name.nfc())));
+            let path = composed.as_deref().unwrap_or(path);
+            let mut folders = path.ancestors().skip(1).filter(|folder| *folder != Path::new(""));
+            !self.matcher.matched(path, false).is_ignore()
+                || (self.is_plain
+                    && folders.any(|folder| self.matcher.matched(folder, true).is_whitelist()))
+        };
+        (matches(relative) || entry.path().strip_prefix(&self.start).is_ok_and(matches))
+            .then_some(relative)
     }
 }
 
@@ -129,52 +181,16 @@ fn not_private() -> impl Fn(&DirEntry) -> bool + Send + Sync + 'static {
     move |entry| entry.file_name() != ".git" && entry.path().as_os_str() != data
 }
 
-/// The files that git tracks and that a walk has not come to.
-struct Missed {
-    top: PathBuf,
-    tracked: Arc<Tracked>,
-    is_seen: Vec<AtomicBool>,
-}
-
-impl Missed {
-    fn new(workspace: &Workspace) -> Self {
-        let tracked = workspace.repository().map(|git| git.tracked()).unwrap_or_default();
-        let is_seen = tracked.paths().iter().map(|_| false.into()).collect();
-        Self { top: workspace.top().into(), tracked, is_seen }
-    }
-
-    fn cross_off(&self, entry: &DirEntry) {
-        let relative = super::below(&self.top, entry.path());
-        if let Some(position) = self.tracked.position(relative) {
-            self.is_seen[position].store(true, Relaxed);
-        }
-    }
-
-    /// A walk from `start` over just those files, if there are any. It still honours `.ignore` files,
-    /// which are there to hide tracked files from searches.
-    fn walk(&self, start: &Path) -> Option<WalkBuilder> {
-        let prefix = super::below(&self.top, start);
-        let mut wanted = HashSet::new();
-        for (path, is_seen) in self.tracked.paths().iter().zip(&self.is_seen) {
-            if !is_seen.load(Relaxed) && path.starts_with(prefix) {
-                let path = self.top.join(OsStr::from_bytes(path));
-                let below_start = |step: &&Path| *step != start && step.starts_with(start);
-                wanted.extend(path.ancestors().take_while(below_start).map(Path::to_owned));
-            }
-        }
-        let (is_wanted, mut walk) = (not_private(), WalkBuilder::new(start));
-        let has_any = !wanted.is_empty();
-        walk.hidden(false).git_ignore(false).git_exclude(false).git_global(false);
-        walk.filter_entry(move |entry| {
-            wanted.contains(entry.path()) && is_wanted(entry) && !has_endless_ignore_file(entry)
-        });
-        has_any.then_some(walk)
-    }
-}
-
-fn has_endless_ignore_file(entry: &DirEntry) -> bool {
-    entry.file_type().is_some_and(|kind| kind.is_dir())
-        && endless_ignore_file(entry.path()).is_some()
+/// A walk from `start` over the entries that are `wanted`, hidden ones included. It stays out of
+/// private folders, and of those with an ignore file that cannot be read to its end.
+fn walker(start: &Path, wanted: impl Fn(&DirEntry) -> bool + Send + Sync + 'static) -> WalkBuilder {
+    let (is_public, mut walk) = (not_private(), WalkBuilder::new(start));
+    walk.hidden(false).filter_entry(move |entry| {
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        let would_hang = || is_folder && endless_ignore_file(entry.path()).is_some();
+        wanted(entry) && is_public(entry) && !would_hang()
+    });
+    walk
 }
 
 /// An ignore file in `folder` that is a pipe or a device. The walker would wait for ever on a pipe,
@@ -185,37 +201,4 @@ fn endless_ignore_file(folder: &Path) -> Option<PathBuf> {
             && !file.canonicalize().is_ok_and(|target| target == Path::new("/dev/null"))
     };
     [".gitignore", ".ignore"].into_iter().map(|name| folder.join(name)).find(is_endless)
-}
-
-/// Applies a glob to the results of a walk. Given to the walker itself, it would bring ignored
-/// files back.
-struct Filter<'a> {
-    root: &'a Path,
-    top: PathBuf,
-    matcher: Override,
-    /// Whether the glob has no `*`. `src` means all below it, but `src/*` does not.
-    is_plain: bool,
-}
-
-impl Filter<'_> {
-    /// Its path in the project, if it is a file that is wanted.
-    fn take<'e>(&self, entry: &'e DirEntry) -> Option<&'e Path> {
-        let relative = entry
-            .path()
-            .strip_prefix(self.root)
-            .ok()
-            .filter(|_| entry.file_type().is_some_and(|kind| kind.is_file()))?;
-        let matches = |path: &Path| {
-            // The glob is in the composed Unicode form too.
-            let name = path.to_str().filter(|name| !name.is_ascii());
-            let composed = name.map(|name| PathBuf::from(String::from_iter(name.nfc())));
-            let path = composed.as_deref().unwrap_or(path);
-            let mut folders = path.ancestors().skip(1).filter(|folder| *folder != Path::new(""));
-            !self.matcher.matched(path, false).is_ignore()
-                || (self.is_plain
-                    && folders.any(|folder| self.matcher.matched(folder, true).is_whitelist()))
-        };
-        (matches(relative) || entry.path().strip_prefix(&self.top).is_ok_and(matches))
-            .then_some(relative)
-    }
 }

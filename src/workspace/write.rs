@@ -6,21 +6,32 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::fchown;
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::{File, MetadataExt, OpenOptions, OpenOptionsExt, Permissions, PermissionsExt};
 use rustix::fs::XattrFlags;
 
 use super::store::{Check, SYNCED_SINGLY, sync_disk};
-use super::{FileChange, FileError, ProjectPath, Store, Version, Workspace};
+use super::{
+    Change, FileChange, FileError, ProjectPath, Store, Version, Workspace, io_error, list,
+};
 
 /// The largest list of extended attributes, and the largest value, that Linux allows.
 const ATTRIBUTE_BYTES: usize = 64 << 10;
 
-/// A failed write, by whether any file was changed.
-pub enum WriteError {
+/// Why a change was not written, or only in part.
+#[derive(Debug, thiserror::Error)]
+pub enum ApplyError {
+    /// Someone else changed the same lines. It holds their change to each file in conflict.
+    #[error("Nothing was written: {} changed meanwhile, at the same lines.", list(.0.files.iter().map(|file| &file.path)))]
+    Conflict(Change),
     /// No file was touched.
-    Untouched(FileError),
+    #[error(transparent)]
+    Untouched(#[from] FileError),
+    #[error(
+        "{0}. Only some files were written: `stepglass finish` writes the rest, and `stepglass undo` takes them back."
+    )]
     Partway(FileError),
 }
 
@@ -44,9 +55,8 @@ impl Workspace {
                 }
             }
         }
-        for (path, file) in
-            files.iter().filter(|(_, file)| leaves_folder(file) && file.after.is_some())
-        {
+        let replaced = files.iter().filter(|(_, file)| leaves_folder(file) && file.after.is_some());
+        for (path, file) in replaced {
             let mut inside = self.folder.read_dir(path).into_iter().flatten().flatten();
             if inside.any(|entry| !files.contains_key(&path.join(entry.file_name()))) {
                 return Err(FileError::Folder(file.path.to_string()));
@@ -57,27 +67,26 @@ impl Workspace {
 
     /// Makes sure that `store` has all that `files` would replace, and all that they bring.
     pub fn keep(&self, files: &[FileChange], store: &Store) -> Result<(), FileError> {
-        let mut new = Vec::new();
+        let batch = store.batch(Check::Content);
         for file in files {
             let Some(found) = self.unchanged(file)? else { continue };
             let saved = match found.content.bytes() {
-                Some(bytes) => store.put(bytes, Check::Content, &mut new),
-                None => (self.folder.open(&file.path))
-                    .and_then(|large| store.put(large, Check::Content, &mut new)),
+                Some(bytes) => batch.put(bytes),
+                None => self.folder.open(&file.path).and_then(|large| batch.put(large)),
             };
             if Some(saved.map_err(FileError::Unsaved)?) != found.content.hash() {
                 return Err(FileError::Changed(file.path.to_string()));
             }
         }
-        store.flush(&new).and_then(|()| store.save(files)).map_err(FileError::Unsaved)
+        batch.flush().and_then(|()| store.save(files)).map_err(FileError::Unsaved)
     }
 
     /// Writes `files` to disk. `files` come from [`Self::arrange`]. `tag` goes into the names of
     /// the temporary files.
-    pub fn apply(&self, files: &[FileChange], tag: &str, store: &Store) -> Result<(), WriteError> {
-        let staged = self.stage_all(files, tag, store).map_err(WriteError::Untouched);
+    pub fn apply(&self, files: &[FileChange], tag: &str, store: &Store) -> Result<(), ApplyError> {
+        let staged = self.stage_all(files, tag, store).map_err(ApplyError::Untouched);
         let outcome =
-            staged.and_then(|staged| self.commit(files, &staged).map_err(WriteError::Partway));
+            staged.and_then(|staged| self.commit(files, &staged).map_err(ApplyError::Partway));
         outcome.inspect_err(|_| self.sweep(files, tag))
     }
 
@@ -90,6 +99,7 @@ impl Workspace {
         }
     }
 
+    /// The version on disk. It fails unless that is the one which `file` starts from.
     fn unchanged(&self, file: &FileChange) -> Result<Option<Version>, FileError> {
         let found = self.version(&file.path)?;
         match Version::alike(found.as_ref(), file.before.as_ref()) {
@@ -98,57 +108,48 @@ impl Workspace {
         }
     }
 
+    /// The first phase. It returns the temporary file of each of `files` that needs one.
     fn stage_all(
         &self,
         files: &[FileChange],
         tag: &str,
         store: &Store,
     ) -> Result<Vec<Option<PathBuf>>, FileError> {
-        let (mut staged, is_bulk) = (Vec::new(), files.len() > SYNCED_SINGLY);
+        let (mut staged, is_bulk) = (vec![None; files.len()], files.len() > SYNCED_SINGLY);
         // Hard links that all get the same content stay linked.
         let mut first_of_inode: HashMap<_, PathBuf> = HashMap::new();
         for (index, file) in files.iter().enumerate() {
-            let failed = |error| {
-                FileError::Io(format!("nothing was written, because of {}", file.path), error)
-            };
-            staged.push(match (&file.before, &file.after) {
+            let failed = || io_error(format!("nothing was written, because of {}", file.path));
+            let Some(new) = &file.after else { continue };
+            if new.is_folder() {
                 // A folder that is about to get its write permission back needs it first.
-                (Some(old), Some(new)) if file.is_folder() => {
-                    self.set_mode(&file.path, old.mode | (new.mode & 0o700)).map_err(failed)?;
-                    None
+                if let Some(old) = file.before.as_ref().filter(|old| old.is_folder()) {
+                    self.set_mode(&file.path, old.mode | (new.mode & 0o700)).map_err(failed())?;
                 }
-                (_, Some(new)) if !new.is_folder() => {
-                    let nearest = self.real_folders(&file.path).last();
-                    let path = temporary(
-                        nearest.as_ref().map_or(Path::new(""), AsRef::as_ref),
-                        tag,
-                        index,
-                    );
-                    let inode = self.shared_inode(&file.path);
-                    let key = inode.map(|(inode, _)| (inode, new.content.hash(), new.mode));
-                    if let Some(first) = key.and_then(|key| first_of_inode.get(&key)) {
-                        self.folder.hard_link(first, &self.folder, &path).map_err(failed)?;
-                    } else if let Some(written) =
-                        self.stage(file, new, &path, store).map_err(failed)?
-                    {
-                        first_of_inode.extend(key.map(|key| (key, path.clone())));
-                        if !is_bulk {
-                            written.sync_all().map_err(failed)?;
-                        }
-                    }
-                    Some(path)
+                continue;
+            }
+            let nearest = self.real_folders(&file.path).last().unwrap_or(ProjectPath::top());
+            let path = temporary(nearest.as_ref(), tag, index);
+            let inode = self.shared_inode(&file.path);
+            let key = inode.map(|(inode, _)| (inode, new.content.hash(), new.mode));
+            if let Some(first) = key.and_then(|key| first_of_inode.get(&key)) {
+                self.folder.hard_link(first, &self.folder, &path).map_err(failed())?;
+            } else if let Some(written) = self.stage(file, new, &path, store).map_err(failed())? {
+                first_of_inode.extend(key.map(|key| (key, path.clone())));
+                if !is_bulk {
+                    written.sync_all().map_err(failed())?;
                 }
-                _ => None,
-            });
+            }
+            staged[index] = Some(path);
         }
         if is_bulk {
-            sync_disk(&self.root)
-                .map_err(|error| FileError::Io("nothing was written".into(), error))?;
+            sync_disk(&self.root).map_err(io_error("nothing was written"))?;
         }
         files.iter().try_for_each(|file| self.unchanged(file).map(drop))?;
         Ok(staged)
     }
 
+    /// Writes the `new` version of `file` at `path`. It returns the open file, unless that is a link.
     fn stage(
         &self,
         file: &FileChange,
@@ -162,8 +163,8 @@ impl Workspace {
             return self.folder.symlink_contents(target, path).map(|()| None);
         }
         let mut options = OpenOptions::new();
-        let mut staged =
-            self.folder.open_with(path, options.write(true).create_new(true).mode(0o600))?;
+        options.write(true).create_new(true).mode(0o600);
+        let mut staged = self.folder.open_with(path, &options)?;
         store.copy(&new.content, &mut staged)?;
         if file.before.as_ref().is_some_and(Version::is_file) {
             inherit(&self.folder.open(&file.path)?, &staged)?;
@@ -175,28 +176,22 @@ impl Workspace {
         }
     }
 
+    /// The second phase. It removes what goes, renames each `staged` file into place, and then gives
+    /// folders their modes.
     fn commit(&self, files: &[FileChange], staged: &[Option<PathBuf>]) -> Result<(), FileError> {
-        let failed = |file: &FileChange| {
-            let what = format!("{} was not written", file.path);
-            |error| FileError::Io(what, error)
-        };
+        let failed = |file: &FileChange| io_error(format!("{} was not written", file.path));
         for file in files.iter().rev() {
-            let removed = if leaves_folder(file) {
-                self.folder.remove_dir(&file.path)
-            } else if file.before.iter().any(|old| !old.is_folder())
-                && file.after.iter().all(Version::is_folder)
-            {
-                self.unchanged(file)?;
-                self.folder.remove_file(&file.path)
-            } else {
-                continue;
-            };
-            match removed {
-                // What is left in it is not ours to remove.
-                Err(error)
-                    if error.kind() == io::ErrorKind::DirectoryNotEmpty && file.after.is_none() => {
+            let leaves_no_file = file.after.iter().all(Version::is_folder);
+            if leaves_folder(file) {
+                // What is left in a deleted folder is not ours to remove.
+                if let Err(error) = self.folder.remove_dir(&file.path)
+                    && (error.kind() != io::ErrorKind::DirectoryNotEmpty || file.after.is_some())
+                {
+                    return Err(failed(file)(error));
                 }
-                other => other.map_err(failed(file))?,
+            } else if leaves_no_file && file.before.iter().any(|old| !old.is_folder()) {
+                self.unchanged(file)?;
+                self.folder.remove_file(&file.path).map_err(failed(file))?;
             }
         }
         for (file, staged) in files.iter().zip(staged) {
@@ -212,12 +207,9 @@ impl Workspace {
         for file in files.iter().rev() {
             if let Some(new) = file.after.as_ref().filter(|new| new.is_folder()) {
                 // A new folder keeps the group bit that it has from its parent.
-                let inherited =
-                    self.folder.metadata(&file.path).ok().filter(|_| file.before.is_none());
-                let _ = self.set_mode(
-                    &file.path,
-                    new.mode | inherited.map_or(0, |found| found.mode() & 0o2000),
-                );
+                let made = self.folder.metadata(&file.path).ok().filter(|_| file.before.is_none());
+                let group_bit = made.map_or(0, |made| made.mode() & 0o2000);
+                let _ = self.set_mode(&file.path, new.mode | group_bit);
             }
         }
         Ok(())
@@ -228,6 +220,7 @@ impl Workspace {
     }
 }
 
+/// Whether a folder is deleted, or replaced by something else.
 fn leaves_folder(file: &FileChange) -> bool {
     file.before.iter().any(Version::is_folder) && !file.after.iter().any(Version::is_folder)
 }
@@ -241,8 +234,7 @@ fn inherit(old: &File, new: &File) -> io::Result<()> {
     let metadata = old.metadata()?;
     // Only root may give a file away; for anyone else the group is what matters.
     let (owner, group) = (Some(metadata.uid()), Some(metadata.gid()));
-    let _ = std::os::unix::fs::fchown(new, owner, group)
-        .or_else(|_| std::os::unix::fs::fchown(new, None, group));
+    let _ = fchown(new, owner, group).or_else(|_| fchown(new, None, group));
     let (mut names, mut value) = (vec![0u8; ATTRIBUTE_BYTES], vec![0u8; ATTRIBUTE_BYTES]);
     let listed = rustix::fs::flistxattr(old, &mut names[..]).unwrap_or(0);
     for name in names[..listed].split(|&byte| byte == 0).filter(|name| !name.is_empty()) {

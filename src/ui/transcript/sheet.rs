@@ -231,7 +231,7 @@ impl Sheet {
             for &row in run {
                 match row {
                     DiffRow::Hunk(hunk) => {
-                        open(self, hunk, hunk_notes.get(hunk).copied().flatten())
+                        open(self, hunk, hunk_notes.get(hunk).and_then(Option::as_deref))
                     }
                     DiffRow::Removed { old } => removed.push(old),
                     DiffRow::Added { new } => added.push(new),

@@ -39,12 +39,10 @@ struct Log {
 type Probe = Box<dyn Fn() -> Option<Sample> + Send>;
 
 /// The writes between two samples that differ.
-#[derive(Clone, Copy)]
 struct Burst {
     from: SystemTime,
     to: SystemTime,
-    written: u64,
-    has_dirtied: bool,
+    writes: Writes,
 }
 
 /// What a program wrote in some period.
@@ -54,16 +52,17 @@ pub(super) struct Writes {
     pub has_dirtied: bool,
 }
 
-/// Whether the file system of `folder` is one that is known to have dirty pages counted.
-#[cfg(target_os = "linux")]
-pub(super) fn counts_dirty_pages(folder: &Path) -> bool {
-    const EXT4_XFS_BTRFS: [u32; 3] = [0xef53, 0x5846_5342, 0x9123_683e];
-    rustix::fs::statfs(folder).is_ok_and(|system| EXT4_XFS_BTRFS.contains(&(system.f_type as u32)))
+/// The writes of all of `bursts` together.
+fn total(bursts: &[Burst]) -> Writes {
+    let bytes = bursts.iter().map(|burst| burst.writes.bytes).fold(0, u64::saturating_add);
+    Writes { bytes, has_dirtied: bursts.iter().any(|burst| burst.writes.has_dirtied) }
 }
 
-#[cfg(not(target_os = "linux"))]
-pub(super) fn counts_dirty_pages(_: &Path) -> bool {
-    false
+/// Whether the file system of `folder` is one that is known to have dirty pages counted.
+pub(super) fn counts_dirty_pages(folder: &Path) -> bool {
+    const EXT4_XFS_BTRFS: [u32; 3] = [0xef53, 0x5846_5342, 0x9123_683e];
+    let kind = rustix::fs::statfs(folder).map(|system| system.f_type as u32);
+    cfg!(target_os = "linux") && kind.is_ok_and(|kind| EXT4_XFS_BTRFS.contains(&kind))
 }
 
 impl Activity {
@@ -74,6 +73,7 @@ impl Activity {
         log.latest = Some((SystemTime::UNIX_EPOCH, Sample::default()));
     }
 
+    /// Takes a sample now, if the program is running.
     pub fn sample(&self) {
         let log = &mut *os::lock(&self.0);
         let Some((probe, (from, earlier))) = log.probe.as_ref().zip(log.latest) else { return };
@@ -82,23 +82,20 @@ impl Activity {
         let Some((_, sample)) = log.latest else { return };
         log.has_watched |= sample.is_watching;
         // A total dips while a process is being waited for, and that must not hide a write.
-        let written = sample.written.abs_diff(earlier.written);
-        let has_dirtied = sample.dirtied != earlier.dirtied;
-        if written > 0 || has_dirtied {
-            log.bursts.push(Burst { from, to: SystemTime::now(), written, has_dirtied });
+        let bytes = sample.written.abs_diff(earlier.written);
+        let writes = Writes { bytes, has_dirtied: sample.dirtied != earlier.dirtied };
+        if bytes > 0 || writes.has_dirtied {
+            log.bursts.push(Burst { from, to: SystemTime::now(), writes });
         }
         if log.bursts.len() > MAX_BURSTS {
-            let join = |one: Burst, next: Burst| Burst {
-                to: next.to,
-                written: one.written.saturating_add(next.written),
-                has_dirtied: one.has_dirtied || next.has_dirtied,
-                ..one
+            let join = |pair: &[Burst]| {
+                Some(Burst { from: pair.first()?.from, to: pair.last()?.to, writes: total(pair) })
             };
-            let pairs = log.bursts.chunks(2);
-            log.bursts = pairs.filter_map(|pair| pair.iter().copied().reduce(join)).collect();
+            log.bursts = log.bursts.chunks(2).filter_map(join).collect();
         }
     }
 
+    /// Takes the last sample, and notes that the program has ended.
     pub fn end(&self) {
         self.sample();
         os::lock(&self.0).probe = None;
@@ -122,10 +119,8 @@ impl Activity {
         let log = os::lock(&self.0);
         log.latest?;
         let first = log.bursts.partition_point(|burst| burst.to + MARGIN < from);
-        let within = log.bursts[first..].iter().take_while(|burst| burst.from <= to + MARGIN);
-        Some(within.fold(Writes { bytes: 0, has_dirtied: false }, |sum, burst| Writes {
-            bytes: sum.bytes.saturating_add(burst.written),
-            has_dirtied: sum.has_dirtied || burst.has_dirtied,
-        }))
+        let later = &log.bursts[first..];
+        let count = later.iter().take_while(|burst| burst.from <= to + MARGIN).count();
+        Some(total(&later[..count]))
     }
 }

@@ -6,7 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::workspace::{Blob, Difference, FileChange, ProjectPath, Store, Version};
+use crate::workspace::checkpoint::Difference;
+use crate::workspace::{Blob, FileChange, ProjectPath, Store, Version};
 
 /// A file that was last written this soon after its creation was written in one go.
 const AT_ONCE: Duration = Duration::from_millis(10);

@@ -148,10 +148,8 @@ impl CommandLine {
             }
         }
         if let Some(script) = arguments.last().filter(|_| is_listed(SHELLS, name)) {
-            let quoted = ['\'', '"']
-                .into_iter()
-                .find_map(|quote| script.strip_prefix(quote)?.strip_suffix(quote));
-            self.add_script(quoted.unwrap_or_default(), depth + 1);
+            let inside = |quote| script.strip_prefix(quote)?.strip_suffix(quote);
+            self.add_script(inside('\'').or(inside('"')).unwrap_or_default(), depth + 1);
         }
     }
 
@@ -186,17 +184,15 @@ impl CommandLine {
         entries.flatten().take(MAX_EXPANDED).filter(matches).map(|entry| entry.path()).collect()
     }
 
+    /// Whether the line is known to write nothing.
     pub fn only_reads(&self) -> bool {
         self.is_transparent && self.statements.iter().all(|statement| statement.written.is_empty())
     }
 
     /// Whether `name` stands anywhere in its arguments, also inside a quoted script.
     pub fn mentions(&self, name: &str) -> bool {
-        let mut words = self
-            .statements
-            .iter()
-            .flat_map(|statement| statement.read.iter().chain(&statement.written));
-        words.any(|word| word.contains(name))
+        let words = self.statements.iter().flat_map(|part| [&part.read, &part.written]);
+        words.flatten().any(|word| word.contains(name))
     }
 }
 

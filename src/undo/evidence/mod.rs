@@ -16,6 +16,8 @@ use std::cell::OnceCell;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use itertools::Itertools;
+
 pub use activity::{Activity, Sample};
 pub use changed::Changed;
 pub use command_line::CommandLine;
@@ -31,9 +33,9 @@ const SLACK_BYTES: u64 = 64;
 const TOGETHER: Duration = Duration::from_millis(500);
 
 /// A program that may have written some of the files.
-pub struct Suspect<'a> {
-    pub line: &'a CommandLine,
-    pub activity: &'a Activity,
+pub struct Suspect {
+    pub line: CommandLine,
+    pub activity: Activity,
     /// When it went into the background, if it has.
     pub job_since: Option<SystemTime>,
 }
@@ -50,7 +52,7 @@ pub struct Evidence<'a> {
 /// The evidence, as it bears on one suspect.
 struct Judge<'a> {
     evidence: &'a Evidence<'a>,
-    suspect: &'a Suspect<'a>,
+    suspect: &'a Suspect,
     targets: Targets<'a>,
     counts_dirty_pages: bool,
     /// The bytes that it must have written to the files that it names.
@@ -67,7 +69,7 @@ impl Evidence<'_> {
         let judge = Judge {
             evidence: self,
             suspect,
-            targets: Targets::of(suspect.line, &suspect.line.statements),
+            targets: Targets::of(&suspect.line, &suspect.line.statements),
             counts_dirty_pages: activity::counts_dirty_pages(self.top),
             named_bytes: OnceCell::new(),
             timeline: OnceCell::new(),
@@ -82,6 +84,7 @@ impl Evidence<'_> {
 }
 
 impl Judge<'_> {
+    /// Whether the change is the work of a command that was waited for.
     fn is_the_commands(&self, changed: &Changed) -> bool {
         if changed.is_deleted() {
             return true;
@@ -102,9 +105,10 @@ impl Judge<'_> {
             && changed.cost().bytes > 1
     }
 
+    /// Whether the change is the work of a job that went into the background at `since`.
     fn is_the_jobs(&self, changed: &Changed, since: SystemTime) -> bool {
-        let (Evidence { began, has_git_moved, .. }, activity) =
-            (self.evidence, self.suspect.activity);
+        let Evidence { began, has_git_moved, .. } = self.evidence;
+        let activity = &self.suspect.activity;
         if self.targets.has(&changed.path) {
             return true;
         } else if self.is_ruled_out(changed) {
@@ -162,14 +166,11 @@ impl Judge<'_> {
         }
         // Writes to pipes are counted too, but only those to files make pages dirty. A page that is
         // dirty already does not count again, so this says nothing of a change in place.
-        let has_written_a_file = if !self.counts_dirty_pages {
-            true
-        } else if changed.is_written_at_once {
-            at_the_time.has_dirtied
-        } else {
-            until_then.has_dirtied || cost.keeps_start || cost.has_same_size
+        let has_dirtied = match changed.is_written_at_once {
+            true => at_the_time.has_dirtied,
+            false => until_then.has_dirtied || cost.keeps_start || cost.has_same_size,
         };
-        at_the_time.bytes > 0 && spare >= cost.bytes && has_written_a_file
+        at_the_time.bytes > 0 && spare >= cost.bytes && (has_dirtied || !self.counts_dirty_pages)
     }
 
     /// Whether what the program wrote `at` that time is just what changed at that time.
@@ -192,18 +193,16 @@ impl Judge<'_> {
     /// The size of all the files that were written before `time`.
     fn size_before(&self, time: SystemTime) -> u64 {
         let timeline = self.timeline.get_or_init(|| {
-            let written =
-                self.evidence.changed.iter().filter_map(|file| Some((file.written_at?, file.size)));
-            let (mut timeline, mut total) = (Vec::from_iter(written), 0);
-            timeline.sort();
+            let files = self.evidence.changed.iter();
+            let written = files.filter_map(|file| Some((file.written_at?, file.size)));
+            let (mut timeline, mut total) = (written.sorted().collect_vec(), 0);
             for (_, size) in &mut timeline {
                 total += *size;
                 *size = total;
             }
             timeline
         });
-        timeline[..timeline.partition_point(|(at, _)| *at < time)]
-            .last()
-            .map_or(0, |(_, total)| *total)
+        let earlier = &timeline[..timeline.partition_point(|(at, _)| *at < time)];
+        earlier.last().map_or(0, |(_, total)| *total)
     }
 }

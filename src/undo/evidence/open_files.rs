@@ -21,10 +21,8 @@ impl OpenFiles {
             entry.file_name().as_encoded_bytes().iter().all(u8::is_ascii_digit)
         };
         let mut open_files = Self::default();
-        for descriptor in os::list_dir("/proc")
-            .filter(is_process)
-            .flat_map(|entry| os::list_dir(entry.path().join("fd")))
-        {
+        let processes = os::list_dir("/proc").filter(is_process);
+        for descriptor in processes.flat_map(|process| os::list_dir(process.path().join("fd"))) {
             // The link's own mode says how the file was opened.
             if let Ok(file) = descriptor.path().read_link()
                 && file.starts_with(folder)

@@ -1,13 +1,16 @@
 //! Finds files that a command may copy or remove and that no checkpoint covers. Once such a file is
 //! gone, its copy is the last one, and undo must keep it.
 
-use std::fs;
+use std::fs::Metadata;
+use std::iter::repeat;
+use std::mem::take;
 use std::path::Path;
 
 use super::command_line::CommandLine;
 use super::targets::Targets;
 use crate::undo::record::Source;
-use crate::workspace::{FileChange, ProjectPath, Uncovered};
+use crate::workspace::checkpoint::{Uncovered, UncoveredKind};
+use crate::workspace::{FileChange, ProjectPath};
 
 /// The limit on the paths in one command line, and on the entries that are counted in one folder.
 const MAX_ENTRIES: usize = 1000;
@@ -22,11 +25,7 @@ pub struct Sources {
 
 impl Sources {
     /// The paths in `line` that exist and are `at_risk`. `top` is the top of the project.
-    pub fn of(
-        line: &CommandLine,
-        top: &Path,
-        at_risk: impl Fn(&Path, &fs::Metadata) -> bool,
-    ) -> Self {
+    pub fn of(line: &CommandLine, top: &Path, at_risk: impl Fn(&Path, &Metadata) -> bool) -> Self {
         let source = |path: &Path| {
             let path = path.canonicalize().ok()?;
             let is_system = ["/dev", "/proc", "/sys"].iter().any(|system| path.starts_with(system));
@@ -43,51 +42,36 @@ impl Sources {
             Vec::from_iter(paths.filter_map(|path| source(&path)))
         };
         let statements = line.statements.iter().enumerate();
-        let read = statements.flat_map(|(index, statement)| {
-            named(&statement.read).into_iter().map(move |source| (index, source))
-        });
+        let read = statements.flat_map(|(index, part)| repeat(index).zip(named(&part.read)));
         let removed = line.statements.iter().flat_map(|statement| named(&statement.removed));
-        Self {
-            read: read.take(MAX_ENTRIES).collect(),
-            removed: removed.take(MAX_ENTRIES).collect(),
-        }
+        let read = read.take(MAX_ENTRIES).collect();
+        Self { read, removed: removed.take(MAX_ENTRIES).collect() }
     }
 
     /// What the line has removed outside the project. The checkpoints show what it has inside.
     pub fn removed_outside(&self, top: &Path) -> impl Iterator<Item = Uncovered> {
-        let as_path = |text: &str| ProjectPath::within(None, text);
-        let gone = self
-            .removed
-            .iter()
-            .filter(|source| Path::new(&source.path).is_absolute() && source.is_lost(top));
-        gone.map(move |source| Uncovered::Removed {
-            path: as_path(&source.path).relative_to(&as_path(&top.to_string_lossy())),
+        let outside = self.removed.iter().filter(|source| Path::new(&source.path).is_absolute());
+        let project = ProjectPath::new(&top.to_string_lossy());
+        outside.filter(|source| source.is_lost(top)).map(move |source| {
+            let path = ProjectPath::new(&source.path).relative_to(&project);
+            Uncovered::at(UncoveredKind::Removed, path)
         })
     }
 
-    /// What the line read, each with those of the `changed` files that were there before, and that its
+    /// What the line read, each with those of the changed `files` that were there before, and that its
     /// statement may have copied it to.
-    pub fn with_copies(
-        &self,
-        line: &CommandLine,
-        top: &Path,
-        changed: &[FileChange],
-    ) -> Vec<Source> {
+    pub fn with_copies(&self, line: &CommandLine, top: &Path, files: &[FileChange]) -> Vec<Source> {
         let mut filled = Vec::new();
-        for group in self.read.chunk_by(|one, next| one.0 == next.0).filter(|_| !changed.is_empty())
-        {
-            let statement =
-                group.first().and_then(|(index, _)| line.statements.get(*index..=*index));
-            let targets = Targets::of(line, statement.unwrap_or_default());
-            let is_copy = |file: &&FileChange| {
-                file.versions().count() == 2 && targets.may_have(&top.join(&file.path))
-            };
-            let mut copies =
-                Some(Vec::from_iter(changed.iter().filter(is_copy).map(|file| file.path.clone())));
+        for group in self.read.chunk_by(|one, next| one.0 == next.0).filter(|_| !files.is_empty()) {
+            let (index, _) = group[0];
+            let targets = Targets::of(line, line.statements.get(index..=index).unwrap_or_default());
+            let rewritten = files.iter().filter(|file| file.versions().count() == 2);
+            let paths = rewritten.map(|file| file.path.clone());
+            let mut copies = Vec::from_iter(paths.filter(|path| targets.may_have(&top.join(path))));
             for (_, source) in group {
                 // A long list stands once: the sources of one statement usually go together.
-                let own = copies.take_if(|copies| copies.len() > 8).or(copies.clone());
-                filled.push(Source { copies: own.unwrap_or_default(), ..source.clone() });
+                let copies = if copies.len() > 8 { take(&mut copies) } else { copies.clone() };
+                filled.push(Source { copies, ..source.clone() });
             }
         }
         filled
@@ -95,7 +79,7 @@ impl Sources {
 }
 
 /// The bytes of a file, or the number of entries in and below a folder.
-fn size(path: &Path, metadata: &fs::Metadata) -> u64 {
+fn size(path: &Path, metadata: &Metadata) -> u64 {
     if !metadata.is_dir() {
         return metadata.len();
     }

@@ -16,13 +16,11 @@ pub struct Targets<'a> {
 impl<'a> Targets<'a> {
     /// The targets of some `statements` of `line`, after it has run.
     pub fn of(line: &CommandLine, statements: &'a [Statement]) -> Self {
-        let words = Vec::from_iter(
-            statements.iter().flat_map(|statement| &statement.written).map(String::as_str),
-        );
+        let written = statements.iter().flat_map(|statement| &statement.written);
+        let words = Vec::from_iter(written.map(String::as_str));
         let mut paths = HashSet::new();
-        for path in
-            words.iter().filter(|word| !is_pattern(word)).flat_map(|word| line.expanded(word))
-        {
+        let literal = words.iter().filter(|word| !is_pattern(word));
+        for path in literal.flat_map(|word| line.expanded(word)) {
             if let Some((folder, name)) = path.parent().zip(path.file_name()) {
                 paths.extend(folder.canonicalize().map(|folder| folder.join(name)));
             }

@@ -20,16 +20,11 @@ impl Checkpoints {
     /// folders: everything else in `folder` is removed, except at ignored or uncovered paths. A
     /// link that led into `origin`, where the checkpoint was taken, leads into the copy.
     pub fn copy(&self, root: Hash, origin: &Path, folder: &Path) -> io::Result<()> {
-        self.copy_below(root, (origin, ".".as_ref()), folder)
+        self.copy_below(root, origin, ".".as_ref(), folder)
     }
 
     /// Copies one folder of the checkpoint. `up` leads from `folder` to the top of the copy.
-    fn copy_below(
-        &self,
-        root: Hash,
-        (origin, up): (&Path, &Path),
-        folder: &Path,
-    ) -> io::Result<()> {
+    fn copy_below(&self, root: Hash, origin: &Path, up: &Path, folder: &Path) -> io::Result<()> {
         let listing = listing::fetch(&self.store, Some(root))?;
         let names: HashSet<&OsStr> =
             listing::entries(&listing).map(|entry| entry.name.as_ref()).collect();
@@ -41,17 +36,15 @@ impl Checkpoints {
             }
         }
         for entry in listing::entries(&listing).filter(|entry| !entry.is_ignored) {
-            let (Stored::Content(hash), path) = (entry.stored, folder.join(entry.name)) else {
-                continue;
-            };
-            let kind = version::kind(entry.mode);
+            let Stored::Content(hash) = entry.stored else { continue };
+            let (path, kind) = (folder.join(entry.name), version::kind(entry.mode));
             let mut found = path.symlink_metadata().ok().map(|found| version::kind(found.mode()));
             let is_same = || kind != LINK && hash_of(&path).is_ok_and(|found| found == hash);
             if found.take_if(|found| *found != kind || kind != FOLDER && !is_same()).is_some() {
                 remove(&path)?;
             }
             match kind {
-                FOLDER => self.copy_below(hash, (origin, &up.join("..")), &path)?,
+                FOLDER => self.copy_below(hash, origin, &up.join(".."), &path)?,
                 LINK => {
                     let content = self.store.fetch(&Blob::named(hash))?;
                     let target = Path::new(OsStr::from_bytes(content.bytes().unwrap_or_default()));

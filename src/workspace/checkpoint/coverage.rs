@@ -1,56 +1,34 @@
 //! What a checkpoint leaves out, in words.
 
-use super::Limits;
+use itertools::Itertools;
+
+use super::LeftOut;
 use super::listing::Gap;
-use super::survey::{EntryKind, MAX_FILES, WalkEntry};
+use crate::locale::{self, t};
 use crate::plain;
-use crate::workspace::version::{self, FOLDER};
 
+/// How many paths of each kind are named.
 const NAMED: usize = 4;
+/// The kinds of gap that are named, each with the id of its message.
+const KINDS: [(Gap, &str); 5] = [
+    (Gap::Large, "coverage-large"),
+    (Gap::Rebuildable, "coverage-rebuildable"),
+    (Gap::Private, "coverage-private"),
+    (Gap::Elsewhere, "coverage-elsewhere"),
+    (Gap::Unreadable, "coverage-unreadable"),
+];
 
-/// Describes what undo does not cover. `found` is `None` for a project over the limits.
-pub fn describe(found: Option<&[WalkEntry]>, limits: Limits) -> String {
-    let Some(found) = found else {
-        return format!(
-            "No checkpoint: this folder holds over {} or {MAX_FILES} files, so undo cannot take back what a command does.",
-            plain::size(limits.tree)
-        );
-    };
-    let mut gaps = Vec::new();
-    collect(found, &mut Vec::new(), &mut gaps);
-    gaps.sort_by_cached_key(|(_, path)| path.trim_end_matches('/').matches('/').count());
-    let kinds = [
-        (Gap::Large, "what is too large"),
-        (Gap::Rebuildable, "dependency and build trees"),
-        (Gap::Private, "hidden and secret files in your home folder"),
-        (Gap::Elsewhere, "the rest of this large repository"),
-        (Gap::Unreadable, "unreadable or special files"),
-    ];
+/// Describes what undo does not cover. The paths nearest to the top are named first.
+pub(super) fn describe(left_out: &[LeftOut]) -> String {
     let mut parts = Vec::new();
-    for (kind, words) in kinds {
-        let paths: Vec<_> =
-            gaps.iter().filter(|(gap, _)| *gap == kind).map(|(_, path)| path.clone()).collect();
-        parts.extend(
-            (!paths.is_empty())
-                .then(|| format!("{words} ({})", plain::join_truncated(&paths, NAMED))),
-        );
+    for (gap, id) in KINDS {
+        let own = left_out.iter().filter(|entry| entry.gap == gap);
+        let paths = own
+            .sorted_by_cached_key(|entry| entry.path.names().count())
+            .map(|entry| format!("{}{}", entry.path, if entry.is_folder { "/" } else { "" }));
+        let paths = plain::join_truncated(&paths.collect_vec(), NAMED);
+        parts.extend((!paths.is_empty()).then(|| format!("{} ({paths})", locale::text(id))));
     }
-    parts.extend(gaps.iter().any(|(gap, _)| *gap == Gap::Git).then(|| ".git".into()));
-    let joint = if parts.is_empty() { "" } else { " or " };
-    format!("Undo does not cover {}{joint}anything outside the project.", parts.join(", "))
-}
-
-fn collect<'a>(found: &'a [WalkEntry], above: &mut Vec<&'a str>, gaps: &mut Vec<(Gap, String)>) {
-    for entry in found {
-        above.push(&entry.name);
-        match &entry.seen {
-            EntryKind::File(_) => {}
-            EntryKind::Folder(inside) => collect(inside, above, gaps),
-            EntryKind::Gap(gap, _) => {
-                let slash = if version::kind(entry.mode) == FOLDER { "/" } else { "" };
-                gaps.push((*gap, above.join("/") + slash));
-            }
-        }
-        above.pop();
-    }
+    parts.extend(left_out.iter().any(|entry| entry.gap == Gap::Git).then(|| ".git".into()));
+    t!("coverage-gaps", count = parts.len(), gaps = parts.join(", "))
 }

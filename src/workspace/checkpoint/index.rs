@@ -8,6 +8,7 @@ use blake3::Hash;
 
 use crate::workspace::write_private;
 
+/// The bytes of one entry: its key and its hash.
 const RECORD: usize = 40;
 
 /// A cache from a file's metadata to the hash of its content.
@@ -18,6 +19,7 @@ pub struct Index {
     known: HashMap<u64, Hash>,
 }
 
+/// The key under which the index notes that the store has this listing.
 pub fn key(listing: Hash) -> u64 {
     listing.as_bytes().first_chunk().copied().map_or(0, u64::from_le_bytes)
 }
@@ -25,16 +27,14 @@ pub fn key(listing: Hash) -> u64 {
 impl Index {
     pub fn load(path: &Path, generation: Hash) -> Self {
         let bytes = std::fs::read(path).unwrap_or_default();
-        let whole = bytes
-            .split_first_chunk()
-            .filter(|(stored_sum, records)| checksum(generation, records) == **stored_sum);
-        let record = |record: &[u8; RECORD]| {
-            Some((
-                u64::from_le_bytes(*record.first_chunk()?),
-                Hash::from_bytes(*record.last_chunk()?),
-            ))
+        let records = match bytes.split_first_chunk() {
+            Some((sum, records)) if checksum(generation, records) == *sum => records.as_chunks().0,
+            _ => &[],
         };
-        let records = whole.map_or(&[][..], |(_, records)| records.as_chunks().0);
+        let record = |record: &[u8; RECORD]| {
+            let (key, hash) = (record.first_chunk()?, record.last_chunk()?);
+            Some((u64::from_le_bytes(*key), Hash::from_bytes(*hash)))
+        };
         Self { generation, known: records.iter().filter_map(record).collect() }
     }
 
@@ -42,6 +42,7 @@ impl Index {
         self.known.get(&key).copied()
     }
 
+    /// Makes `known` the whole index and saves it at `path`, unless nothing in it is new.
     pub fn replace(&mut self, known: Vec<(u64, Hash)>, path: &Path) {
         if known.iter().all(|(key, _)| self.known.contains_key(key)) {
             return;

@@ -88,12 +88,8 @@ impl<'a> ListingEntry<'a> {
         };
         let end = memchr::memchr(0, rest)?;
         *bytes = &rest[end + 1..];
-        Some(Self {
-            name: str::from_utf8(&rest[..end]).ok()?,
-            mode: u32::from_le_bytes(*mode),
-            stored,
-            is_ignored,
-        })
+        let name = str::from_utf8(&rest[..end]).ok()?;
+        Some(Self { name, mode: u32::from_le_bytes(*mode), stored, is_ignored })
     }
 
     /// The stored version, or `None` for a gap.
@@ -127,15 +123,15 @@ pub fn entries(listing: &Blob) -> impl Iterator<Item = ListingEntry<'_>> {
 /// What the checkpoint `root` has for `path`, and its listing if that is a folder.
 pub fn find(store: &Store, root: Hash, path: &ProjectPath) -> io::Result<(Covered, Option<Hash>)> {
     let mut found = (Covered::Yes(Some(Version::folder(0))), Some(root));
-    for name in path.as_str().split('/').filter(|name| *name != ".") {
+    for name in path.names() {
         let listing = fetch(store, found.1)?;
-        found = match entries(&listing).find(|entry| entry.name == name) {
-            None => return Ok((Covered::Yes(None), None)),
-            Some(ListingEntry { stored: Stored::Gap(Gap::Rebuildable, _), .. }) => {
-                return Ok((Covered::Rebuildable, None));
-            }
-            Some(ListingEntry { stored: Stored::Gap(..), .. }) => return Ok((Covered::No, None)),
-            Some(entry) => (Covered::Yes(entry.version()), entry.inside()),
+        let Some(entry) = entries(&listing).find(|entry| entry.name == name) else {
+            return Ok((Covered::Yes(None), None));
+        };
+        found = match entry.stored {
+            Stored::Gap(Gap::Rebuildable, _) => return Ok((Covered::Rebuildable, None)),
+            Stored::Gap(..) => return Ok((Covered::No, None)),
+            Stored::Content(_) => (Covered::Yes(entry.version()), entry.inside()),
         };
     }
     Ok(found)
@@ -147,7 +143,7 @@ pub fn some_files(store: &Store, root: Hash, most: usize) -> Vec<(ProjectPath, V
     while let Some((folder, hash)) = folders.pop_front().filter(|_| files.len() < most) {
         let Ok(listing) = fetch(store, Some(hash)) else { continue };
         for entry in entries(&listing).filter(|entry| !entry.is_ignored).take(most) {
-            let path = ProjectPath::within(Some(&folder), entry.name);
+            let path = folder.join(entry.name);
             match entry.inside() {
                 Some(inside) => folders.push_back((path, inside)),
                 None => files.extend(entry.version().map(|version| (path, version))),

@@ -9,6 +9,7 @@ mod index;
 mod listing;
 mod rebuildable;
 mod survey;
+mod uncovered;
 
 use std::collections::HashSet;
 use std::io::{self, Read};
@@ -22,17 +23,19 @@ use blake3::Hash;
 use rayon::prelude::*;
 use rustix::fs::OFlags;
 
-pub use compare::{Difference, Uncovered};
+pub use compare::Difference;
 pub use listing::{Covered, reachable, some_files};
 pub use rebuildable::is_rebuildable;
+pub use uncovered::{Uncovered, UncoveredKind};
 
-use super::store::{Check, Unflushed};
+use super::store::{Batch, Check};
 use super::version::{self, FOLDER, LINK};
 use super::{ProjectPath, Store, Workspace};
-use crate::os;
+use crate::locale::t;
+use crate::{os, plain};
 use index::Index;
 use listing::{Gap, ListingEntry, Stored};
-use survey::{EntryKind, WalkEntry};
+use survey::{EntryKind, MAX_FILES, WalkEntry};
 
 /// Folders that are nested deeper than this are left out.
 const MAX_DEPTH: usize = 100;
@@ -63,8 +66,15 @@ pub struct Checkpoint {
     pub began: Option<SystemTime>,
     /// The inodes of the files that it covers, sorted.
     inodes: Vec<u64>,
-    /// The trees that it leaves out.
-    trees: Vec<(Gap, ProjectPath)>,
+    left_out: Vec<LeftOut>,
+}
+
+/// A file or folder that a checkpoint does not cover.
+#[derive(Clone)]
+struct LeftOut {
+    gap: Gap,
+    path: ProjectPath,
+    is_folder: bool,
 }
 
 impl Checkpoint {
@@ -73,17 +83,16 @@ impl Checkpoint {
         self.inodes.binary_search(&inode).is_ok()
     }
 
-    fn note(&mut self, folder: Option<&ProjectPath>, found: &[WalkEntry]) {
-        for entry in found {
-            let path = || ProjectPath::within(folder, &entry.name);
-            match &entry.seen {
+    /// Notes the inodes and the gaps that a walk has `found` in `folder`.
+    fn note(&mut self, folder: &ProjectPath, found: &[WalkEntry]) {
+        for WalkEntry { name, mode, seen, .. } in found {
+            match *seen {
                 EntryKind::File(file) => self.inodes.push(file.inode),
-                EntryKind::Folder(inside) => self.note(Some(&path()), inside),
-                EntryKind::Gap(gap @ Gap::Rebuildable, _) => self.trees.push((*gap, path())),
-                EntryKind::Gap(gap @ Gap::Large, _) if version::kind(entry.mode) == FOLDER => {
-                    self.trees.push((*gap, path()))
+                EntryKind::Folder(ref inside) => self.note(&folder.join(name), inside),
+                EntryKind::Gap(gap, _) => {
+                    let is_folder = version::kind(*mode) == FOLDER;
+                    self.left_out.push(LeftOut { gap, path: folder.join(name), is_folder });
                 }
-                EntryKind::Gap(..) => {}
             }
         }
     }
@@ -107,13 +116,15 @@ pub struct Checkpoints {
     abandoned: AtomicBool,
 }
 
-/// What saving one folder gave.
-#[derive(Default)]
-struct Saved {
-    /// New entries for the index.
-    known: Vec<(u64, Hash)>,
-    new: Unflushed,
+/// Puts what a walk has found into the store, but for what the index knows to be there.
+struct Saver<'a> {
+    batch: Batch<'a>,
+    index: &'a Index,
+    abandoned: &'a AtomicBool,
 }
+
+/// The entries that the next index is to have for a file or a folder.
+type Known = Vec<(u64, Hash)>;
 
 impl Checkpoints {
     pub fn new(
@@ -157,90 +168,79 @@ impl Checkpoints {
     /// Describes what a checkpoint taken now would not cover. It reads no file, and waits for no
     /// other checkpoint.
     pub fn coverage(&self) -> String {
-        coverage::describe(self.survey().as_deref(), self.limits)
+        self.outline(self.survey().as_deref()).coverage
+    }
+
+    /// The checkpoint of what a walk has `found`, but for its `root` and time. `found` is `None`
+    /// for a project over the limits.
+    fn outline(&self, found: Option<&[WalkEntry]>) -> Checkpoint {
+        let mut checkpoint = Checkpoint::default();
+        checkpoint.note(&ProjectPath::top(), found.unwrap_or_default());
+        checkpoint.inodes.sort_unstable();
+        let coverage = match found {
+            Some(_) => coverage::describe(&checkpoint.left_out),
+            None => t!("coverage-none", size = plain::size(self.limits.tree), files = MAX_FILES),
+        };
+        Checkpoint { coverage, ..checkpoint }
     }
 
     /// Takes a checkpoint, and returns once it would survive a power cut.
     pub fn take(&self) -> io::Result<Checkpoint> {
         let mut index = os::lock(&self.index);
         let began = Some(SystemTime::now());
-        let Some(mut found) = self.survey() else {
-            let coverage = coverage::describe(None, self.limits);
-            return Ok(Checkpoint { coverage, ..Checkpoint::default() });
-        };
+        let Some(mut found) = self.survey() else { return Ok(self.outline(None)) };
         let generation = self.store.generation()?;
         index.take_if(|index| index.generation != generation);
         let index = index.get_or_insert_with(|| Index::load(&self.index_path, generation));
-        let (root, saved) = self.save_folder(self.workspace.root(), &mut found, index)?;
-        self.store.flush(&saved.new)?;
-        index.replace(saved.known, &self.index_path);
-        let coverage = coverage::describe(Some(&found), self.limits);
-        let mut checkpoint =
-            Checkpoint { root: Some(root), coverage, began, ..Checkpoint::default() };
-        checkpoint.note(None, &found);
-        checkpoint.inodes.sort_unstable();
-        Ok(checkpoint)
+        let batch = self.store.batch(Check::Size);
+        let saver = Saver { batch, index, abandoned: &self.abandoned };
+        let (root, known) = saver.folder(self.workspace.root(), &mut found)?;
+        saver.batch.flush()?;
+        index.replace(known, &self.index_path);
+        Ok(Checkpoint { root: Some(root), began, ..self.outline(Some(&found)) })
     }
+}
 
-    fn save_folder(
-        &self,
-        path: &Path,
-        found: &mut [WalkEntry],
-        index: &Index,
-    ) -> io::Result<(Hash, Saved)> {
-        let save = |found: &mut WalkEntry| self.save_entry(path, found, index);
-        let results: Vec<_> = found.par_iter_mut().map(save).collect::<io::Result<_>>()?;
-        let (mut bytes, mut saved) = (Vec::new(), Saved::default());
-        for (found, (stored, more)) in found.iter().zip(results) {
-            ListingEntry {
-                name: &found.name,
-                mode: found.mode,
-                stored,
-                is_ignored: found.is_ignored,
-            }
-            .write(&mut bytes);
-            saved.known.extend(more.known);
-            saved.new.extend(more.new);
+impl Saver<'_> {
+    /// Saves all that was `found` in the folder at `path`, and then its listing.
+    fn folder(&self, path: &Path, found: &mut [WalkEntry]) -> io::Result<(Hash, Known)> {
+        let saved = found.par_iter_mut().map(|entry| self.entry(path, entry));
+        let saved: Vec<_> = saved.collect::<io::Result<_>>()?;
+        let (mut bytes, mut known) = (Vec::new(), Known::new());
+        for (entry, (stored, more)) in found.iter().zip(saved) {
+            let WalkEntry { ref name, mode, is_ignored, .. } = *entry;
+            ListingEntry { name, mode, stored, is_ignored }.write(&mut bytes);
+            known.extend(more);
         }
         let hash = blake3::hash(&bytes);
-        let key = index::key(hash);
-        if index.get(key) != Some(hash) {
-            self.store.put(&bytes[..], Check::Size, &mut saved.new)?;
+        if self.index.get(index::key(hash)) != Some(hash) {
+            self.batch.put(&bytes[..])?;
         }
-        saved.known.push((key, hash));
-        Ok((hash, saved))
+        known.push((index::key(hash), hash));
+        Ok((hash, known))
     }
 
-    fn save_entry(
-        &self,
-        folder: &Path,
-        found: &mut WalkEntry,
-        index: &Index,
-    ) -> io::Result<(Stored, Saved)> {
+    /// Saves one entry of `folder`. A file that cannot be opened becomes a gap.
+    fn entry(&self, folder: &Path, found: &mut WalkEntry) -> io::Result<(Stored, Known)> {
         let survey::File { stamp, is_stable, .. } = match &mut found.seen {
             EntryKind::Folder(inside) => {
-                let (hash, saved) = self.save_folder(&folder.join(&found.name), inside, index)?;
-                return Ok((Stored::Content(hash), saved));
+                let (hash, known) = self.folder(&folder.join(&found.name), inside)?;
+                return Ok((Stored::Content(hash), known));
             }
-            EntryKind::Gap(gap, stamp) => return Ok((Stored::Gap(*gap, *stamp), Saved::default())),
+            EntryKind::Gap(gap, stamp) => return Ok((Stored::Gap(*gap, *stamp), Known::new())),
             EntryKind::File(file) => *file,
         };
-        let mut saved = Saved::default();
-        let hash = match index.get(stamp) {
-            Some(hash) => hash,
-            None if self.abandoned.load(Ordering::Relaxed) => {
-                return Err(io::ErrorKind::Interrupted.into());
-            }
-            None => {
-                let Ok(content) = open(&folder.join(&found.name), found.mode) else {
-                    found.seen = EntryKind::Gap(Gap::Unreadable, stamp);
-                    return Ok((Stored::Gap(Gap::Unreadable, stamp), saved));
-                };
-                self.store.put(content, Check::Size, &mut saved.new)?
-            }
+        let hash = if let Some(hash) = self.index.get(stamp) {
+            hash
+        } else if self.abandoned.load(Ordering::Relaxed) {
+            return Err(io::ErrorKind::Interrupted.into());
+        } else if let Ok(content) = open(&folder.join(&found.name), found.mode) {
+            self.batch.put(content)?
+        } else {
+            found.seen = EntryKind::Gap(Gap::Unreadable, stamp);
+            return Ok((Stored::Gap(Gap::Unreadable, stamp), Known::new()));
         };
-        saved.known.extend(is_stable.then_some((stamp, hash)));
-        Ok((Stored::Content(hash), saved))
+        Ok((Stored::Content(hash), Known::from_iter(is_stable.then_some((stamp, hash)))))
     }
 }
 

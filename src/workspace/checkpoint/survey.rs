@@ -4,8 +4,9 @@
 //! The `ignore` crate's walker would not say what it passes over, and a checkpoint has to: a file
 //! that was only left out before a command must not be taken for one that the command made.
 
+use std::ffi::OsString;
 use std::fs::{self, DirEntry, Metadata};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -52,6 +53,7 @@ pub enum EntryKind {
     Gap(Gap, u64),
 }
 
+/// What the metadata of a file or a link says.
 #[derive(Clone, Copy)]
 pub struct File {
     /// A hash of the metadata. It changes whenever the file does, once that `is_stable`.
@@ -77,6 +79,7 @@ enum IgnoreState<'a> {
     Rebuildable,
 }
 
+/// What a folder inherits from those above it.
 #[derive(Clone, Copy)]
 struct Place<'a> {
     rules: &'a Rules<'a>,
@@ -86,6 +89,7 @@ struct Place<'a> {
     depth: usize,
 }
 
+/// A walk that is under way, with the files and bytes that it has counted.
 struct Walk<'a> {
     checkpoints: &'a Checkpoints,
     /// The only folder to cover, if not all.
@@ -112,7 +116,7 @@ impl Checkpoints {
     fn walk_within(&self, only: Option<&Path>) -> Option<Vec<WalkEntry>> {
         let (root, top) = (self.workspace.root(), self.workspace.top());
         let home = home_folder().filter(|home| home.starts_with(root));
-        let survey = Walk {
+        let walk = Walk {
             checkpoints: self,
             only,
             home: home.as_deref(),
@@ -124,8 +128,8 @@ impl Checkpoints {
         let repository = self.workspace.repository().map(|_| (top, &tracked));
         let place =
             Place { rules: &rules, repository, ignore_state: IgnoreState::Ordinary, depth: 0 };
-        let mut found = survey.folder(root, place).filter(|_| !survey.is_over())?;
-        let room = self.limits.tree.saturating_sub(survey.bytes.into_inner());
+        let mut found = walk.folder(root, place).filter(|_| !walk.is_over())?;
+        let room = self.limits.tree.saturating_sub(walk.bytes.into_inner());
         leave_out_largest(&mut found, room.min(self.limits.tree / 2));
         Some(found)
     }
@@ -138,12 +142,11 @@ impl Walk<'_> {
             || self.checkpoints.abandoned.load(Relaxed)
     }
 
+    /// The entries of the folder at `path`. `None` if it cannot be read, or a limit is reached.
     fn folder(&self, path: &Path, outer: Place) -> Option<Vec<WalkEntry>> {
         let (count, most) = match outer.ignore_state {
             IgnoreState::Ignored(count) => (count, MAX_IGNORED_FILES),
-            IgnoreState::Ordinary | IgnoreState::Crowded { .. } | IgnoreState::Rebuildable => {
-                (&self.files, MAX_FILES)
-            }
+            _ => (&self.files, MAX_FILES),
         };
         if self.is_over() || outer.depth > MAX_DEPTH || count.load(Relaxed) > most {
             return None;
@@ -159,28 +162,18 @@ impl Walk<'_> {
         let rules = outer.rules.within(path, has(".gitignore"), is_top);
         let repository = if is_top { Some((path, &tracked)) } else { outer.repository };
         let place = Place { rules: &rules, repository, depth: outer.depth + 1, ..outer };
-        let found: Vec<WalkEntry> = entries
-            .into_par_iter()
-            .filter_map(|(name, entry)| {
-                let metadata = match entry.metadata() {
-                    Err(error) if error.kind() == std::io::ErrorKind::NotFound => return None,
-                    other => other.ok(),
-                };
-                let (seen, is_ignored) = match (&metadata, name.to_str()) {
-                    (Some(metadata), Some(name)) => {
-                        self.classify(&path.join(name), name, metadata, place)
-                    }
-                    _ => (EntryKind::Gap(Gap::Unreadable, 0), false),
-                };
-                let name = name.into_string().unwrap_or_else(|name| name.to_string_lossy().into());
-                Some(WalkEntry {
-                    name,
-                    mode: metadata.map_or(0, |found| found.mode()),
-                    is_ignored,
-                    seen,
-                })
-            })
-            .collect();
+        let look_at = |(name, entry): (OsString, DirEntry)| {
+            // An entry that has gone since it was listed is skipped.
+            let metadata = os::if_found(entry.metadata()).transpose()?.ok();
+            let (seen, is_ignored) = match metadata.as_ref().zip(name.to_str()) {
+                Some((metadata, name)) => self.classify(&path.join(name), name, metadata, place),
+                None => (EntryKind::Gap(Gap::Unreadable, 0), false),
+            };
+            let name = name.into_string().unwrap_or_else(|name| name.to_string_lossy().into());
+            let mode = metadata.map_or(0, |metadata| metadata.mode());
+            Some(WalkEntry { name, mode, is_ignored, seen })
+        };
+        let found: Vec<WalkEntry> = entries.into_par_iter().filter_map(look_at).collect();
         let required = found.iter().map(|found| match found.seen {
             EntryKind::File(File { size, optional: None, .. }) => size,
             _ => 0,
@@ -201,30 +194,23 @@ impl Walk<'_> {
         let matches_rule = !matches!(place.ignore_state, IgnoreState::Ordinary)
             || place.rules.ignore(path, kind == FOLDER);
         let is_ignored = matches_rule && !self.is_tracked(path, place);
+        let is_tree = || rebuildable::is_tree(path, name, || place.rules.ignore(path, true));
         let ignore_state = match place.ignore_state {
             _ if !matches_rule => IgnoreState::Ordinary,
             IgnoreState::Rebuildable => IgnoreState::Rebuildable,
-            _ if kind == FOLDER
-                && rebuildable::is_tree(path, name, || place.rules.ignore(path, true)) =>
-            {
-                IgnoreState::Rebuildable
-            }
+            _ if kind == FOLDER && is_tree() => IgnoreState::Rebuildable,
             IgnoreState::Ordinary | IgnoreState::Crowded { .. } => IgnoreState::Ignored(&count),
             ignored => ignored,
         };
         let is_elsewhere = |only: &Path| !path.starts_with(only) && !only.starts_with(path);
+        let is_one_of_many = matches!(place.ignore_state, IgnoreState::Crowded { has_few: false });
         let gap = match kind {
             _ if name == ".git" => Gap::Git,
             FOLDER if path == self.checkpoints.own => Gap::Own,
             _ if self.only.is_some_and(is_elsewhere) => Gap::Elsewhere,
             _ if self.is_private(path, name) => Gap::Private,
             _ if is_ignored && matches!(ignore_state, IgnoreState::Rebuildable) => Gap::Rebuildable,
-            FOLDER
-                if is_ignored
-                    && matches!(place.ignore_state, IgnoreState::Crowded { has_few: false }) =>
-            {
-                Gap::Large
-            }
+            FOLDER if is_ignored && is_one_of_many => Gap::Large,
             FOLDER => match self.subfolder(path, Place { ignore_state, ..place }, &count) {
                 Ok(inside) => return (EntryKind::Folder(inside), is_ignored),
                 Err(gap) => gap,
@@ -291,20 +277,14 @@ impl Walk<'_> {
     }
 
     fn file(&self, path: &Path, metadata: &Metadata, is_ignored: bool) -> File {
-        let (size, changed) = (metadata.len(), (metadata.ctime(), metadata.ctime_nsec()));
-        let mut hasher = DefaultHasher::new();
-        (path.as_os_str(), metadata.ino(), size, metadata.mtime(), metadata.mtime_nsec(), changed)
-            .hash(&mut hasher);
-        let age =
-            self.started_ms - changed.0.saturating_mul(1000).saturating_add(changed.1 / 1_000_000);
-        let tick = if changed.1 == 0 { STABLE_MS_WITH_WHOLE_SECONDS } else { STABLE_MS };
-        File {
-            stamp: hasher.finish(),
-            is_stable: age > tick,
-            size,
-            inode: metadata.ino(),
-            optional: (is_ignored || size > ORDINARY_BYTES).then(|| identity(metadata)),
-        }
+        let (size, inode) = (metadata.len(), metadata.ino());
+        let (seconds, nanoseconds) = (metadata.ctime(), metadata.ctime_nsec());
+        let times = (metadata.mtime(), metadata.mtime_nsec(), seconds, nanoseconds);
+        let stamp = hash((path.as_os_str(), inode, size, times));
+        let changed_ms = seconds.saturating_mul(1000).saturating_add(nanoseconds / 1_000_000);
+        let tick = if nanoseconds == 0 { STABLE_MS_WITH_WHOLE_SECONDS } else { STABLE_MS };
+        let optional = (is_ignored || size > ORDINARY_BYTES).then(|| identity(metadata));
+        File { stamp, is_stable: self.started_ms - changed_ms > tick, size, inode, optional }
     }
 }
 
@@ -334,8 +314,11 @@ fn leave_out_largest(found: &mut [WalkEntry], mut room: u64) {
 
 /// A hash that stays the same when a file or folder is moved, and changes when a file is written.
 pub fn identity(metadata: &Metadata) -> u64 {
-    let mut hasher = DefaultHasher::new();
     let content = (!metadata.is_dir()).then(|| (metadata.len(), metadata.modified().ok()));
-    (metadata.ino(), metadata.created().ok(), content).hash(&mut hasher);
-    hasher.finish()
+    hash((metadata.ino(), metadata.created().ok(), content))
+}
+
+/// A hash that is the same in every process.
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }

@@ -24,21 +24,24 @@ pub struct Edit {
 
 /// What turns `old` into `new`, in order, with something unchanged between any two.
 pub fn edits<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Edit> {
-    edits_by((old.len(), |index| &old[index]), (new.len(), |index| &new[index]))
+    windowed((old.len(), |index| &old[index]), (new.len(), |index| &new[index]), WINDOW)
 }
 
+/// Like [`edits`], for the lines of two texts.
 pub fn line_edits(old: &LineIndex, new: &LineIndex) -> Vec<Edit> {
-    edits_by((old.len(), |line| old.line(line)), (new.len(), |line| new.line(line)))
+    line_edits_by(old, new, |line| line)
 }
 
-/// As [`edits`], for sides that are given as a length and a way to get an item.
-pub fn edits_by<T: Hash + Eq>(
-    old: (usize, impl Fn(usize) -> T),
-    new: (usize, impl Fn(usize) -> T),
+/// Like [`line_edits`], but lines are compared by their `key`.
+pub fn line_edits_by<'a, T: Hash + Eq>(
+    old: &LineIndex<'a>,
+    new: &LineIndex<'a>,
+    key: impl Fn(&'a [u8]) -> T,
 ) -> Vec<Edit> {
-    windowed(old, new, WINDOW)
+    windowed((old.len(), |at| key(old.line(at))), (new.len(), |at| key(new.line(at))), WINDOW)
 }
 
+/// Compares two sides, `window` items at a time. Each is given as its length and a way to get an item.
 fn windowed<T: Hash + Eq>(
     (mut old_end, old_item): (usize, impl Fn(usize) -> T),
     (mut new_end, new_item): (usize, impl Fn(usize) -> T),
@@ -49,15 +52,12 @@ fn windowed<T: Hash + Eq>(
     let mut edits: Vec<Edit> = Vec::new();
     while old_at < old_end || new_at < new_end {
         if is_large {
-            while old_at < old_end && new_at < new_end && old_item(old_at) == new_item(new_at) {
-                (old_at, new_at) = (old_at + 1, new_at + 1);
-            }
-            while old_at < old_end
-                && new_at < new_end
-                && old_item(old_end - 1) == new_item(new_end - 1)
-            {
-                (old_end, new_end) = (old_end - 1, new_end - 1);
-            }
+            let is_same = |&(old, new): &(usize, usize)| old_item(old) == new_item(new);
+            let lead = (old_at..old_end).zip(new_at..new_end).take_while(is_same).count();
+            (old_at, new_at) = (old_at + lead, new_at + lead);
+            let backwards = (old_at..old_end).rev().zip((new_at..new_end).rev());
+            let trail = backwards.take_while(is_same).count();
+            (old_end, new_end) = (old_end - trail, new_end - trail);
         }
         if old_at == old_end || new_at == new_end {
             add(&mut edits, Edit { old: old_at..old_end, new: new_at..new_end });
@@ -89,6 +89,7 @@ fn windowed<T: Hash + Eq>(
     edits
 }
 
+/// Appends `edit`, or joins it to the last one if they touch.
 fn add(edits: &mut Vec<Edit>, edit: Edit) {
     match edits.last_mut() {
         _ if edit.old.is_empty() && edit.new.is_empty() => {}

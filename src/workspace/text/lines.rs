@@ -46,11 +46,6 @@ pub fn count_lines(bytes: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', bytes).count() + usize::from(!matches!(bytes, [] | [.., b'\n']))
 }
 
-/// Each line with its ending.
-pub fn split_lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    bytes.split_inclusive(|&byte| byte == b'\n')
-}
-
 /// A line's content and its ending.
 pub fn split_ending(line: &[u8]) -> (&[u8], &[u8]) {
     let length = match line {

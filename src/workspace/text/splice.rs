@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::{memchr, memmem, memrchr};
 
 use super::Text;
-use super::diff::edits_by;
+use super::diff::line_edits_by;
 use super::lines::{LineIndex, split_ending};
 
 /// Builds a new text by replacing ranges of an old one, from left to right.
@@ -20,18 +20,16 @@ pub struct Splicer<'a> {
     last_newline: Option<usize>,
 }
 
-impl<'a> Splicer<'a> {
-    pub(super) fn of(text: &'a Text) -> Self {
-        Self {
-            text,
-            has_crlf: memmem::find(&text.body, b"\r\n").is_some(),
-            body: Vec::new(),
-            copied: 0,
-            newline: memchr(b'\n', &text.body),
-            last_newline: memrchr(b'\n', &text.body),
-        }
+impl Text {
+    /// Starts a series of replacements, for when there are too many to collect first.
+    pub fn splicer(&self) -> Splicer<'_> {
+        let has_crlf = memmem::find(&self.body, b"\r\n").is_some();
+        let (newline, last_newline) = (memchr(b'\n', &self.body), memrchr(b'\n', &self.body));
+        Splicer { text: self, has_crlf, body: Vec::new(), copied: 0, newline, last_newline }
     }
+}
 
+impl Splicer<'_> {
     /// Puts `new` at `place`. `place` has to come after the one before it.
     pub fn replace(&mut self, place: Range<usize>, new: &[u8]) {
         let old = &self.text.body;
@@ -60,11 +58,7 @@ impl<'a> Splicer<'a> {
 /// ending of the line that it replaces, or else `nearby`.
 fn keep_endings(old: &[u8], new: &[u8], nearby: &[u8]) -> Vec<u8> {
     let (old, new) = (LineIndex::of(old), LineIndex::of(new));
-    let edits = edits_by(
-        (old.len(), |line| split_ending(old.line(line)).0),
-        (new.len(), |line| split_ending(new.line(line)).0),
-    );
-    let mut edits = edits.into_iter().peekable();
+    let mut edits = line_edits_by(&old, &new, |line| split_ending(line).0).into_iter().peekable();
     let mut counterpart = 0;
     let mut result = Vec::new();
     for line in 0..new.len() {

@@ -4,7 +4,9 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use super::diff::{edits_by, line_edits, origins_of};
+use itertools::Itertools;
+
+use super::diff::{line_edits, line_edits_by, origins_of};
 use super::lines::{LineIndex, split_ending};
 use super::{ONLY_ASCII, Text};
 
@@ -12,6 +14,9 @@ use super::{ONLY_ASCII, Text};
 const CANDIDATES: usize = 32;
 const AMBIGUOUS: &str = "The file is not UTF-8, and there is no telling which of its bytes a \u{fffd} \
     stands for. Change one line at a time.";
+const WOULD_BE_LOST: &str = "has bytes that are not UTF-8, shown as \u{fffd}, and they would be lost. \
+    Keep each \u{fffd} and the letter after it as shown. To remove the line, delete all of it with an \
+    edit_file of its own.";
 
 /// Each longest stretch of bytes that are not ASCII.
 fn runs(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
@@ -36,10 +41,7 @@ fn likeness(old: &[u8], typed: &[u8]) -> usize {
 pub(super) fn restore(old: &[u8], typed: &str) -> Result<Vec<u8>, &'static str> {
     let (old_lines, typed_lines) = (LineIndex::of(old), LineIndex::of(typed.as_bytes()));
     let shown = |line| String::from_utf8_lossy(split_ending(line).0);
-    let edits = edits_by(
-        (old_lines.len(), |line| shown(old_lines.line(line))),
-        (typed_lines.len(), |line| shown(typed_lines.line(line))),
-    );
+    let edits = line_edits_by(&old_lines, &typed_lines, shown);
     let mut changed: HashMap<String, VecDeque<u32>> = HashMap::new();
     for line in edits.iter().flat_map(|edit| edit.old.clone()) {
         if !old_lines.line(line).is_ascii() {
@@ -127,23 +129,14 @@ impl Text {
         if may_delete_lines && edits.iter().all(|edit| edit.new.is_empty()) {
             return Ok(());
         }
-        let mut written: HashMap<&[u8], u32> = HashMap::new();
-        for line in edits.iter().flat_map(|edit| edit.new.clone()) {
-            for bytes in unseen(new.line(line)) {
-                *written.entry(bytes).or_default() += 1;
-            }
-        }
+        let new_lines = edits.iter().flat_map(|edit| edit.new.clone());
+        let mut written = new_lines.flat_map(|line| unseen(new.line(line))).counts();
         for line in edits.iter().flat_map(|edit| edit.old.clone()) {
             for bytes in unseen(old.line(line)) {
-                match written.get_mut(bytes) {
-                    Some(count @ 1..) => *count -= 1,
-                    _ => {
-                        return Err(format!(
-                            "Line {} has bytes that are not UTF-8, shown as \u{fffd}, and they would be lost. Keep each \u{fffd} and the letter after it as shown. To remove the line, delete all of it with an edit_file of its own.",
-                            line + 1
-                        ));
-                    }
-                }
+                let Some(count @ 1..) = written.get_mut(bytes) else {
+                    return Err(format!("Line {} {WOULD_BE_LOST}", line + 1));
+                };
+                *count -= 1;
             }
         }
         Ok(())
