@@ -3,16 +3,18 @@
 use std::fs::{File, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
 use super::quotes::Quotes;
 use super::{Archive, LooseEnds, Stamped, VERSION};
 use crate::bus::{Ending, Event, Fork, Home};
 use crate::undo::ProjectId;
+use crate::workspace::{create_private_folder, private_temporary};
 
+/// The log of the session that is under way.
 pub struct Log {
     archive: Archive,
     id: String,
@@ -28,11 +30,11 @@ pub struct Log {
 }
 
 impl Log {
+    /// The log of a new session. Nothing is written until its first event.
     pub fn new(archive: Archive, project: ProjectId) -> Self {
-        let seed = format!("{} {}", jiff::Timestamp::now(), std::process::id());
         Self {
             archive,
-            id: blake3::hash(seed.as_bytes()).to_hex()[..8].into(),
+            id: format!("{:08x}", fastrand::u32(..)),
             home: project.home(),
             project,
             file: None,
@@ -42,7 +44,7 @@ impl Log {
         }
     }
 
-    /// For a session that does not begin in the current folder.
+    /// Gives the log another home, for a session that does not begin in the current folder.
     pub fn with_home(self, home: Home) -> Self {
         Self { home, ..self }
     }
@@ -54,12 +56,11 @@ impl Log {
         project: ProjectId,
         id: &str,
         attended: bool,
-    ) -> anyhow::Result<(Self, Vec<Event>)> {
+    ) -> Result<(Self, Vec<Event>)> {
         let id = archive.find(id)?;
         let path = archive.log_path(&id);
         let failed = || format!("cannot open {}", path.display());
-        let opened = File::options().read(true).append(true).open(&path);
-        let file = opened.with_context(failed)?;
+        let file = File::options().read(true).append(true).open(&path).with_context(failed)?;
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             bail!("session {id} is open in another stepglass. Close that one first.");
         }
@@ -73,7 +74,7 @@ impl Log {
                 "session {id} works in another folder of this project. Resume it with `stepglass --resume {id}`."
             ),
             // Without a key, there is no telling whether the folder has only been renamed.
-            None if home.key.is_some() || std::path::Path::new(&home.project).exists() => bail!(
+            None if home.key.is_some() || Path::new(&home.project).exists() => bail!(
                 "session {id} belongs to another project, which was in {}. Start stepglass in that project to resume it.",
                 home.project
             ),
@@ -82,24 +83,14 @@ impl Log {
         let mut last = [0];
         let end = file.metadata().with_context(failed)?.len();
         file.read_exact_at(&mut last, end.saturating_sub(1)).with_context(failed)?;
-        let mut log = Self {
-            archive,
-            id,
-            project,
-            home,
-            file: Some(file),
-            torn: last != *b"\n",
-            quotes: (version > 3).then(Quotes::default),
-            is_discarded: false,
-        };
+        let (torn, quotes) = (last != *b"\n", (version > 3).then(Quotes::default));
+        let mut log =
+            Self { id, home, file: Some(file), torn, quotes, ..Self::new(archive, project) };
         let ends = LooseEnds::of(history.iter());
         if ends.in_turn() && !(attended && ends.review().is_some()) {
             let message = "stepglass was stopped in the middle of this turn.".into();
-            for event in ends.closing().into_iter().chain([Event::End {
-                ending: Ending::Stopped,
-                message,
-                reason: None,
-            }]) {
+            let end = Event::End { ending: Ending::Stopped, message, reason: None };
+            for event in ends.closing().into_iter().chain([end]) {
                 log.append(&event)
                     .with_context(|| format!("cannot write to {}", path.display()))?;
                 history.push(event);
@@ -108,8 +99,8 @@ impl Log {
         Ok((log, history))
     }
 
-    /// Another session of the same project, or else a new one.
-    pub fn sibling(&self, id: Option<&str>) -> anyhow::Result<(Self, Vec<Event>)> {
+    /// Resumes the session `id` of the same project, or else starts a new one.
+    pub fn sibling(&self, id: Option<&str>) -> Result<(Self, Vec<Event>)> {
         let (archive, project) = (self.archive.clone(), self.project.clone());
         match id {
             Some(id) => Self::resume(archive, project, id, true),
@@ -117,15 +108,15 @@ impl Log {
         }
     }
 
-    /// The whole log of a session that starts with `events`. It is one once it is at [`Self::path`].
+    /// Writes the whole log of a fork that starts with `events` to a temporary file. It becomes a
+    /// session when it is moved to [`Self::path`].
     pub fn stage_fork<'a>(
         &self,
         fork: Fork,
         events: impl Iterator<Item = &'a Stamped>,
     ) -> io::Result<NamedTempFile> {
-        let (id, home) = (self.id.clone(), self.home.clone());
-        let header = line(&Event::Session { id, version: VERSION, home, fork: Some(fork) })?;
-        let staged = crate::workspace::private_temporary(&self.path(), header.as_bytes())?;
+        let header = line(&self.header_of(Some(fork)))?;
+        let staged = private_temporary(&self.path(), header.as_bytes())?;
         let (mut output, mut quotes) = (io::BufWriter::new(staged), Quotes::default());
         for Stamped { event, at } in events {
             let packed = quotes.pack(event);
@@ -137,7 +128,7 @@ impl Log {
         staged.as_file().sync_data().map(|()| staged)
     }
 
-    /// Nothing more is written to it.
+    /// Makes the log drop every further event.
     pub fn discard(&mut self) {
         self.is_discarded = true;
     }
@@ -152,15 +143,14 @@ impl Log {
 
     /// The event that opens this session.
     pub fn header(&self) -> Event {
-        Event::Session {
-            id: self.id.clone(),
-            version: VERSION,
-            home: self.home.clone(),
-            fork: None,
-        }
+        self.header_of(None)
     }
 
-    /// A change's content goes to the store ahead of the line that names it, and an acceptance is
+    fn header_of(&self, fork: Option<Fork>) -> Event {
+        Event::Session { id: self.id.clone(), version: VERSION, home: self.home.clone(), fork }
+    }
+
+    /// Adds `event` to the log. A change's content goes to the store ahead of the line that names it, and an acceptance is
     /// on the disk before this returns, since its effect comes next.
     pub fn append(&mut self, event: &Event) -> io::Result<()> {
         if self.is_discarded {
@@ -171,20 +161,14 @@ impl Log {
         } else if let Event::FullOutput { output } = event {
             self.archive.store.add(output)?;
         }
-        let file = match self.file.take() {
-            Some(file) => file,
-            None => self.create()?,
-        };
+        let file = self.file.take().map_or_else(|| self.create(), Ok)?;
         let file = self.file.insert(file);
         let separator = if self.torn { "\n" } else { "" };
         let packed = self.quotes.as_mut().and_then(|quotes| quotes.pack(event));
         let text = format!("{separator}{}", line(packed.as_ref().unwrap_or(event))?);
         self.torn = true;
-        if let Err(error) = file.write_all(text.as_bytes()) {
-            // No later line may quote one that is not there.
-            self.quotes = None;
-            return Err(error);
-        }
+        // No later line may quote one that is not there.
+        file.write_all(text.as_bytes()).inspect_err(|_| self.quotes = None)?;
         self.torn = false;
         match event {
             Event::Decision(decision) if decision.verdict.allows_effect() => file.sync_data(),
@@ -193,10 +177,9 @@ impl Log {
     }
 
     fn create(&self) -> io::Result<File> {
-        crate::workspace::create_private_folder(&self.archive.logs)?;
-        let mut options = File::options();
-        options.append(true).create_new(true).mode(0o600);
-        let mut file = options.open(self.path())?;
+        create_private_folder(&self.archive.logs)?;
+        let mut file =
+            File::options().append(true).create_new(true).mode(0o600).open(self.path())?;
         // Some network file systems have no locks. A log is still worth having there.
         let _ = file.try_lock();
         // A log without its header could never be read, and would block the next try.

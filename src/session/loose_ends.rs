@@ -5,6 +5,7 @@ use crate::bus::{
 };
 use crate::timeline::{Proposed, Timeline};
 
+/// The turn, request or action that is still open at the end of a log.
 pub struct LooseEnds(Timeline);
 
 impl LooseEnds {
@@ -37,12 +38,10 @@ impl LooseEnds {
         let Some(call) = self.0.open_call() else {
             return Vec::from_iter(self.0.awaits_reply().then(|| Event::Reply(Reply::default())));
         };
+        let not_done = "Not done: stepglass was stopped first. Nothing was written or run.";
         let observation = match call.proposals.last().is_some_and(Proposed::is_let_through) {
             true => Observation::interrupted(),
-            false => Observation::new(
-                Status::Interrupted,
-                "Not done: stepglass was stopped first. Nothing was written or run.",
-            ),
+            false => Observation::new(Status::Interrupted, not_done),
         };
         let decision = call.undecided().map(|proposed| {
             Event::Decision(Decision::whole(proposed.id, Verdict::Cancelled, Decider::Headless))

@@ -1,7 +1,7 @@
 //! Brings the events of older log formats up to date as they are read. This is the only place where
 //! the words of a stored event are parsed: format 3 said in words alone how an action ended.
 
-use crate::bus::{CommandState, Detail, Event, Observation, Status};
+use crate::bus::{Action, CommandState, Detail, Event, Observation, Status};
 
 const EDITED: [&str; 2] =
     ["The user changed the arguments to ", "The user changed the command, and ran this: "];
@@ -16,7 +16,7 @@ const UNFINISHED: [(&str, Status); 6] = [
     ("Stopped: the user", Status::Cancelled),
 ];
 
-/// Takes the events of one log, in order.
+/// Upgrades the events of one log. It has to be given them in order.
 #[derive(Default)]
 pub struct Migration {
     /// The id of the latest action.
@@ -28,19 +28,16 @@ pub struct Migration {
 impl Migration {
     pub fn apply(&mut self, event: &mut Event) {
         match event {
-            Event::Action(action) => {
-                *self =
-                    Self { id: action.id.clone(), tool: action.tool.clone(), is_declined: false }
+            Event::Action(Action { id, tool, .. }) => {
+                *self = Self { id: id.clone(), tool: tool.clone(), is_declined: false }
             }
             Event::Decision(decision) => self.is_declined = !decision.verdict.allows_effect(),
             Event::Observation(observation) if observation.id.is_empty() => {
                 self.fill_in(observation)
             }
             Event::ContentAsked { text, after_omission, .. } => {
-                *after_omission |= text
-                    .lines()
-                    .next_back()
-                    .is_some_and(|last| last.starts_with("Do not leave out "))
+                let last_line = text.lines().next_back().unwrap_or_default();
+                *after_omission |= last_line.starts_with("Do not leave out ");
             }
             _ => {}
         }
@@ -56,21 +53,19 @@ impl Migration {
         observation.id.clone_from(&self.id);
         let (summary, _) = observation.summary_and_body();
         let unfinished = UNFINISHED.iter().find(|(start, _)| summary.starts_with(start));
-        let status = match unfinished {
+        observation.status = match unfinished {
             _ if observation.is_ok() => Status::Ok,
             Some((_, status)) => *status,
             None if summary.starts_with("The user stopped it") => Status::Cancelled,
             None if self.is_declined => Status::Declined,
             None => Status::Failed,
         };
+        let answer = text.strip_prefix("The user answers: ");
         observation.detail = match self.tool.as_str() {
             "execute_command" | "job" => command_detail(&summary),
-            "ask_user" => text
-                .strip_prefix("The user answers: ")
-                .map(|text| Detail::Answer { text: text.into() }),
+            "ask_user" => answer.map(|text| Detail::Answer { text: text.into() }),
             _ => None,
         };
-        observation.status = status;
     }
 }
 

@@ -18,7 +18,6 @@ use serde::{Deserialize, Serialize};
 
 pub use log::Log;
 pub use loose_ends::LooseEnds;
-use migrate::Migration;
 pub use prompts::Prompts;
 
 use crate::bus::Event;
@@ -53,7 +52,7 @@ impl<E> Stamped<E> {
 }
 
 impl Archive {
-    /// Nothing is created until a session begins.
+    /// The sessions in `data_folder`. Nothing is created until a session begins.
     pub fn at(data_folder: &Path) -> Self {
         Self { logs: data_folder.join("sessions"), store: Store::at(data_folder) }
     }

@@ -69,10 +69,8 @@ impl Prompts {
 
     /// Takes over a draft that an earlier process left.
     pub fn adopt_draft(&mut self) -> Option<String> {
-        let drafts = os::list_dir(self.folder.join("drafts"));
-        self.draft = drafts
-            .filter_map(|entry| open_draft(entry.path()))
-            .find(|(file, _)| file.try_lock().is_ok());
+        let paths = os::list_dir(self.folder.join("drafts")).map(|entry| entry.path());
+        self.draft = paths.filter_map(open_draft).find(|(file, _)| file.try_lock().is_ok());
         let lines = Jsonl::<Line>::at(self.draft.as_ref()?.1.clone()).values_from(0).ok()?;
         Some(lines.into_iter().next()?.text)
     }
@@ -93,9 +91,8 @@ impl Prompts {
             && let Ok(line) = serde_json::to_string(&Line::masked(text)).map(|json| json + "\n")
         {
             // Only the first line is read, so a crash before the file is shortened does no harm.
-            let _ = file
-                .write_all_at(line.as_bytes(), 0)
-                .and_then(|()| file.set_len(line.len() as u64));
+            let written = file.write_all_at(line.as_bytes(), 0);
+            let _ = written.and_then(|()| file.set_len(line.len() as u64));
         }
     }
 }

@@ -14,7 +14,7 @@ pub struct Quotes {
 }
 
 impl Quotes {
-    /// `event` as the log is to hold it, if that is not as it is.
+    /// Returns `event` with quotes in place of results, or `None` if it is to be logged as it is.
     pub fn pack(&mut self, event: &Event) -> Option<Event> {
         let packed = match event {
             Event::Sent(sent) if !self.results.is_empty() => {

@@ -2,21 +2,21 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufRead, BufReader};
+use std::io::{BufRead, BufReader};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, Result, bail};
 use blake3::Hash;
-use rayon::prelude::*;
+use jiff::Timestamp;
 
-use super::lines::{Line, LogLines};
 use super::quotes::Quotes;
-use super::{Archive, Migration, Stamped, VERSION};
+use super::{Archive, Stamped, VERSION, lines};
 use crate::bus::{Event, Home, SessionSummary};
 use crate::undo::ProjectId;
+use crate::{os, plain};
 
 impl Archive {
     /// The sessions of `project`, or of all projects, latest first.
-    pub fn list(&self, project: Option<&ProjectId>) -> anyhow::Result<Vec<SessionSummary>> {
+    pub fn list(&self, project: Option<&ProjectId>) -> Result<Vec<SessionSummary>> {
         let ids = self.ids()?.into_iter();
         let mut sessions: Vec<_> = ids.filter_map(|id| self.summary(id)).collect();
         sessions.retain(|session| {
@@ -26,15 +26,13 @@ impl Archive {
         Ok(sessions)
     }
 
-    pub fn events(&self, id: &str) -> anyhow::Result<Vec<Event>> {
+    /// Like [`Self::load`], without the times.
+    pub fn events(&self, id: &str) -> Result<Vec<Event>> {
         Ok(self.load(id)?.into_iter().map(|line| line.event).collect())
     }
 
     /// The content that the sessions since `cutoff` show, and the checkpoints that they began from.
-    pub fn content_since(
-        &self,
-        cutoff: jiff::Timestamp,
-    ) -> anyhow::Result<(HashSet<Hash>, Vec<Hash>)> {
+    pub fn content_since(&self, cutoff: Timestamp) -> Result<(HashSet<Hash>, Vec<Hash>)> {
         let (mut hashes, mut snapshots) = (HashSet::new(), Vec::new());
         for session in self.list(None)?.iter().filter(|session| session.updated >= cutoff) {
             for Stamped { mut event, .. } in self.read(session.id.clone())? {
@@ -48,23 +46,23 @@ impl Archive {
     }
 
     /// Shows `visit` the events whose lines are `wanted`, but no request. It reads what it can.
-    pub fn skim(&self, id: &str, wanted: impl Fn(&str) -> bool, mut visit: impl FnMut(Event)) {
-        let Ok(mut lines) = LogLines::open(&self.log_path(id)) else { return };
-        let mut migration = Migration::default();
-        while let Ok(Some(batch)) = lines.next_batch() {
-            for line in batch.iter().filter(|line| !line.bytes.starts_with(br#"{"type":"sent""#)) {
-                let text = String::from_utf8_lossy(&line.bytes);
-                if let Some(Ok(mut event)) = wanted(&text).then(|| serde_json::from_str(&text)) {
-                    migration.apply(&mut event);
-                    line.defer_texts(&mut event);
-                    visit(event);
-                }
-            }
-        }
+    pub fn skim(
+        &self,
+        id: &str,
+        wanted: impl Fn(&str) -> bool + Sync,
+        mut visit: impl FnMut(Event),
+    ) {
+        let parse = |line: &[u8]| {
+            let is_request = line.starts_with(br#"{"type":"sent""#);
+            let text = (!is_request).then(|| String::from_utf8_lossy(line))?;
+            let event = wanted(&text).then(|| serde_json::from_str(&text))?.ok()?;
+            Some(Stamped { event, at: 0 })
+        };
+        let _ = lines::read(&self.log_path(id), parse, |line| visit(line.event));
     }
 
     /// Deletes a session's log. Its forks have copies of their own, and its changes can still be undone.
-    pub fn delete(&self, id: &str) -> anyhow::Result<()> {
+    pub fn delete(&self, id: &str) -> Result<()> {
         let path = self.log_path(id);
         let failed = || format!("cannot delete {}", path.display());
         let file = File::open(&path).with_context(failed)?;
@@ -75,52 +73,42 @@ impl Archive {
     }
 
     /// Every event of the session whose id starts with `id`. A damaged line costs only that line.
-    pub fn load(&self, id: &str) -> anyhow::Result<Vec<Stamped>> {
+    pub fn load(&self, id: &str) -> Result<Vec<Stamped>> {
         self.read(self.find(id)?)
     }
 
     /// Reads the session with this whole `id`, so the folder need not be listed.
-    fn read(&self, id: String) -> anyhow::Result<Vec<Stamped>> {
+    fn read(&self, id: String) -> Result<Vec<Stamped>> {
         let path = self.log_path(&id);
-        let failed = || format!("cannot read {}", path.display());
-        let mut lines = LogLines::open(&path).with_context(failed)?;
-        let (mut migration, mut quotes) = (Migration::default(), Quotes::default());
-        let mut events = Vec::new();
-        while let Some(batch) = lines.next_batch().with_context(failed)? {
-            let parse =
-                |line: Line| Some((serde_json::from_slice::<Stamped>(&line.bytes).ok()?, line));
-            for (mut stamped, line) in batch.into_par_iter().filter_map(parse).collect::<Vec<_>>() {
-                migration.apply(&mut stamped.event);
-                line.defer_texts(&mut stamped.event);
-                quotes.unpack(&mut stamped.event);
-                for blob in stamped.event.blobs_mut() {
-                    blob.load_from(&self.store);
-                }
-                events.push(stamped);
+        let (mut events, mut quotes) = (Vec::new(), Quotes::default());
+        let add = |mut stamped: Stamped| {
+            quotes.unpack(&mut stamped.event);
+            for blob in stamped.event.blobs_mut() {
+                blob.load_from(&self.store);
             }
-        }
+            events.push(stamped);
+        };
+        lines::read(&path, |line| serde_json::from_slice(line).ok(), add)
+            .with_context(|| format!("cannot read {}", path.display()))?;
         match events.first().map(|line| &line.event) {
             Some(Event::Session { version, .. }) if *version <= VERSION => {}
             Some(Event::Session { version, .. }) => bail!(
                 "session {id} is in format {version}, and this stepglass reads up to {VERSION}. \
                  Upgrade stepglass to open it."
             ),
-            Some(_) => events.insert(
-                0,
-                Stamped::now(Event::Session {
-                    id,
-                    version: VERSION,
-                    home: Home::default(),
-                    fork: None,
-                }),
-            ),
+            // The header is damaged.
+            Some(_) => {
+                let home = Home::default();
+                let header = Event::Session { id, version: VERSION, home, fork: None };
+                events.insert(0, Stamped::now(header));
+            }
             None => bail!("{} is not a session log: no line of it can be read", path.display()),
         }
         Ok(events)
     }
 
     /// The whole id of the one session that `prefix` names.
-    pub fn find(&self, prefix: &str) -> anyhow::Result<String> {
+    pub fn find(&self, prefix: &str) -> Result<String> {
         let mut ids = self.ids()?;
         ids.retain(|id| !prefix.is_empty() && id.starts_with(prefix));
         match ids.as_slice() {
@@ -130,18 +118,17 @@ impl Archive {
         }
     }
 
-    fn ids(&self) -> anyhow::Result<Vec<String>> {
-        let entries = match fs::read_dir(&self.logs) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            other => other.with_context(|| format!("cannot read {}", self.logs.display()))?,
-        };
+    fn ids(&self) -> Result<Vec<String>> {
+        let failed = || format!("cannot read {}", self.logs.display());
+        let entries = os::if_found(fs::read_dir(&self.logs)).with_context(failed)?;
         let id =
             |entry: fs::DirEntry| Some(entry.file_name().to_str()?.strip_suffix(".jsonl")?.into());
         // To open a pipe would never end.
-        Ok(entries.flatten().filter(|entry| entry.path().is_file()).filter_map(id).collect())
+        let files = entries.into_iter().flatten().flatten().filter(|entry| entry.path().is_file());
+        Ok(files.filter_map(id).collect())
     }
 
-    /// Reads only the first two lines, so a listing does not slow down as sessions grow.
+    /// Describes a session from the first two lines of its log, so a listing does not slow down as sessions grow.
     pub fn summary(&self, id: String) -> Option<SessionSummary> {
         let file = File::open(self.log_path(&id)).ok()?;
         let updated = file.metadata().ok()?.modified().ok()?.try_into().ok()?;
@@ -152,7 +139,7 @@ impl Archive {
             _ => Default::default(),
         };
         let task = match next() {
-            Some(Event::Prompt { text }) => crate::plain::one_line(&text, 300),
+            Some(Event::Prompt { text }) => plain::one_line(&text, 300),
             _ => String::new(),
         };
         Some(SessionSummary {
