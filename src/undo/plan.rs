@@ -25,8 +25,6 @@ pub struct RestorePlan {
     pub in_use: Vec<String>,
     /// The files that it leaves as they are on purpose, by reason.
     pub kept: BTreeMap<Reason, Vec<String>>,
-    /// The files that no longer hold the change which is to be reversed.
-    pub missing: Vec<String>,
     /// The changes that no checkpoint covered, most important first.
     pub uncovered: Vec<Uncovered>,
     /// Further remarks for the user.

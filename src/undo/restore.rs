@@ -75,12 +75,13 @@ impl ChangeLog {
             None => t!("undo-nothing"),
         };
         let (turn, later) = turns.latest(forced).with_context(nothing)?;
-        let mut plan = self.plan_of(Cause::Undo, turn, forced);
+        let reversal = self.reverse(Cause::Undo, turn, forced);
         let wrong_branch = || self.wrong_branch(turn, locale::language());
-        let refusal = || wrong_branch().or_else(|| self.moved_away(turn, &plan.missing));
+        let refusal = || wrong_branch().or_else(|| self.moved_away(turn, &reversal.missing));
         if !forced && let Some(reason) = refusal() {
             bail!(t!("undo-refused", reason, command = "undo"));
         }
+        let mut plan = reversal.into_plan();
         // The later turns have no work of their own. What changed during them is named once.
         let last_undo = records.iter().rfind(|record| record.cause == Cause::Undo);
         let mut skipped = later.concat();

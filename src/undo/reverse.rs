@@ -15,17 +15,24 @@ use crate::workspace::checkpoint::Uncovered;
 use crate::workspace::{FileChange, ProjectPath, Version};
 
 /// A plan that is being worked out. `files` and `kept` still have paths from the top of the project.
-struct Reversal<'a> {
+pub(super) struct Reversal<'a> {
     log: &'a ChangeLog,
     plan: RestorePlan,
     files: Vec<FileChange>,
     kept: BTreeSet<(Reason, ProjectPath)>,
+    /// The files that no longer hold the change which is to be reversed.
+    pub missing: Vec<String>,
 }
 
 impl ChangeLog {
     /// Plans to reverse `records`, or to finish them if that is the `cause`. If `forced`, nothing is
     /// kept, and a file in conflict gets the content that it had.
     pub(super) fn plan_of(&self, cause: Cause, records: &[&Record], forced: bool) -> RestorePlan {
+        self.reverse(cause, records, forced).into_plan()
+    }
+
+    /// Like [`Self::plan_of`], but it stops before the files' content is loaded.
+    pub(super) fn reverse(&self, cause: Cause, records: &[&Record], forced: bool) -> Reversal<'_> {
         let plan = RestorePlan {
             origin: records.last().map(|record| record.origin.clone()).unwrap_or_default(),
             forced,
@@ -33,7 +40,8 @@ impl ChangeLog {
             notes: Vec::from_iter(branches::history_note(records)),
             ..RestorePlan::nothing(cause)
         };
-        let mut reversal = Reversal { log: self, plan, files: Vec::new(), kept: BTreeSet::new() };
+        let (files, kept, missing) = Default::default();
+        let mut reversal = Reversal { log: self, plan, files, kept, missing };
         let mut chains = reversal.chains(records);
         if cause != Cause::Finish {
             for Chain { changes, .. } in chains.values_mut() {
@@ -44,7 +52,7 @@ impl ChangeLog {
         for chain in chains.values() {
             reversal.add_file(chain);
         }
-        reversal.into_plan()
+        reversal
     }
 
     /// The changes in `records` that no checkpoint covered, most important first.
@@ -91,7 +99,7 @@ impl Reversal<'_> {
                 self.files.push(lean(FileChange::between(sum.path, found, end), &chain.changes))
             }
             Some(_) if may_be_gone || sum.before == sum.after => {}
-            Some(_) => self.plan.missing.push(self.log.name(&sum.path)),
+            Some(_) => self.missing.push(self.log.name(&sum.path)),
             None if chain.is_ignored => _ = self.kept.insert((Reason::ChangedSince, sum.path)),
             None => {
                 self.plan.conflicts.push(self.log.name(&sum.path));
@@ -122,8 +130,8 @@ impl Reversal<'_> {
         }
     }
 
-    fn into_plan(self) -> RestorePlan {
-        let Self { log, mut plan, mut files, kept } = self;
+    pub fn into_plan(self) -> RestorePlan {
+        let Self { log, mut plan, mut files, kept, .. } = self;
         // A folder stays if a file in it does.
         let staying: HashSet<_> = kept.iter().flat_map(|(_, path)| path.folders()).collect();
         files.retain(|file| !(file.after.is_none() && staying.contains(&file.path)));

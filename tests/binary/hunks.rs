@@ -254,3 +254,19 @@ fn diff_does_not_take_the_users_own_edit_back_with_a_hunk() {
         assert_eq!(sandbox.read("a.txt"), file);
     }
 }
+
+#[test]
+fn an_undo_is_previewed_and_reported_in_chinese_and_the_model_is_told_in_english() {
+    let sandbox = Sandbox::new();
+    let server = four_hunks(&sandbox);
+    let mut pty = reviewing(&sandbox, &server);
+    pty.press("a");
+    server.request(2);
+    pty.expect("IDLE");
+    pty.go("/language zh-CN\r", "帮助");
+    pty.go("/undo\r", "撤销“");
+    pty.go("y", "已撤销“");
+    assert_eq!(sandbox.read("a.txt"), lines(&[]));
+    pty.send("go on");
+    assert_has(&server.request(3).body.to_string(), &["The user undid the changes to a.txt"]);
+}
