@@ -82,7 +82,7 @@ struct Flags {
     #[arg(long, global = true)]
     step_mode: bool,
 
-    /// Pause at a tool's name, at path:GLOB, at a `repair` of a reply or at an `error`. With `run`, the turn ends there
+    /// Set a breakpoint. ON is a tool's name, path:GLOB, `repair` (a malformed reply was fixed) or `error`. With `run`, the turn ends there
     #[arg(long = "break", global = true, value_name = "ON")]
     breakpoints: Vec<Breakpoint>,
 

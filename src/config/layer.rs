@@ -32,7 +32,7 @@ pub struct Layer {
     #[arg(long, global = true, value_name = "NAME")]
     pub model: Option<String>,
 
-    /// How the model calls tools [default: auto]
+    /// How the model calls tools: by the server's own feature (native), in plain text, or as JSON held to a schema [default: auto]
     #[arg(long, global = true)]
     pub protocol: Option<ProtocolChoice>,
 
