@@ -6,18 +6,20 @@ use std::process::{Output, Stdio};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
 use crate::config::{Endpoint, KnownSecrets};
 use crate::os;
+use crate::problem::Problem;
 use crate::secrets::Secret;
 
 /// The command's time limit, which is long enough to type a password.
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// The most bytes that are read of its output, and of its errors.
 const MAX_BYTES: u64 = 64 << 10;
+const TRY_IT: &str = "Try it in a shell.";
 
 /// The keys by command. Each command is run once, as it may ask for a fingerprint or a password.
 static PRINTED: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
@@ -52,17 +54,14 @@ pub async fn resolve_key(mut endpoint: Endpoint) -> anyhow::Result<Endpoint> {
 fn key_in(output: &Output) -> anyhow::Result<String> {
     let [printed, errors] =
         [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    ensure!(
-        output.status.success(),
-        "api_key_command ended with {}: {}. Try it in a shell.",
-        output.status,
-        crate::plain::one_line(&errors, 300)
-    );
+    let errors = crate::plain::one_line(&errors, 300);
+    let failed = format!("api_key_command ended with {}: {errors}", output.status);
+    ensure!(output.status.success(), Problem::new(failed, TRY_IT));
     // `pass` prints notes below the password.
     let key = printed.trim_start().lines().next().unwrap_or("").trim();
     ensure!(
         !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic()),
-        "api_key_command printed no key. Its first line has to be the key alone."
+        Problem::new("api_key_command printed no key", "Its first line has to be the key alone.")
     );
     Ok(key.into())
 }
@@ -81,9 +80,9 @@ async fn output_of(command: &str, limit: Duration) -> anyhow::Result<Output> {
         let (status, stdout, stderr) = tokio::try_join!(child.wait(), stdout, stderr)?;
         io::Result::Ok(Output { status, stdout, stderr })
     };
-    let late =
-        |_| anyhow!("api_key_command did not end within {} s. Try it in a shell.", limit.as_secs());
-    tokio::time::timeout(limit, run).await.map_err(late)?.context("cannot run api_key_command")
+    let late = format!("api_key_command did not end within {} s", limit.as_secs());
+    let outcome = tokio::time::timeout(limit, run).await.or(Err(Problem::new(late, TRY_IT)))?;
+    outcome.context("cannot run api_key_command")
 }
 
 async fn start_of(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<Vec<u8>> {

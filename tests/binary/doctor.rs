@@ -50,6 +50,8 @@ fn each_fault_is_named_with_its_fix() {
         (at(&working.url, "context = 1000"), 1, ["✗ context", "1000 tokens"]),
         (at(&working.url, "min_free_memory = 999999999"), 1, ["✗ memory", "min_free_memory"]),
         (at(&working.url, "api_key_command = 'exit 3'"), 1, ["✗ key", "api_key_command"]),
+        (at(&working.url, "api_key_command = 'true'"), 1, ["✗ key", "Fix: Its first line"]),
+        ("keys.accept = 'n'".into(), 2, ["✗ config", "Fix: Give one of them"]),
     ] {
         let run = doctor(&config);
         assert_has(&run.stdout, &words);

@@ -177,3 +177,13 @@ fn a_script_that_answers_nonsense_is_not_asked_again() {
         assert_eq!(run.status, Some(2));
     }
 }
+
+#[test]
+fn a_dry_run_saves_nothing_and_says_so_in_the_users_language() {
+    let (sandbox, server) = (Sandbox::new(), ollama([say("OK")]));
+    sandbox.configure("# mine\n");
+    let mut setup = sandbox.command(&["setup", "--dry-run", "--lang", "zh"]);
+    let run: Run = setup.args(server.flags()).output().unwrap().into();
+    assert_has(&run.stdout, &["试运行不会保存任何内容"]);
+    assert_eq!((run.status, &*sandbox.config()), (Some(0), "# mine\n"));
+}

@@ -481,7 +481,6 @@ jobs-waiting = waiting for input
 jobs-waiting-hidden = waiting for hidden input
 jobs-stays = stays after stepglass
 jobs-ended = Job { $id } has ended: { $how }. Ctrl+T shows it.
-form-choose-model = Choose a model
 form-as-typed = as typed
 form-not-sent = Not sent yet. Choose a model first, and your text stays in the prompt.
 

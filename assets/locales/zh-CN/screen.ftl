@@ -473,7 +473,6 @@ jobs-waiting = 等待输入
 jobs-waiting-hidden = 等待隐藏输入
 jobs-stays = 退出后继续运行
 jobs-ended = 任务 { $id } 已结束：{ $how }。按 Ctrl+T 查看。
-form-choose-model = 选择模型
 form-as-typed = 按输入内容
 form-not-sent = 尚未发送。请先选择模型，你的文字会留在输入框中。
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{bail, ensure};
+use anyhow::bail;
 use clap::ValueEnum;
 
 use super::action::{DebugAction, KeyAction, PromptAction, ReviewAction};
 use super::binding::{Key, Keymap, USER_KEYS, name};
 use crate::config::{Chords, KeyAction as Setting};
 use crate::locale;
+use crate::problem::Problem;
 
 fn action_of(setting: Setting) -> KeyAction {
     match setting {
@@ -59,9 +60,10 @@ pub fn remap(
     let _ = USER_KEYS.set(remapped.collect());
     for (&setting, chords) in keys {
         for key in &chords.0 {
-            if let Err(conflict) = check(action_of(setting), key, keymaps) {
+            if let Some((rival, fix)) = conflict(action_of(setting), key, keymaps) {
                 let (file, key, setting) = (file.display(), name(key), value_name(setting));
-                bail!("{file}: [keys] gives {key} to `{setting}`, which conflicts with {conflict}");
+                let given = format!("{file}: [keys] gives {key} to `{setting}`");
+                bail!(Problem::new(format!("{given}, which conflicts with {rival}"), fix));
             }
         }
     }
@@ -69,7 +71,12 @@ pub fn remap(
 }
 
 /// Compares the bindings of `action` with every other binding of `key` that can apply with them.
-fn check(action: KeyAction, key: &Key, keymaps: &[&'static Keymap]) -> anyhow::Result<()> {
+/// Returns what they conflict with, and the fix.
+fn conflict(
+    action: KeyAction,
+    key: &Key,
+    keymaps: &[&'static Keymap],
+) -> Option<(String, &'static str)> {
     let mut all = keymaps.iter().flat_map(|keymap| keymap.bindings());
     let is_default =
         all.any(|binding| binding.action == action && binding.default_keys.contains(key));
@@ -85,12 +92,13 @@ fn check(action: KeyAction, key: &Key, keymaps: &[&'static Keymap]) -> anyhow::R
                 continue;
             }
             let mut settings = Setting::value_variants().iter();
-            match settings.find(|&&rival| action_of(rival) == other.action) {
-                Some(&rival) => bail!("`{}`. Give one of them another key.", value_name(rival)),
-                None => bail!("“{}”. Choose another key.", locale::text(other.message)),
-            }
+            return Some(match settings.find(|&&rival| action_of(rival) == other.action) {
+                Some(&rival) => {
+                    (format!("`{}`", value_name(rival)), "Give one of them another key.")
+                }
+                None => (format!("“{}”", locale::text(other.message)), "Choose another key."),
+            });
         }
     }
-    ensure!(is_reachable, "typing that character. Choose a key with ctrl or alt.");
-    Ok(())
+    (!is_reachable).then(|| ("typing that character".into(), "Choose a key with ctrl or alt."))
 }

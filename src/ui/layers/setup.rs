@@ -52,7 +52,7 @@ fn is_command(text: &str) -> bool {
 
 impl Setup {
     pub fn new(step: SetupStep) -> Self {
-        let form = Form { title: t!("form-choose-model"), ..Form::default() };
+        let form = Form { title: t!("setup-title"), ..Form::default() };
         Self { form, next: Some(step), ..Self::default() }
     }
 
