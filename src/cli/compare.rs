@@ -12,8 +12,9 @@ use crate::trace::{Trace, compare};
 
 #[derive(Args)]
 pub struct Compare {
+    /// A session's id from `stepglass sessions`; a prefix is enough
     one: String,
-    /// [default: the session that the first is a fork of]
+    /// The session to compare it with [default: the one that it was rewound from]
     other: Option<String>,
 }
 

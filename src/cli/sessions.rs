@@ -37,6 +37,7 @@ pub struct Sessions {
 enum Action {
     /// Delete a session's log, after asking. Its forks stay, and so does undo.
     Delete {
+        /// The session's id; a prefix is enough
         id: String,
         /// Do not ask
         #[arg(long)]
