@@ -199,6 +199,7 @@ fn report(
     }
     let name = context.environment.jobs.output_name(&state.view);
     let output = state.output.take_unsent(context.budget, Some(&name));
+    let was_stopped = stopped.is_some();
     let (status, summary) = stopped.unwrap_or_else(|| describe(&state));
     let text = match (output.is_empty(), state.view.id) {
         (false, _) => format!("{summary}\n{output}"),
@@ -206,7 +207,7 @@ fn report(
         (true, None) => format!("{summary}. No output."),
     };
     let command_state = match (state.exit, &state.view.state) {
-        (Some(Exit::Code(code)), _) => CommandState::Exited(code),
+        (Some(Exit::Code(code)), _) if !was_stopped => CommandState::Exited(code),
         (Some(_), _) | (None, JobState::Ended(_)) => CommandState::Killed,
         (None, JobState::Waiting { .. }) => CommandState::WaitingForInput,
         (None, JobState::Running) => CommandState::Running,

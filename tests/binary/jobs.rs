@@ -240,3 +240,11 @@ fn the_model_hears_of_a_job_that_fails_at_once_or_later() {
     assert_eq!(sandbox.run(&server, &["--approve", "all", "--max-steps", "500"]).status, Some(0));
     assert_eq!(server.request(server.count()).body.to_string().matches(ENDED).count(), 1);
 }
+
+#[test]
+fn a_command_that_exits_when_its_timeout_stops_it_counts_as_killed() {
+    let command = json!({"command": "trap 'exit 3' TERM HUP; sleep 300 & wait", "timeout": 1});
+    let server = Server::start(Wire::OpenAi, [call("execute_command", command), say("Done.")]);
+    let run = Sandbox::new().run(&server, &["--approve", "all", "--json"]);
+    assert_eq!(run.of_type("observation")[0]["detail"]["state"], "killed");
+}
