@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use serde_json::Value;
+use strum::VariantArray;
 use tempfile::TempDir;
 
 use crate::bus::Search;
@@ -100,7 +101,7 @@ fn log(bytes: &[u8]) {
     Catalog::new(archive.clone(), project).search(&search).unwrap();
     let Ok(recording) = Trace::open(&archive, "fuzzed") else { return };
     for step in recording.steps() {
-        for block in Page::ALL.into_iter().flat_map(|page| step.page(page)) {
+        for block in Page::VARIANTS.iter().flat_map(|&page| step.page(page)) {
             _ = block.body.as_text();
         }
     }

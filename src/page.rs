@@ -1,7 +1,15 @@
-//! What is known of a step, laid out for no medium in particular. The inspector and the exports
-//! each draw these.
+//! The pages of the inspector, as blocks that belong to no medium in particular. The screen and the
+//! exports each draw them.
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+use unicode_width::UnicodeWidthStr;
+
+use crate::locale::padded;
+
+/// The length of a full bar in plain text.
+const BAR_WIDTH: usize = 30;
+
+/// One of the inspector's views of a step.
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
 pub enum Page {
     Step,
     Request,
@@ -13,34 +21,23 @@ pub enum Page {
     Time,
 }
 
-impl Page {
-    pub const ALL: [Self; 8] = [
-        Self::Step,
-        Self::Request,
-        Self::Bytes,
-        Self::Changes,
-        Self::Reply,
-        Self::Diff,
-        Self::Context,
-        Self::Time,
-    ];
-}
-
+/// A titled part of a page. Its own words are already in the user's language.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Block {
     pub title: String,
-    pub mood: Mood,
+    pub kind: BlockKind,
     pub body: Body,
 }
 
+/// What a block is about, which decides the colour of its title.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mood {
+pub enum BlockKind {
     Plain,
     Thought,
     Action,
     /// Something that the user did.
     User,
-    Trouble,
+    Problem,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,74 +45,86 @@ pub enum Body {
     Text(String),
     /// A language, and code in it.
     Code(&'static str, String),
+    /// A table of names and values.
     Facts(Vec<(String, String)>),
     Bars(Vec<Bar>),
 }
 
+/// One row of a bar chart.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bar {
     pub label: String,
     /// Each part is a shade, by its place in [`Bar::SHADES`], and its share of the full length.
     pub parts: Vec<(usize, f64)>,
     pub note: String,
+    /// Whether it stands for the step that is being inspected.
+    pub is_current: bool,
 }
 
 impl Bar {
     pub const SHADES: [&str; 4] = ["█", "▓", "▒", "░"];
 
-    /// Each part's shade and cells, where the full length is `width`. A bar of anything shows.
+    /// Returns each part's shade and cells, where the full length is `width`. A bar that is not
+    /// empty gets at least one cell.
     pub fn cells(&self, width: usize) -> Vec<(usize, usize)> {
-        let (mut reached, mut drawn) = (0.0, 0);
         let largest = self.parts.iter().map(|(_, share)| *share).fold(f64::MIN_POSITIVE, f64::max);
-        let cells = |&(shade, share): &(usize, f64)| {
+        let (mut cells, mut reached, mut drawn) = (Vec::new(), 0.0, 0);
+        for &(shade, share) in &self.parts {
             reached += share * width as f64;
-            let end = (reached.round() as usize)
-                .max(usize::from(share >= largest))
-                .clamp(drawn, width.max(drawn));
-            (shade, end - std::mem::replace(&mut drawn, end))
-        };
-        self.parts.iter().map(cells).collect()
+            let end = (reached.round() as usize).max(usize::from(share >= largest));
+            let end = end.clamp(drawn, width);
+            cells.push((shade, end - drawn));
+            drawn = end;
+        }
+        cells
+    }
+
+    fn as_text(&self) -> String {
+        let cells = self.cells(BAR_WIDTH).into_iter();
+        let drawn: String = cells.map(|(shade, count)| Self::SHADES[shade].repeat(count)).collect();
+        format!("{drawn:BAR_WIDTH$}  {}", self.note)
     }
 }
 
 impl Block {
     pub fn new(title: impl Into<String>, body: Body) -> Self {
-        Self { title: title.into(), mood: Mood::Plain, body }
+        Self { title: title.into(), kind: BlockKind::Plain, body }
     }
 
     pub fn text(title: impl Into<String>, text: impl Into<String>) -> Self {
         Self::new(title, Body::Text(text.into()))
     }
 
-    pub fn in_mood(self, mood: Mood) -> Self {
-        Self { mood, ..self }
+    pub fn code(title: impl Into<String>, language: &'static str, code: impl Into<String>) -> Self {
+        Self::new(title, Body::Code(language, code.into()))
+    }
+
+    pub fn with_kind(self, kind: BlockKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    pub fn has_body(&self) -> bool {
+        self.body != Body::Text(String::new())
     }
 }
 
 impl Body {
+    /// Returns the width of the widest name or label of a table.
+    pub fn label_width(&self) -> usize {
+        match self {
+            Self::Facts(facts) => facts.iter().map(|(name, _)| name.width()).fold(0, usize::max),
+            Self::Bars(bars) => bars.iter().map(|bar| bar.label.width()).fold(0, usize::max),
+            Self::Text(_) | Self::Code(..) => 0,
+        }
+    }
+
     pub fn as_text(&self) -> String {
-        const BAR: usize = 30;
-        let column = |names: &mut dyn Iterator<Item = &String>| {
-            names.map(|name| name.chars().count()).max().unwrap_or(0)
-        };
+        let width = self.label_width();
+        let line = |label: &str, value: &str| format!("{}  {value}\n", padded(label, width));
         match self {
             Self::Text(text) | Self::Code(_, text) => text.clone(),
-            Self::Facts(facts) => {
-                let column = column(&mut facts.iter().map(|(name, _)| name));
-                facts.iter().map(|(name, value)| format!("{name:column$}  {value}\n")).collect()
-            }
-            Self::Bars(bars) => {
-                let column = column(&mut bars.iter().map(|bar| &bar.label));
-                let line = |bar: &Bar| {
-                    let drawn: String = bar
-                        .cells(BAR)
-                        .iter()
-                        .map(|&(shade, cells)| Bar::SHADES[shade].repeat(cells))
-                        .collect();
-                    format!("{:column$}  {drawn:BAR$}  {}\n", bar.label, bar.note)
-                };
-                bars.iter().map(line).collect()
-            }
+            Self::Facts(facts) => facts.iter().map(|(name, value)| line(name, value)).collect(),
+            Self::Bars(bars) => bars.iter().map(|bar| line(&bar.label, &bar.as_text())).collect(),
         }
     }
 }

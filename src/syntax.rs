@@ -45,8 +45,8 @@ const RUBY_HEREDOC_BYTES: usize = 255;
 static HEREDOC: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(?m)(?:^|[^"'`\n])<<[~-]?(?:\w+|'[^']*|"[^"]*|`[^`]*)"#).ok());
 
-/// The result of a syntax check on a change.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// The result of a syntax check on a change, from the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Syntax {
     Ok,

@@ -1,6 +1,8 @@
-//! `stepglass compare`: two sessions side by side, from where they part.
+//! `stepglass compare`: two sessions side by side, from the step at which they diverge.
 
+use anyhow::Context;
 use clap::Args;
+use itertools::{Itertools, chain};
 use textwrap::Options;
 
 use super::print;
@@ -21,29 +23,25 @@ pub struct Compare {
 impl Compare {
     pub fn execute(self) -> anyhow::Result<u8> {
         let folders = Folders::find()?;
-        let (one, _) = Trace::export(&folders, &self.one)?;
-        let Some(other) = self.other.as_ref().or(one.fork.as_ref().map(|fork| &fork.from)) else {
-            anyhow::bail!(
-                "session {} is no fork. Name a second session to compare it with.",
-                one.id
-            );
-        };
-        let (other, _) = Trace::export(&folders, other)?;
-        let comparison =
-            compare(if self.other.is_some() { [&one, &other] } else { [&other, &one] });
+        let one = Trace::export(&folders, &self.one)?;
+        let parent = one.fork.as_ref().map(|fork| &fork.from);
+        let other = self.other.as_ref().or(parent).with_context(|| {
+            format!("session {} is no fork. Name a second session to compare it with.", one.id)
+        })?;
+        let other = Trace::export(&folders, other)?;
+        let both = if self.other.is_some() { [&one, &other] } else { [&other, &one] };
+        let comparison = compare(both);
         let width = (print::width().unwrap_or(160).max(43) - 3) / 2;
         let mut text = format!("{}\n", comparison.shared);
         for sides in &comparison.rows {
             let [left, right] = sides.each_ref().map(|blocks| column(blocks, width));
             text += &format!("{0}─┼─{0}\n", "─".repeat(width));
-            for index in 0..left.len().max(right.len()) {
-                let [left, right] =
-                    [&left, &right].map(|rows| rows.get(index).map_or("", String::as_str));
-                text += format!("{} │ {right}", padded(left, width)).trim_end();
-                text.push('\n');
+            for pair in left.into_iter().zip_longest(right) {
+                let (left, right) = pair.or_default();
+                text.extend([format!("{} │ {right}", padded(&left, width)).trim_end(), "\n"]);
             }
         }
-        Ok(print::status(print::out(&text)))
+        Ok(print::finish(text))
     }
 }
 
@@ -51,9 +49,7 @@ fn column(blocks: &[Block], width: usize) -> Vec<String> {
     let mut rows = Vec::new();
     for block in blocks {
         let body = block.body.as_text();
-        for (indent, line) in
-            [("", block.title.as_str())].into_iter().chain(body.lines().map(|line| ("  ", line)))
-        {
+        for (indent, line) in chain([("", &*block.title)], body.lines().map(|line| ("  ", line))) {
             let line = plain::visible(line).replace(['\t', '\n'], "    ");
             let options = Options::new(width).initial_indent(indent).subsequent_indent("  ");
             rows.extend(textwrap::wrap(&line, options).into_iter().map(String::from));

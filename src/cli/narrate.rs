@@ -18,7 +18,7 @@ pub enum Detail<'a> {
     Full { withheld: &'a BTreeSet<String> },
 }
 
-/// The lines for `event`, if it has any.
+/// Returns the lines for `event`, if it has any.
 pub fn narrate(event: &Event, detail: Detail) -> String {
     let is_brief = detail == Detail::Brief;
     let shorten = |text: &str| match is_brief {
@@ -53,8 +53,8 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
         Event::Proposal { proposal, .. } => entry("Proposed", &proposed(proposal, detail)),
         Event::Decision(decision) => {
             let edited =
-                decision.edited.as_ref().filter(|_| decision.choices.contains(&Choice::Edited));
-            let edited = edited.map(|edited| proposed(edited, detail)).unwrap_or_default();
+                decision.edited.iter().filter(|_| decision.choices.contains(&Choice::Edited));
+            let edited: String = edited.map(|edited| proposed(edited, detail)).collect();
             entry("Decision", &event.describe()) + &entry("Edited", &edited)
         }
         Event::Conflict { saved } => {
@@ -63,19 +63,14 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
         Event::Changed { change, .. } if event.kind().is_some() && !is_brief => {
             entry("Changed", &format!("{}\n{}", event.describe(), diff_of(change, detail)))
         }
-        _ => match event.kind() {
-            None => String::new(),
-            Some(
-                kind @ (Kind::Context
-                | Kind::Asked
-                | Kind::Thought
-                | Kind::Changed
-                | Kind::Observed
-                | Kind::Failed
-                | Kind::Told),
-            ) => entry(&kind.label(), &shorten(&event.describe())),
-            Some(kind) => entry(&kind.label(), &event.describe()),
-        },
+        _ => {
+            use Kind::{Asked, Changed, Context, Failed, Observed, Thought, Told};
+            let Some(kind) = event.kind() else { return String::new() };
+            let text = event.describe();
+            let is_long =
+                matches!(kind, Context | Asked | Thought | Changed | Observed | Failed | Told);
+            entry(&kind.label(), &if is_long { shorten(&text) } else { text })
+        }
     }
 }
 
@@ -83,7 +78,7 @@ fn entry(label: &str, text: &str) -> String {
     labelled("  ", label, text)
 }
 
-/// Later lines are indented too, so no text can pass itself off as an entry of its own.
+/// Puts `label` ahead of `text`. Later lines are indented too, so no text can pass itself off as an entry of its own.
 fn labelled(indent: &str, label: &str, text: &str) -> String {
     let labels = [label].into_iter().chain(std::iter::repeat(""));
     let line = |(label, line)| format!("{indent}{label:LABEL_WIDTH$}{line}\n");
@@ -108,7 +103,7 @@ fn proposed(proposal: &Proposal, detail: Detail) -> String {
     }
 }
 
-/// The diff of a change. A run's progress may go to a CI log, so it has no line of a secret file.
+/// Returns the diff of a change. A run's progress may go to a CI log, so it has no line of a secret file.
 fn diff_of(change: &Change, detail: Detail) -> String {
     let is_withheld = |file: &FileChange| match detail {
         Detail::Brief => file.is_secret(),
@@ -129,9 +124,7 @@ fn unified_file(file: &FileChange) -> String {
     let notes = file.remarks().into_iter().chain(file.syntax.map(Syntax::describe));
     let mut diff = notes.fold(file.summary(), |heading, note| format!("{heading}, {note}")) + "\n";
     diff.extend(file.impact.iter().map(|line| format!("! {line}\n")));
-    let Some((before, after)) = file.texts() else {
-        return diff;
-    };
+    let Some((before, after)) = file.texts() else { return diff };
     let (old, new) = (before.lines(), after.lines());
     let shown = |number: usize, sign: char, line: &[u8]| {
         let line = String::from_utf8_lossy(line);

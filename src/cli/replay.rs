@@ -67,7 +67,7 @@ impl Replay {
         let text =
             if self.json { print::json_line(&replayed)? } else { report(&replayed, &recording.id) };
         let status = if replayed.difference.is_some() { NOT_FINISHED } else { 0 };
-        Ok(print::finish(recording.keys.masked(&text)).max(status))
+        Ok(print::finish(recording.secrets.masked(&text)).max(status))
     }
 }
 

@@ -4,11 +4,11 @@ use clap::{Args, ValueEnum};
 
 use super::narrate::unified;
 use super::{Flags, NOT_FINISHED, print};
-use crate::bus::{self, RestorePlan};
+use crate::bus;
 use crate::config::Folders;
 use crate::host;
 use crate::session::Archive;
-use crate::trace::{Rewinding, Trace};
+use crate::trace::Trace;
 
 #[derive(Args)]
 pub struct Rewind {
@@ -28,17 +28,13 @@ pub struct Rewind {
     skip_conflicts: bool,
 }
 
+/// The number of a step, or `None` for the end.
 #[derive(Clone)]
 struct Target(Option<u32>);
 
 fn target(given: &str) -> Result<Target, &'static str> {
-    match given {
-        "end" => Ok(Target(None)),
-        number => number
-            .parse()
-            .map(|step| Target(Some(step)))
-            .or(Err("it must be a step's number, or `end`")),
-    }
+    let number = (given != "end").then(|| given.parse()).transpose();
+    number.map(Target).or(Err("it must be a step's number, or `end`"))
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -49,55 +45,34 @@ enum Part {
 
 impl Rewind {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
-        let (change_log, archive) =
-            (host::change_log(&flags.options())?, Archive::at(&Folders::find()?.data));
-        let recording = Trace::open(&archive, &self.id)?;
-        let wish = bus::Rewind {
-            session: recording.id.clone(),
+        let change_log = host::change_log(&flags.options())?;
+        let archive = Archive::at(&Folders::find()?.data);
+        let trace = Trace::open(&archive, &self.id)?;
+        let rewind = bus::Rewind {
+            session: trace.id.clone(),
             step: self.step.0,
             files: self.only != Some(Part::Conversation),
             conversation: self.only != Some(Part::Files),
         };
-        let rewinding = Rewinding {
-            archive: &archive,
-            change_log: &change_log,
-            recording: &recording,
-            wish: &wish,
-        };
         change_log.recover("stepglass ")?;
-        let plan = rewinding.plan()?;
+        let plan = trace.plan_rewind(&rewind, &change_log)?;
         let caveats: String = plan.caveats().iter().map(|caveat| format!("{caveat}\n")).collect();
+        let obstacle = plan.obstacle().filter(|_| !self.skip_conflicts);
+        let obstacle =
+            obstacle.map(|why| format!("{why}, or add --skip-conflicts or --only conversation."));
         if flags.dry_run {
-            if let Some(conflict) = self.conflict(&plan) {
-                print::notice(format!("as it stands, nothing would be rewound, {conflict}"));
+            if let Some(obstacle) = obstacle {
+                print::notice(format!("as it stands, nothing would be rewound, {obstacle}"));
             }
-            return Ok(print::status(print::out(&format!(
-                "{}\n{}{caveats}",
-                plan.title(),
-                unified(&plan.change)
-            ))));
+            let diff = unified(&plan.change);
+            return Ok(print::finish(format!("{}\n{diff}{caveats}", plan.title())));
         }
-        if let Some(conflict) = self.conflict(&plan) {
-            print::notice(format!("nothing was rewound, {conflict}"));
-            return Ok(NOT_FINISHED);
-        }
-        Ok(match rewinding.execute(&plan) {
-            Ok((id, said)) => {
-                print::note(&format!(
-                    "{said}\n{caveats}To go on from there: stepglass --continue\n"
-                ));
-                print::status(print::out(&format!("{id}\n")))
-            }
-            Err(error) => {
-                print::notice(error);
-                NOT_FINISHED
-            }
-        })
-    }
-
-    /// What stands in the way of `plan`, as the end of a sentence.
-    fn conflict(&self, plan: &RestorePlan) -> Option<String> {
-        let obstacle = plan.obstacle().filter(|_| !self.skip_conflicts)?;
-        Some(format!("{obstacle}, or add --skip-conflicts or --only conversation."))
+        let rewound = match obstacle {
+            Some(obstacle) => Err(anyhow::anyhow!("nothing was rewound, {obstacle}")),
+            None => trace.rewind(&rewind, &plan, &change_log, &archive),
+        };
+        let Ok((id, report)) = rewound.map_err(print::notice) else { return Ok(NOT_FINISHED) };
+        print::note(&format!("{report}\n{caveats}To go on from there: stepglass --continue\n"));
+        Ok(print::finish(id + "\n"))
     }
 }

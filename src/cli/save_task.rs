@@ -39,7 +39,7 @@ pub struct SaveTask {
 impl SaveTask {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         let home = Project::open(&flags.options())?;
-        let (recording, _) = Trace::export(&home.folders, &self.id)?;
+        let recording = Trace::export(&home.folders, &self.id)?;
         let step = recording.step(self.step)?;
         let first_step = step.turn().next().unwrap_or(step).number();
         let name = self.name.unwrap_or(format!("{}-{first_step}", recording.id));
@@ -117,7 +117,7 @@ fn remove_private_files(copy: &Workspace, recording: &Trace) -> anyhow::Result<V
         let wanted = if still_exists { &in_project } else { &in_copy };
         if !wanted.contains(path) {
             fs::remove_file(place)?;
-        } else if copy.is_secret(path) || !recording.keys.places(&fs::read(place)?).is_empty() {
+        } else if copy.is_secret(path) || !recording.secrets.places(&fs::read(place)?).is_empty() {
             fs::remove_file(place)?;
             secrets.push(path.display().to_string());
         }

@@ -1,6 +1,7 @@
 //! `stepglass sessions`: one line for each stored session, its id first.
 
 use clap::{Args, Subcommand};
+use itertools::Itertools;
 
 use super::{NOT_FINISHED, print};
 use crate::bus::{Filter, Search, SessionSummary};
@@ -52,23 +53,18 @@ impl Sessions {
         if let Some(Action::Delete { id, yes }) = self.action {
             let id = archive.find(&id)?;
             if only_show {
-                return Ok(print::status(print::out(&format!("Would delete session {id}.\n"))));
+                return Ok(print::finish(format!("Would delete session {id}.\n")));
             } else if !(yes || print::confirm(&format!("Delete session {id}?"))?) {
                 return Ok(NOT_FINISHED);
             }
             archive.delete(&id)?;
-            return Ok(print::status(print::out(&format!("Deleted session {id}.\n"))));
+            return Ok(print::finish(format!("Deleted session {id}.\n")));
         }
         let catalog = Catalog::new(archive, host::project_id(&host::project()?, &folders));
         let is_search = self.search.is_some() || self.with.is_some();
-        let sessions = match is_search {
-            true => catalog.search(&Search {
-                words: self.search.unwrap_or_default(),
-                everywhere: self.all,
-                only: self.with,
-            })?,
-            false => catalog.list(self.all)?,
-        };
+        let words = self.search.unwrap_or_default();
+        let search = Search { words, everywhere: self.all, only: self.with };
+        let sessions = if is_search { catalog.search(&search)? } else { catalog.list(self.all)? };
         let sessions = if self.tree { Catalog::as_tree(sessions) } else { sessions };
         if sessions.is_empty() {
             print::note(match self.all {
@@ -77,21 +73,18 @@ impl Sessions {
                 false => "No sessions in this project yet. --all lists those of every project.\n",
             });
         }
-        let line = |session: &SessionSummary| {
-            let place = if self.all {
-                format!("{}  ", plain::one_line(&session.home.project, 200))
-            } else {
-                String::new()
-            };
-            let fork = session.fork.iter().map(|fork| {
-                format!("(from {}, {}) ", plain::one_line(&fork.from, 20), fork.place())
-            });
-            let excerpt =
-                session.excerpt.iter().map(|excerpt| format!("  ‹{}›", plain::clip(excerpt, 100)));
-            let task: String =
-                fork.chain([plain::clip(&session.task, 100).into()]).chain(excerpt).collect();
-            format!("{}  {}  {place}{}{task}\n", session.id, session.local_time(), session.branch())
-        };
-        Ok(print::status(print::out(&sessions.iter().map(line).collect::<String>())))
+        Ok(print::finish(sessions.iter().map(|session| line(session, self.all)).join("")))
     }
+}
+
+fn line(session: &SessionSummary, with_project: bool) -> String {
+    let mut line = format!("{}  {}  ", session.id, session.local_time());
+    line.extend(with_project.then(|| plain::one_line(&session.home.project, 200) + "  "));
+    line += &session.branch();
+    if let Some(fork) = &session.fork {
+        line += &format!("(from {}, {}) ", plain::one_line(&fork.from, 20), fork.place());
+    }
+    line += &plain::clip(&session.task, 100);
+    line.extend(session.excerpt.iter().map(|excerpt| format!("  ‹{}›", plain::clip(excerpt, 100))));
+    line + "\n"
 }

@@ -16,7 +16,7 @@ use crate::locale::t;
 use crate::plain;
 use crate::session::Archive;
 use crate::setup::Setup;
-use crate::trace::{Catalog, Rewinding, Trace, TraceCache, compare};
+use crate::trace::{Catalog, Trace, TraceCache, compare};
 use crate::workspace::Store;
 
 pub struct QueryService {
@@ -96,13 +96,13 @@ impl QueryService {
     fn rewind(&self, wish: Rewind, plan: Option<RestorePlan>) -> anyhow::Result<QueryResult> {
         let Self { archive, home: Project { change_log, .. }, .. } = self;
         change_log.recover("/")?;
-        let recording = self.traces.get(&wish.session)?;
-        let rewinding = Rewinding { archive, change_log, recording: &recording, wish: &wish };
+        let trace = self.traces.get(&wish.session)?;
         Ok(match plan {
             Some(plan) => {
-                rewinding.execute(&plan).map(|(id, said)| QueryResult::Rewound(id, said))?
+                let (id, report) = trace.rewind(&wish, &plan, change_log, archive)?;
+                QueryResult::Rewound(id, report)
             }
-            None => QueryResult::RewindPlan(wish.clone(), rewinding.plan()?),
+            None => QueryResult::RewindPlan(wish.clone(), trace.plan_rewind(&wish, change_log)?),
         })
     }
 }

@@ -66,12 +66,12 @@ impl Scratch {
 
     /// Fills it with the files that the turn of `step` began with. Gives a caveat if they had to be worked out.
     pub fn fill_for(&self, home: &Project, step: StepRecord) -> anyhow::Result<Option<String>> {
-        let project = &step.recording.home.project;
+        let project = &step.trace.home.project;
         if let Some(checkpoint) = step.snapshot() {
             return self.fill(checkpoint, project.as_ref()).map(|()| None);
         }
         ensure!(
-            home.id().subfolder_of(&step.recording.home) == Some(home.workspace.subfolder()),
+            home.id().subfolder_of(&step.trace.home) == Some(home.workspace.subfolder()),
             "that turn has no snapshot of its files, so they have to be worked out from the project. Start stepglass in {project}."
         );
         self.fill(self.checkpoint_of(home.workspace.root())?, project.as_ref())?;

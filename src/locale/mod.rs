@@ -19,7 +19,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::os;
 pub use old::tr;
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum, strum::EnumCount)]
 pub enum Language {
     #[default]
     #[value(name = "en")]

@@ -369,7 +369,7 @@ impl Replayer<'_> {
     fn compare(&self, what: &'static str, recorded: String, replayed: String) -> Result<(), Early> {
         let replayed = replayed.replace(&*self.root().to_string_lossy(), &self.trace.home.project);
         let [recorded, replayed] = [recorded, replayed].map(|text| {
-            let text = self.trace.keys.masked(&text);
+            let text = self.trace.secrets.masked(&text);
             let unnamed = OUTPUT_NAME.as_ref().map(|name| name.replace_all(&text, "output:…"));
             unnamed.as_ref().unwrap_or(&text).to_string()
         });

@@ -39,7 +39,7 @@ impl LooseEnds {
             return Vec::from_iter(self.0.awaits_reply().then(|| Event::Reply(Reply::default())));
         };
         let not_done = "Not done: stepglass was stopped first. Nothing was written or run.";
-        let observation = match call.proposals.last().is_some_and(Proposed::is_let_through) {
+        let observation = match call.proposals.last().is_some_and(Proposed::is_allowed) {
             true => Observation::interrupted(),
             false => Observation::new(Status::Interrupted, not_done),
         };

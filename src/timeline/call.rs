@@ -3,12 +3,13 @@
 use crate::bus::{
     Action, Cause, Change, Decider, Decision, Event, Intervention, Observation, Proposal,
 };
+use crate::locale::t;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct ToolCall {
     /// The call, with the arguments that it runs with.
     pub action: Action,
-    /// Whether those are the user's.
+    /// Whether the user has edited those arguments.
     pub is_edited: bool,
     /// What it asked to do. There are two if it had to ask to read a file before changing it.
     pub proposals: Vec<Proposed>,
@@ -30,18 +31,10 @@ pub struct Proposed {
     pub decision: Option<Decision>,
     /// What the user saved meanwhile, if that kept it from being written.
     pub conflict: Option<Change>,
-    /// What happened to the project's files afterwards.
-    pub changes: Vec<Effect>,
-    /// Whether its call succeeded, once that has an observation.
-    pub succeeded: Option<bool>,
-}
-
-/// A change that really happened on the disk.
-#[derive(Debug, PartialEq)]
-pub struct Effect {
-    pub by: Cause,
-    pub change: Change,
-    pub description: String,
+    /// The `changed` events that followed it.
+    changes: Vec<Event>,
+    /// Whether its call has ended in an error.
+    has_failed: bool,
 }
 
 impl ToolCall {
@@ -68,7 +61,7 @@ impl ToolCall {
                     decision: None,
                     conflict: None,
                     changes: Vec::new(),
-                    succeeded: None,
+                    has_failed: false,
                 });
             }
             _ => {}
@@ -78,12 +71,12 @@ impl ToolCall {
         }
     }
 
-    /// The proposal that has no decision yet.
+    /// Returns the proposal that has no decision yet.
     pub fn undecided(&self) -> Option<&Proposed> {
         self.proposals.last().filter(|proposed| proposed.decision.is_none())
     }
 
-    /// The text that the model gets as its result.
+    /// Returns the text that the model gets as its result.
     pub fn result(&self) -> Option<String> {
         self.edited_result.clone().or_else(|| Some(self.observation.as_ref()?.text.to_string()))
     }
@@ -99,43 +92,45 @@ impl Proposed {
     fn apply(&mut self, event: &Event) {
         match event {
             Event::Decision(decision) => {
-                let mut decision = decision.clone();
-                if let Some(edited) = decision.edited.take() {
+                if let Some(edited) = self.decision.insert(decision.clone()).edited.take() {
                     self.proposal = edited;
                 }
-                self.decision = Some(decision);
             }
             Event::Conflict { saved } => self.conflict = Some(saved.clone()),
-            Event::Changed { by, change, .. } => {
-                let description = event.describe();
-                self.changes.push(Effect { by: *by, change: change.clone(), description });
-            }
-            Event::Observation(observation) => self.succeeded = Some(observation.is_ok()),
+            Event::Changed { .. } => self.changes.push(event.clone()),
+            Event::Observation(observation) => self.has_failed = !observation.is_ok(),
             _ => {}
         }
     }
 
-    pub fn is_let_through(&self) -> bool {
+    /// Whether all or a part of it was accepted.
+    pub fn is_allowed(&self) -> bool {
         self.decision.iter().any(|decision| decision.verdict.allows_effect())
     }
 
-    /// The part of the proposed change that was written.
+    /// Returns the part of the proposed change that was written.
     pub fn written(&self) -> Option<&Change> {
-        self.changes.iter().find(|effect| effect.by == Cause::Edit).map(|effect| &effect.change)
+        self.changes.iter().find(|event| is_edit(event))?.change()
     }
 
-    /// What programs changed, such as the command itself or a formatter.
-    pub fn effects(&self) -> impl Iterator<Item = &Effect> {
-        self.changes.iter().filter(|effect| effect.by != Cause::Edit)
+    /// Returns the `changed` events for what programs wrote, such as the command or a formatter.
+    pub fn side_effects(&self) -> impl Iterator<Item = &Event> {
+        self.changes.iter().filter(|event| !is_edit(event))
     }
 
-    /// What became of it, in a few words.
+    /// Says what became of it, in a few words.
     pub fn state(&self) -> String {
-        match (&self.decision, self.succeeded, &self.proposal) {
-            (None, ..) => "undecided".into(),
-            _ if self.conflict.is_some() => "conflict, not written".into(),
-            (_, Some(false), Proposal::Change(_)) if self.is_let_through() => "not written".into(),
-            (Some(decision), ..) => decision.describe(),
+        match (&self.decision, &self.proposal) {
+            (None, _) => t!("proposal-undecided"),
+            _ if self.conflict.is_some() => t!("proposal-conflict"),
+            (_, Proposal::Change(_)) if self.has_failed && self.is_allowed() => {
+                t!("proposal-unwritten")
+            }
+            (Some(decision), _) => decision.describe(),
         }
     }
+}
+
+fn is_edit(event: &Event) -> bool {
+    matches!(event, Event::Changed { by: Cause::Edit, .. })
 }

@@ -11,10 +11,9 @@ mod timing;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use call::{Effect, Proposed, ToolCall};
+pub use call::{Proposed, ToolCall};
 pub use step::{Cost, Step};
 pub use tally::Tally;
-pub use timing::Timing;
 
 use crate::bus::{Event, Intervention, ModelInfo, Point, Stop, TurnState};
 

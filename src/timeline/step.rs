@@ -35,7 +35,7 @@ pub struct Step {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cost {
     pub usage: Usage,
-    pub milliseconds: u64,
+    pub seconds: f64,
 }
 
 impl Step {
@@ -49,7 +49,7 @@ impl Step {
             }
             Event::Sent(sent) if !sent.aside => self.sent = Some(index),
             Event::Reply(reply) => {
-                self.cost = Some(Cost { usage: reply.usage, milliseconds: reply.total_ms });
+                self.cost = Some(Cost { usage: reply.usage, seconds: reply.total_ms as f64 / 1e3 });
                 self.timing.note_reply(reply);
             }
             Event::Correction { text, .. } | Event::ContentAsked { text, .. } => {
@@ -81,7 +81,12 @@ impl Step {
         self.calls.push(ToolCall::new(action, index));
     }
 
-    /// The call that the event with this number is part of.
+    /// Returns the tokens of its reply, which are none until that has ended.
+    pub fn usage(&self) -> Usage {
+        self.cost.map(|cost| cost.usage).unwrap_or_default()
+    }
+
+    /// Returns the call that the event with this number is part of.
     pub fn call_at(&self, event: usize) -> Option<&ToolCall> {
         self.calls.iter().rfind(|call| call.first_event <= event)
     }

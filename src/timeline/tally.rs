@@ -1,4 +1,4 @@
-//! How a step, or several together, went in numbers.
+//! The counts of steps, errors, tokens and cost, for one step or for several together.
 
 use std::iter::Sum;
 

@@ -12,9 +12,6 @@ pub struct Timing {
 }
 
 impl Timing {
-    /// The name of each of [`Self::parts`].
-    pub const NAMES: [&str; 4] = ["waiting", "first token", "generation", "tool"];
-
     pub(super) fn add(&mut self, elapsed: u64, is_tool_time: bool) {
         self.elapsed = self.elapsed.saturating_add(elapsed);
         if is_tool_time {
@@ -29,7 +26,7 @@ impl Timing {
         self.generation = reply.total_ms.saturating_sub(self.first_token);
     }
 
-    /// The time in which the model or a tool was at work.
+    /// Returns the time in which the model or a tool was at work.
     pub fn work(self) -> u64 {
         self.first_token.saturating_add(self.generation).saturating_add(self.tool)
     }
@@ -38,12 +35,13 @@ impl Timing {
         self.elapsed.max(self.work())
     }
 
+    /// Returns the times of waiting, of the first token, of generation and of tools.
     /// Waiting is for the user, for a retry, and for whatever led up to the request.
     pub fn parts(self) -> [u64; 4] {
         [self.total() - self.work(), self.first_token, self.generation, self.tool]
     }
 
-    /// The same, but with at most `limit` milliseconds of waiting.
+    /// Returns the timing with at most `limit` milliseconds of waiting.
     pub fn waiting_at_most(self, limit: u64) -> Self {
         Self { elapsed: self.elapsed.min(self.work().saturating_add(limit)), ..self }
     }

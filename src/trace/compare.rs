@@ -1,43 +1,34 @@
-//! Two sessions, from where they part.
+//! Compares two sessions, from the step at which they diverge.
 
-use super::{StepRecord, Trace};
+use itertools::{Itertools, chain};
+
+use super::{StepRecord, Trace, totals};
 use crate::bus::Comparison;
+use crate::locale::t;
 use crate::page::Block;
-use crate::plain;
 use crate::timeline::Tally;
 
 pub fn compare(both: [&Trace; 2]) -> Comparison {
     // A fork's copy of a step keeps its times.
-    let mark = |step: StepRecord| {
+    let identity = |step: StepRecord| {
         (step.number(), step.moment().at, step.sent().map(|sent| sent.hash.clone()))
     };
     let pairs = both[0].steps().zip(both[1].steps());
-    let shared = pairs.take_while(|(one, other)| mark(*one) == mark(*other)).count();
-    let longest = both[0].steps().len().max(both[1].steps().len());
-    let [mut left, mut right] =
-        both.map(|trace| trace.steps().skip(shared).map(StepRecord::in_brief));
-    let steps =
-        (shared..longest).map(|_| [left.next(), right.next()].map(Option::unwrap_or_default));
-    Comparison {
-        ids: both.map(|trace| trace.id.clone()),
-        shared: match shared {
-            0 => "They share no step.".into(),
-            _ if shared == longest => "Neither has a step of its own yet.".into(),
-            _ => format!("They part after step {shared}."),
-        },
-        rows: [both.map(|trace| vec![totals(trace, shared)])].into_iter().chain(steps).collect(),
-    }
+    let shared = pairs.take_while(|(one, other)| identity(*one) == identity(*other)).count();
+    let [left, right] = both.map(|trace| trace.steps().skip(shared).map(StepRecord::in_brief));
+    let steps = left.zip_longest(right).map(|pair| pair.or_default().into());
+    let rows = Vec::from_iter(chain([both.map(|trace| vec![summary(trace, shared)])], steps));
+    let shared = match (shared, rows.len()) {
+        (0, _) => t!("page-compare-unrelated"),
+        (_, 1) => t!("page-compare-same"),
+        (step, _) => t!("page-compare-diverge", step),
+    };
+    Comparison { ids: both.map(|trace| trace.id.clone()), shared, rows }
 }
 
-fn totals(recording: &Trace, shared: usize) -> Block {
-    let own = recording.steps().skip(shared).map(StepRecord::step);
-    let tally: Tally = own.clone().map(|step| &step.tally).sum();
-    let time = own.map(|step| step.timing.total()).fold(0, u64::saturating_add);
-    let counts = [(tally.steps, "step"), (tally.repairs, "repair"), (tally.errors, "error")];
-    let counts = counts.map(|(count, noun)| plain::counted(count as usize, noun)).join(", ");
-    let tokens = tally.tokens();
-    Block::text(
-        format!("Session {}", recording.id),
-        format!("{counts}, {tokens} tokens, {}", plain::span(time)),
-    )
+/// Sums up the steps of `trace` that follow the `shared` ones.
+fn summary(trace: &Trace, shared: usize) -> Block {
+    let (tally @ Tally { steps, repairs, errors, .. }, time) = totals(trace.steps().skip(shared));
+    let text = t!("page-compare-totals", steps, repairs, errors, tokens = tally.tokens(), time);
+    Block::text(t!("page-compare-session", id = &trace.id), text)
 }

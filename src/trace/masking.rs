@@ -1,9 +1,9 @@
-//! An event without the secrets in its texts.
+//! Masks the secrets in an event.
 
 use crate::bus::Event;
 use crate::secrets::{JsonMasker, Secrets};
 
-/// `event` with a mask for each secret, or `None` if it holds none. The files that it names stay as
+/// Returns `event` with a mask for each secret, or `None` if it holds none. The files that it names stay as
 /// they are. It fails, rather than let a secret through, if the masked event is no valid one.
 pub fn masked(event: &Event, secrets: &Secrets) -> serde_json::Result<Option<Event>> {
     let mut value = serde_json::to_value(event)?;

@@ -1,28 +1,30 @@
-//! What can be learnt from stored sessions, and the rewinding of one. The session that is running
-//! is looked at in the same way, through its log.
+//! Reads stored sessions: the inspector's pages, search, comparison and rewind. The session that is
+//! running is read in the same way, from its log.
 
 mod catalog;
 mod compare;
 mod export;
 mod masking;
 mod pages;
-mod recording;
+mod record;
 mod rewind;
+mod withheld;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub use catalog::Catalog;
 pub use compare::compare;
-pub use export::Withheld;
 pub use masking::masked;
-pub use recording::{Request, StepRecord, Trace, snapshot_in};
-pub use rewind::Rewinding;
+use record::totals;
+pub use record::{Request, StepRecord, Trace, snapshot_in};
 
+use crate::os;
 use crate::session::Archive;
 
-/// Keeps the latest recording for as long as its log stays as it is.
+/// Keeps the latest trace for as long as its log stays as it is.
 pub struct TraceCache {
     archive: Archive,
+    /// The trace, with the size of the log that it was read from.
     latest: Mutex<Option<(u64, Arc<Trace>)>>,
 }
 
@@ -33,9 +35,9 @@ impl TraceCache {
 
     pub fn get(&self, id: &str) -> anyhow::Result<Arc<Trace>> {
         let size = self.archive.log_path(id).metadata().map_or(0, |log| log.len());
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = os::lock(&self.latest);
         let held = match latest.take().filter(|(known, trace)| *known == size && trace.id == id) {
-            Some((_, recording)) => recording,
+            Some((_, trace)) => trace,
             None => Arc::new(Trace::open(&self.archive, id)?),
         };
         Ok(Arc::clone(&latest.insert((size, held)).1))

@@ -13,7 +13,7 @@ use crate::plain;
 use crate::timeline::ToolCall;
 
 pub fn handle(action: DebugAction, state: &State) -> Vec<Effect> {
-    let unsent = state.live.transcript.unsent();
+    let pending = state.live.transcript.pending();
     let intervene = |intervention| vec![Effect::Send(Command::Intervene(intervention))];
     let set_stepping = |is_on| Effect::Send(Command::Control(Control::Stepping(is_on)));
     match action {
@@ -24,7 +24,7 @@ pub fn handle(action: DebugAction, state: &State) -> Vec<Effect> {
         }
         // With no stop, the agent is only waiting for free memory.
         DebugAction::Continue { stepping } => {
-            let stepping = unsent.stop.map(|_| set_stepping(stepping));
+            let stepping = pending.stop.map(|_| set_stepping(stepping));
             stepping.into_iter().chain([Effect::Send(Command::Continue)]).collect()
         }
         DebugAction::Focus => vec![Effect::FocusStop],
@@ -39,9 +39,9 @@ pub fn handle(action: DebugAction, state: &State) -> Vec<Effect> {
         ],
         DebugAction::EditCall => {
             let edit = |text| Effect::open(Rewrite::new(None, text, state.has_editor()));
-            unsent.calls.last().map(|call| edit(call.action.arguments())).into_iter().collect()
+            pending.calls.last().map(|call| edit(call.action.arguments())).into_iter().collect()
         }
-        DebugAction::EditObservation => edit_observation(unsent.calls, state.has_editor()),
+        DebugAction::EditObservation => edit_observation(pending.calls, state.has_editor()),
         DebugAction::Inspect => vec![inspect(state, None, Page::Step)],
         DebugAction::Rewind => vec![rewind(state, None)],
     }

@@ -191,7 +191,7 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &App) -> (Rect, Option<Position>
     }
     let layout =
         state.composer.prompt().lay_out(area.width, (area.height / 4).clamp(1, PROMPT_ROWS).into());
-    let (rest, place) = split_bottom(area, layout.rows.len() as u16 + 2);
+    let (rest, place) = split_bottom(area, layout.height());
     let panel = Panel::new(place, app.focus() == Some(Focus::Prompt));
     canvas.seen.areas.push((Pane::Chat, place));
     let caret = layout.draw(canvas, &panel, &title, "> ");

@@ -47,6 +47,7 @@ pub use secret::is_likely_secret;
 pub use store::Store;
 pub use text::Text;
 pub use text::diff::{edits, origins};
+pub use text::lines::LineIndex;
 pub use version::Version;
 pub use write::ApplyError;
 

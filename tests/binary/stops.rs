@@ -166,6 +166,26 @@ fn the_inspector_shows_each_page_of_a_step_and_copies_its_request() {
 }
 
 #[test]
+fn what_the_panes_and_the_inspector_already_show_follows_the_language() {
+    let script = [edit(), shell("echo out; exit 3"), say("That is all.")];
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, script));
+    let mut pty = Pty::open_with(&sandbox, &server, &["--approve", "all"]);
+    pty.send(TASK);
+    pty.expect("That is all.");
+    pty.expect("IDLE");
+    assert_has(&pty.text(), &["This turn changed", "accepted (--approve)"]);
+    pty.go("/language zh-CN\r", "本轮修改了");
+    pty.expect_gone("accepted (--approve)");
+    assert_has(&pty.text(), &["已接受（--approve）", "That is all."]);
+    pty.go(F4, "未设置价格");
+    for (key, text) in
+        [("h", "决定者"), ("4", "相同开头"), ("7", "对话完整发送"), ("8", "首个 token")]
+    {
+        pty.go(key, text);
+    }
+}
+
+#[test]
 fn a_rewind_that_is_only_previewed_leaves_the_stop_as_it_was() {
     let (sandbox, server) =
         (Sandbox::new(), Server::start(Wire::OpenAi, [edit(), shell("touch a")]));

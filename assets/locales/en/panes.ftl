@@ -1,0 +1,278 @@
+## Shared by all panes.
+
+pane-more-below = ↓ more
+
+## The chat and the welcome text.
+
+chat-title = Chat
+chat-you = you
+chat-intervened = You { $what }.
+chat-forked = From here on a fork: { $fork }.
+chat-attached = attached { $path }
+chat-summarised = The steps up to { $step } are summarised.
+chat-allowed = From now on { $rule }.
+chat-exit-status = { $bytes ->
+        [0] Exit status { $code }. No output.
+       *[other] Exit status { $code }
+    }
+chat-cancelled = Cancelled.
+chat-conflict = not written: you changed the same lines meanwhile. The diff pane shows both.
+chat-job-running = job { $id } is running
+chat-job-waiting = job { $id } is waiting for input
+chat-job-ended = job { $id } has ended
+chat-log-ends = The log ends here, in the middle of the turn.
+proposal-undecided = undecided
+proposal-conflict = conflict, not written
+proposal-unwritten = not written
+welcome-tour = This is the tour. The line at the top says what to do.
+welcome-start = Say what you want done in `{ $project }`.
+welcome-no-model = No model is set up yet. `/setup` chooses one.
+welcome-dry-run = This is a **dry run**: changes and commands are only shown.
+welcome-approve-none = Nothing is written or run until you approve it.
+welcome-approve-mode = In this mode **{ $meaning }**.
+welcome-text =
+    { $start }
+
+    You see each step as it happens. { $promise } `/undo` reverts a turn.
+
+    `/` lists the commands, `@` attaches a file, and `!` runs a shell command.
+
+    `{ $send }` sends, `{ $pause }` pauses, `{ $inspect }` inspects a step, and `{ $cancel }` cancels.
+
+    New here? `/tour` takes two minutes.
+
+## The prompt and its completions.
+
+prompt-paste = [Pasted text #{ $number }: { $lines ->
+        [one] { $size }
+       *[other] { $lines } lines
+    }]
+completion-commands = Commands
+completion-paths = Attach a file
+completion-history = Earlier prompts
+completion-no-match = No match
+
+## The trace pane.
+
+trace-title = Trace
+trace-empty = Each thought, action and observation appears here.
+trace-waiting = waiting for the model…
+trace-plan = Plan { $done }/{ $total }
+trace-step-in-full = step { $step } in full
+trace-cost = { $input } tok in, { $output } out, { $seconds }s
+trace-call-edited = edited the call into this:
+trace-stopped = unfinished: see the chat
+trace-failed = failed: see the chat
+
+## The diff pane.
+
+diff-title = Diff
+diff-title-undo = Undo
+diff-title-redo = Redo
+diff-title-finish = Finish
+diff-title-rewind = Rewind
+diff-empty = Changes and commands appear here before they happen.
+diff-no-change = This step changed nothing.
+diff-writing = writing…
+diff-why = Why
+diff-read = read
+diff-read-warning = This is { $reason }. What is read goes to the model, and into the session's log.
+diff-command = command
+diff-command-lines = command of { $lines } lines
+diff-only-enter = Only Enter
+diff-new-file = new file
+diff-deleted-file = delete the file
+diff-more-files = { $count ->
+        [one] and { $count } file more
+       *[other] and { $count } files more
+    }
+diff-content-missing = Its content is missing from the store.
+diff-syntax-error = syntax error
+diff-syntax-error-at = { $path }: new syntax error at line { $line }
+diff-guarded = This writes to .git or to settings, which can run programs, so it always needs approval.
+diff-conflict = Conflict, so nothing was written. You saved this meanwhile in { $path }:
+diff-conflict-proposed = It touches what was proposed:
+diff-then = Then { $what }
+diff-hunk = hunk { $number }/{ $total }
+diff-hunk-accepted = accepted
+diff-hunk-edited = accepted as edited
+diff-hunk-rejected = rejected
+diff-hunk-comment = rejected: { $text }
+diff-hunk-kept = kept
+diff-hunk-reverted = to be taken back
+diff-entry-comment = Tell the model why you reject this
+diff-entry-hunk = Edit these lines
+diff-entry-command = The command to run
+diff-entry-prefix = Allow commands that start with (one rule for each part of a chain)
+
+## The pane at a stop.
+
+stop-pane-title = Before { $next }
+stop-pane-step = step { $step }
+stop-pane-next-request = the next request
+stop-pane-call = { $edited ->
+        [1] About to run { $tool }, as you edited it
+       *[other] About to run { $tool }
+    }
+stop-pane-result = { $edited ->
+        [1] The model will get this from { $tool }, as you edited it
+       *[other] The model will get this from { $tool }
+    }
+stop-pane-feedback = The model will be told
+stop-pane-note = The model will get this from you
+stop-pane-request = The request has not gone out
+    .text = It holds the conversation so far.
+
+## The inspector's pages, which the exports also use.
+
+page-name-when-copied = this page
+page-unknown = Not known
+page-step = Step { $step }
+page-step-about = Step { $step }: { $about }
+page-subject-answer = answer
+page-subject-unusable = unusable reply
+page-subject-asked = asked for
+page-subject-none = no reply
+page-figures = { $tokens } tokens, { $time }
+page-more-lines = { $count ->
+        [one] … { $count } line more
+       *[other] … { $count } lines more
+    }
+page-task = Task
+page-sent = Sent
+page-model = Model
+page-tokens = Tokens
+    .value = { $input } in ({ $cached } of them cached), { $output } out
+    .unknown = the server gave no count
+    .bar = { $input } in, { $output } out
+    .turn = Its tokens: { $tokens }{ $cost }   ░ cached  ▒ other input  █ output
+page-cost = Cost
+    .unknown = no price is set
+page-time = Time
+    .value = { $total }: waiting { $waiting }, first token { $first }, generation { $generation }, tool { $tool }
+    .waiting = waiting
+    .first = first token
+    .generation = generation
+    .tool = tool
+    .turn = The turn: { $time }   ░ waiting  ▒ first token  █ generation  ▓ tool
+page-loaded = Loaded
+page-attached = Attached: { $path }
+page-rewind = ◆ Rewind
+page-intervention = ◆ You stepped in
+page-thinking = Thinking
+page-repairs = Repairs
+page-correction = The model was corrected
+page-end = End
+page-call = Call { $tool }
+page-proposed = Proposed
+page-edited = As edited
+page-conflict = Not written, as this was saved meanwhile
+page-changed = Then changed
+page-command = { $title }, { $setting }
+page-diff = { $title }: { $files }
+page-read = to read { $path }, which is { $reason }
+page-withheld = { $path }: not shown, as it is likely to hold secrets
+page-decision = Decision
+    .verdict = Verdict
+    .by = By
+    .at = At
+    .comment = Comment
+page-written = Written
+    .file = File
+    .before = before
+    .after = after
+    .none = none
+page-output = The whole output
+    .missing = It is missing from the store.
+page-observation = Observation
+    .failed = Observation of a failure
+    .edited = ◆ Observation, edited by you
+    .original = { $name }, as the tool gave it
+    .sent = { $name }, as the model got it
+    .masked = { $keep ->
+            [0] ; from step { $step } on, only its first line
+           *[other] ; from step { $step } on, only its first { $keep } bytes
+        }
+    .summarised = ; from step { $step } on, only a summary
+page-no-diff = No diff
+    .text = This step proposed and changed no file.
+page-failed-attempt = An attempt that failed
+page-text = Text
+page-raw-call = Call { $tool }, id { $id }
+page-opaque = What the provider wants back
+page-finish = Finish
+page-request-bytes = The body, exactly as it was sent: { $bytes } bytes
+page-request-settings = Settings
+page-request-tools = { $count ->
+        [one] { $count } tool
+       *[other] { $count } tools
+    }
+page-request-first = The first request
+    .text = There is none before it to compare it with.
+page-request-against = Against the request of step { $step }
+page-request-size = Size
+    .value = { $bytes } bytes, after { $before }
+page-request-start = Same start
+    .value = { $shared } bytes, { $percent }% of this request
+page-request-diff = What differs
+    .none = Nothing.
+page-window = The window
+    .no-request = The log holds no request for this step.
+    .title = { $tokens } tokens of { $size } ({ $method })
+    .title-without-size = { $tokens } tokens; the window's size is not known ({ $method })
+    .counted = the total is the server's, the parts are estimates
+    .estimated = all estimates
+    .instructions = instructions
+    .conventions = conventions
+    .tools = tools
+    .map = map
+    .history = history
+    .observations = observations
+    .free = free
+page-compactions = Masked or summarised
+    .line = For step { $step }: { $what }
+    .none = Nothing: the conversation is sent whole.
+page-conventions = Conventions: { $path }
+page-system-prompt = System prompt: { $path }
+page-map = The map
+page-briefing = Sent with the prompt
+
+## Two sessions side by side, and the outline of one.
+
+page-compare-unrelated = They share no step.
+page-compare-same = Neither has a step of its own yet.
+page-compare-diverge = They part after step { $step }.
+page-compare-session = Session { $id }
+page-compare-totals = { $steps } { $steps ->
+        [one] step
+       *[other] steps
+    }, { $repairs } { $repairs ->
+        [one] repair
+       *[other] repairs
+    }, { $errors } { $errors ->
+        [one] error
+       *[other] errors
+    }, { $tokens } tokens, { $time }
+outline-prompt = you: { $text }
+outline-answer = answer: { $text }
+
+## Rewinding.
+
+rewind-forgets = { $later ->
+        [0] The model forgets step { $last }. Session { $id } stays as it is.
+       *[other] The model forgets steps { $first } to { $last }. Session { $id } stays as it is.
+    }
+rewind-writes-nothing = No file is written.
+rewind-done = This is the new session { $id }.
+rewind-done-with-files = This is the new session { $id }. Rewound on disk: { $files }. Undo takes that back.
+
+## Notices on an exported patch.
+
+patch-withheld = Left out, as likely to hold secrets: { $paths }
+patch-quoted = Make the change to { $paths } by hand: it is in or next to a secret, so the patch only quotes it, masked.
+patch-unlisted = The patch lacks { $count } { $count ->
+        [one] file
+       *[other] files
+    } that a command changed: the log lists only the first ones.
+patch-mixed = It also holds your own edits to the same lines of { $paths }.
+patch-empty = The patch is empty: nothing that a checkpoint covers is changed.

@@ -2,8 +2,10 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
+
 use super::super::print::escape_markup as escaped;
-use super::chapters::{Chapter, Document};
+use super::document::{Document, Section};
 use crate::page::{Bar, Block, Body};
 
 const STYLE: &str = include_str!("../../../assets/trace.css");
@@ -12,10 +14,8 @@ pub fn print(title: &str, project: &str, document: Document) -> io::Result<()> {
     // Escaping has already masked each text and spelled out its control characters.
     let write = |text: &str| io::stdout().write_all(text.as_bytes());
     let (title, project) = (escaped(title), escaped(project));
-    let link = |(index, title): (usize, String)| {
-        format!("<a href=\"#c{index}\">{}</a>\n", escaped(&title))
-    };
-    let links: String = document.titles().enumerate().map(link).collect();
+    let links = document.titles().map(|title| escaped(&title)).enumerate();
+    let links = links.map(|(index, title)| format!("<a href=\"#c{index}\">{title}</a>\n")).join("");
     write(&format!(
         "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
@@ -27,39 +27,36 @@ pub fn print(title: &str, project: &str, document: Document) -> io::Result<()> {
     write("</main></body></html>\n")
 }
 
-fn section(Chapter { index, title, blocks: main, extras }: &Chapter) -> String {
-    let mut text =
-        format!("<section id=\"c{index}\"><h2>{}</h2>\n{}", escaped(title), blocks(main));
-    for (title, extra) in extras {
-        text += &format!("<details><summary>{title}</summary>\n{}</details>\n", blocks(extra));
+fn section(Section { index, title, blocks, details }: &Section) -> String {
+    let mut text = format!("<section id=\"c{index}\"><h2>{}</h2>\n", escaped(title));
+    text.extend(blocks.iter().map(block));
+    for (title, blocks) in details {
+        let blocks = blocks.iter().map(block).join("");
+        text += &format!("<details><summary>{title}</summary>\n{blocks}</details>\n");
     }
     text + "</section>\n"
 }
 
-fn blocks(blocks: &[Block]) -> String {
-    let block = |block: &Block| {
-        let body = match &block.body {
-            Body::Code("diff", text) => format!(
-                "<pre>\n{}</pre>",
-                text.split_inclusive('\n').map(diff_line).collect::<String>()
-            ),
-            Body::Text(text) | Body::Code(_, text) => format!("<pre>\n{}</pre>", escaped(text)),
-            Body::Facts(facts) => {
-                let row = |(name, value): &(String, String)| {
-                    format!("<tr><th>{}</th><td>{}</td></tr>\n", escaped(name), escaped(value))
-                };
-                format!("<table>{}</table>", facts.iter().map(row).collect::<String>())
-            }
-            Body::Bars(bars) => {
-                format!("<table>{}</table>", bars.iter().map(bar).collect::<String>())
-            }
-        };
-        match block.title.as_str() {
-            "" => body + "\n",
-            title => format!("<h3 class=\"{:?}\">{}</h3>{body}\n", block.mood, escaped(title)),
+fn block(block: &Block) -> String {
+    let (tag, body) = match &block.body {
+        Body::Code("diff", text) => ("pre", text.split_inclusive('\n').map(diff_line).join("")),
+        Body::Text(text) | Body::Code(_, text) => ("pre", escaped(text)),
+        Body::Facts(all) => {
+            ("table", all.iter().map(|(name, value)| row(name, "", value)).join(""))
         }
+        Body::Bars(bars) => ("table", bars.iter().map(bar).join("")),
     };
-    blocks.iter().map(block).collect()
+    let title = match block.title.as_str() {
+        "" => String::new(),
+        title => format!("<h3 class=\"{:?}\">{}</h3>", block.kind, escaped(title)),
+    };
+    // HTML drops a newline straight after `<pre>`, so the text's own first one is kept.
+    format!("{title}<{tag}>\n{body}</{tag}>\n")
+}
+
+/// Returns a row of a table. `between` is markup for any further cells.
+fn row(name: &str, between: &str, value: &str) -> String {
+    format!("<tr><th>{}</th>{between}<td>{}</td></tr>\n", escaped(name), escaped(value))
 }
 
 fn diff_line(line: &str) -> String {
@@ -74,10 +71,6 @@ fn bar(bar: &Bar) -> String {
     let part = |(shade, thousandths): (usize, usize)| {
         format!("<span class=\"s{shade}\" style=\"width:{}%\"></span>", thousandths as f64 / 10.0)
     };
-    let parts: String = bar.cells(1000).into_iter().map(part).collect();
-    format!(
-        "<tr><th>{}</th><td class=\"bar\">{parts}</td><td>{}</td></tr>\n",
-        escaped(&bar.label),
-        escaped(&bar.note)
-    )
+    let parts = bar.cells(1000).into_iter().map(part).join("");
+    row(&bar.label, &format!("<td class=\"bar\">{parts}</td>"), &bar.note)
 }

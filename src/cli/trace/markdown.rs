@@ -4,19 +4,19 @@
 use std::io;
 
 use super::super::print;
-use super::chapters::{Chapter, Document};
+use super::document::{Document, Section};
 use crate::page::{Block, Body};
 use crate::plain;
 
 pub fn print(title: &str, project: &str, document: Document) -> io::Result<()> {
     print::out(&format!("# {}\n\nIn {}\n", escaped(title), escaped(project)))?;
-    document.write(chapter, print::out)
+    document.write(section, print::out)
 }
 
-fn chapter(chapter: &Chapter) -> String {
-    let mut text = format!("\n## {}\n", escaped(&chapter.title));
-    text.extend(chapter.blocks.iter().map(block));
-    for (title, blocks) in &chapter.extras {
+fn section(section: &Section) -> String {
+    let mut text = format!("\n## {}\n", escaped(&section.title));
+    text.extend(section.blocks.iter().map(block));
+    for (title, blocks) in &section.details {
         let blocks: String = blocks.iter().map(block).collect();
         text += &format!("\n<details><summary>{title}</summary>\n{blocks}\n</details>\n");
     }
@@ -27,10 +27,9 @@ fn block(block: &Block) -> String {
     let body = block.body.as_text();
     let language = if let Body::Code(language, _) = block.body { language } else { "text" };
     let fence = plain::fence_for(&body);
-    let title = if block.title.is_empty() {
-        String::new()
-    } else {
-        format!("\n**{}**\n", escaped(&block.title))
+    let title = match block.title.as_str() {
+        "" => String::new(),
+        title => format!("\n**{}**\n", escaped(title)),
     };
     format!("{title}\n{fence}{language}\n{}\n{fence}\n", body.trim_end_matches('\n'))
 }

@@ -1,6 +1,6 @@
 //! `stepglass trace`: a stored session or one of its steps, for reading or for another program.
 
-mod chapters;
+mod document;
 mod html;
 mod markdown;
 mod patch;
@@ -11,10 +11,11 @@ use clap::{Args, ValueEnum};
 use super::narrate::{Detail, narrate};
 use super::print;
 use crate::config::Folders;
+use crate::locale::t;
 use crate::plain;
 use crate::secrets::JsonMasker;
 use crate::trace::Trace;
-use chapters::Document;
+use document::Document;
 
 #[derive(Args)]
 pub struct TraceArgs {
@@ -41,7 +42,7 @@ enum Format {
     /// The log's events, each with its time
     #[value(alias = "json")]
     Jsonl,
-    /// All that it wrote, for `git apply`
+    /// Everything that the session wrote, for `git apply`
     Patch,
     /// One page that needs no other file
     Html,
@@ -49,32 +50,32 @@ enum Format {
 
 impl TraceArgs {
     pub fn execute(self) -> anyhow::Result<u8> {
-        let (recording, withheld) = Trace::export(&Folders::find()?, &self.id)?;
+        let trace = Trace::export(&Folders::find()?, &self.id)?;
         if self.request {
-            let mut body = recording.step(self.step)?.request()?.body.to_string();
+            let mut body = trace.step(self.step)?.request()?.body.to_string();
             let mut value = serde_json::from_str(&body)?;
-            if JsonMasker::default().mask(&recording.keys, &mut value) {
+            if JsonMasker::default().mask(&trace.secrets, &mut value) {
                 body = value.to_string();
             }
             return Ok(print::status(print::exactly(body.as_bytes())));
         }
-        if !withheld.paths.is_empty() && matches!(self.format, Format::Text) {
-            let paths = plain::join_truncated(&Vec::from_iter(withheld.paths.iter().cloned()), 8);
-            print::notice(format!("Left out, as likely to hold secrets: {paths}"));
+        let withheld = &trace.withheld.paths;
+        if !withheld.is_empty() && matches!(self.format, Format::Text) {
+            let paths = plain::join_truncated(&Vec::from_iter(withheld.iter().cloned()), 8);
+            print::notice(t!("patch-withheld", paths));
         }
-        let step = self.step.map(|step| recording.step(Some(step))).transpose()?;
-        let events = recording.events_of(step);
-        let detail = Detail::Full { withheld: &withheld.paths };
-        let (keys, project) = (&recording.keys, &recording.home.project);
-        let title = format!("stepglass session {}", recording.id);
+        let step = trace.step_if_given(self.step)?;
+        let events = trace.events_of(step);
+        let text =
+            |event| trace.secrets.masked(&narrate(event, Detail::Full { withheld })).into_owned();
+        let project = &trace.home.project;
+        let title = format!("stepglass session {}", trace.id);
         Ok(print::status(match self.format {
-            Format::Text => events
-                .iter()
-                .try_for_each(|line| print::out(&keys.masked(&narrate(&line.event, detail)))),
+            Format::Text => events.iter().try_for_each(|line| print::out(&text(&line.event))),
             Format::Jsonl => events.iter().try_for_each(print::json),
-            Format::Patch => print::exactly(&patch::of(&recording, step, &withheld)?),
-            Format::Markdown => markdown::print(&title, project, Document::of(&recording, step)),
-            Format::Html => html::print(&title, project, Document::of(&recording, step)),
+            Format::Patch => print::exactly(&patch::of(&trace, step)?),
+            Format::Markdown => markdown::print(&title, project, Document::of(&trace, step)),
+            Format::Html => html::print(&title, project, Document::of(&trace, step)),
         }))
     }
 }

@@ -11,7 +11,7 @@ pub enum Redacted {
     Quoted(String),
 }
 
-/// Both sides of `file` have to have their bytes.
+/// Returns the patch for `file`, both sides of which must have their bytes.
 pub fn patch(file: &FileChange, secrets: &Secrets) -> Redacted {
     let has_secret = |bytes: &[u8]| !secrets.places(bytes).is_empty();
     let contents = || file.versions().filter_map(|version| version.content.bytes());
@@ -23,15 +23,11 @@ pub fn patch(file: &FileChange, secrets: &Secrets) -> Redacted {
     if !has_secret(&patch) {
         return Redacted::Patch(patch);
     }
-    match with_less_context(&patch, secrets).filter(|shorter| !has_secret(shorter)) {
-        Some(shorter) => Redacted::Patch(shorter),
-        None => {
-            let text = String::from_utf8_lossy(&patch);
-            Redacted::Quoted(
-                secrets.masked(&text).lines().map(|line| format!("# {line}\n")).collect(),
-            )
-        }
+    if let Some(shorter) = with_less_context(&patch, secrets).filter(|patch| !has_secret(patch)) {
+        return Redacted::Patch(shorter);
     }
+    let text = String::from_utf8_lossy(&patch);
+    Redacted::Quoted(secrets.masked(&text).lines().map(|line| format!("# {line}\n")).collect())
 }
 
 struct Line<'a> {
@@ -39,7 +35,7 @@ struct Line<'a> {
     has_secret: bool,
 }
 
-/// `patch` with each hunk's context cut back to the nearest secret, if git can still place the hunks.
+/// Returns `patch` with each hunk's context cut back to the nearest secret, if git can still place the hunks.
 fn with_less_context(patch: &[u8], secrets: &Secrets) -> Option<Vec<u8>> {
     let (places, mut end) = (secrets.places(patch), 0);
     let lines = Vec::from_iter(patch.split_inclusive(|&byte| byte == b'\n').map(|text| {

@@ -1,21 +1,28 @@
-//! All that the log knows of one step, a page for each question that one might have of it.
+//! The inspector's pages. Together they show all that the log knows of one step.
 
-mod measures;
 mod request;
-mod story;
+mod step;
+mod usage;
 
 use std::borrow::Cow;
 
+use anyhow::Result;
+use itertools::chain;
+
 use super::{Request, StepRecord, Trace};
 use crate::bus::{Event, Reply};
-use crate::page::{Block, Body, Mood, Page};
+use crate::locale::t;
+use crate::page::{Block, BlockKind, Body, Page};
+pub use request::unquoted;
+use step::Depth;
 
 impl Trace {
-    /// Events are masked as they are logged, but the files that they name are not.
+    /// Masks the secrets in `blocks`. Events are masked as they are logged, but the files that they
+    /// name are not.
     fn masked(&self, mut blocks: Vec<Block>) -> Vec<Block> {
         for block in &mut blocks {
             if let Body::Text(text) | Body::Code(_, text) = &mut block.body
-                && let Cow::Owned(masked) = self.keys.masked(text)
+                && let Cow::Owned(masked) = self.secrets.masked(text)
             {
                 *text = masked;
             }
@@ -26,90 +33,71 @@ impl Trace {
 
 impl StepRecord<'_> {
     pub fn page(self, page: Page) -> Vec<Block> {
-        let blocks = match page {
-            Page::Step => Ok([self.facts()].into_iter().chain(self.story()).collect()),
+        self.shown(match page {
+            Page::Step => Ok(chain([self.facts()], self.event_blocks(Depth::Full)).collect()),
             Page::Request => self.request().map(|sent| request::readable(&sent.body.read())),
             Page::Bytes => self.request().map(|sent| vec![request::bytes(&sent.body.read())]),
             Page::Changes => request::changes(self),
-            Page::Reply => Ok(self.replies()),
+            Page::Reply => Ok(self.events().flat_map(|line| attempt(&line.event)).collect()),
             Page::Diff => Ok(self.diffs()),
-            Page::Context => Ok(measures::context(self)),
-            Page::Time => Ok(measures::time(self)),
-        };
-        self.shown(blocks)
+            Page::Context => Ok(usage::context(self)),
+            Page::Time => Ok(usage::time(self)),
+        })
     }
 
-    /// Its request as an export has it: whole if it is the first, and else what is new in it.
-    pub fn request_for_export(
-        self,
-        sent: anyhow::Result<Request>,
-        earlier: Option<Request>,
-    ) -> Vec<Block> {
+    /// Shows the request `sent` for an export: whole if it is the first, and else what is new in it.
+    pub fn request_for_export(self, sent: Result<Request>, earlier: Option<Request>) -> Vec<Block> {
         self.shown(sent.map(|sent| match earlier {
             Some(earlier) => request::changes_in_brief(&earlier, &sent),
             None => request::readable(&sent.body.read()),
         }))
     }
 
-    fn shown(self, blocks: anyhow::Result<Vec<Block>>) -> Vec<Block> {
-        let blocks = blocks.unwrap_or_else(|error| {
-            vec![Block::text("Not known", error.to_string()).in_mood(Mood::Trouble)]
-        });
-        self.recording.masked(blocks)
+    /// Masks `blocks`, or says why they could not be made.
+    fn shown(self, blocks: Result<Vec<Block>>) -> Vec<Block> {
+        self.trace.masked(blocks.unwrap_or_else(|error| {
+            vec![Block::text(t!("page-unknown"), error.to_string()).with_kind(BlockKind::Problem)]
+        }))
     }
 
-    /// The start of [`Page::Context`], which does not repeat what other steps show.
+    /// Returns the start of [`Page::Context`], which does not repeat what other steps show.
     pub fn window(self) -> Vec<Block> {
-        Vec::from_iter(self.sent().map(|sent| measures::window(self, sent.fill)))
-    }
-
-    fn replies(self) -> Vec<Block> {
-        let mut blocks = Vec::new();
-        for stamped in self.events() {
-            match &stamped.event {
-                Event::Retry { cause, reply, .. } => blocks.push(
-                    Block::text("An attempt that failed", format!("{cause}\n{}", reply.as_sent()))
-                        .in_mood(Mood::Trouble),
-                ),
-                Event::Reply(reply) => blocks.extend(as_it_came(reply)),
-                _ => {}
-            }
-        }
-        blocks
+        Vec::from_iter(usage::window(self))
     }
 
     fn diffs(self) -> Vec<Block> {
-        let blocks = Vec::from_iter(
-            self.story().into_iter().filter(|block| matches!(block.body, Body::Code("diff", _))),
-        );
+        let mut blocks = self.event_blocks(Depth::Full);
+        blocks.retain(|block| matches!(block.body, Body::Code("diff", _)));
         if blocks.is_empty() {
-            vec![Block::text("No diff", "This step proposed and changed no file.")]
-        } else {
-            blocks
+            blocks.push(Block::text(t!("page-no-diff"), t!("page-no-diff.text")));
         }
+        blocks
     }
 }
 
-fn as_it_came(reply: &Reply) -> Vec<Block> {
-    let mut blocks = Vec::new();
-    blocks.extend(
-        (!reply.thinking.is_empty())
-            .then(|| Block::text("Thinking", &reply.thinking).in_mood(Mood::Thought)),
-    );
-    blocks.extend((!reply.text.is_empty()).then(|| Block::text("Text", &reply.text)));
-    blocks.extend(reply.calls.iter().map(|call| {
-        Block::new(
-            format!("Call {}, id {}", call.name, call.id),
-            Body::Code("json", call.arguments.clone()),
-        )
-        .in_mood(Mood::Action)
-    }));
-    blocks.extend((!reply.opaque.is_null()).then(|| {
-        Block::new(
-            "What the provider wants back",
-            Body::Code("json", format!("{:#}", reply.opaque)),
-        )
-    }));
-    blocks.push(Block::text("Finish", format!("{:?}", reply.finish).to_lowercase()));
+/// Shows the reply that `event` holds, as it came from the server.
+fn attempt(event: &Event) -> Vec<Block> {
+    match event {
+        Event::Retry { cause, reply, .. } => {
+            let text = format!("{cause}\n{}", reply.as_sent());
+            vec![Block::text(t!("page-failed-attempt"), text).with_kind(BlockKind::Problem)]
+        }
+        Event::Reply(reply) => raw_reply(reply),
+        _ => Vec::new(),
+    }
+}
+
+fn raw_reply(reply: &Reply) -> Vec<Block> {
+    let thinking = Block::text(t!("page-thinking"), &reply.thinking).with_kind(BlockKind::Thought);
+    let mut blocks = vec![thinking, Block::text(t!("page-text"), &reply.text)];
+    blocks.retain(Block::has_body);
+    for call in &reply.calls {
+        let title = t!("page-raw-call", tool = &call.name, id = &call.id);
+        blocks.push(Block::code(title, "json", &call.arguments).with_kind(BlockKind::Action));
+    }
+    if !reply.opaque.is_null() {
+        blocks.push(Block::code(t!("page-opaque"), "json", format!("{:#}", reply.opaque)));
+    }
+    blocks.push(Block::text(t!("page-finish"), format!("{:?}", reply.finish).to_lowercase()));
     blocks
 }

@@ -1,14 +1,16 @@
-//! A request's body for reading. It goes by the shapes that the providers share, and shows whatever
+//! The pages on a request's body. They rely on the shapes that the providers share, and show whatever
 //! else there is as JSON.
 
 use std::ops::Range;
 use std::time::Duration;
 
+use itertools::{Itertools, chain};
 use memchr::memmem;
 use serde_json::{Map, Value};
 use similar::TextDiff;
 
-use crate::page::{Block, Body, Mood};
+use crate::locale::t;
+use crate::page::{Block, BlockKind, Body};
 use crate::plain;
 use crate::trace::{Request, StepRecord};
 
@@ -19,7 +21,7 @@ const LINES_OF_LONG_MESSAGE: usize = 4;
 const MESSAGE_STARTS: [&str; 2] = [r#"{"role":"#, r#"{"type":"function_call"#];
 
 pub fn bytes(body: &str) -> Block {
-    Block::text(format!("The body, exactly as it was sent: {} bytes", body.len()), body)
+    Block::text(t!("page-request-bytes", bytes = body.len()), body)
 }
 
 pub fn readable(body: &str) -> Vec<Block> {
@@ -27,114 +29,96 @@ pub fn readable(body: &str) -> Vec<Block> {
 }
 
 fn blocks_of(body: Map<String, Value>) -> Vec<Block> {
-    let (mut settings, mut blocks, mut tools) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut settings, mut blocks, mut tools) = (Vec::new(), Vec::new(), None);
     for (name, value) in body {
         match (name.as_str(), &value) {
             ("messages" | "input", Value::Array(items)) => blocks.extend(items.iter().map(message)),
             ("system" | "instructions", Value::String(text)) => {
                 blocks.push(Block::text(name, text))
             }
-            ("tools", Value::Array(all)) => tools = all.iter().map(tool).collect(),
-            _ if value.to_string().len() > 200 => {
-                blocks.push(Block::new(name, Body::Code("json", format!("{value:#}"))))
+            ("tools", Value::Array(all)) => {
+                let title = t!("page-request-tools", count = all.len());
+                tools = Some(Block::text(title, all.iter().map(tool).join("\n")));
             }
-            _ => settings.push((name, value.to_string())),
+            _ if value.to_string().len() <= 200 => settings.push((name, value.to_string())),
+            _ => blocks.push(Block::code(name, "json", format!("{value:#}"))),
         }
     }
-    blocks.extend(
-        (!tools.is_empty())
-            .then(|| Block::text(plain::counted(tools.len(), "tool"), tools.join("\n"))),
-    );
-    [Block::new("Settings", Body::Facts(settings))].into_iter().chain(blocks).collect()
+    let settings = Block::new(t!("page-request-settings"), Body::Facts(settings));
+    chain!([settings], blocks, tools.filter(Block::has_body)).collect()
 }
 
+/// Describes a tool, with a line for each of its arguments.
 fn tool(tool: &Value) -> String {
-    let mut fields = tool.get("function").unwrap_or(tool).as_object().cloned().unwrap_or_default();
-    let [name, description] = ["name", "description"]
-        .map(|key| fields.shift_remove(key).map(|value| flat(&value)).unwrap_or_default());
-    let mut text = format!("{name}: {description}");
-    let schema = fields
-        .shift_remove("parameters")
-        .or_else(|| fields.shift_remove("input_schema"))
-        .unwrap_or_default();
-    let is_required = |name: &str| {
-        schema["required"].as_array().is_some_and(|all| all.iter().any(|listed| listed == name))
-    };
+    let tool = tool.get("function").unwrap_or(tool);
+    let schema = tool.get("parameters").unwrap_or(&tool["input_schema"]);
+    let required = schema["required"].as_array().into_iter().flatten();
+    let mut text = format!("{}: {}", flat(&tool["name"]), flat(&tool["description"]));
     for (name, about) in schema["properties"].as_object().into_iter().flatten() {
-        let words = about
-            .as_object()
-            .into_iter()
-            .flat_map(Map::values)
-            .map(|value| value.as_str().map_or(value.to_string(), String::from));
-        text += &format!(
-            "\n    {name}{}: {}",
-            if is_required(name) { "" } else { "?" },
-            Vec::from_iter(words).join(", ")
-        );
+        let mark = if required.clone().any(|listed| listed == name) { "" } else { "?" };
+        let about = about.as_object().into_iter().flat_map(Map::values).map(unquoted).join(", ");
+        text += &format!("\n    {name}{mark}: {about}");
     }
     text
 }
 
 fn message(message: &Value) -> Block {
     let mut fields = message.as_object().cloned().unwrap_or_default();
-    let role = fields
-        .shift_remove("role")
-        .or_else(|| fields.shift_remove("type"))
-        .map(|value| flat(&value))
-        .unwrap_or_default();
-    let mood = match role.as_str() {
-        "user" => Mood::User,
-        "assistant" | "function_call" => Mood::Action,
-        _ => Mood::Plain,
+    let role = fields.shift_remove("role").or_else(|| fields.shift_remove("type"));
+    let role = flat(&role.unwrap_or_default());
+    let kind = match role.as_str() {
+        "user" => BlockKind::User,
+        "assistant" | "function_call" => BlockKind::Action,
+        _ => BlockKind::Plain,
     };
-    Block::text(role, flat(&Value::Object(fields))).in_mood(mood)
+    Block::text(role, flat(&Value::Object(fields))).with_kind(kind)
 }
 
-/// Text as it is, and the rest as `name: value`.
+/// Returns a string as it is, and any other value as JSON.
+pub fn unquoted(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
+/// Flattens a message's content: text stays as it is, and other fields become `name: value` lines.
 fn flat(value: &Value) -> String {
     let field = |(name, value): (&String, &Value)| match name.as_str() {
         "content" | "text" | "output" | "tool_calls" | "function" => flat(value),
         _ if value == "" => String::new(),
-        _ => format!("{name}: {}", value.as_str().map_or(value.to_string(), String::from)),
+        _ => format!("{name}: {}", unquoted(value)),
     };
-    let lines: Vec<String> = match value {
-        Value::String(text) => return text.clone(),
-        Value::Null => Vec::new(),
-        Value::Array(items) => items.iter().map(flat).collect(),
-        Value::Object(fields) => fields.iter().map(field).filter(|line| !line.is_empty()).collect(),
-        other => return other.to_string(),
-    };
-    lines.join("\n")
+    match value {
+        Value::Null => String::new(),
+        Value::Array(items) => items.iter().map(flat).join("\n"),
+        Value::Object(all) => all.iter().map(field).filter(|line| !line.is_empty()).join("\n"),
+        other => unquoted(other),
+    }
 }
 
-/// What differs between the request of `step` and the one before.
+/// Shows what differs between the request of `step` and the one before.
 pub fn changes(step: StepRecord) -> anyhow::Result<Vec<Block>> {
-    let mut before = std::iter::successors(step.before(), |later| later.before());
-    let earlier = before.find(|step| step.sent().is_some()).map(StepRecord::request).transpose()?;
+    let earlier = step.earlier().find(|step| step.sent().is_some());
+    let earlier = earlier.map(StepRecord::request).transpose()?;
     let request = step.request_after(earlier.as_ref())?;
     let Some(earlier) = earlier else {
-        let text = "There is none before it to compare it with.";
-        return Ok(vec![Block::text("The first request", text)]);
+        return Ok(vec![Block::text(t!("page-request-first"), t!("page-request-first.text"))]);
     };
     let sides = [&earlier, &request].map(|side| readable(&side.body.read()));
     Ok(comparison(&earlier, &request, sides))
 }
 
-/// The same without the bulk of long messages, which an export shows where they arose.
+/// Like [`changes`], without the bulk of long messages, which an export shows where they arose.
 pub fn changes_in_brief(earlier: &Request, request: &Request) -> Vec<Block> {
     let bodies = [earlier.body.read(), request.body.read()];
     let same = shared_messages(&bodies[0], &bodies[1]);
-    let trimmed = bodies
-        .each_ref()
-        .map(|body| serde_json::from_str(&[&body[..same.start], &body[same.end..]].concat()).ok());
-    let sides = match trimmed {
-        [Some(old), Some(new)] => [old, new].map(blocks_of),
+    let rest = bodies.each_ref().map(|body| [&body[..same.start], &body[same.end..]].concat());
+    let sides = match rest.map(|body| serde_json::from_str(&body)) {
+        [Ok(old), Ok(new)] => [old, new].map(blocks_of),
         _ => bodies.map(|body| readable(&body)),
     };
     comparison(earlier, request, sides.map(|blocks| blocks.into_iter().map(abridged).collect()))
 }
 
-/// The bytes of the messages that both bodies start with, but for the last of them.
+/// Returns the bytes of the messages that both bodies start with, but for the last of them.
 /// A quotation mark in a message's text is escaped, so no text is taken for the start of one.
 fn shared_messages(one: &str, other: &str) -> Range<usize> {
     let shared = &one.as_bytes()[..plain::shared_start(one, other)];
@@ -145,8 +129,9 @@ fn shared_messages(one: &str, other: &str) -> Range<usize> {
     first..last
 }
 
+/// Cuts a long message, whose title is its role, to its first lines.
 fn abridged(mut block: Block) -> Block {
-    let is_instructions = plain::is_listed("system developer instructions", &block.title);
+    let is_instructions = matches!(&*block.title, "system" | "developer" | "instructions");
     if let Body::Text(text) = &mut block.body
         && text.len() > LONG_MESSAGE
         && !is_instructions
@@ -160,27 +145,19 @@ fn abridged(mut block: Block) -> Block {
 }
 
 fn comparison(earlier: &Request, request: &Request, sides: [Vec<Block>; 2]) -> Vec<Block> {
-    let spelled =
-        |block: Block| format!("── {} ──\n{}\n", block.title, block.body.as_text().trim_end());
-    let [old, new] = sides.map(|blocks| blocks.into_iter().map(spelled).collect::<String>());
+    let titled =
+        |block: &Block| format!("── {} ──\n{}\n", block.title, block.body.as_text().trim_end());
+    let [old, new] = sides.map(|blocks| blocks.iter().map(titled).collect::<String>());
     let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&old, &new);
-    let (step, earlier, body) = (earlier.step, earlier.body.read(), request.body.read());
-    let shared = plain::shared_start(&earlier, &body);
-    let facts = [
-        ("Size", format!("{} bytes, after {}", body.len(), earlier.len())),
-        (
-            "Same start",
-            format!("{shared} bytes, {}% of this request", shared * 100 / body.len().max(1)),
-        ),
-    ];
-    vec![
-        Block::new(
-            format!("Against the request of step {step}"),
-            Body::Facts(facts.map(|(name, value)| (name.into(), value)).into()),
-        ),
-        match diff.unified_diff().context_radius(2).to_string() {
-            text if text.is_empty() => Block::text("What differs", "Nothing."),
-            text => Block::new("What differs", Body::Code("diff", text)),
-        },
-    ]
+    let diff = match diff.unified_diff().context_radius(2).to_string() {
+        text if text.is_empty() => Body::Text(t!("page-request-diff.none")),
+        text => Body::Code("diff", text),
+    };
+    let (bytes, before) = (request.body.len(), earlier.body.len());
+    let shared = plain::shared_start(&earlier.body.read(), &request.body.read());
+    let percent = shared * 100 / bytes.max(1);
+    let size = (t!("page-request-size"), t!("page-request-size.value", bytes, before));
+    let start = (t!("page-request-start"), t!("page-request-start.value", shared, percent));
+    let (title, facts) = (t!("page-request-against", step = earlier.step), vec![size, start]);
+    vec![Block::new(title, Body::Facts(facts)), Block::new(t!("page-request-diff"), diff)]
 }

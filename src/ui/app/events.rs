@@ -71,7 +71,7 @@ impl App {
             || is_pause && state.layout.focus() == Pane::Chat;
         let transcript = &mut state.live.transcript;
         transcript.apply(event);
-        let is_diff_needed = transcript.preview.is_some() || transcript.unsent().stop.is_some();
+        let is_diff_needed = transcript.preview.is_some() || transcript.pending().stop.is_some();
         if wants_diff && !state.shows_past() {
             state.layout.bring_forward(Pane::Diff);
         } else if !is_diff_needed && state.approvals.current().is_none() {
@@ -175,7 +175,7 @@ impl App {
     /// Takes the result of a query that the main screen has to show.
     fn take_result(&mut self, result: QueryResult) -> Option<Effect> {
         let is_idle = !self.state.is_busy();
-        let is_stopped = self.state.live.transcript.unsent().stop.is_some();
+        let is_stopped = self.state.live.transcript.pending().stop.is_some();
         match result {
             QueryResult::Paths(word, paths) => {
                 self.state.composer.set_paths(&word, paths);

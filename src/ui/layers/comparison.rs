@@ -21,7 +21,7 @@ struct ComparisonView {
 }
 
 pub fn open(comparison: Comparison) -> Effect {
-    Effect::Push(Box::new(ComparisonView { comparison, scroll: Scroll::from_top().into() }))
+    Effect::Push(Box::new(ComparisonView { comparison, scroll: RefCell::default() }))
 }
 
 impl Layer for ComparisonView {

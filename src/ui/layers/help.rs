@@ -26,7 +26,7 @@ impl Help {
         let signs = [("/", t!("help-slash")), ("@", t!("help-at")), ("!", t!("help-bang"))];
         let signs = signs.into_iter().filter(|_| is_at_prompt);
         let signs = signs.map(|(sign, meaning)| (sign.into(), meaning));
-        Self { bindings: signs.chain(keys.help()).collect(), scroll: Scroll::from_top().into() }
+        Self { bindings: signs.chain(keys.help()).collect(), scroll: RefCell::default() }
     }
 }
 

@@ -4,6 +4,7 @@ use std::cell::RefMut;
 
 use crossterm::event::KeyCode::BackTab;
 use ratatui::layout::Position;
+use strum::VariantArray;
 
 use super::{menu, titled};
 use crate::bus::{Delta, Event, Place, Query, QueryResult};
@@ -19,7 +20,7 @@ use crate::ui::panes::{Canvas, view};
 use crate::ui::text::{Row, Scroll, Styled};
 use crate::ui::theme;
 
-const PAGES: isize = Page::ALL.len() as isize;
+const PAGES: isize = Page::VARIANTS.len() as isize;
 const REWIND: KeyAction = KeyAction::Debug(DebugAction::Rewind);
 
 #[rustfmt::skip]
@@ -91,7 +92,7 @@ impl Layer for Inspector {
         let panel = view(canvas.buffer, scene.area);
         let (width, height) = panel.size();
         let mut tabs = Styled::default();
-        for (number, page) in (1..).zip(Page::ALL) {
+        for (number, &page) in (1..).zip(Page::VARIANTS) {
             let name = t!("inspector-page", page = format!("{page:?}"));
             if page == self.place.page {
                 tabs.push(&format!("[{number} {name}]"), theme::SELECTED.patch(theme::STRONG));
@@ -121,9 +122,9 @@ impl Layer for Inspector {
     fn handle(&mut self, action: KeyAction, context: Context) -> Vec<Effect> {
         let Place { session, step, page } = &mut self.place;
         match action {
-            Own(Action::Page(index)) => *page = Page::ALL[index],
+            Own(Action::Page(index)) => *page = Page::VARIANTS[index],
             Own(NextPage(by)) => {
-                *page = Page::ALL[(*page as isize + by).rem_euclid(PAGES) as usize]
+                *page = Page::VARIANTS[(*page as isize + by).rem_euclid(PAGES) as usize]
             }
             Own(NextBlock(by)) => self.document.select(by),
             Own(Action::Copy { whole }) => {

@@ -69,7 +69,7 @@ pub fn allow(prefix: &Prefix) -> Effect {
 
 /// Asks what to rewind to just before `step`.
 pub fn rewind(session: &str, step: u32, context: Context) -> Effect {
-    if context.is_busy && context.live.unsent().stop.is_none() {
+    if context.is_busy && context.live.pending().stop.is_none() {
         return Effect::Notice(t!("rewind-menu-busy"));
     }
     let item = |label, files, conversation| {

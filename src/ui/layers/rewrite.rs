@@ -90,7 +90,7 @@ impl Layer for Rewrite {
 
     fn handle(&mut self, action: KeyAction, context: Context) -> Vec<Effect> {
         match action {
-            Confirm => self.submit(context.live.unsent().calls),
+            Confirm => self.submit(context.live.pending().calls),
             other => vec![Effect::Key(other)],
         }
     }
@@ -114,7 +114,7 @@ impl Layer for Rewrite {
             Response::Editor(Ok(text)) if text.lines().eq(self.field.text().lines()) => unchanged(),
             Response::Editor(Ok(text)) => {
                 self.field = Prompt::holding(&text);
-                self.submit(context.live.unsent().calls)
+                self.submit(context.live.pending().calls)
             }
             Response::Editor(Err(error)) => vec![Effect::Close, Effect::error(&error)],
             Response::Rejected(reason) => {

@@ -11,21 +11,22 @@ use crate::ui::theme;
 pub fn prose(source: &str, indent: usize, width: usize) -> Vec<Row> {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
-    let mut page = Page { width, ..Page::default() };
-    page.margins.push(Margin::item(" ".repeat(indent)));
+    let mut renderer = Renderer { width, ..Renderer::default() };
+    renderer.margins.push(Margin::item(" ".repeat(indent)));
     for event in Parser::new_ext(source, options) {
-        page.take(event);
+        renderer.handle(event);
     }
-    page.end_block();
-    if page.rows.is_empty() {
+    renderer.end_block();
+    if renderer.rows.is_empty() {
         // A link definition, which the parser swallows. The links to it are in other pieces.
         return Styled::new(source.trim_end(), theme::DIM).rows(width, Wrap::Words);
     }
-    page.rows
+    renderer.rows
 }
 
+/// Turns the parser's events into rows.
 #[derive(Default)]
-struct Page {
+struct Renderer {
     width: usize,
     rows: Vec<Row>,
     text: Styled,
@@ -51,8 +52,8 @@ impl Margin {
     }
 }
 
-impl Page {
-    fn take(&mut self, event: Event) {
+impl Renderer {
+    fn handle(&mut self, event: Event) {
         let style = self.styles.last().copied().unwrap_or_default();
         match event {
             Event::Start(tag) => {
@@ -83,13 +84,12 @@ impl Page {
         }
     }
 
-    /// Gives the style that the element adds to its text.
+    /// Opens an element. Returns the style that it adds to its text.
     fn start(&mut self, tag: Tag) -> Style {
-        let with = |modifier| Style::new().add_modifier(modifier);
         match tag {
-            Tag::Emphasis => return with(Modifier::ITALIC),
+            Tag::Emphasis => return Modifier::ITALIC.into(),
             Tag::Strong | Tag::TableHead => return theme::STRONG,
-            Tag::Strikethrough => return with(Modifier::CROSSED_OUT),
+            Tag::Strikethrough => return Modifier::CROSSED_OUT.into(),
             Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
                 self.links.push((dest_url.into_string(), self.text.text().len()));
                 return theme::LINK;
@@ -158,7 +158,7 @@ impl Page {
         }
     }
 
-    /// How many margins are drawn, and how wide they are. Deep nesting stops at half the width.
+    /// Returns how many margins are drawn, and how wide they are. Deep nesting stops at half the width.
     fn margin(&self) -> (usize, usize) {
         let totals = self.margins.iter().scan(0, |total, margin| {
             *total += margin.later.width();

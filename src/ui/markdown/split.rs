@@ -32,7 +32,7 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// The pieces that `text` completes.
+    /// Appends `text`, and returns the pieces that it completes.
     pub fn push(&mut self, text: &str) -> Vec<Piece> {
         let read = self.source.closed().len();
         self.source.push(text);
@@ -42,7 +42,7 @@ impl Stream {
         std::mem::take(&mut self.splitter.pieces)
     }
 
-    /// The remaining pieces, if the text were to end here.
+    /// Returns the remaining pieces, if the text were to end here.
     pub fn rest(&self) -> Vec<Piece> {
         let mut splitter = self.splitter.clone();
         // Half of a fence would flicker.
@@ -122,14 +122,11 @@ impl Splitter {
         }
     }
 
-    /// A long table goes on under a copy of its header, as it would on a new page.
+    /// Ends prose that has grown too long. A table goes on under a copy of its header, as it would on a new page.
     fn cut_prose(&mut self) {
         let lines: Vec<&str> = self.prose.split_inclusive('\n').collect();
-        let is_rule = |line: &str| {
-            line.contains("|")
-                && line.contains('-')
-                && line.chars().all(|sign| "|:- \n".contains(sign))
-        };
+        let has_only_rule = |line: &str| line.chars().all(|sign| "|:- \n".contains(sign));
+        let is_rule = |line: &str| line.contains('|') && line.contains('-') && has_only_rule(line);
         let header = lines.windows(2).find(|pair| is_rule(pair[1])).map(<[_]>::concat);
         self.end_prose();
         if let Some(header) = header.filter(|header| header.len() < PROSE_BYTES / 2) {

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
 use super::{pad, selection, view};
-use crate::locale::padded;
+use crate::locale::{padded, t};
 use crate::plain;
 use crate::ui::text::{Styled, Window};
 use crate::ui::theme;
@@ -19,6 +19,7 @@ pub enum Kind {
     History,
 }
 
+/// One choice in the list.
 #[derive(Default)]
 pub struct Item {
     pub text: String,
@@ -34,7 +35,7 @@ pub struct Completion {
     pub word: String,
     pub items: Vec<Item>,
     pub selected: usize,
-    /// `items` are still those of an earlier word.
+    /// Whether `items` are still those of an earlier word.
     pub is_stale: bool,
 }
 
@@ -46,16 +47,14 @@ impl Completion {
         let (width, height) = panel.size();
         let name =
             |item: &Item| format!("{} {}", plain::first_line(&item.text, 400), item.arguments);
-        let first = (self.selected + 1).saturating_sub(height);
-        let column = self
-            .items
-            .iter()
-            .filter(|_| self.kind == Kind::Command)
-            .map(|item| name(item).width())
-            .max()
-            .unwrap_or(0)
-            .min(width / 3);
-        let row = |(index, item): (usize, &Item)| {
+        let widest = || self.items.iter().map(|item| name(item).width()).fold(0, usize::max);
+        let (title, column) = match self.kind {
+            Kind::Command => (t!("completion-commands"), widest().min(width / 3)),
+            Kind::Path => (t!("completion-paths"), 0),
+            Kind::History => (t!("completion-history"), 0),
+        };
+        let row = |index: usize| {
+            let item = &self.items[index];
             let (mark, style) = selection(index == self.selected);
             let line =
                 Styled::new(mark, theme::KEY).and(&padded(&name(item), column), theme::STRONG);
@@ -65,21 +64,12 @@ impl Completion {
             row.extend(Styled::new(&item.key, theme::KEY).row(width).spans);
             row.style(style)
         };
-        let mut rows =
-            Vec::from_iter(self.items.iter().enumerate().skip(first).take(height).map(row));
-        rows.extend(rows.is_empty().then(|| Styled::said("No match", theme::DIM).row(width)));
-        let title = match self.kind {
-            Kind::Command => "Commands",
-            Kind::Path => "Attach a file",
-            Kind::History => "Earlier prompts",
-        };
-        let window = Window {
-            rows,
-            more_above: first > 0,
-            more_below: first + height < self.items.len(),
-            ..Window::default()
-        };
-        panel.draw(buffer, &Styled::said(title, theme::STRONG), &window);
+        let first = (self.selected + 1).saturating_sub(height);
+        let mut window = Window::of(self.items.len(), first, height, row);
+        if self.items.is_empty() {
+            window.rows.push(Styled::new(&t!("completion-no-match"), theme::DIM).row(width));
+        }
+        panel.draw(buffer, &Styled::new(&title, theme::STRONG), &window);
         panel.footnote(buffer, &keys(width.saturating_sub(9)), 9);
     }
 }

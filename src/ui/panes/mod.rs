@@ -19,7 +19,7 @@ use ratatui::widgets::{Block, BorderType, Widget};
 use super::keymap::Pane;
 use super::text::{Budget, Row, Styled, Window};
 use super::theme;
-use crate::locale::tr;
+use crate::locale::t;
 
 /// A frame that is being drawn.
 pub struct Canvas<'a> {
@@ -67,34 +67,27 @@ impl Panel {
         (self.inner().width.into(), self.inner().height.into())
     }
 
-    /// The title of a pane. A mark shows that it has the keyboard, so that colour need not.
+    /// Styles the title of a pane. A mark shows that it has the keyboard, so that colour need not.
     pub fn title(&self, name: &str) -> Styled {
         match self.border {
-            theme::BORDER => Styled::said(name, theme::STRONG),
-            border => Styled::new(&format!("● {}", tr(name)), border.patch(theme::STRONG)),
+            theme::BORDER => Styled::new(name, theme::STRONG),
+            border => Styled::new(&format!("● {name}"), border.patch(theme::STRONG)),
         }
     }
 
     pub fn draw(&self, buffer: &mut Buffer, title: &Styled, window: &Window) {
-        let padded = |mut row: Row| {
-            row.spans.insert(0, Span::raw(" "));
-            row.push_span(" ");
-            row.style(Style::reset())
-        };
         let mut block =
             Block::bordered().border_type(BorderType::Rounded).border_style(self.border);
         let room = self.size().0.saturating_sub(if window.more_above { 4 } else { 0 });
         if title.width() > 0 {
-            block = block.title(padded(title.row(room)));
+            block = block.title(in_border(title.row(room)));
         }
         if window.more_above {
-            block = block.title(padded(Span::styled("↑", theme::DIM).into()).right_aligned());
+            block = block.title(in_border(Span::styled("↑", theme::DIM).into()).right_aligned());
         }
         if window.more_below {
-            block = block.title_bottom(
-                padded(Span::styled(format!("↓ {}", tr("more")), theme::ATTENTION).into())
-                    .right_aligned(),
-            );
+            let more = Span::styled(t!("pane-more-below"), theme::ATTENTION);
+            block = block.title_bottom(in_border(more.into()).right_aligned());
         }
         block.render(self.area, buffer);
         draw_rows(buffer, self.inner(), &window.rows);
@@ -108,12 +101,17 @@ impl Panel {
     /// Puts `note` in the bottom border, and keeps `spared` cells free to the right of it.
     pub fn footnote(&self, buffer: &mut Buffer, note: &Styled, spared: usize) {
         if let Some(bottom) = self.area.rows().next_back().filter(|_| note.width() > 0) {
-            let mut row = note.row(self.size().0.saturating_sub(spared)).style(Style::reset());
-            row.spans.insert(0, Span::raw(" "));
-            row.push_span(" ");
+            let row = in_border(note.row(self.size().0.saturating_sub(spared)));
             buffer.set_line(bottom.x + 1, bottom.y, &row, bottom.width.saturating_sub(2));
         }
     }
+}
+
+/// Prepares `row` to stand in a border: it gets a blank on each side, and none of the border's style.
+fn in_border(mut row: Row) -> Row {
+    row.spans.insert(0, Span::raw(" "));
+    row.push_span(" ");
+    row.style(Style::reset())
 }
 
 /// Draws `rows` from the top of `area`. A row's own style fills its whole width.
@@ -131,11 +129,14 @@ pub fn pad(row: &mut Row, width: usize, style: Style) {
     row.push_span(Span::styled(" ".repeat(width.saturating_sub(row.width())), style));
 }
 
-/// Puts `row` on `background`, as spans that fill `width`.
-pub fn band(mut row: Row, width: usize, background: Style) -> Vec<Span<'static>> {
+/// Puts `row` on a `background` that is `width` cells wide, after `lead`.
+fn band(lead: impl Into<Span<'static>>, mut row: Row, width: usize, background: Style) -> Row {
     pad(&mut row, width, theme::TEXT);
-    let restyle = |span: Span<'static>| Span::styled(span.content, background.patch(span.style));
-    row.spans.into_iter().map(restyle).collect()
+    for span in &mut row.spans {
+        span.style = background.patch(span.style);
+    }
+    row.spans.insert(0, lead.into());
+    row
 }
 
 /// Clears a box of at most this size in the middle of `area`.
@@ -154,7 +155,7 @@ pub fn view(buffer: &mut Buffer, area: Rect) -> Panel {
     popup(buffer, area, area.width, area.height)
 }
 
-/// The mark and the style of a row in a list.
+/// Returns the mark and the style of a row in a list.
 pub fn selection(is_selected: bool) -> (&'static str, Style) {
     if is_selected { ("▸ ", theme::SELECTED) } else { ("  ", theme::TEXT) }
 }

@@ -1,17 +1,19 @@
-//! Where the user types. tui-textarea edits the text; it does not wrap, so the drawing is ours.
-//! No other file knows of it.
+//! A text field, such as the prompt. tui-textarea edits the text, and no other file uses that crate.
+//! It cannot wrap lines, so the drawing is done here.
 
 use std::cell::Cell;
+use std::cmp::Ordering;
 use std::ops::Range;
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::KeyCode::{Backspace, Char, Delete, Down, Left, Right, Up};
+use crossterm::event::{KeyEvent, KeyModifiers};
 use ratatui::layout::Position;
 use ratatui::text::Span;
 use tui_textarea::{CursorMove, TextArea};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::{Canvas, Panel};
-use crate::locale::tr;
+use crate::locale::t;
 use crate::plain;
 use crate::ui::text::{Row, Styled, Window, Wrap, breaks};
 use crate::ui::theme;
@@ -20,8 +22,11 @@ use crate::ui::theme;
 const UNUSABLE_WIDTH: u16 = 7;
 /// How much of a longer line is laid out on either side of the caret.
 const REACH: usize = 4096;
-/// A paste with more lines or bytes than these is folded.
-const UNFOLDED: (usize, usize) = (10, 1000);
+/// A paste with more lines or bytes than these is folded into a label.
+const MOST_PASTED_LINES: usize = 10;
+const MOST_PASTED_BYTES: usize = 1000;
+const ALT: KeyModifiers = KeyModifiers::ALT;
+const CONTROL: KeyModifiers = KeyModifiers::CONTROL;
 
 #[derive(Default)]
 pub struct Prompt {
@@ -30,9 +35,9 @@ pub struct Prompt {
     width: Cell<usize>,
     /// Each long paste, after the label that stands for it.
     folded: Vec<(String, String)>,
-    /// A `!` was typed at the very start.
+    /// Whether a `!` was typed at the very start.
     has_typed_bang: bool,
-    /// The last key cut a word, so that the next one adds to what Ctrl+Y brings back.
+    /// Whether the last key cut a word, so that the next one adds to what Ctrl+Y brings back.
     is_killing: bool,
 }
 
@@ -45,10 +50,9 @@ pub enum Typed<'a> {
 
 /// The rows around the caret.
 pub struct Layout {
-    pub rows: Vec<Row>,
+    window: Window,
+    /// The caret's row in the window, and its column in cells.
     caret: (usize, usize),
-    more_above: bool,
-    more_below: bool,
 }
 
 impl Prompt {
@@ -71,11 +75,11 @@ impl Prompt {
     }
 
     pub fn text(&self) -> String {
-        self.folded
-            .iter()
-            .fold(self.editor.lines().join("\n"), |text, (label, paste)| text.replace(label, paste))
+        let typed = self.editor.lines().join("\n");
+        self.folded.iter().fold(typed, |text, (label, paste)| text.replace(label, paste))
     }
 
+    /// Returns the first line.
     pub fn start(&self) -> &str {
         &self.editor.lines()[0]
     }
@@ -86,11 +90,16 @@ impl Prompt {
         self.start().starts_with('!') && (self.has_typed_bang || is_plain)
     }
 
-    /// The text of the caret's line, up to the caret.
-    pub fn before_caret(&self) -> &str {
+    /// Returns the text of the caret's line, and the caret's column in characters.
+    fn current_line(&self) -> (&str, usize) {
         let (line, column) = self.editor.cursor();
-        let text = &self.editor.lines()[line];
-        &text[..byte_at(text, column)]
+        (&self.editor.lines()[line], column)
+    }
+
+    /// Returns the text of the caret's line, up to the caret.
+    pub fn before_caret(&self) -> &str {
+        let (text, column) = self.current_line();
+        &text[..text.char_indices().nth(column).map_or(text.len(), |(at, _)| at)]
     }
 
     /// Puts `text` in place of the last `count` characters before the caret.
@@ -110,29 +119,27 @@ impl Prompt {
     pub fn paste(&mut self, text: &str) {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let lines = text.lines().count();
-        if lines <= UNFOLDED.0 && text.len() <= UNFOLDED.1 {
+        if lines <= MOST_PASTED_LINES && text.len() <= MOST_PASTED_BYTES {
             return self.insert(&text);
         }
-        let size =
-            if lines > 1 { plain::counted(lines, "line") } else { plain::size(text.len() as u64) };
-        let label = tr(&format!("[Pasted text #{}: {size}]", self.folded.len() + 1)).into_owned();
+        let number = self.folded.len() + 1;
+        let label = t!("prompt-paste", number, lines, size = plain::size(text.len() as u64));
         self.insert(&label);
         self.folded.push((label, text));
     }
 
-    /// The columns of the labels in the caret's line.
+    /// Returns the columns of the labels in the caret's line.
     fn labels(&self) -> Vec<Range<usize>> {
-        let text = &self.editor.lines()[self.editor.cursor().0];
+        let (text, _) = self.current_line();
+        let column = |at: usize| text[..at].chars().count();
         let places = self.folded.iter().flat_map(|(label, _)| text.match_indices(label.as_str()));
-        places
-            .map(|(at, label)| text[..at].chars().count()..text[..at + label.len()].chars().count())
-            .collect()
+        places.map(|(at, label)| column(at)..column(at + label.len())).collect()
     }
 
     /// Moves the caret up or down a row. Returns false if it is on the first or the last row already.
     pub fn go_by_row(&mut self, by: isize) -> bool {
         let before = self.editor.cursor();
-        self.edit(if by < 0 { KeyCode::Up } else { KeyCode::Down }.into());
+        self.edit(if by < 0 { Up } else { Down }.into());
         self.editor.cursor() != before
     }
 
@@ -170,44 +177,35 @@ impl Prompt {
     pub fn edit(&mut self, key: KeyEvent) {
         let (before, labels) = (self.editor.cursor(), self.labels());
         if before == (0, 0) {
-            self.has_typed_bang = key.code == KeyCode::Char('!');
+            self.has_typed_bang = key.code == Char('!');
         }
         let was_killing = std::mem::take(&mut self.is_killing);
-        let is_held = |letter, held| (key.code, key.modifiers) == (KeyCode::Char(letter), held);
-        let goes_back = key.code == KeyCode::Backspace
-            || is_held('w', KeyModifiers::CONTROL)
-            || is_held('h', KeyModifiers::CONTROL);
-        let goes_on = key.code == KeyCode::Delete
-            || is_held('d', KeyModifiers::CONTROL)
-            || is_held('d', KeyModifiers::ALT);
-        if let Some(label) = labels
-            .iter()
-            .find(|label| goes_back && label.end == before.1 || goes_on && label.start == before.1)
-        {
-            self.move_caret(if goes_back { -(label.len() as isize) } else { 0 });
+        let is_deleted = |label: &&Range<usize>| match (key.code, key.modifiers) {
+            (Backspace, _) | (Char('w' | 'h'), CONTROL) => label.end == before.1,
+            (Delete, _) | (Char('d'), CONTROL | ALT) => label.start == before.1,
+            _ => false,
+        };
+        if let Some(label) = labels.iter().find(is_deleted) {
+            self.go_to_column(label.end);
             for _ in label.clone() {
-                self.editor.delete_next_char();
+                self.editor.delete_char();
             }
             return;
         }
-        match self.word_reach(key, &labels) {
-            Some((count, is_kill)) => self.go_by_word(count, is_kill, was_killing),
+        match self.word_motion(key, &labels) {
+            Some((column, true)) => self.kill_to(column, was_killing),
+            Some((column, false)) => self.go_to_column(column),
             None => self.handle_key(key),
         }
-        let (line, column) = self.editor.cursor();
-        if let Some(label) =
-            self.labels().into_iter().find(|label| label.start < column && column < label.end)
-        {
-            let edge = if (line, column) < before { label.start } else { label.end };
-            self.move_caret(edge as isize - column as isize);
+        let after = self.editor.cursor();
+        let is_around = |label: &Range<usize>| label.start < after.1 && after.1 < label.end;
+        if let Some(label) = self.labels().into_iter().find(is_around) {
+            self.go_to_column(if after < before { label.start } else { label.end });
         }
     }
 
-    /// For one of readline's word keys: how many characters on it reaches, and whether it cuts them.
-    fn word_reach(&self, key: KeyEvent, labels: &[Range<usize>]) -> Option<(isize, bool)> {
-        use KeyCode::{Backspace, Char, Delete, Left, Right};
-        const ALT: KeyModifiers = KeyModifiers::ALT;
-        const CONTROL: KeyModifiers = KeyModifiers::CONTROL;
+    /// For one of readline's word keys, returns the column that it reaches and whether it cuts the text.
+    fn word_motion(&self, key: KeyEvent, labels: &[Range<usize>]) -> Option<(usize, bool)> {
         let (way, is_kill) = match (key.code, key.modifiers) {
             (Char('w'), CONTROL) | (Backspace, ALT) => (-1, true),
             (Char('d') | Delete, ALT) => (1, true),
@@ -215,61 +213,50 @@ impl Prompt {
             (Char('f'), ALT) | (Right, ALT | CONTROL) => (1, false),
             _ => return None,
         };
-        let is_word = |character: &char| {
-            if key.code == Char('w') {
-                !character.is_whitespace()
-            } else {
-                character.is_alphanumeric()
-            }
+        let is_word = |character: &&char| match key.code {
+            Char('w') => !character.is_whitespace(),
+            _ => character.is_alphanumeric(),
         };
-        let (line, column) = self.editor.cursor();
-        let text = Vec::from_iter(self.editor.lines()[line].chars());
-        let places = std::iter::successors(column.checked_add_signed(way.min(0)), |at| {
-            at.checked_add_signed(way)
-        });
-        let ahead = places
+        let (text, column) = self.current_line();
+        let text = Vec::from_iter(text.chars());
+        let first = column.checked_add_signed(way.min(0));
+        let ahead = std::iter::successors(first, |at| at.checked_add_signed(way))
             .take_while(|at| !is_kill || !labels.iter().any(|label| label.contains(at)))
             .map_while(|at| text.get(at));
         let gap = ahead.clone().take_while(|character| !is_word(character)).count();
-        let count = gap + ahead.skip(gap).take_while(|character| is_word(character)).count();
-        (count > 0).then_some((count as isize * way, is_kill))
+        let count = gap + ahead.skip(gap).take_while(is_word).count();
+        (count > 0).then_some((column.saturating_add_signed(count as isize * way), is_kill))
     }
 
-    fn go_by_word(&mut self, count: isize, is_kill: bool, was_killing: bool) {
-        if count < 0 || !is_kill {
-            self.move_caret(count);
-        }
-        if is_kill {
-            let earlier = if was_killing { self.editor.yank_text() } else { String::new() };
-            self.editor.delete_str(count.unsigned_abs());
-            let cut = self.editor.yank_text();
-            self.editor.set_yank_text(if count < 0 { cut + &earlier } else { earlier + &cut });
-            self.is_killing = true;
-        }
+    /// Cuts the text between the caret and `column`. It is added to the last cut if `continues` is set.
+    fn kill_to(&mut self, column: usize, continues: bool) {
+        let (_, caret) = self.current_line();
+        let earlier = if continues { self.editor.yank_text() } else { String::new() };
+        self.go_to_column(column.min(caret));
+        self.editor.delete_str(column.abs_diff(caret));
+        let cut = self.editor.yank_text();
+        self.editor.set_yank_text(if column < caret { cut + &earlier } else { earlier + &cut });
+        self.is_killing = true;
     }
 
     fn handle_key(&mut self, key: KeyEvent) {
         match (key.code, key.modifiers) {
             // Terminals send Ctrl+_ as Ctrl+7.
-            (KeyCode::Char('_' | '7' | '-'), KeyModifiers::CONTROL) => drop(self.editor.undo()),
-            (KeyCode::Left, KeyModifiers::ALT) => self.editor.move_cursor(CursorMove::WordBack),
-            (KeyCode::Right, KeyModifiers::ALT) => self.editor.move_cursor(CursorMove::WordForward),
-            (KeyCode::Up, _) => self.move_by_row(-1, CursorMove::Up),
-            (KeyCode::Down, _) => self.move_by_row(1, CursorMove::Down),
-            (KeyCode::Char('u'), KeyModifiers::CONTROL) => drop(self.editor.delete_line_by_head()),
+            (Char('_' | '7' | '-'), CONTROL) => _ = self.editor.undo(),
+            (Left, ALT) => self.editor.move_cursor(CursorMove::WordBack),
+            (Right, ALT) => self.editor.move_cursor(CursorMove::WordForward),
+            (Up, _) => self.move_by_row(-1, CursorMove::Up),
+            (Down, _) => self.move_by_row(1, CursorMove::Down),
+            (Char('u'), CONTROL) => _ = self.editor.delete_line_by_head(),
             // With Shift a movement would select, unseen, and the next key would replace that.
-            (code, modifiers) => {
-                self.editor.input(KeyEvent::new(code, modifiers - KeyModifiers::SHIFT));
-            }
+            (code, held) => _ = self.editor.input(KeyEvent::new(code, held - KeyModifiers::SHIFT)),
         }
     }
 
     /// Moves the caret by one wrapped row, or by `otherwise` if that leaves its line.
     fn move_by_row(&mut self, by: isize, otherwise: CursorMove) {
-        let (line, column) = self.editor.cursor();
-        let text = &self.editor.lines()[line];
+        let (text, caret) = (self.current_line().0, self.before_caret().len());
         let rows = breaks(text, self.width.get(), Wrap::Words);
-        let caret = byte_at(text, column);
         let current = rows.partition_point(|row| row.start <= caret) - 1;
         let Some(target) = current.checked_add_signed(by).and_then(|index| rows.get(index)) else {
             return self.editor.move_cursor(otherwise);
@@ -277,14 +264,15 @@ impl Prompt {
         let offset = text[rows[current].start..caret].graphemes(true).count();
         let starts = text[target.clone()].grapheme_indices(true).map(|(at, _)| target.start + at);
         let places = starts.chain(Some(target.end).filter(|&end| end == text.len()));
-        let wanted = text[..places.take(offset + 1).last().unwrap_or(caret)].chars().count();
-        self.move_caret(wanted as isize - column as isize);
+        self.go_to_column(text[..places.take(offset + 1).last().unwrap_or(caret)].chars().count());
     }
 
-    /// Moves the caret by this many characters.
-    fn move_caret(&mut self, by: isize) {
-        for _ in 0..by.abs() {
-            self.editor.move_cursor(if by < 0 { CursorMove::Back } else { CursorMove::Forward });
+    /// Moves the caret within its line. `CursorMove::Jump` cannot reach past column 65,535.
+    fn go_to_column(&mut self, column: usize) {
+        let (_, caret) = self.current_line();
+        let way = if column < caret { CursorMove::Back } else { CursorMove::Forward };
+        for _ in 0..column.abs_diff(caret) {
+            self.editor.move_cursor(way);
         }
     }
 
@@ -293,17 +281,17 @@ impl Prompt {
         let width = width.saturating_sub(UNUSABLE_WIDTH).into();
         self.width.set(width);
         let lines = self.editor.lines();
-        let (line, column) = self.editor.cursor();
+        let (line, _) = self.editor.cursor();
         let first = line.saturating_sub(most);
         let (mut rows, mut caret) = (Vec::new(), (0, 0));
         for (index, text) in lines.iter().enumerate().take(line + most + 1).skip(first) {
             let at = match index.cmp(&line) {
-                std::cmp::Ordering::Less => text.len(),
-                std::cmp::Ordering::Equal => byte_at(text, column),
-                std::cmp::Ordering::Greater => 0,
+                Ordering::Less => text.len(),
+                Ordering::Equal => self.before_caret().len(),
+                Ordering::Greater => 0,
             };
             let start = text.floor_char_boundary((at / REACH).saturating_sub(1) * REACH);
-            let before = Styled::new(&text[start..at], theme::TEXT);
+            let before = Styled::plain(&text[start..at]);
             let offset = before.text().len();
             let styled = before.and(&text[at..text.floor_char_boundary(at + REACH)], theme::TEXT);
             for range in breaks(styled.text(), width, Wrap::Words) {
@@ -315,38 +303,26 @@ impl Prompt {
             }
         }
         let top = (caret.0 + 1).saturating_sub(most);
-        Layout {
-            more_above: top > 0,
-            more_below: rows.len() > top + most,
-            rows: rows.into_iter().skip(top).take(most).collect(),
-            caret: (caret.0 - top, caret.1),
-        }
+        let window = Window::of(rows.len(), top, most, |index| rows[index].clone());
+        Layout { window, caret: (caret.0 - top, caret.1) }
     }
 }
 
 impl Layout {
-    /// Draws the rows after `lead`, which is two cells wide. Returns the caret.
-    pub fn draw(
-        self,
-        canvas: &mut Canvas,
-        panel: &Panel,
-        title: &Styled,
-        lead: &'static str,
-    ) -> Position {
-        let Self { mut rows, caret, more_above, more_below } = self;
-        for (index, row) in rows.iter_mut().enumerate() {
-            row.spans.insert(0, Span::styled(if index == 0 { lead } else { "  " }, theme::KEY));
-        }
-        panel.draw(
-            canvas.buffer,
-            title,
-            &Window { rows, more_above, more_below, ..Window::default() },
-        );
-        let inner = panel.inner();
-        Position::new(inner.x + (lead.len() + caret.1) as u16, inner.y + caret.0 as u16)
+    /// Returns the height of the panel that it needs, with the borders.
+    pub fn height(&self) -> u16 {
+        self.window.rows.len() as u16 + 2
     }
-}
 
-fn byte_at(text: &str, column: usize) -> usize {
-    text.char_indices().nth(column).map_or(text.len(), |(at, _)| at)
+    /// Draws the rows after `lead`, which is two cells wide. Returns the caret.
+    pub fn draw(self, canvas: &mut Canvas, panel: &Panel, title: &Styled, lead: &str) -> Position {
+        let Self { mut window, caret: (row, column) } = self;
+        for (index, row) in window.rows.iter_mut().enumerate() {
+            let lead = if index == 0 { lead } else { "  " };
+            row.spans.insert(0, Span::styled(lead.to_owned(), theme::KEY));
+        }
+        panel.draw(canvas.buffer, title, &window);
+        let inner = panel.inner();
+        Position::new(inner.x + (lead.len() + column) as u16, inner.y + row as u16)
+    }
 }

@@ -1,20 +1,19 @@
-//! What the agent has stopped ahead of, in the diff pane's place.
-
-use ratatui::layout::Rect;
+//! The pane that takes the diff pane's place at a stop. It shows what the agent is about to do.
 
 use super::document::Document;
-use super::{Canvas, Panel, draw_rows};
+use super::{Canvas, Panel, draw_rows, split_bottom};
 use crate::bus::{Point, Stop};
-use crate::page::{Block, Body, Mood};
+use crate::locale::{self, Language, t};
+use crate::page::{Block, BlockKind};
 use crate::ui::text::{Scroll, Styled};
 use crate::ui::theme;
-use crate::ui::transcript::Unsent;
+use crate::ui::transcript::Pending;
 
 #[derive(Default)]
 pub struct StopPane {
     document: Document,
-    /// The revision of the stop that it shows.
-    shown: Option<usize>,
+    /// The revision of the stop that `document` shows, and its language.
+    shown: Option<(usize, Language)>,
 }
 
 impl StopPane {
@@ -28,55 +27,45 @@ impl StopPane {
         canvas: &mut Canvas,
         panel: &Panel,
         stop: &Stop,
-        unsent: &Unsent,
-        keys: [Styled; 2],
+        pending: &Pending,
+        hints: [Styled; 2],
     ) {
-        if self.shown.replace(unsent.revision) != Some(unsent.revision) {
+        let wanted = (pending.revision, locale::language());
+        if self.shown.replace(wanted) != Some(wanted) {
             self.document = Document::default();
-            self.document.fill(blocks(stop, unsent));
+            self.document.fill(blocks(stop, pending));
         }
-        let (width, height) = panel.size();
-        let keys = Vec::from_iter(
-            keys.iter()
-                .filter(|hints| hints.width() > 0)
-                .map(|hints| hints.row(width).style(theme::SELECTED)),
-        );
-        let window = self.document.window(
-            (width, height.saturating_sub(keys.len())),
-            false,
-            &mut canvas.budget,
-        );
-        let title = panel
-            .title(&format!("Before {}", unsent.next(stop)))
-            .say(&format!("  {}", stop.why), theme::ATTENTION);
-        panel.draw(canvas.buffer, &title, &window);
-        let (inner, rows) = (panel.inner(), keys.len().min(height) as u16);
-        draw_rows(canvas.buffer, Rect { y: inner.bottom() - rows, height: rows, ..inner }, &keys);
+        let row = |line: &Styled| line.row(panel.size().0).style(theme::SELECTED);
+        let hints = Vec::from_iter(hints.iter().filter(|line| line.width() > 0).map(row));
+        let (body, footer) = split_bottom(panel.inner(), hints.len() as u16);
+        let size = (body.width.into(), body.height.into());
+        let window = self.document.window(size, false, &mut canvas.budget);
+        let title = panel.title(&t!("stop-pane-title", next = pending.next(stop)));
+        panel.draw(canvas.buffer, &title.beside(&stop.why, theme::ATTENTION), &window);
+        draw_rows(canvas.buffer, footer, &hints);
     }
 }
 
-fn blocks(stop: &Stop, unsent: &Unsent) -> Vec<Block> {
+fn blocks(stop: &Stop, pending: &Pending) -> Vec<Block> {
     let mut blocks = Vec::new();
-    if let Some(call) = unsent.calls.last().filter(|_| stop.before == Point::Action) {
-        let edited = if call.is_edited { ", as you edited it" } else { "" };
-        let title = format!("About to run {}{edited}", call.action.tool);
-        let arguments = Body::Code("toml", call.action.arguments());
-        blocks.push(Block::new(title, arguments).in_mood(Mood::Action));
+    if let Some(call) = pending.calls.last().filter(|_| stop.before == Point::Action) {
+        let (action, edited) = (&call.action, u8::from(call.is_edited));
+        let title = t!("stop-pane-call", tool = &action.tool, edited);
+        blocks.push(Block::code(title, "toml", action.arguments()).with_kind(BlockKind::Action));
     }
-    for call in unsent.calls {
-        let edited = if call.edited_result.is_some() { ", as you edited it" } else { "" };
-        let title = format!("The model will get this from {}{edited}", call.action.tool);
+    for call in pending.calls {
+        let edited = u8::from(call.edited_result.is_some());
+        let title = t!("stop-pane-result", tool = &call.action.tool, edited);
         blocks.extend(call.result().map(|text| Block::text(title, text)));
     }
-    for text in unsent.told {
-        blocks.push(Block::text("The model will be told", text).in_mood(Mood::Trouble));
+    for text in pending.feedback {
+        blocks.push(Block::text(t!("stop-pane-feedback"), text).with_kind(BlockKind::Problem));
     }
-    for text in unsent.notes {
-        blocks.push(Block::text("The model will get this from you", text).in_mood(Mood::User));
+    for text in pending.notes {
+        blocks.push(Block::text(t!("stop-pane-note"), text).with_kind(BlockKind::User));
     }
     if blocks.is_empty() {
-        blocks
-            .push(Block::text("The request has not gone out", "It holds the conversation so far."));
+        blocks.push(Block::text(t!("stop-pane-request"), t!("stop-pane-request.text")));
     }
     blocks
 }

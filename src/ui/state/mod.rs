@@ -158,8 +158,8 @@ impl State {
         match (pane, self.stop()) {
             (Pane::Diff, Some(stop)) => {
                 let hints = stop_keys::hints(keys, panel.size().0);
-                let unsent = self.live.transcript.unsent();
-                self.stop_pane.borrow_mut().draw(canvas, panel, stop, &unsent, hints);
+                let pending = self.live.transcript.pending();
+                self.stop_pane.borrow_mut().draw(canvas, panel, stop, &pending, hints);
             }
             (Pane::Chat, _) if self.shows_welcome() => self.welcome.draw(canvas, panel),
             _ => self.shown().draw(canvas, panel, pane),
@@ -190,7 +190,7 @@ impl State {
     /// The stop that the diff pane shows.
     pub fn stop(&self) -> Option<&Stop> {
         let is_shown = self.past.is_none() && self.approvals.current().is_none();
-        self.live.transcript.unsent().stop.filter(|_| is_shown)
+        self.live.transcript.pending().stop.filter(|_| is_shown)
     }
 
     pub fn focus(&self) -> Focus {
@@ -231,7 +231,7 @@ impl State {
         let keys = match (self.focus(), review) {
             (Focus::Prompt, _) => self.composer.bindings(),
             (Focus::Review, Some(review)) => review_keys::of(review, self.has_editor),
-            (Focus::Stop, _) => stop_keys::of(&self.live.transcript.unsent()),
+            (Focus::Stop, _) => stop_keys::of(&self.live.transcript.pending()),
             (Focus::Pane(Pane::Chat), _) => shared::CHAT.context(),
             (Focus::Pane(Pane::Trace), _) => shared::TRACE.context(),
             (Focus::Pane(Pane::Diff) | Focus::Review, _) => shared::DIFF.context(),

@@ -9,7 +9,7 @@ use crate::ui::keymap::KeyAction::{self, Debug};
 use crate::ui::keymap::shared::{ENTER, ESCAPE, ON_STEP, PANE, STEPS};
 use crate::ui::keymap::{KeyContext, Keymap, bind, key, letter};
 use crate::ui::text::Styled;
-use crate::ui::transcript::Unsent;
+use crate::ui::transcript::Pending;
 
 #[rustfmt::skip]
 pub static KEYMAP: Keymap = PANE.extend(&[&[
@@ -24,12 +24,12 @@ pub static KEYMAP: Keymap = PANE.extend(&[&[
 ], ON_STEP, ESCAPE, STEPS]);
 
 /// The keys that are active while the stop has the keyboard.
-pub fn of(unsent: &Unsent) -> KeyContext {
+pub fn of(pending: &Pending) -> KeyContext {
     KEYMAP
         .context()
-        .with(BeforeAction, unsent.stop.is_some_and(|stop| stop.before == Point::Action))
-        .with(HasReply, !unsent.calls.is_empty() || !unsent.told.is_empty())
-        .with(HasObservation, unsent.calls.iter().any(|call| call.result().is_some()))
+        .with(BeforeAction, pending.stop.is_some_and(|stop| stop.before == Point::Action))
+        .with(HasReply, !pending.calls.is_empty() || !pending.feedback.is_empty())
+        .with(HasObservation, pending.calls.iter().any(|call| call.result().is_some()))
 }
 
 /// The hints for the keys that intervene at a stop, and for those that leave it.

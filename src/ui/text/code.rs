@@ -29,13 +29,14 @@ const RUN_UP: usize = 200;
 #[derive(Default)]
 pub struct Budget {
     spent: Duration,
-    /// Something was left plain, so another frame is worth drawing.
+    /// Whether something was left plain, so another frame is worth drawing.
     pub ran_out: bool,
 }
 
 /// Where each run of one colour ends.
 type Colours = Vec<(usize, Style)>;
 
+/// Lines of code, with a cache of their colours.
 #[derive(Default)]
 pub struct Code {
     pub lines: Lines,
@@ -60,14 +61,12 @@ impl Code {
     }
 
     pub fn segment(&self, index: usize, budget: &mut Budget) -> Styled {
-        let runs = self.runs(index, budget);
-        Styled::of_runs(&self.lines.get(index).text, &runs)
+        Styled::of_runs(&self.lines.get(index).text, &self.runs(index, budget))
     }
 
     pub fn runs(&self, index: usize, budget: &mut Budget) -> Colours {
         if index >= self.lines.closed().len() {
-            let text = self.lines.get(index).text.clone();
-            return self.runs_as_next(&text, budget);
+            return self.runs_as_next(&self.lines.get(index).text, budget);
         }
         if self.colours.borrow().get(index).is_none_or(Option::is_none) {
             self.parse_up_to(index + 1, budget);
@@ -132,15 +131,13 @@ impl Parser {
         let line = format!("{text}\n");
         let changes = self.parse.parse_line(&line, &SYNTAXES).unwrap_or_default();
         let regions = HighlightIterator::new(&mut self.highlight, &changes, &line, &HIGHLIGHTER);
-        let colour = |colour: syntect::highlighting::Color| {
-            theme::legible(Color::Rgb(colour.r, colour.g, colour.b))
-        };
-        let mut end = 0;
-        let run = |(style, text): (syntect::highlighting::Style, &str)| {
+        let (mut runs, mut end) = (Vec::new(), 0);
+        for (style, text) in regions {
+            let ink = style.foreground;
             end += text.len();
-            (end, Style::new().fg(colour(style.foreground)))
-        };
-        regions.map(run).collect()
+            runs.push((end, Style::new().fg(theme::legible(Color::Rgb(ink.r, ink.g, ink.b)))));
+        }
+        runs
     }
 }
 

@@ -84,12 +84,9 @@ impl Lines {
     }
 
     pub fn text(&self) -> String {
+        let joint = |next: &Segment| if next.continued || next.line == 0 { "" } else { "\n" };
         let segments = self.closed.iter().chain([&self.open]);
-        segments
-            .flat_map(|segment| {
-                [if segment.continued || segment.line == 0 { "" } else { "\n" }, &segment.text]
-            })
-            .collect()
+        segments.flat_map(|segment| [joint(segment), &segment.text]).collect()
     }
 
     pub fn len(&self) -> usize {

@@ -18,12 +18,14 @@ pub enum Motion {
 /// An item, and a row in it.
 type Place = (usize, usize);
 
+const BOTTOM: Place = (usize::MAX, 0);
+
 /// A search that needs longer goes on in the next frame.
 const SEARCH_SHARE: Duration = Duration::from_millis(8);
 const FEWEST_SEARCHED: usize = 50;
 
 /// A search under way.
-struct Wanted {
+struct Search {
     /// The text to find, in lower case.
     text: String,
     by: isize,
@@ -33,20 +35,23 @@ struct Wanted {
     distance: usize,
 }
 
+/// A scroll position. By default it starts at the top.
+#[derive(Default)]
 pub struct Scroll {
-    /// The first row in view, or `None` while the view follows the bottom.
-    top: Option<Place>,
+    /// The first row in view. It is past the last item while the view follows the bottom.
+    top: Place,
     /// Whether the view follows the bottom once it gets there.
     follows: bool,
     /// Motions wait for the next frame, which knows the size.
     rows: isize,
     pages: isize,
     reveal: Option<Range<usize>>,
-    wanted: Option<Wanted>,
+    search: Option<Search>,
     /// Where the latest search ended.
     pub found: Option<Place>,
 }
 
+/// The rows that are in view.
 #[derive(Default)]
 pub struct Window {
     pub rows: Vec<Row>,
@@ -56,48 +61,34 @@ pub struct Window {
     pub more_below: bool,
 }
 
-impl Default for Scroll {
-    fn default() -> Self {
-        Self::from_top()
+impl Window {
+    /// Creates a window of `height` rows onto `count` items of one row each, from the item `first` on.
+    pub fn of(count: usize, first: usize, height: usize, row: impl Fn(usize) -> Row) -> Self {
+        let items = first..count.min(first + height);
+        let (more_above, more_below) = (first > 0, items.end < count);
+        Self { rows: items.clone().map(row).collect(), items, more_above, more_below }
     }
 }
 
 impl Scroll {
     pub fn following() -> Self {
-        Self {
-            top: None,
-            follows: true,
-            rows: 0,
-            pages: 0,
-            reveal: None,
-            wanted: None,
-            found: None,
-        }
-    }
-
-    pub fn from_top() -> Self {
-        Self { top: Some((0, 0)), follows: false, ..Self::following() }
+        Self { top: BOTTOM, follows: true, ..Self::default() }
     }
 
     pub fn shift(&mut self, motion: Motion) {
         // A search that ended later would take the view away again.
-        self.wanted.take_if(|wanted| wanted.from.is_some());
+        self.search.take_if(|search| search.from.is_some());
         match motion {
             Motion::Rows(rows) => self.rows += rows,
             Motion::Pages(pages) => self.pages += pages,
-            Motion::Top => self.jump(Some((0, 0))),
-            Motion::Bottom => self.jump(None),
+            Motion::Top => self.put_on_top(0),
+            Motion::Bottom => self.put_on_top(BOTTOM.0),
         }
     }
 
-    /// Scrolls `item` as close to the top as it will go.
+    /// Scrolls `item` as close to the top as it will go, and drops the motions that were waiting.
     pub fn put_on_top(&mut self, item: usize) {
-        self.jump(Some((item, 0)));
-    }
-
-    /// Sets the position, and drops the motions that were waiting.
-    fn jump(&mut self, top: Option<Place>) {
-        self.top = top;
+        self.top = (item, 0);
         self.rows = 0;
         self.pages = 0;
     }
@@ -110,12 +101,12 @@ impl Scroll {
     /// Finds the next or the previous row with `text`, or with `by` 0 the first from here on. It wraps around.
     pub fn seek(&mut self, text: &str, by: isize) {
         let by = if self.found.is_some() { by } else { by.min(0) };
-        self.wanted = Some(Wanted { text: text.to_lowercase(), by, from: self.found, distance: 0 });
+        self.search = Some(Search { text: text.to_lowercase(), by, from: self.found, distance: 0 });
     }
 
     /// Whether a frame has begun a search, and left some of it for the next.
     pub fn is_seeking(&self) -> bool {
-        self.wanted.as_ref().is_some_and(|wanted| wanted.from.is_some())
+        self.search.as_ref().is_some_and(|search| search.from.is_some())
     }
 
     pub fn window(
@@ -127,7 +118,7 @@ impl Scroll {
         let mut items = Items { lay_out, laid_out: HashMap::new(), count };
         let end = (count, 0);
         let mut top = match self.top {
-            Some((item, row)) if item < count => {
+            (item, row) if item < count => {
                 (item, row.min(items.rows(item).len().saturating_sub(1)))
             }
             _ => items.back(end, height),
@@ -140,21 +131,20 @@ impl Scroll {
         if let Some(wanted) = self.reveal.take().filter(|wanted| wanted.end <= count) {
             top = top.max(items.back((wanted.end, 0), height)).min((wanted.start, 0));
         }
-        if let Some(mut wanted) = self.wanted.take() {
-            self.found = items.find(&mut wanted, top);
-            self.wanted = Some(wanted)
-                .filter(|wanted| self.found.is_none() && count > 0 && wanted.distance <= count);
-            if let Some(found) =
-                self.found.filter(|found| !(top..items.forward(top, height)).contains(found))
-            {
-                top = items.back(found, height / 3);
+        if let Some(mut search) = self.search.take() {
+            self.found = items.find(&mut search, top);
+            let in_view = top..items.forward(top, height);
+            match self.found {
+                Some(found) if !in_view.contains(&found) => top = items.back(found, height / 3),
+                None if count > 0 && search.distance <= count => self.search = Some(search),
+                _ => {}
             }
         }
         let more_below = items.forward(top, height) < end;
         if !more_below {
             top = items.back(end, height);
         }
-        self.top = Some(top).filter(|_| more_below || !self.follows);
+        self.top = if self.follows && !more_below { BOTTOM } else { top };
 
         let (mut rows, mut shown) = (Vec::new(), top.0..top.0);
         for item in top.0..count {
@@ -170,6 +160,7 @@ impl Scroll {
     }
 }
 
+/// The items of one frame, each laid out at most once.
 struct Items<F> {
     lay_out: F,
     laid_out: HashMap<usize, Vec<Row>>,
@@ -181,32 +172,26 @@ impl<F: FnMut(usize) -> Vec<Row>> Items<F> {
         self.laid_out.entry(item).or_insert_with(|| (self.lay_out)(item))
     }
 
-    fn find(&mut self, wanted: &mut Wanted, top: Place) -> Option<Place> {
-        let (count, text, by, first) =
-            (self.count, wanted.text.as_str(), wanted.by, wanted.distance);
-        let from = *wanted.from.insert(wanted.from.filter(|from| from.0 < count).unwrap_or(top));
-        let began = Instant::now();
-        let has_time =
-            |distance: &usize| distance - first < FEWEST_SEARCHED || began.elapsed() < SEARCH_SHARE;
-        (first..=count).filter(|_| count > 0).take_while(has_time).find_map(|distance| {
-            wanted.distance = distance + 1;
+    /// Goes on with `search` for as long as this frame has time. `top` is where a new search starts.
+    fn find(&mut self, search: &mut Search, top: Place) -> Option<Place> {
+        let (count, by) = (self.count, search.by);
+        let from = *search.from.insert(search.from.filter(|from| from.0 < count).unwrap_or(top));
+        let (began, at_least) = (Instant::now(), search.distance + FEWEST_SEARCHED);
+        while count > 0 && search.distance <= count {
+            let distance = search.distance;
+            if distance >= at_least && began.elapsed() >= SEARCH_SHARE {
+                break;
+            }
+            search.distance += 1;
             let item = if by < 0 { from.0 + count - distance } else { from.0 + distance } % count;
-            let rows = Vec::from_iter(
-                (self.lay_out)(item).iter().map(|row| row.to_string().trim().to_lowercase()),
-            );
-            let is_wrapped = |row: usize| {
-                rows.get(row + 1).is_some_and(|next| {
-                    !next.contains(text) && format!("{} {next}", rows[row]).contains(text)
-                })
-            };
-            let is_beyond = |row: usize| {
-                distance > 0
-                    || if by < 0 { row < from.1 } else { row >= from.1 + by.unsigned_abs() }
-            };
-            let mut hits = (0..rows.len())
-                .filter(|&row| is_beyond(row) && (rows[row].contains(text) || is_wrapped(row)));
-            if by < 0 { hits.next_back() } else { hits.next() }.map(|row| (item, row))
-        })
+            let is_past = |row| if by < 0 { row < from.1 } else { row >= from.1 + by as usize };
+            let hits = rows_with(&search.text, &(self.lay_out)(item));
+            let mut hits = hits.into_iter().filter(|&row| distance > 0 || is_past(row));
+            if let Some(row) = if by < 0 { hits.next_back() } else { hits.next() } {
+                return Some((item, row));
+            }
+        }
+        None
     }
 
     fn back(&mut self, (mut item, mut row): Place, mut by: usize) -> Place {
@@ -228,6 +213,16 @@ impl<F: FnMut(usize) -> Vec<Row>> Items<F> {
         }
         (self.count, 0)
     }
+}
+
+/// Returns the rows in which `text` starts, ignoring case. It may run on into the next row.
+fn rows_with(text: &str, rows: &[Row]) -> Vec<usize> {
+    let rows = Vec::from_iter(rows.iter().map(|row| row.to_string().trim().to_lowercase()));
+    let has_text = |&row: &usize| match rows.get(row + 1) {
+        Some(next) if !next.contains(text) => format!("{} {next}", rows[row]).contains(text),
+        _ => rows[row].contains(text),
+    };
+    (0..rows.len()).filter(has_text).collect()
 }
 
 #[cfg(test)]
@@ -266,17 +261,17 @@ mod tests {
 
     #[test]
     fn a_long_search_is_spread_over_frames() {
-        let (mut scroll, mut frames) = (Scroll::from_top(), 0);
+        let (mut scroll, mut frames) = (Scroll::default(), 0);
         let slowly = |item: usize| {
             std::thread::sleep(SEARCH_SHARE / 40);
             vec![Row::from(format!("item {item}"))]
         };
         for (text, found) in [("Item 199", Some((199, 0))), ("absent", None)] {
             scroll.seek(text, 0);
-            while scroll.wanted.is_some() {
+            while scroll.search.is_some() {
                 scroll.window(200, 3, slowly);
                 frames += 1;
-                assert_eq!(scroll.is_seeking(), scroll.wanted.is_some());
+                assert_eq!(scroll.is_seeking(), scroll.search.is_some());
             }
             assert_eq!(scroll.found, found);
         }

@@ -8,7 +8,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use super::Row;
-use crate::bus::{Colour, StyledLine, TextStyle};
+use crate::bus::{Colour, StyledLine};
 use crate::plain;
 use crate::ui::theme;
 
@@ -35,13 +35,9 @@ impl Styled {
         Self::default().and(text, style)
     }
 
-    /// Creates text from stepglass's own words, which are translated.
-    pub fn said(words: &str, style: Style) -> Self {
-        Self::default().say(words, style)
-    }
-
-    pub fn say(self, words: &str, style: Style) -> Self {
-        self.and(&crate::locale::tr(words), style)
+    /// Creates text with no style.
+    pub fn plain(text: &str) -> Self {
+        Self::new(text, theme::TEXT)
     }
 
     /// Creates text from `runs`, each of which says where its style ends.
@@ -57,20 +53,16 @@ impl Styled {
 
     /// Creates text from a line of a command's output, with its colours.
     pub fn of_output(line: &StyledLine) -> Self {
-        let convert = |style: &TextStyle| Style {
-            fg: style.colour.map(|colour| match colour {
+        let mut styled = Self::default();
+        for (style, text) in line {
+            let fg = style.colour.map(|colour| match colour {
                 Colour::Indexed(index) => Color::Indexed(index),
                 Colour::Rgb(red, green, blue) => Color::Rgb(red, green, blue),
-            }),
-            ..if style.bold {
-                theme::STRONG
-            } else if style.dim {
-                Style::new().dim()
-            } else {
-                theme::TEXT
-            }
-        };
-        line.iter().fold(Self::default(), |styled, (style, text)| styled.and(text, convert(style)))
+            });
+            let dimmed = if style.dim { Style::new().dim() } else { theme::TEXT };
+            styled.push(text, Style { fg, ..if style.bold { theme::STRONG } else { dimmed } });
+        }
+        styled
     }
 
     pub fn then(mut self, other: Self) -> Self {
@@ -92,11 +84,15 @@ impl Styled {
         self
     }
 
+    /// Adds `text` after a gap of two cells, unless it is empty.
+    pub fn beside(self, text: &str, style: Style) -> Self {
+        if text.is_empty() { self } else { self.and("  ", style).and(text, style) }
+    }
+
     pub fn push(&mut self, text: &str, style: Style) {
+        let is_special = |sign| sign == '\t' || sign == AS_EMOJI || plain::is_hidden(sign);
         let mut rest = text;
-        while let Some(at) =
-            rest.find(|sign| sign == '\t' || sign == AS_EMOJI || plain::is_hidden(sign))
-        {
+        while let Some(at) = rest.find(is_special) {
             let (special, after) = rest[at..].split_at(rest[at..].ceil_char_boundary(1));
             self.run(&rest[..at], style);
             match special {
@@ -181,10 +177,10 @@ impl Styled {
 
 /// Cuts `text` to one row of at most `width` cells.
 pub fn fitted(text: &str, width: usize) -> String {
-    Styled::new(&plain::one_line(text, 4 * width + 4), theme::TEXT).row(width).to_string()
+    Styled::plain(&plain::one_line(text, 4 * width + 4)).row(width).to_string()
 }
 
-/// The byte range of each row. With [`Wrap::Words`], spaces at a break stay on the row before it,
+/// Returns the byte range of each row. With [`Wrap::Words`], spaces at a break stay on the row before it,
 /// past `width` if need be; Chinese and Japanese break between any two characters.
 pub fn breaks(text: &str, width: usize, wrap: Wrap) -> Vec<Range<usize>> {
     let mut rows = Vec::new();

@@ -4,6 +4,7 @@
 use crate::ui::markdown::{Piece, Stream};
 use crate::ui::text::{Code, Lines, Segment};
 
+/// How a note is marked and coloured.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
     Good,
@@ -12,9 +13,13 @@ pub enum Tone {
     Quiet,
 }
 
+/// A line in stepglass's own words.
+pub type Note = (Tone, String);
+
 pub enum Block {
     Prompt(Segment),
-    Note(Tone, String),
+    /// Notes that are written each time they are drawn, so that they follow the language.
+    Notes(Box<dyn Fn() -> Vec<Note>>),
     /// Any piece but a line of code.
     Markdown(Piece),
     /// A segment of one of the chat's `codes`.
@@ -41,19 +46,26 @@ struct Live {
 }
 
 impl Chat {
-    pub fn prompt(&mut self, text: &str) {
+    pub(super) fn add_prompt(&mut self, text: &str) {
         self.separate();
         self.blocks.extend(Lines::of(text).closed().iter().cloned().map(Block::Prompt));
     }
 
+    /// Adds a note that is in words already.
     pub fn note(&mut self, tone: Tone, text: &str) {
-        self.settle();
-        if !matches!(self.blocks.last(), Some(Block::Note(..))) {
-            self.separate();
-        }
-        self.blocks.push(Block::Note(tone, text.into()));
+        let note = (tone, text.to_owned());
+        self.add_notes(move || vec![note.clone()]);
     }
 
+    pub(super) fn add_notes(&mut self, write: impl Fn() -> Vec<Note> + 'static) {
+        self.finish();
+        if !matches!(self.blocks.last(), Some(Block::Notes(_))) {
+            self.separate();
+        }
+        self.blocks.push(Block::Notes(Box::new(write)));
+    }
+
+    /// Adds a piece of a reply that is still arriving.
     pub fn stream(&mut self, text: &str) {
         let mut live = self.live.take().unwrap_or_else(|| {
             let earlier = (self.blocks.len(), self.codes.len());
@@ -65,16 +77,16 @@ impl Chat {
         self.live = Some(live);
     }
 
-    /// Settles the streamed text as `text`, which it usually is already.
-    pub fn say(&mut self, text: &str) {
+    /// Adds a whole reply. It replaces the streamed text, which is usually the same.
+    pub fn add_markdown(&mut self, text: &str) {
         if self.live.as_ref().is_none_or(|live| live.text.trim() != text.trim()) {
             self.retract();
             self.stream(text);
         }
-        self.settle();
+        self.finish();
     }
 
-    fn settle(&mut self) {
+    fn finish(&mut self) {
         if let Some(live) = self.live.take() {
             self.add(live.stream.rest());
         }
@@ -88,8 +100,8 @@ impl Chat {
         }
     }
 
-    /// What follows `blocks` for now.
-    pub fn unsettled(&self) -> Vec<Piece> {
+    /// Returns the pieces after `blocks`, which later text may still change.
+    pub fn unfinished(&self) -> Vec<Piece> {
         self.live.as_ref().map(|live| live.stream.rest()).unwrap_or_default()
     }
 

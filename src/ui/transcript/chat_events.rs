@@ -1,57 +1,34 @@
-//! What the chat says of each event.
+//! Adds to the chat what it shows of each event.
 
-use super::chat::{Chat, Tone};
+use std::rc::Rc;
+
+use itertools::{Itertools, chain};
+
+use super::chat::{Chat, Note, Tone};
 use crate::bus::{
-    CommandState, Decider, Delta, Detail, Ending, Event, Intervention, Observation, Proposal,
+    Change, CommandState, Decider, Delta, Detail, Ending, Event, Intervention, Observation,
+    Proposal,
 };
+use crate::locale::t;
 use crate::plain;
 use crate::syntax::Syntax;
 use crate::timeline::{Proposed, Timeline};
 
-pub fn apply_to_chat(chat: &mut Chat, event: &Event, timeline: &Timeline) {
-    match event {
-        Event::Prompt { text }
-        | Event::Message { text }
-        | Event::Intervened(Intervention::Note { text }) => chat.prompt(text),
-        Event::Intervened(intervention) => chat.note(
-            Tone::Quiet,
-            &format!("You {}.", intervention.describe().lines().next().unwrap_or("")),
-        ),
-        Event::Forked { .. } => {
-            chat.note(Tone::Quiet, &format!("From here on a fork: {}.", event.describe()))
-        }
-        Event::Question { text } => chat.say(text),
-        Event::Attached { path, .. } => chat.note(Tone::Quiet, &format!("attached {path}")),
-        Event::Summarised { through, .. } => {
-            chat.note(Tone::Quiet, &format!("The steps up to {through} are summarised."))
-        }
+/// Applies `event`, which `timeline` has already.
+pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
+    match &**event {
         Event::Observation(observation) if timeline.turn_state().is_by_hand() => {
-            let (status, output) = observation.summary_and_body();
+            let (status, output) = summary_and_body(observation);
             if !output.is_empty() {
-                chat.say(&plain::fenced(&output));
+                chat.add_markdown(&plain::fenced(&output));
             }
             chat.note(if observation.is_ok() { Tone::Good } else { Tone::Bad }, &status);
         }
-        Event::Outcome(outcome) => {
-            let tone = if outcome.unchanged.is_empty() { Tone::Quiet } else { Tone::Warning };
-            for line in outcome.describe().lines() {
-                chat.note(tone, line);
-            }
-        }
-        Event::Warning { .. } | Event::JobEnded { .. } | Event::SummaryFailed { .. } => {
-            chat.note(Tone::Warning, &event.describe())
-        }
-        Event::Observation(Observation { detail: Some(Detail::Answer { text }), .. }) => {
-            chat.prompt(text)
-        }
-        Event::Live(Delta::Text(text)) => chat.stream(text),
-        Event::Remark { text } | Event::Answer { text } => chat.say(text),
-        Event::Action(_)
-        | Event::Correction { .. }
-        | Event::ContentAsked { .. }
-        | Event::Retry { .. } => chat.retract(),
-        Event::Allowed { .. } => {
-            chat.note(Tone::Warning, &format!("From now on {}.", event.describe()))
+        Event::Prompt { text }
+        | Event::Message { text }
+        | Event::Intervened(Intervention::Note { text })
+        | Event::Observation(Observation { detail: Some(Detail::Answer { text }), .. }) => {
+            chat.add_prompt(text)
         }
         Event::Observation(observation) => {
             let call = timeline.current_step().and_then(|step| step.calls.last());
@@ -59,62 +36,111 @@ pub fn apply_to_chat(chat: &mut Chat, event: &Event, timeline: &Timeline) {
                 report(chat, proposed, observation);
             }
         }
-        Event::End { ending, message, .. } => match ending {
-            Ending::Answered => {}
-            Ending::Cancelled => chat.note(Tone::Quiet, "Cancelled."),
-            Ending::Stopped => chat.note(Tone::Warning, message),
-            Ending::Failed => chat.note(Tone::Bad, message),
-        },
-        _ => {}
+        Event::Live(Delta::Text(text)) => chat.stream(text),
+        Event::Question { text } | Event::Remark { text } | Event::Answer { text } => {
+            chat.add_markdown(text)
+        }
+        Event::Action(_)
+        | Event::Correction { .. }
+        | Event::ContentAsked { .. }
+        | Event::Retry { .. } => chat.retract(),
+        _ if notes_on(event).is_empty() => {}
+        _ => {
+            let event = Rc::clone(event);
+            chat.add_notes(move || notes_on(&event));
+        }
     }
+}
+
+/// Returns the notes that depend on `event` alone.
+fn notes_on(event: &Event) -> Vec<Note> {
+    vec![match event {
+        Event::Intervened(intervention) => {
+            let words = intervention.describe();
+            (Tone::Quiet, t!("chat-intervened", what = words.lines().next().unwrap_or("")))
+        }
+        Event::Forked { fork, .. } => (Tone::Quiet, t!("chat-forked", fork = fork.describe())),
+        Event::Attached { path, .. } => (Tone::Quiet, t!("chat-attached", path)),
+        Event::Summarised { through, .. } => (Tone::Quiet, t!("chat-summarised", step = *through)),
+        Event::Outcome(outcome) => {
+            let tone = if outcome.unchanged.is_empty() { Tone::Quiet } else { Tone::Warning };
+            return outcome.describe().lines().map(|line| (tone, line.into())).collect();
+        }
+        Event::Warning { .. } | Event::JobEnded { .. } | Event::SummaryFailed { .. } => {
+            (Tone::Warning, event.describe())
+        }
+        Event::Allowed { .. } => (Tone::Warning, t!("chat-allowed", rule = event.describe())),
+        Event::End { ending: Ending::Cancelled, .. } => (Tone::Quiet, t!("chat-cancelled")),
+        Event::End { ending: Ending::Stopped, .. } => (Tone::Warning, event.describe()),
+        Event::End { ending: Ending::Failed, .. } => (Tone::Bad, event.describe()),
+        _ => return Vec::new(),
+    }]
 }
 
 /// Says what became of a proposal.
 fn report(chat: &mut Chat, proposed: &Proposed, observation: &Observation) {
-    let (tone, note) = outcome(proposed, observation);
-    chat.note(tone, &note);
+    chat.add_notes(outcome(proposed, observation));
     let mut written = proposed.written().into_iter().flat_map(|change| &change.files);
     if let Some(file) = written.find(|file| matches!(file.syntax, Some(Syntax::NewError(_))))
-        && let Some(syntax) = file.syntax
+        && let Some(Syntax::NewError(line)) = file.syntax
     {
-        chat.note(Tone::Warning, &format!("{}: {}", file.path, syntax.describe()));
+        chat.note(Tone::Warning, &t!("diff-syntax-error-at", path = file.path.as_str(), line));
     }
-    // In a dry run no review stops to show it, and the diff pane may be out of sight.
+    // In a dry run no review stops to show the change, and the diff pane may be out of sight.
     if let Proposal::Change(change) = &proposed.proposal
         && proposed.decision.iter().any(|decision| decision.by == Decider::DryRun)
     {
         let hunks: String = change.files.iter().flat_map(|file| file.hunk_texts()).collect();
-        chat.say(&format!("~~~~~~~~diff\n{}\n~~~~~~~~", plain::clip(hunks.trim_end(), 4000)));
+        let hunks = plain::clip(hunks.trim_end(), 4000);
+        chat.add_markdown(&format!("~~~~~~~~diff\n{hunks}\n~~~~~~~~"));
     }
 }
 
-/// One line for the chat on what became of a proposal.
-fn outcome(proposed: &Proposed, observation: &Observation) -> (Tone, String) {
-    let what =
-        proposed.written().map_or_else(|| proposed.proposal.summary(), |change| change.summary());
-    let is_plain = proposed.decision.iter().all(|decision| decision.choices.is_empty());
-    let (tone, mut note) = match (proposed.is_let_through(), observation.is_ok()) {
-        (true, true) if is_plain => (Tone::Good, what),
-        (true, true) => (Tone::Good, format!("{what} · {}", proposed.state())),
-        (true, false) if proposed.conflict.is_some() => (
-            Tone::Bad,
-            format!(
-                "{what} · not written: you changed the same lines meanwhile. The diff pane shows both."
-            ),
-        ),
-        (true, false) => {
-            let (cause, _) = observation.summary_and_body();
-            (Tone::Bad, format!("{what} · {}", plain::one_line(&cause, 300)))
-        }
-        (false, _) => (Tone::Quiet, format!("{what} · {}", proposed.state())),
+/// Returns a function that writes the line on a proposal's outcome. The summaries of the changes are
+/// written only once, as they take too long for a frame.
+fn outcome(proposed: &Proposed, observation: &Observation) -> impl Fn() -> Vec<Note> + use<> {
+    let subject = proposed.written().map_or_else(|| proposed.proposal.summary(), Change::summary);
+    let side_effects = Vec::from_iter(proposed.side_effects().map(Event::describe));
+    let tone = match (proposed.is_allowed(), observation.is_ok()) {
+        (true, true) => Tone::Good,
+        (true, false) => Tone::Bad,
+        (false, _) => Tone::Quiet,
     };
-    if let Some(Detail::Command { state, job: Some(id) }) = observation.detail {
-        note.push_str(&match state {
-            CommandState::Running => format!(" · job {id} is running"),
-            CommandState::WaitingForInput => format!(" · job {id} is waiting for input"),
-            CommandState::Exited(_) | CommandState::Killed => format!(" · job {id} has ended"),
-        });
+    let (decision, is_conflict) = (proposed.decision.clone(), proposed.conflict.is_some());
+    let error = (tone == Tone::Bad).then(|| plain::one_line(&summary_and_body(observation).0, 300));
+    let detail = observation.detail.clone();
+    move || {
+        let state = match (tone, &decision) {
+            (Tone::Bad, _) if is_conflict => Some(t!("chat-conflict")),
+            (Tone::Bad, _) => error.clone(),
+            (Tone::Good, Some(decision)) if decision.choices.is_empty() => None,
+            (_, Some(decision)) => Some(decision.describe()),
+            (_, None) => Some(t!("proposal-undecided")),
+        };
+        let job = detail.as_ref().and_then(job_state);
+        vec![(tone, chain!([&subject], &state, &job, &side_effects).join(" · "))]
     }
-    note.extend(proposed.effects().map(|effect| format!(" · {}", effect.description)));
-    (tone, note)
+}
+
+/// Splits a result into its first line and the rest. That line is for the model, so it is in English,
+/// but the exit status of a command is put in the user's language.
+fn summary_and_body(observation: &Observation) -> (String, String) {
+    let (mut summary, body) = observation.summary_and_body();
+    if let Some(Detail::Command { state: CommandState::Exited(code), job: None }) =
+        observation.detail
+        && observation.status.is_finished()
+    {
+        summary = t!("chat-exit-status", code, bytes = body.len());
+    }
+    (summary, body)
+}
+
+/// Describes the job that a command has become, if it has.
+fn job_state(detail: &Detail) -> Option<String> {
+    let Detail::Command { state, job: Some(id) } = *detail else { return None };
+    Some(match state {
+        CommandState::Running => t!("chat-job-running", id),
+        CommandState::WaitingForInput => t!("chat-job-waiting", id),
+        CommandState::Exited(_) | CommandState::Killed => t!("chat-job-ended", id),
+    })
 }

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use crate::bus::{Delta, Event};
+use crate::bus::{Delta, Event, Reply};
 
-/// For text that no server has counted yet.
+/// The estimate for text that no server has counted yet.
 const BYTES_PER_TOKEN: usize = 4;
 /// Over less time than this a rate is noise.
 const SHORTEST_SAMPLE: Duration = Duration::from_millis(200);
@@ -40,28 +40,26 @@ impl Meter {
                 self.uncounted += bytes;
                 self.streaming.get_or_insert_with(|| (Instant::now(), 0)).1 += bytes;
             }
-            Event::Reply(reply) => {
-                let streamed =
-                    self.streaming.take().map_or(0, |(_, bytes)| bytes / BYTES_PER_TOKEN);
-                let tokens = (reply.usage.output > 0).then_some(reply.usage.output as usize);
-                let writing =
-                    Duration::from_millis(reply.total_ms.saturating_sub(reply.first_token_ms));
-                // Where a server holds a reply back until it is whole, only the total says anything.
-                let time = if writing < SHORTEST_SAMPLE {
-                    Duration::from_millis(reply.total_ms.max(1))
-                } else {
-                    writing
-                };
-                if let tokens @ 1.. = tokens.unwrap_or(streamed) {
-                    self.last_rate = Some(tokens as f64 / time.as_secs_f64());
-                }
-                if reply.usage.input > 0 {
-                    self.counted = reply.usage.total() as usize;
-                    self.uncounted = 0;
-                }
-            }
+            Event::Reply(reply) => self.count(reply),
             Event::End { .. } => self.since = None,
             _ => {}
+        }
+    }
+
+    /// Replaces the estimates with the figures of a finished reply.
+    fn count(&mut self, reply: &Reply) {
+        let streamed = self.streaming.take().map_or(0, |(_, bytes)| bytes / BYTES_PER_TOKEN);
+        let tokens = if reply.usage.output > 0 { reply.usage.output as usize } else { streamed };
+        let writing = Duration::from_millis(reply.total_ms.saturating_sub(reply.first_token_ms));
+        // Where a server holds a reply back until it is whole, only the total says anything.
+        let total = Duration::from_millis(reply.total_ms.max(1));
+        let time = if writing < SHORTEST_SAMPLE { total } else { writing };
+        if tokens > 0 {
+            self.last_rate = Some(tokens as f64 / time.as_secs_f64());
+        }
+        if reply.usage.input > 0 {
+            self.counted = reply.usage.total() as usize;
+            self.uncounted = 0;
         }
     }
 

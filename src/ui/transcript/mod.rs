@@ -3,28 +3,31 @@
 
 mod chat;
 mod chat_events;
+mod diff_layout;
 mod meter;
+mod pending;
 mod preview;
 mod section;
-mod sheet;
 mod step;
-mod unsent;
 
-pub use chat::{Block, Chat, Tone};
+pub use chat::{Block, Chat, Note, Tone};
+pub use diff_layout::{Cell, DiffLayout, LayoutRow, Sign, View};
 pub use meter::Meter;
+pub use pending::Pending;
 pub use preview::Preview;
 pub use section::Section;
-pub use sheet::{Cell, Sheet, SheetRow, Sign, View};
 pub use step::Step;
-pub use unsent::Unsent;
 
 pub use crate::bus::Kind;
 
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use crate::bus::{Delta, Ending, Event, Fork, Goal, ModelInfo, Progress, Proposal};
+use crate::locale::t;
 use crate::timeline::{Place, Proposed, Timeline};
 
+/// What the agent is doing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Activity {
     #[default]
@@ -70,11 +73,12 @@ pub struct Transcript {
     next_step: Step,
     /// The latest step that proposed a change or, until one has, a command.
     featured: Option<usize>,
+    /// Whether any step has proposed a change.
     has_change: bool,
 }
 
 impl Transcript {
-    /// A stored session that the agent goes on with.
+    /// Creates the transcript of a stored session that the agent goes on with.
     pub fn resumed(events: Vec<Event>) -> Self {
         let mut transcript = Self::default();
         for event in events {
@@ -83,25 +87,23 @@ impl Transcript {
         transcript
     }
 
-    /// A stored session, which may break off in the middle of a turn.
+    /// Creates the transcript of a stored session, which may break off in the middle of a turn.
     pub fn of(events: Vec<Event>) -> Self {
         let mut transcript = Self::resumed(events);
         if transcript.activity != Activity::Idle {
-            let message = "The log ends here, in the middle of the turn.".into();
+            let message = t!("chat-log-ends");
             transcript.apply(Event::End { ending: Ending::Stopped, message, reason: None });
         }
         transcript
     }
 
-    /// The model or a tool is at work, as opposed to the user being waited for.
+    /// Whether the model or a tool is at work, as opposed to waiting for the user.
     pub fn is_working(&self) -> bool {
-        !matches!(
-            self.activity,
-            Activity::Idle | Activity::Review | Activity::Asking | Activity::Paused(_)
-        )
+        use Activity::{Asking, Idle, Paused, Review};
+        !matches!(self.activity, Idle | Review | Asking | Paused(_))
     }
 
-    /// The thought behind the latest action. A file's content may come a step after it.
+    /// Returns the thought behind the latest action. A file's content may come a step after it.
     pub fn thought(&self) -> String {
         let has_asked = |step: &&Step| step.sections.iter().any(|part| part.kind == Kind::Asked);
         let asked = self.steps.iter().rev().skip(1).take_while(has_asked);
@@ -119,11 +121,11 @@ impl Transcript {
         calls.flat_map(|call| &call.proposals).any(|proposed| proposed.written().is_some())
     }
 
-    pub fn unsent(&self) -> Unsent<'_> {
-        Unsent::of(&self.timeline)
+    pub fn pending(&self) -> Pending<'_> {
+        Pending::of(&self.timeline)
     }
 
-    /// The proposals of the step with this index, or else those that are most worth showing.
+    /// Returns the proposals of the step with this index, or else those that are most worth showing.
     pub fn proposals(&self, step: Option<usize>) -> Vec<&Proposed> {
         let of_step = |index: Option<usize>| {
             let calls = &self.timeline.steps().get(index?)?.calls;
@@ -134,12 +136,13 @@ impl Transcript {
     }
 
     pub fn apply(&mut self, event: Event) {
+        let event = Rc::new(event);
         let place = self.timeline.apply(&event, 0);
         self.meter.apply(&event);
-        chat_events::apply_to_chat(&mut self.chat, &event, &self.timeline);
+        chat_events::apply(&mut self.chat, &event, &self.timeline);
         self.show_in_trace(&event, place);
         self.update_activity(&event);
-        match event {
+        match Rc::unwrap_or_clone(event) {
             Event::Session { id, fork, .. } => {
                 self.id = Some(id);
                 self.fork = fork.or(self.fork.take());
@@ -172,7 +175,7 @@ impl Transcript {
         }
     }
 
-    fn show_in_trace(&mut self, event: &Event, place: Place) {
+    fn show_in_trace(&mut self, event: &Rc<Event>, place: Place) {
         let step = match (place, self.steps.last_mut()) {
             (Place::Latest, Some(latest)) => latest,
             _ => &mut self.next_step,
@@ -206,8 +209,8 @@ impl Transcript {
             Event::Question { .. } => Activity::Asking,
             Event::Live(Delta::Checkpointing) => Activity::Checkpointing,
             Event::Live(Delta::Received(_)) => Activity::Thinking,
-            Event::Live(Delta::WaitingForMemory) => Activity::Paused("the next request".into()),
-            Event::Paused(stop) => Activity::Paused(self.unsent().next(stop)),
+            Event::Live(Delta::WaitingForMemory) => Activity::Paused(t!("stop-pane-next-request")),
+            Event::Paused(stop) => Activity::Paused(self.pending().next(stop)),
             Event::Proposal { waits: true, .. } => Activity::Review,
             Event::Action(_)
             | Event::Proposal { .. }

@@ -2,8 +2,12 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
+use std::rc::Rc;
 
-use crate::bus::{Detail, Hit, Kind, Observation, StyledLine};
+use strum::EnumCount;
+
+use crate::bus::{Detail, Ending, Event, Hit, Intervention, Kind, Observation, StyledLine};
+use crate::locale::{self, Language, t};
 use crate::plain;
 use crate::ui::text::{Budget, Code, Lines, Styled};
 use crate::ui::theme;
@@ -11,83 +15,99 @@ use crate::ui::theme;
 pub struct Section {
     pub kind: Kind,
     source: Source,
-    /// Its text in lines, from when it is first drawn.
-    lines: OnceCell<Box<Lines>>,
+    /// Its text in lines, for each language in which it has been drawn.
+    lines: [OnceCell<Box<Lines>>; Language::COUNT],
     /// The segments that have colours of their own, by their index.
     painted: RefCell<HashMap<usize, Styled>>,
 }
 
+/// Where the text of a section comes from.
 enum Source {
-    /// It is still growing, and a logged event will replace it.
-    Live,
+    /// Text that is still growing. A logged event will replace it.
+    Live(Box<Lines>),
+    /// The model's own text.
     Text(String),
-    Observation(Box<Observation>),
+    /// The description of an event.
+    Event(Rc<Event>),
 }
 
 impl Section {
     fn new(kind: Kind, source: Source) -> Self {
-        Self { kind, source, lines: OnceCell::new(), painted: RefCell::default() }
+        Self { kind, source, lines: Default::default(), painted: RefCell::default() }
     }
 
-    pub(super) fn of_text(kind: Kind, text: String) -> Self {
-        Self::new(kind, Source::Text(text))
+    /// Creates a section for `text`, unless that is blank.
+    pub(super) fn of_text(kind: Kind, text: String) -> Option<Self> {
+        (!text.trim().is_empty()).then(|| Self::new(kind, Source::Text(text)))
     }
 
-    pub(super) fn of_observation(kind: Kind, observation: &Observation) -> Self {
-        Self::new(kind, Source::Observation(Box::new(observation.clone())))
+    /// Creates a section for `event`, unless that has no words.
+    pub(super) fn of_event(kind: Kind, event: &Rc<Event>) -> Option<Self> {
+        let is_blank = match &**event {
+            // Its text may be on the disk, and is not loaded until it is drawn.
+            Event::Observation(observation) => observation.text.is_empty(),
+            other => describe(other).trim().is_empty(),
+        };
+        (!is_blank).then(|| Self::new(kind, Source::Event(Rc::clone(event))))
     }
 
-    /// The start of a section that is still arriving.
+    /// Creates a section that is still arriving.
     pub(super) fn live(kind: Kind, text: &str) -> Self {
-        let mut lines = Lines::default();
-        lines.push(text);
-        Self { lines: Box::new(lines).into(), ..Self::new(kind, Source::Live) }
+        let mut section = Self::new(kind, Source::Live(Box::default()));
+        section.push(text);
+        section
     }
 
-    /// The last lines of a running command, in its colours.
+    /// Creates a section for the last lines of a running command, in its colours.
     pub(super) fn of_output(output: &[StyledLine]) -> Self {
-        let painted = Vec::from_iter(output.iter().map(Styled::of_output));
-        let text: String =
-            painted.iter().map(|line| format!("{}\n", plain::clip(line.text(), 4000))).collect();
-        let painted = RefCell::new(painted.into_iter().enumerate().collect());
-        Self { painted, ..Self::live(Kind::Output, &text) }
+        let mut section = Self::live(Kind::Output, "");
+        for (index, line) in output.iter().map(Styled::of_output).enumerate() {
+            section.push(&format!("{}\n", plain::clip(line.text(), 4000)));
+            section.painted.get_mut().insert(index, line);
+        }
+        section
     }
 
     pub(super) fn push(&mut self, text: &str) {
-        if let Some(lines) = self.lines.get_mut() {
+        if let Source::Live(lines) = &mut self.source {
             lines.push(text);
         }
     }
 
     pub fn is_live(&self) -> bool {
-        matches!(self.source, Source::Live)
+        matches!(self.source, Source::Live(_))
     }
 
     pub fn text(&self) -> String {
         let trimmed = |text: &str| text.trim_start_matches('\n').trim_end().into();
         match &self.source {
-            Source::Live => self.lines.get().map(|lines| lines.text()).unwrap_or_default(),
+            Source::Live(lines) => lines.text(),
             Source::Text(text) => trimmed(text),
-            Source::Observation(observation) => trimmed(&observation.text.read()),
+            Source::Event(event) => trimmed(&describe(event)),
         }
     }
 
     pub fn lines(&self) -> &Lines {
-        self.lines.get_or_init(|| Box::new(Lines::of(&self.text())))
+        if let Source::Live(lines) = &self.source {
+            return lines;
+        }
+        self.lines[locale::language() as usize].get_or_init(|| Lines::of(&self.text()).into())
+    }
+
+    fn observation(&self) -> Option<&Observation> {
+        let Source::Event(event) = &self.source else { return None };
+        let Event::Observation(observation) = &**event else { return None };
+        Some(observation)
     }
 
     pub fn detail(&self) -> Option<&Detail> {
-        match &self.source {
-            Source::Observation(observation) => observation.detail.as_ref(),
-            Source::Live | Source::Text(_) => None,
-        }
+        self.observation()?.detail.as_ref()
     }
 
-    /// The search hit that segment `index` is a row of, and which row of the result that is.
+    /// Returns the search hit that segment `index` is a row of, and which row of the result that is.
     fn hit_at(&self, index: usize) -> Option<(&Hit, usize)> {
-        let Source::Observation(observation) = &self.source else { return None };
-        let Some(Detail::Hits { hits }) = &observation.detail else { return None };
-        let row = self.lines().get(index).line.checked_sub(observation.preface_lines)?;
+        let Detail::Hits { hits } = self.detail()? else { return None };
+        let row = self.lines().get(index).line.checked_sub(self.observation()?.preface_lines)?;
         hits.iter().find(|hit| hit.rows.contains(&row)).map(|hit| (hit, row))
     }
 
@@ -96,7 +116,7 @@ impl Section {
         self.hit_at(index).is_some_and(|(hit, row)| row != hit.rows.start && row != hit.marked)
     }
 
-    /// Segment `index` in its own colours, or `None` if it is plain.
+    /// Returns segment `index` in its own colours, or `None` if it is plain.
     pub fn painted(&self, index: usize, budget: &mut Budget) -> Option<Styled> {
         if let Some(known) = self.painted.borrow().get(&index) {
             return Some(known.clone());
@@ -107,6 +127,16 @@ impl Section {
             self.painted.borrow_mut().insert(index, styled.clone());
         }
         Some(styled)
+    }
+}
+
+/// Returns the words of `event`, without what the screen shows elsewhere.
+fn describe(event: &Event) -> String {
+    match event {
+        Event::Intervened(Intervention::Call { .. }) => t!("trace-call-edited"),
+        Event::End { ending: Ending::Stopped, .. } => t!("trace-stopped"),
+        Event::End { ending: Ending::Failed, .. } => t!("trace-failed"),
+        other => other.describe(),
     }
 }
 

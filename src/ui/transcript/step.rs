@@ -1,9 +1,11 @@
 //! One step as the trace pane shows it: labelled sections of text.
 
-use serde_json::Value;
+use std::rc::Rc;
+
+use itertools::chain;
 
 use super::section::Section;
-use crate::bus::{Action, Delta, Ending, Event, Intervention, Kind};
+use crate::bus::{Action, Delta, Event, Intervention, Kind};
 use crate::plain;
 use crate::timeline::{Cost, ToolCall};
 
@@ -15,22 +17,17 @@ pub struct Step {
     pub sections: Vec<Section>,
     pub cost: Option<Cost>,
     /// Words for the user, which are a thought too if an action follows.
-    remark: Option<String>,
+    remark: Option<Section>,
 }
 
 impl Step {
-    fn add(&mut self, kind: Kind, text: String) {
-        if !text.trim().is_empty() {
-            self.sections.push(Section::of_text(kind, text));
-        }
-    }
-
+    /// Returns the text that is searched and copied.
     pub fn text(&self) -> String {
         let sections = self.sections.iter().filter(|section| section.kind != Kind::Raw);
         sections.map(|section| format!("{:?}: {}\n", section.kind, section.text())).collect()
     }
 
-    /// What has arrived of a reply that is not logged yet.
+    /// Returns what has arrived of a reply that is not logged yet.
     pub fn so_far(&self) -> impl Iterator<Item = Delta> {
         let live = self.sections.iter().filter(|section| section.is_live());
         live.filter_map(|section| match section.kind {
@@ -40,7 +37,7 @@ impl Step {
         })
     }
 
-    /// What the model said that it was doing.
+    /// Returns what the model said that it was doing.
     pub fn thought(&self) -> Option<String> {
         let mut words = Vec::new();
         for section in self.sections.iter().filter(|section| section.kind == Kind::Thought) {
@@ -54,46 +51,32 @@ impl Step {
     }
 
     /// Adds the sections for one of this step's events. `call` is the one that is open.
-    pub(super) fn show(&mut self, event: &Event, call: Option<&ToolCall>) {
-        if let Event::Live(delta) = event {
-            return self.show_progress(delta);
-        } else if !matches!(event, Event::Snapshot { .. } | Event::Session { .. }) {
-            self.sections.retain(|section| !section.is_live());
+    pub(super) fn show(&mut self, event: &Rc<Event>, call: Option<&ToolCall>) {
+        match &**event {
+            Event::Live(delta) => return self.show_progress(delta),
+            Event::Snapshot { .. } | Event::Session { .. } => return,
+            _ => self.sections.retain(|section| !section.is_live()),
         }
         let Some(kind) = event.kind() else { return };
-        match event {
+        match &**event {
             Event::Prompt { text } => self.task = Some(plain::one_line(text, 300)),
             Event::Reply(reply) | Event::Retry { reply, .. } => {
-                self.add(kind, event.describe());
-                self.add(Kind::Raw, reply.as_sent());
+                self.sections.extend(Section::of_text(kind, event.describe()));
+                self.sections.extend(Section::of_text(Kind::Raw, reply.as_sent()));
             }
-            Event::Remark { text } => self.remark = Some(text.clone()),
+            Event::Remark { text } => self.remark = Section::of_text(kind, text.clone()),
             Event::Action(action) => {
-                let remark = self.remark.take().unwrap_or_default();
-                self.add(Kind::Thought, remark);
-                self.add(kind, with_arguments(action));
+                self.sections.extend(chain(self.remark.take(), of_action(action)))
             }
             Event::Intervened(Intervention::Call { .. }) => {
-                self.add(kind, "edited the call into this:".into());
-                self.add(
-                    Kind::Action,
-                    call.map(|call| with_arguments(&call.action)).unwrap_or_default(),
-                );
-            }
-            Event::Observation(observation) if !observation.text.is_empty() => {
-                self.sections.push(Section::of_observation(kind, observation))
+                self.sections.extend(Section::of_event(kind, event));
+                self.sections.extend(call.and_then(|call| of_action(&call.action)));
             }
             // The turn ended before it had a step of its own.
             Event::End { .. } if self.number == 0 => {}
-            Event::End { ending: Ending::Stopped, .. } => {
-                self.add(kind, "unfinished: see the chat".into())
-            }
-            Event::End { ending: Ending::Failed, .. } => {
-                self.add(kind, "failed: see the chat".into())
-            }
             // These have their places elsewhere on the screen.
             _ if matches!(kind, Kind::Plan | Kind::Warning | Kind::Paused | Kind::Outcome) => {}
-            _ => self.add(kind, event.describe()),
+            _ => self.sections.extend(Section::of_event(kind, event)),
         }
     }
 
@@ -132,17 +115,17 @@ impl Step {
     }
 }
 
-/// The action's headline, and then each argument on lines of its own.
-fn with_arguments(action: &Action) -> String {
+/// Creates a section with the action's headline, and then each argument on lines of its own.
+fn of_action(action: &Action) -> Option<Section> {
     let mut text = action.headline();
     for (name, value) in &action.args {
-        text.push_str(&match value {
-            Value::String(lines) if lines.contains('\n') => {
+        text += &match value.as_str() {
+            Some(lines) if lines.contains('\n') => {
                 format!("\n{name}:\n  {}", lines.replace('\n', "\n  "))
             }
-            Value::String(line) => format!("\n{name}: {line}"),
-            other => format!("\n{name}: {other}"),
-        });
+            Some(line) => format!("\n{name}: {line}"),
+            None => format!("\n{name}: {value}"),
+        };
     }
-    text
+    Section::of_text(Kind::Action, text)
 }

@@ -1,4 +1,4 @@
-//! Makes the difference within a line seen: the words that changed, and what has no shape of its own.
+//! Highlights within a changed line: the words that differ, and the characters that are invisible.
 
 use std::ops::Range;
 
@@ -9,33 +9,28 @@ use crate::bus::edits;
 use crate::ui::text::Styled;
 use crate::ui::theme;
 
-/// The bytes of `line` that `other` does not have. None if the two have too little in common.
+/// Returns the bytes of `line` that `other` does not have, or none if the two have too little in common.
 pub fn changed(line: &str, other: &str) -> Vec<Range<usize>> {
     let (ours, theirs) = (words(line), words(other));
     let mut starts = vec![0];
-    starts.extend(ours.iter().scan(0, |at, word| {
-        *at += word.len();
-        Some(*at)
-    }));
-    let ranges =
-        edits(&ours, &theirs).into_iter().map(|edit| starts[edit.old.start]..starts[edit.old.end]);
-    let ranges: Vec<_> = ranges.filter(|range| !range.is_empty()).collect();
+    for (index, word) in ours.iter().enumerate() {
+        starts.push(starts[index] + word.len());
+    }
+    let edits = edits(&ours, &theirs).into_iter().filter(|edit| !edit.old.is_empty());
+    let ranges = Vec::from_iter(edits.map(|edit| starts[edit.old.start]..starts[edit.old.end]));
     let visible = |text: &str| text.chars().filter(|sign| !sign.is_whitespace()).count();
-    let shared =
-        visible(line) - ranges.iter().map(|range| visible(&line[range.clone()])).sum::<usize>();
-    if 4 * shared >= visible(line).max(visible(other)) { ranges } else { Vec::new() }
+    let differing: usize = ranges.iter().map(|range| visible(&line[range.clone()])).sum();
+    let is_alike = 4 * (visible(line) - differing) >= visible(line).max(visible(other));
+    if is_alike { ranges } else { Vec::new() }
 }
 
+/// Splits `line` into words and single other graphemes. Each Chinese or Japanese character is a word.
 fn words(line: &str) -> Vec<&str> {
-    let is_word = |grapheme: &str| {
-        grapheme.chars().all(|sign| sign == '_' || (sign.is_alphanumeric() && sign < '\u{2e80}'))
-    };
-    let mut words: Vec<&str> = Vec::new();
-    let mut start = 0;
+    let is_letter = |sign: char| sign == '_' || (sign.is_alphanumeric() && sign < '\u{2e80}');
+    let (mut words, mut start, mut in_word) = (Vec::new(), 0, false);
     for (at, grapheme) in line.grapheme_indices(true) {
-        if !(is_word(grapheme) && line[start..at].graphemes(true).next_back().is_some_and(is_word))
-            && at > start
-        {
+        let was_in_word = std::mem::replace(&mut in_word, grapheme.chars().all(is_letter));
+        if !(in_word && was_in_word) && at > start {
             words.push(&line[start..at]);
             start = at;
         }
@@ -55,24 +50,22 @@ pub fn paint(text: &str, runs: &[(usize, Style)], marks: &[Range<usize>], marked
     let (mut styled, mut runs, mut previous) = (Styled::default(), runs.iter().peekable(), ' ');
     for (at, character) in text.char_indices() {
         while runs.next_if(|(end, _)| *end <= at).is_some() {}
-        let mark =
-            marks.get(marks.partition_point(|mark| mark.end <= at)).filter(|mark| mark.start <= at);
-        let style = runs
-            .peek()
-            .map_or(theme::TEXT, |(_, style)| *style)
-            .patch(mark.map_or(theme::TEXT, |_| marked));
+        let next_mark = marks.get(marks.partition_point(|mark| mark.end <= at));
+        let mark = next_mark.filter(|mark| mark.start <= at);
+        let colour = runs.peek().map_or(theme::TEXT, |(_, style)| *style);
+        let style = if mark.is_some() { colour.patch(marked) } else { colour };
         let shows_blanks =
             at >= trailing || mark.is_some_and(|mark| text[mark.clone()].trim().is_empty());
-        let is_odd_blank = character.is_whitespace()
-            && !character.is_ascii()
-            && (character != '\u{3000}' || shows_blanks);
+        let is_hidden = match character {
+            '\u{3000}' => shows_blanks,
+            '\u{200d}' => previous.is_ascii(),
+            _ if is_joiner(character) => previous.is_ascii() || is_joiner(previous),
+            _ => character.is_whitespace() && !character.is_ascii(),
+        };
         match character {
             ' ' if shows_blanks => styled.push("·", style.patch(theme::INLINE_CODE)),
             '\t' if shows_blanks => styled.push("───→", style.patch(theme::INLINE_CODE)),
-            _ if is_odd_blank
-                || (is_joiner(character)
-                    && (previous.is_ascii() || is_joiner(previous) && character != '\u{200d}')) =>
-            {
+            _ if is_hidden => {
                 styled.push(&format!("<U+{:04X}>", u32::from(character)), theme::SPELLED);
                 continue;
             }

@@ -1,110 +1,109 @@
-//! One row of a sheet as cells on the screen.
+//! Turns one row of a [`DiffLayout`] into rows of cells on the screen.
 
 use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::marks;
 use crate::bus::Choice;
-use crate::locale::tr;
+use crate::locale::t;
+use crate::plain;
 use crate::ui::panes::{band, pad};
 use crate::ui::review::Review;
-use crate::ui::text::{Budget, Code, Row, Styled, Wrap};
+use crate::ui::text::{Budget, Row, Styled, Wrap};
 use crate::ui::theme;
-use crate::ui::transcript::{Cell, Sheet, SheetRow, Sign};
+use crate::ui::transcript::{Cell, DiffLayout, LayoutRow, Sign};
 
-/// A sign, words and a colour for what became of a part.
-pub fn fate(choice: Option<&Choice>, takes_back: bool) -> (&'static str, String, Style) {
+/// Returns the sign and the colour for the decision on a part.
+pub fn choice_sign(choice: Option<&Choice>) -> (&'static str, Style) {
     match choice {
-        None => ("·", String::new(), theme::DIM),
-        Some(Choice::Accepted) => {
-            ("✓", if takes_back { "kept" } else { "accepted" }.into(), theme::GOOD)
-        }
-        Some(Choice::Edited) => ("✓", "accepted as edited".into(), theme::GOOD),
-        Some(Choice::Rejected) => {
-            ("✗", if takes_back { "to be taken back" } else { "rejected" }.into(), theme::BAD)
-        }
-        Some(Choice::Comment(comment)) => {
-            ("✗", format!("rejected: {}", crate::plain::one_line(comment, 600)), theme::BAD)
-        }
+        None => ("·", theme::DIM),
+        Some(Choice::Accepted | Choice::Edited) => ("✓", theme::GOOD),
+        Some(Choice::Rejected | Choice::Comment(_)) => ("✗", theme::BAD),
     }
 }
 
 pub fn lay_out(
-    sheet: &Sheet,
+    layout: &DiffLayout,
     index: usize,
     review: Option<&Review>,
     width: usize,
     budget: &mut Budget,
 ) -> Vec<Row> {
-    let digits = sheet.last_line.to_string().len().max(2);
-    let Sheet { rows, codes, .. } = sheet;
-    match &rows[index] {
-        SheetRow::Heading(text) => Styled::said(text, theme::STRONG).rows(width, Wrap::Words),
-        SheetRow::File(text) => {
-            let rows = Styled::said(text, theme::STRONG).rows(width, Wrap::Anywhere);
-            rows.into_iter().map(|row| band(row, width, theme::STATUS).into()).collect()
+    match &layout.rows[index] {
+        LayoutRow::Heading(text) => Styled::new(text, theme::STRONG).rows(width, Wrap::Words),
+        LayoutRow::File(text) => {
+            let rows = Styled::new(text, theme::STRONG).rows(width, Wrap::Anywhere);
+            rows.into_iter().map(|row| band("", row, width, theme::STATUS)).collect()
         }
-        SheetRow::Note(text) => Styled::said(text, theme::DIM).rows(width, Wrap::Words),
-        SheetRow::Warning(text) => Styled::said(text, theme::INLINE_CODE).hanging(
-            &[Span::styled("! ", theme::INLINE_CODE)],
-            width,
-            Wrap::Words,
-        ),
-        SheetRow::Part { part, label, choice } => {
-            let choice = review.map_or(choice, |review| {
-                review.parts().get(*part).map_or(&None, |slot| &slot.choice)
-            });
-            let is_current = review.is_some_and(|review| review.current() == *part);
-            let (sign, words, style) =
-                fate(choice.as_ref(), review.is_some_and(|review| review.plan().is_some()));
-            let mut line = match is_current {
-                true => Styled::new(&format!("▸ {}", tr(label)), theme::ATTENTION),
-                false => Styled::said(&format!("  {label}"), theme::DIM),
-            };
-            if choice.is_some() {
-                line.push(&format!("  {sign} {}", tr(&words)), style);
-            }
-            let mut rows = line.rows(width, Wrap::Words);
-            if let Some(last) = rows.last_mut().filter(|last| last.width() + 1 < width) {
-                let rule = format!(
-                    " {}",
-                    if is_current { "━" } else { "─" }.repeat(width - last.width() - 1)
-                );
-                last.push_span(Span::styled(
-                    rule,
-                    if is_current { theme::INLINE_CODE } else { theme::BORDER },
-                ));
-            }
-            rows
+        LayoutRow::Note(text) => Styled::new(text, theme::DIM).rows(width, Wrap::Words),
+        LayoutRow::Warning(text) => {
+            let mark = Span::styled("! ", theme::INLINE_CODE);
+            Styled::new(text, theme::INLINE_CODE).hanging(&[mark], width, Wrap::Words)
         }
-        SheetRow::Code(cell) => {
-            cell_rows(cell, &[cell.old, cell.new], digits, codes, width, budget)
+        LayoutRow::Part { part, total, choice } => {
+            let in_review = review.and_then(|review| review.parts().get(*part)?.choice.as_ref());
+            part_rows(*part, *total, choice.as_ref().or(in_review), review, width)
         }
-        SheetRow::Pair(cells) => {
+        LayoutRow::Code(cell) => cell_rows(layout, cell, &cell.numbers, width, budget),
+        LayoutRow::Pair(cells) => {
             let half = width.saturating_sub(1) / 2;
-            let [mut left, mut right] = [0, 1].map(|side| {
-                let rows = |cell: &Cell| {
-                    cell_rows(cell, &[[cell.old, cell.new][side]], digits, codes, half, budget)
-                };
-                cells[side].as_ref().map(rows).unwrap_or_default().into_iter()
+            let [mut left, right] = [0, 1].map(|side| match &cells[side] {
+                Some(cell) => cell_rows(layout, cell, &[cell.numbers[side]], half, budget),
+                None => Vec::new(),
             });
-            let joined = |_| {
-                let mut row = left.next().unwrap_or_default();
-                pad(&mut row, half, theme::TEXT);
+            left.resize(left.len().max(right.len()), Row::default());
+            let mut right = right.into_iter();
+            for row in &mut left {
+                pad(row, half, theme::TEXT);
                 row.push_span(Span::styled("│", theme::BORDER));
                 row.extend(right.next().unwrap_or_default().spans);
-                row
-            };
-            (0..usize::MAX).map(joined).take_while(|row| row.spans.len() > 2).collect()
+            }
+            left
         }
     }
 }
 
+/// Lays out the rule above a part, with its number and the decision on it.
+fn part_rows(
+    part: usize,
+    total: usize,
+    choice: Option<&Choice>,
+    review: Option<&Review>,
+    width: usize,
+) -> Vec<Row> {
+    let (mark, style, rule, rule_style) = match review {
+        Some(review) if review.current() == part => {
+            ("▸ ", theme::ATTENTION, "━", theme::INLINE_CODE)
+        }
+        _ => ("  ", theme::DIM, "─", theme::BORDER),
+    };
+    let mut line = Styled::new(mark, style).and(&t!("diff-hunk", number = part + 1, total), style);
+    if let Some(choice) = choice {
+        let is_written = review.is_some_and(|review| review.plan().is_some());
+        let words = match choice {
+            Choice::Accepted if is_written => t!("diff-hunk-kept"),
+            Choice::Accepted => t!("diff-hunk-accepted"),
+            Choice::Edited => t!("diff-hunk-edited"),
+            Choice::Rejected if is_written => t!("diff-hunk-reverted"),
+            Choice::Rejected => t!("diff-hunk-rejected"),
+            Choice::Comment(text) => t!("diff-hunk-comment", text = plain::one_line(text, 600)),
+        };
+        let (sign, style) = choice_sign(Some(choice));
+        line = line.beside(&format!("{sign} {words}"), style);
+    }
+    let mut rows = line.rows(width, Wrap::Words);
+    if let Some(last) = rows.last_mut().filter(|last| last.width() + 1 < width) {
+        let rule = rule.repeat(width - last.width() - 1);
+        last.push_span(Span::styled(format!(" {rule}"), rule_style));
+    }
+    rows
+}
+
+/// Lays out a segment of code, after these line `numbers`.
 fn cell_rows(
+    layout: &DiffLayout,
     cell: &Cell,
     numbers: &[Option<usize>],
-    digits: usize,
-    codes: &[Code],
     width: usize,
     budget: &mut Budget,
 ) -> Vec<Row> {
@@ -115,39 +114,34 @@ fn cell_rows(
         Sign::Shell if cell.segment == 0 => ("$ ", theme::ATTENTION, theme::CODE, theme::TEXT),
         Sign::Shell | Sign::Input => ("> ", theme::ATTENTION, theme::CODE, theme::TEXT),
     };
-    let runs = codes[cell.code].runs(cell.segment, budget);
-    let segment = codes[cell.code].lines.get(cell.segment);
-    let changed = |(code, other): (usize, usize)| {
-        marks::changed(&segment.text, &codes[code].lines.get(other).text)
+    let code = &layout.codes[cell.code];
+    let segment = code.lines.get(cell.segment);
+    let is_growing = cell.segment >= code.lines.closed().len();
+    let mut line = if cell.sign == Sign::Same || is_growing {
+        code.segment(cell.segment, budget)
+    } else {
+        let partner = cell.partner.map(|(code, other)| &layout.codes[code].lines.get(other).text);
+        let changed = || partner.map_or(Vec::new(), |other| marks::changed(&segment.text, other));
+        let changed = cell.marks.get_or_init(changed);
+        marks::paint(&segment.text, &code.runs(cell.segment, budget), changed, marked)
     };
-    let is_growing = cell.segment >= codes[cell.code].lines.closed().len();
-    let line = match cell.sign == Sign::Same || is_growing {
-        true => Styled::of_runs(&segment.text, &runs),
-        false => marks::paint(
-            &segment.text,
-            &runs,
-            cell.marks.get_or_init(|| cell.partner.map(changed).unwrap_or_default()),
-            marked,
-        ),
-    };
-    let line = cell
-        .ending
-        .into_iter()
-        .fold(line, |line, ending| line.and(" ", theme::TEXT).and(ending, theme::SPELLED));
+    if let Some(ending) = cell.ending {
+        line = line.and(" ", theme::TEXT).and(ending, theme::SPELLED);
+    }
+    let digits = layout.last_line.to_string().len().max(2);
     let number = |line: &Option<usize>| match line {
         _ if matches!(cell.sign, Sign::Shell | Sign::Input) => String::new(),
         Some(line) => format!("{:>digits$} ", line + 1),
         None => " ".repeat(digits + 1),
     };
-    let gutter = [
-        Span::styled(numbers.iter().map(number).collect::<String>(), theme::DIM),
-        Span::styled(mark, mark_style),
-    ];
-    let mut rows = line.hanging(&gutter, width, Wrap::Anywhere);
+    let numbers: String = numbers.iter().map(number).collect();
     // A wrapped line must not pass for two, least of all in a command.
-    let wrapped = Span::styled(format!("{}↳ ", " ".repeat(gutter[0].width())), theme::DIM);
-    for (index, row) in rows.iter_mut().enumerate().skip(usize::from(!segment.continued)) {
-        row.spans.splice(..if index == 0 { 2 } else { 1 }, [wrapped.clone()]);
+    let wrapped = [Span::styled(format!("{}↳ ", " ".repeat(numbers.len())), theme::DIM)];
+    let mut rows = line.rows(width.saturating_sub(numbers.len() + 2), Wrap::Anywhere);
+    let first = [Span::styled(numbers, theme::DIM), Span::styled(mark, mark_style)];
+    for (index, row) in rows.iter_mut().enumerate() {
+        let gutter = if index == 0 && !segment.continued { &first[..] } else { &wrapped };
+        row.spans.splice(..0, gutter.iter().cloned());
     }
-    rows.into_iter().map(|row| band(row, width, background).into()).collect()
+    rows.into_iter().map(|row| band("", row, width, background)).collect()
 }

@@ -1,4 +1,4 @@
-//! A session as a document, with a chapter for each step. Only a few chapters are in memory at once.
+//! A session as a document, with a section for each step. Only a few sections are in memory at once.
 
 use std::io;
 
@@ -7,27 +7,27 @@ use rayon::prelude::*;
 use crate::page::{Block, Page};
 use crate::trace::{Request, StepRecord, Trace};
 
-/// How many chapters are laid out side by side.
+/// How many sections are laid out side by side.
 const BATCH: usize = 16;
-const EPILOGUE: &str = "Then";
+const TRAILING_TITLE: &str = "Then";
 
 pub struct Document<'a> {
     steps: Vec<StepRecord<'a>>,
-    /// What follows the last step.
-    epilogue: Vec<Block>,
+    /// The blocks for what follows the last step.
+    trailing: Vec<Block>,
 }
 
 /// A part of a document, under a heading.
-pub struct Chapter {
+pub struct Section {
     pub index: usize,
     pub title: String,
     pub blocks: Vec<Block>,
-    /// What is there for whoever wants it, each under a heading of its own.
-    pub extras: Vec<(&'static str, Vec<Block>)>,
+    /// Further blocks that are folded away, each group under a heading of its own.
+    pub details: Vec<(&'static str, Vec<Block>)>,
 }
 
-/// A step with the requests that its chapter compares.
-struct Draft<'a> {
+/// A step with the requests that its section compares.
+struct Prepared<'a> {
     index: usize,
     step: StepRecord<'a>,
     request: anyhow::Result<Request>,
@@ -37,61 +37,60 @@ struct Draft<'a> {
 impl<'a> Document<'a> {
     pub fn of(trace: &'a Trace, only: Option<StepRecord<'a>>) -> Self {
         match only {
-            Some(step) => Self { steps: vec![step], epilogue: Vec::new() },
-            None => Self { steps: trace.steps().collect(), epilogue: trace.epilogue() },
+            Some(step) => Self { steps: vec![step], trailing: Vec::new() },
+            None => Self { steps: trace.steps().collect(), trailing: trace.trailing_blocks() },
         }
     }
 
     pub fn titles(&self) -> impl Iterator<Item = String> {
-        let epilogue = (!self.epilogue.is_empty()).then(|| EPILOGUE.into());
-        self.steps.iter().map(|step| step.headline()).chain(epilogue)
+        let trailing = (!self.trailing.is_empty()).then(|| TRAILING_TITLE.into());
+        self.steps.iter().map(|step| step.headline()).chain(trailing)
     }
 
-    /// Gives `write` each chapter in order, as `render` has laid it out.
+    /// Gives `write` each section in order, as `render` has laid it out.
     pub fn write(
         self,
-        render: fn(&Chapter) -> String,
+        render: fn(&Section) -> String,
         write: impl Fn(&str) -> io::Result<()>,
     ) -> io::Result<()> {
         // Each request is pieced together from the one before, so only that part is done in order.
         let mut latest = None;
-        let mut drafts = self.steps.iter().enumerate().map(|(index, &step)| {
+        let mut prepared = self.steps.iter().enumerate().map(|(index, &step)| {
             let request = step.request_after(latest.as_ref());
             let earlier = request.as_ref().ok().and_then(|request| latest.replace(request.clone()));
-            Draft { index, step, request, earlier }
+            Prepared { index, step, request, earlier }
         });
-        let mut next_batch = || Vec::from_iter(drafts.by_ref().take(BATCH));
+        let mut next_batch = || Vec::from_iter(prepared.by_ref().take(BATCH));
         let mut batch = next_batch();
         while !batch.is_empty() {
-            let lay_out = || batch.into_par_iter().map(|draft| render(&draft.chapter())).collect();
+            let lay_out = || batch.into_par_iter().map(|step| render(&step.section())).collect();
             let (texts, following): (Vec<String>, _) = rayon::join(lay_out, &mut next_batch);
             texts.iter().try_for_each(|text| write(text))?;
             batch = following;
         }
-        if self.epilogue.is_empty() {
+        if self.trailing.is_empty() {
             return Ok(());
         }
-        let (index, title) = (self.steps.len(), EPILOGUE.into());
-        write(&render(&Chapter { index, title, blocks: self.epilogue, extras: Vec::new() }))
+        let (index, title) = (self.steps.len(), TRAILING_TITLE.into());
+        write(&render(&Section { index, title, blocks: self.trailing, details: Vec::new() }))
     }
 }
 
-impl Draft<'_> {
-    fn chapter(self) -> Chapter {
+impl Prepared<'_> {
+    fn section(self) -> Section {
         let Self { index, step, request, earlier } = self;
         let heading = if earlier.is_some() { "Request, against the one before" } else { "Request" };
-        let mut extras = vec![
+        let mut details = vec![
             ("Raw reply", step.page(Page::Reply)),
             ("Context", step.window()),
             (heading, step.request_for_export(request, earlier)),
         ];
         if index == 0 || step.turn().next().is_some_and(|first| first.number() == step.number()) {
-            extras.push(("Timeline of the turn", step.page(Page::Time)));
+            details.push(("Timeline of the turn", step.page(Page::Time)));
         }
         let mut blocks = step.page(Page::Step);
-        if let Some(facts) = blocks.first_mut() {
-            facts.title.clear();
-        }
-        Chapter { index, title: step.headline(), blocks, extras }
+        // The first block is the step's facts, and the section's title names the step already.
+        blocks[0].title.clear();
+        Section { index, title: step.headline(), blocks, details }
     }
 }

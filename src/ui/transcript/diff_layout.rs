@@ -1,0 +1,371 @@
+//! The rows that the diff pane shows for a change, a command or a preview. They do not depend on the
+//! pane's width, and name their text by its place in a [`Code`].
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use crate::bus::{
+    CONTEXT, Change, Choice, Decision, DiffRow, FileChange, Proposal, Run, Target, Verdict,
+};
+use crate::locale::t;
+use crate::timeline::Proposed;
+use crate::ui::text::{Code, Lines};
+use crate::workspace::LineIndex;
+
+/// The index of each side of a change, in an array of two.
+pub(super) const OLD: usize = 0;
+pub(super) const NEW: usize = 1;
+/// Lines are paired by similarity only among this many pairs.
+const MOST_PAIRS: usize = 400;
+/// Of a file with more lines than this, only those that are shown are kept for colouring.
+const MOST_KEPT_LINES: usize = 100_000;
+const NO_ENDING: &str = "<no newline>";
+
+/// What kind of line a [`Cell`] is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sign {
+    Same,
+    Removed,
+    Added,
+    Shell,
+    /// Input for a job or a server.
+    Input,
+}
+
+/// A segment of one of the layout's `codes`.
+#[derive(Clone)]
+pub struct Cell {
+    pub code: usize,
+    pub segment: usize,
+    pub sign: Sign,
+    /// Its old and its new line number, counted from 0.
+    pub numbers: [Option<usize>; 2],
+    /// The code and the segment that this one replaces, or is replaced by.
+    pub partner: Option<(usize, usize)>,
+    /// The bytes that differ from the partner's, worked out when it is first drawn.
+    pub marks: OnceCell<Vec<Range<usize>>>,
+    /// Its line ending, where the partner has another.
+    pub ending: Option<&'static str>,
+}
+
+pub enum LayoutRow {
+    Heading(String),
+    File(String),
+    Note(String),
+    Warning(String),
+    /// The start of one of a change's `total` parts. During a review, the review has the `choice`.
+    Part {
+        part: usize,
+        total: usize,
+        choice: Option<Choice>,
+    },
+    Code(Cell),
+    /// The old and the new line, side by side.
+    Pair(Box<[Option<Cell>; 2]>),
+}
+
+/// The user's settings for how a change is laid out.
+#[derive(Clone, Copy, PartialEq)]
+pub struct View {
+    pub context: usize,
+    pub side_by_side: bool,
+}
+
+impl Default for View {
+    fn default() -> Self {
+        Self { context: CONTEXT, side_by_side: false }
+    }
+}
+
+#[derive(Default)]
+pub struct DiffLayout {
+    pub rows: Vec<LayoutRow>,
+    pub codes: Vec<Code>,
+    /// The highest line number that may appear.
+    pub last_line: usize,
+    view: View,
+    /// Each part that is laid out, with its first row.
+    parts: Vec<(usize, usize)>,
+}
+
+impl Cell {
+    /// Creates a cell at these old and new line numbers. It keeps those of the sides that it is on.
+    pub fn new(code: usize, segment: usize, sign: Sign, [old, new]: [usize; 2]) -> Self {
+        let is_on = |own| sign == own || sign == Sign::Same;
+        let numbers = [is_on(Sign::Removed).then_some(old), is_on(Sign::Added).then_some(new)];
+        Self { code, segment, sign, numbers, partner: None, marks: OnceCell::new(), ending: None }
+    }
+}
+
+impl DiffLayout {
+    /// A layout holds this many files of a change. A review turns to the next page as it gets there.
+    pub const FILES_PER_PAGE: usize = 40;
+
+    pub fn of_review(proposal: &Proposal, page: usize, view: View) -> Self {
+        let mut layout = Self { view, ..Self::default() };
+        layout.add(proposal, page, None);
+        layout
+    }
+
+    /// Lays out the proposals of a step, with what became of each.
+    pub fn of_step(proposals: &[&Proposed], view: View) -> Self {
+        let mut layout = Self { view, ..Self::default() };
+        for proposed @ Proposed { proposal, conflict, .. } in proposals {
+            if let (Some(saved), Proposal::Change(change)) = (conflict, proposal) {
+                layout.add_conflict(saved, change);
+                continue;
+            }
+            if proposals.len() > 1 {
+                let heading = format!("{}  {}", proposal.summary(), proposed.state());
+                layout.rows.push(LayoutRow::Heading(heading));
+            }
+            let decision = proposed.decision.as_ref().filter(|decision| {
+                decision.verdict != Verdict::Cancelled && !decision.choices.is_empty()
+            });
+            layout.add(proposal, 0, decision);
+            for event in proposed.side_effects() {
+                layout.rows.push(LayoutRow::Heading(t!("diff-then", what = event.describe())));
+                layout.add_change(event.change().unwrap_or(&Change::default()), 0, None);
+            }
+        }
+        layout
+    }
+
+    fn add(&mut self, proposal: &Proposal, page: usize, decision: Option<&Decision>) {
+        match proposal {
+            Proposal::Change(change) => self.add_change(change, page, decision),
+            Proposal::Command(run) => self.add_command(run),
+            Proposal::Read { path, reason } => {
+                self.rows.push(LayoutRow::Heading(path.clone()));
+                self.rows.push(LayoutRow::Warning(t!("diff-read-warning", reason)));
+            }
+        }
+    }
+
+    fn add_command(&mut self, run: &Run) {
+        self.rows.push(LayoutRow::Note(run.setting()));
+        if !run.coverage.is_empty() {
+            self.rows.push(LayoutRow::Warning(run.coverage.clone()));
+        }
+        // A carriage return is part of the word before it, so it has to be seen.
+        let lines = Lines::of(&run.command.replace("\r\n", "\r\r\n"));
+        let sign = if run.to.is_shell() { Sign::Shell } else { Sign::Input };
+        for segment in 0..lines.len() {
+            self.rows.push(LayoutRow::Code(Cell::new(self.codes.len(), segment, sign, [0; 2])));
+        }
+        if run.command.trim().is_empty() {
+            self.rows.push(LayoutRow::Heading(t!("diff-only-enter")));
+        }
+        let language = if matches!(run.to, Target::Server { .. }) { "json" } else { "sh" };
+        self.codes.push(Code::new(language, lines));
+    }
+
+    /// Adds each file that the user `saved`, and what was `proposed` for it.
+    fn add_conflict(&mut self, saved: &Change, proposed: &Change) {
+        for file in saved.files.iter().take(Self::FILES_PER_PAGE) {
+            self.rows.push(LayoutRow::Warning(t!("diff-conflict", path = file.path.as_str())));
+            self.add_change(&Change { files: vec![file.clone()] }, 0, None);
+            self.rows.push(LayoutRow::Warning(t!("diff-conflict-proposed")));
+            let files = proposed.files.iter().filter(|other| other.path == file.path);
+            self.add_change(&Change { files: files.cloned().collect() }, 0, None);
+        }
+    }
+
+    /// Adds one page of the files of `change`.
+    fn add_change(&mut self, change: &Change, page: usize, decision: Option<&Decision>) {
+        let (listed, total) = (change.listed().count(), change.parts().len());
+        let skipped = page * Self::FILES_PER_PAGE;
+        let mut files = change.listed().map(|(_, file)| file);
+        let part_count = |file: &FileChange| file.hunk_count().max(1);
+        let mut first_part: usize = files.by_ref().take(skipped).map(part_count).sum();
+        for file in files.by_ref().take(Self::FILES_PER_PAGE) {
+            let mut top = self.rows.len();
+            self.rows.extend((listed > 1).then(|| LayoutRow::File(file.summary())));
+            let mut warnings = [file.remarks(), file.impact.clone()].concat();
+            for (hunk, rows) in self.hunks(file) {
+                let part = first_part + hunk;
+                let choice = decision.map(|decision| decision.choice(part));
+                self.parts.push((part, top));
+                self.rows.extend((total > 1).then_some(LayoutRow::Part { part, total, choice }));
+                self.rows.extend(warnings.drain(..).map(LayoutRow::Warning).chain(rows));
+                top = self.rows.len();
+            }
+            first_part += part_count(file);
+        }
+        if let count @ 1.. = files.count() {
+            self.rows.push(LayoutRow::Note(t!("diff-more-files", count)));
+        }
+    }
+
+    /// Adds both sides of `file` to the codes, and returns the index and the rows of each hunk.
+    /// A file that has no hunks counts as one.
+    fn hunks(&mut self, file: &FileChange) -> Vec<(usize, Vec<LayoutRow>)> {
+        if file.hunk_count() == 0 {
+            return vec![(0, Vec::new())];
+        }
+        let Some((before, after)) = file.texts() else {
+            return vec![(0, vec![LayoutRow::Note(t!("diff-content-missing"))])];
+        };
+        let lines = [before.lines(), after.lines()];
+        let diff = file.rows(self.view.context, lines[OLD].len(), lines[NEW].len());
+        let first_code = self.codes.len();
+        for (side, text) in [(OLD, &before), (NEW, &after)] {
+            let shown = diff.iter().filter_map(|row| line_on(side, row)).sorted().dedup();
+            let kept = match lines[side].len() > MOST_KEPT_LINES {
+                true => Lines::sparse(shown.map(|number| (number, lines[side].line(number)))),
+                false => Lines::of(&text.lossy()),
+            };
+            self.codes.push(Code::new(file.path.as_str(), kept));
+            self.last_line = self.last_line.max(lines[side].len());
+        }
+        let has_endings = !file.versions().all(|version| version.is_link());
+        let sides = Sides { codes: &self.codes, first_code, lines, has_endings };
+        let notes = file.hunk_notes();
+        let mut hunks = Vec::new();
+        for hunk in diff.chunk_by(|_, next| !matches!(next, DiffRow::Hunk(_))) {
+            let [DiffRow::Hunk(index), body @ ..] = hunk else { continue };
+            let note = notes.get(*index).cloned().flatten();
+            let mut rows = Vec::from_iter(note.map(LayoutRow::Warning));
+            for run in body.chunk_by(|one, next| is_changed(one) && is_changed(next)) {
+                rows.extend(sides.rows(run, self.view.side_by_side));
+            }
+            hunks.push((*index, rows));
+        }
+        hunks
+    }
+
+    /// Returns the part nearest to `current` that has its heading or a changed line among `rows`.
+    pub fn nearest_part(&self, rows: Range<usize>, current: usize) -> usize {
+        let is_changed = |cell: &Cell| cell.sign != Sign::Same;
+        let shows_part = |&row: &usize| match &self.rows[row] {
+            LayoutRow::Code(cell) => is_changed(cell),
+            LayoutRow::Pair(cells) => cells.iter().flatten().any(is_changed),
+            other => matches!(other, LayoutRow::Part { .. }),
+        };
+        let part_of = |row| self.parts[..self.parts.partition_point(|part| part.1 <= row)].last();
+        let parts = rows.filter(shows_part).filter_map(part_of).map(|&(part, _)| part);
+        parts.minmax().into_option().map_or(current, |(first, last)| current.clamp(first, last))
+    }
+
+    pub fn rows_of(&self, part: usize) -> Option<Range<usize>> {
+        let index = self.parts.iter().position(|&(shown, _)| shown == part)?;
+        Some(self.parts[index].1..self.parts.get(index + 1).map_or(self.rows.len(), |next| next.1))
+    }
+}
+
+fn is_changed(row: &DiffRow) -> bool {
+    matches!(row, DiffRow::Removed { .. } | DiffRow::Added { .. })
+}
+
+/// Returns the number of the line that `row` shows of this side. Context is shown from the new side.
+fn line_on(side: usize, row: &DiffRow) -> Option<usize> {
+    match (side, *row) {
+        (OLD, DiffRow::Removed { old }) => Some(old),
+        (NEW, DiffRow::Added { new } | DiffRow::Same { new, .. }) => Some(new),
+        _ => None,
+    }
+}
+
+/// One file before and after a change.
+struct Sides<'a> {
+    codes: &'a [Code],
+    /// The index in `codes` of the old side, which the new side follows.
+    first_code: usize,
+    lines: [LineIndex<'a>; 2],
+    /// Whether line endings are worth showing, which they are not in the target of a link.
+    has_endings: bool,
+}
+
+impl Sides<'_> {
+    /// Lays out `run`, which is one line of context or adjacent changed lines.
+    fn rows(&self, run: &[DiffRow], side_by_side: bool) -> Vec<LayoutRow> {
+        let [left, right] = match *run {
+            [DiffRow::Same { old, new }] => {
+                let cells = self.cells(NEW, Sign::Same, [old, new]);
+                [if side_by_side { cells.clone() } else { Vec::new() }, cells]
+            }
+            _ => self.changed_cells(run),
+        };
+        if !side_by_side {
+            return left.into_iter().chain(right).map(LayoutRow::Code).collect();
+        }
+        let pairs = left.into_iter().zip_longest(right);
+        pairs.map(|pair| LayoutRow::Pair(Box::new(pair.left_and_right().into()))).collect()
+    }
+
+    fn segments(&self, side: usize, line: usize) -> Range<usize> {
+        self.codes[self.first_code + side].lines.segments_of(line)
+    }
+
+    /// Returns the cells for the line that `numbers` names on this side.
+    fn cells(&self, side: usize, sign: Sign, numbers: [usize; 2]) -> Vec<Cell> {
+        let cell = |segment| Cell::new(self.first_code + side, segment, sign, numbers);
+        self.segments(side, numbers[side]).map(cell).collect()
+    }
+
+    /// Returns the cells of the removed lines and those of the added ones.
+    fn changed_cells(&self, run: &[DiffRow]) -> [Vec<Cell>; 2] {
+        let lines_on = |side| run.iter().filter_map(|row| line_on(side, row)).collect();
+        let lines = [OLD, NEW].map(lines_on);
+        let pairs = self.pairs(&lines);
+        let cells = |side: usize, line: usize| {
+            let pair = pairs.binary_search_by_key(&line, |pair| pair[side]).ok();
+            self.changed_line(side, line, pair.map(|index| pairs[index][1 - side]))
+        };
+        [OLD, NEW].map(|side| lines[side].iter().flat_map(|&line| cells(side, line)).collect())
+    }
+
+    /// Returns the cells of a removed or an added line. `partner` is its form on the other side.
+    fn changed_line(&self, side: usize, line: usize, partner: Option<usize>) -> Vec<Cell> {
+        let (sign, other) = if side == OLD { (Sign::Removed, NEW) } else { (Sign::Added, OLD) };
+        let mut cells = self.cells(side, sign, [line; 2]);
+        let segments = partner.map_or(0..0, |partner| self.segments(other, partner));
+        for (cell, segment) in cells.iter_mut().zip(segments) {
+            cell.partner = Some((self.first_code + other, segment));
+        }
+        let ours = self.ending(side, line);
+        let theirs = partner.map_or(ours, |partner| self.ending(other, partner));
+        let is_telling = ours == NO_ENDING || theirs != ours && theirs != NO_ENDING;
+        if let Some(last) = cells.last_mut().filter(|_| self.has_endings && is_telling) {
+            last.ending = Some(ours);
+        }
+        cells
+    }
+
+    fn ending(&self, side: usize, line: usize) -> &'static str {
+        match self.lines[side].line(line) {
+            [.., b'\r', b'\n'] => "<CRLF>",
+            [.., b'\n'] => "<LF>",
+            _ => NO_ENDING,
+        }
+    }
+
+    /// Pairs each removed line with the added line that is its new form, in order.
+    fn pairs(&self, [removed, added]: &[Vec<usize>; 2]) -> Vec<[usize; 2]> {
+        if removed.len() == added.len() || removed.len() * added.len() > MOST_PAIRS {
+            return removed.iter().zip(added).map(|(&old, &new)| [old, new]).collect();
+        }
+        let (mut pairs, mut free) = (Vec::new(), 0);
+        for &old in removed {
+            let new = |index: usize| self.lines[NEW].line(added[index]);
+            let score = |index: &usize| similarity(self.lines[OLD].line(old), new(*index));
+            let best = (free..added.len()).rev().max_by_key(score);
+            if let Some(index) = best.filter(|index| score(index) >= 35) {
+                pairs.push([old, added[index]]);
+                free = index + 1;
+            }
+        }
+        pairs
+    }
+}
+
+/// Returns the percentage of the longer line that the two start or end with.
+fn similarity(old: &[u8], new: &[u8]) -> usize {
+    let (old, new) = (old.trim_ascii(), new.trim_ascii());
+    let start = old.iter().zip(new).take_while(|(one, other)| one == other).count();
+    let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
+    let end = ends.take_while(|(one, other)| one == other).count();
+    100 * (start + end + 1) / (old.len().max(new.len()) + 1)
+}
