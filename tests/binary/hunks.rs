@@ -264,7 +264,8 @@ fn an_undo_is_previewed_and_reported_in_chinese_and_the_model_is_told_in_english
     server.request(2);
     pty.expect("IDLE");
     pty.go("/language zh-CN\r", "帮助");
-    pty.go("/undo\r", "撤销“");
+    pty.go("/undo\r", "y 全部执行");
+    assert_has(&pty.text(), &["撤销“"]);
     pty.go("y", "已撤销“");
     assert_eq!(sandbox.read("a.txt"), lines(&[]));
     pty.send("go on");
