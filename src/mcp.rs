@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use itertools::Itertools;
 use rmcp::model::{CallToolRequestParams, ClientConfig, Implementation, Tool};
 use rmcp::service::{ClientInitializeError, RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
@@ -18,13 +19,15 @@ use crate::config::{McpServer, Transport};
 use crate::plain;
 use crate::process::{Owner, Service};
 
-/// Of one server. Every tool is paid for in every request.
+/// The most tools that one server may offer. Every tool is paid for in every request.
 const MOST_TOOLS: usize = 100;
-/// For what a dying server still has to say.
+/// How long to wait for what a dying server still has to say.
 const LAST_WORDS: Duration = Duration::from_millis(50);
+const RESTART: &str = "starts afresh at the next call";
 
 type Started = Result<(Connection, Vec<Tool>), String>;
 
+/// One agent's MCP servers.
 pub struct Servers {
     settings: BTreeMap<String, McpServer>,
     folder: PathBuf,
@@ -40,6 +43,7 @@ struct Connection {
     process: Option<Service>,
 }
 
+/// Why a call has no result.
 pub enum Failure {
     /// The tool, or the server for it, said no.
     Refused(String),
@@ -65,8 +69,8 @@ impl Servers {
     /// Waits until each has started or failed. If it is dropped it can be called again.
     pub async fn tools(&mut self) -> Vec<(String, Result<Vec<Tool>, String>)> {
         while let Some((name, task)) = self.starting.last_mut() {
-            let (name, started) =
-                (name.clone(), task.await.unwrap_or_else(|crash| Err(crash.to_string())));
+            let started = task.await.unwrap_or_else(|crash| Err(crash.to_string()));
+            let name = std::mem::take(name);
             self.starting.pop();
             let tools = started.map(|(connection, tools)| {
                 self.connected.insert(name.clone(), connection);
@@ -77,11 +81,12 @@ impl Servers {
         std::mem::take(&mut self.listed)
     }
 
+    /// The time limit for a call of the server `name`.
     pub fn limit(&self, name: &str) -> Option<Duration> {
         Some(self.settings.get(name)?.timeout)
     }
 
-    /// The result as text. If this is dropped the server is ended, as it might otherwise go on writing.
+    /// Calls a tool, and returns the result as text. If this is dropped the server is ended, as it might otherwise go on writing.
     pub async fn call(
         &mut self,
         name: &str,
@@ -96,37 +101,27 @@ impl Servers {
             None => connect(server, &self.folder, &self.owner).await.map_err(broke)?.0,
         };
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
-        let outcome = match timeout(server.timeout, connection.client.call_tool(request)).await {
-            Ok(Ok(result)) if result.is_error == Some(true) => {
-                Err(Failure::Refused(text_of(&json!(result))))
-            }
-            Ok(Ok(result)) => Ok(text_of(&json!(result))),
-            Ok(Err(ServiceError::McpError(error))) => Err(Failure::Refused(error.message.into())),
-            Ok(Err(ServiceError::ResponseTooLarge { max_line_length })) => {
+        let answer = timeout(server.timeout, connection.client.call_tool(request)).await;
+        let late = format!("did not answer within {} s", server.timeout.as_secs());
+        let outcome = match answer.map_err(|_| broke(format!("{late}, and {RESTART}.")))? {
+            Ok(result) if result.is_error == Some(true) => Err(text_of(&json!(result))),
+            Ok(result) => Ok(text_of(&json!(result))),
+            Err(ServiceError::McpError(error)) => Err(error.message.into()),
+            Err(ServiceError::ResponseTooLarge { max_line_length }) => {
                 let limit = plain::size(max_line_length as u64);
-                Err(Failure::Refused(format!("The result is over {limit}. Ask for less.")))
+                Err(format!("The result is over {limit}. Ask for less."))
             }
-            Ok(Err(error)) => {
-                return Err(broke(
-                    failure(
-                        format!("failed ({error}), and starts afresh at the next call"),
-                        connection.process.as_ref(),
-                    )
-                    .await,
-                ));
-            }
-            Err(_) => {
-                return Err(broke(format!(
-                    "did not answer within {} s, and starts afresh at the next call.",
-                    server.timeout.as_secs()
-                )));
+            Err(error) => {
+                let cause = format!("failed ({error}), and {RESTART}");
+                return Err(broke(failure(cause, connection.process.as_ref()).await));
             }
         };
         self.connected.insert(name.into(), connection);
-        outcome
+        outcome.map_err(Failure::Refused)
     }
 }
 
+/// Starts or reaches a server, and lists its tools.
 async fn connect(server: &McpServer, folder: &Path, owner: &Owner) -> Started {
     let mut introduction = ClientConfig::default();
     introduction.client_info = Implementation::new("stepglass", env!("CARGO_PKG_VERSION"));
@@ -158,12 +153,9 @@ async fn connect(server: &McpServer, folder: &Path, owner: &Owner) -> Started {
     };
     let cause = match timeout(server.start_timeout, listing).await {
         Ok(Ok((client, mut tools))) => {
-            tools.retain(|tool| {
-                server
-                    .tools
-                    .as_ref()
-                    .is_none_or(|wanted| wanted.iter().any(|name| *name == tool.name))
-            });
+            if let Some(wanted) = &server.tools {
+                tools.retain(|tool| wanted.iter().any(|name| *name == tool.name));
+            }
             match tools.len() {
                 0..=MOST_TOOLS => return Ok((Connection { client, process }, tools)),
                 count => format!("has {count} tools; name up to {MOST_TOOLS} in its `tools`"),
@@ -177,6 +169,7 @@ async fn connect(server: &McpServer, folder: &Path, owner: &Owner) -> Started {
     Err(failure(cause, process.as_ref()).await)
 }
 
+/// `cause` as a sentence, with what the process has written to its standard error.
 async fn failure(cause: String, process: Option<&Service>) -> String {
     tokio::time::sleep(LAST_WORDS).await;
     match process.map(Service::recent_stderr).unwrap_or_default().as_str() {
@@ -185,20 +178,16 @@ async fn failure(cause: String, process: Option<&Service>) -> String {
     }
 }
 
+/// The text blocks of a result, with a note for each block of another type.
 fn text_of(result: &Value) -> String {
     let piece = |block: &Value| {
-        let text = [&block["text"], &block["resource"]["text"], &block["uri"]]
-            .into_iter()
-            .find_map(Value::as_str);
-        text.map_or_else(
-            || format!("[{}, not shown]", block["type"].as_str().unwrap_or("content")),
-            String::from,
-        )
+        let places = [&block["text"], &block["resource"]["text"], &block["uri"]];
+        let note = || format!("[{}, not shown]", block["type"].as_str().unwrap_or("content"));
+        places.into_iter().find_map(Value::as_str).map_or_else(note, String::from)
     };
-    match result["content"].as_array().filter(|blocks| !blocks.is_empty()) {
-        Some(blocks) => Vec::from_iter(blocks.iter().map(piece)).join("\n"),
-        None => {
-            result.get("structuredContent").map_or("Done, with no result.".into(), Value::to_string)
-        }
+    match (result["content"].as_array(), result.get("structuredContent")) {
+        (Some(blocks), _) if !blocks.is_empty() => blocks.iter().map(piece).join("\n"),
+        (_, Some(structured)) => structured.to_string(),
+        _ => "Done, with no result.".into(),
     }
 }

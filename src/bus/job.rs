@@ -21,7 +21,7 @@ pub enum JobState {
     Running,
     /// It waits for input. If that is `hidden`, the terminal does not echo it.
     Waiting { hidden: bool },
-    /// It has ended. The text says how.
+    /// It has ended. The text says how, in the user's language.
     Ended(String),
 }
 

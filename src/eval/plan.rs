@@ -7,7 +7,6 @@ use itertools::{Itertools, iproduct};
 use super::suite::Suite;
 use crate::config::{Endpoint, ProtocolChoice, Settings};
 use crate::host::{self, Options, Project};
-use crate::process::resolve_key_blocking;
 
 /// The tasks and models of an evaluation, and the limits of each attempt.
 pub struct Plan {
@@ -43,7 +42,7 @@ impl Variant {
             endpoints.push((endpoint.model.clone(), endpoint));
         }
         for name in models.iter().map(|name| name.trim()).unique() {
-            endpoints.push((name.into(), resolve_key_blocking(settings.endpoint_of(name)?)?));
+            endpoints.push((name.into(), host::with_key(settings.endpoint_of(name)?)?));
         }
         let protocols = if protocols.is_empty() { &[settings.protocol] } else { protocols };
         let pairs = iproduct!(endpoints, protocols.iter().unique_by(|protocol| protocol.name()));

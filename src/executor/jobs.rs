@@ -116,7 +116,7 @@ async fn until_quiet(job: &Job) {
     job.until(is_enough).await;
 }
 
-fn find(environment: &Environment, id: u32) -> Result<Job, EarlyEnd> {
+fn find(environment: &Environment, id: u32) -> Result<Arc<Job>, EarlyEnd> {
     environment.jobs.find(|view| view.id == Some(id)).ok_or_else(|| {
         let known = plain::join_truncated(&environment.jobs.list(), 16);
         let known = if known.is_empty() { "none" } else { &known };
@@ -225,7 +225,9 @@ fn describe(state: &State) -> (Status, String) {
         (Some(id), JobState::Waiting { hidden: true }) => format!(
             "Job {id} is waiting for a password or the like, which only the user can type, and only on the full screen"
         ),
-        (Some(id), JobState::Ended(how)) => format!("Job {id} has ended: {how}"),
+        (Some(id), JobState::Ended(_)) => {
+            format!("Job {id} has ended: {}", state.ending().unwrap_or_default())
+        }
         (None, JobState::Ended(_)) if state.is_stopping => {
             return (Status::Cancelled, "The user stopped it".into());
         }

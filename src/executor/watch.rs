@@ -32,7 +32,7 @@ pub async fn with_heartbeat<T>(watch: &Watch, work: impl Future<Output = T>) -> 
 }
 
 /// Has what `job` writes recorded as it goes, so that an undo in another terminal knows of it too.
-pub async fn follow_job(job: Job, activity: Activity, change_log: Arc<ChangeLog>) {
+pub async fn follow_job(job: Arc<Job>, activity: Activity, change_log: Arc<ChangeLog>) {
     let (mut pause, mut settled) = (JOB_PAUSE, SystemTime::now());
     loop {
         let has_ended = timeout(pause, job.ended()).await.is_ok();

@@ -91,7 +91,12 @@ pub fn project_file(workspace: &Workspace, id: &ProjectId) -> anyhow::Result<Opt
 
 pub fn endpoint(settings: &Settings) -> anyhow::Result<Endpoint> {
     let missing = "no model is set up. Run `stepglass setup`, or name one with --model (and --provider, unless it is in Ollama).";
-    process::resolve_key_blocking(settings.endpoint.clone().context(missing)?)
+    with_key(settings.endpoint.clone().context(missing)?)
+}
+
+/// `endpoint` with its key, for a caller that is not in a runtime. It waits for any key command.
+pub fn with_key(endpoint: Endpoint) -> anyhow::Result<Endpoint> {
+    runtime()?.block_on(process::resolve_key(endpoint))
 }
 
 /// The current project's record of changes. Broken settings do not stand in the way here: they may be the very thing to undo.

@@ -1,6 +1,5 @@
 //! The system's own tool for the clipboard.
 
-use std::io::{Seek, Write};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -18,10 +17,7 @@ const TOOLS: [(&str, &[&str]); 6] = [
 
 /// The command lines of the tools that have a clipboard to reach.
 fn usable() -> impl Iterator<Item = &'static [&'static str]> {
-    TOOLS
-        .into_iter()
-        .filter(|(variable, _)| std::env::var_os(variable).is_some())
-        .map(|tool| tool.1)
+    TOOLS.into_iter().filter_map(|(variable, words)| std::env::var_os(variable).and(Some(words)))
 }
 
 /// The first tool that is installed and has a clipboard to reach.
@@ -31,18 +27,11 @@ pub fn clipboard_tool() -> Option<&'static str> {
 
 /// Copies `text`, and returns the name of the tool that took it, if one did.
 pub async fn copy(text: &str) -> Option<&'static str> {
-    // A tool may stay behind to serve the clipboard, so it gets a file and no pipe to hold open.
-    let mut file = tempfile::tempfile().ok()?;
-    file.write_all(text.as_bytes()).ok()?;
     for words in usable() {
-        file.rewind().ok()?;
-        let mut command = tokio::process::Command::new(words[0]);
-        command
-            .args(&words[1..])
-            .stdin(file.try_clone().ok()?)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        let status = tokio::time::timeout(TIMEOUT, command.kill_on_drop(true).status()).await;
+        // A tool may stay behind to serve the clipboard, so it gets a file and no pipe to hold open.
+        let mut command = super::attached(words);
+        command.stdin(super::input_file(text).ok()?).stdout(Stdio::null()).stderr(Stdio::null());
+        let status = tokio::time::timeout(TIMEOUT, command.status()).await;
         if matches!(status, Ok(Ok(status)) if status.success()) {
             return Some(words[0]);
         }

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 
-use crate::os;
-use crate::shell;
+use crate::{os, shell};
 
 /// The user's editor: `$VISUAL`, or else `$EDITOR`.
 pub fn editor() -> Option<String> {
@@ -21,15 +20,12 @@ pub async fn edit(editor: &str, name: &str, text: &str) -> anyhow::Result<String
     let mut file =
         tempfile::Builder::new().prefix("stepglass-").suffix(&ending).tempfile().context(failed)?;
     file.write_all(text.as_bytes()).context(failed)?;
-    // As git does it, so that the variable may hold arguments.
-    let mut command = tokio::process::Command::new("/bin/sh");
     // In the shell's place, the editor itself is ended if stepglass has to go.
     let is_one_command = shell::parse(editor).is_some_and(|commands| commands.len() == 1);
     let exec = if is_one_command { "exec " } else { "" };
-    command
-        .args(["-c", &format!("{exec}{editor} \"$@\""), "sh"])
-        .arg(file.path())
-        .kill_on_drop(true);
+    // A shell starts it, as in git, so that the variable may hold arguments.
+    let mut command = super::attached(&["/bin/sh", "-c", &format!("{exec}{editor} \"$@\""), "sh"]);
+    command.arg(file.path());
     let status = command.status().await.with_context(|| format!("cannot start {editor}"))?;
     ensure!(status.success(), "Nothing was edited: {editor} ended with {status}");
     let edited = std::fs::read(file.path()).context("cannot read what the editor saved")?;
@@ -38,11 +34,7 @@ pub async fn edit(editor: &str, name: &str, text: &str) -> anyhow::Result<String
 
 /// Runs another stepglass, and lends it the terminal.
 pub async fn run_self(arguments: &[String]) -> anyhow::Result<()> {
-    let status = tokio::process::Command::new(std::env::current_exe()?)
-        .args(arguments)
-        .kill_on_drop(true)
-        .status()
-        .await?;
+    let status = super::attached(&[std::env::current_exe()?]).args(arguments).status().await?;
     ensure!(status.success(), "`stepglass {}` ended with {status}", arguments.join(" "));
     Ok(())
 }

@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::process::Command;
 
 use crate::config::{Endpoint, KnownSecrets};
 use crate::os;
@@ -24,33 +23,20 @@ const TRY_IT: &str = "Try it in a shell.";
 /// The keys by command. Each command is run once, as it may ask for a fingerprint or a password.
 static PRINTED: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
 
-/// [`resolve_key`], for a caller that is not in a runtime.
-pub fn resolve_key_blocking(endpoint: Endpoint) -> anyhow::Result<Endpoint> {
-    if endpoint.key_command.is_none() {
-        return Ok(endpoint);
-    }
-    tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?
-        .block_on(resolve_key(endpoint))
-}
-
 /// `endpoint` with its key, if that comes from a command. Dropping the future kills the command.
 pub async fn resolve_key(mut endpoint: Endpoint) -> anyhow::Result<Endpoint> {
-    let Some(command) = endpoint.key_command.take() else {
-        return Ok(endpoint);
-    };
-    let printed = || os::lock(&PRINTED);
-    let known = printed().get(&command).cloned();
+    let Some(command) = endpoint.key_command.take() else { return Ok(endpoint) };
+    let known = os::lock(&PRINTED).get(&command).cloned();
     let key = match known {
         Some(key) => key,
         None => key_in(&output_of(&command, TIMEOUT).await?)?,
     };
     KnownSecrets::note(Secret::of_key(&key));
-    printed().insert(command, key.clone());
+    os::lock(&PRINTED).insert(command, key.clone());
     Ok(Endpoint { key: Some(key), key_variable: "api_key_command".into(), ..endpoint })
 }
 
+/// The key that the command has printed.
 fn key_in(output: &Output) -> anyhow::Result<String> {
     let [printed, errors] =
         [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
@@ -69,13 +55,9 @@ fn key_in(output: &Output) -> anyhow::Result<String> {
 /// Runs `command`. Unlike other programs it keeps the user's terminal, to ask for a password there.
 async fn output_of(command: &str, limit: Duration) -> anyhow::Result<Output> {
     let run = async {
-        let mut child = Command::new("/bin/sh")
-            .args(["-c", command])
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .kill_on_drop(true)
-            .spawn()?;
+        let mut shell = super::attached(&["/bin/sh", "-c", command]);
+        shell.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = shell.spawn()?;
         let (stdout, stderr) = (start_of(child.stdout.take()), start_of(child.stderr.take()));
         let (status, stdout, stderr) = tokio::try_join!(child.wait(), stdout, stderr)?;
         io::Result::Ok(Output { status, stdout, stderr })

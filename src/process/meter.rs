@@ -9,10 +9,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use process_wrap::tokio::ChildWrapper;
 use tokio::io::unix::AsyncFd;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, timeout_at};
 
-use super::family;
+use super::{Exit, family};
 use crate::os;
 use crate::undo::{Activity, Sample};
 
@@ -57,24 +58,25 @@ impl Meter {
         Self { activity, counters, began, sample_at: began + PAUSES.0 }
     }
 
+    /// Notes bytes that the program wrote to stepglass, and so to no file.
     pub fn add_printed(&self, bytes: usize) {
         if let Some((counters, _)) = &self.counters {
             counters.printed.fetch_add(bytes as u64, Relaxed);
         }
     }
 
-    /// Takes samples until the program exits. It is to be waited for only after that, as its counts go
-    /// with it. This can be cancelled and called again.
-    pub async fn until_exit(&mut self) {
-        let Some((counters, exit)) = &self.counters else { return };
-        loop {
-            tokio::select! {
-                _ = exit.readable() => break,
-                () = sleep_until(self.sample_at) => self.activity.sample(),
+    /// Takes samples until `child` exits, and only then reaps it, as its counts go with it. This can
+    /// be cancelled and called again.
+    pub async fn wait(&mut self, child: &mut dyn ChildWrapper) -> io::Result<Exit> {
+        if let Some((counters, exit)) = &self.counters {
+            while timeout_at(self.sample_at, exit.readable()).await.is_err() {
+                self.activity.sample();
+                let pause = (self.began.elapsed() / 20).clamp(PAUSES.0, PAUSES.1);
+                self.sample_at = Instant::now() + pause;
             }
-            self.sample_at = Instant::now() + (self.began.elapsed() / 20).clamp(PAUSES.0, PAUSES.1);
+            counters.last.get_or_init(|| counters.totals());
         }
-        counters.last.get_or_init(|| counters.totals());
+        child.inner_mut().wait().await.map(Exit::from)
     }
 }
 
@@ -87,10 +89,8 @@ impl Drop for Meter {
 impl Counters {
     fn sample(&self) -> Option<Sample> {
         let totals = self.last.get().copied().unwrap_or_else(|| self.totals())?;
-        Some(Sample {
-            written: totals.written.saturating_sub(self.printed.load(Relaxed)),
-            ..totals
-        })
+        let written = totals.written.saturating_sub(self.printed.load(Relaxed));
+        Some(Sample { written, ..totals })
     }
 
     /// Sums the counters of all the program's processes. A process's counts include those of the
@@ -120,6 +120,7 @@ impl Counters {
     }
 }
 
+/// Adds the `counts` of one `/proc/PID/io` to `totals`.
 fn add(totals: &mut Sample, counts: &str) -> Option<()> {
     let count =
         |name: &str| counts.lines().find_map(|line| line.strip_prefix(name)?.parse::<u64>().ok());
@@ -130,16 +131,16 @@ fn add(totals: &mut Sample, counts: &str) -> Option<()> {
 
 /// Whether the process is alive. One that is exiting has no command line any more.
 fn is_alive(id: i32) -> bool {
-    fs::read(format!("/proc/{id}/cmdline")).is_ok_and(|line| !line.is_empty())
+    !family::proc_file(id, "cmdline").is_empty()
 }
 
+/// Whether the process watches files for changes.
 fn is_watching(id: i32) -> bool {
-    let descriptors = os::list_dir(format!("/proc/{id}/fd"));
-    let mut targets =
-        descriptors.take(MAX_DESCRIPTORS).filter_map(|entry| entry.path().read_link().ok());
-    targets.any(|target| target.as_os_str() == "anon_inode:inotify")
+    let descriptors = os::list_dir(format!("/proc/{id}/fd")).take(MAX_DESCRIPTORS);
+    descriptors.flat_map(|entry| entry.path().read_link()).any(|to| to == *"anon_inode:inotify")
 }
 
+/// A descriptor that becomes readable when the process exits.
 #[cfg(target_os = "linux")]
 fn exit_signal(id: u32) -> Option<AsyncFd<OwnedFd>> {
     use rustix::process::{Pid, PidfdFlags, pidfd_open};

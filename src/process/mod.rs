@@ -18,12 +18,14 @@ mod sandbox;
 mod spool;
 
 use std::ffi::OsStr;
-use std::io;
+use std::fs::File;
+use std::io::{self, Seek, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
 use tokio::process::Command;
 
 pub use clipboard::{clipboard_tool, copy};
@@ -31,7 +33,7 @@ pub use editor::{edit, editor, run_self};
 pub use family::Owner;
 pub use job::{Job, State};
 pub use jobs::Jobs;
-pub use key::{resolve_key, resolve_key_blocking};
+pub use key::resolve_key;
 pub use output::Output;
 pub use piped::{Service, run};
 pub use sandbox::Sandbox;
@@ -40,11 +42,13 @@ pub use spool::Spool;
 use crate::config::KnownSecrets;
 use crate::undo::Activity;
 
+/// How often a running program's output is shown.
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
 /// How long output may still come once the shell is gone. A `| tee` needs a moment to flush; a
 /// server left in the background would hold the pipe for ever.
 const DRAIN_TIME: Duration = Duration::from_millis(200);
 
+/// How a program has ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {
     Code(i32),
@@ -52,6 +56,7 @@ pub enum Exit {
     TimedOut,
 }
 
+/// A shell command, with where and how it is to run.
 #[derive(Clone, Copy)]
 pub struct Invocation<'a> {
     pub owner: &'a Owner,
@@ -80,34 +85,15 @@ impl<'a> Invocation<'a> {
         }
     }
 
-    /// `wrapper` is a program, with its arguments, that is to start the shell.
+    /// The command that starts the shell. `wrapper` is a program, with its arguments, to start it through.
     fn shell(&self, wrapper: &[&OsStr]) -> Command {
         // Models write bash, and /bin/sh is often dash.
-        let shell = ["/bin/bash", "/bin/sh"]
-            .into_iter()
-            .find(|path| Path::new(path).exists())
-            .unwrap_or("sh");
+        let shells = ["/bin/bash", "/bin/sh"];
+        let shell = shells.into_iter().find(|path| Path::new(path).exists()).unwrap_or("sh");
         let words = [wrapper, &[shell, "-c", "--", self.command, shell].map(OsStr::new)].concat();
         let mut command = program(self.owner, words[0], self.folder);
         command.args(&words[1..]).args(self.arguments);
         command
-    }
-
-    /// `terminals` are writable too.
-    fn confined<T: Send>(
-        &self,
-        terminals: &[&Path],
-        start: impl FnOnce() -> io::Result<T> + Send,
-    ) -> io::Result<T> {
-        let runtime = tokio::runtime::Handle::current();
-        let start = || {
-            let _entered = runtime.enter();
-            start()
-        };
-        match self.sandbox {
-            Some(sandbox) => sandbox.and(terminals).within(start),
-            None => start(),
-        }
     }
 }
 
@@ -117,6 +103,14 @@ pub fn is_installed(program: &str) -> bool {
     path.iter().flat_map(std::env::split_paths).any(|folder| folder.join(program).is_file())
 }
 
+/// A file that holds `text`, as a program's input. Unlike a pipe it may be read in part, or not at all.
+fn input_file(text: &str) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(text.as_bytes())?;
+    file.rewind().map(|()| file)
+}
+
+/// A command that runs `name` in `folder`, with the mark of `owner` and none of the provider keys.
 fn program(owner: &Owner, name: &OsStr, folder: &Path) -> Command {
     let mut command = Command::new(name);
     command.current_dir(folder).env("PWD", folder).env(family::MARK, owner.mark(0));
@@ -126,7 +120,25 @@ fn program(owner: &Owner, name: &OsStr, folder: &Path) -> Command {
     command
 }
 
+/// Starts `command` as the leader of a new session, and in `sandbox` if there is one.
+fn spawn(command: Command, sandbox: Option<&Sandbox>) -> io::Result<Box<dyn ChildWrapper>> {
+    let runtime = tokio::runtime::Handle::current();
+    let start = || {
+        let _entered = runtime.enter();
+        CommandWrap::from(command).wrap(ProcessSession).spawn()
+    };
+    if let Some(sandbox) = sandbox { sandbox.within(start) } else { start() }
+}
+
+/// A command that runs `words` in stepglass's own session. Dropping its future kills it.
+fn attached(words: &[impl AsRef<OsStr>]) -> Command {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).kill_on_drop(true);
+    command
+}
+
 impl Exit {
+    /// Says how it ended, in English. `limit` is the time that it had.
     pub fn describe(self, limit: Duration) -> String {
         match self {
             Self::Code(code) => format!("Exit status {code}"),

@@ -23,6 +23,7 @@ pub struct Output {
     sent: Mark,
 }
 
+/// The latest rows, and the cursor in them.
 #[derive(Default)]
 struct Screen {
     rows: VecDeque<Vec<(char, TextStyle)>>,
@@ -34,6 +35,7 @@ struct Screen {
     spool: Spool,
     /// Whether the program has asked where the cursor is, and waits for the answer.
     asked: bool,
+    /// A buffer for the row that is being spooled.
     scratch: String,
 }
 
@@ -67,14 +69,8 @@ impl Output {
 
     /// The line that the cursor is in, up to it.
     pub fn prompt(&self) -> String {
-        self.screen
-            .rows
-            .get(self.screen.row)
-            .into_iter()
-            .flatten()
-            .take(self.screen.column)
-            .map(|cell| cell.0)
-            .collect()
+        let cells = self.screen.rows.get(self.screen.row).into_iter().flatten();
+        cells.take(self.screen.column).map(|cell| cell.0).collect()
     }
 
     /// All output so far. The lines from the cursor on are included as they stand, and may yet
@@ -86,11 +82,8 @@ impl Output {
         }
         screen.spooled = screen.row;
         let mut spool = screen.spool.clone();
-        let open = screen
-            .rows
-            .iter()
-            .skip(screen.row)
-            .map(|row| String::from_iter(row.iter().map(|cell| cell.0)));
+        let open = screen.rows.iter().skip(screen.row);
+        let open = open.map(|row| String::from_iter(row.iter().map(|cell| cell.0)));
         for line in open.filter(|line| !line.trim().is_empty()) {
             spool.push(&format!("{}\n", line.trim_end()));
         }
@@ -111,6 +104,7 @@ impl Output {
 }
 
 impl Screen {
+    /// Adds a row to the spool.
     fn commit(&mut self, row: usize, ending: &str) {
         self.scratch.clear();
         self.scratch.extend(self.rows.get(row).into_iter().flatten().map(|cell| cell.0));
@@ -118,6 +112,7 @@ impl Screen {
         self.spool.push(&self.scratch);
     }
 
+    /// The row that the cursor is in.
     fn line(&mut self) -> &mut Vec<(char, TextStyle)> {
         if self.rows.len() <= self.row {
             self.rows.resize(self.row + 1, Vec::new());
@@ -149,16 +144,15 @@ impl Screen {
                 0 => self.style = TextStyle::default(),
                 1 => self.style.bold = true,
                 2 => self.style.dim = true,
-                22 => (self.style.bold, self.style.dim) = (false, false),
+                22 => self.style = TextStyle { bold: false, dim: false, ..self.style },
                 30..=37 => self.style.colour = Some(Colour::Indexed(code - 30)),
                 90..=97 => self.style.colour = Some(Colour::Indexed(code - 82)),
                 39 => self.style.colour = None,
                 38 | 48 => {
                     let mut next = || codes.next().unwrap_or(0);
-                    let colour = if next() == 5 {
-                        Colour::Indexed(next())
-                    } else {
-                        Colour::Rgb(next(), next(), next())
+                    let colour = match next() {
+                        5 => Colour::Indexed(next()),
+                        _ => Colour::Rgb(next(), next(), next()),
                     };
                     self.style.colour = Some(colour).filter(|_| code == 38).or(self.style.colour);
                 }
@@ -180,12 +174,8 @@ impl Perform for Screen {
         }
         let (column, cell) = (self.column, (character, self.style));
         let line = self.line();
-        if line.len() <= column {
-            line.resize(column, (' ', TextStyle::default()));
-            line.push(cell);
-        } else {
-            line[column] = cell;
-        }
+        line.resize(line.len().max(column + 1), (' ', TextStyle::default()));
+        line[column] = cell;
         self.column += 1;
     }
 

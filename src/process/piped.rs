@@ -1,36 +1,37 @@
 //! Programs that get no terminal: formatters, the reviewer, MCP servers.
 
 use std::collections::BTreeMap;
-use std::io::{self, Seek, Write};
+use std::io;
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 
-use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
+use process_wrap::tokio::ChildWrapper;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
-use tokio::process::{ChildStdin, ChildStdout};
+use tokio::process::{ChildStdin, ChildStdout, Command};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::meter::Meter;
-use super::{DRAIN_TIME, Exit, Invocation, Output, SAMPLE_INTERVAL, family};
+use super::{DRAIN_TIME, Exit, Invocation, Output, Owner, SAMPLE_INTERVAL, Sandbox, family};
 use crate::os;
 
 /// A child process in its own session. Dropping it kills the session, which is also how it is
 /// cancelled.
-struct Session(Box<dyn ChildWrapper>, Option<u32>);
+struct Session {
+    child: Box<dyn ChildWrapper>,
+    leader: Option<u32>,
+}
 
 impl Session {
-    fn start(command: tokio::process::Command) -> io::Result<Self> {
-        let child = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
-        let leader = child.id();
-        Ok(Self(child, leader))
+    fn start(command: Command, sandbox: Option<&Sandbox>) -> io::Result<Self> {
+        super::spawn(command, sandbox).map(|child| Self { leader: child.id(), child })
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        family::kill(self.1, None);
+        family::kill(self.leader, None);
     }
 }
 
@@ -41,25 +42,18 @@ pub async fn run(
     output: &mut Output,
     mut watch: impl FnMut(&Output),
 ) -> io::Result<Exit> {
-    // From a file, so that it may be read in part, or not at all.
-    let from_file = |text: &str| {
-        let mut file = tempfile::tempfile()?;
-        file.write_all(text.as_bytes())?;
-        file.rewind().map(|()| Stdio::from(file))
-    };
+    let input = invocation.input.map(super::input_file).transpose()?;
     let ((reader, writer), mut command) = (io::pipe()?, invocation.shell(&[]));
-    command
-        .stdin(invocation.input.map_or(Ok(Stdio::null()), from_file)?)
-        .stdout(writer.try_clone()?)
-        .stderr(writer);
-    let mut session = invocation.confined(&[], || Session::start(command))?;
-    let mut meter = Meter::start(session.1, invocation.activity);
+    command.stdin(input.map_or(Stdio::null(), Stdio::from));
+    command.stdout(writer.try_clone()?).stderr(writer);
+    let mut session = Session::start(command, invocation.sandbox)?;
+    let mut meter = Meter::start(session.leader, invocation.activity);
     let mut pipe = pipe::Receiver::from_owned_fd(reader.into())?;
     let deadline = Instant::now() + invocation.limit;
     let (mut buffer, mut is_open, mut sample_at) = (vec![0; 64 << 10], true, None);
     let exit = loop {
         tokio::select! {
-            status = async { meter.until_exit().await; session.0.inner_mut().wait().await } => break status?.into(),
+            exit = meter.wait(&mut *session.child) => break exit?,
             () = sleep_until(deadline) => break Exit::TimedOut,
             () = sleep_until(sample_at.unwrap_or(deadline)), if sample_at.is_some() => {
                 sample_at = None;
@@ -91,27 +85,21 @@ pub struct Service {
 }
 
 impl Service {
+    /// Starts `program`, and returns it with its standard output and input.
     pub fn start(
-        owner: &super::Owner,
+        owner: &Owner,
         program: &str,
         arguments: &[String],
         variables: &BTreeMap<String, String>,
         folder: &Path,
     ) -> io::Result<(Self, ChildStdout, ChildStdin)> {
         let mut command = super::program(owner, program.as_ref(), folder);
-        command
-            .args(arguments)
-            .envs(variables)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut session = Session::start(command)?;
-        let child = &mut session.0;
-        let (Some(output), Some(input), Some(mut complaints)) =
-            (child.stdout().take(), child.stdin().take(), child.stderr().take())
-        else {
-            return Err(io::ErrorKind::BrokenPipe.into());
-        };
+        command.args(arguments).envs(variables);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut session = Session::start(command, None)?;
+        let child = &mut session.child;
+        let pipes = child.stdout().take().zip(child.stdin().take()).zip(child.stderr().take());
+        let ((output, input), mut complaints) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
         let errors = Arc::new(Mutex::new(Output::default()));
         let shared = Arc::clone(&errors);
         tokio::spawn(async move {

@@ -30,11 +30,8 @@ impl Pty {
         pty::grantpt(&master)?;
         pty::unlockpt(&master)?;
         let name = PathBuf::from(OsStr::from_bytes(pty::ptsname(&master, Vec::new())?.as_bytes()));
-        let other_end = rustix::fs::open(
-            &name,
-            OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
-            Mode::empty(),
-        )?;
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let other_end = rustix::fs::open(&name, flags, Mode::empty())?;
         rustix::io::ioctl_fionbio(&master, true)?;
         #[allow(
             deprecated,
@@ -46,16 +43,14 @@ impl Pty {
     }
 
     pub fn resize(&self, (ws_row, ws_col): (u16, u16)) {
-        let _ =
-            termios::tcsetwinsize(&self.0, Winsize { ws_row, ws_col, ws_xpixel: 0, ws_ypixel: 0 });
+        let size = Winsize { ws_row, ws_col, ws_xpixel: 0, ws_ypixel: 0 };
+        let _ = termios::tcsetwinsize(&self.0, size);
     }
 
     /// Reads output. It returns 0 once nobody has the other end open.
     pub async fn read(&self, buffer: &mut [u8]) -> usize {
-        let read = self
-            .0
-            .async_io(Interest::READABLE, |master| Ok(rustix::io::read(master, &mut *buffer)?));
-        read.await.unwrap_or(0)
+        let read = |master: &OwnedFd| Ok(rustix::io::read(master, &mut *buffer)?);
+        self.0.async_io(Interest::READABLE, read).await.unwrap_or(0)
     }
 
     /// Gives `take` what is still to come, for at most `time`. It does not wait on the runtime, which

@@ -4,7 +4,7 @@
 //! started from a thread of its own, and stepglass itself stays free.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// The folders in which a command may write.
 #[derive(Clone)]
@@ -19,10 +19,12 @@ impl Sandbox {
         sandbox.within(|| Ok(())).is_ok().then_some(sandbox)
     }
 
-    pub(super) fn and(&self, more: &[&Path]) -> Self {
-        Self(self.0.iter().cloned().chain(more.iter().map(PathBuf::from)).collect())
+    /// A sandbox that also allows writes to `more`.
+    pub(super) fn and(&self, more: &[PathBuf]) -> Self {
+        Self([&self.0, more].concat())
     }
 
+    /// Calls `start` on a thread that is confined.
     pub(super) fn within<T: Send>(
         &self,
         start: impl FnOnce() -> io::Result<T> + Send,
@@ -30,9 +32,7 @@ impl Sandbox {
         std::thread::scope(|scope| {
             let confined = || self.confine_this_thread().and_then(|()| start());
             let thread = std::thread::Builder::new().spawn_scoped(scope, confined)?;
-            thread
-                .join()
-                .unwrap_or_else(|_| Err(io::Error::other("the sandbox could not be set up")))
+            thread.join().map_err(|_| io::Error::other("the sandbox could not be set up"))?
         })
     }
 

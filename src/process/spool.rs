@@ -19,6 +19,7 @@ pub struct Spool {
     /// Where the file is made, once one is needed. With none, only the start and the end are kept.
     folder: Option<PathBuf>,
     file: Option<Arc<File>>,
+    /// How many bytes are in the file.
     stored: u64,
     /// The first bytes, once they have left `recent`.
     first: Vec<u8>,
@@ -72,17 +73,12 @@ impl Spool {
         let at = self.end.bytes - self.recent.len() as u64;
         let older: Vec<u8> = self.recent.drain(..self.recent.len() - RECENT).collect();
         if at == 0 {
-            self.file = self
-                .folder
-                .as_ref()
-                .and_then(|folder| tempfile::tempfile_in(folder).ok())
-                .map(Arc::new);
+            let file = self.folder.as_ref().and_then(|folder| tempfile::tempfile_in(folder).ok());
+            self.file = file.map(Arc::new);
             self.first = older[..RECENT / 4].to_vec();
         }
-        if at == self.stored
-            && at < MAX_STORED
-            && self.file.iter().any(|file| file.write_all_at(&older, at).is_ok())
-        {
+        let has_room = at == self.stored && at < MAX_STORED;
+        if has_room && self.file.iter().any(|file| file.write_all_at(&older, at).is_ok()) {
             self.stored += older.len() as u64;
         }
     }
@@ -115,7 +111,8 @@ impl Spool {
     /// Up to `limit` lines from line `first`, counted from 1, under a heading.
     pub fn part(&self, first: usize, limit: usize, budget: usize) -> io::Result<String> {
         let mut reader = BufReader::with_capacity(RECENT, Stored(self, 0));
-        for _ in 1..first.min(self.end.lines + 1) {
+        let total = self.end.lines;
+        for _ in 1..first.min(total + 1) {
             // What follows was not kept.
             if reader.skip_until(b'\n')? == 0 {
                 break;
@@ -128,21 +125,15 @@ impl Spool {
         {
             count += 1;
         }
-        let total = self.end.lines;
-        match count {
-            0 if first <= total => Err(io::Error::other(format!(
-                "Only the first {} of that output was kept.",
-                plain::size(self.stored)
-            ))),
-            0 => Err(io::Error::other(format!(
-                "That output has only {}.",
-                plain::counted(total, "line")
-            ))),
-            _ => Ok(format!(
-                "(lines {first}-{} of {total})\n{}",
-                first + count - 1,
-                String::from_utf8_lossy(&text).trim_end()
-            )),
+        if count > 0 {
+            let (last, text) = (first + count - 1, String::from_utf8_lossy(&text));
+            return Ok(format!("(lines {first}-{last} of {total})\n{}", text.trim_end()));
         }
+        Err(io::Error::other(match first > total {
+            true => format!("That output has only {}.", plain::counted(total, "line")),
+            false => {
+                format!("Only the first {} of that output was kept.", plain::size(self.stored))
+            }
+        }))
     }
 }
