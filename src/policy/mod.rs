@@ -1,11 +1,14 @@
-//! What may go ahead unasked, and who is asked about the rest.
+//! Decides what may go ahead without approval, and who is asked about the rest.
 
 mod programs;
 mod rules;
 mod scripts;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use crate::bus::{Decider, Proposal, Run, Target};
 use crate::config::{Approve, PROJECT_FILE};
@@ -13,23 +16,24 @@ use crate::shell::{self, Prefix};
 use crate::workspace::Workspace;
 use rules::Rules;
 
+/// An agent's modes and rules for approval.
 pub struct Policy {
     pub approve: Approve,
     pub dry_run: bool,
-    /// The model may only read.
+    /// Whether the model may only read.
     pub plan_mode: bool,
-    /// Somebody is at the keyboard.
+    /// Whether somebody is at the keyboard.
     pub attended: bool,
-    /// The user's config names a command that decides when nobody is.
+    /// Whether the user's config names a command that decides when nobody is.
     pub has_reviewer: bool,
     pub allowed: Vec<Prefix>,
-    /// Each an MCP server and one of its tools.
+    /// The MCP tools that need no approval, each as its server's name and its own.
     pub allowed_tools: Vec<(String, String)>,
-    /// Unasked commands are to be confined.
+    /// Whether commands that run without approval are to be confined.
     pub wants_sandbox: bool,
-    /// And this system cannot do that.
+    /// Whether they are to be confined, and this system cannot do that.
     pub lacks_sandbox: bool,
-    /// stepglass's own settings and sessions, and where git keeps its own, relative to the project.
+    /// The paths, relative to the project, of stepglass's own settings and sessions and of git's data.
     pub guarded: Vec<PathBuf>,
     pub workspace: Arc<Workspace>,
 }
@@ -56,6 +60,7 @@ pub enum Ruling {
 }
 
 impl Policy {
+    /// Says who is to decide on `proposal`.
     pub fn rule(&self, proposal: &Proposal, caller: Caller) -> Ruling {
         let unasked = match proposal {
             _ if caller == Caller::Resumed || self.is_guarded(proposal) => None,
@@ -63,14 +68,11 @@ impl Policy {
             Proposal::Command(run) => self.lets_run(run),
             Proposal::Read { .. } => None,
         };
+        let has_effect = !matches!(proposal, Proposal::Read { .. });
         match unasked {
-            _ if self.dry_run && !matches!(proposal, Proposal::Read { .. }) => {
-                Ruling::Refuse(Decider::DryRun)
-            }
+            _ if self.dry_run && has_effect => Ruling::Refuse(Decider::DryRun),
             _ if caller == Caller::Typed => Ruling::Allow(Decider::User),
-            _ if self.plan_mode && !matches!(proposal, Proposal::Read { .. }) => {
-                Ruling::Refuse(Decider::Plan)
-            }
+            _ if self.plan_mode && has_effect => Ruling::Refuse(Decider::Plan),
             Some(by) => Ruling::Allow(by),
             None if self.attended => Ruling::AskUser,
             None if self.has_reviewer && !self.dry_run => Ruling::AskReviewer,
@@ -78,15 +80,14 @@ impl Policy {
         }
     }
 
+    /// What lets `run` go ahead without approval, if anything does.
     fn lets_run(&self, run: &Run) -> Option<Decider> {
         let (is_allowed, is_confined) = match &run.to {
             Target::Shell if self.lacks_sandbox => return None,
             Target::Shell => {
-                let rules = Rules {
-                    allowed: &self.allowed,
-                    workspace: &self.workspace,
-                    is_guarded: &|path| self.guards(path),
-                };
+                let is_guarded = &|path: &Path| self.guards(path);
+                let rules =
+                    Rules { allowed: &self.allowed, workspace: &self.workspace, is_guarded };
                 (rules.cover(&run.command, run.folder.as_ref()), true)
             }
             Target::Job { .. } => (false, run.sandboxed),
@@ -100,23 +101,17 @@ impl Policy {
 
     /// The rules that let `proposal` run, as they were written.
     pub fn rules_for(&self, proposal: &Proposal) -> String {
-        match proposal {
-            Proposal::Command(Run { to: Target::Server { server, tool }, .. }) => {
-                format!("{server}: {tool}")
-            }
-            Proposal::Command(run) => {
-                let commands = shell::simple_commands(&run.command).unwrap_or_default();
-                let used = self
-                    .allowed
-                    .iter()
-                    .filter(|prefix| commands.iter().any(|command| prefix.starts(command)));
-                Vec::from_iter(used.map(|prefix| prefix.text.as_str())).join(", ")
-            }
-            Proposal::Change(_) | Proposal::Read { .. } => String::new(),
+        let Proposal::Command(run) = proposal else { return String::new() };
+        if let Target::Server { server, tool } = &run.to {
+            return format!("{server}: {tool}");
         }
+        let commands = shell::simple_commands(&run.command).unwrap_or_default();
+        let is_used = |prefix: &&Prefix| commands.iter().any(|command| prefix.starts(command));
+        self.allowed.iter().filter(is_used).map(|prefix| &prefix.text).join(", ")
     }
 
-    /// A git hook or a changed setting turns an edit into a command, so these always ask.
+    /// Whether `proposal` needs approval in every mode. A git hook or a changed setting turns an edit
+    /// into a command.
     pub fn is_guarded(&self, proposal: &Proposal) -> bool {
         let Proposal::Change(change) = proposal else { return false };
         let mut written =
@@ -125,9 +120,8 @@ impl Policy {
     }
 
     fn guards(&self, path: &Path) -> bool {
-        let is_special = |name: &std::ffi::OsStr| {
-            name.eq_ignore_ascii_case(".git") || name.eq_ignore_ascii_case(PROJECT_FILE)
-        };
+        let is_special =
+            |name: &OsStr| [".git", PROJECT_FILE].iter().any(|own| name.eq_ignore_ascii_case(own));
         path.iter().any(is_special) || self.guarded.iter().any(|guarded| path.starts_with(guarded))
     }
 }

@@ -162,19 +162,15 @@ impl<'a> Flags<'a> {
 
     /// The further arguments that may name a file which the program writes.
     pub fn writable(&self) -> Vec<&'a str> {
-        if self.only_reads()
-            && !self.arguments[..self.spelled].iter().any(|own| self.is_unsafe(own))
-        {
+        let own = &self.arguments[..self.spelled];
+        if self.only_reads() && !own.iter().any(|word| self.is_unsafe(word)) {
             return Vec::new();
         }
         let scripts = is_listed("sed gsed", self.name).then(|| scripts::of_sed(self.arguments));
-        let scripts =
-            Vec::from_iter(scripts.flatten().into_iter().flatten().map(|(index, _)| index));
-        let further = self.arguments.iter().enumerate().skip(self.spelled);
-        further
-            .filter(|(index, _)| !scripts.contains(index))
-            .map(|(_, word)| word.as_str())
-            .collect()
+        let scripts = scripts.flatten().unwrap_or_default();
+        let further = self.arguments.iter().map(String::as_str).enumerate().skip(self.spelled);
+        let is_script = |index| scripts.iter().any(|(at, _)| *at == index);
+        further.filter(|(index, _)| !is_script(*index)).map(|(_, word)| word).collect()
     }
 
     /// The further arguments that may name a file which the program reads.
@@ -230,15 +226,14 @@ impl<'a> Flags<'a> {
         }
     }
 
+    /// Whether it is `git branch NAME` or `git tag NAME`, which creates one.
     fn makes_git_ref(&self) -> bool {
-        subcommand(self.arguments).is_some_and(|at| {
-            let flag = |word: &'a String| word.split('=').next().unwrap_or(word);
-            is_listed("branch tag", &self.arguments[at])
-                && self.arguments[self.spelled.max(at + 1)..]
-                    .iter()
-                    .any(|word| !word.starts_with('-'))
-                && !self.arguments.iter().any(|word| is_listed(GIT_LISTING, flag(word)))
-        })
+        let Some(at) = subcommand(self.arguments) else { return false };
+        let lists = |word: &String| is_listed(GIT_LISTING, word.split('=').next().unwrap_or(word));
+        let mut further = self.arguments[self.spelled.max(at + 1)..].iter();
+        is_listed("branch tag", &self.arguments[at])
+            && further.any(|word| !word.starts_with('-'))
+            && !self.arguments.iter().any(lists)
     }
 
     /// The arguments that are neither flags nor their values, each with its place.
@@ -256,21 +251,21 @@ impl<'a> Flags<'a> {
         operands
     }
 
+    /// Whether the argument `word` writes or runs something, going by its name.
     fn is_unsafe(&self, word: &str) -> bool {
         let flag = word.split('=').next().unwrap_or(word);
         let name = flag.trim_start_matches('-');
-        if self.program.is_some_and(|program| {
-            // Go takes its flags with two dashes as well.
-            is_listed(program.words, flag)
-                || flag != name && is_listed(program.words, &format!("-{name}"))
-        }) {
+        // Go takes its flags with two dashes as well.
+        let lists =
+            |words| is_listed(words, flag) || flag != name && is_listed(words, &format!("-{name}"));
+        if self.program.is_some_and(|program| lists(program.words)) {
             return true;
         } else if name.is_empty() || name == flag {
             return false;
         }
         let is_long = flag.starts_with("--");
         let letters = || name.chars().take_while(char::is_ascii_alphanumeric);
-        let is_listed = match self.program {
+        let is_known = match self.program {
             _ if is_long && is_listed(WHOLE_FLAGS, name) && !self.only_reads() => false,
             Some(program) if is_long => program.long.split(' ').any(|long| long.starts_with(name)),
             Some(program) => letters()
@@ -285,17 +280,17 @@ impl<'a> Flags<'a> {
             }
         };
         let has_long_name = is_long || self.program.is_none() || self.name == "go";
-        is_listed || has_long_name && !self.only_reads() && sounds_unsafe(name, word)
+        is_known || has_long_name && !self.only_reads() && sounds_unsafe(name, word)
     }
 }
 
+/// Whether the words of a flag's `name` suggest that it writes or runs something. `word` is the
+/// whole argument.
 fn sounds_unsafe(name: &str, word: &str) -> bool {
+    // `--outDir` is two words.
     let mut spaced = String::new();
     for character in name.chars() {
-        // `--outDir` is two words.
-        if character.is_uppercase() {
-            spaced.push('-');
-        }
+        spaced.extend(character.is_uppercase().then_some('-'));
         spaced.push(character.to_ascii_lowercase());
     }
     let parts = Vec::from_iter(spaced.split(['-', '_', '.']));

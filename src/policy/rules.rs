@@ -24,10 +24,8 @@ pub struct Rules<'a> {
 impl Rules<'_> {
     /// Whether the rules cover every command in `line`, which starts in `folder`.
     pub fn cover(&self, line: &str, folder: &Path) -> bool {
-        let Some(commands) = (!self.allowed.is_empty()).then(|| shell::parse(line)).flatten()
-        else {
-            return false;
-        };
+        let commands = if self.allowed.is_empty() { None } else { shell::parse(line) };
+        let Some(commands) = commands else { return false };
         // A `cd` may fail, so a later command may run in any of these.
         let mut folders = vec![folder.to_owned()];
         for command in commands {
@@ -54,10 +52,9 @@ impl Rules<'_> {
             let mut room = MAX_NAMES;
             for word in &command[spelled..] {
                 words.push(word.text.clone());
-                match word.is_pattern.then(|| expand(&word.text, folder, &mut room)) {
-                    Some(None) => return false,
-                    Some(Some(names)) => words.extend(names),
-                    None => {}
+                if word.is_pattern {
+                    let Some(names) = expand(&word.text, folder, &mut room) else { return false };
+                    words.extend(names);
                 }
             }
             let flags = Flags::of(&words, spelled);

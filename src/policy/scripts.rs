@@ -1,21 +1,21 @@
 //! Programs in sed, awk and make that are given on a command line, and can write or run something.
 
+/// sed's long flags that take no value.
+const SED_SWITCHES: &str = "--quiet --silent --regexp-extended --null-data --separate --in-place";
+
 /// The scripts among sed's `arguments`, each with its place. `None` if a flag leaves that unclear.
 pub fn of_sed(arguments: &[String]) -> Option<Vec<(usize, &str)>> {
     let (mut scripts, mut operands) = (Vec::new(), Vec::new());
     let mut words = arguments.iter().map(String::as_str).enumerate();
     while let Some((index, word)) = words.next() {
-        let switches = "--quiet --silent --regexp-extended --null-data --separate --in-place";
-        match word
-            .strip_prefix('-')
-            .map(|flag| flag.trim_start_matches(['n', 'E', 'r', 's', 'u', 'z']))
-        {
+        let flag = word.strip_prefix('-');
+        match flag.map(|flag| flag.trim_start_matches(['n', 'E', 'r', 's', 'u', 'z'])) {
             // BSD's sed takes an empty word after -i.
             None if word.is_empty() => {}
             None => operands.push((index, word)),
             Some("e" | "-expression") => scripts.push(words.next()?),
             Some(rest) if rest.is_empty() || rest.starts_with('i') => {}
-            Some(_) if crate::plain::is_listed(switches, word) => {}
+            Some(_) if crate::plain::is_listed(SED_SWITCHES, word) => {}
             Some(rest) => {
                 scripts.push((index, rest.strip_prefix('e').or(rest.strip_prefix("-expression="))?))
             }
@@ -62,6 +62,7 @@ fn after_part(text: &str, delimiter: char, is_pattern: bool) -> Option<&str> {
     }
 }
 
+/// What follows the `]` that closes a pattern's brackets. `None` if seds may disagree on that.
 fn after_brackets(text: &str, delimiter: char) -> Option<&str> {
     let text = text.strip_prefix('^').unwrap_or(text);
     let mut rest = text.strip_prefix(']').unwrap_or(text);

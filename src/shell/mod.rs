@@ -1,6 +1,7 @@
 //! What a command line runs, where that can be told for certain from its text.
 
 mod placeholders;
+mod quoting;
 
 use ast_grep_language::SupportLang;
 use tree_sitter::Node;
@@ -8,6 +9,7 @@ use tree_sitter::Node;
 pub use placeholders::Script;
 
 use crate::syntax;
+use quoting::{Quoting, unquote};
 
 const MAX_BYTES: usize = 16 << 10;
 const JOINS: [&str; 4] = ["&&", "||", "|", ";"];
@@ -32,7 +34,8 @@ pub fn simple_commands(line: &str) -> Option<Vec<Vec<String>>> {
 /// The grammar and the shell disagree in places. So every byte has to be accounted for by a piece
 /// that is looked at again here, and what is not plain is `None`.
 pub fn parse(line: &str) -> Option<Vec<Vec<Word>>> {
-    let is_odd = |ch: char| (ch.is_whitespace() || ch.is_control()) && !" \t\n".contains(ch);
+    let is_odd =
+        |next: char| (next.is_whitespace() || next.is_control()) && !" \t\n".contains(next);
     if line.len() > MAX_BYTES || line.contains(is_odd) {
         return None;
     }
@@ -59,37 +62,40 @@ pub fn parse(line: &str) -> Option<Vec<Vec<Word>>> {
         .then_some(commands)
 }
 
+/// The words of one command, if it has nothing but plain words.
 fn words(command: Node, line: &str) -> Option<Vec<Word>> {
     let (mut words, mut at) = (Vec::new(), None);
     for child in command.children(&mut command.walk()) {
         let kinds = ["command_name", "word", "number", "string", "raw_string", "concatenation"];
-        let is_spaced = |at| {
-            line.get(at..child.start_byte())
-                .is_some_and(|gap| !gap.is_empty() && gap.trim_matches([' ', '\t']).is_empty())
-        };
+        let is_blank = |gap: &str| !gap.is_empty() && gap.trim_matches([' ', '\t']).is_empty();
+        let is_spaced = |at| line.get(at..child.start_byte()).is_some_and(is_blank);
         if !kinds.contains(&child.kind()) || !at.is_none_or(is_spaced) {
             return None;
         }
         at = Some(child.end_byte());
-        words.push(unquoted(line.get(child.byte_range())?)?);
+        words.push(plain_word(line.get(child.byte_range())?)?);
     }
     words.first().is_some_and(|name| !name.text.contains('=')).then_some(words)
 }
 
-fn unquoted(word: &str) -> Option<Word> {
-    let (mut plain, mut quote, mut is_pattern) = (String::new(), None, false);
-    for character in word.chars() {
-        is_pattern |= quote.is_none() && "*?[".contains(character);
-        match (quote, character) {
-            (Some(open), close) if open == close => quote = None,
-            (Some('\''), literal) => plain.push(literal),
-            (_, '$' | '`' | '\\') => return None,
-            (None, '\'' | '"') => quote = Some(character),
-            (None, special) if " \t\n;&|<>(){}#!".contains(special) => return None,
-            (_, literal) => plain.push(literal),
+/// `written` without its quotes, unless it has an expansion, an escape or an operator.
+fn plain_word(written: &str) -> Option<Word> {
+    let mut word = Word { text: String::new(), is_pattern: false };
+    for (character, quoting) in unquote(written)? {
+        match quoting {
+            Quoting::Backslash => return None,
+            Quoting::Double if "$`".contains(character) => return None,
+            Quoting::Bare if "$` \t\n;&|<>(){}#!".contains(character) => return None,
+            _ => word.text.push(character),
         }
+        word.is_pattern |= quoting == Quoting::Bare && "*?[".contains(character);
     }
-    quote.is_none().then_some(Word { text: plain, is_pattern })
+    Some(word)
+}
+
+/// Whether a shell would ask for more of `line`.
+pub fn is_unfinished(line: &str) -> bool {
+    unquote(line).is_none() || line.ends_with('|') || line.ends_with("&&")
 }
 
 /// The words that an allowed command starts with.

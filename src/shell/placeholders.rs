@@ -3,8 +3,10 @@
 //! a command that is known to leave it alone.
 
 use ast_grep_language::SupportLang;
+use itertools::Itertools;
 use tree_sitter::{Node, Tree};
 
+use super::quoting::{Quoting, unquote};
 use crate::plain::is_listed;
 use crate::syntax;
 
@@ -24,12 +26,12 @@ pub struct Script {
 }
 
 impl Script {
+    /// The script for `command`. With `{file}` it runs the command once for each name.
     pub fn of(command: &str) -> Self {
         // `${file}` is a variable of the user's own.
         let mark = |command: &str, placeholder: &str| {
             let variable = format!("${placeholder}");
-            let pieces = command.split(&variable).map(|piece| piece.replace(placeholder, MARK));
-            Vec::from_iter(pieces).join(&variable)
+            command.split(&variable).map(|piece| piece.replace(placeholder, MARK)).join(&variable)
         };
         let singly = mark(command, "{file}");
         let marked = mark(&singly, "{files}");
@@ -44,6 +46,7 @@ impl Script {
         Self { text, takes_any_name }
     }
 
+    /// Whether it is safe to give it `name`.
     pub fn takes(&self, name: &str) -> bool {
         self.takes_any_name || is_plain(name)
     }
@@ -87,6 +90,7 @@ fn spliced(script: &str) -> String {
     edited(script, marks.map(|(at, _)| reference(tree.as_ref(), at)).collect())
 }
 
+/// New text for a range of a script.
 struct Edit {
     range: std::ops::Range<usize>,
     text: String,
@@ -149,19 +153,12 @@ fn nested(command: Node, script: &str, depth: usize) -> Option<Option<Edit>> {
 
 /// What the shell makes of `word`, unless that takes an expansion.
 fn literal(word: &str) -> Option<String> {
-    let (mut text, mut quote, mut characters) = (String::new(), None, word.chars());
-    while let Some(character) = characters.next() {
-        match (quote, character) {
-            (Some(open), close) if open == close => quote = None,
-            (Some('\''), other) => text.push(other),
-            (_, '$' | '`') | (None, '(') => return None,
-            (_, '\\') => match characters.next()? {
-                '\n' => {}
-                other if quote.is_some() && !"$`\"\\".contains(other) => text.extend(['\\', other]),
-                other => text.push(other),
-            },
-            (None, '\'' | '"') => quote = Some(character),
-            (_, other) => text.push(other),
+    let mut text = String::new();
+    for quoted in unquote(word)? {
+        match quoted {
+            ('$' | '`', Quoting::Bare | Quoting::Double) | ('(', Quoting::Bare) => return None,
+            ('\n', Quoting::Backslash) => {}
+            (character, _) => text.push(character),
         }
     }
     Some(text)
@@ -175,10 +172,8 @@ fn is_argument(tree: &Tree, script: &str, at: usize) -> Option<bool> {
     }
     let parent = word.parent()?;
     let places = "command file_redirect for_statement variable_assignment unary_expression";
-    let is_printed = parent
-        .child_by_field_name("name")
-        .is_some_and(|name| is_listed("echo printf", &script[name.byte_range()]))
-        && parent.parent()?.kind() != "pipeline";
+    let program = parent.child_by_field_name("name").map_or("", |name| &script[name.byte_range()]);
+    let is_printed = is_listed("echo printf", program) && parent.parent()?.kind() != "pipeline";
     let is_path = is_plain(&script[word.byte_range()].replace(['\'', '"', '$'], ""));
     Some(is_listed(places, parent.kind()) && (is_path || is_printed))
 }
