@@ -85,7 +85,8 @@ impl Guard {
     pub fn note_step(&mut self, journal: &Journal) {
         let Some(step) = journal.conversation().turn().next() else { return };
         self.changed.extend(step.changed.iter().cloned());
-        for exchange in step.exchanges.iter().filter(|exchange| exchange.call.name != "give_up") {
+        let tries = step.exchanges.iter().filter(|tried| tried.kind() != Some(ToolKind::GiveUp));
+        for exchange in tries {
             let args = serde_json::from_str(&exchange.call.arguments).unwrap_or_default();
             let call = Action { id: String::new(), tool: exchange.call.name.clone(), args };
             let mut tried = format!("{} {}", call.tool, plain::first_line(call.target(), 80));
@@ -96,9 +97,8 @@ impl Guard {
             self.tried.push(tried);
             let is_accepted = matches!(exchange.decision, Some((Verdict::Accepted, _)));
             self.commands += usize::from(exchange.is_command() && is_accepted);
-            let is_edit = ToolSet::built_in()
-                .find(&call.tool)
-                .is_some_and(|tool| tool.kind == ToolKind::Edit);
+            let is_edit =
+                ToolSet::built_in().find(&call.tool).is_some_and(|tool| tool.kind.changes_files());
             self.failed_to_write |=
                 is_edit && exchange.decision.is_none() && exchange.status == Status::Failed;
         }
@@ -116,9 +116,9 @@ impl Guard {
             (&call.name, &call.arguments, result).hash(&mut hasher);
         }
         // To look again and again at a job that is still silent is no loop. The step limit ends it.
-        let is_waiting = exchanges().all(|Exchange { detail, call, .. }| {
-            matches!(detail, Some(Detail::Command { state: CommandState::Running, .. }))
-                && call.name != "execute_command"
+        let is_waiting = exchanges().all(|exchange| {
+            matches!(exchange.detail, Some(Detail::Command { state: CommandState::Running, .. }))
+                && !exchange.is_command()
         });
         let is_repeat = self.recent.contains(&hasher.finish()) && !is_waiting;
         self.repeats = if is_repeat { self.repeats + 1 } else { 0 };

@@ -18,8 +18,7 @@ pub struct ModelInfo {
     /// The context window in tokens, where it is known.
     pub window: Option<u32>,
     pub protocol: String,
-    /// Why that protocol was chosen.
-    pub reason: String,
+    pub reason: ProtocolReason,
     /// The MCP tools that the model is offered.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mcp_tools: Vec<String>,
@@ -30,7 +29,37 @@ pub struct ModelInfo {
 impl ModelInfo {
     pub fn describe(&self) -> String {
         let Self { name, provider, protocol, reason, .. } = self;
-        t!("event-model-on-provider", name, provider, protocol, reason)
+        t!("event-model-on-provider", name, provider, protocol, reason = reason.describe())
+    }
+}
+
+/// Why a protocol was chosen. The log has it in English words.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum ProtocolReason {
+    #[serde(rename = "as set")]
+    Configured,
+    #[serde(rename = "the model has native tools")]
+    HasTools,
+    #[serde(rename = "the model has no native tools")]
+    NoTools,
+    #[serde(rename = "the model has no native tools, and the server can hold it to a schema")]
+    NoToolsButSchema,
+    #[serde(rename = "the model has no native tools, and the server refused a schema")]
+    NoToolsAndSchemaRefused,
+    #[serde(rename = "the server refused native tools")]
+    ToolsRefused,
+    #[serde(rename = "the server refused native tools, and the server can hold it to a schema")]
+    ToolsRefusedButSchema,
+    #[serde(rename = "the server refused native tools, and the server refused a schema")]
+    ToolsAndSchemaRefused,
+    #[default]
+    #[serde(rename = "the default", other)]
+    Default,
+}
+
+impl ProtocolReason {
+    pub fn describe(self) -> String {
+        t!("protocol-reason", reason = format!("{self:?}"))
     }
 }
 

@@ -22,7 +22,7 @@ mod turn;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 pub use action::Action;
-pub use context::{Briefing, Goal, ModelInfo, Progress, Restoration, Seen};
+pub use context::{Briefing, Goal, ModelInfo, Progress, ProtocolReason, Restoration, Seen};
 pub use debug::{Control, DebuggerState, Intervention, Point, Stop, Switch};
 pub use delta::{Delta, Side};
 pub use event::{Ending, Event, Fork};
@@ -30,7 +30,7 @@ pub use job::{Colour, JobCommand, JobState, JobView, StyledLine, TextStyle};
 pub use lazy_text::LazyText;
 pub use note::Kind;
 pub use observation::{CommandState, Detail, Hit, Observation, Status, is_masked};
-pub use proposal::{Choice, Decider, Decision, Proposal, Run, Target, Verdict};
+pub use proposal::{Choice, Decider, Decision, Proposal, ReadReason, Run, Target, Verdict};
 pub use query::{
     Comparison, Digest, Filter, Place, Query, QueryResult, Rewind, Search, SessionSummary,
 };

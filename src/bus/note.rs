@@ -139,7 +139,7 @@ impl Event {
             Self::Planning { on: true } => t!("event-plan-mode-on"),
             Self::Planning { on: false } => t!("event-plan-mode-off"),
             Self::Model(ModelInfo { name, protocol, reason, .. }) => {
-                t!("event-model", name, protocol, reason)
+                t!("event-model", name, protocol, reason = reason.describe())
             }
             Self::Briefing(briefing) => briefing.describe() + "\n" + &briefing.text,
             Self::Map { text } if !text.is_empty() => t!("event-map") + "\n" + text,

@@ -17,8 +17,26 @@ pub enum Proposal {
     Read {
         path: String,
         #[serde(rename = "is")]
-        reason: String,
+        reason: ReadReason,
     },
+}
+
+/// Why a read needs approval. `Display` gives it in English, for the model and the reviewer.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+pub enum ReadReason {
+    #[serde(rename = "outside the project")]
+    #[strum(to_string = "outside the project")]
+    Outside,
+    #[serde(rename = "likely to hold secrets")]
+    #[strum(to_string = "likely to hold secrets")]
+    Secret,
+}
+
+impl ReadReason {
+    /// The reason in the user's language.
+    pub fn describe(self) -> String {
+        if self == Self::Outside { t!("read-outside-project") } else { t!("read-likely-secret") }
+    }
 }
 
 /// A command, a job's input or an MCP call that is to be run.

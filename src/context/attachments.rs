@@ -79,7 +79,11 @@ impl<'a> Attachment<'a> {
     ) -> Result<(), Abort> {
         let (path, workspace) = (self.path, &services.workspace);
         if let Some(Proposal::Read { reason, .. }) = tools::read_approval(workspace, path) {
-            return io.journal.warn(t!("attachment-needs-approval", path, reason));
+            return io.journal.warn(t!(
+                "attachment-needs-approval",
+                path,
+                reason = reason.describe()
+            ));
         }
         let resolved = workspace.resolve(path).ok();
         let file = resolved.as_ref().and_then(|path| workspace.read(path).ok());
@@ -120,8 +124,7 @@ impl<'a> Attachment<'a> {
             Some(place) if place.is_dir() => ("list_files", json!({ "path": path })),
             _ => ("read_file", json!({"path": path, "offset": offset, "limit": limit})),
         };
-        let arguments = arguments.as_object().cloned().unwrap_or_default();
-        let call = ToolSet::built_in().call(tool, &arguments).map_err(Refusal)?;
+        let call = ToolSet::call_built_in(tool, arguments).map_err(Refusal)?;
         call.run(Context::new(services, budget)).await
     }
 }

@@ -22,6 +22,7 @@ use crate::bus::{
     Cause, Ending, Event, Finish, Goal, Intervention, ModelInfo, Restoration, TurnState,
 };
 use crate::plain;
+use crate::tools::ToolKind;
 use changes::Changes;
 use instructions::{InstructionFile, Instructions};
 use knowledge::Known;
@@ -213,7 +214,7 @@ impl Conversation {
                 self.source = Source::Feedback(step.feedback.len() - 1)
             }
             (Event::Changed { by: Cause::Edit, .. }, Some(last)) => {
-                let is_own_text = last.call.name == "write_file" && last.edited.is_none();
+                let is_own_text = last.kind() == Some(ToolKind::Write) && last.edited.is_none();
                 self.source = if is_own_text { Source::Written } else { Source::Edited(None) };
             }
             (Event::Observation(_), _) => {

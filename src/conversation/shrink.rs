@@ -6,6 +6,7 @@ use super::knowledge::shorten;
 use super::{Conversation, Entry, Exchange, OLD_PROMPT_BYTES, Prompt, Source, Step};
 use crate::bus::is_masked;
 use crate::plain;
+use crate::tools::ToolKind;
 
 /// Of what the model was told of a reply, this much is left once it is masked.
 const MASKED_BYTES: usize = 240;
@@ -97,7 +98,8 @@ impl Step {
     fn mask(&mut self, keep: usize, outputs: &mut HashMap<String, String>) -> bool {
         let mut edited = false;
         let is_long = |exchange: &Exchange| {
-            is_masked(exchange.result.len(), keep) && (keep > 0 || exchange.call.name != "ask_user")
+            is_masked(exchange.result.len(), keep)
+                && (keep > 0 || exchange.kind() != Some(ToolKind::Ask))
         };
         for (index, exchange) in
             self.exchanges.iter_mut().enumerate().filter(|(_, exchange)| is_long(exchange))
@@ -111,7 +113,8 @@ impl Step {
             let kept = if exchange.edited.is_some() { 0 } else { kept };
             shorten(&mut self.shown, &Source::Result(index), kept);
             // Running a command again is no way to read what it said.
-            let way_back = if exchange.decision.is_some() || exchange.call.name == "job" {
+            let way_back = if exchange.decision.is_some() || exchange.kind() == Some(ToolKind::Job)
+            {
                 let path = format!("output:{}.{}", self.number, index + 1);
                 outputs.entry(path.clone()).or_insert(std::mem::take(&mut exchange.result));
                 format!("read_file with the path {path} shows it")

@@ -8,7 +8,7 @@ use super::shown::ShownLines;
 use crate::bus::{
     Decider, Detail, Event, Intervention, Observation, Proposal, Status, ToolCall, Verdict,
 };
-use crate::plain;
+use crate::tools::ToolKind;
 
 #[derive(Default)]
 pub struct Step {
@@ -63,8 +63,13 @@ impl Exchange {
         self.masked_from.and_then(|end| self.result.get(..end)).unwrap_or(&self.result)
     }
 
+    /// What its tool does, if that is a built-in one.
+    pub fn kind(&self) -> Option<ToolKind> {
+        ToolKind::of(&self.call.name)
+    }
+
     pub fn is_command(&self) -> bool {
-        self.call.name == "execute_command"
+        self.kind() == Some(ToolKind::Command)
     }
 
     pub fn argument(&self, name: &str) -> Option<Value> {
@@ -87,7 +92,8 @@ impl Step {
     pub fn had_effect(&self) -> bool {
         self.exchanges.iter().any(|exchange| {
             exchange.decision.is_some_and(|(verdict, _)| verdict.allows_effect())
-                || exchange.is_ok() && plain::is_listed("job ask_user", &exchange.call.name)
+                || exchange.is_ok()
+                    && matches!(exchange.kind(), Some(ToolKind::Job | ToolKind::Ask))
         })
     }
 

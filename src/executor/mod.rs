@@ -22,7 +22,7 @@ use crate::bus::{Command, Delta, Detail, Event, Observation, Progress, Proposal}
 use crate::locale::t;
 use crate::mcp::Servers;
 use crate::policy::Caller;
-use crate::tools::{self, Call, Context, Outcome, Refusal, RemoteTool, ToolSet};
+use crate::tools::{self, Call, Context, Outcome, Refusal, RemoteTool, SavedOutput, ToolSet};
 
 /// One agent's tools, with the jobs and the MCP servers that are behind them.
 pub struct Executor {
@@ -113,10 +113,13 @@ pub async fn run_tool(context: &mut ActionContext<'_>, call: Call) -> Result<Out
         approved_read = Some(path.into());
     }
     let conversation = context.io.journal.conversation();
+    let saved_output = |path| match conversation.outputs.get(path) {
+        Some(text) => Some(SavedOutput::Masked(text.clone())),
+        None => jobs.spool(path).map(SavedOutput::Spooled),
+    };
     let tool_context = Context {
         session: context.io.journal.session().into(),
-        recalled: call.tool.reads().and_then(|path| conversation.outputs.get(path)).cloned(),
-        spool: call.tool.reads().and_then(|path| jobs.spool(path)),
+        output: call.tool.reads().and_then(saved_output),
         is_manual: context.caller == Caller::Manual,
         seen: conversation.known_to_reply(),
         moved: conversation.turn().next().map(|step| step.moved.clone()).unwrap_or_default(),

@@ -12,7 +12,7 @@ pub use backoff::{Backoff, Wait};
 pub use counter::TokenCounter;
 
 use crate::agent_io::{Abort, AgentIo, Journal};
-use crate::bus::{Delta, Event, Finish, ModelInfo, Reply, TokenBreakdown};
+use crate::bus::{Delta, Event, Finish, ModelInfo, ProtocolReason, Reply, TokenBreakdown};
 use crate::config::{ProtocolChoice, Settings};
 use crate::conversation::Conversation;
 use crate::model::{Backend, Capabilities, ModelError, Remedy, Request, StreamChunk};
@@ -121,7 +121,7 @@ impl ModelSession {
         self.capabilities.clone().unwrap_or_default()
     }
 
-    fn protocol_and_reason(&self) -> (Protocol, String) {
+    fn protocol_and_reason(&self) -> (Protocol, ProtocolReason) {
         Protocol::choose(self.settings.protocol, &self.capabilities(), self.refused)
     }
 

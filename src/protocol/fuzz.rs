@@ -3,9 +3,9 @@
 
 use std::sync::LazyLock;
 
-use super::reading::{self, Intent};
+use super::reader;
 use super::rewrite::definitions;
-use super::{LiveReply, Protocol};
+use super::{Intent, LiveReply, Protocol};
 use crate::bus::{Event, Finish, Reply, ToolCall};
 use crate::conversation::Conversation;
 use crate::model::StreamChunk;
@@ -28,7 +28,7 @@ pub fn reply(bytes: &[u8]) {
         ToolCall { name: "edit_file".into(), arguments: text.clone(), ..ToolCall::default() };
     for calls in [Vec::new(), vec![call]] {
         let reply = Reply { text: text.clone(), calls, finish, ..Reply::default() };
-        let intents = reading::read(&reply, protocol, ToolSet::built_in(), 1, awaited).intents;
+        let intents = reader::read(&reply, protocol, ToolSet::built_in(), 1, awaited).intents;
         assert!(!intents.is_empty(), "a reply led to nothing");
         for intent in intents {
             // The log holds a call in this form, and a resumed session reads it from there.

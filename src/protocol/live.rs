@@ -13,13 +13,14 @@ use crate::workspace::Workspace;
 /// How often the whole reply is parsed to see whether an "Observation:" lies inside a file's text.
 const INVENTION_CHECKS: usize = 4;
 
+/// The part of a reply that text now belongs to.
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
     Said,
     Thought,
     Name,
     Call,
-    /// Nothing after it is a marker.
+    /// The final answer, in which nothing is a marker.
     Answer,
 }
 
@@ -31,6 +32,7 @@ const TAGS: [(&str, Section); 4] = [
     ("[TOOL_CALLS]", Section::Call),
 ];
 
+/// A reply that is still streaming.
 pub struct LiveReply<'a> {
     workspace: &'a Workspace,
     tools: &'a ToolSet,
@@ -38,13 +40,17 @@ pub struct LiveReply<'a> {
     section: Section,
     /// The start of a line, held back while it may yet turn out to open a section.
     held: Option<String>,
+    /// All of the reply so far.
     text: String,
     said: String,
+    /// The name of the tool whose input is still to come.
     name: String,
     /// The call being written, and its place in the reply.
     call: Option<(usize, Preview)>,
+    /// How many of the [`INVENTION_CHECKS`] have been made.
     checks: usize,
-    enough: bool,
+    /// Whether the model has begun to make up a result.
+    is_inventing: bool,
 }
 
 impl<'a> LiveReply<'a> {
@@ -71,11 +77,11 @@ impl<'a> LiveReply<'a> {
             name: String::new(),
             call: call.map(|preview| (0, preview)),
             checks: 0,
-            enough: false,
+            is_inventing: false,
         }
     }
 
-    /// Ends the reply once the model has made its call and goes on to invent the result.
+    /// Shows one more piece. It ends the reply once the model has made its call and goes on to invent the result.
     pub fn take(&mut self, piece: StreamChunk) -> Option<Finish> {
         let (StreamChunk::Text(text)
         | StreamChunk::Thinking(text)
@@ -94,7 +100,7 @@ impl<'a> LiveReply<'a> {
                 }
             }
         }
-        self.enough.then_some(Finish::Complete)
+        self.is_inventing.then_some(Finish::Complete)
     }
 
     /// All that has been shown as words for the user.
@@ -102,6 +108,7 @@ impl<'a> LiveReply<'a> {
         self.said
     }
 
+    /// Passes `text` on line by line, and holds back the start of a line while it may be a marker.
     fn split(&mut self, mut text: &str) {
         self.text.push_str(text);
         while let Some(first) = text.chars().next() {
@@ -117,7 +124,8 @@ impl<'a> LiveReply<'a> {
                 marker::may_begin(held) || TAGS.iter().any(|(tag, _)| tag.starts_with(&**held));
             let held = held.clone();
             if let Some(section) = self.opened_by(&held) {
-                (self.section, self.held) = (section, None);
+                self.section = section;
+                self.held = None;
             } else if !undecided {
                 self.held = None;
                 self.pass(&held);
@@ -125,6 +133,7 @@ impl<'a> LiveReply<'a> {
         }
     }
 
+    /// The section that a line with this `start` opens, if any.
     fn opened_by(&mut self, start: &str) -> Option<Section> {
         let tagged = TAGS.iter().find(|(tag, _)| *tag == start).map(|(_, section)| *section);
         let in_file = self.call.as_ref().is_some_and(|(_, preview)| preview.is_in_text());
@@ -140,23 +149,22 @@ impl<'a> LiveReply<'a> {
             {
                 self.checks += 1;
                 // After opening prose this may be thinking whose closing tag is still to come.
-                self.enough = self.said.is_empty()
+                self.is_inventing = self.said.is_empty()
                     && super::parse::parse(&self.text, false, self.tools).invented;
                 return None;
             }
             Some(_) => return None,
         };
-        match section {
-            Section::Name => self.name.clear(),
-            Section::Call => {
-                self.call =
-                    Some((0, Preview::new(std::mem::take(&mut self.name).trim(), self.show)))
-            }
-            _ => {}
+        if section == Section::Call {
+            self.call = Some((0, Preview::new(self.name.trim(), self.show)));
+        }
+        if matches!(section, Section::Name | Section::Call) {
+            self.name.clear();
         }
         Some(section)
     }
 
+    /// Shows `text` as a part of the current section.
     fn pass(&mut self, text: &str) {
         match (self.section, &mut self.call) {
             (Section::Thought, _) => (self.show)(Delta::Thought(text.into())),

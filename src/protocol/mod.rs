@@ -3,33 +3,35 @@
 
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod intent;
 mod live;
 mod native;
 mod parse;
-mod placed;
 mod preview;
 mod reader;
-mod reading;
 mod rewrite;
 mod schema;
 #[cfg(test)]
 mod tests;
 mod text;
+mod turns;
 
+pub use intent::Intent;
 pub use live::LiveReply;
 pub use reader::{ReplyReader, words_of};
-pub use reading::Intent;
 
-use crate::config::ProtocolChoice;
+use crate::bus::{ProtocolChoice, ProtocolReason as Why};
 use crate::conversation::{Conversation, Entry, Prompt};
 use crate::model::{Capabilities, Message, Request, Section, SectionKind};
 use crate::tools::ToolSet;
 use crate::workspace::Workspace;
-use placed::Placed;
+use turns::StepInTurn;
 
 const SYSTEM: &str = include_str!("../../assets/prompts/system.md");
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// How a model is asked to call tools.
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Protocol {
     /// The server's own tool calls.
     Native,
@@ -48,37 +50,25 @@ pub struct Refused {
 
 impl Protocol {
     /// The protocol to use, and why.
-    pub fn choose(
-        choice: ProtocolChoice,
-        facts: &Capabilities,
-        refused: Refused,
-    ) -> (Self, String) {
-        let cause = match (choice, facts.native_tools) {
-            (ProtocolChoice::Native, _) => return (Self::Native, "as set".into()),
-            (ProtocolChoice::Text, _) => return (Self::Text, "as set".into()),
-            (ProtocolChoice::Schema, _) => return (Self::Schema, "as set".into()),
-            (ProtocolChoice::Auto, _) if refused.tools => "the server refused native tools",
-            (ProtocolChoice::Auto, Some(false)) => "the model has no native tools",
-            (ProtocolChoice::Auto, Some(true)) => {
-                return (Self::Native, "the model has native tools".into());
-            }
-            (ProtocolChoice::Auto, None) => return (Self::Native, "the default".into()),
-        };
-        match (facts.constrains, refused.schema) {
-            (true, false) => {
-                (Self::Schema, format!("{cause}, and the server can hold it to a schema"))
-            }
-            (_, true) => (Self::Text, format!("{cause}, and the server refused a schema")),
-            (false, false) => (Self::Text, cause.into()),
+    pub fn choose(choice: ProtocolChoice, model: &Capabilities, refused: Refused) -> (Self, Why) {
+        let has_schema = model.constrains && !refused.schema;
+        match (choice, model.native_tools) {
+            (ProtocolChoice::Native, _) => (Self::Native, Why::Configured),
+            (ProtocolChoice::Text, _) => (Self::Text, Why::Configured),
+            (ProtocolChoice::Schema, _) => (Self::Schema, Why::Configured),
+            _ if refused.tools && has_schema => (Self::Schema, Why::ToolsRefusedButSchema),
+            _ if refused.tools && refused.schema => (Self::Text, Why::ToolsAndSchemaRefused),
+            _ if refused.tools => (Self::Text, Why::ToolsRefused),
+            (_, Some(false)) if has_schema => (Self::Schema, Why::NoToolsButSchema),
+            (_, Some(false)) if refused.schema => (Self::Text, Why::NoToolsAndSchemaRefused),
+            (_, Some(false)) => (Self::Text, Why::NoTools),
+            (_, Some(true)) => (Self::Native, Why::HasTools),
+            (_, None) => (Self::Native, Why::Default),
         }
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Native => "native",
-            Self::Text => "text",
-            Self::Schema => "schema",
-        }
+        self.into()
     }
 
     /// The request for the next step. A small model is offered only the files of `narrow_to`.
@@ -95,69 +85,57 @@ impl Protocol {
             Self::Text => text::opening(tools),
             Self::Schema => schema::opening(conversation, tools, narrow_to),
         };
-        let instructions = match conversation.instructions.system.trim() {
+        let instructions = &conversation.instructions;
+        let text = match instructions.system.trim() {
             // What the schema protocol says of the tools is all that its model is told.
-            "" if self == Self::Schema => "",
-            "" => SYSTEM,
+            "" if self != Self::Schema => SYSTEM,
             users_own => users_own,
         };
-        request.system.insert(0, Section::new(SectionKind::Instructions, instructions));
-        let conventions = conversation.instructions.files.iter().filter(|file| !file.nested);
-        request.system.extend(
-            conventions.map(|file| Section::new(SectionKind::Conventions, file.for_model())),
-        );
-        request.system.extend(
-            conversation.instructions.map.iter().map(|map| Section::new(SectionKind::Map, map)),
-        );
-        let no_prompt = Prompt::default();
-        let (mut prompt, mut earlier) = (&no_prompt, Vec::new());
-        for entry in &conversation.entries {
-            let messages = match (entry, entry.step()) {
-                (Entry::Prompt(next), _) => {
-                    (prompt, earlier) = (next, Vec::new());
-                    vec![Message::user(self.prompt(prompt))]
-                }
-                (Entry::Summary(text), _) => {
-                    vec![Message::user(format!("Your notes on the steps so far:\n{text}"))]
-                }
-                (_, None) => continue,
-                (_, Some(step)) => {
-                    let placed = Placed { step, prompt, earlier: &earlier };
-                    let messages = match self {
-                        Self::Native => native::messages(step),
-                        Self::Text => text::messages(&placed),
-                        Self::Schema => schema::messages(&placed),
-                    };
-                    earlier.push(step);
-                    messages
-                        .into_iter()
-                        .chain(step.messages.iter().cloned().map(Message::user))
-                        .collect()
-                }
-            };
-            for message in messages {
-                push(&mut request.messages, message);
+        request.system.insert(0, Section::new(SectionKind::Instructions, text));
+        for file in instructions.files.iter().filter(|file| !file.nested) {
+            request.system.push(Section::new(SectionKind::Conventions, file.for_model()));
+        }
+        let map = instructions.map.as_ref().map(|map| Section::new(SectionKind::Map, map));
+        request.system.extend(map);
+        for message in self.messages(conversation) {
+            match (request.messages.last_mut(), message) {
+                // Many chat templates refuse two user messages in a row.
+                (Some(Message::User(earlier)), Message::User(later)) => earlier.append(later),
+                (_, message) => request.messages.push(message),
             }
         }
         request
     }
 
-    fn prompt(self, prompt: &Prompt) -> String {
-        let mut text = match &prompt.briefing {
-            Some(briefing) if self != Self::Native => {
-                format!("{}{}Task: {}", briefing.text, prompt.preface(), prompt.text)
+    /// The conversation so far, in this protocol's form.
+    fn messages(self, conversation: &Conversation) -> Vec<Message> {
+        let (mut messages, mut prompt, mut earlier) = (Vec::new(), &Prompt::default(), Vec::new());
+        for entry in &conversation.entries {
+            if let Entry::Prompt(next) = entry {
+                prompt = next;
+                earlier.clear();
+                messages.push(Message::user(self.prompt(prompt)));
+            } else if let Entry::Summary(text) = entry {
+                messages.push(Message::user(format!("Your notes on the steps so far:\n{text}")));
+            } else if let Some(step) = entry.step() {
+                let turn = StepInTurn { step, prompt, earlier: &earlier };
+                messages.extend(match self {
+                    Self::Native => native::messages(step),
+                    Self::Text => text::messages(&turn),
+                    Self::Schema => schema::messages(&turn),
+                });
+                messages.extend(step.messages.iter().cloned().map(Message::user));
+                earlier.push(step);
             }
-            _ => format!("{}{}", prompt.preface(), prompt.text),
-        };
-        text.extend(prompt.notices.iter().map(|notice| format!("\n\n{notice}")));
-        text
+        }
+        messages
     }
-}
 
-/// Many chat templates refuse two user messages in a row.
-fn push(messages: &mut Vec<Message>, message: Message) {
-    match (messages.last_mut(), message) {
-        (Some(Message::User(earlier)), Message::User(later)) => earlier.append(later),
-        (_, message) => messages.push(message),
+    /// The user's prompt, with all that goes along with it.
+    fn prompt(self, prompt: &Prompt) -> String {
+        let briefing = prompt.briefing.as_ref().filter(|_| self != Self::Native);
+        let (files, label) = briefing.map_or(("", ""), |briefing| (&briefing.text, "Task: "));
+        let notices: String = prompt.notices.iter().flat_map(|notice| ["\n\n", notice]).collect();
+        format!("{files}{}{label}{}{notices}", prompt.preface(), prompt.text)
     }
 }

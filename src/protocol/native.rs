@@ -4,26 +4,24 @@ use crate::conversation::Step;
 use crate::model::{Message, Request, ToolSpec};
 use crate::tools::{ToolEntry, ToolSet};
 
+/// The start of a request, which lists the tools.
 pub fn opening(tools: &ToolSet) -> Request {
     let spec = |tool: &ToolEntry| ToolSpec {
         name: tool.name.clone(),
         description: tool.description.clone(),
-        schema: tool.schema(),
+        schema: tool.schema.clone(),
     };
     Request { tools: tools.all().map(spec).collect(), ..Request::default() }
 }
 
+/// Shows a step as the model's calls and their results.
 pub fn messages(step: &Step) -> Vec<Message> {
     let calls: Vec<_> = step.exchanges.iter().map(|exchange| exchange.call.clone()).collect();
+    let prefix_changed = step.prefix_changed;
     let mut messages = Vec::new();
     if !calls.is_empty() || !step.text.trim().is_empty() {
         let (text, opaque) = (step.text.clone(), step.opaque.clone());
-        messages.push(Message::Assistant {
-            text,
-            calls,
-            opaque,
-            prefix_changed: step.prefix_changed,
-        });
+        messages.push(Message::Assistant { text, calls, opaque, prefix_changed });
     }
     messages.extend(step.exchanges.iter().map(|exchange| Message::Result {
         id: exchange.call.id.clone(),

@@ -8,30 +8,24 @@
 
 use std::sync::LazyLock;
 
+use itertools::{Itertools, chain};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::placed::Placed;
+use super::rewrite::file_size;
+use super::turns::StepInTurn;
 use crate::bus::{Decider, Verdict};
 use crate::conversation::{Conversation, Exchange};
-use crate::locate::excerpt::REWRITE_BYTES;
+use crate::locate::REWRITE_BYTES;
 use crate::model::{Message, Request, Section, SectionKind};
-use crate::tools::{ToolEntry, ToolSet};
+use crate::tools::{ToolEntry, ToolKind, ToolSet};
 use crate::workspace::Workspace;
 
-const BASIC: [&str; 7] = [
-    "write_file",
-    "edit_file",
-    "delete_file",
-    "read_file",
-    "list_files",
-    "search_code",
-    "execute_command",
-];
 const FURTHER_ARGUMENTS: &str = "search_code also takes mode (text, regex, symbol, or ast for a pattern such as f($A, $$$)) and not_inside. \
     execute_command also takes background, for a server.";
 const THOUGHT_CHARACTERS: usize = 400;
 
+/// What the model is told of the format, and an example with its turns in order.
 #[derive(Default, Deserialize)]
 struct Prompts {
     system: String,
@@ -42,43 +36,64 @@ static PROMPTS: LazyLock<Prompts> = LazyLock::new(|| {
     toml::from_str(include_str!("../../assets/prompts/schema.toml")).unwrap_or_default()
 });
 
-/// The schema is narrowed to the files of `narrow_to`, if that is given.
+/// The arguments of an action, each with its schema. That is `None` if no value would do.
+type Fields<'a> = &'a [(&'a str, Option<Value>)];
+
+/// The start of a request, with its schema. That is narrowed to the files of `narrow_to`, if given.
 pub fn opening(
     conversation: &Conversation,
     tools: &ToolSet,
     narrow_to: Option<&Workspace>,
 ) -> Request {
     let actions = || match narrow_to {
-        Some(workspace) => sensible_actions(conversation, tools, workspace),
-        None => tools.all().filter_map(whole).collect(),
+        Some(workspace) => narrowed_actions(conversation, tools, workspace),
+        None => tools.all().filter_map(whole_action).collect(),
     };
     let turns =
-        |pair: &[String]| [Message::user(pair[0].clone()), Message::assistant(pair[1].clone())];
+        |(ours, theirs): (String, String)| [Message::user(ours), Message::assistant(theirs)];
     // The prompt lists only what a small model can use well.
-    let others = tools.all().filter(|tool| {
-        tool.is_remote() || (narrow_to.is_none() && !BASIC.contains(&tool.name.as_str()))
-    });
-    let more = narrow_to.is_none().then(|| FURTHER_ARGUMENTS.into());
-    let lines = [PROMPTS.system.clone()].into_iter().chain(others.map(ToolEntry::line)).chain(more);
+    let is_listed = |tool: &&ToolEntry| tool.is_remote() || (narrow_to.is_none() && !tool.is_basic);
+    let others = tools.all().filter(is_listed).map(ToolEntry::line);
+    let more = narrow_to.is_none().then(|| FURTHER_ARGUMENTS.to_owned());
+    let text = chain!([PROMPTS.system.clone()], others, more).join("\n");
     Request {
-        system: vec![Section::new(SectionKind::Tools, Vec::from_iter(lines).join("\n"))],
-        messages: PROMPTS.example.chunks_exact(2).flat_map(turns).collect(),
-        schema: conversation.awaited().is_none().then(|| step(actions())),
+        system: vec![Section::new(SectionKind::Tools, text)],
+        messages: PROMPTS.example.iter().cloned().tuples().flat_map(turns).collect(),
+        schema: conversation.awaited().is_none().then(|| step(actions())).flatten(),
         ..Request::default()
     }
 }
 
-fn step(mut actions: Vec<Value>) -> Value {
+/// Shows a step as the JSON that the schema asks for.
+pub fn messages(turn: &StepInTurn) -> Vec<Message> {
+    let step = turn.step;
+    let spell = |tool: &str, args: &str| {
+        let (thought, tool) = (json!(step.thought), json!(tool));
+        format!(r#"{{"thought": {thought}, "action": {{"tool": {tool}, "args": {args}}}}}"#)
+    };
+    let calls = step.exchanges.iter().map(|exchange| &exchange.call);
+    let mut lines = Vec::from_iter(calls.map(|call| spell(&call.name, &call.arguments)));
+    // When it is asked for the same file again, its failed try is not shown: it would copy that.
+    if let Some(path) = step.awaits.as_ref().filter(|_| !turn.was_asked_for_content()) {
+        lines.push(spell("write_file", &format!(r#"{{"path": {}}}"#, json!(path))));
+    } else if lines.is_empty() && !step.text.is_empty() {
+        lines.push(spell("answer", &format!(r#"{{"text": {}}}"#, json!(step.text))));
+    }
+    turn.messages(&lines, "")
+}
+
+/// The schema of a step that is one of `actions`, or an answer.
+fn step(mut actions: Vec<Value>) -> Option<Value> {
     actions.extend(action("answer", &[("text", text())], &[]));
     let thought = json!({"type": "string", "maxLength": THOUGHT_CHARACTERS});
     object(&[("thought", Some(thought)), ("action", Some(json!({ "anyOf": actions })))], &[])
-        .unwrap_or_default()
 }
 
-fn whole(tool: &ToolEntry) -> Option<Value> {
-    let mut args = tool.schema();
+/// The action that calls `tool` with any of its arguments.
+fn whole_action(tool: &ToolEntry) -> Option<Value> {
+    let mut args = tool.schema.clone();
     args["additionalProperties"] = false.into();
-    if tool.name == "write_file" {
+    if tool.kind == ToolKind::Write {
         args["required"] = json!(["path"]);
     } else if args.to_string().contains("\"$ref\"") {
         // Inside another schema its references would lead nowhere.
@@ -87,11 +102,8 @@ fn whole(tool: &ToolEntry) -> Option<Value> {
     object(&[("tool", Some(json!({"const": tool.name}))), ("args", Some(args))], &[])
 }
 
-fn text() -> Option<Value> {
-    Some(json!({"type": "string"}))
-}
-
-fn sensible_actions(
+/// The actions that make sense for a small model just now, with the paths that each may take.
+fn narrowed_actions(
     conversation: &Conversation,
     tools: &ToolSet,
     workspace: &Workspace,
@@ -99,138 +111,96 @@ fn sensible_actions(
     let briefing =
         conversation.prompt().and_then(|prompt| prompt.briefing.clone()).unwrap_or_default();
     let exchanges = || conversation.turn().flat_map(|step| step.exchanges.iter().rev());
-    let size = |path: &String| {
-        workspace
-            .root()
-            .join(path)
-            .metadata()
-            .ok()
-            .filter(|metadata| metadata.is_file())
-            .map(|metadata| metadata.len())
-    };
-
+    let since_news = exchanges().take_while(|exchange| !is_news(exchange));
+    let written = Vec::from_iter(since_news.flat_map(|exchange| &exchange.paths));
+    // A model that has written a file out unchanged would do so again.
+    let copied = Vec::from_iter(exchanges().filter_map(refused_write));
     let seen = conversation.seen();
-    // Until a command, a search or the user has told the model something new, a file it has written is done.
-    let is_news = |exchange: &Exchange| match exchange.decision {
+
+    let exists = |path: &String| file_size(workspace, path).is_some();
+    let is_open = |path: &String| !written.contains(&path);
+    let is_target = |path: &String| briefing.targets().contains(path);
+    let is_familiar = |path: &String| is_target(path) || conversation.known.contains_key(path);
+    let is_long = |path: &String| {
+        file_size(workspace, path).is_some_and(|size| size > REWRITE_BYTES || copied.contains(path))
+    };
+    let asked = || conversation.turn().filter_map(|step| step.awaits.as_ref());
+    let times_asked = |path: &String| asked().filter(|asked| *asked == path).count();
+    let may_write = |path: &String| match exists(path) {
+        false => briefing.named.contains(path),
+        // Only the definitions that it was shown are asked for.
+        true if is_long(path) => briefing.excerpted.contains(path) && times_asked(path) < 2,
+        true => seen.contains(path) || is_target(path),
+    };
+    let has_target = briefing.targets().any(exists);
+
+    let listed = briefing.files.iter().flatten();
+    let known = chain!(briefing.targets(), &seen, listed, conversation.known.keys().sorted());
+    let known = Vec::from_iter(known.unique());
+    let paths = |wanted: &dyn Fn(&String) -> bool| {
+        let paths = Vec::from_iter(known.iter().filter(|path| wanted(path)));
+        (!paths.is_empty()).then(|| json!({"type": "string", "enum": paths}))
+    };
+    let writable = paths(&|path| is_open(path) && may_write(path));
+    let editable = paths(&|path| is_long(path) && is_familiar(path));
+    let deletable =
+        paths(&|path| is_open(path) && exists(path) && (!has_target || is_familiar(path)));
+    let readable = match briefing.files.is_some() && conversation.outputs.is_empty() {
+        true => paths(&|path| exists(path) && !briefing.shown.contains(path)),
+        false => text(),
+    };
+    let named_are_missing = briefing.named.iter().any(|path| !exists(path) && is_open(path));
+    let commands_refused = exchanges().any(|exchange| {
+        exchange.is_command() && matches!(exchange.decision, Some((_, Decider::Headless)))
+    });
+    let actions = [
+        action("write_file", &[("path", writable)], &[("content", text())]),
+        action("create_file", &[("path", text().filter(|_| !named_are_missing))], &[]),
+        action("edit_file", &[("path", editable), ("old", text()), ("new", text())], &[]),
+        action("delete_file", &[("path", deletable)], &[]),
+        action("read_file", &[("path", readable)], &[("offset", Some(json!({"type": "integer"})))]),
+        action("list_files", &[("path", text().filter(|_| briefing.files.is_none()))], &[]),
+        action("search_code", &[("query", text())], &[]),
+        action("execute_command", &[("command", text().filter(|_| !commands_refused))], &[]),
+        action("give_up", &[("reason", text())], &[]),
+    ];
+    let has_jobs = conversation.latest.job > 0;
+    let further =
+        tools.all().filter(|tool| tool.is_remote() || (tool.kind == ToolKind::Job && has_jobs));
+    actions.into_iter().chain(further.map(whole_action)).flatten().collect()
+}
+
+/// Whether a command, a search or the user has told the model something new. Until then, a file
+/// that it has written is done.
+fn is_news(exchange: &Exchange) -> bool {
+    match exchange.decision {
         Some((verdict, Decider::User | Decider::Reviewer)) if verdict != Verdict::Accepted => true,
         Some((verdict, _)) => {
             exchange.paths.is_empty() || verdict.allows_effect() && !exchange.is_ok()
         }
         None => exchange.is_ok(),
-    };
-    let since_news = exchanges().take_while(|exchange| !is_news(exchange));
-    let settled: Vec<&String> = since_news.flat_map(|exchange| &exchange.paths).collect();
-    let is_target = |path: &String| briefing.targets().any(|target| target == path);
-    let mut read_before = Vec::from_iter(conversation.known.keys());
-    read_before.sort();
-    let listed = briefing.files.iter().flatten();
-    let known = unique(briefing.targets().chain(&seen).chain(listed).chain(read_before));
-    let among = |wanted: &dyn Fn(&String) -> bool| {
-        let paths: Vec<_> = known.iter().filter(|path| wanted(path)).collect();
-        (!paths.is_empty()).then(|| json!({"type": "string", "enum": paths}))
-    };
-    let open = |path: &String| !settled.contains(&path);
-    let partial = briefing.files.is_none();
-    // A model that has written a file out unchanged would do so again.
-    let failed = exchanges().filter(|exchange| {
-        exchange.call.name == "write_file" && !exchange.is_ok() && exchange.decision.is_none()
-    });
-    let copied: Vec<String> = failed.filter_map(Exchange::path).collect();
-    let is_long = |path: &String| {
-        size(path).is_some_and(|bytes| bytes > REWRITE_BYTES as u64 || copied.contains(path))
-    };
-    let times_asked = |path: &String| {
-        conversation.turn().filter(|step| step.awaits.as_ref() == Some(path)).count()
-    };
-    let may_write = |path: &String| match size(path) {
-        None => briefing.named.contains(path),
-        // Only the definitions that it was shown are asked for.
-        Some(_) if is_long(path) => briefing.excerpted.contains(path) && times_asked(path) < 2,
-        Some(_) => seen.contains(path) || is_target(path),
-    };
-    let may_edit =
-        |path: &String| is_long(path) && (is_target(path) || conversation.known.contains_key(path));
-    let has_target = briefing.targets().any(|path| size(path).is_some());
-    let may_delete = |path: &String| {
-        size(path).is_some()
-            && (!has_target || is_target(path) || conversation.known.contains_key(path))
-    };
-
-    let commands_refused = exchanges().any(|exchange| {
-        exchange.is_command() && matches!(exchange.decision, Some((_, Decider::Headless)))
-    });
-    let named_are_missing = briefing.named.iter().any(|path| size(path).is_none() && open(path));
-    let has_unseen = partial || !conversation.outputs.is_empty();
-
-    let number = || Some(json!({"type": "integer"}));
-    let actions = [
-        action(
-            "write_file",
-            &[("path", among(&|path| open(path) && may_write(path)))],
-            &[("content", text())],
-        ),
-        action("create_file", &[("path", text().filter(|_| !named_are_missing))], &[]),
-        action("edit_file", &[("path", among(&may_edit)), ("old", text()), ("new", text())], &[]),
-        action("delete_file", &[("path", among(&|path| open(path) && may_delete(path)))], &[]),
-        match has_unseen {
-            true => action("read_file", &[("path", text())], &[("offset", number())]),
-            false => action(
-                "read_file",
-                &[("path", among(&|path| size(path).is_some() && !briefing.shown.contains(path)))],
-                &[("offset", number())],
-            ),
-        },
-        action("list_files", &[("path", text().filter(|_| partial))], &[]),
-        action("search_code", &[("query", text())], &[]),
-        action("execute_command", &[("command", text().filter(|_| !commands_refused))], &[]),
-        action("give_up", &[("reason", text())], &[]),
-    ];
-    let further = tools
-        .all()
-        .filter(|tool| tool.is_remote() || (tool.name == "job" && conversation.latest.job > 0));
-    actions.into_iter().chain(further.map(whole)).flatten().collect()
+    }
 }
 
-type Fields<'a> = &'a [(&'a str, Option<Value>)];
+/// The path of a write that the tool itself turned down, if `exchange` is one.
+fn refused_write(exchange: &Exchange) -> Option<String> {
+    let is_refused = !exchange.is_ok() && exchange.decision.is_none();
+    (is_refused && exchange.kind() == Some(ToolKind::Write)).then(|| exchange.path())?
+}
 
-/// `None` if nothing could fill one of its `required` arguments.
+/// The schema of a call of `tool`. `None` if nothing could fill one of its arguments.
 fn action(tool: &str, required: Fields, optional: Fields) -> Option<Value> {
     object(&[("tool", Some(json!({ "const": tool }))), ("args", object(required, optional))], &[])
 }
 
 fn object(required: Fields, optional: Fields) -> Option<Value> {
     let field = |(name, schema): &(&str, Option<Value>)| Some((name.to_string(), schema.clone()?));
-    let properties: serde_json::Map<_, _> =
-        required.iter().chain(optional).map(field).collect::<Option<_>>()?;
-    let names: Vec<_> = required.iter().map(|(name, _)| name).collect();
-    Some(
-        json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false}),
-    )
+    let fields: Map<_, _> = chain(required, optional).map(field).collect::<Option<_>>()?;
+    let names = Vec::from_iter(required.iter().map(|(name, _)| name));
+    let schema = json!({"type": "object", "properties": fields, "required": names, "additionalProperties": false});
+    Some(schema)
 }
 
-fn unique<'a>(paths: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let mut seen = std::collections::HashSet::new();
-    paths.filter(|path| seen.insert(*path)).cloned().collect()
-}
-
-pub fn messages(placed: &Placed) -> Vec<Message> {
-    let step = placed.step;
-    let spell = |tool: &str, args: &str| {
-        let (thought, tool) = (json!(step.thought), json!(tool));
-        format!(r#"{{"thought": {thought}, "action": {{"tool": {tool}, "args": {args}}}}}"#)
-    };
-    let mut lines: Vec<_> = step
-        .exchanges
-        .iter()
-        .map(|exchange| spell(&exchange.call.name, &exchange.call.arguments))
-        .collect();
-    // When it is asked for the same file again, its failed try is not shown: it would copy that.
-    let asked_before = placed.earlier.last().is_some_and(|earlier| earlier.awaits.is_some());
-    let awaits = step.awaits.iter().filter(|_| !asked_before);
-    lines
-        .extend(awaits.map(|path| spell("write_file", &format!(r#"{{"path": {}}}"#, json!(path)))));
-    if lines.is_empty() && !step.text.is_empty() {
-        lines.push(spell("answer", &format!(r#"{{"text": {}}}"#, json!(step.text))));
-    }
-    placed.as_turns(placed.content().unwrap_or(lines.join("\n")), "")
+fn text() -> Option<Value> {
+    Some(json!({"type": "string"}))
 }

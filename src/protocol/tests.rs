@@ -262,3 +262,35 @@ fn what_an_earlier_turns_job_writes_is_not_among_this_turns_changes() {
     session.log(written);
     assert!(session.conversation.current.changes.paths().is_empty());
 }
+
+#[test]
+fn a_reason_is_logged_in_the_words_that_are_shown() {
+    use crate::bus::ProtocolChoice::{Auto, Text};
+
+    let both = [false, true];
+    let cases =
+        itertools::iproduct!([Auto, Text], [None, Some(false), Some(true)], both, both, both);
+    for (choice, native_tools, constrains, tools, schema) in cases {
+        let model = crate::model::Capabilities { native_tools, constrains, ..Default::default() };
+        let (_, reason) = Protocol::choose(choice, &model, super::Refused { tools, schema });
+        assert_eq!(json!(reason), reason.describe());
+    }
+}
+
+#[test]
+fn a_tagged_call_is_previewed_under_the_name_in_its_json() {
+    use crate::bus::{Delta, Side};
+
+    let workspace = crate::workspace::Workspace::open(&std::env::temp_dir()).unwrap();
+    let written = std::cell::RefCell::new(String::new());
+    let show = |delta| {
+        if let Delta::PreviewText(Side::New, text) = delta {
+            written.borrow_mut().push_str(&text);
+        }
+    };
+    let tools = crate::tools::ToolSet::built_in();
+    let text = r#"<tool_call>{"name": "write_file", "arguments": {"content": "new text"}}"#;
+    super::LiveReply::new(Protocol::Text, None, &workspace, tools, &show)
+        .take(crate::model::StreamChunk::Text(text));
+    assert_eq!(written.take(), "new text");
+}

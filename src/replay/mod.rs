@@ -28,7 +28,7 @@ use crate::policy::{Caller, Ruling};
 use crate::protocol::{Intent, Protocol, Refused, ReplyReader};
 use crate::secrets::MASK;
 use crate::session::Stamped;
-use crate::tools::{ToolSet, output_budget};
+use crate::tools::{ToolKind, ToolSet, output_budget};
 use crate::trace::{Trace, snapshot_in};
 use crate::undo::ChangeLog;
 use approver::RecordedDecisions;
@@ -277,7 +277,7 @@ impl Replayer<'_> {
         let today = Vec::from_iter(&emitted);
         self.compare("the change that is proposed", proposed(recorded), proposed(&today))?;
         let (mut then, mut now) = (observed(recorded), observed(&today));
-        let is_command = action.tool == "execute_command";
+        let is_command = ToolKind::of(&action.tool) == Some(ToolKind::Command);
         if is_command && self.ignores_output {
             [then, now] = [then, now].map(|text| text.lines().next().unwrap_or("").into());
         }
@@ -320,9 +320,10 @@ impl Replayer<'_> {
             _ => true,
         };
 
-        let needs_processes = action.tool == "job" || action.target().starts_with("output:");
+        let kind = ToolKind::of(&action.tool);
+        let needs_processes = kind == Some(ToolKind::Job) || action.target().starts_with("output:");
         let had_file = matches!(recorded.last(), Some(Event::Observation(last)) if last.is_ok())
-            && action.tool != "write_file";
+            && kind != Some(ToolKind::Write);
         let given = action.args.get("path").and_then(Value::as_str).filter(|_| had_file);
         let is_ignored = given.is_some_and(|path| self.lacks(&self.moved(path)));
         was_finished(recorded)

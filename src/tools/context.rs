@@ -4,17 +4,19 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
 
-use super::{Outcome, Refusal, Repairs, placeholder};
-use crate::bus::{Proposal, Seen};
+use super::{Outcome, Refusal, Repairs, SavedOutput, placeholder};
+use crate::bus::{Proposal, ReadReason, Seen};
 use crate::config::{Folders, KnownSecrets};
-use crate::process::Spool;
+use crate::plain;
 use crate::secrets::MASK;
 use crate::services::Services;
 use crate::undo::ChangeLog;
 use crate::workspace::{Change, FileError, ProjectPath, Text, Workspace, is_likely_secret};
 
+/// What one call of a tool may use.
 pub struct Context {
     pub workspace: Arc<Workspace>,
     pub change_log: Arc<ChangeLog>,
@@ -22,11 +24,9 @@ pub struct Context {
     /// About how many bytes an observation may take.
     pub budget: usize,
     pub command_timeout_seconds: u64,
-    /// The masked output that the call's path names, if it names one.
-    pub recalled: Option<String>,
-    /// The whole output of a command, if the call's path names that.
-    pub spool: Option<Spool>,
-    /// The user is the caller, and need not show that they have read a file.
+    /// The saved output that the call's path names, if it names one.
+    pub output: Option<SavedOutput>,
+    /// Whether the user is the caller, who need not show that they have read a file.
     pub is_manual: bool,
     /// What the model has seen of each file.
     pub seen: Arc<HashMap<String, Seen>>,
@@ -38,6 +38,7 @@ pub struct Context {
     pub cancelled: CancellationToken,
 }
 
+/// How much of a file's present text the model has seen.
 #[derive(PartialEq)]
 pub enum Knowledge {
     Unread,
@@ -62,12 +63,12 @@ pub fn read_approval(workspace: &Workspace, given: &str) -> Option<Proposal> {
         let data = Folders::find().ok().and_then(|folders| folders.data.canonicalize().ok());
         data.is_some_and(|data| place.starts_with(data))
     };
-    let is = match place.strip_prefix(workspace.root()) {
-        Err(_) => "outside the project",
-        Ok(inside) if is_secret(inside) || is_own_data() => "likely to hold secrets",
+    let reason = match place.strip_prefix(workspace.root()) {
+        Err(_) => ReadReason::Outside,
+        Ok(inside) if is_secret(inside) || is_own_data() => ReadReason::Secret,
         Ok(_) => return None,
     };
-    Some(Proposal::Read { path: place.to_string_lossy().into(), reason: is.into() })
+    Some(Proposal::Read { path: place.to_string_lossy().into(), reason })
 }
 
 /// Refuses a change that would put a mask where a secret is, or was meant to be.
@@ -92,15 +93,11 @@ pub(super) fn check_no_mask(
     Ok(())
 }
 
-/// That the model has all of `text`, the file at `path`, before it.
+/// The record that the model has seen all of `text`, the file at `path`.
 pub fn seen_whole(path: &str, text: &Text) -> Seen {
     let total = text.lines().len();
-    Seen {
-        path: path.into(),
-        hash: blake3::hash(&text.encode()).to_string(),
-        lines: 0..total,
-        total,
-    }
+    let hash = blake3::hash(&text.encode()).to_string();
+    Seen { path: path.into(), hash, lines: 0..total, total }
 }
 
 /// How many bytes one observation may take: about a quarter of a window of so many tokens.
@@ -117,8 +114,7 @@ impl Context {
             session: String::new(),
             budget,
             command_timeout_seconds: 0,
-            recalled: None,
-            spool: None,
+            output: None,
             is_manual: false,
             seen: Arc::default(),
             moved: HashMap::new(),
@@ -129,11 +125,9 @@ impl Context {
 
     /// Where to read `given`. Outside the project that is a workspace of its own.
     pub(super) fn readable(&self, given: &str) -> Result<(Arc<Workspace>, ProjectPath), Refusal> {
-        let Some(outside) =
-            self.approved_read.as_ref().filter(|path| !path.starts_with(self.workspace.root()))
-        else {
-            let inside =
-                self.approved_read.as_ref().and_then(|path| path.to_str()).unwrap_or(given);
+        let approved = self.approved_read.as_deref();
+        let Some(outside) = approved.filter(|path| !path.starts_with(self.workspace.root())) else {
+            let inside = approved.and_then(Path::to_str).unwrap_or(given);
             return Ok((Arc::clone(&self.workspace), self.workspace.resolve(inside)?));
         };
         let top = outside.parent().filter(|_| !outside.is_dir()).unwrap_or(outside);
@@ -153,7 +147,7 @@ impl Context {
         }
     }
 
-    /// All of a file may be replaced only by a model that knows what is lost.
+    /// Refuses to replace all of a file unless the model knows what would be lost.
     pub(super) fn check_overwrite(&self, path: &ProjectPath, text: &Text) -> Result<(), Refusal> {
         let cause = match self.knowledge(path, text) {
             _ if text.body().is_empty() => return Ok(()),
@@ -179,18 +173,14 @@ impl Context {
         if places.is_empty() {
             return Ok(());
         }
-        let mut kept = HashMap::<&[u8], usize>::new();
-        secrets
-            .places(new)
-            .into_iter()
-            .for_each(|place| *kept.entry(&new[place]).or_default() += 1);
+        let mut kept = secrets.places(new).into_iter().counts_by(|place| &new[place]);
         for place in places {
             let secret = &old[place.clone()];
             match kept.get_mut(secret) {
                 Some(count @ 1..) => *count -= 1,
                 _ if memchr::memmem::find(quoted.as_bytes(), secret).is_some() => {}
                 _ => {
-                    let line = memchr::memchr_iter(b'\n', &old[..place.start]).count() + 1;
+                    let line = plain::line_at(old, place.start);
                     return Err(Refusal(format!(
                         "Not written: line {line} has a key that you are shown as {MASK}, and it would be lost. Change only the other lines, with edit_file."
                     )));

@@ -14,16 +14,13 @@ pub struct DeleteFile {
 impl Tool for DeleteFile {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         let path = context.workspace.resolve_entry(&self.path)?;
-        let before =
-            context.workspace.version(&path)?.ok_or(FileError::Missing(path.to_string()))?;
-        if before.is_folder() {
-            return Err(Refusal(format!(
-                "{path} is a folder. Delete its files, or use a command."
-            )));
+        let before = context.workspace.version(&path)?;
+        if before.as_ref().ok_or(FileError::Missing(path.to_string()))?.is_folder() {
+            let advice = "Delete its files, or use a command.";
+            return Err(Refusal(format!("{path} is a folder. {advice}")));
         }
         context.workspace.check_writable(&path)?;
-        Ok(Outcome::change(Change {
-            files: vec![FileChange::between(path, Some(before), None).compared()],
-        }))
+        let file = FileChange::between(path, before, None).compared();
+        Ok(Outcome::change(Change { files: vec![file] }))
     }
 }

@@ -47,21 +47,20 @@ impl Tool for EditFile {
         let before = context.workspace.read(&path)?;
         // Some servers make a model fill in every argument, and it then gives "" and 0.
         let range = self.start_line.zip(self.end_line).filter(|&range| range != (0, 0));
-        let Edited { text, repairs } =
-            match (self.old.as_deref().filter(|old| !old.is_empty()), range) {
-                (Some(old), _) => self.by_text(old, range, &path, &before)?,
-                (None, Some(range)) => self.by_lines(range, &path, &before, context)?,
-                (None, None) => return Err(Refusal(EMPTY_OLD.into())),
-            };
-        before
-            .check_unseen_kept(&text, true)
-            .map_err(|cause| Refusal(format!("{path} was not changed. {cause}")))?;
-        context.check_secrets_kept(&before, &text, self.old.as_deref().unwrap_or(""))?;
+        let old = self.old.as_deref().filter(|old| !old.is_empty());
+        let Edited { text, repairs } = match (old, range) {
+            (Some(old), _) => self.by_text(old, range, &path, &before)?,
+            (None, Some(range)) => self.by_lines(range, &path, &before, context)?,
+            (None, None) => return Err(Refusal(EMPTY_OLD.into())),
+        };
+        before.check_unseen_kept(&text, true).map_err(|cause| unchanged(&path, &cause))?;
+        context.check_secrets_kept(&before, &text, old.unwrap_or(""))?;
         context.propose(path, Some(&before), &text, repairs)
     }
 }
 
 impl EditFile {
+    /// Replaces `old`. A `range` of lines says which of several places is meant.
     fn by_text(
         &self,
         old: &str,
@@ -88,13 +87,14 @@ impl EditFile {
                 Miss::Nesting => format!("`old` is in {path} only with its lines nested in another way. {}", hint()),
                 Miss::Several(lines) => format!(
                     "`old` occurs more than once in {path}, from line {}. Add neighbouring lines to make it unique, or set `all`.",
-                    lines.iter().map(usize::to_string).join(", ")
+                    lines.iter().join(", ")
                 ),
                 Miss::Unsafe(cause) => format!("{path} was not changed. {cause}"),
             })
         })
     }
 
+    /// Replaces a range of lines, counted from 1.
     fn by_lines(
         &self,
         (first, last): (usize, usize),
@@ -109,35 +109,27 @@ impl EditFile {
                 "{path} has {length}, counted from 1, so it has no lines {first}-{last}."
             )));
         }
-        let was_seen = context.is_manual
-            || context
-                .seen
-                .get(path.as_str())
-                .is_some_and(|seen| seen.lines.start < first && last <= seen.lines.end);
+        let lines = first - 1..last;
+        let seen = context.seen.get(path.as_str()).map(|seen| &seen.lines);
+        let was_seen =
+            context.is_manual || seen.is_some_and(|seen| seen.start < first && last <= seen.end);
+        let is_much = last + 1 - first > UNREAD_LINES || (first, last) == (1, total.max(1));
         let obstacle = if context.moved.get(path.as_str()).is_some_and(|&moved| moved < last) {
-            Some("an earlier call of this reply has moved those lines")
+            "an earlier call of this reply has moved those lines"
         } else if context.knowledge(path, before) == Knowledge::Stale {
-            Some("it has changed since you read it, so its lines may have moved")
+            "it has changed since you read it, so its lines may have moved"
+        } else if is_much && !was_seen {
+            "you have not read it there"
         } else {
-            let is_much = last + 1 - first > UNREAD_LINES || (first, last) == (1, total.max(1));
-            (is_much && !was_seen).then_some("you have not read it there")
+            let (new, repairs) =
+                matching::of_lines(path.as_str(), before, lines.clone(), &self.new);
+            let text = before.retyped(lines, &new).map_err(|cause| unchanged(path, cause))?;
+            return Ok(Edited { text, repairs });
         };
-        if let Some(obstacle) = obstacle {
-            return Err(Refusal(format!(
-                "{path} was not changed: {obstacle}. Read those lines first."
-            )));
-        }
-        let repaired = matching::of_lines(path.as_str(), before, first - 1..last, &self.new);
-        let text = before.retyped(
-            first - 1..last,
-            repaired.as_ref().map_or(&self.new, |interpretation| &interpretation.new),
-        );
-        Ok(Edited {
-            text: text.map_err(|cause| Refusal(format!("{path} was not changed. {cause}")))?,
-            repairs: repaired
-                .and_then(|interpretation| interpretation.repair)
-                .into_iter()
-                .collect(),
-        })
+        Err(Refusal(format!("{path} was not changed: {obstacle}. Read those lines first.")))
     }
+}
+
+fn unchanged(path: &ProjectPath, cause: &str) -> Refusal {
+    Refusal(format!("{path} was not changed. {cause}"))
 }

@@ -1,87 +1,158 @@
-//! One tool as it is offered to a model: its name, its description and the schema of its arguments.
+//! One tool as it is offered to a model, and how the arguments of a call are fitted to it.
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::{Tool, schema, spelling};
+use super::{Args, Call, RawCall, Repair, Repairs, Tool, ToolKind, schema, spelling};
+use crate::plain;
 
-/// What a call of a tool leads to.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ToolKind {
-    /// It looks at the project.
-    Read,
-    /// It proposes a change to files.
-    Edit,
-    /// It proposes a command, or acts on a job.
-    Execute,
-    /// It proposes a call of an MCP server.
-    Remote,
-    /// It speaks to the user.
-    Talk,
-}
+type Parse = dyn Fn(&Args) -> Result<Box<dyn Tool>, String> + Send + Sync;
 
-type Parse = dyn Fn(&Map<String, Value>) -> Result<Box<dyn Tool>, String> + Send + Sync;
-
+/// A tool's name and description, with all that other modules need to know of it.
 pub struct ToolEntry {
     pub name: String,
     pub kind: ToolKind,
     pub description: String,
+    /// The JSON Schema of its arguments, as the model is shown it.
+    pub schema: Value,
+    /// Whether it is one of the few tools that the prompt for a small model describes.
+    pub is_basic: bool,
     /// The other names that models give it, in lower case with no separators, and a space between them.
     pub(super) aliases: String,
-    pub(super) schema: Value,
     pub(super) parse: Box<Parse>,
 }
 
 impl ToolEntry {
-    /// The entry for the tool whose arguments are a `T`.
+    /// The entry for the built-in tool whose arguments are a `T`.
     pub(super) fn of<T: Tool + JsonSchema + DeserializeOwned + 'static>(
         name: &str,
         kind: ToolKind,
-        aliases: &str,
     ) -> Self {
         let (description, schema) = schema::describe::<T>();
-        let parse: Box<Parse> =
-            Box::new(|args| match serde_path_to_error::deserialize::<_, T>(args) {
-                Ok(tool) => tool.check().map(|()| Box::new(tool) as _).map_err(String::from),
-                Err(error) => Err(error.to_string()),
-            });
-        Self { name: name.into(), kind, description, aliases: aliases.into(), schema, parse }
+        let parse: Box<Parse> = Box::new(|args| {
+            let tool: T =
+                serde_path_to_error::deserialize(args).map_err(|error| error.to_string())?;
+            tool.check()?;
+            Ok(Box::new(tool))
+        });
+        let aliases = spelling::tool_aliases(name).into();
+        Self { name: name.into(), kind, description, schema, is_basic: false, aliases, parse }
+    }
+
+    /// Marks it as one that the prompt for a small model describes.
+    pub(super) fn basic(self) -> Self {
+        Self { is_basic: true, ..self }
     }
 
     /// Whether it leads to a change or a command. Nothing in a call of such a tool is guessed at.
     pub fn proposes(&self) -> bool {
-        !matches!(self.kind, ToolKind::Read | ToolKind::Talk)
+        use ToolKind::{Ask, GiveUp, Plan, Read, Search};
+        !matches!(self.kind, Read | Search | Plan | Ask | GiveUp)
     }
 
     pub fn is_remote(&self) -> bool {
         self.kind == ToolKind::Remote
     }
 
-    /// The JSON Schema of its arguments, as the model is shown it.
-    pub fn schema(&self) -> Value {
-        self.schema.clone()
-    }
-
-    /// `{"path": string, "limit"?: integer}`
-    pub fn signature(&self) -> String {
-        schema::signature(&self.schema, 0)
-    }
-
-    /// For a model that is told of its tools in words.
+    /// Describes it in one line, for a model that is told of its tools in words.
     pub fn line(&self) -> String {
-        format!("- {} {}: {}", self.name, self.signature(), self.description)
+        format!("- {} {}: {}", self.name, schema::signature(&self.schema, 0), self.description)
     }
 
     /// The argument that `given` means.
     pub fn argument(&self, given: &str) -> Option<&str> {
         let names = || self.fields().map(|(name, _)| name.as_str());
-        names()
-            .find(|name| *name == given)
-            .or_else(|| names().find(|name| spelling::names(name, given)))
+        let exact = names().find(|name| *name == given);
+        exact.or_else(|| names().find(|name| spelling::names(name, given)))
     }
 
-    pub(super) fn fields(&self) -> impl Iterator<Item = (&String, &Value)> {
+    /// Whether `inner`, given alone as `key`, is the arguments and not one of them.
+    pub fn is_wrapper(&self, key: &str, inner: &Args) -> bool {
+        let may_take_key = self.schema["properties"].get(key).is_some() || self.takes_any_name();
+        !self.is_remote() || !may_take_key && inner.keys().all(|name| self.argument(name).is_some())
+    }
+
+    /// The call with these arguments, or what to tell the model of them.
+    pub fn call(&self, args: Args) -> Result<Call, String> {
+        let tool = (self.parse)(&args).map_err(|cause| self.rejection(&cause))?;
+        Ok(Call { name: self.name.clone(), kind: self.kind, args, tool })
+    }
+
+    /// The arguments of `call` under their own names and in their own types. Unnamed ones take the
+    /// places that the named ones leave, in the schema's order.
+    pub(super) fn arguments(&self, call: RawCall, repairs: &mut Repairs) -> Result<Args, String> {
+        let mut args = Args::new();
+        for (given, value) in &call.named {
+            let is_free = |name: &&str| !call.named.contains_key(*name) && !self.takes_any_name();
+            let meant = match self.argument(given) {
+                // A server is the judge of its own arguments.
+                meant if self.is_remote() => meant.filter(is_free).or(Some(given)),
+                meant => meant,
+            };
+            if value.is_null() && !meant.is_some_and(|name| self.takes_null(name)) {
+                continue;
+            }
+            let Some(name) = meant else {
+                // An argument that we do not know might have limited a write or a command.
+                if self.proposes() && !spelling::is_comment(given) {
+                    let given = plain::one_line(given, 40);
+                    return Err(self.rejection(&format!("it has no argument `{given}`")));
+                }
+                repairs.note(Repair::unknown_argument(given));
+                continue;
+            };
+            repairs.note_if(name != given, Repair::alias(given, name));
+            if args.insert(name.into(), value.clone()).is_some_and(|earlier| earlier != *value) {
+                return Err(self.rejection(&format!("`{name}` is given twice")));
+            }
+        }
+        for value in call.unnamed {
+            let free = self.fields().find(|(name, _)| !args.contains_key(*name));
+            let (name, _) =
+                free.ok_or_else(|| self.rejection("it was given too many arguments"))?;
+            repairs.note(Repair::BareValue { name: name.into() });
+            args.insert(name.into(), value);
+        }
+        for (name, field) in self.fields() {
+            let converted = args.get(name).and_then(|value| spelling::converted(value, field));
+            if let Some(converted) = converted {
+                repairs.note(Repair::Converted { name: name.into() });
+                args[name] = converted;
+            }
+        }
+        // In JSON `\b` is a backspace, which nobody searches for.
+        if let Some(Value::String(query)) = args.get_mut("query").filter(|_| !self.is_remote()) {
+            *query = query.replace('\u{8}', "\\b");
+        }
+        args.retain(|name, value| !value.is_null() || self.takes_null(name));
+        Ok(args)
+    }
+
+    /// What the model is told of a call that is wrong for this `cause`.
+    fn rejection(&self, cause: &str) -> String {
+        let signature = schema::signature(&self.schema, 0);
+        format!("{} did not run: {}. It takes {signature}.", self.name, plain::clip(cause, 300))
+    }
+
+    fn fields(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.schema["properties"].as_object().into_iter().flatten()
+    }
+
+    /// Whether its schema says in so many words that there are arguments besides those that it lists.
+    fn takes_any_name(&self) -> bool {
+        let open = ["additionalProperties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf"];
+        open.iter().any(|keyword| self.schema.get(keyword).is_some_and(|value| *value != false))
+    }
+
+    /// Whether a null for `name` may be meant as a value. Otherwise it stands for no argument.
+    fn takes_null(&self, name: &str) -> bool {
+        let field = &self.schema["properties"][name];
+        let excludes_null = match &field["type"] {
+            Value::String(only) => only != "null",
+            Value::Array(several) => several.iter().all(|one| one != "null"),
+            _ => false,
+        };
+        self.is_remote() && (!excludes_null || field["nullable"] == true)
     }
 }

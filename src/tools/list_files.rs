@@ -33,15 +33,9 @@ impl Tool for ListFiles {
         shown.sort();
 
         let mut text = plain::counted(files.len(), "file");
-        if start.as_str() != "." {
-            text.push_str(&format!(" in {start}"));
-        }
-        if let Some(glob) = &self.glob {
-            text.push_str(&format!(" matching {glob}"));
-        }
-        for path in &shown {
-            text.push_str(&format!("\n{}", path.display()));
-        }
+        text.extend((start.as_str() != ".").then(|| format!(" in {start}")));
+        text.extend(self.glob.iter().map(|glob| format!(" matching {glob}")));
+        text.extend(shown.iter().map(|path| format!("\n{}", path.display())));
         if let more @ 1.. = files.len() - shown.len() {
             text.push_str(&format!("\n[{more} more. Narrow the list with path or glob.]"));
         }

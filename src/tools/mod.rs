@@ -16,6 +16,7 @@ mod hits;
 mod job;
 mod list_files;
 mod matching;
+mod output;
 mod placeholder;
 mod read_file;
 mod remote;
@@ -29,22 +30,24 @@ mod spelling;
 mod update_plan;
 mod write_file;
 
-pub use call::{Call, Invalid};
+pub use call::{Call, RawCall};
 pub use context::{Context, output_budget, read_approval, seen_whole};
-pub use entry::{ToolEntry, ToolKind};
+pub use entry::ToolEntry;
 pub use job::{JobAction, JobCall};
+pub use output::SavedOutput;
 pub use remote::RemoteTool;
 pub use repair::{Repair, Repairs};
 pub use set::ToolSet;
 
 use crate::bus::{Goal, Hit, Run, Seen};
 use crate::workspace::{Change, FileError};
+use call::Args;
 use context::Knowledge;
 
 /// A tool's checked arguments. The doc comments on the type and its fields are what the model is
 /// told, so every word in them is paid for in every request.
 pub trait Tool: Send {
-    /// What the types of the arguments cannot say.
+    /// Checks what the types of the arguments cannot say.
     fn check(&self) -> Result<(), &'static str> {
         Ok(())
     }
@@ -62,12 +65,46 @@ pub trait Tool: Send {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal>;
 }
 
+/// What a tool does. Other modules go by this, and not by a tool's name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ToolKind {
+    /// It shows a file, a folder or a definition.
+    Read,
+    /// It looks for a query, which may be any text.
+    Search,
+    /// It proposes the whole content of one file.
+    Write,
+    /// It proposes a change to a part of one file.
+    Edit,
+    /// It proposes changes to any number of files.
+    MultiEdit,
+    Delete,
+    /// It proposes a shell command.
+    Command,
+    /// It acts on a command that is still running.
+    Job,
+    /// It proposes a call of an MCP server.
+    Remote,
+    Plan,
+    /// It asks the user a question.
+    Ask,
+    GiveUp,
+}
+
+impl ToolKind {
+    /// Whether a tool of this kind proposes a change to files.
+    pub fn changes_files(self) -> bool {
+        matches!(self, Self::Write | Self::Edit | Self::MultiEdit | Self::Delete)
+    }
+}
+
+/// What a tool has come to.
 pub enum Outcome {
-    /// Its first line sums it up, and is all that a narrow trace shows.
+    /// Text for the model. Its first line sums it up, and is all that a narrow trace shows.
     Text(String),
-    /// The same, for some lines of a project file.
+    /// Text that shows some lines of a project file.
     Lines(String, Seen),
-    /// The same, for a search, with the places where it shows code.
+    /// The text of a search, with the places where it shows code.
     Hits(String, Vec<Hit>),
     /// A change to propose, with what was fixed or left out in making it.
     Change {

@@ -20,11 +20,11 @@ const POINTERS: &str =
     "rest remainder existing previous original remaining other more earlier prior keep";
 const FILLERS: &str = "the of a your this that all is are was be as before above below here go goes \
     remain remains stay stays left kept and for in it else continues follows not shown no changes";
-const CHINESE_POINTERS: [&str; 9] =
-    ["其余", "其他", "其它", "现有", "原有", "剩余", "以下", "以上", "此处"];
-const CHINESE_STATES: [&str; 4] = ["不变", "省略", "同上", "保持原样"];
+const CHINESE_POINTERS: &str = "其余 其他 其它 现有 原有 剩余 以下 以上 此处";
+const CHINESE_STATES: &str = "不变 省略 同上 保持原样";
 const PROSE: [&str; 5] = [".md", ".txt", ".rst", ".adoc", ".mdx"];
 
+/// How sure it is that a line is such a note.
 enum Sign {
     /// Real code has such comments too, so it counts only where lines go missing.
     Weak,
@@ -52,54 +52,48 @@ pub fn find(file: &FileChange) -> Option<String> {
     })
 }
 
+/// How much `line` looks like such a note, if at all.
 fn sign(line: &str) -> Option<Sign> {
     let line = Some(line).filter(|line| line.len() < 200)?.to_lowercase().replace('…', "...");
-    let comment = COMMENT_MARKS.iter().find_map(|mark| line.strip_prefix(mark));
-    // `{ /* ... existing code ... */ }`, `pass  # rest unchanged`
-    let trailing = || {
-        [" // ", " # ", " /* "]
-            .iter()
-            .find_map(|mark| Some(line.split_once(mark)?.1))
-            .filter(|_| !line.contains(['"', '\'', '`']))
-    };
-    let bare = || {
-        Some(line.as_str()).filter(|line| {
-            ["... ", "[...", "(...", "[rest ", "(rest "].iter().any(|start| line.starts_with(start))
-                && line.contains(' ')
-                && !line.contains([',', '=', ';'])
-        })
-    };
-    let note =
-        comment.or_else(trailing).or_else(bare)?.trim_start_matches([' ', '/', '*', '(', '[']);
+    let note = remark(&line)?.trim_start_matches([' ', '/', '*', '(', '[']);
     let note = note.trim_end_matches([' ', '/', '*', ')', ']', '}', '-', '>', '"', '\'']);
     let (leads, trails) = (note.starts_with("..."), note.ends_with("..."));
 
     let words: Vec<&str> = plain::words(note).collect();
     let has = |list: &str| words.iter().any(|word| is_listed(list, word));
-    let has_any =
-        |list: &[&str]| list.iter().any(|sign| note.contains(sign)) && note.chars().count() < 24;
-    let is_foreign = |word: &&&str| {
-        ![SUBJECTS, STATES, POINTERS, FILLERS].iter().any(|list| is_listed(list, word))
-    };
-    let foreign = words.iter().filter(is_foreign).count();
-    let state = has(STATES) || note.starts_with("no change") || has_any(&CHINESE_STATES);
-    let pointer = has(POINTERS) || has_any(&CHINESE_POINTERS);
+    let is_short = note.chars().count() < 24;
+    let has_chinese = |list: &str| is_short && list.split(' ').any(|sign| note.contains(sign));
+    let lists = [SUBJECTS, STATES, POINTERS, FILLERS];
+    let foreign =
+        words.iter().filter(|word| !lists.iter().any(|list| is_listed(list, word))).count();
+    let state = has(STATES) || note.starts_with("no change") || has_chinese(CHINESE_STATES);
+    let pointer = has(POINTERS) || has_chinese(CHINESE_POINTERS);
     let subject = has(SUBJECTS) || note.contains("代码");
-    let is_strong = match (leads, trails) {
-        (true, _) => (state || pointer) && foreign <= 3,
-        (false, true) => {
-            (state || (pointer && subject)) && foreign <= usize::from(state || !note.is_ascii())
-        }
-        (false, false) => {
-            subject
-                && foreign <= usize::from(state && pointer)
-                && (state || note.starts_with("rest of"))
-        }
+    let is_strong = if leads {
+        (state || pointer) && foreign <= 3
+    } else if trails {
+        (state || (pointer && subject)) && foreign <= usize::from(state || !note.is_ascii())
+    } else {
+        subject
+            && (state || note.starts_with("rest of"))
+            && foreign <= usize::from(state && pointer)
     };
     let is_weak = (words.is_empty() && leads)
         || (note.ends_with("unchanged") && foreign <= 4)
         || ((state || pointer) && foreign <= usize::from(state || subject));
     is_strong.then_some(Sign::Strong).or(is_weak.then_some(Sign::Weak))
+}
+
+/// The part of `line` that is a comment, or that is plainly no code.
+fn remark(line: &str) -> Option<&str> {
+    let comment = COMMENT_MARKS.iter().find_map(|mark| line.strip_prefix(mark));
+    // `{ /* ... existing code ... */ }`, `pass  # rest unchanged`
+    let trailing = [" // ", " # ", " /* "].iter().find_map(|mark| Some(line.split_once(mark)?.1));
+    let trailing = trailing.filter(|_| !line.contains(['"', '\'', '`']));
+    let opens =
+        ["... ", "[...", "(...", "[rest ", "(rest "].iter().any(|start| line.starts_with(start));
+    let is_bare = opens && line.contains(' ') && !line.contains([',', '=', ';']);
+    comment.or(trailing).or(is_bare.then_some(line))
 }
 
 #[cfg(test)]

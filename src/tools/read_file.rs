@@ -23,25 +23,17 @@ impl Tool for ReadFile {
 
     // Lines carry no numbers: what the model copies into an edit must be the file's own text.
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
-        if let Some(output) = &context.recalled {
-            return Ok(Outcome::Text(output.clone()));
-        } else if let Some(spool) = &context.spool {
-            let (first, limit) =
-                (self.offset.unwrap_or(1).max(1), self.limit.filter(|&limit| limit > 0));
-            let part = spool.part(first, limit.unwrap_or(usize::MAX), context.budget);
-            return part
-                .map(|part| Outcome::Text(format!("{} {part}", self.path)))
-                .map_err(|error| Refusal(error.to_string()));
+        let first = self.offset.unwrap_or(1).max(1);
+        let limit = self.limit.filter(|&limit| limit > 0).unwrap_or(usize::MAX);
+        if let Some(output) = &context.output {
+            let part = output.read(&self.path, first, limit, context.budget);
+            return part.map(Outcome::Text).map_err(|error| Refusal(error.to_string()));
         }
         let (workspace, path) = context.readable(&self.path)?;
         let text = workspace.read(&path)?;
-        let path = workspace
-            .root()
-            .strip_prefix(context.workspace.root())
-            .map_or(self.path.clone(), |_| path.to_string());
-        let content = text.lossy();
+        let is_inside = workspace.root().starts_with(context.workspace.root());
+        let path = if is_inside { path.as_str() } else { &self.path };
         let total = text.line_count();
-        let first = self.offset.unwrap_or(1).max(1);
         let length = plain::counted(total, "line");
         if total == 0 {
             return Ok(Outcome::Text(format!("{path} is empty.")));
@@ -49,16 +41,14 @@ impl Tool for ReadFile {
             return Err(Refusal(format!("{path} has only {length}.")));
         }
 
-        let limit = self.limit.filter(|&limit| limit > 0).unwrap_or(total);
         let mut shown = String::new();
         let (mut last, mut is_cut) = (first - 1, false);
-        for line in content.lines().skip(first - 1).take(limit) {
+        for line in text.lossy().lines().skip(first - 1).take(limit) {
             if last >= first && shown.len() + line.len() > context.budget {
                 break;
             }
             last += 1;
-            shown.push('\n');
-            shown.push_str(&plain::clip(line, context.budget));
+            shown.extend(["\n", &plain::clip(line, context.budget)]);
             if line.len() > context.budget {
                 is_cut = true;
                 let size = plain::size(line.len() as u64);
@@ -69,13 +59,11 @@ impl Tool for ReadFile {
             let next = last + 1;
             shown.push_str(&format!("\n[The file is longer. Read on with offset {next}.]"));
         }
-        let part = match (first, last) {
-            (1, last) if last == total => length,
-            _ => format!("lines {first}-{last} of {total}"),
-        };
+        let is_whole = first == 1 && last == total;
+        let part = if is_whole { length } else { format!("lines {first}-{last} of {total}") };
         let caveat = text.encoding_note();
         let lines = first - 1..if is_cut { first - 1 } else { last };
-        let seen = Seen { lines, ..seen_whole(&path, &text) };
+        let seen = Seen { lines, ..seen_whole(path, &text) };
         Ok(Outcome::Lines(format!("{path} ({part}{caveat}){shown}"), seen))
     }
 }

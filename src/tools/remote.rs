@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Context, Outcome, Refusal, Tool, ToolEntry, ToolKind, spelling};
+use super::{Args, Context, Outcome, Refusal, Tool, ToolEntry, ToolKind, spelling};
 use crate::bus::{Run, Target};
 use crate::plain;
 
@@ -10,6 +10,7 @@ const DESCRIPTION_BYTES: usize = 600;
 /// The longest name that every provider takes.
 const NAME_BYTES: usize = 64;
 
+/// A tool as its server describes it.
 pub struct RemoteTool {
     pub server: String,
     pub name: String,
@@ -19,22 +20,19 @@ pub struct RemoteTool {
 
 struct RemoteCall {
     to: Target,
-    arguments: Map<String, Value>,
+    arguments: Args,
 }
 
 impl RemoteTool {
-    /// Names it after its server, with a number added if that name `is_taken`.
-    pub(super) fn into_entry(mut self, is_taken: impl Fn(&str) -> bool) -> ToolEntry {
-        let safe = |character: char| {
-            if character.is_ascii_alphanumeric() || character == '-' { character } else { '_' }
-        };
-        let stem: String = format!("{}__{}", self.server, self.name)
-            .chars()
-            .map(safe)
-            .take(NAME_BYTES - 4)
-            .collect();
-        let mut names =
-            [stem.clone()].into_iter().chain((2..).map(|count| format!("{stem}_{count}")));
+    /// The names that it may be given, best first: after its server, and then with a number added.
+    pub(super) fn names(&self) -> impl Iterator<Item = String> {
+        let is_unsafe = |character: char| !character.is_ascii_alphanumeric() && character != '-';
+        let mut stem = format!("{}__{}", self.server, self.name).replace(is_unsafe, "_");
+        stem.truncate(NAME_BYTES - 4);
+        (1..).map(move |count| if count == 1 { stem.clone() } else { format!("{stem}_{count}") })
+    }
+
+    pub(super) fn into_entry(mut self, name: String) -> ToolEntry {
         self.schema.shift_remove("$schema");
         self.schema.entry("type").or_insert("object".into());
         self.schema.entry("properties").or_insert(json!({}));
@@ -42,18 +40,17 @@ impl RemoteTool {
         let required: Vec<String> = serde_json::from_value(required).unwrap_or_default();
         let to = Target::Server { server: self.server, tool: self.name.clone() };
         ToolEntry {
-            name: names.find(|name| !is_taken(name)).unwrap_or_default(),
+            name,
             kind: ToolKind::Remote,
             description: plain::one_line(&self.description, DESCRIPTION_BYTES),
+            is_basic: false,
             aliases: spelling::squashed(&self.name),
             schema: self.schema.into(),
             parse: Box::new(move |arguments| {
-                match required.iter().find(|name| !arguments.contains_key(*name)) {
-                    Some(name) => Err(format!("missing field `{name}`")),
-                    None => {
-                        Ok(Box::new(RemoteCall { to: to.clone(), arguments: arguments.clone() }))
-                    }
+                if let Some(name) = required.iter().find(|name| !arguments.contains_key(*name)) {
+                    return Err(format!("missing field `{name}`"));
                 }
+                Ok(Box::new(RemoteCall { to: to.clone(), arguments: arguments.clone() }))
             }),
         }
     }

@@ -133,6 +133,13 @@ impl Repairs {
         }
     }
 
+    /// Notes `repair` if it `applies`.
+    pub fn note_if(&mut self, applies: bool, repair: Repair) {
+        if applies {
+            self.note(repair);
+        }
+    }
+
     pub fn remove(&mut self, repair: &Repair) {
         self.0.retain(|noted| noted != repair);
     }

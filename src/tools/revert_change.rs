@@ -14,24 +14,25 @@ pub struct RevertChange {
 
 impl Tool for RevertChange {
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
-        let plan =
-            context.change_log.plan_revert(&context.session, self.step.filter(|&step| step > 0));
+        let step = self.step.filter(|&step| step > 0);
+        let plan = context.change_log.plan_revert(&context.session, step);
         let plan = plan.map_err(|error| Refusal(format!("{error:#}")))?;
         let step = plan.origin.step;
-        if !plan.conflicts.is_empty() {
+        let refusal = if !plan.conflicts.is_empty() {
             let files = crate::plain::join_truncated(&plan.conflicts, 8);
-            Err(Refusal(format!(
+            format!(
                 "Step {step} cannot be taken back: {files} changed again since, at the same lines. Edit it instead."
-            )))
+            )
         } else if !plan.in_use.is_empty() || plan.change.files.is_empty() && !plan.kept.is_empty() {
-            Err(Refusal(format!(
+            format!(
                 "Step {step} cannot be taken back. {}.",
                 plan.left_alone(Language::English).join(". ")
-            )))
+            )
         } else if plan.change.files.is_empty() {
-            Err(Refusal(format!("Nothing of what step {step} changed is still there.")))
+            format!("Nothing of what step {step} changed is still there.")
         } else {
-            Ok(Outcome::change(plan.change))
-        }
+            return Ok(Outcome::change(plan.change));
+        };
+        Err(Refusal(refusal))
     }
 }

@@ -7,12 +7,15 @@ use serde_json::{Map, Value, json};
 
 const MAX_DEPTH: usize = 4;
 
+/// The description of the tool whose arguments are a `T`, and their schema.
 pub(super) fn describe<T: JsonSchema>() -> (String, Value) {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
     let full = settings.into_generator().into_root_schema_for::<T>().to_value();
     (one_line(&full["description"]), shape(&full))
 }
 
+/// Keeps only the types, the choices and the descriptions of `full`.
+///
 /// An optional argument is one that is left out. Saying that it may also be null costs tokens, and
 /// some servers refuse a list of types.
 fn shape(full: &Value) -> Value {
@@ -37,7 +40,8 @@ fn shape(full: &Value) -> Value {
     kept
 }
 
-/// Describes `schema` in one line. `depth` is how far inside a tool's arguments `schema` is.
+/// Describes `schema` in one line, as in `{"path": string, "limit"?: integer}`.
+/// `depth` is how far inside a tool's arguments `schema` is.
 pub(super) fn signature(schema: &Value, depth: usize) -> String {
     let required = schema["required"].as_array();
     let argument = |(name, field): (&String, &Value)| {

@@ -4,6 +4,27 @@ use serde_json::Value;
 
 use crate::plain::is_listed;
 
+/// Each tool with its other names, in lower case and with no separators.
+const TOOLS: &[(&str, &str)] = &[
+    ("read_file", "read readtextfile openfile viewfile view cat getfile"),
+    ("list_files", "ls list listdir listdirectory glob findfiles"),
+    ("search_code", "search grep searchcodebase codebasesearch searchfiles grepsearch codesearch"),
+    ("explain_concept", "explain finddefinition"),
+    ("write_file", "write createfile writetofile savefile"),
+    ("edit_file", "edit strreplace replaceinfile searchreplace"),
+    ("replace_pattern", "replaceall findandreplace"),
+    ("delete_file", "removefile"),
+    ("revert_change", "revert"),
+    (
+        "execute_command",
+        "bash shell exec execute runcommand runshell runshellcommand runterminalcmd execcommand terminal",
+    ),
+    ("job", "jobs"),
+    ("update_plan", "todowrite setplan"),
+    ("ask_user", "askfollowupquestion askuserquestion"),
+    ("give_up", "abort"),
+];
+
 /// Each argument with its other names, in lower case and with no separators.
 const ARGUMENTS: &[(&str, &str)] = &[
     (
@@ -41,12 +62,23 @@ pub(super) fn squashed(name: &str) -> String {
     name.chars().filter(|letter| !"_- ".contains(*letter)).flat_map(char::to_lowercase).collect()
 }
 
-pub(super) fn names(argument: &str, given: &str) -> bool {
-    let given = squashed(given);
-    let others = ARGUMENTS.iter().find(|(name, _)| *name == argument);
-    squashed(argument) == given || others.is_some_and(|(_, others)| is_listed(others, &given))
+/// The other names of the built-in tool `name`.
+pub(super) fn tool_aliases(name: &str) -> &'static str {
+    aliases(TOOLS, name)
 }
 
+/// Whether `given` is a name for `argument`.
+pub(super) fn names(argument: &str, given: &str) -> bool {
+    let given = squashed(given);
+    squashed(argument) == given
+        || !given.is_empty() && is_listed(aliases(ARGUMENTS, argument), &given)
+}
+
+fn aliases(table: &[(&str, &'static str)], name: &str) -> &'static str {
+    table.iter().find(|(own, _)| *own == name).map_or("", |(_, others)| others)
+}
+
+/// Whether the argument `given` only comments on a call.
 pub(super) fn is_comment(given: &str) -> bool {
     is_listed(COMMENTS, &squashed(given))
 }
@@ -66,13 +98,11 @@ pub(super) fn converted(value: &Value, field: &Value) -> Option<Value> {
         }
         (_, _, Some("" | "none" | "null")) => Some(Value::Null),
         ("boolean", _, Some(word)) => word.parse::<bool>().ok().map(Value::from),
-        ("integer" | "number", _, Some(word)) => {
-            word.parse::<serde_json::Number>().ok().map(Value::from)
+        ("integer" | "number", _, Some(word)) => word.parse().ok().map(Value::Number),
+        ("integer", Value::Number(number), _) if number.is_f64() => {
+            let whole = number.as_f64().filter(|float| float.fract() == 0.0 && *float >= 0.0)?;
+            Some((whole as u64).into())
         }
-        ("integer", Value::Number(number), _) if number.is_f64() => number
-            .as_f64()
-            .filter(|float| float.fract() == 0.0 && *float >= 0.0)
-            .map(|float| (float as u64).into()),
         _ => None,
     }
 }

@@ -28,14 +28,11 @@ impl Tool for WriteFile {
             context.check_overwrite(&path, before)?;
         }
         let present = before.clone().unwrap_or_default();
-        let repaired = matching::of_whole_file(path.as_str(), &present, &self.content);
-        let (content, repair) = repaired.map_or((self.content.clone(), None), |interpretation| {
-            (interpretation.new, interpretation.repair)
-        });
+        let (content, repairs) = matching::of_whole_file(path.as_str(), &present, &self.content);
         let refusal = |cause: &str| Refusal(format!("{path} was not written. {cause}"));
         let after = present.rewritten(&content).map_err(refusal)?;
         present.check_unseen_kept(&after, false).map_err(|cause| refusal(&cause))?;
         context.check_secrets_kept(&present, &after, "")?;
-        context.propose(path, before.as_ref(), &after, repair.into_iter().collect())
+        context.propose(path, before.as_ref(), &after, repairs)
     }
 }

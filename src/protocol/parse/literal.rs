@@ -5,8 +5,11 @@
 
 use serde_json::{Map, Value};
 
-use super::flaw::Flaw;
-use crate::tools::{Repair, Repairs};
+use super::marker;
+use super::parsed::{Flaw, insert, malformed};
+use super::text::{is_identifier, split_line, split_run, strip_any};
+use crate::plain;
+use crate::tools::{RawCall, Repair, Repairs};
 
 const DEPTH_LIMIT: usize = 32;
 const QUOTES: [(&str, &str); 7] = [
@@ -19,9 +22,17 @@ const QUOTES: [(&str, &str); 7] = [
     ("‘", "’"),
 ];
 
-/// Arguments in call syntax: those with no name, and those with one.
-pub type Arguments = (Vec<Value>, Map<String, Value>);
+/// The arguments of a native call, which servers pass on as the model wrote them.
+pub fn arguments(text: &str, repairs: &mut Repairs) -> Result<Value, Flaw> {
+    if text.trim().is_empty() {
+        return Ok(Value::Null);
+    }
+    let mut literal = Literal::new(text, repairs);
+    let value = literal.value()?;
+    if literal.rest.trim().is_empty() { Ok(value) } else { malformed("text follows its arguments") }
+}
 
+/// A reader of values, with the text that it has not read yet.
 pub struct Literal<'a, 'r> {
     pub rest: &'a str,
     repairs: &'r mut Repairs,
@@ -36,41 +47,34 @@ impl<'a, 'r> Literal<'a, 'r> {
         self.nested(0)
     }
 
-    /// `a, b="c")` up to and past the bracket or, if there is none to `close`, the end of the line.
-    pub fn arguments(&mut self, close: Option<&str>) -> Result<Arguments, Flaw> {
-        let (mut unnamed, mut named) = (Vec::new(), Map::new());
+    /// Reads `a, b="c"` into `call`, and returns what follows. The list ends at a closing bracket if
+    /// it is `bracketed`, and otherwise after the last named argument.
+    pub fn arguments(mut self, call: &mut RawCall, bracketed: bool) -> Result<&'a str, Flaw> {
         loop {
-            let ended = match close {
-                Some(close) => self.take(&[close]),
-                None => !named.is_empty() && keyword(self.rest.trim_start()).is_none(),
-            };
-            if ended {
-                return Ok((unnamed, named));
+            let is_last = !call.named.is_empty() && keyword(self.rest.trim_start()).is_none();
+            if (bracketed && self.take(&[")"])) || (!bracketed && is_last) {
+                return Ok(self.rest);
             }
             self.skip_blanks();
             match keyword(self.rest) {
                 Some((name, rest)) => {
                     self.rest = rest;
-                    let value = self.nested(1)?;
-                    insert(&mut named, name.into(), value)?;
+                    insert(&mut call.named, name.into(), self.nested(1)?)?;
                 }
-                None if named.is_empty() => unnamed.push(self.nested(1)?),
-                None => return Err(self.unexpected()),
+                None if call.named.is_empty() => call.unnamed.push(self.nested(1)?),
+                None => return self.unexpected(),
             }
-            let line = self.rest.trim_start_matches(' ');
-            match line.strip_prefix([',', '，']) {
-                Some(rest) => self.rest = rest,
-                None if close.is_some_and(|close| !line.trim_start().starts_with(close)) => {
-                    return Err(self.unexpected());
-                }
-                None => {}
+            if let Some(rest) = self.rest.trim_start_matches(' ').strip_prefix([',', '，']) {
+                self.rest = rest;
+            } else if bracketed && !self.rest.trim_start().starts_with(')') {
+                return self.unexpected();
             }
         }
     }
 
     fn nested(&mut self, depth: usize) -> Result<Value, Flaw> {
         if depth > DEPTH_LIMIT {
-            Err(Flaw::Malformed(format!("it is nested more than {DEPTH_LIMIT} deep")))
+            malformed(format!("it is nested more than {DEPTH_LIMIT} deep"))
         } else if self.take(&["{"]) {
             self.object(depth + 1)
         } else if self.take(&["["]) {
@@ -89,15 +93,13 @@ impl<'a, 'r> Literal<'a, 'r> {
                 Some(key) => key,
                 None => {
                     self.repairs.note(Repair::UnquotedKey);
-                    self.run(|character| character.is_alphanumeric() || "_-".contains(character))?
-                        .into()
+                    self.unquoted("_-")?.into()
                 }
             };
             if !self.take(&[":", "：", "="]) {
-                return Err(self.unexpected());
+                return self.unexpected();
             }
-            let value = self.nested(depth)?;
-            insert(&mut members, key, value)?;
+            insert(&mut members, key, self.nested(depth)?)?;
             if self.rest.trim_start().starts_with("</tool_call>") {
                 self.repairs.note(Repair::UnclosedBrace);
                 break;
@@ -116,20 +118,18 @@ impl<'a, 'r> Literal<'a, 'r> {
         Ok(items.into())
     }
 
+    /// Moves past the comma after an item, which only the last one before `close` may lack.
     fn separator(&mut self, close: char) -> Result<(), Flaw> {
         let comma = self.take(&[",", "，"]);
         self.skip_blanks();
-        match (comma, self.rest.starts_with(close)) {
-            (false, false) => return Err(self.unexpected()),
-            (true, true) => self.repairs.note(Repair::TrailingComma),
-            _ => {}
-        }
-        Ok(())
+        let closes = self.rest.starts_with(close);
+        self.repairs.note_if(comma && closes, Repair::TrailingComma);
+        if comma || closes { Ok(()) } else { self.unexpected() }
     }
 
+    /// Reads a value that has no quotes or brackets.
     fn word(&mut self) -> Result<Value, Flaw> {
-        let word =
-            self.run(|character| character.is_alphanumeric() || "_-+./*".contains(character))?;
+        let word = self.unquoted("_-+./*")?;
         if let Ok(value) = serde_json::from_str(word) {
             return Ok(value);
         }
@@ -137,7 +137,7 @@ impl<'a, 'r> Literal<'a, 'r> {
             "True" | "False" => ((word == "True").into(), Repair::PythonLiteral),
             "None" | "undefined" => (Value::Null, Repair::PythonLiteral),
             _ if !word.contains(char::is_alphanumeric) && word != "." => {
-                return Err(Flaw::Malformed(format!("`{word}` stands where a value should")));
+                return malformed(format!("`{word}` stands where a value should"));
             }
             _ => (word.into(), Repair::UnquotedValue),
         };
@@ -145,79 +145,70 @@ impl<'a, 'r> Literal<'a, 'r> {
         Ok(value)
     }
 
-    /// `None` if no string starts here.
+    /// Reads a string, if one starts here.
     fn string(&mut self) -> Result<Option<String>, Flaw> {
         self.skip_blanks();
-        let unprefixed = self.rest.strip_prefix('r').filter(|rest| rest.starts_with(['"', '\'']));
-        let start = unprefixed.unwrap_or(self.rest);
-        let Some((open, close)) = QUOTES.into_iter().find(|(open, _)| start.starts_with(open))
-        else {
-            return Ok(None);
-        };
-        if open != "\"" || unprefixed.is_some() {
-            self.repairs.note(Repair::OtherQuotes);
-        }
+        let is_raw = strip_any(self.rest, &["r\"", "r'"]).is_some();
+        let start = &self.rest[usize::from(is_raw)..];
+        let quotes = QUOTES.into_iter().find(|(open, _)| start.starts_with(open));
+        let Some((open, close)) = quotes else { return Ok(None) };
+        self.repairs.note_if(open != "\"" || is_raw, Repair::OtherQuotes);
         let inside = &start[open.len()..];
-        let mut escaped = false;
-        let mut closes = |&(at, character): &(usize, char)| {
-            let free = !std::mem::replace(&mut escaped, false);
-            escaped = free && character == '\\';
-            free && inside[at..].starts_with(close)
+        let mut characters = inside.char_indices();
+        let written = loop {
+            match characters.next().ok_or(Flaw::CutOff)? {
+                (_, '\\') => drop(characters.next()),
+                (at, _) if inside[at..].starts_with(close) => break &inside[..at],
+                _ => {}
+            }
         };
-        let (end, _) = inside.char_indices().find(|place| closes(place)).ok_or(Flaw::CutOff)?;
-        self.rest = &inside[end + close.len()..];
-        if unprefixed.is_none() && has_doubtful_path(&inside[..end]) {
-            return Err(Flaw::Malformed(
-                "a backslash in a Windows path must be written \\\\".into(),
-            ));
+        self.rest = &inside[written.len() + close.len()..];
+        if !is_raw && has_doubtful_path(written) {
+            return malformed("a backslash in a Windows path must be written \\\\");
         }
-        Ok(Some(match unprefixed {
-            Some(_) => inside[..end].into(),
-            None => unescape(&inside[..end], close, self.repairs),
-        }))
+        Ok(Some(if is_raw { written.into() } else { unescape(written, close, self.repairs) }))
     }
 
-    fn run(&mut self, belongs: impl Fn(char) -> bool) -> Result<&'a str, Flaw> {
-        let (run, rest) = self
-            .rest
-            .split_at(self.rest.find(|character| !belongs(character)).unwrap_or(self.rest.len()));
-        if run.is_empty() {
-            return Err(self.unexpected());
-        }
+    /// Reads a word of letters, digits and `signs`.
+    fn unquoted(&mut self, signs: &str) -> Result<&'a str, Flaw> {
+        let (word, rest) =
+            split_run(self.rest, |next| next.is_alphanumeric() || signs.contains(next));
         self.rest = rest;
-        Ok(run)
+        if word.is_empty() { self.unexpected() } else { Ok(word) }
     }
 
+    /// Moves past one of `signs`, if one comes next.
     fn take(&mut self, signs: &[&str]) -> bool {
         self.skip_blanks();
-        let rest = signs.iter().find_map(|sign| self.rest.strip_prefix(sign));
+        let rest = strip_any(self.rest, signs);
         self.rest = rest.unwrap_or(self.rest);
         rest.is_some()
     }
 
+    /// Moves past blanks and comments.
     fn skip_blanks(&mut self) {
         loop {
-            let next = self.rest.trim_start();
-            let blank = &self.rest[..self.rest.len() - next.len()];
-            if !next.starts_with("//") && !next.starts_with("# ") {
-                return self.rest = next;
+            let (blank, next) = split_run(self.rest, char::is_whitespace);
+            self.rest = next;
+            if blank.is_empty() || strip_any(next, &["//", "# "]).is_none() {
+                return;
             }
             // It may be the inside of a string that an unescaped quote has ended.
-            let (comment, rest) = next.split_at(next.find('\n').unwrap_or(next.len()));
-            if blank.is_empty() || (comment.contains(['"', '\'']) && !blank.contains('\n')) {
-                return self.rest = next;
+            let (comment, rest) = split_line(next);
+            if comment.contains(['"', '\'']) && !blank.contains('\n') {
+                return;
             }
             self.repairs.note(Repair::Comment);
             self.rest = rest;
         }
     }
 
-    fn unexpected(&self) -> Flaw {
-        match self.rest.trim() {
-            "" => Flaw::CutOff,
-            rest => Flaw::Malformed(format!(
-                "it goes wrong at `{}`. A quote inside a string must be written \\\"",
-                crate::plain::one_line(rest, 24)
+    /// Fails at the text that comes next.
+    fn unexpected<T>(&self) -> Result<T, Flaw> {
+        match plain::one_line(self.rest.trim(), 24).as_str() {
+            "" => Err(Flaw::CutOff),
+            near => malformed(format!(
+                "it goes wrong at `{near}`. A quote inside a string must be written \\\""
             )),
         }
     }
@@ -225,69 +216,52 @@ impl<'a, 'r> Literal<'a, 'r> {
 
 /// The name in `name=` or `name:`, and what follows.
 pub fn keyword(text: &str) -> Option<(&str, &str)> {
-    let (name, rest) = text.split_at(
-        text.find(|character: char| !character.is_ascii_alphanumeric() && character != '_')?,
-    );
+    let (name, rest) = split_run(text, is_identifier);
     let rest = rest.trim_start_matches(' ').strip_prefix(['=', ':'])?;
-    (!name.is_empty() && super::marker::at(text).is_none()).then_some((name, rest))
+    (!name.is_empty() && marker::at(text).is_none()).then_some((name, rest))
 }
 
-pub fn insert(members: &mut Map<String, Value>, key: String, value: Value) -> Result<(), Flaw> {
-    if members.get(&key).is_some_and(|earlier| *earlier != value) {
-        return Err(Flaw::Malformed(format!(
-            "`{}` is given twice",
-            crate::plain::one_line(&key, 40)
-        )));
-    }
-    members.insert(key, value);
-    Ok(())
-}
-
-/// `C:\Users\new`: its first backslash is plainly one, so its `\n` may be too.
+/// Whether `written` has a path such as `C:\Users\new`. Its first backslash is plainly one, so its `\n` may be too.
 fn has_doubtful_path(written: &str) -> bool {
     let is_doubtful = |path: &str| {
-        let stray = path
-            .starts_with(|first: char| first.is_ascii_alphabetic() && !"nrtbfu".contains(first));
+        let is_no_escape = |first: char| first.is_ascii_alphabetic() && !"nrtbfu".contains(first);
         let rest = path.split([' ', '"', '\'']).next().unwrap_or("");
         let goes_on = |part: &str| part.starts_with(['n', 't', 'r']) && part.len() > 1;
-        stray && rest.split('\\').skip(1).any(goes_on)
+        path.starts_with(is_no_escape) && rest.split('\\').skip(1).any(goes_on)
     };
     written.split(":\\").skip(1).any(is_doubtful)
 }
 
+/// `written` as the inside of a JSON string, if it is a valid one.
+pub fn json_string(written: &str) -> Option<String> {
+    serde_json::from_str(&format!("\"{written}\"")).ok()
+}
+
+/// The text that `written` stands for between two `quote`s.
 fn unescape(written: &str, quote: &str, repairs: &mut Repairs) -> String {
-    if let (Ok(text), "\"") = (serde_json::from_str(&format!("\"{written}\"")), quote) {
+    if let (Some(text), "\"") = (json_string(written), quote) {
         return text;
     }
-    if written.contains(['\n', '\t']) {
-        repairs.note(Repair::RawWhitespace);
-    }
+    repairs.note_if(written.contains(['\n', '\t']), Repair::RawWhitespace);
     // Beside a bare apostrophe, an escaped one is the code's own.
     let apostrophes_escaped =
         quote == "'" || written.matches('\'').count() == written.matches("\\'").count();
     let mut text = String::with_capacity(written.len());
     let mut rest = written;
     while let Some((before, after)) = rest.split_once('\\') {
-        text.push_str(before);
         let escape = &rest[before.len()..];
-        let decoded = |length| {
-            Some((serde_json::from_str(&format!("\"{}\"", escape.get(..length)?)).ok()?, length))
-        };
-        let (decoded, length): (String, usize) = match after.chars().next() {
+        let decode = |length| Some((json_string(escape.get(..length)?)?, length));
+        let decoded = match after.chars().next() {
             Some('\'') if apostrophes_escaped => Some(("'".into(), 2)),
             Some('`') if quote == "`" => Some(("`".into(), 2)),
             // In a string that is not JSON anyway, these are a regex's or LaTeX's, not controls.
             Some('b' | 'f') => None,
-            _ => [2, 6, 12]
-                .into_iter()
-                .filter(|&count| count == 2 || after.starts_with('u'))
-                .find_map(decoded),
-        }
-        .unwrap_or_else(|| {
-            repairs.note(Repair::StrayBackslash);
-            ("\\".into(), 1)
-        });
-        text.push_str(&decoded);
+            Some('u') => decode(6).or_else(|| decode(12)),
+            _ => decode(2),
+        };
+        repairs.note_if(decoded.is_none(), Repair::StrayBackslash);
+        let (decoded, length) = decoded.unwrap_or(("\\".into(), 1));
+        text.extend([before, &decoded]);
         rest = &escape[length..];
     }
     text + rest

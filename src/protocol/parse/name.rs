@@ -1,6 +1,7 @@
 //! Recognises a tool's name, and the marker for its input.
 
 use super::marker::{self, Marker};
+use super::text::{is_identifier, split_run, strip_any};
 use crate::tools::ToolSet;
 
 /// The punctuation that models put around a name.
@@ -9,34 +10,25 @@ pub const DRESSING: [char; 7] = [' ', '`', '*', '"', '\'', '[', ']'];
 /// The name that `text` starts with, less its dressing, and what follows.
 pub fn name_at(text: &str) -> (&str, &str) {
     let text = text.trim_start().trim_start_matches(DRESSING);
-    let end = text
-        .find(|character: char| !character.is_ascii_alphanumeric() && !"_-.".contains(character));
-    let (name, rest) = text.split_at(end.unwrap_or(text.len()));
-    (
-        name.trim_end_matches('.'),
-        rest.trim_start_matches([' ', '`', '*', '"', '\'', ']', ',', '\r']),
-    )
+    let (name, rest) = split_run(text, |next| is_identifier(next) || "-.".contains(next));
+    let rest = rest.trim_start_matches([' ', '`', '*', '"', '\'', ']', ',', '\r']);
+    (name.trim_end_matches('.'), rest)
 }
 
 /// Whether `text` starts with a name and some input for it.
 pub fn is_call(text: &str, tools: &ToolSet) -> bool {
     let (name, rest) = name_at(text);
-    !name.is_empty()
-        && (input_at(rest).is_some()
-            || (rest.starts_with(['(', '{']) && tools.find(name).is_some()))
+    let has_arguments = rest.starts_with(['(', '{']) && tools.find(name).is_some();
+    !name.is_empty() && (has_arguments || input_at(rest).is_some())
 }
 
 /// What follows the marker for an input, if `text` starts with one.
 pub fn input_at(text: &str) -> Option<&str> {
-    let text = text.trim_start_matches(|character: char| {
-        character.is_whitespace() || "。，；;".contains(character)
-    });
-    let marked = marker::at(text)
-        .filter(|(marker, _)| *marker == Marker::Input)
-        .map(|(_, length)| &text[length..]);
-    marked.or(["Input:", "Arguments:", "Args:", "Parameters:", "参数："]
-        .iter()
-        .find_map(|marker| text.strip_prefix(marker)))
+    let (_, text) = split_run(text, |next| next.is_whitespace() || "。，；;".contains(next));
+    match marker::at(text) {
+        Some((Marker::Input, rest)) => Some(rest),
+        _ => strip_any(text, &["Input:", "Arguments:", "Args:", "Parameters:", "参数："]),
+    }
 }
 
 /// Whether `name` is one of the made-up tools that models call to give their answer. The schema

@@ -4,9 +4,9 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::bus::{Finish, Reply};
-use crate::protocol::Protocol;
-use crate::protocol::reading::{Intent, read};
+use crate::bus::{Finish, Reply, ToolCall};
+use crate::protocol::reader::read;
+use crate::protocol::{Intent, Protocol};
 use crate::tools::ToolSet;
 
 const SHARED_CASES: &str = include_str!("../../../tests/fixtures/replies.jsonl");
@@ -144,6 +144,16 @@ fn a_flood_of_calls_or_of_near_calls_is_refused_whole() {
             "{piece}"
         );
     }
+}
+
+#[test]
+fn no_two_calls_of_a_reply_get_one_id() {
+    let call =
+        |id: &str| ToolCall { id: id.into(), name: "list_files".into(), arguments: "{}".into() };
+    let reply = Reply { calls: ["call_1_2", "", "a", "a"].map(call).into(), ..Reply::default() };
+    let intents = read(&reply, Protocol::Native, ToolSet::built_in(), 1, None).intents;
+    let ids = intents.iter().map(|intent| if let Intent::Call(id, _) = intent { id } else { "" });
+    assert_eq!(Vec::from_iter(ids), ["call_1_2", "call_1_3", "a", "call_1_4"]);
 }
 
 proptest! {

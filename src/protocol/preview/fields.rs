@@ -3,6 +3,9 @@
 //! It reads each byte once. A partial-JSON parser would start again from the top for every token,
 //! which makes a long write quadratic.
 
+use crate::protocol::parse::json_string;
+
+/// A piece of a string value, with its key.
 #[derive(Debug)]
 pub struct Field<'a> {
     pub key: &'a str,
@@ -11,10 +14,11 @@ pub struct Field<'a> {
     pub complete: bool,
 }
 
+/// A place in the JSON.
 #[derive(Default)]
 pub struct Scanner {
     key: String,
-    /// A colon has come since the last string, so the next one is a value.
+    /// Whether a colon has come since the last string, so the next one is a value.
     is_value: bool,
     in_string: bool,
     /// An escape sequence that is not yet whole.
@@ -32,7 +36,7 @@ impl Scanner {
         self.in_string
     }
 
-    /// Gives whatever of `json` lies past the end of the outermost object.
+    /// Reads more JSON, and returns whatever of it lies past the end of the outermost object.
     pub fn push<'a>(&mut self, json: &'a str, emit: &mut impl FnMut(Field)) -> &'a str {
         let mut text = String::new();
         for (at, character) in json.char_indices() {
@@ -40,14 +44,19 @@ impl Scanner {
                 return &json[at..];
             } else if !self.in_string {
                 match character {
-                    '"' => self.open(),
+                    '"' if self.is_value => self.in_string = true,
+                    '"' => {
+                        self.in_string = true;
+                        self.key.clear();
+                    }
                     ':' => self.is_value = true,
                     ',' | '[' => self.is_value = false,
-                    '{' => (self.is_value, self.depth) = (false, self.depth + 1),
-                    '}' => {
-                        (self.finished, self.depth) =
-                            (self.depth <= 1, self.depth.saturating_sub(1))
+                    '{' => {
+                        self.is_value = false;
+                        self.depth += 1;
                     }
+                    '}' if self.depth <= 1 => self.finished = true,
+                    '}' => self.depth -= 1,
                     _ => {}
                 }
             } else if !self.escape.is_empty() || character == '\\' {
@@ -58,7 +67,8 @@ impl Scanner {
                 }
             } else if character == '"' {
                 self.deliver(&mut text, true, emit);
-                (self.in_string, self.is_value) = (false, false);
+                self.in_string = false;
+                self.is_value = false;
             } else {
                 text.push(character);
             }
@@ -67,13 +77,6 @@ impl Scanner {
             self.deliver(&mut text, false, emit);
         }
         ""
-    }
-
-    fn open(&mut self) {
-        self.in_string = true;
-        if !self.is_value {
-            self.key.clear();
-        }
     }
 
     fn deliver(&mut self, text: &mut String, complete: bool, emit: &mut impl FnMut(Field)) {
@@ -86,18 +89,11 @@ impl Scanner {
     }
 }
 
-/// `None` while more of the sequence may come. One that is no escape stands for itself.
+/// Decodes an escape sequence. `None` while more of it may come. One that is no escape stands for itself.
 fn unescape(escape: &str) -> Option<String> {
-    match serde_json::from_str(&format!("\"{escape}\"")) {
-        Ok(decoded) => Some(decoded),
-        Err(_) => {
-            let unicode =
-                escape.bytes().all(|byte| byte.is_ascii_hexdigit() || b"\\u".contains(&byte));
-            let pending =
-                escape == "\\" || (escape.starts_with("\\u") && unicode && escape.len() < 12);
-            (!pending).then(|| escape.into())
-        }
-    }
+    let is_hex = escape.bytes().all(|byte| byte.is_ascii_hexdigit() || b"\\u".contains(&byte));
+    let pending = escape == "\\" || (escape.starts_with("\\u") && is_hex && escape.len() < 12);
+    json_string(escape).or_else(|| (!pending).then(|| escape.into()))
 }
 
 #[cfg(test)]

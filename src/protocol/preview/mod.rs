@@ -5,13 +5,14 @@ mod fields;
 
 use crate::bus::{Action, Delta, Side};
 use crate::plain;
-use crate::tools::{ToolEntry, ToolSet};
-use crate::workspace::Workspace;
+use crate::tools::{ToolEntry, ToolKind, ToolSet};
+use crate::workspace::{Text, Workspace};
 use fields::{Field, Scanner};
 
-/// The screen keeps a row for each line that a preview replaces.
+/// The most replaced lines that are shown, as the screen keeps a row for each.
 const MOST_OLD_LINES: usize = 200_000;
 
+/// The preview of one call.
 pub struct Preview {
     scanner: Scanner,
     call: Partial,
@@ -19,17 +20,19 @@ pub struct Preview {
     fence: Fence,
 }
 
+/// Where the text is, with regard to a code fence.
 enum Fence {
-    /// With the start of the current line.
+    /// Ahead of the fence, with the start of the current line.
     Ahead(String),
-    /// With backticks at the start of the current line, held back, if it has nothing else so far.
+    /// Inside it. While the current line has nothing but backticks, they are held back here.
     Inside(Option<String>),
     Behind,
 }
 
+/// What is known of the call so far.
 #[derive(Default)]
 struct Partial {
-    /// Empty until the JSON names it, if nothing ahead of the JSON did.
+    /// The tool's name. It is empty until the JSON gives it, if nothing ahead of the JSON did.
     tool: String,
     /// What that name means, so that it is not looked up for every token.
     entry: Option<&'static ToolEntry>,
@@ -50,28 +53,23 @@ impl Preview {
         Self { scanner: Scanner::default(), call, fence: Fence::Ahead(String::new()) }
     }
 
-    /// For a reply that is to hold nothing but the content of `path`.
+    /// The preview of a reply that is to hold nothing but the content of `path`.
     pub fn of_content(path: &str) -> Self {
-        let call =
-            Partial { tool: "write_file".into(), path: Some(path.into()), ..Partial::default() };
-        Self { scanner: Scanner::finished(), call, fence: Fence::Ahead(String::new()) }
+        let mut preview = Self { scanner: Scanner::finished(), ..Self::new("write_file", &drop) };
+        preview.call.path = Some(path.into());
+        preview
     }
 
-    /// What comes now is part of a value, whatever it looks like.
+    /// Whether what comes now is part of a value, whatever it looks like.
     pub fn is_in_text(&self) -> bool {
         self.scanner.in_string() || matches!(self.fence, Fence::Inside(_))
     }
 
     pub fn push(&mut self, text: &str, workspace: &Workspace, show: &dyn Fn(Delta)) {
         let rest = self.scanner.push(text, &mut |field| self.call.take(field, workspace, show));
-        let content: String =
-            rest.chars().filter_map(|character| self.fence.take(character)).collect();
-        if !content.is_empty() {
-            self.call.take(
-                Field { key: "content", text: &content, complete: false },
-                workspace,
-                show,
-            );
+        let text = &String::from_iter(rest.chars().filter_map(|next| self.fence.take(next)));
+        if !text.is_empty() {
+            self.call.take(Field { key: "content", text, complete: false }, workspace, show);
         }
     }
 }
@@ -108,23 +106,13 @@ impl Partial {
 
     fn take(&mut self, field: Field, workspace: &Workspace, show: &dyn Fn(Delta)) {
         let Field { key, text, complete } = field;
-        let argument = self.entry.and_then(|tool| tool.argument(key));
-        let side = match (self.tool.as_str(), argument.unwrap_or(key)) {
-            ("write_file", "content") | ("edit_file", "new") => Side::New,
-            ("edit_file", "old") => Side::Old,
-            ("", "thought") => return show(Delta::Thought(text.into())),
-            ("answer", "text") => return show(Delta::Text(text.into())),
-            (tool, key) => {
-                if Action::TARGETS.contains(&key)
-                    || (tool.is_empty() && ["tool", "name", "action"].contains(&key))
-                {
-                    self.value.push_str(text);
-                    if complete {
-                        self.learn(key, workspace, show);
-                    }
-                }
-                return;
-            }
+        let key = self.entry.and_then(|tool| tool.argument(key)).unwrap_or(key);
+        let side = match (self.entry.map(|tool| tool.kind), self.tool.as_str(), key) {
+            (Some(ToolKind::Write), _, "content") | (Some(ToolKind::Edit), _, "new") => Side::New,
+            (Some(ToolKind::Edit), _, "old") => Side::Old,
+            (_, "", "thought") => return show(Delta::Thought(text.into())),
+            (_, "answer", "text") => return show(Delta::Text(text.into())),
+            _ => return self.learn(Field { key, text, complete }, workspace, show),
         };
         if !self.started {
             self.start(workspace, show);
@@ -137,9 +125,16 @@ impl Partial {
         }
     }
 
-    fn learn(&mut self, key: &str, workspace: &Workspace, show: &dyn Fn(Delta)) {
-        let value = std::mem::take(&mut self.value);
-        if !Action::TARGETS.contains(&key) {
+    /// Takes a piece of any other field, which may name the tool or its target.
+    fn learn(&mut self, field: Field, workspace: &Workspace, show: &dyn Fn(Delta)) {
+        let Field { key, text, complete } = field;
+        let is_name = self.tool.is_empty() && ["tool", "name", "action"].contains(&key);
+        if !is_name && !Action::TARGETS.contains(&key) {
+            return;
+        }
+        self.value.push_str(text);
+        let Some(value) = complete.then(|| std::mem::take(&mut self.value)) else { return };
+        if is_name {
             return self.name(&value, show);
         } else if !std::mem::replace(&mut self.has_target, true) {
             show(Delta::Call { tool: self.tool.clone(), target: plain::first_line(&value, 200) });
@@ -155,17 +150,17 @@ impl Partial {
     /// Shows all that is known so far. It runs at most three times for a call.
     fn start(&mut self, workspace: &Workspace, show: &dyn Fn(Delta)) {
         self.started = true;
-        let whole = self.tool == "write_file";
-        let file = (self.path.as_ref())
-            .filter(|_| whole || self.old_is_whole)
-            .and_then(|path| workspace.read(&workspace.resolve(path).ok()?).ok());
+        let whole = self.entry.is_some_and(|tool| tool.kind == ToolKind::Write);
+        let path = self.path.as_ref().filter(|_| whole || self.old_is_whole);
+        let file = path.and_then(|path| workspace.read(&workspace.resolve(path).ok()?).ok());
+        let line_of_old =
+            |file: &Text| Some(file.line_at(file.find(&self.old).0.first()?.start) - 1);
         let (first_line, old) = match &file {
             Some(file) if whole => (0, file.lossy()),
             Some(file) if !self.old.is_empty() => {
-                let place = file.find(&self.old).0.into_iter().next();
-                (place.map_or(0, |place| file.line_at(place.start) - 1), self.old.as_str().into())
+                (line_of_old(file).unwrap_or(0), (&self.old).into())
             }
-            _ => (0, self.old.as_str().into()),
+            _ => (0, (&self.old).into()),
         };
         let path = plain::one_line(self.path.as_deref().unwrap_or(""), 200);
         show(Delta::Preview { path, first_line, whole });

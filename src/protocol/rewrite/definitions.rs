@@ -1,18 +1,11 @@
 //! The definitions in a source file, as far as their first words and their indentation show.
+//!
+//! It uses no grammar, as it has to work in any language, and on a fragment that does not parse.
 
-const DEFINERS: [&str; 11] = [
-    "def",
-    "class",
-    "function",
-    "fn",
-    "func",
-    "struct",
-    "enum",
-    "interface",
-    "trait",
-    "const",
-    "module",
-];
+use crate::plain::is_listed;
+
+/// The keywords that start a definition.
+const DEFINERS: &str = "def class function fn func struct enum interface trait const module";
 
 /// The names that `old` defines and `new` no longer has. One that the task mentions may be meant to go.
 pub fn lost<'a>(old: &'a str, new: &str, task: &str) -> Vec<&'a str> {
@@ -22,31 +15,21 @@ pub fn lost<'a>(old: &'a str, new: &str, task: &str) -> Vec<&'a str> {
 
 /// `old` with the top-level definitions of `part` in the places of their namesakes, or after the
 /// last. `None` unless `part` leaves something out, and that is the only way to read it.
-pub fn merged(old: &str, part: &str, task: &str) -> Option<String> {
+pub fn merged<'a>(old: &'a str, part: &'a str, task: &str) -> Option<String> {
     let (mut units, given) = (units(old), units(part));
-    let is_given = |name: &str| given.iter().any(|unit| unit.name == Some(name));
-    let left_out: Vec<&str> =
-        units.iter().filter_map(|unit| unit.name).filter(|name| !is_given(name)).collect();
+    let names = |units: &[Unit<'a>]| Vec::from_iter(units.iter().filter_map(|unit| unit.name));
+    let (mut left_out, given_names) = (names(&units), names(&given));
+    left_out.retain(|name| !given_names.contains(name));
     // A name in the task may be one to rename or remove.
-    let may_be_meant = left_out.iter().any(|name| has_word(task, name));
+    let is_partial = !left_out.is_empty() && !left_out.iter().any(|name| has_word(task, name));
     // With a definition copied as it was, this is a try at the whole file.
-    let is_whole =
-        given.iter().any(|new| new.name.is_some() && units.iter().any(|old| old.is_same(new)));
-    if left_out.is_empty()
-        || may_be_meant
-        || is_whole
-        || given.is_empty()
-        || units.iter().chain(&given).any(Unit::is_doubtful)
-    {
+    let is_copied = |new: &Unit| new.name.is_some() && units.iter().any(|old| old.is_same(new));
+    let is_doubtful = units.iter().chain(&given).any(Unit::is_doubtful);
+    if !is_partial || given.is_empty() || given.iter().any(is_copied) || is_doubtful {
         return None;
     }
-    let gap = units
-        .iter()
-        .filter(|unit| unit.name.is_some())
-        .map(|unit| unit.gap)
-        .max()
-        .filter(|&gap| gap > 0)
-        .unwrap_or(1);
+    let gaps = units.iter().filter(|unit| unit.name.is_some()).map(|unit| unit.gap);
+    let gap = gaps.fold(1, usize::max);
     for unit in given {
         let is_known = units.iter().any(|old| old.is_same(&unit));
         let mut namesakes =
@@ -59,12 +42,7 @@ pub fn merged(old: &str, part: &str, task: &str) -> Option<String> {
             (Some(_), _) => return None,
             _ if is_known => {}
             // Loose statements, or a method with no class round it, have no one place.
-            _ if unit.name.is_none()
-                || unit.body.starts_with([' ', '\t'])
-                || unit.body.lines().next()?.contains("self") =>
-            {
-                return None;
-            }
+            _ if unit.name.is_none() || unit.is_method() => return None,
             _ => {
                 let after_last = units.iter().rposition(|old| old.name.is_some())? + 1;
                 units.insert(after_last, Unit { gap, ..unit });
@@ -81,7 +59,7 @@ pub fn merged(old: &str, part: &str, task: &str) -> Option<String> {
 
 /// A top-level statement with all that is indented under it.
 struct Unit<'a> {
-    /// Empty lines ahead of it.
+    /// How many empty lines are ahead of it.
     gap: usize,
     /// Its comments and decorators.
     lead: &'a str,
@@ -94,7 +72,12 @@ impl Unit<'_> {
         self.body.trim_end() == other.body.trim_end()
     }
 
-    /// A comment or a string at the margin has cut a definition in two.
+    fn is_method(&self) -> bool {
+        self.body.starts_with([' ', '\t'])
+            || self.body.lines().take(1).any(|line| line.contains("self"))
+    }
+
+    /// Whether a comment or a string at the margin has cut a definition in two.
     fn is_doubtful(&self) -> bool {
         let is_code =
             |line: &str| line.starts_with([' ', '\t', '}']) && !line.trim_start().starts_with('*');
@@ -105,6 +88,7 @@ impl Unit<'_> {
     }
 }
 
+/// Splits `text` into its top-level statements.
 fn units(text: &str) -> Vec<Unit<'_>> {
     let mut units: Vec<Unit> = Vec::new();
     // Where the last unit's body starts, and where the lead of the next one does.
@@ -118,19 +102,16 @@ fn units(text: &str) -> Vec<Unit<'_>> {
             _ if line == "\n" && lead_start.is_none() => gap += 1,
             _ if line == "\n" => {}
             Some(last) if continues && lead_start.is_none() => {
-                (last.body, gap) = (&text[body_start..end], 0)
+                last.body = &text[body_start..end];
+                gap = 0;
             }
             _ if line.starts_with(['#', '@', '/']) || (continues && lead_start.is_some()) => {
                 _ = lead_start.get_or_insert(start)
             }
             _ => {
                 let lead = &text[lead_start.take().unwrap_or(start)..start];
-                units.push(Unit {
-                    gap: std::mem::take(&mut gap),
-                    lead,
-                    body: line,
-                    name: defined_name(line),
-                });
+                units.push(Unit { gap, lead, body: line, name: defined_name(line) });
+                gap = 0;
                 body_start = start;
             }
         }
@@ -142,21 +123,19 @@ fn units(text: &str) -> Vec<Unit<'_>> {
 /// The name in `def name(`, `pub fn name`, `class Name` and the like, up to one level deep.
 fn defined_name(line: &str) -> Option<&str> {
     let is_deep = line.starts_with("     ") || line.starts_with("\t\t");
-    let mut words = line
-        .split_whitespace()
-        .skip_while(|word| ["pub", "export", "async", "default"].contains(word));
-    let definer = words.next().filter(|word| DEFINERS.contains(word) && !is_deep)?;
-    let name = words.next()?.split(|character| !is_in_word(character)).next()?;
-    Some(name)
-        .filter(|name| !name.is_empty() && (definer != "const" || !line.starts_with([' ', '\t'])))
+    let is_modifier = |word: &&str| is_listed("pub export async default", word);
+    let mut words = line.split_whitespace().skip_while(is_modifier);
+    let definer = words.next().filter(|word| is_listed(DEFINERS, word) && !is_deep)?;
+    let is_local = definer == "const" && line.starts_with([' ', '\t']);
+    identifiers(words.next()?).next().filter(|name| !name.is_empty() && !is_local)
 }
 
-fn is_in_word(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
+fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character: char| !character.is_ascii_alphanumeric() && character != '_')
 }
 
 fn has_word(text: &str, word: &str) -> bool {
-    text.split(|character| !is_in_word(character)).any(|found| found == word)
+    identifiers(text).any(|found| found == word)
 }
 
 #[cfg(test)]

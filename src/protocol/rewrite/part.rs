@@ -1,16 +1,17 @@
 //! In a long file, a rewrite is of the definitions that the task names, and is proposed as an edit.
 
-use serde_json::{Value, json};
+use itertools::Itertools;
+use serde_json::json;
 
 use super::splice::{self, Fault};
-use crate::bus::{Event, Seen};
+use crate::bus::Seen;
 use crate::conversation::Conversation;
 use crate::locate::excerpt::{self, Excerpt};
-use crate::plain;
-use crate::protocol::reading::{Intent, Objection};
-use crate::tools::{Call, Repair, Repairs, ToolSet};
+use crate::protocol::intent::Intent;
+use crate::tools::{Repair, Repairs, ToolSet};
 use crate::workspace::Text;
 
+/// The definitions of a long file that the model is to write again.
 pub struct Part<'a> {
     conversation: &'a Conversation,
     task: &'a str,
@@ -18,36 +19,30 @@ pub struct Part<'a> {
     definitions: Vec<(Excerpt, Seen)>,
 }
 
-/// Text that is unique in all that the model was shown of a file may well recur in the rest of it.
-/// Gives `call`, an edit of `text`, the file at `path`, with the line that the model must have meant.
-pub fn placed_edit(
+/// The line, counted from 1, at which the model was shown `old` in `text`, the file at `path`.
+/// Text that is unique in all that it was shown may well recur in the rest of the file.
+pub fn line_shown(
     conversation: &Conversation,
-    call: &Call,
-    path: &str,
+    old: &str,
+    path: &String,
     text: &Text,
-) -> Option<Call> {
+) -> Option<usize> {
     let prompt = conversation.prompt()?;
-    let old = call.args.get("old").and_then(Value::as_str).filter(|old| !old.is_empty())?;
-    let is_placed = ["all", "start_line"].iter().any(|name| call.args.contains_key(*name));
     let mut exchanges = conversation.turn().flat_map(|step| &step.exchanges);
     let has_looked = exchanges.any(|exchange| exchange.is_ok() && exchange.paths.is_empty());
     let knows_whole = conversation.known.get(path)?.is_whole();
-    prompt.briefing.as_ref()?.targets().find(|target| *target == path)?;
-    if is_placed || has_looked || knows_whole || text.unix().matches(old).nth(1).is_none() {
+    let is_target = prompt.briefing.as_ref()?.targets().contains(path);
+    let recurs = || !old.is_empty() && text.unix().matches(old).nth(1).is_some();
+    if has_looked || knows_whole || !is_target || !recurs() {
         return None;
     }
     let excerpts = excerpt::find(path, text, &prompt.text);
     let shown = excerpts.iter().filter(|excerpt| conversation.shows(&excerpt.seen(path, text)));
-    let [line] = shown.flat_map(|excerpt| excerpt.lines_with(old)).collect::<Vec<_>>()[..] else {
-        return None;
-    };
-    let mut args = call.args.clone();
-    args.extend(["start_line", "end_line"].map(|name| (name.into(), (line + 1).into())));
-    ToolSet::built_in().call(&call.name, &args).ok()
+    Some(shown.flat_map(|excerpt| excerpt.lines_with(old)).exactly_one().ok()? + 1)
 }
 
 impl<'a> Part<'a> {
-    /// `None` unless the briefing had only definitions of `text`, the file at `path`.
+    /// The part of `text`, the file at `path`, if the briefing had only definitions of it.
     pub fn of(conversation: &'a Conversation, path: &str, text: &Text) -> Option<Self> {
         let prompt = conversation.prompt()?;
         prompt.briefing.as_ref()?.excerpted.iter().find(|excerpted| *excerpted == path)?;
@@ -60,21 +55,16 @@ impl<'a> Part<'a> {
         (!definitions.is_empty()).then_some(Self { conversation, task: &prompt.text, definitions })
     }
 
-    /// Asks for the definitions, and shows those that the model does not have as they are now.
-    pub fn request(&self, path: String, objection: Option<String>) -> Vec<Event> {
-        let unseen = Vec::from_iter(self.unseen());
-        let shown: String = unseen.iter().map(|(excerpt, _)| excerpt.for_model(&path)).collect();
-        let request = objection.unwrap_or_else(|| self.wanted());
-        let text = format!("{shown}Task: {}\n{request}", plain::clip(self.task, 1000));
-        let seen = unseen.into_iter().map(|(_, seen)| Event::Seen(seen.clone()));
-        [Event::ContentAsked { path, text, after_omission: false }]
-            .into_iter()
-            .chain(seen)
-            .collect()
-    }
-
-    /// What the `content` of the call `id` comes to. A faulty one is asked for once more, and never written.
-    pub fn edits(&self, path: &str, id: &str, content: &str, repairs: &mut Repairs) -> Vec<Intent> {
+    /// What the `content` of the call `id` comes to. Faulty content is never written, and is asked
+    /// for again unless this was the `last_try`.
+    pub fn edits(
+        &self,
+        path: &str,
+        id: &str,
+        content: &str,
+        last_try: bool,
+        repairs: &mut Repairs,
+    ) -> Vec<Intent> {
         if self.unseen().next().is_some() {
             // The file was masked or changed after the content was asked for.
             return vec![Intent::Write(path.into(), None)];
@@ -83,13 +73,11 @@ impl<'a> Part<'a> {
         for (excerpt, _) in &self.definitions {
             match splice::rewritten(path, excerpt, content, self.task) {
                 Ok(new) => edits.push((excerpt, new)),
-                Err(Fault::Shortened) => return vec![self.objection(path, Fault::Shortened)],
-                Err(Fault::Unchanged) => fault = Fault::Unchanged,
-                Err(Fault::Missing) => {}
+                Err(other) => fault = fault.max(other),
             }
         }
-        if edits.is_empty() {
-            return vec![self.objection(path, fault)];
+        if edits.is_empty() || fault == Fault::Shortened {
+            return vec![self.objection(path, fault, last_try)];
         }
         repairs.note(Repair::PlacedDefinition);
         // From the bottom up, so that no edit moves the lines of the next.
@@ -98,45 +86,34 @@ impl<'a> Part<'a> {
             let (first, last) = (excerpt.lines.start + 1, excerpt.lines.end);
             let args = json!({"path": path, "old": excerpt.source, "new": new, "start_line": first, "end_line": last});
             let id = if index == 0 { id.into() } else { format!("{id}_{index}") };
-            match ToolSet::built_in()
-                .call("edit_file", &args.as_object().cloned().unwrap_or_default())
-            {
-                Ok(call) => Intent::Call(id, call),
-                Err(cause) => Intent::Fault(cause, None),
-            }
+            let call = ToolSet::call_built_in("edit_file", args);
+            call.map_or_else(|cause| Intent::Fault(cause, None), |call| Intent::Call(id, call))
         };
         edits.into_iter().enumerate().map(intent).collect()
     }
 
-    fn objection(&self, path: &str, fault: Fault) -> Intent {
+    /// What the model is told of content with this `fault`.
+    fn objection(&self, path: &str, fault: Fault, last_try: bool) -> Intent {
         let cause = match fault {
             Fault::Missing => "That is some other code.",
             Fault::Unchanged => "The code as it is does not do that yet.",
             Fault::Shortened => "That leaves out most of its lines.",
         };
-        match self.conversation.turn().nth(1).is_some_and(|step| step.awaits.is_some()) {
-            false => Intent::Write(
-                path.into(),
-                Some(Objection::new(format!("{cause} {}", self.wanted()))),
-            ),
-            true => Intent::Fault(
-                format!(
-                    "{cause} {path} was not changed. Use edit_file, with only the line to change."
-                ),
-                None,
-            ),
+        if last_try {
+            let advice = "Use edit_file, with only the line to change.";
+            return Intent::Fault(format!("{cause} {path} was not changed. {advice}"), None);
         }
+        let request = format!("Write the complete updated {} in one code block.", self.names());
+        Intent::write_again(path, format!("{cause} {request}"))
     }
 
-    fn unseen(&self) -> impl Iterator<Item = &(Excerpt, Seen)> {
+    /// The definitions that the model does not have as they are now.
+    pub fn unseen(&self) -> impl Iterator<Item = &(Excerpt, Seen)> {
         self.definitions.iter().filter(|(_, seen)| !self.conversation.shows(seen))
     }
 
-    fn wanted(&self) -> String {
-        let names = self.definitions.iter().filter_map(|(excerpt, _)| excerpt.name.as_deref());
-        format!(
-            "Write the complete updated {} in one code block.",
-            Vec::from_iter(names).join(" or ")
-        )
+    /// The names of the definitions, as in `add or remove`.
+    pub fn names(&self) -> String {
+        self.definitions.iter().filter_map(|(excerpt, _)| excerpt.name.as_deref()).join(" or ")
     }
 }

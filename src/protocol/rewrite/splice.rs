@@ -5,7 +5,8 @@ use similar::{DiffTag, TextDiff};
 
 use crate::locate::excerpt::{self, Excerpt};
 
-#[derive(Debug, PartialEq)]
+/// Why a reply cannot stand in place of a definition. The gravest comes last.
+#[derive(Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Fault {
     /// The reply does not have the definition.
     Missing,
@@ -20,10 +21,8 @@ pub fn rewritten(path: &str, excerpt: &Excerpt, reply: &str, task: &str) -> Resu
     let old = excerpt.source.as_str();
     let new = indented_as(old, &definition_in(path, reply, name).ok_or(Fault::Missing)?);
     let task = task.to_lowercase();
-    let new = match task.contains("docstring") {
-        true => new,
-        false => with_docstring(path, excerpt, &new).unwrap_or(new),
-    };
+    let documented = with_docstring(path, excerpt, &new).filter(|_| !task.contains("docstring"));
+    let new = documented.unwrap_or(new);
     let mut new = if task.contains("comment") { new } else { with_comments(old, &new) };
     new.truncate(new.trim_end_matches('\n').len());
     new.push_str(&old[old.trim_end_matches('\n').len()..]);
@@ -40,21 +39,20 @@ pub fn rewritten(path: &str, excerpt: &Excerpt, reply: &str, task: &str) -> Resu
     }
 }
 
-/// Without the imports, the class or the examples that the reply has around it.
+/// The definition of `name` in `reply`, without the imports, the class or the examples around it.
 fn definition_in(path: &str, reply: &str, name: &str) -> Option<String> {
     let lines = Vec::from_iter(reply.split_inclusive('\n'));
     let definitions = excerpt::definitions(path, reply);
-    match definitions.iter().find(|definition| definition.name == name && !definition.is_local) {
-        Some(definition) => Some(lines.get(definition.lines.clone())?.concat()),
-        // In some languages a method does not parse outside its class.
-        None => {
-            let reply = reply.trim_start_matches('\n');
-            let is_it = excerpt::tokens(reply.lines().next()?).any(|word| word == name);
-            (is_it && reply.trim_end().ends_with('}')).then(|| reply.into())
-        }
+    if let Some(found) = definitions.iter().find(|found| found.name == name && !found.is_local) {
+        return Some(lines.get(found.lines.clone())?.concat());
     }
+    // In some languages a method does not parse outside its class.
+    let reply = reply.trim_start_matches('\n');
+    let is_named = excerpt::tokens(reply.lines().next()?).any(|word| word == name);
+    (is_named && reply.trim_end().ends_with('}')).then(|| reply.into())
 }
 
+/// `new`, shifted so that its first line is indented as that of `old` is.
 fn indented_as(old: &str, new: &str) -> String {
     let indent = |text: &'_ str| text.len() - text.trim_start_matches([' ', '\t']).len();
     let (wanted, given) = (&old[..indent(old)], &new[..indent(new)]);
@@ -65,7 +63,8 @@ fn indented_as(old: &str, new: &str) -> String {
     new.split_inclusive('\n').map(shifted).collect()
 }
 
-/// `None` if `new` is to stay as it is. A docstring that the model made up in place of a hidden one goes.
+/// `new` with the docstring of `excerpt`, or `None` if it is to stay as it is.
+/// A docstring that the model made up in place of a hidden one goes.
 fn with_docstring(path: &str, excerpt: &Excerpt, new: &str) -> Option<String> {
     let own = excerpt::docstring(path, &excerpt.source).filter(|lines| !lines.is_empty())?;
     let given = excerpt::docstring(path, new)?;
@@ -93,10 +92,8 @@ fn with_comments(old: &str, new: &str) -> String {
     let mut kept = String::new();
     for operation in TextDiff::from_slices(&old, &new).ops() {
         let (gone, come) = (&old[operation.old_range()], &new[operation.new_range()]);
-        match operation.tag() {
-            DiffTag::Delete if gone.iter().all(is_aside) => kept.extend(gone.iter().copied()),
-            _ => kept.extend(come.iter().copied()),
-        }
+        let is_lost = operation.tag() == DiffTag::Delete && gone.iter().all(is_aside);
+        kept += &if is_lost { gone.concat() } else { come.concat() };
     }
     kept
 }

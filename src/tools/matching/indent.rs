@@ -1,7 +1,11 @@
 //! How the model's indentation maps to the file's: a shift, tabs for spaces, two spaces for four.
 
+use itertools::Itertools;
+
+/// The usual widths of a level, the commonest first.
 const STEPS: [usize; 4] = [4, 2, 8, 3];
 
+/// The blanks that `line` starts with.
 pub fn of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
@@ -22,18 +26,13 @@ impl Style {
 
 /// The commonest number of spaces by which one line is deeper or shallower than the one before.
 fn step(texts: &[&str]) -> Option<usize> {
-    let mut counts = [0; 9];
-    for text in texts {
+    let changes = texts.iter().flat_map(|text| {
         let lines = text.lines().filter(|line| !line.trim().is_empty());
-        let depths: Vec<_> =
-            lines.map(|line| line.len() - line.trim_start_matches(' ').len()).collect();
-        for pair in depths.windows(2) {
-            if let Some(count) = counts.get_mut(pair[0].abs_diff(pair[1])) {
-                *count += 1;
-            }
-        }
-    }
-    STEPS.into_iter().rev().filter(|&step| counts[step] > 0).max_by_key(|&step| counts[step])
+        let depths = lines.map(|line| line.len() - line.trim_start_matches(' ').len());
+        depths.tuple_windows().map(|(above, below): (usize, usize)| above.abs_diff(below))
+    });
+    let counts = changes.filter(|change| STEPS.contains(change)).counts();
+    STEPS.into_iter().rev().filter(|step| counts.contains_key(step)).max_by_key(|step| counts[step])
 }
 
 /// A rule that converts the model's indentation to the file's.
@@ -71,11 +70,10 @@ impl<'a> Reindent<'a> {
             false => pairs.iter().any(|(_, found)| found.contains('\t')),
         };
         let shift = |steps: (usize, usize)| {
-            let mut shifts = pairs
-                .iter()
-                .map(|(typed, found)| columns(found, steps.1) as isize - scaled(typed, steps));
-            let first = shifts.next().unwrap_or(0);
-            shifts.all(|shift| shift == first).then_some((steps, first))
+            let shift = |(typed, found): &(&str, &str)| {
+                columns(found, steps.1) as isize - scaled(typed, steps)
+            };
+            Some((steps, pairs.iter().map(shift).dedup().at_most_one().ok()?.unwrap_or(0)))
         };
         let typed_step = step(&typed);
         let (steps, shift) = if tabs {

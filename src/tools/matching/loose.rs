@@ -2,6 +2,7 @@
 //! the new text to what the file really has. A line that the edit only repeats keeps the file's bytes.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -9,7 +10,7 @@ use memchr::memmem::Finder;
 
 use super::indent::{self, Reindent, Style};
 use super::interpretations::Interpretation;
-use super::{Miss, TOO_LARGE, is_blank};
+use super::{Miss, TOO_LARGE, is_blank, lines};
 use crate::tools::{Repair, Repairs};
 use crate::workspace::{Text, origins};
 
@@ -30,6 +31,7 @@ pub struct Loose<'a> {
     style: OnceCell<Style>,
 }
 
+/// The straight quote for a curly one. Any other character stays.
 fn straight(character: char) -> char {
     match character {
         '‘' | '’' | '‚' => '\'',
@@ -52,7 +54,7 @@ impl<'a> Loose<'a> {
         let places = Vec::with_capacity(text.body().len() + 1);
         let mut loose = Self { text, plain: String::new(), places, style: OnceCell::new() };
         let mut line_start = 0;
-        for line in text.body().split_inclusive(|&byte| byte == b'\n') {
+        for line in lines(text) {
             let ending =
                 if line.ends_with(b"\r\n") { 2 } else { usize::from(line.ends_with(b"\n")) };
             let content = &line[..line.len() - ending];
@@ -60,12 +62,10 @@ impl<'a> Loose<'a> {
             let trail = content[lead..].iter().rev().take_while(is_blank).count();
             let mut at = line_start + lead;
             for chunk in content[lead..content.len() - trail].utf8_chunks() {
-                let foreign = Some(chunk.invalid().len())
-                    .filter(|&length| length > 0)
-                    .map(|length| ('\u{fffd}', length));
-                for (character, length) in
-                    chunk.valid().chars().map(|ch| (ch, ch.len_utf8())).chain(foreign)
-                {
+                let valid = chunk.valid().chars().map(|next| (next, next.len_utf8()));
+                let invalid =
+                    (!chunk.invalid().is_empty()).then_some(('\u{fffd}', chunk.invalid().len()));
+                for (character, length) in valid.chain(invalid) {
                     loose.push(folded(character), at..at + length);
                     at += length;
                 }
@@ -83,22 +83,19 @@ impl<'a> Loose<'a> {
     }
 
     /// Like [`Text::find`], with loose matching.
-    pub fn find(&self, interpretation: &Interpretation) -> (Vec<Range<usize>>, bool) {
-        let old = without_last_indent(interpretation).0;
-        if old.contains('\0')
-            || old.lines().count() + interpretation.new.lines().count() > MAX_LINES
-        {
+    pub fn find(&self, meant: &Interpretation) -> (Vec<Range<usize>>, bool) {
+        let old = without_last_indent(meant).0;
+        if old.contains('\0') || old.lines().count() + meant.new.lines().count() > MAX_LINES {
             return (Vec::new(), false);
         }
-        let wanted: String = old.split('\n').map(|line| line.trim_matches(BLANKS)).join("\n");
+        let wanted = old.split('\n').map(|line| line.trim_matches(BLANKS)).join("\n");
         let wanted: String = wanted.chars().map(folded).collect();
         if wanted.trim().is_empty() || old.ends_with(BLANKS) && wanted.ends_with('\n') {
             return (Vec::new(), false);
         }
-        let is_word = |ch: char| ch.is_alphanumeric() && ch.is_ascii() || ch == '_';
-        let from_start = interpretation.whole_lines || old.starts_with(BLANKS);
-        let to_end =
-            (interpretation.whole_lines || old.ends_with(BLANKS)) && !wanted.ends_with('\n');
+        let is_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
+        let from_start = meant.whole_lines() || old.starts_with(BLANKS);
+        let to_end = (meant.whole_lines() || old.ends_with(BLANKS)) && !wanted.ends_with('\n');
         let place = |start: usize| {
             let end = start + wanted.len();
             let (ahead, behind) = (&self.plain[..start], &self.plain[end..]);
@@ -108,11 +105,9 @@ impl<'a> Loose<'a> {
             if splits_word || from_start && !at_start || to_end && !behind.starts_with('\n') {
                 return None;
             }
-            let first = match start.checked_sub(1) {
-                _ if !at_start => self.places[start].start,
-                Some(newline) => self.places[newline].end,
-                None => 0,
-            };
+            // A match from the start of a line takes in that line's indentation.
+            let after_newline = start.checked_sub(1).map_or(0, |newline| self.places[newline].end);
+            let first = if at_start { after_newline } else { self.places[start].start };
             let last = if to_end { self.places[end].start } else { self.places[end - 1].end };
             Some(first as usize..last as usize)
         };
@@ -120,7 +115,7 @@ impl<'a> Loose<'a> {
         let (mut places, mut overlaps): (Vec<Range<usize>>, _) = (Vec::new(), false);
         while let Some(start) = finder.find(&self.plain.as_bytes()[from..]).map(|gap| from + gap) {
             from = start + 1;
-            compared += interpretation.old.len();
+            compared += meant.old.len();
             if compared > MAX_COMPARED {
                 return (Vec::new(), false);
             }
@@ -146,48 +141,38 @@ impl<'a> Loose<'a> {
     pub fn fit(
         &self,
         place: Range<usize>,
-        interpretation: &Interpretation,
+        meant: &Interpretation,
         room: &mut usize,
         repairs: &mut Repairs,
     ) -> Result<Vec<u8>, Miss> {
-        let mut note_if = |applies: bool, repair| {
-            if applies {
-                repairs.note(repair);
-            }
-        };
         let body = self.text.body();
-        let (mut old, mut new) = without_last_indent(interpretation);
+        let (mut old, mut new) = without_last_indent(meant);
         if old.ends_with('\n') && !body[..place.end].ends_with(b"\n") {
-            note_if(true, Repair::NoFinalNewline);
+            repairs.note(Repair::NoFinalNewline);
             (old, new) = (&old[..old.len() - 1], new.strip_suffix('\n').unwrap_or(new));
         }
-        let raw: Vec<&[u8]> = body[place.clone()]
-            .split(|&byte| byte == b'\n')
-            .map(|line| line.strip_suffix(b"\r").unwrap_or(line))
-            .collect();
-        let found: Vec<_> = raw.iter().map(|line| String::from_utf8_lossy(line)).collect();
-        let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
-            (old.split('\n').collect(), new.split('\n').collect());
-        let pairs = || old_lines.iter().copied().zip(found.iter().map(AsRef::<str>::as_ref));
+        let found = String::from_utf8_lossy(&body[place.clone()]);
+        let found =
+            Vec::from_iter(found.split('\n').map(|line| line.strip_suffix('\r').unwrap_or(line)));
+        let [old_lines, new_lines] = [old, new].map(|text| Vec::from_iter(text.split('\n')));
+        let pairs = || old_lines.iter().copied().zip(found.iter().copied());
         let trail = |line: &str| line.len() - line.trim_end_matches(BLANKS).len();
-        note_if(pairs().any(|(old, found)| trail(old) != trail(found)), Repair::TrailingBlanks);
+        let trails_differ = pairs().any(|(old, found)| trail(old) != trail(found));
+        repairs.note_if(trails_differ, Repair::TrailingBlanks);
         let requoted = requoted(old, &found.concat(), new);
-        note_if(requoted.is_some(), Repair::Requoted);
-        note_if(old.contains('\u{fffd}') && !self.text.is_unicode(), Repair::KeptInvalidUtf8);
+        repairs.note_if(requoted.is_some(), Repair::Requoted);
+        let has_invalid = old.contains('\u{fffd}') && !self.text.is_unicode();
+        repairs.note_if(has_invalid, Repair::KeptInvalidUtf8);
 
         let filled = |(old, _): &(&str, &str)| !old.trim_matches(BLANKS).is_empty();
         let indents = |skipped| {
-            Vec::from_iter(
-                pairs()
-                    .skip(skipped)
-                    .filter(filled)
-                    .map(|(old, found)| (indent::of(old), indent::of(found))),
-            )
+            let lines = pairs().skip(skipped).filter(filled);
+            Vec::from_iter(lines.map(|(old, found)| (indent::of(old), indent::of(found))))
         };
         let style = *self.style.get_or_init(|| Style::of(&self.text.lossy()));
         let between = |skipped| Reindent::between(indents(skipped), [old, new], style);
         // The model may have begun at the first word of the first line, or in the middle of it.
-        let may_lack_indent = !old.starts_with(BLANKS) && !interpretation.whole_lines;
+        let may_lack_indent = !old.starts_with(BLANKS) && !meant.whole_lines();
         let is_inside = !matches!(body[..place.start], [] | [.., b'\n']);
         let rest_is_right = indents(1).iter().all(|(typed, found)| typed == found);
         let began_at_a_word = is_inside || (may_lack_indent && rest_is_right);
@@ -195,7 +180,7 @@ impl<'a> Loose<'a> {
         let skips_first = whole.is_none();
         let reindent =
             whole.or_else(|| between(1).filter(|_| may_lack_indent)).ok_or(Miss::Nesting)?;
-        note_if(reindent.changes, Repair::Reindented);
+        repairs.note_if(reindent.changes, Repair::Reindented);
 
         let mut lines = Vec::new();
         let typed = requoted.as_deref().unwrap_or(new).split('\n');
@@ -206,9 +191,7 @@ impl<'a> Loose<'a> {
             }
             let fitted = match found.first() {
                 _ if line.trim_matches(BLANKS).is_empty() => String::new(),
-                Some(first) if index == 0 && skips_first => {
-                    format!("{}{line}", indent::of(first))
-                }
+                Some(first) if index == 0 && skips_first => [indent::of(first), line].concat(),
                 _ => reindent.apply(line).ok_or(Miss::Nesting)?,
             };
             *room = room.checked_sub(fitted.len()).ok_or(TOO_LARGE)?;
@@ -219,27 +202,23 @@ impl<'a> Loose<'a> {
 }
 
 /// The old and the new text, without the next line's indentation if both end in it.
-fn without_last_indent(interpretation: &Interpretation) -> (&str, &str) {
-    let (old, new) =
-        (interpretation.old.trim_end_matches(BLANKS), interpretation.new.trim_end_matches(BLANKS));
-    let is_shared = old.ends_with('\n')
-        && new.ends_with('\n')
-        && interpretation.old[old.len()..] == interpretation.new[new.len()..];
-    if is_shared { (old, new) } else { (&interpretation.old, &interpretation.new) }
+fn without_last_indent(meant: &Interpretation) -> (&str, &str) {
+    let (old, new) = (meant.old.trim_end_matches(BLANKS), meant.new.trim_end_matches(BLANKS));
+    let same_blanks = meant.old[old.len()..] == meant.new[new.len()..];
+    let is_shared = same_blanks && old.ends_with('\n') && new.ends_with('\n');
+    if is_shared { (old, new) } else { (&meant.old, &meant.new) }
 }
 
 /// `new` with the quotes that the file has where `old` has others. `None` if there is no such place.
 fn requoted(old: &str, found: &str, new: &str) -> Option<String> {
-    let (old, new): (Vec<char>, Vec<char>) = (old.chars().collect(), new.chars().collect());
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.chars()));
     let mut quotes = found.chars().filter(is_quote);
-    let really: Vec<char> = old
-        .iter()
-        .map(|ch| if is_quote(ch) { quotes.next().unwrap_or(*ch) } else { *ch })
-        .collect();
+    let in_file = |typed: &char| is_quote(typed).then(|| quotes.next()).flatten().unwrap_or(*typed);
+    let really = Vec::from_iter(old.iter().map(in_file));
     // A model that curls the file's straight quotes does so in its new text too.
-    let curled =
-        old.iter().zip(&really).filter(|(typed, real)| typed != real && straight(**real) == **real);
-    let curled: std::collections::BTreeSet<char> = curled.map(|(typed, _)| *typed).collect();
+    let is_curled = |(typed, real): &(&char, &char)| typed != real && straight(**real) == **real;
+    let curled: HashSet<_> =
+        old.iter().zip(&really).filter(is_curled).map(|(typed, _)| typed).collect();
     let fitted = |(character, origin): (&char, Option<usize>)| match origin {
         Some(origin) => really[origin],
         None if curled.contains(character) => straight(*character),

@@ -9,6 +9,8 @@ mod loose;
 use std::cell::LazyCell;
 use std::ops::Range;
 
+use itertools::Itertools;
+
 pub use closest::closest;
 pub use interpretations::{of_lines, of_whole_file};
 
@@ -47,69 +49,61 @@ const TOO_OFTEN: Miss = Miss::Unsafe(
     "`old` occurs over a million times. Add neighbouring lines, or use replace_pattern for all.",
 );
 
+/// Applies the edit to `text`, by the first interpretation that is found there.
 pub fn edit(text: &Text, wanted: &EditRequest) -> Result<Edited, Miss> {
     let loose = LazyCell::new(|| Loose::of(text));
-    for interpretation in interpretations::of(wanted.old, wanted.new) {
-        let mut exact = text.find(&interpretation.old);
-        if exact.0.len() > Text::MAX_MATCHES {
+    for meant in interpretations::of(wanted.old, wanted.new) {
+        let (mut places, overlaps) = text.find(&meant.old);
+        if places.len() > Text::MAX_MATCHES {
             return Err(TOO_OFTEN);
         }
-        exact.0.retain(|place| !interpretation.whole_lines || is_whole_lines(text, place));
-        if !exact.0.is_empty() {
-            let places = chosen(text, exact, wanted)?;
-            let is_shifted = interpretation.new.trim_end().contains('\n')
-                && any_starts_inside_indent(text, &places);
-            let shifted =
-                is_shifted.then(|| loosely(text, &loose, &interpretation, wanted).ok().flatten());
-            return shifted.flatten().map_or_else(|| exactly(text, places, &interpretation), Ok);
-        }
-        if let Some(edited) = loosely(text, &loose, &interpretation, wanted)? {
+        places.retain(|place| !meant.whole_lines() || is_whole_lines(text, place));
+        if !places.is_empty() {
+            let places = chosen(text, (places, overlaps), wanted)?;
+            let is_shifted =
+                meant.new.trim_end().contains('\n') && any_starts_inside_indent(text, &places);
+            let shifted = is_shifted.then(|| loosely(text, &loose, &meant, wanted).ok().flatten());
+            return shifted.flatten().map_or_else(|| exactly(text, places, &meant), Ok);
+        } else if let Some(edited) = loosely(text, &loose, &meant, wanted)? {
             return Ok(edited);
         }
     }
     Err(Miss::Nowhere)
 }
 
-fn exactly(
-    text: &Text,
-    places: Vec<Range<usize>>,
-    interpretation: &Interpretation,
-) -> Result<Edited, Miss> {
+/// Puts the new text at `places`, which hold exactly the old text.
+fn exactly(text: &Text, places: Vec<Range<usize>>, meant: &Interpretation) -> Result<Edited, Miss> {
     // Every place holds the same bytes.
     let first = places.first().cloned().unwrap_or_default();
-    let new = text.bytes_for(first, &interpretation.new).map_err(Miss::Unsafe)?;
-    let mut repairs = Repairs::from_iter(interpretation.repair.clone());
-    let deletes_lines = interpretation.new.is_empty() && interpretation.old.ends_with('\n');
-    let mut widened = |place: Range<usize>| {
+    let new = text.bytes_for(first, &meant.new).map_err(Miss::Unsafe)?;
+    let deletes_lines = meant.new.is_empty() && meant.old.ends_with('\n');
+    let (mut pieces, mut repairs) = (Vec::new(), Repairs::from_iter(meant.repair.clone()));
+    for mut place in places {
         // Left behind, the indentation of a deleted line would be added to the next one's.
-        let indent = deletes_lines
-            .then(|| indent_ahead(text, place.start))
-            .flatten()
-            .filter(|&indent| indent > 0);
-        if indent.is_some() {
+        if deletes_lines && let Some(indent @ 1..) = indent_ahead(text, place.start) {
             repairs.note(Repair::Reindented);
+            place.start -= indent;
         }
-        place.start - indent.unwrap_or(0)..place.end
-    };
-    let pieces: Vec<_> = places.into_iter().map(|place| (widened(place), &new)).collect();
+        pieces.push((place, &new));
+    }
     Ok(Edited { text: text.replaced(&pieces), repairs })
 }
 
+/// Applies the edit where the old text matches loosely. `None` if it does so nowhere.
 fn loosely(
     text: &Text,
     loose: &Loose,
-    interpretation: &Interpretation,
+    meant: &Interpretation,
     wanted: &EditRequest,
 ) -> Result<Option<Edited>, Miss> {
-    let found = loose.find(interpretation);
+    let found = loose.find(meant);
     if found.0.is_empty() {
         return Ok(None);
     }
-    let mut pieces = Vec::new();
-    let mut repairs = Repairs::from_iter(interpretation.repair.clone());
+    let (mut pieces, mut repairs) = (Vec::new(), Repairs::from_iter(meant.repair.clone()));
     let mut room = FILE_LIMIT as usize;
     for place in chosen(text, found, wanted)? {
-        pieces.push((place.clone(), loose.fit(place, interpretation, &mut room, &mut repairs)?));
+        pieces.push((place.clone(), loose.fit(place, meant, &mut room, &mut repairs)?));
     }
     Ok(Some(Edited { text: text.replaced(&pieces), repairs }))
 }
@@ -132,10 +126,8 @@ fn chosen(
     if places.is_empty() {
         Err(Miss::Nowhere)
     } else if (places.len() > 1 || overlaps) && !wanted.all {
-        let mut lines: Vec<_> =
-            places.iter().take(8).map(|place| text.line_at(place.start)).collect();
-        lines.dedup();
-        Err(Miss::Several(lines))
+        let lines = places.iter().take(8).map(|place| text.line_at(place.start));
+        Err(Miss::Several(lines.dedup().collect()))
     } else if text.may_split_character(places.iter().map(|place| place.start)) {
         Err(Miss::Unsafe(
             "The file is not UTF-8, and `old` may start in the middle of one of its characters. Start it with a space, or at the start of a line.",
@@ -154,7 +146,8 @@ fn is_whole_lines(text: &Text, place: &Range<usize>) -> bool {
             || matches!(body[place.end..], [] | [b'\r' | b'\n', ..]))
 }
 
-/// The model's indentation is only a part of the line's, so it is wrong for any further lines.
+/// Whether one of `places` starts inside a line's indentation. The model's indentation is then
+/// only a part of the line's, so it is wrong for any further lines.
 fn any_starts_inside_indent(text: &Text, places: &[Range<usize>]) -> bool {
     let mut end = 0;
     lines(text).any(|line| {

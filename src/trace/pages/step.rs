@@ -191,7 +191,9 @@ impl Trace {
             Proposal::Command(run) => {
                 Block::code(t!("page-command", title, setting = run.setting()), "sh", &run.command)
             }
-            Proposal::Read { path, reason } => Block::text(title, t!("page-read", path, reason)),
+            Proposal::Read { path, reason } => {
+                Block::text(title, t!("page-read", path, reason = reason.describe()))
+            }
         }
     }
 

@@ -139,7 +139,8 @@ impl DiffLayout {
             Proposal::Command(run) => self.add_command(run),
             Proposal::Read { path, reason } => {
                 self.rows.push(LayoutRow::Heading(path.clone()));
-                self.rows.push(LayoutRow::Warning(t!("diff-read-warning", reason)));
+                self.rows
+                    .push(LayoutRow::Warning(t!("diff-read-warning", reason = reason.describe())));
             }
         }
     }
