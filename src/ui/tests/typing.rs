@@ -82,7 +82,7 @@ fn surfaces() -> Vec<Typist> {
             "command": "make all", "folder": "/", "timeout_seconds": 1}]))
     };
     let read = waiting(
-        json!([{"type": "proposal", "id": 1, "waits": true, "kind": "read", "path": "../a", "is": "outside"}]),
+        json!([{"type": "proposal", "id": 1, "waits": true, "kind": "read", "path": "../a", "is": "outside the project"}]),
     );
     vec![
         Typist::at(reviewing(several_files()), &[]),
