@@ -163,7 +163,7 @@ impl Timeline {
         }
     }
 
-    /// The milliseconds since the previous event, unless no turn was running in between.
+    /// Returns the milliseconds since the previous event, unless no turn was running in between.
     fn elapsed_until(&self, event: &Event, at: i64) -> u64 {
         match event {
             Event::Prompt { .. } | Event::Resumed | Event::Forked { .. } => 0,
@@ -211,17 +211,17 @@ impl Timeline {
         &self.steps
     }
 
-    /// What has happened ahead of a request that has not gone out.
+    /// Returns what has happened ahead of a request that has not gone out.
     pub fn next_step(&self) -> &Step {
         &self.next
     }
 
-    /// The latest step, unless a prompt has come since.
+    /// Returns the latest step, unless a prompt has come since.
     pub fn current_step(&self) -> Option<&Step> {
         self.steps.last().filter(|_| self.turns.last().is_none_or(|turn| !turn.steps.is_empty()))
     }
 
-    /// The turn of the step with this index.
+    /// Returns the turn of the step with this index.
     pub fn turn_of(&self, step: usize) -> Option<&Turn> {
         let turn = self.turns.get(self.turns.partition_point(|turn| turn.steps.end <= step));
         turn.filter(|turn| turn.steps.contains(&step))
@@ -237,13 +237,13 @@ impl Timeline {
         self.is_running && self.current_step().is_some_and(|step| step.cost.is_none())
     }
 
-    /// The call that has begun and has no observation yet.
+    /// Returns the call that has begun and has no observation yet.
     pub fn open_call(&self) -> Option<&ToolCall> {
         let latest = self.current_step()?.calls.last();
         latest.filter(|call| self.is_running && call.observation.is_none())
     }
 
-    /// The stop that the agent is waiting at.
+    /// Returns the stop that the agent is waiting at.
     pub fn stop(&self) -> Option<&Stop> {
         self.stop.as_ref()
     }
@@ -256,7 +256,7 @@ impl Timeline {
         self.event_count
     }
 
-    /// The figures of the whole session.
+    /// Returns the figures of the whole session.
     pub fn tally(&self) -> Tally {
         self.steps.iter().chain([&self.next]).map(|step| &step.tally).sum()
     }

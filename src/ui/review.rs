@@ -285,7 +285,7 @@ impl Review {
 
     /// Opens the text field.
     fn open(&mut self, purpose: Purpose, text: &str, error: Option<String>) {
-        let mut field = Prompt::holding(text);
+        let mut field = Prompt::with_text(text);
         if let Some(file) = self.file().filter(|_| purpose == Purpose::Hunk) {
             field.go_to_line(file.lead(self.part().hunk));
         }

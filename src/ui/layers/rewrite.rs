@@ -34,7 +34,7 @@ pub struct Rewrite {
 
 impl Rewrite {
     pub fn new(observation: Option<String>, text: String, has_editor: bool) -> Self {
-        let mut field = Prompt::holding(&text);
+        let mut field = Prompt::with_text(&text);
         field.go_to_line(0);
         Self { observation, field, error: None, for_editor: has_editor.then_some(text) }
     }
@@ -113,7 +113,7 @@ impl Layer for Rewrite {
         match response {
             Response::Editor(Ok(text)) if text.lines().eq(self.field.text().lines()) => unchanged(),
             Response::Editor(Ok(text)) => {
-                self.field = Prompt::holding(&text);
+                self.field = Prompt::with_text(&text);
                 self.submit(context.live.pending().calls)
             }
             Response::Editor(Err(error)) => vec![Effect::Close, Effect::error(&error)],

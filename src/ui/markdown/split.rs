@@ -136,7 +136,7 @@ impl Splitter {
     }
 }
 
-/// The length of the marker that `content` starts with, such as `- ` or `12. `.
+/// Returns the length of the marker that `content` starts with, such as `- ` or `12. `.
 fn list_marker(content: &str) -> Option<usize> {
     let digits = content.bytes().take_while(u8::is_ascii_digit).count();
     match (digits, &content.as_bytes()[digits..]) {
@@ -145,7 +145,7 @@ fn list_marker(content: &str) -> Option<usize> {
     }
 }
 
-/// The run that opens a fenced block, and the language named after it.
+/// Returns the run that opens a fenced block, and the language named after it.
 fn fence(content: &str) -> Option<(&str, &str)> {
     let sign = content.chars().next().filter(|sign| matches!(sign, '`' | '~'))?;
     let info = content.trim_start_matches(sign);

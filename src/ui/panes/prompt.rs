@@ -57,7 +57,7 @@ pub struct Layout {
 
 impl Prompt {
     /// Creates a field with `text`, and the caret at its end. Tab types a tab if `text` has one.
-    pub fn holding(text: &str) -> Self {
+    pub fn with_text(text: &str) -> Self {
         let mut editor = TextArea::from(text.lines());
         editor.set_hard_tab_indent(text.contains('\t'));
         editor.move_cursor(CursorMove::Bottom);
@@ -79,15 +79,14 @@ impl Prompt {
         self.folded.iter().fold(typed, |text, (label, paste)| text.replace(label, paste))
     }
 
-    /// Returns the first line.
-    pub fn start(&self) -> &str {
+    fn first_line(&self) -> &str {
         &self.editor.lines()[0]
     }
 
     /// Whether the text is a shell command. Markdown and notebooks start with `!` too, so a paste counts only if it is one plain line.
     pub fn is_command(&self) -> bool {
-        let is_plain = self.editor.lines().len() == 1 && !self.start().starts_with("![");
-        self.start().starts_with('!') && (self.has_typed_bang || is_plain)
+        let is_plain = self.editor.lines().len() == 1 && !self.first_line().starts_with("![");
+        self.first_line().starts_with('!') && (self.has_typed_bang || is_plain)
     }
 
     /// Returns the text of the caret's line, and the caret's column in characters.

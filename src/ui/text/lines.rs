@@ -74,7 +74,7 @@ impl Lines {
         self.closed.push(std::mem::replace(&mut self.open, next));
     }
 
-    /// The segments that will not change.
+    /// Returns the segments that will not change.
     pub fn closed(&self) -> &[Segment] {
         &self.closed
     }
@@ -93,7 +93,7 @@ impl Lines {
         self.closed.len() + usize::from(self.open().is_some())
     }
 
-    /// The segment at `index`. The one after the closed segments is the open one.
+    /// Returns the segment at `index`. The one after the closed segments is the open one.
     pub fn get(&self, index: usize) -> &Segment {
         self.closed.get(index).unwrap_or(&self.open)
     }

@@ -46,17 +46,18 @@ pub enum Activity {
     Thinking,
     Running,
     Review,
-    /// The agent has stopped ahead of this.
+    /// The agent has stopped. This names what comes next.
     Paused(String),
 }
 
+/// All that the panes and the status bar show of one session.
 #[derive(Default)]
 pub struct Transcript {
     pub id: Option<String>,
     pub model: Option<ModelInfo>,
     pub activity: Activity,
     pub chat: Chat,
-    /// One for each step of the timeline.
+    /// The sections of each step of the timeline.
     pub steps: Vec<Step>,
     pub meter: Meter,
     pub plan: Vec<Goal>,
@@ -142,18 +143,20 @@ impl Transcript {
         chat_events::apply(&mut self.chat, &event, &self.timeline);
         self.show_in_trace(&event, place);
         self.update_activity(&event);
-        match Rc::unwrap_or_clone(event) {
+        match &*event {
             Event::Session { id, fork, .. } => {
-                self.id = Some(id);
-                self.fork = fork.or(self.fork.take());
+                self.id = Some(id.clone());
+                self.fork = fork.clone().or(self.fork.take());
             }
             Event::Prompt { .. } if self.plan.iter().all(|goal| goal.status == Progress::Done) => {
                 self.plan.clear()
             }
-            Event::Plan { items } => self.plan = items,
-            Event::Model(model) | Event::Live(Delta::Model(model)) => self.model = Some(model),
+            Event::Plan { items } => self.plan.clone_from(items),
+            Event::Model(model) | Event::Live(Delta::Model(model)) => {
+                self.model = Some(model.clone())
+            }
             Event::Request { step, .. } if !self.timeline.turn_state().is_by_hand() => {
-                self.latest_asked = Some(step)
+                self.latest_asked = Some(*step)
             }
             Event::Proposal { proposal, .. } => {
                 let is_change = matches!(proposal, Proposal::Change(_));
@@ -162,13 +165,13 @@ impl Transcript {
                     self.has_change = is_change;
                 }
             }
-            Event::Answer { text } => self.answer = text,
+            Event::Answer { text } => self.answer.clone_from(text),
             Event::Live(Delta::Preview { path, first_line, whole }) => {
-                self.preview = Some(Preview::new(path, first_line, whole));
+                self.preview = Some(Preview::new(path.clone(), *first_line, *whole));
             }
             Event::Live(Delta::PreviewText(side, text)) => {
                 if let Some(preview) = &mut self.preview {
-                    preview.push(side, &text);
+                    preview.push(*side, text);
                 }
             }
             _ => {}
