@@ -20,7 +20,7 @@ fn any_event() -> impl Strategy<Value = Event> {
         {"type": "repaired", "repairs": ["closed a brace"]},
         {"type": "correction", "text": "Call a tool."},
         {"type": "action", "id": "a", "tool": "read_file", "args": {"path": "a.py"}},
-        {"type": "proposal", "id": 1, "waits": true, "kind": "read", "path": "/a", "is": "outside"},
+        {"type": "proposal", "id": 1, "waits": true, "kind": "read", "path": "/a", "is": "outside the project"},
         {"type": "decision", "id": 1, "verdict": "rejected", "by": "user"},
         {"type": "changed", "by": "command", "files": [], "more": 2},
         {"type": "observation", "id": "a", "ok": false, "status": "declined", "text": "No."},

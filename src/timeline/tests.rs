@@ -41,7 +41,7 @@ fn a_notice_between_two_calls_goes_to_the_next_step_and_the_second_call_stays() 
 
 #[test]
 fn a_review_is_waiting_and_the_time_between_two_launches_is_nothing() {
-    let proposal = |at: i64| json!({"type": "proposal", "id": 1, "waits": true, "kind": "read", "path": "/a", "is": "outside", "at": at});
+    let proposal = |at: i64| json!({"type": "proposal", "id": 1, "waits": true, "kind": "read", "path": "/a", "is": "outside the project", "at": at});
     let timeline = fold(json!([
         {"type": "prompt", "text": "go"}, request(1), {"type": "reply"}, action("a"), proposal(10),
         {"type": "resumed", "at": 9000}, proposal(9000),
