@@ -1,4 +1,4 @@
-//! A fuzzer's ways in: see `crate::fuzz`.
+//! The screen's entry points for the fuzzer: see `crate::fuzz`.
 
 use crossterm::event::{Event as Input, KeyCode};
 use ratatui::buffer::Buffer;
@@ -11,7 +11,7 @@ use super::screen;
 use crate::bus::Event;
 use crate::plain;
 
-/// The pieces do not depend on how the text arrives, and each row fits and is safe to show.
+/// Checks that the pieces do not depend on how the text arrives, and each row fits and is safe to show.
 pub fn markdown(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let pieces = |chunks: &mut dyn Iterator<Item = &str>| {
@@ -36,7 +36,7 @@ pub fn markdown(bytes: &[u8]) {
     }
 }
 
-/// The screen after `events`, and then each of the last steps in full.
+/// Draws the screen after `events`, and then each of the last steps in full.
 pub fn show(events: Vec<Event>) {
     let mut app = App::new(Launch::default(), crate::bus::connect().0.commands);
     app.close_layers(|_| true);

@@ -23,6 +23,7 @@ pub struct Batch {
     pub at: Instant,
 }
 
+/// The receiving end of the thread that reads the terminal.
 pub struct Inputs {
     /// Whoever holds this may read from the terminal.
     reading: Arc<Mutex<()>>,

@@ -9,6 +9,7 @@ pub const FRAME: Duration = Duration::from_millis(12);
 /// The time between frames while only tokens arrive. The end of a reply does not wait for this.
 const STREAMING_FRAME: Duration = Duration::from_millis(60);
 
+/// The events that wait for their frame.
 pub struct Intake {
     held: Vec<Event>,
     /// Something other than a token is held.

@@ -2,8 +2,8 @@
 
 use crate::bus::{JobState, JobView};
 
-/// Jobs that have ended stay in the list until there are this many.
-const MOST: usize = 20;
+/// The length of the list beyond which jobs that have ended are dropped.
+const MOST_LISTED: usize = 20;
 
 #[derive(Default)]
 pub struct Jobs {
@@ -26,7 +26,7 @@ impl Jobs {
             Some(known) => *known = view,
             None => self.all.push(view),
         }
-        let is_full = self.all.len() > MOST;
+        let is_full = self.all.len() > MOST_LISTED;
         self.all.retain(|job| !has_ended(job) || (job.id.is_some() && !is_full));
     }
 

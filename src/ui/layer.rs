@@ -10,7 +10,7 @@ use super::jobs::Jobs;
 use super::keymap::{KeyAction, KeyContext, shared};
 use super::panes::Canvas;
 use super::panes::prompt::Typed;
-use super::text::{Motion, Scroll, Styled};
+use super::text::{Scroll, Styled};
 use super::transcript::{Tone, Transcript};
 use crate::bus::{Command, Event, Query, QueryResult};
 use crate::config::Appearance;
@@ -175,16 +175,10 @@ pub trait Layer: Any {
         None
     }
 
-    /// The position that the wheel, a search and the motion keys move.
+    /// The position that the wheel, a search and the motion keys move. A layer with a selection has
+    /// none, and gets them as [`KeyAction::Move`].
     fn scroll(&self) -> Option<RefMut<'_, Scroll>> {
         None
-    }
-
-    /// Handles a motion key. A layer with a selection moves that instead of scrolling.
-    fn shift(&mut self, motion: Motion, _context: Context) {
-        if let Some(mut scroll) = self.scroll() {
-            scroll.shift(motion);
-        }
     }
 
     /// Handles an event from the agent, before the transcript has it.

@@ -23,6 +23,7 @@ pub enum Subject {
     Plan(Box<RestorePlan>, Option<Rewind>),
 }
 
+/// A proposal or a plan that the user is deciding.
 pub struct Review {
     subject: Subject,
     proposal: Proposal,

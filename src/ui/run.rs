@@ -29,6 +29,7 @@ use crate::signal::{self, Termination};
 /// The time between frames that only move the seconds in the status bar.
 const TICK: Duration = Duration::from_secs(1);
 
+/// The app, and all that connects it to the terminal and the agent.
 struct Runner {
     app: App,
     events: UnboundedReceiver<Event>,

@@ -20,9 +20,9 @@ use rustix::process::{Signal, kill_current_process_group};
 
 use crate::config::{ColorDepth, Notify};
 
-/// Asks the terminal for buttons and the wheel. crossterm's own command also asks for every movement.
+/// The codes that turn reports of buttons and the wheel off and on. crossterm's own command also asks for every movement.
 const MOUSE: [&str; 2] = ["\x1b[?1000l\x1b[?1006l", "\x1b[?1000h\x1b[?1006h"];
-/// Of a larger window, this many columns and rows are used.
+/// The most columns and rows that are used, however large the window is.
 const LARGEST: (u16, u16) = (2000, 500);
 const LONGEST_COPY: usize = 512 << 10;
 

@@ -14,6 +14,7 @@ const fn bold(hex: u32) -> Style {
     ink(hex).add_modifier(Modifier::BOLD)
 }
 
+/// Dark, bold text on the colour of `style`.
 pub const fn badge(style: Style) -> Style {
     match style.fg {
         Some(colour) => bold(0x1e1e1e).bg(colour),
@@ -21,7 +22,7 @@ pub const fn badge(style: Style) -> Style {
     }
 }
 
-/// One Dark's grey for comments can hardly be read on a diff's red or green.
+/// Returns a syntax colour that can be read on a diff. One Dark's grey for comments is too faint on red or green.
 pub fn legible(colour: Color) -> Color {
     if colour == rgb(0x5c6370) { rgb(0x939aa6) } else { colour }
 }

@@ -64,10 +64,10 @@ impl App {
                 // In a review Tab leads from the prompt to the diff, so the round goes the other way.
                 state.layout.focus_next(if state.approvals.gate() == Gate::Open { -by } else { by })
             }
-            KeyAction::Move(motion) if let Some((_, layer)) = self.layers.top_mut() => {
-                layer.shift(motion, state.context())
+            // The trace has a selection, which moves in place of its scroll position.
+            KeyAction::Move(motion) if pane != Pane::Trace || self.layers.top().is_some() => {
+                _ = self.shift(pane, motion)
             }
-            KeyAction::Move(motion) if pane != Pane::Trace => state.scroll(pane).shift(motion),
             KeyAction::FocusReview => {
                 state.approvals.open_gate();
                 self.show_live(Pane::Diff);

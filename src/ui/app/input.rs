@@ -133,9 +133,13 @@ impl App {
             }
             _ => return,
         };
-        let scroll = self.scroll(under.unwrap_or(self.state.layout.focus()));
-        if scroll.map(|mut scroll| scroll.shift(Motion::Rows(rows))).is_none() {
-            self.act(KeyAction::Move(Motion::Rows(rows.signum())));
+        if !self.shift(under.unwrap_or(self.state.layout.focus()), Motion::Rows(rows)) {
+            self.dispatch(KeyAction::Move(Motion::Rows(rows.signum())));
         }
+    }
+
+    /// Scrolls the top layer, or else `pane`. Returns false if the layer does not scroll.
+    pub(super) fn shift(&self, pane: Pane, motion: Motion) -> bool {
+        self.scroll(pane).map(|mut scroll| scroll.shift(motion)).is_some()
     }
 }

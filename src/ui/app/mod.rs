@@ -28,6 +28,7 @@ use super::transcript::Tone;
 use crate::bus::{Command, CommandSender, Query, SetupStep};
 use crate::locale::t;
 
+/// The whole state of the screen.
 pub struct App {
     state: State,
     layers: Stack,

@@ -79,15 +79,11 @@ impl Browser {
 
     /// Shows the results of `search`, or without one the first listing.
     fn list(&mut self, search: Option<Search>, sessions: Vec<SessionSummary>) {
-        let selected = match (&search, self.chosen()) {
-            (None, _) => sessions.iter().position_max_by_key(|session| session.updated),
-            // The first search only adds to the listing, in which the user may have moved by now.
-            (Some(search), Some(kept))
-                if self.answered.is_none() && *search == Search::default() =>
-            {
-                sessions.iter().position(|session| session.id == kept.id)
-            }
-            _ => None,
+        // The first search only adds to the listing, in which the user may have moved by now.
+        let is_first = self.answered.is_none() && search == Some(Search::default());
+        let selected = match self.chosen().filter(|_| is_first) {
+            _ if search.is_none() => sessions.iter().position_max_by_key(|session| session.updated),
+            kept => kept.and_then(|kept| sessions.iter().position(|session| session.id == kept.id)),
         };
         self.selected = selected.unwrap_or(0);
         self.sessions = sessions;
@@ -114,6 +110,7 @@ impl Browser {
         Some(Effect::Ask(Query::Compare(other, id)))
     }
 
+    /// Handles a key. `live` is the id of the session that is open.
     fn act(&mut self, action: KeyAction, live: Option<&String>) -> Option<Effect> {
         let id = self.chosen().map(|session| session.id.clone());
         match action {
@@ -121,6 +118,7 @@ impl Browser {
                 let next = self.only.map_or(0, |filter| filter as usize + 1);
                 self.only = Filter::value_variants().get(next).copied();
             }
+            KeyAction::Move(motion) => self.select(motion),
             Own(Scope) => self.everywhere ^= true,
             Own(Delete) => self.deleting = id,
             Own(CancelDelete) => self.deleting = None,
@@ -242,10 +240,6 @@ impl Layer for Browser {
             self.field.type_in(typed);
         }
         Some(Vec::new())
-    }
-
-    fn shift(&mut self, motion: Motion, _: Context) {
-        self.select(motion);
     }
 
     fn poll(&mut self) -> Option<Effect> {

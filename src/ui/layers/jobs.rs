@@ -6,7 +6,6 @@ use ratatui::layout::Position;
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::Span;
 
-use super::moved;
 use crate::bus::{Command, Delta, Event, JobCommand, JobState, JobView};
 use crate::locale::t;
 use crate::plain;
@@ -28,7 +27,7 @@ pub static LIST: Keymap = POPUP.extend(&[&[
     bind(&[ESC, control('c'), control('t')], Back, "key-close"),
 ]]);
 
-/// Terminals send Ctrl+] as Ctrl+5.
+/// The keys while the user is attached. Terminals send Ctrl+] as Ctrl+5.
 #[rustfmt::skip]
 pub static ATTACHED: Keymap = Keymap::new(Letters::Terminal, &[&[
     bind(&[ESC], Back, "key-close").unless(&[JobRuns]),
@@ -49,6 +48,7 @@ fn send(job: &JobView, command: JobCommand) -> Effect {
     Effect::Send(Command::Job(job.serial, command))
 }
 
+/// The list of jobs, with the latest output of the selected one.
 struct JobList {
     selected: usize,
 }
@@ -104,12 +104,12 @@ impl Layer for JobList {
             (Confirm, Some(job)) => Effect::open(JobTerminal { job: job.clone(), terminal: None }),
             (StopJob, Some(job)) => send(job, JobCommand::Stop),
             (LeaveJobRunning, Some(job)) => send(job, JobCommand::Stay(!job.stays)),
+            (KeyAction::Move(Motion::Rows(by)), _) => {
+                self.selected = self.index(context.jobs).saturating_add_signed(by);
+                return Vec::new();
+            }
             _ => Effect::Key(action),
         }]
-    }
-
-    fn shift(&mut self, motion: Motion, context: Context) {
-        self.selected = moved(self.index(context.jobs), motion, context.jobs.all().len());
     }
 }
 

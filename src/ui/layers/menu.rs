@@ -23,6 +23,7 @@ pub static KEYMAP: Keymap = POPUP.extend(&[&[bind(&[ENTER], KeyAction::Confirm, 
 /// A label, and what choosing it does.
 type Item = (String, Vec<Effect>);
 
+/// A popup with a few items, of which Enter chooses one.
 pub struct Menu {
     title: String,
     preface: String,
@@ -38,6 +39,7 @@ impl Menu {
     }
 }
 
+/// Sets the approval mode, and says what it means.
 pub fn set_approval_mode(mode: Approve) -> Vec<Effect> {
     let notice = t!("approval-set", meaning = mode.meaning());
     vec![Effect::Send(Command::Approve(mode)), Effect::Notice(notice)]
@@ -111,16 +113,16 @@ impl Layer for Menu {
     }
 
     fn handle(&mut self, action: KeyAction, _: Context) -> Vec<Effect> {
-        match (action, self.items.get_mut(self.selected)) {
-            (KeyAction::Confirm, Some((_, effects))) => {
+        match action {
+            KeyAction::Move(motion @ Motion::Rows(_)) => {
+                self.selected = moved(self.selected, motion, self.items.len());
+                Vec::new()
+            }
+            KeyAction::Confirm if let Some((_, effects)) = self.items.get_mut(self.selected) => {
                 [Effect::Close].into_iter().chain(effects.drain(..)).collect()
             }
             _ => vec![Effect::Key(action)],
         }
-    }
-
-    fn shift(&mut self, motion: Motion, _: Context) {
-        self.selected = moved(self.selected, motion, self.items.len());
     }
 
     fn update(&mut self, event: &Event, _: Context) -> Option<Effect> {

@@ -21,7 +21,7 @@ const VERDICT_CELLS: usize = 12;
 pub static TYPING: Keymap =
     Keymap::new(Letters::Text, &[&[bind(&[ENTER], Confirm, "key-done")], MATCHES, PAGING]);
 
-/// No other key counts while a search is open, so that `n` never rejects a hunk.
+/// The keys after Enter. No other key counts while a search is open, so that `n` never rejects a hunk.
 #[rustfmt::skip]
 pub static CONFIRMED: Keymap = Keymap::new(Letters::Commands, &[&[
     bind(&[letter('n'), ENTER], NextMatch(1), "key-next"),

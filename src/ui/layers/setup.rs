@@ -194,14 +194,15 @@ impl Layer for Setup {
 
     fn handle(&mut self, action: KeyAction, _: Context) -> Vec<Effect> {
         match action {
-            Confirm => self.confirm(),
-            Back if self.go_back() => Vec::new(),
-            other => vec![Effect::Key(other)],
+            Confirm => return self.confirm(),
+            Back if self.go_back() => {}
+            KeyAction::Move(motion) => {
+                let index = moved(self.selected(), motion, self.offers().len());
+                self.selected = (index, self.field.text());
+            }
+            other => return vec![Effect::Key(other)],
         }
-    }
-
-    fn shift(&mut self, motion: Motion, _: Context) {
-        self.selected = (moved(self.selected(), motion, self.offers().len()), self.field.text());
+        Vec::new()
     }
 
     fn type_in(&mut self, typed: Typed) -> Option<Vec<Effect>> {

@@ -15,6 +15,7 @@ pub enum Awaited {
     Nothing,
 }
 
+/// The screen's link to the agent.
 pub struct AgentState {
     commands: CommandSender,
     status: AgentStatus,

@@ -28,6 +28,7 @@ pub enum Gate {
     Open,
 }
 
+/// The reviews that wait for the user, in order.
 pub struct Approvals {
     queue: VecDeque<Review>,
     /// The gate of the first review.

@@ -12,8 +12,8 @@ use crate::ui::panes::{Canvas, Panel, chat};
 use crate::ui::text::{Motion, Scroll};
 use crate::ui::transcript::{Transcript, View};
 
-/// The panes are in cells because they settle their scroll positions and fill their layout caches
-/// while they are drawn.
+/// One session on screen. The panes are in cells because they settle their scroll positions and fill
+/// their layout caches while they are drawn.
 pub struct SessionView {
     pub transcript: Transcript,
     chat: RefCell<Scroll>,

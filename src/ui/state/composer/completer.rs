@@ -13,7 +13,7 @@ use crate::ui::panes::prompt::Prompt;
 
 const MOST_PROMPTS: usize = 200;
 
-/// While the list is open these keys hide those of the prompt, the user's own included.
+/// The keys of the list. While it is open they hide those of the prompt, the user's own included.
 #[rustfmt::skip]
 pub static KEYMAP: Keymap = PROMPT.extend(&[&[
     bind(&[ENTER], KeyAction::Completion(CompletionAction::Choose), "key-choose"),
