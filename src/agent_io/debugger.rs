@@ -141,3 +141,23 @@ impl Debugger {
         self.due.take().or(hit).or(self.stepping.then(stepping))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_breakpoint_has_one_name_however_it_is_typed() {
+        let name = |typed: &str| typed.parse::<Breakpoint>().ok().map(|breakpoint| breakpoint.name);
+        for (typed, wanted) in [
+            (" errors ", "error"),
+            ("tool: readFile", "read_file"),
+            ("files__read", "files__read"),
+            ("src/*.rs", "path:src/*.rs"),
+            ("path: Makefile", "path:Makefile"),
+        ] {
+            assert_eq!(name(typed).as_deref(), Some(wanted));
+        }
+        assert_eq!(["", "path:", "nothing", "line:3"].map(name), [const { None }; 4]);
+    }
+}

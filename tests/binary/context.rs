@@ -139,19 +139,6 @@ fn the_masked_output_of_a_command_can_be_read_without_running_it_again() {
 }
 
 #[test]
-fn a_result_that_cannot_fit_is_cut_and_not_hidden() {
-    let (sandbox, server) =
-        (Sandbox::new(), Server::start(Wire::Ollama, [call("read_file", json!({"path": "a"}))]));
-    sandbox.write("a", "123456789\n".repeat(400));
-    sandbox.run(&server, &["--context", "2800"]);
-    let result = server.last_result(2);
-    assert!(
-        (20..270).contains(&result.lines().count()) && result.contains("smaller parts"),
-        "{result}"
-    );
-}
-
-#[test]
 fn ollamas_compatible_endpoint_is_not_taken_to_have_the_window_that_was_asked_for() {
     let server = Server::knowing(Wire::OpenAi, json!({"/api/ps": {"models": []}}), []);
     assert_eq!(
@@ -172,19 +159,4 @@ fn the_servers_count_corrects_ours() {
         sandbox.run(&server, &["--context", "8192", "--json"]).of_type("masked").len()
     };
     assert_eq!((masks(900), masks(3000)), (0, 1));
-}
-
-#[test]
-fn a_prompt_that_cannot_fit_is_refused_before_it_is_sent() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::Ollama, []));
-    let task = "word ".repeat(9000);
-    let run = Run::from(
-        sandbox
-            .command(&["run", &task, "--context", "4096"])
-            .args(server.flags())
-            .output()
-            .unwrap(),
-    );
-    assert_eq!((run.status, server.count()), (Some(1), 0));
-    assert_has(&run.stderr, &["the window holds 4096", "--context"]);
 }

@@ -7,31 +7,6 @@ fn read(number: usize) -> Reply {
 }
 
 #[test]
-fn a_repeat_or_a_short_cycle_is_told_once_and_then_stopped_within_8_requests() {
-    for period in 1..=5 {
-        let server = Server::start(
-            Wire::OpenAi,
-            Vec::from_iter((0..30).map(|step| read(1 + step % period))),
-        );
-        let run = Sandbox::new().run(&server, &[]);
-        assert_eq!((run.status, server.count()), (Some(1), period + 3));
-        let told =
-            |number| server.request(number).body.to_string().matches("You are repeating").count();
-        assert_eq!((told(period + 2), told(period + 3)), (0, 1));
-        assert_has(&run.stderr, &["kept repeating"]);
-    }
-}
-
-#[test]
-fn the_same_call_with_new_results_is_progress() {
-    let server = Server::start(Wire::OpenAi, vec![shell("echo x >> count; wc -l count"); 9]);
-    assert_eq!(
-        (Sandbox::new().run(&server, &["--approve", "all"]).status, server.count()),
-        (Some(0), 10)
-    );
-}
-
-#[test]
 fn errors_in_a_row_stop_the_turn_with_what_was_done() {
     let failures =
         (0..20).map(|number| call("read_file", json!({ "path": format!("absent{number}") })));

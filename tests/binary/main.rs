@@ -18,6 +18,7 @@ mod headless;
 mod hunks;
 mod imports;
 mod jobs;
+mod languages;
 mod large_inputs;
 mod layers;
 mod looks;

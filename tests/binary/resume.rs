@@ -148,9 +148,9 @@ fn two_instances_in_one_project_keep_their_own_logs() {
     let start = |name: &str| {
         let writes = (0..8).map(|step| write(&format!("{name}{step}.txt"), name));
         let server = Server::start(Wire::OpenAi, Vec::from_iter(writes));
-        sandbox.task(&server, &["--json", "--approve", "edits"]).spawn().unwrap()
+        (sandbox.task(&server, &["--json", "--approve", "edits"]).spawn().unwrap(), server)
     };
-    for (child, [own, other]) in
+    for ((child, _server), [own, other]) in
         [start("left"), start("right")].into_iter().zip([["left", "right"], ["right", "left"]])
     {
         let run = Run::from(child.wait_with_output().unwrap());

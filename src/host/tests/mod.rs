@@ -2,6 +2,7 @@
 
 mod agents;
 mod commands;
+mod context;
 mod turns;
 
 use std::collections::VecDeque;

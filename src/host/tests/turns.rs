@@ -1,4 +1,4 @@
-//! The loop, its retries and guards, and the context.
+//! The loop, its retries and its guards.
 
 use std::time::Duration;
 
@@ -90,20 +90,29 @@ fn each_guard_stops_a_turn_with_its_own_reason() {
 }
 
 #[test]
-fn a_file_whose_text_has_left_the_context_is_not_overwritten() {
-    on_a_paused_clock(async || {
-        let fixture = Fixture::new("context = 6000\napprove = 'edits'");
-        let names = ["a", "b", "c", "d"];
-        for name in names {
-            std::fs::write(fixture.path(name), format!("the text of {name}\n").repeat(250))
-                .unwrap();
-        }
-        let reads = names.map(|name| call("read_file", json!({ "path": name })));
-        let mut driver =
-            fixture.start(reads.into_iter().chain([write("a"), write("d"), say("done")]).collect());
+fn a_repeat_or_a_short_cycle_is_pointed_out_once_and_then_stopped() {
+    for period in 1..=5 {
+        on_a_paused_clock(async || {
+            let fixture = Fixture::new("");
+            std::fs::write(fixture.path("a"), "line\n".repeat(9)).unwrap();
+            let read = |step| call("read_file", json!({"path": "a", "limit": 1 + step % period}));
+            let mut driver = fixture.start((0..period + 3).map(read).collect());
+            driver.turn().await;
+            let is_correction = |event: &&Event| matches!(event, Event::Correction { .. });
+            assert_eq!(driver.events.iter().filter(is_correction).count(), 1);
+            assert_eq!(driver.observations().len(), period + 3);
+            assert_eq!(stop_reason(&driver), Some(StopReason::Repeating));
+        });
+    }
+}
+
+#[test]
+fn the_same_call_with_new_results_is_progress() {
+    on_the_real_clock(async || {
+        let count = || call("execute_command", json!({"command": "echo x >> count; wc -l count"}));
+        let fixture = Fixture::new("approve = 'all'");
+        let mut driver = fixture.start((0..6).map(|_| count()).chain([say("done")]).collect());
         assert_eq!(driver.turn().await, Ending::Answered);
-        assert!(driver.events.iter().any(|event| matches!(event, Event::Masked { .. })));
-        assert_eq!(driver.statuses()[4..], [Status::Failed, Status::Ok]);
     });
 }
 

@@ -63,6 +63,12 @@ pub fn raw(status: u16, body: &str) -> Reply {
 }
 
 impl Reply {
+    /// Whether it is whole, and has only words. A call that is written as text has braces.
+    pub fn is_answer(&self) -> bool {
+        let is_whole = !self.cut && !self.at_limit && !self.hangs_up;
+        is_whole && self.calls.is_empty() && !self.text.is_empty() && !self.text.contains('{')
+    }
+
     pub fn saying(self, text: &str) -> Self {
         Self { text: text.into(), ..self }
     }

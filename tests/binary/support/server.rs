@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -23,8 +24,9 @@ pub struct Server {
     pub wire: Wire,
     pub url: String,
     state: Arc<State>,
-    /// The number of requests that must have come when it is dropped, if that is fixed.
-    expected: Option<usize>,
+    listener: TcpListener,
+    /// How many requests may have come by the time that it is dropped.
+    expected: RangeInclusive<usize>,
 }
 
 /// The reply to a request, given its number and its body.
@@ -41,26 +43,37 @@ struct State {
 }
 
 impl Server {
+    /// Plays `script`. Unless that ends in an answer, the answer "The script is over." follows.
+    /// Any request after those fails the test.
+    pub fn start(wire: Wire, script: impl Into<Vec<Reply>>) -> Self {
+        Self::knowing(wire, Value::Null, script)
+    }
+
     /// Plays `script`, and fails the test unless it gets exactly one request for each reply.
     pub fn exact(wire: Wire, script: impl Into<Vec<Reply>>) -> Self {
         let script = script.into();
-        let expected = Some(script.len());
+        let expected = script.len()..=script.len();
         let mut server = Self::start(wire, script);
         server.expected = expected;
         server
     }
 
-    /// Plays `script`, and then answers every request with "The script is over."
-    pub fn start(wire: Wire, script: impl Into<Vec<Reply>>) -> Self {
-        Self::knowing(wire, Value::Null, script)
-    }
-
+    /// Like [`Self::start`], with `facts` as the answers to requests that are not for a chat.
     pub fn knowing(wire: Wire, facts: Value, script: impl Into<Vec<Reply>>) -> Self {
         let script = script.into();
+        let expected = 0..=script.len() + usize::from(!script.last().is_some_and(Reply::is_answer));
         let listed = move |number: usize, _: &Value| {
             script.get(number - 1).cloned().unwrap_or(say("The script is over."))
         };
-        Self::at(deaf_address().0, wire, facts, Box::new(listed))
+        let mut server = Self::at(deaf_address().0, wire, facts, Box::new(listed));
+        server.expected = expected;
+        server
+    }
+
+    /// Lets it answer any number of further requests with "The script is over."
+    pub fn endless(mut self) -> Self {
+        self.expected = 0..=usize::MAX;
+        self
     }
 
     /// It replies by how many results a request has, so it can serve the same turn again and again.
@@ -80,14 +93,14 @@ impl Server {
         let url = format!("http://{}", listener.local_addr().unwrap());
         let (thoughtful, requests, releases) = Default::default();
         let state = Arc::new(State { wire, script, thoughtful, facts, requests, releases });
-        let shared = Arc::clone(&state);
+        let (shared, accepting) = (Arc::clone(&state), listener.try_clone().unwrap());
         std::thread::spawn(move || {
-            for stream in listener.incoming().flatten() {
+            for stream in accepting.incoming().map_while(Result::ok) {
                 let state = Arc::clone(&shared);
                 std::thread::spawn(move || state.serve(stream));
             }
         });
-        Self { wire, url, state, expected: None }
+        Self { wire, url, state, listener, expected: 0..=usize::MAX }
     }
 
     pub fn flags(&self) -> Vec<String> {
@@ -127,9 +140,11 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        if let Some(expected) = self.expected.filter(|_| !std::thread::panicking()) {
-            assert_eq!(self.count(), expected, "the requests do not match the script");
-        }
+        // This ends the thread that waits for connections.
+        let _ = rustix::net::shutdown(&self.listener, rustix::net::Shutdown::Both);
+        let (count, expected) = (self.count(), &self.expected);
+        let is_right = expected.contains(&count) || std::thread::panicking();
+        assert!(is_right, "{count} requests came, and the script is for {expected:?}");
     }
 }
 

@@ -1,0 +1,25 @@
+//! The language of the screen is the user's own, and the model never sees it.
+
+use crate::support::*;
+
+#[test]
+fn a_screen_in_chinese_sends_the_model_only_english() {
+    let job = call("execute_command", json!({"command": "exit 3", "background": true}));
+    let outside = call("read_file", json!({"path": "../home"}));
+    let script = [edit(), shell("touch made; exit 4"), job, outside, say("First."), say("Second.")];
+    let (mut sandbox, server) = (Sandbox::new(), Server::exact(Wire::OpenAi, script));
+    sandbox.set("LANG", "zh_CN.UTF-8");
+    sandbox.configure("approve = 'all'");
+    sandbox.write("AGENTS.md", "Be brief.");
+    std::fs::write(sandbox.home.join(".config/stepglass/AGENTS.md"), "Be kind.").unwrap();
+    let mut pty = Pty::open(&sandbox, &server);
+    pty.go("fix @service/user.py and @absent.py\r", "n 拒绝");
+    pty.go("n", "First.");
+    pty.expect("空闲");
+    assert_eq!(sandbox.stepglass(&["undo"]).status, Some(0));
+    pty.go("/plan\r", "计划模式");
+    pty.go("again\r", "Second.");
+    let sent = server.request(6).body.to_string();
+    assert_has(&sent, &["Be kind.", "Exit status 4", "The user undid", "Plan mode"]);
+    assert!(!sent.contains(|character| ('\u{3000}'..='\u{9fff}').contains(&character)), "{sent}");
+}
