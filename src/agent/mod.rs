@@ -359,7 +359,7 @@ impl Agent {
         self.io.inbox.update_status(|status| status.plan_mode |= ends_in_plan_mode(&events));
         self.approver.leave_session();
         self.unfinished = Unfinished::find(&events);
-        self.io.journal.show(Delta::Opened(events));
+        self.io.journal.send(Event::Opened(events));
         Ok(())
     }
 

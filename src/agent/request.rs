@@ -8,7 +8,7 @@ use crate::model::Remedy;
 use crate::model_session::{Attempt, ModelSession};
 use crate::protocol::{Intent, ReplyReader};
 
-/// So many overflows of one request are answered by shrinking it.
+/// How often one request is shrunk for a server that finds it too long.
 const MOST_SHRINKS: u32 = 3;
 
 /// What a reply asks for, and how it ended.

@@ -6,15 +6,15 @@ use serde_json::{Map, Value, json};
 use crate::config::{ProtocolChoice, Server};
 use crate::locale::t;
 
-/// It counts at once, whatever the agent is doing.
+/// A change to where the agent stops. It counts at once, whatever the agent is doing.
 #[derive(Debug, PartialEq)]
 pub enum Control {
     /// Whether to stop before each request and action, for the rest of this turn.
     Stepping(bool),
-    /// The same for every turn.
+    /// Whether to stop before each request and action, in every turn.
     StepMode(bool),
     Break(String),
-    /// All breakpoints, if none is named.
+    /// Removes the breakpoint that is named, or else all of them.
     Unbreak(Option<String>),
 }
 
@@ -25,7 +25,7 @@ pub struct DebuggerState {
     pub breakpoints: Vec<String>,
 }
 
-/// Who is asked from the next request on. What is `None` stays as it is.
+/// The model and the protocol to use from the next request on. What is `None` stays as it is.
 #[derive(Debug, PartialEq)]
 pub struct Switch {
     pub server: Option<Server>,
@@ -34,6 +34,7 @@ pub struct Switch {
     pub protocol: Option<ProtocolChoice>,
 }
 
+/// A pause in which the debugger waits for the user.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stop {
     pub before: Point,
@@ -49,6 +50,7 @@ pub enum Point {
     Action,
 }
 
+/// What the user does to a step at a stop.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Intervention {

@@ -1,7 +1,8 @@
 //! Progress that a later event supersedes. None of it is logged.
 
-use super::{AgentStatus, CommandId, DebuggerState, Event, JobView, ModelInfo, StyledLine};
+use super::{AgentStatus, CommandId, DebuggerState, JobView, ModelInfo, StyledLine};
 
+/// One piece of progress.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Delta {
     /// What the server said of the model before any session began.
@@ -44,12 +45,11 @@ pub enum Delta {
         id: CommandId,
         result: Result<(), String>,
     },
-    /// It is sent at the start, and whenever a part of it changes.
+    /// The agent's status. It is sent at the start, and whenever a part of it changes.
     Status(AgentStatus),
-    /// The agent has turned to the session that holds these.
-    Opened(Vec<Event>),
 }
 
+/// The text of a preview that a piece belongs to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Side {
     Old,

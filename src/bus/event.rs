@@ -13,7 +13,7 @@ use crate::locale::t;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
-    /// Always first. `version` is the log's format.
+    /// The header, which is always first. `version` is the log's format.
     Session {
         id: String,
         version: u32,
@@ -59,7 +59,7 @@ pub enum Event {
     },
     /// The latest prompt is the user's own command, and no model is asked in this turn.
     ByHand,
-    /// The model is to keep to `text`, in place of whatever `path` said before. One that is `nested`
+    /// A file of instructions, such as AGENTS.md. The model is to keep to `text`, in place of whatever `path` said before. One that is `nested`
     /// is told in the course of the conversation, and the others are part of the system prompt.
     Conventions {
         path: String,
@@ -67,7 +67,7 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         nested: bool,
     },
-    /// It replaces the built-in one, unless it is empty.
+    /// The user's system prompt replaces the built-in one, unless it is empty.
     SystemPrompt {
         path: String,
         text: String,
@@ -81,7 +81,7 @@ pub enum Event {
     Planning {
         on: bool,
     },
-    /// Who is asked from here on, and how.
+    /// The model that is asked from here on, and its protocol.
     Model(ModelInfo),
     /// What the model is told of the project along with the latest prompt.
     Briefing(Briefing),
@@ -120,7 +120,7 @@ pub enum Event {
     Summarised {
         through: u32,
         text: String,
-        /// Of the request that gave it.
+        /// The tokens of the request for the summary.
         #[serde(default)]
         usage: Usage,
     },
@@ -129,7 +129,7 @@ pub enum Event {
         cause: String,
         usage: Usage,
     },
-    /// For the user alone.
+    /// A warning for the user, which the model does not get.
     Warning {
         text: String,
     },
@@ -140,7 +140,7 @@ pub enum Event {
         loading: bool,
         reply: Reply,
     },
-    /// What it took to understand the reply.
+    /// The mistakes in the reply that were repaired.
     Repaired {
         repairs: Vec<String>,
     },
@@ -180,7 +180,7 @@ pub enum Event {
     Proposal {
         id: u64,
         waits: bool,
-        /// It writes to `.git` or to settings, so it is asked for in every mode.
+        /// Whether it writes to `.git` or to settings, so it is asked for in every mode.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         guarded: bool,
         #[serde(flatten)]
@@ -205,11 +205,11 @@ pub enum Event {
     Seen(Seen),
     /// The user has undone or redone something, and the model is told with the next request.
     Restored(Restoration),
-    /// What goes ahead unasked from here on.
+    /// The approval mode from here on.
     Mode {
         approve: Approve,
     },
-    /// Commands that start so run unasked from here on.
+    /// Commands that start with `prefix` run without approval from here on.
     Allowed {
         prefix: String,
         for_good: bool,
@@ -219,7 +219,7 @@ pub enum Event {
     Answer {
         text: String,
     },
-    /// Just before the end of a turn that changed files, or was asked to.
+    /// What a turn has changed. It comes just before the end of a turn that changed files, or was asked to.
     Outcome(Outcome),
     /// Ends every turn. `message` gives the cause and what to try, unless it was answered.
     End {
@@ -230,6 +230,9 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         reason: Option<StopReason>,
     },
+    /// The agent has switched to the session that holds these events. It is never logged.
+    #[serde(skip)]
+    Opened(Vec<Event>),
     /// Progress that a later event supersedes. It is never logged.
     #[serde(skip)]
     Live(Delta),
@@ -279,10 +282,11 @@ impl Event {
     }
 }
 
+/// The place in another session that a session was rewound to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fork {
     pub from: String,
-    /// It was rewound to just before this step, or else to that session's end.
+    /// The step just before which it was rewound. With none, it was rewound to that session's end.
     pub step: Option<u32>,
     /// Whether these were rewound.
     pub files: bool,
@@ -305,6 +309,7 @@ impl Fork {
     }
 }
 
+/// How a turn has ended.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {

@@ -114,6 +114,7 @@ impl Event {
             | Self::FullOutput { .. }
             | Self::KeyAt { .. }
             | Self::Seen(_)
+            | Self::Opened(_)
             | Self::Live(_) => return None,
         })
     }

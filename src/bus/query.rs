@@ -5,7 +5,7 @@ use crate::page::{Block, Page};
 
 #[derive(Debug, PartialEq)]
 pub enum Query {
-    /// Quick, as it reads only the start of each log.
+    /// Lists sessions. It is quick, as it reads only the start of each log.
     Sessions {
         everywhere: bool,
     },
@@ -39,10 +39,11 @@ pub enum QueryResult {
     Paths(String, Vec<String>),
     /// What a step of the set-up, known by its progress handle, has led to.
     Setup(ProgressHandle, anyhow::Result<SetupOutcome>),
-    /// For the user.
+    /// A message for the user.
     Said(String),
 }
 
+/// One page of the inspector, for one step.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Place {
     pub session: String,
@@ -53,7 +54,7 @@ pub struct Place {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rewind {
     pub session: String,
-    /// To just before this step, or else to the session's end.
+    /// The step to go back to the start of. With none, it goes to the session's end.
     pub step: Option<u32>,
     pub files: bool,
     pub conversation: bool,
@@ -62,7 +63,7 @@ pub struct Rewind {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Search {
     pub words: String,
-    /// In every project.
+    /// Whether to search every project.
     pub everywhere: bool,
     pub only: Option<Filter>,
 }
@@ -84,13 +85,13 @@ pub struct SessionSummary {
     pub fork: Option<Fork>,
     /// How many of the sessions that it stems from stand above it in the list.
     pub depth: usize,
-    /// Only a search gives it.
+    /// The figures of the whole log. Only a search gives them.
     pub digest: Option<std::sync::Arc<Digest>>,
     /// Where a search found its words, unless that is in the task.
     pub excerpt: Option<String>,
 }
 
-/// What it takes a whole log to know.
+/// The facts about a session for which its whole log has to be read.
 #[derive(Clone, Debug, Default)]
 pub struct Digest {
     pub steps: u32,

@@ -1,10 +1,10 @@
-//! What both sides of the bus have to agree on about a turn.
+//! The agent's status, why a turn has stopped, and what it has done.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Approve, Event};
+use super::Approve;
 use crate::locale::t;
 use crate::plain;
 
@@ -35,7 +35,7 @@ pub enum StopReason {
     Breakpoint { why: String },
 }
 
-/// It is shown as a part of a sentence.
+/// Shows the reason as a part of a sentence.
 impl fmt::Display for StopReason {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&match self {
@@ -49,45 +49,6 @@ impl fmt::Display for StopReason {
             Self::Breakpoint { why } => why.trim_end_matches('.').into(),
         })
     }
-}
-
-/// Whether there is a turn to go on with, as a fold over the events.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct TurnState {
-    is_open: bool,
-    was_open_before_prompt: bool,
-    is_by_hand: bool,
-}
-
-impl TurnState {
-    pub fn apply(&mut self, event: &Event) {
-        match event {
-            Event::Prompt { .. } => {
-                *self =
-                    Self { is_open: true, was_open_before_prompt: self.is_open, is_by_hand: false }
-            }
-            Event::ByHand => (self.is_open, self.is_by_hand) = (self.was_open_before_prompt, true),
-            Event::Answer { .. } => self.is_open = false,
-            Event::End { .. } | Event::Forked { .. } => self.is_by_hand = false,
-            _ => {}
-        }
-    }
-
-    /// The latest prompt for the model has no answer. The user's own commands and summaries do not change that.
-    pub fn is_open(self) -> bool {
-        self.is_open
-    }
-
-    /// The user's own call is under way.
-    pub fn is_by_hand(self) -> bool {
-        self.is_by_hand
-    }
-}
-
-/// Whether the session that holds `events` was left in plan mode.
-pub fn ends_in_plan_mode(events: &[Event]) -> bool {
-    let latest = events.iter().rfind(|event| matches!(event, Event::Planning { .. }));
-    matches!(latest, Some(Event::Planning { on: true }))
 }
 
 /// What a turn has done to the files, by the record and not by the model's words.

@@ -68,7 +68,7 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     });
     let from_flags = flags.settings.appearance(&Layer::default());
     let look = loaded.as_ref().map_or(from_flags, |settings| settings.look);
-    locale::speak(look.language);
+    locale::set_language(look.language);
     let mut report = Report { status: if loaded.is_ok() { 0 } else { BAD_USAGE } };
     let settings = loaded.map_err(|error| report.add("doctor-config", error.into())).ok();
     if let Some(settings) = settings.clone() {

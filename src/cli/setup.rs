@@ -47,7 +47,7 @@ enum Action {
 impl Setup {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         let settings = Project::open(&flags.options())?.settings;
-        locale::speak(settings.look.language);
+        locale::set_language(settings.look.language);
         let progress = ProgressHandle::default();
         let setup = setup::Setup { settings, progress: progress.clone(), dry_run: flags.dry_run };
         let (runtime, ollama) = (host::runtime()?, setup.ollama());

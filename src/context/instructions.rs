@@ -18,7 +18,7 @@ use crate::locale::t;
 use crate::plain;
 use crate::workspace::{Workspace, is_likely_secret};
 
-/// In each folder, the first of these that exists counts.
+/// The names of a file of instructions. In each folder, the first that exists counts.
 const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 pub struct ProjectInstructions {

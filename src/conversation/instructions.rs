@@ -2,7 +2,7 @@
 
 #[derive(Default)]
 pub struct Instructions {
-    /// It replaces the built-in system prompt, unless it is empty.
+    /// The user's system prompt. It replaces the built-in one, unless it is empty.
     pub system: String,
     pub files: Vec<InstructionFile>,
     pub plan_mode: bool,

@@ -76,7 +76,7 @@ pub struct Turn {
     pub changes: Changes,
     /// No summary was to be had, and none has been made since.
     pub summary_has_failed: bool,
-    /// It has started a background job.
+    /// Whether it has started a background job.
     has_job: bool,
     /// What the user has said in the course of it.
     interjections: Vec<String>,

@@ -5,12 +5,12 @@ use crate::plain;
 
 /// Earlier output is cut so that all of it, with the latest, takes about this much.
 const BYTES: usize = 6000;
-/// Of more commands than this, the oldest are not told.
+/// The most commands that the model is told of. The oldest are left out.
 const MOST: usize = 20;
 const LINE_BYTES: usize = 500;
 const GAP: &str = "[The start of this output is left out.]";
 
-/// Oldest first.
+/// The reports on the user's own commands, oldest first.
 #[derive(Clone, Default)]
 pub struct Reports(Vec<Report>);
 
@@ -22,14 +22,14 @@ struct Report {
 }
 
 impl Reports {
-    /// The latest is kept whole.
+    /// Adds a report, which is kept whole, and shortens the earlier ones.
     pub fn add(&mut self, exchange: &Exchange) {
         self.fit(BYTES.saturating_sub(exchange.result.len()));
         let call = format!("{} {}", exchange.call.name, exchange.call.arguments);
         self.0.push(Report { call, result: exchange.result.clone() });
     }
 
-    /// These went with a request that failed, and must not go on failing every request by their size.
+    /// Shortens reports that went with a request that failed. They must not go on failing every request by their size.
     pub fn shortened(mut self) -> Self {
         self.fit(BYTES);
         self

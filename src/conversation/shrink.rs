@@ -8,7 +8,7 @@ use crate::bus::is_masked;
 use crate::plain;
 use crate::tools::ToolKind;
 
-/// Of what the model was told of a reply, this much is left once it is masked.
+/// How much of the feedback on a reply is left once it is masked.
 const MASKED_BYTES: usize = 240;
 /// How many of the latest prompts a summary keeps, besides the first. After a stop the task is often the prompt before "go on".
 const RECENT_PROMPTS: usize = 3;

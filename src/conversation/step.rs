@@ -32,7 +32,7 @@ pub struct Step {
     pub(super) shown: Vec<ShownLines>,
     /// The file whose content the model was asked for in answer to it.
     pub awaits: Option<String>,
-    /// It was told that the content which it gave leaves out some definitions.
+    /// Whether the model was told that the content which it gave leaves out some definitions.
     pub was_told_of_omission: bool,
     /// For each file that its calls have changed, the first line, counted from 0, that has moved.
     pub moved: HashMap<String, usize>,

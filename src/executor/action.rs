@@ -21,7 +21,7 @@ pub struct Environment {
     pub services: Services,
     pub settings: Settings,
     pub jobs: Jobs,
-    /// It confines the commands that run unasked.
+    /// The sandbox that confines the commands which run without approval.
     pub sandbox: Option<Sandbox>,
     /// The user wants a sandbox, and this system has none.
     pub lacks_sandbox: bool,

@@ -6,7 +6,7 @@ use crate::plain;
 use crate::syntax::Syntax;
 use crate::undo::Applied;
 
-/// With more accepted hunks than this, only the others are named.
+/// The most accepted hunks that are spelled out. With more, only the others are named.
 const SPELLED_OUT: usize = 4;
 const COMMENT_BYTES: usize = 4000;
 

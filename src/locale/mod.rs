@@ -4,7 +4,6 @@
 //! The language is one setting for the whole process. Only the screen, `doctor` and `setup` set it, so
 //! headless runs are always in English. Text for the model never goes through here.
 
-mod old;
 #[cfg(test)]
 mod tests;
 
@@ -17,7 +16,6 @@ use serde::Deserialize;
 use unicode_width::UnicodeWidthStr;
 
 use crate::os;
-pub use old::tr;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, ValueEnum, strum::EnumCount)]
 pub enum Language {
@@ -63,7 +61,7 @@ pub fn language() -> Language {
     *os::lock(&LANGUAGE)
 }
 
-pub fn speak(language: Language) {
+pub fn set_language(language: Language) {
     *os::lock(&LANGUAGE) = language;
 }
 

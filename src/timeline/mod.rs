@@ -159,6 +159,7 @@ impl Timeline {
             | Event::Answer { .. }
             | Event::Outcome(_)
             | Event::End { .. }
+            | Event::Opened(_)
             | Event::Live(_) => Place::Latest,
         }
     }

@@ -10,6 +10,7 @@ mod branches;
 mod chain;
 mod database;
 mod evidence;
+mod history;
 mod keep;
 mod ledger;
 mod pending;
@@ -31,7 +32,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 pub use attribute::{Effects, Program};
 pub use evidence::{Activity, Sample};
-pub use ledger::written_by;
+pub use history::written_by;
 pub use plan::RestorePlan;
 pub use project::{Home, ProjectId};
 pub use prune::Pruning;

@@ -21,7 +21,7 @@ impl App {
             self.perform_one(owner, effect);
         }
         match event {
-            Event::Live(Delta::Opened(events)) => self.open_session(events),
+            Event::Opened(events) => self.open_session(events),
             Event::Live(Delta::Answered { id, result }) => self.answered(id, result),
             Event::Live(Delta::Status(status)) => {
                 self.state.agent.set_status(status);

@@ -45,7 +45,7 @@ const HINTS: &[KeyAction] = &[
     Own(Scope), Own(BrowserAction::Copy), Own(Delete),
 ];
 
-/// From this width on, the preview is beside the list and not under it.
+/// The width from which the preview is beside the list and not under it.
 const SIDE_BY_SIDE: u16 = 120;
 
 #[derive(Default)]

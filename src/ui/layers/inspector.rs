@@ -154,7 +154,7 @@ impl Layer for Inspector {
         match event {
             _ if context.shows_past || self.place.step + 1 < latest => {}
             Event::Live(delta) if self.place.step == latest => self.stream(delta),
-            Event::Live(_) => {}
+            Event::Live(_) | Event::Opened(_) => {}
             Event::Request { step, .. } if self.place.step == latest => self.place.step = *step,
             _ => self.is_stale = true,
         }

@@ -57,7 +57,7 @@ pub enum Focus {
 
 impl State {
     pub fn new(launch: Launch, commands: CommandSender) -> Self {
-        locale::speak(launch.look.language);
+        locale::set_language(launch.look.language);
         let Launch { approve, plan: plan_mode, is_tour, .. } = launch;
         let has_model = launch.model.is_some();
         let status = AgentStatus { approve, plan_mode, has_model, is_busy: false };
@@ -91,7 +91,7 @@ impl State {
     }
 
     pub fn set_look(&mut self, look: Appearance) {
-        locale::speak(look.language);
+        locale::set_language(look.language);
         self.look = look;
         self.refresh_welcome();
     }

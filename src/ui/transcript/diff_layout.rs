@@ -19,7 +19,7 @@ pub(super) const OLD: usize = 0;
 pub(super) const NEW: usize = 1;
 /// Lines are paired by similarity only among this many pairs.
 const MOST_PAIRS: usize = 400;
-/// Of a file with more lines than this, only those that are shown are kept for colouring.
+/// The most lines of a file that are all kept for colouring. Of a longer one, only those that are shown are.
 const MOST_KEPT_LINES: usize = 100_000;
 const NO_ENDING: &str = "<no newline>";
 

@@ -1,0 +1,50 @@
+//! What a front end can ask an agent to do.
+
+use serde_json::{Map, Value};
+
+use super::{Approve, Control, Decision, Intervention, JobCommand, Switch};
+use crate::shell::Prefix;
+
+/// Commands are numbered from 1, in the order in which they are sent.
+pub type CommandId = u64;
+
+/// A request to the agent. Each is answered by one [`super::Delta::Answered`].
+#[derive(Debug, PartialEq)]
+pub enum Command {
+    /// Begins a turn.
+    Prompt(String),
+    /// Answers the proposal with its id. One for any other id is rejected.
+    Decide(Decision),
+    /// Sets the approval mode, from the next proposal on.
+    Approve(Approve),
+    /// Lets commands that start with `prefix` run without approval.
+    Allow { prefix: Prefix, for_good: bool },
+    /// Gives the model a message at its next step. If the turn ends first, the message is dropped.
+    Say(String),
+    /// Answers the model's question.
+    Reply(String),
+    /// Steers the running command that has this serial.
+    Job(u32, JobCommand),
+    /// Changes where the debugger stops.
+    Control(Control),
+    /// Switches to another model or protocol.
+    Switch(Switch),
+    /// Changes a step while the debugger has stopped it.
+    Intervene(Intervention),
+    /// Goes on from a stop.
+    Continue,
+    /// Goes on with a turn that ended unanswered, with no new prompt.
+    Proceed,
+    /// Leaves this session for the one with this id, or else for a new one.
+    Open(Option<String>),
+    /// Runs a shell command that the user has typed.
+    Shell(String),
+    /// Calls a tool as the model would, and asks no model.
+    CallTool { tool: String, arguments: Map<String, Value> },
+    /// Sets whether the model may only read, from the next proposal on.
+    SetPlanMode(bool),
+    /// Summarises the conversation now.
+    Compact,
+    /// Ends the current turn.
+    Cancel,
+}
