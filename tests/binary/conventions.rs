@@ -32,7 +32,8 @@ fn conventions_come_from_the_user_the_repository_and_the_folders_that_are_touche
         sandbox.write("CLAUDE.md", "SHADOWED");
         sandbox.write("service/AGENTS.md", "NESTED RULE");
         let server =
-            Server::start(wire, [read(USER_PY).thinking("Look."), say("Done.").thinking("So.")]);
+            Server::start(wire, [read(USER_PY).thinking("Look."), say("Done.").thinking("So.")])
+                .endless();
         let id = sandbox.run(&server, &["--json"]).session();
         let [first, second] = [1, 2].map(|it| server.request(it).body.to_string());
         let places =
@@ -123,8 +124,8 @@ fn piped_input_goes_with_the_task_or_is_the_task() {
     }
     assert_has(&sent(&sandbox, &["run", "x"], &"y".repeat(2 << 20)).1.stderr, &["over 1 MiB"]);
 
-    let mut child =
-        sandbox.task(&Server::start(Wire::OpenAi, []), &[]).stdin(Stdio::piped()).spawn().unwrap();
+    let server = Server::start(Wire::OpenAi, []);
+    let mut child = sandbox.task(&server, &[]).stdin(Stdio::piped()).spawn().unwrap();
     let _never_closed = child.stdin.take();
     assert!(child.wait_with_output().unwrap().status.success());
 }
@@ -144,8 +145,10 @@ fn a_command_of_ones_own_is_a_markdown_file() {
 
 #[test]
 fn in_plan_mode_nothing_is_written_or_run_whatever_is_approved() {
-    let (sandbox, server) =
-        (Sandbox::new(), Server::start(Wire::OpenAi, [read(USER_PY), edit(), shell("touch a")]));
+    let (sandbox, server) = (
+        Sandbox::new(),
+        Server::start(Wire::OpenAi, [read(USER_PY), edit(), shell("touch a")]).endless(),
+    );
     let tree = sandbox.tree();
     assert_eq!(
         (sandbox.run(&server, &["--plan", "--approve", "all"]).status, sandbox.tree()),

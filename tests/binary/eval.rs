@@ -82,8 +82,10 @@ fn each_task_model_and_repeat_is_tried_in_a_copy_and_reported() {
 #[test]
 fn a_stopped_run_goes_on_where_it_was() {
     for signal in [Signal::INT, Signal::KILL] {
-        let (sandbox, server) =
-            (Sandbox::new(), Server::start(Wire::OpenAi, [say("First."), say("Second.").held()]));
+        let (sandbox, server) = (
+            Sandbox::new(),
+            Server::start(Wire::OpenAi, [say("First."), say("Second.").held()]).endless(),
+        );
         sandbox.write("suite.toml", SUITE);
         let child = eval(&sandbox, &server, &[]).spawn().unwrap();
         server.request(2);

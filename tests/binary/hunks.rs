@@ -125,7 +125,7 @@ fn a_conflict_writes_no_file_at_all_and_is_shown() {
 #[test]
 fn the_mode_is_switched_on_the_screen_and_diff_takes_one_hunk_back() {
     let sandbox = Sandbox::new();
-    let server = four_hunks(&sandbox);
+    let server = four_hunks(&sandbox).endless();
     let mut pty = Pty::with(&sandbox, &server.flags(), (80, 24));
     pty.expect("approve: none");
     pty.send("/approve");
@@ -258,7 +258,7 @@ fn diff_does_not_take_the_users_own_edit_back_with_a_hunk() {
 #[test]
 fn an_undo_is_previewed_and_reported_in_chinese_and_the_model_is_told_in_english() {
     let sandbox = Sandbox::new();
-    let server = four_hunks(&sandbox);
+    let server = four_hunks(&sandbox).endless();
     let mut pty = reviewing(&sandbox, &server);
     pty.press("a");
     server.request(2);

@@ -6,14 +6,22 @@ use crate::support::*;
 fn a_screen_in_chinese_sends_the_model_only_english() {
     let job = call("execute_command", json!({"command": "exit 3", "background": true}));
     let outside = call("read_file", json!({"path": "../home"}));
-    let script = [edit(), shell("touch made; exit 4"), job, outside, say("First."), say("Second.")];
+    let script = [
+        write("a.py", "a = 2\n"),
+        shell("touch made; exit 4"),
+        job,
+        outside,
+        say("First."),
+        say("Second."),
+    ];
     let (mut sandbox, server) = (Sandbox::new(), Server::exact(Wire::OpenAi, script));
     sandbox.set("LANG", "zh_CN.UTF-8");
     sandbox.configure("approve = 'all'");
+    sandbox.write("b.py", "b = 1\n");
     sandbox.write("AGENTS.md", "Be brief.");
     std::fs::write(sandbox.home.join(".config/stepglass/AGENTS.md"), "Be kind.").unwrap();
     let mut pty = Pty::open(&sandbox, &server);
-    pty.go("fix @service/user.py and @absent.py\r", "n 拒绝");
+    pty.go("fix @b.py and @absent.py\r", "n 拒绝");
     pty.go("n", "First.");
     pty.expect("空闲");
     assert_eq!(sandbox.stepglass(&["undo"]).status, Some(0));

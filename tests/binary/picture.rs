@@ -78,7 +78,7 @@ fn an_undo_follows_the_steps_that_it_concerns_when_a_turn_goes_on() {
         let sandbox = Sandbox::new();
         let greetings = (0..earlier_turns).map(|_| say("Hello."));
         let script = Vec::from_iter(greetings.chain([edit().thinking("Signed."), say("Done.")]));
-        let server = Server::start(Wire::Anthropic, script);
+        let server = Server::start(Wire::Anthropic, script).endless();
         let mut flags = vec!["--approve", "edits", "--max-steps", "1"];
         if earlier_turns > 0 {
             sandbox.run(&server, &[]);

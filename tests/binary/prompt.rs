@@ -26,7 +26,7 @@ fn an_at_completes_a_path_and_attaches_it() {
 
 #[test]
 fn a_slash_lists_the_commands_with_their_keys_and_ones_own() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []));
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []).endless());
     sandbox.write("../home/.config/stepglass/commands/tidy.md", "Tidy $ARGUMENTS up.");
     let mut pty = Pty::open(&sandbox, &server);
     pty.go("/", "Tidy $ARGUMENTS up.");
@@ -60,7 +60,7 @@ fn a_bang_runs_unasked_and_the_model_hears_of_it_with_the_next_prompt() {
 #[test]
 fn history_and_the_draft_outlive_a_kill() {
     let (sandbox, server) =
-        (Sandbox::new(), Server::start(Wire::OpenAi, [say("One."), say("Two.")]));
+        (Sandbox::new(), Server::start(Wire::OpenAi, [say("One."), say("Two.")]).endless());
     let mut pty = Pty::open(&sandbox, &server);
     pty.go("first apple\r", "One.");
     pty.go("second pear\r", "Two.");
@@ -104,7 +104,7 @@ fn the_model_is_switched_from_a_list_and_the_conversation_is_summarised_on_reque
     let facts = json!({"/v1/models": {"data": [{"id": "scripted"}, {"id": "larger"}]}});
     let (sandbox, server) = (
         Sandbox::new(),
-        Server::knowing(Wire::OpenAi, facts, [say("A long answer."), say("NOTES")]),
+        Server::knowing(Wire::OpenAi, facts, [say("A long answer."), say("NOTES")]).endless(),
     );
     let mut pty = Pty::open(&sandbox, &server);
     pty.go("hi\r", "A long answer.");
@@ -136,7 +136,7 @@ fn a_paste_that_starts_with_a_bang_is_a_prompt() {
 
 #[test]
 fn the_word_keys_are_readlines_and_an_edit_of_an_old_prompt_is_kept() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [say("One.")]));
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [say("One.")]).endless());
     let mut pty = Pty::open(&sandbox, &server);
     pty.go("one two src/a_b.py c\x17\x17\x01\x1bfX \x19\x05\x1bb\x1bdend\r", "One.");
     assert_eq!(last_message(&server, 1), "oneX src/a_b.py c end ");
@@ -147,7 +147,7 @@ fn the_word_keys_are_readlines_and_an_edit_of_an_old_prompt_is_kept() {
 
 #[test]
 fn the_context_is_that_of_the_latest_request_and_plan_mode_outlives_the_program() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [say("One.")]));
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [say("One.")]).endless());
     sandbox.run(&server, &["--plan"]);
     let arguments = [server.flags(), vec!["--continue".into()]].concat();
     let mut pty = Pty::with(&sandbox, &arguments, (160, 45));

@@ -135,7 +135,7 @@ fn a_rewrite_that_drops_code_or_changes_nothing_is_sent_back_once() {
             fenced("# all gone\n"),
         ];
         let (sandbox, server) =
-            (Sandbox::new(), Server::knowing(Wire::Ollama, small_model(), script));
+            (Sandbox::new(), Server::knowing(Wire::Ollama, small_model(), script).endless());
         let run = sandbox.run(&server, &["--approve", "edits", "--json"]);
         assert_has(&last_message(&server, 3), &[told]);
         assert_eq!((run.of_type("action").len(), &*sandbox.read(USER_PY)), (1, "# all gone\n"));
@@ -145,7 +145,8 @@ fn a_rewrite_that_drops_code_or_changes_nothing_is_sent_back_once() {
 #[test]
 fn a_reply_with_only_the_changed_function_keeps_the_rest_of_the_file() {
     let script = [step("write_file", json!({"path": "m.py"})), fenced("def b():\n    return 2\n")];
-    let (sandbox, server) = (Sandbox::new(), Server::knowing(Wire::Ollama, small_model(), script));
+    let (sandbox, server) =
+        (Sandbox::new(), Server::knowing(Wire::Ollama, small_model(), script).endless());
     sandbox.write("m.py", "def one():\r\n    pass\r\n\r\ndef b():\r\n    return 1\r\n");
     let run = sandbox.run(&server, &["--approve", "edits"]);
     assert_has(&last_message(&server, 2), &["def one"]);
@@ -169,7 +170,8 @@ fn a_file_that_was_read_only_in_part_is_shown_before_it_is_written_again() {
         step("read_file", json!({"path": "m.txt", "limit": 1})),
         step("write_file", json!({"path": "m.txt"})),
     ];
-    let (sandbox, server) = (Sandbox::new(), Server::knowing(Wire::Ollama, small_model(), script));
+    let (sandbox, server) =
+        (Sandbox::new(), Server::knowing(Wire::Ollama, small_model(), script).endless());
     sandbox.write("m.txt", "first\nsecond\n");
     sandbox.run(&server, &[]);
     assert_has(&last_message(&server, 3), &["first\nsecond"]);

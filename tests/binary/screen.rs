@@ -107,7 +107,8 @@ fn a_failure_keeps_the_draft_and_the_conversation() {
 
 #[test]
 fn a_message_sent_during_the_last_step_begins_the_next_turn() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [say("Slow.").held()]));
+    let (sandbox, server) =
+        (Sandbox::new(), Server::start(Wire::OpenAi, [say("Slow.").held()]).endless());
     let mut pty = Pty::open(&sandbox, &server);
     pty.send("one");
     server.request(1);

@@ -198,7 +198,8 @@ fn the_first_request_has_a_ranked_map_within_its_budget_that_then_stays() {
     }
     // How many names are ready in time depends on the machine. src/code/map.rs tests their order.
     let server =
-        Server::start(Wire::OpenAi, [write("new.py", "def fresh_name(): pass\n"), say("Done.")]);
+        Server::start(Wire::OpenAi, [write("new.py", "def fresh_name(): pass\n"), say("Done.")])
+            .endless();
     sandbox.run(&server, &["--context", "4000", "--approve", "edits"]);
     sandbox.run(&server, &["--context", "4000", "--continue"]);
     let system = |request| {

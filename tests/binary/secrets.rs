@@ -170,7 +170,7 @@ fn every_provider_takes_a_conversation_in_which_a_secret_becomes_known() {
             shell("cat .env").thinking("Check zq9-made-up."),
             read(USER_PY).thinking("Go on."),
         ];
-        let server = Server::start(wire, script);
+        let server = Server::start(wire, script).endless();
         let run = sandbox.run(&server, &["--approve", "all"]);
         assert_eq!(run.status, Some(0), "{wire:?}: {}", run.stderr);
         sandbox.set("LATE_TOKEN", "zq8-later-known");

@@ -85,7 +85,7 @@ fn a_model_that_fails_its_test_is_not_saved() {
 
 #[test]
 fn the_key_of_the_old_server_does_not_go_to_the_new_one() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []));
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []).endless());
     sandbox.configure(format!(
         "base_url = '{}/v1'\nmodel = 'old'\napi_key_command = 'echo k-0123456789'\n",
         deaf_address().1
@@ -132,7 +132,8 @@ fn completions_and_the_man_page_know_every_command() {
 #[test]
 fn a_server_that_was_found_never_gets_the_key_of_a_hosted_one() {
     let models = json!({"/v1/models": {"data": [{"id": "local"}]}});
-    let (mut sandbox, server) = (Sandbox::new(), Server::knowing(Wire::OpenAi, models, []));
+    let (mut sandbox, server) =
+        (Sandbox::new(), Server::knowing(Wire::OpenAi, models, []).endless());
     sandbox.set("OPENAI_API_KEY", "sk-0123456789");
     sandbox.set("STEPGLASS_LOCAL_SERVERS", &format!("{}/v1", server.url.trim_end_matches("/v1")));
     sandbox.configure("api_key_command = 'echo sk-0123456789'\n");
@@ -143,7 +144,7 @@ fn a_server_that_was_found_never_gets_the_key_of_a_hosted_one() {
 
 #[test]
 fn the_address_that_was_tested_is_saved_and_another_spelling_keeps_the_key() {
-    let (mut sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []));
+    let (mut sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []).endless());
     let address = format!("{}/v1", server.url.trim_end_matches("/v1"));
     sandbox.configure(format!("base_url = '{address}'\napi_key_command = 'echo k-0123456789'\n"));
     sandbox.stepglass(&["setup", "--model", "m", "--base-url", &format!("{address}/")]);

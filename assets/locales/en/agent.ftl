@@ -1,4 +1,3 @@
-
 # The labels of events.
 label-you = You
 label-setting = Setting

@@ -1,3 +1,4 @@
+### The Chinese in this folder is model-written.
 
 # The labels of events.
 label-you = 你

@@ -63,10 +63,13 @@ pub fn raw(status: u16, body: &str) -> Reply {
 }
 
 impl Reply {
-    /// Whether it is whole, and has only words. A call that is written as text has braces.
+    /// Whether it is whole, and has only words. A call or a file's content has braces or a fence.
     pub fn is_answer(&self) -> bool {
         let is_whole = !self.cut && !self.at_limit && !self.hangs_up;
-        is_whole && self.calls.is_empty() && !self.text.is_empty() && !self.text.contains('{')
+        is_whole
+            && self.calls.is_empty()
+            && !self.text.is_empty()
+            && !self.text.contains(['{', '`'])
     }
 
     pub fn saying(self, text: &str) -> Self {
