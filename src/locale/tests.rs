@@ -97,3 +97,12 @@ fn an_argument_stays_text() {
     let text = Language::Chinese.format("event-loaded", Some(&arguments));
     assert_eq!(text, "已加载 { $x } accepted");
 }
+
+#[test]
+fn a_job_that_was_stopped_is_reported_wholly_in_chinese() {
+    for (how, wanted) in [("stopped", "已停止"), ("exit status 1", "exit status 1")] {
+        let arguments = FluentArgs::from_iter([("id", "2"), ("how", how)]);
+        let text = Language::Chinese.format("event-job-ended", Some(&arguments));
+        assert_eq!(text, format!("任务 2 已结束：{wanted}。"));
+    }
+}

@@ -44,7 +44,12 @@ event-masked = 已遮蔽第 { $through } 步及之前的结果
 event-summarised = 已总结到第 { $through } 步：
 event-summary-failed = 摘要失败：{ $cause }。
 event-restored = 已告知模型：{ $text }
-event-job-ended = 任务 { $id } 已结束：{ $how }。
+# $how is the English that the model is told.
+event-job-ended =
+    { $how ->
+        [stopped] 任务 { $id } 已结束：已停止。
+       *[other] 任务 { $id } 已结束：{ $how }。
+    }
 event-content-asked = 索取 { $path } 的内容
 event-changed = { $who }修改了 { $files }
 event-changed-ignored = { $who }修改了 { $ignored }（被忽略的文件）
