@@ -129,8 +129,8 @@ impl Journal {
         }
     }
 
-    /// Masks `event`, logs it and passes it on. An event that cannot be logged is still shown, but it ends the turn: nothing may take effect
-    /// without a record.
+    /// Masks `event`, logs it and passes it on. An event that cannot be logged is still shown, but
+    /// it ends the turn: nothing may take effect without a record.
     pub fn record(&mut self, event: Event) -> Result<(), Abort> {
         if let Some(reach) = reach_for(&event) {
             KnownSecrets::note(self.env_files.look(reach));
@@ -248,7 +248,8 @@ fn conversation_of(history: &[Event]) -> Conversation {
     conversation
 }
 
-/// Returns the failure of a step whose secrets cannot be masked. It names only the kind of error, as its message may quote the text.
+/// Returns the failure of a step whose secrets cannot be masked. It names only the kind of error,
+/// as its message may quote the text.
 fn unmaskable(error: serde_json::Error) -> Abort {
     Abort::Failed(t!("error-masking", kind = format!("{:?}", error.classify())))
 }

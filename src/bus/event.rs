@@ -59,8 +59,9 @@ pub enum Event {
     },
     /// The latest prompt is the user's own command, and no model is asked in this turn.
     ByHand,
-    /// A file of instructions, such as AGENTS.md. The model is to keep to `text`, in place of whatever `path` said before. One that is `nested`
-    /// is told in the course of the conversation, and the others are part of the system prompt.
+    /// A file of instructions, such as AGENTS.md. The model is to keep to `text`, in place of
+    /// whatever `path` said before. One that is `nested` is told in the course of the conversation,
+    /// and the others are part of the system prompt.
     Conventions {
         path: String,
         text: String,

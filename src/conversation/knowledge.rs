@@ -89,7 +89,8 @@ impl Conversation {
         }
     }
 
-    /// Adds `sightings` up. A file whose text is gone keeps its hash, with no lines: a later change to it is still noticed.
+    /// Adds `sightings` up. A file whose text is gone keeps its hash, with no lines: a later change
+    /// to it is still noticed.
     fn sum<'a>(&self, sightings: impl Iterator<Item = &'a ShownLines>) -> Known {
         let mut known = Known::new();
         for sighting in sightings {

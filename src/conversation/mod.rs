@@ -260,7 +260,8 @@ impl Conversation {
         matches!(self.entries.last(), Some(Entry::Step(step)) if step.exchanges.iter().any(|exchange| exchange.call.id == id))
     }
 
-    /// Puts the user's `text` in place of the result of the call `id`. The model does not know a file by such a result, and must not write that back as the whole of it.
+    /// Puts the user's `text` in place of the result of the call `id`. The model does not know a
+    /// file by such a result, and must not write that back as the whole of it.
     fn replace_result(&mut self, id: &str, text: &str) {
         let Some(Entry::Step(step)) = self.entries.last_mut() else { return };
         let mut doctored = Vec::new();
@@ -452,7 +453,8 @@ impl Conversation {
         self.previous = Previous { turn, unanswered, entries, reports };
     }
 
-    /// Notes which model is asked from here on. Signatures mean nothing to another model, and are bound to the instructions and tools.
+    /// Notes which model is asked from here on. Signatures mean nothing to another model, and are
+    /// bound to the instructions and tools.
     fn switch_to(&mut self, model: &ModelInfo) {
         let is_same = self.model.as_ref().is_some_and(|old| {
             (&old.provider, &old.name, &old.protocol)

@@ -10,7 +10,8 @@ use crate::tools::ToolKind;
 
 /// How much of the feedback on a reply is left once it is masked.
 const MASKED_BYTES: usize = 240;
-/// How many of the latest prompts a summary keeps, besides the first. After a stop the task is often the prompt before "go on".
+/// How many of the latest prompts a summary keeps, besides the first. After a stop the task is
+/// often the prompt before "go on".
 const RECENT_PROMPTS: usize = 3;
 
 impl Conversation {

@@ -163,7 +163,8 @@ impl Step {
     }
 }
 
-/// Returns `call` in a form that can be sent back. Servers refuse a history with broken arguments or an odd name in it, and would go on refusing.
+/// Returns `call` in a form that can be sent back. Servers refuse a history with broken arguments
+/// or an odd name in it, and would go on refusing.
 fn replayable(call: &ToolCall) -> ToolCall {
     let arguments: Map<_, _> = serde_json::from_str(&call.arguments).unwrap_or_default();
     let allowed =

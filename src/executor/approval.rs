@@ -81,6 +81,7 @@ impl PolicyApprover {
     }
 
     /// Runs the reviewer command. Only exit status 0 accepts. What the reviewer prints is its reason for a rejection.
+    /// Only a headless run has a reviewer, so its input is always in English.
     async fn ask_reviewer(&self, proposal: &Proposal) -> Choice {
         let (kind, input) = match proposal {
             Proposal::Change(change) => ("change", change.patch()),

@@ -9,7 +9,8 @@ use crate::agent_io::AgentIo;
 use crate::bus::Event;
 use crate::undo::ChangeLog;
 
-/// How long a turn waits for its snapshot. A first checkpoint of a large project may take longer, and the turn then has none.
+/// How long a turn waits for its snapshot. A first checkpoint of a large project may take longer,
+/// and the turn then has none.
 const PATIENCE: Duration = Duration::from_secs(3);
 /// The same for a turn that has only answered.
 const BRIEF_PATIENCE: Duration = Duration::from_millis(250);

@@ -17,7 +17,8 @@ const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How often a job is looked at for new writes, unless a checkpoint takes so long that this would slow the machine.
 const JOB_PAUSE: Duration = Duration::from_secs(2);
 
-/// Runs `work`, and meanwhile keeps showing other processes that `watch` is alive.
+/// Runs `work`, and meanwhile sends `watch` its heartbeats. After a crash, the last one shows until
+/// when the program ran.
 pub async fn with_heartbeat<T>(watch: &Watch, work: impl Future<Output = T>) -> T {
     let beating = async {
         loop {

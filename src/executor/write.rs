@@ -11,7 +11,8 @@ use crate::conversation::Conversation;
 use crate::tools::{Repairs, seen_whole};
 use crate::undo::{Applied, ApplyError};
 
-/// Gets `change` approved, and writes the parts that are accepted. `repairs` say what the tool fixed or left out in making `change`.
+/// Gets `change` approved, and writes the parts that are accepted. `repairs` say what the tool
+/// fixed or left out in making `change`.
 pub async fn apply(
     context: &mut ActionContext<'_>,
     mut change: Change,

@@ -99,7 +99,8 @@ pub fn with_key(endpoint: Endpoint) -> anyhow::Result<Endpoint> {
     runtime()?.block_on(process::resolve_key(endpoint))
 }
 
-/// The current project's record of changes. Broken settings do not stand in the way here: they may be the very thing to undo.
+/// The current project's record of changes. Broken settings do not stand in the way here: they may
+/// be the very thing to undo.
 pub fn change_log(options: &Options) -> anyhow::Result<Arc<ChangeLog>> {
     Project::open(options).map(|project| project.change_log).or_else(|_| {
         let (workspace, folders) = (Arc::new(project()?), Folders::find()?);

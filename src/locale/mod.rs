@@ -2,7 +2,8 @@
 //! files in `assets/locales`.
 //!
 //! The language is one setting for the whole process. Only the screen, `doctor` and `setup` set it, so
-//! headless runs are always in English. Text for the model never goes through here.
+//! headless runs are always in English. Text for the model never depends on that setting: it is in the
+//! code, or is formatted with [`Language::English`].
 
 #[cfg(test)]
 mod tests;

@@ -50,7 +50,8 @@ impl TokenCounter {
         TokenBreakdown { instructions, conventions, tools, map, history, observations }
     }
 
-    /// Corrects the guess by what the server counted. A count far below the guess is of some other thing, such as only the uncached part.
+    /// Corrects the guess by what the server counted. A count far below the guess is of some other
+    /// thing, such as only the uncached part.
     pub fn learn(&mut self, request: &Request, usage: Usage) {
         let factor = f64::from(usage.input) / guess(request);
         if factor >= 0.5 {

@@ -150,8 +150,8 @@ impl Log {
         Event::Session { id: self.id.clone(), version: VERSION, home: self.home.clone(), fork }
     }
 
-    /// Adds `event` to the log. A change's content goes to the store ahead of the line that names it, and an acceptance is
-    /// on the disk before this returns, since its effect comes next.
+    /// Adds `event` to the log. A change's content goes to the store ahead of the line that names
+    /// it, and an acceptance is on the disk before this returns, since its effect comes next.
     pub fn append(&mut self, event: &Event) -> io::Result<()> {
         if self.is_discarded {
             return Ok(());

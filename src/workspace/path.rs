@@ -17,7 +17,8 @@ const LENGTH_LIMIT: usize = 4096;
 /// The most folders in a path. A write takes time that is quadratic in their number.
 const DEPTH_LIMIT: usize = 256;
 
-/// A path inside the project, relative to it, with no `..` and no link in it. The project is `.`.
+/// A path inside the project, relative to it, with no link in it. The project is `.`. It has no `..`,
+/// unless [`Self::relative_to`] has put some at its start.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ProjectPath(String);
 
