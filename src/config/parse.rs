@@ -57,7 +57,7 @@ fn explain(message: &str, before: &str) -> (String, String) {
     let is_unknown_field = |message: &str| message.starts_with("unknown field");
     let table = before.lines().rfind(|line| line.trim_start().starts_with('['));
     let is_in_table = table.is_some_and(|heading| !heading.contains("profiles"));
-    let at_top = toml::from_str::<Layer>(&format!("{given} = 0"));
+    let at_top = toml::Table::from_iter([(given.into(), 0.into())]).try_into::<Layer>();
     let belongs_at_top = !at_top.is_err_and(|error| is_unknown_field(error.message()));
     let likeness = |name: &&str| (jaro_winkler(&given.to_lowercase(), name) * 1000.0) as u32;
     match names.max_by_key(likeness) {
@@ -76,4 +76,20 @@ fn without_jargon(message: &str) -> String {
     let message = message.replace("u64", "u32").replace("a nonzero u32", "a whole number above 0");
     let message = message.replace("u32", "a whole number").replace("f64", "a number");
     message.replace("wanted string or table", "expected a name in quotes")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_real_setting_is_sent_above_the_first_table() {
+        let error = |key: &str| {
+            let text = format!("[timeouts]\n{key:?} = 1");
+            Layer::parse(&text, Path::new("a.toml")).unwrap_err().to_string()
+        };
+        assert!(error("model").ends_with("Move `model` above the first [table]."));
+        assert!(error("first token").ends_with("The nearest valid one is `first_token`."));
+        assert!(error(&"a b".repeat(10_000)).len() < 2200);
+    }
 }
