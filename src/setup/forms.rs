@@ -76,7 +76,8 @@ fn choice(title: String, listings: &[ServerListing], entry: fn(Server) -> InputK
 pub fn start(listings: &[ServerListing], is_configured: bool) -> Form {
     let mut form = choice(t!("setup-title"), listings, InputKind::Model);
     if listings.is_empty() {
-        form.notes.push(format!("{} {}", t!("setup-no-server"), how_to_get_ollama()));
+        let problem = t!("setup-no-server");
+        form.notes.push(t!("setup-problem", problem, fix = how_to_get_ollama()));
     }
     form.offers.push(offer("setup-tour", SetupStep::Tour));
     for (name, provider, variable) in HOSTED {

@@ -59,7 +59,7 @@ impl ServerListing {
         match (&self.answer, self.absent_ollama()) {
             (Ok(_), _) if self.is_ollama() => t!("setup-ollama-has", address, count),
             (Ok(_), _) => t!("setup-server-has", address, count),
-            (_, Some(absent)) => format!("{absent} {}", how_to_get_ollama()),
+            (_, Some(problem)) => t!("setup-problem", problem, fix = how_to_get_ollama()),
             (Err(error), None) => error.to_string(),
         }
     }

@@ -188,3 +188,10 @@ fn a_dry_run_saves_nothing_and_says_so_in_the_users_language() {
     assert_has(&run.stdout, &["试运行不会保存任何内容"]);
     assert_eq!((run.status, &*sandbox.config()), (Some(0), "# mine\n"));
 }
+
+#[test]
+fn no_blank_stands_between_two_chinese_sentences() {
+    let run = Sandbox::new().stepglass(&["setup", "--lang", "zh"]);
+    assert_has(&run.stdout, &["本机没有模型服务器响应。"]);
+    assert!(!run.stdout.contains("。 "), "{}", run.stdout);
+}

@@ -55,6 +55,8 @@ setup-no-server = No model server answers on this machine.
 setup-ollama-absent = Ollama does not answer at { $address }.
 setup-start-ollama = Ollama is installed: start it with `ollama serve` in another terminal.
 setup-install-ollama = For a local model, get Ollama from https://ollama.com/download and start it with `ollama serve`.
+# $problem and $fix are each one of the sentences above.
+setup-problem = { $problem } { $fix }
 setup-listing = Asking { $address } for its models
 setup-testing = Testing { $model } with one request. Loading it may take a minute.
 setup-downloading = Downloading { $name }

@@ -47,6 +47,7 @@ setup-no-server = 本机没有模型服务器响应。
 setup-ollama-absent = { $address } 上的 Ollama 没有响应。
 setup-start-ollama = Ollama 已安装：请在另一个终端运行 `ollama serve`。
 setup-install-ollama = 要用本地模型，请从 https://ollama.com/download 获取 Ollama，并用 `ollama serve` 启动。
+setup-problem = { $problem }{ $fix }
 setup-listing = 正在向 { $address } 查询模型
 setup-testing = 正在用一次请求测试 { $model }，加载可能需要一分钟。
 setup-downloading = 正在下载 { $name }
