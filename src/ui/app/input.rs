@@ -20,8 +20,9 @@ const PASTE_LIMIT: usize = 1 << 20;
 impl App {
     /// Takes one input with no regard to timing. Input from the terminal goes through [`Self::inputs`].
     pub fn input(&mut self, input: Input) {
-        // What was typed after the key that opens the editor was meant for the editor.
-        if matches!(self.outbox.back(), Some((_, Io::Edit { .. }))) {
+        // What was typed after the key that opens the editor was meant for the editor, and what was
+        // typed after the one that quits was meant for the shell.
+        if self.outbox.iter().any(|(_, io)| matches!(io, Io::Edit { .. } | Io::Quit)) {
             return;
         }
         match input {

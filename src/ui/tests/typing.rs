@@ -191,3 +191,14 @@ fn a_slash_at_a_proposal_begins_text_unless_a_pause_follows() {
     typist.wait(400);
     assert!(typist.app.search().is_some());
 }
+
+#[test]
+fn what_is_typed_after_quitting_does_not_reach_the_agent() {
+    for next in ["!make\r", "ls\r"] {
+        let mut typist = Typist::at(launch(Some("small:9b")), &[]);
+        typist.write(&format!("exit\r{next}"), 0);
+        let output = io(&mut typist.app);
+        assert_eq!(output.last(), Some(&Output::Io(Owner::App, Io::Quit)), "{output:?}");
+        assert_eq!(prompt(&typist.app), "");
+    }
+}

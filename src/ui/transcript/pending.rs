@@ -8,7 +8,7 @@ pub struct Pending<'a> {
     pub stop: Option<&'a Stop>,
     /// The calls of the latest step.
     pub calls: &'a [ToolCall],
-    /// What the model will be feedback in place of a result.
+    /// What the model will be told in place of a result.
     pub feedback: &'a [String],
     /// The prompt and any notes.
     pub notes: &'a [String],
