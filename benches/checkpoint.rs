@@ -25,7 +25,7 @@ fn main() -> Result<()> {
     if let Some(project) = env::var_os("PROJECT") {
         home.project = project.into();
     } else {
-        home.generate(env::var("FILES").map_or(Ok(50_000), |it| it.parse())?)?;
+        home.generate(env::var("FILES").map_or(Ok(50_000), |count| count.parse())?)?;
         for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "files"]] {
             git(&home.project, arguments)?;
         }
@@ -76,7 +76,10 @@ fn checkpoints(home: &Home) -> Result<Vec<Duration>> {
             began = Instant::now();
         } else if event["type"] == "proposal" {
             times.push(began.elapsed());
-            ensure!(event["coverage"].as_str().is_some_and(|it| it.starts_with("Undo")), "{event}");
+            ensure!(
+                event["coverage"].as_str().is_some_and(|coverage| coverage.starts_with("Undo")),
+                "{event}"
+            );
         }
     }
     ensure!(child.wait()?.success() && times.len() == ROUNDS + 1, "the run failed");

@@ -37,7 +37,7 @@ fn main() -> Result<()> {
     let (options, home) = (Options::parse(), tempfile::tempdir()?);
     let modes = [("text", &options.text), ("regex", &options.regex), ("ast", &options.ast)];
     for (mode, query) in
-        modes.iter().flat_map(|(mode, queries)| queries.iter().map(move |it| (*mode, it)))
+        modes.iter().flat_map(|(mode, queries)| queries.iter().map(move |query| (*mode, query)))
     {
         let glob = (mode == "ast").then_some(&options.glob);
         let mut ours = Command::new(binary());
@@ -86,7 +86,7 @@ fn main() -> Result<()> {
         let ratio = time.as_secs_f64() / peer_time.as_secs_f64();
         println!(
             "{mode:5} {query:32} {time:8.0?} against {peer_time:8.0?}  ratio {ratio:.2}  {}",
-            hits.unwrap_or_else(|it| format!("DIFFERENT: {it}"))
+            hits.unwrap_or_else(|cause| format!("DIFFERENT: {cause}"))
         );
     }
     Ok(())

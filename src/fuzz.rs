@@ -99,14 +99,14 @@ fn log(bytes: &[u8]) {
     let search = Search { words: "a".into(), everywhere: true, only: None };
     let project = crate::undo::ProjectId::scratch(DATA.path(), DATA.path());
     Catalog::new(archive.clone(), project).search(&search).unwrap();
-    let Ok(recording) = Trace::open(&archive, "fuzzed") else { return };
-    for step in recording.steps() {
+    let Ok(trace) = Trace::open(&archive, "fuzzed") else { return };
+    for step in trace.steps() {
         for block in Page::VARIANTS.iter().flat_map(|&page| step.page(page)) {
             _ = block.body.as_text();
         }
     }
-    compare([&recording, &recording]);
-    let events = Vec::from_iter(recording.events.iter().map(|stamped| stamped.event.clone()));
+    compare([&trace, &trace]);
+    let events = Vec::from_iter(trace.events.iter().map(|stamped| stamped.event.clone()));
     protocol::fuzz::resume(&events);
     ui::fuzz::show(events);
 }

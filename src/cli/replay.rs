@@ -34,18 +34,18 @@ impl Replay {
         let options = flags.options();
         let home = Project::open(&options)?;
         let archive = Archive::at(&home.folders.data);
-        let recording = Trace::open(&archive, &self.id)?;
-        let first = recording.steps().next().map_or_else(|| recording.step(Some(1)), Ok)?;
+        let trace = Trace::open(&archive, &self.id)?;
+        let first = trace.steps().next().map_or_else(|| trace.step(Some(1)), Ok)?;
         let runtime = host::runtime()?;
         let mut termination = runtime.block_on(async { Termination::listen() })?;
-        let scratch = Scratch::new(&home, recording.home.project.as_ref())?;
+        let scratch = Scratch::new(&home, trace.home.project.as_ref())?;
         scratch.fill_for(&home, first)?.iter().for_each(print::notice);
         let mut log = Log::new(archive, scratch.project.id());
         log.discard();
         let config = scratch.project.clone().agent_config_with(&options, false, log, Vec::new());
         let (mut front_end, agent_end) = bus::connect();
         let (events, mut signal_status) = (&mut front_end.events, None);
-        let mut replaying = pin!(replay(config, &recording, self.ignore_output, agent_end, events));
+        let mut replaying = pin!(replay(config, &trace, self.ignore_output, agent_end, events));
         let outcome = runtime.block_on(async {
             loop {
                 tokio::select! {
@@ -65,9 +65,9 @@ impl Replay {
             }
         };
         let text =
-            if self.json { print::json_line(&replayed)? } else { report(&replayed, &recording.id) };
+            if self.json { print::json_line(&replayed)? } else { report(&replayed, &trace.id) };
         let status = if replayed.difference.is_some() { NOT_FINISHED } else { 0 };
-        Ok(print::finish(recording.secrets.masked(&text)).max(status))
+        Ok(print::finish(trace.secrets.masked(&text)).max(status))
     }
 }
 

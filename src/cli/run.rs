@@ -86,6 +86,7 @@ pub fn run_headless(
 ) -> anyhow::Result<u8> {
     let runtime = host::runtime()?;
     let mut termination = runtime.block_on(async { Termination::listen() })?;
+    let _warm_up = host::WarmUp::start(&config);
     let mut run = host::HeadlessRun::start(config, command, None)?;
     let (mut status, mut print_status) = (NOT_FINISHED, None);
     while let Some(event) = runtime.block_on(run.next_event(&mut termination)) {

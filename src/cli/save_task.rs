@@ -39,10 +39,10 @@ pub struct SaveTask {
 impl SaveTask {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         let home = Project::open(&flags.options())?;
-        let recording = Trace::export(&home.folders, &self.id)?;
-        let step = recording.step(self.step)?;
+        let trace = Trace::export(&home.folders, &self.id)?;
+        let step = trace.step(self.step)?;
         let first_step = step.turn().next().unwrap_or(step).number();
-        let name = self.name.unwrap_or(format!("{}-{first_step}", recording.id));
+        let name = self.name.unwrap_or(format!("{}-{first_step}", trace.id));
         let is_plain = |character: char| character.is_alphanumeric() || "-_".contains(character);
         ensure!(
             !name.is_empty() && name.chars().all(is_plain),
@@ -80,7 +80,7 @@ impl SaveTask {
         for place in of_suite.filter_map(in_copy).filter(|place| place != scratch.root()) {
             let _ = fs::remove_file(&place).or_else(|_| fs::remove_dir_all(&place));
         }
-        let secrets = remove_private_files(&scratch.project.workspace, &recording)?;
+        let secrets = remove_private_files(&scratch.project.workspace, &trace)?;
         let checkpoint = scratch.checkpoint_of(scratch.root())?;
         let copied = home.change_log.checkpoints().copy(checkpoint, scratch.root(), &folder);
         copied.context(format!("cannot write {folder_name}"))?;
@@ -99,12 +99,12 @@ impl SaveTask {
 
 /// Removes from `copy` what a snapshot has and a suite must not: ignored files, and files that are or
 /// hold secrets. Returns the paths of the latter.
-fn remove_private_files(copy: &Workspace, recording: &Trace) -> anyhow::Result<Vec<String>> {
+fn remove_private_files(copy: &Workspace, trace: &Trace) -> anyhow::Result<Vec<String>> {
     let unignored = |workspace: &Workspace| -> anyhow::Result<HashSet<PathBuf>> {
         Ok(workspace.files(&ProjectPath::top(), None)?.collect())
     };
     // Only the project itself has git's index, and the ignore rules from outside its folder.
-    let project = Workspace::open(recording.home.project.as_ref()).ok();
+    let project = Workspace::open(trace.home.project.as_ref()).ok();
     let in_project = project.as_ref().map(unignored).transpose()?.unwrap_or_default();
     let (in_copy, mut secrets) = (unignored(copy)?, Vec::new());
     for entry in ignore::WalkBuilder::new(copy.root()).standard_filters(false).build() {
@@ -117,7 +117,7 @@ fn remove_private_files(copy: &Workspace, recording: &Trace) -> anyhow::Result<V
         let wanted = if still_exists { &in_project } else { &in_copy };
         if !wanted.contains(path) {
             fs::remove_file(place)?;
-        } else if copy.is_secret(path) || !recording.secrets.places(&fs::read(place)?).is_empty() {
+        } else if copy.is_secret(path) || !trace.secrets.places(&fs::read(place)?).is_empty() {
             fs::remove_file(place)?;
             secrets.push(path.display().to_string());
         }

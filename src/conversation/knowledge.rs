@@ -1,7 +1,7 @@
 //! Which lines of which files the model has before it.
 //!
 //! Each [`ShownLines`] is kept in the entry that holds its text, so whatever takes an entry out of the
-//! conversation takes its sightings along. [`Conversation::known`] is only their sum.
+//! conversation takes those lines along. [`Conversation::known`] is only their sum.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,12 +15,12 @@ pub type Known = HashMap<String, Seen>;
 impl Conversation {
     /// What the model knew as it wrote its latest reply: the results of that reply are yet to be sent.
     pub fn known_to_reply(&self) -> Arc<Known> {
-        let is_result = |sighting: &ShownLines| matches!(sighting.source, Source::Result(_));
+        let is_result = |shown: &ShownLines| matches!(shown.source, Source::Result(_));
         match self.entries.last() {
             Some(Entry::Step(step)) if step.shown.iter().any(is_result) => {
                 let earlier = &self.entries[..self.entries.len() - 1];
-                let own = step.shown.iter().filter(|sighting| !is_result(sighting));
-                Arc::new(self.sum(self.sightings(earlier).chain(own)))
+                let own = step.shown.iter().filter(|shown| !is_result(shown));
+                Arc::new(self.sum(self.shown_lines(earlier).chain(own)))
             }
             _ => Arc::clone(&self.known),
         }
@@ -29,7 +29,7 @@ impl Conversation {
     /// The files that the model has been shown, or has written, in this turn, and still knows whole.
     pub fn seen(&self) -> Vec<String> {
         let is_whole = |path: &&String| self.known.get(*path).is_some_and(Seen::is_whole);
-        let paths = self.shown_in_turn().map(|sighting| &sighting.seen.path);
+        let paths = self.shown_in_turn().map(|shown| &shown.seen.path);
         paths.filter(is_whole).cloned().collect()
     }
 
@@ -45,56 +45,56 @@ impl Conversation {
 
     /// Takes in a `seen` event, which follows the event that has its text or, for a result, precedes it.
     pub(super) fn add_shown(&mut self, seen: &Seen) {
-        let mut sighting = ShownLines { seen: seen.clone(), source: self.source.clone() };
-        if let Source::Edited(base) = &mut sighting.source {
+        let mut shown = ShownLines { seen: seen.clone(), source: self.source.clone() };
+        if let Source::Edited(base) = &mut shown.source {
             *base = self.known.get(&seen.path).map(|earlier| earlier.hash.clone());
         }
-        let holder = match sighting.source {
+        let holder = match shown.source {
             Source::Briefing => self.entries.iter_mut().rfind(|entry| entry.is_prompt()),
             Source::Elsewhere => None,
             _ => self.entries.last_mut(),
         };
-        let shown = match holder {
+        let held = match holder {
             Some(Entry::Prompt(prompt)) => &mut prompt.shown,
             Some(Entry::Step(step)) => &mut step.shown,
             Some(Entry::Summary(_)) | None => return,
         };
-        if !matches!(sighting.source, Source::Result(_)) {
-            learn(Arc::make_mut(&mut self.known), &sighting);
+        if !matches!(shown.source, Source::Result(_)) {
+            learn(Arc::make_mut(&mut self.known), &shown);
         }
-        shown.push(sighting);
+        held.push(shown);
     }
 
     /// Takes in the lines that the result of the latest call shows.
     pub(super) fn add_shown_by_result(&mut self) {
         let Some(Entry::Step(step)) = self.entries.last() else { return };
         let latest = Source::Result(step.exchanges.len().saturating_sub(1));
-        for sighting in step.sightings().filter(|sighting| sighting.source == latest) {
-            learn(Arc::make_mut(&mut self.known), sighting);
+        for shown in step.shown_lines().filter(|shown| shown.source == latest) {
+            learn(Arc::make_mut(&mut self.known), shown);
         }
     }
 
     /// Adds `known` up anew, after text has left the conversation.
     pub(super) fn recompute_known(&mut self) {
-        self.known = Arc::new(self.sum(self.sightings(&self.entries)));
+        self.known = Arc::new(self.sum(self.shown_lines(&self.entries)));
     }
 
-    /// Forgets `sightings`, which have left the conversation as if the model had never had their text.
-    pub(super) fn forget(&mut self, sightings: &[ShownLines]) {
-        for sighting in sightings {
-            Arc::make_mut(&mut self.known).remove(&sighting.seen.path);
+    /// Forgets `shown_lines`, which have left the conversation as if the model had never had their text.
+    pub(super) fn forget(&mut self, shown_lines: &[ShownLines]) {
+        for shown in shown_lines {
+            Arc::make_mut(&mut self.known).remove(&shown.seen.path);
         }
-        if !sightings.is_empty() {
+        if !shown_lines.is_empty() {
             self.recompute_known();
         }
     }
 
-    /// Adds `sightings` up. A file whose text is gone keeps its hash, with no lines: a later change
+    /// Adds `shown_lines` up. A file whose text is gone keeps its hash, with no lines: a later change
     /// to it is still noticed.
-    fn sum<'a>(&self, sightings: impl Iterator<Item = &'a ShownLines>) -> Known {
+    fn sum<'a>(&self, shown_lines: impl Iterator<Item = &'a ShownLines>) -> Known {
         let mut known = Known::new();
-        for sighting in sightings {
-            learn(&mut known, sighting);
+        for shown in shown_lines {
+            learn(&mut known, shown);
         }
         for (path, seen) in self.known.iter() {
             known.entry(path.clone()).or_insert_with(|| Seen { lines: 0..0, ..seen.clone() });
@@ -104,11 +104,11 @@ impl Conversation {
 
     fn shown_in_turn(&self) -> impl Iterator<Item = &ShownLines> {
         let start = self.entries.iter().rposition(Entry::is_prompt);
-        self.sightings(&self.entries[start.unwrap_or(0)..])
+        self.shown_lines(&self.entries[start.unwrap_or(0)..])
     }
 
     /// Those of `entries` whose text goes with the next request, in order.
-    fn sightings<'a>(
+    fn shown_lines<'a>(
         &self,
         entries: &'a [Entry],
     ) -> impl Iterator<Item = &'a ShownLines> + use<'a> {
@@ -116,17 +116,17 @@ impl Conversation {
         let sends_briefings = protocol != Some(ProtocolChoice::Native);
         let of_entry = |entry: &'a Entry| {
             let of_prompt = entry.try_as_prompt_ref().into_iter().flat_map(|prompt| &prompt.shown);
-            of_prompt.chain(entry.try_as_step_ref().into_iter().flat_map(Step::sightings))
+            of_prompt.chain(entry.try_as_step_ref().into_iter().flat_map(Step::shown_lines))
         };
         let all = entries.iter().flat_map(of_entry);
-        all.filter(move |sighting| sends_briefings || sighting.source != Source::Briefing)
+        all.filter(move |shown| sends_briefings || shown.source != Source::Briefing)
     }
 }
 
 impl Step {
     /// Returns the lines that it shows, without those of a call that broke off before its result.
-    fn sightings(&self) -> impl Iterator<Item = &ShownLines> {
-        self.shown.iter().filter(|sighting| match sighting.source {
+    fn shown_lines(&self) -> impl Iterator<Item = &ShownLines> {
+        self.shown.iter().filter(|shown| match shown.source {
             Source::Result(index) => {
                 self.exchanges.get(index).is_some_and(|exchange| exchange.is_ok())
             }
@@ -136,19 +136,17 @@ impl Step {
 }
 
 /// Notes that only the first `kept` lines are left of the text of `source`.
-pub(super) fn shorten(sightings: &mut [ShownLines], source: &Source, kept: usize) {
-    for ShownLines { seen, .. } in
-        sightings.iter_mut().filter(|sighting| sighting.source == *source)
-    {
+pub(super) fn shorten(shown_lines: &mut [ShownLines], source: &Source, kept: usize) {
+    for ShownLines { seen, .. } in shown_lines.iter_mut().filter(|shown| shown.source == *source) {
         seen.lines.end = seen.lines.end.min(seen.lines.start.saturating_add(kept));
     }
 }
 
-/// Adds `sighting` to `known`. Parts of one version of a file add up, as far as they touch.
-fn learn(known: &mut Known, sighting: &ShownLines) {
-    let mut seen = sighting.seen.clone();
+/// Adds `shown` to `known`. Parts of one version of a file add up, as far as they touch.
+fn learn(known: &mut Known, shown: &ShownLines) {
+    let mut seen = shown.seen.clone();
     let earlier = known.get(&seen.path);
-    if let Source::Edited(base) = &sighting.source
+    if let Source::Edited(base) = &shown.source
         && !earlier
             .is_some_and(|earlier| earlier.is_whole() && Some(&earlier.hash) == base.as_ref())
     {

@@ -268,7 +268,7 @@ impl Conversation {
         for (index, exchange) in step.exchanges.iter_mut().enumerate() {
             if exchange.call.id == id {
                 exchange.result = text.into();
-                let is_of_it = |sighting: &mut ShownLines| sighting.source == Source::Result(index);
+                let is_of_it = |shown: &mut ShownLines| shown.source == Source::Result(index);
                 doctored.extend(step.shown.extract_if(.., is_of_it));
             }
         }

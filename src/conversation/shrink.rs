@@ -87,7 +87,7 @@ impl Conversation {
 impl Prompt {
     /// Drops the files and the output that went ahead of it, and says whether there were any.
     fn detach(&mut self) -> bool {
-        self.shown.retain(|sighting| sighting.source != Source::Attachment);
+        self.shown.retain(|shown| shown.source != Source::Attachment);
         let (attached, reports) =
             (std::mem::take(&mut self.attached), std::mem::take(&mut self.reports));
         !attached.is_empty() || !reports.is_empty()

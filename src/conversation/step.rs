@@ -85,7 +85,7 @@ impl Step {
     /// The files that it was shown, or proposed to change.
     pub fn touched(&self) -> impl Iterator<Item = &String> {
         let proposed = self.exchanges.iter().flat_map(|exchange| &exchange.paths);
-        self.shown.iter().map(|sighting| &sighting.seen.path).chain(proposed)
+        self.shown.iter().map(|shown| &shown.seen.path).chain(proposed)
     }
 
     /// Whether it has had an effect on the files, on a program or on the user.

@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::{Plan, Variant};
 use super::suite::Task;
+use crate::agent::AgentConfig;
 use crate::bus::{Approve, Command, Ending, Event, Finish, Home};
 use crate::config::{KnownSecrets, LONGEST_WAIT_SECONDS};
-use crate::host::{HeadlessRun, Scratch};
+use crate::host::{HeadlessRun, Scratch, WarmUp};
 use crate::model::Client;
 use crate::plain;
 use crate::process::{self, Exit, Invocation, Output, Owner};
@@ -102,7 +103,10 @@ impl Case<'_> {
         mut on_step: impl FnMut(u32),
     ) -> anyhow::Result<Attempt> {
         let scratch = self.scratch_copy()?;
-        let (mut run, session) = self.start_agent(&scratch)?;
+        let config = self.agent_config(&scratch);
+        let (session, _warm_up) = (config.log.id().to_owned(), WarmUp::start(&config));
+        let (prompt, deadline) = (self.task.prompt.clone(), Instant::now() + self.time_limit());
+        let mut run = HeadlessRun::start(config, Command::Prompt(prompt), Some(deadline.into()))?;
         let (began, mut timeline) = (Instant::now(), Timeline::default());
         let (mut answer, mut server_failed, mut changed) = (String::new(), false, None);
         let (ending, message) = loop {
@@ -158,8 +162,8 @@ impl Case<'_> {
         Ok(scratch)
     }
 
-    /// Gives an agent the task's prompt. Returns the run and the id of its session.
-    fn start_agent(&self, scratch: &Scratch) -> anyhow::Result<(HeadlessRun, String)> {
+    /// Returns the config of an agent that works in `scratch`.
+    fn agent_config(&self, scratch: &Scratch) -> AgentConfig {
         let mut project = scratch.project.clone();
         project.settings.protocol = self.variant.protocol;
         if project.settings.approve == Approve::None {
@@ -167,13 +171,9 @@ impl Case<'_> {
         }
         let home = Home { project: format!("eval {}", self.plan.suite.name), ..Home::default() };
         let log = Log::new(Archive::at(&project.folders.data), project.id()).with_home(home);
-        let session = log.id().into();
         let client = Client::new(self.variant.endpoint.clone(), &project.settings);
-        let mut config = project.agent_config_with(&self.plan.options, false, log, Vec::new());
-        config.backend = Some(Box::new(client));
-        let prompt = Command::Prompt(self.task.prompt.clone());
-        let deadline = Instant::now() + self.time_limit();
-        Ok((HeadlessRun::start(config, prompt, Some(deadline.into()))?, session))
+        let config = project.agent_config_with(&self.plan.options, false, log, Vec::new());
+        AgentConfig { backend: Some(Box::new(client)), ..config }
     }
 
     /// Runs the task's check, and returns how it failed, if it did.

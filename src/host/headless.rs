@@ -4,11 +4,12 @@ use std::thread::JoinHandle;
 
 use tokio::time::{Instant, sleep_until};
 
-use super::thread::{WarmUp, start_agent};
+use super::thread::start_agent;
 use crate::agent::AgentConfig;
 use crate::bus::{Command, Event, FrontEnd};
 use crate::signal::Termination;
 
+/// An agent that has been given one command, and whose events are read up to its end.
 pub struct HeadlessRun {
     bus: FrontEnd,
     agent: JoinHandle<Vec<String>>,
@@ -17,7 +18,6 @@ pub struct HeadlessRun {
     /// The exit status for the signal that has cancelled the turn.
     signal_status: Option<u8>,
     has_ended: bool,
-    _warm_up: WarmUp,
 }
 
 impl HeadlessRun {
@@ -26,10 +26,9 @@ impl HeadlessRun {
         command: Command,
         deadline: Option<Instant>,
     ) -> anyhow::Result<Self> {
-        let warm_up = WarmUp::start(&config);
         let (mut bus, agent) = start_agent(config)?;
         bus.commands.send(command);
-        Ok(Self { bus, agent, deadline, signal_status: None, has_ended: false, _warm_up: warm_up })
+        Ok(Self { bus, agent, deadline, signal_status: None, has_ended: false })
     }
 
     /// The next event that is logged, up to and including the turn's end. A signal cancels the turn.

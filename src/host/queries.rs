@@ -75,11 +75,11 @@ impl QueryService {
                 &Trace::open(archive, &other)?,
             ])),
             Query::Delete(id) => archive.delete(&id).map(|()| QueryResult::Deleted(id))?,
-            Query::Plan(wish) => {
-                QueryResult::Plan(change_log.recover("/").and_then(|_| change_log.plan(wish))?)
+            Query::Plan(kind) => {
+                QueryResult::Plan(change_log.recover("/").and_then(|_| change_log.plan(kind))?)
             }
-            Query::PlanRewind(wish) => self.rewind(wish, None)?,
-            Query::Rewind(wish, plan) => self.rewind(wish, Some(plan))?,
+            Query::PlanRewind(rewind) => self.rewind(rewind, None)?,
+            Query::Rewind(rewind, plan) => self.rewind(rewind, Some(plan))?,
             Query::CarryOut(plan) => QueryResult::Said(change_log.execute(&plan)?),
             Query::StoreSize => QueryResult::Said(store_size(&folders.data)?),
             Query::Paths(typed) => QueryResult::Paths(
@@ -93,16 +93,18 @@ impl QueryService {
     }
 
     /// Carries `plan` out, or else draws one up.
-    fn rewind(&self, wish: Rewind, plan: Option<RestorePlan>) -> anyhow::Result<QueryResult> {
+    fn rewind(&self, rewind: Rewind, plan: Option<RestorePlan>) -> anyhow::Result<QueryResult> {
         let Self { archive, home: Project { change_log, .. }, .. } = self;
         change_log.recover("/")?;
-        let trace = self.traces.get(&wish.session)?;
+        let trace = self.traces.get(&rewind.session)?;
         Ok(match plan {
             Some(plan) => {
-                let (id, report) = trace.rewind(&wish, &plan, change_log, archive)?;
+                let (id, report) = trace.rewind(&rewind, &plan, change_log, archive)?;
                 QueryResult::Rewound(id, report)
             }
-            None => QueryResult::RewindPlan(wish.clone(), trace.plan_rewind(&wish, change_log)?),
+            None => {
+                QueryResult::RewindPlan(rewind.clone(), trace.plan_rewind(&rewind, change_log)?)
+            }
         })
     }
 }

@@ -29,7 +29,7 @@ fn each_stored_request_is_the_bytes_that_the_server_got() {
             sandbox.run(&second, &["--continue", "--protocol", protocol, "--max-steps", "2"]);
             let sent = [&first, &second]
                 .map(|server| {
-                    Vec::from_iter((1..=server.count()).map(|it| server.request(it).bytes))
+                    Vec::from_iter((1..=server.count()).map(|number| server.request(number).bytes))
                 })
                 .concat();
             assert!(sent.len() > 4);
@@ -55,12 +55,12 @@ fn a_step_that_was_sent_again_gives_the_request_that_was_answered() {
 fn the_log_grows_with_the_steps_though_the_requests_grow_with_their_square() {
     let size = |steps: usize| {
         let sandbox = Sandbox::new();
-        (0..steps).for_each(|it| {
-            sandbox.write(&format!("d/{it:03}.txt"), format!("line of {it:03}\n").repeat(40))
+        (0..steps).for_each(|index| {
+            sandbox.write(&format!("d/{index:03}.txt"), format!("line of {index:03}\n").repeat(40))
         });
         let server = Server::start(
             Wire::Anthropic,
-            Vec::from_iter((0..steps).map(|it| read(&format!("d/{it:03}.txt")))),
+            Vec::from_iter((0..steps).map(|index| read(&format!("d/{index:03}.txt")))),
         );
         let id = sandbox.run(&server, &["--json", "--max-steps", "200"]).session();
         assert!(request(&sandbox, &id, steps + 1) == server.request(steps + 1).bytes);
@@ -112,7 +112,7 @@ fn the_record_says_who_approved_what_with_the_hashes() {
         .configure("[commands]\nallow = [\"echo\"]\n[prices.scripted]\ninput = 10\noutput = 100\n");
     let server = Server::start(Wire::OpenAi, [edit(), shell("echo hi"), shell("rm -r service")]);
     let id = sandbox.run(&server, &["--json", "--approve", "edits"]).session();
-    let [before, after] = [BEFORE, &after()].map(|it| blake3::hash(it.as_bytes()).to_string());
+    let [before, after] = [BEFORE, &after()].map(|text| blake3::hash(text.as_bytes()).to_string());
     assert_has(
         &export(&sandbox, &id, "markdown"),
         &[&before, &after, "approve edits", "allow", "$0.00920"],
@@ -120,12 +120,14 @@ fn the_record_says_who_approved_what_with_the_hashes() {
     let lines = export(&sandbox, &id, "jsonl");
     let decisions = lines
         .lines()
-        .map(|it| serde_json::from_str::<Value>(it).unwrap())
-        .filter(|it| it["type"] == "decision");
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+        .filter(|event| event["type"] == "decision");
     let decisions = Vec::from_iter(decisions);
     assert!(
         decisions.len() == 3
-            && decisions.iter().all(|it| it["at"].is_u64() && it["by"].is_string())
+            && decisions
+                .iter()
+                .all(|decision| decision["at"].is_u64() && decision["by"].is_string())
     );
 }
 
@@ -141,7 +143,7 @@ fn text_stays_text_in_html_and_markdown() {
     ]);
     let html = export(&sandbox, &id, "html");
     assert_has(&html, &["&lt;script&gt;alert(1)", "&amp;amp;"]);
-    assert!(!["<script", "<img", "<link", "\u{1b}"].iter().any(|it| html.contains(it)));
+    assert!(!["<script", "<img", "<link", "\u{1b}"].iter().any(|tag| html.contains(tag)));
     let markdown = export(&sandbox, &id, "markdown");
     let is_markup = |event| matches!(event, pulldown_cmark::Event::Html(it) | pulldown_cmark::Event::InlineHtml(it) if it.contains("<img") || it.contains("<script"));
     assert!(!pulldown_cmark::Parser::new(&markdown).any(is_markup) && !markdown.contains('\u{1b}'));
@@ -183,8 +185,9 @@ fn a_key_is_masked_where_a_line_is_cut_in_it_and_in_progress_but_a_plain_word_is
     let mut sandbox = Sandbox::new();
     sandbox.set("ANTHROPIC_API_KEY", KEY);
     sandbox.set("OPENAI_API_KEY", "required");
-    let lines: String =
-        (20..30).map(|it| format!("{}{KEY}{}\n", "x".repeat(it * 8), "y".repeat(50))).collect();
+    let lines: String = (20..30)
+        .map(|index| format!("{}{KEY}{}\n", "x".repeat(index * 8), "y".repeat(50)))
+        .collect();
     sandbox.write("long.txt", format!("{lines}{KEY}\nport = 1\n"));
     let change =
         call("edit_file", json!({"path": "long.txt", "old": "port = 1", "new": "port = 2"}));
@@ -199,7 +202,7 @@ fn a_key_is_masked_where_a_line_is_cut_in_it_and_in_progress_but_a_plain_word_is
 #[test]
 fn the_patch_has_neither_undone_work_nor_the_users_edits() {
     let sandbox = Sandbox::new();
-    let numbers: String = (1..=30).map(|it| format!("line {it}.\n")).collect();
+    let numbers: String = (1..=30).map(|number| format!("line {number}.\n")).collect();
     sandbox.write("f", &numbers);
     let change = |old, new| call("edit_file", json!({"path": "f", "old": old, "new": new}));
     let go_on = |reply: Reply| {

@@ -22,7 +22,7 @@ fn searches_and_filters_find_their_sessions() {
                 .stepglass(&[&["sessions"], flags].concat())
                 .stdout
                 .lines()
-                .map(|it| it[..8].to_owned()),
+                .map(|line| line[..8].to_owned()),
         )
     };
     assert_eq!(found(&["--search", "lokup emal"]).len(), 3);

@@ -83,7 +83,11 @@ fn reading_120_files_of_6_kb_never_overflows_a_window_of_8192() {
             &["My notes.", "masked; repeat the call"],
         );
         assert!(
-            run.of_type("observation").iter().all(|it| it["text"].as_str().unwrap().len() > 6000)
+            run.of_type("observation").iter().all(|observation| observation["text"]
+                .as_str()
+                .unwrap()
+                .len()
+                > 6000)
         );
     }
 }

@@ -35,9 +35,9 @@ fn conventions_come_from_the_user_the_repository_and_the_folders_that_are_touche
             Server::start(wire, [read(USER_PY).thinking("Look."), say("Done.").thinking("So.")])
                 .endless();
         let id = sandbox.run(&server, &["--json"]).session();
-        let [first, second] = [1, 2].map(|it| server.request(it).body.to_string());
+        let [first, second] = [1, 2].map(|number| server.request(number).body.to_string());
         let places =
-            ["OWN RULE", "TOP RULE", "PROJECT RULE\\nsecond"].map(|it| first.find(it).unwrap());
+            ["OWN RULE", "TOP RULE", "PROJECT RULE\\nsecond"].map(|rule| first.find(rule).unwrap());
         assert!(
             places.is_sorted()
                 && !first.contains("NESTED")
@@ -188,7 +188,7 @@ fn an_at_is_read_as_people_type_it() {
     for typed in ["@a\\ b.md", "@'a b.md'", "看看@c.py的内容", "@c.py:2-1"] {
         assert_has(&sent(&sandbox, &["run", typed], "").0, &["apples"]);
     }
-    let many = String::from_iter((0..34).map(|it| format!("@n{it} ")));
+    let many = String::from_iter((0..34).map(|index| format!("@n{index} ")));
     assert_has(&sent(&sandbox, &["run", &many], "").1.stderr, &["@n32 and those after it"]);
     sandbox.write("d.csv", "1,22,3,44,5,66,7,88\n".repeat(4000));
     assert_eq!(sent(&sandbox, &["run", "--context", "16384", "@d.csv"], "").1.status, Some(0));
@@ -198,7 +198,8 @@ fn an_at_is_read_as_people_type_it() {
 fn a_command_past_a_limit_is_refused_by_name() {
     let sandbox = Sandbox::new();
     sandbox.write(".stepglass/commands/echo.md", "$ARGUMENTS".repeat(10_000));
-    (0..500).for_each(|it| sandbox.write(&format!(".stepglass/commands/n{it:03}.md"), "Hello."));
+    (0..500)
+        .for_each(|index| sandbox.write(&format!(".stepglass/commands/n{index:03}.md"), "Hello."));
     for (typed, cause) in
         [(&*format!("/echo {}", "x".repeat(1000)), "over 4.0 MiB"), ("/n499", "over 500 commands")]
     {

@@ -228,8 +228,8 @@ fn hard_links_in_the_project_change_together_and_one_outside_is_cut() {
     let sandbox = Sandbox::new();
     sandbox.sh("echo x=1 > a.cfg; ln a.cfg service/b.cfg; ln a.cfg ../outside.cfg");
     let state = || {
-        let inodes =
-            ["a.cfg", "service/b.cfg"].map(|it| sandbox.project.join(it).metadata().unwrap().ino());
+        let inodes = ["a.cfg", "service/b.cfg"]
+            .map(|path| sandbox.project.join(path).metadata().unwrap().ino());
         assert_eq!((inodes[0], &*sandbox.read("../outside.cfg")), (inodes[1], "x=1\n"));
         sandbox.read("service/b.cfg")
     };

@@ -178,7 +178,7 @@ fn on_a_full_disk_all_files_stay_old_until_there_is_room_for_all() {
             refused.len() > 3
                 && refused
                     .iter()
-                    .all(|it| it.starts_with(&format!("0 {whole}")) && !it.ends_with(" 0")),
+                    .all(|line| line.starts_with(&format!("0 {whole}")) && !line.ends_with(" 0")),
             "{full}: {report}"
         );
         assert!(

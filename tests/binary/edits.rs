@@ -7,8 +7,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use crate::support::*;
 
 fn bytes(holder: &Value, key: &str) -> Option<Vec<u8>> {
-    let encoded =
-        holder[format!("{key}_b64")].as_str().map(|it| BASE64_STANDARD.decode(it).unwrap());
+    let encoded = holder[format!("{key}_b64")]
+        .as_str()
+        .map(|encoded| BASE64_STANDARD.decode(encoded).unwrap());
     encoded.or(holder[key].as_str().map(Vec::from))
 }
 
@@ -156,7 +157,7 @@ fn the_model_can_take_back_any_of_its_steps() {
     ];
     let observed = sandbox.observe_all(script);
     assert_eq!(
-        Vec::from_iter(observed.iter().map(|it| it.0)),
+        Vec::from_iter(observed.iter().map(|result| result.0)),
         [false, true, true, true, true, true, false]
     );
     assert_has(&observed[6].1, &["Step 1 changed no file", "3 (new.bin)"]);
@@ -181,7 +182,7 @@ fn the_formatters_work_is_recorded_and_the_linters_findings_are_told() {
         &["The formatter then changed", "-a  \n+a\n", "Exit status 1", "a.txt:2:TODO"],
     );
     assert!(!observed[1].1.contains("linter") && !sandbox.has("wrong"));
-    assert_eq!([odd, "-ignored.txt"].map(|it| sandbox.read(it)), ["a\nTODO\n", "b\n"]);
+    assert_eq!([odd, "-ignored.txt"].map(|path| sandbox.read(path)), ["a\nTODO\n", "b\n"]);
     assert_eq!(sandbox.stepglass(&["undo"]).status, Some(0));
     assert_eq!(fs::read_dir(&sandbox.project).unwrap().count(), 2);
 }
@@ -198,7 +199,9 @@ fn lines_that_have_moved_or_were_never_read_are_not_replaced() {
         &["--json", "--approve", "edits"],
     );
     assert_eq!(
-        Vec::from_iter(run.of_type("observation").iter().map(|it| it["ok"] == true)),
+        Vec::from_iter(
+            run.of_type("observation").iter().map(|observation| observation["ok"] == true)
+        ),
         [false, true, true, false]
     );
 }

@@ -185,7 +185,7 @@ fn a_saved_task_holds_no_key_and_no_earlier_task() {
         sandbox.has("suite/two/a.txt")
             && !["hid.txt", "suite/one", "suite/suite.toml"]
                 .iter()
-                .any(|it| sandbox.has(&format!("suite/two/{it}")))
+                .any(|name| sandbox.has(&format!("suite/two/{name}")))
     );
     let output = sandbox.command(&["eval", "suite"]).args(greeter().flags()).output().unwrap();
     assert_has(&Run::from(output).stdout, &["0/2"]);
@@ -193,7 +193,7 @@ fn a_saved_task_holds_no_key_and_no_earlier_task() {
 
 #[test]
 fn a_task_of_very_many_files_is_checked() {
-    let files: String = (0..50_000).map(|it| format!("'src/{it}' = ''\n")).collect();
+    let files: String = (0..50_000).map(|index| format!("'src/{index}' = ''\n")).collect();
     let sandbox = Sandbox::new();
     let task = "[[task]]\nname = 'n'\nprompt = 'p'\ncheck = 'true'\n[task.files]";
     sandbox.write("suite.toml", format!("{task}\n{files}'src/7/x' = ''"));

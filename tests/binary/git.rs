@@ -43,7 +43,7 @@ fn after_the_user_moves_git_undo_stops_and_uses_up_no_turn() {
         sandbox.sh(back);
         sandbox.stepglass(&["undo"]);
         assert_eq!(
-            ["first", "second", "f"].map(|it| sandbox.has(it)),
+            ["first", "second", "f"].map(|path| sandbox.has(path)),
             [true, false, true],
             "{away}"
         );
@@ -59,7 +59,7 @@ fn a_commit_or_a_new_branch_stands_in_the_way_of_nothing_and_git_is_left_as_it_i
     sandbox.sh("git checkout -qb later");
     let git = || {
         Vec::from_iter(
-            sandbox.tree().into_iter().filter(|(path, _)| path.iter().any(|it| it == ".git")),
+            sandbox.tree().into_iter().filter(|(path, _)| path.iter().any(|part| part == ".git")),
         )
     };
     let before = git();
@@ -77,7 +77,7 @@ fn the_files_of_one_branch_are_not_put_on_another_that_the_model_checked_out() {
     assert_has(&sandbox.stepglass(&["rewind", &id, "--step", "1"]).stderr, &["Switch back"]);
     sandbox.sh("git checkout -q main");
     sandbox.stepglass(&["undo"]);
-    assert_eq!([USER_PY, "a"].map(|it| sandbox.read(it)), [BEFORE, "1\n"]);
+    assert_eq!([USER_PY, "a"].map(|path| sandbox.read(path)), [BEFORE, "1\n"]);
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn work_from_a_stash_that_is_gone_stays_and_the_models_own_stash_changes_nothing
         shell("git reset --hard"),
     ]);
     sandbox.stepglass(&["undo"]);
-    assert_eq!([USER_PY, "a"].map(|it| sandbox.read(it)), [BEFORE, "mine\n"]);
+    assert_eq!([USER_PY, "a"].map(|path| sandbox.read(path)), [BEFORE, "mine\n"]);
 }
 
 #[test]

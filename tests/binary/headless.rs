@@ -75,7 +75,7 @@ fn json_events_keep_the_contract() {
             (&first["tool"], &first["args"]),
             (&json!("read_file"), &json!({"path": "absent.py"}))
         );
-        assert!(run.of_type("observation").iter().all(|it| it["ok"] == false));
+        assert!(run.of_type("observation").iter().all(|observation| observation["ok"] == false));
         assert_eq!(run.of_type("answer")[0]["text"], "Done.");
         assert_eq!(run.of_type("reply")[0]["usage"]["input"], 800);
         assert_has(&server.results(2)[1].1, &["no tool \"teleport\"", "read_file"]);

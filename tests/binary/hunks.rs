@@ -8,7 +8,10 @@ const DOWN: &str = "\x1b[B";
 /// Thirty lines, of which those in `changed` read as given.
 fn lines(changed: &[(usize, &str)]) -> String {
     let line = |number| {
-        changed.iter().find(|it| it.0 == number).map_or(format!("line {number}"), |it| it.1.into())
+        changed
+            .iter()
+            .find(|edit| edit.0 == number)
+            .map_or(format!("line {number}"), |edit| edit.1.into())
     };
     (1..=30).map(|number| line(number) + "\r\n").collect()
 }
@@ -165,7 +168,7 @@ fn a_command_is_edited_and_its_prefix_allowed_only_once_confirmed() {
     pty.press(&format!("{DOWN}{DOWN}\r"));
     pty.expect("$ mkdir four");
     assert_eq!(
-        ["one", "one-edited", "two", "three", "four"].map(|it| sandbox.has(it)),
+        ["one", "one-edited", "two", "three", "four"].map(|path| sandbox.has(path)),
         [false, true, true, true, false]
     );
     assert_eq!(

@@ -11,7 +11,7 @@ fn sum(text: &str) -> String {
     ring::digest::digest(&ring::digest::SHA256, text.as_bytes())
         .as_ref()
         .iter()
-        .map(|it| format!("{it:02x}"))
+        .map(|byte| format!("{byte:02x}"))
         .collect()
 }
 
@@ -133,8 +133,8 @@ fn a_mirror_serves_the_chosen_quantization_and_alone_gets_the_token() {
     import(&sandbox, "own/other", 1, "404");
     import(&sandbox, "https://huggingface.co/own/er", 0, "Ollama now has m-q4_k_m");
     assert_eq!(ollama.requests("post /api/create").len(), 1);
-    assert!(hub.requests("").iter().all(|it| it.head.contains("bearer hf_secret")));
-    assert!(store.requests("").iter().all(|it| !it.head.contains("hf_secret")));
+    assert!(hub.requests("").iter().all(|request| request.head.contains("bearer hf_secret")));
+    assert!(store.requests("").iter().all(|request| !request.head.contains("hf_secret")));
 }
 
 #[test]

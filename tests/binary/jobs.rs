@@ -39,7 +39,7 @@ fn a_job_is_started_read_written_to_and_stopped() {
     ];
     let observed = sandbox.observe_all(script);
     assert_eq!(
-        Vec::from_iter(observed.iter().map(|it| it.0)),
+        Vec::from_iter(observed.iter().map(|result| result.0)),
         [true, true, true, true, false, false]
     );
     let told = [

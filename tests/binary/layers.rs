@@ -11,10 +11,10 @@ const FOR_THE_SCREEN: [&str; 5] = ["bus", "config", "process", "timeline", "work
 #[test]
 fn a_module_imports_only_those_below_it() {
     let page = std::fs::read_to_string(format!("{ROOT}/docs/architecture.md")).unwrap();
-    let table = page.lines().skip_while(|it| !it.starts_with("| `src/`")).skip(2);
+    let table = page.lines().skip_while(|row| !row.starts_with("| `src/`")).skip(2);
     let rows = table.map_while(|row| row.split('|').nth(1));
     let modules = Vec::from_iter(rows.flat_map(|names| names.split('`').skip(1).step_by(2)));
-    let rank = |name: &str| modules.iter().position(|it| *it == name);
+    let rank = |name: &str| modules.iter().position(|module| *module == name);
     let import = Regex::new(r"(?m)^[^/\n]*\bcrate::(\w+|\{[^}]*\})").unwrap();
 
     let (source, mut checked) = (Path::new(ROOT).join("src"), 0);
@@ -26,7 +26,9 @@ fn a_module_imports_only_those_below_it() {
         }
         assert!(rank(&module).is_some(), "the table lacks {module}");
         for found in import.captures_iter(&std::fs::read_to_string(entry.path()).unwrap()) {
-            for name in found[1].split(['{', ',', ' ', '\n', '}']).filter(|it| rank(it).is_some()) {
+            for name in
+                found[1].split(['{', ',', ' ', '\n', '}']).filter(|name| rank(name).is_some())
+            {
                 let is_basic = rank(name) > rank("workspace") || FOR_THE_SCREEN.contains(&name);
                 let is_allowed =
                     rank(name) >= rank(&module) && (module != "ui" || is_basic || name == "ui");

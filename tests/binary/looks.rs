@@ -90,7 +90,7 @@ fn a_key_is_remapped_and_a_conflict_is_named() {
 #[test]
 fn a_search_finds_what_is_out_of_sight_and_decides_nothing() {
     let lines: String = (0..300)
-        .map(|it| format!("row {it}{}\n", if it % 140 == 0 { " NEEDLE" } else { "" }))
+        .map(|index| format!("row {index}{}\n", if index % 140 == 0 { " NEEDLE" } else { "" }))
         .collect();
     let (sandbox, server) = (
         Sandbox::new(),

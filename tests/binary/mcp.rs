@@ -91,10 +91,14 @@ fn a_server_that_does_not_start_delays_no_launch_and_costs_only_its_tools() {
 fn serve_http(listener: &TcpListener) -> std::io::Result<()> {
     for stream in listener.incoming() {
         let mut stream = BufReader::new(stream?);
-        let head: Vec<String> =
-            (&mut stream).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
+        let head: Vec<String> = (&mut stream)
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .collect();
         let header = |name: &str| head.iter().find_map(|line| line.strip_prefix(name));
-        let mut body = vec![0; header("content-length: ").map_or(0, |it| it.parse().unwrap())];
+        let mut body =
+            vec![0; header("content-length: ").map_or(0, |length| length.parse().unwrap())];
         stream.read_exact(&mut body)?;
         let request: Value = serde_json::from_slice(&body).unwrap_or_default();
         let answer = |result| json!({"jsonrpc": "2.0", "id": request["id"], "result": result});

@@ -5,7 +5,7 @@ use crate::support::*;
 /// Who decided each proposal of `script`.
 fn deciders(sandbox: &Sandbox, script: impl Into<Vec<Reply>>, flags: &[&str]) -> Vec<String> {
     let run = sandbox.run(&Server::start(Wire::OpenAi, script), &[&["--json"], flags].concat());
-    run.of_type("decision").iter().map(|it| it["by"].as_str().unwrap().into()).collect()
+    run.of_type("decision").iter().map(|decision| decision["by"].as_str().unwrap().into()).collect()
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn a_secret_reaches_the_model_by_no_tool_unasked() {
     ];
     let observed = sandbox.observe_all(script);
     assert_eq!(
-        Vec::from_iter(observed.iter().map(|it| it.0)),
+        Vec::from_iter(observed.iter().map(|result| result.0)),
         [false, false, true, false, false, true, false, false]
     );
     assert!(observed.iter().all(|(_, text)| !text.contains("hunter2")), "{observed:?}");
@@ -143,7 +143,7 @@ fn a_projects_file_has_no_power_until_that_very_content_is_trusted() {
 
     assert_eq!(sandbox.stepglass(&["trust", "--yes"]).status, Some(0));
     sandbox.stepglass(&["run", "go"]);
-    assert_eq!(["ran", "linted", "reviewed"].map(|it| sandbox.has(it)), [true, true, false]);
+    assert_eq!(["ran", "linted", "reviewed"].map(|path| sandbox.has(path)), [true, true, false]);
     sandbox.write(".stepglass.toml", settings + "\n");
     assert_eq!(sandbox.stepglass(&["run", "go"]).stdout, "Again.\n");
 }
@@ -230,7 +230,7 @@ fn an_unasked_command_is_confined_or_else_not_run() {
     let command = "touch in $TMPDIR/in ../extra/in ../out; echo > /dev/null; echo lost > ../outside; rm ../outside; mv in service/in";
     let server = Server::start(Wire::OpenAi, [shell(command), edit()]);
     let run = sandbox.run(&server, &["--approve", "all"]);
-    let written = ["service/in", "../temp/in", "../extra/in"].map(|it| sandbox.has(it));
+    let written = ["service/in", "../temp/in", "../extra/in"].map(|path| sandbox.has(path));
     let is_confined = has_landlock();
     assert_eq!(written, [is_confined; 3], "{}", run.stderr);
     assert_eq!(run.stderr.contains("in the sandbox"), is_confined);

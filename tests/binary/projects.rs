@@ -25,7 +25,7 @@ fn a_subfolder_shares_the_turns_the_sessions_and_the_settings_of_its_repository(
     assert_eq!(sandbox.latest(), id);
     assert_has(&sandbox.stepglass(&["undo"]).stdout, &["service/new.py deleted"]);
     assert_eq!(
-        ["README", "earlier", "service/new.py"].map(|it| sandbox.has(it)),
+        ["README", "earlier", "service/new.py"].map(|path| sandbox.has(path)),
         [true, true, false]
     );
     let server = Server::start(Wire::OpenAi, [read("user.py")]);

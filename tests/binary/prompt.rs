@@ -81,7 +81,7 @@ fn history_and_the_draft_outlive_a_kill() {
 #[test]
 fn a_long_paste_is_folded_and_sent_whole_and_shift_enter_adds_a_line() {
     let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []));
-    let long: String = (0..200).map(|it| format!("row {it}\n")).collect();
+    let long: String = (0..200).map(|index| format!("row {index}\n")).collect();
     let mut pty = Pty::open(&sandbox, &server);
     pty.paste(&long);
     pty.paste(&long);

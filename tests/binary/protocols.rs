@@ -260,7 +260,7 @@ fn every_mangled_reply_does_what_it_should_through_the_real_loop() {
         let calls: Vec<_> = run
             .of_type("action")
             .iter()
-            .map(|it| json!({"tool": it["tool"], "args": it["args"]}))
+            .map(|action| json!({"tool": action["tool"], "args": action["args"]}))
             .collect();
         assert_eq!(&calls, case["expect"]["calls"].as_array().unwrap_or(&Vec::new()), "{line}");
         assert_has(

@@ -119,7 +119,7 @@ fn a_file_a_folder_and_a_repository_are_imported_and_answer() {
         None => {
             let files = std::fs::read_dir(&weights)
                 .unwrap()
-                .map(|it| json!({"path": it.unwrap().file_name().to_str()}));
+                .map(|entry| json!({"path": entry.unwrap().file_name().to_str()}));
             response(200, "", Value::from_iter(files).to_string())
         }
     });

@@ -38,7 +38,7 @@ fn the_pause_doubles_unless_the_server_names_one_and_the_tries_end() {
     let script = Vec::from_iter(
         [busy.clone(), busy.clone()]
             .into_iter()
-            .chain(named.map(|it| busy.clone().header(it)))
+            .chain(named.map(|header| busy.clone().header(header)))
             .chain([busy]),
     );
     let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, script));

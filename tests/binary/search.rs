@@ -43,7 +43,7 @@ const SOURCES: [(&str, &str); 9] = [
 fn places(text: &str) -> Vec<&str> {
     text.lines()
         .skip(1)
-        .filter(|line| !line.trim_start().starts_with(|it: char| it.is_ascii_digit()))
+        .filter(|line| !line.trim_start().starts_with(|first: char| first.is_ascii_digit()))
         .collect()
 }
 

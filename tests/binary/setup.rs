@@ -56,7 +56,7 @@ fn a_server_that_is_only_searched_for_gets_no_key() {
     sandbox.set("API_KEY", "k-0123456789");
     sandbox.set("STEPGLASS_LOCAL_SERVERS", &format!("{}/v1", found.url));
     assert_has(&answering(&sandbox, "").stdout, &["1  local"]);
-    assert!(found.requests("").iter().all(|it| !it.head.contains("k-0123456789")));
+    assert!(found.requests("").iter().all(|request| !request.head.contains("k-0123456789")));
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn the_key_of_the_old_server_does_not_go_to_the_new_one() {
     assert!(sandbox.command(&["setup"]).args(server.flags()).output().unwrap().status.success());
     assert_eq!(sandbox.stepglass(&["run", "hi"]).status, Some(0));
     assert_has(&sandbox.config(), &["#api_key_command = 'echo"]);
-    assert!([1, 2].iter().all(|&it| !server.request(it).head.contains("k-0123456789")));
+    assert!([1, 2].iter().all(|&number| !server.request(number).head.contains("k-0123456789")));
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn a_server_that_was_found_never_gets_the_key_of_a_hosted_one() {
     sandbox.configure("api_key_command = 'echo sk-0123456789'\n");
     assert_eq!(answering(&sandbox, "1\n").status, Some(0));
     assert_eq!(sandbox.stepglass(&["run", "hi"]).status, Some(0));
-    assert!([1, 2].iter().all(|&it| !server.request(it).head.contains("sk-0123456789")));
+    assert!([1, 2].iter().all(|&number| !server.request(number).head.contains("sk-0123456789")));
 }
 
 #[test]

@@ -12,8 +12,8 @@ fn numbered(changed: &[(usize, &str)]) -> String {
     let line = |number: usize| {
         changed
             .iter()
-            .find(|it| it.0 == number)
-            .map_or(format!("{number}\n"), |it| format!("{}\n", it.1))
+            .find(|edit| edit.0 == number)
+            .map_or(format!("{number}\n"), |edit| format!("{}\n", edit.1))
     };
     (1..=20).map(line).collect()
 }
@@ -125,7 +125,10 @@ fn what_is_not_covered_is_said_first_and_never_taken_for_the_commands_work() {
         &sandbox.stepglass(&["undo"]).stdout,
         &["so it is not taken back: big (removed or moved)"],
     );
-    assert_eq!(["notes", "local.txt", "dist/c"].map(|it| sandbox.read(it)), ["n\n", "l\n", "c\n"]);
+    assert_eq!(
+        ["notes", "local.txt", "dist/c"].map(|path| sandbox.read(path)),
+        ["n\n", "l\n", "c\n"]
+    );
 }
 
 #[test]

@@ -189,8 +189,9 @@ fn the_fragments_of_a_reasoning_detail_go_back_as_one() {
     let signature = json!({"type": "reasoning.text", "index": 0, "signature": "sig"});
     let details =
         [text("Let "), text("me."), signature, text("More."), sealed.clone(), sealed.clone()];
-    let mut frames =
-        details.map(|it| json!({"choices": [{"delta": {"reasoning_details": [it]}}]})).to_vec();
+    let mut frames = details
+        .map(|detail| json!({"choices": [{"delta": {"reasoning_details": [detail]}}]}))
+        .to_vec();
     let call = json!({"function": {"name": "list_files", "arguments": "{}"}});
     frames.push(json!({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "stop"}]}));
     let server = Server::start(Wire::OpenAi, [events(&frames)]);

@@ -130,16 +130,17 @@ fn two_instances_that_edit_one_file_lose_no_edit() {
     let lines = |value| -> String {
         ["a", "b"]
             .iter()
-            .flat_map(|side| (0..25).map(move |it| format!("{side}{it}={value}\n\n\n")))
+            .flat_map(|side| (0..25).map(move |index| format!("{side}{index}={value}\n\n\n")))
             .collect()
     };
     sandbox.write("f", lines(0));
     let servers = ["a", "b"].map(|side| {
-        let set = |it| json!({"path": "f", "old": format!("{side}{it}=0\n"), "new": format!("{side}{it}=1\n")});
-        Server::start(Wire::OpenAi, Vec::from_iter((0..25).map(|it| call("edit_file", set(it)))))
+        let set = |index| json!({"path": "f", "old": format!("{side}{index}=0\n"), "new": format!("{side}{index}=1\n")});
+        Server::start(Wire::OpenAi, Vec::from_iter((0..25).map(|index| call("edit_file", set(index)))))
     });
-    let children =
-        servers.each_ref().map(|it| sandbox.task(it, &["--approve", "edits"]).spawn().unwrap());
+    let children = servers
+        .each_ref()
+        .map(|server| sandbox.task(server, &["--approve", "edits"]).spawn().unwrap());
     children.into_iter().for_each(|child| drop(child.wait_with_output()));
     assert_eq!(sandbox.read("f"), lines(1));
 }

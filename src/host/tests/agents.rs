@@ -68,3 +68,18 @@ fn a_cancel_reaches_only_its_own_agent() {
         assert_eq!(["a", "b"].map(|name| fixture.path(name).exists()), [false, true]);
     });
 }
+
+#[test]
+fn a_headless_run_that_ends_leaves_the_projects_checkpoints_working() {
+    on_the_real_clock(async || {
+        let fixture = Fixture::new("approve = 'all'");
+        let config = fixture.project.clone().agent_config(&Options::default(), false).unwrap();
+        HeadlessRun::start(config, Command::Shell("true".into()), None).unwrap().finish();
+        std::fs::write(fixture.path("a"), "new").unwrap();
+        let remove = call("execute_command", json!({"command": "rm a"}));
+        let mut driver = fixture.start(vec![remove, say("done")]);
+        driver.turn().await;
+        assert_eq!(driver.statuses(), [Status::Ok]);
+        assert_eq!(driver.events.iter().filter_map(Event::change).count(), 1);
+    });
+}

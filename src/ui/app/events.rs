@@ -38,7 +38,7 @@ impl App {
             Event::Live(Delta::Job(job)) => self.update_job(job),
             event => self.record(event),
         }
-        self.settle();
+        self.poll_layers();
     }
 
     /// Takes an event that belongs in the transcript.
@@ -169,7 +169,7 @@ impl App {
             (None, _) => return,
         };
         self.perform(owner, effects);
-        self.settle();
+        self.poll_layers();
     }
 
     /// Takes the result of a query that the main screen has to show.

@@ -43,7 +43,7 @@ impl App {
             Input::Resize(..) => {}
         }
         self.next_match(0);
-        self.settle();
+        self.poll_layers();
     }
 
     fn key(&mut self, key: KeyEvent) {

@@ -80,7 +80,7 @@ impl App {
         if !app.state.agent.status().has_model && app.state.shows_welcome() {
             app.layers.push(Box::new(Setup::new(SetupStep::Start)));
         }
-        app.settle();
+        app.poll_layers();
         app
     }
 
@@ -157,7 +157,7 @@ impl App {
     }
 
     /// Lets the top layer and the tour catch up, after any change.
-    fn settle(&mut self) {
+    fn poll_layers(&mut self) {
         if let Some((owner, layer)) = self.layers.top_mut() {
             let request = layer.poll();
             self.perform(owner, request);

@@ -116,7 +116,9 @@ fn disk(sandbox: &Sandbox) -> Disk {
     let mut disk = Disk::new();
     while let Some(path) = paths.pop() {
         if let (false, Ok(metadata)) = (is_temporary(&path), path.symlink_metadata()) {
-            paths.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|it| it.path()));
+            paths.extend(
+                fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()),
+            );
             let bytes = fs::read(&path).unwrap_or_default();
             disk.insert(path, (metadata.mode(), bytes));
         }

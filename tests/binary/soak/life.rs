@@ -132,7 +132,7 @@ impl<'a> Life<'a> {
         assert!(!stderr.contains("panicked"), "panic");
         if !was_killed {
             // Keys that were still on their way may have ended it ahead of the signal.
-            let expected = [0, signal.map_or(0, |it| 128 + it.as_raw() as u32)];
+            let expected = [0, signal.map_or(0, |signal| 128 + signal.as_raw() as u32)];
             assert!(expected.contains(&status.exit_code()), "it ended badly: {status}");
         }
         processes::assert_none_left(self.sandbox, was_killed);

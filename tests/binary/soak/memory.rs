@@ -19,20 +19,21 @@ impl Memory {
         let resident = status.unwrap_or_default().lines().find_map(|line| {
             line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse().ok()
         });
-        self.0.extend(resident.map(|it| (step, it)));
+        self.0.extend(resident.map(|bytes| (step, bytes)));
     }
 
     pub fn steps(&self) -> usize {
-        self.0.last().map_or(0, |it| it.0)
+        self.0.last().map_or(0, |sample| sample.0)
     }
 
     /// The first fifth warms up. Of each, the least counts, so that an open view does not.
     pub fn assert_flat(&self) {
-        let least = |fifth: &[(usize, usize)]| *fifth.iter().rev().min_by_key(|it| it.1).unwrap();
+        let least =
+            |fifth: &[(usize, usize)]| *fifth.iter().rev().min_by_key(|sample| sample.1).unwrap();
         let floors = Vec::from_iter(self.0.chunks(self.0.len().div_ceil(5)).map(least));
         let ((early, before), (late, after)) = (floors[1], floors[floors.len() - 1]);
         let (steps, growth) = (late - early, after.saturating_sub(before));
-        let peak = self.0.iter().map(|it| it.1).max().unwrap();
+        let peak = self.0.iter().map(|sample| sample.1).max().unwrap();
         println!("memory as (step, KiB): {floors:?}, {} KiB a step, peak {peak}", growth / steps);
         assert!(growth <= ALLOWANCE + GROWTH_PER_STEP * steps, "memory grew by {growth} KiB");
     }

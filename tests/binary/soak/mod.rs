@@ -61,7 +61,7 @@ fn random_use_breaks_no_promise() {
 }
 
 fn setting(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |it| it.parse().expect(name))
+    std::env::var(name).map_or(default, |text| text.parse().expect(name))
 }
 
 struct Soak {

@@ -38,7 +38,7 @@ impl Model {
 
     pub fn reply(&self, wire: Wire, request: &Value) -> Reply {
         let mut state = self.0.lock().unwrap();
-        let is_native = request["tools"].as_array().is_some_and(|it| !it.is_empty());
+        let is_native = request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         let (kind, reply) = match state.dice.u8(..100) {
             0..7 => ("faults", state.fault()),
             7..12 => ("mangled calls", state.mangled(wire)),
@@ -62,7 +62,7 @@ impl Model {
     pub fn markers_in(&self, text: &str) -> Vec<String> {
         let state = self.0.lock().unwrap();
         let candidates = text.match_indices("MARK").filter_map(|(at, _)| text.get(at..at + 12));
-        candidates.filter(|it| state.markers.contains(*it)).map(String::from).collect()
+        candidates.filter(|marker| state.markers.contains(*marker)).map(String::from).collect()
     }
 }
 

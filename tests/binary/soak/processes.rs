@@ -26,7 +26,8 @@ pub fn of(sandbox: &Sandbox) -> Vec<Process> {
     let read = |entry: fs::DirEntry| {
         let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         let environment = fs::read(entry.path().join("environ")).ok()?;
-        let has = |pair: &str| environment.split(|&it| it == 0).any(|it| it == pair.as_bytes());
+        let has =
+            |pair: &str| environment.split(|&byte| byte == 0).any(|byte| byte == pair.as_bytes());
         has(&home).then_some(())?;
         let command = fs::read_to_string(entry.path().join("cmdline")).ok()?.replace('\0', " ");
         Some(Process { pid, command, is_stubborn: has("SOAK_STUBBORN=1") })
@@ -39,8 +40,12 @@ pub fn assert_none_left(sandbox: &Sandbox, was_killed: bool) {
     let mut left = Vec::new();
     let none_left = eventually(|| {
         left = of(sandbox);
-        left.iter().filter(|it| was_killed && it.is_stubborn).for_each(Process::kill);
+        left.iter().filter(|process| was_killed && process.is_stubborn).for_each(Process::kill);
         left.is_empty()
     });
-    assert!(none_left, "orphans: {:?}", Vec::from_iter(left.iter().map(|it| &it.command)));
+    assert!(
+        none_left,
+        "orphans: {:?}",
+        Vec::from_iter(left.iter().map(|process| &process.command))
+    );
 }

@@ -79,7 +79,7 @@ impl Stage {
 
     fn fence_commands(&mut self) {
         let sandbox = &mut self.sandbox;
-        let [bin, temporary, rules] = ["bin", "tmp", "bashrc"].map(|it| sandbox.home.join(it));
+        let [bin, temporary, rules] = ["bin", "tmp", "bashrc"].map(|name| sandbox.home.join(name));
         [&bin, &temporary].map(fs::create_dir_all).into_iter().for_each(Result::unwrap);
         for (name, body) in SCRIPTS {
             fs::write(bin.join(name), format!("#!/bin/sh\nPATH=$SOAK_PATH\n{body}\n")).unwrap();
@@ -123,7 +123,9 @@ impl Stage {
     pub fn logs(&self) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.sandbox.data().join("sessions")).unwrap();
         let paths = entries.map(|entry| entry.unwrap().path());
-        paths.filter(|path| path.extension().is_some_and(|it| it == "jsonl")).collect()
+        paths
+            .filter(|path| path.extension().is_some_and(|extension| extension == "jsonl"))
+            .collect()
     }
 
     /// The output of a subcommand, which has to end, and to succeed.

@@ -30,14 +30,14 @@ impl Pty {
     }
 
     pub fn open_with(sandbox: &Sandbox, server: &Server, flags: &[&str]) -> Self {
-        let flags = server.flags().into_iter().chain(flags.iter().map(|it| it.to_string()));
+        let flags = server.flags().into_iter().chain(flags.iter().map(|flag| flag.to_string()));
         Self::with(sandbox, &Vec::from_iter(flags), (160, 45))
     }
 
     pub fn with(sandbox: &Sandbox, arguments: &[String], size: (u16, u16)) -> Self {
         let pty = Self::of(env!("CARGO_BIN_EXE_stepglass"), sandbox, arguments, size);
         assert!(
-            eventually(|| ["help", "帮助"].iter().any(|it| pty.text().contains(it))),
+            eventually(|| ["help", "帮助"].iter().any(|word| pty.text().contains(word))),
             "{}",
             pty.text()
         );
@@ -124,7 +124,7 @@ impl Pty {
         assert!(eventually(|| self
             .bytes()
             .rsplit_once("\x1b]52;c;")
-            .is_some_and(|it| it.1.contains('\x07'))));
+            .is_some_and(|title| title.1.contains('\x07'))));
         let bytes = self.bytes();
         let coded = bytes.rsplit_once("\x1b]52;c;").unwrap().1.split('\x07').next().unwrap();
         String::from_utf8(BASE64_STANDARD.decode(coded).unwrap()).unwrap()
@@ -179,7 +179,7 @@ impl Pty {
         };
         let mut places = (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col)));
         let starts = |&(row, col): &(u16, u16)| {
-            (col..).zip(text.chars()).all(|(col, it)| shows(row, col, it))
+            (col..).zip(text.chars()).all(|(col, character)| shows(row, col, character))
         };
         let (row, col) = places.find(starts).unwrap();
         screen.cell(row, col).unwrap().clone()

@@ -63,9 +63,10 @@ pub fn check(wire: Wire, body: &Value, thoughtful: &HashSet<String>) -> Result<(
         "the last message is the assistant's",
     )?;
     match wire {
-        Wire::Ollama => {
-            require(messages.iter().all(|it| it["content"].is_string()), "content is not a string")
-        }
+        Wire::Ollama => require(
+            messages.iter().all(|message| message["content"].is_string()),
+            "content is not a string",
+        ),
         Wire::OpenAi => {
             let model = body["model"].as_str().unwrap();
             require(
@@ -78,12 +79,13 @@ pub fn check(wire: Wire, body: &Value, thoughtful: &HashSet<String>) -> Result<(
                 !reasons || absent(&["tools"]),
                 "Function tools with reasoning_effort are not supported",
             )?;
-            let mut calling = messages.iter().filter(|it| it["tool_calls"].is_array());
+            let mut calling = messages.iter().filter(|message| message["tool_calls"].is_array());
             let needs_it = |message: &Value| {
                 model.contains("deepseek") || thought(&message["tool_calls"][0]["id"])
             };
             require(
-                calling.all(|it| !needs_it(it) || it["reasoning_content"].is_string()),
+                calling
+                    .all(|message| !needs_it(message) || message["reasoning_content"].is_string()),
                 "reasoning_content must be sent back",
             )
         }
@@ -94,7 +96,7 @@ pub fn check(wire: Wire, body: &Value, thoughtful: &HashSet<String>) -> Result<(
             )?;
             require(
                 parts(body)
-                    .all(|it| it["text"].as_str().is_none_or(|text| !text.trim().is_empty())),
+                    .all(|block| block["text"].as_str().is_none_or(|text| !text.trim().is_empty())),
                 "a text block is empty",
             )?;
             require(
@@ -122,13 +124,15 @@ pub fn check(wire: Wire, body: &Value, thoughtful: &HashSet<String>) -> Result<(
             )?;
             require(ids_fit(64), "an id is too long")?;
             let reasoned = |id: &Value| {
-                messages.iter().any(|it| {
-                    it["id"] == format!("rs_{}", id.as_str().unwrap())
-                        && it["encrypted_content"].is_string()
+                messages.iter().any(|message| {
+                    message["id"] == format!("rs_{}", id.as_str().unwrap())
+                        && message["encrypted_content"].is_string()
                 })
             };
-            let mut calls =
-                messages.iter().filter(|it| it["type"] == "function_call").map(|it| &it["call_id"]);
+            let mut calls = messages
+                .iter()
+                .filter(|item| item["type"] == "function_call")
+                .map(|item| &item["call_id"]);
             require(
                 calls.all(|id| !thought(id) || reasoned(id)),
                 "a function_call lacks its reasoning item",

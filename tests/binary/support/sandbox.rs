@@ -108,11 +108,11 @@ impl Sandbox {
     /// How many writes or commands are noted as under way.
     pub fn pending(&self) -> usize {
         let list = |folder: PathBuf| {
-            fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path())
+            fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
         };
         let notes =
             list(self.data().join("projects")).flat_map(|project| list(project.join("pending")));
-        notes.filter(|note| note.extension().is_some_and(|it| it == "json")).count()
+        notes.filter(|note| note.extension().is_some_and(|extension| extension == "json")).count()
     }
 
     pub fn has(&self, path: &str) -> bool {

@@ -134,8 +134,8 @@ impl Reply {
     fn ollama(&self, id: impl Fn(usize) -> String) -> (Vec<Value>, Vec<Value>) {
         let frame = |message: Value| json!({"message": message, "done": false});
         let mut frames: Vec<_> =
-            tokens(&self.thinking).map(|it| frame(json!({"thinking": it}))).collect();
-        frames.extend(tokens(&self.text).map(|it| frame(json!({"content": it}))));
+            tokens(&self.thinking).map(|piece| frame(json!({"thinking": piece}))).collect();
+        frames.extend(tokens(&self.text).map(|piece| frame(json!({"content": piece}))));
         for (index, (name, arguments)) in self.calls.iter().enumerate() {
             let arguments: Value = serde_json::from_str(arguments).unwrap();
             let function = json!({"index": index, "name": name, "arguments": arguments});
@@ -155,12 +155,13 @@ impl Reply {
     fn openai(&self, id: impl Fn(usize) -> String) -> (Vec<Value>, Vec<Value>) {
         let frame = |delta: Value| json!({"choices": [{"index": 0, "delta": delta, "finish_reason": null}]});
         let mut frames = vec![frame(json!({"role": "assistant", "content": null}))];
-        frames.extend(tokens(&self.thinking).map(|it| frame(json!({"reasoning_content": it}))));
-        frames.extend(tokens(&self.text).map(|it| frame(json!({"content": it}))));
+        frames
+            .extend(tokens(&self.thinking).map(|piece| frame(json!({"reasoning_content": piece}))));
+        frames.extend(tokens(&self.text).map(|piece| frame(json!({"content": piece}))));
         for (index, (name, arguments)) in self.calls.iter().enumerate() {
             frames.push(frame(json!({"tool_calls": [{"index": index, "id": id(index), "function": {"name": name}}]})));
-            let part = |it| {
-                frame(json!({"tool_calls": [{"index": index, "function": {"arguments": it}}]}))
+            let part = |piece| {
+                frame(json!({"tool_calls": [{"index": index, "function": {"arguments": piece}}]}))
             };
             frames.extend(tokens(arguments).map(part));
         }
@@ -175,7 +176,7 @@ impl Reply {
 
     fn anthropic(&self, id: impl Fn(usize) -> String, seal: &str) -> (Vec<Value>, Vec<Value>) {
         let deltas = |kind: &str, field: &str, text: &str| -> Vec<Value> {
-            tokens(text).map(|it| json!({"type": kind, field: it})).collect()
+            tokens(text).map(|piece| json!({"type": kind, field: piece})).collect()
         };
         let mut blocks = Vec::new();
         if !self.thinking.is_empty() {
@@ -205,11 +206,9 @@ impl Reply {
             frames.push(
                 json!({"type": "content_block_start", "index": index, "content_block": start}),
             );
-            frames.extend(
-                deltas
-                    .iter()
-                    .map(|it| json!({"type": "content_block_delta", "index": index, "delta": it})),
-            );
+            frames.extend(deltas.iter().map(
+                |delta| json!({"type": "content_block_delta", "index": index, "delta": delta}),
+            ));
             frames.push(json!({"type": "content_block_stop", "index": index}));
         }
         let reason = self.reason("max_tokens", "tool_use", "end_turn");
@@ -245,7 +244,7 @@ impl Reply {
             frames.push(
                 json!({"type": "response.output_item.added", "output_index": index, "item": start}),
             );
-            frames.extend(tokens(text).map(|it| json!({"type": format!("response.{kind}.delta"), "output_index": index, "delta": it})));
+            frames.extend(tokens(text).map(|piece| json!({"type": format!("response.{kind}.delta"), "output_index": index, "delta": piece})));
             frames.push(
                 json!({"type": "response.output_item.done", "output_index": index, "item": item}),
             );

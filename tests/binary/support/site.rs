@@ -35,7 +35,7 @@ impl Site {
             .lock()
             .unwrap()
             .iter()
-            .filter(|it| it.head.starts_with(start))
+            .filter(|request| request.head.starts_with(start))
             .cloned()
             .collect()
     }
