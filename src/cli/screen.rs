@@ -29,6 +29,7 @@ pub fn open(
     options: &Options,
     tour: Option<Scripted>,
 ) -> anyhow::Result<(u8, Option<String>)> {
+    crate::locale::set_language(project.settings.look.language);
     ui::remap(&project.settings.keys, &project.settings.config_file)?;
     let queries = QueryService::new(project.clone(), options.dry_run);
     let templates = Template::all(&project.folders.config, &project.workspace);
@@ -78,6 +79,8 @@ pub fn open(
     let answer = Arc::new(move |query| queries.answer(query));
     let outcome = runtime.block_on(ui::run(launch, front_end, answer, keeper));
     runtime.shutdown_background();
-    agent.join().unwrap_or_default().iter().for_each(|line| print::note(&format!("{line}\n")));
+    for job in agent.join().unwrap_or_default() {
+        print::note(&format!("{job}\n"));
+    }
     outcome
 }

@@ -119,12 +119,7 @@ impl Project {
         let workspace = Workspace::open(&folder).with_context(|| {
             format!("cannot open {}, the folder that the session works in", folder.display())
         })?;
-        let mut project = Self::at(options, folders, workspace)?;
-        project
-            .settings
-            .notices
-            .push(t!("warning-other-folder", folder = folder.to_string_lossy()));
-        Ok(project)
+        Self::at(options, folders, workspace)
     }
 
     pub fn at(options: &Options, folders: Folders, workspace: Workspace) -> anyhow::Result<Self> {
@@ -151,6 +146,11 @@ impl Project {
             Some(id) => Log::resume(archive, self.id(), &id, attended)?,
             None => (Log::new(archive, self.id()), Vec::new()),
         };
+        let folder = self.workspace.root();
+        if options.resume.is_some() && folder != project()?.root() {
+            let notice = t!("warning-other-folder", folder = folder.to_string_lossy());
+            self.settings.notices.push(notice);
+        }
         let recovered = self.change_log.recover(if attended { "/" } else { "stepglass " });
         self.settings.notices.extend(recovered.unwrap_or_else(|error| vec![format!("{error:#}")]));
         Ok(self.agent_config_with(options, attended, log, events))

@@ -31,3 +31,14 @@ fn a_screen_in_chinese_sends_the_model_only_english() {
     assert_has(&sent, &["Be kind.", "Exit status 4", "The user undid", "Plan mode"]);
     assert!(!sent.contains(|character| ('\u{3000}'..='\u{9fff}').contains(&character)), "{sent}");
 }
+
+#[test]
+fn a_notice_from_before_the_screen_opens_is_translated() {
+    let (mut sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []));
+    sandbox.sh("git init -q");
+    let first = sandbox.task(&server, &[]).current_dir(sandbox.project.join("service")).output();
+    assert!(first.unwrap().status.success());
+    sandbox.set("LANG", "zh_CN.UTF-8");
+    let flags = [server.flags(), vec!["--continue".into()]].concat();
+    Pty::with(&sandbox, &flags, (160, 45)).expect("此会话在");
+}

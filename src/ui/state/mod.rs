@@ -57,7 +57,6 @@ pub enum Focus {
 
 impl State {
     pub fn new(launch: Launch, commands: CommandSender) -> Self {
-        locale::set_language(launch.look.language);
         let Launch { approve, plan: plan_mode, is_tour, .. } = launch;
         let has_model = launch.model.is_some();
         let status = AgentStatus { approve, plan_mode, has_model, is_busy: false };
