@@ -41,3 +41,11 @@ pub struct TokenBreakdown {
     pub history: u32,
     pub observations: u32,
 }
+
+impl TokenBreakdown {
+    pub fn total(self) -> u32 {
+        let Self { instructions, conventions, tools, map, history, observations } = self;
+        let parts = [instructions, conventions, tools, map, history, observations];
+        parts.into_iter().fold(0, u32::saturating_add)
+    }
+}

@@ -26,7 +26,7 @@ impl Compare {
         let one = Trace::export(&folders, &self.one)?;
         let parent = one.fork.as_ref().map(|fork| &fork.from);
         let other = self.other.as_ref().or(parent).with_context(|| {
-            format!("session {} is no fork. Name a second session to compare it with.", one.id)
+            format!("session {} is not a fork. Name a second session to compare it with.", one.id)
         })?;
         let other = Trace::export(&folders, other)?;
         let both = if self.other.is_some() { [&one, &other] } else { [&other, &one] };

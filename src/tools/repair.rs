@@ -87,7 +87,7 @@ pub enum Repair {
     KeptDefinitions,
     #[strum(to_string = "put the definition in its place in the file")]
     PlacedDefinition,
-    #[strum(to_string = "took `old` to be where the model was shown it")]
+    #[strum(to_string = "matched `old` in the excerpt that the model was shown")]
     LocatedByExcerpt,
 
     // What a replacement across files left out. Each holds a short list of places.

@@ -180,7 +180,8 @@ fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &App) -> Option<Posit
 /// Draws the prompt at the bottom of `area`. Returns the rest of `area`, and the caret.
 fn prompt(canvas: &mut Canvas, area: Rect, app: &App) -> (Rect, Option<Position>) {
     let state = app.state();
-    let title = hints::of_prompt(app, usize::from(area.width).saturating_sub(4));
+    let width = usize::from(area.width).saturating_sub(4);
+    let mut title = hints::of_prompt(app, width);
     if state.shows_past() {
         let (rest, place) = split_bottom(area, 3);
         let id = state.shown().transcript.id.as_deref().unwrap_or("");
@@ -191,7 +192,14 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &App) -> (Rect, Option<Position>
     }
     let layout =
         state.composer.prompt().lay_out(area.width, (area.height / 4).clamp(1, PROMPT_ROWS).into());
-    let (rest, place) = split_bottom(area, layout.height());
+    let (mut rest, place) = split_bottom(area, layout.height());
+    // A notice that is too long for the border gets rows of its own above it.
+    if app.notice().is_some() && title.width() > width {
+        let rows = std::mem::take(&mut title).rows(width, Wrap::Words);
+        let above;
+        (rest, above) = split_bottom(rest, rows.len().min((rest.height / 2).into()) as u16);
+        draw_rows(canvas.buffer, above.inner(Margin::new(2, 0)), &rows);
+    }
     let panel = Panel::new(place, app.focus() == Some(Focus::Prompt));
     canvas.seen.areas.push((Pane::Chat, place));
     let caret = layout.draw(canvas, &panel, &title, "> ");

@@ -208,6 +208,14 @@ fn a_prompt_counts_as_a_turn_until_it_is_refused_and_then_comes_back() {
 }
 
 #[test]
+fn a_notice_that_is_wider_than_the_prompt_is_shown_whole() {
+    let mut app = launch(Some("m"));
+    type_in(&mut app, "/plan");
+    press(&mut app, &[KeyCode::Enter]);
+    assert!(frame(&mut app, WIDE).contains("turns it off."));
+}
+
+#[test]
 fn markdown() {
     let text = "# Title\nSome **bold**, `code` and a [link](https://example.com).\n\n\
         1. First, with enough words to wrap round the edge of the pane\n   - nested 中文 🎉\n\

@@ -50,7 +50,7 @@ fn it_forks_with_files_and_conversation_as_they_were_and_the_first_branch_stays(
     );
     assert_has(
         &sandbox.stepglass(&["compare", &fork]).stdout,
-        &["They part after step 1.", "mkdir out", "Otherwise."],
+        &["The sessions diverge after step 1.", "mkdir out", "Otherwise."],
     );
 
     rewind(&sandbox, &fork, &["1"]);
@@ -101,7 +101,7 @@ fn on_the_screen_it_is_previewed_and_the_turn_goes_on_from_there() {
     assert!(!sandbox.has("new.txt") && sandbox.has("out/made"));
     pty.go(F5, "Another way.");
     assert_eq!(server.results(1).len(), 2);
-    pty.go("/compare\r", "They part after step 2.");
+    pty.go("/compare\r", "The sessions diverge after step 2.");
     pty.expect(&format!("Session {id}"));
 }
 

@@ -7,7 +7,7 @@ pane-more-below = ↓ more
 chat-title = Chat
 chat-you = you
 chat-intervened = You { $what }.
-chat-forked = From here on a fork: { $fork }.
+chat-forked = The session forks here: { $fork }.
 chat-attached = attached { $path }
 chat-summarised = The steps up to { $step } are summarised.
 chat-allowed = From now on { $rule }.
@@ -83,8 +83,8 @@ diff-only-enter = Only Enter
 diff-new-file = new file
 diff-deleted-file = delete the file
 diff-more-files = { $count ->
-        [one] and { $count } file more
-       *[other] and { $count } files more
+        [one] and 1 more file
+       *[other] and { $count } more files
     }
 diff-content-missing = Its content is missing from the store.
 diff-syntax-error = syntax error
@@ -135,8 +135,8 @@ page-subject-asked = asked for
 page-subject-none = no reply
 page-figures = { $tokens } tokens, { $time }
 page-more-lines = { $count ->
-        [one] … { $count } line more
-       *[other] … { $count } lines more
+        [one] … 1 more line
+       *[other] … { $count } more lines
     }
 page-task = Task
 page-sent = Sent
@@ -241,7 +241,7 @@ page-briefing = Sent with the prompt
 
 page-compare-unrelated = They share no step.
 page-compare-same = Neither has a step of its own yet.
-page-compare-diverge = They part after step { $step }.
+page-compare-diverge = The sessions diverge after step { $step }.
 page-compare-session = Session { $id }
 page-compare-totals = { $steps } { $steps ->
         [one] step
@@ -264,7 +264,7 @@ rewind-forgets = { $later ->
     }
 rewind-writes-nothing = No file is written.
 rewind-done = This is the new session { $id }.
-rewind-done-with-files = This is the new session { $id }. Rewound on disk: { $files }. Undo takes that back.
+rewind-done-with-files = This is the new session { $id }. These files were rewound: { $files }. An undo reverses that.
 
 ## Notices on an exported patch.
 

@@ -68,7 +68,7 @@ pub fn window(step: StepRecord) -> Option<Block> {
         ("page-window.history", f64::from(fill.history)),
         ("page-window.observations", f64::from(fill.observations)),
     ];
-    let estimate = parts.iter().map(|(_, tokens)| tokens).sum::<f64>().max(1.0);
+    let estimate = f64::from(fill.total().max(1));
     // A count far below the estimate is of something else, such as only the uncached part.
     let counted = Some(f64::from(step.usage().input)).filter(|&count| count >= estimate / 3.0);
     let total = counted.unwrap_or(estimate);

@@ -6,8 +6,7 @@ use itertools::{Itertools, chain};
 
 use super::chat::{Chat, Note, Tone};
 use crate::bus::{
-    Change, CommandState, Decider, Delta, Detail, Ending, Event, Intervention, Observation,
-    Proposal,
+    CommandState, Decider, Delta, Detail, Ending, Event, Intervention, Observation, Proposal,
 };
 use crate::locale::t;
 use crate::plain;
@@ -18,11 +17,13 @@ use crate::timeline::{Proposed, Timeline};
 pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
     match &**event {
         Event::Observation(observation) if timeline.turn_state().is_by_hand() => {
-            let (status, output) = summary_and_body(observation);
+            let (_, output) = observation.summary_and_body();
             if !output.is_empty() {
                 chat.add_markdown(&plain::fenced(&output));
             }
-            chat.note(if observation.is_ok() { Tone::Good } else { Tone::Bad }, &status);
+            let tone = if observation.is_ok() { Tone::Good } else { Tone::Bad };
+            let summary = summary(observation);
+            chat.add_notes(move || vec![(tone, summary())]);
         }
         Event::Prompt { text }
         | Event::Message { text }
@@ -99,7 +100,16 @@ fn report(chat: &mut Chat, proposed: &Proposed, observation: &Observation) {
 /// Returns a function that writes the line on a proposal's outcome. The summaries of the changes are
 /// written only once, as they take too long for a frame.
 fn outcome(proposed: &Proposed, observation: &Observation) -> impl Fn() -> Vec<Note> + use<> {
-    let subject = proposed.written().map_or_else(|| proposed.proposal.summary(), Change::summary);
+    let subject: Box<dyn Fn() -> String> = match (proposed.written(), &proposed.proposal) {
+        (Some(change), _) | (None, Proposal::Change(change)) => {
+            let summary = change.summary();
+            Box::new(move || summary.clone())
+        }
+        (None, other) => {
+            let other = other.clone();
+            Box::new(move || other.summary())
+        }
+    };
     let side_effects = Vec::from_iter(proposed.side_effects().map(Event::describe));
     let tone = match (proposed.is_allowed(), observation.is_ok()) {
         (true, true) => Tone::Good,
@@ -107,32 +117,31 @@ fn outcome(proposed: &Proposed, observation: &Observation) -> impl Fn() -> Vec<N
         (false, _) => Tone::Quiet,
     };
     let (decision, is_conflict) = (proposed.decision.clone(), proposed.conflict.is_some());
-    let error = (tone == Tone::Bad).then(|| plain::one_line(&summary_and_body(observation).0, 300));
+    let error = (tone == Tone::Bad).then(|| summary(observation));
     let detail = observation.detail.clone();
     move || {
         let state = match (tone, &decision) {
             (Tone::Bad, _) if is_conflict => Some(t!("chat-conflict")),
-            (Tone::Bad, _) => error.clone(),
+            (Tone::Bad, _) => error.as_ref().map(|error| plain::one_line(&error(), 300)),
             (Tone::Good, Some(decision)) if decision.choices.is_empty() => None,
             (_, Some(decision)) => Some(decision.describe()),
             (_, None) => Some(t!("proposal-undecided")),
         };
         let job = detail.as_ref().and_then(job_state);
-        vec![(tone, chain!([&subject], &state, &job, &side_effects).join(" · "))]
+        vec![(tone, chain!([subject()], state, job, side_effects.clone()).join(" · "))]
     }
 }
 
-/// Splits a result into its first line and the rest. That line is for the model, so it is in English,
-/// but the exit status of a command is put in the user's language.
-fn summary_and_body(observation: &Observation) -> (String, String) {
-    let (mut summary, body) = observation.summary_and_body();
-    if let Some(Detail::Command { state: CommandState::Exited(code), job: None }) =
-        observation.detail
-        && observation.status.is_finished()
-    {
-        summary = t!("chat-exit-status", code, bytes = body.len());
-    }
-    (summary, body)
+/// Returns a function that writes the first line of a result. That line is for the model, so it is
+/// in English, but the exit status of a command is put in the user's language.
+fn summary(observation: &Observation) -> impl Fn() -> String + use<> {
+    let (summary, body) = observation.summary_and_body();
+    let exit_code = match observation.detail {
+        Some(Detail::Command { state: CommandState::Exited(code), job: None }) => Some(code),
+        _ => None,
+    };
+    let (exit_code, bytes) = (exit_code.filter(|_| observation.status.is_finished()), body.len());
+    move || exit_code.map_or_else(|| summary.clone(), |code| t!("chat-exit-status", code, bytes))
 }
 
 /// Describes the job that a command has become, if it has.

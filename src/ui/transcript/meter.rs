@@ -16,8 +16,9 @@ pub struct Meter {
     pub limit: u32,
     /// When the current request or action began.
     pub since: Option<Instant>,
-    /// Tokens in the context, as last counted by the server.
+    /// Tokens in the context, as last counted by the server or else as estimated for a request.
     counted: usize,
+    has_server_count: bool,
     /// Bytes that have joined the context since then.
     uncounted: usize,
     /// When this reply's first piece came, and its bytes so far.
@@ -34,6 +35,10 @@ impl Meter {
                 self.nth = *nth;
                 self.limit = *limit;
                 self.since = Some(Instant::now());
+            }
+            Event::Sent(sent) if !sent.aside && !self.has_server_count => {
+                self.counted = sent.fill.total() as usize;
+                self.uncounted = 0;
             }
             Event::Decision { .. } | Event::Action(_) => self.since = Some(Instant::now()),
             Event::Live(Delta::Received(bytes)) => {
@@ -57,7 +62,8 @@ impl Meter {
         if tokens > 0 {
             self.last_rate = Some(tokens as f64 / time.as_secs_f64());
         }
-        if reply.usage.input > 0 {
+        self.has_server_count = reply.usage.input > 0;
+        if self.has_server_count {
             self.counted = reply.usage.total() as usize;
             self.uncounted = 0;
         }
@@ -74,5 +80,24 @@ impl Meter {
             }
             _ => self.last_rate,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bus::{Sent, TokenBreakdown, Usage};
+
+    #[test]
+    fn the_context_is_estimated_from_the_request_until_a_server_counts_it() {
+        let fill = TokenBreakdown { tools: 3000, history: 400, ..TokenBreakdown::default() };
+        let (mut meter, sent) = (Meter::default(), Event::Sent(Sent { fill, ..Sent::default() }));
+        meter.apply(&sent);
+        meter.apply(&Event::Reply(Reply::default()));
+        assert_eq!(meter.context_tokens(), 3400);
+        let usage = Usage { input: 2900, ..Usage::default() };
+        meter.apply(&Event::Reply(Reply { usage, ..Reply::default() }));
+        meter.apply(&sent);
+        assert_eq!(meter.context_tokens(), 2900);
     }
 }
