@@ -14,7 +14,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Position, Rect};
 use ratatui::style::Style;
 use ratatui::text::Span;
-use ratatui::widgets::{Block, BorderType, Widget};
+use ratatui::widgets::{Block, BorderType, Borders, Widget};
 
 use super::keymap::Pane;
 use super::text::{Budget, Row, Styled, Window};
@@ -76,20 +76,33 @@ impl Panel {
     }
 
     pub fn draw(&self, buffer: &mut Buffer, title: &Styled, window: &Window) {
-        let mut block =
-            Block::bordered().border_type(BorderType::Rounded).border_style(self.border);
+        // A block restyles every cell that it covers, which is slow, so each edge is a block of its own.
+        let edge = |side| {
+            let block = Block::new().borders(side | Borders::LEFT | Borders::RIGHT);
+            block.border_type(BorderType::Rounded).border_style(self.border)
+        };
+        let (mut top, mut bottom) = (edge(Borders::TOP), edge(Borders::BOTTOM));
         let room = self.size().0.saturating_sub(if window.more_above { 4 } else { 0 });
         if title.width() > 0 {
-            block = block.title(in_border(title.row(room)));
+            top = top.title(in_border(title.row(room)));
         }
         if window.more_above {
-            block = block.title(in_border(Span::styled("↑", theme::DIM).into()).right_aligned());
+            top = top.title(in_border(Span::styled("↑", theme::DIM).into()).right_aligned());
         }
         if window.more_below {
             let more = Span::styled(t!("pane-more-below"), theme::ATTENTION);
-            block = block.title_bottom(in_border(more.into()).right_aligned());
+            bottom = bottom.title_bottom(in_border(more.into()).right_aligned());
         }
-        block.render(self.area, buffer);
+        let (area, sides) = (self.area, edge(Borders::NONE));
+        let places = [
+            area.columns().next(),
+            area.columns().next_back(),
+            area.rows().next(),
+            area.rows().next_back(),
+        ];
+        for (block, place) in [&sides, &sides, &top, &bottom].into_iter().zip(places) {
+            block.render(place.unwrap_or_default(), buffer);
+        }
         draw_rows(buffer, self.inner(), &window.rows);
     }
 
