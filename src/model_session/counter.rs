@@ -4,8 +4,7 @@ use crate::bus::{TokenBreakdown, Usage};
 use crate::conversation::{Conversation, Entry};
 use crate::model::{Message, Request, SectionKind};
 
-/// Bytes to a token. This is low for prose and about right for code, so that a first request errs on the safe side.
-const BYTES_PER_TOKEN: f64 = 3.0;
+/// The tokens that a message or a tool takes besides its text.
 const MESSAGE_TOKENS: f64 = 6.0;
 
 /// Counts tokens without the model's tokenizer, and learns from what the server reports.
@@ -80,12 +79,16 @@ fn tool_texts(request: &Request) -> impl Iterator<Item = String> {
     request.tools.iter().map(|tool| format!("{}{}", tool.description, tool.schema))
 }
 
-/// Guesses the tokens of `text`. Many tokenizers spend a token on each digit, and one or two on a Chinese character.
+/// Guesses the tokens of `text`. Three bytes to a token is low for prose and about right for code, so
+/// a first request errs on the safe side. Many tokenizers spend a token on each digit, and one or two
+/// on a Chinese character.
 fn guess_text(text: &str) -> f64 {
-    let weight = |byte: u8| match byte {
-        b'0'..=b'9' => 0.8,
-        0x80.. => 0.5,
-        _ => 1.0 / BYTES_PER_TOKEN,
-    };
-    text.bytes().map(weight).sum()
+    // This reads every byte of every request, and whole numbers add up far faster than fractions.
+    let (mut digits, mut non_ascii) = (0, 0);
+    for byte in text.bytes() {
+        digits += usize::from(byte.is_ascii_digit());
+        non_ascii += usize::from(!byte.is_ascii());
+    }
+    let others = text.len() - digits - non_ascii;
+    digits as f64 * 0.8 + non_ascii as f64 * 0.5 + others as f64 / 3.0
 }
