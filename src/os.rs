@@ -13,6 +13,11 @@ pub fn env_var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
+/// Whether `TERM` fails to name a terminal that obeys escape codes.
+pub fn is_terminal_dumb() -> bool {
+    env_var("TERM").is_none_or(|name| name.starts_with("dumb") || name == "unknown")
+}
+
 /// `path` with a leading `~` replaced by the home folder.
 pub fn expand_home(path: &Path) -> PathBuf {
     let below = path.strip_prefix("~").ok().zip(std::env::home_dir());

@@ -37,6 +37,7 @@ impl Screen {
         for (name, value) in home.command().get_envs() {
             command.env(name, value.unwrap_or_default());
         }
+        command.env("TERM", "xterm-256color");
         command.env("COLORTERM", "truecolor");
 
         let (mut reader, (sender, output)) = (pty.master.try_clone_reader()?, channel());

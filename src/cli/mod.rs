@@ -23,7 +23,7 @@ mod trust;
 
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, ColorChoice, Parser, Subcommand};
 
 use crate::agent_io::Breakpoint;
 use crate::bus::RestoreKind;
@@ -52,12 +52,17 @@ Exit status: 0 answered, 1 not finished, 2 bad usage or settings, 130 interrupte
 /// A coding agent that shows every step and writes nothing unapproved.
 /// With no command, it opens the full screen in the current folder.
 #[derive(Parser)]
-#[command(version, after_help = EXAMPLES)]
+#[command(version, after_help = EXAMPLES, color = help_colors())]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
     flags: Flags,
+}
+
+/// Left to itself, clap colours even a dumb terminal if `CI` or `CLICOLOR` is set.
+fn help_colors() -> ColorChoice {
+    if crate::os::is_terminal_dumb() { ColorChoice::Never } else { ColorChoice::Auto }
 }
 
 #[derive(Args, Default)]

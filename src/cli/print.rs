@@ -9,8 +9,8 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthChar;
 
 use crate::config::KnownSecrets;
-use crate::plain;
 use crate::secrets::JsonMasker;
+use crate::{os, plain};
 
 pub fn out(text: &str) -> io::Result<()> {
     io::stdout().write_all(shown(text).as_bytes())
@@ -38,9 +38,14 @@ pub fn hanging(lead: &str, text: &str) -> String {
     textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
 }
 
-/// Prints a line that the next one replaces, if standard error is a terminal.
+/// Whether standard error is a terminal on which a line can be replaced.
+pub fn shows_progress() -> bool {
+    io::stderr().is_terminal() && !os::is_terminal_dumb()
+}
+
+/// Prints a line that the next one replaces, if the terminal [`shows_progress`].
 pub fn progress(line: &str) {
-    if let Ok(size) = rustix::termios::tcgetwinsize(io::stderr()) {
+    if let (true, Ok(size)) = (shows_progress(), rustix::termios::tcgetwinsize(io::stderr())) {
         let (line, mut width) = (shown(&line.replace(['\n', '\t'], " ")), 0);
         let fits = |character: &char| {
             width += character.width().unwrap_or(0);

@@ -12,7 +12,7 @@ use crate::host::{self, Options, Project, QueryService};
 use crate::locale::t;
 use crate::model::{Client, Scripted};
 use crate::session::Prompts;
-use crate::{process, ui};
+use crate::{os, process, ui};
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     let (status, session) = open(Project::open(&flags.options())?, &flags.options(), None)?;
@@ -41,6 +41,7 @@ pub fn open(
         stdin().is_terminal() && stdout().is_terminal(),
         "the full screen needs a terminal. In a script, use: stepglass run \"TASK\""
     );
+    ensure!(!os::is_terminal_dumb(), t!("exit-dumb-terminal", cause = describe_dumb_terminal()));
     let settings = &config.settings;
     let is_tour = tour.is_some();
     if let Some(tour) = tour {
@@ -84,4 +85,9 @@ pub fn open(
         print::note(&format!("{job}\n"));
     }
     outcome
+}
+
+/// Says what `TERM` is, for a terminal that takes no escape codes.
+pub fn describe_dumb_terminal() -> String {
+    os::env_var("TERM").map_or(t!("doctor-unset-terminal"), |name| t!("doctor-dumb-terminal", name))
 }

@@ -1,6 +1,6 @@
 //! `stepglass setup`: shows the set-up's forms as numbered lists, or pulls or imports a model.
 
-use std::io::{BufRead, IsTerminal, Read, stderr, stdin};
+use std::io::{BufRead, IsTerminal, Read, stdin};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
@@ -98,7 +98,7 @@ fn wait_for<T>(runtime: &Runtime, handle: &ProgressHandle, work: impl Future<Out
         let progress = handle.read();
         let bar = plain::transfer_bar(progress.done, progress.total);
         print::progress(format!("{bar}  {}", progress.activity).trim_start());
-        if !stderr().is_terminal() && stage != progress.activity {
+        if !print::shows_progress() && stage != progress.activity {
             stage = progress.activity;
             print::note(&format!("{stage}\n"));
         }

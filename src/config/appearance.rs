@@ -43,7 +43,9 @@ impl TryFrom<toml::Value> for ColorDepth {
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
 #[serde(rename_all = "kebab-case")]
 pub enum Notify {
+    /// The bell, and a desktop notice if the terminal is known to show one and has lost the focus.
     #[default]
+    Auto,
     Bell,
     Desktop,
     Off,

@@ -13,6 +13,7 @@ pub enum KeyAction {
     Editor,
     History,
     Cancel,
+    Interrupt,
     Quit,
     Suspend,
     Help,

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::action::{ActionContext, EarlyEnd, Environment};
 use super::watch::follow_job;
 use crate::bus::{
     CommandState, Detail, Event, JobCommand, JobState, Observation, Run, Status, Target,
 };
+use crate::locale::t;
 use crate::plain;
-use crate::process::{Exit, Invocation, Job, State};
+use crate::policy::Caller;
+use crate::process::{Exit, Invocation, Job, OwnShell, State};
 use crate::tools::{JobAction, JobCall};
 use crate::undo::Activity;
 
@@ -23,6 +25,8 @@ const LONGEST_WAIT_IN_SILENCE: Duration = Duration::from_secs(2);
 const LONGEST_WAIT_FOR_QUIET: Duration = Duration::from_secs(5);
 /// A command that waits for input is the user's to answer for this long. Then the model hears of it.
 const USERS_TURN: Duration = Duration::from_secs(15);
+/// How long the start-up files of the user's own shell may take.
+const LONGEST_START_UP: Duration = Duration::from_secs(10);
 const LEFT_RUNNING: &str =
     "[Anything that it left running was stopped. Set background to keep a server running.]";
 const SANDBOXED: &str =
@@ -36,11 +40,16 @@ pub async fn start(context: &mut ActionContext<'_>, run: &Run, activity: &Activi
     let waits =
         if run.background && has_ampersand(&run.command) { "\nwait $! && wait" } else { "" };
     let command = format!("{}{waits}", run.command);
-    let job = match jobs.start(Invocation {
+    let invocation = Invocation {
         sandbox: sandbox.as_ref().filter(|_| run.sandboxed),
         activity: Some(activity),
         ..Invocation::new(jobs.owner(), &command, run.folder.as_ref(), limit)
-    }) {
+    };
+    let started = match (context.caller == Caller::Typed).then(OwnShell::find).flatten() {
+        Some(shell) => start_in(&shell, context, invocation).await,
+        None => jobs.start(invocation),
+    };
+    let job = match started {
         Ok(job) => job,
         Err(cause) => return Observation::failed(format!("Could not run the command: {cause}")),
     };
@@ -81,6 +90,31 @@ pub async fn start(context: &mut ActionContext<'_>, run: &Run, activity: &Activi
         observation.add_line(SANDBOXED);
     }
     observation
+}
+
+/// Starts a command in the user's own shell. If its start-up files hang, exit or become another
+/// program, the usual shell runs the command.
+async fn start_in(
+    shell: &OwnShell,
+    context: &mut ActionContext<'_>,
+    invocation: Invocation<'_>,
+) -> std::io::Result<Arc<Job>> {
+    let jobs = &context.environment.jobs;
+    let job = jobs.start(Invocation { own_shell: Some(shell), ..invocation })?;
+    let ready = timeout(LONGEST_START_UP, job.until(|state| !state.is_starting));
+    let is_cancelled = context.io.inbox.unless_cancelled(ready).await.is_err();
+    if is_cancelled || !job.state().is_starting || job.state().is_stopping {
+        return Ok(job);
+    }
+    job.stop().await;
+    // It may have begun at the last moment, and must not run twice.
+    if !job.state().is_starting {
+        return Ok(job);
+    }
+    job.update(|state| state.view.is_awaited = false);
+    let (shell, seconds) = (shell.program().to_string_lossy(), LONGEST_START_UP.as_secs());
+    context.io.journal.warn_anyway(t!("warning-own-shell", shell, seconds));
+    jobs.start(invocation)
 }
 
 /// Waits until the command ends, or wants input that is not the user's to give. Gives false if `limit` came first.

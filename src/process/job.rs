@@ -16,7 +16,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::meter::Meter;
 use super::pty::{Pty, SIZE};
-use super::{DRAIN_TIME, Exit, Invocation, Output, SAMPLE_INTERVAL, Spool, family};
+use super::{
+    DRAIN_TIME, Exit, Invocation, Output, PAGERS, SAMPLE_INTERVAL, Spool, family, own_shell,
+};
 use crate::bus::{Delta, Event, JobCommand, JobState, JobView};
 use crate::locale::t;
 use crate::os;
@@ -31,6 +33,7 @@ const GRACE: Duration = Duration::from_millis(500);
 const RAW_BYTES: usize = 64 << 10;
 /// The most bytes that are written to its terminal at a time.
 const INPUT_BYTES: usize = 1024;
+const END_OF_INPUT: u8 = 0x04;
 const PROMPT_ENDINGS: [&str; 8] = [": ", "?", "? ", "> ", "] ", ") ", "：", "？"];
 const SECRET_WORDS: [&str; 5] = ["password", "passphrase", "token", "secret", "密码"];
 
@@ -63,6 +66,8 @@ pub struct State {
     pub is_sandboxed: bool,
     /// Whether it was told to stop while it ran.
     pub is_stopping: bool,
+    /// Whether the user's own shell has yet to get through its start-up files.
+    pub is_starting: bool,
     /// The session that it belongs to, unless that is the open one.
     pub(super) other_session: Option<String>,
     was_typed_at: bool,
@@ -85,11 +90,14 @@ impl Job {
         // Opened by the leader of a session, a terminal becomes that session's own.
         let wrapper = ["/bin/sh", "-c", r#": <"$0"; exec "$@""#].map(OsStr::new);
         let mut command = invocation.shell(&[&wrapper[..], &[name.as_os_str()]].concat());
-        command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?);
-        command.stderr(terminal.try_clone()?).env(family::MARK, &mark);
+        if let Some(shell) = invocation.own_shell {
+            shell.instruct(&mut command, &invocation, terminal.try_clone()?, &name);
+        } else {
+            command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?);
+            command.stderr(terminal.try_clone()?);
+        }
+        command.env(family::MARK, &mark).envs(PAGERS.map(|name| (name, "cat")));
         command.env("TERM", "xterm-256color").env_remove("COLUMNS").env_remove("LINES");
-        // Nobody is there to turn the pages.
-        command.envs(["PAGER", "GIT_PAGER", "MANPAGER"].map(|name| (name, "cat")));
         let child = super::spawn(command, invocation.sandbox)?;
         let meter = Meter::start(child.id(), invocation.activity);
         let state = State {
@@ -103,6 +111,7 @@ impl Job {
             is_attached: false,
             is_sandboxed: invocation.sandbox.is_some(),
             is_stopping: false,
+            is_starting: invocation.own_shell.is_some(),
             other_session: None,
             was_typed_at: false,
             input: VecDeque::new(),
@@ -208,7 +217,7 @@ impl Job {
                 () = due(look_at) => {
                     looked = Instant::now();
                     let Some(waiting) = self.waiting(leader) else { continue };
-                    self.state().view.state = waiting;
+                    self.state().wait(waiting);
                 }
                 () = self.nudge.notified() => show_at = Some(Instant::now()),
                 written = pty.write(&input), if !input.is_empty() => drop(self.state().input.drain(..written.unwrap_or(input.len()))),
@@ -262,6 +271,14 @@ impl State {
         Some(if self.is_stopping { "stopped".into() } else { how })
     }
 
+    /// Notes that it waits for input. Nobody sees a question of a start-up file, so that gets Ctrl+D.
+    fn wait(&mut self, waiting: JobState) {
+        match self.is_starting {
+            true => self.input.push_back(END_OF_INPUT),
+            false => self.view.state = waiting,
+        }
+    }
+
     fn mark_active(&mut self) {
         self.active = Instant::now();
         if self.exit.is_none() {
@@ -277,8 +294,12 @@ impl State {
     }
 
     /// Takes in output, and returns how many of its bytes the command is sure to have written itself.
-    fn take(&mut self, bytes: &[u8]) -> usize {
+    fn take(&mut self, mut bytes: &[u8]) -> usize {
         self.mark_active();
+        if self.is_starting {
+            let Some(ready) = memchr::memchr(own_shell::READY, bytes) else { return 0 };
+            (self.is_starting, bytes) = (false, &bytes[ready + 1..]);
+        }
         self.has_news |= !bytes.is_empty();
         self.input.extend(self.output.push(bytes).into_iter().flatten());
         self.raw.extend(bytes);

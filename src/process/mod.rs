@@ -12,6 +12,7 @@ mod jobs;
 mod key;
 mod meter;
 mod output;
+mod own_shell;
 mod piped;
 mod pty;
 mod sandbox;
@@ -35,6 +36,7 @@ pub use job::{Job, State};
 pub use jobs::Jobs;
 pub use key::{fresh_key, resolve_key};
 pub use output::Output;
+pub use own_shell::OwnShell;
 pub use piped::{Service, run};
 pub use sandbox::Sandbox;
 pub use spool::Spool;
@@ -47,6 +49,8 @@ const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
 /// How long output may still come once the shell is gone. A `| tee` needs a moment to flush; a
 /// server left in the background would hold the pipe for ever.
 const DRAIN_TIME: Duration = Duration::from_millis(200);
+/// The variables that name a pager. Nobody is there to turn a command's pages.
+const PAGERS: [&str; 3] = ["PAGER", "GIT_PAGER", "MANPAGER"];
 
 /// How a program has ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,6 +73,8 @@ pub struct Invocation<'a> {
     pub sandbox: Option<&'a Sandbox>,
     /// Where to note what it writes, if undo is to know.
     pub activity: Option<&'a Activity>,
+    /// The shell that runs it in place of the usual one, if it is a job.
+    pub own_shell: Option<&'a OwnShell>,
 }
 
 impl<'a> Invocation<'a> {
@@ -82,6 +88,7 @@ impl<'a> Invocation<'a> {
             limit,
             sandbox: None,
             activity: None,
+            own_shell: None,
         }
     }
 
@@ -90,7 +97,10 @@ impl<'a> Invocation<'a> {
         // Models write bash, and /bin/sh is often dash.
         let shells = ["/bin/bash", "/bin/sh"];
         let shell = shells.into_iter().find(|path| Path::new(path).exists()).unwrap_or("sh");
-        let words = [wrapper, &[shell, "-c", "--", self.command, shell].map(OsStr::new)].concat();
+        let words = match self.own_shell {
+            Some(own) => [wrapper, &own.words()].concat(),
+            None => [wrapper, &[shell, "-c", "--", self.command, shell].map(OsStr::new)].concat(),
+        };
         let mut command = program(self.owner, words[0], self.folder);
         command.args(&words[1..]).args(self.arguments);
         command

@@ -148,13 +148,17 @@ impl Burst {
     }
 }
 
-/// The character that `key` stands for in a text. Terminals send a line feed as Ctrl+J.
+/// The character that `key` stands for in a text. Terminals send a line feed as Ctrl+J, and some
+/// spell a return and a tab in the same way.
 pub fn character(key: KeyEvent) -> Option<char> {
     match (key.code, key.modifiers - KeyModifiers::SHIFT) {
         (KeyCode::Char(character), KeyModifiers::NONE) => Some(character),
         (KeyCode::Enter, KeyModifiers::NONE) => Some('\r'),
         (KeyCode::Char('j'), KeyModifiers::CONTROL) => Some('\n'),
-        (KeyCode::Tab, KeyModifiers::NONE) => Some('\t'),
+        (KeyCode::Char('m'), KeyModifiers::CONTROL) => Some('\r'),
+        (KeyCode::Tab, KeyModifiers::NONE) | (KeyCode::Char('i'), KeyModifiers::CONTROL) => {
+            Some('\t')
+        }
         _ => None,
     }
 }

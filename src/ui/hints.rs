@@ -17,7 +17,7 @@ use crate::plain;
 /// What the held key is about to do. It is shown in place of the hints.
 pub fn of_held(app: &App) -> Option<Styled> {
     let (character, _) = app.burst().held()?;
-    let binding = app.bindings().find(keymap::key(KeyCode::Char(character)))?;
+    let binding = app.bindings().binding(KeyCode::Char(character).into())?;
     Some(Styled::new(&format!("▸ {}…", locale::text(binding.message)), theme::ATTENTION))
 }
 

@@ -23,6 +23,13 @@ pub struct Batch {
     pub at: Instant,
 }
 
+impl Batch {
+    /// Whether it has no key, paste or click, so that nothing on the screen changes.
+    pub fn is_only_focus(&self) -> bool {
+        self.inputs.iter().all(|input| matches!(input, Input::FocusGained | Input::FocusLost))
+    }
+}
+
 /// The receiving end of the thread that reads the terminal.
 pub struct Inputs {
     /// Whoever holds this may read from the terminal.

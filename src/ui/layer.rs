@@ -6,6 +6,7 @@ use std::cell::RefMut;
 
 use ratatui::layout::{Position, Rect};
 
+use super::alert::Alert;
 use super::jobs::Jobs;
 use super::keymap::{KeyAction, KeyContext, shared};
 use super::panes::Canvas;
@@ -92,8 +93,7 @@ pub enum Io {
     },
     /// Adds a prompt to the stored history.
     Remember(String),
-    /// Notifies the user with these words.
-    Ring(String),
+    Ring(Alert),
     /// Lends the terminal to another stepglass, which runs this subcommand.
     Run(&'static str),
     Suspend,

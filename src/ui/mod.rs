@@ -1,5 +1,6 @@
 //! The full screen. It knows the bus, and nothing of the agent behind it.
 
+mod alert;
 mod app;
 mod burst;
 mod debugger;
@@ -16,6 +17,7 @@ mod layers;
 mod markdown;
 mod palette;
 mod panes;
+mod pasted;
 mod review;
 mod run;
 mod screen;

@@ -40,6 +40,7 @@ struct Runner {
     queries: JoinSet<(Owner, anyhow::Result<QueryResult>)>,
     keep: Box<dyn FnMut(Kept)>,
     editor: String,
+    project: String,
     /// When the next frame is due, if one is.
     due: Option<Instant>,
     intake: Intake,
@@ -57,6 +58,7 @@ pub async fn run(
         terminal: Terminal::take(launch.look.depth).context("cannot use this terminal")?,
         inputs: Inputs::start()?,
         editor: launch.editor.clone().unwrap_or_default(),
+        project: launch.project.clone(),
         app: App::new(launch, bus.commands),
         events: bus.events,
         query_service,
@@ -105,6 +107,10 @@ impl Runner {
                     self.terminal.take_again()?;
                 }
                 batch = self.inputs.next() => match batch {
+                    Some(batch) if batch.is_only_focus() => {
+                        batch.inputs.into_iter().for_each(|input| self.app.input(input));
+                        continue;
+                    }
                     Some(batch) => self.app.inputs(&batch.inputs, batch.at),
                     None => return Ok(signal::HUNG_UP),
                 },
@@ -189,7 +195,7 @@ impl Runner {
                 self.queries.spawn_blocking(move || (owner, query_service(query)));
             }
             Io::Remember(text) => (self.keep)(Kept::Sent(&text)),
-            Io::Ring(words) => terminal.ring(look.notify, &words)?,
+            Io::Ring(alert) => terminal.ring(&alert, look.notify, &self.project)?,
             Io::Edit { name, text } => {
                 let editing = terminal.lend(process::edit(&self.editor, &name, &text));
                 match termination.unless_ended(inputs.pause(editing)).await {

@@ -18,7 +18,9 @@ use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Position, Rect};
 use rustix::process::{Signal, kill_current_process_group};
 
+use super::alert::Alert;
 use crate::config::{ColorDepth, Notify};
+use crate::os;
 
 /// The codes that turn reports of buttons and the wheel off and on. crossterm's own command also asks for every movement.
 const MOUSE: [&str; 2] = ["\x1b[?1000l\x1b[?1006l", "\x1b[?1000h\x1b[?1006h"];
@@ -81,14 +83,9 @@ impl Terminal {
         }
     }
 
-    /// Notifies the user. `words` are not escaped, so they have to be stepglass's own.
-    pub fn ring(&mut self, notify: Notify, words: &str) -> io::Result<()> {
-        let sequence = match notify {
-            Notify::Off => return Ok(()),
-            Notify::Bell => "\x07".into(),
-            Notify::Desktop => format!("\x1b]9;stepglass: {words}\x1b\\\x07"),
-        };
-        execute!(stdout(), Print(sequence))
+    /// Notifies the user, who works in the folder `project`.
+    pub fn ring(&mut self, alert: &Alert, notify: Notify, project: &str) -> io::Result<()> {
+        execute!(stdout(), Print(alert.sequence(notify, project, os::env_var)))
     }
 
     /// Asks the terminal to put `text` on the clipboard, unless that is more than terminals take.

@@ -1,5 +1,6 @@
 //! Each pane's states, drawn from events and keys by the code that ships.
 
+mod habits;
 mod typing;
 
 use std::ops::{Deref, DerefMut};

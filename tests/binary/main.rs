@@ -17,6 +17,7 @@ mod faults;
 mod gateways;
 mod git;
 mod guards;
+mod habits;
 mod headless;
 mod hunks;
 mod images;

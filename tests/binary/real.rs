@@ -61,7 +61,7 @@ fn each_client_is_cancelled_in_mid_stream_and_goes_on() {
         pty.expect("Cancelled.");
         pty.send("Now say hello.");
         pty.expect("THINKING");
-        pty.press("\x03");
+        pty.press("\x04");
         assert_eq!(pty.finish(), 0);
     }
 }

@@ -114,7 +114,9 @@ fn a_pending_review_comes_back_with_its_diff_and_is_asked_in_any_mode() {
         if is_killed {
             pty.signal(Signal::KILL);
         } else {
-            pty.press("\x03");
+            pty.press("exit");
+            pty.expect("> exit");
+            pty.press("\r");
             assert_eq!(pty.finish(), 0);
         }
         drop(pty);

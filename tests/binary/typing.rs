@@ -32,7 +32,7 @@ fn a_sentence_decides_no_change_and_no_undo_and_one_key_does() {
     pty.go("\x15\t", ASKING);
     pty.go("y\rany day\r", "  any day");
     assert_eq!((sandbox.has(USER_PY), server.count()), (true, 1));
-    pty.go("\x03\t", ASKING);
+    pty.go(&format!("{}\t", "\x7f".repeat(10)), ASKING);
     pty.go("y", "The script is over.");
     pty.expect("IDLE");
     pty.go("/undo\r", "y apply");

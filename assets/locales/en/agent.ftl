@@ -178,6 +178,7 @@ warning-mcp-no-room = A model can be offered { $most } tools in all, so these of
 warning-mcp-schema-too-large = These tools of the MCP server { $server } are left out, as the schema of each is over { $size }: { $tools }.
 warning-mcp-instructions-cut = Only the first { $size } of the instructions of the MCP server { $server } are sent.
 warning-not-recorded = What that changed could not be recorded for undo: { $cause }. Free some space, and the next start records it.
+warning-own-shell = The start-up files of { $shell } exited, started another program or took over { $seconds } s, so this runs in a plain shell, without your aliases. Have them skip that part when STEPGLASS_COMMAND is set.
 warning-allowed-for-session = Allowed for this session only: { $cause }
 warning-model-too-large = The model needs over { $needed } of memory, and { $free } is free. Unless it fits on a GPU, close other programs, or use a smaller model or quantization.
 warning-reasoning-cut-off = The model reached the length limit while it was still thinking. If that goes on, lower --think, or raise --context or max_output.

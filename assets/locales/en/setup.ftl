@@ -130,7 +130,8 @@ doctor-memory-free = { $free } free of { $total }
     .fix = Close other programs, or lower min_free_memory.
 doctor-no-terminal = the output is not a terminal
     .fix = The full screen needs one; `stepglass run` does not.
-doctor-dumb-terminal = TERM is dumb
+doctor-unset-terminal = TERM is not set
+doctor-dumb-terminal = TERM is { $name }
     .fix = Use another terminal, or set TERM=xterm-256color.
 doctor-enlarge-terminal = Make the window 80×24 or larger.
 doctor-true-colour = true colour
@@ -201,6 +202,7 @@ template-too-long = { $name } is not sent: with its arguments it is over { $size
 ## After the screen has closed.
 
 exit-session-saved = Session saved. To go on with it: stepglass --resume { $id }
+exit-dumb-terminal = { $cause }, so this terminal cannot show the full screen. Use: stepglass run "TASK". If the terminal can do more, set TERM=xterm-256color.
 exit-tour-over = That was the tour. To work on your own code, start stepglass in its folder.
 
 ## What each approval mode means. These are clauses of other messages.

@@ -173,6 +173,7 @@ warning-mcp-no-room = 模型最多只能使用 { $most } 个工具，因此未�
 warning-mcp-schema-too-large = MCP 服务器 { $server } 的这些工具的 schema 超过 { $size }，因此未提供：{ $tools }。
 warning-mcp-instructions-cut = 只发送了 MCP 服务器 { $server } 的说明的前 { $size }。
 warning-not-recorded = 无法为撤销记录这次修改：{ $cause }。请释放一些空间，下次启动时会补记。
+warning-own-shell = { $shell } 的启动文件退出了、启动了别的程序，或用时超过 { $seconds } 秒，因此这条命令在普通 shell 中运行，没有你的别名。请让它们在设置了 STEPGLASS_COMMAND 时跳过那一部分。
 warning-allowed-for-session = 仅在本会话中允许：{ $cause }
 warning-model-too-large = 模型需要 { $needed } 以上的内存，而可用内存为 { $free }。除非能放入 GPU，否则请关闭其他程序，或改用更小的模型或量化。
 warning-reasoning-cut-off = 模型在思考时就达到了长度上限。如果一再发生，请调低 --think，或调高 --context、max_output。

@@ -121,7 +121,8 @@ doctor-memory-free = 共 { $total }，可用 { $free }
     .fix = 请关闭其他程序，或调低 min_free_memory。
 doctor-no-terminal = 输出不是终端
     .fix = 全屏界面需要终端；`stepglass run` 不需要。
-doctor-dumb-terminal = TERM 为 dumb
+doctor-unset-terminal = 未设置 TERM
+doctor-dumb-terminal = TERM 为 { $name }
     .fix = 请换一个终端，或设置 TERM=xterm-256color。
 doctor-enlarge-terminal = 请把窗口调到 80×24 或更大。
 doctor-true-colour = 真彩色
@@ -192,6 +193,7 @@ template-too-long = 未发送 { $name }：加上参数后超过了 { $size }。�
 ## After the screen has closed.
 
 exit-session-saved = 会话已保存。继续：stepglass --resume { $id }
+exit-dumb-terminal = { $cause }，这个终端无法显示全屏界面。请使用：stepglass run "任务"。如果终端其实支持，请设置 TERM=xterm-256color。
 exit-tour-over = 导览结束。要处理你自己的代码，请在其文件夹中启动 stepglass。
 
 ## What each approval mode means.

@@ -217,8 +217,8 @@ fn terminal(depth: ColorDepth) -> Finding {
         return Warning(t!("doctor-no-terminal"), t!("doctor-no-terminal.fix"));
     };
     let size = format!("{}×{}", window.ws_col, window.ws_row);
-    if os::env_var("TERM").as_deref() == Some("dumb") {
-        return Failed(t!("doctor-dumb-terminal"), t!("doctor-dumb-terminal.fix"));
+    if os::is_terminal_dumb() {
+        return Failed(super::screen::describe_dumb_terminal(), t!("doctor-dumb-terminal.fix"));
     } else if window.ws_col < 80 || window.ws_row < 24 {
         return Warning(size, t!("doctor-enlarge-terminal"));
     }

@@ -3,7 +3,7 @@
 use super::App;
 use crate::bus::Command;
 use crate::locale::t;
-use crate::ui::keymap::{KeyAction, Pane, ReviewAction};
+use crate::ui::keymap::{KeyAction, Pane, PromptAction, ReviewAction};
 use crate::ui::layer::{Effect, Io, Owner};
 use crate::ui::layers::browser::Browser;
 use crate::ui::layers::help::Help;
@@ -23,7 +23,7 @@ impl App {
         let approve = state.agent.status().approve;
         match action {
             KeyAction::Send => self.submit(),
-            KeyAction::Cancel => {
+            KeyAction::Cancel | KeyAction::Interrupt => {
                 self.end_reviews();
                 self.state.agent.send(Owner::App, Command::Cancel);
             }
@@ -73,8 +73,11 @@ impl App {
                 self.show_live(Pane::Diff);
             }
             KeyAction::Prompt(action) => {
+                // A password that was typed in the wrong place must not be stored.
+                let keeps = action == PromptAction::Clear && !state.jobs.awaits_password();
+                let kept = if keeps { state.composer.shelve() } else { Vec::new() };
                 let effect = state.composer.handle(action, has_editor);
-                self.perform(Owner::Composer, effect);
+                self.perform(Owner::Composer, kept.into_iter().chain(effect));
             }
             KeyAction::Completion(action) => {
                 let effect = state.composer.handle_completion(action);

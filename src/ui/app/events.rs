@@ -3,6 +3,7 @@
 use super::App;
 use crate::bus::{Cause, CommandId, Delta, Ending, Event, JobState, JobView, QueryResult};
 use crate::locale::t;
+use crate::ui::alert::Alert;
 use crate::ui::jobs::has_ended;
 use crate::ui::keymap::Pane;
 use crate::ui::layer::{Effect, Io, Owner, Response};
@@ -115,7 +116,8 @@ impl App {
     /// Notifies the user, unless they are known to be looking.
     fn ring(&mut self, words: String) {
         if self.keyboard.is_watched != Some(true) {
-            self.outbox.push_back((Owner::App, Io::Ring(words)));
+            let is_away = self.keyboard.is_watched == Some(false);
+            self.outbox.push_back((Owner::App, Io::Ring(Alert { words, is_away })));
         }
     }
 

@@ -9,9 +9,10 @@ use ratatui::layout::Position;
 use super::App;
 use crate::locale::t;
 use crate::plain;
-use crate::ui::keymap::{KeyAction, Pane, PromptAction};
+use crate::ui::keymap::{self, KeyAction, Letters, Pane, PromptAction};
 use crate::ui::layer::{Io, Owner};
 use crate::ui::panes::prompt::Typed;
+use crate::ui::pasted;
 use crate::ui::state::Focus;
 use crate::ui::text::Motion;
 
@@ -29,6 +30,7 @@ impl App {
             Input::Key(key) => self.key(key),
             Input::Paste(text) => {
                 self.state.approvals.disturb();
+                let text = pasted::decode(&text);
                 if text.len() > PASTE_LIMIT {
                     let limit = plain::size(PASTE_LIMIT as u64);
                     self.notice = Some(t!("notice-paste-limit", limit));
@@ -52,18 +54,22 @@ impl App {
         if !matches!(key.code, KeyCode::Char(_)) {
             self.complete();
         }
+        let chord = keymap::plain_chord(key);
         let opens_chord = self.focus() == Some(Focus::Prompt)
-            && (key.code, key.modifiers) == (KeyCode::Char('x'), KeyModifiers::CONTROL);
+            && (chord.code, chord.modifiers) == (KeyCode::Char('x'), KeyModifiers::CONTROL);
         let in_chord = std::mem::replace(&mut self.keyboard.in_chord, opens_chord);
-        match self.bindings().action(key) {
-            _ if in_chord && key.code == KeyCode::Char('e') => {
-                self.act(KeyAction::Prompt(PromptAction::Editor))
-            }
-            Some(action) if self.state.approvals.warns_of(action) => {
+        let is_e = matches!(chord.code, KeyCode::Char(letter) if keymap::latin(letter) == 'e');
+        let keys = self.bindings();
+        let usual =
+            |action| if action == KeyAction::Interrupt { KeyAction::Cancel } else { action };
+        match keys.action(key) {
+            _ if in_chord && is_e => self.act(KeyAction::Prompt(PromptAction::Editor)),
+            Some(action) if self.state.approvals.warns_of(usual(action)) => {
                 self.notice = Some(t!("decide-discard"));
             }
             Some(action) => self.dispatch(action),
-            None => self.type_key(key),
+            None if keys.letters() == Letters::Terminal => self.type_key(keymap::latin_chord(key)),
+            None => self.type_key(chord),
         }
     }
 

@@ -11,6 +11,8 @@ use std::cell::RefMut;
 use std::collections::VecDeque;
 use std::time::Instant;
 
+use crossterm::event::KeyEvent;
+
 use super::burst::Burst;
 use super::keymap::{KeyContext, Pane};
 use super::launch::Launch;
@@ -49,6 +51,8 @@ struct Keyboard {
     before_burst: Option<(bool, ViewSettings)>,
     /// The last key was Ctrl+X, at the prompt.
     in_chord: bool,
+    /// The key that last interrupted a turn, and when.
+    interruption: Option<(KeyEvent, Instant)>,
     /// Whether the terminal has the user's attention, if it says.
     is_watched: Option<bool>,
 }

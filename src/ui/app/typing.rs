@@ -1,16 +1,20 @@
 //! Tells typing from deliberate keys. All input from the terminal first passes the
 //! [`Burst`](burst::Burst) here, which may hold a key back or turn it into text.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crossterm::event::{Event as Input, KeyCode, KeyEvent};
 
 use super::App;
+use crate::locale::t;
 use crate::ui::burst::{self, Handling, Role};
 use crate::ui::keymap::{DebugAction, KeyAction, Letters, Pane, ReviewAction};
 use crate::ui::layer::Owner;
 use crate::ui::layers::browser::Browser;
 use crate::ui::state::Focus;
+
+/// For this long after it has interrupted a turn, a key that is pressed again is meant for that turn.
+const AFTERSHOCK: Duration = Duration::from_millis(750);
 
 fn character(input: &Input) -> Option<char> {
     if let Input::Key(key) = input { burst::character(*key) } else { None }
@@ -110,7 +114,21 @@ impl App {
         self.input(Input::Paste(text));
     }
 
+    /// Whether `key` was meant for a turn that it has just ended. Notes a key that is about to end one.
+    fn repeats_interruption(&mut self, key: KeyEvent, at: Instant) -> bool {
+        if self.bindings().action(key) == Some(KeyAction::Interrupt) {
+            self.keyboard.interruption = Some((key, at));
+            return false;
+        }
+        self.keyboard.interruption.take_if(|(last, then)| *last != key || at >= *then + AFTERSHOCK);
+        self.keyboard.interruption.is_some()
+    }
+
     fn press(&mut self, key: KeyEvent, at: Instant) {
+        if self.repeats_interruption(key, at) {
+            self.notice = Some(t!("notice-interrupted"));
+            return;
+        }
         let role = self.role(key);
         if matches!(role, Role::Move(_) | Role::Unbound(_) | Role::Command(..))
             && !self.keyboard.burst.is_unsettled(at)

@@ -19,6 +19,8 @@ impl Pane {
 pub enum KeyAction {
     Send,
     Cancel,
+    /// Cancels the turn, with a key that means something else once the turn is over.
+    Interrupt,
     Quit,
     Suspend,
     Redraw,

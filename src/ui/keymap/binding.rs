@@ -6,6 +6,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use itertools::Itertools;
 
 use super::action::KeyAction;
+use super::layout::{latin, latin_chord, plain_chord};
 use crate::locale;
 use crate::ui::text::Styled;
 use crate::ui::theme;
@@ -166,11 +167,24 @@ impl KeyContext {
 
     /// What pressing a key does.
     pub fn action(self, event: KeyEvent) -> Option<KeyAction> {
+        self.binding(event).map(|binding| binding.action)
+    }
+
+    /// The binding that takes a key: as it was typed, or else as the same key of a US keyboard.
+    pub fn binding(self, event: KeyEvent) -> Option<&'static Binding> {
         // Only Enter is told apart by Shift. Otherwise Shift is in the character, or in BackTab.
-        let is_enter = event.code == KeyCode::Enter;
-        let shifted = self.find((event.code, event.modifiers)).filter(|_| is_enter);
-        let binding = shifted.or(self.find((event.code, event.modifiers - KeyModifiers::SHIFT)));
-        binding.map(|binding| binding.action)
+        let find = |event: KeyEvent| self.find((event.code, event.modifiers - KeyModifiers::SHIFT));
+        match event.code {
+            KeyCode::Enter => self.find((event.code, event.modifiers)).or_else(|| find(event)),
+            KeyCode::Char(typed) if (event.modifiers - KeyModifiers::SHIFT).is_empty() => {
+                let is_command = self.letters() == Letters::Commands;
+                find(event).or_else(|| self.find(letter(latin(typed))).filter(|_| is_command))
+            }
+            _ if event.modifiers.contains(KeyModifiers::SHIFT) => {
+                [latin_chord(event), event, plain_chord(event)].into_iter().find_map(find)
+            }
+            _ => [event, latin_chord(event), plain_chord(event)].into_iter().find_map(find),
+        }
     }
 
     /// The names of the keys and the description of each binding that can be reached.
@@ -202,7 +216,7 @@ impl KeyContext {
     }
 
     /// The binding that takes `key`.
-    pub fn find(self, key: Key) -> Option<&'static Binding> {
+    fn find(self, key: Key) -> Option<&'static Binding> {
         self.keymap.bindings().find(|binding| {
             binding.when.iter().all(|&flag| self.has(flag))
                 && !binding.unless.iter().any(|&flag| self.has(flag))

@@ -3,6 +3,7 @@
 
 mod action;
 mod binding;
+mod layout;
 mod remap;
 pub mod shared;
 
@@ -11,5 +12,6 @@ pub use action::{
     ReviewAction,
 };
 pub use binding::{Binding, Flag, KeyContext, Keymap, Letters, bind, control, key, letter};
+pub use layout::{latin, latin_chord, plain_chord};
 pub use remap::{remap, value_name};
 pub use shared::usual_key;

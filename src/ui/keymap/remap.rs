@@ -19,6 +19,7 @@ fn action_of(setting: Setting) -> KeyAction {
         Setting::Editor => KeyAction::Prompt(PromptAction::Editor),
         Setting::History => KeyAction::Prompt(PromptAction::SearchHistory),
         Setting::Cancel => KeyAction::Cancel,
+        Setting::Interrupt => KeyAction::Interrupt,
         Setting::Quit => KeyAction::Quit,
         Setting::Suspend => KeyAction::Suspend,
         Setting::Help => KeyAction::Help,

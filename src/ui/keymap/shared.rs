@@ -63,6 +63,8 @@ static TYPING: &[Binding] = &[
 pub static ESCAPE: &[Binding] = &[
     bind(&[ESC], KeyAction::Review(ReviewAction::Close), "key-close-review").when(&[OwnReview]).unless(&[PastSession]),
     bind(&[ESC], KeyAction::Cancel, "key-cancel").when(&[Busy]).unless(&[PastSession]),
+    bind(&[control('c')], KeyAction::Review(ReviewAction::Close), "key-close-review").when(&[OwnReview, PromptEmpty]).unless(&[PastSession]),
+    bind(&[control('c')], KeyAction::Interrupt, "key-interrupt").when(&[Busy]).unless(&[PastSession]),
 ];
 
 /// The keys that pause the agent and let it continue.
@@ -101,8 +103,8 @@ static GLOBAL: &[Binding] = &[
 
 static IN_PANE: &[Binding] = &[
     bind(&[letter('z'), key(F(2))], KeyAction::Zoom, "key-zoom"),
-    bind(&[ESC], Back, "key-to-live").when(&[PastSession]),
-    bind(&[ESC], Back, "key-to-prompt"),
+    bind(&[ESC, control('c')], Back, "key-to-live").when(&[PastSession]),
+    bind(&[ESC, control('c')], Back, "key-to-prompt"),
     bind(&[letter('?'), key(F(1))], KeyAction::Help, "key-help"),
 ];
 

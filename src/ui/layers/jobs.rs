@@ -30,7 +30,7 @@ pub static LIST: Keymap = POPUP.extend(&[&[
 /// The keys while the user is attached. Terminals send Ctrl+] as Ctrl+5.
 #[rustfmt::skip]
 pub static ATTACHED: Keymap = Keymap::new(Letters::Terminal, &[&[
-    bind(&[ESC], Back, "key-close").unless(&[JobRuns]),
+    bind(&[ESC, control('c')], Back, "key-close").unless(&[JobRuns]),
     bind(&[control('t')], KeyAction::Jobs, "key-waiting-job").when(&[JobWaits]).unless(&[JobRuns]),
     bind(&[control('t'), control(']'), control('5')], Back, "key-detach"),
 ]]);
@@ -180,7 +180,9 @@ fn encode(key: KeyEvent, is_application: bool) -> Vec<u8> {
     let byte = |code| String::from(char::from(code));
     let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
     let text = match key.code {
-        KeyCode::Char(letter @ ('a'..='z' | ' ')) if has_control => byte(letter as u8 & 0x1f),
+        KeyCode::Char(letter @ ('a'..='z' | 'A'..='Z' | ' ')) if has_control => {
+            byte(letter as u8 & 0x1f)
+        }
         KeyCode::Char(digit @ '4'..='7') if has_control => byte(digit as u8 - b'4' + 0x1c),
         KeyCode::Char(character) => character.into(),
         KeyCode::Enter => "\r".into(),

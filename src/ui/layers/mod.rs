@@ -23,6 +23,7 @@ use crate::bus::Event;
 pub static KEYMAPS: &[&Keymap] = &[
     &shared::READER, &browser::KEYMAP, &browser::DELETING, &help::KEYMAP, &inspector::KEYMAP, &jobs::LIST,
     &jobs::ATTACHED, &menu::KEYMAP, &rewrite::KEYMAP, &search::TYPING, &search::CONFIRMED, &setup::KEYMAP,
+    &setup::WITHOUT_MODEL,
 ];
 
 /// The title of a layer, with a quieter note after it.

@@ -25,9 +25,12 @@ use crate::ui::theme;
 pub static KEYMAP: Keymap = LIST.extend(&[&[
     bind(&[ENTER], Confirm, "key-choose"),
     bind(&[ESC], Back, "key-back"),
-    bind(&[control('c'), control('d')], Quit, "key-quit"),
+    bind(&[control('d')], Quit, "key-quit"),
     bind(&[control('o')], KeyAction::Sessions, "key-sessions"),
 ]]);
+
+/// With no model the form stands in for the prompt, so Ctrl+C quits as it does there.
+pub static WITHOUT_MODEL: Keymap = KEYMAP.extend(&[&[bind(&[control('c')], Quit, "key-quit")]]);
 
 #[derive(Default)]
 pub struct Setup {
@@ -188,8 +191,9 @@ impl Layer for Setup {
         Placement::ChatColumn
     }
 
-    fn bindings(&self, _: Context) -> KeyContext {
-        KEYMAP.context()
+    fn bindings(&self, context: Context) -> KeyContext {
+        let is_first_run = context.live.model.is_none() && !context.is_busy;
+        if is_first_run { &WITHOUT_MODEL } else { &KEYMAP }.context()
     }
 
     fn handle(&mut self, action: KeyAction, _: Context) -> Vec<Effect> {

@@ -3,7 +3,7 @@
 use super::*;
 use crate::bus::Choice;
 
-const SENTENCES: [&str; 24] = [
+const SENTENCES: [&str; 28] = [
     "and",
     "yes",
     "no",
@@ -28,6 +28,10 @@ const SENTENCES: [&str; 24] = [
     "a的",
     "éa",
     "- a",
+    "нет",
+    "в общем",
+    "Ну да",
+    "ναι",
 ];
 
 struct Typist {

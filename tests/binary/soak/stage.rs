@@ -22,6 +22,9 @@ context = 16000
 first_token = 2
 between_tokens = 1
 command = 2
+[keys]
+# The probes clear the prompt with Ctrl+C, and must not end the turn.
+interrupt = 'f12'
 ";
 
 /// They run with the test's own `PATH`.

@@ -131,10 +131,6 @@ impl User {
         enter(life, command);
         self.pause(100);
         self.mash(life, usize::from(self.temper != Temper::Refusing));
-        if ["/setup", "/model"].contains(&command) {
-            // There the probe's Ctrl+C would quit.
-            life.press(&ESC.repeat(4));
-        }
     }
 
     /// Ends the turn, and carries out whatever is then offered.

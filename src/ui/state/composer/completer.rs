@@ -20,7 +20,7 @@ pub static KEYMAP: Keymap = PROMPT.extend(&[&[
     bind(&[TAB], KeyAction::Completion(CompletionAction::Complete), "key-complete"),
     bind(&[key(Up), control('p')], KeyAction::Completion(CompletionAction::Move(-1)), "key-up"),
     bind(&[key(Down), control('n'), control('r')], KeyAction::Completion(CompletionAction::Move(1)), "key-down"),
-    bind(&[ESC], KeyAction::Completion(CompletionAction::Close), "key-close"),
+    bind(&[ESC, control('c')], KeyAction::Completion(CompletionAction::Close), "key-close"),
 ]]);
 
 #[derive(Default)]

@@ -178,6 +178,18 @@ impl Composer {
         is_new.then_some(Io::Remember(text))
     }
 
+    /// Adds all that is typed to the history, as the prompt is about to be cleared.
+    pub fn shelve(&mut self) -> Vec<Effect> {
+        let typed = (!self.history.is_shown_in(&self.prompt)).then(|| self.prompt.text());
+        let texts = self.history.take_displaced().into_iter().chain(typed);
+        let new = texts.filter(|text| !text.trim().is_empty() && self.history.add(text));
+        let mut effects = Vec::from_iter(new.map(|text| Effect::Io(Io::Remember(text))));
+        if !effects.is_empty() {
+            effects.push(Effect::Notice(t!("composer-cleared")));
+        }
+        effects
+    }
+
     pub fn update(&mut self, event: &Event) {
         match event {
             Event::Live(_) => return,
