@@ -67,6 +67,8 @@ pub struct Agent {
 struct Turn {
     guard: Guard,
     snapshot: Snapshot,
+    /// The reply's edits were in review when the session broke off, so they are asked for in any mode.
+    resumes_review: bool,
 }
 
 /// What follows a step.
@@ -127,6 +129,9 @@ impl Agent {
         turn: &mut Turn,
     ) -> Result<Next, Abort> {
         let (mut has_acted, calls) = (intents.is_empty(), intents.len());
+        let actions = Vec::from_iter(intents.iter().filter_map(Intent::action));
+        let mut remaining = &actions[..];
+        self.executor.begin_reply(&self.io, std::mem::take(&mut turn.resumes_review));
         for intent in intents {
             let journal = &mut self.io.journal;
             match intent {
@@ -142,7 +147,7 @@ impl Agent {
                     let events = reader.content_request(journal.conversation(), path, objection);
                     journal.record_all(events)?
                 }
-                Intent::Call(id, call) => match self.act(id, call, calls, turn).await {
+                Intent::Call(_, call) => match self.act(call, &mut remaining, calls, turn).await {
                     Err(Abort::AskAgain) => {
                         return pause::ask_again(&mut self.io.journal).map(|()| Next::StepAgain);
                     }
@@ -158,19 +163,30 @@ impl Agent {
         turn.guard.judge(&mut self.io.journal, (!has_acted).then_some(flaw)).map(|()| Next::Step)
     }
 
-    /// Carries out one action, and records its observation. `calls` is how many its reply has.
+    /// Carries out `call`, the first of the `remaining` actions, and records its observation.
+    /// `calls` is how many its reply has.
     async fn act(
         &mut self,
-        id: String,
         call: Call,
+        remaining: &mut &[Action],
         calls: usize,
         turn: &mut Turn,
     ) -> Result<(), Abort> {
         let budget = shared_budget(self.models.current()?.output_budget(), calls);
         let Self { io, models, approver, executor, .. } = self;
         let mut context = executor.begin(io, approver, &mut turn.snapshot, Caller::Model, budget);
-        let outcome = match context.io.journal.record(Event::Action(call.action(id))) {
-            Ok(()) => pause::run_tool(&mut context, models, call).await,
+        match executor::review_together(&mut context, remaining).await {
+            // After a cancel each call still needs its observation.
+            Ok(()) | Err(Abort::Cancelled) => {}
+            Err(abort) => return Err(abort),
+        }
+        let Some(action) = remaining.split_off_first() else { return Ok(()) };
+        context.look_ahead(remaining);
+        let outcome = match context.io.journal.record(Event::Action(action.clone())) {
+            Ok(()) => match executor::take_reviewed(&mut context, &action.id) {
+                Some(outcome) => outcome,
+                None => pause::run_tool(&mut context, models, call).await,
+            },
             Err(abort) => Err(abort.into()),
         };
         executor::carry_out(&mut context, outcome).await
@@ -185,6 +201,7 @@ impl Agent {
         let model = models.current()?;
         model.offer(executor.tools().clone());
         let budget = model.output_budget();
+        turn.resumes_review = unfinished.is_joint();
         let mut context = executor.begin(io, approver, &mut turn.snapshot, Caller::Resumed, budget);
         let intents = unfinished.finish(&mut context, &model.reply_reader()).await?;
         self.act_on(Step { intents, finish: Finish::Complete, flaw: Unusable::Malformed }, turn)
@@ -276,7 +293,7 @@ impl Agent {
             return self.io.journal.send(Event::End { ending, message, reason: None });
         }
         let Services { workspace, change_log } = self.executor.environment().services.clone();
-        let mut turn = Turn { guard: Guard::default(), snapshot: Snapshot::Wanted(change_log) };
+        let mut turn = Turn { snapshot: Snapshot::Wanted(change_log), ..Turn::default() };
         let start = prompt.map_or(Event::Resumed, |text| Event::Prompt { text });
         let result = match self.io.journal.record(start) {
             Ok(()) => self.run_loop(&mut turn).await,
@@ -291,6 +308,7 @@ impl Agent {
 
     fn end_turn(&mut self, result: Result<(), Abort>, guard: &Guard) {
         self.io.inbox.end_turn();
+        self.executor.end_turn();
         let (ending, message, reason) = match result {
             Ok(()) => (Ending::Answered, String::new(), None),
             Err(Abort::Detached) => return,

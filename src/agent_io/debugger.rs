@@ -126,16 +126,29 @@ impl Debugger {
         }
     }
 
-    /// Says why to stop ahead of a call of `tool` that touches `paths`, or else ahead of a request.
-    pub fn reason(&mut self, tool: Option<&str>, paths: &[String]) -> Option<String> {
-        let hit = self.breakpoints.iter().find_map(|Breakpoint { name, on }| match on {
+    /// Whether the agent would stop ahead of a call of `tool` that touches `paths`.
+    pub fn would_stop(&self, tool: &str, paths: &[String], is_repaired: bool) -> bool {
+        let is_on_repair = |one: &Breakpoint| matches!(one.on, Trigger::Trouble(Trouble::Repair));
+        self.stepping
+            || self.due.is_some()
+            || self.hit(Some(tool), paths).is_some()
+            || is_repaired && self.breakpoints.iter().any(is_on_repair)
+    }
+
+    fn hit(&self, tool: Option<&str>, paths: &[String]) -> Option<String> {
+        self.breakpoints.iter().find_map(|Breakpoint { name, on }| match on {
             Trigger::Tool => (tool == Some(name)).then(|| t!("breakpoint-hit", name)),
             Trigger::Path(glob) => {
                 let what = paths.iter().find(|path| glob.matches(path))?;
                 Some(t!("breakpoint-hit-by", name, what))
             }
             Trigger::Trouble(_) => None,
-        });
+        })
+    }
+
+    /// Says why to stop ahead of a call of `tool` that touches `paths`, or else ahead of a request.
+    pub fn reason(&mut self, tool: Option<&str>, paths: &[String]) -> Option<String> {
+        let hit = self.hit(tool, paths);
         let stepping =
             || if self.step_mode { t!("stop-in-step-mode") } else { t!("stop-while-stepping") };
         self.due.take().or(hit).or(self.stepping.then(stepping))

@@ -105,6 +105,11 @@ impl Inbox {
         std::mem::take(&mut self.allowed)
     }
 
+    /// How many messages of the user wait for the next step.
+    pub fn message_count(&self) -> usize {
+        self.messages.len()
+    }
+
     pub fn take_messages(&mut self) -> Vec<String> {
         std::mem::take(&mut self.messages)
     }

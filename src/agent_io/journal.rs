@@ -145,7 +145,7 @@ impl Journal {
         let masked = masked(&event, &KnownSecrets::all()).map_err(unmaskable)?;
         let marked = Vec::from_iter(self.marks(&event).into_iter().map(|mark| self.enter(mark)));
         let entered = match masked {
-            Some(masked) if matches!(event, Event::Proposal { .. }) => {
+            Some(masked) if matches!(event, Event::Proposal { .. } | Event::Review { .. }) => {
                 let logged = self.log_and_apply(&masked);
                 self.send(event);
                 logged

@@ -209,10 +209,25 @@ pub enum Event {
         /// Whether it writes to `.git` or to settings, so it is asked for in every mode.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         guarded: bool,
+        /// The id of the review in which it has been decided, along with other edits.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        review: Option<u64>,
         #[serde(flatten)]
         proposal: Proposal,
     },
     Decision(Decision),
+    /// What these `calls` of the latest reply would do together. Their actions follow the decision.
+    Review {
+        id: u64,
+        waits: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        guarded: bool,
+        calls: Vec<String>,
+        #[serde(flatten)]
+        change: Change,
+    },
+    /// The decision on a review.
+    Reviewed(Decision),
     /// Nothing was written, because of what someone else `saved` while the proposal waited.
     Conflict {
         saved: Change,
@@ -270,6 +285,8 @@ impl Event {
         match self {
             Self::Proposal { proposal: Proposal::Change(change), .. }
             | Self::Decision(Decision { edited: Some(Proposal::Change(change)), .. })
+            | Self::Review { change, .. }
+            | Self::Reviewed(Decision { edited: Some(Proposal::Change(change)), .. })
             | Self::Conflict { saved: change }
             | Self::Changed { change, .. } => Some(change),
             _ => None,
@@ -280,6 +297,8 @@ impl Event {
         match self {
             Self::Proposal { proposal: Proposal::Change(change), .. }
             | Self::Decision(Decision { edited: Some(Proposal::Change(change)), .. })
+            | Self::Review { change, .. }
+            | Self::Reviewed(Decision { edited: Some(Proposal::Change(change)), .. })
             | Self::Conflict { saved: change }
             | Self::Changed { change, .. } => Some(change),
             _ => None,

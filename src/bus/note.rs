@@ -117,6 +117,8 @@ impl Event {
             | Self::Sent(_)
             | Self::Continued
             | Self::Proposal { .. }
+            | Self::Review { .. }
+            | Self::Reviewed(_)
             | Self::Conflict { .. }
             | Self::Question { .. }
             | Self::Job { .. }

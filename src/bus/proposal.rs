@@ -133,7 +133,8 @@ pub struct Decision {
     /// A choice for each part of the proposal. It is empty where the verdict says it all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<Choice>,
-    /// The proposal as the user has edited or split it. The choices are then of its parts.
+    /// The proposal as the user has edited or split it, or the share of a review that falls to it.
+    /// The choices are then of its parts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub edited: Option<Proposal>,
 }
@@ -148,6 +149,8 @@ pub enum Choice {
     Rejected,
     /// Rejected, for this reason.
     Comment(String),
+    /// Left undecided, because the user had something to tell the model first.
+    Unasked,
 }
 
 impl Choice {
@@ -202,6 +205,7 @@ impl Decision {
         edited: Option<Proposal>,
     ) -> Self {
         let verdict = match choices.iter().filter(|choice| choice.takes()).count() {
+            0 if choices.iter().all_equal_value() == Ok(&Choice::Unasked) => Verdict::Cancelled,
             0 => Verdict::Rejected,
             taken if taken == choices.len() => Verdict::Accepted,
             _ => Verdict::Partial,
@@ -220,6 +224,11 @@ impl Decision {
         }
     }
 
+    /// Whether the user has said something that the model is to hear before anything more is asked.
+    pub fn holds_back(&self) -> bool {
+        self.choices.iter().any(|choice| matches!(choice, Choice::Comment(_) | Choice::Unasked))
+    }
+
     pub fn comments(&self) -> impl Iterator<Item = &str> {
         self.choices.iter().filter_map(|choice| match choice {
             Choice::Comment(text) => Some(text.as_str()),
@@ -234,6 +243,7 @@ impl Decision {
             Verdict::Accepted => t!("decision-accepted"),
             Verdict::Partial => t!("decision-partial", taken, all = self.choices.len()),
             Verdict::Rejected => t!("decision-rejected"),
+            Verdict::Cancelled if self.holds_back() => t!("decision-unasked"),
             Verdict::Cancelled => t!("event-cancelled"),
         };
         if self.choices.contains(&Choice::Edited) {

@@ -54,6 +54,8 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
             entry("Action", &format!("{} {arguments}", action.tool))
         }
         Event::Proposal { proposal, .. } => entry("Proposed", &proposed(proposal, detail)),
+        Event::Review { change, .. } => entry("Review", &change.summary()),
+        Event::Reviewed(decision) => entry("Decision", &decision.describe()),
         Event::Decision(decision) => {
             let edited =
                 decision.edited.iter().filter(|_| decision.choices.contains(&Choice::Edited));

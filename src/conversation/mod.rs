@@ -213,7 +213,7 @@ impl Conversation {
 
     fn apply_to_step(&mut self, event: &Event) {
         match event {
-            Event::Proposal { id, .. } => self.latest.proposal = *id,
+            Event::Proposal { id, .. } | Event::Review { id, .. } => self.latest.proposal = *id,
             // What a job writes belongs to the turn that started it.
             Event::Changed { by: Cause::Job, .. } if !self.current.has_job => {}
             Event::Changed { change, more, ignored, .. } if !self.state.is_by_hand() => {

@@ -145,9 +145,9 @@ impl Step {
             (Event::Changed { change, .. }, _) => {
                 self.changed.extend(change.listed().map(|(_, file)| file.path.to_string()));
                 for file in &change.files {
-                    if let Some(edit) = file.edits().find(|edit| edit.old.len() != edit.new.len()) {
+                    if let Some(line) = file.first_moved_line() {
                         let first = self.moved.entry(file.path.to_string()).or_insert(usize::MAX);
-                        *first = edit.old.start.min(*first);
+                        *first = line.min(*first);
                     }
                 }
             }

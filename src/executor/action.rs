@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use super::approval::Approver;
+use super::batch::Ruled;
+use super::reply::ReplyState;
 use super::report;
 use super::snapshot::Snapshot;
 use crate::agent_io::{Abort, AgentIo, Trouble, in_background};
-use crate::bus::{Decider, Decision, Event, Observation, Proposal, Status, Verdict};
+use crate::bus::{Action, Decider, Decision, Event, Observation, Proposal, Status, Verdict};
 use crate::config::Settings;
 use crate::mcp::Servers;
 use crate::plain;
 use crate::policy::{Caller, Ruling};
 use crate::process::{Jobs, Sandbox};
 use crate::services::Services;
-use crate::tools::ToolSet;
+use crate::tools::{self, Call, Context, ToolSet};
 use crate::undo::ChangeLog;
 
 /// Where one agent's actions take effect.
@@ -70,6 +72,9 @@ pub struct ActionContext<'a> {
     pub tools: &'a ToolSet,
     pub(super) servers: &'a mut Servers,
     pub(super) snapshot: &'a mut Snapshot,
+    pub(super) reply: &'a mut ReplyState,
+    /// What a review has decided for this action ahead of its turn.
+    pub(super) ruled: Option<Ruled>,
     pub(super) caller: Caller,
     /// About how many bytes its observation may take.
     pub(super) budget: usize,
@@ -81,10 +86,66 @@ impl ActionContext<'_> {
         self.io.journal.conversation().model.as_ref()?.window
     }
 
+    /// Notes the calls of the reply that come after this one.
+    pub fn look_ahead(&mut self, later: &[Action]) {
+        self.reply.look_ahead(later);
+    }
+
+    /// What a tool is given, if its call has nothing to add.
+    pub(super) fn tool_context(&self) -> Context {
+        let Environment { services, settings, .. } = self.environment;
+        let conversation = self.io.journal.conversation();
+        Context {
+            session: self.io.journal.session().into(),
+            is_manual: self.caller == Caller::Manual,
+            seen: conversation.known_to_reply(),
+            moved: conversation.turn().next().map(|step| step.moved.clone()).unwrap_or_default(),
+            window: self.window(),
+            command_timeout_seconds: settings.command_timeout.as_secs(),
+            ..Context::new(services, self.budget)
+        }
+    }
+
+    /// The read that has to be approved before the tool of `call` may run, if there is one.
+    pub(super) fn read_question(&self, call: &Call) -> Option<Proposal> {
+        let workspace = &self.environment.services.workspace;
+        let known = &self.io.journal.conversation().known;
+        let is_unread = |given: &&str| {
+            workspace.resolve(given).is_ok_and(|path| !known.contains_key(path.as_str()))
+        };
+        tools::read_approval(workspace, call.tool.reads().or(call.tool.probes().filter(is_unread))?)
+    }
+
     /// Says who is to decide on `proposal`, as things stand now.
     pub(super) fn rule(&mut self, proposal: &Proposal) -> Result<Ruling, Abort> {
         self.io.inbox.check()?;
-        self.approver.rule(self.io, proposal, self.caller)
+        if let Some(decision) = self.ruled.as_ref().and_then(|ruled| ruled.decision.as_ref()) {
+            return Ok(Ruling::Allow(decision.by));
+        }
+        let is_resumed = self.reply.is_resumed && matches!(proposal, Proposal::Change(_));
+        self.approver.rule(
+            self.io,
+            proposal,
+            if is_resumed { Caller::Resumed } else { self.caller },
+        )
+    }
+
+    /// Whether the model has to hear the user before a proposal with this `ruling` goes any further.
+    /// Once one is held back, so are the reply's later ones, which may depend on it.
+    pub(super) fn must_hold_back(&mut self, ruling: Ruling) -> bool {
+        let has_message = self.io.inbox.message_count() > self.reply.earlier_messages;
+        self.reply.is_held_back |= has_message && ruling.asks() && self.caller == Caller::Model;
+        self.reply.is_held_back
+    }
+
+    pub(super) fn next_proposal_id(&mut self) -> u64 {
+        let latest = self.io.journal.conversation().latest.proposal;
+        // A proposal that comes back keeps its id, and only that one is asked for in every mode.
+        if self.caller == Caller::Resumed {
+            self.caller = Caller::Model;
+            return latest;
+        }
+        latest.wrapping_add(1)
     }
 
     /// Gets `proposal` decided as `ruling` says, and fails unless some of it is accepted.
@@ -94,32 +155,52 @@ impl ActionContext<'_> {
         ruling: Ruling,
         proposal: &Proposal,
     ) -> Result<Decision, EarlyEnd> {
-        let mut id = self.io.journal.conversation().latest.proposal;
-        // A proposal that comes back keeps its id, and only that one is asked for in every mode.
-        match self.caller {
-            Caller::Resumed => self.caller = Caller::Model,
-            _ => id = id.wrapping_add(1),
+        let review = self.ruled.as_ref().map(|ruled| ruled.review);
+        let decided = self.ruled.as_ref().and_then(|ruled| ruled.decision.clone());
+        if decided.is_none() && self.must_hold_back(ruling) {
+            return Err(EarlyEnd::observed(Status::Skipped, report::UNASKED));
         }
+        let id = self.next_proposal_id();
         if !matches!(ruling, Ruling::Refuse(_)) {
             self.snapshot.finish(self.io).await;
         }
         let (waits, guarded) = (ruling == Ruling::AskUser, self.approver.is_guarded(proposal));
-        let event = Event::Proposal { id, waits, guarded, proposal: proposal.clone() };
+        let event = Event::Proposal { id, waits, guarded, review, proposal: proposal.clone() };
         self.io.journal.record(event)?;
+        let decision = match decided.map(|decision| Decision { id, ..decision }) {
+            Some(decision) => {
+                self.io.journal.record(Event::Decision(decision.clone())).map(|()| decision)?
+            }
+            None => self.decide(id, ruling, proposal, Event::Decision).await?,
+        };
+        match decision.verdict {
+            Verdict::Accepted | Verdict::Partial => Ok(decision),
+            Verdict::Cancelled => Err(EarlyEnd::observed(Status::Skipped, report::UNASKED)),
+            Verdict::Rejected => {
+                Err(EarlyEnd::observed(Status::Declined, report::refusal(proposal, &decision)))
+            }
+        }
+    }
+
+    /// Gets the decision on the logged proposal `id`, and logs it as an `event`.
+    pub(super) async fn decide(
+        &mut self,
+        id: u64,
+        ruling: Ruling,
+        proposal: &Proposal,
+        event: fn(Decision) -> Event,
+    ) -> Result<Decision, Abort> {
         let decided = self.approver.decide(self.io, id, ruling, proposal).await;
-        if waits && decided.is_err() && self.io.inbox.is_detached() {
-            return Err(Abort::Detached.into());
+        if ruling == Ruling::AskUser && decided.is_err() && self.io.inbox.is_detached() {
+            return Err(Abort::Detached);
         }
         let decision = decided.clone().unwrap_or_else(|_| Decision {
             who: super::approval::login(),
             ..Decision::whole(id, Verdict::Cancelled, Decider::User)
         });
-        self.io.journal.record(Event::Decision(decision))?;
-        let decision = decided?;
-        if decision.verdict.allows_effect() {
-            return Ok(decision);
-        }
-        Err(EarlyEnd::observed(Status::Declined, report::refusal(proposal, &decision)))
+        self.reply.is_held_back |= decision.holds_back();
+        self.io.journal.record(event(decision))?;
+        decided
     }
 
     /// Records the observation of the current action. Every action gets one, also when the turn is cancelled

@@ -2,11 +2,13 @@
 
 mod action;
 mod approval;
+mod batch;
 mod command;
 mod hooks;
 mod jobs;
 mod offers;
 mod pictures;
+mod reply;
 mod report;
 mod snapshot;
 mod watch;
@@ -14,15 +16,17 @@ mod write;
 
 pub use action::{ActionContext, EarlyEnd, Environment};
 pub use approval::{Approver, PolicyApprover};
+pub use batch::{Draft, draft, review as review_together, take as take_reviewed};
 pub use report::diff;
 pub use snapshot::Snapshot;
 
 use crate::agent_io::{Abort, AgentIo};
-use crate::bus::{Command, Delta, Detail, Event, Observation, Progress, Proposal};
+use crate::bus::{Command, Delta, Detail, Event, Observation, Progress, Proposal, Status};
 use crate::mcp::Servers;
-use crate::policy::Caller;
-use crate::tools::{self, Call, Context, Outcome, Refusal, SavedOutput, ToolSet};
+use crate::policy::{Caller, Ruling};
+use crate::tools::{Call, Context, Outcome, Refusal, SavedOutput, ToolSet};
 use offers::ServerInstructions;
+use reply::ReplyState;
 
 /// One agent's tools, with the jobs and the MCP servers that are behind them.
 pub struct Executor {
@@ -30,6 +34,7 @@ pub struct Executor {
     servers: Servers,
     tools: ToolSet,
     instructions: ServerInstructions,
+    reply: ReplyState,
 }
 
 impl Executor {
@@ -42,6 +47,7 @@ impl Executor {
             servers,
             tools: ToolSet::default(),
             instructions: ServerInstructions::default(),
+            reply: ReplyState::default(),
         }
     }
 
@@ -76,6 +82,17 @@ impl Executor {
         io.journal.record_all(ended.map(|(id, how)| Event::JobEnded { id, how }))
     }
 
+    /// Gets ready for the calls of a reply. It `is_resumed` if the session broke off in their review.
+    pub fn begin_reply(&mut self, io: &AgentIo, is_resumed: bool) {
+        let earlier_messages = io.inbox.message_count();
+        self.reply = ReplyState { earlier_messages, is_resumed, ..ReplyState::default() };
+    }
+
+    /// Drops what is left of a reply that was cut short.
+    pub fn end_turn(&mut self) {
+        self.reply = ReplyState::default();
+    }
+
     /// Returns the context for an action of `caller`, whose observation may take about `budget` bytes.
     pub fn begin<'a>(
         &'a mut self,
@@ -85,8 +102,20 @@ impl Executor {
         caller: Caller,
         budget: usize,
     ) -> ActionContext<'a> {
-        let Self { environment, servers, tools, .. } = self;
-        ActionContext { io, approver, environment, tools, servers, snapshot, caller, budget }
+        let Self { environment, servers, tools, reply, .. } = self;
+        let ruled = None;
+        ActionContext {
+            io,
+            approver,
+            environment,
+            tools,
+            servers,
+            snapshot,
+            reply,
+            ruled,
+            caller,
+            budget,
+        }
     }
 
     /// Ends the MCP servers and the jobs, and names the jobs that the user wants left running.
@@ -101,13 +130,7 @@ impl Executor {
 /// Runs the tool, which changes nothing. A read outside the project or of a likely secret is approved first.
 pub async fn run_tool(context: &mut ActionContext<'_>, call: Call) -> Result<Outcome, EarlyEnd> {
     context.io.inbox.check()?;
-    let Environment { services, settings, jobs, .. } = context.environment;
-    let known = &context.io.journal.conversation().known;
-    let is_unread = |given: &&str| {
-        services.workspace.resolve(given).is_ok_and(|path| !known.contains_key(path.as_str()))
-    };
-    let exposed = call.tool.reads().or(call.tool.probes().filter(is_unread));
-    let question = exposed.and_then(|path| tools::read_approval(&services.workspace, path));
+    let (jobs, question) = (&context.environment.jobs, context.read_question(&call));
     let mut approved_read = None;
     if let Some(question @ Proposal::Read { path, .. }) = &question {
         let ruling = context.rule(question)?;
@@ -120,15 +143,9 @@ pub async fn run_tool(context: &mut ActionContext<'_>, call: Call) -> Result<Out
         None => jobs.spool(path).map(SavedOutput::Spooled),
     };
     let tool_context = Context {
-        session: context.io.journal.session().into(),
         output: call.tool.reads().and_then(saved_output),
-        is_manual: context.caller == Caller::Manual,
-        seen: conversation.known_to_reply(),
-        moved: conversation.turn().next().map(|step| step.moved.clone()).unwrap_or_default(),
         approved_read,
-        window: context.window(),
-        command_timeout_seconds: settings.command_timeout.as_secs(),
-        ..Context::new(services, context.budget)
+        ..context.tool_context()
     };
     let outcome = context.io.inbox.unless_cancelled(call.run(tool_context)).await?;
     outcome.map_err(|Refusal(text)| EarlyEnd::failed(text))
@@ -139,7 +156,13 @@ pub async fn carry_out(
     context: &mut ActionContext<'_>,
     outcome: Result<Outcome, EarlyEnd>,
 ) -> Result<(), Abort> {
-    let result = async { take_effect(context, outcome?).await }.await;
+    let mut result = async { take_effect(context, outcome?).await }.await;
+    if let Ok(observation) | Err(EarlyEnd::Observed(observation)) = &mut result {
+        if let Some(ruled) = context.ruled.take() {
+            ruled.annotate(observation);
+        }
+        write::follow_up(context, observation).await;
+    }
     context.observe(result)
 }
 
@@ -183,6 +206,9 @@ async fn ask_user(context: &mut ActionContext<'_>, text: String) -> Result<Obser
         return Ok(Observation::failed(
             "Nobody is there to answer. Go by your best judgement and say what you assumed, or give up.",
         ));
+    }
+    if context.must_hold_back(Ruling::AskUser) {
+        return Ok(Observation::new(Status::Skipped, report::UNASKED));
     }
     context.io.journal.record(Event::Question { text })?;
     let reply = |command| if let Command::Reply(text) = command { Some(text) } else { None };

@@ -1,7 +1,9 @@
 //! What the model is told of a decision: exactly what was written, what was not, and why.
 
 use crate::agent_io::Abort;
-use crate::bus::{Change, Choice, Decider, Decision, FileChange, Observation, Proposal, Status};
+use crate::bus::{
+    Change, Choice, Decider, Decision, FileChange, Observation, Proposal, Status, Verdict,
+};
 use crate::plain;
 use crate::syntax::Syntax;
 use crate::undo::Applied;
@@ -9,6 +11,25 @@ use crate::undo::Applied;
 /// The most accepted hunks that are spelled out. With more, only the others are named.
 const SPELLED_OUT: usize = 4;
 const COMMENT_BYTES: usize = 4000;
+
+pub const UNASKED: &str = "Not done, and not rejected: the user has something to tell you first. Take that in, and make this call again if it is still right.";
+pub const ENTANGLED: &str = "Some of this call's lines are in one hunk with an earlier call's. That call's result says what became of them.";
+pub const TAKEN_BACK: &str =
+    "Nothing to write: this call and another of the same reply cancel each other out.";
+pub const FAILED_TOGETHER: &str = "Not written: this call changes the same lines as an earlier call of the reply, which could not be written.";
+
+/// Says what became of a `change` whose lines an earlier call of the same review has written.
+pub fn written_together(change: &Change, verdict: Verdict) -> String {
+    let summary = change.summary();
+    match verdict {
+        Verdict::Accepted => {
+            format!("Accepted and applied, together with an earlier call: {summary}")
+        }
+        _ => format!(
+            "Partly applied, together with an earlier call, whose result has the hunks: {summary}"
+        ),
+    }
+}
 
 /// Returns the observation of an action that `abort` has ended. One that is left in review has none.
 pub fn aborted(abort: &Abort) -> Option<Observation> {
@@ -121,7 +142,7 @@ fn by_parts(
         change.parts().into_iter().zip(choices).filter(|(_, choice)| wanted(choice)).collect();
     parts.sort_by_key(|(_, choice)| match choice {
         Choice::Comment(_) | Choice::Edited => 0,
-        Choice::Rejected => 1,
+        Choice::Rejected | Choice::Unasked => 1,
         Choice::Accepted => 2,
     });
     let accepted = parts.iter().filter(|(_, choice)| **choice == Choice::Accepted).count();
@@ -137,6 +158,7 @@ fn by_parts(
             Choice::Accepted => "applied".into(),
             Choice::Edited => "as the user rewrote it".into(),
             Choice::Rejected => "rejected, not applied".into(),
+            Choice::Unasked => "not applied, as the user has something to tell you first".into(),
             Choice::Comment(comment) => format!(
                 "rejected, not applied. The user says: {}",
                 plain::clip(comment, COMMENT_BYTES)

@@ -22,12 +22,15 @@ pub async fn apply(
     if !notes.is_empty() {
         context.io.journal.record(Event::Repaired { repairs: notes.clone() })?;
     }
-    let workspace = Arc::clone(&context.environment.services.workspace);
-    let change = context.io.blocking(move || {
-        workspace.note_hard_links(&mut change);
-        change
-    });
-    let change = change.await?;
+    // The links of a reviewed change are those that the review showed.
+    if context.ruled.is_none() {
+        let workspace = Arc::clone(&context.environment.services.workspace);
+        let noting = context.io.blocking(move || {
+            workspace.note_hard_links(&mut change);
+            change
+        });
+        change = noting.await?;
+    }
     let proposal = Proposal::Change(change.clone());
     let ruling = context.rule(&proposal)?;
     let decision = context.approve(ruling, &proposal).await?;
@@ -35,6 +38,9 @@ pub async fn apply(
         Some(Proposal::Change(edited)) => edited,
         _ => &change,
     };
+    if reviewed.files.is_empty() {
+        return Ok(Observation::ok(report::written_together(&change, decision.verdict)));
+    }
     let choices = Vec::from_iter((0..reviewed.parts().len()).map(|part| decision.choice(part)));
     let accepted = reviewed.only(&Vec::from_iter(choices.iter().map(Choice::takes)));
     let accepted = context.environment.services.workspace.with_hard_links(accepted, &change);
@@ -45,7 +51,11 @@ pub async fn apply(
         applied.change.files = applied.change.files.into_iter().map(parsed).collect();
         Ok(applied)
     });
-    let applied = match applying.await? {
+    let applied = applying.await?;
+    if applied.is_err() {
+        context.reply.unwritten.extend(reviewed.files.iter().map(|file| file.path.clone()));
+    }
+    let applied = match applied {
         Ok(applied) => applied,
         Err(ApplyError::Conflict(saved)) => {
             let text = report::conflict(&saved, reviewed, &choices, context.budget);
@@ -60,8 +70,21 @@ pub async fn apply(
     if !notes.is_empty() {
         text += &format!("\nstepglass {}.", notes.join("; "));
     }
-    text += &hooks::run_after_write(context, &applied.change).await;
+    context.reply.written.push(applied.change);
     Ok(Observation::ok(text))
+}
+
+/// Formats and checks what the reply has written, and adds the findings to `observation`. That waits
+/// for the last of a run of edits, as the files are half done until then.
+pub async fn follow_up(context: &mut ActionContext<'_>, observation: &mut Observation) {
+    if context.reply.has_more_edits || context.reply.written.is_empty() {
+        return;
+    }
+    let written = std::mem::take(&mut context.reply.written).joined();
+    let findings = hooks::run_after_write(context, &written).await;
+    if let Some(findings) = findings.strip_prefix('\n') {
+        observation.add_line(findings);
+    }
 }
 
 /// Records what was written, and that the model knows the files which came out as it `proposed`.
@@ -71,20 +94,20 @@ fn record(journal: &mut Journal, proposed: &Change, applied: &Applied) {
     let now: HashMap<_, _> =
         applied.change.files.iter().map(|file| (&file.path, &file.after)).collect();
     for file in proposed.files.iter().filter(|file| now.get(&file.path) == Some(&&file.after)) {
-        if let Some(seen) = seen_after(journal.conversation(), file) {
+        if let Some(seen) = seen_after(&journal.conversation().known, file) {
             journal.record_result(Event::Seen(seen));
         }
     }
 }
 
 /// Returns what the model knows of `file` after its own change to it: all of it, if it did before.
-fn seen_after(conversation: &Conversation, file: &FileChange) -> Option<Seen> {
+pub(super) fn seen_after(known: &HashMap<String, Seen>, file: &FileChange) -> Option<Seen> {
     let whole = seen_whole(file.path.as_str(), &file.after.as_ref()?.text()?);
     let Some(before) = file.before.as_ref().filter(|before| before.content.bytes() != Some(b""))
     else {
         return Some(whole);
     };
-    let earlier = conversation.known.get(file.path.as_str())?;
+    let earlier = known.get(file.path.as_str())?;
     let lines = if earlier.is_whole() { whole.lines.clone() } else { 0..0 };
     (before.content.hash() == earlier.hash.parse().ok()).then_some(Seen { lines, ..whole })
 }

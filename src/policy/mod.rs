@@ -59,6 +59,13 @@ pub enum Ruling {
     Refuse(Decider),
 }
 
+impl Ruling {
+    /// Whether somebody has to be asked.
+    pub fn asks(self) -> bool {
+        matches!(self, Self::AskUser | Self::AskReviewer)
+    }
+}
+
 impl Policy {
     /// Says who is to decide on `proposal`.
     pub fn rule(&self, proposal: &Proposal, caller: Caller) -> Ruling {

@@ -1,6 +1,6 @@
 //! What a finished reply asks for.
 
-use crate::bus::ToolCall;
+use crate::bus::{Action, ToolCall};
 use crate::tools::{Call, Repairs};
 
 /// A finished reply, with its calls checked.
@@ -33,6 +33,11 @@ pub struct Objection {
 }
 
 impl Intent {
+    /// The action that it is, if it is a valid call.
+    pub fn action(&self) -> Option<Action> {
+        if let Self::Call(id, call) = self { Some(call.action(id.clone())) } else { None }
+    }
+
     /// Asks again for the content of `path`, and tells the model `text`.
     pub(super) fn write_again(path: &str, text: String) -> Self {
         Self::Write(path.into(), Some(Objection { text, is_omission: false }))

@@ -13,7 +13,7 @@ use anyhow::bail;
 use itertools::Itertools;
 use regex::Regex;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::agent::{Agent, AgentConfig, record_reply, shared_budget};
@@ -22,13 +22,13 @@ use crate::bus::{
     Action, AgentEnd, Cause, Ending, Event, FileChange, Intervention, Proposal, ProtocolChoice,
     Verdict,
 };
-use crate::executor::{self, Executor, PolicyApprover, Snapshot};
+use crate::executor::{self, Draft, Executor, PolicyApprover, Snapshot};
 use crate::model::Capabilities;
 use crate::policy::{Caller, Ruling};
 use crate::protocol::{Intent, Protocol, Refused, ReplyReader};
 use crate::secrets::MASK;
 use crate::session::Stamped;
-use crate::tools::{ToolKind, ToolSet, output_budget};
+use crate::tools::{Outcome, ToolKind, ToolSet, output_budget};
 use crate::trace::{Trace, snapshot_in};
 use crate::undo::ChangeLog;
 use approver::RecordedDecisions;
@@ -82,6 +82,10 @@ struct Replayer<'a> {
     emitted: &'a mut UnboundedReceiver<Event>,
     intents: VecDeque<Intent>,
     calls: usize,
+    /// The calls of the latest review, and what today's tools make of them.
+    reviewed: (Vec<String>, Vec<Draft>),
+    /// Whether that review has no decision yet.
+    is_in_review: bool,
     is_by_hand: bool,
     trace: &'a Trace,
     /// Whether a command is compared only by its success.
@@ -109,6 +113,8 @@ pub async fn replay(
         emitted,
         intents: VecDeque::new(),
         calls: 0,
+        reviewed: Default::default(),
+        is_in_review: false,
         is_by_hand: false,
         trace,
         ignores_output,
@@ -139,6 +145,7 @@ impl Replayer<'_> {
                     let reader = self.reader();
                     self.intents = record_reply(&mut self.io, &reader, reply.clone())?.into();
                     self.calls = self.intents.len();
+                    self.reviewed = Default::default();
                     continue;
                 }
                 Event::Action(action) => {
@@ -147,6 +154,9 @@ impl Replayer<'_> {
                     self.action(action, &recorded).await?;
                     continue;
                 }
+                Event::Review { calls, .. } => self.draft(calls).await?,
+                Event::Reviewed(_) => self.is_in_review = false,
+                Event::Resumed if self.is_in_review => self.lay_out(rest).await?,
                 // With no intent left, a correction is a guard's.
                 Event::Correction { .. } if self.intents.is_empty() => {}
                 Event::Correction { .. } | Event::ContentAsked { .. } | Event::Answer { .. } => {
@@ -180,6 +190,20 @@ impl Replayer<'_> {
             }
             self.io.journal.record(event.clone())?;
         }
+        Ok(())
+    }
+
+    /// Drafts the `calls` of a review, each on top of those before it.
+    async fn draft(&mut self, calls: &[String]) -> Result<(), Abort> {
+        let actions = self.intents.iter().filter_map(Intent::action);
+        let actions = actions.filter(|action| calls.contains(&action.id));
+        let moved = |action: Action| Action { args: self.moved_arguments(&action.args), ..action };
+        let actions = Vec::from_iter(actions.map(moved));
+        let (approver, snapshot) = (&mut RecordedDecisions(VecDeque::new()), &mut Snapshot::Done);
+        let mut context =
+            self.executor.begin(&mut self.io, approver, snapshot, Caller::Model, self.budget);
+        self.reviewed = (calls.into(), executor::draft(&mut context, &actions).await?);
+        self.is_in_review = true;
         Ok(())
     }
 
@@ -245,12 +269,7 @@ impl Replayer<'_> {
             Event::Intervened(Intervention::Call { args }) => Some(args),
             _ => None,
         });
-        let mut args = edited.unwrap_or(&action.args).clone();
-        for name in ["path", "cwd", "command", "glob"] {
-            if let Some(Value::String(text)) = args.get_mut(name) {
-                *text = self.moved(text);
-            }
-        }
+        let args = self.moved_arguments(edited.unwrap_or(&action.args));
         let decisions = recorded.iter().filter_map(|event| match event {
             Event::Decision(decision) => Some(decision.clone()),
             _ => None,
@@ -268,7 +287,12 @@ impl Replayer<'_> {
         let budget = shared_budget(self.budget, self.calls);
         let (approver, snapshot) = (&mut RecordedDecisions(decisions), &mut Snapshot::Done);
         let mut context = self.executor.begin(&mut self.io, approver, snapshot, caller, budget);
-        let outcome = executor::run_tool(&mut context, call).await;
+        let is_reviewed = |event: &&Event| matches!(event, Event::Proposal { review: Some(_), .. });
+        let drafts = self.reviewed.1.extract_if(.., |draft| draft.id == action.id);
+        let outcome = match drafts.last().filter(|_| recorded.iter().any(is_reviewed)) {
+            Some(Draft { change, repairs, .. }) => Ok(Outcome::Change { change, repairs }),
+            None => executor::run_tool(&mut context, call).await,
+        };
         match executor::carry_out(&mut context, outcome).await {
             Ok(()) | Err(Abort::GaveUp(_)) => {}
             Err(abort) => return Err(abort.into()),
@@ -282,7 +306,8 @@ impl Replayer<'_> {
             [then, now] = [then, now].map(|text| text.lines().next().unwrap_or("").into());
         }
         // Formatters and linters do not run, and what they said follows the rest.
-        if !proposed(recorded).is_empty() && then.starts_with(&now) {
+        if ToolKind::of(&action.tool).is_some_and(ToolKind::changes_files) && then.starts_with(&now)
+        {
             then.truncate(now.len());
         }
         self.compare(if is_command { Difference::OUTPUT } else { "the observation" }, then, now)?;
@@ -326,7 +351,10 @@ impl Replayer<'_> {
             && kind != Some(ToolKind::Write);
         let given = action.args.get("path").and_then(Value::as_str).filter(|_| had_file);
         let is_ignored = given.is_some_and(|path| self.lacks(&self.moved(path)));
+        // Its result depends on the other calls of its review.
+        let is_absorbed = self.reviewed.0.contains(&action.id) && proposed(recorded).is_empty();
         was_finished(recorded)
+            && !is_absorbed
             // The log does not have what was really run or written.
             && !Value::Object(action.args.clone()).to_string().contains(MASK)
             && !needs_processes
@@ -359,6 +387,16 @@ impl Replayer<'_> {
             }
         }
         Ok(())
+    }
+
+    fn moved_arguments(&self, args: &Map<String, Value>) -> Map<String, Value> {
+        let mut args = args.clone();
+        for name in ["path", "cwd", "command", "glob"] {
+            if let Some(Value::String(text)) = args.get_mut(name) {
+                *text = self.moved(text);
+            }
+        }
+        args
     }
 
     /// Returns `text` with each path of the project leading into the copy.

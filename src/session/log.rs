@@ -87,7 +87,8 @@ impl Log {
         let mut log =
             Self { id, home, file: Some(file), torn, quotes, ..Self::new(archive, project) };
         let ends = LooseEnds::of(history.iter());
-        if ends.in_turn() && !(attended && ends.review().is_some()) {
+        let is_in_review = ends.review().is_some() || ends.in_joint_review();
+        if ends.in_turn() && !(attended && is_in_review) {
             let message = "stepglass was stopped in the middle of this turn.".into();
             let end = Event::End { ending: Ending::Stopped, message, reason: None };
             for event in ends.closing().into_iter().chain([end]) {

@@ -33,8 +33,20 @@ impl LooseEnds {
         can_be_done.then_some((&call.action, proposal))
     }
 
-    /// The events that end the open request or action.
+    /// Whether the user was being asked about several edits together, none of which has begun.
+    pub fn in_joint_review(&self) -> bool {
+        self.0.open_review().is_some_and(|(_, waits)| waits)
+    }
+
+    /// The events that end the open request, review or action.
     pub fn closing(&self) -> Vec<Event> {
+        if let Some((id, _)) = self.0.open_review() {
+            return vec![Event::Reviewed(Decision::whole(
+                id,
+                Verdict::Cancelled,
+                Decider::Headless,
+            ))];
+        }
         let Some(call) = self.0.open_call() else {
             return Vec::from_iter(self.0.awaits_reply().then(|| Event::Reply(Reply::default())));
         };

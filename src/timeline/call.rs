@@ -92,7 +92,11 @@ impl Proposed {
     fn apply(&mut self, event: &Event) {
         match event {
             Event::Decision(decision) => {
-                if let Some(edited) = self.decision.insert(decision.clone()).edited.take() {
+                let edited = self.decision.insert(decision.clone()).edited.take();
+                // It has no files if another call of the same review writes its lines.
+                if let Some(edited) =
+                    edited.filter(|edited| *edited != Proposal::Change(Change::default()))
+                {
                     self.proposal = edited;
                 }
             }

@@ -26,6 +26,8 @@ pub struct Timeline {
     next: Step,
     model: Option<Arc<ModelInfo>>,
     stop: Option<Stop>,
+    /// The id of the review that has no decision yet, and whether the user is asked.
+    review: Option<(u64, bool)>,
     state: TurnState,
     /// Whether anything has happened since the latest turn ended.
     is_running: bool,
@@ -151,6 +153,8 @@ impl Timeline {
             | Event::Intervened(_)
             | Event::Proposal { .. }
             | Event::Decision(_)
+            | Event::Review { .. }
+            | Event::Reviewed(_)
             | Event::Conflict { .. }
             | Event::Changed { .. }
             | Event::Question { .. }
@@ -202,6 +206,13 @@ impl Timeline {
             _ => {}
         }
         match event {
+            Event::Review { id, waits, .. } => self.review = Some((*id, *waits)),
+            Event::Reviewed(_) | Event::Action(_) | Event::Request { .. } | Event::End { .. } => {
+                self.review = None
+            }
+            _ => {}
+        }
+        match event {
             Event::Paused(stop) => self.stop = Some(stop.clone()),
             Event::Continued
             | Event::Prompt { .. }
@@ -246,6 +257,11 @@ impl Timeline {
     pub fn open_call(&self) -> Option<&ToolCall> {
         let latest = self.current_step()?.calls.last();
         latest.filter(|call| self.is_running && call.observation.is_none())
+    }
+
+    /// Returns the id of the review that has no decision yet, and whether it waits for the user.
+    pub fn open_review(&self) -> Option<(u64, bool)> {
+        self.review.filter(|_| self.is_running)
     }
 
     /// Returns the stop that the agent is waiting at.

@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{Context, Outcome, Refusal, Tool, ToolKind};
 use crate::bus::Action;
+use crate::workspace::{Change, Workspace};
 
 /// The arguments of a call, by name.
 pub type Args = Map<String, Value>;
@@ -45,11 +46,24 @@ impl Call {
 
     /// Runs the tool on a thread where it may block. If the future is dropped, the tool is told to stop.
     pub async fn run(self, context: Context) -> Result<Outcome, Refusal> {
+        self.run_with(context, crate::code::note_impact).await
+    }
+
+    /// Like [`Self::run`], for a change that is to be joined with others. Its impact is not worked out.
+    pub async fn draft(self, context: Context) -> Result<Outcome, Refusal> {
+        self.run_with(context, |_, _| {}).await
+    }
+
+    async fn run_with(
+        self,
+        context: Context,
+        annotate: fn(&Workspace, &mut Change),
+    ) -> Result<Outcome, Refusal> {
         let _cancel_on_drop = context.cancelled.clone().drop_guard();
         let running = tokio::task::spawn_blocking(move || {
             let mut outcome = self.tool.run(&context);
             if let Ok(Outcome::Change { change, .. }) = &mut outcome {
-                crate::code::note_impact(&context.workspace, change);
+                annotate(&context.workspace, change);
             }
             outcome
         });

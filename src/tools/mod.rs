@@ -64,6 +64,11 @@ pub trait Tool: Send {
         None
     }
 
+    /// Whether it can run on changes that are not written yet, as it reads only the workspace.
+    fn can_be_drafted(&self) -> bool {
+        true
+    }
+
     fn run(&self, context: &Context) -> Result<Outcome, Refusal>;
 }
 
@@ -97,6 +102,11 @@ impl ToolKind {
     /// Whether a tool of this kind proposes a change to files.
     pub fn changes_files(self) -> bool {
         matches!(self, Self::Write | Self::Edit | Self::MultiEdit | Self::Delete)
+    }
+
+    /// Whether a tool of this kind sets a program to work, which may read or write any file.
+    pub fn runs_program(self) -> bool {
+        matches!(self, Self::Command | Self::Job | Self::Remote)
     }
 }
 

@@ -13,6 +13,10 @@ pub struct RevertChange {
 }
 
 impl Tool for RevertChange {
+    fn can_be_drafted(&self) -> bool {
+        false
+    }
+
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         let step = self.step.filter(|&step| step > 0);
         let plan = context.change_log.plan_revert(&context.session, step);

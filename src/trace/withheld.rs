@@ -112,5 +112,11 @@ fn files_of(event: &Event) -> impl Iterator<Item = &FileChange> {
 
 /// Whether the change in `event` is one that the model wrote.
 fn is_by_model(event: &Event) -> bool {
-    matches!(event, Event::Proposal { .. } | Event::Changed { by: Cause::Edit, .. })
+    matches!(
+        event,
+        Event::Proposal { .. }
+            | Event::Review { .. }
+            | Event::Reviewed(_)
+            | Event::Changed { by: Cause::Edit, .. }
+    )
 }

@@ -28,7 +28,7 @@ pub fn of_review(app: &App, width: usize) -> Keys {
     if app.focus() != Some(Focus::Review) {
         return Keys { main: keys.hints(&[FocusReview], usize::MAX), more: Styled::default() };
     }
-    let entry = [Review(SubmitEntry), Review(CancelEntry), LineBreak];
+    let entry = [Review(SubmitEntry), Review(SaveComment), Review(CancelEntry), LineBreak];
     let decisions = [Decide(true), Decide(false), DecideRest(true), DecideRest(false)].map(Review);
     let main = [&entry[..], &decisions, &[Edit, Comment, Allow, Close].map(Review), &[Cancel]];
     let mut more = [NextHunk(1), NextHunk(-1), NextFile(1), Split].map(Review).to_vec();

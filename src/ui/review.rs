@@ -17,8 +17,9 @@ use crate::shell::{self, Prefix};
 
 /// Where a review comes from.
 pub enum Subject {
-    /// A proposal of the agent. It is `guarded` if it writes to `.git` or to settings.
-    Proposal { id: u64, guarded: bool },
+    /// A proposal of the agent. It is `guarded` if it writes to `.git` or to settings. It
+    /// `is_joint` if it has the edits of several calls.
+    Proposal { id: u64, guarded: bool, is_joint: bool },
     /// A plan that the user asked for, and the rewind that it is part of, if any.
     Plan(Box<RestorePlan>, Option<Rewind>),
 }
@@ -91,6 +92,10 @@ impl Review {
 
     pub fn is_guarded(&self) -> bool {
         matches!(self.subject, Subject::Proposal { guarded: true, .. })
+    }
+
+    pub fn is_joint(&self) -> bool {
+        matches!(self.subject, Subject::Proposal { is_joint: true, .. })
     }
 
     pub fn plan(&self) -> Option<&RestorePlan> {
@@ -191,9 +196,14 @@ impl Review {
                 }
                 None => return Some(Effect::Notice(t!("allow-impossible"))),
             },
-            ReviewAction::SubmitEntry => {
+            ReviewAction::SubmitEntry | ReviewAction::SaveComment => {
                 let entry = self.entry.take()?;
-                match self.submit(entry.purpose, entry.field.text()) {
+                let text = entry.field.text();
+                let is_sent = action == ReviewAction::SubmitEntry
+                    && entry.purpose == Purpose::Comment
+                    && !text.trim().is_empty();
+                match self.submit(entry.purpose, text) {
+                    Ok(_) if is_sent && self.is_joint() => self.leave_rest_unasked(),
                     Ok(menu) => return menu,
                     Err(error) => self.entry = Some(Entry { error: Some(error), ..entry }),
                 }
@@ -203,6 +213,11 @@ impl Review {
             ReviewAction::Close => {}
         }
         None
+    }
+
+    /// Ends the review with what has been decided so far, as the model is to hear the user first.
+    pub fn leave_rest_unasked(&mut self) {
+        self.decide_rest(&Choice::Unasked);
     }
 
     /// Takes the text that came back from the user's editor. Returns a notice if it decides nothing.

@@ -83,6 +83,7 @@ fn file(path: &str, before: &str, after: &str) -> FileChange {
 
 fn proposal(files: Vec<FileChange>) -> Event {
     Event::Proposal {
+        review: None,
         id: 1,
         waits: true,
         guarded: false,
@@ -566,7 +567,7 @@ fn a_call_that_is_submitted_unchanged_is_not_an_edit() {
 fn a_second_proposal_waits_its_turn_and_has_to_be_seen_too() {
     let mut app = reviewing(several_files());
     let proposal = Proposal::Change(Change { files: vec![file("other", "a\n", "b\n")] });
-    app.apply(Event::Proposal { id: 2, waits: true, guarded: false, proposal });
+    app.apply(Event::Proposal { id: 2, waits: true, guarded: false, review: None, proposal });
     let accepted = |id| Decision::whole(id, Verdict::Accepted, Decider::User);
     type_in(&mut app, "a");
     assert_eq!(io(&mut app), [Output::Send(Command::Decide(accepted(1)))]);

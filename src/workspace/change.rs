@@ -90,6 +90,14 @@ impl Change {
         self.listed().flat_map(parts_of).collect()
     }
 
+    /// Whether `other` changes the same files in the same hunks.
+    pub fn has_hunks_of(&self, other: &Self) -> bool {
+        self.files.len() == other.files.len()
+            && self.files.iter().zip(&other.files).all(|(one, other)| {
+                (&one.path, one.sides(), &one.hunks) == (&other.path, other.sides(), &other.hunks)
+            })
+    }
+
     /// The opposite change, with the same parts.
     pub fn reversed(&self) -> Self {
         Self { files: self.files.iter().map(FileChange::reversed).collect() }
@@ -136,6 +144,11 @@ impl FileChange {
 
     pub fn edits(&self) -> impl Iterator<Item = &Edit> {
         self.hunks.iter().flat_map(|hunk| &hunk.edits)
+    }
+
+    /// The first line, counted from 0, from which on the lines have other numbers afterwards.
+    pub fn first_moved_line(&self) -> Option<usize> {
+        Some(self.edits().find(|edit| edit.old.len() != edit.new.len())?.old.start)
     }
 
     /// Lines added and removed.

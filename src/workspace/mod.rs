@@ -18,6 +18,7 @@ mod path;
 mod private;
 mod rows;
 mod secret;
+mod series;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -26,6 +27,7 @@ mod version;
 mod walk;
 mod write;
 
+use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
@@ -44,6 +46,7 @@ pub use private::{
 };
 pub use rows::DiffRow;
 pub use secret::is_likely_secret;
+pub use series::{Series, Share};
 pub use store::Store;
 pub use text::Text;
 pub use text::diff::{edits, origins};
@@ -120,6 +123,8 @@ pub struct Workspace {
     umask: u32,
     /// The repository that `root` is the top of, or a subfolder of.
     repository: Option<Arc<Repository>>,
+    /// What is read in place of the disk, for a tool that builds on changes which are not written yet.
+    drafts: BTreeMap<ProjectPath, Option<Version>>,
 }
 
 /// The bytes of `path` that follow `folder`, which it starts with. This is much quicker than `strip_prefix`.
@@ -139,7 +144,14 @@ impl Workspace {
         let folder = Dir::open_ambient_dir(&root, cap_std::ambient_authority())?;
         let top = ignores::repository_top(&root, home_folder().as_deref());
         let repository = top.map(|top| Arc::new(Repository::at(top)));
-        Ok(Self { root, folder, umask: *UMASK, repository })
+        Ok(Self { root, folder, umask: *UMASK, repository, drafts: BTreeMap::new() })
+    }
+
+    /// The project as its files would read after `series`.
+    pub fn after(&self, series: &Series) -> io::Result<Self> {
+        let (root, repository) = (self.root.clone(), self.repository.clone());
+        let (folder, drafts) = (self.folder.try_clone()?, series.results());
+        Ok(Self { root, folder, umask: self.umask, repository, drafts })
     }
 
     pub fn repository(&self) -> Option<&Repository> {
@@ -191,6 +203,10 @@ impl Workspace {
 
     /// Reads a text file, or returns `None` if there is no such file.
     pub fn read_if_present(&self, path: &ProjectPath) -> Result<Option<Text>, FileError> {
+        if let Some(draft) = self.drafts.get(path) {
+            let text = |draft: &Version| draft.text().ok_or(FileError::Binary(path.to_string()));
+            return draft.as_ref().map(text).transpose();
+        }
         let Some(metadata) = self.metadata(path)? else { return Ok(None) };
         let bytes = self.bytes(path, &metadata)?;
         Text::decode(&bytes).map(Some).ok_or_else(|| FileError::Binary(path.to_string()))
@@ -204,6 +220,9 @@ impl Workspace {
 
     /// What stands at `path` now. No link is followed, neither there nor on the way.
     pub fn version(&self, path: &ProjectPath) -> Result<Option<Version>, FileError> {
+        if let Some(draft) = self.drafts.get(path) {
+            return Ok(draft.clone());
+        }
         let reachable = self.real_folders(path).count() == path.folders().count();
         let Some(metadata) = reachable.then(|| self.metadata(path)).transpose()?.flatten() else {
             return Ok(None);

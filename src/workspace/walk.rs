@@ -22,7 +22,7 @@ const LONGEST_GLOB: usize = 1000;
 
 impl Workspace {
     /// The regular files at or below `start`, relative to the project. They come in order of name, but
-    /// for those that are tracked and ignored, which come last. Links are not followed.
+    /// for those that are tracked and ignored, or drafted, which come last. Links are not followed.
     ///
     /// `glob` is in .gitignore syntax, and may be relative to the project or to `start`.
     pub fn files(
@@ -33,7 +33,18 @@ impl Workspace {
         let walk = Arc::new(Walk::new(self, start, glob, false)?);
         let sorted = |mut pass: WalkBuilder| pass.sort_by_file_name(Ord::cmp).build().flatten();
         let entries = Arc::clone(&walk).passes().flat_map(sorted);
-        Ok(entries.filter_map(move |entry| walk.take(&entry).map(Path::to_owned)))
+        let is_wanted = |path: &&ProjectPath| {
+            let absolute = self.absolute(path);
+            absolute.starts_with(&walk.start) && walk.matches(&absolute, path.as_ref())
+        };
+        let present = self.drafts.iter().filter(|(_, draft)| draft.is_some()).map(|(path, _)| path);
+        let drafted = Vec::from_iter(present.filter(is_wanted).map(|path| path.as_str().into()));
+        let on_disk = entries.filter_map(move |entry| walk.take(&entry).map(Path::to_owned));
+        let is_drafted = |path: &Path| {
+            let name = path.to_str().filter(|_| !self.drafts.is_empty());
+            name.is_some_and(|name| self.drafts.contains_key(&ProjectPath::new(name)))
+        };
+        Ok(on_disk.filter(move |path| !is_drafted(path)).chain(drafted))
     }
 
     /// Visits the files of [`Self::files`], or `everything` but `.git`, in parallel and in no
@@ -156,6 +167,11 @@ impl<'a> Walk<'a> {
         }
         entry.file_type().filter(|kind| kind.is_file())?;
         let relative = entry.path().strip_prefix(self.workspace.root()).ok()?;
+        self.matches(entry.path(), relative).then_some(relative)
+    }
+
+    /// Whether the glob matches a file, given its absolute path and its path in the project.
+    fn matches(&self, absolute: &Path, relative: &Path) -> bool {
         let matches = |path: &Path| {
             // The glob is in the composed Unicode form too.
             let name = path.to_str().filter(|name| !name.is_ascii());
@@ -166,8 +182,7 @@ impl<'a> Walk<'a> {
                 || (self.is_plain
                     && folders.any(|folder| self.matcher.matched(folder, true).is_whitelist()))
         };
-        (matches(relative) || entry.path().strip_prefix(&self.start).is_ok_and(matches))
-            .then_some(relative)
+        matches(relative) || absolute.strip_prefix(&self.start).is_ok_and(matches)
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod adapting;
 mod audit;
+mod batch;
 mod browser;
 mod context;
 mod conventions;

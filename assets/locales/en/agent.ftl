@@ -110,6 +110,7 @@ decision-accepted = accepted
 decision-partial = accepted { $taken } of { $all }
 decision-edited = { $verdict }, as edited
 decision-rejected = rejected
+decision-unasked = not asked
 decision-never-made = never decided
 decision-by-mode = { $verdict } (--approve)
 decision-by-rule = { $verdict } (an allowed prefix)

@@ -169,6 +169,7 @@ page-correction = The model was corrected
 page-end = End
 page-call = Call { $tool }
 page-proposed = Proposed
+page-review = Reviewed together
 page-edited = As edited
 page-conflict = Not written, as this was saved meanwhile
 page-changed = Then changed

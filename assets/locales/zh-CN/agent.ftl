@@ -114,6 +114,7 @@ decision-accepted = 已接受
 decision-partial = 已接受 { $taken }/{ $all }
 decision-edited = { $verdict }（经修改）
 decision-rejected = 已拒绝
+decision-unasked = 未询问
 decision-never-made = 未作决定
 decision-by-mode = { $verdict }（--approve）
 decision-by-rule = { $verdict }（已允许的前缀）

@@ -165,6 +165,7 @@ page-correction = 已纠正模型
 page-end = 结束
 page-call = 调用 { $tool }
 page-proposed = 提议
+page-review = 合并审查
 page-edited = 经修改
 page-conflict = 未写入，因为同时保存了这些修改
 page-changed = 随后修改

@@ -1,6 +1,7 @@
 //! Whole agents in this process, with a scripted model and no socket. Most run on a paused clock.
 
 mod agents;
+mod batch;
 mod commands;
 mod context;
 mod pictures;

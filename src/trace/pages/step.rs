@@ -166,6 +166,8 @@ impl Trace {
                 Block::code(title, "toml", action.arguments()).with_kind(BlockKind::Action)
             }
             Event::Proposal { proposal, .. } => self.proposal(t!("page-proposed"), proposal),
+            Event::Review { change, .. } => self.diff(t!("page-review"), change),
+            Event::Reviewed(decision) => decision_facts(decision, *at, depth),
             Event::Decision(decision) => {
                 let edited =
                     decision.edited.iter().filter(|_| decision.choices.contains(&Choice::Edited));

@@ -1,7 +1,9 @@
 //! What the agent's events, the results of queries and the user's editor do to the screen.
 
 use super::App;
-use crate::bus::{Cause, CommandId, Delta, Ending, Event, JobState, JobView, QueryResult};
+use crate::bus::{
+    Cause, CommandId, Delta, Ending, Event, JobState, JobView, Proposal, QueryResult,
+};
 use crate::locale::t;
 use crate::ui::alert::Alert;
 use crate::ui::jobs::has_ended;
@@ -46,11 +48,19 @@ impl App {
     fn record(&mut self, event: Event) {
         self.state.composer.update(&event);
         match &event {
-            &Event::Proposal { waits: true, id, guarded, ref proposal } => {
+            &Event::Proposal { waits: true, id, guarded, ref proposal, .. } => {
                 self.ring(t!("ring-proposal"));
-                self.begin_review(Review::new(Subject::Proposal { id, guarded }, proposal.clone()));
+                self.begin_review(Review::new(
+                    Subject::Proposal { id, guarded, is_joint: false },
+                    proposal.clone(),
+                ));
             }
-            Event::Decision(decision) => {
+            &Event::Review { waits: true, id, guarded, ref change, .. } => {
+                self.ring(t!("ring-proposal"));
+                let subject = Subject::Proposal { id, guarded, is_joint: true };
+                self.begin_review(Review::new(subject, Proposal::Change(change.clone())));
+            }
+            Event::Decision(decision) | Event::Reviewed(decision) => {
                 let ended = self.state.approvals.remove(decision.id);
                 self.perform(Owner::Approvals, ended);
             }

@@ -209,7 +209,17 @@ impl App {
                     true => state.composer.send(&activity, awaits_model),
                     false => vec![Effect::open(Setup::new(SetupStep::Start))],
                 };
+                let is_message = matches!(effects[..], [Effect::Send(Command::Say(_))]);
                 self.perform(Owner::Composer, effects);
+                if is_message
+                    && self.state.approvals.current().is_some_and(|review| review.id().is_some())
+                {
+                    let effects = self.state.approvals.update(|review| {
+                        review.leave_rest_unasked();
+                        None
+                    });
+                    self.perform(Owner::Approvals, effects);
+                }
             }
             Effect::FollowTurn => {
                 state.live.follow();

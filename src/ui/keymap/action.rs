@@ -118,6 +118,8 @@ pub enum ReviewAction {
     /// Drops every review without a decision.
     Close,
     SubmitEntry,
+    /// Rejects the current part with the comment, and goes on to the others.
+    SaveComment,
     CancelEntry,
 }
 

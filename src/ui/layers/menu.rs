@@ -147,7 +147,10 @@ impl Layer for Menu {
     }
 
     fn update(&mut self, event: &Event, _: Context) -> Option<Effect> {
-        let ends = matches!(event, Event::Decision(_) | Event::End { .. } | Event::Continued);
+        let ends = matches!(
+            event,
+            Event::Decision(_) | Event::Reviewed(_) | Event::End { .. } | Event::Continued
+        );
         (self.is_of_review && ends).then_some(Effect::Close)
     }
 }

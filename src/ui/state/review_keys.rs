@@ -13,13 +13,15 @@ use crate::ui::review::{Purpose, Review};
 /// The keymaps for deciding.
 pub static KEYMAPS: &[&Keymap] = &[&CHANGE, &COMMAND, &READ, &TAKE_BACK, &RESTORE];
 /// The keymaps of the text fields.
-pub static ENTRIES: &[&Keymap] = &[&HUNK_ENTRY, &COMMAND_ENTRY, &COMMENT_ENTRY, &PREFIX_ENTRY];
+pub static ENTRIES: &[&Keymap] =
+    &[&HUNK_ENTRY, &COMMAND_ENTRY, &COMMENT_ENTRY, &JOINT_COMMENT_ENTRY, &PREFIX_ENTRY];
 
 /// The keys that are active while `review` has the keyboard.
 pub fn of(review: &Review, has_editor: bool) -> KeyContext {
     let keymap = match (review.entry().map(|entry| entry.purpose), review.proposal()) {
         (Some(Purpose::Hunk), _) => &HUNK_ENTRY,
         (Some(Purpose::Command), _) => &COMMAND_ENTRY,
+        (Some(Purpose::Comment), _) if review.is_joint() => &JOINT_COMMENT_ENTRY,
         (Some(Purpose::Comment), _) => &COMMENT_ENTRY,
         (Some(Purpose::Prefix), _) => &PREFIX_ENTRY,
         (None, _) if review.is_whole() => &RESTORE,
@@ -100,4 +102,9 @@ static COMMAND_ENTRY: Keymap =
     ENTRY.extend(&[&[bind(&[ENTER, control('s')], Own(SubmitEntry), "key-run")], LINES]);
 static COMMENT_ENTRY: Keymap =
     ENTRY.extend(&[&[bind(&[ENTER, control('s')], Own(SubmitEntry), "key-send-comment")], LINES]);
+#[rustfmt::skip]
+static JOINT_COMMENT_ENTRY: Keymap = ENTRY.extend(&[&[
+    bind(&[ENTER], Own(SubmitEntry), "key-send-comment-now"),
+    bind(&[control('s')], Own(SaveComment), "key-save-comment"),
+], LINES]);
 static PREFIX_ENTRY: Keymap = ENTRY.extend(&[&[bind(&[ENTER], Own(SubmitEntry), "key-continue")]]);

@@ -214,10 +214,13 @@ impl Transcript {
             Event::Live(Delta::Received(_)) => Activity::Thinking,
             Event::Live(Delta::WaitingForMemory) => Activity::Paused(t!("stop-pane-next-request")),
             Event::Paused(stop) => Activity::Paused(self.pending().next(stop)),
-            Event::Proposal { waits: true, .. } => Activity::Review,
+            Event::Proposal { waits: true, .. } | Event::Review { waits: true, .. } => {
+                Activity::Review
+            }
             Event::Action(_)
             | Event::Proposal { .. }
             | Event::Decision(_)
+            | Event::Reviewed(_)
             | Event::Live(Delta::Output(_))
             | Event::Observation(_) => Activity::Running,
             Event::End { .. } | Event::Forked { .. } => Activity::Idle,

@@ -16,7 +16,7 @@ use crate::ui::transcript::{Cell, DiffLayout, LayoutRow, Sign};
 /// Returns the sign and the colour for the decision on a part.
 pub fn choice_sign(choice: Option<&Choice>) -> (&'static str, Style) {
     match choice {
-        None => ("·", theme::DIM),
+        None | Some(Choice::Unasked) => ("·", theme::DIM),
         Some(Choice::Accepted | Choice::Edited) => ("✓", theme::GOOD),
         Some(Choice::Rejected | Choice::Comment(_)) => ("✗", theme::BAD),
     }
@@ -86,6 +86,7 @@ fn part_rows(
             Choice::Edited => t!("diff-hunk-edited"),
             Choice::Rejected if is_written => t!("diff-hunk-reverted"),
             Choice::Rejected => t!("diff-hunk-rejected"),
+            Choice::Unasked => t!("decision-unasked"),
             Choice::Comment(text) => t!("diff-hunk-comment", text = plain::one_line(text, 600)),
         };
         let (sign, style) = choice_sign(Some(choice));
