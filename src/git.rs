@@ -2,6 +2,8 @@
 //! stash stand. Only git's plumbing is run. It changes nothing, and the programs that a repository's
 //! config could start are turned off. Without git, or with a broken repository, nothing is known.
 
+mod contents;
+
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
@@ -10,6 +12,8 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
+
+pub use contents::Entry;
 
 use crate::os;
 

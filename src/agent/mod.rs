@@ -1,5 +1,6 @@
 //! The agent: a loop of thought, action and observation, and the commands that start it.
 
+mod commit;
 mod guard;
 mod models;
 mod outcome;
@@ -267,6 +268,7 @@ impl Agent {
             | Command::Proceed
             | Command::Compact
             | Command::Shell(_)
+            | Command::Commit { .. }
             | Command::CallTool { .. } => {
                 self.io.inbox.begin_turn();
                 answer.give(Ok(()));
@@ -276,6 +278,7 @@ impl Agent {
                     Command::CallTool { tool, arguments } => {
                         self.call_tool(&tool, &arguments).await
                     }
+                    Command::Commit { scope, message } => self.commit(scope, message).await,
                     Command::Compact => self.compact().await,
                     _ => return self.run_turn(None).await,
                 };
@@ -355,10 +358,14 @@ impl Agent {
         tool: &str,
         args: Map<String, Value>,
     ) -> Result<usize, Abort> {
+        self.io.journal.record_all([Event::Prompt { text }, Event::ByHand])?;
+        self.begin_users_action(tool, args)
+    }
+
+    /// Records the one step of such a turn, up to its action.
+    fn begin_users_action(&mut self, tool: &str, args: Map<String, Value>) -> Result<usize, Abort> {
         let step = self.io.journal.conversation().latest.step.saturating_add(1);
         self.io.journal.record_all([
-            Event::Prompt { text },
-            Event::ByHand,
             Event::Request { step, nth: 1, limit: self.settings().max_steps },
             Event::Reply(Reply { finish: Finish::Complete, ..Reply::default() }),
             Event::Action(Action { id: format!("call_{step}_1"), tool: tool.into(), args }),

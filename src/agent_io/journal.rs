@@ -133,6 +133,7 @@ impl Journal {
             turn: self.conversation.latest.turn,
             step: self.conversation.latest.step,
             task: crate::plain::one_line(task, 120),
+            by_hand: self.conversation.state.is_by_hand(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Approve, Control, Decision, Intervention, JobCommand, Switch};
+use super::{Approve, CommitScope, Control, Decision, Intervention, JobCommand, Switch};
 use crate::shell::Prefix;
 
 /// Commands are numbered from 1, in the order in which they are sent.
@@ -39,6 +39,8 @@ pub enum Command {
     Open(Option<String>),
     /// Runs a shell command that the user has typed.
     Shell(String),
+    /// Proposes a commit of what the model has changed. With no `message`, the model writes one.
+    Commit { scope: CommitScope, message: Option<String> },
     /// Calls a tool as the model would, and asks no model.
     CallTool { tool: String, arguments: Map<String, Value> },
     /// Sets whether the model may only read, from the next proposal on.

@@ -155,6 +155,10 @@ pub enum Event {
         cause: String,
         usage: Usage,
     },
+    /// A request that is no part of the conversation, such as one for a commit message, has ended.
+    SideReply {
+        usage: Usage,
+    },
     /// A warning for the user, which the model does not get.
     Warning {
         text: String,
@@ -327,6 +331,7 @@ impl Event {
         match self {
             Self::Reply(reply) | Self::Retry { reply, .. } => Some(reply.usage),
             Self::Summarised { usage, .. } | Self::SummaryFailed { usage, .. } => Some(*usage),
+            Self::SideReply { usage } => Some(*usage),
             _ => None,
         }
     }

@@ -35,7 +35,7 @@ pub use job::{Colour, JobCommand, JobState, JobView, StyledLine, TextStyle};
 pub use lazy_text::LazyText;
 pub use note::Kind;
 pub use observation::{CommandState, Detail, Hit, Observation, Status, is_masked};
-pub use proposal::{Choice, Decider, Decision, Proposal, ReadReason, Run, Target, Verdict};
+pub use proposal::{Choice, Commit, Decider, Decision, Proposal, ReadReason, Run, Target, Verdict};
 pub use query::{
     Comparison, Digest, Filter, Place, Query, QueryResult, Rewind, Search, SessionSummary,
 };
@@ -47,7 +47,7 @@ pub use turn_state::{TurnState, ends_in_plan_mode};
 
 pub use crate::config::{Approve, Price, ProtocolChoice, Think};
 pub use crate::picture::{Picture, PlacedPicture};
-pub use crate::undo::{Cause, Home, RestoreKind, RestorePlan};
+pub use crate::undo::{Cause, CommitScope, Home, RestoreKind, RestorePlan};
 pub use crate::workspace::{Blob, CONTEXT, Change, DiffRow, FileChange, Part, edits};
 
 /// Sends commands, and gives each its id.

@@ -115,6 +115,7 @@ impl Event {
             | Self::Snapshot { .. }
             | Self::Request { .. }
             | Self::Sent(_)
+            | Self::SideReply { .. }
             | Self::Continued
             | Self::Proposal { .. }
             | Self::Review { .. }

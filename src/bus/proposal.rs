@@ -75,11 +75,45 @@ pub enum Target {
         server: String,
         tool: String,
     },
+    /// git, which takes the text as the message of this commit.
+    Commit(Box<Commit>),
+}
+
+/// What a commit would hold, in words for the user.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Commit {
+    /// The branch, or `None` if HEAD is detached.
+    pub branch: Option<String>,
+    /// The prompts of the turns whose changes it holds.
+    pub tasks: Vec<String>,
+    /// A line for each file, such as `a.py +3 −1`.
+    pub files: Vec<String>,
+    /// What it holds that the user may not want in it.
+    pub warnings: Vec<String>,
+    /// What it leaves out.
+    pub notes: Vec<String>,
+}
+
+impl Commit {
+    /// The tool that its action names. No model is offered it.
+    pub const TOOL: &str = "/commit";
+
+    fn setting(&self) -> String {
+        let branch = self.branch.clone().unwrap_or_else(|| t!("commit-detached"));
+        match &self.tasks[..] {
+            [task] => t!("commit-of-turn", branch, task = plain::clip(task, 80)),
+            tasks => t!("commit-of-turns", branch, count = tasks.len()),
+        }
+    }
 }
 
 impl Target {
     pub fn is_shell(&self) -> bool {
         *self == Self::Shell
+    }
+
+    pub fn is_commit(&self) -> bool {
+        matches!(self, Self::Commit(_))
     }
 }
 
@@ -94,6 +128,7 @@ impl Run {
                 t!("run-job-input", id, command = plain::first_line(command, 200))
             }
             Target::Server { server, tool } => return t!("run-on-server", tool, server, seconds),
+            Target::Commit(commit) => return commit.setting(),
         };
         if self.sandboxed { t!("run-sandboxed", setting) } else { setting }
     }
@@ -104,6 +139,7 @@ impl Run {
             Target::Shell => "$".into(),
             Target::Job { id, .. } => t!("run-job-prefix", id),
             Target::Server { server, tool } => format!("{server}: {tool}"),
+            Target::Commit(_) => "git commit".into(),
         }
     }
 }

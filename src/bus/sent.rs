@@ -15,7 +15,7 @@ pub struct Sent {
     pub pictures: Vec<usize>,
     #[serde(default)]
     pub fill: TokenBreakdown,
-    /// Whether it asks for a summary, and is no step. It borrows nothing, and nothing borrows from it.
+    /// Whether it asks for a summary or a commit message, and is no step. It borrows nothing, and nothing borrows from it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub aside: bool,
 }

@@ -32,6 +32,7 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
     let work = async {
         match &run.to {
             Target::Shell => jobs::start(context, &run, watch.activity()).await,
+            Target::Commit(_) => Observation::failed("Not run: only /commit makes a commit."),
             Target::Job { id, .. } => jobs::send_input(context, *id, &run.command).await,
             Target::Server { server, tool } => {
                 call_server(context, server, tool, &run.command).await

@@ -4,6 +4,7 @@ mod action;
 mod approval;
 mod batch;
 mod command;
+mod commit;
 mod hooks;
 mod jobs;
 mod offers;
@@ -17,6 +18,7 @@ mod write;
 pub use action::{ActionContext, EarlyEnd, Environment};
 pub use approval::{Approver, PolicyApprover};
 pub use batch::{Draft, draft, review as review_together, take as take_reviewed};
+pub use commit::{commit, plan_commit};
 pub use report::diff;
 pub use snapshot::Snapshot;
 

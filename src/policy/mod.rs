@@ -97,6 +97,7 @@ impl Policy {
                     Rules { allowed: &self.allowed, workspace: &self.workspace, is_guarded };
                 (rules.cover(&run.command, run.folder.as_ref()), true)
             }
+            Target::Commit(_) => return None,
             Target::Job { .. } => (false, run.sandboxed),
             Target::Server { server, tool } => {
                 (self.allowed_tools.contains(&(server.clone(), tool.clone())), false)

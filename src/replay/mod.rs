@@ -19,8 +19,8 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use crate::agent::{Agent, AgentConfig, record_reply, shared_budget};
 use crate::agent_io::{Abort, AgentIo};
 use crate::bus::{
-    Action, AgentEnd, Cause, Ending, Event, FileChange, Intervention, Proposal, ProtocolChoice,
-    Verdict,
+    Action, AgentEnd, Cause, Commit, Ending, Event, FileChange, Intervention, Proposal,
+    ProtocolChoice, Verdict,
 };
 use crate::executor::{self, Draft, Executor, PolicyApprover, Snapshot};
 use crate::model::Capabilities;
@@ -258,7 +258,7 @@ impl Replayer<'_> {
             self.expect_intent(Some(&event))?;
         }
         self.io.journal.record(event)?;
-        if is_remote || !self.may_run(action, recorded) {
+        if is_remote || action.tool == Commit::TOOL || !self.may_run(action, recorded) {
             let target = crate::plain::first_line(action.target(), 80);
             let name = format!("step {}: {} {target}", self.replayed.step, action.tool);
             self.replayed.not_run.extend(was_finished(recorded).then_some(name));

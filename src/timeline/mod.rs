@@ -124,6 +124,7 @@ impl Timeline {
             | Event::Summarised { .. }
             | Event::SummaryFailed { .. }
             | Event::Sent(_)
+            | Event::SideReply { .. }
             | Event::Paused(Stop { before: Point::Request, .. }) => {
                 if self.awaits_reply() {
                     Place::Latest

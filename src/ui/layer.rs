@@ -80,6 +80,7 @@ impl Effect {
 
 /// Work for the runner, which does all of the screen's I/O.
 #[derive(Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "only a few wait at a time")]
 pub enum Io {
     Ask(Query),
     /// Opens `text` in the user's editor, in a file whose name ends like `name`.

@@ -65,6 +65,8 @@ pub enum Purpose {
     Comment,
     Hunk,
     Command,
+    /// The message of a commit.
+    Message,
     Prefix,
 }
 
@@ -313,8 +315,12 @@ impl Review {
         match (purpose, text.trim()) {
             (Purpose::Comment, "") => self.decide(Choice::Rejected),
             (Purpose::Comment, comment) => self.decide(Choice::Comment(comment.into())),
-            (Purpose::Hunk | Purpose::Command, "") => return Err(t!("decide-empty")),
-            (Purpose::Hunk | Purpose::Command, _) => self.redraft(&format!("{text}\n"))?,
+            (Purpose::Hunk | Purpose::Command | Purpose::Message, "") => {
+                return Err(t!("decide-empty"));
+            }
+            (Purpose::Hunk | Purpose::Command | Purpose::Message, _) => {
+                self.redraft(&format!("{text}\n"))?
+            }
             (Purpose::Prefix, _) => {
                 let prefix = Prefix::try_from(text)?;
                 let fits = self.commands().iter().any(|command| prefix.starts(command));
@@ -331,7 +337,11 @@ impl Review {
     /// What there is to edit of the current part: a name that tells its language, and its text.
     fn draft(&self) -> Option<(Purpose, String, String)> {
         if let Proposal::Command(run) = &self.proposal {
-            return Some((Purpose::Command, "command.sh".into(), run.command.clone()));
+            let (purpose, name) = match run.to.is_commit() {
+                true => (Purpose::Message, "COMMIT_EDITMSG"),
+                false => (Purpose::Command, "command.sh"),
+            };
+            return Some((purpose, name.into(), run.command.clone()));
         }
         let file = self.file().filter(|_| self.plan().is_none())?;
         Some((Purpose::Hunk, file.path.to_string(), file.draft(self.part().hunk)?))

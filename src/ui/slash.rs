@@ -10,7 +10,8 @@ use super::layers::setup::Setup;
 use super::panes::completion::Item;
 use super::state::State;
 use crate::bus::{
-    Approve, Command, Control, ProtocolChoice, Query, RestoreKind, SetupStep, Switch, Think,
+    Approve, Command, CommitScope, Control, ProtocolChoice, Query, RestoreKind, SetupStep, Switch,
+    Think,
 };
 use crate::config::{Appearance, Template};
 use crate::locale::{self, t};
@@ -58,6 +59,7 @@ static COMMANDS: &[Slash] = &[
     slash(&["/plan"], "[TASK]", plan_mode),
     slash(&["/new", "/clear"], "", |state, _| when_idle(state, Effect::Send(Command::Open(None)))),
     slash(&["/diff"], "[session]", diff),
+    slash(&["/commit"], "[session|MESSAGE]", commit),
     slash(&["/undo"], "[--force]", |state, flag| forcible(state, flag, RestoreKind::Undo, RestoreKind::ForcedUndo)),
     slash(&["/redo"], "[--force]", |state, flag| forcible(state, flag, RestoreKind::Redo, RestoreKind::ForcedRedo)),
     slash(&["/approve", "/approvals"], "[MODE]", approval_mode).or(KeyAction::ApprovalMode),
@@ -190,6 +192,16 @@ fn diff(state: &State, scope: &str) -> Outcome {
         "session" | "all" => restore(state, RestoreKind::Session),
         _ => Err(t!("slash-diff-scopes")),
     }
+}
+
+fn commit(state: &State, words: &str) -> Outcome {
+    let (scope, message) = match words {
+        "session" => (CommitScope::Session, None),
+        _ => (CommitScope::Turn, given(words)),
+    };
+    let mut effects = when_idle(state, Effect::Send(Command::Commit { scope, message }))?;
+    effects.push(Effect::FollowTurn);
+    Ok(effects)
 }
 
 fn inspect(state: &State, step: &str, page: Page) -> Outcome {

@@ -8,6 +8,7 @@
 mod attribute;
 mod branches;
 mod chain;
+mod commit;
 mod database;
 mod evidence;
 mod history;
@@ -31,6 +32,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub use attribute::{Effects, Program};
+pub use commit::{CommitPlan, CommitScope};
 pub use evidence::{Activity, Sample};
 pub use history::written_by;
 pub use plan::RestorePlan;

@@ -23,6 +23,9 @@ pub struct Origin {
     pub step: u32,
     /// The start of the turn's prompt.
     pub task: String,
+    /// Whether the turn is the user's own command, and no work of the model.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub by_hand: bool,
 }
 
 impl Origin {

@@ -13,12 +13,13 @@ fn ctrl_c_interrupts_a_reply_a_retry_a_command_a_review_and_a_question() {
         (write(".git/config", "x"), ASKING),
         (call("ask_user", json!({"question": "Which one?"})), "Which one?"),
     ] {
-        let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [reply]));
+        let (sandbox, server) =
+            (Sandbox::new(), Server::start(Wire::OpenAi, [reply, say("Heard.")]));
         let mut pty = Pty::open_with(&sandbox, &server, &["--approve", "all"]);
         pty.go("do it\r", sign);
         pty.go("\x03", "Cancelled.");
         server.release();
-        pty.go("and now\r", "The script is over.");
+        pty.go("and now\r", "Heard.");
     }
 }
 

@@ -5,6 +5,7 @@ mod adapting;
 mod audit;
 mod batch;
 mod browser;
+mod commits;
 mod context;
 mod conventions;
 mod cost;

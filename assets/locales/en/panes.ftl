@@ -104,6 +104,7 @@ diff-hunk-kept = kept
 diff-hunk-reverted = to be taken back
 diff-entry-comment = Tell the model why you reject this
 diff-entry-hunk = Edit these lines
+diff-entry-message = The commit's message
 diff-entry-command = The command to run
 diff-entry-prefix = Allow commands that start with (one rule for each part of a chain)
 

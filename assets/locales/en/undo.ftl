@@ -116,3 +116,25 @@ remark-link-cut = its hard link to a file elsewhere is cut, and that file stays 
 encoding-unmarked = text with no byte-order mark
 encoding-utf8-marked = UTF-8 with a byte-order mark
 encoding-with-returns = { $name } and CR line endings
+
+# /commit
+
+commit-no-repository = The project is not in a git repository. Run !git init first.
+commit-unreadable = git cannot read this repository. !git status says why.
+commit-unfinished = A { $command } is in progress, and a commit now would become a part of it. Finish it, or run !git { $command } --abort.
+commit-unmerged = { $path } has a conflict in git. Resolve it and stage it first.
+commit-in-plan-mode = Nothing is committed in plan mode. /plan turns it off.
+commit-no-turn = Nothing to commit: the model has not changed a file yet.
+commit-undone = Nothing to commit: “{ $task }” has been undone. /redo brings it back, and /commit session takes what earlier turns changed.
+commit-nothing-left = Nothing is left to commit of “{ $task }”: its changes are committed, taken back or ignored by git. /commit session takes what earlier turns changed.
+commit-no-message = The model wrote no commit message, so here is a plain one: { $cause }
+commit-no-words = its reply was empty or cut off
+commit-outdated = Nothing was committed: the files or the branch changed during the review. Run /commit again.
+commit-no-scratch = Nothing was committed, as no temporary file could be written: { $cause }. Free some space, or set TMPDIR.
+commit-detached = a detached HEAD
+commit-of-turn = commits “{ $task }” to { $branch }
+commit-of-turns = commits { $count } turns to { $branch }
+commit-mixed = This also commits your own uncommitted changes, which cannot be told apart from the model's, in:
+commit-secret = These new files are likely to hold secrets:
+commit-partial = Other changes to these files stay uncommitted:
+commit-left-out = Left out, as ignored, built or in another repository:

@@ -103,6 +103,7 @@ diff-hunk-kept = 已保留
 diff-hunk-reverted = 将撤回
 diff-entry-comment = 为什么不行？会告诉模型
 diff-entry-hunk = 这些行应有的样子
+diff-entry-message = 提交说明
 diff-entry-command = 要运行的命令
 diff-entry-prefix = 允许以此开头的命令（命令链的每一段各需一条规则）
 

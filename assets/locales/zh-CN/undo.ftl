@@ -112,3 +112,25 @@ remark-link-cut = 它与别处某个文件的硬链接会断开，那个文件�
 encoding-unmarked = 没有字节顺序标记的文本
 encoding-utf8-marked = 带字节顺序标记的 UTF-8
 encoding-with-returns = { $name }，换行符为 CR
+
+# /commit
+
+commit-no-repository = 项目不在 git 仓库中。请先运行 !git init。
+commit-unreadable = git 无法读取这个仓库。运行 !git status 可查看原因。
+commit-unfinished = { $command } 正在进行，现在提交会成为它的一部分。请先完成它，或运行 !git { $command } --abort。
+commit-unmerged = { $path } 在 git 中有冲突。请先解决并暂存。
+commit-in-plan-mode = 计划模式下不能提交。输入 /plan 可关闭。
+commit-no-turn = 没有可提交的内容：模型还没有修改任何文件。
+commit-undone = 没有可提交的内容：“{ $task }”已被撤销。/redo 可以恢复，/commit session 可提交之前各轮的修改。
+commit-nothing-left = “{ $task }”已没有可提交的内容：它的修改已提交、已撤回，或被 git 忽略。/commit session 可提交之前各轮的修改。
+commit-no-message = 模型没有写出提交说明，改用一条简单的说明：{ $cause }
+commit-no-words = 它的回复为空或被截断
+commit-outdated = 没有提交：文件或分支在审阅期间发生了变化。请再次运行 /commit。
+commit-no-scratch = 没有提交，因为无法写入临时文件：{ $cause }。请释放一些空间，或设置 TMPDIR。
+commit-detached = 分离的 HEAD
+commit-of-turn = 把“{ $task }”提交到 { $branch }
+commit-of-turns = 把 { $count } 轮的修改提交到 { $branch }
+commit-mixed = 以下文件中你自己未提交的修改无法与模型的分开，也会一并提交：
+commit-secret = 这些新文件可能含有机密：
+commit-partial = 这些文件中的其他修改不会提交：
+commit-left-out = 未包含（被忽略、由构建生成或属于其他仓库）：

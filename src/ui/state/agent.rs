@@ -46,6 +46,7 @@ impl AgentState {
             Command::Prompt(_) | Command::Proceed | Command::Shell(_) | Command::Compact => {
                 Awaited::Turn
             }
+            Command::Commit { .. } => Awaited::Turn,
             Command::Switch(_) if !self.status.has_model => Awaited::FirstModel,
             _ => Awaited::Nothing,
         };

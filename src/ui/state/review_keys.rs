@@ -11,22 +11,30 @@ use crate::ui::keymap::{Binding, KeyContext, Keymap, Letters, bind, control, key
 use crate::ui::review::{Purpose, Review};
 
 /// The keymaps for deciding.
-pub static KEYMAPS: &[&Keymap] = &[&CHANGE, &COMMAND, &READ, &TAKE_BACK, &RESTORE];
+pub static KEYMAPS: &[&Keymap] = &[&CHANGE, &COMMAND, &COMMIT, &READ, &TAKE_BACK, &RESTORE];
 /// The keymaps of the text fields.
-pub static ENTRIES: &[&Keymap] =
-    &[&HUNK_ENTRY, &COMMAND_ENTRY, &COMMENT_ENTRY, &JOINT_COMMENT_ENTRY, &PREFIX_ENTRY];
+pub static ENTRIES: &[&Keymap] = &[
+    &HUNK_ENTRY,
+    &COMMAND_ENTRY,
+    &MESSAGE_ENTRY,
+    &COMMENT_ENTRY,
+    &JOINT_COMMENT_ENTRY,
+    &PREFIX_ENTRY,
+];
 
 /// The keys that are active while `review` has the keyboard.
 pub fn of(review: &Review, has_editor: bool) -> KeyContext {
     let keymap = match (review.entry().map(|entry| entry.purpose), review.proposal()) {
         (Some(Purpose::Hunk), _) => &HUNK_ENTRY,
         (Some(Purpose::Command), _) => &COMMAND_ENTRY,
+        (Some(Purpose::Message), _) => &MESSAGE_ENTRY,
         (Some(Purpose::Comment), _) if review.is_joint() => &JOINT_COMMENT_ENTRY,
         (Some(Purpose::Comment), _) => &COMMENT_ENTRY,
         (Some(Purpose::Prefix), _) => &PREFIX_ENTRY,
         (None, _) if review.is_whole() => &RESTORE,
         (None, _) if review.plan().is_some() => &TAKE_BACK,
         (None, Proposal::Change(_)) => &CHANGE,
+        (None, Proposal::Command(run)) if run.to.is_commit() => &COMMIT,
         (None, Proposal::Command(_)) => &COMMAND,
         (None, Proposal::Read { .. }) => &READ,
     };
@@ -47,6 +55,8 @@ static CHANGE: Keymap = PANE.extend(&[&[
 
 static COMMAND: Keymap =
     PANE.extend(&[SINGLE, EDIT, COMMENT, &[bind(&[letter('p')], Own(Allow), "key-allow")], ESCAPE]);
+
+static COMMIT: Keymap = PANE.extend(&[SINGLE, EDIT, ESCAPE]);
 
 static READ: Keymap = PANE.extend(&[SINGLE, COMMENT, ESCAPE]);
 
@@ -100,6 +110,8 @@ static HUNK_ENTRY: Keymap = ENTRY.extend(&[&[
 ], LINES]);
 static COMMAND_ENTRY: Keymap =
     ENTRY.extend(&[&[bind(&[ENTER, control('s')], Own(SubmitEntry), "key-run")], LINES]);
+static MESSAGE_ENTRY: Keymap =
+    ENTRY.extend(&[&[bind(&[ENTER, control('s')], Own(SubmitEntry), "key-commit")], LINES]);
 static COMMENT_ENTRY: Keymap =
     ENTRY.extend(&[&[bind(&[ENTER, control('s')], Own(SubmitEntry), "key-send-comment")], LINES]);
 #[rustfmt::skip]

@@ -7,7 +7,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use crate::bus::{
-    CONTEXT, Change, Choice, Decision, DiffRow, FileChange, Proposal, Run, Target, Verdict,
+    CONTEXT, Change, Choice, Commit, Decision, DiffRow, FileChange, Proposal, Run, Target, Verdict,
 };
 use crate::locale::t;
 use crate::timeline::Proposed;
@@ -136,6 +136,9 @@ impl DiffLayout {
     fn add(&mut self, proposal: &Proposal, page: usize, decision: Option<&Decision>) {
         match proposal {
             Proposal::Change(change) => self.add_change(change, page, decision),
+            Proposal::Command(run @ Run { to: Target::Commit(commit), .. }) => {
+                self.add_commit(run, commit)
+            }
             Proposal::Command(run) => self.add_command(run),
             Proposal::Read { path, reason } => {
                 self.rows.push(LayoutRow::Heading(path.clone()));
@@ -161,6 +164,18 @@ impl DiffLayout {
         }
         let language = if matches!(run.to, Target::Server { .. }) { "json" } else { "sh" };
         self.codes.push(Code::new(language, lines));
+    }
+
+    /// Adds a commit, whose message is the text of `run`.
+    fn add_commit(&mut self, run: &Run, commit: &Commit) {
+        self.rows.push(LayoutRow::Note(run.setting()));
+        self.rows.extend(commit.warnings.iter().cloned().map(LayoutRow::Warning));
+        let (code, lines) = (self.codes.len(), Lines::of(&run.command));
+        let line = |segment| LayoutRow::Code(Cell::new(code, segment, Sign::Input, [0; 2]));
+        self.rows.extend((0..lines.len()).map(line));
+        self.codes.push(Code::new("txt", lines));
+        self.rows.extend(commit.files.iter().cloned().map(LayoutRow::Heading));
+        self.rows.extend(commit.notes.iter().cloned().map(LayoutRow::Note));
     }
 
     /// Adds each file that the user `saved`, and what was `proposed` for it.

@@ -25,7 +25,7 @@ use rustix::fs::OFlags;
 
 pub use compare::Difference;
 pub use listing::{Covered, reachable, some_files};
-pub use rebuildable::is_rebuildable;
+pub use rebuildable::{is_build_output, is_rebuildable};
 pub use uncovered::{Uncovered, UncoveredKind};
 
 use super::store::{Batch, Check};

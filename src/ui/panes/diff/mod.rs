@@ -190,6 +190,7 @@ fn draw_entry(canvas: &mut Canvas, area: Rect, entry: &Entry, typed: Layout) -> 
         Purpose::Comment => (t!("diff-entry-comment"), "> "),
         Purpose::Hunk => (t!("diff-entry-hunk"), "  "),
         Purpose::Command => (t!("diff-entry-command"), "> "),
+        Purpose::Message => (t!("diff-entry-message"), "> "),
         Purpose::Prefix => (t!("diff-entry-prefix"), "> "),
     };
     let error = entry.error.as_ref().map(|error| Styled::new(error, theme::BAD));
