@@ -19,6 +19,7 @@ mod palette;
 mod panes;
 mod pasted;
 mod review;
+mod room;
 mod run;
 mod screen;
 mod slash;

@@ -7,8 +7,10 @@ use ratatui::text::Span;
 use super::app::App;
 use super::keymap::{CompletionAction, KeyAction, Pane};
 use super::layer::{Layer, Placement, Scene};
-use super::panes::{Canvas, Panel, Seen, draw_rows, split_bottom, split_left};
-use super::state::Focus;
+use super::panes::{Canvas, Panel, Seen, diff, draw_rows, split_bottom, split_left};
+use super::room::{self, Room};
+use super::state::approvals::Gate;
+use super::state::{Focus, State};
 use super::text::{Budget, Row, Styled, Wrap};
 use super::transcript::{Activity, Kind};
 use super::{hints, palette, status_bar, theme};
@@ -22,6 +24,8 @@ const SMALLEST: (u16, u16) = (24, 9);
 /// The percentage of the width that a layer in the chat's place takes.
 const WIDE_CHAT: u32 = 70;
 const PROMPT_ROWS: u16 = 8;
+/// The height of the prompt while it has one row.
+const EMPTY_PROMPT_ROWS: u16 = 3;
 
 /// Draws a frame, and returns what it showed.
 pub fn draw(buffer: &mut Buffer, app: &App) -> Seen {
@@ -107,34 +111,85 @@ fn completion(canvas: &mut Canvas, area: Rect, app: &App) {
     }
 }
 
-/// Draws the chat and the prompt on the left, and the trace and the diff on the right.
+/// Draws the chat and the prompt on the left, and the diff on the right. The trace is above the
+/// diff, or under the chat if the diff needs the whole height.
 fn columns(canvas: &mut Canvas, area: Rect, is_chat_wide: bool, app: &App) -> Option<Position> {
-    let state = app.state();
-    let (left, right) = split_left(area, if is_chat_wide { WIDE_CHAT } else { 43 });
-    let share = match state.stop() {
-        _ if state.review().is_some() || state.shown().transcript.preview.is_some() => 70,
-        Some(_) => 50,
-        None => 40,
+    let (mut left, mut right) = split_left(area, if is_chat_wide { WIDE_CHAT } else { 43 });
+    let (mut room, is_held) = room::in_columns(app.state(), area, right);
+    canvas.seen.held = is_held.then_some(room);
+    match room {
+        Room::Beside(_) if is_chat_wide => room = Room::Below(area.height / 2),
+        Room::Beside(width) => {
+            left.width = area.width - width;
+            right = Rect { x: left.right(), width, ..area };
+        }
+        Room::Below(_) => {}
+    }
+    let (above, mut caret) = prompt(canvas, left, app);
+    let places = match room {
+        Room::Below(rows) => {
+            let (trace, diff) = split_bottom(right, rows);
+            [above, trace, diff]
+        }
+        Room::Beside(_) => {
+            let (chat, trace) = split_bottom(above, above.height / 2);
+            [chat, trace, right]
+        }
     };
-    let (trace, diff) = split_bottom(right, (u32::from(area.height) * share / 100) as u16);
-    let (chat, mut caret) = prompt(canvas, left, app);
-    for (which, place) in Pane::ALL.into_iter().zip([chat, trace, diff]) {
+    for (which, place) in Pane::ALL.into_iter().zip(places) {
         caret = pane(canvas, place, which, app).or(caret);
     }
-    completion(canvas, Rect { width: chat.width.max(80), ..chat }, app);
+    completion(canvas, Rect { width: above.width.max(80), ..above }, app);
     caret
 }
 
 /// Draws a row of tabs, the pane that is in front, and the prompt.
 fn tabs(canvas: &mut Canvas, area: Rect, app: &App) -> Option<Position> {
     let state = app.state();
+    let (front, focus) = (state.layout.front(), state.layout.focus());
     let (bar, rest) = split_bottom(area, area.height - 1);
+    tab_bar(canvas, bar, state);
+    let rows = room::in_tabs(state, split_bottom(rest, EMPTY_PROMPT_ROWS).0);
+    let (place, mut caret) = match rows.is_none() && can_spare_prompt(app) {
+        true => (rest, None),
+        false => prompt(canvas, rest, app),
+    };
+    let (above, below) = split_bottom(place, rows.unwrap_or(place.height));
+    if !above.is_empty() {
+        pane(canvas, above, if focus == front { Pane::Chat } else { focus }, app);
+    }
+    caret = pane(canvas, below, front, app).or(caret);
+    completion(canvas, place, app);
+    caret
+}
+
+/// Whether a review is in front, and the prompt has nothing to show that is worth its rows.
+fn can_spare_prompt(app: &App) -> bool {
+    let state = app.state();
+    let is_unused = state.composer.prompt().is_empty() && state.composer.queued().is_empty();
+    let is_coming = matches!(state.approvals.gate(), Gate::Fresh | Gate::OpensAt(_)) && is_unused;
+    state.review().is_some()
+        && state.layout.front() == Pane::Diff
+        && app.notice().is_none()
+        && (is_coming || state.focus() == Focus::Review)
+}
+
+fn tab_name(state: &State, which: Pane) -> String {
+    match (which, state.review()) {
+        (Pane::Chat, _) => t!("chat-title"),
+        (Pane::Trace, _) => t!("trace-title"),
+        (Pane::Diff, Some(review)) => diff::name(review.proposal()),
+        (Pane::Diff, None) if state.stop().is_some() => t!("screen-tab-stop"),
+        (Pane::Diff, None) => t!("diff-title"),
+    }
+}
+
+fn tab_bar(canvas: &mut Canvas, bar: Rect, state: &State) {
     let mut row = Row::default();
     for which in Pane::ALL {
-        let is_stop = which == Pane::Diff && state.stop().is_some();
-        let waits = is_stop || which == Pane::Diff && state.approvals.current().is_some();
-        let name = if is_stop { "Stop".into() } else { format!("{which:?}") };
-        let name = t!("screen-tab", name) + if waits { " !" } else { "" };
+        let is_asking = state.stop().is_some() || state.approvals.current().is_some();
+        let waits = which == Pane::Diff && is_asking;
+        let name = tab_name(state, which) + if waits { " !" } else { "" };
         let x = row.width() as u16;
         let quiet = if waits { theme::ATTENTION } else { theme::DIM };
         row.push_span(match which == state.layout.front() {
@@ -155,10 +210,6 @@ fn tabs(canvas: &mut Canvas, area: Rect, app: &App) -> Option<Position> {
         row.extend(line.row(usize::from(bar.width).saturating_sub(row.width())).spans);
     }
     draw_rows(canvas.buffer, bar, &[row]);
-    let (place, caret) = prompt(canvas, rest, app);
-    let caret = pane(canvas, place, state.layout.front(), app).or(caret);
-    completion(canvas, place, app);
-    caret
 }
 
 fn pane(canvas: &mut Canvas, area: Rect, which: Pane, app: &App) -> Option<Position> {

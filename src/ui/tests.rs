@@ -1,6 +1,7 @@
 //! Each pane's states, drawn from events and keys by the code that ships.
 
 mod habits;
+mod room;
 mod typing;
 
 use std::ops::{Deref, DerefMut};
@@ -374,16 +375,6 @@ fn tab_goes_round_all_three_panes_during_a_review() {
 }
 
 #[test]
-fn a_running_command_is_shown_in_place_of_an_older_change() {
-    let later = logged(json!([
-        {"type": "decision", "id": 1, "verdict": "rejected", "by": "user"},
-        {"type": "request", "step": 3, "nth": 3, "limit": 30},
-        {"type": "proposal", "id": 2, "waits": false, "kind": "command", "command": "make all", "folder": "/", "timeout_seconds": 1},
-    ]));
-    assert!(frame(&mut after([proposing(), later].concat()), WIDE).contains("$ make all"));
-}
-
-#[test]
 fn shift_with_a_movement_selects_nothing() {
     let mut app = launch(Some("small:9b"));
     app.input(Input::Paste("draft".into()));
@@ -485,10 +476,10 @@ fn a_change_over_several_files() {
 #[test]
 fn scrolling_away_from_a_hunk_hands_over_to_one_in_view() {
     let mut app = reviewing(several_files());
-    frame(&mut app, NARROW);
+    frame(&mut app, (80, 21));
     press(&mut app, &[KeyCode::End]);
-    frame(&mut app, NARROW);
-    assert!(frame(&mut app, NARROW).contains("▸ hunk 3/4"));
+    frame(&mut app, (80, 21));
+    assert!(frame(&mut app, (80, 21)).contains("▸ hunk 3/4"));
 }
 
 #[test]

@@ -69,6 +69,8 @@ trace-failed = failed: see the chat
 ## The diff pane.
 
 diff-title = Diff
+diff-title-command = Command
+diff-title-read = Read
 diff-title-undo = Undo
 diff-title-redo = Redo
 diff-title-finish = Finish
@@ -77,10 +79,8 @@ diff-empty = Changes and commands appear here before they happen.
 diff-no-change = This step changed nothing.
 diff-writing = writing…
 diff-why = Why
-diff-read = read
 diff-read-warning = This is { $reason }. What is read goes to the model, and into the session's log.
-diff-command = command
-diff-command-lines = command of { $lines } lines
+diff-command-lines = { $lines } lines
 diff-only-enter = Only Enter
 diff-new-file = new file
 diff-deleted-file = delete the file

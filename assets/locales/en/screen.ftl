@@ -342,13 +342,7 @@ status-breaks = breaks { $breaks }
 status-jobs = jobs { $jobs }
 screen-too-small = Window too small
 screen-past = Past session { $id }, read only
-screen-tab =
-    { $name ->
-        [Chat] Chat
-        [Trace] Trace
-        [Stop] Stop
-       *[Diff] Diff
-    }
+screen-tab-stop = Stop
 
 # The prompt's title, notices and notifications.
 hint-input = A command waits for input:

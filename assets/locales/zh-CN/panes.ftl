@@ -71,6 +71,8 @@ trace-failed = 失败：见对话
 ## The diff pane.
 
 diff-title = 差异
+diff-title-command = 命令
+diff-title-read = 读取
 diff-title-undo = 撤销
 diff-title-redo = 重做
 diff-title-finish = 完成
@@ -79,10 +81,8 @@ diff-empty = 修改和命令在执行前显示在这里。
 diff-no-change = 此步骤没有任何修改。
 diff-writing = 写入中…
 diff-why = 原因
-diff-read = 读取
 diff-read-warning = 它{ $reason }。读取的内容会发给模型并记入会话日志。
-diff-command = 命令
-diff-command-lines = { $lines } 行的命令
+diff-command-lines = { $lines } 行
 diff-only-enter = 仅回车
 diff-new-file = 新文件
 diff-deleted-file = 删除文件

@@ -344,13 +344,7 @@ status-breaks = 断点 { $breaks }
 status-jobs = 任务 { $jobs }
 screen-too-small = 窗口太小
 screen-past = 历史会话 { $id }，只读
-screen-tab =
-    { $name ->
-        [Chat] 对话
-        [Trace] 轨迹
-        [Stop] 停点
-       *[Diff] 差异
-    }
+screen-tab-stop = 停点
 
 # The prompt's title, notices and notifications.
 hint-input = 有命令在等待输入：

@@ -148,7 +148,7 @@ impl App {
     /// Takes in what a frame showed.
     pub fn drawn(&mut self, seen: Seen, now: Instant) {
         self.state.approvals.drawn(&seen, self.state.composer.prompt().is_empty(), now);
-        self.state.layout.set_areas(seen.areas);
+        self.state.layout.drawn(seen.areas, seen.held);
         if let Some(((rows, columns), (owner, _))) = seen.terminal_size.zip(self.layers.top_mut()) {
             self.receive(owner, Response::TerminalSize(rows, columns));
         }

@@ -17,6 +17,7 @@ use ratatui::text::Span;
 use ratatui::widgets::{Block, BorderType, Borders, Widget};
 
 use super::keymap::Pane;
+use super::room::Room;
 use super::text::{Budget, Row, Styled, Window};
 use super::theme;
 use crate::locale::t;
@@ -42,6 +43,8 @@ pub struct Seen {
     pub shows_diff: bool,
     /// Where each pane or its tab is.
     pub areas: Vec<(Pane, Rect)>,
+    /// The room of the diff pane, if the next frame is to give it no less.
+    pub held: Option<Room>,
     /// The nearest part of the review in view, if the current one has been scrolled away.
     pub nearest_part: Option<usize>,
     /// The rows and columns that an attached command's terminal has room for.

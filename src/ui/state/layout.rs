@@ -3,6 +3,7 @@
 use ratatui::layout::{Position, Rect};
 
 use crate::ui::keymap::Pane;
+use crate::ui::room::Room;
 
 #[derive(Default)]
 pub struct Layout {
@@ -15,6 +16,8 @@ pub struct Layout {
     has_focused_stop: bool,
     /// Where each pane or its tab was last drawn.
     areas: Vec<(Pane, Rect)>,
+    /// The room that the diff pane had then, if it is to keep that.
+    held: Option<Room>,
 }
 
 impl Layout {
@@ -64,8 +67,14 @@ impl Layout {
         }
     }
 
-    pub fn set_areas(&mut self, areas: Vec<(Pane, Rect)>) {
+    /// Takes in where a frame put the panes.
+    pub fn drawn(&mut self, areas: Vec<(Pane, Rect)>, held: Option<Room>) {
         self.areas = areas;
+        self.held = held;
+    }
+
+    pub fn held(&self) -> Option<Room> {
+        self.held
     }
 
     pub fn pane_at(&self, position: Position) -> Option<Pane> {

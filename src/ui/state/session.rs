@@ -6,7 +6,7 @@ use crate::bus::Proposal;
 use crate::locale::t;
 use crate::ui::keymap::{KeyAction, Pane};
 use crate::ui::layer::Effect;
-use crate::ui::panes::diff::DiffPane;
+use crate::ui::panes::diff::{DiffPane, Need};
 use crate::ui::panes::trace::TracePane;
 use crate::ui::panes::{Canvas, Panel, chat};
 use crate::ui::text::{Motion, Scroll};
@@ -36,6 +36,15 @@ impl SessionView {
 
     pub fn diff(&self) -> RefMut<'_, DiffPane> {
         self.diff.borrow_mut()
+    }
+
+    /// Measures what the diff pane shows when there is no review, in a pane of this inner size.
+    pub fn diff_need(&self, size: (usize, usize)) -> Need {
+        self.diff().need(&self.transcript, self.selected(), size)
+    }
+
+    pub fn has_selection(&self) -> bool {
+        self.selected().is_some()
     }
 
     pub fn is_step_expanded(&self) -> bool {

@@ -23,7 +23,7 @@ pub use crate::bus::Kind;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use crate::bus::{Delta, Ending, Event, Fork, Goal, ModelInfo, Progress, Proposal};
+use crate::bus::{Cause, Delta, Ending, Event, Fork, Goal, ModelInfo, Progress, Proposal};
 use crate::locale::t;
 use crate::timeline::{Place, Proposed, Timeline};
 
@@ -72,10 +72,10 @@ pub struct Transcript {
     timeline: Timeline,
     /// The sections that the next step opens with.
     next_step: Step,
-    /// The latest step that proposed a change or, until one has, a command.
+    /// The step whose proposals the diff pane shows while none is selected.
     featured: Option<usize>,
-    /// Whether any step has proposed a change.
-    has_change: bool,
+    /// The latest step that proposed a change or made one.
+    latest_change: Option<usize>,
 }
 
 impl Transcript {
@@ -132,8 +132,7 @@ impl Transcript {
             let calls = &self.timeline.steps().get(index?)?.calls;
             Some(Vec::from_iter(calls.iter().flat_map(|call| &call.proposals)))
         };
-        let latest = || of_step(self.steps.len().checked_sub(1)).filter(|all| !all.is_empty());
-        of_step(step).or_else(latest).or_else(|| of_step(self.featured)).unwrap_or_default()
+        of_step(step.or(self.featured)).unwrap_or_default()
     }
 
     pub fn apply(&mut self, event: Event) {
@@ -143,6 +142,7 @@ impl Transcript {
         chat_events::apply(&mut self.chat, &event, &self.timeline);
         self.show_in_trace(&event, place);
         self.update_activity(&event);
+        self.update_featured(&event);
         match &*event {
             Event::Session { id, fork, .. } => {
                 self.id = Some(id.clone());
@@ -158,13 +158,6 @@ impl Transcript {
             Event::Request { step, .. } if !self.timeline.turn_state().is_by_hand() => {
                 self.latest_asked = Some(*step)
             }
-            Event::Proposal { proposal, .. } => {
-                let is_change = matches!(proposal, Proposal::Change(_));
-                if is_change || !self.has_change {
-                    self.featured = self.steps.len().checked_sub(1);
-                    self.has_change = is_change;
-                }
-            }
             Event::Answer { text } => self.answer.clone_from(text),
             Event::Live(Delta::Preview { path, first_line, whole }) => {
                 self.preview = Some(Preview::new(path.clone(), *first_line, *whole));
@@ -174,6 +167,27 @@ impl Transcript {
                     preview.push(*side, text);
                 }
             }
+            _ => {}
+        }
+    }
+
+    /// A command that runs unasked has its row in the trace, so it does not displace a change. One
+    /// that the user was asked about does, until the turn ends.
+    fn update_featured(&mut self, event: &Event) {
+        let latest = self.steps.len().checked_sub(1);
+        let is_change = match event {
+            Event::Proposal { proposal, .. } => matches!(proposal, Proposal::Change(_)),
+            Event::Changed { by: Cause::Command, change, .. } => {
+                change.files.iter().any(|file| !file.is_folder())
+            }
+            _ => false,
+        };
+        match event {
+            _ if is_change => (self.featured, self.latest_change) = (latest, latest),
+            Event::Proposal { waits, .. } if *waits || self.latest_change.is_none() => {
+                self.featured = latest
+            }
+            Event::End { .. } => self.featured = self.latest_change.or(self.featured),
             _ => {}
         }
     }

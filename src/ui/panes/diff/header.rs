@@ -14,13 +14,22 @@ use crate::ui::review::Review;
 use crate::ui::text::{Row, Styled, Wrap};
 use crate::ui::theme;
 
+/// Returns what the pane is called while it shows `proposal`.
+pub fn name(proposal: &Proposal) -> String {
+    match proposal {
+        Proposal::Change(_) => t!("diff-title"),
+        Proposal::Command(_) => t!("diff-title-command"),
+        Proposal::Read { .. } => t!("diff-title-read"),
+    }
+}
+
 pub fn review_title(panel: &Panel, review: &Review) -> Styled {
     let name = match review.plan().map(|plan| plan.cause) {
         Some(Cause::Undo) => t!("diff-title-undo"),
         Some(Cause::Redo) => t!("diff-title-redo"),
         Some(Cause::Finish) => t!("diff-title-finish"),
         Some(Cause::Rewind) => t!("diff-title-rewind"),
-        _ => t!("diff-title"),
+        _ => name(review.proposal()),
     };
     let (number, total) = (review.current() + 1, review.parts().len());
     let place = if total > 1 { t!("diff-hunk", number, total) } else { String::new() };
@@ -32,11 +41,11 @@ pub fn subject(proposal: &Proposal, place: &str, width: usize) -> Styled {
     let (words, style) = match proposal {
         Proposal::Change(change) if change.files.is_empty() => return Styled::default(),
         Proposal::Change(change) => return change_subject(change, place, width),
-        Proposal::Read { .. } => (t!("diff-read"), theme::STRONG),
+        Proposal::Read { .. } => return Styled::default(),
         Proposal::Command(run) => match run.command.lines().count() {
             _ if !run.to.is_shell() => (run.lead(), theme::STRONG),
             lines @ 2.. => (t!("diff-command-lines", lines), theme::ATTENTION),
-            _ => (t!("diff-command"), theme::STRONG),
+            _ => return Styled::default(),
         },
     };
     Styled::default().beside(&words, style)
@@ -95,7 +104,7 @@ pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<
             add("! ", &caveat, theme::INLINE_CODE, 2);
         }
     } else if !thought.is_empty() {
-        add(&(t!("diff-why") + " "), thought, theme::THOUGHT, height / 7);
+        add(&(t!("diff-why") + " "), thought, theme::THOUGHT, (height / 4).clamp(1, 2));
     }
     if review.is_guarded() {
         add("! ", &t!("diff-guarded"), theme::INLINE_CODE, 2);

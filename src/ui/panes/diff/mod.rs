@@ -3,7 +3,11 @@
 
 mod header;
 mod marks;
+mod need;
 mod rows;
+
+pub use header::name;
+pub use need::Need;
 
 use ratatui::layout::{Position, Rect};
 use ratatui::text::Span;
@@ -12,6 +16,7 @@ use super::prompt::Layout;
 use super::{Canvas, Panel, draw_rows, split_bottom};
 use crate::bus::CONTEXT;
 use crate::locale::{self, Language, t};
+use crate::timeline::Proposed;
 use crate::ui::review::{Entry, Purpose, Review};
 use crate::ui::text::{Scroll, Styled, Wrap};
 use crate::ui::theme;
@@ -41,6 +46,8 @@ pub struct DiffPane {
     pub scroll: Scroll,
     /// The part of the review that was last brought into view, and whether text was being typed.
     shown_part: Option<(usize, bool)>,
+    /// A width, and the rows that `layout` takes at it.
+    measured: Option<(usize, usize)>,
 }
 
 /// The hints for the keys of a review: those that decide, and the others.
@@ -86,6 +93,14 @@ impl DiffPane {
         is_new
     }
 
+    /// Builds the layout of a step's proposals, if they have changed.
+    fn show_step(&mut self, shown: &[&Proposed]) {
+        let states = shown.iter().map(|one| (one.id, one.state(), one.side_effects().count()));
+        if self.switch_source(Source::Step(states.collect())) {
+            self.layout = DiffLayout::of_step(shown, self.view);
+        }
+    }
+
     /// Draws the preview, or else the proposals of `step`, which is the one selected in the trace.
     pub fn draw(
         &mut self,
@@ -107,13 +122,11 @@ impl DiffPane {
             (&preview.layout, String::new())
         } else {
             let shown = transcript.proposals(step);
-            let states = shown.iter().map(|one| (one.id, one.state(), one.side_effects().count()));
-            if self.switch_source(Source::Step(states.collect())) {
-                self.layout = DiffLayout::of_step(&shown, self.view);
-            }
+            self.show_step(&shown);
             if let [only] = shown[..] {
                 let subject = header::subject(&only.proposal, "", width);
-                title = title.then(subject).beside(&only.state(), theme::ACCENT);
+                title = panel.title(&name(&only.proposal)).then(subject);
+                title = title.beside(&only.state(), theme::ACCENT);
             }
             (&self.layout, if step.is_some() { t!("diff-no-change") } else { t!("diff-empty") })
         };
