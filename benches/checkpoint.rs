@@ -63,7 +63,7 @@ fn git(project: &Path, arguments: &[&str]) -> Result<()> {
 /// The time that each one took, the first included.
 fn checkpoints(home: &Home) -> Result<Vec<Duration>> {
     let model = serve(|step| match step <= ROUNDS {
-        true => Reply::Call("execute_command", json!({"command": format!("true {step}")})),
+        true => Reply::Call("execute_command", json!({"command": format!("sh -c : {step}")})),
         false => Reply::Say("Done.".into()),
     })?;
     let mut run = home.command();
@@ -76,10 +76,7 @@ fn checkpoints(home: &Home) -> Result<Vec<Duration>> {
             began = Instant::now();
         } else if event["type"] == "proposal" {
             times.push(began.elapsed());
-            ensure!(
-                event["coverage"].as_str().is_some_and(|coverage| coverage.starts_with("Undo")),
-                "{event}"
-            );
+            ensure!(event["coverage"].is_null(), "{event}");
         }
     }
     ensure!(child.wait()?.success() && times.len() == ROUNDS + 1, "the run failed");

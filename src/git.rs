@@ -3,6 +3,7 @@
 //! config could start are turned off. Without git, or with a broken repository, nothing is known.
 
 mod contents;
+mod guarded;
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -14,8 +15,12 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 
 pub use contents::Entry;
+pub use guarded::Guarded;
 
 use crate::os;
+
+/// The variables that keep a partial clone from fetching an object that it lacks.
+const NO_FETCH: [(&str, &str); 2] = [("GIT_ALLOW_PROTOCOL", ""), ("GIT_NO_LAZY_FETCH", "1")];
 
 /// The files of which at least one changes whenever the [`State`] does.
 const STATE_FILES: &str =
@@ -167,8 +172,7 @@ impl Repository {
         let output = Command::new("git")
             .env_clear()
             .envs(inherited)
-            // A partial clone would otherwise fetch an object that it lacks.
-            .envs([("GIT_ALLOW_PROTOCOL", ""), ("GIT_NO_LAZY_FETCH", "1")])
+            .envs(NO_FETCH)
             .arg("-C")
             .arg(&self.top)
             .args(["--git-dir=.git", "--work-tree=.", "--no-optional-locks"])

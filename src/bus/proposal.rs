@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Change;
 use crate::locale::{self, t};
 use crate::plain;
+use crate::shell::{self, Join, Prefix};
 
 /// An effect that an action asks for, and that may need approval.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,13 +52,19 @@ pub struct Run {
     /// The working folder, which is absolute and inside the project.
     pub folder: String,
     pub timeout_seconds: u64,
-    /// What the checkpoint ahead of it leaves out, in words.
+    /// What it may change that undo does not cover, in words.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub coverage: String,
     /// Whether it can write only in the project, the temp folder and the folders that the settings
     /// add.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sandboxed: bool,
+    /// The commands of its line, counted from 0, that only read or that enter a folder of the project.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub readers: Vec<usize>,
+    /// The prefixes of the project's tests, which the user can allow for the session as they accept it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub offer: Vec<Prefix>,
 }
 
 /// What receives a [`Run`].
@@ -131,6 +138,35 @@ impl Run {
             Target::Commit(commit) => return commit.setting(),
         };
         if self.sandboxed { t!("run-sandboxed", setting) } else { setting }
+    }
+
+    /// The commands of its line. There are none unless it is a shell's, and a plain chain or pipe.
+    pub fn commands(&self) -> Vec<shell::Command> {
+        self.to.is_shell().then(|| shell::parse(&self.command)).flatten().unwrap_or_default()
+    }
+
+    /// Whether every command in it only reads.
+    pub fn only_reads(&self) -> bool {
+        !self.background && !self.readers.is_empty() && self.readers.len() == self.commands().len()
+    }
+
+    /// Its line with `:`, which does nothing, in the place of each command that only reads.
+    pub fn without_readers(&self) -> String {
+        let mut line = self.command.clone();
+        for (index, command) in self.commands().into_iter().enumerate().rev() {
+            if self.readers.contains(&index) && command.name() != "cd" {
+                line.replace_range(command.place, ":");
+            }
+        }
+        line
+    }
+
+    /// The command that a rule would be for: not the `cd` before it, nor the `tail` after it.
+    pub fn main_command(&self) -> Option<shell::Command> {
+        let rank = |(index, command): &(usize, shell::Command)| {
+            (!self.readers.contains(index), command.join != Join::Pipe)
+        };
+        self.commands().into_iter().enumerate().max_by_key(rank).map(|(_, command)| command)
     }
 
     /// The prefix to show before its text, such as `$`.
@@ -220,6 +256,8 @@ pub enum Decider {
     Approve,
     /// An allowed prefix.
     Rule,
+    /// Nobody had to, as the command only reads.
+    Reads,
     /// The command that the user's config names.
     Reviewer,
     DryRun,
@@ -290,6 +328,7 @@ impl Decision {
             Decider::Headless if self.verdict == Verdict::Cancelled => t!("decision-never-made"),
             Decider::Approve => t!("decision-by-mode", verdict),
             Decider::Rule => t!("decision-by-rule", verdict),
+            Decider::Reads => t!("decision-by-reading", verdict),
             Decider::Reviewer => t!("decision-by-reviewer", verdict),
             Decider::Plan => t!("decision-by-plan-mode"),
             Decider::DryRun => t!("decision-by-dry-run"),
@@ -303,6 +342,7 @@ impl Decision {
             Decider::User => "decider-user",
             Decider::Approve => "decider-mode",
             Decider::Rule => "decider-rule",
+            Decider::Reads => "decider-reading",
             Decider::Reviewer => "decider-reviewer",
             Decider::DryRun => "decider-dry-run",
             Decider::Plan => "decider-plan-mode",

@@ -114,7 +114,8 @@ fn proposed(proposal: &Proposal, detail: Detail) -> String {
     match proposal {
         Proposal::Change(change) => diff_of(change, detail),
         Proposal::Command(run) => {
-            format!("{} {}\n{}\n{}", run.lead(), run.command, run.setting(), run.coverage)
+            let text = format!("{} {}\n{}", run.lead(), run.command, run.setting());
+            if run.coverage.is_empty() { text } else { format!("{text}\n{}", run.coverage) }
         }
         Proposal::Read { path, reason } => format!("read {path}, which is {reason}"),
     }

@@ -31,7 +31,7 @@ use shown::{ShownLines, Source};
 use spending::Spending;
 
 const PLAN_MODE_OFF: &str = "(Plan mode is over. You may change files and run commands again.)";
-const PLAN_MODE_ON: &str = "(Plan mode: you may only read. Change no file and run no command. Study the code, and answer with a plan.)";
+const PLAN_MODE_ON: &str = "(Plan mode: you may only read. Change no file, and run only commands that read. Study the code, and answer with a plan.)";
 const OLD_PROMPT_BYTES: usize = 1500;
 const GO_ON: &str = "(Your reply was interrupted. Go on.)";
 

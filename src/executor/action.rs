@@ -160,8 +160,12 @@ impl ActionContext<'_> {
         if decided.is_none() && self.must_hold_back(ruling) {
             return Err(EarlyEnd::observed(Status::Skipped, report::UNASKED));
         }
+<<<<<<< HEAD
         let id = self.next_proposal_id();
         if !matches!(ruling, Ruling::Refuse(_)) {
+=======
+        if !matches!(ruling, Ruling::Refuse(_) | Ruling::Allow(Decider::Reads)) {
+>>>>>>> 545d5dd4 (wip)
             self.snapshot.finish(self.io).await;
         }
         let (waits, guarded) = (ruling == Ruling::AskUser, self.approver.is_guarded(proposal));

@@ -3,12 +3,13 @@
 use futures_util::future::LocalBoxFuture;
 
 use crate::agent_io::{Abort, AgentIo};
-use crate::bus::{Choice, Command, Decider, Decision, Event, Proposal, Verdict};
+use crate::bus::{Choice, Command, Decider, Decision, Event, Proposal, Run, Verdict};
 use crate::config::{self, Settings};
 use crate::locale::t;
 use crate::plain;
 use crate::policy::{Caller, Policy, Ruling};
 use crate::process::{self, Exit, Invocation, Output, Owner};
+use crate::shell::Prefix;
 
 const COMMENT_BYTES: usize = 2000;
 
@@ -19,6 +20,11 @@ pub trait Approver {
 
     /// Whether `proposal` writes where it is asked for in every mode.
     fn is_guarded(&self, proposal: &Proposal) -> bool;
+
+    /// The prefixes to offer to the user along with `run`.
+    fn offer(&self, _: &Run) -> Vec<Prefix> {
+        Vec::new()
+    }
 
     /// Says who is to decide on `proposal`.
     fn rule(
@@ -117,7 +123,7 @@ impl PolicyApprover {
             Decider::Approve => format!("approve {}", self.policy.approve.name()),
             Decider::Rule => self.policy.rules_for(proposal),
             Decider::Reviewer => self.settings.reviewer.clone().unwrap_or_default(),
-            Decider::DryRun | Decider::Plan | Decider::Headless => String::new(),
+            Decider::Reads | Decider::DryRun | Decider::Plan | Decider::Headless => String::new(),
         }
     }
 }
@@ -129,6 +135,10 @@ impl Approver for PolicyApprover {
 
     fn is_guarded(&self, proposal: &Proposal) -> bool {
         self.policy.is_guarded(proposal)
+    }
+
+    fn offer(&self, run: &Run) -> Vec<Prefix> {
+        self.policy.offer(run)
     }
 
     fn rule(

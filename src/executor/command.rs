@@ -1,15 +1,21 @@
 //! A command, a job's input or an MCP call: approved, and then run between two checkpoints.
+//! A command that only reads needs neither.
+
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::action::{ActionContext, EarlyEnd};
 use super::{jobs, pictures, watch};
-use crate::bus::{Cause, Change, Observation, Proposal, Run, Status, Target};
+use crate::agent_io::in_background;
+use crate::bus::{Cause, Change, Decider, Delta, Observation, Proposal, Run, Status, Target};
 use crate::mcp::{Answer, Failure};
 use crate::plain;
-use crate::policy::{Caller, Ruling};
+use crate::policy::{self, Caller, Environment, Reading, Ruling};
 use crate::secrets::MASK;
+use crate::undo::Activity;
 use crate::workspace::Checkpoint;
+use crate::workspace::checkpoint::Reach;
 
 const CANCELLED_CALL: &str = "Stopped: the user cancelled. The call may have taken effect.";
 
@@ -19,8 +25,16 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
     if let Target::Server { server, .. } = &run.to {
         run.timeout_seconds = context.servers.limit(server).unwrap_or_default().as_secs();
     }
+    let Reading { readers, script } = judge(context, &run).await?;
+    run.readers = readers;
     let (ruling, checkpoint) = prepare(context, &mut run).await?;
     let decision = context.approve(ruling, &Proposal::Command(run.clone())).await?;
+    // What somebody has approved runs just as they saw it.
+    let script = script.filter(|_| matches!(decision.by, Decider::Reads | Decider::Rule));
+    if ruling == Ruling::Allow(Decider::Reads) {
+        context.io.journal.show(Delta::Output(Vec::new()));
+        return Ok(jobs::start(context, &run, script, &Activity::default()).await);
+    }
     let mut preface = None;
     if let Some(Proposal::Command(edited)) = decision.edited {
         check_no_mask(&edited.command)?;
@@ -31,8 +45,8 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
     let watch = watch::begin(context, Cause::Command, Some(&run), checkpoint).await?;
     let work = async {
         match &run.to {
-            Target::Shell => jobs::start(context, &run, watch.activity()).await,
             Target::Commit(_) => Observation::failed("Not run: only /commit makes a commit."),
+            Target::Shell => jobs::start(context, &run, script, watch.activity()).await,
             Target::Job { id, .. } => jobs::send_input(context, *id, &run.command).await,
             Target::Server { server, tool } => {
                 call_server(context, server, tool, &run.command).await
@@ -55,35 +69,63 @@ fn check_no_mask(command: &str) -> Result<(), EarlyEnd> {
     if command.contains(MASK) { Err(EarlyEnd::failed(refusal)) } else { Ok(()) }
 }
 
-/// Rules on `run`, and fills in how it is confined and what undo will cover. A command that goes ahead
-/// unasked gets its checkpoint here. For any other that has to wait, as the user may save files while they decide.
+/// Finds the commands of `run` that only read. What the user has typed is not judged.
+async fn judge(context: &mut ActionContext<'_>, run: &Run) -> Result<Reading, EarlyEnd> {
+    if !run.to.is_shell() || context.caller == Caller::Typed {
+        return Ok(Reading::default());
+    }
+    let (run, workspace) = (run.clone(), Arc::clone(&context.environment.services.workspace));
+    let judging = in_background(move || {
+        Reading::of(&run.command, run.folder.as_ref(), &workspace, &Environment::current())
+    });
+    Ok(context.io.inbox.unless_cancelled(judging).await??)
+}
+
+/// Rules on `run`, and fills in how it is confined, what is offered with it and what undo will not cover. A command
+/// that goes ahead unasked gets its checkpoint here. For any other that has to wait, as the user may save files while they decide.
 async fn prepare(
     context: &mut ActionContext<'_>,
     run: &mut Run,
 ) -> Result<(Ruling, Option<Checkpoint>), EarlyEnd> {
     let proposal = Proposal::Command(run.clone());
     let checkpoint = match context.rule(&proposal)? {
-        Ruling::Allow(_) => Some(watch::checkpoint(context).await?),
+        Ruling::Allow(by) if by != Decider::Reads => Some(watch::checkpoint(context).await?),
         _ => None,
     };
     // A first checkpoint may take long enough for the user to change the mode.
     let ruling = context.rule(&proposal)?;
+    if !matches!(ruling, Ruling::Refuse(_) | Ruling::Allow(Decider::Reads)) {
+        run.coverage = warning(context, run, checkpoint.clone()).await?;
+    }
     match ruling {
         Ruling::Allow(_) => {
-            run.coverage =
-                checkpoint.as_ref().map(|taken| taken.coverage.clone()).unwrap_or_default();
             let may_confine = run.to.is_shell() && context.caller != Caller::Typed;
             run.sandboxed |= may_confine && context.environment.sandbox.is_some();
             return Ok((ruling, checkpoint));
         }
-        Ruling::AskUser | Ruling::AskReviewer => {
-            let coverage =
-                context.environment.in_change_log(|change_log| change_log.checkpoints().coverage());
-            run.coverage = context.io.inbox.unless_cancelled(coverage).await??;
-        }
-        Ruling::Refuse(_) => {}
+        Ruling::AskUser => run.offer = context.approver.offer(run),
+        Ruling::AskReviewer | Ruling::Refuse(_) => {}
     }
     Ok((ruling, None))
+}
+
+/// Says what `run` may change that undo would not cover, going by the checkpoint if one has been `taken`.
+/// It is empty if nobody would miss any of that.
+async fn warning(
+    context: &mut ActionContext<'_>,
+    run: &Run,
+    taken: Option<Checkpoint>,
+) -> Result<String, EarlyEnd> {
+    let (run, workspace) = (run.clone(), Arc::clone(&context.environment.services.workspace));
+    let warning = context.environment.in_change_log(move |change_log| {
+        let reach = match run.to {
+            Target::Shell if policy::is_routine(&run, &workspace) => Reach::default(),
+            Target::Shell => change_log.reach(&run.without_readers(), run.folder.as_ref()),
+            Target::Job { .. } | Target::Server { .. } => Reach::unknown(),
+        };
+        change_log.checkpoints().warning(&reach, taken.as_ref())
+    });
+    Ok(context.io.inbox.unless_cancelled(warning).await??)
 }
 
 async fn call_server(

@@ -33,16 +33,23 @@ const SANDBOXED: &str =
     "[It ran in a sandbox, which lets it write only in the project and the temp folder.]";
 
 /// Runs a command until it ends, times out, waits for the model's input or goes into the background.
-pub async fn start(context: &mut ActionContext<'_>, run: &Run, activity: &Activity) -> Observation {
+/// The shell gets `script` in the place of the command's own line, if there is one.
+pub async fn start(
+    context: &mut ActionContext<'_>,
+    run: &Run,
+    script: Option<String>,
+    activity: &Activity,
+) -> Observation {
     let Environment { jobs, sandbox, services, .. } = context.environment;
     let limit = Duration::from_secs(run.timeout_seconds);
     // A job ends with its shell, so one that the model has also put in the background is waited for.
     let waits =
         if run.background && has_ampersand(&run.command) { "\nwait $! && wait" } else { "" };
-    let command = format!("{}{waits}", run.command);
+    let command = format!("{}{waits}", script.as_ref().unwrap_or(&run.command));
     let invocation = Invocation {
         sandbox: sandbox.as_ref().filter(|_| run.sandboxed),
         activity: Some(activity),
+        is_bare: script.is_some() && run.only_reads(),
         ..Invocation::new(jobs.owner(), &command, run.folder.as_ref(), limit)
     };
     let started = match (context.caller == Caller::Typed).then(OwnShell::find).flatten() {

@@ -51,11 +51,10 @@ impl Scratch {
         let workspace = Arc::new(Workspace::open(folder).with_context(failed)?);
         let Project { folders, settings, .. } = &self.project;
         let id = ProjectId::scratch(&self.beside("source"), workspace.root());
-        let taken = ChangeLog::new(&workspace, id, &folders.data, settings.checkpoints)?
-            .checkpoints()
-            .take();
-        let taken = taken.with_context(failed)?;
-        taken.root.with_context(|| format!("{}: {}", failed(), taken.coverage))
+        let change_log = ChangeLog::new(&workspace, id, &folders.data, settings.checkpoints)?;
+        let checkpoints = change_log.checkpoints();
+        let taken = checkpoints.take().with_context(failed)?;
+        taken.root.with_context(|| format!("{}: {}", failed(), checkpoints.too_large()))
     }
 
     /// Fills it with the files of `checkpoint`, which was taken in `origin`.

@@ -1,8 +1,12 @@
 //! Decides what may go ahead without approval, and who is asked about the rest.
 
+mod checks;
+mod folders;
 mod programs;
+mod reading;
 mod rules;
 mod scripts;
+mod wildcards;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -10,9 +14,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+pub use reading::{Environment, Reading, read_reason};
+
 use crate::bus::{Decider, Proposal, Run, Target};
 use crate::config::{Approve, PROJECT_FILE};
-use crate::shell::{self, Prefix};
+use crate::shell::{Command, Prefix};
 use crate::workspace::Workspace;
 use rules::Rules;
 
@@ -79,6 +85,7 @@ impl Policy {
         match unasked {
             _ if self.dry_run && has_effect => Ruling::Refuse(Decider::DryRun),
             _ if caller == Caller::Typed => Ruling::Allow(Decider::User),
+            Some(Decider::Reads) => Ruling::Allow(Decider::Reads),
             _ if self.plan_mode && has_effect => Ruling::Refuse(Decider::Plan),
             Some(by) => Ruling::Allow(by),
             None if self.attended => Ruling::AskUser,
@@ -90,14 +97,11 @@ impl Policy {
     /// What lets `run` go ahead without approval, if anything does.
     fn lets_run(&self, run: &Run) -> Option<Decider> {
         let (is_allowed, is_confined) = match &run.to {
+            // The sandbox only limits writing, so a read does not need one.
+            Target::Shell if run.only_reads() => return Some(Decider::Reads),
             Target::Shell if self.lacks_sandbox => return None,
-            Target::Shell => {
-                let is_guarded = &|path: &Path| self.guards(path);
-                let rules =
-                    Rules { allowed: &self.allowed, workspace: &self.workspace, is_guarded };
-                (rules.cover(&run.command, run.folder.as_ref()), true)
-            }
             Target::Commit(_) => return None,
+            Target::Shell => (self.covers(&self.allowed, run), true),
             Target::Job { .. } => (false, run.sandboxed),
             Target::Server { server, tool } => {
                 (self.allowed_tools.contains(&(server.clone(), tool.clone())), false)
@@ -107,13 +111,32 @@ impl Policy {
         by_mode.then_some(Decider::Approve).or(is_allowed.then_some(Decider::Rule))
     }
 
+    fn covers(&self, allowed: &[Prefix], run: &Run) -> bool {
+        Rules { allowed, workspace: &self.workspace, is_guarded: &|path| self.guards(path) }
+            .cover(run)
+    }
+
+    /// The prefixes of the project's tests in `run`, if allowing them would let it run unasked from now on.
+    pub fn offer(&self, run: &Run) -> Vec<Prefix> {
+        let root = self.workspace.root();
+        let tests = prefixes(run, &self.workspace, |command, folder| {
+            checks::test_prefix(command, folder, root)
+        });
+        if tests.is_empty() || self.lacks_sandbox {
+            return Vec::new();
+        }
+        let mut offer = [prefixes(run, &self.workspace, checks::activation), tests].concat();
+        offer.retain(|prefix| !self.allowed.contains(prefix));
+        if self.covers(&[&self.allowed[..], &offer].concat(), run) { offer } else { Vec::new() }
+    }
+
     /// The rules that let `proposal` run, as they were written.
     pub fn rules_for(&self, proposal: &Proposal) -> String {
         let Proposal::Command(run) = proposal else { return String::new() };
         if let Target::Server { server, tool } = &run.to {
             return format!("{server}: {tool}");
         }
-        let commands = shell::simple_commands(&run.command).unwrap_or_default();
+        let commands = Vec::from_iter(run.commands().iter().map(Command::texts));
         let is_used = |prefix: &&Prefix| commands.iter().any(|command| prefix.starts(command));
         self.allowed.iter().filter(is_used).map(|prefix| &prefix.text).join(", ")
     }
@@ -132,6 +155,31 @@ impl Policy {
             |name: &OsStr| [".git", PROJECT_FILE].iter().any(|own| name.eq_ignore_ascii_case(own));
         path.iter().any(is_special) || self.guarded.iter().any(|guarded| path.starts_with(guarded))
     }
+}
+
+/// Whether `run` only reads, tests, builds or lints, and so writes nothing that anybody would miss.
+pub fn is_routine(run: &Run, workspace: &Workspace) -> bool {
+    let root = workspace.root();
+    let allowed = prefixes(run, workspace, |command, folder| {
+        let test = checks::test_prefix(command, folder, root);
+        test.or_else(|| checks::build_prefix(command, folder, root))
+            .or_else(|| checks::activation(command, folder))
+    });
+    run.only_reads() || Rules { allowed: &allowed, workspace, is_guarded: &|_| false }.cover(run)
+}
+
+/// The prefixes that `recognise` finds among the commands of `run`, each in a folder where that may run.
+fn prefixes(
+    run: &Run,
+    workspace: &Workspace,
+    recognise: impl Fn(&Command, &Path) -> Option<Prefix>,
+) -> Vec<Prefix> {
+    let commands = run.commands();
+    let folders = folders::of(&commands, run.folder.as_ref(), workspace).unwrap_or_default();
+    let found = commands.iter().zip(folders).filter_map(|(command, folders)| {
+        folders.iter().find_map(|folder| recognise(command, folder))
+    });
+    found.unique_by(|prefix| prefix.text.clone()).collect()
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use super::scripts;
 use crate::plain::is_listed;
+use crate::shell;
 
 /// What is known of some programs. Each list has a space between any two entries.
 struct Program {
@@ -138,7 +139,7 @@ impl<'a> Flags<'a> {
     /// rule.
     pub fn of(command: &'a [String], spelled: usize) -> Self {
         let names = Vec::from_iter(command.iter().take(spelled).map(|word| name_of(word)));
-        let mut start = 0;
+        let mut start = command.iter().take_while(|word| shell::is_assignment(word)).count();
         while names.get(start).is_some_and(|name| is_wrapper(name) || is_listed(LAUNCHERS, name)) {
             let mut later = start + 1..names.len();
             let inner = later.clone().find(|&index| known(names[index]).is_some());

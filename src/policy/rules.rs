@@ -4,14 +4,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::folders;
 use super::programs::Flags;
-use crate::os;
-use crate::shell::{self, Prefix, Word};
+use super::wildcards::{MAX_NAMES, WILDCARDS, expand};
+use crate::bus::Run;
+use crate::shell::{Prefix, Word};
 use crate::workspace::{Workspace, is_likely_secret};
-
-/// The most names that a pattern may expand to. With more, the command needs approval.
-const MAX_NAMES: usize = 100_000;
-const WILDCARDS: [char; 4] = ['*', '?', '[', ']'];
 
 /// The allowed prefixes, with what is needed to check a command's paths.
 pub struct Rules<'a> {
@@ -22,26 +20,18 @@ pub struct Rules<'a> {
 }
 
 impl Rules<'_> {
-    /// Whether the rules cover every command in `line`, which starts in `folder`.
-    pub fn cover(&self, line: &str, folder: &Path) -> bool {
-        let commands = if self.allowed.is_empty() { None } else { shell::parse(line) };
-        let Some(commands) = commands else { return false };
-        // A `cd` may fail, so a later command may run in any of these.
-        let mut folders = vec![folder.to_owned()];
-        for command in commands {
-            if !folders.iter().all(|folder| self.cover_command(&command, folder)) {
-                return false;
-            }
-            match command.as_slice() {
-                [name, ..] if !["cd", "pushd"].contains(&name.text.as_str()) => {}
-                [_, to] if !to.is_pattern && !to.text.starts_with('-') && folders.len() < 16 => {
-                    let entered = folders.iter().filter_map(|from| self.locate(&to.text, from));
-                    folders.extend(Vec::from_iter(entered));
-                }
-                _ => return false,
-            }
-        }
-        true
+    /// Whether the rules cover every command of `run` but those that only read. A job that has no others needs rules for those.
+    pub fn cover(&self, run: &Run) -> bool {
+        let commands = if self.allowed.is_empty() { Vec::new() } else { run.commands() };
+        let folders =
+            folders::of(&commands, run.folder.as_ref(), self.workspace).unwrap_or_default();
+        let needs_no_rule =
+            |index: &usize| run.readers.contains(index) && run.readers.len() < commands.len();
+        !folders.is_empty()
+            && commands.iter().zip(&folders).enumerate().all(|(index, (command, folders))| {
+                needs_no_rule(&index)
+                    || folders.iter().all(|folder| self.cover_command(&command.words, folder))
+            })
     }
 
     fn cover_command(&self, command: &[Word], folder: &Path) -> bool {
@@ -92,10 +82,7 @@ impl Rules<'_> {
     }
 
     fn locate(&self, path: &str, folder: &Path) -> Option<PathBuf> {
-        match path.starts_with('~') {
-            true => self.workspace.locate(path),
-            false => self.workspace.locate(folder.join(path).to_str()?),
-        }
+        folders::locate(path, folder, self.workspace)
     }
 }
 
@@ -112,36 +99,6 @@ fn paths_in(word: &str) -> Vec<&str> {
     paths.extend(parts.flat_map(|part| part.split(':')));
     paths.dedup();
     paths
-}
-
-/// All that the shell may make of `pattern`, and perhaps more: only what stands before the first
-/// wildcard of a name and after the last is compared. `None` once `room` is used up.
-fn expand(pattern: &str, folder: &Path, room: &mut usize) -> Option<Vec<String>> {
-    let mut paths = vec![PathBuf::from(if pattern.starts_with('/') { "/" } else { "" })];
-    for part in pattern.split('/').filter(|part| !part.is_empty()) {
-        let Some(((start, _), (_, end))) =
-            part.split_once(WILDCARDS).zip(part.rsplit_once(WILDCARDS))
-        else {
-            for path in &mut paths {
-                path.push(part);
-            }
-            continue;
-        };
-        let mut matches = Vec::new();
-        for path in paths {
-            let entries = os::list_dir(folder.join(&path));
-            for name in entries.map(|entry| entry.file_name()).chain(["..".into()]) {
-                *room = room.checked_sub(1)?;
-                let text = name.to_string_lossy();
-                let is_hidden = text.starts_with('.') && !start.starts_with('.');
-                if !is_hidden && text.starts_with(start) && text.ends_with(end) {
-                    matches.push(path.join(&name));
-                }
-            }
-        }
-        paths = matches;
-    }
-    paths.into_iter().map(|path| path.into_os_string().into_string().ok()).collect()
 }
 
 #[cfg(test)]
@@ -165,7 +122,13 @@ mod tests {
             let is_guarded = &|path: &Path| path.starts_with(".git");
             let rules = Rules { allowed: &allowed, workspace: &workspace, is_guarded };
             let lines = rest.split(" ¦ ").map(|arguments| format!("{rule} {arguments}"));
-            wrong.extend(lines.filter(|line| rules.cover(line, workspace.root()) != covered));
+            let folder = workspace.root().display().to_string();
+            let run = |line: &String| Run {
+                command: line.clone(),
+                folder: folder.clone(),
+                ..Run::default()
+            };
+            wrong.extend(lines.filter(|line| rules.cover(&run(line)) != covered));
         }
         assert!(wrong.is_empty(), "{wrong:#?}");
     }

@@ -21,7 +21,7 @@ pub async fn edit(editor: &str, name: &str, text: &str) -> anyhow::Result<String
         tempfile::Builder::new().prefix("stepglass-").suffix(&ending).tempfile().context(failed)?;
     file.write_all(text.as_bytes()).context(failed)?;
     // In the shell's place, the editor itself is ended if stepglass has to go.
-    let is_one_command = shell::parse(editor).is_some_and(|commands| commands.len() == 1);
+    let is_one_command = shell::simple_commands(editor).is_some_and(|commands| commands.len() == 1);
     let exec = if is_one_command { "exec " } else { "" };
     // A shell starts it, as in git, so that the variable may hold arguments.
     let mut command = super::attached(&["/bin/sh", "-c", &format!("{exec}{editor} \"$@\""), "sh"]);

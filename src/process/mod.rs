@@ -75,6 +75,8 @@ pub struct Invocation<'a> {
     pub activity: Option<&'a Activity>,
     /// The shell that runs it in place of the usual one, if it is a job.
     pub own_shell: Option<&'a OwnShell>,
+    /// Whether the shell is to take no start-up file, function or option from the environment.
+    pub is_bare: bool,
 }
 
 impl<'a> Invocation<'a> {
@@ -89,6 +91,7 @@ impl<'a> Invocation<'a> {
             sandbox: None,
             activity: None,
             own_shell: None,
+            is_bare: false,
         }
     }
 
@@ -97,9 +100,10 @@ impl<'a> Invocation<'a> {
         // Models write bash, and /bin/sh is often dash.
         let shells = ["/bin/bash", "/bin/sh"];
         let shell = shells.into_iter().find(|path| Path::new(path).exists()).unwrap_or("sh");
+        let flags = if self.is_bare && shell == "/bin/bash" { "-pc" } else { "-c" };
         let words = match self.own_shell {
             Some(own) => [wrapper, &own.words()].concat(),
-            None => [wrapper, &[shell, "-c", "--", self.command, shell].map(OsStr::new)].concat(),
+            None => [wrapper, &[shell, flags, "--", self.command, shell].map(OsStr::new)].concat(),
         };
         let mut command = program(self.owner, words[0], self.folder);
         command.args(&words[1..]).args(self.arguments);

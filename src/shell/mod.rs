@@ -1,96 +1,33 @@
 //! What a command line runs, where that can be told for certain from its text.
 
+mod line;
 mod placeholders;
 mod quoting;
 
-use ast_grep_language::SupportLang;
-use tree_sitter::Node;
+use itertools::Itertools;
 
+pub use line::{Command, Join, Word, is_assignment, parse};
 pub use placeholders::Script;
 
-use crate::syntax;
-use quoting::{Quoting, unquote};
+use quoting::unquote;
 
-const MAX_BYTES: usize = 16 << 10;
-const JOINS: [&str; 4] = ["&&", "||", "|", ";"];
-
-/// One word of a command.
-pub struct Word {
-    /// The word without its quotes.
-    pub text: String,
-    /// Whether it has a wildcard outside quotes.
-    pub is_pattern: bool,
-}
-
-/// The text of the words that [`parse`] gives.
+/// The words of each command that [`parse`] gives, if none has a redirection or sets a variable.
 pub fn simple_commands(line: &str) -> Option<Vec<Vec<String>>> {
-    let texts = |words: Vec<Word>| words.into_iter().map(|word| word.text).collect();
-    Some(parse(line)?.into_iter().map(texts).collect())
+    parse(line)?.iter().map(|command| command.is_simple.then(|| command.texts())).collect()
 }
 
-/// The words of each command in a chain or pipe. `None` for anything more than
-/// that: a substitution, a variable, a redirection, an assignment, a background job, a line that does not parse.
-///
-/// The grammar and the shell disagree in places. So every byte has to be accounted for by a piece
-/// that is looked at again here, and what is not plain is `None`.
-pub fn parse(line: &str) -> Option<Vec<Vec<Word>>> {
-    let is_odd =
-        |next: char| (next.is_whitespace() || next.is_control()) && !" \t\n".contains(next);
-    if line.len() > MAX_BYTES || line.contains(is_odd) {
-        return None;
+/// Quotes `word`, if it needs that, so that the shell and [`parse`] read it as one word.
+pub fn quoted(word: &str) -> String {
+    let is_bare = word.chars().all(|sign| sign.is_alphanumeric() || "-_./:=".contains(sign));
+    match is_bare && !word.is_empty() {
+        true => word.into(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
     }
-    let tree =
-        syntax::parse(SupportLang::Bash, line).filter(|tree| !tree.root_node().has_error())?;
-    let (mut pieces, mut is_plain) = (Vec::new(), true);
-    syntax::walk(&tree, |node| match node.kind() {
-        "program" | "list" | "pipeline" => true,
-        kind => {
-            is_plain &= kind == "command" || JOINS.contains(&kind);
-            pieces.push(node);
-            false
-        }
-    });
-    let (mut commands, mut at) = (Vec::new(), 0);
-    for piece in pieces {
-        is_plain &= line.get(at..piece.start_byte())?.trim_ascii().is_empty();
-        at = piece.end_byte();
-        if piece.kind() == "command" {
-            commands.push(words(piece, line)?);
-        }
-    }
-    (is_plain && line.get(at..)?.trim_ascii().is_empty() && !commands.is_empty())
-        .then_some(commands)
 }
 
-/// The words of one command, if it has nothing but plain words.
-fn words(command: Node, line: &str) -> Option<Vec<Word>> {
-    let (mut words, mut at) = (Vec::new(), None);
-    for child in command.children(&mut command.walk()) {
-        let kinds = ["command_name", "word", "number", "string", "raw_string", "concatenation"];
-        let is_blank = |gap: &str| !gap.is_empty() && gap.trim_matches([' ', '\t']).is_empty();
-        let is_spaced = |at| line.get(at..child.start_byte()).is_some_and(is_blank);
-        if !kinds.contains(&child.kind()) || !at.is_none_or(is_spaced) {
-            return None;
-        }
-        at = Some(child.end_byte());
-        words.push(plain_word(line.get(child.byte_range())?)?);
-    }
-    words.first().is_some_and(|name| !name.text.contains('=')).then_some(words)
-}
-
-/// `written` without its quotes, unless it has an expansion, an escape or an operator.
-fn plain_word(written: &str) -> Option<Word> {
-    let mut word = Word { text: String::new(), is_pattern: false };
-    for (character, quoting) in unquote(written)? {
-        match quoting {
-            Quoting::Backslash => return None,
-            Quoting::Double if "$`".contains(character) => return None,
-            Quoting::Bare if "$` \t\n;&|<>(){}#!".contains(character) => return None,
-            _ => word.text.push(character),
-        }
-        word.is_pattern |= quoting == Quoting::Bare && "*?[".contains(character);
-    }
-    Some(word)
+/// `words` as a command line.
+pub fn join(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    words.into_iter().map(|word| quoted(word.as_ref())).join(" ")
 }
 
 /// Whether a shell would ask for more of `line`.
@@ -99,8 +36,8 @@ pub fn is_unfinished(line: &str) -> bool {
 }
 
 /// The words that an allowed command starts with.
-#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Prefix {
     pub text: String,
     words: Vec<String>,
@@ -110,15 +47,25 @@ impl TryFrom<String> for Prefix {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        match simple_commands(&text).as_deref() {
-            Some([words]) if !words.iter().any(|word| word.ends_with('*')) => {
-                Ok(Self { words: words.clone(), text: text.trim().into() })
+        let is_only_words = |command: &Command| {
+            let rest = text.get(command.place.end..).unwrap_or_default();
+            rest.trim().is_empty() && !command.words.iter().any(|word| word.text.ends_with('*'))
+        };
+        match parse(&text).as_deref() {
+            Some([command]) if is_only_words(command) => {
+                Ok(Self { words: command.texts(), text: text.trim().into() })
             }
             _ => Err(format!(
                 "{:?} is not the first words of one plain command, such as \"cargo test\" (no *, no chain, no $)",
                 crate::plain::one_line(&text, 80)
             )),
         }
+    }
+}
+
+impl From<Prefix> for String {
+    fn from(prefix: Prefix) -> Self {
+        prefix.text
     }
 }
 
@@ -141,8 +88,8 @@ mod tests {
     fn allows(line: &str) -> bool {
         let allowed =
             ["cargo test", "ls", "ok"].map(|prefix| Prefix::try_from(prefix.to_owned()).unwrap());
-        let matches = |command: &Vec<String>| allowed.iter().any(|prefix| prefix.starts(command));
-        simple_commands(line).is_some_and(|commands| commands.iter().all(matches))
+        let matches = |command: &Command| allowed.iter().any(|rule| rule.starts(&command.texts()));
+        parse(line).is_some_and(|commands| commands.iter().all(matches))
     }
 
     #[test]
@@ -152,6 +99,9 @@ mod tests {
             " cargo  'test' -p a --x=1 -- \"a b\" 2\n",
             "ls && cargo test | ls; ls || ls\nls",
             "ls *.rs 'a;$(b)' 中文",
+            "ls 2>&1 | ls >/dev/null && ls 2> /dev/null |& ls &>/dev/null; ls > /dev/null 2>&1",
+            "# why\nls a#b # what\nls \\\n  -l && \\\n  ls",
+            r#"ls "a\|b" "c$" "d$|e" \( ! f \) stash@{0} @{u}..HEAD 'it'\''s'"#,
         ] {
             assert!(allows(line), "{line}");
         }
@@ -172,9 +122,18 @@ mod tests {
             "ls $X",
             "ls <(rm x)",
             "ls > x",
-            "ls 2>&1",
+            "ls 2>&1x",
+            "ls 2>x",
+            "ls >&x",
+            "ls >/dev/null/x",
+            "ls >/dev/null x",
+            "ls {a}>/dev/null",
+            "ls {a,b}",
+            "ls {1..3}",
+            "ls \"$X\"",
+            "ls $?",
+            "ls\\\nx",
             "ls < x",
-            "ls |& ls",
             "ls <<E\nx\nE",
             "X=1 ls",
             "env ls",
@@ -199,13 +158,19 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 3000, ..crate::testing::seeded() })]
 
         #[test]
-        fn bash_runs_nothing_else_for_a_line_that_is_allowed(rest in r#"( | |ok|no|\n|[;&|'"\\#$(){}=*!\[\]~]){1,8}"#) {
+        fn bash_runs_just_the_words_that_are_parsed(
+            rest in r#"( | |ok|no|\n|2>&1|>/dev/null|\.\.|[;&|'"\\#$(){},=*!\[\]]){1,8}"#,
+        ) {
             let line = format!("ok {rest}");
             if allows(&line) {
-                let script = "ok() { :; }; PATH=/absent; eval \"$0\"";
+                let script = r#"ok() { printf '%s\0' ok "$@" >&3; }; PATH=/absent; set -f; eval "$0" 3>&1"#;
                 let ran = std::process::Command::new("/bin/bash").args(["-c", script, &line]).output().unwrap();
                 let said = String::from_utf8_lossy(&ran.stderr);
                 prop_assert!(said.is_empty() || said.contains("syntax error"), "{}", said);
+                let parsed = Vec::from_iter(parse(&line).unwrap().iter().flat_map(Command::texts));
+                for word in String::from_utf8_lossy(&ran.stdout).split_terminator('\0') {
+                    prop_assert!(parsed.iter().any(|known| known == word), "{:?}", word);
+                }
             }
         }
     }

@@ -8,13 +8,13 @@ use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
 
 use super::{Outcome, Refusal, Repairs, SavedOutput, placeholder};
-use crate::bus::{Proposal, ReadReason, Seen};
-use crate::config::{Folders, KnownSecrets};
-use crate::plain;
+use crate::bus::{Proposal, Seen};
+use crate::config::KnownSecrets;
 use crate::secrets::MASK;
 use crate::services::Services;
 use crate::undo::ChangeLog;
-use crate::workspace::{Change, FileError, ProjectPath, Text, Workspace, is_likely_secret};
+use crate::workspace::{Change, FileError, ProjectPath, Text, Workspace};
+use crate::{plain, policy};
 
 /// What one call of a tool may use.
 pub struct Context {
@@ -52,24 +52,7 @@ pub enum Knowledge {
 
 /// The question to ask before `given` is read, if there is one.
 pub fn read_approval(workspace: &Workspace, given: &str) -> Option<Proposal> {
-    let place = workspace.locate(given)?;
-    let is_named_so =
-        || Path::new(given).file_name().is_some_and(|name| is_likely_secret(name.as_ref()));
-    let is_secret = |inside: &Path| {
-        // Judged as a folder too, since that is what a search may be given.
-        is_likely_secret(&inside.join("_"))
-            || (workspace.is_secret(inside) || is_named_so()) && place.is_file()
-    };
-    // It has copies of other projects' files, and all that was said in their sessions.
-    let is_own_data = || {
-        let data = Folders::find().ok().and_then(|folders| folders.data.canonicalize().ok());
-        data.is_some_and(|data| place.starts_with(data))
-    };
-    let reason = match place.strip_prefix(workspace.root()) {
-        Err(_) => ReadReason::Outside,
-        Ok(inside) if is_secret(inside) || is_own_data() => ReadReason::Secret,
-        Ok(_) => return None,
-    };
+    let (place, reason) = policy::read_reason(workspace, given)?;
     Some(Proposal::Read { path: place.to_string_lossy().into(), reason })
 }
 

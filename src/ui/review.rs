@@ -1,16 +1,14 @@
 //! A review under way: what has been decided so far, part by part. Nothing leaves it until the last
 //! part is decided, so any decision can be changed until then.
 
-use itertools::Itertools;
-
-use super::keymap::ReviewAction;
+use super::keymap::{KeyAction, ReviewAction};
 use super::layer::{Effect, Io};
 use super::layers::menu;
 use super::panes::prompt::{Prompt, Typed};
 use super::transcript::Tone;
 use crate::bus::{
     Cause, Change, Choice, Command, Decider, Decision, FileChange, Part, Proposal, Query,
-    RestorePlan, Rewind,
+    RestorePlan, Rewind, Run,
 };
 use crate::locale::t;
 use crate::shell::{self, Prefix};
@@ -192,10 +190,8 @@ impl Review {
                 Some((purpose, _, text)) => self.open(purpose, &text, None),
             },
             // The whole command is suggested: it is easier to widen a rule than to notice one that is too wide.
-            ReviewAction::Allow => match self.commands().last() {
-                Some(words) => {
-                    self.open(Purpose::Prefix, &words.iter().map(quoted).join(" "), None)
-                }
+            ReviewAction::Allow => match self.run().and_then(Run::main_command) {
+                Some(command) => self.open(Purpose::Prefix, &shell::join(command.texts()), None),
                 None => return Some(Effect::Notice(t!("allow-impossible"))),
             },
             ReviewAction::SubmitEntry | ReviewAction::SaveComment => {
@@ -211,8 +207,8 @@ impl Review {
                 }
             }
             ReviewAction::CancelEntry => self.entry = None,
-            // Only the queue can drop a review.
-            ReviewAction::Close => {}
+            // Only the queue can drop a review, and an offer is taken with `take_offer`.
+            ReviewAction::Close | ReviewAction::TakeOffer => {}
         }
         None
     }
@@ -323,7 +319,8 @@ impl Review {
             }
             (Purpose::Prefix, _) => {
                 let prefix = Prefix::try_from(text)?;
-                let fits = self.commands().iter().any(|command| prefix.starts(command));
+                let commands = self.run().map(Run::commands).unwrap_or_default();
+                let fits = commands.iter().any(|command| prefix.starts(&command.texts()));
                 return if fits {
                     Ok(Some(menu::allow(&prefix)))
                 } else {
@@ -372,16 +369,15 @@ impl Review {
         Ok(())
     }
 
-    /// The words of each command in the proposal, if it is a shell line that a prefix can allow.
-    fn commands(&self) -> Vec<Vec<String>> {
-        let Proposal::Command(run) = &self.proposal else { return Vec::new() };
-        shell::simple_commands(&run.command).filter(|_| run.to.is_shell()).unwrap_or_default()
+    pub fn run(&self) -> Option<&Run> {
+        if let Proposal::Command(run) = &self.proposal { Some(run) } else { None }
     }
-}
 
-/// Quotes `word` so that [`Prefix`] reads it as one word.
-fn quoted(word: &String) -> String {
-    let is_bare = word.chars().all(|sign| sign.is_alphanumeric() || "-_./:=".contains(sign));
-    let quote = if word.contains('\'') { '"' } else { '\'' };
-    if is_bare && !word.is_empty() { word.clone() } else { format!("{quote}{word}{quote}") }
+    /// Allows for this session the prefixes that the command offers, and accepts it.
+    pub fn take_offer(&self) -> Vec<Effect> {
+        let prefixes = self.run().into_iter().flat_map(|run| run.offer.clone());
+        let allowed =
+            prefixes.map(|prefix| Effect::Send(Command::Allow { prefix, for_good: false }));
+        allowed.chain([Effect::Key(KeyAction::Review(ReviewAction::Decide(true)))]).collect()
+    }
 }

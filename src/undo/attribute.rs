@@ -32,7 +32,7 @@ pub struct Program {
     pub activity: Activity,
 }
 
-/// The files that one program changed, to be shown to the user.
+/// The files that one program changed, to be shown to the user. Caches are not among them.
 pub struct Effects {
     pub cause: Cause,
     pub change: Change,
@@ -218,8 +218,9 @@ impl ChangeLog {
     }
 
     fn effects(&self, cause: Cause, share: &Share, ignored: &BTreeSet<ProjectPath>) -> Effects {
+        let shown = share.own_files().filter(|file| !self.workspace.is_cache(&file.path));
         let (hidden, mut files): (Vec<_>, Vec<_>) =
-            share.own_files().cloned().partition(|file| ignored.contains(&file.path));
+            shown.cloned().partition(|file| ignored.contains(&file.path));
         let hidden = self.relative(hidden);
         let names = hidden.listed().take(SHOWN_FILES).map(|(_, file)| file.path.to_string());
         let more = files.len().saturating_sub(SHOWN_FILES);

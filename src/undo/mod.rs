@@ -18,6 +18,7 @@ mod pending;
 mod plan;
 mod project;
 mod prune;
+mod reach;
 mod record;
 mod restore;
 mod reverse;

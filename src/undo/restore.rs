@@ -57,12 +57,20 @@ impl ChangeLog {
                 }
                 Ok(self.plan_of(Cause::Redo, undo, forced))
             }
-            (RestoreKind::Turn, _) => Ok(self.plan_of(Cause::TakeBack, latest()?.0, false)),
+            (RestoreKind::Turn, _) => {
+                let has_work = |record: &&Record| {
+                    let has_more =
+                        || record.files().iter().any(|file| !self.is_cache(record, &file.path));
+                    !record.is_idle() && (!record.has_files() || has_more())
+                };
+                let working = turns.done.iter().rfind(|turn| turn.iter().any(has_work));
+                Ok(self.plan_take_back(working.unwrap_or(latest()?.0)))
+            }
             (RestoreKind::Session, _) => {
                 let session = latest()?.0.first().map(|record| &record.origin.session);
                 let mut own = turns.done.concat();
                 own.retain(|record| Some(&record.origin.session) == session);
-                Ok(self.plan_of(Cause::TakeBack, &own, false))
+                Ok(self.plan_take_back(&own))
             }
         }
     }

@@ -11,7 +11,7 @@ use super::evidence::OpenFiles;
 use super::keep::{KeepRules, Reason};
 use super::record::{Cause, Mark, Record};
 use super::{ChangeLog, RestorePlan, branches};
-use crate::workspace::checkpoint::Uncovered;
+use crate::workspace::checkpoint::{Uncovered, UncoveredKind};
 use crate::workspace::{FileChange, ProjectPath, Version};
 
 /// A plan that is being worked out. `files` and `kept` still have paths from the top of the project.
@@ -20,6 +20,8 @@ pub(super) struct Reversal<'a> {
     plan: RestorePlan,
     files: Vec<FileChange>,
     kept: BTreeSet<(Reason, ProjectPath)>,
+    /// The files that git ignores, and that only programs have changed.
+    ignored: HashSet<ProjectPath>,
     /// The files that no longer hold the change which is to be reversed.
     pub missing: Vec<String>,
 }
@@ -31,6 +33,21 @@ impl ChangeLog {
         self.reverse(cause, records, forced).into_plan()
     }
 
+    /// Plans to show what `records` changed, so that a part can be taken back. It has nothing that
+    /// tools wrote for themselves.
+    pub(super) fn plan_take_back(&self, records: &[&Record]) -> RestorePlan {
+        let mut plan = self.plan_of(Cause::TakeBack, records, false);
+        plan.uncovered.retain(|change| {
+            !matches!(change.kind, UncoveredKind::Built | UncoveredKind::Unchecked)
+        });
+        plan
+    }
+
+    /// Whether a program of `record` wrote the file at `path` as a cache.
+    pub(super) fn is_cache(&self, record: &Record, path: &ProjectPath) -> bool {
+        record.cause != Cause::Edit && self.workspace.is_cache(path)
+    }
+
     /// Like [`Self::plan_of`], but it stops before the files' content is loaded.
     pub(super) fn reverse(&self, cause: Cause, records: &[&Record], forced: bool) -> Reversal<'_> {
         let plan = RestorePlan {
@@ -40,8 +57,8 @@ impl ChangeLog {
             notes: Vec::from_iter(branches::history_note(records)),
             ..RestorePlan::nothing(cause)
         };
-        let (files, kept, missing) = Default::default();
-        let mut reversal = Reversal { log: self, plan, files, kept, missing };
+        let (files, kept, ignored, missing) = Default::default();
+        let mut reversal = Reversal { log: self, plan, files, kept, ignored, missing };
         let mut chains = reversal.chains(records);
         if cause != Cause::Finish {
             for Chain { changes, .. } in chains.values_mut() {
@@ -58,6 +75,12 @@ impl ChangeLog {
     /// The changes in `records` that no checkpoint covered, most important first.
     pub(super) fn uncovered(&self, records: &[&Record]) -> Vec<Uncovered> {
         let mut all = records.iter().flat_map(|record| record.uncovered()).cloned().collect_vec();
+        // Every run of the tests writes to caches.
+        let is_noise = |change: &Uncovered| {
+            change.kind == UncoveredKind::Built
+                && change.path.as_ref().is_some_and(ProjectPath::is_named_as_cache)
+        };
+        all.retain(|change| !is_noise(change));
         for path in all.iter_mut().flat_map(|change| &mut change.path) {
             *path = path.relative_to(self.project.subfolder());
         }
@@ -72,7 +95,9 @@ impl Reversal<'_> {
         for (&record, rules) in records.iter().zip(KeepRules::all(records, &self.log.workspace)) {
             let is_checkout = self.log.switches(record);
             for file in record.files() {
-                if let Some(reason) = rules.reason(&file).filter(|_| !self.plan.forced) {
+                if self.plan.cause == Cause::TakeBack && self.log.is_cache(record, &file.path) {
+                    continue;
+                } else if let Some(reason) = rules.reason(&file).filter(|_| !self.plan.forced) {
                     self.kept.extend((!file.is_folder()).then_some((reason, file.path)));
                     continue;
                 }
@@ -93,6 +118,7 @@ impl Reversal<'_> {
             let followed = self.follow(&chain.changes, found.clone());
             Some((found, followed.or_else(|| self.plan.forced.then(|| sum.after.clone()))?))
         });
+        self.ignored.extend(chain.is_ignored.then(|| sum.path.clone()));
         let may_be_gone = sum.is_folder() || chain.is_ignored || chain.is_checkout;
         match outcome {
             Some((found, end)) if found != end => {
@@ -131,12 +157,15 @@ impl Reversal<'_> {
     }
 
     pub fn into_plan(self) -> RestorePlan {
-        let Self { log, mut plan, mut files, kept, .. } = self;
+        let Self { log, mut plan, mut files, kept, ignored, .. } = self;
         // A folder stays if a file in it does.
         let staying: HashSet<_> = kept.iter().flat_map(|(_, path)| path.folders()).collect();
         files.retain(|file| !(file.after.is_none() && staying.contains(&file.path)));
         log.workspace.note_cut_links(&mut files);
-        files.sort_by(|one, other| one.path.cmp(&other.path));
+        // The user's own work comes first.
+        files.sort_by_cached_key(|FileChange { path, .. }| {
+            (log.workspace.is_cache(path), ignored.contains(path), path.clone())
+        });
         for (reason, path) in kept {
             plan.kept.entry(reason).or_default().push(log.name(&path));
         }

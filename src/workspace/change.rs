@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::hunk::{self, Hunk};
@@ -68,9 +69,10 @@ pub fn list(files: impl IntoIterator<Item = impl ToString>) -> String {
 }
 
 impl Change {
-    /// One line such as `a.py +3 −1, b.py +2 −0`.
+    /// One line such as `a.py +3 −1, b.py +2 −0`. Caches come last.
     pub fn summary(&self) -> String {
-        list(self.listed().map(|(_, file)| file.summary()))
+        let files = self.listed().map(|(_, file)| file);
+        list(files.sorted_by_key(|file| file.path.is_named_as_cache()).map(FileChange::summary))
     }
 
     /// The files that are worth a line. A folder that comes or goes with what is in it is not.

@@ -5,6 +5,7 @@
 
 mod binary_patch;
 mod blob;
+mod caches;
 mod change;
 pub mod checkpoint;
 mod hunk;
@@ -52,6 +53,7 @@ pub use text::Text;
 pub use text::diff::{edits, origins};
 pub use text::lines::LineIndex;
 pub use version::Version;
+pub use walk::endless_ignore_file;
 pub use write::ApplyError;
 
 use crate::git::Repository;

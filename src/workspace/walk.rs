@@ -210,10 +210,13 @@ fn walker(start: &Path, wanted: impl Fn(&DirEntry) -> bool + Send + Sync + 'stat
 
 /// An ignore file in `folder` that is a pipe or a device. The walker would wait for ever on a pipe,
 /// and fill the memory from `/dev/zero`.
-fn endless_ignore_file(folder: &Path) -> Option<PathBuf> {
+pub fn endless_ignore_file(folder: &Path) -> Option<PathBuf> {
     let is_endless = |file: &PathBuf| {
         file.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
             && !file.canonicalize().is_ok_and(|target| target == Path::new("/dev/null"))
     };
-    [".gitignore", ".ignore"].into_iter().map(|name| folder.join(name)).find(is_endless)
+    [".gitignore", ".ignore", ".rgignore"]
+        .into_iter()
+        .map(|name| folder.join(name))
+        .find(is_endless)
 }

@@ -156,7 +156,7 @@ fn a_command_is_edited_and_its_prefix_allowed_only_once_confirmed() {
     let script = ["touch one", "touch two", "touch three", "mkdir four"].map(shell);
     let server = Server::start(Wire::OpenAi, script);
     let mut pty = reviewing(&sandbox, &server);
-    pty.expect("Undo does not cover anything outside the project.");
+    pty.expect("$ touch one");
     pty.press("e");
     pty.press("-edited\r");
     assert_has(&server.last_result(2), &["ran this: touch one-edited"]);

@@ -36,6 +36,7 @@ mod picture;
 mod projects;
 mod prompt;
 mod protocols;
+mod reads;
 mod real;
 mod reasoning;
 mod releases;

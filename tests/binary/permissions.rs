@@ -11,20 +11,20 @@ fn deciders(sandbox: &Sandbox, script: impl Into<Vec<Reply>>, flags: &[&str]) ->
 #[test]
 fn an_allowed_prefix_runs_unasked_and_nothing_rides_along() {
     let sandbox = Sandbox::new();
-    sandbox.configure("[commands]\nallow = ['echo hi', 'wc']");
+    sandbox.configure("[commands]\nallow = ['expr 1', 'seq']");
     let lines = [
-        "echo hi there | wc",
-        "echo hi; touch x",
-        "echo hi > x",
-        "echo hi $(touch x)",
-        "wc service/*",
-        "A=1 echo hi",
-        "echo hide",
+        "expr 1 + 2 | seq 3",
+        "expr 1; touch x",
+        "expr 1 > x",
+        "expr 1 $(touch x)",
+        "cd service && seq 3 2>&1 | tail -1",
+        "A=1 expr 1",
+        "expr 12",
     ];
     let by = deciders(&sandbox, lines.map(shell), &[]);
     assert_eq!(by, ["rule", "headless", "headless", "headless", "rule", "headless", "headless"]);
     assert_eq!(
-        (deciders(&sandbox, [shell("wc")], &["--dry-run"]), sandbox.has("x")),
+        (deciders(&sandbox, [shell("seq 3")], &["--dry-run"]), sandbox.has("x")),
         (vec!["dry_run".into()], false)
     );
     for rule in ["", "cargo *", "a && b"] {
@@ -49,7 +49,7 @@ fn an_allowed_prefix_does_not_cover_arguments_that_write_elsewhere() {
         shell("sort -r service/user.py"),
     ];
     let by = deciders(&sandbox, script, &[]);
-    assert_eq!(by, ["headless", "headless", "headless", "headless", "rule", "rule"]);
+    assert_eq!(by, ["headless", "headless", "headless", "headless", "rule", "reads"]);
     assert_eq!((&*sandbox.read("../mine"), sandbox.has("../made")), ("mine\n", false));
 }
 

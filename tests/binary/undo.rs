@@ -119,7 +119,7 @@ fn what_is_not_covered_is_said_first_and_never_taken_for_the_commands_work() {
     let server =
         Server::start(Wire::OpenAi, [shell("echo notes > .gitignore; echo more >> notes; rm big")]);
     let progress = sandbox.run(&server, &["--approve", "all"]).stderr;
-    let warning = progress.find("Undo does not cover what is too large (big), dependency and build trees (dist/) or anything outside");
+    let warning = progress.find("Undo does not cover what is too large (big).");
     assert!(warning.is_some() && warning < progress.find("Exit status"), "{progress}");
     assert_has(
         &sandbox.stepglass(&["undo"]).stdout,

@@ -86,13 +86,10 @@ undo-crash-write =
 ## What a command's checkpoint leaves out
 
 coverage-none = No checkpoint: this folder holds over { $size } or { $files } files, so undo cannot take back what a command does.
-coverage-gaps =
-    { $count ->
-        [0] Undo does not cover anything outside the project.
-       *[other] Undo does not cover { $gaps } or anything outside the project.
-    }
+coverage-gaps = Undo does not cover { $gaps }.
 coverage-large = what is too large
-coverage-rebuildable = dependency and build trees
+coverage-history = git's history
+coverage-outside = what this changes outside the project
 coverage-private = hidden and secret files in your home folder
 coverage-elsewhere = the rest of this large repository
 coverage-unreadable = unreadable or special files

@@ -82,13 +82,10 @@ undo-crash-write =
 ## What a command's checkpoint leaves out
 
 coverage-none = 没有检查点：此文件夹超过 { $size } 或 { $files } 个文件，因此无法撤销命令所做的修改。
-coverage-gaps =
-    { $count ->
-        [0] 撤销不涵盖：项目之外的任何内容。
-       *[other] 撤销不涵盖：{ $gaps }，以及项目之外的任何内容。
-    }
+coverage-gaps = 撤销不涵盖：{ $gaps }。
 coverage-large = 过大的内容
-coverage-rebuildable = 依赖和构建目录
+coverage-history = git 的历史
+coverage-outside = 此命令在项目之外所做的修改
 coverage-private = 主目录中的隐藏文件和机密文件
 coverage-elsewhere = 这个大型仓库的其余部分
 coverage-unreadable = 无法读取的文件或特殊文件

@@ -86,6 +86,10 @@ impl App {
             KeyAction::Review(ReviewAction::Close) if state.approvals.current().is_some() => {
                 self.end_reviews()
             }
+            KeyAction::Review(ReviewAction::TakeOffer) => {
+                let effects = state.approvals.current().map(|review| review.take_offer());
+                self.perform(Owner::Approvals, effects.unwrap_or_default());
+            }
             KeyAction::Review(action) => {
                 let effects = state.approvals.update(|review| review.handle(action, has_editor));
                 self.perform(Owner::Approvals, effects);

@@ -113,6 +113,8 @@ pub enum ReviewAction {
     Comment,
     Split,
     Allow,
+    /// Runs the tests, and allows them for the session.
+    TakeOffer,
     NextHunk(isize),
     NextFile(isize),
     /// Drops every review without a decision.

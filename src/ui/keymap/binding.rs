@@ -55,6 +55,7 @@ pub enum Flag {
     SeveralHunks,
     SeveralFiles,
     HasEditor,
+    HasOffer,
 
     // A stop sets these.
     BeforeAction,

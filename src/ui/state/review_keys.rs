@@ -3,7 +3,7 @@
 use crossterm::event::KeyCode;
 
 use crate::bus::Proposal;
-use crate::ui::keymap::Flag::{HasEditor, SeveralFiles, SeveralHunks};
+use crate::ui::keymap::Flag::{HasEditor, HasOffer, SeveralFiles, SeveralHunks};
 use crate::ui::keymap::KeyAction::{LineBreak, Review as Own};
 use crate::ui::keymap::ReviewAction::*;
 use crate::ui::keymap::shared::{DIFF_VIEW, ENTER, ESC, ESCAPE, NEW_LINE, PANE};
@@ -43,6 +43,13 @@ pub fn of(review: &Review, has_editor: bool) -> KeyContext {
         .with(SeveralHunks, review.parts().len() > 1)
         .with(SeveralFiles, review.has_several_files())
         .with(HasEditor, has_editor)
+        .with(HasOffer, review.run().is_some_and(|run| !run.offer.is_empty()))
+}
+
+/// The name of the key that takes the offer of a command.
+pub fn offer_key() -> String {
+    let keys = COMMAND.context().with(HasOffer, true);
+    keys.key_for(Own(TakeOffer)).map(|(key, _)| key).unwrap_or_default()
 }
 
 #[rustfmt::skip]
@@ -53,8 +60,11 @@ static CHANGE: Keymap = PANE.extend(&[&[
     bind(&[letter('d')], Own(DecideRest(false)), "key-reject-rest"),
 ], EDIT, COMMENT, SPLIT, HUNKS, DIFF_VIEW, ESCAPE]);
 
-static COMMAND: Keymap =
-    PANE.extend(&[SINGLE, EDIT, COMMENT, &[bind(&[letter('p')], Own(Allow), "key-allow")], ESCAPE]);
+#[rustfmt::skip]
+static COMMAND: Keymap = PANE.extend(&[SINGLE, EDIT, COMMENT, &[
+    bind(&[letter('t')], Own(TakeOffer), "key-allow-tests").when(&[HasOffer]),
+    bind(&[letter('p')], Own(Allow), "key-allow"),
+], ESCAPE]);
 
 static COMMIT: Keymap = PANE.extend(&[SINGLE, EDIT, ESCAPE]);
 

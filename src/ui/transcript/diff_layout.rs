@@ -11,6 +11,7 @@ use crate::bus::{
 };
 use crate::locale::t;
 use crate::timeline::Proposed;
+use crate::ui::state::review_keys;
 use crate::ui::text::{Code, Lines};
 use crate::workspace::LineIndex;
 
@@ -106,6 +107,9 @@ impl DiffLayout {
     pub fn of_review(proposal: &Proposal, page: usize, view: View) -> Self {
         let mut layout = Self { view, ..Self::default() };
         layout.add(proposal, page, None);
+        if let Proposal::Command(run) = proposal {
+            layout.add_offer(run);
+        }
         layout
     }
 
@@ -176,6 +180,14 @@ impl DiffLayout {
         self.codes.push(Code::new("txt", lines));
         self.rows.extend(commit.files.iter().cloned().map(LayoutRow::Heading));
         self.rows.extend(commit.notes.iter().cloned().map(LayoutRow::Note));
+    }
+
+    /// Says what the key that takes the offer of `run` allows, and for how long.
+    fn add_offer(&mut self, run: &Run) {
+        let key = review_keys::offer_key();
+        let prefixes = run.offer.iter().map(|prefix| format!("`{}`", prefix.text)).join(", ");
+        let offer = (!run.offer.is_empty()).then(|| t!("allow-offer", key, prefixes));
+        self.rows.extend(offer.map(LayoutRow::Heading));
     }
 
     /// Adds each file that the user `saved`, and what was `proposed` for it.

@@ -33,6 +33,8 @@ pub struct CommandLine {
     pub statements: Vec<Statement>,
     /// Whether every program in it is known, so that it writes only what it names.
     pub is_transparent: bool,
+    /// The words of each command whose program is not known.
+    pub unknown: Vec<Vec<String>>,
     /// Whether it starts something that may outlive its process tree.
     pub may_detach: bool,
     /// Whether it may give a file a new time without a write that is counted.
@@ -110,8 +112,10 @@ impl CommandLine {
         let transfers = is_listed("cp mv ln install", name);
         // A backup gets a name that the line does not have.
         let has_backups = transfers && has_flag('b', "--backup");
-        self.is_transparent &=
-            (is_listed(WRITERS, name) || is_listed(READERS, name)) && !has_backups;
+        let is_known = is_listed(WRITERS, name) || is_listed(READERS, name);
+        self.is_transparent &= is_known && !has_backups;
+        let words = [name].into_iter().chain(arguments.iter().copied()).map(unquoted);
+        self.unknown.extend((!is_known).then(|| words.collect()));
         self.sets_times |= is_listed("touch truncate cp install", name);
         self.stages |= name == "git" && arguments.iter().any(|word| is_listed("add mv rm", word));
         self.may_detach |= is_listed("nohup setsid disown daemon tmux screen", name);

@@ -24,6 +24,7 @@ use rayon::prelude::*;
 use rustix::fs::OFlags;
 
 pub use compare::Difference;
+pub use coverage::Reach;
 pub use listing::{Covered, reachable, some_files};
 pub use rebuildable::{is_build_output, is_rebuildable};
 pub use uncovered::{Uncovered, UncoveredKind};
@@ -60,8 +61,6 @@ impl Default for Limits {
 pub struct Checkpoint {
     /// The hash of the top listing, or `None` if the project is over the limits.
     pub root: Option<Hash>,
-    /// What it does not cover, for the user.
-    pub coverage: String,
     /// When the walk for it began.
     pub began: Option<SystemTime>,
     /// The inodes of the files that it covers, sorted.
@@ -81,6 +80,14 @@ impl Checkpoint {
     /// Whether the file with this inode was among those that it covers, under whatever name.
     pub fn has_inode(&self, inode: u64) -> bool {
         self.inodes.binary_search(&inode).is_ok()
+    }
+
+    /// The checkpoint of what a walk has `found`, but for its `root` and time.
+    fn outline(found: &[WalkEntry]) -> Self {
+        let mut checkpoint = Self::default();
+        checkpoint.note(&ProjectPath::top(), found);
+        checkpoint.inodes.sort_unstable();
+        checkpoint
     }
 
     /// Notes the inodes and the gaps that a walk has `found` in `folder`.
@@ -165,30 +172,28 @@ impl Checkpoints {
         self.abandoned.store(true, Ordering::Relaxed);
     }
 
-    /// Describes what a checkpoint taken now would not cover. It reads no file, and waits for no
-    /// other checkpoint.
-    pub fn coverage(&self) -> String {
-        self.outline(self.survey().as_deref()).coverage
+    /// Names what undo would not cover of `reach`, or is empty. Unless a checkpoint has just been
+    /// `taken` it walks the project, but reads no file and waits for no other checkpoint.
+    pub fn warning(&self, reach: &Reach, taken: Option<&Checkpoint>) -> String {
+        let describe = |checkpoint: &Checkpoint| coverage::describe(&checkpoint.left_out, reach);
+        let warning = match taken {
+            _ if reach.is_empty() => Some(String::new()),
+            Some(taken) => taken.root.map(|_| describe(taken)),
+            None => self.survey().map(|found| describe(&Checkpoint::outline(&found))),
+        };
+        warning.unwrap_or_else(|| self.too_large())
     }
 
-    /// The checkpoint of what a walk has `found`, but for its `root` and time. `found` is `None`
-    /// for a project over the limits.
-    fn outline(&self, found: Option<&[WalkEntry]>) -> Checkpoint {
-        let mut checkpoint = Checkpoint::default();
-        checkpoint.note(&ProjectPath::top(), found.unwrap_or_default());
-        checkpoint.inodes.sort_unstable();
-        let coverage = match found {
-            Some(_) => coverage::describe(&checkpoint.left_out),
-            None => t!("coverage-none", size = plain::size(self.limits.tree), files = MAX_FILES),
-        };
-        Checkpoint { coverage, ..checkpoint }
+    /// Says why a project over the limits has no checkpoint.
+    pub fn too_large(&self) -> String {
+        t!("coverage-none", size = plain::size(self.limits.tree), files = MAX_FILES)
     }
 
     /// Takes a checkpoint, and returns once it would survive a power cut.
     pub fn take(&self) -> io::Result<Checkpoint> {
         let mut index = os::lock(&self.index);
         let began = Some(SystemTime::now());
-        let Some(mut found) = self.survey() else { return Ok(self.outline(None)) };
+        let Some(mut found) = self.survey() else { return Ok(Checkpoint::default()) };
         let generation = self.store.generation()?;
         index.take_if(|index| index.generation != generation);
         let index = index.get_or_insert_with(|| Index::load(&self.index_path, generation));
@@ -197,7 +202,7 @@ impl Checkpoints {
         let (root, known) = saver.folder(self.workspace.root(), &mut found)?;
         saver.batch.flush()?;
         index.replace(known, &self.index_path);
-        Ok(Checkpoint { root: Some(root), began, ..self.outline(Some(&found)) })
+        Ok(Checkpoint { root: Some(root), began, ..Checkpoint::outline(&found) })
     }
 }
 
