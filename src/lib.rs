@@ -24,6 +24,7 @@ mod host;
 mod http;
 mod locale;
 mod locate;
+mod lsp;
 mod mcp;
 mod memory;
 mod model;

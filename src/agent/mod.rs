@@ -23,6 +23,7 @@ use crate::config::{LONGEST_WAIT_SECONDS, Settings};
 use crate::context::{self, Author, ContextManager};
 use crate::executor::{self, Approver, Environment, Executor, PolicyApprover, Snapshot};
 use crate::locale::t;
+use crate::lsp::LanguageServers;
 use crate::model::Backend;
 use crate::policy::{Caller, Policy};
 use crate::process::{Jobs, Sandbox};
@@ -219,10 +220,15 @@ impl Agent {
         let status =
             AgentStatus { approve, plan_mode, has_model: backend.is_some(), is_busy: false };
         let debugger = Debugger::new(config.step_mode, config.breakpoints, bus.events.clone());
-        let environment = Environment { services, settings, jobs, sandbox, lacks_sandbox };
+        let (configured, owner) = (settings.lsp.clone(), jobs.owner().clone());
+        let language_servers =
+            LanguageServers::new(&services, configured, owner, policy.attended, bus.events.clone());
+        let inbox = Inbox::new(bus, status, jobs.clone(), language_servers.clone(), debugger);
+        let environment =
+            Environment { services, settings, jobs, language_servers, sandbox, lacks_sandbox };
         let Environment { services, settings, jobs, .. } = &environment;
         Self {
-            io: AgentIo { journal, inbox: Inbox::new(bus, status, jobs.clone(), debugger) },
+            io: AgentIo { journal, inbox },
             models: Models::new(backend, settings.clone(), Arc::clone(&services.workspace)),
             context: ContextManager::new(services.clone(), settings, config.author),
             approver: PolicyApprover::new(policy, settings.clone(), jobs.owner().clone()),

@@ -10,6 +10,7 @@ use super::abort::Abort;
 use super::debugger::Debugger;
 use crate::bus::{AgentEnd, AgentStatus, Command, CommandId, Delta, Event, Switch};
 use crate::locale::t;
+use crate::lsp::LanguageServers;
 use crate::process::Jobs;
 use crate::shell::Prefix;
 
@@ -57,14 +58,31 @@ pub struct Inbox {
     /// What the user has said since the last step.
     messages: Vec<String>,
     jobs: Jobs,
+    language_servers: LanguageServers,
     pub debugger: Debugger,
 }
 
 impl Inbox {
-    pub fn new(bus: AgentEnd, status: AgentStatus, jobs: Jobs, debugger: Debugger) -> Self {
+    pub fn new(
+        bus: AgentEnd,
+        status: AgentStatus,
+        jobs: Jobs,
+        language_servers: LanguageServers,
+        debugger: Debugger,
+    ) -> Self {
         let _ = bus.events.send(Event::Live(Delta::Status(status)));
         let (deferred, allowed, messages) = Default::default();
-        Self { bus, status, cancellation: None, deferred, allowed, messages, jobs, debugger }
+        Self {
+            bus,
+            status,
+            cancellation: None,
+            deferred,
+            allowed,
+            messages,
+            jobs,
+            language_servers,
+            debugger,
+        }
     }
 
     pub fn status(&self) -> AgentStatus {
@@ -241,6 +259,7 @@ impl Inbox {
             Command::Allow { prefix, for_good } => self.allowed.push((prefix, for_good)),
             Command::Say(text) => self.messages.push(text),
             Command::Job(serial, command) => self.jobs.handle_command(serial, command),
+            Command::Lsp(command) => result = self.language_servers.handle_command(command),
             Command::Control(control) => result = self.debugger.handle_command(control),
             Command::Cancel => self.cancellation = Some(Cancellation::ByUser),
             command => return Some(Received { command, answer }),

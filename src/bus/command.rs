@@ -2,7 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::{Approve, CommitScope, Control, Decision, Intervention, JobCommand, Switch};
+use super::{
+    Approve, CommitScope, Control, Decision, Intervention, JobCommand, LspCommand, Switch,
+};
 use crate::shell::Prefix;
 
 /// Commands are numbered from 1, in the order in which they are sent.
@@ -25,6 +27,8 @@ pub enum Command {
     Reply(String),
     /// Steers the running command that has this serial.
     Job(u32, JobCommand),
+    /// Asks something of the language servers. What they find comes as [`super::Delta::Lsp`].
+    Lsp(LspCommand),
     /// Changes where the debugger stops.
     Control(Control),
     /// Switches to another model or protocol.

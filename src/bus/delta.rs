@@ -1,6 +1,6 @@
 //! Progress that a later event supersedes. None of it is logged.
 
-use super::{AgentStatus, CommandId, DebuggerState, JobView, ModelInfo, StyledLine};
+use super::{AgentStatus, CommandId, DebuggerState, JobView, LspUpdate, ModelInfo, StyledLine};
 
 /// One piece of progress.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +31,7 @@ pub enum Delta {
     /// The last lines of the running command's output.
     Output(Vec<StyledLine>),
     Job(JobView),
+    Lsp(LspUpdate),
     /// The first request waits for MCP servers to start.
     Connecting,
     /// A switch of models waits for `api_key_command`, between turns. An `End` that is not logged follows.

@@ -4,9 +4,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Action, Adaptation, Approve, Blob, Briefing, Cause, Change, Decision, Delta, Goal, Home,
-    Intervention, ModelInfo, Observation, Outcome, Picture, Proposal, Reply, Restoration, Seen,
-    Sent, Stop, StopReason, ToolCall, Usage,
+    Action, Adaptation, Approve, Blob, Briefing, Cause, Change, Decision, Delta, Diagnostic, Goal,
+    Home, Intervention, ModelInfo, Observation, Outcome, Picture, Proposal, Reply, Restoration,
+    Seen, Sent, Stop, StopReason, ToolCall, Usage,
 };
 use crate::locale::t;
 
@@ -245,6 +245,10 @@ pub enum Event {
         /// The files that git ignores are only named.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         ignored: Vec<String>,
+    },
+    /// The errors that the latest edits have added, as language servers see them. The model is told too.
+    Diagnostics {
+        errors: Vec<Diagnostic>,
     },
     /// The model has been shown, or has itself written, these lines of a file.
     Seen(Seen),

@@ -91,7 +91,9 @@ impl Event {
             | Self::Restored(_)
             | Self::JobEnded { .. } => Kind::Context,
             Self::Plan { .. } => Kind::Plan,
-            Self::Warning { .. } | Self::SummaryFailed { .. } => Kind::Warning,
+            Self::Warning { .. } | Self::SummaryFailed { .. } | Self::Diagnostics { .. } => {
+                Kind::Warning
+            }
             Self::Retry { .. } => Kind::Retry,
             Self::Adapted { .. } => Kind::Adapted,
             Self::Repaired { .. } => Kind::Repaired,
@@ -183,6 +185,9 @@ impl Event {
             Self::SummaryFailed { cause, .. } => t!("event-summary-failed", cause),
             Self::Restored(restoration) => t!("event-restored", text = &restoration.text),
             Self::JobEnded { id, how } => t!("event-job-ended", id, how),
+            Self::Diagnostics { errors } => {
+                t!("event-diagnostics", count = errors.len()) + "\n" + &errors.iter().join("\n")
+            }
             Self::Plan { items } => items.iter().map(Goal::describe).join("\n"),
             Self::Repaired { repairs } => repairs.join("; "),
             Self::ContentAsked { path, text, .. } => t!("event-content-asked", path) + "\n" + text,

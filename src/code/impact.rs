@@ -36,6 +36,29 @@ pub fn note_impact(workspace: &Workspace, change: &mut Change) {
     }
 }
 
+/// The other files that `changed` may break: first those that use a definition that is removed or
+/// declared anew, and then those that import one of the files.
+pub fn affected_files(workspace: &Workspace, changed: &[&FileChange]) -> Vec<PathBuf> {
+    let deadline = Instant::now() + TIME;
+    let stop = || Instant::now() > deadline;
+    let scope = Scope::of(workspace, &stop);
+    let existing = changed.iter().filter(|file| file.before.is_some()).take(MAX_FILES);
+    let concerns = Vec::from_iter(existing.clone().filter_map(|file| concerns(file)).flatten());
+    let names = Vec::from_iter(concerns.iter().map(|(name, _)| name.as_str()).take(MAX_NAMES));
+    let users = scope.symbols(&names).unwrap_or_default();
+    let importers = existing.filter_map(|file| mentions(&scope, file.path.as_ref()));
+    let paths = |found: Findings| {
+        found
+            .files
+            .into_iter()
+            .map(|file| file.path)
+            .sorted_by_cached_key(|path| is_peripheral(path))
+    };
+    let own: HashSet<&Path> = changed.iter().map(|file| file.path.as_ref()).collect();
+    let all = [users].into_iter().chain(importers).flat_map(paths);
+    all.filter(|path| !own.contains(path.as_path())).unique().collect()
+}
+
 /// The lines that say which files, besides those in `own`, use what `file` takes away.
 fn impact(scope: &Scope, file: &FileChange, own: &[PathBuf]) -> Vec<String> {
     let is_code = file.before.is_some() && syntax::code_language(file.path.as_ref()).is_some();

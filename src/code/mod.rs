@@ -21,7 +21,7 @@ mod text;
 
 pub use definitions::{Definition, DefinitionKind, definitions_in};
 pub use dependencies::dependencies;
-pub use impact::note_impact;
+pub use impact::{affected_files, note_impact};
 pub use map::Map;
 pub use names::{has_word, last_name, longest_name};
 pub use paths::Paths;

@@ -14,8 +14,8 @@ use strum::IntoStaticStr;
 
 use super::extras::{HeaderName, merge_fields};
 use super::{
-    Appearance, Chords, ColorDepth, Dollars, KeyAction, McpServer, Notify, Price, Provider, Theme,
-    Think,
+    Appearance, Chords, ColorDepth, Dollars, KeyAction, LspServer, McpServer, Notify, Price,
+    Provider, Theme, Think,
 };
 use crate::locale::{Language, t};
 use crate::shell::Prefix;
@@ -142,6 +142,10 @@ pub struct Layer {
     #[arg(skip)]
     #[merge(strategy = add_missing)]
     pub mcp: BTreeMap<String, McpServer>,
+
+    #[arg(skip)]
+    #[merge(strategy = add_missing)]
+    pub lsp: BTreeMap<String, LspServer>,
 
     /// Prices by the model's name.
     #[arg(skip)]

@@ -66,15 +66,10 @@ impl TryFrom<Table> for McpServer {
     type Error = &'static str;
 
     fn try_from(table: Table) -> Result<Self, Self::Error> {
-        let Table { mut args, env, tools, allow, .. } = table;
+        let Table { args, env, tools, allow, .. } = table;
         let transport = match (table.command, table.url) {
-            (Some(mut command), None) => {
-                // People write the whole line there, and mean what a shell would make of it.
-                let is_line = args.is_empty() && !std::path::Path::new(&command).exists();
-                if is_line && let Some([words]) = shell::simple_commands(&command).as_deref() {
-                    command = words[0].clone();
-                    args = words[1..].into();
-                }
+            (Some(command), None) => {
+                let (command, args) = program_and_arguments(command, args);
                 Transport::Program { command, args, env }
             }
             (None, Some(url)) => {
@@ -88,4 +83,16 @@ impl TryFrom<Table> for McpServer {
         let start_timeout = duration(table.start_timeout, 20);
         Ok(Self { transport, tools, allow, timeout, start_timeout })
     }
+}
+
+/// Splits a `command` that has no `args`. People write the whole line there, and mean what a shell would make of it.
+pub(super) fn program_and_arguments(command: String, args: Vec<String>) -> (String, Vec<String>) {
+    let is_line = args.is_empty() && !std::path::Path::new(&command).exists();
+    if is_line
+        && let Some([words]) = shell::simple_commands(&command).as_deref()
+        && let Some((program, arguments)) = words.split_first()
+    {
+        return (program.clone(), arguments.into());
+    }
+    (command, args)
 }

@@ -10,6 +10,7 @@ mod extras;
 mod file;
 mod known_secrets;
 mod layer;
+mod lsp;
 mod mcp;
 mod parse;
 mod price;
@@ -37,6 +38,7 @@ pub use extras::Extras;
 pub use file::{read_prose, read_utf8};
 pub use known_secrets::KnownSecrets;
 pub use layer::{AfterWrite, Approve, Commands, Glob, Layer, ProtocolChoice};
+pub use lsp::LspServer;
 pub use mcp::{McpServer, Transport};
 pub use price::{Dollars, Price};
 pub use project::{PROJECT_FILE, ProjectFile};
@@ -79,6 +81,7 @@ pub struct Settings {
     pub reviewer: Option<String>,
     pub reviewer_timeout: Duration,
     pub mcp: BTreeMap<String, McpServer>,
+    pub lsp: BTreeMap<String, LspServer>,
     pub config_file: PathBuf,
     pub data_folder: PathBuf,
     /// Warnings about settings that are ignored.
@@ -250,6 +253,7 @@ impl Settings {
             reviewer: file.review.command.clone().filter(|command| !command.trim().is_empty()),
             reviewer_timeout: duration(file.review.timeout, 3600),
             mcp: file.mcp.clone(),
+            lsp: file.lsp.clone(),
             config_file: folders.config_file(),
             data_folder: folders.data.clone(),
             notices,

@@ -94,6 +94,7 @@ fn needing_trust(layer: &Layer) -> Vec<&'static str> {
         ("[commands]", layer.commands != Default::default()),
         ("[[after_write]]", !layer.after_write.is_empty()),
         ("[mcp]", !layer.mcp.is_empty()),
+        ("[lsp]", !layer.lsp.is_empty()),
         ("[keys]", !layer.keys.is_empty()),
         ("[profiles]", !layer.profiles.is_empty()),
         ("profile", layer.profile.is_some()),
@@ -120,9 +121,9 @@ mod tests {
             commands.allow = ['ls']\nafter_write = [{ glob = '*' }]\nmcp.a.command = 'a'\n\
             keys.accept = 'n'\nprofiles.a = {}\nprofile = 'a'\nsystem_prompt = 'p'\n\
             api_key_env = 'K'\napi_key_command = 'k'\ncheckpoints.largest_file = 0\n\
-            headers.a = 'b'\nextra_body.a = 1\nmax_cost = 9\nprices.m = { input = 0, output = 0 }";
+            headers.a = 'b'\nextra_body.a = 1\nmax_cost = 9\nlsp.a = { command = 'a', glob = '*' }\nprices.m = { input = 0, output = 0 }";
         let layer: Layer = toml::from_str(text).unwrap();
-        assert_eq!(needing_trust(&layer).len(), 18);
+        assert_eq!(needing_trust(&layer).len(), 19);
         let kept = harmless(layer);
         assert_eq!((needing_trust(&kept), &kept.model), (Vec::new(), &None));
         assert_eq!(kept.max_steps, std::num::NonZeroU32::new(3));

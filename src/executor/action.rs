@@ -10,6 +10,7 @@ use super::snapshot::Snapshot;
 use crate::agent_io::{Abort, AgentIo, Trouble, in_background};
 use crate::bus::{Action, Decider, Decision, Event, Observation, Proposal, Status, Verdict};
 use crate::config::Settings;
+use crate::lsp::LanguageServers;
 use crate::mcp::Servers;
 use crate::plain;
 use crate::policy::{Caller, Ruling};
@@ -23,6 +24,7 @@ pub struct Environment {
     pub services: Services,
     pub settings: Settings,
     pub jobs: Jobs,
+    pub language_servers: LanguageServers,
     /// The sandbox that confines the commands which run without approval.
     pub sandbox: Option<Sandbox>,
     /// The user wants a sandbox, and this system has none.
@@ -160,12 +162,8 @@ impl ActionContext<'_> {
         if decided.is_none() && self.must_hold_back(ruling) {
             return Err(EarlyEnd::observed(Status::Skipped, report::UNASKED));
         }
-<<<<<<< HEAD
         let id = self.next_proposal_id();
-        if !matches!(ruling, Ruling::Refuse(_)) {
-=======
         if !matches!(ruling, Ruling::Refuse(_) | Ruling::Allow(Decider::Reads)) {
->>>>>>> 545d5dd4 (wip)
             self.snapshot.finish(self.io).await;
         }
         let (waits, guarded) = (ruling == Ruling::AskUser, self.approver.is_guarded(proposal));

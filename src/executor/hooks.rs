@@ -18,7 +18,9 @@ struct Hook<'a> {
 }
 
 /// Runs the formatters and then the linters, and gives what the model is told of them.
-pub async fn run_after_write(context: &mut ActionContext<'_>, written: &Change) -> String {
+/// `current` is what has been written, and is kept up to date.
+pub async fn run_after_write(context: &mut ActionContext<'_>, current: &mut Change) -> String {
+    let written = current.clone();
     let environment = context.environment;
     let entries = &environment.settings.after_write;
     let formatters =
@@ -26,7 +28,7 @@ pub async fn run_after_write(context: &mut ActionContext<'_>, written: &Change) 
     let linters = entries.iter().map(|entry| (Cause::Linter, "linter", &entry.glob, &entry.lint));
     let present =
         written.files.iter().filter(|file| file.after.iter().any(|version| version.is_file()));
-    let (mut current, mut text) = (written.clone(), String::new());
+    let mut text = String::new();
     for (cause, role, glob, command) in formatters.chain(linters) {
         let matching =
             present.clone().map(|file| file.path.as_str()).filter(|path| glob.matches(path));
@@ -37,7 +39,7 @@ pub async fn run_after_write(context: &mut ActionContext<'_>, written: &Change) 
             return "\nNo formatter or linter ran, as this system has no sandbox for them.".into();
         }
         let hook = Hook { cause, role, command, files };
-        let Some(said) = hook.run(context, &mut current).await else {
+        let Some(said) = hook.run(context, current).await else {
             return format!(
                 "{text}\nThe {role} did not run: it was cancelled, or had no checkpoint."
             );

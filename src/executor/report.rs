@@ -2,7 +2,8 @@
 
 use crate::agent_io::Abort;
 use crate::bus::{
-    Change, Choice, Decider, Decision, FileChange, Observation, Proposal, Status, Verdict,
+    Change, Choice, Decider, Decision, Diagnostic, FileChange, Observation, Proposal, Status,
+    Verdict,
 };
 use crate::plain;
 use crate::syntax::Syntax;
@@ -114,6 +115,18 @@ pub fn conflict(saved: &Change, reviewed: &Change, choices: &[Choice], budget: u
     format!(
         "Conflict, so nothing was written: the user changed the same lines meanwhile ({summary}). Read the file again. The user's change:\n{diff}{feedback}"
     )
+}
+
+/// Lists the `errors` that a reply's edits have added, in about `budget` bytes.
+pub fn new_errors(errors: &[Diagnostic], budget: usize) -> String {
+    let mut text = format!("The edits so far add {}:", plain::counted(errors.len(), "error"));
+    for (index, error) in errors.iter().enumerate() {
+        if index > 0 && text.len() > budget.min(COMMENT_BYTES) {
+            return format!("{text}\n[{} more]", errors.len() - index);
+        }
+        text += &format!("\n{error}");
+    }
+    text
 }
 
 /// The hunks of `change`, in about `budget` bytes.

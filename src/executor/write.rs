@@ -8,6 +8,7 @@ use super::{hooks, report};
 use crate::agent_io::Journal;
 use crate::bus::{Cause, Change, Choice, Event, FileChange, Observation, Proposal, Seen};
 use crate::conversation::Conversation;
+use crate::lsp::Findings;
 use crate::tools::{Repairs, seen_whole};
 use crate::undo::{Applied, ApplyError};
 
@@ -80,10 +81,20 @@ pub async fn follow_up(context: &mut ActionContext<'_>, observation: &mut Observ
     if context.reply.has_more_edits || context.reply.written.is_empty() {
         return;
     }
-    let written = std::mem::take(&mut context.reply.written).joined();
-    let findings = hooks::run_after_write(context, &written).await;
-    if let Some(findings) = findings.strip_prefix('\n') {
-        observation.add_line(findings);
+    let mut written = std::mem::take(&mut context.reply.written).joined();
+    let said = hooks::run_after_write(context, &mut written).await;
+    if let Some(said) = said.strip_prefix('\n') {
+        observation.add_line(said);
+    }
+    let checking = context.environment.language_servers.check_written(written);
+    let Ok(Findings { errors, warnings }) = context.io.inbox.unless_cancelled(checking).await
+    else {
+        return;
+    };
+    warnings.into_iter().for_each(|warning| context.io.journal.warn_anyway(warning));
+    if !errors.is_empty() {
+        observation.add_line(&report::new_errors(&errors, context.budget / 2));
+        context.io.journal.record_result(Event::Diagnostics { errors });
     }
 }
 

@@ -30,6 +30,7 @@ impl Scratch {
         let mut settings = home.settings.clone();
         (settings.mcp, settings.reviewer, settings.after_write, settings.notices) =
             Default::default();
+        settings.lsp.clear();
         let id = ProjectId::scratch(&top.path().join("own"), workspace.root());
         let change_log = ChangeLog::new(&workspace, id, &home.folders.data, settings.checkpoints)?;
         let (folders, change_log) = (home.folders.clone(), Arc::new(change_log));

@@ -158,6 +158,7 @@ impl Timeline {
             | Event::Reviewed(_)
             | Event::Conflict { .. }
             | Event::Changed { .. }
+            | Event::Diagnostics { .. }
             | Event::Question { .. }
             | Event::Plan { .. }
             | Event::Job { .. }

@@ -28,14 +28,10 @@ pub fn of_review(app: &App, width: usize) -> Keys {
     if app.focus() != Some(Focus::Review) {
         return Keys { main: keys.hints(&[FocusReview], usize::MAX), more: Styled::default() };
     }
-<<<<<<< HEAD
     let entry = [Review(SubmitEntry), Review(SaveComment), Review(CancelEntry), LineBreak];
-    let decisions = [Decide(true), Decide(false), DecideRest(true), DecideRest(false)].map(Review);
-=======
-    let entry = [Review(SubmitEntry), Review(CancelEntry), LineBreak];
     let decisions =
-        [TakeOffer, Decide(true), Decide(false), DecideRest(true), DecideRest(false)].map(Review);
->>>>>>> 545d5dd4 (wip)
+        [TakeOffer, Decide(true), Decide(false), DecideRest(true), SendErrors, DecideRest(false)];
+    let decisions = decisions.map(Review);
     let main = [&entry[..], &decisions, &[Edit, Comment, Allow, Close].map(Review), &[Cancel]];
     let mut more = [NextHunk(1), NextHunk(-1), NextFile(1), Split].map(Review).to_vec();
     more.extend([KeyAction::SideBySide, KeyAction::MoreContext(1)]);

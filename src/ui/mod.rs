@@ -3,6 +3,7 @@
 mod alert;
 mod app;
 mod burst;
+mod checks;
 mod debugger;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

@@ -1,14 +1,17 @@
 //! A review under way: what has been decided so far, part by part. Nothing leaves it until the last
 //! part is decided, so any decision can be changed until then.
 
+use itertools::Itertools;
+
+use super::checks::Checks;
 use super::keymap::{KeyAction, ReviewAction};
 use super::layer::{Effect, Io};
 use super::layers::menu;
 use super::panes::prompt::{Prompt, Typed};
 use super::transcript::Tone;
 use crate::bus::{
-    Cause, Change, Choice, Command, Decider, Decision, FileChange, Part, Proposal, Query,
-    RestorePlan, Rewind, Run,
+    Cause, Change, CheckState, Choice, Command, Decider, Decision, FileChange, LspCommand, Part,
+    Proposal, Query, RestorePlan, Rewind, Run,
 };
 use crate::locale::t;
 use crate::shell::{self, Prefix};
@@ -31,6 +34,7 @@ pub struct Review {
     current: usize,
     revision: usize,
     entry: Option<Entry>,
+    pub checks: Checks,
     /// The parts and the current one, as they were before keys that may turn out to be text.
     saved: Option<(Vec<Slot>, usize)>,
 }
@@ -75,7 +79,16 @@ impl Review {
         parts.resize(parts.len().max(1), Part { file: 0, hunk: 0 });
         let slot = |part| Slot { part, choice: None, edited: false };
         let parts = parts.into_iter().map(slot).collect();
-        Self { subject, proposal, parts, current: 0, revision: 0, entry: None, saved: None }
+        Self {
+            subject,
+            proposal,
+            parts,
+            current: 0,
+            revision: 0,
+            entry: None,
+            checks: Checks::default(),
+            saved: None,
+        }
     }
 
     /// Creates the review of a plan. Changes that can be reverted are shown as they were made.
@@ -206,11 +219,53 @@ impl Review {
                     Err(error) => self.entry = Some(Entry { error: Some(error), ..entry }),
                 }
             }
+            ReviewAction::SendErrors => self.send_errors(),
+            ReviewAction::UseServer => {
+                let name = self.checks.offer.take()?;
+                return Some(Effect::Send(Command::Lsp(LspCommand::Enable { name, on: true })));
+            }
             ReviewAction::CancelEntry => self.entry = None,
             // Only the queue can drop a review, and an offer is taken with `take_offer`.
             ReviewAction::Close | ReviewAction::TakeOffer => {}
         }
         None
+    }
+
+    /// The request for the errors of the parts that are not rejected, unless it has been made.
+    pub fn next_check(&mut self, serial: u64) -> Option<LspCommand> {
+        let Proposal::Change(change) = &self.proposal else { return None };
+        let taken = self.parts.iter().map(|slot| slot.choice.as_ref().is_none_or(Choice::takes));
+        let taken = Vec::from_iter(taken);
+        let is_new = self.id().is_some() && self.checks.begin(serial, self.revision, &taken);
+        is_new.then(|| LspCommand::Check { serial, change: change.clone(), taken })
+    }
+
+    /// Takes in how far `server` is with the check `serial`.
+    pub fn checked(&mut self, serial: u64, server: String, state: CheckState) {
+        if let Proposal::Change(change) = &self.proposal {
+            self.checks.update(change, serial, server, state);
+        }
+    }
+
+    /// Ends the review, and rejects each part that has errors with those as its comment. An error in
+    /// another file goes with the first part that is undecided.
+    fn send_errors(&mut self) {
+        let spare = self.parts.iter().position(|slot| slot.choice.is_none()).unwrap_or(0);
+        let errors = self.checks.errors().iter();
+        for (part, errors) in
+            errors.into_group_map_by(|error| error.place.map_or(spare, |place| place.part))
+        {
+            let Some(slot) = self.parts.get_mut(part) else { continue };
+            let list = errors.iter().map(|error| &error.diagnostic).join("\n");
+            let earlier = match &slot.choice {
+                Some(Choice::Comment(text)) => format!("{text}\n"),
+                _ => String::new(),
+            };
+            slot.set(Choice::Comment(format!(
+                "{earlier}Fix the errors that this would add:\n{list}"
+            )));
+        }
+        self.leave_rest_unasked();
     }
 
     /// Ends the review with what has been decided so far, as the model is to hear the user first.

@@ -10,8 +10,8 @@ use super::layers::setup::Setup;
 use super::panes::completion::Item;
 use super::state::State;
 use crate::bus::{
-    Approve, Command, CommitScope, Control, ProtocolChoice, Query, RestoreKind, SetupStep, Switch,
-    Think,
+    Approve, Command, CommitScope, Control, LspCommand, ProtocolChoice, Query, RestoreKind,
+    SetupStep, Switch, Think,
 };
 use crate::config::{Appearance, Template};
 use crate::locale::{self, t};
@@ -80,6 +80,7 @@ static COMMANDS: &[Slash] = &[
     keyed(&["/editor"], KeyAction::Prompt(PromptAction::Editor)),
     keyed(&["/jobs"], KeyAction::Jobs),
     keyed(&["/zoom"], KeyAction::Zoom),
+    slash(&["/lsp"], "", |_, _| Ok(vec![Effect::Send(Command::Lsp(LspCommand::List))])),
     slash(&["/theme"], "[NAME]", theme),
     slash(&["/language", "/lang"], "[NAME]", language),
     slash(&["/mouse"], "", mouse),

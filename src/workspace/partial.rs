@@ -55,6 +55,25 @@ impl FileChange {
         Some(part)
     }
 
+    /// Finds `line` of the file as only the `taken` hunks leave it. Gives its number on the old side or,
+    /// if a hunk adds it, on the new side. Also gives that hunk, or else the nearest above it.
+    pub fn locate(&self, taken: &[bool], line: usize) -> ([Option<usize>; 2], usize) {
+        // Where the latest edit that is taken ends, on the old side and in the file with `line`.
+        let (mut old_end, mut end, mut nearest) = (0, 0, 0);
+        for (index, hunk) in self.hunks.iter().enumerate() {
+            for edit in hunk.edits.iter().filter(|_| taken.get(index) == Some(&true)) {
+                let start = end + edit.old.start.saturating_sub(old_end);
+                if line < start {
+                    return ([Some(old_end + line - end), None], nearest);
+                } else if line < start + edit.new.len() {
+                    return ([None, Some(edit.new.start + line - start)], index);
+                }
+                (old_end, end, nearest) = (edit.old.end, start + edit.new.len(), index);
+            }
+        }
+        ([Some(old_end + line - end), None], nearest)
+    }
+
     /// This change with `text` as its new side, which `hunks` lead to.
     fn becoming(&self, text: &Text, hunks: Vec<Hunk>) -> Self {
         let after = self.after.as_ref().map(|after| after.holding(text));

@@ -29,6 +29,7 @@ mod languages;
 mod large_inputs;
 mod layers;
 mod looks;
+mod lsp;
 mod mcp;
 mod network;
 mod permissions;

@@ -177,6 +177,19 @@ command-cancelled = Cancelled.
 # Warnings and errors.
 warning-edits-failed = The model's edits failed, and no file was changed.
 warning-no-mcp-server = This session goes without the MCP server { $server }, which { $cause }
+lsp-failed = The language server { $name } { $cause }. Changes go unchecked by it until you turn it on again with /lsp.
+lsp-not-started = could not be started ({ $program }: { $cause })
+lsp-ended = has stopped
+lsp-ended-saying = has failed ({ $said })
+lsp-garbled = does not speak the protocol; it may need an argument such as --stdio
+lsp-timed-out = gave no answer in { $seconds } s
+lsp-late = The language server { $name } gave no answer in { $seconds } s, so the turn goes on without it. /lsp turns it off.
+lsp-unknown = There is no language server called { $name }.
+lsp-not-saved = The choice holds for this session only, as it could not be saved: { $cause }
+event-diagnostics = { $count ->
+        [one] The edits add 1 error
+       *[other] The edits add { $count } errors
+    }
 warning-mcp-no-room = A model can be offered { $most } tools in all, so these of the MCP server { $server } are left out: { $tools }. To choose, list the ones that you want in `tools` under [mcp.{ $server }].
 warning-mcp-schema-too-large = These tools of the MCP server { $server } are left out, as the schema of each is over { $size }: { $tools }.
 warning-mcp-instructions-cut = Only the first { $size } of the instructions of the MCP server { $server } are sent.

@@ -172,6 +172,16 @@ command-cancelled = 已取消。
 # Warnings and errors.
 warning-edits-failed = 模型的编辑失败了，没有文件被修改。
 warning-no-mcp-server = 本会话不使用 MCP 服务器 { $server }：{ $cause }
+lsp-failed = 语言服务器 { $name } { $cause }。在用 /lsp 重新启用之前，它不再检查更改。
+lsp-not-started = 无法启动（{ $program }：{ $cause }）
+lsp-ended = 已停止
+lsp-ended-saying = 出错（{ $said }）
+lsp-garbled = 未按协议通信，可能需要 --stdio 之类的参数
+lsp-timed-out = 在 { $seconds } 秒内没有回应
+lsp-late = 语言服务器 { $name } 在 { $seconds } 秒内没有回应，本轮不再等待。可用 /lsp 停用它。
+lsp-unknown = 没有名为 { $name } 的语言服务器。
+lsp-not-saved = 该选择无法保存，仅对本会话有效：{ $cause }
+event-diagnostics = 这些编辑新增了 { $count } 个错误
 warning-mcp-no-room = 模型最多只能使用 { $most } 个工具，因此未提供 MCP 服务器 { $server } 的这些工具：{ $tools }。如需自选，请在 [mcp.{ $server }] 的 `tools` 中列出想要的工具。
 warning-mcp-schema-too-large = MCP 服务器 { $server } 的这些工具的 schema 超过 { $size }，因此未提供：{ $tools }。
 warning-mcp-instructions-cut = 只发送了 MCP 服务器 { $server } 的说明的前 { $size }。

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::plain::is_listed;
+use crate::policy::folders::has_tilde;
 use crate::policy::wildcards::{self, MAX_NAMES};
 use crate::shell::Word;
 
@@ -15,10 +16,14 @@ pub struct Argument {
     pub is_match: bool,
 }
 
-/// `words`, each with all the names that it may stand for. `None` if one of those would pass for a flag.
+/// `words`, each with all the names that it may stand for. `None` if one of those would pass for a flag,
+/// or if they are in a home folder.
 pub fn expanded(words: &[Word], folder: &Path) -> Option<Vec<Argument>> {
     let (mut arguments, mut room) = (Vec::new(), MAX_NAMES);
     for Word { text, is_pattern, end } in words {
+        if *is_pattern && has_tilde(text) {
+            return None;
+        }
         let names =
             if *is_pattern { wildcards::expand(text, folder, &mut room)? } else { Vec::new() };
         let is_match = !names.is_empty();

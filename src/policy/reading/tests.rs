@@ -25,7 +25,7 @@ const HISTORY: &str = "git init -qb main; git config user.name A; git config use
     echo four >> a.txt; git stash -q; echo hunter2 >> conf/secrets.yaml; git stash -q
     echo five >> src/d.rs; touch a.txt; git tag blob HEAD:conf/secrets.yaml
     git remote add origin git@example.invalid:a/b.git; git remote add paid https://hunter2@example.invalid/b.git
-    git init -q docs/nested; git init -q --bare docs/bare";
+    git init -q docs/nested; git init -q --template= --bare docs/bare";
 
 struct Project {
     top: tempfile::TempDir,

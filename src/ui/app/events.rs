@@ -2,15 +2,15 @@
 
 use super::App;
 use crate::bus::{
-    Cause, CommandId, Delta, Ending, Event, JobState, JobView, Proposal, QueryResult,
+    Cause, CommandId, Delta, Ending, Event, JobState, JobView, LspUpdate, Proposal, QueryResult,
 };
 use crate::locale::t;
 use crate::ui::alert::Alert;
 use crate::ui::jobs::has_ended;
 use crate::ui::keymap::Pane;
 use crate::ui::layer::{Effect, Io, Owner, Response};
-use crate::ui::layers::comparison;
 use crate::ui::layers::jobs::JobTerminal;
+use crate::ui::layers::{comparison, menu};
 use crate::ui::review::{Review, Subject};
 use crate::ui::slash;
 use crate::ui::state::agent::Awaited;
@@ -39,6 +39,7 @@ impl App {
                 }
             }
             Event::Live(Delta::Job(job)) => self.update_job(job),
+            Event::Live(Delta::Lsp(update)) => self.update_lsp(update),
             event => self.record(event),
         }
         self.poll_layers();
@@ -138,6 +139,24 @@ impl App {
         self.perform(Owner::App, report.map(|report| Effect::Note(Tone::Good, report)));
         self.end_reviews();
         self.show_live(Pane::Chat);
+    }
+
+    fn update_lsp(&mut self, update: LspUpdate) {
+        let effect = match (update, self.state.approvals.current_mut()) {
+            (LspUpdate::Check { serial, server, state }, Some(review)) => {
+                return review.checked(serial, server, state);
+            }
+            (LspUpdate::Check { .. }, None) => return,
+            (LspUpdate::Offered(server), review) => {
+                if let Some(review) = review {
+                    review.checks.offer.get_or_insert(server.name.clone());
+                }
+                Effect::Note(Tone::Quiet, t!("lsp-offered", name = server.name))
+            }
+            (LspUpdate::Failed(line), _) => Effect::Note(Tone::Warning, line),
+            (LspUpdate::Listed(servers), _) => menu::language_servers(&servers),
+        };
+        self.perform_one(Owner::App, effect);
     }
 
     fn update_job(&mut self, job: JobView) {

@@ -27,7 +27,7 @@ use super::state::{Focus, State};
 use super::text::Scroll;
 use super::tour::Tour;
 use super::transcript::Tone;
-use crate::bus::{Command, CommandSender, Query, SetupStep};
+use crate::bus::{Command, CommandSender, LspCommand, Query, SetupStep};
 use crate::locale::t;
 
 /// The whole state of the screen.
@@ -160,8 +160,10 @@ impl App {
         self.perform(Owner::App, effects);
     }
 
-    /// Lets the top layer and the tour catch up, after any change.
+    /// Lets the review's check, the top layer and the tour catch up, after any change.
     fn poll_layers(&mut self) {
+        let check = self.state.approvals.next_check();
+        self.perform(Owner::Approvals, check);
         if let Some((owner, layer)) = self.layers.top_mut() {
             let request = layer.poll();
             self.perform(owner, request);
@@ -181,7 +183,14 @@ impl App {
     fn perform_one(&mut self, owner: Owner, effect: Effect) {
         let state = &mut self.state;
         match effect {
-            Effect::Send(command) => state.agent.send(owner, command),
+            Effect::Send(command) => {
+                if let (Command::Lsp(LspCommand::Enable { .. }), Some(review)) =
+                    (&command, state.approvals.current_mut())
+                {
+                    review.checks.renew();
+                }
+                state.agent.send(owner, command)
+            }
             // A rewind from a stop has to end the turn first.
             Effect::Ask(query @ Query::Rewind(..)) if state.is_busy() => {
                 self.rewinding.query = Some(query);

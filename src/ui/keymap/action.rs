@@ -115,6 +115,10 @@ pub enum ReviewAction {
     Allow,
     /// Runs the tests, and allows them for the session.
     TakeOffer,
+    /// Rejects the parts that add errors, and tells the model those.
+    SendErrors,
+    /// Turns on the language server that is on offer.
+    UseServer,
     NextHunk(isize),
     NextFile(isize),
     /// Drops every review without a decision.

@@ -56,6 +56,8 @@ pub enum Flag {
     SeveralFiles,
     HasEditor,
     HasOffer,
+    HasErrors,
+    OffersServer,
 
     // A stop sets these.
     BeforeAction,

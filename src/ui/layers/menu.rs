@@ -6,7 +6,9 @@ use ratatui::layout::Position;
 use ratatui::text::Span;
 
 use super::{moved, titled};
-use crate::bus::{Approve, Command, Event, Query, Rewind, Switch, Think};
+use crate::bus::{
+    Approve, Command, Event, LanguageServer, LspCommand, Query, Rewind, Switch, Think,
+};
 use crate::locale::t;
 use crate::plain;
 use crate::shell::Prefix;
@@ -16,6 +18,7 @@ use crate::ui::layer::{Context, Effect, Layer, Placement, Scene};
 use crate::ui::panes::{Canvas, popup, selection};
 use crate::ui::text::{Motion, Row, Styled, Wrap};
 use crate::ui::theme;
+use crate::ui::transcript::Tone;
 
 const WIDTH: u16 = 72;
 
@@ -88,6 +91,23 @@ pub fn allow(prefix: &Prefix) -> Effect {
     let no = (t!("allow-no"), Vec::new());
     let items = vec![no, (t!("allow-session"), allow(false)), (t!("allow-always"), allow(true))];
     Effect::open(Menu { is_of_review: true, ..Menu::new(t!("allow-title"), preface, items) })
+}
+
+/// Opens the menu that turns a language server on or off.
+pub fn language_servers(servers: &[LanguageServer]) -> Effect {
+    if servers.is_empty() {
+        return Effect::Note(Tone::Quiet, t!("lsp-none"));
+    }
+    let item = |LanguageServer { name, program, is_on }: &LanguageServer| {
+        let (label, done) = match is_on {
+            true => (t!("lsp-turn-off", name, program), t!("lsp-now-off", name)),
+            false => (t!("lsp-turn-on", name, program), t!("lsp-now-on", name)),
+        };
+        let command = Command::Lsp(LspCommand::Enable { name: name.clone(), on: !is_on });
+        (label, vec![Effect::Send(command), Effect::Notice(done)])
+    };
+    let items = [(t!("lsp-leave"), Vec::new())].into_iter().chain(servers.iter().map(item));
+    Effect::open(Menu::new(t!("lsp-title"), t!("lsp-preface"), items.collect()))
 }
 
 /// Asks what to rewind to just before `step`.

@@ -7,6 +7,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use crate::bus::Command;
 use crate::ui::keymap::KeyAction;
 use crate::ui::layer::Effect;
 use crate::ui::panes::Seen;
@@ -36,11 +37,13 @@ pub struct Approvals {
     dry_run: bool,
     /// The last key would have dropped decisions, and the user has been warned.
     has_warned: bool,
+    /// How many checks have been asked of the language servers.
+    checks: u64,
 }
 
 impl Approvals {
     pub fn new(dry_run: bool) -> Self {
-        Self { queue: VecDeque::new(), gate: Gate::Shut, dry_run, has_warned: false }
+        Self { queue: VecDeque::new(), gate: Gate::Shut, dry_run, has_warned: false, checks: 0 }
     }
 
     pub fn current(&self) -> Option<&Review> {
@@ -50,6 +53,13 @@ impl Approvals {
     /// The current review. Changing it this way sends nothing, even if all of it is then decided.
     pub fn current_mut(&mut self) -> Option<&mut Review> {
         self.queue.front_mut()
+    }
+
+    /// The request for the errors of the current review, if it has changed since the last.
+    pub fn next_check(&mut self) -> Option<Effect> {
+        let check = self.queue.front_mut()?.next_check(self.checks + 1)?;
+        self.checks += 1;
+        Some(Effect::Send(Command::Lsp(check)))
     }
 
     pub fn gate(&self) -> Gate {

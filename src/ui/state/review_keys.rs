@@ -3,7 +3,9 @@
 use crossterm::event::KeyCode;
 
 use crate::bus::Proposal;
-use crate::ui::keymap::Flag::{HasEditor, HasOffer, SeveralFiles, SeveralHunks};
+use crate::ui::keymap::Flag::{
+    HasEditor, HasErrors, HasOffer, OffersServer, SeveralFiles, SeveralHunks,
+};
 use crate::ui::keymap::KeyAction::{LineBreak, Review as Own};
 use crate::ui::keymap::ReviewAction::*;
 use crate::ui::keymap::shared::{DIFF_VIEW, ENTER, ESC, ESCAPE, NEW_LINE, PANE};
@@ -42,6 +44,8 @@ pub fn of(review: &Review, has_editor: bool) -> KeyContext {
         .context()
         .with(SeveralHunks, review.parts().len() > 1)
         .with(SeveralFiles, review.has_several_files())
+        .with(HasErrors, !review.checks.errors().is_empty())
+        .with(OffersServer, review.checks.offer.is_some())
         .with(HasEditor, has_editor)
         .with(HasOffer, review.run().is_some_and(|run| !run.offer.is_empty()))
 }
@@ -58,6 +62,8 @@ static CHANGE: Keymap = PANE.extend(&[&[
     bind(&[letter('n')], Own(Decide(false)), "key-reject"),
     bind(&[letter('a')], Own(DecideRest(true)), "key-accept-rest"),
     bind(&[letter('d')], Own(DecideRest(false)), "key-reject-rest"),
+    bind(&[letter('x')], Own(SendErrors), "key-send-errors").when(&[HasErrors]),
+    bind(&[letter('L')], Own(UseServer), "key-use-server").when(&[OffersServer]),
 ], EDIT, COMMENT, SPLIT, HUNKS, DIFF_VIEW, ESCAPE]);
 
 #[rustfmt::skip]

@@ -1,3 +1,4 @@
+mod language_server;
 mod pty;
 mod rules;
 mod sandbox;
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use rustix::net;
 
+pub use language_server::{LanguageServer, Manner};
 pub use pty::Pty;
 pub use rules::{Vendor, claude_record};
 pub use sandbox::{Run, Sandbox};
