@@ -38,9 +38,17 @@ impl Action {
 
     /// The tool and its target in one line, such as `read_file a.py` or `job 2 stop`.
     pub fn headline(&self) -> String {
+        format!("{} {}", self.tool, self.subject())
+    }
+
+    /// What follows the tool's name in the headline.
+    pub fn subject(&self) -> String {
         let job = self.args.get("id").filter(|_| self.tool == "job").map(|id| format!("{id} "));
-        let target = plain::first_line(self.target(), 200);
-        format!("{} {}{target}", self.tool, job.unwrap_or_default())
+        job.unwrap_or_default() + &plain::first_line(self.target(), 200)
+    }
+
+    pub fn is_command(&self) -> bool {
+        self.tool == "execute_command"
     }
 
     pub fn target(&self) -> &str {

@@ -20,6 +20,7 @@ mod query;
 mod reply;
 mod sent;
 mod setup;
+mod test_run;
 mod turn;
 mod turn_state;
 
@@ -44,12 +45,13 @@ pub use query::{
 pub use reply::{Finish, Reply, ToolCall, Usage};
 pub use sent::{Segment, Sent, TokenBreakdown};
 pub use setup::{Form, InputKind, Offer, ProgressHandle, SetupOutcome, SetupStep};
+pub use test_run::TestRun;
 pub use turn::{AgentStatus, Outcome, StopReason, Unusable};
 pub use turn_state::{TurnState, ends_in_plan_mode};
 
 pub use crate::config::{Approve, Price, ProtocolChoice, Think};
 pub use crate::picture::{Picture, PlacedPicture};
-pub use crate::undo::{Cause, CommitScope, Home, RestoreKind, RestorePlan};
+pub use crate::undo::{Cause, CommitScope, Fate, Home, RestoreKind, RestorePlan, Undone};
 pub use crate::workspace::{Blob, CONTEXT, Change, DiffRow, FileChange, Part, edits};
 
 /// Sends commands, and gives each its id.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{LazyText, Picture};
+use super::{LazyText, Picture, TestRun};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Stored", into = "Stored")]
@@ -43,6 +43,9 @@ pub enum Detail {
         /// Its id, if it has become a background job.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         job: Option<u32>,
+        /// The counts that a test runner has printed, if one has.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        tests: Option<TestRun>,
     },
     /// What the user replied to the model's question.
     Answer { text: String },
@@ -116,6 +119,16 @@ impl Observation {
 
     pub fn is_ok(&self) -> bool {
         self.status == Status::Ok
+    }
+
+    /// The verdict of the tests that its command ran.
+    pub fn tests(&self) -> Option<TestRun> {
+        if let Some(Detail::Command { tests, .. }) = self.detail { tests } else { None }
+    }
+
+    /// Whether it failed or its tests did. A pipe hides the exit status of a test runner.
+    pub fn shows_failure(&self) -> bool {
+        self.status == Status::Failed || self.tests().is_some_and(|tests| tests.failed > 0)
     }
 
     /// The line that sums the result up, and the rest of it.

@@ -1,6 +1,9 @@
 //! Questions about past work, the project and the models. They are answered even while a turn runs, or with no model.
 
-use super::{Event, Fork, Home, ProgressHandle, RestoreKind, RestorePlan, SetupOutcome, SetupStep};
+use super::{
+    Ending, Event, Fate, Fork, Home, ProgressHandle, RestoreKind, RestorePlan, SetupOutcome,
+    SetupStep, TestRun, Undone,
+};
 use crate::page::{Block, Page};
 
 #[derive(Debug, PartialEq)]
@@ -12,6 +15,9 @@ pub enum Query {
     Search(Search),
     Trace(String),
     Inspect(Place),
+    Cost(String),
+    /// What has been taken back of these sessions, the last of which is the one on screen.
+    Undone(Vec<String>, Home),
     Compare(String, String),
     Delete(String),
     Plan(RestoreKind),
@@ -30,6 +36,8 @@ pub enum QueryResult {
     Hits(Search, Vec<SessionSummary>),
     Trace(Vec<Event>),
     Page(Place, Vec<Block>),
+    Cost(Vec<Block>),
+    Undone(String, Undone),
     Comparison(Comparison),
     Deleted(String),
     Plan(RestorePlan),
@@ -89,6 +97,8 @@ pub struct SessionSummary {
     pub digest: Option<std::sync::Arc<Digest>>,
     /// Where a search found its words, unless that is in the task.
     pub excerpt: Option<String>,
+    /// Whether any of its work has been undone. Only a search says so.
+    pub fate: Option<Fate>,
 }
 
 /// The facts about a session for which its whole log has to be read.
@@ -97,6 +107,10 @@ pub struct Digest {
     pub steps: u32,
     pub errors: u32,
     pub repairs: u32,
+    /// How its last turn ended, unless that broke off.
+    pub ending: Option<Ending>,
+    /// The verdict of its latest run of tests.
+    pub tests: Option<TestRun>,
     pub changed: Vec<String>,
     /// Those that an action names, and those that were changed.
     pub files: Vec<String>,

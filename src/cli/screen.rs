@@ -58,7 +58,6 @@ pub fn open(
             ..ModelInfo::default()
         }),
         is_tour,
-        max_steps: settings.max_steps,
         approve: settings.approve,
         dry_run: options.dry_run,
         plan: config.policy.plan_mode,

@@ -45,8 +45,8 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
     let watch = watch::begin(context, Cause::Command, Some(&run), checkpoint).await?;
     let work = async {
         match &run.to {
-            Target::Commit(_) => Observation::failed("Not run: only /commit makes a commit."),
             Target::Shell => jobs::start(context, &run, script, watch.activity()).await,
+            Target::Commit(_) => Observation::failed("Not run: only /commit makes a commit."),
             Target::Job { id, .. } => jobs::send_input(context, *id, &run.command).await,
             Target::Server { server, tool } => {
                 call_server(context, server, tool, &run.command).await
@@ -121,7 +121,7 @@ async fn warning(
         let reach = match run.to {
             Target::Shell if policy::is_routine(&run, &workspace) => Reach::default(),
             Target::Shell => change_log.reach(&run.without_readers(), run.folder.as_ref()),
-            Target::Job { .. } | Target::Server { .. } => Reach::unknown(),
+            Target::Job { .. } | Target::Server { .. } | Target::Commit(_) => Reach::unknown(),
         };
         change_log.checkpoints().warning(&reach, taken.as_ref())
     });

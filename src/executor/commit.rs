@@ -65,7 +65,7 @@ async fn approve_and_run(
     let run = Run { command: format!("/bin/sh {}", quoted(&script.to_string_lossy())), ..run };
     // Only a hook writes files here, as a formatter would.
     let watch = watch::begin(context, Cause::Formatter, None, Some(checkpoint)).await?;
-    let work = jobs::start(context, &run, watch.activity());
+    let work = jobs::start(context, &run, None, watch.activity());
     let observation = watch::with_heartbeat(&watch, work).await;
     watch::end(context, watch, Change::default()).await?;
     Ok(observation)

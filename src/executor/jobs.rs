@@ -89,6 +89,12 @@ pub async fn start(
         job.stop().await;
     }
     let mut observation = report(context, &job, stopped);
+    // A command that only reads may print the log of some earlier run.
+    if run.only_reads()
+        && let Some(Detail::Command { tests, .. }) = &mut observation.detail
+    {
+        *tests = None;
+    }
     let is_detaching = has_ampersand(&run.command) && !run.command.contains("wait");
     if has_ended_alone && (job.state().left_some || is_detaching) {
         observation.add_line(LEFT_RUNNING);
@@ -240,6 +246,7 @@ fn report(
     }
     let name = context.environment.jobs.output_name(&state.view);
     let output = state.output.take_unsent(context.budget, Some(&name));
+    let tests = state.output.take_tests();
     let was_stopped = stopped.is_some();
     let (status, summary) = stopped.unwrap_or_else(|| describe(&state));
     let text = match (output.is_empty(), state.view.id) {
@@ -253,8 +260,11 @@ fn report(
         (None, JobState::Waiting { .. }) => CommandState::WaitingForInput,
         (None, JobState::Running) => CommandState::Running,
     };
-    Observation::new(status, text)
-        .with_detail(Detail::Command { state: command_state, job: state.view.id })
+    Observation::new(status, text).with_detail(Detail::Command {
+        state: command_state,
+        job: state.view.id,
+        tests,
+    })
 }
 
 fn describe(state: &State) -> (Status, String) {

@@ -1,6 +1,6 @@
 //! Answers the screen's queries.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -8,7 +8,8 @@ use anyhow::Context;
 
 use super::Project;
 use crate::bus::{
-    ProgressHandle, Query, QueryResult, RestorePlan, Rewind, SetupOutcome, SetupStep,
+    ProgressHandle, Query, QueryResult, RestorePlan, Rewind, SessionSummary, SetupOutcome,
+    SetupStep,
 };
 use crate::code::Paths;
 use crate::config::Settings;
@@ -17,6 +18,7 @@ use crate::plain;
 use crate::session::Archive;
 use crate::setup::Setup;
 use crate::trace::{Catalog, Trace, TraceCache, compare};
+use crate::undo::{Undone, fates_of_sessions};
 use crate::workspace::Store;
 
 pub struct QueryService {
@@ -59,7 +61,12 @@ impl QueryService {
                 QueryResult::Sessions(Catalog::as_tree(catalog.list(everywhere)?))
             }
             Query::Search(search) => {
-                let hits = catalog.search(&search)?;
+                let (mut hits, mut fates) = (catalog.search(&search)?, HashMap::new());
+                for SessionSummary { id, home, fate, .. } in &mut hits {
+                    let project = fates.entry((home.key.clone(), home.project.clone()));
+                    let known = project.or_insert_with(|| fates_of_sessions(&folders.data, home));
+                    *fate = known.get(id).copied();
+                }
                 let hits =
                     if search.words.trim().is_empty() { Catalog::as_tree(hits) } else { hits };
                 QueryResult::Hits(search, hits)
@@ -69,6 +76,11 @@ impl QueryService {
                 let blocks =
                     self.traces.get(&place.session)?.step(Some(place.step))?.page(place.page);
                 QueryResult::Page(place, blocks)
+            }
+            Query::Cost(id) => QueryResult::Cost(self.traces.get(&id)?.cost()),
+            Query::Undone(mut sessions, home) => {
+                let undone = Undone::of(&sessions, &folders.data, &home);
+                QueryResult::Undone(sessions.pop().unwrap_or_default(), undone)
             }
             Query::Compare(one, other) => QueryResult::Comparison(compare([
                 &Trace::open(archive, &one)?,

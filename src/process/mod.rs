@@ -17,6 +17,7 @@ mod piped;
 mod pty;
 mod sandbox;
 mod spool;
+mod verdict;
 
 use std::ffi::OsStr;
 use std::fs::File;

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use vte::{Params, Parser, Perform};
 
 use super::spool::{Mark, Spool};
-use crate::bus::{Colour, StyledLine, TextStyle};
+use crate::bus::{Colour, StyledLine, TestRun, TextStyle};
 
 /// How far up the cursor can go.
 const ROWS: usize = 40;
@@ -93,6 +93,13 @@ impl Output {
     /// What [`Self::take_unsent`] would give in `most` bytes, if `budget` is too little for it.
     pub fn uncut(&mut self, budget: usize, most: usize) -> Option<String> {
         Some(self.spool().excerpt(self.sent, most, None)).filter(|text| text.len() > budget)
+    }
+
+    /// Takes the verdict of the tests that have ended since the last call.
+    pub fn take_tests(&mut self) -> Option<TestRun> {
+        let tests = self.spool().verdict.result();
+        self.screen.spool.verdict = Default::default();
+        tests
     }
 
     /// Takes the output that has come since the last call. See [`Spool::excerpt`].

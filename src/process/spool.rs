@@ -7,6 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::verdict::Verdict;
 use crate::plain;
 
 /// The least output that stays in memory. It is more than any observation takes.
@@ -25,6 +26,8 @@ pub struct Spool {
     first: Vec<u8>,
     recent: Vec<u8>,
     end: Mark,
+    /// What its lines say of tests.
+    pub(super) verdict: Verdict,
 }
 
 /// A place between two lines.
@@ -64,6 +67,7 @@ impl Spool {
     }
 
     pub(super) fn push(&mut self, line: &str) {
+        self.verdict.read(line);
         self.recent.extend(line.as_bytes());
         self.end.bytes += line.len() as u64;
         self.end.lines += usize::from(line.ends_with('\n'));

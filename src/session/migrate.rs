@@ -80,7 +80,7 @@ fn command_detail(summary: &str) -> Option<Detail> {
         None if summary.starts_with("Timed out") => CommandState::Killed,
         None => job.map(|_| CommandState::Killed)?,
     };
-    Some(Detail::Command { state, job })
+    Some(Detail::Command { state, job, tests: None })
 }
 
 #[cfg(test)]
@@ -116,7 +116,7 @@ mod tests {
             let observation = migrated("execute_command", verdict, false, text);
             assert_eq!((observation.id.as_str(), observation.status), ("c1", status), "{text}");
         }
-        let running = Detail::Command { state: CommandState::Running, job: Some(3) };
+        let running = Detail::Command { state: CommandState::Running, job: Some(3), tests: None };
         assert_eq!(migrated("job", "accepted", true, "Job 3 is running\nup").detail, Some(running));
         let answer = migrated("ask_user", "accepted", true, "The user answers: a: b");
         assert_eq!(answer.detail, Some(Detail::Answer { text: "a: b".into() }));

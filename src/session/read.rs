@@ -151,6 +151,7 @@ impl Archive {
             depth: 0,
             digest: None,
             excerpt: None,
+            fate: None,
         })
     }
 }

@@ -1,7 +1,7 @@
 //! One tool call, from its action to its observation.
 
 use crate::bus::{
-    Action, Cause, Change, Decider, Decision, Event, Intervention, Observation, Proposal,
+    Action, Cause, Change, Decider, Decision, Event, Fate, Intervention, Observation, Proposal,
 };
 use crate::locale::t;
 
@@ -31,6 +31,10 @@ pub struct Proposed {
     pub decision: Option<Decision>,
     /// What the user saved meanwhile, if that kept it from being written.
     pub conflict: Option<Change>,
+    /// Whether it was decided in one review with the other edits of its reply.
+    pub is_joint: bool,
+    /// Whether what it wrote is still in place, once that has been looked up.
+    pub fate: Option<Fate>,
     /// The `changed` events that followed it.
     changes: Vec<Event>,
     /// Whether its call has ended in an error.
@@ -50,7 +54,7 @@ impl ToolCall {
             }
             Event::Question { .. } => self.is_question = true,
             Event::Observation(observation) => self.observation = Some(observation.clone()),
-            Event::Proposal { id, waits, proposal, .. } => {
+            Event::Proposal { id, waits, proposal, review, .. } => {
                 // A review that comes back in a resumed session is logged again.
                 self.proposals.pop_if(|last| last.id == *id);
                 self.proposals.reserve_exact(1);
@@ -60,6 +64,8 @@ impl ToolCall {
                     proposal: proposal.clone(),
                     decision: None,
                     conflict: None,
+                    is_joint: review.is_some(),
+                    fate: None,
                     changes: Vec::new(),
                     has_failed: false,
                 });
@@ -126,6 +132,7 @@ impl Proposed {
     pub fn state(&self) -> String {
         match (&self.decision, &self.proposal) {
             (None, _) => t!("proposal-undecided"),
+            _ if let Some(words) = self.fate.and_then(Fate::describe) => words,
             _ if self.conflict.is_some() => t!("proposal-conflict"),
             (_, Proposal::Change(_)) if self.has_failed && self.is_allowed() => {
                 t!("proposal-unwritten")

@@ -2,6 +2,8 @@
 //! and the tally all read it, so they agree on where each event belongs.
 
 mod call;
+mod context;
+mod fates;
 mod step;
 mod tally;
 #[cfg(test)]
@@ -12,6 +14,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use call::{Proposed, ToolCall};
+pub use context::ContextUse;
 pub use step::{Cost, Step};
 pub use tally::Tally;
 
@@ -20,8 +23,12 @@ use crate::bus::{Event, Intervention, ModelInfo, Point, Stop, TurnState};
 /// A session, as far as its events have been applied. It numbers them from 0.
 #[derive(Debug, Default, PartialEq)]
 pub struct Timeline {
+    id: Option<String>,
+    /// The sessions that it stems from, each after the number of steps that were taken until the fork.
+    forks: Vec<(usize, String)>,
     turns: Vec<Turn>,
     steps: Vec<Step>,
+    gauge: context::Gauge,
     /// What has led up to the next request so far.
     next: Step,
     model: Option<Arc<ModelInfo>>,
@@ -72,6 +79,9 @@ impl Timeline {
     pub fn apply(&mut self, event: &Event, at: i64) -> Place {
         let (place, index) = (self.place_of(event), self.event_count);
         self.event_count += usize::from(!matches!(event, Event::Live(_)));
+        if let Event::Session { id, .. } = event {
+            self.id = Some(id.clone());
+        }
         if matches!(event, Event::Live(_) | Event::Session { .. }) {
             return place;
         }
@@ -89,6 +99,8 @@ impl Timeline {
             step.model.clone_from(&self.model);
         }
         step.timing.add(elapsed, is_tool_time);
+        let window = self.model.as_ref().and_then(|model| model.window);
+        step.context = self.gauge.measure(event, window).or(step.context);
         step.apply(event, index);
         self.latest_place = place;
         self.latest_time = at;
@@ -193,7 +205,10 @@ impl Timeline {
                 self.next.user_texts = vec![text.clone()];
                 self.in_step = false;
             }
-            Event::Forked { .. } => self.in_step = false,
+            Event::Forked { fork, .. } => {
+                self.forks.push((self.steps.len(), fork.from.clone()));
+                self.in_step = false;
+            }
             Event::Request { .. } => {
                 self.steps.push(std::mem::take(&mut self.next));
                 if let Some(turn) = self.turns.last_mut() {
@@ -237,6 +252,11 @@ impl Timeline {
     /// Returns the latest step, unless a prompt has come since.
     pub fn current_step(&self) -> Option<&Step> {
         self.steps.last().filter(|_| self.turns.last().is_none_or(|turn| !turn.steps.is_empty()))
+    }
+
+    /// Returns the size of the latest request.
+    pub fn context(&self) -> Option<ContextUse> {
+        self.next.context.or_else(|| self.steps.iter().rev().find_map(|step| step.context))
     }
 
     /// Returns the turn of the step with this index.

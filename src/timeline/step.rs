@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::call::ToolCall;
+use super::context::ContextUse;
 use super::tally::Tally;
 use super::timing::Timing;
 use crate::bus::{Action, Event, Intervention, ModelInfo, Usage};
@@ -22,6 +23,8 @@ pub struct Step {
     pub user_texts: Vec<String>,
     /// What its reply cost, once that has ended.
     pub cost: Option<Cost>,
+    /// The size of its request.
+    pub context: Option<ContextUse>,
     pub calls: Vec<ToolCall>,
     /// What the model is told in place of a result: corrections, and requests for a file's content.
     pub feedback: Vec<String>,

@@ -110,7 +110,7 @@ impl Catalog {
 
     fn read_digest(&self, id: &str) -> Digest {
         let (mut prompts, mut named, mut changed, mut outline) = (vec![], vec![], vec![], vec![]);
-        let mut timeline = Timeline::default();
+        let (mut timeline, mut ending, mut tests) = (Timeline::default(), None, None);
         let visit = |event: Event| {
             timeline.apply(&event, 0);
             let number = timeline.current_step().map_or(0, |step| step.number);
@@ -128,6 +128,8 @@ impl Catalog {
                     return changed.extend(change.listed().map(|(_, file)| file.path.to_string()));
                 }
                 Event::Answer { text } => (number, t!("outline-answer", text)),
+                Event::Observation(observation) => return tests = observation.tests().or(tests),
+                Event::End { ending: how, .. } => return ending = Some(*how),
                 Event::Forked { .. } => (0, event.describe()),
                 _ => return,
             };
@@ -138,7 +140,8 @@ impl Catalog {
         let files = named.iter().chain(&changed).sorted().dedup().cloned().collect();
         let changed = changed.iter().sorted().dedup().cloned().collect();
         let outline = outline[outline.len().saturating_sub(OUTLINE_LINES)..].to_vec();
-        Digest { steps, errors, repairs, changed, files, prompts, outline }
+        let ending = ending.filter(|_| !timeline.is_running());
+        Digest { steps, errors, repairs, ending, tests, changed, files, prompts, outline }
     }
 
     /// Returns the text around the first of `words`, if the session has them all.

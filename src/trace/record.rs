@@ -83,6 +83,10 @@ impl Trace {
         self
     }
 
+    pub fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = StepRecord<'_>> + Clone {
         (0..self.timeline.steps().len()).map(|index| StepRecord { trace: self, index })
     }

@@ -26,7 +26,7 @@ pub fn of_review(app: &App, width: usize) -> Keys {
     use ReviewAction::*;
     let keys = app.bindings();
     if app.focus() != Some(Focus::Review) {
-        return Keys { main: keys.hints(&[FocusReview], usize::MAX), more: Styled::default() };
+        return Keys { main: keys.hints(&[FocusReview], usize::MAX), ..Keys::default() };
     }
     let entry = [Review(SubmitEntry), Review(SaveComment), Review(CancelEntry), LineBreak];
     let decisions =
@@ -37,7 +37,8 @@ pub fn of_review(app: &App, width: usize) -> Keys {
     more.extend([KeyAction::SideBySide, KeyAction::MoreContext(1)]);
     more.extend(keys.has(Flag::HasEditor).then_some(Review(EditInPlace)));
     let main = of_held(app).unwrap_or_else(|| keys.hints(&main.concat(), width));
-    Keys { main, more: keys.hints(&more, width.saturating_sub(9)) }
+    let server = keys.hints(&[Review(UseServer)], width);
+    Keys { main, server, more: keys.hints(&more, width.saturating_sub(9)) }
 }
 
 /// The prompt's title: what the user most needs to know right now.
@@ -77,10 +78,8 @@ pub fn of_prompt(app: &App, width: usize) -> Styled {
         _ if matches!(focus, None | Some(Focus::Review)) => Styled::default(),
         _ if focus == Some(Focus::Pane(Pane::Trace)) => {
             let [inspect, rewind] = [DebugAction::Inspect, DebugAction::Rewind].map(Debug);
-            keys.hints(
-                &[inspect, rewind, KeyAction::Expand, KeyAction::Search, Cancel, Back],
-                width,
-            )
+            let (open, error) = (KeyAction::Expand, KeyAction::NextError(1));
+            keys.hints(&[open, error, inspect, rewind, KeyAction::Search, Cancel, Back], width)
         }
         Activity::Idle if is_typing && state.composer.draft().is_set_aside() => {
             let key = keymap::usual_key(KeyAction::Prompt(PromptAction::Recall(-1))) + " ";

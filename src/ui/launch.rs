@@ -13,7 +13,6 @@ pub struct Launch {
     pub plan: bool,
     pub look: Appearance,
     pub model: Option<ModelInfo>,
-    pub max_steps: u32,
     pub approve: Approve,
     pub dry_run: bool,
     /// The command of the user's editor.

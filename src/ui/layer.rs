@@ -55,6 +55,8 @@ pub enum Effect {
     SelectStep(usize),
     /// Shows a past session, read only.
     ShowPast(Vec<Event>),
+    /// Selects the entry of the trace that has one of these texts, of which an earlier one is better.
+    SelectHit(Vec<String>),
     /// Continues the session with this id.
     Resume(String),
     SetLook(Appearance),

@@ -10,8 +10,6 @@ use super::state::State;
 const NARROWEST_SIDE: u16 = 30;
 /// The width at which a line of 100 columns does not wrap.
 const FOR_CODE: u16 = 116;
-/// The same, with a list of files beside the code.
-const FOR_FILES: u16 = 142;
 /// The rows that another pane keeps above a review.
 const FEWEST_ABOVE: u16 = 6;
 
@@ -29,9 +27,8 @@ pub enum Room {
 pub fn in_columns(state: &State, area: Rect, column: Rect) -> (Room, bool) {
     let share = |percent: u32| (u32::from(area.height) * percent / 100) as u16;
     let view = state.shown();
-    let beside = |has_files: bool| {
-        let wanted = if has_files { FOR_FILES } else { FOR_CODE };
-        let wanted = if view.diff().view().side_by_side { u16::MAX } else { wanted };
+    let beside = || {
+        let wanted = if view.diff().view().side_by_side { u16::MAX } else { FOR_CODE };
         Room::Beside(wanted.min(area.width.saturating_sub(NARROWEST_SIDE)).max(column.width))
     };
     if let Some(review) = state.review() {
@@ -42,7 +39,7 @@ pub fn in_columns(state: &State, area: Rect, column: Rect) -> (Room, bool) {
             None => rows > most,
         };
         let below = Room::Below(boxed(need.rows + need.typing).min(most));
-        return (if is_large { beside(review.has_several_files()) } else { below }, false);
+        return (if is_large { beside() } else { below }, false);
     } else if state.stop().is_some() {
         return (Room::Below(share(50)), true);
     }
@@ -50,7 +47,7 @@ pub fn in_columns(state: &State, area: Rect, column: Rect) -> (Room, bool) {
     let held = state.layout.held();
     let is_read = state.layout.focus() == Pane::Diff && (state.shows_past() || !state.is_busy());
     if is_read && (rows > share(45) || matches!(held, Some(Room::Beside(_)))) {
-        return (beside(true), true);
+        return (beside(), true);
     } else if view.is_step_expanded() {
         return (Room::Below(rows.min(share(25))), false);
     }

@@ -5,6 +5,7 @@ use clap::ValueEnum;
 use super::debugger;
 use super::keymap::{DebugAction, KeyAction, PromptAction, ReviewAction, usual_key};
 use super::layer::{Effect, Io};
+use super::layers::cost::Cost;
 use super::layers::menu;
 use super::layers::setup::Setup;
 use super::panes::completion::Item;
@@ -67,6 +68,7 @@ static COMMANDS: &[Slash] = &[
     slash(&["/resume", "/sessions"], "[ID]", |_, id| Ok(vec![Effect::Resume(id.into())])).or(KeyAction::Sessions),
     slash(&["/inspect"], "[N]", |state, step| inspect(state, step, Page::Step)).or(KeyAction::Debug(DebugAction::Inspect)),
     slash(&["/context"], "[N]", context),
+    slash(&["/cost", "/usage"], "", cost),
     slash(&["/time", "/timeline"], "[N]", |state, step| inspect(state, step, Page::Time)),
     slash(&["/rewind"], "[N]", |state, step| Ok(vec![debugger::rewind(state, number(step)?)])),
     slash(&["/compare"], "[ID]", compare),
@@ -212,6 +214,12 @@ fn inspect(state: &State, step: &str, page: Page) -> Outcome {
 fn context(state: &State, step: &str) -> Outcome {
     let step = number(step)?.or(state.shown().transcript.latest_asked);
     Ok(vec![debugger::inspect(state, Some(step.ok_or(t!("slash-no-request"))?), Page::Context)])
+}
+
+fn cost(state: &State, _: &str) -> Outcome {
+    let transcript = &state.shown().transcript;
+    let session = transcript.id.clone().filter(|_| transcript.latest_asked.is_some());
+    Ok(vec![Effect::open(Cost::new(session.ok_or(t!("slash-no-cost"))?))])
 }
 
 fn approval_mode(_: &State, name: &str) -> Outcome {

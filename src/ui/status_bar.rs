@@ -13,10 +13,11 @@ use super::panes::{draw_rows, pad};
 use super::state::State;
 use super::text::{Row, Styled, fitted};
 use super::theme;
-use super::transcript::Activity;
+use super::transcript::{Activity, Transcript};
 use crate::bus::{AgentStatus, Approve, DebuggerState, ModelInfo, Think};
 use crate::locale::t;
 use crate::plain;
+use crate::timeline::ContextUse;
 
 /// Below this width the bar has no room for the mode, and the prompt's border shows it.
 pub const WIDTH_FOR_MODE: u16 = 120;
@@ -25,6 +26,8 @@ pub const WIDTH_FOR_MODE: u16 = 120;
 const NAME_WIDTH: usize = 12;
 /// After so many seconds, the time that a step has taken is one of the first things to show.
 const LONG_WAIT: u64 = 5;
+/// With fewer steps than this left to the turn, the bar says how many.
+const FEW_STEPS: u32 = 6;
 
 /// The label of the approval mode, or of a mode that overrides it.
 pub fn mode(state: &State) -> Styled {
@@ -46,7 +49,8 @@ fn badge(state: &State) -> Span<'static> {
         Activity::Retrying(due) if due > Instant::now() => {
             (t!("status-retry", seconds = (due - Instant::now()).as_secs() + 1), theme::ATTENTION)
         }
-        Activity::Loading | Activity::Retrying(_) => (t!("status-loading"), theme::ACCENT),
+        Activity::Waiting | Activity::Retrying(_) => (t!("status-waiting"), theme::ACCENT),
+        Activity::Loading => (t!("status-loading"), theme::ACCENT),
         Activity::Summarising => (t!("status-summarising"), theme::THOUGHT),
         Activity::Connecting => (t!("status-starting-mcp"), theme::ACCENT),
         Activity::Unlocking => (t!("status-getting-key"), theme::ACCENT),
@@ -122,12 +126,19 @@ fn fitting(mut figures: Vec<Figure>, gap: &str, room: usize) -> String {
 
 fn figures(state: &State, model: &ModelInfo, is_roomy: bool) -> Vec<Figure> {
     let is_working = !state.shows_past() && state.is_working();
-    let meter = &state.shown().transcript.meter;
-    let used = match (meter.context_tokens(), model.window) {
-        (tokens, Some(window @ 1..)) => format!("{}%", (tokens * 100).div_ceil(window as usize)),
-        (tokens @ ..1000, _) => format!("{tokens} tok"),
-        (tokens, _) => format!("{:.1}k tok", tokens as f64 / 1000.0),
+    let transcript @ Transcript { meter, .. } = &state.shown().transcript;
+    let used =
+        transcript.context().unwrap_or(ContextUse { window: model.window, ..<_>::default() });
+    let used = match (used.percent(), used.tokens) {
+        (Some(percent), _) => format!("{percent}%"),
+        (_, tokens @ ..1000) => format!("{tokens} tok"),
+        (_, tokens) => format!("{:.1}k tok", f64::from(tokens) / 1000.0),
     };
+    let is_near_limit = state.is_busy() && !state.shows_past() && meter.steps_left < FEW_STEPS;
+    let step = transcript.steps.last().map(|step| match is_near_limit {
+        true => t!("status-step-of-few", step = step.number, left = meter.steps_left),
+        false => t!("status-step", step = step.number),
+    });
     let context = if is_roomy { t!("status-context", used) } else { t!("status-ctx", used) };
     let DebuggerState { step_mode, stepping, breakpoints } = state.agent.debugger();
     let will_pause = *stepping && (is_working || state.approvals.current().is_some());
@@ -144,7 +155,7 @@ fn figures(state: &State, model: &ModelInfo, is_roomy: bool) -> Vec<Figure> {
             if model.think == Some(Think::Auto) { 4 } else { 7 },
             model.think.map(|think| t!("status-think", level = think.name())),
         ),
-        (3, Some(t!("status-step", nth = meter.nth, limit = meter.limit))),
+        (if is_near_limit { 8 } else { 3 }, step),
         (8, Some(context)),
         (5, meter.cached_percent.map(|percent| t!("status-cached", percent))),
         (6, meter.cost.map(plain::dollars)),

@@ -70,7 +70,7 @@ fn launch(model: Option<&str>) -> App {
         protocol: "native".into(),
         ..ModelInfo::default()
     });
-    App::new(Launch { project: "/shop".into(), model, max_steps: 30, ..Launch::default() })
+    App::new(Launch { project: "/shop".into(), model, ..Launch::default() })
 }
 
 fn logged(events: serde_json::Value) -> Vec<Event> {
@@ -322,6 +322,7 @@ fn browsing() -> App {
         depth: 0,
         digest: None,
         excerpt: None,
+        fate: None,
     };
     let sessions =
         vec![session("3f9a01bc", "Fix the cart"), session("77aa0e12", &"很长的任务".repeat(9))];
@@ -417,7 +418,7 @@ fn keys_typed_ahead_do_not_join_last_times_draft_and_it_is_not_lost() {
 #[test]
 fn a_window_of_more_cells_than_16_bits_count_is_filled() {
     let text = frame(&mut after(opening()), (500, 150));
-    assert_eq!(text.lines().position(|row| row.contains("LOADING")), Some(149));
+    assert_eq!(text.lines().position(|row| row.contains("ASKING MODEL")), Some(149));
 }
 
 #[test]

@@ -25,6 +25,7 @@ mod reverse;
 #[cfg(test)]
 mod tests;
 mod turns;
+mod undone;
 mod watch;
 
 use std::fs::File;
@@ -41,6 +42,7 @@ pub use project::{Home, ProjectId};
 pub use prune::Pruning;
 pub use record::{Cause, Origin};
 pub use restore::{RestoreKind, RewindPoint};
+pub use undone::{Fate, Undone, fates_of_sessions};
 pub use watch::Watch;
 
 use crate::git;

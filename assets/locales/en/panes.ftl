@@ -10,6 +10,20 @@ chat-intervened = You { $what }.
 chat-forked = The session forks here: { $fork }.
 chat-attached = attached { $path }
 chat-picture = read { $picture }
+chat-read = { $more ->
+        [0] read { $names }
+       *[other] read { $names } and { $more } more
+    }
+chat-searched = { $count ->
+        [one] searched for { $query }
+       *[other] { $count } searches
+    }
+chat-listed = { $count ->
+        [one] listed files
+       *[other] { $count } listings
+    }
+chat-queued = The model gets this with its next request.
+chat-corrected = The reply could not be used, and the model was told why.
 chat-summarised = The steps up to { $step } are summarised.
 chat-allowed = From now on { $rule }.
 chat-exit-status = { $bytes ->
@@ -63,6 +77,25 @@ trace-plan = Plan { $done }/{ $total }
 trace-step-in-full = step { $step } in full
 trace-cost = { $input } tok in, { $output } out, { $seconds }s
 trace-call-edited = edited the call into this:
+trace-call-in-full = step { $step }, call { $call } of { $calls }
+trace-in-review = { $count } edits are in review
+trace-no-error = Nothing has failed in this session.
+call-asking = waits for you
+call-skipped = skipped
+call-interrupted = interrupted
+call-exit = exit { $code }
+call-lines = { $count ->
+        [one] 1 line
+       *[other] { $count } lines
+    }
+call-some-lines = lines { $first }–{ $last } of { $total }
+tests-failed = { $count } failed
+tests-passed = { $count } passed
+tests-skipped = { $count } skipped
+tests-none = no tests ran
+tests-of-packages = packages: { $counts }
+fate-undone = undone
+fate-partly-undone = partly undone
 trace-stopped = unfinished: see the chat
 trace-failed = failed: see the chat
 
@@ -76,7 +109,7 @@ diff-title-redo = Redo
 diff-title-finish = Finish
 diff-title-rewind = Rewind
 diff-empty = Changes and commands appear here before they happen.
-diff-no-change = This step changed nothing.
+diff-no-change = Nothing was changed here.
 diff-writing = writing…
 diff-why = Why
 diff-read-warning = This is { $reason }. What is read goes to the model, and into the session's log.
@@ -90,6 +123,16 @@ diff-more-files = { $count ->
     }
 diff-content-missing = Its content is missing from the store.
 diff-syntax-error = syntax error
+diff-new-errors = { $count ->
+        [one] 1 new error
+       *[other] { $count } new errors
+    }
+diff-more-errors = and { $count } more
+diff-checking = { $names } is checking…
+diff-checked-in-part = { $names }: not all checked
+diff-no-new-errors = ✓ { $names }: no new errors
+diff-offer = { $name } can show the errors that this adds.
+    .caution = It may run the project's code.
 diff-syntax-error-at = { $path }: new syntax error at line { $line }
 diff-guarded = This writes to .git or to settings, which can run programs, so it always needs approval.
 diff-conflict = Conflict, so nothing was written. You saved this meanwhile in { $path }:
@@ -151,6 +194,17 @@ page-tokens = Tokens
     .turn = Its tokens: { $tokens }{ $cost }   ░ cached  ▒ other input  █ output
 page-cost = Cost
     .unknown = no price is set
+page-spent = What each turn has taken
+    .steps = steps
+    .input = in
+    .cached = cached
+    .output = out
+    .cost = cost
+    .time = time
+    .all = In all
+    .turn = Turn { $turn }
+    .unpriced = { $model } has no known price. A local model has none; for a hosted one, set [prices] in your config.
+    .uncounted = The server gave no count of tokens for { $count } of the requests.
 page-time = Time
     .value = { $total }: waiting { $waiting }, first token { $first }, generation { $generation }, tool { $tool }
     .waiting = waiting
@@ -225,7 +279,7 @@ page-request-diff = What differs
     .none = Nothing.
 page-window = The window
     .no-request = The log holds no request for this step.
-    .title = { $tokens } tokens of { $size } ({ $method })
+    .title = { $tokens } tokens of { $size }: { $percent }% ({ $method })
     .title-without-size = { $tokens } tokens; the window's size is not known ({ $method })
     .counted = the total is the server's, the parts are estimates
     .estimated = all estimates

@@ -45,7 +45,7 @@ fn an_agent_that_ends_leaves_anothers_job_and_mcp_server_alive() {
         assert_eq!(second.statuses(), [Status::Ok; 3]);
         assert_eq!(
             second.observations()[1].detail,
-            Some(Detail::Command { state: CommandState::Running, job: Some(1) })
+            Some(Detail::Command { state: CommandState::Running, job: Some(1), tests: None })
         );
         second.close().await;
     });

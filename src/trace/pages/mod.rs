@@ -1,5 +1,6 @@
 //! The inspector's pages. Together they show all that the log knows of one step.
 
+mod cost;
 mod request;
 mod step;
 mod usage;
@@ -17,6 +18,11 @@ pub use request::unquoted;
 use step::Depth;
 
 impl Trace {
+    /// Returns what the session has cost, turn by turn.
+    pub fn cost(&self) -> Vec<Block> {
+        self.masked(cost::session(self))
+    }
+
     /// Masks the secrets in `blocks`. Events are masked as they are logged, but the files that they
     /// name are not.
     fn masked(&self, mut blocks: Vec<Block>) -> Vec<Block> {

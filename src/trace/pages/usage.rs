@@ -69,10 +69,8 @@ pub fn window(step: StepRecord) -> Option<Block> {
         ("page-window.observations", f64::from(fill.observations)),
     ];
     let estimate = f64::from(fill.total().max(1));
-    // A count far below the estimate is of something else, such as only the uncached part.
-    let counted = Some(f64::from(step.usage().input)).filter(|&count| count >= estimate / 3.0);
-    let total = counted.unwrap_or(estimate);
-    let size = step.model.as_ref().and_then(|model| model.window);
+    let used = step.context?;
+    let (total, size) = (f64::from(used.tokens), used.window);
     let full = size.map_or(total, f64::from).max(total);
     let sized = |id, shade, tokens: f64| {
         bar(id, shade, tokens / full, format!("{tokens:6.0} {:3.0}%", 100.0 * tokens / full))
@@ -81,9 +79,12 @@ pub fn window(step: StepRecord) -> Option<Block> {
     let pictures = f64::from(fill.pictures) / estimate * total;
     bars.extend((fill.pictures > 0).then(|| sized("page-window.pictures", 0, pictures)));
     bars.extend(size.map(|_| sized("page-window.free", 3, full - total)));
-    let method = counted.map_or(t!("page-window.estimated"), |_| t!("page-window.counted"));
-    let title = match size {
-        Some(size) => t!("page-window.title", tokens = total as u64, size, method),
+    let method =
+        if used.is_counted { t!("page-window.counted") } else { t!("page-window.estimated") };
+    let title = match size.zip(used.percent()) {
+        Some((size, percent)) => {
+            t!("page-window.title", tokens = used.tokens, size, percent, method)
+        }
         None => t!("page-window.title-without-size", tokens = total as u64, method),
     };
     Some(Block::new(title, Body::Bars(bars)))

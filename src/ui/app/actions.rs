@@ -98,7 +98,10 @@ impl App {
                 self.perform(Owner::App, debugger::handle(action, &self.state))
             }
             // What is left changes the view of a pane, or has a meaning only in a layer.
-            other => state.shown_mut().handle(other),
+            other => {
+                let notice = state.shown_mut().handle(other);
+                self.perform(Owner::App, notice);
+            }
         }
     }
 

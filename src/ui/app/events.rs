@@ -236,7 +236,14 @@ impl App {
                 self.rewinding.report = Some(report);
                 return Some(Effect::Resume(id));
             }
+            QueryResult::Undone(id, undone) => {
+                self.state.live.transcript.mark(&id, &undone);
+                if self.state.shows_past() {
+                    self.state.shown_mut().transcript.mark(&id, &undone);
+                }
+            }
             QueryResult::Said(text) | QueryResult::Rewound(_, text) => {
+                self.state.live.transcript.may_be_undone = true;
                 return Some(Effect::Note(Tone::Good, text));
             }
             _ => {}

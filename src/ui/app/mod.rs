@@ -160,10 +160,12 @@ impl App {
         self.perform(Owner::App, effects);
     }
 
-    /// Lets the review's check, the top layer and the tour catch up, after any change.
+    /// Lets the review's check, the marks of undone work, the top layer and the tour catch up, after any change.
     fn poll_layers(&mut self) {
         let check = self.state.approvals.next_check();
         self.perform(Owner::Approvals, check);
+        let undone = self.state.shown_mut().transcript.next_query();
+        self.perform(Owner::App, undone.map(Effect::Ask));
         if let Some((owner, layer)) = self.layers.top_mut() {
             let request = layer.poll();
             self.perform(owner, request);
@@ -242,6 +244,10 @@ impl App {
                 self.show_review();
             }
             Effect::SelectStep(index) => state.shown_mut().select_step(index),
+            Effect::SelectHit(texts) => {
+                state.shown_mut().select_hit(&texts);
+                state.layout.focus_on(Pane::Trace);
+            }
             Effect::ShowPast(events) => {
                 state.show(Some(events), Pane::Trace);
                 self.close_layers(|_| true);

@@ -42,7 +42,8 @@ pub enum KeyAction {
     NextPane(isize),
     Move(Motion),
     NextStep(isize),
-    /// Shows the selected step in full, or the list of steps again.
+    NextError(isize),
+    /// Shows the selected call in full, or the list of steps again.
     Expand,
     SideBySide,
     /// Shows more or fewer unchanged lines around each hunk.
@@ -72,6 +73,7 @@ impl KeyAction {
                 | Self::Inspector(_)
                 | Self::Move(_)
                 | Self::NextStep(_)
+                | Self::NextError(_)
                 | Self::Search
                 | Self::NextMatch(_)
                 | Self::SideBySide

@@ -118,8 +118,10 @@ pub static ON_STEP: &[Binding] = &[
 static IN_TRACE: &[Binding] = &[
     bind(&[ENTER, ESC], KeyAction::Expand, "key-collapse").when(&[StepExpanded]),
     bind(&[ENTER], KeyAction::Expand, "key-expand"),
-    bind(UP, KeyAction::NextStep(-1), "key-select-previous").unless(&[StepExpanded]),
-    bind(DOWN, KeyAction::NextStep(1), "key-select-next").unless(&[StepExpanded]),
+    bind(UP, Move(Motion::Rows(-1)), "key-select-previous").unless(&[StepExpanded]),
+    bind(DOWN, Move(Motion::Rows(1)), "key-select-next").unless(&[StepExpanded]),
+    bind(&[letter('e')], KeyAction::NextError(1), "key-next-error").when(&[HasSteps]),
+    bind(&[letter('E')], KeyAction::NextError(-1), "key-previous-error").when(&[HasSteps]),
 ];
 
 pub static STEPS: &[Binding] = &[

@@ -6,10 +6,11 @@ use clap::ValueEnum;
 use crossterm::event::KeyCode;
 use itertools::Itertools;
 use ratatui::layout::Position;
+use ratatui::style::Style;
 
 use super::{comparison, moved, titled};
-use crate::bus::{Digest, Filter, Query, QueryResult, Search, SessionSummary};
-use crate::locale::t;
+use crate::bus::{Digest, Ending, Fate, Filter, Query, QueryResult, Search, SessionSummary};
+use crate::locale::{padded, t};
 use crate::page::{Block, Body};
 use crate::plain;
 use crate::ui::keymap::BrowserAction::{self, CancelDelete, Compare, Delete, Resume, Scope};
@@ -19,7 +20,7 @@ use crate::ui::keymap::{KeyContext, Keymap, Letters, bind, control, key, letter}
 use crate::ui::layer::{Context, Effect, Layer, Response, Scene};
 use crate::ui::panes::prompt::{Prompt, Typed};
 use crate::ui::panes::{Canvas, Panel, document, selection, split_bottom, split_left, view};
-use crate::ui::text::{Budget, Motion, Row, Scroll, Styled, Window, Wrap};
+use crate::ui::text::{Budget, Motion, Row, Scroll, Styled, Window, Wrap, fitted};
 use crate::ui::theme;
 
 pub static KEYMAP: Keymap = LIST.extend(&[&[
@@ -47,6 +48,7 @@ const HINTS: &[KeyAction] = &[
 
 /// The width from which the preview is beside the list and not under it.
 const SIDE_BY_SIDE: u16 = 120;
+const OUTCOME_WIDTH: usize = 14;
 
 #[derive(Default)]
 pub struct Browser {
@@ -110,8 +112,16 @@ impl Browser {
         Some(Effect::Ask(Query::Compare(other, id)))
     }
 
-    /// Handles a key. `live` is the id of the session that is open.
-    fn act(&mut self, action: KeyAction, live: Option<&String>) -> Option<Effect> {
+    /// Leads to where the search has found the selected session, if anything was searched for.
+    fn select_hit(&self) -> Option<Effect> {
+        let words = self.answered.as_ref().map(|search| search.words.trim())?;
+        let each = words.split_whitespace().map(String::from);
+        // After a fuzzy match the excerpt is the prompt or the path that matched.
+        let texts = [words.into()].into_iter().chain(each).chain(self.chosen()?.excerpt.clone());
+        (!words.is_empty()).then(|| Effect::SelectHit(texts.collect()))
+    }
+
+    fn act(&mut self, action: KeyAction) -> Option<Effect> {
         let id = self.chosen().map(|session| session.id.clone());
         match action {
             Own(BrowserAction::Filter) => {
@@ -125,7 +135,6 @@ impl Browser {
             Confirm if self.deleting.is_some() => {
                 return self.deleting.take().map(Query::Delete).map(Effect::Ask);
             }
-            Confirm if id.is_some() && id.as_ref() == live => return Some(Effect::ReturnToPrompt),
             Confirm => return Some(Effect::Ask(Query::Trace(id?))),
             Own(Resume) => return Some(Effect::Resume(id?)),
             Own(BrowserAction::Copy) => return Some(Effect::copy(t!("copy-session-id"), id?)),
@@ -140,9 +149,15 @@ impl Browser {
         let session @ SessionSummary { id, .. } = &self.sessions[index];
         let (mark, style) = selection(index == self.selected);
         let time = session.local_time();
-        let time = &time[if width < 90 { time.len().saturating_sub(11) } else { 0 }..];
+        let time = &time[if width < 110 { time.len().saturating_sub(11) } else { 0 }..];
         let mut line = Styled::new(mark, theme::KEY);
-        line.push(&format!("{id}  {time}  {}", session.branch()), theme::DIM);
+        let id_column = if width < 80 { String::new() } else { format!("{id}  ") };
+        line.push(&format!("{id_column}{time}  "), theme::DIM);
+        let (outcome, outcome_style) = outcome(session);
+        line.push(&padded(&outcome, OUTCOME_WIDTH), outcome_style);
+        let project = session.home.project.rsplit('/').next().unwrap_or("");
+        line.push(&(fitted(project, 16) + "  "), theme::ACCENT);
+        line.push(&session.branch(), theme::DIM);
         if live == Some(id) {
             line.push(&(t!("browser-open") + " "), theme::GOOD);
         }
@@ -182,7 +197,8 @@ impl Browser {
     fn preview(&self, (width, height): (usize, usize), budget: &mut Budget) -> Option<Vec<Row>> {
         let session = self.chosen()?;
         let project = self.everywhere.then(|| session.home.project.clone());
-        let mut facts = Vec::from_iter(project.map(|project| (t!("browser-project"), project)));
+        let mut facts = vec![(t!("browser-session"), session.id.clone())];
+        facts.extend(project.map(|project| (t!("browser-project"), project)));
         facts.extend(session.fork.iter().map(|fork| (t!("browser-fork"), fork.describe())));
         if let Some(Digest { steps, repairs, errors, changed, .. }) = session.digest.as_deref() {
             facts.push((t!("browser-in-all"), t!("browser-totals", steps, repairs, errors)));
@@ -205,12 +221,32 @@ impl Browser {
     }
 }
 
+/// Says in a word or two how `session` came out. That is not known until its whole log is read.
+fn outcome(session: &SessionSummary) -> (String, Style) {
+    let Some(digest) = &session.digest else { return (String::new(), theme::DIM) };
+    let (sign, words, style) = match (digest.ending, digest.changed.len()) {
+        _ if let Some(words) = session.fate.and_then(Fate::describe) => {
+            ('↶', words, theme::INLINE_CODE)
+        }
+        (None, _) => ('…', t!("browser-outcome.unfinished"), theme::INLINE_CODE),
+        (Some(Ending::Failed), _) => ('✗', t!("browser-outcome.failed"), theme::BAD),
+        (Some(Ending::Stopped), _) => ('■', t!("browser-outcome.stopped"), theme::INLINE_CODE),
+        (Some(Ending::Cancelled), _) => ('–', t!("browser-outcome.cancelled"), theme::DIM),
+        _ if digest.tests.is_some_and(|tests| tests.failed > 0) => {
+            ('✗', t!("browser-outcome.tests-fail"), theme::BAD)
+        }
+        (_, 0) => ('✓', t!("browser-outcome.answered"), theme::GOOD),
+        (_, count) => ('✓', t!("count-of-files", count), theme::GOOD),
+    };
+    (format!("{sign} {words} "), style)
+}
+
 impl Layer for Browser {
     fn draw(&self, canvas: &mut Canvas, scene: &Scene) -> Option<Position> {
         let area = scene.area;
         let (field, rest) = split_bottom(view(canvas.buffer, area).area, area.height - 3);
         let (list, preview) = match area.width >= SIDE_BY_SIDE {
-            true => split_left(rest, 60),
+            true => split_left(rest, 66),
             false => split_bottom(rest, rest.height / 2),
         };
         self.draw_list(canvas, &Panel::new(list, false), scene.context.live.id.as_ref());
@@ -230,7 +266,12 @@ impl Layer for Browser {
     }
 
     fn handle(&mut self, action: KeyAction, context: Context) -> Vec<Effect> {
-        self.act(action, context.live.id.as_ref()).into_iter().collect()
+        let is_live =
+            self.chosen().is_some_and(|chosen| context.live.id.as_ref() == Some(&chosen.id));
+        if action == Confirm && is_live && self.deleting.is_none() {
+            return [Effect::ReturnToPrompt].into_iter().chain(self.select_hit()).collect();
+        }
+        self.act(action).into_iter().collect()
     }
 
     fn type_in(&mut self, typed: Typed) -> Option<Vec<Effect>> {
@@ -264,7 +305,9 @@ impl Layer for Browser {
                 self.select(Motion::Rows(0));
                 return vec![Effect::Notice(t!("browser-deleted", id))];
             }
-            Ok(QueryResult::Trace(events)) => return vec![Effect::ShowPast(events)],
+            Ok(QueryResult::Trace(events)) => {
+                return [Effect::ShowPast(events)].into_iter().chain(self.select_hit()).collect();
+            }
             Ok(QueryResult::Comparison(both)) => return vec![comparison::open(both)],
             Ok(_) => {}
             Err(error) => {

@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod comparison;
+pub mod cost;
 pub mod help;
 pub mod inspector;
 pub mod jobs;

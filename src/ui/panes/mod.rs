@@ -70,6 +70,10 @@ impl Panel {
         (self.inner().width.into(), self.inner().height.into())
     }
 
+    pub fn has_focus(&self) -> bool {
+        self.border != theme::BORDER
+    }
+
     /// Styles the title of a pane. A mark shows that it has the keyboard, so that colour need not.
     pub fn title(&self, name: &str) -> Styled {
         match self.border {

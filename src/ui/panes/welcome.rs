@@ -42,7 +42,7 @@ impl Welcome {
     }
 
     pub fn draw(&self, canvas: &mut Canvas, panel: &Panel) {
-        chat::draw(canvas, panel, &self.chat, &mut self.scroll());
+        chat::draw(canvas, panel, &self.chat, chat::Extras::default(), &mut self.scroll());
     }
 }
 

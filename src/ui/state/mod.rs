@@ -62,7 +62,6 @@ impl State {
         let status = AgentStatus { approve, plan_mode, has_model, is_busy: false };
         let fold = if has_model { Transcript::resumed } else { Transcript::of };
         let mut transcript = fold(launch.history);
-        transcript.meter.limit = launch.max_steps;
         transcript.model = launch.model;
         let draft = launch.draft.filter(|_| !is_tour);
         let mut state = Self {
@@ -113,7 +112,6 @@ impl State {
     pub fn open_session(&mut self, events: Vec<Event>) {
         let mut transcript = Transcript::resumed(events);
         transcript.model = self.live.transcript.model.take();
-        transcript.meter.limit = self.live.transcript.meter.limit;
         self.live = SessionView::new(transcript);
         self.stop_pane.take();
         self.welcome.remarks.clear();
@@ -161,7 +159,8 @@ impl State {
                 self.stop_pane.borrow_mut().draw(canvas, panel, stop, &pending, hints);
             }
             (Pane::Chat, _) if self.shows_welcome() => self.welcome.draw(canvas, panel),
-            _ => self.shown().draw(canvas, panel, pane),
+            _ if self.shows_past() => self.shown().draw(canvas, panel, pane, &[]),
+            _ => self.live.draw(canvas, panel, pane, self.composer.queued()),
         }
     }
 
@@ -176,14 +175,14 @@ impl State {
     /// What the agent is doing. It is busy before the first event of a turn says with what.
     pub fn activity(&self) -> &Activity {
         match &self.live.transcript.activity {
-            Activity::Idle if self.is_busy() => &Activity::Loading,
+            Activity::Idle if self.is_busy() => &Activity::Waiting,
             activity => activity,
         }
     }
 
     /// Whether the model or a tool is at work, as opposed to waiting for the user.
     pub fn is_working(&self) -> bool {
-        self.live.transcript.is_working() || *self.activity() == Activity::Loading
+        self.live.transcript.is_working() || *self.activity() == Activity::Waiting
     }
 
     /// The stop that the diff pane shows.

@@ -1,6 +1,6 @@
 //! A session's transcript, with the three panes that show it.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 
 use crate::bus::Proposal;
 use crate::locale::t;
@@ -19,19 +19,27 @@ pub struct SessionView {
     chat: RefCell<Scroll>,
     trace: RefCell<TracePane>,
     diff: RefCell<DiffPane>,
+    /// The entry of the trace that the chat was last scrolled to.
+    followed: Cell<Option<usize>>,
 }
 
 /// All that navigation keys can change in a [`SessionView`], apart from scroll positions.
 #[derive(Clone, Copy, PartialEq)]
 pub struct ViewSettings {
     diff: View,
-    step: Option<usize>,
+    entry: Option<usize>,
 }
 
 impl SessionView {
     pub fn new(transcript: Transcript) -> Self {
         let chat = Scroll::following().into();
-        Self { transcript, chat, trace: RefCell::default(), diff: RefCell::default() }
+        Self {
+            transcript,
+            chat,
+            trace: RefCell::default(),
+            diff: RefCell::default(),
+            followed: Cell::default(),
+        }
     }
 
     pub fn diff(&self) -> RefMut<'_, DiffPane> {
@@ -53,7 +61,8 @@ impl SessionView {
 
     /// The index of the step that is selected in the trace, or else of the latest.
     pub fn current_step(&self) -> usize {
-        self.selected().unwrap_or(self.transcript.steps.len().saturating_sub(1))
+        let selected = self.selected().and_then(|index| self.transcript.entry(index));
+        selected.map_or(self.transcript.steps.len().saturating_sub(1), |entry| entry.step_index)
     }
 
     fn selected(&self) -> Option<usize> {
@@ -61,33 +70,41 @@ impl SessionView {
     }
 
     pub fn settings(&self) -> ViewSettings {
-        ViewSettings { diff: self.diff().view(), step: self.selected() }
+        ViewSettings { diff: self.diff().view(), entry: self.selected() }
     }
 
     pub fn restore(&mut self, settings: ViewSettings) {
         self.diff.get_mut().set_view(settings.diff);
-        self.trace.get_mut().selected = settings.step;
+        self.trace.get_mut().selected = settings.entry;
     }
 
     pub fn select_step(&mut self, index: usize) {
-        self.trace.get_mut().go_to(index, self.transcript.steps.len());
+        self.trace.get_mut().go_to(index, &self.transcript);
+    }
+
+    /// Selects the entry in which a search of sessions has found one of `texts`.
+    pub fn select_hit(&mut self, texts: &[String]) {
+        self.trace.get_mut().go_to_hit(texts, &self.transcript);
     }
 
     /// Handles a key that moves in the trace, or that changes how the diff is shown.
-    pub fn handle(&mut self, action: KeyAction) {
-        let (trace, steps) = (self.trace.get_mut(), self.transcript.steps.len());
+    pub fn handle(&mut self, action: KeyAction) -> Option<Effect> {
+        let (trace, transcript) = (self.trace.get_mut(), &self.transcript);
         match action {
-            KeyAction::Move(motion) => trace.shift(motion, steps),
-            KeyAction::NextStep(by) => trace.select(by, steps),
-            KeyAction::Expand => trace.toggle(steps),
+            KeyAction::Move(motion) => trace.shift(motion, transcript),
+            KeyAction::NextStep(by) => trace.next_step(by, transcript),
+            KeyAction::NextError(by) if trace.go_to_error(by, transcript) => {}
+            KeyAction::NextError(_) => return Some(Effect::Notice(t!("trace-no-error"))),
+            KeyAction::Expand => trace.toggle(transcript),
             KeyAction::SideBySide => self.diff.get_mut().switch_sides(),
             KeyAction::MoreContext(by) => self.diff.get_mut().widen(by),
             _ => {}
         }
+        None
     }
 
     pub fn search_trace(&mut self, text: &str, by: isize) {
-        self.trace.get_mut().seek(text, by, &self.transcript.steps);
+        self.trace.get_mut().seek(text, by, &self.transcript);
     }
 
     /// Makes the chat and the trace follow what comes next.
@@ -119,14 +136,30 @@ impl SessionView {
         Effect::copy(t!("copy-change"), texts.collect())
     }
 
-    pub fn draw(&self, canvas: &mut Canvas, panel: &Panel, pane: Pane) {
+    /// Draws `pane`. The chat ends in the messages that are `queued`.
+    pub fn draw(&self, canvas: &mut Canvas, panel: &Panel, pane: Pane, queued: &[String]) {
         let transcript = &self.transcript;
         match pane {
-            Pane::Chat => chat::draw(canvas, panel, &transcript.chat, &mut self.scroll(pane)),
-            Pane::Trace => {
-                self.trace.borrow_mut().draw(canvas, panel, &transcript.steps, &transcript.plan)
+            Pane::Chat => {
+                let marked = self.follow_selection();
+                let extras = chat::Extras { transcript: Some(transcript), marked, queued };
+                chat::draw(canvas, panel, &transcript.chat, extras, &mut self.scroll(pane))
             }
+            Pane::Trace => self.trace.borrow_mut().draw(canvas, panel, transcript),
             Pane::Diff => self.diff().draw(canvas, panel, transcript, self.selected()),
         }
+    }
+
+    /// Scrolls the chat to an entry that has become the selected one. Returns its block, if it has one.
+    fn follow_selection(&self) -> Option<usize> {
+        let (selected, chat) = (self.selected(), &self.transcript.chat);
+        let entry = selected.and_then(|index| self.transcript.entry(index));
+        let call = entry.map(|entry| (entry.step_index, entry.place));
+        match call {
+            _ if self.followed.replace(selected) == selected => {}
+            Some(call) => self.chat.borrow_mut().reveal(chat.blocks_of(call)),
+            None => self.chat.borrow_mut().shift(Motion::Bottom),
+        }
+        chat.block_of(call?)
     }
 }

@@ -18,7 +18,9 @@ const AS_EMOJI: char = '\u{fe0f}';
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wrap {
     Words,
-    /// Breaks at any cell. This is for code, where a space at the end of a row must not vanish.
+    /// Breaks after a space, or else after punctuation. No space vanishes at the end of a row.
+    Code,
+    /// Breaks at any cell.
     Anywhere,
 }
 
@@ -142,11 +144,27 @@ impl Styled {
         let row = |range: Range<usize>| {
             let kept = match wrap {
                 Wrap::Words => self.text[range.clone()].trim_end_matches(' ').len(),
-                Wrap::Anywhere => range.len(),
+                Wrap::Code | Wrap::Anywhere => range.len(),
             };
             Row::from(self.spans(range.start..range.start + kept))
         };
         breaks(&self.text, width, wrap).into_iter().map(row).collect()
+    }
+
+    /// Wraps a line of code. The rows after the first are indented a little further than it is.
+    pub fn code_rows(&self, width: usize) -> Vec<Row> {
+        let first = breaks(&self.text, width, Wrap::Code).swap_remove(0);
+        let (at, mut rows) = (first.end, vec![Row::from(self.spans(first))]);
+        let indent = (self.text.len() - self.text.trim_start_matches(' ').len() + 2).min(width / 3);
+        if at < self.text.len() {
+            rows.extend(breaks(&self.text[at..], width - indent, Wrap::Code).into_iter().map(
+                |row| {
+                    let spans = self.spans(at + row.start..at + row.end);
+                    Row::from_iter([Span::raw(" ".repeat(indent))].into_iter().chain(spans))
+                },
+            ));
+        }
+        rows
     }
 
     /// Wraps the text with a hanging indent: `first` leads the first row, and blanks lead the others.
@@ -187,7 +205,7 @@ pub fn breaks(text: &str, width: usize, wrap: Wrap) -> Vec<Range<usize>> {
     let (mut start, mut used) = (0, 0);
     // The latest place where the row could end, and the width used up to there.
     let mut chance = None;
-    let mut may_break = false;
+    let (mut may_break, mut is_at_space, mut has_word, mut previous) = (false, false, false, "");
     for (at, grapheme) in text.grapheme_indices(true) {
         if grapheme == "\n" {
             rows.push(start..at);
@@ -200,6 +218,17 @@ pub fn breaks(text: &str, width: usize, wrap: Wrap) -> Vec<Range<usize>> {
         if wrap == Wrap::Words && !hangs && !closes && (may_break || cells > 1) && used > 0 {
             chance = Some((at, used));
         }
+        if wrap == Wrap::Code && grapheme != " " {
+            let is_after_space = previous == " " && has_word;
+            let is_after_sign = matches!(previous, "," | "(" | "[" | "{" | "." | "/" | "=");
+            // A space is the better place, unless it would leave most of the row empty.
+            let has_space = is_at_space && chance.is_some_and(|(_, taken)| 2 * taken > width);
+            if used > 0 && (is_after_space || (is_after_sign || cells > 1) && !has_space) {
+                (chance, is_at_space) = (Some((at, used)), is_after_space);
+            }
+            has_word = true;
+        }
+        previous = grapheme;
         while !hangs && used > 0 && used + cells > width {
             let (end, taken) = chance.take().unwrap_or((at, used));
             rows.push(start..end);
@@ -235,12 +264,27 @@ mod tests {
         assert_eq!(wrapped("👩‍🔬👩‍🔬👩‍🔬", 5), ["👩‍🔬👩‍🔬", "👩‍🔬"]);
     }
 
+    #[test]
+    fn code_wraps_between_words_under_its_own_indent() {
+        let rows = |text, width| {
+            Styled::plain(text).code_rows(width).into_iter().map(|row| row.to_string())
+        };
+        assert!(
+            rows("    total = price(item, count)", 24)
+                .eq(["    total = price(item, ", "      count)"])
+        );
+        assert!(rows("first.second.third", 14).eq(["first.second.", "  third"]));
+        assert!(rows("  abcdefghijkl", 9).eq(["  abcdefg", "   hijkl"]));
+    }
+
     proptest! {
         #![proptest_config(crate::testing::seeded())]
 
         #[test]
         fn rows_fit_and_lose_nothing(text in "[ab 中。😀\t\x1b\u{301}]{0,60}", width in 2..20usize) {
             let styled = Styled::new(&text, theme::TEXT);
+            let code = styled.rows(width, Wrap::Code);
+            prop_assert_eq!(code.iter().map(Row::to_string).collect::<String>(), styled.text());
             let rows = styled.rows(width, Wrap::Anywhere);
             prop_assert_eq!(rows.iter().map(Row::to_string).collect::<String>(), styled.text());
             prop_assert!(!styled.text().contains(char::is_control));

@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use itertools::{Itertools, chain};
-
 use super::chat::{Chat, Note, Tone};
+use super::looks::Look;
 use crate::bus::{
     CommandState, Decider, Delta, Detail, Ending, Event, Intervention, Observation, Proposal,
 };
@@ -15,13 +14,27 @@ use crate::timeline::{Proposed, Timeline};
 
 /// Applies `event`, which `timeline` has already.
 pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
+    let calls = timeline.current_step().map_or(&[][..], |step| &step.calls);
+    let latest = (timeline.steps().len().saturating_sub(1), calls.len().saturating_sub(1));
+    let proposed = calls.last().and_then(|call| call.proposals.last());
     match &**event {
+        Event::Request { .. } => chat.begin_step(),
+        Event::Proposal { .. } if !timeline.turn_state().is_by_hand() => chat.add_call(latest),
+        // The calls of a joint review repeat its comments.
+        Event::Decision(_) if proposed.is_some_and(|proposed| proposed.is_joint) => {}
+        Event::Decision(decision) | Event::Reviewed(decision) if decision.by == Decider::User => {
+            decision.comments().for_each(|comment| chat.add_prompt(comment))
+        }
         Event::Observation(observation) if timeline.turn_state().is_by_hand() => {
             let (_, output) = observation.summary_and_body();
             if !output.is_empty() {
                 chat.add_markdown(&plain::fenced(&output));
             }
-            let tone = if observation.is_ok() { Tone::Good } else { Tone::Bad };
+            let tone = if observation.is_ok() && !observation.shows_failure() {
+                Tone::Good
+            } else {
+                Tone::Bad
+            };
             let summary = summary(observation);
             chat.add_notes(move || vec![(tone, summary())]);
         }
@@ -32,9 +45,17 @@ pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
             chat.add_prompt(text)
         }
         Event::Observation(observation) => {
-            let call = timeline.current_step().and_then(|step| step.calls.last());
-            if let Some(proposed) = call.and_then(|call| call.proposals.last()) {
-                report(chat, proposed, observation);
+            match calls.last().map(|call| (Look::of(&call.action), call.action.target())) {
+                _ if observation.shows_failure() => chat.add_call(latest),
+                Some((Some(look), target))
+                    if observation.is_ok() && observation.pictures.is_empty() =>
+                {
+                    chat.add_look(latest, look, target)
+                }
+                _ => {}
+            }
+            if let Some(proposed) = proposed {
+                report(chat, proposed);
             }
             for picture in observation.pictures.clone() {
                 chat.add_notes(move || {
@@ -46,10 +67,11 @@ pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
         Event::Question { text } | Event::Remark { text } | Event::Answer { text } => {
             chat.add_markdown(text)
         }
-        Event::Action(_)
-        | Event::Correction { .. }
-        | Event::ContentAsked { .. }
-        | Event::Retry { .. } => chat.retract(),
+        Event::Correction { .. } => {
+            chat.retract();
+            chat.add_notes(|| vec![(Tone::Warning, t!("chat-corrected"))]);
+        }
+        Event::Action(_) | Event::ContentAsked { .. } | Event::Retry { .. } => chat.retract(),
         _ if notes_on(event).is_empty() => {}
         _ => {
             let event = Rc::clone(event);
@@ -75,6 +97,7 @@ fn notes_on(event: &Event) -> Vec<Note> {
             let tone = if outcome.unchanged.is_empty() { Tone::Quiet } else { Tone::Warning };
             return outcome.describe().lines().map(|line| (tone, line.into())).collect();
         }
+        Event::Diagnostics { .. } => (Tone::Bad, plain::clip(&event.describe(), 600).into()),
         Event::Warning { .. } | Event::JobEnded { .. } | Event::SummaryFailed { .. } => {
             (Tone::Warning, event.describe())
         }
@@ -89,9 +112,8 @@ fn notes_on(event: &Event) -> Vec<Note> {
     }]
 }
 
-/// Says what became of a proposal.
-fn report(chat: &mut Chat, proposed: &Proposed, observation: &Observation) {
-    chat.add_notes(outcome(proposed, observation));
+/// Adds what the line on a call has no room for.
+fn report(chat: &mut Chat, proposed: &Proposed) {
     let mut written = proposed.written().into_iter().flat_map(|change| &change.files);
     if let Some(file) = written.find(|file| matches!(file.syntax, Some(Syntax::NewError(_))))
         && let Some(Syntax::NewError(line)) = file.syntax
@@ -108,59 +130,14 @@ fn report(chat: &mut Chat, proposed: &Proposed, observation: &Observation) {
     }
 }
 
-/// Returns a function that writes the line on a proposal's outcome. The summaries of the changes are
-/// written only once, as they take too long for a frame.
-fn outcome(proposed: &Proposed, observation: &Observation) -> impl Fn() -> Vec<Note> + use<> {
-    let subject: Box<dyn Fn() -> String> = match (proposed.written(), &proposed.proposal) {
-        (Some(change), _) | (None, Proposal::Change(change)) => {
-            let summary = change.summary();
-            Box::new(move || summary.clone())
-        }
-        (None, other) => {
-            let other = other.clone();
-            Box::new(move || other.summary())
-        }
-    };
-    let side_effects = Vec::from_iter(proposed.side_effects().map(Event::describe));
-    let tone = match (proposed.is_allowed(), observation.is_ok()) {
-        (true, true) => Tone::Good,
-        (true, false) => Tone::Bad,
-        (false, _) => Tone::Quiet,
-    };
-    let (decision, is_conflict) = (proposed.decision.clone(), proposed.conflict.is_some());
-    let error = (tone == Tone::Bad).then(|| summary(observation));
-    let detail = observation.detail.clone();
-    move || {
-        let state = match (tone, &decision) {
-            (Tone::Bad, _) if is_conflict => Some(t!("chat-conflict")),
-            (Tone::Bad, _) => error.as_ref().map(|error| plain::one_line(&error(), 300)),
-            (Tone::Good, Some(decision)) if decision.choices.is_empty() => None,
-            (_, Some(decision)) => Some(decision.describe()),
-            (_, None) => Some(t!("proposal-undecided")),
-        };
-        let job = detail.as_ref().and_then(job_state);
-        vec![(tone, chain!([subject()], state, job, side_effects.clone()).join(" · "))]
-    }
-}
-
 /// Returns a function that writes the first line of a result. That line is for the model, so it is
 /// in English, but the exit status of a command is put in the user's language.
 fn summary(observation: &Observation) -> impl Fn() -> String + use<> {
     let (summary, body) = observation.summary_and_body();
     let exit_code = match observation.detail {
-        Some(Detail::Command { state: CommandState::Exited(code), job: None }) => Some(code),
+        Some(Detail::Command { state: CommandState::Exited(code), job: None, .. }) => Some(code),
         _ => None,
     };
     let (exit_code, bytes) = (exit_code.filter(|_| observation.status.is_finished()), body.len());
     move || exit_code.map_or_else(|| summary.clone(), |code| t!("chat-exit-status", code, bytes))
-}
-
-/// Describes the job that a command has become, if it has.
-fn job_state(detail: &Detail) -> Option<String> {
-    let Detail::Command { state, job: Some(id) } = *detail else { return None };
-    Some(match state {
-        CommandState::Running => t!("chat-job-running", id),
-        CommandState::WaitingForInput => t!("chat-job-waiting", id),
-        CommandState::Exited(_) | CommandState::Killed => t!("chat-job-ended", id),
-    })
 }

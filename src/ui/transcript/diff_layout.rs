@@ -6,23 +6,23 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::sides::{Sides, is_changed, line_on};
 use crate::bus::{
-    CONTEXT, Change, Choice, Commit, Decision, DiffRow, FileChange, Proposal, Run, Target, Verdict,
+    CONTEXT, Change, Choice, Commit, Decision, DiffRow, Fate, FileChange, Proposal, Run, Target,
+    Verdict,
 };
 use crate::locale::t;
 use crate::timeline::Proposed;
 use crate::ui::state::review_keys;
 use crate::ui::text::{Code, Lines};
-use crate::workspace::LineIndex;
 
 /// The index of each side of a change, in an array of two.
 pub(super) const OLD: usize = 0;
 pub(super) const NEW: usize = 1;
-/// Lines are paired by similarity only among this many pairs.
-const MOST_PAIRS: usize = 400;
 /// The most lines of a file that are all kept for colouring. Of a longer one, only those that are shown are.
 const MOST_KEPT_LINES: usize = 100_000;
-const NO_ENDING: &str = "<no newline>";
+/// The definition that a hunk is in is looked up for this many hunks of a file.
+const MOST_NAMED: usize = 50;
 
 /// What kind of line a [`Cell`] is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,7 +53,7 @@ pub struct Cell {
 
 pub enum LayoutRow {
     Heading(String),
-    File(String),
+    File(FileBand),
     Note(String),
     Warning(String),
     /// The start of one of a change's `total` parts. During a review, the review has the `choice`.
@@ -61,10 +61,36 @@ pub enum LayoutRow {
         part: usize,
         total: usize,
         choice: Option<Choice>,
+        /// The definition that it is in.
+        within: String,
     },
     Code(Cell),
     /// The old and the new line, side by side.
     Pair(Box<[Option<Cell>; 2]>),
+}
+
+/// A file of a change in brief.
+pub struct FileBand {
+    /// `A` if it is new, `D` if it is deleted, and otherwise `M`.
+    pub letter: char,
+    pub path: String,
+    /// The lines that are added and removed, if it has lines.
+    pub counts: Option<(usize, usize)>,
+    /// What has become of it.
+    pub state: String,
+}
+
+impl FileBand {
+    pub fn of(file: &FileChange) -> Self {
+        let letter = match file.sides() {
+            [None, _] => 'A',
+            [_, None] => 'D',
+            _ => 'M',
+        };
+        let path = format!("{}{}", file.path, if file.is_folder() { "/" } else { "" });
+        let counts = (file.hunk_count() > 0).then(|| file.counts());
+        Self { letter, path, counts, state: String::new() }
+    }
 }
 
 /// The user's settings for how a change is laid out.
@@ -86,9 +112,13 @@ pub struct DiffLayout {
     pub codes: Vec<Code>,
     /// The highest line number that may appear.
     pub last_line: usize,
+    /// Whether all that it shows has been taken back.
+    pub is_undone: bool,
     view: View,
     /// Each part that is laid out, with its first row.
     parts: Vec<(usize, usize)>,
+    /// The index of each file that is laid out, after that of its first code.
+    files: Vec<(usize, usize)>,
 }
 
 impl Cell {
@@ -115,20 +145,31 @@ impl DiffLayout {
 
     /// Lays out the proposals of a step, with what became of each.
     pub fn of_step(proposals: &[&Proposed], view: View) -> Self {
-        let mut layout = Self { view, ..Self::default() };
+        let mut layout = Self { view, is_undone: true, ..Self::default() };
         for proposed @ Proposed { proposal, conflict, .. } in proposals {
             if let (Some(saved), Proposal::Change(change)) = (conflict, proposal) {
+                layout.is_undone = false;
                 layout.add_conflict(saved, change);
                 continue;
             }
-            if proposals.len() > 1 {
-                let heading = format!("{}  {}", proposal.summary(), proposed.state());
-                layout.rows.push(LayoutRow::Heading(heading));
-            }
+            let is_undone = proposed.fate.is_some_and(|fate| fate != Fate::Kept);
             let decision = proposed.decision.as_ref().filter(|decision| {
                 decision.verdict != Verdict::Cancelled && !decision.choices.is_empty()
             });
-            layout.add(proposal, 0, decision);
+            if proposals.len() > 1 {
+                layout.rows.push(match proposal {
+                    Proposal::Change(change)
+                        if let Ok((_, only)) = change.listed().exactly_one() =>
+                    {
+                        LayoutRow::File(FileBand { state: proposed.state(), ..FileBand::of(only) })
+                    }
+                    _ => {
+                        LayoutRow::Heading(format!("{}  {}", proposal.summary(), proposed.state()))
+                    }
+                });
+            }
+            layout.is_undone &= proposed.fate == Some(Fate::Undone);
+            layout.add(proposal, 0, decision.filter(|_| !is_undone));
             for event in proposed.side_effects() {
                 layout.rows.push(LayoutRow::Heading(t!("diff-then", what = event.describe())));
                 layout.add_change(event.change().unwrap_or(&Change::default()), 0, None);
@@ -205,18 +246,23 @@ impl DiffLayout {
     fn add_change(&mut self, change: &Change, page: usize, decision: Option<&Decision>) {
         let (listed, total) = (change.listed().count(), change.parts().len());
         let skipped = page * Self::FILES_PER_PAGE;
-        let mut files = change.listed().map(|(_, file)| file);
+        let mut files = change.listed();
         let part_count = |file: &FileChange| file.hunk_count().max(1);
-        let mut first_part: usize = files.by_ref().take(skipped).map(part_count).sum();
-        for file in files.by_ref().take(Self::FILES_PER_PAGE) {
+        let mut first_part: usize =
+            files.by_ref().take(skipped).map(|(_, file)| part_count(file)).sum();
+        for (index, file) in files.by_ref().take(Self::FILES_PER_PAGE) {
             let mut top = self.rows.len();
-            self.rows.extend((listed > 1).then(|| LayoutRow::File(file.summary())));
+            self.rows.extend((listed > 1).then(|| LayoutRow::File(FileBand::of(file))));
+            self.files.push((self.codes.len(), index));
             let mut warnings = [file.remarks(), file.impact.clone()].concat();
-            for (hunk, rows) in self.hunks(file) {
+            for (hunk, within, rows) in self.hunks(file) {
                 let part = first_part + hunk;
                 let choice = decision.map(|decision| decision.choice(part));
                 self.parts.push((part, top));
-                self.rows.extend((total > 1).then_some(LayoutRow::Part { part, total, choice }));
+                self.rows.extend(match total {
+                    0 | 1 => (!within.is_empty()).then_some(LayoutRow::Note(within)),
+                    _ => Some(LayoutRow::Part { part, total, choice, within }),
+                });
                 self.rows.extend(warnings.drain(..).map(LayoutRow::Warning).chain(rows));
                 top = self.rows.len();
             }
@@ -227,14 +273,14 @@ impl DiffLayout {
         }
     }
 
-    /// Adds both sides of `file` to the codes, and returns the index and the rows of each hunk.
-    /// A file that has no hunks counts as one.
-    fn hunks(&mut self, file: &FileChange) -> Vec<(usize, Vec<LayoutRow>)> {
+    /// Adds both sides of `file` to the codes, and returns the index of each hunk, the definition
+    /// that it is in, and its rows. A file that has no hunks counts as one.
+    fn hunks(&mut self, file: &FileChange) -> Vec<(usize, String, Vec<LayoutRow>)> {
         if file.hunk_count() == 0 {
-            return vec![(0, Vec::new())];
+            return vec![(0, String::new(), Vec::new())];
         }
         let Some((before, after)) = file.texts() else {
-            return vec![(0, vec![LayoutRow::Note(t!("diff-content-missing"))])];
+            return vec![(0, String::new(), vec![LayoutRow::Note(t!("diff-content-missing"))])];
         };
         let lines = [before.lines(), after.lines()];
         let diff = file.rows(self.view.context, lines[OLD].len(), lines[NEW].len());
@@ -259,9 +305,21 @@ impl DiffLayout {
             for run in body.chunk_by(|one, next| is_changed(one) && is_changed(next)) {
                 rows.extend(sides.rows(run, self.view.side_by_side));
             }
-            hunks.push((*index, rows));
+            let within = (hunks.len() < MOST_NAMED)
+                .then(|| sides.within(file.path.as_str(), body))
+                .flatten();
+            hunks.push((*index, within.unwrap_or_default(), rows));
         }
         hunks
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.files.len()
+    }
+
+    /// Returns the index in the change of the file that `cell` is a line of.
+    pub fn file_of(&self, cell: &Cell) -> Option<usize> {
+        self.files.iter().rfind(|(first_code, _)| *first_code <= cell.code).map(|(_, file)| *file)
     }
 
     /// Returns the part nearest to `current` that has its heading or a changed line among `rows`.
@@ -281,119 +339,4 @@ impl DiffLayout {
         let index = self.parts.iter().position(|&(shown, _)| shown == part)?;
         Some(self.parts[index].1..self.parts.get(index + 1).map_or(self.rows.len(), |next| next.1))
     }
-}
-
-fn is_changed(row: &DiffRow) -> bool {
-    matches!(row, DiffRow::Removed { .. } | DiffRow::Added { .. })
-}
-
-/// Returns the number of the line that `row` shows of this side. Context is shown from the new side.
-fn line_on(side: usize, row: &DiffRow) -> Option<usize> {
-    match (side, *row) {
-        (OLD, DiffRow::Removed { old }) => Some(old),
-        (NEW, DiffRow::Added { new } | DiffRow::Same { new, .. }) => Some(new),
-        _ => None,
-    }
-}
-
-/// One file before and after a change.
-struct Sides<'a> {
-    codes: &'a [Code],
-    /// The index in `codes` of the old side, which the new side follows.
-    first_code: usize,
-    lines: [LineIndex<'a>; 2],
-    /// Whether line endings are worth showing, which they are not in the target of a link.
-    has_endings: bool,
-}
-
-impl Sides<'_> {
-    /// Lays out `run`, which is one line of context or adjacent changed lines.
-    fn rows(&self, run: &[DiffRow], side_by_side: bool) -> Vec<LayoutRow> {
-        let [left, right] = match *run {
-            [DiffRow::Same { old, new }] => {
-                let cells = self.cells(NEW, Sign::Same, [old, new]);
-                [if side_by_side { cells.clone() } else { Vec::new() }, cells]
-            }
-            _ => self.changed_cells(run),
-        };
-        if !side_by_side {
-            return left.into_iter().chain(right).map(LayoutRow::Code).collect();
-        }
-        let pairs = left.into_iter().zip_longest(right);
-        pairs.map(|pair| LayoutRow::Pair(Box::new(pair.left_and_right().into()))).collect()
-    }
-
-    fn segments(&self, side: usize, line: usize) -> Range<usize> {
-        self.codes[self.first_code + side].lines.segments_of(line)
-    }
-
-    /// Returns the cells for the line that `numbers` names on this side.
-    fn cells(&self, side: usize, sign: Sign, numbers: [usize; 2]) -> Vec<Cell> {
-        let cell = |segment| Cell::new(self.first_code + side, segment, sign, numbers);
-        self.segments(side, numbers[side]).map(cell).collect()
-    }
-
-    /// Returns the cells of the removed lines and those of the added ones.
-    fn changed_cells(&self, run: &[DiffRow]) -> [Vec<Cell>; 2] {
-        let lines_on = |side| run.iter().filter_map(|row| line_on(side, row)).collect();
-        let lines = [OLD, NEW].map(lines_on);
-        let pairs = self.pairs(&lines);
-        let cells = |side: usize, line: usize| {
-            let pair = pairs.binary_search_by_key(&line, |pair| pair[side]).ok();
-            self.changed_line(side, line, pair.map(|index| pairs[index][1 - side]))
-        };
-        [OLD, NEW].map(|side| lines[side].iter().flat_map(|&line| cells(side, line)).collect())
-    }
-
-    /// Returns the cells of a removed or an added line. `partner` is its form on the other side.
-    fn changed_line(&self, side: usize, line: usize, partner: Option<usize>) -> Vec<Cell> {
-        let (sign, other) = if side == OLD { (Sign::Removed, NEW) } else { (Sign::Added, OLD) };
-        let mut cells = self.cells(side, sign, [line; 2]);
-        let segments = partner.map_or(0..0, |partner| self.segments(other, partner));
-        for (cell, segment) in cells.iter_mut().zip(segments) {
-            cell.partner = Some((self.first_code + other, segment));
-        }
-        let ours = self.ending(side, line);
-        let theirs = partner.map_or(ours, |partner| self.ending(other, partner));
-        let is_telling = ours == NO_ENDING || theirs != ours && theirs != NO_ENDING;
-        if let Some(last) = cells.last_mut().filter(|_| self.has_endings && is_telling) {
-            last.ending = Some(ours);
-        }
-        cells
-    }
-
-    fn ending(&self, side: usize, line: usize) -> &'static str {
-        match self.lines[side].line(line) {
-            [.., b'\r', b'\n'] => "<CRLF>",
-            [.., b'\n'] => "<LF>",
-            _ => NO_ENDING,
-        }
-    }
-
-    /// Pairs each removed line with the added line that is its new form, in order.
-    fn pairs(&self, [removed, added]: &[Vec<usize>; 2]) -> Vec<[usize; 2]> {
-        if removed.len() == added.len() || removed.len() * added.len() > MOST_PAIRS {
-            return removed.iter().zip(added).map(|(&old, &new)| [old, new]).collect();
-        }
-        let (mut pairs, mut free) = (Vec::new(), 0);
-        for &old in removed {
-            let new = |index: usize| self.lines[NEW].line(added[index]);
-            let score = |index: &usize| similarity(self.lines[OLD].line(old), new(*index));
-            let best = (free..added.len()).rev().max_by_key(score);
-            if let Some(index) = best.filter(|index| score(index) >= 35) {
-                pairs.push([old, added[index]]);
-                free = index + 1;
-            }
-        }
-        pairs
-    }
-}
-
-/// Returns the percentage of the longer line that the two start or end with.
-fn similarity(old: &[u8], new: &[u8]) -> usize {
-    let (old, new) = (old.trim_ascii(), new.trim_ascii());
-    let start = old.iter().zip(new).take_while(|(one, other)| one == other).count();
-    let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
-    let end = ends.take_while(|(one, other)| one == other).count();
-    100 * (start + end + 1) / (old.len().max(new.len()) + 1)
 }

@@ -11,9 +11,8 @@ const SHORTEST_SAMPLE: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub struct Meter {
-    /// The step within its turn, and the limit.
-    pub nth: u32,
-    pub limit: u32,
+    /// How many more steps the latest turn may take.
+    pub steps_left: u32,
     /// When the current request or action began.
     pub since: Option<Instant>,
     /// The share of the latest request that was read from the server's cache.
@@ -21,11 +20,6 @@ pub struct Meter {
     /// What the session has cost, in dollars, if that is known of any request.
     pub cost: Option<f64>,
     price: Option<Price>,
-    /// Tokens in the context, as last counted by the server or else as estimated for a request.
-    counted: usize,
-    has_server_count: bool,
-    /// Bytes that have joined the context since then.
-    uncounted: usize,
     /// When this reply's first piece came, and its bytes so far.
     streaming: Option<(Instant, usize)>,
     last_rate: Option<f64>,
@@ -38,20 +32,12 @@ impl Meter {
         }
         match event {
             Event::Model(model) => self.price = model.price,
-            Event::Prompt { text } => self.uncounted += text.len(),
-            Event::Observation(observation) => self.uncounted += observation.text.len(),
             Event::Request { nth, limit, .. } => {
-                self.nth = *nth;
-                self.limit = *limit;
+                self.steps_left = limit.saturating_sub(*nth);
                 self.since = Some(Instant::now());
-            }
-            Event::Sent(sent) if !sent.aside && !self.has_server_count => {
-                self.counted = sent.fill.total() as usize;
-                self.uncounted = 0;
             }
             Event::Decision { .. } | Event::Action(_) => self.since = Some(Instant::now()),
             Event::Live(Delta::Received(bytes @ 1..)) => {
-                self.uncounted += bytes;
                 self.streaming.get_or_insert_with(|| (Instant::now(), 0)).1 += bytes;
             }
             Event::Reply(reply) => self.count(reply),
@@ -71,17 +57,10 @@ impl Meter {
         if tokens > 0 {
             self.last_rate = Some(tokens as f64 / time.as_secs_f64());
         }
-        self.has_server_count = reply.usage.input > 0;
-        if self.has_server_count {
+        if reply.usage.input > 0 {
             // Once a cache has been used, a request that missed it is worth seeing.
             self.cached_percent = reply.usage.cached_percent().or(self.cached_percent.and(Some(0)));
-            self.counted = reply.usage.total() as usize;
-            self.uncounted = 0;
         }
-    }
-
-    pub fn context_tokens(&self) -> usize {
-        self.counted + self.uncounted / BYTES_PER_TOKEN
     }
 
     pub fn tokens_per_second(&self) -> Option<f64> {
@@ -91,24 +70,5 @@ impl Meter {
             }
             _ => self.last_rate,
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::bus::{Sent, TokenBreakdown, Usage};
-
-    #[test]
-    fn the_context_is_estimated_from_the_request_until_a_server_counts_it() {
-        let fill = TokenBreakdown { tools: 3000, history: 400, ..TokenBreakdown::default() };
-        let (mut meter, sent) = (Meter::default(), Event::Sent(Sent { fill, ..Sent::default() }));
-        meter.apply(&sent);
-        meter.apply(&Event::Reply(Reply::default()));
-        assert_eq!(meter.context_tokens(), 3400);
-        let usage = Usage { input: 2900, ..Usage::default() };
-        meter.apply(&Event::Reply(Reply { usage, ..Reply::default() }));
-        meter.apply(&sent);
-        assert_eq!(meter.context_tokens(), 2900);
     }
 }

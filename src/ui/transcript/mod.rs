@@ -1,17 +1,24 @@
 //! A session as the screen shows it: the words and the layout for its [`Timeline`]. A live session
 //! and a past one go through the same code.
 
+mod call;
 mod chat;
 mod chat_events;
 mod diff_layout;
+mod enclosing;
+mod entry;
+mod looks;
 mod meter;
 mod pending;
 mod preview;
 mod section;
+mod sides;
 mod step;
 
+pub use call::{Call, Standing};
 pub use chat::{Block, Chat, Note, Tone};
-pub use diff_layout::{Cell, DiffLayout, LayoutRow, Sign, View};
+pub use diff_layout::{Cell, DiffLayout, FileBand, LayoutRow, Sign, View};
+pub use entry::Entry;
 pub use meter::Meter;
 pub use pending::Pending;
 pub use preview::Preview;
@@ -23,9 +30,11 @@ pub use crate::bus::Kind;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use crate::bus::{Cause, Delta, Ending, Event, Fork, Goal, ModelInfo, Progress, Proposal};
+use crate::bus::{
+    Cause, Delta, Ending, Event, Fork, Goal, Home, ModelInfo, Progress, Proposal, Query, Undone,
+};
 use crate::locale::t;
-use crate::timeline::{Place, Proposed, Timeline};
+use crate::timeline::{ContextUse, Place, Proposed, Timeline};
 
 /// What the agent is doing.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +42,8 @@ pub enum Activity {
     #[default]
     Idle,
     /// The request is out, and nothing has come back.
+    Waiting,
+    /// The server says that it is loading the model.
     Loading,
     /// The request has failed, and will be sent again by then.
     Retrying(Instant),
@@ -69,6 +80,9 @@ pub struct Transcript {
     pub answer: String,
     /// The latest step for which the model was asked.
     pub latest_asked: Option<u32>,
+    /// Whether the ledger may know of an undo that the timeline has no mark for.
+    pub may_be_undone: bool,
+    home: Home,
     timeline: Timeline,
     /// The sections that the next step opens with.
     next_step: Step,
@@ -85,6 +99,7 @@ impl Transcript {
         for event in events {
             transcript.apply(event);
         }
+        transcript.may_be_undone = true;
         transcript
     }
 
@@ -126,13 +141,38 @@ impl Transcript {
         Pending::of(&self.timeline)
     }
 
-    /// Returns the proposals of the step with this index, or else those that are most worth showing.
-    pub fn proposals(&self, step: Option<usize>) -> Vec<&Proposed> {
-        let of_step = |index: Option<usize>| {
-            let calls = &self.timeline.steps().get(index?)?.calls;
-            Some(Vec::from_iter(calls.iter().flat_map(|call| &call.proposals)))
-        };
-        of_step(step.or(self.featured)).unwrap_or_default()
+    /// Returns the size of the latest request.
+    pub fn context(&self) -> Option<ContextUse> {
+        self.timeline.context()
+    }
+
+    /// Returns the query for what has been undone, if that may have changed since the last.
+    pub fn next_query(&mut self) -> Option<Query> {
+        let is_due = std::mem::take(&mut self.may_be_undone) && self.latest_change.is_some();
+        (is_due && self.id.is_some())
+            .then(|| Query::Undone(self.timeline.sessions(), self.home.clone()))
+    }
+
+    /// Marks what is `undone`, if this is the session `id`.
+    pub fn mark(&mut self, id: &str, undone: &Undone) {
+        if self.id.as_deref() == Some(id) {
+            self.timeline.mark(undone);
+        }
+    }
+
+    /// Returns the proposals of the entry with this index, or else those that are most worth showing.
+    pub fn proposals(&self, entry: Option<usize>) -> Vec<&Proposed> {
+        if let Some(index) = entry {
+            let call = self.entry(index).and_then(|entry| entry.call);
+            return call.into_iter().flat_map(|call| &call.call.proposals).collect();
+        }
+        let step = self.featured.and_then(|index| self.timeline.steps().get(index));
+        let all = step.into_iter().flat_map(|step| &step.calls).flat_map(|call| &call.proposals);
+        // The commands of a step that has edits have their rows in the trace.
+        let is_change = |proposed: &&Proposed| matches!(proposed.proposal, Proposal::Change(_));
+        let has_change = all.clone().any(|proposed| is_change(&proposed));
+        let has_written = |proposed: &&Proposed| proposed.side_effects().next().is_some();
+        all.filter(|proposed| !has_change || is_change(proposed) || has_written(proposed)).collect()
     }
 
     pub fn apply(&mut self, event: Event) {
@@ -144,7 +184,9 @@ impl Transcript {
         self.update_activity(&event);
         self.update_featured(&event);
         match &*event {
-            Event::Session { id, fork, .. } => {
+            Event::Restored(_) => self.may_be_undone = true,
+            Event::Session { id, fork, home, .. } => {
+                self.home = home.clone();
                 self.id = Some(id.clone());
                 self.fork = fork.clone().or(self.fork.take());
             }
@@ -194,11 +236,16 @@ impl Transcript {
 
     fn show_in_trace(&mut self, event: &Rc<Event>, place: Place) {
         let step = match (place, self.steps.last_mut()) {
-            (Place::Latest, Some(latest)) => latest,
+            (Place::Latest, Some(latest)) => {
+                let calls = self.timeline.steps().last().map_or(0, |step| step.calls.len());
+                latest.calls.resize_with(calls, Default::default);
+                latest
+            }
             _ => &mut self.next_step,
         };
         step.show(event, self.timeline.open_call());
         if self.steps.len() < self.timeline.steps().len() {
+            self.next_step.first_entry = self.entry_count();
             self.steps.push(std::mem::take(&mut self.next_step));
         }
         if let Some((shown, step)) = self.steps.last_mut().zip(self.timeline.steps().last()) {
@@ -215,8 +262,8 @@ impl Transcript {
             | Event::Request { .. }
             | Event::Summarised { .. }
             | Event::SummaryFailed { .. }
-            | Event::ContentAsked { .. }
-            | Event::Retry { loading: true, .. } => Activity::Loading,
+            | Event::ContentAsked { .. } => Activity::Waiting,
+            Event::Retry { loading: true, .. } => Activity::Loading,
             Event::Retry { wait_ms, .. } => {
                 Activity::Retrying(Instant::now() + Duration::from_millis(*wait_ms.min(&(1 << 32))))
             }

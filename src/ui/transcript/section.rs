@@ -15,6 +15,8 @@ use crate::ui::theme;
 
 pub struct Section {
     pub kind: Kind,
+    /// Which of its step's calls it goes with, counted from 0.
+    pub(super) place: usize,
     source: Source,
     /// Its text in lines, for each language in which it has been drawn.
     lines: [OnceCell<Box<Lines>>; Language::COUNT],
@@ -34,7 +36,7 @@ enum Source {
 
 impl Section {
     fn new(kind: Kind, source: Source) -> Self {
-        Self { kind, source, lines: Default::default(), painted: RefCell::default() }
+        Self { kind, place: 0, source, lines: Default::default(), painted: RefCell::default() }
     }
 
     /// Creates a section for `text`, unless that is blank.
@@ -79,6 +81,13 @@ impl Section {
         matches!(self.source, Source::Live(_))
     }
 
+    /// Whether it tells of a reply that could not be used, or of a request or a turn that failed.
+    pub fn is_error(&self) -> bool {
+        let has_failed = |event: &Event| matches!(event, Event::End { ending: Ending::Failed, .. });
+        matches!(self.kind, Kind::Told | Kind::Retry)
+            || matches!(&self.source, Source::Event(event) if has_failed(event))
+    }
+
     pub fn text(&self) -> String {
         let trimmed = |text: &str| text.trim_start_matches('\n').trim_end().into();
         match &self.source {
@@ -101,7 +110,7 @@ impl Section {
         Some(observation)
     }
 
-    pub fn detail(&self) -> Option<&Detail> {
+    fn detail(&self) -> Option<&Detail> {
         self.observation()?.detail.as_ref()
     }
 
@@ -110,11 +119,6 @@ impl Section {
         let Detail::Hits { hits } = self.detail()? else { return None };
         let row = self.lines().get(index).line.checked_sub(self.observation()?.preface_lines)?;
         hits.iter().find(|hit| hit.rows.contains(&row)).map(|hit| (hit, row))
-    }
-
-    /// Whether segment `index` is a line around a search hit, which a brief view leaves out.
-    pub fn is_around_hit(&self, index: usize) -> bool {
-        self.hit_at(index).is_some_and(|(hit, row)| row != hit.rows.start && row != hit.marked)
     }
 
     /// Returns segment `index` in its own colours, or `None` if it is plain.

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use itertools::chain;
+use itertools::{Itertools, chain};
 
+use super::call::Facts;
 use super::section::Section;
 use crate::bus::{Action, Delta, Event, Intervention, Kind};
 use crate::locale::t;
@@ -17,12 +18,25 @@ pub struct Step {
     pub task: Option<String>,
     pub sections: Vec<Section>,
     pub cost: Option<Cost>,
+    /// The index of its first entry among those of the session.
+    pub(super) first_entry: usize,
+    pub(super) calls: Vec<Facts>,
     /// Words for the user, which are a thought too if an action follows.
     remark: Option<Section>,
 }
 
 impl Step {
-    /// Returns the text that is searched and copied.
+    pub fn entry_count(&self) -> usize {
+        self.calls.len().max(1)
+    }
+
+    /// Adds `sections` to its latest entry.
+    fn add(&mut self, sections: impl IntoIterator<Item = Section>) {
+        let place = self.entry_count() - 1;
+        self.sections.extend(sections.into_iter().update(|section| section.place = place));
+    }
+
+    /// Returns the text that is copied.
     pub fn text(&self) -> String {
         let sections = self.sections.iter().filter(|section| section.kind != Kind::Raw);
         sections.map(|section| format!("{:?}: {}\n", section.kind, section.text())).collect()
@@ -58,26 +72,39 @@ impl Step {
             Event::Snapshot { .. } | Event::Session { .. } => return,
             _ => self.sections.retain(|section| !section.is_live()),
         }
+        match (&**event, self.calls.last_mut()) {
+            (Event::Seen(seen), Some(facts)) if call.is_some() => {
+                facts.lines = Some((seen.lines.clone(), seen.total))
+            }
+            // Its calls begin only once it is decided.
+            (Event::Review { calls, .. }, _) => {
+                let remark = self.remark.take();
+                self.add(remark);
+                self.begin_live(Kind::Decision, &t!("trace-in-review", count = calls.len()));
+            }
+            _ => {}
+        }
         let Some(kind) = event.kind() else { return };
         match &**event {
             Event::Prompt { text } => self.task = Some(plain::one_line(text, 300)),
             Event::Reply(reply) | Event::Retry { reply, .. } => {
-                self.sections.extend(Section::of_text(kind, event.describe()));
-                self.sections.extend(Section::of_text(Kind::Raw, reply.as_sent()));
+                self.add(Section::of_text(kind, event.describe()));
+                self.add(Section::of_text(Kind::Raw, reply.as_sent()));
             }
             Event::Remark { text } => self.remark = Section::of_text(kind, text.clone()),
             Event::Action(action) => {
-                self.sections.extend(chain(self.remark.take(), of_action(action)))
+                let remark = self.remark.take();
+                self.add(chain(remark, of_action(action)))
             }
             Event::Intervened(Intervention::Call { .. }) => {
-                self.sections.extend(Section::of_event(kind, event));
-                self.sections.extend(call.and_then(|call| of_action(&call.action)));
+                self.add(Section::of_event(kind, event));
+                self.add(call.and_then(|call| of_action(&call.action)));
             }
             // The turn ended before it had a step of its own.
             Event::End { .. } if self.number == 0 => {}
             // These have their places elsewhere on the screen.
             _ if matches!(kind, Kind::Plan | Kind::Warning | Kind::Paused | Kind::Outcome) => {}
-            _ => self.sections.extend(Section::of_event(kind, event)),
+            _ => self.add(Section::of_event(kind, event)),
         }
     }
 
@@ -94,7 +121,7 @@ impl Step {
             Delta::Text(text) => self.stream(Kind::Answer, text),
             Delta::Output(lines) => {
                 self.sections.pop_if(|last| last.kind == Kind::Output);
-                self.sections.extend((!lines.is_empty()).then(|| Section::of_output(lines)));
+                self.add((!lines.is_empty()).then(|| Section::of_output(lines)));
             }
             Delta::Call { tool, target } => {
                 for section in self.sections.iter_mut().filter(|text| text.kind == Kind::Answer) {
@@ -118,7 +145,7 @@ impl Step {
 
     fn begin_live(&mut self, kind: Kind, text: &str) {
         if !text.trim().is_empty() {
-            self.sections.push(Section::live(kind, text.trim_start()));
+            self.add([Section::live(kind, text.trim_start())]);
         }
     }
 }

@@ -4,7 +4,8 @@
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::rows::choice_sign;
+use super::errors;
+use super::files::{self, keep_end};
 use crate::bus::{Cause, Change, Proposal};
 use crate::locale::t;
 use crate::plain;
@@ -33,14 +34,18 @@ pub fn review_title(panel: &Panel, review: &Review) -> Styled {
     };
     let (number, total) = (review.current() + 1, review.parts().len());
     let place = if total > 1 { t!("diff-hunk", number, total) } else { String::new() };
-    panel.title(&name).then(subject(review.proposal(), &place, panel.size().0))
+    let checks = errors::summary(&review.checks);
+    let room = panel.size().0.saturating_sub(checks.width());
+    let has_verdict = checks.width() > 0;
+    panel.title(&name).then(subject(review.proposal(), (&place, has_verdict), room)).then(checks)
 }
 
-/// Sums up `proposal` for the pane's title. `place` says which hunk the review is at.
-pub fn subject(proposal: &Proposal, place: &str, width: usize) -> Styled {
+/// Sums up `proposal` for the pane's title. `review` says which hunk that is at, and whether a
+/// language server's verdict follows, which leaves no need to say that the syntax is sound.
+pub fn subject(proposal: &Proposal, review: (&str, bool), width: usize) -> Styled {
     let (words, style) = match proposal {
         Proposal::Change(change) if change.files.is_empty() => return Styled::default(),
-        Proposal::Change(change) => return change_subject(change, place, width),
+        Proposal::Change(change) => return change_subject(change, review, width),
         Proposal::Read { .. } => return Styled::default(),
         Proposal::Command(run) => match run.command.lines().count() {
             _ if !run.to.is_shell() => (run.lead(), theme::STRONG),
@@ -51,7 +56,7 @@ pub fn subject(proposal: &Proposal, place: &str, width: usize) -> Styled {
     Styled::default().beside(&words, style)
 }
 
-fn change_subject(change: &Change, place: &str, width: usize) -> Styled {
+fn change_subject(change: &Change, (place, has_verdict): (&str, bool), width: usize) -> Styled {
     let files = Vec::from_iter(change.listed().map(|(_, file)| file));
     let added: usize = files.iter().map(|file| file.counts().0).sum();
     let removed: usize = files.iter().map(|file| file.counts().1).sum();
@@ -63,6 +68,7 @@ fn change_subject(change: &Change, place: &str, width: usize) -> Styled {
     let worst = files.iter().filter_map(|file| file.syntax).max();
     let (syntax, syntax_style) = match worst {
         Some(Syntax::NewError(_)) => (t!("diff-syntax-error"), theme::BAD.patch(theme::STRONG)),
+        _ if has_verdict => (String::new(), theme::DIM),
         other => (other.map(Syntax::describe).unwrap_or_default(), theme::DIM),
     };
     let notes = Styled::default().beside(&extent, theme::DIM).beside(place, theme::DIM);
@@ -78,16 +84,14 @@ fn change_subject(change: &Change, place: &str, width: usize) -> Styled {
         .then(notes)
 }
 
-/// Shortens a long path at its start, so that the file's name stays.
-fn keep_end(path: &str, width: usize) -> String {
-    match path.len().checked_sub(width) {
-        Some(excess @ 1..) => format!("…{}", &path[path.ceil_char_boundary(excess)..]),
-        _ => path.into(),
-    }
-}
-
 /// Lays out the rows above the change. They take at most half of the pane's `height`.
-pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<Row> {
+/// `key` is the hint for the key that turns on a language server.
+pub fn rows(
+    review: &Review,
+    thought: &str,
+    key: &Styled,
+    (width, height): (usize, usize),
+) -> Vec<Row> {
     let mut rows = Vec::new();
     let mut add = |label: &str, text: &str, style: Style, most: usize| {
         let text = Styled::new(&plain::one_line(text, 4 * width * most), style);
@@ -114,37 +118,15 @@ pub fn rows(review: &Review, thought: &str, width: usize, height: usize) -> Vec<
     {
         add("! ", &t!("diff-syntax-error-at", path = file.path.as_str(), line), theme::BAD, 1);
     }
+    if let Some(name) = &review.checks.offer {
+        let offer = Styled::new(&t!("diff-offer", name), theme::ACCENT).and("  ", theme::TEXT);
+        let offer = offer.then(key.clone()).beside(&t!("diff-offer.caution"), theme::DIM);
+        rows.extend(offer.rows(width, Wrap::Words));
+    }
     if let Some(change) = review.change().filter(|_| review.has_several_files()) {
-        rows.extend(file_list(review, change, width, (height / 4).min(8)));
+        rows.extend(files::list(review, change, width, (height / 6).clamp(1, 6)));
     }
+    rows.extend(errors::elsewhere(&review.checks, width, (height / 8).max(1)));
     rows.truncate(height / 2);
-    rows
-}
-
-/// Lists at most `most` files around the current one, each with the decisions on its hunks.
-fn file_list(review: &Review, change: &Change, width: usize, most: usize) -> Vec<Row> {
-    let groups =
-        Vec::from_iter(review.parts().chunk_by(|one, next| one.part.file == next.part.file));
-    let (count, digits) = (groups.len(), groups.len().to_string().len());
-    let current = groups.partition_point(|group| group[0].part.file < review.part().file);
-    let first = current.saturating_sub(most / 2).min(count.saturating_sub(most));
-    let mut rows = Vec::new();
-    for (index, group) in groups.iter().enumerate().skip(first).take(most) {
-        let Some(file) = change.files.get(group[0].part.file) else { continue };
-        let (mark, mark_style, style) = match index == current {
-            true => ("▸", theme::ATTENTION, theme::STRONG),
-            false => (" ", theme::DIM, theme::TEXT),
-        };
-        let mut line = Styled::new(&format!("{mark} {:>digits$}/{count} ", index + 1), mark_style);
-        line.push(&(keep_end(&file.summary(), width.saturating_sub(24).max(12)) + "  "), style);
-        for slot in group.iter().take(12).filter(|_| !review.is_whole()) {
-            let (sign, style) = choice_sign(slot.choice.as_ref());
-            line.push(sign, style);
-        }
-        if matches!(file.syntax, Some(Syntax::NewError(_))) {
-            line = line.beside(&t!("diff-syntax-error"), theme::BAD);
-        }
-        rows.push(line.row(width));
-    }
     rows
 }

@@ -1,6 +1,8 @@
 //! The diff pane. It shows the change or command that waits for a decision, the change that is being
 //! written, or an earlier one.
 
+mod errors;
+mod files;
 mod header;
 mod marks;
 mod need;
@@ -51,9 +53,12 @@ pub struct DiffPane {
 }
 
 /// The hints for the keys of a review: those that decide, and the others.
+#[derive(Default)]
 pub struct Keys {
     pub main: Styled,
     pub more: Styled,
+    /// The key that turns on the language server that is on offer.
+    pub server: Styled,
 }
 
 impl DiffPane {
@@ -101,13 +106,13 @@ impl DiffPane {
         }
     }
 
-    /// Draws the preview, or else the proposals of `step`, which is the one selected in the trace.
+    /// Draws the preview, or else the proposals of `entry`, which is the one selected in the trace.
     pub fn draw(
         &mut self,
         canvas: &mut Canvas,
         panel: &Panel,
         transcript: &Transcript,
-        step: Option<usize>,
+        entry: Option<usize>,
     ) {
         let (width, height) = panel.size();
         let mut title = panel.title(&t!("diff-title"));
@@ -121,14 +126,17 @@ impl DiffPane {
                 .beside(&t!("diff-writing"), theme::THOUGHT);
             (&preview.layout, String::new())
         } else {
-            let shown = transcript.proposals(step);
+            let shown = transcript.proposals(entry);
             self.show_step(&shown);
             if let [only] = shown[..] {
-                let subject = header::subject(&only.proposal, "", width);
+                let subject = header::subject(&only.proposal, ("", false), width);
                 title = panel.title(&name(&only.proposal)).then(subject);
-                title = title.beside(&only.state(), theme::ACCENT);
+                let style = if self.layout.is_undone { theme::ATTENTION } else { theme::ACCENT };
+                title = title.beside(&only.state(), style);
+            } else if self.layout.is_undone && !shown.is_empty() {
+                title = title.beside(&t!("fate-undone"), theme::ATTENTION);
             }
-            (&self.layout, if step.is_some() { t!("diff-no-change") } else { t!("diff-empty") })
+            (&self.layout, if entry.is_some() { t!("diff-no-change") } else { t!("diff-empty") })
         };
         let mut window = self.scroll.window(layout.rows.len(), height, |index| {
             rows::lay_out(layout, index, None, width, &mut canvas.budget)
@@ -170,7 +178,7 @@ impl DiffPane {
         let entry = review.entry();
         let typed = entry.map(|entry| entry.field.lay_out(inner.width + 2, most_typed));
         let height = height.saturating_sub(typed.as_ref().map_or(0, Layout::height).into());
-        let header = header::rows(review, thought, width, height);
+        let header = header::rows(review, thought, &keys.server, (width, height));
         let room = height.saturating_sub(header.len() + 1);
         let mut window = self.scroll.window(self.layout.rows.len(), room, |index| {
             rows::lay_out(&self.layout, index, Some(review), width, &mut canvas.budget)

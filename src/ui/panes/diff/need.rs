@@ -2,8 +2,11 @@
 
 use super::{DiffPane, header, rows};
 use crate::ui::review::Review;
-use crate::ui::text::Budget;
+use crate::ui::text::{Budget, Styled};
 use crate::ui::transcript::Transcript;
+
+/// Stands for the hint of a key, which is not known while the panes are placed.
+const KEY_ROOM: &str = "Key its hint here";
 
 /// What the pane's content takes at some width, without the border.
 #[derive(Clone, Copy, Default)]
@@ -16,17 +19,17 @@ pub struct Need {
 }
 
 impl DiffPane {
-    /// Measures the proposals of `step`, as far as `most` rows.
+    /// Measures the proposals of `entry`, as far as `most` rows.
     pub fn need(
         &mut self,
         transcript: &Transcript,
-        step: Option<usize>,
+        entry: Option<usize>,
         (width, most): (usize, usize),
     ) -> Need {
         if transcript.preview.is_some() {
             return Need { rows: most, ..Need::default() };
         }
-        self.show_step(&transcript.proposals(step));
+        self.show_step(&transcript.proposals(entry));
         self.measure(width, most)
     }
 
@@ -39,7 +42,8 @@ impl DiffPane {
     ) -> Need {
         self.follow(review);
         let body = self.measure(width, most);
-        let header = header::rows(review, thought, width, most).len();
+        let header = header::rows(review, thought, &Styled::plain(KEY_ROOM), (width, most)).len();
+        let body = Need { rows: body.rows + 2 * review.checks.errors().len(), ..body };
         let typed = review.entry().map(|entry| entry.field.lay_out(width as u16 + 2, most));
         // The header may take only half of the rows, and the box three fifths.
         let typing = typed.map_or(0, |typed| usize::from(typed.height()) * 5 / 3);
@@ -58,6 +62,10 @@ impl DiffPane {
             (0..count).map(height).sum()
         });
         self.measured = Some((width, rows));
-        Need { rows: rows.clamp(1, most.max(1)), typing: 0, wraps: rows > count }
+        Need {
+            rows: rows.clamp(1, most.max(1)),
+            typing: 0,
+            wraps: rows > count + self.layout.file_count().saturating_sub(1),
+        }
     }
 }

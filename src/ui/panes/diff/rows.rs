@@ -3,15 +3,18 @@
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::marks;
+use super::{errors, files, marks};
 use crate::bus::Choice;
 use crate::locale::t;
 use crate::plain;
 use crate::ui::panes::{band, pad};
 use crate::ui::review::Review;
-use crate::ui::text::{Budget, Row, Styled, Wrap};
+use crate::ui::text::{Budget, Row, Styled, Wrap, fitted};
 use crate::ui::theme;
 use crate::ui::transcript::{Cell, DiffLayout, LayoutRow, Sign};
+
+/// In a narrower pane a line has one number: its new one, unless it is removed.
+const FOR_BOTH_NUMBERS: usize = 100;
 
 /// Returns the sign and the colour for the decision on a part.
 pub fn choice_sign(choice: Option<&Choice>) -> (&'static str, Style) {
@@ -31,20 +34,30 @@ pub fn lay_out(
 ) -> Vec<Row> {
     match &layout.rows[index] {
         LayoutRow::Heading(text) => Styled::new(text, theme::STRONG).rows(width, Wrap::Words),
-        LayoutRow::File(text) => {
-            let rows = Styled::new(text, theme::STRONG).rows(width, Wrap::Anywhere);
-            rows.into_iter().map(|row| band("", row, width, theme::STATUS)).collect()
+        LayoutRow::File(file) => {
+            let line =
+                files::line(file, &file.path, theme::STRONG).beside(&file.state, theme::ACCENT);
+            let rows = Styled::plain(" ").then(line).rows(width, Wrap::Anywhere);
+            let rows = rows.into_iter().map(|row| band("", row, width, theme::SELECTED));
+            (index > 0).then(Row::default).into_iter().chain(rows).collect()
         }
         LayoutRow::Note(text) => Styled::new(text, theme::DIM).rows(width, Wrap::Words),
         LayoutRow::Warning(text) => {
             let mark = Span::styled("! ", theme::INLINE_CODE);
             Styled::new(text, theme::INLINE_CODE).hanging(&[mark], width, Wrap::Words)
         }
-        LayoutRow::Part { part, total, choice } => {
+        LayoutRow::Part { part, total, choice, within } => {
             let in_review = review.and_then(|review| review.parts().get(*part)?.choice.as_ref());
-            part_rows(*part, *total, choice.as_ref().or(in_review), review, width)
+            part_rows((*part, *total), within, choice.as_ref().or(in_review), review, width)
         }
-        LayoutRow::Code(cell) => cell_rows(layout, cell, &cell.numbers, width, budget),
+        LayoutRow::Code(cell @ Cell { numbers: [old, new], .. }) => {
+            let numbers =
+                if width < FOR_BOTH_NUMBERS { &[new.or(*old)][..] } else { &cell.numbers };
+            let mut rows = cell_rows(layout, cell, numbers, width, budget);
+            let gutter = numbers.len() * (digits(layout) + 1);
+            rows.extend(errors::under(layout, cell, review, gutter, width));
+            rows
+        }
         LayoutRow::Pair(cells) => {
             let half = width.saturating_sub(1) / 2;
             let [mut left, right] = [0, 1].map(|side| match &cells[side] {
@@ -58,6 +71,8 @@ pub fn lay_out(
                 row.push_span(Span::styled("│", theme::BORDER));
                 row.extend(right.next().unwrap_or_default().spans);
             }
+            let new = cells[1].iter();
+            left.extend(new.flat_map(|cell| errors::under(layout, cell, review, half + 1, width)));
             left
         }
     }
@@ -65,8 +80,8 @@ pub fn lay_out(
 
 /// Lays out the rule above a part, with its number and the decision on it.
 fn part_rows(
-    part: usize,
-    total: usize,
+    (part, total): (usize, usize),
+    within: &str,
     choice: Option<&Choice>,
     review: Option<&Review>,
     width: usize,
@@ -92,12 +107,18 @@ fn part_rows(
         let (sign, style) = choice_sign(Some(choice));
         line = line.beside(&format!("{sign} {words}"), style);
     }
-    let mut rows = line.rows(width, Wrap::Words);
+    let room = width.saturating_sub(line.width() + 6);
+    let within = if room < 8 { String::new() } else { fitted(within, room) };
+    let mut rows = line.beside(&within, theme::ACCENT).rows(width, Wrap::Words);
     if let Some(last) = rows.last_mut().filter(|last| last.width() + 1 < width) {
         let rule = rule.repeat(width - last.width() - 1);
         last.push_span(Span::styled(format!(" {rule}"), rule_style));
     }
     rows
+}
+
+fn digits(layout: &DiffLayout) -> usize {
+    layout.last_line.to_string().len().max(2)
 }
 
 /// Lays out a segment of code, after these line `numbers`.
@@ -110,6 +131,8 @@ fn cell_rows(
 ) -> Vec<Row> {
     let (mark, mark_style, background, marked) = match cell.sign {
         Sign::Same => ("  ", theme::TEXT, theme::TEXT, theme::TEXT),
+        Sign::Removed if layout.is_undone => ("- ", theme::DIM, theme::DIM, theme::DIM),
+        Sign::Added if layout.is_undone => ("+ ", theme::DIM, theme::DIM, theme::DIM),
         Sign::Removed => ("- ", theme::BAD, theme::REMOVED, theme::REMOVED_WORD),
         Sign::Added => ("+ ", theme::GOOD, theme::ADDED, theme::ADDED_WORD),
         Sign::Shell if cell.segment == 0 => ("$ ", theme::ATTENTION, theme::CODE, theme::TEXT),
@@ -118,7 +141,9 @@ fn cell_rows(
     let code = &layout.codes[cell.code];
     let segment = code.lines.get(cell.segment);
     let is_growing = cell.segment >= code.lines.closed().len();
-    let mut line = if cell.sign == Sign::Same || is_growing {
+    let mut line = if layout.is_undone {
+        Styled::new(&segment.text, theme::DIM)
+    } else if cell.sign == Sign::Same || is_growing {
         code.segment(cell.segment, budget)
     } else {
         let partner = cell.partner.map(|(code, other)| &layout.codes[code].lines.get(other).text);
@@ -129,7 +154,7 @@ fn cell_rows(
     if let Some(ending) = cell.ending {
         line = line.and(" ", theme::TEXT).and(ending, theme::SPELLED);
     }
-    let digits = layout.last_line.to_string().len().max(2);
+    let digits = digits(layout);
     let number = |line: &Option<usize>| match line {
         _ if matches!(cell.sign, Sign::Shell | Sign::Input) => String::new(),
         Some(line) => format!("{:>digits$} ", line + 1),
@@ -138,7 +163,7 @@ fn cell_rows(
     let numbers: String = numbers.iter().map(number).collect();
     // A wrapped line must not pass for two, least of all in a command.
     let wrapped = [Span::styled(format!("{}↳ ", " ".repeat(numbers.len())), theme::DIM)];
-    let mut rows = line.rows(width.saturating_sub(numbers.len() + 2), Wrap::Anywhere);
+    let mut rows = line.code_rows(width.saturating_sub(numbers.len() + 2));
     let first = [Span::styled(numbers, theme::DIM), Span::styled(mark, mark_style)];
     for (index, row) in rows.iter_mut().enumerate() {
         let gutter = if index == 0 && !segment.continued { &first[..] } else { &wrapped };

@@ -1,0 +1,103 @@
+//! The list of the files under review, in as many columns as fit.
+
+use ratatui::style::Style;
+use unicode_width::UnicodeWidthStr;
+
+use super::rows::choice_sign;
+use crate::bus::Change;
+use crate::locale::t;
+use crate::syntax::Syntax;
+use crate::ui::panes::pad;
+use crate::ui::review::{Review, Slot};
+use crate::ui::text::{Row, Styled};
+use crate::ui::theme;
+use crate::ui::transcript::FileBand;
+
+/// The columns are as wide as this many files need.
+const MEASURED: usize = 60;
+/// The most hunks of a file that get a mark.
+const MARKS: usize = 8;
+const GAP: usize = 3;
+
+/// Returns the letter of `file`, its `name` and its counts.
+pub fn line(file: &FileBand, name: &str, style: Style) -> Styled {
+    let colour = match file.letter {
+        'A' => theme::GOOD,
+        'D' => theme::BAD,
+        _ => theme::INLINE_CODE,
+    };
+    let mut line =
+        Styled::new(&format!("{} ", file.letter), colour.patch(theme::STRONG)).and(name, style);
+    if let Some((added, removed)) = file.counts {
+        line.push(&format!(" +{added}"), if added > 0 { theme::GOOD } else { theme::DIM });
+        line.push(&format!(" −{removed}"), if removed > 0 { theme::BAD } else { theme::DIM });
+    }
+    line
+}
+
+/// Shortens a long path at its start, so that the file's name stays.
+pub fn keep_end(path: &str, width: usize) -> String {
+    match path.len().checked_sub(width) {
+        Some(excess @ 1..) if path.width() > width => {
+            format!("…{}", &path[path.ceil_char_boundary(excess + 1)..])
+        }
+        _ => path.into(),
+    }
+}
+
+/// Lists the files in at most `most` rows around the current one, each with the decisions on its hunks.
+pub fn list(review: &Review, change: &Change, width: usize, most: usize) -> Vec<Row> {
+    let groups =
+        Vec::from_iter(review.parts().chunk_by(|one, next| one.part.file == next.part.file));
+    let cell = |slots: &[Slot], room| cell(review, change, slots, room);
+    let widest =
+        groups.iter().take(MEASURED).map(|slots| cell(slots, width).width()).fold(0, usize::max);
+    // Paths give way to a second column if the files would not all fit in one.
+    let least = if groups.len() > most && width >= 70 { 2 } else { 1 };
+    let columns = ((width + GAP) / (widest + GAP)).max(least);
+    let pitch = ((width + GAP) / columns).min(widest + 2 * GAP);
+    let current = groups.partition_point(|slots| slots[0].part.file < review.part().file) / columns;
+    let count = groups.len().div_ceil(columns);
+    let first = current.saturating_sub(most / 2).min(count.saturating_sub(most));
+    let row = |files: &[&[Slot]]| {
+        let mut row = Row::default();
+        for (column, slots) in files.iter().enumerate() {
+            pad(&mut row, column * pitch, theme::TEXT);
+            let room = if columns == 1 { width } else { pitch - GAP };
+            row.extend(cell(slots, room).row(room).spans);
+        }
+        row
+    };
+    let mut rows = Vec::from_iter(groups.chunks(columns).skip(first).take(most).map(row));
+    let below = groups.len().saturating_sub((first + most) * columns);
+    if below > 0 {
+        rows.push(
+            Styled::new(&format!("  {}", t!("diff-more-files", count = below)), theme::DIM)
+                .row(width),
+        );
+    }
+    rows
+}
+
+/// Describes the file that has these `slots`, in about `room` cells.
+fn cell(review: &Review, change: &Change, slots: &[Slot], room: usize) -> Styled {
+    let index = slots[0].part.file;
+    let Some(file) = change.files.get(index) else { return Styled::default() };
+    let mut marks = Styled::plain(" ");
+    for slot in slots.iter().take(MARKS).filter(|_| !review.is_whole()) {
+        let (sign, style) = choice_sign(slot.choice.as_ref());
+        marks.push(sign, style);
+    }
+    let is_broken = matches!(file.syntax, Some(Syntax::NewError(_)));
+    if let errors @ 1.. = review.checks.count_in(index).max(is_broken.into()) {
+        marks = marks.and(" ", theme::TEXT).and(&format!(" ✗ {errors} "), theme::badge(theme::BAD));
+    }
+    let (mark, style) = match index == review.part().file {
+        true => ("▸ ", theme::ATTENTION),
+        false => ("  ", theme::TEXT),
+    };
+    let band = FileBand::of(file);
+    let rest = 2 + line(&band, "", style).width() + marks.width();
+    let name = keep_end(&band.path, room.saturating_sub(rest).max(12));
+    Styled::new(mark, style).then(line(&band, &name, style)).then(marks)
+}
