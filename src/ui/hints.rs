@@ -29,10 +29,9 @@ pub fn of_review(app: &App, width: usize) -> Keys {
         return Keys { main: keys.hints(&[FocusReview], usize::MAX), ..Keys::default() };
     }
     let entry = [Review(SubmitEntry), Review(SaveComment), Review(CancelEntry), LineBreak];
-    let decisions =
-        [TakeOffer, Decide(true), Decide(false), DecideRest(true), SendErrors, DecideRest(false)];
-    let decisions = decisions.map(Review);
-    let main = [&entry[..], &decisions, &[Edit, Comment, Allow, Close].map(Review), &[Cancel]];
+    let first = [TakeOffer, Decide(true), Decide(false), DecideRest(true), SendErrors].map(Review);
+    let others = [Comment, Edit, DecideRest(false), Allow, Close].map(Review);
+    let main = [&entry[..], &first, &others, &[Cancel]];
     let mut more = [NextHunk(1), NextHunk(-1), NextFile(1), Split].map(Review).to_vec();
     more.extend([KeyAction::SideBySide, KeyAction::MoreContext(1)]);
     more.extend(keys.has(Flag::HasEditor).then_some(Review(EditInPlace)));

@@ -201,6 +201,7 @@ fn tab_bar(canvas: &mut Canvas, bar: Rect, state: &State) {
     // The trace is out of sight, so its latest line stands here.
     let transcript = &state.shown().transcript;
     let step = transcript.steps.last().filter(|_| transcript.activity != Activity::Idle);
+    let step = step.filter(|_| state.review().is_none() || state.layout.front() != Pane::Diff);
     let mut sections = step.into_iter().flat_map(|step| &step.sections);
     let is_shown = |kind| matches!(kind, Kind::Action | Kind::Thought | Kind::Retry);
     if let Some(section) = sections.rfind(|section| is_shown(section.kind)) {

@@ -1,5 +1,6 @@
 //! Each pane's states, drawn from events and keys by the code that ships.
 
+mod calls;
 mod habits;
 mod room;
 mod typing;
@@ -126,11 +127,12 @@ fn after(events: Vec<Event>) -> App {
     app
 }
 
-/// Takes the I/O that the app has asked for, except for notifications, and then the commands that it has sent.
+/// Takes the I/O that the app has asked for, and then the commands that it has sent, but for notifications and checks.
 fn io(app: &mut App) -> Vec<Output> {
     let asked = std::iter::from_fn(|| app.app.next_io());
     let asked = asked.filter(|(_, io)| !matches!(io, Io::Ring(_)));
     let sent = std::iter::from_fn(|| app.agent.commands.try_recv().ok());
+    let sent = sent.filter(|(_, command)| !matches!(command, Command::Lsp(_)));
     let sent = sent.map(|(_, command)| Output::Send(command));
     asked.map(|(owner, io)| Output::Io(owner, io)).chain(sent).collect()
 }
@@ -309,11 +311,8 @@ fn the_prompt_wraps_and_the_help_follows_the_focus() {
     insta::assert_snapshot!("prompt_wrapped", frame(&mut app, NARROW));
 }
 
-/// The session browser, with two sessions listed.
-fn browsing() -> App {
-    let mut app = launch(Some("small:9b"));
-    app.input(Input::Key(KeyEvent::new(KeyCode::Char('o'), KeyModifiers::CONTROL)));
-    let session = |id: &str, task: &str| SessionSummary {
+fn session(id: &str, task: &str) -> SessionSummary {
+    SessionSummary {
         id: id.into(),
         home: crate::bus::Home { project: "/shop".into(), ..Default::default() },
         task: task.into(),
@@ -323,7 +322,13 @@ fn browsing() -> App {
         digest: None,
         excerpt: None,
         fate: None,
-    };
+    }
+}
+
+/// The session browser, with two sessions listed.
+fn browsing() -> App {
+    let mut app = launch(Some("small:9b"));
+    app.input(Input::Key(KeyEvent::new(KeyCode::Char('o'), KeyModifiers::CONTROL)));
     let sessions =
         vec![session("3f9a01bc", "Fix the cart"), session("77aa0e12", &"很长的任务".repeat(9))];
     let [Output::Io(owner, Io::Ask(_))] = io(&mut app)[..] else {

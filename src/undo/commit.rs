@@ -80,7 +80,7 @@ impl ChangeLog {
             let is_built =
                 head.or(index).is_none() && !history.is_edited && is_build_output(path.as_ref());
             if is_built || ignored.contains(path.as_str()) || self.is_foreign(path) {
-                plan.left_out.push(path.clone());
+                plan.left_out.extend((!path.is_named_as_cache()).then(|| path.clone()));
                 continue;
             }
             let committed = stored(repository, head)?;

@@ -76,7 +76,10 @@ impl ChangeLog {
         let located = paths.iter().filter_map(|path| self.workspace.locate(path.to_str()?));
         let located = Vec::from_iter(located);
         let is_outside = !located.is_empty() && !located.iter().any(|path| self.is_in(path));
-        reach.has_outside |= is_outside && !is_scratch(word.as_ref());
+        // A word such as sed's `/a/d` only looks like a path: not even its first folder is there.
+        let first = PathBuf::from_iter(Path::new(word).components().take(2));
+        let is_path = first.is_relative() || first.exists();
+        reach.has_outside |= is_outside && is_path && !is_scratch(word.as_ref());
         reach.paths.extend(located);
     }
 

@@ -9,7 +9,7 @@ use super::record::{Cause, Origin, Record};
 use super::turns::Turns;
 use crate::locale::{self, Language, t};
 use crate::plain;
-use crate::workspace::list;
+use crate::workspace::{Change, list};
 
 /// What the user asks to restore.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -163,7 +163,8 @@ impl ChangeLog {
         let leaves_files = plan.obstacle().is_some() || !plan.kept.is_empty();
         record.forced = plan.forced;
         record.partial = plan.cause == Cause::Redo && leaves_files;
-        let (files, task) = (self.apply_as(record, &plan.change)?.change.summary(), plan.task());
+        let (files, task) =
+            (summary_with_caches_counted(self.apply_as(record, &plan.change)?.change), plan.task());
         Ok(match plan.cause {
             _ if files.is_empty() => t!("undo-skipped", task),
             Cause::Undo => t!("undo-undid", task, files),
@@ -171,5 +172,17 @@ impl ChangeLog {
             Cause::Finish => t!("undo-finished", task, files),
             _ => t!("undo-took-back", task, files),
         })
+    }
+}
+
+/// Names the files of `change`, and only counts those of caches unless it has no others.
+fn summary_with_caches_counted(mut change: Change) -> String {
+    let all = change.summary();
+    let caches = change.files.extract_if(.., |file| file.path.is_named_as_cache());
+    match caches.filter(|file| !file.is_folder()).count() {
+        count @ 1.. if !change.files.is_empty() => {
+            t!("undo-and-caches", files = change.summary(), count)
+        }
+        _ => all,
     }
 }

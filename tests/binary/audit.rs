@@ -109,8 +109,8 @@ fn a_key_is_in_no_request_log_or_export() {
 fn the_record_says_who_approved_what_with_the_hashes() {
     let sandbox = Sandbox::new();
     sandbox
-        .configure("[commands]\nallow = [\"echo\"]\n[prices.scripted]\ninput = 10\noutput = 100\n");
-    let server = Server::start(Wire::OpenAi, [edit(), shell("echo hi"), shell("rm -r service")]);
+        .configure("[commands]\nallow = [\"expr\"]\n[prices.scripted]\ninput = 10\noutput = 100\n");
+    let server = Server::start(Wire::OpenAi, [edit(), shell("expr 1"), shell("rm -r service")]);
     let id = sandbox.run(&server, &["--json", "--approve", "edits"]).session();
     let [before, after] = [BEFORE, &after()].map(|text| blake3::hash(text.as_bytes()).to_string());
     assert_has(

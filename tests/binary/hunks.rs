@@ -34,7 +34,7 @@ fn each_hunk_has_its_own_fate_and_the_model_learns_them_all() {
     let mut pty = reviewing(&sandbox, &server);
     assert_has(
         &pty.text(),
-        &["2 files  +4 −4  hunk 1/4", "Why These three are stale.", "2/2 b.txt"],
+        &["2 files  +4 −4  hunk 1/4", "Why These three are stale.", "M b.txt +1 −1 ○"],
     );
     assert!(pty.cell("new 15").bold() && !pty.cell("line 14").bold());
     pty.press_each("nc");
@@ -76,7 +76,7 @@ fn the_editor_gets_the_terminal_and_its_failure_decides_nothing() {
     for (keys, then) in [
         ("fail\r", "Nothing was edited"),
         ("\x03", "Nothing was edited"),
-        ("new\r", "is unchanged"),
+        ("new\r", "Nothing was edited"),
         ("typed\r", "hunk 2/4"),
     ] {
         pty.press("e");
@@ -220,7 +220,7 @@ fn a_take_back_touches_nothing_unseen_and_no_undo_reverses_it() {
     let mut pty = Pty::open(&sandbox, &server);
     pty.send("/diff session");
     pty.expect("n revert");
-    assert_has(&pty.text(), &["mode 755 becomes 700", "uploads/ new"]);
+    assert_has(&pty.text(), &["mode 755 becomes 700", "A uploads/"]);
     pty.press_each("yna");
     pty.expect("Took back from");
     let taken_back = sandbox.tree();

@@ -27,7 +27,7 @@ fn a_screen_in_chinese_sends_the_model_only_english() {
     assert_eq!(sandbox.stepglass(&["undo"]).status, Some(0));
     pty.go("/plan\r", "计划模式");
     pty.go("again\r", "Second.");
-    pty.go("/language en\r", "exit 4 · Exit status 4. No output.");
+    pty.go("/language en\r", "exit 4 · exit 4");
     pty.expect("│ – read /");
     let sent = server.request(6).body.to_string();
     assert_has(&sent, &["Be kind.", "Exit status 4", "The user undid", "Plan mode"]);

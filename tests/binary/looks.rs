@@ -80,7 +80,9 @@ fn a_key_is_remapped_and_a_conflict_is_named() {
         assert_eq!(run.status, Some(2));
         assert_has(&run.stderr, said);
     }
-    sandbox.configure("[keys]\naccept = ['n', 'F6']\nreject = 'y'");
+    sandbox.configure(
+        "[keys]\naccept = ['n', 'F6', 'x', 't', 'L']\nreject = 'y'\ninspect = ['F4', 'E']",
+    );
     let mut pty = Pty::open(&sandbox, &server);
     pty.go("go\r", "n accept  y reject");
     pty.go("n", "The script is over.");

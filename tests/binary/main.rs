@@ -32,6 +32,7 @@ mod looks;
 mod lsp;
 mod mcp;
 mod network;
+mod outcomes;
 mod permissions;
 mod picture;
 mod projects;

@@ -169,7 +169,7 @@ fn an_interrupted_turn_goes_on_after_the_users_own_command() {
 
 #[test]
 fn a_command_that_was_edited_and_then_cancelled_is_not_run_by_a_replay() {
-    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [shell("true")]));
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [shell("touch ran")]));
     let mut pty = Pty::open(&sandbox, &server);
     pty.go("run it\r", "y accept");
     pty.press("e");

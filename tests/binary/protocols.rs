@@ -236,7 +236,7 @@ fn the_screen_shows_a_schema_turn_as_thoughts_a_growing_diff_and_an_answer() {
         &pty.text(),
         &[
             "THINKING",
-            "Thought  Next.",
+            "∴ Next.",
             "Repaired read writeFile as write_file",
             "the model has no native tools",
         ],

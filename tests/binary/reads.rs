@@ -215,7 +215,12 @@ fn caches_are_undone_and_never_listed_as_work() {
     pty.send("/diff");
     pty.expect("def get_user_by_email");
     let screen = pty.text();
-    assert!(!screen.contains("cache") && screen.find(USER_PY) < screen.find("a.log +"), "{screen}");
+    assert!(
+        !screen.contains("_cache")
+            && !screen.contains("pycache")
+            && screen.find("M service/user.py") < screen.find("a.log +"),
+        "{screen}"
+    );
     drop(pty);
     assert_eq!(sandbox.stepglass(&["undo"]).status, Some(0));
     assert_eq!(sandbox.tree(), before);

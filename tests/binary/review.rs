@@ -24,13 +24,13 @@ fn the_scenario_accepted_and_rejected() {
                 &[
                     "REVIEW",
                     "scripted · native",
-                    "step 3/30",
+                    "step 3",
                     "tok/s",
                     "search_code UserService",
                     "812 tok",
                     "风格一致。",
                     "service/user.py  +3 −0",
-                    " 2  2       # 根据用户编号查询用户",
+                    " 2       # 根据用户编号查询用户",
                     " 6 +     def get_user_by_email",
                 ],
             );
@@ -99,7 +99,7 @@ fn a_command_waits_whole_with_its_folder_and_streams_its_output() {
     assert!(!sandbox.has("service/ran"));
     pty.press("y");
     pty.expect("RUNNING");
-    pty.expect("Output   xxx");
+    pty.expect("     xxx");
     sandbox.write("service/go", "");
     assert_has(&server.last_result(2), &["Exit status 0", "started\nTHE-END"]);
 }
@@ -139,7 +139,7 @@ fn at_80_by_24_the_diff_comes_forward_and_then_the_chat() {
     pty.expect(ASKING);
     assert_has(
         &pty.text(),
-        &["Chat", "Trace", "+     def get_user_by_email", "step 3/30", "tok/s", "? help"],
+        &["Chat", "Trace", "+     def get_user_by_email", "step 3", "tok/s", "? help"],
     );
     pty.press("y");
     pty.expect("That is all.");

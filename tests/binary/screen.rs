@@ -59,7 +59,7 @@ fn esc_cancels_in_every_state_and_the_conversation_goes_on() {
         ];
         let (sandbox, server) = (Sandbox::new(), Server::start(wire, script));
         let mut pty = Pty::open(&sandbox, &server);
-        for (number, sign) in (1..).zip(["LOADING", "Half said", "y accept", "y accept"]) {
+        for (number, sign) in (1..).zip(["ASKING MODEL", "Half said", "y accept", "y accept"]) {
             pty.send(&format!("prompt {number}"));
             server.request(number);
             pty.expect(sign);
@@ -150,8 +150,8 @@ fn a_past_session_opens_in_the_same_panes_and_a_step_expands() {
         &["That is all.", "Find the class first.", "+     def get_user_by_email"],
     );
     pty.press(&UP.repeat(2));
-    pty.expect("▸2 Action");
-    pty.expect("This step changed nothing");
+    pty.expect("▸2 ✓ read_file");
+    pty.expect("Nothing was changed here");
     pty.press("\r");
     pty.expect("step 2 in full");
     pty.expect("return {\"id\": user_id}");

@@ -12,7 +12,8 @@ fn plan() -> Reply {
 #[test]
 fn the_plan_is_pinned_above_the_trace() {
     let sandbox = Sandbox::new();
-    let reads = (1..=20).map(|offset| call("read_file", json!({"path": USER_PY, "limit": offset})));
+    let reads = (1..=28)
+        .map(|offset| call("read_file", json!({"path": USER_PY, "limit": offset})).thinking("On."));
     let server = Server::start(Wire::OpenAi, Vec::from_iter([plan()].into_iter().chain(reads)));
     let mut pty = Pty::open(&sandbox, &server);
     pty.send(TASK);

@@ -118,7 +118,7 @@ fn asking_again_withdraws_the_reply_also_with_another_model_and_protocol() {
         Server::start(Wire::OpenAi, [edit(), edit(), say("Final Answer: Better.")]),
     );
     let mut pty = stopped(&sandbox, &server, "edit_file", "Before edit_file");
-    pty.go("a", "step 2/30");
+    pty.go("a", "▸2 ● edit_file");
     assert_eq!(server.request(2).bytes, server.request(1).bytes);
     pty.expect("About to run edit_file");
     pty.go("m", "/model");

@@ -42,6 +42,10 @@ undo-other-sessions = It also takes back what other sessions have changed since:
 ## Results
 
 undo-undid = Undid “{ $task }”: { $files }
+undo-and-caches = { $files }, and { $count ->
+        [one] 1 file of a cache
+       *[other] { $count } files of caches
+    }
 undo-redid = Redid “{ $task }”: { $files }
 undo-finished = Finished “{ $task }”: { $files }
 undo-took-back = Took back from “{ $task }”: { $files }

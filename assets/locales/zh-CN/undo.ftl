@@ -42,6 +42,7 @@ undo-other-sessions = 这也会撤回其他会话之后所做的修改：{ $sess
 ## Results
 
 undo-undid = 已撤销“{ $task }”：{ $files }
+undo-and-caches = { $files }，以及 { $count } 个缓存文件
 undo-redid = 已重做“{ $task }”：{ $files }
 undo-finished = 已完成“{ $task }”：{ $files }
 undo-took-back = 已从“{ $task }”撤回：{ $files }

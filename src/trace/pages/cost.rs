@@ -74,14 +74,14 @@ pub fn session(trace: &Trace) -> Vec<Block> {
         t!("page-spent.cost"),
         t!("page-spent.time"),
     ];
-    let mut rows = vec![(String::new(), heading, String::new())];
-    rows.push((t!("page-spent.all"), total.cells(), String::new()));
+    let mut rows = vec![(String::new(), heading)];
+    rows.push((t!("page-spent.all"), total.cells()));
     let is_first = |step: &crate::trace::StepRecord| {
         step.turn().next().is_some_and(|first| first.number() == step.number())
     };
     for (turn, first) in (1..).zip(trace.steps().filter(is_first)) {
         let cells = Spent::of(first.turn().map(|step| step.step())).cells();
-        rows.push((t!("page-spent.turn", turn), cells, plain::one_line(first.task(), 60)));
+        rows.push((format!("{turn} {}", plain::one_line(first.task(), 20)), cells));
     }
     let mut blocks = vec![Block::new(t!("page-spent"), table(rows))];
 
@@ -93,14 +93,14 @@ pub fn session(trace: &Trace) -> Vec<Block> {
     blocks
 }
 
-/// Lines up the figures of `rows`, each of which has a label before them and a note after.
-fn table(rows: Vec<(String, [String; 6], String)>) -> Body {
+/// Lines up the figures of `rows`, each of which has a label before them.
+fn table(rows: Vec<(String, [String; 6])>) -> Body {
     let widest = |column: usize| rows.iter().map(|row| row.1[column].width()).fold(0, usize::max);
     let widths: [usize; 6] = std::array::from_fn(widest);
-    let line = |(label, cells, note): (String, [String; 6], String)| {
+    let line = |(label, cells): (String, [String; 6])| {
         let aligned = |(cell, width): (&String, usize)| " ".repeat(width - cell.width()) + cell;
         let figures = cells.iter().zip(widths).map(aligned).join("   ");
-        (label, format!("{figures}   {note}").trim_end().to_owned())
+        (label, figures)
     };
     Body::Facts(rows.into_iter().map(line).collect())
 }

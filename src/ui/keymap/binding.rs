@@ -76,10 +76,11 @@ pub struct Binding {
     pub message: &'static str,
     when: &'static [Flag],
     unless: &'static [Flag],
+    yields: bool,
 }
 
 pub const fn bind(keys: &'static [Key], action: KeyAction, message: &'static str) -> Binding {
-    Binding { default_keys: keys, action, message, when: &[], unless: &[] }
+    Binding { default_keys: keys, action, message, when: &[], unless: &[], yields: false }
 }
 
 impl Binding {
@@ -91,6 +92,12 @@ impl Binding {
     /// Makes the binding apply only when none of `flags` is set.
     pub const fn unless(self, flags: &'static [Flag]) -> Self {
         Self { unless: flags, ..self }
+    }
+
+    /// Makes the binding give up its key if the user's config has it for something else. A config
+    /// that an earlier release took must not be refused for a key that is new since.
+    pub const fn yielding(self) -> Self {
+        Self { yields: true, ..self }
     }
 
     /// Whether there is any set of flags under which both bindings apply.
@@ -139,12 +146,22 @@ impl Keymap {
     }
 
     /// The keys of `binding`. A letter from the user's config does not count where letters are text.
-    pub(super) fn keys(&self, binding: &Binding) -> impl Iterator<Item = &'static Key> + use<> {
+    pub(super) fn keys(
+        &'static self,
+        binding: &Binding,
+    ) -> impl Iterator<Item = &'static Key> + use<> {
         let remapped =
             USER_KEYS.get().into_iter().flatten().find(|(action, _)| *action == binding.action);
         let bars_letters = remapped.is_some() && self.letters == Letters::Text;
         let keys = remapped.map_or(binding.default_keys, |(_, keys)| keys);
-        keys.iter().filter(move |key| !(bars_letters && is_printable(key)))
+        let is_taken = move |key| {
+            let mut takers =
+                USER_KEYS.get().into_iter().flatten().filter(|(_, keys)| keys.contains(key));
+            takers.any(|(action, _)| self.bindings().any(|other| other.action == *action))
+        };
+        let yields = binding.yields;
+        keys.iter()
+            .filter(move |key| !(bars_letters && is_printable(key) || yields && is_taken(*key)))
     }
 }
 

@@ -120,8 +120,10 @@ static IN_TRACE: &[Binding] = &[
     bind(&[ENTER], KeyAction::Expand, "key-expand"),
     bind(UP, Move(Motion::Rows(-1)), "key-select-previous").unless(&[StepExpanded]),
     bind(DOWN, Move(Motion::Rows(1)), "key-select-next").unless(&[StepExpanded]),
-    bind(&[letter('e')], KeyAction::NextError(1), "key-next-error").when(&[HasSteps]),
-    bind(&[letter('E')], KeyAction::NextError(-1), "key-previous-error").when(&[HasSteps]),
+    bind(&[letter('e')], KeyAction::NextError(1), "key-next-error").when(&[HasSteps]).yielding(),
+    bind(&[letter('E')], KeyAction::NextError(-1), "key-previous-error")
+        .when(&[HasSteps])
+        .yielding(),
 ];
 
 pub static STEPS: &[Binding] = &[

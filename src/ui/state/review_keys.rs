@@ -62,13 +62,13 @@ static CHANGE: Keymap = PANE.extend(&[&[
     bind(&[letter('n')], Own(Decide(false)), "key-reject"),
     bind(&[letter('a')], Own(DecideRest(true)), "key-accept-rest"),
     bind(&[letter('d')], Own(DecideRest(false)), "key-reject-rest"),
-    bind(&[letter('x')], Own(SendErrors), "key-send-errors").when(&[HasErrors]),
-    bind(&[letter('L')], Own(UseServer), "key-use-server").when(&[OffersServer]),
+    bind(&[letter('x')], Own(SendErrors), "key-send-errors").when(&[HasErrors]).yielding(),
+    bind(&[letter('L')], Own(UseServer), "key-use-server").when(&[OffersServer]).yielding(),
 ], EDIT, COMMENT, SPLIT, HUNKS, DIFF_VIEW, ESCAPE]);
 
 #[rustfmt::skip]
 static COMMAND: Keymap = PANE.extend(&[SINGLE, EDIT, COMMENT, &[
-    bind(&[letter('t')], Own(TakeOffer), "key-allow-tests").when(&[HasOffer]),
+    bind(&[letter('t')], Own(TakeOffer), "key-allow-tests").when(&[HasOffer]).yielding(),
     bind(&[letter('p')], Own(Allow), "key-allow"),
 ], ESCAPE]);
 

@@ -47,10 +47,18 @@ impl Standing {
 pub struct Facts {
     /// The lines that it has read, and how many the file has.
     pub(super) lines: Option<(Range<usize>, usize)>,
-    /// The first and the last line of its result. The text may be on the disk until it is drawn.
-    ends: OnceCell<[String; 2]>,
+    /// The text of its result may be on the disk until it is drawn.
+    ends: OnceCell<Ends>,
     files: OnceCell<Files>,
     side_effects: OnceCell<Vec<String>>,
+}
+
+/// A result in brief.
+struct Ends {
+    summary: String,
+    last: String,
+    /// How many lines follow the summary.
+    count: usize,
 }
 
 /// A change in brief.
@@ -100,6 +108,10 @@ impl<'a> Call<'a> {
     pub fn has_output(self) -> bool {
         let detail = self.call.observation.as_ref().and_then(|result| result.detail.as_ref());
         self.call.action.is_command() || matches!(detail, Some(Detail::Command { .. }))
+    }
+
+    pub fn has_tests(self) -> bool {
+        self.call.observation.as_ref().and_then(Observation::tests).is_some()
     }
 
     pub fn standing(self) -> Standing {
@@ -160,6 +172,7 @@ impl<'a> Call<'a> {
         };
         let outcome = match self.proposed().and_then(|proposed| proposed.conflict.as_ref()) {
             Some(_) => vec![Styled::new(&t!("chat-conflict"), theme::BAD)],
+            None if self.call.observation.is_none() => Vec::new(),
             None => self.outcome(),
         };
         let side_effects = self.facts.side_effects.get_or_init(|| {
@@ -211,7 +224,12 @@ impl<'a> Call<'a> {
             (_, &Some(Detail::Command { state, job, tests }), _) => {
                 self.of_command(state, job, tests)
             }
-            (Status::Failed, ..) => return say(self.ends()[0].clone(), theme::BAD),
+            (Status::Failed, ..) => {
+                // Its target has been named just before.
+                let (error, target) =
+                    (&self.ends().summary, format!("{} ", self.call.action.target()));
+                return say(error.strip_prefix(&target).unwrap_or(error).into(), theme::BAD);
+            }
             (Status::Ok, ..) => Vec::new(),
         };
         let in_parts = decision.filter(|decision| !decision.choices.is_empty());
@@ -232,15 +250,16 @@ impl<'a> Call<'a> {
             (CommandState::Running, Some(id)) => t!("chat-job-running", id),
             (CommandState::WaitingForInput, Some(id)) => t!("chat-job-waiting", id),
             (_, Some(id)) if !has_failed => t!("chat-job-ended", id),
-            (CommandState::Exited(0), None) if tests.is_none_or(|tests| tests.failed == 0) => {
+            (CommandState::Exited(0), None) => {
                 return parts;
             }
             (CommandState::Exited(code), None) => t!("call-exit", code),
-            _ => self.ends()[0].clone(),
+            _ => self.ends().summary.clone(),
         };
         parts.push(Styled::new(&ending, style));
-        if has_failed && tests.is_none_or(|tests| tests.failed == 0) && !self.ends()[1].is_empty() {
-            parts.push(Styled::new(&self.ends()[1], theme::DIM));
+        if has_failed && tests.is_none_or(|tests| tests.failed == 0) && !self.ends().last.is_empty()
+        {
+            parts.push(Styled::new(&self.ends().last, theme::DIM));
         }
         parts
     }
@@ -249,8 +268,12 @@ impl<'a> Call<'a> {
     fn plain_result(self) -> Option<String> {
         let observation = self.call.observation.as_ref()?;
         Some(match (&self.facts.lines, &observation.detail, observation.pictures.first()) {
-            (_, Some(Detail::Command { state: CommandState::Exited(code), .. }), _) => {
-                t!("call-exit", code)
+            (_, Some(Detail::Command { state: CommandState::Exited(_), .. }), _) => {
+                match self.ends().count {
+                    0 => t!("call-no-output"),
+                    1 => self.ends().last.clone(),
+                    count => t!("call-lines", count),
+                }
             }
             (_, Some(Detail::Answer { text }), _) => plain::one_line(text, 200),
             (.., Some(picture)) => picture.describe(),
@@ -258,17 +281,19 @@ impl<'a> Call<'a> {
             (Some((lines, total)), ..) if !lines.is_empty() => {
                 t!("call-some-lines", first = lines.start + 1, last = lines.end, total)
             }
-            _ => self.ends()[0].clone(),
+            _ => self.ends().summary.clone(),
         })
     }
 
-    fn ends(self) -> &'a [String; 2] {
+    fn ends(self) -> &'a Ends {
         self.facts.ends.get_or_init(|| {
             let texts = self.call.observation.as_ref().map(Observation::summary_and_body);
             let (summary, body) = texts.unwrap_or_default();
             let last = body.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("");
             // A colon leads to lines that are not shown here.
-            [summary.trim_end_matches(':'), last].map(|line| plain::one_line(line, 300))
+            let [summary, last] =
+                [summary.trim_end_matches(':'), last].map(|line| plain::one_line(line, 300));
+            Ends { summary, last, count: body.lines().count() }
         })
     }
 }

@@ -6,6 +6,7 @@ use super::chat::{Chat, Note, Tone};
 use super::looks::Look;
 use crate::bus::{
     CommandState, Decider, Delta, Detail, Ending, Event, Intervention, Observation, Proposal,
+    Status,
 };
 use crate::locale::t;
 use crate::plain;
@@ -24,6 +25,11 @@ pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
         Event::Decision(_) if proposed.is_some_and(|proposed| proposed.is_joint) => {}
         Event::Decision(decision) | Event::Reviewed(decision) if decision.by == Decider::User => {
             decision.comments().for_each(|comment| chat.add_prompt(comment))
+        }
+        Event::Observation(Observation { status: Status::Declined, .. })
+            if timeline.turn_state().is_by_hand() =>
+        {
+            chat.add_notes(|| vec![(Tone::Quiet, t!("chat-declined"))])
         }
         Event::Observation(observation) if timeline.turn_state().is_by_hand() => {
             let (_, output) = observation.summary_and_body();

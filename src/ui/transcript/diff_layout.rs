@@ -54,8 +54,11 @@ pub struct Cell {
 pub enum LayoutRow {
     Heading(String),
     File(FileBand),
+    Text(String),
     Note(String),
     Warning(String),
+    /// What a key would allow.
+    Offer(String),
     /// The start of one of a change's `total` parts. During a review, the review has the `choice`.
     Part {
         part: usize,
@@ -219,7 +222,8 @@ impl DiffLayout {
         let line = |segment| LayoutRow::Code(Cell::new(code, segment, Sign::Input, [0; 2]));
         self.rows.extend((0..lines.len()).map(line));
         self.codes.push(Code::new("txt", lines));
-        self.rows.extend(commit.files.iter().cloned().map(LayoutRow::Heading));
+        self.rows.push(LayoutRow::Text(String::new()));
+        self.rows.extend(commit.files.iter().cloned().map(LayoutRow::Text));
         self.rows.extend(commit.notes.iter().cloned().map(LayoutRow::Note));
     }
 
@@ -227,8 +231,9 @@ impl DiffLayout {
     fn add_offer(&mut self, run: &Run) {
         let key = review_keys::offer_key();
         let prefixes = run.offer.iter().map(|prefix| format!("`{}`", prefix.text)).join(", ");
-        let offer = (!run.offer.is_empty()).then(|| t!("allow-offer", key, prefixes));
-        self.rows.extend(offer.map(LayoutRow::Heading));
+        let offer =
+            (!run.offer.is_empty() && !key.is_empty()).then(|| t!("allow-offer", key, prefixes));
+        self.rows.extend(offer.map(LayoutRow::Offer));
     }
 
     /// Adds each file that the user `saved`, and what was `proposed` for it.
@@ -259,10 +264,13 @@ impl DiffLayout {
                 let part = first_part + hunk;
                 let choice = decision.map(|decision| decision.choice(part));
                 self.parts.push((part, top));
-                self.rows.extend(match total {
-                    0 | 1 => (!within.is_empty()).then_some(LayoutRow::Note(within)),
-                    _ => Some(LayoutRow::Part { part, total, choice, within }),
-                });
+                let has_rule = total > 1 || !within.is_empty();
+                self.rows.extend(has_rule.then_some(LayoutRow::Part {
+                    part,
+                    total,
+                    choice,
+                    within,
+                }));
                 self.rows.extend(warnings.drain(..).map(LayoutRow::Warning).chain(rows));
                 top = self.rows.len();
             }
@@ -311,10 +319,6 @@ impl DiffLayout {
             hunks.push((*index, within.unwrap_or_default(), rows));
         }
         hunks
-    }
-
-    pub fn file_count(&self) -> usize {
-        self.files.len()
     }
 
     /// Returns the index in the change of the file that `cell` is a line of.

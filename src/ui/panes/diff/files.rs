@@ -17,7 +17,9 @@ use crate::ui::transcript::FileBand;
 const MEASURED: usize = 60;
 /// The most hunks of a file that get a mark.
 const MARKS: usize = 8;
-const GAP: usize = 3;
+const GAP: usize = 2;
+/// The room for a count of errors. They come later, and must not move the columns.
+const ERRORS_WIDTH: usize = 6;
 
 /// Returns the letter of `file`, its `name` and its counts.
 pub fn line(file: &FileBand, name: &str, style: Style) -> Styled {
@@ -28,9 +30,11 @@ pub fn line(file: &FileBand, name: &str, style: Style) -> Styled {
     };
     let mut line =
         Styled::new(&format!("{} ", file.letter), colour.patch(theme::STRONG)).and(name, style);
-    if let Some((added, removed)) = file.counts {
-        line.push(&format!(" +{added}"), if added > 0 { theme::GOOD } else { theme::DIM });
-        line.push(&format!(" −{removed}"), if removed > 0 { theme::BAD } else { theme::DIM });
+    let (added, removed) = file.counts.unwrap_or_default();
+    for (sign, count, style) in [('+', added, theme::GOOD), ('−', removed, theme::BAD)] {
+        if count > 0 {
+            line.push(&format!(" {sign}{count}"), style);
+        }
     }
     line
 }
@@ -49,13 +53,13 @@ pub fn keep_end(path: &str, width: usize) -> String {
 pub fn list(review: &Review, change: &Change, width: usize, most: usize) -> Vec<Row> {
     let groups =
         Vec::from_iter(review.parts().chunk_by(|one, next| one.part.file == next.part.file));
-    let cell = |slots: &[Slot], room| cell(review, change, slots, room);
+    let cell = |slots: &[Slot], room, errors| cell(review, change, slots, room, errors);
     let widest =
-        groups.iter().take(MEASURED).map(|slots| cell(slots, width).width()).fold(0, usize::max);
+        groups.iter().take(MEASURED).map(|slots| cell(slots, width, 0).width()).fold(0, usize::max);
     // Paths give way to a second column if the files would not all fit in one.
     let least = if groups.len() > most && width >= 70 { 2 } else { 1 };
     let columns = ((width + GAP) / (widest + GAP)).max(least);
-    let pitch = ((width + GAP) / columns).min(widest + 2 * GAP);
+    let pitch = ((width + GAP) / columns).min(widest + ERRORS_WIDTH + GAP);
     let current = groups.partition_point(|slots| slots[0].part.file < review.part().file) / columns;
     let count = groups.len().div_ceil(columns);
     let first = current.saturating_sub(most / 2).min(count.saturating_sub(most));
@@ -64,7 +68,9 @@ pub fn list(review: &Review, change: &Change, width: usize, most: usize) -> Vec<
         for (column, slots) in files.iter().enumerate() {
             pad(&mut row, column * pitch, theme::TEXT);
             let room = if columns == 1 { width } else { pitch - GAP };
-            row.extend(cell(slots, room).row(room).spans);
+            row.extend(
+                cell(slots, room, review.checks.count_in(slots[0].part.file)).row(room).spans,
+            );
         }
         row
     };
@@ -79,8 +85,8 @@ pub fn list(review: &Review, change: &Change, width: usize, most: usize) -> Vec<
     rows
 }
 
-/// Describes the file that has these `slots`, in about `room` cells.
-fn cell(review: &Review, change: &Change, slots: &[Slot], room: usize) -> Styled {
+/// Describes the file that has these `slots` and so many `errors`, in about `room` cells.
+fn cell(review: &Review, change: &Change, slots: &[Slot], room: usize, errors: usize) -> Styled {
     let index = slots[0].part.file;
     let Some(file) = change.files.get(index) else { return Styled::default() };
     let mut marks = Styled::plain(" ");
@@ -89,8 +95,8 @@ fn cell(review: &Review, change: &Change, slots: &[Slot], room: usize) -> Styled
         marks.push(sign, style);
     }
     let is_broken = matches!(file.syntax, Some(Syntax::NewError(_)));
-    if let errors @ 1.. = review.checks.count_in(index).max(is_broken.into()) {
-        marks = marks.and(" ", theme::TEXT).and(&format!(" ✗ {errors} "), theme::badge(theme::BAD));
+    if let errors @ 1.. = errors.max(is_broken.into()) {
+        marks = marks.and(" ", theme::TEXT).and(&format!(" ✗{errors} "), theme::badge(theme::BAD));
     }
     let (mark, style) = match index == review.part().file {
         true => ("▸ ", theme::ATTENTION),

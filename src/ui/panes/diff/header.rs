@@ -19,6 +19,7 @@ use crate::ui::theme;
 pub fn name(proposal: &Proposal) -> String {
     match proposal {
         Proposal::Change(_) => t!("diff-title"),
+        Proposal::Command(run) if run.to.is_commit() => t!("diff-title-commit"),
         Proposal::Command(_) => t!("diff-title-command"),
         Proposal::Read { .. } => t!("diff-title-read"),
     }
@@ -48,6 +49,7 @@ pub fn subject(proposal: &Proposal, review: (&str, bool), width: usize) -> Style
         Proposal::Change(change) => return change_subject(change, review, width),
         Proposal::Read { .. } => return Styled::default(),
         Proposal::Command(run) => match run.command.lines().count() {
+            _ if run.to.is_commit() => return Styled::default(),
             _ if !run.to.is_shell() => (run.lead(), theme::STRONG),
             lines @ 2.. => (t!("diff-command-lines", lines), theme::ATTENTION),
             _ => return Styled::default(),
@@ -85,11 +87,12 @@ fn change_subject(change: &Change, (place, has_verdict): (&str, bool), width: us
 }
 
 /// Lays out the rows above the change. They take at most half of the pane's `height`.
-/// `key` is the hint for the key that turns on a language server.
+/// `key` is the hint for the key that turns on a language server, and the change has so many `lines`.
 pub fn rows(
     review: &Review,
     thought: &str,
     key: &Styled,
+    lines: usize,
     (width, height): (usize, usize),
 ) -> Vec<Row> {
     let mut rows = Vec::new();
@@ -108,7 +111,12 @@ pub fn rows(
             add("! ", &caveat, theme::INLINE_CODE, 2);
         }
     } else if !thought.is_empty() {
-        add(&(t!("diff-why") + " "), thought, theme::THOUGHT, (height / 4).clamp(1, 2));
+        add(
+            &(t!("diff-why") + " "),
+            thought,
+            theme::THOUGHT,
+            if review.has_several_files() && height < 24 { 1 } else { (height / 4).clamp(1, 2) },
+        );
     }
     if review.is_guarded() {
         add("! ", &t!("diff-guarded"), theme::INLINE_CODE, 2);
@@ -120,13 +128,17 @@ pub fn rows(
     }
     if let Some(name) = &review.checks.offer {
         let offer = Styled::new(&t!("diff-offer", name), theme::ACCENT).and("  ", theme::TEXT);
-        let offer = offer.then(key.clone()).beside(&t!("diff-offer.caution"), theme::DIM);
-        rows.extend(offer.rows(width, Wrap::Words));
+        rows.extend(offer.then(key.clone()).rows(width, Wrap::Words));
     }
     if let Some(change) = review.change().filter(|_| review.has_several_files()) {
         rows.extend(files::list(review, change, width, (height / 6).clamp(1, 6)));
     }
-    rows.extend(errors::elsewhere(&review.checks, width, (height / 8).max(1)));
+    rows.extend(errors::list(
+        &review.checks,
+        lines + rows.len() >= height,
+        width,
+        (height / 8).max(1),
+    ));
     rows.truncate(height / 2);
     rows
 }

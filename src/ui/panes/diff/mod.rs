@@ -178,7 +178,8 @@ impl DiffPane {
         let entry = review.entry();
         let typed = entry.map(|entry| entry.field.lay_out(inner.width + 2, most_typed));
         let height = height.saturating_sub(typed.as_ref().map_or(0, Layout::height).into());
-        let header = header::rows(review, thought, &keys.server, (width, height));
+        let header =
+            header::rows(review, thought, &keys.server, self.layout.rows.len(), (width, height));
         let room = height.saturating_sub(header.len() + 1);
         let mut window = self.scroll.window(self.layout.rows.len(), room, |index| {
             rows::lay_out(&self.layout, index, Some(review), width, &mut canvas.budget)

@@ -5,6 +5,7 @@ use crate::ui::review::Review;
 use crate::ui::text::{Budget, Styled};
 use crate::ui::transcript::Transcript;
 
+const FEW_WRAPPED: usize = 3;
 /// Stands for the hint of a key, which is not known while the panes are placed.
 const KEY_ROOM: &str = "Key its hint here";
 
@@ -14,7 +15,7 @@ pub struct Need {
     pub rows: usize,
     /// The further rows for a box in which the user is typing.
     pub typing: usize,
-    /// Whether a line has to be wrapped.
+    /// Whether more than a few lines have to be wrapped.
     pub wraps: bool,
 }
 
@@ -42,7 +43,8 @@ impl DiffPane {
     ) -> Need {
         self.follow(review);
         let body = self.measure(width, most);
-        let header = header::rows(review, thought, &Styled::plain(KEY_ROOM), (width, most)).len();
+        let header =
+            header::rows(review, thought, &Styled::plain(KEY_ROOM), body.rows, (width, most)).len();
         let body = Need { rows: body.rows + 2 * review.checks.errors().len(), ..body };
         let typed = review.entry().map(|entry| entry.field.lay_out(width as u16 + 2, most));
         // The header may take only half of the rows, and the box three fifths.
@@ -62,10 +64,6 @@ impl DiffPane {
             (0..count).map(height).sum()
         });
         self.measured = Some((width, rows));
-        Need {
-            rows: rows.clamp(1, most.max(1)),
-            typing: 0,
-            wraps: rows > count + self.layout.file_count().saturating_sub(1),
-        }
+        Need { rows: rows.clamp(1, most.max(1)), typing: 0, wraps: rows > count + FEW_WRAPPED }
     }
 }

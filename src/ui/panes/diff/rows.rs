@@ -19,7 +19,7 @@ const FOR_BOTH_NUMBERS: usize = 100;
 /// Returns the sign and the colour for the decision on a part.
 pub fn choice_sign(choice: Option<&Choice>) -> (&'static str, Style) {
     match choice {
-        None | Some(Choice::Unasked) => ("·", theme::DIM),
+        None | Some(Choice::Unasked) => ("○", theme::DIM),
         Some(Choice::Accepted | Choice::Edited) => ("✓", theme::GOOD),
         Some(Choice::Rejected | Choice::Comment(_)) => ("✗", theme::BAD),
     }
@@ -41,6 +41,8 @@ pub fn lay_out(
             let rows = rows.into_iter().map(|row| band("", row, width, theme::SELECTED));
             (index > 0).then(Row::default).into_iter().chain(rows).collect()
         }
+        LayoutRow::Text(text) => Styled::plain(text).rows(width, Wrap::Words),
+        LayoutRow::Offer(text) => Styled::new(text, theme::ACCENT).rows(width, Wrap::Words),
         LayoutRow::Note(text) => Styled::new(text, theme::DIM).rows(width, Wrap::Words),
         LayoutRow::Warning(text) => {
             let mark = Span::styled("! ", theme::INLINE_CODE);
@@ -87,12 +89,15 @@ fn part_rows(
     width: usize,
 ) -> Vec<Row> {
     let (mark, style, rule, rule_style) = match review {
-        Some(review) if review.current() == part => {
+        Some(review) if review.current() == part && total > 1 => {
             ("▸ ", theme::ATTENTION, "━", theme::INLINE_CODE)
         }
         _ => ("  ", theme::DIM, "─", theme::BORDER),
     };
-    let mut line = Styled::new(mark, style).and(&t!("diff-hunk", number = part + 1, total), style);
+    let mut line = match total {
+        1 => Styled::new("──", rule_style),
+        _ => Styled::new(mark, style).and(&t!("diff-hunk", number = part + 1, total), style),
+    };
     if let Some(choice) = choice {
         let is_written = review.is_some_and(|review| review.plan().is_some());
         let words = match choice {

@@ -153,7 +153,8 @@ pub fn call_row(call: Call, width: usize) -> Row {
     let head = Styled::new(sign, sign_style).and(tool, tool_style).and(" ", style);
     let (target, mut result) = (action.subject(), call.result());
     let room = width.saturating_sub(head.width());
-    if width < ROOMY && standing == Standing::Good && !call.has_output() {
+    let is_plain = standing == Standing::Good && !call.has_tests() || standing == Standing::Asking;
+    if width < ROOMY && is_plain {
         result = Styled::default();
     }
     let for_result = if result.width() == 0 { 0 } else { result.width() + 2 };

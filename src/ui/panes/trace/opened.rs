@@ -115,9 +115,17 @@ fn segment_rows(
     let mark = if kind == Kind::Intervention { "◆ " } else { "" };
     let mut label = begins.then(|| format!("{mark}{}", kind.label()));
     let label_style = Style { bg: None, ..if style.fg.is_some() { style } else { theme::STRONG } };
-    let room = width.saturating_sub(LABEL_WIDTH);
+    // The output of programs is made for 80 columns, so in a narrow pane its label stands above it.
+    let is_output = style.bg.is_some();
+    let indent = if is_output && width < 100 { 0 } else { LABEL_WIDTH };
+    let above =
+        label.take_if(|_| indent == 0).map(|label| Row::from(Span::styled(label, label_style)));
+    let room = width.saturating_sub(indent);
     let fill = if style.bg.is_some() { room } else { 0 };
-    let mut lead =
-        || Span::styled(padded(&label.take().unwrap_or_default(), LABEL_WIDTH), label_style);
-    line.rows(room, Wrap::Words).into_iter().map(|row| band(lead(), row, fill, style)).collect()
+    let mut lead = || match indent {
+        0 => Span::default(),
+        _ => Span::styled(padded(&label.take().unwrap_or_default(), indent), label_style),
+    };
+    let rows = if is_output { line.code_rows(room) } else { line.rows(room, Wrap::Words) };
+    above.into_iter().chain(rows.into_iter().map(|row| band(lead(), row, fill, style))).collect()
 }
