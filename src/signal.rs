@@ -34,7 +34,12 @@ impl Termination {
     /// Runs `work`, a program that has the terminal. The signals that keys send are then meant for it.
     pub async fn unless_ended<T>(&mut self, work: impl Future<Output = T>) -> Result<T, u8> {
         let from_keys = [Signal::INT, Signal::QUIT].map(exit_status);
-        let mut work = std::pin::pin!(work);
+        // The signal that has ended the program may reach this process a moment later.
+        let mut work = std::pin::pin!(async {
+            let done = work.await;
+            tokio::time::sleep(std::time::Duration::from_millis(30)).await;
+            done
+        });
         loop {
             tokio::select! {
                 biased;

@@ -23,19 +23,24 @@ const LONGEST_MESSAGE: usize = 4000;
 const LONGEST_SUBJECT: usize = 72;
 
 impl Agent {
-    /// Proposes a commit of the changes in `scope`, with the user's `message` or else the model's.
-    pub(super) async fn commit(
-        &mut self,
-        scope: CommitScope,
-        message: Option<String>,
-    ) -> Result<(), Abort> {
+    /// Finds what a commit of the changes in `scope` would hold.
+    pub(super) async fn plan_commit(&mut self, scope: CommitScope) -> Result<CommitPlan, Abort> {
         if self.io.inbox.status().plan_mode {
             return Err(Abort::Failed(t!("commit-in-plan-mode")));
         }
         let (environment, session) =
             (self.executor.environment(), self.io.journal.session().into());
         let planning = executor::plan_commit(environment, session, scope);
-        let plan = self.io.inbox.unless_cancelled(planning).await??;
+        self.io.inbox.unless_cancelled(planning).await?
+    }
+
+    /// Proposes the commit of `plan`, with the user's `message` or else the model's.
+    pub(super) async fn commit(
+        &mut self,
+        plan: CommitPlan,
+        scope: CommitScope,
+        message: Option<String>,
+    ) -> Result<(), Abort> {
         let typed = match (&message, scope) {
             (Some(message), _) => format!("/commit {message}"),
             (None, CommitScope::Session) => "/commit session".into(),

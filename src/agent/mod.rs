@@ -69,7 +69,7 @@ pub struct Agent {
 struct Turn {
     guard: Guard,
     snapshot: Snapshot,
-    /// The reply's edits were in review when the session broke off, so they are asked for in any mode.
+    /// The reply's edits had come to a review when the session broke off, so they are asked for in any mode.
     resumes_review: bool,
 }
 
@@ -203,7 +203,7 @@ impl Agent {
         let model = models.current()?;
         model.offer(executor.tools().clone());
         let budget = model.output_budget();
-        turn.resumes_review = unfinished.is_joint();
+        turn.resumes_review = unfinished.has_joint_review;
         let mut context = executor.begin(io, approver, &mut turn.snapshot, Caller::Resumed, budget);
         let intents = unfinished.finish(&mut context, &model.reply_reader()).await?;
         self.act_on(Step { intents, finish: Finish::Complete, flaw: Unusable::Malformed }, turn)
@@ -284,7 +284,11 @@ impl Agent {
                     Command::CallTool { tool, arguments } => {
                         self.call_tool(&tool, &arguments).await
                     }
-                    Command::Commit { scope, message } => self.commit(scope, message).await,
+                    Command::Commit { scope, message } => match self.plan_commit(scope).await {
+                        Ok(plan) => self.commit(plan, scope, message).await,
+                        Err(Abort::Failed(why)) => return self.decline(why),
+                        Err(abort) => Err(abort),
+                    },
                     Command::Compact => self.compact().await,
                     _ => return self.run_turn(None).await,
                 };
@@ -292,6 +296,17 @@ impl Agent {
             }
             _ => {}
         }
+    }
+
+    /// Says why a turn does not begin. The log does not get that, as it is no part of the turn before.
+    fn decline(&mut self, why: String) {
+        self.io.inbox.end_turn();
+        self.io.journal.send(Event::Warning { text: why });
+        self.io.journal.send(Event::End {
+            ending: Ending::Answered,
+            message: String::new(),
+            reason: None,
+        });
     }
 
     /// Runs a turn for `prompt`. With no prompt, the latest turn goes on.

@@ -12,6 +12,8 @@ pub struct Unfinished {
     /// The call that was asked about. It is `None` for a review of several, which are drafted anew.
     asked: Option<(Action, Proposal)>,
     reply: Reply,
+    /// Whether edits of the reply have been in a review together. The user may have rejected some.
+    pub has_joint_review: bool,
 }
 
 impl Unfinished {
@@ -25,7 +27,9 @@ impl Unfinished {
             Event::Reply(reply) => Some(reply.clone()),
             _ => None,
         })?;
-        Some(Self { asked, reply })
+        let mut since = events.iter().rev().take_while(|event| !matches!(event, Event::Reply(_)));
+        let has_joint_review = since.any(|event| matches!(event, Event::Review { .. }));
+        Some(Self { asked, reply, has_joint_review })
     }
 
     /// Asks the user again, whatever the mode is by now, and gives the calls that the reply had besides.
@@ -40,11 +44,6 @@ impl Unfinished {
         let conversation = context.io.journal.conversation();
         let done = conversation.turn().next().map_or(0, |step| step.exchanges.len());
         Ok(reader.parse_again(&self.reply, conversation).intents.into_iter().skip(done).collect())
-    }
-
-    /// Whether it broke off in a review of several calls.
-    pub fn is_joint(&self) -> bool {
-        self.asked.is_none()
     }
 }
 

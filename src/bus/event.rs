@@ -227,6 +227,9 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         guarded: bool,
         calls: Vec<String>,
+        /// Why each other edit of the reply cannot be made, after its path.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        failed: Vec<String>,
         #[serde(flatten)]
         change: Change,
     },

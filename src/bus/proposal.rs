@@ -130,6 +130,7 @@ impl Run {
         let (folder, seconds) = (&self.folder, self.timeout_seconds);
         let setting = match &self.to {
             Target::Shell if self.background => t!("run-as-job", folder),
+            Target::Shell if seconds >= crate::config::LONGEST_WAIT_SECONDS => t!("run-in", folder),
             Target::Shell => t!("run-with-limit", folder, seconds),
             Target::Job { id, command } => {
                 t!("run-job-input", id, command = plain::first_line(command, 200))

@@ -201,6 +201,10 @@ impl ActionContext<'_> {
             ..Decision::whole(id, Verdict::Cancelled, Decider::User)
         });
         self.reply.is_held_back |= decision.holds_back();
+        // A comment on a command may well be about the edits that were accepted to follow it.
+        if decision.holds_back() && matches!(proposal, Proposal::Command(_)) {
+            self.reply.reviewed.clear();
+        }
         self.io.journal.record(event(decision))?;
         decided
     }

@@ -9,8 +9,9 @@ use super::action::{ActionContext, EarlyEnd};
 use super::{report, write};
 use crate::agent_io::Abort;
 use crate::bus::{Action, Change, Choice, Decision, Event, Observation, Proposal, Verdict};
+use crate::plain;
 use crate::policy::Ruling;
-use crate::tools::{Context, Outcome, Repairs, ToolKind};
+use crate::tools::{Context, Outcome, Refusal, Repairs, ToolKind};
 use crate::workspace::{Series, Share, Version};
 
 /// What one call would change, if the edits before it in its reply were written.
@@ -43,6 +44,7 @@ pub(super) struct Ruled {
 /// Drafts the edits among `calls`, as far as that can be done before any of them runs. One that fails
 /// is left out, and runs in its turn.
 pub async fn draft(context: &mut ActionContext<'_>, calls: &[Action]) -> Result<Vec<Draft>, Abort> {
+    context.reply.failed.clear();
     let first = context.tool_context();
     let (mut seen, mut moved) = (first.seen, first.moved);
     let (mut drafts, mut series) = (Vec::new(), Series::default());
@@ -66,8 +68,20 @@ pub async fn draft(context: &mut ActionContext<'_>, calls: &[Action]) -> Result<
         let tool_context =
             Context { workspace, seen: known, moved: shifted, ..context.tool_context() };
         let outcome = context.io.inbox.unless_cancelled(call.draft(tool_context)).await?;
-        let Ok(Outcome::Change { change, repairs }) = outcome else {
-            if drafts.is_empty() { break } else { continue }
+        let (change, repairs) = match outcome {
+            Ok(Outcome::Change { change, repairs }) => (change, repairs),
+            _ if drafts.is_empty() => break,
+            Ok(_) => continue,
+            Err(Refusal(why)) => {
+                let (path, why) =
+                    (action.subject(), plain::one_line(why.lines().next().unwrap_or(""), 200));
+                context.reply.failed.push(if why.starts_with(&path) {
+                    why
+                } else {
+                    format!("{path}: {why}")
+                });
+                continue;
+            }
         };
         let paths = Vec::from_iter(change.files.iter().map(|file| file.path.to_string()));
         // A command has to find a file as the calls before it left it, and a link changes where paths lead.
@@ -110,7 +124,7 @@ pub async fn review(context: &mut ActionContext<'_>, calls: &[Action]) -> Result
         return Ok(());
     }
     let mut drafts = draft(context, calls).await?;
-    if drafts.len() < 2 {
+    if drafts.len() + context.reply.failed.len() < 2 {
         return Ok(());
     }
     let workspace = Arc::clone(&context.environment.services.workspace);
@@ -156,7 +170,8 @@ async fn decide(
     let proposal = Proposal::Change(change.clone());
     let (waits, guarded) = (ruling == Ruling::AskUser, context.approver.is_guarded(&proposal));
     let calls = drafts.iter().map(|draft| draft.id.clone()).collect();
-    context.io.journal.record(Event::Review { id, waits, guarded, calls, change })?;
+    let failed = std::mem::take(&mut context.reply.failed);
+    context.io.journal.record(Event::Review { id, waits, guarded, calls, failed, change })?;
     context.reply.is_resumed = false;
     context.decide(id, ruling, &proposal, Event::Reviewed).await
 }

@@ -8,11 +8,11 @@ use tokio::time::{Instant, timeout};
 use super::action::{ActionContext, EarlyEnd, Environment};
 use super::watch::follow_job;
 use crate::bus::{
-    CommandState, Detail, Event, JobCommand, JobState, Observation, Run, Status, Target,
+    CommandState, Detail, Event, JobCommand, JobState, Observation, Run, Status, Target, TestRun,
 };
 use crate::locale::t;
 use crate::plain;
-use crate::policy::Caller;
+use crate::policy::{self, Caller};
 use crate::process::{Exit, Invocation, Job, OwnShell, State};
 use crate::tools::{JobAction, JobCall};
 use crate::undo::Activity;
@@ -89,11 +89,17 @@ pub async fn start(
         job.stop().await;
     }
     let mut observation = report(context, &job, stopped);
-    // A command that only reads may print the log of some earlier run.
-    if run.only_reads()
-        && let Some(Detail::Command { tests, .. }) = &mut observation.detail
+    if let Some(Detail::Command { tests, state: CommandState::Exited(0), .. }) =
+        &mut observation.detail
     {
-        *tests = None;
+        *tests = match *tests {
+            // It may print the log of some earlier run.
+            _ if run.only_reads() => None,
+            None if policy::hides_test_status(run, &services.workspace) => {
+                Some(TestRun { unknown: true, ..TestRun::default() })
+            }
+            counted => counted,
+        };
     }
     let is_detaching = has_ampersand(&run.command) && !run.command.contains("wait");
     if has_ended_alone && (job.state().left_some || is_detaching) {

@@ -12,6 +12,8 @@ use crate::workspace::{ProjectPath, Series};
 pub struct ReplyState {
     /// The calls that have been reviewed together and have not had their turn, in order.
     pub(super) reviewed: Vec<Reviewed>,
+    /// Why the edits that were left out of the latest drafts cannot be made.
+    pub(super) failed: Vec<String>,
     /// The files whose accepted change could not be written.
     pub(super) unwritten: HashSet<ProjectPath>,
     /// What has been written, and has not been formatted and checked yet.

@@ -33,6 +33,8 @@ pub struct Client {
     is_loading: bool,
     /// Whether it has ever pushed diagnostics.
     has_pushed: bool,
+    /// Whether it says which version they are of. Otherwise an empty list may be only a first round.
+    has_versions: bool,
     /// The version of the text that was sent last.
     version: i64,
     /// What it has pushed about that version, by absolute path.
@@ -52,6 +54,7 @@ impl Client {
             is_pulled: false,
             is_loading: false,
             has_pushed: false,
+            has_versions: false,
             version: 0,
             pushed: HashMap::new(),
             files: None,
@@ -165,7 +168,12 @@ impl Client {
         loop {
             let has_all =
                 documents.iter().all(|document| self.pushed.contains_key(&document.absolute));
-            let until = if has_all { deadline.min(Instant::now() + SETTLING) } else { deadline };
+            let is_final = self.has_versions || self.pushed.values().any(|found| !found.is_empty());
+            let until = if has_all && is_final {
+                deadline.min(Instant::now() + SETTLING)
+            } else {
+                deadline
+            };
             let Ok(received) = timeout_at(until, self.receive()).await else { break };
             received?;
         }
@@ -206,6 +214,7 @@ impl Client {
         let url = params["uri"].as_str().and_then(|uri| Url::parse(uri).ok());
         if let Some(path) = url.and_then(|url| url.to_file_path().ok()) {
             self.has_pushed = true;
+            self.has_versions |= params["version"].is_i64();
             if params["version"].as_i64().is_none_or(|version| version == self.version) {
                 self.pushed.insert(path, Found::all_in(&params["diagnostics"]));
             }

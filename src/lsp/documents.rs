@@ -9,7 +9,7 @@ use crate::workspace::{Change, FileChange, ProjectPath, Text, Version, Workspace
 /// The most changed files that are checked.
 const MOST_CHANGED: usize = 100;
 /// The most unchanged files that are checked because they use a changed one.
-const MOST_AFFECTED: usize = 12;
+const MOST_AFFECTED: usize = 60;
 const LARGEST: usize = 2 << 20;
 
 /// One file, before and after a change.
@@ -23,9 +23,11 @@ pub struct Document {
     pub after: String,
     /// Whether it is new and not on disk yet.
     pub is_unwritten: bool,
+    /// Whether the change deletes it.
+    pub is_deleted: bool,
 }
 
-/// The files of `change` that `glob` matches and those that use them, and whether no changed one is left out.
+/// The files of `change` that `glob` matches and those that use them, and whether none is left out.
 pub fn of(workspace: &Workspace, change: &Change, glob: &Glob) -> (Vec<Document>, bool) {
     let is_wanted =
         |path: &ProjectPath| glob.matches(path.as_str()) && !workspace.is_secret(path.as_ref());
@@ -40,14 +42,26 @@ pub fn of(workspace: &Workspace, change: &Change, glob: &Glob) -> (Vec<Document>
                 language: language(path.as_ref()),
                 before: before.map(|text| text.lossy().into()),
                 after: after.lossy().into(),
-                is_unwritten: before.is_none() && !absolute.exists(),
+                is_unwritten: false,
+                is_deleted: false,
                 absolute,
             }
         })
     };
     let of_changed = |file: &&FileChange| {
         let (before, after) = file.texts()?;
-        document(&file.path, file.before.is_some().then_some(&before), &after)
+        // A file that is moved takes its errors along.
+        let is_origin = |other: &&&FileChange| {
+            let name = |file: &FileChange| file.path.as_str().rsplit('/').next().map(String::from);
+            other.after.is_none() && (other.before == file.after || name(other) == name(file))
+        };
+        let before = match file.before {
+            Some(_) => Some(before),
+            None => changed.iter().find(is_origin).and_then(|old| Some(old.texts()?.0)),
+        };
+        let document = document(&file.path, before.as_ref(), &after)?;
+        let is_unwritten = file.before.is_none() && !document.absolute.exists();
+        Some(Document { is_unwritten, is_deleted: file.after.is_none(), ..document })
     };
     let mut documents = Vec::from_iter(changed.iter().take(MOST_CHANGED).filter_map(of_changed));
     let is_complete = documents.len() == changed.len();
@@ -55,8 +69,9 @@ pub fn of(workspace: &Workspace, change: &Change, glob: &Glob) -> (Vec<Document>
     let users = users.filter_map(|path| path.to_str().map(ProjectPath::new)).filter(is_wanted);
     let of_user =
         |path| workspace.read(&path).ok().and_then(|text| document(&path, Some(&text), &text));
-    documents.extend(users.filter_map(of_user).take(MOST_AFFECTED));
-    (documents, is_complete)
+    let mut users = users.filter_map(of_user);
+    documents.extend(users.by_ref().take(MOST_AFFECTED));
+    (documents, is_complete && users.next().is_none())
 }
 
 /// The protocol's name for the language of a file. For most languages that is the extension.

@@ -2,9 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::documents::Document;
@@ -16,6 +18,7 @@ use crate::workspace::origins;
 pub struct Found {
     /// Counted from 0.
     pub line: usize,
+    pub column: u64,
     pub code: String,
     pub message: String,
 }
@@ -25,6 +28,7 @@ impl Found {
     pub fn all_in(diagnostics: &Value) -> Vec<Self> {
         let error = |diagnostic: &Value| {
             let line = diagnostic["range"]["start"]["line"].as_u64()?.min(u32::MAX.into()) as usize;
+            let column = diagnostic["range"]["start"]["character"].as_u64().unwrap_or(0);
             let code = match &diagnostic["code"] {
                 Value::Number(number) => number.to_string(),
                 other => plain::one_line(other.as_str().unwrap_or(""), 60),
@@ -33,7 +37,7 @@ impl Found {
             let message =
                 plain::one_line(diagnostic["message"].as_str()?.split("\n\n").next()?, 500);
             let is_error = diagnostic["severity"].as_u64().is_none_or(|severity| severity == 1);
-            is_error.then_some(Self { line, code, message })
+            is_error.then_some(Self { line, column, code, message })
         };
         diagnostics.as_array().into_iter().flatten().filter_map(error).collect()
     }
@@ -55,8 +59,8 @@ pub fn added(document: &Document, mut before: Vec<Found>, mut after: Vec<Found>)
     );
     // The same kind of error there, whose words name something that was renamed.
     cancel(
-        (&mut before, |old| Some((old.line, code(old)?))),
-        (&mut after, |new| Some((origin(new)?, code(new)?))),
+        (&mut before, |old| Some((old.line, old.column, code(old)?))),
+        (&mut after, |new| Some((origin(new)?, new.column, code(new)?))),
     );
     // The same error on a line that was rewritten.
     cancel(
@@ -64,7 +68,7 @@ pub fn added(document: &Document, mut before: Vec<Found>, mut after: Vec<Found>)
         (&mut after, |new| origin(new).is_none().then(|| text(new))),
     );
     after.sort_by_key(|found| found.line);
-    after.dedup();
+    after.dedup_by(|one, other| (one.line, &one.message) == (other.line, &other.message));
     after
 }
 
@@ -83,19 +87,41 @@ fn cancel<K: Eq + Hash>(
     after.retain(|found| is_unmatched(new_key(found), &mut in_before));
 }
 
-/// Whether `found` says only that a file which the change creates cannot be imported. Some servers,
-/// such as ty, look for a module on disk alone.
-pub fn is_about_unwritten(found: &Found, documents: &[Document]) -> bool {
-    fn module(path: &Path) -> Option<&str> {
-        let is_package = path.file_stem()? == "__init__";
-        if is_package { path.parent()?.file_name() } else { path.file_stem() }?.to_str()
-    }
-    let unwritten = documents.iter().filter(|document| document.is_unwritten);
-    let mut modules = unwritten.filter_map(|document| module(document.path.as_ref()));
+/// Whether `found` says only that one of `documents` cannot be imported. Some servers, such as ty,
+/// look for a module on disk alone.
+pub fn is_import_of<'a>(found: &Found, documents: impl IntoIterator<Item = &'a Document>) -> bool {
+    let is_named = |document: &Document, name: &str| {
+        let path = Path::new(&document.path).with_extension("");
+        let is_package = path.ends_with("__init__") || path.ends_with("index");
+        let module = path.parent().filter(|_| is_package).unwrap_or(&path);
+        let name = PathBuf::from_iter(name.trim_end_matches(".js").split(['.', '/']));
+        name.file_name().is_some() && module.ends_with(name)
+    };
     // Only quoted names count, as a module may be called `module`.
     let quoted = || found.message.split(['`', '"', '\'']).skip(1).step_by(2);
-    [&found.code, &found.message].iter().any(|text| text.to_lowercase().contains("import"))
-        && modules.any(|module| quoted().any(|name| name.rsplit('.').next() == Some(module)))
+    let words = format!("{} {}", found.code, found.message).to_lowercase();
+    (words.contains("import") || words.contains("cannot find module"))
+        && documents.into_iter().any(|document| quoted().any(|name| is_named(document, name)))
+}
+
+/// Hides the long string literals in `message` that are in none of `documents`. A server quotes a
+/// constant's value as its type, and that may come from a secret file which the code imports.
+pub fn without_foreign_literals(message: &str, documents: &[Document]) -> String {
+    static LITERAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r#"(['\[ |:]"|Literal\[b?'|Literal\[b")([^"']+)(["'][\]',; ]|\.\.\.)"#).ok()
+    });
+    let hide = |found: &Captures| {
+        let text = &found[2];
+        let is_long = text.len() >= 12
+            || text.len() >= 8 && text.contains(|sign: char| sign.is_ascii_digit());
+        // pyright puts every type in double quotes.
+        let is_literal = !found[1].starts_with([' ', ':', '|'])
+            || message.contains(['`', '\'']) && !message.contains("Literal['");
+        let is_foreign = || !documents.iter().any(|document| document.after.contains(text));
+        let text = if is_long && is_literal && is_foreign() { "…" } else { text };
+        format!("{}{text}{}", &found[1], &found[3])
+    };
+    LITERAL.as_ref().map_or(message.into(), |literal| literal.replace_all(message, hide).into())
 }
 
 #[cfg(test)]
@@ -112,11 +138,12 @@ mod tests {
             before: before.map(String::from),
             after: after.into(),
             is_unwritten: before.is_none(),
+            is_deleted: false,
         }
     }
 
     fn found(line: usize, code: &str, message: &str) -> Found {
-        Found { line, code: code.into(), message: message.into() }
+        Found { line, column: 0, code: code.into(), message: message.into() }
     }
 
     #[test]
@@ -136,13 +163,38 @@ mod tests {
     }
 
     #[test]
+    fn an_error_of_the_same_kind_in_another_argument_is_new() {
+        let document = document("a", Some("f(a, b)"), "f(a, b)");
+        let after = vec![Found { column: 5, ..found(0, "type", "not str") }];
+        assert_eq!(added(&document, vec![found(0, "type", "not int")], after.clone()), after);
+    }
+
+    #[test]
+    fn a_value_from_a_file_that_was_not_checked_is_hidden() {
+        let documents = [document("a", None, "x = 'written right here'")];
+        for (message, is_kept) in [
+            ("Type '\"hunter2-secret\"' is not assignable to type '1'.", false),
+            ("Type '{ key: \"hunter2-secret\"; }' is not assignable", false),
+            ("expected `int`, found `Literal[\"hunter2-secret\"]`", false),
+            ("Type \"Literal['hunter2-secret']\" is not assignable to \"int\"", false),
+            ("found `Literal[\"written right here\"]`", true),
+            ("Type \"SomeLongClassName\" is not assignable to \"int\"", true),
+        ] {
+            let shown = without_foreign_literals(message, &documents);
+            assert_eq!((shown == message, shown.contains("hunter")), (is_kept, false), "{shown}");
+        }
+    }
+
+    #[test]
     fn only_the_import_of_a_file_that_is_being_created_is_excused() {
         let documents =
             [document("pkg/module.py", None, ""), document("pkg/sub/__init__.py", None, "")];
-        let is_excused = |code, message| is_about_unwritten(&found(0, code, message), &documents);
+        let is_excused = |code, message| is_import_of(&found(0, code, message), &documents);
         assert!(is_excused("unresolved-import", "Cannot resolve imported module `.module`"));
         assert!(is_excused("unresolved-import", "Module `pkg` has no member `sub`"));
         assert!(!is_excused("unresolved-import", "Cannot resolve imported module `pkg.sub.typo`"));
+        assert!(is_excused("2307", "Cannot find module '../pkg/module.js'"));
+        assert!(!is_excused("unresolved-import", "Cannot resolve imported module `other.module`"));
         assert!(!is_excused("unresolved-reference", "Name `module` used when not defined"));
     }
 

@@ -75,13 +75,17 @@ impl Server {
         let (project, glob) = (Arc::clone(&workspace), self.settings.glob.clone());
         let reading = move || (documents::of(&project, &change, &glob), Files::of(&project));
         let ((documents, has_all), files) = spawn_blocking(reading).await.unwrap_or_default();
+        let is_gone = |document: &Document| document.is_deleted && !document.absolute.exists();
+        let (gone, documents): (Vec<_>, Vec<_>) = documents.into_iter().partition(is_gone);
+        // A file that is still to be deleted can be imported.
+        let has_all = has_all && !documents.iter().any(|document| document.is_deleted);
         let checking = async {
             let client = match &mut *client {
                 Some(running) => running,
                 none => none.insert(Client::start(&self.settings, &owner, workspace.root()).await?),
             };
             client.update_files(files);
-            self.compare(client, &documents, has_all).await
+            self.compare(client, &documents, &gone, has_all).await
         };
         let result = tokio::time::timeout(self.settings.timeout, checking).await;
         let mut status = os::lock(&self.status);
@@ -99,10 +103,12 @@ impl Server {
     }
 
     /// Asks about the new text first. Most changes have no errors, and the old text is then not needed.
+    /// The files that are `gone` have been deleted by the change.
     async fn compare(
         &self,
         client: &mut Client,
         documents: &[Document],
+        gone: &[Document],
         has_all: bool,
     ) -> Result<CheckState, Failure> {
         client.open(documents);
@@ -111,7 +117,10 @@ impl Server {
         let mut suspects = Vec::new();
         for (document, found) in documents.iter().zip(answers) {
             let mut found = found.unwrap_or_default();
-            found.retain(|error| !errors::is_about_unwritten(error, documents));
+            let unwritten = documents.iter().filter(|document| document.is_unwritten);
+            let count = found.len();
+            found.retain(|error| !errors::is_import_of(error, unwritten.clone()));
+            is_complete &= found.len() == count;
             suspects.extend((!found.is_empty()).then_some((document, found)));
         }
         let old = suspects.iter().map(|(document, _)| *document);
@@ -128,11 +137,14 @@ impl Server {
                 if document.before.is_some() { earlier.next().flatten() } else { Some(Vec::new()) };
             // With no word on the old text, there is no telling which errors are new.
             is_complete &= before.is_some();
-            let added = before.map(|before| errors::added(document, before, after));
+            let added = before.map(|mut before| {
+                before.retain(|error| !errors::is_import_of(error, gone));
+                errors::added(document, before, after)
+            });
             errors.extend(added.into_iter().flatten().map(|found| Diagnostic {
                 path: document.path.clone(),
                 line: found.line + 1,
-                message: found.message,
+                message: errors::without_foreign_literals(&found.message, documents),
                 code: found.code,
                 server: self.name.clone(),
             }));

@@ -18,7 +18,7 @@ pub use reading::{Environment, Reading, read_reason};
 
 use crate::bus::{Decider, Proposal, Run, Target};
 use crate::config::{Approve, PROJECT_FILE};
-use crate::shell::{Command, Prefix};
+use crate::shell::{Command, Join, Prefix};
 use crate::workspace::Workspace;
 use rules::Rules;
 
@@ -166,6 +166,13 @@ pub fn is_routine(run: &Run, workspace: &Workspace) -> bool {
             .or_else(|| checks::activation(command, folder))
     });
     run.only_reads() || Rules { allowed: &allowed, workspace, is_guarded: &|_| false }.cover(run)
+}
+
+/// Whether `run` starts the project's tests, and goes on with a command whose exit status hides theirs.
+pub fn hides_test_status(run: &Run, workspace: &Workspace) -> bool {
+    let (folder, root) = (run.folder.as_ref(), workspace.root());
+    let is_test = |command: &Command| checks::test_prefix(command, folder, root).is_some();
+    run.commands().iter().tuple_windows().any(|(one, next)| is_test(one) && next.join != Join::And)
 }
 
 /// The prefixes that `recognise` finds among the commands of `run`, each in a folder where that may run.

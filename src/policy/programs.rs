@@ -85,7 +85,7 @@ static PROGRAMS: &[Program] = &[
     program("git:worktree git:notes", "", GIT).words("add remove move prune repair append edit"),
     program("cargo", "Z", "config target-dir out-dir artifact-dir build-dir root").valued("pFj"),
     program("pytest py.test", "oc", "basetemp junitxml junit-xml override-ini debug log-file html \
-        rootdir pastebin tx").valued("kmnrWp"),
+        rootdir pastebin tx pdbcls").valued("kmnrWp"),
     program("go", "", "").words("-o -w -exec -toolexec -vettool -ldflags -gcflags -asmflags \
         -gccgoflags -overlay -modfile -pkgdir -trace"),
     program("make gmake", "fE", "file makefile eval").valued("jlCIoW"),

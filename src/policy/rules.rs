@@ -8,7 +8,7 @@ use super::folders;
 use super::programs::Flags;
 use super::wildcards::{MAX_NAMES, WILDCARDS, expand};
 use crate::bus::Run;
-use crate::shell::{Prefix, Word};
+use crate::shell::{Join, Prefix, Word};
 use crate::workspace::{Workspace, is_likely_secret};
 
 /// The allowed prefixes, with what is needed to check a command's paths.
@@ -20,13 +20,17 @@ pub struct Rules<'a> {
 }
 
 impl Rules<'_> {
-    /// Whether the rules cover every command of `run` but those that only read. A job that has no others needs rules for those.
+    /// Whether the rules cover every command of `run` but those that only read. Those need rules too if
+    /// they are all that a background job has, or if they feed another program, which may run what it is given.
     pub fn cover(&self, run: &Run) -> bool {
         let commands = if self.allowed.is_empty() { Vec::new() } else { run.commands() };
         let folders =
             folders::of(&commands, run.folder.as_ref(), self.workspace).unwrap_or_default();
-        let needs_no_rule =
-            |index: &usize| run.readers.contains(index) && run.readers.len() < commands.len();
+        let needs_no_rule = |index: &usize| {
+            let piped = commands[index + 1..].iter().take_while(|next| next.join == Join::Pipe);
+            (*index..=index + piped.count()).all(|index| run.readers.contains(&index))
+                && run.readers.len() < commands.len()
+        };
         !folders.is_empty()
             && commands.iter().zip(&folders).enumerate().all(|(index, (command, folders))| {
                 needs_no_rule(&index)
@@ -35,6 +39,15 @@ impl Rules<'_> {
     }
 
     fn cover_command(&self, command: &[Word], folder: &Path) -> bool {
+        // A time limit changes nothing about what runs.
+        if let [name, limit, rest @ ..] = command
+            && name.text == "timeout"
+            && limit.text.trim_end_matches(['s', 'm']).parse::<u32>().is_ok()
+            && rest.first().is_some_and(|program| !program.text.contains('='))
+            && self.cover_command(rest, folder)
+        {
+            return true;
+        }
         let written = Vec::from_iter(command.iter().map(|word| word.text.clone()));
         self.allowed.iter().filter(|prefix| prefix.starts(&written)).any(|prefix| {
             let spelled = prefix.word_count();
@@ -152,7 +165,7 @@ mod tests {
             uniq » a.txt x ¦ -c - x ¦ *.txt ¦ -- a.txt -x
             rg » --pre x y ¦ --pre=x y
             cargo test » --config x ¦ --target-dir=x ¦ --manifest-path ../x ¦ -- --logfile x
-            python3 -m pytest » --basetemp=src ¦ --junitxml x ¦ --junit=x ¦ --cov-report=xml:x
+            python3 -m pytest » --basetemp=src ¦ --junitxml x ¦ --junit=x ¦ --cov-report=xml:x ¦ --pdbcls=a:b
             go test » -exec x ¦ --exec=x ¦ -o x ¦ -coverprofile=x ¦ -test.cpuprofile x
             npm test » -- -u ¦ -- --updateSnapshot
             npx jest » -u ¦ --update-snapshots

@@ -211,7 +211,7 @@ fn nextest(text: &str) -> Option<TestRun> {
 fn go_test(text: &str) -> Option<TestRun> {
     let label = ["PASS: ", "FAIL: ", "SKIP: "].iter().position(|label| text.starts_with(label))?;
     let [passed, failed, skipped] = [0, 1, 2].map(|index| u32::from(index == label));
-    Some(TestRun { passed, failed, skipped, packages: false })
+    Some(TestRun { passed, failed, skipped, ..TestRun::default() })
 }
 
 /// Reads `example.com/shop 0.01s`, after `ok` or `FAIL`.

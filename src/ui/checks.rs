@@ -41,11 +41,16 @@ pub struct Place {
     pub file: usize,
     /// The number of the line on the old side or, if the change adds it, on the new side.
     pub numbers: [Option<usize>; 2],
-    /// The part that adds the line, or else the nearest one above it.
-    pub part: usize,
+    /// The part that adds the line, if one does.
+    part: Option<usize>,
 }
 
 impl Placed {
+    /// The part that adds its line, if one does.
+    pub fn part(&self) -> Option<usize> {
+        self.place?.part
+    }
+
     /// Whether it is on the line of `file` that has these old and new numbers.
     pub fn is_on(&self, file: usize, numbers: [Option<usize>; 2]) -> bool {
         self.place.is_some_and(|place| {
@@ -100,7 +105,7 @@ impl Checks {
             let place = files.get(diagnostic.path.as_str()).map(|&(index, file, first_part)| {
                 let taken = asked.taken.get(first_part..).unwrap_or_default();
                 let (numbers, hunk) = file.locate(taken, diagnostic.line.saturating_sub(1));
-                Place { file: index, numbers, part: first_part + hunk }
+                Place { file: index, numbers, part: hunk.map(|hunk| first_part + hunk) }
             });
             Placed { diagnostic, place }
         }));

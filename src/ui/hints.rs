@@ -14,11 +14,20 @@ use super::transcript::Activity;
 use crate::locale::{self, t};
 use crate::plain;
 
+/// A notice of this width fits in the diff pane of any but a very small window.
+const SHORT_NOTICE: usize = 52;
+
 /// What the held key is about to do. It is shown in place of the hints.
 pub fn of_held(app: &App) -> Option<Styled> {
     let (character, _) = app.burst().held()?;
     let binding = app.bindings().binding(KeyCode::Char(character).into())?;
     Some(Styled::new(&format!("▸ {}…", locale::text(binding.message)), theme::ATTENTION))
+}
+
+/// The notice, if it stands in place of a review's hints, where the user is looking.
+pub fn notice_in_review(app: &App) -> Option<Styled> {
+    let notice = Styled::new(app.notice()?, theme::ATTENTION);
+    (app.focus() == Some(Focus::Review) && notice.width() <= SHORT_NOTICE).then_some(notice)
 }
 
 /// The two rows of hints under a review.
@@ -35,7 +44,8 @@ pub fn of_review(app: &App, width: usize) -> Keys {
     let mut more = [NextHunk(1), NextHunk(-1), NextFile(1), Split].map(Review).to_vec();
     more.extend([KeyAction::SideBySide, KeyAction::MoreContext(1)]);
     more.extend(keys.has(Flag::HasEditor).then_some(Review(EditInPlace)));
-    let main = of_held(app).unwrap_or_else(|| keys.hints(&main.concat(), width));
+    let main =
+        of_held(app).or(notice_in_review(app)).unwrap_or_else(|| keys.hints(&main.concat(), width));
     let server = keys.hints(&[Review(UseServer)], width);
     Keys { main, server, more: keys.hints(&more, width.saturating_sub(9)) }
 }
@@ -50,7 +60,7 @@ pub fn of_prompt(app: &App, width: usize) -> Styled {
     let hints = |actions: &[KeyAction]| keys.hints(actions, usize::MAX);
     if let Some(held) = of_held(app).filter(|_| focus.is_some_and(|focus| focus != Focus::Review)) {
         return held;
-    } else if let Some(notice) = app.notice() {
+    } else if let Some(notice) = app.notice().filter(|_| notice_in_review(app).is_none()) {
         return attention(notice.into());
     }
     match state.activity() {

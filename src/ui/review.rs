@@ -35,6 +35,8 @@ pub struct Review {
     revision: usize,
     entry: Option<Entry>,
     pub checks: Checks,
+    /// Why other edits of the same reply cannot be made.
+    pub failed: Vec<String>,
     /// The parts and the current one, as they were before keys that may turn out to be text.
     saved: Option<(Vec<Slot>, usize)>,
 }
@@ -87,6 +89,7 @@ impl Review {
             revision: 0,
             entry: None,
             checks: Checks::default(),
+            failed: Vec::new(),
             saved: None,
         }
     }
@@ -247,13 +250,16 @@ impl Review {
         }
     }
 
-    /// Ends the review, and rejects each part that has errors with those as its comment. An error in
-    /// another file goes with the first part that is undecided.
+    /// Ends the review, and rejects each part that has errors with those as its comment. There is no
+    /// telling which part causes an error on a line that none of them adds, so then nothing is written.
     fn send_errors(&mut self) {
-        let spare = self.parts.iter().position(|slot| slot.choice.is_none()).unwrap_or(0);
-        let errors = self.checks.errors().iter();
-        for (part, errors) in
-            errors.into_group_map_by(|error| error.place.map_or(spare, |place| place.part))
+        let errors = self.checks.errors();
+        let is_taken = |slot: &Slot| slot.choice.as_ref().is_none_or(Choice::takes);
+        let first = self.parts.iter().position(is_taken).unwrap_or(0);
+        if errors.iter().any(|error| error.part().is_none()) {
+            self.parts.iter_mut().filter(|slot| is_taken(slot)).for_each(|slot| slot.choice = None);
+        }
+        for (part, errors) in errors.iter().into_group_map_by(|error| error.part().unwrap_or(first))
         {
             let Some(slot) = self.parts.get_mut(part) else { continue };
             let list = errors.iter().map(|error| &error.diagnostic).join("\n");

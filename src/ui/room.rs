@@ -35,7 +35,7 @@ pub fn in_columns(state: &State, area: Rect, column: Rect) -> (Room, bool) {
         let need = review_need(state, column);
         let (rows, most) = (boxed(need.rows), area.height.saturating_sub(FEWEST_ABOVE));
         let is_large = match review.change() {
-            Some(_) => review.has_several_files() || need.wraps || rows > share(60),
+            Some(_) => need.wraps || rows > share(60),
             None => rows > most,
         };
         let below = Room::Below(boxed(need.rows + need.typing).min(most));
@@ -66,7 +66,6 @@ pub fn in_tabs(state: &State, area: Rect) -> Option<u16> {
     let layout = &state.layout;
     let rows = match (layout.front(), state.review()) {
         _ if layout.is_zoomed() || state.stop().is_some() => return None,
-        (Pane::Diff, Some(review)) if review.has_several_files() => return None,
         (Pane::Diff, Some(_)) => {
             let need = review_need(state, area);
             boxed(need.rows + need.typing)

@@ -170,7 +170,7 @@ fn can_spare_prompt(app: &App) -> bool {
     let is_coming = matches!(state.approvals.gate(), Gate::Fresh | Gate::OpensAt(_)) && is_unused;
     state.review().is_some()
         && state.layout.front() == Pane::Diff
-        && app.notice().is_none()
+        && (app.notice().is_none() || hints::notice_in_review(app).is_some())
         && (is_coming || state.focus() == Focus::Review)
 }
 

@@ -14,6 +14,11 @@ const HISTORY: &str = "am branch checkout cherry-pick commit config filter-branc
 const ELSEWHERE: &str = "sudo doas su apt apt-get dnf yum pacman apk brew snap pipx rustup systemctl \
     launchctl crontab ssh scp sftp docker podman kubectl helm terraform tofu pulumi ansible-playbook \
     aws gcloud az gh glab psql mysql mongosh redis-cli dropdb createdb twine";
+/// The verbs with which those programs only show something.
+const SHOWING: &str =
+    "ps images logs inspect list ls view get describe status diff show search version";
+/// Programs that start the one that follows.
+const WRAPPERS: &str = "timeout time env nice nohup command python python3";
 /// The same for a program with one of some arguments.
 const ELSEWHERE_WITH: [(&str, &str); 6] = [
     ("git", "push send-email --global --system"),
@@ -28,18 +33,33 @@ const ELSEWHERE_WITH: [(&str, &str); 6] = [
 ];
 
 impl ChangeLog {
-    /// What the shell may change with `line`, which starts in `folder`.
-    pub fn reach(&self, line: &str, folder: &Path) -> Reach {
-        let (line, top) = (CommandLine::parse(line, folder), self.workspace.root());
+    /// What the shell may change with the line `text`, which starts in `folder`.
+    pub fn reach(&self, text: &str, folder: &Path) -> Reach {
+        let (line, top) = (CommandLine::parse(text, folder), self.workspace.root());
         let mut reach = Reach::default();
+        // A path is taken from each folder that the line may be in, so one after this would seem to be inside.
+        let leaves_for_home = text
+            .split(['&', ';', '\n'])
+            .any(|part| ["cd", "cd ~", "cd $HOME"].contains(&part.trim()));
+        reach.has_outside = leaves_for_home && !line.only_reads();
         for word in line.statements.iter().flat_map(|statement| &statement.written) {
             self.add_path(word, &line, &mut reach);
         }
-        for (name, arguments) in line.unknown.iter().filter_map(|words| words.split_first()) {
-            let has = |list| arguments.iter().any(|word| is_listed(list, word));
+        for (name, arguments) in
+            line.unknown.iter().filter_map(|words| unwrapped(words).split_first())
+        {
+            let is_in = |list, word: &str| {
+                is_listed(list, word) || word.starts_with("-X") && is_listed(list, "-X")
+            };
+            let has = |list| arguments.iter().any(|word| is_in(list, word));
+            let mut verbs = arguments.iter().filter(|word| !word.starts_with('-')).take(2);
+            let only_shows =
+                !is_listed("sudo doas su ssh", name) && verbs.any(|verb| is_listed(SHOWING, verb));
+            let is_log =
+                arguments.first().is_some_and(|verb| is_listed("log grep show diff", verb));
             reach.is_anywhere |= name != "cd";
-            reach.has_history |= name == "git" && has(HISTORY);
-            reach.has_outside |= is_listed(ELSEWHERE, name)
+            reach.has_history |= name == "git" && has(HISTORY) && !is_log && !has("--list");
+            reach.has_outside |= is_listed(ELSEWHERE, name) && !only_shows
                 || ELSEWHERE_WITH.iter().any(|(names, words)| is_listed(names, name) && has(words));
             // Most of its words are no paths. One counts if it leads to something, or into a folder that is there.
             let is_place = |path: &PathBuf| {
@@ -86,6 +106,21 @@ impl ChangeLog {
     fn is_in(&self, path: &Path) -> bool {
         let real = path.to_str().and_then(|path| self.workspace.locate(path));
         real.is_some_and(|real| real.starts_with(self.workspace.root()))
+    }
+}
+
+/// `words` from the program that does the work, which follows any wrapper and its settings.
+fn unwrapped(words: &[String]) -> &[String] {
+    let is_setting = |word: &String| {
+        is_listed(WRAPPERS, word)
+            || word.contains('=')
+            || word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+    };
+    let is_script = words.first().is_some_and(|name| name.starts_with("python"))
+        && words.get(1).is_none_or(|flag| flag != "-m");
+    match words.iter().position(|word| !is_setting(word)) {
+        Some(start) if !is_script => &words[start..],
+        _ => words,
     }
 }
 

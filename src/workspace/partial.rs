@@ -56,22 +56,22 @@ impl FileChange {
     }
 
     /// Finds `line` of the file as only the `taken` hunks leave it. Gives its number on the old side or,
-    /// if a hunk adds it, on the new side. Also gives that hunk, or else the nearest above it.
-    pub fn locate(&self, taken: &[bool], line: usize) -> ([Option<usize>; 2], usize) {
+    /// if a hunk adds it, on the new side. Also gives that hunk.
+    pub fn locate(&self, taken: &[bool], line: usize) -> ([Option<usize>; 2], Option<usize>) {
         // Where the latest edit that is taken ends, on the old side and in the file with `line`.
-        let (mut old_end, mut end, mut nearest) = (0, 0, 0);
+        let (mut old_end, mut end) = (0, 0);
         for (index, hunk) in self.hunks.iter().enumerate() {
             for edit in hunk.edits.iter().filter(|_| taken.get(index) == Some(&true)) {
                 let start = end + edit.old.start.saturating_sub(old_end);
                 if line < start {
-                    return ([Some(old_end + line - end), None], nearest);
+                    return ([Some(old_end + line - end), None], None);
                 } else if line < start + edit.new.len() {
-                    return ([None, Some(edit.new.start + line - start)], index);
+                    return ([None, Some(edit.new.start + line - start)], Some(index));
                 }
-                (old_end, end, nearest) = (edit.old.end, start + edit.new.len(), index);
+                (old_end, end) = (edit.old.end, start + edit.new.len());
             }
         }
-        ([Some(old_end + line - end), None], nearest)
+        ([Some(old_end + line - end), None], None)
     }
 
     /// This change with `text` as its new side, which `hunks` lead to.

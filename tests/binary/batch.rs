@@ -94,3 +94,39 @@ fn a_reviewer_command_gets_one_diff_and_each_call_keeps_its_events() {
     }
     assert!(run.of_type("proposal").iter().all(|proposal| proposal["review"] == review["id"]));
 }
+
+#[test]
+fn an_edit_that_was_rejected_is_not_written_after_a_resume() {
+    let sandbox = Sandbox::new();
+    let reply = write("a.txt", "a").and("execute_command", json!({"command": "touch ran"}));
+    let reply = reply.and("write_file", json!({"path": "b.txt", "content": "b"}));
+    let server = Server::start(Wire::OpenAi, [reply, say("Finished.")]);
+    let mut pty = in_review(&sandbox, &server);
+    pty.press_each("yn");
+    pty.expect("p allow");
+    pty.signal(rustix::process::Signal::KILL);
+    let mut pty = Pty::open_with(&sandbox, &server, &["--continue", "--approve", "edits"]);
+    pty.expect("p allow");
+    pty.go("y", "a accept all");
+    assert!(sandbox.has("ran") && !sandbox.has("b.txt"));
+}
+
+#[test]
+fn a_review_names_the_edits_that_failed_and_the_deletions_that_it_has_no_room_for() {
+    let sandbox = Sandbox::new();
+    sandbox.write("precious.txt", "a");
+    let create = |reply: Reply, n| {
+        reply.and(
+            "write_file",
+            json!({"path": format!("a/long/way/down/to/{n}.txt"), "content": "a"}),
+        )
+    };
+    let reply =
+        (0..60).fold(say("Many."), create).and("delete_file", json!({"path": "precious.txt"}));
+    let reply = reply.and("edit_file", json!({"path": "absent.py", "old": "a", "new": "b"}));
+    let pty = in_review(&sandbox, &Server::start(Wire::OpenAi, [reply]));
+    assert_has(
+        &pty.text(),
+        &["1 more edit has failed: absent.py does not", "1 deleted: precious.txt"],
+    );
+}

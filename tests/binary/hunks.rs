@@ -76,7 +76,7 @@ fn the_editor_gets_the_terminal_and_its_failure_decides_nothing() {
     for (keys, then) in [
         ("fail\r", "Nothing was edited"),
         ("\x03", "Nothing was edited"),
-        ("new\r", "Nothing was edited"),
+        ("new\r", "is unchanged"),
         ("typed\r", "hunk 2/4"),
     ] {
         pty.press("e");

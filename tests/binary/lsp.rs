@@ -93,7 +93,7 @@ fn a_server_that_crashes_hangs_or_is_missing_costs_one_line() {
     let [crashing, hanging] = [Manner::Crashing, Manner::Hanging].map(LanguageServer::start);
     let missing = "[lsp.checker]\ncommand = 'no-such-server --stdio'\nglob = '*.py'".to_owned();
     for (config, cause) in [
-        (crashing.config(), "has stopped"),
+        (crashing.config(), "has failed"),
         (hanging.config(), "no answer"),
         (missing, "no-such-server:"),
     ] {
@@ -158,15 +158,25 @@ fn check_with_a_real_server(
     files.iter().for_each(|(path, text)| sandbox.write(path, text));
     let bin = std::path::Path::new(program).parent().unwrap();
     sandbox.set("PATH", &format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()));
-    let server = Server::start(Wire::OpenAi, [reply, say("Noted.")]);
+    let server =
+        Server::start(Wire::OpenAi, [reply.clone(), say("Noted."), reply, say("Written.")]);
     let (before, mut pty) = (sandbox.tree(), in_review(&sandbox, &server));
     pty.expect("L turn it on");
     pty.go("L", "2 new errors");
     expect_under(&pty, "return 7", errors[0]);
     assert_has(&pty.text(), &[errors[1]]);
     assert_eq!(sandbox.tree(), before);
-    pty.go("a", "Noted.");
-    assert_has(&server.last_result(2), &["add 2 errors", errors[0], errors[1]]);
+    // The error in the other file may come from any hunk, so not even an accepted one is written.
+    pty.go("j", "hunk 2/2");
+    pty.press_each("yx");
+    pty.expect("Noted.");
+    assert_eq!(sandbox.tree(), before);
+    assert_has(&server.request(2).body.to_string(), &["Fix the errors", errors[1]]);
+    pty.expect("IDLE");
+    pty.go("again\r", "2 new errors");
+    pty.expect("y accept");
+    pty.go("a", "Written.");
+    assert_has(&server.last_result(4), &["add 2 errors", errors[0], errors[1]]);
 }
 
 #[test]

@@ -17,6 +17,15 @@ fn failing_tests_behind_a_pipe_have_a_verdict_and_a_log_of_them_has_none() {
 }
 
 #[test]
+fn tests_that_crash_behind_a_pipe_get_no_tick() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(Wire::OpenAi, [shell("./pytest 2>&1 | tail"), say("Done.")]);
+    sandbox.sh("printf 'echo ImportError; exit 4' > pytest; chmod +x pytest");
+    let mut pty = Pty::open_with(&sandbox, &server, &["--approve", "all"]);
+    pty.go("go\r", "! $ ./pytest 2>&1 | tail · no verdict · ImportError");
+}
+
+#[test]
 fn undone_work_is_marked_at_once_in_a_reopened_session_and_until_it_is_redone() {
     let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, [edit(), say("Done.")]));
     let mut pty = Pty::open_with(&sandbox, &server, &["--approve", "edits"]);

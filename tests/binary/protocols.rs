@@ -160,7 +160,7 @@ fn a_claim_of_success_after_failed_edits_comes_with_a_warning() {
         [call("edit_file", json!({"path": USER_PY, "old": "absent", "new": ""})), say("Fixed!")];
     assert_has(
         &Sandbox::new().run(&Server::start(Wire::OpenAi, script), &[]).stderr,
-        &["no file was changed"],
+        &["No file was changed"],
     );
 }
 
@@ -237,7 +237,7 @@ fn the_screen_shows_a_schema_turn_as_thoughts_a_growing_diff_and_an_answer() {
         &[
             "THINKING",
             "∴ Next.",
-            "Repaired read writeFile as write_file",
+            "Repaired  read writeFile as write_file",
             "the model has no native tools",
         ],
     );

@@ -184,10 +184,18 @@ fn only_a_command_that_may_cost_something_has_a_warning() {
         ("rm -r node_modules service", ""),
         ("sed -i /a/d service/user.py", ""),
         ("git add -A && git commit -m x", "git's history"),
+    ]);
+    check(&[
         ("git push", outside),
         ("rm ../mine", outside),
         ("echo x >> ~/.profile", outside),
         ("cd ../other && make", outside),
+    ]);
+    check(&[
+        ("timeout 9 git push", outside),
+        ("python3 -m pip install --user x", outside),
+        ("cd ~ && rm notes.txt", outside),
+        ("git log -L1,2:a --grep merge; docker ps; gh pr view 1", ""),
     ]);
     sandbox.sh("head -c 2000000 /dev/zero > data/big");
     let large = "what is too large (data/big)";

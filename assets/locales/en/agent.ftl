@@ -101,6 +101,7 @@ arguments-not-toml = Line { $line } is not TOML: { $cause }
 # Proposals and decisions.
 run-as-job = in { $folder }, as a job until it is stopped
 run-with-limit = in { $folder }, for up to { $seconds } s
+run-in = in { $folder }
 run-job-input = typed into job { $id }, `{ $command }`
 run-on-server = given to { $tool } of the MCP server { $server }, for up to { $seconds } s
 run-sandboxed = { $setting }, in the sandbox
@@ -175,7 +176,7 @@ command-not-at-this-stop = That cannot be done at this stop.
 command-cancelled = Cancelled.
 
 # Warnings and errors.
-warning-edits-failed = The model's edits failed, and no file was changed.
+warning-edits-failed = No file was changed, and an edit of the model's has failed.
 warning-no-mcp-server = This session goes without the MCP server { $server }, which { $cause }
 lsp-failed = The language server { $name } { $cause }. Changes go unchecked by it until you turn it on again with /lsp.
 lsp-not-started = could not be started ({ $program }: { $cause })

@@ -43,7 +43,7 @@ welcome-tour = This is the tour. The line at the top says what to do.
 welcome-start = Say what you want done in `{ $project }`.
 welcome-no-model = No model is set up yet. `/setup` chooses one.
 welcome-dry-run = This is a **dry run**: changes and commands are only shown.
-welcome-approve-none = Nothing is written or run until you approve it.
+welcome-approve-none = Nothing is changed until you approve it.
 welcome-approve-mode = In this mode **{ $meaning }**.
 welcome-text =
     { $start }
@@ -78,10 +78,13 @@ trace-step-in-full = step { $step } in full
 trace-cost = { $input } tok in, { $output } out, { $seconds }s
 trace-call-edited = edited the call into this:
 trace-call-in-full = step { $step }, call { $call } of { $calls }
-trace-in-review = { $count } edits are in review
+trace-in-review = { $count ->
+        [one] 1 edit is in review
+       *[other] { $count } edits are in review
+    }
 trace-no-error = Nothing has failed in this session.
 call-asking = waits for you
-call-skipped = skipped
+call-skipped = not run
 call-interrupted = interrupted
 call-exit = exit { $code }
 call-lines = { $count ->
@@ -124,6 +127,16 @@ diff-more-files = { $count ->
         [one] and 1 more file
        *[other] and { $count } more files
     }
+diff-more-new = { $count } new
+diff-more-deleted = { $count } deleted: { $names }
+diff-edits-failed = { $count ->
+        [one] 1 more edit has failed: { $reasons }
+       *[other] { $count } more edits have failed: { $reasons }
+    }
+tests-unknown = no verdict
+chat-committed = Committed.
+chat-not-committed = Nothing was committed. If a hook has changed a file, /commit again includes that.
+chat-many-changed = This turn changed { $count } files. /diff shows them.
 diff-content-missing = Its content is missing from the store.
 diff-syntax-error = syntax error
 diff-new-errors = { $count ->
@@ -132,7 +145,7 @@ diff-new-errors = { $count ->
     }
 diff-more-errors = and { $count } more
 diff-checking = { $names } is checking…
-diff-checked-in-part = { $names }: not all checked
+diff-checked-in-part = { $names }: no errors in what it can check
 diff-no-new-errors = ✓ { $names }: no new errors
 diff-offer = { $name } can show new errors here. It may run the project's code.
 diff-syntax-error-at = { $path }: new syntax error at line { $line }

@@ -105,6 +105,7 @@ arguments-not-toml = 第 { $line } 行不是 TOML：{ $cause }
 # Proposals and decisions.
 run-as-job = 在 { $folder } 中作为后台任务运行，直到被停止
 run-with-limit = 在 { $folder } 中运行，最长 { $seconds } 秒
+run-in = 在 { $folder } 中
 run-job-input = 输入到任务 { $id }：`{ $command }`
 run-on-server = 交给 MCP 服务器 { $server } 的 { $tool }，最长 { $seconds } 秒
 run-sandboxed = { $setting }，在沙箱中
@@ -170,7 +171,7 @@ command-not-at-this-stop = 在此暂停处无法执行此操作。
 command-cancelled = 已取消。
 
 # Warnings and errors.
-warning-edits-failed = 模型的编辑失败了，没有文件被修改。
+warning-edits-failed = 没有文件被修改，且模型有一处编辑失败。
 warning-no-mcp-server = 本会话不使用 MCP 服务器 { $server }：{ $cause }
 lsp-failed = 语言服务器 { $name } { $cause }。在用 /lsp 重新启用之前，它不再检查更改。
 lsp-not-started = 无法启动（{ $program }：{ $cause }）

@@ -232,3 +232,22 @@ fn a_formatter_runs_once_after_the_last_edit() {
         assert_eq!(std::fs::read_to_string(fixture.path("log")).unwrap(), "./a ./b\n");
     });
 }
+
+#[test]
+fn a_comment_on_a_command_holds_back_the_accepted_edits_after_it() {
+    on_a_paused_clock(async || {
+        let calls = [edit("a", "top", "TOP"), run("touch ran"), edit("b", "top", "TOP")];
+        let (fixture, mut driver) = begin("", &calls).await;
+        let (id, _) = driver.joint_review().await;
+        driver.choose(id, &[Choice::Accepted, Choice::Accepted]).await;
+        let asks = |event: &Event| match event {
+            Event::Proposal { waits: true, id, .. } => Some(*id),
+            _ => None,
+        };
+        let id = driver.until(asks).await;
+        driver.choose(id, &[Choice::Comment("leave b alone".into())]).await;
+        driver.finish().await;
+        assert_eq!([ends(&fixture, "a"), ends(&fixture, "b")], ["TOP end", "top end"]);
+        assert!(driver.result(1).contains("leave b alone"));
+    })
+}

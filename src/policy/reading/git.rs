@@ -84,6 +84,15 @@ struct Question<'a> {
 impl Question<'_> {
     fn only_reads(mut self) -> bool {
         let shows = self.subcommand.shows;
+        // git grep takes brackets for the grouping of its patterns.
+        let has_group = self.parsed.texts().any(|word| word == "(" || word == ")");
+        // A wildcard is looked at with all that it may stand for, which may pick other commits.
+        let is_unsure = self.parsed.operands.iter().any(|operand| operand.is_match)
+            && (self.parsed.has(LINES) || shows == Shows::Patch)
+            && self.parsed.has("-# -n= --max-count= --skip=");
+        if has_group || is_unsure {
+            return false;
+        }
         if shows == Shows::Matches && !self.parsed.has("-e=") && self.parsed.take_first().is_none()
         {
             return false;

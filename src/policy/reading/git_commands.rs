@@ -59,7 +59,7 @@ const COMMIT_STYLE: Flags = "--abbrev? --abbrev-commit --color? --date= --decora
 pub const LISTING: Flags = "--contains? --list --merged? --no-contains? --no-merged? --points-at=";
 const REF_STYLE: Flags = "--color? --format= --no-color --sort=";
 /// The settings that may be shown. Others may hold a token.
-pub const SETTINGS: &str = "user.name user.email core.autocrlf core.eol core.filemode core.hookspath \
+pub const SETTINGS: &str = "user.name user.email core.autocrlf core.eol core.filemode \
     core.ignorecase init.defaultbranch pull.rebase";
 
 const NO_DRIVERS: &str = "--no-ext-diff --no-textconv";

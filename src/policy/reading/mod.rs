@@ -76,11 +76,13 @@ fn judge(command: &Command, place: &Place) -> Option<Insertions> {
         return programs::builtin_reads(name, &arguments, place).then(|| Vec::from_iter(guard));
     }
     let (name_end, is_piped) = (command.words.first()?.end, command.join == Join::Pipe);
+    // A redirection may take the pipe away, and ripgrep then searches the folder.
+    let has_input = is_piped && command.is_simple;
     let mut variables = place.environment.variables(name, place)?;
     let further = match name {
         "git" => git::judge(&arguments, name_end, &mut variables, place)?,
         "grep" | "egrep" | "fgrep" => after(name_end, search::grep(&arguments, place)?),
-        "rg" => after(name_end, search::ripgrep(&arguments, is_piped, place)?),
+        "rg" => after(name_end, search::ripgrep(&arguments, has_input, place)?),
         _ => programs::reads(name, &arguments, place).then(Vec::new)?,
     };
     // With no file to read it would wait for the keyboard. git never does.

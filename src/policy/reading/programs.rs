@@ -105,7 +105,7 @@ pub fn reads(name: &str, arguments: &[Argument], place: &Place) -> bool {
 }
 
 pub fn is_builtin(name: &str) -> bool {
-    is_listed("cd echo printf pwd true false test type command", name)
+    is_listed("cd echo printf pwd true false test type command set", name)
 }
 
 /// Whether the shell's own command `name` only reads with these `arguments`.
@@ -119,6 +119,7 @@ pub fn builtin_reads(name: &str, arguments: &[Argument], place: &Place) -> bool 
             is_plain_format(format) && !arguments.iter().any(|word| word.is_match)
         }
         ("test", ["-d" | "-e" | "-f" | "-s" | "-x", path]) => place.may_name(path),
+        ("set", ["-o", "pipefail"]) => true,
         ("type", _) => looks_up("-a"),
         ("command", ["-v", ..]) => looks_up("-v"),
         _ => false,
@@ -186,10 +187,19 @@ fn awk(mut parsed: Parsed, place: &Place) -> bool {
     let is_plain = |program: &str| {
         scripts::is_plain_awk(program)
             && !program.contains("\\\n")
-            && program.split(|sign: char| !sign.is_ascii_alphabetic()).all(is_known)
+            && after_patterns(program).split(|sign: char| !sign.is_ascii_alphabetic()).all(is_known)
     };
     // After the program, a flag is a file's name.
     !parsed.has_late_flag && parsed.take_first().is_some_and(is_plain) && files(&parsed, place)
+}
+
+/// An awk `program` without the regex, or the range of two, that it starts with.
+fn after_patterns(program: &str) -> &str {
+    fn after_regex(text: &str) -> Option<&str> {
+        Some(text.trim_start().strip_prefix('/')?.split_once('/')?.1)
+    }
+    let Some(rest) = after_regex(program) else { return program };
+    rest.trim_start().strip_prefix(',').and_then(after_regex).unwrap_or(rest)
 }
 
 fn jq(mut parsed: Parsed, place: &Place) -> bool {

@@ -139,6 +139,7 @@ fn commands_that_only_read_are_known() {
         cat a.txt | tr a-z A-Z ¦ comm -12 a.txt b.txt ¦ cmp a.txt b.txt ¦ od -c a.txt ¦ sha256sum a.txt
         sed -n 1,2p a.txt ¦ sed -n '/one/,/two/p' a.txt ¦ sed -n -e 1p -e '$p' a.txt ¦ cat a.txt | sed 's/o/0/g'
         awk '{print $1}' a.txt ¦ awk -F: 'NR>=1 && NR<=2' a.txt ¦ jq .scripts.test web/package.json
+        awk '/^class One/,/^class Two/' a.txt ¦ set -o pipefail; ls | head
         jq -r '.scripts | keys' web/package.json ¦ diff -u a.txt b.txt ¦ diff -r src docs ¦ file a.txt
         stat a.txt ¦ du -sh src ¦ tree -L 2 ¦ tree -aL 2 -I 'logs|.git' src ¦ fd -e py ¦ fd c src
         which python3 cargo ¦ command -v git ¦ type ls ¦ test -f a.txt && echo yes ¦ uname -s ¦ date +%Y
@@ -196,6 +197,7 @@ fn nor_are_those_that_show_a_secret_or_leave_the_project() {
         grep -r KEY . --exclude=x --include='*.py' ¦ grep -R KEY links ¦ grep -d recurse KEY . ¦ grep -r x .ssh
         rg KEY ¦ rg KEY conf ¦ rg KEY .env ¦ rg --hidden -uu KEY ¦ rg -. KEY -g '!conf' -g '!logs' --no-ignore
         rg -u KEY -g '!conf' ¦ rg KEY -g '*.env' ¦ rg KEY -g '*' -g '!conf' ¦ rg -t yaml KEY ¦ rg -L KEY links
+        true | rg KEY </dev/null ¦ awk '/a/ { getline x < ".env" }' ¦ set -x
         rg -f .env src ¦ rg KEY src/../conf -g '!conf/**' ¦ ls | rg KEY conf ¦ sort --files0-from=a.txt
         cat ../outside ¦ cat /etc/passwd ¦ cat ~/x ¦ cat links/up/outside ¦ cat links/u*/outside ¦ cat ../out*
         ls .. ¦ ls / ¦ ls ~ ¦ ls links/up/ ¦ ls -L links ¦ echo ../* ¦ echo ~/* ¦ find .. ¦ find / -name x ¦ find -L .
@@ -234,6 +236,7 @@ fn git_only_reads_where_it_shows_no_secret_and_changes_nothing() {
     );
     project.assert_asks(
         r#"
+        git grep \( -e hunter \) ¦ git log -p -1 -- *.txt ¦ git config core.hooksPath
         git add . ¦ git commit -m x ¦ git checkout . ¦ git stash ¦ git stash pop ¦ git fetch ¦ git st ¦ git
         git branch x ¦ git branch -D main ¦ git branch -m x ¦ git branch -v x ¦ git branch -- --list ¦ git tag x
         git tag -d first ¦ git tag -v first ¦ git reflog expire --all ¦ git symbolic-ref HEAD refs/heads/x
@@ -326,4 +329,13 @@ fn the_projects_tests_are_offered_where_that_spares_the_next_question() {
         assert_eq!(is_allowed, !offer.is_empty(), "{line}");
         assert!(offer.is_empty() || is_routine(&run, &project.workspace), "{line}");
     }
+}
+
+#[test]
+fn a_command_that_only_reads_may_not_feed_an_allowed_one() {
+    let project = Project::new(FILES);
+    let policy = project.policy(&["pytest"]);
+    let is_allowed = |line| matches!(project.ruling(&policy, line), Ruling::Allow(_));
+    assert!(is_allowed("echo a; timeout 60 pytest | grep a | tail"));
+    assert!(!is_allowed("echo '!code' | pytest --trace") && !is_allowed("echo a | cat | pytest"));
 }

@@ -56,10 +56,12 @@ impl App {
                     proposal.clone(),
                 ));
             }
-            &Event::Review { waits: true, id, guarded, ref change, .. } => {
+            &Event::Review { waits: true, id, guarded, ref change, ref failed, .. } => {
                 self.ring(t!("ring-proposal"));
                 let subject = Subject::Proposal { id, guarded, is_joint: true };
-                self.begin_review(Review::new(subject, Proposal::Change(change.clone())));
+                let mut review = Review::new(subject, Proposal::Change(change.clone()));
+                review.failed.clone_from(failed);
+                self.begin_review(review);
             }
             Event::Decision(decision) | Event::Reviewed(decision) => {
                 let ended = self.state.approvals.remove(decision.id);

@@ -53,6 +53,7 @@ struct Parser {
     highlight: HighlightState,
     /// The index of the next segment to parse.
     next: usize,
+    is_prose: bool,
 }
 
 impl Code {
@@ -120,7 +121,12 @@ impl Parser {
     fn new(hint: &str, next: usize) -> Self {
         let syntax = syntax_for(hint).unwrap_or_else(|| SYNTAXES.find_syntax_plain_text());
         let highlight = HighlightState::new(&HIGHLIGHTER, ScopeStack::new());
-        Self { parse: ParseState::new(syntax), highlight, next }
+        Self {
+            parse: ParseState::new(syntax),
+            highlight,
+            next,
+            is_prose: syntax.name == "Markdown",
+        }
     }
 
     fn colours(&mut self, text: &str) -> Colours {
@@ -135,7 +141,10 @@ impl Parser {
         for (style, text) in regions {
             let ink = style.foreground;
             end += text.len();
-            runs.push((end, Style::new().fg(theme::legible(Color::Rgb(ink.r, ink.g, ink.b)))));
+            let colour = theme::legible(Color::Rgb(ink.r, ink.g, ink.b));
+            // The theme has Markdown's lists in red, which in a diff would pass for removed.
+            let is_plain = self.is_prose && Some(colour) == theme::BAD.fg;
+            runs.push((end, if is_plain { theme::TEXT } else { Style::new().fg(colour) }));
         }
         runs
     }

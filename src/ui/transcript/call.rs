@@ -23,6 +23,8 @@ pub enum Standing {
     Asking,
     Good,
     Bad,
+    /// It was to run tests, and nothing says that any ran.
+    Doubtful,
     /// It was rejected, skipped or cancelled.
     Dropped,
     /// All or a part of what it wrote has been taken back.
@@ -36,6 +38,7 @@ impl Standing {
             Self::Asking => ("? ", theme::ATTENTION),
             Self::Good => ("✓ ", theme::GOOD),
             Self::Bad => ("✗ ", theme::BAD),
+            Self::Doubtful => ("! ", theme::ATTENTION),
             Self::Dropped => ("– ", theme::DIM),
             Self::Undone => ("↶ ", theme::INLINE_CODE),
         }
@@ -100,7 +103,7 @@ impl<'a> Call<'a> {
         self.proposed().and_then(|proposed| proposed.fate).unwrap_or(Fate::Kept)
     }
 
-    pub fn has_failed(self) -> bool {
+    fn has_failed(self) -> bool {
         self.call.observation.as_ref().is_some_and(Observation::shows_failure)
     }
 
@@ -120,6 +123,9 @@ impl<'a> Call<'a> {
             None if self.call.undecided().is_some_and(|asked| asked.waits) => Standing::Asking,
             None => Standing::Open,
             Some(_) if self.has_failed() => Standing::Bad,
+            Some(observation) if observation.tests().is_some_and(TestRun::is_empty) => {
+                Standing::Doubtful
+            }
             Some(_) if self.fate() != Fate::Kept => Standing::Undone,
             Some(observation) if observation.is_ok() => Standing::Good,
             Some(_) => Standing::Dropped,
@@ -251,6 +257,8 @@ impl<'a> Call<'a> {
             (CommandState::WaitingForInput, Some(id)) => t!("chat-job-waiting", id),
             (_, Some(id)) if !has_failed => t!("chat-job-ended", id),
             (CommandState::Exited(0), None) => {
+                let is_unknown = tests.is_some_and(|tests| tests.unknown) && self.ends().count > 0;
+                parts.extend(is_unknown.then(|| Styled::new(&self.ends().last, theme::BAD)));
                 return parts;
             }
             (CommandState::Exited(code), None) => t!("call-exit", code),

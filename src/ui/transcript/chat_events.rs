@@ -5,13 +5,16 @@ use std::rc::Rc;
 use super::chat::{Chat, Note, Tone};
 use super::looks::Look;
 use crate::bus::{
-    CommandState, Decider, Delta, Detail, Ending, Event, Intervention, Observation, Proposal,
-    Status,
+    CommandState, Commit, Decider, Delta, Detail, Ending, Event, Intervention, Observation,
+    Proposal, Status,
 };
 use crate::locale::t;
 use crate::plain;
 use crate::syntax::Syntax;
 use crate::timeline::{Proposed, Timeline};
+
+/// A turn's outcome names this many files. More would bury the answer, and have their own lines above it.
+const FEW_FILES: usize = 4;
 
 /// Applies `event`, which `timeline` has already.
 pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
@@ -42,7 +45,15 @@ pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
                 Tone::Bad
             };
             let summary = summary(observation);
-            chat.add_notes(move || vec![(tone, summary())]);
+            match calls.last().is_some_and(|call| call.action.tool == Commit::TOOL) {
+                true if tone == Tone::Good => {
+                    chat.add_notes(move || vec![(tone, t!("chat-committed"))])
+                }
+                true if !output.is_empty() => {
+                    chat.add_notes(move || vec![(tone, t!("chat-not-committed"))])
+                }
+                _ => chat.add_notes(move || vec![(tone, summary())]),
+            }
         }
         Event::Prompt { text }
         | Event::Message { text }
@@ -52,7 +63,9 @@ pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
         }
         Event::Observation(observation) => {
             match calls.last().map(|call| (Look::of(&call.action), call.action.target())) {
-                _ if observation.shows_failure() => chat.add_call(latest),
+                _ if observation.shows_failure() || observation.status == Status::Skipped => {
+                    chat.add_call(latest)
+                }
                 Some((Some(look), target))
                     if observation.is_ok() && observation.pictures.is_empty() =>
                 {
@@ -101,6 +114,10 @@ fn notes_on(event: &Event) -> Vec<Note> {
         Event::Summarised { through, .. } => (Tone::Quiet, t!("chat-summarised", step = *through)),
         Event::Outcome(outcome) => {
             let tone = if outcome.unchanged.is_empty() { Tone::Quiet } else { Tone::Warning };
+            let count = outcome.more.saturating_add(outcome.changed.len());
+            if count > FEW_FILES && outcome.unchanged.is_empty() {
+                return vec![(tone, t!("chat-many-changed", count))];
+            }
             return outcome.describe().lines().map(|line| (tone, line.into())).collect();
         }
         Event::Diagnostics { .. } => (Tone::Bad, plain::clip(&event.describe(), 600).into()),

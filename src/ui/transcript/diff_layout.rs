@@ -8,8 +8,8 @@ use itertools::Itertools;
 
 use super::sides::{Sides, is_changed, line_on};
 use crate::bus::{
-    CONTEXT, Change, Choice, Commit, Decision, DiffRow, Fate, FileChange, Proposal, Run, Target,
-    Verdict,
+    CONTEXT, Change, Choice, Commit, Decider, Decision, DiffRow, Fate, FileChange, Proposal, Run,
+    Target, Verdict,
 };
 use crate::locale::t;
 use crate::timeline::Proposed;
@@ -115,8 +115,8 @@ pub struct DiffLayout {
     pub codes: Vec<Code>,
     /// The highest line number that may appear.
     pub last_line: usize,
-    /// Whether all that it shows has been taken back.
-    pub is_undone: bool,
+    /// The codes of the changes that were rejected or have been undone.
+    void: Vec<Range<usize>>,
     view: View,
     /// Each part that is laid out, with its first row.
     parts: Vec<(usize, usize)>,
@@ -148,10 +148,9 @@ impl DiffLayout {
 
     /// Lays out the proposals of a step, with what became of each.
     pub fn of_step(proposals: &[&Proposed], view: View) -> Self {
-        let mut layout = Self { view, is_undone: true, ..Self::default() };
+        let mut layout = Self { view, ..Self::default() };
         for proposed @ Proposed { proposal, conflict, .. } in proposals {
             if let (Some(saved), Proposal::Change(change)) = (conflict, proposal) {
-                layout.is_undone = false;
                 layout.add_conflict(saved, change);
                 continue;
             }
@@ -171,12 +170,16 @@ impl DiffLayout {
                     }
                 });
             }
-            layout.is_undone &= proposed.fate == Some(Fate::Undone);
+            let first_code = layout.codes.len();
             layout.add(proposal, 0, decision.filter(|_| !is_undone));
             for event in proposed.side_effects() {
                 layout.rows.push(LayoutRow::Heading(t!("diff-then", what = event.describe())));
                 layout.add_change(event.change().unwrap_or(&Change::default()), 0, None);
             }
+            let is_rejected = !proposed.is_allowed()
+                && proposed.decision.iter().any(|decision| decision.by == Decider::User);
+            let is_void = is_rejected || proposed.fate == Some(Fate::Undone);
+            layout.void.extend(is_void.then_some(first_code..layout.codes.len()));
         }
         layout
     }
@@ -259,7 +262,9 @@ impl DiffLayout {
             let mut top = self.rows.len();
             self.rows.extend((listed > 1).then(|| LayoutRow::File(FileBand::of(file))));
             self.files.push((self.codes.len(), index));
-            let mut warnings = [file.remarks(), file.impact.clone()].concat();
+            self.rows.extend(
+                [file.remarks(), file.impact.clone()].concat().into_iter().map(LayoutRow::Warning),
+            );
             for (hunk, within, rows) in self.hunks(file) {
                 let part = first_part + hunk;
                 let choice = decision.map(|decision| decision.choice(part));
@@ -271,7 +276,7 @@ impl DiffLayout {
                     choice,
                     within,
                 }));
-                self.rows.extend(warnings.drain(..).map(LayoutRow::Warning).chain(rows));
+                self.rows.extend(rows);
                 top = self.rows.len();
             }
             first_part += part_count(file);
@@ -319,6 +324,11 @@ impl DiffLayout {
             hunks.push((*index, within.unwrap_or_default(), rows));
         }
         hunks
+    }
+
+    /// Whether `cell` is of a change that is not in the files, and will not be.
+    pub fn is_void(&self, cell: &Cell) -> bool {
+        self.void.iter().any(|codes| codes.contains(&cell.code))
     }
 
     /// Returns the index in the change of the file that `cell` is a line of.

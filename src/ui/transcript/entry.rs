@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Call, Kind, Section, Step, Transcript};
+use super::{Call, Kind, Section, Standing, Step, Transcript};
 
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
@@ -36,7 +36,8 @@ impl<'a> Entry<'a> {
 
     /// Whether its call or its tests failed, its reply could not be used, or its request failed.
     pub fn has_error(self) -> bool {
-        self.call.is_some_and(Call::has_failed) || self.sections().iter().any(Section::is_error)
+        self.call.is_some_and(|call| matches!(call.standing(), Standing::Bad | Standing::Doubtful))
+            || self.sections().iter().any(Section::is_error)
     }
 }
 

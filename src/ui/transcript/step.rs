@@ -80,7 +80,7 @@ impl Step {
             (Event::Review { calls, .. }, _) => {
                 let remark = self.remark.take();
                 self.add(remark);
-                self.begin_live(Kind::Decision, &t!("trace-in-review", count = calls.len()));
+                self.begin_live(Kind::Asked, &t!("trace-in-review", count = calls.len()));
             }
             _ => {}
         }

@@ -40,8 +40,7 @@ pub fn under(
 /// Lists in at most `most` rows the errors that may be out of sight: all if the diff `scrolls`, and
 /// otherwise those on lines that the change does not add.
 pub fn list(checks: &Checks, scrolls: bool, width: usize, most: usize) -> Vec<Row> {
-    let is_elsewhere =
-        |error: &&Placed| scrolls || error.place.is_none_or(|place| place.numbers[1].is_none());
+    let is_elsewhere = |error: &&Placed| scrolls || error.part().is_none();
     let errors = Vec::from_iter(checks.errors().iter().filter(is_elsewhere));
     let row = |(index, Placed { diagnostic, .. }): (usize, &&Placed)| {
         let more = Some(errors.len() - index - 1).filter(|&count| count > 0 && index + 1 == most);

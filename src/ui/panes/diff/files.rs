@@ -1,10 +1,11 @@
 //! The list of the files under review, in as many columns as fit.
 
+use itertools::Itertools;
 use ratatui::style::Style;
 use unicode_width::UnicodeWidthStr;
 
 use super::rows::choice_sign;
-use crate::bus::Change;
+use crate::bus::{Change, FileChange};
 use crate::locale::t;
 use crate::syntax::Syntax;
 use crate::ui::panes::pad;
@@ -75,14 +76,28 @@ pub fn list(review: &Review, change: &Change, width: usize, most: usize) -> Vec<
         row
     };
     let mut rows = Vec::from_iter(groups.chunks(columns).skip(first).take(most).map(row));
-    let below = groups.len().saturating_sub((first + most) * columns);
-    if below > 0 {
-        rows.push(
-            Styled::new(&format!("  {}", t!("diff-more-files", count = below)), theme::DIM)
-                .row(width),
-        );
-    }
+    let shown = first * columns..(first + most) * columns;
+    let hidden = groups.iter().enumerate().filter(|(index, _)| !shown.contains(index));
+    let hidden =
+        Vec::from_iter(hidden.filter_map(|(_, slots)| change.files.get(slots[0].part.file)));
+    rows.extend((!hidden.is_empty()).then(|| summary(&hidden).row(width)));
     rows
+}
+
+/// Counts the files that the list has no room for, and names those that are deleted.
+fn summary(hidden: &[&FileChange]) -> Styled {
+    let mut line =
+        Styled::new(&format!("  {}", t!("diff-more-files", count = hidden.len())), theme::DIM);
+    if let count @ 1.. = hidden.iter().filter(|file| file.before.is_none()).count() {
+        line = line.beside(&t!("diff-more-new", count), theme::GOOD);
+    }
+    let deleted =
+        Vec::from_iter(hidden.iter().filter(|file| file.after.is_none()).map(|file| &file.path));
+    if !deleted.is_empty() {
+        let names = deleted.iter().take(MARKS).join(", ");
+        line = line.beside(&t!("diff-more-deleted", count = deleted.len(), names), theme::BAD);
+    }
+    line
 }
 
 /// Describes the file that has these `slots` and so many `errors`, in about `room` cells.

@@ -118,6 +118,14 @@ pub fn rows(
             if review.has_several_files() && height < 24 { 1 } else { (height / 4).clamp(1, 2) },
         );
     }
+    if let (count @ 1.., reasons) = (review.failed.len(), review.failed.join(" · ")) {
+        add(
+            "✗ ",
+            &t!("diff-edits-failed", count, reasons),
+            theme::BAD,
+            count.min(height / 10).max(1),
+        );
+    }
     if review.is_guarded() {
         add("! ", &t!("diff-guarded"), theme::INLINE_CODE, 2);
     }
@@ -131,7 +139,12 @@ pub fn rows(
         rows.extend(offer.then(key.clone()).rows(width, Wrap::Words));
     }
     if let Some(change) = review.change().filter(|_| review.has_several_files()) {
-        rows.extend(files::list(review, change, width, (height / 6).clamp(1, 6)));
+        rows.extend(files::list(
+            review,
+            change,
+            width,
+            (height / 6).max(height.saturating_sub(28)).clamp(1, 10),
+        ));
     }
     rows.extend(errors::list(
         &review.checks,

@@ -16,7 +16,7 @@ use ratatui::text::Span;
 
 use super::prompt::Layout;
 use super::{Canvas, Panel, draw_rows, split_bottom};
-use crate::bus::CONTEXT;
+use crate::bus::{CONTEXT, Fate};
 use crate::locale::{self, Language, t};
 use crate::timeline::Proposed;
 use crate::ui::review::{Entry, Purpose, Review};
@@ -128,13 +128,19 @@ impl DiffPane {
         } else {
             let shown = transcript.proposals(entry);
             self.show_step(&shown);
+            let is_undone = |proposed: &&Proposed| proposed.fate == Some(Fate::Undone);
             if let [only] = shown[..] {
                 let subject = header::subject(&only.proposal, ("", false), width);
                 title = panel.title(&name(&only.proposal)).then(subject);
-                let style = if self.layout.is_undone { theme::ATTENTION } else { theme::ACCENT };
+                let style = if is_undone(&only) { theme::ATTENTION } else { theme::ACCENT };
                 title = title.beside(&only.state(), style);
-            } else if self.layout.is_undone && !shown.is_empty() {
-                title = title.beside(&t!("fate-undone"), theme::ATTENTION);
+            } else if shown.iter().any(is_undone) {
+                title = title.beside(
+                    &Fate::of(shown.iter().filter_map(|one| one.fate))
+                        .and_then(Fate::describe)
+                        .unwrap_or_default(),
+                    theme::ATTENTION,
+                );
             }
             (&self.layout, if entry.is_some() { t!("diff-no-change") } else { t!("diff-empty") })
         };

@@ -136,8 +136,8 @@ fn cell_rows(
 ) -> Vec<Row> {
     let (mark, mark_style, background, marked) = match cell.sign {
         Sign::Same => ("  ", theme::TEXT, theme::TEXT, theme::TEXT),
-        Sign::Removed if layout.is_undone => ("- ", theme::DIM, theme::DIM, theme::DIM),
-        Sign::Added if layout.is_undone => ("+ ", theme::DIM, theme::DIM, theme::DIM),
+        Sign::Removed if layout.is_void(cell) => ("- ", theme::DIM, theme::DIM, theme::DIM),
+        Sign::Added if layout.is_void(cell) => ("+ ", theme::DIM, theme::DIM, theme::DIM),
         Sign::Removed => ("- ", theme::BAD, theme::REMOVED, theme::REMOVED_WORD),
         Sign::Added => ("+ ", theme::GOOD, theme::ADDED, theme::ADDED_WORD),
         Sign::Shell if cell.segment == 0 => ("$ ", theme::ATTENTION, theme::CODE, theme::TEXT),
@@ -146,7 +146,7 @@ fn cell_rows(
     let code = &layout.codes[cell.code];
     let segment = code.lines.get(cell.segment);
     let is_growing = cell.segment >= code.lines.closed().len();
-    let mut line = if layout.is_undone {
+    let mut line = if layout.is_void(cell) {
         Styled::new(&segment.text, theme::DIM)
     } else if cell.sign == Sign::Same || is_growing {
         code.segment(cell.segment, budget)

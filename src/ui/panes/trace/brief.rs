@@ -50,7 +50,7 @@ pub fn look(kind: Kind) -> Look {
         Kind::Action => (theme::ACTION, "● ", 1),
         Kind::You => (theme::KEY, "› ", 2),
         Kind::Intervention => (theme::ATTENTION, "◆ ", 2),
-        Kind::Output => (theme::OBSERVATION, "  ", 5),
+        Kind::Output => (theme::OBSERVATION, "  ", 12),
         Kind::Observed => (theme::OBSERVATION, "· ", 1),
         Kind::Failed => (theme::OBSERVATION.patch(theme::BAD), "✗ ", 1),
         Kind::Told => (theme::BAD, "✗ ", 2),
@@ -167,7 +167,9 @@ pub fn call_row(call: Call, width: usize) -> Row {
         let column = RESULT_COLUMN.min(width.saturating_sub(result.width())).max(row.width() + 2);
         pad(&mut row, column.min(width), theme::TEXT);
         let result = result.on(theme::OBSERVATION);
-        row.extend((column < width).then(|| result.row(width - column).spans).unwrap_or_default());
+        if column < width {
+            row.extend(result.row(width - column).spans);
+        }
     }
     row
 }
