@@ -109,6 +109,28 @@ impl Repository {
         Some(State { unfinished: unfinished.map(|(_, command)| (*command).into()), ..state })
     }
 
+    /// The current branch, or `None` if HEAD is detached.
+    pub fn branch(&self) -> Option<String> {
+        match small_text(&self.git_folder().join("HEAD"))?
+            .trim()
+            .strip_prefix("ref: refs/heads/")?
+        {
+            // A repository with a reftable has only this stand-in there.
+            ".invalid" => self.state()?.branch,
+            branch => Some(branch.into()),
+        }
+    }
+
+    /// Whether `git status` lists anything, or `None` if git does not say.
+    pub fn is_dirty(&self) -> Option<bool> {
+        let inherited = ["PATH", "HOME", "XDG_CONFIG_HOME"]
+            .into_iter()
+            .filter_map(|name| Some((name.into(), os::env_var(name)?)));
+        let git = self.guarded(&self.top, inherited.collect())?;
+        // A submodule has filters of its own, which have not been turned off.
+        Some(!git.output(&["status", "--porcelain", "--ignore-submodules=dirty"])?.is_empty())
+    }
+
     /// The files that a stash entry holds changes to, tracked or not. `None` if git no longer has it.
     pub fn stashed_paths(&self, stash: &str) -> Option<HashSet<String>> {
         let [base, untracked] = ["^1", "^3"].map(|parent| format!("{stash}{parent}"));

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use reqwest::{Certificate, Client, Url};
+use reqwest::{Certificate, Client, ClientBuilder, Url};
 
 use crate::os;
 
@@ -26,6 +26,11 @@ pub fn is_local(address: &Url) -> bool {
 /// Builds an HTTP client for `address`. It follows no redirect, as that leads to an address that
 /// the user did not choose.
 pub fn client(address: &Url) -> anyhow::Result<Client> {
+    Ok(builder(address)?.build()?)
+}
+
+/// The builder of such a client.
+pub fn builder(address: &Url) -> anyhow::Result<ClientBuilder> {
     // It fails only if one is installed already.
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it builds anywhere")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -49,5 +54,5 @@ pub fn client(address: &Url) -> anyhow::Result<Client> {
         ensure!(!certificates.is_empty(), "{path}, which {name} names, holds no PEM certificate");
         builder = builder.tls_certs_only(certificates);
     }
-    Ok(builder.build()?)
+    Ok(builder)
 }

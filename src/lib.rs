@@ -52,6 +52,7 @@ mod tools;
 mod trace;
 mod ui;
 mod undo;
+mod web;
 mod workspace;
 
 // The crate is a library only so that a fuzzer can link it. It has no API to build on.

@@ -55,6 +55,23 @@ pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
     Cow::Owned(format!("{}…", &text[..text.floor_char_boundary(bytes)]))
 }
 
+/// About `bytes` of `text`: a third from its start and the rest from its end, around a mark.
+pub fn ends(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(format!(
+        "{}\n[…]\n{}",
+        &text[..text.floor_char_boundary(bytes / 3)],
+        tail(text, bytes * 2 / 3)
+    ))
+}
+
+/// At most `bytes` bytes from the end of `text`.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
 /// The start of `text` on one line, for lists and headings.
 pub fn one_line(text: &str, bytes: usize) -> String {
     clip(text.trim_start(), bytes).split_whitespace().join(" ")

@@ -18,6 +18,8 @@ use crate::tools::ToolKind;
 const CYCLE: usize = 5;
 /// After this many steps in a row that only repeat recent ones the model is told. One more stops it.
 const REPEATS: u32 = 2;
+/// The same where a command is among them. To run one again and again is how a flaky test is caught.
+const RERUNS: u32 = 10;
 const LISTED: usize = 12;
 const UNUSABLE: u32 = 4;
 const FAILURES: u32 = 6;
@@ -28,6 +30,11 @@ const REPEATING: &str = "You are repeating calls that you have already made, wit
 pub struct Guard {
     recent: VecDeque<u64>,
     repeats: u32,
+    /// Whether a command has run in one of the steps that repeat, and whether the model has been told of them.
+    has_rerun: bool,
+    is_warned: bool,
+    /// Where the model has said that it stands, at the step limit.
+    pub last_words: String,
     unusable: u32,
     failures: u32,
     steps: usize,
@@ -57,13 +64,16 @@ impl Guard {
         if has_acted {
             self.count_failures_and_repeats(step);
         }
+        let is_repeating =
+            has_acted && self.repeats >= if self.has_rerun { RERUNS } else { REPEATS };
         if let Some(last) = flaw.filter(|_| self.unusable >= UNUSABLE) {
             Err(Abort::Stopped(StopReason::UnusableReplies { count: UNUSABLE, last }))
-        } else if self.repeats > REPEATS {
+        } else if is_repeating && self.is_warned {
             Err(Abort::Stopped(StopReason::Repeating))
         } else if self.failures >= FAILURES {
             Err(Abort::Stopped(StopReason::Failures { count: FAILURES }))
-        } else if has_acted && self.repeats == REPEATS {
+        } else if is_repeating {
+            self.is_warned = true;
             journal.record(Event::Correction { text: REPEATING.into(), call: None })
         } else {
             Ok(())
@@ -109,8 +119,15 @@ impl Guard {
         // While the user decides on each step, the user is the guard against failures.
         let is_attended =
             exchanges().any(|exchange| matches!(exchange.decision, Some((_, Decider::User))));
-        self.failures =
-            if is_attended || exchanges().any(Exchange::is_ok) { 0 } else { self.failures + 1 };
+        // A test that fails has run all the same. The shell gives 126 and 127 for a command that has not.
+        let has_run = exchanges().any(|exchange| {
+            exchange.is_command() && matches!(exchange.detail, Some(Detail::Command { state: CommandState::Exited(code), .. }) if !matches!(code, 126 | 127))
+        });
+        self.failures = if is_attended || has_run || exchanges().any(Exchange::is_ok) {
+            0
+        } else {
+            self.failures + 1
+        };
         let mut hasher = DefaultHasher::new();
         for Exchange { call, result, pictures, .. } in exchanges() {
             let pictures = pictures.iter().map(|placed| placed.picture.content.hash());
@@ -123,6 +140,8 @@ impl Guard {
         });
         let is_repeat = self.recent.contains(&hasher.finish()) && !is_waiting;
         self.repeats = if is_repeat { self.repeats + 1 } else { 0 };
+        self.has_rerun = is_repeat && (self.has_rerun || has_run);
+        self.is_warned &= is_repeat;
         self.recent.push_front(hasher.finish());
         self.recent.truncate(CYCLE);
     }
@@ -145,6 +164,10 @@ impl Guard {
             files => files.into_owned(),
         };
         let Self { steps, commands, .. } = self;
+        let words = (!self.last_words.is_empty()).then(|| {
+            format!("\n{}", t!("turn-last-words", words = plain::clip(&self.last_words, 2000)))
+        });
         t!("turn-stopped", reason = reason.to_string(), steps, changed, commands)
+            + &words.unwrap_or_default()
     }
 }

@@ -7,7 +7,10 @@ mod outcome;
 mod pause;
 mod request;
 mod resume;
+mod step_limit;
+mod subagents;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -21,7 +24,9 @@ use crate::bus::{
 };
 use crate::config::{LONGEST_WAIT_SECONDS, Settings};
 use crate::context::{self, Author, ContextManager};
-use crate::executor::{self, Approver, Environment, Executor, PolicyApprover, Snapshot};
+use crate::executor::{
+    self, Approver, Budget, EarlyEnd, Environment, Executor, PolicyApprover, Snapshot,
+};
 use crate::locale::t;
 use crate::lsp::LanguageServers;
 use crate::model::Backend;
@@ -30,11 +35,13 @@ use crate::process::{Jobs, Sandbox};
 use crate::protocol::Intent;
 use crate::services::Services;
 use crate::session::Log;
-use crate::tools::{Call, Outcome, output_budget};
+use crate::tools::{Call, Outcome, ToolKind, output_budget};
 use guard::Guard;
 use models::Models;
 use request::Step;
 use resume::Unfinished;
+use step_limit::Listener;
+use subagents::{Report, Task};
 
 /// What an agent is made from.
 pub struct AgentConfig {
@@ -71,6 +78,10 @@ struct Turn {
     snapshot: Snapshot,
     /// The reply's edits had come to a review when the session broke off, so they are asked for in any mode.
     resumes_review: bool,
+    /// Whether the model has been told that this step is its last.
+    is_last_step: bool,
+    /// What the subagents of the reply's later calls have come to, by the ids of those.
+    reports: HashMap<String, Report>,
 }
 
 /// What follows a step.
@@ -91,6 +102,8 @@ impl Agent {
                 pause::before_request(&mut self.io, &mut self.models, &self.approver).await?;
             }
             self.catch_up().await?;
+            let (limit, listener) = (self.settings().max_steps, self.listener());
+            turn.is_last_step = step_limit::remind(&mut self.io.journal, nth, limit, listener)?;
 
             // Thought: the model sees the conversation so far, and replies.
             turn.snapshot.start();
@@ -107,6 +120,14 @@ impl Agent {
             }
         }
         Err(Abort::Stopped(StopReason::StepLimit))
+    }
+
+    fn listener(&self) -> Listener {
+        match self.approver.is_attended() {
+            _ if self.executor.is_subagent() => Listener::Parent,
+            true => Listener::User,
+            false => Listener::Script,
+        }
     }
 
     /// Takes in all that has happened since the last step: the user's words and settings, and what jobs did.
@@ -134,9 +155,15 @@ impl Agent {
         let actions = Vec::from_iter(intents.iter().filter_map(Intent::action));
         let mut remaining = &actions[..];
         self.executor.begin_reply(&self.io, std::mem::take(&mut turn.resumes_review));
+        turn.reports.clear();
+        let may_go_on = turn.is_last_step && self.listener() == Listener::User;
         for intent in intents {
             let journal = &mut self.io.journal;
             match intent {
+                // It says where it stands, and the turn stays open.
+                Intent::Answer(text) if may_go_on => {
+                    return journal.record(Event::Remark { text }).map(|()| Next::Step);
+                }
                 Intent::Answer(text) => {
                     return turn.guard.answer(journal, text, finish).map(|()| Next::Answered);
                 }
@@ -153,9 +180,13 @@ impl Agent {
                     Err(Abort::AskAgain) => {
                         return pause::ask_again(&mut self.io.journal).map(|()| Next::StepAgain);
                     }
-                    Err(gave_up @ Abort::GaveUp(_)) => {
+                    Err(Abort::GaveUp(words)) => {
                         turn.guard.note_step(&self.io.journal);
-                        return Err(gave_up);
+                        if !turn.is_last_step {
+                            return Err(Abort::GaveUp(words));
+                        }
+                        turn.guard.last_words = words;
+                        return Ok(Next::Step);
                     }
                     other => has_acted = other.map(|()| true)?,
                 },
@@ -174,9 +205,24 @@ impl Agent {
         calls: usize,
         turn: &mut Turn,
     ) -> Result<(), Abort> {
-        let budget = shared_budget(self.models.current()?.output_budget(), calls);
         let Self { io, models, approver, executor, .. } = self;
-        let mut context = executor.begin(io, approver, &mut turn.snapshot, Caller::Model, budget);
+        let conversation = io.journal.conversation();
+        let budget = Budget {
+            window: models.current()?.window(),
+            prompt: conversation.spending.prompt,
+            calls,
+        };
+        let own_budget = budget.next(conversation);
+        let is_subagent = call.kind == ToolKind::Subagent;
+        let policy = is_subagent
+            .then(|| approver.update_permissions(io).map(|()| approver.policy().clone()))
+            .transpose()?;
+        let mut context =
+            executor.begin(io, approver, &mut turn.snapshot, Caller::Model, own_budget);
+        context.note_ignored(&call);
+        if own_budget == budget.whole() && remaining.len() > 1 {
+            executor::start_reads(&mut context, remaining, own_budget);
+        }
         match executor::review_together(&mut context, remaining).await {
             // After a cancel each call still needs its observation.
             Ok(()) | Err(Abort::Cancelled) => {}
@@ -185,11 +231,33 @@ impl Agent {
         let Some(action) = remaining.split_off_first() else { return Ok(()) };
         context.look_ahead(remaining);
         let outcome = match context.io.journal.record(Event::Action(action.clone())) {
+            Ok(()) if let Some(report) = turn.reports.remove(&action.id) => {
+                Err(EarlyEnd::Observed(report.observation(&context)))
+            }
             Ok(()) => match executor::take_reviewed(&mut context, &action.id) {
                 Some(outcome) => outcome,
                 None => pause::run_tool(&mut context, models, call).await,
             },
             Err(abort) => Err(abort.into()),
+        };
+        let outcome = match (outcome, policy) {
+            (Ok(Outcome::Task(text)), Some(policy)) => {
+                let mut tasks = vec![Task { id: action.id.clone(), text }];
+                tasks.extend(subagents::startable(remaining, context.io));
+                Err(match subagents::run(&mut context, models.current()?, &policy, tasks).await {
+                    Ok(reports) => {
+                        turn.reports = reports;
+                        EarlyEnd::Observed(
+                            turn.reports
+                                .remove(&action.id)
+                                .unwrap_or_default()
+                                .observation(&context),
+                        )
+                    }
+                    Err(abort) => abort.into(),
+                })
+            }
+            (other, _) => other,
         };
         executor::carry_out(&mut context, outcome).await
     }
@@ -416,9 +484,4 @@ impl Agent {
     fn settings(&self) -> &Settings {
         &self.executor.environment().settings
     }
-}
-
-/// The budget for each of a reply's `calls`, whose results have to fit in the window together.
-pub fn shared_budget(whole: usize, calls: usize) -> usize {
-    (whole * 3 / 2 / calls.max(1)).clamp(512, whole)
 }

@@ -34,6 +34,11 @@ impl Models {
         self.current.as_mut().ok_or_else(|| Abort::Failed(t!("error-no-model")))
     }
 
+    /// Takes over a model that another agent has come to know.
+    pub fn adopt(&mut self, model: ModelSession) {
+        self.current = Some(model);
+    }
+
     /// Asks the server about the current model, unless that has been done.
     pub async fn probe_once(&mut self) -> Option<ModelInfo> {
         let model = self.current.as_mut().filter(|model| !model.has_probed())?;

@@ -44,7 +44,7 @@ pub async fn run_tool(
     context.io.inbox.check()?;
     let (workspace, tools) = (&context.environment.services.workspace, context.tools);
     let (name, args) = (call.name.clone(), call.args.clone());
-    let given = ["path", "cwd"].iter().filter_map(|argument| args.get(*argument)?.as_str());
+    let given = ["path", "to", "cwd"].iter().filter_map(|argument| args.get(*argument)?.as_str());
     let paths =
         Vec::from_iter(given.flat_map(|path| workspace.resolve(path)).map(|path| path.to_string()));
     let why = match context.io.inbox.debugger.reason(Some(&name), &paths) {
@@ -58,6 +58,7 @@ pub async fn run_tool(
         }
     };
     // The files may change during the stop, so the tool runs after it in any case.
+    context.forget_reads();
     let call = match stop(context.io, models, context.approver, Some((&name, tools)), why).await? {
         Release::Run => tools.call(&name, &args).map_err(Abort::Failed)?,
         Release::RunInstead(edited) => edited,

@@ -78,6 +78,12 @@ impl Debugger {
         debugger
     }
 
+    /// Makes it stop wherever `parent` would.
+    pub fn inherit(&mut self, parent: &Self) {
+        (self.step_mode, self.stepping) = (parent.step_mode, parent.stepping);
+        self.breakpoints.clone_from(&parent.breakpoints);
+    }
+
     pub fn handle_command(&mut self, control: Control) -> Result<(), String> {
         match control {
             Control::Stepping(on) => self.stepping = on,

@@ -55,6 +55,8 @@ pub struct Inbox {
     deferred: VecDeque<Received>,
     /// The command prefixes that the user has allowed since the last ruling, and whether for good.
     allowed: Vec<(Prefix, bool)>,
+    /// The same for hosts.
+    allowed_hosts: Vec<(String, bool)>,
     /// What the user has said since the last step.
     messages: Vec<String>,
     jobs: Jobs,
@@ -71,13 +73,14 @@ impl Inbox {
         debugger: Debugger,
     ) -> Self {
         let _ = bus.events.send(Event::Live(Delta::Status(status)));
-        let (deferred, allowed, messages) = Default::default();
+        let (deferred, allowed, allowed_hosts, messages) = Default::default();
         Self {
             bus,
             status,
             cancellation: None,
             deferred,
             allowed,
+            allowed_hosts,
             messages,
             jobs,
             language_servers,
@@ -112,6 +115,7 @@ impl Inbox {
     /// Drops the prefixes that were allowed only for the session that is being left.
     pub fn leave_session(&mut self) {
         self.allowed.retain(|(_, for_good)| *for_good);
+        self.allowed_hosts.retain(|(_, for_good)| *for_good);
     }
 
     /// Whether the front end has gone without cancelling.
@@ -121,6 +125,14 @@ impl Inbox {
 
     pub fn take_allowed(&mut self) -> Vec<(Prefix, bool)> {
         std::mem::take(&mut self.allowed)
+    }
+
+    pub fn take_allowed_hosts(&mut self) -> Vec<(String, bool)> {
+        std::mem::take(&mut self.allowed_hosts)
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancellation.is_some()
     }
 
     /// How many messages of the user wait for the next step.
@@ -227,7 +239,8 @@ impl Inbox {
         }
     }
 
-    async fn next(&mut self) -> Option<Received> {
+    /// The next command, with nothing done about it. It is `None` once the front end is gone.
+    pub async fn next(&mut self) -> Option<Received> {
         let sent = self.bus.commands.recv().await;
         self.open(sent)
     }
@@ -242,7 +255,8 @@ impl Inbox {
         Some(Received { command, answer })
     }
 
-    fn handle_in_turn(&mut self, received: Received) -> Option<Received> {
+    /// Handles a command that is valid in the course of a turn, and gives back any other.
+    pub fn handle_in_turn(&mut self, received: Received) -> Option<Received> {
         if matches!(received.command, Command::Switch(_)) {
             self.deferred.push_back(received);
             return None;
@@ -257,6 +271,7 @@ impl Inbox {
             Command::Approve(approve) => self.update_status(|status| status.approve = approve),
             Command::SetPlanMode(on) => self.update_status(|status| status.plan_mode = on),
             Command::Allow { prefix, for_good } => self.allowed.push((prefix, for_good)),
+            Command::AllowHost { host, for_good } => self.allowed_hosts.push((host, for_good)),
             Command::Say(text) => self.messages.push(text),
             Command::Job(serial, command) => self.jobs.handle_command(serial, command),
             Command::Lsp(command) => result = self.language_servers.handle_command(command),

@@ -63,6 +63,15 @@ impl Journal {
         Ok(events)
     }
 
+    pub fn log_of_subagent(&self, number: u32) -> Log {
+        self.log.of_subagent(number)
+    }
+
+    /// Makes this the journal of the subagent of `parent` that has this `number`.
+    pub fn inherit(&mut self, parent: &Self, number: u32) {
+        self.conversation.inherit(&parent.conversation, number);
+    }
+
     /// Makes the next request be searched for secrets in full, as it goes to another server.
     pub fn refresh_keys(&mut self) {
         self.request_masker = JsonMasker::default();
@@ -143,10 +152,18 @@ impl Journal {
         if let Some(reach) = reach_for(&event) {
             KnownSecrets::note(self.env_files.look(reach));
         }
-        let masked = masked(&event, &KnownSecrets::all()).map_err(unmaskable)?;
+        // A subagent's request was masked whole, and its pieces have to stay as they are.
+        let is_piece = matches!(event.unwrapped(), Event::Sent(_));
+        let masked = if is_piece {
+            None
+        } else {
+            masked(&event, &KnownSecrets::all()).map_err(unmaskable)?
+        };
         let marked = Vec::from_iter(self.marks(&event).into_iter().map(|mark| self.enter(mark)));
         let entered = match masked {
-            Some(masked) if matches!(event, Event::Proposal { .. } | Event::Review { .. }) => {
+            Some(masked)
+                if matches!(event.unwrapped(), Event::Proposal { .. } | Event::Review { .. }) =>
+            {
                 let logged = self.log_and_apply(&masked);
                 self.send(event);
                 logged
@@ -242,7 +259,8 @@ fn conversation_of(history: &[Event]) -> Conversation {
         reply.opaque.as_array().into_iter().flatten().any(|block| block["signature"].is_string())
     };
     let secrets = KnownSecrets::all();
-    let mut texts = history.iter().filter(|event| !matches!(event, Event::Sent(_)));
+    let mut texts =
+        history.iter().filter(|event| !matches!(event, Event::Sent(_) | Event::Subagent { .. }));
     let is_stale =
         history.iter().any(|event| matches!(event, Event::Reply(reply) if is_signed(reply)))
             && texts.any(|event| !matches!(masked(event, &secrets), Ok(None)));

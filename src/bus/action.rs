@@ -15,8 +15,8 @@ pub struct Action {
 
 impl Action {
     /// The arguments that best say what a call is about, best first.
-    pub const TARGETS: [&str; 8] =
-        ["command", "query", "path", "glob", "name", "action", "question", "reason"];
+    pub const TARGETS: [&str; 10] =
+        ["command", "query", "path", "glob", "name", "action", "question", "reason", "url", "task"];
 
     /// The arguments as TOML, in which code keeps its lines, or as JSON if TOML cannot hold them.
     pub fn arguments(&self) -> String {
@@ -44,7 +44,9 @@ impl Action {
     /// What follows the tool's name in the headline.
     pub fn subject(&self) -> String {
         let job = self.args.get("id").filter(|_| self.tool == "job").map(|id| format!("{id} "));
-        job.unwrap_or_default() + &plain::first_line(self.target(), 200)
+        let to = self.args.get("to").and_then(Value::as_str).filter(|_| self.tool == "move_file");
+        let to = to.map(|to| format!(" → {}", plain::first_line(to, 200)));
+        job.unwrap_or_default() + &plain::first_line(self.target(), 200) + &to.unwrap_or_default()
     }
 
     pub fn is_command(&self) -> bool {

@@ -21,6 +21,8 @@ pub enum Command {
     Approve(Approve),
     /// Lets commands that start with `prefix` run without approval.
     Allow { prefix: Prefix, for_good: bool },
+    /// Lets pages of `host` be fetched without approval.
+    AllowHost { host: String, for_good: bool },
     /// Gives the model a message at its next step. If the turn ends first, the message is dropped.
     Say(String),
     /// Answers the model's question.

@@ -130,6 +130,16 @@ impl Briefing {
     }
 }
 
+/// Where and when the model works.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Surroundings {
+    /// What the model is told, which has more than the other fields.
+    pub text: String,
+    pub folder: String,
+    pub date: String,
+    pub branch: Option<String>,
+}
+
 /// The lines of a file that the model has been shown.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Seen {

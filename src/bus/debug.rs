@@ -7,7 +7,7 @@ use crate::config::{ProtocolChoice, Server, Think};
 use crate::locale::t;
 
 /// A change to where the agent stops. It counts at once, whatever the agent is doing.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Control {
     /// Whether to stop before each request and action, for the rest of this turn.
     Stepping(bool),

@@ -42,6 +42,8 @@ pub enum Delta {
     Summarising,
     /// The next request waits for free memory, or for [`super::Command::Continue`].
     WaitingForMemory,
+    /// The progress of the subagent with this number.
+    Subagent(u32, Box<Delta>),
     DebuggerState(DebuggerState),
     /// The agent has taken the command with this id, or says why it has not. Every command gets one of these.
     Answered {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Action, Adaptation, Approve, Blob, Briefing, Cause, Change, Decision, Delta, Diagnostic, Goal,
     Home, Intervention, ModelInfo, Observation, Outcome, Picture, Proposal, Reply, Restoration,
-    Seen, Sent, Stop, StopReason, ToolCall, Usage,
+    Seen, Sent, Stop, StopReason, Surroundings, ToolCall, Usage,
 };
 use crate::locale::t;
 
@@ -97,6 +97,19 @@ pub enum Event {
     Map {
         text: String,
     },
+    /// The first is part of the system prompt. A later one goes with the next request.
+    Surroundings(Surroundings),
+    /// The model is told how many steps the turn has `left`, counting the next.
+    StepsLeft {
+        left: u32,
+        text: String,
+    },
+    /// One event of the session's subagent with this `number`, which works for the call `id`.
+    Subagent {
+        number: u32,
+        id: String,
+        event: Box<Event>,
+    },
     /// The model's plan, in place of any before.
     Plan {
         items: Vec<Goal>,
@@ -146,6 +159,9 @@ pub enum Event {
     Summarised {
         through: u32,
         text: String,
+        /// How many bytes of what the user has said in those steps and before them are kept.
+        #[serde(default = "usual_room")]
+        room: usize,
         /// The tokens of the request for the summary.
         #[serde(default)]
         usage: Usage,
@@ -266,6 +282,11 @@ pub enum Event {
         prefix: String,
         for_good: bool,
     },
+    /// Pages of `host` are fetched without approval from here on.
+    AllowedHost {
+        host: String,
+        for_good: bool,
+    },
     /// The result of an action.
     Observation(Observation),
     Answer {
@@ -290,10 +311,24 @@ pub enum Event {
     Live(Delta),
 }
 
+/// The room for the user's words in a summary that names none, as in log format 3.
+fn usual_room() -> usize {
+    6000
+}
+
 impl Event {
+    /// The event itself or, if it only wraps one of a subagent, that one.
+    pub fn unwrapped(&self) -> &Self {
+        if let Self::Subagent { event, .. } = self { event } else { self }
+    }
+
+    fn unwrapped_mut(&mut self) -> &mut Self {
+        if let Self::Subagent { event, .. } = self { event } else { self }
+    }
+
     /// The change in it, whose content the store has to keep.
     pub fn change(&self) -> Option<&Change> {
-        match self {
+        match self.unwrapped() {
             Self::Proposal { proposal: Proposal::Change(change), .. }
             | Self::Decision(Decision { edited: Some(Proposal::Change(change)), .. })
             | Self::Review { change, .. }
@@ -305,7 +340,7 @@ impl Event {
     }
 
     pub fn change_mut(&mut self) -> Option<&mut Change> {
-        match self {
+        match self.unwrapped_mut() {
             Self::Proposal { proposal: Proposal::Change(change), .. }
             | Self::Decision(Decision { edited: Some(Proposal::Change(change)), .. })
             | Self::Review { change, .. }
@@ -318,7 +353,7 @@ impl Event {
 
     /// The pictures in it, whose content the store has to keep.
     pub fn pictures(&self) -> &[Picture] {
-        match self {
+        match self.unwrapped() {
             Self::Attached { picture, .. } => picture.as_slice(),
             Self::Observation(observation) => &observation.pictures,
             _ => &[],
@@ -326,7 +361,7 @@ impl Event {
     }
 
     pub fn pictures_mut(&mut self) -> &mut [Picture] {
-        match self {
+        match self.unwrapped_mut() {
             Self::Attached { picture, .. } => picture.as_mut_slice(),
             Self::Observation(observation) => &mut observation.pictures,
             _ => &mut [],
@@ -335,7 +370,7 @@ impl Event {
 
     /// The tokens of the request that it ends, whether or not the reply was of any use.
     pub fn usage(&self) -> Option<Usage> {
-        match self {
+        match self.unwrapped() {
             Self::Reply(reply) | Self::Retry { reply, .. } => Some(reply.usage),
             Self::Summarised { usage, .. } | Self::SummaryFailed { usage, .. } => Some(*usage),
             Self::SideReply { usage } => Some(*usage),
@@ -345,10 +380,10 @@ impl Event {
 
     /// All the content that it names.
     pub fn blobs_mut(&mut self) -> Vec<&mut Blob> {
-        match self {
+        match self.unwrapped_mut() {
             Self::FullOutput { output: blob } | Self::KeyAt { file: blob, .. } => vec![blob],
-            Self::Attached { .. } | Self::Observation(_) => {
-                self.pictures_mut().iter_mut().map(|picture| &mut picture.content).collect()
+            shown @ (Self::Attached { .. } | Self::Observation(_)) => {
+                shown.pictures_mut().iter_mut().map(|picture| &mut picture.content).collect()
             }
             other => {
                 let files = other.change_mut().into_iter().flat_map(|change| &mut change.files);

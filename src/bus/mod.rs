@@ -29,7 +29,9 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 pub use action::Action;
 pub use adaptation::Adaptation;
 pub use command::{Command, CommandId};
-pub use context::{Briefing, Goal, ModelInfo, Progress, ProtocolReason, Restoration, Seen};
+pub use context::{
+    Briefing, Goal, ModelInfo, Progress, ProtocolReason, Restoration, Seen, Surroundings,
+};
 pub use debug::{Control, DebuggerState, Intervention, Point, Stop, Switch};
 pub use delta::{Delta, Side};
 pub use diagnostics::{CheckState, Diagnostic, LanguageServer, LspCommand, LspUpdate};
@@ -38,7 +40,9 @@ pub use job::{Colour, JobCommand, JobState, JobView, StyledLine, TextStyle};
 pub use lazy_text::LazyText;
 pub use note::Kind;
 pub use observation::{CommandState, Detail, Hit, Observation, Status, is_masked};
-pub use proposal::{Choice, Commit, Decider, Decision, Proposal, ReadReason, Run, Target, Verdict};
+pub use proposal::{
+    Caution, Choice, Commit, Decider, Decision, Proposal, ReadReason, Run, Target, Verdict,
+};
 pub use query::{
     Comparison, Digest, Filter, Place, Query, QueryResult, Rewind, Search, SessionSummary,
 };

@@ -76,7 +76,10 @@ impl Event {
         Some(match self {
             Self::Prompt { .. } | Self::Message { .. } => Kind::You,
             Self::Intervened(_) | Self::Forked { .. } => Kind::Intervention,
-            Self::Mode { .. } | Self::Allowed { .. } | Self::Planning { .. } => Kind::Setting,
+            Self::Mode { .. }
+            | Self::Allowed { .. }
+            | Self::AllowedHost { .. }
+            | Self::Planning { .. } => Kind::Setting,
             Self::Model(_) => Kind::Model,
             Self::Briefing(_)
             | Self::Map { .. }
@@ -89,6 +92,8 @@ impl Event {
             | Self::ReasoningMasked { .. }
             | Self::Summarised { .. }
             | Self::Restored(_)
+            | Self::Surroundings(_)
+            | Self::StepsLeft { .. }
             | Self::JobEnded { .. } => Kind::Context,
             Self::Plan { .. } => Kind::Plan,
             Self::Warning { .. } | Self::SummaryFailed { .. } | Self::Diagnostics { .. } => {
@@ -128,6 +133,7 @@ impl Event {
             | Self::FullOutput { .. }
             | Self::KeyAt { .. }
             | Self::Seen(_)
+            | Self::Subagent { .. }
             | Self::Opened(_)
             | Self::Live(_) => return None,
         })
@@ -154,6 +160,14 @@ impl Event {
             Self::Mode { approve } => format!("approve {}: {}", approve.name(), approve.meaning()),
             Self::Allowed { prefix, for_good: true } => t!("event-allowed-always", prefix),
             Self::Allowed { prefix, for_good: false } => t!("event-allowed-for-session", prefix),
+            Self::AllowedHost { host, for_good: true } => t!("event-host-allowed-always", host),
+            Self::AllowedHost { host, for_good: false } => {
+                t!("event-host-allowed-for-session", host)
+            }
+            Self::Surroundings(surroundings) => {
+                t!("event-surroundings") + "\n" + &surroundings.text
+            }
+            Self::StepsLeft { left, text } => t!("event-steps-left", left) + "\n" + text,
             Self::Planning { on: true } => t!("event-plan-mode-on"),
             Self::Planning { on: false } => t!("event-plan-mode-off"),
             Self::Model(model @ ModelInfo { name, protocol, reason, .. }) => {

@@ -40,10 +40,10 @@ impl ReadReason {
     }
 }
 
-/// A command, a job's input or an MCP call that is to be run.
+/// A command, a job's input, an MCP call or a fetch that is to be run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
-    /// A command line, a job's input, or a call's arguments as JSON.
+    /// A command line, a job's input, a call's arguments as JSON, or an address.
     pub command: String,
     #[serde(default, skip_serializing_if = "Target::is_shell")]
     pub to: Target,
@@ -84,6 +84,30 @@ pub enum Target {
     },
     /// git, which takes the text as the message of this commit.
     Commit(Box<Commit>),
+    /// A web server, which is asked for the address that the text is.
+    Web {
+        host: String,
+        /// The address that has redirected to it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        from: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        caution: Option<Caution>,
+    },
+}
+
+/// Why a fetch is asked for in every mode.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Caution {
+    LinkLocal,
+    /// A public host has redirected to a private one.
+    PrivateRedirect,
+}
+
+impl Caution {
+    pub fn describe(self) -> String {
+        if self == Self::LinkLocal { t!("fetch-link-local") } else { t!("fetch-private-redirect") }
+    }
 }
 
 /// What a commit would hold, in words for the user.
@@ -119,6 +143,10 @@ impl Target {
         *self == Self::Shell
     }
 
+    pub fn is_web(&self) -> bool {
+        matches!(self, Self::Web { .. })
+    }
+
     pub fn is_commit(&self) -> bool {
         matches!(self, Self::Commit(_))
     }
@@ -137,6 +165,10 @@ impl Run {
             }
             Target::Server { server, tool } => return t!("run-on-server", tool, server, seconds),
             Target::Commit(commit) => return commit.setting(),
+            Target::Web { host, from: None, .. } => t!("fetch-from", host),
+            Target::Web { host, from: Some(from), .. } => {
+                t!("fetch-redirected", host, from = plain::clip(from, 200))
+            }
         };
         if self.sandboxed { t!("run-sandboxed", setting) } else { setting }
     }
@@ -177,6 +209,7 @@ impl Run {
             Target::Job { id, .. } => t!("run-job-prefix", id),
             Target::Server { server, tool } => format!("{server}: {tool}"),
             Target::Commit(_) => "git commit".into(),
+            Target::Web { .. } => "GET".into(),
         }
     }
 }
@@ -264,6 +297,8 @@ pub enum Decider {
     DryRun,
     /// Plan mode.
     Plan,
+    /// Nobody: a subagent may only read.
+    ReadOnly,
     /// Nobody: it needed approval, and the run has no keyboard.
     Headless,
 }
@@ -332,6 +367,7 @@ impl Decision {
             Decider::Reads => t!("decision-by-reading", verdict),
             Decider::Reviewer => t!("decision-by-reviewer", verdict),
             Decider::Plan => t!("decision-by-plan-mode"),
+            Decider::ReadOnly => t!("decision-by-read-only"),
             Decider::DryRun => t!("decision-by-dry-run"),
             Decider::Headless => t!("decision-by-nobody"),
         }
@@ -347,6 +383,7 @@ impl Decision {
             Decider::Reviewer => "decider-reviewer",
             Decider::DryRun => "decider-dry-run",
             Decider::Plan => "decider-plan-mode",
+            Decider::ReadOnly => "decider-read-only",
             Decider::Headless => "decider-nobody",
         });
         if self.who.is_empty() { role } else { role + ": " + &plain::one_line(&self.who, 400) }

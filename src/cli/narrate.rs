@@ -27,6 +27,18 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
     };
     match event {
         Event::Session { id, home, .. } => format!("session {id} in {}\n", home.project),
+        // Several may work at once, so each line has its number.
+        Event::Subagent { number, event, .. } => {
+            let text = match &**event {
+                Event::Session { id, .. } => format!("subagent {id}"),
+                Event::Prompt { text } => labelled("", "task", &shorten(text)),
+                Event::Answer { text } => entry(&Kind::Answer.label(), &shorten(text)),
+                Event::Model(_) => String::new(),
+                event => narrate(event, detail),
+            };
+            text.lines().map(|line| format!("  [{number}] {line}\n")).collect()
+        }
+        Event::Surroundings(_) if is_brief => String::new(),
         Event::Prompt { text } => format!("\n{}", labelled("", "you", text)),
         Event::Message { text } => labelled("", "you", text),
         Event::Model(model) => format!("model {}\n", model.describe()),
@@ -131,11 +143,11 @@ fn diff_of(change: &Change, detail: Detail) -> String {
         true => format!("{}, not shown as it is likely to hold secrets\n", file.summary()),
         false => unified_file(file),
     };
-    change.listed().map(|(_, file)| diff(file)).collect()
+    change.shown().map(|(_, file)| diff(file)).collect()
 }
 
 pub fn unified(change: &Change) -> String {
-    change.listed().map(|(_, file)| unified_file(file)).collect()
+    change.shown().map(|(_, file)| unified_file(file)).collect()
 }
 
 fn unified_file(file: &FileChange) -> String {

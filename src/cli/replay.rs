@@ -35,6 +35,7 @@ impl Replay {
         let home = Project::open(&options)?;
         let archive = Archive::at(&home.folders.data);
         let trace = Trace::open(&archive, &self.id)?;
+        trace.check_is_session()?;
         let first = trace.steps().next().map_or_else(|| trace.step(Some(1)), Ok)?;
         let runtime = host::runtime()?;
         let mut termination = runtime.block_on(async { Termination::listen() })?;

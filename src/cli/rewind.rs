@@ -48,6 +48,7 @@ impl Rewind {
         let change_log = host::change_log(&flags.options())?;
         let archive = Archive::at(&Folders::find()?.data);
         let trace = Trace::open(&archive, &self.id)?;
+        trace.check_is_session()?;
         let rewind = bus::Rewind {
             session: trace.id.clone(),
             step: self.step.0,

@@ -30,9 +30,19 @@ pub fn is_beyond_ascii(query: &str, is_regex: bool) -> bool {
 impl TextQuery {
     /// Compiles `query`. A query in lower case ignores case.
     pub fn new(query: &str, is_regex: bool) -> Result<Self, grep_regex::Error> {
+        Self::with_case(query, is_regex, None)
+    }
+
+    /// Like [`Self::new`], unless `ignore_case` says otherwise.
+    pub fn with_case(
+        query: &str,
+        is_regex: bool,
+        ignore_case: Option<bool>,
+    ) -> Result<Self, grep_regex::Error> {
         let matcher = RegexMatcherBuilder::new()
             .fixed_strings(!is_regex)
-            .case_smart(true)
+            .case_smart(ignore_case.is_none())
+            .case_insensitive(ignore_case == Some(true))
             .multi_line(true)
             .crlf(true)
             .line_terminator(Some(b'\n'))

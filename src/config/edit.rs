@@ -8,14 +8,14 @@ use toml_edit::{Array, Decor, DocumentMut, Item, TableLike, Value, table, value}
 use super::{Endpoint, Layer, parse};
 use crate::workspace::private_temporary;
 
-/// Adds `prefix` to `[commands] allow`.
-pub fn allow(file: &Path, prefix: &str) -> anyhow::Result<()> {
+/// Adds `rule` to the list `allow` of the table that is called `name`.
+pub fn allow(file: &Path, name: &str, rule: &str) -> anyhow::Result<()> {
     let add = |document: &mut DocumentMut| {
-        let commands = document.entry("commands").or_insert(table()).as_table_like_mut()?;
-        let allowed = commands.entry("allow").or_insert(value(Array::new()));
-        allowed.as_array_mut().map(|allowed| allowed.push(prefix))
+        let rules = document.entry(name).or_insert(table()).as_table_like_mut()?;
+        let allowed = rules.entry("allow").or_insert(value(Array::new()));
+        allowed.as_array_mut().map(|allowed| allowed.push(rule))
     };
-    edit(file, add).with_context(|| format!("cannot add to [commands] allow in {}", file.display()))
+    edit(file, add).with_context(|| format!("cannot add to [{name}] allow in {}", file.display()))
 }
 
 /// Makes `endpoint` the one to use, in `profile` if the file has that.

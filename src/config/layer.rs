@@ -128,6 +128,10 @@ pub struct Layer {
     pub commands: Commands,
 
     #[arg(skip)]
+    #[merge(strategy = Merge::merge)]
+    pub web: Web,
+
+    #[arg(skip)]
     #[merge(strategy = append)]
     pub after_write: Vec<AfterWrite>,
 
@@ -163,6 +167,34 @@ pub struct Commands {
     pub sandbox: Option<bool>,
     #[merge(strategy = append)]
     pub writable: Vec<PathBuf>,
+}
+
+/// The `[web]` table.
+#[derive(Clone, Debug, Default, Deserialize, Merge, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct Web {
+    #[merge(strategy = append)]
+    pub allow: Vec<Host>,
+}
+
+/// A host whose pages are fetched without approval, with or without a port.
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+#[serde(try_from = "String")]
+pub struct Host(pub String);
+
+impl TryFrom<String> for Host {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let url = crate::http::parse_url(&format!("http://{text}"))
+            .filter(|_| !text.contains(['/', '*', '@', '?', '#']));
+        let url = url.ok_or(format!(
+            "{text:?} is no host. Give its name alone, as in \"docs.rs\" or \"localhost:8000\""
+        ))?;
+        let port = text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+        let port = port.map(|(_, port)| format!(":{port}")).unwrap_or_default();
+        Ok(Self(format!("{}{port}", url.host_str().unwrap_or(""))))
+    }
 }
 
 /// Commands for the files that a change has written.

@@ -37,7 +37,7 @@ pub use endpoint::{Endpoint, Server};
 pub use extras::Extras;
 pub use file::{read_prose, read_utf8};
 pub use known_secrets::KnownSecrets;
-pub use layer::{AfterWrite, Approve, Commands, Glob, Layer, ProtocolChoice};
+pub use layer::{AfterWrite, Approve, Commands, Glob, Host, Layer, ProtocolChoice};
 pub use lsp::LspServer;
 pub use mcp::{McpServer, Transport};
 pub use price::{Dollars, Price};
@@ -76,6 +76,7 @@ pub struct Settings {
     /// The free memory, in bytes, below which a local model is not asked.
     pub min_free_memory: u64,
     pub commands: Commands,
+    pub allowed_hosts: Vec<Host>,
     pub after_write: Vec<AfterWrite>,
     pub checkpoints: Limits,
     pub reviewer: Option<String>,
@@ -245,6 +246,7 @@ impl Settings {
             retries: file.retries.unwrap_or(4),
             min_free_memory: bytes(file.min_free_memory.unwrap_or(200)),
             commands: file.commands.clone(),
+            allowed_hosts: file.web.allow.clone(),
             after_write: file.after_write.clone(),
             checkpoints: Limits {
                 file: file.checkpoints.largest_file.map_or(Limits::default().file, bytes),

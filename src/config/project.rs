@@ -92,6 +92,7 @@ fn needing_trust(layer: &Layer) -> Vec<&'static str> {
         ("model", layer.model.is_some() && layer.names_server()),
         ("approve", layer.approve.is_some()),
         ("[commands]", layer.commands != Default::default()),
+        ("[web]", layer.web != Default::default()),
         ("[[after_write]]", !layer.after_write.is_empty()),
         ("[mcp]", !layer.mcp.is_empty()),
         ("[lsp]", !layer.lsp.is_empty()),
@@ -118,12 +119,12 @@ mod tests {
     #[test]
     fn nothing_that_needs_trust_is_kept() {
         let text = "provider = 'openai'\nbase_url = 'h'\nmodel = 'm'\napprove = 'all'\nmax_steps = 3\n\
-            commands.allow = ['ls']\nafter_write = [{ glob = '*' }]\nmcp.a.command = 'a'\n\
+            commands.allow = ['ls']\nweb.allow = ['a.test']\nafter_write = [{ glob = '*' }]\nmcp.a.command = 'a'\n\
             keys.accept = 'n'\nprofiles.a = {}\nprofile = 'a'\nsystem_prompt = 'p'\n\
             api_key_env = 'K'\napi_key_command = 'k'\ncheckpoints.largest_file = 0\n\
             headers.a = 'b'\nextra_body.a = 1\nmax_cost = 9\nlsp.a = { command = 'a', glob = '*' }\nprices.m = { input = 0, output = 0 }";
         let layer: Layer = toml::from_str(text).unwrap();
-        assert_eq!(needing_trust(&layer).len(), 19);
+        assert_eq!(needing_trust(&layer).len(), 20);
         let kept = harmless(layer);
         assert_eq!((needing_trust(&kept), &kept.model), (Vec::new(), &None));
         assert_eq!(kept.max_steps, std::num::NonZeroU32::new(3));

@@ -7,6 +7,7 @@ mod instructions;
 mod pictures;
 mod restorations;
 mod summary;
+mod surroundings;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -37,6 +38,7 @@ pub struct ContextManager {
     map: Option<Arc<Map>>,
     omissions: pictures::Omissions,
     author: Author,
+    command_timeout: Duration,
 }
 
 impl ContextManager {
@@ -48,6 +50,7 @@ impl ContextManager {
             map: None,
             omissions: pictures::Omissions::default(),
             author,
+            command_timeout: settings.command_timeout,
         }
     }
 
@@ -77,8 +80,19 @@ impl ContextManager {
         model: &ModelSession,
         is_first_step: bool,
     ) -> Result<(), Abort> {
+        // A small model under a schema runs few commands, and every token slows it down.
+        let wants_surroundings = !(model.is_small() && model.protocol() == Protocol::Schema);
+        let (workspace, timeout) = (Arc::clone(&self.services.workspace), self.command_timeout);
+        let look = |io: &AgentIo| {
+            wants_surroundings
+                .then(|| surroundings::look(io.journal.conversation(), &workspace, timeout))?
+        };
+        let looking = is_first_step.then(|| look(io)).flatten();
         self.describe_project(io, model).await?;
-        attachments::attach(io, &self.services, model, self.author).await?;
+        surroundings::record(io, looking).await?;
+        if self.author != Author::Model {
+            attachments::attach(io, &self.services, model, self.author).await?;
+        }
         self.instructions.update(io, model.output_budget(), is_first_step)?;
         let untold =
             restorations::untold(io.journal.conversation(), io.journal.session(), &self.services);
@@ -86,6 +100,7 @@ impl ContextManager {
         if compaction::compact_if_needed(io, model).await? {
             // The instructions that went with a masked prompt are told again.
             self.instructions.restate(io, model.output_budget())?;
+            surroundings::record(io, look(io)).await?;
         }
         self.omissions.report(io, model)
     }

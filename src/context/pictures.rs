@@ -31,6 +31,8 @@ pub enum Author {
     User,
     /// They hold piped text outside a fence. That may be a log, whose paths nobody has chosen.
     Pipe,
+    /// They are a subagent's tasks, and attach nothing.
+    Model,
 }
 
 /// A picture's path in a prompt.

@@ -1,13 +1,18 @@
 //! Finds the undos, redos and take-backs that the model has not been told of. It would otherwise
 //! build on changes that are gone. They are read from the ledger, as another process may have made them.
 
-use crate::bus::{Cause, Change, FileChange, Restoration};
+use itertools::Itertools;
+
+use crate::bus::{Cause, FileChange, Restoration};
 use crate::conversation::Conversation;
 use crate::executor;
 use crate::services::Services;
+use crate::undo::Restored;
 use crate::workspace::{Version, list};
 
 const DIFF_BYTES: usize = 2000;
+/// How many of the turns whose changes stay are named.
+const TURNS_NAMED: usize = 5;
 
 /// The restorations that are news to `conversation`, which is that of `session`.
 pub fn untold(
@@ -25,32 +30,59 @@ pub fn untold(
     };
     let mut untold = Vec::new();
     for (ancestor, told) in &conversation.ancestors {
-        for (count, (cause, change)) in (told + 1..).zip(change_log.restorations(ancestor, *told)) {
-            if change.files.iter().any(is_in_effect) {
+        for (count, restored) in (told + 1..).zip(change_log.restorations(ancestor, *told)) {
+            if restored.change.files.iter().any(is_in_effect) {
                 let inherited = Some((ancestor.clone(), count));
-                untold.push(Restoration { inherited, ..restoration(cause, &change) });
+                untold.push(Restoration { inherited, ..restoration(&restored) });
             }
         }
     }
     let own = change_log.restorations(session, conversation.restorations);
-    untold.extend(own.iter().map(|(cause, change)| restoration(*cause, change)));
+    untold.extend(own.iter().map(restoration));
+    if let Some(last) =
+        untold.last_mut().filter(|_| own.last().is_none_or(|last| last.cause == Cause::Undo))
+    {
+        let sessions = conversation.ancestors.iter().map(|(id, _)| id.as_str()).chain([session]);
+        last.text += &staying(&change_log.standing(&Vec::from_iter(sessions)));
+    }
     untold
 }
 
-fn restoration(cause: Cause, change: &Change) -> Restoration {
-    let files = change.listed().map(|(_, file)| (file.path.to_string(), file.bare().after));
-    Restoration { text: describe(cause, change), files: files.collect(), inherited: None }
+fn restoration(restored: &Restored) -> Restoration {
+    let files =
+        restored.change.listed().map(|(_, file)| (file.path.to_string(), file.bare().after));
+    Restoration { text: describe(restored), files: files.collect(), inherited: None }
 }
 
 /// Says what the user has done to the model's work since its last turn.
-fn describe(cause: Cause, change: &Change) -> String {
+fn describe(Restored { cause, task, change }: &Restored) -> String {
     let files = list(change.listed().map(|(_, file)| &file.path));
+    let diff = || executor::diff(change, DIFF_BYTES);
     match cause {
-        Cause::Redo => format!("The user restored the undone changes to {files}."),
+        Cause::Redo => {
+            format!("The user restored the undone changes to {files}. They are those for {task:?}.")
+        }
         Cause::TakeBack => format!(
-            "The user took back some of the changes, like this:\n{}",
-            executor::diff(change, DIFF_BYTES)
+            "The user took back some of the changes, like this:\n{}\nAll your other changes stay.",
+            diff()
         ),
-        _ => format!("The user undid the changes to {files}."),
+        _ => format!(
+            "The user undid the changes to {files}. They were those for {task:?}, and went like this:\n{}",
+            diff()
+        ),
+    }
+}
+
+/// Says which of the model's changes are still there, given the prompt and the files of each such turn.
+fn staying(turns: &[(String, Vec<String>)]) -> String {
+    let (earlier, named) = turns.split_at(turns.len().saturating_sub(TURNS_NAMED));
+    let named = named
+        .iter()
+        .map(|(task, files)| format!("those for {task:?} in {}", list(files)))
+        .join("; ");
+    match earlier.len() {
+        0 if named.is_empty() => "\nYou have no changes from other turns.".into(),
+        0 => format!("\nYour other changes stay: {named}."),
+        _ => format!("\nYour other changes stay. The latest are {named}."),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::agent_io::{Abort, AgentIo};
 use crate::bus::{Delta, Event, Finish, Think, Usage};
-use crate::conversation::{Entry, Step};
+use crate::conversation::{Conversation, Entry, Step};
 use crate::locale::t;
 use crate::model::{Message, ModelError, Remedy, Request, Section, SectionKind};
 use crate::model_session::{Attempt, ModelSession, TokenCounter, Wait, reply_share};
@@ -16,6 +16,10 @@ const NO_NOTES: &str =
 const UNUSABLE_RETRIES: u32 = 2;
 /// The record is halved this often for a server that finds it too long.
 const HALVINGS: u32 = 3;
+/// The bytes of the user's earlier words that even the smallest window keeps.
+const LEAST_ROOM: usize = 1000;
+/// How much of a prompt or an answer the writer of the notes gets.
+const WORDS_BYTES: usize = 4000;
 
 /// Why a summary is wanted, which says what happens if there is none.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,11 +51,16 @@ pub async fn summarise(
     let whole: String =
         conversation.entries[..conversation.extent(through)].iter().map(lines_of).collect();
     let most = (window / 10).min(2000);
+    let (room, is_cut) = room_for_user(conversation, model, through, window - most);
+    let summarised = |io: &mut AgentIo, text, usage| {
+        io.journal.record(Event::Summarised { through, text, room, usage })?;
+        if is_cut { io.journal.warn(t!("summary-cuts-prompts")) } else { Ok(()) }
+    };
     let (notes, usage) = ask_for_notes(io, model, &whole, window).await?;
     let failure = match notes {
         Ok(notes) => {
             let text = ends_of(&notes, most, model.counter());
-            return io.journal.record(Event::Summarised { through, text, usage });
+            return summarised(io, text, usage);
         }
         Err(failure) => failure,
     };
@@ -64,9 +73,30 @@ pub async fn summarise(
         (Need::Required, _) => {
             io.journal.warn(t!("summary-replaced-by-record", through))?;
             let text = format!("{NO_NOTES}\n{}", ends_of(&whole, most, model.counter()));
-            io.journal.record(Event::Summarised { through, text, usage: Usage::default() })
+            summarised(io, text, Usage::default())
         }
     }
+}
+
+/// How many bytes of the user's earlier words a `window` can keep beside the work, and whether there are more.
+fn room_for_user(
+    conversation: &Conversation,
+    model: &ModelSession,
+    through: u32,
+    window: u32,
+) -> (usize, bool) {
+    let (counter, words) = (model.counter(), conversation.earlier_words(through));
+    let fixed = counter.request(&Request { messages: Vec::new(), ..model.request(conversation) });
+    let task = conversation.prompt().map_or(0, |prompt| counter.text(&prompt.text));
+    let tokens = window
+        .saturating_sub(model.reply_reserve(window))
+        .saturating_sub(fixed)
+        .saturating_sub(task)
+        / 3
+        * 2;
+    let bytes_per_token = (words.len() + 30) as f64 / (f64::from(counter.text(&words)) + 10.0);
+    let room = ((f64::from(tokens) * bytes_per_token) as usize).max(LEAST_ROOM);
+    (room, words.len() > room)
 }
 
 /// Asks until there are notes on `record`, or nothing more can be done. The usage is the last try's.
@@ -127,20 +157,18 @@ fn ends_of(text: &str, tokens: u32, counter: &TokenCounter) -> String {
     if share >= 1.0 {
         return text.into();
     }
-    let bytes = (text.len() as f64 * share) as usize;
-    let (head, tail) =
-        (text.floor_char_boundary(bytes / 3), text.ceil_char_boundary(text.len() - bytes * 2 / 3));
-    format!("{}\n[…]\n{}", &text[..head], &text[tail..])
+    plain::ends(text, (text.len() as f64 * share) as usize).into()
 }
 
 /// An entry as the writer of the notes gets it.
 fn lines_of(entry: &Entry) -> String {
-    let said = |text: &String| format!("User: {}\n", plain::clip(text, 1000));
+    let said = |text: &String| format!("User: {}\n", plain::ends(text, WORDS_BYTES));
     match entry {
         Entry::Prompt(prompt) => prompt.notices.iter().chain([&prompt.text]).map(said).collect(),
         Entry::Summary(text) => format!("Earlier notes: {text}\n"),
         Entry::Step(step) => {
-            transcript(step, 200) + &step.messages.iter().map(said).collect::<String>()
+            let bytes = if step.exchanges.is_empty() { WORDS_BYTES } else { 300 };
+            transcript(step, bytes) + &step.messages.iter().map(said).collect::<String>()
         }
     }
 }
@@ -151,7 +179,7 @@ pub fn transcript(step: &Step, bytes: usize) -> String {
     let mut lines = Vec::from_iter(texts.map(|text| plain::clip(text, bytes).into_owned()));
     for exchange in &step.exchanges {
         let arguments = plain::clip(&exchange.call.arguments, bytes);
-        let result = plain::clip(exchange.unmasked_result(), bytes);
+        let result = plain::ends(&exchange.unmasked_result(), bytes).into_owned();
         lines.push(format!("{} {arguments} gave: {result}", exchange.call.name));
     }
     lines.retain(|line| !line.is_empty());

@@ -26,12 +26,33 @@ pub struct Prompt {
     /// Notes on undos and redos, which follow it.
     pub notices: Vec<String>,
     pub(super) shown: Vec<ShownLines>,
+    /// What the user has said in the course of its turn.
+    pub(super) additions: Vec<Addition>,
+    /// The model's answer to it, if that has been summarised and the next prompt may refer to it.
+    pub(super) answer: String,
+}
+
+/// A message, a comment in a review, or the answer to a question.
+pub(super) struct Addition {
+    /// The step that it came in or after.
+    pub step: u32,
+    pub text: String,
+    /// Whether that step is gone, so that it goes with the prompt.
+    pub is_shown: bool,
 }
 
 impl Prompt {
     /// The output of the user's own commands, and what is attached.
     pub fn preface(&self) -> String {
         self.reports.text() + &self.attached
+    }
+
+    /// What a summary has kept of its turn word for word.
+    pub fn sequel(&self) -> String {
+        let shown = self.additions.iter().filter(|addition| addition.is_shown);
+        let answer =
+            (!self.answer.is_empty()).then(|| format!("\n\n(You answered: {})", self.answer));
+        shown.map(|addition| format!("\n\n{}", addition.text)).chain(answer).collect()
     }
 
     /// Whether `path` is attached as a picture, and so is named to be looked at and not to be changed.

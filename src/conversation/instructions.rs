@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::bus::Surroundings;
+
 #[derive(Default)]
 pub struct Instructions {
     /// The user's system prompt. It replaces the built-in one, unless it is empty.
@@ -12,6 +14,9 @@ pub struct Instructions {
     pub plan_mode: bool,
     /// The map of the project. It is `None` until the first request settles it.
     pub map: Option<String>,
+    /// Where the model was as the session began, and what it has been told of that since.
+    pub surroundings: Option<Surroundings>,
+    pub later_surroundings: Option<Surroundings>,
 }
 
 impl Instructions {
@@ -34,6 +39,7 @@ impl Instructions {
     pub(super) fn forget_attached(&mut self) {
         self.files.retain(|file| !file.nested);
         self.plan_mode = false;
+        self.later_surroundings = None;
     }
 }
 

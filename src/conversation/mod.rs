@@ -11,6 +11,7 @@ mod shown;
 mod shrink;
 mod spending;
 mod step;
+mod users_words;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -19,10 +20,11 @@ pub use entry::{Entry, Prompt};
 pub use step::{Exchange, Step};
 
 use crate::bus::{
-    Adaptation, Cause, Ending, Event, Finish, Goal, Intervention, ModelInfo, Restoration, TurnState,
+    Adaptation, Cause, Ending, Event, Finish, Goal, Intervention, ModelInfo, Restoration,
+    Surroundings, TurnState,
 };
 use crate::plain;
-use crate::tools::ToolKind;
+use crate::tools::{ToolKind, output_budget};
 use changes::Changes;
 use instructions::{InstructionFile, Instructions};
 use knowledge::Known;
@@ -32,7 +34,9 @@ use spending::Spending;
 
 const PLAN_MODE_OFF: &str = "(Plan mode is over. You may change files and run commands again.)";
 const PLAN_MODE_ON: &str = "(Plan mode: you may only read. Change no file, and run only commands that read. Study the code, and answer with a plan.)";
-const OLD_PROMPT_BYTES: usize = 1500;
+const PROPOSALS_OF_ONE_AGENT: u64 = 1_000_000;
+/// A prompt whose request failed is kept whole up to this size. A larger one may be why it failed.
+const FAILED_PROMPT_BYTES: usize = 16 << 10;
 const GO_ON: &str = "(Your reply was interrupted. Go on.)";
 
 #[derive(Default)]
@@ -75,6 +79,7 @@ pub struct Latest {
     pub proposal: u64,
     pub job: u32,
     pub picture: u32,
+    pub subagent: u32,
 }
 
 /// What is kept of the model's latest turn besides its entries.
@@ -85,8 +90,8 @@ pub struct Turn {
     pub summary_has_failed: bool,
     /// Whether it has started a background job.
     has_job: bool,
-    /// What the user has said in the course of it.
-    interjections: Vec<String>,
+    /// How many steps the model has last been told are left.
+    pub steps_left: Option<u32>,
     /// How it ended, unless it is under way.
     ending: Option<Ending>,
     /// The user has run a command of their own since it began or went on.
@@ -108,6 +113,7 @@ impl Conversation {
         let was_by_hand = self.state.is_by_hand();
         self.state.apply(event);
         self.track_said(event);
+        self.note_users_words(event);
         self.spending.apply(event, self.model.as_ref().and_then(|model| model.price));
         match event {
             Event::Prompt { text } => self.add_prompt(text),
@@ -151,8 +157,15 @@ impl Conversation {
             }
             Event::Plan { items } => self.plan.clone_from(items),
             Event::Message { text } | Event::Intervened(Intervention::Note { text }) => {
-                self.current.interjections.push(plain::clip(text, OLD_PROMPT_BYTES).into());
+                self.interject(text)
+            }
+            Event::StepsLeft { left, text } => {
+                self.current.steps_left = Some(*left);
                 self.interject(text);
+            }
+            Event::Surroundings(surroundings) => self.add_surroundings(surroundings),
+            Event::Subagent { number, .. } => {
+                self.latest.subagent = self.latest.subagent.max(*number)
             }
             Event::JobEnded { id, how } => self.interject(&format!("(Job {id} has ended: {how}.)")),
             Event::Seen(seen) => self.add_shown(seen),
@@ -160,6 +173,11 @@ impl Conversation {
             Event::Request { step, .. } => self.latest.step = *step,
             Event::Reply(reply) => {
                 self.drop_empty_steps();
+                if let Some(earlier) =
+                    self.entries.iter_mut().rev().find_map(Entry::try_as_step_mut)
+                {
+                    earlier.shifts = Default::default();
+                }
                 let mut step = Step { number: self.latest.step, ..Step::default() };
                 if matches!(reply.finish, Finish::Complete | Finish::Length) {
                     step.opaque = reply.opaque.clone();
@@ -192,9 +210,9 @@ impl Conversation {
                 self.replace_result(id, text)
             }
             Event::Intervened(Intervention::Again { withdrawn: true }) => self.withdraw(),
-            Event::Summarised { through, text, .. } => {
+            Event::Summarised { through, text, room, .. } => {
                 self.current.summary_has_failed = false;
-                self.summarise(*through, text);
+                self.summarise(*through, text, *room);
             }
             Event::SummaryFailed { .. } => self.current.summary_has_failed = true,
             event => self.apply_to_step(event),
@@ -221,10 +239,18 @@ impl Conversation {
             }
             _ => {}
         }
+        let known = matches!(event, Event::Changed { .. }).then(|| self.known_to_reply());
         let Some(Entry::Step(step)) = self.entries.last_mut() else {
             self.source = Source::Elsewhere;
             return;
         };
+        if let Some(known) = known {
+            event
+                .change()
+                .into_iter()
+                .flat_map(|change| &change.files)
+                .for_each(|file| step.shifts.add(file, &known));
+        }
         step.apply(event);
         match (event, step.exchanges.last()) {
             (Event::Action(_), _) => self.source = Source::Result(step.exchanges.len() - 1),
@@ -402,6 +428,27 @@ impl Conversation {
         self.instructions.set_file(new);
     }
 
+    /// Puts `new` in the system prompt if the model has not been asked yet. A later change there
+    /// would cost the server its prompt cache.
+    fn add_surroundings(&mut self, new: &Surroundings) {
+        if self.entries.iter().all(|entry| entry.step().is_none() && !entry.is_summary()) {
+            self.instructions.surroundings = Some(new.clone());
+        } else {
+            self.attach(&format!("({})", new.text));
+            self.instructions.later_surroundings = Some(new.clone());
+        }
+    }
+
+    /// Takes over from its `parent` what the subagent with this `number` need not find out again.
+    pub fn inherit(&mut self, parent: &Self, number: u32) {
+        let Instructions { map, surroundings, later_surroundings, .. } = &parent.instructions;
+        self.instructions.map = Some(map.clone().unwrap_or_default());
+        self.instructions.surroundings = later_surroundings.clone().or(surroundings.clone());
+        self.adaptations.clone_from(&parent.adaptations);
+        // A front end tells proposals apart by their ids alone.
+        self.latest.proposal = u64::from(number) * PROPOSALS_OF_ONE_AGENT;
+    }
+
     /// Notes that the system prompt has changed since each step.
     fn mark_prefix_changed(&mut self) {
         for step in self.entries.iter_mut().filter_map(Entry::try_as_step_mut) {
@@ -453,11 +500,15 @@ impl Conversation {
         let mut prompt =
             Prompt { text: text.into(), reports: reports.clone(), ..Prompt::default() };
         if let Some(last) = &unanswered {
+            let window = self.model.as_ref().and_then(|model| model.window);
             let earlier = match turn.ending {
                 Some(Ending::Cancelled) => {
                     format!("(Withdrawn before you replied: {})", plain::clip(&last.text, 500))
                 }
-                _ => plain::clip(&last.text, 4000).into(),
+                _ if last.text.len() <= output_budget(window).min(FAILED_PROMPT_BYTES) => {
+                    last.text.clone()
+                }
+                _ => plain::ends(&last.text, 4000).into(),
             };
             if last.text != text {
                 self.entries.push(Entry::Prompt(Prompt { text: earlier, ..Prompt::default() }));

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::knowledge::shorten;
-use super::{Conversation, Entry, Exchange, OLD_PROMPT_BYTES, Prompt, Source, Step};
+use super::{Conversation, Entry, Exchange, Prompt, Source, Step, users_words};
 use crate::bus::is_masked;
 use crate::model::without_reasoning;
 use crate::plain;
@@ -14,9 +14,8 @@ use crate::tools::ToolKind;
 
 /// How much of the feedback on a reply is left once it is masked.
 const MASKED_BYTES: usize = 240;
-/// How many of the latest prompts a summary keeps, besides the first. After a stop the task is
-/// often the prompt before "go on".
-const RECENT_PROMPTS: usize = 3;
+/// How much of the end of a command's output is always left. A test run has its verdict there.
+const END_BYTES: usize = 160;
 
 impl Conversation {
     /// How many entries lie at or before step `through`.
@@ -72,7 +71,8 @@ impl Conversation {
         self.recompute_known();
     }
 
-    pub(super) fn summarise(&mut self, through: u32, text: &str) {
+    pub(super) fn summarise(&mut self, through: u32, text: &str, room: usize) {
+        self.keep_latest_answer(self.extent(through));
         let mut later = self.entries.split_off(self.extent(through));
         let latest_notices = match self.entries.last_mut() {
             Some(Entry::Step(step)) => std::mem::take(&mut step.notices),
@@ -87,19 +87,17 @@ impl Conversation {
             prompt.notices.clear();
         }
         self.instructions.forget_attached();
-        let count = self.entries.len();
-        self.entries.drain(count.min(1)..count.saturating_sub(RECENT_PROMPTS).max(count.min(1)));
-        for earlier in self.prompts_mut().rev().skip(usize::from(goes_on)) {
-            earlier.text = plain::clip(&earlier.text, OLD_PROMPT_BYTES).into();
-        }
+        users_words::fit(self.prompts_mut().collect(), through, goes_on, room);
+        self.entries.retain(|entry| {
+            entry
+                .try_as_prompt_ref()
+                .is_some_and(|prompt| !prompt.text.is_empty() || !prompt.sequel().is_empty())
+        });
         for step in later.iter_mut().filter_map(Entry::try_as_step_mut) {
             step.prefix_changed = true;
         }
         // These are too important to be left to the notes.
         let mut text = text.to_owned();
-        text.extend(
-            self.current.interjections.iter().map(|said| format!("\n\nThe user has added: {said}")),
-        );
         text.extend((!self.plan.is_empty()).then_some("\n\nYour plan:"));
         text.extend(self.plan.iter().map(|goal| format!("\n{}", goal.describe())));
         text.extend(latest_notices.iter().map(|notice| format!("\n\n{notice}")));
@@ -120,7 +118,7 @@ impl Prompt {
 }
 
 impl Step {
-    /// Cuts each long result to its first `keep` bytes, and says whether anything was masked.
+    /// Cuts each long result to `keep` bytes, and says whether anything was masked.
     fn mask(&mut self, keep: usize, outputs: &mut HashMap<String, String>) -> bool {
         let mut edited = false;
         let is_long = |exchange: &Exchange| {
@@ -130,29 +128,33 @@ impl Step {
         for (index, exchange) in
             self.exchanges.iter_mut().enumerate().filter(|(_, exchange)| is_long(exchange))
         {
-            let heading = match keep {
-                0 => plain::clip(exchange.result.lines().next().unwrap_or(""), 100).into_owned(),
-                _ => plain::clip(&exchange.result, keep).into_owned(),
-            };
+            let (heading, end) = exchange.ends(keep);
             // The first line names the file, and the last one is cut. More lead an edited call's result.
             let kept = heading.matches('\n').count().saturating_sub(1);
             let kept = if exchange.edited.is_some() { 0 } else { kept };
             shorten(&mut self.shown, &Source::Result(index), kept);
             // Running a command again is no way to read what it said.
-            let way_back = if exchange.decision.is_some() || exchange.kind() == Some(ToolKind::Job)
-            {
-                let path = format!("output:{}.{}", self.number, index + 1);
-                outputs.entry(path.clone()).or_insert(std::mem::take(&mut exchange.result));
+            let path = format!("output:{}.{}", self.number, index + 1);
+            let is_saved = exchange.decision.is_some()
+                || matches!(exchange.kind(), Some(ToolKind::Job | ToolKind::Subagent));
+            let way_back = if is_saved {
                 format!("read_file with the path {path} shows it")
             } else if keep > 0 {
-                let lines = heading.lines().count() - 1;
+                let lines = heading.lines().count().saturating_sub(1);
                 format!("that was {lines} lines, so ask for the rest in smaller parts")
             } else {
                 "repeat the call to see it".into()
             };
-            exchange.masked_from = Some(heading.len());
-            exchange.result = format!("{heading}\n[The rest is masked; {way_back}.]");
-            edited = true;
+            let note = format!(
+                "\n[The {} is masked; {way_back}.]",
+                if end.is_empty() { "rest" } else { "middle" }
+            );
+            exchange.masked = Some(heading.len()..heading.len() + note.len());
+            let whole = std::mem::replace(&mut exchange.result, format!("{heading}{note}{end}"));
+            edited |= whole != exchange.result;
+            if is_saved {
+                outputs.entry(path).or_insert(whole);
+            }
         }
         let told = self.feedback.iter_mut().enumerate();
         for (index, told) in told.filter(|(_, told)| told.len() > 2 * MASKED_BYTES) {
@@ -161,5 +163,35 @@ impl Step {
             edited = true;
         }
         edited
+    }
+}
+
+impl Exchange {
+    /// The start and the end that are left of the result, if it is cut to `keep` bytes. The end has its
+    /// own line break. The text of a file keeps only its start, as the model reads on from there.
+    fn ends(&self, keep: usize) -> (String, String) {
+        let note = self.masked.clone().filter(|note| self.result.get(note.clone()).is_some());
+        let (start, end) = note.map_or((&*self.result, &*self.result), |note| {
+            (&self.result[..note.start], &self.result[note.end..])
+        });
+        let is_output = self.kind().is_none_or(ToolKind::runs_program);
+        let room = match keep {
+            _ if self.kind().is_some_and(ToolKind::only_looks) => 0,
+            0 if !is_output => 0,
+            _ => (keep * 2 / 3).max(END_BYTES),
+        };
+        let heading = match keep.saturating_sub(room) {
+            bytes if keep == 0 || room > 0 && bytes < 100 => {
+                plain::clip(start.lines().next().unwrap_or(""), 100)
+            }
+            bytes => plain::clip(start, bytes),
+        };
+        let (whole, tail) = (end.trim_end(), plain::tail(end.trim_end(), room));
+        let lines = tail
+            .split_once('\n')
+            .filter(|_| tail.len() < whole.len())
+            .map_or(tail, |(_, lines)| lines);
+        let end = lines.trim_start_matches('\n');
+        (heading.into(), if end.is_empty() { String::new() } else { format!("\n{end}") })
     }
 }

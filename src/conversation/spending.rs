@@ -1,5 +1,7 @@
 //! What the turn that is under way has cost.
 
+use std::collections::HashMap;
+
 use crate::bus::{Event, Price, Usage};
 
 #[derive(Default)]
@@ -8,7 +10,8 @@ pub struct Spending {
     /// Whether a reply has come whose cost is not known.
     pub is_incomplete: bool,
     /// The estimated tokens of the latest request.
-    prompt: u32,
+    pub prompt: u32,
+    subagents: HashMap<u32, Self>,
 }
 
 impl Spending {
@@ -16,6 +19,13 @@ impl Spending {
         let usage = match event {
             Event::Prompt { .. } | Event::Resumed | Event::End { .. } => {
                 return *self = Self::default();
+            }
+            Event::Subagent { number, event, .. } => {
+                let own = self.subagents.entry(*number).or_default();
+                let before = own.dollars;
+                own.apply(event, price);
+                self.is_incomplete |= own.is_incomplete;
+                return self.dollars += (own.dollars - before).max(0.0);
             }
             Event::Sent(sent) => return self.prompt = sent.fill.total(),
             // A server that gives no counts, or breaks off ahead of them, charges all the same.

@@ -1,6 +1,7 @@
 //! One reply of the model with all that came of it.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::ops::Range;
 
 use serde_json::{Map, Value};
 
@@ -9,7 +10,7 @@ use crate::bus::{
     Decider, Detail, Event, Intervention, Observation, PlacedPicture, Proposal, Status, ToolCall,
     Verdict,
 };
-use crate::tools::ToolKind;
+use crate::tools::{Shifts, ToolKind};
 
 #[derive(Default)]
 pub struct Step {
@@ -39,8 +40,8 @@ pub struct Step {
     pub awaits: Option<String>,
     /// Whether the model was told that the content which it gave leaves out some definitions.
     pub was_told_of_omission: bool,
-    /// For each file that its calls have changed, the first line, counted from 0, that has moved.
-    pub moved: HashMap<String, usize>,
+    /// How its calls have moved the lines of files.
+    pub shifts: Shifts,
 }
 
 /// A call and its result. It is complete from the start, so no crash can leave a call unanswered.
@@ -50,8 +51,8 @@ pub struct Exchange {
     pub result: String,
     pub pictures: Vec<PlacedPicture>,
     pub detail: Option<Detail>,
-    /// Where the note starts that stands for the rest of `result`, once that is masked.
-    pub(super) masked_from: Option<usize>,
+    /// Where in `result` the note is that stands for what has been masked.
+    pub(super) masked: Option<Range<usize>>,
     /// The files that it proposed to change.
     pub paths: Vec<String>,
     pub decision: Option<(Verdict, Decider)>,
@@ -65,8 +66,15 @@ impl Exchange {
     }
 
     /// What is left of the result after any masking.
-    pub fn unmasked_result(&self) -> &str {
-        self.masked_from.and_then(|end| self.result.get(..end)).unwrap_or(&self.result)
+    pub fn unmasked_result(&self) -> Cow<'_, str> {
+        let around = |note: &Range<usize>| {
+            Some((self.result.get(..note.start)?, self.result.get(note.end..)?))
+        };
+        match self.masked.as_ref().and_then(around) {
+            None => Cow::Borrowed(&self.result),
+            Some((start, "")) => Cow::Borrowed(start),
+            Some((start, end)) => format!("{start}\n[…]{end}").into(),
+        }
     }
 
     /// What its tool does, if that is a built-in one.
@@ -120,7 +128,7 @@ impl Step {
             result: text.to_string(),
             pictures: Vec::new(),
             detail: None,
-            masked_from: None,
+            masked: None,
             paths: Vec::new(),
             decision: None,
             edited: None,
@@ -144,12 +152,6 @@ impl Step {
             }
             (Event::Changed { change, .. }, _) => {
                 self.changed.extend(change.listed().map(|(_, file)| file.path.to_string()));
-                for file in &change.files {
-                    if let Some(line) = file.first_moved_line() {
-                        let first = self.moved.entry(file.path.to_string()).or_insert(usize::MAX);
-                        *first = line.min(*first);
-                    }
-                }
             }
             (Event::Observation(observation), Some(last)) => {
                 last.status = observation.status;

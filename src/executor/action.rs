@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::approval::Approver;
 use super::batch::Ruled;
+use super::fetch::Pages;
 use super::reply::ReplyState;
 use super::report;
 use super::snapshot::Snapshot;
@@ -77,9 +78,12 @@ pub struct ActionContext<'a> {
     pub(super) reply: &'a mut ReplyState,
     /// What a review has decided for this action ahead of its turn.
     pub(super) ruled: Option<Ruled>,
+    pub(super) pages: &'a mut Pages,
+    /// The arguments of the call that its tool does not have.
+    pub(super) ignored: Vec<String>,
     pub(super) caller: Caller,
     /// About how many bytes its observation may take.
-    pub(super) budget: usize,
+    pub budget: usize,
 }
 
 impl ActionContext<'_> {
@@ -93,6 +97,18 @@ impl ActionContext<'_> {
         self.reply.look_ahead(later);
     }
 
+    /// Has the observation name the arguments of `call` that are left out, if there are any.
+    pub fn note_ignored(&mut self, call: &Call) {
+        if !call.ignored.is_empty() {
+            self.ignored.clone_from(&call.ignored);
+        }
+    }
+
+    /// Drops the reads that were started ahead of their turn, as the user may change files while the agent waits.
+    pub fn forget_reads(&mut self) {
+        self.reply.reads.clear();
+    }
+
     /// What a tool is given, if its call has nothing to add.
     pub(super) fn tool_context(&self) -> Context {
         let Environment { services, settings, .. } = self.environment;
@@ -101,7 +117,7 @@ impl ActionContext<'_> {
             session: self.io.journal.session().into(),
             is_manual: self.caller == Caller::Manual,
             seen: conversation.known_to_reply(),
-            moved: conversation.turn().next().map(|step| step.moved.clone()).unwrap_or_default(),
+            shifts: conversation.turn().next().map(|step| step.shifts.clone()).unwrap_or_default(),
             window: self.window(),
             command_timeout_seconds: settings.command_timeout.as_secs(),
             ..Context::new(services, self.budget)
@@ -192,6 +208,7 @@ impl ActionContext<'_> {
         proposal: &Proposal,
         event: fn(Decision) -> Event,
     ) -> Result<Decision, Abort> {
+        self.forget_reads();
         let decided = self.approver.decide(self.io, id, ruling, proposal).await;
         if ruling == Ruling::AskUser && decided.is_err() && self.io.inbox.is_detached() {
             return Err(Abort::Detached);

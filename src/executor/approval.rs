@@ -4,7 +4,7 @@ use futures_util::future::LocalBoxFuture;
 
 use crate::agent_io::{Abort, AgentIo};
 use crate::bus::{Choice, Command, Decider, Decision, Event, Proposal, Run, Verdict};
-use crate::config::{self, Settings};
+use crate::config::{self, Host, Settings};
 use crate::locale::t;
 use crate::plain;
 use crate::policy::{Caller, Policy, Ruling};
@@ -69,21 +69,29 @@ impl PolicyApprover {
             io.journal.record(Event::Mode { approve: status.approve })?;
         }
         for (prefix, for_good) in io.inbox.take_allowed() {
-            let saved = for_good.then(|| config::allow(&self.settings.config_file, &prefix.text));
+            let saved = for_good
+                .then(|| config::allow(&self.settings.config_file, "commands", &prefix.text));
             let for_good = matches!(saved, Some(Ok(())));
             io.journal.record(Event::Allowed { prefix: prefix.text.clone(), for_good })?;
             self.settings.commands.allow.extend(for_good.then(|| prefix.clone()));
             self.policy.allowed.push(prefix);
-            if let Some(Err(error)) = saved {
-                io.journal.warn(t!("warning-allowed-for-session", cause = format!("{error:#}")))?;
-            }
+            warn_if_unsaved(io, saved)?;
+        }
+        for (host, for_good) in io.inbox.take_allowed_hosts() {
+            let saved = for_good.then(|| config::allow(&self.settings.config_file, "web", &host));
+            let for_good = matches!(saved, Some(Ok(())));
+            io.journal.record(Event::AllowedHost { host: host.clone(), for_good })?;
+            self.settings.allowed_hosts.extend(for_good.then(|| Host(host.clone())));
+            self.policy.allowed_hosts.push(Host(host));
+            warn_if_unsaved(io, saved)?;
         }
         Ok(())
     }
 
-    /// Forgets the prefixes that were allowed only for the session that is being left.
+    /// Forgets the prefixes and hosts that were allowed only for the session that is being left.
     pub fn leave_session(&mut self) {
         self.policy.allowed.clone_from(&self.settings.commands.allow);
+        self.policy.allowed_hosts.clone_from(&self.settings.allowed_hosts);
     }
 
     /// Runs the reviewer command. Only exit status 0 accepts. What the reviewer prints is its reason for a rejection.
@@ -93,7 +101,13 @@ impl PolicyApprover {
             Proposal::Change(change) => ("change", change.patch()),
             Proposal::Command(run) => {
                 let notes = plain::one_line(&format!("{}. {}", run.setting(), run.coverage), 2000);
-                let kind = if run.to.is_shell() { "command" } else { "call" };
+                let kind = if run.to.is_shell() {
+                    "command"
+                } else if run.to.is_web() {
+                    "fetch"
+                } else {
+                    "call"
+                };
                 (kind, format!("# {notes}\n{}\n", run.command))
             }
             Proposal::Read { path, reason } => ("read", format!("# {reason}\n{path}\n")),
@@ -123,7 +137,11 @@ impl PolicyApprover {
             Decider::Approve => format!("approve {}", self.policy.approve.name()),
             Decider::Rule => self.policy.rules_for(proposal),
             Decider::Reviewer => self.settings.reviewer.clone().unwrap_or_default(),
-            Decider::Reads | Decider::DryRun | Decider::Plan | Decider::Headless => String::new(),
+            Decider::Reads
+            | Decider::DryRun
+            | Decider::Plan
+            | Decider::ReadOnly
+            | Decider::Headless => String::new(),
         }
     }
 }
@@ -180,6 +198,11 @@ impl Approver for PolicyApprover {
             Ok(Decision { who, ..decision })
         })
     }
+}
+
+fn warn_if_unsaved(io: &mut AgentIo, saved: Option<anyhow::Result<()>>) -> Result<(), Abort> {
+    let Some(Err(error)) = saved else { return Ok(()) };
+    io.journal.warn(t!("warning-allowed-for-session", cause = format!("{error:#}")))
 }
 
 /// The name of the user's account.

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::action::{ActionContext, EarlyEnd};
-use super::{report, write};
+use super::{report, running, write};
 use crate::agent_io::Abort;
 use crate::bus::{Action, Change, Choice, Decision, Event, Observation, Proposal, Verdict};
 use crate::plain;
@@ -46,7 +46,7 @@ pub(super) struct Ruled {
 pub async fn draft(context: &mut ActionContext<'_>, calls: &[Action]) -> Result<Vec<Draft>, Abort> {
     context.reply.failed.clear();
     let first = context.tool_context();
-    let (mut seen, mut moved) = (first.seen, first.moved);
+    let (mut seen, mut shifts) = (first.seen, first.shifts);
     let (mut drafts, mut series) = (Vec::new(), Series::default());
     // How many drafts come before the latest command.
     let mut before_command = 0;
@@ -57,16 +57,20 @@ pub async fn draft(context: &mut ActionContext<'_>, calls: &[Action]) -> Result<
             kind if kind.runs_program() => before_command = drafts.len(),
             _ => {}
         }
-        if !call.kind.changes_files() {
+        let is_scratch = running::scratch_for(context, &call).is_some();
+        if !call.kind.changes_files() || is_scratch && !drafts.is_empty() {
             continue;
-        } else if !call.tool.can_be_drafted() || context.read_question(&call).is_some() {
+        } else if is_scratch
+            || !call.tool.can_be_drafted()
+            || context.read_question(&call).is_some()
+        {
             break;
         }
         let Ok(workspace) = context.environment.services.workspace.after(&series) else { break };
         let (workspace, name) = (Arc::new(workspace), call.name.clone());
-        let (known, shifted) = (Arc::clone(&seen), moved.clone());
+        let (known, shifted) = (Arc::clone(&seen), shifts.clone());
         let tool_context =
-            Context { workspace, seen: known, moved: shifted, ..context.tool_context() };
+            Context { workspace, seen: known, shifts: shifted, ..context.tool_context() };
         let outcome = context.io.inbox.unless_cancelled(call.draft(tool_context)).await?;
         let (change, repairs) = match outcome {
             Ok(Outcome::Change { change, repairs }) => (change, repairs),
@@ -86,19 +90,16 @@ pub async fn draft(context: &mut ActionContext<'_>, calls: &[Action]) -> Result<
         let paths = Vec::from_iter(change.files.iter().map(|file| file.path.to_string()));
         // A command has to find a file as the calls before it left it, and a link changes where paths lead.
         let is_in_use = |path| series.first_to_change(path).is_some_and(|at| at < before_command);
-        if change.files.iter().any(|file| is_in_use(&file.path))
+        if change.files.iter().any(|file| is_in_use(&file.path) || series.meets_move(file))
             || !change.files.iter().flat_map(|file| file.versions()).all(Version::is_file)
             || context.io.inbox.debugger.would_stop(&name, &paths, !repairs.phrases().is_empty())
         {
             break;
         }
         for file in &change.files {
+            shifts.add(file, &seen);
             if let Some(now) = write::seen_after(&seen, file) {
                 Arc::make_mut(&mut seen).insert(file.path.to_string(), now);
-            }
-            if let Some(line) = file.first_moved_line() {
-                let first = moved.entry(file.path.to_string()).or_insert(line);
-                *first = line.min(*first);
             }
         }
         series.push(change.clone());

@@ -14,8 +14,8 @@ use crate::plain;
 use crate::policy::{self, Caller, Environment, Reading, Ruling};
 use crate::secrets::MASK;
 use crate::undo::Activity;
-use crate::workspace::Checkpoint;
 use crate::workspace::checkpoint::Reach;
+use crate::workspace::{Checkpoint, Scratch};
 
 const CANCELLED_CALL: &str = "Stopped: the user cancelled. The call may have taken effect.";
 
@@ -24,6 +24,13 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
     check_no_mask(&run.command)?;
     if let Target::Server { server, .. } = &run.to {
         run.timeout_seconds = context.servers.limit(server).unwrap_or_default().as_secs();
+    }
+    let scratch = Scratch::of(&context.environment.services.workspace);
+    if let Some(scratch) =
+        scratch.filter(|scratch| run.command.contains(&*scratch.path().to_string_lossy()))
+    {
+        // The folder is made once it is needed. If that fails, the command says so.
+        scratch.open();
     }
     let Reading { readers, script } = judge(context, &run).await?;
     run.readers = readers;
@@ -46,7 +53,9 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
     let work = async {
         match &run.to {
             Target::Shell => jobs::start(context, &run, script, watch.activity()).await,
-            Target::Commit(_) => Observation::failed("Not run: only /commit makes a commit."),
+            Target::Commit(_) | Target::Web { .. } => {
+                Observation::failed("Not run: that is no command.")
+            }
             Target::Job { id, .. } => jobs::send_input(context, *id, &run.command).await,
             Target::Server { server, tool } => {
                 call_server(context, server, tool, &run.command).await
@@ -62,7 +71,7 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
 }
 
 /// Refuses a command with a mask in it, which would end up in a file or at a server in place of the secret.
-fn check_no_mask(command: &str) -> Result<(), EarlyEnd> {
+pub(super) fn check_no_mask(command: &str) -> Result<(), EarlyEnd> {
     let refusal = format!(
         "Not run: {MASK} stands for a secret that you are not shown. Use the variable or the file that holds it."
     );
@@ -121,7 +130,9 @@ async fn warning(
         let reach = match run.to {
             Target::Shell if policy::is_routine(&run, &workspace) => Reach::default(),
             Target::Shell => change_log.reach(&run.without_readers(), run.folder.as_ref()),
-            Target::Job { .. } | Target::Server { .. } | Target::Commit(_) => Reach::unknown(),
+            Target::Job { .. } | Target::Server { .. } | Target::Commit(_) | Target::Web { .. } => {
+                Reach::unknown()
+            }
         };
         change_log.checkpoints().warning(&reach, taken.as_ref())
     });

@@ -50,6 +50,7 @@ pub async fn start(
         sandbox: sandbox.as_ref().filter(|_| run.sandboxed),
         activity: Some(activity),
         is_bare: script.is_some() && run.only_reads(),
+        is_typed: context.caller == Caller::Typed,
         ..Invocation::new(jobs.owner(), &command, run.folder.as_ref(), limit)
     };
     let started = match (context.caller == Caller::Typed).then(OwnShell::find).flatten() {

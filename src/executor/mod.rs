@@ -3,14 +3,17 @@
 mod action;
 mod approval;
 mod batch;
+mod budget;
 mod command;
 mod commit;
+mod fetch;
 mod hooks;
 mod jobs;
 mod offers;
 mod pictures;
 mod reply;
 mod report;
+mod running;
 mod snapshot;
 mod watch;
 mod write;
@@ -18,15 +21,19 @@ mod write;
 pub use action::{ActionContext, EarlyEnd, Environment};
 pub use approval::{Approver, PolicyApprover};
 pub use batch::{Draft, draft, review as review_together, take as take_reviewed};
+pub use budget::Budget;
 pub use commit::{commit, plan_commit};
 pub use report::diff;
+pub use running::{run_tool, start_reads};
 pub use snapshot::Snapshot;
 
 use crate::agent_io::{Abort, AgentIo};
-use crate::bus::{Command, Delta, Detail, Event, Observation, Progress, Proposal, Status};
+use crate::bus::{Command, Delta, Detail, Event, Observation, Progress, Status};
 use crate::mcp::Servers;
 use crate::policy::{Caller, Ruling};
-use crate::tools::{Call, Context, Outcome, Refusal, SavedOutput, ToolSet};
+use crate::tools::{Audience, Fetch, Outcome, ToolSet, hint_of_ignored};
+use crate::workspace::Scratch;
+use fetch::Pages;
 use offers::ServerInstructions;
 use reply::ReplyState;
 
@@ -37,6 +44,7 @@ pub struct Executor {
     tools: ToolSet,
     instructions: ServerInstructions,
     reply: ReplyState,
+    pages: Pages,
 }
 
 impl Executor {
@@ -50,6 +58,7 @@ impl Executor {
             tools: ToolSet::default(),
             instructions: ServerInstructions::default(),
             reply: ReplyState::default(),
+            pages: Pages::default(),
         }
     }
 
@@ -59,6 +68,15 @@ impl Executor {
 
     pub fn tools(&self) -> &ToolSet {
         &self.tools
+    }
+
+    /// Leaves it only the tools of a subagent.
+    pub fn limit_to_reading(&mut self) {
+        self.tools.audience = Audience::Subagent;
+    }
+
+    pub fn is_subagent(&self) -> bool {
+        self.tools.audience == Audience::Subagent
     }
 
     /// Waits for the MCP servers that are still starting, and adds their tools. That happens once,
@@ -79,6 +97,9 @@ impl Executor {
 
     /// Records what jobs have written, and which of them have ended, since this was last called.
     pub fn report_jobs(&self, io: &mut AgentIo) -> Result<(), Abort> {
+        if self.is_subagent() {
+            return Ok(());
+        }
         watch::record_effects(&mut io.journal, self.environment.services.change_log.job_effects());
         let ended = self.environment.jobs.newly_ended().into_iter();
         io.journal.record_all(ended.map(|(id, how)| Event::JobEnded { id, how }))
@@ -104,8 +125,7 @@ impl Executor {
         caller: Caller,
         budget: usize,
     ) -> ActionContext<'a> {
-        let Self { environment, servers, tools, reply, .. } = self;
-        let ruled = None;
+        let Self { environment, servers, tools, reply, pages, .. } = self;
         ActionContext {
             io,
             approver,
@@ -114,7 +134,9 @@ impl Executor {
             servers,
             snapshot,
             reply,
-            ruled,
+            pages,
+            ruled: None,
+            ignored: Vec::new(),
             caller,
             budget,
         }
@@ -123,34 +145,13 @@ impl Executor {
     /// Ends the MCP servers and the jobs, and names the jobs that the user wants left running.
     pub async fn shut_down(self) -> Vec<String> {
         let left_running = self.environment.jobs.shut_down().await;
-        // If this fails, the jobs' last writes are left as they are.
-        let _ = self.environment.services.change_log.record_job_changes();
+        if !self.is_subagent() {
+            // If this fails, the jobs' last writes are left as they are.
+            let _ = self.environment.services.change_log.record_job_changes();
+            Scratch::of(&self.environment.services.workspace).inspect(Scratch::tidy);
+        }
         left_running
     }
-}
-
-/// Runs the tool, which changes nothing. A read outside the project or of a likely secret is approved first.
-pub async fn run_tool(context: &mut ActionContext<'_>, call: Call) -> Result<Outcome, EarlyEnd> {
-    context.io.inbox.check()?;
-    let (jobs, question) = (&context.environment.jobs, context.read_question(&call));
-    let mut approved_read = None;
-    if let Some(question @ Proposal::Read { path, .. }) = &question {
-        let ruling = context.rule(question)?;
-        context.approve(ruling, question).await?;
-        approved_read = Some(path.into());
-    }
-    let conversation = context.io.journal.conversation();
-    let saved_output = |path| match conversation.outputs.get(path) {
-        Some(text) => Some(SavedOutput::Masked(text.clone())),
-        None => jobs.spool(path).map(SavedOutput::Spooled),
-    };
-    let tool_context = Context {
-        output: call.tool.reads().and_then(saved_output),
-        approved_read,
-        ..context.tool_context()
-    };
-    let outcome = context.io.inbox.unless_cancelled(call.run(tool_context)).await?;
-    outcome.map_err(|Refusal(text)| EarlyEnd::failed(text))
 }
 
 /// Does what a tool has come to, and records the observation. A change or a command is approved first.
@@ -164,6 +165,9 @@ pub async fn carry_out(
             ruled.annotate(observation);
         }
         write::follow_up(context, observation).await;
+        if !context.ignored.is_empty() && observation.status.is_finished() {
+            observation.add_line(&hint_of_ignored(&context.ignored));
+        }
     }
     context.observe(result)
 }
@@ -187,7 +191,17 @@ async fn take_effect(
             Observation { pictures: vec![picture], ..observation }
         }
         Outcome::Change { change, repairs } => write::apply(context, change, repairs).await?,
+        // The session broke off while the user was being asked about it.
+        Outcome::Command(run) if run.to.is_web() => {
+            let url = crate::web::address(&run.command).map_err(EarlyEnd::failed)?;
+            fetch::fetch(context, Fetch { url, part: 1 }).await?
+        }
         Outcome::Command(run) => command::run(context, run).await?,
+        Outcome::Fetch(wanted) => fetch::fetch(context, wanted).await?,
+        // The agent's loop takes a model's task before it gets here.
+        Outcome::Task(_) => {
+            Observation::failed("Only a model can start a subagent. Use `stepglass run --plan`.")
+        }
         Outcome::Job(call) => match jobs::input_for(context.environment, &call)? {
             Some(input) => command::run(context, input).await?,
             None => jobs::inspect(context, &call).await?,

@@ -1,17 +1,24 @@
 //! What the calls of one reply have in common.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+
+use futures_util::future::LocalBoxFuture;
 
 use super::batch::Reviewed;
 use crate::bus::Action;
-use crate::tools::ToolKind;
+use crate::tools::{Outcome, Refusal, ToolKind};
 use crate::workspace::{ProjectPath, Series};
+
+/// A read that is under way, with the budget that it has been given.
+type Reading = (usize, LocalBoxFuture<'static, Result<Outcome, Refusal>>);
 
 /// The state that lasts from the first call of a reply to its last.
 #[derive(Default)]
 pub struct ReplyState {
     /// The calls that have been reviewed together and have not had their turn, in order.
     pub(super) reviewed: Vec<Reviewed>,
+    /// The reads that have been started ahead of their turn, by the ids of their calls.
+    pub(super) reads: HashMap<String, Reading>,
     /// Why the edits that were left out of the latest drafts cannot be made.
     pub(super) failed: Vec<String>,
     /// The files whose accepted change could not be written.

@@ -51,6 +51,10 @@ pub fn aborted(abort: &Abort) -> Option<Observation> {
 pub fn refusal(proposal: &Proposal, decision: &Decision) -> String {
     let (what, effect) = match proposal {
         Proposal::Change(_) => ("change".into(), "Nothing was written"),
+        Proposal::Command(run) if run.to.is_web() => (
+            format!("fetch of {}", plain::clip(&run.command, 200)),
+            "That address was not contacted",
+        ),
         Proposal::Command(_) => ("command".into(), "It was not run"),
         Proposal::Read { reason, .. } => {
             (format!("read of something {reason}"), "Nothing was read")
@@ -61,6 +65,9 @@ pub fn refusal(proposal: &Proposal, decision: &Decision) -> String {
         Decider::DryRun => format!("This is a dry run, so the {what} was only shown. {effect}."),
         Decider::Plan => {
             format!("Refused: in plan mode you may only read. {effect}. Answer with a plan.")
+        }
+        Decider::ReadOnly => {
+            format!("Refused: a subagent runs only commands that are known to just read. {effect}.")
         }
         Decider::Headless => format!(
             "Refused: this {what} needs approval, and nobody is there to give it. {effect}. Do not try it again."

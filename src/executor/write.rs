@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::action::{ActionContext, EarlyEnd};
 use super::{hooks, report};
-use crate::agent_io::Journal;
+use crate::agent_io::{Journal, in_background};
 use crate::bus::{Cause, Change, Choice, Event, FileChange, Observation, Proposal, Seen};
 use crate::conversation::Conversation;
 use crate::lsp::Findings;
 use crate::tools::{Repairs, seen_whole};
 use crate::undo::{Applied, ApplyError};
+use crate::workspace::{Scratch, Store};
 
 /// Gets `change` approved, and writes the parts that are accepted. `repairs` say what the tool
 /// fixed or left out in making `change`.
@@ -24,7 +25,7 @@ pub async fn apply(
         context.io.journal.record(Event::Repaired { repairs: notes.clone() })?;
     }
     // The links of a reviewed change are those that the review showed.
-    if context.ruled.is_none() {
+    if context.ruled.is_none() && !change.is_scratch() {
         let workspace = Arc::clone(&context.environment.services.workspace);
         let noting = context.io.blocking(move || {
             workspace.note_hard_links(&mut change);
@@ -44,6 +45,10 @@ pub async fn apply(
     }
     let choices = Vec::from_iter((0..reviewed.parts().len()).map(|part| decision.choice(part)));
     let accepted = reviewed.only(&Vec::from_iter(choices.iter().map(Choice::takes)));
+    if change.is_scratch() {
+        let written = Applied { change: to_scratch(context, accepted).await?, merged: Vec::new() };
+        return Ok(Observation::ok(report::applied(reviewed, &choices, &written, context.budget)));
+    }
     let accepted = context.environment.services.workspace.with_hard_links(accepted, &change);
     let origin = context.io.journal.origin();
     let applying = context.environment.in_change_log(move |change_log| {
@@ -73,6 +78,15 @@ pub async fn apply(
     }
     context.reply.written.push(applied.change);
     Ok(Observation::ok(text))
+}
+
+/// Writes a `change` to files in the scratch folder, and gives it back.
+async fn to_scratch(context: &mut ActionContext<'_>, change: Change) -> Result<Change, EarlyEnd> {
+    let scratch = Scratch::of(&context.environment.services.workspace)
+        .ok_or(EarlyEnd::failed("There is no scratch folder."))?;
+    let store = Store::at(&context.environment.settings.data_folder);
+    let written = in_background(move || scratch.write(&change, &store).map(|()| change)).await?;
+    written.map_err(|error| EarlyEnd::failed(error.to_string()))
 }
 
 /// Formats and checks what the reply has written, and adds the findings to `observation`. That waits

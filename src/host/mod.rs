@@ -202,6 +202,8 @@ impl Project {
             approve: settings.approve,
             dry_run: options.dry_run,
             plan_mode: options.plan_mode,
+            is_read_only: false,
+            allowed_hosts: settings.allowed_hosts.clone(),
             attended,
             has_reviewer: settings.reviewer.is_some(),
             allowed: settings.commands.allow.clone(),

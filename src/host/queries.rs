@@ -109,6 +109,7 @@ impl QueryService {
         let Self { archive, home: Project { change_log, .. }, .. } = self;
         change_log.recover("/")?;
         let trace = self.traces.get(&rewind.session)?;
+        trace.check_is_session()?;
         Ok(match plan {
             Some(plan) => {
                 let (id, report) = trace.rewind(&rewind, &plan, change_log, archive)?;

@@ -31,6 +31,8 @@ pub struct Capabilities {
     pub max_output: Option<u32>,
     pub price: Option<Price>,
     pub quantization: Option<String>,
+    /// The billions of parameters.
+    pub size: Option<f32>,
 }
 
 /// Whose additions to an API a server follows.

@@ -44,6 +44,7 @@ fn llama_server(props: &Value) -> Option<Capabilities> {
             ..Reasoning::default()
         },
         dialect: Dialect::Template,
+        size: props["model_path"].as_str().and_then(super::size::billions),
         constrains: window.is_some(),
         window,
         largest_window: window,
@@ -96,6 +97,7 @@ fn lm_studio(library: &Value, name: &str) -> Option<Capabilities> {
         window: loaded.or(Some(LM_STUDIO_WINDOW.min(largest.unwrap_or(u32::MAX)))),
         largest_window: loaded.or(largest),
         quantization: model["quantization"]["name"].as_str().map(String::from),
+        size: model["params_string"].as_str().and_then(super::size::billions),
         ..Capabilities::default()
     })
 }

@@ -29,6 +29,7 @@ mod remedy;
 mod request;
 mod responses;
 mod scripted;
+pub mod size;
 mod stream;
 #[cfg(test)]
 mod tests;

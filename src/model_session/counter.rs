@@ -8,7 +8,7 @@ use crate::model::{Message, Request, SectionKind};
 const MESSAGE_TOKENS: f64 = 6.0;
 
 /// Counts tokens without the model's tokenizer, and learns from what the server reports.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TokenCounter {
     /// The server's count divided by our guess, once that is known.
     factor: Option<f64>,

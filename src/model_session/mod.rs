@@ -7,6 +7,7 @@ mod pictures;
 mod send;
 mod trial;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 pub use backoff::{Backoff, Wait};
@@ -18,9 +19,9 @@ use crate::bus::{Delta, Event, ModelInfo, Price, ProtocolReason, StopReason};
 use crate::config::{ProtocolChoice, Settings, Think};
 use crate::conversation::Conversation;
 use crate::locale::t;
-use crate::model::{Backend, Capabilities, Remedy, Request};
+use crate::model::{Backend, Capabilities, Remedy, Request, size};
 use crate::protocol::{LiveReply, Protocol, Refused, ReplyReader};
-use crate::tools::{ToolSet, output_budget};
+use crate::tools::{Audience, ToolSet, output_budget};
 use crate::workspace::Workspace;
 
 /// The room for a reply in a window of four times as much or more, unless that is very large.
@@ -36,8 +37,9 @@ pub fn reply_share(window: u32) -> u32 {
 }
 
 /// One model, with all that the agent has learnt about it.
+#[derive(Clone)]
 pub struct ModelSession {
-    backend: Box<dyn Backend>,
+    backend: Rc<dyn Backend>,
     settings: Settings,
     workspace: Arc<Workspace>,
     /// The tools that the model is offered.
@@ -57,7 +59,7 @@ impl ModelSession {
     pub fn new(backend: Box<dyn Backend>, settings: Settings, workspace: Arc<Workspace>) -> Self {
         Self {
             capabilities: backend.assumed(),
-            backend,
+            backend: backend.into(),
             settings,
             workspace,
             tools: ToolSet::default(),
@@ -80,9 +82,15 @@ impl ModelSession {
         if let Some(stated) = stated {
             self.capabilities = stated;
         }
+        self.offer(self.tools.clone());
     }
 
-    pub fn offer(&mut self, tools: ToolSet) {
+    /// Sets the model's tools. One that is known to be small is offered only a few of them.
+    pub fn offer(&mut self, mut tools: ToolSet) {
+        if tools.audience != Audience::Subagent {
+            let is_small = size::is_small(self.capabilities.size, &self.backend.identity().model);
+            tools.audience = if is_small { Audience::Small } else { Audience::Capable };
+        }
         self.tools = tools;
     }
 

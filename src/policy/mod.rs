@@ -17,22 +17,27 @@ use itertools::Itertools;
 pub use reading::{Environment, Reading, read_reason};
 
 use crate::bus::{Decider, Proposal, Run, Target};
-use crate::config::{Approve, PROJECT_FILE};
+use crate::config::{Approve, Host, PROJECT_FILE};
 use crate::shell::{Command, Join, Prefix};
+use crate::web;
 use crate::workspace::Workspace;
 use rules::Rules;
 
 /// An agent's modes and rules for approval.
+#[derive(Clone)]
 pub struct Policy {
     pub approve: Approve,
     pub dry_run: bool,
     /// Whether the model may only read.
     pub plan_mode: bool,
+    /// Whether it is a subagent's, which may never do more than read.
+    pub is_read_only: bool,
     /// Whether somebody is at the keyboard.
     pub attended: bool,
     /// Whether the user's config names a command that decides when nobody is.
     pub has_reviewer: bool,
     pub allowed: Vec<Prefix>,
+    pub allowed_hosts: Vec<Host>,
     /// The MCP tools that need no approval, each as its server's name and its own.
     pub allowed_tools: Vec<(String, String)>,
     /// Whether commands that run without approval are to be confined.
@@ -82,11 +87,14 @@ impl Policy {
             Proposal::Read { .. } => None,
         };
         let has_effect = !matches!(proposal, Proposal::Read { .. });
+        let may_write =
+            has_effect && !matches!(proposal, Proposal::Command(run) if run.to.is_web());
         match unasked {
             _ if self.dry_run && has_effect => Ruling::Refuse(Decider::DryRun),
             _ if caller == Caller::Typed => Ruling::Allow(Decider::User),
             Some(Decider::Reads) => Ruling::Allow(Decider::Reads),
-            _ if self.plan_mode && has_effect => Ruling::Refuse(Decider::Plan),
+            _ if self.is_read_only && may_write => Ruling::Refuse(Decider::ReadOnly),
+            _ if self.plan_mode && may_write => Ruling::Refuse(Decider::Plan),
             Some(by) => Ruling::Allow(by),
             None if self.attended => Ruling::AskUser,
             None if self.has_reviewer && !self.dry_run => Ruling::AskReviewer,
@@ -100,7 +108,10 @@ impl Policy {
             // The sandbox only limits writing, so a read does not need one.
             Target::Shell if run.only_reads() => return Some(Decider::Reads),
             Target::Shell if self.lacks_sandbox => return None,
-            Target::Commit(_) => return None,
+            Target::Commit(_) | Target::Web { caution: Some(_), .. } => return None,
+            Target::Web { host, .. } => {
+                (self.allowed_hosts.iter().any(|rule| web::covers(&rule.0, host)), true)
+            }
             Target::Shell => (self.covers(&self.allowed, run), true),
             Target::Job { .. } => (false, run.sandboxed),
             Target::Server { server, tool } => {
@@ -133,8 +144,10 @@ impl Policy {
     /// The rules that let `proposal` run, as they were written.
     pub fn rules_for(&self, proposal: &Proposal) -> String {
         let Proposal::Command(run) = proposal else { return String::new() };
-        if let Target::Server { server, tool } = &run.to {
-            return format!("{server}: {tool}");
+        match &run.to {
+            Target::Server { server, tool } => return format!("{server}: {tool}"),
+            Target::Web { host, .. } => return host.clone(),
+            _ => {}
         }
         let commands = Vec::from_iter(run.commands().iter().map(Command::texts));
         let is_used = |prefix: &&Prefix| commands.iter().any(|command| prefix.starts(command));
@@ -192,25 +205,47 @@ fn prefixes(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bus::Caution;
 
-    #[test]
-    fn with_no_sandbox_to_be_had_no_command_runs_unasked() {
-        let command = Proposal::Command(Run { command: "ls".into(), ..Run::default() });
-        let mut policy = Policy {
+    fn allowing_all() -> Policy {
+        Policy {
             approve: Approve::All,
             dry_run: false,
             plan_mode: false,
+            is_read_only: false,
             attended: true,
             has_reviewer: false,
             allowed: vec!["ls".to_owned().try_into().unwrap()],
+            allowed_hosts: vec![Host("a.test".into())],
             allowed_tools: Vec::new(),
             wants_sandbox: true,
             lacks_sandbox: false,
             guarded: Vec::new(),
             workspace: Arc::new(Workspace::open(&std::env::temp_dir()).unwrap()),
-        };
+        }
+    }
+
+    #[test]
+    fn with_no_sandbox_to_be_had_no_command_runs_unasked() {
+        let command = Proposal::Command(Run { command: "ls".into(), ..Run::default() });
+        let mut policy = allowing_all();
         assert_eq!(policy.rule(&command, Caller::Model), Ruling::Allow(Decider::Approve));
         policy.lacks_sandbox = true;
         assert_eq!(policy.rule(&command, Caller::Model), Ruling::AskUser);
+    }
+
+    #[test]
+    fn a_fetch_goes_unasked_only_by_its_host_or_the_mode_for_all_and_never_with_a_caution() {
+        let rule = |approve, host: &str, caution| {
+            let to = Target::Web { host: host.into(), from: None, caution };
+            let policy = Policy { approve, plan_mode: true, is_read_only: true, ..allowing_all() };
+            policy.rule(&Proposal::Command(Run { to, ..Run::default() }), Caller::Model)
+        };
+        assert_eq!(rule(Approve::All, "b.test", None), Ruling::Allow(Decider::Approve));
+        assert_eq!(rule(Approve::Edits, "b.test", None), Ruling::AskUser);
+        assert_eq!(rule(Approve::None, "a.test", None), Ruling::Allow(Decider::Rule));
+        for caution in [Caution::LinkLocal, Caution::PrivateRedirect] {
+            assert_eq!(rule(Approve::All, "a.test", Some(caution)), Ruling::AskUser);
+        }
     }
 }

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::meter::Meter;
 use super::pty::{Pty, SIZE};
 use super::{
-    DRAIN_TIME, Exit, Invocation, Output, PAGERS, SAMPLE_INTERVAL, Spool, family, own_shell,
+    DRAIN_TIME, Exit, Invocation, Output, SAMPLE_INTERVAL, Spool, family, own_shell, unattended,
 };
 use crate::bus::{Delta, Event, JobCommand, JobState, JobView};
 use crate::locale::t;
@@ -96,7 +96,10 @@ impl Job {
             command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?);
             command.stderr(terminal.try_clone()?);
         }
-        command.env(family::MARK, &mark).envs(PAGERS.map(|name| (name, "cat")));
+        command.env(family::MARK, &mark).envs(unattended::pagers());
+        if !invocation.is_typed {
+            command.envs(unattended::editors(invocation.command));
+        }
         command.env("TERM", "xterm-256color").env_remove("COLUMNS").env_remove("LINES");
         let child = super::spawn(command, invocation.sandbox)?;
         let meter = Meter::start(child.id(), invocation.activity);

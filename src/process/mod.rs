@@ -17,6 +17,7 @@ mod piped;
 mod pty;
 mod sandbox;
 mod spool;
+mod unattended;
 mod verdict;
 
 use std::ffi::OsStr;
@@ -50,8 +51,11 @@ const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
 /// How long output may still come once the shell is gone. A `| tee` needs a moment to flush; a
 /// server left in the background would hold the pipe for ever.
 const DRAIN_TIME: Duration = Duration::from_millis(200);
-/// The variables that name a pager. Nobody is there to turn a command's pages.
-const PAGERS: [&str; 3] = ["PAGER", "GIT_PAGER", "MANPAGER"];
+
+/// The shell that runs the model's commands. Models write bash, and /bin/sh is often dash.
+pub fn usual_shell() -> &'static str {
+    ["/bin/bash", "/bin/sh"].into_iter().find(|path| Path::new(path).exists()).unwrap_or("sh")
+}
 
 /// How a program has ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,6 +82,8 @@ pub struct Invocation<'a> {
     pub own_shell: Option<&'a OwnShell>,
     /// Whether the shell is to take no start-up file, function or option from the environment.
     pub is_bare: bool,
+    /// Whether the user has typed it, and so may well want their editor.
+    pub is_typed: bool,
 }
 
 impl<'a> Invocation<'a> {
@@ -93,14 +99,13 @@ impl<'a> Invocation<'a> {
             activity: None,
             own_shell: None,
             is_bare: false,
+            is_typed: false,
         }
     }
 
     /// The command that starts the shell. `wrapper` is a program, with its arguments, to start it through.
     fn shell(&self, wrapper: &[&OsStr]) -> Command {
-        // Models write bash, and /bin/sh is often dash.
-        let shells = ["/bin/bash", "/bin/sh"];
-        let shell = shells.into_iter().find(|path| Path::new(path).exists()).unwrap_or("sh");
+        let shell = usual_shell();
         let flags = if self.is_bare && shell == "/bin/bash" { "-pc" } else { "-c" };
         let words = match self.own_shell {
             Some(own) => [wrapper, &own.words()].concat(),

@@ -10,7 +10,7 @@ use std::process::Stdio;
 
 use tokio::process::Command;
 
-use super::{Invocation, PAGERS};
+use super::{Invocation, unattended};
 use crate::config::KnownSecrets;
 use crate::os;
 
@@ -82,7 +82,7 @@ impl OwnShell {
             |name: &String| name.chars().all(|sign| sign.is_alphanumeric() || sign == '_');
         let unset = if self.is_fish { "set -e" } else { "\\builtin unset" };
         let keys = KnownSecrets::variables().into_iter().filter(is_name);
-        let pagers = PAGERS.map(|name| format!("export {name}=cat\n"));
+        let pagers = unattended::pagers().map(|(name, pager)| format!("export {name}={pager}\n"));
         let prepare: String = keys.map(|name| format!("{unset} {name}\n")).chain(pagers).collect();
         command.env("STEPGLASS_PREPARE", prepare).env("STEPGLASS_LINE", invocation.command);
         command.env("STEPGLASS_FOLDER", invocation.folder).env("STEPGLASS_TERMINAL", name);

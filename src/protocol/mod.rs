@@ -23,11 +23,12 @@ pub use reader::{ReplyReader, words_of};
 use crate::bus::{ProtocolChoice, ProtocolReason as Why};
 use crate::conversation::{Conversation, Entry, Prompt};
 use crate::model::{Capabilities, Content, Message, Part, Request, Section, SectionKind};
-use crate::tools::ToolSet;
+use crate::tools::{Audience, ToolSet};
 use crate::workspace::Workspace;
 use turns::StepInTurn;
 
 const SYSTEM: &str = include_str!("../../assets/prompts/system.md");
+const SUBAGENT: &str = include_str!("../../assets/prompts/subagent.md");
 
 /// How a model is asked to call tools.
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
@@ -88,6 +89,7 @@ impl Protocol {
         };
         let instructions = &conversation.instructions;
         let text = match instructions.system.trim() {
+            _ if tools.audience == Audience::Subagent => SUBAGENT,
             // What the schema protocol says of the tools is all that its model is told.
             "" if self != Self::Schema => SYSTEM,
             users_own => users_own,
@@ -102,6 +104,11 @@ impl Protocol {
         }
         let map = instructions.map.as_ref().map(|map| Section::new(SectionKind::Map, map));
         request.system.extend(map);
+        // It differs most from one session to the next, so all that a server may have cached is ahead of it.
+        let place = instructions.surroundings.as_ref();
+        request
+            .system
+            .extend(place.map(|place| Section::new(SectionKind::Instructions, &place.text)));
         for message in self.messages(conversation) {
             match (request.messages.last_mut(), message) {
                 // Many chat templates refuse two user messages in a row.
@@ -148,6 +155,6 @@ impl Protocol {
         let briefing = prompt.briefing.as_ref().filter(|_| self != Self::Native);
         let (files, label) = briefing.map_or(("", ""), |briefing| (&briefing.text, "Task: "));
         let notices: String = prompt.notices.iter().flat_map(|notice| ["\n\n", notice]).collect();
-        format!("{files}{}{label}{}{notices}", prompt.preface(), prompt.text)
+        format!("{files}{}{label}{}{}{notices}", prompt.preface(), prompt.text, prompt.sequel())
     }
 }

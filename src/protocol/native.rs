@@ -12,7 +12,7 @@ pub fn opening(tools: &ToolSet) -> Request {
         schema: tool.schema.clone(),
         is_remote: tool.is_remote(),
     };
-    Request { tools: tools.all().map(spec).collect(), ..Request::default() }
+    Request { tools: tools.offered().map(spec).collect(), ..Request::default() }
 }
 
 /// Shows a step as the model's calls and their results.

@@ -117,7 +117,12 @@ fn read_native(reply: &Reply, tools: &ToolSet, step: u32) -> ParsedReply {
         let id = choices.find(|id| !id.is_empty() && ids.insert(id.clone())).unwrap_or_default();
         let name = plain::one_line(&call.name, 80);
         let at_limit = reply.finish == Finish::Length;
-        let checked = match parse::arguments(&call.arguments, &mut repairs) {
+        // A tool that takes free text gets a patch with no JSON around it.
+        let arguments = match call.arguments.trim_start().starts_with("*** Begin Patch") {
+            true => Ok(json!({ "patch": call.arguments })),
+            false => parse::arguments(&call.arguments, &mut repairs),
+        };
+        let checked = match arguments {
             Ok(value) => check(RawCall::with(&call.name, value), &id, false, tools, &mut repairs),
             Err(flaw) => Err(format!("{name} did not run: {}", flaw.explain(at_limit))),
         };
@@ -191,11 +196,11 @@ fn check(
         repairs.note(Repair::WrappedArguments);
         call.named = inner.clone();
     }
-    let (tool, args) = tools.repair(call, repairs)?;
-    let lacks_content = tool.kind == ToolKind::Write && args.len() == 1;
-    match args.get("path").and_then(Value::as_str) {
+    let (tool, fitted) = tools.repair(call, repairs)?;
+    let lacks_content = tool.kind == ToolKind::Write && fitted.args.len() == 1;
+    match fitted.args.get("path").and_then(Value::as_str) {
         Some(path) if lacks_content && may_defer => Ok(Intent::Write(path.into(), None)),
-        _ => Ok(Intent::Call(id.into(), tool.call(args)?)),
+        _ => Ok(Intent::Call(id.into(), tool.call(fitted)?)),
     }
 }
 

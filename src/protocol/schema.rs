@@ -47,13 +47,13 @@ pub fn opening(
 ) -> Request {
     let actions = || match narrow_to {
         Some(workspace) => narrowed_actions(conversation, tools, workspace),
-        None => tools.all().filter_map(whole_action).collect(),
+        None => tools.offered().filter_map(whole_action).collect(),
     };
     let turns =
         |(ours, theirs): (String, String)| [Message::user(ours), Message::assistant(theirs)];
     // The prompt lists only what a small model can use well.
     let is_listed = |tool: &&ToolEntry| tool.is_remote() || (narrow_to.is_none() && !tool.is_basic);
-    let others = tools.all().filter(is_listed).map(ToolEntry::line);
+    let others = tools.offered().filter(is_listed).map(ToolEntry::line);
     let more = narrow_to.is_none().then(|| FURTHER_ARGUMENTS.to_owned());
     let text = chain!([PROMPTS.system.clone()], others, more).join("\n");
     Request {

@@ -16,7 +16,7 @@ const INSTRUCTIONS: &str = include_str!("../../assets/prompts/text.md");
 /// No stop string is sent: it would cut a file that has a line starting "Observation:". The stream
 /// is ended from our side instead, once the model starts to make a result up.
 pub fn opening(tools: &ToolSet) -> Request {
-    let text = INSTRUCTIONS.replace("{tools}", &tools.all().map(ToolEntry::line).join("\n"));
+    let text = INSTRUCTIONS.replace("{tools}", &tools.offered().map(ToolEntry::line).join("\n"));
     Request { system: vec![Section::new(SectionKind::Tools, text)], ..Request::default() }
 }
 

@@ -16,19 +16,19 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use crate::agent::{Agent, AgentConfig, record_reply, shared_budget};
+use crate::agent::{Agent, AgentConfig, record_reply};
 use crate::agent_io::{Abort, AgentIo};
 use crate::bus::{
     Action, AgentEnd, Cause, Commit, Ending, Event, FileChange, Intervention, Proposal,
     ProtocolChoice, Verdict,
 };
-use crate::executor::{self, Draft, Executor, PolicyApprover, Snapshot};
+use crate::executor::{self, Budget, Draft, Executor, PolicyApprover, Snapshot};
 use crate::model::Capabilities;
 use crate::policy::{Caller, Ruling};
 use crate::protocol::{Intent, Protocol, Refused, ReplyReader};
 use crate::secrets::MASK;
 use crate::session::Stamped;
-use crate::tools::{Outcome, ToolKind, ToolSet, output_budget};
+use crate::tools::{Outcome, ToolKind, ToolSet, is_hint};
 use crate::trace::{Trace, snapshot_in};
 use crate::undo::ChangeLog;
 use approver::RecordedDecisions;
@@ -77,11 +77,10 @@ struct Replayer<'a> {
     approver: PolicyApprover,
     /// The protocol of the model that the latest `model` event names.
     protocol: Protocol,
-    budget: usize,
+    budget: Budget,
     /// The events that the replay itself records.
     emitted: &'a mut UnboundedReceiver<Event>,
     intents: VecDeque<Intent>,
-    calls: usize,
     /// The calls of the latest review, and what today's tools make of them.
     reviewed: (Vec<String>, Vec<Draft>),
     /// Whether that review has no decision yet.
@@ -102,7 +101,7 @@ pub async fn replay(
     bus: AgentEnd,
     emitted: &mut UnboundedReceiver<Event>,
 ) -> anyhow::Result<Replayed> {
-    let budget = output_budget(config.settings.context);
+    let budget = Budget { window: config.settings.context, ..Budget::default() };
     let (io, approver, executor) = Agent::new(config, bus).into_parts();
     let mut replayer = Replayer {
         io,
@@ -112,7 +111,6 @@ pub async fn replay(
         protocol: Protocol::Native,
         emitted,
         intents: VecDeque::new(),
-        calls: 0,
         reviewed: Default::default(),
         is_in_review: false,
         is_by_hand: false,
@@ -144,7 +142,7 @@ impl Replayer<'_> {
                 Event::Reply(reply) => {
                     let reader = self.reader();
                     self.intents = record_reply(&mut self.io, &reader, reply.clone())?.into();
-                    self.calls = self.intents.len();
+                    self.budget.calls = self.intents.len();
                     self.reviewed = Default::default();
                     continue;
                 }
@@ -162,10 +160,11 @@ impl Replayer<'_> {
                 Event::Correction { .. } | Event::ContentAsked { .. } | Event::Answer { .. } => {
                     self.expect_intent(Some(event))?
                 }
-                Event::Thought { .. }
-                | Event::Remark { .. }
-                | Event::Repaired { .. }
-                | Event::Sent(_) => continue,
+                Event::Sent(sent) => {
+                    self.budget.prompt = sent.fill.total();
+                    continue;
+                }
+                Event::Thought { .. } | Event::Remark { .. } | Event::Repaired { .. } => continue,
                 Event::Intervened(Intervention::Again { .. }) | Event::Forked { .. } => {
                     self.intents.clear()
                 }
@@ -184,7 +183,7 @@ impl Replayer<'_> {
                     let choice = ProtocolChoice::named(&model.protocol).unwrap_or_default();
                     (self.protocol, _) =
                         Protocol::choose(choice, &Capabilities::default(), Refused::default());
-                    self.budget = output_budget(model.window.filter(|tokens| *tokens > 0));
+                    self.budget.window = model.window.filter(|tokens| *tokens > 0);
                 }
                 _ => {}
             }
@@ -200,8 +199,13 @@ impl Replayer<'_> {
         let moved = |action: Action| Action { args: self.moved_arguments(&action.args), ..action };
         let actions = Vec::from_iter(actions.map(moved));
         let (approver, snapshot) = (&mut RecordedDecisions(VecDeque::new()), &mut Snapshot::Done);
-        let mut context =
-            self.executor.begin(&mut self.io, approver, snapshot, Caller::Model, self.budget);
+        let mut context = self.executor.begin(
+            &mut self.io,
+            approver,
+            snapshot,
+            Caller::Model,
+            self.budget.whole(),
+        );
         self.reviewed = (calls.into(), executor::draft(&mut context, &actions).await?);
         self.is_in_review = true;
         Ok(())
@@ -226,7 +230,7 @@ impl Replayer<'_> {
 
     fn reader(&self) -> ReplyReader {
         let workspace = Arc::clone(&self.executor.environment().services.workspace);
-        ReplyReader::new(self.protocol, workspace, ToolSet::default(), self.budget)
+        ReplyReader::new(self.protocol, workspace, ToolSet::default(), self.budget.whole())
     }
 
     fn drain(&mut self) -> Vec<Event> {
@@ -252,6 +256,7 @@ impl Replayer<'_> {
         let event = Event::Action(action.clone());
         let model = self.io.journal.conversation().model.as_ref();
         let is_remote = model.is_some_and(|model| model.mcp_tools.contains(&action.tool));
+        let budget = self.budget.next(self.io.journal.conversation());
         if is_remote || self.is_by_hand {
             self.intents.pop_front();
         } else {
@@ -284,7 +289,6 @@ impl Replayer<'_> {
         let edit = edited.map(|args| Event::Intervened(Intervention::Call { args: args.clone() }));
         self.io.journal.record_all(edit)?;
         let caller = if self.is_by_hand { Caller::Manual } else { Caller::Model };
-        let budget = shared_budget(self.budget, self.calls);
         let (approver, snapshot) = (&mut RecordedDecisions(decisions), &mut Snapshot::Done);
         let mut context = self.executor.begin(&mut self.io, approver, snapshot, caller, budget);
         let is_reviewed = |event: &&Event| matches!(event, Event::Proposal { review: Some(_), .. });
@@ -304,6 +308,11 @@ impl Replayer<'_> {
         let is_command = ToolKind::of(&action.tool) == Some(ToolKind::Command);
         if is_command && self.ignores_output {
             [then, now] = [then, now].map(|text| text.lines().next().unwrap_or("").into());
+        }
+        // The copy has no ignored files for a hint to name.
+        if !is_command {
+            [then, now] =
+                [then, now].map(|text| text.split('\n').filter(|line| !is_hint(line)).join("\n"));
         }
         // Formatters and linters do not run, and what they said follows the rest.
         if ToolKind::of(&action.tool).is_some_and(ToolKind::changes_files) && then.starts_with(&now)
@@ -346,11 +355,20 @@ impl Replayer<'_> {
         };
 
         let kind = ToolKind::of(&action.tool);
-        let needs_processes = kind == Some(ToolKind::Job) || action.target().starts_with("output:");
+        let needs_processes =
+            matches!(kind, Some(ToolKind::Job | ToolKind::Fetch | ToolKind::Subagent))
+                || action.target().starts_with("output:");
         let had_file = matches!(recorded.last(), Some(Event::Observation(last)) if last.is_ok())
             && kind != Some(ToolKind::Write);
         let given = action.args.get("path").and_then(Value::as_str).filter(|_| had_file);
         let is_ignored = given.is_some_and(|path| self.lacks(&self.moved(path)));
+        let path = action
+            .args
+            .get("path")
+            .and_then(Value::as_str)
+            .map(|path| PathBuf::from(self.moved(path)));
+        let is_scratch =
+            path.is_some_and(|path| path.is_absolute() && !path.starts_with(self.root()));
         // Its result depends on the other calls of its review.
         let is_absorbed = self.reviewed.0.contains(&action.id) && proposed(recorded).is_empty();
         was_finished(recorded)
@@ -359,6 +377,7 @@ impl Replayer<'_> {
             && !Value::Object(action.args.clone()).to_string().contains(MASK)
             && !needs_processes
             && !is_ignored
+            && !is_scratch
             && recorded.iter().all(is_repeatable)
     }
 
@@ -391,7 +410,7 @@ impl Replayer<'_> {
 
     fn moved_arguments(&self, args: &Map<String, Value>) -> Map<String, Value> {
         let mut args = args.clone();
-        for name in ["path", "cwd", "command", "glob"] {
+        for name in ["path", "to", "cwd", "command", "glob", "patch"] {
             if let Some(Value::String(text)) = args.get_mut(name) {
                 *text = self.moved(text);
             }

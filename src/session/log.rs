@@ -109,6 +109,13 @@ impl Log {
         }
     }
 
+    /// The log of this session's subagent with this `number`. It writes nothing, as its events are logged here.
+    pub fn of_subagent(&self, number: u32) -> Self {
+        let log =
+            Self::new(self.archive.clone(), self.project.clone()).with_home(self.home.clone());
+        Self { id: format!("{}.{number}", self.id), is_discarded: true, ..log }
+    }
+
     /// Writes the whole log of a fork that starts with `events` to a temporary file. It becomes a
     /// session when it is moved to [`Self::path`].
     pub fn stage_fork<'a>(
@@ -159,7 +166,7 @@ impl Log {
         }
         if let Some(change) = event.change() {
             self.archive.store.save(&change.files)?;
-        } else if let Event::FullOutput { output } = event {
+        } else if let Event::FullOutput { output } = event.unwrapped() {
             self.archive.store.add(output)?;
         }
         for picture in event.pictures() {

@@ -130,6 +130,8 @@ impl Timeline {
             | Event::Message { .. }
             | Event::JobEnded { .. }
             | Event::Restored(_)
+            | Event::Surroundings(_)
+            | Event::StepsLeft { .. }
             | Event::Masked { .. }
             | Event::PicturesMasked { .. }
             | Event::ReasoningMasked { .. }
@@ -178,6 +180,8 @@ impl Timeline {
             | Event::Observation(_)
             | Event::Mode { .. }
             | Event::Allowed { .. }
+            | Event::AllowedHost { .. }
+            | Event::Subagent { .. }
             | Event::Answer { .. }
             | Event::Outcome(_)
             | Event::End { .. }

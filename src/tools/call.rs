@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Context, Outcome, Refusal, Tool, ToolKind};
+use super::{Context, Outcome, Refusal, Tool, ToolKind, missing};
 use crate::bus::Action;
 use crate::workspace::{Change, Workspace};
 
@@ -23,6 +23,8 @@ pub struct Call {
     pub kind: ToolKind,
     /// The arguments that the model gave, under their own names and in their own types.
     pub args: Args,
+    /// The arguments that the tool does not have. The model is told of them with the result.
+    pub ignored: Vec<String>,
     pub tool: Box<dyn Tool>,
 }
 
@@ -44,9 +46,9 @@ impl Call {
         Action { id, tool: self.name.clone(), args: self.args.clone() }
     }
 
-    /// Runs the tool on a thread where it may block. If the future is dropped, the tool is told to stop.
-    pub async fn run(self, context: Context) -> Result<Outcome, Refusal> {
-        self.run_with(context, crate::code::note_impact).await
+    /// Starts the tool at once, on a thread where it may block. If the future is dropped, the tool is told to stop.
+    pub fn run(self, context: Context) -> impl Future<Output = Result<Outcome, Refusal>> {
+        self.run_with(context, crate::code::note_impact)
     }
 
     /// Like [`Self::run`], for a change that is to be joined with others. Its impact is not worked out.
@@ -54,19 +56,28 @@ impl Call {
         self.run_with(context, |_, _| {}).await
     }
 
-    async fn run_with(
+    fn run_with(
         self,
         context: Context,
         annotate: fn(&Workspace, &mut Change),
-    ) -> Result<Outcome, Refusal> {
-        let _cancel_on_drop = context.cancelled.clone().drop_guard();
+    ) -> impl Future<Output = Result<Outcome, Refusal>> {
+        let (name, cancel_on_drop) = (self.name.clone(), context.cancelled.clone().drop_guard());
         let running = tokio::task::spawn_blocking(move || {
             let mut outcome = self.tool.run(&context);
-            if let Ok(Outcome::Change { change, .. }) = &mut outcome {
-                annotate(&context.workspace, change);
+            match (&mut outcome, self.args.get("path").and_then(Value::as_str)) {
+                (Ok(Outcome::Change { change, .. }), _) => annotate(&context.workspace, change),
+                (Err(Refusal(text)), Some(path))
+                    if self.kind != ToolKind::Write && self.kind != ToolKind::Remote =>
+                {
+                    text.push_str(&missing::advice(&context, path))
+                }
+                _ => {}
             }
             outcome
         });
-        running.await.unwrap_or_else(|crash| Err(Refusal(format!("{} failed: {crash}", self.name))))
+        async move {
+            let _cancel_on_drop = cancel_on_drop;
+            running.await.unwrap_or_else(|crash| Err(Refusal(format!("{name} failed: {crash}"))))
+        }
     }
 }

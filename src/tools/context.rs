@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
 
-use super::{Outcome, Refusal, Repairs, SavedOutput, placeholder};
+use super::{Outcome, Refusal, Repairs, SavedOutput, Shifts, notebook, placeholder};
 use crate::bus::{Proposal, Seen};
 use crate::config::KnownSecrets;
 use crate::secrets::MASK;
@@ -32,8 +32,8 @@ pub struct Context {
     pub is_manual: bool,
     /// What the model has seen of each file.
     pub seen: Arc<HashMap<String, Seen>>,
-    /// Where an earlier call of the same reply has moved a file's lines: see `Step::moved`.
-    pub moved: HashMap<String, usize>,
+    /// How the earlier calls of the same reply have moved the lines of files.
+    pub shifts: Shifts,
     /// Where the call's path leads, if that had to be asked for and has been allowed.
     pub approved_read: Option<PathBuf>,
     /// Tools that may take long look at this as they go.
@@ -103,9 +103,24 @@ impl Context {
             output: None,
             is_manual: false,
             seen: Arc::default(),
-            moved: HashMap::new(),
+            shifts: Shifts::default(),
             approved_read: None,
             cancelled: CancellationToken::new(),
+        }
+    }
+
+    /// This context, for work on the files as `workspace` has them.
+    pub(super) fn within(&self, workspace: Workspace) -> Self {
+        Self {
+            workspace: Arc::new(workspace),
+            change_log: Arc::clone(&self.change_log),
+            session: self.session.clone(),
+            output: None,
+            seen: Arc::clone(&self.seen),
+            shifts: Shifts::default(),
+            approved_read: self.approved_read.clone(),
+            cancelled: self.cancelled.clone(),
+            ..*self
         }
     }
 
@@ -138,6 +153,9 @@ impl Context {
         let cause = match self.knowledge(path, text) {
             _ if text.body().is_empty() => return Ok(()),
             Knowledge::Whole => return Ok(()),
+            _ if notebook::is_named_so(path.as_str()) => {
+                "is a notebook, which would lose its outputs. Delete it first"
+            }
             Knowledge::Unread => "exists, and you have not read it. Read it first",
             Knowledge::Stale => "has changed since you read it. Read it again",
             Knowledge::Partial => "has lines that you have not read. Read all of it first",
@@ -188,6 +206,7 @@ impl Context {
             return Err(Refusal(format!("That would change nothing: {path} already reads so.")));
         }
         check_no_mask(&path, before, after)?;
+        notebook::check_kept(&path, before, after)?;
         let file = self.workspace.change(path, before, after)?;
         if let Some(line) = placeholder::find(&file) {
             return Err(Refusal(format!(

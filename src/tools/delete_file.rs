@@ -8,7 +8,7 @@ use crate::workspace::{Change, FileChange, FileError};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeleteFile {
-    path: String,
+    pub(super) path: String,
 }
 
 impl Tool for DeleteFile {

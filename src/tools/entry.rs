@@ -21,11 +21,22 @@ pub struct ToolEntry {
     pub schema: Value,
     /// Whether it is one of the few tools that the prompt for a small model describes.
     pub is_basic: bool,
+    /// Whether it is run for a model that calls it out of habit, and is never offered.
+    pub(super) is_hidden: bool,
+    /// For a built-in tool, the schema with the arguments that are not offered.
+    pub(super) accepted: Option<Value>,
     /// The other names that models give it, in lower case with no separators, and a space between them.
     pub(super) aliases: String,
     /// For an MCP tool, what its server's own schema says beyond `schema`.
     pub(super) rules: Option<Arc<Rules>>,
     pub(super) parse: Box<Parse>,
+}
+
+/// The arguments of a call, under their own names and in their own types.
+pub struct Fitted {
+    pub args: Args,
+    /// The names of those that the tool does not have.
+    pub ignored: Vec<String>,
 }
 
 impl ToolEntry {
@@ -34,7 +45,7 @@ impl ToolEntry {
         name: &str,
         kind: ToolKind,
     ) -> Self {
-        let (description, schema) = schema::describe::<T>();
+        let (description, schema, accepted) = schema::describe::<T>();
         let parse: Box<Parse> = Box::new(|args| {
             let tool: T =
                 serde_path_to_error::deserialize(args).map_err(|error| error.to_string())?;
@@ -48,6 +59,8 @@ impl ToolEntry {
             description,
             schema,
             is_basic: false,
+            is_hidden: false,
+            accepted: Some(accepted),
             aliases,
             rules: None,
             parse,
@@ -59,10 +72,14 @@ impl ToolEntry {
         Self { is_basic: true, ..self }
     }
 
+    pub(super) fn hidden(self) -> Self {
+        Self { is_hidden: true, ..self }
+    }
+
     /// Whether it leads to a change or a command. Nothing in a call of such a tool is guessed at.
     pub fn proposes(&self) -> bool {
-        use ToolKind::{Ask, GiveUp, Plan, Read, Search};
-        !matches!(self.kind, Read | Search | Plan | Ask | GiveUp)
+        use ToolKind::{Ask, GiveUp, Plan, Read, Search, Subagent};
+        !matches!(self.kind, Read | Search | Subagent | Plan | Ask | GiveUp)
     }
 
     pub fn is_remote(&self) -> bool {
@@ -95,15 +112,15 @@ impl ToolEntry {
     }
 
     /// The call with these arguments, or what to tell the model of them.
-    pub fn call(&self, args: Args) -> Result<Call, String> {
+    pub fn call(&self, Fitted { args, ignored }: Fitted) -> Result<Call, String> {
         let tool = (self.parse)(&args).map_err(|cause| self.rejection(&cause))?;
-        Ok(Call { name: self.name.clone(), kind: self.kind, args, tool })
+        Ok(Call { name: self.name.clone(), kind: self.kind, args, ignored, tool })
     }
 
     /// The arguments of `call` under their own names and in their own types. Unnamed ones take the
     /// places that the named ones leave, in the schema's order.
-    pub(super) fn arguments(&self, call: RawCall, repairs: &mut Repairs) -> Result<Args, String> {
-        let mut args = Args::new();
+    pub(super) fn arguments(&self, call: RawCall, repairs: &mut Repairs) -> Result<Fitted, String> {
+        let (mut args, mut ignored) = (Args::new(), Vec::new());
         for (given, value) in &call.named {
             let is_free = |name: &&str| !call.named.contains_key(*name) && !self.takes_any_name();
             let meant = match self.argument(given) {
@@ -116,10 +133,13 @@ impl ToolEntry {
             }
             let Some(name) = meant else {
                 // An argument that we do not know might have limited a write or a command.
-                if self.proposes() && !spelling::is_comment(given) {
-                    let given = plain::one_line(given, 40);
-                    return Err(self.rejection(&format!("it has no argument `{given}`")));
+                let named = plain::one_line(given, 40);
+                let has_own_limit =
+                    self.kind == ToolKind::Fetch && spelling::names("timeout", given);
+                if self.proposes() && !spelling::is_harmless(given) && !has_own_limit {
+                    return Err(self.rejection(&format!("it has no argument `{named}`")));
                 }
+                ignored.push(named);
                 repairs.note(Repair::unknown_argument(given));
                 continue;
             };
@@ -142,12 +162,18 @@ impl ToolEntry {
                 args[name] = converted;
             }
         }
+        if let Some(Value::Array(edits)) = args.get_mut("edits").filter(|_| !self.is_remote()) {
+            let fields = self.accepted.as_ref().map(|all| &all["properties"]["edits"]["items"]);
+            for edit in edits.iter_mut().filter_map(Value::as_object_mut) {
+                fit_item(edit, fields.unwrap_or(&Value::Null), repairs);
+            }
+        }
         // In JSON `\b` is a backspace, which nobody searches for.
         if let Some(Value::String(query)) = args.get_mut("query").filter(|_| !self.is_remote()) {
             *query = query.replace('\u{8}', "\\b");
         }
         args.retain(|name, value| !value.is_null() || self.takes_null(name));
-        Ok(args)
+        Ok(Fitted { args, ignored })
     }
 
     /// What the model is told of a call that is wrong for this `cause`.
@@ -157,7 +183,10 @@ impl ToolEntry {
     }
 
     fn fields(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.schema["properties"].as_object().into_iter().flatten()
+        self.accepted.as_ref().unwrap_or(&self.schema)["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
     }
 
     /// Whether its schema says in so many words that there are arguments besides those that it lists.
@@ -168,5 +197,23 @@ impl ToolEntry {
     /// Whether a null for `name` may be meant as a value. Otherwise it stands for no argument.
     fn takes_null(&self, name: &str) -> bool {
         self.rules.as_ref().is_some_and(|rules| rules.takes_null(name))
+    }
+}
+
+/// Gives the fields of an `item` of a list the names and the types that its `schema` has for them.
+fn fit_item(item: &mut Args, schema: &Value, repairs: &mut Repairs) {
+    for (given, value) in item.clone() {
+        let mut fields = schema["properties"].as_object().into_iter().flatten();
+        let meant = fields.find(|(name, _)| spelling::names(name, &given));
+        let Some((name, field)) =
+            meant.filter(|(name, _)| **name == given || !item.contains_key(*name))
+        else {
+            continue;
+        };
+        if *name != given {
+            repairs.note(Repair::alias(&given, name));
+            item.shift_remove(&given);
+        }
+        item.insert(name.clone(), spelling::converted(&value, field).unwrap_or(value));
     }
 }

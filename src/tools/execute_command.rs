@@ -10,11 +10,12 @@ use crate::plain;
 /// KiB.
 const MAX_BYTES: usize = 127 << 10;
 
-/// Run a shell command. Gives its exit status and output.
+/// Run a command in a new shell: a cd, variable or activated environment does not persist.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ExecuteCommand {
     command: String,
+    /// Default the project
     cwd: Option<String>,
     /// Keep it running as a job, such as a server
     background: Option<bool>,

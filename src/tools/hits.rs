@@ -18,14 +18,23 @@ use crate::plain;
 /// How long to look for names like one that was not found.
 pub const NEAREST_TIME: Duration = Duration::from_secs(1);
 const LINE_BYTES: usize = 240;
-const LINES_BEFORE: usize = 3;
-const LINES_AFTER: usize = 1;
-/// More matching lines of text than this are summed up.
+/// The lines that are shown with a hit in code, unless others are asked for.
+const AROUND_CODE: Around = Around { before: 3, after: 1 };
+/// For each so many bytes of budget, as many hits again are shown whole.
+const BYTES_FOR_FEW: usize = 6 << 10;
+/// More matching lines of text than this are summed up, in the smallest budget.
 const FEW_LINES: usize = 20;
-/// More hits in code than this are summed up.
+/// The same for hits in code.
 const FEW_HITS: usize = 8;
 const FILES_NAMED: usize = 40;
 const LINES_NAMED: usize = 12;
+
+/// How many lines are shown around a hit.
+#[derive(Clone, Copy)]
+pub struct Around {
+    pub before: usize,
+    pub after: usize,
+}
 
 /// The text of a search's result, with the places where it shows code.
 pub struct Report {
@@ -125,26 +134,56 @@ pub fn ranked(found: &Findings, most: usize) -> Vec<(&FileHits, Hit)> {
     all.into_iter().take(most).map(|(_, file, hit)| (file, hit)).collect()
 }
 
-/// Reports the hits under `root` in about `budget` bytes. Those of a text `query` take one line each.
-pub fn report(found: &Findings, root: &Path, query: Option<&TextQuery>, budget: usize) -> Report {
-    let (count, few) = (found.count(), if query.is_some() { FEW_LINES } else { FEW_HITS });
+fn heading(found: &Findings, remark: &str) -> Report {
     let place = match found.files.as_slice() {
         [only] => only.path.display().to_string(),
         several => plain::counted(several.len(), "file"),
     };
-    let mut report = Report::new(format!("{} in {place}", plain::counted(count, "match")));
-    let mut best = ranked(found, if count > few { few * 5 / 8 } else { few });
+    Report::new(format!("{} in {place}{remark}", plain::counted(found.count(), "match")))
+}
+
+/// Reports only how many hits each file has.
+pub fn files(found: &Findings, remark: &str, budget: usize) -> Report {
+    let (mut report, mut files) = (heading(found, remark), found.files.iter());
+    while report.text.len() < budget
+        && let Some(file) = files.next()
+    {
+        report.push(&format!("\n{}: {}", file.path.display(), file.count));
+    }
+    if files.len() > 0 {
+        report.push(&format!("\nand {} more files", files.len()));
+    }
+    report
+}
+
+/// Reports the hits under `root` in about `budget` bytes, with a `remark` in the first line. Those of
+/// a text `query` take one line each, unless some are wanted `around` them.
+pub fn report(
+    found: &Findings,
+    remark: &str,
+    root: &Path,
+    (query, around): (Option<&TextQuery>, Option<Around>),
+    budget: usize,
+) -> Report {
+    let (count, few) = (found.count(), if query.is_some() { FEW_LINES } else { FEW_HITS });
+    let (mut report, most) = (heading(found, remark), few * (budget / BYTES_FOR_FEW).clamp(1, 5));
+    let mut best = ranked(found, if count > most { few * 5 / 8 } else { most });
     best.sort_by_key(|(file, hit)| (!hit.defines, &file.path, hit.line));
     let mut excerpts = Vec::new();
     for (path, group) in &best.iter().chunk_by(|(file, _)| &file.path) {
         let hits = Vec::from_iter(group.map(|(_, hit)| *hit));
-        excerpts.extend(match query {
-            Some(query) => matching_lines(root, path, &hits, query),
-            None => surroundings(root, path, &hits),
-        });
+        let in_context = around
+            .or(query.is_none().then_some(AROUND_CODE))
+            .and_then(|around| surroundings(root, path, &hits, around));
+        excerpts.extend(
+            in_context
+                .or_else(|| Some(matching_lines(root, path, &hits, query?)))
+                .into_iter()
+                .flatten(),
+        );
     }
     let size: usize = excerpts.iter().map(|excerpt| excerpt.text.len()).sum();
-    let is_whole = count <= few && size <= budget;
+    let is_whole = count <= most && size <= budget;
     if !is_whole {
         sum_up(found, &mut report, budget / 2);
     }
@@ -174,12 +213,19 @@ fn sum_up(found: &Findings, report: &mut Report, budget: usize) {
     report.push("\nThe best:");
 }
 
-/// Shows each of the `hits` in one file with the lines round it.
-fn surroundings(root: &Path, path: &Path, hits: &[Hit]) -> Vec<Excerpt> {
-    let text = code::read_lossy(&root.join(path));
-    let lines: Vec<&str> = text.lines().collect();
-    let shown = |hit: Hit| hit.line.saturating_sub(LINES_BEFORE)..=hit.line + LINES_AFTER;
-    hits.iter().map(|&hit| Excerpt::of_lines(path, hit, &lines, shown(hit))).collect()
+/// Shows each of the `hits` in one file with the lines round it, unless the file is too large to read.
+fn surroundings(root: &Path, path: &Path, hits: &[Hit], around: Around) -> Option<Vec<Excerpt>> {
+    let text = code::read(&root.join(path))?;
+    let text = text.lossy();
+    let (lines, mut shown) = (Vec::from_iter(text.lines()), 0);
+    let excerpt = |(index, &hit): (usize, &Hit)| {
+        // No line is shown twice.
+        let next = hits.get(index + 1).map(|next| next.line).filter(|&next| next > hit.line);
+        let first = hit.line.saturating_sub(around.before).max(shown + 1).min(hit.line);
+        shown = (hit.line + around.after).min(next.map_or(usize::MAX, |next| next - 1));
+        Excerpt::of_lines(path, hit, &lines, first..=shown)
+    };
+    Some(hits.iter().enumerate().map(excerpt).collect())
 }
 
 /// Shows the line of each of the `hits` in one file, which may be far too large to read whole.

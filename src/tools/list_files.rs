@@ -1,10 +1,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::place::Place;
 use super::{Context, Outcome, Refusal, Tool};
 use crate::plain;
 
-/// List the files below a folder, except ignored ones.
+/// List the files below a folder, by default the project.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListFiles {
@@ -13,15 +14,24 @@ pub struct ListFiles {
     glob: Option<String>,
 }
 
+impl ListFiles {
+    pub(super) fn of(folder: &str) -> Self {
+        Self { path: Some(folder.into()), glob: None }
+    }
+}
+
 impl Tool for ListFiles {
     fn reads(&self) -> Option<&str> {
         self.path.as_deref()
     }
 
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
-        let (workspace, start) = context.readable(self.path.as_deref().unwrap_or("."))?;
-        let files = workspace.files(&start, self.glob.as_deref())?;
-        let mut files: Vec<_> = files.take_while(|_| !context.cancelled.is_cancelled()).collect();
+        let mut place = Place::of(context, self.path.as_deref(), self.glob.as_deref())?;
+        let list = |Place { workspace, start, glob, everything }: &Place| {
+            let files = workspace.files_or_everything(start, glob.as_deref(), *everything)?;
+            Ok(Vec::from_iter(files.take_while(|_| !context.cancelled.is_cancelled())))
+        };
+        let (mut files, passed_over) = place.look(false, list, Vec::is_empty)?;
         // Where not all fit, the top of the tree says more than the depths of its first folder.
         files.sort_by_cached_key(|path| path.components().count());
         let mut room = context.budget;
@@ -33,12 +43,14 @@ impl Tool for ListFiles {
         shown.sort();
 
         let mut text = plain::counted(files.len(), "file");
-        text.extend((start.as_str() != ".").then(|| format!(" in {start}")));
+        let start = &place.start;
+        text.extend((self.path.is_some() && start.as_str() != ".").then(|| format!(" in {start}")));
         text.extend(self.glob.iter().map(|glob| format!(" matching {glob}")));
+        text.push_str(place.caveat());
         text.extend(shown.iter().map(|path| format!("\n{}", path.display())));
         if let more @ 1.. = files.len() - shown.len() {
             text.push_str(&format!("\n[{more} more. Narrow the list with path or glob.]"));
         }
-        Ok(Outcome::Text(text))
+        Ok(Outcome::Text(text + &passed_over))
     }
 }

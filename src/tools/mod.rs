@@ -1,6 +1,7 @@
 //! The tools, one file each. A tool never writes or starts anything: it gives the model some text,
 //! or gives the agent a proposal.
 
+mod apply_patch;
 mod ask_user;
 mod call;
 mod context;
@@ -9,6 +10,8 @@ mod edit_file;
 mod entry;
 mod execute_command;
 mod explain_concept;
+mod fetch_url;
+mod foreign;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod give_up;
@@ -16,7 +19,11 @@ mod hits;
 mod job;
 mod list_files;
 mod matching;
+mod missing;
+mod move_file;
+mod notebook;
 mod output;
+mod place;
 mod placeholder;
 mod portable;
 mod read_file;
@@ -27,19 +34,23 @@ mod revert_change;
 mod schema;
 mod search_code;
 mod set;
+mod shifts;
 mod spelling;
+mod subagent;
 mod update_plan;
 mod write_file;
 
 pub use call::{Call, RawCall};
 pub use context::{Context, output_budget, read_approval, seen_whole};
 pub use entry::ToolEntry;
+pub use fetch_url::Fetch;
 pub use job::{JobAction, JobCall};
 pub use output::SavedOutput;
 pub use portable::SCHEMA_BYTES;
 pub use remote::RemoteTool;
 pub use repair::{Repair, Repairs};
-pub use set::{LeftOut, MOST_TOOLS, ToolSet};
+pub use set::{Audience, LeftOut, MOST_TOOLS, ToolSet};
+pub use shifts::{FileShifts, Shifts};
 
 use crate::bus::{Goal, Hit, Picture, Run, Seen};
 use crate::workspace::{Change, FileError};
@@ -47,7 +58,8 @@ use call::Args;
 use context::Knowledge;
 
 /// A tool's checked arguments. The doc comments on the type and its fields are what the model is
-/// told, so every word in them is paid for in every request.
+/// told, so every word in them is paid for in every request. A field that is marked as hidden is
+/// taken from a model that gives it, and is not offered.
 pub trait Tool: Send {
     /// Checks what the types of the arguments cannot say.
     fn check(&self) -> Result<(), &'static str> {
@@ -62,6 +74,11 @@ pub trait Tool: Send {
     /// The path whose content it could learn by trying one edit after another.
     fn probes(&self) -> Option<&str> {
         None
+    }
+
+    /// Whether its path may be in the scratch folder.
+    fn works_in_scratch(&self) -> bool {
+        true
     }
 
     /// Whether it can run on changes that are not written yet, as it reads only the workspace.
@@ -92,6 +109,10 @@ pub enum ToolKind {
     Job,
     /// It proposes a call of an MCP server.
     Remote,
+    /// It proposes to get a web page.
+    Fetch,
+    /// It hands a task to an agent that only reads.
+    Subagent,
     Plan,
     /// It asks the user a question.
     Ask,
@@ -102,6 +123,11 @@ impl ToolKind {
     /// Whether a tool of this kind proposes a change to files.
     pub fn changes_files(self) -> bool {
         matches!(self, Self::Write | Self::Edit | Self::MultiEdit | Self::Delete)
+    }
+
+    /// Whether a tool of this kind only looks at the project.
+    pub fn only_looks(self) -> bool {
+        matches!(self, Self::Read | Self::Search)
     }
 
     /// Whether a tool of this kind sets a program to work, which may read or write any file.
@@ -126,6 +152,9 @@ pub enum Outcome {
     },
     Command(Run),
     Job(JobCall),
+    Fetch(Fetch),
+    /// A task for a subagent.
+    Task(String),
     Plan(Vec<Goal>),
     Question(String),
     GiveUp(String),
@@ -135,6 +164,19 @@ impl Outcome {
     fn change(change: Change) -> Self {
         Self::Change { change, repairs: Repairs::default() }
     }
+}
+
+/// Whether `line` of a result is only a hint beside it: of ignored files or arguments, or of similar paths.
+pub fn is_hint(line: &str) -> bool {
+    [place::PASSED_OVER, missing::NEAREST, IGNORED].iter().any(|start| line.starts_with(start))
+}
+
+const IGNORED: &str = "[Ignored, as this tool has no such";
+
+/// The hint that names the arguments which a tool does not have.
+pub fn hint_of_ignored(names: &[String]) -> String {
+    let noun = if names.len() > 1 { "arguments" } else { "argument" };
+    format!("{IGNORED} {noun}: {}]", crate::plain::join_truncated(names, 8))
 }
 
 /// Why a tool could not do as asked, worded for the model.

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use crate::plain;
 use crate::process::Spool;
 
 /// What an `output:` path leads to.
@@ -22,7 +23,17 @@ impl SavedOutput {
         budget: usize,
     ) -> io::Result<String> {
         match self {
-            Self::Masked(text) => Ok(text.clone()),
+            Self::Masked(text) if first == 1 && limit == usize::MAX && text.len() <= budget => {
+                Ok(text.clone())
+            }
+            Self::Masked(text) => {
+                let lines = Vec::from_iter(text.lines().skip(first - 1).take(limit));
+                let (last, total) = (first - 1 + lines.len(), text.lines().count());
+                Ok(format!(
+                    "{path} (lines {first}-{last} of {total})\n{}",
+                    plain::ends(&lines.join("\n"), budget)
+                ))
+            }
             Self::Spooled(spool) => Ok(format!("{path} {}", spool.part(first, limit, budget)?)),
         }
     }

@@ -3,21 +3,25 @@ use std::os::unix::fs::FileExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::list_files::ListFiles;
+use super::notebook::{HOW_TO_EDIT, Notebook};
 use super::{Context, Outcome, Refusal, Tool, seen_whole};
 use crate::bus::Seen;
 use crate::picture::{self, Picture, PictureError};
 use crate::plain;
 use crate::workspace::{FileError, ProjectPath, Workspace};
 
-/// Read a text file or picture. Long text comes in parts.
+/// Read a text file, notebook or picture. Long text comes in parts.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadFile {
     path: String,
     /// First line, from 1
     offset: Option<usize>,
-    /// Number of lines
+    /// Lines; default all
     limit: Option<usize>,
+    #[schemars(extend("hidden" = true))]
+    end_line: Option<usize>,
 }
 
 impl Tool for ReadFile {
@@ -28,7 +32,14 @@ impl Tool for ReadFile {
     // Lines carry no numbers: what the model copies into an edit must be the file's own text.
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         let first = self.offset.unwrap_or(1).max(1);
-        let limit = self.limit.filter(|&limit| limit > 0).unwrap_or(usize::MAX);
+        let up_to_end = self.end_line.and_then(|last| last.checked_sub(first - 1));
+        let limit = self
+            .limit
+            .into_iter()
+            .chain(up_to_end)
+            .filter(|&limit| limit > 0)
+            .min()
+            .unwrap_or(usize::MAX);
         if let Some(output) = &context.output {
             let part = output.read(&self.path, first, limit, context.budget);
             return part.map(Outcome::Text).map_err(|error| Refusal(error.to_string()));
@@ -46,9 +57,18 @@ impl Tool for ReadFile {
             Err(FileError::Binary(_)) if picture::has_picture_ending(name) => {
                 return Err(refusal(PictureError::OtherType));
             }
+            Err(FileError::Folder(_)) => {
+                let Outcome::Text(listing) = ListFiles::of(&self.path).run(context)? else {
+                    return Err(FileError::Folder(name.into()).into());
+                };
+                return Err(Refusal(format!("{name} is a folder, with {listing}")));
+            }
             text => text?,
         };
-        let total = text.line_count();
+        let notebook = Notebook::parse(name, &text).filter(|notebook| notebook.cell_count() > 0);
+        let content =
+            notebook.as_ref().map_or_else(|| text.lossy(), |notebook| notebook.render().into());
+        let total = if notebook.is_some() { content.lines().count() } else { text.line_count() };
         let length = plain::counted(total, "line");
         if total == 0 {
             return Ok(Outcome::Text(format!("{name} is empty.")));
@@ -58,7 +78,7 @@ impl Tool for ReadFile {
 
         let mut shown = String::new();
         let (mut last, mut is_cut) = (first - 1, false);
-        for line in text.lossy().lines().skip(first - 1).take(limit) {
+        for line in content.lines().skip(first - 1).take(limit) {
             if last >= first && shown.len() + line.len() > context.budget {
                 break;
             }
@@ -76,6 +96,17 @@ impl Tool for ReadFile {
         }
         let is_whole = first == 1 && last == total;
         let part = if is_whole { length } else { format!("lines {first}-{last} of {total}") };
+        if let Some(notebook) = notebook {
+            // These are not the file's own lines.
+            let (cells, seen) = (
+                plain::counted(notebook.cell_count(), "cell"),
+                Seen { lines: 0..0, ..seen_whole(name, &text) },
+            );
+            return Ok(Outcome::Lines(
+                format!("{name} (a notebook of {cells}, shown as {part}){shown}\n{HOW_TO_EDIT}"),
+                seen,
+            ));
+        }
         let caveat = text.encoding_note();
         let lines = first - 1..if is_cut { first - 1 } else { last };
         let seen = Seen { lines, ..seen_whole(name, &text) };

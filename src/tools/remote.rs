@@ -56,6 +56,8 @@ impl RemoteTool {
             kind: ToolKind::Remote,
             description: portable::paragraph(&[description, note, own_name.unwrap_or_default()]),
             is_basic: false,
+            is_hidden: false,
+            accepted: None,
             aliases,
             schema,
             rules: Some(Arc::clone(&rules)),

@@ -68,6 +68,18 @@ pub enum Repair {
     #[strum(to_string = "converted {name} to its type")]
     Converted { name: String },
 
+    // In the shape of a call, which is another agent's.
+    #[strum(to_string = "read a patch")]
+    Patch,
+    #[strum(to_string = "read search and replace blocks as edits")]
+    SearchBlocks,
+    #[strum(to_string = "read a list of words as a command line")]
+    Argv,
+    #[strum(to_string = "read the timeout as milliseconds")]
+    Milliseconds,
+    #[strum(to_string = "read the pattern as a regex")]
+    PatternAsRegex,
+
     // In the text of an edit.
     #[strum(to_string = "left out pasted line numbers")]
     LineNumbers,
@@ -147,6 +159,10 @@ impl Repairs {
     /// The phrase for each repair, as the `repaired` event holds them.
     pub fn phrases(&self) -> Vec<String> {
         self.0.iter().map(Repair::to_string).collect()
+    }
+
+    pub fn extend(&mut self, more: Self) {
+        more.0.into_iter().for_each(|repair| self.note(repair));
     }
 }
 

@@ -8,7 +8,7 @@ use crate::locale::Language;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RevertChange {
-    /// Or that of this step
+    #[schemars(extend("hidden" = true))]
     step: Option<u32>,
 }
 

@@ -2,18 +2,21 @@
 
 use std::time::{Duration, Instant};
 
+use grep_matcher::Matcher;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::hits::{self, Report};
+use super::hits::{self, Around, Report};
+use super::place::Place;
 use super::{Context, Outcome, Refusal, Tool};
 use crate::code::{self, Findings, PATTERN_HELP, Patterns, Scope, TextQuery};
 use crate::plain;
 
 /// How long a search for text looks for the nearest names, or an eighth of its own time if that is more.
 const NEAREST_TIME: Duration = Duration::from_millis(20);
+const MOST_CONTEXT: usize = 100;
 
-/// Search the project's files.
+/// Search the project's files. A query in lower case ignores case.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SearchCode {
@@ -24,6 +27,16 @@ pub struct SearchCode {
     mode: Option<Mode>,
     /// An ast pattern
     not_inside: Option<String>,
+    /// Lines around each match
+    context: Option<usize>,
+    #[schemars(extend("hidden" = true))]
+    before: Option<usize>,
+    #[schemars(extend("hidden" = true))]
+    after: Option<usize>,
+    #[schemars(extend("hidden" = true))]
+    ignore_case: Option<bool>,
+    #[schemars(extend("hidden" = true))]
+    files_only: Option<bool>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq)]
@@ -53,35 +66,130 @@ impl Tool for SearchCode {
         } else if not_inside.is_some() && mode != Mode::Ast {
             return Err(Refusal("`not_inside` works only in mode ast.".into()));
         }
-        let (workspace, start) = context.readable(self.path.as_deref().unwrap_or("."))?;
-        let stop = || context.cancelled.is_cancelled();
-        let (glob, cleared) = (self.glob.as_deref(), context.approved_read.as_deref());
-        let scope = Scope { start, glob, cleared, ..Scope::of(&workspace, &stop) };
-        let began = Instant::now();
-        let is_text = matches!(mode, Mode::Text | Mode::Regex);
-        let query = is_text.then(|| TextQuery::new(&self.query, mode == Mode::Regex));
-        let query = query.transpose().map_err(invalid_regex)?;
-        let found = match &query {
-            Some(query) => scope.text(query)?,
-            None if mode == Mode::Symbol => scope.symbols(&[code::last_name(&self.query)])?,
-            None => scope.pattern(&Patterns::new(&self.query, not_inside).map_err(Refusal)?)?,
-        };
+        let mut place = Place::of(context, self.path.as_deref(), self.glob.as_deref())?;
+        let (stop, began) = (|| context.cancelled.is_cancelled(), Instant::now());
+        let search =
+            |place: &Place| self.search(mode, not_inside, &scope_of(place, context, &stop));
+        let (Search { found, query, tried }, passed_over) =
+            place.look(true, search, |search| search.found.files.is_empty())?;
         if mode == Mode::Ast && found.searched == 0 && found.gaps.is_empty() {
             let query = plain::one_line(&self.query, 200);
             return Err(Refusal(format!(
-                "`{query}` is not a valid pattern in the language of any file there. {PATTERN_HELP}"
+                "`{query}` is not a valid pattern in the language of any file there. {PATTERN_HELP}{passed_over}"
             )));
         }
-        let time = if is_text { NEAREST_TIME.max(began.elapsed() / 8) } else { hits::NEAREST_TIME };
-        let report = match found.files.is_empty() {
-            true => Report::new(self.nothing_found(mode, &scope, &found, time)),
-            false => hits::report(&found, workspace.root(), query.as_ref(), context.budget),
+        let time = if query.is_some() {
+            NEAREST_TIME.max(began.elapsed() / 8)
+        } else {
+            hits::NEAREST_TIME
         };
+        let mut report = if found.files.is_empty() {
+            let mut text =
+                self.nothing_found(mode, &scope_of(&place, context, &stop), &found, time);
+            text.extend(tried.map(|other| format!(" Nor is there one for it as {other}.")));
+            Report::new(text)
+        } else {
+            let read_as = tried.map(|other| {
+                format!(", with the query read as {other}, as it had no match otherwise")
+            });
+            let remark = format!("{}{}", place.caveat(), read_as.unwrap_or_default());
+            match self.files_only {
+                Some(true) => hits::files(&found, &remark, context.budget),
+                _ => hits::report(
+                    &found,
+                    &remark,
+                    place.workspace.root(),
+                    (query.as_ref(), self.around()),
+                    context.budget,
+                ),
+            }
+        };
+        report.push(&passed_over);
         Ok(report.finish(&found))
     }
 }
 
+/// What a search has come to.
+struct Search {
+    found: Findings,
+    /// The query that `found` is for, if it is a text or a regex.
+    query: Option<TextQuery>,
+    /// The other reading of the query, if the first had no match and that was tried.
+    tried: Option<&'static str>,
+}
+
+fn scope_of<'a>(
+    place: &'a Place,
+    context: &'a Context,
+    stop: &'a (dyn Fn() -> bool + Sync),
+) -> Scope<'a> {
+    let (start, glob, cleared) =
+        (place.start.clone(), place.glob.as_deref(), context.approved_read.as_deref());
+    Scope {
+        start,
+        glob,
+        cleared,
+        everything: place.everything,
+        ..Scope::of(&place.workspace, stop)
+    }
+}
+
+/// Whether `query` has more of a regex than the dots and brackets that any code has.
+fn looks_like_regex(query: &str) -> bool {
+    let signs = ["|", "\\", ".*", ".+", "(?", "a-z", "A-Z", "0-9", "]+", "]*", ")?"];
+    signs.iter().any(|sign| query.contains(sign)) || query.starts_with('^') || query.ends_with('$')
+}
+
 impl SearchCode {
+    fn search(
+        &self,
+        mode: Mode,
+        not_inside: Option<&str>,
+        scope: &Scope,
+    ) -> Result<Search, Refusal> {
+        let found = match mode {
+            Mode::Symbol => scope.symbols(&[code::last_name(&self.query)])?,
+            Mode::Ast => {
+                scope.pattern(&Patterns::new(&self.query, not_inside).map_err(Refusal)?)?
+            }
+            Mode::Text | Mode::Regex => return self.search_text(mode == Mode::Regex, scope),
+        };
+        Ok(Search { found, query: None, tried: None })
+    }
+
+    /// Searches for a text or a regex, and for the query as the other of the two if that finds nothing.
+    fn search_text(&self, is_regex: bool, scope: &Scope) -> Result<Search, Refusal> {
+        let compile = |is_regex| TextQuery::with_case(&self.query, is_regex, self.ignore_case);
+        let query = compile(is_regex).map_err(invalid_regex)?;
+        let found = scope.text(&query)?;
+        let has_other = if is_regex {
+            self.query.contains(['(', '[', '$', '*', '+', '?'])
+        } else {
+            looks_like_regex(&self.query)
+        };
+        // As a regex `a || b` would match every line.
+        let is_selective = |other: &TextQuery| {
+            other.matcher.is_match(b"").is_ok_and(|matches| !matches) || self.query.starts_with('^')
+        };
+        let other =
+            (found.files.is_empty() && has_other).then(|| compile(!is_regex).ok()).flatten();
+        Ok(match other.filter(is_selective) {
+            Some(other) => Search {
+                found: scope.text(&other)?,
+                query: Some(other),
+                tried: Some(if is_regex { "plain text" } else { "a regex" }),
+            },
+            None => Search { found, query: Some(query), tried: None },
+        })
+    }
+
+    /// The lines to show around each match, if any are asked for.
+    fn around(&self) -> Option<Around> {
+        let [before, after] = [self.before, self.after]
+            .map(|lines| lines.or(self.context).unwrap_or(0).min(MOST_CONTEXT));
+        (before + after > 0).then_some(Around { before, after })
+    }
+
     /// Says what was searched, with the nearest names that can be found within `time`.
     fn nothing_found(&self, mode: Mode, scope: &Scope, found: &Findings, time: Duration) -> String {
         let (kind, files) = match mode {
@@ -96,7 +204,7 @@ impl SearchCode {
         text.push_str(&format!(" in {}", plain::counted(found.searched, files)));
         text.extend(self.path.iter().map(|path| format!(" in {path}")));
         text.extend(self.glob.iter().map(|glob| format!(" matching {glob}")));
-        text.push('.');
+        text.push_str(if scope.everything { ", ignored ones included." } else { "." });
         text.push_str(&hits::nearest(scope, code::longest_name(&self.query).unwrap_or(""), time));
         if mode == Mode::Ast {
             let hint = " `()` matches only a call with no arguments, and `($$$)` any.";

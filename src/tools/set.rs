@@ -7,11 +7,13 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::ToolKind::{
-    self, Ask, Command, Delete, Edit, GiveUp, Job, MultiEdit, Plan, Read, Search, Write,
+    self, Ask, Command, Delete, Edit, Fetch, GiveUp, Job, MultiEdit, Plan, Read, Search, Subagent,
+    Write,
 };
+use super::entry::Fitted;
 use super::portable::Portable;
 use super::spelling::squashed;
-use super::{Args, Call, RawCall, RemoteTool, Repair, Repairs, ToolEntry};
+use super::{Args, Call, RawCall, RemoteTool, Repair, Repairs, ToolEntry, foreign};
 use crate::plain;
 
 const LONGEST_NAME: usize = 80;
@@ -29,9 +31,13 @@ static BUILT_IN: LazyLock<Vec<ToolEntry>> = LazyLock::new(|| {
         ToolEntry::of::<super::edit_file::EditFile>("edit_file", Edit).basic(),
         ToolEntry::of::<super::replace_pattern::ReplacePattern>("replace_pattern", MultiEdit),
         ToolEntry::of::<super::delete_file::DeleteFile>("delete_file", Delete).basic(),
+        ToolEntry::of::<super::move_file::MoveFile>("move_file", MultiEdit),
+        ToolEntry::of::<super::apply_patch::ApplyPatch>("apply_patch", MultiEdit).hidden(),
         ToolEntry::of::<super::revert_change::RevertChange>("revert_change", MultiEdit),
         ToolEntry::of::<super::execute_command::ExecuteCommand>("execute_command", Command).basic(),
         ToolEntry::of::<super::job::JobCall>("job", Job),
+        ToolEntry::of::<super::fetch_url::FetchUrl>("fetch_url", Fetch),
+        ToolEntry::of::<super::subagent::Subagent>("subagent", Subagent),
         ToolEntry::of::<super::update_plan::UpdatePlan>("update_plan", Plan),
         ToolEntry::of::<super::ask_user::AskUser>("ask_user", Ask),
         ToolEntry::of::<super::give_up::GiveUp>("give_up", GiveUp),
@@ -49,6 +55,18 @@ impl ToolKind {
 #[derive(Clone, Default)]
 pub struct ToolSet {
     remote: Vec<Arc<ToolEntry>>,
+    pub audience: Audience,
+}
+
+/// Whom the tools are offered to.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Audience {
+    #[default]
+    Capable,
+    /// A model that is known to be small. It is offered few tools, and may still call any.
+    Small,
+    /// A subagent, for which only the tools that read exist.
+    Subagent,
 }
 
 /// The names of a server's tools that the model is not offered, by cause.
@@ -61,7 +79,7 @@ pub struct LeftOut {
 impl ToolSet {
     /// The set that has only the built-in tools.
     pub fn built_in() -> &'static Self {
-        static ONLY_BUILT_IN: ToolSet = ToolSet { remote: Vec::new() };
+        static ONLY_BUILT_IN: ToolSet = ToolSet { remote: Vec::new(), audience: Audience::Capable };
         &ONLY_BUILT_IN
     }
 
@@ -73,7 +91,7 @@ impl ToolSet {
         let numbered = servers.into_iter().enumerate().flat_map(|(server, tools)| {
             tools.into_iter().enumerate().map(move |(turn, tool)| (turn, server, tool))
         });
-        let (room, mut chosen) = (MOST_TOOLS.saturating_sub(self.all().count()), Vec::new());
+        let (room, mut chosen) = (MOST_TOOLS.saturating_sub(self.offered().count()), Vec::new());
         for (_, server, tool) in numbered.sorted_by_key(|(turn, ..)| *turn) {
             match (chosen.len() < room).then(|| Portable::new(&tool.schema)) {
                 Some(Some(portable)) => chosen.push((server, tool, portable)),
@@ -91,7 +109,19 @@ impl ToolSet {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &ToolEntry> + Clone {
-        BUILT_IN.iter().chain(self.remote.iter().map(|entry| &**entry))
+        let all = BUILT_IN.iter().chain(self.remote.iter().map(|entry| &**entry));
+        all.filter(|entry| {
+            self.audience != Audience::Subagent
+                || matches!(entry.kind, Read | Search | Command | Fetch)
+        })
+    }
+
+    /// The tools that the model is told of.
+    pub fn offered(&self) -> impl Iterator<Item = &ToolEntry> + Clone {
+        self.all().filter(|entry| match self.audience {
+            Audience::Small => entry.is_basic || entry.kind == GiveUp || entry.is_remote(),
+            Audience::Capable | Audience::Subagent => !entry.is_hidden,
+        })
     }
 
     /// The tool that `name` means, in any letter case or usual spelling.
@@ -110,15 +140,20 @@ impl ToolSet {
     /// The tool and the arguments that `call` means. It notes what had to be repaired.
     pub fn repair(
         &self,
-        call: RawCall,
+        mut call: RawCall,
         repairs: &mut Repairs,
-    ) -> Result<(&ToolEntry, Args), String> {
-        let Some(entry) = self.find(&call.name) else {
-            let names = self.all().map(|entry| &entry.name).join(", ");
+    ) -> Result<(&ToolEntry, Fitted), String> {
+        let named = self.find(&call.name);
+        let own =
+            named.or_else(|| Self::built_in().find(&call.name)).filter(|entry| !entry.is_remote());
+        let meant = own.and_then(|entry| foreign::translate(&entry.name, &mut call, repairs));
+        let Some(entry) = meant.map_or(named, |name| self.find(name)) else {
+            let names = self.offered().map(|entry| &entry.name).join(", ");
             let name = plain::one_line(&call.name, LONGEST_NAME);
             return Err(format!("There is no tool {name:?}. The tools are: {names}."));
         };
         repairs.note_if(entry.name != call.name, Repair::alias(&call.name, &entry.name));
+        repairs.note_if(entry.is_hidden, Repair::Patch);
         Ok((entry, entry.arguments(call, repairs)?))
     }
 
@@ -165,7 +200,8 @@ mod tests {
         let server = |(name, count): (&str, usize)| {
             Vec::from_iter((0..count).map(|number| tool(name, &format!("t{number}"))))
         };
-        let (mut tools, room) = (ToolSet::default(), MOST_TOOLS - BUILT_IN.len());
+        let (mut tools, room) =
+            (ToolSet::default(), MOST_TOOLS - ToolSet::built_in().offered().count());
         let left_out = tools.add_remote([("a", 200), ("b", 90), ("c", 4)].map(server).into());
         let kept = remote_names(&tools).into_iter().counts_by(|name| &name[..1]);
         assert_eq!((kept["a"] + kept["b"], kept["c"]), (room - 4, 4));

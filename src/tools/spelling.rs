@@ -6,21 +6,31 @@ use crate::plain::is_listed;
 
 /// Each tool with its other names, in lower case and with no separators.
 const TOOLS: &[(&str, &str)] = &[
-    ("read_file", "read readtextfile openfile viewfile view cat getfile"),
-    ("list_files", "ls list listdir listdirectory glob findfiles"),
-    ("search_code", "search grep searchcodebase codebasesearch searchfiles grepsearch codesearch"),
+    ("read_file", "read readtextfile openfile viewfile view cat getfile notebookread readnotebook"),
+    ("list_files", "ls list listdir listdirectory glob findfiles find filesearch globfilesearch"),
+    (
+        "search_code",
+        "search grep searchcodebase codebasesearch searchfiles grepsearch codesearch rg ripgrep searchfilecontent grepfiles",
+    ),
     ("explain_concept", "explain finddefinition"),
     ("write_file", "write createfile writetofile savefile"),
-    ("edit_file", "edit strreplace replaceinfile searchreplace"),
+    (
+        "edit_file",
+        "edit strreplace replaceinfile searchreplace multiedit replace replacestringinfile strreplaceeditor strreplacebasededittool texteditor notebookedit editnotebook",
+    ),
     ("replace_pattern", "replaceall findandreplace"),
     ("delete_file", "removefile"),
+    ("move_file", "move mv rename renamefile movepath"),
+    ("apply_patch", "patch applydiff patchfile"),
     ("revert_change", "revert"),
     (
         "execute_command",
-        "bash shell exec execute runcommand runshell runshellcommand runterminalcmd execcommand terminal",
+        "bash shell exec execute runcommand runshell runshellcommand runterminalcmd execcommand terminal shellcommand localshell executebash runinterminal",
     ),
-    ("job", "jobs"),
-    ("update_plan", "todowrite setplan"),
+    ("job", "jobs bashoutput killshell killbash writestdin"),
+    ("fetch_url", "webfetch fetch fetchwebpage readurl"),
+    ("subagent", "task agent spawnagent runsubagent"),
+    ("update_plan", "todowrite setplan writetodos"),
     ("ask_user", "askfollowupquestion askuserquestion"),
     ("give_up", "abort"),
 ];
@@ -29,33 +39,48 @@ const TOOLS: &[(&str, &str)] = &[
 const ARGUMENTS: &[(&str, &str)] = &[
     (
         "path",
-        "filepath file filename targetfile absolutepath relativepath dir directory dirpath folder",
+        "filepath file filename targetfile absolutepath relativepath dir directory dirpath folder notebookpath targetdirectory relativeworkspacepath source src from oldpath sourcepath",
     ),
-    ("offset", "startline start linestart fromline"),
+    ("to", "destination dest dst newpath target destinationpath targetpath"),
+    ("offset", "startline start linestart fromline startlineoneindexed"),
     ("limit", "numlines maxlines linecount lines"),
-    ("glob", "pattern include filepattern globpattern fileglob"),
+    ("glob", "pattern include filepattern globpattern fileglob includepattern"),
     ("query", "pattern search text term keyword q searchterm searchquery"),
+    ("context", "c contextlines"),
+    ("before", "b beforecontext"),
+    ("after", "a aftercontext"),
+    ("ignore_case", "i caseinsensitive"),
     ("content", "contents text filetext filecontent newcontent code data body"),
     ("old", "oldstring oldstr oldtext oldcontent oldcode search find"),
-    ("new", "newstring newstr newtext newcontent newcode replace replacement"),
-    ("all", "replaceall alloccurrences"),
+    ("new", "newstring newstr newtext newcontent newcode replace replacement newsource inserttext"),
+    ("all", "replaceall alloccurrences allowmultiple"),
+    ("edits", "changes replacements"),
+    ("count", "expectedreplacements"),
+    ("cell", "cellid"),
+    ("cell_action", "editmode"),
     ("start_line", "start linestart fromline firstline"),
-    ("end_line", "end lineend toline lastline"),
+    ("end_line", "end lineend toline lastline endlineoneindexedinclusive"),
+    ("patch", "input patchtext diff content"),
     ("replacement", "replace new replacewith"),
     ("name", "symbol concept query identifier"),
-    ("id", "jobid job"),
-    ("text", "input"),
+    ("id", "jobid job bashid shellid sessionid"),
+    ("text", "input chars"),
     ("items", "plan steps todos tasks goals"),
     ("question", "prompt text message"),
     ("reason", "message text explanation"),
+    ("task", "prompt message query question"),
+    ("url", "uri link address"),
+    ("part", "page"),
     ("command", "cmd commandline shellcommand script"),
-    ("cwd", "workingdirectory workingdir workdir directory dir"),
+    ("cwd", "workingdirectory workingdir workdir directory dir dirpath"),
     ("background", "runinbackground isbackground"),
-    ("timeout", "timeoutseconds timeoutsecs"),
+    ("timeout", "timeoutseconds timeoutsecs timeoutsec"),
 ];
 
-/// Arguments that only comment on a call. Leaving one out cannot change what the call does.
-const COMMENTS: &str = "description explanation reason thought justification comment instructions";
+/// Arguments that only comment on a call, or say how to show its result. Leaving one out cannot
+/// change what the call does.
+const HARMLESS: &str = "description explanation reason thought justification comment instructions \
+    instruction prompt format requiresapproval yieldtimems maxoutputtokens maxlength";
 
 /// `name` in lower case and with no separators.
 pub(super) fn squashed(name: &str) -> String {
@@ -78,9 +103,9 @@ fn aliases(table: &[(&str, &'static str)], name: &str) -> &'static str {
     table.iter().find(|(own, _)| *own == name).map_or("", |(_, others)| others)
 }
 
-/// Whether the argument `given` only comments on a call.
-pub(super) fn is_comment(given: &str) -> bool {
-    is_listed(COMMENTS, &squashed(given))
+/// Whether a call does the same without the argument `given`.
+pub(super) fn is_harmless(given: &str) -> bool {
+    is_listed(HARMLESS, &squashed(given))
 }
 
 /// `value` in the type that `field` asks for, if it was in another and can mean only one thing.

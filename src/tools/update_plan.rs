@@ -10,7 +10,7 @@ const MAX_GOALS: usize = 30;
 const GOAL_BYTES: usize = 200;
 const SHAPE: &str = r#"Give each item as {"text": "…", "status": "todo" | "doing" | "done"}."#;
 
-/// Set the whole plan, for a task of several parts.
+/// Set the whole plan.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UpdatePlan {
@@ -41,7 +41,9 @@ fn goal(item: &Value) -> Option<Goal> {
             Progress::Todo
         }
         "doing" | "inprogress" | "active" | "current" | "started" | ">" | "~" => Progress::Doing,
-        "done" | "completed" | "complete" | "finished" | "true" | "x" => Progress::Done,
+        "done" | "completed" | "complete" | "finished" | "true" | "x" | "cancelled" | "skipped" => {
+            Progress::Done
+        }
         _ => return None,
     };
     let text = plain::one_line(text, GOAL_BYTES);

@@ -3,14 +3,14 @@ use serde::Deserialize;
 
 use super::{Context, Outcome, Refusal, Tool, matching};
 
-/// Create a file, with any missing folders, or replace all of its content.
+/// Create a file and its folders, or replace all of one that you have read.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WriteFile {
-    path: String,
-    content: String,
-    /// Refuse if the file exists
-    create_only: Option<bool>,
+    pub(super) path: String,
+    pub(super) content: String,
+    #[schemars(extend("hidden" = true))]
+    pub(super) create_only: Option<bool>,
 }
 
 impl Tool for WriteFile {

@@ -3,6 +3,7 @@
 use anyhow::Context;
 use rayon::prelude::*;
 
+use super::record::split_id;
 use super::withheld::Withheld;
 use super::{Trace, masked};
 use crate::bus::Event;
@@ -15,7 +16,8 @@ impl Trace {
     /// are masked too, and it holds no content of the files that [`Withheld`] names.
     pub fn export(folders: &Folders, id: &str) -> anyhow::Result<Self> {
         folders.note_secrets();
-        let mut trace = Self::load(&Archive::at(&folders.data), id)?;
+        let (session, subagent) = split_id(id);
+        let mut trace = Self::load(&Archive::at(&folders.data), session)?;
         let Self { home, events, secrets, withheld, .. } = &mut trace;
         let mut files = EnvFiles::of(home.project.as_ref());
         let found = files.look(Reach::Far);
@@ -23,7 +25,8 @@ impl Trace {
         secrets.extend(found);
         *withheld = Withheld::of(events, home.project.clone().into(), &files);
         // A request is pieced together from several events, so it is masked once it is whole.
-        let lines = events.par_iter_mut().filter(|line| !matches!(line.event, Event::Sent(_)));
+        let lines =
+            events.par_iter_mut().filter(|line| !matches!(line.event.unwrapped(), Event::Sent(_)));
         lines.try_for_each(|line| {
             if let Some(event) = masked(&line.event, secrets).context("cannot mask a secret")? {
                 line.event = event;
@@ -35,6 +38,6 @@ impl Trace {
                 *file = file.bare();
             }
         }
-        Ok(trace.folded())
+        trace.folded_or(subagent)
     }
 }

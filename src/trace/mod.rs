@@ -34,7 +34,8 @@ impl TraceCache {
     }
 
     pub fn get(&self, id: &str) -> anyhow::Result<Arc<Trace>> {
-        let size = self.archive.log_path(id).metadata().map_or(0, |log| log.len());
+        let size =
+            self.archive.log_path(record::split_id(id).0).metadata().map_or(0, |log| log.len());
         let mut latest = os::lock(&self.latest);
         let held = match latest.take().filter(|(known, trace)| *known == size && trace.id == id) {
             Some((_, trace)) => trace,

@@ -1,6 +1,7 @@
 //! One stored session: its events, and the timeline that they make.
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 
 use super::withheld::Withheld;
 use crate::bus::{Event, Fork, Home, LazyText, Segment, Sent};
@@ -44,8 +45,43 @@ pub struct Request {
 }
 
 impl Trace {
+    /// Opens a session or, by an `id` such as `3fa2.1`, one of its subagents.
     pub fn open(archive: &Archive, id: &str) -> Result<Self> {
-        Self::load(archive, id).map(Self::folded)
+        let (session, subagent) = split_id(id);
+        Self::load(archive, session)?.folded_or(subagent)
+    }
+
+    /// Folds it, or else gives its `subagent` with that number.
+    pub(super) fn folded_or(self, subagent: Option<u32>) -> Result<Self> {
+        let Some(number) = subagent else { return Ok(self.folded()) };
+        self.subagent(number, self.events.iter())
+            .with_context(|| format!("session {} has no subagent {number}.", self.id))
+    }
+
+    /// The trace of the subagent with this `number`, if `events` have any of its own.
+    fn subagent<'a>(&self, number: u32, events: impl Iterator<Item = &'a Stamped>) -> Option<Self> {
+        let own = |line: &Stamped| match &line.event {
+            Event::Subagent { number: own, event, .. } if *own == number => {
+                Some(Stamped { event: (**event).clone(), at: line.at })
+            }
+            _ => None,
+        };
+        let events =
+            Some(Vec::from_iter(events.filter_map(own))).filter(|events| !events.is_empty())?;
+        let (id, home, secrets) =
+            (format!("{}.{number}", self.id), self.home.clone(), self.secrets.clone());
+        Some(Self { id, home, secrets, events, ..Self::default() }.folded())
+    }
+
+    /// Fails if it is a subagent's, which cannot be rewound or replayed apart from its session.
+    pub fn check_is_session(&self) -> Result<()> {
+        let (session, subagent) = split_id(&self.id);
+        anyhow::ensure!(
+            subagent.is_none(),
+            "{} is a subagent. Use its session, {session}.",
+            self.id
+        );
+        Ok(())
     }
 
     /// Reads the events. It has no steps until it is [`Self::folded`], so they can be masked first.
@@ -66,7 +102,7 @@ impl Trace {
         Ok(Self { id, home, fork, events, secrets, ..Self::default() })
     }
 
-    pub(super) fn folded(mut self) -> Self {
+    fn folded(mut self) -> Self {
         for line in &self.events {
             self.timeline.apply(&line.event, line.at);
         }
@@ -134,6 +170,18 @@ impl<'a> StepRecord<'a> {
         self.step().events.iter().map(|&at| &self.trace.events[at])
     }
 
+    /// Returns the subagents that worked for it, each with its number.
+    pub fn subagents(self) -> Vec<(u32, Trace)> {
+        let numbers = self.events().filter_map(|line| {
+            if let Event::Subagent { number, .. } = line.event { Some(number) } else { None }
+        });
+        numbers
+            .sorted()
+            .dedup()
+            .filter_map(|number| Some((number, self.trace.subagent(number, self.events())?)))
+            .collect()
+    }
+
     /// Returns every event of the session up to its request.
     pub fn past(self) -> &'a [Stamped] {
         &self.trace.events[..self.step().request]
@@ -198,6 +246,14 @@ impl<'a> StepRecord<'a> {
         let body = body.with_context(|| format!("the request of step {step} is lost, as a line of the log that it draws on is damaged."))?;
         Ok(Request { step, body: body.into(), event })
     }
+}
+
+/// Splits an `id` into that of a session and the number of a subagent, if it has one.
+pub(super) fn split_id(id: &str) -> (&str, Option<u32>) {
+    let split = id
+        .rsplit_once('.')
+        .and_then(|(session, number)| Some((session, Some(number.parse().ok()?))));
+    split.unwrap_or((id, None))
 }
 
 /// Returns the request in `line`, unless it is only for a summary.

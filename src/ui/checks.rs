@@ -97,7 +97,7 @@ impl Checks {
         };
         self.servers.insert(server, progress);
         let (mut files, mut first_part) = (HashMap::new(), 0);
-        for (index, file) in change.listed() {
+        for (index, file) in change.shown() {
             files.insert(file.path.as_str(), (index, file, first_part));
             first_part += file.hunk_count().max(1);
         }

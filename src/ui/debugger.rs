@@ -75,7 +75,7 @@ pub fn rewind(state: &State, number: Option<u32>) -> Effect {
 
 /// Calls `open` with the session and the step's number, or says that there is no such step.
 fn at_step(state: &State, number: Option<u32>, open: impl Fn(&str, u32) -> Effect) -> Effect {
-    let transcript = &state.shown().transcript;
+    let transcript = state.shown().current();
     let step = match number {
         Some(number) => transcript.steps.iter().find(|step| step.number == number),
         None => transcript.steps.get(state.shown().current_step()),

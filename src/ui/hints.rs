@@ -88,7 +88,20 @@ pub fn of_prompt(app: &App, width: usize) -> Styled {
         _ if focus == Some(Focus::Pane(Pane::Trace)) => {
             let [inspect, rewind] = [DebugAction::Inspect, DebugAction::Rewind].map(Debug);
             let (open, error) = (KeyAction::Expand, KeyAction::NextError(1));
-            keys.hints(&[open, error, inspect, rewind, KeyAction::Search, Cancel, Back], width)
+            keys.hints(
+                &[
+                    KeyAction::LeaveSubagent,
+                    KeyAction::NextSubagent,
+                    open,
+                    error,
+                    inspect,
+                    rewind,
+                    KeyAction::Search,
+                    Cancel,
+                    Back,
+                ],
+                width,
+            )
         }
         Activity::Idle if is_typing && state.composer.draft().is_set_aside() => {
             let key = keymap::usual_key(KeyAction::Prompt(PromptAction::Recall(-1))) + " ";

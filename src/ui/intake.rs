@@ -26,8 +26,13 @@ impl Intake {
 
     pub fn hold(&mut self, event: Event) {
         use Delta::{PreviewText, Received, Text, Thought};
-        self.is_urgent |=
-            !matches!(event, Event::Live(Received(_) | Text(_) | Thought(_) | PreviewText(..)));
+        let is_token =
+            |delta: &Delta| matches!(delta, Received(_) | Text(_) | Thought(_) | PreviewText(..));
+        self.is_urgent |= match &event {
+            Event::Live(Delta::Subagent(_, delta)) => !is_token(delta),
+            Event::Live(delta) => !is_token(delta),
+            _ => true,
+        };
         self.held.push(event);
     }
 

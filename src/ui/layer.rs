@@ -142,6 +142,8 @@ pub struct Context<'a> {
     /// The session on screen, which is the live one or a past one.
     pub shown: &'a Transcript,
     pub shows_past: bool,
+    /// The number of the subagent, if what is shown is one's.
+    pub subagent: Option<u32>,
     pub jobs: &'a Jobs,
     pub is_busy: bool,
 }

@@ -11,7 +11,7 @@ use super::panes::prompt::{Prompt, Typed};
 use super::transcript::Tone;
 use crate::bus::{
     Cause, Change, CheckState, Choice, Command, Decider, Decision, FileChange, LspCommand, Part,
-    Proposal, Query, RestorePlan, Rewind, Run,
+    Proposal, Query, RestorePlan, Rewind, Run, Target,
 };
 use crate::locale::t;
 use crate::shell::{self, Prefix};
@@ -205,6 +205,14 @@ impl Review {
                 }
                 Some((purpose, _, text)) => self.open(purpose, &text, None),
             },
+            ReviewAction::Allow
+                if let Some(Run { to: Target::Web { host, caution, .. }, .. }) = self.run() =>
+            {
+                return Some(caution.map_or_else(
+                    || menu::allow_host(host),
+                    |_| Effect::Notice(t!("allow-host-impossible")),
+                ));
+            }
             // The whole command is suggested: it is easier to widen a rule than to notice one that is too wide.
             ReviewAction::Allow => match self.run().and_then(Run::main_command) {
                 Some(command) => self.open(Purpose::Prefix, &shell::join(command.texts()), None),
@@ -239,7 +247,9 @@ impl Review {
         let Proposal::Change(change) = &self.proposal else { return None };
         let taken = self.parts.iter().map(|slot| slot.choice.as_ref().is_none_or(Choice::takes));
         let taken = Vec::from_iter(taken);
-        let is_new = self.id().is_some() && self.checks.begin(serial, self.revision, &taken);
+        let is_new = self.id().is_some()
+            && !change.is_scratch()
+            && self.checks.begin(serial, self.revision, &taken);
         is_new.then(|| LspCommand::Check { serial, change: change.clone(), taken })
     }
 

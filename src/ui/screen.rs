@@ -199,7 +199,7 @@ fn tab_bar(canvas: &mut Canvas, bar: Rect, state: &State) {
         canvas.seen.areas.push((which, Rect { x, width: row.width() as u16 - x, ..bar }));
     }
     // The trace is out of sight, so its latest line stands here.
-    let transcript = &state.shown().transcript;
+    let transcript = state.shown().current();
     let step = transcript.steps.last().filter(|_| transcript.activity != Activity::Idle);
     let step = step.filter(|_| state.review().is_none() || state.layout.front() != Pane::Diff);
     let mut sections = step.into_iter().flat_map(|step| &step.sections);

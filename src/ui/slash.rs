@@ -212,12 +212,12 @@ fn inspect(state: &State, step: &str, page: Page) -> Outcome {
 }
 
 fn context(state: &State, step: &str) -> Outcome {
-    let step = number(step)?.or(state.shown().transcript.latest_asked);
+    let step = number(step)?.or(state.shown().current().latest_asked);
     Ok(vec![debugger::inspect(state, Some(step.ok_or(t!("slash-no-request"))?), Page::Context)])
 }
 
 fn cost(state: &State, _: &str) -> Outcome {
-    let transcript = &state.shown().transcript;
+    let transcript = state.shown().current();
     let session = transcript.id.clone().filter(|_| transcript.latest_asked.is_some());
     Ok(vec![Effect::open(Cost::new(session.ok_or(t!("slash-no-cost"))?))])
 }

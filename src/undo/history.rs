@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::ledger::{LEDGER, UNFINISHED, read, read_from};
 use super::record::{Cause, Mark, Record};
+use super::turns::Turns;
 use super::{ChangeLog, Home};
 use crate::locale::t;
 use crate::os;
@@ -37,6 +38,14 @@ pub fn written_by(session: &str, data: &Path, home: &Home) -> Vec<FileChange> {
         }
     }
     files
+}
+
+/// An undo, a redo or a take-back.
+pub struct Restored {
+    pub cause: Cause,
+    /// The start of the prompt whose work it is about.
+    pub task: String,
+    pub change: Change,
 }
 
 impl ChangeLog {
@@ -74,7 +83,7 @@ impl ChangeLog {
 
     /// The undos, redos and take-backs of `session`'s work, after the first `known`. It reads only
     /// what is new in the ledger.
-    pub fn restorations(&self, session: &str, known: usize) -> Vec<(Cause, Change)> {
+    pub fn restorations(&self, session: &str, known: usize) -> Vec<Restored> {
         let mut seen = os::lock(&self.restorations);
         // A last line that does not parse may still be being written.
         if let Ok(mut new) = read_from(self.ledger.path(), seen.end)
@@ -89,7 +98,34 @@ impl ChangeLog {
             seen.end = new.end;
         }
         let own = seen.records.iter().filter(|record| record.origin.session == session);
-        own.skip(known).map(|record| (record.cause, self.shown(record.files()))).collect()
+        let restored = |record: &Record| Restored {
+            cause: record.cause,
+            task: record.origin.task.clone(),
+            change: self.shown(record.files()),
+        };
+        own.skip(known).map(restored).collect()
+    }
+
+    /// The prompt of each turn of `sessions` that has not been undone, with the files that it changed.
+    pub fn standing(&self, sessions: &[&str]) -> Vec<(String, Vec<String>)> {
+        let records =
+            read(self.ledger.path()).and_then(|own| self.with_parts(own)).unwrap_or_default();
+        let describe = |turn: &Vec<&Record>| {
+            let origin =
+                &turn.first().filter(|first| sessions.contains(&&*first.origin.session))?.origin;
+            let work =
+                turn.iter().filter(|record| record.is_work() && record.cause != Cause::Rewind);
+            let files = work.flat_map(|record| {
+                record
+                    .files()
+                    .into_iter()
+                    .filter(|file| record.mark(&file.path) != Some(Mark::Ignored))
+            });
+            let files = files.filter(|file| !file.is_folder() && !file.path.is_named_as_cache());
+            let names = Vec::from_iter(files.map(|file| self.name(&file.path)).unique());
+            (!names.is_empty()).then(|| (origin.task.clone(), names))
+        };
+        Turns::of(&records).done.iter().filter_map(describe).collect()
     }
 
     /// Adds `record` to the ledger, and returns once it would survive a power cut.

@@ -36,6 +36,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 pub use attribute::{Effects, Program};
 pub use commit::{CommitPlan, CommitScope};
 pub use evidence::{Activity, Sample};
+pub use history::Restored;
 pub use history::written_by;
 pub use plan::RestorePlan;
 pub use project::{Home, ProjectId};

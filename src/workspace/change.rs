@@ -38,6 +38,17 @@ pub struct FileChange {
     pub impact: Vec<String>,
     #[serde(default, skip_serializing_if = "HardLinks::is_empty")]
     pub links: HardLinks,
+    /// The other half, if this is one half of a move.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved: Option<Moved>,
+}
+
+/// A move is a deletion and a new file, which are shown and decided as one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Moved {
+    From(ProjectPath),
+    To(ProjectPath),
 }
 
 /// The other names of a file that a change writes.
@@ -71,7 +82,7 @@ pub fn list(files: impl IntoIterator<Item = impl ToString>) -> String {
 impl Change {
     /// One line such as `a.py +3 −1, b.py +2 −0`. Caches come last.
     pub fn summary(&self) -> String {
-        let files = self.listed().map(|(_, file)| file);
+        let files = self.shown().map(|(_, file)| file);
         list(files.sorted_by_key(|file| file.path.is_named_as_cache()).map(FileChange::summary))
     }
 
@@ -84,12 +95,18 @@ impl Change {
         files.filter(move |(_, file)| !(is_carried(file) && filled.contains(&file.path)))
     }
 
+    /// The [`Self::listed`] files as a review shows them: a moved file only at its new path.
+    pub fn shown(&self) -> impl Iterator<Item = (usize, &FileChange)> {
+        let sources: HashSet<_> = self.files.iter().filter_map(FileChange::source).collect();
+        self.listed().filter(move |(_, file)| file.after.is_some() || !sources.contains(&file.path))
+    }
+
     /// The parts that can be decided on, in order.
     pub fn parts(&self) -> Vec<Part> {
         let parts_of = |(file, change): (usize, &FileChange)| {
             (0..change.hunks.len().max(1)).map(move |hunk| Part { file, hunk })
         };
-        self.listed().flat_map(parts_of).collect()
+        self.shown().flat_map(parts_of).collect()
     }
 
     /// Whether `other` changes the same files in the same hunks.
@@ -109,7 +126,30 @@ impl Change {
 impl FileChange {
     pub fn between(path: ProjectPath, before: Option<Version>, after: Option<Version>) -> Self {
         let (hunks, impact, links) = Default::default();
-        Self { path, before, after, hunks, syntax: None, impact, links }
+        Self { path, before, after, hunks, syntax: None, impact, links, moved: None }
+    }
+
+    /// The two halves of a move of `version`. If it is `edited` on the way, all its new text is shown.
+    pub fn moving(
+        from: ProjectPath,
+        to: ProjectPath,
+        version: Version,
+        edited: Option<Version>,
+    ) -> [Self; 2] {
+        let arrival = match edited {
+            Some(edited) => Self::between(to.clone(), None, Some(edited)).compared().parsed(),
+            None => Self::between(to.clone(), None, Some(version.clone())),
+        };
+        let departure = Self::between(from.clone(), Some(version), None);
+        [
+            Self { moved: Some(Moved::To(to)), ..departure },
+            Self { moved: Some(Moved::From(from)), ..arrival },
+        ]
+    }
+
+    /// The path that it is moved from.
+    pub fn source(&self) -> Option<&ProjectPath> {
+        if let Some(Moved::From(path)) = &self.moved { Some(path) } else { None }
     }
 
     /// This change with its hunks computed, if both sides are text and loaded.
@@ -146,11 +186,6 @@ impl FileChange {
 
     pub fn edits(&self) -> impl Iterator<Item = &Edit> {
         self.hunks.iter().flat_map(|hunk| &hunk.edits)
-    }
-
-    /// The first line, counted from 0, from which on the lines have other numbers afterwards.
-    pub fn first_moved_line(&self) -> Option<usize> {
-        Some(self.edits().find(|edit| edit.old.len() != edit.new.len())?.old.start)
     }
 
     /// Lines added and removed.
@@ -191,6 +226,12 @@ impl FileChange {
         let (added, removed) = self.counts();
         let slash = if self.is_folder() { "/" } else { "" };
         let what = match (&self.before, &self.after, self.hunks.is_empty()) {
+            (.., true) if let Some(source) = self.source() => {
+                return format!("{source}{slash} → {}{slash}", self.path);
+            }
+            (.., false) if let Some(source) = self.source() => {
+                return format!("{source} → {} +{added} −0", self.path);
+            }
             (_, None, true) => "deleted".into(),
             (_, None, false) => format!("deleted +{added} −{removed}"),
             (.., false) => format!("+{added} −{removed}"),
@@ -204,7 +245,11 @@ impl FileChange {
     /// Notes on what its hunks do not show, such as a new mode.
     pub fn remarks(&self) -> Vec<String> {
         let mode = self.mode_remark();
-        let content = self.content_remark(mode.is_some());
+        let content = match self.source().map(ProjectPath::as_str) {
+            Some(path) if self.hunks.is_empty() => Some(t!("remark-moved", path)),
+            Some(path) => Some(t!("remark-moved-and-changed", path)),
+            None => self.content_remark(mode.is_some()),
+        };
         let HardLinks { inside, outside } = &self.links;
         let linked = (!inside.is_empty()).then(|| t!("remark-links-change", files = list(inside)));
         let cut = (*outside > 0).then(|| t!("remark-link-cut"));

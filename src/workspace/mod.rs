@@ -8,16 +8,19 @@ mod blob;
 mod caches;
 mod change;
 pub mod checkpoint;
+mod globs;
 mod hunk;
 mod ignores;
 mod jsonl;
 mod links;
 mod merge;
 mod partial;
+mod passed_over;
 mod patch;
 mod path;
 mod private;
 mod rows;
+mod scratch;
 mod secret;
 mod series;
 mod store;
@@ -39,18 +42,21 @@ use cap_std::fs::{Dir, Metadata, MetadataExt};
 pub use blob::Blob;
 pub use change::{Change, FileChange, Part, list};
 pub use checkpoint::{Checkpoint, Checkpoints, Limits};
+pub use globs::{alternatives, escaped};
 pub use hunk::CONTEXT;
 pub use jsonl::Jsonl;
+pub use passed_over::PassedOver;
 pub use path::ProjectPath;
 pub use private::{
     create_private_folder, open_private, own_folders, private_temporary, write_private,
 };
 pub use rows::DiffRow;
+pub use scratch::Scratch;
 pub use secret::is_likely_secret;
 pub use series::{Series, Share};
 pub use store::Store;
 pub use text::Text;
-pub use text::diff::{edits, origins};
+pub use text::diff::{Edit, edits, origins};
 pub use text::lines::LineIndex;
 pub use version::Version;
 pub use walk::endless_ignore_file;
@@ -152,7 +158,8 @@ impl Workspace {
     /// The project as its files would read after `series`.
     pub fn after(&self, series: &Series) -> io::Result<Self> {
         let (root, repository) = (self.root.clone(), self.repository.clone());
-        let (folder, drafts) = (self.folder.try_clone()?, series.results());
+        let (folder, mut drafts) = (self.folder.try_clone()?, self.drafts.clone());
+        drafts.extend(series.results());
         Ok(Self { root, folder, umask: self.umask, repository, drafts })
     }
 

@@ -17,9 +17,14 @@ impl Change {
             picks[part.file].push(take);
         }
         let touched = self.files.iter().zip(&picks).filter(|(_, picks)| picks.contains(&true));
-        let folders: HashSet<_> = touched.flat_map(|(file, _)| file.path.folders()).collect();
+        let touched = Vec::from_iter(touched.map(|(file, _)| file));
+        let sources = touched.iter().filter_map(|file| file.source());
+        let paths = touched.iter().map(|file| &file.path).chain(sources.clone());
+        // These have no part of their own.
+        let carried: HashSet<_> =
+            paths.flat_map(|path| path.folders()).chain(sources.cloned()).collect();
         let picked = |(file, picks): (&FileChange, Vec<bool>)| match picks.contains(&true) {
-            _ if picks.is_empty() => folders.contains(&file.path).then(|| file.clone()),
+            _ if picks.is_empty() => carried.contains(&file.path).then(|| file.clone()),
             true if picks.contains(&false) => file.with_hunks(|hunk| picks[hunk]),
             true => Some(file.clone()),
             false => None,
@@ -78,7 +83,7 @@ impl FileChange {
     fn becoming(&self, text: &Text, hunks: Vec<Hunk>) -> Self {
         let after = self.after.as_ref().map(|after| after.holding(text));
         let change = Self::between(self.path.clone(), self.before.clone(), after);
-        Self { hunks, impact: self.impact.clone(), ..change }
+        Self { hunks, impact: self.impact.clone(), moved: self.moved.clone(), ..change }
     }
 
     /// Makes a hunk of each run of changed lines in `hunk`, and gives how many there are.

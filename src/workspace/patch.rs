@@ -13,7 +13,7 @@ type Sides<'a> = [Option<&'a Version>; 2];
 impl Change {
     /// The change as a diff for reading.
     pub fn patch(&self) -> String {
-        self.listed().map(|(_, file)| file.header() + &file.hunk_texts().concat()).collect()
+        self.shown().map(|(_, file)| file.header() + &file.hunk_texts().concat()).collect()
     }
 }
 
@@ -21,7 +21,12 @@ impl FileChange {
     fn header(&self) -> String {
         let (path, mode) = (self.path.as_str(), |version: &Version| version.mode);
         let (header, [old, new]) = header(path, self.sides(), mode, "");
+        let moved = |source| {
+            format!("diff --git a/{source} b/{path}\nrename from {source}\nrename to {path}\n")
+        };
+        let header = self.source().map_or(header, moved);
         match self.hunk_count() {
+            0 if self.source().is_some() => header,
             1.. => format!("{header}--- {old}\n+++ {new}\n"),
             _ if self.texts().is_none() => format!("{header}Binary files {old} and {new} differ\n"),
             _ => header,

@@ -50,6 +50,13 @@ impl Series {
         Some(self.changes_of(path).first()?.0)
     }
 
+    /// Whether `file` and an earlier change meet at a path that one of them moves. Those cannot be joined.
+    pub fn meets_move(&self, file: &FileChange) -> bool {
+        self.changes_of(&file.path)
+            .iter()
+            .any(|(_, earlier)| earlier.moved.is_some() || file.moved.is_some())
+    }
+
     fn changes_of(&self, path: &ProjectPath) -> &[(usize, FileChange)] {
         self.positions.get(path).map_or(&[], |&position| &self.files[position])
     }
@@ -78,7 +85,7 @@ impl Series {
     pub fn shares(&self, reviewed: &Change, taken: &[bool]) -> Vec<Share> {
         let mut shares = Vec::from_iter((0..self.count).map(|_| Share::default()));
         let mut first_part = 0;
-        for (_, file) in reviewed.listed() {
+        for (_, file) in reviewed.shown() {
             let parts = first_part..first_part + file.hunk_count().max(1);
             first_part = parts.end;
             let changes = self.changes_of(&file.path);
@@ -88,6 +95,8 @@ impl Series {
                 divide(file, changes, parts.start, taken, &mut shares);
                 continue;
             }
+            let source = file.source().and_then(|source| self.changes_of(source).first());
+            shares[*first].change.files.extend(source.map(|(_, source)| source.clone()));
             shares[*first].change.files.push(file.clone());
             shares[*first].parts.extend(parts.clone());
             for (number, _) in later {

@@ -214,14 +214,26 @@ impl Text {
     /// This text with `new` for the lines in `range`, counted from 0. Whether they end in a newline
     /// stays as it was, and a line that `new` repeats as it was shown keeps its very bytes.
     pub fn retyped(&self, range: Range<usize>, new: &str) -> Result<Self, &'static str> {
-        let place = self.lines().offsets(range).ok_or("The file has no such lines.")?;
-        let mut typed = String::with_capacity(new.len() + 1);
-        typed.extend(new.lines().flat_map(|line| [line, "\n"]));
-        let is_open = place.end == self.body.len() && !matches!(self.body[..], [] | [.., b'\n']);
-        if is_open && typed.pop().is_some() && place.is_empty() {
-            typed.insert(0, '\n');
+        self.retyped_at(&[(range, new)])
+    }
+
+    /// Like [`Self::retyped`] for several ranges, which are in order and do not overlap.
+    pub fn retyped_at(
+        &self,
+        runs: &[(Range<usize>, impl AsRef<str>)],
+    ) -> Result<Self, &'static str> {
+        let (lines, mut pieces) = (self.lines(), Vec::new());
+        for (range, new) in runs {
+            let place = lines.offsets(range.clone()).ok_or("The file has no such lines.")?;
+            let mut typed = String::from_iter(new.as_ref().lines().flat_map(|line| [line, "\n"]));
+            let is_open =
+                place.end == self.body.len() && !matches!(self.body[..], [] | [.., b'\n']);
+            if is_open && typed.pop().is_some() && place.is_empty() {
+                typed.insert(0, '\n');
+            }
+            pieces.push((place.clone(), self.bytes_for(place, &typed)?));
         }
-        Ok(self.replaced(&[(place.clone(), self.bytes_for(place, &typed)?)]))
+        Ok(self.replaced(&pieces))
     }
 
     /// `content` in this file's encoding and line endings.

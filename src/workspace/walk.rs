@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use ignore::overrides::{Override, OverrideBuilder};
+use ignore::overrides::Override;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{FileError, ProjectPath, Workspace, below};
+use super::{FileError, ProjectPath, Workspace, below, globs};
 use crate::git::{Repository, Tracked};
 use crate::plain;
 
@@ -30,7 +30,17 @@ impl Workspace {
         start: &ProjectPath,
         glob: Option<&str>,
     ) -> Result<impl Iterator<Item = PathBuf> + use<'_>, FileError> {
-        let walk = Arc::new(Walk::new(self, start, glob, false)?);
+        self.files_or_everything(start, glob, false)
+    }
+
+    /// Like [`Self::files`], or else `everything` but `.git`.
+    pub fn files_or_everything(
+        &self,
+        start: &ProjectPath,
+        glob: Option<&str>,
+        everything: bool,
+    ) -> Result<impl Iterator<Item = PathBuf> + use<'_>, FileError> {
+        let walk = Arc::new(Walk::new(self, start, glob, everything)?);
         let sorted = |mut pass: WalkBuilder| pass.sort_by_file_name(Ord::cmp).build().flatten();
         let entries = Arc::clone(&walk).passes().flat_map(sorted);
         let is_wanted = |path: &&ProjectPath| {
@@ -81,7 +91,7 @@ impl Workspace {
 
 /// A walk in two passes: first the files that are not ignored, and then the tracked files that this
 /// has missed.
-struct Walk<'a> {
+pub(super) struct Walk<'a> {
     workspace: &'a Workspace,
     start: PathBuf,
     /// Whether the first pass takes ignored files too.
@@ -90,13 +100,13 @@ struct Walk<'a> {
     matcher: Override,
     /// Whether the glob has no `*`. `src` means all below it, but `src/*` does not.
     is_plain: bool,
-    tracked: Arc<Tracked>,
+    pub(super) tracked: Arc<Tracked>,
     /// For each tracked file, whether a pass has come to it.
     is_seen: Vec<AtomicBool>,
 }
 
 impl<'a> Walk<'a> {
-    fn new(
+    pub(super) fn new(
         workspace: &'a Workspace,
         start: &ProjectPath,
         glob: Option<&str>,
@@ -104,7 +114,7 @@ impl<'a> Walk<'a> {
     ) -> Result<Self, FileError> {
         workspace.metadata(start)?.ok_or_else(|| FileError::Missing(start.to_string()))?;
         let start = workspace.absolute(start);
-        let glob = glob.map_or("", |glob| glob.trim_start_matches("./"));
+        let glob = glob.unwrap_or("");
         if glob.len() > LONGEST_GLOB {
             let cause = format!("it is over {LONGEST_GLOB} bytes long");
             return Err(FileError::Glob(plain::one_line(glob, 80), cause));
@@ -113,9 +123,7 @@ impl<'a> Walk<'a> {
         } else if own_data().is_some_and(|data| start.starts_with(data)) {
             return Err(FileError::OwnData(start.display().to_string()));
         }
-        let matcher = OverrideBuilder::new(".")
-            .add(&String::from_iter(glob.nfc()))
-            .and_then(|builder| builder.build())
+        let matcher = globs::matcher(glob, workspace.root())
             .map_err(|error| FileError::Glob(glob.into(), error.to_string()))?;
         let repository = workspace.repository().filter(|_| !everything);
         let tracked = repository.map(Repository::tracked).unwrap_or_default();
@@ -129,7 +137,7 @@ impl<'a> Walk<'a> {
         once(self.first_pass()).chain(once_with(move || self.second_pass()).flatten())
     }
 
-    fn first_pass(&self) -> WalkBuilder {
+    pub(super) fn first_pass(&self) -> WalkBuilder {
         let (mut pass, root) = (walker(&self.start, |_| true), self.workspace.root());
         if self.everything {
             pass = WalkBuilder::new(&self.start);
@@ -171,7 +179,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Whether the glob matches a file, given its absolute path and its path in the project.
-    fn matches(&self, absolute: &Path, relative: &Path) -> bool {
+    pub(super) fn matches(&self, absolute: &Path, relative: &Path) -> bool {
         let matches = |path: &Path| {
             // The glob is in the composed Unicode form too.
             let name = path.to_str().filter(|name| !name.is_ascii());
@@ -186,7 +194,7 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn own_data() -> Option<PathBuf> {
+pub(super) fn own_data() -> Option<PathBuf> {
     super::own_folders()?.data_dir().canonicalize().ok()
 }
 

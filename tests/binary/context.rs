@@ -96,8 +96,10 @@ fn reading_120_files_of_6_kb_never_overflows_a_window_of_8192() {
 fn the_prompt_changes_rarely_and_otherwise_only_grows() {
     let sandbox = Sandbox::new();
     sandbox.write("a", "a line of text\n".repeat(200));
-    let read =
-        |number, _: &Value| call("read_file", json!({"path": "a", "offset": number, "limit": 60}));
+    let read = |number, body: &Value| match body["tools"].is_null() {
+        true => say("Notes."),
+        false => call("read_file", json!({"path": "a", "offset": number, "limit": 60})),
+    };
     let server = Server::at(deaf_address().0, Wire::OpenAi, Value::Null, Box::new(read));
     sandbox.run(&server, &["--context", "8192", "--max-steps", "60"]);
     let prompts: Vec<_> = bodies(&server)

@@ -188,12 +188,12 @@ fn the_formatters_work_is_recorded_and_the_linters_findings_are_told() {
 }
 
 #[test]
-fn lines_that_have_moved_or_were_never_read_are_not_replaced() {
+fn lines_that_were_just_changed_or_never_read_are_not_replaced() {
     let sandbox = Sandbox::new();
     sandbox.write("a", "line\n".repeat(30));
     let range = |first: usize, last: usize| json!({"path": "a", "start_line": first, "end_line": last, "new": "x\ny"});
     let batch =
-        call("edit_file", range(9, 9)).and("edit_file", range(2, 2)).and("edit_file", range(5, 5));
+        call("edit_file", range(9, 9)).and("edit_file", range(2, 2)).and("edit_file", range(8, 9));
     let run = sandbox.run(
         &Server::start(Wire::OpenAi, [call("edit_file", range(1, 29)), batch]),
         &["--json", "--approve", "edits"],

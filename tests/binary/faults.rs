@@ -125,7 +125,7 @@ fn a_prompt_that_was_too_long_does_not_fail_the_next() {
     sandbox.command(&["run", &"x".repeat(60_000)]).args(server.flags()).output().unwrap();
     sandbox.run(&server, &["--continue"]);
     let second = server.request(2).body.to_string();
-    assert!(second.len() < 10_000 && second.contains("xxxx") && !second.contains("Withdrawn"));
+    assert!(second.len() < 12_000 && second.contains("xxxx") && !second.contains("Withdrawn"));
 }
 
 #[test]

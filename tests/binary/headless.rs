@@ -67,7 +67,7 @@ fn json_events_keep_the_contract() {
         assert_eq!(
             // It is taken while the model works, so its place varies.
             kinds.join(" ").replacen(" snapshot", "", 1),
-            "session prompt model map request sent reply action observation correction \
+            "session prompt model map surroundings request sent reply action observation correction \
              action proposal decision observation request sent reply answer outcome end"
         );
         let first = &run.of_type("action")[0];

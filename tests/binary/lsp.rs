@@ -93,7 +93,7 @@ fn a_server_that_crashes_hangs_or_is_missing_costs_one_line() {
     let [crashing, hanging] = [Manner::Crashing, Manner::Hanging].map(LanguageServer::start);
     let missing = "[lsp.checker]\ncommand = 'no-such-server --stdio'\nglob = '*.py'".to_owned();
     for (config, cause) in [
-        (crashing.config(), "has failed"),
+        (crashing.config(), "has stopped"),
         (hanging.config(), "no answer"),
         (missing, "no-such-server:"),
     ] {

@@ -207,6 +207,7 @@ fn the_first_request_has_a_ranked_map_within_its_budget_that_then_stays() {
     };
     let (first, later) = (system(1), [system(2), system(3)]);
     let map = first.split_once("as the session began:\n").unwrap().1;
+    let map = map.split_once("\n\nProject folder").unwrap().0;
     assert!(
         map.len() < 1000 && map.ends_with("There are more files.") && !map.contains(".env"),
         "{map}"

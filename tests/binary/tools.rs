@@ -47,14 +47,17 @@ fn listing_and_search_honour_gitignore_with_or_without_a_glob() {
         sandbox.write(path, "UserService\r\n");
     }
     let text = |tool, arguments| sandbox.observe(call(tool, arguments)).1;
-    assert_eq!(text("list_files", json!({})), "3 files\n.gitignore\nnotes.md\nservice/user.py");
+    assert_eq!(
+        text("list_files", json!({})),
+        "3 files\n.gitignore\nnotes.md\nservice/user.py\n[Passed over, unless given as `path`: ignored: build/, service/b.gen.py]"
+    );
     assert_eq!(
         text("list_files", json!({"glob": "*.py"})),
-        "1 file matching *.py\nservice/user.py"
+        "1 file matching *.py\nservice/user.py\n[Passed over, unless given as `path`: ignored: build/, service/b.gen.py]"
     );
     assert_eq!(
         text("search_code", json!({"query": "userservice", "glob": "*.md"})),
-        "1 match in notes.md\nnotes.md:1: UserService"
+        "1 match in notes.md\nnotes.md:1: UserService\n[Passed over, unless given as `path`: ignored: build/]"
     );
     assert_has(
         &text("search_code", json!({"query": "^User\\w+$", "mode": "regex"})),
@@ -64,7 +67,7 @@ fn listing_and_search_honour_gitignore_with_or_without_a_glob() {
         &text("search_code", json!({"query": "by_id(self", "path": USER_PY})),
         &["user.py:3:"],
     );
-    assert_has(&text("search_code", json!({"query": "User.*"})), &["No match"]);
+    assert_has(&text("search_code", json!({"query": "User.ervice"})), &["No match"]);
     assert_refused(
         &sandbox,
         "search_code",
@@ -83,7 +86,7 @@ fn an_ignore_file_above_the_project_hides_nothing_in_it() {
     for _with_and_without_git in 0..2 {
         for arguments in [json!({"path": "service"}), json!({"glob": "service/"})] {
             let listing = sandbox.observe(call("list_files", arguments)).1;
-            assert!(listing.starts_with("1 file") && listing.ends_with(USER_PY), "{listing}");
+            assert!(listing.starts_with("1 file") && listing.contains(USER_PY), "{listing}");
         }
         sandbox.write(".git/HEAD", "");
     }

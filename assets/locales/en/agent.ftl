@@ -25,6 +25,10 @@ label-as-sent = As sent
 # What events say.
 event-cancelled = cancelled
 event-allowed-always = commands that start with `{ $prefix }` always run without approval
+event-host-allowed-always = pages of { $host } are always fetched without approval
+event-host-allowed-for-session = pages of { $host } are fetched without approval in this session
+event-surroundings = told where it is
+event-steps-left = told of the steps that are left: { $left }
 event-allowed-for-session = commands that start with `{ $prefix }` run without approval in this session
 event-plan-mode-on = plan mode: the model may only read
 event-plan-mode-off = plan mode is off
@@ -119,6 +123,12 @@ decision-by-reading = { $verdict } (it only reads)
 decision-by-reviewer = { $verdict } (the reviewer command)
 decision-by-plan-mode = refused (plan mode)
 decision-by-dry-run = only shown (--dry-run)
+decision-by-read-only = refused: a subagent only reads
+decider-read-only = the rule that a subagent only reads
+fetch-from = Asks { $host } for this address. All that is in it goes there.
+fetch-redirected = { $from } redirects here, to { $host }.
+fetch-link-local = This is a link-local address, where a cloud machine gets its credentials.
+fetch-private-redirect = A public host has redirected to this machine or to your private network.
 decision-by-nobody = refused (nobody to ask; see --approve)
 decider-user = the user
 decider-mode = the mode
@@ -161,6 +171,7 @@ turn-stopped = Stopped: { $reason }. In { $steps ->
         [one] 1 command
        *[other] { $commands } commands
     }. To go on, send another prompt (headless: --continue).
+turn-last-words = Where the model says it stands: { $words }
 
 # Breakpoints and commands.
 breakpoint-usage = Give a tool, repair, error, or path:GLOB.
@@ -235,6 +246,7 @@ instructions-not-loaded = { $path } is not loaded: { $cause }.
 instructions-cut = Only the first { $size } of { $path } are sent. Shorten it.
 summary-no-steps = There is no step to summarise.
 summary-empty = The model wrote no notes
+summary-cuts-prompts = Your earlier prompts do not all fit in the window, so the longest and oldest are cut. Say again what still matters.
 summary-cut-off = The notes were cut off
 summary-filtered = The provider's content filter ended the notes
 summary-not-made = Nothing was summarised, and the conversation is as it was. Try again later.

@@ -31,6 +31,7 @@ chat-exit-status = { $bytes ->
        *[other] Exit status { $code }
     }
 chat-cancelled = Cancelled.
+chat-go-on = Press { $key } to let it go on.
 chat-conflict = not written: you changed the same lines meanwhile. The diff pane shows both.
 chat-job-running = job { $id } is running
 chat-job-waiting = job { $id } is waiting for input
@@ -70,6 +71,12 @@ completion-no-match = No match
 ## The trace pane.
 
 trace-title = Trace
+trace-of-subagent = Subagent { $number }
+trace-subagent-earlier = { $count } more above
+trace-subagent-steps = { $steps ->
+        [one] 1 step
+       *[other] { $steps } steps
+    }
 trace-empty = Each thought, action and observation appears here.
 trace-reasoning-unseen = (reasoning; the server has shown none of it so far)
 trace-waiting = waiting for the model…
@@ -106,6 +113,7 @@ trace-failed = failed: see the chat
 
 diff-title = Diff
 diff-title-command = Command
+diff-title-fetch = Fetch
 diff-title-read = Read
 diff-title-commit = Commit
 call-no-output = no output
@@ -122,6 +130,7 @@ diff-read-warning = This is { $reason }. What is read goes to the model, and int
 diff-command-lines = { $lines } lines
 diff-only-enter = Only Enter
 diff-new-file = new file
+diff-moved-file = moved
 diff-deleted-file = delete the file
 diff-more-files = { $count ->
         [one] and 1 more file
@@ -170,6 +179,8 @@ diff-entry-prefix = Allow commands that start with (one rule for each part of a 
 
 stop-pane-title = Before { $next }
 stop-pane-step = step { $step }
+stop-pane-in-subagent = { $next } in subagent { $number }
+review-of-subagent = Subagent { $number } asks, for “{ $task }”.
 stop-pane-next-request = the next request
 stop-pane-call = { $edited ->
         [1] About to run { $tool }, as you edited it
@@ -227,6 +238,8 @@ page-time = Time
     .tool = tool
     .turn = The turn: { $time }   ░ waiting  ▒ first token  █ generation  ▓ tool
 page-loaded = Loaded
+page-subagent = Subagent { $number }, whose own trace is { $id }
+    .tokens = { $input } in, { $output } out
 page-attached = Attached: { $path }
 page-picture = Picture
     .missing = { $picture }, which the store no longer has

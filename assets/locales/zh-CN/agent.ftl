@@ -27,6 +27,10 @@ label-as-sent = 原文
 # What events say.
 event-cancelled = 已取消
 event-allowed-always = 以 `{ $prefix }` 开头的命令永久免询问
+event-host-allowed-always = 以后获取 { $host } 的网页都无需批准
+event-host-allowed-for-session = 本次会话中获取 { $host } 的网页无需批准
+event-surroundings = 已告知所处环境
+event-steps-left = 已告知剩余步数：{ $left }
 event-allowed-for-session = 以 `{ $prefix }` 开头的命令在本会话中免询问
 event-plan-mode-on = 计划模式：模型只能读取
 event-plan-mode-off = 计划模式已关闭
@@ -123,6 +127,12 @@ decision-by-reading = { $verdict }（只读命令）
 decision-by-reviewer = { $verdict }（审阅命令）
 decision-by-plan-mode = 已拒绝（计划模式）
 decision-by-dry-run = 仅显示（--dry-run）
+decision-by-read-only = 已拒绝：子代理只能读取
+decider-read-only = 子代理只能读取的规则
+fetch-from = 向 { $host } 请求此地址。地址中的全部内容都会发给它。
+fetch-redirected = { $from } 重定向到这里，即 { $host }。
+fetch-link-local = 这是链路本地地址，云主机的凭据就从这里获取。
+fetch-private-redirect = 一个公网主机重定向到了本机或你的内网。
 decision-by-nobody = 已拒绝（无人可问，见 --approve）
 decider-user = 用户
 decider-mode = 审批模式
@@ -156,6 +166,7 @@ turn-given-up = 模型放弃了：{ $reason }
     它尝试了：{ $tried }
     它修改了：{ $changed }
 turn-stopped = 已停止：{ $reason }。在 { $steps } 步中修改了 { $changed }，运行了 { $commands } 条命令。要继续，请再发一条消息。
+turn-last-words = 模型对当前进展的说明：{ $words }
 
 # Breakpoints and commands.
 breakpoint-usage = 请给出工具名、repair、error 或 path:GLOB。
@@ -227,6 +238,7 @@ instructions-not-loaded = 未加载 { $path }：{ $cause }。
 instructions-cut = 只发送了 { $path } 的前 { $size }。请缩短它。
 summary-no-steps = 没有可总结的步骤。
 summary-empty = 模型没有写出摘要
+summary-cuts-prompts = 你之前的消息无法全部放进上下文窗口，因此最长和最早的已被截短。请重述仍然重要的内容。
 summary-cut-off = 摘要被截断
 summary-filtered = 服务商的内容过滤中止了摘要
 summary-not-made = 没有生成摘要，对话保持原样。请稍后再试。

@@ -30,6 +30,7 @@ chat-exit-status = { $bytes ->
        *[other] 退出状态 { $code }
     }
 chat-cancelled = 已取消。
+chat-go-on = 按 { $key } 让它继续。
 chat-conflict = 未写入：你同时改了相同的行。差异窗格显示了两者。
 chat-job-running = 任务 { $id } 正在运行
 chat-job-waiting = 任务 { $id } 正在等待输入
@@ -69,6 +70,9 @@ completion-no-match = 无匹配
 ## The trace pane.
 
 trace-title = 轨迹
+trace-of-subagent = 子代理 { $number }
+trace-subagent-earlier = 上面还有 { $count } 项
+trace-subagent-steps = { $steps } 步
 trace-empty = 每次思考、行动和观察都显示在这里。
 trace-reasoning-unseen = （正在推理；服务器尚未显示任何内容）
 trace-waiting = 等待模型…
@@ -99,6 +103,7 @@ trace-failed = 失败：见对话
 
 diff-title = 差异
 diff-title-command = 命令
+diff-title-fetch = 获取网页
 diff-title-read = 读取
 diff-title-commit = 提交
 call-no-output = 没有输出
@@ -115,6 +120,7 @@ diff-read-warning = 它{ $reason }。读取的内容会发给模型并记入会�
 diff-command-lines = { $lines } 行
 diff-only-enter = 仅回车
 diff-new-file = 新文件
+diff-moved-file = 移动
 diff-deleted-file = 删除文件
 diff-more-files = 还有 { $count } 个文件
 diff-more-new = { $count } 个新文件
@@ -154,6 +160,8 @@ diff-entry-prefix = 允许以此开头的命令（命令链的每一段各需一
 
 stop-pane-title = 即将执行：{ $next }
 stop-pane-step = 步骤 { $step }
+stop-pane-in-subagent = 子代理 { $number } 的 { $next }
+review-of-subagent = 子代理 { $number } 为“{ $task }”提出请求。
 stop-pane-next-request = 下一次请求
 stop-pane-call = { $edited ->
         [1] 即将运行 { $tool }（经你修改）
@@ -208,6 +216,8 @@ page-time = 时间
     .tool = 工具
     .turn = 本轮：{ $time }   ░ 等待  ▒ 首个 token  █ 生成  ▓ 工具
 page-loaded = 已加载
+page-subagent = 子代理 { $number }，它自己的轨迹是 { $id }
+    .tokens = 输入 { $input }，输出 { $output }
 page-attached = 附件：{ $path }
 page-picture = 图片
     .missing = { $picture }，存储中已没有它

@@ -23,7 +23,7 @@ pub struct Section {
     pub title: String,
     pub blocks: Vec<Block>,
     /// Further blocks that are folded away, each group under a heading of its own.
-    pub details: Vec<(&'static str, Vec<Block>)>,
+    pub details: Vec<(String, Vec<Block>)>,
 }
 
 /// A step with the requests that its section compares.
@@ -81,12 +81,25 @@ impl Prepared<'_> {
         let Self { index, step, request, earlier } = self;
         let heading = if earlier.is_some() { "Request, against the one before" } else { "Request" };
         let mut details = vec![
-            ("Raw reply", step.page(Page::Reply)),
-            ("Context", step.window()),
-            (heading, step.request_for_export(request, earlier)),
+            ("Raw reply".into(), step.page(Page::Reply)),
+            ("Context".into(), step.window()),
+            (heading.into(), step.request_for_export(request, earlier)),
         ];
         if index == 0 || step.turn().next().is_some_and(|first| first.number() == step.number()) {
-            details.push(("Timeline of the turn", step.page(Page::Time)));
+            details.push(("Timeline of the turn".into(), step.page(Page::Time)));
+        }
+        for (number, subagent) in step.subagents() {
+            let mut earlier = None;
+            for own in subagent.steps() {
+                let request = own.request_after(earlier.as_ref());
+                let before =
+                    request.as_ref().ok().and_then(|request| earlier.replace(request.clone()));
+                let title = format!("Subagent {number}, step {}", own.number());
+                let blocks = [own.page(Page::Step), own.page(Page::Reply)].concat();
+                details.push((title.clone(), blocks));
+                details
+                    .push((format!("{title}: request"), own.request_for_export(request, before)));
+            }
         }
         let mut blocks = step.page(Page::Step);
         // The first block is the step's facts, and the section's title names the step already.

@@ -112,6 +112,7 @@ impl Api for Ollama {
             wants_loading: is_at_rest && own.or(fixed).is_none() && window < trained,
             bytes_to_load: bytes.filter(|_| is_at_rest),
             quantization: quantization(shown).map(String::from),
+            size: shown["details"]["parameter_size"].as_str().and_then(super::size::billions),
             ..Capabilities::default()
         }
     }

@@ -103,6 +103,8 @@ impl Project {
             approve: Approve::None,
             dry_run: false,
             plan_mode: false,
+            is_read_only: false,
+            allowed_hosts: Vec::new(),
             attended: true,
             has_reviewer: false,
             allowed: allowed

@@ -69,6 +69,7 @@ impl<'a> Batch<'a> {
             return Ok(());
         }
         check_no_mask(&path, Some(before), after)?;
+        crate::tools::notebook::check_kept(&path, Some(before), after)?;
         before.check_unseen_kept(after, true).map_err(|cause| because_of(&path, &cause))?;
         self.bytes += before.body().len() + after.body().len();
         self.files.push(self.workspace.change(path, Some(before), after)?);

@@ -10,7 +10,7 @@ use crate::locale::{self, t};
 use crate::page::{Block, BlockKind, Body, Figure};
 use crate::plain;
 use crate::session::Stamped;
-use crate::trace::{StepRecord, Trace};
+use crate::trace::{StepRecord, Trace, totals};
 use crate::workspace::Version;
 
 /// How many lines of one block are shown where two sessions are compared.
@@ -69,11 +69,15 @@ impl<'a> StepRecord<'a> {
 
     /// Returns the blocks for the step's events, in order.
     pub(super) fn event_blocks(self, depth: Depth) -> Vec<Block> {
-        let events = self.step().events.iter().zip(self.events());
+        let (events, subagents) = (self.step().events.iter().zip(self.events()), self.subagents());
         let blocks = events.flat_map(|(&at, line)| match &line.event {
             Event::Observation(observation) => {
                 let pictures = observation.pictures.iter().map(picture_block);
                 chain(self.observation(observation, at), pictures).collect()
+            }
+            Event::Action(action) if depth == Depth::Full => {
+                let own = subagents.iter().filter(|(number, _)| self.events().any(|line| matches!(&line.event, Event::Subagent { number: own, id, .. } if own == number && *id == action.id)));
+                chain(self.trace.blocks(line, depth), own.map(|(number, trace)| subagent_facts(*number, trace))).collect()
             }
             _ => self.trace.blocks(line, depth),
         });
@@ -191,6 +195,7 @@ impl Trace {
             | Event::Model(_)
             | Event::Briefing(_)
             | Event::Map { .. }
+            | Event::Surroundings(_)
             | Event::Plan { .. } => return Vec::new(),
             _ => return Vec::from_iter(described(event)),
         }]
@@ -232,6 +237,26 @@ fn described(event: &Event) -> Option<Block> {
         kind => (kind.label(), BlockKind::Plain),
     };
     Some(Block::text(title, event.describe()).with_kind(kind))
+}
+
+/// Lists the steps of a subagent, with what they have taken together.
+fn subagent_facts(number: u32, trace: &Trace) -> Block {
+    let (tally, time) = totals(trace.steps());
+    let cost = tally.cost.map_or(t!("page-cost.unknown"), |cost| format!("${cost:.5}"));
+    let mut facts = vec![
+        (
+            t!("page-tokens"),
+            t!("page-subagent.tokens", input = tally.input_tokens, output = tally.output_tokens),
+        ),
+        (t!("page-cost"), cost),
+        (t!("page-time"), time),
+    ];
+    for step in trace.steps() {
+        let calls = step.step().calls.iter().map(|call| call.action.headline()).join("; ");
+        let about = if calls.is_empty() { step.subject().0 } else { plain::one_line(&calls, 200) };
+        facts.push((t!("page-step", step = step.number()), about));
+    }
+    Block::new(t!("page-subagent", number, id = &trace.id), Body::Facts(facts))
 }
 
 /// Names a picture, and holds it for a medium that can show it.

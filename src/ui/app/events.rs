@@ -48,7 +48,8 @@ impl App {
     /// Takes an event that belongs in the transcript.
     fn record(&mut self, event: Event) {
         self.state.composer.update(&event);
-        match &event {
+        let subagent = if let Event::Subagent { number, .. } = event { Some(number) } else { None };
+        match event.unwrapped() {
             &Event::Proposal { waits: true, id, guarded, ref proposal, .. } => {
                 self.ring(t!("ring-proposal"));
                 self.begin_review(Review::new(
@@ -72,17 +73,24 @@ impl App {
                 self.ring(t!("ring-question"));
                 self.state.live.scroll(Pane::Chat).shift(Motion::Bottom);
             }
-            Event::End { .. } => self.end_reviews(),
+            Event::End { .. } if subagent.is_none() => self.end_reviews(),
             _ => {}
         }
         let ending = if let Event::End { ending, .. } = event { Some(ending) } else { None };
-        let is_pause = matches!(event, Event::Paused(_));
+        let is_pause = matches!(event.unwrapped(), Event::Paused(_));
         if (is_pause || ending.is_some()) && self.keyboard.is_watched == Some(false) {
             self.ring(t!("ring-stopped"));
         }
         let state = &mut self.state;
         let wants_diff = matches!(event, Event::Live(Delta::Preview { .. }))
             || is_pause && state.layout.focus() == Pane::Chat;
+        // The panes follow the debugger into a subagent, and out of it.
+        let is_over =
+            matches!(event.unwrapped(), Event::End { .. }) && subagent == state.live.subagent();
+        if is_pause || is_over && state.layout.focus() != Pane::Trace && self.layers.top().is_none()
+        {
+            state.live.enter(subagent.filter(|_| is_pause));
+        }
         let transcript = &mut state.live.transcript;
         transcript.apply(event);
         let is_diff_needed = transcript.preview.is_some() || transcript.pending().stop.is_some();

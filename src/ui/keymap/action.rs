@@ -45,6 +45,8 @@ pub enum KeyAction {
     NextError(isize),
     /// Shows the selected call in full, or the list of steps again.
     Expand,
+    NextSubagent,
+    LeaveSubagent,
     SideBySide,
     /// Shows more or fewer unchanged lines around each hunk.
     MoreContext(isize),

@@ -48,6 +48,8 @@ pub enum Flag {
     PastSession,
     HasSteps,
     StepExpanded,
+    /// The panes show a subagent.
+    InSubagent,
     /// The user opened the review, as with `/undo`.
     OwnReview,
 

@@ -24,7 +24,7 @@ pub static PROMPT: Keymap =
 pub static PANE: Keymap = Keymap::new(Letters::Commands, &[AGENT, WAITING, SCROLLING, PAGING, SEARCH, IN_PANE, MAIN, GLOBAL]);
 /// The chat has the keyboard only in a past session, which has no prompt.
 pub static CHAT: Keymap = PANE.extend(&[ESCAPE, STEPS]);
-pub static TRACE: Keymap = PANE.extend(&[ON_STEP, ESCAPE, IN_TRACE, STEPS, COPY]);
+pub static TRACE: Keymap = PANE.extend(&[IN_SUBAGENT, ON_STEP, ESCAPE, IN_TRACE, STEPS, COPY]);
 pub static DIFF: Keymap = PANE.extend(&[DIFF_VIEW, ESCAPE, STEPS, COPY]);
 /// The keys of a layer that lies over the panes. Those of their keys that need no focus still work.
 pub static POPUP: Keymap =
@@ -113,6 +113,12 @@ pub static ON_STEP: &[Binding] = &[
     bind(&[letter('i')], Debug(DebugAction::Inspect), "key-inspect").when(&[HasSteps]),
     bind(&[letter('r')], Debug(DebugAction::Rewind), "key-rewind").when(&[HasSteps]),
     bind(&[ESC], Back, "key-to-prompt").when(&[Stopped]).unless(&[StepExpanded]),
+];
+
+#[rustfmt::skip]
+static IN_SUBAGENT: &[Binding] = &[
+    bind(&[ESC], KeyAction::LeaveSubagent, "key-leave-subagent").when(&[InSubagent]).unless(&[StepExpanded]).yielding(),
+    bind(&[letter('s')], KeyAction::NextSubagent, "key-next-subagent").when(&[InSubagent]).yielding(),
 ];
 
 static IN_TRACE: &[Binding] = &[

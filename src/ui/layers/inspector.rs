@@ -150,9 +150,20 @@ impl Layer for Inspector {
 
     /// An inspector that is at the latest step stays at the latest.
     fn update(&mut self, event: &Event, context: Context) -> Option<Effect> {
-        let latest = context.live.steps.last().map_or(0, |step| step.number);
+        let latest = context.shown.steps.last().map_or(0, |step| step.number);
+        let is_shown = |number: &u32| context.subagent == Some(*number);
+        let own = Context { subagent: None, ..context };
         match event {
             _ if context.shows_past || self.place.step + 1 < latest => {}
+            Event::Subagent { number, event, .. } if is_shown(number) => {
+                return self.update(event, own);
+            }
+            Event::Live(Delta::Subagent(number, delta))
+                if is_shown(number) && self.place.step == latest =>
+            {
+                self.stream(delta)
+            }
+            _ if context.subagent.is_some() => {}
             Event::Live(delta) if self.place.step == latest => self.stream(delta),
             Event::Live(_) | Event::Opened(_) => {}
             Event::Request { step, .. } if self.place.step == latest => self.place.step = *step,
@@ -173,7 +184,7 @@ impl Layer for Inspector {
     fn receive(&mut self, response: Response, context: Context) -> Vec<Effect> {
         match response {
             Response::Query(Ok(QueryResult::Page(place, blocks))) => {
-                let latest = context.live.steps.last().filter(|_| !context.shows_past);
+                let latest = context.shown.steps.last().filter(|_| !context.shows_past);
                 let streaming = latest.filter(|step| step.number == place.step);
                 self.show(place, blocks);
                 for delta in streaming.iter().flat_map(|step| step.so_far()) {

@@ -83,13 +83,35 @@ pub fn think_levels(current: Think) -> Effect {
 
 /// Asks whether to allow the commands that start with `prefix`.
 pub fn allow(prefix: &Prefix) -> Effect {
-    let allow = |for_good| {
-        let command = Command::Allow { prefix: prefix.clone(), for_good };
-        vec![Effect::Send(command), Effect::Key(KeyAction::Review(ReviewAction::Decide(true)))]
-    };
     let preface = t!("allow-preface", prefix = plain::clip(&prefix.text, 200));
-    let no = (t!("allow-no"), Vec::new());
-    let items = vec![no, (t!("allow-session"), allow(false)), (t!("allow-always"), allow(true))];
+    allowing(preface, [t!("allow-session"), t!("allow-always")], |for_good| Command::Allow {
+        prefix: prefix.clone(),
+        for_good,
+    })
+}
+
+/// Asks whether to allow `host`, and for how long.
+pub fn allow_host(host: &str) -> Effect {
+    let labels = [t!("allow-host-session"), t!("allow-host-always")];
+    allowing(t!("allow-host-preface", host), labels, |for_good| Command::AllowHost {
+        host: host.into(),
+        for_good,
+    })
+}
+
+/// The menu that accepts the current review and sends a `rule`, for this session or for good.
+fn allowing(
+    preface: String,
+    [session, always]: [String; 2],
+    rule: impl Fn(bool) -> Command,
+) -> Effect {
+    let allow = |for_good| {
+        vec![
+            Effect::Send(rule(for_good)),
+            Effect::Key(KeyAction::Review(ReviewAction::Decide(true))),
+        ]
+    };
+    let items = vec![(t!("allow-no"), Vec::new()), (session, allow(false)), (always, allow(true))];
     Effect::open(Menu { is_of_review: true, ..Menu::new(t!("allow-title"), preface, items) })
 }
 
@@ -112,7 +134,9 @@ pub fn language_servers(servers: &[LanguageServer]) -> Effect {
 
 /// Asks what to rewind to just before `step`.
 pub fn rewind(session: &str, step: u32, context: Context) -> Effect {
-    if context.is_busy && context.live.pending().stop.is_none() {
+    if context.subagent.is_some() {
+        return Effect::Notice(t!("rewind-menu-subagent"));
+    } else if context.is_busy && context.live.pending().stop.is_none() {
         return Effect::Notice(t!("rewind-menu-busy"));
     }
     let item = |label, files, conversation| {

@@ -104,6 +104,7 @@ impl State {
 
     /// Shows a `past` session, or else the live one, and focuses `pane`.
     pub fn show(&mut self, past: Option<Vec<Event>>, pane: Pane) {
+        self.live.enter(self.live.transcript.pending().subagent);
         self.past = past.map(|events| SessionView::new(Transcript::of(events)));
         self.layout.focus_on(pane);
     }
@@ -213,11 +214,12 @@ impl State {
 
     /// What a layer may read of this state.
     pub fn context(&self) -> Context<'_> {
-        let (live, shown) = (&self.live.transcript, &self.shown().transcript);
+        let (live, shown) = (&self.live.transcript, self.shown().current());
         Context {
             live,
             shown,
             shows_past: self.shows_past(),
+            subagent: self.shown().subagent(),
             jobs: &self.jobs,
             is_busy: self.is_busy(),
         }
@@ -236,7 +238,8 @@ impl State {
         };
         self.with_status(keys)
             .with(Flag::PastSession, self.past.is_some())
-            .with(Flag::HasSteps, !self.shown().transcript.steps.is_empty())
+            .with(Flag::HasSteps, !self.shown().current().steps.is_empty())
+            .with(Flag::InSubagent, self.shown().subagent().is_some())
             .with(Flag::StepExpanded, self.shown().is_step_expanded())
             .with(Flag::OwnReview, review.is_some_and(|review| review.plan().is_some()))
     }

@@ -13,7 +13,7 @@ use crate::ui::keymap::{Binding, KeyContext, Keymap, Letters, bind, control, key
 use crate::ui::review::{Purpose, Review};
 
 /// The keymaps for deciding.
-pub static KEYMAPS: &[&Keymap] = &[&CHANGE, &COMMAND, &COMMIT, &READ, &TAKE_BACK, &RESTORE];
+pub static KEYMAPS: &[&Keymap] = &[&CHANGE, &COMMAND, &FETCH, &COMMIT, &READ, &TAKE_BACK, &RESTORE];
 /// The keymaps of the text fields.
 pub static ENTRIES: &[&Keymap] = &[
     &HUNK_ENTRY,
@@ -37,6 +37,7 @@ pub fn of(review: &Review, has_editor: bool) -> KeyContext {
         (None, _) if review.plan().is_some() => &TAKE_BACK,
         (None, Proposal::Change(_)) => &CHANGE,
         (None, Proposal::Command(run)) if run.to.is_commit() => &COMMIT,
+        (None, Proposal::Command(run)) if run.to.is_web() => &FETCH,
         (None, Proposal::Command(_)) => &COMMAND,
         (None, Proposal::Read { .. }) => &READ,
     };
@@ -71,6 +72,14 @@ static COMMAND: Keymap = PANE.extend(&[SINGLE, EDIT, COMMENT, &[
     bind(&[letter('t')], Own(TakeOffer), "key-allow-tests").when(&[HasOffer]).yielding(),
     bind(&[letter('p')], Own(Allow), "key-allow"),
 ], ESCAPE]);
+
+static FETCH: Keymap = PANE.extend(&[
+    SINGLE,
+    EDIT,
+    COMMENT,
+    &[bind(&[letter('p')], Own(Allow), "key-allow-host")],
+    ESCAPE,
+]);
 
 static COMMIT: Keymap = PANE.extend(&[SINGLE, EDIT, ESCAPE]);
 

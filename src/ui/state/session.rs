@@ -16,6 +16,8 @@ use crate::ui::transcript::{Transcript, View};
 /// their layout caches while they are drawn.
 pub struct SessionView {
     pub transcript: Transcript,
+    /// The subagent that the panes show in its place, with the trace pane as it was before.
+    entered: Option<(u32, TracePane)>,
     chat: RefCell<Scroll>,
     trace: RefCell<TracePane>,
     diff: RefCell<DiffPane>,
@@ -35,11 +37,55 @@ impl SessionView {
         let chat = Scroll::following().into();
         Self {
             transcript,
+            entered: None,
             chat,
             trace: RefCell::default(),
             diff: RefCell::default(),
             followed: Cell::default(),
         }
+    }
+
+    /// The transcript that the panes show: the session's own, or that of a subagent.
+    pub fn current(&self) -> &Transcript {
+        of_subagent(&self.transcript, self.subagent())
+    }
+
+    /// The number of the subagent that the panes show.
+    pub fn subagent(&self) -> Option<u32> {
+        self.entered.as_ref().map(|(number, _)| *number)
+    }
+
+    /// Has the panes show the subagent with this `number`, or else the session again.
+    pub fn enter(&mut self, number: Option<u32>) {
+        if number != self.subagent() {
+            let outer = self.entered.take().map_or_else(|| self.trace.take(), |(_, outer)| outer);
+            match number {
+                Some(number) => {
+                    (self.entered, self.trace) = (Some((number, outer)), RefCell::default())
+                }
+                None => self.trace = outer.into(),
+            }
+            self.chat = Scroll::following().into();
+            self.diff.get_mut().reset();
+        }
+    }
+
+    /// Enters the subagent of the selected call or, from one that has others beside it, the next of those.
+    /// Returns whether there is one.
+    fn enter_next(&mut self) -> bool {
+        let outer = self.entered.as_ref().map_or(self.selected(), |(_, outer)| outer.selected);
+        let entry = outer
+            .or(self.transcript.entry_count().checked_sub(1))
+            .and_then(|index| self.transcript.entry(index));
+        let numbers = Vec::from_iter(
+            entry
+                .into_iter()
+                .flat_map(|entry| self.transcript.subagents_of(entry))
+                .map(|subagent| subagent.number),
+        );
+        let next =
+            numbers.iter().find(|number| Some(**number) > self.subagent()).or(numbers.first());
+        next.inspect(|number| self.enter(Some(**number))).is_some()
     }
 
     pub fn diff(&self) -> RefMut<'_, DiffPane> {
@@ -48,7 +94,7 @@ impl SessionView {
 
     /// Measures what the diff pane shows when there is no review, in a pane of this inner size.
     pub fn diff_need(&self, size: (usize, usize)) -> Need {
-        self.diff().need(&self.transcript, self.selected(), size)
+        self.diff().need(self.current(), self.selected(), size)
     }
 
     pub fn has_selection(&self) -> bool {
@@ -61,8 +107,8 @@ impl SessionView {
 
     /// The index of the step that is selected in the trace, or else of the latest.
     pub fn current_step(&self) -> usize {
-        let selected = self.selected().and_then(|index| self.transcript.entry(index));
-        selected.map_or(self.transcript.steps.len().saturating_sub(1), |entry| entry.step_index)
+        let selected = self.selected().and_then(|index| self.current().entry(index));
+        selected.map_or(self.current().steps.len().saturating_sub(1), |entry| entry.step_index)
     }
 
     fn selected(&self) -> Option<usize> {
@@ -79,7 +125,7 @@ impl SessionView {
     }
 
     pub fn select_step(&mut self, index: usize) {
-        self.trace.get_mut().go_to(index, &self.transcript);
+        self.trace.borrow_mut().go_to(index, self.current());
     }
 
     /// Selects the entry in which a search of sessions has found one of `texts`.
@@ -89,7 +135,15 @@ impl SessionView {
 
     /// Handles a key that moves in the trace, or that changes how the diff is shown.
     pub fn handle(&mut self, action: KeyAction) -> Option<Effect> {
-        let (trace, transcript) = (self.trace.get_mut(), &self.transcript);
+        let goes_in =
+            action == KeyAction::Expand && self.subagent().is_none() && !self.is_step_expanded();
+        if (goes_in || action == KeyAction::NextSubagent) && self.enter_next() {
+            return None;
+        } else if action == KeyAction::LeaveSubagent {
+            self.enter(None);
+        }
+        let transcript = of_subagent(&self.transcript, self.subagent());
+        let trace = self.trace.get_mut();
         match action {
             KeyAction::Move(motion) => trace.shift(motion, transcript),
             KeyAction::NextStep(by) => trace.next_step(by, transcript),
@@ -104,11 +158,12 @@ impl SessionView {
     }
 
     pub fn search_trace(&mut self, text: &str, by: isize) {
-        self.trace.get_mut().seek(text, by, &self.transcript);
+        self.trace.borrow_mut().seek(text, by, self.current());
     }
 
     /// Makes the chat and the trace follow what comes next.
     pub fn follow(&mut self) {
+        self.enter(None);
         self.chat.get_mut().shift(Motion::Bottom);
         self.trace.take();
     }
@@ -124,10 +179,10 @@ impl SessionView {
     /// Copies the current step if `pane` is the trace, or else the change that is shown.
     pub fn copy(&self, pane: Pane) -> Effect {
         if pane == Pane::Trace {
-            let step = self.transcript.steps.get(self.current_step());
+            let step = self.current().steps.get(self.current_step());
             return Effect::copy(t!("copy-step"), step.map(|step| step.text()).unwrap_or_default());
         }
-        let shown = self.transcript.proposals(self.selected());
+        let shown = self.current().proposals(self.selected());
         let texts = shown.iter().map(|proposed| match &proposed.proposal {
             Proposal::Change(change) => change.patch(),
             Proposal::Command(run) => run.command.clone(),
@@ -138,22 +193,22 @@ impl SessionView {
 
     /// Draws `pane`. The chat ends in the messages that are `queued`.
     pub fn draw(&self, canvas: &mut Canvas, panel: &Panel, pane: Pane, queued: &[String]) {
-        let transcript = &self.transcript;
+        let transcript = self.current();
         match pane {
             Pane::Chat => {
                 let marked = self.follow_selection();
                 let extras = chat::Extras { transcript: Some(transcript), marked, queued };
                 chat::draw(canvas, panel, &transcript.chat, extras, &mut self.scroll(pane))
             }
-            Pane::Trace => self.trace.borrow_mut().draw(canvas, panel, transcript),
+            Pane::Trace => self.trace.borrow_mut().draw(canvas, panel, transcript, self.subagent()),
             Pane::Diff => self.diff().draw(canvas, panel, transcript, self.selected()),
         }
     }
 
     /// Scrolls the chat to an entry that has become the selected one. Returns its block, if it has one.
     fn follow_selection(&self) -> Option<usize> {
-        let (selected, chat) = (self.selected(), &self.transcript.chat);
-        let entry = selected.and_then(|index| self.transcript.entry(index));
+        let (selected, chat) = (self.selected(), &self.current().chat);
+        let entry = selected.and_then(|index| self.current().entry(index));
         let call = entry.map(|entry| (entry.step_index, entry.place));
         match call {
             _ if self.followed.replace(selected) == selected => {}
@@ -162,4 +217,11 @@ impl SessionView {
         }
         chat.block_of(call?)
     }
+}
+
+/// The transcript of the subagent of `session` that has this `number`, or else the session's own.
+fn of_subagent(session: &Transcript, number: Option<u32>) -> &Transcript {
+    number
+        .and_then(|number| session.subagent(number))
+        .map_or(session, |subagent| &subagent.transcript)
 }

@@ -75,9 +75,11 @@ struct Files {
 
 impl Files {
     fn of(change: &Change) -> Self {
-        let files = Vec::from_iter(change.listed().map(|(_, file)| file));
+        let files = Vec::from_iter(change.shown().map(|(_, file)| file));
         let name = match files[..] {
-            [only] if only.hunk_count() > 0 && only.after.is_some() => Ok(only.path.to_string()),
+            [only] if only.hunk_count() > 0 && only.after.is_some() && only.source().is_none() => {
+                Ok(only.path.to_string())
+            }
             _ => Err(change.summary()),
         };
         let added = files.iter().map(|file| file.counts().0).fold(0, usize::saturating_add);

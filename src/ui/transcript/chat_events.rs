@@ -6,12 +6,13 @@ use super::chat::{Chat, Note, Tone};
 use super::looks::Look;
 use crate::bus::{
     CommandState, Commit, Decider, Delta, Detail, Ending, Event, Intervention, Observation,
-    Proposal, Status,
+    Proposal, Status, StopReason,
 };
 use crate::locale::t;
 use crate::plain;
 use crate::syntax::Syntax;
 use crate::timeline::{Proposed, Timeline};
+use crate::ui::keymap::{self, KeyAction};
 
 /// A turn's outcome names this many files. More would bury the answer, and have their own lines above it.
 const FEW_FILES: usize = 4;
@@ -90,6 +91,10 @@ pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
             chat.retract();
             chat.add_notes(|| vec![(Tone::Warning, t!("chat-corrected"))]);
         }
+        Event::Action(action) if action.tool == "subagent" => {
+            chat.retract();
+            chat.add_call(latest)
+        }
         Event::Action(_) | Event::ContentAsked { .. } | Event::Retry { .. } => chat.retract(),
         _ if notes_on(event).is_empty() => {}
         _ => {
@@ -127,8 +132,14 @@ fn notes_on(event: &Event) -> Vec<Note> {
         Event::Adapted { adaptation, .. } if adaptation.is_loss() => {
             (Tone::Warning, event.describe())
         }
-        Event::Allowed { .. } => (Tone::Warning, t!("chat-allowed", rule = event.describe())),
+        Event::Allowed { .. } | Event::AllowedHost { .. } => {
+            (Tone::Warning, t!("chat-allowed", rule = event.describe()))
+        }
         Event::End { ending: Ending::Cancelled, .. } => (Tone::Quiet, t!("chat-cancelled")),
+        Event::End { reason: Some(StopReason::StepLimit), .. } => {
+            let key = keymap::usual_key(KeyAction::CONTINUE);
+            return vec![(Tone::Warning, event.describe()), (Tone::Warning, t!("chat-go-on", key))];
+        }
         Event::End { ending: Ending::Stopped, .. } => (Tone::Warning, event.describe()),
         Event::End { ending: Ending::Failed, .. } => (Tone::Bad, event.describe()),
         _ => return Vec::new(),

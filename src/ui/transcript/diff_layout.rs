@@ -161,7 +161,7 @@ impl DiffLayout {
             if proposals.len() > 1 {
                 layout.rows.push(match proposal {
                     Proposal::Change(change)
-                        if let Ok((_, only)) = change.listed().exactly_one() =>
+                        if let Ok((_, only)) = change.shown().exactly_one() =>
                     {
                         LayoutRow::File(FileBand { state: proposed.state(), ..FileBand::of(only) })
                     }
@@ -213,7 +213,11 @@ impl DiffLayout {
         if run.command.trim().is_empty() {
             self.rows.push(LayoutRow::Heading(t!("diff-only-enter")));
         }
-        let language = if matches!(run.to, Target::Server { .. }) { "json" } else { "sh" };
+        let language = match run.to {
+            Target::Server { .. } => "json",
+            Target::Web { .. } => "txt",
+            _ => "sh",
+        };
         self.codes.push(Code::new(language, lines));
     }
 
@@ -252,9 +256,9 @@ impl DiffLayout {
 
     /// Adds one page of the files of `change`.
     fn add_change(&mut self, change: &Change, page: usize, decision: Option<&Decision>) {
-        let (listed, total) = (change.listed().count(), change.parts().len());
+        let (listed, total) = (change.shown().count(), change.parts().len());
         let skipped = page * Self::FILES_PER_PAGE;
-        let mut files = change.listed();
+        let mut files = change.shown();
         let part_count = |file: &FileChange| file.hunk_count().max(1);
         let mut first_part: usize =
             files.by_ref().take(skipped).map(|(_, file)| part_count(file)).sum();

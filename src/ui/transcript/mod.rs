@@ -14,6 +14,7 @@ mod preview;
 mod section;
 mod sides;
 mod step;
+mod subagent;
 
 pub use call::{Call, Standing};
 pub use chat::{Block, Chat, Note, Tone};
@@ -24,6 +25,7 @@ pub use pending::Pending;
 pub use preview::Preview;
 pub use section::Section;
 pub use step::Step;
+pub use subagent::Subagent;
 
 pub use crate::bus::Kind;
 
@@ -82,6 +84,7 @@ pub struct Transcript {
     pub latest_asked: Option<u32>,
     /// Whether the ledger may know of an undo that the timeline has no mark for.
     pub may_be_undone: bool,
+    subagents: Vec<Subagent>,
     home: Home,
     timeline: Timeline,
     /// The sections that the next step opens with.
@@ -121,6 +124,11 @@ impl Transcript {
 
     /// Returns the thought behind the latest action. A file's content may come a step after it.
     pub fn thought(&self) -> String {
+        if let Some(subagent) = self.waiting_subagent() {
+            return t!("review-of-subagent", number = subagent.number, task = subagent.task())
+                + " "
+                + &subagent.transcript.thought();
+        }
         let has_asked = |step: &&Step| step.sections.iter().any(|part| part.kind == Kind::Asked);
         let asked = self.steps.iter().rev().skip(1).take_while(has_asked);
         self.steps.last().into_iter().chain(asked).find_map(Step::thought).unwrap_or_default()
@@ -137,8 +145,18 @@ impl Transcript {
         calls.flat_map(|call| &call.proposals).any(|proposed| proposed.written().is_some())
     }
 
+    /// Returns what the model has not been sent yet, or the subagent if one has stopped.
     pub fn pending(&self) -> Pending<'_> {
-        Pending::of(&self.timeline)
+        let stopped = self
+            .waiting_subagent()
+            .filter(|subagent| subagent.transcript.timeline.stop().is_some());
+        let own =
+            Pending::of(stopped.map_or(&self.timeline, |subagent| &subagent.transcript.timeline));
+        Pending {
+            subagent: stopped.map(|subagent| subagent.number),
+            revision: self.timeline.event_count(),
+            ..own
+        }
     }
 
     /// Returns the size of the latest request.
@@ -176,7 +194,7 @@ impl Transcript {
     }
 
     pub fn apply(&mut self, event: Event) {
-        let event = Rc::new(event);
+        let Some(event) = self.pass_to_subagent(event).map(Rc::new) else { return };
         let place = self.timeline.apply(&event, 0);
         self.meter.apply(&event);
         chat_events::apply(&mut self.chat, &event, &self.timeline);

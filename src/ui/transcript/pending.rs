@@ -12,6 +12,8 @@ pub struct Pending<'a> {
     pub feedback: &'a [String],
     /// The prompt and any notes.
     pub notes: &'a [String],
+    /// The number of the subagent that all this is of.
+    pub subagent: Option<u32>,
     /// A number that changes whenever any of this does.
     pub revision: usize,
 }
@@ -24,15 +26,17 @@ impl<'a> Pending<'a> {
             calls: step.map_or(&[], |step| &step.calls),
             feedback: step.map_or(&[], |step| &step.feedback),
             notes: &timeline.next_step().user_texts,
+            subagent: None,
             revision: timeline.event_count(),
         }
     }
 
     /// Names what comes after `stop`: `step 3`, or the tool's name.
     pub fn next(&self, stop: &Stop) -> String {
-        match (stop.before, self.calls.last()) {
+        let next = match (stop.before, self.calls.last()) {
             (Point::Action, Some(call)) => call.action.tool.clone(),
             _ => t!("stop-pane-step", step = stop.step),
-        }
+        };
+        self.subagent.map_or(next.clone(), |number| t!("stop-pane-in-subagent", next, number))
     }
 }

@@ -69,7 +69,8 @@ impl Step {
     pub(super) fn show(&mut self, event: &Rc<Event>, call: Option<&ToolCall>) {
         match &**event {
             Event::Live(delta) => return self.show_progress(delta),
-            Event::Snapshot { .. } | Event::Session { .. } => return,
+            // The inspector has what the model is told of its surroundings.
+            Event::Snapshot { .. } | Event::Session { .. } | Event::Surroundings(_) => return,
             _ => self.sections.retain(|section| !section.is_live()),
         }
         match (&**event, self.calls.last_mut()) {

@@ -6,7 +6,7 @@ use ratatui::text::Span;
 
 use super::errors;
 use super::files::{self, keep_end};
-use crate::bus::{Cause, Change, Proposal};
+use crate::bus::{Cause, Change, Proposal, Target};
 use crate::locale::t;
 use crate::plain;
 use crate::syntax::Syntax;
@@ -20,6 +20,7 @@ pub fn name(proposal: &Proposal) -> String {
     match proposal {
         Proposal::Change(_) => t!("diff-title"),
         Proposal::Command(run) if run.to.is_commit() => t!("diff-title-commit"),
+        Proposal::Command(run) if run.to.is_web() => t!("diff-title-fetch"),
         Proposal::Command(_) => t!("diff-title-command"),
         Proposal::Read { .. } => t!("diff-title-read"),
     }
@@ -50,6 +51,7 @@ pub fn subject(proposal: &Proposal, review: (&str, bool), width: usize) -> Style
         Proposal::Read { .. } => return Styled::default(),
         Proposal::Command(run) => match run.command.lines().count() {
             _ if run.to.is_commit() => return Styled::default(),
+            _ if let Target::Web { host, .. } = &run.to => (host.clone(), theme::STRONG),
             _ if !run.to.is_shell() => (run.lead(), theme::STRONG),
             lines @ 2.. => (t!("diff-command-lines", lines), theme::ATTENTION),
             _ => return Styled::default(),
@@ -59,10 +61,11 @@ pub fn subject(proposal: &Proposal, review: (&str, bool), width: usize) -> Style
 }
 
 fn change_subject(change: &Change, (place, has_verdict): (&str, bool), width: usize) -> Styled {
-    let files = Vec::from_iter(change.listed().map(|(_, file)| file));
+    let files = Vec::from_iter(change.shown().map(|(_, file)| file));
     let added: usize = files.iter().map(|file| file.counts().0).sum();
     let removed: usize = files.iter().map(|file| file.counts().1).sum();
     let extent = match files[..] {
+        [only] if only.source().is_some() => t!("diff-moved-file"),
         [only] if only.before.is_none() => t!("diff-new-file"),
         [only] if only.after.is_none() => t!("diff-deleted-file"),
         _ => String::new(),

@@ -155,7 +155,7 @@ impl DiffPane {
 
     /// Builds the layout of `review` if it has changed, and scrolls to a part that has become current.
     fn follow(&mut self, review: &Review) {
-        let mut files = review.change().into_iter().flat_map(|change| change.listed());
+        let mut files = review.change().into_iter().flat_map(|change| change.shown());
         let position = files.position(|(file, _)| file == review.part().file);
         let page = position.unwrap_or(0) / DiffLayout::FILES_PER_PAGE;
         if self.switch_source(Source::Review { revision: review.revision(), page }) {

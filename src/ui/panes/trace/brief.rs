@@ -74,8 +74,25 @@ pub fn shows(entry: Entry, word: &str) -> bool {
     })
 }
 
-/// Lays out `entry`. `digits` is the width of the largest step number.
+/// Lays out `entry`, under its prompt if it is the first of a turn. `digits` is the width of the largest step number.
 pub fn rows(
+    entry: Entry,
+    cursor: Cursor,
+    digits: usize,
+    width: usize,
+    budget: &mut Budget,
+) -> Vec<Row> {
+    let mut rows = numbered_rows(entry, cursor, digits, width, budget);
+    if let Some(task) = entry.step.task.as_ref().filter(|_| entry.place == 0) {
+        let task = Span::styled(fitted(task, width.saturating_sub(4)) + " ", theme::DIM);
+        let rule = Span::styled("─".repeat(width.saturating_sub(task.width())), theme::BORDER);
+        rows.insert(0, Row::from(vec![task, rule]));
+    }
+    rows
+}
+
+/// Lays out `entry` itself, behind the number of its step.
+pub fn numbered_rows(
     entry: Entry,
     cursor: Cursor,
     digits: usize,
@@ -105,11 +122,6 @@ pub fn rows(
             row.style = theme::SELECTED;
             row.spans.iter_mut().for_each(|span| span.style.bg = None);
         }
-    }
-    if let Some(task) = entry.step.task.as_ref().filter(|_| is_first) {
-        let task = Span::styled(fitted(task, width.saturating_sub(4)) + " ", theme::DIM);
-        let rule = Span::styled("─".repeat(width.saturating_sub(task.width())), theme::BORDER);
-        rows.insert(0, Row::from(vec![task, rule]));
     }
     rows
 }

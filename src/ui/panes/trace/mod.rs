@@ -3,6 +3,7 @@
 //! What can be selected is an entry: a call with the lines around it, or a step that has no call.
 
 mod brief;
+mod nested;
 mod opened;
 
 use ratatui::text::Span;
@@ -134,9 +135,18 @@ impl TracePane {
         self.opened = self.is_expanded().then(Opened::default);
     }
 
-    pub fn draw(&mut self, canvas: &mut Canvas, panel: &Panel, transcript: &Transcript) {
+    /// Draws `transcript`, which is that of the `subagent` with this number if there is one.
+    pub fn draw(
+        &mut self,
+        canvas: &mut Canvas,
+        panel: &Panel,
+        transcript: &Transcript,
+        subagent: Option<u32>,
+    ) {
         let (width, height) = panel.size();
         let title = panel.title(&t!("trace-title"));
+        let name = subagent.map(|number| t!("trace-of-subagent", number));
+        let title = title.beside(&name.unwrap_or_default(), theme::ATTENTION);
         let count = transcript.entry_count();
         let current = self.selected.unwrap_or(count.saturating_sub(1));
         if let Some((opened, entry)) = self.opened.as_mut().zip(transcript.entry(current)) {
@@ -152,7 +162,18 @@ impl TracePane {
         let cursor = if panel.has_focus() { Cursor::Focused } else { Cursor::Shown };
         let mut window = self.list.window(count, height - pinned.len(), |index| {
             let cursor = if index == current { cursor } else { Cursor::Elsewhere };
-            let rows = |entry| brief::rows(entry, cursor, digits, width, &mut canvas.budget);
+            let rows = |entry| {
+                let mut rows = brief::rows(entry, cursor, digits, width, &mut canvas.budget);
+                let subagents = transcript.subagents_of(entry);
+                rows.extend(nested::rows(
+                    &subagents,
+                    entry,
+                    digits + 2,
+                    (width, height),
+                    &mut canvas.budget,
+                ));
+                rows
+            };
             transcript.entry(index).map(rows).unwrap_or_default()
         });
         window.rows.splice(..0, pinned);
