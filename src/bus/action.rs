@@ -53,6 +53,10 @@ impl Action {
         self.tool == "execute_command"
     }
 
+    pub fn is_subagent(&self) -> bool {
+        self.tool == "subagent"
+    }
+
     pub fn target(&self) -> &str {
         let given = |name: &&str| self.args.get(*name)?.as_str();
         Self::TARGETS.iter().find_map(given).unwrap_or("")

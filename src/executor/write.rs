@@ -127,7 +127,9 @@ fn record(journal: &mut Journal, proposed: &Change, applied: &Applied) {
 
 /// Returns what the model knows of `file` after its own change to it: all of it, if it did before.
 pub(super) fn seen_after(known: &HashMap<String, Seen>, file: &FileChange) -> Option<Seen> {
-    let whole = seen_whole(file.path.as_str(), &file.after.as_ref()?.text()?);
+    // The model has not written a file that it has moved.
+    let after = file.after.as_ref().filter(|_| file.moved.is_none())?;
+    let whole = seen_whole(file.path.as_str(), &after.text()?);
     let Some(before) = file.before.as_ref().filter(|before| before.content.bytes() != Some(b""))
     else {
         return Some(whole);

@@ -32,6 +32,7 @@ chat-exit-status = { $bytes ->
     }
 chat-cancelled = Cancelled.
 chat-go-on = Press { $key } to let it go on.
+chat-subagent-task = The task of subagent { $number }: { $task }
 chat-conflict = not written: you changed the same lines meanwhile. The diff pane shows both.
 chat-job-running = job { $id } is running
 chat-job-waiting = job { $id } is waiting for input

@@ -31,6 +31,7 @@ chat-exit-status = { $bytes ->
     }
 chat-cancelled = 已取消。
 chat-go-on = 按 { $key } 让它继续。
+chat-subagent-task = 子代理 { $number } 的任务：{ $task }
 chat-conflict = 未写入：你同时改了相同的行。差异窗格显示了两者。
 chat-job-running = 任务 { $id } 正在运行
 chat-job-waiting = 任务 { $id } 正在等待输入

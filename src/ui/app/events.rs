@@ -97,7 +97,11 @@ impl App {
         if wants_diff && !state.shows_past() {
             state.layout.bring_forward(Pane::Diff);
         } else if !is_diff_needed && state.approvals.current().is_none() {
-            state.layout.show_focused();
+            // While subagents work, all that happens is in the trace.
+            match subagent.is_some() && state.layout.focus() == Pane::Chat && !state.shows_past() {
+                true => state.layout.bring_forward(Pane::Trace),
+                false => state.layout.show_focused(),
+            }
         }
         if let Some(ending) = ending {
             self.end_turn(ending);

@@ -154,6 +154,10 @@ impl<'a> Call<'a> {
                 let count = t!("count-of-files", count = files.count) + " ";
                 parts.push(Styled::plain(&count).then(self.counts(files)))
             }
+            // A patch names its file only in its text.
+            Some(files @ Files { name: Ok(path), .. }) if self.call.action.target().is_empty() => {
+                parts.push(Styled::plain(&format!("{path} ")).then(self.counts(files)))
+            }
             Some(files) if files.added + files.removed > 0 => parts.push(self.counts(files)),
             _ => {}
         }
@@ -276,7 +280,9 @@ impl<'a> Call<'a> {
 
     /// Sums up a result that is as asked.
     fn plain_result(self) -> Option<String> {
-        let observation = self.call.observation.as_ref()?;
+        // A subagent's steps and its answer stand below its row.
+        let observation =
+            self.call.observation.as_ref().filter(|_| !self.call.action.is_subagent())?;
         Some(match (&self.facts.lines, &observation.detail, observation.pictures.first()) {
             (_, Some(Detail::Command { state: CommandState::Exited(_), .. }), _) => {
                 match self.ends().count {
@@ -287,6 +293,7 @@ impl<'a> Call<'a> {
             }
             (_, Some(Detail::Answer { text }), _) => plain::one_line(text, 200),
             (.., Some(picture)) => picture.describe(),
+            _ if self.files().is_some() => return None,
             (Some((lines, total)), ..) if *lines == (0..*total) => t!("call-lines", count = total),
             (Some((lines, total)), ..) if !lines.is_empty() => {
                 t!("call-some-lines", first = lines.start + 1, last = lines.end, total)

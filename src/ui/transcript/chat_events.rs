@@ -91,7 +91,7 @@ pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
             chat.retract();
             chat.add_notes(|| vec![(Tone::Warning, t!("chat-corrected"))]);
         }
-        Event::Action(action) if action.tool == "subagent" => {
+        Event::Action(action) if action.is_subagent() => {
             chat.retract();
             chat.add_call(latest)
         }

@@ -74,7 +74,7 @@ pub enum LayoutRow {
 
 /// A file of a change in brief.
 pub struct FileBand {
-    /// `A` if it is new, `D` if it is deleted, and otherwise `M`.
+    /// `R` if it is moved, `A` if it is new, `D` if it is deleted, and otherwise `M`.
     pub letter: char,
     pub path: String,
     /// The lines that are added and removed, if it has lines.
@@ -86,6 +86,7 @@ pub struct FileBand {
 impl FileBand {
     pub fn of(file: &FileChange) -> Self {
         let letter = match file.sides() {
+            _ if file.source().is_some() => 'R',
             [None, _] => 'A',
             [_, None] => 'D',
             _ => 'M',

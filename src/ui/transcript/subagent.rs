@@ -1,7 +1,9 @@
 //! The subagents of a session, each with a transcript of its own.
 
-use super::{Activity, Entry, Transcript};
+use super::{Activity, Chat, Entry, Tone, Transcript};
 use crate::bus::{Delta, Event};
+use crate::locale::t;
+use crate::timeline::Tally;
 
 pub struct Subagent {
     pub number: u32,
@@ -28,7 +30,17 @@ impl Transcript {
                 let Event::Subagent { event, .. } = event else { return None };
                 let is_known = matches!(*event, Event::Prompt { .. } | Event::Model(_));
                 let own = &mut self.subagent_mut(number)?.transcript;
+                let task = if let Event::Prompt { text } = &*event {
+                    Some(t!("chat-subagent-task", number, task = text))
+                } else {
+                    None
+                };
                 own.apply(*event);
+                if let Some(task) = task {
+                    // The words are not the user's.
+                    own.chat = Chat::default();
+                    own.chat.note(Tone::Quiet, &task);
+                }
                 // The session shows its task and its model already.
                 own.next_step.sections.retain(|_| !is_known);
                 let waiting =
@@ -100,7 +112,7 @@ impl Subagent {
         first.task.as_deref().unwrap_or("")
     }
 
-    pub fn tally(&self) -> crate::timeline::Tally {
+    pub fn tally(&self) -> Tally {
         self.transcript.timeline.tally()
     }
 }
