@@ -129,7 +129,13 @@ impl Guard {
             self.failures + 1
         };
         let mut hasher = DefaultHasher::new();
-        for Exchange { call, result, pictures, .. } in exchanges() {
+        for exchange @ Exchange { call, result, pictures, .. } in exchanges() {
+            // Its first line has its number.
+            let is_subagent = exchange.kind() == Some(ToolKind::Subagent);
+            let result = result
+                .split_once('\n')
+                .filter(|_| is_subagent)
+                .map_or(&**result, |(_, answer)| answer);
             let pictures = pictures.iter().map(|placed| placed.picture.content.hash());
             (&call.name, &call.arguments, result, Vec::from_iter(pictures)).hash(&mut hasher);
         }

@@ -12,8 +12,8 @@ use futures_util::stream::FuturesUnordered;
 use super::{Agent, AgentConfig, Turn};
 use crate::agent_io::{Abort, AgentIo, Answer, Received};
 use crate::bus::{
-    self, Action, Command, CommandId, Delta, Ending, Event, FrontEnd, Observation, Status,
-    StopReason,
+    self, Action, Command, CommandId, Decider, Delta, Ending, Event, FrontEnd, Intervention,
+    Observation, Status, StopReason,
 };
 use crate::context::Author;
 use crate::executor::{ActionContext, Environment};
@@ -37,6 +37,8 @@ pub struct Report {
     steps: u32,
     /// Its answer, or else the last thing that it said.
     words: String,
+    /// What the user has told it, which the parent has to know too.
+    said: Vec<String>,
     /// How its turn ended, with the message for that.
     end: Option<(Ending, String)>,
 }
@@ -105,6 +107,7 @@ pub async fn run(
             (index, event) = group.next_event() => group.take(index, event, io),
             Some(()) = running.next() => {}
         }
+        group.abort = group.abort.or(context.approver.update_permissions(io).err());
         // What they spend counts for the turn, which stops ahead of its next request.
         if io.inbox.is_cancelled()
             || group.abort.is_some()
@@ -143,7 +146,7 @@ fn start(
     };
     let mut agent = Box::new(Agent::new(config, agent_end));
     agent.executor.limit_to_reading();
-    agent.models.adopt(model.clone());
+    agent.models.adopt(model.for_subagent());
     agent.io.journal.inherit(&parent.journal, number);
     agent.io.inbox.debugger.inherit(&parent.inbox.debugger);
     (front_end, agent)
@@ -211,6 +214,10 @@ impl Group {
         }
         match &event {
             Event::Request { step, .. } => report.steps = *step,
+            Event::Intervened(Intervention::Note { text }) => report.said.push(text.clone()),
+            Event::Decision(decision) if decision.by == Decider::User => {
+                report.said.extend(decision.comments().map(String::from))
+            }
             Event::Remark { text } | Event::Answer { text } => report.words.clone_from(text),
             Event::End { ending, message, reason } => {
                 report.end =
@@ -296,7 +303,7 @@ impl Report {
         } else {
             format!("\nThe last that it said: {words}")
         };
-        match self.end.unwrap_or((Ending::Failed, String::new())) {
+        let mut observation = match self.end.unwrap_or((Ending::Failed, String::new())) {
             (Ending::Answered, _) => {
                 Observation::ok(format!("Subagent {number} answers after {steps}:\n{words}"))
             }
@@ -308,6 +315,10 @@ impl Report {
                 "Subagent {number} has no answer after {steps}: {}{last_words}",
                 plain::one_line(&why, 400)
             )),
+        };
+        for words in self.said {
+            observation.add_line(&format!("The user told the subagent: {words}"));
         }
+        observation
     }
 }

@@ -387,7 +387,7 @@ impl Event {
             }
             other => {
                 let files = other.change_mut().into_iter().flat_map(|change| &mut change.files);
-                let versions = files.flat_map(|file| file.before.iter_mut().chain(&mut file.after));
+                let versions = files.flat_map(super::FileChange::versions_mut);
                 versions.map(|version| &mut version.content).collect()
             }
         }

@@ -31,8 +31,19 @@ pub fn note_impact(workspace: &Workspace, change: &mut Change) {
     let stop = || Instant::now() > deadline;
     // The change takes care of its own files, or the user sees there that it does not.
     let own = Vec::from_iter(change.files.iter().map(|file| PathBuf::from(file.path.as_str())));
-    for file in change.files.iter_mut().filter(|file| !file.is_folder()) {
-        file.impact = impact(&Scope::of(workspace, &stop), file, &own);
+    let sources: HashSet<_> = change.files.iter().filter_map(FileChange::source).cloned().collect();
+    let scope = Scope::of(workspace, &stop);
+    for file in
+        change.files.iter_mut().filter(|file| !file.is_folder() && !sources.contains(&file.path))
+    {
+        file.impact = match file.source() {
+            None => impact(&scope, file, &own),
+            Some(source) => {
+                let places =
+                    mentions(&scope, source.as_ref()).and_then(|found| places(&found, 0, &own));
+                Vec::from_iter(places.map(|places| t!("impact-old-path-named", places)))
+            }
+        };
     }
 }
 

@@ -31,4 +31,4 @@ pub use reading::{masked, parser_input, project_files, read, read_lossy};
 pub use rename::{Modules, Rename, Request};
 pub use rewrite::{TOO_LARGE, UNPARSED};
 pub use search::{FileHits, Findings, Gap, Hit, Scope};
-pub use text::{TextQuery, is_beyond_ascii};
+pub use text::{Options, TextQuery, is_beyond_ascii};

@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use crate::bus::{Cause, FileChange, Restoration};
+use crate::bus::{Cause, Change, FileChange, Restoration};
 use crate::conversation::Conversation;
 use crate::executor;
 use crate::services::Services;
@@ -33,12 +33,12 @@ pub fn untold(
         for (count, restored) in (told + 1..).zip(change_log.restorations(ancestor, *told)) {
             if restored.change.files.iter().any(is_in_effect) {
                 let inherited = Some((ancestor.clone(), count));
-                untold.push(Restoration { inherited, ..restoration(&restored) });
+                untold.push(Restoration { inherited, ..restoration(&restored, conversation) });
             }
         }
     }
     let own = change_log.restorations(session, conversation.restorations);
-    untold.extend(own.iter().map(restoration));
+    untold.extend(own.iter().map(|restored| restoration(restored, conversation)));
     if let Some(last) =
         untold.last_mut().filter(|_| own.last().is_none_or(|last| last.cause == Cause::Undo))
     {
@@ -48,14 +48,14 @@ pub fn untold(
     untold
 }
 
-fn restoration(restored: &Restored) -> Restoration {
+fn restoration(restored: &Restored, conversation: &Conversation) -> Restoration {
     let files =
         restored.change.listed().map(|(_, file)| (file.path.to_string(), file.bare().after));
-    Restoration { text: describe(restored), files: files.collect(), inherited: None }
+    Restoration { text: describe(restored, conversation), files: files.collect(), inherited: None }
 }
 
 /// Says what the user has done to the model's work since its last turn.
-fn describe(Restored { cause, task, change }: &Restored) -> String {
+fn describe(Restored { cause, task, change }: &Restored, conversation: &Conversation) -> String {
     let files = list(change.listed().map(|(_, file)| &file.path));
     let diff = || executor::diff(change, DIFF_BYTES);
     match cause {
@@ -66,10 +66,27 @@ fn describe(Restored { cause, task, change }: &Restored) -> String {
             "The user took back some of the changes, like this:\n{}\nAll your other changes stay.",
             diff()
         ),
-        _ => format!(
-            "The user undid the changes to {files}. They were those for {task:?}, and went like this:\n{}",
-            diff()
-        ),
+        _ => {
+            // What a command wrote may be a copy of a secret, so only text that the model knows is quoted.
+            let is_known = |file: &&FileChange| {
+                let seen = conversation
+                    .known
+                    .get(file.path.as_str())
+                    .and_then(|seen| seen.hash.parse().ok());
+                file.hunk_count() > 0
+                    && seen.is_some()
+                    && seen == file.before.as_ref().and_then(|before| before.content.hash())
+            };
+            let known = executor::diff(
+                &Change { files: change.files.iter().filter(is_known).cloned().collect() },
+                DIFF_BYTES,
+            );
+            let undo = format!(
+                "The user undid the changes to {files}. They were those for {task:?}, and the undo did this: {}\n{known}",
+                change.summary()
+            );
+            undo.trim_end().into()
+        }
     }
 }
 

@@ -24,7 +24,7 @@ use crate::bus::{
     Surroundings, TurnState,
 };
 use crate::plain;
-use crate::tools::{ToolKind, output_budget};
+use crate::tools::ToolKind;
 use changes::Changes;
 use instructions::{InstructionFile, Instructions};
 use knowledge::Known;
@@ -35,8 +35,9 @@ use spending::Spending;
 const PLAN_MODE_OFF: &str = "(Plan mode is over. You may change files and run commands again.)";
 const PLAN_MODE_ON: &str = "(Plan mode: you may only read. Change no file, and run only commands that read. Study the code, and answer with a plan.)";
 const PROPOSALS_OF_ONE_AGENT: u64 = 1_000_000;
-/// A prompt whose request failed is kept whole up to this size. A larger one may be why it failed.
-const FAILED_PROMPT_BYTES: usize = 16 << 10;
+/// A prompt whose request failed is kept whole up to this size, in a window with room for it. A
+/// larger one may be why it failed.
+const FAILED_PROMPT_BYTES: usize = 64 << 10;
 const GO_ON: &str = "(Your reply was interrupted. Go on.)";
 
 #[derive(Default)]
@@ -244,12 +245,8 @@ impl Conversation {
             self.source = Source::Elsewhere;
             return;
         };
-        if let Some(known) = known {
-            event
-                .change()
-                .into_iter()
-                .flat_map(|change| &change.files)
-                .for_each(|file| step.shifts.add(file, &known));
+        if let Some((known, change)) = known.zip(event.change()) {
+            step.shifts.add(change, &known);
         }
         step.apply(event);
         match (event, step.exchanges.last()) {
@@ -377,6 +374,8 @@ impl Conversation {
                 prompt.reports = std::mem::take(&mut prompt.reports).followed_by(reports)
             }
             _ if !reports.is_empty() => self.interject(reports.text().trim_end()),
+            // The model is about to be told of its new steps.
+            _ if self.current.steps_left == Some(1) => {}
             // Some servers refuse a request that ends with the model's own words.
             Some(Entry::Step(step)) if step.ends_with_reply() => self.interject(GO_ON),
             _ => {}
@@ -505,7 +504,11 @@ impl Conversation {
                 Some(Ending::Cancelled) => {
                     format!("(Withdrawn before you replied: {})", plain::clip(&last.text, 500))
                 }
-                _ if last.text.len() <= output_budget(window).min(FAILED_PROMPT_BYTES) => {
+                _ if last.text.len()
+                    <= window.map_or(FAILED_PROMPT_BYTES / 2, |tokens| {
+                        FAILED_PROMPT_BYTES.min(tokens as usize)
+                    }) =>
+                {
                     last.text.clone()
                 }
                 _ => plain::ends(&last.text, 4000).into(),

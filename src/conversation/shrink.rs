@@ -72,7 +72,7 @@ impl Conversation {
     }
 
     pub(super) fn summarise(&mut self, through: u32, text: &str, room: usize) {
-        self.keep_latest_answer(self.extent(through));
+        self.keep_answers(self.extent(through));
         let mut later = self.entries.split_off(self.extent(through));
         let latest_notices = match self.entries.last_mut() {
             Some(Entry::Step(step)) => std::mem::take(&mut step.notices),

@@ -9,6 +9,7 @@ use crate::plain;
 const SHORT_BYTES: usize = 1500;
 /// A prompt up to this long may well be a "yes" to the answer before it.
 const REPLY_BYTES: usize = 300;
+const ANSWERS_KEPT: usize = 4;
 const CUT: &str = "\n(This was cut to fit the window. Ask the user if you need the rest.)";
 
 impl Conversation {
@@ -16,7 +17,7 @@ impl Conversation {
     pub(super) fn note_users_words(&mut self, event: &Event) {
         let exchange = self.exchange();
         let argument = |name| Some(plain::one_line(exchange?.argument(name)?.as_str()?, 400));
-        let texts = match event {
+        let texts = match event.unwrapped() {
             // It becomes a part of the prompt itself.
             _ if self.turn().next().is_none()
                 && !self
@@ -73,17 +74,28 @@ impl Conversation {
         prompts.filter_map(words).collect()
     }
 
-    /// Gives the answer that the latest prompt may refer to to the prompt before, as its step is about to go.
-    pub(super) fn keep_latest_answer(&mut self, extent: usize) {
-        let Some(latest) = self.entries.iter().rposition(Entry::is_prompt) else { return };
-        let (earlier, rest) = self.entries.split_at_mut(latest);
-        let is_reply =
-            rest[0].try_as_prompt_ref().is_some_and(|prompt| prompt.text.len() <= REPLY_BYTES);
-        let Some(Entry::Step(step)) = earlier.last().filter(|_| latest <= extent) else { return };
-        let mut answer =
-            if is_reply && step.exchanges.is_empty() { step.text.clone() } else { String::new() };
-        for prompt in earlier.iter_mut().filter_map(Entry::try_as_prompt_mut).rev() {
-            prompt.answer = std::mem::take(&mut answer);
+    /// Gives each answer that a short prompt may refer to to the prompt before, as the steps in `extent`
+    /// are about to go. Only the latest few are kept.
+    pub(super) fn keep_answers(&mut self, extent: usize) {
+        let (mut is_referred_to, mut answer, mut kept) = (false, String::new(), 0);
+        for entry in self.entries.iter_mut().take(extent + 1).rev() {
+            match entry {
+                Entry::Step(step) if is_referred_to && step.exchanges.is_empty() => {
+                    answer.clone_from(&step.text)
+                }
+                Entry::Prompt(prompt) => {
+                    if !answer.is_empty() {
+                        prompt.answer = std::mem::take(&mut answer);
+                    }
+                    kept += usize::from(!prompt.answer.is_empty());
+                    if kept > ANSWERS_KEPT {
+                        prompt.answer.clear();
+                    }
+                }
+                Entry::Step(_) | Entry::Summary(_) => {}
+            }
+            is_referred_to =
+                entry.try_as_prompt_ref().is_some_and(|prompt| prompt.text.len() <= REPLY_BYTES);
         }
     }
 }
@@ -101,20 +113,26 @@ pub(super) fn fit(prompts: Vec<&mut Prompt>, through: u32, is_current: bool, mut
         texts.extend((age > 0 || !is_current).then_some(text));
         answers.push(answer);
     }
-    // The latest long text is most likely the task, so many short ones do not push it out.
-    let task = texts
-        .iter()
-        .position(|text| text.len() > SHORT_BYTES)
-        .filter(|&at| texts[at].len() <= room * 9 / 10);
-    let mut ranked = Vec::from_iter(texts.into_iter().enumerate());
-    ranked.sort_by_key(|(at, text)| text.len() > SHORT_BYTES && Some(*at) != task);
-    for text in ranked.into_iter().map(|(_, text)| text).chain(answers) {
-        if text.len() > room {
-            *text = match room.saturating_sub(2 * CUT.len()).min(2 * SHORT_BYTES) {
-                0 => String::new(),
-                bytes => format!("{}{CUT}", plain::ends(text, bytes)),
-            };
-        }
-        room = room.saturating_sub(text.len());
+    // The latest long text is most likely the task, so the short ones leave it most of the room.
+    let (mut long, short): (Vec<_>, Vec<_>) =
+        texts.into_iter().partition(|text| text.len() > SHORT_BYTES);
+    if !long.is_empty() {
+        let (task, for_short) =
+            (long.remove(0), short.iter().map(|text| text.len()).sum::<usize>().min(room / 5));
+        room -= cut(task, room - for_short, room - for_short);
     }
+    for text in short.into_iter().chain(answers).chain(long) {
+        room -= cut(text, room, 2 * SHORT_BYTES);
+    }
+}
+
+/// Leaves `text` whole if it fits in `room`, and otherwise at most `bytes` of its ends. Gives its length then.
+fn cut(text: &mut String, room: usize, bytes: usize) -> usize {
+    if text.len() > room {
+        *text = match room.saturating_sub(2 * CUT.len()).min(bytes) {
+            0 => String::new(),
+            bytes => format!("{}{CUT}", plain::ends(text, bytes)),
+        };
+    }
+    text.len()
 }

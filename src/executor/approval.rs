@@ -26,6 +26,11 @@ pub trait Approver {
         Vec::new()
     }
 
+    /// Takes in what the user has allowed, or stopped allowing, since this was last called.
+    fn update_permissions(&mut self, _: &mut AgentIo) -> Result<(), Abort> {
+        Ok(())
+    }
+
     /// Says who is to decide on `proposal`.
     fn rule(
         &mut self,
@@ -59,33 +64,6 @@ impl PolicyApprover {
 
     pub fn policy(&self) -> &Policy {
         &self.policy
-    }
-
-    /// Takes in what the user has allowed, or stopped allowing, since this was last called.
-    pub fn update_permissions(&mut self, io: &mut AgentIo) -> Result<(), Abort> {
-        let status = io.inbox.status();
-        self.policy.plan_mode = status.plan_mode;
-        if std::mem::replace(&mut self.policy.approve, status.approve) != status.approve {
-            io.journal.record(Event::Mode { approve: status.approve })?;
-        }
-        for (prefix, for_good) in io.inbox.take_allowed() {
-            let saved = for_good
-                .then(|| config::allow(&self.settings.config_file, "commands", &prefix.text));
-            let for_good = matches!(saved, Some(Ok(())));
-            io.journal.record(Event::Allowed { prefix: prefix.text.clone(), for_good })?;
-            self.settings.commands.allow.extend(for_good.then(|| prefix.clone()));
-            self.policy.allowed.push(prefix);
-            warn_if_unsaved(io, saved)?;
-        }
-        for (host, for_good) in io.inbox.take_allowed_hosts() {
-            let saved = for_good.then(|| config::allow(&self.settings.config_file, "web", &host));
-            let for_good = matches!(saved, Some(Ok(())));
-            io.journal.record(Event::AllowedHost { host: host.clone(), for_good })?;
-            self.settings.allowed_hosts.extend(for_good.then(|| Host(host.clone())));
-            self.policy.allowed_hosts.push(Host(host));
-            warn_if_unsaved(io, saved)?;
-        }
-        Ok(())
     }
 
     /// Forgets the prefixes and hosts that were allowed only for the session that is being left.
@@ -147,6 +125,32 @@ impl PolicyApprover {
 }
 
 impl Approver for PolicyApprover {
+    fn update_permissions(&mut self, io: &mut AgentIo) -> Result<(), Abort> {
+        let status = io.inbox.status();
+        self.policy.plan_mode = status.plan_mode;
+        if std::mem::replace(&mut self.policy.approve, status.approve) != status.approve {
+            io.journal.record(Event::Mode { approve: status.approve })?;
+        }
+        for (prefix, for_good) in io.inbox.take_allowed() {
+            let saved = for_good
+                .then(|| config::allow(&self.settings.config_file, "commands", &prefix.text));
+            let for_good = matches!(saved, Some(Ok(())));
+            io.journal.record(Event::Allowed { prefix: prefix.text.clone(), for_good })?;
+            self.settings.commands.allow.extend(for_good.then(|| prefix.clone()));
+            self.policy.allowed.push(prefix);
+            warn_if_unsaved(io, saved)?;
+        }
+        for (host, for_good) in io.inbox.take_allowed_hosts() {
+            let saved = for_good.then(|| config::allow(&self.settings.config_file, "web", &host));
+            let for_good = matches!(saved, Some(Ok(())));
+            io.journal.record(Event::AllowedHost { host: host.clone(), for_good })?;
+            self.settings.allowed_hosts.extend(for_good.then(|| Host(host.clone())));
+            self.policy.allowed_hosts.push(Host(host));
+            warn_if_unsaved(io, saved)?;
+        }
+        Ok(())
+    }
+
     fn is_attended(&self) -> bool {
         self.policy.attended
     }

@@ -90,14 +90,14 @@ pub async fn draft(context: &mut ActionContext<'_>, calls: &[Action]) -> Result<
         let paths = Vec::from_iter(change.files.iter().map(|file| file.path.to_string()));
         // A command has to find a file as the calls before it left it, and a link changes where paths lead.
         let is_in_use = |path| series.first_to_change(path).is_some_and(|at| at < before_command);
-        if change.files.iter().any(|file| is_in_use(&file.path) || series.meets_move(file))
-            || !change.files.iter().flat_map(|file| file.versions()).all(Version::is_file)
+        if change.files.iter().any(|file| is_in_use(&file.path))
+            || change.files.iter().flat_map(|file| file.versions()).any(Version::is_link)
             || context.io.inbox.debugger.would_stop(&name, &paths, !repairs.phrases().is_empty())
         {
             break;
         }
+        shifts.add(&change, &seen);
         for file in &change.files {
-            shifts.add(file, &seen);
             if let Some(now) = write::seen_after(&seen, file) {
                 Arc::make_mut(&mut seen).insert(file.path.to_string(), now);
             }

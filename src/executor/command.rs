@@ -13,6 +13,7 @@ use crate::mcp::{Answer, Failure};
 use crate::plain;
 use crate::policy::{self, Caller, Environment, Reading, Ruling};
 use crate::secrets::MASK;
+use crate::tools::hint_of_outdated;
 use crate::undo::Activity;
 use crate::workspace::checkpoint::Reach;
 use crate::workspace::{Checkpoint, Scratch};
@@ -62,8 +63,14 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
             }
         }
     };
-    let observation = watch::with_heartbeat(&watch, work).await;
-    watch::end(context, watch, Change::default()).await?;
+    let mut observation = watch::with_heartbeat(&watch, work).await;
+    let change = watch::end(context, watch, Change::default()).await?;
+    let known = &context.io.journal.conversation().known;
+    let paths = change.files.iter().map(|file| file.path.to_string());
+    let outdated = Vec::from_iter(paths.filter(|path| known.contains_key(path)));
+    if !outdated.is_empty() && context.caller == Caller::Model {
+        observation.add_line(&hint_of_outdated(&outdated));
+    }
     Ok(match preface {
         Some(note) => observation.with_preface(&note),
         None => observation,

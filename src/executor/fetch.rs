@@ -20,9 +20,22 @@ const FRAME_BYTES: usize = 600;
 #[derive(Default)]
 pub struct Pages(VecDeque<(Url, Url, Page)>);
 
+/// Goes on with the fetch that the user was being asked about when the session broke off.
+pub async fn resume(context: &mut ActionContext<'_>, run: Run) -> Result<Observation, EarlyEnd> {
+    let url = web::address(&run.command).map_err(EarlyEnd::failed)?;
+    let from = if let Target::Web { from: Some(from), .. } = &run.to {
+        web::address(from).ok()
+    } else {
+        None
+    };
+    fetch(context, Fetch { url, part: 1 }, from.map(|from| (from.clone(), Zone::of(&from)))).await
+}
+
+/// Gives a part of a page. `from` is the address that has redirected to it, with its zone.
 pub async fn fetch(
     context: &mut ActionContext<'_>,
     Fetch { url, part }: Fetch,
+    from: Option<(Url, Zone)>,
 ) -> Result<Observation, EarlyEnd> {
     check_no_mask(&percent_encoding::percent_decode_str(url.as_str()).decode_utf8_lossy())?;
     let size = output_budget(context.window()) - FRAME_BYTES;
@@ -34,7 +47,7 @@ pub async fn fetch(
     if let Some((_, found, page)) = kept {
         return Ok(present(found, page, part, size));
     }
-    let (found, page) = get(context, url.clone()).await?;
+    let (found, page) = get(context, url.clone(), from).await?;
     let observation = present(&found, &page, part, size);
     context.pages.0.retain(|(asked, ..)| *asked != url);
     if page.text.len() > size {
@@ -45,8 +58,12 @@ pub async fn fetch(
 }
 
 /// Gets the page that `url` leads to, and its own address.
-async fn get(context: &mut ActionContext<'_>, mut url: Url) -> Result<(Url, Page), EarlyEnd> {
-    let (mut zone, mut from, mut redirects) = (Zone::of(&url), None::<(Url, Zone)>, 0);
+async fn get(
+    context: &mut ActionContext<'_>,
+    mut url: Url,
+    mut from: Option<(Url, Zone)>,
+) -> Result<(Url, Page), EarlyEnd> {
+    let (mut zone, mut redirects) = (Zone::of(&url), 0);
     loop {
         let is_from_public = from.as_ref().is_some_and(|(_, zone)| *zone == Zone::Public);
         let caution = match zone {
@@ -103,7 +120,7 @@ fn present(url: &Url, page: &Page, part: usize, size: usize) -> Observation {
         return Observation::failed(format!("{url} has only {}.", plain::counted(count, "part")));
     };
     let place = if count > 1 { format!(", part {part} of {count}") } else { String::new() };
-    let mark = format!("page-{}", &blake3::hash(text.as_bytes()).to_hex()[..8]);
+    let mark = format!("page-{}", &blake3::hash(text.as_bytes()).to_hex()[..16]);
     let next = match part < count {
         true => {
             format!("\n[The page is longer. Call fetch_url again with \"part\": {}.]", part + 1)

@@ -31,7 +31,7 @@ use crate::agent_io::{Abort, AgentIo};
 use crate::bus::{Command, Delta, Detail, Event, Observation, Progress, Status};
 use crate::mcp::Servers;
 use crate::policy::{Caller, Ruling};
-use crate::tools::{Audience, Fetch, Outcome, ToolSet, hint_of_ignored};
+use crate::tools::{Audience, Outcome, ToolSet, hint_of_ignored};
 use crate::workspace::Scratch;
 use fetch::Pages;
 use offers::ServerInstructions;
@@ -191,13 +191,9 @@ async fn take_effect(
             Observation { pictures: vec![picture], ..observation }
         }
         Outcome::Change { change, repairs } => write::apply(context, change, repairs).await?,
-        // The session broke off while the user was being asked about it.
-        Outcome::Command(run) if run.to.is_web() => {
-            let url = crate::web::address(&run.command).map_err(EarlyEnd::failed)?;
-            fetch::fetch(context, Fetch { url, part: 1 }).await?
-        }
+        Outcome::Command(run) if run.to.is_web() => fetch::resume(context, run).await?,
         Outcome::Command(run) => command::run(context, run).await?,
-        Outcome::Fetch(wanted) => fetch::fetch(context, wanted).await?,
+        Outcome::Fetch(wanted) => fetch::fetch(context, wanted, None).await?,
         // The agent's loop takes a model's task before it gets here.
         Outcome::Task(_) => {
             Observation::failed("Only a model can start a subagent. Use `stepglass run --plan`.")

@@ -67,7 +67,9 @@ pub fn refusal(proposal: &Proposal, decision: &Decision) -> String {
             format!("Refused: in plan mode you may only read. {effect}. Answer with a plan.")
         }
         Decider::ReadOnly => {
-            format!("Refused: a subagent runs only commands that are known to just read. {effect}.")
+            format!(
+                "Refused: a subagent runs only lines in which every command is known to just read, such as git log, rg, cat, ls or wc. {effect}."
+            )
         }
         Decider::Headless => format!(
             "Refused: this {what} needs approval, and nobody is there to give it. {effect}. Do not try it again."

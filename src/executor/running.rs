@@ -11,6 +11,7 @@ use crate::workspace::{Scratch, Workspace};
 
 /// How many reads run at once.
 const MOST_AHEAD: usize = 8;
+const SCRATCH_ADVICE: &str = "\nFor the scratch folder, give a tool its absolute `path`, or use a command. Patches and moves do not reach it.";
 
 /// Starts the reads and searches that `calls` begin with, each with this `budget`. Their results wait for their turn.
 pub fn start_reads(context: &mut ActionContext<'_>, calls: &[Action], budget: usize) {
@@ -57,7 +58,21 @@ pub async fn run_tool(context: &mut ActionContext<'_>, call: Call) -> Result<Out
     let tool_context =
         Context { output: saved_output(context, &call), approved_read, ..context.tool_context() };
     let Some((scratch, folder)) = scratch else {
-        return context.io.inbox.unless_cancelled(call.run(tool_context)).await?.map_err(failed);
+        let names_scratch = |scratch: Scratch| {
+            call.kind != ToolKind::Command
+                && call
+                    .args
+                    .values()
+                    .filter_map(Value::as_str)
+                    .any(|text| text.contains(&*scratch.path().to_string_lossy()))
+        };
+        let advice = if Scratch::of(&tool_context.workspace).is_some_and(names_scratch) {
+            SCRATCH_ADVICE
+        } else {
+            ""
+        };
+        let outcome = context.io.inbox.unless_cancelled(call.run(tool_context)).await?;
+        return outcome.map_err(|Refusal(text)| EarlyEnd::failed(text + advice));
     };
     // What the model has seen is kept only for the project's files.
     let tool_context = Context { workspace: Arc::new(folder), is_manual: true, ..tool_context };

@@ -71,6 +71,13 @@ impl ModelSession {
         }
     }
 
+    /// The same model for a subagent. Its parent has just had a reply, so it does not wait for memory.
+    pub fn for_subagent(&self) -> Self {
+        let mut model = self.clone();
+        model.settings.min_free_memory = 0;
+        model
+    }
+
     pub fn has_probed(&self) -> bool {
         self.is_heard.is_some()
     }

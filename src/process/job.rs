@@ -98,7 +98,7 @@ impl Job {
         }
         command.env(family::MARK, &mark).envs(unattended::pagers());
         if !invocation.is_typed {
-            command.envs(unattended::editors(invocation.command));
+            unattended::set_editors(&mut command, invocation.command);
         }
         command.env("TERM", "xterm-256color").env_remove("COLUMNS").env_remove("LINES");
         let child = super::spawn(command, invocation.sandbox)?;

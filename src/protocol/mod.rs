@@ -29,6 +29,7 @@ use turns::StepInTurn;
 
 const SYSTEM: &str = include_str!("../../assets/prompts/system.md");
 const SUBAGENT: &str = include_str!("../../assets/prompts/subagent.md");
+const NO_WRITING: &str = "The tools that write or delete a file are not yours, though the examples of the format use them.";
 
 /// How a model is asked to call tools.
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
@@ -95,6 +96,9 @@ impl Protocol {
             users_own => users_own,
         };
         request.system.insert(0, Section::new(SectionKind::Instructions, text));
+        if tools.audience == Audience::Subagent && self != Self::Native {
+            request.system.push(Section::new(SectionKind::Tools, NO_WRITING));
+        }
         for (server, text) in &instructions.servers {
             let text = format!("The MCP server {server} says of its own tools:\n{text}");
             request.system.push(Section::new(SectionKind::Tools, text));

@@ -310,10 +310,8 @@ impl Replayer<'_> {
             [then, now] = [then, now].map(|text| text.lines().next().unwrap_or("").into());
         }
         // The copy has no ignored files for a hint to name.
-        if !is_command {
-            [then, now] =
-                [then, now].map(|text| text.split('\n').filter(|line| !is_hint(line)).join("\n"));
-        }
+        [then, now] =
+            [then, now].map(|text| text.split('\n').filter(|line| !is_hint(line)).join("\n"));
         // Formatters and linters do not run, and what they said follows the rest.
         if ToolKind::of(&action.tool).is_some_and(ToolKind::changes_files) && then.starts_with(&now)
         {

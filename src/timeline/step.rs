@@ -30,6 +30,8 @@ pub struct Step {
     pub feedback: Vec<String>,
     /// Whether the user has taken its reply out of the conversation.
     pub is_withdrawn: bool,
+    /// The tokens that came from the cache, in all the requests that its tally counts.
+    pub cached: u64,
     pub tally: Tally,
     pub timing: Timing,
 }
@@ -44,6 +46,7 @@ pub struct Cost {
 impl Step {
     pub(super) fn apply(&mut self, event: &Event, index: usize) {
         self.events.push(index);
+        self.cached += event.usage().map_or(0, |usage| u64::from(usage.cached));
         self.tally.count(event, self.model.as_ref().and_then(|model| model.price));
         match event {
             Event::Request { step, .. } => {

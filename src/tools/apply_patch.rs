@@ -40,20 +40,16 @@ impl Tool for ApplyPatch {
             return Err(failed(format!("It has over {MOST_FILES} files. Split it.")));
         }
         let (mut series, mut repairs) = (Series::default(), Repairs::default());
+        let mut shifts = context.shifts.clone();
         for FilePatch { path, action } in files {
             let so_far =
                 context.workspace.after(&series).map_err(|error| failed(error.to_string()))?;
-            let (so_far, path) = (context.within(so_far), self.located(&path));
+            let (so_far, path) = (context.within(so_far, shifts.clone()), self.located(&path));
             let is_new = matches!(action, Action::Add { .. });
             let advice = || if is_new { String::new() } else { missing::advice(&so_far, &path) };
             let change = self.change(&so_far, &path, action, &mut repairs);
             let change = change.map_err(|Refusal(why)| failed(why + &advice()))?;
-            if let Some(file) = change.files.iter().find(|file| series.meets_move(file)) {
-                return Err(failed(format!(
-                    "It moves {} and names it once more. Send two patches.",
-                    file.path
-                )));
-            }
+            shifts.add(&change, &context.seen);
             series.push(change);
         }
         match series.joined() {
@@ -94,10 +90,9 @@ impl ApplyPatch {
                 }
                 change
             }
-            Action::Update { hunks, to: None } => change_of(update(context, path, &hunks)?),
+            Action::Update { hunks, to: None } => change_of(update(context, path, hunks)?),
             Action::Update { hunks, to: Some(to) } => {
-                let edit =
-                    (!hunks.is_empty()).then(|| update(context, path, &hunks)).transpose()?;
+                let edit = (!hunks.is_empty()).then(|| update(context, path, hunks)).transpose()?;
                 let edited = edit.map(change_of).and_then(|mut change| change.files.pop()?.after);
                 if edited.is_some()
                     && context.workspace.resolve(path)? != context.workspace.resolve_entry(path)?
@@ -112,7 +107,7 @@ impl ApplyPatch {
     }
 }
 
-fn update(context: &Context, given: &str, hunks: &[Hunk]) -> Result<Outcome, Refusal> {
+fn update(context: &Context, given: &str, mut hunks: Vec<Hunk>) -> Result<Outcome, Refusal> {
     let path = context.workspace.resolve(given)?;
     // Whether a hunk fits tells what is in the file, and only one read of a call can be asked for.
     if read_approval(&context.workspace, given).is_some()
@@ -121,8 +116,17 @@ fn update(context: &Context, given: &str, hunks: &[Hunk]) -> Result<Outcome, Ref
         return Err(Refusal(format!("{path} is likely to hold secrets. Read it first.")));
     }
     let before = context.workspace.read(&path)?;
+    let shifts = context.shifts.of(path.as_str(), &context.seen);
+    for hunk in &mut hunks {
+        let length = hunk.old().count();
+        // A hunk with no old lines names the line that it follows.
+        let lead = usize::from(length > 0);
+        let first = hunk.line.map(|line| line.saturating_sub(lead));
+        let now = first.map(|first| shifts.follow(first..first.saturating_add(length)));
+        hunk.line = now.map(|lines| lines.map_or(usize::MAX, |lines| lines.start + lead));
+    }
     let refusal = |why: String| Refusal(format!("In {path}, {why}"));
-    let (after, repairs) = placing::apply(&before, hunks).map_err(refusal)?;
+    let (after, repairs) = placing::apply(&before, &hunks).map_err(refusal)?;
     before.check_unseen_kept(&after, true).map_err(refusal)?;
     let quoted = String::from_iter(hunks.iter().flat_map(Hunk::old));
     context.check_secrets_kept(&before, &after, &quoted)?;

@@ -109,15 +109,15 @@ impl Context {
         }
     }
 
-    /// This context, for work on the files as `workspace` has them.
-    pub(super) fn within(&self, workspace: Workspace) -> Self {
+    /// This context, for work on the files as `workspace` has them after these `shifts`.
+    pub(super) fn within(&self, workspace: Workspace, shifts: Shifts) -> Self {
         Self {
             workspace: Arc::new(workspace),
             change_log: Arc::clone(&self.change_log),
             session: self.session.clone(),
             output: None,
             seen: Arc::clone(&self.seen),
-            shifts: Shifts::default(),
+            shifts,
             approved_read: self.approved_read.clone(),
             cancelled: self.cancelled.clone(),
             ..*self

@@ -6,12 +6,14 @@ use serde::Deserialize;
 
 use super::matching::{self, EditRequest, Edited, Miss};
 use super::notebook::{self, CellAction, Notebook};
+use super::write_file::WriteFile;
 use super::{Context, FileShifts, Knowledge, Outcome, Refusal, Repairs, Tool, shifts};
 use crate::plain;
 use crate::secrets::MASK;
 use crate::workspace::{self, ProjectPath, Text};
 
 const MOST_EDITS: usize = 200;
+const NO_CELLS: &str = "It is no notebook, so it has no cells.";
 /// The most lines that may be replaced without a read. A search shows a few lines with their
 /// numbers.
 const UNREAD_LINES: usize = 10;
@@ -71,6 +73,8 @@ struct Work<'a> {
     /// The file as the call found it.
     before: &'a Text,
     text: Text,
+    /// The cell of a notebook that the edits are limited to.
+    cell: Option<usize>,
     /// How the lines have moved since the model read the file, and since the call began.
     since_read: FileShifts,
     since_start: FileShifts,
@@ -83,6 +87,16 @@ impl Tool for EditFile {
             |edit: &Edit| edit.old.is_none() && edit.start_line.and(edit.end_line).is_none();
         match self.list().as_slice() {
             _ if self.is_for_cell() => Ok(()),
+            _ if self.cell_type.is_some() && self.cell.is_none()
+                || self.cell_action.is_some_and(|action| action != CellAction::Replace) =>
+            {
+                Err("a whole cell takes no `old`")
+            }
+            _ if self.has_list()
+                && self.start_line.or(self.end_line).is_some_and(|line| line > 0) =>
+            {
+                Err("each of `edits` has its own lines")
+            }
             [] => Err("missing field `new`"),
             _ if self.has_list() && (is_given(&self.old) || is_given(&self.new)) => {
                 Err("give either `old` and `new`, or `edits`")
@@ -99,11 +113,24 @@ impl Tool for EditFile {
 
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
         let path = context.workspace.resolve(&self.path)?;
-        let before = context.workspace.read(&path)?;
         let edits = self.list();
+        // Other agents make a file by an edit of nothing.
+        if let [Edit { old: Some(old), new, start_line: None, .. }] = &edits[..]
+            && old.is_empty()
+            && context.workspace.read_if_present(&path)?.is_none_or(|text| text.body().is_empty())
+        {
+            return WriteFile { path: self.path.clone(), content: new.clone(), create_only: None }
+                .run(context);
+        }
+        let before = context.workspace.read(&path)?;
+        let cell = self
+            .cell
+            .as_deref()
+            .map(|cell| cell_number(context, &path, &before, cell))
+            .transpose()?;
         let Edited { text, repairs } = match self.is_for_cell() {
-            true => self.of_cell(&path, &before)?,
-            false => Work::new(context, &path, &before).make(&edits)?,
+            true => self.of_cell(context, &path, &before, cell)?,
+            false => Work { cell, ..Work::new(context, &path, &before) }.make(&edits)?,
         };
         before.check_unseen_kept(&text, true).map_err(|cause| unchanged(&path, &cause))?;
         let quoted = edits.iter().filter_map(|edit| edit.old.as_deref()).join("\n");
@@ -142,13 +169,25 @@ impl EditFile {
             && !self.has_list()
     }
 
-    fn of_cell(&self, path: &ProjectPath, before: &Text) -> Result<Edited, Refusal> {
-        let notebook = Notebook::parse(path.as_str(), before)
-            .ok_or_else(|| unchanged(path, "It is no notebook, so it has no cells."))?;
+    fn of_cell(
+        &self,
+        context: &Context,
+        path: &ProjectPath,
+        before: &Text,
+        cell: Option<usize>,
+    ) -> Result<Edited, Refusal> {
+        let notebook =
+            Notebook::parse(path.as_str(), before).ok_or_else(|| unchanged(path, NO_CELLS))?;
+        if matches!(context.knowledge(path, before), Knowledge::Unread | Knowledge::Stale) {
+            return Err(unchanged(
+                path,
+                "You have not read its cells as they are now. Read it first.",
+            ));
+        }
         let action = self.cell_action.unwrap_or(CellAction::Replace);
         let text = notebook.with_cell(
             action,
-            self.cell.as_deref(),
+            cell.unwrap_or(0),
             self.cell_type.as_deref(),
             self.new.as_deref(),
         );
@@ -167,6 +206,7 @@ impl<'a> Work<'a> {
             path,
             before,
             text: before.clone(),
+            cell: None,
             since_read,
             since_start: FileShifts::default(),
         }
@@ -205,8 +245,9 @@ impl<'a> Work<'a> {
     fn one(&self, edit: &Edit) -> Result<(Edited, Option<Range<usize>>), Refusal> {
         // Some servers make a model fill in every argument, and it then gives "" and 0.
         let range = edit.start_line.zip(edit.end_line).filter(|&range| range != (0, 0));
+        let from_line = edit.start_line.filter(|&line| line > 0).map(|line| (line, line));
         match (edit.old.as_deref().filter(|old| !old.is_empty()), range) {
-            (Some(old), _) => Ok((self.by_text(edit, old, range)?, None)),
+            (Some(old), _) => Ok((self.by_text(edit, old, range.or(from_line))?, None)),
             (None, Some(range)) => {
                 self.by_lines(range, &edit.new).map(|(edited, lines)| (edited, Some(lines)))
             }
@@ -241,7 +282,7 @@ impl<'a> Work<'a> {
             .filter(|_| range.is_some() || !all)
             .map(|lines| lines.start.saturating_add(1)..lines.end.saturating_add(1));
         let wanted = EditRequest { old, new: &edit.new, all, within };
-        if let Some(edited) = notebook::edit(path, before, &wanted) {
+        if let Some(edited) = notebook::edit(path, before, &wanted, self.cell) {
             return edited;
         }
         let hint = || {
@@ -314,6 +355,26 @@ impl<'a> Work<'a> {
         };
         Err(Refusal(format!("{path} was not changed: {obstacle}. Read those lines first.")))
     }
+}
+
+/// The number that the cell has now which was called `name` as the reply began.
+fn cell_number(
+    context: &Context,
+    path: &ProjectPath,
+    text: &Text,
+    name: &str,
+) -> Result<usize, Refusal> {
+    let now = Notebook::parse(path.as_str(), text).ok_or_else(|| unchanged(path, NO_CELLS))?;
+    let original = context.shifts.original(path.as_str());
+    let read = original.as_ref().and_then(|text| Notebook::parse(path.as_str(), text));
+    let read = read.as_ref().unwrap_or(&now);
+    let number = read.number_of(name).filter(|number| *number <= read.cell_count());
+    let number = number.ok_or_else(|| {
+        unchanged(path, &format!("Give `cell` as a number up to {}.", read.cell_count()))
+    })?;
+    read.follow(number, &now).ok_or_else(|| {
+        unchanged(path, "An earlier edit of this reply has changed that cell. Read it again.")
+    })
 }
 
 fn unchanged(path: &ProjectPath, cause: &str) -> Refusal {

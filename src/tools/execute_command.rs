@@ -4,7 +4,8 @@ use serde::Deserialize;
 use super::{Context, Outcome, Refusal, Tool};
 use crate::bus::Run;
 use crate::config::LONGEST_WAIT_SECONDS;
-use crate::plain;
+use crate::workspace::Scratch;
+use crate::{plain, shell};
 
 /// The longest command in bytes. The shell gets it as one argument, and Linux takes none of 128
 /// KiB.
@@ -33,14 +34,26 @@ impl Tool for ExecuteCommand {
                 plain::size(MAX_BYTES as u64)
             )));
         }
-        let cwd = context.workspace.resolve(self.cwd.as_deref().unwrap_or("."))?;
-        let folder = context.workspace.existing_folder(&cwd)?;
+        let (workspace, given) = (&context.workspace, self.cwd.as_deref().unwrap_or("."));
+        // Every command starts in the project, which is what the rules for approval go by.
+        let is_scratch =
+            Scratch::of(workspace).is_some_and(|scratch| scratch.holds(given, workspace));
+        let lead = if is_scratch {
+            format!("cd {} || exit\n", shell::quoted(given))
+        } else {
+            String::new()
+        };
+        let folder = workspace.existing_folder(&workspace.resolve(if is_scratch {
+            "."
+        } else {
+            given
+        })?)?;
         let timeout_seconds = match self.timeout {
             Some(seconds) if seconds > 0.0 => (seconds.ceil() as u64).min(LONGEST_WAIT_SECONDS),
             _ => context.command_timeout_seconds,
         };
         Ok(Outcome::Command(Run {
-            command: self.command.clone(),
+            command: lead + &self.command,
             folder: folder.to_string_lossy().into_owned(),
             timeout_seconds,
             background: self.background == Some(true),

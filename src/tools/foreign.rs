@@ -5,9 +5,9 @@ use ignore::types::TypesBuilder;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::spelling::{names, squashed};
+use super::spelling::{is_harmless, names, squashed};
 use super::{Args, RawCall, Repair, Repairs};
-use crate::code::TextQuery;
+use crate::code::{Options, TextQuery};
 use crate::{plain, shell};
 
 /// A longer timeout in whole thousands is taken for milliseconds. Nobody waits over an hour for a command.
@@ -20,9 +20,10 @@ pub(super) fn translate(
     repairs: &mut Repairs,
 ) -> Option<&'static str> {
     let mut shape = Shape { name: &call.name, args: &mut call.named, repairs };
+    shape.drop_defaults();
     match tool {
         "edit_file" => return shape.edit(),
-        "apply_patch" => return shape.search_blocks().then_some("edit_file"),
+        "apply_patch" => return shape.patch(),
         "execute_command" => return shape.command(),
         "read_file" => shape.read(),
         "search_code" => shape.search(),
@@ -69,6 +70,41 @@ impl Shape<'_> {
         true
     }
 
+    /// Leaves out the options of other agents' tools where they ask for what happens here anyway.
+    fn drop_defaults(&mut self) {
+        self.args.retain(|key, value| {
+            let is_default = match squashed(key).as_str() {
+                "dangerouslydisablesandbox" | "withescalatedpermissions" | "tty" => *value == false,
+                "sandboxpermissions" => *value == "use_default",
+                "shell" => value.as_str().is_some_and(is_shell),
+                "env" => *value == json!({}),
+                _ => false,
+            };
+            self.repairs.note_if(is_default, Repair::unknown_argument(key));
+            !is_default
+        });
+        for (_, value) in
+            self.args.iter_mut().filter(|(key, _)| *key != "pattern" && names("glob", key))
+        {
+            if let Some(globs) = words_of(value) {
+                *value = globs.join(",").into();
+            }
+        }
+    }
+
+    /// OpenAI's own tool names one file and what to do with it.
+    fn patch(&mut self) -> Option<&'static str> {
+        self.turn("operation", "patch", |operation| {
+            let kinds =
+                [("create_file", "Add"), ("update_file", "Update"), ("delete_file", "Delete")];
+            let (_, kind) = kinds.into_iter().find(|(name, _)| operation["type"] == *name)?;
+            let (path, diff) =
+                (operation["path"].as_str()?, operation["diff"].as_str().unwrap_or(""));
+            Some(format!("*** {kind} File: {path}\n{diff}").into())
+        });
+        self.search_blocks().then_some("edit_file")
+    }
+
     fn read(&mut self) {
         let range = self.key("viewrange linerange").map(|key| self.args[&key].clone());
         if self.turn("viewrange linerange", "offset", |range| range.get(0).cloned()) {
@@ -101,6 +137,17 @@ impl Shape<'_> {
             let next = self.args["end_line"].as_u64().map(|line| line.saturating_add(1));
             self.args.insert("start_line".into(), json!(next));
         }
+        // Each edit of a list may name the file once more.
+        let path = self.key_for("path").map(|key| self.args[&key].clone());
+        let edits = self.args.get_mut("edits").and_then(Value::as_array_mut).into_iter().flatten();
+        for edit in edits.filter_map(Value::as_object_mut) {
+            edit.retain(|key, value| {
+                let is_spare =
+                    is_harmless(key) || names("path", key) && Some(&*value) == path.as_ref();
+                self.repairs.note_if(is_spare, Repair::unknown_argument(key));
+                !is_spare
+            });
+        }
         let inserts = self.args.get("edit_mode").is_some_and(|mode| mode == "insert");
         self.turn("cellnumber", "cell", |index| {
             Some(index.as_u64()?.saturating_add(u64::from(!inserts)).to_string().into())
@@ -125,7 +172,7 @@ impl Shape<'_> {
         let query = self.key_for("query").and_then(|key| self.args[&key].as_str());
         let is_regex = |query: &str| {
             query.contains(|sign| r"\.+*?()|[]{}^$".contains(sign))
-                && TextQuery::new(query, true).is_ok()
+                && TextQuery::of(query, true, Options::default()).is_ok()
         };
         if is_pattern && self.key("mode notinside").is_none() && query.is_some_and(is_regex) {
             self.args.insert("mode".into(), mode(true));
@@ -213,12 +260,12 @@ impl Shape<'_> {
     fn job(&mut self) {
         let typed = self.key_for("text").and_then(|key| self.args.get_mut(&key));
         let action = match (squashed(self.name).as_str(), typed) {
-            ("killshell" | "killbash", _) => "stop",
+            ("killshell" | "killbash" | "taskstop", _) => "stop",
             ("writestdin", Some(Value::String(text))) if !text.is_empty() => {
                 text.truncate(text.strip_suffix('\n').unwrap_or(text).len());
                 "input"
             }
-            ("bashoutput" | "writestdin", _) => "output",
+            ("bashoutput" | "writestdin" | "taskoutput", _) => "output",
             _ => return,
         };
         self.args.entry("action").or_insert(action.into());
@@ -261,10 +308,15 @@ fn words_of(list: &Value) -> Option<Vec<String>> {
     words.iter().map(|word| word.as_str().map(String::from)).collect()
 }
 
+fn is_shell(program: &str) -> bool {
+    matches!(program.rsplit('/').next(), Some("bash" | "sh"))
+}
+
 /// The command line that runs `words`. One that only starts a shell on a line is that line.
 fn line_of(words: &[String]) -> String {
-    let is_shell = |program: &str| matches!(program.rsplit('/').next(), Some("bash" | "sh"));
     match words {
+        // No program has such a name.
+        [line] if line.contains(' ') && !line.starts_with(['/', '.']) => line.clone(),
         [program, flags, line] if is_shell(program) && plain::is_listed("-c -lc -cl", flags) => {
             line.clone()
         }
@@ -274,7 +326,9 @@ fn line_of(words: &[String]) -> String {
 
 /// The folder and the patch of a line that does nothing but call `apply_patch`, which is no program.
 fn patch_in(line: &str) -> Option<(Option<String>, String)> {
-    let start = line.find("apply_patch").filter(|_| line.contains("*** Begin Patch"))?;
+    let start = line
+        .find("apply_patch")
+        .filter(|_| line.contains("*** Begin Patch") || line.contains("\n+++ "))?;
     let folder = match line[..start].trim() {
         "" => None,
         before => match shell::simple_commands(before.strip_suffix("&&")?)?.concat().as_slice() {
@@ -306,9 +360,7 @@ fn blocks(text: &str) -> Option<Value> {
         let (_, body) =
             body.split_last().filter(|(last, _)| is_marker(last, &['>', '+'], " REPLACE"))?;
         let (old, new) = body.split(|line| is_marker(line, &['='], "")).collect_tuple()?;
-        // With no new lines, the old ones go with their line break.
-        let ending = if new.is_empty() { "\n" } else { "" };
-        edits.push(json!({"old": old.join("\n") + ending, "new": new.join("\n")}));
+        edits.push(json!({"old": old.join("\n"), "new": new.join("\n")}));
     }
     (!edits.is_empty()).then(|| edits.into())
 }
@@ -337,6 +389,9 @@ mod tests {
             ("shell", json!({"command": ["bash", "-lc", "a | b"], "workdir": "x", "timeout_ms": 1500}), "execute_command", json!({"command": "a | b", "cwd": "x", "timeout": 2})),
             ("shell", json!({"command": ["echo", "a b", "$x"]}), "execute_command", json!({"command": "echo 'a b' '$x'"})),
             ("exec", json!({"command": "git", "args": ["status"]}), "execute_command", json!({"command": "git status"})),
+            ("exec_command", json!({"cmd": ["a | b"], "login": true, "tty": false, "shell": "bash"}), "execute_command", json!({"command": "a | b"})),
+            ("apply_patch", json!({"operation": {"type": "update_file", "path": "a", "diff": "-a"}}), "apply_patch", json!({"patch": "*** Update File: a\n-a"})),
+            ("multiedit", json!({"filePath": "a", "edits": [{"filePath": "a", "oldString": "a", "newString": "b"}]}), "edit_file", json!({"path": "a", "edits": [{"old": "a", "new": "b"}]})),
             ("Bash", json!({"command": "a", "timeout": 2000}), "execute_command", json!({"command": "a", "timeout": 2})),
             ("execute_command", json!({"command": "a", "timeout": 120_000}), "execute_command", json!({"command": "a", "timeout": 120})),
             ("shell", json!({"command": ["apply_patch", PATCH]}), "apply_patch", json!({"patch": PATCH})),

@@ -21,7 +21,7 @@ const LINE_BYTES: usize = 240;
 /// The lines that are shown with a hit in code, unless others are asked for.
 const AROUND_CODE: Around = Around { before: 3, after: 1 };
 /// For each so many bytes of budget, as many hits again are shown whole.
-const BYTES_FOR_FEW: usize = 6 << 10;
+const BYTES_FOR_FEW: usize = 3 << 10;
 /// More matching lines of text than this are summed up, in the smallest budget.
 const FEW_LINES: usize = 20;
 /// The same for hits in code.
@@ -166,7 +166,7 @@ pub fn report(
     budget: usize,
 ) -> Report {
     let (count, few) = (found.count(), if query.is_some() { FEW_LINES } else { FEW_HITS });
-    let (mut report, most) = (heading(found, remark), few * (budget / BYTES_FOR_FEW).clamp(1, 5));
+    let (mut report, most) = (heading(found, remark), few * (budget / BYTES_FOR_FEW).clamp(1, 10));
     let mut best = ranked(found, if count > most { few * 5 / 8 } else { most });
     best.sort_by_key(|(file, hit)| (!hit.defines, &file.path, hit.line));
     let mut excerpts = Vec::new();
@@ -192,7 +192,11 @@ pub fn report(
             report.add(excerpt);
         }
     }
-    report.push(if is_whole { "" } else { "\n[For others, narrow the search with path or glob.]" });
+    report.push(if is_whole {
+        ""
+    } else {
+        "\n[For others, narrow the query, or the search with path or glob.]"
+    });
     report
 }
 
@@ -235,13 +239,17 @@ fn matching_lines(root: &Path, path: &Path, hits: &[Hit], query: &TextQuery) -> 
     let sink = sinks::Lossy(|number, line| {
         let number = number as usize;
         if hits.iter().any(|hit| hit.line == number) {
-            let line = around_match(line.trim_end(), query);
+            let line = around_match(line.lines().next().unwrap_or("").trim_end(), query);
             let note = if line.contains('\u{fffd}') && *is_legacy { " [not UTF-8]" } else { "" };
             excerpts.push(Excerpt::of_line(path, number, &(line + note)));
         }
         Ok(hits.iter().any(|hit| hit.line > number))
     });
-    let _ = query.searcher().search_path(&query.matcher, &file, sink);
+    let _ = query.searcher().search_path(
+        query.own_matcher(&file).unwrap_or(&query.matcher),
+        &file,
+        sink,
+    );
     excerpts
 }
 

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use super::place::Place;
 use super::{Context, Outcome, Refusal, Tool};
 use crate::plain;
+use crate::workspace::escaped;
 
 /// List the files below a folder, by default the project.
 #[derive(Deserialize, JsonSchema)]
@@ -50,6 +51,21 @@ impl Tool for ListFiles {
         text.extend(shown.iter().map(|path| format!("\n{}", path.display())));
         if let more @ 1.. = files.len() - shown.len() {
             text.push_str(&format!("\n[{more} more. Narrow the list with path or glob.]"));
+        }
+        if place.glob.as_deref() == Some(&format!("{}/*", escaped(start.as_str()))) {
+            let names = place
+                .workspace
+                .names_in(start)
+                .into_iter()
+                .map(|name| start.join(&name.to_string_lossy()));
+            let folders = Vec::from_iter(
+                names
+                    .filter(|path| place.workspace.existing_folder(path).is_ok())
+                    .map(|path| format!("{path}/")),
+            );
+            text.extend((!folders.is_empty()).then(|| {
+                format!("\n[The folders beside them: {}]", plain::join_truncated(&folders, 40))
+            }));
         }
         Ok(Outcome::Text(text + &passed_over))
     }

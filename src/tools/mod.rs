@@ -166,12 +166,21 @@ impl Outcome {
     }
 }
 
-/// Whether `line` of a result is only a hint beside it: of ignored files or arguments, or of similar paths.
+/// Whether `line` of a result is only a hint beside it: of ignored files or arguments, of similar paths, or of
+/// files that have to be read again.
 pub fn is_hint(line: &str) -> bool {
-    [place::PASSED_OVER, missing::NEAREST, IGNORED].iter().any(|start| line.starts_with(start))
+    [place::PASSED_OVER, missing::NEAREST, IGNORED, OUTDATED]
+        .iter()
+        .any(|start| line.starts_with(start))
 }
 
 const IGNORED: &str = "[Ignored, as this tool has no such";
+const OUTDATED: &str = "[It has changed files that you have read:";
+
+/// The hint that names the `paths` which a command has changed under the model.
+pub fn hint_of_outdated(paths: &[String]) -> String {
+    format!("{OUTDATED} {}]", crate::plain::join_truncated(paths, 8))
+}
 
 /// The hint that names the arguments which a tool does not have.
 pub fn hint_of_ignored(names: &[String]) -> String {

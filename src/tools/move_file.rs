@@ -2,7 +2,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Context, Outcome, Refusal, Tool};
-use crate::os;
 use crate::workspace::{Change, FileChange, FileError, ProjectPath, Version, is_likely_secret};
 
 /// The most that one move holds. All of it is read, and kept for an undo.
@@ -74,18 +73,13 @@ pub(super) fn change(
                 "Not moved: {old} is likely to hold secrets, and its new name would not show that. Use a command."
             )));
         }
-        for entry in found
-            .is_folder()
-            .then(|| os::list_dir(workspace.root().join(&old)))
-            .into_iter()
-            .flatten()
-        {
-            let name = entry.file_name().into_string().map_err(|name| {
+        for name in found.is_folder().then(|| workspace.names_in(&old)).into_iter().flatten() {
+            let name = name.into_string().map_err(|name| {
                 Refusal(format!("Not moved: the name {name:?} is not UTF-8. Use a command."))
             })?;
             pending.push((old.join(&name), new.join(&name)));
         }
-        files.extend(FileChange::moving(old, new, found, edited.take()));
+        files.extend(FileChange::moving(old, new, found.clone(), edited.take().unwrap_or(found)));
     }
     files.sort_by(|one, other| one.path.cmp(&other.path));
     Ok(Change { files })

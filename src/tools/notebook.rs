@@ -9,12 +9,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::Refusal;
 use super::matching::{self, EditRequest, Edited, Miss};
+use super::{FileShifts, Refusal, shifts};
 use crate::plain;
 use crate::workspace::{ProjectPath, Text};
 
 const OUTPUT_BYTES: usize = 1500;
+/// What a read shows where a picture's data is written into a text.
+const LEFT_OUT_DATA: &str = ";base64,…";
 /// What a read ends with.
 pub const HOW_TO_EDIT: &str = "[edit_file takes `old` and `new` as the cells show them. For a whole cell, give `cell` (its number), \
     `new`, and `cell_action`: replace, delete, or insert (after that cell, with `cell_type`).]";
@@ -48,6 +50,8 @@ struct Cell<'a> {
     cell_type: String,
     id: Option<String>,
     #[serde(borrow)]
+    metadata: Option<&'a RawValue>,
+    #[serde(borrow)]
     source: &'a RawValue,
     #[serde(borrow, default)]
     outputs: Vec<&'a RawValue>,
@@ -73,6 +77,7 @@ pub fn edit(
     path: &ProjectPath,
     text: &Text,
     wanted: &EditRequest,
+    cell: Option<usize>,
 ) -> Option<Result<Edited, Refusal>> {
     let notebook = Notebook::parse(path.as_str(), text)?;
     let wanted = EditRequest { within: None, ..*wanted };
@@ -82,12 +87,14 @@ pub fn edit(
             .iter()
             .map(|(_, cell)| Text::decode(joined(&cell.source()).as_bytes()).unwrap_or_default()),
     );
-    let has_exact = sources.iter().any(|source| !source.find(wanted.old).0.is_empty());
-    let candidates = (1..)
-        .zip(&sources)
-        .filter(|(_, source)| !has_exact || !source.find(wanted.old).0.is_empty());
+    let sources = Vec::from_iter(
+        (1..).zip(sources).filter(|(number, _)| cell.is_none_or(|cell| cell == *number)),
+    );
+    let has_exact = sources.iter().any(|(_, source)| !source.find(wanted.old).0.is_empty());
+    let candidates =
+        sources.iter().filter(|(_, source)| !has_exact || !source.find(wanted.old).0.is_empty());
     let mut found: Vec<(usize, _)> =
-        candidates.map(|(number, source)| (number, matching::edit(source, &wanted))).collect();
+        candidates.map(|(number, source)| (*number, matching::edit(source, &wanted))).collect();
     found.retain(|(_, result)| !matches!(result, Err(Miss::Nowhere | Miss::Nesting)));
     let refuse = |why: String| Some(Err(Refusal(why)));
     let numbers = found.iter().map(|(number, _)| number).join(", ");
@@ -95,6 +102,9 @@ pub fn edit(
         "`old` occurs more than once in {path}, in cell {numbers}. Add neighbouring lines to make it unique, or set `all`."
     );
     match found.len() {
+        0 if let Some(cell) = cell => {
+            return refuse(format!("`old` was not found in cell {cell} of {path}."));
+        }
         0 if text.find(wanted.old).0.is_empty() => {
             return refuse(format!(
                 "`old` was not found in any one cell of {path}. Read it, and copy a cell's text exactly."
@@ -167,16 +177,16 @@ impl<'a> Notebook<'a> {
     pub fn with_cell(
         &self,
         action: CellAction,
-        cell: Option<&str>,
+        number: usize,
         kind: Option<&str>,
         new: Option<&str>,
     ) -> Result<Text, String> {
-        let count = self.cells.len();
-        let lowest = usize::from(action != CellAction::Insert);
-        let number = cell
-            .map_or(Some(0), |cell| self.number_of(cell))
-            .filter(|number| (lowest..=count).contains(number));
-        let number = number.ok_or(format!("Give `cell` as a number from {lowest} to {count}."))?;
+        let (count, lowest) = (self.cells.len(), usize::from(action != CellAction::Insert));
+        if !(lowest..=count).contains(&number) {
+            return Err(format!("Give `cell` as a number from {lowest} to {count}."));
+        } else if new.is_some_and(|new| new.contains(LEFT_OUT_DATA)) {
+            return Err("`new` has the … that stands for a picture's data. Change only the other text, with `old` and `new`.".into());
+        }
         let place = |number: usize| self.place(self.cells[number - 1].0);
         let new =
             new.filter(|_| action != CellAction::Delete).ok_or("Give the cell's text as `new`.");
@@ -190,7 +200,7 @@ impl<'a> Notebook<'a> {
             CellAction::Delete => (self.place(self.list), "[]".into()),
             CellAction::Replace => match (&self.cells[number - 1].1, kind) {
                 (own, Some(kind)) if kind != own.cell_type => {
-                    (place(number), self.new_cell(kind, new?, own.id.clone())?)
+                    (place(number), self.new_cell(kind, new?, Some(own))?)
                 }
                 (own, _) => self.new_source(own, new?),
             },
@@ -210,11 +220,22 @@ impl<'a> Notebook<'a> {
     }
 
     /// The number of the cell that is named by its id, by its number, or as `cell-0` for the first.
-    fn number_of(&self, name: &str) -> Option<usize> {
+    pub fn number_of(&self, name: &str) -> Option<usize> {
         let by_id = self.cells.iter().position(|(_, cell)| cell.id.as_deref() == Some(name));
         let by_number = name.parse().ok().filter(|number| *number <= self.cells.len());
         by_number
             .or_else(|| by_id.or_else(|| name.strip_prefix("cell-")?.parse().ok())?.checked_add(1))
+    }
+
+    /// Where the cell with this `number` is in a `later` version, unless it has been changed or deleted there.
+    pub fn follow(&self, number: usize, later: &Notebook) -> Option<usize> {
+        let Some(index) = number.checked_sub(1) else { return Some(0) };
+        let [old, new] = [&self.cells, &later.cells]
+            .map(|cells| Vec::from_iter(cells.iter().map(|(raw, _)| raw.get())));
+        let edits = shifts::between_items(&old, &new);
+        // A cell that has been edited in its place is still that cell.
+        let edits = edits.into_iter().filter(|edit| edit.old.len() != edit.new.len());
+        Some(FileShifts::default().then(edits.collect()).follow(index..number)?.end)
     }
 
     fn place(&self, raw: &RawValue) -> Range<usize> {
@@ -251,7 +272,7 @@ impl<'a> Notebook<'a> {
         )
     }
 
-    fn new_cell(&self, kind: &str, source: &str, id: Option<String>) -> Result<String, String> {
+    fn new_cell(&self, kind: &str, source: &str, old: Option<&Cell>) -> Result<String, String> {
         if !plain::is_listed("code markdown raw", kind) {
             return Err("`cell_type` is code, markdown or raw.".into());
         }
@@ -259,8 +280,10 @@ impl<'a> Notebook<'a> {
             blake3::hash(&[self.text.body(), source.as_bytes()].concat()).to_hex()[..8].to_owned()
         };
         let lines = Vec::from_iter(source.split_inclusive('\n'));
-        let id = id.or_else(|| self.has_ids.then(fresh));
-        let mut cell = json!({"cell_type": kind, "execution_count": null, "id": id, "metadata": {}, "outputs": [], "source": lines});
+        let id = old.and_then(|old| old.id.clone()).or_else(|| self.has_ids.then(fresh));
+        let metadata =
+            old.and_then(|old| serde_json::from_str(old.metadata?.get()).ok()).unwrap_or(json!({}));
+        let mut cell = json!({"cell_type": kind, "execution_count": null, "id": id, "metadata": metadata, "outputs": [], "source": lines});
         if let Some(fields) = cell.as_object_mut() {
             fields.retain(|name, value| match name.as_str() {
                 "execution_count" | "outputs" => kind == "code",
@@ -362,7 +385,7 @@ mod tests {
             Text::decode(json.as_bytes()).unwrap(),
             EditRequest { old, new, all: false, within: None },
         );
-        let edited = edit(&ProjectPath::new("n.ipynb"), &text, &wanted).unwrap();
+        let edited = edit(&ProjectPath::new("n.ipynb"), &text, &wanted, None).unwrap();
         edited.map(|edited| edited.text.lossy().into()).map_err(|Refusal(why)| why)
     }
 
@@ -382,13 +405,11 @@ mod tests {
         for (json, place) in [NOTEBOOK, &compact].into_iter().cartesian_product(0..=2) {
             let text = Text::decode(json.as_bytes()).unwrap();
             let notebook = Notebook::parse("n.ipynb", &text).unwrap();
-            let longer = notebook
-                .with_cell(CellAction::Insert, Some(&place.to_string()), None, Some("x\ny"))
-                .unwrap();
+            let longer = notebook.with_cell(CellAction::Insert, place, None, Some("x\ny")).unwrap();
             let longer = Notebook::parse("n.ipynb", &longer).unwrap();
             assert!(longer.render().contains(&format!("[cell {}: code]\nx\ny\n", place + 1)));
             assert_eq!(
-                longer.with_cell(CellAction::Delete, Some(&(place + 1).to_string()), None, None),
+                longer.with_cell(CellAction::Delete, place + 1, None, None),
                 Ok(text.clone())
             );
         }

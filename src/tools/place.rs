@@ -31,6 +31,14 @@ impl Place {
             glob = Some(format!("{lead}/{rest}"));
             start = folder;
         }
+        let whole = glob.as_deref().and_then(|glob| workspace.resolve(glob).ok());
+        if let Some(folder) = whole.filter(|folder| {
+            path.is_none()
+                && workspace.existing_folder(folder).is_ok()
+                && workspace.is_ignored(folder)
+        }) {
+            (start, glob) = (folder, None);
+        }
         let everything = start != ProjectPath::top() && workspace.is_ignored(&start);
         Ok(Self { workspace, start, glob, everything })
     }
@@ -62,6 +70,7 @@ impl Place {
         if !is_search || !is_empty(&found) {
             left.secrets.clear();
         }
+        left.is_partial &= is_empty(&found) && !self.everything;
         Ok((found, note(&left)))
     }
 
@@ -100,9 +109,10 @@ fn note(left: &PassedOver) -> String {
     let lists =
         [("ignored", &left.ignored), ("links", &left.links), ("likely secrets", &left.secrets)];
     let named = lists.into_iter().filter(|(_, paths)| !paths.is_empty());
-    let named = Vec::from_iter(
+    let mut named = Vec::from_iter(
         named.map(|(kind, paths)| format!("{kind}: {}", plain::join_truncated(paths, NAMED))),
     );
+    named.extend(left.is_partial.then(|| "perhaps more that is ignored, deeper down".into()));
     match named.join("; ").replace('\n', " ") {
         nothing if nothing.is_empty() => nothing,
         named => format!("\n{PASSED_OVER}, unless given as `path`: {named}]"),

@@ -5,19 +5,22 @@ use serde::Deserialize;
 
 use super::list_files::ListFiles;
 use super::notebook::{HOW_TO_EDIT, Notebook};
-use super::{Context, Outcome, Refusal, Tool, seen_whole};
+use super::{Context, Outcome, Refusal, Tool, output_budget, seen_whole};
 use crate::bus::Seen;
 use crate::picture::{self, Picture, PictureError};
 use crate::plain;
 use crate::workspace::{FileError, ProjectPath, Workspace};
 
-/// Read a text file, notebook or picture. Long text comes in parts.
+/// In a window of so many tokens a read gives three times what other results do, so most files come whole.
+const LARGE_WINDOW: u32 = 128_000;
+
+/// Read a text file, notebook or picture. Over 30 KB may come in parts.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadFile {
     path: String,
     /// First line, from 1
-    offset: Option<usize>,
+    offset: Option<isize>,
     /// Lines; default all
     limit: Option<usize>,
     #[schemars(extend("hidden" = true))]
@@ -31,7 +34,7 @@ impl Tool for ReadFile {
 
     // Lines carry no numbers: what the model copies into an edit must be the file's own text.
     fn run(&self, context: &Context) -> Result<Outcome, Refusal> {
-        let first = self.offset.unwrap_or(1).max(1);
+        let first = self.offset.unwrap_or(1).max(1).unsigned_abs();
         let up_to_end = self.end_line.and_then(|last| last.checked_sub(first - 1));
         let limit = self
             .limit
@@ -70,6 +73,14 @@ impl Tool for ReadFile {
             notebook.as_ref().map_or_else(|| text.lossy(), |notebook| notebook.render().into());
         let total = if notebook.is_some() { content.lines().count() } else { text.line_count() };
         let length = plain::counted(total, "line");
+        // A negative offset counts from the end.
+        let first = self
+            .offset
+            .filter(|&offset| offset < 0)
+            .map_or(first, |offset| total.saturating_add_signed(offset) + 1);
+        let is_roomy =
+            context.window >= Some(LARGE_WINDOW) && context.budget == output_budget(context.window);
+        let budget = if is_roomy { 3 * context.budget } else { context.budget };
         if total == 0 {
             return Ok(Outcome::Text(format!("{name} is empty.")));
         } else if first > total {
@@ -79,12 +90,12 @@ impl Tool for ReadFile {
         let mut shown = String::new();
         let (mut last, mut is_cut) = (first - 1, false);
         for line in content.lines().skip(first - 1).take(limit) {
-            if last >= first && shown.len() + line.len() > context.budget {
+            if last >= first && shown.len() + line.len() > budget {
                 break;
             }
             last += 1;
-            shown.extend(["\n", &plain::clip(line, context.budget)]);
-            if line.len() > context.budget {
+            shown.extend(["\n", &plain::clip(line, budget)]);
+            if line.len() > budget {
                 is_cut = true;
                 let size = plain::size(line.len() as u64);
                 shown.push_str(&format!("\n[Line {last} is too long to show whole: {size}.]"));

@@ -9,8 +9,9 @@ use serde::Deserialize;
 use super::hits::{self, Around, Report};
 use super::place::Place;
 use super::{Context, Outcome, Refusal, Tool};
-use crate::code::{self, Findings, PATTERN_HELP, Patterns, Scope, TextQuery};
+use crate::code::{self, Findings, Options, PATTERN_HELP, Patterns, Scope, TextQuery};
 use crate::plain;
+use crate::workspace::FileError;
 
 /// How long a search for text looks for the nearest names, or an eighth of its own time if that is more.
 const NEAREST_TIME: Duration = Duration::from_millis(20);
@@ -37,6 +38,8 @@ pub struct SearchCode {
     ignore_case: Option<bool>,
     #[schemars(extend("hidden" = true))]
     files_only: Option<bool>,
+    #[schemars(extend("hidden" = true))]
+    multiline: Option<bool>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq)]
@@ -61,7 +64,7 @@ impl Tool for SearchCode {
         let not_inside = self.not_inside.as_deref().filter(|pattern| !pattern.trim().is_empty());
         let mode = self.mode.unwrap_or(if not_inside.is_some() { Mode::Ast } else { Mode::Text });
         let is_empty = self.query.trim_matches('\n').is_empty();
-        if is_empty || mode != Mode::Ast && self.query.contains('\n') {
+        if is_empty || mode == Mode::Symbol && self.query.contains('\n') {
             return Err(Refusal("The query must be one line, and not empty.".into()));
         } else if not_inside.is_some() && mode != Mode::Ast {
             return Err(Refusal("`not_inside` works only in mode ast.".into()));
@@ -70,7 +73,7 @@ impl Tool for SearchCode {
         let (stop, began) = (|| context.cancelled.is_cancelled(), Instant::now());
         let search =
             |place: &Place| self.search(mode, not_inside, &scope_of(place, context, &stop));
-        let (Search { found, query, tried }, passed_over) =
+        let (Search { found, query, tried, invalid }, passed_over) =
             place.look(true, search, |search| search.found.files.is_empty())?;
         if mode == Mode::Ast && found.searched == 0 && found.gaps.is_empty() {
             let query = plain::one_line(&self.query, 200);
@@ -87,6 +90,16 @@ impl Tool for SearchCode {
             let mut text =
                 self.nothing_found(mode, &scope_of(&place, context, &stop), &found, time);
             text.extend(tried.map(|other| format!(" Nor is there one for it as {other}.")));
+            text.extend(invalid.map(|why| format!(" As a regex it is not valid ({why}).")));
+            if mode == Mode::Text
+                && tried.is_none()
+                && self.query.contains(['[', '+', '{', '?', '*'])
+            {
+                text.push_str(" For a regex, set `mode`.");
+            }
+            if let Err(binary @ FileError::Binary(_)) = place.workspace.read(&place.start) {
+                text += &format!(" {binary}");
+            }
             Report::new(text)
         } else {
             let read_as = tried.map(|other| {
@@ -116,6 +129,8 @@ struct Search {
     query: Option<TextQuery>,
     /// The other reading of the query, if the first had no match and that was tried.
     tried: Option<&'static str>,
+    /// Why it could not be tried as a regex.
+    invalid: Option<String>,
 }
 
 fn scope_of<'a>(
@@ -137,6 +152,8 @@ fn scope_of<'a>(
 /// Whether `query` has more of a regex than the dots and brackets that any code has.
 fn looks_like_regex(query: &str) -> bool {
     let signs = ["|", "\\", ".*", ".+", "(?", "a-z", "A-Z", "0-9", "]+", "]*", ")?"];
+    // With blanks around it, a bar is a union or a pipe.
+    let query = query.replace(" | ", " ");
     signs.iter().any(|sign| query.contains(sign)) || query.starts_with('^') || query.ends_with('$')
 }
 
@@ -154,33 +171,49 @@ impl SearchCode {
             }
             Mode::Text | Mode::Regex => return self.search_text(mode == Mode::Regex, scope),
         };
-        Ok(Search { found, query: None, tried: None })
+        Ok(Search { found, query: None, tried: None, invalid: None })
     }
 
     /// Searches for a text or a regex, and for the query as the other of the two if that finds nothing.
     fn search_text(&self, is_regex: bool, scope: &Scope) -> Result<Search, Refusal> {
-        let compile = |is_regex| TextQuery::with_case(&self.query, is_regex, self.ignore_case);
-        let query = compile(is_regex).map_err(invalid_regex)?;
-        let found = scope.text(&query)?;
-        let has_other = if is_regex {
-            self.query.contains(['(', '[', '$', '*', '+', '?'])
-        } else {
-            looks_like_regex(&self.query)
-        };
+        let options =
+            Options { ignore_case: self.ignore_case, multiline: self.multiline == Some(true) };
+        let query = TextQuery::of(&self.query, is_regex, options).map_err(invalid_regex)?;
+        let mut search =
+            Search { found: scope.text(&query)?, query: Some(query), tried: None, invalid: None };
+        let others = [
+            (
+                is_regex && self.query.contains(['(', '[', '$', '*', '+', '?']),
+                self.query.clone(),
+                false,
+                "plain text",
+            ),
+            (!is_regex && looks_like_regex(&self.query), self.query.clone(), true, "a regex"),
+            (self.query.contains("\\|"), self.query.replace("\\|", "|"), true, "a regex of grep's"),
+        ];
         // As a regex `a || b` would match every line.
         let is_selective = |other: &TextQuery| {
             other.matcher.is_match(b"").is_ok_and(|matches| !matches) || self.query.starts_with('^')
         };
-        let other =
-            (found.files.is_empty() && has_other).then(|| compile(!is_regex).ok()).flatten();
-        Ok(match other.filter(is_selective) {
-            Some(other) => Search {
-                found: scope.text(&other)?,
-                query: Some(other),
-                tried: Some(if is_regex { "plain text" } else { "a regex" }),
-            },
-            None => Search { found, query: Some(query), tried: None },
-        })
+        for (_, text, is_regex, name) in others.into_iter().filter(|(applies, ..)| *applies) {
+            match TextQuery::of(&text, is_regex, options) {
+                _ if !search.found.files.is_empty() => break,
+                Ok(other) if is_selective(&other) => {
+                    search = Search {
+                        found: scope.text(&other)?,
+                        query: Some(other),
+                        tried: Some(name),
+                        invalid: None,
+                    }
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    search.invalid =
+                        error.to_string().lines().last().map(|line| plain::one_line(line, 200))
+                }
+            }
+        }
+        Ok(search)
     }
 
     /// The lines to show around each match, if any are asked for.

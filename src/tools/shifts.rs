@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::bus::Seen;
-use crate::workspace::{Edit, FileChange, Text, edits};
+use crate::workspace::{Change, Edit, FileChange, Text, edits};
 
 /// For each file that the calls of one reply have changed, the lines that the model had seen and the changes.
 #[derive(Clone, Default)]
@@ -20,14 +20,25 @@ pub struct FileShifts {
 }
 
 impl Shifts {
-    /// Notes a change to `file`. `known` is what the model knew of each file ahead of it.
-    pub fn add(&mut self, file: &FileChange, known: &HashMap<String, Seen>) {
-        if file.versions().count() == 2 {
-            let first = || (seen_lines(file.path.as_str(), known), Vec::new());
-            self.0.entry(file.path.to_string()).or_insert_with(first).1.push(file.clone());
-        } else {
-            self.0.remove(file.path.as_str());
+    /// Notes a `change`. `known` is what the model knew of each file ahead of it.
+    pub fn add(&mut self, change: &Change, known: &HashMap<String, Seen>) {
+        let (arrivals, others): (Vec<_>, Vec<_>) =
+            change.files.iter().partition(|file| file.moved.is_some());
+        for file in arrivals.into_iter().chain(others) {
+            let path = file.source().unwrap_or(&file.path).as_str();
+            let (seen, mut changes) =
+                self.0.remove(path).unwrap_or_else(|| (seen_lines(path, known), Vec::new()));
+            if file.versions().count() == 2 || file.moved.is_some() {
+                changes
+                    .extend((file.before.is_some() || file.hunk_count() > 0).then(|| file.clone()));
+                self.0.insert(file.path.to_string(), (seen, changes));
+            }
         }
+    }
+
+    /// The text of the file at `path` before the reply changed it, if it has.
+    pub fn original(&self, path: &str) -> Option<Text> {
+        Some(self.0.get(path)?.1.first()?.texts()?.0)
     }
 
     pub fn of(&self, path: &str, known: &HashMap<String, Seen>) -> FileShifts {
@@ -50,7 +61,12 @@ fn seen_lines(path: &str, known: &HashMap<String, Seen>) -> Range<usize> {
 pub(super) fn between(old: &Text, new: &Text) -> Vec<Edit> {
     let [old, new] =
         [old, new].map(|text| Vec::from_iter(text.body().split_inclusive(|&byte| byte == b'\n')));
-    let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    between_items(&old, &new)
+}
+
+/// Like [`between`], for any items.
+pub(super) fn between_items<T: std::hash::Hash + Eq>(old: &[T], new: &[T]) -> Vec<Edit> {
+    let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
     let end = old[start..]
         .iter()
         .rev()
@@ -63,7 +79,7 @@ pub(super) fn between(old: &Text, new: &Text) -> Vec<Edit> {
         edits(&old[start..old.len() - end], &new[start..new.len() - end]).into_iter().peekable();
     while let Some(edit) = found.next() {
         let (was, now) = (moved(edit.old), moved(edit.new));
-        let (lines, own) = if was.is_empty() { (&new, &now) } else { (&old, &was) };
+        let (lines, own) = if was.is_empty() { (new, &now) } else { (old, &was) };
         let slides = was.is_empty() || now.is_empty();
         let above = was.start - all.last().map_or(0, |last| last.old.end);
         let below = found.peek().map_or(old.len(), |next| next.old.start + start) - was.end;

@@ -6,7 +6,10 @@ use crate::plain::is_listed;
 
 /// Each tool with its other names, in lower case and with no separators.
 const TOOLS: &[(&str, &str)] = &[
-    ("read_file", "read readtextfile openfile viewfile view cat getfile notebookread readnotebook"),
+    (
+        "read_file",
+        "read readtextfile openfile viewfile view cat getfile notebookread readnotebook viewimage",
+    ),
     ("list_files", "ls list listdir listdirectory glob findfiles find filesearch globfilesearch"),
     (
         "search_code",
@@ -27,11 +30,11 @@ const TOOLS: &[(&str, &str)] = &[
         "execute_command",
         "bash shell exec execute runcommand runshell runshellcommand runterminalcmd execcommand terminal shellcommand localshell executebash runinterminal",
     ),
-    ("job", "jobs bashoutput killshell killbash writestdin"),
+    ("job", "jobs bashoutput killshell killbash writestdin taskoutput taskstop"),
     ("fetch_url", "webfetch fetch fetchwebpage readurl"),
     ("subagent", "task agent spawnagent runsubagent"),
     ("update_plan", "todowrite setplan writetodos"),
-    ("ask_user", "askfollowupquestion askuserquestion"),
+    ("ask_user", "askfollowupquestion askuserquestion question"),
     ("give_up", "abort"),
 ];
 
@@ -63,7 +66,7 @@ const ARGUMENTS: &[(&str, &str)] = &[
     ("patch", "input patchtext diff content"),
     ("replacement", "replace new replacewith"),
     ("name", "symbol concept query identifier"),
-    ("id", "jobid job bashid shellid sessionid"),
+    ("id", "jobid job bashid shellid sessionid taskid"),
     ("text", "input chars"),
     ("items", "plan steps todos tasks goals"),
     ("question", "prompt text message"),
@@ -80,7 +83,8 @@ const ARGUMENTS: &[(&str, &str)] = &[
 /// Arguments that only comment on a call, or say how to show its result. Leaving one out cannot
 /// change what the call does.
 const HARMLESS: &str = "description explanation reason thought justification comment instructions \
-    instruction prompt format requiresapproval yieldtimems maxoutputtokens maxlength";
+    instruction prompt format requiresapproval yieldtimems maxoutputtokens maxlength \
+    login taskprogress block";
 
 /// `name` in lower case and with no separators.
 pub(super) fn squashed(name: &str) -> String {

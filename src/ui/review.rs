@@ -69,6 +69,7 @@ pub enum Purpose {
     Comment,
     Hunk,
     Command,
+    Address,
     /// The message of a commit.
     Message,
     Prefix,
@@ -98,7 +99,7 @@ impl Review {
     pub fn of_plan(plan: RestorePlan, rewind: Option<Rewind>) -> Self {
         let takes_back = plan.cause == Cause::TakeBack;
         let shown = if takes_back { plan.change.reversed() } else { plan.change.clone() };
-        Self::new(Subject::Plan(Box::new(plan), rewind), Proposal::Change(shown))
+        Self::new(Subject::Plan(Box::new(plan), rewind), Proposal::Change(shown.with_moves()))
     }
 
     /// The id of the agent's proposal, if the review is of one.
@@ -320,7 +321,7 @@ impl Review {
             _ if dry_run => Effect::Note(Tone::Quiet, t!("decide-dry-run")),
             (Some(rewind), _) => Effect::Ask(Query::Rewind(rewind, plan)),
             (None, Proposal::Change(shown)) if takes_back => {
-                let change = shown.reversed().only(&writes);
+                let change = shown.reversed_only(&writes);
                 Effect::Ask(Query::CarryOut(RestorePlan { change, ..plan }))
             }
             (None, _) => Effect::Ask(Query::CarryOut(plan)),
@@ -382,10 +383,10 @@ impl Review {
         match (purpose, text.trim()) {
             (Purpose::Comment, "") => self.decide(Choice::Rejected),
             (Purpose::Comment, comment) => self.decide(Choice::Comment(comment.into())),
-            (Purpose::Hunk | Purpose::Command | Purpose::Message, "") => {
+            (Purpose::Hunk | Purpose::Command | Purpose::Address | Purpose::Message, "") => {
                 return Err(t!("decide-empty"));
             }
-            (Purpose::Hunk | Purpose::Command | Purpose::Message, _) => {
+            (Purpose::Hunk | Purpose::Command | Purpose::Address | Purpose::Message, _) => {
                 self.redraft(&format!("{text}\n"))?
             }
             (Purpose::Prefix, _) => {
@@ -405,9 +406,10 @@ impl Review {
     /// What there is to edit of the current part: a name that tells its language, and its text.
     fn draft(&self) -> Option<(Purpose, String, String)> {
         if let Proposal::Command(run) = &self.proposal {
-            let (purpose, name) = match run.to.is_commit() {
-                true => (Purpose::Message, "COMMIT_EDITMSG"),
-                false => (Purpose::Command, "command.sh"),
+            let (purpose, name) = match run.to {
+                Target::Commit(_) => (Purpose::Message, "COMMIT_EDITMSG"),
+                Target::Web { .. } => (Purpose::Address, "address.txt"),
+                _ => (Purpose::Command, "command.sh"),
             };
             return Some((purpose, name.into(), run.command.clone()));
         }

@@ -161,6 +161,9 @@ impl ChangeLog {
     fn relative(&self, mut files: Vec<FileChange>) -> Change {
         for file in &mut files {
             file.path = file.path.relative_to(self.project.subfolder());
+            file.moved
+                .iter_mut()
+                .for_each(|moved| moved.from = moved.from.relative_to(self.project.subfolder()));
         }
         Change { files }
     }
@@ -168,7 +171,7 @@ impl ChangeLog {
     /// Like [`Self::relative`], with the content and hunks that are needed to show the files.
     fn shown(&self, mut files: Vec<FileChange>) -> Change {
         self.store.fill(&mut files);
-        self.relative(files.into_iter().map(FileChange::compared).collect())
+        self.relative(files.into_iter().map(FileChange::compared).collect()).with_moves()
     }
 
     /// Writes `change`, keeping whatever else has been saved to its files since it was drawn up.
@@ -189,6 +192,9 @@ impl ChangeLog {
         for given in &change.files {
             let mut file = given.clone();
             file.path = file.path.below(self.project.subfolder());
+            file.moved
+                .iter_mut()
+                .for_each(|moved| moved.from = moved.from.below(self.project.subfolder()));
             let found = self.workspace.version(&file.path)?;
             if found == file.before {
                 files.push(file);

@@ -12,6 +12,7 @@ use reqwest::{Response, StatusCode, Url};
 
 pub use zone::Zone;
 
+use crate::config::KnownSecrets;
 use crate::{http, plain};
 use zone::Resolver;
 
@@ -61,6 +62,11 @@ pub fn host(url: &Url) -> String {
 pub fn covers(rule: &str, host: &str) -> bool {
     let name =
         host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map(|(name, _)| name);
+    let rule = rule
+        .strip_suffix(":80")
+        .or(rule.strip_suffix(":443"))
+        .filter(|_| name.is_none())
+        .unwrap_or(rule);
     [Some(host), name].into_iter().flatten().any(|name| name.eq_ignore_ascii_case(rule))
 }
 
@@ -97,7 +103,7 @@ async fn request(url: &Url, permitted: Zone) -> Result<Answer, String> {
         let next = url.join(&location).map_or(location, String::from);
         let next = address(&next)
             .map_err(|why| format!("{url} redirects, and that was not followed. {why}"))?;
-        return Ok(Answer::Redirect(next, resolver.zone()));
+        return Ok(Answer::Redirect(next, resolver.outermost()));
     }
     let media = kind.split(';').next().unwrap_or("").trim().to_owned();
     let not_text = || {
@@ -119,7 +125,8 @@ async fn request(url: &Url, permitted: Zone) -> Result<Answer, String> {
         || media.is_empty() && ["<!doctype html", "<html"].iter().any(|tag| start.contains(tag));
     let encoding =
         declared(&kind).or_else(|| declared(&start).filter(|_| is_html)).unwrap_or(UTF_8);
-    let text = encoding.decode(&bytes).0.into_owned();
+    // Markdown would put escapes into a secret, and a part might end in the middle of one.
+    let text = KnownSecrets::all().masked(&encoding.decode(&bytes).0).into_owned();
     if text.contains('\0') {
         return Err(not_text());
     }
@@ -158,6 +165,7 @@ mod tests {
             ("a.test", "http://a.test.:8080"),
             ("[::1]", "http://[::1]:3"),
             ("a.test:81", "http://a.test:81"),
+            ("a.test:443", "a.test"),
         ] {
             assert!(is_covered(rule, given), "{given}");
         }

@@ -3,6 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 
+use itertools::Itertools;
 use reqwest::Url;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 
@@ -57,7 +58,8 @@ impl Zone {
 pub(super) struct Resolver {
     host: String,
     permitted: Zone,
-    found: Arc<Mutex<Zone>>,
+    /// The outermost and the innermost zone that the host has an address in.
+    found: Arc<Mutex<(Zone, Zone)>>,
 }
 
 impl Resolver {
@@ -65,13 +67,18 @@ impl Resolver {
         Self {
             host: url.host_str().unwrap_or("").into(),
             permitted,
-            found: Arc::new(Zone::of(url).into()),
+            found: Arc::new((Zone::of(url), Zone::of(url)).into()),
         }
     }
 
     /// The zone of the host, as far as that is known. Behind a proxy its name is never looked up here.
     pub fn zone(&self) -> Zone {
-        *os::lock(&self.found)
+        os::lock(&self.found).1
+    }
+
+    /// The zone furthest out that the host may have answered from.
+    pub fn outermost(&self) -> Zone {
+        os::lock(&self.found).0
     }
 }
 
@@ -82,13 +89,9 @@ impl Resolve for Resolver {
         Box::pin(async move {
             let addresses: Vec<SocketAddr> =
                 tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
-            if let Some(zone) = addresses
-                .iter()
-                .map(|address| Zone::of_address(address.ip()))
-                .max()
-                .filter(|_| is_host)
-            {
-                *os::lock(&found) = zone;
+            let zones = addresses.iter().map(|address| Zone::of_address(address.ip()));
+            if let Some((outermost, zone)) = zones.minmax().into_option().filter(|_| is_host) {
+                *os::lock(&found) = (outermost, zone);
                 if zone > permitted {
                     return Err("the name leads to an address that has not been approved".into());
                 }
@@ -127,7 +130,7 @@ mod tests {
             let resolver = Resolver {
                 host: "localhost".into(),
                 permitted,
-                found: Arc::new(Zone::Public.into()),
+                found: Arc::new((Zone::Public, Zone::Public).into()),
             };
             assert_eq!(resolver.resolve("localhost".parse().unwrap()).await.is_ok(), is_given);
             assert_eq!(resolver.zone(), Zone::Private);

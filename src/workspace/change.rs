@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::hunk::{self, Hunk};
+use super::moves::Moved;
 use super::text::diff::Edit;
 use super::{ProjectPath, Text, Version, version};
 use crate::locale::t;
@@ -38,17 +39,9 @@ pub struct FileChange {
     pub impact: Vec<String>,
     #[serde(default, skip_serializing_if = "HardLinks::is_empty")]
     pub links: HardLinks,
-    /// The other half, if this is one half of a move.
+    /// Where it comes from, if it is the new file of a move.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved: Option<Moved>,
-}
-
-/// A move is a deletion and a new file, which are shown and decided as one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Moved {
-    From(ProjectPath),
-    To(ProjectPath),
 }
 
 /// The other names of a file that a change writes.
@@ -82,8 +75,18 @@ pub fn list(files: impl IntoIterator<Item = impl ToString>) -> String {
 impl Change {
     /// One line such as `a.py +3 −1, b.py +2 −0`. Caches come last.
     pub fn summary(&self) -> String {
-        let files = self.shown().map(|(_, file)| file);
-        list(files.sorted_by_key(|file| file.path.is_named_as_cache()).map(FileChange::summary))
+        let folders = self.moved_folders();
+        let is_carried = |file: &FileChange| {
+            file.moved.is_some()
+                && folders.iter().any(|(folder, _)| file.path.as_ref().starts_with(folder))
+        };
+        let files = self
+            .shown()
+            .map(|(_, file)| file)
+            .filter(|file| !file.hunks.is_empty() || !is_carried(file));
+        let files =
+            files.sorted_by_key(|file| file.path.is_named_as_cache()).map(FileChange::summary);
+        list(folders.iter().map(|(_, line)| line.clone()).chain(files))
     }
 
     /// The files that are worth a line. A folder that comes or goes with what is in it is not.
@@ -129,29 +132,6 @@ impl FileChange {
         Self { path, before, after, hunks, syntax: None, impact, links, moved: None }
     }
 
-    /// The two halves of a move of `version`. If it is `edited` on the way, all its new text is shown.
-    pub fn moving(
-        from: ProjectPath,
-        to: ProjectPath,
-        version: Version,
-        edited: Option<Version>,
-    ) -> [Self; 2] {
-        let arrival = match edited {
-            Some(edited) => Self::between(to.clone(), None, Some(edited)).compared().parsed(),
-            None => Self::between(to.clone(), None, Some(version.clone())),
-        };
-        let departure = Self::between(from.clone(), Some(version), None);
-        [
-            Self { moved: Some(Moved::To(to)), ..departure },
-            Self { moved: Some(Moved::From(from)), ..arrival },
-        ]
-    }
-
-    /// The path that it is moved from.
-    pub fn source(&self) -> Option<&ProjectPath> {
-        if let Some(Moved::From(path)) = &self.moved { Some(path) } else { None }
-    }
-
     /// This change with its hunks computed, if both sides are text and loaded.
     pub fn compared(mut self) -> Self {
         if let Some((before, after)) = self.texts() {
@@ -195,6 +175,12 @@ impl FileChange {
         })
     }
 
+    /// Every version that it holds.
+    pub fn versions_mut(&mut self) -> impl Iterator<Item = &mut Version> {
+        let was = self.moved.iter_mut().flat_map(|moved| &mut moved.was);
+        self.before.iter_mut().chain(&mut self.after).chain(was)
+    }
+
     /// The old and the new version.
     pub fn sides(&self) -> [Option<&Version>; 2] {
         [self.before.as_ref(), self.after.as_ref()]
@@ -218,7 +204,8 @@ impl FileChange {
     /// The file before and after. `None` if either is binary, or is not at hand.
     pub fn texts(&self) -> Option<(Text, Text)> {
         let text = |side: Option<&Version>| side.map_or(Some(Text::default()), Version::text);
-        Some((text(self.before.as_ref())?, text(self.after.as_ref())?))
+        let was = self.moved.as_ref().and_then(|moved| moved.was.as_ref());
+        Some((text(self.before.as_ref().or(was))?, text(self.after.as_ref())?))
     }
 
     /// One line such as `a.py +3 −1` or `logo.png deleted`.
@@ -230,7 +217,7 @@ impl FileChange {
                 return format!("{source}{slash} → {}{slash}", self.path);
             }
             (.., false) if let Some(source) = self.source() => {
-                return format!("{source} → {} +{added} −0", self.path);
+                return format!("{source} → {} +{added} −{removed}", self.path);
             }
             (_, None, true) => "deleted".into(),
             (_, None, false) => format!("deleted +{added} −{removed}"),
@@ -245,11 +232,7 @@ impl FileChange {
     /// Notes on what its hunks do not show, such as a new mode.
     pub fn remarks(&self) -> Vec<String> {
         let mode = self.mode_remark();
-        let content = match self.source().map(ProjectPath::as_str) {
-            Some(path) if self.hunks.is_empty() => Some(t!("remark-moved", path)),
-            Some(path) => Some(t!("remark-moved-and-changed", path)),
-            None => self.content_remark(mode.is_some()),
-        };
+        let content = self.moved.is_none().then(|| self.content_remark(mode.is_some())).flatten();
         let HardLinks { inside, outside } = &self.links;
         let linked = (!inside.is_empty()).then(|| t!("remark-links-change", files = list(inside)));
         let cut = (*outside > 0).then(|| t!("remark-link-cut"));

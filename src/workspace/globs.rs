@@ -17,7 +17,12 @@ pub fn alternatives(list: &str) -> Vec<&str> {
         }
         character == ',' && depth == 0
     };
-    list.split(is_separator).map(str::trim).filter(|glob| !glob.is_empty()).collect()
+    let globs = list.split(is_separator).map(str::trim).filter(|glob| !glob.is_empty());
+    let words = |glob| match str::split_whitespace(glob).all(|word| word.contains('*')) {
+        true => Vec::from_iter(str::split_whitespace(glob)),
+        false => vec![glob],
+    };
+    globs.flat_map(words).collect()
 }
 
 /// The glob that matches `path` and nothing else.
@@ -35,7 +40,7 @@ fn with_backslashes(text: &str, special: &str) -> String {
 pub(super) fn matcher(glob: &str, root: &Path) -> Result<Override, ignore::Error> {
     let (mut builder, mut error) = (OverrideBuilder::new("."), None);
     let (root, mut is_usable) = (format!("{}/", root.display()), false);
-    let listed = if glob.contains(',') { alternatives(glob) } else { Vec::new() };
+    let listed = if glob.contains([',', ' ']) { alternatives(glob) } else { Vec::new() };
     for given in [glob].into_iter().chain(listed) {
         let (not, rest) = given.strip_prefix('!').map_or(("", given), |rest| ("!", rest));
         let anchored = rest.strip_prefix(&root).map(|inside| format!("/{inside}"));
@@ -67,6 +72,7 @@ mod tests {
             ("app/[[...slug]]/*", "app/[[...slug]]/page.tsx"),
             ("*.[ch]", "a.c"),
             ("*.py, *.{js,ts}", "lib/a.ts"),
+            ("*.py *.ts", "lib/a.ts"),
             ("a,b.txt", "a,b.txt"),
         ] {
             assert!(matches(glob, path), "{glob}");

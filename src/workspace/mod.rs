@@ -14,6 +14,7 @@ mod ignores;
 mod jsonl;
 mod links;
 mod merge;
+mod moves;
 mod partial;
 mod passed_over;
 mod patch;
@@ -31,7 +32,8 @@ mod version;
 mod walk;
 mod write;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
@@ -232,6 +234,14 @@ impl Workspace {
         if let Some(draft) = self.drafts.get(path) {
             return Ok(draft.clone());
         }
+        // A draft brings the folders that it needs.
+        let mut inside = self
+            .drafts
+            .range(path.join("")..)
+            .take_while(|(draft, _)| draft.as_ref().starts_with(path));
+        if inside.any(|(_, draft)| draft.is_some()) && !self.absolute(path).exists() {
+            return Ok(Some(Version::folder(0o777 & !self.umask)));
+        }
         let reachable = self.real_folders(path).count() == path.folders().count();
         let Some(metadata) = reachable.then(|| self.metadata(path)).transpose()?.flatten() else {
             return Ok(None);
@@ -247,6 +257,21 @@ impl Workspace {
             _ => Blob::new(self.bytes(path, &metadata)?),
         };
         Ok(Some(Version { content, mode: metadata.mode() }))
+    }
+
+    /// The names of all that is in `folder`, in order.
+    pub fn names_in(&self, folder: &ProjectPath) -> BTreeSet<OsString> {
+        let mut names =
+            BTreeSet::from_iter(os::list_dir(self.absolute(folder)).map(|entry| entry.file_name()));
+        for (path, draft) in &self.drafts {
+            let mut below = path.as_ref().strip_prefix(folder).into_iter().flatten();
+            match (below.next(), draft) {
+                (Some(name), Some(_)) => _ = names.insert(name.into()),
+                (Some(name), None) if below.next().is_none() => _ = names.remove(name),
+                _ => {}
+            }
+        }
+        names
     }
 
     /// Hashes a file that is too large to hold in memory.
@@ -273,8 +298,10 @@ impl Workspace {
         }
         Text::decode(&bytes).ok_or_else(|| FileError::Binary(path.to_string()))?;
         self.check_writable(&path)?;
-        let permissions =
-            self.metadata(&path)?.map_or(0o666 & !self.umask, |found| found.mode() & 0o7777);
+        let permissions = match self.drafts.get(&path) {
+            Some(Some(draft)) => draft.permissions(),
+            _ => self.metadata(&path)?.map_or(0o666 & !self.umask, |found| found.mode() & 0o7777),
+        };
         let version = |bytes| Version::file(Blob::new(bytes), permissions);
         let before = before.map(Text::encode).map(version);
         Ok(FileChange::between(path, before, Some(version(bytes))).compared())

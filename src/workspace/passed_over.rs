@@ -1,18 +1,20 @@
 //! What a walk leaves out, so that a search or a listing can say so.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::ignores::Rules;
 use super::walk::{Walk, own_data};
 use super::{ProjectPath, Workspace, below, is_likely_secret};
 use crate::os;
 
-/// How deep and through how many entries a quick look goes, and a thorough one.
-const QUICK: (usize, usize) = (3, 2000);
-const THOROUGH: (usize, usize) = (usize::MAX, 20_000);
+/// Through how many entries a quick look goes, and a thorough one.
+const QUICK: usize = 2000;
+const THOROUGH: usize = 20_000;
+/// A look that runs out of entries has still seen all that is less deep.
+const DEPTHS: [usize; 3] = [usize::MAX, 3, 1];
 
-/// Paths in the project, the shallowest first. A folder's ends in a slash.
+/// Paths in the project, the shallowest first, and with a glob the files ahead of the folders. A folder's ends in a slash.
 #[derive(Debug, Default, PartialEq)]
 pub struct PassedOver {
     pub ignored: Vec<String>,
@@ -21,6 +23,8 @@ pub struct PassedOver {
     pub secrets: Vec<String>,
     /// Whether one of the ignored folders holds installed packages or a build.
     pub has_bulk: bool,
+    /// Whether there was too much to look at all of it.
+    pub is_partial: bool,
 }
 
 impl Workspace {
@@ -40,7 +44,29 @@ impl Workspace {
         is_thorough: bool,
     ) -> PassedOver {
         let Ok(walk) = Walk::new(self, start, glob, false) else { return PassedOver::default() };
-        let (depth, most) = if is_thorough { THOROUGH } else { QUICK };
+        let mut found = PassedOver::default();
+        for depth in DEPTHS {
+            if self.look(&walk, depth, if is_thorough { THOROUGH } else { QUICK }, &mut found) {
+                break;
+            }
+            found.is_partial = true;
+        }
+        let rank = |name: &String| {
+            (
+                glob.is_some() && name.ends_with('/'),
+                Path::new(name).components().count(),
+                name.clone(),
+            )
+        };
+        for list in [&mut found.ignored, &mut found.links, &mut found.secrets] {
+            list.sort_by_cached_key(rank);
+            list.dedup();
+        }
+        found
+    }
+
+    /// Adds what `walk` leaves out down to `depth` and among its first `most` entries. Says whether those were all.
+    fn look(&self, walk: &Walk, depth: usize, most: usize, found: &mut PassedOver) -> bool {
         let pass = walk.first_pass().max_depth(Some(depth)).sort_by_file_name(Ord::cmp).build();
         let entries = Vec::from_iter(pass.flatten().take(most));
         let visited: HashSet<&Path> = entries.iter().map(|entry| entry.path()).collect();
@@ -54,7 +80,7 @@ impl Workspace {
                 .map(|child| (child.path(), child)),
         );
         children.retain(|(path, _)| end.is_none_or(|end| path.as_path() <= end));
-        let (mut found, data) = (PassedOver::default(), own_data());
+        let data = own_data();
         for (path, child) in children {
             let (Ok(kind), Ok(relative)) = (child.file_type(), path.strip_prefix(self.root()))
             else {
@@ -78,12 +104,7 @@ impl Workspace {
                 found.has_bulk |= kind.is_dir() && self.is_cache(&name);
             }
         }
-        for list in [&mut found.ignored, &mut found.links, &mut found.secrets] {
-            list.sort_by_cached_key(|name| {
-                (PathBuf::from(name).components().count(), name.clone())
-            });
-        }
-        found
+        end.is_none()
     }
 }
 

@@ -21,6 +21,7 @@ impl FileChange {
     fn header(&self) -> String {
         let (path, mode) = (self.path.as_str(), |version: &Version| version.mode);
         let (header, [old, new]) = header(path, self.sides(), mode, "");
+        let old = self.source().map_or(old, |source| format!("a/{source}"));
         let moved = |source| {
             format!("diff --git a/{source} b/{path}\nrename from {source}\nrename to {path}\n")
         };

@@ -3,7 +3,7 @@
 //! A share is cut from the joined change, and is not the original change again. So text that one
 //! change adds and a later one removes, which no review shows, is never written.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -50,13 +50,6 @@ impl Series {
         Some(self.changes_of(path).first()?.0)
     }
 
-    /// Whether `file` and an earlier change meet at a path that one of them moves. Those cannot be joined.
-    pub fn meets_move(&self, file: &FileChange) -> bool {
-        self.changes_of(&file.path)
-            .iter()
-            .any(|(_, earlier)| earlier.moved.is_some() || file.moved.is_some())
-    }
-
     fn changes_of(&self, path: &ProjectPath) -> &[(usize, FileChange)] {
         self.positions.get(path).map_or(&[], |&position| &self.files[position])
     }
@@ -69,15 +62,57 @@ impl Series {
 
     /// The one change that they add up to. A file that ends as it began is not in it.
     pub fn joined(&self) -> Change {
-        let join = |changes: &Vec<(usize, FileChange)>| match &changes[..] {
-            [(_, only)] => Some(only.clone()),
-            [(_, first), .., (_, last)] if first.before != last.after => {
-                let (before, after) = (first.before.clone(), last.after.clone());
-                Some(FileChange::between(first.path.clone(), before, after).compared().parsed())
+        let moves = self.moves();
+        let join = |changes: &Vec<(usize, FileChange)>| {
+            let (first, last) = (&changes.first()?.1, &changes.last()?.1);
+            let halves = moves.get(&first.path);
+            match &changes[..] {
+                _ if let Some(half) = halves => Some(half.clone()),
+                // Half a move shows no lines, and has to once it stands alone.
+                [_] if first.moved.is_none()
+                    && (first.after.is_some() || first.hunk_count() > 0) =>
+                {
+                    Some(first.clone())
+                }
+                _ if first.before == last.after => None,
+                _ => Some(
+                    FileChange::between(
+                        first.path.clone(),
+                        first.before.clone(),
+                        last.after.clone(),
+                    )
+                    .compared()
+                    .parsed(),
+                ),
             }
-            _ => None,
         };
         Change { files: self.files.iter().filter_map(join).collect() }
+    }
+
+    /// The halves of each move that is still one in the end, by their paths.
+    fn moves(&self) -> HashMap<ProjectPath, FileChange> {
+        let ends = |path: &ProjectPath| {
+            let changes = self.changes_of(path);
+            Some((changes.first()?.1.before.clone(), changes.last()?.1.after.clone()))
+        };
+        let halves = |(_, arrival): &(usize, FileChange)| match (
+            ends(arrival.source()?)?,
+            ends(&arrival.path)?,
+        ) {
+            ((Some(was), None), (None, Some(arrives))) => Some(FileChange::moving(
+                arrival.source()?.clone(),
+                arrival.path.clone(),
+                was,
+                arrives,
+            )),
+            _ => None,
+        };
+        let all = self
+            .files
+            .iter()
+            .filter_map(|changes| halves(changes.first()?))
+            .unique_by(|[departure, _]| departure.path.clone());
+        all.flatten().map(|half| (half.path.clone(), half)).collect()
     }
 
     /// Gives each change its share of `reviewed`, which is [`Self::joined`] with any edits and splits.
@@ -95,12 +130,24 @@ impl Series {
                 divide(file, changes, parts.start, taken, &mut shares);
                 continue;
             }
-            let source = file.source().and_then(|source| self.changes_of(source).first());
-            shares[*first].change.files.extend(source.map(|(_, source)| source.clone()));
             shares[*first].change.files.push(file.clone());
             shares[*first].parts.extend(parts.clone());
-            for (number, _) in later {
+            let of_source = file.source().map_or(&[][..], |source| self.changes_of(source));
+            for (number, _) in later.iter().chain(of_source).filter(|(number, _)| number != first) {
                 shares[*number].joint.extend(parts.clone());
+            }
+        }
+        // The old path of a move goes with its new one, and so does a folder with what is in it.
+        let shown: HashSet<_> = reviewed.shown().map(|(index, _)| index).collect();
+        let arrivals: HashMap<_, _> =
+            reviewed.files.iter().filter_map(|file| Some((file.source()?, &file.path))).collect();
+        for (_, file) in
+            reviewed.files.iter().enumerate().filter(|(index, _)| !shown.contains(index))
+        {
+            if let Some(number) =
+                self.first_to_change(arrivals.get(&file.path).unwrap_or(&&file.path))
+            {
+                shares[number].change.files.push(file.clone());
             }
         }
         shares

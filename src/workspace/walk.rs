@@ -47,7 +47,11 @@ impl Workspace {
             let absolute = self.absolute(path);
             absolute.starts_with(&walk.start) && walk.matches(&absolute, path.as_ref())
         };
-        let present = self.drafts.iter().filter(|(_, draft)| draft.is_some()).map(|(path, _)| path);
+        let present = self
+            .drafts
+            .iter()
+            .filter(|(_, draft)| draft.as_ref().is_some_and(super::Version::is_file))
+            .map(|(path, _)| path);
         let drafted = Vec::from_iter(present.filter(is_wanted).map(|path| path.as_str().into()));
         let on_disk = entries.filter_map(move |entry| walk.take(&entry).map(Path::to_owned));
         let is_drafted = |path: &Path| {
@@ -98,7 +102,7 @@ pub(super) struct Walk<'a> {
     everything: bool,
     /// The glob. It is applied to the results, as it would make the walker bring ignored files back.
     matcher: Override,
-    /// Whether the glob has no `*`. `src` means all below it, but `src/*` does not.
+    /// Whether the glob ends in a name or a slash. `src` and `*/` mean all below, but `src/*` does not.
     is_plain: bool,
     pub(super) tracked: Arc<Tracked>,
     /// For each tracked file, whether a pass has come to it.
@@ -128,7 +132,9 @@ impl<'a> Walk<'a> {
         let repository = workspace.repository().filter(|_| !everything);
         let tracked = repository.map(Repository::tracked).unwrap_or_default();
         let is_seen = tracked.paths().iter().map(|_| false.into()).collect();
-        let is_plain = !glob.contains('*');
+        let is_plain = !glob.rsplit('/').next().unwrap_or(glob).contains('*')
+            && !glob.contains([',', ' '])
+            || !glob.contains('*');
         Ok(Self { workspace, start, everything, matcher, is_plain, tracked, is_seen })
     }
 

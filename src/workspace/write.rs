@@ -118,6 +118,7 @@ impl Workspace {
         let (mut staged, is_bulk) = (vec![None; files.len()], files.len() > SYNCED_SINGLY);
         // Hard links that all get the same content stay linked.
         let mut first_of_inode: HashMap<_, PathBuf> = HashMap::new();
+        let sources = super::moves::sources(files);
         for (index, file) in files.iter().enumerate() {
             let failed = || io_error(format!("nothing was written, because of {}", file.path));
             let Some(new) = &file.after else { continue };
@@ -132,9 +133,20 @@ impl Workspace {
             let path = temporary(nearest.as_ref(), tag, index);
             let inode = self.shared_inode(&file.path);
             let key = inode.map(|(inode, _)| (inode, new.content.hash(), new.mode));
+            let source = sources.get(&index).map(|&source| &files[source]);
+            // A second name keeps all that a copy would lose: the times, the owner and the other hard links.
+            let is_same = |source: &&FileChange| new.is_file() && source.before == file.after;
+            if source.filter(is_same).is_some_and(|source| {
+                self.folder.hard_link(&source.path, &self.folder, &path).is_ok()
+            }) {
+                staged[index] = Some(path);
+                continue;
+            }
             if let Some(first) = key.and_then(|key| first_of_inode.get(&key)) {
                 self.folder.hard_link(first, &self.folder, &path).map_err(failed())?;
-            } else if let Some(written) = self.stage(file, new, &path, store).map_err(failed())? {
+            } else if let Some(written) =
+                self.stage(source.unwrap_or(file), new, &path, store).map_err(failed())?
+            {
                 first_of_inode.extend(key.map(|key| (key, path.clone())));
                 if !is_bulk {
                     written.sync_all().map_err(failed())?;
@@ -149,7 +161,7 @@ impl Workspace {
         Ok(staged)
     }
 
-    /// Writes the `new` version of `file` at `path`. It returns the open file, unless that is a link.
+    /// Writes at `path` the `new` version of what `file` was before. It returns the open file, unless that is a link.
     fn stage(
         &self,
         file: &FileChange,

@@ -73,7 +73,11 @@ fn a_query_is_tried_in_its_other_reading_and_the_result_says_so() {
         &["read as plain text", "user.py:3:"],
     );
     assert_has(&search(json!({"query": "absent|gone"})), &["No match", "as a regex"]);
-    assert!(search(json!({"query": "a || b"})).starts_with("No match"));
+    assert_has(&search(json!({"query": "absent\\|UserService"})), &["user.py:1:"]);
+    assert_has(&search(json!({"pattern": "User(?=Service)|x"})), &["No match", "look-around"]);
+    for literal in ["a || b", "absent | def"] {
+        assert!(search(json!({ "query": literal })).starts_with("No match"));
+    }
 }
 
 #[test]
@@ -99,4 +103,34 @@ fn a_missing_file_gets_its_nearest_names() {
             assert_has(&sandbox.observe(reply).1, &["does not exist", named]);
         }
     }
+}
+
+#[test]
+fn a_match_may_span_lines_or_stand_in_a_notebook_and_a_binary_file_is_named_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "one\r\ntwo\r\nthree\r\n");
+    sandbox.write("b", "one\0");
+    let cell = json!({"source": ["print(\"hi\")"], "outputs": [{"data": {"image/png": "one".repeat(400)}}]});
+    sandbox.write("n.ipynb", format!("{:#}", json!({ "cells": [cell] })));
+    let search = |arguments| sandbox.observe(call("search_code", arguments)).1;
+    for arguments in [
+        json!({"query": "one\ntwo"}),
+        json!({"pattern": "one.*three", "multiline": true}),
+        json!({"pattern": "one\\s*\\ntwo"}),
+        json!({"query": "one"}),
+    ] {
+        assert_eq!(search(arguments), "1 match in a\na:1: one");
+    }
+    assert_has(&search(json!({"query": "print(\"hi\")"})), &["n.ipynb:5:"]);
+    assert_has(&search(json!({"query": "one", "path": "b"})), &["No match", "binary"]);
+}
+
+#[test]
+fn a_glob_may_name_folders_and_a_large_project_hides_nothing_at_its_top() {
+    let sandbox = project();
+    sandbox.sh("mkdir app/many; cd app/many; touch $(seq 2100)");
+    let list = |glob: &str| sandbox.observe(call("list_files", json!({ "glob": glob }))).1;
+    assert_has(&list("**/service"), &[USER_PY, "ignored: node_modules/"]);
+    assert_has(&list("app/*"), &["0 files", "app/[id]/, app/many/"]);
+    assert_has(&list("node_modules/"), &["node_modules/pkg/index.js"]);
 }

@@ -128,3 +128,12 @@ fn a_host_is_allowed_for_good_from_its_review() {
     assert_eq!(site.requests("").len(), 2);
     assert_has(&sandbox.config(), &["[web]", &site.url["http://".len()..]]);
 }
+
+#[test]
+fn a_secret_on_a_page_is_masked_before_markdown_can_escape_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", "API_SECRET=Zq8_x71LmA0_pQ44vv9_Kd2\n");
+    let site = Site::start(|_, _| response(200, HTML, "<p>Zq8_x71LmA0_pQ44vv9_Kd2</p>"));
+    let text = told(&sandbox, &site.url, &["--approve", "all"]);
+    assert!(text.contains("hidden key") && !text.contains("pQ44vv9"), "{text}");
+}

@@ -127,3 +127,23 @@ fn the_verdict_of_a_command_outlasts_every_mask() {
         "{result}"
     );
 }
+
+#[test]
+fn the_plan_that_a_yes_approved_outlasts_a_later_go_on() {
+    let sandbox = Sandbox::new();
+    let server = answering(|number, body| match body["tools"].is_null() {
+        true => say("Notes."),
+        false if number == 1 => say("My plan is to split the module."),
+        false => call("search_code", json!({"query": number.to_string()}))
+            .saying(&"Thinking it over with care. ".repeat(60)),
+    });
+    for (index, prompt) in ["How would you do it?", "yes", "go on", "go on"].iter().enumerate() {
+        let mut command =
+            sandbox.command(&["run", prompt, "--context", "10000", "--max-steps", "20"]);
+        command.args(server.flags()).args((index > 0).then_some("--continue")).output().unwrap();
+    }
+    assert_has(
+        &server.request(server.count()).body.to_string(),
+        &["Your notes", "My plan is to split the module."],
+    );
+}

@@ -136,7 +136,7 @@ fn many_hits_are_summed_up_with_the_definition_first() {
                 "1831 matches in 61 files",
                 "\nf59.py: 60 (at 1, 2,",
                 "and 21 more files",
-                "narrow the search",
+                "narrow the query",
             ],
         );
         assert!(

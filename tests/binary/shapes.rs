@@ -120,7 +120,7 @@ fn a_move_keeps_every_byte_mode_and_link_and_is_undone() {
         assert!(!ok && text.contains(cause), "{text}");
     }
     let (ok, text) = moving("d", "e/f");
-    assert!(ok && text.contains("d/a.log → e/f/a.log"), "{text}");
+    assert!(ok && text.contains("d/ → e/f/ (4 files)"), "{text}");
     sandbox.sh("! test -e d && test -d e/f/empty && test -x e/f/link && test -L e/f/link && test -s e/f/large && test -s e/f/a.log");
     sandbox.stepglass(&["undo"]);
     assert_eq!(sandbox.tree(), before);
@@ -149,7 +149,7 @@ fn a_move_is_one_decision_in_a_review_of_several_calls() {
     let mut pty = Pty::open(&sandbox, &server);
     pty.send(TASK);
     pty.expect("y accept");
-    assert_has(&pty.text(), &["2 files", "moved from a, unchanged"]);
+    assert_has(&pty.text(), &["2 files", "moved from a"]);
     pty.press("n");
     pty.go("y", "Done.");
     assert_eq!(["a", "x", "b", "y"].map(|path| sandbox.has(path)), [true, false, false, true]);
@@ -186,7 +186,8 @@ fn a_notebook_is_edited_by_its_cells_and_never_left_broken() {
     assert_eq!(Vec::from_iter(observed.iter().map(|(ok, _)| *ok)), [true, false, false, true]);
     assert_eq!(sandbox.read("n.ipynb"), notebook.replace("\\\"a\\\"", "\\\"b\\\""));
     let insertion = json!({"notebook_path": "n.ipynb", "cell_id": "cell-0", "edit_mode": "insert", "cell_type": "markdown", "new_source": "Why"});
-    assert!(sandbox.observe(call("NotebookEdit", insertion)).0);
+    let observed = sandbox.observe_all([read("n.ipynb"), call("NotebookEdit", insertion)]);
+    assert!(observed[1].0, "{observed:?}");
     assert_eq!(
         serde_json::from_str::<Value>(&sandbox.read("n.ipynb")).unwrap()["cells"][1]["source"],
         json!(["Why"])
@@ -221,8 +222,111 @@ fn git_goes_on_whatever_editor_and_pager_the_user_has_set() {
     sandbox.set("GIT_EDITOR", "sleep 100 #");
     sandbox.sh("git init -q && git config user.name a && git config user.email a@a.test && git add . && git commit -qm one && git commit -qm two --allow-empty
         for key in core.editor sequence.editor core.pager pager.log; do git config $key 'sleep 100 #'; done");
-    let line = "git rebase -i HEAD~ && git commit --amend --allow-empty && git -p log";
+    let line = "git rebase -i HEAD~ && git commit --amend --allow-empty && GIT_EDITOR=true git rebase -i HEAD~ \
+        && EDITOR='sed -i s/two/three/' git commit --amend --allow-empty && git -p log";
+    let named = "git -c core.editor='sed -i s/three/four/' commit --amend --allow-empty";
     let (ok, text) =
         sandbox.observe(call("execute_command", json!({"command": line, "timeout": 30})));
-    assert!(ok && text.contains("two"), "{text}");
+    assert!(ok && text.contains("    three"), "{text}");
+    assert_has(
+        &sandbox.observe(call("execute_command", json!({"command": named, "timeout": 30}))).1,
+        &["] four"],
+    );
+}
+
+#[test]
+fn a_move_with_edits_is_one_review_that_shows_the_lines_that_go() {
+    let moving = |path: &str, to: &str| ("move_file", json!({"path": path, "to": to}));
+    let editing = |path: &str| {
+        ("edit_file", json!({"path": path, "start_line": 2, "end_line": 2, "new": ""}))
+    };
+    let patch =
+        ("apply_patch", json!({"patch": "*** Update File: d/a\n*** Move to: e/a\n-line 2"}));
+    let package = ("write_file", json!({"path": "e/new", "content": "1"}));
+    for calls in [
+        vec![patch],
+        vec![editing("d/a"), moving("d/a", "e/a")],
+        vec![moving("d", "e"), editing("e/a")],
+        vec![editing("d/a"), package, moving("d/a", "e")],
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("d/a", numbered(3));
+        sandbox.sh("chmod 755 d/a");
+        sandbox.configure("review.command = 'cat >> ../reviews; echo END >> ../reviews'");
+        let before = sandbox.tree();
+        let reply =
+            calls.into_iter().fold(say(""), |reply, (tool, arguments)| reply.and(tool, arguments));
+        let run = sandbox.run(&Server::start(Wire::OpenAi, [reply]), &["--json"]);
+        assert!(
+            run.of_type("observation").iter().all(|observation| observation["ok"] == true),
+            "{}",
+            run.stdout
+        );
+        let reviews = sandbox.read("../reviews");
+        assert_has(&reviews, &["rename from d/a\nrename to e/a", " line 1\n-line 2\n line 3"]);
+        assert_eq!(
+            (reviews.matches("END").count(), &*sandbox.read("e/a")),
+            (1, "line 1\nline 3\n")
+        );
+        sandbox.sh("test -x e/a && ! test -e d/a");
+        assert_has(&sandbox.stepglass(&["trace", &run.session()]).stdout, &["-line 2"]);
+        sandbox.stepglass(&["undo"]);
+        assert_eq!(sandbox.tree(), before);
+    }
+}
+
+#[test]
+fn a_moved_file_is_the_same_file_also_after_an_undo() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("echo 1 > a; ln a twin");
+    assert!(sandbox.observe(call("move_file", json!({"path": "a", "to": "b"}))).0);
+    sandbox.sh("test b -ef twin");
+    sandbox.stepglass(&["undo"]);
+    sandbox.sh("test a -ef twin && ! test -e b");
+}
+
+#[test]
+fn line_numbers_hold_across_a_move_and_in_a_patch() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", numbered(5));
+    let reply =
+        call("edit_file", lines(1, 1, "x\ny\nz")).and("move_file", json!({"path": "a", "to": "b"}));
+    let reply = reply
+        .and("edit_file", json!({"path": "b", "start_line": 3, "end_line": 3, "new": "three"}));
+    let reply =
+        reply.and("apply_patch", json!({"path": "b", "patch": "@@ -4,0 +5 @@\n+after four"}));
+    sandbox.run(&Server::start(Wire::OpenAi, [reply]), &["--approve", "edits"]);
+    assert_eq!(sandbox.read("b"), "x\ny\nz\nline 2\nthree\nline 4\nafter four\nline 5\n");
+}
+
+#[test]
+fn the_cell_numbers_of_one_reply_refer_to_the_notebook_as_it_was_read() {
+    let sandbox = Sandbox::new();
+    let cells = ["A", "B", "C", "B"].map(|text| json!({"cell_type": "code", "source": [text]}));
+    sandbox.write("n.ipynb", json!({ "cells": cells }).to_string());
+    let cell = |number: u32, more: Value| {
+        let mut arguments = json!({"path": "n.ipynb", "cell": number});
+        arguments.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        arguments
+    };
+    let unread = call("edit_file", cell(2, json!({"new": "lost"})));
+    let reply = call("edit_file", cell(1, json!({"cell_action": "delete"})))
+        .and("edit_file", cell(3, json!({"new": "C2"})));
+    let reply = reply.and("edit_file", cell(4, json!({"old": "B", "new": "D"})));
+    sandbox.run(
+        &Server::start(Wire::OpenAi, [unread, read("n.ipynb"), reply]),
+        &["--approve", "edits"],
+    );
+    let notebook: Value = serde_json::from_str(&sandbox.read("n.ipynb")).unwrap();
+    assert_eq!(
+        Vec::from_iter(notebook["cells"].as_array().unwrap().iter().map(|cell| &cell["source"][0])),
+        ["B", "C2", "D"]
+    );
+}
+
+#[test]
+fn the_model_is_told_when_a_command_changes_a_file_that_it_has_read() {
+    let observed =
+        Sandbox::new().observe_all([read(USER_PY), shell("echo >> service/user.py; touch other")]);
+    assert!(observed[1].1.ends_with("that you have read: service/user.py]"), "{}", observed[1].1);
 }

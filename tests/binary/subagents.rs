@@ -6,7 +6,7 @@ use crate::support::*;
 fn server(scripts: Vec<Vec<Reply>>) -> Server {
     let reply = move |_, body: &Value| {
         let messages = body["messages"].as_array().unwrap();
-        let step = messages.iter().filter(|message| message["role"] == "assistant").count();
+        let step = messages.iter().filter(|message| message["tool_calls"].is_array()).count();
         match messages[1]["content"].as_str().unwrap().strip_prefix("search ") {
             Some(index) => scripts[index.parse::<usize>().unwrap()][step].clone(),
             None if step > 0 => say("All done."),
@@ -155,4 +155,37 @@ fn a_breakpoint_stops_inside_it_and_the_call_can_be_skipped() {
     assert_has(&server.last_result(3), &["skipped"]);
     let headless = sandbox.run(&server, &["--json", "--break", "read_file"]);
     assert_eq!(headless.of_type("end")[0]["reason"]["kind"], "breakpoint");
+}
+
+#[test]
+fn a_note_at_its_stop_reaches_it_and_its_parent_and_starts_no_turn() {
+    let sandbox = Sandbox::new();
+    let server = server(vec![searching("Found one.")]);
+    let mut pty = Pty::open_with(&sandbox, &server, &["--break", "read_file"]);
+    pty.send(TASK);
+    pty.expect("read_file in subagent 1");
+    pty.send("only look in src");
+    assert!(eventually(|| sandbox
+        .stepglass(&["trace", &sandbox.latest()])
+        .stdout
+        .contains("only look in src")));
+    pty.go(F5, "All done.");
+    pty.expect("IDLE");
+    pty.finish();
+    assert_has(&server.request(3).body.to_string(), &["only look in src"]);
+    assert_has(&server.last_result(4), &["The user told the subagent: only look in src"]);
+    assert_eq!(server.count(), 4);
+}
+
+#[test]
+fn the_same_task_with_the_same_answer_again_and_again_is_a_loop() {
+    let reply = |_, body: &Value| match body["tools"].to_string().contains("subagent") {
+        true => call("subagent", json!({"task": "look"})),
+        false => say("Nothing."),
+    };
+    let server = Server::at(deaf_address().0, Wire::OpenAi, Value::Null, Box::new(reply));
+    assert_eq!(
+        Sandbox::new().run(&server, &["--json"]).of_type("end")[0]["reason"]["kind"],
+        "repeating"
+    );
 }

@@ -55,7 +55,10 @@ fn a_scratch_file_is_reviewed_and_is_no_change_to_the_project() {
     let observed = sandbox.observe_all([
         write(&script, "echo one"),
         edit,
-        shell(&format!("sh {script}")),
+        call(
+            "execute_command",
+            json!({"command": "sh try.sh", "cwd": script.trim_end_matches("/try.sh")}),
+        ),
         read(&script),
     ]);
     assert!(observed.iter().all(|(ok, _)| *ok) && observed[2].1.ends_with("two"), "{observed:?}");
@@ -118,4 +121,17 @@ fn only_a_model_that_is_known_to_be_small_gets_fewer_tools() {
                 && !small.contains("update_plan")
         );
     }
+}
+
+#[test]
+fn a_note_of_an_undo_quotes_nothing_that_a_command_has_copied() {
+    let sandbox = Sandbox::new();
+    sandbox.write("secrets.yaml", "admin: correct horse\n");
+    let server =
+        Server::start(Wire::OpenAi, [shell("cp secrets.yaml backup.txt"), say("Done.")]).endless();
+    sandbox.run(&server, &["--approve", "all"]);
+    sandbox.stepglass(&["undo"]);
+    sandbox.run(&server, &["--continue"]);
+    let sent = server.request(3).body.to_string();
+    assert!(sent.contains("backup.txt deleted") && !sent.contains("horse"));
 }

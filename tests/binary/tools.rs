@@ -53,7 +53,7 @@ fn listing_and_search_honour_gitignore_with_or_without_a_glob() {
     );
     assert_eq!(
         text("list_files", json!({"glob": "*.py"})),
-        "1 file matching *.py\nservice/user.py\n[Passed over, unless given as `path`: ignored: build/, service/b.gen.py]"
+        "1 file matching *.py\nservice/user.py\n[Passed over, unless given as `path`: ignored: service/b.gen.py, build/]"
     );
     assert_eq!(
         text("search_code", json!({"query": "userservice", "glob": "*.md"})),

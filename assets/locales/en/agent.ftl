@@ -125,7 +125,7 @@ decision-by-plan-mode = refused (plan mode)
 decision-by-dry-run = only shown (--dry-run)
 decision-by-read-only = refused: a subagent only reads
 decider-read-only = the rule that a subagent only reads
-fetch-from = Asks { $host } for this address. All that is in it goes there.
+fetch-from = The whole address is sent to { $host }.
 fetch-redirected = { $from } redirects here, to { $host }.
 fetch-link-local = This is a link-local address, where a cloud machine gets its credentials.
 fetch-private-redirect = A public host has redirected to this machine or to your private network.
@@ -140,7 +140,7 @@ decider-plan-mode = plan mode
 decider-nobody = nobody, as nobody was there to ask
 
 # Why a turn has stopped.
-stopped-at-step-limit = there was no answer within the step limit (--max-steps)
+stopped-at-step-limit = it has reached the step limit (--max-steps)
 stopped-at-length-limit = the answer was cut off at the length limit (--context, max_output)
 stopped-by-filter = the provider's content filter ended the reply; reword the prompt
 stopped-by-filter-because = the provider's content filter ended the reply ({ $detail }); reword the prompt

@@ -31,7 +31,7 @@ chat-exit-status = { $bytes ->
        *[other] Exit status { $code }
     }
 chat-cancelled = Cancelled.
-chat-go-on = Press { $key } to let it go on.
+chat-go-on = Press { $key } to let it go on with no new prompt.
 chat-subagent-task = The task of subagent { $number }: { $task }
 chat-conflict = not written: you changed the same lines meanwhile. The diff pane shows both.
 chat-job-running = job { $id } is running
@@ -174,6 +174,8 @@ diff-entry-comment = Tell the model why you reject this
 diff-entry-hunk = Edit these lines
 diff-entry-message = The commit's message
 diff-entry-command = The command to run
+diff-entry-address = The address to fetch
+diff-long-address = { $count } characters
 diff-entry-prefix = Allow commands that start with (one rule for each part of a chain)
 
 ## The pane at a stop.
@@ -239,6 +241,7 @@ page-time = Time
     .tool = tool
     .turn = The turn: { $time }   ░ waiting  ▒ first token  █ generation  ▓ tool
 page-loaded = Loaded
+page-cost-with-subagents = { $cost }, with its subagents
 page-subagent = Subagent { $number }, whose own trace is { $id }
     .tokens = { $input } in, { $output } out
 page-attached = Attached: { $path }

@@ -28,6 +28,7 @@ impact-changes = { $name } changes from { $old } to { $new }
 # $what is one of the two messages above.
 impact-used = { $what }, and is used in { $places }
 impact-file-named = This file is named in { $places }
+impact-old-path-named = Its old name is in { $places }
 impact-places =
     { $count ->
         [one] 1 other file: { $places }

@@ -129,7 +129,7 @@ decision-by-plan-mode = 已拒绝（计划模式）
 decision-by-dry-run = 仅显示（--dry-run）
 decision-by-read-only = 已拒绝：子代理只能读取
 decider-read-only = 子代理只能读取的规则
-fetch-from = 向 { $host } 请求此地址。地址中的全部内容都会发给它。
+fetch-from = 整个地址都会发给 { $host }。
 fetch-redirected = { $from } 重定向到这里，即 { $host }。
 fetch-link-local = 这是链路本地地址，云主机的凭据就从这里获取。
 fetch-private-redirect = 一个公网主机重定向到了本机或你的内网。
@@ -144,7 +144,7 @@ decider-plan-mode = 计划模式
 decider-nobody = 无人（当时无人可问）
 
 # Why a turn has stopped.
-stopped-at-step-limit = 在步数上限（--max-steps）内没有得到回答
+stopped-at-step-limit = 已达到步数上限（--max-steps）
 stopped-at-length-limit = 回答在长度上限处被截断（--context、max_output）
 stopped-by-filter = 服务商的内容过滤中止了回复；请换个说法
 stopped-by-filter-because = 服务商的内容过滤终止了回复（{ $detail }）；请换一种说法

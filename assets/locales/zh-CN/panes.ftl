@@ -30,7 +30,7 @@ chat-exit-status = { $bytes ->
        *[other] 退出状态 { $code }
     }
 chat-cancelled = 已取消。
-chat-go-on = 按 { $key } 让它继续。
+chat-go-on = 按 { $key } 让它直接继续。
 chat-subagent-task = 子代理 { $number } 的任务：{ $task }
 chat-conflict = 未写入：你同时改了相同的行。差异窗格显示了两者。
 chat-job-running = 任务 { $id } 正在运行
@@ -155,6 +155,8 @@ diff-entry-comment = 为什么不行？会告诉模型
 diff-entry-hunk = 这些行应有的样子
 diff-entry-message = 提交说明
 diff-entry-command = 要运行的命令
+diff-entry-address = 要获取的地址
+diff-long-address = { $count } 个字符
 diff-entry-prefix = 允许以此开头的命令（命令链的每一段各需一条规则）
 
 ## The pane at a stop.
@@ -217,6 +219,7 @@ page-time = 时间
     .tool = 工具
     .turn = 本轮：{ $time }   ░ 等待  ▒ 首个 token  █ 生成  ▓ 工具
 page-loaded = 已加载
+page-cost-with-subagents = { $cost }，含其子代理
 page-subagent = 子代理 { $number }，它自己的轨迹是 { $id }
     .tokens = 输入 { $input }，输出 { $output }
 page-attached = 附件：{ $path }

@@ -24,6 +24,7 @@ impact-removed = { $name } 已删除
 impact-changes = { $name } 从 { $old } 改为 { $new }
 impact-used = { $what }，其使用见于 { $places }
 impact-file-named = 此文件的名称见于 { $places }
+impact-old-path-named = 它的旧名字出现在 { $places }
 impact-places = { $count } 个其他文件：{ $places }
 impact-more-names = 其他文件还使用了它的另外 { $count } 个名称
 impact-incomplete = 未能在所有文件中搜索其使用之处

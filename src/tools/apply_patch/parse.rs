@@ -48,6 +48,9 @@ pub fn patch(text: &str, path: Option<&str>) -> Result<Vec<FilePatch>, String> {
     let mut lines = Vec::from_iter(text.lines());
     while lines.pop_if(|last| last.is_empty() || last.starts_with("```")).is_some() {}
     let is_marked = lines.iter().any(|line| line.starts_with("*** ") && line.contains(" File:"));
+    lines.retain(|line| {
+        is_marked || !matches!(line.trim_end(), "*** Begin Patch" | "*** End Patch")
+    });
     let files = if is_marked { marked(&lines)? } else { unified(&lines, path)? };
     if files.is_empty() {
         return Err("It names no file. Start each with `*** Update File: PATH`, or with `--- a/PATH` and `+++ b/PATH`.".into());
@@ -77,6 +80,13 @@ fn marked(lines: &[&str]) -> Result<Vec<FilePatch>, String> {
             "*** Update File" => {
                 let to = body.first().and_then(|line| line.strip_prefix("*** Move to:"));
                 body = &body[usize::from(to.is_some())..];
+                if let [old, new, next, ..] = body
+                    && old.starts_with("--- ")
+                    && new.starts_with("+++ ")
+                    && next.starts_with("@@")
+                {
+                    body = &body[2..];
+                }
                 Action::Update { hunks: hunks(body)?, to: to.map(|to| to.trim().into()) }
             }
             "*** Begin Patch" | "*** End Patch"
@@ -162,9 +172,13 @@ fn unified_file(lines: &[&str]) -> Result<FilePatch, String> {
         // `diff a.py.orig a.py` is no move.
         (Some(old), Some(new))
             if old != new
-                && (has_leads && !old.starts_with(&new) || field("rename to ").is_some()) =>
+                && (has_leads && !old.starts_with(&new) && !new.starts_with(&old)
+                    || field("rename to ").is_some()) =>
         {
             (old, Action::Update { hunks, to: Some(new) })
+        }
+        (Some(old), Some(new)) if new.starts_with(&old) => {
+            (old, Action::Update { hunks, to: None })
         }
         (_, Some(new)) => (new, Action::Update { hunks, to: None }),
         (None, None) => return Err(unreadable(lines.first().unwrap_or(&""))),
@@ -198,10 +212,13 @@ fn hunks(lines: &[&str]) -> Result<Vec<Hunk>, String> {
                 let number = heading
                     .strip_prefix('-')
                     .and_then(|rest| rest.split([',', ' ']).next()?.parse().ok());
-                let anchor = heading.trim_end_matches("@@").trim();
-                let is_anchor = number.is_none()
-                    && anchor.contains(char::is_alphanumeric)
-                    && !anchor.starts_with('-');
+                let named = if heading.starts_with('-') {
+                    heading.split_once("@@").map_or("", |(_, name)| name)
+                } else {
+                    heading
+                };
+                let anchor = named.trim_end_matches("@@").trim();
+                let is_anchor = anchor.contains(char::is_alphanumeric);
                 hunk.anchors.extend(is_anchor.then(|| anchor.to_owned()));
                 (hunk.line, blanks) = (number.or(hunk.line), 0);
             }

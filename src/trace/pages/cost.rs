@@ -30,7 +30,7 @@ impl Spent {
         for step @ Step { tally, timing, sent, cost, .. } in steps {
             sum.steps += tally.steps;
             sum.input += tally.input_tokens;
-            sum.cached += u64::from(step.usage().cached);
+            sum.cached += step.cached;
             sum.output += tally.output_tokens;
             sum.dollars =
                 sum.dollars.into_iter().chain(tally.cost).reduce(|one, other| one + other);

@@ -58,6 +58,11 @@ impl<'a> StepRecord<'a> {
             };
             facts.push((t!("page-tokens"), tokens));
             let dollars = step.tally.cost.map(|cost| format!("${cost:.5}"));
+            let has_subagents =
+                self.events().any(|line| matches!(line.event, Event::Subagent { .. }));
+            let dollars = dollars.map(|cost| {
+                if has_subagents { t!("page-cost-with-subagents", cost) } else { cost }
+            });
             facts.push((t!("page-cost"), dollars.unwrap_or(t!("page-cost.unknown"))));
             let total = plain::span(step.timing.total());
             let [waiting, first, generation, tool] = step.timing.parts().map(plain::span);

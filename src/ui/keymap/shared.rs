@@ -111,7 +111,9 @@ static IN_PANE: &[Binding] = &[
 /// The keys that the trace shares with a stop.
 pub static ON_STEP: &[Binding] = &[
     bind(&[letter('i')], Debug(DebugAction::Inspect), "key-inspect").when(&[HasSteps]),
-    bind(&[letter('r')], Debug(DebugAction::Rewind), "key-rewind").when(&[HasSteps]),
+    bind(&[letter('r')], Debug(DebugAction::Rewind), "key-rewind")
+        .when(&[HasSteps])
+        .unless(&[InSubagent]),
     bind(&[ESC], Back, "key-to-prompt").when(&[Stopped]).unless(&[StepExpanded]),
 ];
 

@@ -160,7 +160,9 @@ impl State {
                 self.stop_pane.borrow_mut().draw(canvas, panel, stop, &pending, hints);
             }
             (Pane::Chat, _) if self.shows_welcome() => self.welcome.draw(canvas, panel),
-            _ if self.shows_past() => self.shown().draw(canvas, panel, pane, &[]),
+            _ if self.shows_past() || self.live.subagent().is_some() => {
+                self.shown().draw(canvas, panel, pane, &[])
+            }
             _ => self.live.draw(canvas, panel, pane, self.composer.queued()),
         }
     }

@@ -28,7 +28,7 @@ pub static ENTRIES: &[&Keymap] = &[
 pub fn of(review: &Review, has_editor: bool) -> KeyContext {
     let keymap = match (review.entry().map(|entry| entry.purpose), review.proposal()) {
         (Some(Purpose::Hunk), _) => &HUNK_ENTRY,
-        (Some(Purpose::Command), _) => &COMMAND_ENTRY,
+        (Some(Purpose::Command | Purpose::Address), _) => &COMMAND_ENTRY,
         (Some(Purpose::Message), _) => &MESSAGE_ENTRY,
         (Some(Purpose::Comment), _) if review.is_joint() => &JOINT_COMMENT_ENTRY,
         (Some(Purpose::Comment), _) => &COMMENT_ENTRY,

@@ -268,6 +268,9 @@ impl DiffLayout {
             self.rows.extend((listed > 1).then(|| LayoutRow::File(FileBand::of(file))));
             self.files.push((self.codes.len(), index));
             self.rows.extend(
+                file.source().map(|path| LayoutRow::Note(t!("remark-moved", path = path.as_str()))),
+            );
+            self.rows.extend(
                 [file.remarks(), file.impact.clone()].concat().into_iter().map(LayoutRow::Warning),
             );
             for (hunk, within, rows) in self.hunks(file) {

@@ -88,7 +88,9 @@ pub fn list(review: &Review, change: &Change, width: usize, most: usize) -> Vec<
 fn summary(hidden: &[&FileChange]) -> Styled {
     let mut line =
         Styled::new(&format!("  {}", t!("diff-more-files", count = hidden.len())), theme::DIM);
-    if let count @ 1.. = hidden.iter().filter(|file| file.before.is_none()).count() {
+    if let count @ 1.. =
+        hidden.iter().filter(|file| file.before.is_none() && file.moved.is_none()).count()
+    {
         line = line.beside(&t!("diff-more-new", count), theme::GOOD);
     }
     let deleted =

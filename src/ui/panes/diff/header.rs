@@ -51,7 +51,13 @@ pub fn subject(proposal: &Proposal, review: (&str, bool), width: usize) -> Style
         Proposal::Read { .. } => return Styled::default(),
         Proposal::Command(run) => match run.command.lines().count() {
             _ if run.to.is_commit() => return Styled::default(),
-            _ if let Target::Web { host, .. } = &run.to => (host.clone(), theme::STRONG),
+            // Its end may be out of sight, and that is where data would be carried out.
+            _ if let Target::Web { host, .. } = &run.to => match run.command.len() {
+                count @ 200.. => {
+                    (format!("{host}  {}", t!("diff-long-address", count)), theme::ATTENTION)
+                }
+                _ => (host.clone(), theme::STRONG),
+            },
             _ if !run.to.is_shell() => (run.lead(), theme::STRONG),
             lines @ 2.. => (t!("diff-command-lines", lines), theme::ATTENTION),
             _ => return Styled::default(),

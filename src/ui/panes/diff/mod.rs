@@ -218,6 +218,7 @@ fn draw_entry(canvas: &mut Canvas, area: Rect, entry: &Entry, typed: Layout) -> 
         Purpose::Comment => (t!("diff-entry-comment"), "> "),
         Purpose::Hunk => (t!("diff-entry-hunk"), "  "),
         Purpose::Command => (t!("diff-entry-command"), "> "),
+        Purpose::Address => (t!("diff-entry-address"), "> "),
         Purpose::Message => (t!("diff-entry-message"), "> "),
         Purpose::Prefix => (t!("diff-entry-prefix"), "> "),
     };

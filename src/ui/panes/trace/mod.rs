@@ -13,7 +13,7 @@ use crate::bus::{Goal, Progress};
 use crate::locale::{padded, t};
 use crate::ui::text::{Motion, Row, Scroll, Styled, Wrap};
 use crate::ui::theme;
-use crate::ui::transcript::{Entry, Transcript};
+use crate::ui::transcript::{Entry, Kind, Transcript};
 use brief::Cursor;
 use opened::Opened;
 
@@ -165,13 +165,17 @@ impl TracePane {
             let rows = |entry| {
                 let mut rows = brief::rows(entry, cursor, digits, width, &mut canvas.budget);
                 let subagents = transcript.subagents_of(entry);
-                rows.extend(nested::rows(
+                let nested = nested::rows(
                     &subagents,
                     entry,
                     digits + 2,
                     (width, height),
                     &mut canvas.budget,
-                ));
+                );
+                // The end of the turn comes after them.
+                let is_end = entry.sections().last().is_some_and(|last| last.kind == Kind::Stopped);
+                let at = rows.len().saturating_sub(is_end.into());
+                rows.splice(at..at, nested);
                 rows
             };
             transcript.entry(index).map(rows).unwrap_or_default()

@@ -193,6 +193,10 @@ impl Composer {
     pub fn update(&mut self, event: &Event) {
         match event {
             Event::Live(_) => return,
+            // A note at a stop in a subagent is for that one alone.
+            Event::Subagent { event, .. } if matches!(**event, Event::Intervened(_)) => {
+                return self.update(event);
+            }
             Event::Action(_) | Event::Answer { .. } => self.unanswered = None,
             Event::Question { .. } => self.has_replied = false,
             Event::Message { text } | Event::Intervened(Intervention::Note { text })
