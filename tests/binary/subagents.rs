@@ -171,7 +171,6 @@ fn a_note_at_its_stop_reaches_it_and_its_parent_and_starts_no_turn() {
         .contains("only look in src")));
     pty.go(F5, "All done.");
     pty.expect("IDLE");
-    pty.finish();
     assert_has(&server.request(3).body.to_string(), &["only look in src"]);
     assert_has(&server.last_result(4), &["The user told the subagent: only look in src"]);
     assert_eq!(server.count(), 4);
