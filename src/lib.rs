@@ -13,12 +13,15 @@ mod code;
 mod config;
 mod context;
 mod conversation;
+mod download;
+mod engine;
 mod eval;
 mod executor;
 #[cfg(fuzzing)]
 pub mod fuzz;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzz;
+mod gguf;
 mod git;
 mod host;
 mod http;

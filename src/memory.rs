@@ -10,12 +10,13 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Measures the memory, or returns `None` if the system does not say.
+    /// Measures the memory, within any limit of a container, or returns `None` if the system does not say.
     pub fn now() -> Option<Self> {
         let mut system = System::new().ok()?;
         system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-        (system.total_memory() > 0)
-            .then(|| Self { free: system.available_memory(), total: system.total_memory() })
+        let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
+        let total = system.total_memory().min(limit);
+        (total > 0).then(|| Self { free: system.available_memory().min(total), total })
     }
 }
 

@@ -13,6 +13,31 @@ pub fn env_var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
+/// The path in an environment variable, unless that is unset or blank.
+pub fn env_path(name: &str) -> Option<PathBuf> {
+    env_var(name).map(|path| expand_home(path.as_ref()))
+}
+
+/// The folder in which other programs keep their caches, by the custom of Linux.
+pub fn cache_folder() -> PathBuf {
+    env_path("XDG_CACHE_HOME").unwrap_or_else(|| expand_home("~/.cache".as_ref()))
+}
+
+/// The bytes that the user may still write on the disk that has `path`, which need not exist.
+pub fn free_disk(path: &Path) -> Option<u64> {
+    let disk = path.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok())?;
+    Some(disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+/// The bytes of all the files at or below `path`. Links are not followed.
+pub fn bytes_below(path: &Path) -> u64 {
+    let entries = ignore::WalkBuilder::new(path).standard_filters(false).build().flatten();
+    entries
+        .filter_map(|entry| entry.metadata().ok().filter(|it| it.is_file()))
+        .map(|it| it.len())
+        .sum()
+}
+
 /// Whether `TERM` fails to name a terminal that obeys escape codes.
 pub fn is_terminal_dumb() -> bool {
     env_var("TERM").is_none_or(|name| name.starts_with("dumb") || name == "unknown")

@@ -2,6 +2,7 @@
 
 mod commit;
 mod guard;
+mod idle;
 mod models;
 mod outcome;
 mod pause;
@@ -19,7 +20,7 @@ pub use request::record_reply;
 
 use crate::agent_io::{Abort, AgentIo, Breakpoint, Debugger, Inbox, Journal, Received, Trouble};
 use crate::bus::{
-    Action, AgentEnd, AgentStatus, Command, Delta, Ending, Event, Finish, Reply, Run, StopReason,
+    Action, AgentEnd, AgentStatus, Command, Ending, Event, Finish, Reply, Run, StopReason,
     Unusable, ends_in_plan_mode,
 };
 use crate::config::{LONGEST_WAIT_SECONDS, Settings};
@@ -37,6 +38,7 @@ use crate::services::Services;
 use crate::session::Log;
 use crate::tools::{Call, Outcome, ToolKind, output_budget};
 use guard::Guard;
+use idle::Idle;
 use models::Models;
 use request::Step;
 use resume::Unfinished;
@@ -285,8 +287,10 @@ impl Agent {
         let latest_job = journal.conversation().latest.job;
         let jobs = Jobs::new(settings.data_folder.clone(), latest_job, bus.events.clone());
         let Policy { approve, plan_mode, lacks_sandbox, .. } = policy;
-        let status =
-            AgentStatus { approve, plan_mode, has_model: backend.is_some(), is_busy: false };
+        backend.iter().for_each(|backend| backend.report_to(Arc::new(journal.deltas())));
+        let reads_ahead = backend.as_ref().is_some_and(|backend| backend.reads_ahead());
+        let has_model = backend.is_some();
+        let status = AgentStatus { approve, plan_mode, has_model, reads_ahead, is_busy: false };
         let debugger = Debugger::new(config.step_mode, config.breakpoints, bus.events.clone());
         let (configured, owner) = (settings.lsp.clone(), jobs.owner().clone());
         let language_servers =
@@ -320,16 +324,23 @@ impl Agent {
                     self.run_turn(None).await;
                 }
             }
-            tokio::select! {
+            let Self { io: AgentIo { journal, inbox }, models, context, executor, .. } = &mut self;
+            let (drafts, plan_mode) = (inbox.drafts(), inbox.status().plan_mode);
+            let idle =
+                Idle { journal, models, context, tools: executor.tools(), drafts, plan_mode };
+            let received = tokio::select! {
                 biased;
-                received = self.io.inbox.next_when_idle() => match received {
-                    Some(received) => self.handle_command(received).await,
-                    None => return self.executor.shut_down().await,
-                },
-                // This is done while the user types, so that the first prompt does not wait for it.
-                Some(info) = self.models.probe_once() => self.io.journal.show(Delta::Model(info)),
-            }
+                received = inbox.next_when_idle() => received,
+                never = idle.work() => match never {},
+            };
+            let Some(received) = received else { break };
+            self.handle_command(received).await;
         }
+        // A subagent has only borrowed its model.
+        if let (Ok(model), false) = (self.models.current(), self.executor.is_subagent()) {
+            model.backend().shut_down().await;
+        }
+        self.executor.shut_down().await
     }
 
     async fn handle_command(&mut self, Received { command, answer }: Received) {

@@ -6,7 +6,7 @@ use crate::agent_io::{Abort, AgentIo, Answer};
 use crate::bus::{Delta, Ending, Event, Intervention, ModelInfo, Switch};
 use crate::config::{Endpoint, Settings};
 use crate::locale::t;
-use crate::model::{Backend, Client};
+use crate::model::Backend;
 use crate::model_session::ModelSession;
 use crate::workspace::Workspace;
 
@@ -68,8 +68,8 @@ impl Models {
                 Ok(endpoint) => resolve_key(io, endpoint).await,
                 Err(error) => Err(Abort::Failed(format!("{error:#}"))),
             };
-            match endpoint {
-                Ok(endpoint) => self.connect(io, endpoint),
+            match endpoint.and_then(|endpoint| self.connect(io, endpoint)) {
+                Ok(()) => {}
                 Err(Abort::Failed(cause)) => {
                     answer.give(Err(cause));
                     return Ok(());
@@ -99,13 +99,18 @@ impl Models {
         Ok(())
     }
 
-    fn connect(&mut self, io: &mut AgentIo, endpoint: Endpoint) {
-        let client = Box::new(Client::new(endpoint.clone(), &self.settings));
+    fn connect(&mut self, io: &mut AgentIo, endpoint: Endpoint) -> Result<(), Abort> {
+        let backend = crate::engine::backend(endpoint.clone(), &self.settings)
+            .map_err(|error| Abort::Failed(format!("{error:#}")))?;
+        backend.report_to(Arc::new(io.journal.deltas()));
+        let reads_ahead = backend.reads_ahead();
         self.settings.endpoint = Some(endpoint);
         self.current =
-            Some(ModelSession::new(client, self.settings.clone(), Arc::clone(&self.workspace)));
+            Some(ModelSession::new(backend, self.settings.clone(), Arc::clone(&self.workspace)));
         io.journal.refresh_keys();
-        io.inbox.update_status(|status| status.has_model = true);
+        io.inbox
+            .update_status(|status| (status.has_model, status.reads_ahead) = (true, reads_ahead));
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::mpsc::error::TryRecvError;
+use tokio::sync::watch;
 
 use super::abort::Abort;
 use super::debugger::Debugger;
@@ -59,6 +60,8 @@ pub struct Inbox {
     allowed_hosts: Vec<(String, bool)>,
     /// What the user has said since the last step.
     messages: Vec<String>,
+    /// The prompt that the user is typing.
+    draft: watch::Sender<Option<String>>,
     jobs: Jobs,
     language_servers: LanguageServers,
     pub debugger: Debugger,
@@ -82,6 +85,7 @@ impl Inbox {
             allowed,
             allowed_hosts,
             messages,
+            draft: watch::Sender::default(),
             jobs,
             language_servers,
             debugger,
@@ -90,6 +94,11 @@ impl Inbox {
 
     pub fn status(&self) -> AgentStatus {
         self.status
+    }
+
+    /// Follows the prompt that the user is typing.
+    pub fn drafts(&self) -> watch::Receiver<Option<String>> {
+        self.draft.subscribe()
     }
 
     /// Changes the status, and tells the front end if that makes a difference.
@@ -273,6 +282,7 @@ impl Inbox {
             Command::Allow { prefix, for_good } => self.allowed.push((prefix, for_good)),
             Command::AllowHost { host, for_good } => self.allowed_hosts.push((host, for_good)),
             Command::Say(text) => self.messages.push(text),
+            Command::Draft(text) => drop(self.draft.send_replace(text)),
             Command::Job(serial, command) => self.jobs.handle_command(serial, command),
             Command::Lsp(command) => result = self.language_servers.handle_command(command),
             Command::Control(control) => result = self.debugger.handle_command(control),

@@ -77,6 +77,15 @@ impl Journal {
         self.request_masker = JsonMasker::default();
     }
 
+    /// A request's body with its secrets masked.
+    pub fn masked_request(&mut self, body: &str) -> Result<String, Abort> {
+        let mut value: Value = serde_json::from_str(body).map_err(unmaskable)?;
+        Ok(match self.request_masker.mask(&KnownSecrets::all(), &mut value) {
+            true => value.to_string(),
+            false => body.to_owned(),
+        })
+    }
+
     /// Logs a request's body, and gives it as it is to be sent. Only that has the bytes of its pictures.
     /// `fill` is `None` unless it is a step's.
     pub fn record_request(
@@ -85,12 +94,7 @@ impl Journal {
         references: &References,
         fill: Option<TokenBreakdown>,
     ) -> Result<String, Abort> {
-        let mut value: Value = serde_json::from_str(body).map_err(unmaskable)?;
-        let body = match self.request_masker.mask(&KnownSecrets::all(), &mut value) {
-            true => value.to_string(),
-            false => body.to_owned(),
-        };
-        let (body, places) = references.unmarked(body);
+        let (body, places) = references.unmarked(self.masked_request(body)?);
         let earlier = fill.map(|_| std::mem::take(&mut self.sent));
         let sent = requests::encode(&body, &earlier.unwrap_or_default(), fill.unwrap_or_default());
         self.enter(Event::Sent(Sent { aside: fill.is_none(), pictures: places.clone(), ..sent }))?;

@@ -15,6 +15,8 @@ pub type CommandId = u64;
 pub enum Command {
     /// Begins a turn.
     Prompt(String),
+    /// Tells of the prompt that is being typed, so that the model can begin to read. `None` stops that.
+    Draft(Option<String>),
     /// Answers the proposal with its id. One for any other id is rejected.
     Decide(Decision),
     /// Sets the approval mode, from the next proposal on.

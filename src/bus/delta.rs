@@ -1,6 +1,8 @@
 //! Progress that a later event supersedes. None of it is logged.
 
-use super::{AgentStatus, CommandId, DebuggerState, JobView, LspUpdate, ModelInfo, StyledLine};
+use super::{
+    AgentStatus, CommandId, DebuggerState, JobView, LspUpdate, ModelInfo, Preparation, StyledLine,
+};
 
 /// One piece of progress.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,6 +44,8 @@ pub enum Delta {
     Summarising,
     /// The next request waits for free memory, or for [`super::Command::Continue`].
     WaitingForMemory,
+    /// What the engine is doing ahead of a reply, or that it is done with that.
+    Engine(Option<Preparation>),
     /// The progress of the subagent with this number.
     Subagent(u32, Box<Delta>),
     DebuggerState(DebuggerState),

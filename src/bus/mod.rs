@@ -15,6 +15,7 @@ mod job;
 mod lazy_text;
 mod note;
 mod observation;
+mod preparation;
 mod proposal;
 mod query;
 mod reply;
@@ -40,6 +41,7 @@ pub use job::{Colour, JobCommand, JobState, JobView, StyledLine, TextStyle};
 pub use lazy_text::LazyText;
 pub use note::Kind;
 pub use observation::{CommandState, Detail, Hit, Observation, Status, is_masked};
+pub use preparation::{Preparation, Stage};
 pub use proposal::{
     Caution, Choice, Commit, Decider, Decision, Proposal, ReadReason, Run, Target, Verdict,
 };
@@ -48,7 +50,7 @@ pub use query::{
 };
 pub use reply::{Finish, Reply, ToolCall, Usage};
 pub use sent::{Segment, Sent, TokenBreakdown};
-pub use setup::{Form, InputKind, Offer, ProgressHandle, SetupOutcome, SetupStep};
+pub use setup::{Consent, Form, InputKind, Offer, ProgressHandle, SetupOutcome, SetupStep};
 pub use test_run::TestRun;
 pub use turn::{AgentStatus, Outcome, StopReason, Unusable};
 pub use turn_state::{TurnState, ends_in_plan_mode};

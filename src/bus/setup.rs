@@ -16,9 +16,19 @@ pub enum SetupStep {
     /// Lists the models of the server in use, to switch to one for this session.
     Switch,
     Models(Server),
+    /// Sets up a model on the engine that stepglass runs itself.
+    Local(String, Consent),
     Ask(InputKind),
     Given(InputKind, String),
     Tour,
+}
+
+/// What the user has agreed to have downloaded.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Consent {
+    Nothing,
+    Model,
+    ModelAndEngine,
 }
 
 /// What a typed text is taken for.

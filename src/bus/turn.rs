@@ -17,6 +17,8 @@ pub struct AgentStatus {
     pub approve: Approve,
     pub plan_mode: bool,
     pub has_model: bool,
+    /// Whether the model can make use of [`super::Command::Draft`].
+    pub reads_ahead: bool,
     pub is_busy: bool,
 }
 

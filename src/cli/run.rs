@@ -1,6 +1,7 @@
 //! `stepglass run`: one turn with nobody at the keyboard.
 
 use std::io;
+use std::time::Instant;
 
 use anyhow::ensure;
 use clap::Args;
@@ -8,12 +9,11 @@ use clap::Args;
 use super::narrate::{Detail, narrate};
 use super::{Flags, NOT_FINISHED, piped, print};
 use crate::agent::AgentConfig;
-use crate::bus::{Command, Ending, Event};
+use crate::bus::{Command, Ending, Event, Preparation};
 use crate::config::Template;
 use crate::context::Author;
-use crate::model::Client;
 use crate::signal::Termination;
-use crate::{host, locate, plain};
+use crate::{engine, host, locate, plain};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -63,9 +63,9 @@ impl Run {
         };
         let mut config = project.agent_config(&options, false)?;
         config.settings.notices.iter().for_each(print::notice);
-        let client = Client::new(host::endpoint(&config.settings)?, &config.settings);
+        config.backend =
+            Some(engine::backend(host::endpoint(&config.settings)?, &config.settings)?);
         config.author = if is_unfenced { Author::Pipe } else { Author::User };
-        config.backend = Some(Box::new(client));
         let command = task.map_or(Command::Proceed, Command::Prompt);
         run_headless(config, command, |event| self.report(event))
     }
@@ -92,6 +92,11 @@ pub fn run_headless(
     let mut termination = runtime.block_on(async { Termination::listen() })?;
     let _warm_up = host::WarmUp::start(&config);
     let mut run = host::HeadlessRun::start(config, command, None)?;
+    run.show = |preparation| {
+        let line =
+            |it: Preparation| format!("{}  {}", it.activity(), it.progress(Instant::now(), 24));
+        print::progress(&preparation.map(line).unwrap_or_default());
+    };
     let (mut status, mut print_status) = (NOT_FINISHED, None);
     while let Some(event) = runtime.block_on(run.next_event(&mut termination)) {
         if let (Err(error), None) = (report(&event), print_status) {

@@ -10,9 +10,9 @@ use crate::bus::{self, ModelInfo};
 use crate::config::Template;
 use crate::host::{self, Options, Project, QueryService};
 use crate::locale::t;
-use crate::model::{Client, Scripted};
+use crate::model::Scripted;
 use crate::session::Prompts;
-use crate::{os, process, ui};
+use crate::{engine, os, process, ui};
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     let (status, session) = open(Project::open(&flags.options())?, &flags.options(), None)?;
@@ -47,7 +47,8 @@ pub fn open(
     if let Some(tour) = tour {
         config.backend = Some(Box::new(tour));
     } else if settings.endpoint.is_some() {
-        config.backend = Some(Box::new(Client::new(host::endpoint(settings)?, settings)));
+        // A local model that is not here yet is offered by the set-up, which opens where there is no model.
+        config.backend = engine::backend(host::endpoint(settings)?, settings).ok();
     }
     let launch = ui::Launch {
         project: config.services.change_log.project().home().project,

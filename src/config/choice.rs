@@ -3,6 +3,7 @@
 use reqwest::Url;
 
 use super::{Layer, Provider, address};
+use crate::problem::Problem;
 
 /// Gives the value of an environment variable, unless that is blank.
 pub(super) type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -55,7 +56,7 @@ impl Choice {
         let provider = (flags.provider)
             .or(flags.base_url.as_deref().and_then(Provider::named_by_ending))
             .or(paired)
-            .or(file.provider)
+            .or(file.provider.filter(|named| *named != Provider::Local || flags.base_url.is_none()))
             .or(flags.base_url.as_deref().or(file.base_url.as_deref()).map(Provider::implied_by))
             .unwrap_or(Provider::Ollama);
         let applies = |named: Provider| named.shares_server_with(provider);
@@ -77,6 +78,11 @@ impl Choice {
         ];
         let chosen = addresses.into_iter().find_map(|(address, source)| Some((address?, source)));
         let (address, source) = chosen.unwrap_or((defaults.address.into(), Source::Default));
+        if provider == Provider::Local && source != Source::Default {
+            let cause =
+                format!("{} is set, and the provider local has no address", source.name(provider));
+            anyhow::bail!(Problem::new(cause, "Leave it out, or use the provider openai."));
+        }
         let base = address::base(provider, &address, source.name(provider))?;
         let model = flags.model.clone().or(pair_model).or(from_file(&file.model));
         Ok(Self { provider, address, source, base, model, file_applies })

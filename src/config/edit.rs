@@ -18,6 +18,15 @@ pub fn allow(file: &Path, name: &str, rule: &str) -> anyhow::Result<()> {
     edit(file, add).with_context(|| format!("cannot add to [{name}] allow in {}", file.display()))
 }
 
+/// Makes `program` the engine to try first.
+pub fn save_engine(file: &Path, program: &Path) -> anyhow::Result<()> {
+    let save = |document: &mut DocumentMut| {
+        let local = document.entry("local").or_insert(table()).as_table_like_mut()?;
+        program.to_str().map(|program| set(local, "engine", program))
+    };
+    edit(file, save).with_context(|| format!("cannot save the engine in {}", file.display()))
+}
+
 /// Makes `endpoint` the one to use, in `profile` if the file has that.
 pub fn save_model(file: &Path, profile: Option<&str>, endpoint: &Endpoint) -> anyhow::Result<()> {
     let saved = &endpoint.saved;

@@ -76,7 +76,10 @@ impl Endpoint {
     /// The server's scheme, host and port, for messages. The rest of an address may hold a password
     /// or a token.
     pub fn origin(&self) -> String {
-        self.base.origin().ascii_serialization()
+        match self.provider {
+            Provider::Local => "llama-server".into(),
+            _ => self.base.origin().ascii_serialization(),
+        }
     }
 
     /// The headers that carry the key, each with what leads it.
@@ -108,8 +111,11 @@ impl Endpoint {
         let variable: Lookup = &|name| lookup(name).and_then(filled);
         let choice = Choice::make(flags, variable, file)?;
         let (is_files, is_providers) = (choice.is_of(file), choice.is_providers(variable));
-        let named = file.api_key_env.as_deref().filter(|_| is_files);
-        let key_command = file.api_key_command.clone().filter(|_| is_files);
+        let is_local = choice.provider == Provider::Local;
+        // What a file has for a server that it does not name is not meant for the engine.
+        let is_files = is_files && (!is_local || file.provider.is_some());
+        let named = file.api_key_env.as_deref().filter(|_| is_files && !is_local);
+        let key_command = file.api_key_command.clone().filter(|_| is_files && !is_local);
         let has_own_key = named.is_some() || key_command.is_some();
         let KeyVariables { usual, generic, barred } = KeyVariables::of(&choice, variable);
         let candidates = match choice.source {

@@ -14,7 +14,7 @@ use strum::IntoStaticStr;
 
 use super::extras::{HeaderName, merge_fields};
 use super::{
-    Appearance, Chords, ColorDepth, Dollars, KeyAction, LspServer, McpServer, Notify, Price,
+    Appearance, Chords, ColorDepth, Dollars, KeyAction, Local, LspServer, McpServer, Notify, Price,
     Provider, Theme, Think,
 };
 use crate::locale::{Language, t};
@@ -24,7 +24,7 @@ use crate::shell::Prefix;
 #[serde(default, deny_unknown_fields)]
 #[merge(strategy = overwrite_none)]
 pub struct Layer {
-    /// The kind of model server; use openai for any OpenAI-compatible one [default: ollama]
+    /// The kind of model server; openai is for any OpenAI-compatible one, and local needs none [default: ollama]
     #[arg(long, global = true)]
     pub provider: Option<Provider>,
 
@@ -32,7 +32,7 @@ pub struct Layer {
     #[arg(long, global = true, value_name = "URL")]
     pub base_url: Option<String>,
 
-    /// The model's name on that server
+    /// The model's name on that server; for local, also a GGUF file or a folder
     #[arg(long, global = true, value_name = "NAME")]
     pub model: Option<String>,
 
@@ -130,6 +130,10 @@ pub struct Layer {
     #[arg(skip)]
     #[merge(strategy = Merge::merge)]
     pub web: Web,
+
+    #[arg(skip)]
+    #[merge(strategy = Merge::merge)]
+    pub local: Local,
 
     #[arg(skip)]
     #[merge(strategy = append)]

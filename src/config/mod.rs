@@ -10,6 +10,7 @@ mod extras;
 mod file;
 mod known_secrets;
 mod layer;
+mod local;
 mod lsp;
 mod mcp;
 mod parse;
@@ -32,12 +33,13 @@ use itertools::Itertools;
 pub use address::OLLAMA_PORT;
 pub use appearance::{Appearance, ColorDepth, Notify, Theme};
 pub use chords::{Chords, KeyAction};
-pub use edit::{allow, save_model};
+pub use edit::{allow, save_engine, save_model};
 pub use endpoint::{Endpoint, Server};
 pub use extras::Extras;
 pub use file::{read_prose, read_utf8};
 pub use known_secrets::KnownSecrets;
 pub use layer::{AfterWrite, Approve, Commands, Glob, Host, Layer, ProtocolChoice};
+pub use local::Local;
 pub use lsp::LspServer;
 pub use mcp::{McpServer, Transport};
 pub use price::{Dollars, Price};
@@ -83,6 +85,7 @@ pub struct Settings {
     pub reviewer_timeout: Duration,
     pub mcp: BTreeMap<String, McpServer>,
     pub lsp: BTreeMap<String, LspServer>,
+    pub local: Local,
     pub config_file: PathBuf,
     pub data_folder: PathBuf,
     /// Warnings about settings that are ignored.
@@ -216,8 +219,11 @@ impl Settings {
         project: Option<ProjectFile>,
         folders: &Folders,
     ) -> anyhow::Result<Self> {
-        let (project, notices) = project.map(ProjectFile::effective).unwrap_or_default();
         let (mut flags, own) = (flags.clone(), Layer::read(&folders.config_file())?);
+        let is_local = |layer: &Layer| layer.provider == Some(Provider::Local);
+        let may_be_local = own.profiles.values().chain([&flags, &own]).any(is_local);
+        let (project, notices) =
+            project.map(|project| project.effective(may_be_local)).unwrap_or_default();
         [&flags, &project, &own].into_iter().for_each(KnownSecrets::note_settings);
         let file = with_profile(&mut flags, project.over(own))?;
         let system_prompt = flags.system_prompt.as_deref().or(file.system_prompt.as_deref());
@@ -256,6 +262,7 @@ impl Settings {
             reviewer_timeout: duration(file.review.timeout, 3600),
             mcp: file.mcp.clone(),
             lsp: file.lsp.clone(),
+            local: file.local.clone(),
             config_file: folders.config_file(),
             data_folder: folders.data.clone(),
             notices,

@@ -39,8 +39,9 @@ impl ProjectFile {
         write_private(&self.trust, checksum.as_bytes())
     }
 
-    /// The settings that take effect, and warnings about the rest.
-    pub(super) fn effective(self) -> (Layer, Vec<String>) {
+    /// The settings that take effect, and warnings about the rest. If `may_be_local`, a model's name may
+    /// be a path, and the engine would load a file of the project.
+    pub(super) fn effective(self, may_be_local: bool) -> (Layer, Vec<String>) {
         let is_trusted = self.is_trusted();
         let (mut layer, mut notices) = (self.layer, Vec::new());
         let in_profiles = layer.profiles.values_mut().map(|profile| &mut profile.review);
@@ -53,7 +54,13 @@ impl ProjectFile {
         if is_trusted {
             return (layer, notices);
         }
-        let withheld = needing_trust(&layer).join(", ");
+        let mut withheld = needing_trust(&layer);
+        let is_path = |model: &String| crate::os::expand_home(model.trim().as_ref()).exists();
+        if may_be_local && !layer.names_server() && layer.model.take_if(|it| is_path(it)).is_some()
+        {
+            withheld.push("model");
+        }
+        let withheld = withheld.join(", ");
         if !withheld.is_empty() {
             notices.push(format!(
                 "{PROJECT_FILE} is not trusted in its current form, so these settings are ignored: {withheld}. Run `stepglass trust` to review and trust it."
@@ -93,6 +100,7 @@ fn needing_trust(layer: &Layer) -> Vec<&'static str> {
         ("approve", layer.approve.is_some()),
         ("[commands]", layer.commands != Default::default()),
         ("[web]", layer.web != Default::default()),
+        ("[local]", layer.local != Default::default()),
         ("[[after_write]]", !layer.after_write.is_empty()),
         ("[mcp]", !layer.mcp.is_empty()),
         ("[lsp]", !layer.lsp.is_empty()),
@@ -122,9 +130,9 @@ mod tests {
             commands.allow = ['ls']\nweb.allow = ['a.test']\nafter_write = [{ glob = '*' }]\nmcp.a.command = 'a'\n\
             keys.accept = 'n'\nprofiles.a = {}\nprofile = 'a'\nsystem_prompt = 'p'\n\
             api_key_env = 'K'\napi_key_command = 'k'\ncheckpoints.largest_file = 0\n\
-            headers.a = 'b'\nextra_body.a = 1\nmax_cost = 9\nlsp.a = { command = 'a', glob = '*' }\nprices.m = { input = 0, output = 0 }";
+            headers.a = 'b'\nlocal.engine = 'e'\nextra_body.a = 1\nmax_cost = 9\nlsp.a = { command = 'a', glob = '*' }\nprices.m = { input = 0, output = 0 }";
         let layer: Layer = toml::from_str(text).unwrap();
-        assert_eq!(needing_trust(&layer).len(), 20);
+        assert_eq!(needing_trust(&layer).len(), 21);
         let kept = harmless(layer);
         assert_eq!((needing_trust(&kept), &kept.model), (Vec::new(), &None));
         assert_eq!(kept.max_steps, std::num::NonZeroU32::new(3));

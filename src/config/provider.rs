@@ -19,6 +19,7 @@ pub enum Provider {
     Openai,
     OpenaiResponses,
     Anthropic,
+    Local,
 }
 
 /// A provider's usual address and environment variables.
@@ -109,6 +110,16 @@ impl Provider {
                 headers_variable: None,
                 path: "/v1",
                 endings: &["/chat/completions", "/responses"],
+            },
+            // The engine is on a Unix socket, so this address is never contacted.
+            Self::Local => ProviderDefaults {
+                address: "http://localhost",
+                address_variable: "",
+                key_variables: &[],
+                header_variables: &[],
+                headers_variable: None,
+                path: "/v1",
+                endings: &[],
             },
             Self::Anthropic => ProviderDefaults {
                 address: "https://api.anthropic.com",

@@ -13,7 +13,7 @@ use anyhow::ensure;
 use crate::agent_io::{Abort, AgentIo, Journal};
 use crate::bus::Event;
 use crate::config::{Settings, read_prose};
-use crate::conversation::Step;
+use crate::conversation::{Conversation, Step};
 use crate::locale::t;
 use crate::plain;
 use crate::workspace::{Workspace, is_likely_secret};
@@ -63,7 +63,8 @@ impl ProjectInstructions {
         }
         if is_first_step {
             self.looked_in.clear();
-            self.load_outer(&mut io.journal, budget)?;
+            let events = self.outer(io.journal.conversation(), budget);
+            io.journal.record_all(events)?;
         }
         self.load_nested(&mut io.journal, budget)
     }
@@ -74,15 +75,16 @@ impl ProjectInstructions {
         self.update(io, budget, false)
     }
 
-    fn load_outer(&self, journal: &mut Journal, budget: usize) -> Result<(), Abort> {
-        let (path, text) = &self.system_prompt;
-        if journal.conversation().instructions.system != *text {
+    /// The events that bring the system prompt of `conversation` up to date.
+    pub fn outer(&self, conversation: &Conversation, budget: usize) -> Vec<Event> {
+        let ((path, text), mut events) = (&self.system_prompt, Vec::new());
+        if conversation.instructions.system != *text {
             let (path, text) = (path.display().to_string(), text.clone());
-            journal.record(Event::SystemPrompt { path, text })?;
+            events.push(Event::SystemPrompt { path, text });
         }
         let own =
             Source { folder: &self.config_folder, label: "your own ", within: None, nested: false };
-        self.load(journal, own, budget)?;
+        events.extend(self.load(conversation, own, budget));
         // A home folder may be a repository of dotfiles, which the project is no part of.
         let (root, home) =
             (self.workspace.root(), std::env::home_dir().and_then(|home| home.canonicalize().ok()));
@@ -92,9 +94,9 @@ impl ProjectInstructions {
         for (up, folder) in folders.into_iter().enumerate().rev() {
             let source =
                 Source { folder, label: &"../".repeat(up), within: Some(top), nested: false };
-            self.load(journal, source, budget)?;
+            events.extend(self.load(conversation, source, budget));
         }
-        Ok(())
+        events
     }
 
     fn load_nested(&mut self, journal: &mut Journal, budget: usize) -> Result<(), Abort> {
@@ -113,13 +115,14 @@ impl ProjectInstructions {
         for folder in BTreeSet::from_iter(above.filter(is_new).map(PathBuf::from)) {
             let (place, label) = (root.join(&folder), format!("{}/", folder.display()));
             let source = Source { folder: &place, label: &label, within: Some(root), nested: true };
-            self.load(journal, source, budget)?;
+            journal.record_all(self.load(journal.conversation(), source, budget))?;
             self.looked_in.insert(folder);
         }
         Ok(())
     }
 
-    fn load(&self, journal: &mut Journal, source: Source, budget: usize) -> Result<(), Abort> {
+    fn load(&self, conversation: &Conversation, source: Source, budget: usize) -> Vec<Event> {
+        let mut events = Vec::new();
         let chosen = NAMES.into_iter().find(|name| source.folder.join(name).exists());
         for name in NAMES {
             let path = format!("{}{name}", source.label);
@@ -128,26 +131,23 @@ impl ProjectInstructions {
             let whole = match read.transpose() {
                 Ok(text) => text.unwrap_or_default(),
                 Err(error) => {
-                    journal.warn(t!(
-                        "instructions-not-loaded",
-                        path = &path,
-                        cause = format!("{error:#}")
-                    ))?;
+                    let text =
+                        t!("instructions-not-loaded", path = &path, cause = format!("{error:#}"));
+                    events.push(Event::Warning { text });
                     String::new()
                 }
             };
             let text = plain::clip(whole.trim(), budget).into_owned();
-            let known =
-                journal.conversation().instructions.files.iter().find(|known| known.path == path);
+            let known = conversation.instructions.files.iter().find(|known| known.path == path);
             if known.map_or("", |known| &known.text) == text {
                 continue;
             } else if text != whole.trim() {
                 let size = plain::size(budget as u64);
-                journal.warn(t!("instructions-cut", size, path = &path))?;
+                events.push(Event::Warning { text: t!("instructions-cut", size, path = &path) });
             }
-            journal.record(Event::Conventions { path, text, nested: source.nested })?;
+            events.push(Event::Conventions { path, text, nested: source.nested });
         }
-        Ok(())
+        events
     }
 
     fn read(&self, file: &Path, within: Option<&Path>) -> anyhow::Result<String> {

@@ -5,6 +5,7 @@ mod briefing;
 mod compaction;
 mod instructions;
 mod pictures;
+mod project_map;
 mod restorations;
 mod summary;
 mod surroundings;
@@ -16,8 +17,7 @@ pub use compaction::{compact_now, shrink_after_overflow};
 pub use pictures::Author;
 
 use crate::agent_io::{Abort, AgentIo, in_background};
-use crate::bus::Event;
-use crate::code::Map;
+use crate::bus::{Briefing, Event, Seen, Surroundings};
 use crate::config::Settings;
 use crate::conversation::Conversation;
 use crate::locate::REWRITE_BYTES;
@@ -25,17 +25,13 @@ use crate::model_session::ModelSession;
 use crate::protocol::Protocol;
 use crate::services::Services;
 use instructions::ProjectInstructions;
-
-/// The longest that a first prompt waits for the map.
-const MAP_PATIENCE: Duration = Duration::from_millis(300);
-const LARGEST_MAP: usize = 4000;
+use project_map::ProjectMap;
 
 /// Prepares the conversation for each request.
 pub struct ContextManager {
     services: Services,
     instructions: ProjectInstructions,
-    /// The map of the project, while it is being built for a session's first request.
-    map: Option<Arc<Map>>,
+    map: ProjectMap,
     omissions: pictures::Omissions,
     author: Author,
     command_timeout: Duration,
@@ -45,9 +41,9 @@ impl ContextManager {
     pub fn new(services: Services, settings: &Settings, author: Author) -> Self {
         let instructions = ProjectInstructions::new(Arc::clone(&services.workspace), settings);
         Self {
+            map: ProjectMap::new(Arc::clone(&services.workspace)),
             services,
             instructions,
-            map: None,
             omissions: pictures::Omissions::default(),
             author,
             command_timeout: settings.command_timeout,
@@ -57,19 +53,8 @@ impl ContextManager {
     /// Starts to map the project in the background for a new session, so that its first prompt does not wait for that.
     pub fn start_map_if_needed(&mut self, conversation: &Conversation) {
         if conversation.needs_map() {
-            self.start_map();
+            self.map.start();
         }
-    }
-
-    fn start_map(&mut self) -> Arc<Map> {
-        let start = || {
-            let (map, workspace) = (Arc::<Map>::default(), Arc::clone(&self.services.workspace));
-            let building = Arc::clone(&map);
-            // A thread of the runtime's pool would wake an idle process when it expires. Without any thread the map is empty.
-            let _ = std::thread::Builder::new().spawn(move || building.build(&workspace));
-            map
-        };
-        Arc::clone(self.map.get_or_insert_with(start))
     }
 
     /// Brings the conversation up to date for the next request, and makes it fit the window.
@@ -80,14 +65,7 @@ impl ContextManager {
         model: &ModelSession,
         is_first_step: bool,
     ) -> Result<(), Abort> {
-        // A small model under a schema runs few commands, and every token slows it down.
-        let wants_surroundings = !(model.is_small() && model.protocol() == Protocol::Schema);
-        let (workspace, timeout) = (Arc::clone(&self.services.workspace), self.command_timeout);
-        let look = |io: &AgentIo| {
-            wants_surroundings
-                .then(|| surroundings::look(io.journal.conversation(), &workspace, timeout))?
-        };
-        let looking = is_first_step.then(|| look(io)).flatten();
+        let looking = is_first_step.then(|| self.look(io.journal.conversation(), model)).flatten();
         self.describe_project(io, model).await?;
         surroundings::record(io, looking).await?;
         if self.author != Author::Model {
@@ -100,9 +78,68 @@ impl ContextManager {
         if compaction::compact_if_needed(io, model).await? {
             // The instructions that went with a masked prompt are told again.
             self.instructions.restate(io, model.output_budget())?;
-            surroundings::record(io, look(io)).await?;
+            surroundings::record(io, self.look(io.journal.conversation(), model)).await?;
         }
         self.omissions.report(io, model)
+    }
+
+    /// What `conversation` would come to if `draft` were sent, as far as that is likely to hold while the
+    /// user types on. `marker` stands where that ends. Nothing is recorded.
+    pub async fn rehearse(
+        &mut self,
+        mut conversation: Conversation,
+        model: &ModelSession,
+        (draft, marker): (&str, &str),
+        plan_mode: bool,
+    ) -> Result<Conversation, Abort> {
+        let is_briefed = model.protocol() != Protocol::Native;
+        let briefed = match is_briefed {
+            true => Some(self.brief(draft.into(), model).await?.0),
+            false => None,
+        };
+        // Until the draft names a file or a symbol, each word may bring other files.
+        let briefing = briefed.filter(|briefing| briefing.targets().next().is_some());
+        let is_settled = briefing.is_some() || !is_briefed;
+        let words =
+            draft.trim_start().rsplit_once(' ').filter(|_| is_settled).map_or("", |it| it.0);
+        conversation.apply(&Event::Prompt { text: format!("{words}{marker}") });
+        let is_mapped = (is_settled || model.protocol() == Protocol::Text)
+            && wants_map(model, briefing.as_ref());
+        let mut events = Vec::from_iter(self.map.event(&conversation, model, is_mapped).await?);
+        events.extend(briefing.map(Event::Briefing));
+        if let Some(looking) = self.look(&conversation, model) {
+            events.push(Event::Surroundings(looking.await));
+        }
+        let is_switched = plan_mode != conversation.instructions.plan_mode;
+        events.extend(is_switched.then_some(Event::Planning { on: plan_mode }));
+        events.extend(self.instructions.outer(&conversation, model.output_budget()));
+        events.iter().for_each(|event| conversation.apply(event));
+        Ok(conversation)
+    }
+
+    /// Starts to find out what is new to `conversation` of where the model works.
+    fn look(
+        &self,
+        conversation: &Conversation,
+        model: &ModelSession,
+    ) -> Option<impl Future<Output = Surroundings> + use<>> {
+        // A small model under a schema runs few commands, and every token slows it down.
+        let is_wanted = !(model.is_small() && model.protocol() == Protocol::Schema);
+        is_wanted.then(|| {
+            surroundings::look(conversation, &self.services.workspace, self.command_timeout)
+        })?
+    }
+
+    fn brief(
+        &self,
+        task: String,
+        model: &ModelSession,
+    ) -> impl Future<Output = Result<(Briefing, Vec<Seen>), Abort>> + use<> {
+        let budget = model.output_budget() / 2;
+        let whole_file = if model.is_small() { REWRITE_BYTES.min(budget) } else { budget };
+        let (workspace, limits) =
+            (Arc::clone(&self.services.workspace), briefing::Limits { budget, whole_file });
+        in_background(move || briefing::brief(&workspace, &task, limits))
     }
 
     /// Gives a session its map, and each prompt for a model with no native tools its briefing.
@@ -113,59 +150,24 @@ impl ContextManager {
     ) -> Result<(), Abort> {
         let is_briefed = model.protocol() != Protocol::Native;
         let prompt = io.journal.conversation().prompt();
-        let unbriefed = prompt.filter(|prompt| is_briefed && prompt.briefing.is_none());
-        let Some(task) = unbriefed.map(|prompt| prompt.text.clone()) else {
-            return self.add_map(io, model, true).await;
+        let (briefing, seen) = match prompt.filter(|prompt| is_briefed && prompt.briefing.is_none())
+        {
+            Some(prompt) => {
+                let briefing = self.brief(prompt.text.clone(), model);
+                Some(io.inbox.unless_cancelled(briefing).await??).unzip()
+            }
+            None => (None, None),
         };
-        let budget = model.output_budget() / 2;
-        let whole_file = if model.is_small() { REWRITE_BYTES.min(budget) } else { budget };
-        let (workspace, limits) =
-            (Arc::clone(&self.services.workspace), briefing::Limits { budget, whole_file });
-        let (briefing, seen) =
-            io.blocking(move || briefing::brief(&workspace, &task, limits)).await?;
-        // Beside the very definition to change, a map would be a third of a small model's prompt,
-        // and would name only other places.
-        self.add_map(io, model, !model.is_small() || briefing.excerpted.is_empty()).await?;
-        io.journal.record(Event::Briefing(briefing))?;
-        io.journal.record_all(seen.into_iter().map(Event::Seen))
-    }
-
-    /// Settles the map ahead of a session's first request. A later change would cost the server its prompt cache.
-    async fn add_map(
-        &mut self,
-        io: &mut AgentIo,
-        model: &ModelSession,
-        is_wanted: bool,
-    ) -> Result<(), Abort> {
-        let conversation = io.journal.conversation();
-        if !conversation.needs_map() {
-            return Ok(());
-        }
-        let mut text = String::new();
-        if is_wanted {
-            let task = conversation.prompt().map(|prompt| prompt.text.clone()).unwrap_or_default();
-            // At three bytes to a token, a twelfth of the window.
-            let budget =
-                model.window().map_or(LARGEST_MAP, |tokens| LARGEST_MAP.min(tokens as usize / 4));
-            // A model that is briefed has the text of a few files, and needs no map of them.
-            let trivial =
-                if model.protocol() == Protocol::Native { 0 } else { briefing::MOST_SHOWN };
-            let map = self.start_map();
-            text = in_background(move || map.render(&task, budget, MAP_PATIENCE, trivial)).await?;
-        }
-        self.stop_map();
-        io.journal.record(Event::Map { text })
-    }
-
-    fn stop_map(&mut self) {
-        if let Some(map) = self.map.take() {
-            map.abandon();
-        }
+        let is_mapped = wants_map(model, briefing.as_ref());
+        let map = self.map.event(io.journal.conversation(), model, is_mapped).await?;
+        self.map.stop();
+        let seen = seen.into_iter().flatten().map(Event::Seen);
+        io.journal.record_all(map.into_iter().chain(briefing.map(Event::Briefing)).chain(seen))
     }
 }
 
-impl Drop for ContextManager {
-    fn drop(&mut self) {
-        self.stop_map();
-    }
+/// Beside the very definition to change, a map would be a third of a small model's prompt, and would name
+/// only other places.
+fn wants_map(model: &ModelSession, briefing: Option<&Briefing>) -> bool {
+    !model.is_small() || briefing.is_none_or(|briefing| briefing.excerpted.is_empty())
 }

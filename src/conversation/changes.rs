@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::bus::{Change, Restoration};
 use crate::workspace::Version;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Changes {
     /// Each file as the turn found it, and as it is now.
     files: BTreeMap<String, (Option<Version>, Option<Version>)>,

@@ -6,7 +6,7 @@ use super::step::Step;
 use crate::bus::{Briefing, PlacedPicture};
 
 /// One item of a conversation.
-#[derive(strum::EnumIs, strum::EnumTryAs)]
+#[derive(Clone, strum::EnumIs, strum::EnumTryAs)]
 pub enum Entry {
     Prompt(Prompt),
     /// The notes that stand in place of steps that are gone.
@@ -15,7 +15,7 @@ pub enum Entry {
 }
 
 /// What the user asked for, with all that goes with it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Prompt {
     pub text: String,
     pub briefing: Option<Briefing>,
@@ -33,6 +33,7 @@ pub struct Prompt {
 }
 
 /// A message, a comment in a review, or the answer to a question.
+#[derive(Clone)]
 pub(super) struct Addition {
     /// The step that it came in or after.
     pub step: u32,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::bus::Surroundings;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Instructions {
     /// The user's system prompt. It replaces the built-in one, unless it is empty.
     pub system: String,
@@ -44,6 +44,7 @@ impl Instructions {
 }
 
 /// A file such as AGENTS.md. A `nested` one is for a subfolder, and is no part of the system prompt.
+#[derive(Clone)]
 pub struct InstructionFile {
     pub path: String,
     pub text: String,

@@ -40,7 +40,7 @@ const PROPOSALS_OF_ONE_AGENT: u64 = 1_000_000;
 const FAILED_PROMPT_BYTES: usize = 64 << 10;
 const GO_ON: &str = "(Your reply was interrupted. Go on.)";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Conversation {
     pub entries: Vec<Entry>,
     pub model: Option<ModelInfo>,
@@ -73,7 +73,7 @@ pub struct Conversation {
 }
 
 /// The latest number or id of each kind that the session has used.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Latest {
     pub turn: u32,
     pub step: u32,
@@ -84,7 +84,7 @@ pub struct Latest {
 }
 
 /// What is kept of the model's latest turn besides its entries.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Turn {
     pub changes: Changes,
     /// No summary was to be had, and none has been made since.
@@ -99,7 +99,7 @@ pub struct Turn {
     is_overtaken: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Previous {
     turn: Turn,
     /// Its prompt, if the model never replied to that.
@@ -182,6 +182,10 @@ impl Conversation {
                 let mut step = Step { number: self.latest.step, ..Step::default() };
                 if matches!(reply.finish, Finish::Complete | Finish::Length) {
                     step.opaque = reply.opaque.clone();
+                    let fence = reply.text.lines().next().and_then(|line| line.strip_prefix("```"));
+                    let is_word =
+                        |word: &&str| word.len() < 20 && word.chars().all(char::is_alphanumeric);
+                    step.fence_language = fence.filter(is_word).unwrap_or("").into();
                     step.reasoning_tokens =
                         if reply.opaque.is_null() { 0 } else { reply.thinking_tokens() };
                 }

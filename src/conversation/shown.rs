@@ -2,6 +2,7 @@
 
 use crate::bus::Seen;
 
+#[derive(Clone)]
 pub struct ShownLines {
     pub seen: Seen,
     pub source: Source,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::bus::{Event, Price, Usage};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Spending {
     pub dollars: f64,
     /// Whether a reply has come whose cost is not known.

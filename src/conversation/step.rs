@@ -12,7 +12,7 @@ use crate::bus::{
 };
 use crate::tools::{Shifts, ToolKind};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Step {
     pub number: u32,
     pub opaque: Value,
@@ -38,6 +38,8 @@ pub struct Step {
     pub(super) shown: Vec<ShownLines>,
     /// The file whose content the model was asked for in answer to it.
     pub awaits: Option<String>,
+    /// The language that the model has named at the fence with which its reply begins.
+    pub fence_language: String,
     /// Whether the model was told that the content which it gave leaves out some definitions.
     pub was_told_of_omission: bool,
     /// How its calls have moved the lines of files.
@@ -45,6 +47,7 @@ pub struct Step {
 }
 
 /// A call and its result. It is complete from the start, so no crash can leave a call unanswered.
+#[derive(Clone)]
 pub struct Exchange {
     pub call: ToolCall,
     pub status: Status,

@@ -101,7 +101,7 @@ impl Case<'_> {
         mut on_step: impl FnMut(u32),
     ) -> anyhow::Result<Attempt> {
         let scratch = self.scratch_copy()?;
-        let config = self.agent_config(&scratch);
+        let config = self.agent_config(&scratch)?;
         let (session, _warm_up) = (config.log.id().to_owned(), WarmUp::start(&config));
         let (prompt, deadline) = (self.task.prompt.clone(), Instant::now() + self.time_limit());
         let mut run = HeadlessRun::start(config, Command::Prompt(prompt), Some(deadline.into()))?;
@@ -161,7 +161,7 @@ impl Case<'_> {
     }
 
     /// Returns the config of an agent that works in `scratch`.
-    fn agent_config(&self, scratch: &Scratch) -> AgentConfig {
+    fn agent_config(&self, scratch: &Scratch) -> anyhow::Result<AgentConfig> {
         let mut project = scratch.project.clone();
         project.settings.protocol = self.variant.protocol;
         if project.settings.approve == Approve::None {

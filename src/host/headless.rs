@@ -2,12 +2,14 @@
 
 use std::thread::JoinHandle;
 
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Duration, Instant, sleep, sleep_until};
 
 use super::thread::start_agent;
 use crate::agent::AgentConfig;
-use crate::bus::{Command, Event, FrontEnd};
+use crate::bus::{Command, Delta, Event, FrontEnd, Preparation};
 use crate::signal::Termination;
+
+const TICK: Duration = Duration::from_millis(500);
 
 /// An agent that has been given one command, and whose events are read up to its end.
 pub struct HeadlessRun {
@@ -18,6 +20,10 @@ pub struct HeadlessRun {
     /// The exit status for the signal that has cancelled the turn.
     signal_status: Option<u8>,
     has_ended: bool,
+    preparation: Option<Preparation>,
+    is_preparation_shown: bool,
+    /// What shows the engine's progress, again and again, and then that it is over.
+    pub show: fn(Option<Preparation>),
 }
 
 impl HeadlessRun {
@@ -28,7 +34,16 @@ impl HeadlessRun {
     ) -> anyhow::Result<Self> {
         let (mut bus, agent) = start_agent(config)?;
         bus.commands.send(command);
-        Ok(Self { bus, agent, deadline, signal_status: None, has_ended: false })
+        Ok(Self {
+            bus,
+            agent,
+            deadline,
+            signal_status: None,
+            has_ended: false,
+            preparation: None,
+            is_preparation_shown: false,
+            show: |_| {},
+        })
     }
 
     /// The next event that is logged, up to and including the turn's end. A signal cancels the turn.
@@ -36,16 +51,27 @@ impl HeadlessRun {
         while !self.has_ended {
             tokio::select! {
                 event = self.bus.events.recv() => match event? {
-                    Event::Live(_) => continue,
+                    Event::Live(Delta::Engine(preparation)) => self.preparation = preparation,
+                    Event::Live(_) => {}
                     event => {
                         self.has_ended = matches!(event, Event::End { .. });
                         return Some(event);
                     }
                 },
-                status = termination.status() => self.signal_status = Some(status),
-                Some(()) = async { sleep_until(self.deadline?).await; Some(()) } => self.deadline = None,
+                () = sleep(TICK), if self.preparation.is_some() => {}
+                status = termination.status() => {
+                    self.signal_status = Some(status);
+                    self.cancel();
+                }
+                Some(()) = async { sleep_until(self.deadline?).await; Some(()) } => {
+                    self.deadline = None;
+                    self.cancel();
+                }
             }
-            self.cancel();
+            if self.preparation.is_some() || self.is_preparation_shown {
+                self.is_preparation_shown = self.preparation.is_some();
+                (self.show)(self.preparation);
+            }
         }
         None
     }

@@ -23,7 +23,6 @@ use crate::bus::{Event, Home};
 use crate::config::{Endpoint, Folders, Layer, PROJECT_FILE, ProjectFile, Settings};
 use crate::context::Author;
 use crate::locale::t;
-use crate::model::Client;
 use crate::policy::Policy;
 use crate::process::{self, Sandbox};
 use crate::services::Services;
@@ -92,7 +91,7 @@ pub fn project_file(workspace: &Workspace, id: &ProjectId) -> anyhow::Result<Opt
 }
 
 pub fn endpoint(settings: &Settings) -> anyhow::Result<Endpoint> {
-    let missing = "no model is set up. Run `stepglass setup`, or name one with --model (and --provider, unless it is in Ollama).";
+    let missing = "no model is set up. Run `stepglass setup` (`stepglass setup local` needs no server or key), or name one with --model (and --provider, unless it is in Ollama).";
     with_key(settings.endpoint.clone().context(missing)?)
 }
 
@@ -168,12 +167,12 @@ impl Project {
         label: String,
         options: &Options,
         endpoint: Endpoint,
-    ) -> AgentConfig {
+    ) -> anyhow::Result<AgentConfig> {
         let home = Home { project: label, ..Home::default() };
         let log = Log::new(Archive::at(&self.folders.data), self.id()).with_home(home);
-        let client = Client::new(endpoint, &self.settings);
+        let backend = Some(crate::engine::backend(endpoint, &self.settings)?);
         let config = self.agent_config_with(options, false, log, Vec::new());
-        AgentConfig { backend: Some(Box::new(client)), ..config }
+        Ok(AgentConfig { backend, ..config })
     }
 
     pub fn sandbox(&self) -> Option<Sandbox> {

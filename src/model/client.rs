@@ -17,7 +17,7 @@ use super::frames::Frames;
 use super::json::{decode, text_of};
 use super::remedy::for_matching;
 use super::stream::{Timing, receive};
-use super::{Api, Contents, ModelError, Probe, Request, wait};
+use super::{Api, Contents, ModelError, Probe, Reader, Request, wait};
 use crate::bus::{Adaptation, Finish, Reply};
 use crate::config::{Endpoint, OLLAMA_PORT, Provider, Settings};
 use crate::{os, process};
@@ -42,6 +42,24 @@ pub struct Client {
     known: Mutex<Option<Capabilities>>,
     first_token: Silence,
     between_tokens: Silence,
+    /// What sees each frame of a reply, besides its reader.
+    observer: Option<Observer>,
+}
+
+type Observer = Box<dyn Fn(&Value) + Send + Sync>;
+
+/// A reader whose frames an observer sees first.
+struct Observed<'a>(Box<dyn Reader>, Option<&'a Observer>);
+
+impl Reader for Observed<'_> {
+    fn read(&mut self, frame: &Value, reply: &mut ReplyBuilder) -> Result<(), Fault> {
+        self.1.inspect(|observe| observe(frame));
+        self.0.read(frame, reply)
+    }
+
+    fn end(&mut self, reply: &mut ReplyBuilder) {
+        self.0.end(reply);
+    }
 }
 
 /// What came of a probe.
@@ -73,6 +91,25 @@ impl Client {
                 limit: settings.between_tokens_timeout,
                 setting: "between_tokens",
             },
+            observer: None,
+        }
+    }
+
+    /// Takes the model to be as `model` says, without asking the server.
+    pub fn assume(&self, model: Capabilities) {
+        *os::lock(&self.known) = Some(model);
+    }
+
+    /// A client for the same model that sends by `http`, and shows each frame of a reply to `observer`.
+    pub fn through(&self, http: reqwest::Client, observer: Observer) -> Self {
+        Self {
+            http: OnceLock::from(Ok(http)),
+            given: self.given.clone(),
+            detected: OnceLock::new(),
+            key: Mutex::default(),
+            known: Mutex::new(os::lock(&self.known).clone()),
+            observer: Some(observer),
+            ..*self
         }
     }
 
@@ -209,7 +246,8 @@ impl Client {
             }
             (outcome, _) => outcome?,
         };
-        receive(&mut *api.reader(), Frames::of(response, api.framing()), builder, timing).await
+        let mut reader = Observed(api.reader(), self.observer.as_ref());
+        receive(&mut reader, Frames::of(response, api.framing()), builder, timing).await
     }
 
     /// Runs `api_key_command` again, as a token from it may have expired. Says whether that gave another key.
@@ -217,19 +255,6 @@ impl Client {
         let Some(command) = &self.given.key_command else { return false };
         let Ok(fresh) = process::fresh_key(command).await else { return false };
         os::lock(&self.key).replace(fresh.clone()) != Some(fresh)
-    }
-
-    /// Asks once outside any session, and makes the changes that the server demands on the way.
-    pub async fn ask(&self, mut request: Request, watch: Watch<'_>) -> Result<Reply, ModelError> {
-        loop {
-            let (body, mut reply) = (self.render(&request), Reply::default());
-            let Err(error) = self.stream(body, request.contents(), &mut reply, &mut *watch).await
-            else {
-                return Ok(reply);
-            };
-            let adaptation = self.adaptation(&request, &error);
-            request.adaptations.push(adaptation.ok_or(error)?);
-        }
     }
 
     /// Builds a request for `path` below the base address: a POST of the JSON `body`, or else a GET.

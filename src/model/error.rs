@@ -41,6 +41,11 @@ impl ModelError {
         }
     }
 
+    /// A failure that any other request would have met too.
+    pub fn outage(remedy: Remedy, cause: String, advice: String) -> Self {
+        Self { advice, is_outage: true, ..Self::other(remedy, cause) }
+    }
+
     /// The failure of a request that is not for a reply.
     pub(super) fn new(fault: &Fault, endpoint: &Endpoint) -> Self {
         Self::of_request(fault, endpoint, Contents::default())
@@ -118,6 +123,7 @@ fn advice(fault: &Fault, remedy: Remedy, endpoint: &Endpoint) -> String {
     match fault {
         Fault::Unreachable(cause) if cause.contains("certificate") => t!("model-name-the-ca"),
         Fault::Unreachable(_) if is_ollama => t!("model-ollama-unreachable.advice"),
+        Fault::Unreachable(_) if endpoint.provider == Provider::Local => t!("model-try-again"),
         Fault::Unreachable(_) if endpoint.is_local() => t!("model-check-server"),
         Fault::Unreachable(_) => t!("model-check-network"),
         _ if matches!(remedy, Remedy::Shrink(_)) => t!("model-overflow"),

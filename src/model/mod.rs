@@ -37,9 +37,9 @@ mod wait;
 
 use serde_json::Value;
 
-pub use backend::{Backend, Identity};
-pub use builder::{CALL_LIMIT, StreamChunk};
-pub use capabilities::Capabilities;
+pub use backend::{Backend, Identity, Reporter, ask};
+pub use builder::{CALL_LIMIT, StreamChunk, Watch};
+pub use capabilities::{Capabilities, Dialect, Reasoning};
 pub use client::Client;
 pub use error::ModelError;
 pub use fault::root_cause;
@@ -124,7 +124,7 @@ impl Probe {
 fn api(provider: Provider) -> &'static dyn Api {
     match provider {
         Provider::Ollama => &ollama::Ollama,
-        Provider::Openai => &openai::OpenAi,
+        Provider::Openai | Provider::Local => &openai::OpenAi,
         Provider::OpenaiResponses => &responses::Responses,
         Provider::Anthropic => &anthropic::Anthropic,
     }

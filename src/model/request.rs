@@ -14,6 +14,8 @@ pub struct Request {
     pub system: Vec<Section>,
     /// The conversation. It starts with a user message, and no two of those are adjacent.
     pub messages: Vec<Message>,
+    /// How many of the messages are an example, which is the same in every session.
+    pub examples: usize,
     pub tools: Vec<ToolSpec>,
     /// The JSON Schema that the reply must follow.
     pub schema: Option<Value>,

@@ -78,6 +78,14 @@ impl ModelSession {
         model
     }
 
+    pub fn backend(&self) -> &dyn Backend {
+        &*self.backend
+    }
+
+    pub fn reads_ahead(&self) -> bool {
+        self.backend.reads_ahead()
+    }
+
     pub fn has_probed(&self) -> bool {
         self.is_heard.is_some()
     }

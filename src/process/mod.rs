@@ -6,6 +6,7 @@
 
 mod clipboard;
 mod editor;
+mod engine;
 mod family;
 mod job;
 mod jobs;
@@ -33,6 +34,7 @@ use tokio::process::Command;
 
 pub use clipboard::{clipboard_tool, copy};
 pub use editor::{edit, editor, run_self};
+pub use engine::{Program, make_fifo};
 pub use family::Owner;
 pub use job::{Job, State};
 pub use jobs::Jobs;

@@ -59,6 +59,7 @@ pub fn opening(
     Request {
         system: vec![Section::new(SectionKind::Tools, text)],
         messages: PROMPTS.example.iter().cloned().tuples().flat_map(turns).collect(),
+        examples: PROMPTS.example.len(),
         schema: conversation.awaited().is_none().then(|| step(actions())).flatten(),
         ..Request::default()
     }

@@ -45,7 +45,9 @@ impl StepInTurn<'_> {
             ToolKind::Edit => only.argument("start_line").and(only.argument("new")),
             _ => None,
         };
-        Some(plain::fenced(content?.as_str()?))
+        // With the model's own opening, a local server has all of it in its cache.
+        let opening = format!("{}\n", self.step.fence_language);
+        Some(plain::fenced(content?.as_str()?).replacen('\n', &opening, 1))
     }
 
     /// What follows the step's results, for a model that forgets what it was doing.

@@ -72,12 +72,20 @@ fn choice(title: String, listings: &[ServerListing], entry: fn(Server) -> InputK
 }
 
 /// The first form. `is_configured` says that `listings` are of the configured server, and not of a
-/// search.
-pub fn start(listings: &[ServerListing], is_configured: bool) -> Form {
+/// search. Where they have no model, the `local` form is a part of it.
+pub fn start(listings: &[ServerListing], is_configured: bool, local: Option<Form>) -> Form {
     let mut form = choice(t!("setup-title"), listings, InputKind::Model);
-    if listings.is_empty() {
-        let problem = t!("setup-no-server");
-        form.notes.push(t!("setup-problem", problem, fix = how_to_get_ollama()));
+    if listings.is_empty() && !is_configured {
+        form.notes.push(t!("setup-no-server"));
+        form.notes.extend(crate::process::is_installed("ollama").then(how_to_get_ollama));
+    }
+    let others = super::local::forms::others();
+    match local {
+        Some(local) => {
+            form.notes.extend(local.notes);
+            form.offers.extend(local.offers.into_iter().chain([others]));
+        }
+        None => form.offers.push(Offer { label: t!("setup-local-title"), ..others }),
     }
     form.offers.push(offer("setup-tour", SetupStep::Tour));
     for (name, provider, variable) in HOSTED {

@@ -2,15 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Context, bail, ensure};
-use ring::digest;
-use tokio::io::AsyncReadExt;
+use anyhow::ensure;
 
-use super::download;
-use super::source::{Place, Source};
 use crate::bus::ProgressHandle;
+use crate::download::{self, Fetched, Source};
+use crate::gguf::{Precision, Weights};
 use crate::locale::t;
 use crate::model::{Client, ListedModel};
+use crate::workspace::open_private;
 
 #[derive(clap::Args, Default)]
 pub struct Import {
@@ -35,46 +34,51 @@ impl Import {
     /// removed once Ollama has the model.
     pub(super) async fn run(
         &self,
-        source: Source,
+        mut source: Source,
         ollama: &Client,
         folder: &Path,
         progress: &ProgressHandle,
     ) -> anyhow::Result<()> {
-        let (is_gguf, is_single) = (source.is_gguf, source.files.len() == 1);
-        let has_use = is_single || self.sha256.is_none();
-        ensure!(has_use, "--sha256 is for one GGUF file, and this model has several files.");
-        let (mut digests, mut downloads) = (serde_json::Map::new(), Vec::new());
-        for file in source.files {
-            let name = if is_single { &source.name } else { &file.name };
-            let path = match &file.place {
-                Place::Local(path) => path.clone(),
-                Place::Remote(url) => download::fetch(url, folder, name, progress).await?,
-            };
-            let is_download = matches!(file.place, Place::Remote(_));
-            let checked = sha256(&path, name, progress).await;
-            let (sum, start) =
-                checked.with_context(|| format!("cannot read {}", path.display()))?;
-            let stated = self.sha256.as_ref().or(file.sha256.as_ref());
-            let flaw = match stated.map(|sum| sum.trim_start_matches("sha256:").to_lowercase()) {
-                Some(stated) if stated != sum => {
-                    Some(format!("its checksum is {sum}, and should be {stated}"))
-                }
-                _ => (is_gguf && start != b"GGUF").then(|| "it is not a GGUF file".into()),
-            };
-            if let Some(flaw) = flaw {
-                ensure!(is_download, "{name} is not imported: {flaw}.");
-                download::remove(&path);
-                bail!("{name} is not imported: {flaw}. The download is deleted.");
-            }
-            let digest = format!("sha256:{sum}");
-            ollama.upload(&path, name, &digest, progress).await?;
-            digests.insert(file.name, digest.into());
-            downloads.extend(is_download.then_some(path));
+        if let Some(given) = &self.sha256 {
+            let is_single = source.files.len() == 1;
+            ensure!(is_single, "--sha256 is for one GGUF file, and this model has several files.");
+            source.files.iter_mut().for_each(|file| file.sha256 = Some(given.clone()));
         }
-        let level = self.quantize.as_deref().or((!is_gguf).then_some("q8_0"));
-        let level = level.filter(|level| !level.eq_ignore_ascii_case("f16"));
+        let fetched = source.fetch(folder, progress).await?;
+        let level = self.quantize.as_deref().or((!source.is_gguf).then_some("q8_0"));
+        let mut level = level.filter(|level| !level.eq_ignore_ascii_case("f16"));
+        let files =
+            Vec::from_iter(fetched.iter().map(|file| (file.name.clone(), file.path.clone())));
+        let mut digests = serde_json::Map::new();
+        let mut upload = async |key: &str, path: &Path, name: &str, sum: &str| {
+            let digest = format!("sha256:{sum}");
+            ollama.upload(path, name, &digest, progress).await?;
+            digests.insert(key.into(), digest.into());
+            anyhow::Ok(())
+        };
+        // Ollama converts many more kinds of model, but gives these the wrong tokenizer.
+        if let Ok(weights) = tokio::task::spawn_blocking(move || Weights::open(&files)).await? {
+            let is_done_here = level.take_if(|level| level.eq_ignore_ascii_case("q8_0")).is_some();
+            let precision = if is_done_here { Precision::Q8 } else { Precision::F16 };
+            let (name, path) =
+                (&source.name, folder.join(format!("{}.converted", std::process::id())));
+            download::ensure_room(folder, weights.bytes(precision))?;
+            let (file, path) = (open_private(&path)?, tempfile::TempPath::try_from_path(path)?);
+            let (handle, activity) = (progress.clone(), t!("setup-converting", name));
+            file.set_len(0)?;
+            weights
+                .save(precision, file, move |done, total| handle.set(&activity, done, total))
+                .await?;
+            upload("model.gguf", &path, name, &download::sha256(&path, name, progress).await?)
+                .await?;
+        } else {
+            for file in &fetched {
+                let name = if fetched.len() == 1 { &source.name } else { &file.name };
+                upload(&file.name, &file.path, name, &file.sha256).await?;
+            }
+        }
         ollama.create(digests.into(), level, progress).await?;
-        downloads.iter().for_each(|path| download::remove(path));
+        fetched.iter().for_each(Fetched::discard);
         Ok(())
     }
 }
@@ -90,23 +94,4 @@ pub(super) fn free_name(source: &str, known: &[ListedModel]) -> String {
     names
         .find(|name| !taken.clone().any(|other| other.eq_ignore_ascii_case(name)))
         .unwrap_or_default()
-}
-
-/// The file's SHA-256 in hex, and its first four bytes.
-async fn sha256(
-    path: &Path,
-    name: &str,
-    progress: &ProgressHandle,
-) -> std::io::Result<(String, Vec<u8>)> {
-    let mut file = tokio::fs::File::open(path).await?;
-    let mut sum = digest::Context::new(&digest::SHA256);
-    let (mut buffer, mut start) = (vec![0; 1 << 20], Vec::new());
-    let (mut done, total) = (0, file.metadata().await?.len());
-    while let count @ 1.. = file.read(&mut buffer).await? {
-        start.extend(buffer[..count].iter().take(4 - start.len()));
-        sum.update(&buffer[..count]);
-        done += count as u64;
-        progress.set(&t!("setup-checking", name), done, total);
-    }
-    Ok((sum.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect(), start))
 }

@@ -1,13 +1,10 @@
 //! Gets a user from no model to one that answers: finds servers, and lists, tests, saves, pulls and
 //! imports models. Each step leads to a form or to a choice, and a front end knows no more than that.
 
-mod download;
 mod forms;
-mod hub;
 mod import;
 mod listing;
-mod source;
-mod split;
+mod local;
 
 use std::time::{Duration, Instant};
 
@@ -16,9 +13,12 @@ use futures_util::future::join_all;
 
 pub use import::Import;
 pub use listing::{Fit, how_to_get_ollama};
+pub use local::take_engine;
 
-use crate::bus::{Finish, InputKind, ProgressHandle, SetupOutcome, SetupStep};
+use crate::bus::{Consent, Finish, Form, InputKind, ProgressHandle, SetupOutcome, SetupStep};
 use crate::config::{Endpoint, OLLAMA_PORT, Provider, Server, Settings, save_model};
+use crate::download::Source;
+use crate::engine::{Library, Machine, program};
 use crate::locale::t;
 use crate::model::{
     Backend, Client, ListedModel, Message, Request, Section, SectionKind, StreamChunk,
@@ -55,11 +55,36 @@ impl Setup {
     }
 
     async fn advance(&self, step: SetupStep) -> anyhow::Result<SetupOutcome> {
+        let is_local = |server: &Server| server.provider == Provider::Local;
+        let configured =
+            self.settings.endpoint.as_ref().filter(|it| it.provider == Provider::Local);
+        let configured = configured.map(|endpoint| &*endpoint.model);
         let form = match (step, self.settings.server()) {
+            (SetupStep::Switch, Some(server)) if is_local(&server) => {
+                self.local_form(|local| local.switch()).await
+            }
+            (SetupStep::Start, Some(server)) if is_local(&server) => forms::start(
+                &[],
+                true,
+                Some(self.local_form(|local| local.form(configured, false)).await),
+            ),
+            (SetupStep::Models(server), _) if is_local(&server) => {
+                self.local_form(|local| local.form(configured, true)).await
+            }
             (SetupStep::Switch, Some(server)) => forms::models(self.list(server).await?, false),
-            (SetupStep::Start, Some(server)) => forms::start(&[self.list(server).await?], true),
+            (SetupStep::Start, Some(server)) => {
+                forms::start(&[self.list(server).await?], true, None)
+            }
             (SetupStep::Start | SetupStep::Search | SetupStep::Switch, _) => {
-                forms::start(&self.search().await, false)
+                let listings = self.search().await;
+                let local = match listings.is_empty() {
+                    true => Some(self.local_form(|local| local.form(None, false)).await),
+                    false => None,
+                };
+                forms::start(&listings, false, local)
+            }
+            (SetupStep::Local(model, consent), _) => {
+                return self.set_up_local(&model, consent).await;
             }
             (SetupStep::Models(server), _) => forms::models(self.list(server).await?, true),
             (SetupStep::Ask(entry), _) => forms::question(entry),
@@ -67,6 +92,12 @@ impl Setup {
             (SetupStep::Tour, _) => bail!("Run: stepglass tour"),
         };
         Ok(SetupOutcome::Form(form))
+    }
+
+    async fn local_form(&self, make: impl FnOnce(local::forms::Local) -> Form) -> Form {
+        let (library, machine) = (&Library::of(&self.settings), &Machine::measure().await);
+        let lacks_engine = program::candidates(&self.settings).is_empty();
+        make(local::forms::Local { library, machine, lacks_engine })
     }
 
     async fn take_input(&self, entry: InputKind, text: &str) -> anyhow::Result<SetupOutcome> {
@@ -78,6 +109,9 @@ impl Setup {
                 let message = t!("setup-switched", model = text);
                 return Ok(SetupOutcome::Chosen(server, text.into(), message));
             }
+            InputKind::Model(server) if server.provider == Provider::Local => {
+                return self.set_up_local(text, Consent::Nothing).await;
+            }
             InputKind::Model(server) => (text.into(), server),
             InputKind::Pull(server) => (self.pull(&server, text).await?, server),
             InputKind::Import(server) => {
@@ -86,6 +120,17 @@ impl Setup {
             }
         };
         let time = self.test(&server, &model).await?;
+        self.choose(server, model, time, String::new())
+    }
+
+    /// Saves the choice of a model that has answered in `time`. `notes` go ahead of the message.
+    fn choose(
+        &self,
+        server: Server,
+        model: String,
+        time: String,
+        notes: String,
+    ) -> anyhow::Result<SetupOutcome> {
         let message = if self.dry_run {
             t!("setup-not-saved", model = &model, time)
         } else {
@@ -93,7 +138,7 @@ impl Setup {
             save_model(config_file, profile.as_deref(), &self.endpoint(&server, &model)?)?;
             t!("setup-saved", model = &model, time, file = config_file.display().to_string())
         };
-        Ok(SetupOutcome::Chosen(server, model, message))
+        Ok(SetupOutcome::Chosen(server, model, notes + &message))
     }
 
     fn endpoint(&self, server: &Server, model: &str) -> anyhow::Result<Endpoint> {
@@ -150,9 +195,17 @@ impl Setup {
     /// Sends one real request, and returns how long that took, in words.
     pub async fn test(&self, server: &Server, model: &str) -> anyhow::Result<String> {
         ensure!(!model.is_empty(), t!("setup-no-name"));
+        self.ask_once(&self.client(server, model).await?, model, Instant::now()).await
+    }
+
+    async fn ask_once(
+        &self,
+        backend: &dyn Backend,
+        model: &str,
+        began: Instant,
+    ) -> anyhow::Result<String> {
         self.progress.set(&t!("setup-testing", model), 0, 0);
-        let (client, began) = (self.client(server, model).await?, Instant::now());
-        let capabilities = client.capabilities().await.unwrap_or_default();
+        let capabilities = backend.capabilities().await.unwrap_or_default();
         let window = self.settings.context.or(capabilities.window);
         let limits = [window.map(|tokens| tokens / 2), capabilities.max_output];
         let request = Request {
@@ -168,7 +221,7 @@ impl Setup {
             chunks += 1;
             (chunks >= TEST_CHUNKS).then_some(Finish::Length)
         };
-        client.ask(request, watch).await?;
+        crate::model::ask(backend, request, watch).await?;
         Ok(plain::span(began.elapsed().as_millis() as u64))
     }
 
@@ -197,7 +250,7 @@ impl Setup {
     /// Imports a model into Ollama, and returns its name.
     pub async fn import(&self, server: &Server, import: &Import) -> anyhow::Result<String> {
         let known = self.reach_ollama(server).await?;
-        let source = source::Source::find(&import.source).await?;
+        let source = Source::find(&import.source).await?;
         // Only a name that the user gives replaces a model.
         let name = import.name.clone().unwrap_or_else(|| import::free_name(&source.name, &known));
         let downloads = self.settings.data_folder.join("downloads");

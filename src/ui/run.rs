@@ -144,7 +144,7 @@ impl Runner {
 
     fn keep_draft(&mut self) {
         if let Some(draft) = self.app.changed_draft() {
-            (self.keep)(Kept::Draft(draft));
+            (self.keep)(Kept::Draft(&draft));
         }
     }
 
@@ -176,6 +176,7 @@ impl Runner {
         self.due = match seen {
             Seen { is_unfinished: true, .. } => Some(start + FRAME / 2),
             Seen { is_animated: true, .. } => Some(start + TICK / 10),
+            _ if self.app.state().agent.preparation.is_some() => Some(start + TICK / 2),
             _ => self.app.state().is_working().then_some(start + TICK),
         };
         self.app.drawn(seen, Instant::now());

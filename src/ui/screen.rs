@@ -255,7 +255,9 @@ fn prompt(canvas: &mut Canvas, area: Rect, app: &App) -> (Rect, Option<Position>
     let panel = Panel::new(place, app.focus() == Some(Focus::Prompt));
     canvas.seen.areas.push((Pane::Chat, place));
     let caret = layout.draw(canvas, &panel, &title, "> ");
-    if canvas.buffer.area.width < status_bar::WIDTH_FOR_MODE {
+    if let Some(preparation) = state.agent.preparation {
+        panel.footnote(canvas.buffer, &status_bar::preparation(preparation, width), 0);
+    } else if canvas.buffer.area.width < status_bar::WIDTH_FOR_MODE {
         panel.footnote(canvas.buffer, &status_bar::mode(state), 0);
     }
     (rest, Some(caret))

@@ -14,7 +14,7 @@ use super::state::State;
 use super::text::{Row, Styled, fitted};
 use super::theme;
 use super::transcript::{Activity, Transcript};
-use crate::bus::{AgentStatus, Approve, DebuggerState, ModelInfo, Think};
+use crate::bus::{AgentStatus, Approve, DebuggerState, ModelInfo, Preparation, Stage, Think};
 use crate::locale::t;
 use crate::plain;
 use crate::timeline::ContextUse;
@@ -40,6 +40,14 @@ pub fn mode(state: &State) -> Styled {
     }
 }
 
+/// What the engine is doing and how long that will take, in at most `width` columns if that can be.
+pub fn preparation(preparation: Preparation, width: usize) -> Styled {
+    let (activity, now) = (preparation.activity(), Instant::now());
+    let words = activity.width() + preparation.progress(now, 0).width() + 4;
+    let progress = preparation.progress(now, width.saturating_sub(words).min(20));
+    Styled::new(&format!("{activity} {progress}"), theme::ACCENT)
+}
+
 /// The word at the left end, which says what is going on.
 fn badge(state: &State) -> Span<'static> {
     let (label, style) = match *state.activity() {
@@ -48,6 +56,12 @@ fn badge(state: &State) -> Span<'static> {
         Activity::Idle => (t!("status-idle"), theme::DIM),
         Activity::Retrying(due) if due > Instant::now() => {
             (t!("status-retry", seconds = (due - Instant::now()).as_secs() + 1), theme::ATTENTION)
+        }
+        Activity::Waiting | Activity::Retrying(_) | Activity::Summarising
+            if let Some(Preparation { stage, .. }) = state.agent.preparation =>
+        {
+            let is_reading = matches!(stage, Stage::Reading(_));
+            (if is_reading { t!("status-reading") } else { t!("status-loading") }, theme::ACCENT)
         }
         Activity::Waiting | Activity::Retrying(_) => (t!("status-waiting"), theme::ACCENT),
         Activity::Loading => (t!("status-loading"), theme::ACCENT),

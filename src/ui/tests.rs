@@ -24,8 +24,13 @@ use crate::bus::{
 };
 use crate::workspace::{Blob, ProjectPath, Version};
 
-const READY: AgentStatus =
-    AgentStatus { approve: Approve::None, plan_mode: false, has_model: true, is_busy: false };
+const READY: AgentStatus = AgentStatus {
+    approve: Approve::None,
+    plan_mode: false,
+    has_model: true,
+    reads_ahead: false,
+    is_busy: false,
+};
 const WIDE: (u16, u16) = (110, 28);
 const NARROW: (u16, u16) = (80, 24);
 
@@ -410,12 +415,12 @@ fn keys_typed_ahead_do_not_join_last_times_draft_and_it_is_not_lost() {
     keys(&mut hasty, &[KeyCode::Char('g'), KeyCode::Char('o')]);
     in_half_a_second(&mut hasty);
     assert!(frame(&mut hasty, NARROW).contains("↑ your draft from last time"));
-    assert_eq!(hasty.changed_draft(), Some("old idea\ngo"));
+    assert_eq!(hasty.changed_draft().as_deref(), Some("old idea\ngo"));
     keys(&mut hasty, &[KeyCode::Enter]);
     assert!(
         matches!(io(&mut hasty).last(), Some(Output::Send(Command::Prompt(text))) if text == "go")
     );
-    assert_eq!(hasty.changed_draft(), Some("old idea"));
+    assert_eq!(hasty.changed_draft().as_deref(), Some("old idea"));
     keys(&mut hasty, &[KeyCode::Up]);
     assert_eq!(prompt(&hasty), "old idea");
 }

@@ -7,7 +7,8 @@ use clap::Args;
 
 use super::{BAD_USAGE, Flags, NOT_FINISHED, print};
 use crate::bus::ProgressHandle;
-use crate::config::{ColorDepth, Endpoint, Folders, Layer, Settings};
+use crate::config::{ColorDepth, Endpoint, Folders, Layer, Provider, Settings};
+use crate::engine::{self, Engine, Library, Lookup, Model};
 use crate::host::{self, Project};
 use crate::locale::{self, padded, t};
 use crate::memory::Memory;
@@ -134,6 +135,9 @@ async fn check_model(setup: &Setup, report: &mut Report) -> Option<Capabilities>
         report.status = BAD_USAGE;
         return None;
     };
+    if server.provider == Provider::Local {
+        return check_local(setup, model, report).await;
+    }
     let listing = match setup.list(server.clone()).await {
         Ok(listing) => listing,
         Err(error) => return report.fail("doctor-key", error.into()),
@@ -164,15 +168,43 @@ async fn check_model(setup: &Setup, report: &mut Report) -> Option<Capabilities>
     has_answered.then_some(capabilities)
 }
 
+/// Checks that a local model is here and fits, that an engine runs it, and its window.
+async fn check_local(setup: &Setup, name: &str, report: &mut Report) -> Option<Capabilities> {
+    let settings = &setup.settings;
+    let backend = match engine::backend(settings.endpoint.clone()?, settings) {
+        Ok(backend) => backend,
+        Err(error) => return report.fail("doctor-model", error.into()),
+    };
+    let Ok(Lookup::Here(model)) = Model::look_up(name, &Library::of(settings)) else { return None };
+    if let Err(error) = Engine::new(model.clone(), settings).check_model().await {
+        return report.fail("doctor-model", error.into());
+    }
+    let (started, time) = match setup.try_local(model).await {
+        Ok(tried) => tried,
+        Err(error) => return report.fail("doctor-engine", error.into()),
+    };
+    for failure in started.passed_over {
+        report.add("doctor-engine", Warning(failure, t!("doctor-engine.fix")));
+    }
+    let program = started.program.map(|path| path.display().to_string());
+    report.add("doctor-engine", Passed(program.unwrap_or(t!("doctor-engine-shared"))));
+    report.add("doctor-model", Passed(t!("setup-answered", model = name, time)));
+    let capabilities = backend.capabilities().await?;
+    report.add("doctor-context", context(settings.context, &capabilities));
+    Some(capabilities)
+}
+
 /// Checks that the configured server answers, or else any on this machine.
 async fn any_server(setup: &Setup) -> Finding {
     let listings = match setup.settings.server() {
-        Some(server) => Vec::from_iter(setup.list(server).await),
-        None => setup.search().await,
+        Some(server) if server.provider != Provider::Local => {
+            Vec::from_iter(setup.list(server).await)
+        }
+        _ => setup.search().await,
     };
     match listings.iter().find(|listing| listing.answers()) {
         Some(listing) => Passed(t!("doctor-server-answers", address = &listing.address)),
-        None => Warning(t!("setup-no-server"), how_to_get_ollama()),
+        None => Warning(t!("setup-no-server"), t!("doctor-no-server")),
     }
 }
 

@@ -23,6 +23,9 @@ impl App {
         let approve = state.agent.status().approve;
         match action {
             KeyAction::Send => self.submit(),
+            KeyAction::Cancel if !state.is_busy() && state.agent.preparation.is_some() => {
+                state.agent.send(Owner::App, Command::Draft(None))
+            }
             KeyAction::Cancel | KeyAction::Interrupt => {
                 self.end_reviews();
                 self.state.agent.send(Owner::App, Command::Cancel);

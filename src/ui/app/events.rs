@@ -38,6 +38,7 @@ impl App {
                     self.notice = Some(breakpoints);
                 }
             }
+            Event::Live(Delta::Engine(preparation)) => self.state.agent.preparation = preparation,
             Event::Live(Delta::Job(job)) => self.update_job(job),
             Event::Live(Delta::Lsp(update)) => self.update_lsp(update),
             event => self.record(event),

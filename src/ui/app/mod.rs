@@ -137,12 +137,21 @@ impl App {
         self.outbox.pop_front()
     }
 
-    /// Returns the draft if it has changed and may be stored.
-    pub fn changed_draft(&mut self) -> Option<&str> {
+    /// Returns the draft if it has changed and may be stored. A model that reads ahead is told of it.
+    pub fn changed_draft(&mut self) -> Option<String> {
         if self.tour.is_some() || self.state.jobs.awaits_password() {
             return None;
         }
-        self.state.composer.changed_draft(|| self.layers.top_as::<Setup>()?.stray())
+        let stray = || self.layers.top_as::<Setup>()?.stray();
+        let draft = self.state.composer.changed_draft(stray)?.to_owned();
+        if self.state.agent.status().reads_ahead && !self.state.is_busy() {
+            let typed = self.state.composer.prompt().text();
+            let start = typed.trim_start();
+            if !start.is_empty() && !start.starts_with(['/', '!']) && !"exit".starts_with(start) {
+                self.state.agent.send(Owner::App, Command::Draft(Some(typed)));
+            }
+        }
+        Some(draft)
     }
 
     /// Takes in what a frame showed.

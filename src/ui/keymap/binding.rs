@@ -34,6 +34,8 @@ pub const fn control(letter: char) -> Key {
 pub enum Flag {
     // These describe the agent and the main screen, and hold in every keymap.
     Busy,
+    /// The engine is loading or reading, which it may do while the agent is idle.
+    ReadsAhead,
     /// The agent is at a stop, or is waiting for free memory.
     Paused,
     Stopped,

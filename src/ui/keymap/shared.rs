@@ -63,6 +63,7 @@ static TYPING: &[Binding] = &[
 pub static ESCAPE: &[Binding] = &[
     bind(&[ESC], KeyAction::Review(ReviewAction::Close), "key-close-review").when(&[OwnReview]).unless(&[PastSession]),
     bind(&[ESC], KeyAction::Cancel, "key-cancel").when(&[Busy]).unless(&[PastSession]),
+    bind(&[ESC], KeyAction::Cancel, "key-stop-engine").when(&[ReadsAhead]).unless(&[PastSession, Busy]),
     bind(&[control('c')], KeyAction::Review(ReviewAction::Close), "key-close-review").when(&[OwnReview, PromptEmpty]).unless(&[PastSession]),
     bind(&[control('c')], KeyAction::Interrupt, "key-interrupt").when(&[Busy]).unless(&[PastSession]),
 ];

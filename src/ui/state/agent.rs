@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::bus::{AgentStatus, Command, CommandId, CommandSender, DebuggerState};
+use crate::bus::{AgentStatus, Command, CommandId, CommandSender, DebuggerState, Preparation};
 use crate::ui::layer::Owner;
 
 /// What the screen is waiting for while a command is unanswered.
@@ -20,12 +20,20 @@ pub struct AgentState {
     commands: CommandSender,
     status: AgentStatus,
     debugger: DebuggerState,
+    /// What the engine is doing ahead of a reply.
+    pub preparation: Option<Preparation>,
     unanswered: BTreeMap<CommandId, (Owner, Awaited)>,
 }
 
 impl AgentState {
     pub fn new(commands: CommandSender, status: AgentStatus) -> Self {
-        Self { commands, status, debugger: DebuggerState::default(), unanswered: BTreeMap::new() }
+        Self {
+            commands,
+            status,
+            debugger: DebuggerState::default(),
+            preparation: None,
+            unanswered: BTreeMap::new(),
+        }
     }
 
     pub fn status(&self) -> AgentStatus {

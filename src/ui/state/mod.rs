@@ -59,7 +59,8 @@ impl State {
     pub fn new(launch: Launch, commands: CommandSender) -> Self {
         let Launch { approve, plan: plan_mode, is_tour, .. } = launch;
         let has_model = launch.model.is_some();
-        let status = AgentStatus { approve, plan_mode, has_model, is_busy: false };
+        let status =
+            AgentStatus { approve, plan_mode, has_model, reads_ahead: false, is_busy: false };
         let fold = if has_model { Transcript::resumed } else { Transcript::of };
         let mut transcript = fold(launch.history);
         transcript.model = launch.model;
@@ -256,6 +257,7 @@ impl State {
             _ => true,
         };
         keys.with(Flag::Busy, self.is_busy())
+            .with(Flag::ReadsAhead, self.agent.preparation.is_some())
             .with(Flag::Paused, is_live && matches!(self.activity(), Activity::Paused(_)))
             .with(Flag::Stopped, self.stop().is_some())
             .with(Flag::Unanswered, is_live && is_unanswered)

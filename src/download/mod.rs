@@ -1,6 +1,11 @@
 //! Fetches a large file, and goes on where an earlier try stopped.
 
-use std::fs::{self, File, TryLockError};
+mod checked;
+pub mod hub;
+mod source;
+mod split;
+
+use std::fs::{self, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,7 +15,10 @@ use reqwest::header::{self, HeaderMap};
 use reqwest::{Response, StatusCode, Url};
 use tokio::time::timeout;
 
-use super::hub;
+pub use checked::{Fetched, ensure_room, sha256};
+pub use source::{Place, Source};
+pub use split::Split;
+
 use crate::bus::ProgressHandle;
 use crate::locale::t;
 use crate::model::root_cause;
@@ -22,6 +30,14 @@ const MAX_REDIRECTS: usize = 10;
 /// How many tries in a row may fail without gaining a byte.
 const MAX_FAILURES: u32 = 3;
 const LARGEST_DOCUMENT: u64 = 8 << 20;
+
+/// A server's answer that it will not give a file, however often it is asked.
+#[derive(Debug, thiserror::Error)]
+#[error("{origin} answered {status}")]
+pub struct Refused {
+    origin: String,
+    status: StatusCode,
+}
 
 /// Sends a GET request, and follows redirects. Each hop gets a client of its own, so loopback is
 /// never proxied and the token goes only to the hub.
@@ -52,6 +68,7 @@ fn header_text(response: &Response, name: header::HeaderName) -> Option<&str> {
 
 fn ensure_success(response: &Response) -> anyhow::Result<()> {
     let (origin, status) = (response.url().origin().ascii_serialization(), response.status());
+    ensure!(!matches!(status.as_u16(), 401 | 403 | 404 | 410 | 451), Refused { origin, status });
     ensure!(status.is_success(), "{origin} answered {status}");
     Ok(())
 }
@@ -82,6 +99,17 @@ fn next_page(response: &Response) -> Option<Url> {
     response.url().join(next).ok()
 }
 
+/// Checks that the server would give the file at `url`, and fetches none of it.
+pub async fn ensure_served(url: &Url) -> anyhow::Result<()> {
+    let first_byte = HeaderMap::from_iter([(header::RANGE, "bytes=0-0".parse()?)]);
+    ensure_success(&get(url, first_byte).await?)
+}
+
+/// The file in `folder` that the download of `url` goes to.
+fn place_of(url: &Url, folder: &Path) -> PathBuf {
+    folder.join(format!("{}.part", &blake3::hash(url.as_str().as_bytes()).to_hex()[..16]))
+}
+
 /// Downloads `url` into `folder`, or resumes an earlier try, and returns the file's path. A
 /// `.version` file beside it says which version of `url` it holds.
 pub async fn fetch(
@@ -90,10 +118,9 @@ pub async fn fetch(
     name: &str,
     progress: &ProgressHandle,
 ) -> anyhow::Result<PathBuf> {
-    create_private_folder(folder)?;
-    let hash = blake3::hash(url.as_str().as_bytes()).to_hex();
-    let path = folder.join(format!("{}.part", &hash[..16]));
-    let file = File::options().create(true).append(true).open(&path);
+    create_private_folder(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    let path = place_of(url, folder);
+    let file = fs::File::options().create(true).append(true).open(&path);
     let mut file = file.with_context(|| format!("cannot write {}", path.display()))?;
     let is_busy = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
     ensure!(!is_busy, "another stepglass is downloading {name}.");
@@ -102,6 +129,10 @@ pub async fn fetch(
     let (mut failures, mut furthest) = (0, file.metadata()?.len());
     while let Err(error) = resume(url, &path, &mut file, report).await {
         let length = file.metadata()?.len();
+        if error.is::<Refused>() {
+            (length == 0).then(|| remove(&path));
+            return Err(error.context(format!("cannot download {name}")));
+        }
         failures = if length > furthest { 1 } else { failures + 1 };
         furthest = furthest.max(length);
         if failures >= MAX_FAILURES {
@@ -122,7 +153,7 @@ pub fn remove(path: &Path) {
 async fn resume(
     url: &Url,
     path: &Path,
-    file: &mut File,
+    file: &mut fs::File,
     report: impl Fn(u64, u64),
 ) -> anyhow::Result<()> {
     let version_file = path.with_extension("version");

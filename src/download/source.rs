@@ -9,12 +9,12 @@ use reqwest::Url;
 use serde_json::Value;
 
 use super::split::Split;
-use super::{download, hub};
+use super::{hub, page};
 use crate::config::read_utf8;
 use crate::http::parse_url;
 use crate::{os, plain};
 
-/// The files that Ollama reads besides the weights.
+/// The files that a converter reads besides the weights.
 const COMPANIONS: &str = "config.json generation_config.json tokenizer.json tokenizer.model tokenizer_config.json special_tokens_map.json added_tokens.json chat_template.jinja";
 /// Quantizations in order of preference, for when none is named.
 const PREFERRED: [&str; 4] = ["q4_k_m", "q4_0", "q5_k_m", "q8_0"];
@@ -22,7 +22,7 @@ const LARGEST_CHECKSUM_FILE: u64 = 1 << 20;
 /// The most parts of a split model at a URL, each of which is looked up before the download starts.
 const MOST_PARTS: usize = 1000;
 
-/// The files of a model to import.
+/// The files of a model.
 pub struct Source {
     /// The model's name, unless the user gives one.
     pub name: String,
@@ -36,6 +36,8 @@ pub struct File {
     pub place: Place,
     /// The checksum that its publisher states.
     pub sha256: Option<String>,
+    /// Its size, if that is known ahead.
+    pub bytes: Option<u64>,
 }
 
 pub enum Place {
@@ -50,10 +52,10 @@ impl File {
         beside.set_path(&format!("{}.sha256", url.path()));
         let sha256 = match url.fragment().and_then(|fragment| fragment.strip_prefix("sha256=")) {
             Some(stated) => Some(stated.into()),
-            None => download::page(&beside).await.ok().and_then(|(text, _)| checksum_in(&text)),
+            None => page(&beside).await.ok().and_then(|(text, _)| checksum_in(&text)),
         };
         let name = url.path().rsplit('/').next().unwrap_or("").into();
-        Self { name, place: Place::Remote(url), sha256 }
+        Self { name, place: Place::Remote(url), sha256, bytes: None }
     }
 }
 
@@ -77,6 +79,11 @@ impl Source {
         }
     }
 
+    /// The size of all its files, as far as that is known.
+    pub fn bytes(&self) -> u64 {
+        self.files.iter().filter_map(|file| file.bytes).fold(0, u64::saturating_add)
+    }
+
     /// A model that is the one GGUF `file`, whatever that is called.
     fn gguf(file: File) -> Self {
         let files = vec![File { name: "model.gguf".into(), ..file }];
@@ -98,12 +105,14 @@ impl Source {
         Ok(Self { name, files, is_gguf: true })
     }
 
-    fn local(path: &Path) -> anyhow::Result<Self> {
+    /// The model that is the file or the folder at `path`.
+    pub fn local(path: &Path) -> anyhow::Result<Self> {
         let path = &std::path::absolute(path)?;
         let file = |path: PathBuf| {
             let beside = read_utf8(&path.with_added_extension("sha256"), LARGEST_CHECKSUM_FILE);
             let sha256 = beside.ok().and_then(|text| checksum_in(&text));
-            File { name: name_of(&path), sha256, place: Place::Local(path) }
+            let bytes = path.metadata().ok().map(|metadata| metadata.len());
+            File { name: name_of(&path), sha256, bytes, place: Place::Local(path) }
         };
         let name = name_of(path);
         if let Some(split) = Split::of(&name).filter(|_| path.is_file()) {
@@ -138,7 +147,7 @@ impl Source {
 
     /// Finds a model on Hugging Face, given as `OWNER/NAME` with `:QUANTIZATION` or the rest of a
     /// link to one folder or file.
-    async fn on_hub(given: &str) -> anyhow::Result<Self> {
+    pub async fn on_hub(given: &str) -> anyhow::Result<Self> {
         let given = given.split('?').next().unwrap_or(given);
         let (place, level) = given.split_once(':').unzip();
         let parts = Vec::from_iter(place.unwrap_or(given).trim_matches('/').splitn(5, '/'));
@@ -169,7 +178,7 @@ impl Source {
             let place = Place::Remote(below(&format!("{owner}/{name}/resolve/{revision}/{path}")));
             let sha256 = entry["lfs"]["oid"].as_str().and_then(checksum_in);
             let within = path.strip_prefix(folder).unwrap_or(path).trim_start_matches('/');
-            Some(File { name: within.into(), place, sha256 })
+            Some(File { name: within.into(), place, sha256, bytes: entry["size"].as_u64() })
         };
         let files = entries.iter().filter_map(file).collect();
         Self::choose_files(name.into(), files, wanted)

@@ -1,5 +1,7 @@
 //! `stepglass setup`: shows the set-up's forms as numbered lists, or pulls or imports a model.
 
+mod local;
+
 use std::io::{BufRead, IsTerminal, Read, stdin};
 use std::time::Duration;
 
@@ -19,13 +21,15 @@ use crate::setup::{self, Import};
 pub const EXAMPLES: &str = "\
 Examples:
   stepglass setup                                    choose from the servers that are running
+  stepglass setup local --yes                        get a model that stepglass runs itself
   stepglass setup --provider anthropic --model NAME  test that model, and save it
   stepglass setup pull qwen3:8b                      download from Ollama's registry
   stepglass setup import Qwen/Qwen3-8B-GGUF:Q5_K_M   download from Hugging Face, or HF_ENDPOINT
   stepglass setup import ./model.gguf --name mine    use a file that you have";
 
 const LONGEST_ANSWER: u64 = 8 << 10;
-const IN_A_SCRIPT: &str = "In a script, name the model: stepglass setup --model NAME";
+const IN_A_SCRIPT: &str =
+    "In a script, name the model: stepglass setup --model NAME, or stepglass setup local --yes";
 
 #[derive(Args)]
 pub struct Setup {
@@ -35,6 +39,9 @@ pub struct Setup {
 
 #[derive(Subcommand)]
 enum Action {
+    /// Get an engine and a model that stepglass runs itself, with no server and no key
+    #[command(after_help = local::EXAMPLES)]
+    Local(local::Local),
     /// Download a model from Ollama's registry
     Pull {
         /// The model's name, such as qwen3:8b
@@ -52,21 +59,23 @@ impl Setup {
         let setup = setup::Setup { settings, progress: progress.clone(), dry_run: flags.dry_run };
         let (runtime, ollama) = (host::runtime()?, setup.ollama());
         let take = |step| wait_for(&runtime, &progress, setup.take(step));
-        let choose =
-            |server, model| report(take(SetupStep::Given(InputKind::Model(server), model)));
+        let choose = |server, model| {
+            run_forms(flags, SetupStep::Given(InputKind::Model(server), model), false, take)
+        };
         let added = match (self.action, flags.settings.model.clone().zip(setup.settings.server())) {
+            (Some(Action::Local(local)), _) => return local.execute(flags, &setup, &runtime),
             (Some(Action::Pull { name }), _) => {
                 wait_for(&runtime, &progress, setup.pull(&ollama, &name))
             }
             (Some(Action::Import(import)), _) => {
                 wait_for(&runtime, &progress, setup.import(&ollama, &import))
             }
-            (None, Some((model, server))) => return Ok(choose(server, model)),
-            (None, None) => return run_forms(flags, take),
+            (None, Some((model, server))) => return choose(server, model),
+            (None, None) => return run_forms(flags, SetupStep::Start, false, take),
         };
         // A model that is configured already stays.
         Ok(match added {
-            Ok(model) if setup.settings.endpoint.is_none() => choose(ollama, model),
+            Ok(model) if setup.settings.endpoint.is_none() => choose(ollama, model)?,
             Ok(model) => print::finish(t!("setup-added", model) + "\n"),
             Err(error) => report(Err(error)),
         })
@@ -105,13 +114,25 @@ fn wait_for<T>(runtime: &Runtime, handle: &ProgressHandle, work: impl Future<Out
     }
 }
 
+/// Takes `step`, and then those that the user chooses. With `yes`, a local model that is offered first is taken unasked.
 fn run_forms(
     flags: &Flags,
+    mut step: SetupStep,
+    yes: bool,
     take: impl Fn(SetupStep) -> anyhow::Result<SetupOutcome>,
 ) -> anyhow::Result<u8> {
-    let (mut step, mut form) = (SetupStep::Start, None);
+    let mut form = None;
     while step != SetupStep::Tour {
         match take(step) {
+            Ok(SetupOutcome::Form(Form { notes, offers, .. })) if yes => {
+                let first =
+                    offers.into_iter().next().filter(|it| matches!(it.step, SetupStep::Local(..)));
+                let first = first.context("no model fits in this machine's memory. Use a server or a hosted model: stepglass setup")?;
+                notes.iter().for_each(|note| print::note(&print::hanging("", note)));
+                print::note(&format!("{}\n", t!("setup-taking", model = first.label)));
+                step = first.step;
+                continue;
+            }
             Ok(SetupOutcome::Form(next)) => show(form.insert(next))?,
             // A user at a terminal can make another choice.
             Err(error) if form.is_some() && stdin().is_terminal() => print::notice(error),

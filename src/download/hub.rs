@@ -6,7 +6,6 @@ use anyhow::{Context, bail};
 use reqwest::Url;
 use serde_json::Value;
 
-use super::download;
 use crate::config::read_utf8;
 use crate::os;
 
@@ -22,7 +21,7 @@ pub fn address() -> anyhow::Result<Url> {
 }
 
 /// The user's token, if `url` is on the hub: `HF_TOKEN`, or else the one that `hf auth login` saved.
-pub fn token_for(url: &Url) -> Option<String> {
+pub(super) fn token_for(url: &Url) -> Option<String> {
     address().ok().filter(|hub| hub.origin() == url.origin())?;
     let token = os::env_var("HF_TOKEN").or_else(saved_token)?;
     Some(token.trim().to_owned()).filter(|token| !token.is_empty())
@@ -33,15 +32,17 @@ fn saved_token() -> Option<String> {
     if os::env_var("HF_HUB_DISABLE_IMPLICIT_TOKEN").is_some_and(is_on) {
         return None;
     }
-    let path = |name| os::env_var(name).map(PathBuf::from);
-    let cache = path("XDG_CACHE_HOME").unwrap_or("~/.cache".into());
-    let home = path("HF_HOME").unwrap_or(cache.join("huggingface"));
-    let file = path("HF_TOKEN_PATH").unwrap_or(home.join("token"));
-    read_utf8(&os::expand_home(&file), LARGEST_TOKEN_FILE).ok()
+    let file = os::env_path("HF_TOKEN_PATH").unwrap_or(home().join("token"));
+    read_utf8(&file, LARGEST_TOKEN_FILE).ok()
+}
+
+/// The folder in which the hub's own tools keep their token and their cache.
+pub fn home() -> PathBuf {
+    os::env_path("HF_HOME").unwrap_or_else(|| os::cache_folder().join("huggingface"))
 }
 
 /// The entries for the files in the folder that `tree` lists, and in any folders below it.
-pub async fn files(mut tree: Url) -> anyhow::Result<Vec<Value>> {
+pub(super) async fn files(mut tree: Url) -> anyhow::Result<Vec<Value>> {
     let is_folder = |entry: &Value| entry["type"] == "directory";
     let mut entries = pages(tree.clone()).await?;
     if entries.iter().any(is_folder) {
@@ -55,7 +56,7 @@ pub async fn files(mut tree: Url) -> anyhow::Result<Vec<Value>> {
 async fn pages(mut url: Url) -> anyhow::Result<Vec<Value>> {
     let mut entries = Vec::new();
     for _ in 0..MOST_PAGES {
-        let (text, next) = download::page(&url).await?;
+        let (text, next) = super::page(&url).await?;
         let page: Vec<Value> = serde_json::from_str(&text)
             .context("the list of its files is not what Hugging Face sends")?;
         entries.extend(page);
