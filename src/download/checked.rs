@@ -104,7 +104,9 @@ pub async fn sha256(path: &Path, name: &str, progress: &ProgressHandle) -> anyho
         while let count @ 1.. = file.read(&mut buffer).await? {
             sum.update(&buffer[..count]);
             done += count as u64;
-            progress.set(&t!("setup-checking", name), done, total);
+            if done < total {
+                progress.set(&t!("setup-checking", name), done, total);
+            }
         }
         std::io::Result::Ok(sum.finish())
     };

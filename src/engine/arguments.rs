@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::program::Abilities;
+use super::program::{Abilities, Hardware};
 
 /// How a model is to be run.
 #[derive(Debug)]
@@ -20,22 +20,24 @@ pub(super) struct Plan {
 
 impl Plan {
     /// The arguments for an engine with these `abilities`. With a card, the engine itself puts as many
-    /// layers there as fit beside the window.
+    /// layers there as fit beside the window. If `is_cautious`, all that some model or driver may fail with is left out.
     pub fn arguments(
         &self,
         abilities: &Abilities,
-        uses_card: bool,
+        is_cautious: bool,
         socket: &Path,
     ) -> Vec<OsString> {
-        let has_card = uses_card && abilities.has_card();
-        let has_blas = abilities.devices.iter().any(|device| device.starts_with("BLAS"));
-        // Progress comes, and Esc is heeded, between batches. BLAS spends seconds on each whatever its size.
-        let batch = if has_card {
-            2048
-        } else if has_blas {
-            512
-        } else {
-            128
+        let hardware = match abilities.hardware() {
+            Hardware::Card if is_cautious => Hardware::Processor,
+            hardware => hardware,
+        };
+        // Progress comes, and Esc is heeded, between batches. A rewrite mostly repeats its input, so what
+        // followed the same `matched` tokens there is tried as a draft. BLAS spends seconds on a batch of any
+        // size, so there only a long and sure draft pays.
+        let (batch, matched, drafted) = match hardware {
+            Hardware::Card => (2048, 4, 8),
+            Hardware::Processor => (128, 3, 4),
+            Hardware::Blas => (512, 24, 64),
         };
         let text = |value: &dyn ToString| Some(OsString::from(value.to_string()));
         let mut tuning = vec![
@@ -50,16 +52,23 @@ impl Plan {
             ("--cache-ram", text(&self.spare_mebibytes)),
             ("--slot-save-path", Some(self.caches.clone().into())),
         ];
-        if abilities.has("--spec-ngram-simple-size-n") {
-            // A rewrite mostly repeats its input, so what followed the same few tokens there is tried as a whole.
+        if abilities.has("--spec-ngram-simple-size-n") && !is_cautious {
             tuning.extend([
                 ("--spec-type", text(&"ngram-simple")),
-                ("--spec-ngram-simple-size-n", text(&6)),
-                ("--spec-ngram-simple-size-m", text(&64)),
-                ("--spec-draft-n-max", text(&64)),
+                ("--spec-ngram-simple-size-n", text(&matched)),
+                ("--spec-ngram-simple-size-m", text(&drafted)),
+                ("--spec-draft-n-max", text(&drafted)),
             ]);
         }
-        tuning.extend((!uses_card).then(|| ("--device", text(&"none"))));
+        if hardware == Hardware::Blas && !is_cautious {
+            // Such a build has no instructions for 16-bit numbers, and writes half as fast with a cache of those.
+            tuning
+                .extend(["--cache-type-k", "--cache-type-v"].map(|option| (option, text(&"q8_0"))));
+        }
+        tuning.extend(
+            (is_cautious && abilities.hardware() == Hardware::Card)
+                .then(|| ("--device", text(&"none"))),
+        );
         let mut words = vec![
             "--model".into(),
             self.model.clone().into(),

@@ -65,9 +65,9 @@ fn of_ollama() -> Option<Program> {
 /// What an engine says of itself.
 #[derive(Default)]
 pub struct Abilities {
-    pub(super) help: String,
+    help: String,
     /// The devices that it can use besides the processor, one to a line, as in `CUDA0: …`.
-    pub(super) devices: Vec<String>,
+    devices: Vec<String>,
 }
 
 impl Abilities {
@@ -102,9 +102,24 @@ impl Abilities {
             .any(|line| line.starts_with('-') && lists(line) && !line.contains("removed"))
     }
 
-    pub(super) fn has_card(&self) -> bool {
-        self.devices.iter().any(|device| !device.starts_with("BLAS"))
+    pub(super) fn hardware(&self) -> Hardware {
+        if self.devices.iter().any(|device| !device.starts_with("BLAS")) {
+            Hardware::Card
+        } else if self.devices.iter().any(|device| !device.contains("Accelerate")) {
+            Hardware::Blas
+        } else {
+            Hardware::Processor
+        }
     }
+}
+
+/// What an engine computes with.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Hardware {
+    Card,
+    Processor,
+    /// The processor, with a BLAS library for large batches. conda-forge's build has that, and no vector instructions of its own.
+    Blas,
 }
 
 /// Why an engine has failed, by what it has printed.

@@ -164,27 +164,29 @@ impl Engine {
         }
         let run = async |program| {
             let abilities = Abilities::of(program).await?;
-            let start = |uses_card| {
-                Lease::start(&link, program, |socket| plan.arguments(&abilities, uses_card, socket))
-                    .map_err(|error| error.to_string())
+            let start = |is_cautious| {
+                Lease::start(&link, program, |socket| {
+                    plan.arguments(&abilities, is_cautious, socket)
+                })
+                .map_err(|error| error.to_string())
             };
-            match ready(start(true)?).await {
-                Err(cause) if abilities.has_card() => {
-                    Ok((ready(start(false)?).await?, Some(cause)))
+            let cause = match ready(start(false)?).await {
+                Ok(server) => return Ok((server, None)),
+                Err(cause) if began.elapsed() > self.settings.first_token_timeout => {
+                    return Err(cause);
                 }
-                outcome => Ok::<_, String>((outcome?, None)),
-            }
+                Err(cause) => cause,
+            };
+            Ok::<_, String>((ready(start(true)?).await?, Some(cause)))
         };
         let candidates = program::candidates(&self.settings);
         for candidate in &candidates {
             let program = candidate.path.to_string_lossy();
             match run(candidate).await {
-                Ok((server, on_card)) => {
+                Ok((server, untuned)) => {
                     self.gauge.loaded(began.elapsed());
                     started.program = Some(candidate.path.clone());
-                    started
-                        .passed_over
-                        .extend(on_card.map(|cause| t!("engine-without-card", cause)));
+                    started.passed_over.extend(untuned.map(|cause| t!("engine-untuned", cause)));
                     return Ok(server);
                 }
                 Err(cause) => started.passed_over.push(t!("engine-fails", program, cause)),

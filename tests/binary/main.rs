@@ -1,5 +1,5 @@
 //! The real binary, headless and in a pty. The model is a script on a loopback server, so these
-//! test the program and say nothing of how well any model does. Only `real` talks to a model.
+//! test the program and say nothing of how well any model does. Only `real` and `real_engine` talk to a model.
 
 mod adapting;
 mod audit;
@@ -30,6 +30,8 @@ mod jobs;
 mod languages;
 mod large_inputs;
 mod layers;
+mod local_engine;
+mod local_setup;
 mod long_turns;
 mod looks;
 mod lsp;
@@ -43,6 +45,7 @@ mod prompt;
 mod protocols;
 mod reads;
 mod real;
+mod real_engine;
 mod reasoning;
 mod releases;
 mod renames;

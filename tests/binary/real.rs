@@ -130,6 +130,17 @@ fn a_file_a_folder_and_a_repository_are_imported_and_answer() {
         let run = sandbox.stepglass(&["setup", "import", &source, "--name", "imported"]);
         assert_has(&(run.stdout + &run.stderr), &["imported answered in"]);
         assert_has(&sandbox.stepglass(&["doctor"]).stdout, &["✓ model", "8192 tokens"]);
+        // With another tokenizer, the model garbles code.
+        let show = [
+            "-s",
+            "--noproxy",
+            "*",
+            "-d",
+            r#"{"model": "imported"}"#,
+            &format!("{}/api/show", address(OLLAMA)),
+        ];
+        let shown = std::process::Command::new("curl").args(show).output().unwrap().stdout;
+        assert_has(&String::from_utf8_lossy(&shown), &[r#""tokenizer.ggml.pre":"smollm""#]);
         assert_has(&sandbox.stepglass(&["setup"]).stdout, &["imported", "Q8_0 · context 8K"]);
     }
 }

@@ -43,7 +43,10 @@ fn a_key_in_the_environment_is_offered_and_not_used_unasked() {
     sandbox.set("OPENAI_BASE_URL", &hosted.url);
     sandbox.set("STEPGLASS_LOCAL_SERVERS", &format!("{}/v1", deaf_address().1));
     let run = answering(&sandbox, "");
-    assert_has(&run.stdout, &["OPENAI_API_KEY is set", "needs ANTHROPIC_API_KEY", "ollama serve"]);
+    assert_has(
+        &run.stdout,
+        &["OPENAI_API_KEY is set", "needs ANTHROPIC_API_KEY", "stepglass can run a model itself"],
+    );
     let headless = sandbox.stepglass(&["run", "hi"]);
     assert_has(&headless.stderr, &["stepglass setup"]);
     assert_eq!((run.status, headless.status, hosted.requests("").len()), (Some(2), Some(2), 0));

@@ -34,6 +34,11 @@ struct Choice {
     download: Option<u64>,
 }
 
+/// A size that is only an estimate.
+fn about(bytes: u64) -> String {
+    plain::size(bytes).replace(".0 ", " ")
+}
+
 fn host_of(address: &str) -> String {
     crate::http::parse_url(address.trim())
         .map_or(address.into(), |url| url.authority().rsplit('@').next().unwrap_or("").into())
@@ -144,16 +149,16 @@ impl Local<'_> {
     fn terms(&self, choice: &Choice) -> Vec<String> {
         let model = &choice.label;
         let known = catalogue::find(&choice.name).map(|entry| format!("{model}: {}", entry.known));
-        let hub = hub::address().map(|url| host_of(url.as_str())).unwrap_or_default();
+        let hub = hub::address().map_or("HF_ENDPOINT".into(), |url| host_of(url.as_str()));
         let weights = choice.download.filter(|&bytes| bytes > 0);
         let weights = weights.map(|bytes| t!("setup-terms-model", size = plain::size(bytes), hub));
         let engine = self.lacks_engine.then(|| {
             let (size, host) =
-                (plain::size(install::official_bytes(self.machine)), host_of(&install::releases()));
+                (about(install::official_bytes(self.machine)), host_of(&install::releases()));
             let official = t!("setup-terms-engine", size, host);
             match install::conda() {
                 Some(_) => {
-                    t!("setup-terms-or-conda", official, size = plain::size(install::CONDA_BYTES.0))
+                    t!("setup-terms-or-conda", official, size = about(install::CONDA_BYTES.0))
                 }
                 None => official,
             }

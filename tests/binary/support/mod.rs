@@ -1,3 +1,4 @@
+pub mod engine;
 mod language_server;
 mod pty;
 mod rules;

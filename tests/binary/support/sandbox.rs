@@ -43,7 +43,25 @@ impl Sandbox {
         sandbox.set("COLORTERM", "truecolor");
         // No test may look for a server that it has not started.
         sandbox.set("STEPGLASS_LOCAL_SERVERS", "");
+        // Nor may it download, or find the models of this machine. A test that does names its own server.
+        for variable in ["HF_ENDPOINT", "STEPGLASS_ENGINE_MIRROR"] {
+            sandbox.set(variable, "no address");
+        }
+        sandbox.set("OLLAMA_MODELS", home.join(".ollama/models").to_str().unwrap());
         sandbox.write(USER_PY, BEFORE);
+        sandbox
+    }
+
+    /// Its `PATH` is `bin` in its home, which has a few tools and no engine, Ollama or conda.
+    pub fn with_bare_path() -> Self {
+        let mut sandbox = Self::new();
+        let bin = sandbox.home.join("bin");
+        fs::create_dir_all(&bin).unwrap();
+        sandbox.sh(&format!(
+            "for it in cat chmod cp ln mkdir sleep; do ln -s \"$(command -v $it)\" '{}'; done",
+            bin.display()
+        ));
+        sandbox.set("PATH", bin.to_str().unwrap());
         sandbox
     }
 
