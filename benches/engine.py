@@ -89,6 +89,10 @@ class Task(NamedTuple):
     check: str
 
 
+# It is not timed, and stands for earlier use.
+WARM_UP = Task("warm-up", "Set size to 2 in a.ini.", {"a.ini": "size = 1\n"}, "true")
+
+
 def tasks() -> list[Task]:
     suite = tomllib.loads((Path(__file__).parent.parent / "assets/suite.toml").read_text())["task"]
     own = [
@@ -114,10 +118,10 @@ def running(command: list[str], ready: str, variables: dict[str, str]) -> Iterat
             server.terminate()
 
 
-def answers(path: str, body: dict[str, object] | None = None) -> bool:
+def answers(path: str) -> bool:
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        opener.open(f"http://127.0.0.1:{PORT}/{path}", json.dumps(body).encode() if body else None).read()
+        opener.open(f"http://127.0.0.1:{PORT}/{path}").read()
     except OSError:
         return False
     return True
@@ -127,6 +131,10 @@ def drain(terminal: int) -> None:
     with contextlib.suppress(OSError):
         while os.read(terminal, 1 << 16):
             pass
+
+
+def ended_turns(home: Path) -> int:
+    return sum(log.read_bytes().count(b'"type":"end"') for log in home.glob(".local/share/stepglass/sessions/*.jsonl"))
 
 
 def attempt(command: list[str], task: Task, home: Path) -> str:
@@ -147,9 +155,10 @@ def attempt(command: list[str], task: Task, home: Path) -> str:
         for key in task.prompt:
             os.write(ours, key.encode())
             time.sleep(1 / KEYS_PER_SECOND)
+        ended = ended_turns(home)
         os.write(ours, b"\r")
         began = time.monotonic()
-        while time.monotonic() - began < LONGEST_TASK:
+        while time.monotonic() - began < LONGEST_TASK and ended_turns(home) == ended:
             if any((project / name).read_text() != text for name, text in task.files.items()):
                 break
             time.sleep(0.05)
@@ -172,9 +181,12 @@ def contend(name: str, given: argparse.Namespace, home: Path) -> Iterator[str]:
         (home / ".config/stepglass").mkdir(parents=True)
         table = f"[local]\nengine = {json.dumps(given.engine)}\nargs = {json.dumps(given.args.split())}\n"
         (home / ".config/stepglass/config.toml").write_text(table)
-        yield from (attempt(screen("--provider", "local", "--model", given.model), task, home) for task in tasks())
+        on_local = screen("--provider", "local", "--model", given.model)
+        attempt(on_local, WARM_UP, home)
+        yield from (attempt(on_local, task, home) for task in tasks())
     elif name == "server":
         with running(server, "health", {}):
+            attempt(on_server, WARM_UP, home)
             yield from (attempt(on_server, task, home) for task in tasks())
     elif name == "server-restarted":
         for task in tasks():
@@ -186,6 +198,7 @@ def contend(name: str, given: argparse.Namespace, home: Path) -> Iterator[str]:
             importing = [given.stepglass, "setup", "import", given.model, "--name", "bench"]
             subprocess.run(importing, env=variables, cwd=home, check=True, capture_output=True)
             flags = ["--provider", "ollama", "--base-url", f"127.0.0.1:{PORT}", "--model", "bench"]
+            attempt(screen(*flags), WARM_UP, home)
             yield from (attempt(screen(*flags), task, home) for task in tasks())
 
 

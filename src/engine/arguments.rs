@@ -9,6 +9,7 @@ use super::program::{Abilities, Hardware};
 #[derive(Debug)]
 pub(super) struct Plan {
     pub model: PathBuf,
+    pub is_sparse_or_recurrent: bool,
     pub window: u32,
     pub threads: usize,
     /// The MiB for the prompts of other conversations.
@@ -31,14 +32,16 @@ impl Plan {
             Hardware::Card if is_cautious => Hardware::Processor,
             hardware => hardware,
         };
-        // Progress comes, and Esc is heeded, between batches. A rewrite mostly repeats its input, so what
-        // followed the same `matched` tokens there is tried as a draft. BLAS spends seconds on a batch of any
-        // size, so there only a long and sure draft pays.
-        let (batch, matched, drafted) = match hardware {
-            Hardware::Card => (2048, 4, 8),
-            Hardware::Processor => (128, 3, 4),
-            Hardware::Blas => (512, 24, 64),
+        // Progress comes, and Esc is heeded, between batches. BLAS spends seconds on one of any size.
+        let batch = match hardware {
+            Hardware::Card => 2048,
+            Hardware::Blas => 512,
+            Hardware::Processor => 128,
         };
+        // A rewrite mostly repeats its input, so what followed the same `matched` tokens there is tried as a
+        // draft. Short guesses pay where a wrong one is known to be cheap, and elsewhere only sure ones are made.
+        let is_guess_cheap = hardware == Hardware::Processor && !self.is_sparse_or_recurrent;
+        let (matched, drafted) = if is_guess_cheap { (2, 3) } else { (24, 64) };
         let text = |value: &dyn ToString| Some(OsString::from(value.to_string()));
         let mut tuning = vec![
             ("--jinja", None),

@@ -135,6 +135,7 @@ impl Engine {
         let window_bytes = facts.header.bytes_per_token.saturating_mul(facts.window.into());
         let plan = Plan {
             model,
+            is_sparse_or_recurrent: facts.header.is_sparse_or_recurrent,
             window: facts.window,
             threads: facts.machine.threads,
             spare_mebibytes: facts

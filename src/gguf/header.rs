@@ -27,6 +27,8 @@ pub struct Header {
     pub chat_template: Option<String>,
     /// Whether it makes embeddings or ranks, in place of text.
     pub is_pooled: bool,
+    /// Whether it has experts or recurrent layers, which make a wrong draft dear.
+    pub is_sparse_or_recurrent: bool,
     /// The window that it was trained for.
     pub window: Option<u32>,
     pub quantization: Option<String>,
@@ -108,6 +110,9 @@ impl Header {
         Self {
             chat_template: text("tokenizer.chat_template"),
             is_pooled: number("pooling_type").is_some_and(|kind| kind > 0),
+            is_sparse_or_recurrent: ["expert_count", "ssm.state_size", "shortconv.l_cache"]
+                .iter()
+                .any(|key| number(key) > Some(0)),
             window: number("context_length").filter(|&tokens| tokens > 0).map(|n| n as u32),
             quantization: quantization.filter(|name| *name != "-").map(String::from),
             parameters: 0,

@@ -11,6 +11,7 @@ use crate::bus::{
     Command, Form, InputKind, Offer, ProgressHandle, Query, QueryResult, SetupOutcome, SetupStep,
     Switch,
 };
+use crate::config::Provider;
 use crate::locale::{padded, t};
 use crate::plain;
 use crate::ui::keymap::KeyAction::{self, Back, Confirm, Quit};
@@ -236,9 +237,13 @@ impl Layer for Setup {
             Some(Ok(SetupOutcome::Chosen(server, model, message))) => {
                 // Named in full, or a name such as ollama:latest would be read as a provider's.
                 let model = Some(format!("{}:{model}", server.provider));
+                // The user is about to type, and a model that is new has all of the instructions to read.
+                let start = (server.provider == Provider::Local)
+                    .then(|| Command::Draft(Some(String::new())));
                 let switch =
                     Command::Switch(Switch { server: Some(server), model, ..Switch::default() });
-                return vec![Effect::Close, Effect::Send(switch), Effect::Announce(message)];
+                let effects = [Effect::Close, Effect::Send(switch), Effect::Announce(message)];
+                return effects.into_iter().chain(start.map(Effect::Send)).collect();
             }
         }
         Vec::new()
