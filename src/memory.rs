@@ -14,9 +14,9 @@ impl Memory {
     pub fn now() -> Option<Self> {
         let mut system = System::new().ok()?;
         system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-        let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
-        let total = system.total_memory().min(limit);
-        (total > 0).then(|| Self { free: system.available_memory().min(total), total })
+        let total = Some(system.total_memory()).filter(|&total| total > 0)?;
+        let total = system.cgroup_limits().map_or(total, |limits| limits.total_memory.min(total));
+        Some(Self { free: system.available_memory().min(total), total })
     }
 }
 

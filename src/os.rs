@@ -49,6 +49,20 @@ pub fn expand_home(path: &Path) -> PathBuf {
     below.map_or(path.into(), |(below, home)| home.join(below))
 }
 
+/// A path as it was typed, without the quotes that a file gets when it is dragged into a terminal.
+pub fn unquoted(typed: &str) -> &str {
+    typed.trim().trim_matches(['"', '\''])
+}
+
+/// An absolute `path` with no `..` in it. Other links stay: the hub's cache has a file's name only in one.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut folders = path.ancestors().filter(|folder| folder.ends_with(".."));
+    let resolved = folders
+        .next()
+        .and_then(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)));
+    resolved.as_deref().unwrap_or(path).components().collect()
+}
+
 /// The entries of `folder` that can be read. A missing folder has none.
 pub fn list_dir<P: AsRef<Path>>(folder: P) -> impl Iterator<Item = DirEntry> {
     fs::read_dir(folder).into_iter().flatten().flatten()

@@ -18,11 +18,15 @@ pub fn allow(file: &Path, name: &str, rule: &str) -> anyhow::Result<()> {
     edit(file, add).with_context(|| format!("cannot add to [{name}] allow in {}", file.display()))
 }
 
-/// Makes `program` the engine to try first.
-pub fn save_engine(file: &Path, program: &Path) -> anyhow::Result<()> {
+/// Makes `program` the engine to try first, or leaves that open.
+pub fn save_engine(file: &Path, program: Option<&Path>) -> anyhow::Result<()> {
     let save = |document: &mut DocumentMut| {
         let local = document.entry("local").or_insert(table()).as_table_like_mut()?;
-        program.to_str().map(|program| set(local, "engine", program))
+        match program {
+            Some(program) => set(local, "engine", program.to_str()?),
+            None => drop(local.remove("engine")),
+        }
+        Some(())
     };
     edit(file, save).with_context(|| format!("cannot save the engine in {}", file.display()))
 }

@@ -262,7 +262,10 @@ impl Settings {
             reviewer_timeout: duration(file.review.timeout, 3600),
             mcp: file.mcp.clone(),
             lsp: file.lsp.clone(),
-            local: file.local.clone(),
+            local: Local {
+                sha256: os::env_var("STEPGLASS_ENGINE_SHA256").or(file.local.sha256.clone()),
+                ..file.local.clone()
+            },
             config_file: folders.config_file(),
             data_folder: folders.data.clone(),
             notices,

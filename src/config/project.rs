@@ -5,6 +5,7 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use super::{Layer, parse};
+use crate::os;
 use crate::workspace::write_private;
 
 pub const PROJECT_FILE: &str = ".stepglass.toml";
@@ -55,7 +56,7 @@ impl ProjectFile {
             return (layer, notices);
         }
         let mut withheld = needing_trust(&layer);
-        let is_path = |model: &String| crate::os::expand_home(model.trim().as_ref()).exists();
+        let is_path = |model: &String| os::expand_home(os::unquoted(model).as_ref()).exists();
         if may_be_local && !layer.names_server() && layer.model.take_if(|it| is_path(it)).is_some()
         {
             withheld.push("model");

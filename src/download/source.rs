@@ -9,7 +9,7 @@ use reqwest::Url;
 use serde_json::Value;
 
 use super::split::Split;
-use super::{hub, page};
+use super::{Refused, hub, page};
 use crate::config::read_utf8;
 use crate::http::parse_url;
 use crate::{os, plain};
@@ -61,8 +61,7 @@ impl File {
 
 impl Source {
     pub async fn find(given: &str) -> anyhow::Result<Self> {
-        // A file that is dragged into a terminal comes in quotes.
-        let given = given.trim().trim_matches(['"', '\'']);
+        let given = os::unquoted(given);
         let path = os::expand_home(given.as_ref());
         let bare = given.split_once("://").map_or(given, |(_, rest)| rest);
         let hub_link = bare.strip_prefix("huggingface.co/").or(bare.strip_prefix("hf.co/"));
@@ -172,7 +171,14 @@ impl Source {
             url
         };
         let tree = below(&format!("api/models/{owner}/{name}/tree/{revision}/{folder}"));
-        let entries = hub::files(tree).await.with_context(|| format!("cannot list {owner}/{name} (a gated one needs HF_TOKEN or `hf auth login`, and HF_ENDPOINT names a mirror)"))?;
+        let entries = hub::files(tree).await.map_err(|error| {
+            let gated = if error.is::<Refused>() {
+                "a gated one needs HF_TOKEN or `hf auth login`, and "
+            } else {
+                ""
+            };
+            error.context(format!("cannot list {owner}/{name} ({gated}HF_ENDPOINT names a mirror)"))
+        })?;
         let file = |entry: &Value| {
             let path = entry["path"].as_str()?;
             let place = Place::Remote(below(&format!("{owner}/{name}/resolve/{revision}/{path}")));

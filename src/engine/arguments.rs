@@ -33,11 +33,7 @@ impl Plan {
             hardware => hardware,
         };
         // Progress comes, and Esc is heeded, between batches. BLAS spends seconds on one of any size.
-        let batch = match hardware {
-            Hardware::Card => 2048,
-            Hardware::Blas => 512,
-            Hardware::Processor => 128,
-        };
+        let batch = if hardware == Hardware::Processor { 128 } else { 512 };
         // A rewrite mostly repeats its input, so what followed the same `matched` tokens there is tried as a
         // draft. Short guesses pay where a wrong one is known to be cheap, and elsewhere only sure ones are made.
         let is_guess_cheap = hardware == Hardware::Processor && !self.is_sparse_or_recurrent;
@@ -53,6 +49,8 @@ impl Plan {
             ("--threads", text(&self.threads)),
             ("--batch-size", text(&batch)),
             ("--cache-ram", text(&self.spare_mebibytes)),
+            // A hybrid model keeps some 50 MiB for each place that it can go back to, and each word of a draft is one.
+            ("--ctx-checkpoints", text(&8)),
             ("--slot-save-path", Some(self.caches.clone().into())),
         ];
         if abilities.has("--spec-ngram-simple-size-n") && !is_cautious {

@@ -22,12 +22,14 @@ pub(super) struct Managed {
     /// What renders the requests. It sends none.
     client: Client,
     can_reason: OnceLock<bool>,
+    /// The engine's one slot. A request that waited there behind others would be taken for unanswered.
+    slot: tokio::sync::Mutex<()>,
 }
 
 impl Managed {
     pub fn new(engine: Arc<Engine>, client: Client) -> Self {
         client.assume(Capabilities { dialect: Dialect::Template, ..Capabilities::default() });
-        Self { engine, client, can_reason: OnceLock::new() }
+        Self { engine, client, can_reason: OnceLock::new(), slot: Default::default() }
     }
 
     fn capabilities_of(&self, Facts { header, window, .. }: &Facts) -> Capabilities {
@@ -108,6 +110,7 @@ impl Backend for Managed {
     ) -> LocalBoxFuture<'a, Result<(), ModelError>> {
         Box::pin(async move {
             let request = self.engine.begin_request();
+            let _slot = self.slot.lock().await;
             let server = request.server().await.map_err(|error| {
                 reply.finish = Finish::Broken;
                 let (cause, advice) = match error.downcast() {

@@ -48,7 +48,11 @@ impl Cache {
 
     /// The file for the engine to save to, if the disk has room to spare.
     pub fn draft(&self) -> Option<String> {
-        let has_room = os::free_disk(&self.folder) > Some(2 * MOST_BYTES);
+        let is_stale = |time: &SystemTime| time.elapsed().is_ok_and(|age| age > LONGEST_SAVE);
+        self.files(".part")
+            .filter(|(time, ..)| is_stale(time))
+            .for_each(|(_, name, _)| self.remove(&name));
+        let has_room = os::free_disk(&self.folder) > Some(MOST_BYTES);
         let is_there = has_room && crate::workspace::create_private_folder(&self.folder).is_ok();
         is_there.then(|| format!("{}-{}.part", self.model, std::process::id()))
     }
@@ -61,9 +65,10 @@ impl Cache {
             bytes += size;
             bytes > MOST_BYTES && *name != self.name()
         });
-        let stale = self
-            .files(".part")
-            .filter(|(time, ..)| time.elapsed().is_ok_and(|age| age > LONGEST_SAVE));
-        excess.chain(stale).for_each(|(_, name, _)| drop(fs::remove_file(self.folder.join(name))));
+        excess.for_each(|(_, name, _)| self.remove(&name));
+    }
+
+    pub fn remove(&self, name: &str) {
+        let _ = fs::remove_file(self.folder.join(name));
     }
 }

@@ -43,6 +43,13 @@ pub fn find(name: &str) -> Option<&'static Entry> {
     all().iter().find(|entry| is_it(&entry.name) || is_it(&entry.repository))
 }
 
+/// The model that a file or a repository is a form of, by its `name`, as in `Qwen3.5-2B-Q8_0.gguf`.
+pub(super) fn like(name: &str) -> Option<&'static Entry> {
+    let name = name.rsplit('/').next()?.to_lowercase();
+    let is_form = |rest: &str| rest.is_empty() || rest.starts_with(['-', '.', ':', '_']);
+    all().iter().find(|entry| name.strip_prefix(&entry.name.to_lowercase()).is_some_and(is_form))
+}
+
 /// The models that are a good choice for `machine`, from the best down.
 pub fn suited(machine: &Machine) -> impl Iterator<Item = &'static Entry> {
     all().iter().filter(|entry| entry.suits(machine))
@@ -82,6 +89,14 @@ impl Entry {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn another_file_of_a_model_gets_its_advice() {
+        for name in ["/m/qwen3.5-2b-Q8_0.gguf", "unsloth/Qwen3.5-2B-GGUF:Q5_K_M"] {
+            assert_eq!(like(name).unwrap().name, "Qwen3.5-2B");
+        }
+        assert!(like("Qwen3.5-2Billion").is_none());
+    }
 
     #[test]
     fn each_size_of_memory_gets_its_model_and_that_fits() {

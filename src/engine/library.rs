@@ -89,6 +89,14 @@ impl Library {
         Ok(lock)
     }
 
+    /// Whether some process holds such a lock.
+    pub fn is_busy(&self) -> bool {
+        let is_held =
+            |path: PathBuf| File::open(path).is_ok_and(|lock| lock.try_lock_shared().is_err());
+        let paths = os::list_dir(self.running()).map(|entry| entry.path());
+        paths.filter(|path| path.extension() == Some("making".as_ref())).any(is_held)
+    }
+
     /// Begins to put together the model that `key` stands for, and that the user knows as `name`.
     pub fn stage(&self, key: &str, name: &str) -> anyhow::Result<Staging> {
         let (lock, place) = (self.lock(name)?, self.place(key));

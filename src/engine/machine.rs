@@ -16,6 +16,9 @@ const SMALLEST_WINDOW: u32 = 4096;
 const USUAL_WINDOW: u32 = 32_768;
 /// What the engine takes besides the weights and the window.
 const OVERHEAD: u64 = 400 << 20;
+const SMALLEST_CARD: u64 = 3 << 30;
+/// The address on the bus that Intel's integrated graphics always have.
+const INTEGRATED_INTEL: &str = "0000:00:02.0";
 const CARD_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The maker of a graphics card.
@@ -44,12 +47,18 @@ fn cards() -> impl Iterator<Item = std::path::PathBuf> {
         .map(|it| it.path().join("device"))
 }
 
+fn stated_memory(card: &Path) -> Option<u64> {
+    fs::read_to_string(card.join("mem_info_vram_total")).ok()?.trim().parse().ok()
+}
+
 impl Card {
-    /// The best card of this machine, on Linux.
+    /// The best card of this machine, on Linux. Integrated graphics are little faster than the processor.
     pub fn find() -> Option<Self> {
         let maker = |folder: &Path| match fs::read_to_string(folder.join("vendor")).ok()?.trim() {
-            "0x1002" => Some(Self::Amd),
-            "0x8086" => Some(Self::Intel),
+            "0x1002" if stated_memory(folder) >= Some(SMALLEST_CARD) => Some(Self::Amd),
+            "0x8086" if !folder.canonicalize().ok()?.ends_with(INTEGRATED_INTEL) => {
+                Some(Self::Intel)
+            }
             _ => None,
         };
         // The second is that of WSL.
@@ -61,9 +70,7 @@ impl Card {
     async fn memory(self) -> Option<u64> {
         let number = |text: &str| text.trim().parse::<u64>().ok();
         if self != Self::Nvidia {
-            let stated =
-                |folder: &Path| fs::read_to_string(folder.join("mem_info_vram_total")).ok();
-            return cards().filter_map(|folder| number(&stated(&folder)?)).max();
+            return cards().filter_map(|folder| stated_memory(&folder)).max();
         }
         let query =
             ["--query-gpu=memory.total", "--format=csv,noheader,nounits"].map(AsRef::as_ref);
@@ -142,7 +149,7 @@ mod tests {
             card: None,
             threads: 2,
         };
-        assert_eq!(machine(4, 0).window(1_800_000_000, 196_608), 5120);
+        assert_eq!(machine(4, 0).window(1_800_000_000, 196_608), 6144);
         assert_eq!(machine(64, 0).window(1_800_000_000, 196_608), USUAL_WINDOW);
         assert_eq!(machine(64, 8).window(5_700_000_000, 131_072), 11_264);
         assert_eq!(machine(1, 0).window(u64::MAX, 0), SMALLEST_WINDOW);

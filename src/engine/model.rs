@@ -46,15 +46,16 @@ impl Model {
     /// Looks for `given` among the library's own models, the files and folders, and the models of other
     /// programs. It opens no model, and contacts nothing.
     pub fn look_up(given: &str, library: &Library) -> anyhow::Result<Lookup> {
-        // A file that is dragged into a terminal comes in quotes.
-        let given = given.trim().trim_matches(['"', '\'']);
+        let given = os::unquoted(given);
         let bare = given.split_once("://").map_or(given, |(_, rest)| rest);
         let on_hub = ["huggingface.co/", "hf.co/"].iter().find_map(|host| bare.strip_prefix(host));
         let on_hub = on_hub.or(given.strip_prefix("hf://")).unwrap_or(given);
         let (entry, path) = (catalogue::find(on_hub), os::expand_home(given.as_ref()));
         let name = entry.map_or(on_hub, |entry| &entry.name).to_owned();
         let source = entry.map_or(name.clone(), Entry::source);
-        let here = |name, path| Ok(Lookup::Here(Self { name, entry, form: Form::Gguf(path) }));
+        let here = |name: String, path| {
+            Ok(Lookup::Here(Self { entry: catalogue::like(&name), name, form: Form::Gguf(path) }))
+        };
         if let Some(own) = Library::model_in(&library.place(&name)) {
             return here(own.name, own.path);
         } else if path.exists() && entry.is_none() {
@@ -87,7 +88,8 @@ impl Model {
     }
 
     fn at(path: &Path, library: &Library) -> anyhow::Result<Self> {
-        let (name, source) = (std::path::absolute(path)?, Source::local(path)?);
+        let name = os::without_dots(&std::path::absolute(path)?);
+        let source = Source::local(&name)?;
         let files = Vec::from_iter(source.files.into_iter().filter_map(|file| match file.place {
             Place::Local(path) => Some((file.name, path)),
             Place::Remote(_) => None,
@@ -102,7 +104,7 @@ impl Model {
             (_, Some(converted)) => Form::Gguf(converted.path),
             _ => Form::Weights { files, key },
         };
-        let entry = catalogue::find(source.name.trim_end_matches(".gguf"));
+        let entry = catalogue::like(&source.name);
         Ok(Self { name: name.to_string_lossy().into(), entry, form })
     }
 

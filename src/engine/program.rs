@@ -95,15 +95,19 @@ impl Abilities {
     }
 
     /// Whether it takes `option`. Its help goes on listing those that it has lost.
-    pub(super) fn has(&self, option: &str) -> bool {
+    pub fn has(&self, option: &str) -> bool {
         let lists = |line: &str| line.split([' ', ',']).any(|word| word == option);
         self.help
             .lines()
             .any(|line| line.starts_with('-') && lists(line) && !line.contains("removed"))
     }
 
+    pub fn has_card(&self) -> bool {
+        self.devices.iter().any(|device| !device.starts_with("BLAS"))
+    }
+
     pub(super) fn hardware(&self) -> Hardware {
-        if self.devices.iter().any(|device| !device.starts_with("BLAS")) {
+        if self.has_card() {
             Hardware::Card
         } else if self.devices.iter().any(|device| !device.contains("Accelerate")) {
             Hardware::Blas

@@ -31,7 +31,7 @@ const WORTH_SAVING_IN_PASSING: Duration = Duration::from_secs(30);
 const WORTH_SAVING: Duration = Duration::from_millis(500);
 const SAVE_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long the end of stepglass waits for the cache to be saved.
-const LAST_SAVE_TIMEOUT: Duration = Duration::from_secs(2);
+const LAST_SAVE_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// What is known of a model without starting it.
 pub(super) struct Facts {
@@ -200,7 +200,7 @@ impl Engine {
         };
         bail!(Problem::new(
             cause,
-            t!("engine-set-up", model = crate::shell::quoted(&self.model.name))
+            t!("engine-none-works", model = crate::shell::quoted(&self.model.name))
         ))
     }
 

@@ -90,10 +90,10 @@ impl Server {
 
     /// Saves what the engine has read, if that takes no longer than `limit`.
     pub async fn save(&self, limit: Duration) {
-        if let Some(draft) = self.cache.draft()
-            && self.use_slot("save", &draft, limit).await
-        {
-            self.cache.keep(&draft);
+        let Some(draft) = self.cache.draft() else { return };
+        match self.use_slot("save", &draft, limit).await {
+            true => self.cache.keep(&draft),
+            false => self.cache.remove(&draft),
         }
     }
 

@@ -73,7 +73,7 @@ pub fn messages(turn: &StepInTurn) -> Vec<Message> {
         format!(r#"{{"thought": {thought}, "action": {{"tool": {tool}, "args": {args}}}}}"#)
     };
     let calls = step.exchanges.iter().map(|exchange| &exchange.call);
-    let mut lines = Vec::from_iter(calls.map(|call| spell(&call.name, &call.arguments)));
+    let mut lines = Vec::from_iter(calls.map(|call| spell(&call.name, &spaced(&call.arguments))));
     // When it is asked for the same file again, its failed try is not shown: it would copy that.
     if let Some(path) = step.awaits.as_ref().filter(|_| !turn.was_asked_for_content()) {
         lines.push(spell("write_file", &format!(r#"{{"path": {}}}"#, json!(path))));
@@ -81,6 +81,13 @@ pub fn messages(turn: &StepInTurn) -> Vec<Message> {
         lines.push(spell("answer", &format!(r#"{{"text": {}}}"#, json!(step.text))));
     }
     turn.messages(&lines, "")
+}
+
+/// `arguments` with the spaces of the example. The model writes them so, and a local server has that in its cache.
+fn spaced(arguments: &str) -> String {
+    let fields: Map<_, _> = serde_json::from_str(arguments).unwrap_or_default();
+    let fields = fields.iter().map(|(name, value)| format!("{}: {value}", json!(name)));
+    format!("{{{}}}", fields.format(", "))
 }
 
 /// The schema of a step that is one of `actions`, or an answer.

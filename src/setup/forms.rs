@@ -82,7 +82,10 @@ pub fn start(listings: &[ServerListing], is_configured: bool, local: Option<Form
     let others = super::local::forms::others();
     match local {
         Some(local) => {
-            form.notes.extend(local.notes);
+            // The first says what these are, and the others are about the first choice.
+            let has_terms = local.notes.len() > 1;
+            let (mut notes, gap) = (local.notes.into_iter(), has_terms.then(String::new));
+            form.notes.extend(notes.next().into_iter().chain(gap).chain(notes));
             form.offers.extend(local.offers.into_iter().chain([others]));
         }
         None => form.offers.push(Offer { label: t!("setup-local-title"), ..others }),

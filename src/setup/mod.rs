@@ -97,7 +97,7 @@ impl Setup {
     async fn local_form(&self, make: impl FnOnce(local::forms::Local) -> Form) -> Form {
         let (library, machine) = (&Library::of(&self.settings), &Machine::measure().await);
         let lacks_engine = program::candidates(&self.settings).is_empty();
-        make(local::forms::Local { library, machine, lacks_engine })
+        make(local::forms::Local { settings: &self.settings, library, machine, lacks_engine })
     }
 
     async fn take_input(&self, entry: InputKind, text: &str) -> anyhow::Result<SetupOutcome> {

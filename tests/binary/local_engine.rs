@@ -220,7 +220,7 @@ fn a_cloned_project_names_neither_the_engine_nor_a_file_for_it() {
     );
     sandbox.set("PATH", &format!(".:{}", sandbox.home.join("bin").display()));
     sandbox.write("own.gguf", gguf(Some("template")));
-    sandbox.write(".stepglass.toml", "model = 'own.gguf'\nlocal.engine = './llama-server'");
+    sandbox.write(".stepglass.toml", "model = '\"own.gguf\"'\nlocal.engine = './llama-server'");
     let run = sandbox.stepglass(&["run", TASK]);
     assert_has(&run.stderr, &["ignored: [local], model"]);
     assert!(!engine.path("ran").exists() && engine.starts()[0].contains("/model.gguf"));

@@ -187,8 +187,15 @@ fn an_archive_and_a_file_from_disk_need_no_network_and_are_found_from_any_folder
         0,
         &["answered in"],
     );
+    let wrong = ["--engine", "llama-b1-bin.tar.gz", "--sha256", &"0".repeat(64)];
+    sandbox.set("STEPGLASS_ENGINE_SHA256", &sha256(&sandbox.bytes("llama-b1-bin.tar.gz")));
+    set_up(&sandbox, &["--engine", "/bin/sh"], 1, &["/bin/sh does not work"]);
+    set_up(&sandbox, &wrong, 1, &["its checksum is"]);
     sandbox.project = sandbox.project.join("service");
     assert_eq!(sandbox.stepglass(&["run", "hello"]).stdout, "OK\n");
+    assert_has(&sandbox.config(), &["engine = "]);
+    sandbox.stepglass(&["setup", "local", "--remove", "all"]);
+    assert!(!sandbox.config().contains("engine = ") && sandbox.has("../my model.gguf"));
 }
 
 #[test]
@@ -235,4 +242,32 @@ fn what_was_downloaded_is_listed_and_removed_and_then_offered_again() {
         &["✗ model", "setup local --model own/Model"],
     );
     Pty::with(&sandbox, &[], (80, 24)).expect("own/Model");
+}
+
+#[test]
+fn an_engine_or_a_file_that_does_not_load_gives_way_to_the_next() {
+    let (engine, hub) = (Engine::start([]), hub("nothing"));
+    let mut sandbox = newcomer(None, &hub);
+    sandbox.write("old.tar.gz", archive("[ $1 = --help ] || { echo 'error: too new'; exit 1; }"));
+    sandbox.write(
+        sandbox.home.join(".lmstudio/models/a/b/odd.gguf").to_str().unwrap(),
+        model_with_tools(),
+    );
+    let release = archive(&format!("case $* in *odd.gguf*) exit 1;; esac\n{}", engine.script()));
+    let sums = format!("{} {}", sha256(&release), sha256(&sandbox.bytes("old.tar.gz")));
+    let _mirror = mirror(&mut sandbox, release);
+    let flags = ["--engine", "old.tar.gz", "--sha256", &sums];
+    set_up(&sandbox, &flags, 0, &["Taking odd", "error: too new", "Taking Qwen3.", "answered in"]);
+}
+
+#[test]
+fn a_path_that_is_typed_into_the_form_is_no_command() {
+    let (engine, hub) = (Engine::start([]), hub("nothing"));
+    let sandbox = newcomer(Some(&engine), &hub);
+    sandbox.write("model.gguf", model_with_tools());
+    let mut pty = Pty::with(&sandbox, &[], (160, 45));
+    pty.expect("Other models to run here");
+    pty.go("\x1b[B\r", "You can also give a GGUF file");
+    pty.send(sandbox.project.join("model.gguf").to_str().unwrap());
+    pty.expect("answered in");
 }

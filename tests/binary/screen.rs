@@ -18,7 +18,7 @@ fn with_no_model_the_screen_opens_and_says_what_to_do() {
     for size in [(160, 45), (80, 24)] {
         let sandbox = Sandbox::new();
         let mut pty = Pty::with(&sandbox, &[], size);
-        pty.expect("ollama serve");
+        pty.expect("stepglass can run a model itself");
         assert_has(&pty.text(), &["No model is set up", "Take the tour", "Trace", "Diff"]);
         pty.send("my draft");
         pty.expect("Not sent");

@@ -130,8 +130,12 @@ async fn check_model(setup: &Setup, report: &mut Report) -> Option<Capabilities>
     let settings = &setup.settings;
     let (Some(server), Some(Endpoint { model, .. })) = (settings.server(), &settings.endpoint)
     else {
-        report.add("doctor-server", any_server(setup).await);
-        report.add("doctor-model", Failed(t!("doctor-no-model"), "stepglass setup".into()));
+        let is_local = settings.server().is_some_and(|server| server.provider == Provider::Local);
+        if !is_local {
+            report.add("doctor-server", any_server(setup).await);
+        }
+        let fix = if is_local { "stepglass setup local" } else { "stepglass setup" };
+        report.add("doctor-model", Failed(t!("doctor-no-model"), fix.into()));
         report.status = BAD_USAGE;
         return None;
     };
@@ -197,10 +201,8 @@ async fn check_local(setup: &Setup, name: &str, report: &mut Report) -> Option<C
 /// Checks that the configured server answers, or else any on this machine.
 async fn any_server(setup: &Setup) -> Finding {
     let listings = match setup.settings.server() {
-        Some(server) if server.provider != Provider::Local => {
-            Vec::from_iter(setup.list(server).await)
-        }
-        _ => setup.search().await,
+        Some(server) => Vec::from_iter(setup.list(server).await),
+        None => setup.search().await,
     };
     match listings.iter().find(|listing| listing.answers()) {
         Some(listing) => Passed(t!("doctor-server-answers", address = &listing.address)),

@@ -36,7 +36,7 @@ pub struct Local {
     engine: Option<PathBuf>,
 
     /// The checksum that an archive of llama.cpp has to have [default: the one that GitHub lists]
-    #[arg(long, value_name = "HEX")]
+    #[arg(long, value_name = "HEX", value_parser = checksums)]
     sha256: Option<String>,
 
     /// List what has been downloaded, with its size
@@ -52,7 +52,7 @@ impl Local {
     pub fn execute(self, flags: &Flags, setup: &Setup, runtime: &Runtime) -> anyhow::Result<u8> {
         let library = Library::of(&setup.settings);
         if let Some(name) = &self.remove {
-            return remove(&library, name, flags.dry_run);
+            return remove(&library, name, setup);
         } else if self.list {
             return Ok(print::finish(list(&library)));
         }
@@ -73,10 +73,16 @@ impl Local {
         let status = run_forms(flags, step, self.yes, take)?;
         let is_to_save = status == 0 && self.engine.is_some() && !flags.dry_run;
         if let Some(program) = setup.settings.local.engine.as_ref().filter(|_| is_to_save) {
-            save_engine(&setup.settings.config_file, program)?;
+            save_engine(&setup.settings.config_file, Some(program))?;
         }
         Ok(status)
     }
+}
+
+fn checksums(given: &str) -> Result<String, &'static str> {
+    let mut sums = given.split([' ', ',']).map(|sum| sum.trim_start_matches("sha256:"));
+    let are_right = sums.all(|sum| sum.len() == 64 && sum.chars().all(|it| it.is_ascii_hexdigit()));
+    are_right.then(|| given.into()).ok_or("a SHA-256 has 64 hexadecimal digits")
 }
 
 fn list(library: &Library) -> String {
@@ -99,7 +105,9 @@ fn list(library: &Library) -> String {
     format!("{}{total}\n", rows.format(""))
 }
 
-fn remove(library: &Library, name: &str, dry_run: bool) -> anyhow::Result<u8> {
+fn remove(library: &Library, name: &str, setup: &Setup) -> anyhow::Result<u8> {
+    let Setup { settings, dry_run, .. } = setup;
+    ensure!(!library.is_busy(), t!("setup-library-busy"));
     let mut items = library.items();
     items.retain(|item| name == "all" || item.name.eq_ignore_ascii_case(name));
     ensure!(!items.is_empty() || name == "all", t!("setup-not-in-library", name));
@@ -109,6 +117,9 @@ fn remove(library: &Library, name: &str, dry_run: bool) -> anyhow::Result<u8> {
             true => t!("setup-would-remove", name, size),
             false => Library::remove(&item.path).map(|()| t!("setup-removed", name, size))?,
         };
+        if !dry_run && settings.local.engine.as_ref().is_some_and(|it| it.starts_with(&item.path)) {
+            save_engine(&settings.config_file, None)?;
+        }
         print::out(&format!("{line}\n"))?;
     }
     Ok(0)

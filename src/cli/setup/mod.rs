@@ -3,16 +3,18 @@
 mod local;
 
 use std::io::{BufRead, IsTerminal, Read, stdin};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use clap::{Args, Subcommand};
+use itertools::Itertools;
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Flags, NOT_FINISHED, print, tour};
-use crate::bus::{Form, InputKind, ProgressHandle, SetupOutcome, SetupStep};
+use crate::bus::{Form, InputKind, Offer, ProgressHandle, SetupOutcome, SetupStep};
 use crate::host::{self, Project};
 use crate::locale::{self, padded, t};
 use crate::plain;
@@ -121,16 +123,25 @@ fn run_forms(
     yes: bool,
     take: impl Fn(SetupStep) -> anyhow::Result<SetupOutcome>,
 ) -> anyhow::Result<u8> {
-    let mut form = None;
+    let (mut form, mut spare) = (None, Vec::new().into_iter());
     while step != SetupStep::Tour {
+        let is_file = matches!(&step, SetupStep::Local(model, _) if Path::new(model).is_absolute());
         match take(step) {
-            Ok(SetupOutcome::Form(Form { notes, offers, .. })) if yes => {
-                let first =
-                    offers.into_iter().next().filter(|it| matches!(it.step, SetupStep::Local(..)));
-                let first = first.context("no model fits in this machine's memory. Use a server or a hosted model: stepglass setup")?;
-                notes.iter().for_each(|note| print::note(&print::hanging("", note)));
-                print::note(&format!("{}\n", t!("setup-taking", model = first.label)));
-                step = first.step;
+            Ok(SetupOutcome::Form(Form { notes, offers, entry, .. })) if yes => {
+                let mut models =
+                    offers.into_iter().filter(|it| matches!(it.step, SetupStep::Local(..)));
+                let first = models.next().context("no model fits in this machine's memory. Use a server or a hosted model: stepglass setup")?;
+                spare = spare.chain(models).collect_vec().into_iter();
+                // The last note of a form that takes a text says what can be typed.
+                let notes = notes.iter().dropping_back(entry.is_some().into());
+                notes.for_each(|note| print::note(&print::hanging("", note)));
+                step = agree(first);
+                continue;
+            }
+            // A file of another program, which nobody has named, may be one that only that program can load.
+            Err(error) if is_file && let Some(next) = spare.next() => {
+                print::notice(error);
+                step = agree(next);
                 continue;
             }
             Ok(SetupOutcome::Form(next)) => show(form.insert(next))?,
@@ -141,6 +152,11 @@ fn run_forms(
         step = ask(form.as_ref().context("there is nothing to choose from")?)?;
     }
     tour::execute(flags)
+}
+
+fn agree(offer: Offer) -> SetupStep {
+    print::note(&format!("{}\n", t!("setup-taking", model = offer.label, detail = offer.detail)));
+    offer.step
 }
 
 fn show(form: &Form) -> std::io::Result<()> {

@@ -9,7 +9,6 @@ use anyhow::{Context, anyhow, ensure};
 use flate2::read::GzDecoder;
 
 use crate::bus::ProgressHandle;
-use crate::config::Settings;
 use crate::engine::Library;
 use crate::engine::program::{self, Abilities};
 use crate::locale::t;
@@ -23,17 +22,17 @@ const MOST_BYTES: u64 = 8 << 30;
 const MOST_FILES: usize = 10_000;
 const GZIP: &[u8] = &[0x1f, 0x8b];
 
-/// The checksums that the user has given for an archive of the engine.
-pub(super) fn given_checksums(settings: &Settings) -> Option<String> {
-    os::env_var("STEPGLASS_ENGINE_SHA256").or(settings.local.sha256.clone())
-}
-
 /// The program that the user means by `given`. An archive is unpacked into the library first.
 pub async fn take_engine(setup: &Setup, given: &Path) -> anyhow::Result<PathBuf> {
-    let path = program::named(given).path;
+    let path = os::without_dots(&program::named(given).path);
     ensure!(path.is_file(), t!("setup-no-such-engine", path = path.to_string_lossy()));
     if os::read_start(&path, GZIP.len()).as_deref() != Some(GZIP) {
-        return Ok(path);
+        let abilities = Abilities::of(&Program::at(path.clone())).await;
+        let cause = abilities
+            .map(|it| (!it.has("--host")).then(|| t!("setup-no-server-at-all")))
+            .unwrap_or_else(Some);
+        let program = path.to_string_lossy().into_owned();
+        return cause.map_or(Ok(path), |cause| Err(anyhow!(t!("engine-fails", program, cause))));
     }
     ensure!(!setup.dry_run, t!("setup-no-download"));
     let (library, name) =
@@ -41,17 +40,31 @@ pub async fn take_engine(setup: &Setup, given: &Path) -> anyhow::Result<PathBuf>
     let stem = name.split('.').next().unwrap_or("").trim_start_matches("llama-");
     let (_lock, folder) =
         (library.lock("llama.cpp")?, library.engine_folder(&format!("llama-{stem}")));
-    let allowed = given_checksums(&setup.settings);
-    let unpacking = unpack(&path, &name, allowed.as_deref(), &folder, &setup.progress);
-    make_engine(&folder, unpacking)
+    let allowed = &setup.settings.local.sha256;
+    let unpacking =
+        async |to: &Path| unpack(&path, &name, allowed.as_deref(), to, &setup.progress).await;
+    replace_engine(&folder, false, unpacking)
         .await
         .with_context(|| t!("setup-bad-archive", name = &*name))?;
     Ok(Library::engine_in(&folder))
 }
 
+/// Has `fill` put an engine in a new folder, which takes the place of `folder` only if that engine runs.
+pub(super) async fn replace_engine(
+    folder: &Path,
+    needs_card: bool,
+    fill: impl AsyncFnOnce(&Path) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let new = folder.with_added_extension("new");
+    make_engine(&new, needs_card, fill(&new)).await?;
+    Library::remove(folder)?;
+    Ok(fs::rename(new, folder)?)
+}
+
 /// Has `filling` put an engine in the empty `folder`, and keeps that only if it runs.
 pub(super) async fn make_engine(
     folder: &Path,
+    needs_card: bool,
     filling: impl Future<Output = anyhow::Result<()>>,
 ) -> anyhow::Result<()> {
     let making = async {
@@ -60,7 +73,9 @@ pub(super) async fn make_engine(
         filling.await?;
         let program = Program::at(Library::engine_in(folder));
         ensure!(program.path.exists(), t!("setup-no-server-inside"));
-        Abilities::of(&program).await.map_err(|cause| anyhow!(cause))?;
+        let abilities = Abilities::of(&program).await.map_err(|cause| anyhow!(cause))?;
+        // Without a driver it says nothing, and runs on the processor.
+        ensure!(!needs_card || abilities.has_card(), t!("setup-no-card"));
         Ok(Library::mark_whole(folder)?)
     };
     making.await.inspect_err(|_| drop(Library::remove(folder)))

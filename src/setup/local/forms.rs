@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::install;
 use crate::bus::{Consent, Form, InputKind, Offer, SetupStep};
-use crate::config::{Provider, Server};
+use crate::config::{Provider, Server, Settings};
 use crate::download::hub;
 use crate::engine::{Found, Library, Lookup, Machine, Model, catalogue};
 use crate::gguf::Header;
@@ -20,6 +20,7 @@ const MOST_OPENED: usize = 100;
 
 /// What this machine has for running a model.
 pub struct Local<'a> {
+    pub settings: &'a Settings,
     pub library: &'a Library,
     pub machine: &'a Machine,
     pub lacks_engine: bool,
@@ -152,23 +153,26 @@ impl Local<'_> {
         let hub = hub::address().map_or("HF_ENDPOINT".into(), |url| host_of(url.as_str()));
         let weights = choice.download.filter(|&bytes| bytes > 0);
         let weights = weights.map(|bytes| t!("setup-terms-model", size = plain::size(bytes), hub));
-        let engine = self.lacks_engine.then(|| {
-            let (size, host) =
-                (about(install::official_bytes(self.machine)), host_of(&install::releases()));
-            let official = t!("setup-terms-engine", size, host);
-            match install::conda() {
-                Some(_) => {
-                    t!("setup-terms-or-conda", official, size = about(install::CONDA_BYTES.0))
-                }
-                None => official,
-            }
-        });
+        let (size, host) =
+            (about(install::official_bytes(self.machine)), host_of(&install::releases()));
+        let official =
+            install::can_check(self.settings).then(|| t!("setup-terms-engine", size, host));
+        let conda = install::conda().map(|_| about(install::CONDA_BYTES.0));
+        let engine = match (official, conda) {
+            _ if !self.lacks_engine => None,
+            (Some(official), Some(size)) => Some(t!("setup-terms-or-conda", official, size)),
+            (None, Some(size)) => Some(t!("setup-terms-engine", size, host = "conda-forge")),
+            (official, None) => official,
+        };
+        let obstacle = (self.lacks_engine && engine.is_none()).then(|| t!("setup-terms-no-engine"));
         let what = match (weights, engine) {
             (Some(weights), Some(engine)) => Some(t!("setup-terms-both", weights, engine)),
             (weights, engine) => weights.or(engine),
         };
         let folder = self.library.folder.to_string_lossy();
-        known.into_iter().chain(what.map(|what| t!("setup-terms", model, what, folder))).collect()
+        let terms =
+            known.into_iter().chain(what.map(|what| t!("setup-terms", model, what, folder)));
+        terms.chain(obstacle).collect()
     }
 }
 

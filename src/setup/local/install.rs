@@ -12,6 +12,8 @@ use reqwest::Url;
 use serde_json::Value;
 
 use super::archive;
+use crate::config::Settings;
+use crate::engine::program::Abilities;
 use crate::engine::{Card, Library, Machine};
 use crate::http::parse_url;
 use crate::locale::t;
@@ -54,6 +56,11 @@ pub fn releases() -> String {
     os::env_var("STEPGLASS_ENGINE_MIRROR").unwrap_or(RELEASES.into())
 }
 
+/// Whether there can be a checksum for an official archive. Whoever names a mirror cannot or will not reach GitHub.
+pub fn can_check(settings: &Settings) -> bool {
+    settings.local.sha256.is_some() || releases() == RELEASES
+}
+
 /// About how many bytes the official build for `machine` has.
 pub fn official_bytes(machine: &Machine) -> u64 {
     let is_cuda = kinds(OS, ARCH, machine.card).first().is_some_and(|kind| kind == CUDA);
@@ -67,7 +74,13 @@ pub fn conda() -> Option<Program> {
     ["micromamba", "mamba", "conda"].into_iter().filter_map(Program::on_path).chain(named).next()
 }
 
-/// Installs the first engine that can be had and that runs, and says whether there was one. Why the others
+/// Whether the engine in `folder` is installed already, and runs.
+async fn is_there(library: &Library, folder: &Path) -> bool {
+    let path = Library::engine_in(folder);
+    library.engines().contains(&path) && Abilities::of(&Program::at(path)).await.is_ok()
+}
+
+/// Installs the first new engine that can be had and that runs, and says whether there was one. Why the others
 /// failed is added to `failures`.
 pub async fn any(
     setup: &Setup,
@@ -88,15 +101,21 @@ pub async fn any(
             for kind in kinds(OS, ARCH, machine.card) {
                 let name = format!("llama-{TAG}-{kind}");
                 let folder = library.engine_folder(&name);
-                let filling = official(setup, &kind, &checksums, &folder);
-                if note(name, archive::make_engine(&folder, filling).await) {
+                let fill = async |to: &Path| official(setup, &kind, &checksums, to).await;
+                let needs_card = kind == CUDA || kind.contains("vulkan");
+                if !is_there(&library, &folder).await
+                    && note(name, archive::replace_engine(&folder, needs_card, fill).await)
+                {
                     return Ok(true);
                 }
             }
         }
     }
     let folder = library.engine_folder("llama-conda-forge");
-    let installed = archive::make_engine(&folder, from_conda(setup, &folder)).await;
+    if is_there(&library, &folder).await {
+        return Ok(false);
+    }
+    let installed = archive::make_engine(&folder, false, from_conda(setup, &folder)).await;
     Ok(note(t!("setup-route-conda"), installed))
 }
 
@@ -110,11 +129,10 @@ enum Checksums {
 
 impl Checksums {
     async fn find(setup: &Setup) -> anyhow::Result<Self> {
-        if let Some(given) = archive::given_checksums(&setup.settings) {
+        if let Some(given) = setup.settings.local.sha256.clone() {
             return Ok(Self::Given(given));
         }
-        // Whoever names a mirror cannot or will not reach GitHub.
-        ensure!(releases() == RELEASES, t!("setup-mirror-unchecked"));
+        ensure!(can_check(&setup.settings), t!("setup-mirror-unchecked"));
         setup.progress.set(&t!("setup-asking-github", tag = TAG), 0, 0);
         let (listing, _) = download::page(&Url::parse(&format!("{LISTING}/{TAG}"))?).await?;
         Ok(Self::listed(&listing))

@@ -29,6 +29,7 @@ struct Attempt<'a> {
     library: Library,
     machine: Machine,
     consent: Consent,
+    has_installed: bool,
     /// What has failed on the way, each as a sentence with no full stop.
     failures: Vec<String>,
 }
@@ -42,7 +43,14 @@ impl Setup {
     ) -> anyhow::Result<SetupOutcome> {
         ensure!(!name.is_empty(), t!("setup-no-name"));
         let (library, machine) = (Library::of(&self.settings), Machine::measure().await);
-        let mut attempt = Attempt { setup: self, library, machine, consent, failures: Vec::new() };
+        let mut attempt = Attempt {
+            setup: self,
+            library,
+            machine,
+            consent,
+            has_installed: false,
+            failures: Vec::new(),
+        };
         match (attempt.run(name).await, catalogue::find(name)) {
             (Err(error), Some(entry)) if error.is::<Refused>() => {
                 attempt.offer_next(entry, error).await
@@ -99,8 +107,8 @@ impl Attempt<'_> {
             }
         };
         let (started, time) = match setup.try_local(model.clone()).await {
-            // The engines of others may be too old for the model.
-            Err(error) if self.library.engines().is_empty() && error.is::<Problem>() => {
+            // The engines that were here may be too old for the model.
+            Err(error) if !self.has_installed && error.is::<Problem>() => {
                 self.failures = vec![error.downcast::<Problem>()?.cause];
                 if !self.install().await? {
                     return Ok(self.ask_for_engine(&model.name));
@@ -141,20 +149,30 @@ impl Attempt<'_> {
         if !install::any(self.setup, &self.machine, &mut self.failures).await? {
             bail!(Problem::new(self.failures.join(". "), t!("setup-no-engine")));
         }
+        self.has_installed = true;
         Ok(true)
     }
 
     /// The form that asks to download a model of `bytes`.
     fn ask_for(&self, name: &str, bytes: u64, notes: Vec<String>) -> SetupOutcome {
         let lacks_engine = program::candidates(&self.setup.settings).is_empty();
-        let local = forms::Local { library: &self.library, machine: &self.machine, lacks_engine };
+        let local = forms::Local {
+            settings: &self.setup.settings,
+            library: &self.library,
+            machine: &self.machine,
+            lacks_engine,
+        };
         SetupOutcome::Form(local.confirmation(name, Some(bytes), notes))
     }
 
     fn ask_for_engine(&self, name: &str) -> SetupOutcome {
         let notes = self.failures.iter().map(|note| t!("setup-sentence", note)).collect();
-        let local =
-            forms::Local { library: &self.library, machine: &self.machine, lacks_engine: true };
+        let local = forms::Local {
+            settings: &self.setup.settings,
+            library: &self.library,
+            machine: &self.machine,
+            lacks_engine: true,
+        };
         SetupOutcome::Form(local.confirmation(name, None, notes))
     }
 

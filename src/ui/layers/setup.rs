@@ -46,12 +46,21 @@ pub struct Setup {
     next: Option<SetupStep>,
     /// The progress of the step that is running.
     running: Option<ProgressHandle>,
+    /// Whether that step may download, which takes long enough for the form to be put away.
+    is_long: bool,
     error: Option<String>,
 }
 
 /// Whether `text` is a command for the prompt.
 fn is_command(text: &str) -> bool {
     text.starts_with('/') || ["exit", "quit"].contains(&text.trim())
+}
+
+fn is_path(text: &str) -> bool {
+    let text = text.trim_start_matches([' ', '"', '\'']);
+    let is_absolute =
+        text.strip_prefix('/').is_some_and(|rest| plain::first_word(rest).0.contains(['/', '.']));
+    is_absolute || text.starts_with(['.', '~']) || text.trim_end().ends_with(".gguf")
 }
 
 impl Setup {
@@ -78,6 +87,7 @@ impl Setup {
     /// Stops the running step, or else returns to the previous form. Returns false if there is none.
     fn go_back(&mut self) -> bool {
         if self.stop() && !self.form.notes.is_empty() {
+            self.error = self.is_long.then(|| t!("setup-stopped"));
             return true;
         } else if self.stray().is_some() {
             return false;
@@ -108,6 +118,12 @@ impl Setup {
         let text = self.field.text();
         let is_prose = match self.form.entry {
             None => !text.is_empty(),
+            // A local model may be a path, with blanks in it.
+            Some(InputKind::Model(ref server) | InputKind::ModelForNow(ref server))
+                if server.provider == Provider::Local && is_path(&text) =>
+            {
+                false
+            }
             Some(InputKind::Model(_) | InputKind::ModelForNow(_)) => {
                 text.trim().contains(' ') || is_command(&text)
             }
@@ -162,12 +178,14 @@ impl Layer for Setup {
             rows.extend(Styled::new(error, theme::BAD).hanging(&[mark], width, Wrap::Words));
             rows.push(Row::default());
         }
-        for note in &self.form.notes {
+        let is_put_away = self.is_long && self.running.is_some();
+        for note in self.form.notes.iter().filter(|_| !is_put_away) {
             rows.extend(Styled::new(note, theme::TEXT).rows(width, Wrap::Words));
         }
         rows.truncate(height.saturating_sub(4));
         rows.push(Row::default());
-        let (offers, selected) = (self.offers(), self.selected());
+        let offers = if is_put_away { Vec::new() } else { self.offers() };
+        let selected = if is_put_away { 0 } else { self.selected() };
         let widest = offers.iter().map(|offer| offer.label.width()).max().unwrap_or(0);
         let mut scroll = self.scroll.borrow_mut();
         scroll.reveal(selected..selected + 1);
@@ -184,7 +202,8 @@ impl Layer for Setup {
             title.push(&format!("  {}", t!("notice-no-model")), theme::DIM);
         }
         panel.draw(canvas.buffer, &title, &window);
-        let hints = (scene.hints)(&[Confirm, KeyAction::Move(Motion::Rows(1)), Back, Quit], width);
+        let keys = [Confirm, KeyAction::Move(Motion::Rows(1)), Back, Quit];
+        let hints = (scene.hints)(&keys[if is_put_away { 2 } else { 0 }..], width);
         Some(self.field.lay_out(form.width, 1).draw(canvas, &Panel::new(field, true), &hints, "> "))
     }
 
@@ -221,6 +240,7 @@ impl Layer for Setup {
             return Some(Effect::Io(Io::Run("tour")));
         }
         self.error = None;
+        self.is_long = matches!(step, SetupStep::Local(..));
         let progress = self.running.insert(ProgressHandle::default());
         Some(Effect::Ask(Query::Setup(step, progress.clone())))
     }

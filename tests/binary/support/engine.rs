@@ -11,7 +11,7 @@ use super::server::{Request, read_request};
 use super::{Reply, Sandbox, Value, Wire, eventually, json, response, say};
 
 const OPTIONS: &str =
-    "--jinja --offline --parallel --threads --slot-save-path --list-devices --device";
+    "--host --jinja --offline --parallel --threads --slot-save-path --list-devices --device";
 
 pub struct Engine {
     pub folder: tempfile::TempDir,
