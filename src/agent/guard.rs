@@ -165,6 +165,9 @@ impl Guard {
 
     /// Tells the user why the turn was stopped, and what it had done.
     pub fn describe_stop(&self, reason: &StopReason) -> String {
+        if let StopReason::NoTryPassed { .. } = reason {
+            return reason.to_string();
+        }
         let changed = match plain::clip(&self.changed.iter().join(", "), 400) {
             none if none.is_empty() => t!("turn-no-file"),
             files => files.into_owned(),

@@ -1,6 +1,9 @@
 //! The agent: a loop of thought, action and observation, and the commands that start it.
 
+mod attempts;
+mod check;
 mod commit;
+mod focus;
 mod guard;
 mod idle;
 mod models;
@@ -105,7 +108,9 @@ impl Agent {
             }
             self.catch_up().await?;
             let (limit, listener) = (self.settings().max_steps, self.listener());
-            turn.is_last_step = step_limit::remind(&mut self.io.journal, nth, limit, listener)?;
+            let focusing = &self.io.journal.conversation().current.focusing;
+            turn.is_last_step = (focusing.is_left || focusing.samples.is_empty())
+                && step_limit::remind(&mut self.io.journal, nth, limit, listener)?;
 
             // Thought: the model sees the conversation so far, and replies.
             turn.snapshot.start();
@@ -117,11 +122,19 @@ impl Agent {
 
             // Action and observation: each call is approved and run, and its result joins the conversation.
             next = self.act_on(step, turn).await?;
+            if next == Next::Step
+                && let Some(text) = self.focused_answer().await?
+            {
+                next = self.conclude(text, Finish::Complete, turn).await?;
+            }
             if next == Next::Answered {
                 return Ok(());
             }
         }
-        Err(Abort::Stopped(StopReason::StepLimit))
+        let is_focused = !self.io.journal.conversation().current.focusing.is_left;
+        Err(Abort::Stopped(
+            self.failed_check().filter(|_| is_focused).unwrap_or(StopReason::StepLimit),
+        ))
     }
 
     fn listener(&self) -> Listener {
@@ -166,8 +179,12 @@ impl Agent {
                 Intent::Answer(text) if may_go_on => {
                     return journal.record(Event::Remark { text }).map(|()| Next::Step);
                 }
-                Intent::Answer(text) => {
-                    return turn.guard.answer(journal, text, finish).map(|()| Next::Answered);
+                Intent::Answer(text) => return self.conclude(text, finish, turn).await,
+                Intent::Choice(label) => {
+                    return journal.record(Event::Chosen { label }).map(|()| Next::Step);
+                }
+                Intent::Discard(defect) => {
+                    return journal.record(Event::Discarded { defect }).map(|()| Next::Step);
                 }
                 Intent::Fault(text, call) => {
                     self.io.inbox.debugger.notice(Trouble::Error, &text);
@@ -397,8 +414,12 @@ impl Agent {
         }
         let Services { workspace, change_log } = self.executor.environment().services.clone();
         let mut turn = Turn { snapshot: Snapshot::Wanted(change_log), ..Turn::default() };
+        let series = prompt.as_deref().and_then(|prompt| self.series_for(prompt));
         let start = prompt.map_or(Event::Resumed, |text| Event::Prompt { text });
         let result = match self.io.journal.record(start) {
+            Ok(()) if let Some(series) = series => {
+                Box::pin(self.run_series(series, &mut turn)).await
+            }
             Ok(()) => self.run_loop(&mut turn).await,
             unlogged => unlogged,
         };

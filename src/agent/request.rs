@@ -1,9 +1,11 @@
 //! One step's request: from the conversation to what the reply asks for, through whatever goes
 //! wrong on the way.
 
+use super::focus;
 use crate::agent_io::{Abort, AgentIo, Trouble};
 use crate::bus::{Event, Finish, Reply, StopReason, Unusable};
 use crate::context::{ContextManager, shrink_after_overflow};
+use crate::focus::Move;
 use crate::locale::t;
 use crate::model::{ModelError, Remedy};
 use crate::model_session::{Attempt, ModelSession, Wait};
@@ -21,7 +23,7 @@ pub struct Step {
     pub flaw: Unusable,
 }
 
-/// Asks the model for step `nth` of the turn.
+/// Asks the model for step `nth` of the turn. Where a small model's work is over, it is not asked, and the step is the answer.
 pub async fn next_step(
     io: &mut AgentIo,
     model: &mut ModelSession,
@@ -33,7 +35,26 @@ pub async fn next_step(
     model.refresh(io, nth == 1).await?;
     model.make_ready(io, is_attended).await?;
     model.announce(&mut io.journal, nth == 1)?;
-    context.prepare(io, model, nth == 1).await?;
+    let planning = focus::plan(context.workspace(), io.journal.conversation(), model);
+    let planned = match planning.filter(|_| !io.inbox.status().plan_mode) {
+        Some(planning) => io.inbox.unless_cancelled(planning).await??,
+        None => Move::Leave,
+    };
+    match planned {
+        Move::Ask(focus) => {
+            context.prepare_question(io, model)?;
+            io.journal.record(Event::Focused(*focus))?;
+        }
+        Move::Answer(text) => {
+            let intents = vec![Intent::Answer(text)];
+            return Ok(Step { intents, finish: Finish::Complete, flaw: Unusable::Malformed });
+        }
+        Move::GiveUp(why) => return Err(Abort::Failed(why)),
+        Move::Leave => {
+            let is_first = nth == 1 || !io.journal.conversation().current.focusing.is_left;
+            context.prepare(io, model, is_first).await?
+        }
+    }
     model.check_cost(&io.journal)?;
     let step = io.journal.conversation().latest.step.saturating_add(1);
     io.journal.record(Event::Request { step, nth, limit: model.max_steps() })?;
@@ -113,7 +134,9 @@ async fn send_with_retry(
         // The protocol or the window may be another by now.
         model.refresh(io, true).await?;
         model.announce(&mut io.journal, true)?;
-        context.prepare(io, model, true).await?;
+        if io.journal.conversation().focus().is_none() {
+            context.prepare(io, model, true).await?;
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Runs subagents side by side. Each is a whole agent on a bus of its own, whose front end is its
 //! parent: that logs its events as its own, wrapped, and passes the user's commands on.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::future::poll_fn;
 use std::task::Poll;
 
@@ -12,8 +12,8 @@ use futures_util::stream::FuturesUnordered;
 use super::{Agent, AgentConfig, Turn};
 use crate::agent_io::{Abort, AgentIo, Answer, Received};
 use crate::bus::{
-    self, Action, Command, CommandId, Decider, Delta, Ending, Event, FrontEnd, Intervention,
-    Observation, Status, StopReason,
+    self, Action, Check, Command, CommandId, Decider, Delta, Ending, Event, Finish, FrontEnd,
+    Intervention, Observation, Status, StopReason,
 };
 use crate::context::Author;
 use crate::executor::{ActionContext, Environment};
@@ -21,6 +21,7 @@ use crate::model_session::ModelSession;
 use crate::plain;
 use crate::policy::Policy;
 use crate::tools::ToolKind;
+use crate::workspace::{ProjectPath, Version};
 
 const MOST_AT_ONCE: usize = 8;
 
@@ -36,11 +37,19 @@ pub struct Report {
     number: u32,
     steps: u32,
     /// Its answer, or else the last thing that it said.
-    words: String,
+    pub words: String,
     /// What the user has told it, which the parent has to know too.
     said: Vec<String>,
     /// How its turn ended, with the message for that.
-    end: Option<(Ending, String)>,
+    pub end: Option<(Ending, String)>,
+    /// Each file that it has changed, as it found it.
+    pub found: BTreeMap<ProjectPath, Option<Version>>,
+    /// Its latest check, unless it has changed files since.
+    pub check: Option<Check>,
+    /// The longest that a check has taken, where it has ended by itself.
+    pub check_ms: Option<u64>,
+    /// Whether what has ended it is no fault of the model, and would end the next try too.
+    pub has_server_failed: bool,
 }
 
 /// A subagent as its parent sees it.
@@ -91,15 +100,44 @@ pub async fn run(
     policy: &Policy,
     tasks: Vec<Task>,
 ) -> Result<HashMap<String, Report>, Abort> {
-    let (io, mut running) = (&mut *context.io, FuturesUnordered::new());
-    let mut group = Group { members: Vec::new(), attended: None, is_cancelled: false, abort: None };
+    let (io, running, mut members) = (&mut *context.io, FuturesUnordered::new(), Vec::new());
     for (number, Task { id, text }) in (io.journal.conversation().latest.subagent + 1..).zip(tasks)
     {
         let (bus, agent) = start(io, context.environment, model, policy, number);
-        running.push(agent.work_on(text));
-        let report = Report { number, ..Report::default() };
-        group.members.push(Subagent { id, bus, passed_on: HashMap::new(), held: None, report });
+        running.push(agent.work_on(text, None));
+        members.push(Subagent::new(number, id, bus));
     }
+    supervise(context, model, members, running).await
+}
+
+/// Runs the agent behind `bus`, which has that number and works for that call, to the end of its `work`.
+pub async fn run_one(
+    context: &mut ActionContext<'_>,
+    model: &ModelSession,
+    (number, id): (u32, String),
+    bus: FrontEnd,
+    work: LocalBoxFuture<'static, ()>,
+) -> Result<Report, Abort> {
+    let members = vec![Subagent::new(number, id, bus)];
+    let reports = supervise(context, model, members, FuturesUnordered::from_iter([work])).await?;
+    Ok(reports.into_values().next().unwrap_or_default())
+}
+
+impl Subagent {
+    fn new(number: u32, id: String, bus: FrontEnd) -> Self {
+        let report = Report { number, ..Report::default() };
+        Self { id, bus, passed_on: HashMap::new(), held: None, report }
+    }
+}
+
+async fn supervise(
+    context: &mut ActionContext<'_>,
+    model: &ModelSession,
+    members: Vec<Subagent>,
+    mut running: FuturesUnordered<LocalBoxFuture<'static, ()>>,
+) -> Result<HashMap<String, Report>, Abort> {
+    let io = &mut *context.io;
+    let mut group = Group { members, attended: None, is_cancelled: false, abort: None };
     while group.members.iter().any(|member| member.report.end.is_none()) {
         tokio::select! {
             biased;
@@ -153,12 +191,20 @@ fn start(
 }
 
 impl Agent {
-    /// Runs a subagent's one turn.
-    fn work_on(mut self: Box<Self>, text: String) -> LocalBoxFuture<'static, ()> {
+    /// Runs a subagent's one turn. `preface` follows its prompt.
+    pub(super) fn work_on(
+        mut self: Box<Self>,
+        text: String,
+        preface: Option<Event>,
+    ) -> LocalBoxFuture<'static, ()> {
         Box::pin(async move {
             let mut turn = Turn::default();
             self.io.inbox.begin_turn();
-            let result = match self.io.journal.record(Event::Prompt { text }) {
+            let result = match self
+                .io
+                .journal
+                .record_all([Event::Prompt { text }].into_iter().chain(preface))
+            {
                 Ok(()) => self.run_loop(&mut turn).await,
                 unlogged => unlogged,
             };
@@ -207,9 +253,11 @@ impl Group {
             _ if asks_user(&event) => {
                 self.attended = Some((index, matches!(event, Event::Paused(_))))
             }
-            Event::Decision(_) | Event::Continued | Event::End { .. } => {
-                _ = self.attended.take_if(|(attended, _)| *attended == index)
-            }
+            Event::Decision(_)
+            | Event::Reviewed(_)
+            | Event::Observation(_)
+            | Event::Continued
+            | Event::End { .. } => _ = self.attended.take_if(|(attended, _)| *attended == index),
             _ => {}
         }
         match &event {
@@ -218,6 +266,17 @@ impl Group {
             Event::Decision(decision) if decision.by == Decider::User => {
                 report.said.extend(decision.comments().map(String::from))
             }
+            Event::Changed { change, .. } => {
+                report.check = None;
+                for file in &change.files {
+                    report.found.entry(file.path.clone()).or_insert_with(|| file.before.clone());
+                }
+            }
+            Event::Checked(check) => {
+                report.check_ms = report.check_ms.max(check.total_ms);
+                report.check = Some(check.clone());
+            }
+            Event::Reply(reply) => report.has_server_failed = reply.finish == Finish::Broken,
             Event::Remark { text } | Event::Answer { text } => report.words.clone_from(text),
             Event::End { ending, message, reason } => {
                 report.end =
@@ -252,7 +311,10 @@ impl Group {
     fn pass_on(&mut self, received: Option<Received>, io: &mut AgentIo) {
         let Some(received) = received else { return };
         match (&received.command, self.attended) {
-            (Command::Decide(_) | Command::Continue | Command::Intervene(_), Some((index, _)))
+            (
+                Command::Decide(_) | Command::Reply(_) | Command::Continue | Command::Intervene(_),
+                Some((index, _)),
+            )
             | (Command::Say(_), Some((index, true))) => {
                 let member = &mut self.members[index];
                 member
@@ -278,7 +340,13 @@ impl Group {
 }
 
 fn asks_user(event: &Event) -> bool {
-    matches!(event, Event::Proposal { waits: true, .. } | Event::Paused(_))
+    matches!(
+        event,
+        Event::Proposal { waits: true, .. }
+            | Event::Review { waits: true, .. }
+            | Event::Question { .. }
+            | Event::Paused(_)
+    )
 }
 
 /// A subagent's copy of `command`, if that changes a setting. Only the parent saves one.

@@ -72,6 +72,12 @@ impl Journal {
         self.conversation.inherit(&parent.conversation, number);
     }
 
+    /// Makes this the journal of a try that goes on from `earlier`, and is the subagent with this `number`.
+    pub fn go_on_from(&mut self, earlier: Conversation, number: u32) {
+        self.conversation = earlier;
+        self.conversation.number_proposals(number);
+    }
+
     /// Makes the next request be searched for secrets in full, as it goes to another server.
     pub fn refresh_keys(&mut self) {
         self.request_masker = JsonMasker::default();
@@ -248,6 +254,8 @@ fn reach_for(event: &Event) -> Option<Reach> {
         | Event::Briefing(_)
         | Event::Attached { .. }
         | Event::ContentAsked { .. }
+        | Event::Focused(_)
+        | Event::Checked(_)
         | Event::Proposal { proposal: Proposal::Command(_), .. }
         | Event::Observation(_) => Some(Reach::Far),
         _ => None,

@@ -53,8 +53,9 @@ impl Action {
         self.tool == "execute_command"
     }
 
+    /// Whether other agents work for it.
     pub fn is_subagent(&self) -> bool {
-        self.tool == "subagent"
+        self.tool == "subagent" || self.tool == super::Try::TOOL
     }
 
     pub fn target(&self) -> &str {

@@ -4,9 +4,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Action, Adaptation, Approve, Blob, Briefing, Cause, Change, Decision, Delta, Diagnostic, Goal,
-    Home, Intervention, ModelInfo, Observation, Outcome, Picture, Proposal, Reply, Restoration,
-    Seen, Sent, Stop, StopReason, Surroundings, ToolCall, Usage,
+    Action, Adaptation, Approve, Blob, Briefing, Cause, Change, Check, Decision, Defect, Delta,
+    Diagnostic, Focus, Goal, Home, Intervention, ModelInfo, Observation, Outcome, Picture,
+    Proposal, Reply, Restoration, Seen, Sent, Stop, StopReason, Surroundings, ToolCall, Try, Usage,
 };
 use crate::locale::t;
 
@@ -198,6 +198,16 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         after_omission: bool,
     },
+    /// The next request holds this question, and not the conversation.
+    Focused(Focus),
+    /// The model has chosen this option of the question.
+    Chosen {
+        label: String,
+    },
+    /// The reply to the question is not proposed, and the model is not told.
+    Discarded {
+        defect: Defect,
+    },
     /// Step `step` of the session begins. It is step `nth` of its turn, which may take `limit`.
     Request {
         step: u32,
@@ -289,6 +299,19 @@ pub enum Event {
     },
     /// The result of an action.
     Observation(Observation),
+    /// The user's check has run. The model is told of a failure.
+    Checked(Check),
+    /// This turn is the try with that `number`. `text` tells the model of the one before.
+    Trying {
+        number: u32,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        text: String,
+        /// The longest that the check has taken in those, where it has ended by itself.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        check_ms: Option<u64>,
+    },
+    /// A try has ended. Its own events were those of a subagent.
+    Tried(Try),
     Answer {
         text: String,
     },

@@ -5,12 +5,14 @@
 
 mod action;
 mod adaptation;
+mod check;
 mod command;
 mod context;
 mod debug;
 mod delta;
 mod diagnostics;
 mod event;
+mod focus;
 mod job;
 mod lazy_text;
 mod note;
@@ -29,6 +31,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 pub use action::Action;
 pub use adaptation::Adaptation;
+pub use check::{Check, Try};
 pub use command::{Command, CommandId};
 pub use context::{
     Briefing, Goal, ModelInfo, Progress, ProtocolReason, Restoration, Seen, Surroundings,
@@ -37,6 +40,7 @@ pub use debug::{Control, DebuggerState, Intervention, Point, Stop, Switch};
 pub use delta::{Delta, Side};
 pub use diagnostics::{CheckState, Diagnostic, LanguageServer, LspCommand, LspUpdate};
 pub use event::{Ending, Event, Fork};
+pub use focus::{Alternative, Clue, Defect, Extent, Focus, Piece, Site, Wanted};
 pub use job::{Colour, JobCommand, JobState, JobView, StyledLine, TextStyle};
 pub use lazy_text::LazyText;
 pub use note::Kind;

@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::{Cause, Change, Ending, Event, Goal, ModelInfo, Status};
+use super::{Cause, Change, Check, Ending, Event, Goal, ModelInfo, Status};
 use crate::locale::{self, t};
 use crate::plain;
 
@@ -34,6 +34,11 @@ pub enum Kind {
     Failed,
     /// What the model is told of a reply that could not be used.
     Told,
+    /// Why a sample was not proposed.
+    Discarded,
+    /// The verdict of the user's check.
+    Passed,
+    NotPassed,
     Answer,
     Outcome,
     Stopped,
@@ -63,6 +68,8 @@ impl Kind {
             Self::Observed => "label-observed",
             Self::Failed => "label-failed",
             Self::Told => "label-told",
+            Self::Discarded => "label-discarded",
+            Self::Passed | Self::NotPassed => "label-check",
             Self::Answer => "label-answer",
             Self::Outcome => "label-outcome",
             Self::Raw => "label-as-sent",
@@ -94,6 +101,7 @@ impl Event {
             | Self::Restored(_)
             | Self::Surroundings(_)
             | Self::StepsLeft { .. }
+            | Self::Trying { .. }
             | Self::JobEnded { .. } => Kind::Context,
             Self::Plan { .. } => Kind::Plan,
             Self::Warning { .. } | Self::SummaryFailed { .. } | Self::Diagnostics { .. } => {
@@ -102,7 +110,9 @@ impl Event {
             Self::Retry { .. } => Kind::Retry,
             Self::Adapted { .. } => Kind::Adapted,
             Self::Repaired { .. } => Kind::Repaired,
-            Self::ContentAsked { .. } => Kind::Asked,
+            Self::ContentAsked { .. } | Self::Focused(_) => Kind::Asked,
+            Self::Chosen { .. } => Kind::Thought,
+            Self::Discarded { .. } => Kind::Discarded,
             Self::Reply(reply) if reply.thinking_hidden => Kind::HiddenThought,
             Self::Reply(_) | Self::Thought { .. } | Self::Remark { .. } => Kind::Thought,
             Self::Action(_) => Kind::Action,
@@ -113,6 +123,11 @@ impl Event {
             Self::Observation(observation) if observation.status == Status::Failed => Kind::Failed,
             Self::Observation(_) => Kind::Observed,
             Self::Correction { .. } => Kind::Told,
+            Self::Checked(Check { passed: true, .. }) => Kind::Passed,
+            Self::Tried(result) if result.has_passed() && result.tampered.is_empty() => {
+                Kind::Passed
+            }
+            Self::Checked(_) | Self::Tried(_) => Kind::NotPassed,
             Self::Answer { .. } => Kind::Answer,
             Self::Outcome(_) => Kind::Outcome,
             Self::End { .. } => Kind::Stopped,
@@ -205,12 +220,25 @@ impl Event {
             Self::Plan { items } => items.iter().map(Goal::describe).join("\n"),
             Self::Repaired { repairs } => repairs.join("; "),
             Self::ContentAsked { path, text, .. } => t!("event-content-asked", path) + "\n" + text,
+            Self::Focused(focus) => focus.headline() + "\n" + &focus.question,
+            Self::Chosen { label } => label.clone(),
+            Self::Discarded { defect } => t!("event-discarded", defect = defect.describe()),
             Self::Reply(reply) => reply.describe_thinking(),
             Self::Action(action) => action.headline(),
             Self::Paused(stop) => stop.why.clone(),
             Self::Decision(decision) => decision.describe_fully(),
             Self::Changed { by, change, more, ignored } => changed(*by, change, *more, ignored),
             Self::Observation(observation) => observation.text.read().into_owned(),
+            Self::Checked(check) => {
+                let verdict = t!(
+                    "event-checked",
+                    command = plain::one_line(&check.command, 60),
+                    verdict = check.verdict()
+                );
+                format!("{verdict}\n{}", check.output).trim_end().into()
+            }
+            Self::Trying { text, .. } => text.clone(),
+            Self::Tried(result) => result.describe(),
             Self::Outcome(outcome) => outcome.describe(),
             _ => String::new(),
         }

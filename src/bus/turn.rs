@@ -54,6 +54,16 @@ pub enum StopReason {
     LowMemory {
         free: u64,
     },
+    /// The check fails, and has in so many `runs`.
+    CheckFailed {
+        runs: u32,
+    },
+    /// The try that came `closest` can be traced as `session`.
+    NoTryPassed {
+        tries: u32,
+        closest: u32,
+        session: String,
+    },
     // A headless run has nobody to wait for at a breakpoint.
     Breakpoint {
         why: String,
@@ -93,6 +103,10 @@ impl fmt::Display for StopReason {
             }
             Self::UnusableReplies { count, last: Unusable::CutOff } => {
                 t!("stopped-by-cut-off-replies", count)
+            }
+            Self::CheckFailed { runs } => t!("stopped-by-check", runs),
+            Self::NoTryPassed { tries, closest, session } => {
+                t!("stopped-without-winner", tries, closest, session)
             }
             Self::Repeating => t!("stopped-by-repeats"),
             Self::Failures { count } => t!("stopped-by-failures", count),

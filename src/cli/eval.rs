@@ -6,18 +6,35 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, ensure};
-use clap::Args;
+use clap::{Args, Subcommand};
 
 use super::{Flags, NOT_FINISHED, print};
 use crate::config::ProtocolChoice;
-use crate::eval::{self, Plan, Progress, Suite, Variant};
+use crate::eval::{self, Benchmark, Plan, Progress, Suite, Variant};
 use crate::host::{self, Project};
 use crate::plain;
 
+#[derive(Subcommand)]
+enum Action {
+    /// Turn the checkout of a public benchmark into a suite, without its solutions
+    Import {
+        benchmark: Benchmark,
+        /// The checkout's folder
+        path: PathBuf,
+        /// A new folder for the suite
+        suite: PathBuf,
+    },
+}
+
 #[derive(Args)]
+#[command(subcommand_negates_reqs = true, disable_help_subcommand = true)]
 pub struct Eval {
+    #[command(subcommand)]
+    action: Option<Action>,
+
     /// A suite's file or folder, or `bundled` for the 30 small tasks that are built in
-    suite: PathBuf,
+    #[arg(required = true)]
+    suite: Option<PathBuf>,
 
     /// The models to test, each as NAME or PROVIDER:NAME [default: the configured model]
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
@@ -30,6 +47,10 @@ pub struct Eval {
     /// How many times to try each task
     #[arg(long, value_name = "N", default_value = "1")]
     repeats: NonZeroU16,
+
+    /// How many attempts to make at once
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u16).range(1..=64))]
+    jobs: u16,
 
     /// Run only the tasks with one of these names or tags
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
@@ -58,15 +79,31 @@ pub struct Eval {
 
 impl Eval {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
-        let options = flags.options();
+        if let Some(Action::Import { benchmark, path, suite }) = &self.action {
+            let tasks =
+                plain::counted(eval::import(*benchmark, path, suite, flags.dry_run)?, "task");
+            return Ok(print::finish(match flags.dry_run {
+                true => {
+                    format!("{} has {tasks}. Nothing was written (--dry-run).\n", path.display())
+                }
+                false => format!("{} has {tasks}. Give it to `stepglass eval`.\n", suite.display()),
+            }));
+        }
+        let mut options = flags.options();
+        let attempts = options.settings.attempts.take().map_or(Vec::new(), |attempts| attempts.0);
+        ensure!(
+            options.settings.check.is_none(),
+            "each task has a check of its own, which --attempts gives to the model. Leave out --check."
+        );
         let pauses = options.step_mode || !options.breakpoints.is_empty();
         ensure!(!pauses, "an evaluation cannot be paused. Leave out --step-mode and --break.");
-        let suite = Suite::load(&self.suite, &self.only)?;
+        let suite = Suite::load(&self.suite.clone().unwrap_or_default(), &self.only)?;
         let home = Project::open(&options)?;
         home.settings.notices.iter().for_each(print::notice);
-        let variants = Variant::all(&home.settings, &self.models, &self.protocols)?;
+        let variants = Variant::all(&home.settings, &self.models, &self.protocols, &attempts)?;
         let Self { repeats, timeout, .. } = self;
-        let plan = Plan { home, options, suite, variants, repeats, timeout };
+        let jobs = NonZeroU16::try_from(self.jobs)?;
+        let plan = Plan { home, options, suite, variants, repeats, timeout, jobs };
         if flags.dry_run {
             let tasks = plain::counted(plan.suite.tasks.len(), "task");
             let attempts = plain::counted(plan.attempt_count(), "attempt");
@@ -118,8 +155,7 @@ fn progress_printer(total: usize) -> impl FnMut(Progress) {
         Progress::Finished { done, attempt } => {
             made += 1;
             let trial = &attempt.trial;
-            let name =
-                format!("{done}/{total} {}, {}, {}", trial.task, trial.model, trial.protocol);
+            let name = format!("{done}/{total} {}, {}, {}", trial.task, trial.model, trial.way());
             print::progress("");
             print::note(&format!("{}: {}\n", plain::one_line(&name, 300), attempt.verdict()));
         }

@@ -81,11 +81,13 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
             entry("Changed", &format!("{}\n{}", event.describe(), diff_of(change, detail)))
         }
         _ => {
-            use Kind::{Asked, Changed, Context, Failed, Observed, Thought, Told};
+            use Kind::{Asked, Changed, Context, Failed, NotPassed, Observed, Thought, Told};
             let Some(kind) = event.kind() else { return String::new() };
             let text = event.describe();
-            let is_long =
-                matches!(kind, Context | Asked | Thought | Changed | Observed | Failed | Told);
+            let is_long = matches!(
+                kind,
+                Context | Asked | Thought | Changed | Observed | Failed | Told | NotPassed
+            );
             entry(&kind.label(), &if is_long { shorten(&text) } else { text })
         }
     }

@@ -14,8 +14,8 @@ use strum::IntoStaticStr;
 
 use super::extras::{HeaderName, merge_fields};
 use super::{
-    Appearance, Chords, ColorDepth, Dollars, KeyAction, Local, LspServer, McpServer, Notify, Price,
-    Provider, Theme, Think,
+    Appearance, Attempts, Chords, ColorDepth, Dollars, KeyAction, Local, LspServer, McpServer,
+    Notify, Price, Provider, Theme, Think,
 };
 use crate::locale::{Language, t};
 use crate::shell::Prefix;
@@ -55,6 +55,14 @@ pub struct Layer {
     /// End a turn once it has cost this much
     #[arg(long, global = true, value_name = "DOLLARS", allow_negative_numbers = true)]
     pub max_cost: Option<Dollars>,
+
+    /// Run this after the model's changes, unasked; a failure goes back to the model
+    #[arg(long, global = true, value_name = "COMMAND")]
+    pub check: Option<String>,
+
+    /// With --check: make up to N tries in a scratch copy, and propose the first that passes; `eval` compares a list such as 1,8
+    #[arg(long, global = true, value_name = "N")]
+    pub attempts: Option<Attempts>,
 
     /// What to approve without asking: nothing, file edits, or edits and commands [default: none]
     #[arg(long, global = true)]
@@ -265,6 +273,7 @@ pub struct Timeouts {
     pub between_tokens: Option<NonZeroU64>,
     pub rate_limit: Option<u64>,
     pub command: Option<NonZeroU64>,
+    pub check: Option<NonZeroU64>,
     pub server_start: Option<u64>,
 }
 

@@ -2,6 +2,7 @@
 
 mod address;
 mod appearance;
+mod attempts;
 mod choice;
 mod chords;
 mod edit;
@@ -32,6 +33,7 @@ use itertools::Itertools;
 
 pub use address::OLLAMA_PORT;
 pub use appearance::{Appearance, ColorDepth, Notify, Theme};
+pub use attempts::Attempts;
 pub use chords::{Chords, KeyAction};
 pub use edit::{allow, save_engine, save_model};
 pub use endpoint::{Endpoint, Server};
@@ -67,6 +69,11 @@ pub struct Settings {
     pub max_steps: u32,
     /// The most dollars for one turn.
     pub max_cost: Option<f64>,
+    /// The command that says whether a task is done.
+    pub check: Option<String>,
+    /// The most tries for a task that has a check.
+    pub attempts: u32,
+    pub check_timeout: Duration,
     pub approve: Approve,
     pub first_token_timeout: Duration,
     pub between_tokens_timeout: Duration,
@@ -230,7 +237,26 @@ impl Settings {
         let bytes = |mebibytes: u64| mebibytes.saturating_mul(1 << 20);
         let server_start = file.timeouts.server_start.unwrap_or(8).min(LONGEST_WAIT_SECONDS);
         let rate_limit = file.timeouts.rate_limit.unwrap_or(300).min(LONGEST_WAIT_SECONDS);
+        let check = flags.check.clone().or(file.check.clone()).filter(|it| !it.trim().is_empty());
+        let attempts = match flags.attempts.as_ref().or(file.attempts.as_ref()).map(|it| &it.0[..])
+        {
+            None => 1,
+            Some([count]) => count.get().into(),
+            Some(_) => {
+                bail!(Problem::new("only `eval` takes a list for --attempts", "Give one number."))
+            }
+        };
+        ensure!(
+            check.is_some() || attempts == 1 || flags.attempts.is_none(),
+            Problem::new(
+                "--attempts needs a check to tell a good try from a bad one",
+                "Add --check COMMAND."
+            )
+        );
         Ok(Self {
+            check,
+            attempts,
+            check_timeout: duration(file.timeouts.check.or(file.timeouts.command), 120),
             prices: file.prices.clone(),
             look: flags.appearance(&file),
             keys: file.keys.clone(),

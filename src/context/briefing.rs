@@ -15,7 +15,7 @@ use crate::locate::{self, Listing, Symbol, Word, excerpt};
 use crate::plain::{self, fenced};
 use crate::syntax;
 use crate::tools::seen_whole;
-use crate::workspace::{Text, Workspace};
+use crate::workspace::Workspace;
 
 /// The time limit for reading files in search of the words of the task.
 const TIME: Duration = Duration::from_millis(300);
@@ -106,7 +106,8 @@ fn show(
         return Vec::new();
     }
     let has_room = briefing.shown.len() + briefing.excerpted.len() < MOST_SHOWN;
-    let Some(content) = has_room.then(|| read(workspace, path)).flatten() else {
+    let Some(content) = has_room.then(|| locate::read_unless_secret(workspace, path)).flatten()
+    else {
         return Vec::new();
     };
     let fits = briefing.text.len() + content.body().len() <= limits.budget;
@@ -155,7 +156,10 @@ fn sharing_words(
     let (mut short, mut best_long) = (Vec::new(), None);
     for path in files.iter().take_while(|_| Instant::now() < deadline) {
         let size = size(workspace, path);
-        let Some(text) = (size <= LARGEST_SEARCHED).then(|| read(workspace, path)).flatten() else {
+        let Some(text) = (size <= LARGEST_SEARCHED)
+            .then(|| locate::read_unless_secret(workspace, path))
+            .flatten()
+        else {
             continue;
         };
         let shared = shared_words(&text.lossy(), words);
@@ -193,16 +197,6 @@ fn shared_words(content: &str, words: &[Word]) -> (usize, usize) {
 
 fn size(workspace: &Workspace, path: &str) -> usize {
     workspace.root().join(path).metadata().map_or(0, |metadata| metadata.len() as usize)
-}
-
-/// Reads a file, unless it may be a secret. Such a file goes to a model only if the model asks for
-/// it, where the user can see that.
-fn read(workspace: &Workspace, path: &str) -> Option<Text> {
-    let path = workspace.resolve(path).ok()?;
-    let name = path.as_str().rsplit('/').next()?.to_lowercase();
-    let has_sign =
-        [".env", "secret", "credential", "password"].iter().any(|sign| name.contains(sign));
-    (!has_sign && !workspace.is_secret(path.as_ref())).then(|| workspace.read(&path).ok())?
 }
 
 #[cfg(test)]

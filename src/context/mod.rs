@@ -24,6 +24,7 @@ use crate::locate::REWRITE_BYTES;
 use crate::model_session::ModelSession;
 use crate::protocol::Protocol;
 use crate::services::Services;
+use crate::workspace::Workspace;
 use instructions::ProjectInstructions;
 use project_map::ProjectMap;
 
@@ -83,6 +84,32 @@ impl ContextManager {
         self.omissions.report(io, model)
     }
 
+    /// Brings up to date what a short question needs, which is the user's instructions.
+    pub fn prepare_question(
+        &mut self,
+        io: &mut AgentIo,
+        model: &ModelSession,
+    ) -> Result<(), Abort> {
+        io.journal.record_all(self.instructions_for(io.journal.conversation(), model))
+    }
+
+    /// The events that bring the instructions in the system prompt of `conversation` up to date.
+    pub fn instructions_for(
+        &self,
+        conversation: &Conversation,
+        model: &ModelSession,
+    ) -> Vec<Event> {
+        self.instructions.outer(conversation, model.output_budget())
+    }
+
+    pub fn author(&self) -> Author {
+        self.author
+    }
+
+    pub fn workspace(&self) -> &Arc<Workspace> {
+        &self.services.workspace
+    }
+
     /// What `conversation` would come to if `draft` were sent, as far as that is likely to hold while the
     /// user types on. `marker` stands where that ends. Nothing is recorded.
     pub async fn rehearse(
@@ -112,7 +139,7 @@ impl ContextManager {
         }
         let is_switched = plan_mode != conversation.instructions.plan_mode;
         events.extend(is_switched.then_some(Event::Planning { on: plan_mode }));
-        events.extend(self.instructions.outer(&conversation, model.output_budget()));
+        events.extend(self.instructions_for(&conversation, model));
         events.iter().for_each(|event| conversation.apply(event));
         Ok(conversation)
     }

@@ -2,7 +2,9 @@
 //! Shrinking changes it; the log behind it keeps everything.
 
 mod changes;
+mod checks;
 mod entry;
+mod focusing;
 mod instructions;
 mod knowledge;
 mod pictures;
@@ -17,15 +19,19 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use entry::{Entry, Prompt};
+#[cfg(test)]
+pub use focusing::Sample;
+pub use focusing::{Focusing, SampleResult};
 pub use step::{Exchange, Step};
 
 use crate::bus::{
-    Adaptation, Cause, Ending, Event, Finish, Goal, Intervention, ModelInfo, Restoration,
+    Adaptation, Cause, Ending, Event, Finish, Focus, Goal, Intervention, ModelInfo, Restoration,
     Surroundings, TurnState,
 };
 use crate::plain;
 use crate::tools::ToolKind;
 use changes::Changes;
+use checks::Checks;
 use instructions::{InstructionFile, Instructions};
 use knowledge::Known;
 use reports::Reports;
@@ -38,6 +44,7 @@ const PROPOSALS_OF_ONE_AGENT: u64 = 1_000_000;
 /// A prompt whose request failed is kept whole up to this size, in a window with room for it. A
 /// larger one may be why it failed.
 const FAILED_PROMPT_BYTES: usize = 64 << 10;
+const MEND: &str = "Find the cause and fix it. Do not change the tests to make them pass.";
 const GO_ON: &str = "(Your reply was interrupted. Go on.)";
 
 #[derive(Clone, Default)]
@@ -70,6 +77,8 @@ pub struct Conversation {
     /// What such calls gave, which goes with the next request.
     reports: Reports,
     plan: Vec<Goal>,
+    /// Whether it has had a step that was no short question.
+    has_been_sent: bool,
 }
 
 /// The latest number or id of each kind that the session has used.
@@ -87,6 +96,8 @@ pub struct Latest {
 #[derive(Clone, Default)]
 pub struct Turn {
     pub changes: Changes,
+    pub focusing: Focusing,
+    pub checks: Checks,
     /// No summary was to be had, and none has been made since.
     pub summary_has_failed: bool,
     /// Whether it has started a background job.
@@ -164,6 +175,10 @@ impl Conversation {
                 self.current.steps_left = Some(*left);
                 self.interject(text);
             }
+            Event::Checked(check) if !check.passed => {
+                self.interject(&format!("{}\n{MEND}", check.for_model()))
+            }
+            Event::Trying { text, .. } if !text.is_empty() => self.add_notice(text.clone()),
             Event::Surroundings(surroundings) => self.add_surroundings(surroundings),
             Event::Subagent { number, .. } => {
                 self.latest.subagent = self.latest.subagent.max(*number)
@@ -171,7 +186,10 @@ impl Conversation {
             Event::JobEnded { id, how } => self.interject(&format!("(Job {id} has ended: {how}.)")),
             Event::Seen(seen) => self.add_shown(seen),
             Event::Model(model) => self.switch_to(model),
-            Event::Request { step, .. } => self.latest.step = *step,
+            Event::Request { step, .. } => {
+                self.latest.step = *step;
+                self.has_been_sent |= self.current.focusing.pending.is_none();
+            }
             Event::Reply(reply) => {
                 self.drop_empty_steps();
                 if let Some(earlier) =
@@ -221,6 +239,10 @@ impl Conversation {
             }
             Event::SummaryFailed { .. } => self.current.summary_has_failed = true,
             event => self.apply_to_step(event),
+        }
+        if !self.state.is_by_hand() {
+            self.current.focusing.apply(event);
+            self.current.checks.apply(event);
         }
     }
 
@@ -273,7 +295,7 @@ impl Conversation {
 
     /// Whether it has no map, and is still new enough to be given one.
     pub fn needs_map(&self) -> bool {
-        self.instructions.map.is_none() && self.latest.step == 0
+        self.instructions.map.is_none() && !self.has_been_sent
     }
 
     /// The latest prompt.
@@ -299,6 +321,11 @@ impl Conversation {
     /// The file whose content the next reply is to give.
     pub fn awaited(&self) -> Option<&str> {
         self.turn().next()?.awaits.as_deref()
+    }
+
+    /// The short question that the next reply answers.
+    pub fn focus(&self) -> Option<&Focus> {
+        self.current.focusing.pending.as_ref()
     }
 
     /// Whether `id` is of a call in the latest step.
@@ -448,7 +475,11 @@ impl Conversation {
         self.instructions.map = Some(map.clone().unwrap_or_default());
         self.instructions.surroundings = later_surroundings.clone().or(surroundings.clone());
         self.adaptations.clone_from(&parent.adaptations);
-        // A front end tells proposals apart by their ids alone.
+        self.number_proposals(number);
+    }
+
+    /// Gives the subagent with this `number` ids of its own, as a front end tells proposals apart by those alone.
+    pub fn number_proposals(&mut self, number: u32) {
         self.latest.proposal = u64::from(number) * PROPOSALS_OF_ONE_AGENT;
     }
 

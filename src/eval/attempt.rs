@@ -1,6 +1,7 @@
 //! One task, tried once by one model, and then checked.
 
 use std::fs;
+use std::num::NonZeroU16;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -18,6 +19,7 @@ use crate::plain;
 use crate::process::{self, Exit, Invocation, Output, Owner};
 use crate::signal::Termination;
 use crate::timeline::{Tally, Timeline};
+use crate::workspace;
 
 /// The names that identify an attempt.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -25,8 +27,22 @@ pub struct Trial {
     pub task: String,
     pub model: String,
     pub protocol: String,
+    /// The value of `--attempts`, if the model is given the task's check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attempts: Option<NonZeroU16>,
     /// Which try this is, counted from 1.
     pub repeat: u16,
+}
+
+impl Trial {
+    pub fn way(&self) -> String {
+        way(&self.protocol, self.attempts)
+    }
+}
+
+/// A protocol with the number of tries, such as `auto ×8`.
+pub fn way(protocol: &str, attempts: Option<NonZeroU16>) -> String {
+    attempts.map_or(protocol.into(), |attempts| format!("{protocol} ×{attempts}"))
 }
 
 /// The outcome of one try at a task.
@@ -86,12 +102,51 @@ pub struct Case<'a> {
 impl Case<'_> {
     pub fn trial(&self) -> Trial {
         let (task, model) = (self.task.name.clone(), self.variant.model.clone());
-        Trial { task, model, protocol: self.variant.protocol.name().into(), repeat: self.repeat }
+        Trial {
+            task,
+            model,
+            protocol: self.variant.protocol.name().into(),
+            attempts: self.variant.attempts,
+            repeat: self.repeat,
+        }
     }
 
     fn time_limit(&self) -> Duration {
         let seconds = self.task.timeout.unwrap_or(self.plan.timeout);
         Duration::from_secs(seconds.get().min(LONGEST_WAIT_SECONDS))
+    }
+
+    fn check_limit(&self) -> Duration {
+        let own = self
+            .task
+            .check_timeout
+            .map(|it| Duration::from_secs(it.get().min(LONGEST_WAIT_SECONDS)));
+        own.unwrap_or(self.time_limit().max(self.plan.home.settings.command_timeout))
+    }
+
+    /// Puts the task's protected paths in `scratch` back as they were.
+    fn restore(&self, scratch: &Scratch) -> anyhow::Result<()> {
+        if self.task.restore.is_empty() {
+            return Ok(());
+        }
+        let start = self.scratch_copy()?;
+        for path in self.task.restore.iter().map(Path::new) {
+            let (from, to) = (start.root().join(path), scratch.root().join(path));
+            let mut folders = path.ancestors().skip(1).map(|folder| scratch.root().join(folder));
+            folders.try_for_each(|folder| {
+                if folder.is_dir() && !folder.is_symlink() {
+                    Ok(())
+                } else {
+                    workspace::remove(&folder)
+                }
+            })?;
+            workspace::remove(&to)?;
+            if from.symlink_metadata().is_ok() {
+                fs::create_dir_all(to.parent().unwrap_or(&to))?;
+                fs::rename(from, to)?;
+            }
+        }
+        Ok(())
     }
 
     /// Lets the model work in a scratch copy, and checks the files however its turn ended.
@@ -107,12 +162,16 @@ impl Case<'_> {
         let mut run = HeadlessRun::start(config, Command::Prompt(prompt), Some(deadline.into()))?;
         let (began, mut timeline) = (Instant::now(), Timeline::default());
         let (mut answer, mut server_failed, mut changed) = (String::new(), false, None);
+        let mut replies = 0;
         let (ending, message) = loop {
             let event = run.next_event(termination).await.context("the agent has stopped")?;
             timeline.apply(&event, 0);
+            if let Event::Reply(reply) = event.unwrapped() {
+                server_failed = reply.finish == Finish::Broken;
+                replies += 1;
+            }
             match event {
                 Event::Request { step, .. } => on_step(step),
-                Event::Reply(reply) => server_failed = reply.finish == Finish::Broken,
                 Event::Answer { text } => answer = text,
                 Event::Changed { change, .. } => changed = Some(change.summary()),
                 Event::End { ending, message, reason } => {
@@ -121,7 +180,9 @@ impl Case<'_> {
                 _ => {}
             }
         };
-        let (tally, seconds) = (timeline.tally(), began.elapsed().as_millis() as f64 / 1000.0);
+        let (mut tally, seconds) = (timeline.tally(), began.elapsed().as_millis() as f64 / 1000.0);
+        // The steps of its tries count too.
+        tally.steps = if self.variant.attempts.is_some() { replies } else { tally.steps };
         if let Some(status) = run.finish() {
             bail!(Interrupted(status));
         }
@@ -147,7 +208,8 @@ impl Case<'_> {
     }
 
     fn scratch_copy(&self) -> anyhow::Result<Scratch> {
-        let scratch = Scratch::new(&self.plan.home, Path::new(""))?;
+        let scratch =
+            Scratch::new(&self.plan.home, self.task.from.as_deref().unwrap_or("".as_ref()))?;
         if let Some((checkpoint, origin)) = self.source.zip(self.task.from.as_ref()) {
             scratch.fill(checkpoint, &origin.canonicalize()?)?;
         }
@@ -164,6 +226,12 @@ impl Case<'_> {
     fn agent_config(&self, scratch: &Scratch) -> anyhow::Result<AgentConfig> {
         let mut project = scratch.project.clone();
         project.settings.protocol = self.variant.protocol;
+        let is_checkable = !self.task.read_only && !self.task.check.contains("ANSWER");
+        if let Some(attempts) = self.variant.attempts.filter(|_| is_checkable) {
+            project.settings.check = Some(format!("set -e; {}", self.task.check));
+            project.settings.attempts = attempts.get().into();
+            project.settings.check_timeout = self.check_limit();
+        }
         if project.settings.approve == Approve::None {
             project.settings.approve = Approve::Edits;
         }
@@ -183,7 +251,8 @@ impl Case<'_> {
         let sandbox =
             wants_sandbox.then(|| scratch.project.sandbox().context(NO_SANDBOX)).transpose()?;
         let (owner, script) = (Owner::unique(), format!("{PRELUDE}; {}", self.task.check));
-        let limit = self.time_limit().max(settings.command_timeout);
+        let limit = self.check_limit();
+        self.restore(scratch).context("cannot put the task's tests back")?;
         let invocation = Invocation {
             arguments: &[file.to_string_lossy().into()],
             sandbox: sandbox.as_ref(),

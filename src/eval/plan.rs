@@ -18,14 +18,18 @@ pub struct Plan {
     pub repeats: NonZeroU16,
     /// The time limit in seconds, for a task that sets none.
     pub timeout: NonZeroU64,
+    /// How many attempts are made at once.
+    pub jobs: NonZeroU16,
 }
 
-/// One model under one protocol.
+/// One model under one protocol, with one number of tries.
 pub struct Variant {
     /// The model as the user named it.
     pub model: String,
     pub endpoint: Endpoint,
     pub protocol: ProtocolChoice,
+    /// The most tries. With a number, the model is given the task's check.
+    pub attempts: Option<NonZeroU16>,
 }
 
 impl Variant {
@@ -35,6 +39,7 @@ impl Variant {
         settings: &Settings,
         models: &[String],
         protocols: &[ProtocolChoice],
+        attempts: &[NonZeroU16],
     ) -> anyhow::Result<Vec<Self>> {
         let mut endpoints = Vec::new();
         if models.is_empty() {
@@ -45,8 +50,18 @@ impl Variant {
             endpoints.push((name.into(), host::with_key(settings.endpoint_of(name)?)?));
         }
         let protocols = if protocols.is_empty() { &[settings.protocol] } else { protocols };
-        let pairs = iproduct!(endpoints, protocols.iter().unique_by(|protocol| protocol.name()));
-        Ok(pairs.map(|((model, endpoint), &protocol)| Self { model, endpoint, protocol }).collect())
+        let counts =
+            attempts.iter().unique().copied().map(Some).chain(attempts.is_empty().then_some(None));
+        let all =
+            iproduct!(endpoints, protocols.iter().unique_by(|protocol| protocol.name()), counts);
+        Ok(all
+            .map(|((model, endpoint), &protocol, attempts)| Self {
+                model,
+                endpoint,
+                protocol,
+                attempts,
+            })
+            .collect())
     }
 }
 
@@ -57,11 +72,12 @@ impl Plan {
 
     /// Hashes all that the results depend on. `sources` are the checkpoints of the tasks' folders.
     pub(super) fn hash(&self, sources: &[Option<blake3::Hash>]) -> blake3::Hash {
-        let Self { home, options, suite, variants, repeats, timeout } = self;
-        let servers =
-            Vec::from_iter(variants.iter().map(|Variant { model, endpoint, protocol }| {
-                (model, endpoint.provider, endpoint.base.as_str(), protocol)
-            }));
+        let Self { home, options, suite, variants, repeats, timeout, .. } = self;
+        let servers = Vec::from_iter(variants.iter().map(
+            |Variant { model, endpoint, protocol, attempts }| {
+                (model, endpoint.provider, endpoint.base.as_str(), protocol, attempts)
+            },
+        ));
         let Settings { context, system_prompt, max_output, max_steps, approve, commands, .. } =
             &home.settings;
         let modes = (options.plan_mode, options.sandbox);

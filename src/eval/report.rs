@@ -1,9 +1,11 @@
 //! The attempts summed up: as tables, as JSON and as JUnit XML.
 
+use std::num::NonZeroU16;
+
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use super::attempt::{Attempt, Score, Trial};
+use super::attempt::{Attempt, Score, Trial, way};
 use crate::locale::padded;
 use crate::plain;
 use crate::timeline::Tally;
@@ -27,6 +29,8 @@ pub struct Report {
 struct Row {
     model: String,
     protocol: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    attempts: Option<NonZeroU16>,
     solved: usize,
     tried: usize,
     errors: usize,
@@ -54,7 +58,7 @@ fn interval(solved: usize, tried: usize) -> [f64; 2] {
 
 /// Splits `attempts` into those of each model and protocol.
 fn by_variant(attempts: &[Attempt]) -> impl Iterator<Item = &[Attempt]> {
-    attempts.chunk_by(|a, b| a.trial.model == b.trial.model && a.trial.protocol == b.trial.protocol)
+    attempts.chunk_by(|a, b| a.trial.model == b.trial.model && a.trial.way() == b.trial.way())
 }
 
 fn count(attempts: &[Attempt], score: Score) -> usize {
@@ -73,6 +77,7 @@ impl Row {
         Self {
             model: attempts[0].trial.model.clone(),
             protocol: attempts[0].trial.protocol.clone(),
+            attempts: attempts[0].trial.attempts,
             solved,
             tried,
             errors,
@@ -95,7 +100,7 @@ impl Row {
             (self.errors > 0).then(|| format!(", {}", plain::counted(self.errors, "error")));
         vec![
             self.model.clone(),
-            self.protocol.clone(),
+            way(&self.protocol, self.attempts),
             format!("{}/{}{}", self.solved, self.tried, errors.unwrap_or_default()),
             self.interval.map_or("-".into(), range),
             figure(self.well_formed.map(|share| share * 100.0), 0, "%"),
@@ -123,7 +128,8 @@ impl Report {
 
     pub fn tables(&self) -> String {
         let cells = |attempt: &Attempt| {
-            let Trial { task, model, protocol, .. } = attempt.trial.clone();
+            let (Trial { task, model, .. }, protocol) =
+                (attempt.trial.clone(), attempt.trial.way());
             let session = attempt.session.clone().unwrap_or("-".into());
             let (steps, time) = (attempt.tally.steps, format!("{:.1} s", attempt.seconds));
             vec![session, task, model, protocol, steps.to_string(), time, attempt.verdict()]
@@ -152,7 +158,7 @@ impl Report {
         xml +=
             &format!("<testsuites name=\"{}\" {}>\n", escape(&self.suite), totals(&self.attempts));
         for (row, attempts) in self.summary.iter().zip(by_variant(&self.attempts)) {
-            let class = escape(&format!("{} {}", row.model, row.protocol));
+            let class = escape(&format!("{} {}", row.model, way(&row.protocol, row.attempts)));
             xml += &format!("  <testsuite name=\"{class}\" {}>\n", totals(attempts));
             for attempt @ Attempt { trial, result, seconds, .. } in attempts {
                 let name = match trial.repeat {

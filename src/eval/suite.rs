@@ -39,6 +39,10 @@ pub struct Task {
     #[serde(default)]
     pub read_only: bool,
     pub timeout: Option<NonZeroU64>,
+    pub check_timeout: Option<NonZeroU64>,
+    /// The paths that are put back as they were ahead of the check.
+    #[serde(default)]
+    pub restore: Vec<String>,
 }
 
 /// The file of the suite at `given`. A folder stands for the `suite.toml` in it.
@@ -111,6 +115,8 @@ impl Task {
             Some((vec!["name"], format!("an earlier task is also called {name:?}")))
         } else if let Some((path, cause)) = bad_path(files) {
             Some((vec!["files", path], format!("{path:?} {cause}")))
+        } else if let Some(path) = self.restore.iter().find(|path| !is_inside(path)) {
+            Some((vec!["restore"], format!("{path:?} is not a path inside the task's folder")))
         } else {
             let from = from.as_ref().filter(|from| !folder.join(from).is_dir())?;
             let cause = format!("`from` names no folder: {from:?}. It is relative to the suite.");
@@ -126,14 +132,19 @@ fn offset_of(text: &str, index: usize, keys: &[&str]) -> Option<usize> {
     Some(keys.iter().try_fold(task, |value, key| value.get_ref().get(*key))?.span().start)
 }
 
+fn is_inside(path: &str) -> bool {
+    let mut parts =
+        Path::new(path).components().filter(|part| *part != Component::CurDir).peekable();
+    parts.peek().is_some() && parts.all(|part| matches!(part, Component::Normal(_)))
+}
+
 /// Finds a path that cannot be one of a task's files, and the reason.
 fn bad_path(files: &BTreeMap<String, String>) -> Option<(&str, &'static str)> {
     let mut sorted = Vec::new();
     for path in files.keys().map(String::as_str) {
         let mut parts = Vec::from_iter(Path::new(path).components());
         parts.retain(|part| *part != Component::CurDir);
-        let is_inside = parts.iter().all(|part| matches!(part, Component::Normal(_)));
-        if parts.is_empty() || !is_inside || path.ends_with('/') {
+        if !is_inside(path) || path.ends_with('/') {
             return Some((path, "is not the path of a file inside the task's folder"));
         }
         sorted.push((parts, path));

@@ -12,6 +12,7 @@ use crate::bus::{Cause, Change, Decider, Delta, Observation, Proposal, Run, Stat
 use crate::mcp::{Answer, Failure};
 use crate::plain;
 use crate::policy::{self, Caller, Environment, Reading, Ruling};
+use crate::process::Sandbox;
 use crate::secrets::MASK;
 use crate::tools::hint_of_outdated;
 use crate::undo::Activity;
@@ -77,6 +78,18 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
     })
 }
 
+/// Asks whether `run` may be run, whatever is allowed otherwise. It fails unless the answer is yes.
+pub async fn ask_to_run(context: &mut ActionContext<'_>, run: Run) -> Result<(), EarlyEnd> {
+    let proposal = Proposal::Command(run);
+    let ruling = context.approver.rule(context.io, &proposal, Caller::Resumed)?;
+    match context.approve(ruling, &proposal).await?.edited {
+        Some(_) => {
+            Err(EarlyEnd::observed(Status::Declined, "Not run: the check cannot be edited here."))
+        }
+        None => Ok(()),
+    }
+}
+
 /// Refuses a command with a mask in it, which would end up in a file or at a server in place of the secret.
 pub(super) fn check_no_mask(command: &str) -> Result<(), EarlyEnd> {
     let refusal = format!(
@@ -113,6 +126,9 @@ async fn prepare(
     if !matches!(ruling, Ruling::Refuse(_) | Ruling::Allow(Decider::Reads)) {
         run.coverage = warning(context, run, checkpoint.clone()).await?;
     }
+    // Nothing that a try runs may write in the project, whoever approves it.
+    run.sandboxed |=
+        run.to.is_shell() && context.environment.sandbox.as_ref().is_some_and(Sandbox::is_of_copy);
     match ruling {
         Ruling::Allow(_) => {
             let may_confine = run.to.is_shell() && context.caller != Caller::Typed;

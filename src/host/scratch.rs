@@ -31,6 +31,7 @@ impl Scratch {
         (settings.mcp, settings.reviewer, settings.after_write, settings.notices) =
             Default::default();
         settings.lsp.clear();
+        (settings.check, settings.attempts) = (None, 1);
         let id = ProjectId::scratch(&top.path().join("own"), workspace.root());
         let change_log = ChangeLog::new(&workspace, id, &home.folders.data, settings.checkpoints)?;
         let (folders, change_log) = (home.folders.clone(), Arc::new(change_log));

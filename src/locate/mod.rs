@@ -15,12 +15,12 @@ pub use excerpt::REWRITE_BYTES;
 pub use fences::{ends_in_fence, unfenced};
 pub use mentions::{MOST_MENTIONS, mentions};
 use words::is_file_name;
-pub use words::{Word, is_question, prose, symbol_names, words};
+pub use words::{Word, is_change_verb, is_kind_of_symbol, is_question, prose, symbol_names, words};
 
 use crate::code::{FileHits, Scope, is_peripheral, project_files};
 use crate::plain::{self, is_listed};
 use crate::syntax;
-use crate::workspace::Workspace;
+use crate::workspace::{Text, Workspace};
 
 /// The time limit for listing the files. After it, those seen so far are used.
 const LISTING_TIME: Duration = Duration::from_millis(300);
@@ -159,6 +159,16 @@ pub fn symbols(workspace: &Workspace, names: &[&str], time: Duration) -> Vec<Sym
         }
     };
     (0..names.len()).map(symbol).filter(|symbol| !symbol.definers.is_empty()).collect()
+}
+
+/// Reads a file, unless it may be a secret. Such a file goes to a model only if the model asks for
+/// it, where the user can see that.
+pub fn read_unless_secret(workspace: &Workspace, path: &str) -> Option<Text> {
+    let path = workspace.resolve(path).ok()?;
+    let name = path.as_str().rsplit('/').next()?.to_lowercase();
+    let has_sign =
+        [".env", "secret", "credential", "password"].iter().any(|sign| name.contains(sign));
+    (!has_sign && !workspace.is_secret(path.as_ref())).then(|| workspace.read(&path).ok())?
 }
 
 /// The topmost few of `files`. Tests and examples count only where there is nothing else.

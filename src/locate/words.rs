@@ -71,6 +71,15 @@ pub fn words(task: &str) -> Vec<Word<'_>> {
     words
 }
 
+pub fn is_change_verb(word: &str) -> bool {
+    is_listed(CHANGE_VERBS, &word.to_lowercase())
+}
+
+/// Whether `word` says what the name beside it is, as "function" does.
+pub fn is_kind_of_symbol(word: &str) -> bool {
+    is_listed(KINDS_OF_SYMBOL, word)
+}
+
 /// The start of `task` without its fenced blocks.
 pub fn prose(task: &str) -> String {
     unfenced(&plain::clip(task, 64 << 10)).filter(|line| !is_fence(line)).collect()

@@ -21,6 +21,10 @@ pub struct Request {
     pub schema: Option<Value>,
     /// Whether to take the likeliest token and not penalise repeats, of which code is full.
     pub greedy: bool,
+    /// What makes one sample differ from the next. With it, not only the likeliest token is taken.
+    pub seed: Option<u32>,
+    /// The text at which the server is to end the reply.
+    pub stop: Option<String>,
     pub window: Option<u32>,
     pub max_output: Option<u32>,
     /// The pictures that its images stand for.
@@ -107,6 +111,11 @@ impl Request {
             has_tools: !self.tools.is_empty(),
             has_pictures: !self.references.pictures().is_empty(),
         }
+    }
+
+    /// The temperature to ask for, unless the server is to choose.
+    pub(super) fn temperature(&self) -> Option<Value> {
+        self.greedy.then(|| if self.seed.is_some() { json!(0.8) } else { json!(0) })
     }
 
     /// The sections of the system prompt, joined.

@@ -28,6 +28,8 @@ use crate::workspace::Workspace;
 const USUAL_REPLY_RESERVE: u32 = 16_384;
 /// The least that is asked for as the limit of a reply, however full the window is.
 const SMALLEST_REPLY: u32 = 1024;
+/// The most tokens of reasoning on a short question.
+const QUESTION_THINKING: u32 = 2048;
 /// A price that rises for a shorter prompt than this is no reason to shrink the conversation.
 const SMALLEST_TIER: u32 = 200_000;
 
@@ -78,6 +80,11 @@ impl ModelSession {
         model
     }
 
+    /// The same model for a try in the scratch copy `workspace`.
+    pub fn for_try(&self, workspace: &Arc<Workspace>) -> Self {
+        Self { workspace: Arc::clone(workspace), ..self.clone() }
+    }
+
     pub fn backend(&self) -> &dyn Backend {
         &*self.backend
     }
@@ -103,10 +110,34 @@ impl ModelSession {
     /// Sets the model's tools. One that is known to be small is offered only a few of them.
     pub fn offer(&mut self, mut tools: ToolSet) {
         if tools.audience != Audience::Subagent {
-            let is_small = size::is_small(self.capabilities.size, &self.backend.identity().model);
-            tools.audience = if is_small { Audience::Small } else { Audience::Capable };
+            tools.audience =
+                if self.has_few_parameters() { Audience::Small } else { Audience::Capable };
         }
         self.tools = tools;
+    }
+
+    fn has_few_parameters(&self) -> bool {
+        size::is_small(self.capabilities.size, &self.backend.identity().model)
+    }
+
+    /// Whether a change in one place is asked of it in short questions. A protocol that the user has named holds.
+    pub fn is_focused(&self) -> bool {
+        self.has_few_parameters()
+            && self.settings.protocol == ProtocolChoice::Auto
+            && self.tools.audience != Audience::Subagent
+    }
+
+    /// Whether the server has the model go on from the first words of a reply. It cannot reason ahead of those.
+    pub fn can_begin_reply(&self) -> bool {
+        self.capabilities.constrains && !self.reasons_on_questions()
+    }
+
+    /// Reasoning only burns time on a short question, so it takes a level that the user has set.
+    fn reasons_on_questions(&self) -> bool {
+        let reasoning = &self.capabilities.reasoning;
+        reasoning.is_mandatory == Some(true)
+            || reasoning.is_able != Some(false)
+                && !matches!(self.settings.think, Think::Auto | Think::Off)
     }
 
     pub fn set_protocol(&mut self, choice: ProtocolChoice) {
@@ -295,16 +326,23 @@ impl ModelSession {
         let mut request = protocol.request(conversation, &self.tools, narrow_to);
         pictures::resolve(&mut request, self.can_see());
         request.window = self.stated_window();
-        request.max_output = self.max_output();
+        let needed = std::mem::replace(&mut request.max_output, self.max_output());
         request.is_limit_users_own = self.settings.max_output.is_some();
         request.think = Some(self.settings.think);
         request.cache_key = conversation.cache_key.clone();
-        if protocol != Protocol::Native && capabilities.constrains {
+        if conversation.focus().is_some() {
+            request.schema.take_if(|_| !capabilities.constrains || self.refused.schema);
+            request.greedy = !self.reasons_on_questions();
+            let thinking = if request.greedy { 0 } else { QUESTION_THINKING };
+            request.think = request.think.map(|own| if request.greedy { Think::Off } else { own });
+            request.max_output = self.settings.max_output.or(needed.map(|it| it + thinking));
+        } else if protocol != Protocol::Native && capabilities.constrains {
             // A small model on a local server. Left alone it may write until the window is full, and
             // one that reasons goes round in circles if it always takes the likeliest token.
             request.greedy =
                 capabilities.reasoning.is_able != Some(true) || self.settings.think == Think::Off;
             request.max_output = request.max_output.or(self.window().map(reply_share));
+            request.seed = Some(conversation.current.focusing.try_number).filter(|&it| it > 1);
         }
         request
     }
@@ -344,7 +382,8 @@ impl ModelSession {
         let front_end = io.journal.deltas();
         let awaited = io.journal.conversation().awaited();
         let mut live =
-            LiveReply::new(self.protocol(), awaited, &self.workspace, &self.tools, &front_end);
+            LiveReply::new(self.protocol(), awaited, &self.workspace, &self.tools, &front_end)
+                .answering(io.journal.conversation().focus());
         let attempt =
             self.send(io, &mut request, Some(breakdown), &mut |chunk| live.take(chunk)).await?;
         front_end(Delta::Streamed);

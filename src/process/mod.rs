@@ -7,6 +7,7 @@
 mod clipboard;
 mod editor;
 mod engine;
+mod failure;
 mod family;
 mod job;
 mod jobs;
@@ -35,6 +36,7 @@ use tokio::process::Command;
 pub use clipboard::{clipboard_tool, copy};
 pub use editor::{edit, editor, run_self};
 pub use engine::{Program, make_fifo};
+pub use failure::essentials;
 pub use family::Owner;
 pub use job::{Job, State};
 pub use jobs::Jobs;
@@ -143,7 +145,8 @@ fn program(owner: &Owner, name: &OsStr, folder: &Path) -> Command {
 }
 
 /// Starts `command` as the leader of a new session, and in `sandbox` if there is one.
-fn spawn(command: Command, sandbox: Option<&Sandbox>) -> io::Result<Box<dyn ChildWrapper>> {
+fn spawn(mut command: Command, sandbox: Option<&Sandbox>) -> io::Result<Box<dyn ChildWrapper>> {
+    command.envs(sandbox.into_iter().flat_map(Sandbox::variables));
     let runtime = tokio::runtime::Handle::current();
     let start = || {
         let _entered = runtime.enter();

@@ -1,6 +1,6 @@
 //! What a finished reply asks for.
 
-use crate::bus::{Action, ToolCall};
+use crate::bus::{Action, Defect, ToolCall};
 use crate::tools::{Call, Repairs};
 
 /// A finished reply, with its calls checked.
@@ -22,6 +22,10 @@ pub enum Intent {
     Write(String, Option<Objection>),
     /// What to tell the model of its reply, or of one call in it.
     Fault(String, Option<ToolCall>),
+    /// The label of the option that the model has chosen.
+    Choice(String),
+    /// Why the reply to a short question is of no use.
+    Discard(Defect),
 }
 
 /// What is wrong with the content that the model gave for a file.

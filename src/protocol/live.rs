@@ -5,13 +5,16 @@
 use super::Protocol;
 use super::parse::marker::{self, Marker};
 use super::preview::Preview;
-use crate::bus::{Delta, Finish};
+use crate::bus::{Delta, Extent, Finish, Focus};
+use crate::focus;
 use crate::model::StreamChunk;
 use crate::tools::ToolSet;
 use crate::workspace::Workspace;
 
 /// How often the whole reply is parsed to see whether an "Observation:" lies inside a file's text.
 const INVENTION_CHECKS: usize = 4;
+/// Up to this size, the reply to a short question is read anew at each line, to see whether it has all that was asked for.
+const LONGEST_SAMPLE: usize = 8 << 10;
 
 /// The part of a reply that text now belongs to.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +54,8 @@ pub struct LiveReply<'a> {
     checks: usize,
     /// Whether the model has begun to make up a result.
     is_inventing: bool,
+    /// The short question that it answers.
+    focus: Option<Focus>,
 }
 
 impl<'a> LiveReply<'a> {
@@ -78,7 +83,22 @@ impl<'a> LiveReply<'a> {
             call: call.map(|preview| (0, preview)),
             checks: 0,
             is_inventing: false,
+            focus: None,
         }
+    }
+
+    /// Makes it the reply to `focus`, if there is one.
+    pub fn answering(mut self, focus: Option<&Focus>) -> Self {
+        let Some(focus) = focus else { return self };
+        self.call = focus.piece().map(|piece| {
+            let (path, old) = (&piece.site.path, focus::shown(piece));
+            let mut preview = Preview::of_rewrite(path, &old, self.workspace, self.show);
+            let opening = if piece.extent == Extent::NextLine { "```\n" } else { &focus.opening };
+            preview.push(opening, self.workspace, self.show);
+            (0, preview)
+        });
+        self.section = if self.call.is_some() { Section::Call } else { Section::Thought };
+        Self { focus: Some(focus.clone()), ..self }
     }
 
     /// Shows one more piece. It ends the reply once the model has made its call and goes on to invent the result.
@@ -101,7 +121,10 @@ impl<'a> LiveReply<'a> {
                 }
             }
         }
-        self.is_inventing.then_some(Finish::Complete)
+        let ends_line = matches!(piece, StreamChunk::Text(text) if text.contains('\n'));
+        let focus = self.focus.as_ref().filter(|_| ends_line && self.text.len() < LONGEST_SAMPLE);
+        let is_complete = focus.is_some_and(|focus| focus::is_complete(focus, &self.text));
+        (self.is_inventing || is_complete).then_some(Finish::Complete)
     }
 
     /// All that has been shown as words for the user.

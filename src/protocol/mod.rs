@@ -1,6 +1,7 @@
 //! The three ways to tell a model of the tools, and to show it the conversation so far. A reply is
 //! read in the same way whichever was asked for: see [`ReplyReader`].
 
+mod focused;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod intent;
@@ -83,6 +84,9 @@ impl Protocol {
         tools: &ToolSet,
         narrow_to: Option<&Workspace>,
     ) -> Request {
+        if let Some(focus) = conversation.focus() {
+            return focused::request(conversation, focus);
+        }
         let mut request = match self {
             Self::Native => native::opening(tools),
             Self::Text => text::opening(tools),

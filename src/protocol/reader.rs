@@ -7,10 +7,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::Protocol;
 use super::intent::{Intent, Objection, ParsedReply};
 use super::parse::{self, Flaw, Parsed};
 use super::rewrite::Rewriter;
+use super::{Protocol, focused};
 use crate::bus::{Event, Finish, Reply, ToolCall};
 use crate::conversation::Conversation;
 use crate::plain;
@@ -33,10 +33,25 @@ impl ReplyReader {
     /// What `reply` says and asks for. It answers the latest request of `conversation`.
     pub fn parse(&self, reply: &Reply, conversation: &Conversation) -> ParsedReply {
         let step = conversation.latest.step;
+        if let Some(focus) = conversation.focus().filter(|_| !self.is_step(reply)) {
+            let workspace = &self.rewriter.workspace;
+            return focused::read(workspace, conversation, focus, reply, call_id(step, 1));
+        }
         let mut parsed = read(reply, self.protocol, &self.tools, step, conversation.awaited());
         self.rewriter.validate(conversation, &mut parsed);
         self.rewriter.place_edit(conversation, &mut parsed);
         parsed
+    }
+
+    /// Whether `reply` is a call or an answer in the form of a protocol, whatever was asked for.
+    fn is_step(&self, reply: &Reply) -> bool {
+        let is_marked = ["{", "<", "Thought:", "Action:", "Final Answer:"]
+            .iter()
+            .any(|start| reply.text.trim_start().starts_with(start));
+        let parsed = is_marked.then(|| parse::parse(&reply.text, false, &self.tools));
+        let is_call = |call: &RawCall| self.tools.find(&call.name).is_some();
+        !reply.calls.is_empty()
+            || parsed.is_some_and(|it| it.answered || it.calls.iter().any(is_call))
     }
 
     /// What `reply` asks for, where it is the latest in `conversation` already.

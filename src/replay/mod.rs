@@ -20,7 +20,7 @@ use crate::agent::{Agent, AgentConfig, record_reply};
 use crate::agent_io::{Abort, AgentIo};
 use crate::bus::{
     Action, AgentEnd, Cause, Commit, Ending, Event, FileChange, Intervention, Proposal,
-    ProtocolChoice, Verdict,
+    ProtocolChoice, Try, Verdict,
 };
 use crate::executor::{self, Budget, Draft, Executor, PolicyApprover, Snapshot};
 use crate::model::Capabilities;
@@ -130,6 +130,10 @@ pub async fn replay(
     Ok(replayed)
 }
 
+fn is_of_tries(tool: &str) -> bool {
+    [Try::TOOL, Try::WINNER_TOOL].contains(&tool)
+}
+
 impl Replayer<'_> {
     async fn run(&mut self, mut events: &[Stamped]) -> Result<(), Early> {
         while let Some((Stamped { event, .. }, rest)) = events.split_first() {
@@ -157,12 +161,25 @@ impl Replayer<'_> {
                 Event::Resumed if self.is_in_review => self.lay_out(rest).await?,
                 // With no intent left, a correction is a guard's.
                 Event::Correction { .. } if self.intents.is_empty() => {}
-                Event::Correction { .. } | Event::ContentAsked { .. } | Event::Answer { .. } => {
-                    self.expect_intent(Some(event))?
-                }
+                // After short questions or tries, the answer is not the model's.
+                Event::Answer { .. } if self.intents.is_empty() && !self.is_models_turn() => {}
+                Event::Correction { .. }
+                | Event::ContentAsked { .. }
+                | Event::Answer { .. }
+                | Event::Chosen { .. }
+                | Event::Discarded { .. } => self.expect_intent(Some(event))?,
                 Event::Sent(sent) => {
                     self.budget.prompt = sent.fill.total();
                     continue;
+                }
+                // The answer that it has held back comes later, if at all.
+                Event::Checked(_)
+                    if !matches!(
+                        rest.first(),
+                        Some(Stamped { event: Event::Answer { .. }, .. })
+                    ) =>
+                {
+                    self.intents.clear()
                 }
                 Event::Thought { .. } | Event::Remark { .. } | Event::Repaired { .. } => continue,
                 Event::Intervened(Intervention::Again { .. }) | Event::Forked { .. } => {
@@ -233,6 +250,12 @@ impl Replayer<'_> {
         ReplyReader::new(self.protocol, workspace, ToolSet::default(), self.budget.whole())
     }
 
+    fn is_models_turn(&self) -> bool {
+        let conversation = self.io.journal.conversation();
+        conversation.current.focusing.is_left
+            && !conversation.exchange().is_some_and(|it| is_of_tries(&it.call.name))
+    }
+
     fn drain(&mut self) -> Vec<Event> {
         std::iter::from_fn(|| self.emitted.try_recv().ok()).collect()
     }
@@ -242,6 +265,8 @@ impl Replayer<'_> {
         let today = self.intents.pop_front().and_then(|intent| match intent {
             Intent::Answer(text) => Some(Event::Answer { text }),
             Intent::Fault(text, call) => Some(Event::Correction { text, call }),
+            Intent::Choice(label) => Some(Event::Chosen { label }),
+            Intent::Discard(defect) => Some(Event::Discarded { defect }),
             Intent::Call(id, call) => Some(Event::Action(call.action(id))),
             Intent::Write(path, objection) => {
                 let conversation = self.io.journal.conversation();
@@ -257,13 +282,17 @@ impl Replayer<'_> {
         let model = self.io.journal.conversation().model.as_ref();
         let is_remote = model.is_some_and(|model| model.mcp_tools.contains(&action.tool));
         let budget = self.budget.next(self.io.journal.conversation());
-        if is_remote || self.is_by_hand {
+        if is_remote || self.is_by_hand || is_of_tries(&action.tool) {
             self.intents.pop_front();
         } else {
             self.expect_intent(Some(&event))?;
         }
         self.io.journal.record(event)?;
-        if is_remote || action.tool == Commit::TOOL || !self.may_run(action, recorded) {
+        if is_remote
+            || action.tool == Commit::TOOL
+            || is_of_tries(&action.tool)
+            || !self.may_run(action, recorded)
+        {
             let target = crate::plain::first_line(action.target(), 80);
             let name = format!("step {}: {} {target}", self.replayed.step, action.tool);
             self.replayed.not_run.extend(was_finished(recorded).then_some(name));

@@ -14,6 +14,8 @@ pub fn reading(event: Option<&Event>) -> String {
         Some(Event::ContentAsked { text, .. }) => {
             format!("a write, and the model is asked:\n{text}")
         }
+        Some(Event::Chosen { label }) => format!("the choice to {label}"),
+        Some(event @ Event::Discarded { .. }) => event.describe(),
         _ => "nothing more".into(),
     }
 }

@@ -125,6 +125,8 @@ impl Timeline {
             | Event::Conventions { .. }
             | Event::Attached { .. }
             | Event::Briefing(_)
+            | Event::Focused(_)
+            | Event::Trying { .. }
             | Event::Map { .. }
             | Event::Planning { .. }
             | Event::Message { .. }
@@ -162,6 +164,8 @@ impl Timeline {
             | Event::Thought { .. }
             | Event::Remark { .. }
             | Event::ContentAsked { .. }
+            | Event::Chosen { .. }
+            | Event::Discarded { .. }
             | Event::Correction { .. }
             | Event::Action(_)
             | Event::Paused(_)
@@ -184,6 +188,8 @@ impl Timeline {
             | Event::Subagent { .. }
             | Event::Answer { .. }
             | Event::Outcome(_)
+            | Event::Checked(_)
+            | Event::Tried(_)
             | Event::End { .. }
             | Event::Opened(_)
             | Event::Live(_) => Place::Latest,

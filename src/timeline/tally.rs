@@ -42,6 +42,7 @@ impl Tally {
                 self.repairs += repairs.len() as u32;
                 self.well_formed = 0;
             }
+            Event::Discarded { .. } => self.well_formed = 0,
             Event::Correction { .. } => {
                 self.errors += 1;
                 self.well_formed = 0;

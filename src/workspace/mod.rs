@@ -20,6 +20,7 @@ mod passed_over;
 mod patch;
 mod path;
 mod private;
+mod replica;
 mod rows;
 mod scratch;
 mod secret;
@@ -52,6 +53,7 @@ pub use path::ProjectPath;
 pub use private::{
     create_private_folder, open_private, own_folders, private_temporary, write_private,
 };
+pub use replica::{Replica, remove};
 pub use rows::DiffRow;
 pub use scratch::Scratch;
 pub use secret::is_likely_secret;

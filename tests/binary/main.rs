@@ -4,7 +4,9 @@
 mod adapting;
 mod audit;
 mod batch;
+mod benchmarks;
 mod browser;
+mod checks;
 mod commits;
 mod context;
 mod conventions;
@@ -63,6 +65,7 @@ mod sessions;
 mod settings;
 mod setup;
 mod shapes;
+mod small_models;
 #[cfg(target_os = "linux")]
 mod soak;
 mod steering;

@@ -43,7 +43,9 @@ impl Api for Ollama {
             "options": without_nulls(json!({
                 "num_ctx": request.window.or(model.dialect.is_self_hosted().then_some(window::SMALLEST)),
                 "num_predict": request.output_limit(),
-                "temperature": request.greedy.then_some(0),
+                "temperature": request.temperature(),
+                "seed": request.seed,
+                "stop": request.stop.as_ref().map(|stop| [stop]),
                 "repeat_penalty": request.greedy.then_some(1),
             })),
             "format": request.schema,

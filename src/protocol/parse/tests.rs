@@ -20,6 +20,7 @@ fn outcome(text: &str, finish: Finish, protocol: Protocol) -> Value {
         match intent {
             Intent::Answer(text) => return json!({ "final": text }),
             Intent::Call(_, call) => calls.push(json!({"tool": call.name, "args": call.args})),
+            Intent::Choice(_) | Intent::Discard(_) => panic!("no question was asked"),
             Intent::Write(..) | Intent::Fault(..) => {}
         }
     }

@@ -60,6 +60,15 @@ impl Preview {
         preview
     }
 
+    /// The preview of a reply that is to hold, in a fence, what replaces `old` in the file at `path`.
+    pub fn of_rewrite(path: &str, old: &str, workspace: &Workspace, show: &dyn Fn(Delta)) -> Self {
+        let mut preview = Self { scanner: Scanner::finished(), ..Self::new("edit_file", show) };
+        for (key, text) in [("path", path), ("old", old)] {
+            preview.call.take(Field { key, text, complete: true }, workspace, show);
+        }
+        preview
+    }
+
     /// Whether what comes now is part of a value, whatever it looks like.
     pub fn is_in_text(&self) -> bool {
         self.scanner.in_string() || matches!(self.fence, Fence::Inside(_))
@@ -69,7 +78,9 @@ impl Preview {
         let rest = self.scanner.push(text, &mut |field| self.call.take(field, workspace, show));
         let text = &String::from_iter(rest.chars().filter_map(|next| self.fence.take(next)));
         if !text.is_empty() {
-            self.call.take(Field { key: "content", text, complete: false }, workspace, show);
+            let is_edit = self.call.entry.is_some_and(|tool| tool.kind == ToolKind::Edit);
+            let key = if is_edit && self.call.old_is_whole { "new" } else { "content" };
+            self.call.take(Field { key, text, complete: false }, workspace, show);
         }
     }
 }

@@ -31,6 +31,8 @@ impl<'a> StepRecord<'a> {
             Event::Action(action) => Some((action.tool.clone(), action.target())),
             Event::Answer { .. } => Some((t!("page-subject-answer"), "")),
             Event::Correction { .. } => Some((t!("page-subject-unusable"), "")),
+            Event::Chosen { label } => Some((t!("page-subject-choice"), label)),
+            Event::Discarded { .. } => Some((t!("page-subject-discarded"), "")),
             Event::ContentAsked { path, .. } => Some((t!("page-subject-asked"), path)),
             _ => None,
         });

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::chat::{Chat, Note, Tone};
 use super::looks::Look;
 use crate::bus::{
-    CommandState, Commit, Decider, Delta, Detail, Ending, Event, Intervention, Observation,
+    CommandState, Commit, Decider, Delta, Detail, Ending, Event, Intervention, Kind, Observation,
     Proposal, Status, StopReason,
 };
 use crate::locale::t;
@@ -124,6 +124,10 @@ fn notes_on(event: &Event) -> Vec<Note> {
                 return vec![(tone, t!("chat-many-changed", count))];
             }
             return outcome.describe().lines().map(|line| (tone, line.into())).collect();
+        }
+        Event::Checked(_) | Event::Tried(_) => {
+            let tone = if event.kind() == Some(Kind::Passed) { Tone::Quiet } else { Tone::Warning };
+            (tone, plain::first_line(&event.describe(), 300))
         }
         Event::Diagnostics { .. } => (Tone::Bad, plain::clip(&event.describe(), 600).into()),
         Event::Warning { .. } | Event::JobEnded { .. } | Event::SummaryFailed { .. } => {

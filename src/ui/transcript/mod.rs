@@ -280,6 +280,8 @@ impl Transcript {
             | Event::Request { .. }
             | Event::Summarised { .. }
             | Event::SummaryFailed { .. }
+            | Event::Chosen { .. }
+            | Event::Discarded { .. }
             | Event::ContentAsked { .. } => Activity::Waiting,
             Event::Retry { loading: true, .. } => Activity::Loading,
             Event::Retry { wait_ms, .. } => {

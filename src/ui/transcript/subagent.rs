@@ -7,6 +7,8 @@ use crate::timeline::Tally;
 
 pub struct Subagent {
     pub number: u32,
+    /// Which try it is, if it is one.
+    pub try_number: Option<u32>,
     /// The index of the step that it works for, and the id of its call.
     step: usize,
     id: String,
@@ -25,11 +27,20 @@ impl Transcript {
                 self.meter.apply(&event);
                 if self.subagent(number).is_none() {
                     let (step, id) = (self.steps.len().saturating_sub(1), id.clone());
-                    self.subagents.push(Subagent { number, step, id, transcript: Self::default() });
+                    self.subagents.push(Subagent {
+                        number,
+                        try_number: None,
+                        step,
+                        id,
+                        transcript: Self::default(),
+                    });
                 }
                 let Event::Subagent { event, .. } = event else { return None };
                 let is_known = matches!(*event, Event::Prompt { .. } | Event::Model(_));
-                let own = &mut self.subagent_mut(number)?.transcript;
+                let Subagent { transcript: own, try_number, .. } = self.subagent_mut(number)?;
+                if let Event::Trying { number, .. } = *event {
+                    *try_number = Some(number);
+                }
                 let task = if let Event::Prompt { text } = &*event {
                     Some(t!("chat-subagent-task", number, task = text))
                 } else {

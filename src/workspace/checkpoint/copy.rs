@@ -12,8 +12,8 @@ use blake3::Hash;
 
 use super::Checkpoints;
 use super::listing::{self, Stored};
-use crate::workspace::Blob;
 use crate::workspace::version::{self, FOLDER, LINK};
+use crate::workspace::{Blob, remove};
 
 impl Checkpoints {
     /// Makes `folder` hold the checkpoint `root`, without its ignored files. Use it only on scratch
@@ -65,8 +65,4 @@ impl Checkpoints {
 
 fn hash_of(path: &Path) -> io::Result<Hash> {
     Ok(blake3::Hasher::new().update_reader(fs::File::open(path)?)?.finalize())
-}
-
-fn remove(path: &Path) -> io::Result<()> {
-    if path.symlink_metadata()?.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
 }

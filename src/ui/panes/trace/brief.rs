@@ -40,9 +40,12 @@ pub fn look(kind: Kind) -> Look {
     let (style, sign, rows) = match kind {
         Kind::Model => (theme::DIM, "· ", 2),
         Kind::Context | Kind::Plan | Kind::Outcome => (theme::DIM, "· ", 1),
-        Kind::Retry | Kind::Repaired | Kind::Setting | Kind::Warning | Kind::Adapted => {
-            (theme::INLINE_CODE, "! ", 2)
-        }
+        Kind::Retry
+        | Kind::Discarded
+        | Kind::Repaired
+        | Kind::Setting
+        | Kind::Warning
+        | Kind::Adapted => (theme::INLINE_CODE, "! ", 2),
         Kind::Changed => (theme::DIM, "  ", 1),
         Kind::Asked | Kind::Decision => (theme::ACCENT, "· ", 1),
         Kind::Thought => (theme::THOUGHT, "∴ ", 3),
@@ -53,6 +56,8 @@ pub fn look(kind: Kind) -> Look {
         Kind::Output => (theme::OBSERVATION, "  ", 12),
         Kind::Observed => (theme::OBSERVATION, "· ", 1),
         Kind::Failed => (theme::OBSERVATION.patch(theme::BAD), "✗ ", 1),
+        Kind::Passed => (theme::GOOD, "✓ ", 1),
+        Kind::NotPassed => (theme::BAD, "✗ ", 1),
         Kind::Told => (theme::BAD, "✗ ", 2),
         Kind::Answer => (theme::TEXT, "» ", 1),
         Kind::Stopped | Kind::Paused => (theme::INLINE_CODE, "■ ", 1),

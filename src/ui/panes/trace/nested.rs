@@ -70,7 +70,10 @@ fn latest_rows(
 fn figures(subagent: &Subagent, hidden: usize) -> Styled {
     let tally = subagent.tally();
     let parts = [
-        Some(t!("trace-of-subagent", number = subagent.number)),
+        Some(match subagent.try_number {
+            Some(number) => t!("trace-of-try", number),
+            None => t!("trace-of-subagent", number = subagent.number),
+        }),
         Some(t!("trace-subagent-steps", steps = tally.steps)),
         (tally.tokens() > 0).then(|| format!("{} tok", tally.tokens())),
         tally.cost.map(plain::dollars),

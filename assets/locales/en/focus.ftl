@@ -1,0 +1,33 @@
+## The short questions for a small model. A defect ends a sentence about a sample.
+
+focus-site = { $name } in { $place }
+focus-choice = to choose: { $options }
+focus-definition = for { $site }, { $clue }
+focus-lines = for some lines of { $site }, { $clue }
+focus-line = for one line of { $site }, { $clue }
+focus-next-line = to guess line { $line } of { $site }
+focus-body = to guess the body of { $site }
+focus-addition = for the new { $site }
+focus-by-words = which has the prompt's words
+focus-by-file = in the file that the prompt names
+focus-by-quote = which has the quoted text
+focus-by-name = which the prompt names
+focus-by-traceback = where the error points
+focus-changed = Changed { $site }.
+focus-added = Added { $site }.
+focus-done = That change is made.
+focus-rejected = Nothing was changed. Say what to do differently.
+focus-not-written = The proposed change was not written.
+focus-given-up = Nothing was changed: none of { $count } samples for { $site } was fit to show, and the last { $defect }. Say exactly what the code is to be, or use a larger model.
+event-discarded = The sample { $defect }.
+defect-missing = does not have what was asked for
+defect-unchanged = changes nothing
+defect-unparsed = does not parse
+defect-undefined = uses { $name }, which is not defined
+defect-repeated = has been tried already
+defect-shortened = leaves out too many lines
+defect-lacks = does not have { $value }
+defect-outdated = is for a file that has changed since
+label-discarded = Discarded
+page-subject-choice = chose to
+page-subject-discarded = a discarded sample

@@ -1,0 +1,33 @@
+## The short questions for a small model. A defect ends a sentence about a sample.
+
+focus-site = { $place } 中的 { $name }
+focus-choice = 请选择：{ $options }
+focus-definition = 重写 { $site }（{ $clue }）
+focus-lines = 重写 { $site } 的几行（{ $clue }）
+focus-line = 重写 { $site } 的一行（{ $clue }）
+focus-next-line = 猜测 { $site } 的第 { $line } 行
+focus-body = 猜测 { $site } 的函数体
+focus-addition = 新写 { $site }
+focus-by-words = 含有提示中的词
+focus-by-file = 在提示点名的文件中
+focus-by-quote = 含有所引用的文本
+focus-by-name = 提示点了它的名
+focus-by-traceback = 错误指向此处
+focus-changed = 已修改 { $site }。
+focus-added = 已添加 { $site }。
+focus-done = 该修改已完成。
+focus-rejected = 未作任何修改。请说明要怎样改。
+focus-not-written = 提议的修改未写入。
+focus-given-up = 未作任何修改：{ $site } 的 { $count } 个样本都不合格，最后一个{ $defect }。请准确说明代码应该怎样写，或换用更大的模型。
+event-discarded = 该样本{ $defect }。
+defect-missing = 没有所要的内容
+defect-unchanged = 没有任何改动
+defect-unparsed = 无法解析
+defect-undefined = 使用了未定义的 { $name }
+defect-repeated = 已经试过
+defect-shortened = 遗漏了太多行
+defect-lacks = 不含 { $value }
+defect-outdated = 所针对的文件已经改变
+label-discarded = 弃用
+page-subject-choice = 选择
+page-subject-discarded = 弃用的样本

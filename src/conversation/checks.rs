@@ -1,0 +1,40 @@
+//! Where the latest turn stands with the user's check.
+
+use crate::bus::{Cause, Event};
+
+#[derive(Clone, Default)]
+pub struct Checks {
+    /// Whether files have changed since it last ran.
+    pub is_outdated: bool,
+    /// Whether its latest run has failed.
+    pub is_failing: bool,
+    /// How often it has failed since the turn began or went on.
+    pub failures: u32,
+    /// The longest that it has taken, where it has ended by itself.
+    pub longest_ms: Option<u64>,
+}
+
+impl Checks {
+    pub(super) fn apply(&mut self, event: &Event) {
+        match event {
+            Event::Changed { by: Cause::Edit | Cause::Command, change, .. } => {
+                self.is_outdated |= change.listed().any(|(_, file)| !file.path.is_named_as_cache())
+            }
+            Event::Checked(check) => {
+                let failures = self.failures + u32::from(!check.passed);
+                *self = Self {
+                    is_outdated: false,
+                    is_failing: !check.passed,
+                    failures,
+                    longest_ms: self.longest_ms.max(check.total_ms),
+                };
+            }
+            Event::Trying { check_ms, .. } => self.longest_ms = *check_ms,
+            // The user may have mended it meanwhile.
+            Event::Resumed => {
+                *self = Self { is_outdated: self.is_outdated || self.is_failing, ..Self::default() }
+            }
+            _ => {}
+        }
+    }
+}

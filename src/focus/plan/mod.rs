@@ -1,0 +1,179 @@
+//! Decides what a small model is asked next. That depends only on the project and on the turn so far.
+
+mod addition;
+mod guess;
+mod operations;
+mod question;
+mod relevance;
+mod rewrite;
+mod search;
+mod view;
+
+use itertools::Itertools;
+pub use view::{ABOUT_COMMENTS, shown};
+
+use super::task::Task;
+use crate::bus::{Decider, Extent, Focus, Piece};
+use crate::conversation::{Focusing, SampleResult};
+use crate::locale::t;
+use crate::locate;
+use crate::plain::is_listed;
+use crate::workspace::Workspace;
+use operations::Operation;
+use rewrite::Target;
+
+/// How many samples in a row may be discarded.
+const MOST_SAMPLES: usize = 6;
+/// A prompt with one of these is about more than one place.
+const WIDE: &str = "move split extract everywhere throughout commit install refactor files";
+/// One with one of these refers to an earlier turn.
+const REFERRING: &str = "same again too previous earlier undo revert back";
+
+/// What a turn does next.
+pub enum Move {
+    Ask(Box<Focus>),
+    /// It ends with this answer.
+    Answer(String),
+    /// No sample was fit to be shown.
+    GiveUp(String),
+    /// The model gets the whole conversation, and its tools.
+    Leave,
+}
+
+/// What the plan depends on besides the turn.
+#[derive(Clone, Copy)]
+pub struct Conditions {
+    /// Whether the model has a chance with the whole conversation and a long file.
+    pub has_tools: bool,
+    pub is_first_turn: bool,
+    /// Whether the server has the model go on from the first words of a reply.
+    pub can_begin_reply: bool,
+    /// The most steps of one try.
+    pub steps: usize,
+}
+
+/// All that the next move follows from.
+struct Planner<'a> {
+    workspace: &'a Workspace,
+    turn: &'a Focusing,
+    task: Task,
+    conditions: Conditions,
+}
+
+pub fn next(workspace: &Workspace, turn: &Focusing, conditions: Conditions) -> Move {
+    let planner = Planner { workspace, turn, task: Task::new(&turn.task), conditions };
+    let Some(last) = turn.samples.last() else {
+        return if planner.is_one_change() { planner.search() } else { Move::Leave };
+    };
+    match (&last.result, last.focus.piece(), last.is_overtaken) {
+        (SampleResult::Other, ..) | (SampleResult::Written, _, true) => Move::Leave,
+        (SampleResult::FailedCheck(_), None, _) => Move::Leave,
+        (SampleResult::Declined(Decider::User), _, false) => Move::Answer(t!("focus-rejected")),
+        (SampleResult::Declined(_), _, false) => Move::Answer(t!("focus-not-written")),
+        (SampleResult::Written, None, _) => Move::Answer(t!("focus-done")),
+        (SampleResult::Written, Some(piece), _) if turn.failed().next().is_some() => {
+            Move::Answer(describe(piece))
+        }
+        _ if turn.failed().next().is_some() => {
+            Target::after_failure(&planner).map_or(Move::Leave, |target| planner.rewrite(&target))
+        }
+        _ => planner.search(),
+    }
+}
+
+impl Planner<'_> {
+    /// Finds what is to be done, or has the model choose that, and asks for its code.
+    fn search(&self) -> Move {
+        let Self { workspace, turn, task, conditions } = self;
+        let found = search::search(workspace, task);
+        let mut operations = operations::possible(workspace, task, &found, conditions.has_tools);
+        let written = turn.samples.iter().filter(|sample| sample.result == SampleResult::Written);
+        let written = Vec::from_iter(written.filter_map(|sample| sample.focus.piece()));
+        if let Some(last) = written.last() {
+            let is_due =
+                |it: &search::Candidate| written.iter().all(|done| done.site.name != it.name());
+            operations.retain_mut(|operation| match operation {
+                Operation::Rewrite(listed)
+                    if listed.iter().any(|it| it.name() == last.site.name) =>
+                {
+                    listed.retain(is_due);
+                    !listed.is_empty()
+                }
+                _ => false,
+            });
+            if operations.is_empty() {
+                return Move::Answer(written.into_iter().map(describe).join(" "));
+            }
+        }
+        let chosen = turn.since_news().iter().find_map(|sample| match &sample.result {
+            SampleResult::Chosen(label) => Some(label),
+            _ => None,
+        });
+        let operation = match (chosen, operations.as_slice()) {
+            (_, [only]) => Some(only),
+            (Some(label), all) => all.iter().find(|it| it.alternative().label == *label),
+            (None, [_, ..]) if turn.since_news().is_empty() => {
+                return Move::Ask(question::choice(task, &operations).into());
+            }
+            (None, _) => None,
+        };
+        match operation {
+            Some(Operation::Rewrite(listed)) if let Some(first) = listed.first() => {
+                self.rewrite(&Target::of(first))
+            }
+            Some(Operation::Add(addition)) => {
+                self.out_of_samples(&addition.piece(), true).unwrap_or_else(|| {
+                    Move::Ask(question::addition(task, addition, self.seed(1)).into())
+                })
+            }
+            _ => Move::Leave,
+        }
+    }
+
+    /// The seed of the next sample, of which the first few, one for each of so many `views`, need none.
+    fn seed(&self, views: usize) -> Option<u32> {
+        let Focusing { samples, try_number, .. } = self.turn;
+        let is_varied = self.turn.asked() >= views || *try_number > 1;
+        is_varied.then(|| try_number.wrapping_mul(1000).wrapping_add(samples.len() as u32))
+    }
+
+    /// What to do if too many samples for `piece` have been discarded in a row.
+    fn out_of_samples(&self, piece: &Piece, is_long: bool) -> Option<Move> {
+        let (site, count) = (piece.site.describe(), self.turn.discarded().count());
+        let (_, last) = self.turn.discarded().next().filter(|_| count >= MOST_SAMPLES)?;
+        Some(match self.turn.failed().next() {
+            Some(_) => Move::Answer(describe(piece)),
+            None if self.conditions.has_tools || !is_long => Move::Leave,
+            None => Move::GiveUp(t!("focus-given-up", site, count, defect = last.describe())),
+        })
+    }
+
+    /// Whether the task may be done by a change in one place.
+    fn is_one_change(&self) -> bool {
+        let task = &self.task;
+        let follows = |verbs: &str, nouns: &str| {
+            let verbs =
+                task.tokens.iter().positions(|it| is_listed(verbs, &it.text.to_lowercase()));
+            let mut objects = verbs.flat_map(|index| task.tokens.iter().skip(index + 1).take(3));
+            objects.any(|object| is_listed(nouns, &object.text))
+        };
+        let deletes_whole = task.tokens.iter().any(|token| {
+            is_listed("delete remove", &token.before) && token.is_marked && !task.says("from in")
+        });
+        !(locate::is_question(&task.prose)
+            || task.says(WIDE)
+            || !self.conditions.is_first_turn && task.says(REFERRING)
+            || deletes_whole
+            || follows("delete remove", "file function method class module")
+            || follows("add write create run", "test tests class file module")
+            || locate::mentions(&task.prose).len() > 1)
+    }
+}
+
+/// Says what has been written, and no more: nothing has shown that it is right.
+fn describe(piece: &Piece) -> String {
+    match piece.extent {
+        Extent::Addition => t!("focus-added", site = piece.site.describe()),
+        _ => t!("focus-changed", site = piece.site.describe()),
+    }
+}

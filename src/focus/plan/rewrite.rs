@@ -1,0 +1,101 @@
+//! The samples for a site that is there already: its views in turn and, in a try, guesses after those.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::guess::{Faulty, is_vague};
+use super::search::Candidate;
+use super::{Move, Planner, question, view};
+use crate::bus::Site;
+use crate::focus::source::Source;
+use crate::locate::REWRITE_BYTES;
+use crate::plain;
+
+/// How many samples of a try go to a task that says what is wrong, ahead of any guesses.
+const SAMPLES_AS_TOLD: usize = 5;
+const FAILURE_LINES: usize = 3;
+
+/// The site that is to change.
+pub struct Target {
+    file: Rc<Source>,
+    site: Site,
+    /// Its text as the turn found it.
+    source: String,
+    /// The line of that which a traceback names.
+    pinned: Option<usize>,
+}
+
+impl Target {
+    pub fn of(candidate: &Candidate) -> Self {
+        let (site, file) = (candidate.site(), Rc::clone(&candidate.source));
+        let pinned = candidate.line.map(|line| line - site.lines.start);
+        Self { source: file.lines(site.lines.clone()).into(), file, site, pinned }
+    }
+
+    /// The site of a sample that has failed its check. The next starts from what was there before, and replaces it.
+    pub(super) fn after_failure(planner: &Planner) -> Option<Self> {
+        let (last, _) = planner.turn.failed().next()?;
+        let Site { path, name, lines, clue, .. } = &last.site;
+        let file = Source::read(planner.workspace, path)?;
+        let namesakes =
+            file.definitions().into_iter().filter(|it| it.name == *name && !it.is_local);
+        let now = match namesakes.min_by_key(|it| it.lines.start.abs_diff(lines.start)) {
+            Some(definition) => definition.lines,
+            None => name.is_empty().then(|| 0..file.line_count())?,
+        };
+        let source = if last.source.is_empty() { file.lines(now.clone()) } else { &last.source };
+        Some(Self {
+            source: source.into(),
+            site: file.site(name, now, *clue),
+            file: file.into(),
+            pinned: None,
+        })
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn rewrite(&self, target: &Target) -> Move {
+        let (Self { workspace, turn, task, conditions }, Target { file, site, source, pinned }) =
+            (self, target);
+        let earlier_tries = (turn.try_number as usize).saturating_sub(1);
+        let as_told = match is_vague(task, site) {
+            true => usize::from(earlier_tries == 0),
+            false => SAMPLES_AS_TOLD,
+        };
+        if let Some(guessed) = turn
+            .asked()
+            .checked_sub(as_told)
+            .filter(|_| turn.try_number > 0 && conditions.can_begin_reply)
+        {
+            let number = earlier_tries * conditions.steps.saturating_sub(as_told) + guessed;
+            if let Some(focus) =
+                (Faulty { file, site: site.clone(), source }).guess(workspace, task, number)
+            {
+                return Move::Ask(focus.into());
+            }
+        }
+        let views = view::views(site, source, *pinned, task);
+        let Some(piece) = views.iter().cycle().nth(turn.asked()) else { return Move::Leave };
+        self.out_of_samples(piece, file.text.len() > REWRITE_BYTES).unwrap_or_else(|| {
+            let failure = turn.failed().next().map_or(String::new(), |(_, check)| {
+                format!(
+                    "An earlier fix has failed its check:\n{}\n\n",
+                    gist(&check.output, &check.ending)
+                )
+            });
+            Move::Ask(
+                question::rewrite(task, piece.clone(), &failure, self.seed(views.len())).into(),
+            )
+        })
+    }
+}
+
+/// The few lines of a check's `output` that say most, or else its `ending`.
+fn gist(output: &str, ending: &str) -> String {
+    let is_telling =
+        |line: &&str| ["assert", "Error", "error", "expected"].iter().any(|it| line.contains(it));
+    let telling =
+        output.lines().filter(is_telling).chain(output.lines().next_back()).chain([ending]);
+    telling.map(|line| plain::one_line(line, 120)).unique().take(FAILURE_LINES).join("\n")
+}

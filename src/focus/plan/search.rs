@@ -1,0 +1,265 @@
+//! Finds the definitions that a task may be about, with no model.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::path::Path;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use itertools::{Itertools, chain};
+
+use super::relevance::Relevance;
+use crate::bus::{Clue, Site};
+use crate::code::{self, Definition, DefinitionKind, is_peripheral};
+use crate::focus::source::{Source, language};
+use crate::focus::task::{Frame, Task, stem};
+use crate::locate::{self, Listing};
+use crate::plain::{self, is_listed};
+use crate::workspace::Workspace;
+
+/// The time limit for each pass over the project's files.
+const TIME: Duration = Duration::from_secs(3);
+/// How many of the files that have most of the task's words are parsed.
+const MOST_PARSED: usize = 30;
+/// A mention that weighs this much names its definition.
+pub const NAMED: u32 = 60;
+const CONSTRUCTORS: &str = "__init__ constructor new initialize";
+
+/// A definition, or all of a file, that the task may be about.
+#[derive(Clone)]
+pub struct Candidate {
+    pub source: Rc<Source>,
+    /// It is `None` for a file.
+    pub definition: Option<Definition>,
+    pub clue: Clue,
+    /// The line that a traceback names in it.
+    pub line: Option<usize>,
+    pub score: f64,
+}
+
+/// What a search has found.
+pub struct Found {
+    /// The likeliest comes first.
+    pub candidates: Vec<Candidate>,
+    /// The one file that the task names, apart from tests.
+    pub file: Option<Rc<Source>>,
+    /// Whether it names further files, or one that does not exist.
+    pub names_more: bool,
+}
+
+impl Candidate {
+    pub fn name(&self) -> &str {
+        self.definition.as_ref().map_or("", |definition| &definition.name)
+    }
+
+    pub fn kind(&self) -> Option<DefinitionKind> {
+        self.definition.as_ref().map(|definition| definition.kind)
+    }
+
+    pub fn lines(&self) -> Range<usize> {
+        let whole = 0..self.source.line_count();
+        self.definition.as_ref().map_or(whole, |definition| definition.lines.clone())
+    }
+
+    pub fn site(&self) -> Site {
+        self.source.site(self.name(), self.lines(), self.clue)
+    }
+
+    /// Such as `Cart.add`.
+    pub fn full_name(&self) -> String {
+        match &self.definition {
+            Some(Definition { name, owner, .. }) => owner.iter().chain([name]).join("."),
+            None => self.source.path.clone(),
+        }
+    }
+}
+
+pub fn search(workspace: &Workspace, task: &Task) -> Found {
+    let listing = Listing::new(workspace, &[]);
+    let mut groups = listing.named_in(&task.prose);
+    // `os.path` and `e.g` name no file, and a test is named to be passed.
+    let is_central = |group: &Vec<String>| group.iter().any(|path| !is_peripheral(path.as_ref()));
+    if groups.iter().any(is_central) {
+        groups.retain(is_central);
+    }
+    let framed = task.frames.iter().filter_map(|frame| Some((file_of(&listing, frame)?, frame)));
+    let mut framed = Vec::from_iter(framed);
+    framed.sort_by_key(|(path, _)| is_peripheral(path.as_ref()));
+    let named = Vec::from_iter(groups.iter().flatten().cloned().unique());
+    let mut paths =
+        Vec::from_iter(chain(named.clone(), framed.iter().map(|(path, _)| path.clone())));
+    let is_anywhere = named.iter().all(|path| is_peripheral(path.as_ref()));
+    if is_anywhere {
+        paths.extend(likely_files(workspace, &listing, task));
+    }
+    let read = |path: &String| Source::read(workspace, path).map(Rc::new);
+    let sources = Vec::from_iter(paths.iter().unique().filter_map(read));
+    let is_named = |source: &&Rc<Source>| named.contains(&source.path);
+    let mut candidates = Vec::new();
+    for source in &sources {
+        let clue = if is_named(&source) { Clue::File } else { Clue::Words };
+        let definitions = source.definitions().into_iter().filter(|it| !it.is_local).map(Some);
+        let candidate = |definition| Candidate {
+            source: Rc::clone(source),
+            definition,
+            clue,
+            line: None,
+            score: 0.0,
+        };
+        let has_frame = framed.iter().any(|(path, _)| *path == source.path);
+        let whole = (is_named(&source) || has_frame).then_some(None);
+        candidates.extend(definitions.chain(whole).map(candidate));
+    }
+    score(&mut candidates, task, &framed);
+    let is_missing = named.iter().any(|path| sources.iter().all(|source| source.path != *path));
+    Found {
+        file: sources.iter().filter(is_named).exactly_one().ok().cloned(),
+        names_more: groups.len() > 1 || is_missing,
+        candidates,
+    }
+}
+
+/// The project's file that `frame` is in. Its path may be of another machine.
+fn file_of(listing: &Listing, frame: &Frame) -> Option<String> {
+    let path = Path::new(frame.path.trim_start_matches("./"));
+    let fits = |file: &&String| path.ends_with(file) || Path::new(file).ends_with(path);
+    let is_foreign = ["node_modules/", "/lib/python"].iter().any(|it| frame.path.contains(it));
+    let best = listing.files().iter().filter(fits).max_by_key(|file| file.len())?;
+    // Another package has an `__init__.py` or an `index.js` too.
+    (!is_foreign || best.contains('/')).then(|| best.clone())
+}
+
+/// The files that define a name from `task`, and those that have most of its phrases and words.
+fn likely_files(workspace: &Workspace, listing: &Listing, task: &Task) -> Vec<String> {
+    let names = task.tokens.iter().flat_map(|token| plain::words(&token.text));
+    let names = Vec::from_iter(names.filter(|name| task.names(name) >= NAMED).unique().take(16));
+    let definers = locate::symbols(workspace, &names, TIME).into_iter().flat_map(|it| it.definers);
+    let (stems, deadline) = (task.stems(), Instant::now() + TIME);
+    let in_time = listing.files().iter().take_while(|_| Instant::now() < deadline);
+    let matches = in_time.filter(|path| language(path).is_some()).map(|path| {
+        let text = code::read_lossy(&workspace.root().join(path));
+        let has_phrase = task.phrases.iter().any(|phrase| phrase_share(phrase, &text) > 0.0);
+        let lower = text.to_ascii_lowercase();
+        (path, has_phrase, Vec::from_iter(stems.iter().filter(|stem| lower.contains(*stem))))
+    });
+    let mut matches = Vec::from_iter(matches);
+    let counts = matches.iter().flat_map(|(.., stems)| stems).copied().counts();
+    matches.sort_by_cached_key(|(path, has_phrase, stems)| {
+        let rarity: usize = stems.iter().map(|stem| 10_000 / counts[stem]).sum();
+        Reverse((!is_peripheral(path.as_ref()), *has_phrase, rarity))
+    });
+    definers.chain(matches.into_iter().take(MOST_PARSED).map(|(path, ..)| path.clone())).collect()
+}
+
+/// How much of `phrase` is in `text`, from 0 to 1. A message may have values in it that the code does not.
+pub fn phrase_share(phrase: &str, text: &str) -> f64 {
+    let words = Vec::from_iter(phrase.split(' '));
+    if phrase.len() > 1 && text.contains(phrase) {
+        return 1.0;
+    }
+    let runs = words.windows(3).map(|run| run.join(" "));
+    runs.filter(|run| run.len() > 9 && text.contains(run)).count() as f64 / words.len() as f64
+}
+
+/// Scores `candidates`, and puts the likeliest first.
+fn score(candidates: &mut [Candidate], task: &Task, framed: &[(String, &Frame)]) {
+    let stems = HashSet::<String>::from_iter(task.stems());
+    let shared = |text: &str| -> HashSet<String> {
+        let words = plain::name_words(text).into_iter().map(|word| stem(&word));
+        words.filter(|stem| stems.contains(stem)).collect()
+    };
+    let has_members = |candidate: &Candidate| {
+        candidate.kind() != Some(DefinitionKind::Function) && candidate.lines().len() > 40
+    };
+    let in_text = Vec::from_iter(candidates.iter().map(|candidate| {
+        match has_members(candidate) {
+            true => HashSet::new(),
+            false => shared(
+                &[
+                    candidate.source.comment_above(candidate.lines().start),
+                    candidate.source.lines(candidate.lines()),
+                ]
+                .concat(),
+            ),
+        }
+    }));
+    let (counts, total) = (in_text.iter().flatten().counts(), candidates.len() as f64);
+    let rarity = |stem: &String| ((total + 1.0) / *counts.get(stem).unwrap_or(&1) as f64).ln();
+    let quoted = |candidate: &Candidate, phrase: &String| match candidate.kind() {
+        None | Some(DefinitionKind::Type) => 0.0,
+        _ => phrase_share(phrase, candidate.source.lines(candidate.lines())),
+    };
+    let quoters = |phrase| candidates.iter().filter(|it| quoted(it, phrase) > 0.0).count() as f64;
+    let phrases = task.phrases.iter().filter(|phrase| phrase.len() > 1);
+    let quoters = HashMap::<_, _>::from_iter(phrases.map(|phrase| (phrase, quoters(phrase))));
+    let relevance = Relevance::of(task);
+    let mut frames_met = HashSet::new();
+    for (candidate, in_text) in candidates.iter_mut().zip(&in_text) {
+        let length = (candidate.lines().len() as f64 / 30.0).max(1.0).sqrt();
+        let in_name = shared(&candidate.full_name());
+        let words = in_text.iter().map(rarity).sum::<f64>() / length;
+        candidate.score = (words + in_name.iter().map(rarity).sum::<f64>()).min(40.0);
+        if let Some(definition) = &candidate.definition {
+            let (named, in_owner) = mention(task, definition);
+            candidate.score += f64::from(named + in_owner);
+            candidate.clue =
+                if named.max(2 * in_owner) >= NAMED { Clue::Name } else { candidate.clue };
+            if !in_text.is_empty() {
+                candidate.score += relevance.densest(candidate.source.lines(candidate.lines()));
+            }
+        }
+        let share = |(phrase, count): (&&String, &f64)| quoted(candidate, phrase) / count.max(1.0);
+        let share = quoters.iter().map(share).fold(0.0, f64::max);
+        candidate.score += 90.0 * share.sqrt();
+        candidate.clue = candidate.clue.max(if share > 0.2 { Clue::Quote } else { Clue::Words });
+        for (depth, (_, frame)) in
+            framed.iter().enumerate().filter(|(_, (path, _))| *path == candidate.source.path)
+        {
+            let is_outer = candidate.definition.is_none() && frames_met.contains(&depth);
+            if let Some(line) = line_of(frame, candidate).filter(|_| !is_outer) {
+                frames_met.insert(depth);
+                (candidate.clue, candidate.line) = (Clue::Traceback, Some(line));
+                candidate.score += 130.0 / (depth + 1) as f64;
+                break;
+            }
+        }
+        if is_peripheral(candidate.source.path.as_ref()) {
+            candidate.score *= 0.3;
+        }
+    }
+    candidates.sort_by(|one, other| other.score.total_cmp(&one.score));
+}
+
+/// What it weighs that `task` names `definition`, and that it names the type which has it.
+fn mention(task: &Task, definition: &Definition) -> (u32, u32) {
+    let Definition { name, kind, owner, .. } = definition;
+    let in_owner = owner.as_ref().map_or(0, |owner| task.names(owner) * 2 / 5);
+    let is_constructor = is_listed(CONSTRUCTORS, name) || owner.as_ref() == Some(name);
+    let named = match kind {
+        _ if is_constructor && task.says("constructor") => 75,
+        _ if owner.as_ref() == Some(name) => 0,
+        // Its members are likelier, and have that weight too.
+        DefinitionKind::Type => task.names(name) * 2 / 5,
+        DefinitionKind::Value => task.names(name) * 9 / 10,
+        DefinitionKind::Function => task.names(name),
+    };
+    let is_type = *kind == DefinitionKind::Type && owner.is_none();
+    if is_type { (0, named) } else { (named, in_owner) }
+}
+
+/// The line of `candidate` that `frame` is at. The file may have changed since the error.
+fn line_of(frame: &Frame, candidate: &Candidate) -> Option<usize> {
+    let (mut lines, source) = (candidate.lines(), &candidate.source);
+    let is_inside = lines.contains(&frame.line);
+    let is_coded = |line: &usize| Some(source.line(*line).trim()) == frame.code.as_deref();
+    let coded = lines.clone().filter(is_coded).min_by_key(|line| line.abs_diff(frame.line));
+    let is_named = frame.function.as_deref() == Some(candidate.name());
+    match candidate.kind() {
+        Some(DefinitionKind::Type) => None,
+        _ if frame.code.is_some() && (is_named || is_inside) && coded.is_some() => coded,
+        _ if is_inside && (is_named || frame.code.is_none()) => Some(frame.line),
+        Some(_) if is_named && frame.code.is_none() => lines.next(),
+        _ => None,
+    }
+}

@@ -1,0 +1,191 @@
+//! Which lines of a site the model is shown. It changes a few lines far more surely than many, and sooner.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::relevance::{QUOTED, Relevance};
+use crate::bus::{Extent, Piece, Site};
+use crate::focus::source::{docstring, indent, language, scan};
+use crate::focus::task::Task;
+use crate::locate::REWRITE_BYTES;
+use crate::plain;
+
+/// Up to this size a definition is shown whole, even where one line of it stands out.
+const SHORT_BYTES: usize = 240;
+/// Up to this size it is shown whole, unless one line will do.
+const MEDIUM_BYTES: usize = 800;
+const WINDOW_BYTES: usize = 500;
+const CONDITIONS: &str = "if when unless case whenever";
+pub const ABOUT_COMMENTS: &str =
+    "comment comments docstring docstrings documentation doc docs typo";
+
+/// The lines of a site that have code, with how much the task is about each.
+struct Code<'a> {
+    path: &'a str,
+    /// The number of each line within the site, and its text.
+    lines: Vec<(usize, &'a str)>,
+    scores: Vec<f64>,
+}
+
+/// The ways to show `source`, which stands at `site`, in the order in which to try them.
+/// `pinned` is the line of it that a traceback names.
+pub fn views(site: &Site, source: &str, pinned: Option<usize>, task: &Task) -> Vec<Piece> {
+    let code = Code::new(site, source, pinned, task);
+    let (all, best) = (0..code.lines.len(), code.best());
+    let whole = if site.name.is_empty() { Extent::Lines } else { Extent::Definition };
+    let size = code.size(all.clone());
+    let mut views = Vec::new();
+    if let Some(line) = code.line_of_default(task, &site.name) {
+        views.push((Extent::Line, line..line + 1));
+    } else if let Some(best) = best.filter(|&best| code.is_replaced(best, task))
+        && (size > SHORT_BYTES || site.name.is_empty())
+    {
+        views.push((Extent::Line, best..best + 1));
+    }
+    match best.filter(|_| size > MEDIUM_BYTES) {
+        Some(best) => views.push((Extent::Lines, code.window(best))),
+        None if size <= REWRITE_BYTES => views.push((whole, all.clone())),
+        None => {}
+    }
+    if best.is_some() && (MEDIUM_BYTES + 1..=REWRITE_BYTES / 2).contains(&size) {
+        views.push((whole, all));
+    }
+    let piece = |(extent, range): (Extent, Range<usize>)| {
+        let lines = code.lines.get(range.clone()).filter(|_| code.size(range) <= REWRITE_BYTES)?;
+        let indent = indent(lines.first()?.1).into();
+        let shown = lines.iter().map(|(number, _)| *number).collect();
+        Some(Piece { site: site.clone(), extent, source: source.into(), shown, indent })
+    };
+    views.into_iter().filter_map(piece).collect()
+}
+
+/// The lines of the function `source` that have code, and how many of those its signature takes.
+pub fn code_and_signature(site: &Site, source: &str) -> (Vec<usize>, usize) {
+    let code = Code::new(site, source, None, &Task::new(""));
+    let is_function =
+        !site.name.is_empty() && code.lines.first().is_some_and(|(_, line)| line.contains('('));
+    let lines = code.lines.iter().map(|(number, _)| *number).filter(|_| is_function);
+    (lines.collect(), code.signature())
+}
+
+/// The text that the model is shown of `piece`.
+pub fn shown(piece: &Piece) -> String {
+    let lines = Vec::from_iter(piece.source.lines());
+    let shown = piece.shown.iter().filter_map(|number| lines.get(*number));
+    shown.map(|line| format!("{}\n", line.strip_prefix(&piece.indent).unwrap_or(line))).collect()
+}
+
+impl<'a> Code<'a> {
+    /// Comments, docstrings and empty lines are left out, unless the task is about those. They cost time,
+    /// and what the model is not shown it cannot spoil.
+    fn new(site: &'a Site, source: &'a str, pinned: Option<usize>, task: &Task) -> Self {
+        let path = site.path.as_str();
+        let hides = language(path).is_some() && !task.says(ABOUT_COMMENTS);
+        let docstring = if site.name.is_empty() { 0..0 } else { docstring(path, source) };
+        let is_code = |(number, line): &(usize, &str)| {
+            !hides || !docstring.contains(number) && !scan(path, line).key.is_empty()
+        };
+        let lines = Vec::from_iter(source.lines().enumerate().filter(is_code));
+        let texts = Vec::from_iter(lines.iter().map(|(_, line)| *line));
+        let mut scores = Relevance::of(task).scores(&texts, &site.name);
+        if let Some(index) = lines.iter().position(|(number, _)| Some(*number) == pinned) {
+            scores[index] += QUOTED / 2.0;
+        }
+        Self { path, lines, scores }
+    }
+
+    fn size(&self, range: Range<usize>) -> usize {
+        self.lines[range].iter().map(|(_, line)| line.trim().len() + 2).sum()
+    }
+
+    fn best(&self) -> Option<usize> {
+        let best = self.scores.iter().position_min_by(|one, other| other.total_cmp(one))?;
+        (self.scores[best] > 0.0).then_some(best)
+    }
+
+    /// How many lines the signature takes.
+    fn signature(&self) -> usize {
+        let mut depth = 0;
+        let is_open = |(_, line): &&(usize, &str)| {
+            depth += scan(self.path, line).depth;
+            depth > 0
+        };
+        (self.lines.iter().take_while(is_open).count() + 1).min(self.lines.len())
+    }
+
+    /// The line of the signature that has the default of a parameter which `task` names, if it speaks of defaults.
+    fn line_of_default(&self, task: &Task, name: &str) -> Option<usize> {
+        let has_default = |line: &str| {
+            let mut settings = line.split([',', '(']).skip(usize::from(line.contains(name)));
+            settings.any(|part| {
+                let parameter = plain::words(part).next().filter(|_| part.contains('='));
+                parameter.is_some_and(|parameter| task.words.contains(parameter))
+            })
+        };
+        let is_about_default = task.says("default defaults") && !name.is_empty();
+        (0..self.signature()).find(|&index| is_about_default && has_default(self.lines[index].1))
+    }
+
+    /// Whether `task` asks for another value in the line at `index`, and in no other.
+    fn is_replaced(&self, index: usize, task: &Task) -> bool {
+        let others = self.scores.iter().enumerate().filter(|(other, _)| *other != index);
+        let stands_out = others.map(|(_, score)| score * 1.5).all(|it| it < self.scores[index]);
+        let is_quoted = self.scores[index] >= QUOTED;
+        let line = self.lines[index].1;
+        let has_its_like = |value: &&str| match value.trim_start_matches('-').chars().next() {
+            Some('0'..='9') => {
+                plain::words(line).any(|word| word.starts_with(|it: char| it.is_ascii_digit()))
+            }
+            _ if value.ends_with("Error") => line.contains("Error"),
+            _ if plain::is_listed("true false", &value.to_lowercase()) => {
+                ["true", "false"].iter().any(|it| line.to_lowercase().contains(it))
+            }
+            _ => line.contains(['"', '\'']),
+        };
+        let is_plain = task.values().iter().any(has_its_like) && !task.says(CONDITIONS);
+        stands_out && (is_quoted || is_plain) && !task.says("add")
+    }
+
+    /// The whole statements around the line at `index`, as far as its indentation shows those.
+    fn window(&self, index: usize) -> Range<usize> {
+        let width = |index: usize| indent(self.lines[index].1).len();
+        let continues = |index: usize| {
+            let line = self.lines[index].1.trim_start();
+            let word = plain::words(line).next().filter(|word| line.starts_with(word));
+            line.starts_with([')', ']', '}', '{', '.'])
+                || word.is_some_and(|it| plain::is_listed("else elif except finally end", it))
+        };
+        let statement = |index: usize| {
+            let level = width(index);
+            let opens = |other: &usize| width(*other) <= level && !continues(*other);
+            let start = (0..=index).rev().find(opens).unwrap_or(0);
+            let level = width(start);
+            let ends = |other: &usize| {
+                width(*other) < level || width(*other) == level && !continues(*other)
+            };
+            start..(start + 1..self.lines.len()).find(ends).unwrap_or(self.lines.len())
+        };
+        let fits = |range: &Range<usize>| self.size(range.clone()) <= WINDOW_BYTES;
+        let mut window = Some(statement(index)).filter(fits).unwrap_or(index..index + 1);
+        loop {
+            let level = width(window.start);
+            let parent = (0..window.start).rev().find(|&other| width(other) < level);
+            let is_inner =
+                |other: &usize| self.lines.get(*other).is_some() && width(*other) >= level;
+            let earlier =
+                (0..window.start).rev().take_while(is_inner).find(|&it| width(it) == level);
+            let later = Some(window.end).filter(is_inner);
+            let wider = [
+                parent.map(statement),
+                earlier.map(|earlier| statement(earlier).start..window.end),
+                later.map(|later| window.start..statement(later).end),
+            ];
+            let grows = |wider: &Range<usize>| wider.len() > window.len() && wider.contains(&index);
+            match wider.into_iter().flatten().filter(grows).find(fits) {
+                Some(wider) => window = wider,
+                None => return window,
+            }
+        }
+    }
+}

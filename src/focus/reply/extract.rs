@@ -1,0 +1,120 @@
+//! Takes from a reply the code that was asked for, and none of what the model has put around it.
+
+use crate::bus::{Extent, Focus, Piece};
+use crate::focus::plan::shown;
+use crate::focus::source::{indent, language, scan};
+use crate::plain::{self, is_listed};
+
+/// The lines that were asked for.
+pub struct Extracted {
+    pub lines: Vec<String>,
+    /// Whether something follows them, so that no more of the reply is needed.
+    pub is_closed: bool,
+}
+
+/// Finds the code for `piece` in `reply`, which goes on from the opening of `focus`.
+pub fn extract(focus: &Focus, piece: &Piece, reply: &str) -> Option<Extracted> {
+    let (block, is_fenced) = block(&focus.opening, reply, &plain::fence_for(&shown(piece)));
+    let lines = Vec::from_iter(block.lines().skip_while(|line| line.trim().is_empty()));
+    let (start, length) = match piece.extent {
+        Extent::Definition | Extent::Body | Extent::Addition => definition(piece, &lines)?,
+        Extent::Line => line(piece, &lines, lines.iter().position(|it| is_like_shown(piece, it))?)?,
+        Extent::NextLine => {
+            line(piece, &lines, focus.opening.matches('\n').count().checked_sub(1)?)?
+        }
+        Extent::Lines => (0, statements(piece, &lines)),
+    };
+    let rest = lines.get(start + length..)?;
+    let mut lines = Vec::from_iter(lines[start..start + length].iter().map(|it| it.to_string()));
+    while lines.pop_if(|line| line.trim().is_empty()).is_some() {}
+    let is_closed = is_fenced || !rest.is_empty();
+    (!lines.is_empty()).then_some(Extracted { lines, is_closed })
+}
+
+/// The text inside the reply's first block, and whether its closing `fence` has come.
+/// A server may repeat the opening, or have the model begin afresh.
+fn block(opening: &str, reply: &str, fence: &str) -> (String, bool) {
+    let reply = reply.rsplit_once("</think>").map_or(reply, |(_, rest)| rest);
+    let opens_block = |line: &str| line.starts_with(fence) && line.trim().len() > fence.len();
+    let first_fence = reply.lines().find(|line| line.starts_with(fence));
+    let is_afresh = opening.is_empty()
+        || reply.trim_start().starts_with(fence)
+        || first_fence.is_some_and(opens_block);
+    let whole = if is_afresh { reply.into() } else { format!("{opening}{reply}") };
+    let mut lines = whole.split_inclusive('\n');
+    if lines.clone().any(|line| line.starts_with(fence)) {
+        lines.find(|line| line.starts_with(fence));
+    }
+    let inside = lines.clone().take_while(|line| !line.starts_with(fence)).collect();
+    (inside, lines.any(|line| line.starts_with(fence)))
+}
+
+/// The start and the length of the definition, as far as its indentation and its brackets show.
+fn definition(piece: &Piece, lines: &[&str]) -> Option<(usize, usize)> {
+    let (path, name) = (&piece.site.path, &piece.site.name);
+    let old = Vec::from_iter(shown(piece).lines().map(|line| scan(path, line).key));
+    let has_name = |line: &&str| {
+        let code = scan(path, line).code.trim_start();
+        let is_import = is_listed("import from use", plain::first_word(code).0);
+        !is_import && plain::words(code).any(|word| word == name)
+    };
+    let head = lines.iter().position(has_name)?;
+    let is_ahead = |line: &&&str| {
+        let line = line.trim_start();
+        line.starts_with('@') || line.starts_with("#[") || old.contains(&scan(path, line).key)
+    };
+    let start = head - lines[..head].iter().rev().take_while(is_ahead).count();
+    let (level, mut depth, mut in_string) = (indent(lines[head]).len(), 0, false);
+    for (index, line) in lines.iter().enumerate().skip(head) {
+        let scanned = scan(path, line);
+        let is_outside = index > head && indent(line).len() <= level && !line.trim().is_empty();
+        if is_outside && depth <= 0 && !in_string {
+            let is_closer =
+                scanned.key.starts_with('}') && !scanned.key.ends_with('{') || scanned.key == "end";
+            if is_closer && indent(line).len() == level {
+                return Some((start, index + 1 - start));
+            }
+            let continues = scanned.key.starts_with(['{', '}', '.', ')'])
+                && indent(line).len() == level
+                || is_listed("where rescue ensure", plain::first_word(line.trim()).0)
+                || !scanned.key.is_empty() && old[1.min(old.len())..].contains(&scanned.key);
+            if !continues {
+                return Some((start, index - start));
+            }
+        }
+        depth += if in_string { 0 } else { scanned.depth };
+        in_string ^= (line.matches("\"\"\"").count() + line.matches("'''").count()) % 2 == 1;
+    }
+    Some((start, lines.len() - start))
+}
+
+pub fn is_like_shown(piece: &Piece, line: &str) -> bool {
+    let [old, new] =
+        [&shown(piece), line].map(|line| scan(&piece.site.path, &plain::clip(line, 400)).key);
+    similar::TextDiff::from_chars(&old, &new).ratio() > 0.4
+}
+
+/// The start and the length of what stands for one line at `start`. It may have been broken into several.
+fn line(piece: &Piece, lines: &[&str], start: usize) -> Option<(usize, usize)> {
+    let (path, mut depth) = (&piece.site.path, 0);
+    let wanted = scan(path, &shown(piece)).depth;
+    let closes = |line: &&str| {
+        depth += scan(path, line).depth;
+        depth <= wanted
+    };
+    Some((start, lines.get(start..)?.iter().position(closes)? + 1))
+}
+
+/// How many of `lines` stand for those that were shown. Examples follow the last of those after an empty line.
+fn statements(piece: &Piece, lines: &[&str]) -> usize {
+    let (path, old) = (&piece.site.path, shown(piece));
+    let last = scan(path, old.lines().next_back().unwrap_or("")).key;
+    let is_last = |line: &&str| scan(path, line).key == last;
+    let copies = old.lines().filter(is_last).count();
+    let end =
+        lines.iter().enumerate().filter(|(_, line)| is_last(line)).nth(copies.saturating_sub(1));
+    let is_code = language(path).is_some() && !piece.site.name.is_empty();
+    let gap =
+        |(end, _)| lines.iter().skip(end).position(|it| it.trim().is_empty()).map(|gap| end + gap);
+    end.filter(|_| is_code).and_then(gap).unwrap_or(lines.len())
+}

@@ -1,0 +1,413 @@
+//! Whole turns of short questions, with scripted replies. They test the harness, and say nothing of any model.
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::*;
+use crate::bus::{Check, Clue, Defect, Extent, Focus, Wanted};
+use crate::conversation::{Focusing, Sample, SampleResult};
+use crate::workspace::Workspace;
+
+const TEXT: &str = r#""""Helpers for text."""
+
+import re
+
+LIMIT = 80
+
+
+def shorten(text, width=LIMIT, mark='...'):
+    """Cuts `text`, and ends it with an ellipsis.
+
+    Nothing is cut from a text that fits.
+    """
+    # Most texts fit.
+    if len(text) <= width:  # inclusive
+        return text
+
+    return text[:width] + mark
+
+
+class Wrapper:
+    def __init__(self, width):
+        self.width = width
+
+    def wrap(self, text):
+        if not text:
+            raise ValueError('nothing to wrap')
+        return re.findall('.{%d}' % self.width, text)
+"#;
+
+struct Turn {
+    folder: TempDir,
+    workspace: Workspace,
+    state: Focusing,
+}
+
+impl Turn {
+    fn new(files: &[(&str, &str)], task: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        for (path, text) in files {
+            let file = folder.path().join(path);
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+            std::fs::write(file, text).unwrap();
+        }
+        let workspace = Workspace::open(folder.path()).unwrap();
+        Self { folder, workspace, state: Focusing { task: task.into(), ..Focusing::default() } }
+    }
+
+    fn on_text(task: &str) -> Self {
+        let other = "def wrap_up(items):\n    return [item for item in items if item]\n";
+        Self::new(&[("lib/text.py", TEXT), ("lib/lists.py", other)], task)
+    }
+
+    fn next(&self) -> Move {
+        let conditions =
+            Conditions { has_tools: false, is_first_turn: true, can_begin_reply: true, steps: 30 };
+        next(&self.workspace, &self.state, conditions)
+    }
+
+    fn question(&self) -> Focus {
+        let Move::Ask(focus) = self.next() else {
+            panic!("nothing is asked for: {}", self.state.task)
+        };
+        *focus
+    }
+
+    /// Replies with `code` in a fence, and gives the file as that leaves it.
+    fn reply(&mut self, code: &str) -> Result<String, Defect> {
+        self.reply_with(&format!("```\n{code}\n```\nThat does it."))
+    }
+
+    fn reply_with(&mut self, reply: &str) -> Result<String, Defect> {
+        let focus = self.question();
+        let (result, outcome) = match read(&self.workspace, &self.state, &focus, reply, true) {
+            Reading::Discarded(defect) => (SampleResult::Discarded(defect.clone()), Err(defect)),
+            Reading::Chosen(label) => (SampleResult::Chosen(label.clone()), Ok(label)),
+            Reading::Call(tool, arguments) if tool == "edit_file" => {
+                (SampleResult::Written, Ok(self.write(&arguments)))
+            }
+            Reading::Call(_, arguments) => (SampleResult::Written, Ok(arguments.to_string())),
+        };
+        self.state.samples.push(Sample {
+            focus,
+            reply: reply.into(),
+            is_whole: true,
+            result,
+            is_overtaken: false,
+        });
+        outcome
+    }
+
+    fn write(&self, arguments: &Value) -> String {
+        let file = self.folder.path().join(arguments["path"].as_str().unwrap());
+        let text = std::fs::read_to_string(&file).unwrap().replace("\r\n", "\n");
+        let mut lines = Vec::from_iter(text.split_inclusive('\n'));
+        for edit in arguments["edits"].as_array().map_or(std::slice::from_ref(arguments), |all| all)
+        {
+            let [first, last] =
+                ["start_line", "end_line"].map(|it| edit[it].as_u64().unwrap() as usize);
+            let old: String = lines.splice(first - 1..last, edit["new"].as_str()).collect();
+            assert_eq!(old, edit["old"]);
+        }
+        std::fs::write(file, lines.concat()).unwrap();
+        lines.concat()
+    }
+
+    fn fail_check(&mut self) {
+        let check = Check { output: "AssertionError: 3 != 4".into(), ..Check::default() };
+        self.state.samples.last_mut().unwrap().result = SampleResult::FailedCheck(check);
+    }
+}
+
+#[test]
+fn the_site_is_found_by_a_name_a_quotation_a_traceback_or_its_words() {
+    let traceback = "Why does this happen? Fix it.\nTraceback (most recent call last):\n  File \"/srv/lib/text.py\", line 20, in wrap\n    raise ValueError('nothing to wrap')\nValueError: nothing to wrap";
+    for (task, name, clue) in [
+        ("shorten should strip the text first.", "shorten", Clue::Name),
+        ("Make Wrapper.wrap use shorten() on each line.", "wrap", Clue::Name),
+        ("Let the Wrapper constructor round the width.", "__init__", Clue::Name),
+        ("Set LIMIT to 100.", "LIMIT", Clue::Name),
+        ("The message 'nothing to wrap' needs a capital.", "wrap", Clue::Quote),
+        (traceback, "wrap", Clue::Traceback),
+        ("Fix the crash at lib/text.py:17.", "shorten", Clue::Traceback),
+        ("In lists.py, keep the zeros.", "wrap_up", Clue::File),
+    ] {
+        let focus = Turn::on_text(task).question();
+        let site = &focus.piece().unwrap_or_else(|| panic!("{task}: {}", focus.headline())).site;
+        assert_eq!((site.name.as_str(), site.clue), (name, clue), "{task}");
+    }
+}
+
+#[test]
+fn what_is_no_change_in_one_place_is_left_to_the_conversation() {
+    for task in [
+        "What does shorten do?",
+        "Move shorten to lists.py.",
+        "Write tests for shorten.",
+        "Delete the function shorten.",
+        "Create lib/new.py with a function shorten_all(texts).",
+        "Add type hints in text.py and lists.py.",
+        "hello",
+        "",
+    ] {
+        assert!(matches!(Turn::on_text(task).next(), Move::Leave), "{task}");
+    }
+}
+
+#[test]
+fn only_the_real_change_reaches_the_file() {
+    let mut turn = Turn::on_text("shorten should strip the text first.");
+    let question = turn.question().question;
+    assert!(!question.contains("ellipsis") && !question.contains("Most texts"), "{question}");
+    let reply = "import os\n\ndef shorten(text, width = LIMIT, mark=\"...\"):\n  \"\"\"Made up.\"\"\"\n  # Strip it.\n  text = text.strip()  # here\n\n  if len(text) <= width:\n    return text\n  return text[:width] + mark\n\nprint(shorten('a'))";
+    let wanted = TEXT.replace("    # Most", "    text = text.strip()\n    # Most");
+    assert_eq!(turn.reply(reply), Ok(wanted));
+    assert!(
+        matches!(turn.next(), Move::Answer(text) if text == "Changed shorten in lib/text.py:8.")
+    );
+}
+
+#[test]
+fn a_default_takes_one_line_whatever_else_the_model_writes() {
+    let mut turn = Turn::on_text("Make mark in shorten default to '~'.");
+    let focus = turn.question();
+    assert_eq!(
+        (focus.piece().unwrap().extent, focus.opening.as_str()),
+        (Extent::Line, "```python\ndef shorten")
+    );
+    let reply = "(text, width=LIMIT, mark='~'):\n    return None\n";
+    assert!(is_complete(&focus, reply) && !is_complete(&focus, "(text, width"));
+    assert_eq!(turn.reply_with(reply), Ok(TEXT.replace("'...'", "'~'")));
+}
+
+#[test]
+fn a_definition_is_put_back_in_every_language() {
+    // Each file, the model's reply with its own indentation, and the line that has to come of it.
+    for (path, text, reply) in [
+        (
+            "a.js",
+            "class A {\n  twice (n) {\n    // why\n    return n * 2\n  }\n}\n",
+            "twice(n) {\n    return n * 3;\n}\n\nconsole.log(1);",
+        ),
+        (
+            "a.ts",
+            "export function twice(n: number) {\n\t// why\n\treturn n * 2\n}\n",
+            "export function twice(n: number) {\n  return n * 3;\n}",
+        ),
+        (
+            "a.rs",
+            "impl A {\n    fn twice<'a>(n: &'a u8) -> u8 {\n        // why\n        n * 2\n    }\n}\n",
+            "fn twice<'a>(n: &'a u8) -> u8 {\n    n * 3\n}\nfn main() {}",
+        ),
+        (
+            "a.go",
+            "package a\n\nfunc twice(n int) int {\n\t// why\n\treturn n * 2\n}\n",
+            "package main\n\nfunc twice(n int) int {\n    return n * 3\n}",
+        ),
+        (
+            "A.java",
+            "class A {\n  int twice(int n) {\n    // why\n    return n * 2;\n  }\n}\n",
+            "class B {\n    int twice(int n) {\n        return n * 3;\n    }\n}",
+        ),
+        (
+            "a.c",
+            "int twice(int n)\n{\n\t// why\n\treturn n * 2;\n}\n",
+            "#include <stdio.h>\nint twice(int n)\n{\n    return n * 3;\n}",
+        ),
+        (
+            "a.cpp",
+            "int A::twice(int n) {\n  // why\n  return n * 2;\n}\n",
+            "int A::twice(int n) {\n    return n * 3;\n}",
+        ),
+        (
+            "a.rb",
+            "class A\n  def twice(n)\n    # why\n    n * 2\n  end\nend\n",
+            "def twice(n)\n  n * 3\nend\nputs twice(1)",
+        ),
+        (
+            "a.sh",
+            "twice() {\n  # why\n  echo $(($1 * 2))\n}\n",
+            "twice() {\n    echo $(($1 * 3))\n}\ntwice 1",
+        ),
+        ("a.py", "def twice(n):\r\n\t# why\r\n\treturn n * 2", "def twice(n):\n    return n * 3"),
+    ] {
+        let written = Turn::new(&[(path, text)], "twice should multiply by three.").reply(reply);
+        let wanted = text.replace("* 2", "* 3").replace('\r', "");
+        assert_eq!(written, Ok(wanted), "{path}");
+    }
+}
+
+#[test]
+fn a_sample_that_is_unfit_is_asked_for_again_until_the_turn_gives_up() {
+    let mut turn = Turn::new(
+        &[("text.py", &(TEXT.to_owned() + &"# more\n".repeat(500)))],
+        "Wrapper.wrap should strip the text.",
+    );
+    let body = |last: &str| {
+        format!(
+            "def wrap(self, text):\n    if not text:\n        raise ValueError('nothing to wrap')\n    {last}"
+        )
+    };
+    assert_eq!(turn.question().seed, None);
+    for (reply, defect) in [
+        (body("return re.findall(\".{%d}\" % self.width, text)"), Defect::Unchanged),
+        (body("return re.findall(text"), Defect::Unparsed),
+        (body("return stripped(text)"), Defect::Undefined { name: "stripped".into() }),
+        ("def other():\n    pass".into(), Defect::Missing),
+        (String::new(), Defect::Missing),
+        (String::new(), Defect::Missing),
+    ] {
+        assert_eq!(turn.reply(&reply), Err(defect));
+    }
+    assert!(turn.state.samples[1..].iter().all(|sample| sample.focus.seed.is_some()));
+    assert!(matches!(turn.next(), Move::GiveUp(text) if text.starts_with("Nothing was changed")));
+}
+
+#[test]
+fn a_doubted_sample_is_proposed_if_no_better_one_comes() {
+    let mut turn = Turn::on_text("Set LIMIT to 100.");
+    assert_eq!(turn.reply("LIMIT = 10 * 10"), Err(Defect::Lacks { value: "100".into() }));
+    assert_eq!(turn.reply("LIMIT = 80"), Err(Defect::Unchanged));
+    assert_eq!(turn.reply("LIMIT = 7"), Ok(TEXT.replace("= 80", "= 10 * 10")));
+}
+
+#[test]
+fn a_function_or_a_method_is_added_with_the_import_that_it_needs() {
+    let mut turn = Turn::on_text("Add a function rows(text, width) to text.py.");
+    let added = "def rows(text, width):\n    return math.ceil(len(text) / width)\n";
+    let wanted = TEXT
+        .replace("import re\n", "import re\nimport math\n")
+        .replace("class ", &format!("{added}\n\nclass "));
+    assert_eq!(turn.reply(added), Ok(wanted));
+
+    let mut turn = Turn::on_text("Wrapper needs a widen method.");
+    assert!(turn.question().question.contains("self.width = width"));
+    let unknown = Defect::Undefined { name: "columns".into() };
+    assert_eq!(turn.reply("def widen(self):\n    self.columns += 1"), Err(unknown));
+    let wanted = format!("{TEXT}\n    def widen(self):\n        self.width += 1\n");
+    assert_eq!(turn.reply("def widen(self):\n  self.width += 1"), Ok(wanted));
+}
+
+#[test]
+fn a_rename_and_an_import_are_only_chosen() {
+    let mut turn = Turn::on_text("In text.py, rename shorten to clip.");
+    let call = turn.reply_with("\"rename shorten to clip\"").unwrap();
+    assert_eq!(call, r#"{"query":"shorten","replacement":"clip","mode":"symbol"}"#);
+
+    let mut turn = Turn::new(
+        &[("text.py", &TEXT.replace("import re\n\n", ""))],
+        "text.py fails with a NameError.",
+    );
+    assert_eq!(turn.reply_with("add the missing import re"), Ok(TEXT.into()));
+}
+
+#[test]
+fn in_doubt_the_model_chooses_and_a_list_is_gone_through() {
+    let code = "def parse(text):\n    return int(text)\n";
+    let mut turn = Turn::new(
+        &[("a.py", &format!("class A:\n    {}class B:\n    {0}", code.replace("\n ", "\n     ")))],
+        "parse() should strip the text.",
+    );
+    assert!(matches!(turn.question().wanted, Wanted::Choice { options } if options.len() == 2));
+    turn.reply_with("change B.parse").unwrap();
+    assert_eq!(turn.question().piece().unwrap().site.lines, 4..6);
+
+    let mut turn = Turn::new(
+        &[("a.py", "def low_a():\n    return 1\n\n\ndef low_b():\n    return 1\n")],
+        "low_a and low_b should return 2.",
+    );
+    turn.reply("def low_a():\n    return 2").unwrap();
+    assert!(!turn.reply("def low_b():\n    return 2").unwrap().contains('1'));
+    assert!(matches!(turn.next(), Move::Answer(_)));
+}
+
+#[test]
+fn of_a_long_function_or_a_data_file_only_a_part_is_shown() {
+    let filler = |from: usize| {
+        String::from_iter((from..from + 300).map(|it| format!("    step_{it}(state)\n")))
+    };
+    let code = format!(
+        "def run(state):\n{}    if state.is_stale:\n        state.reload()\n{}",
+        filler(0),
+        filler(300)
+    );
+    let focus =
+        Turn::new(&[("a.py", &code)], "run() should also clear the state when it is stale.")
+            .question();
+    assert!(
+        focus.question.contains("state.reload()") && focus.question.len() < 800,
+        "{}",
+        focus.question
+    );
+
+    let json = "{\n  \"host\": \"a\",\n  \"port\": 8080\n}\n";
+    let written =
+        Turn::new(&[("settings.json", json)], "Change the port in settings.json to 9090.")
+            .reply("{\n\"port\": 9090\n}");
+    assert_eq!(written, Ok(json.replace("8080", "9090")));
+}
+
+#[test]
+fn a_likely_secret_is_never_shown() {
+    let turn = Turn::new(
+        &[("secrets.py", "TOKEN_A = 'x'\n"), (".env", "PORT=1\n")],
+        "Set TOKEN_A in secrets.py to 'y'.",
+    );
+    assert!(matches!(turn.next(), Move::Leave));
+}
+
+#[test]
+fn in_a_try_each_line_is_guessed_unseen_and_each_guess_replaces_the_last() {
+    let code = "def total(items):\n    \"\"\"The sum.\"\"\"\n    result = 1\n    for item in items:\n        result += item\n    return result\n";
+    let tests = "from a import total\nassert total([1, 2]) == 3\n";
+    let mut turn = Turn::new(&[("a.py", code), ("test_a.py", tests)], "Fix the bug in total().");
+    turn.state.try_number = 1;
+    turn.reply(&code.replace("+=", "*=")).unwrap();
+    turn.fail_check();
+    let focus = turn.question();
+    assert_eq!(focus.opening, "```python\ndef total(items):\n   ");
+    assert!(
+        focus.question.starts_with("The sum.\n\nassert total([1, 2]) == 3\n"),
+        "{}",
+        focus.question
+    );
+    assert_eq!(turn.reply_with(" result = 0"), Ok(code.replace("= 1", "= 0")));
+    turn.fail_check();
+    assert_eq!(turn.reply_with(" for item in items:"), Err(Defect::Unchanged));
+    assert_eq!(turn.reply_with(" result *= item"), Err(Defect::Repeated));
+}
+
+#[test]
+fn names_are_undefined_only_where_nothing_binds_them() {
+    for (path, code, wanted) in [
+        (
+            "a.py",
+            "import a.b as c\nfrom d import e\ndef f(g, *h, i: int = j):\n    for k, (l, m) in g:\n        with e() as n, c.o as (p, q):\n            r = [s for s in h if (t := s)]\n    try: pass\n    except OSError as u: v[k] = f(w=lambda x: x + t + u + r + l + m + n + p + q + i)\ndef y():\n    return g\n",
+            "g j v",
+        ),
+        (
+            "a.js",
+            "const { a, b: c } = require('x')\nfunction d(e, [f] = g) {\n  for (const h of e) { try { i({ a, j }) } catch (k) { c.l = (m) => m + k + h + f + d } }\n}\n",
+            "g i j",
+        ),
+        (
+            "a.rs",
+            "use a::{B, c};\nstruct D { e: B }\nfn f<G>(h: &D, i: G) -> J {\n    let (k, mut l) = c(h.e);\n    match k { Some(m) => println!(\"{}\", m + n), D { e } => l(|o| o + e + i) }\n}\n",
+            "J n",
+        ),
+    ] {
+        assert_eq!(names::undefined(path, code).join(" "), wanted, "{path}");
+    }
+}
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config { cases: 64, ..crate::testing::seeded() })]
+
+    #[test]
+    fn no_prompt_or_reply_panics(task in "(shorten|wrap|LIMIT|add|rename|to|in|default|text\\.py|:[0-9]{1,30}|['\"`()é中\n .]){0,14}", reply in "(```|def shorten|wrap|LIMIT|[ \t\n():'\"#é中=]){0,30}") {
+        let mut turn = Turn::on_text(&task);
+        if matches!(turn.next(), Move::Ask(_)) && let Ok(written) = turn.reply_with(&reply) {
+            assert_ne!(written, TEXT);
+        }
+    }
+}
