@@ -6,6 +6,7 @@ use super::{Agent, Next, Turn};
 use crate::agent_io::Abort;
 use crate::bus::{Event, Finish, StopReason};
 use crate::executor::{self, Approver};
+use crate::locale::t;
 use crate::locate;
 use crate::policy::Caller;
 
@@ -30,6 +31,11 @@ impl Agent {
             let mut context =
                 executor.begin(io, approver, &mut turn.snapshot, Caller::Model, budget);
             let check = executor::run_check(&mut context, &command, limit).await?;
+            if check.unrunnable {
+                let cause = check.output.clone();
+                self.io.journal.record(Event::Checked(check))?;
+                return Err(Abort::Failed(t!("check-not-run", cause)));
+            }
             let current = &self.io.journal.conversation().current;
             let is_focused = !current.focusing.is_left;
             let is_cheap = is_focused && current.focusing.try_number > 0;
@@ -71,7 +77,7 @@ impl Agent {
             (&conversation.current.checks, conversation.current.focusing.try_number > 0);
         let is_task = || !locate::is_question(&locate::prose(&conversation.current.focusing.task));
         let is_unproven =
-            checks.failures == 0 && (is_try || !self.approver.is_attended() && is_task());
+            checks.failures == 0 && (is_try || !self.approver.is_attended()) && is_task();
         let may_run = !policy.plan_mode && !policy.dry_run && !policy.is_read_only;
         self.settings().check.clone().filter(|_| may_run && (checks.is_outdated || is_unproven))
     }

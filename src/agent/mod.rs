@@ -414,7 +414,7 @@ impl Agent {
         }
         let Services { workspace, change_log } = self.executor.environment().services.clone();
         let mut turn = Turn { snapshot: Snapshot::Wanted(change_log), ..Turn::default() };
-        let series = prompt.as_deref().and_then(|prompt| self.series_for(prompt));
+        let series = self.series_for(prompt.as_deref());
         let start = prompt.map_or(Event::Resumed, |text| Event::Prompt { text });
         let result = match self.io.journal.record(start) {
             Ok(()) if let Some(series) = series => {

@@ -3,7 +3,7 @@
 
 use super::focus;
 use crate::agent_io::{Abort, AgentIo, Trouble};
-use crate::bus::{Event, Finish, Reply, StopReason, Unusable};
+use crate::bus::{Event, Finish, Focus, Reply, StopReason, Unusable};
 use crate::context::{ContextManager, shrink_after_overflow};
 use crate::focus::Move;
 use crate::locale::t;
@@ -51,7 +51,8 @@ pub async fn next_step(
         }
         Move::GiveUp(why) => return Err(Abort::Failed(why)),
         Move::Leave => {
-            let is_first = nth == 1 || !io.journal.conversation().current.focusing.is_left;
+            let is_first =
+                nth as usize <= io.journal.conversation().current.focusing.samples.len() + 1;
             context.prepare(io, model, is_first).await?
         }
     }
@@ -122,6 +123,7 @@ async fn send_with_retry(
             }
             Remedy::Shrink(_) => return Ok(attempt),
             _ if model.fall_back(remedy) || drop_refused_reasoning(io, remedy)? => Wait::NONE,
+            Remedy::None if attempt.error.is_some() && drop_opening(io, model)? => Wait::NONE,
             _ if let Some(wait) = backoff.next(remedy) => wait,
             _ if may_be_overflow && let Some(answer) = model.try_shorter(io).await? => {
                 is_short_copy_answered = true;
@@ -138,6 +140,16 @@ async fn send_with_retry(
             context.prepare(io, model, true).await?;
         }
     }
+}
+
+/// Asks a short question without the first words of its reply, which some chat templates refuse. Says whether it had any.
+fn drop_opening(io: &mut AgentIo, model: &mut ModelSession) -> Result<bool, Abort> {
+    let Some(focus) = io.journal.conversation().focus().filter(|it| !it.opening.is_empty()) else {
+        return Ok(false);
+    };
+    let bare = Focus { opening: String::new(), ..focus.clone() };
+    model.stop_beginning_replies();
+    io.journal.record(Event::Focused(bare)).map(|()| true)
 }
 
 /// Stops sending earlier reasoning back, if that is the `remedy`. Says whether there was any.
@@ -164,6 +176,7 @@ pub fn record_reply(
     }
     let events = [
         Some(Event::Reply(reply)),
+        parsed.is_unfocused.then_some(Event::Unfocused),
         (!parsed.thought.is_empty()).then_some(Event::Thought { text: parsed.thought }),
         (!parsed.remark.is_empty()).then_some(Event::Remark { text: parsed.remark }),
         (!repairs.is_empty()).then_some(Event::Repaired { repairs }),

@@ -44,6 +44,8 @@ pub struct Report {
     pub end: Option<(Ending, String)>,
     /// Each file that it has changed, as it found it.
     pub found: BTreeMap<ProjectPath, Option<Version>>,
+    /// Whether it has changed others, which the log only names or counts.
+    pub has_unlisted: bool,
     /// Its latest check, unless it has changed files since.
     pub check: Option<Check>,
     /// The longest that a check has taken, where it has ended by itself.
@@ -266,7 +268,8 @@ impl Group {
             Event::Decision(decision) if decision.by == Decider::User => {
                 report.said.extend(decision.comments().map(String::from))
             }
-            Event::Changed { change, .. } => {
+            Event::Changed { change, more, ignored, .. } => {
+                report.has_unlisted |= *more > 0 || !ignored.is_empty();
                 report.check = None;
                 for file in &change.files {
                     report.found.entry(file.path.clone()).or_insert_with(|| file.before.clone());

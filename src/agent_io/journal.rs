@@ -111,9 +111,14 @@ impl Journal {
             .ok_or_else(|| Abort::Failed(t!("error-picture-masked")))
     }
 
+    /// Takes note of the secrets in any new `.env` file.
+    pub fn look_for_secrets(&mut self) {
+        KnownSecrets::note(self.env_files.look(Reach::Far));
+    }
+
     /// Stores an output that the next observation gives only in part.
     pub fn record_full_output(&mut self, output: &str) {
-        KnownSecrets::note(self.env_files.look(Reach::Far));
+        self.look_for_secrets();
         let output = Blob::new(KnownSecrets::all().masked(output).into_owned().into());
         self.record_result(Event::FullOutput { output });
     }

@@ -19,6 +19,9 @@ pub struct Check {
     /// What matters of its output, if it has failed.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub output: String,
+    /// Whether the shell could not start it, which is nothing for a model to mend.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unrunnable: bool,
 }
 
 /// What has come of one try, in a scratch copy.

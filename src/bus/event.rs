@@ -200,6 +200,8 @@ pub enum Event {
     },
     /// The next request holds this question, and not the conversation.
     Focused(Focus),
+    /// The reply is an ordinary step and no answer to the question, so the conversation goes on from it.
+    Unfocused,
     /// The model has chosen this option of the question.
     Chosen {
         label: String,

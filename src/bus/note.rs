@@ -133,6 +133,7 @@ impl Event {
             Self::End { .. } => Kind::Stopped,
             Self::Session { .. }
             | Self::Resumed
+            | Self::Unfocused
             | Self::ByHand
             | Self::Snapshot { .. }
             | Self::Request { .. }

@@ -117,7 +117,7 @@ impl Focusing {
             Event::Observation(observation) if observation.status != Status::Cancelled => {
                 self.settle(SampleResult::Other)
             }
-            Event::Correction { .. } | Event::ContentAsked { .. } => self.is_left = true,
+            Event::Unfocused | Event::Correction { .. } => self.is_left = true,
             _ => {}
         }
     }

@@ -151,7 +151,7 @@ mod tests {
         };
         assert_eq!(machine(4, 0).window(1_800_000_000, 196_608), 6144);
         assert_eq!(machine(64, 0).window(1_800_000_000, 196_608), USUAL_WINDOW);
-        assert_eq!(machine(64, 8).window(5_700_000_000, 131_072), 11_264);
+        assert_eq!(machine(64, 8).window(5_700_000_000, 131_072), 12_288);
         assert_eq!(machine(1, 0).window(u64::MAX, 0), SMALLEST_WINDOW);
         let refusal = machine(8, 0).ensure_fits("big", 16_500_000_000).unwrap_err().to_string();
         assert!(refusal.contains("17.7 GiB") && refusal.contains("Qwen3.5-4B"), "{refusal}");

@@ -23,7 +23,7 @@ pub use action::{ActionContext, EarlyEnd, Environment};
 pub use approval::{Approver, PolicyApprover};
 pub use batch::{Draft, draft, review as review_together, take as take_reviewed};
 pub use budget::Budget;
-pub use check::run_check;
+pub use check::{CheckRun, run_check};
 pub use command::ask_to_run;
 pub use commit::{commit, plan_commit};
 pub use report::diff;

@@ -4,6 +4,7 @@
 
 mod edit;
 mod imports;
+mod lines;
 mod names;
 mod plan;
 mod reply;

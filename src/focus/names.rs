@@ -89,6 +89,7 @@ fn visit_names<'a>(
         let is_binding = match field {
             "name" => !matches!(parent.kind, "generic_type" | "struct_expression"),
             "pattern" | "parameter" | "parameters" | "declarator" | "alias" => true,
+            "value" if parent.kind == "pair_pattern" => true,
             "left" => assigns || parent.is_binding,
             _ => {
                 parent.is_binding

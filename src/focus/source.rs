@@ -69,6 +69,12 @@ impl Source {
         self.lines(start.unwrap_or(line)..line)
     }
 
+    /// `lines` with the decorators or attributes above them.
+    pub fn with_decorators(&self, lines: Range<usize>) -> Range<usize> {
+        let start = (0..lines.start).rev().take_while(|line| is_decorator(self.line(*line))).last();
+        start.unwrap_or(lines.start)..lines.end
+    }
+
     /// What one level of a block is indented by.
     pub fn indent_unit(&self) -> &str {
         let lines = self.text.lines().zip(self.text.lines().skip(1));
@@ -112,52 +118,6 @@ pub fn docstring(path: &str, code: &str) -> Range<usize> {
     excerpt::docstring(path, code).unwrap_or_default()
 }
 
-/// A line of code, scanned for its strings, its brackets and its comment.
-pub struct Scanned<'a> {
-    /// The line without its comment and its end.
-    pub code: &'a str,
-    /// The comment, with the blanks ahead of it.
-    pub comment: &'a str,
-    /// The code in a form that is the same whatever its blanks and its kind of quotes.
-    pub key: String,
-    /// How many more round and square brackets it opens than it closes.
-    pub depth: isize,
-}
-
-/// Scans `line` of the file at `path`. A line of a file that is no code has no comment.
-pub fn scan<'a>(path: &str, line: &'a str) -> Scanned<'a> {
-    use SupportLang::*;
-    let (line, language) = (line.trim_end(), language(path));
-    let marker = language.map(|it| if matches!(it, Python | Ruby | Bash) { "#" } else { "//" });
-    let has_one_kind_of_string = matches!(language, Some(Python | JavaScript | TypeScript | Tsx));
-    let (mut key, mut depth, mut quote, mut previous) = (String::new(), 0, None, ' ');
-    let mut end = line.len();
-    for (at, sign) in line.char_indices() {
-        let is_escaped = previous == '\\';
-        match (quote, sign) {
-            (Some(open), _) if sign == open && !is_escaped => quote = None,
-            (Some(_), _) => {}
-            // A lifetime or an apostrophe has no partner.
-            (None, '"' | '\'' | '`') if line[at + 1..].contains(sign) => quote = Some(sign),
-            (None, '(' | '[') => depth += 1,
-            (None, ')' | ']') => depth -= 1,
-            _ if previous.is_whitespace()
-                && marker.is_some_and(|it| line[at..].starts_with(it)) =>
-            {
-                end = line[..at].trim_end().len();
-                break;
-            }
-            _ => {}
-        }
-        match sign {
-            '\'' if has_one_kind_of_string => key.push('"'),
-            ' ' | '\t' if quote.is_none() && (language.is_some() || key.is_empty()) => {}
-            _ => key.push(sign),
-        }
-        previous = if is_escaped && sign == '\\' { '/' } else { sign };
-    }
-    if matches!(language, Some(JavaScript | TypeScript | Tsx)) {
-        key.truncate(key.trim_end_matches(';').len());
-    }
-    Scanned { code: &line[..end], comment: &line[end..], key, depth }
+pub fn is_decorator(line: &str) -> bool {
+    line.trim_start().starts_with('@') || line.trim_start().starts_with("#[")
 }

@@ -54,6 +54,8 @@ pub struct Token {
     pub is_marked: bool,
     /// Whether a bracket follows it.
     pub is_called: bool,
+    /// Whether a dot and another name follow it, so that it names a type or a module.
+    pub is_qualifier: bool,
     /// The tokens on either side, in lower case.
     pub before: String,
     pub after: String,
@@ -123,7 +125,8 @@ impl Task {
     /// How surely the prompt means the definition called `name` as the thing to change, from 0 to 100.
     pub fn names(&self, name: &str) -> u32 {
         let weight = |(index, token): (usize, &Token)| {
-            let is_subject = index == 0 && !locate::is_change_verb(&token.text)
+            let opens = index == 0 || index == 1 && token.before == "in";
+            let is_subject = opens && !locate::is_change_verb(&token.text)
                 || is_listed(AHEAD_OF_SUBJECT, &token.before)
                 || is_listed(BEHIND_SUBJECT, &token.after) && !is_listed("the a an", &token.before);
             let weight: u32 = match token.is_marked {
@@ -136,7 +139,8 @@ impl Task {
             weight - index.min(10) as u32
         };
         let mentions = self.tokens.iter().enumerate().filter(|(_, token)| token.is_name(name));
-        mentions.map(weight).max().unwrap_or(0)
+        let is_framed = self.frames.first().is_some_and(|it| it.function.as_deref() == Some(name));
+        mentions.map(weight).chain(is_framed.then_some(70)).max().unwrap_or(0)
     }
 
     /// The stems of the words that say what the code is about.
@@ -195,6 +199,14 @@ fn tokens(prose: &str) -> Vec<Token> {
         spans.extend((!quote.is_empty()).then_some((quote, true)));
     }
     spans.truncate(400);
+    // A file's name says nothing of a function that is called alike.
+    let is_in_file_name = |span: &std::ops::Range<usize>| {
+        let is_apart = |sign: char| !sign.is_ascii_alphanumeric() && !"_./-".contains(sign);
+        let ahead = prose[..span.start].rsplit(is_apart).next().unwrap_or("");
+        let behind = prose[span.end..].split(is_apart).next().unwrap_or("");
+        locate::is_file_name([ahead, &prose[span.clone()], behind].concat().trim_end_matches('.'))
+    };
+    spans.retain(|(span, is_quoted)| *is_quoted || !is_in_file_name(span));
     let lower = |index: usize| {
         spans.get(index).map_or(String::new(), |(span, _)| prose[span.clone()].to_lowercase())
     };
@@ -203,8 +215,10 @@ fn tokens(prose: &str) -> Vec<Token> {
             (&prose[..span.start], &prose[span.clone()], &prose[span.end..]);
         let (before, after) = (lower(index.wrapping_sub(1)), lower(index + 1));
         let opens_sentence = index == 0 || ahead.trim_end_matches(' ').ends_with(['.', '?', '\n']);
-        let is_dotted = ahead.ends_with(['.', ':', '#']) && index > 0
-            || behind.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+        let is_qualifier = behind
+            .strip_prefix('.')
+            .is_some_and(|rest| rest.starts_with(|it: char| it.is_alphabetic() || it == '_'));
+        let is_dotted = ahead.ends_with(['.', ':', '#']) && index > 0 || is_qualifier;
         let is_called = behind.starts_with('(');
         let is_introduced = [&before, &after].iter().any(|word| locate::is_kind_of_symbol(word))
             && !is_listed(
@@ -217,7 +231,15 @@ fn tokens(prose: &str) -> Vec<Token> {
             || is_introduced
             || text.contains(|sign: char| sign == '_' || sign.is_ascii_digit())
             || text.chars().skip(usize::from(opens_sentence)).any(char::is_uppercase);
-        Token { text: text.into(), is_quoted: *is_quoted, is_marked, is_called, before, after }
+        Token {
+            text: text.into(),
+            is_quoted: *is_quoted,
+            is_marked,
+            is_called,
+            is_qualifier,
+            before,
+            after,
+        }
     };
     spans.iter().enumerate().map(token).collect()
 }

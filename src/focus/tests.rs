@@ -148,6 +148,11 @@ fn what_is_no_change_in_one_place_is_left_to_the_conversation() {
         "Create lib/new.py with a function shorten_all(texts).",
         "Add type hints in text.py and lists.py.",
         "hello",
+        "thanks, shorten looks good now",
+        "Don't change anything, just tell me why shorten is slow",
+        "Add type hints to all functions in text.py",
+        "Change the width of shorten to 9 and update the docs",
+        "Make shorten strip its text and make wrap_up keep zeros",
         "",
     ] {
         assert!(matches!(Turn::on_text(task).next(), Move::Leave), "{task}");
@@ -340,11 +345,81 @@ fn of_a_long_function_or_a_data_file_only_a_part_is_shown() {
         focus.question
     );
 
+    let focus =
+        Turn::new(&[("a.py", &code)], "run() should raise ValueError if state is None.").question();
+    assert!(focus.question.contains("def run(state):\n    step_0"), "{}", focus.question);
+
     let json = "{\n  \"host\": \"a\",\n  \"port\": 8080\n}\n";
     let written =
         Turn::new(&[("settings.json", json)], "Change the port in settings.json to 9090.")
             .reply("{\n\"port\": 9090\n}");
     assert_eq!(written, Ok(json.replace("8080", "9090")));
+}
+
+#[test]
+fn a_reply_that_leaves_the_rest_to_a_comment_is_never_proposed() {
+    let mut turn = Turn::on_text("shorten should return '' for None instead.");
+    let reply = "def shorten(text, width=LIMIT, mark='...'):\n    text = text or ''\n    # ... rest of the function";
+    for _ in 0..4 {
+        assert_eq!(turn.reply(reply), Err(Defect::Shortened));
+    }
+}
+
+#[test]
+fn strings_block_comments_decorators_and_wrapped_signatures_come_through() {
+    for (path, text, task, old, new) in [
+        (
+            "a.py",
+            "def usage():\n    return '''One\n\n# two\n'''\n",
+            "usage should end with three.",
+            "two\n",
+            "two\n\n# three\n",
+        ),
+        (
+            "a.js",
+            "function page(t) {\n  return `\n<p>${t}</p>\n`\n}\n",
+            "page should trim t.",
+            "{t}",
+            "{t.trim()}",
+        ),
+        (
+            "a.py",
+            "def load(s, a=None,\n        b=None):\n    if s:\n        return str(s)\n",
+            "load should give bytes.",
+            "str(",
+            "bytes(",
+        ),
+        (
+            "a.py",
+            "@cache(size=2)\ndef load(s):\n    return s\n",
+            "Raise the size of the cache on load() to 3.",
+            "2",
+            "3",
+        ),
+    ] {
+        let wanted = text.replace(old, new);
+        assert_eq!(Turn::new(&[(path, text)], task).reply(&wanted), Ok(wanted), "{task}");
+    }
+    let text = "function area(r) {\n  /* in\n   * metres */\n  return r * r\n}\n";
+    let written = Turn::new(&[("a.js", text)], "area should double r.")
+        .reply("function area(r) {\n  return 2 * r\n}");
+    assert_eq!(written, Ok(text.replace("r * r", "2 * r")));
+}
+
+#[test]
+fn a_namesake_of_the_file_an_overload_and_another_types_method_are_not_the_site() {
+    let code = "def glob(a):\n    return a\n\n@overload\ndef walk(a: int): ...\ndef walk(a):\n    return a\n\nclass Tree:\n    def size(self):\n        return 0\n\nclass Leaf:\n    def __len__(self):\n        return 1\n";
+    for (task, name, line) in [
+        ("In glob.py, walk should reject None.", "walk", 5),
+        ("add __len__ to Tree", "__len__", 11),
+    ] {
+        let focus = Turn::new(&[("glob.py", code)], task).question();
+        assert_eq!(
+            focus.piece().map(|it| (it.site.name.as_str(), it.site.lines.start)),
+            Some((name, line)),
+            "{task}"
+        );
+    }
 }
 
 #[test]

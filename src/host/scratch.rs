@@ -10,7 +10,7 @@ use super::Project;
 use crate::bus::Cause;
 use crate::trace::StepRecord;
 use crate::undo::{ChangeLog, Origin, ProjectId};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, private_temp_folder};
 
 pub const NO_SCRATCH: &str = "cannot make a scratch folder; TMPDIR says where";
 
@@ -23,7 +23,7 @@ pub struct Scratch {
 impl Scratch {
     /// Makes an empty project. Its folder has the name of `like`, since some build tools go by that.
     pub fn new(home: &Project, like: &Path) -> anyhow::Result<Self> {
-        let top = tempfile::Builder::new().prefix("stepglass-").tempdir().context(NO_SCRATCH)?;
+        let top = private_temp_folder().context(NO_SCRATCH)?;
         let root = top.path().join("copy").join(like.file_name().unwrap_or("project".as_ref()));
         std::fs::create_dir_all(&root).context(NO_SCRATCH)?;
         let workspace = Arc::new(Workspace::open(&root).context(NO_SCRATCH)?);

@@ -76,7 +76,12 @@ pub fn definitions(path: &str, source: &str) -> Vec<Definition> {
 pub fn docstring(path: &str, source: &str) -> Option<Range<usize>> {
     let python = syntax::language(path.as_ref()).filter(|found| *found == SupportLang::Python)?;
     let tree = syntax::parse(python, source)?;
-    let first = tree.root_node().named_child(0)?.child_by_field_name("body")?.named_child(0)?;
+    let outer = tree.root_node().named_child(0)?;
+    let first = outer
+        .child_by_field_name("definition")
+        .unwrap_or(outer)
+        .child_by_field_name("body")?
+        .named_child(0)?;
     let (start, end) = (first.start_position(), first.end_position());
     let lead = syntax::lead(first, source)?;
     let is_docstring = first.kind() == "string"

@@ -14,8 +14,9 @@ use itertools::Itertools;
 pub use excerpt::REWRITE_BYTES;
 pub use fences::{ends_in_fence, unfenced};
 pub use mentions::{MOST_MENTIONS, mentions};
-use words::is_file_name;
-pub use words::{Word, is_change_verb, is_kind_of_symbol, is_question, prose, symbol_names, words};
+pub use words::{
+    Word, is_change_verb, is_file_name, is_kind_of_symbol, is_question, prose, symbol_names, words,
+};
 
 use crate::code::{FileHits, Scope, is_peripheral, project_files};
 use crate::plain::{self, is_listed};

@@ -129,7 +129,11 @@ impl ModelSession {
 
     /// Whether the server has the model go on from the first words of a reply. It cannot reason ahead of those.
     pub fn can_begin_reply(&self) -> bool {
-        self.capabilities.constrains && !self.reasons_on_questions()
+        self.capabilities.constrains && !self.refused.opening && !self.reasons_on_questions()
+    }
+
+    pub fn stop_beginning_replies(&mut self) {
+        self.refused.opening = true;
     }
 
     /// Reasoning only burns time on a short question, so it takes a level that the user has set.

@@ -9,6 +9,8 @@ pub struct ParsedReply {
     pub thought: String,
     pub remark: String,
     pub repairs: Repairs,
+    /// Whether it is an ordinary step, where a short question was asked.
+    pub is_unfocused: bool,
     /// What it asks for, in order. There is always something.
     pub intents: Vec<Intent>,
 }

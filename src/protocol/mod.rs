@@ -50,6 +50,8 @@ pub struct Refused {
     pub tools: bool,
     pub schema: bool,
     pub pictures: bool,
+    /// A request that ends with the first words of the reply.
+    pub opening: bool,
 }
 
 impl Protocol {

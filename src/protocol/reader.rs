@@ -38,6 +38,7 @@ impl ReplyReader {
             return focused::read(workspace, conversation, focus, reply, call_id(step, 1));
         }
         let mut parsed = read(reply, self.protocol, &self.tools, step, conversation.awaited());
+        parsed.is_unfocused = conversation.focus().is_some();
         self.rewriter.validate(conversation, &mut parsed);
         self.rewriter.place_edit(conversation, &mut parsed);
         parsed
@@ -119,7 +120,7 @@ pub(super) fn read(
         // The schema itself offers this name.
         repairs.remove(&Repair::alias("create_file", "write_file"));
     }
-    ParsedReply { thought, remark: said, repairs, intents }
+    ParsedReply { thought, remark: said, repairs, intents, is_unfocused: false }
 }
 
 /// Reads a reply whose calls the server has picked out.
@@ -144,7 +145,7 @@ fn read_native(reply: &Reply, tools: &ToolSet, step: u32) -> ParsedReply {
         let fault = |text| Intent::Fault(text, Some(ToolCall { id, ..call.clone() }));
         intents.push(checked.unwrap_or_else(fault));
     }
-    ParsedReply { thought, remark: said, repairs, intents }
+    ParsedReply { thought, remark: said, repairs, intents, is_unfocused: false }
 }
 
 /// Parses a reply that was asked for the content of `path`. If it gives neither that nor another

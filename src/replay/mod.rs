@@ -181,7 +181,10 @@ impl Replayer<'_> {
                 {
                     self.intents.clear()
                 }
-                Event::Thought { .. } | Event::Remark { .. } | Event::Repaired { .. } => continue,
+                Event::Thought { .. }
+                | Event::Unfocused
+                | Event::Remark { .. }
+                | Event::Repaired { .. } => continue,
                 Event::Intervened(Intervention::Again { .. }) | Event::Forked { .. } => {
                     self.intents.clear()
                 }

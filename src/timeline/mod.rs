@@ -165,6 +165,7 @@ impl Timeline {
             | Event::Remark { .. }
             | Event::ContentAsked { .. }
             | Event::Chosen { .. }
+            | Event::Unfocused
             | Event::Discarded { .. }
             | Event::Correction { .. }
             | Event::Action(_)

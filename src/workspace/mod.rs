@@ -53,7 +53,7 @@ pub use path::ProjectPath;
 pub use private::{
     create_private_folder, open_private, own_folders, private_temporary, write_private,
 };
-pub use replica::{Replica, remove};
+pub use replica::{Replica, private_temp_folder, remove};
 pub use rows::DiffRow;
 pub use scratch::Scratch;
 pub use secret::is_likely_secret;

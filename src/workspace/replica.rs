@@ -6,8 +6,9 @@ use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 
 use tempfile::TempDir;
 
@@ -26,6 +27,8 @@ pub struct Replica {
     pub root: PathBuf,
     /// The size and the time of change of each file that is not ignored, as it was copied.
     stamps: HashMap<PathBuf, Stamp>,
+    /// When the copying began.
+    began: SystemTime,
     folder: TempDir,
 }
 
@@ -34,13 +37,14 @@ type Stamp = (u64, i64, i64);
 impl Replica {
     /// Copies the repository of `workspace` into the temp folder, unless it is told to `stop`.
     pub fn of(workspace: &Workspace, stop: &dyn Fn() -> bool) -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("stepglass-").tempdir()?;
+        let folder = private_temp_folder()?;
         let origin = workspace.top().to_owned();
         // Some build tools go by the folder's name.
         let name = origin.file_name().unwrap_or("project".as_ref());
         let top = folder.path().canonicalize()?.join("copy").join(name);
         let root = top.join(workspace.root().strip_prefix(&origin).unwrap_or("".as_ref()));
-        let mut replica = Self { origin, top, root, stamps: HashMap::new(), folder };
+        let mut replica =
+            Self { origin, top, root, stamps: HashMap::new(), began: SystemTime::now(), folder };
         fs::create_dir_all(replica.beside("temp"))?;
         replica.copy_folder("".as_ref(), false, stop)?;
         replica.stamps = replica.survey()?;
@@ -59,6 +63,13 @@ impl Replica {
 
     pub fn origin(&self) -> &Path {
         &self.origin
+    }
+
+    /// Whether the project's `file` is there, and has not been written since it was copied.
+    pub fn has_latest(&self, file: &Path) -> bool {
+        file.symlink_metadata()
+            .and_then(|found| found.modified())
+            .is_ok_and(|time| time < self.began)
     }
 
     /// `text` with the copy's path wherever it has the project's.
@@ -95,7 +106,7 @@ impl Replica {
                 fs::create_dir_all(copy.parent().unwrap_or(&copy))?;
                 self.copy_entry(path, &metadata, false, &|| false)?;
                 if metadata.is_file() {
-                    File::open(&copy)?.set_modified(std::time::SystemTime::now())?;
+                    File::open(&copy)?.set_modified(SystemTime::now())?;
                 }
             }
         }
@@ -158,8 +169,7 @@ impl Replica {
         } else if path.ends_with(".git")
             && fs::read(&from).is_ok_and(|text| !text.starts_with(b"gitdir: ."))
         {
-            // It names the folder of a work tree's repository, where git would write.
-            fs::create_dir(to)
+            copy_work_tree(&from, &to)
         } else if metadata.is_file() && File::open(&from).is_ok() {
             fs::copy(&from, &to)?;
             if in_environment && metadata.len() <= LARGEST_LAUNCHER && is_launcher(path) {
@@ -199,6 +209,24 @@ impl Replica {
             }
         })
     }
+}
+
+/// Makes a temporary folder that only the user can enter.
+pub fn private_temp_folder() -> io::Result<TempDir> {
+    let private = fs::Permissions::from_mode(0o700);
+    tempfile::Builder::new().prefix("stepglass-").permissions(private).tempdir()
+}
+
+/// Gives the copy of a linked work tree its own head and index. `pointer` names the folder that has those.
+fn copy_work_tree(pointer: &Path, to: &Path) -> io::Result<()> {
+    let text = fs::read_to_string(pointer)?;
+    let own = Path::new(text.trim_start_matches("gitdir:").trim());
+    fs::create_dir(to)?;
+    for name in ["HEAD", "index"].into_iter().filter(|name| own.join(name).is_file()) {
+        fs::copy(own.join(name), to.join(name))?;
+    }
+    let common = own.join(fs::read_to_string(own.join("commondir")).unwrap_or_default().trim());
+    fs::write(to.join("commondir"), common.as_os_str().as_bytes())
 }
 
 /// Whether a file of a Python environment may name the project, as a script or an editable install does.

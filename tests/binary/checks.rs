@@ -126,7 +126,7 @@ fn the_copy_has_what_a_build_needs_and_nothing_leads_from_it_into_the_project() 
     let sandbox = project();
     sandbox.write(".gitignore", "deps\nvenv\n");
     sandbox.sh(r#"git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm one
-        mkdir -p deps venv/bin; echo needed > deps/lib; touch venv/pyvenv.cfg; echo "cat $PWD/a.txt" > venv/bin/show
+        mkdir -p deps venv/bin; echo needed > deps/lib; touch venv/pyvenv.cfg; echo "cat '$PWD/a.txt'" > venv/bin/show
         ln -s "$PWD/a.txt" deps/absolute; ln -s "../../$(basename "$PWD")/a.txt" deps/around; ln -s ../.. deps/above
         echo "$PWD" | rev > deps/origin"#);
     let check = r#"echo x >> "$(rev deps/origin)/a.txt"
@@ -142,6 +142,63 @@ fn the_copy_has_what_a_build_needs_and_nothing_leads_from_it_into_the_project() 
 }
 
 #[test]
+fn a_try_neither_wins_by_an_ignored_file_nor_leaves_one_to_the_next() {
+    let sandbox = project();
+    sandbox.write(".gitignore", "made\n");
+    sandbox.sh("git init -q");
+    let script = [vec![shell("echo right > made"), say("Done.")], failing(put("wrong"))];
+    let server = Server::start(Wire::OpenAi, script.concat());
+    let run = sandbox
+        .run(&server, &["--approve", "all", "--check", "grep -q right made", "--attempts", "2"]);
+    assert_eq!((run.status, sandbox.read("a.txt")), (Some(1), "start\n".into()), "{}", run.stderr);
+}
+
+#[test]
+fn a_check_that_formats_does_not_spoil_the_winner_and_one_that_cannot_start_ends_the_tries() {
+    let sandbox = project();
+    let script = vec![vec![say("Done."), put("right"), say("Fixed.")]];
+    let (run, _) =
+        tries(&sandbox, script, &format!("echo $(cat a.txt) tidy > a.txt; {CHECK}"), &[]);
+    assert_eq!(
+        (run.status, sandbox.read("a.txt")),
+        (Some(0), "right start tidy tidy\n".into()),
+        "{}",
+        run.stdout
+    );
+
+    let (run, server) =
+        tries(&project(), vec![vec![put("right"), say("Done.")]], "no-such-check", &[]);
+    assert_eq!((run.status, server.count()), (Some(1), 2));
+}
+
+#[test]
+fn a_winner_that_cannot_be_written_gives_status_1_and_the_users_save_stays() {
+    let (sandbox, server) =
+        (project(), Server::start(Wire::OpenAi, [put("right").held(), say("Done.")]));
+    let child = sandbox
+        .task(&server, &["--approve", "edits", "--check", CHECK, "--attempts", "2"])
+        .spawn()
+        .unwrap();
+    server.request(1);
+    sandbox.write("a.txt", "mine\n");
+    server.release();
+    assert_eq!(
+        (child.wait_with_output().unwrap().status.code(), sandbox.read("a.txt")),
+        (Some(1), "mine\n".into())
+    );
+}
+
+#[test]
+fn a_secret_in_a_long_output_is_masked_before_its_line_is_cut() {
+    let (sandbox, server) = (project(), Server::start(Wire::OpenAi, failing(put("wrong"))));
+    let token = format!("ghp_{}", "a1B2".repeat(9));
+    sandbox.write("out", format!("{}error {} {token}\n", "line\n".repeat(900), "x".repeat(200)));
+    sandbox.run(&server, &["--approve", "edits", "--check", "cat out; false"]);
+    let body = server.request(3).body.to_string();
+    assert!(body.contains("error xxx") && !body.contains(&token[..12]), "{body}");
+}
+
+#[test]
 fn on_the_screen_the_tries_are_asked_for_once_and_the_winner_is_reviewed() {
     let sandbox = project();
     let server = Server::start(
@@ -152,6 +209,7 @@ fn on_the_screen_the_tries_are_asked_for_once_and_the_winner_is_reviewed() {
     pty.send(TASK);
     pty.expect("Up to 3 tries");
     assert_eq!(server.count(), 0);
+    pty.press("\t");
     pty.go("y", "Try 2: passed");
     pty.expect("apply_try");
     pty.expect("y accept");

@@ -66,7 +66,7 @@ fn it_starts_at_the_first_key_and_reads_the_start_of_the_request_that_follows() 
         pty.go("/he", "/help");
         pty.press("\x15");
         assert_eq!(engine.starts().len(), 0);
-        pty.press("rename UserService to Users");
+        pty.press("what is UserService to you");
         let latest = || engine.posts("/completion").pop().unwrap_or_default()["prompt"].clone();
         assert!(
             eventually(|| latest().as_str().is_some_and(|it| it.ends_with("UserService to"))),
@@ -81,6 +81,27 @@ fn it_starts_at_the_first_key_and_reads_the_start_of_the_request_that_follows() 
         assert!(!ahead.to_string().contains("0123456789abcdefghij"));
         assert_eq!(engine.starts().len(), 1);
     }
+}
+
+#[test]
+fn the_code_of_a_short_question_is_read_while_its_task_is_typed() {
+    let engine = Engine::start([say("(self, user_id):\n    return None\n```")]);
+    let sandbox = engine.sandbox();
+    let mut pty = screen(&sandbox);
+    pty.press("get_user_by_id should return nothing");
+    let latest = || engine.posts("/completion").pop().unwrap_or_default()["prompt"].clone();
+    assert!(
+        eventually(|| latest().as_str().is_some_and(|it| it.ends_with("should return"))),
+        "{}",
+        latest()
+    );
+    pty.go("\r", "return None");
+    let (ahead, whole) = (latest(), prompt_of(&engine.posts("/v1")[0]));
+    assert!(
+        whole.starts_with(ahead.as_str().unwrap())
+            && ahead.to_string().contains("def get_user_by_id"),
+        "{ahead}"
+    );
 }
 
 #[test]

@@ -51,7 +51,9 @@ fn from_an_empty_home_the_smallest_model_answers_and_a_larger_one_makes_the_edit
     set_up("SmolLM2-135M-Instruct");
     let usage = || {
         sandbox
-            .stepglass(&[&task[..], &["--max-steps", "1", "--dry-run"]].concat())
+            .stepglass(
+                &[&task[..], &["--max-steps", "1", "--dry-run", "--protocol", "schema"]].concat(),
+            )
             .of_type("reply")[0]["usage"]
             .take()
     };

@@ -16,7 +16,7 @@ fn the_example_config_loads_as_it_is_and_with_every_setting_switched_on() {
         let (mut sandbox, server) = (Sandbox::new(), Server::start(Wire::Ollama, [say("Hello.")]));
         sandbox.configure(config);
         sandbox.set("OLLAMA_HOST", server.url.trim_start_matches("http://"));
-        assert_eq!(sandbox.stepglass(&["run", "hi"]).stdout, "Hello.\n");
+        assert_eq!(sandbox.stepglass(&["run", "Who is it?"]).stdout, "Hello.\n");
         assert_eq!(server.request(1).body["model"], "qwen3:8b");
     }
 }

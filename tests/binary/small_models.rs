@@ -64,6 +64,16 @@ fn a_large_model_one_of_unknown_size_and_a_named_protocol_get_the_conversation()
 }
 
 #[test]
+fn a_server_that_refuses_a_begun_reply_is_asked_without_one() {
+    let whole = say(&format!("```python\ndef get_user_by_id{METHOD}"));
+    let (sandbox, server) =
+        (Sandbox::new(), ollama("3B", [status(400, json!({"error": "no such turn"})), whole]));
+    assert_eq!(run(&sandbox, &server, PROMPT, &["--approve", "edits"]).status, Some(0));
+    assert_eq!(server.request(2).body["messages"].as_array().unwrap().len(), 2);
+    assert_eq!(sandbox.read(USER_PY), changed());
+}
+
+#[test]
 fn nothing_is_written_unapproved_and_the_answer_says_so() {
     let (sandbox, server) = (Sandbox::new(), ollama("3B", [say(METHOD)]));
     let run = run(&sandbox, &server, PROMPT, &[]);
@@ -79,7 +89,8 @@ fn a_comment_in_review_joins_the_question_and_a_later_prompt_has_the_history() {
     let mut pty = Pty::open(&sandbox, &server);
     pty.send(PROMPT);
     pty.expect("int(user_id or 0)");
-    pty.go("c", "comment");
+    pty.press("\t");
+    pty.press("c");
     pty.send("no default");
     assert_has(&server.request(2).body.to_string(), &["int.\\nno default"]);
     pty.expect("int(user_id)}");

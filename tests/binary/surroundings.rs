@@ -106,7 +106,7 @@ fn a_note_of_an_undo_says_which_changes_went_and_which_stay() {
 fn only_a_model_that_is_known_to_be_small_gets_fewer_tools() {
     let tools = |model: &str, facts: Value| {
         let server = Server::knowing(Wire::Ollama, facts, [say("Done.")]);
-        Sandbox::new().run_as(&server, model, &[]);
+        Sandbox::new().run_as(&server, model, &["--protocol", "native"]);
         server.request(1).body["tools"].to_string()
     };
     let stated = |size: &str| json!({"/api/show": {"capabilities": ["tools"], "details": {"parameter_size": size}}});

@@ -55,20 +55,31 @@ impl Copy {
         String::from_utf8_lossy(&self.replica.redirected(command.as_bytes())).into()
     }
 
+    /// Whether `change` holds the path of the copy, which will be gone.
+    pub fn is_named_in(&self, change: &Change) -> bool {
+        let folder = self.replica.folder().file_name().unwrap_or_default().as_bytes();
+        let mut contents =
+            change.files.iter().filter_map(|file| file.after.as_ref()?.content.bytes());
+        contents.any(|content| memchr::memmem::find(content, folder).is_some())
+    }
+
     /// What a try has made of the files that it `found` so. The copy is then as the project is.
     pub fn take_change(
         &mut self,
         found: BTreeMap<ProjectPath, Option<Version>>,
+        project: &Workspace,
         store: &Store,
     ) -> io::Result<Change> {
         let paths = Vec::from_iter(found.keys().map(|path| PathBuf::from(path.as_str())));
         let mut files = Vec::new();
         for (path, before) in found {
+            // Its check may have changed the file before it did.
+            let is_untouched = self.replica.has_latest(&project.root().join(&path));
+            let before = project.version(&path).ok().filter(|_| is_untouched).unwrap_or(before);
             let after = self.services.workspace.version(&path).map_err(io::Error::other)?;
             files.extend((before != after).then(|| FileChange::between(path, before, after)));
         }
         store.fill(&mut files);
-        files.retain(|file| !file.path.is_named_as_cache());
         self.replica.reset(&paths)?;
         Ok(Change { files: files.into_iter().map(|file| file.compared().parsed()).collect() })
     }

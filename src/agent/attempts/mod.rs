@@ -7,24 +7,26 @@ mod tampering;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use itertools::Itertools;
 use serde_json::{Map, json};
 
 use super::subagents::{self, Report};
 use super::{Agent, AgentConfig, Turn};
 use crate::agent_io::{Abort, in_background};
 use crate::bus::{
-    self, Action, Approve, Change, Ending, Event, FrontEnd, Observation, Run, Status, StopReason,
-    Try,
+    self, Action, Approve, Cause, Change, Check, Ending, Event, FrontEnd, Observation, Run, Status,
+    StopReason, Try,
 };
+use crate::config::KnownSecrets;
 use crate::context::Author;
 use crate::conversation::Conversation;
 use crate::executor::{self, ActionContext, Approver, EarlyEnd, PolicyApprover};
 use crate::locale::t;
 use crate::locate;
 use crate::model_session::ModelSession;
+use crate::plain;
 use crate::policy::{Caller, Policy};
 use crate::tools::{Outcome, Repairs};
+use crate::undo::Origin;
 use crate::workspace::Store;
 use copy::Copy;
 
@@ -43,20 +45,27 @@ struct Finished {
     result: Try,
     change: Change,
     answer: String,
+    /// Whether it has taken the prompt for a question, and changed nothing.
+    is_mere_answer: bool,
 }
 
 impl Agent {
-    /// The tries to make for `prompt`, if it is to have several.
-    pub(super) fn series_for(&self, prompt: &str) -> Option<Series> {
+    /// The tries to make for `prompt`, or for the turn that goes on, if it is to have several.
+    pub(super) fn series_for(&self, prompt: Option<&str>) -> Option<Series> {
         let (settings, status) = (self.settings(), self.io.inbox.status());
+        let conversation = self.io.journal.conversation();
+        let open = conversation.prompt().filter(|_| self.unfinished.is_none());
+        let prompt = prompt.or(open.map(|open| open.text.as_str()))?;
         let may_write = !status.plan_mode && !self.approver.policy().dry_run;
-        let is_due =
-            settings.attempts > 1 && may_write && !locate::is_question(&locate::prose(prompt));
+        // A question may be a polite task. Where edits are reviewed, nothing is lost if it is.
+        let is_question =
+            status.approve == Approve::None && locate::is_question(&locate::prose(prompt));
+        let is_due = settings.attempts > 1 && may_write && !is_question;
         Some(Series {
             check: settings.check.clone().filter(|_| is_due)?,
             most: settings.attempts,
             prompt: prompt.into(),
-            earlier: self.io.journal.conversation().clone(),
+            earlier: conversation.clone(),
             author: self.context.author(),
         })
     }
@@ -97,6 +106,9 @@ impl Agent {
         if is_declined {
             return self.run_loop(turn).await;
         }
+        if let Some(only) = tries.last().filter(|it| it.is_mere_answer) {
+            return self.io.journal.record(Event::Answer { text: only.answer.clone() });
+        }
         let passed = || tries.iter().filter(|it| it.result.has_passed());
         let doubtful = passed().next().filter(|_| self.approver.is_attended());
         match passed().find(|it| it.result.tampered.is_empty()).or(doubtful) {
@@ -111,7 +123,7 @@ impl Agent {
         budget: usize,
         turn: &mut Turn,
     ) -> Result<(), Abort> {
-        let Finished { result, change, answer } = winner;
+        let Finished { result, change, answer, .. } = winner;
         let Self { io, approver, executor, .. } = self;
         if !change.files.is_empty() {
             let id = format!("call_{}_2", io.journal.conversation().latest.step);
@@ -135,9 +147,12 @@ impl Agent {
             // The user has said something of it, which the model is to hear.
             return self.run_loop(turn).await;
         }
-        let text =
-            if is_written { answer.clone() } else { t!("try-not-written", number = result.number) };
-        io.journal.record(Event::Answer { text })
+        let unwritten = t!("try-not-written", number = result.number);
+        match (is_written, approver.is_attended()) {
+            (true, _) => io.journal.record(Event::Answer { text: answer.clone() }),
+            (false, true) => io.journal.record(Event::Answer { text: unwritten }),
+            (false, false) => Err(Abort::Failed(unwritten)),
+        }
     }
 }
 
@@ -170,40 +185,81 @@ impl Series {
             let subagent = context.io.journal.conversation().latest.subagent + 1;
             let (bus, agent) = self.start(context, &copy, model, policy, subagent);
             let text = tries.last().map_or(String::new(), note_on);
-            let work =
-                agent.work_on(self.prompt.clone(), Some(Event::Trying { number, text, check_ms }));
+            let work = agent.work_on(
+                copy.redirected(&self.prompt),
+                Some(Event::Trying { number, text, check_ms }),
+            );
             let report =
                 subagents::run_one(context, model, (subagent, id.clone()), bus, work).await?;
             check_ms = check_ms.max(report.check_ms);
-            let Report { words, end, found, check, has_server_failed, .. } = report;
+            let Report { words, end, found, mut check, has_server_failed, has_unlisted, .. } =
+                report;
+            let is_unrunnable = check.as_ref().is_some_and(|check| check.unrunnable);
+            let is_mere_answer =
+                check.is_none() && found.is_empty() && matches!(end, Some((Ending::Answered, _)));
             match end {
                 Some((Ending::Cancelled, _)) if context.io.inbox.is_cancelled() => {
                     return Err(Abort::Cancelled.into());
                 }
-                Some((Ending::Failed, why)) if has_server_failed => {
+                Some((Ending::Failed, why)) if has_server_failed || is_unrunnable => {
                     return Err(Abort::Failed(why).into());
                 }
                 _ => {}
             }
             let store = Store::at(&context.environment.settings.data_folder);
+            let project = Arc::clone(&context.environment.services.workspace);
             let change;
-            (change, copy) = in_background(move || (copy.take_change(found, &store), copy)).await?;
+            (change, copy) =
+                in_background(move || (copy.take_change(found, &project, &store), copy)).await?;
             let change = change.map_err(no_copy)?;
+            // What it has left in ignored files is no part of its change, and must help neither it nor the next.
+            if has_unlisted || copy.is_named_in(&change) {
+                if check.as_ref().is_some_and(|check| check.passed) {
+                    check = Some(self.check_afresh(context, &change).await?);
+                }
+                if check.as_ref().is_none_or(|check| !check.passed) {
+                    copy = copy_project(context).await?;
+                }
+            }
+            let command = self.check.replace(
+                &format!("{}/", context.environment.services.workspace.root().display()),
+                "",
+            );
             let result = Try {
                 number,
                 session: format!("{}.{subagent}", context.io.journal.session()),
                 summary: change.summary(),
-                tampered: tampering::tampered(&change, &self.check),
+                tampered: tampering::tampered(&change, &command),
                 check,
             };
             let has_won = result.has_passed() && result.tampered.is_empty();
-            context.io.journal.record(Event::Tried(result.clone()))?;
-            tries.push(Finished { result, change, answer: words });
-            if has_won {
+            context
+                .io
+                .journal
+                .record_all((!is_mere_answer).then(|| Event::Tried(result.clone())))?;
+            tries.push(Finished { result, change, answer: words, is_mere_answer });
+            if has_won || is_mere_answer {
                 break;
             }
         }
         Ok(in_background(move || drop(copy)).await?)
+    }
+
+    /// Runs the check on `change` alone, in a new copy.
+    async fn check_afresh(
+        &self,
+        context: &mut ActionContext<'_>,
+        change: &Change,
+    ) -> Result<Check, Abort> {
+        let (copy, change) = (copy_project(context).await?, change.clone());
+        let change_log = Arc::clone(&copy.services.change_log);
+        let applying =
+            in_background(move || change_log.apply(&Origin::default(), Cause::Edit, &change));
+        applying.await?.map_err(|error| no_copy(std::io::Error::other(error.to_string())))?;
+        let (command, limit) =
+            (&copy.redirected(&self.check), context.environment.settings.check_timeout);
+        let (folder, sandbox) = (copy.services.workspace.root(), Some(&copy.sandbox));
+        executor::CheckRun { command, limit, folder, sandbox }.run(context, None).await
     }
 
     /// What the user is asked to allow.
@@ -282,8 +338,8 @@ fn note_on(Finished { result, change, .. }: &Finished) -> String {
         Some(check) => crate::process::essentials(&check.for_model(), 800),
         None => "It did not finish.".into(),
     };
-    let diff =
-        if change.files.is_empty() { "nothing".into() } else { executor::diff(change, 1000) };
+    let diff = KnownSecrets::all().masked(&executor::diff(change, 1 << 20)).into_owned();
+    let diff = if change.files.is_empty() { "nothing".into() } else { plain::clip(&diff, 1000) };
     format!(
         "(An earlier try has been taken back, so go another way. It changed:\n{diff}\n{outcome})"
     )

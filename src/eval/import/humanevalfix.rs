@@ -14,6 +14,10 @@ const SAMPLE_STEP: u32 = 8;
 
 /// On its own, `console.assert` prints a line and lets the program end with 0.
 const STRICT_ASSERT: &str = "console.assert = (holds) => require('assert')(holds)\n";
+/// The solution exports nothing, so its tests run in one file with it. One task needs a package.
+const JS_CHECK: &str = "\
+! grep -q js-md5 solution.js || npm install --silent --no-save --prefix . js-md5@0.8.3
+cat solution.js tests.js > .all.js; trap 'rm .all.js' EXIT; node .all.js";
 /// The tests in Go need only this much of testify, and so need no network.
 const GO_ASSERT: &str = r#"package assert
 
@@ -116,11 +120,7 @@ fn files(language: &str, problem: &Problem) -> (Vec<File>, &'static str, i64) {
         }
         "js" => {
             let files = pair("solution.js", code, "tests.js", format!(";{STRICT_ASSERT}{test}"));
-            (
-                files,
-                r#"cat solution.js tests.js > .all.js; trap 'rm .all.js' EXIT; node .all.js"#,
-                10,
-            )
+            (files, JS_CHECK, if buggy_solution.contains("js-md5") { 60 } else { 10 })
         }
         "go" => {
             let test = format!(

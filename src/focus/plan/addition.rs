@@ -8,7 +8,8 @@ use itertools::Itertools;
 use super::search::{Candidate, Found, NAMED};
 use crate::bus::{Clue, Extent, Piece};
 use crate::code::{Definition, DefinitionKind};
-use crate::focus::source::{Source, docstring, indent, language, scan};
+use crate::focus::lines::scan;
+use crate::focus::source::{Source, docstring, indent, language};
 use crate::focus::task::{Task, Token};
 use crate::plain::{self, is_listed};
 
@@ -139,10 +140,11 @@ fn offered_name(token: &Token) -> Option<&str> {
     let is_introduced = is_listed(KINDS, &token.before)
         || is_listed("called named", &token.before)
         || is_listed(KINDS, &token.after)
-            && !is_listed("public private static async helper small", name);
+            && !is_listed("public private static async helper small every each", name);
     let is_name =
         !name.starts_with(|first: char| first.is_ascii_digit()) && !is_listed(KINDS, name);
-    (is_name && token.is_marked && (is_called || is_introduced)).then_some(name)
+    (is_name && token.is_marked && (is_called || is_introduced || name.starts_with("__")))
+        .then_some(name)
 }
 
 /// Whether a new function can follow `sibling`: that is in no module of tests, no object and no trait's implementation.

@@ -2,6 +2,7 @@
 
 mod addition;
 mod guess;
+mod intent;
 mod operations;
 mod question;
 mod relevance;
@@ -10,24 +11,18 @@ mod search;
 mod view;
 
 use itertools::Itertools;
-pub use view::{ABOUT_COMMENTS, shown};
+pub use view::{is_about_comments, shown};
 
 use super::task::Task;
-use crate::bus::{Decider, Extent, Focus, Piece};
+use crate::bus::{Decider, Extent, Focus, Piece, Site, Wanted};
 use crate::conversation::{Focusing, SampleResult};
 use crate::locale::t;
-use crate::locate;
-use crate::plain::is_listed;
 use crate::workspace::Workspace;
 use operations::Operation;
 use rewrite::Target;
 
 /// How many samples in a row may be discarded.
 const MOST_SAMPLES: usize = 6;
-/// A prompt with one of these is about more than one place.
-const WIDE: &str = "move split extract everywhere throughout commit install refactor files";
-/// One with one of these refers to an earlier turn.
-const REFERRING: &str = "same again too previous earlier undo revert back";
 
 /// What a turn does next.
 pub enum Move {
@@ -63,14 +58,18 @@ struct Planner<'a> {
 pub fn next(workspace: &Workspace, turn: &Focusing, conditions: Conditions) -> Move {
     let planner = Planner { workspace, turn, task: Task::new(&turn.task), conditions };
     let Some(last) = turn.samples.last() else {
-        return if planner.is_one_change() { planner.search() } else { Move::Leave };
+        return if intent::is_one_change(&planner.task, conditions.is_first_turn) {
+            planner.search()
+        } else {
+            Move::Leave
+        };
     };
     match (&last.result, last.focus.piece(), last.is_overtaken) {
         (SampleResult::Other, ..) | (SampleResult::Written, _, true) => Move::Leave,
         (SampleResult::FailedCheck(_), None, _) => Move::Leave,
         (SampleResult::Declined(Decider::User), _, false) => Move::Answer(t!("focus-rejected")),
         (SampleResult::Declined(_), _, false) => Move::Answer(t!("focus-not-written")),
-        (SampleResult::Written, None, _) => Move::Answer(t!("focus-done")),
+        (SampleResult::Written, None, _) => Move::Answer(describe_call(&last.focus)),
         (SampleResult::Written, Some(piece), _) if turn.failed().next().is_some() => {
             Move::Answer(describe(piece))
         }
@@ -119,7 +118,7 @@ impl Planner<'_> {
         };
         match operation {
             Some(Operation::Rewrite(listed)) if let Some(first) = listed.first() => {
-                self.rewrite(&Target::of(first))
+                self.rewrite(&Target::of(first, task))
             }
             Some(Operation::Add(addition)) => {
                 self.out_of_samples(&addition.piece(), true).unwrap_or_else(|| {
@@ -147,33 +146,22 @@ impl Planner<'_> {
             None => Move::GiveUp(t!("focus-given-up", site, count, defect = last.describe())),
         })
     }
-
-    /// Whether the task may be done by a change in one place.
-    fn is_one_change(&self) -> bool {
-        let task = &self.task;
-        let follows = |verbs: &str, nouns: &str| {
-            let verbs =
-                task.tokens.iter().positions(|it| is_listed(verbs, &it.text.to_lowercase()));
-            let mut objects = verbs.flat_map(|index| task.tokens.iter().skip(index + 1).take(3));
-            objects.any(|object| is_listed(nouns, &object.text))
-        };
-        let deletes_whole = task.tokens.iter().any(|token| {
-            is_listed("delete remove", &token.before) && token.is_marked && !task.says("from in")
-        });
-        !(locate::is_question(&task.prose)
-            || task.says(WIDE)
-            || !self.conditions.is_first_turn && task.says(REFERRING)
-            || deletes_whole
-            || follows("delete remove", "file function method class module")
-            || follows("add write create run", "test tests class file module")
-            || locate::mentions(&task.prose).len() > 1)
-    }
 }
 
 /// Says what has been written, and no more: nothing has shown that it is right.
 fn describe(piece: &Piece) -> String {
     match piece.extent {
         Extent::Addition => t!("focus-added", site = piece.site.describe()),
-        _ => t!("focus-changed", site = piece.site.describe()),
+        _ => {
+            let line = piece.site.lines.start + piece.shown.first().unwrap_or(&0);
+            t!("focus-changed", site = Site { lines: line..line, ..piece.site.clone() }.describe())
+        }
     }
+}
+
+/// The same for a choice that has needed no code.
+fn describe_call(focus: &Focus) -> String {
+    let Wanted::Choice { options } = &focus.wanted else { return String::new() };
+    let calls = options.iter().filter(|option| option.call.is_some());
+    t!("focus-done", what = calls.map(|option| &option.label).join(", or "))
 }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::addition::Addition;
+use super::intent::second_clause;
 use super::relevance::Relevance;
 use super::search::{Candidate, Found, NAMED};
 use crate::bus::{Alternative, Clue};
@@ -62,12 +63,27 @@ pub fn possible(
         return rename.map_or(Vec::new(), |rename| vec![rename, Operation::Other]);
     }
     let mut rewrites = rewrites(task, found);
+    let is_elsewhere = |token: &Token| {
+        let is_named = |it: &&Candidate| token.is_name(it.name()) && task.names(it.name()) >= NAMED;
+        let named = Vec::from_iter(found.candidates.iter().filter(is_named));
+        let is_first = |it: &&Candidate| {
+            task.tokens
+                .iter()
+                .find(|other| other.is_name(it.name()))
+                .is_some_and(|first| std::ptr::eq(first, token))
+        };
+        named.iter().any(is_first)
+    };
+    if rename.is_none() && addition.is_none() && second_clause(task).iter().any(is_elsewhere) {
+        return Vec::new();
+    }
     let import = import(workspace, task, found, &rewrites);
-    if addition.is_some() {
+    if let Some(addition) = &addition {
         // The place of a new function is named too, and so is what it is to use.
         let is_subject = |candidate: &Candidate| {
             candidate.kind() == Some(DefinitionKind::Function)
                 && task.names(candidate.name()) >= NAMED
+                && candidate.name() != addition.name
         };
         rewrites.retain(is_subject);
     }
@@ -156,7 +172,7 @@ fn rename(task: &Task, found: &Found) -> Option<Operation> {
         task.tokens.iter().find_position(|it| is_target(it) && defined(it).is_none())?;
     let earlier = task.tokens[..place].iter().rev().filter(|token| !bare(token).is_empty());
     let mut earlier =
-        earlier.filter(|it| it.after != "py").filter_map(|it| Some((it, defined(it)?)));
+        earlier.filter(|it| !it.is_qualifier).filter_map(|it| Some((it, defined(it)?)));
     let (token, old) = earlier.find(|(it, _)| !is_listed("in of", &it.before))?;
     // In "rename the parameter a of f to b" the definition keeps its name.
     let is_asked = task.says(RENAMING) && !task.says("parameter argument variable local");
@@ -186,7 +202,13 @@ fn import(
         found.file.as_ref().or(sites.first().map(|site| &site.source)).filter(|_| is_asked)?;
     let lacking = names::undefined(&source.path, &source.text);
     let named = Vec::from_iter(lacking.iter().filter(|name| task.words.contains(*name)).cloned());
-    let wanted = if named.is_empty() { lacking } else { named };
+    let asked = task.tokens.iter().filter(|it| {
+        it.before == "import" && !source.text.contains(&format!("import {}", it.text))
+    });
+    let mut wanted = if named.is_empty() { lacking } else { named };
+    if wanted.is_empty() {
+        wanted.extend(asked.map(|token| token.text.clone()));
+    }
     let statements = wanted.iter().filter_map(|name| imports::statement(workspace, source, name));
     let statements = Vec::from_iter(statements.take(4));
     let edit = imports::edit(source, &statements)?;

@@ -12,8 +12,8 @@ use crate::focus::task::Task;
 use crate::plain;
 
 /// A change to one of these comes ahead of a definition's name.
-const MODIFIERS: &str = "async static public private protected pub export decorator decorate derive \
-    attribute annotation const inline virtual type";
+pub const MODIFIERS: &str = "async static public private protected pub export decorator decorate derive \
+    attribute annotation const inline virtual type property classmethod staticmethod";
 
 pub fn choice(task: &Task, operations: &[Operation]) -> Focus {
     let options = Vec::from_iter(operations.iter().map(Operation::alternative));
@@ -67,7 +67,7 @@ pub fn rewrite(task: &Task, piece: Piece, notes: &str, seed: Option<u32>) -> Foc
     );
     let first = code.lines().next().unwrap_or("");
     let up_to_name = first.find(name.as_str()).map_or("", |at| &first[..at + name.len()]);
-    let is_free = task.says(MODIFIERS) || task.prose.contains('@') || name.is_empty();
+    let is_free = task.says(MODIFIERS) || task.prose.contains(['@', '#']) || name.is_empty();
     let words = if is_free || piece.shown.first() != Some(&0) { "" } else { up_to_name };
     let opening = format!("{fence}{language}\n{words}");
     Focus { wanted: Wanted::Code(piece), question, opening, seed }

@@ -8,7 +8,8 @@ use super::guess::{Faulty, is_vague};
 use super::search::Candidate;
 use super::{Move, Planner, question, view};
 use crate::bus::Site;
-use crate::focus::source::Source;
+use crate::focus::source::{Source, is_decorator};
+use crate::focus::task::Task;
 use crate::locate::REWRITE_BYTES;
 use crate::plain;
 
@@ -27,8 +28,15 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn of(candidate: &Candidate) -> Self {
-        let (site, file) = (candidate.site(), Rc::clone(&candidate.source));
+    /// Its decorators are a part of it where `task` may be about those.
+    pub fn of(candidate: &Candidate, task: &Task) -> Self {
+        let (mut site, file) = (candidate.site(), Rc::clone(&candidate.source));
+        let whole = file.with_decorators(site.lines.clone());
+        let is_named = plain::words(file.lines(whole.start..site.lines.start))
+            .any(|it| it.len() > 3 && task.words.contains(it));
+        if task.says(question::MODIFIERS) || is_named {
+            site.lines = whole;
+        }
         let pinned = candidate.line.map(|line| line - site.lines.start);
         Self { source: file.lines(site.lines.clone()).into(), file, site, pinned }
     }
@@ -41,6 +49,7 @@ impl Target {
         let namesakes =
             file.definitions().into_iter().filter(|it| it.name == *name && !it.is_local);
         let now = match namesakes.min_by_key(|it| it.lines.start.abs_diff(lines.start)) {
+            Some(it) if is_decorator(&last.source) => file.with_decorators(it.lines),
             Some(definition) => definition.lines,
             None => name.is_empty().then(|| 0..file.line_count())?,
         };

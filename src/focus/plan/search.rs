@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -99,7 +98,18 @@ pub fn search(workspace: &Workspace, task: &Task) -> Found {
     let mut candidates = Vec::new();
     for source in &sources {
         let clue = if is_named(&source) { Clue::File } else { Clue::Words };
-        let definitions = source.definitions().into_iter().filter(|it| !it.is_local).map(Some);
+        // An overload or a declaration stands for the definition that has the code.
+        let definitions = source.definitions().into_iter().filter(|it| !it.is_local).collect_vec();
+        let coded = HashSet::<_>::from_iter(
+            definitions
+                .iter()
+                .filter(|it| has_code(source, it))
+                .map(|it| (it.name.clone(), it.owner.clone())),
+        );
+        let is_real = |it: &Definition| {
+            has_code(source, it) || !coded.contains(&(it.name.clone(), it.owner.clone()))
+        };
+        let definitions = definitions.into_iter().filter(is_real).map(Some);
         let candidate = |definition| Candidate {
             source: Rc::clone(source),
             definition,
@@ -120,19 +130,36 @@ pub fn search(workspace: &Workspace, task: &Task) -> Found {
     }
 }
 
+fn has_code(source: &Source, definition: &Definition) -> bool {
+    let text = source.lines(definition.lines.clone()).trim_end();
+    !text.ends_with("...") && (!text.ends_with(';') || text.contains(['{', '=']))
+}
+
 /// The project's file that `frame` is in. Its path may be of another machine.
 fn file_of(listing: &Listing, frame: &Frame) -> Option<String> {
-    let path = Path::new(frame.path.trim_start_matches("./"));
-    let fits = |file: &&String| path.ends_with(file) || Path::new(file).ends_with(path);
-    let is_foreign = ["node_modules/", "/lib/python"].iter().any(|it| frame.path.contains(it));
-    let best = listing.files().iter().filter(fits).max_by_key(|file| file.len())?;
-    // Another package has an `__init__.py` or an `index.js` too.
-    (!is_foreign || best.contains('/')).then(|| best.clone())
+    let parts = |path: &'_ str| {
+        Vec::from_iter(path.rsplit(['/', '\\']).filter(|it| *it != ".").map(String::from))
+    };
+    let framed = parts(&frame.path);
+    let is_installed = ["node_modules/", "/lib/python"].iter().any(|it| frame.path.contains(it));
+    let shared = |file: &String| {
+        let own = parts(file);
+        let shared = own.iter().zip(&framed).take_while(|(one, other)| one == other).count();
+        // Another package has an `__init__.py` or an `index.js` too.
+        let is_whole = shared == own.len().min(framed.len()) && !is_installed;
+        Some(shared).filter(|&shared| shared > 1 || is_whole)
+    };
+    let namesakes = listing
+        .files()
+        .iter()
+        .filter(|file| framed.first().is_some_and(|name| file.ends_with(name)));
+    namesakes.filter_map(|file| Some((shared(file)?, file))).max().map(|(_, file)| file.clone())
 }
 
 /// The files that define a name from `task`, and those that have most of its phrases and words.
 fn likely_files(workspace: &Workspace, listing: &Listing, task: &Task) -> Vec<String> {
     let names = task.tokens.iter().flat_map(|token| plain::words(&token.text));
+    let names = names.chain(task.frames.iter().filter_map(|frame| frame.function.as_deref()));
     let names = Vec::from_iter(names.filter(|name| task.names(name) >= NAMED).unique().take(16));
     let definers = locate::symbols(workspace, &names, TIME).into_iter().flat_map(|it| it.definers);
     let (stems, deadline) = (task.stems(), Instant::now() + TIME);
@@ -194,6 +221,9 @@ fn score(candidates: &mut [Candidate], task: &Task, framed: &[(String, &Frame)])
     let phrases = task.phrases.iter().filter(|phrase| phrase.len() > 1);
     let quoters = HashMap::<_, _>::from_iter(phrases.map(|phrase| (phrase, quoters(phrase))));
     let relevance = Relevance::of(task);
+    let names_type = candidates
+        .iter()
+        .any(|it| it.kind() == Some(DefinitionKind::Type) && task.names(it.name()) >= NAMED);
     let mut frames_met = HashSet::new();
     for (candidate, in_text) in candidates.iter_mut().zip(&in_text) {
         let length = (candidate.lines().len() as f64 / 30.0).max(1.0).sqrt();
@@ -201,7 +231,18 @@ fn score(candidates: &mut [Candidate], task: &Task, framed: &[(String, &Frame)])
         let words = in_text.iter().map(rarity).sum::<f64>() / length;
         candidate.score = (words + in_name.iter().map(rarity).sum::<f64>()).min(40.0);
         if let Some(definition) = &candidate.definition {
-            let (named, in_owner) = mention(task, definition);
+            let (mut named, in_owner) = mention(task, definition);
+            // A field with only a type has no value to change.
+            if definition.kind == DefinitionKind::Value
+                && !task.values().is_empty()
+                && !candidate.source.lines(candidate.lines()).contains('=')
+            {
+                named /= 2;
+            }
+            // The member of one type is not meant where another type is named.
+            if names_type && in_owner == 0 && definition.owner.is_some() {
+                named /= 2;
+            }
             candidate.score += f64::from(named + in_owner);
             candidate.clue =
                 if named.max(2 * in_owner) >= NAMED { Clue::Name } else { candidate.clue };
@@ -236,12 +277,20 @@ fn mention(task: &Task, definition: &Definition) -> (u32, u32) {
     let Definition { name, kind, owner, .. } = definition;
     let in_owner = owner.as_ref().map_or(0, |owner| task.names(owner) * 2 / 5);
     let is_constructor = is_listed(CONSTRUCTORS, name) || owner.as_ref() == Some(name);
+    let mentions = || task.tokens.iter().filter(|token| token.is_name(name));
+    let is_marked = mentions().any(|token| token.is_marked);
     let named = match kind {
         _ if is_constructor && task.says("constructor") => 75,
         _ if owner.as_ref() == Some(name) => 0,
+        DefinitionKind::Type if task.says("field variant inherit derive extend") => {
+            task.names(name)
+        }
         // Its members are likelier, and have that weight too.
         DefinitionKind::Type => task.names(name) * 2 / 5,
+        // A field is often called as a parameter or an ordinary word is.
+        DefinitionKind::Value if owner.is_some() && !is_marked => task.names(name) / 2,
         DefinitionKind::Value => task.names(name) * 9 / 10,
+        _ if is_marked && mentions().all(|token| token.is_qualifier) => task.names(name) / 3,
         DefinitionKind::Function => task.names(name),
     };
     let is_type = *kind == DefinitionKind::Type && owner.is_none();

@@ -6,10 +6,11 @@ use itertools::Itertools;
 
 use super::relevance::{QUOTED, Relevance};
 use crate::bus::{Extent, Piece, Site};
-use crate::focus::source::{docstring, indent, language, scan};
-use crate::focus::task::Task;
+use crate::focus::lines::{Kind, kinds, scan};
+use crate::focus::source::{docstring, indent, language};
+use crate::focus::task::{COMMON, Task};
 use crate::locate::REWRITE_BYTES;
-use crate::plain;
+use crate::plain::{self, is_listed};
 
 /// Up to this size a definition is shown whole, even where one line of it stands out.
 const SHORT_BYTES: usize = 240;
@@ -17,8 +18,14 @@ const SHORT_BYTES: usize = 240;
 const MEDIUM_BYTES: usize = 800;
 const WINDOW_BYTES: usize = 500;
 const CONDITIONS: &str = "if when unless case whenever";
-pub const ABOUT_COMMENTS: &str =
-    "comment comments docstring docstrings documentation doc docs typo";
+const ABOUT_DOCS: &str = "docstring docstrings documentation documented document doc docs typo";
+
+pub fn is_about_comments(task: &Task) -> bool {
+    task.says(ABOUT_DOCS)
+        || task.tokens.iter().any(|it| {
+            is_listed("comment comments", &it.text) && !it.is_marked && it.after != "true"
+        })
+}
 
 /// The lines of a site that have code, with how much the task is about each.
 struct Code<'a> {
@@ -42,6 +49,9 @@ pub fn views(site: &Site, source: &str, pinned: Option<usize>, task: &Task) -> V
         && (size > SHORT_BYTES || site.name.is_empty())
     {
         views.push((Extent::Line, best..best + 1));
+    }
+    if size > MEDIUM_BYTES && code.is_guarded_by(task) {
+        views.push((Extent::Lines, 0..code.window(code.signature()).end));
     }
     match best.filter(|_| size > MEDIUM_BYTES) {
         Some(best) => views.push((Extent::Lines, code.window(best))),
@@ -81,10 +91,12 @@ impl<'a> Code<'a> {
     /// and what the model is not shown it cannot spoil.
     fn new(site: &'a Site, source: &'a str, pinned: Option<usize>, task: &Task) -> Self {
         let path = site.path.as_str();
-        let hides = language(path).is_some() && !task.says(ABOUT_COMMENTS);
-        let docstring = if site.name.is_empty() { 0..0 } else { docstring(path, source) };
-        let is_code = |(number, line): &(usize, &str)| {
-            !hides || !docstring.contains(number) && !scan(path, line).key.is_empty()
+        let hides = language(path).is_some() && !is_about_comments(task);
+        let is_kept = site.name.is_empty() || task.says(ABOUT_DOCS);
+        let docstring = if is_kept { 0..0 } else { docstring(path, source) };
+        let kinds = kinds(path, &Vec::from_iter(source.lines()));
+        let is_code = |(number, _): &(usize, &str)| {
+            !docstring.contains(number) && (!hides || kinds[*number] != Kind::Aside)
         };
         let lines = Vec::from_iter(source.lines().enumerate().filter(is_code));
         let texts = Vec::from_iter(lines.iter().map(|(_, line)| *line));
@@ -92,6 +104,9 @@ impl<'a> Code<'a> {
         if let Some(index) = lines.iter().position(|(number, _)| Some(*number) == pinned) {
             scores[index] += QUOTED / 2.0;
         }
+        // A docstring and a decorator stand at the start.
+        let is_about_head = task.says("docstring decorate decorator") && task.phrases.is_empty();
+        scores.iter_mut().take(usize::from(is_about_head)).for_each(|first| *first += QUOTED / 2.0);
         Self { path, lines, scores }
     }
 
@@ -116,15 +131,31 @@ impl<'a> Code<'a> {
 
     /// The line of the signature that has the default of a parameter which `task` names, if it speaks of defaults.
     fn line_of_default(&self, task: &Task, name: &str) -> Option<usize> {
-        let has_default = |line: &str| {
-            let mut settings = line.split([',', '(']).skip(usize::from(line.contains(name)));
+        // A parameter that is itself called `default` is meant only if no other is.
+        let has_default = |index: &usize, is_other: bool| {
+            let line = self.lines[*index].1;
+            let mut settings = line.split([',', '(']).skip(usize::from(*index == 0));
             settings.any(|part| {
                 let parameter = plain::words(part).next().filter(|_| part.contains('='));
-                parameter.is_some_and(|parameter| task.words.contains(parameter))
+                parameter.is_some_and(|it| task.words.contains(it) && (it != "default") == is_other)
             })
         };
         let is_about_default = task.says("default defaults") && !name.is_empty();
-        (0..self.signature()).find(|&index| is_about_default && has_default(self.lines[index].1))
+        let find = |is_other| (0..self.signature()).find(|index| has_default(index, is_other));
+        find(true).or_else(|| find(false)).filter(|_| is_about_default)
+    }
+
+    /// Whether `task` asks for an early exit that depends on a parameter, and quotes no line.
+    fn is_guarded_by(&self, task: &Task) -> bool {
+        let signature = &self.lines[..self.signature()];
+        let mut parameters = signature
+            .iter()
+            .flat_map(|(_, line)| plain::words(line.rsplit('(').next().unwrap_or("")));
+        signature.len() < self.lines.len()
+            && task.says(CONDITIONS)
+            && task.says("raise throw return reject")
+            && self.scores.iter().all(|&score| score < QUOTED / 2.0)
+            && parameters.any(|name| task.words.contains(name) && !is_listed(COMMON, name))
     }
 
     /// Whether `task` asks for another value in the line at `index`, and in no other.
@@ -138,13 +169,18 @@ impl<'a> Code<'a> {
                 plain::words(line).any(|word| word.starts_with(|it: char| it.is_ascii_digit()))
             }
             _ if value.ends_with("Error") => line.contains("Error"),
-            _ if plain::is_listed("true false", &value.to_lowercase()) => {
+            _ if is_listed("true false", &value.to_lowercase()) => {
                 ["true", "false"].iter().any(|it| line.to_lowercase().contains(it))
             }
             _ => line.contains(['"', '\'']),
         };
         let is_plain = task.values().iter().any(has_its_like) && !task.says(CONDITIONS);
-        stands_out && (is_quoted || is_plain) && !task.says("add")
+        let is_number =
+            |text: &&String| text.starts_with(|it: char| it.is_ascii_digit()) && text.len() > 2;
+        let mut numbers = task.tokens.iter().map(|token| &token.text).filter(is_number);
+        let recurs =
+            numbers.any(|it| self.lines.iter().filter(|(_, line)| line.contains(it)).count() > 1);
+        stands_out && !recurs && (is_quoted || is_plain) && !task.says("add")
     }
 
     /// The whole statements around the line at `index`, as far as its indentation shows those.
@@ -154,7 +190,7 @@ impl<'a> Code<'a> {
             let line = self.lines[index].1.trim_start();
             let word = plain::words(line).next().filter(|word| line.starts_with(word));
             line.starts_with([')', ']', '}', '{', '.'])
-                || word.is_some_and(|it| plain::is_listed("else elif except finally end", it))
+                || word.is_some_and(|it| is_listed("else elif except finally end", it))
         };
         let statement = |index: usize| {
             let level = width(index);

@@ -1,8 +1,9 @@
 //! Takes from a reply the code that was asked for, and none of what the model has put around it.
 
 use crate::bus::{Extent, Focus, Piece};
+use crate::focus::lines::{Kind, kinds, scan};
 use crate::focus::plan::shown;
-use crate::focus::source::{indent, language, scan};
+use crate::focus::source::{indent, is_decorator, language};
 use crate::plain::{self, is_listed};
 
 /// The lines that were asked for.
@@ -56,17 +57,14 @@ fn definition(piece: &Piece, lines: &[&str]) -> Option<(usize, usize)> {
     let has_name = |line: &&str| {
         let code = scan(path, line).code.trim_start();
         let is_import = is_listed("import from use", plain::first_word(code).0);
-        !is_import && plain::words(code).any(|word| word == name)
+        !is_import && !is_decorator(code) && plain::words(code).any(|word| word == name)
     };
     let head = lines.iter().position(has_name)?;
-    let is_ahead = |line: &&&str| {
-        let line = line.trim_start();
-        line.starts_with('@') || line.starts_with("#[") || old.contains(&scan(path, line).key)
-    };
+    let is_ahead = |line: &&&str| is_decorator(line) || old.contains(&scan(path, line).key);
     let start = head - lines[..head].iter().rev().take_while(is_ahead).count();
-    let (level, mut depth, mut in_string) = (indent(lines[head]).len(), 0, false);
+    let (level, mut depth, kinds) = (indent(lines[head]).len(), 0, kinds(path, lines));
     for (index, line) in lines.iter().enumerate().skip(head) {
-        let scanned = scan(path, line);
+        let (scanned, in_string) = (scan(path, line), kinds[index] == Kind::InString);
         let is_outside = index > head && indent(line).len() <= level && !line.trim().is_empty();
         if is_outside && depth <= 0 && !in_string {
             let is_closer =
@@ -83,7 +81,6 @@ fn definition(piece: &Piece, lines: &[&str]) -> Option<(usize, usize)> {
             }
         }
         depth += if in_string { 0 } else { scanned.depth };
-        in_string ^= (line.matches("\"\"\"").count() + line.matches("'''").count()) % 2 == 1;
     }
     Some((start, lines.len() - start))
 }

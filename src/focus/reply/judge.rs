@@ -8,15 +8,16 @@ use super::{extract, merge};
 use crate::bus::{Defect, Extent, Focus, Piece};
 use crate::conversation::{Focusing, SampleResult};
 use crate::focus::edit::Edit;
-use crate::focus::plan::{ABOUT_COMMENTS, shown};
-use crate::focus::source::{Source, language, scan};
+use crate::focus::lines::scan;
+use crate::focus::plan::{is_about_comments, shown};
+use crate::focus::source::{Source, language};
 use crate::focus::task::Task;
 use crate::focus::{imports, names};
 use crate::plain;
 use crate::syntax::{self, Syntax};
 use crate::workspace::Workspace;
 
-const REMOVING: &str = "remove delete drop simplify shorten rewrite replace instead only";
+const REMOVING: &str = "remove delete drop simplify shorten rewrite";
 
 /// A sample that can be proposed, with any doubt against it.
 pub struct Fit {
@@ -57,6 +58,9 @@ impl Judge<'_> {
             let is_wide = piece.indent.is_empty() && language(path) == Some(SupportLang::Python);
             text.insert_str(0, if is_wide { "\n\n" } else { "\n" });
         }
+        if !piece.extent.is_guess() && self.is_gutted(piece, reply, &text) {
+            return Err(Defect::Shortened);
+        }
         let after = source.with(site.lines.clone(), &text);
         if let Some(Syntax::NewError(_)) = syntax::compare(path, &source.text, &after) {
             return Err(Defect::Unparsed);
@@ -68,7 +72,7 @@ impl Judge<'_> {
             (true, None) => None,
             (false, _) => doubt
                 .or_else(|| unknown_member(&source, &text))
-                .or_else(|| self.doubt(piece, &text)),
+                .or_else(|| self.doubt(&source, piece, &text)),
         };
         let import =
             imports::edit(&source, &statements).filter(|it| it.lines.start <= site.lines.start);
@@ -112,26 +116,52 @@ impl Judge<'_> {
                 lines = vec![guess.trim_start().into(), own];
             }
         }
-        let takes_comments = self.task.says(ABOUT_COMMENTS) && !piece.extent.is_guess();
+        let takes_comments = is_about_comments(&self.task) && !piece.extent.is_guess();
         Some(merge::merge(
             piece,
             &lines,
-            &merge::Style { unit: source.indent_unit(), takes_comments },
+            &merge::Style {
+                unit: source.indent_unit(),
+                takes_comments,
+                removes: self.task.says(REMOVING),
+            },
         ))
     }
 
+    /// Whether `text` has lost most of the lines of `piece`, or some for which `reply` has a comment such as "the rest".
+    fn is_gutted(&self, piece: &Piece, reply: &str, text: &str) -> bool {
+        let lost = piece.source.lines().count().saturating_sub(text.lines().count());
+        let is_elision = |line: &str| {
+            let comment = scan(&piece.site.path, line).comment.to_lowercase();
+            line.trim() == "..."
+                || ["...", "rest of", "remaining", "unchanged", "existing", "same as"]
+                    .iter()
+                    .any(|it| comment.contains(it))
+        };
+        lost > 0 && reply.lines().any(is_elision)
+            || lost > 6 && lost * 2 > piece.shown.len() && !self.task.says(REMOVING)
+    }
+
     /// What speaks against `text` in place of the source of `piece`.
-    fn doubt(&self, piece: &Piece, text: &str) -> Option<Defect> {
+    fn doubt(&self, source: &Source, piece: &Piece, text: &str) -> Option<Defect> {
         let [old, new] = [&piece.source, text].map(|text| Vec::from_iter(text.lines()));
         let lost = old.len().saturating_sub(new.len());
-        if lost > 1 && lost * 4 > piece.shown.len() && !self.task.says(REMOVING) {
+        if lost > 1
+            && piece.shown.len() > 7
+            && lost * 4 > piece.shown.len()
+            && !self.task.says(REMOVING)
+        {
             return Some(Defect::Shortened);
         }
         let only =
             |one: &[&str], other: &[&str]| one.iter().filter(|it| !other.contains(it)).join("\n");
         // A value that has gone is one that the task names as the old one.
         let changed = only(&new, &old) + &only(&old, &new);
-        let lacks = |value: &&str| !changed.contains(value.trim_end_matches(".0"));
+        let is_place = |value: &str| {
+            source.text.contains(&format!("class {value}")) && piece.source.contains("self")
+        };
+        let lacks =
+            |value: &&str| !changed.contains(value.trim_end_matches(".0")) && !is_place(value);
         self.task
             .values()
             .into_iter()

@@ -1,11 +1,13 @@
 //! Applies to the file only what the model has really changed. Its own blanks, quotes and comments do not
 //! count, and the lines that it was not shown stay where they are.
 
-use itertools::Itertools;
+use std::ops::Range;
+
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::bus::Piece;
-use crate::focus::source::{docstring, fence_name, indent, language, scan};
+use crate::focus::lines::{Kind, kinds, scan};
+use crate::focus::source::{docstring, fence_name, indent, language};
 
 /// How the lines of a reply are to be written.
 pub struct Style<'a> {
@@ -13,51 +15,77 @@ pub struct Style<'a> {
     pub unit: &'a str,
     /// Whether the task is about comments, so that the model's count.
     pub takes_comments: bool,
+    /// Whether it asks for something to go, which may be a comment.
+    pub removes: bool,
+}
+
+/// A line of a reply, as it is to be written, and in the form in which it is compared.
+struct Line {
+    text: String,
+    key: String,
 }
 
 /// The source of `piece`, with the differences between the lines that were shown and `reply`.
 pub fn merge(piece: &Piece, reply: &[String], style: &Style) -> String {
-    let path = &piece.site.path;
+    let (path, source) = (&piece.site.path, Vec::from_iter(piece.source.lines()));
     let is_literal = style.takes_comments || language(path).is_none();
-    let reply = if is_literal { reply.into() } else { without_remarks(path, reply) };
-    let reply = indented(piece, &reply, style);
-    let source = Vec::from_iter(piece.source.lines());
+    let (own_kinds, own_docstring) = (kinds(path, &source), docstring(path, &piece.source));
     let shown = Vec::from_iter(piece.shown.iter().copied().filter(|&line| line < source.len()));
-    let key = |line: &str| if is_literal { line.trim().into() } else { scan(path, line).key };
-    let old_keys = Vec::from_iter(shown.iter().map(|&line| key(source[line])));
-    let new_keys = Vec::from_iter(reply.iter().map(|line| key(line)));
-    let is_hidden = |lines: &std::ops::Range<usize>| !shown.contains(&lines.start);
-    let docstring = Some(docstring(path, &piece.source)).filter(is_hidden).unwrap_or_default();
-    // The lines that are merged so far, how many of the source those stand for, and the brackets that are open.
-    let (mut merged, mut done, mut depth) = (Vec::new(), 0, 0);
-    let mut keep_until = |merged: &mut Vec<String>, end: usize, skip: usize| {
-        let kept = (done..end).filter(|line| !docstring.contains(line));
-        merged.extend(kept.map(|line| source[line].to_owned()));
-        done = end + skip;
+    let hidden =
+        Some(own_docstring.clone()).filter(|it| !shown.contains(&it.start)).unwrap_or_default();
+    let reply = fitted(piece, reply, is_literal, !is_literal || !hidden.is_empty(), style);
+    let old_key = |&line: &usize| {
+        let text = source[line].strip_prefix(&piece.indent).unwrap_or(source[line]);
+        key(path, text, own_kinds[line], is_literal)
     };
-    keep_until(&mut merged, shown.first().copied().unwrap_or(0), 0);
+    let old_keys = Vec::from_iter(shown.iter().map(old_key));
+    let new_keys = Vec::from_iter(reply.iter().map(|line| line.key.clone()));
+    // The lines that are merged so far, how many of the source those stand for, and the brackets that are open.
+    let (mut merged, mut done, mut depth) = (Vec::new(), shown.first().copied().unwrap_or(0), 0);
+    let kept = |lines: Range<usize>| {
+        lines.filter(|it| !hidden.contains(it)).map(|it| source[it].to_owned())
+    };
+    merged.extend(kept(0..done));
     for operation in capture_diff_slices(Algorithm::Patience, &old_keys, &new_keys) {
         let (tag, gone, come) = operation.as_tag_tuple();
-        let mut come = reply[come].iter();
+        let mut come = reply[come].iter().map(|line| &line.text);
         for &line in &shown[gone] {
-            keep_until(&mut merged, line, 1);
-            let (own, scanned) = (source[line], scan(path, source[line]));
+            let (own, kind, new) = (source[line], own_kinds[line], come.next());
+            // A comment goes with the line that it stands above.
+            let is_its_comment = |above: &usize| new.is_none() && own_kinds[*above] == Kind::Aside;
+            let start = (done..line).rev().take_while(is_its_comment).last().unwrap_or(line);
+            merged.extend(kept(std::mem::replace(&mut done, line + 1)..start));
             // Within brackets and strings, lines are aligned as their author likes.
-            let is_free = depth > 0 || !own.starts_with(&piece.indent) || own.trim().is_empty();
-            merged.extend(come.next().map(|new| match tag {
-                DiffTag::Equal if is_free => own.into(),
-                DiffTag::Equal => format!("{}{}", indent(new), own.trim_start()),
-                _ if is_literal => new.clone(),
-                _ => format!("{}{}", ended_like(path, scanned.code, new), scanned.comment),
-            }));
-            depth += scanned.depth;
+            let is_free = depth > 0
+                || kind != Kind::Code && kind != Kind::OpensString
+                || !own.starts_with(&piece.indent);
+            let (scanned, is_prose) =
+                (scan(path, own), kind == Kind::Aside || own_docstring.contains(&line));
+            merged.extend(match (new, tag) {
+                (None, _) => (is_prose && !style.removes).then(|| own.into()),
+                (Some(_), DiffTag::Equal) if is_free || own.trim().is_empty() => Some(own.into()),
+                (Some(new), DiffTag::Equal) => Some(format!("{}{}", indent(new), own.trim_start())),
+                (Some(new), _) if is_literal || kind != Kind::Code => Some(new.clone()),
+                (Some(new), _) => {
+                    Some(format!("{}{}", ended_like(path, scanned.code, new), scanned.comment))
+                }
+            });
+            depth += if kind == Kind::InString { 0 } else { scanned.depth };
         }
         merged.extend(come.cloned());
     }
-    keep_until(&mut merged, source.len(), 0);
-    put_docstring(path, &mut merged, &source[docstring]);
+    merged.extend(kept(done..source.len()));
+    put_docstring(path, &mut merged, &source[hidden]);
     let ending = if piece.source.is_empty() || piece.source.ends_with('\n') { "\n" } else { "" };
     merged.join("\n") + ending
+}
+
+fn key(path: &str, line: &str, kind: Kind, is_literal: bool) -> String {
+    match kind {
+        Kind::InString => line.into(),
+        Kind::Code if !is_literal => scan(path, line).key,
+        _ => line.trim().into(),
+    }
 }
 
 /// `new` without a semicolon, in a script whose `old` line does without one.
@@ -78,40 +106,69 @@ fn put_docstring(path: &str, lines: &mut Vec<String>, docstring: &[&str]) {
     lines.splice(place..place, docstring.iter().map(|line| line.to_string()));
 }
 
-/// `lines` without the comments, the docstring and the empty lines that the model has made up.
-fn without_remarks(path: &str, lines: &[String]) -> Vec<String> {
+/// The lines of `reply` at the level of `piece`, and indented in the file's own way. Unless they are to be
+/// `literal`, the model's comments and empty lines are left out.
+fn fitted(
+    piece: &Piece,
+    reply: &[String],
+    is_literal: bool,
+    drops_docstring: bool,
+    style: &Style,
+) -> Vec<Line> {
+    let (path, lines) = (&piece.site.path, Vec::from_iter(reply.iter().map(String::as_str)));
     let docstring = docstring(path, &(lines.join("\n") + "\n"));
-    let code = lines.iter().enumerate().filter(|(line, _)| !docstring.contains(line));
-    let code = code.map(|(_, line)| scan(path, line).code).filter(|code| !code.trim().is_empty());
-    code.map(String::from).collect()
-}
-
-/// `lines` at the level of `piece`, and indented in the file's own way.
-fn indented(piece: &Piece, lines: &[String], style: &Style) -> Vec<String> {
-    let width = |line: &str| indent(line).replace('\t', "    ").len();
-    let base = lines.first().map_or(0, |first| width(first));
-    let step = |lines: &mut dyn Iterator<Item = &str>| {
-        let mut pairs = lines.filter(|line| !line.trim().is_empty()).tuple_windows();
-        let opens = |line: &str| {
-            line.trim_end().ends_with([':', '{']) || line.trim_start().starts_with("def ")
-        };
-        pairs.find_map(|(line, next)| {
-            width(next).checked_sub(width(line)).filter(|&it| it > 0 && opens(line))
-        })
-    };
-    let own_step = step(&mut piece.source.lines()).filter(|_| !style.unit.contains('\t'));
+    let own_step =
+        step(path, &Vec::from_iter(piece.source.lines())).filter(|_| !style.unit.contains('\t'));
     let unit = own_step.map_or(style.unit.into(), |width| " ".repeat(width));
-    let given_step = step(&mut lines.iter().map(String::as_str)).unwrap_or(width(&unit).max(1));
-    let place = |line: &String| {
+    let given_step = step(path, &lines).unwrap_or(width(&unit).max(1));
+    let base = lines.first().map_or(0, |first| width(first));
+    // A string that was shown without its indentation gets that back.
+    let own_kinds = kinds(path, &Vec::from_iter(piece.source.lines()));
+    let mut in_strings = piece
+        .source
+        .lines()
+        .zip(own_kinds)
+        .filter(|(line, kind)| *kind == Kind::InString && !line.is_empty());
+    let string_indent = if in_strings.all(|(line, _)| line.starts_with(&piece.indent)) {
+        &piece.indent
+    } else {
+        ""
+    };
+    let line = |(number, (line, kind)): (usize, (&&str, Kind))| {
+        if drops_docstring && docstring.contains(&number) || kind == Kind::Aside && !is_literal {
+            return None;
+        }
+        let code = if is_literal || kind != Kind::Code { line } else { scan(path, line).code };
         let relative = width(line).saturating_sub(base);
         let (levels, rest) =
             (unit.repeat(relative / given_step), " ".repeat(relative % given_step));
-        let text = line.trim_start();
-        if text.is_empty() {
-            String::new()
-        } else {
-            format!("{}{levels}{rest}{text}", piece.indent)
-        }
+        let text = match kind {
+            _ if code.is_empty() => String::new(),
+            Kind::InString if !piece.source.is_empty() => format!("{string_indent}{code}"),
+            Kind::InString => code.into(),
+            _ => format!("{}{levels}{rest}{}", piece.indent, code.trim_start()),
+        };
+        Some(Line { text, key: key(path, code, kind, is_literal) })
     };
-    lines.iter().map(place).collect()
+    lines.iter().zip(kinds(path, &lines)).enumerate().filter_map(line).collect()
+}
+
+fn width(line: &str) -> usize {
+    indent(line).replace('\t', "    ").len()
+}
+
+/// By how much a block in `lines` is indented: the least step inwards outside brackets and strings.
+fn step(path: &str, lines: &[&str]) -> Option<usize> {
+    let (mut depth, mut previous, mut least) = (0, None, None::<usize>);
+    for (line, kind) in lines.iter().zip(kinds(path, lines)) {
+        if matches!(kind, Kind::Code | Kind::OpensString) && !line.trim().is_empty() {
+            if depth <= 0 {
+                let step = previous.and_then(|it| width(line).checked_sub(it)).filter(|&it| it > 1);
+                least = least.into_iter().chain(step).min();
+                previous = Some(width(line));
+            }
+            depth += scan(path, line).depth;
+        }
+    }
+    least
 }

@@ -44,8 +44,10 @@ impl Known<'_> {
 pub fn check(wire: Wire, body: &Value, known: &Known) -> Result<(), (u16, Value)> {
     let verdict = || {
         results(body).map_err(Refusal::new)?;
+        // Ollama and llama-server have the model go on from its own words.
+        let goes_on = body["stop"].is_array() || body["options"]["stop"].is_array();
         require(
-            messages(body).last().is_some_and(|last| last["role"] != "assistant"),
+            messages(body).last().is_some_and(|last| goes_on || last["role"] != "assistant"),
             "The conversation must end with a user message.",
         )?;
         match wire {
