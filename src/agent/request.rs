@@ -66,6 +66,11 @@ pub async fn next_step(
         Finish::Complete if is_blank => Unusable::Empty,
         _ => Unusable::Malformed,
     };
+    // Some chat templates close the first words as a message of their own, and the model begins anew.
+    let opening = io.journal.conversation().focus().map_or("", |focus| &focus.opening);
+    if reply.text.starts_with("```") && !reply.text.starts_with(opening) {
+        model.stop_beginning_replies();
+    }
     let intents = record_reply(io, &model.reply_reader(), reply)?;
     match (finish, error) {
         (Finish::Complete | Finish::Length, _) => {

@@ -13,8 +13,7 @@ use crate::plain::{self, is_listed};
 const READ_BYTES: usize = 16 << 10;
 const TOLD_BYTES: usize = 900;
 /// A value after one of these is one that the code is to have.
-const AHEAD_OF_VALUE: &str =
-    "to be as into return returns raise raises throw throws read use accept default print";
+const AHEAD_OF_VALUE: &str = "to be as into return raise throw read use accept default print than";
 /// These may stand between such a word and its value.
 const FILLERS: &str = "a an the of value string number";
 /// A name after one of these is a means, and not the thing to change.
@@ -56,7 +55,7 @@ pub struct Token {
     pub is_called: bool,
     /// Whether a dot and another name follow it, so that it names a type or a module.
     pub is_qualifier: bool,
-    /// The tokens on either side, in lower case.
+    /// The tokens on either side, in lower case. They are empty at the ends, and beside a file's name.
     pub before: String,
     pub after: String,
 }
@@ -125,7 +124,7 @@ impl Task {
     /// How surely the prompt means the definition called `name` as the thing to change, from 0 to 100.
     pub fn names(&self, name: &str) -> u32 {
         let weight = |(index, token): (usize, &Token)| {
-            let opens = index == 0 || index == 1 && token.before == "in";
+            let opens = token.before.is_empty();
             let is_subject = opens && !locate::is_change_verb(&token.text)
                 || is_listed(AHEAD_OF_SUBJECT, &token.before)
                 || is_listed(BEHIND_SUBJECT, &token.after) && !is_listed("the a an", &token.before);
@@ -206,9 +205,13 @@ fn tokens(prose: &str) -> Vec<Token> {
         let behind = prose[span.end..].split(is_apart).next().unwrap_or("");
         locate::is_file_name([ahead, &prose[span.clone()], behind].concat().trim_end_matches('.'))
     };
-    spans.retain(|(span, is_quoted)| *is_quoted || !is_in_file_name(span));
+    let is_word =
+        |(span, is_quoted): &(std::ops::Range<usize>, bool)| *is_quoted || !is_in_file_name(span);
     let lower = |index: usize| {
-        spans.get(index).map_or(String::new(), |(span, _)| prose[span.clone()].to_lowercase())
+        spans
+            .get(index)
+            .filter(|it| is_word(it))
+            .map_or(String::new(), |(span, _)| prose[span.clone()].to_lowercase())
     };
     let token = |(index, (span, is_quoted)): (usize, &(std::ops::Range<usize>, bool))| {
         let (ahead, text, behind) =
@@ -241,7 +244,7 @@ fn tokens(prose: &str) -> Vec<Token> {
             after,
         }
     };
-    spans.iter().enumerate().map(token).collect()
+    spans.iter().enumerate().filter(|(_, it)| is_word(it)).map(token).collect()
 }
 
 /// Where the names and the numbers are in that `part` of `text`. A number keeps its points and its sign.

@@ -295,6 +295,12 @@ fn a_function_or_a_method_is_added_with_the_import_that_it_needs() {
 
 #[test]
 fn a_rename_and_an_import_are_only_chosen() {
+    assert!(
+        Turn::on_text("In text.py, wrap should be called fold.")
+            .question()
+            .headline()
+            .contains("rename wrap to fold")
+    );
     let mut turn = Turn::on_text("In text.py, rename shorten to clip.");
     let call = turn.reply_with("\"rename shorten to clip\"").unwrap();
     assert_eq!(call, r#"{"query":"shorten","replacement":"clip","mode":"symbol"}"#);
@@ -420,6 +426,13 @@ fn a_namesake_of_the_file_an_overload_and_another_types_method_are_not_the_site(
             "{task}"
         );
     }
+}
+
+#[test]
+fn a_short_quotation_is_a_whole_string_and_a_test_is_not_its_site() {
+    let code = "fn zero() -> &'static str {\n    \"0s\"\n}\nfn ten() -> &'static str {\n    \"10s\"\n}\n#[test]\nfn a() {\n    assert_eq!(zero(), \"0s\");\n}\n";
+    let focus = Turn::new(&[("lib.rs", code)], "We print \"0s\". Make it \"none\".").question();
+    assert_eq!(focus.piece().map(|piece| piece.site.name.as_str()), Some("zero"));
 }
 
 #[test]

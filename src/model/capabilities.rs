@@ -15,6 +15,8 @@ pub struct Capabilities {
     pub dialect: Dialect,
     /// Whether the server is known to hold a reply to any JSON Schema.
     pub constrains: bool,
+    /// Whether its chat template is plain ChatML that closes every message, and so cannot go on from a begun reply.
+    pub has_closed_chatml: bool,
     /// Whether the server will know better soon: once the model is loaded, or it is less busy.
     pub provisional: bool,
     /// Whether the server's own choice of window shows only once it has loaded the model.

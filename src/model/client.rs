@@ -230,11 +230,10 @@ impl Client {
             endpoint.extras.add_to(&mut unmasked);
             body = unmasked.to_string();
         }
+        let path = api.path_for(&body);
         let post = async |body| {
-            let sending = timeout(
-                timing.before_output.limit,
-                send(self.request(api.chat_path(), Some(body))?),
-            );
+            let sending =
+                timeout(timing.before_output.limit, send(self.request(path, Some(body))?));
             sending.await.or(Err(Fault::Silent(timing.before_output)))?
         };
         let spare = endpoint.key_command.is_some().then(|| body.clone());

@@ -62,6 +62,11 @@ trait Api: Send + Sync {
     /// The path of a chat request, below the base address.
     fn chat_path(&self) -> &'static str;
 
+    /// The path that the request with this `body` goes to.
+    fn path_for(&self, _body: &str) -> &'static str {
+        self.chat_path()
+    }
+
     /// The path that lists the models, which may have a query, and the field that has the list.
     fn listing(&self) -> (&'static str, &'static str) {
         ("models", "data")

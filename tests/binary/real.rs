@@ -144,3 +144,35 @@ fn a_file_a_folder_and_a_repository_are_imported_and_answer() {
         assert_has(&sandbox.stepglass(&["setup"]).stdout, &["imported", "Q8_0 · context 8K"]);
     }
 }
+
+#[test]
+#[ignore = "needs real servers"]
+fn both_servers_have_the_model_go_on_from_the_first_words_of_a_short_question() {
+    for (variable, provider, suffix) in
+        [("STEPGLASS_TEST_OLLAMA", "ollama", ""), ("STEPGLASS_TEST_LLAMA", "openai", "/v1")]
+    {
+        let (sandbox, url) = (Sandbox::new(), std::env::var(variable).unwrap() + suffix);
+        let model = if suffix.is_empty() { "smol" } else { "smol-135m" };
+        let task = "get_user_by_id should return None.";
+        let run = sandbox.stepglass(&[
+            "run",
+            task,
+            "--provider",
+            provider,
+            "--base-url",
+            &url,
+            "--model",
+            model,
+            "--max-steps",
+            "1",
+            "--json",
+        ]);
+        let text = run.of_type("reply")[0]["text"].take();
+        let text = text.as_str().unwrap().trim_start_matches("```python\ndef get_user_by_id");
+        assert!(
+            text.starts_with('(') && (!suffix.is_empty() || !run.stdout.contains(r#""text":"```"#)),
+            "{}",
+            run.stdout
+        );
+    }
+}

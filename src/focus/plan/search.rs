@@ -182,7 +182,12 @@ fn likely_files(workspace: &Workspace, listing: &Listing, task: &Task) -> Vec<St
 /// How much of `phrase` is in `text`, from 0 to 1. A message may have values in it that the code does not.
 pub fn phrase_share(phrase: &str, text: &str) -> f64 {
     let words = Vec::from_iter(phrase.split(' '));
-    if phrase.len() > 1 && text.contains(phrase) {
+    // A short one is a part of many a name and number.
+    let is_literal =
+        || ['"', '\'', '`'].iter().any(|it| text.contains(&format!("{it}{phrase}{it}")));
+    let is_word = || plain::words(text).any(|word| word == phrase);
+    if text.contains(phrase) && (phrase.len() > 7 || is_literal() || phrase.len() > 2 && is_word())
+    {
         return 1.0;
     }
     let runs = words.windows(3).map(|run| run.join(" "));
@@ -218,7 +223,11 @@ fn score(candidates: &mut [Candidate], task: &Task, framed: &[(String, &Frame)])
         _ => phrase_share(phrase, candidate.source.lines(candidate.lines())),
     };
     let quoters = |phrase| candidates.iter().filter(|it| quoted(it, phrase) > 0.0).count() as f64;
-    let phrases = task.phrases.iter().filter(|phrase| phrase.len() > 1);
+    // What the code is to have says nothing of where that goes, unless it is quoted first.
+    let is_old = |phrase: &&String| {
+        task.phrases.first() == Some(phrase) || !task.values().contains(&phrase.as_str())
+    };
+    let phrases = task.phrases.iter().filter(is_old);
     let quoters = HashMap::<_, _>::from_iter(phrases.map(|phrase| (phrase, quoters(phrase))));
     let relevance = Relevance::of(task);
     let names_type = candidates
@@ -265,7 +274,9 @@ fn score(candidates: &mut [Candidate], task: &Task, framed: &[(String, &Frame)])
                 break;
             }
         }
-        if is_peripheral(candidate.source.path.as_ref()) {
+        let is_test = candidate.source.comment_above(candidate.lines().start).contains("#[test]");
+        if is_peripheral(candidate.source.path.as_ref()) || is_test && candidate.clue != Clue::Name
+        {
             candidate.score *= 0.3;
         }
     }

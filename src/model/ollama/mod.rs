@@ -19,6 +19,10 @@ impl Api for Ollama {
         "api/chat"
     }
 
+    fn path_for(&self, body: &str) -> &'static str {
+        if body.starts_with(r#"{"raw":true"#) { "api/generate" } else { self.chat_path() }
+    }
+
     fn listing(&self) -> (&'static str, &'static str) {
         ("api/tags", "models")
     }
@@ -33,7 +37,9 @@ impl Api for Ollama {
 
     fn body(&self, endpoint: &Endpoint, model: &Capabilities, request: &Request) -> Value {
         let system = json!({"role": "system", "content": request.system_text()});
+        let raw = raw_prompt(request).filter(|_| model.has_closed_chatml);
         let mut body = without_nulls(json!({
+            "raw": raw.is_some().then_some(true),
             "model": endpoint.model,
             "stream": true,
             "think": think(&endpoint.model, &model.reasoning, request),
@@ -51,6 +57,10 @@ impl Api for Ollama {
             "format": request.schema,
             "tools": request.tools_as(ToolSpec::as_function),
         }));
+        if let Some(prompt) = raw {
+            body["prompt"] = prompt.into();
+            return body;
+        }
         let messages = in_strict_order(&request.messages, |_| None);
         body["messages"] =
             [system].into_iter().chain(messages.iter().map(|each| message(each))).collect();
@@ -111,6 +121,7 @@ impl Api for Ollama {
             largest_window: fixed.or(trained),
             // Ollama's cloud holds a reply to no schema.
             constrains: !is_in_cloud,
+            has_closed_chatml: is_closed_chatml(text_of(&shown["template"])),
             wants_loading: is_at_rest && own.or(fixed).is_none() && window < trained,
             bytes_to_load: bytes.filter(|_| is_at_rest),
             quantization: quantization(shown).map(String::from),
@@ -124,7 +135,7 @@ impl Reader for Ollama {
     fn read(&mut self, frame: &Value, builder: &mut ReplyBuilder) -> Result<(), Fault> {
         let message = &frame["message"];
         builder.thinking(text_of(&message["thinking"]));
-        builder.text(text_of(&message["content"]));
+        builder.text(text_of(message.get("content").unwrap_or(&frame["response"])));
         for call in items_of(&message["tool_calls"]) {
             let index = builder.start_call(
                 None,
@@ -150,6 +161,24 @@ impl Reader for Ollama {
         }
         Ok(())
     }
+}
+
+/// Whether `template` is ChatML with no case for the last message. Ollama gives an imported model such a one.
+fn is_closed_chatml(template: &str) -> bool {
+    let has = |sign: &&str| template.contains(sign);
+    has(&"<|im_start|>") && !["$last", ".Response", "think"].iter().any(has)
+}
+
+/// `request` in ChatML, if it is one question and the first words of its reply.
+fn raw_prompt(request: &Request) -> Option<String> {
+    let [Message::User(question), Message::Assistant { text, .. }] = request.messages.as_slice()
+    else {
+        return None;
+    };
+    let (system, question) = (request.system_text(), question.text());
+    Some(format!(
+        "<|im_start|>system\n{system}<|im_end|>\n<|im_start|>user\n{question}<|im_end|>\n<|im_start|>assistant\n{text}"
+    ))
 }
 
 /// The `think` field. Most models take only true or false, and gpt-oss only a level.
@@ -228,5 +257,19 @@ fn message(message: &Message) -> Value {
         Message::Result { id, tool, content, .. } => {
             with_images(json!({"role": "tool", "tool_call_id": id, "tool_name": tool}), content)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_template_that_would_close_a_begun_reply_is_rendered_here() {
+        let closed = "{{- range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant";
+        assert!(is_closed_chatml(closed) && !is_closed_chatml(&format!("{closed}{{{{ $last }}}}")));
+        let messages = vec![Message::user("Why?"), Message::assistant("As".into())];
+        let prompt = raw_prompt(&Request { messages, ..Request::default() }).unwrap();
+        assert!(prompt.ends_with("user\nWhy?<|im_end|>\n<|im_start|>assistant\nAs"), "{prompt}");
     }
 }
