@@ -92,7 +92,8 @@ impl<'a> LiveReply<'a> {
         let Some(focus) = focus else { return self };
         self.call = focus.piece().map(|piece| {
             let (path, old) = (&piece.site.path, focus::shown(piece));
-            let mut preview = Preview::of_rewrite(path, &old, self.workspace, self.show);
+            let line = piece.site.lines.start + piece.shown.first().unwrap_or(&0);
+            let mut preview = Preview::of_rewrite(path, line, &old, self.workspace, self.show);
             let opening = if piece.extent == Extent::NextLine { "```\n" } else { &focus.opening };
             preview.push(opening, self.workspace, self.show);
             (0, preview)

@@ -209,7 +209,7 @@ fn on_the_screen_the_tries_are_asked_for_once_and_the_winner_is_reviewed() {
     pty.send(TASK);
     pty.expect("Up to 3 tries");
     assert_eq!(server.count(), 0);
-    pty.press("\t");
+    pty.expect("y accept");
     pty.go("y", "Try 2: passed");
     pty.expect("apply_try");
     pty.expect("y accept");

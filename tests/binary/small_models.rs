@@ -1,5 +1,6 @@
 //! Short questions for a small model, through the real binary. The model is a script.
 
+use crate::review::ASKING;
 use crate::support::*;
 
 const METHOD: &str = "(self, user_id):\n    return {\"id\": int(user_id)}\n```\nThis converts it.";
@@ -89,11 +90,12 @@ fn a_comment_in_review_joins_the_question_and_a_later_prompt_has_the_history() {
     let mut pty = Pty::open(&sandbox, &server);
     pty.send(PROMPT);
     pty.expect("int(user_id or 0)");
-    pty.press("\t");
+    pty.expect(ASKING);
     pty.press("c");
     pty.send("no default");
     assert_has(&server.request(2).body.to_string(), &["int.\\nno default"]);
     pty.expect("int(user_id)}");
+    pty.expect(ASKING);
     pty.go("y", "Changed get_user_by_id");
     assert_eq!(sandbox.read(USER_PY), changed());
     pty.send("What did you do?");

@@ -43,6 +43,8 @@ struct Partial {
     old: String,
     old_is_whole: bool,
     new: String,
+    /// The line at which `old` starts, if that is known ahead.
+    first_line: Option<usize>,
     started: bool,
 }
 
@@ -60,9 +62,16 @@ impl Preview {
         preview
     }
 
-    /// The preview of a reply that is to hold, in a fence, what replaces `old` in the file at `path`.
-    pub fn of_rewrite(path: &str, old: &str, workspace: &Workspace, show: &dyn Fn(Delta)) -> Self {
+    /// The preview of a reply that is to hold, in a fence, what replaces `old` from that `line` of the file at `path`.
+    pub fn of_rewrite(
+        path: &str,
+        line: usize,
+        old: &str,
+        workspace: &Workspace,
+        show: &dyn Fn(Delta),
+    ) -> Self {
         let mut preview = Self { scanner: Scanner::finished(), ..Self::new("edit_file", show) };
+        preview.call.first_line = Some(line);
         for (key, text) in [("path", path), ("old", old)] {
             preview.call.take(Field { key, text, complete: true }, workspace, show);
         }
@@ -174,7 +183,7 @@ impl Partial {
             _ => (0, (&self.old).into()),
         };
         let path = plain::one_line(self.path.as_deref().unwrap_or(""), 200);
-        show(Delta::Preview { path, first_line, whole });
+        show(Delta::Preview { path, first_line: self.first_line.unwrap_or(first_line), whole });
         let old = old.split_inclusive('\n').take(MOST_OLD_LINES).collect();
         show(Delta::PreviewText(Side::Old, old));
         show(Delta::PreviewText(Side::New, self.new.clone()));
