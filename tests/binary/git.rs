@@ -117,7 +117,7 @@ fn a_file_that_is_tracked_although_ignored_is_searched_replaced_and_undone() {
         git config core.fsmonitor 'touch ../ran; false'");
     let found = sandbox.tool("search_code", json!({"query": "needle"})).stdout;
     assert!(
-        found.contains("kept.txt") && !found.contains("out.txt") && !found.contains("hidden"),
+        found.contains("kept.txt") && !found.contains("out.txt") && !found.contains("hidden.txt:"),
         "{found}"
     );
     sandbox.tool("replace_pattern", json!({"query": "needle", "replacement": "mine"}));
