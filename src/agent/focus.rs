@@ -30,10 +30,9 @@ pub fn plan(
         steps: model.max_steps() as usize,
         is_first_turn: conversation.entries.iter().filter(|entry| entry.is_prompt()).count() <= 1,
     };
-    let (workspace, turn, can_begin) =
-        (Arc::clone(workspace), turn.clone(), model.can_begin_reply());
+    let (workspace, turn) = (Arc::clone(workspace), turn.clone());
     Some(in_background(move || match focus::next(&workspace, &turn, conditions) {
-        Move::Ask(focus) if !can_begin => {
+        Move::Ask(focus) if !conditions.can_begin_reply => {
             Move::Ask(Focus { opening: String::new(), ..*focus }.into())
         }
         other => other,

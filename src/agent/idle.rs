@@ -67,9 +67,13 @@ async fn rehearse(
     draft: &str,
     plan_mode: bool,
 ) -> Result<String, Abort> {
-    let conversation = match question_for(journal.conversation(), model, context, draft).await? {
-        Some(conversation) if !plan_mode => conversation,
-        _ => {
+    let questioned = match plan_mode {
+        true => None,
+        false => question_for(journal.conversation(), model, context, draft).await?,
+    };
+    let conversation = match questioned {
+        Some(conversation) => conversation,
+        None => {
             context
                 .rehearse(journal.conversation().clone(), model, (draft, MARKER), plan_mode)
                 .await?

@@ -35,8 +35,8 @@ pub async fn next_step(
     model.refresh(io, nth == 1).await?;
     model.make_ready(io, is_attended).await?;
     model.announce(&mut io.journal, nth == 1)?;
-    let planning = focus::plan(context.workspace(), io.journal.conversation(), model);
-    let planned = match planning.filter(|_| !io.inbox.status().plan_mode) {
+    let plan = || focus::plan(context.workspace(), io.journal.conversation(), model);
+    let planned = match (!io.inbox.status().plan_mode).then(plan).flatten() {
         Some(planning) => io.inbox.unless_cancelled(planning).await??,
         None => Move::Leave,
     };

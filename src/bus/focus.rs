@@ -112,6 +112,13 @@ pub enum Defect {
     Outdated,
 }
 
+impl Piece {
+    /// The first line of the file that the reply stands for, counted from 0.
+    pub fn first_line(&self) -> usize {
+        self.site.lines.start + self.shown.first().unwrap_or(&0)
+    }
+}
+
 impl Extent {
     /// Whether the model writes it without seeing it, so that only a check can tell its worth.
     pub fn is_guess(self) -> bool {
@@ -134,7 +141,7 @@ impl Focus {
 
     /// What is asked for, and why, on one line.
     pub fn headline(&self) -> String {
-        let Piece { site, extent, shown, .. } = match &self.wanted {
+        let piece @ Piece { site, extent, .. } = match &self.wanted {
             Wanted::Code(piece) => piece,
             Wanted::Choice { options } => {
                 let options = options.iter().map(|option| &option.label).join("; ");
@@ -148,7 +155,7 @@ impl Focus {
             Clue::Name => "focus-by-name",
             Clue::Traceback => "focus-by-traceback",
         });
-        let line = site.lines.start + shown.first().unwrap_or(&0) + 1;
+        let line = piece.first_line() + 1;
         let site = site.describe();
         match extent {
             Extent::Definition => t!("focus-definition", site, clue),

@@ -34,7 +34,7 @@ impl Managed {
 
     fn capabilities_of(&self, Facts { header, window, .. }: &Facts) -> Capabilities {
         let template = header.chat_template.as_deref().unwrap_or("");
-        let can_reason = ["think", "THINK", "reason"].iter().any(|word| template.contains(word));
+        let can_reason = Reasoning::is_in_template(template);
         // The first part of a split model has only some of its parameters.
         let counted = header.parameters as f32 / 1e9;
         Capabilities {

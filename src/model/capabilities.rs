@@ -96,6 +96,11 @@ pub enum Effort {
 }
 
 impl Reasoning {
+    /// Whether a chat `template` has a place for reasoning.
+    pub fn is_in_template(template: &str) -> bool {
+        ["think", "THINK", "reason"].iter().any(|word| template.contains(word))
+    }
+
     /// The level that the model gets for `think`, if that is known to be another.
     pub fn nearest_level(&self, think: Think) -> Option<&'static str> {
         let can_stop = think == Think::Off && self.is_mandatory != Some(true);

@@ -38,9 +38,7 @@ fn llama_server(props: &Value) -> Option<Capabilities> {
         native_tools,
         can_see: props["modalities"]["vision"].as_bool(),
         reasoning: Reasoning {
-            is_able: template.map(|template| {
-                ["think", "THINK", "reason"].iter().any(|word| template.contains(word))
-            }),
+            is_able: template.map(Reasoning::is_in_template),
             ..Reasoning::default()
         },
         dialect: Dialect::Template,

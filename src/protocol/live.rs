@@ -92,7 +92,7 @@ impl<'a> LiveReply<'a> {
         let Some(focus) = focus else { return self };
         self.call = focus.piece().map(|piece| {
             let (path, old) = (&piece.site.path, focus::shown(piece));
-            let line = piece.site.lines.start + piece.shown.first().unwrap_or(&0);
+            let line = piece.first_line();
             let mut preview = Preview::of_rewrite(path, line, &old, self.workspace, self.show);
             let opening = if piece.extent == Extent::NextLine { "```\n" } else { &focus.opening };
             preview.push(opening, self.workspace, self.show);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ast_grep_language::SupportLang;
 use itertools::Itertools;
 
-use super::search::{Candidate, Found, NAMED};
+use super::search::{CONSTRUCTORS, Candidate, Found, NAMED};
 use crate::bus::{Clue, Extent, Piece};
 use crate::code::{Definition, DefinitionKind};
 use crate::focus::lines::scan;
@@ -96,8 +96,7 @@ impl Addition {
                 head(&self.source, declared.lines.start)
             }
         });
-        let is_constructor =
-            |it: &Definition| is_listed("__init__ constructor new initialize", &it.name);
+        let is_constructor = |it: &Definition| is_listed(CONSTRUCTORS, &it.name);
         let ranked = self.siblings.iter().sorted_by_key(|it| (!is_constructor(it), bare(it).len()));
         for code in ranked.take(3).map(bare) {
             context.extend((context.len() + code.len() <= CONTEXT_BYTES).then_some(code));

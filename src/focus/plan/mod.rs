@@ -153,7 +153,7 @@ fn describe(piece: &Piece) -> String {
     match piece.extent {
         Extent::Addition => t!("focus-added", site = piece.site.describe()),
         _ => {
-            let line = piece.site.lines.start + piece.shown.first().unwrap_or(&0);
+            let line = piece.first_line();
             t!("focus-changed", site = Site { lines: line..line, ..piece.site.clone() }.describe())
         }
     }

@@ -23,7 +23,7 @@ const TIME: Duration = Duration::from_secs(3);
 const MOST_PARSED: usize = 30;
 /// A mention that weighs this much names its definition.
 pub const NAMED: u32 = 60;
-const CONSTRUCTORS: &str = "__init__ constructor new initialize";
+pub const CONSTRUCTORS: &str = "__init__ constructor new initialize";
 
 /// A definition, or all of a file, that the task may be about.
 #[derive(Clone)]

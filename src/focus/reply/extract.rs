@@ -32,10 +32,15 @@ pub fn extract(focus: &Focus, piece: &Piece, reply: &str) -> Option<Extracted> {
     (!lines.is_empty()).then_some(Extracted { lines, is_closed })
 }
 
+/// `reply` without any reasoning that it begins with. Its blanks stay, as it may go on from an opening.
+pub fn after_thinking(reply: &str) -> &str {
+    reply.rsplit_once("</think>").map_or(reply, |(_, rest)| rest)
+}
+
 /// The text inside the reply's first block, and whether its closing `fence` has come.
 /// A server may repeat the opening, or have the model begin afresh.
 fn block(opening: &str, reply: &str, fence: &str) -> (String, bool) {
-    let reply = reply.rsplit_once("</think>").map_or(reply, |(_, rest)| rest);
+    let reply = after_thinking(reply);
     let opens_block = |line: &str| line.starts_with(fence) && line.trim().len() > fence.len();
     let first_fence = reply.lines().find(|line| line.starts_with(fence));
     let is_afresh = opening.is_empty()

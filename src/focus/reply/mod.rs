@@ -63,7 +63,7 @@ pub fn is_complete(focus: &Focus, reply: &str) -> bool {
 }
 
 fn choice(options: &[Alternative], reply: &str) -> Reading {
-    let reply = reply.rsplit_once("</think>").map_or(reply, |(_, rest)| rest).to_lowercase();
+    let reply = extract::after_thinking(reply).to_lowercase();
     let place = |option: &Alternative| {
         let label = option.label.to_lowercase();
         let found = reply.replace('\\', "").find(&label)?;
