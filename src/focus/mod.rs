@@ -14,4 +14,4 @@ mod task;
 mod tests;
 
 pub use plan::{Conditions, Move, next, shown};
-pub use reply::{Reading, is_complete, read};
+pub use reply::{Reading, is_complete, read, rewritten};

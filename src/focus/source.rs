@@ -9,7 +9,7 @@ use crate::code::{self, Definition};
 use crate::locate::{self, excerpt};
 use crate::syntax;
 use crate::tools::seen_whole;
-use crate::workspace::Workspace;
+use crate::workspace::{Text, Workspace};
 
 pub struct Source {
     pub path: String,
@@ -24,13 +24,17 @@ impl Source {
     /// Reads the file at `path`, unless it may be a secret or is a notebook.
     pub fn read(workspace: &Workspace, path: &str) -> Option<Self> {
         let content = locate::read_unless_secret(workspace, path)?;
-        let (text, hash) = (content.unix(), seen_whole(path, &content).hash);
+        (!path.ends_with(".ipynb")).then(|| Self::of(path, &content))
+    }
+
+    pub fn of(path: &str, content: &Text) -> Self {
+        let (text, hash) = (content.unix(), seen_whole(path, content).hash);
         let ends = text.split_inclusive('\n').scan(0, |end, line| {
             *end += line.len();
             Some(*end)
         });
         let starts = std::iter::once(0).chain(ends).collect();
-        (!path.ends_with(".ipynb")).then(|| Self { path: path.into(), hash, text, starts })
+        Self { path: path.into(), hash, text, starts }
     }
 
     pub fn line_count(&self) -> usize {

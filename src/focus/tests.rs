@@ -6,7 +6,7 @@ use tempfile::TempDir;
 use super::*;
 use crate::bus::{Check, Clue, Defect, Extent, Focus, Wanted};
 use crate::conversation::{Focusing, Sample, SampleResult};
-use crate::workspace::Workspace;
+use crate::workspace::{Text, Workspace};
 
 const TEXT: &str = r#""""Helpers for text."""
 
@@ -360,6 +360,10 @@ fn of_a_long_function_or_a_data_file_only_a_part_is_shown() {
         Turn::new(&[("settings.json", json)], "Change the port in settings.json to 9090.")
             .reply("{\n\"port\": 9090\n}");
     assert_eq!(written, Ok(json.replace("8080", "9090")));
+
+    let files = [("app.ini", "HOST=a\nLOG_LEVEL=info\nPORT=80\n")];
+    let focus = Turn::new(&files, "Set LOG_LEVEL to debug in app.ini.").question();
+    assert_eq!(shown(focus.piece().unwrap()), "LOG_LEVEL=info\n");
 }
 
 #[test]
@@ -498,4 +502,41 @@ proptest::proptest! {
             assert_ne!(written, TEXT);
         }
     }
+}
+
+fn spliced(path: &str, source: &str, reply: &str) -> Result<String, Defect> {
+    let (text, task) = (Text::decode(source.as_bytes()).unwrap(), "add_up must start at 1");
+    rewritten((path, &text), &crate::locate::excerpt::find(path, &text, task)[0], reply, task)
+}
+
+#[test]
+fn in_the_conversation_only_the_change_is_taken_from_a_reply_that_loses_or_adds_what_is_around_it()
+{
+    let words = "Long words. ".repeat(30);
+    let method = format!(
+        "    def add_up(self):\n        \"\"\"{words}\n        \"\"\"\n        total = 0\n        step = 2\n\n        # Why.\n        return total + step\n"
+    );
+    let source = format!("class Sum:\n{method}\n    def other(self):\n        pass\n");
+    let bare = "def add_up(self):\n    total = 1\n    step = 2\n    return total + step\n";
+    for reply in [
+        bare.into(),
+        format!("import os\n\n{bare}\nprint(add_up(None))\n"),
+        bare.replace(":\n", ":\n    \"\"\"Made up.\"\"\"\n"),
+        format!("class Sum:\n{}", textwrap::indent(bare, "    ")),
+    ] {
+        assert_eq!(spliced("m.py", &source, &reply), Ok(method.replace("= 0", "= 1")), "{reply}");
+    }
+    assert_eq!(spliced("m.py", &source, &bare.replace("= 1", "= 0")), Err(Defect::Unchanged));
+    assert_eq!(
+        spliced("m.py", &source, "def add_up(self):\n    return 1\n"),
+        Err(Defect::Shortened)
+    );
+    assert_eq!(spliced("m.py", &source, "def other(self):\n    return 1\n"), Err(Defect::Missing));
+}
+
+#[test]
+fn a_method_that_does_not_parse_alone_is_taken_whole() {
+    let source = "class Sum {\n  add_up() {\n    return 0;\n  }\n}\n";
+    let new = spliced("m.js", source, "add_up() {\n  return 1;\n}\n");
+    assert_eq!(new.unwrap(), "  add_up() {\n    return 1;\n  }\n");
 }

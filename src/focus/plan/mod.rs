@@ -11,7 +11,7 @@ mod search;
 mod view;
 
 use itertools::Itertools;
-pub use view::{is_about_comments, shown};
+pub use view::{is_about_comments, shown, whole};
 
 use super::task::Task;
 use crate::bus::{Decider, Extent, Focus, Piece, Site, Wanted};
@@ -70,11 +70,18 @@ pub fn next(workspace: &Workspace, turn: &Focusing, conditions: Conditions) -> M
         (SampleResult::Declined(Decider::User), _, false) => Move::Answer(t!("focus-rejected")),
         (SampleResult::Declined(_), _, false) => Move::Answer(t!("focus-not-written")),
         (SampleResult::Written, None, _) => Move::Answer(describe_call(&last.focus)),
-        (SampleResult::Written, Some(piece), _) if turn.failed().next().is_some() => {
+        (SampleResult::Written, Some(piece), _)
+            if turn.failed().next().is_some() || !planner.task.says("and") =>
+        {
             Move::Answer(describe(piece))
         }
         _ if turn.failed().next().is_some() => {
             Target::after_failure(&planner).map_or(Move::Leave, |target| planner.rewrite(&target))
+        }
+        (SampleResult::Discarded(_), Some(piece), false)
+            if let Some(target) = Target::again(workspace, piece) =>
+        {
+            planner.rewrite(&target)
         }
         _ => planner.search(),
     }

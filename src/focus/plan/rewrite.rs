@@ -7,11 +7,12 @@ use itertools::Itertools;
 use super::guess::{Faulty, is_vague};
 use super::search::Candidate;
 use super::{Move, Planner, question, view};
-use crate::bus::Site;
+use crate::bus::{Clue, Extent, Piece, Site};
 use crate::focus::source::{Source, is_decorator};
 use crate::focus::task::Task;
 use crate::locate::REWRITE_BYTES;
 use crate::plain;
+use crate::workspace::Workspace;
 
 /// How many samples of a try go to a task that says what is wrong, ahead of any guesses.
 const SAMPLES_AS_TOLD: usize = 5;
@@ -39,6 +40,16 @@ impl Target {
         }
         let pinned = candidate.line.map(|line| line - site.lines.start);
         Self { source: file.lines(site.lines.clone()).into(), file, site, pinned }
+    }
+
+    /// The site of `piece`, unless it takes another search to know it.
+    pub(super) fn again(workspace: &Workspace, piece: &Piece) -> Option<Self> {
+        let Piece { site, source, extent, .. } = piece;
+        if *extent == Extent::Addition || site.clue == Clue::Traceback {
+            return None;
+        }
+        let file = Source::read(workspace, &site.path).filter(|file| file.hash == site.hash)?;
+        Some(Self { file: file.into(), site: site.clone(), source: source.clone(), pinned: None })
     }
 
     /// The site of a sample that has failed its check. The next starts from what was there before, and replaces it.

@@ -29,7 +29,8 @@ pub fn is_about_comments(task: &Task) -> bool {
 
 /// The lines of a site that have code, with how much the task is about each.
 struct Code<'a> {
-    path: &'a str,
+    site: &'a Site,
+    source: &'a str,
     /// The number of each line within the site, and its text.
     lines: Vec<(usize, &'a str)>,
     scores: Vec<f64>,
@@ -61,13 +62,14 @@ pub fn views(site: &Site, source: &str, pinned: Option<usize>, task: &Task) -> V
     if best.is_some() && (MEDIUM_BYTES + 1..=REWRITE_BYTES / 2).contains(&size) {
         views.push((whole, all));
     }
-    let piece = |(extent, range): (Extent, Range<usize>)| {
-        let lines = code.lines.get(range.clone()).filter(|_| code.size(range) <= REWRITE_BYTES)?;
-        let indent = indent(lines.first()?.1).into();
-        let shown = lines.iter().map(|(number, _)| *number).collect();
-        Some(Piece { site: site.clone(), extent, source: source.into(), shown, indent })
-    };
-    views.into_iter().filter_map(piece).collect()
+    views.retain(|(_, range)| code.size(range.clone()) <= REWRITE_BYTES);
+    views.into_iter().filter_map(|(extent, range)| code.piece(extent, range)).collect()
+}
+
+/// All of the definition `source`, which stands at `site`.
+pub fn whole(site: &Site, source: &str, task: &Task) -> Option<Piece> {
+    let code = Code::new(site, source, None, task);
+    code.piece(Extent::Definition, 0..code.lines.len())
 }
 
 /// The lines of the function `source` that have code, and how many of those its signature takes.
@@ -107,7 +109,14 @@ impl<'a> Code<'a> {
         // A docstring and a decorator stand at the start.
         let is_about_head = task.says("docstring decorate decorator") && task.phrases.is_empty();
         scores.iter_mut().take(usize::from(is_about_head)).for_each(|first| *first += QUOTED / 2.0);
-        Self { path, lines, scores }
+        Self { site, source, lines, scores }
+    }
+
+    fn piece(&self, extent: Extent, range: Range<usize>) -> Option<Piece> {
+        let lines = self.lines.get(range)?;
+        let indent = indent(lines.first()?.1).into();
+        let shown = lines.iter().map(|(number, _)| *number).collect();
+        Some(Piece { site: self.site.clone(), extent, source: self.source.into(), shown, indent })
     }
 
     fn size(&self, range: Range<usize>) -> usize {
@@ -123,7 +132,7 @@ impl<'a> Code<'a> {
     fn signature(&self) -> usize {
         let mut depth = 0;
         let is_open = |(_, line): &&(usize, &str)| {
-            depth += scan(self.path, line).depth;
+            depth += scan(&self.site.path, line).depth;
             depth > 0
         };
         (self.lines.iter().take_while(is_open).count() + 1).min(self.lines.len())
@@ -174,7 +183,10 @@ impl<'a> Code<'a> {
             }
             _ => line.contains(['"', '\'']),
         };
-        let is_plain = task.values().iter().any(has_its_like) && !task.says(CONDITIONS);
+        // In a data file a value need not be quoted.
+        let is_setting = language(&self.site.path).is_none() && task.says("to");
+        let is_plain =
+            (is_setting || task.values().iter().any(has_its_like)) && !task.says(CONDITIONS);
         let is_number =
             |text: &&String| text.starts_with(|it: char| it.is_ascii_digit()) && text.len() > 2;
         let mut numbers = task.tokens.iter().map(|token| &token.text).filter(is_number);

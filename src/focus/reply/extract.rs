@@ -1,6 +1,6 @@
 //! Takes from a reply the code that was asked for, and none of what the model has put around it.
 
-use crate::bus::{Extent, Focus, Piece};
+use crate::bus::{Extent, Piece};
 use crate::focus::lines::{Kind, kinds, scan};
 use crate::focus::plan::shown;
 use crate::focus::source::{indent, is_decorator, language};
@@ -13,16 +13,14 @@ pub struct Extracted {
     pub is_closed: bool,
 }
 
-/// Finds the code for `piece` in `reply`, which goes on from the opening of `focus`.
-pub fn extract(focus: &Focus, piece: &Piece, reply: &str) -> Option<Extracted> {
-    let (block, is_fenced) = block(&focus.opening, reply, &plain::fence_for(&shown(piece)));
+/// Finds the code for `piece` in `reply`, which goes on from `opening`.
+pub fn extract(opening: &str, piece: &Piece, reply: &str) -> Option<Extracted> {
+    let (block, is_fenced) = block(opening, reply, &plain::fence_for(&shown(piece)));
     let lines = Vec::from_iter(block.lines().skip_while(|line| line.trim().is_empty()));
     let (start, length) = match piece.extent {
         Extent::Definition | Extent::Body | Extent::Addition => definition(piece, &lines)?,
         Extent::Line => line(piece, &lines, lines.iter().position(|it| is_like_shown(piece, it))?)?,
-        Extent::NextLine => {
-            line(piece, &lines, focus.opening.matches('\n').count().checked_sub(1)?)?
-        }
+        Extent::NextLine => line(piece, &lines, opening.matches('\n').count().checked_sub(1)?)?,
         Extent::Lines => (0, statements(piece, &lines)),
     };
     let rest = lines.get(start + length..)?;

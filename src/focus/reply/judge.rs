@@ -4,20 +4,19 @@ use ast_grep_language::SupportLang;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{extract, merge};
+use super::extract;
+use super::merge::{self, REMOVING};
 use crate::bus::{Defect, Extent, Focus, Piece};
 use crate::conversation::{Focusing, SampleResult};
 use crate::focus::edit::Edit;
 use crate::focus::lines::scan;
-use crate::focus::plan::{is_about_comments, shown};
+use crate::focus::plan::shown;
 use crate::focus::source::{Source, language};
 use crate::focus::task::Task;
 use crate::focus::{imports, names};
 use crate::plain;
 use crate::syntax::{self, Syntax};
 use crate::workspace::Workspace;
-
-const REMOVING: &str = "remove delete drop simplify shorten rewrite";
 
 /// A sample that can be proposed, with any doubt against it.
 pub struct Fit {
@@ -92,8 +91,9 @@ impl Judge<'_> {
         is_whole: bool,
     ) -> Option<String> {
         let piece = focus.piece()?;
-        let mut lines =
-            extract::extract(focus, piece, reply).filter(|code| is_whole || code.is_closed)?.lines;
+        let mut lines = extract::extract(&focus.opening, piece, reply)
+            .filter(|code| is_whole || code.is_closed)?
+            .lines;
         if piece.extent == Extent::NextLine {
             let (path, guess) = (&piece.site.path, lines.first()?.clone());
             let later = piece
@@ -116,16 +116,7 @@ impl Judge<'_> {
                 lines = vec![guess.trim_start().into(), own];
             }
         }
-        let takes_comments = is_about_comments(&self.task) && !piece.extent.is_guess();
-        Some(merge::merge(
-            piece,
-            &lines,
-            &merge::Style {
-                unit: source.indent_unit(),
-                takes_comments,
-                removes: self.task.says(REMOVING),
-            },
-        ))
+        Some(merge::merge(piece, &lines, &merge::Style::of(source, piece, &self.task)))
     }
 
     /// Whether `text` has lost most of the lines of `piece`, or some for which `reply` has a comment such as "the rest".

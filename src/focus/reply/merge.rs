@@ -7,16 +7,27 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::bus::Piece;
 use crate::focus::lines::{Kind, kinds, scan};
-use crate::focus::source::{docstring, fence_name, indent, language};
+use crate::focus::plan::is_about_comments;
+use crate::focus::source::{Source, docstring, fence_name, indent, language};
+use crate::focus::task::Task;
+
+pub const REMOVING: &str = "remove delete drop simplify shorten rewrite";
 
 /// How the lines of a reply are to be written.
 pub struct Style<'a> {
     /// What one level is indented by in the file.
-    pub unit: &'a str,
+    unit: &'a str,
     /// Whether the task is about comments, so that the model's count.
-    pub takes_comments: bool,
+    takes_comments: bool,
     /// Whether it asks for something to go, which may be a comment.
-    pub removes: bool,
+    removes: bool,
+}
+
+impl<'a> Style<'a> {
+    pub fn of(file: &'a Source, piece: &Piece, task: &Task) -> Self {
+        let takes_comments = is_about_comments(task) && !piece.extent.is_guess();
+        Self { unit: file.indent_unit(), takes_comments, removes: task.says(REMOVING) }
+    }
 }
 
 /// A line of a reply, as it is to be written, and in the form in which it is compared.

@@ -6,10 +6,13 @@ mod merge;
 
 use serde_json::Value;
 
+use super::plan::whole;
+use super::source::Source;
 use super::task::Task;
-use crate::bus::{Alternative, Defect, Focus, Wanted};
+use crate::bus::{Alternative, Clue, Defect, Focus, Wanted};
 use crate::conversation::Focusing;
-use crate::workspace::Workspace;
+use crate::locate::excerpt::Excerpt;
+use crate::workspace::{Text, Workspace};
 use judge::{Fit, Judge};
 
 /// After so many samples, one with only a doubt against it is proposed.
@@ -55,10 +58,35 @@ pub fn read(
     }
 }
 
+/// What is to stand in place of `definition`, which is of `file`, now that the model has written it again in
+/// `reply`. That was asked for in the conversation, and not by a short question.
+pub fn rewritten(
+    (path, file): (&str, &Text),
+    definition: &Excerpt,
+    reply: &str,
+    task: &str,
+) -> Result<String, Defect> {
+    let (file, task) = (Source::of(path, file), Task::new(task));
+    let name = definition.name.as_deref().unwrap_or("");
+    let site = file.site(name, definition.lines.clone(), Clue::Name);
+    let piece = whole(&site, &definition.source, &task).ok_or(Defect::Missing)?;
+    let lines = extract::extract("", &piece, reply).ok_or(Defect::Missing)?.lines;
+    let text = merge::merge(&piece, &lines, &merge::Style::of(&file, &piece, &task));
+    let lost = piece.source.lines().count().saturating_sub(text.lines().count());
+    if text == piece.source {
+        Err(Defect::Unchanged)
+    } else if lost * 2 >= piece.shown.len() {
+        Err(Defect::Shortened)
+    } else {
+        Ok(text)
+    }
+}
+
 /// Whether `reply`, so far, has all that `focus` asks for. What follows would be an example or an explanation.
 pub fn is_complete(focus: &Focus, reply: &str) -> bool {
     let whole_lines = &reply[..reply.rfind('\n').map_or(0, |end| end + 1)];
-    let extracted = focus.piece().and_then(|piece| extract::extract(focus, piece, whole_lines));
+    let extracted =
+        focus.piece().and_then(|piece| extract::extract(&focus.opening, piece, whole_lines));
     extracted.is_some_and(|code| code.is_closed)
 }
 

@@ -3,7 +3,6 @@
 
 pub(super) mod definitions;
 mod part;
-mod splice;
 
 use std::sync::Arc;
 

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use super::splice::{self, Fault};
-use crate::bus::Seen;
+use crate::bus::{Defect, Seen};
 use crate::conversation::Conversation;
+use crate::focus;
 use crate::locate::excerpt::{self, Excerpt};
 use crate::protocol::intent::Intent;
 use crate::tools::{Repair, Repairs, ToolSet};
@@ -15,6 +15,7 @@ use crate::workspace::Text;
 pub struct Part<'a> {
     conversation: &'a Conversation,
     task: &'a str,
+    file: &'a Text,
     /// Each definition, with what the model has seen of the file once it has seen that.
     definitions: Vec<(Excerpt, Seen)>,
 }
@@ -43,7 +44,7 @@ pub fn line_shown(
 
 impl<'a> Part<'a> {
     /// The part of `text`, the file at `path`, if the briefing had only definitions of it.
-    pub fn of(conversation: &'a Conversation, path: &str, text: &Text) -> Option<Self> {
+    pub fn of(conversation: &'a Conversation, path: &str, text: &'a Text) -> Option<Self> {
         let prompt = conversation.prompt()?;
         prompt.briefing.as_ref()?.excerpted.iter().find(|excerpted| *excerpted == path)?;
         let with_seen = |excerpt: Excerpt| {
@@ -52,7 +53,12 @@ impl<'a> Part<'a> {
         };
         let excerpts = excerpt::find(path, text, &prompt.text);
         let definitions = Vec::from_iter(excerpts.into_iter().filter_map(with_seen));
-        (!definitions.is_empty()).then_some(Self { conversation, task: &prompt.text, definitions })
+        (!definitions.is_empty()).then_some(Self {
+            conversation,
+            task: &prompt.text,
+            file: text,
+            definitions,
+        })
     }
 
     /// What the `content` of the call `id` comes to. Faulty content is never written, and is asked
@@ -69,15 +75,19 @@ impl<'a> Part<'a> {
             // The file was masked or changed after the content was asked for.
             return vec![Intent::Write(path.into(), None)];
         }
-        let (mut edits, mut fault) = (Vec::new(), Fault::Missing);
+        let (mut edits, mut fault) = (Vec::new(), Defect::Missing);
         for (excerpt, _) in &self.definitions {
-            match splice::rewritten(path, excerpt, content, self.task) {
+            match focus::rewritten((path, self.file), excerpt, content, self.task) {
                 Ok(new) => edits.push((excerpt, new)),
-                Err(other) => fault = fault.max(other),
+                Err(Defect::Shortened) => {
+                    return vec![self.objection(path, &Defect::Shortened, last_try)];
+                }
+                Err(Defect::Missing) => {}
+                Err(other) => fault = other,
             }
         }
-        if edits.is_empty() || fault == Fault::Shortened {
-            return vec![self.objection(path, fault, last_try)];
+        if edits.is_empty() {
+            return vec![self.objection(path, &fault, last_try)];
         }
         repairs.note(Repair::PlacedDefinition);
         // From the bottom up, so that no edit moves the lines of the next.
@@ -93,11 +103,11 @@ impl<'a> Part<'a> {
     }
 
     /// What the model is told of content with this `fault`.
-    fn objection(&self, path: &str, fault: Fault, last_try: bool) -> Intent {
+    fn objection(&self, path: &str, fault: &Defect, last_try: bool) -> Intent {
         let cause = match fault {
-            Fault::Missing => "That is some other code.",
-            Fault::Unchanged => "The code as it is does not do that yet.",
-            Fault::Shortened => "That leaves out most of its lines.",
+            Defect::Unchanged => "The code as it is does not do that yet.",
+            Defect::Shortened => "That leaves out most of its lines.",
+            _ => "That is some other code.",
         };
         if last_try {
             let advice = "Use edit_file, with only the line to change.";
