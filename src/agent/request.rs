@@ -68,7 +68,9 @@ pub async fn next_step(
     };
     // Some chat templates close the first words as a message of their own, and the model begins anew.
     let opening = io.journal.conversation().focus().map_or("", |focus| &focus.opening);
-    if reply.text.starts_with("```") && !reply.text.starts_with(opening) {
+    let language = reply.text.lines().next().and_then(|line| line.strip_prefix("```"));
+    let opens_block = language.is_some_and(|language| language.contains(char::is_alphabetic));
+    if opens_block && !reply.text.starts_with(opening) {
         model.stop_beginning_replies();
     }
     let intents = record_reply(io, &model.reply_reader(), reply)?;

@@ -75,6 +75,13 @@ fn a_server_that_refuses_a_begun_reply_is_asked_without_one() {
 }
 
 #[test]
+fn a_reply_that_only_closes_the_block_is_not_taken_for_one_that_begins_anew() {
+    let (sandbox, server) = (Sandbox::new(), ollama("3B", [say("```\nThat is all."), say(METHOD)]));
+    assert_eq!(run(&sandbox, &server, PROMPT, &["--approve", "edits"]).status, Some(0));
+    assert_eq!(server.request(1).body["messages"], server.request(2).body["messages"]);
+}
+
+#[test]
 fn nothing_is_written_unapproved_and_the_answer_says_so() {
     let (sandbox, server) = (Sandbox::new(), ollama("3B", [say(METHOD)]));
     let run = run(&sandbox, &server, PROMPT, &[]);
