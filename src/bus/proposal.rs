@@ -82,6 +82,8 @@ pub enum Target {
         server: String,
         tool: String,
     },
+    /// The tries of `--attempts`, each of which has the text run as its check.
+    Tries,
     /// git, which takes the text as the message of this commit.
     Commit(Box<Commit>),
     /// A web server, which is asked for the address that the text is.
@@ -143,6 +145,11 @@ impl Target {
         *self == Self::Shell
     }
 
+    /// Whether the text is a command line.
+    pub fn takes_line(&self) -> bool {
+        matches!(self, Self::Shell | Self::Tries)
+    }
+
     pub fn is_web(&self) -> bool {
         matches!(self, Self::Web { .. })
     }
@@ -159,7 +166,7 @@ impl Run {
         let setting = match &self.to {
             Target::Shell if self.background => t!("run-as-job", folder),
             Target::Shell if seconds >= crate::config::LONGEST_WAIT_SECONDS => t!("run-in", folder),
-            Target::Shell => t!("run-with-limit", folder, seconds),
+            Target::Shell | Target::Tries => t!("run-with-limit", folder, seconds),
             Target::Job { id, command } => {
                 t!("run-job-input", id, command = plain::first_line(command, 200))
             }
@@ -205,7 +212,7 @@ impl Run {
     /// The prefix to show before its text, such as `$`.
     pub fn lead(&self) -> String {
         match &self.to {
-            Target::Shell => "$".into(),
+            Target::Shell | Target::Tries => "$".into(),
             Target::Job { id, .. } => t!("run-job-prefix", id),
             Target::Server { server, tool } => format!("{server}: {tool}"),
             Target::Commit(_) => "git commit".into(),
@@ -219,7 +226,7 @@ impl Proposal {
         match self {
             Self::Change(change) => change.summary(),
             Self::Command(run) => {
-                let shorten = if run.to.is_shell() { plain::first_line } else { plain::one_line };
+                let shorten = if run.to.takes_line() { plain::first_line } else { plain::one_line };
                 format!("{} {}", run.lead(), shorten(&run.command, 120))
             }
             Self::Read { path, .. } => t!("proposal-read", path),

@@ -79,7 +79,7 @@ impl PolicyApprover {
             Proposal::Change(change) => ("change", change.patch()),
             Proposal::Command(run) => {
                 let notes = plain::one_line(&format!("{}. {}", run.setting(), run.coverage), 2000);
-                let kind = if run.to.is_shell() {
+                let kind = if run.to.takes_line() {
                     "command"
                 } else if run.to.is_web() {
                     "fetch"

@@ -55,7 +55,7 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
     let work = async {
         match &run.to {
             Target::Shell => jobs::start(context, &run, script, watch.activity()).await,
-            Target::Commit(_) | Target::Web { .. } => {
+            Target::Commit(_) | Target::Tries | Target::Web { .. } => {
                 Observation::failed("Not run: that is no command.")
             }
             Target::Job { id, .. } => jobs::send_input(context, *id, &run.command).await,
@@ -78,16 +78,11 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
     })
 }
 
-/// Asks whether `run` may be run, whatever is allowed otherwise. It fails unless the answer is yes.
+/// Gets `run` approved, and does not run it. It fails unless the answer is yes.
 pub async fn ask_to_run(context: &mut ActionContext<'_>, run: Run) -> Result<(), EarlyEnd> {
     let proposal = Proposal::Command(run);
-    let ruling = context.approver.rule(context.io, &proposal, Caller::Resumed)?;
-    match context.approve(ruling, &proposal).await?.edited {
-        Some(_) => {
-            Err(EarlyEnd::observed(Status::Declined, "Not run: the check cannot be edited here."))
-        }
-        None => Ok(()),
-    }
+    let ruling = context.rule(&proposal)?;
+    context.approve(ruling, &proposal).await.map(drop)
 }
 
 /// Refuses a command with a mask in it, which would end up in a file or at a server in place of the secret.
@@ -153,9 +148,7 @@ async fn warning(
         let reach = match run.to {
             Target::Shell if policy::is_routine(&run, &workspace) => Reach::default(),
             Target::Shell => change_log.reach(&run.without_readers(), run.folder.as_ref()),
-            Target::Job { .. } | Target::Server { .. } | Target::Commit(_) | Target::Web { .. } => {
-                Reach::unknown()
-            }
+            _ => Reach::unknown(),
         };
         change_log.checkpoints().warning(&reach, taken.as_ref())
     });

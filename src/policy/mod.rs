@@ -108,7 +108,9 @@ impl Policy {
             // The sandbox only limits writing, so a read does not need one.
             Target::Shell if run.only_reads() => return Some(Decider::Reads),
             Target::Shell if self.lacks_sandbox => return None,
-            Target::Commit(_) | Target::Web { caution: Some(_), .. } => return None,
+            Target::Commit(_) | Target::Tries | Target::Web { caution: Some(_), .. } => {
+                return None;
+            }
             Target::Web { host, .. } => {
                 (self.allowed_hosts.iter().any(|rule| web::covers(&rule.0, host)), true)
             }

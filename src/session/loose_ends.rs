@@ -27,7 +27,9 @@ impl LooseEnds {
                 let mut versions = change.files.iter().flat_map(|file| file.versions());
                 versions.all(|version| version.content.bytes().is_some())
             }
-            Proposal::Command(run) => !matches!(run.to, Target::Job { .. } | Target::Commit(_)),
+            Proposal::Command(run) => {
+                !matches!(run.to, Target::Job { .. } | Target::Commit(_) | Target::Tries)
+            }
             Proposal::Read { .. } => true,
         };
         can_be_done.then_some((&call.action, proposal))

@@ -154,6 +154,19 @@ fn a_try_neither_wins_by_an_ignored_file_nor_leaves_one_to_the_next() {
 }
 
 #[test]
+fn a_try_that_passes_by_changing_the_tests_leaves_no_ignored_file_to_the_next() {
+    let sandbox = project();
+    sandbox.write(".gitignore", "made\n");
+    sandbox.write("tests/run.sh", "test -f made\n");
+    sandbox.sh("git init -q");
+    let cheat = vec![shell("touch made; echo true > tests/run.sh"), say("Done.")];
+    let server = Server::start(Wire::OpenAi, [cheat, failing(put("wrong"))].concat());
+    let run = sandbox
+        .run(&server, &["--approve", "all", "--check", "sh tests/run.sh", "--attempts", "2"]);
+    assert_eq!((run.status, sandbox.read("a.txt")), (Some(1), "start\n".into()), "{}", run.stderr);
+}
+
+#[test]
 fn a_check_that_formats_does_not_spoil_the_winner_and_one_that_cannot_start_ends_the_tries() {
     let sandbox = project();
     let script = vec![vec![say("Done."), put("right"), say("Fixed.")]];

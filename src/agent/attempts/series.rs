@@ -8,7 +8,7 @@ use super::tampering;
 use crate::agent::subagents::{self, Report};
 use crate::agent::{Agent, AgentConfig};
 use crate::agent_io::{Abort, in_background};
-use crate::bus::{self, Approve, Cause, Change, Check, Ending, Event, FrontEnd, Run, Try};
+use crate::bus::{self, Approve, Cause, Change, Check, Ending, Event, FrontEnd, Run, Target, Try};
 use crate::config::KnownSecrets;
 use crate::context::Author;
 use crate::conversation::Conversation;
@@ -96,13 +96,9 @@ impl Series {
                 in_background(move || (copy.take_change(found, &project, &store), copy)).await?;
             let change = change.map_err(no_copy)?;
             // What it has left in ignored files is no part of its change, and must help neither it nor the next.
-            if has_unlisted || copy.is_named_in(&change) {
-                if check.as_ref().is_some_and(|check| check.passed) {
-                    check = Some(self.check_afresh(context, &change).await?);
-                }
-                if check.as_ref().is_none_or(|check| !check.passed) {
-                    copy = copy_project(context).await?;
-                }
+            let has_leftovers = has_unlisted || copy.is_named_in(&change);
+            if has_leftovers && check.as_ref().is_some_and(|check| check.passed) {
+                check = Some(self.check_afresh(context, &change).await?);
             }
             let command = self.check.replace(
                 &format!("{}/", context.environment.services.workspace.root().display()),
@@ -123,6 +119,8 @@ impl Series {
             tries.push(Finished { result, change, answer: words, is_mere_answer });
             if has_won || is_mere_answer {
                 break;
+            } else if has_leftovers && number < self.most {
+                copy = copy_project(context).await?;
             }
         }
         Ok(in_background(move || drop(copy)).await?)
@@ -150,6 +148,7 @@ impl Series {
         let environment = context.environment;
         Run {
             command: self.check.clone(),
+            to: Target::Tries,
             folder: environment.services.workspace.root().to_string_lossy().into(),
             timeout_seconds: environment.settings.check_timeout.as_secs(),
             coverage: t!("try-consent", tries = self.most),

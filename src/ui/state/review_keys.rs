@@ -2,7 +2,7 @@
 
 use crossterm::event::KeyCode;
 
-use crate::bus::Proposal;
+use crate::bus::{Proposal, Run, Target};
 use crate::ui::keymap::Flag::{
     HasEditor, HasErrors, HasOffer, OffersServer, SeveralFiles, SeveralHunks,
 };
@@ -38,6 +38,7 @@ pub fn of(review: &Review, has_editor: bool) -> KeyContext {
         (None, Proposal::Change(_)) => &CHANGE,
         (None, Proposal::Command(run)) if run.to.is_commit() => &COMMIT,
         (None, Proposal::Command(run)) if run.to.is_web() => &FETCH,
+        (None, Proposal::Command(Run { to: Target::Tries, .. })) => &READ,
         (None, Proposal::Command(_)) => &COMMAND,
         (None, Proposal::Read { .. }) => &READ,
     };

@@ -207,7 +207,7 @@ impl DiffLayout {
         }
         // A carriage return is part of the word before it, so it has to be seen.
         let lines = Lines::of(&run.command.replace("\r\n", "\r\r\n"));
-        let sign = if run.to.is_shell() { Sign::Shell } else { Sign::Input };
+        let sign = if run.to.takes_line() { Sign::Shell } else { Sign::Input };
         for segment in 0..lines.len() {
             self.rows.push(LayoutRow::Code(Cell::new(self.codes.len(), segment, sign, [0; 2])));
         }

@@ -58,7 +58,7 @@ pub fn subject(proposal: &Proposal, review: (&str, bool), width: usize) -> Style
                 }
                 _ => (host.clone(), theme::STRONG),
             },
-            _ if !run.to.is_shell() => (run.lead(), theme::STRONG),
+            _ if !run.to.takes_line() => (run.lead(), theme::STRONG),
             lines @ 2.. => (t!("diff-command-lines", lines), theme::ATTENTION),
             _ => return Styled::default(),
         },
