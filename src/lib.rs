@@ -17,6 +17,7 @@ mod download;
 mod engine;
 mod eval;
 mod executor;
+mod extensions;
 mod focus;
 #[cfg(fuzzing)]
 pub mod fuzz;

@@ -13,6 +13,7 @@ pub fn seeded() -> Config {
 /// Empty folders for settings and data, which last as long as the first value.
 pub fn folders() -> (TempDir, Folders) {
     let top = tempfile::tempdir().unwrap();
-    let folders = Folders { config: top.path().join("config"), data: top.path().join("data") };
+    let folders =
+        Folders { config: top.path().join("config"), data: top.path().join("data"), home: None };
     (top, folders)
 }

@@ -1,10 +1,10 @@
-//! Holds the model's answer back until the user's check has passed.
+//! Holds the model's answer back until the user's check has passed, and their hooks let it through.
 
 use std::time::Duration;
 
 use super::{Agent, Next, Turn};
 use crate::agent_io::Abort;
-use crate::bus::{Event, Finish, StopReason};
+use crate::bus::{Event, Finish, HookEvent, StopReason};
 use crate::executor::{self, Approver};
 use crate::locale::t;
 use crate::locate;
@@ -12,13 +12,15 @@ use crate::policy::Caller;
 
 /// How often a check may fail in one turn. The short questions of a try are so cheap that only the step limit ends them.
 const MOST_FAILURES: u32 = 4;
+/// How often hooks may send the model back in one turn.
+const MOST_OBJECTIONS: u32 = 5;
 /// Many guesses at a line make a loop endless. So the check of one may take only this many times as long as the
 /// longest so far, and a little more.
 const GUESS_PATIENCE: u32 = 10;
 const GUESS_GRACE: Duration = Duration::from_secs(2);
 
 impl Agent {
-    /// Ends the turn with the answer `text`, unless the check fails and the model is to go on.
+    /// Ends the turn with the answer `text`, unless the check or a hook has the model go on.
     pub(super) async fn conclude(
         &mut self,
         text: String,
@@ -48,8 +50,37 @@ impl Agent {
                 return Ok(Next::Step);
             }
         }
+        if self.failed_check().is_none() && self.is_sent_back(&text, turn).await? {
+            return Ok(Next::Step);
+        }
         turn.guard.answer(&mut self.io.journal, text, finish)?;
         self.failed_check().map_or(Ok(Next::Answered), |reason| Err(Abort::Stopped(reason)))
+    }
+
+    /// Runs the hooks for the `answer`, and says whether one has the model go on.
+    async fn is_sent_back(&mut self, answer: &str, turn: &mut Turn) -> Result<bool, Abort> {
+        let objections = self.io.journal.conversation().current.times_sent_back;
+        if !self.has_hooks(HookEvent::Stop) {
+            return Ok(false);
+        } else if objections >= MOST_OBJECTIONS {
+            return self
+                .io
+                .journal
+                .warn(t!("hook-too-many-objections", count = objections))
+                .map(|()| false);
+        }
+        let heard =
+            executor::hooks::stop(&mut self.context_for(turn), answer, objections > 0).await;
+        let goes_on = match heard {
+            Ok(findings) => findings.objection.is_some(),
+            // The turn is at its end anyway, and its answer must not be lost.
+            Err(Abort::Cancelled | Abort::Stopped(_)) => false,
+            Err(abort) => return Err(abort),
+        };
+        self.io
+            .journal
+            .record_all(goes_on.then(|| Event::Remark { text: answer.into() }))
+            .map(|()| goes_on)
     }
 
     fn check_limit(&self) -> Duration {

@@ -9,6 +9,7 @@ mod idle;
 mod models;
 mod outcome;
 mod pause;
+mod prompt;
 mod request;
 mod resume;
 mod step_limit;
@@ -23,14 +24,15 @@ pub use request::record_reply;
 
 use crate::agent_io::{Abort, AgentIo, Breakpoint, Debugger, Inbox, Journal, Received, Trouble};
 use crate::bus::{
-    Action, AgentEnd, AgentStatus, Command, Ending, Event, Finish, Reply, Run, StopReason,
-    Unusable, ends_in_plan_mode,
+    Action, AgentEnd, AgentStatus, Command, Ending, Event, Expansion, Finish, Reply, Run,
+    StopReason, Unusable, ends_in_plan_mode,
 };
 use crate::config::{LONGEST_WAIT_SECONDS, Settings};
 use crate::context::{self, Author, ContextManager};
 use crate::executor::{
     self, Approver, Budget, EarlyEnd, Environment, Executor, PolicyApprover, Snapshot,
 };
+use crate::extensions::Programs;
 use crate::locale::t;
 use crate::lsp::LanguageServers;
 use crate::model::Backend;
@@ -52,6 +54,7 @@ use subagents::{Report, Task};
 pub struct AgentConfig {
     pub services: Services,
     pub settings: Settings,
+    pub programs: Programs,
     pub policy: Policy,
     /// The sandbox that confines the commands which run without approval.
     pub sandbox: Option<Sandbox>,
@@ -74,6 +77,8 @@ pub struct Agent {
     executor: Executor,
     /// The review that was open when the session broke off.
     unfinished: Option<Unfinished>,
+    /// How the session has begun, until its hooks have been told.
+    session_start: Option<&'static str>,
 }
 
 /// What lasts for one turn.
@@ -106,7 +111,7 @@ impl Agent {
             if next == Next::Step {
                 pause::before_request(&mut self.io, &mut self.models, &self.approver).await?;
             }
-            self.catch_up().await?;
+            self.catch_up(turn).await?;
             let (limit, listener) = (self.settings().max_steps, self.listener());
             let focusing = &self.io.journal.conversation().current.focusing;
             turn.is_last_step = (focusing.is_left || focusing.samples.is_empty())
@@ -146,13 +151,12 @@ impl Agent {
     }
 
     /// Takes in all that has happened since the last step: the user's words and settings, and what jobs did.
-    async fn catch_up(&mut self) -> Result<(), Abort> {
+    async fn catch_up(&mut self, turn: &mut Turn) -> Result<(), Abort> {
+        self.executor.connect(&mut self.io).await?;
+        self.executor.record_instructions(&mut self.io)?;
+        self.io.inbox.check()?;
+        self.take_messages(turn).await?;
         let io = &mut self.io;
-        self.executor.connect(io).await?;
-        self.executor.record_instructions(io)?;
-        io.inbox.check()?;
-        let messages = io.inbox.take_messages();
-        io.journal.record_all(messages.into_iter().map(|text| Event::Message { text }))?;
         self.approver.update_permissions(io)?;
         self.executor.report_jobs(io)?;
         self.models.apply_pending_switches(io).await?;
@@ -262,7 +266,13 @@ impl Agent {
         let outcome = match (outcome, policy) {
             (Ok(Outcome::Task(text)), Some(policy)) => {
                 let mut tasks = vec![Task { id: action.id.clone(), text }];
-                tasks.extend(subagents::startable(remaining, context.io));
+                // A hook has to see a call before it runs.
+                let later = if context.environment.has_hooks_for("Task Agent subagent") {
+                    &[]
+                } else {
+                    *remaining
+                };
+                tasks.extend(subagents::startable(later, context.io));
                 Err(match subagents::run(&mut context, models.current()?, &policy, tasks).await {
                     Ok(reports) => {
                         turn.reports = reports;
@@ -299,7 +309,9 @@ impl Agent {
 
     /// Makes an agent, and starts its MCP servers. It has to be called inside a runtime.
     pub fn new(config: AgentConfig, bus: AgentEnd) -> Self {
-        let AgentConfig { services, settings, policy, sandbox, backend, log, events, .. } = config;
+        let AgentConfig {
+            services, settings, programs, policy, sandbox, backend, log, events, ..
+        } = config;
         let journal = Journal::new(log, &events, bus.events.clone());
         let latest_job = journal.conversation().latest.job;
         let jobs = Jobs::new(settings.data_folder.clone(), latest_job, bus.events.clone());
@@ -313,16 +325,24 @@ impl Agent {
         let language_servers =
             LanguageServers::new(&services, configured, owner, policy.attended, bus.events.clone());
         let inbox = Inbox::new(bus, status, jobs.clone(), language_servers.clone(), debugger);
-        let environment =
-            Environment { services, settings, jobs, language_servers, sandbox, lacks_sandbox };
+        let environment = Environment {
+            services,
+            settings,
+            programs,
+            jobs,
+            language_servers,
+            sandbox,
+            lacks_sandbox,
+        };
         let Environment { services, settings, jobs, .. } = &environment;
         Self {
-            io: AgentIo { journal, inbox },
             models: Models::new(backend, settings.clone(), Arc::clone(&services.workspace)),
             context: ContextManager::new(services.clone(), settings, config.author),
             approver: PolicyApprover::new(policy, settings.clone(), jobs.owner().clone()),
             unfinished: Unfinished::find(&events),
-            executor: Executor::new(environment),
+            session_start: Some(if events.is_empty() { "startup" } else { "resume" }),
+            executor: Executor::new(environment, &journal),
+            io: AgentIo { journal, inbox },
         }
     }
 
@@ -338,7 +358,7 @@ impl Agent {
                 self.context.start_map_if_needed(self.io.journal.conversation());
                 if self.unfinished.is_some() {
                     self.io.inbox.begin_turn();
-                    self.run_turn(None).await;
+                    self.run_turn(None, None).await;
                 }
             }
             let Self { io: AgentIo { journal, inbox }, models, context, executor, .. } = &mut self;
@@ -366,7 +386,12 @@ impl Agent {
                 answer.give(self.open_session(id.as_deref()).map_err(|error| format!("{error:#}")))
             }
             Command::Switch(switch) => drop(self.models.switch(&mut self.io, switch, answer).await),
+            Command::Reload => {
+                self.executor.reload(&self.io.journal);
+                answer.give(Ok(()))
+            }
             Command::Prompt(_)
+            | Command::Expand(_)
             | Command::Proceed
             | Command::Compact
             | Command::Shell(_)
@@ -375,7 +400,10 @@ impl Agent {
                 self.io.inbox.begin_turn();
                 answer.give(Ok(()));
                 let result = match command {
-                    Command::Prompt(text) => return self.run_turn(Some(text)).await,
+                    Command::Prompt(text) => return self.run_turn(Some(text), None).await,
+                    Command::Expand(expansion) => {
+                        return self.run_turn(Some(expansion.typed.clone()), Some(expansion)).await;
+                    }
                     Command::Shell(line) => self.run_shell(line).await,
                     Command::CallTool { tool, arguments } => {
                         self.call_tool(&tool, &arguments).await
@@ -386,7 +414,7 @@ impl Agent {
                         Err(abort) => Err(abort),
                     },
                     Command::Compact => self.compact().await,
-                    _ => return self.run_turn(None).await,
+                    _ => return self.run_turn(None, None).await,
                 };
                 self.end_turn(result, &Guard::default());
             }
@@ -405,8 +433,8 @@ impl Agent {
         });
     }
 
-    /// Runs a turn for `prompt`. With no prompt, the latest turn goes on.
-    async fn run_turn(&mut self, prompt: Option<String>) {
+    /// Runs a turn for `prompt`, which may stand for an `expansion`. With no prompt, the latest turn goes on.
+    async fn run_turn(&mut self, prompt: Option<String>, expansion: Option<Expansion>) {
         if prompt.is_none() && !self.io.journal.conversation().state.is_open() {
             self.io.inbox.end_turn();
             let (ending, message) = (Ending::Stopped, t!("turn-none-open"));
@@ -414,15 +442,24 @@ impl Agent {
         }
         let Services { workspace, change_log } = self.executor.environment().services.clone();
         let mut turn = Turn { snapshot: Snapshot::Wanted(change_log), ..Turn::default() };
-        let series = self.series_for(prompt.as_deref());
-        let start = prompt.map_or(Event::Resumed, |text| Event::Prompt { text });
-        let result = match self.io.journal.record(start) {
-            Ok(()) if let Some(series) = series => {
-                Box::pin(self.run_series(series, &mut turn)).await
+        let earlier = self.ahead_of_series();
+        let result = async {
+            match &prompt {
+                Some(text) => {
+                    self.io.journal.record(Event::Prompt { text: text.clone() })?;
+                    Box::pin(self.prepare_prompt(text, expansion, &mut turn)).await?
+                }
+                None => {
+                    self.io.journal.record(Event::Resumed)?;
+                    Box::pin(self.start_session(&mut turn)).await?
+                }
             }
-            Ok(()) => self.run_loop(&mut turn).await,
-            unlogged => unlogged,
+            match earlier.and_then(|earlier| self.series_for(earlier)) {
+                Some(series) => Box::pin(self.run_series(series, &mut turn)).await,
+                None => self.run_loop(&mut turn).await,
+            }
         };
+        let result = result.await;
         if result != Err(Abort::Detached) {
             turn.snapshot.finish(&mut self.io).await;
             outcome::record(&mut self.io, workspace, turn.guard.has_steps()).await;
@@ -485,14 +522,26 @@ impl Agent {
 
     /// Records the one step of such a turn, up to its action.
     fn begin_users_action(&mut self, tool: &str, args: Map<String, Value>) -> Result<usize, Abort> {
+        let id = format!("call_{}_1", self.begin_users_step()?);
+        self.io.journal.record(Event::Action(Action { id, tool: tool.into(), args }))?;
+        Ok(self.output_budget())
+    }
+
+    /// Records a step for which no model is asked, up to its actions. Gives its number.
+    fn begin_users_step(&mut self) -> Result<u32, Abort> {
         let step = self.io.journal.conversation().latest.step.saturating_add(1);
+        let reply = Event::Reply(Reply { finish: Finish::Complete, ..Reply::default() });
         self.io.journal.record_all([
             Event::Request { step, nth: 1, limit: self.settings().max_steps },
-            Event::Reply(Reply { finish: Finish::Complete, ..Reply::default() }),
-            Event::Action(Action { id: format!("call_{step}_1"), tool: tool.into(), args }),
+            reply,
         ])?;
+        Ok(step)
+    }
+
+    /// How many bytes one observation may take.
+    fn output_budget(&mut self) -> usize {
         let without_model = output_budget(self.settings().context);
-        Ok(self.models.current().map_or(without_model, |model| model.output_budget()))
+        self.models.current().map_or(without_model, |model| model.output_budget())
     }
 
     /// Leaves this session for the one with `id`, or else for a new one.
@@ -509,6 +558,7 @@ impl Agent {
         self.io.inbox.update_status(|status| status.plan_mode |= ends_in_plan_mode(&events));
         self.approver.leave_session();
         self.unfinished = Unfinished::find(&events);
+        self.session_start = Some(if id.is_some() { "resume" } else { "clear" });
         self.io.journal.send(Event::Opened(events));
         Ok(())
     }

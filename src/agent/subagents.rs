@@ -170,11 +170,10 @@ fn start(
     number: u32,
 ) -> (FrontEnd, Box<Agent>) {
     let (front_end, agent_end) = bus::connect();
-    let mut settings = environment.settings.clone();
-    settings.mcp.clear();
     let config = AgentConfig {
         services: environment.services.clone(),
-        settings,
+        settings: environment.settings.clone(),
+        programs: environment.programs.for_subagent(),
         policy: Policy { is_read_only: true, plan_mode: false, ..policy.clone() },
         sandbox: None,
         backend: None,

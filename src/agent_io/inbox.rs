@@ -266,7 +266,7 @@ impl Inbox {
 
     /// Handles a command that is valid in the course of a turn, and gives back any other.
     pub fn handle_in_turn(&mut self, received: Received) -> Option<Received> {
-        if matches!(received.command, Command::Switch(_)) {
+        if matches!(received.command, Command::Switch(_) | Command::Reload) {
             self.deferred.push_back(received);
             return None;
         }

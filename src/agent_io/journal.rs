@@ -145,6 +145,10 @@ impl Journal {
         self.log.id()
     }
 
+    pub fn log_path(&self) -> std::path::PathBuf {
+        self.log.path()
+    }
+
     pub fn conversation(&self) -> &Conversation {
         &self.conversation
     }
@@ -235,7 +239,7 @@ impl Journal {
     }
 
     /// A function that shows deltas, and does not hold on to the journal.
-    pub fn deltas(&self) -> impl Fn(Delta) + use<> {
+    pub fn deltas(&self) -> impl Fn(Delta) + Clone + use<> {
         let front_end = self.front_end.clone();
         move |delta| drop(front_end.send(Event::Live(delta)))
     }
@@ -261,6 +265,8 @@ fn reach_for(event: &Event) -> Option<Reach> {
         | Event::ContentAsked { .. }
         | Event::Focused(_)
         | Event::Checked(_)
+        | Event::Expanded { .. }
+        | Event::Hook(_)
         | Event::Proposal { proposal: Proposal::Command(_), .. }
         | Event::Observation(_) => Some(Reach::Far),
         _ => None,

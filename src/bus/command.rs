@@ -3,7 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::{
-    Approve, CommitScope, Control, Decision, Intervention, JobCommand, LspCommand, Switch,
+    Approve, CommitScope, Control, Decision, Expansion, Intervention, JobCommand, LspCommand,
+    Switch,
 };
 use crate::shell::Prefix;
 
@@ -15,6 +16,8 @@ pub type CommandId = u64;
 pub enum Command {
     /// Begins a turn.
     Prompt(String),
+    /// Begins a turn with a saved prompt or a skill.
+    Expand(Expansion),
     /// Tells of the prompt that is being typed, so that the model can begin to read. `None` stops that.
     Draft(Option<String>),
     /// Answers the proposal with its id. One for any other id is rejected.
@@ -53,6 +56,8 @@ pub enum Command {
     CallTool { tool: String, arguments: Map<String, Value> },
     /// Sets whether the model may only read, from the next proposal on.
     SetPlanMode(bool),
+    /// Loads the hooks again, and starts the MCP servers afresh, as the user has trusted some or signed in.
+    Reload,
     /// Summarises the conversation now.
     Compact,
     /// Ends the current turn.

@@ -1,7 +1,8 @@
 //! Progress that a later event supersedes. None of it is logged.
 
 use super::{
-    AgentStatus, CommandId, DebuggerState, JobView, LspUpdate, ModelInfo, Preparation, StyledLine,
+    AgentStatus, CommandId, DebuggerState, JobView, LspUpdate, ModelInfo, Preparation,
+    ServerStatus, StyledLine,
 };
 
 /// One piece of progress.
@@ -36,6 +37,9 @@ pub enum Delta {
     Lsp(LspUpdate),
     /// The first request waits for MCP servers to start.
     Connecting,
+    /// An MCP server has started, or has failed to.
+    Server(ServerStatus),
+    RunningHooks,
     /// A switch of models waits for `api_key_command`, between turns. An `End` that is not logged follows.
     Unlocking,
     /// The project is being saved ahead of a command.

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Action, Adaptation, Approve, Blob, Briefing, Cause, Change, Check, Decision, Defect, Delta,
-    Diagnostic, Focus, Goal, Home, Intervention, ModelInfo, Observation, Outcome, Picture,
-    Proposal, Reply, Restoration, Seen, Sent, Stop, StopReason, Surroundings, ToolCall, Try, Usage,
+    Diagnostic, Focus, Goal, Home, HookRun, Intervention, ModelInfo, Observation, Outcome, Picture,
+    Proposal, Reply, Restoration, Seen, Sent, Skill, Stop, StopReason, Surroundings, ToolCall, Try,
+    Usage,
 };
 use crate::locale::t;
 
@@ -59,6 +60,29 @@ pub enum Event {
     },
     /// The latest prompt is the user's own command, and no model is asked in this turn.
     ByHand,
+    /// The latest prompt is a saved one, and the step that follows only runs its shell lines.
+    Expanding,
+    /// The model gets `text` in place of the latest prompt, and nothing of that step. If a command or a server has given a
+    /// part of it, `words` is the rest, in which alone an @ attaches a file.
+    Expanded {
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        words: Option<String>,
+    },
+    /// The model never gets the latest prompt, as a hook has blocked it or it could not be filled in.
+    Withdrawn,
+    /// The skills that the model is offered from here on.
+    Skills {
+        skills: Vec<Skill>,
+    },
+    /// The model has loaded a skill or, if it is `sent_from` a file, the user has sent it along with the prompt.
+    Skill {
+        name: String,
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        sent_from: Option<String>,
+    },
+    Hook(HookRun),
     /// A file of instructions, such as AGENTS.md. The model is to keep to `text`, in place of
     /// whatever `path` said before. One that is `nested` is told in the course of the conversation,
     /// and the others are part of the system prompt.
@@ -67,6 +91,9 @@ pub enum Event {
         text: String,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         nested: bool,
+        /// The globs of the files that a `nested` one is for. With none, those are the files in its folder.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        paths: Vec<String>,
     },
     /// The user's system prompt replaces the built-in one, unless it is empty.
     SystemPrompt {

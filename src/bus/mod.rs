@@ -12,6 +12,7 @@ mod debug;
 mod delta;
 mod diagnostics;
 mod event;
+mod extension;
 mod focus;
 mod job;
 mod lazy_text;
@@ -40,6 +41,10 @@ pub use debug::{Control, DebuggerState, Intervention, Point, Stop, Switch};
 pub use delta::{Delta, Side};
 pub use diagnostics::{CheckState, Diagnostic, LanguageServer, LspCommand, LspUpdate};
 pub use event::{Ending, Event, Fork};
+pub use extension::{
+    Expansion, HookEvent, HookRun, HookVerdict, PromptPart, SentSkill, ServerPrompt, ServerStatus,
+    Skill, TrustQuestion,
+};
 pub use focus::{Alternative, Clue, Defect, Extent, Focus, Piece, Site, Wanted};
 pub use job::{Colour, JobCommand, JobState, JobView, StyledLine, TextStyle};
 pub use lazy_text::LazyText;

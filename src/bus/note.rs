@@ -3,7 +3,9 @@
 
 use itertools::Itertools;
 
-use super::{Cause, Change, Check, Ending, Event, Goal, ModelInfo, Status};
+use super::{
+    Cause, Change, Check, Ending, Event, Goal, HookRun, HookVerdict, ModelInfo, Skill, Status,
+};
 use crate::locale::{self, t};
 use crate::plain;
 
@@ -39,6 +41,9 @@ pub enum Kind {
     /// The verdict of the user's check.
     Passed,
     NotPassed,
+    /// A run of a hook that has let things be, and one that has not.
+    Hook,
+    HookObjected,
     Answer,
     Outcome,
     Stopped,
@@ -70,6 +75,7 @@ impl Kind {
             Self::Told => "label-told",
             Self::Discarded => "label-discarded",
             Self::Passed | Self::NotPassed => "label-check",
+            Self::Hook | Self::HookObjected => "label-hook",
             Self::Answer => "label-answer",
             Self::Outcome => "label-outcome",
             Self::Raw => "label-as-sent",
@@ -93,6 +99,9 @@ impl Event {
             | Self::Conventions { .. }
             | Self::SystemPrompt { .. }
             | Self::McpInstructions { .. }
+            | Self::Expanded { .. }
+            | Self::Skills { .. }
+            | Self::Skill { sent_from: Some(_), .. }
             | Self::Attached { .. }
             | Self::Masked { .. }
             | Self::PicturesMasked { .. }
@@ -103,6 +112,8 @@ impl Event {
             | Self::StepsLeft { .. }
             | Self::Trying { .. }
             | Self::JobEnded { .. } => Kind::Context,
+            Self::Hook(HookRun { verdict: HookVerdict::Passed, .. }) => Kind::Hook,
+            Self::Hook(_) => Kind::HookObjected,
             Self::Plan { .. } => Kind::Plan,
             Self::Warning { .. } | Self::SummaryFailed { .. } | Self::Diagnostics { .. } => {
                 Kind::Warning
@@ -135,6 +146,9 @@ impl Event {
             | Self::Resumed
             | Self::Unfocused
             | Self::ByHand
+            | Self::Expanding
+            | Self::Withdrawn
+            | Self::Skill { .. }
             | Self::Snapshot { .. }
             | Self::Request { .. }
             | Self::Sent(_)
@@ -193,6 +207,14 @@ impl Event {
             Self::Map { text } if !text.is_empty() => t!("event-map") + "\n" + text,
             Self::Conventions { path, text, .. } if text.is_empty() => t!("event-unloaded", path),
             Self::Conventions { path, text, .. } => t!("event-loaded", path) + "\n" + text,
+            Self::Expanded { text, .. } => t!("event-expanded") + "\n" + text,
+            Self::Skills { skills } => {
+                t!("event-skills", count = skills.len())
+                    + "\n"
+                    + &skills.iter().map(Skill::line).join("\n")
+            }
+            Self::Skill { name, text, .. } => t!("event-skill", name) + "\n" + text,
+            Self::Hook(run) => run.describe(),
             Self::McpInstructions { server, text } => {
                 let path = t!("event-mcp-instructions", server);
                 if text.is_empty() {
@@ -252,6 +274,7 @@ fn changed(by: Cause, change: &Change, more: usize, ignored: &[String]) -> Strin
         Cause::Job => "cause-job",
         Cause::Formatter => "cause-formatter",
         Cause::Linter => "cause-linter",
+        Cause::Hook => "cause-hook",
         _ => "cause-edit",
     });
     let files = match more {

@@ -31,12 +31,19 @@ pub enum ReadReason {
     #[serde(rename = "likely to hold secrets")]
     #[strum(to_string = "likely to hold secrets")]
     Secret,
+    #[serde(rename = "guarded by a hook")]
+    #[strum(to_string = "guarded by a hook")]
+    Hook,
 }
 
 impl ReadReason {
     /// The reason in the user's language.
     pub fn describe(self) -> String {
-        if self == Self::Outside { t!("read-outside-project") } else { t!("read-likely-secret") }
+        match self {
+            Self::Outside => t!("read-outside-project"),
+            Self::Secret => t!("read-likely-secret"),
+            Self::Hook => t!("read-guarded"),
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Questions about past work, the project and the models. They are answered even while a turn runs, or with no model.
 
 use super::{
-    Ending, Event, Fate, Fork, Home, ProgressHandle, RestoreKind, RestorePlan, SetupOutcome,
-    SetupStep, TestRun, Undone,
+    Ending, Event, Fate, Fork, Home, ProgressHandle, RestoreKind, RestorePlan, ServerStatus,
+    SetupOutcome, SetupStep, TestRun, Undone,
 };
 use crate::page::{Block, Page};
 
@@ -25,6 +25,13 @@ pub enum Query {
     Rewind(Rewind, RestorePlan),
     CarryOut(RestorePlan),
     StoreSize,
+    /// The list of extensions, with what has come of starting these servers.
+    Extensions(Vec<ServerStatus>),
+    /// Saves the answer to a [`super::TrustQuestion`].
+    Trust {
+        keys: Vec<String>,
+        is_trusted: bool,
+    },
     /// The project's files that are most like this.
     Paths(String),
     Setup(SetupStep, ProgressHandle),
@@ -37,6 +44,7 @@ pub enum QueryResult {
     Trace(Vec<Event>),
     Page(Place, Vec<Block>),
     Cost(Vec<Block>),
+    Extensions(Vec<Block>),
     Undone(String, Undone),
     Comparison(Comparison),
     Deleted(String),

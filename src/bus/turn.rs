@@ -64,6 +64,10 @@ pub enum StopReason {
         closest: u32,
         session: String,
     },
+    /// A hook has ended the turn.
+    Hook {
+        why: String,
+    },
     // A headless run has nobody to wait for at a breakpoint.
     Breakpoint {
         why: String,
@@ -108,6 +112,7 @@ impl fmt::Display for StopReason {
             Self::NoTryPassed { tries, closest, session } => {
                 t!("stopped-without-winner", tries, closest, session)
             }
+            Self::Hook { why } => t!("stopped-by-hook", why = why.trim_end_matches('.')),
             Self::Repeating => t!("stopped-by-repeats"),
             Self::Failures { count } => t!("stopped-by-failures", count),
             Self::LowMemory { free } => t!("stopped-by-low-memory", free = plain::size(*free)),

@@ -21,6 +21,7 @@ impl TurnState {
                 self.is_open = self.was_open_before_prompt;
                 self.is_by_hand = true;
             }
+            Event::Withdrawn => self.is_open = self.was_open_before_prompt,
             Event::Answer { .. } => self.is_open = false,
             Event::End { .. } | Event::Forked { .. } => self.is_by_hand = false,
             _ => {}

@@ -3,6 +3,7 @@
 mod compare;
 mod doctor;
 mod eval;
+mod login;
 mod manual;
 mod narrate;
 mod piped;
@@ -123,7 +124,7 @@ enum Command {
     /// Choose, test and save a model, or pull or import one
     #[command(after_help = setup::EXAMPLES)]
     Setup(setup::Setup),
-    /// Check the config, server, model, memory, terminal and sandbox
+    /// Check the config, server, model, memory, terminal and sandbox, and list the extensions
     Doctor(doctor::Doctor),
     /// Take a two-minute tour of the trace, review, inspector and undo. It needs no model
     Tour,
@@ -151,8 +152,10 @@ enum Command {
     Finish(restore::Restore),
     /// Show how much disk space the saved copies for undo take, or prune them
     Store(store::Store),
-    /// Trust this project's .stepglass.toml, so that it can run commands and choose the server
+    /// Trust this project's .stepglass.toml, hooks and MCP servers, so that they can run
     Trust(trust::Trust),
+    /// Sign in to a remote MCP server
+    Login(login::Login),
     /// Print the completions for a shell
     #[command(after_help = manual::COMPLETIONS)]
     Completions {
@@ -189,7 +192,8 @@ pub fn main() -> ExitCode {
         Some(Command::Redo(restore)) => restore.execute(RestoreKind::Redo, &flags),
         Some(Command::Finish(restore)) => restore.execute(RestoreKind::Finish, &flags),
         Some(Command::Store(store)) => store.execute(flags.dry_run),
-        Some(Command::Trust(trust)) => trust.execute(flags.dry_run),
+        Some(Command::Trust(trust)) => trust.execute(&flags),
+        Some(Command::Login(login)) => login.execute(&flags),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         print::notice(error);

@@ -81,12 +81,24 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
             entry("Changed", &format!("{}\n{}", event.describe(), diff_of(change, detail)))
         }
         _ => {
-            use Kind::{Asked, Changed, Context, Failed, NotPassed, Observed, Thought, Told};
+            use Kind::{
+                Asked, Changed, Context, Failed, Hook, HookObjected, NotPassed, Observed, Thought,
+                Told,
+            };
             let Some(kind) = event.kind() else { return String::new() };
             let text = event.describe();
             let is_long = matches!(
                 kind,
-                Context | Asked | Thought | Changed | Observed | Failed | Told | NotPassed
+                Context
+                    | Asked
+                    | Thought
+                    | Changed
+                    | Observed
+                    | Failed
+                    | Told
+                    | NotPassed
+                    | Hook
+                    | HookObjected
             );
             entry(&kind.label(), &if is_long { shorten(&text) } else { text })
         }

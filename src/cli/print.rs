@@ -69,6 +69,11 @@ pub fn note(text: &str) {
     let _ = io::stderr().write_all(shown(text).as_bytes());
 }
 
+/// Prints an address that the user is to open. It is not masked, as its codes look like keys.
+pub fn address(address: &reqwest::Url) {
+    let _ = writeln!(io::stderr(), "{address}");
+}
+
 /// Prints a line in stepglass's own name. An error is given with its causes.
 pub fn notice(text: impl Display) {
     note(&format!("stepglass: {text:#}\n"));

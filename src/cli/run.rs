@@ -9,8 +9,7 @@ use clap::Args;
 use super::narrate::{Detail, narrate};
 use super::{Flags, NOT_FINISHED, piped, print};
 use crate::agent::AgentConfig;
-use crate::bus::{Command, Ending, Event, Preparation};
-use crate::config::Template;
+use crate::bus::{Command, Ending, Event, Expansion, Preparation, PromptPart};
 use crate::context::Author;
 use crate::signal::Termination;
 use crate::{engine, host, locate, plain};
@@ -51,22 +50,27 @@ impl Run {
             "--step-mode waits for keys, so it needs the full screen. Leave out `run`."
         );
         let project = host::Project::open(&options)?;
-        if let Some(task) = typed.as_mut().filter(|task| task.starts_with('/')) {
-            let templates = Template::all(&project.folders.config, &project.workspace);
-            *task = Template::expand(&templates, task)?;
-        }
+        let mut extensions = project.launch_extensions(|_| false);
+        let expansion =
+            typed.as_deref().map(|task| extensions.commands.resolve(task)).transpose()?.flatten();
+        typed = expansion.as_ref().map(Expansion::words).or(typed);
         // A block that the typed text leaves open would be closed by the fence around the piped text.
         let is_unfenced = piped.is_some() && typed.as_deref().is_none_or(locate::ends_in_fence);
-        let task = match (typed, piped) {
-            (Some(typed), Some(piped)) => Some(format!("{typed}\n\n{}", plain::fenced(&piped))),
-            (typed, piped) => typed.or(piped),
+        let sequel = piped.as_deref().map(|piped| format!("\n\n{}", plain::fenced(piped)));
+        let command = match (expansion, typed) {
+            (Some(mut expansion), _) => {
+                expansion.prompt.extend(sequel.map(PromptPart::Text));
+                Command::Expand(expansion)
+            }
+            (None, Some(typed)) => Command::Prompt(typed + &sequel.unwrap_or_default()),
+            (None, None) => piped.map_or(Command::Proceed, Command::Prompt),
         };
         let mut config = project.agent_config(&options, false)?;
+        extensions.equip(&mut config);
         config.settings.notices.iter().for_each(print::notice);
         config.backend =
             Some(engine::backend(host::endpoint(&config.settings)?, &config.settings)?);
         config.author = if is_unfenced { Author::Pipe } else { Author::User };
-        let command = task.map_or(Command::Proceed, Command::Prompt);
         run_headless(config, command, |event| self.report(event))
     }
 

@@ -7,7 +7,6 @@ use anyhow::ensure;
 
 use super::{Flags, print};
 use crate::bus::{self, ModelInfo};
-use crate::config::Template;
 use crate::host::{self, Options, Project, QueryService};
 use crate::locale::t;
 use crate::model::Scripted;
@@ -31,10 +30,11 @@ pub fn open(
 ) -> anyhow::Result<(u8, Option<String>)> {
     crate::locale::set_language(project.settings.look.language);
     ui::remap(&project.settings.keys, &project.settings.config_file)?;
-    let queries = QueryService::new(project.clone(), options.dry_run);
-    let templates = Template::all(&project.folders.config, &project.workspace);
+    let queries = QueryService::new(project.clone(), options.dry_run, ui::is_own_command);
+    let mut extensions = project.launch_extensions(ui::is_own_command);
     let mut prompts = Prompts::at(project.id().folder_for(project.workspace.root()));
     let mut config = project.agent_config(options, true)?;
+    extensions.equip(&mut config);
     // A session that was left in plan mode comes back in it.
     config.policy.plan_mode |= bus::ends_in_plan_mode(&config.events);
     ensure!(
@@ -68,7 +68,8 @@ pub fn open(
         history: config.events.clone(),
         prompts: prompts.history(),
         draft: prompts.adopt_draft(),
-        templates,
+        commands: extensions.commands,
+        questions: extensions.questions,
     };
     let keeper = Box::new(move |kept: ui::Kept| match kept {
         ui::Kept::Draft(text) => prompts.save_draft(text),

@@ -30,10 +30,13 @@ impl Tool {
         let arguments: Map<String, Value> = serde_json::from_str(&self.arguments)
             .context(r#"the arguments are not one JSON object, such as '{"path": "README.md"}'"#)?;
         let options = flags.options();
-        let mut config = host::Project::open(&options)?.agent_config(&options, false)?;
+        let project = host::Project::open(&options)?;
+        let mut extensions = project.launch_extensions(|_| false);
+        let mut config = project.agent_config(&options, false)?;
+        extensions.equip(&mut config);
         config.settings.notices.iter().for_each(print::notice);
         if let Some(own) = ToolSet::built_in().find(&self.name) {
-            config.settings.mcp.clear();
+            config.programs.servers.clear();
             // A look at the files is no session to go on with, and needs no checkpoint.
             if !own.proposes() {
                 config.log.discard();
@@ -49,9 +52,10 @@ impl Tool {
             match event {
                 _ if self.json => print::json(event)?,
                 Event::Observation(observation) => print::out(&format!("{}\n", observation.text))?,
-                Event::Proposal { .. } | Event::Decision(_) | Event::Warning { .. } => {
-                    print::note(&narrate(event, Detail::Brief))
-                }
+                Event::Proposal { .. }
+                | Event::Decision(_)
+                | Event::Hook(_)
+                | Event::Warning { .. } => print::note(&narrate(event, Detail::Brief)),
                 _ => {}
             }
             Ok(())

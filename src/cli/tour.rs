@@ -23,7 +23,7 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     // Of the user's settings only the appearance and the keys count, and nothing is kept.
     let mut bare = Options::default();
     bare.settings.profile = Some(String::new());
-    let mut project = Project::at(&bare, Folders { config, data }, workspace)?;
+    let mut project = Project::at(&bare, Folders { config, data, home: None }, workspace)?;
     if let Ok(own) = Project::open(&flags.options()) {
         project.settings.look = own.settings.look;
         project.settings.keys = own.settings.keys;

@@ -130,7 +130,7 @@ impl Extras {
     }
 }
 
-fn secrets_of_header(name: &str, value: &str) -> Vec<Secret> {
+pub(super) fn secrets_of_header(name: &str, value: &str) -> Vec<Secret> {
     match name.ends_with("authorization") || name.ends_with("key") {
         true => Secret::of_key(value.rsplit(' ').next().unwrap_or("")),
         false => Secret::of_variable(name, value),

@@ -38,7 +38,8 @@ pub fn read_prose(path: &Path) -> anyhow::Result<String> {
     prose_up_to(path, LARGEST_PROSE)
 }
 
-pub(super) fn prose_up_to(path: &Path, largest: u64) -> anyhow::Result<String> {
+/// Like [`read_prose`], for a file of up to `largest` bytes.
+pub fn prose_up_to(path: &Path, largest: u64) -> anyhow::Result<String> {
     let (text, name) = (Text::decode(&read_up_to(path, largest)?), path.display());
     let text = text.context(format!("{name} is not text, or is UTF-16 with no byte-order mark"))?;
     text.prose().map_err(|cause| anyhow!("{name}: {cause}"))

@@ -160,6 +160,10 @@ pub struct Layer {
     pub mcp: BTreeMap<String, McpServer>,
 
     #[arg(skip)]
+    #[merge(strategy = append)]
+    pub skip: Vec<PathBuf>,
+
+    #[arg(skip)]
     #[merge(strategy = add_missing)]
     pub lsp: BTreeMap<String, LspServer>,
 

@@ -18,7 +18,6 @@ mod parse;
 mod price;
 mod project;
 mod provider;
-mod template;
 mod think;
 mod vendor;
 
@@ -38,16 +37,15 @@ pub use chords::{Chords, KeyAction};
 pub use edit::{allow, save_engine, save_model};
 pub use endpoint::{Endpoint, Server};
 pub use extras::Extras;
-pub use file::{read_prose, read_utf8};
+pub use file::{prose_up_to, read_prose, read_utf8};
 pub use known_secrets::KnownSecrets;
 pub use layer::{AfterWrite, Approve, Commands, Glob, Host, Layer, ProtocolChoice};
 pub use local::Local;
 pub use lsp::LspServer;
-pub use mcp::{McpServer, Transport};
+pub use mcp::{McpServer, Remote, Transport, program_and_arguments};
 pub use price::{Dollars, Price};
 pub use project::{PROJECT_FILE, ProjectFile};
 pub use provider::Provider;
-pub use template::Template;
 pub use think::Think;
 
 use crate::os;
@@ -95,6 +93,12 @@ pub struct Settings {
     pub local: Local,
     pub config_file: PathBuf,
     pub data_folder: PathBuf,
+    /// [`Folders::home`].
+    pub home_folder: Option<PathBuf>,
+    /// The files and folders of extensions that are not read.
+    pub skip: Vec<PathBuf>,
+    /// The file with the user's answers on the project's hooks, servers and imports.
+    pub trust_file: PathBuf,
     /// Warnings about settings that are ignored.
     pub notices: Vec<String>,
     pub prices: BTreeMap<String, Price>,
@@ -115,13 +119,16 @@ pub struct Settings {
 pub struct Folders {
     pub config: PathBuf,
     pub data: PathBuf,
+    /// Where other agents keep the user's files, unless those are not to be read.
+    pub home: Option<PathBuf>,
 }
 
 impl Folders {
     pub fn find() -> anyhow::Result<Self> {
         let folders =
             own_folders().ok_or(Problem::new("cannot find your home folder", "Set HOME."))?;
-        Ok(Self { config: folders.config_dir().into(), data: folders.data_dir().into() })
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        Ok(Self { config: folders.config_dir().into(), data: folders.data_dir().into(), home })
     }
 
     pub fn config_file(&self) -> PathBuf {
@@ -294,6 +301,9 @@ impl Settings {
             },
             config_file: folders.config_file(),
             data_folder: folders.data.clone(),
+            home_folder: folders.home.clone(),
+            skip: file.skip.clone(),
+            trust_file: PathBuf::new(),
             notices,
             flags,
             file,

@@ -106,6 +106,7 @@ fn needing_trust(layer: &Layer) -> Vec<&'static str> {
         ("[local]", layer.local != Default::default()),
         ("[[after_write]]", !layer.after_write.is_empty()),
         ("[mcp]", !layer.mcp.is_empty()),
+        ("skip", !layer.skip.is_empty()),
         ("[lsp]", !layer.lsp.is_empty()),
         ("[keys]", !layer.keys.is_empty()),
         ("[profiles]", !layer.profiles.is_empty()),

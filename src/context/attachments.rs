@@ -29,7 +29,9 @@ pub async fn attach(
 ) -> Result<(), Abort> {
     let settled = pictures::attach(io, &services.workspace, model, author).await?;
     let mentions = io.journal.conversation().said.iter().flat_map(|text| locate::mentions(text));
-    let mut mentions = mentions.filter(|mention| !settled.contains(mention)).collect_vec();
+    let mut mentions = mentions
+        .filter(|mention| !settled.contains(mention) && !locate::is_resource(mention))
+        .collect_vec();
     if let Some(first) = mentions.drain(MOST_MENTIONS.min(mentions.len())..).next() {
         io.journal.warn(t!("attachment-too-many", first, most = MOST_MENTIONS))?;
     }

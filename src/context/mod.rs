@@ -7,6 +7,7 @@ mod instructions;
 mod pictures;
 mod project_map;
 mod restorations;
+mod skills;
 mod summary;
 mod surroundings;
 
@@ -20,6 +21,7 @@ use crate::agent_io::{Abort, AgentIo, in_background};
 use crate::bus::{Briefing, Event, Seen, Surroundings};
 use crate::config::Settings;
 use crate::conversation::Conversation;
+use crate::extensions::Places;
 use crate::locate::REWRITE_BYTES;
 use crate::model_session::ModelSession;
 use crate::protocol::Protocol;
@@ -40,7 +42,8 @@ pub struct ContextManager {
 
 impl ContextManager {
     pub fn new(services: Services, settings: &Settings, author: Author) -> Self {
-        let instructions = ProjectInstructions::new(Arc::clone(&services.workspace), settings);
+        let instructions =
+            ProjectInstructions::new(Places::new(&services.workspace, settings), settings);
         Self {
             map: ProjectMap::new(Arc::clone(&services.workspace)),
             services,
@@ -72,13 +75,17 @@ impl ContextManager {
         if self.author != Author::Model {
             attachments::attach(io, &self.services, model, self.author).await?;
         }
-        self.instructions.update(io, model.output_budget(), is_first_step)?;
+        self.instructions.update(io, model, is_first_step)?;
+        if is_first_step {
+            let (places, conversation) = (&self.instructions.places, io.journal.conversation());
+            io.journal.record_all(skills::events(places, conversation, model.window()))?;
+        }
         let untold =
             restorations::untold(io.journal.conversation(), io.journal.session(), &self.services);
         io.journal.record_all(untold.into_iter().map(Event::Restored))?;
         if compaction::compact_if_needed(io, model).await? {
             // The instructions that went with a masked prompt are told again.
-            self.instructions.restate(io, model.output_budget())?;
+            self.instructions.restate(io, model)?;
             surroundings::record(io, self.look(io.journal.conversation(), model)).await?;
         }
         self.omissions.report(io, model)
@@ -90,7 +97,7 @@ impl ContextManager {
         io: &mut AgentIo,
         model: &ModelSession,
     ) -> Result<(), Abort> {
-        io.journal.record_all(self.instructions_for(io.journal.conversation(), model))
+        self.instructions.update_outer(&mut io.journal, model)
     }
 
     /// The events that bring the instructions in the system prompt of `conversation` up to date.
@@ -99,7 +106,7 @@ impl ContextManager {
         conversation: &Conversation,
         model: &ModelSession,
     ) -> Vec<Event> {
-        self.instructions.outer(conversation, model.output_budget())
+        self.instructions.outer(conversation, model)
     }
 
     pub fn author(&self) -> Author {
@@ -140,6 +147,7 @@ impl ContextManager {
         let is_switched = plan_mode != conversation.instructions.plan_mode;
         events.extend(is_switched.then_some(Event::Planning { on: plan_mode }));
         events.extend(self.instructions_for(&conversation, model));
+        events.extend(skills::events(&self.instructions.places, &conversation, model.window()));
         events.iter().for_each(|event| conversation.apply(event));
         Ok(conversation)
     }

@@ -11,6 +11,8 @@ pub struct Instructions {
     pub files: Vec<InstructionFile>,
     /// What each MCP server says of its tools.
     pub servers: BTreeMap<String, String>,
+    /// What each hook has said at the start of the session, by its command.
+    pub hook_notes: BTreeMap<String, String>,
     pub plan_mode: bool,
     /// The map of the project. It is `None` until the first request settles it.
     pub map: Option<String>,
@@ -43,17 +45,22 @@ impl Instructions {
     }
 }
 
-/// A file such as AGENTS.md. A `nested` one is for a subfolder, and is no part of the system prompt.
+/// A file such as AGENTS.md. A `nested` one is for some paths, and is no part of the system prompt.
 #[derive(Clone)]
 pub struct InstructionFile {
     pub path: String,
     pub text: String,
     pub nested: bool,
+    pub paths: Vec<String>,
 }
 
 impl InstructionFile {
     pub fn for_model(&self) -> String {
-        let scope = if self.nested { ", for the files in its folder" } else { "" };
+        let scope = match self.paths.join(", ") {
+            _ if !self.nested => String::new(),
+            none if none.is_empty() => ", for the files in its folder".into(),
+            globs => format!(", for the files that match {globs}"),
+        };
         format!("Keep to these conventions from {}{scope}:\n{}", self.path, self.text)
     }
 }

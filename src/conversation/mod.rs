@@ -4,6 +4,7 @@
 mod changes;
 mod checks;
 mod entry;
+mod extensions;
 mod focusing;
 mod instructions;
 mod knowledge;
@@ -11,6 +12,7 @@ mod pictures;
 mod reports;
 mod shown;
 mod shrink;
+mod skills;
 mod spending;
 mod step;
 mod users_words;
@@ -36,6 +38,7 @@ use instructions::{InstructionFile, Instructions};
 use knowledge::Known;
 use reports::Reports;
 use shown::{ShownLines, Source};
+use skills::Skills;
 use spending::Spending;
 
 const PLAN_MODE_OFF: &str = "(Plan mode is over. You may change files and run commands again.)";
@@ -58,6 +61,9 @@ pub struct Conversation {
     pub spending: Spending,
     pub latest: Latest,
     pub instructions: Instructions,
+    pub skills: Skills,
+    /// The MCP tools that the model has loaded or called, the latest last.
+    pub wanted_tools: Vec<String>,
     /// The masked output of commands, by the path that the model was given for it.
     pub outputs: HashMap<String, String>,
     /// The lines of each file that go with the next request. A running tool shares it.
@@ -104,6 +110,12 @@ pub struct Turn {
     has_job: bool,
     /// How many steps the model has last been told are left.
     pub steps_left: Option<u32>,
+    /// How often a hook has sent the model back from its answer.
+    pub times_sent_back: u32,
+    /// What the hooks have against its latest answer.
+    objections: Vec<String>,
+    /// Whether the shell lines of its prompt are being run.
+    is_expanding: bool,
     /// How it ended, unless it is under way.
     ending: Option<Ending>,
     /// The user has run a command of their own since it began or went on.
@@ -157,11 +169,29 @@ impl Conversation {
                 self.instructions.set_server(server, text);
                 self.mark_prefix_changed();
             }
-            Event::Conventions { path, text, nested } => self.add_instructions(InstructionFile {
-                path: path.clone(),
-                text: text.clone(),
-                nested: *nested,
-            }),
+            Event::Expanding => self.current.is_expanding = true,
+            Event::Expanded { text, words } => self.expand_prompt(text, words.as_ref()),
+            Event::Withdrawn => self.withdraw_prompt(),
+            Event::Skills { skills } => {
+                self.skills.offered.clone_from(skills);
+                self.mark_prefix_changed();
+            }
+            Event::Skill { name, text, sent_from } => {
+                self.add_skill(name, text, sent_from.as_ref())
+            }
+            Event::Hook(run) => self.hear_hook(run),
+            Event::Remark { .. } if !self.current.objections.is_empty() => {
+                self.apply_to_step(event);
+                self.tell_objections();
+            }
+            Event::Conventions { path, text, nested, paths } => {
+                self.add_instructions(InstructionFile {
+                    path: path.clone(),
+                    text: text.clone(),
+                    nested: *nested,
+                    paths: paths.clone(),
+                })
+            }
             Event::Map { text } => self.instructions.map = Some(text.clone()),
             Event::Job { id, .. } => {
                 self.latest.job = *id;
@@ -188,7 +218,8 @@ impl Conversation {
             Event::Model(model) => self.switch_to(model),
             Event::Request { step, .. } => {
                 self.latest.step = *step;
-                self.has_been_sent |= self.current.focusing.pending.is_none();
+                self.has_been_sent |=
+                    self.current.focusing.pending.is_none() && !self.current.is_expanding;
             }
             Event::Reply(reply) => {
                 self.drop_empty_steps();
@@ -209,7 +240,10 @@ impl Conversation {
                 }
                 self.entries.push(Entry::Step(step));
             }
-            Event::Masked { through, keep } => self.mask(*through, *keep),
+            Event::Masked { through, keep } => {
+                self.mask(*through, *keep);
+                self.keep_skills(*through);
+            }
             Event::PicturesMasked { through } => self.mask_pictures(*through),
             Event::ReasoningMasked { through, refused } => self.mask_reasoning(*through, *refused),
             Event::Adapted { server, adaptation } => {
@@ -236,6 +270,7 @@ impl Conversation {
             Event::Summarised { through, text, room, .. } => {
                 self.current.summary_has_failed = false;
                 self.summarise(*through, text, *room);
+                self.keep_skills(*through);
             }
             Event::SummaryFailed { .. } => self.current.summary_has_failed = true,
             event => self.apply_to_step(event),
@@ -259,6 +294,7 @@ impl Conversation {
     fn apply_to_step(&mut self, event: &Event) {
         match event {
             Event::Proposal { id, .. } | Event::Review { id, .. } => self.latest.proposal = *id,
+            Event::Action(action) => self.note_wanted_tools(action),
             // What a job writes belongs to the turn that started it.
             Event::Changed { by: Cause::Job, .. } if !self.current.has_job => {}
             Event::Changed { change, more, ignored, .. } if !self.state.is_by_hand() => {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use super::approval::Approver;
 use super::batch::Ruled;
 use super::fetch::Pages;
+use super::hooks::ToolUse;
 use super::reply::ReplyState;
 use super::report;
 use super::snapshot::Snapshot;
 use crate::agent_io::{Abort, AgentIo, Trouble, in_background};
 use crate::bus::{Action, Decider, Decision, Event, Observation, Proposal, Status, Verdict};
 use crate::config::Settings;
+use crate::extensions::Programs;
 use crate::lsp::LanguageServers;
 use crate::mcp::Servers;
 use crate::plain;
@@ -24,6 +26,7 @@ use crate::undo::ChangeLog;
 pub struct Environment {
     pub services: Services,
     pub settings: Settings,
+    pub programs: Programs,
     pub jobs: Jobs,
     pub language_servers: LanguageServers,
     /// The sandbox that confines the commands which run without approval.
@@ -33,6 +36,19 @@ pub struct Environment {
 }
 
 impl Environment {
+    /// Whether a hook may be about the tool that has these `names`.
+    pub fn has_hooks_for(&self, names: &str) -> bool {
+        let names = Vec::from_iter(names.split(' ').map(String::from));
+        self.programs
+            .hooks
+            .iter()
+            .any(|hook| hook.event.is_of_tool() && hook.matches(&names, &Default::default()))
+    }
+
+    pub fn has_tool_hooks(&self) -> bool {
+        self.programs.hooks.iter().any(|hook| hook.event.is_of_tool())
+    }
+
     /// Starts `work` on a thread where it may block. It goes on even if nobody waits for it.
     pub fn in_change_log<T, F>(&self, work: F) -> impl Future<Output = Result<T, Abort>> + use<T, F>
     where
@@ -82,6 +98,10 @@ pub struct ActionContext<'a> {
     /// The arguments of the call that its tool does not have.
     pub(super) ignored: Vec<String>,
     pub(super) caller: Caller,
+    /// The call as the hooks have been shown it.
+    pub(super) tool_use: Option<ToolUse>,
+    /// Whether a hook wants the user asked, whatever is allowed.
+    pub(super) must_ask: bool,
     /// About how many bytes its observation may take.
     pub budget: usize,
 }
@@ -90,6 +110,11 @@ impl ActionContext<'_> {
     /// The model's context window in tokens, if it is known.
     pub(super) fn window(&self) -> Option<u32> {
         self.io.journal.conversation().model.as_ref()?.window
+    }
+
+    /// The id of the current action.
+    pub(super) fn call_id(&self) -> String {
+        self.io.journal.conversation().exchange().map(|it| it.call.id.clone()).unwrap_or_default()
     }
 
     /// Notes the calls of the reply that come after this one.
@@ -140,7 +165,8 @@ impl ActionContext<'_> {
         if let Some(decision) = self.ruled.as_ref().and_then(|ruled| ruled.decision.as_ref()) {
             return Ok(Ruling::Allow(decision.by));
         }
-        let is_resumed = self.reply.is_resumed && matches!(proposal, Proposal::Change(_));
+        let is_resumed =
+            self.must_ask || self.reply.is_resumed && matches!(proposal, Proposal::Change(_));
         self.approver.rule(
             self.io,
             proposal,
@@ -228,7 +254,7 @@ impl ActionContext<'_> {
 
     /// Records the observation of the current action. Every action gets one, also when the turn is cancelled
     /// or the log fails. Only one that is left in review does not, as it comes back when the session is resumed.
-    pub(super) fn observe(&mut self, result: Result<Observation, EarlyEnd>) -> Result<(), Abort> {
+    pub fn observe(&mut self, result: Result<Observation, EarlyEnd>) -> Result<(), Abort> {
         let (mut observation, abort) = match result {
             Ok(observation) | Err(EarlyEnd::Observed(observation)) => (observation, None),
             Err(EarlyEnd::Aborted(abort)) => {

@@ -18,6 +18,11 @@ pub trait Approver {
     /// Whether somebody is at the keyboard.
     fn is_attended(&self) -> bool;
 
+    /// Whether nothing is to be carried out.
+    fn is_dry_run(&self) -> bool {
+        false
+    }
+
     /// Whether `proposal` writes where it is asked for in every mode.
     fn is_guarded(&self, proposal: &Proposal) -> bool;
 
@@ -90,12 +95,12 @@ impl PolicyApprover {
             }
             Proposal::Read { path, reason } => ("read", format!("# {reason}\n{path}\n")),
         };
-        let reviewer = self.settings.reviewer.as_deref().unwrap_or("false");
         let (command, limit) =
-            (format!("export STEPGLASS_KIND={kind}\n{reviewer}"), self.settings.reviewer_timeout);
+            (self.settings.reviewer.as_deref().unwrap_or("false"), self.settings.reviewer_timeout);
         let invocation = Invocation {
             input: Some(&input),
-            ..Invocation::new(&self.owner, &command, self.policy.workspace.root(), limit)
+            variables: &[("STEPGLASS_KIND", kind.as_ref())],
+            ..Invocation::new(&self.owner, command, self.policy.workspace.root(), limit)
         };
         let mut output = Output::default();
         let exit = process::run(invocation, &mut output, |_| {}).await;
@@ -153,6 +158,10 @@ impl Approver for PolicyApprover {
 
     fn is_attended(&self) -> bool {
         self.policy.attended
+    }
+
+    fn is_dry_run(&self) -> bool {
+        self.policy.dry_run
     }
 
     fn is_guarded(&self, proposal: &Proposal) -> bool {

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::action::{ActionContext, EarlyEnd};
-use super::{report, running, write};
+use super::{hooks, report, running, write};
 use crate::agent_io::Abort;
 use crate::bus::{Action, Change, Choice, Decision, Event, Observation, Proposal, Verdict};
 use crate::plain;
@@ -66,12 +66,28 @@ pub async fn draft(context: &mut ActionContext<'_>, calls: &[Action]) -> Result<
         {
             break;
         }
+        let call = match hooks::before_call(context, &action.id, call).await {
+            // The hook has changed its path to one that needs approval.
+            Ok(call) if context.read_question(&call).is_some() => break,
+            Ok(call) => call,
+            Err(EarlyEnd::Aborted(abort)) => return Err(abort),
+            Err(EarlyEnd::Observed(_)) if drafts.is_empty() => break,
+            Err(EarlyEnd::Observed(_)) => continue,
+        };
         let Ok(workspace) = context.environment.services.workspace.after(&series) else { break };
         let (workspace, name) = (Arc::new(workspace), call.name.clone());
         let (known, shifted) = (Arc::clone(&seen), shifts.clone());
         let tool_context =
             Context { workspace, seen: known, shifts: shifted, ..context.tool_context() };
-        let outcome = context.io.inbox.unless_cancelled(call.draft(tool_context)).await?;
+        let mut outcome = context.io.inbox.unless_cancelled(call.draft(tool_context)).await?;
+        if let Ok(proposed) = &mut outcome {
+            match hooks::before_proposal(context, &action.id, &name, proposed).await {
+                Ok(()) => {}
+                Err(EarlyEnd::Aborted(abort)) => return Err(abort),
+                Err(EarlyEnd::Observed(_)) if drafts.is_empty() => break,
+                Err(EarlyEnd::Observed(_)) => continue,
+            }
+        }
         let (change, repairs) = match outcome {
             Ok(Outcome::Change { change, repairs }) => (change, repairs),
             _ if drafts.is_empty() => break,
@@ -124,7 +140,10 @@ pub async fn review(context: &mut ActionContext<'_>, calls: &[Action]) -> Result
     if !ruling.asks() || context.must_hold_back(ruling) {
         return Ok(());
     }
-    let mut drafts = draft(context, calls).await?;
+    let drafted = draft(context, calls).await;
+    // What the hooks have said of the later calls is not about this one.
+    (context.tool_use, context.must_ask) = (None, false);
+    let mut drafts = drafted?;
     if drafts.len() + context.reply.failed.len() < 2 {
         return Ok(());
     }

@@ -1,6 +1,7 @@
 //! Carries out one action: runs its tool, gets what that proposes approved, does it, and records the observation.
 
 mod action;
+mod after_write;
 mod approval;
 mod batch;
 mod budget;
@@ -8,13 +9,14 @@ mod check;
 mod command;
 mod commit;
 mod fetch;
-mod hooks;
+pub mod hooks;
 mod jobs;
 mod offers;
 mod pictures;
 mod reply;
 mod report;
 mod running;
+mod skills;
 mod snapshot;
 mod watch;
 mod write;
@@ -30,9 +32,10 @@ pub use report::diff;
 pub use running::{run_tool, start_reads};
 pub use snapshot::Snapshot;
 
-use crate::agent_io::{Abort, AgentIo};
+use crate::agent_io::{Abort, AgentIo, Journal};
 use crate::bus::{Command, Delta, Detail, Event, Observation, Progress, Status};
-use crate::mcp::Servers;
+use crate::extensions::{Places, Programs, Report};
+use crate::mcp::{Failure, Servers, Setting};
 use crate::policy::{Caller, Ruling};
 use crate::tools::{Audience, Outcome, ToolSet, hint_of_ignored};
 use crate::workspace::Scratch;
@@ -52,9 +55,8 @@ pub struct Executor {
 
 impl Executor {
     /// Starts the MCP servers in the background.
-    pub fn new(environment: Environment) -> Self {
-        let (root, owner) = (environment.services.workspace.root(), environment.jobs.owner());
-        let servers = Servers::start(environment.settings.mcp.clone(), root.into(), owner.clone());
+    pub fn new(environment: Environment, journal: &Journal) -> Self {
+        let servers = start_servers(&environment, journal);
         Self {
             environment,
             servers,
@@ -63,6 +65,43 @@ impl Executor {
             reply: ReplyState::default(),
             pages: Pages::default(),
         }
+    }
+
+    /// Loads the hooks and the servers again, as the user has trusted some or signed in. All servers start afresh.
+    pub fn reload(&mut self, journal: &Journal) {
+        let Environment { services, settings, programs, .. } = &mut self.environment;
+        *programs = Programs::load(
+            &Places::new(&services.workspace, settings),
+            settings,
+            &mut Report::default(),
+        );
+        self.servers = start_servers(&self.environment, journal);
+        (self.tools, self.instructions) = Default::default();
+    }
+
+    /// The text of the prompt `name` of an MCP server.
+    pub async fn server_prompt(
+        &mut self,
+        io: &mut AgentIo,
+        server: &str,
+        name: &str,
+        words: &[String],
+    ) -> Result<String, Abort> {
+        self.connect(io).await?;
+        let text = io.inbox.unless_cancelled(self.servers.prompt(server, name, words)).await?;
+        text.map_err(|failure| Abort::Failed(failure.into_text()))
+    }
+
+    /// The text of a resource of an MCP server, or why there is none.
+    pub async fn resource(
+        &mut self,
+        io: &mut AgentIo,
+        server: &str,
+        uri: &str,
+    ) -> Result<Result<String, String>, Abort> {
+        self.connect(io).await?;
+        let answer = io.inbox.unless_cancelled(self.servers.read(server, uri)).await?;
+        Ok(answer.map(|answer| answer.text).map_err(Failure::into_text))
     }
 
     pub fn environment(&self) -> &Environment {
@@ -141,6 +180,8 @@ impl Executor {
             ruled: None,
             ignored: Vec::new(),
             caller,
+            tool_use: None,
+            must_ask: false,
             budget,
         }
     }
@@ -157,25 +198,49 @@ impl Executor {
     }
 }
 
+fn start_servers(environment: &Environment, journal: &Journal) -> Servers {
+    let Environment { services, settings, programs, jobs, .. } = environment;
+    let (project, data) = (services.workspace.root().into(), settings.data_folder.clone());
+    let (setting, show) =
+        (Setting { project, data, owner: jobs.owner().clone() }, journal.deltas());
+    Servers::start(programs.servers.clone(), setting, move |status| show(Delta::Server(status)))
+}
+
 /// Does what a tool has come to, and records the observation. A change or a command is approved first.
 pub async fn carry_out(
     context: &mut ActionContext<'_>,
     outcome: Result<Outcome, EarlyEnd>,
 ) -> Result<(), Abort> {
-    let mut result = async { take_effect(context, outcome?).await }.await;
-    if let Ok(observation) | Err(EarlyEnd::Observed(observation)) = &mut result {
-        if let Some(ruled) = context.ruled.take() {
-            ruled.annotate(observation);
-        }
-        write::follow_up(context, observation).await;
-        if !context.ignored.is_empty() && observation.status.is_finished() {
-            observation.add_line(&hint_of_ignored(&context.ignored));
-        }
-    }
-    context.observe(result)
+    let (result, sequel) = take_effect(context, outcome).await;
+    context.observe(result).and(sequel)
 }
 
-async fn take_effect(
+/// Does what a tool has come to, and all that follows it. Gives what is to be observed, and whether the turn goes on.
+pub async fn take_effect(
+    context: &mut ActionContext<'_>,
+    outcome: Result<Outcome, EarlyEnd>,
+) -> (Result<Observation, EarlyEnd>, Result<(), Abort>) {
+    let mut result = async { perform(context, outcome?).await }.await;
+    let (Ok(observation) | Err(EarlyEnd::Observed(observation))) = &mut result else {
+        return (result, Ok(()));
+    };
+    if let Some(ruled) = context.ruled.take() {
+        ruled.annotate(observation);
+    }
+    let sequel = async {
+        hooks::after_call(context, observation).await?;
+        write::follow_up(context, observation).await
+    };
+    // After a cancel the other calls of the reply still need their observations.
+    let sequel =
+        sequel.await.or_else(|abort| if abort == Abort::Cancelled { Ok(()) } else { Err(abort) });
+    if !context.ignored.is_empty() && observation.status.is_finished() {
+        observation.add_line(&hint_of_ignored(&context.ignored));
+    }
+    (result, sequel)
+}
+
+async fn perform(
     context: &mut ActionContext<'_>,
     outcome: Outcome,
 ) -> Result<Observation, EarlyEnd> {
@@ -183,6 +248,7 @@ async fn take_effect(
         Outcome::Text(text) => Observation::ok(text),
         Outcome::Hits(text, hits) => Observation::ok(text).with_detail(Detail::Hits { hits }),
         Outcome::Lines(text, seen) => {
+            skills::note_read(context, &seen, &text)?;
             context.io.journal.record(Event::Seen(seen))?;
             Observation::ok(text)
         }
@@ -211,6 +277,7 @@ async fn take_effect(
             context.io.journal.record(Event::Plan { items })?;
             Observation::ok(text)
         }
+        Outcome::Skill(name) => skills::load(context, &name).await?,
         Outcome::Question(text) => ask_user(context, text).await?,
         Outcome::GiveUp(reason) => return Err(Abort::GaveUp(reason).into()),
     })

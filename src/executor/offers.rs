@@ -8,7 +8,7 @@ use crate::bus::Event;
 use crate::locale::t;
 use crate::mcp::Offer;
 use crate::plain;
-use crate::tools::{LeftOut, MOST_TOOLS, RemoteTool, SCHEMA_BYTES, ToolSet};
+use crate::tools::{LeftOut, MOST_REMOTE_TOOLS, RemoteTool, SCHEMA_BYTES, ToolSet};
 
 /// The most of one server's instructions that the model gets.
 const INSTRUCTION_BYTES: usize = 8 << 10;
@@ -28,6 +28,18 @@ pub fn take_up(
 ) {
     let (mut servers, mut lists) = (Vec::new(), Vec::new());
     for (server, offer) in offers {
+        if let Ok(Offer { unset, is_partial, .. }) = &offer {
+            for name in unset {
+                journal.warn_anyway(t!(
+                    "warning-mcp-unset",
+                    server = &server,
+                    variable = format!("${{{name}}}")
+                ));
+            }
+            if *is_partial {
+                journal.warn_anyway(t!("warning-mcp-partial", server = &server));
+            }
+        }
         match offer {
             Ok(offer) if offer.tools.is_empty() => {}
             Ok(offer) => {
@@ -61,7 +73,7 @@ pub fn take_up(
             journal.warn_anyway(t!("warning-mcp-schema-too-large", server, size, tools));
         }
         if !for_room.is_empty() {
-            let (most, tools) = (MOST_TOOLS, named(&for_room));
+            let (most, tools) = (MOST_REMOTE_TOOLS, named(&for_room));
             journal.warn_anyway(t!("warning-mcp-no-room", most, server, tools));
         }
     }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use futures_util::future::LocalBoxFuture;
 
 use super::batch::Reviewed;
+use super::hooks::Screening;
 use crate::bus::Action;
 use crate::tools::{Outcome, Refusal, ToolKind};
 use crate::workspace::{ProjectPath, Series};
@@ -25,6 +26,7 @@ pub struct ReplyState {
     pub(super) unwritten: HashSet<ProjectPath>,
     /// What has been written, and has not been formatted and checked yet.
     pub(super) written: Series,
+    pub(super) screening: Screening,
     /// Whether another edit follows the current call before any program runs.
     pub(super) has_more_edits: bool,
     /// How many messages of the user were waiting when the reply ended.

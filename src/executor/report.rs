@@ -41,6 +41,9 @@ pub fn aborted(abort: &Abort) -> Option<Observation> {
         Abort::AskAgain => {
             (Status::Cancelled, "Not done: the user stopped it, and asks you to think again.")
         }
+        Abort::Stopped(crate::bus::StopReason::Hook { .. }) => {
+            (Status::Skipped, "Not done: a hook of the user's ended the turn.")
+        }
         Abort::Stopped(_) => (Status::Skipped, "Not done: the user has a breakpoint here."),
         Abort::Failed(_) => (Status::Interrupted, "Stopped: the session could not be saved."),
     };

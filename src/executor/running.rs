@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::action::{ActionContext, EarlyEnd};
-use crate::bus::{Action, Proposal};
+use super::{hooks, skills};
+use crate::bus::{Action, Proposal, ReadReason};
 use crate::tools::{self, Call, Context, Outcome, Refusal, SavedOutput, ToolKind};
 use crate::workspace::{Scratch, Workspace};
 
@@ -15,6 +16,8 @@ const SCRATCH_ADVICE: &str = "\nFor the scratch folder, give a tool its absolute
 
 /// Starts the reads and searches that `calls` begin with, each with this `budget`. Their results wait for their turn.
 pub fn start_reads(context: &mut ActionContext<'_>, calls: &[Action], budget: usize) {
+    // A hook has to see a call before it runs.
+    let calls = if context.environment.has_tool_hooks() { &[] } else { calls };
     let kind = |action: &&Action| ToolKind::of(&action.tool);
     let run = calls.iter().filter(|action| kind(action) != Some(ToolKind::Plan));
     let run = run.take_while(|action| kind(action).is_some_and(ToolKind::only_looks));
@@ -31,12 +34,23 @@ pub fn start_reads(context: &mut ActionContext<'_>, calls: &[Action], budget: us
     }
 }
 
-/// Runs the tool of the current action. A read outside the project or of a likely secret is approved first.
+/// Runs the tool of the current action, as far as the user's hooks let it.
 pub async fn run_tool(context: &mut ActionContext<'_>, call: Call) -> Result<Outcome, EarlyEnd> {
     context.io.inbox.check()?;
     context.note_ignored(&call);
-    let id = context.io.journal.conversation().exchange().map(|exchange| exchange.call.id.clone());
-    let started = id.and_then(|id| context.reply.reads.remove(&id));
+    let (id, tool) = (context.call_id(), call.name.clone());
+    let call = hooks::before_call(context, &id, call).await?;
+    let mut outcome = run_screened(context, &id, call).await?;
+    hooks::before_proposal(context, &id, &tool, &mut outcome).await.map(|()| outcome)
+}
+
+/// Runs the tool of the call `id`. A read outside the project or of a likely secret is approved first.
+async fn run_screened(
+    context: &mut ActionContext<'_>,
+    id: &str,
+    call: Call,
+) -> Result<Outcome, EarlyEnd> {
+    let started = context.reply.reads.remove(id);
     if let Some((_, reading)) = started.filter(|(budget, _)| *budget == context.budget) {
         return context.io.inbox.unless_cancelled(reading).await?.map_err(failed);
     }
@@ -50,10 +64,23 @@ pub async fn run_tool(context: &mut ActionContext<'_>, call: Call) -> Result<Out
         None => context.read_question(&call),
     };
     let mut approved_read = None;
-    if let Some(question @ Proposal::Read { path, .. }) = &question {
-        let ruling = context.rule(question)?;
-        context.approve(ruling, question).await?;
+    if let Some(question @ Proposal::Read { path, reason }) = &question {
+        let is_of_skill = *reason == ReadReason::Outside && skills::holds(context, path.as_ref());
+        if !is_of_skill || context.must_ask {
+            let ruling = context.rule(question)?;
+            context.approve(ruling, question).await?;
+        }
         approved_read = Some(path.into());
+    } else if context.must_ask
+        && context.tools.find(&call.name).is_some_and(|tool| !tool.proposes())
+    {
+        let place = context.environment.services.workspace.locate(call.tool.reads().unwrap_or("."));
+        let question = Proposal::Read {
+            path: place.unwrap_or_default().to_string_lossy().into(),
+            reason: ReadReason::Hook,
+        };
+        let ruling = context.rule(&question)?;
+        context.approve(ruling, &question).await?;
     }
     let tool_context =
         Context { output: saved_output(context, &call), approved_read, ..context.tool_context() };

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::action::{ActionContext, EarlyEnd};
-use super::{hooks, report};
-use crate::agent_io::{Journal, in_background};
+use super::{after_write, hooks, report};
+use crate::agent_io::{Abort, Journal, in_background};
 use crate::bus::{Cause, Change, Choice, Event, FileChange, Observation, Proposal, Seen};
 use crate::conversation::Conversation;
 use crate::lsp::Findings;
@@ -76,6 +76,10 @@ pub async fn apply(
     if !notes.is_empty() {
         text += &format!("\nstepglass {}.", notes.join("; "));
     }
+    if context.environment.has_tool_hooks() {
+        let tool = context.io.journal.conversation().exchange().map(|it| it.call.name.clone());
+        context.reply.screening.unreported.push((tool.unwrap_or_default(), applied.change.clone()));
+    }
     context.reply.written.push(applied.change);
     Ok(Observation::ok(text))
 }
@@ -91,25 +95,30 @@ async fn to_scratch(context: &mut ActionContext<'_>, change: Change) -> Result<C
 
 /// Formats and checks what the reply has written, and adds the findings to `observation`. That waits
 /// for the last of a run of edits, as the files are half done until then.
-pub async fn follow_up(context: &mut ActionContext<'_>, observation: &mut Observation) {
+pub async fn follow_up(
+    context: &mut ActionContext<'_>,
+    observation: &mut Observation,
+) -> Result<(), Abort> {
     if context.reply.has_more_edits || context.reply.written.is_empty() {
-        return;
+        return Ok(());
     }
     let mut written = std::mem::take(&mut context.reply.written).joined();
-    let said = hooks::run_after_write(context, &mut written).await;
+    let said = after_write::run_after_write(context, &mut written).await;
     if let Some(said) = said.strip_prefix('\n') {
         observation.add_line(said);
     }
+    hooks::after_edits(context, &mut written, observation).await?;
     let checking = context.environment.language_servers.check_written(written);
     let Ok(Findings { errors, warnings }) = context.io.inbox.unless_cancelled(checking).await
     else {
-        return;
+        return Ok(());
     };
     warnings.into_iter().for_each(|warning| context.io.journal.warn_anyway(warning));
     if !errors.is_empty() {
         observation.add_line(&report::new_errors(&errors, context.budget / 2));
         context.io.journal.record_result(Event::Diagnostics { errors });
     }
+    Ok(())
 }
 
 /// Records what was written, and that the model knows the files which came out as it `proposed`.

@@ -1,5 +1,6 @@
 //! Opens a project, and starts agents on it. Every front end goes through here.
 
+mod extensions;
 mod headless;
 mod queries;
 mod scratch;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
+pub use extensions::add_statuses;
 pub use headless::HeadlessRun;
 pub use queries::{QueryService, store_size};
 pub use scratch::{NO_SCRATCH, Scratch};
@@ -22,6 +24,7 @@ use crate::agent_io::Breakpoint;
 use crate::bus::{Event, Home};
 use crate::config::{Endpoint, Folders, Layer, PROJECT_FILE, ProjectFile, Settings};
 use crate::context::Author;
+use crate::extensions::Programs;
 use crate::locale::t;
 use crate::policy::Policy;
 use crate::process::{self, Sandbox};
@@ -127,8 +130,29 @@ impl Project {
     }
 
     pub fn at(options: &Options, folders: Folders, workspace: Workspace) -> anyhow::Result<Self> {
-        let (id, workspace) = (project_id(&workspace, &folders), Arc::new(workspace));
+        let id = project_id(&workspace, &folders);
         let settings = Settings::load(&options.settings, project_file(&workspace, &id)?, &folders)?;
+        Self::with(settings, folders, workspace, id)
+    }
+
+    /// Opens the current folder with the user's own settings alone, as those of the project are still to be judged.
+    pub fn open_without_its_file(options: &Options) -> anyhow::Result<Self> {
+        let (folders, workspace) = (Folders::find()?, project()?);
+        let (id, bare) = (
+            project_id(&workspace, &folders),
+            Layer { profile: Some(String::new()), ..options.settings.clone() },
+        );
+        Self::with(Settings::load(&bare, None, &folders)?, folders, workspace, id)
+    }
+
+    fn with(
+        mut settings: Settings,
+        folders: Folders,
+        workspace: Workspace,
+        id: ProjectId,
+    ) -> anyhow::Result<Self> {
+        settings.trust_file = id.folder_for(workspace.top()).join("trusted-extensions");
+        let workspace = Arc::new(workspace);
         let change_log = ChangeLog::new(&workspace, id, &folders.data, settings.checkpoints)
             .context("cannot open the top of the repository")?;
         Ok(Self { folders, workspace, settings, change_log: Arc::new(change_log) })
@@ -214,6 +238,7 @@ impl Project {
         };
         AgentConfig {
             services: Services { workspace, change_log },
+            programs: Programs { servers: settings.mcp.clone(), ..Programs::default() },
             backend: None,
             author: Author::User,
             settings,

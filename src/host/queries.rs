@@ -13,6 +13,7 @@ use crate::bus::{
 };
 use crate::code::Paths;
 use crate::config::Settings;
+use crate::extensions::Trust;
 use crate::locale::t;
 use crate::plain;
 use crate::session::Archive;
@@ -30,15 +31,26 @@ pub struct QueryService {
     /// The settings, with the server that was chosen last.
     settings: Mutex<Settings>,
     dry_run: bool,
+    /// Whether a name is that of one of the screen's own commands.
+    is_own_command: fn(&str) -> bool,
 }
 
 impl QueryService {
-    pub fn new(home: Project, dry_run: bool) -> Self {
+    pub fn new(home: Project, dry_run: bool, is_own_command: fn(&str) -> bool) -> Self {
         let archive = Archive::at(&home.folders.data);
         let (catalog, traces) =
             (Catalog::new(archive.clone(), home.id()), TraceCache::new(archive.clone()));
         let settings = Mutex::new(home.settings.clone());
-        Self { home, archive, catalog, traces, paths: Paths::default(), settings, dry_run }
+        Self {
+            home,
+            archive,
+            catalog,
+            traces,
+            paths: Paths::default(),
+            settings,
+            dry_run,
+            is_own_command,
+        }
     }
 
     fn set_up(&self, step: SetupStep, progress: ProgressHandle) -> anyhow::Result<SetupOutcome> {
@@ -93,6 +105,17 @@ impl QueryService {
             Query::PlanRewind(rewind) => self.rewind(rewind, None)?,
             Query::Rewind(rewind, plan) => self.rewind(rewind, Some(plan))?,
             Query::CarryOut(plan) => QueryResult::Said(change_log.execute(&plan)?),
+            Query::Extensions(servers) => {
+                let mut report = self.home.extensions(self.is_own_command);
+                super::add_statuses(&mut report, &servers);
+                QueryResult::Extensions(report.page())
+            }
+            Query::Trust { keys, is_trusted } => {
+                let saved = Trust::save(&self.home.places(), &keys, is_trusted);
+                saved
+                    .context("cannot save the trust setting")
+                    .map(|()| QueryResult::Said(String::new()))?
+            }
             Query::StoreSize => QueryResult::Said(store_size(&folders.data)?),
             Query::Paths(typed) => QueryResult::Paths(
                 typed.clone(),

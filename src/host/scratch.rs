@@ -31,6 +31,8 @@ impl Scratch {
         (settings.mcp, settings.reviewer, settings.after_write, settings.notices) =
             Default::default();
         settings.lsp.clear();
+        // A measurement is not to depend on what other agents have at home.
+        settings.home_folder = None;
         (settings.check, settings.attempts) = (None, 1);
         let id = ProjectId::scratch(&top.path().join("own"), workspace.root());
         let change_log = ChangeLog::new(&workspace, id, &home.folders.data, settings.checkpoints)?;

@@ -2,60 +2,48 @@
 //! ended, to be started afresh by the next call of one of its tools.
 
 mod answer;
+mod connect;
 mod lenient;
+mod oauth;
+mod offer;
+mod sse;
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use itertools::Itertools;
-use rmcp::RoleClient;
-use rmcp::model::{CallToolRequestParams, ClientConfig, Implementation, ProtocolVersion, Tool};
-use rmcp::service::{
-    ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService, ServiceError,
-};
-use rmcp::transport::StreamableHttpClientTransport;
-use rmcp::transport::async_rw::AsyncRwTransport;
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::model::{CallToolRequestParams, GetPromptRequestParams, ReadResourceRequestParams};
+use rmcp::service::ServiceError;
 use serde_json::{Map, Value, json};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 pub use answer::Answer;
-use lenient::Lenient;
+pub use connect::Setting;
+use connect::{Client, Connection, connect};
+pub use oauth::{SignIn, sign_out};
+pub use offer::Offer;
 
-use crate::config::{McpServer, Transport};
+use crate::bus::{ServerPrompt, ServerStatus};
+use crate::config::McpServer;
 use crate::plain;
-use crate::process::{Owner, Service};
+use crate::process::Service;
 
 /// How long to wait for what a dying server still has to say.
 const LAST_WORDS: Duration = Duration::from_millis(50);
 const RESTART: &str = "starts afresh at the next call";
+const MOST_RESOURCES: usize = 2000;
 
-type Client = RunningService<RoleClient, ClientConfig>;
 type Started = Result<(Connection, Offer), String>;
-
-/// What a server has for the model.
-pub struct Offer {
-    pub tools: Vec<Tool>,
-    /// How its tools are to be used. It may be empty.
-    pub instructions: String,
-}
 
 /// One agent's MCP servers.
 pub struct Servers {
     settings: BTreeMap<String, McpServer>,
-    folder: PathBuf,
-    owner: Owner,
+    setting: Setting,
     starting: Vec<(String, JoinHandle<Started>)>,
     connected: HashMap<String, Connection>,
     /// Each server's name, with its offer or why it has none.
     listed: Vec<(String, Result<Offer, String>)>,
-}
-
-struct Connection {
-    client: Client,
-    process: Option<Service>,
+    prompts: HashMap<String, Vec<ServerPrompt>>,
 }
 
 /// Why a call has no result.
@@ -66,15 +54,32 @@ pub enum Failure {
     Broke(String),
 }
 
+impl Failure {
+    pub fn into_text(self) -> String {
+        let (Self::Refused(Answer { text, .. }) | Self::Broke(text)) = self;
+        text
+    }
+}
+
 impl Servers {
-    /// Starts each server in the background, in `folder`.
-    pub fn start(settings: BTreeMap<String, McpServer>, folder: PathBuf, owner: Owner) -> Self {
+    /// Starts each server in the background. `report` is told of each as soon as it has started or failed.
+    pub fn start(
+        settings: BTreeMap<String, McpServer>,
+        setting: Setting,
+        report: impl Fn(ServerStatus) + Clone + Send + 'static,
+    ) -> Self {
         let start = |(name, server): (String, McpServer)| {
-            let (folder, owner) = (folder.clone(), owner.clone());
-            (name, tokio::spawn(async move { connect(&server, &folder, &owner).await }))
+            let (own, setting, report) = (name.clone(), setting.clone(), report.clone());
+            let task = tokio::spawn(async move {
+                let started = connect(&own, &server, &setting).await;
+                report(offer::status(&own, started.as_ref().map(|(_, offer)| offer)));
+                started.map_err(|absence| absence.cause)
+            });
+            (name, task)
         };
         let starting = settings.clone().into_iter().rev().map(start).collect();
-        Self { settings, folder, owner, starting, connected: HashMap::new(), listed: Vec::new() }
+        let (connected, listed, prompts) = Default::default();
+        Self { settings, setting, starting, connected, listed, prompts }
     }
 
     pub fn is_starting(&self) -> bool {
@@ -89,6 +94,7 @@ impl Servers {
             self.starting.pop();
             let offer = started.map(|(connection, offer)| {
                 self.connected.insert(name.clone(), connection);
+                self.prompts.insert(name.clone(), offer.prompts.clone());
                 offer
             });
             self.listed.push((name, offer));
@@ -101,26 +107,99 @@ impl Servers {
         Some(self.settings.get(name)?.timeout)
     }
 
-    /// Calls a tool, and returns the result. If this is dropped the server is ended, as it might otherwise go on writing.
+    /// Calls a tool, and returns the result.
     pub async fn call(
         &mut self,
         name: &str,
         tool: &str,
         arguments: Map<String, Value>,
     ) -> Result<Answer, Failure> {
+        if tool == offer::RESOURCES {
+            return match arguments.get("uri").and_then(Value::as_str).filter(|uri| !uri.is_empty())
+            {
+                Some(uri) => self.read(name, uri).await,
+                None => {
+                    let lines = self.ask(name, async |client| {
+                        Ok(offer::resources(client, MOST_RESOURCES).await)
+                    });
+                    Ok(lines.await?.join("\n").into())
+                }
+            };
+        }
+        let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
+        let result = self.ask(name, async |client| client.call_tool(request).await).await?;
+        let answer = Answer::of(&json!(result));
+        if result.is_error == Some(true) { Err(Failure::Refused(answer)) } else { Ok(answer) }
+    }
+
+    /// The content of the resource at `uri`.
+    pub async fn read(&mut self, name: &str, uri: &str) -> Result<Answer, Failure> {
+        let result = self
+            .ask(name, async |client| {
+                client.read_resource(ReadResourceRequestParams::new(uri)).await
+            })
+            .await?;
+        let blocks =
+            result.contents.iter().map(|content| json!({"type": "resource", "resource": content}));
+        Ok(Answer::of(&json!({"content": Vec::from_iter(blocks)})))
+    }
+
+    /// The text of a prompt. Its arguments take the `words` in order, and the last one takes the rest.
+    pub async fn prompt(
+        &mut self,
+        name: &str,
+        wanted: &str,
+        words: &[String],
+    ) -> Result<String, Failure> {
+        let refused = |text: String| Failure::Refused(text.into());
+        let prompts = self.prompts.get(name).map_or(&[][..], Vec::as_slice);
+        let Some(prompt) = prompts.iter().find(|it| it.command("")[1..] == *wanted).cloned() else {
+            let known =
+                plain::join_truncated(&Vec::from_iter(prompts.iter().map(|it| it.name.clone())), 8);
+            let known = if known.is_empty() { "none" } else { &known };
+            return Err(refused(format!(
+                "The MCP server {name} has no prompt {wanted}. It has: {known}."
+            )));
+        };
+        if prompt.arguments.iter().skip(words.len()).any(|(_, is_required)| *is_required) {
+            return Err(refused(format!("/{} takes: {}", prompt.command(name), prompt.hint())));
+        }
+        let last = prompt.arguments.len().saturating_sub(1);
+        let values = words
+            .iter()
+            .take(last)
+            .cloned()
+            .chain(words.get(last..).filter(|it| !it.is_empty()).map(|it| it.join(" ")));
+        let arguments = prompt
+            .arguments
+            .iter()
+            .zip(values)
+            .map(|((name, _), value)| (name.clone(), value.into()));
+        let request = GetPromptRequestParams::new(&prompt.name).with_arguments(arguments.collect());
+        let result = self.ask(name, async |client| client.get_prompt(request).await).await?;
+        let blocks = Vec::from_iter(result.messages.iter().map(|message| &message.content));
+        let unplaced =
+            words.iter().filter(|_| prompt.arguments.is_empty()).map(|word| format!(" {word}"));
+        Ok(Answer::of(&json!({"content": blocks})).text + &String::from_iter(unplaced))
+    }
+
+    /// Makes a request of the server `name`. If this is dropped the server is ended, as it might otherwise go on writing.
+    async fn ask<T>(
+        &mut self,
+        name: &str,
+        request: impl AsyncFnOnce(&Client) -> Result<T, ServiceError>,
+    ) -> Result<T, Failure> {
         let broke = |cause: String| Failure::Broke(format!("The MCP server {name} {cause}"));
         let server =
             self.settings.get(name).ok_or_else(|| broke("is not in the settings.".into()))?;
         let connection = match self.connected.remove(name) {
             Some(connection) => connection,
-            None => connect(server, &self.folder, &self.owner).await.map_err(broke)?.0,
+            None => connect(name, server, &self.setting).await.map_err(|it| broke(it.cause))?.0,
         };
-        let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
-        let answer = timeout(server.timeout, connection.client.call_tool(request)).await;
+        let answer = timeout(server.timeout, request(&connection.client)).await;
         let late = format!("did not answer within {} s", server.timeout.as_secs());
         let outcome = match answer.map_err(|_| broke(format!("{late}, and {RESTART}.")))? {
-            Ok(result) if result.is_error == Some(true) => Err(Answer::of(&json!(result))),
-            Ok(result) => Ok(Answer::of(&json!(result))),
+            Ok(result) => Ok(result),
             Err(ServiceError::McpError(error)) => Err(error.message.into_owned().into()),
             Err(ServiceError::ResponseTooLarge { max_line_length }) => {
                 let limit = plain::size(max_line_length as u64);
@@ -136,82 +215,10 @@ impl Servers {
     }
 }
 
-/// Starts or reaches a server, and lists its tools.
-async fn connect(server: &McpServer, folder: &Path, owner: &Owner) -> Started {
-    let mut process = None;
-    let listing = async {
-        // The handshake comes first. A server that has none must refuse it, whereas an older one may
-        // end, or say nothing, when it is first asked anything else.
-        let handshake = ClientLifecycleMode::Initialize;
-        let client = match open(server, folder, owner, handshake, &mut process).await? {
-            Ok(client) => client,
-            Err(first) => {
-                let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
-                let discovery = ClientLifecycleMode::Discover { preferred_versions };
-                let opened = open(server, folder, owner, discovery, &mut process).await?;
-                opened.map_err(|second| [first, second].iter().dedup().join("; then "))?
-            }
-        };
-        let tools = client.list_all_tools().await.map_err(|error| error.to_string())?;
-        Ok::<_, String>((client, tools))
-    };
-    let cause = match timeout(server.start_timeout, listing).await {
-        Ok(Ok((client, mut tools))) => {
-            if let Some(wanted) = &server.tools {
-                tools.retain(|tool| wanted.iter().any(|name| *name == tool.name));
-            }
-            let instructions = client.peer_info().and_then(|info| info.instructions.clone());
-            let offer = Offer { tools, instructions: instructions.unwrap_or_default() };
-            return Ok((Connection { client, process }, offer));
-        }
-        Ok(Err(cause)) => format!("could not be started: {}", plain::one_line(&cause, 600)),
-        Err(_) => {
-            format!("did not start within {} s (start_timeout)", server.start_timeout.as_secs())
-        }
-    };
-    Err(failure(cause, process.as_ref()).await)
-}
-
-/// Opens a connection in the way of `lifecycle`. A program is started afresh, as `process`. The outer
-/// error says why the server could not be asked, and the inner one what came of asking.
-async fn open(
-    server: &McpServer,
-    folder: &Path,
-    owner: &Owner,
-    lifecycle: ClientLifecycleMode,
-    process: &mut Option<Service>,
-) -> Result<Result<Client, String>, String> {
-    let mut introduction = ClientConfig::default();
-    introduction.client_info = Implementation::new("stepglass", env!("CARGO_PKG_VERSION"));
-    introduction.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
-    let client = match &server.transport {
-        Transport::Program { command, args, env } => {
-            // The earlier one may hold a lock or a port.
-            *process = None;
-            let (service, output, input) = Service::start(owner, command, args, env, folder)
-                .map_err(|error| format!("{command}: {error}"))?;
-            *process = Some(service);
-            let transport = AsyncRwTransport::new_client(output, input);
-            introduction.serve_with_lifecycle(Lenient::new(transport), lifecycle).await
-        }
-        Transport::Http { url, token_variable } => {
-            let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-            let token = |name: &String| std::env::var(name).or(Err(format!("{name} is not set")));
-            config.auth_header = token_variable.as_ref().map(token).transpose()?;
-            let http = crate::http::client(url).map_err(|error| error.to_string())?;
-            let transport = StreamableHttpClientTransport::with_client(http, config);
-            introduction.serve_with_lifecycle(Lenient::new(transport), lifecycle).await
-        }
-    };
-    Ok(client.map_err(|error| match error {
-        // Its own words start with the names of rmcp's types.
-        ClientInitializeError::TransportError { error, .. } => error.error.to_string(),
-        ClientInitializeError::ConnectionClosed(_) => "it closed the connection".into(),
-        ClientInitializeError::NoCompatibleProtocolVersion { server_supported, .. } => {
-            format!("it speaks only MCP {}", server_supported.iter().join(", "))
-        }
-        other => other.to_string(),
-    }))
+impl Drop for Servers {
+    fn drop(&mut self) {
+        self.starting.iter().for_each(|(_, task)| task.abort());
+    }
 }
 
 /// `cause` as a sentence, with what the process has written to its standard error.

@@ -4,6 +4,7 @@
 //! and everything that it starts can be ended together. The user's editor, clipboard tool and key
 //! command stay in stepglass's session.
 
+mod browser;
 mod clipboard;
 mod editor;
 mod engine;
@@ -33,6 +34,7 @@ use std::time::Duration;
 use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
 use tokio::process::Command;
 
+pub use browser::open_in_browser;
 pub use clipboard::{clipboard_tool, copy};
 pub use editor::{edit, editor, run_self};
 pub use engine::{Program, make_fifo};
@@ -43,7 +45,7 @@ pub use jobs::Jobs;
 pub use key::{fresh_key, resolve_key};
 pub use output::Output;
 pub use own_shell::OwnShell;
-pub use piped::{Service, run};
+pub use piped::{Captured, Service, capture, run};
 pub use sandbox::Sandbox;
 pub use spool::Spool;
 
@@ -78,6 +80,8 @@ pub struct Invocation<'a> {
     pub arguments: &'a [String],
     pub folder: &'a Path,
     pub input: Option<&'a str>,
+    /// What it gets in its environment, besides stepglass's own.
+    pub variables: &'a [(&'a str, &'a OsStr)],
     pub limit: Duration,
     pub sandbox: Option<&'a Sandbox>,
     /// Where to note what it writes, if undo is to know.
@@ -98,6 +102,7 @@ impl<'a> Invocation<'a> {
             arguments: &[],
             folder,
             input: None,
+            variables: &[],
             limit,
             sandbox: None,
             activity: None,
@@ -116,7 +121,7 @@ impl<'a> Invocation<'a> {
             None => [wrapper, &[shell, flags, "--", self.command, shell].map(OsStr::new)].concat(),
         };
         let mut command = program(self.owner, words[0], self.folder);
-        command.args(&words[1..]).args(self.arguments);
+        command.args(&words[1..]).args(self.arguments).envs(self.variables.iter().copied());
         command
     }
 }

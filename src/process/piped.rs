@@ -1,11 +1,14 @@
-//! Programs that get no terminal: formatters, the reviewer, MCP servers.
+//! Programs that get no terminal: formatters, the reviewer, hooks, MCP servers.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::io::{self, PipeReader, PipeWriter};
 use std::path::Path;
+use std::pin::pin;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 
+use futures_util::FutureExt;
+use futures_util::future::{FusedFuture, join};
 use process_wrap::tokio::ChildWrapper;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
@@ -15,6 +18,9 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::meter::Meter;
 use super::{DRAIN_TIME, Exit, Invocation, Output, Owner, SAMPLE_INTERVAL, Sandbox, family};
 use crate::os;
+
+/// The most of each output that [`capture`] keeps. A hook may give back all of a file that is to be written.
+const CAPTURED_BYTES: u64 = 16 << 20;
 
 /// A child process in its own session. Dropping it kills the session, which is also how it is
 /// cancelled.
@@ -35,6 +41,56 @@ impl Drop for Session {
     }
 }
 
+/// Starts a command through the shell, with its input and these two for its output.
+fn start(
+    invocation: Invocation<'_>,
+    output: PipeWriter,
+    errors: PipeWriter,
+) -> io::Result<(Session, Meter)> {
+    let input = invocation.input.map(super::input_file).transpose()?;
+    let mut command = invocation.shell(&[]);
+    command.stdin(input.map_or(Stdio::null(), Stdio::from)).stdout(output).stderr(errors);
+    let session = Session::start(command, invocation.sandbox)?;
+    let meter = Meter::start(session.leader, invocation.activity);
+    Ok((session, meter))
+}
+
+/// How a command has ended, and the start of what it has written to each of its two outputs.
+pub struct Captured {
+    pub exit: Exit,
+    pub output: String,
+    pub errors: String,
+}
+
+/// Runs a command through the shell, for a caller that reads its two outputs apart.
+pub async fn capture(invocation: Invocation<'_>) -> io::Result<Captured> {
+    let ((output_end, output), (errors_end, errors)) = (io::pipe()?, io::pipe()?);
+    let (mut session, mut meter) = start(invocation, output, errors)?;
+    let read = async |end: PipeReader, kept: &mut Vec<u8>| {
+        let mut pipe = pipe::Receiver::from_owned_fd(end.into())?;
+        (&mut pipe).take(CAPTURED_BYTES).read_to_end(kept).await?;
+        tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await
+    };
+    let (mut output, mut errors) = (Vec::new(), Vec::new());
+    let exit = {
+        let mut reading =
+            pin!(join(read(output_end, &mut output), read(errors_end, &mut errors)).fuse());
+        let mut waiting = pin!(timeout(invocation.limit, meter.wait(&mut *session.child)));
+        let exit = loop {
+            tokio::select! {
+                exit = &mut waiting => break exit.unwrap_or(Ok(Exit::TimedOut))?,
+                _ = &mut reading => {}
+            }
+        };
+        if !reading.is_terminated() {
+            let _ = timeout(DRAIN_TIME, reading).await;
+        }
+        exit
+    };
+    let [output, errors] = [output, errors].map(|bytes| String::from_utf8_lossy(&bytes).into());
+    Ok(Captured { exit, output, errors })
+}
+
 /// Runs a command through the shell, with its standard output and error going to `output` in the
 /// order written. `watch` sees `output` now and then while it grows.
 pub async fn run(
@@ -42,12 +98,8 @@ pub async fn run(
     output: &mut Output,
     mut watch: impl FnMut(&Output),
 ) -> io::Result<Exit> {
-    let input = invocation.input.map(super::input_file).transpose()?;
-    let ((reader, writer), mut command) = (io::pipe()?, invocation.shell(&[]));
-    command.stdin(input.map_or(Stdio::null(), Stdio::from));
-    command.stdout(writer.try_clone()?).stderr(writer);
-    let mut session = Session::start(command, invocation.sandbox)?;
-    let mut meter = Meter::start(session.leader, invocation.activity);
+    let (reader, writer) = io::pipe()?;
+    let (mut session, mut meter) = start(invocation, writer.try_clone()?, writer)?;
     let mut pipe = pipe::Receiver::from_owned_fd(reader.into())?;
     let deadline = Instant::now() + invocation.limit;
     let (mut buffer, mut is_open, mut sample_at) = (vec![0; 64 << 10], true, None);

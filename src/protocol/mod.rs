@@ -89,6 +89,8 @@ impl Protocol {
         if let Some(focus) = conversation.focus() {
             return focused::request(conversation, focus);
         }
+        let tools =
+            &tools.fitted(&conversation.wanted_tools, !conversation.skills.offered.is_empty());
         let mut request = match self {
             Self::Native => native::opening(tools),
             Self::Text => text::opening(tools),
@@ -109,9 +111,21 @@ impl Protocol {
             let text = format!("The MCP server {server} says of its own tools:\n{text}");
             request.system.push(Section::new(SectionKind::Tools, text));
         }
+        let unloaded = tools.unloaded().map(|names| {
+            format!(
+                "There are also these MCP tools. Load those that you need with load_tools:\n{names}"
+            )
+        });
+        request.system.extend(unloaded.map(|text| Section::new(SectionKind::Tools, text)));
         for file in instructions.files.iter().filter(|file| !file.nested) {
             request.system.push(Section::new(SectionKind::Conventions, file.for_model()));
         }
+        let notes = instructions
+            .hook_notes
+            .values()
+            .map(|note| format!("A hook of the user's says: {note}"));
+        let added = conversation.skills.sections().into_iter().chain(notes);
+        request.system.extend(added.map(|text| Section::new(SectionKind::Conventions, text)));
         let map = instructions.map.as_ref().map(|map| Section::new(SectionKind::Map, map));
         request.system.extend(map);
         // It differs most from one session to the next, so all that a server may have cached is ahead of it.

@@ -52,7 +52,9 @@ pub fn opening(
     let turns =
         |(ours, theirs): (String, String)| [Message::user(ours), Message::assistant(theirs)];
     // The prompt lists only what a small model can use well.
-    let is_listed = |tool: &&ToolEntry| tool.is_remote() || (narrow_to.is_none() && !tool.is_basic);
+    let is_listed = |tool: &&ToolEntry| {
+        tool.is_remote() || tool.kind == ToolKind::Skill || (narrow_to.is_none() && !tool.is_basic)
+    };
     let others = tools.offered().filter(is_listed).map(ToolEntry::line);
     let more = narrow_to.is_none().then(|| FURTHER_ARGUMENTS.to_owned());
     let text = chain!([PROMPTS.system.clone()], others, more).join("\n");
@@ -170,8 +172,9 @@ fn narrowed_actions(
         action("give_up", &[("reason", text())], &[]),
     ];
     let has_jobs = conversation.latest.job > 0;
+    let job = tools.all().filter(|tool| tool.kind == ToolKind::Job && has_jobs);
     let further =
-        tools.all().filter(|tool| tool.is_remote() || (tool.kind == ToolKind::Job && has_jobs));
+        job.chain(tools.offered().filter(|it| it.is_remote() || it.kind == ToolKind::Skill));
     actions.into_iter().chain(further.map(whole_action)).flatten().collect()
 }
 

@@ -5,7 +5,7 @@
 mod approver;
 mod wording;
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -19,8 +19,8 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use crate::agent::{Agent, AgentConfig, record_reply};
 use crate::agent_io::{Abort, AgentIo};
 use crate::bus::{
-    Action, AgentEnd, Cause, Commit, Ending, Event, FileChange, Intervention, Proposal,
-    ProtocolChoice, Try, Verdict,
+    Action, AgentEnd, Cause, Commit, Ending, Event, FileChange, HookEvent, HookRun, HookVerdict,
+    Intervention, Proposal, ProtocolChoice, Try, Verdict,
 };
 use crate::executor::{self, Budget, Draft, Executor, PolicyApprover, Snapshot};
 use crate::model::Capabilities;
@@ -86,6 +86,8 @@ struct Replayer<'a> {
     /// Whether that review has no decision yet.
     is_in_review: bool,
     is_by_hand: bool,
+    /// The ids of the calls that a hook has had a say in. No hook runs here.
+    hooked: HashSet<&'a String>,
     trace: &'a Trace,
     /// Whether a command is compared only by its success.
     ignores_output: bool,
@@ -114,6 +116,7 @@ pub async fn replay(
         reviewed: Default::default(),
         is_in_review: false,
         is_by_hand: false,
+        hooked: trace.events.iter().filter_map(|stamped| hooked_call(&stamped.event)).collect(),
         trace,
         ignores_output,
         replayed: Replayed::default(),
@@ -130,6 +133,12 @@ pub async fn replay(
     Ok(replayed)
 }
 
+fn hooked_call(event: &Event) -> Option<&String> {
+    let Event::Hook(HookRun { id, verdict, context, .. }) = event else { return None };
+    (!matches!(verdict, HookVerdict::Passed | HookVerdict::Failed) || !context.is_empty())
+        .then_some(id)
+}
+
 fn is_of_tries(tool: &str) -> bool {
     [Try::TOOL, Try::WINNER_TOOL].contains(&tool)
 }
@@ -141,7 +150,14 @@ impl Replayer<'_> {
             self.io.inbox.check()?;
             self.drain();
             match event {
-                Event::ByHand => self.is_by_hand = true,
+                Event::ByHand | Event::Expanding => self.is_by_hand = true,
+                Event::Expanded { .. } => self.is_by_hand = false,
+                // The answer that it has held back comes later.
+                Event::Hook(HookRun {
+                    event: HookEvent::Stop,
+                    verdict: HookVerdict::Blocked,
+                    ..
+                }) => self.intents.clear(),
                 Event::Reply(_) if self.is_by_hand => {}
                 Event::Reply(reply) => {
                     let reader = self.reader();
@@ -283,7 +299,8 @@ impl Replayer<'_> {
     async fn action(&mut self, action: &Action, recorded: &[&Event]) -> Result<(), Early> {
         let event = Event::Action(action.clone());
         let model = self.io.journal.conversation().model.as_ref();
-        let is_remote = model.is_some_and(|model| model.mcp_tools.contains(&action.tool));
+        let is_remote = model.is_some_and(|model| model.mcp_tools.contains(&action.tool))
+            || action.tool.contains("__");
         let budget = self.budget.next(self.io.journal.conversation());
         if is_remote || self.is_by_hand || is_of_tries(&action.tool) {
             self.intents.pop_front();
@@ -367,6 +384,7 @@ impl Replayer<'_> {
             Event::Proposal { proposal: Proposal::Read { .. }, .. }
             | Event::Intervened(Intervention::Skip)
             | Event::Conflict { .. }
+            | Event::Changed { by: Cause::Hook, .. }
             | Event::Question { .. } => false,
             Event::Proposal { proposal, .. } => {
                 asked = Some(proposal.clone());
@@ -385,9 +403,10 @@ impl Replayer<'_> {
         };
 
         let kind = ToolKind::of(&action.tool);
-        let needs_processes =
-            matches!(kind, Some(ToolKind::Job | ToolKind::Fetch | ToolKind::Subagent))
-                || action.target().starts_with("output:");
+        let needs_processes = matches!(
+            kind,
+            Some(ToolKind::Job | ToolKind::Fetch | ToolKind::Subagent | ToolKind::Skill)
+        ) || action.target().starts_with("output:");
         let had_file = matches!(recorded.last(), Some(Event::Observation(last)) if last.is_ok())
             && kind != Some(ToolKind::Write);
         let given = action.args.get("path").and_then(Value::as_str).filter(|_| had_file);
@@ -403,6 +422,7 @@ impl Replayer<'_> {
         let is_absorbed = self.reviewed.0.contains(&action.id) && proposed(recorded).is_empty();
         was_finished(recorded)
             && !is_absorbed
+            && !self.hooked.contains(&action.id)
             // The log does not have what was really run or written.
             && !Value::Object(action.args.clone()).to_string().contains(MASK)
             && !needs_processes

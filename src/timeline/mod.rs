@@ -18,7 +18,7 @@ pub use context::ContextUse;
 pub use step::{Cost, Step};
 pub use tally::Tally;
 
-use crate::bus::{Event, Intervention, ModelInfo, Point, Stop, TurnState};
+use crate::bus::{Event, HookEvent, HookRun, Intervention, ModelInfo, Point, Stop, TurnState};
 
 /// A session, as far as its events have been applied. It numbers them from 0.
 #[derive(Debug, Default, PartialEq)]
@@ -122,6 +122,13 @@ impl Timeline {
             Event::Model(_)
             | Event::SystemPrompt { .. }
             | Event::McpInstructions { .. }
+            | Event::Expanded { .. }
+            | Event::Skills { .. }
+            | Event::Skill { sent_from: Some(_), .. }
+            | Event::Hook(HookRun {
+                event: HookEvent::SessionStart | HookEvent::UserPromptSubmit,
+                ..
+            })
             | Event::Conventions { .. }
             | Event::Attached { .. }
             | Event::Briefing(_)
@@ -152,6 +159,8 @@ impl Timeline {
             Event::Session { .. }
             | Event::Resumed
             | Event::ByHand
+            | Event::Expanding
+            | Event::Withdrawn
             | Event::Snapshot { .. }
             | Event::Continued
             | Event::Retry { .. }
@@ -190,6 +199,8 @@ impl Timeline {
             | Event::Answer { .. }
             | Event::Outcome(_)
             | Event::Checked(_)
+            | Event::Hook(_)
+            | Event::Skill { .. }
             | Event::Tried(_)
             | Event::End { .. }
             | Event::Opened(_)

@@ -78,8 +78,8 @@ impl ToolEntry {
 
     /// Whether it leads to a change or a command. Nothing in a call of such a tool is guessed at.
     pub fn proposes(&self) -> bool {
-        use ToolKind::{Ask, GiveUp, Plan, Read, Search, Subagent};
-        !matches!(self.kind, Read | Search | Subagent | Plan | Ask | GiveUp)
+        use ToolKind::{Ask, GiveUp, Plan, Read, Search, Skill, Subagent};
+        !matches!(self.kind, Read | Search | Subagent | Skill | Plan | Ask | GiveUp)
     }
 
     pub fn is_remote(&self) -> bool {

@@ -18,6 +18,7 @@ mod give_up;
 mod hits;
 mod job;
 mod list_files;
+mod load_tools;
 mod matching;
 mod missing;
 mod move_file;
@@ -35,6 +36,7 @@ mod schema;
 mod search_code;
 mod set;
 mod shifts;
+mod skill;
 mod spelling;
 mod subagent;
 mod update_plan;
@@ -45,11 +47,12 @@ pub use context::{Context, output_budget, read_approval, seen_whole};
 pub use entry::ToolEntry;
 pub use fetch_url::Fetch;
 pub use job::{JobAction, JobCall};
+pub use load_tools::{LOAD_TOOLS, names_to_load};
 pub use output::SavedOutput;
 pub use portable::SCHEMA_BYTES;
 pub use remote::RemoteTool;
 pub use repair::{Repair, Repairs};
-pub use set::{Audience, LeftOut, MOST_TOOLS, ToolSet};
+pub use set::{Audience, LeftOut, MOST_REMOTE_TOOLS, ToolSet, are_many};
 pub use shifts::{FileShifts, Shifts};
 
 use crate::bus::{Goal, Hit, Picture, Run, Seen};
@@ -113,6 +116,8 @@ pub enum ToolKind {
     Fetch,
     /// It hands a task to an agent that only reads.
     Subagent,
+    /// It loads a skill.
+    Skill,
     Plan,
     /// It asks the user a question.
     Ask,
@@ -155,6 +160,8 @@ pub enum Outcome {
     Fetch(Fetch),
     /// A task for a subagent.
     Task(String),
+    /// The name of a skill to load.
+    Skill(String),
     Plan(Vec<Goal>),
     Question(String),
     GiveUp(String),

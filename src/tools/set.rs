@@ -7,8 +7,8 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::ToolKind::{
-    self, Ask, Command, Delete, Edit, Fetch, GiveUp, Job, MultiEdit, Plan, Read, Search, Subagent,
-    Write,
+    self, Ask, Command, Delete, Edit, Fetch, GiveUp, Job, MultiEdit, Plan, Read, Search, Skill,
+    Subagent, Write,
 };
 use super::entry::Fitted;
 use super::portable::Portable;
@@ -18,7 +18,13 @@ use crate::plain;
 
 const LONGEST_NAME: usize = 80;
 /// The most tools that every provider takes in a request. It is the limit of OpenAI's chat endpoint.
-pub const MOST_TOOLS: usize = 128;
+const MOST_TOOLS: usize = 128;
+pub const MOST_REMOTE_TOOLS: usize = 2000;
+
+/// Whether `count` MCP tools, whose definitions take `bytes`, are so many that each is sent only once it is wanted.
+pub fn are_many(count: usize, bytes: usize) -> bool {
+    count > 32 || count > 8 && bytes > 32 << 10
+}
 
 /// stepglass's own tools, in the order in which the model is told of them.
 static BUILT_IN: LazyLock<Vec<ToolEntry>> = LazyLock::new(|| {
@@ -38,6 +44,7 @@ static BUILT_IN: LazyLock<Vec<ToolEntry>> = LazyLock::new(|| {
         ToolEntry::of::<super::job::JobCall>("job", Job),
         ToolEntry::of::<super::fetch_url::FetchUrl>("fetch_url", Fetch),
         ToolEntry::of::<super::subagent::Subagent>("subagent", Subagent),
+        ToolEntry::of::<super::skill::LoadSkill>("skill", Skill),
         ToolEntry::of::<super::update_plan::UpdatePlan>("update_plan", Plan),
         ToolEntry::of::<super::ask_user::AskUser>("ask_user", Ask),
         ToolEntry::of::<super::give_up::GiveUp>("give_up", GiveUp),
@@ -55,6 +62,11 @@ impl ToolKind {
 #[derive(Clone, Default)]
 pub struct ToolSet {
     remote: Vec<Arc<ToolEntry>>,
+    /// The tool that loads the remote ones, if they are many.
+    loader: Option<Arc<ToolEntry>>,
+    /// Those of them that the conversation has loaded.
+    loaded: Vec<String>,
+    has_skills: bool,
     pub audience: Audience,
 }
 
@@ -79,7 +91,13 @@ pub struct LeftOut {
 impl ToolSet {
     /// The set that has only the built-in tools.
     pub fn built_in() -> &'static Self {
-        static ONLY_BUILT_IN: ToolSet = ToolSet { remote: Vec::new(), audience: Audience::Capable };
+        static ONLY_BUILT_IN: ToolSet = ToolSet {
+            remote: Vec::new(),
+            loader: None,
+            loaded: Vec::new(),
+            has_skills: false,
+            audience: Audience::Capable,
+        };
         &ONLY_BUILT_IN
     }
 
@@ -91,7 +109,7 @@ impl ToolSet {
         let numbered = servers.into_iter().enumerate().flat_map(|(server, tools)| {
             tools.into_iter().enumerate().map(move |(turn, tool)| (turn, server, tool))
         });
-        let (room, mut chosen) = (MOST_TOOLS.saturating_sub(self.offered().count()), Vec::new());
+        let (room, mut chosen) = (MOST_REMOTE_TOOLS, Vec::new());
         for (_, server, tool) in numbered.sorted_by_key(|(turn, ..)| *turn) {
             match (chosen.len() < room).then(|| Portable::new(&tool.schema)) {
                 Some(Some(portable)) => chosen.push((server, tool, portable)),
@@ -101,25 +119,46 @@ impl ToolSet {
         }
         chosen.sort_by_key(|(server, ..)| *server);
         let mut taken: HashSet<_> = self.all().map(|entry| squashed(&entry.name)).collect();
+        let size = |tool: &RemoteTool| tool.description.len() + tool.schema.to_string().len();
+        let is_deferred =
+            are_many(chosen.len(), chosen.iter().map(|(_, tool, _)| size(tool)).sum());
         for (_, tool, portable) in chosen {
             let name = tool.names().find(|name| taken.insert(squashed(name))).unwrap_or_default();
             self.remote.push(Arc::new(tool.into_entry(name, portable)));
         }
+        self.loader = is_deferred.then(|| Arc::new(super::load_tools::entry(self.remote.clone())));
         left_out
     }
 
+    /// The set as it is offered in a conversation that has `wanted` those MCP tools, the latest last.
+    pub fn fitted(&self, wanted: &[String], has_skills: bool) -> Self {
+        let loaded = wanted.iter().rev().take(MOST_TOOLS - BUILT_IN.len() - 1).cloned().collect();
+        Self { loaded, has_skills, ..self.clone() }
+    }
+
+    /// The names of the MCP tools, if they have to be loaded. The list stays as it is when some are.
+    pub fn unloaded(&self) -> Option<String> {
+        self.loader.as_ref().map(|_| self.remote.iter().map(|entry| &entry.name).join(", "))
+    }
+
     pub fn all(&self) -> impl Iterator<Item = &ToolEntry> + Clone {
-        let all = BUILT_IN.iter().chain(self.remote.iter().map(|entry| &**entry));
+        let all =
+            BUILT_IN.iter().chain(self.loader.iter().chain(&self.remote).map(|entry| &**entry));
         all.filter(|entry| {
             self.audience != Audience::Subagent
-                || matches!(entry.kind, Read | Search | Command | Fetch)
+                || matches!(entry.kind, Read | Search | Command | Fetch | Skill)
         })
     }
 
     /// The tools that the model is told of.
     pub fn offered(&self) -> impl Iterator<Item = &ToolEntry> + Clone {
         self.all().filter(|entry| match self.audience {
-            Audience::Small => entry.is_basic || entry.kind == GiveUp || entry.is_remote(),
+            _ if entry.kind == Skill => self.has_skills,
+            _ if entry.is_remote() => {
+                self.loader.as_ref().is_none_or(|it| it.name == entry.name)
+                    || self.loaded.contains(&entry.name)
+            }
+            Audience::Small => entry.is_basic || entry.kind == GiveUp,
             Audience::Capable | Audience::Subagent => !entry.is_hidden,
         })
     }
@@ -200,9 +239,10 @@ mod tests {
         let server = |(name, count): (&str, usize)| {
             Vec::from_iter((0..count).map(|number| tool(name, &format!("t{number}"))))
         };
-        let (mut tools, room) =
-            (ToolSet::default(), MOST_TOOLS - ToolSet::built_in().offered().count());
-        let left_out = tools.add_remote([("a", 200), ("b", 90), ("c", 4)].map(server).into());
+        let (mut tools, room) = (ToolSet::default(), MOST_REMOTE_TOOLS);
+        let left_out = tools.add_remote([("a", 2000), ("b", 1200), ("c", 4)].map(server).into());
+        let wanted = Vec::from_iter((0..200).map(|number| format!("a__t{number}")));
+        assert_eq!(tools.fitted(&wanted, true).offered().count(), MOST_TOOLS - 1);
         let kept = remote_names(&tools).into_iter().counts_by(|name| &name[..1]);
         assert_eq!((kept["a"] + kept["b"], kept["c"]), (room - 4, 4));
         assert!(kept["a"].abs_diff(kept["b"]) <= 1);

@@ -205,10 +205,15 @@ impl<'a> StepRecord<'a> {
     }
 
     pub fn task(self) -> &'a str {
-        match &self.trace.events[self.prompt()].event {
-            Event::Prompt { text } => text,
-            _ => "",
-        }
+        let mut events = self.trace.events[self.prompt()..].iter().map(|stamped| &stamped.event);
+        let Some(Event::Prompt { text: typed }) = events.next() else { return "" };
+        let mut early =
+            events.take_while(|event| !matches!(event, Event::Prompt { .. } | Event::Sent(_)));
+        early
+            .find_map(
+                |event| if let Event::Expanded { text, .. } = event { Some(text) } else { None },
+            )
+            .unwrap_or(typed)
     }
 
     /// Returns the checkpoint that its turn began from.

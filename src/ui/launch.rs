@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::bus::{Approve, Event, ModelInfo, Query, QueryResult};
-use crate::config::{Appearance, Template};
+use crate::bus::{Approve, Event, ModelInfo, Query, QueryResult, TrustQuestion};
+use crate::config::Appearance;
+use crate::extensions::Commands;
 
 /// What the screen knows before the first event.
 #[derive(Default)]
@@ -23,7 +24,9 @@ pub struct Launch {
     /// The prompts that were sent in this project, with the latest last.
     pub prompts: Vec<String>,
     pub draft: Option<String>,
-    pub templates: Vec<Template>,
+    pub commands: Commands,
+    /// What the user is asked to trust before they begin.
+    pub questions: Vec<TrustQuestion>,
 }
 
 /// Text that the user has typed, to be stored so that it is not lost.

@@ -32,6 +32,8 @@ pub enum Effect {
     Note(Tone, String),
     /// Reports a success in the chat, or above the welcome text while that is shown.
     Announce(String),
+    /// Gives a warning in the same place.
+    Warn(String),
     /// Opens a layer in place of all others.
     Open(Box<dyn Layer>),
     /// Opens a layer over the top one, to which closing it returns.

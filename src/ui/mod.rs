@@ -39,6 +39,7 @@ use std::path::Path;
 
 pub use launch::{Kept, Launch};
 pub use run::run;
+pub use slash::is_own_command;
 
 use crate::config::{Chords, KeyAction};
 use keymap::{Keymap, shared};

@@ -211,6 +211,9 @@ impl Runner {
                     Ok(outcome) => app.set_notice(outcome?.err().map(|error| format!("{error:#}"))),
                     Err(status) => return Ok(Some(status)),
                 }
+                if subcommand != "tour" {
+                    app.reload();
+                }
             }
             Io::Copy { name, text } => {
                 let has_asked = terminal.copy(&text)?;

@@ -6,6 +6,7 @@ use super::debugger;
 use super::keymap::{DebugAction, KeyAction, PromptAction, ReviewAction, usual_key};
 use super::layer::{Effect, Io};
 use super::layers::cost::Cost;
+use super::layers::extensions::Extensions;
 use super::layers::menu;
 use super::layers::setup::Setup;
 use super::panes::completion::Item;
@@ -14,7 +15,8 @@ use crate::bus::{
     Approve, Command, CommitScope, Control, LspCommand, ProtocolChoice, Query, RestoreKind,
     SetupStep, Switch, Think,
 };
-use crate::config::{Appearance, Template};
+use crate::config::Appearance;
+use crate::extensions::{Commands, Template};
 use crate::locale::{self, t};
 use crate::page::Page;
 use crate::plain;
@@ -83,12 +85,14 @@ static COMMANDS: &[Slash] = &[
     keyed(&["/jobs"], KeyAction::Jobs),
     keyed(&["/zoom"], KeyAction::Zoom),
     slash(&["/lsp"], "", |_, _| Ok(vec![Effect::Send(Command::Lsp(LspCommand::List))])),
+    slash(&["/extensions", "/skills", "/hooks", "/mcp", "/memory"], "", |state, _| Ok(vec![Effect::open(Extensions::new(state.agent.servers.clone()))])),
     slash(&["/theme"], "[NAME]", theme),
     slash(&["/language", "/lang"], "[NAME]", language),
     slash(&["/mouse"], "", mouse),
     slash(&["/setup"], "", |_, _| Ok(vec![Effect::open(Setup::new(SetupStep::Start))])),
     slash(&["/tour"], "", |state, _| when_idle(state, Effect::Io(Io::Run("tour")))),
     slash(&["/trust"], "", |state, _| when_idle(state, Effect::Io(Io::Run("trust")))),
+    slash(&["/login"], "", |state, _| when_idle(state, Effect::Io(Io::Run("login")))),
     slash(&["/finish"], "", |state, _| restore(state, RestoreKind::Finish)),
     slash(&["/store"], "", |_, _| Ok(vec![Effect::Ask(Query::StoreSize)])),
     keyed(&["/exit", "/quit", "exit", "quit"], KeyAction::Quit),
@@ -98,38 +102,47 @@ fn find(name: &str) -> Option<&'static Slash> {
     COMMANDS.iter().find(|command| command.names.contains(&name))
 }
 
-/// Lists every command under its name that is most like `word`, and every template that no command hides.
-pub fn list(word: &str, templates: &[Template]) -> Vec<Item> {
+/// Whether `/name` is one of the screen's own commands.
+pub fn is_own_command(name: &str) -> bool {
+    find(&format!("/{name}")).is_some()
+}
+
+/// Lists every command under its name that is most like `word`, and every saved prompt.
+pub fn list(word: &str, commands: &Commands) -> Vec<Item> {
     let describe = |name: &str| locale::text(&format!("slash-help.{name}"));
     let command = |command: &Slash| {
         let name =
             command.names.iter().min_by_key(|name| (**name != word, !name.starts_with(word)));
         let key = command.action.map(usual_key).unwrap_or_default();
         let meaning = describe(&command.names[0][1..]);
-        Some(Item { text: name?.to_string(), arguments: command.arguments, meaning, key })
+        Some(Item { text: name?.to_string(), arguments: command.arguments.into(), meaning, key })
     };
-    let template = |Template { name, description, is_built_in, .. }: &Template| {
+    let template = |Template { name, description, hint, is_built_in, .. }: &Template| {
         let meaning = if *is_built_in { describe(name) } else { description.clone() };
-        Item { text: format!("/{name}"), meaning, ..Item::default() }
+        Item { text: format!("/{name}"), arguments: hint.clone(), meaning, ..Item::default() }
     };
     let mut all: Vec<_> = COMMANDS.iter().filter_map(command).collect();
-    let visible = templates.iter().map(template).filter(|item| find(&item.text).is_none());
-    all.splice(BEFORE_TEMPLATES..BEFORE_TEMPLATES, visible);
+    let of_servers = commands.server_prompts().map(|(name, prompt)| Item {
+        text: format!("/{name}"),
+        arguments: plain::one_line(&prompt.hint(), 24),
+        meaning: prompt.description.clone(),
+        ..Item::default()
+    });
+    all.splice(
+        BEFORE_TEMPLATES..BEFORE_TEMPLATES,
+        commands.templates().map(template).chain(of_servers),
+    );
     all
 }
 
 /// Runs `text` as a slash command. Returns `None` if it is none: a path may start with a slash too.
 pub fn run(text: &str, state: &State) -> Option<Outcome> {
     let (name, rest) = plain::first_word(text);
-    let is_unknown =
-        |word: &str| word.chars().all(char::is_alphabetic) && !state.composer.has_template(word);
     Some(match find(name).filter(|_| name.starts_with('/') || rest.is_empty()) {
         Some(Slash { arguments: "", .. }) if !rest.is_empty() => Err(t!("slash-no-arguments")),
         Some(&Slash { action: Some(key), .. }) if rest.is_empty() => Ok(vec![Effect::Key(key)]),
         Some(command) => (command.run)(state, rest),
-        None if rest.is_empty() && name.strip_prefix('/').is_some_and(is_unknown) => {
-            Err(t!("slash-unknown"))
-        }
+        None if let Err(error) = state.composer.commands.resolve(text) => Err(error.to_string()),
         None => return None,
     })
 }

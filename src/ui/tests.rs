@@ -510,7 +510,11 @@ fn every_key_and_command_has_its_messages() {
             assert_ne!(crate::locale::text(&id), id);
         }
     }
-    assert!(super::slash::list("/", &[]).iter().all(|item| !item.meaning.starts_with("slash-")));
+    assert!(
+        super::slash::list("/", &Default::default())
+            .iter()
+            .all(|item| !item.meaning.starts_with("slash-"))
+    );
 }
 
 proptest! {

@@ -45,6 +45,7 @@ pub enum Cause {
     Job,
     Formatter,
     Linter,
+    Hook,
     /// The user took some hunks back.
     TakeBack,
     Undo,

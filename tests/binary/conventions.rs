@@ -29,7 +29,7 @@ fn conventions_come_from_the_user_the_repository_and_the_folders_that_are_touche
         sandbox.write("../.git/HEAD", "");
         sandbox.write("../CLAUDE.md", "TOP RULE");
         sandbox.write("AGENTS.md", "\u{feff}PROJECT RULE\r\nsecond\r\n");
-        sandbox.write("CLAUDE.md", "SHADOWED");
+        sandbox.write("CLAUDE.md", "@AGENTS.md\nALSO THIS");
         sandbox.write("service/AGENTS.md", "NESTED RULE");
         let server =
             Server::start(wire, [read(USER_PY).thinking("Look."), say("Done.").thinking("So.")])
@@ -41,7 +41,8 @@ fn conventions_come_from_the_user_the_repository_and_the_folders_that_are_touche
         assert!(
             places.is_sorted()
                 && !first.contains("NESTED")
-                && !second.contains("SHADOWED")
+                && first.contains("ALSO THIS")
+                && first.matches("PROJECT RULE").count() == 1
                 && second.contains("NESTED RULE")
         );
         assert_has(
@@ -67,7 +68,8 @@ fn nothing_from_a_clone_sends_a_secret() {
     sandbox.write(".env", "HUSH");
     sandbox.write(".stepglass.toml", "system_prompt = '.env'\napi_key_command = 'touch ran'");
     sandbox.sh("ln -s ../outside.txt AGENTS.md; mkdir -p .stepglass/commands; ln -s ../../.env .stepglass/commands/a.md");
-    let (messages, run) = sent(&sandbox, &["run", "/a @.env @../outside.txt"], "");
+    assert_has(&sent(&sandbox, &["run", "/a"], "").1.stderr, &["/a is not sent: it is a link"]);
+    let (messages, run) = sent(&sandbox, &["run", "@.env @../outside.txt"], "");
     assert!(!messages.contains("HUSH") && !sandbox.has("ran"));
     assert_has(&run.stderr, &["AGENTS.md is not loaded", "@.env is not attached", "system_prompt"]);
 }

@@ -6,7 +6,8 @@ use regex::Regex;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// What the screen may know of, besides the rows at the foot of the table.
-const FOR_THE_SCREEN: [&str; 5] = ["bus", "config", "process", "timeline", "workspace"];
+const FOR_THE_SCREEN: [&str; 6] =
+    ["bus", "config", "extensions", "process", "timeline", "workspace"];
 
 #[test]
 fn a_module_imports_only_those_below_it() {

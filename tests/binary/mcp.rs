@@ -234,7 +234,7 @@ fn a_servers_instructions_stay_the_same_in_a_session_until_the_server_is_gone() 
 }
 
 #[test]
-fn tools_past_the_limit_of_all_servers_are_named_to_the_user() {
+fn of_many_tools_the_model_gets_only_the_names_until_it_wants_one() {
     let tool = |number| {
         let about = format!("{}The end.", "Long. ".repeat(if number == 0 { 500 } else { 0 }));
         format!(
@@ -243,13 +243,75 @@ fn tools_past_the_limit_of_all_servers_are_named_to_the_user() {
         )
     };
     let many = format!("MORE_TOOLS = '{}'", String::from_iter((0..110).map(tool)));
-    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []));
+    let script =
+        [call("load_tools", json!({"names": ["a__t0", "b__t109"]})), does("x"), say("Done.")];
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, script).endless());
     sandbox.configure(table("a", &many) + &table("b", &many) + &table("kit", ""));
-    let run = sandbox.run(&server, &[]);
-    let tools = &server.request(1).body["tools"];
-    assert_eq!(tools.as_array().unwrap().len(), 128);
-    assert_has(&tools.to_string(), &["a__t50", "b__t50", "kit__do_it", "Long. The end."]);
-    assert_has(&run.stderr, &["t109", "[mcp.a]", "[mcp.b]"]);
+    sandbox.run(&server, &["--approve", "all"]);
+    sandbox.run(&server, &["--continue"]);
+    let remote = |number| {
+        let tools = server.request(number).body["tools"].as_array().unwrap().clone();
+        let names = tools.iter().map(|tool| tool["function"]["name"].as_str().unwrap().to_owned());
+        Vec::from_iter(names.filter(|name| name.contains("__"))).join(" ")
+    };
+    let all = "a__t0 b__t109 kit__do_it";
+    assert_eq!([1, 2, 3, 4].map(remote), ["", "a__t0 b__t109", all, all]);
+    assert_has(
+        &server.request(1).body["messages"][0].to_string(),
+        &["a__t50, ", "b__t109", "kit__do_it"],
+    );
+    assert_has(&server.request(2).body["tools"].to_string(), &["Long. The end."]);
+    assert_has(&server.last_result(3), &["made by"]);
+    assert_has(&sandbox.stepglass(&["replay", &sandbox.latest()]).stdout, &["matches"]);
+}
+
+/// A server over HTTP, for which `answer` gives the result or the error.
+fn serving(answer: impl Fn(&Value) -> Value + Send + Sync + 'static) -> Site {
+    Site::start(move |_, request| {
+        let mut answer = answer(&request.body);
+        (answer["jsonrpc"], answer["id"]) = ("2.0".into(), request.body["id"].clone());
+        match answer["id"].is_null() {
+            true => response(202, "", ""),
+            false => response(200, "Content-Type: application/json\r\n", answer.to_string()),
+        }
+    })
+}
+
+#[test]
+fn a_cursor_that_repeats_or_fails_loses_no_tool() {
+    for later in [
+        json!({"result": {"tools": [{"name": "who"}], "nextCursor": "8"}}),
+        json!({"error": {"code": -32602, "message": "No"}}),
+    ] {
+        let site = serving(move |request| match request["method"].as_str().unwrap_or("") {
+            "initialize" => {
+                json!({"result": {"protocolVersion": "2025-03-26", "capabilities": {"tools": {}}, "serverInfo": {"name": "t", "version": "1"}}})
+            }
+            "tools/list" if request["params"]["cursor"].is_string() => later.clone(),
+            "tools/list" => json!({"result": {"tools": [{"name": "who"}], "nextCursor": "8"}}),
+            _ => {
+                json!({"result": {"content": [{"type": "text", "text": "Found 1."}], "structuredContent": {"ids": [7]}}})
+            }
+        });
+        let sandbox = Sandbox::new();
+        sandbox.configure(format!("[mcp.web]\nurl = '{}/mcp'", site.url));
+        assert_eq!(sandbox.tool("web.who", json!({})).stdout, "Found 1.\n{\"ids\":[7]}\n");
+    }
+}
+
+#[test]
+fn variables_are_filled_in_but_a_clone_gets_no_providers_key() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("OPENAI_API_KEY", "hush");
+    sandbox.set("WHO", "kim");
+    let kit = json!({"command": "bash", "args": [SCRIPT], "env": {"GIVEN": "${WHO} ${NONE:-and} ${OPENAI_API_KEY}"}});
+    sandbox.write(".mcp.json", json!({"mcpServers": {"kit": kit}}).to_string());
+    sandbox.configure(table("own", "GIVEN = '${WHO}'"));
+    sandbox.stepglass(&["trust", "--yes"]);
+    let run = sandbox.tool("kit__do_it", json!({"what": "x"}));
+    assert_has(&run.stdout, &["made by kim and ${OPENAI_API_KEY}\n"]);
+    assert_has(&run.stderr, &["${OPENAI_API_KEY} is not set for the MCP server kit"]);
+    assert_has(&sandbox.tool("own__do_it", json!({"what": "x"})).stdout, &["made by kim\n"]);
 }
 
 #[test]

@@ -202,7 +202,7 @@ event-diagnostics = { $count ->
         [one] The edits add 1 error
        *[other] The edits add { $count } errors
     }
-warning-mcp-no-room = A model can be offered { $most } tools in all, so these of the MCP server { $server } are left out: { $tools }. To choose, list the ones that you want in `tools` under [mcp.{ $server }].
+warning-mcp-no-room = stepglass takes { $most } MCP tools in all, so these of the server { $server } are left out: { $tools }. To choose, list the ones that you want in `tools` under [mcp.{ $server }].
 warning-mcp-schema-too-large = These tools of the MCP server { $server } are left out, as the schema of each is over { $size }: { $tools }.
 warning-mcp-instructions-cut = Only the first { $size } of the instructions of the MCP server { $server } are sent.
 warning-not-recorded = What that changed could not be recorded for undo: { $cause }. Free some space, and the next start records it.

@@ -10,6 +10,7 @@ use serde_json::{Map, json};
 use super::{Agent, Turn};
 use crate::agent_io::Abort;
 use crate::bus::{Action, Approve, Event, Observation, Status, StopReason, Try, Verdict};
+use crate::conversation::Conversation;
 use crate::executor::{self, Approver, EarlyEnd};
 use crate::locale::t;
 use crate::locate;
@@ -18,22 +19,26 @@ use crate::tools::{Outcome, Repairs};
 use series::{Finished, Series};
 
 impl Agent {
-    /// The tries to make for `prompt`, or for the turn that goes on, if it is to have several.
-    pub(super) fn series_for(&self, prompt: Option<&str>) -> Option<Series> {
+    /// The conversation as it is ahead of a turn, if that may have several tries.
+    pub(super) fn ahead_of_series(&self) -> Option<Conversation> {
+        (self.settings().attempts > 1).then(|| self.io.journal.conversation().clone())
+    }
+
+    /// The tries to make for the turn that has followed `earlier`, if it is to have them.
+    pub(super) fn series_for(&self, earlier: Conversation) -> Option<Series> {
         let (settings, status) = (self.settings(), self.io.inbox.status());
-        let conversation = self.io.journal.conversation();
-        let open = conversation.prompt().filter(|_| self.unfinished.is_none());
-        let prompt = prompt.or(open.map(|open| open.text.as_str()))?;
+        let prompt =
+            &self.io.journal.conversation().prompt().filter(|_| self.unfinished.is_none())?.text;
         let may_write = !status.plan_mode && !self.approver.policy().dry_run;
         // A question may be a polite task. Where edits are reviewed, nothing is lost if it is.
         let is_question =
             status.approve == Approve::None && locate::is_question(&locate::prose(prompt));
-        let is_due = settings.attempts > 1 && may_write && !is_question;
+        let is_due = may_write && !is_question;
         Some(Series {
             check: settings.check.clone().filter(|_| is_due)?,
             most: settings.attempts,
             prompt: prompt.into(),
-            earlier: conversation.clone(),
+            earlier,
             author: self.context.author(),
         })
     }

@@ -167,12 +167,17 @@ impl Series {
     ) -> (FrontEnd, Box<Agent>) {
         let (front_end, agent_end) = bus::connect();
         let mut settings = context.environment.settings.clone();
-        (settings.mcp, settings.lsp, settings.attempts) = Default::default();
+        (settings.lsp, settings.attempts) = Default::default();
         settings.check = Some(copy.redirected(&self.check));
         let approve = if policy.approve == Approve::None { Approve::Edits } else { policy.approve };
         let policy =
             Policy { approve, workspace: Arc::clone(&copy.services.workspace), ..policy.clone() };
+        let mut programs = context.environment.programs.for_subagent();
+        for hook in &mut programs.hooks {
+            *hook = hook.moved_to(copy.redirected(&hook.folder.to_string_lossy()).into());
+        }
         let config = AgentConfig {
+            programs,
             services: copy.services.clone(),
             settings: settings.clone(),
             // No language server is offered for the copy.

@@ -1,6 +1,7 @@
 //! `stepglass doctor`: checks each thing that has to work, and gives the fix where it does not.
 
 mod conversation;
+mod extensions;
 
 use anyhow::Context;
 use clap::Args;
@@ -115,6 +116,7 @@ fn check_all(flags: &Flags, with_conversation: bool) -> anyhow::Result<u8> {
     }
     let is_wanted = settings.map_or(flags.sandbox, |settings| options.wants_sandbox(&settings));
     report.add("doctor-sandbox", sandbox(is_wanted));
+    project.iter().try_for_each(extensions::list)?;
     let Some((project, model)) = project.zip(model) else { return Ok(report.status) };
     if !with_conversation {
         let _ = print::out(&format!("\n{}\n", t!("doctor-try-conversation")));

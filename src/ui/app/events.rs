@@ -39,6 +39,14 @@ impl App {
                 }
             }
             Event::Live(Delta::Engine(preparation)) => self.state.agent.preparation = preparation,
+            Event::Live(Delta::Server(status)) => {
+                self.state
+                    .composer
+                    .commands
+                    .set_server(status.name.clone(), status.prompts.clone());
+                self.state.agent.servers.retain(|earlier| earlier.name != status.name);
+                self.state.agent.servers.push(status);
+            }
             Event::Live(Delta::Job(job)) => self.update_job(job),
             Event::Live(Delta::Lsp(update)) => self.update_lsp(update),
             event => self.record(event),

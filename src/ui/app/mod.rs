@@ -20,6 +20,7 @@ use super::layer::{Effect, Io, Owner, Placement, Response};
 use super::layers::Stack;
 use super::layers::search::Search;
 use super::layers::setup::Setup;
+use super::layers::trust::Trust;
 use super::panes::Seen;
 use super::state::agent::Awaited;
 use super::state::session::ViewSettings;
@@ -67,7 +68,8 @@ struct Rewinding {
 }
 
 impl App {
-    pub fn new(launch: Launch, commands: CommandSender) -> Self {
+    pub fn new(mut launch: Launch, commands: CommandSender) -> Self {
+        let questions = std::mem::take(&mut launch.questions);
         let mut app = Self {
             tour: launch.is_tour.then(Tour::default),
             state: State::new(launch, commands),
@@ -80,6 +82,9 @@ impl App {
         };
         if app.tour.is_some() {
             app.state.composer.prompt_mut().insert(&t!("guide-task"));
+        }
+        if !questions.is_empty() {
+            app.layers.push(Box::new(Trust::new(questions)));
         }
         if !app.state.agent.status().has_model && app.state.shows_welcome() {
             app.layers.push(Box::new(Setup::new(SetupStep::Start)));
@@ -106,6 +111,11 @@ impl App {
 
     pub fn set_notice(&mut self, notice: Option<String>) {
         self.notice = notice;
+    }
+
+    /// Has the agent take up what another stepglass has trusted, or signed in to.
+    pub fn reload(&mut self) {
+        self.state.agent.send(Owner::App, Command::Reload);
     }
 
     /// The stage of the tour and what to do at it, if this is the tour.
@@ -213,6 +223,7 @@ impl App {
             Effect::Notice(text) => self.notice = Some(text),
             Effect::Note(tone, text) => state.live.transcript.chat.note(tone, &text),
             Effect::Announce(text) => state.announce(Tone::Good, text),
+            Effect::Warn(text) => state.announce(Tone::Warning, text),
             Effect::Open(layer) => {
                 self.close_layers(|_| true);
                 self.layers.push(layer);

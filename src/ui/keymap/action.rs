@@ -61,6 +61,8 @@ pub enum KeyAction {
     StopJob,
     /// Chooses whether the selected job outlives stepglass.
     LeaveJobRunning,
+    /// Answers the question whether to trust something of the project's.
+    Trust(bool),
 }
 
 impl KeyAction {

@@ -3,6 +3,7 @@
 pub mod browser;
 pub mod comparison;
 pub mod cost;
+pub mod extensions;
 pub mod help;
 pub mod inspector;
 pub mod jobs;
@@ -10,6 +11,7 @@ pub mod menu;
 pub mod rewrite;
 pub mod search;
 pub mod setup;
+pub mod trust;
 
 use std::any::Any;
 
@@ -24,7 +26,7 @@ use crate::bus::Event;
 pub static KEYMAPS: &[&Keymap] = &[
     &shared::READER, &browser::KEYMAP, &browser::DELETING, &help::KEYMAP, &inspector::KEYMAP, &jobs::LIST,
     &jobs::ATTACHED, &menu::KEYMAP, &rewrite::KEYMAP, &search::TYPING, &search::CONFIRMED, &setup::KEYMAP,
-    &setup::WITHOUT_MODEL,
+    &setup::WITHOUT_MODEL, &trust::KEYMAP,
 ];
 
 /// The title of a layer, with a quieter note after it.

@@ -24,7 +24,7 @@ pub enum Kind {
 pub struct Item {
     pub text: String,
     /// The arguments that a command takes.
-    pub arguments: &'static str,
+    pub arguments: String,
     pub meaning: String,
     pub key: String,
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::bus::{AgentStatus, Command, CommandId, CommandSender, DebuggerState, Preparation};
+use crate::bus::{
+    AgentStatus, Command, CommandId, CommandSender, DebuggerState, Preparation, ServerStatus,
+};
 use crate::ui::layer::Owner;
 
 /// What the screen is waiting for while a command is unanswered.
@@ -22,6 +24,8 @@ pub struct AgentState {
     debugger: DebuggerState,
     /// What the engine is doing ahead of a reply.
     pub preparation: Option<Preparation>,
+    /// What has come of starting each MCP server.
+    pub servers: Vec<ServerStatus>,
     unanswered: BTreeMap<CommandId, (Owner, Awaited)>,
 }
 
@@ -32,6 +36,7 @@ impl AgentState {
             status,
             debugger: DebuggerState::default(),
             preparation: None,
+            servers: Vec::new(),
             unanswered: BTreeMap::new(),
         }
     }
@@ -54,7 +59,7 @@ impl AgentState {
             Command::Prompt(_) | Command::Proceed | Command::Shell(_) | Command::Compact => {
                 Awaited::Turn
             }
-            Command::Commit { .. } => Awaited::Turn,
+            Command::Commit { .. } | Command::Expand(_) => Awaited::Turn,
             Command::Switch(_) if !self.status.has_model => Awaited::FirstModel,
             _ => Awaited::Nothing,
         };

@@ -66,7 +66,7 @@ impl State {
         transcript.model = launch.model;
         let draft = launch.draft.filter(|_| !is_tour);
         let mut state = Self {
-            composer: Composer::new(launch.prompts, draft, launch.templates),
+            composer: Composer::new(launch.prompts, draft, launch.commands),
             approvals: Approvals::new(launch.dry_run),
             layout: Layout::default(),
             agent: AgentState::new(commands, status),

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::chat::{Chat, Note, Tone};
 use super::looks::Look;
 use crate::bus::{
-    CommandState, Commit, Decider, Delta, Detail, Ending, Event, Intervention, Kind, Observation,
-    Proposal, Status, StopReason,
+    CommandState, Commit, Decider, Delta, Detail, Ending, Event, HookRun, HookVerdict,
+    Intervention, Kind, Observation, Proposal, Status, StopReason,
 };
 use crate::locale::t;
 use crate::plain;
@@ -129,6 +129,13 @@ fn notes_on(event: &Event) -> Vec<Note> {
             let tone = if event.kind() == Some(Kind::Passed) { Tone::Quiet } else { Tone::Warning };
             (tone, plain::first_line(&event.describe(), 300))
         }
+        Event::Hook(HookRun { verdict: HookVerdict::Passed | HookVerdict::Stopped, .. }) => {
+            return Vec::new();
+        }
+        Event::Hook(_) => {
+            (Tone::Warning, plain::clip(event.describe().lines().next().unwrap_or(""), 400).into())
+        }
+        Event::Skill { name, .. } => (Tone::Quiet, t!("event-skill", name)),
         Event::Diagnostics { .. } => (Tone::Bad, plain::clip(&event.describe(), 600).into()),
         Event::Warning { .. } | Event::JobEnded { .. } | Event::SummaryFailed { .. } => {
             (Tone::Warning, event.describe())

@@ -51,6 +51,7 @@ pub enum Activity {
     Retrying(Instant),
     Summarising,
     Checkpointing,
+    RunningHooks,
     Connecting,
     /// `api_key_command` is running.
     Unlocking,
@@ -292,6 +293,9 @@ impl Transcript {
             Event::Live(Delta::Unlocking) => Activity::Unlocking,
             Event::Question { .. } => Activity::Asking,
             Event::Live(Delta::Checkpointing) => Activity::Checkpointing,
+            Event::Live(Delta::RunningHooks) => Activity::RunningHooks,
+            Event::Hook(run) if run.event.is_of_tool() => Activity::Running,
+            Event::Hook(_) | Event::Expanded { .. } => Activity::Waiting,
             Event::Live(Delta::Received(_)) => Activity::Thinking,
             Event::Live(Delta::WaitingForMemory) => Activity::Paused(t!("stop-pane-next-request")),
             Event::Paused(stop) => Activity::Paused(self.pending().next(stop)),

@@ -56,6 +56,8 @@ pub fn look(kind: Kind) -> Look {
         Kind::Output => (theme::OBSERVATION, "  ", 12),
         Kind::Observed => (theme::OBSERVATION, "· ", 1),
         Kind::Failed => (theme::OBSERVATION.patch(theme::BAD), "✗ ", 1),
+        Kind::Hook => (theme::DIM, "↪ ", 1),
+        Kind::HookObjected => (theme::INLINE_CODE, "↪ ", 2),
         Kind::Passed => (theme::GOOD, "✓ ", 1),
         Kind::NotPassed => (theme::BAD, "✗ ", 1),
         Kind::Told => (theme::BAD, "✗ ", 2),

@@ -7,7 +7,7 @@ mod history;
 use crossterm::event::{KeyCode, KeyModifiers};
 
 use crate::bus::{Command, Ending, Event, Intervention};
-use crate::config::Template;
+use crate::extensions::Commands;
 use crate::locale::t;
 use crate::ui::keymap::{CompletionAction, KeyAction, KeyContext, PromptAction, shared};
 use crate::ui::layer::{Effect, Io};
@@ -18,7 +18,7 @@ use completer::Completer;
 use draft::Draft;
 use history::History;
 
-type ListCommands = fn(&str, &[Template]) -> Vec<Item>;
+type ListCommands = fn(&str, &Commands) -> Vec<Item>;
 
 #[derive(Default)]
 pub struct Composer {
@@ -26,7 +26,7 @@ pub struct Composer {
     history: History,
     completer: Completer,
     draft: Draft,
-    templates: Vec<Template>,
+    pub commands: Commands,
     /// The messages that were sent while a turn ran, and that the model has not had yet.
     queued: Vec<String>,
     /// This turn's prompt, until the model has done something with it.
@@ -36,9 +36,9 @@ pub struct Composer {
 }
 
 impl Composer {
-    pub fn new(history: Vec<String>, draft: Option<String>, templates: Vec<Template>) -> Self {
+    pub fn new(history: Vec<String>, draft: Option<String>, commands: Commands) -> Self {
         let draft = draft.map(Draft::left_over).unwrap_or_default();
-        Self { history: History::new(history), draft, templates, ..Self::default() }
+        Self { history: History::new(history), draft, commands, ..Self::default() }
     }
 
     pub fn prompt(&self) -> &Prompt {
@@ -63,10 +63,6 @@ impl Composer {
 
     pub fn completion(&self) -> Option<&Completion> {
         self.completer.list()
-    }
-
-    pub fn has_template(&self, name: &str) -> bool {
-        self.templates.iter().any(|template| template.name == name)
     }
 
     pub fn bindings(&self) -> KeyContext {
@@ -130,7 +126,7 @@ impl Composer {
     /// Brings the completion list up to date. `commands` lists the slash commands for a word.
     pub fn complete(&mut self, has_keyboard: bool, commands: ListCommands) -> Option<Effect> {
         let prompt = has_keyboard.then_some(&self.prompt);
-        let commands = |word: &str| commands(word, &self.templates);
+        let commands = |word: &str| commands(word, &self.commands);
         self.completer.update(prompt, &self.history, commands).map(Effect::Ask)
     }
 
@@ -146,8 +142,16 @@ impl Composer {
 
     /// Sends the prompt: as a new turn, as the reply to a question, or as a message for the next step.
     pub fn send(&mut self, activity: &Activity, awaits_model: bool) -> Vec<Effect> {
-        let text = match Template::expand(&self.templates, &self.prompt.text()) {
-            Ok(text) => text,
+        let (typed, is_idle) = (self.prompt.text(), *activity == Activity::Idle && !awaits_model);
+        let text = match self.commands.resolve(&typed) {
+            Ok(None) => typed,
+            Ok(Some(expansion)) if is_idle => {
+                self.prompt.take();
+                self.unanswered = Some(typed);
+                return vec![Effect::FollowTurn, Effect::Send(Command::Expand(expansion))];
+            }
+            Ok(Some(expansion)) if expansion.is_plain() => expansion.words(),
+            Ok(Some(_)) => return vec![Effect::Notice(t!("notice-busy"))],
             Err(error) => return vec![Effect::Notice(error.to_string())],
         };
         self.prompt.take();

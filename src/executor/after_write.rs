@@ -10,7 +10,7 @@ use crate::process::{self, Exit, Invocation, Output};
 use crate::shell::Script;
 
 /// A formatter or a linter, with the files that it is to run on.
-struct Hook<'a> {
+struct Program<'a> {
     cause: Cause,
     role: &'static str,
     command: &'a str,
@@ -38,8 +38,8 @@ pub async fn run_after_write(context: &mut ActionContext<'_>, current: &mut Chan
         if environment.lacks_sandbox {
             return "\nNo formatter or linter ran, as this system has no sandbox for them.".into();
         }
-        let hook = Hook { cause, role, command, files };
-        let Some(said) = hook.run(context, current).await else {
+        let program = Program { cause, role, command, files };
+        let Some(said) = program.run(context, current).await else {
             return format!(
                 "{text}\nThe {role} did not run: it was cancelled, or had no checkpoint."
             );
@@ -49,7 +49,7 @@ pub async fn run_after_write(context: &mut ActionContext<'_>, current: &mut Chan
     text
 }
 
-impl Hook<'_> {
+impl Program<'_> {
     /// Keeps `current`, the files that were written, up to date. Gives `None` if it could not be started.
     async fn run(self, context: &mut ActionContext<'_>, current: &mut Change) -> Option<String> {
         let Self { cause, role, command, files } = self;
@@ -94,13 +94,17 @@ impl Hook<'_> {
             let diff = report::diff(&changed, context.budget / 4);
             text += &format!("\nThe {role} then changed {}\n{diff}", changed.summary());
         }
-        let now: HashMap<_, _> =
-            changed.files.iter().map(|file| (&file.path, &file.after)).collect();
-        for file in &mut current.files {
-            if let Some(&after) = now.get(&file.path) {
-                file.after.clone_from(after);
-            }
-        }
+        take_in(current, &changed);
         Some(text)
+    }
+}
+
+/// Brings the files of `current` up to date with what a program has `changed`.
+pub(super) fn take_in(current: &mut Change, changed: &Change) {
+    let now: HashMap<_, _> = changed.files.iter().map(|file| (&file.path, &file.after)).collect();
+    for file in &mut current.files {
+        if let Some(&after) = now.get(&file.path) {
+            file.after.clone_from(after);
+        }
     }
 }
