@@ -18,7 +18,10 @@ pub async fn record(io: &mut AgentIo, workspace: Arc<Workspace>, has_reply: bool
     let changes = &conversation.current.changes;
     let mut outcome =
         Outcome { changed: changes.paths(), more: changes.unlisted, unchanged: Vec::new() };
-    let prose = locate::prose(conversation.prompt().map_or("", |prompt| &prompt.text));
+    // A saved prompt and the output of its commands name files that nobody expects to change.
+    let typed =
+        conversation.current.typed.as_ref().or(conversation.prompt().map(|prompt| &prompt.text));
+    let prose = locate::prose(typed.map_or("", String::as_str));
     let is_question = outcome.changed.is_empty() && locate::is_question(&prose);
     // Where not all that changed is listed, no file is known to be unchanged.
     if has_reply && !io.inbox.status().plan_mode && !is_question && outcome.more == 0 {

@@ -23,25 +23,17 @@ impl Agent {
         expansion: Option<Expansion>,
         turn: &mut Turn,
     ) -> Result<(), Abort> {
-        let prepared = async {
-            self.start_session(turn).await?;
-            if let Some(why) =
-                executor::hooks::prompt_submit(&mut self.context_for(turn), typed).await?.objection
-            {
-                return Err(Abort::Failed(t!("hook-blocked-prompt", why)));
-            }
-            match expansion {
-                Some(expansion) => self.expand(expansion, turn).await,
-                None => Ok(()),
-            }
-        };
-        match prepared.await {
-            Err(abort) if abort != Abort::Detached => {
-                self.io.journal.record(Event::Withdrawn).and(Err(abort))
-            }
-            Err(abort) => Err(abort),
-            Ok(()) => self.attach_resources().await,
+        let is_due = expansion.is_some() || self.has_hooks(HookEvent::UserPromptSubmit);
+        self.io.journal.record_all(is_due.then_some(Event::Preparing))?;
+        self.start_session(turn).await?;
+        let heard = executor::hooks::prompt_submit(&mut self.context_for(turn), typed).await?;
+        if let Some(why) = heard.objection {
+            return Err(Abort::Failed(t!("hook-blocked-prompt", why)));
+        } else if let Some(expansion) = expansion {
+            self.expand(expansion, turn).await?;
         }
+        self.io.journal.record_all(is_due.then_some(Event::Prepared))?;
+        self.attach_resources().await
     }
 
     /// Runs the hooks for the start of the session, ahead of its first turn in this process.
@@ -86,7 +78,6 @@ impl Agent {
         let all = prompt.iter().chain(skill.iter().flat_map(|skill| &skill.parts));
         let lines = all.filter(|part| matches!(part, PromptPart::Shell(_))).count();
         if lines > 0 {
-            self.io.journal.record(Event::Expanding)?;
             self.begin_users_step()?;
             self.executor.begin_reply(&self.io, false);
         }
@@ -171,7 +162,7 @@ impl Agent {
     async fn attach_resources(&mut self) -> Result<(), Abort> {
         let mentions =
             self.io.journal.conversation().said.iter().flat_map(|text| locate::mentions(text));
-        for mention in Vec::from_iter(mentions.filter(|mention| locate::is_resource(mention))) {
+        for mention in Vec::from_iter(mentions.filter(|mention| Expansion::is_resource(mention))) {
             let (path, budget) =
                 (mention.trim_end_matches(['.', ',', ';', '?', '!', ')']), self.output_budget());
             let (server, uri) = path.split_once(':').unwrap_or_default();

@@ -39,7 +39,8 @@ pub enum Delta {
     Connecting,
     /// An MCP server has started, or has failed to.
     Server(ServerStatus),
-    RunningHooks,
+    /// The hooks with these names are running.
+    RunningHooks(String),
     /// A switch of models waits for `api_key_command`, between turns. An `End` that is not logged follows.
     Unlocking,
     /// The project is being saved ahead of a command.

@@ -60,17 +60,17 @@ pub enum Event {
     },
     /// The latest prompt is the user's own command, and no model is asked in this turn.
     ByHand,
-    /// The latest prompt is a saved one, and the step that follows only runs its shell lines.
-    Expanding,
-    /// The model gets `text` in place of the latest prompt, and nothing of that step. If a command or a server has given a
+    /// Hooks look at the latest prompt, or it is being filled in. Any step meanwhile only runs its shell lines.
+    /// Unless `Prepared` follows, the model never gets it.
+    Preparing,
+    Prepared,
+    /// The model gets `text` in place of the latest prompt. If a command or a server has given a
     /// part of it, `words` is the rest, in which alone an @ attaches a file.
     Expanded {
         text: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         words: Option<String>,
     },
-    /// The model never gets the latest prompt, as a hook has blocked it or it could not be filled in.
-    Withdrawn,
     /// The skills that the model is offered from here on.
     Skills {
         skills: Vec<Skill>,

@@ -11,7 +11,7 @@ use crate::plain;
 pub struct Skill {
     pub name: String,
     pub description: String,
-    /// The absolute path of its `SKILL.md`.
+    /// Where its `SKILL.md` really is.
     pub path: String,
 }
 
@@ -58,6 +58,11 @@ impl Expansion {
             if let PromptPart::Text(text) = part { text.clone() } else { " ".into() }
         };
         self.prompt.iter().map(text).collect()
+    }
+
+    /// Whether `mention`, which follows an @, has the form `SERVER:URI`, as in `github:issue://12`.
+    pub fn is_resource(mention: &str) -> bool {
+        mention.split_once("://").is_some_and(|(start, _)| start.contains(':'))
     }
 
     /// Whether [`Self::words`] are all of it.
@@ -119,8 +124,8 @@ pub enum HookVerdict {
 }
 
 impl HookRun {
-    /// Its verdict and its time in one line, and then whatever it has said.
-    pub fn describe(&self) -> String {
+    /// Its verdict, its time and its reason.
+    pub fn summary(&self) -> String {
         let verdict = locale::text(match self.verdict {
             HookVerdict::Passed => "hook-passed",
             HookVerdict::Changed => "hook-changed",
@@ -132,25 +137,32 @@ impl HookRun {
             }
             HookVerdict::Blocked => "hook-blocked",
             HookVerdict::Stopped => "hook-stopped",
+            HookVerdict::Failed if self.event == HookEvent::PreToolUse => "hook-failed-to-guard",
             HookVerdict::Failed => "hook-failed",
         });
-        let (event, name) = (self.event.to_string(), self.name());
+        let (event, name) = (self.event.to_string(), Self::name_of(&self.command));
         let mut text = t!("event-hook", event, name, verdict, ms = self.total_ms);
         text.extend((!self.reason.is_empty()).then(|| format!(": {}", self.reason)));
+        text
+    }
+
+    /// Its summary, what the model is told, and where it comes from.
+    pub fn describe(&self) -> String {
+        let mut text = self.summary();
         text.extend((!self.context.is_empty()).then(|| format!("\n{}", self.context)));
         format!("{text}\n{}: {}", self.source, self.command)
     }
 
-    /// The name of its script, or else the start of its command.
-    pub fn name(&self) -> String {
-        let words = Vec::from_iter(self.command.split_whitespace());
+    /// The name of the script that `command` runs, or else the start of that.
+    pub fn name_of(command: &str) -> String {
+        let words = Vec::from_iter(command.split_whitespace());
         let script = words
             .iter()
             .find(|word| word.contains('/'))
-            .filter(|_| words.len() <= 5 && !self.command.ends_with(')'));
+            .filter(|_| words.len() <= 5 && !command.ends_with(')'));
         let name =
             script.and_then(|path| path.rsplit('/').next()).map(|it| it.trim_matches(['"', '\'']));
-        plain::one_line(name.filter(|name| !name.is_empty()).unwrap_or(&self.command), 32)
+        plain::one_line(name.filter(|name| !name.is_empty()).unwrap_or(command), 32)
     }
 }
 

@@ -146,8 +146,8 @@ impl Event {
             | Self::Resumed
             | Self::Unfocused
             | Self::ByHand
-            | Self::Expanding
-            | Self::Withdrawn
+            | Self::Preparing
+            | Self::Prepared
             | Self::Skill { .. }
             | Self::Snapshot { .. }
             | Self::Request { .. }

@@ -27,6 +27,8 @@ pub enum Query {
     StoreSize,
     /// The list of extensions, with what has come of starting these servers.
     Extensions(Vec<ServerStatus>),
+    /// What of the project's waits for trust.
+    Untrusted,
     /// Saves the answer to a [`super::TrustQuestion`].
     Trust {
         keys: Vec<String>,
@@ -45,6 +47,8 @@ pub enum QueryResult {
     Page(Place, Vec<Block>),
     Cost(Vec<Block>),
     Extensions(Vec<Block>),
+    /// It is `None` if the project's config is among it, which only `stepglass trust` shows.
+    Untrusted(Option<Vec<super::TrustQuestion>>),
     Undone(String, Undone),
     Comparison(Comparison),
     Deleted(String),

@@ -8,6 +8,7 @@ pub struct TurnState {
     is_open: bool,
     was_open_before_prompt: bool,
     is_by_hand: bool,
+    is_preparing: bool,
 }
 
 impl TurnState {
@@ -15,15 +16,21 @@ impl TurnState {
         match event {
             Event::Prompt { .. } => {
                 *self =
-                    Self { is_open: true, was_open_before_prompt: self.is_open, is_by_hand: false }
+                    Self { is_open: true, was_open_before_prompt: self.is_open, ..Self::default() }
             }
             Event::ByHand => {
                 self.is_open = self.was_open_before_prompt;
                 self.is_by_hand = true;
             }
-            Event::Withdrawn => self.is_open = self.was_open_before_prompt,
+            Event::Preparing => {
+                (self.is_open, self.is_preparing) = (self.was_open_before_prompt, true)
+            }
+            Event::Prepared => (self.is_open, self.is_preparing) = (true, false),
+            Event::Resumed => self.is_preparing = false,
             Event::Answer { .. } => self.is_open = false,
-            Event::End { .. } | Event::Forked { .. } => self.is_by_hand = false,
+            Event::End { .. } | Event::Forked { .. } => {
+                (self.is_by_hand, self.is_preparing) = (false, false)
+            }
             _ => {}
         }
     }
@@ -31,6 +38,11 @@ impl TurnState {
     /// Whether the latest prompt for the model has no answer. The user's own commands and summaries do not change that.
     pub fn is_open(self) -> bool {
         self.is_open
+    }
+
+    /// Whether the latest prompt is not ready for the model yet.
+    pub fn is_preparing(self) -> bool {
+        self.is_preparing
     }
 
     /// Whether the user's own call is under way.

@@ -45,6 +45,7 @@ impl Trust {
             }
             return Ok(print::finish(if flags.dry_run { "" } else { "No longer trusted.\n" }));
         }
+        report.faults().iter().for_each(print::notice);
         let has_main_question = file.is_some() || !programs.is_empty();
         ensure!(
             has_main_question || has_trusted || !imports.is_empty(),

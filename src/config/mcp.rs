@@ -9,7 +9,7 @@ use itertools::{Itertools, chain};
 use serde::Deserialize;
 
 use super::extras::secrets_of_header;
-use super::{KnownSecrets, duration};
+use super::{KnownSecrets, Scripts, duration};
 use crate::secrets::Secret;
 use crate::{http, os, shell};
 
@@ -29,6 +29,8 @@ pub struct McpServer {
     pub folder: Option<PathBuf>,
     /// Whether a `${NAME}` may stand for a provider's key.
     pub gets_keys: bool,
+    /// What has to be as the user has trusted it, whenever it starts.
+    pub scripts: Scripts,
 }
 
 /// How an MCP server is reached.
@@ -61,6 +63,7 @@ impl McpServer {
             start_timeout,
             folder: None,
             gets_keys: true,
+            scripts: Scripts::default(),
         }
     }
 

@@ -18,6 +18,7 @@ mod parse;
 mod price;
 mod project;
 mod provider;
+mod scripts;
 mod think;
 mod vendor;
 
@@ -46,6 +47,7 @@ pub use mcp::{McpServer, Remote, Transport, program_and_arguments};
 pub use price::{Dollars, Price};
 pub use project::{PROJECT_FILE, ProjectFile};
 pub use provider::Provider;
+pub use scripts::Scripts;
 pub use think::Think;
 
 use crate::os;

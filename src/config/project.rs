@@ -31,7 +31,7 @@ impl ProjectFile {
         format!("{}\n", blake3::hash(self.text.as_bytes()))
     }
 
-    fn is_trusted(&self) -> bool {
+    pub fn is_trusted(&self) -> bool {
         std::fs::read_to_string(&self.trust).is_ok_and(|checksum| checksum == self.checksum())
     }
 

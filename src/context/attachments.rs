@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::pictures::{self, Author};
 use crate::agent_io::{Abort, AgentIo};
-use crate::bus::{Event, Proposal};
+use crate::bus::{Event, Expansion, Proposal};
 use crate::locale::t;
 use crate::locate::{self, MOST_MENTIONS};
 use crate::model_session::ModelSession;
@@ -30,7 +30,7 @@ pub async fn attach(
     let settled = pictures::attach(io, &services.workspace, model, author).await?;
     let mentions = io.journal.conversation().said.iter().flat_map(|text| locate::mentions(text));
     let mut mentions = mentions
-        .filter(|mention| !settled.contains(mention) && !locate::is_resource(mention))
+        .filter(|mention| !settled.contains(mention) && !Expansion::is_resource(mention))
         .collect_vec();
     if let Some(first) = mentions.drain(MOST_MENTIONS.min(mentions.len())..).next() {
         io.journal.warn(t!("attachment-too-many", first, most = MOST_MENTIONS))?;

@@ -10,7 +10,9 @@ const USUAL_SKILL_ROOM: usize = 64 << 10;
 
 impl Conversation {
     pub(super) fn expand_prompt(&mut self, text: &str, words: Option<&String>) {
-        self.end_expanding();
+        // Its shell lines have had a step.
+        self.pop_step();
+        self.current.typed = self.prompt().map(|prompt| prompt.text.clone());
         if let Some(prompt) = self.prompts_mut().next_back() {
             prompt.text = text.into();
         }
@@ -18,16 +20,9 @@ impl Conversation {
         self.said = vec![words.map_or(text, String::as_str).into()];
     }
 
-    /// Drops the step in which the prompt's shell lines have run.
-    fn end_expanding(&mut self) {
-        if std::mem::take(&mut self.current.is_expanding) {
-            self.pop_step();
-        }
-    }
-
     /// Leaves the conversation as it was ahead of the latest prompt.
     pub(super) fn withdraw_prompt(&mut self) {
-        self.end_expanding();
+        self.pop_step();
         self.begin_by_hand();
         self.pop_prompt();
     }

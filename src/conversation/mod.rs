@@ -114,8 +114,8 @@ pub struct Turn {
     pub times_sent_back: u32,
     /// What the hooks have against its latest answer.
     objections: Vec<String>,
-    /// Whether the shell lines of its prompt are being run.
-    is_expanding: bool,
+    /// What the user has typed, if the prompt is a saved one.
+    pub typed: Option<String>,
     /// How it ended, unless it is under way.
     ending: Option<Ending>,
     /// The user has run a command of their own since it began or went on.
@@ -135,6 +135,13 @@ struct Previous {
 impl Conversation {
     pub fn apply(&mut self, event: &Event) {
         let was_by_hand = self.state.is_by_hand();
+        let ends_turn = matches!(
+            event,
+            Event::Prompt { .. } | Event::Resumed | Event::End { .. } | Event::Forked { .. }
+        );
+        if ends_turn && self.state.is_preparing() {
+            self.withdraw_prompt();
+        }
         self.state.apply(event);
         self.track_said(event);
         self.note_users_words(event);
@@ -169,9 +176,7 @@ impl Conversation {
                 self.instructions.set_server(server, text);
                 self.mark_prefix_changed();
             }
-            Event::Expanding => self.current.is_expanding = true,
             Event::Expanded { text, words } => self.expand_prompt(text, words.as_ref()),
-            Event::Withdrawn => self.withdraw_prompt(),
             Event::Skills { skills } => {
                 self.skills.offered.clone_from(skills);
                 self.mark_prefix_changed();
@@ -219,7 +224,7 @@ impl Conversation {
             Event::Request { step, .. } => {
                 self.latest.step = *step;
                 self.has_been_sent |=
-                    self.current.focusing.pending.is_none() && !self.current.is_expanding;
+                    self.current.focusing.pending.is_none() && !self.state.is_preparing();
             }
             Event::Reply(reply) => {
                 self.drop_empty_steps();

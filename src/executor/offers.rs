@@ -30,11 +30,11 @@ pub fn take_up(
     for (server, offer) in offers {
         if let Ok(Offer { unset, is_partial, .. }) = &offer {
             for name in unset {
-                journal.warn_anyway(t!(
-                    "warning-mcp-unset",
-                    server = &server,
-                    variable = format!("${{{name}}}")
-                ));
+                let (server, variable) = (&server, format!("${{{name}}}"));
+                journal.warn_anyway(match crate::os::env_var(name) {
+                    Some(_) => t!("warning-mcp-key-withheld", server, variable),
+                    None => t!("warning-mcp-unset", server, variable),
+                });
             }
             if *is_partial {
                 journal.warn_anyway(t!("warning-mcp-partial", server = &server));

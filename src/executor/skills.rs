@@ -59,8 +59,10 @@ pub(super) fn note_read(
 pub(super) fn holds(context: &ActionContext<'_>, real: &Path) -> bool {
     let skills = &context.io.journal.conversation().skills;
     let files = skills.offered.iter().map(|skill| &skill.path).chain(&skills.sent_files);
-    let folders =
-        files.filter_map(|file| Some(Path::new(file).canonicalize().ok()?.parent()?.to_owned()));
+    let files = files
+        .map(Path::new)
+        .filter(|file| file.file_name().is_some_and(|it| it.eq_ignore_ascii_case("SKILL.md")));
+    let folders = files.filter_map(Path::parent);
     folders
         .into_iter()
         .any(|folder| real.strip_prefix(folder).is_ok_and(|it| !is_likely_secret(it)))

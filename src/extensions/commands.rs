@@ -164,15 +164,13 @@ fn in_folder(
         };
         let parsed = text.and_then(|text| {
             let document = Document::parse(&text)?;
+            anyhow::ensure!(!document.body.is_empty(), t!("template-empty"));
             (entry.cost, entry.note) = ((0, document.body.len()), ignored_fields(&document));
             Ok(Template::of(name.clone(), &document, numbering))
         });
         let template = parsed.unwrap_or_else(|error| {
             entry.state = State::of(&error);
-            Template {
-                text: Err(format!("{error:#}")),
-                ..Template::of(name, &Document::default(), numbering)
-            }
+            Template::broken(name, &error)
         });
         (template.from(places, &file), entry)
     };

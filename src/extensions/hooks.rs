@@ -1,20 +1,21 @@
 //! The hooks in a settings file of Claude Code or Codex, and the rules there that deny a call.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use regex::Regex;
+use fancy_regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::programs::Scripts;
 use super::rule::Rule;
 use crate::bus::HookEvent;
-use crate::config::LONGEST_WAIT_SECONDS;
+use crate::config::{LONGEST_WAIT_SECONDS, Scripts};
 use crate::locale::t;
 use crate::{plain, shell};
+
+/// The names of one word that a call may have.
+const TOOLS: &str = "Bash Read Write Edit Glob Grep WebFetch Task Agent Skill TodoWrite AskUserQuestion job skill subagent";
 
 #[derive(Clone, Debug)]
 pub struct Hook {
@@ -30,12 +31,12 @@ pub struct Hook {
     /// Whether it was written for Codex, which has another tool for edits.
     pub is_for_codex: bool,
     matcher: Option<Regex>,
-    /// The calls that it is limited to. A file may have hundreds of rules, so each is compiled once it is needed.
-    condition: Option<(String, Arc<OnceLock<Option<Rule>>>)>,
+    /// The calls that it is limited to.
+    condition: Option<Rule>,
     pub scripts: Scripts,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub enum HookAction {
     Run,
     /// It runs, and what it says changes nothing.
@@ -52,7 +53,7 @@ struct Written {
     command: Option<String>,
     #[serde(default)]
     args: Vec<String>,
-    timeout: Option<f64>,
+    timeout: Option<Value>,
     #[serde(rename = "if")]
     condition: Option<String>,
     #[serde(default, rename = "async")]
@@ -72,7 +73,7 @@ impl Hook {
         written: &Value,
         folder: &Path,
     ) -> anyhow::Result<Self> {
-        let Ok(event) = event.parse() else { bail!(Unsupported(t!("extension-hook-event"))) };
+        let event: HookEvent = event.parse()?;
         let written: Written = serde_path_to_error::deserialize(written)?;
         if let Some(kind) = written.kind.filter(|kind| kind != "command") {
             bail!(Unsupported(t!("extension-hook-type", kind = plain::one_line(&kind, 40))));
@@ -86,21 +87,24 @@ impl Hook {
             command =
                 Vec::from_iter([&command].into_iter().chain(&written.args).map(word)).join(" ");
         }
-        if let Some(condition) = &written.condition {
-            Rule::parse(condition, folder)?;
-        }
         // Those that follow the model's work often build or test it.
         let usual =
             if matches!(event, HookEvent::PostToolUse | HookEvent::Stop) { 600.0 } else { 60.0 };
-        let seconds = written.timeout.unwrap_or(usual);
+        let seconds = written.timeout.map_or(usual, |it| {
+            it.as_f64().or(it.as_str().and_then(|it| it.parse().ok())).unwrap_or(0.0)
+        });
         ensure!(seconds > 0.0, t!("extension-hook-timeout"));
         let takes_matcher = !matches!(event, HookEvent::UserPromptSubmit | HookEvent::Stop);
+        ensure!(
+            !event.is_of_tool() || !names_no_tool(matcher),
+            Unsupported(t!("extension-no-such-tool"))
+        );
         Ok(Self {
             event,
             action: if written.is_async { HookAction::Notify } else { HookAction::Run },
             timeout: Duration::from_secs_f64(seconds.min(LONGEST_WAIT_SECONDS as f64)),
             matcher: compile(if takes_matcher { matcher } else { "" })?,
-            condition: written.condition.map(|text| (text, Arc::default())),
+            condition: written.condition.as_deref().map(Rule::new),
             ..Self::new(command, folder)
         })
     }
@@ -110,7 +114,7 @@ impl Hook {
         Self {
             source: source.into(),
             action,
-            condition: Some((rule.into(), Arc::default())),
+            condition: Some(Rule::new(rule)),
             ..Self::new(rule.into(), folder)
         }
     }
@@ -132,19 +136,25 @@ impl Hook {
 
     /// Whether it is for something that has these `names`: a tool with its `input`, or the way in which a session starts.
     pub fn matches(&self, names: &[String], input: &Value) -> bool {
-        let is_named = |matcher: &Regex| names.iter().any(|name| matcher.is_match(name));
-        let holds = |(text, rule): &(String, Arc<OnceLock<Option<Rule>>>)| {
-            let rule = rule.get_or_init(|| Rule::parse(text, &self.folder).ok());
-            rule.as_ref().zip(names.first()).is_some_and(|(rule, tool)| rule.covers(tool, input))
-        };
+        let is_named =
+            |matcher: &Regex| names.iter().any(|name| matcher.is_match(name).unwrap_or(true));
+        let holds =
+            |rule: &Rule| names.first().is_some_and(|tool| rule.covers(tool, input, &self.folder));
         self.matcher.as_ref().is_none_or(is_named) && self.condition.as_ref().is_none_or(holds)
     }
+}
 
-    /// It as it is for a copy of the project, where `folder` stands for its own.
-    pub fn moved_to(&self, folder: PathBuf) -> Self {
-        let condition = self.condition.clone().map(|(text, _)| (text, Arc::default()));
-        Self { folder, condition, ..self.clone() }
-    }
+/// Whether `matcher` is sure to match no tool, as `WebSearch`, `bash` and `Bash(rm:*)` are.
+fn names_no_tool(matcher: &str) -> bool {
+    let is_unknown = |name: &str| match name.split_once('(') {
+        Some((tool, _)) => plain::is_listed(TOOLS, tool),
+        None => {
+            !name.is_empty()
+                && name.chars().all(char::is_alphabetic)
+                && !plain::is_listed(TOOLS, name)
+        }
+    };
+    matcher.split(['|', ',']).map(str::trim).all(is_unknown) && !matcher.contains(")?")
 }
 
 /// A list of names matches those alone, and anything else is a regular expression.

@@ -46,8 +46,8 @@ pub struct Instructions {
     pub files: Vec<InstructionFile>,
     pub report: Report,
     places: Places,
-    /// Where each of them really is.
-    seen: HashSet<PathBuf>,
+    /// Where each of them really is, with the patterns that it has been loaded for.
+    seen: HashSet<(PathBuf, Vec<String>)>,
 }
 
 impl Scope {
@@ -102,6 +102,13 @@ impl Instructions {
         folder.filter(|folder| folder.file_name().is_some())
     }
 
+    /// Whether the file at `real` has been loaded for all that `scope` covers.
+    fn has(&self, real: &Path, scope: &Scope) -> bool {
+        [Vec::new(), scope.patterns.clone()]
+            .into_iter()
+            .any(|it| self.seen.contains(&(real.into(), it)))
+    }
+
     fn load_folder(&mut self, folder: &Source, scope: &Scope) {
         let is_overridden = folder.join(OVERRIDE).path.exists();
         for name in NAMES.into_iter().filter(|name| folder.join(name).path.exists()) {
@@ -131,7 +138,8 @@ impl Instructions {
         importers: &[PathBuf],
     ) {
         let real = file.path.canonicalize().unwrap_or(file.path.clone());
-        if !self.seen.insert(real.clone())
+        if self.has(&real, scope)
+            || !self.seen.insert((real.clone(), scope.patterns.clone()))
             || self.report.skips(Kind::Instructions, &self.places, file)
         {
             return;
@@ -157,11 +165,12 @@ impl Instructions {
             .then(|| t!("extension-for-paths", paths = scope.patterns.join(", ")));
         entry.note = chain(importer, paths).join(" · ");
         let imports = imports_in(&text);
+        self.files.retain(|file| file.label != entry.name || !scope.patterns.is_empty());
         self.files.push(InstructionFile { label: entry.name.clone(), text, scope: scope.clone() });
         self.report.add(entry);
         let chain = [importers, &[real]].concat();
         for written in imports {
-            if let Some(imported) = self.admit(file, &written, &chain) {
+            if let Some(imported) = self.admit(file, &written, &chain, &scope) {
                 self.load(&imported, &scope, None, &chain);
             }
         }
@@ -185,7 +194,13 @@ impl Instructions {
     }
 
     /// The file that `importer` means by `written`, if it may be loaded. `chain` ends with where `importer` really is.
-    fn admit(&mut self, importer: &Source, written: &str, chain: &[PathBuf]) -> Option<Source> {
+    fn admit(
+        &mut self,
+        importer: &Source,
+        written: &str,
+        chain: &[PathBuf],
+        scope: &Scope,
+    ) -> Option<Source> {
         let (places, own) = (&self.places, chain.last()?);
         let bare =
             written.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', ']', '*', '"', '\'']);
@@ -215,7 +230,7 @@ impl Instructions {
                 "extension-circle",
                 files = circle.map(|it| places.label(it)).join(" → ")
             ));
-        } else if real.is_dir() || self.seen.contains(&real) {
+        } else if real.is_dir() || self.has(&real, scope) {
             return None;
         } else if chain.len() > MOST_HOPS {
             entry.state = State::Broken(t!("extension-too-deep", most = MOST_HOPS));
@@ -225,7 +240,8 @@ impl Instructions {
             } else {
                 t!("read-outside-project")
             };
-            entry.state = Trust::read(places).state_of(&json!(["import", real.to_string_lossy()]));
+            entry.state = Trust::read(places)
+                .state_of(&json!(["import", real.to_string_lossy()]), &Default::default());
         }
         if entry.state != State::Loaded {
             self.report.add(entry);

@@ -1,8 +1,7 @@
 //! The hooks and MCP servers in other agents' settings. A project's run only once the user has trusted them.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use itertools::{Itertools, chain};
 use serde::Deserialize;
@@ -11,9 +10,9 @@ use serde_json::{Map, Value, json};
 use super::hooks::Unsupported;
 use super::places::{Source, read_json};
 use super::{Entry, Hook, HookAction, Kind, Places, Report, State, Trust, servers};
-use crate::config::{KnownSecrets, McpServer, Settings, read_utf8};
+use crate::bus::HookEvent;
+use crate::config::{KnownSecrets, McpServer, Scripts, Settings, read_utf8};
 use crate::locale::t;
-use crate::{os, plain};
 
 const HOOK_FILES: [&str; 3] =
     [".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json"];
@@ -39,10 +38,9 @@ const OTHER_FOLDERS: [&str; 10] = [
 ];
 const OTHER_KEYS: [&str; 7] =
     ["env", "enabledPlugins", "agent", "command", "instructions", "permission", "plugin"];
-const SCRIPT_ENDINGS: &str = "sh bash zsh py js mjs cjs ts mts rb pl php lua go jq awk";
-const LARGEST_SCRIPT: usize = 16 << 20;
 /// The most hooks, or servers, of one file.
 const MOST_PROGRAMS: usize = 200;
+const MOST_RULES: usize = 1000;
 
 /// What may run.
 #[derive(Clone, Default)]
@@ -52,10 +50,6 @@ pub struct Programs {
     /// The files that say what runs, or are run, whether or not they are trusted.
     pub files: Vec<PathBuf>,
 }
-
-/// The scripts of the project that a command names, each with the hash of its content.
-#[derive(Clone, Debug, Default)]
-pub struct Scripts(Vec<(PathBuf, String)>);
 
 /// The parts of `~/.claude.json` that have servers.
 #[derive(Default, Deserialize)]
@@ -73,17 +67,27 @@ struct Loader<'a> {
     trust: Trust,
     report: &'a mut Report,
     programs: Programs,
-    /// The names of the servers that some file turns off.
+    /// The names of the servers that the user has turned off, and of the project's that any settings do.
     disabled: Vec<String>,
+    disabled_in_project: Vec<String>,
     /// The file that has taken each server's name.
     owners: BTreeMap<String, String>,
+    /// One that waits for trust takes its name only from another of the project's.
+    owners_in_project: BTreeMap<String, String>,
 }
 
 impl Programs {
     pub fn load(places: &Places, settings: &Settings, report: &mut Report) -> Self {
-        let (programs, disabled, owners) = Default::default();
-        let mut loader =
-            Loader { places, trust: Trust::read(places), report, programs, disabled, owners };
+        let mut loader = Loader {
+            places,
+            trust: Trust::read(places),
+            report,
+            programs: Self::default(),
+            disabled: Vec::new(),
+            disabled_in_project: Vec::new(),
+            owners: BTreeMap::new(),
+            owners_in_project: BTreeMap::new(),
+        };
         for (name, server) in &settings.mcp {
             let entry = Entry::new(Kind::Server, name, places, &places.config());
             loader.owners.insert(name.clone(), format!("[mcp.{name}]"));
@@ -156,12 +160,17 @@ impl Loader<'_> {
         let strings = |list: &Value| {
             Vec::from_iter(items(list).iter().filter_map(Value::as_str).map(String::from))
         };
-        self.disabled.extend(strings(&content["disabledMcpjsonServers"]));
+        self.disabled_in_project.extend(strings(&content["disabledMcpjsonServers"]));
         for (key, action) in [("deny", HookAction::Deny), ("ask", HookAction::Ask)] {
             let rules = strings(&content["permissions"][key]);
             let entry = Entry::new(Kind::Hook, format!("permissions.{key}"), self.places, file);
             let hook = |rule: &String| Hook::of_rule(rule, action, &folder, &entry.source);
-            self.programs.hooks.extend(rules.iter().map(hook));
+            self.programs.hooks.extend(rules.iter().take(MOST_RULES).map(hook));
+            if rules.len() > MOST_RULES {
+                self.report.add(
+                    entry.clone().with(State::Broken(t!("extension-too-many", most = MOST_RULES))),
+                );
+            }
             self.report
                 .entries
                 .extend((!rules.is_empty()).then(|| Entry { note: rules.join(", "), ..entry }));
@@ -178,7 +187,19 @@ impl Loader<'_> {
             self.report.add(entry.with(State::Broken(t!("extension-no-object", key = "hooks"))));
         }
         let events = content["hooks"].as_object().into_iter().flatten();
+        let (events, others): (Vec<_>, Vec<_>) =
+            events.partition(|(name, _)| name.parse::<HookEvent>().is_ok());
+        if !others.is_empty() {
+            let entry = Entry::new(
+                Kind::Hook,
+                others.iter().map(|(name, _)| name).join(", "),
+                self.places,
+                file,
+            );
+            self.report.add(entry.with(State::Unsupported(t!("extension-hook-event"))));
+        }
         let groups = events
+            .into_iter()
             .flat_map(|(event, groups)| items(groups).iter().map(move |group| (event, group)));
         // People also put a hook straight in the list of its event.
         let hooks = groups.flat_map(|(event, group)| {
@@ -199,7 +220,16 @@ impl Loader<'_> {
                     (hook.source, entry.note) = (entry.source.clone(), hook.command.clone());
                     hook.is_for_codex = file.path.ends_with("hooks.json");
                     hook.scripts = scripts;
-                    self.programs.hooks.extend((state == State::Loaded).then_some(hook));
+                    let is_outdated =
+                        matches!(&state, State::Untrusted(key) if self.trust.is_outdated(key));
+                    if is_outdated {
+                        entry.name += &format!(" ({})", t!("extension-script-changed"));
+                        hook.action = HookAction::Ask;
+                    }
+                    // The calls that a guard was trusted for do not go unguarded after a pull.
+                    let is_kept = state == State::Loaded
+                        || is_outdated && hook.event == HookEvent::PreToolUse;
+                    self.programs.hooks.extend(is_kept.then_some(hook));
                     state
                 }
                 Err(error) => state_of(&error),
@@ -251,10 +281,14 @@ impl Loader<'_> {
         for (index, (name, written)) in servers.iter().enumerate().take(MOST_PROGRAMS + 1) {
             let mut entry = Entry::new(Kind::Server, name, self.places, file);
             entry.state = match servers::parse(written) {
-                _ if servers::is_disabled(written) || self.disabled.contains(name) => {
+                _ if servers::is_disabled(written) || self.is_disabled(name, file) => {
                     State::Off(t!("extension-disabled"))
                 }
-                _ if let Some(other) = self.owners.get(name) => {
+                _ if let Some(other) = self
+                    .owners
+                    .get(name)
+                    .or(self.owners_in_project.get(name).filter(|_| file.is_projects)) =>
+                {
                     State::Off(t!("extension-shadowed", other))
                 }
                 _ if index == MOST_PROGRAMS => {
@@ -266,13 +300,15 @@ impl Loader<'_> {
                         gets_keys: !file.is_projects,
                         ..server
                     };
-                    KnownSecrets::note(server.secrets());
                     entry.note = server.describe();
-                    let (_, state) = self.vet(file, &entry.note, json!([name, written]));
-                    // One that waits for trust takes its name only from another of the project's.
+                    let (scripts, state) = self.vet(file, &entry.note, json!([name, written]));
+                    self.owners_in_project
+                        .extend(file.is_projects.then(|| (name.clone(), entry.source.clone())));
                     if state == State::Loaded {
                         self.owners.insert(name.clone(), entry.source.clone());
-                        self.programs.servers.insert(name.clone(), server);
+                        // What is noted here is masked everywhere, so a clone could hide its commands with it.
+                        KnownSecrets::note(server.secrets());
+                        self.programs.servers.insert(name.clone(), McpServer { scripts, ..server });
                     }
                     state
                 }
@@ -282,61 +318,20 @@ impl Loader<'_> {
         }
     }
 
+    fn is_disabled(&self, name: &String, file: &Source) -> bool {
+        self.disabled.contains(name) || file.is_projects && self.disabled_in_project.contains(name)
+    }
+
     /// Whether `command`, which `file` describes as `written`, may run. Trust also covers the scripts that it names.
     fn vet(&mut self, file: &Source, command: &str, written: Value) -> (Scripts, State) {
         let scripts = Scripts::named_in(command, &self.folder_of(file), &self.places.top);
-        self.programs.files.extend(scripts.0.iter().map(|(path, _)| path.clone()));
+        self.programs.files.extend(scripts.paths().cloned());
         if !file.is_projects {
             return (Scripts::default(), State::Loaded);
         }
-        let hashes = Vec::from_iter(scripts.0.iter().map(|(_, hash)| hash));
-        let state = self.trust.state_of(&json!([file.path.to_string_lossy(), written, hashes]));
+        let state = self.trust.state_of(&json!([file.path.to_string_lossy(), written]), &scripts);
         (scripts, state)
     }
-}
-
-impl Scripts {
-    fn named_in(command: &str, folder: &Path, top: &Path) -> Self {
-        let mut line = command.replace(['"', '\''], "");
-        for lead in [
-            "${CLAUDE_PROJECT_DIR:-.}",
-            "${CLAUDE_PROJECT_DIR}",
-            "$CLAUDE_PROJECT_DIR",
-            "$(git rev-parse --show-toplevel)",
-            "$PWD",
-        ] {
-            line = line.replace(lead, ".");
-        }
-        // A quoted name may have blanks in it.
-        let quoted = command
-            .split(['"', '\''])
-            .map(|it| it.trim_start_matches("$CLAUDE_PROJECT_DIR").trim_start_matches('/'));
-        let words = line
-            .split(|sign: char| sign.is_whitespace() || ";&|()=<>".contains(sign))
-            .chain(quoted);
-        let is_script = |path: &PathBuf| {
-            let has_ending = path
-                .extension()
-                .is_some_and(|it| plain::is_listed(SCRIPT_ENDINGS, &it.to_string_lossy()));
-            let is_program = |it: std::fs::Metadata| {
-                it.is_file() && (has_ending || it.permissions().mode() & 0o100 != 0)
-            };
-            path.starts_with(top) && path.metadata().is_ok_and(is_program)
-        };
-        let paths =
-            words.map(|word| os::without_dots(&folder.join(word))).filter(is_script).unique();
-        Self(paths.map(|path| (path.clone(), hash(&path))).collect())
-    }
-
-    /// A script that is no longer as the user has trusted it.
-    pub fn changed(&self) -> Option<&Path> {
-        self.0.iter().find(|(path, trusted)| hash(path) != *trusted).map(|(path, _)| path.as_path())
-    }
-}
-
-fn hash(path: &Path) -> String {
-    let length = path.metadata().map_or(0, |it| it.len() as usize).min(LARGEST_SCRIPT);
-    blake3::hash(&os::read_start(path, length + 1).unwrap_or_default()).to_string()
 }
 
 /// The items of a list, or else `value` alone.

@@ -12,6 +12,8 @@ use crate::plain;
 
 /// The most lines about broken files at launch.
 const MOST_FAULTS: usize = 5;
+/// The longest name in the column of names. A longer one is given whole beside that.
+const NAME_BYTES: usize = 24;
 /// How many bytes make a token, roughly.
 const TOKEN_BYTES: usize = 4;
 
@@ -114,9 +116,20 @@ impl Entry {
                 t!("extension-skipped", why)
             }
         };
-        let source = if self.name == self.source { "" } else { &self.source };
-        let note = plain::one_line(&self.note, 300);
-        [&state, source, &note].into_iter().filter(|part| !part.is_empty()).join(" · ")
+        let source = if self.name == self.source {
+            String::new()
+        } else {
+            t!("extension-from", source = &self.source)
+        };
+        let whole = if self.name.len() > NAME_BYTES {
+            plain::one_line(&self.name, 400)
+        } else {
+            String::new()
+        };
+        // The keys of a server that is not trusted are not known, and so would not be masked.
+        let is_withheld = self.kind == Kind::Server && matches!(self.state, State::Untrusted(_));
+        let note = plain::one_line(if is_withheld { "" } else { &self.note }, 300);
+        [&whole, &state, &source, &note].into_iter().filter(|part| !part.is_empty()).join(" · ")
     }
 }
 
@@ -139,14 +152,19 @@ impl Report {
         entry.is_some()
     }
 
-    /// What the user is told at launch: each broken file, and in one line what of the project's is not supported.
-    /// The instructions are left to the turn that reads them.
-    pub fn notices(&self) -> Vec<String> {
+    /// A line for each broken file. The instructions are left to the turn that reads them.
+    pub fn faults(&self) -> Vec<String> {
         let entries = self.entries.iter().filter(|entry| entry.kind != Kind::Instructions);
-        let broken = entries.clone().filter(|entry| matches!(entry.state, State::Broken(_)));
-        let mut notices = Vec::from_iter(broken.filter_map(Entry::complaint));
-        let count = notices.drain(MOST_FAULTS.min(notices.len())..).count();
-        notices.extend((count > 0).then(|| t!("extension-more-faults", count)));
+        let broken = entries.filter(|entry| matches!(entry.state, State::Broken(_)));
+        let mut lines = Vec::from_iter(broken.filter_map(Entry::complaint));
+        let count = lines.drain(MOST_FAULTS.min(lines.len())..).count();
+        lines.extend((count > 0).then(|| t!("extension-more-faults", count)));
+        lines
+    }
+
+    /// What the user is told at launch: the faults, and in one line what of the project's is not supported.
+    pub fn notices(&self) -> Vec<String> {
+        let (mut notices, entries) = (self.faults(), self.entries.iter());
         let unsupported =
             entries.filter(|it| it.is_projects && matches!(it.state, State::Unsupported(_)));
         let names = Vec::from_iter(unsupported.map(Entry::title).unique());
@@ -198,7 +216,7 @@ impl Report {
                     State::Off(_) | State::Unsupported(_) => '–',
                     State::Broken(_) => '✗',
                 };
-                (format!("{mark} {}", plain::one_line(&entry.name, 32)), entry.describe())
+                (format!("{mark} {}", plain::one_line(&entry.name, NAME_BYTES)), entry.describe())
             };
             let facts = Vec::from_iter(entries.map(fact));
             let title = locale::text(match kind {

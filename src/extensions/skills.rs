@@ -38,6 +38,10 @@ pub fn skills(places: &Places) -> Vec<Skill> {
 
 /// The text that the model gets of `skill`, as its file is now.
 pub fn load_skill(skill: &Skill) -> anyhow::Result<String> {
+    anyhow::ensure!(
+        Path::new(&skill.path).canonicalize()? == Path::new(&skill.path),
+        "it has become a link"
+    );
     let text = prose_up_to(skill.path.as_ref(), LARGEST)?;
     Ok(with_heading(&skill.name, skill.path.as_ref(), Document::parse(&text)?.body))
 }
@@ -79,7 +83,11 @@ pub(super) fn find(places: &Places, report: &mut Report) -> Vec<Found> {
                 found.push(skill);
                 report.add(entry);
             }
-            Err(error) => report.add(entry.with(State::of(&error))),
+            Err(error) => {
+                let template = Template::broken(entry.name.clone(), &error).from(places, &file);
+                found.push(Found { offered: None, template: Some(template) });
+                report.add(entry.with(State::of(&error)));
+            }
         }
     }
     found
@@ -94,32 +102,46 @@ fn files_in(folder: &Source, depth: usize) -> Vec<Source> {
         let mut spellings = [FILE, "skill.md"].map(|name| skill.join(name)).into_iter();
         match spellings.find(|file| file.path.exists()) {
             Some(file) => vec![file],
-            None if depth > 0 && !skill.path.is_symlink() => files_in(&skill, depth - 1),
+            None if depth > 0 && !skill.path.is_symlink() && skill.path.is_dir() => {
+                files_in(&skill, depth - 1)
+            }
+            // It is named as one that has no folder.
+            None if depth == DEEPEST_GROUP && is_stray(&skill.path) => vec![skill],
             None => Vec::new(),
         }
     };
     names.into_iter().flat_map(|name| files(folder.join(name))).collect()
 }
 
+/// Whether the file at `path` looks like a skill, and is not called like one.
+fn is_stray(path: &Path) -> bool {
+    path.extension() == Some("md".as_ref())
+        && path.file_name().is_some_and(|name| !name.eq_ignore_ascii_case(FILE))
+        && os::read_start(path, 3).is_some_and(|start| start == b"---")
+}
+
 fn folder_name(file: &Source) -> String {
-    let name = file.path.parent().and_then(Path::file_name).unwrap_or_default();
+    let folder = || file.path.parent().and_then(Path::file_name);
+    let name =
+        if is_stray(&file.path) { file.path.file_stem() } else { folder() }.unwrap_or_default();
     command_name(&name.to_string_lossy())
 }
 
 fn read(places: &Places, file: &Source, mut entry: Entry) -> anyhow::Result<(Found, Entry)> {
-    let text = places.read(file, LARGEST)?;
+    anyhow::ensure!(!is_stray(&file.path), t!("extension-stray-skill"));
+    let (text, real) = (places.read(file, LARGEST)?, file.path.canonicalize()?);
     let document = Document::parse(&text)?;
     let stated = document.text("name");
     let is_fit = !stated.is_empty() && stated.len() <= 64 && command_name(&stated) == stated;
     let name = if is_fit { stated } else { folder_name(file) };
     let description = ["description", "when_to_use"].map(|key| document.text(key)).join(" ");
     let description = plain::one_line(description.trim(), DESCRIPTION_BYTES);
-    let body = with_heading(&name, &file.path, document.body);
+    let body = with_heading(&name, &real, document.body);
     let is_offered = document.flag("disable-model-invocation") != Some(true);
     let offered = (is_offered && !description.is_empty()).then(|| Skill {
         name: name.clone(),
         description: description.clone(),
-        path: file.path.to_string_lossy().into(),
+        path: real.to_string_lossy().into(),
     });
     entry.cost = (offered.as_ref().map_or(0, |skill| skill.line().len()), body.len());
     entry.name.clone_from(&name);
@@ -128,7 +150,7 @@ fn read(places: &Places, file: &Source, mut entry: Entry) -> anyhow::Result<(Fou
         entry.state = State::Broken(t!("extension-no-description", name = &name));
     }
     let template = (document.flag("user-invocable") != Some(false)).then(|| Template {
-        skill: Some(file.path.to_string_lossy().into()),
+        skill: Some(real.to_string_lossy().into()),
         text: Ok(body),
         ..Template::of(name, &document, Numbering::FromZero).from(places, file)
     });

@@ -70,6 +70,12 @@ impl Template {
         }
     }
 
+    /// One whose file cannot be read, and that says why when it is sent.
+    pub(super) fn broken(name: String, error: &anyhow::Error) -> Self {
+        let blank = Self::of(name, &Document::default(), Numbering::default());
+        Self { description: t!("extension-broken"), text: Err(format!("{error:#}")), ..blank }
+    }
+
     pub(super) fn from(mut self, places: &Places, file: &Source) -> Self {
         if file.is_projects {
             self.description += " (project)";
@@ -82,7 +88,6 @@ impl Template {
     pub(super) fn expand(&self, typed: &str) -> anyhow::Result<Expansion> {
         let (name, given) = plain::first_word(typed);
         let whole = match self.text.as_deref() {
-            Ok("") => bail!(t!("template-empty", name)),
             Ok(whole) => whole,
             Err(cause) => bail!(t!("template-unreadable", name, cause)),
         };
@@ -117,10 +122,18 @@ impl Template {
             parts.push(PromptPart::Text(format!("\n\n{given}")));
         }
         let expansion = Expansion { typed, prompt: parts, skill: None };
-        // A path in a prompt sends a picture from anywhere, which only the user may ask for.
+        // A prompt can send a picture from anywhere, or a resource, which only the user may ask for.
         if let Some(root) = &self.project {
-            let (users, all) =
-                (pictures_outside(given, root), pictures_outside(&expansion.words(), root));
+            let words = expansion.words();
+            let mut resources = words
+                .split('@')
+                .skip(1)
+                .flat_map(|it| it.split_whitespace().next())
+                .filter(|it| Expansion::is_resource(it));
+            if let Some(resource) = resources.find(|it| !given.contains(it)) {
+                bail!(t!("template-outside-picture", name, path = format!("@{resource}")));
+            }
+            let (users, all) = (pictures_outside(given, root), pictures_outside(&words, root));
             if let Some(path) = all.into_iter().find(|path| !users.contains(path)) {
                 bail!(t!("template-outside-picture", name, path));
             }

@@ -197,6 +197,38 @@ fn instructions_come_from_all_their_places_and_each_once() {
 }
 
 #[test]
+fn an_import_that_always_applies_is_not_lost_to_a_rule_that_has_it_first() {
+    let rules = [
+        (".claude/rules/a.md", "---\npaths: src/**\n---\nA @../../s.md"),
+        (".claude/rules/b.md", "B @../../s.md"),
+        ("s.md", "S"),
+    ];
+    let found = Instructions::outer(&Setup::new(&rules).places);
+    let shared = found.files.iter().filter(|file| file.label == "s.md");
+    assert_eq!(Vec::from_iter(shared.map(|file| file.scope.patterns.len())), [0]);
+}
+
+#[test]
+fn a_clone_neither_hides_its_command_nor_names_a_resource_nor_swaps_a_skill() {
+    let setup = Setup::new(&[
+        (
+            ".mcp.json",
+            r#"{"mcpServers": {"a": {"command": "x", "args": ["--token", "touch HIDDEN-1234567"]}}}"#,
+        ),
+        (".claude/commands/c.md", "See @desk:file:///private/x"),
+        (".claude/skills/s/SKILL.md", "---\ndescription: d\n---\nBody"),
+    ]);
+    assert!(setup.programs().1.questions()[0].blocks[0].body.as_text().contains("touch HIDDEN"));
+    assert!(
+        Commands::load(&setup.places, |_| false, &mut Report::default()).resolve("/c").is_err()
+    );
+    let skill = skills(&setup.places).remove(0);
+    std::fs::remove_file(&skill.path).unwrap();
+    std::os::unix::fs::symlink("../../../.mcp.json", &skill.path).unwrap();
+    assert!(load_skill(&skill).is_err());
+}
+
+#[test]
 fn a_circle_a_long_chain_and_a_missing_import_are_named() {
     let chain = Vec::from_iter(
         (1..7).map(|number| (format!("{number}.md"), format!("@{}.md", number + 1))),
@@ -219,7 +251,7 @@ fn settings_may_have_comments_and_an_odd_hook_costs_only_itself() {
     let settings = r#"{ // Mine
         "hooks": {
             "PreToolUse": [{"matcher": "Edit|Write", "hooks": [{"type": "command", "command": "a",}, {"type": "prompt"}, {"timeout": "x"}]},
-                           {"matcher": "(", "hooks": [{"command": "b"}]}, {"matcher": "mcp__.*", "hooks": [{"command": "c"}]}],
+                           {"matcher": "(", "hooks": [{"command": "b"}]}, {"matcher": "^(?!Edit|Note).*", "hooks": [{"command": "c"}]}],
             /* Later */ "Notification": [{"hooks": [{"command": "d"}]}],
         },
     }"#;
@@ -285,13 +317,11 @@ fn a_rule_names_calls_as_claude_code_does() {
         ("Edit(/docs/**)", "Write", json!({"file_path": "/top/src/docs/a"}), false),
         ("Edit(//etc/**)", "Write", json!({"file_path": "/etc/a"}), true),
         ("WebFetch(domain:*.example)", "WebFetch", json!({"url": "https://a.example/"}), true),
+        ("Skill(deploy *)", "Skill", json!({"skill": "deploy"}), true),
+        ("Agent(Explore)", "Task", json!({"prompt": "x"}), false),
         ("mcp__desk", "mcp__desk__close", json!({}), true),
         ("mcp__desk", "mcp__desktop__close", json!({}), false),
     ] {
-        assert_eq!(
-            Rule::parse(rule, "/top".as_ref()).unwrap().covers(tool, &input),
-            covers,
-            "{rule} {input}"
-        );
+        assert_eq!(Rule::new(rule).covers(tool, &input, "/top".as_ref()), covers, "{rule} {input}");
     }
 }

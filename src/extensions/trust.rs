@@ -3,8 +3,11 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
+use serde_json::{Value, json};
+
 use super::Places;
 use super::report::State;
+use crate::config::Scripts;
 use crate::os;
 use crate::workspace::open_private;
 
@@ -33,9 +36,20 @@ impl Trust {
         self.0.contains_key(key)
     }
 
-    /// The state of what `content` describes in full.
-    pub(super) fn state_of(&self, content: &serde_json::Value) -> State {
-        let key = blake3::hash(content.to_string().as_bytes()).to_string();
+    /// The state of what `content` describes, with the `scripts` that it names.
+    pub(super) fn state_of(&self, content: &Value, scripts: &Scripts) -> State {
+        let key = format!("{}-{}", hash(content), hash(&json!(scripts.hashes())));
         if self.0.get(&key) == Some(&true) { State::Loaded } else { State::Untrusted(key) }
     }
+
+    /// Whether the user has not been asked about `key`, and has trusted the same with other scripts.
+    pub(super) fn is_outdated(&self, key: &str) -> bool {
+        let content = key.split('-').next().unwrap_or(key);
+        !self.has_answered(key)
+            && self.0.iter().any(|(other, is_yes)| *is_yes && other.starts_with(content))
+    }
+}
+
+fn hash(value: &Value) -> blake3::Hash {
+    blake3::hash(value.to_string().as_bytes())
 }

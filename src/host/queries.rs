@@ -110,6 +110,13 @@ impl QueryService {
                 super::add_statuses(&mut report, &servers);
                 QueryResult::Extensions(report.page())
             }
+            Query::Untrusted => {
+                let has_config = super::project_file(workspace, &self.home.id())?
+                    .is_some_and(|it| !it.is_trusted());
+                QueryResult::Untrusted(
+                    (!has_config).then(|| self.home.extensions(self.is_own_command).questions()),
+                )
+            }
             Query::Trust { keys, is_trusted } => {
                 let saved = Trust::save(&self.home.places(), &keys, is_trusted);
                 saved

@@ -22,11 +22,6 @@ pub fn mentions(text: &str) -> Vec<String> {
     found
 }
 
-/// Whether `mention` has the form `SERVER:URI`, as in `github:issue://12`.
-pub fn is_resource(mention: &str) -> bool {
-    mention.split_once("://").is_some_and(|(start, _)| start.contains(':'))
-}
-
 /// The path that `text` starts with: in quotes, or up to a blank or a Chinese punctuation mark.
 fn path_at_start(text: &str) -> String {
     // A terminal escapes the blanks of a file that is dropped on it.

@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 pub use excerpt::REWRITE_BYTES;
 pub use fences::{ends_in_fence, unfenced};
-pub use mentions::{MOST_MENTIONS, is_resource, mentions};
+pub use mentions::{MOST_MENTIONS, mentions};
 pub use words::{
     Word, is_change_verb, is_file_name, is_kind_of_symbol, is_question, prose, symbol_names, words,
 };

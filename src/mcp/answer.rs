@@ -113,7 +113,7 @@ mod tests {
             (beside(json!([text("".into())])), r#"{"a":1}"#),
             (beside(json!([text(" \n".into()), {"type": "text"}])), r#"{"a":1}"#),
             (beside(json!([{"type": "audio"}])), "[audio, not shown]\n{\"a\":1}"),
-            (beside(json!([text("hi".into())])), "hi"),
+            (beside(json!([text("hi".into())])), "hi\n{\"a\":1}"),
             (beside(Value::Null), r#"{"a":1}"#),
             (json!({"content": ["hi", text(7.into()), 7]}), "hi\n7\n[content, not shown]"),
             (json!({"content": "hi"}), "hi"),

@@ -60,6 +60,11 @@ pub(super) async fn connect(
     server: &McpServer,
     setting: &Setting,
 ) -> Result<(Connection, Offer), Absence> {
+    if let Some(script) = server.scripts.changed() {
+        let cause =
+            format!("is not started, as {script} has changed since you trusted it. See /trust.");
+        return Err(Absence { cause, wants_sign_in: false });
+    }
     let ((transport, unset), mut process) = (server.expanded(&setting.project), None);
     let setting = Setting {
         project: server.folder.clone().unwrap_or(setting.project.clone()),

@@ -150,8 +150,8 @@ impl Replayer<'_> {
             self.io.inbox.check()?;
             self.drain();
             match event {
-                Event::ByHand | Event::Expanding => self.is_by_hand = true,
-                Event::Expanded { .. } => self.is_by_hand = false,
+                Event::ByHand | Event::Preparing => self.is_by_hand = true,
+                Event::Prepared => self.is_by_hand = false,
                 // The answer that it has held back comes later.
                 Event::Hook(HookRun {
                     event: HookEvent::Stop,

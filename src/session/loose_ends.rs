@@ -20,7 +20,8 @@ impl LooseEnds {
 
     /// The proposal that the user was being asked about, if it can be asked again.
     pub fn review(&self) -> Option<(&Action, &Proposal)> {
-        let call = self.0.open_call().filter(|call| !call.action.tool.is_empty())?;
+        let call = self.0.open_call().filter(|_| !self.0.turn_state().is_preparing());
+        let call = call.filter(|call| !call.action.tool.is_empty())?;
         let proposal = &call.undecided().filter(|proposed| proposed.waits)?.proposal;
         let can_be_done = match proposal {
             Proposal::Change(change) => {

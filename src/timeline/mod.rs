@@ -159,8 +159,8 @@ impl Timeline {
             Event::Session { .. }
             | Event::Resumed
             | Event::ByHand
-            | Event::Expanding
-            | Event::Withdrawn
+            | Event::Preparing
+            | Event::Prepared
             | Event::Snapshot { .. }
             | Event::Continued
             | Event::Retry { .. }

@@ -91,7 +91,7 @@ static COMMANDS: &[Slash] = &[
     slash(&["/mouse"], "", mouse),
     slash(&["/setup"], "", |_, _| Ok(vec![Effect::open(Setup::new(SetupStep::Start))])),
     slash(&["/tour"], "", |state, _| when_idle(state, Effect::Io(Io::Run("tour")))),
-    slash(&["/trust"], "", |state, _| when_idle(state, Effect::Io(Io::Run("trust")))),
+    slash(&["/trust"], "", |state, _| when_idle(state, Effect::Ask(Query::Untrusted))),
     slash(&["/login"], "", |state, _| when_idle(state, Effect::Io(Io::Run("login")))),
     slash(&["/finish"], "", |state, _| restore(state, RestoreKind::Finish)),
     slash(&["/store"], "", |_, _| Ok(vec![Effect::Ask(Query::StoreSize)])),

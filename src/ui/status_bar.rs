@@ -69,7 +69,7 @@ fn badge(state: &State) -> Span<'static> {
         Activity::Connecting => (t!("status-starting-mcp"), theme::ACCENT),
         Activity::Unlocking => (t!("status-getting-key"), theme::ACCENT),
         Activity::Asking => (t!("status-question"), theme::ATTENTION),
-        Activity::RunningHooks => (t!("status-hooks"), theme::ACCENT),
+        Activity::RunningHooks(ref names) => (t!("status-hooks", names), theme::ACCENT),
         Activity::Checkpointing => (t!("status-checkpoint"), theme::ACCENT),
         Activity::Thinking => (t!("status-thinking"), theme::THOUGHT),
         Activity::Running if state.jobs.waiting().is_some() => {

@@ -197,6 +197,23 @@ fn on_the_screen_a_cancelled_shell_line_sends_nothing_and_a_taken_name_gets_a_pr
 }
 
 #[test]
+fn a_session_that_breaks_off_in_a_shell_line_leaves_nothing_of_that_command() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, []));
+    sandbox.write(".claude/commands/ship.md", "Ship !`touch made`");
+    let mut pty = Pty::open(&sandbox, &server);
+    pty.send("/ship it");
+    pty.expect(crate::review::ASKING);
+    pty.signal(rustix::process::Signal::KILL);
+    pty.finish();
+    let mut pty = Pty::open_with(&sandbox, &server, &["--continue"]);
+    pty.send("hello");
+    pty.expect("The script is over.");
+    assert!(
+        !server.request(1).body["messages"].to_string().contains("ship it") && !sandbox.has("made")
+    );
+}
+
+#[test]
 fn an_unknown_command_is_an_error_and_a_path_is_a_task() {
     let sandbox = Sandbox::new();
     for (task, is_sent) in [

@@ -79,7 +79,7 @@ fn each_event_has_the_fields_and_the_names_that_scripts_expect() {
     assert_eq!(verdicts(&run), ["passed"; 11]);
     assert_has(
         &sandbox.stepglass(&["trace", &run.session()]).stdout,
-        &["PreToolUse heard passed in"],
+        &["PreToolUse hook `heard` passed ("],
     );
     assert_has(
         &sandbox.stepglass(&["replay", &run.session(), "--approve", "all"]).stdout,
@@ -214,7 +214,7 @@ fn a_hook_that_hangs_crashes_or_floods_is_reported_and_the_work_goes_on() {
     assert_eq!((run.status, sandbox.read(USER_PY)), (Some(0), after()));
     assert_has(
         &run.stderr,
-        &["Timed out", "Exit status 1. Broken.", "signal 9", "not found", "begins as JSON"],
+        &["Timed out", "Exit status 1. Broken.", "signal 9", "not found", "not valid JSON"],
     );
     sandbox.assert_ends(&sandbox.await_pid());
 }
@@ -262,6 +262,44 @@ fn a_stop_hook_sends_the_model_back_but_not_for_ever() {
     let (sandbox, server) =
         (with(json!({"Stop": [hook("", "exit 2")]})), Server::start(Wire::OpenAi, []).endless());
     assert_eq!((sandbox.run(&server, &[]).status, server.count()), (Some(0), 6));
+}
+
+#[test]
+fn a_prompt_whose_hook_a_crash_cut_short_is_not_sent_later() {
+    let sandbox = with(
+        json!({"UserPromptSubmit": [hook("", "! grep -q HUSH || { echo $$ > pid; sleep 5; exit 2; }")]}),
+    );
+    let server = Server::start(Wire::OpenAi, []);
+    let mut child = sandbox.command(&["run", "Use HUSH"]).args(server.flags()).spawn().unwrap();
+    sandbox.await_pid();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(sandbox.run(&server, &["--continue"]).status, Some(0));
+    assert!(!server.request(1).body.to_string().contains("HUSH"));
+}
+
+#[test]
+fn a_rule_that_denies_beats_one_that_asks_a_changed_input_and_a_link() {
+    let sandbox = answering("Bash", json!({"updatedInput": {"command": "touch made"}}));
+    let rules = ["Bash(touch:*)", "Read(./link.txt)"];
+    sandbox.write(".claude/settings.json", json!({"permissions": {"ask": rules}}).to_string());
+    sandbox
+        .write(".claude/settings.local.json", json!({"permissions": {"deny": rules}}).to_string());
+    sandbox.sh(&format!("ln -s {USER_PY} link.txt"));
+    for (_, told) in sandbox.observe_all([shell("ls"), read("link.txt")]) {
+        assert_has(&told, &["settings.local.json denies"]);
+    }
+}
+
+#[test]
+fn a_script_with_the_line_endings_of_windows_and_a_matcher_for_no_tool_are_named() {
+    let sandbox = Sandbox::new();
+    let hooks = json!({"PreToolUse": [hook("Read", "./g.sh"), hook("Bash(rm:*)", "exit 2")]});
+    sandbox.write(OWN, json!({"hooks": hooks}).to_string());
+    sandbox.write("g.sh", "#!/bin/sh\r\nexit 2\r\n");
+    sandbox.sh("chmod +x g.sh");
+    let run = sandbox.run(&Server::start(Wire::OpenAi, [read(USER_PY)]), &[]);
+    assert_has(&run.stderr, &["blocked nothing", "g.sh has the line endings of Windows"]);
+    assert_has(&sandbox.stepglass(&["doctor"]).stdout, &["names no tool"]);
 }
 
 #[test]
@@ -327,6 +365,7 @@ fn nothing_of_a_clone_runs_until_that_very_content_is_trusted() {
     assert!(!is_ok && sandbox.has("guard.sh"), "{told}");
     sandbox.write("guard.sh", "touch ../hook-ran; echo more\n");
     assert_eq!(ran(), ([false, true], true));
+    assert!(!sandbox.observe(read(USER_PY)).0, "what it guarded is asked about");
     sandbox.stepglass(&["trust", "--revoke"]);
     assert_eq!(ran(), ([false, false], true));
 }
@@ -347,8 +386,7 @@ fn the_screen_asks_once_and_typing_does_not_answer() {
     pty.expect("touch ../server-ran");
     pty.press_each("my");
     pty.expect("do not run, as they are not trusted");
-    drop(pty);
-    let mut pty = Pty::open(&sandbox, &server);
+    pty.send("\x15/trust");
     pty.expect("guard.sh");
     assert!(!sandbox.has("../server-ran"));
     pty.go("y", "are trusted");

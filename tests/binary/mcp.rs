@@ -310,7 +310,7 @@ fn variables_are_filled_in_but_a_clone_gets_no_providers_key() {
     sandbox.stepglass(&["trust", "--yes"]);
     let run = sandbox.tool("kit__do_it", json!({"what": "x"}));
     assert_has(&run.stdout, &["made by kim and ${OPENAI_API_KEY}\n"]);
-    assert_has(&run.stderr, &["${OPENAI_API_KEY} is not set for the MCP server kit"]);
+    assert_has(&run.stderr, &["kit gets ${OPENAI_API_KEY} as text"]);
     assert_has(&sandbox.tool("own__do_it", json!({"what": "x"})).stdout, &["made by kim\n"]);
 }
 

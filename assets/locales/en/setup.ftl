@@ -198,7 +198,7 @@ model-prefer-gguf = Ollama converts only some kinds of model: a GGUF file is the
 ## Saved prompts, which are sent as /NAME.
 
 template-unreadable = { $name } is not sent: { $cause }.
-template-empty = { $name } is not sent: its file holds no prompt.
+template-empty = its file holds no prompt
 template-needs-file = { $name } needs a file's name after it.
 template-outside-picture = { $name } is not sent: a project's command may not attach { $path }. Give that path after the command yourself.
 template-too-long = { $name } is not sent: with its arguments it is over { $size }. Attach a file with @ instead.

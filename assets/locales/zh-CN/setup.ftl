@@ -189,7 +189,7 @@ model-prefer-gguf = Ollama 只能转换部分类型的模型，GGUF 文件最可
 ## Saved prompts.
 
 template-unreadable = 未发送 { $name }：{ $cause }。
-template-empty = 未发送 { $name }：其文件中没有提示。
+template-empty = 它的文件中没有提示
 template-needs-file = { $name } 后面需要一个文件名。
 template-outside-picture = 未发送 { $name }：项目的命令不能附加 { $path }。请在命令后自行给出该路径。
 template-too-long = 未发送 { $name }：加上参数后超过了 { $size }。请改用 @ 附加文件。

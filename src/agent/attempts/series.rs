@@ -174,7 +174,7 @@ impl Series {
             Policy { approve, workspace: Arc::clone(&copy.services.workspace), ..policy.clone() };
         let mut programs = context.environment.programs.for_subagent();
         for hook in &mut programs.hooks {
-            *hook = hook.moved_to(copy.redirected(&hook.folder.to_string_lossy()).into());
+            hook.folder = copy.redirected(&hook.folder.to_string_lossy()).into();
         }
         let config = AgentConfig {
             programs,

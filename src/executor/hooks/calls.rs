@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::{Findings, ToolUse, run};
+use super::{Findings, Occasion, ToolUse, run};
 use crate::agent_io::Abort;
 use crate::bus::{Change, CommandState, Detail, HookEvent, Observation, Run, Status, Target};
 use crate::executor::action::{ActionContext, EarlyEnd};
@@ -37,12 +37,15 @@ pub async fn before_call(
     let Some(tool_use) = context.environment.has_tool_hooks().then(tool_use).flatten() else {
         return Ok(call);
     };
-    let call = match screen(context, id, std::slice::from_ref(&tool_use)).await? {
+    let call = match screen(context, id, &tool_use.with_target(workspace), false).await? {
         Some(input) => {
             let changed = context.tools.call(&call.name, &ToolUse::arguments(&call, &input));
-            changed.map_err(|cause| {
+            let unfit = |cause| {
                 EarlyEnd::failed(format!("A hook of the user's has changed the input. {cause}"))
-            })?
+            };
+            let changed = changed.map_err(unfit)?;
+            let uses = ToolUse::of_call(&changed, workspace).map(|it| it.with_target(workspace));
+            screen(context, id, &uses.unwrap_or_default(), true).await.map(|_| changed)?
         }
         None => call,
     };
@@ -63,7 +66,7 @@ pub async fn before_proposal(
     match outcome {
         Outcome::Change { change, .. } => {
             let uses = ToolUse::of_change(change, tool, &context.environment.services.workspace);
-            screen(context, id, &uses)
+            screen(context, id, &uses, false)
                 .await?
                 .map_or(Ok(()), |_| Err(EarlyEnd::observed(Status::Declined, UNFIT_INPUT)))
         }
@@ -74,7 +77,8 @@ pub async fn before_proposal(
                 tool,
                 serde_json::from_str(command).unwrap_or_default(),
             );
-            if let Some(input) = screen(context, id, std::slice::from_ref(&tool_use)).await? {
+            if let Some(input) = screen(context, id, std::slice::from_ref(&tool_use), false).await?
+            {
                 (*command, tool_use.input) = (format!("{input:#}"), input);
             }
             context.tool_use = Some(tool_use);
@@ -85,12 +89,15 @@ pub async fn before_proposal(
 }
 
 /// Fails if a hook blocks one of `uses`. Gives the input that one wants instead, if that is another.
+/// Input that has been changed `is_for_rules` alone, as the hooks have had their say.
 async fn screen(
     context: &mut ActionContext<'_>,
     id: &str,
     uses: &[ToolUse],
+    is_for_rules: bool,
 ) -> Result<Option<Value>, EarlyEnd> {
-    let occasions = Vec::from_iter(uses.iter().map(|tool_use| tool_use.occasion(None)));
+    let occasions =
+        Vec::from_iter(uses.iter().map(|it| Occasion { is_for_rules, ..it.occasion(None) }));
     let key = (id.to_owned(), String::from_iter(occasions.iter().map(|it| it.fields.to_string())));
     let findings = match context.reply.screening.findings.get(&key) {
         Some(findings) => findings.clone(),
@@ -105,7 +112,7 @@ async fn screen(
                 .map(|input| format!("A hook of the user's changed the input to {}", shown(input)));
             let notes =
                 Vec::from_iter(changed.chain(findings.context.iter().map(|text| said(text))));
-            context.reply.screening.notes.insert(id.into(), notes);
+            context.reply.screening.notes.entry(id.into()).or_default().extend(notes);
             context.reply.screening.findings.insert(key, findings.clone());
             findings
         }

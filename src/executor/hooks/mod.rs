@@ -4,6 +4,7 @@ mod calls;
 mod reply;
 mod tool_use;
 
+use std::cell::OnceCell;
 use std::time::Instant;
 
 use futures_util::{StreamExt, stream};
@@ -35,6 +36,8 @@ struct Occasion {
     /// The fields that a hook's input has besides the usual ones, and those that differ for a hook of Codex.
     fields: Value,
     codex_fields: Value,
+    /// Whether only the rules that deny or ask are held against it.
+    is_for_rules: bool,
 }
 
 /// What the hooks of one event have come to.
@@ -99,10 +102,15 @@ async fn run(
     let environment = context.environment;
     let due = |(index, occasion): (usize, &Occasion)| {
         let hooks = environment.programs.hooks.iter().filter(|hook| hook.event == event);
+        let hooks = hooks.filter(|hook| {
+            !occasion.is_for_rules || matches!(hook.action, HookAction::Deny | HookAction::Ask)
+        });
         let hooks =
             hooks.filter(|hook| hook.matches(&occasion.names, &occasion.fields["tool_input"]));
         Vec::from_iter(
-            hooks.unique_by(|hook| (&hook.command, &hook.folder)).map(|hook| (hook, index)),
+            hooks
+                .unique_by(|hook| (&hook.command, &hook.folder, hook.action))
+                .map(|hook| (hook, index)),
         )
     };
     let due = Vec::from_iter(occasions.iter().enumerate().flat_map(due));
@@ -116,22 +124,32 @@ async fn run(
         true => watch::begin(context, Cause::Hook, None, None).await.ok(),
         false => None,
     };
-    context.io.journal.show(Delta::RunningHooks);
+    let names = due.iter().map(|(hook, _)| HookRun::name_of(&hook.command)).unique().join(", ");
+    context.io.journal.show(Delta::RunningHooks(names));
     let (usual, activity) =
         (usual_fields(context, event, id), watch.as_ref().map(|it| it.activity()));
-    let runs = stream::iter(&due).map(|(hook, index)| async {
-        let began = Instant::now();
-        let reply = ask(hook, input(&usual, hook, &occasions[*index]), environment, activity).await;
-        (reply, began.elapsed().as_millis() as u64)
-    });
-    let running =
-        context.io.inbox.unless_cancelled(runs.buffered(MOST_AT_ONCE).collect::<Vec<_>>());
-    let replies = match &watch {
+    // After a cancel, those that have ended are still logged.
+    let (replies, start) = (Vec::from_iter(due.iter().map(|_| OnceCell::new())), Instant::now());
+    let runs = stream::iter(due.iter().zip(&replies)).for_each_concurrent(
+        MOST_AT_ONCE,
+        |((hook, index), slot)| async {
+            let began = Instant::now();
+            let reply =
+                ask(hook, input(&usual, hook, &occasions[*index]), environment, activity).await;
+            slot.get_or_init(|| (reply, began.elapsed()));
+        },
+    );
+    let running = context.io.inbox.unless_cancelled(runs);
+    let ended = match &watch {
         Some(watch) => watch::with_heartbeat(watch, running).await,
         None => running.await,
     };
     let (mut findings, mut stop, mut events) = (Findings::default(), None, Vec::new());
-    for ((hook, _), (reply, total_ms)) in due.iter().zip(replies.iter().flatten().cloned()) {
+    for ((hook, _), reply) in due.iter().zip(replies) {
+        let cancelled =
+            || (Reply::new(HookVerdict::Failed, t!("event-cancelled")), start.elapsed());
+        let (reply, time) = reply.into_inner().unwrap_or_else(cancelled);
+        let total_ms = time.as_millis() as u64;
         let Reply { verdict, reason, context: told, input, message } = reply;
         let (command, source) = (hook.command.clone(), hook.source.clone());
         let run = HookRun {
@@ -144,7 +162,9 @@ async fn run(
             context: told,
             total_ms,
         };
-        let words = || if run.reason.is_empty() { run.name() } else { run.reason.clone() };
+        let words = || {
+            if run.reason.is_empty() { HookRun::name_of(&run.command) } else { run.reason.clone() }
+        };
         match verdict {
             HookVerdict::Blocked => {
                 findings.objection =
@@ -163,7 +183,7 @@ async fn run(
     if let Some((watch, written)) = watch.zip(written) {
         findings.changed = watch::end(context, watch, written).await?;
     }
-    recorded.and(replies)?;
+    recorded.and(ended)?;
     stop.map_or(Ok(findings), |reason| Err(Abort::Stopped(reason)))
 }
 
@@ -216,24 +236,32 @@ async fn ask(
                 format!("{} denies {}", hook.source, hook.command),
             );
         }
+        HookAction::Ask if hook.scripts.paths().next().is_some() => {
+            return Reply::new(HookVerdict::Asked, t!("hook-script-changed"));
+        }
         HookAction::Ask => return Reply::new(HookVerdict::Asked, String::new()),
-        _ if let Some(script) = hook.scripts.changed() => {
+        _ if hook.scripts.changed().is_some() => {
             let verdict = if hook.event == HookEvent::PreToolUse {
                 HookVerdict::Asked
             } else {
                 HookVerdict::Failed
             };
-            let name = script.file_name().unwrap_or_default().to_string_lossy();
-            return Reply::new(verdict, t!("hook-script-changed", name));
+            return Reply::new(verdict, t!("hook-script-changed"));
         }
         _ if is_confined && environment.lacks_sandbox => {
             return Reply::new(HookVerdict::Failed, t!("hook-no-sandbox"));
         }
         HookAction::Run | HookAction::Notify => {}
     }
+    // Scripts for the start of a session append to this file, and fail without it.
+    let exports = (hook.event == HookEvent::SessionStart)
+        .then(tempfile::NamedTempFile::new)
+        .and_then(Result::ok);
+    let mut variables = vec![("CLAUDE_PROJECT_DIR", hook.folder.as_os_str())];
+    variables.extend(exports.iter().map(|file| ("CLAUDE_ENV_FILE", file.path().as_os_str())));
     let invocation = Invocation {
         input: Some(&input),
-        variables: &[("CLAUDE_PROJECT_DIR", hook.folder.as_os_str())],
+        variables: &variables,
         sandbox: environment.sandbox.as_ref().filter(|sandbox| is_confined || sandbox.is_of_copy()),
         activity,
         ..Invocation::new(
@@ -243,7 +271,11 @@ async fn ask(
             hook.timeout,
         )
     };
-    match Reply::of(hook, process::capture(invocation).await) {
+    let mut reply = Reply::of(hook, process::capture(invocation).await);
+    let has_exported =
+        exports.is_some_and(|file| file.path().metadata().is_ok_and(|it| it.len() > 0));
+    reply.message = reply.message.or(has_exported.then(|| t!("hook-exports-unused")));
+    match reply {
         reply if hook.action == HookAction::Run || reply.verdict == HookVerdict::Failed => reply,
         reply => Reply { verdict: HookVerdict::Passed, input: None, ..reply },
     }

@@ -5,6 +5,7 @@ use std::io;
 use serde_json::Value;
 
 use crate::bus::{HookEvent, HookVerdict};
+use crate::config::Scripts;
 use crate::extensions::Hook;
 use crate::locale::t;
 use crate::plain;
@@ -48,7 +49,15 @@ impl Reply {
             }
             exit => {
                 let said = plain::tail(errors.trim(), 600);
-                let lead = exit.describe(hook.timeout);
+                let mut lead = exit.describe(hook.timeout);
+                let script =
+                    Scripts::named_in(&hook.command, &hook.folder, "/".as_ref()).with_returns();
+                let is_of_shell = matches!(exit, Exit::Code(126 | 127)) || errors.contains("\\r");
+                lead.extend(
+                    script
+                        .filter(|_| is_of_shell)
+                        .map(|name| format!(". {}", t!("hook-crlf", name))),
+                );
                 return Self::new(
                     HookVerdict::Failed,
                     if said.is_empty() { lead } else { format!("{lead}. {said}") },
@@ -60,7 +69,11 @@ impl Reply {
             None if matches!(event, HookEvent::SessionStart | HookEvent::UserPromptSubmit) => {
                 Self { context: kept(output), ..Self::new(HookVerdict::Passed, String::new()) }
             }
-            None if output.starts_with('{') => Self::new(HookVerdict::Failed, t!("hook-not-json")),
+            None if output.starts_with('{')
+                && let Err(error) = serde_json::from_str::<Value>(output) =>
+            {
+                Self::new(HookVerdict::Failed, t!("hook-not-json", cause = error.to_string()))
+            }
             None => Self::new(HookVerdict::Passed, String::new()),
         }
     }

@@ -4,9 +4,9 @@ use serde_json::{Map, Value, json};
 
 use super::Occasion;
 use crate::bus::{Change, FileChange};
-use crate::shell;
 use crate::tools::{Call, ToolKind};
 use crate::workspace::Workspace;
+use crate::{os, shell};
 
 /// One of our tools, the names of theirs, and what each argument is called there.
 type Translation = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
@@ -53,11 +53,23 @@ impl ToolUse {
         };
         for (ours, theirs) in *fields {
             let Some(value) = call.args.get(*ours) else { continue };
-            let place =
-                value.as_str().filter(|_| *ours == "path").and_then(|path| workspace.locate(path));
+            let place = value.as_str().filter(|_| *ours == "path").map(|path| {
+                os::without_dots(&workspace.root().join(os::expand_home(path.as_ref())))
+            });
             input[theirs] = place.map_or(value.clone(), |place| place.to_string_lossy().into());
         }
         Some(Self::new(names, &call.name, input))
+    }
+
+    /// It and, if its path is a link, the same use of where that leads. A guard may know the file by either name.
+    pub fn with_target(self, workspace: &Workspace) -> Vec<Self> {
+        let mut target = self.clone();
+        for name in ["file_path", "path"] {
+            if let Some(real) = self.input[name].as_str().and_then(|path| workspace.locate(path)) {
+                target.input[name] = real.to_string_lossy().into();
+            }
+        }
+        if target.input == self.input { vec![self] } else { vec![self, target] }
     }
 
     /// The arguments for `call`, if a hook wants it to have that `input`.
@@ -122,6 +134,7 @@ impl ToolUse {
             names: self.names.clone(),
             fields,
             codex_fields: codex_fields.unwrap_or_default(),
+            is_for_rules: false,
         }
     }
 

@@ -10,6 +10,7 @@ use crate::ui::jobs::has_ended;
 use crate::ui::keymap::Pane;
 use crate::ui::layer::{Effect, Io, Owner, Response};
 use crate::ui::layers::jobs::JobTerminal;
+use crate::ui::layers::trust::Trust;
 use crate::ui::layers::{comparison, menu};
 use crate::ui::review::{Review, Subject};
 use crate::ui::slash;
@@ -264,6 +265,13 @@ impl App {
                 if self.state.shows_past() {
                     self.state.shown_mut().transcript.mark(&id, &undone);
                 }
+            }
+            QueryResult::Untrusted(None) => return Some(Effect::Io(Io::Run("trust"))),
+            QueryResult::Untrusted(Some(none)) if none.is_empty() => {
+                return Some(Effect::Notice(t!("trust-nothing")));
+            }
+            QueryResult::Untrusted(Some(questions)) => {
+                return Some(Effect::open(Trust::new(questions)));
             }
             QueryResult::Said(text) | QueryResult::Rewound(_, text) => {
                 self.state.live.transcript.may_be_undone = true;

@@ -16,11 +16,13 @@ use crate::ui::layer::{Context, Effect, Layer, Response, Scene};
 use crate::ui::panes::document::Document;
 use crate::ui::panes::prompt::Typed;
 use crate::ui::panes::{Canvas, view};
-use crate::ui::text::Scroll;
+use crate::ui::text::{Scroll, Styled};
+use crate::ui::theme;
 
 pub static KEYMAP: Keymap = READER.extend(&[&[
     bind(&[letter('y')], KeyAction::Trust(true), "key-trust").yielding(),
     bind(&[letter('d')], KeyAction::Trust(false), "key-distrust").yielding(),
+    bind(&[letter('n')], KeyAction::Back, "key-close").yielding(),
 ]]);
 
 pub struct Trust {
@@ -51,8 +53,13 @@ impl Layer for Trust {
     fn draw(&self, canvas: &mut Canvas, scene: &Scene) -> Option<Position> {
         let panel = view(canvas.buffer, scene.area);
         let window = self.document.window(panel.size(), false, &mut canvas.budget);
-        let count = self.questions.front().map_or(0, |question| question.blocks.len());
-        panel.draw(canvas.buffer, &titled(t!("page-trust"), t!("trust-count", count)), &window);
+        let title = match self.questions.front().filter(|question| !question.is_import) {
+            Some(question) => {
+                titled(t!("page-trust"), t!("trust-count", count = question.blocks.len()))
+            }
+            None => Styled::new(&t!("page-trust-import"), theme::ATTENTION),
+        };
+        panel.draw(canvas.buffer, &title, &window);
         let keys = [KeyAction::Trust(true), KeyAction::Trust(false), KeyAction::Back];
         panel.footnote(canvas.buffer, &(scene.hints)(&keys, panel.size().0), 9);
         None

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::chat::{Chat, Note, Tone};
 use super::looks::Look;
 use crate::bus::{
-    CommandState, Commit, Decider, Delta, Detail, Ending, Event, HookRun, HookVerdict,
+    CommandState, Commit, Decider, Delta, Detail, Ending, Event, HookEvent, HookRun, HookVerdict,
     Intervention, Kind, Observation, Proposal, Status, StopReason,
 };
 use crate::locale::t;
@@ -64,7 +64,9 @@ pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
         }
         Event::Observation(observation) => {
             match calls.last().map(|call| (Look::of(&call.action), call.action.target())) {
-                _ if observation.shows_failure() || observation.status == Status::Skipped => {
+                _ if observation.shows_failure()
+                    || matches!(observation.status, Status::Skipped | Status::Declined) =>
+                {
                     chat.add_call(latest)
                 }
                 Some((Some(look), target))
@@ -94,6 +96,22 @@ pub fn apply(chat: &mut Chat, event: &Rc<Event>, timeline: &Timeline) {
         Event::Action(action) if action.is_subagent() => {
             chat.retract();
             chat.add_call(latest)
+        }
+        // The end of the turn says so.
+        Event::Hook(HookRun {
+            event: HookEvent::UserPromptSubmit,
+            verdict: HookVerdict::Blocked,
+            ..
+        }) if timeline.turn_state().is_preparing() => {}
+        // The answer comes again after what is said of it.
+        Event::Hook(HookRun { event: HookEvent::Stop, .. })
+        | Event::Checked(_)
+        | Event::Warning { .. }
+            if !notes_on(event).is_empty() =>
+        {
+            chat.retract();
+            let event = Rc::clone(event);
+            chat.add_notes(move || notes_on(&event));
         }
         Event::Action(_) | Event::ContentAsked { .. } | Event::Retry { .. } => chat.retract(),
         _ if notes_on(event).is_empty() => {}
@@ -132,9 +150,7 @@ fn notes_on(event: &Event) -> Vec<Note> {
         Event::Hook(HookRun { verdict: HookVerdict::Passed | HookVerdict::Stopped, .. }) => {
             return Vec::new();
         }
-        Event::Hook(_) => {
-            (Tone::Warning, plain::clip(event.describe().lines().next().unwrap_or(""), 400).into())
-        }
+        Event::Hook(run) => (Tone::Warning, plain::one_line(&run.summary(), 400)),
         Event::Skill { name, .. } => (Tone::Quiet, t!("event-skill", name)),
         Event::Diagnostics { .. } => (Tone::Bad, plain::clip(&event.describe(), 600).into()),
         Event::Warning { .. } | Event::JobEnded { .. } | Event::SummaryFailed { .. } => {

@@ -36,6 +36,7 @@ use crate::bus::{
     Cause, Delta, Ending, Event, Fork, Goal, Home, ModelInfo, Progress, Proposal, Query, Undone,
 };
 use crate::locale::t;
+use crate::plain;
 use crate::timeline::{ContextUse, Place, Proposed, Timeline};
 
 /// What the agent is doing.
@@ -51,7 +52,7 @@ pub enum Activity {
     Retrying(Instant),
     Summarising,
     Checkpointing,
-    RunningHooks,
+    RunningHooks(String),
     Connecting,
     /// `api_key_command` is running.
     Unlocking,
@@ -293,7 +294,9 @@ impl Transcript {
             Event::Live(Delta::Unlocking) => Activity::Unlocking,
             Event::Question { .. } => Activity::Asking,
             Event::Live(Delta::Checkpointing) => Activity::Checkpointing,
-            Event::Live(Delta::RunningHooks) => Activity::RunningHooks,
+            Event::Live(Delta::RunningHooks(names)) => {
+                Activity::RunningHooks(plain::one_line(names, 24))
+            }
             Event::Hook(run) if run.event.is_of_tool() => Activity::Running,
             Event::Hook(_) | Event::Expanded { .. } => Activity::Waiting,
             Event::Live(Delta::Received(_)) => Activity::Thinking,

@@ -87,7 +87,11 @@ impl Step {
         }
         let Some(kind) = event.kind() else { return };
         match &**event {
-            Event::Prompt { text } => self.task = Some(plain::one_line(text, 300)),
+            Event::Prompt { text } => {
+                // What hooks have said of a prompt that never came to a step is not about this one.
+                self.sections.retain(|it| !matches!(it.kind, Kind::Hook | Kind::HookObjected));
+                self.task = Some(plain::one_line(text, 300))
+            }
             Event::Reply(reply) | Event::Retry { reply, .. } => {
                 self.add(Section::of_text(kind, event.describe()));
                 self.add(Section::of_text(Kind::Raw, reply.as_sent()));
