@@ -66,7 +66,9 @@ def solves(task: Task, aider: str, model: str, seconds: int, home: Path) -> bool
     copy = home / task.name
     shutil.copytree(task.start, copy)
     named = [word for word in re.findall(r"[\w/]+\.\w+", task.prompt) if (copy / word).is_file()]
-    command = [aider, "--model", model, "--message", task.prompt, "--auto-test", "--test-cmd", task.check]
+    # Outside git, aider runs the tests in the folder of the files that it is given.
+    check = f"cd {shlex.quote(str(copy))} && {task.check}"
+    command = [aider, "--model", model, "--message", task.prompt, "--auto-test", "--test-cmd", check]
     command += ["--yes-always", "--no-git", "--no-check-update", "--no-analytics", "--no-detect-urls", *named]
     environment = {**os.environ, "HOME": str(home), "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
     with (

@@ -204,7 +204,7 @@ fn a_session_that_breaks_off_in_a_shell_line_leaves_nothing_of_that_command() {
     pty.send("/ship it");
     pty.expect(crate::review::ASKING);
     pty.signal(rustix::process::Signal::KILL);
-    pty.finish();
+    assert!(crate::support::eventually(|| pty.status().is_some()));
     let mut pty = Pty::open_with(&sandbox, &server, &["--continue"]);
     pty.send("hello");
     pty.expect("The script is over.");
