@@ -85,6 +85,8 @@ pub enum Extent {
     NextLine,
     /// All that follows the signature, likewise.
     Body,
+    /// A new `if` that follows the signature.
+    Guard,
     /// A new function or method.
     Addition,
 }
@@ -163,6 +165,7 @@ impl Focus {
             Extent::Line => t!("focus-line", site, clue),
             Extent::NextLine => t!("focus-next-line", site, line),
             Extent::Body => t!("focus-body", site),
+            Extent::Guard => t!("focus-guard", site, clue),
             Extent::Addition => t!("focus-addition", site),
         }
     }

@@ -56,17 +56,17 @@ fn with_heading(name: &str, file: &Path, body: &str) -> String {
 pub(super) fn find(places: &Places, report: &mut Report) -> Vec<Found> {
     let own = [places.config().join("skills")];
     let folders = chain!(places.in_project(&IN_PROJECT), own, places.at_home(&AT_HOME));
-    let mut files = Vec::from_iter(folders.flat_map(|folder| files_in(&folder, DEEPEST_GROUP)));
-    let real = |source: &Source| source.path.canonicalize().unwrap_or_default();
+    let files = folders.flat_map(|folder| files_in(&folder, DEEPEST_GROUP));
+    let mut files =
+        Vec::from_iter(files.map(|file| (file.path.canonicalize().unwrap_or_default(), file)));
     // A project may link to a skill of the user's own.
-    let at_home = HashSet::<_>::from_iter(files.iter().filter(|it| !it.is_projects).map(real));
-    let mut seen = HashSet::new();
-    files.retain(|file| {
-        let real = real(file);
-        !(file.is_projects && at_home.contains(&real)) && seen.insert(real)
+    let at_home = files.iter().filter(|(_, file)| !file.is_projects).map(|(real, _)| real.clone());
+    let (at_home, mut seen) = (HashSet::<_>::from_iter(at_home), HashSet::new());
+    files.retain(|(real, file)| {
+        !(file.is_projects && at_home.contains(real)) && seen.insert(real.clone())
     });
     let (mut found, mut taken) = (Vec::new(), HashMap::<String, String>::new());
-    for file in files {
+    for (real, file) in files {
         let entry = Entry::new(Kind::Skill, folder_name(&file), places, &file);
         if report.skips(Kind::Skill, places, &file) {
             continue;
@@ -74,7 +74,7 @@ pub(super) fn find(places: &Places, report: &mut Report) -> Vec<Found> {
             report.add(entry.with(State::Broken(t!("extension-too-many", most = MOST_SKILLS))));
             continue;
         }
-        match read(places, &file, entry.clone()) {
+        match read(places, &file, &real, entry.clone()) {
             Ok((_, entry)) if let Some(other) = taken.get(&entry.name) => {
                 report.add(entry.with(State::Off(t!("extension-shadowed", other))))
             }
@@ -127,16 +127,21 @@ fn folder_name(file: &Source) -> String {
     command_name(&name.to_string_lossy())
 }
 
-fn read(places: &Places, file: &Source, mut entry: Entry) -> anyhow::Result<(Found, Entry)> {
+fn read(
+    places: &Places,
+    file: &Source,
+    real: &Path,
+    mut entry: Entry,
+) -> anyhow::Result<(Found, Entry)> {
     anyhow::ensure!(!is_stray(&file.path), t!("extension-stray-skill"));
-    let (text, real) = (places.read(file, LARGEST)?, file.path.canonicalize()?);
+    let text = places.read(file, LARGEST)?;
     let document = Document::parse(&text)?;
     let stated = document.text("name");
     let is_fit = !stated.is_empty() && stated.len() <= 64 && command_name(&stated) == stated;
     let name = if is_fit { stated } else { folder_name(file) };
     let description = ["description", "when_to_use"].map(|key| document.text(key)).join(" ");
     let description = plain::one_line(description.trim(), DESCRIPTION_BYTES);
-    let body = with_heading(&name, &real, document.body);
+    let body = with_heading(&name, real, document.body);
     let is_offered = document.flag("disable-model-invocation") != Some(true);
     let offered = (is_offered && !description.is_empty()).then(|| Skill {
         name: name.clone(),

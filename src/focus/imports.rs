@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use ast_grep_language::SupportLang;
+use itertools::Itertools;
 
 use super::edit::Edit;
 use super::names;
 use super::source::{Source, language};
 use crate::locate;
-use crate::plain::is_listed;
+use crate::plain::{self, is_listed};
 use crate::syntax;
-use crate::workspace::Workspace;
+use crate::workspace::{ProjectPath, Workspace};
 
 const SEARCH_TIME: Duration = Duration::from_secs(1);
 const IMPORTS: &str = "import_statement import_from_statement future_import_statement \
@@ -19,7 +20,7 @@ const IMPORTS: &str = "import_statement import_from_statement future_import_stat
 const PREAMBLE: &str = "comment line_comment block_comment hash_bang_line inner_attribute_item \
     package_clause package_declaration string";
 
-/// The statement that gives `source` the name `name`, from the standard library or a Python module of the project.
+/// The statement that gives `source` the name `name`, from the standard library or a module of the project.
 pub fn statement(workspace: &Workspace, source: &Source, name: &str) -> Option<String> {
     let mut standard = names::known(&source.path)?.imports.iter();
     let has_name = |(_, names): &(&String, &String)| names.split_whitespace().any(|it| it == name);
@@ -27,21 +28,93 @@ pub fn statement(workspace: &Workspace, source: &Source, name: &str) -> Option<S
         return of_project(workspace, source, name);
     };
     let statement = form.replace("{}", name);
-    let is_script = matches!(language(&source.path)?, SupportLang::JavaScript)
+    Some(if is_commonjs(source) {
+        format!("const {name} = require('node:{name}');")
+    } else {
+        statement
+    })
+}
+
+fn is_commonjs(source: &Source) -> bool {
+    let is_of_module = |line: &str| line.starts_with("import ") || line.starts_with("export ");
+    language(&source.path) == Some(SupportLang::JavaScript)
         && !source.path.ends_with(".mjs")
-        && !source
-            .text
-            .lines()
-            .any(|line| line.starts_with("import ") || line.starts_with("export "));
-    Some(if is_script { format!("const {name} = require('node:{name}');") } else { statement })
+        && !source.text.lines().any(is_of_module)
 }
 
 fn of_project(workspace: &Workspace, source: &Source, name: &str) -> Option<String> {
-    language(&source.path).filter(|language| *language == SupportLang::Python)?;
     let symbol = locate::symbols(workspace, &[name], SEARCH_TIME).pop()?;
-    let [path] = symbol.definers.as_slice() else { return None };
-    let definitions = Source::read(workspace, path).filter(|_| *path != source.path)?.definitions();
-    definitions.iter().find(|it| it.name == name && it.owner.is_none() && !it.is_local)?;
+    let is_alike =
+        |path: &&String| language(path) == language(&source.path) && **path != source.path;
+    let defines = |other: &Source| {
+        other.definitions().iter().any(|it| it.name == name && it.owner.is_none() && !it.is_local)
+    };
+    let definers =
+        symbol.definers.iter().filter(is_alike).filter_map(|path| Source::read(workspace, path));
+    let definer = definers.filter(defines).exactly_one().ok()?;
+    match language(&source.path)? {
+        SupportLang::Python => in_python(source, &definer.path, name),
+        SupportLang::JavaScript | SupportLang::TypeScript | SupportLang::Tsx => {
+            in_javascript(source, &definer, name)
+        }
+        SupportLang::Rust => in_rust(source, &definer, name),
+        _ => None,
+    }
+}
+
+fn in_javascript(source: &Source, definer: &Source, name: &str) -> Option<String> {
+    let has_name = |text: &str| plain::words(text).any(|word| word == name);
+    let mut lines = definer.text.lines().filter(|line| has_name(line));
+    let is_default = lines.clone().any(|line| {
+        line.starts_with("export default")
+            || line.trim_end_matches(';') == format!("module.exports = {name}")
+    });
+    let mut lists = ["module.exports = {", "export {"]
+        .into_iter()
+        .flat_map(|start| definer.text.split(start).skip(1));
+    let is_named = lines
+        .any(|line| line.starts_with("export") || line.starts_with("module.exports."))
+        || lists.any(|list| list.split('}').next().is_some_and(has_name));
+    let binding =
+        if is_default { name.into() } else { is_named.then(|| format!("{{ {name} }}"))? };
+    let folder = ProjectPath::new(source.path.rsplit_once('/').map_or("", |(folder, _)| folder));
+    let path = ProjectPath::new(&definer.path).relative_to(&folder);
+    let (stem, ending) = path.as_str().rsplit_once('.')?;
+    // Node's own modules need the ending, which TypeScript has as `.js` too.
+    let has_endings = source
+        .text
+        .lines()
+        .any(|line| line.contains("./") && (line.contains(".js'") || line.contains(".js\"")));
+    let ending = match ending {
+        "mjs" | "cjs" => format!(".{ending}"),
+        "js" if !is_commonjs(source)
+            && !source.text.contains("from '.")
+            && !source.text.contains("from \".") =>
+        {
+            ".js".into()
+        }
+        _ => if has_endings { ".js" } else { "" }.into(),
+    };
+    let quote = if source.text.matches('"').count() > source.text.matches('\'').count() {
+        '"'
+    } else {
+        '\''
+    };
+    let module = format!("{quote}{}{stem}{ending}{quote}", if path.leads_up() { "" } else { "./" });
+    Some(match is_commonjs(source) {
+        true => format!("const {binding} = require({module});"),
+        false => format!("import {binding} from {module};"),
+    })
+}
+
+fn in_rust(source: &Source, definer: &Source, name: &str) -> Option<String> {
+    let (crate_root, module) = definer.path.strip_suffix(".rs")?.rsplit_once("src/")?;
+    source.path.strip_prefix(crate_root)?.strip_prefix("src/")?;
+    let parts = module.split('/').filter(|part| !is_listed("lib main mod", part));
+    Some(format!("use {};", ["crate"].into_iter().chain(parts).chain([name]).join("::")))
+}
+
+fn in_python(source: &Source, path: &str, name: &str) -> Option<String> {
     let module = path.strip_suffix(".py")?.trim_end_matches("/__init__").trim_start_matches("src/");
     let folder = |path: &'_ str| path.rsplit_once('/').map(|(folder, _)| folder.to_owned());
     let is_relative = source.text.contains("\nfrom .") && folder(path) == folder(&source.path);

@@ -21,6 +21,7 @@ const AHEAD_OF_MEANS: &str = "use uses using call calls calling with like than b
 const AHEAD_OF_SUBJECT: &str = "in of to for from make fix give let have change rename update on";
 const BEHIND_SUBJECT: &str = "should must is does doesn returns raises throws fails crashes gives \
     needs has always never now in";
+pub const ARROWS: [&str; 5] = ["->", "-->", "=>", "→", "⇒"];
 pub const COMMON: &str = "the and for that this with from when should not but are its has have make \
     fix change instead function method class file code return returns into also please which there \
     them then than was will can all any one use used does gives default bug";
@@ -49,6 +50,8 @@ pub struct Frame {
 pub struct Token {
     pub text: String,
     pub is_quoted: bool,
+    /// Whether it is quoted as a string is, and not as a name.
+    pub is_string: bool,
     /// Whether it is written as a name from the code is.
     pub is_marked: bool,
     /// Whether a bracket follows it.
@@ -56,6 +59,7 @@ pub struct Token {
     /// Whether a dot and another name follow it, so that it names a type or a module.
     pub is_qualifier: bool,
     /// The tokens on either side, in lower case. They are empty at the ends, and beside a file's name.
+    /// An arrow ahead of it counts as "to".
     pub before: String,
     pub after: String,
 }
@@ -112,7 +116,9 @@ impl Task {
         let (mut values, mut is_due) = (Vec::new(), false);
         for token in &self.tokens {
             let lower = token.text.to_lowercase();
-            if is_due && token.is_value() {
+            if (is_due || token.before == "to")
+                && (token.is_value() || self.prose.contains(&format!(" .{}", token.text)))
+            {
                 values.push(token.text.as_str());
             }
             let leads = is_listed(AHEAD_OF_VALUE, &lower) && !is_listed("not never", &token.before);
@@ -129,6 +135,7 @@ impl Task {
                 || is_listed(AHEAD_OF_SUBJECT, &token.before)
                 || is_listed(BEHIND_SUBJECT, &token.after) && !is_listed("the a an", &token.before);
             let weight: u32 = match token.is_marked {
+                true if token.is_string => 20,
                 true if is_listed(AHEAD_OF_MEANS, &token.before) => 50,
                 true => 100,
                 false if is_subject && !is_listed(COMMON, name) => 75,
@@ -216,7 +223,11 @@ fn tokens(prose: &str) -> Vec<Token> {
     let token = |(index, (span, is_quoted)): (usize, &(std::ops::Range<usize>, bool))| {
         let (ahead, text, behind) =
             (&prose[..span.start], &prose[span.clone()], &prose[span.end..]);
-        let (before, after) = (lower(index.wrapping_sub(1)), lower(index + 1));
+        let gap =
+            spans.get(index.wrapping_sub(1)).map_or("", |(last, _)| &prose[last.end..span.start]);
+        let gap = gap.trim_matches(|sign: char| sign.is_whitespace() || "`'\"()".contains(sign));
+        let before = if ARROWS.contains(&gap) { "to".into() } else { lower(index.wrapping_sub(1)) };
+        let after = lower(index + 1);
         let opens_sentence = index == 0 || ahead.trim_end_matches(' ').ends_with(['.', '?', '\n']);
         let is_qualifier = behind
             .strip_prefix('.')
@@ -237,6 +248,9 @@ fn tokens(prose: &str) -> Vec<Token> {
         Token {
             text: text.into(),
             is_quoted: *is_quoted,
+            is_string: *is_quoted
+                && !ahead.ends_with('`')
+                && (text.len() < 3 || prose.contains('`')),
             is_marked,
             is_called,
             is_qualifier,

@@ -313,6 +313,168 @@ fn a_rename_and_an_import_are_only_chosen() {
 }
 
 #[test]
+fn an_early_exit_is_written_alone_ahead_of_a_body_that_stays() {
+    let body =
+        "    let parts = text.split(',').map(str::trim).filter(|part| !part.starts_with('#'));\n"
+            .repeat(3);
+    let code = format!(
+        "fn parse(text: &str) -> Result<u32, String> {{\n    // Why.\n{body}    Ok(1)\n}}\n"
+    );
+    let mut turn =
+        Turn::new(&[("a.rs", &code)], "parse should return Err(\"no size\") for an empty string");
+    let focus = turn.question();
+    assert!(focus.opening.ends_with("String> {\n    if"), "{}", focus.opening);
+    let guard = " text.is_empty() {\n        return Err(\"no size\".into());\n    }\n";
+    assert!(!is_complete(&focus, guard) && is_complete(&focus, &format!("{guard}\n")));
+    assert_eq!(
+        turn.reply_with(&format!("{guard}    todo!()\n")),
+        Ok(code.replace("    // Why", &format!("    if{guard}    // Why")))
+    );
+
+    let mut turn = Turn::on_text("shorten(abc, 0) gives dots, but should be empty");
+    assert_eq!(turn.reply("def shorten(text, width=LIMIT, mark='...'):\n    if len(text) <= width:\n        return text\n    return text[:width] + mark"), Err(Defect::Unchanged));
+    let written = turn.reply_with(" width == 0:\n        return ''\n    if len(text) <= width:\n");
+    assert_eq!(
+        written,
+        Ok(TEXT.replace("    # Most", "    if width == 0:\n        return ''\n    # Most"))
+    );
+}
+
+#[test]
+fn the_code_is_preferred_to_its_declaration_to_a_document_in_passing_and_to_a_namesake_of_a_string()
+{
+    let files = [
+        ("README.md", "The `version` method takes `-V`.\n"),
+        (
+            "index.d.ts",
+            "export class Option {\n  /** Names that conflict, from each call. */\n  version(names: string): this;\n}\n",
+        ),
+        ("lib/option.js", "class Option {\n  version(names) {\n    this.flag = '-V';\n  }\n}\n"),
+        (
+            "src/lib.rs",
+            "struct Size(u8);\nimpl Size {\n    fn b(bytes: u8) -> u8 {\n        bytes\n    }\n}\nimpl fmt::Debug for Size {\n    fn fmt(&self) {\n        todo!()\n    }\n}\nfn unit(text: &str) -> String {\n    format!(\"cannot parse unit of {text:?}\")\n}\n",
+        ),
+    ];
+    for (task, path, name) in [
+        (
+            "calling .version() twice on an Option forgets the names from the first call",
+            "lib/option.js",
+            "version",
+        ),
+        ("Make `version()` use `-v`. Code only, I'll do the readme.", "lib/option.js", "version"),
+        (
+            "It fails with `cannot parse unit of \"bytes\"`. Accept \"bytes\" as well as \"b\".",
+            "src/lib.rs",
+            "unit",
+        ),
+        ("Change the Debug impl for Size to show the count.", "src/lib.rs", "fmt"),
+    ] {
+        let focus = Turn::new(&files, task).question();
+        let site = &focus.piece().unwrap_or_else(|| panic!("{task}: {}", focus.headline())).site;
+        assert_eq!((&*site.path, &*site.name), (path, name), "{task}");
+    }
+}
+
+#[test]
+fn a_name_from_another_module_of_the_project_is_imported_in_the_files_own_way() {
+    for (path, code, other, defining, wanted) in [
+        (
+            "lib/a.js",
+            "const fs = require('fs');\nnear(fs);\n",
+            "lib/b.js",
+            "function near() {}\nexports.near = near;\n",
+            "const { near } = require('./b');",
+        ),
+        (
+            "lib/a.js",
+            "import x from './x.js';\nnear(x);\n",
+            "b.js",
+            "export default function near() {}\n",
+            "import near from '../b.js';",
+        ),
+        (
+            "a.ts",
+            "import x from \"./x\";\nnear(x);\n",
+            "util/b.ts",
+            "export function near() {}\n",
+            "import { near } from \"./util/b\";",
+        ),
+        (
+            "src/a.rs",
+            "fn go() {\n    near();\n}\n",
+            "src/util/mod.rs",
+            "pub fn near() {}\n",
+            "use crate::util::near;",
+        ),
+    ] {
+        let turn = Turn::new(
+            &[(path, code), (other, defining)],
+            &format!("{path} fails: near is not defined"),
+        );
+        assert!(turn.question().headline().contains(wanted), "{}", turn.question().headline());
+    }
+}
+
+#[test]
+fn a_rename_is_known_however_it_is_put() {
+    for task in [
+        "rename shorten -> clip",
+        "Rename `shorten()` → `clip()`.",
+        "Hi, would you mind renaming the `shorten` helper in text.py to `clip`?",
+        "Could we call shorten as clip?",
+        "The name of shorten should be clip.",
+    ] {
+        assert!(
+            Turn::on_text(task).question().headline().contains("rename shorten to clip"),
+            "{task}"
+        );
+    }
+    for question in [
+        "Would you mind explaining shorten?",
+        "How can we use shorten?",
+        "Can you see a bug in shorten?",
+    ] {
+        assert!(matches!(Turn::on_text(question).next(), Move::Leave), "{question}");
+    }
+}
+
+#[test]
+fn a_property_is_a_new_method_a_parameter_is_none_and_a_stub_is_not_proposed() {
+    let mut turn = Turn::on_text("Add an `is_wide` property to `Wrapper` that is True over 80.");
+    assert_eq!(turn.question().opening, "```python\n@property\ndef is_wide");
+    assert_eq!(turn.reply_with("(self): ...\n```"), Err(Defect::Missing));
+    let written =
+        turn.reply_with("(self):\n    return True if self.width > 80 else False\n```").unwrap();
+    assert!(
+        written.contains("\n\n    @property\n    def is_wide(self):\n        return True"),
+        "{written}"
+    );
+
+    let focus = Turn::on_text(
+        "give shorten an optional key function (default None), as in shorten('a', key=len)",
+    )
+    .question();
+    assert_eq!(focus.piece().map(|it| &*it.site.name), Some("shorten"), "{}", focus.headline());
+}
+
+#[test]
+fn a_name_in_backticks_does_not_outweigh_the_line_that_is_quoted() {
+    let checks: String = (0..9)
+        .map(|it| {
+            format!(
+                "    if text[{it}] == 'x':\n        raise ValueError('bad sign {it} in the text')\n"
+            )
+        })
+        .collect();
+    let code = format!("def check(text):\n{checks}    raise ValueError('wrong number of parts')\n");
+    let turn = Turn::new(
+        &[("a.py", &code)],
+        "In `check`, reword \"wrong number of parts\" to \"too short\".",
+    );
+    assert_eq!(turn.question().piece().unwrap().extent, Extent::Line);
+}
+
+#[test]
 fn in_doubt_the_model_chooses_and_a_list_is_gone_through() {
     let code = "def parse(text):\n    return int(text)\n";
     let mut turn = Turn::new(

@@ -15,7 +15,8 @@ pub use excerpt::REWRITE_BYTES;
 pub use fences::{ends_in_fence, unfenced};
 pub use mentions::{MOST_MENTIONS, mentions};
 pub use words::{
-    Word, is_change_verb, is_file_name, is_kind_of_symbol, is_question, prose, symbol_names, words,
+    Word, is_change_verb, is_file_name, is_kind_of_symbol, is_polite_request, is_question, prose,
+    symbol_names, words,
 };
 
 use crate::code::{FileHits, Scope, is_peripheral, project_files};

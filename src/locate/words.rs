@@ -14,6 +14,9 @@ const CHANGE_VERBS: &str = "add bump change convert correct create delete edit f
     modify move refactor remove rename replace rewrite set update write";
 const QUESTION_WORDS: &str = "what which who why how is are does did explain describe review \
     summarise summarize show list tell read look find check compare analyse analyze run";
+/// A polite request with one of these asks for an answer, and for no change.
+const TALKING_VERBS: &str = "think know see say help understand suggest recommend give point walk \
+    clarify confirm verify search locate take go be like prefer agree expect consider count outline";
 /// A word after one of these begins a clause.
 const CONNECTIVES: &str = "and then please you also now";
 /// A word with one of these is taken for a file's name, even if there is no such file yet.
@@ -108,9 +111,35 @@ pub fn is_question(prose: &str) -> bool {
         openers.iter().any(|word| is_listed(list, word))
             || chinese.iter().any(|sign| lower.contains(sign))
     };
-    !has(CHANGE_VERBS, &["修改", "改成", "改为", "修复", "添加", "删除", "重命名"])
+    !is_polite_request(prose)
+        && !has(CHANGE_VERBS, &["修改", "改成", "改为", "修复", "添加", "删除", "重命名"])
         && (lower.contains(['?', '？'])
             || !asks_for_more && has(QUESTION_WORDS, &["什么", "解释", "吗"]))
+}
+
+/// Whether `prose` asks for work in the form of a question, as in "could you lower …" or "would you mind renaming …".
+pub fn is_polite_request(prose: &str) -> bool {
+    let lower = prose.to_lowercase();
+    let words = Vec::from_iter(plain::words(&lower).take(MOST_WORDS));
+    let is_about_words = |verb: &str| {
+        let stem = verb.strip_suffix("ing").unwrap_or(verb);
+        let forms = [verb.to_owned(), stem.into(), format!("{stem}e")];
+        forms.iter().any(|form| is_listed(QUESTION_WORDS, form) || is_listed(TALKING_VERBS, form))
+    };
+    (0..words.len()).any(|start| match &words[start..] {
+        [modal, "you" | "we", rest @ ..] if is_listed("can could would will", modal) => {
+            let is_filler =
+                |word: &&&str| is_listed("please mind just also kindly maybe quickly", word);
+            let is_asked_about =
+                start > 0 && is_listed("how why what which where when", words[start - 1]);
+            !is_asked_about
+                && rest
+                    .iter()
+                    .find(|word| !is_filler(word))
+                    .is_some_and(|verb| !is_about_words(verb))
+        }
+        _ => false,
+    })
 }
 
 /// The names from the code in `words`, each once.

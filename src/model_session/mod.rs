@@ -184,7 +184,7 @@ impl ModelSession {
 
     /// Records who is asked next and how, if that has changed. Otherwise it shows that `if_unchanged`.
     pub fn announce(&self, journal: &mut Journal, if_unchanged: bool) -> Result<(), Abort> {
-        let info = self.info();
+        let info = self.info_with(journal.conversation().wanted_tools.clone());
         if journal.conversation().model.as_ref() == Some(&info) {
             if if_unchanged {
                 journal.show(Delta::Model(info));
@@ -201,10 +201,17 @@ impl ModelSession {
     }
 
     pub fn info(&self) -> ModelInfo {
+        self.info_with(Vec::new())
+    }
+
+    /// The same, once these MCP tools have been loaded. Signed reasoning is bound to the tools that were offered.
+    fn info_with(&self, wanted_tools: Vec<String>) -> ModelInfo {
+        let mut empty = Conversation::default();
+        empty.wanted_tools = wanted_tools;
         let (protocol, reason) = self.protocol_and_reason();
         let identity = self.backend.identity();
         let remote = self.tools.all().filter(|tool| tool.is_remote());
-        let preamble = Protocol::Native.request(&Conversation::default(), &self.tools, None);
+        let preamble = Protocol::Native.request(&empty, &self.tools, None);
         let preamble = serde_json::json!([preamble.system, preamble.tools]).to_string();
         ModelInfo {
             price: self.price(),

@@ -320,12 +320,19 @@ fn many_mcp_tools_with_awkward_schemas() {
             "[mcp.{name}]\ncommand = 'bash'\nargs = [{MCP_SERVER:?}]\nenv = {{ MORE_TOOLS = '{tools}' }}\n"
         )
     };
+    let plain =
+        (0..70).flat_map(|number| [format!("kit__t{number}"), format!("mcp_1b__t{number}")]);
+    let awkward = format!("kit__{}", "find_pages_all".repeat(6))[..60].to_owned();
+    let loaded = Vec::from_iter(plain.chain([awkward]));
     let mut findings = Findings::default();
     for model in Model::all() {
         let sandbox = Sandbox::new();
         sandbox.configure(entry("kit") + &entry("1b"));
-        let script =
-            vec![call("kit__do_it", json!({"what": "x"})).thinking("Try it."), say("Done.")];
+        let script = vec![
+            call("load_tools", json!({ "names": loaded })),
+            call("kit__do_it", json!({"what": "x"})).thinking("Try it."),
+            say("Done."),
+        ];
         let server = model.serving(script);
         let run = model.ask(&sandbox, &server, "do it", &["--context", "100000"]);
         findings.add(model, "mcp", &server, &[run], &["made by", "maybe", "1b__"]);

@@ -7,6 +7,7 @@ focus-lines = for some lines of { $site }, { $clue }
 focus-line = for one line of { $site }, { $clue }
 focus-next-line = to guess line { $line } of { $site }
 focus-body = to guess the body of { $site }
+focus-guard = for a check at the start of { $site }, { $clue }
 focus-addition = for the new { $site }
 focus-by-words = which has the prompt's words
 focus-by-file = in the file that the prompt names

@@ -7,6 +7,7 @@ focus-lines = 重写 { $site } 的几行（{ $clue }）
 focus-line = 重写 { $site } 的一行（{ $clue }）
 focus-next-line = 猜测 { $site } 的第 { $line } 行
 focus-body = 猜测 { $site } 的函数体
+focus-guard = 在 { $site } 的开头加一个检查（{ $clue }）
 focus-addition = 新写 { $site }
 focus-by-words = 含有提示中的词
 focus-by-file = 在提示点名的文件中

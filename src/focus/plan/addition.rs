@@ -10,11 +10,14 @@ use crate::bus::{Clue, Extent, Piece};
 use crate::code::{Definition, DefinitionKind};
 use crate::focus::lines::scan;
 use crate::focus::source::{Source, docstring, indent, language};
-use crate::focus::task::{Task, Token};
+use crate::focus::task::{COMMON, Task, Token};
 use crate::plain::{self, is_listed};
 
 const VERBS: &str = "add write create implement define new need needs give provide";
-const KINDS: &str = "function method helper fn func def";
+const KINDS: &str =
+    "function method helper fn func def property getter setter accessor predicate classmethod";
+/// A name beside one of these is that of a parameter, whatever it is to hold.
+const PARAMETERS: &str = "optional keyword parameter param argument arg kwarg option flag";
 /// The most that is shown of the code around it.
 const CONTEXT_BYTES: usize = 700;
 
@@ -47,13 +50,24 @@ impl Addition {
             all.iter().filter(is_beside).all(|it| it.name != *name)
                 && mentioned.iter().all(|it| it.name() != *name || owner.is_some() && !is_type(&it))
         };
-        let name = task.tokens.iter().filter_map(offered_name).find(is_new)?.to_owned();
+        let is_parameter = |token: &&Token| {
+            is_listed(PARAMETERS, &token.before)
+                || is_listed(PARAMETERS, &token.after)
+                || task.prose.contains(&format!("{}=", token.text))
+        };
+        let offered = task.tokens.iter().filter(|token| token.is_called || !is_parameter(token));
+        let name = offered.filter_map(offered_name).find(is_new)?.to_owned();
         let is_function = |it: &&Definition| it.kind == DefinitionKind::Function;
         let mut siblings =
             Vec::from_iter(all.iter().filter(is_beside).filter(is_function).cloned());
         siblings.retain(|sibling| is_plain_member(&source, sibling, owner.is_some()));
-        let is_possible =
-            language(&source.path).is_some() && (owner.is_none() || !siblings.is_empty());
+        // In other languages, and in a plain object, a property is a field.
+        let is_field = task.says("property")
+            && !task.says("getter method function")
+            && language(&source.path) != Some(SupportLang::Python);
+        let is_possible = !is_field
+            && language(&source.path).is_some()
+            && (owner.is_none() || !siblings.is_empty());
         (is_possible && task.says(VERBS)).then_some(Self {
             name,
             source,
@@ -110,6 +124,13 @@ impl Addition {
         let sibling =
             self.siblings.last().map_or("", |last| self.source.line(last.lines.start).trim());
         let lead = match (language(&self.source.path), &self.owner) {
+            (Some(Python), Some(_)) if task.says("property") => "@property\ndef ",
+            _ if task.says("getter setter")
+                && sibling.ends_with('{')
+                && !sibling.contains("fn ") =>
+            {
+                return String::new();
+            }
             _ if task.says("async static classmethod property private") => return String::new(),
             (Some(Python | Ruby), _) => "def ",
             (Some(Rust), _) => "pub fn ",
@@ -140,8 +161,9 @@ fn offered_name(token: &Token) -> Option<&str> {
         || is_listed("called named", &token.before)
         || is_listed(KINDS, &token.after)
             && !is_listed("public private static async helper small every each", name);
-    let is_name =
-        !name.starts_with(|first: char| first.is_ascii_digit()) && !is_listed(KINDS, name);
+    let is_name = !name.starts_with(|first: char| first.is_ascii_digit())
+        && !is_listed(KINDS, name)
+        && (is_called || token.is_quoted || !is_listed(COMMON, name));
     (is_name && token.is_marked && (is_called || is_introduced || name.starts_with("__")))
         .then_some(name)
 }

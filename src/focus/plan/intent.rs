@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::focus::task::{Task, Token};
+use crate::focus::task::{ARROWS, Task, Token};
 use crate::locate;
 use crate::plain::is_listed;
 
@@ -10,7 +10,11 @@ use crate::plain::is_listed;
 const WISHES: &str = "should must shall need needs has instead not never always wrong wrongly bug broken \
     crash crashes fails failing error raise raises throw throws return returns gives ignores missing lacks \
     default defaults use give let allow accept support handle keep lower increase decrease reduce limit \
-    mark decorate derive import reword turn swap switch drop skip please want";
+    mark decorate derive import reword turn swap switch drop skip please want shouldn doesn isn won \
+    mustn cannot expect expected rather ought prefer become becomes";
+/// A first prompt of so many words that is no question reports a fault, unless it has one of those that follow.
+const REPORT_WORDS: usize = 9;
+const PLEASANTRIES: &str = "thanks thank hello wonder wondering curious understand know";
 /// A clause that begins with one of these is about more than one place.
 const WIDE_VERBS: &str = "move split extract commit install refactor port translate";
 const UNITS: &str = "function functions method methods class classes file files module modules";
@@ -23,9 +27,11 @@ pub fn is_one_change(task: &Task, is_first_turn: bool) -> bool {
         |token: &Token| locate::is_change_verb(&token.text) || token.text.ends_with("Error");
     let has_wish = task.says(WISHES)
         || task.tokens.iter().any(is_wish)
+        || locate::is_polite_request(&task.prose)
         || !task.frames.is_empty()
-        || task.prose.contains("->")
-        || !task.prose.is_ascii();
+        || ARROWS.iter().any(|arrow| task.prose.contains(arrow))
+        || !task.prose.is_ascii()
+        || is_first_turn && task.tokens.len() >= REPORT_WORDS && !task.says(PLEASANTRIES);
     let lower = task.prose.to_lowercase();
     let is_forbidden = ["n't change anything", "not change anything", "tell me"]
         .iter()

@@ -21,7 +21,7 @@ use crate::workspace::Workspace;
 const MOST_RIVALS: usize = 4;
 /// A definition with less is not offered, unless the task names its file.
 const LEAST_SCORE: f64 = 12.0;
-const RENAMING: &str = "rename renamed call called name named";
+const RENAMING: &str = "rename renamed renaming renames call called name named";
 const ABOUT_IMPORTS: &str =
     "import imports imported include nameerror referenceerror defined undefined undeclared scope";
 
@@ -163,7 +163,8 @@ fn are_listed(task: &Task, candidates: &[Candidate]) -> bool {
 fn rename(task: &Task, found: &Found) -> Option<Operation> {
     let defined = |token: &Token| found.candidates.iter().find(|it| it.name() == bare(token));
     let is_target = |token: &&Token| {
-        is_listed("to as into called named", &token.before)
+        is_listed("to as into called named be", &token.before)
+            && !is_listed(RENAMING, &token.text)
             && plain::words(bare(token)).next() == Some(bare(token))
             && !token.text.starts_with(|first: char| first.is_ascii_digit())
             && !is_listed("a an the", &token.text)
@@ -173,7 +174,8 @@ fn rename(task: &Task, found: &Found) -> Option<Operation> {
     let earlier = task.tokens[..place].iter().rev().filter(|token| !bare(token).is_empty());
     let mut earlier =
         earlier.filter(|it| !it.is_qualifier).filter_map(|it| Some((it, defined(it)?)));
-    let (token, old) = earlier.find(|(it, _)| !is_listed("in of", &it.before))?;
+    let places = if task.prose.contains("name of") { "in" } else { "in of" };
+    let (token, old) = earlier.find(|(it, _)| !is_listed(places, &it.before))?;
     // In "rename the parameter a of f to b" the definition keeps its name.
     let is_asked = task.says(RENAMING) && !task.says("parameter argument variable local");
     let is_owned =

@@ -49,6 +49,9 @@ fn summary(task: &Task, operation: &Operation) -> Option<String> {
 
 /// Asks for `piece` once more, changed. `notes` is what else the model has to know.
 pub fn rewrite(task: &Task, piece: Piece, notes: &str, seed: Option<u32>) -> Focus {
+    if piece.extent == Extent::Guard {
+        return guard(task, piece, notes, seed);
+    }
     let (code, language) = (view::shown(&piece), fence_name(&piece.site.path));
     let (name, fence) = (&piece.site.name, plain::fence_for(&code));
     let wanted = match piece.extent {
@@ -70,6 +73,18 @@ pub fn rewrite(task: &Task, piece: Piece, notes: &str, seed: Option<u32>) -> Foc
     let is_free = task.says(MODIFIERS) || task.prose.contains(['@', '#']) || name.is_empty();
     let words = if is_free || piece.shown.first() != Some(&0) { "" } else { up_to_name };
     let opening = format!("{fence}{language}\n{words}");
+    Focus { wanted: Wanted::Code(piece), question, opening, seed }
+}
+
+/// Asks for an `if` at the start of a function. The reply is begun up to that word, so the model cannot copy the body.
+fn guard(task: &Task, piece: Piece, notes: &str, seed: Option<u32>) -> Focus {
+    let (code, language) = (view::start_of(&piece), fence_name(&piece.site.path));
+    let fence = plain::fence_for(&code);
+    let question = format!(
+        "{fence}{language}\n{code}{fence}\n\n{notes}Task: {}\n\nWrite the updated function, with a new check at its start.",
+        task.told
+    );
+    let opening = format!("{fence}{language}\n{}    if", view::shown(&piece));
     Focus { wanted: Wanted::Code(piece), question, opening, seed }
 }
 

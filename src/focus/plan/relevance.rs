@@ -54,7 +54,11 @@ impl<'a> Relevance<'a> {
                 .map(|it| stem(&it));
             let stems = stems.filter(|it| self.stems.contains(it)).unique();
             let weight = |stem: &String| if own.contains(stem) { 0.3 } else { 1.0 };
-            let phrases = self.phrases.iter().filter(|phrase| phrase_share(phrase, line) > 0.0);
+            // A name in backticks has led to the definition, and is no line of it.
+            let is_its_name =
+                |phrase: &str| !phrase.contains(' ') && plain::words(phrase).last() == Some(name);
+            let phrases =
+                self.phrases.iter().filter(|it| !is_its_name(it) && phrase_share(it, line) > 0.0);
             (marked.map(|word| (format!("={word}"), 2.0)))
                 .chain(stems.map(|stem| (stem.clone(), weight(&stem))))
                 .chain(phrases.map(|phrase| (format!("'{phrase}"), QUOTED)))

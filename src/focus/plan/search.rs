@@ -82,6 +82,7 @@ pub fn search(workspace: &Workspace, task: &Task) -> Found {
     if groups.iter().any(is_central) {
         groups.retain(is_central);
     }
+    groups.retain(|group| !is_in_passing(group, &listing, task));
     let framed = task.frames.iter().filter_map(|frame| Some((file_of(&listing, frame)?, frame)));
     let mut framed = Vec::from_iter(framed);
     framed.sort_by_key(|(path, _)| is_peripheral(path.as_ref()));
@@ -128,6 +129,27 @@ pub fn search(workspace: &Workspace, task: &Task) -> Found {
         names_more: groups.len() > 1 || is_missing,
         candidates,
     }
+}
+
+/// Whether `group` is a document that `task` speaks of only after its first sentence, and not by its path.
+fn is_in_passing(group: &Vec<String>, listing: &Listing, task: &Task) -> bool {
+    let first = task.prose.split(". ").next().unwrap_or("");
+    let is_document = |path: &String| {
+        [".md", ".rst", ".txt"]
+            .iter()
+            .any(|ending| path.ends_with(ending) && !task.prose.contains(ending))
+    };
+    group.iter().all(is_document) && !listing.named_in(first).contains(group)
+}
+
+/// The trait that the Rust function of `candidate` is a part of.
+fn implemented(candidate: &Candidate) -> Option<&str> {
+    let above = (0..candidate.lines().start).rev().map(|line| candidate.source.line(line));
+    let head =
+        above.take(200).find(|line| line.starts_with(|first: char| !first.is_whitespace()))?;
+    let (implemented, _) = head.strip_prefix("impl")?.split_once(" for ")?;
+    let path = implemented.split_whitespace().next_back()?.split('<').next()?;
+    plain::words(path).last().filter(|_| candidate.kind() == Some(DefinitionKind::Function))
 }
 
 fn has_code(source: &Source, definition: &Definition) -> bool {
@@ -191,7 +213,8 @@ pub fn phrase_share(phrase: &str, text: &str) -> f64 {
         return 1.0;
     }
     let runs = words.windows(3).map(|run| run.join(" "));
-    runs.filter(|run| run.len() > 9 && text.contains(run)).count() as f64 / words.len() as f64
+    runs.filter(|run| run.len() > 9 && text.contains(run)).count() as f64
+        / words.len().saturating_sub(2).max(2) as f64
 }
 
 /// Scores `candidates`, and puts the likeliest first.
@@ -229,6 +252,9 @@ fn score(candidates: &mut [Candidate], task: &Task, framed: &[(String, &Frame)])
     };
     let phrases = task.phrases.iter().filter(is_old);
     let quoters = HashMap::<_, _>::from_iter(phrases.map(|phrase| (phrase, quoters(phrase))));
+    // A message that the code has says more than any single word.
+    let has_message =
+        quoters.iter().any(|(phrase, count)| phrase.matches(' ').count() > 1 && *count > 0.0);
     let relevance = Relevance::of(task);
     let names_type = candidates
         .iter()
@@ -241,6 +267,9 @@ fn score(candidates: &mut [Candidate], task: &Task, framed: &[(String, &Frame)])
         candidate.score = (words + in_name.iter().map(rarity).sum::<f64>()).min(40.0);
         if let Some(definition) = &candidate.definition {
             let (mut named, in_owner) = mention(task, definition);
+            if let Some(name) = implemented(candidate) {
+                named = named.max(task.names(name) * 9 / 10);
+            }
             // A field with only a type has no value to change.
             if definition.kind == DefinitionKind::Value
                 && !task.values().is_empty()
@@ -259,7 +288,10 @@ fn score(candidates: &mut [Candidate], task: &Task, framed: &[(String, &Frame)])
                 candidate.score += relevance.densest(candidate.source.lines(candidate.lines()));
             }
         }
-        let share = |(phrase, count): (&&String, &f64)| quoted(candidate, phrase) / count.max(1.0);
+        let weight = |phrase: &str| if has_message && !phrase.contains(' ') { 0.3 } else { 1.0 };
+        let share = |(phrase, count): (&&String, &f64)| {
+            weight(phrase) * quoted(candidate, phrase) / count.max(1.0)
+        };
         let share = quoters.iter().map(share).fold(0.0, f64::max);
         candidate.score += 90.0 * share.sqrt();
         candidate.clue = candidate.clue.max(if share > 0.2 { Clue::Quote } else { Clue::Words });
@@ -273,6 +305,15 @@ fn score(candidates: &mut [Candidate], task: &Task, framed: &[(String, &Frame)])
                 candidate.score += 130.0 / (depth + 1) as f64;
                 break;
             }
+        }
+        // Its code is in another file.
+        let is_declared = candidate.definition.as_ref().is_some_and(|it| {
+            it.kind == DefinitionKind::Function && !has_code(&candidate.source, it)
+        });
+        let is_typing =
+            [".d.ts", ".pyi"].iter().any(|ending| candidate.source.path.ends_with(ending));
+        if (is_declared || is_typing) && candidate.clue != Clue::Traceback {
+            candidate.score *= 0.6;
         }
         let is_test = candidate.source.comment_above(candidate.lines().start).contains("#[test]");
         if is_peripheral(candidate.source.path.as_ref()) || is_test && candidate.clue != Clue::Name

@@ -18,6 +18,10 @@ const SHORT_BYTES: usize = 240;
 const MEDIUM_BYTES: usize = 800;
 const WINDOW_BYTES: usize = 500;
 const CONDITIONS: &str = "if when unless case whenever";
+const EXITS: &str = "raise raises throw throws return reject refuse panic";
+const EDGES: &str = "empty blank negative zero";
+/// A line with this score has a name or a number from the task that no other has.
+const TELLING: f64 = 2.0;
 const ABOUT_DOCS: &str = "docstring docstrings documentation documented document doc docs typo";
 
 pub fn is_about_comments(task: &Task) -> bool {
@@ -51,17 +55,25 @@ pub fn views(site: &Site, source: &str, pinned: Option<usize>, task: &Task) -> V
     {
         views.push((Extent::Line, best..best + 1));
     }
-    if size > MEDIUM_BYTES && code.is_guarded_by(task) {
-        views.push((Extent::Lines, 0..code.window(code.signature()).end));
-    }
-    match best.filter(|_| size > MEDIUM_BYTES) {
-        Some(best) => views.push((Extent::Lines, code.window(best))),
-        None if size <= REWRITE_BYTES => views.push((whole, all.clone())),
-        None => {}
-    }
-    if best.is_some() && (MEDIUM_BYTES + 1..=REWRITE_BYTES / 2).contains(&size) {
-        views.push((whole, all));
-    }
+    let guard = code.guard(task).map(|is_sure| (is_sure, (Extent::Guard, 0..code.signature())));
+    let is_first = |(is_sure, _): &(bool, _)| *is_sure && size > SHORT_BYTES;
+    views.extend(guard.clone().filter(is_first).map(|(_, view)| view));
+    let window =
+        best.filter(|_| size > WINDOW_BYTES).map(|best| (Extent::Lines, code.window(best)));
+    // A model that has copied all of it does better with a part, and is done sooner.
+    let in_order = match best {
+        Some(_) if size > REWRITE_BYTES / 2 => [window, None],
+        Some(best) if size > MEDIUM_BYTES || code.scores[best] >= TELLING && window.is_some() => {
+            [window, Some((whole, all))]
+        }
+        _ => [Some((whole, all)), window],
+    };
+    let [first, second] = in_order;
+    views.extend(
+        [first, guard.filter(|it| !is_first(it)).map(|(_, view)| view), second]
+            .into_iter()
+            .flatten(),
+    );
     views.retain(|(_, range)| code.size(range.clone()) <= REWRITE_BYTES);
     views.into_iter().filter_map(|(extent, range)| code.piece(extent, range)).collect()
 }
@@ -79,6 +91,15 @@ pub fn code_and_signature(site: &Site, source: &str) -> (Vec<usize>, usize) {
         !site.name.is_empty() && code.lines.first().is_some_and(|(_, line)| line.contains('('));
     let lines = code.lines.iter().map(|(number, _)| *number).filter(|_| is_function);
     (lines.collect(), code.signature())
+}
+
+/// The first lines of the function of `piece`, from which its parameters and its ways can be seen.
+pub fn start_of(piece: &Piece) -> String {
+    let code = Code::new(&piece.site, &piece.source, None, &Task::new(""));
+    let fits = |end: &usize| code.size(0..*end) <= SHORT_BYTES;
+    let end =
+        (code.signature()..=code.lines.len()).take_while(fits).last().unwrap_or(code.signature());
+    code.piece(Extent::Lines, 0..end).as_ref().map(shown).unwrap_or_default()
 }
 
 /// The text that the model is shown of `piece`.
@@ -154,17 +175,29 @@ impl<'a> Code<'a> {
         find(true).or_else(|| find(false)).filter(|_| is_about_default)
     }
 
-    /// Whether `task` asks for an early exit that depends on a parameter, and quotes no line.
-    fn is_guarded_by(&self, task: &Task) -> bool {
+    /// Whether `task` surely asks for an early exit, if it may.
+    fn guard(&self, task: &Task) -> Option<bool> {
         let signature = &self.lines[..self.signature()];
-        let mut parameters = signature
+        let opens = scan(&self.site.path, signature.last()?.1).key.ends_with([':', '{']);
+        let inside = signature
             .iter()
-            .flat_map(|(_, line)| plain::words(line.rsplit('(').next().unwrap_or("")));
-        signature.len() < self.lines.len()
-            && task.says(CONDITIONS)
-            && task.says("raise throw return reject")
-            && self.scores.iter().all(|&score| score < QUOTED / 2.0)
-            && parameters.any(|name| task.words.contains(name) && !is_listed(COMMON, name))
+            .flat_map(|(_, line)| plain::words(line))
+            .skip_while(|word| *word != self.site.name);
+        let is_named =
+            inside.skip(1).any(|name| task.words.contains(name) && !is_listed(COMMON, name));
+        let has_example =
+            task.tokens.iter().any(|token| token.is_called && token.text == self.site.name);
+        let is_edge = task.says(EDGES);
+        let may_be = opens
+            && signature.iter().any(|(_, line)| line.contains('('))
+            && signature.len() < self.lines.len()
+            && (is_edge || has_example || task.says(CONDITIONS))
+            && (task.says(EXITS) || is_edge)
+            && self.scores.iter().all(|&score| score < QUOTED / 2.0);
+        let is_sure = task.says(EXITS)
+            && (is_edge || is_named && task.says(CONDITIONS))
+            && !task.says("instead than");
+        may_be.then_some(is_sure)
     }
 
     /// Whether `task` asks for another value in the line at `index`, and in no other.

@@ -21,6 +21,7 @@ pub fn extract(opening: &str, piece: &Piece, reply: &str) -> Option<Extracted> {
         Extent::Definition | Extent::Body | Extent::Addition => definition(piece, &lines)?,
         Extent::Line => line(piece, &lines, lines.iter().position(|it| is_like_shown(piece, it))?)?,
         Extent::NextLine => line(piece, &lines, opening.matches('\n').count().checked_sub(1)?)?,
+        Extent::Guard => (0, guard(piece, &lines)?),
         Extent::Lines => (0, statements(piece, &lines)),
     };
     let rest = lines.get(start + length..)?;
@@ -86,6 +87,27 @@ fn definition(piece: &Piece, lines: &[&str]) -> Option<(usize, usize)> {
         depth += if in_string { 0 } else { scanned.depth };
     }
     Some((start, lines.len() - start))
+}
+
+/// How many of `lines` are the signature and the `if` after it, unless that is the function's own first statement.
+fn guard(piece: &Piece, lines: &[&str]) -> Option<usize> {
+    let (path, start) = (&piece.site.path, piece.shown.len());
+    let first = lines.get(start).filter(|line| plain::words(line).next() == Some("if"))?;
+    let is_own = piece.source.lines().any(|line| scan(path, line).key == scan(path, first).key);
+    let (level, mut depth) = (indent(first).len(), 0);
+    let is_inside = |(index, line): &(usize, &&str)| {
+        let is_inside = *index == 0 || depth > 0 || indent(line).len() > level;
+        depth += scan(path, line).depth;
+        is_inside
+    };
+    let length = lines[start..].iter().enumerate().take_while(is_inside).count();
+    // One with an `else` would take in the rest of the function.
+    Some(match lines.get(start + length).map(|line| line.trim()) {
+        _ if is_own => start,
+        Some("}") if indent(lines[start + length]).len() == level => start + length + 1,
+        Some(next) if next.starts_with("} else") => start,
+        _ => start + length,
+    })
 }
 
 pub fn is_like_shown(piece: &Piece, line: &str) -> bool {

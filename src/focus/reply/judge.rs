@@ -53,6 +53,8 @@ impl Judge<'_> {
             })
         {
             return Err(Defect::Repeated);
+        } else if piece.extent == Extent::Addition && is_stub(path, &text) {
+            return Err(Defect::Missing);
         } else if piece.extent == Extent::Addition && site.lines.start > 0 {
             let is_wide = piece.indent.is_empty() && language(path) == Some(SupportLang::Python);
             text.insert_str(0, if is_wide { "\n\n" } else { "\n" });
@@ -129,7 +131,9 @@ impl Judge<'_> {
                     .iter()
                     .any(|it| comment.contains(it))
         };
-        lost > 0 && reply.lines().any(is_elision)
+        let has_lost = lost > 0 || piece.source.lines().any(|line| !text.contains(line.trim()));
+        has_lost
+            && reply.lines().any(|line| is_elision(line) && !piece.source.contains(line.trim()))
             || lost > 6 && lost * 2 > piece.shown.len() && !self.task.says(REMOVING)
     }
 
@@ -149,7 +153,13 @@ impl Judge<'_> {
         // A value that has gone is one that the task names as the old one.
         let changed = only(&new, &old) + &only(&old, &new);
         let is_place = |value: &str| {
-            source.text.contains(&format!("class {value}")) && piece.source.contains("self")
+            let is_member = piece.source.contains("self") || piece.extent == Extent::Addition;
+            let is_type = ["class", "struct", "enum"]
+                .iter()
+                .any(|kind| source.text.contains(&format!("{kind} {value}")));
+            is_member && is_type
+                || value == piece.site.path
+                || plain::words(value).last() == Some(&piece.site.name)
         };
         let lacks =
             |value: &&str| !changed.contains(value.trim_end_matches(".0")) && !is_place(value);
@@ -159,6 +169,14 @@ impl Judge<'_> {
             .find(lacks)
             .map(|value| Defect::Lacks { value: value.into() })
     }
+}
+
+/// Whether the definition `text` has a placeholder for its body.
+fn is_stub(path: &str, text: &str) -> bool {
+    let mut lines =
+        text.lines().map(|line| scan(path, line).code.trim_end_matches([' ', ';', '}']).trim());
+    let last = lines.rfind(|line| !line.is_empty()).unwrap_or("");
+    ["...", "todo!()", "unimplemented!()"].iter().any(|end| last.ends_with(end))
 }
 
 /// The imports for the names that `after` uses anew in `new`. One with no import is a defect or, where it may
