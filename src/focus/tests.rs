@@ -341,6 +341,22 @@ fn an_early_exit_is_written_alone_ahead_of_a_body_that_stays() {
 }
 
 #[test]
+fn what_the_model_makes_up_behind_the_start_of_a_function_is_dropped_and_an_old_value_leads_to_its_line()
+ {
+    let rest: String =
+        (0..30).map(|it| format!("    let unit_{it} = seconds / {it}00_000;\n")).collect();
+    let code = format!("fn show(seconds: u64) {{\n    let short = \"0s\";\n{rest}}}\n");
+    let mut turn = Turn::new(&[("a.rs", &code)], "Make show print its u64 with a capital.");
+    let shown = plan::shown(turn.question().piece().unwrap());
+    assert!(shown.starts_with("fn show") && !shown.contains('}'), "{shown}");
+    let reply = shown.replace("0s", "0S") + "    print(short);\n}";
+    assert_eq!(turn.reply(&reply), Ok(code.replace("0s", "0S")));
+
+    let turn = Turn::new(&[("a.rs", &code)], "No time is shown as \"0s\". Make it \"0ms\".");
+    assert_eq!(turn.question().piece().unwrap().extent, Extent::Line);
+}
+
+#[test]
 fn the_code_is_preferred_to_its_declaration_to_a_document_in_passing_and_to_a_namesake_of_a_string()
 {
     let files = [

@@ -23,11 +23,20 @@ impl<'a> Relevance<'a> {
         // What the code is to have says nothing of where that goes.
         let values = task.values();
         let is_old = |text: &&str| !values.contains(text) && !is_listed(COMMON, text);
+        // In "it is shown as 'a', make it 'b'", the first of two quotations is the old one.
+        let is_replaced = |text: &str| {
+            matches!(&task.phrases[..], [first, _] if first == text) && values.len() == 1
+        };
         let marked = task.tokens.iter().filter(|token| token.is_marked && !token.is_quoted);
         Self {
             marked: marked.map(|token| token.text.as_str()).filter(is_old).collect(),
             stems: task.stems().into_iter().collect(),
-            phrases: task.phrases.iter().map(String::as_str).filter(is_old).collect(),
+            phrases: task
+                .phrases
+                .iter()
+                .map(String::as_str)
+                .filter(|it| is_old(it) || is_replaced(it))
+                .collect(),
         }
     }
 

@@ -136,6 +136,11 @@ fn statements(piece: &Piece, lines: &[&str]) -> usize {
     let end =
         lines.iter().enumerate().filter(|(_, line)| is_last(line)).nth(copies.saturating_sub(1));
     let is_code = language(path).is_some() && !piece.site.name.is_empty();
+    // The model makes up the rest of a block that it has been shown only the start of.
+    let is_cut_open = old.matches('{').count() > old.matches('}').count();
+    if let Some((end, _)) = end.filter(|_| is_code && is_cut_open) {
+        return end + 1;
+    }
     let gap =
         |(end, _)| lines.iter().skip(end).position(|it| it.trim().is_empty()).map(|gap| end + gap);
     end.filter(|_| is_code).and_then(gap).unwrap_or(lines.len())

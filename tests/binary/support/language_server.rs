@@ -39,7 +39,7 @@ impl LanguageServer {
 
     /// A bash script that joins its own input and output to the server.
     pub fn script(&self) -> String {
-        format!("exec 3<>/dev/tcp/127.0.0.1/{}; cat <&0 >&3 & exec cat <&3", self.port)
+        format!("exec 3<>/dev/tcp/127.0.0.1/{} 2>/dev/null; cat <&0 >&3 & exec cat <&3", self.port)
     }
 
     /// The table that names it for Python files.
