@@ -14,18 +14,21 @@ use crate::syntax;
 use crate::workspace::{ProjectPath, Workspace};
 
 const SEARCH_TIME: Duration = Duration::from_secs(1);
+/// How many of the files that use a name are searched for its import.
+const MOST_EXAMPLES: usize = 8;
 const IMPORTS: &str = "import_statement import_from_statement future_import_statement \
     import_declaration use_declaration preproc_include";
 /// What stays ahead of the first import.
 const PREAMBLE: &str = "comment line_comment block_comment hash_bang_line inner_attribute_item \
     package_clause package_declaration string";
 
-/// The statement that gives `source` the name `name`, from the standard library or a module of the project.
+/// The statement that gives `source` the name `name`, from the standard library or a module of the project,
+/// or else as another file has it.
 pub fn statement(workspace: &Workspace, source: &Source, name: &str) -> Option<String> {
     let mut standard = names::known(&source.path)?.imports.iter();
     let has_name = |(_, names): &(&String, &String)| names.split_whitespace().any(|it| it == name);
     let Some((form, _)) = standard.find(has_name) else {
-        return of_project(workspace, source, name);
+        return of_project(workspace, source, name).or_else(|| by_example(workspace, source, name));
     };
     let statement = form.replace("{}", name);
     Some(if is_commonjs(source) {
@@ -43,6 +46,13 @@ fn is_commonjs(source: &Source) -> bool {
 }
 
 fn of_project(workspace: &Workspace, source: &Source, name: &str) -> Option<String> {
+    let statement = match language(&source.path)? {
+        SupportLang::Python => in_python,
+        SupportLang::JavaScript | SupportLang::TypeScript | SupportLang::Tsx => in_javascript,
+        SupportLang::Rust => in_rust,
+        SupportLang::Java => in_java,
+        _ => return None,
+    };
     let symbol = locate::symbols(workspace, &[name], SEARCH_TIME).pop()?;
     let is_alike =
         |path: &&String| language(path) == language(&source.path) && **path != source.path;
@@ -51,15 +61,64 @@ fn of_project(workspace: &Workspace, source: &Source, name: &str) -> Option<Stri
     };
     let definers =
         symbol.definers.iter().filter(is_alike).filter_map(|path| Source::read(workspace, path));
-    let definer = definers.filter(defines).exactly_one().ok()?;
-    match language(&source.path)? {
-        SupportLang::Python => in_python(source, &definer.path, name),
-        SupportLang::JavaScript | SupportLang::TypeScript | SupportLang::Tsx => {
-            in_javascript(source, &definer, name)
+    statement(source, &definers.filter(defines).exactly_one().ok()?, name)
+}
+
+/// The import of `name` in another file of the same language.
+fn by_example(workspace: &Workspace, source: &Source, name: &str) -> Option<String> {
+    let users = locate::users(workspace, name, SEARCH_TIME);
+    let is_alike =
+        |path: &&String| language(path) == language(&source.path) && **path != source.path;
+    let others = users
+        .iter()
+        .filter(is_alike)
+        .take(MOST_EXAMPLES)
+        .filter_map(|path| Source::read(workspace, path));
+    let is_go = language(&source.path) == Some(SupportLang::Go);
+    let statement = |line: &str, is_beside: bool| {
+        let is_relative = ["./", "from .", "super::", "self::"].iter().any(|it| line.contains(it));
+        let (first, last) = (plain::words(line).next()?, plain::words(line).last()?);
+        let binds = |names: &str| names.split(',').any(|it| it.trim() == name);
+        let ahead = line.split([' ', '{', '}']).filter(|it| !it.is_empty()).nth(1);
+        match first {
+            _ if is_relative && !is_beside => None,
+            _ if is_go => {
+                let module = line.trim_start_matches("import").trim();
+                (module.starts_with('"') && module.ends_with(&format!("/{name}\"")))
+                    .then(|| format!("import {module}"))
+            }
+            _ if !line.starts_with(first) => None,
+            "from" => line
+                .split_once(" import ")
+                .filter(|(_, names)| binds(names))
+                .map(|(from, _)| format!("{from} import {name}")),
+            _ if line.contains(',') => None,
+            "import" | "use" if last == name || ahead == Some(name) && line.contains(" from ") => {
+                Some(line.into())
+            }
+            "const" | "var" if ahead == Some(name) && line.contains("= require(") => {
+                Some(line.into())
+            }
+            _ => None,
         }
-        SupportLang::Rust => in_rust(source, &definer, name),
-        _ => None,
-    }
+    };
+    others
+        .filter_map(|other| {
+            let is_beside = folder(&other.path) == folder(&source.path);
+            other.text.lines().find_map(|line| statement(line.trim_end(), is_beside))
+        })
+        .next()
+}
+
+fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// A class of the same package needs none.
+fn in_java(source: &Source, definer: &Source, name: &str) -> Option<String> {
+    let package = definer.text.lines().find_map(|line| line.strip_prefix("package "))?;
+    let is_apart = folder(&source.path) != folder(&definer.path);
+    is_apart.then(|| format!("import {}.{name};", package.trim().trim_end_matches(';')))
 }
 
 fn in_javascript(source: &Source, definer: &Source, name: &str) -> Option<String> {
@@ -77,7 +136,7 @@ fn in_javascript(source: &Source, definer: &Source, name: &str) -> Option<String
         || lists.any(|list| list.split('}').next().is_some_and(has_name));
     let binding =
         if is_default { name.into() } else { is_named.then(|| format!("{{ {name} }}"))? };
-    let folder = ProjectPath::new(source.path.rsplit_once('/').map_or("", |(folder, _)| folder));
+    let folder = ProjectPath::new(folder(&source.path));
     let path = ProjectPath::new(&definer.path).relative_to(&folder);
     let (stem, ending) = path.as_str().rsplit_once('.')?;
     // Node's own modules need the ending, which TypeScript has as `.js` too.
@@ -114,9 +173,9 @@ fn in_rust(source: &Source, definer: &Source, name: &str) -> Option<String> {
     Some(format!("use {};", ["crate"].into_iter().chain(parts).chain([name]).join("::")))
 }
 
-fn in_python(source: &Source, path: &str, name: &str) -> Option<String> {
+fn in_python(source: &Source, definer: &Source, name: &str) -> Option<String> {
+    let path = &definer.path;
     let module = path.strip_suffix(".py")?.trim_end_matches("/__init__").trim_start_matches("src/");
-    let folder = |path: &'_ str| path.rsplit_once('/').map(|(folder, _)| folder.to_owned());
     let is_relative = source.text.contains("\nfrom .") && folder(path) == folder(&source.path);
     Some(match module.rsplit_once('/').filter(|_| is_relative && !path.ends_with("__init__.py")) {
         Some((_, sibling)) => format!("from .{sibling} import {name}"),

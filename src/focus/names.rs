@@ -1,13 +1,14 @@
 //! The names that code uses and nothing defines. It goes by the tree alone, and errs towards defined.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use tree_sitter::Tree;
+use tree_sitter::{Node, Tree};
 
-use super::source::{fence_name, language};
-use crate::plain::is_listed;
+use super::source::{Source, fence_name, language};
+use crate::plain::{self, is_listed};
 use crate::syntax;
 
 /// A name below one of these is taken to be defined by it.
@@ -44,9 +45,9 @@ pub fn undefined(path: &str, text: &str) -> Vec<String> {
     let tree = language(path).and_then(|language| syntax::parse(language, text));
     let (Some(tree), Some(known)) = (tree, known(path)) else { return Vec::new() };
     let (mut bound, mut used) = (HashSet::new(), Vec::new());
-    visit_names(&tree, text, |name, function, is_bound| match is_bound {
-        true => _ = bound.insert((function, name)),
-        false => used.push((function, name)),
+    visit_names(&tree, text, |node, function, is_bound| match is_bound {
+        true => _ = bound.insert((function, syntax::text(node, text))),
+        false => used.push((function, syntax::text(node, text))),
     });
     let is_free = |(function, name): &(Option<usize>, &str)| {
         !bound.contains(&(*function, name)) && !bound.contains(&(None, name))
@@ -54,6 +55,29 @@ pub fn undefined(path: &str, text: &str) -> Vec<String> {
     let free = BTreeSet::from_iter(used.into_iter().filter(is_free).map(|(_, name)| name));
     let is_lacking = |name: &&str| !known.built_in.split_whitespace().any(|word| word == *name);
     free.into_iter().filter(is_lacking).map(String::from).collect()
+}
+
+/// The `lines` of `source` with `new` for the variable `old`, if they bind that and nothing else would change its meaning.
+pub fn renamed(source: &Source, lines: Range<usize>, old: &str, new: &str) -> Option<String> {
+    let tree = syntax::parse(language(&source.path)?, &source.text)?;
+    let (start, code) = (source.lines(0..lines.start).len(), source.lines(lines.clone()));
+    let (mut text, mut done, mut is_own, mut is_safe) = (String::new(), 0, false, true);
+    visit_names(&tree, &source.text, |node, _, is_bound| {
+        if lines.contains(&node.start_position().row) && syntax::text(node, &source.text) == old {
+            // In `{ old }` it names a field as well.
+            is_safe &= [Some(node), node.parent()]
+                .iter()
+                .flatten()
+                .all(|it| !it.kind().starts_with("shorthand"));
+            is_own |= is_bound;
+            text.extend([code.get(done..node.start_byte() - start).unwrap_or(""), new]);
+            done = node.end_byte() - start;
+        }
+    });
+    text += code.get(done..)?;
+    let is_in_format = ["}", ":"].iter().any(|end| text.contains(&format!("{{{old}{end}")));
+    let is_taken = plain::words(code).any(|word| word == new);
+    (is_own && is_safe && !is_in_format && !is_taken).then_some(text)
 }
 
 /// Whether `text` takes in names that it does not list, as by `import *`.
@@ -74,9 +98,9 @@ struct Place<'a> {
 
 /// Shows `visit` each name that is no member, with its outermost function and whether it is bound there.
 fn visit_names<'a>(
-    tree: &Tree,
-    text: &'a str,
-    mut visit: impl FnMut(&'a str, Option<usize>, bool),
+    tree: &'a Tree,
+    text: &str,
+    mut visit: impl FnMut(Node<'a>, Option<usize>, bool),
 ) {
     let (mut cursor, mut above) = (tree.walk(), vec![Place::default()]);
     loop {
@@ -115,7 +139,7 @@ fn visit_names<'a>(
                 && above.iter().rev().nth(1).is_some_and(|it| it.function.is_none());
             let function = place.function.filter(|_| !is_own && parent.kind != "global_statement");
             if place.is_declaring || !is_member && !is_keyword && !is_macro {
-                visit(syntax::text(node, text), function, is_binding || place.is_declaring);
+                visit(node, function, is_binding || place.is_declaring);
             }
         }
         if cursor.goto_first_child() {

@@ -79,6 +79,12 @@ impl Source {
         start.unwrap_or(lines.start)..lines.end
     }
 
+    /// `lines` with their decorators, and the comment above those.
+    pub fn with_comment(&self, lines: Range<usize>) -> Range<usize> {
+        let lines = self.with_decorators(lines);
+        lines.start - self.comment_above(lines.start).lines().count()..lines.end
+    }
+
     /// What one level of a block is indented by.
     pub fn indent_unit(&self) -> &str {
         let lines = self.text.lines().zip(self.text.lines().skip(1));
@@ -124,4 +130,8 @@ pub fn docstring(path: &str, code: &str) -> Range<usize> {
 
 pub fn is_decorator(line: &str) -> bool {
     line.trim_start().starts_with('@') || line.trim_start().starts_with("#[")
+}
+
+pub fn starts_with_comment(code: &str) -> bool {
+    ["//", "/*", "# "].iter().any(|marker| code.trim_start().starts_with(marker))
 }

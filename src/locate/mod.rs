@@ -16,7 +16,7 @@ pub use fences::{ends_in_fence, unfenced};
 pub use mentions::{MOST_MENTIONS, mentions};
 pub use words::{
     Word, is_change_verb, is_file_name, is_kind_of_symbol, is_polite_request, is_question, prose,
-    symbol_names, words,
+    quotations, symbol_names, words,
 };
 
 use crate::code::{FileHits, Scope, is_peripheral, project_files};
@@ -161,6 +161,14 @@ pub fn symbols(workspace: &Workspace, names: &[&str], time: Duration) -> Vec<Sym
         }
     };
     (0..names.len()).map(symbol).filter(|symbol| !symbol.definers.is_empty()).collect()
+}
+
+/// The files that have `name` in their code, as far as those are found within `time`.
+pub fn users(workspace: &Workspace, name: &str, time: Duration) -> Vec<String> {
+    let deadline = Instant::now() + time;
+    let stop = || Instant::now() > deadline;
+    let found = Scope::of(workspace, &stop).symbols(&[name]).unwrap_or_default();
+    found.files.iter().filter_map(|file| file.path.to_str()).map(String::from).collect()
 }
 
 /// Reads a file, unless it may be a secret. Such a file goes to a model only if the model asks for

@@ -1,6 +1,10 @@
 //! What the wording of a prompt shows, with no look at the project.
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::Regex;
 
 use super::fences::{is_fence, unfenced};
 use crate::plain::{self, is_listed};
@@ -12,10 +16,12 @@ const KINDS_OF_SYMBOL: &str =
 const KINDS_OF_FILE: &str = "module file script package";
 const CHANGE_VERBS: &str = "add bump change convert correct create delete edit fix implement make \
     modify move refactor remove rename replace rewrite set update write";
-const QUESTION_WORDS: &str = "what which who why how is are does did explain describe review \
+/// These open a question only at the start of a sentence, and elsewhere go on with a statement.
+const OPENING_WORDS: &str = "which who is are does did";
+const QUESTION_WORDS: &str = "what why how explain describe review \
     summarise summarize show list tell read look find check compare analyse analyze run";
 /// A polite request with one of these asks for an answer, and for no change.
-const TALKING_VERBS: &str = "think know see say help understand suggest recommend give point walk \
+const TALKING_VERBS: &str = "think know see say help understand suggest recommend point walk \
     clarify confirm verify search locate take go be like prefer agree expect consider count outline";
 /// A word after one of these begins a clause.
 const CONNECTIVES: &str = "and then please you also now";
@@ -88,20 +94,45 @@ pub fn prose(task: &str) -> String {
     unfenced(&plain::clip(task, 64 << 10)).filter(|line| !is_fence(line)).collect()
 }
 
+/// Where the quotations are in `prose`, without their marks.
+pub fn quotations(prose: &str) -> impl Iterator<Item = Range<usize>> {
+    static QUOTATION: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r#"(?:^|[^\w])(?:'([^'\n]*)'|"([^"\n]*)"|`([^`\n]+)`|“([^”\n]+)”|‘([^’\n]+)’)"#)
+            .ok()
+    });
+    let found = QUOTATION.iter().flat_map(|quotation| quotation.captures_iter(prose));
+    found.filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()))
+}
+
+/// `prose` in lower case, with a letter in place of each quotation, whose signs and verbs are not the user's.
+fn own_words(prose: &str) -> String {
+    let (mut own, mut start) = (String::new(), 0);
+    for quotation in quotations(prose) {
+        own.extend([&prose[start..quotation.start], "x"]);
+        start = quotation.end;
+    }
+    (own + &prose[start..]).to_lowercase()
+}
+
 /// Whether `prose` asks only for an answer. In doubt it does not.
 pub fn is_question(prose: &str) -> bool {
-    let lower = prose.to_lowercase();
+    let lower = own_words(prose);
+    let mut sentences = lower.split(['!', '\n']).flat_map(|part| part.split(". "));
+    let is_opened = sentences.any(|it| is_listed(OPENING_WORDS, plain::first_word(it.trim()).0));
     let (mut openers, mut asks_for_more) = (Vec::new(), false);
     for clause in lower.split([',', ';', ':', '!', '?', '\n']).flat_map(|part| part.split(". ")) {
         let mut previous = None;
+        let is_addressed =
+            ["can you", "could you", "would you", "will you"].iter().any(|it| clause.contains(it));
         for word in clause.split_whitespace() {
-            if previous.is_none_or(|previous| is_listed(CONNECTIVES, previous)) {
+            if previous.is_none_or(|it| is_listed(CONNECTIVES, it) && (it != "you" || is_addressed))
+            {
                 openers.push(word);
             }
             // In "look at a.py and double the limit", the second verb is the request.
             asks_for_more |= matches!(previous, Some("and" | "then"))
                 && word.chars().all(char::is_alphabetic)
-                && ![QUESTION_WORDS, CONNECTIVES, "the its say"]
+                && ![QUESTION_WORDS, OPENING_WORDS, CONNECTIVES, "the its say"]
                     .iter()
                     .any(|list| is_listed(list, word));
             previous = Some(word);
@@ -113,13 +144,15 @@ pub fn is_question(prose: &str) -> bool {
     };
     !is_polite_request(prose)
         && !has(CHANGE_VERBS, &["修改", "改成", "改为", "修复", "添加", "删除", "重命名"])
-        && (lower.contains(['?', '？'])
-            || !asks_for_more && has(QUESTION_WORDS, &["什么", "解释", "吗"]))
+        && (lower.contains('？')
+            || lower.split_whitespace().any(|word| word.len() > 1 && word.ends_with('?'))
+            || lower.trim_end().ends_with('?')
+            || !asks_for_more && (is_opened || has(QUESTION_WORDS, &["什么", "解释", "吗"])))
 }
 
 /// Whether `prose` asks for work in the form of a question, as in "could you lower …" or "would you mind renaming …".
 pub fn is_polite_request(prose: &str) -> bool {
-    let lower = prose.to_lowercase();
+    let lower = own_words(prose);
     let words = Vec::from_iter(plain::words(&lower).take(MOST_WORDS));
     let is_about_words = |verb: &str| {
         let stem = verb.strip_suffix("ing").unwrap_or(verb);
@@ -127,6 +160,11 @@ pub fn is_polite_request(prose: &str) -> bool {
         forms.iter().any(|form| is_listed(QUESTION_WORDS, form) || is_listed(TALKING_VERBS, form))
     };
     (0..words.len()).any(|start| match &words[start..] {
+        [_, _, "give", "me" | "us", ..] => false,
+        ["any", "chance", ..] | ["be", "possible", "to", ..] | ["how", "about", ..] => true,
+        ["could" | "can", subject, "also" | "please", ..] if !is_listed("i you we", subject) => {
+            true
+        }
         [modal, "you" | "we", rest @ ..] if is_listed("can could would will", modal) => {
             let is_filler =
                 |word: &&&str| is_listed("please mind just also kindly maybe quickly", word);
@@ -180,12 +218,21 @@ mod tests {
             "How do I fix a.py?",
             "In a.py, why is it slow",
             "a.py 是做什么的",
+            "Could you give me an overview of a.py?",
+            "which module parses dates",
         ] {
             assert!(is_question(question), "{question}");
         }
         for request in [
             "Can you fix a.py?",
             "Read a.py and remove the loop",
+            "Could you give `Limiter` a clear method?",
+            "Hi, could `escape` also turn tabs into blanks?",
+            "After the URL, append \". Is it mounted?\"",
+            "micros(1) gives 100, which is ten times too small",
+            "The error does not tell you what was passed",
+            "ANSI misses [?25l, so allow a ? after the bracket",
+            "parse drops the last line and is slow",
             "Find the timeout in a.py and double it",
             "When the list is empty, average in a.py should return 0.",
             "把 a.py 的超时改成 5，可以吗",

@@ -5,19 +5,23 @@ use std::rc::Rc;
 use ast_grep_language::SupportLang;
 use itertools::Itertools;
 
-use super::search::{CONSTRUCTORS, Candidate, Found, NAMED};
+use super::candidate::{Candidate, has_code};
+use super::rank::{CONSTRUCTORS, NAMED};
+use super::search::Found;
 use crate::bus::{Clue, Extent, Piece};
 use crate::code::{Definition, DefinitionKind};
 use crate::focus::lines::scan;
 use crate::focus::source::{Source, docstring, indent, language};
-use crate::focus::task::{COMMON, Task, Token};
+use crate::focus::task::{COMMON, Task, Token, stem};
 use crate::plain::{self, is_listed};
 
-const VERBS: &str = "add write create implement define new need needs give provide";
+const VERBS: &str = "add write create implement define new need needs give provide put";
 const KINDS: &str =
     "function method helper fn func def property getter setter accessor predicate classmethod";
 /// A name beside one of these is that of a parameter, whatever it is to hold.
 const PARAMETERS: &str = "optional keyword parameter param argument arg kwarg option flag";
+/// The most words between the verb and the new name.
+const MOST_APART: usize = 10;
 /// The most that is shown of the code around it.
 const CONTEXT_BYTES: usize = 700;
 
@@ -29,6 +33,8 @@ pub struct Addition {
     pub owner: Option<String>,
     /// The functions that it is to stand beside, or the type if that has none.
     siblings: Vec<Definition>,
+    /// The one of those that the task puts it next to, or else the last.
+    neighbour: Option<Definition>,
     /// The definitions that the task names, which it may use.
     mentioned: Vec<Candidate>,
 }
@@ -36,7 +42,8 @@ pub struct Addition {
 impl Addition {
     /// The function that `task` asks for, if it has a name that is new and a place.
     pub fn find(task: &Task, found: &Found) -> Option<Self> {
-        let is_mentioned = |candidate: &&Candidate| task.names(candidate.name()) > 0;
+        let is_mentioned =
+            |candidate: &&Candidate| !candidate.is_loose() && task.names(candidate.name()) > 0;
         let mentioned = Vec::from_iter(found.candidates.iter().filter(is_mentioned).cloned());
         let is_type = |it: &&Candidate| it.kind() == Some(DefinitionKind::Type);
         let named_type = mentioned.iter().filter(is_type).find(|it| task.names(it.name()) >= NAMED);
@@ -46,8 +53,13 @@ impl Addition {
         let owner = owner.map(|owner| owner.name().to_owned());
         let all = source.definitions();
         let is_beside = |it: &&Definition| it.owner == owner && !it.is_local;
+        // There a method may be called as a field is.
+        let has_own_fields = owner.is_some()
+            && matches!(language(&source.path), Some(SupportLang::Rust | SupportLang::Java));
         let is_new = |name: &&str| {
-            all.iter().filter(is_beside).all(|it| it.name != *name)
+            all.iter()
+                .filter(is_beside)
+                .all(|it| it.name != *name || has_own_fields && it.kind == DefinitionKind::Value)
                 && mentioned.iter().all(|it| it.name() != *name || owner.is_some() && !is_type(&it))
         };
         let is_parameter = |token: &&Token| {
@@ -55,8 +67,23 @@ impl Addition {
                 || is_listed(PARAMETERS, &token.after)
                 || task.prose.contains(&format!("{}=", token.text))
         };
-        let offered = task.tokens.iter().filter(|token| token.is_called || !is_parameter(token));
-        let name = offered.filter_map(offered_name).find(is_new)?.to_owned();
+        let parameters =
+            Vec::from_iter(task.tokens.iter().filter(is_parameter).filter(|it| !it.is_called));
+        // It follows the verb, in the same sentence or nearly so.
+        let is_asked = |index: &usize| {
+            let is_verb = |it: &Token| {
+                let word = it.text.to_lowercase();
+                is_listed(VERBS, &word)
+                    || word == "have" && it.before == "to"
+                    || is_listed("get want like", &word) && task.says(KINDS)
+            };
+            task.tokens[index.saturating_sub(MOST_APART)..*index].iter().any(is_verb)
+        };
+        let offered = (0..task.tokens.len()).filter(is_asked).map(|index| &task.tokens[index]);
+        let offered = offered.filter(|token| parameters.iter().all(|it| it.text != token.text));
+        let is_placed = task.says("alongside beside") || task.prose.contains("next to");
+        let name =
+            offered.filter_map(|token| offered_name(token, is_placed)).find(is_new)?.to_owned();
         let is_function = |it: &&Definition| it.kind == DefinitionKind::Function;
         let mut siblings =
             Vec::from_iter(all.iter().filter(is_beside).filter(is_function).cloned());
@@ -68,18 +95,15 @@ impl Addition {
         let is_possible = !is_field
             && language(&source.path).is_some()
             && (owner.is_none() || !siblings.is_empty());
-        (is_possible && task.says(VERBS)).then_some(Self {
-            name,
-            source,
-            owner,
-            siblings,
-            mentioned,
-        })
+        let is_named = |it: &&Definition| task.names(&it.name) >= NAMED;
+        let neighbour =
+            siblings.iter().rfind(is_named).filter(|_| is_placed).or(siblings.last()).cloned();
+        is_possible.then_some(Self { name, source, owner, siblings, neighbour, mentioned })
     }
 
-    /// It goes after the last of its siblings, or else at the end of the file.
+    /// It goes after its neighbour, or else at the end of the file.
     pub fn piece(&self) -> Piece {
-        let last = self.siblings.last();
+        let last = self.neighbour.as_ref();
         let line = last.map_or(self.source.line_count(), |last| last.lines.end);
         Piece {
             site: self.source.site(&self.name, line..line, Clue::Name),
@@ -90,8 +114,8 @@ impl Addition {
         }
     }
 
-    /// The code that it is to fit in with: its type with the constructor and the shortest methods, or what it is to use.
-    pub fn context(&self) -> String {
+    /// The code that it is to fit in with: its type with the constructor and a few short methods, or what it is to use.
+    pub fn context(&self, task: &Task) -> String {
         let Some(owner) = &self.owner else {
             let used = self.mentioned.iter().filter(|it| it.kind().is_some()).take(2);
             return used.map(|it| head(&it.source, it.lines().start)).join("");
@@ -111,7 +135,14 @@ impl Addition {
             }
         });
         let is_constructor = |it: &Definition| is_listed(CONSTRUCTORS, &it.name);
-        let ranked = self.siblings.iter().sorted_by_key(|it| (!is_constructor(it), bare(it).len()));
+        let stems = task.stems();
+        let is_akin = |it: &Definition| {
+            plain::name_words(&it.name)
+                .iter()
+                .any(|word| stems.iter().any(|it| it.starts_with(&stem(word))))
+        };
+        let ranked = self.siblings.iter().filter(|it| has_code(&self.source, it));
+        let ranked = ranked.sorted_by_key(|it| (!is_constructor(it), !is_akin(it), bare(it).len()));
         for code in ranked.take(3).map(bare) {
             context.extend((context.len() + code.len() <= CONTEXT_BYTES).then_some(code));
         }
@@ -122,7 +153,7 @@ impl Addition {
     pub fn opening(&self, task: &Task) -> String {
         use SupportLang::*;
         let sibling =
-            self.siblings.last().map_or("", |last| self.source.line(last.lines.start).trim());
+            self.neighbour.as_ref().map_or("", |last| self.source.line(last.lines.start).trim());
         let lead = match (language(&self.source.path), &self.owner) {
             (Some(Python), Some(_)) if task.says("property") => "@property\ndef ",
             _ if task.says("getter setter")
@@ -142,6 +173,13 @@ impl Addition {
                     self.name
                 );
             }
+            // The file sets its functions as members of an object, as in `exports.f = …`.
+            (Some(JavaScript | TypeScript | Tsx), _)
+                if let Some((object, _)) =
+                    sibling.split_once(" = ").and_then(|(target, _)| target.rsplit_once('.')) =>
+            {
+                return format!("{object}.{} =", self.name);
+            }
             (Some(JavaScript | TypeScript | Tsx), Some(_)) => "",
             (Some(JavaScript | TypeScript | Tsx), None) if sibling.starts_with("export") => {
                 "export function "
@@ -154,13 +192,20 @@ impl Addition {
 }
 
 /// The name in `token`, if that is written or introduced as the name of a function.
-fn offered_name(token: &Token) -> Option<&str> {
-    let name = plain::words(&token.text).next().filter(|name| token.text.starts_with(name))?;
-    let is_called = token.is_called || token.text[name.len()..].starts_with('(');
-    let is_introduced = is_listed(KINDS, &token.before)
+fn offered_name(token: &Token, is_placed: bool) -> Option<&str> {
+    // A quotation may be a whole signature.
+    let (name, is_called) = match token.text.split_once('(') {
+        Some((head, _)) => (plain::words(head).last().filter(|name| head.ends_with(name))?, true),
+        None => (
+            plain::words(&token.text).next().filter(|name| token.text.starts_with(name))?,
+            token.is_called,
+        ),
+    };
+    let is_introduced = is_placed && !is_listed("to alongside beside and", &token.before)
+        || is_listed(KINDS, &token.before)
         || is_listed("called named", &token.before)
         || is_listed(KINDS, &token.after)
-            && !is_listed("public private static async helper small every each", name);
+            && !is_listed("pub const public private static async helper small every each", name);
     let is_name = !name.starts_with(|first: char| first.is_ascii_digit())
         && !is_listed(KINDS, name)
         && (is_called || token.is_quoted || !is_listed(COMMON, name));

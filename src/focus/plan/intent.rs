@@ -11,8 +11,10 @@ const WISHES: &str = "should must shall need needs has instead not never always 
     crash crashes fails failing error raise raises throw throws return returns gives ignores missing lacks \
     default defaults use give let allow accept support handle keep lower increase decrease reduce limit \
     mark decorate derive import reword turn swap switch drop skip please want shouldn doesn isn won \
-    mustn cannot expect expected rather ought prefer become becomes";
+    mustn cannot expect expected rather ought prefer become becomes treat cap append restore \
+    disable enable stop prevent ensure validate reject strip trim clamp put undefined";
 /// A first prompt of so many words that is no question reports a fault, unless it has one of those that follow.
+/// A name from the code counts as several.
 const REPORT_WORDS: usize = 9;
 const PLEASANTRIES: &str = "thanks thank hello wonder wondering curious understand know";
 /// A clause that begins with one of these is about more than one place.
@@ -25,21 +27,31 @@ const REFERRING: &str = "same again too previous earlier undo revert back";
 pub fn is_one_change(task: &Task, is_first_turn: bool) -> bool {
     let is_wish =
         |token: &Token| locate::is_change_verb(&token.text) || token.text.ends_with("Error");
+    let length: usize = task.tokens.iter().map(|it| if it.is_marked { 3 } else { 1 }).sum();
     let has_wish = task.says(WISHES)
         || task.tokens.iter().any(is_wish)
         || locate::is_polite_request(&task.prose)
         || !task.frames.is_empty()
         || ARROWS.iter().any(|arrow| task.prose.contains(arrow))
         || !task.prose.is_ascii()
-        || is_first_turn && task.tokens.len() >= REPORT_WORDS && !task.says(PLEASANTRIES);
-    let lower = task.prose.to_lowercase();
+        || is_first_turn && length >= REPORT_WORDS && !task.says(PLEASANTRIES);
+    let lower = task.told.to_lowercase();
     let is_forbidden = ["n't change anything", "not change anything", "tell me"]
         .iter()
         .any(|it| lower.contains(it));
     let is_referring = !is_first_turn && task.says(REFERRING);
+    // A remark behind a report, such as "Missing import?" or "Can you take a look?", asks for no answer.
+    let ahead =
+        task.prose.split('?').next().and_then(|it| it.rsplit_once(". ").or(it.rsplit_once('\n')));
+    let is_remark = ahead.is_some_and(|(report, _)| {
+        !locate::is_question(report) && report.split_whitespace().count() >= REPORT_WORDS / 2
+    }) && !task.says("why what how which where explain");
+    let is_asking = [". Is ", ". Are ", ". Does ", ". Do ", ". Did ", ". Should "]
+        .iter()
+        .any(|it| task.prose.contains(it));
     has_wish
         && !is_forbidden
-        && !locate::is_question(&task.prose)
+        && (is_remark && !is_asking || !locate::is_question(&task.prose))
         && !is_referring
         && !is_wide(task)
 }

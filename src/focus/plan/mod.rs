@@ -1,16 +1,20 @@
 //! Decides what a small model is asked next. That depends only on the project and on the turn so far.
 
 mod addition;
+mod candidate;
 mod guess;
 mod intent;
 mod operations;
 mod question;
+mod rank;
 mod relevance;
+mod rename;
 mod rewrite;
 mod search;
 mod view;
 
 use itertools::Itertools;
+pub use relevance::has_in_string;
 pub use view::{is_about_comments, shown, whole};
 
 use super::task::Task;
@@ -97,7 +101,7 @@ impl Planner<'_> {
         let written = Vec::from_iter(written.filter_map(|sample| sample.focus.piece()));
         if let Some(last) = written.last() {
             let is_due =
-                |it: &search::Candidate| written.iter().all(|done| done.site.name != it.name());
+                |it: &candidate::Candidate| written.iter().all(|done| done.site.name != it.name());
             operations.retain_mut(|operation| match operation {
                 Operation::Rewrite(listed)
                     if listed.iter().any(|it| it.name() == last.site.name) =>

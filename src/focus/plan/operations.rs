@@ -3,27 +3,29 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
-use serde_json::json;
 
 use super::addition::Addition;
+use super::candidate::Candidate;
 use super::intent::second_clause;
+use super::rank::NAMED;
 use super::relevance::Relevance;
-use super::search::{Candidate, Found, NAMED};
+use super::rename;
+use super::search::Found;
 use crate::bus::{Alternative, Clue};
 use crate::code::DefinitionKind;
 use crate::focus::edit::Edit;
 use crate::focus::source::{Source, language};
 use crate::focus::task::{Task, Token};
 use crate::focus::{imports, names};
-use crate::plain::{self, is_listed};
+use crate::plain::is_listed;
 use crate::workspace::Workspace;
 
 const MOST_RIVALS: usize = 4;
+/// How many files are searched for a name that lacks its import.
+const MOST_IMPORTERS: usize = 12;
 /// A definition with less is not offered, unless the task names its file.
 const LEAST_SCORE: f64 = 12.0;
-const RENAMING: &str = "rename renamed renaming renames call called name named";
-const ABOUT_IMPORTS: &str =
-    "import imports imported include nameerror referenceerror defined undefined undeclared scope";
+const ABOUT_IMPORTS: &str = "import imports imported include nameerror referenceerror defined undefined undeclared scope symbol";
 
 #[derive(Clone)]
 pub enum Operation {
@@ -58,7 +60,8 @@ pub fn possible(
     found: &Found,
     has_tools: bool,
 ) -> Vec<Operation> {
-    let (rename, addition) = (rename(task, found), Addition::find(task, found));
+    let (rename, addition) =
+        (rename::find(task, &found.candidates).map(Operation::Call), Addition::find(task, found));
     if found.names_more {
         return rename.map_or(Vec::new(), |rename| vec![rename, Operation::Other]);
     }
@@ -138,7 +141,8 @@ fn contains(outer: &Candidate, inner: &Candidate) -> bool {
 
 /// Whether the line of `file` that `task` is most about is outside all of its `definitions`.
 fn is_outside(task: &Task, file: &Candidate, definitions: &[&Candidate]) -> bool {
-    let own = || definitions.iter().filter(|it| Rc::ptr_eq(&it.source, &file.source));
+    let own =
+        || definitions.iter().filter(|it| Rc::ptr_eq(&it.source, &file.source) && !it.is_loose());
     let lines = Vec::from_iter(file.source.text.lines());
     let scores = Relevance::of(task).scores(&lines, "");
     let best = scores.iter().position_max_by(|one, other| one.total_cmp(other));
@@ -160,59 +164,40 @@ fn are_listed(task: &Task, candidates: &[Candidate]) -> bool {
     places.len() > 1 && places.windows(2).all(is_joined) && task.says("and")
 }
 
-fn rename(task: &Task, found: &Found) -> Option<Operation> {
-    let defined = |token: &Token| found.candidates.iter().find(|it| it.name() == bare(token));
-    let is_target = |token: &&Token| {
-        is_listed("to as into called named be", &token.before)
-            && !is_listed(RENAMING, &token.text)
-            && plain::words(bare(token)).next() == Some(bare(token))
-            && !token.text.starts_with(|first: char| first.is_ascii_digit())
-            && !is_listed("a an the", &token.text)
-    };
-    let (place, new) =
-        task.tokens.iter().find_position(|it| is_target(it) && defined(it).is_none())?;
-    let earlier = task.tokens[..place].iter().rev().filter(|token| !bare(token).is_empty());
-    let mut earlier =
-        earlier.filter(|it| !it.is_qualifier).filter_map(|it| Some((it, defined(it)?)));
-    let places = if task.prose.contains("name of") { "in" } else { "in of" };
-    let (token, old) = earlier.find(|(it, _)| !is_listed(places, &it.before))?;
-    // In "rename the parameter a of f to b" the definition keeps its name.
-    let is_asked = task.says(RENAMING) && !task.says("parameter argument variable local");
-    let is_owned =
-        task.tokens.iter().any(|it| old.full_name().starts_with(&format!("{}.", it.text)));
-    let query = if is_owned { old.full_name() } else { bare(token).into() };
-    let label = format!("rename {} to {}", old.name(), bare(new));
-    let args = json!({"query": query, "replacement": bare(new), "mode": "symbol"});
-    is_asked.then(|| {
-        Operation::Call(Alternative { label, call: Some(("replace_pattern".into(), args)) })
-    })
-}
-
-fn bare(token: &Token) -> &str {
-    token.text.trim_end_matches("()")
-}
-
-/// The import that the file of the likeliest site lacks, if `task` is about that.
+/// The import that a file lacks, if `task` is about that: its own file, that of the likeliest site, or another that uses the name.
 fn import(
     workspace: &Workspace,
     task: &Task,
     found: &Found,
     sites: &[Candidate],
 ) -> Option<Operation> {
-    let is_asked = task.words.iter().any(|word| is_listed(ABOUT_IMPORTS, &word.to_lowercase()));
-    let source: &Source =
-        found.file.as_ref().or(sites.first().map(|site| &site.source)).filter(|_| is_asked)?;
-    let lacking = names::undefined(&source.path, &source.text);
-    let named = Vec::from_iter(lacking.iter().filter(|name| task.words.contains(*name)).cloned());
-    let asked = task.tokens.iter().filter(|it| {
-        it.before == "import" && !source.text.contains(&format!("import {}", it.text))
+    let is_asked = task.words.iter().any(|word| is_listed(ABOUT_IMPORTS, &word.to_lowercase()))
+        || task.told.to_lowercase().contains("cannot find");
+    let own = found.file.as_ref().or(sites.first().map(|site| &site.source)).filter(|_| is_asked);
+    let others =
+        found.candidates.iter().map(|it| &it.source).filter(|_| is_asked && found.file.is_none());
+    let statements = |source: &Source, wanted: Vec<String>| {
+        let statements =
+            wanted.iter().filter_map(|name| imports::statement(workspace, source, name));
+        Some(Vec::from_iter(statements.take(4))).filter(|it| !it.is_empty())
+    };
+    let mut sources = own.into_iter().chain(others).unique_by(|it| &it.path).take(MOST_IMPORTERS);
+    let named = sources.find_map(|source| {
+        let mut lacking = names::undefined(&source.path, &source.text);
+        lacking.retain(|name| task.words.contains(name));
+        Some((source, statements(source, lacking)?))
     });
-    let mut wanted = if named.is_empty() { lacking } else { named };
-    if wanted.is_empty() {
-        wanted.extend(asked.map(|token| token.text.clone()));
-    }
-    let statements = wanted.iter().filter_map(|name| imports::statement(workspace, source, name));
-    let statements = Vec::from_iter(statements.take(4));
+    let (source, statements) = named.or_else(|| {
+        let source = own?;
+        let asked = task.tokens.iter().filter(|it| {
+            it.before == "import" && !source.text.contains(&format!("import {}", it.text))
+        });
+        let lacking = statements(source, names::undefined(&source.path, &source.text));
+        Some((
+            source,
+            lacking.or_else(|| statements(source, asked.map(|it| it.text.clone()).collect()))?,
+        ))
+    })?;
     let edit = imports::edit(source, &statements)?;
     let label = format!("add the missing {}", statements.join(", "));
     let args = Edit::arguments(source, &[edit]);

@@ -90,7 +90,7 @@ fn guard(task: &Task, piece: Piece, notes: &str, seed: Option<u32>) -> Focus {
 
 pub fn addition(task: &Task, addition: &Addition, seed: Option<u32>) -> Focus {
     let piece = addition.piece();
-    let (context, language) = (addition.context(), fence_name(&piece.site.path));
+    let (context, language) = (addition.context(task), fence_name(&piece.site.path));
     let context = match context.is_empty() {
         true => context,
         false => format!("```{language}\n{context}```\n\n"),

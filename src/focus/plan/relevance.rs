@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::search::phrase_share;
-use crate::focus::task::{COMMON, Task, stem};
+use crate::focus::task::{COMMON, Task, is_own_name, stem};
 use crate::plain::{self, is_listed};
 
 /// What a line is worth that has a phrase of the task, if no other line has it.
@@ -16,6 +15,7 @@ pub struct Relevance<'a> {
     marked: HashSet<&'a str>,
     stems: HashSet<String>,
     phrases: Vec<&'a str>,
+    compounds: Vec<&'a str>,
 }
 
 impl<'a> Relevance<'a> {
@@ -23,20 +23,12 @@ impl<'a> Relevance<'a> {
         // What the code is to have says nothing of where that goes.
         let values = task.values();
         let is_old = |text: &&str| !values.contains(text) && !is_listed(COMMON, text);
-        // In "it is shown as 'a', make it 'b'", the first of two quotations is the old one.
-        let is_replaced = |text: &str| {
-            matches!(&task.phrases[..], [first, _] if first == text) && values.len() == 1
-        };
         let marked = task.tokens.iter().filter(|token| token.is_marked && !token.is_quoted);
         Self {
             marked: marked.map(|token| token.text.as_str()).filter(is_old).collect(),
             stems: task.stems().into_iter().collect(),
-            phrases: task
-                .phrases
-                .iter()
-                .map(String::as_str)
-                .filter(|it| is_old(it) || is_replaced(it))
-                .collect(),
+            phrases: task.old_phrases().into_iter().filter(|it| !is_listed(COMMON, it)).collect(),
+            compounds: task.old_compounds(),
         }
     }
 
@@ -64,13 +56,14 @@ impl<'a> Relevance<'a> {
             let stems = stems.filter(|it| self.stems.contains(it)).unique();
             let weight = |stem: &String| if own.contains(stem) { 0.3 } else { 1.0 };
             // A name in backticks has led to the definition, and is no line of it.
-            let is_its_name =
-                |phrase: &str| !phrase.contains(' ') && plain::words(phrase).last() == Some(name);
-            let phrases =
-                self.phrases.iter().filter(|it| !is_its_name(it) && phrase_share(it, line) > 0.0);
+            let phrases = self
+                .phrases
+                .iter()
+                .filter(|it| !is_own_name(it, name) && phrase_share(it, line) > 0.0);
+            let compounds = self.compounds.iter().filter(|it| has_in_string(line, it));
             (marked.map(|word| (format!("={word}"), 2.0)))
                 .chain(stems.map(|stem| (stem.clone(), weight(&stem))))
-                .chain(phrases.map(|phrase| (format!("'{phrase}"), QUOTED)))
+                .chain(phrases.chain(compounds).map(|phrase| (format!("'{phrase}"), QUOTED)))
                 .collect()
         };
         let terms = Vec::from_iter(lines.iter().map(terms));
@@ -78,4 +71,42 @@ impl<'a> Relevance<'a> {
         let score = |(term, weight): &(String, f64)| weight / counts[term] as f64;
         terms.iter().map(|terms| terms.iter().map(score).sum()).collect()
     }
+}
+
+/// How much of `phrase` is in `text`, from 0 to 1. A message may have values in it that the code does not.
+pub fn phrase_share(phrase: &str, text: &str) -> f64 {
+    let words = Vec::from_iter(phrase.split(' '));
+    // A short one is a part of many a name and number.
+    let is_literal =
+        || ['"', '\'', '`'].iter().any(|it| text.contains(&format!("{it}{phrase}{it}")));
+    let is_word = || plain::words(text).any(|word| word == phrase);
+    if text.contains(phrase) && is_literal() {
+        return 1.0;
+    } else if text.contains(phrase) && (phrase.len() > 7 || phrase.len() > 2 && is_word()) {
+        return if has_in_string(text, phrase) { 0.8 } else { 0.5 };
+    }
+    let length = if words.len() > 3 { 3 } else { 2 };
+    let runs = words.windows(length).map(|run| run.join(" "));
+    let is_there = |run: &String| {
+        run.len() > 9 && (has_in_string(text, run) || length > 2 && text.contains(run))
+    };
+    runs.filter(is_there).count() as f64 / words.len().saturating_sub(length - 1).max(2) as f64
+}
+
+/// Whether `text` has `word`, with no letter or digit next to it, after a quotation mark in its line.
+pub fn has_in_string(text: &str, word: &str) -> bool {
+    text.match_indices(word).any(|(at, _)| {
+        let (ahead, behind) = (&text[..at], &text[at + word.len()..]);
+        let line = ahead.chars().rev().take_while(|sign| *sign != '\n').take(200);
+        !ahead.ends_with(char::is_alphanumeric)
+            && !behind.starts_with(char::is_alphanumeric)
+            && line.filter(|sign| "\"'`".contains(*sign)).count() % 2 == 1
+    })
+}
+
+pub fn has_number(text: &str, number: &str) -> bool {
+    let is_joined = |sign: char| sign.is_alphanumeric() || sign == '_';
+    text.match_indices(number).any(|(at, _)| {
+        !text[..at].ends_with(is_joined) && !text[at + number.len()..].starts_with(is_joined)
+    })
 }

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
+use super::candidate::Candidate;
 use super::guess::{Faulty, is_vague};
-use super::search::Candidate;
-use super::{Move, Planner, question, view};
+use super::view::{self, Aim};
+use super::{Move, Planner, question};
 use crate::bus::{Clue, Extent, Piece, Site};
-use crate::focus::source::{Source, is_decorator};
+use crate::focus::source::{Source, is_decorator, starts_with_comment};
 use crate::focus::task::Task;
 use crate::locate::REWRITE_BYTES;
 use crate::plain;
@@ -24,32 +25,41 @@ pub struct Target {
     site: Site,
     /// Its text as the turn found it.
     source: String,
-    /// The line of that which a traceback names.
-    pinned: Option<usize>,
+    aim: Aim,
 }
 
 impl Target {
-    /// Its decorators are a part of it where `task` may be about those.
+    /// Its decorators and its comment are a part of it where `task` may be about those.
     pub fn of(candidate: &Candidate, task: &Task) -> Self {
         let (mut site, file) = (candidate.site(), Rc::clone(&candidate.source));
         let whole = file.with_decorators(site.lines.clone());
         let is_named = plain::words(file.lines(whole.start..site.lines.start))
             .any(|it| it.len() > 3 && task.words.contains(it));
-        if task.says(question::MODIFIERS) || is_named {
+        let within = candidate.is_loose().then(|| candidate.lines());
+        if within.is_some() {
+            site.lines = 0..file.line_count();
+        } else if view::is_about_comments(task) {
+            site.lines = file.with_comment(site.lines);
+        } else if task.says(question::MODIFIERS) || is_named {
             site.lines = whole;
         }
-        let pinned = candidate.line.map(|line| line - site.lines.start);
-        Self { source: file.lines(site.lines.clone()).into(), file, site, pinned }
+        let aim = Aim { pinned: candidate.line.map(|line| line - site.lines.start), within };
+        Self { source: file.lines(site.lines.clone()).into(), file, site, aim }
     }
 
     /// The site of `piece`, unless it takes another search to know it.
     pub(super) fn again(workspace: &Workspace, piece: &Piece) -> Option<Self> {
         let Piece { site, source, extent, .. } = piece;
-        if *extent == Extent::Addition || site.clue == Clue::Traceback {
+        if *extent == Extent::Addition || site.clue == Clue::Traceback || site.name.is_empty() {
             return None;
         }
         let file = Source::read(workspace, &site.path).filter(|file| file.hash == site.hash)?;
-        Some(Self { file: file.into(), site: site.clone(), source: source.clone(), pinned: None })
+        Some(Self {
+            file: file.into(),
+            site: site.clone(),
+            source: source.clone(),
+            aim: Aim::default(),
+        })
     }
 
     /// The site of a sample that has failed its check. The next starts from what was there before, and replaces it.
@@ -60,6 +70,7 @@ impl Target {
         let namesakes =
             file.definitions().into_iter().filter(|it| it.name == *name && !it.is_local);
         let now = match namesakes.min_by_key(|it| it.lines.start.abs_diff(lines.start)) {
+            Some(it) if starts_with_comment(&last.source) => file.with_comment(it.lines),
             Some(it) if is_decorator(&last.source) => file.with_decorators(it.lines),
             Some(definition) => definition.lines,
             None => name.is_empty().then(|| 0..file.line_count())?,
@@ -69,14 +80,17 @@ impl Target {
             source: source.into(),
             site: file.site(name, now, *clue),
             file: file.into(),
-            pinned: None,
+            aim: Aim {
+                pinned: last.shown.first().copied().filter(|_| name.is_empty()),
+                within: None,
+            },
         })
     }
 }
 
 impl Planner<'_> {
     pub(super) fn rewrite(&self, target: &Target) -> Move {
-        let (Self { workspace, turn, task, conditions }, Target { file, site, source, pinned }) =
+        let (Self { workspace, turn, task, conditions }, Target { file, site, source, aim }) =
             (self, target);
         let earlier_tries = (turn.try_number as usize).saturating_sub(1);
         let as_told = match is_vague(task, site) {
@@ -95,7 +109,7 @@ impl Planner<'_> {
                 return Move::Ask(focus.into());
             }
         }
-        let views = view::views(site, source, *pinned, task);
+        let views = view::views(site, source, aim, task);
         let Some(piece) = views.iter().cycle().nth(turn.asked()) else { return Move::Leave };
         self.out_of_samples(piece, file.text.len() > REWRITE_BYTES).unwrap_or_else(|| {
             let failure = turn.failed().next().map_or(String::new(), |(_, check)| {

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::relevance::{QUOTED, Relevance};
+use super::relevance::{QUOTED, Relevance, has_number};
 use crate::bus::{Extent, Piece, Site};
 use crate::focus::lines::{Kind, kinds, scan};
-use crate::focus::source::{docstring, indent, language};
-use crate::focus::task::{COMMON, Task};
+use crate::focus::source::{docstring, indent, language, starts_with_comment};
+use crate::focus::task::{COMMON, Task, Token};
 use crate::locate::REWRITE_BYTES;
 use crate::plain::{self, is_listed};
 
@@ -19,6 +19,7 @@ const MEDIUM_BYTES: usize = 800;
 const WINDOW_BYTES: usize = 500;
 const CONDITIONS: &str = "if when unless case whenever";
 const EXITS: &str = "raise raises throw throws return reject refuse panic";
+const PARAMETERS: &str = "parameter param argument arg";
 const EDGES: &str = "empty blank negative zero";
 /// A line with this score has a name or a number from the task that no other has.
 const TELLING: f64 = 2.0;
@@ -31,6 +32,15 @@ pub fn is_about_comments(task: &Task) -> bool {
         })
 }
 
+/// What is known of where in a site the change goes, in lines counted from its start.
+#[derive(Clone, Default)]
+pub struct Aim {
+    /// The line that a traceback names.
+    pub pinned: Option<usize>,
+    /// The only lines that may be shown, where the site is a whole file.
+    pub within: Option<Range<usize>>,
+}
+
 /// The lines of a site that have code, with how much the task is about each.
 struct Code<'a> {
     site: &'a Site,
@@ -41,52 +51,43 @@ struct Code<'a> {
 }
 
 /// The ways to show `source`, which stands at `site`, in the order in which to try them.
-/// `pinned` is the line of it that a traceback names.
-pub fn views(site: &Site, source: &str, pinned: Option<usize>, task: &Task) -> Vec<Piece> {
-    let code = Code::new(site, source, pinned, task);
+pub fn views(site: &Site, source: &str, aim: &Aim, task: &Task) -> Vec<Piece> {
+    let code = Code::new(site, source, aim, task);
     let (all, best) = (0..code.lines.len(), code.best());
-    let whole = if site.name.is_empty() { Extent::Lines } else { Extent::Definition };
     let size = code.size(all.clone());
-    let mut views = Vec::new();
-    if let Some(line) = code.line_of_default(task, &site.name) {
-        views.push((Extent::Line, line..line + 1));
-    } else if let Some(best) = best.filter(|&best| code.is_replaced(best, task))
-        && (size > SHORT_BYTES || site.name.is_empty())
-    {
-        views.push((Extent::Line, best..best + 1));
-    }
-    let guard = code.guard(task).map(|is_sure| (is_sure, (Extent::Guard, 0..code.signature())));
-    let is_first = |(is_sure, _): &(bool, _)| *is_sure && size > SHORT_BYTES;
-    views.extend(guard.clone().filter(is_first).map(|(_, view)| view));
+    let is_definition = !site.name.is_empty() && !starts_with_comment(source);
+    let whole = (if is_definition { Extent::Definition } else { Extent::Lines }, all);
+    let replaced =
+        best.filter(|&best| code.is_replaced(best, task) && (size > SHORT_BYTES || !is_definition));
+    let line = code.line_of_default(task, &site.name).or(replaced);
     let window =
         best.filter(|_| size > WINDOW_BYTES).map(|best| (Extent::Lines, code.window(best)));
     // A model that has copied all of it does better with a part, and is done sooner.
-    let in_order = match best {
-        Some(_) if size > REWRITE_BYTES / 2 => [window, None],
-        Some(best) if size > MEDIUM_BYTES || code.scores[best] >= TELLING && window.is_some() => {
-            [window, Some((whole, all))]
-        }
-        _ => [Some((whole, all)), window],
+    let is_telling = size > MEDIUM_BYTES || best.is_some_and(|best| code.scores[best] >= TELLING);
+    let mut views = match window {
+        Some(window) if size > REWRITE_BYTES / 2 => vec![window],
+        Some(window) if is_telling => vec![window, whole],
+        Some(window) => vec![whole, window],
+        None => vec![whole],
     };
-    let [first, second] = in_order;
-    views.extend(
-        [first, guard.filter(|it| !is_first(it)).map(|(_, view)| view), second]
-            .into_iter()
-            .flatten(),
-    );
+    if let Some(is_sure) = code.guard(task) {
+        let place = if is_sure && size > SHORT_BYTES { 0 } else { 1 };
+        views.insert(place, (Extent::Guard, 0..code.signature()));
+    }
+    views.splice(..0, line.map(|line| (Extent::Line, line..line + 1)));
     views.retain(|(_, range)| code.size(range.clone()) <= REWRITE_BYTES);
     views.into_iter().filter_map(|(extent, range)| code.piece(extent, range)).collect()
 }
 
 /// All of the definition `source`, which stands at `site`.
 pub fn whole(site: &Site, source: &str, task: &Task) -> Option<Piece> {
-    let code = Code::new(site, source, None, task);
+    let code = Code::new(site, source, &Aim::default(), task);
     code.piece(Extent::Definition, 0..code.lines.len())
 }
 
 /// The lines of the function `source` that have code, and how many of those its signature takes.
 pub fn code_and_signature(site: &Site, source: &str) -> (Vec<usize>, usize) {
-    let code = Code::new(site, source, None, &Task::new(""));
+    let code = Code::new(site, source, &Aim::default(), &Task::new(""));
     let is_function =
         !site.name.is_empty() && code.lines.first().is_some_and(|(_, line)| line.contains('('));
     let lines = code.lines.iter().map(|(number, _)| *number).filter(|_| is_function);
@@ -95,7 +96,7 @@ pub fn code_and_signature(site: &Site, source: &str) -> (Vec<usize>, usize) {
 
 /// The first lines of the function of `piece`, from which its parameters and its ways can be seen.
 pub fn start_of(piece: &Piece) -> String {
-    let code = Code::new(&piece.site, &piece.source, None, &Task::new(""));
+    let code = Code::new(&piece.site, &piece.source, &Aim::default(), &Task::new(""));
     let fits = |end: &usize| code.size(0..*end) <= SHORT_BYTES;
     let end =
         (code.signature()..=code.lines.len()).take_while(fits).last().unwrap_or(code.signature());
@@ -112,23 +113,26 @@ pub fn shown(piece: &Piece) -> String {
 impl<'a> Code<'a> {
     /// Comments, docstrings and empty lines are left out, unless the task is about those. They cost time,
     /// and what the model is not shown it cannot spoil.
-    fn new(site: &'a Site, source: &'a str, pinned: Option<usize>, task: &Task) -> Self {
+    fn new(site: &'a Site, source: &'a str, aim: &Aim, task: &Task) -> Self {
         let path = site.path.as_str();
         let hides = language(path).is_some() && !is_about_comments(task);
         let is_kept = site.name.is_empty() || task.says(ABOUT_DOCS);
         let docstring = if is_kept { 0..0 } else { docstring(path, source) };
         let kinds = kinds(path, &Vec::from_iter(source.lines()));
         let is_code = |(number, _): &(usize, &str)| {
-            !docstring.contains(number) && (!hides || kinds[*number] != Kind::Aside)
+            aim.within.as_ref().is_none_or(|within| within.contains(number))
+                && !docstring.contains(number)
+                && (!hides || kinds[*number] != Kind::Aside)
         };
         let lines = Vec::from_iter(source.lines().enumerate().filter(is_code));
         let texts = Vec::from_iter(lines.iter().map(|(_, line)| *line));
         let mut scores = Relevance::of(task).scores(&texts, &site.name);
-        if let Some(index) = lines.iter().position(|(number, _)| Some(*number) == pinned) {
+        if let Some(index) = lines.iter().position(|(number, _)| Some(*number) == aim.pinned) {
             scores[index] += QUOTED / 2.0;
         }
         // A docstring and a decorator stand at the start.
-        let is_about_head = task.says("docstring decorate decorator") && task.phrases.is_empty();
+        let is_about_head =
+            task.says("docstring decorate decorator") && scores.iter().all(|score| *score < 1.0);
         scores.iter_mut().take(usize::from(is_about_head)).for_each(|first| *first += QUOTED / 2.0);
         Self { site, source, lines, scores }
     }
@@ -170,9 +174,26 @@ impl<'a> Code<'a> {
                 parameter.is_some_and(|it| task.words.contains(it) && (it != "default") == is_other)
             })
         };
-        let is_about_default = task.says("default defaults") && !name.is_empty();
+        // A new parameter has to be used too.
+        let is_new = task.says("optional new") || task.says("add give") && task.says(PARAMETERS);
+        let is_about_default = task.says("default defaults") && !name.is_empty() && !is_new;
         let find = |is_other| (0..self.signature()).find(|index| has_default(index, is_other));
-        find(true).or_else(|| find(false)).filter(|_| is_about_default)
+        let is_named = |token: &Token| {
+            token.text == "default" && (token.is_marked || is_listed(PARAMETERS, &token.after))
+        };
+        let means_own =
+            task.tokens.iter().any(is_named) || !task.values().is_empty() && !task.says("return");
+        let only = || {
+            let defaults = (0..self.signature())
+                .flat_map(|index| self.lines[index].1.matches('=').map(move |_| index));
+            let is_plain =
+                !task.values().is_empty() && self.scores.iter().all(|score| *score < TELLING);
+            defaults.exactly_one().ok().filter(|_| is_plain && !task.says("return"))
+        };
+        find(true)
+            .or_else(|| find(false).filter(|_| means_own))
+            .or_else(only)
+            .filter(|_| is_about_default)
     }
 
     /// Whether `task` surely asks for an early exit, if it may.
@@ -193,7 +214,7 @@ impl<'a> Code<'a> {
             && signature.len() < self.lines.len()
             && (is_edge || has_example || task.says(CONDITIONS))
             && (task.says(EXITS) || is_edge)
-            && self.scores.iter().all(|&score| score < QUOTED / 2.0);
+            && self.scores.iter().all(|&score| score < QUOTED * 0.75);
         let is_sure = task.says(EXITS)
             && (is_edge || is_named && task.says(CONDITIONS))
             && !task.says("instead than");
@@ -204,8 +225,11 @@ impl<'a> Code<'a> {
     fn is_replaced(&self, index: usize, task: &Task) -> bool {
         let others = self.scores.iter().enumerate().filter(|(other, _)| *other != index);
         let stands_out = others.map(|(_, score)| score * 1.5).all(|it| it < self.scores[index]);
-        let is_quoted = self.scores[index] >= QUOTED;
         let line = self.lines[index].1;
+        // A message that only shows a fault is not what is to change.
+        let is_quoted = self.scores[index] >= QUOTED
+            && (task.is_about_text() || task.says("instead than"))
+            && !(task.says("if unless") && task.says(EXITS) && task.values().is_empty());
         let has_its_like = |value: &&str| match value.trim_start_matches('-').chars().next() {
             Some('0'..='9') => {
                 plain::words(line).any(|word| word.starts_with(|it: char| it.is_ascii_digit()))
@@ -220,12 +244,13 @@ impl<'a> Code<'a> {
         let is_setting = language(&self.site.path).is_none() && task.says("to");
         let is_plain =
             (is_setting || task.values().iter().any(has_its_like)) && !task.says(CONDITIONS);
-        let is_number =
-            |text: &&String| text.starts_with(|it: char| it.is_ascii_digit()) && text.len() > 2;
-        let mut numbers = task.tokens.iter().map(|token| &token.text).filter(is_number);
-        let recurs =
-            numbers.any(|it| self.lines.iter().filter(|(_, line)| line.contains(it)).count() > 1);
-        stands_out && !recurs && (is_quoted || is_plain) && !task.says("add")
+        let is_elsewhere = |number: &&str| {
+            let mut holders = self.lines.iter().positions(|(_, line)| has_number(line, number));
+            holders.any(|other| other != index) && (number.len() > 2 || !has_number(line, number))
+        };
+        let is_about_more =
+            task.says("add") && !is_quoted || task.old_numbers().iter().any(is_elsewhere);
+        stands_out && !is_about_more && (is_quoted || is_plain)
     }
 
     /// The whole statements around the line at `index`, as far as its indentation shows those.
@@ -265,7 +290,16 @@ impl<'a> Code<'a> {
             let grows = |wider: &Range<usize>| wider.len() > window.len() && wider.contains(&index);
             match wider.into_iter().flatten().filter(grows).find(fits) {
                 Some(wider) => window = wider,
-                None => return window,
+                None if window.len() > 1 => return window,
+                // It is in a long statement, so the lines around it have to do.
+                None => {
+                    let start = (index.saturating_sub(2)..index).find(|it| fits(&(*it..index + 1)));
+                    let start = start.filter(|it| width(*it) <= width(index)).unwrap_or(index);
+                    let is_in =
+                        |end: &usize| fits(&(start..*end)) && width(end - 1) >= width(start);
+                    let end = (index + 1..=self.lines.len()).take_while(is_in).last();
+                    return start..end.unwrap_or(index + 1);
+                }
             }
         }
     }

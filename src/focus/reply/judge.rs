@@ -10,9 +10,9 @@ use crate::bus::{Defect, Extent, Focus, Piece};
 use crate::conversation::{Focusing, SampleResult};
 use crate::focus::edit::Edit;
 use crate::focus::lines::scan;
-use crate::focus::plan::shown;
+use crate::focus::plan::{has_in_string, shown};
 use crate::focus::source::{Source, language};
-use crate::focus::task::Task;
+use crate::focus::task::{Task, is_own_name};
 use crate::focus::{imports, names};
 use crate::plain;
 use crate::syntax::{self, Syntax};
@@ -157,12 +157,20 @@ impl Judge<'_> {
             let is_type = ["class", "struct", "enum"]
                 .iter()
                 .any(|kind| source.text.contains(&format!("{kind} {value}")));
-            is_member && is_type
-                || value == piece.site.path
-                || plain::words(value).last() == Some(&piece.site.name)
+            is_member && is_type || value == piece.site.path || is_own_name(value, &piece.site.name)
         };
-        let lacks =
-            |value: &&str| !changed.contains(value.trim_end_matches(".0")) && !is_place(value);
+        // A message that is given with the data of an example has only its words in the code.
+        let is_told_by_example = |value: &str| {
+            let words = Vec::from_iter(plain::words(value).filter(|it| it.len() > 3));
+            value.contains(|sign: char| sign.is_ascii_digit() || "'\"".contains(sign))
+                && words.len() > 1
+                && words.iter().all(|word| has_in_string(&only(&new, &old), word))
+        };
+        let lacks = |value: &&str| {
+            !changed.contains(value.trim_end_matches(".0"))
+                && !is_place(value)
+                && !is_told_by_example(value)
+        };
         self.task
             .values()
             .into_iter()

@@ -1,5 +1,7 @@
 //! Whole turns of short questions, with scripted replies. They test the harness, and say nothing of any model.
 
+mod locating;
+
 use serde_json::Value;
 use tempfile::TempDir;
 
