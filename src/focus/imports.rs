@@ -54,24 +54,25 @@ fn of_project(workspace: &Workspace, source: &Source, name: &str) -> Option<Stri
         _ => return None,
     };
     let symbol = locate::symbols(workspace, &[name], SEARCH_TIME).pop()?;
-    let is_alike =
-        |path: &&String| language(path) == language(&source.path) && **path != source.path;
     let defines = |other: &Source| {
         other.definitions().iter().any(|it| it.name == name && it.owner.is_none() && !it.is_local)
     };
-    let definers =
-        symbol.definers.iter().filter(is_alike).filter_map(|path| Source::read(workspace, path));
+    let definers = symbol
+        .definers
+        .iter()
+        .filter(|path| is_alike(path, source))
+        .filter_map(|path| Source::read(workspace, path));
     statement(source, &definers.filter(defines).exactly_one().ok()?, name)
 }
 
 /// The import of `name` in another file of the same language.
 fn by_example(workspace: &Workspace, source: &Source, name: &str) -> Option<String> {
+    // A header does not say what it provides.
+    language(&source.path).filter(|language| *language != SupportLang::C)?;
     let users = locate::users(workspace, name, SEARCH_TIME);
-    let is_alike =
-        |path: &&String| language(path) == language(&source.path) && **path != source.path;
     let others = users
         .iter()
-        .filter(is_alike)
+        .filter(|path| is_alike(path, source))
         .take(MOST_EXAMPLES)
         .filter_map(|path| Source::read(workspace, path));
     let is_go = language(&source.path) == Some(SupportLang::Go);
@@ -93,10 +94,16 @@ fn by_example(workspace: &Workspace, source: &Source, name: &str) -> Option<Stri
                 .filter(|(_, names)| binds(names))
                 .map(|(from, _)| format!("{from} import {name}")),
             _ if line.contains(',') => None,
+            // In Python, `import os.path` binds `os`.
+            "import" if line.ends_with(&format!(".{name}")) => None,
             "import" | "use" if last == name || ahead == Some(name) && line.contains(" from ") => {
                 Some(line.into())
             }
-            "const" | "var" if ahead == Some(name) && line.contains("= require(") => {
+            "const" | "var"
+                if ahead == Some(name)
+                    && line.contains("= require(")
+                    && line.matches('(').count() == 1 =>
+            {
                 Some(line.into())
             }
             _ => None,
@@ -108,6 +115,10 @@ fn by_example(workspace: &Workspace, source: &Source, name: &str) -> Option<Stri
             other.text.lines().find_map(|line| statement(line.trim_end(), is_beside))
         })
         .next()
+}
+
+fn is_alike(path: &str, source: &Source) -> bool {
+    language(path) == language(&source.path) && path != source.path
 }
 
 fn folder(path: &str) -> &str {

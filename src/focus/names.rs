@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use tree_sitter::{Node, Tree};
 
-use super::source::{Source, fence_name, language};
+use super::lines::scan;
+use super::source::{Source, docstring, fence_name, language};
 use crate::plain::{self, is_listed};
 use crate::syntax;
 
@@ -75,9 +76,15 @@ pub fn renamed(source: &Source, lines: Range<usize>, old: &str, new: &str) -> Op
         }
     });
     text += code.get(done..)?;
-    let is_in_format = ["}", ":"].iter().any(|end| text.contains(&format!("{{{old}{end}")));
+    // A use that the walk has passed over, as in a format string, would be left behind.
+    let own_docstring = docstring(&source.path, &text);
+    let mut lines = text.lines().enumerate().filter(|(number, _)| !own_docstring.contains(number));
+    let is_left = lines.any(|(_, line)| {
+        let code = scan(&source.path, line).code.replace(&format!(".{old}"), "");
+        plain::words(&code).any(|word| word == old || word == "global")
+    });
     let is_taken = plain::words(code).any(|word| word == new);
-    (is_own && is_safe && !is_in_format && !is_taken).then_some(text)
+    (is_own && is_safe && !is_left && !is_taken).then_some(text)
 }
 
 /// Whether `text` takes in names that it does not list, as by `import *`.

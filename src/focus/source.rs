@@ -132,6 +132,7 @@ pub fn is_decorator(line: &str) -> bool {
     line.trim_start().starts_with('@') || line.trim_start().starts_with("#[")
 }
 
-pub fn starts_with_comment(code: &str) -> bool {
-    ["//", "/*", "# "].iter().any(|marker| code.trim_start().starts_with(marker))
+/// Whether `line` may stand above a definition as a comment or a decorator.
+pub fn is_preamble(line: &str) -> bool {
+    line.trim_start().starts_with(['#', '/', '*', '@']) && !line.starts_with("#define")
 }

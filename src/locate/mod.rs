@@ -144,14 +144,12 @@ impl<'a> Listing<'a> {
 
 /// Where each of `names` is defined and used, as far as that is found within `time`.
 pub fn symbols(workspace: &Workspace, names: &[&str], time: Duration) -> Vec<Symbol> {
-    let deadline = Instant::now() + time;
-    let stop = || Instant::now() > deadline;
-    let found = Scope::of(workspace, &stop).symbols(names).unwrap_or_default();
+    let files = hits(workspace, names, time);
     let defined = |file: &FileHits| {
         Vec::from_iter(file.hits.iter().filter(|hit| hit.defines).map(|hit| hit.name).unique())
     };
     let symbol = |name: usize| {
-        let users = found.files.iter().filter(|file| file.hits.iter().any(|hit| hit.name == name));
+        let users = files.iter().filter(|file| file.hits.iter().any(|hit| hit.name == name));
         let definers = users.clone().filter(|file| defined(file).contains(&name));
         // Of all that define `add`, `Cart.add` means the one that defines `Cart` too.
         let definers = definers.max_set_by_key(|file| defined(file).len());
@@ -165,10 +163,14 @@ pub fn symbols(workspace: &Workspace, names: &[&str], time: Duration) -> Vec<Sym
 
 /// The files that have `name` in their code, as far as those are found within `time`.
 pub fn users(workspace: &Workspace, name: &str, time: Duration) -> Vec<String> {
+    let files = hits(workspace, &[name], time);
+    files.iter().filter_map(|file| file.path.to_str()).map(String::from).collect()
+}
+
+fn hits(workspace: &Workspace, names: &[&str], time: Duration) -> Vec<FileHits> {
     let deadline = Instant::now() + time;
     let stop = || Instant::now() > deadline;
-    let found = Scope::of(workspace, &stop).symbols(&[name]).unwrap_or_default();
-    found.files.iter().filter_map(|file| file.path.to_str()).map(String::from).collect()
+    Scope::of(workspace, &stop).symbols(names).unwrap_or_default().files
 }
 
 /// Reads a file, unless it may be a secret. Such a file goes to a model only if the model asks for

@@ -118,7 +118,13 @@ fn own_words(prose: &str) -> String {
 pub fn is_question(prose: &str) -> bool {
     let lower = own_words(prose);
     let mut sentences = lower.split(['!', '\n']).flat_map(|part| part.split(". "));
-    let is_opened = sentences.any(|it| is_listed(OPENING_WORDS, plain::first_word(it.trim()).0));
+    let is_opened = sentences.any(|sentence| {
+        let placed = sentence.trim().strip_prefix("in ").and_then(|it| it.split_once(", "));
+        is_listed(
+            OPENING_WORDS,
+            plain::first_word(placed.map_or(sentence, |(_, rest)| rest).trim()).0,
+        )
+    });
     let (mut openers, mut asks_for_more) = (Vec::new(), false);
     for clause in lower.split([',', ';', ':', '!', '?', '\n']).flat_map(|part| part.split(". ")) {
         let mut previous = None;
@@ -159,22 +165,22 @@ pub fn is_polite_request(prose: &str) -> bool {
         let forms = [verb.to_owned(), stem.into(), format!("{stem}e")];
         forms.iter().any(|form| is_listed(QUESTION_WORDS, form) || is_listed(TALKING_VERBS, form))
     };
-    (0..words.len()).any(|start| match &words[start..] {
-        [_, _, "give", "me" | "us", ..] => false,
-        ["any", "chance", ..] | ["be", "possible", "to", ..] | ["how", "about", ..] => true,
-        ["could" | "can", subject, "also" | "please", ..] if !is_listed("i you we", subject) => {
-            true
+    let is_work = |rest: &[&str]| {
+        let is_filler =
+            |word: &&str| is_listed("please mind just also kindly maybe quickly you we", word);
+        match &rest[rest.iter().take_while(|word| is_filler(word)).count()..] {
+            ["give", "me" | "us", ..] | [] => false,
+            [verb, ..] => !is_about_words(verb),
         }
+    };
+    (0..words.len()).any(|start| match &words[start..] {
+        ["any", "chance", "you" | "we", "can" | "could", rest @ ..]
+        | ["be", "possible", "to", rest @ ..]
+        | ["why", "don", "t", "you" | "we", rest @ ..] => is_work(rest),
+        ["could", subject, "also", rest @ ..] if *subject != "i" => is_work(rest),
         [modal, "you" | "we", rest @ ..] if is_listed("can could would will", modal) => {
-            let is_filler =
-                |word: &&&str| is_listed("please mind just also kindly maybe quickly", word);
-            let is_asked_about =
-                start > 0 && is_listed("how why what which where when", words[start - 1]);
-            !is_asked_about
-                && rest
-                    .iter()
-                    .find(|word| !is_filler(word))
-                    .is_some_and(|verb| !is_about_words(verb))
+            is_work(rest)
+                && (start == 0 || !is_listed("how why what which where when", words[start - 1]))
         }
         _ => false,
     })
@@ -219,7 +225,11 @@ mod tests {
             "In a.py, why is it slow",
             "a.py 是做什么的",
             "Could you give me an overview of a.py?",
-            "which module parses dates",
+            "In a.py, which function parses dates",
+            "Could you please give me an overview of a.py?",
+            "Can someone please explain parse?",
+            "Would it be possible to explain parse?",
+            "Can parse also return None?",
         ] {
             assert!(is_question(question), "{question}");
         }
@@ -232,6 +242,7 @@ mod tests {
             "micros(1) gives 100, which is ten times too small",
             "The error does not tell you what was passed",
             "ANSI misses [?25l, so allow a ? after the bracket",
+            "Why don't you guard parse against None?",
             "parse drops the last line and is slow",
             "Find the timeout in a.py and double it",
             "When the list is empty, average in a.py should return 0.",

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::focus::task::{ARROWS, Task, Token};
 use crate::locate;
-use crate::plain::is_listed;
+use crate::plain::{self, is_listed};
 
 /// A prompt that wants something changed has a verb of change, or one of these.
 const WISHES: &str = "should must shall need needs has instead not never always wrong wrongly bug broken \
@@ -21,6 +21,8 @@ const PLEASANTRIES: &str = "thanks thank hello wonder wondering curious understa
 const WIDE_VERBS: &str = "move split extract commit install refactor port translate";
 const UNITS: &str = "function functions method methods class classes file files module modules";
 const ELSEWHERE: &str = "docs documentation changelog readme tests callers";
+const ASKING: &str =
+    "what why how which where when who is are was does do did should would will any";
 /// A prompt with one of these refers to an earlier turn.
 const REFERRING: &str = "same again too previous earlier undo revert back";
 
@@ -35,25 +37,36 @@ pub fn is_one_change(task: &Task, is_first_turn: bool) -> bool {
         || ARROWS.iter().any(|arrow| task.prose.contains(arrow))
         || !task.prose.is_ascii()
         || is_first_turn && length >= REPORT_WORDS && !task.says(PLEASANTRIES);
-    let lower = task.told.to_lowercase();
+    let lower = task.prose.to_lowercase();
     let is_forbidden = ["n't change anything", "not change anything", "tell me"]
         .iter()
         .any(|it| lower.contains(it));
     let is_referring = !is_first_turn && task.says(REFERRING);
-    // A remark behind a report, such as "Missing import?" or "Can you take a look?", asks for no answer.
-    let ahead =
-        task.prose.split('?').next().and_then(|it| it.rsplit_once(". ").or(it.rsplit_once('\n')));
-    let is_remark = ahead.is_some_and(|(report, _)| {
-        !locate::is_question(report) && report.split_whitespace().count() >= REPORT_WORDS / 2
-    }) && !task.says("why what how which where explain");
-    let is_asking = [". Is ", ". Are ", ". Does ", ". Do ", ". Did ", ". Should "]
-        .iter()
-        .any(|it| task.prose.contains(it));
     has_wish
         && !is_forbidden
-        && (is_remark && !is_asking || !locate::is_question(&task.prose))
+        && (ends_in_remark(task) || !locate::is_question(&task.prose))
         && !is_referring
         && !is_wide(task)
+}
+
+/// Whether the only question in `task` is a remark behind a report, such as "Missing import?" or "Can you take a look?".
+fn ends_in_remark(task: &Task) -> bool {
+    let Some((report, last)) =
+        task.prose.strip_suffix('?').and_then(|it| it.rsplit_once(". ").or(it.rsplit_once('\n')))
+    else {
+        return false;
+    };
+    let last = last.to_lowercase();
+    let words = Vec::from_iter(plain::words(&last));
+    let has_error =
+        !task.frames.is_empty() || task.tokens.iter().any(|it| it.text.ends_with("Error"));
+    let is_remark = match words.as_slice() {
+        ["can" | "could", .., "look" | "too"] => true,
+        ["can" | "could", rest @ ..] => rest.contains(&"instead"),
+        [first, ..] => has_error && !is_listed(ASKING, first),
+        [] => false,
+    };
+    is_remark && !locate::is_question(report)
 }
 
 fn is_wide(task: &Task) -> bool {

@@ -23,6 +23,8 @@ use crate::workspace::Workspace;
 const MOST_RIVALS: usize = 4;
 /// How many files are searched for a name that lacks its import.
 const MOST_IMPORTERS: usize = 12;
+/// Each may take a search of the project.
+const MOST_IMPORTS: usize = 4;
 /// A definition with less is not offered, unless the task names its file.
 const LEAST_SCORE: f64 = 12.0;
 const ABOUT_IMPORTS: &str = "import imports imported include nameerror referenceerror defined undefined undeclared scope symbol";
@@ -177,9 +179,11 @@ fn import(
     let others =
         found.candidates.iter().map(|it| &it.source).filter(|_| is_asked && found.file.is_none());
     let statements = |source: &Source, wanted: Vec<String>| {
-        let statements =
-            wanted.iter().filter_map(|name| imports::statement(workspace, source, name));
-        Some(Vec::from_iter(statements.take(4))).filter(|it| !it.is_empty())
+        let statements = wanted
+            .iter()
+            .take(MOST_IMPORTS)
+            .filter_map(|name| imports::statement(workspace, source, name));
+        Some(Vec::from_iter(statements)).filter(|it| !it.is_empty())
     };
     let mut sources = own.into_iter().chain(others).unique_by(|it| &it.path).take(MOST_IMPORTERS);
     let named = sources.find_map(|source| {

@@ -1,5 +1,6 @@
 //! The samples for a site that is there already: its views in turn and, in a try, guesses after those.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -9,7 +10,7 @@ use super::guess::{Faulty, is_vague};
 use super::view::{self, Aim};
 use super::{Move, Planner, question};
 use crate::bus::{Clue, Extent, Piece, Site};
-use crate::focus::source::{Source, is_decorator, starts_with_comment};
+use crate::focus::source::{Source, is_preamble};
 use crate::focus::task::Task;
 use crate::locate::REWRITE_BYTES;
 use crate::plain;
@@ -70,20 +71,26 @@ impl Target {
         let namesakes =
             file.definitions().into_iter().filter(|it| it.name == *name && !it.is_local);
         let now = match namesakes.min_by_key(|it| it.lines.start.abs_diff(lines.start)) {
-            Some(it) if starts_with_comment(&last.source) => file.with_comment(it.lines),
-            Some(it) if is_decorator(&last.source) => file.with_decorators(it.lines),
-            Some(definition) => definition.lines,
+            // It takes in what stood above the definition in that sample.
+            Some(it) => {
+                let ahead = last.source.lines().take_while(|line| is_preamble(line)).count();
+                let distance =
+                    |lines: &Range<usize>| (it.lines.start - lines.start).abs_diff(ahead);
+                let wider =
+                    [file.with_decorators(it.lines.clone()), file.with_comment(it.lines.clone())];
+                [it.lines.clone()].into_iter().chain(wider).min_by_key(distance)?
+            }
             None => name.is_empty().then(|| 0..file.line_count())?,
         };
+        let is_loose = name.is_empty() && *clue > Clue::File;
+        let ends = last.shown.first().zip(last.shown.last()).filter(|_| is_loose);
+        let within = ends.map(|(first, last)| *first..last + 1);
         let source = if last.source.is_empty() { file.lines(now.clone()) } else { &last.source };
         Some(Self {
             source: source.into(),
             site: file.site(name, now, *clue),
             file: file.into(),
-            aim: Aim {
-                pinned: last.shown.first().copied().filter(|_| name.is_empty()),
-                within: None,
-            },
+            aim: Aim { pinned: None, within },
         })
     }
 }

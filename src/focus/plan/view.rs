@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::relevance::{QUOTED, Relevance, has_number};
 use crate::bus::{Extent, Piece, Site};
 use crate::focus::lines::{Kind, kinds, scan};
-use crate::focus::source::{docstring, indent, language, starts_with_comment};
+use crate::focus::source::{docstring, indent, is_preamble, language};
 use crate::focus::task::{COMMON, Task, Token};
 use crate::locate::REWRITE_BYTES;
 use crate::plain::{self, is_listed};
@@ -55,7 +55,7 @@ pub fn views(site: &Site, source: &str, aim: &Aim, task: &Task) -> Vec<Piece> {
     let code = Code::new(site, source, aim, task);
     let (all, best) = (0..code.lines.len(), code.best());
     let size = code.size(all.clone());
-    let is_definition = !site.name.is_empty() && !starts_with_comment(source);
+    let is_definition = !site.name.is_empty() && !(is_about_comments(task) && is_preamble(source));
     let whole = (if is_definition { Extent::Definition } else { Extent::Lines }, all);
     let replaced =
         best.filter(|&best| code.is_replaced(best, task) && (size > SHORT_BYTES || !is_definition));

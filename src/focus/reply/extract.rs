@@ -1,6 +1,6 @@
 //! Takes from a reply the code that was asked for, and none of what the model has put around it.
 
-use crate::bus::{Extent, Piece};
+use crate::bus::{Clue, Extent, Piece};
 use crate::focus::lines::{Kind, kinds, scan};
 use crate::focus::plan::shown;
 use crate::focus::source::{indent, is_decorator, language};
@@ -135,7 +135,9 @@ fn statements(piece: &Piece, lines: &[&str]) -> usize {
     let copies = old.lines().filter(is_last).count();
     let end =
         lines.iter().enumerate().filter(|(_, line)| is_last(line)).nth(copies.saturating_sub(1));
-    let is_code = language(path).is_some() && !piece.site.name.is_empty();
+    // Lines may be added to a file of which no statement has been named.
+    let is_code =
+        language(path).is_some() && (!piece.site.name.is_empty() || piece.site.clue > Clue::File);
     // The model makes up the rest of a block that it has been shown only the start of.
     let is_cut_open = old.matches('{').count() > old.matches('}').count();
     if let Some((end, _)) = end.filter(|_| is_code && is_cut_open) {

@@ -1,5 +1,7 @@
 //! The checks that a sample has to pass before it is proposed.
 
+use std::collections::HashSet;
+
 use ast_grep_language::SupportLang;
 use itertools::Itertools;
 use serde_json::Value;
@@ -131,9 +133,12 @@ impl Judge<'_> {
                     .iter()
                     .any(|it| comment.contains(it))
         };
-        let has_lost = lost > 0 || piece.source.lines().any(|line| !text.contains(line.trim()));
-        has_lost
-            && reply.lines().any(|line| is_elision(line) && !piece.source.contains(line.trim()))
+        let has_lost = || {
+            let kept = HashSet::<_>::from_iter(text.lines().map(str::trim));
+            lost > 0 || piece.source.lines().any(|line| !kept.contains(line.trim()))
+        };
+        reply.lines().any(|line| is_elision(line) && !piece.source.contains(line.trim()))
+            && has_lost()
             || lost > 6 && lost * 2 > piece.shown.len() && !self.task.says(REMOVING)
     }
 
@@ -148,10 +153,13 @@ impl Judge<'_> {
         {
             return Some(Defect::Shortened);
         }
-        let only =
-            |one: &[&str], other: &[&str]| one.iter().filter(|it| !other.contains(it)).join("\n");
+        let only = |one: &[&str], other: &[&str]| {
+            let other = HashSet::<_>::from_iter(other);
+            one.iter().filter(|it| !other.contains(it)).join("\n")
+        };
+        let added = only(&new, &old);
         // A value that has gone is one that the task names as the old one.
-        let changed = only(&new, &old) + &only(&old, &new);
+        let changed = added.clone() + &only(&old, &new);
         let is_place = |value: &str| {
             let is_member = piece.source.contains("self") || piece.extent == Extent::Addition;
             let is_type = ["class", "struct", "enum"]
@@ -164,7 +172,7 @@ impl Judge<'_> {
             let words = Vec::from_iter(plain::words(value).filter(|it| it.len() > 3));
             value.contains(|sign: char| sign.is_ascii_digit() || "'\"".contains(sign))
                 && words.len() > 1
-                && words.iter().all(|word| has_in_string(&only(&new, &old), word))
+                && words.iter().all(|word| has_in_string(&added, word))
         };
         let lacks = |value: &&str| {
             !changed.contains(value.trim_end_matches(".0"))

@@ -76,7 +76,10 @@ impl Task {
             |text: &str| text.lines().filter(|line| !is_of_traceback(line)).join("\n");
         let mut prose = without_frames(&locate::prose(&prompt));
         if let Some([aside, _]) = &*PATTERNS {
-            prose = aside.replace_all(&prose, "").into();
+            let kept = |found: &regex::Captures| {
+                if found[0].contains("anything") { found[0].to_owned() } else { String::new() }
+            };
+            prose = aside.replace_all(&prose, kept).into();
         }
         let tokens = token::tokens(&prose);
         let quotes = tokens.iter().filter(|token| token.is_quoted).map(|token| token.text.clone());

@@ -117,6 +117,15 @@ fn a_loose_statement_and_a_comment_are_put_back_and_nothing_else_changes() {
         Ok(SERVER.replace("'request'", "'b'"))
     );
 
+    let mut example = turn("app.xhr is always false, pls fix");
+    let reply = old.replace("'request'", "'a'") + "\nconsole.log(app.xhr);";
+    assert_eq!(example.reply(&reply), Ok(SERVER.replace("'request'", "'a'")));
+
+    let mut wait = Turn::new(&[("a.py", "#: Short\nWAIT = 5\n")], "Double WAIT and its comment.");
+    wait.reply("#: Long\nWAIT = 9").unwrap();
+    wait.fail_check();
+    assert_eq!(wait.reply("#: Long\nWAIT = 10"), Ok("#: Long\nWAIT = 10\n".into()));
+
     let mut comment = turn("The doc comment on modified talks of the wrong time. Please fix it.");
     let old = shown(comment.question().piece().unwrap());
     assert_eq!(comment.reply(&old.replace("access", "own")), Ok(SERVER.replace("access", "own")));
@@ -148,6 +157,11 @@ fn a_variable_is_renamed_within_its_function_unless_that_changes_a_meaning() {
         ["In `b`, rename the parameter `n` to `count`.", "In `a`, rename the local `n` to `x`."]
     {
         assert!(Turn::new(&[("a.js", code)], task).question().piece().is_some(), "{task}");
+    }
+    for body in ["n = 1\n    return f'{n!r}'", "global n\n    n = 1"] {
+        let code = format!("def count():\n    {body}\n");
+        let turn = Turn::new(&[("a.py", &code)], "In `count`, rename the variable `n` to `m`.");
+        assert!(turn.question().piece().is_some(), "{body}");
     }
     let task = "parse_date(' 1') fails as unsupported. Strip the name first.";
     assert!(turn(task).question().piece().is_some());
@@ -205,4 +219,23 @@ fn a_message_that_is_given_by_an_example_need_not_have_its_data() {
         turn.reply(&old.replace("Invalid week: {day}", "There is no week {day} this year")),
         Ok(new)
     );
+}
+
+#[test]
+fn a_line_that_binds_another_name_or_passes_data_is_not_copied_as_an_import() {
+    for (path, code, other, example) in [
+        ("a.py", "def f():\n    return path.sep\n", "b.py", "import os.path\n"),
+        (
+            "a.js",
+            "function f() {\n  return path1;\n}\n",
+            "b.js",
+            "const path1 = require('pay')('key');\n",
+        ),
+    ] {
+        let turn = Turn::new(
+            &[(path, code), (other, example)],
+            &format!("f in {path} fails: not defined"),
+        );
+        assert!(turn.question().piece().is_some(), "{}", turn.question().headline());
+    }
 }
