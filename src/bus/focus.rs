@@ -110,6 +110,14 @@ pub enum Defect {
     Lacks {
         value: String,
     },
+    /// It still has a value that the prompt wants changed.
+    Keeps {
+        value: String,
+    },
+    /// It takes out a value where the prompt only asks for more.
+    Loses {
+        value: String,
+    },
     /// The file has changed since the question.
     Outdated,
 }
@@ -181,6 +189,8 @@ impl Defect {
             Self::Undefined { name } => t!("defect-undefined", name),
             Self::Repeated => t!("defect-repeated"),
             Self::Shortened => t!("defect-shortened"),
+            Self::Keeps { value } => t!("defect-keeps", value),
+            Self::Loses { value } => t!("defect-loses", value),
             Self::Lacks { value } => t!("defect-lacks", value),
             Self::Outdated => t!("defect-outdated"),
         }

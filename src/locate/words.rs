@@ -125,12 +125,18 @@ pub fn is_question(prose: &str) -> bool {
             plain::first_word(placed.map_or(sentence, |(_, rest)| rest).trim()).0,
         )
     });
-    let (mut openers, mut asks_for_more) = (Vec::new(), false);
+    let (mut openers, mut asks_for_more) = (Vec::<&str>::new(), false);
     for clause in lower.split([',', ';', ':', '!', '?', '\n']).flat_map(|part| part.split(". ")) {
         let mut previous = None;
         let is_addressed =
             ["can you", "could you", "would you", "will you"].iter().any(|it| clause.contains(it));
         for word in clause.split_whitespace() {
+            // In "check should take a path", the first word is a name.
+            if is_listed("should must returns raises fails crashes gives", word) {
+                openers.pop_if(|opener| {
+                    Some(*opener) == previous && !is_listed("what why how", opener)
+                });
+            }
             if previous.is_none_or(|it| is_listed(CONNECTIVES, it) && (it != "you" || is_addressed))
             {
                 openers.push(word);
@@ -243,6 +249,7 @@ mod tests {
             "The error does not tell you what was passed",
             "ANSI misses [?25l, so allow a ? after the bracket",
             "Why don't you guard parse against None?",
+            "find should take a path",
             "parse drops the last line and is slow",
             "Find the timeout in a.py and double it",
             "When the list is empty, average in a.py should return 0.",

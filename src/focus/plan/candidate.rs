@@ -12,6 +12,7 @@ use crate::focus::lines::{Kind, kinds};
 use crate::focus::source::{Source, fence_name, indent, is_decorator, language};
 use crate::plain::{self, is_listed};
 
+const FACTORY_LINES: usize = 100;
 /// A loose statement that begins with one of these does nothing that a task would be about.
 const INERT: &str = "import from use require require_relative package include mod impl end private public \
     protected pass if ifdef ifndef else endif try except";
@@ -74,7 +75,12 @@ impl Candidate {
 /// The definitions of `source` and its loose statements.
 pub fn places(source: &Source) -> Vec<Definition> {
     let mut definitions = source.definitions();
-    definitions.retain(|it| !it.is_local);
+    // A very long function is a module or a factory, and those within it are places of their own.
+    let is_function = |it: &Definition| it.kind == DefinitionKind::Function;
+    let wide = definitions.iter().filter(|it| !it.is_local && it.lines.len() > FACTORY_LINES);
+    let wide = Vec::from_iter(wide.map(|it| it.lines.clone()));
+    let is_in_wide = |it: &Definition| wide.iter().any(|lines| lines.contains(&it.lines.start));
+    definitions.retain(|it| !it.is_local || is_function(it) && is_in_wide(it));
     let loose = loose(source, &definitions);
     // An overload or a declaration stands for the definition that has the code.
     let coded = definitions.iter().filter(|it| has_code(source, it));

@@ -14,7 +14,7 @@ mod search;
 mod view;
 
 use itertools::Itertools;
-pub use relevance::has_in_string;
+pub use relevance::{has_in_string, has_number};
 pub use view::{is_about_comments, shown, whole};
 
 use super::task::Task;

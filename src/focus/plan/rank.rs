@@ -87,6 +87,7 @@ fn by_names(candidates: &mut [Candidate], task: &Task) {
     let is_named_type =
         |it: &Candidate| it.kind() == Some(DefinitionKind::Type) && task.names(it.name()) >= NAMED;
     let names_type = candidates.iter().any(is_named_type);
+    let is_rewording = task.is_about_text() && task.phrases.iter().any(|it| it.contains(' '));
     let is_setting = !task.values().is_empty() || task.says("add default");
     let said = HashSet::<_>::from_iter(task.tokens.iter().map(|it| stem(&it.text.to_lowercase())));
     let signs = Vec::from_iter(task.prose.split_whitespace().filter(|it| it.len() <= 2));
@@ -101,7 +102,11 @@ fn by_names(candidates: &mut [Candidate], task: &Task) {
     for candidate in candidates {
         let Some(definition) = &candidate.definition else { continue };
         let (mut named, in_owner) = mention(task, definition);
-        if ordinary.contains(&definition.name) {
+        // The call of an example only leads to the message that is to change.
+        let is_example = |token: &Token| token.is_called && token.is_name(&definition.name);
+        if is_rewording && task.tokens.iter().any(is_example) {
+            named /= 2;
+        } else if ordinary.contains(&definition.name) {
             named /= 3;
         }
         if let Some(name) = implemented(candidate) {
@@ -259,7 +264,17 @@ fn spread(candidates: &[Candidate], share: &dyn Fn(&str) -> f64) -> Vec<f64> {
         let own = |it: &Candidate| {
             it.kind().filter(|kind| kinds.contains(kind)).map_or(0.0, |_| share(it.text()))
         };
-        Vec::from_iter(candidates.iter().map(own))
+        let mut shares = Vec::from_iter(candidates.iter().map(own));
+        // What a nested function has does not count for the one around it.
+        let mut outer = 0;
+        for (index, candidate) in candidates.iter().enumerate() {
+            match candidate.definition.as_ref().is_some_and(|it| it.is_local) {
+                true if shares[index] >= shares[outer] => shares[outer] = 0.0,
+                true => {}
+                false => outer = index,
+            }
+        }
+        shares
     };
     let mut shares = of(&[DefinitionKind::Function, DefinitionKind::Value]);
     if shares.iter().all(|share| *share == 0.0) {

@@ -68,8 +68,7 @@ impl Target {
         let (last, _) = planner.turn.failed().next()?;
         let Site { path, name, lines, clue, .. } = &last.site;
         let file = Source::read(planner.workspace, path)?;
-        let namesakes =
-            file.definitions().into_iter().filter(|it| it.name == *name && !it.is_local);
+        let namesakes = file.definitions().into_iter().filter(|it| it.name == *name);
         let now = match namesakes.min_by_key(|it| it.lines.start.abs_diff(lines.start)) {
             // It takes in what stood above the definition in that sample.
             Some(it) => {

@@ -39,6 +39,14 @@ pub fn search(workspace: &Workspace, task: &Task) -> Found {
     if groups.iter().any(is_central) {
         groups.retain(is_central);
     }
+    // A quoted name of no file, as in `escape("a?.txt")`, is the data of an example.
+    let is_data = |group: &Vec<String>| {
+        let is_passed =
+            |path: &String| task.tokens.iter().any(|it| it.is_quoted && it.text.contains(path));
+        group.iter().all(|path| is_passed(path) && !listing.files().contains(path))
+    };
+    let has_example = task.tokens.iter().any(|token| token.is_argument);
+    groups.retain(|group| !has_example || !is_data(group));
     // `Cart.__init__` is a method.
     groups.retain(|group| {
         task.prose.contains("__init__.py") || !group.iter().all(|it| it.ends_with("__init__.py"))

@@ -26,10 +26,10 @@ const TELLING: f64 = 2.0;
 const ABOUT_DOCS: &str = "docstring docstrings documentation documented document doc docs typo";
 
 pub fn is_about_comments(task: &Task) -> bool {
-    task.says(ABOUT_DOCS)
-        || task.tokens.iter().any(|it| {
-            is_listed("comment comments", &it.text) && !it.is_marked && it.after != "true"
-        })
+    let mentions =
+        Vec::from_iter(task.tokens.iter().filter(|it| is_listed("comment comments", &it.text)));
+    let is_name = |it: &&Token| it.is_marked || it.after == "true";
+    task.says(ABOUT_DOCS) || !mentions.is_empty() && !mentions.iter().any(is_name)
 }
 
 /// What is known of where in a site the change goes, in lines counted from its start.

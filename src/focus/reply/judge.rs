@@ -6,17 +6,16 @@ use ast_grep_language::SupportLang;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::extract;
 use super::merge::{self, REMOVING};
+use super::{doubt, extract};
 use crate::bus::{Defect, Extent, Focus, Piece};
 use crate::conversation::{Focusing, SampleResult};
 use crate::focus::edit::Edit;
 use crate::focus::lines::scan;
-use crate::focus::plan::{has_in_string, shown};
+use crate::focus::plan::shown;
 use crate::focus::source::{Source, language};
-use crate::focus::task::{Task, is_own_name};
+use crate::focus::task::Task;
 use crate::focus::{imports, names};
-use crate::plain;
 use crate::syntax::{self, Syntax};
 use crate::workspace::Workspace;
 
@@ -73,9 +72,7 @@ impl Judge<'_> {
             // The next guess would leave its import behind.
             (true, Some(statement)) => return Err(Defect::Undefined { name: statement.clone() }),
             (true, None) => None,
-            (false, _) => doubt
-                .or_else(|| unknown_member(&source, &text))
-                .or_else(|| self.doubt(&source, piece, &text)),
+            (false, _) => doubt.or_else(|| doubt::find(&self.task, &source, piece, &text)),
         };
         let import =
             imports::edit(&source, &statements).filter(|it| it.lines.start <= site.lines.start);
@@ -141,50 +138,6 @@ impl Judge<'_> {
             && has_lost()
             || lost > 6 && lost * 2 > piece.shown.len() && !self.task.says(REMOVING)
     }
-
-    /// What speaks against `text` in place of the source of `piece`.
-    fn doubt(&self, source: &Source, piece: &Piece, text: &str) -> Option<Defect> {
-        let [old, new] = [&piece.source, text].map(|text| Vec::from_iter(text.lines()));
-        let lost = old.len().saturating_sub(new.len());
-        if lost > 1
-            && piece.shown.len() > 7
-            && lost * 4 > piece.shown.len()
-            && !self.task.says(REMOVING)
-        {
-            return Some(Defect::Shortened);
-        }
-        let only = |one: &[&str], other: &[&str]| {
-            let other = HashSet::<_>::from_iter(other);
-            one.iter().filter(|it| !other.contains(it)).join("\n")
-        };
-        let added = only(&new, &old);
-        // A value that has gone is one that the task names as the old one.
-        let changed = added.clone() + &only(&old, &new);
-        let is_place = |value: &str| {
-            let is_member = piece.source.contains("self") || piece.extent == Extent::Addition;
-            let is_type = ["class", "struct", "enum"]
-                .iter()
-                .any(|kind| source.text.contains(&format!("{kind} {value}")));
-            is_member && is_type || value == piece.site.path || is_own_name(value, &piece.site.name)
-        };
-        // A message that is given with the data of an example has only its words in the code.
-        let is_told_by_example = |value: &str| {
-            let words = Vec::from_iter(plain::words(value).filter(|it| it.len() > 3));
-            value.contains(|sign: char| sign.is_ascii_digit() || "'\"".contains(sign))
-                && words.len() > 1
-                && words.iter().all(|word| has_in_string(&added, word))
-        };
-        let lacks = |value: &&str| {
-            !changed.contains(value.trim_end_matches(".0"))
-                && !is_place(value)
-                && !is_told_by_example(value)
-        };
-        self.task
-            .values()
-            .into_iter()
-            .find(lacks)
-            .map(|value| Defect::Lacks { value: value.into() })
-    }
 }
 
 /// Whether the definition `text` has a placeholder for its body.
@@ -220,21 +173,4 @@ fn lacking_imports(
         }
     }
     Ok((statements.into_iter().unique().collect(), doubt))
-}
-
-/// A member of the own object that `new` reads, and that neither it nor the file has. A base class may.
-fn unknown_member(source: &Source, new: &str) -> Option<Defect> {
-    let uses = ["self.", "this."].into_iter().flat_map(|own| new.split(own).skip(1));
-    let mut names = uses.filter_map(|rest| plain::words(rest).next());
-    let is_known = |name: &str| {
-        new.contains(&format!(".{name} = "))
-            || new.lines().find(|it| !it.trim().is_empty()).is_some_and(|head| head.contains(name))
-            || [".", "def ", "fn "]
-                .iter()
-                .any(|lead| source.text.contains(&format!("{lead}{name}")))
-            || [" =", ":", "(", " (", ";"]
-                .iter()
-                .any(|end| source.text.contains(&format!(" {name}{end}")))
-    };
-    names.find(|name| !is_known(name)).map(|name| Defect::Undefined { name: name.into() })
 }

@@ -1,5 +1,6 @@
 //! Reads the reply to a question, and checks it before anybody sees it.
 
+mod doubt;
 mod extract;
 mod judge;
 mod merge;
@@ -42,7 +43,14 @@ pub fn read(
     let judge = Judge { workspace, turn, task: Task::new(&turn.task) };
     let is_lenient = turn.discarded().count() + 1 >= STRICT_SAMPLES;
     let is_doubt = |defect: &Defect| {
-        matches!(defect, Defect::Lacks { .. } | Defect::Shortened | Defect::Undefined { .. })
+        matches!(
+            defect,
+            Defect::Lacks { .. }
+                | Defect::Keeps { .. }
+                | Defect::Loses { .. }
+                | Defect::Shortened
+                | Defect::Undefined { .. }
+        )
     };
     let doubted =
         turn.discarded().take(STRICT_SAMPLES).filter(|(_, defect)| is_lenient && is_doubt(defect));

@@ -128,9 +128,11 @@ impl Task {
     /// "it is shown as 'a', make it 'b'" the first quotation is the old text.
     pub fn old_phrases(&self) -> Vec<&str> {
         let values = self.values();
+        let is_new_first =
+            self.tokens.iter().any(|it| it.is_quoted && is_listed("not than of", &it.before));
         let phrases = self.phrases.iter().map(String::as_str).enumerate();
         let is_old = |(index, phrase): &(usize, &str)| {
-            !values.contains(phrase) || *index == 0 && self.phrases.len() > 1
+            !values.contains(phrase) || *index == 0 && self.phrases.len() > 1 && !is_new_first
         };
         phrases.filter(is_old).map(|(_, phrase)| phrase).collect()
     }
@@ -162,7 +164,11 @@ impl Task {
     /// Whether it is a message itself that is to change, and not what leads to it.
     pub fn is_about_text(&self) -> bool {
         let values = self.values();
+        // A message that is given twice is shown as it is and as it is to be.
+        let is_restated =
+            |phrase: &String| phrase.contains(' ') && self.prose.matches(phrase).count() > 1;
         self.says(ABOUT_TEXT)
+            || self.phrases.iter().any(is_restated)
             || self.tokens.iter().any(|it| it.is_quoted && values.contains(&it.text.as_str()))
     }
 

@@ -92,6 +92,8 @@ fn the_first_question_shows_the_line_that_is_to_change() {
         ("The year 2020 fails with\n\nValueError: Invalid week: 53", "< 53"),
         ("Can you turn x-powered-by off by default? Leave modified alone.", "app.enable"),
         ("app.xhr is always false, pls fix", "=== 'request'"),
+        ("parse_date(\"a?.txt\") fails as \"b.txt\" does. Make it strip the ending.", "int(text)"),
+        ("parse_date('60') says \"Invalid week: 60\". The message should be kinder.", "Invalid"),
         ("Lower MAX_LENGTH to 16384.", "1024 * 64"),
         ("The doc comment on modified talks of the wrong time. Please fix it.", "access time"),
         ("week_of(0) gives a strange error that says too little. Can you take a look?", "< 53"),
@@ -121,7 +123,8 @@ fn a_loose_statement_and_a_comment_are_put_back_and_nothing_else_changes() {
     let reply = old.replace("'request'", "'a'") + "\nconsole.log(app.xhr);";
     assert_eq!(example.reply(&reply), Ok(SERVER.replace("'request'", "'a'")));
 
-    let mut wait = Turn::new(&[("a.py", "#: Short\nWAIT = 5\n")], "Double WAIT and its comment.");
+    let mut wait =
+        Turn::new(&[("a.py", "#: Short\nWAIT = 5\n")], "Raise WAIT, and fix its comment.");
     wait.reply("#: Long\nWAIT = 9").unwrap();
     wait.fail_check();
     assert_eq!(wait.reply("#: Long\nWAIT = 10"), Ok("#: Long\nWAIT = 10\n".into()));
@@ -238,4 +241,15 @@ fn a_line_that_binds_another_name_or_passes_data_is_not_copied_as_an_import() {
         );
         assert!(turn.question().piece().is_some(), "{}", turn.question().headline());
     }
+}
+
+#[test]
+fn a_function_within_a_factory_is_a_place_of_its_own() {
+    let filler = "  step();\n".repeat(110);
+    let inner = "  function setNote(comment) {\n    // Why.\n    note = comment;\n  }\n";
+    let code = format!("module.exports = function () {{\n  let note;\n{filler}{inner}}};\n");
+    let mut turn =
+        Turn::new(&[("a.js", &code)], "`setNote` should trim `comment`, the new comment.");
+    let written = turn.reply("function setNote(comment) {\n  note = comment.trim();\n}");
+    assert_eq!(written, Ok(code.replace("= comment", "= comment.trim()")));
 }

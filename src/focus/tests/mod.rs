@@ -282,6 +282,34 @@ fn a_doubted_sample_is_proposed_if_no_better_one_comes() {
 }
 
 #[test]
+fn a_sample_that_does_not_square_with_the_prompt_is_doubted() {
+    let code = "def check(text):\n    log(text)\n    if text in ('no', 'f'):\n        raise OSError('bad flag given')\n    return 75 if text else 64\n";
+    let (keeps, loses) =
+        (|it: &str| Defect::Keeps { value: it.into() }, Defect::Loses { value: "no".into() });
+    for (task, old, new, defect) in [
+        ("check should take \"off\" too.", "'no', 'f'", "'off', 'f'", loses),
+        ("In check, lower the size from 64 to 60.", "75", "60", keeps("64")),
+        (
+            "The message \"bad flag given\" of check is unkind.",
+            "log(text)",
+            "log(text, 1)",
+            keeps("bad flag given"),
+        ),
+        ("check gives the wrong size.", "    log(text)\n", "", Defect::Shortened),
+    ] {
+        assert_eq!(
+            Turn::new(&[("a.py", code)], task).reply(&code.replace(old, new)),
+            Err(defect),
+            "{task}"
+        );
+    }
+    let code = "enum Fault {\n    Long,\n}\nfn check() -> Fault {\n    Fault::Long\n}\n";
+    let written = Turn::new(&[("a.rs", code)], "check() gives the wrong fault.")
+        .reply("fn check() -> Fault {\n    Fault::Empty\n}");
+    assert_eq!(written, Err(Defect::Undefined { name: "Empty".into() }));
+}
+
+#[test]
 fn a_function_or_a_method_is_added_with_the_import_that_it_needs() {
     let mut turn = Turn::on_text("Add a function rows(text, width) to text.py.");
     let added = "def rows(text, width):\n    return math.ceil(len(text) / width)\n";
