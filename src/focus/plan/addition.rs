@@ -77,7 +77,8 @@ impl Addition {
                     || word == "have" && it.before == "to"
                     || is_listed("get want like", &word) && task.says(KINDS)
             };
-            task.tokens[index.saturating_sub(MOST_APART)..*index].iter().any(is_verb)
+            let is_lacking = is_listed("no lacks", &task.tokens[*index].before) && task.says(VERBS);
+            is_lacking || task.tokens[index.saturating_sub(MOST_APART)..*index].iter().any(is_verb)
         };
         let offered = (0..task.tokens.len()).filter(is_asked).map(|index| &task.tokens[index]);
         let offered = offered.filter(|token| parameters.iter().all(|it| it.text != token.text));

@@ -72,6 +72,11 @@ pub fn rewrite(task: &Task, piece: Piece, notes: &str, seed: Option<u32>) -> Foc
     let up_to_name = first.find(name.as_str()).map_or("", |at| &first[..at + name.len()]);
     let is_free = task.says(MODIFIERS) || task.prose.contains(['@', '#']) || name.is_empty();
     let words = if is_free || piece.shown.first() != Some(&0) { "" } else { up_to_name };
+    let words = if piece.extent == Extent::Line && first.starts_with("#[derive(") {
+        "#[derive("
+    } else {
+        words
+    };
     let opening = format!("{fence}{language}\n{words}");
     Focus { wanted: Wanted::Code(piece), question, opening, seed }
 }

@@ -31,7 +31,7 @@ const SPECIAL: [(&str, &str); 14] = [
     ("__len__", "len"),
     ("__iter__", "iterate iterating iteration"),
     ("__contains__", "membership"),
-    ("__delitem__", "del"),
+    ("__delitem__", "del deleting"),
     ("__repr__", "repr"),
     ("__str__", "str"),
     ("__bool__", "truthy falsy bool"),

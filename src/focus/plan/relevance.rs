@@ -48,6 +48,10 @@ impl<'a> Relevance<'a> {
     /// The score of each of `lines`, which are of the definition `name`. What few lines have counts most.
     pub fn scores(&self, lines: &[&str], name: &str) -> Vec<f64> {
         let own = Vec::from_iter(plain::name_words(name).iter().map(|word| stem(word)));
+        // Where a line has all of a phrase, a part of it in another line says nothing.
+        let whole = Vec::from_iter(
+            self.phrases.iter().filter(|it| lines.iter().any(|line| line.contains(**it))),
+        );
         let terms = |line: &&str| -> Vec<(String, f64)> {
             let marked = self.marked_in(line).filter(|word| *word != name);
             let stems = plain::name_words(&plain::words(line).filter(|it| *it != name).join(" "))
@@ -60,6 +64,7 @@ impl<'a> Relevance<'a> {
                 .phrases
                 .iter()
                 .filter(|it| !is_own_name(it, name) && phrase_share(it, line) > 0.0);
+            let phrases = phrases.filter(|it| line.contains(**it) || !whole.contains(it));
             let compounds = self.compounds.iter().filter(|it| has_in_string(line, it));
             (marked.map(|word| (format!("={word}"), 2.0)))
                 .chain(stems.map(|stem| (stem.clone(), weight(&stem))))

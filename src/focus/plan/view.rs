@@ -32,6 +32,10 @@ pub fn is_about_comments(task: &Task) -> bool {
     task.says(ABOUT_DOCS) || !mentions.is_empty() && !mentions.iter().any(is_name)
 }
 
+fn adds_parameter(task: &Task) -> bool {
+    task.says("optional") || task.says("add give new") && task.says(PARAMETERS)
+}
+
 /// What is known of where in a site the change goes, in lines counted from its start.
 #[derive(Clone, Default)]
 pub struct Aim {
@@ -59,12 +63,16 @@ pub fn views(site: &Site, source: &str, aim: &Aim, task: &Task) -> Vec<Piece> {
     let whole = (if is_definition { Extent::Definition } else { Extent::Lines }, all);
     let replaced =
         best.filter(|&best| code.is_replaced(best, task) && (size > SHORT_BYTES || !is_definition));
-    let line = code.line_of_default(task, &site.name).or(replaced);
+    let derive = code.lines.iter().position(|(_, line)| line.trim_start().starts_with("#[derive("));
+    let line = code.line_of_default(task, &site.name).or(derive.filter(|_| task.says("derive")));
+    let line = line.or(replaced.map(|line| code.line_of_value(line, task)));
     let window =
         best.filter(|_| size > WINDOW_BYTES).map(|best| (Extent::Lines, code.window(best)));
     // A model that has copied all of it does better with a part, and is done sooner.
     let is_telling = size > MEDIUM_BYTES || best.is_some_and(|best| code.scores[best] >= TELLING);
     let mut views = match window {
+        // A new parameter has to be in the signature, and to be used.
+        _ if adds_parameter(task) && size <= REWRITE_BYTES => vec![whole],
         Some(window) if size > REWRITE_BYTES / 2 => vec![window],
         Some(window) if is_telling => vec![window, whole],
         Some(window) => vec![whole, window],
@@ -174,9 +182,9 @@ impl<'a> Code<'a> {
                 parameter.is_some_and(|it| task.words.contains(it) && (it != "default") == is_other)
             })
         };
-        // A new parameter has to be used too.
-        let is_new = task.says("optional new") || task.says("add give") && task.says(PARAMETERS);
-        let is_about_default = task.says("default defaults") && !name.is_empty() && !is_new;
+
+        let is_about_default =
+            task.says("default defaults") && !name.is_empty() && !adds_parameter(task);
         let find = |is_other| (0..self.signature()).find(|index| has_default(index, is_other));
         let is_named = |token: &Token| {
             token.text == "default" && (token.is_marked || is_listed(PARAMETERS, &token.after))
@@ -251,6 +259,13 @@ impl<'a> Code<'a> {
         let is_about_more =
             task.says("add") && !is_quoted || task.old_numbers().iter().any(is_elsewhere);
         stands_out && !is_about_more && (is_quoted || is_plain)
+    }
+
+    /// The line at `index` or, if another kind of error is wanted, the one just ahead of it that names the kind.
+    fn line_of_value(&self, index: usize, task: &Task) -> usize {
+        let is_of_error = |text: &str| text.contains("Error") || text.contains("Exception");
+        let start = (index.saturating_sub(2)..=index).rfind(|it| is_of_error(self.lines[*it].1));
+        start.filter(|_| task.values().into_iter().any(is_of_error)).unwrap_or(index)
     }
 
     /// The whole statements around the line at `index`, as far as its indentation shows those.

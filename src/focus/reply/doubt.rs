@@ -63,9 +63,11 @@ fn lacking_value(
     };
     // A message that is given with the data of an example has only its words in the code.
     let is_told_by_example = |value: &str| {
-        let words = Vec::from_iter(plain::words(value).filter(|it| it.len() > 3));
-        value.contains(|sign: char| sign.is_ascii_digit() || "'\"".contains(sign))
-            && words.len() > 1
+        let (own, has_blank) =
+            value.split_once(['<', '{']).map_or((value, false), |(own, _)| (own, true));
+        let words = Vec::from_iter(plain::words(own).filter(|it| it.len() > 3));
+        let has_data = own.contains(|sign: char| sign.is_ascii_digit() || "'\"".contains(sign));
+        (has_blank && !words.is_empty() || has_data && words.len() > 1)
             && words.iter().all(|word| has_in_string(added, word))
     };
     let is_there =

@@ -253,3 +253,32 @@ fn a_function_within_a_factory_is_a_place_of_its_own() {
     let written = turn.reply("function setNote(comment) {\n  note = comment.trim();\n}");
     assert_eq!(written, Ok(code.replace("= comment", "= comment.trim()")));
 }
+
+#[test]
+fn one_line_is_shown_for_a_message_with_a_twin_for_the_kind_of_an_error_and_for_a_derive() {
+    let check = |what: &str| {
+        format!(
+            "    if {what} < 1:\n        raise ValueError(\n            '{what} must be greater than zero, but is not so here'\n        )\n"
+        )
+    };
+    let code =
+        format!("def seek(row, column, page):\n{}", ["row", "column", "page"].map(check).concat());
+    let files =
+        [("a.py", code.as_str()), ("a.rs", "#[derive(Debug)]\nenum Part {\n    Text(u8),\n}\n")];
+    for (task, line, wanted) in [
+        ("Reword 'column must be greater than zero' to 'no such column'.", 7, "'column must"),
+        (
+            "The 'column must be greater than zero' error should be a TypeError, same text.",
+            6,
+            "raise",
+        ),
+        ("derive Hash for Part, as they go in a HashSet", 0, "#[derive"),
+    ] {
+        let focus = Turn::new(&files, task).question();
+        let piece = focus.piece().unwrap();
+        assert_eq!((piece.extent, piece.first_line()), (Extent::Line, line), "{task}");
+        assert!(shown(piece).starts_with(wanted), "{task}");
+    }
+    let task = "Length has no widen(). Please add one.";
+    assert_eq!(turn(task).question().opening, "```python\ndef widen");
+}
