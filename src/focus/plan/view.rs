@@ -59,7 +59,7 @@ pub fn views(site: &Site, source: &str, aim: &Aim, task: &Task) -> Vec<Piece> {
     let code = Code::new(site, source, aim, task);
     let (all, best) = (0..code.lines.len(), code.best());
     let size = code.size(all.clone());
-    let is_definition = !site.name.is_empty() && !(is_about_comments(task) && is_preamble(source));
+    let is_definition = !(site.name.is_empty() || is_about_comments(task) && is_preamble(source));
     let whole = (if is_definition { Extent::Definition } else { Extent::Lines }, all);
     let replaced =
         best.filter(|&best| code.is_replaced(best, task) && (size > SHORT_BYTES || !is_definition));

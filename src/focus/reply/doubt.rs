@@ -85,8 +85,11 @@ fn kept_text(
     let is_untouched = |phrase: &&str| {
         phrase.contains(' ') && has_in_string(&piece.source, phrase) && !gone.contains(phrase)
     };
-    let message =
-        task.old_phrases().into_iter().find(is_untouched).filter(|_| task.is_about_text());
+    let message = task
+        .old_phrases()
+        .into_iter()
+        .find(is_untouched)
+        .filter(|_| task.is_about_text() && !task.says("same"));
     let replaced =
         task.tokens.iter().filter(|it| it.is_number() && it.before == "from" && it.after == "to");
     let mut replaced = replaced.map(|token| token.text.as_str());

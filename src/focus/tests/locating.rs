@@ -279,6 +279,9 @@ fn one_line_is_shown_for_a_message_with_a_twin_for_the_kind_of_an_error_and_for_
         assert_eq!((piece.extent, piece.first_line()), (Extent::Line, line), "{task}");
         assert!(shown(piece).starts_with(wanted), "{task}");
     }
+    let mut kind =
+        Turn::new(&files, "Make 'row must be greater than zero' raise TypeError, same text.");
+    assert_eq!(kind.reply("raise TypeError("), Ok(code.replacen("ValueError", "TypeError", 1)));
     let task = "Length has no widen(). Please add one.";
     assert_eq!(turn(task).question().opening, "```python\ndef widen");
 }
