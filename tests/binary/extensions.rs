@@ -189,6 +189,7 @@ fn on_the_screen_a_cancelled_shell_line_sends_nothing_and_a_taken_name_gets_a_pr
     pty.expect("$ touch made");
     pty.expect(crate::review::ASKING);
     pty.go("\x03", "ancelled");
+    pty.expect("IDLE");
     pty.send("/project:commit ");
     pty.expect(crate::review::ASKING);
     pty.go("y", "The script is over.");
