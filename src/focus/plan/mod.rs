@@ -161,11 +161,16 @@ impl Planner<'_> {
 
 /// Says what has been written, and no more: nothing has shown that it is right.
 fn describe(piece: &Piece) -> String {
+    // An answer is Markdown, in which `__init__` would be a bold word.
+    let quoted = |site: String| if site.contains("__") { format!("`{site}`") } else { site };
     match piece.extent {
-        Extent::Addition => t!("focus-added", site = piece.site.describe()),
+        Extent::Addition => t!("focus-added", site = quoted(piece.site.describe())),
         _ => {
             let line = piece.first_line();
-            t!("focus-changed", site = Site { lines: line..line, ..piece.site.clone() }.describe())
+            t!(
+                "focus-changed",
+                site = quoted(Site { lines: line..line, ..piece.site.clone() }.describe())
+            )
         }
     }
 }

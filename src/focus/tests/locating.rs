@@ -285,3 +285,12 @@ fn one_line_is_shown_for_a_message_with_a_twin_for_the_kind_of_an_error_and_for_
     let task = "Length has no widen(). Please add one.";
     assert_eq!(turn(task).question().opening, "```python\ndef widen");
 }
+
+#[test]
+fn the_answer_keeps_the_underscores_of_a_name() {
+    let mut turn = turn("Length.__ge__ should be inclusive.");
+    turn.reply("def __ge__(self, other):\n    return self.capacity >= other.capacity").unwrap();
+    assert!(
+        matches!(turn.next(), Move::Answer(text) if text == "Changed `__ge__ in limits.py:15`.")
+    );
+}
