@@ -7,6 +7,7 @@
 
 mod agent;
 mod agent_io;
+mod bisect;
 mod bus;
 mod cli;
 mod code;
@@ -41,8 +42,10 @@ mod plain;
 mod policy;
 mod problem;
 mod process;
+mod profile;
 mod protocol;
 mod replay;
+mod resample;
 mod secrets;
 mod services;
 mod session;

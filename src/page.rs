@@ -7,6 +7,8 @@ use crate::locale::padded;
 
 /// The length of a full bar in plain text.
 const BAR_WIDTH: usize = 30;
+/// A token with a lower probability than this is one that the model was unsure of.
+pub const UNSURE: f32 = 0.7;
 
 /// One of the inspector's views of a step.
 #[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
@@ -56,6 +58,8 @@ pub enum Body {
     /// A table of names and values.
     Facts(Vec<(String, String)>),
     Bars(Vec<Bar>),
+    /// Lines of a reply, in pieces, each with the probability that the model gave it.
+    Shaded(Vec<Vec<(String, f32)>>),
 }
 
 /// One row of a bar chart.
@@ -117,12 +121,24 @@ impl Block {
 }
 
 impl Body {
+    pub fn shaded(pieces: impl Iterator<Item = (String, f32)>) -> Self {
+        let (mut lines, mut line) = (Vec::new(), Vec::new());
+        for (text, probability) in pieces {
+            for piece in text.split_inclusive('\n') {
+                line.push((piece.trim_end_matches(['\r', '\n']).to_owned(), probability));
+                lines.extend(piece.ends_with('\n').then(|| std::mem::take(&mut line)));
+            }
+        }
+        lines.push(line);
+        Self::Shaded(lines)
+    }
+
     /// Returns the width of the widest name or label of a table.
     pub fn label_width(&self) -> usize {
         match self {
             Self::Facts(facts) => facts.iter().map(|(name, _)| name.width()).fold(0, usize::max),
             Self::Bars(bars) => bars.iter().map(|bar| bar.label.width()).fold(0, usize::max),
-            Self::Text(_) | Self::Code(..) => 0,
+            Self::Text(_) | Self::Code(..) | Self::Shaded(_) => 0,
         }
     }
 
@@ -133,6 +149,13 @@ impl Body {
             Self::Text(text) | Self::Code(_, text) => text.clone(),
             Self::Facts(facts) => facts.iter().map(|(name, value)| line(name, value)).collect(),
             Self::Bars(bars) => bars.iter().map(|bar| line(&bar.label, &bar.as_text())).collect(),
+            Self::Shaded(lines) => {
+                let marked = |(text, probability): &(String, f32)| match *probability < UNSURE {
+                    true => format!("⟦{text}⟧"),
+                    false => text.clone(),
+                };
+                lines.iter().flat_map(|line| line.iter().map(marked).chain(["\n".into()])).collect()
+            }
         }
     }
 }

@@ -13,9 +13,10 @@ use crate::support::screen::Screen;
 
 type Job = fn(usize) -> Result<Vec<Measure>>;
 
-pub const ALL: [(&str, Job); 9] = [
+pub const ALL: [(&str, Job); 10] = [
     ("conversation", conversation),
     ("reading", reading),
+    ("causes", causes),
     ("reply", reply),
     ("code", code),
     ("preview", preview),
@@ -61,6 +62,37 @@ fn conversation(scale: usize) -> Result<Vec<Measure>> {
     let inspected =
         Measure::of("… its last request, inspected", inspected, &mut screen, SCROLLING)?;
     Ok(vec![run, resumed, inspected])
+}
+
+/// A session in which each step changes a line of one file, and the one at two thirds breaks the check.
+fn causes(scale: usize) -> Result<Vec<Measure>> {
+    let (home, steps) = (Home::new()?, 100 * scale);
+    home.write("a.py", &source(2000, "sum"))?;
+    let mut flags = serve(move |step| {
+        let verb = if step == steps * 2 / 3 { "broken" } else { "max" };
+        let (old, new) = (format!("x{step:06} = sum"), format!("x{step:06} = {verb}"));
+        match step < steps {
+            true => Reply::Call("edit_file", json!({"path": "a.py", "old": old, "new": new})),
+            false => Reply::Say(END.into()),
+        }
+    })?;
+    flags.extend(
+        ["--context", "1000000", "--max-steps", "9999", "--approve", "edits"].map(String::from),
+    );
+    let measure = |what, arguments: &[&str]| {
+        Measure::of_command(what, home.command().args(arguments).args(&flags))
+    };
+    measure("", &["run", "go"])?;
+    let log = first_log(&home)?;
+    let id = log.file_stem().and_then(|stem| stem.to_str()).context("the log has no name")?;
+    Ok(vec![
+        measure("100 edits of a file of 2,000 lines: `blame`", &["blame", "a.py", "--json"])?,
+        measure(
+            "… `bisect`, with `grep` as the check",
+            &["bisect", id, "--check", "! grep -q broken a.py"],
+        )?,
+        measure("… `profile`", &["profile", id])?,
+    ])
 }
 
 /// A long session in which each step reads a new 20 KB file. It fails if the log is

@@ -14,6 +14,7 @@ mod request;
 mod resume;
 mod step_limit;
 mod subagents;
+mod watch;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -49,6 +50,7 @@ use request::Step;
 use resume::Unfinished;
 use step_limit::Listener;
 use subagents::{Report, Task};
+use watch::Watcher;
 
 /// What an agent is made from.
 pub struct AgentConfig {
@@ -79,6 +81,7 @@ pub struct Agent {
     unfinished: Option<Unfinished>,
     /// How the session has begun, until its hooks have been told.
     session_start: Option<&'static str>,
+    watcher: Option<Watcher>,
 }
 
 /// What lasts for one turn.
@@ -127,6 +130,7 @@ impl Agent {
 
             // Action and observation: each call is approved and run, and its result joins the conversation.
             next = self.act_on(step, turn).await?;
+            self.watch_step().await?;
             if next == Next::Step
                 && let Some(text) = self.focused_answer().await?
             {
@@ -157,6 +161,7 @@ impl Agent {
         self.io.inbox.check()?;
         self.take_messages(turn).await?;
         let io = &mut self.io;
+        io.journal.record_all(io.inbox.take_interventions().into_iter().map(Event::Intervened))?;
         self.approver.update_permissions(io)?;
         self.executor.report_jobs(io)?;
         self.models.apply_pending_switches(io).await?;
@@ -320,7 +325,12 @@ impl Agent {
         let reads_ahead = backend.as_ref().is_some_and(|backend| backend.reads_ahead());
         let has_model = backend.is_some();
         let status = AgentStatus { approve, plan_mode, has_model, reads_ahead, is_busy: false };
-        let debugger = Debugger::new(config.step_mode, config.breakpoints, bus.events.clone());
+        let debugger = Debugger::new(
+            config.step_mode,
+            config.breakpoints,
+            settings.watch.clone(),
+            bus.events.clone(),
+        );
         let (configured, owner) = (settings.lsp.clone(), jobs.owner().clone());
         let language_servers =
             LanguageServers::new(&services, configured, owner, policy.attended, bus.events.clone());
@@ -343,6 +353,7 @@ impl Agent {
             session_start: Some(if events.is_empty() { "startup" } else { "resume" }),
             executor: Executor::new(environment, &journal),
             io: AgentIo { journal, inbox },
+            watcher: None,
         }
     }
 
@@ -361,17 +372,25 @@ impl Agent {
                     self.run_turn(None, None).await;
                 }
             }
-            let Self { io: AgentIo { journal, inbox }, models, context, executor, .. } = &mut self;
+            let Self { io: AgentIo { journal, inbox }, models, context, executor, watcher, .. } =
+                &mut self;
             let (drafts, plan_mode) = (inbox.drafts(), inbox.status().plan_mode);
             let idle =
                 Idle { journal, models, context, tools: executor.tools(), drafts, plan_mode };
             let received = tokio::select! {
                 biased;
                 received = inbox.next_when_idle() => received,
+                result = Watcher::next(watcher) => {
+                    self.take_watched(result);
+                    continue;
+                }
                 never = idle.work() => match never {},
             };
             let Some(received) = received else { break };
             self.handle_command(received).await;
+        }
+        if let Some(watcher) = self.watcher.take() {
+            watcher.stop().await;
         }
         // A subagent has only borrowed its model.
         if let (Ok(model), false) = (self.models.current(), self.executor.is_subagent()) {
@@ -386,6 +405,10 @@ impl Agent {
                 answer.give(self.open_session(id.as_deref()).map_err(|error| format!("{error:#}")))
             }
             Command::Switch(switch) => drop(self.models.switch(&mut self.io, switch, answer).await),
+            Command::Intervene(intervention) if intervention.is_of_item() => {
+                self.io.journal.record_result(Event::Intervened(intervention));
+                answer.give(Ok(()))
+            }
             Command::Reload => {
                 self.executor.reload(&self.io.journal);
                 answer.give(Ok(()))
@@ -462,6 +485,8 @@ impl Agent {
         let result = result.await;
         if result != Err(Abort::Detached) {
             turn.snapshot.finish(&mut self.io).await;
+            // A cancel ends only the wait, as the turn is over.
+            let _ = self.finish_watching().await;
             outcome::record(&mut self.io, workspace, turn.guard.has_steps()).await;
         }
         self.end_turn(result, &turn.guard);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::agent_io::AgentIo;
-use crate::bus::{Event, Outcome};
+use crate::bus::{Event, Outcome, Try};
 use crate::code;
 use crate::locate::{self, Listing};
 use crate::workspace::Workspace;
@@ -16,8 +16,13 @@ const SYMBOL_TIME: Duration = Duration::from_millis(500);
 pub async fn record(io: &mut AgentIo, workspace: Arc<Workspace>, has_reply: bool) {
     let conversation = io.journal.conversation();
     let changes = &conversation.current.changes;
-    let mut outcome =
-        Outcome { changed: changes.paths(), more: changes.unlisted, unchanged: Vec::new() };
+    let changed = changes.paths();
+    let untested = conversation.current.checks.has_untested_edit
+        && !changed.is_empty()
+        && !conversation.state.is_open()
+        && conversation.exchange().is_none_or(|last| last.call.name != Try::WINNER_TOOL)
+        && io.inbox.debugger.watch().is_none();
+    let mut outcome = Outcome { changed, more: changes.unlisted, unchanged: Vec::new(), untested };
     // A saved prompt and the output of its commands name files that nobody expects to change.
     let typed =
         conversation.current.typed.as_ref().or(conversation.prompt().map(|prompt| &prompt.text));

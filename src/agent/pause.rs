@@ -142,7 +142,7 @@ fn check(
             return Ok(Intervention::Call { args });
         }
         (Intervention::Observation { id, .. }, _) if journal.conversation().is_unsent(id) => {}
-        (Intervention::Note { .. }, _) => {}
+        (Intervention::Note { .. } | Intervention::Drop { .. } | Intervention::Pin { .. }, _) => {}
         _ => return Err(t!("command-not-at-this-stop")),
     }
     Ok(intervention)

@@ -59,7 +59,10 @@ pub async fn next_step(
     model.check_cost(&io.journal)?;
     let step = io.journal.conversation().latest.step.saturating_add(1);
     io.journal.record(Event::Request { step, nth, limit: model.max_steps() })?;
-    let Attempt { reply, error, shown } = send_with_retry(io, model, context).await?;
+    let Attempt { reply, error, shown } = match io.journal.conversation().curation.sample.clone() {
+        Some(reply) => Attempt { reply, error: None, shown: String::new() },
+        None => send_with_retry(io, model, context).await?,
+    };
     let (finish, detail, is_blank) = (reply.finish, reply.filter_reason.clone(), reply.is_blank());
     let flaw = match finish {
         Finish::Length => Unusable::CutOff,

@@ -27,6 +27,8 @@ enum Trigger {
 pub enum Trouble {
     Repair,
     Error,
+    /// The watched command has begun to fail.
+    Red,
 }
 
 impl std::str::FromStr for Breakpoint {
@@ -39,6 +41,7 @@ impl std::str::FromStr for Breakpoint {
             (_, "") => return Err(t!("breakpoint-usage")),
             ("", "repair" | "repairs") => ("repair".into(), Trigger::Trouble(Trouble::Repair)),
             ("", "error" | "errors") => ("error".into(), Trigger::Trouble(Trouble::Error)),
+            ("", "red") => ("red".into(), Trigger::Trouble(Trouble::Red)),
             ("path", glob) => {
                 let parsed = Glob::try_from(glob.to_owned()).map_err(|error| error.to_string())?;
                 (format!("path:{glob}"), Trigger::Path(parsed))
@@ -60,6 +63,8 @@ pub struct Debugger {
     step_mode: bool,
     stepping: bool,
     breakpoints: Vec<Breakpoint>,
+    /// The command that runs after each change.
+    watch: Option<String>,
     /// Why the agent is to stop at the next point, whatever that is.
     due: Option<String>,
     front_end: UnboundedSender<Event>,
@@ -69,10 +74,12 @@ impl Debugger {
     pub fn new(
         step_mode: bool,
         breakpoints: Vec<Breakpoint>,
+        watch: Option<String>,
         front_end: UnboundedSender<Event>,
     ) -> Self {
-        let debugger = Self { step_mode, stepping: step_mode, breakpoints, due: None, front_end };
-        if step_mode || !debugger.breakpoints.is_empty() {
+        let debugger =
+            Self { step_mode, stepping: step_mode, breakpoints, watch, due: None, front_end };
+        if step_mode || debugger.watch.is_some() || !debugger.breakpoints.is_empty() {
             debugger.announce();
         }
         debugger
@@ -96,6 +103,7 @@ impl Debugger {
                 self.breakpoints.retain(|old| old.name != new.name);
                 self.breakpoints.push(new);
             }
+            Control::Watch(command) => self.watch = command,
             Control::Unbreak(None) => self.breakpoints.clear(),
             Control::Unbreak(Some(given)) => {
                 let name = given.parse::<Breakpoint>()?.name;
@@ -110,9 +118,21 @@ impl Debugger {
     fn announce(&self) {
         let breakpoints =
             self.breakpoints.iter().map(|breakpoint| breakpoint.name.clone()).collect();
-        let state =
-            DebuggerState { step_mode: self.step_mode, stepping: self.stepping, breakpoints };
+        let state = DebuggerState {
+            step_mode: self.step_mode,
+            stepping: self.stepping,
+            breakpoints,
+            watch: self.watch.clone(),
+        };
         let _ = self.front_end.send(Event::Live(Delta::DebuggerState(state)));
+    }
+
+    pub fn watch(&self) -> Option<&str> {
+        self.watch.as_deref()
+    }
+
+    pub fn breaks_on(&self, trouble: Trouble) -> bool {
+        self.breakpoints.iter().any(|it| matches!(it.on, Trigger::Trouble(on) if on == trouble))
     }
 
     pub fn end_turn(&mut self) {
@@ -134,11 +154,10 @@ impl Debugger {
 
     /// Whether the agent would stop ahead of a call of `tool` that touches `paths`.
     pub fn would_stop(&self, tool: &str, paths: &[String], is_repaired: bool) -> bool {
-        let is_on_repair = |one: &Breakpoint| matches!(one.on, Trigger::Trouble(Trouble::Repair));
         self.stepping
             || self.due.is_some()
             || self.hit(Some(tool), paths).is_some()
-            || is_repaired && self.breakpoints.iter().any(is_on_repair)
+            || is_repaired && self.breaks_on(Trouble::Repair)
     }
 
     fn hit(&self, tool: Option<&str>, paths: &[String]) -> Option<String> {

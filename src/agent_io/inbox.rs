@@ -9,7 +9,7 @@ use tokio::sync::watch;
 
 use super::abort::Abort;
 use super::debugger::Debugger;
-use crate::bus::{AgentEnd, AgentStatus, Command, CommandId, Delta, Event, Switch};
+use crate::bus::{AgentEnd, AgentStatus, Command, CommandId, Delta, Event, Intervention, Switch};
 use crate::locale::t;
 use crate::lsp::LanguageServers;
 use crate::process::Jobs;
@@ -60,6 +60,8 @@ pub struct Inbox {
     allowed_hosts: Vec<(String, bool)>,
     /// What the user has said since the last step.
     messages: Vec<String>,
+    /// What the user has dropped or pinned since the last step.
+    interventions: Vec<Intervention>,
     /// The prompt that the user is typing.
     draft: watch::Sender<Option<String>>,
     jobs: Jobs,
@@ -85,6 +87,7 @@ impl Inbox {
             allowed,
             allowed_hosts,
             messages,
+            interventions: Vec::new(),
             draft: watch::Sender::default(),
             jobs,
             language_servers,
@@ -151,6 +154,10 @@ impl Inbox {
 
     pub fn take_messages(&mut self) -> Vec<String> {
         std::mem::take(&mut self.messages)
+    }
+
+    pub fn take_interventions(&mut self) -> Vec<Intervention> {
+        std::mem::take(&mut self.interventions)
     }
 
     /// The earliest model switch that is waiting.
@@ -268,6 +275,12 @@ impl Inbox {
     pub fn handle_in_turn(&mut self, received: Received) -> Option<Received> {
         if matches!(received.command, Command::Switch(_) | Command::Reload) {
             self.deferred.push_back(received);
+            return None;
+        } else if let Command::Intervene(intervention) = &received.command
+            && intervention.is_of_item()
+        {
+            self.interventions.push(intervention.clone());
+            received.answer.give(Ok(()));
             return None;
         }
         self.handle_at_once(received)

@@ -160,6 +160,7 @@ impl Journal {
             session: self.session().into(),
             turn: self.conversation.latest.turn,
             step: self.conversation.latest.step,
+            call: self.conversation.latest.call,
             task: crate::plain::one_line(task, 120),
             by_hand: self.conversation.state.is_by_hand(),
         }

@@ -24,6 +24,29 @@ pub struct Check {
     pub unrunnable: bool,
 }
 
+/// A run of the watched command, on the files as a step left them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Watched {
+    pub step: u32,
+    #[serde(flatten)]
+    pub check: Check,
+    /// Whether it fails, and had passed before that step.
+    pub turned_red: bool,
+}
+
+impl Watched {
+    /// Its verdict and, on further lines, what matters of a failure.
+    pub fn describe(&self) -> String {
+        let Self { step, check, turned_red } = self;
+        let (command, verdict) = (crate::plain::one_line(&check.command, 60), check.verdict());
+        let first = match turned_red {
+            true => t!("watch-turned-red", step = *step, command, verdict),
+            false => t!("watch-result", step = *step, command, verdict),
+        };
+        format!("{first}\n{}", check.output).trim_end().into()
+    }
+}
+
 /// What has come of one try, in a scratch copy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Try {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::{Item, Reply};
 use crate::config::{ProtocolChoice, Server, Think};
 use crate::locale::t;
 
@@ -16,6 +17,8 @@ pub enum Control {
     Break(String),
     /// Removes the breakpoint that is named, or else all of them.
     Unbreak(Option<String>),
+    /// Sets the command that runs after each change, or ends that.
+    Watch(Option<String>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,6 +26,7 @@ pub struct DebuggerState {
     pub step_mode: bool,
     pub stepping: bool,
     pub breakpoints: Vec<String>,
+    pub watch: Option<String>,
 }
 
 /// The model, the protocol and the level of reasoning to use from the next request on. What is `None`
@@ -78,9 +82,27 @@ pub enum Intervention {
     Switch {
         to: String,
     },
+    /// The model no longer gets `item`.
+    Drop {
+        item: Item,
+    },
+    /// Whether `item` is kept whole when the context shrinks.
+    Pin {
+        item: Item,
+        on: bool,
+    },
+    /// This sample stands for the next reply, and the model is not asked.
+    Sample {
+        reply: Box<Reply>,
+    },
 }
 
 impl Intervention {
+    /// Whether it drops or pins an item, which needs no stop and no turn.
+    pub fn is_of_item(&self) -> bool {
+        matches!(self, Self::Drop { .. } | Self::Pin { .. })
+    }
+
     /// What the user did and, on further lines, with what.
     pub fn describe(&self) -> String {
         match self {
@@ -91,6 +113,10 @@ impl Intervention {
             Self::Again { withdrawn: true } => t!("intervention-withdrew"),
             Self::Again { withdrawn: false } => t!("intervention-again"),
             Self::Switch { to } => t!("intervention-switch", to),
+            Self::Drop { item } => t!("intervention-drop", item = item.describe()),
+            Self::Pin { item, on: true } => t!("intervention-pin", item = item.describe()),
+            Self::Pin { item, on: false } => t!("intervention-unpin", item = item.describe()),
+            Self::Sample { .. } => t!("intervention-sample"),
         }
     }
 }

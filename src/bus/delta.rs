@@ -45,6 +45,8 @@ pub enum Delta {
     Unlocking,
     /// The project is being saved ahead of a command.
     Checkpointing,
+    /// The watched command has ended. The log gets that when the agent is next free.
+    Watched(super::Watched),
     /// The model is writing notes on the earlier steps.
     Summarising,
     /// The next request waits for free memory, or for [`super::Command::Continue`].

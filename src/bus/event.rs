@@ -7,7 +7,7 @@ use super::{
     Action, Adaptation, Approve, Blob, Briefing, Cause, Change, Check, Decision, Defect, Delta,
     Diagnostic, Focus, Goal, Home, HookRun, Intervention, ModelInfo, Observation, Outcome, Picture,
     Proposal, Reply, Restoration, Seen, Sent, Skill, Stop, StopReason, Surroundings, ToolCall, Try,
-    Usage,
+    Usage, Watched,
 };
 use crate::locale::t;
 
@@ -330,6 +330,8 @@ pub enum Event {
     Observation(Observation),
     /// The user's check has run. The model is told of a failure.
     Checked(Check),
+    /// It may come at any later time, also after the end of its turn. The model is not told.
+    Watched(Watched),
     /// This turn is the try with that `number`. `text` tells the model of the one before.
     Trying {
         number: u32,
@@ -452,6 +454,9 @@ pub struct Fork {
     pub from: String,
     /// The step just before which it was rewound. With none, it was rewound to that session's end.
     pub step: Option<u32>,
+    /// The call of that step just before which it was rewound, if the step's earlier ones stay.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<u32>,
     /// Whether these were rewound.
     pub files: bool,
     pub conversation: bool,
@@ -460,7 +465,11 @@ pub struct Fork {
 impl Fork {
     /// Returns where it was rewound to, such as `before step 3`.
     pub fn place(&self) -> String {
-        self.step.map_or_else(|| t!("fork-at-end"), |step| t!("fork-before-step", step))
+        match (self.step, self.call) {
+            (None, _) => t!("fork-at-end"),
+            (Some(step), None) => t!("fork-before-step", step),
+            (Some(step), Some(call)) => t!("fork-before-call", step, call),
+        }
     }
 
     pub fn describe(&self) -> String {

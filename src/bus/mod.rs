@@ -5,6 +5,7 @@
 
 mod action;
 mod adaptation;
+mod blame;
 mod check;
 mod command;
 mod context;
@@ -14,14 +15,17 @@ mod diagnostics;
 mod event;
 mod extension;
 mod focus;
+mod item;
 mod job;
 mod lazy_text;
 mod note;
 mod observation;
 mod preparation;
+mod profile;
 mod proposal;
 mod query;
 mod reply;
+mod sampling;
 mod sent;
 mod setup;
 mod test_run;
@@ -32,7 +36,8 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 pub use action::Action;
 pub use adaptation::Adaptation;
-pub use check::{Check, Try};
+pub use blame::{Author, Bisection, Blame, CallId};
+pub use check::{Check, Try, Watched};
 pub use command::{Command, CommandId};
 pub use context::{
     Briefing, Goal, ModelInfo, Progress, ProtocolReason, Restoration, Seen, Surroundings,
@@ -46,18 +51,21 @@ pub use extension::{
     Skill, TrustQuestion,
 };
 pub use focus::{Alternative, Clue, Defect, Extent, Focus, Piece, Site, Wanted};
+pub use item::Item;
 pub use job::{Colour, JobCommand, JobState, JobView, StyledLine, TextStyle};
 pub use lazy_text::LazyText;
 pub use note::Kind;
 pub use observation::{CommandState, Detail, Hit, Observation, Status, is_masked};
 pub use preparation::{Preparation, Stage};
+pub use profile::{CacheBreak, Order, Profile, Share, Waste};
 pub use proposal::{
     Caution, Choice, Commit, Decider, Decision, Proposal, ReadReason, Run, Target, Verdict,
 };
 pub use query::{
     Comparison, Digest, Filter, Place, Query, QueryResult, Rewind, Search, SessionSummary,
 };
-pub use reply::{Finish, Reply, ToolCall, Usage};
+pub use reply::{Finish, Reply, Token, ToolCall, Usage};
+pub use sampling::{Group, Resampled, Sampling, Trial, Variant};
 pub use sent::{Segment, Sent, TokenBreakdown};
 pub use setup::{Consent, Form, InputKind, Offer, ProgressHandle, SetupOutcome, SetupStep};
 pub use test_run::TestRun;

@@ -41,6 +41,9 @@ pub enum Kind {
     /// The verdict of the user's check.
     Passed,
     NotPassed,
+    /// The verdict of the watched command.
+    Green,
+    Red,
     /// A run of a hook that has let things be, and one that has not.
     Hook,
     HookObjected,
@@ -75,6 +78,7 @@ impl Kind {
             Self::Told => "label-told",
             Self::Discarded => "label-discarded",
             Self::Passed | Self::NotPassed => "label-check",
+            Self::Green | Self::Red => "label-watch",
             Self::Hook | Self::HookObjected => "label-hook",
             Self::Answer => "label-answer",
             Self::Outcome => "label-outcome",
@@ -139,6 +143,8 @@ impl Event {
                 Kind::Passed
             }
             Self::Checked(_) | Self::Tried(_) => Kind::NotPassed,
+            Self::Watched(watched) if watched.check.passed => Kind::Green,
+            Self::Watched(_) => Kind::Red,
             Self::Answer { .. } => Kind::Answer,
             Self::Outcome(_) => Kind::Outcome,
             Self::End { .. } => Kind::Stopped,
@@ -260,6 +266,7 @@ impl Event {
                 );
                 format!("{verdict}\n{}", check.output).trim_end().into()
             }
+            Self::Watched(watched) => watched.describe(),
             Self::Trying { text, .. } => text.clone(),
             Self::Tried(result) => result.describe(),
             Self::Outcome(outcome) => outcome.describe(),

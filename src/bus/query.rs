@@ -1,8 +1,9 @@
 //! Questions about past work, the project and the models. They are answered even while a turn runs, or with no model.
 
 use super::{
-    Ending, Event, Fate, Fork, Home, ProgressHandle, RestoreKind, RestorePlan, ServerStatus,
-    SetupOutcome, SetupStep, TestRun, Undone,
+    Bisection, Blame, CallId, Ending, Event, Fate, FileChange, Fork, Home, Intervention, Profile,
+    ProgressHandle, Resampled, RestoreKind, RestorePlan, Sampling, ServerStatus, SetupOutcome,
+    SetupStep, TestRun, Undone,
 };
 use crate::page::{Block, Page};
 
@@ -19,6 +20,26 @@ pub enum Query {
     /// What has been taken back of these sessions, the last of which is the one on screen.
     Undone(Vec<String>, Home),
     Compare(String, String),
+    /// Who wrote the lines of a file: as a `change` left it, or else as it is now.
+    Blame {
+        path: String,
+        change: Option<FileChange>,
+    },
+    /// What led to a call, and the tests after it.
+    Story(CallId),
+    Bisect {
+        session: String,
+        command: Option<String>,
+        progress: ProgressHandle,
+    },
+    /// The request of a step, or else the next one.
+    Profile {
+        session: String,
+        step: Option<u32>,
+    },
+    /// What sampling would cost.
+    Estimate(Sampling),
+    Resample(Sampling, ProgressHandle),
     Delete(String),
     Plan(RestoreKind),
     PlanRewind(Rewind),
@@ -51,6 +72,12 @@ pub enum QueryResult {
     Untrusted(Option<Vec<super::TrustQuestion>>),
     Undone(String, Undone),
     Comparison(Comparison),
+    Blame(Blame),
+    Story(Vec<Block>),
+    Bisection(Bisection),
+    Profile(Profile),
+    Estimate(Sampling, Vec<String>),
+    Resampled(Resampled),
     Deleted(String),
     Plan(RestorePlan),
     RewindPlan(Rewind, RestorePlan),
@@ -71,13 +98,17 @@ pub struct Place {
     pub page: Page,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rewind {
     pub session: String,
     /// The step to go back to the start of. With none, it goes to the session's end.
     pub step: Option<u32>,
+    /// The call of that step to go back to the start of, counted from 1.
+    pub call: Option<u32>,
     pub files: bool,
     pub conversation: bool,
+    /// What the user does to the new session. With any, its turn goes on at once.
+    pub then: Vec<Intervention>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -31,6 +31,18 @@ pub struct Reply {
     /// The time from sending the request to the first token.
     pub first_token_ms: u64,
     pub total_ms: u64,
+    /// How sure the model was of each token, if the server has said.
+    #[serde(skip)]
+    pub tokens: Vec<Token>,
+}
+
+/// A token of a reply.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Token {
+    pub text: String,
+    pub probability: f32,
+    /// The likeliest others, each with its probability.
+    pub alternatives: Vec<(String, f32)>,
 }
 
 impl Reply {

@@ -130,6 +130,9 @@ pub struct Outcome {
     pub more: usize,
     /// The files that the prompt names and that are as the turn found them.
     pub unchanged: Vec<String>,
+    /// Whether the answer has come after edits that no test has seen.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub untested: bool,
 }
 
 impl Outcome {
@@ -140,6 +143,8 @@ impl Outcome {
             (names, count) if count == listed.len() => t!("outcome-files", names),
             (names, count) => t!("outcome-many-files", count, names),
         };
+        let changed =
+            if self.untested { changed + "\n" + &t!("outcome-untested") } else { changed };
         match plain::join_truncated(&self.unchanged, NAMED).as_str() {
             "" => changed,
             names => changed + "\n" + &t!("outcome-unchanged", names),

@@ -1,14 +1,19 @@
 //! Arguments, exit statuses, and one file for each subcommand.
 
+mod bisect;
+mod blame;
 mod compare;
 mod doctor;
 mod eval;
 mod login;
+mod long_work;
 mod manual;
 mod narrate;
 mod piped;
 mod print;
+mod profile;
 mod replay;
+mod resample;
 mod restore;
 mod rewind;
 mod run;
@@ -88,7 +93,7 @@ struct Flags {
     #[arg(long, global = true)]
     step_mode: bool,
 
-    /// Set a breakpoint. ON is a tool's name, path:GLOB, `repair` (a malformed reply was fixed) or `error`. With `run`, the turn ends there
+    /// Set a breakpoint. ON is a tool's name, path:GLOB, `repair` (a malformed reply was fixed), `error` or `red` (--watch begins to fail). With `run`, the turn ends there
     #[arg(long = "break", global = true, value_name = "ON")]
     breakpoints: Vec<Breakpoint>,
 
@@ -134,6 +139,14 @@ enum Command {
     Trace(trace::TraceArgs),
     /// Go back to just before a step, in a new session; --dry-run shows the file changes
     Rewind(rewind::Rewind),
+    /// Show which step wrote each line of a file, and why
+    Blame(blame::Blame),
+    /// Find the step after which --check COMMAND fails, in a scratch copy
+    Bisect(bisect::Bisect),
+    /// Rank what fills a request by size and by cost, and show where the prompt cache broke
+    Profile(profile::Profile),
+    /// Send a step's request again, and group the replies by what they would do; --dry-run says the cost
+    Resample(resample::Resample),
     /// Show two sessions side by side, from the step where they differ
     Compare(compare::Compare),
     /// Check that a session's recorded replies still give the same results, in a scratch copy
@@ -183,6 +196,10 @@ pub fn main() -> ExitCode {
         Some(Command::Sessions(sessions)) => sessions.execute(flags.dry_run),
         Some(Command::Trace(trace)) => trace.execute(),
         Some(Command::Rewind(rewind)) => rewind.execute(&flags),
+        Some(Command::Blame(blame)) => blame.execute(&flags),
+        Some(Command::Bisect(bisect)) => bisect.execute(&flags),
+        Some(Command::Profile(profile)) => profile.execute(),
+        Some(Command::Resample(resample)) => resample.execute(&flags),
         Some(Command::Compare(compare)) => compare.execute(),
         Some(Command::Replay(replay)) => replay.execute(&flags),
         Some(Command::Eval(eval)) => eval.execute(&flags),

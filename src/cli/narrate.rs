@@ -97,6 +97,7 @@ pub fn narrate(event: &Event, detail: Detail) -> String {
                     | Failed
                     | Told
                     | NotPassed
+                    | Kind::Red
                     | Hook
                     | HookObjected
             );

@@ -9,6 +9,7 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthChar;
 
 use crate::config::KnownSecrets;
+use crate::page::Block;
 use crate::secrets::JsonMasker;
 use crate::{os, plain};
 
@@ -116,6 +117,20 @@ pub fn json_line(value: &impl Serialize) -> io::Result<String> {
         }
     }
     Ok(line + "\n")
+}
+
+/// Lays out a page as plain text.
+pub fn blocks(blocks: &[Block]) -> String {
+    let laid_out = |block: &Block| {
+        let lines = block
+            .body
+            .as_text()
+            .lines()
+            .map(|line| format!("  {}\n", line.trim_end()))
+            .collect::<Vec<_>>();
+        format!("{}\n{}", block.title, lines.concat())
+    };
+    Vec::from_iter(blocks.iter().map(laid_out)).join("\n")
 }
 
 /// Prints the whole output of a command, and returns its exit status.

@@ -19,6 +19,10 @@ pub struct Rewind {
     #[arg(long, value_name = "N", value_parser = target)]
     step: Target,
 
+    /// Rewind only to just before this call of that step, counted from 1
+    #[arg(long, value_name = "N")]
+    call: Option<u32>,
+
     /// Rewind only the files, or only the conversation
     #[arg(long)]
     only: Option<Part>,
@@ -52,9 +56,15 @@ impl Rewind {
         let rewind = bus::Rewind {
             session: trace.id.clone(),
             step: self.step.0,
+            call: self.call,
+            then: Vec::new(),
             files: self.only != Some(Part::Conversation),
             conversation: self.only != Some(Part::Files),
         };
+        anyhow::ensure!(
+            rewind.step.is_some() || rewind.call.is_none(),
+            "--call needs the number of a step."
+        );
         change_log.recover("stepglass ")?;
         let plan = trace.plan_rewind(&rewind, &change_log)?;
         let caveats: String = plan.caveats().iter().map(|caveat| format!("{caveat}\n")).collect();

@@ -60,6 +60,10 @@ pub struct Layer {
     #[arg(long, global = true, value_name = "COMMAND")]
     pub check: Option<String>,
 
+    /// Run this in a scratch copy after each step that changes files, and mark the step green or red
+    #[arg(long, global = true, value_name = "COMMAND")]
+    pub watch: Option<String>,
+
     /// With --check: make up to N tries in a scratch copy, and propose the first that passes; `eval` compares a list such as 1,8
     #[arg(long, global = true, value_name = "N")]
     pub attempts: Option<Attempts>,

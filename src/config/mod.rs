@@ -71,6 +71,8 @@ pub struct Settings {
     pub max_cost: Option<f64>,
     /// The command that says whether a task is done.
     pub check: Option<String>,
+    /// The command that runs after each step that changes files.
+    pub watch: Option<String>,
     /// The most tries for a task that has a check.
     pub attempts: u32,
     pub check_timeout: Duration,
@@ -264,6 +266,7 @@ impl Settings {
         );
         Ok(Self {
             check,
+            watch: flags.watch.clone().or(file.watch.clone()).filter(|it| !it.trim().is_empty()),
             attempts,
             check_timeout: duration(file.timeouts.check.or(file.timeouts.command), 120),
             prices: file.prices.clone(),

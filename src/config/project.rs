@@ -99,6 +99,7 @@ fn needing_trust(layer: &Layer) -> Vec<&'static str> {
         ("base_url", layer.base_url.is_some()),
         ("model", layer.model.is_some() && layer.names_server()),
         ("check", layer.check.is_some()),
+        ("watch", layer.watch.is_some()),
         ("attempts", layer.attempts.is_some()),
         ("approve", layer.approve.is_some()),
         ("[commands]", layer.commands != Default::default()),

@@ -12,10 +12,26 @@ pub struct Checks {
     pub failures: u32,
     /// The longest that it has taken, where it has ended by itself.
     pub longest_ms: Option<u64>,
+    /// Whether code has been edited since it or any tests last ran.
+    pub has_untested_edit: bool,
 }
+
+/// The endings of files that no test is expected to read.
+const PROSE: [&str; 4] = [".md", ".txt", ".rst", ".adoc"];
 
 impl Checks {
     pub(super) fn apply(&mut self, event: &Event) {
+        match event {
+            Event::Changed { by: Cause::Edit, change, .. } => {
+                let is_prose = |name: &str| PROSE.iter().any(|ending| name.ends_with(ending));
+                self.has_untested_edit |=
+                    change.listed().any(|(_, file)| !is_prose(file.path.name()))
+            }
+            Event::Observation(result) if result.tests().is_some() => {
+                self.has_untested_edit = false
+            }
+            _ => {}
+        }
         match event {
             Event::Changed { by: Cause::Edit | Cause::Command, change, .. } => {
                 self.is_outdated |= change.listed().any(|(_, file)| !file.path.is_named_as_cache())
@@ -24,6 +40,7 @@ impl Checks {
                 let failures = self.failures + u32::from(!check.passed);
                 *self = Self {
                     is_outdated: false,
+                    has_untested_edit: false,
                     is_failing: !check.passed,
                     failures,
                     longest_ms: self.longest_ms.max(check.total_ms),
@@ -32,7 +49,9 @@ impl Checks {
             Event::Trying { check_ms, .. } => self.longest_ms = *check_ms,
             // The user may have mended it meanwhile.
             Event::Resumed => {
-                *self = Self { is_outdated: self.is_outdated || self.is_failing, ..Self::default() }
+                let (is_outdated, has_untested_edit) =
+                    (self.is_outdated || self.is_failing, self.has_untested_edit);
+                *self = Self { is_outdated, has_untested_edit, ..Self::default() }
             }
             _ => {}
         }

@@ -18,6 +18,8 @@ pub enum Entry {
 #[derive(Clone, Default)]
 pub struct Prompt {
     pub text: String,
+    /// The number of the step that follows it.
+    pub first_step: u32,
     pub briefing: Option<Briefing>,
     /// The files and instructions that go ahead of it.
     pub(super) attached: String,

@@ -3,6 +3,7 @@
 
 mod changes;
 mod checks;
+mod curation;
 mod entry;
 mod extensions;
 mod focusing;
@@ -34,6 +35,7 @@ use crate::plain;
 use crate::tools::ToolKind;
 use changes::Changes;
 use checks::Checks;
+use curation::Curation;
 use instructions::{InstructionFile, Instructions};
 use knowledge::Known;
 use reports::Reports;
@@ -62,6 +64,7 @@ pub struct Conversation {
     pub latest: Latest,
     pub instructions: Instructions,
     pub skills: Skills,
+    pub curation: Curation,
     /// The MCP tools that the model has loaded or called, the latest last.
     pub wanted_tools: Vec<String>,
     /// The masked output of commands, by the path that the model was given for it.
@@ -92,6 +95,8 @@ pub struct Conversation {
 pub struct Latest {
     pub turn: u32,
     pub step: u32,
+    /// The call within that step.
+    pub call: u32,
     pub proposal: u64,
     pub job: u32,
     pub picture: u32,
@@ -104,6 +109,8 @@ pub struct Turn {
     pub changes: Changes,
     pub focusing: Focusing,
     pub checks: Checks,
+    /// The checkpoint that it began or went on from, and the first step whose writes that lacks.
+    pub snapshot: Option<(blake3::Hash, u32)>,
     /// No summary was to be had, and none has been made since.
     pub summary_has_failed: bool,
     /// Whether it has started a background job.
@@ -222,11 +229,16 @@ impl Conversation {
             Event::Seen(seen) => self.add_shown(seen),
             Event::Model(model) => self.switch_to(model),
             Event::Request { step, .. } => {
-                self.latest.step = *step;
+                (self.latest.step, self.latest.call) = (*step, 0);
                 self.has_been_sent |=
                     self.current.focusing.pending.is_none() && !self.state.is_preparing();
             }
+            Event::Snapshot { root } => {
+                self.current.snapshot = root.parse().ok().map(|root| (root, self.latest.step))
+            }
+            Event::Watched(_) => {}
             Event::Reply(reply) => {
+                self.curation.sample = None;
                 self.drop_empty_steps();
                 if let Some(earlier) =
                     self.entries.iter_mut().rev().find_map(Entry::try_as_step_mut)
@@ -272,6 +284,11 @@ impl Conversation {
                 self.replace_result(id, text)
             }
             Event::Intervened(Intervention::Again { withdrawn: true }) => self.withdraw(),
+            Event::Intervened(
+                it @ (Intervention::Drop { .. }
+                | Intervention::Pin { .. }
+                | Intervention::Sample { .. }),
+            ) => self.curate(it),
             Event::Summarised { through, text, room, .. } => {
                 self.current.summary_has_failed = false;
                 self.summarise(*through, text, *room);
@@ -299,7 +316,10 @@ impl Conversation {
     fn apply_to_step(&mut self, event: &Event) {
         match event {
             Event::Proposal { id, .. } | Event::Review { id, .. } => self.latest.proposal = *id,
-            Event::Action(action) => self.note_wanted_tools(action),
+            Event::Action(action) => {
+                self.latest.call = self.latest.call.saturating_add(1);
+                self.note_wanted_tools(action)
+            }
             // What a job writes belongs to the turn that started it.
             Event::Changed { by: Cause::Job, .. } if !self.current.has_job => {}
             Event::Changed { change, more, ignored, .. } if !self.state.is_by_hand() => {
@@ -572,8 +592,10 @@ impl Conversation {
             (std::mem::take(&mut self.current), std::mem::take(&mut self.reports));
         let unanswered = self.pop_prompt();
         let entries = self.entries.len();
+        self.curation.sample = None;
+        let first_step = self.latest.step.saturating_add(1);
         let mut prompt =
-            Prompt { text: text.into(), reports: reports.clone(), ..Prompt::default() };
+            Prompt { text: text.into(), first_step, reports: reports.clone(), ..Prompt::default() };
         if let Some(last) = &unanswered {
             let window = self.model.as_ref().and_then(|model| model.window);
             let earlier = match turn.ending {

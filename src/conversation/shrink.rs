@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::knowledge::shorten;
-use super::{Conversation, Entry, Exchange, Prompt, Source, Step, users_words};
-use crate::bus::is_masked;
+use super::{Conversation, Curation, Entry, Exchange, Prompt, Source, Step, users_words};
+use crate::bus::{Item, is_masked};
 use crate::model::without_reasoning;
 use crate::plain;
 use crate::tools::ToolKind;
@@ -48,17 +48,13 @@ impl Conversation {
         for (index, entry) in self.entries.iter_mut().enumerate() {
             match entry {
                 Entry::Prompt(prompt) if index < extent => {
-                    is_detached |= prompt.detach();
-                    edited |= is_detached;
-                    prompt.shown.clear();
-                    if let Some(briefing) = &mut prompt.briefing {
-                        edited |= !std::mem::take(&mut briefing.text).is_empty();
-                        briefing.shown.clear();
-                    }
+                    let (had_attachments, had_briefing) = prompt.drop_files();
+                    is_detached |= had_attachments;
+                    edited |= is_detached || had_briefing;
                 }
                 Entry::Step(step) => {
                     step.prefix_changed |= edited;
-                    edited |= index < extent && step.mask(keep, &mut self.outputs);
+                    edited |= index < extent && step.mask(keep, &mut self.outputs, &self.curation);
                 }
                 Entry::Prompt(_) | Entry::Summary(_) => {}
             }
@@ -101,6 +97,7 @@ impl Conversation {
         text.extend((!self.plan.is_empty()).then_some("\n\nYour plan:"));
         text.extend(self.plan.iter().map(|goal| format!("\n{}", goal.describe())));
         text.extend(latest_notices.iter().map(|notice| format!("\n\n{notice}")));
+        text.extend(self.curation.kept_through(through));
         self.entries.push(Entry::Summary(text));
         self.entries.append(&mut later);
         self.recompute_known();
@@ -108,6 +105,16 @@ impl Conversation {
 }
 
 impl Prompt {
+    /// Drops all that goes with its text, and says whether there were any attachments and any briefing.
+    pub(super) fn drop_files(&mut self) -> (bool, bool) {
+        self.shown.clear();
+        let briefing = self.briefing.as_mut().map(|briefing| {
+            briefing.shown.clear();
+            std::mem::take(&mut briefing.text)
+        });
+        (self.detach(), briefing.is_some_and(|text| !text.is_empty()))
+    }
+
     /// Drops the files and the output that went ahead of it, and says whether there were any.
     fn detach(&mut self) -> bool {
         self.shown.retain(|shown| shown.source != Source::Attachment);
@@ -119,14 +126,27 @@ impl Prompt {
 
 impl Step {
     /// Cuts each long result to `keep` bytes, and says whether anything was masked.
-    fn mask(&mut self, keep: usize, outputs: &mut HashMap<String, String>) -> bool {
+    fn mask(
+        &mut self,
+        keep: usize,
+        outputs: &mut HashMap<String, String>,
+        curation: &Curation,
+    ) -> bool {
         let mut edited = false;
         let is_long = |exchange: &Exchange| {
             is_masked(exchange.result.len(), keep)
                 && (keep > 0 || exchange.kind() != Some(ToolKind::Ask))
         };
-        for (index, exchange) in
-            self.exchanges.iter_mut().enumerate().filter(|(_, exchange)| is_long(exchange))
+        let is_pinned = |index: usize| {
+            curation
+                .pinned
+                .contains_key(&Item::Result { step: self.number, call: index as u32 + 1 })
+        };
+        for (index, exchange) in self
+            .exchanges
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, exchange)| is_long(exchange) && !is_pinned(*index))
         {
             let (heading, end) = exchange.ends(keep);
             // The first line names the file, and the last one is cut. More lead an edited call's result.

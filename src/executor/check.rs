@@ -1,5 +1,6 @@
 //! Runs the user's own check. They have named it, so it is not asked for.
 
+use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use crate::agent_io::Abort;
 use crate::bus::{Cause, Change, Check, Delta, Run};
 use crate::config::KnownSecrets;
 use crate::locale::t;
-use crate::process::{self, Exit, Invocation, Output, Sandbox};
+use crate::process::{self, Exit, Invocation, Output, Owner, Sandbox};
 use crate::undo::Activity;
 
 /// The most that is read of its output, and the most that the model is given.
@@ -51,39 +52,64 @@ pub async fn run_check(
     check
 }
 
-impl CheckRun<'_> {
+impl<'a> CheckRun<'a> {
     /// What it writes is noted in `activity`.
     pub async fn run(
         self,
         context: &mut ActionContext<'_>,
         activity: Option<&Activity>,
     ) -> Result<Check, Abort> {
-        let Self { command, limit, folder, sandbox } = self;
-        let (script, owner) = (format!("{PRELUDE}{command}"), context.environment.jobs.owner());
-        let invocation =
-            Invocation { sandbox, activity, ..Invocation::new(owner, &script, folder, limit) };
-        let (mut output, show, began) =
-            (Output::default(), context.io.journal.deltas(), Instant::now());
+        let show = context.io.journal.deltas();
         show(Delta::Output(Vec::new()));
-        let running =
-            process::run(invocation, &mut output, |so_far| show(Delta::Output(so_far.tail())));
-        let exit = context.io.inbox.unless_cancelled(running).await?;
-        let exit =
-            exit.map_err(|error| Abort::Failed(t!("check-not-run", cause = error.to_string())))?;
-        let (passed, tests, printed) =
-            (exit == Exit::Code(0), output.take_tests(), output.take_unsent(READ_BYTES, None));
+        let running = self.execute(context.environment.jobs.owner(), activity, |so_far| {
+            show(Delta::Output(so_far.tail()))
+        });
+        let finished = context.io.inbox.unless_cancelled(running).await?;
+        let finished = finished
+            .map_err(|error| Abort::Failed(t!("check-not-run", cause = error.to_string())))?;
         // A secret that has been cut is no longer found.
         context.io.journal.look_for_secrets();
+        Ok(finished.verdict(context.budget))
+    }
+
+    pub(super) async fn execute(
+        self,
+        owner: &Owner,
+        activity: Option<&Activity>,
+        show: impl FnMut(&Output),
+    ) -> io::Result<Finished<'a>> {
+        let script = format!("{PRELUDE}{}", self.command);
+        let plain = Invocation::new(owner, &script, self.folder, self.limit);
+        let invocation = Invocation { sandbox: self.sandbox, activity, ..plain };
+        let (mut output, began) = (Output::default(), Instant::now());
+        let exit = process::run(invocation, &mut output, show).await?;
+        Ok(Finished { run: self, exit, output, time: began.elapsed() })
+    }
+}
+
+pub(super) struct Finished<'a> {
+    run: CheckRun<'a>,
+    exit: Exit,
+    output: Output,
+    time: Duration,
+}
+
+impl Finished<'_> {
+    /// Keeps at most `budget` bytes of its output.
+    pub(super) fn verdict(self, budget: usize) -> Check {
+        let Self { run, exit, mut output, time } = self;
+        let (passed, tests, printed) =
+            (exit == Exit::Code(0), output.take_tests(), output.take_unsent(READ_BYTES, None));
         let printed = KnownSecrets::all().masked(if passed { "" } else { &printed }).into_owned();
-        Ok(Check {
-            command: command.into(),
+        Check {
+            command: run.command.into(),
             passed,
-            ending: exit.describe(limit),
-            total_ms: (exit != Exit::TimedOut).then(|| began.elapsed().as_millis() as u64),
+            ending: exit.describe(run.limit),
+            total_ms: (exit != Exit::TimedOut).then_some(time.as_millis() as u64),
             tests,
-            output: process::essentials(&printed, TOLD_BYTES.min(context.budget)),
+            output: process::essentials(&printed, TOLD_BYTES.min(budget)),
             unrunnable: matches!(exit, Exit::Code(126 | 127)) && printed.lines().count() <= 1,
-        })
+        }
     }
 }
 

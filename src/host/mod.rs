@@ -1,5 +1,6 @@
 //! Opens a project, and starts agents on it. Every front end goes through here.
 
+mod analysis;
 mod extensions;
 mod headless;
 mod queries;
@@ -59,6 +60,7 @@ pub enum Resume {
     Id(String),
 }
 
+const NO_MODEL: &str = "no model is set up. Run `stepglass setup` (`stepglass setup local` needs no server or key), or name one with --model (and --provider, unless it is in Ollama).";
 /// The largest size of a `.git` that is a file which names the real folder.
 const LARGEST_POINTER: u64 = 64 << 10;
 
@@ -94,8 +96,7 @@ pub fn project_file(workspace: &Workspace, id: &ProjectId) -> anyhow::Result<Opt
 }
 
 pub fn endpoint(settings: &Settings) -> anyhow::Result<Endpoint> {
-    let missing = "no model is set up. Run `stepglass setup` (`stepglass setup local` needs no server or key), or name one with --model (and --provider, unless it is in Ollama).";
-    with_key(settings.endpoint.clone().context(missing)?)
+    with_key(settings.endpoint.clone().context(NO_MODEL)?)
 }
 
 /// `endpoint` with its key, for a caller that is not in a runtime. It waits for any key command.

@@ -8,17 +8,18 @@ use anyhow::Context;
 
 use super::Project;
 use crate::bus::{
-    ProgressHandle, Query, QueryResult, RestorePlan, Rewind, SessionSummary, SetupOutcome,
-    SetupStep,
+    ProgressHandle, Query, QueryResult, RestorePlan, Rewind, Sampling, SessionSummary,
+    SetupOutcome, SetupStep,
 };
 use crate::code::Paths;
 use crate::config::Settings;
 use crate::extensions::Trust;
 use crate::locale::t;
 use crate::plain;
+use crate::profile::profile;
 use crate::session::Archive;
 use crate::setup::Setup;
-use crate::trace::{Catalog, Trace, TraceCache, compare};
+use crate::trace::{Catalog, Trace, TraceCache, blame, compare};
 use crate::undo::{Undone, fates_of_sessions};
 use crate::workspace::Store;
 
@@ -98,6 +99,28 @@ impl QueryService {
                 &Trace::open(archive, &one)?,
                 &Trace::open(archive, &other)?,
             ])),
+            Query::Blame { path, change } => {
+                QueryResult::Blame(blame(&path, change, workspace, change_log, &self.traces)?)
+            }
+            Query::Story(call) => {
+                let blocks =
+                    self.traces.get(&call.session)?.step(Some(call.step))?.story(call.call);
+                QueryResult::Story(blocks)
+            }
+            Query::Bisect { session, command, progress } => {
+                let trace = self.traces.get(&session)?;
+                QueryResult::Bisection(super::runtime()?.block_on(self.home.bisect(
+                    &trace,
+                    command.as_deref(),
+                    &progress,
+                ))?)
+            }
+            Query::Profile { session, step } => {
+                let trace = self.traces.get(&session)?;
+                QueryResult::Profile(profile(&trace, trace.step_if_given(step)?))
+            }
+            Query::Estimate(sampling) => self.sample(sampling, None)?,
+            Query::Resample(sampling, progress) => self.sample(sampling, Some(&progress))?,
             Query::Delete(id) => archive.delete(&id).map(|()| QueryResult::Deleted(id))?,
             Query::Plan(kind) => {
                 QueryResult::Plan(change_log.recover("/").and_then(|_| change_log.plan(kind))?)
@@ -131,6 +154,25 @@ impl QueryService {
             Query::Setup(step, progress) => {
                 QueryResult::Setup(progress.clone(), self.set_up(step, progress))
             }
+        })
+    }
+
+    /// Takes the samples or, with no `progress` to show, only says what they would cost.
+    fn sample(
+        &self,
+        sampling: Sampling,
+        progress: Option<&ProgressHandle>,
+    ) -> anyhow::Result<QueryResult> {
+        let project =
+            Project { settings: crate::os::lock(&self.settings).clone(), ..self.home.clone() };
+        let trace = self.traces.get(&sampling.session)?;
+        super::runtime()?.block_on(async {
+            let (sampler, _files) = project.sampler(&trace, &sampling).await?;
+            let estimate = sampler.estimate()?;
+            Ok(match progress {
+                Some(progress) => QueryResult::Resampled(sampler.run(progress).await?),
+                None => QueryResult::Estimate(sampling.clone(), estimate),
+            })
         })
     }
 

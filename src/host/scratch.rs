@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 use tempfile::TempDir;
 
 use super::Project;
-use crate::bus::Cause;
+use crate::bus::{Cause, Event};
 use crate::trace::StepRecord;
 use crate::undo::{ChangeLog, Origin, ProjectId};
 use crate::workspace::{Workspace, private_temp_folder};
@@ -33,7 +33,7 @@ impl Scratch {
         settings.lsp.clear();
         // A measurement is not to depend on what other agents have at home.
         settings.home_folder = None;
-        (settings.check, settings.attempts) = (None, 1);
+        (settings.check, settings.watch, settings.attempts) = (None, None, 1);
         let id = ProjectId::scratch(&top.path().join("own"), workspace.root());
         let change_log = ChangeLog::new(&workspace, id, &home.folders.data, settings.checkpoints)?;
         let (folders, change_log) = (home.folders.clone(), Arc::new(change_log));
@@ -65,6 +65,20 @@ impl Scratch {
     pub fn fill(&self, checkpoint: blake3::Hash, origin: &Path) -> anyhow::Result<()> {
         let copied = self.project.change_log.checkpoints().copy(checkpoint, origin, self.root());
         copied.context("cannot copy the files as they were; the store may have been pruned")
+    }
+
+    /// Fills it with the files as they were when the request of `step` went out.
+    pub fn fill_before(&self, home: &Project, step: StepRecord) -> anyhow::Result<()> {
+        self.fill_for(home, step)?;
+        let earlier = step.turn().take_while(|earlier| earlier.number() < step.number());
+        for line in earlier.flat_map(StepRecord::events) {
+            if let Event::Changed { by, change, .. } = &line.event {
+                let mut change = change.clone();
+                change.files.retain(|file| !file.path.leads_up());
+                self.project.change_log.apply(&Origin::default(), *by, &change)?;
+            }
+        }
+        Ok(())
     }
 
     /// Fills it with the files that the turn of `step` began with. Gives a caveat if they had to be worked out.

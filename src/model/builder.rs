@@ -12,6 +12,7 @@ pub const CALL_LIMIT: usize = 256;
 /// The most bytes of text, thinking and arguments together.
 const OUTPUT_LIMIT: usize = 8 << 20;
 const KEPT_LIMIT: usize = 32 << 20;
+const TOKEN_LIMIT: usize = 16_384;
 
 // Each of these lists the words by which a reason for ending is known, for `mentions`.
 const BAD_CALL: &str =
@@ -120,6 +121,16 @@ impl<'a> ReplyBuilder<'a> {
     /// Notes that the model has reasoned, whether or not any of that is shown.
     pub fn note_thinking(&mut self) {
         self.has_thought = true;
+    }
+
+    /// Keeps any probabilities in `frame`, for as many tokens as anybody would read.
+    pub fn note_tokens(&mut self, frame: &Value) {
+        let room = TOKEN_LIMIT.saturating_sub(self.reply.tokens.len());
+        for token in super::sampling::tokens_in(frame).take(room) {
+            self.kept.0 += token.text.len()
+                + token.alternatives.iter().map(|(text, _)| text.len()).sum::<usize>();
+            self.reply.tokens.push(token);
+        }
     }
 
     /// Opens a block of reasoning.

@@ -54,6 +54,7 @@ struct Observed<'a>(Box<dyn Reader>, Option<&'a Observer>);
 impl Reader for Observed<'_> {
     fn read(&mut self, frame: &Value, reply: &mut ReplyBuilder) -> Result<(), Fault> {
         self.1.inspect(|observe| observe(frame));
+        reply.note_tokens(frame);
         self.0.read(frame, reply)
     }
 

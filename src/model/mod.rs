@@ -28,6 +28,7 @@ mod pace;
 mod remedy;
 mod request;
 mod responses;
+pub mod sampling;
 mod scripted;
 pub mod size;
 mod stream;

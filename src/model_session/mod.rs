@@ -4,6 +4,7 @@ mod backoff;
 mod counter;
 mod memory;
 mod pictures;
+mod sample;
 mod send;
 mod trial;
 
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 pub use backoff::{Backoff, Wait};
 pub use counter::TokenCounter;
+pub use sample::Resend;
 pub use send::Attempt;
 
 use crate::agent_io::{Abort, AgentIo, Journal};
@@ -232,7 +234,7 @@ impl ModelSession {
         }
     }
 
-    fn price(&self) -> Option<Price> {
+    pub fn price(&self) -> Option<Price> {
         self.settings
             .prices
             .get(&self.backend.identity().model)

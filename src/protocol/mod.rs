@@ -52,6 +52,8 @@ pub struct Refused {
     pub pictures: bool,
     /// A request that ends with the first words of the reply.
     pub opening: bool,
+    /// A request for the probabilities of tokens.
+    pub probabilities: bool,
 }
 
 impl Protocol {
@@ -117,7 +119,7 @@ impl Protocol {
             )
         });
         request.system.extend(unloaded.map(|text| Section::new(SectionKind::Tools, text)));
-        for file in instructions.files.iter().filter(|file| !file.nested) {
+        for file in conversation.standing_instructions() {
             request.system.push(Section::new(SectionKind::Conventions, file.for_model()));
         }
         let notes = instructions
@@ -126,7 +128,7 @@ impl Protocol {
             .map(|note| format!("A hook of the user's says: {note}"));
         let added = conversation.skills.sections().into_iter().chain(notes);
         request.system.extend(added.map(|text| Section::new(SectionKind::Conventions, text)));
-        let map = instructions.map.as_ref().map(|map| Section::new(SectionKind::Map, map));
+        let map = conversation.map().map(|map| Section::new(SectionKind::Map, map));
         request.system.extend(map);
         // It differs most from one session to the next, so all that a server may have cached is ahead of it.
         let place = instructions.surroundings.as_ref();

@@ -87,7 +87,8 @@ fn a_large_result_is_logged_once_in_a_session_and_in_its_fork() {
     let (data, (events, body)) = (tempfile::tempdir().unwrap(), reading(10));
     let (archive, log) = (Archive::at(data.path()), logged(data.path(), &events));
     let fork = logged(data.path(), &[]);
-    let origin = Fork { from: log.id().into(), step: None, files: false, conversation: true };
+    let origin =
+        Fork { call: None, from: log.id().into(), step: None, files: false, conversation: true };
     let staged = fork.stage_fork(origin, archive.load(log.id()).unwrap()[1..].iter());
     staged.unwrap().persist(fork.path()).unwrap();
     for log in [log, fork] {

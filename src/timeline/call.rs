@@ -16,7 +16,8 @@ pub struct ToolCall {
     pub observation: Option<Observation>,
     /// What the user wrote for the model in place of the observation.
     pub edited_result: Option<String>,
-    pub(super) first_event: usize,
+    /// The number of its `action` event.
+    pub first_event: usize,
     is_question: bool,
 }
 

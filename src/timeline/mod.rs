@@ -84,6 +84,10 @@ impl Timeline {
         }
         if matches!(event, Event::Live(_) | Event::Session { .. }) {
             return place;
+        } else if let Event::Watched(watched) = event {
+            let step = self.steps.iter_mut().rfind(|step| step.number == watched.step);
+            step.into_iter().for_each(|step| step.events.push(index));
+            return place;
         }
         let elapsed = self.elapsed_until(event, at);
         let is_tool_time =
@@ -117,6 +121,7 @@ impl Timeline {
                 Place::Latest
             }
             _ if !self.in_step => Place::Next,
+            Event::Intervened(intervention) if intervention.is_of_item() => Place::Next,
             Event::Prompt { .. } | Event::Forked { .. } | Event::Request { .. } => Place::Next,
             // These bear on the request that is under way, or else on the next.
             Event::Model(_)
@@ -199,6 +204,7 @@ impl Timeline {
             | Event::Answer { .. }
             | Event::Outcome(_)
             | Event::Checked(_)
+            | Event::Watched(_)
             | Event::Hook(_)
             | Event::Skill { .. }
             | Event::Tried(_)
@@ -220,7 +226,13 @@ impl Timeline {
     /// Opens or closes a turn, a step or a stop.
     fn advance(&mut self, event: &Event, index: usize) {
         self.state.apply(event);
-        self.is_running = !matches!(event, Event::End { .. } | Event::Forked { .. });
+        self.is_running = match event {
+            Event::End { .. } | Event::Forked { .. } => false,
+            Event::Intervened(
+                Intervention::Drop { .. } | Intervention::Pin { .. } | Intervention::Sample { .. },
+            ) => self.is_running,
+            _ => true,
+        };
         match event {
             Event::Prompt { text } => {
                 self.turns.push(Turn { prompt: index, steps: self.steps.len()..self.steps.len() });

@@ -1,6 +1,7 @@
 //! Reads stored sessions: the inspector's pages, search, comparison and rewind. The session that is
 //! running is read in the same way, from its log.
 
+mod blame;
 mod catalog;
 mod compare;
 mod export;
@@ -8,10 +9,12 @@ mod masking;
 mod pages;
 mod record;
 mod rewind;
+mod story;
 mod withheld;
 
 use std::sync::{Arc, Mutex};
 
+pub use blame::blame;
 pub use catalog::Catalog;
 pub use compare::compare;
 pub use masking::masked;

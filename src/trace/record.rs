@@ -9,7 +9,7 @@ use crate::config::KnownSecrets;
 use crate::plain;
 use crate::secrets::{Secret, Secrets};
 use crate::session::{Archive, Stamped, requests};
-use crate::timeline::{Step, Tally, Timeline};
+use crate::timeline::{Step, Tally, Timeline, ToolCall};
 use crate::undo::RewindPoint;
 
 /// A stored session.
@@ -136,6 +136,11 @@ impl Trace {
         })
     }
 
+    /// Returns the latest step whose request was sent.
+    pub fn latest_asked(&self) -> Option<StepRecord<'_>> {
+        self.steps().rfind(|step| step.sent().is_some())
+    }
+
     /// Returns the step with this number, if there is a number.
     pub fn step_if_given(&self, number: Option<u32>) -> Result<Option<StepRecord<'_>>> {
         number.map(|_| self.step(number)).transpose()
@@ -163,7 +168,7 @@ impl<'a> StepRecord<'a> {
     }
 
     pub fn moment(self) -> RewindPoint {
-        RewindPoint { at: self.trace.events[self.step().request].at, step: self.number() }
+        RewindPoint { at: self.trace.events[self.step().request].at, step: self.number(), call: 0 }
     }
 
     pub fn events(self) -> impl Iterator<Item = &'a Stamped> {
@@ -185,6 +190,25 @@ impl<'a> StepRecord<'a> {
     /// Returns every event of the session up to its request.
     pub fn past(self) -> &'a [Stamped] {
         &self.trace.events[..self.step().request]
+    }
+
+    /// Returns its call with this number, counted from 1.
+    pub fn call(self, number: u32) -> Result<&'a ToolCall> {
+        let calls = &self.step().calls;
+        calls.get((number as usize).wrapping_sub(1)).with_context(|| {
+            let calls = plain::counted(calls.len(), "call");
+            format!("step {} has {calls}, counted from 1.", self.number())
+        })
+    }
+
+    /// Returns the session that it was taken in, which is another for a step from before a fork.
+    pub fn session(self) -> &'a str {
+        self.trace.timeline.session_of(self.index).unwrap_or(&self.trace.id)
+    }
+
+    /// Returns the steps after it.
+    pub fn later(self) -> impl Iterator<Item = Self> {
+        self.trace.steps().skip(self.index + 1)
     }
 
     /// Returns the steps before it, the latest first.

@@ -10,8 +10,19 @@ use crate::session::{Archive, Log, LooseEnds, Stamped};
 use crate::undo::{ChangeLog, Origin, RewindPoint};
 
 impl Trace {
-    fn fork_for(&self, &Rewind { step, files, conversation, .. }: &Rewind) -> Fork {
-        Fork { from: self.id.clone(), step, files, conversation }
+    fn fork_for(&self, &Rewind { step, call, files, conversation, .. }: &Rewind) -> Fork {
+        Fork { from: self.id.clone(), step, call, files, conversation }
+    }
+
+    /// The moment that `rewind` goes back to, and the number of the events before it.
+    fn target(&self, rewind: &Rewind) -> Result<(RewindPoint, usize)> {
+        let Some(step) = self.step_if_given(rewind.step)? else {
+            let at = self.events.last().map_or(0, |last| last.at);
+            return Ok((RewindPoint { at, step: u32::MAX, call: 0 }, self.events.len()));
+        };
+        let Some(call) = rewind.call else { return Ok((step.moment(), step.past().len())) };
+        let action = step.call(call)?.first_event;
+        Ok((RewindPoint { at: self.events[action].at, call, ..step.moment() }, action))
     }
 
     /// Works out what `rewind` would write, without writing it.
@@ -26,15 +37,15 @@ impl Trace {
             Event::Forked { fork, .. } => Some(fork.from.as_str()),
             _ => None,
         });
-        let end = RewindPoint { at: events.last().map_or(0, |last| last.at), step: u32::MAX };
-        let moment = self.step_if_given(rewind.step)?.map_or(end, |step| step.moment());
+        let (moment, _) = self.target(rewind)?;
         let mut plan = match rewind.files {
             true => change_log.plan_rewind(moment, &Vec::from_iter(ancestors.chain([&**id])))?,
             false => RestorePlan::nothing(Cause::Rewind),
         };
         plan.origin.task = self.fork_for(rewind).describe();
-        if let Some(first) = rewind.step.filter(|_| rewind.conversation) {
-            let last = self.step(None)?.number();
+        let first = rewind.step.map(|step| step.saturating_add(rewind.call.is_some().into()));
+        let last = self.steps().next_back().map_or(0, |step| step.number());
+        if let Some(first) = first.filter(|first| rewind.conversation && *first <= last) {
             plan.notes.push(t!("rewind-forgets", later = last.abs_diff(first), first, last, id));
         }
         plan.notes.extend(plan.change.files.is_empty().then(|| t!("rewind-writes-nothing")));
@@ -49,8 +60,8 @@ impl Trace {
         change_log: &ChangeLog,
         archive: &Archive,
     ) -> Result<(String, String)> {
-        let step = self.step_if_given(rewind.step.filter(|_| rewind.conversation))?;
-        let kept = &step.map_or(&*self.events, |step| step.past())[1..];
+        let end = if rewind.conversation { self.target(rewind)?.1 } else { self.events.len() };
+        let kept = self.events.get(1..end).unwrap_or_default();
         let files = Vec::from_iter(plan.change.listed().map(|(_, file)| file.path.to_string()));
         let files = plain::join_truncated(&files, 8);
         let told = match rewind.conversation || files.is_empty() {
@@ -59,6 +70,7 @@ impl Trace {
         };
         let mut own = LooseEnds::of(kept.iter().map(|line| &line.event)).closing();
         own.push(Event::Forked { fork: self.fork_for(rewind), told });
+        own.extend(rewind.then.iter().cloned().map(Event::Intervened));
         let own = Vec::from_iter(own.into_iter().map(Stamped::now));
         // The conversation's paths are those of the folder that it began in.
         let project = change_log.project();

@@ -2,11 +2,14 @@
 
 use super::keymap::{DebugAction, KeyAction, PromptAction, ReviewAction};
 use super::layer::Effect;
+use super::layers::blame;
 use super::layers::inspector::Inspector;
 use super::layers::menu::{self, Menu};
+use super::layers::profiler::Profiler;
 use super::layers::rewrite::Rewrite;
+use super::layers::samples::Samples;
 use super::state::State;
-use crate::bus::{Command, Control, Intervention, Place};
+use crate::bus::{Command, Control, Intervention, Place, Sampling};
 use crate::locale::t;
 use crate::page::Page;
 use crate::plain;
@@ -44,6 +47,9 @@ pub fn handle(action: DebugAction, state: &State) -> Vec<Effect> {
         DebugAction::EditObservation => edit_observation(pending.calls, state.has_editor()),
         DebugAction::Inspect => vec![inspect(state, None, Page::Step)],
         DebugAction::Rewind => vec![rewind(state, None)],
+        DebugAction::Blame => vec![blame_shown_line(state)],
+        DebugAction::Profile => vec![profile(state, None, false)],
+        DebugAction::Resample => vec![resample(state, None, None)],
     }
 }
 
@@ -64,13 +70,52 @@ fn edit_observation(calls: &[ToolCall], has_editor: bool) -> Vec<Effect> {
 /// Opens the inspector at the step with this number, or else at the current one.
 pub fn inspect(state: &State, number: Option<u32>, page: Page) -> Effect {
     at_step(state, number, |session, step| {
-        Effect::open(Inspector::new(Place { session: session.into(), step, page }))
+        let place = Place { session: session.into(), step, page };
+        Effect::open(Inspector::new(place, later_call(state, number)))
     })
 }
 
 /// Offers to rewind to before the step with this number, or else the current one.
 pub fn rewind(state: &State, number: Option<u32>) -> Effect {
-    at_step(state, number, |session, step| menu::rewind(session, step, state.context()))
+    at_step(state, number, |session, step| {
+        menu::rewind(session, step, later_call(state, number), state.context())
+    })
+}
+
+/// The number of the selected call, unless that is its step's first or a step has been named by its `number`.
+fn later_call(state: &State, number: Option<u32>) -> Option<u32> {
+    state.shown().selected_call().filter(|call| *call > 1 && number.is_none())
+}
+
+/// Opens the profile of the step with this number, or else of the current one or, `ahead`, of the next request.
+pub fn profile(state: &State, number: Option<u32>, ahead: bool) -> Effect {
+    at_step(state, number, |session, step| {
+        Effect::open(Profiler::new(
+            session.into(),
+            Some(step).filter(|_| !ahead || number.is_some()),
+        ))
+    })
+}
+
+/// Offers to sample the step with this number again, or else the current one.
+pub fn resample(state: &State, number: Option<u32>, model: Option<String>) -> Effect {
+    at_step(state, number, |session, step| {
+        Effect::open(Samples::new(Sampling {
+            session: session.into(),
+            step,
+            model: model.clone(),
+            ..Sampling::default()
+        }))
+    })
+}
+
+/// Opens the blame at the first changed line that the diff pane has in view.
+pub fn blame_shown_line(state: &State) -> Effect {
+    match state.shown().diff().line_in_view(state.review().is_some()) {
+        Some((file, line, true)) => blame::open(file.path.to_string(), Some(file), Some(line)),
+        Some((file, line, false)) => blame::open(file.path.to_string(), None, Some(line)),
+        None => Effect::Notice(t!("blame-no-diff")),
+    }
 }
 
 /// Calls `open` with the session and the step's number, or says that there is no such step.

@@ -55,6 +55,13 @@ pub enum Effect {
     },
     /// Selects the step with this index in the trace.
     SelectStep(usize),
+    /// Selects a call in the trace, by its number and that of its step, and gives that pane the keyboard.
+    SelectCall {
+        step: u32,
+        call: u32,
+    },
+    /// Shows the first change of the step with this number in the diff pane.
+    SelectChange(u32),
     /// Shows a past session, read only.
     ShowPast(Vec<Event>),
     /// Selects the entry of the trace that has one of these texts, of which an earlier one is better.

@@ -5,10 +5,11 @@ use clap::ValueEnum;
 use super::debugger;
 use super::keymap::{DebugAction, KeyAction, PromptAction, ReviewAction, usual_key};
 use super::layer::{Effect, Io};
+use super::layers::bisect::Bisect;
 use super::layers::cost::Cost;
 use super::layers::extensions::Extensions;
-use super::layers::menu;
 use super::layers::setup::Setup;
+use super::layers::{self, menu};
 use super::panes::completion::Item;
 use super::state::State;
 use crate::bus::{
@@ -74,6 +75,11 @@ static COMMANDS: &[Slash] = &[
     slash(&["/time", "/timeline"], "[N]", |state, step| inspect(state, step, Page::Time)),
     slash(&["/rewind"], "[N]", |state, step| Ok(vec![debugger::rewind(state, number(step)?)])),
     slash(&["/compare"], "[ID]", compare),
+    slash(&["/blame"], "[PATH[:LINE]]", blame),
+    slash(&["/bisect"], "[COMMAND]", bisect),
+    slash(&["/watch"], "[COMMAND|off]", watch),
+    slash(&["/profile"], "[N]", |state, step| Ok(vec![debugger::profile(state, number(step)?, !state.shows_past())])),
+    slash(&["/resample"], "[N] [MODEL]", resample),
     slash(&["/step"], "", step_mode),
     slash(&["/break"], "[ON]", add_breakpoint),
     slash(&["/unbreak"], "[ON]", |_, on| Ok(vec![control(Control::Unbreak(given(on)))])),
@@ -244,6 +250,42 @@ fn compare(state: &State, other: &str) -> Outcome {
     let other = given(other).or(transcript.fork.as_ref().map(|fork| fork.from.clone()));
     let (other, own) = other.zip(transcript.id.clone()).ok_or(t!("slash-not-a-fork"))?;
     Ok(vec![Effect::Ask(Query::Compare(other, own))])
+}
+
+fn blame(state: &State, place: &str) -> Outcome {
+    let place = place.trim_start_matches('@').trim_matches('"');
+    let numbered =
+        place.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse::<usize>().ok()?)));
+    Ok(vec![match numbered {
+        _ if place.is_empty() => debugger::blame_shown_line(state),
+        Some((path, line)) => layers::blame::open(path.into(), None, Some(line.saturating_sub(1))),
+        None => layers::blame::open(place.into(), None, None),
+    }])
+}
+
+fn bisect(state: &State, command: &str) -> Outcome {
+    let session = state.shown().transcript.id.clone().ok_or(t!("debugger-no-step"))?;
+    let command = given(command).or(state.agent.debugger().watch.clone());
+    Ok(vec![Effect::open(Bisect::new(session, command))])
+}
+
+fn watch(state: &State, command: &str) -> Outcome {
+    Ok(match (command, &state.agent.debugger().watch) {
+        ("", Some(command)) => vec![Effect::Notice(t!("watch-on", command))],
+        ("", None) => return Err(t!("watch-usage")),
+        ("off", _) => vec![control(Control::Watch(None)), Effect::Notice(t!("watch-off"))],
+        _ => {
+            vec![control(Control::Watch(given(command))), Effect::Announce(t!("watch-on", command))]
+        }
+    })
+}
+
+fn resample(state: &State, words: &str) -> Outcome {
+    let (first, rest) = plain::first_word(words);
+    Ok(vec![match first.parse() {
+        Ok(step) => debugger::resample(state, Some(step), given(rest)),
+        Err(_) => debugger::resample(state, None, given(words)),
+    }])
 }
 
 fn step_mode(state: &State, _: &str) -> Outcome {

@@ -155,7 +155,7 @@ fn figures(state: &State, model: &ModelInfo, is_roomy: bool) -> Vec<Figure> {
         false => t!("status-step", step = step.number),
     });
     let context = if is_roomy { t!("status-context", used) } else { t!("status-ctx", used) };
-    let DebuggerState { step_mode, stepping, breakpoints } = state.agent.debugger();
+    let DebuggerState { step_mode, stepping, breakpoints, watch } = state.agent.debugger();
     let will_pause = *stepping && (is_working || state.approvals.current().is_some());
     let pausing = if *step_mode {
         Some(t!("status-step-mode"))
@@ -176,6 +176,7 @@ fn figures(state: &State, model: &ModelInfo, is_roomy: bool) -> Vec<Figure> {
         (6, meter.cost.map(plain::dollars)),
         (9, pausing),
         (9, (breaks > 0).then(|| t!("status-breaks", breaks))),
+        (7, watch.as_ref().map(|_| t!("status-watching"))),
         (9, (jobs > 0).then(|| t!("status-jobs", jobs))),
         (1, meter.tokens_per_second().map(|rate| format!("{rate:.0} tok/s"))),
         (

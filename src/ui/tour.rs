@@ -2,6 +2,7 @@
 
 use super::keymap::{DebugAction, KeyAction, ReviewAction, usual_key};
 use super::layers::Stack;
+use super::layers::blame::Blame;
 use super::layers::inspector::Inspector;
 use super::state::{Focus, State};
 use crate::locale::t;
@@ -9,6 +10,7 @@ use crate::locale::t;
 #[derive(Default)]
 pub struct Tour {
     has_inspected: bool,
+    has_blamed: bool,
     has_seen_undo: bool,
 }
 
@@ -16,6 +18,7 @@ impl Tour {
     /// Notes how far the user has come.
     pub fn observe(&mut self, state: &State, layers: &Stack) {
         self.has_inspected |= layers.top_as::<Inspector>().is_some() && !state.is_busy();
+        self.has_blamed |= layers.top_as::<Blame>().is_some();
         self.has_seen_undo |= state.approvals.current().is_some_and(|open| open.plan().is_some());
     }
 
@@ -31,19 +34,23 @@ impl Tour {
         });
         match state.approvals.current().map(|review| review.plan().is_some()) {
             _ if layers.top_as::<Inspector>().is_some() => (4, t!("guide-inspector")),
+            _ if layers.top_as::<Blame>().is_some() => (5, t!("guide-blame-page")),
             Some(is_undo) if !has_focus(Focus::Review) => {
-                (if is_undo { 5 } else { 3 }, t!("guide-tab"))
+                (if is_undo { 6 } else { 3 }, t!("guide-tab"))
             }
-            Some(true) => (5, t!("guide-accept-undo", accept)),
+            Some(true) => (6, t!("guide-accept-undo", accept)),
             Some(false) => (3, t!("guide-decide", accept, reject)),
             None if state.is_busy() => (2, t!("guide-watch")),
             None if transcript.steps.is_empty() => {
                 (1, t!("guide-send", send = usual_key(KeyAction::Send)))
             }
             None if !self.has_inspected => (4, t!("guide-inspect", inspect)),
-            None if can_undo && !has_focus(Focus::Prompt) => (5, t!("guide-to-prompt")),
-            None if can_undo => (5, t!("guide-undo")),
-            None => (5, t!("guide-end", quit = usual_key(KeyAction::Quit))),
+            None if can_undo && !has_focus(Focus::Prompt) => {
+                (5 + u8::from(self.has_blamed), t!("guide-to-prompt"))
+            }
+            None if can_undo && !self.has_blamed => (5, t!("guide-blame")),
+            None if can_undo => (6, t!("guide-undo")),
+            None => (6, t!("guide-end", quit = usual_key(KeyAction::Quit))),
         }
     }
 }

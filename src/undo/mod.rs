@@ -6,6 +6,7 @@
 //! relative to the folder that stepglass works in, and starts with `..` where it has to.
 
 mod attribute;
+mod authors;
 mod branches;
 mod chain;
 mod commit;
@@ -14,6 +15,7 @@ mod evidence;
 mod history;
 mod keep;
 mod ledger;
+mod past;
 mod pending;
 mod plan;
 mod project;
@@ -38,6 +40,7 @@ pub use commit::{CommitPlan, CommitScope};
 pub use evidence::{Activity, Sample};
 pub use history::Restored;
 pub use history::written_by;
+pub use past::{Authorship, FilesThen, Past, Versions, Write};
 pub use plan::RestorePlan;
 pub use project::{Home, ProjectId};
 pub use prune::Pruning;

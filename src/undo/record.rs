@@ -9,7 +9,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::git;
 use crate::workspace::checkpoint::{Uncovered, UncoveredKind, is_rebuildable};
-use crate::workspace::{FileChange, ProjectPath};
+use crate::workspace::{Blob, FileChange, ProjectPath};
 
 /// The format that this build writes, and the newest that it reads.
 pub const VERSION: u32 = 2;
@@ -21,6 +21,9 @@ pub struct Origin {
     /// The turn's number in the session.
     pub turn: u32,
     pub step: u32,
+    /// The call's number in the step, counted from 1. It is 0 where that is not known.
+    #[serde(default)]
+    pub call: u32,
     /// The start of the turn's prompt.
     pub task: String,
     /// Whether the turn is the user's own command, and no work of the model.
@@ -202,6 +205,17 @@ impl Record {
 
     pub fn files(&self) -> Vec<FileChange> {
         serde_json::from_str(self.files.get()).unwrap_or_default()
+    }
+
+    /// Whether `path` may be among its files. That is far quicker to tell than to parse them.
+    pub fn may_name(&self, path: &ProjectPath) -> bool {
+        let name = serde_json::Value::from(path.as_str()).to_string();
+        self.files.get().contains(&name)
+    }
+
+    /// The same for the `content` of a file.
+    pub fn may_hold(&self, content: &Blob) -> bool {
+        content.hash().is_some_and(|hash| self.files.get().contains(hash.to_hex().as_str()))
     }
 
     /// The hash of its checkpoint, if it has one that is not damaged.

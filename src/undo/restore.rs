@@ -26,12 +26,14 @@ pub enum RestoreKind {
     Session,
 }
 
-/// The moment just before a step.
+/// The moment just before a step, or one of its calls.
 #[derive(Clone, Copy)]
 pub struct RewindPoint {
     /// The time in milliseconds since 1970.
     pub at: i64,
     pub step: u32,
+    /// The number of the call, or 0 for the step itself.
+    pub call: u32,
 }
 
 impl ChangeLog {
@@ -131,8 +133,9 @@ impl ChangeLog {
     /// the sessions that the user would expect to lose work from.
     pub fn plan_rewind(&self, point: RewindPoint, ours: &[&str]) -> anyhow::Result<RestorePlan> {
         let records = self.current_records()?;
-        let is_earlier =
-            |record: &&Record| (record.at, record.origin.step) < (point.at, point.step);
+        let is_earlier = |record: &&Record| {
+            (record.at, record.origin.step, record.origin.call) < (point.at, point.step, point.call)
+        };
         let is_ours = |record: &Record| ours.contains(&record.origin.session.as_str());
         let mut later = records.iter().skip_while(is_earlier).collect_vec();
         // What other sessions did on other branches is not in these files.

@@ -12,7 +12,7 @@ use std::time::SystemTime;
 
 use tempfile::TempDir;
 
-use super::{ProjectPath, Workspace};
+use super::{ProjectPath, Store, Version, Workspace};
 
 /// A folder that is marked as a cache is left out above this size. Its tool builds it again.
 const LARGEST_CACHE: u64 = 2 << 30;
@@ -114,6 +114,52 @@ impl Replica {
         Ok(())
     }
 
+    /// Makes `path`, which is relative to the top, hold `version` or nothing. No link is followed.
+    pub fn put(
+        &self,
+        path: &ProjectPath,
+        version: Option<&Version>,
+        store: &Store,
+    ) -> io::Result<()> {
+        let (path, to) = (Path::new(path.as_str()), self.top.join(path));
+        if !path.components().all(|part| matches!(part, Component::Normal(_))) {
+            return Ok(());
+        }
+        let is_folder = |path: &Path| path.symlink_metadata().is_ok_and(|found| found.is_dir());
+        let mut folder = self.top.clone();
+        for part in path.parent().into_iter().flatten() {
+            folder.push(part);
+            match version {
+                _ if is_folder(&folder) => {}
+                None => return Ok(()),
+                Some(_) => remove(&folder).and_then(|()| fs::create_dir(&folder))?,
+            }
+        }
+        if version.is_some_and(Version::is_folder) && is_folder(&to) {
+            return Ok(());
+        }
+        remove(&to)?;
+        match version {
+            None => Ok(()),
+            Some(version) if version.is_folder() => fs::create_dir(&to),
+            Some(version) if version.is_link() => {
+                let content = store.fetch(&version.content)?;
+                let written = OsStr::from_bytes(content.bytes().unwrap_or_default());
+                let target = self.target_of(&self.origin.join(path), written.into());
+                target.map_or(Ok(()), |target| symlink(target, to))
+            }
+            Some(version) => {
+                let mut file = File::create_new(&to)?;
+                store.copy(&version.content, &mut file)?;
+                file.set_permissions(fs::Permissions::from_mode(version.permissions() & 0o777))
+            }
+        }
+    }
+
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
     fn survey(&self) -> io::Result<HashMap<PathBuf, Stamp>> {
         let whole = Workspace::open(&self.top)?;
         let files = whole.files(&ProjectPath::top(), None).map_err(io::Error::other)?;
@@ -165,7 +211,8 @@ impl Replica {
         if metadata.is_dir() {
             self.copy_folder(path, in_environment, stop)
         } else if metadata.is_symlink() {
-            self.target_of(&from)?.map_or(Ok(()), |target| symlink(target, to))
+            self.target_of(&from, fs::read_link(&from)?)
+                .map_or(Ok(()), |target| symlink(target, to))
         } else if path.ends_with(".git")
             && fs::read(&from).is_ok_and(|text| !text.starts_with(b"gitdir: ."))
         {
@@ -184,16 +231,15 @@ impl Replica {
         }
     }
 
-    /// Where the copy of the `link` is to lead. One to a folder that holds the project is left out.
-    fn target_of(&self, link: &Path) -> io::Result<Option<PathBuf>> {
-        let written = fs::read_link(link)?;
+    /// Where the copy of a `link` to `written` is to lead. One to a folder that holds the project is left out.
+    fn target_of(&self, link: &Path, written: PathBuf) -> Option<PathBuf> {
         let mut plain = PathBuf::new();
         for part in link.with_file_name("").join(&written).components() {
             if part == Component::ParentDir { _ = plain.pop() } else { plain.push(part) }
         }
-        let real = link.canonicalize().unwrap_or(plain.clone());
+        let real = link.with_file_name("").join(&written).canonicalize().unwrap_or(plain.clone());
         let is_direct = written.is_relative() && plain.starts_with(&self.origin) && real == plain;
-        Ok(match real.strip_prefix(&self.origin) {
+        match real.strip_prefix(&self.origin) {
             _ if is_direct
                 && !written.starts_with(
                     Path::new("..").join(self.origin.file_name().unwrap_or_default()),
@@ -207,7 +253,7 @@ impl Replica {
             Err(_) => {
                 Some(plain.strip_prefix(&self.origin).map_or(plain.clone(), |it| self.top.join(it)))
             }
-        })
+        }
     }
 }
 

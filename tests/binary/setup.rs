@@ -118,7 +118,7 @@ fn the_key_of_the_old_server_does_not_go_to_the_new_one() {
 }
 
 #[test]
-fn the_tour_goes_through_review_inspector_and_undo_and_leaves_nothing() {
+fn the_tour_goes_through_review_inspector_blame_and_undo_and_leaves_nothing() {
     let sandbox = Sandbox::new();
     let before = sandbox.tree();
     let mut pty = Pty::with(&sandbox, &["tour".into()], (160, 45));
@@ -126,6 +126,9 @@ fn the_tour_goes_through_review_inspector_and_undo_and_leaves_nothing() {
     pty.go("\r", "Press y to accept");
     pty.go("y", "Then press F4");
     pty.go(F4, "Request");
+    pty.go("\x1b", "Type /blame");
+    pty.send("/blame cart.py");
+    pty.expect("adds each price once");
     pty.go("\x1b", "Now type /undo");
     pty.send("/undo");
     pty.expect("Press y to put the file back");

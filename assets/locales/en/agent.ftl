@@ -174,7 +174,7 @@ turn-stopped = Stopped: { $reason }. In { $steps ->
 turn-last-words = Where the model says it stands: { $words }
 
 # Breakpoints and commands.
-breakpoint-usage = Give a tool, repair, error, or path:GLOB.
+breakpoint-usage = Give a tool, repair, error, red, or path:GLOB.
 breakpoint-no-such-tool = There is no tool "{ $name }". { breakpoint-usage }
 breakpoint-no-such-kind = There is no kind of breakpoint "{ $kind }". { breakpoint-usage }
 breakpoint-not-set = There is no breakpoint on { $name }.

@@ -169,7 +169,7 @@ turn-stopped = 已停止：{ $reason }。在 { $steps } 步中修改了 { $chang
 turn-last-words = 模型对当前进展的说明：{ $words }
 
 # Breakpoints and commands.
-breakpoint-usage = 请给出工具名、repair、error 或 path:GLOB。
+breakpoint-usage = 请给出工具名、repair、error、red 或 path:GLOB。
 breakpoint-no-such-tool = 没有工具“{ $name }”。{ breakpoint-usage }
 breakpoint-no-such-kind = 没有“{ $kind }”这种断点。{ breakpoint-usage }
 breakpoint-not-set = { $name } 上没有断点。

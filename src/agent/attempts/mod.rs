@@ -1,7 +1,6 @@
 //! `--attempts`: tries from one start in a scratch copy, until one passes the check. Each is a whole agent,
 //! whose events are logged as a subagent's are. Only the winner's change is proposed for the project.
 
-mod copy;
 mod series;
 mod tampering;
 

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::copy::Copy;
 use super::tampering;
 use crate::agent::subagents::{self, Report};
 use crate::agent::{Agent, AgentConfig};
@@ -12,6 +11,7 @@ use crate::bus::{self, Approve, Cause, Change, Check, Ending, Event, FrontEnd, R
 use crate::config::KnownSecrets;
 use crate::context::Author;
 use crate::conversation::Conversation;
+use crate::executor::Copy;
 use crate::executor::{self, ActionContext, EarlyEnd, PolicyApprover};
 use crate::locale::t;
 use crate::model_session::ModelSession;
@@ -167,7 +167,7 @@ impl Series {
     ) -> (FrontEnd, Box<Agent>) {
         let (front_end, agent_end) = bus::connect();
         let mut settings = context.environment.settings.clone();
-        (settings.lsp, settings.attempts) = Default::default();
+        (settings.lsp, settings.attempts, settings.watch) = Default::default();
         settings.check = Some(copy.redirected(&self.check));
         let approve = if policy.approve == Approve::None { Approve::Edits } else { policy.approve };
         let policy =

@@ -1,6 +1,7 @@
 //! A session as a document, with a section for each step. Only a few sections are in memory at once.
 
 use std::io;
+use std::path::Path;
 
 use rayon::prelude::*;
 
@@ -13,8 +14,8 @@ const TRAILING_TITLE: &str = "Then";
 
 pub struct Document<'a> {
     steps: Vec<StepRecord<'a>>,
-    /// The blocks for what follows the last step.
-    trailing: Vec<Block>,
+    /// The title and the blocks of each section that follows the last step.
+    trailing: Vec<(String, Vec<Block>)>,
 }
 
 /// A part of a document, under a heading.
@@ -35,15 +36,21 @@ struct Prepared<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub fn of(trace: &'a Trace, only: Option<StepRecord<'a>>) -> Self {
+    pub fn of(trace: &'a Trace, only: Option<StepRecord<'a>>, data: &Path) -> Self {
         match only {
             Some(step) => Self { steps: vec![step], trailing: Vec::new() },
-            None => Self { steps: trace.steps().collect(), trailing: trace.trailing_blocks() },
+            None => {
+                let then = Some(trace.trailing_blocks()).filter(|blocks| !blocks.is_empty());
+                let then = then.map(|blocks| (TRAILING_TITLE.into(), blocks));
+                let trailing =
+                    then.into_iter().chain(super::analysis::sections(trace, data)).collect();
+                Self { steps: trace.steps().collect(), trailing }
+            }
         }
     }
 
     pub fn titles(&self) -> impl Iterator<Item = String> {
-        let trailing = (!self.trailing.is_empty()).then(|| TRAILING_TITLE.into());
+        let trailing = self.trailing.iter().map(|(title, _)| title.clone());
         self.steps.iter().map(|step| step.headline()).chain(trailing)
     }
 
@@ -68,11 +75,9 @@ impl<'a> Document<'a> {
             texts.iter().try_for_each(|text| write(text))?;
             batch = following;
         }
-        if self.trailing.is_empty() {
-            return Ok(());
-        }
-        let (index, title) = (self.steps.len(), TRAILING_TITLE.into());
-        write(&render(&Section { index, title, blocks: self.trailing, details: Vec::new() }))
+        (self.steps.len()..).zip(self.trailing).try_for_each(|(index, (title, blocks))| {
+            write(&render(&Section { index, title, blocks, details: Vec::new() }))
+        })
     }
 }
 

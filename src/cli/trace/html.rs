@@ -41,6 +41,7 @@ fn block(block: &Block) -> String {
     let (tag, body) = match &block.body {
         Body::Code("diff", text) => ("pre", text.split_inclusive('\n').map(diff_line).join("")),
         Body::Text(text) | Body::Code(_, text) => ("pre", escaped(text)),
+        Body::Shaded(_) => ("pre", escaped(&block.body.as_text())),
         Body::Facts(all) => {
             ("table", all.iter().map(|(name, value)| row(name, "", value)).join(""))
         }

@@ -1,5 +1,6 @@
 //! `stepglass trace`: a stored session or one of its steps, for reading or for another program.
 
+mod analysis;
 mod document;
 mod html;
 mod markdown;
@@ -50,7 +51,8 @@ enum Format {
 
 impl TraceArgs {
     pub fn execute(self) -> anyhow::Result<u8> {
-        let trace = Trace::export(&Folders::find()?, &self.id)?;
+        let folders = Folders::find()?;
+        let trace = Trace::export(&folders, &self.id)?;
         if self.request {
             let step = trace.step(self.step)?;
             let mut body = step.request()?.body.to_string();
@@ -80,8 +82,10 @@ impl TraceArgs {
             Format::Text => events.iter().try_for_each(|line| print::out(&text(&line.event))),
             Format::Jsonl => events.iter().try_for_each(print::json),
             Format::Patch => print::exactly(&patch::of(&trace, step)?),
-            Format::Markdown => markdown::print(&title, project, Document::of(&trace, step)),
-            Format::Html => html::print(&title, project, Document::of(&trace, step)),
+            Format::Markdown => {
+                markdown::print(&title, project, Document::of(&trace, step, &folders.data))
+            }
+            Format::Html => html::print(&title, project, Document::of(&trace, step, &folders.data)),
         }))
     }
 }

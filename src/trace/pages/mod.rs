@@ -25,7 +25,7 @@ impl Trace {
 
     /// Masks the secrets in `blocks`. Events are masked as they are logged, but the files that they
     /// name are not.
-    fn masked(&self, mut blocks: Vec<Block>) -> Vec<Block> {
+    pub fn masked(&self, mut blocks: Vec<Block>) -> Vec<Block> {
         for block in &mut blocks {
             if let Body::Text(text) | Body::Code(_, text) = &mut block.body
                 && let Cow::Owned(masked) = self.secrets.masked(text)

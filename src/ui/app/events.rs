@@ -2,7 +2,8 @@
 
 use super::App;
 use crate::bus::{
-    Cause, CommandId, Delta, Ending, Event, JobState, JobView, LspUpdate, Proposal, QueryResult,
+    Cause, Command, CommandId, Delta, Ending, Event, JobState, JobView, LspUpdate, Proposal,
+    QueryResult,
 };
 use crate::locale::t;
 use crate::ui::alert::Alert;
@@ -160,9 +161,11 @@ impl App {
     fn open_session(&mut self, events: Vec<Event>) {
         self.state.open_session(events);
         let report = self.rewinding.report.take();
+        let goes_on = std::mem::take(&mut self.rewinding.goes_on) && report.is_some();
         self.perform(Owner::App, report.map(|report| Effect::Note(Tone::Good, report)));
         self.end_reviews();
         self.show_live(Pane::Chat);
+        self.perform(Owner::App, goes_on.then_some(Effect::Send(Command::Proceed)));
     }
 
     fn update_lsp(&mut self, update: LspUpdate) {

@@ -65,6 +65,8 @@ struct Rewinding {
     query: Option<Query>,
     /// What the rewind did, to be shown once its session is open.
     report: Option<String>,
+    /// Whether its turn goes on at once.
+    goes_on: bool,
 }
 
 impl App {
@@ -212,10 +214,16 @@ impl App {
                 }
                 state.agent.send(owner, command)
             }
-            // A rewind from a stop has to end the turn first.
-            Effect::Ask(query @ Query::Rewind(..)) if state.is_busy() => {
-                self.rewinding.query = Some(query);
-                state.agent.send(owner, Command::Cancel);
+            Effect::Ask(Query::Rewind(rewind, plan)) => {
+                self.rewinding.goes_on = !rewind.then.is_empty();
+                let query = Query::Rewind(rewind, plan);
+                // A rewind from a stop has to end the turn first.
+                if state.is_busy() {
+                    self.rewinding.query = Some(query);
+                    state.agent.send(owner, Command::Cancel);
+                } else {
+                    self.outbox.push_back((owner, Io::Ask(query)));
+                }
             }
             Effect::Ask(query) => self.outbox.push_back((owner, Io::Ask(query))),
             Effect::Io(io) => self.outbox.push_back((owner, io)),
@@ -264,6 +272,14 @@ impl App {
                 self.show_review();
             }
             Effect::SelectStep(index) => state.shown_mut().select_step(index),
+            Effect::SelectCall { step, call } => {
+                state.shown_mut().select_call(step, Some(call));
+                state.layout.focus_on(Pane::Trace);
+            }
+            Effect::SelectChange(step) => {
+                state.shown_mut().select_call(step, None);
+                state.layout.focus_on(Pane::Diff);
+            }
             Effect::SelectHit(texts) => {
                 state.shown_mut().select_hit(&texts);
                 state.layout.focus_on(Pane::Trace);

@@ -58,6 +58,7 @@ pub enum KeyAction {
     Debug(DebugAction),
     Inspector(InspectorAction),
     Browser(BrowserAction),
+    Picker(PickerAction),
     StopJob,
     /// Chooses whether the selected job outlives stepglass.
     LeaveJobRunning,
@@ -75,6 +76,11 @@ impl KeyAction {
             self,
             Self::Review(ReviewAction::NextHunk(_) | ReviewAction::NextFile(_))
                 | Self::Inspector(_)
+                | Self::Picker(
+                    PickerAction::ScrollPage(_)
+                        | PickerAction::NextWritten(_)
+                        | PickerAction::Samples(_)
+                )
                 | Self::Move(_)
                 | Self::NextStep(_)
                 | Self::NextError(_)
@@ -152,6 +158,26 @@ pub enum DebugAction {
     SwitchModel,
     Inspect,
     Rewind,
+    Blame,
+    Profile,
+    Resample,
+}
+
+/// What the keys of blame, the profiler and the samples do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PickerAction {
+    /// Scrolls the page on the selected item.
+    ScrollPage(isize),
+    NextWritten(isize),
+    Order,
+    Drop,
+    Pin,
+    AskAgain,
+    Sample,
+    Rank,
+    /// Asks for more samples, or for fewer.
+    Samples(i32),
+    Fork,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -8,8 +8,8 @@ mod remap;
 pub mod shared;
 
 pub use action::{
-    BrowserAction, CompletionAction, DebugAction, InspectorAction, KeyAction, Pane, PromptAction,
-    ReviewAction,
+    BrowserAction, CompletionAction, DebugAction, InspectorAction, KeyAction, Pane, PickerAction,
+    PromptAction, ReviewAction,
 };
 pub use binding::{Binding, Flag, KeyContext, Keymap, Letters, bind, control, key, letter};
 pub use layout::{latin, latin_chord, plain_chord};

@@ -125,6 +125,9 @@ static IN_SUBAGENT: &[Binding] = &[
 ];
 
 static IN_TRACE: &[Binding] = &[
+    bind(&[letter('b')], Debug(DebugAction::Blame), "key-blame").when(&[HasSteps]).yielding(),
+    bind(&[letter('P')], Debug(DebugAction::Profile), "key-profile").when(&[HasSteps]).yielding(),
+    bind(&[letter('S')], Debug(DebugAction::Resample), "key-resample").when(&[HasSteps]).yielding(),
     bind(&[ENTER, ESC], KeyAction::Expand, "key-collapse").when(&[StepExpanded]),
     bind(&[ENTER], KeyAction::Expand, "key-expand"),
     bind(UP, Move(Motion::Rows(-1)), "key-select-previous").unless(&[StepExpanded]),
@@ -144,6 +147,7 @@ pub static DIFF_VIEW: &[Binding] = &[
     bind(&[letter('v')], KeyAction::SideBySide, "key-sides"),
     bind(&[letter('+'), letter('=')], KeyAction::MoreContext(1), "key-more-context"),
     bind(&[letter('-')], KeyAction::MoreContext(-1), "key-less-context"),
+    bind(&[letter('b')], Debug(DebugAction::Blame), "key-blame").yielding(),
 ];
 
 #[rustfmt::skip]

@@ -3,13 +3,16 @@
 use std::cell::RefMut;
 
 use crossterm::event::KeyCode::BackTab;
+use itertools::Itertools;
 use ratatui::layout::Position;
 use strum::VariantArray;
 
+use super::profiler::Profiler;
+use super::samples::Samples;
 use super::{menu, titled};
-use crate::bus::{Delta, Event, Place, Query, QueryResult};
+use crate::bus::{Delta, Event, Place, Query, QueryResult, Sampling};
 use crate::locale::t;
-use crate::page::{Block, Page};
+use crate::page::{Block, BlockKind, Page};
 use crate::ui::keymap::InspectorAction::{self as Action, NextBlock, NextPage};
 use crate::ui::keymap::KeyAction::{self, Inspector as Own, NextStep};
 use crate::ui::keymap::shared::{AGENT, READER, STEPS, TAB};
@@ -22,6 +25,8 @@ use crate::ui::theme;
 
 const PAGES: isize = Page::VARIANTS.len() as isize;
 const REWIND: KeyAction = KeyAction::Debug(DebugAction::Rewind);
+const PROFILE: KeyAction = KeyAction::Debug(DebugAction::Profile);
+const RESAMPLE: KeyAction = KeyAction::Debug(DebugAction::Resample);
 
 #[rustfmt::skip]
 pub static KEYMAP: Keymap = READER.extend(&[STEPS, &[
@@ -32,6 +37,8 @@ pub static KEYMAP: Keymap = READER.extend(&[STEPS, &[
     bind(&[letter('y')], Own(Action::Copy { whole: false }), "key-copy-part"),
     bind(&[letter('Y')], Own(Action::Copy { whole: true }), "key-copy-page"),
     bind(&[letter('r')], REWIND, "key-rewind-here"),
+    bind(&[letter('P')], PROFILE, "key-profile").yielding(),
+    bind(&[letter('S')], RESAMPLE, "key-resample").yielding(),
     bind(&[letter('1')], Own(Action::Page(0)), "key-show-step"),
     bind(&[letter('2')], Own(Action::Page(1)), "key-show-request"),
     bind(&[letter('3')], Own(Action::Page(2)), "key-show-bytes"),
@@ -50,6 +57,8 @@ const HINTS: &[KeyAction] = &[
 
 pub struct Inspector {
     place: Place,
+    /// The call that it was opened on, unless that is the step's first.
+    call: Option<u32>,
     document: Document,
     /// The place whose blocks are in `document`. It is `None` until the first have come.
     shown: Option<Place>,
@@ -60,16 +69,23 @@ pub struct Inspector {
 }
 
 impl Inspector {
-    pub fn new(place: Place) -> Self {
+    pub fn new(place: Place, call: Option<u32>) -> Self {
         let document = Document::default();
-        Self { place, document, shown: None, is_asking: false, is_stale: false }
+        Self { place, call, document, shown: None, is_asking: false, is_stale: false }
     }
 
     fn show(&mut self, place: Place, blocks: Vec<Block>) {
-        if self.shown.replace(place.clone()) != Some(place) {
+        let is_call = |block: &Block| block.kind == BlockKind::Action && place.page == Page::Step;
+        let call =
+            self.call.and_then(|call| blocks.iter().positions(is_call).nth(call as usize - 1));
+        let is_new = self.shown.replace(place.clone()) != Some(place);
+        if is_new {
             self.document = Document::default();
         }
         self.document.fill(blocks);
+        if let Some(block) = call.filter(|_| is_new) {
+            self.document.select(block as isize);
+        }
         self.is_asking = false;
     }
 
@@ -132,13 +148,22 @@ impl Layer for Inspector {
                 return text.into_iter().map(|(name, text)| Effect::copy(name, text)).collect();
             }
             NextStep(by) => {
+                self.call = None;
                 let steps = &context.shown.steps;
                 let index = steps.partition_point(|other| other.number < *step);
                 let index = index.saturating_add_signed(by).min(steps.len().saturating_sub(1));
                 *step = steps.get(index).map_or(*step, |step| step.number);
                 return vec![Effect::SelectStep(index)];
             }
-            REWIND => return vec![menu::rewind(session, *step, context)],
+            REWIND => return vec![menu::rewind(session, *step, self.call, context)],
+            PROFILE => {
+                return vec![Effect::Push(Box::new(Profiler::new(session.clone(), Some(*step))))];
+            }
+            RESAMPLE => {
+                let sampling =
+                    Sampling { session: session.clone(), step: *step, ..Sampling::default() };
+                return vec![Effect::Push(Box::new(Samples::new(sampling)))];
+            }
             other => return vec![Effect::Key(other)],
         }
         Vec::new()

@@ -132,23 +132,33 @@ pub fn language_servers(servers: &[LanguageServer]) -> Effect {
     Effect::open(Menu::new(t!("lsp-title"), t!("lsp-preface"), items.collect()))
 }
 
-/// Asks what to rewind to just before `step`.
-pub fn rewind(session: &str, step: u32, context: Context) -> Effect {
-    if context.subagent.is_some() {
-        return Effect::Notice(t!("rewind-menu-subagent"));
-    } else if context.is_busy && context.live.pending().stop.is_none() {
-        return Effect::Notice(t!("rewind-menu-busy"));
+/// The notice that says why nothing can be rewound now, if that is so.
+pub fn why_no_rewind(context: Context) -> Option<Effect> {
+    let is_running = context.is_busy && context.live.pending().stop.is_none();
+    let why = context.subagent.map(|_| t!("rewind-menu-subagent"));
+    why.or(is_running.then(|| t!("rewind-menu-busy"))).map(Effect::Notice)
+}
+
+/// Asks what to rewind to just before `step`, or before its `call` with that number.
+pub fn rewind(session: &str, step: u32, call: Option<u32>, context: Context) -> Effect {
+    if let Some(refusal) = why_no_rewind(context) {
+        return refusal;
     }
     let item = |label, files, conversation| {
-        let rewind = Rewind { session: session.into(), step: Some(step), files, conversation };
+        let (session, then) = (session.into(), Vec::new());
+        let rewind = Rewind { session, step: Some(step), call, files, conversation, then };
         (label, vec![Effect::Ask(Query::PlanRewind(rewind))])
+    };
+    let preface = match call {
+        Some(call) => t!("rewind-menu-preface-call", step, call, session),
+        None => t!("rewind-menu-preface", step, session),
     };
     let items = vec![
         item(t!("rewind-menu-both"), true, true),
         item(t!("rewind-menu-files"), true, false),
         item(t!("rewind-menu-conversation"), false, true),
     ];
-    Effect::open(Menu::new(t!("rewind-menu"), t!("rewind-menu-preface", step, session), items))
+    Effect::open(Menu::new(t!("rewind-menu"), preface, items))
 }
 
 impl Layer for Menu {

@@ -1,5 +1,7 @@
 //! The views that open over the main screen, and the stack that holds them.
 
+pub mod bisect;
+pub mod blame;
 pub mod browser;
 pub mod comparison;
 pub mod cost;
@@ -8,7 +10,9 @@ pub mod help;
 pub mod inspector;
 pub mod jobs;
 pub mod menu;
+pub mod profiler;
 pub mod rewrite;
+pub mod samples;
 pub mod search;
 pub mod setup;
 pub mod trust;
@@ -26,7 +30,7 @@ use crate::bus::Event;
 pub static KEYMAPS: &[&Keymap] = &[
     &shared::READER, &browser::KEYMAP, &browser::DELETING, &help::KEYMAP, &inspector::KEYMAP, &jobs::LIST,
     &jobs::ATTACHED, &menu::KEYMAP, &rewrite::KEYMAP, &search::TYPING, &search::CONFIRMED, &setup::KEYMAP,
-    &setup::WITHOUT_MODEL, &trust::KEYMAP,
+    &setup::WITHOUT_MODEL, &trust::KEYMAP, &blame::KEYMAP, &profiler::KEYMAP, &samples::ASKING, &samples::KEYMAP,
 ];
 
 /// The title of a layer, with a quieter note after it.

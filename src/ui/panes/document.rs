@@ -2,12 +2,13 @@
 
 use std::cell::{Cell, RefCell, RefMut};
 
+use ratatui::style::Modifier;
 use ratatui::text::Span;
 use unicode_width::UnicodeWidthStr;
 
 use super::{band, selection};
 use crate::locale::{padded, t};
-use crate::page::{Bar, Block, BlockKind, Body};
+use crate::page::{Bar, Block, BlockKind, Body, UNSURE};
 use crate::plain;
 use crate::ui::text::{Budget, Code, Lines, Row, Scroll, Styled, Window, Wrap, fitted};
 use crate::ui::theme;
@@ -39,7 +40,7 @@ impl Part {
         let (code, bars) = match &block.body {
             Body::Text(text) => (Code::new("", Lines::of(text)), &[][..]),
             Body::Code(language, text) => (Code::new(language, Lines::of(text)), &[][..]),
-            Body::Facts(_) => Default::default(),
+            Body::Facts(_) | Body::Shaded(_) => Default::default(),
             Body::Bars(bars) => (Code::default(), &bars[..]),
         };
         let note_width = bars.iter().map(|bar| bar.note.width()).fold(0, usize::max);
@@ -50,6 +51,7 @@ impl Part {
         match &self.block.body {
             Body::Facts(facts) => facts.len(),
             Body::Bars(bars) => bars.len(),
+            Body::Shaded(lines) => lines.len(),
             Body::Text(_) | Body::Code(..) => self.code.lines.len(),
         }
     }
@@ -78,6 +80,23 @@ impl Part {
                 Styled::plain(value).hanging(&[name], width, Wrap::Words)
             }
             Body::Bars(bars) => vec![self.bar_row(&bars[index], width)],
+            Body::Shaded(lines) => {
+                let shaded = |line: Styled, (text, probability): &(String, f32)| match *probability
+                {
+                    low if low < UNSURE / 2.0 => {
+                        line.and(text, theme::REMOVED_WORD.add_modifier(Modifier::UNDERLINED))
+                    }
+                    low if low < UNSURE => {
+                        line.and(text, theme::HIT.add_modifier(Modifier::UNDERLINED))
+                    }
+                    _ => line.and(text, theme::TEXT),
+                };
+                lines[index].iter().fold(Styled::default(), shaded).hanging(
+                    &indent,
+                    width,
+                    Wrap::Anywhere,
+                )
+            }
             Body::Code("diff", _) => diff_rows(&self.code.lines, index, width),
             Body::Code(..) => code().hanging(&indent, width, Wrap::Anywhere),
             Body::Text(_) => code().hanging(&indent, width, Wrap::Words),

@@ -5,6 +5,7 @@ pub mod chat;
 pub mod completion;
 pub mod diff;
 pub mod document;
+pub mod picker;
 pub mod prompt;
 pub mod stop;
 pub mod trace;

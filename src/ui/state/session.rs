@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell, RefMut};
 
 use crate::bus::Proposal;
 use crate::locale::t;
+use crate::timeline::Proposed;
 use crate::ui::keymap::{KeyAction, Pane};
 use crate::ui::layer::Effect;
 use crate::ui::panes::diff::{DiffPane, Need};
@@ -126,6 +127,32 @@ impl SessionView {
 
     pub fn select_step(&mut self, index: usize) {
         self.trace.borrow_mut().go_to(index, self.current());
+    }
+
+    /// The number of the selected call in its step.
+    pub fn selected_call(&self) -> Option<u32> {
+        Some(self.current().entry(self.selected()?)?.place as u32 + 1)
+    }
+
+    /// Selects a call of the step with this number: the one with that number, or else the first that has written.
+    pub fn select_call(&mut self, step: u32, call: Option<u32>) {
+        self.enter(None);
+        let transcript = &self.transcript;
+        let Some(index) = transcript.steps.iter().position(|own| own.number == step) else {
+            return;
+        };
+        let has_written = |proposed: &&Proposed| {
+            proposed.written().is_some() || proposed.side_effects().next().is_some()
+        };
+        let mut entries = transcript.entries_of(index);
+        let first = entries.start;
+        let entry = match call {
+            Some(call) => entries.nth(call.saturating_sub(1) as usize),
+            None => {
+                entries.find(|&entry| transcript.proposals(Some(entry)).iter().any(has_written))
+            }
+        };
+        self.trace.get_mut().select(entry.unwrap_or(first));
     }
 
     /// Selects the entry in which a search of sessions has found one of `texts`.

@@ -139,7 +139,11 @@ fn notes_on(event: &Event) -> Vec<Note> {
             let tone = if outcome.unchanged.is_empty() { Tone::Quiet } else { Tone::Warning };
             let count = outcome.more.saturating_add(outcome.changed.len());
             if count > FEW_FILES && outcome.unchanged.is_empty() {
-                return vec![(tone, t!("chat-many-changed", count))];
+                let untested = outcome.untested.then(|| (tone, t!("outcome-untested")));
+                return [(tone, t!("chat-many-changed", count))]
+                    .into_iter()
+                    .chain(untested)
+                    .collect();
             }
             return outcome.describe().lines().map(|line| (tone, line.into())).collect();
         }

@@ -123,6 +123,8 @@ pub struct DiffLayout {
     parts: Vec<(usize, usize)>,
     /// The index of each file that is laid out, after that of its first code.
     files: Vec<(usize, usize)>,
+    /// Each file that is laid out, without its content, after its first row.
+    changes: Vec<(usize, FileChange)>,
 }
 
 impl Cell {
@@ -183,6 +185,36 @@ impl DiffLayout {
             layout.void.extend(is_void.then_some(first_code..layout.codes.len()));
         }
         layout
+    }
+
+    /// The first changed line from the row `first` on, or else the last line before: its file, its number,
+    /// and whether that counts in the new version. It does only if the change `may_be_written`, and stands.
+    pub fn changed_line(
+        &self,
+        first: usize,
+        may_be_written: bool,
+    ) -> Option<(FileChange, usize, bool)> {
+        let cells = self.rows.iter().enumerate().flat_map(|(index, row)| {
+            let cells = match row {
+                LayoutRow::Code(cell) => [Some(cell), None],
+                LayoutRow::Pair(pair) => pair.each_ref().map(Option::as_ref),
+                _ => [None, None],
+            };
+            cells.into_iter().flatten().map(move |cell| (index, cell))
+        });
+        let cells = Vec::from_iter(cells.filter(|(_, cell)| cell.numbers != [None, None]));
+        let changed = cells.iter().position(|(row, cell)| *row >= first && cell.sign != Sign::Same);
+        let at = changed.or(cells.len().checked_sub(1))?;
+        let (row, cell) = cells[at];
+        let (top, file) = self.changes.iter().rfind(|(top, _)| *top <= row)?;
+        let is_new = may_be_written && !self.void.iter().any(|codes| codes.contains(&cell.code));
+        let number = |(_, cell): &(usize, &Cell)| cell.numbers[if is_new { NEW } else { OLD }];
+        let end =
+            self.changes.iter().map(|(top, _)| *top).find(|next| next > top).unwrap_or(usize::MAX);
+        let later = cells[at..].iter().take_while(|(row, _)| *row < end).find_map(number);
+        let earlier =
+            || cells[..at].iter().rev().take_while(|(row, _)| row >= top).find_map(number);
+        Some((file.clone(), later.or_else(earlier).unwrap_or(0), is_new))
     }
 
     fn add(&mut self, proposal: &Proposal, page: usize, decision: Option<&Decision>) {
@@ -267,6 +299,7 @@ impl DiffLayout {
             let mut top = self.rows.len();
             self.rows.extend((listed > 1).then(|| LayoutRow::File(FileBand::of(file))));
             self.files.push((self.codes.len(), index));
+            self.changes.push((top, file.bare()));
             self.rows.extend(
                 file.source().map(|path| LayoutRow::Note(t!("remark-moved", path = path.as_str()))),
             );

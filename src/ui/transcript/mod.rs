@@ -198,6 +198,15 @@ impl Transcript {
     pub fn apply(&mut self, event: Event) {
         let Some(event) = self.pass_to_subagent(event).map(Rc::new) else { return };
         let place = self.timeline.apply(&event, 0);
+        if let Event::Watched(watched) | Event::Live(Delta::Watched(watched)) = &*event {
+            let step = self.steps.iter_mut().rfind(|step| step.number == watched.step);
+            if step.is_some_and(|step| step.mark(watched))
+                && (watched.turned_red || watched.check.unrunnable)
+            {
+                self.chat.note(Tone::Bad, &plain::first_line(&watched.describe(), 300));
+            }
+            return;
+        }
         self.meter.apply(&event);
         chat_events::apply(&mut self.chat, &event, &self.timeline);
         self.show_in_trace(&event, place);

@@ -6,7 +6,7 @@ use itertools::{Itertools, chain};
 
 use super::call::Facts;
 use super::section::Section;
-use crate::bus::{Action, Delta, Event, Intervention, Kind};
+use crate::bus::{Action, Delta, Event, Intervention, Kind, Watched};
 use crate::locale::t;
 use crate::plain;
 use crate::timeline::{Cost, ToolCall};
@@ -18,6 +18,8 @@ pub struct Step {
     pub task: Option<String>,
     pub sections: Vec<Section>,
     pub cost: Option<Cost>,
+    /// Whether the watched command passes after it, once that is known.
+    pub is_green: Option<bool>,
     /// The index of its first entry among those of the session.
     pub(super) first_entry: usize,
     pub(super) calls: Vec<Facts>,
@@ -34,6 +36,16 @@ impl Step {
     fn add(&mut self, sections: impl IntoIterator<Item = Section>) {
         let place = self.entry_count() - 1;
         self.sections.extend(sections.into_iter().update(|section| section.place = place));
+    }
+
+    /// Takes the verdict of the watched command, which comes once live and once from the log. Says whether it is news.
+    pub(super) fn mark(&mut self, watched: &Watched) -> bool {
+        let is_new = self.is_green.replace(watched.check.passed).is_none();
+        if is_new {
+            let kind = if watched.check.passed { Kind::Green } else { Kind::Red };
+            self.add(Section::of_text(kind, watched.describe()));
+        }
+        is_new
     }
 
     /// Returns the text that is copied.

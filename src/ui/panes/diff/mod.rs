@@ -16,7 +16,7 @@ use ratatui::text::Span;
 
 use super::prompt::Layout;
 use super::{Canvas, Panel, draw_rows, split_bottom};
-use crate::bus::{CONTEXT, Fate};
+use crate::bus::{CONTEXT, Fate, FileChange};
 use crate::locale::{self, Language, t};
 use crate::timeline::Proposed;
 use crate::ui::review::{Entry, Purpose, Review};
@@ -50,6 +50,8 @@ pub struct DiffPane {
     shown_part: Option<(usize, bool)>,
     /// A width, and the rows that `layout` takes at it.
     measured: Option<(usize, usize)>,
+    /// The rows of `layout` that the latest frame showed.
+    in_view: std::ops::Range<usize>,
 }
 
 /// The hints for the keys of a review: those that decide, and the others.
@@ -86,6 +88,15 @@ impl DiffPane {
         let now = CONTEXTS.partition_point(|&context| context < self.view.context);
         self.view.context = CONTEXTS[now.saturating_add_signed(by).min(CONTEXTS.len() - 1)];
         self.reset();
+    }
+
+    /// The file and the number of the first changed line in view, and whether that counts in the new version.
+    /// In a review it is of the part that is being decided.
+    pub fn line_in_view(&self, is_review: bool) -> Option<(FileChange, usize, bool)> {
+        let part =
+            self.shown_part.filter(|_| is_review).and_then(|(part, _)| self.layout.rows_of(part));
+        let first = part.map_or(self.in_view.start, |rows| rows.start.max(self.in_view.start));
+        self.layout.changed_line(first, !is_review)
     }
 
     /// Notes what the pane shows. Returns whether the layout has to be built again.
@@ -147,6 +158,7 @@ impl DiffPane {
         let mut window = self.scroll.window(layout.rows.len(), height, |index| {
             rows::lay_out(layout, index, None, width, &mut canvas.budget)
         });
+        self.in_view = window.items.clone();
         if layout.rows.is_empty() {
             window.rows = Styled::new(&placeholder, theme::DIM).rows(width, Wrap::Words);
         }
@@ -190,6 +202,7 @@ impl DiffPane {
         let mut window = self.scroll.window(self.layout.rows.len(), room, |index| {
             rows::lay_out(&self.layout, index, Some(review), width, &mut canvas.budget)
         });
+        self.in_view = window.items.clone();
 
         // A key must decide only what is in view, so a part that is scrolled away stops being current.
         let nearest = self.layout.nearest_part(window.items.clone(), review.current());

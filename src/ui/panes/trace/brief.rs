@@ -58,8 +58,8 @@ pub fn look(kind: Kind) -> Look {
         Kind::Failed => (theme::OBSERVATION.patch(theme::BAD), "✗ ", 1),
         Kind::Hook => (theme::DIM, "↪ ", 1),
         Kind::HookObjected => (theme::INLINE_CODE, "↪ ", 2),
-        Kind::Passed => (theme::GOOD, "✓ ", 1),
-        Kind::NotPassed => (theme::BAD, "✗ ", 1),
+        Kind::Passed | Kind::Green => (theme::GOOD, "✓ ", 1),
+        Kind::NotPassed | Kind::Red => (theme::BAD, "✗ ", 1),
         Kind::Told => (theme::BAD, "✗ ", 2),
         Kind::Answer => (theme::TEXT, "» ", 1),
         Kind::Stopped | Kind::Paused => (theme::INLINE_CODE, "■ ", 1),
@@ -123,7 +123,12 @@ pub fn numbered_rows(
         let mark = if is_marked { '▸' } else { ' ' };
         let number = (index == 0 && is_first).then(|| entry.step.number.to_string());
         let gutter = format!("{mark}{:>digits$} ", number.unwrap_or_default());
-        let style = if cursor == Cursor::Elsewhere { theme::DIM } else { theme::KEY };
+        let style = match entry.step.is_green {
+            Some(true) => theme::GOOD.patch(theme::STRONG),
+            Some(false) => theme::BAD.patch(theme::STRONG),
+            None if cursor == Cursor::Elsewhere => theme::DIM,
+            None => theme::KEY,
+        };
         row.spans.insert(0, Span::styled(gutter, style));
         if is_marked && cursor == Cursor::Focused {
             row.style = theme::SELECTED;

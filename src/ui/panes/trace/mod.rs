@@ -129,7 +129,7 @@ impl TracePane {
         }
     }
 
-    fn select(&mut self, index: usize) {
+    pub fn select(&mut self, index: usize) {
         self.selected = Some(index);
         self.list.reveal(index..index + 1);
         self.opened = self.is_expanded().then(Opened::default);

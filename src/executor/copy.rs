@@ -1,4 +1,4 @@
-//! The scratch copy that the tries of one turn work in, one after the other.
+//! A scratch copy in which the project builds: for tries, and to check the files as a step left them.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -6,13 +6,15 @@ use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::bus::{Change, FileChange};
+use super::CheckRun;
+use crate::bus::{Change, Check, FileChange};
 use crate::config::Settings;
-use crate::process::Sandbox;
+use crate::process::{Owner, Sandbox};
 use crate::services::Services;
-use crate::undo::{ChangeLog, ProjectId};
-use crate::workspace::{ProjectPath, Replica, Store, Version, Workspace};
+use crate::undo::{ChangeLog, FilesThen, ProjectId, Versions};
+use crate::workspace::{Checkpoint, ProjectPath, Replica, Store, Version, Workspace};
 
 /// The variables that may lead a program back into the project.
 const SEARCH_PATHS: [&str; 5] =
@@ -22,6 +24,9 @@ pub struct Copy {
     replica: Replica,
     pub services: Services,
     pub sandbox: Sandbox,
+    /// The folder that is worked in, below the top.
+    subfolder: ProjectPath,
+    store: Store,
 }
 
 impl Copy {
@@ -47,7 +52,49 @@ impl Copy {
             services: Services { workspace, change_log: Arc::new(change_log) },
             sandbox,
             replica,
+            subfolder: project.subfolder(),
+            store: Store::at(&settings.data_folder),
         })
+    }
+
+    /// Runs `command` on the files as they were `then`. What earlier runs have built stays.
+    pub async fn check_at(
+        self: &Arc<Self>,
+        then: FilesThen,
+        command: &str,
+        limit: Duration,
+    ) -> io::Result<Check> {
+        let copy = Arc::clone(self);
+        tokio::task::spawn_blocking(move || copy.lay_out(then)).await??;
+        let (folder, sandbox) = (self.services.workspace.root(), Some(&self.sandbox));
+        let run = CheckRun { command: &self.redirected(command), limit, folder, sandbox };
+        let finished = run.execute(&Owner::unique(), None, |_| {}).await?;
+        Ok(Check { command: command.into(), ..finished.verdict(usize::MAX) })
+    }
+
+    /// Writes only the files that differ, so that a build has little to do again.
+    fn lay_out(&self, FilesThen { snapshot, written, mut inferred }: FilesThen) -> io::Result<()> {
+        let (checkpoints, mut wanted) = (self.services.change_log.checkpoints(), Versions::new());
+        if let Some(snapshot) = snapshot
+            && let now @ Checkpoint { root: Some(_), .. } = checkpoints.take()?
+        {
+            let difference = checkpoints.compare(snapshot, None, Some(&now))?;
+            for file in difference.files {
+                let path = file.path.below(&self.subfolder);
+                if !difference.ignored.contains(&file.path) || inferred.contains_key(&path) {
+                    wanted.insert(path, file.before);
+                }
+            }
+            inferred.retain(|path, _| path.relative_to(&self.subfolder).leads_up());
+        }
+        wanted.extend(inferred.into_iter().chain(written));
+        let whole = Workspace::open(self.replica.top())?;
+        for (path, version) in wanted {
+            if whole.version(&path).ok().as_ref() != Some(&version) {
+                self.replica.put(&path, version.as_ref(), &self.store)?;
+            }
+        }
+        Ok(())
     }
 
     /// `command`, for the copy where it names the project.
