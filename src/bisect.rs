@@ -76,7 +76,9 @@ impl<'a> Suspects<'a> {
     /// Whether somebody else may have changed files between two suspects that follow each other.
     fn has_gap(&self, earlier: &Suspect, later: &Suspect) -> bool {
         let [left, found] = [self.after(earlier), self.before(later)];
-        let is_as_left = |(path, version)| left.inferred.get(path) == Some(version);
+        // What the checkpoint has of a file that no step had written is not known here.
+        let known = if left.snapshot.is_some() { &left.written } else { &left.inferred };
+        let is_as_left = |(path, version)| known.get(path) == Some(version);
         left.snapshot != found.snapshot || !found.written.iter().all(is_as_left)
     }
 }
@@ -122,7 +124,8 @@ pub async fn bisect(
     let subfolder = change_log.project().subfolder_of(&trace.home);
     let subfolder =
         subfolder.with_context(|| t!("bisect-other-project", project = &trace.home.project))?;
-    let suspects = Suspects::of(trace, &change_log.past()?);
+    let past = change_log.past()?;
+    let suspects = Suspects::of(trace, &past);
     let nobody = |finding, output| Ok(Bisection { step: None, finding, output });
     let Some((first, last)) = suspects.steps.first().zip(suspects.steps.last()) else {
         return nobody(t!("bisect-no-change"), String::new());
@@ -146,6 +149,14 @@ pub async fn bisect(
     }
     // The check passes before `low`, and fails after `high`.
     let (mut low, mut high) = (0, suspects.steps.len() - 1);
+    // An undo may have mended an earlier break, which is then not the one that is in the files.
+    let undone = past.step_of_last_undo(&trace.id);
+    if let Some(next) = suspects.steps.iter().position(|it| Some(it.step.number()) > undone)
+        && let (1.., suspect) = (next, &suspects.steps[next])
+        && checker.run(suspects.before(suspect), before(suspect)).await?.passed
+    {
+        low = next;
+    }
     while low < high {
         let middle = low.midpoint(high);
         let suspect = &suspects.steps[middle];
@@ -163,6 +174,9 @@ pub async fn bisect(
         return nobody(t!("bisect-between", earlier = earlier.step.number(), step), found.output);
     }
     let (steps, runs) = (suspects.steps.len(), checker.runs);
-    let finding = t!("bisect-found", step, steps, runs, verdict = failure.verdict());
+    let mut finding = t!("bisect-found", step, steps, runs, verdict = failure.verdict());
+    if !checker.copy.sandbox.is_enforced() {
+        finding.extend([" ", &t!("copy-unconfined")]);
+    }
     Ok(Bisection { step: Some(step), finding, output: failure.output })
 }

@@ -109,7 +109,11 @@ enum Next {
 impl Agent {
     /// The loop. It asks the model for a step and carries that out, until the model answers.
     async fn run_loop(&mut self, turn: &mut Turn) -> Result<(), Abort> {
+        let is_resumed = self.unfinished.is_some();
         let mut next = self.finish_review(turn).await?;
+        if is_resumed {
+            self.watch_step().await?;
+        }
         for nth in 1..=self.settings().max_steps {
             if next == Next::Step {
                 pause::before_request(&mut self.io, &mut self.models, &self.approver).await?;
@@ -490,6 +494,9 @@ impl Agent {
             outcome::record(&mut self.io, workspace, turn.guard.has_steps()).await;
         }
         self.end_turn(result, &turn.guard);
+        for intervention in self.io.inbox.take_interventions() {
+            self.io.journal.record_result(Event::Intervened(intervention));
+        }
     }
 
     fn end_turn(&mut self, result: Result<(), Abort>, guard: &Guard) {

@@ -312,7 +312,9 @@ impl Group {
     /// Gives a command of the user to the member that waits for it, or else to the parent. A setting holds for all.
     fn pass_on(&mut self, received: Option<Received>, io: &mut AgentIo) {
         let Some(received) = received else { return };
-        match (&received.command, self.attended) {
+        // A drop or a pin is of the parent's context.
+        let is_of_item = matches!(&received.command, Command::Intervene(it) if it.is_of_item());
+        match (&received.command, self.attended.filter(|_| !is_of_item)) {
             (
                 Command::Decide(_) | Command::Reply(_) | Command::Continue | Command::Intervene(_),
                 Some((index, _)),

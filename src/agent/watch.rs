@@ -12,6 +12,7 @@ use crate::bus::{Check, Delta, Event, Watched};
 use crate::config::Settings;
 use crate::executor::{Approver, Copy};
 use crate::locale::t;
+use crate::process::Sandbox;
 use crate::services::Services;
 use crate::undo::{FilesThen, Write};
 
@@ -22,13 +23,18 @@ struct Order {
     step: u32,
     /// The checkpoint that was taken last, and the first step whose writes it lacks.
     snapshot: Option<(blake3::Hash, u32)>,
+    /// The turn and the number of programs so far. While those stay, so do the ignored files.
+    age: (u32, u32),
+    wanted: CancellationToken,
 }
+
+/// The session and the result of an order, unless that was called off.
+pub type Verdict = Option<(String, Watched)>;
 
 /// The agent's end of the task that runs the checks, one after the other.
 pub struct Watcher {
     orders: UnboundedSender<Order>,
-    /// Each result, after the session that it is for.
-    results: UnboundedReceiver<(String, Watched)>,
+    results: UnboundedReceiver<Verdict>,
     outstanding: usize,
     stop: CancellationToken,
     task: JoinHandle<()>,
@@ -47,9 +53,9 @@ impl Watcher {
             Worker { services, settings, stop: stop.clone(), copy: None, latest: None };
         let working = stop.clone().run_until_cancelled_owned(async move {
             while let Some(order) = ordered.recv().await {
-                let watched = worker.watch(&order).await;
-                show(Delta::Watched(watched.clone()));
-                let _ = done.send((order.session, watched));
+                let watched = order.wanted.run_until_cancelled(worker.watch(&order)).await;
+                watched.iter().for_each(|watched| show(Delta::Watched(watched.clone())));
+                let _ = done.send(watched.map(|watched| (order.session, watched)));
             }
         });
         let task = tokio::spawn(async move { working.await.unwrap_or_default() });
@@ -57,7 +63,7 @@ impl Watcher {
     }
 
     /// The next result. It never comes if no check is under way.
-    pub async fn next(watcher: &mut Option<Self>) -> (String, Watched) {
+    pub async fn next(watcher: &mut Option<Self>) -> Verdict {
         if let Some(watcher) = watcher
             && let Some(result) = watcher.results.recv().await
         {
@@ -77,7 +83,8 @@ struct Worker {
     services: Services,
     settings: Settings,
     stop: CancellationToken,
-    copy: Option<Arc<Copy>>,
+    /// The copy, with the age of the order that it was made for.
+    copy: Option<(Arc<Copy>, (u32, u32))>,
     /// The session and the command of the latest check, and whether that passed.
     latest: Option<(String, String, bool)>,
 }
@@ -102,17 +109,18 @@ impl Worker {
 
     /// Checks the files after the step, and says whether that has turned the check red.
     async fn check(&mut self, order: &Order) -> anyhow::Result<(Check, bool)> {
-        let Order { session, command, step, snapshot } = order;
+        let Order { session, command, step, snapshot, age, .. } = order;
         let (services, settings, stop) =
             (self.services.clone(), self.settings.clone(), self.stop.clone());
-        let (copy, id) = (self.copy.clone(), session.clone());
+        let (copy, id) = (self.copy.clone().map(|(copy, _)| copy), session.clone());
         let preparing = tokio::task::spawn_blocking(move || {
             let new =
                 || Copy::of(&services.workspace, &settings, &|| stop.is_cancelled()).map(Arc::new);
             anyhow::Ok((copy.map_or_else(new, Ok)?, services.change_log.past()?.writes_of(&id)))
         });
         let (copy, mut writes) = preparing.await??;
-        let (copy, limit) = (self.copy.insert(copy), self.settings.check_timeout);
+        let is_stale = self.copy.get_or_insert((Arc::clone(&copy), *age)).1 != *age;
+        let limit = self.settings.check_timeout;
         // A job's writes are recorded late, under the step that started it.
         writes.sort_by_key(|write| write.origin.step);
         let ahead_of = |step: u32| writes.partition_point(|write: &Write| write.origin.step < step);
@@ -121,6 +129,12 @@ impl Worker {
         let own = ahead_of(*step)..ahead_of(step.saturating_add(1));
         let check =
             copy.check_at(FilesThen::of(&writes, root, held, own.end), command, limit).await?;
+        // It may lack what has been installed since it was made.
+        if !check.passed && is_stale {
+            self.copy = None;
+            drop(copy);
+            return Box::pin(self.check(order)).await;
+        }
         let latest = self.latest.replace((session.clone(), command.clone(), check.passed));
         // The user may have changed files between two turns.
         let known = latest
@@ -141,6 +155,7 @@ impl Worker {
 impl Agent {
     /// Has the latest step checked if it has changed files. Only a breakpoint on `red` makes the loop wait for that.
     pub(super) async fn watch_step(&mut self) -> Result<(), Abort> {
+        let is_first = self.watcher.is_none();
         let (AgentIo { journal, inbox }, environment) = (&self.io, self.executor.environment());
         let conversation = journal.conversation();
         let changing = conversation.turn().next().filter(|step| !step.changed.is_empty());
@@ -150,8 +165,18 @@ impl Agent {
                 Watcher::start(services.clone(), settings.clone(), journal.deltas())
             });
             let (session, snapshot) = (journal.session().into(), conversation.current.snapshot);
-            let order = Order { session, command: command.into(), step: step.number, snapshot };
+            let order = Order {
+                session,
+                command: command.into(),
+                step: step.number,
+                snapshot,
+                age: (conversation.latest.turn, conversation.latest.program),
+                wanted: inbox.debugger.watching(),
+            };
             watcher.outstanding += usize::from(watcher.orders.send(order).is_ok());
+        }
+        if is_first && self.watcher.is_some() && Sandbox::new(Vec::new()).is_none() {
+            self.io.journal.warn(t!("copy-unconfined"))?;
         }
         self.record_watched(self.io.inbox.debugger.breaks_on(Trouble::Red)).await
     }
@@ -174,13 +199,16 @@ impl Agent {
         Ok(())
     }
 
-    pub(super) fn take_watched(&mut self, (session, watched): (String, Watched)) {
+    pub(super) fn take_watched(&mut self, verdict: Verdict) {
         if let Some(watcher) = &mut self.watcher {
             watcher.outstanding = watcher.outstanding.saturating_sub(1);
         }
-        if session != self.io.journal.session() {
+        let Some((_, watched)) =
+            verdict.filter(|(session, _)| session == self.io.journal.session())
+        else {
             return;
-        } else if watched.turned_red && self.io.inbox.status().is_busy {
+        };
+        if watched.turned_red && self.io.inbox.status().is_busy {
             self.io.inbox.debugger.notice(Trouble::Red, &t!("watch-red-at", step = watched.step));
         }
         self.io.journal.record_result(Event::Watched(watched));

@@ -1,6 +1,7 @@
 //! When the agent is to stop for the user: at every step, or where a breakpoint says.
 
 use tokio::sync::mpsc::UnboundedSender;
+use tokio_util::sync::CancellationToken;
 
 use crate::bus::{Control, DebuggerState, Delta, Event};
 use crate::config::Glob;
@@ -65,6 +66,8 @@ pub struct Debugger {
     breakpoints: Vec<Breakpoint>,
     /// The command that runs after each change.
     watch: Option<String>,
+    /// It is cancelled when that is taken off or replaced.
+    watching: CancellationToken,
     /// Why the agent is to stop at the next point, whatever that is.
     due: Option<String>,
     front_end: UnboundedSender<Event>,
@@ -77,8 +80,15 @@ impl Debugger {
         watch: Option<String>,
         front_end: UnboundedSender<Event>,
     ) -> Self {
-        let debugger =
-            Self { step_mode, stepping: step_mode, breakpoints, watch, due: None, front_end };
+        let debugger = Self {
+            step_mode,
+            stepping: step_mode,
+            breakpoints,
+            watch,
+            watching: CancellationToken::new(),
+            due: None,
+            front_end,
+        };
         if step_mode || debugger.watch.is_some() || !debugger.breakpoints.is_empty() {
             debugger.announce();
         }
@@ -103,7 +113,10 @@ impl Debugger {
                 self.breakpoints.retain(|old| old.name != new.name);
                 self.breakpoints.push(new);
             }
-            Control::Watch(command) => self.watch = command,
+            Control::Watch(command) => {
+                self.watch = command;
+                std::mem::take(&mut self.watching).cancel();
+            }
             Control::Unbreak(None) => self.breakpoints.clear(),
             Control::Unbreak(Some(given)) => {
                 let name = given.parse::<Breakpoint>()?.name;
@@ -129,6 +142,10 @@ impl Debugger {
 
     pub fn watch(&self) -> Option<&str> {
         self.watch.as_deref()
+    }
+
+    pub fn watching(&self) -> CancellationToken {
+        self.watching.clone()
     }
 
     pub fn breaks_on(&self, trouble: Trouble) -> bool {

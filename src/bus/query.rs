@@ -20,10 +20,10 @@ pub enum Query {
     /// What has been taken back of these sessions, the last of which is the one on screen.
     Undone(Vec<String>, Home),
     Compare(String, String),
-    /// Who wrote the lines of a file: as a `change` left it, or else as it is now.
+    /// Who wrote the lines of a file: as a `change` of a session left it, or else as it is now.
     Blame {
         path: String,
-        change: Option<FileChange>,
+        change: Option<(String, FileChange)>,
     },
     /// What led to a call, and the tests after it.
     Story(CallId),

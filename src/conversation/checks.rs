@@ -1,6 +1,8 @@
 //! Where the latest turn stands with the user's check.
 
 use crate::bus::{Cause, Event};
+use crate::syntax;
+use crate::workspace::ProjectPath;
 
 #[derive(Clone, Default)]
 pub struct Checks {
@@ -26,6 +28,12 @@ impl Checks {
                 let is_prose = |name: &str| PROSE.iter().any(|ending| name.ends_with(ending));
                 self.has_untested_edit |=
                     change.listed().any(|(_, file)| !is_prose(file.path.name()))
+            }
+            Event::Changed { by: Cause::Command, change, .. } => {
+                let is_source = |path: &ProjectPath| {
+                    syntax::is_code(path.as_ref()) && !path.is_named_as_cache()
+                };
+                self.has_untested_edit |= change.listed().any(|(_, file)| is_source(&file.path))
             }
             Event::Observation(result) if result.tests().is_some() => {
                 self.has_untested_edit = false

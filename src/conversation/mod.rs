@@ -97,6 +97,8 @@ pub struct Latest {
     pub step: u32,
     /// The call within that step.
     pub call: u32,
+    /// How many calls have been of a program.
+    pub program: u32,
     pub proposal: u64,
     pub job: u32,
     pub picture: u32,
@@ -273,6 +275,7 @@ impl Conversation {
                 if was_by_hand {
                     self.end_by_hand();
                 }
+                self.curation.sample = None;
                 // The ledger counts by session.
                 self.ancestors.push((fork.from.clone(), std::mem::take(&mut self.restorations)));
                 self.current.ending = Some(Ending::Stopped);
@@ -318,6 +321,8 @@ impl Conversation {
             Event::Proposal { id, .. } | Event::Review { id, .. } => self.latest.proposal = *id,
             Event::Action(action) => {
                 self.latest.call = self.latest.call.saturating_add(1);
+                let is_program = ToolKind::of(&action.tool).is_none_or(ToolKind::runs_program);
+                self.latest.program = self.latest.program.saturating_add(is_program.into());
                 self.note_wanted_tools(action)
             }
             // What a job writes belongs to the turn that started it.

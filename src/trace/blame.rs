@@ -13,22 +13,21 @@ use crate::locale::t;
 use crate::undo::{Authorship, ChangeLog, Past, Write};
 use crate::workspace::{ProjectPath, Version, Workspace};
 
-/// Blames the file `given` as a `change` left it, if that was made, or else as it is now.
+/// Blames the file `given` as a `change` of a session left it, if that was made, or else as it is now.
 pub fn blame(
     given: &str,
-    change: Option<FileChange>,
+    change: Option<(String, FileChange)>,
     workspace: &Workspace,
     change_log: &ChangeLog,
     traces: &TraceCache,
 ) -> Result<Blame> {
     let (past, subfolder) = (change_log.past()?, change_log.project().subfolder());
     let open = |session: &str| traces.get(session).ok();
-    let then = change.and_then(|change| {
-        past.authorship_after(&FileChange::between(
-            change.path.below(subfolder),
-            change.before,
-            change.after,
-        ))
+    let then = change.and_then(|(session, change)| {
+        past.authorship_after(
+            &session,
+            &FileChange::between(change.path.below(subfolder), change.before, change.after),
+        )
     });
     if let Some((text, authorship)) = then {
         let as_of = authorship.writes.last().map(|write| write.origin.step);
@@ -50,7 +49,7 @@ impl Trace {
         writes.unique_by(|write| write.file.path.clone()).filter_map(
             move |Write { file, .. }| {
                 let path = file.path.relative_to(&subfolder);
-                let (text, mut authorship) = past.authorship_after(&file)?;
+                let (text, mut authorship) = past.authorship_after(&self.id, &file)?;
                 let Authorship { lines, writes } = &mut authorship;
                 for line in lines {
                     line.take_if(|write| writes[*write].origin.session != self.id);
@@ -82,9 +81,8 @@ fn with_calls<T: Deref<Target = Trace>>(
         for (write, numbers) in own {
             let Write { origin, .. } = &writes[write];
             let step = trace.as_ref().and_then(|trace| trace.step(Some(origin.step)).ok());
-            let call = step
-                .and_then(|step| step.call_that_made(&writes[write]))
-                .unwrap_or(origin.call.max(1));
+            let made = step.and_then(|step| step.call_that_made(&writes[write]));
+            let call = made.unwrap_or(origin.call.max(1));
             let drafted = step.and_then(|step| step.drafted(call, writes[write].cause));
             let call = CallId { session: session.clone(), step: origin.step, call };
             for number in numbers {
@@ -103,8 +101,11 @@ fn with_calls<T: Deref<Target = Trace>>(
 impl StepRecord<'_> {
     /// The number of its call that made `write`.
     fn call_that_made(self, write: &Write) -> Option<u32> {
-        let is_it =
-            |file: &FileChange| Version::alike(file.after.as_ref(), write.file.after.as_ref());
+        let is_it = |file: &FileChange| {
+            // The log's paths start at the session's folder, and the ledger's at the top.
+            write.file.path.as_str().ends_with(file.path.as_str().trim_start_matches("../"))
+                && Version::alike(file.after.as_ref(), write.file.after.as_ref())
+        };
         let mut events = self.step().events.iter().zip(self.events());
         let (&at, _) = events.find(|(_, line)| {
             matches!(&line.event, Event::Changed { change, .. } if change.files.iter().any(is_it))

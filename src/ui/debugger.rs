@@ -111,8 +111,11 @@ pub fn resample(state: &State, number: Option<u32>, model: Option<String>) -> Ef
 
 /// Opens the blame at the first changed line that the diff pane has in view.
 pub fn blame_shown_line(state: &State) -> Effect {
+    let session = state.shown().transcript.id.clone().unwrap_or_default();
     match state.shown().diff().line_in_view(state.review().is_some()) {
-        Some((file, line, true)) => blame::open(file.path.to_string(), Some(file), Some(line)),
+        Some((file, line, true)) => {
+            blame::open(file.path.to_string(), Some((session, file)), Some(line))
+        }
         Some((file, line, false)) => blame::open(file.path.to_string(), None, Some(line)),
         None => Effect::Notice(t!("blame-no-diff")),
     }

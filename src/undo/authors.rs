@@ -20,6 +20,8 @@ pub enum Making {
     Formatted,
     /// Its new lines are earlier ones, where any fit.
     Restored,
+    /// Its new lines may be earlier ones, as after `git stash pop`, but not ones that were undone.
+    Copied,
 }
 
 #[derive(Clone, Copy)]
@@ -29,18 +31,32 @@ struct Line {
     author: Author,
 }
 
+struct Removed {
+    author: Author,
+    /// The write that took it out.
+    by: usize,
+    is_undone: bool,
+}
+
 #[derive(Default)]
 pub struct Authors {
     text: String,
     lines: Vec<Line>,
-    /// The lines that have been taken out, by their hash: each one's author, and the write that took it.
-    removed: HashMap<u64, Vec<(Author, usize)>>,
+    /// The lines that have been taken out, by their hash.
+    removed: HashMap<u64, Vec<Removed>>,
+    /// The lines of the versions that are to be restored, by the hash of the text, once those have been met.
+    awaited: HashMap<u64, Option<Vec<Line>>>,
     hasher: RandomState,
 }
 
 impl Authors {
     pub fn into_authors(self) -> Vec<Author> {
         self.lines.into_iter().map(|line| line.author).collect()
+    }
+
+    /// Says that a later version will be `text` again.
+    pub fn expect_back(&mut self, text: &str) {
+        self.awaited.insert(self.hasher.hash_one(text), None);
     }
 
     /// Moves on to the version `text`, at the time of the write `now`.
@@ -67,7 +83,7 @@ impl Authors {
                     let mut line = Line { hash, is_telling, author };
                     line.author = match source {
                         Some(source) => self.lines[source].author,
-                        None => revive(&mut self.removed, line, making).unwrap_or(author),
+                        None => revive(&mut self.removed, line, making, now).unwrap_or(author),
                     };
                     line
                 }
@@ -75,7 +91,17 @@ impl Authors {
         }
         // Lines with the same text come back in their order.
         for (line, _) in self.lines.iter().zip(is_gone).rev().filter(|(_, is_gone)| *is_gone) {
-            self.removed.entry(line.hash).or_default().push((line.author, now));
+            self.removed.entry(line.hash).or_default().push(Removed {
+                author: line.author,
+                by: now,
+                is_undone: making == Making::Restored,
+            });
+        }
+        let awaited = Some(&mut self.awaited).filter(|all| !all.is_empty());
+        match awaited.and_then(|all| all.get_mut(&self.hasher.hash_one(text))) {
+            Some(Some(earlier)) if making == Making::Restored => lines.clone_from(earlier),
+            Some(slot) => *slot = Some(lines.clone()),
+            None => {}
         }
         (self.lines, self.text) = (lines, text.into());
     }
@@ -83,16 +109,18 @@ impl Authors {
 
 /// The author that `line` had before it was taken out, if it counts as that line again.
 fn revive(
-    removed: &mut HashMap<u64, Vec<(Author, usize)>>,
+    removed: &mut HashMap<u64, Vec<Removed>>,
     line: Line,
     making: Making,
+    now: usize,
 ) -> Option<Author> {
-    let fits = |(_, taken): &mut (Author, usize)| match making {
-        Making::Written { moved_since } => line.is_telling && *taken >= moved_since,
+    let fits = |removed: &mut Removed| match making {
+        Making::Written { moved_since } => line.is_telling && removed.by >= moved_since,
         Making::Formatted => false,
         Making::Restored => true,
+        Making::Copied => !removed.is_undone && (line.is_telling || removed.by + 1 >= now),
     };
-    removed.get_mut(&line.hash)?.pop_if(fits).map(|(author, _)| author)
+    removed.get_mut(&line.hash)?.pop_if(fits).map(|removed| removed.author)
 }
 
 fn is_telling(line: &str) -> bool {
@@ -143,6 +171,7 @@ mod tests {
 
     fn follow(versions: &[(&str, Author, Making)]) -> Vec<Author> {
         let mut authors = Authors::default();
+        versions.iter().filter(|it| it.2 == Restored).for_each(|it| authors.expect_back(it.0));
         for (now, (text, author, making)) in versions.iter().enumerate() {
             authors.advance(text, *author, *making, now);
         }
@@ -166,6 +195,19 @@ mod tests {
         assert_eq!(follow(&undone), [None]);
         assert_eq!(follow(&[&undone[..], &[("theirs\n", None, Restored)]].concat()), [Some(1)]);
         assert_eq!(follow(&[&undone[..], &[("theirs\n", None, TYPED)]].concat()), [None]);
+    }
+
+    #[test]
+    fn an_undone_step_keeps_no_line_even_if_that_is_as_it_was_or_a_command_writes_it_again() {
+        let there_and_back = [
+            ("x = 1\ny = 1\n", None, TYPED),
+            ("x = 2\ny = 1\n", Some(1), TYPED),
+            ("x = 1\nlater = 2\n", Some(2), TYPED),
+            ("x = 1\ny = 1\n", None, Restored),
+        ];
+        assert_eq!(follow(&there_and_back), [None, None]);
+        let again = [("x = 1\nlater = 2\n", Some(4), Making::Copied)];
+        assert_eq!(follow(&[&there_and_back[..], &again].concat()), [None, Some(4)]);
     }
 
     #[test]

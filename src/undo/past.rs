@@ -99,6 +99,12 @@ impl Past {
         writes.collect()
     }
 
+    /// The latest step of `session` when the user last took something back in it.
+    pub fn step_of_last_undo(&self, session: &str) -> Option<u32> {
+        let is_it = |it: &&Record| it.origin.session == session && it.cause.is_restore();
+        self.records.iter().rfind(is_it).map(|record| record.origin.step)
+    }
+
     /// Loads the content of `files`.
     pub fn fill(&self, files: &mut [FileChange]) {
         self.store.fill(files);
@@ -116,8 +122,12 @@ impl Past {
     }
 
     /// The file as `change` left it, with who had written its lines by then, if that change was made.
-    /// It may have been made only in part.
-    pub fn authorship_after(&self, change: &FileChange) -> Option<(String, Authorship)> {
+    /// It may have been made only in part. Of several that are alike, that of `session` is taken.
+    pub fn authorship_after(
+        &self,
+        session: &str,
+        change: &FileChange,
+    ) -> Option<(String, Authorship)> {
         let changes = self.changes_to(&change.path, None);
         let starts = |(record, file): &(&Record, FileChange)| {
             !brings_back(record.cause)
@@ -126,8 +136,8 @@ impl Past {
         let ends = |(_, file): &(_, FileChange)| {
             Version::alike(file.after.as_ref(), change.after.as_ref())
         };
-        let exact = changes.iter().rposition(|it| starts(it) && ends(it));
-        let last = exact.or_else(|| changes.iter().rposition(starts))?;
+        let fitting = changes.iter().enumerate().filter(|(_, it)| starts(it));
+        let (last, _) = fitting.max_by_key(|(_, it)| (ends(it), it.0.origin.session == session))?;
         let text = self.text_of(changes[last].1.after.as_ref())?;
         let authorship = self.follow(&changes[..=last], &text);
         Some((text, authorship))
@@ -174,6 +184,10 @@ impl Past {
     fn follow(&self, changes: &[(&Record, FileChange)], text: &str) -> Authorship {
         const TYPED: Making = Making::Written { moved_since: usize::MAX };
         let (mut authors, mut reached, mut step_start) = (Authors::default(), None, 0);
+        // A version that is brought back has the authors that it last had.
+        let restores = changes.iter().filter(|(record, _)| brings_back(record.cause));
+        let restored = restores.filter_map(|(_, file)| self.text_of(file.after.as_ref()));
+        restored.for_each(|text| authors.expect_back(&text));
         for (number, (record, file)) in changes.iter().enumerate() {
             let first = &changes[step_start].0.origin;
             if (&first.session, first.step) != (&record.origin.session, record.origin.step) {
@@ -192,7 +206,7 @@ impl Past {
             let making = match record.cause {
                 Cause::Edit => Making::Written { moved_since: step_start },
                 Cause::Formatter | Cause::Linter | Cause::Hook => Making::Formatted,
-                // A command may be `git stash pop`, or copy a backup.
+                Cause::Command | Cause::Job => Making::Copied,
                 _ => Making::Restored,
             };
             authors.advance(&after, is_agents.then_some(number), making, number);

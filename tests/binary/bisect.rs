@@ -75,6 +75,28 @@ fn no_step_is_blamed_for_what_the_user_broke_between_two_turns_and_a_fork_has_it
 }
 
 #[test]
+fn a_break_that_was_undone_is_not_the_one_that_is_found() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.record(steps(1, 1));
+    sandbox.stepglass(&["undo"]);
+    let server = Server::start(Wire::OpenAi, [write("src/late.txt", "BROKEN\n"), say("Done.")]);
+    sandbox.run(&server, &["--continue", "--approve", "all"]);
+    assert_eq!(bisect(&sandbox, &id, CHECK).stdout.lines().last(), Some("step 3"));
+}
+
+#[test]
+fn a_watch_has_what_was_installed_after_it_began() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git init -q; echo deps > .gitignore");
+    let install = shell("mkdir deps; touch deps/library");
+    let script = [write("src/a", "fine"), install, write("src/uses", "it"), say("Done.")];
+    let check = "test ! -f src/uses || test -f deps/library";
+    let arguments = ["--approve", "all", "--watch", check, "--break", "red"];
+    let run = sandbox.run(&Server::exact(Wire::OpenAi, script), &arguments);
+    assert_eq!(run.status, Some(0), "{}", run.stderr);
+}
+
+#[test]
 fn a_watch_gives_each_step_the_verdict_on_its_own_files_and_writes_nothing() {
     let sandbox = Sandbox::new();
     let script = [
@@ -117,6 +139,7 @@ fn an_answer_after_edits_that_no_test_has_seen_is_marked() {
     for (script, is_marked) in [
         (vec![tests(), edit()], true),
         (vec![edit(), tests()], false),
+        (vec![shell("echo 'a = 1' > a.py")], true),
         (vec![write("a.md", "Words.")], false),
     ] {
         let server = Server::start(Wire::OpenAi, [script, vec![say("Done.")]].concat());

@@ -93,6 +93,14 @@ fn a_line_has_its_prompt_its_thought_the_reads_before_it_and_the_next_test_run()
 }
 
 #[test]
+fn two_calls_that_write_the_same_text_each_have_their_own_file() {
+    let (sandbox, text) = (Sandbox::new(), "same = 1\n");
+    let both = write("a.py", text).and("write_file", json!({"path": "b.py", "content": text}));
+    sandbox.record([both, say("Done.")]);
+    assert_eq!(sandbox.stepglass(&["blame", "b.py", "--json"]).events()[0]["call"], 2);
+}
+
+#[test]
 fn what_the_user_types_in_a_review_is_not_the_agents() {
     let mut sandbox = Sandbox::new();
     sandbox.set("EDITOR", "sed -i s/theirs/mine/");

@@ -16,4 +16,5 @@ try-tampered = { $verdict }, but it changed the check's own { $files }
 try-not-written = Try { $number } passed the check, but its change was not written as it was.
 try-consent = Up to { $tries } tries will run this in a scratch copy, on code that nobody has read. Only one that passes is offered for review.
 try-unconfined = This system has no sandbox, so nothing holds a try's commands to its copy.
+copy-unconfined = This system has no sandbox, so nothing but its folder holds the check to its copy.
 try-no-copy = The scratch copy for the tries failed: { $cause }. TMPDIR says where it goes.

@@ -16,4 +16,5 @@ try-tampered = { $verdict }，但改动了检查自身的 { $files }
 try-not-written = 第 { $number } 次尝试通过了检查，但其改动没有原样写入。
 try-consent = 最多 { $tries } 次尝试将在临时副本中运行它，所用代码无人审阅。只有通过的那次会提交审阅。
 try-unconfined = 本系统没有沙箱，无法把尝试的命令限制在副本之内。
+copy-unconfined = 本系统没有沙箱，只能靠工作目录把检查限制在副本之内。
 try-no-copy = 尝试所用的临时副本出错：{ $cause }。其位置由 TMPDIR 决定。

@@ -39,7 +39,11 @@ pub struct Blame {
 }
 
 /// Opens the blame of `path` as `change` left it, or else as it is now, at `line` or the first that an agent wrote.
-pub fn open(path: String, change: Option<bus::FileChange>, line: Option<usize>) -> Effect {
+pub fn open(
+    path: String,
+    change: Option<(String, bus::FileChange)>,
+    line: Option<usize>,
+) -> Effect {
     let blame = bus::Blame { path: path.clone(), ..bus::Blame::default() };
     Effect::open(Blame {
         query: Some(Query::Blame { path, change }),
