@@ -20,7 +20,7 @@ const LINE_TOKENS: u32 = 60;
 pub fn request(conversation: &Conversation, focus: &Focus) -> Request {
     let instructions = &conversation.instructions;
     let own = Some(instructions.system.trim()).filter(|own| !own.is_empty());
-    let files = instructions.files.iter().filter(|file| !file.nested);
+    let files = conversation.standing_instructions();
     let mut system = vec![Section::new(SectionKind::Instructions, own.unwrap_or(SYSTEM))];
     system.extend(files.map(|file| Section::new(SectionKind::Conventions, file.for_model())));
     let mut request = Request {
