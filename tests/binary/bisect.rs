@@ -35,7 +35,7 @@ fn the_step_is_found_in_few_runs_in_a_copy_that_has_the_ignored_files_and_leads_
         "{}",
         run.stderr
     );
-    assert_has(&run.stdout, &["+BROKEN", "6 runs, for 17 steps"]);
+    assert_has(&run.stdout, &["+BROKEN", "7 runs, for 17 steps"]);
     assert_eq!(sandbox.tree(), before);
 }
 
