@@ -105,7 +105,9 @@ impl Checker<'_> {
         let check = check
             .with_context(|| t!("bisect-stopped"))?
             .with_context(|| t!("bisect-no-files", when = &when))?;
-        if check.total_ms.is_none() {
+        if check.unrunnable && self.runs == 1 {
+            bail!(t!("watch-unrunnable", command = self.command, why = check.output.trim()));
+        } else if check.total_ms.is_none() {
             bail!(t!("bisect-hangs", when, seconds = limit.as_secs()));
         }
         Ok(check)

@@ -21,7 +21,7 @@ pub async fn record(io: &mut AgentIo, workspace: Arc<Workspace>, has_reply: bool
         && !changed.is_empty()
         && !conversation.state.is_open()
         && conversation.exchange().is_none_or(|last| last.call.name != Try::WINNER_TOOL)
-        && io.inbox.debugger.watch().is_none();
+        && (io.inbox.debugger.watch().is_none() || conversation.current.checks.is_watch_broken);
     let mut outcome = Outcome { changed, more: changes.unlisted, unchanged: Vec::new(), untested };
     // A saved prompt and the output of its commands name files that nobody expects to change.
     let typed =

@@ -159,6 +159,7 @@ impl Agent {
         let (AgentIo { journal, inbox }, environment) = (&self.io, self.executor.environment());
         let conversation = journal.conversation();
         let changing = conversation.turn().next().filter(|step| !step.changed.is_empty());
+        let is_unwatched = changing.is_some() && inbox.debugger.watch().is_none();
         if let Some((step, command)) = changing.zip(inbox.debugger.watch()) {
             let (services, settings) = (&environment.services, &environment.settings);
             let watcher = self.watcher.get_or_insert_with(|| {
@@ -175,7 +176,9 @@ impl Agent {
             };
             watcher.outstanding += usize::from(watcher.orders.send(order).is_ok());
         }
-        if is_first && self.watcher.is_some() && Sandbox::new(Vec::new()).is_none() {
+        if is_unwatched {
+            self.io.inbox.debugger.notice(Trouble::Red, &t!("watch-none-for-red"));
+        } else if is_first && self.watcher.is_some() && Sandbox::new(Vec::new()).is_none() {
             self.io.journal.warn(t!("copy-unconfined"))?;
         }
         self.record_watched(self.io.inbox.debugger.breaks_on(Trouble::Red)).await

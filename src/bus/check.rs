@@ -39,6 +39,9 @@ impl Watched {
     pub fn describe(&self) -> String {
         let Self { step, check, turned_red } = self;
         let (command, verdict) = (crate::plain::one_line(&check.command, 60), check.verdict());
+        if check.unrunnable {
+            return t!("watch-unrunnable", command, why = check.output.trim());
+        }
         let first = match turned_red {
             true => t!("watch-turned-red", step = *step, command, verdict),
             false => t!("watch-result", step = *step, command, verdict),

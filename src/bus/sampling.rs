@@ -97,7 +97,12 @@ impl Group {
     /// Says how many of `samples` it has, and what those do.
     pub fn describe(&self, samples: u32) -> String {
         let counted = t!("sample-count", count = self.count, samples, action = &self.action);
-        if self.is_recorded { t!("sample-as-recorded", what = counted) } else { counted }
+        let same: u32 = self.variants.iter().filter(|it| it.is_recorded).map(|it| it.count).sum();
+        match self.is_recorded {
+            true if same == self.count => t!("sample-as-recorded", what = counted),
+            true => t!("sample-like-recorded", what = counted, same),
+            false => counted,
+        }
     }
 }
 

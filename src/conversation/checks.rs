@@ -16,6 +16,8 @@ pub struct Checks {
     pub longest_ms: Option<u64>,
     /// Whether code has been edited since it or any tests last ran.
     pub has_untested_edit: bool,
+    /// Whether the watched command could not be run the last time.
+    pub is_watch_broken: bool,
 }
 
 /// The endings of files that no test is expected to read.
@@ -35,6 +37,7 @@ impl Checks {
                 };
                 self.has_untested_edit |= change.listed().any(|(_, file)| is_source(&file.path))
             }
+            Event::Watched(watched) => self.is_watch_broken = watched.check.unrunnable,
             Event::Observation(result) if result.tests().is_some() => {
                 self.has_untested_edit = false
             }
@@ -49,6 +52,7 @@ impl Checks {
                 *self = Self {
                     is_outdated: false,
                     has_untested_edit: false,
+                    is_watch_broken: self.is_watch_broken,
                     is_failing: !check.passed,
                     failures,
                     longest_ms: self.longest_ms.max(check.total_ms),

@@ -122,6 +122,11 @@ impl<'a> Sampler<'a> {
             let shares: Vec<_> = without.iter().map(share_of).try_collect()?;
             let label = match shares.iter().map(|share| share.title()).join(", ") {
                 none if none.is_empty() => t!("sample-whole"),
+                _ if let Some(last) =
+                    shares.last().filter(|_| !planned.is_empty() && shares.len() > 1) =>
+                {
+                    t!("sample-also-without", items = last.title())
+                }
                 items => t!("sample-without", items),
             };
             let saved: u64 = shares.iter().map(|share| u64::from(share.tokens)).sum();

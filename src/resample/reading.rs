@@ -44,7 +44,7 @@ impl Reading {
                     (format!("{} {label}", t!("page-subject-choice")), String::new())
                 }
                 Intent::Discard(defect) => {
-                    (t!("event-discarded", defect = defect.describe()), reply.text.clone())
+                    (t!("sample-discarded", defect = defect.describe()), reply.text.clone())
                 }
             })
             .unzip();

@@ -35,6 +35,7 @@ pub fn blame(
     }
     let whole = workspace.whole()?;
     let path = whole.resolve(&workspace.root().join(given).to_string_lossy())?;
+    anyhow::ensure!(whole.root().join(&path).is_file(), t!("blame-gone", path = given));
     let text = whole.read(&path)?.lossy().into_owned();
     let now = whole.version(&path)?.with_context(|| t!("blame-gone", path = given))?;
     let authorship = past.authorship(&path, &text, &now);

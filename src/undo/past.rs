@@ -197,7 +197,13 @@ impl Past {
             let Some(after) = self.text_of(file.after.as_ref()) else { continue };
             if !Version::alike(reached, file.before.as_ref()) {
                 let before = self.text_of(file.before.as_ref());
-                authors.advance(before.as_ref().unwrap_or(&after), None, TYPED, number);
+                // What the user has taken out ahead of a step is not moved by that step.
+                authors.advance(
+                    before.as_ref().unwrap_or(&after),
+                    None,
+                    TYPED,
+                    step_start.saturating_sub(1),
+                );
             }
             let is_agents = !record.origin.by_hand
                 && !brings_back(record.cause)

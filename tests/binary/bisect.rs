@@ -49,6 +49,7 @@ fn a_check_that_cannot_be_bisected_gets_a_message_that_says_why() {
         ("true", "passes at the end"),
         ("echo oh; false", "fails at the start"),
         ("sleep 60", "hangs"),
+        ("pytset", "not found"),
     ] {
         let run = bisect(&sandbox, &id, check);
         assert_eq!((run.status, &*run.stdout), (Some(1), ""));
@@ -131,6 +132,18 @@ fn a_breakpoint_on_red_stops_the_turn_before_the_next_request() {
     let run = sandbox.run(&server, &["--approve", "all", "--watch", CHECK, "--break", "red"]);
     assert_eq!((run.status, server.count()), (Some(1), 2));
     assert_has(&run.stderr, &["fails since step 2"]);
+}
+
+#[test]
+fn a_watch_that_cannot_run_is_no_test_and_red_needs_a_watch() {
+    let run = |flags: &[&str]| {
+        let server = Server::start(Wire::OpenAi, [edit(), say("Done.")]);
+        Sandbox::new().run(&server, &[&["--approve", "all"], flags].concat())
+    };
+    assert_has(&run(&["--watch", "pytset"]).stderr, &["not found", "No test has seen"]);
+    let unwatched = run(&["--break", "red"]);
+    assert_eq!(unwatched.status, Some(1));
+    assert_has(&unwatched.stderr, &["no command is watched"]);
 }
 
 #[test]

@@ -93,6 +93,16 @@ fn a_line_has_its_prompt_its_thought_the_reads_before_it_and_the_next_test_run()
 }
 
 #[test]
+fn an_edit_that_the_user_threw_away_and_a_later_session_made_again_is_the_later_ones() {
+    let sandbox = Sandbox::new();
+    let sessions = [(); 2].map(|()| {
+        sandbox.write("a.py", "first = 1\n");
+        sandbox.record([replace("a.py", "first = 1", "first = 1\nadded = 2"), say("Done.")])
+    });
+    assert_eq!(blamed(&sandbox, "a.py"), [(2, sessions[1].clone(), 1)]);
+}
+
+#[test]
 fn two_calls_that_write_the_same_text_each_have_their_own_file() {
     let (sandbox, text) = (Sandbox::new(), "same = 1\n");
     let both = write("a.py", text).and("write_file", json!({"path": "b.py", "content": text}));

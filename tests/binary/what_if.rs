@@ -105,7 +105,7 @@ fn the_very_request_is_sent_again_and_the_replies_are_grouped_and_nothing_runs()
     let run = resample(&sandbox, &server, &id, &[]);
     assert_eq!(
         run.stdout,
-        "  3 of 5  edit_file service/user.py  (as in the session), in 2 ways\n  1 of 5  execute_command touch ran\n  1 of 5  answer\n"
+        "  3 of 5  edit_file service/user.py  (the session's too; 2 exactly), in 2 ways\n  1 of 5  execute_command touch ran\n  1 of 5  answer\n"
     );
     assert!((1..=5).all(|number| server.request(number).bytes == first.request(4).bytes));
     assert_eq!(
@@ -147,7 +147,7 @@ fn each_large_item_is_left_out_in_turn_and_the_cost_is_said_first() {
         headings,
         [
             "The whole request",
-            "Without 2.1 read_file big.py: chance alone would do that once in 126",
+            "Without 2.1 read_file big.py: a shift this large comes by chance once in 126",
             "Without 1.1 read_file big.py: any difference may be chance"
         ]
     );
