@@ -65,7 +65,7 @@ impl StepRecord<'_> {
                 }
                 _ => return None,
             };
-            Some((t!("page-step", step), plain::first_line(&what, 200)))
+            Some((t!("page-step", step), plain::one_line(what.lines().next()?, 200)))
         });
         let mut reads = Vec::from_iter(reads);
         let earlier = reads.drain(..reads.len().saturating_sub(MOST_READS)).count();

@@ -203,7 +203,8 @@ impl Transcript {
             if step.is_some_and(|step| step.mark(watched))
                 && (watched.turned_red || watched.check.unrunnable)
             {
-                self.chat.note(Tone::Bad, &plain::first_line(&watched.describe(), 300));
+                let told = watched.describe();
+                self.chat.note(Tone::Bad, &plain::one_line(told.lines().next().unwrap_or(""), 300));
             }
             return;
         }
