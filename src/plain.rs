@@ -206,6 +206,12 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
+/// Splits `PATH:LINE`, as compilers and grep write a place.
+pub fn path_and_line(place: &str) -> Option<(&str, usize)> {
+    let (path, line) = place.rsplit_once(':')?;
+    Some((path, line.parse().ok()?))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

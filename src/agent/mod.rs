@@ -589,6 +589,7 @@ impl Agent {
         self.io.inbox.leave_session();
         self.io.inbox.update_status(|status| status.plan_mode |= ends_in_plan_mode(&events));
         self.approver.leave_session();
+        self.watcher.iter_mut().for_each(|watcher| watcher.enter(&events));
         self.unfinished = Unfinished::find(&events);
         self.session_start = Some(if id.is_some() { "resume" } else { "clear" });
         self.io.journal.send(Event::Opened(events));

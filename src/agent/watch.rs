@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Agent;
 use crate::agent_io::{Abort, AgentIo, Trouble};
-use crate::bus::{Check, Delta, Event, Watched};
+use crate::bus::{Check, Delta, Event, Fork, Watched};
 use crate::config::Settings;
 use crate::executor::{Approver, Copy};
 use crate::locale::t;
@@ -36,6 +36,8 @@ pub struct Watcher {
     orders: UnboundedSender<Order>,
     results: UnboundedReceiver<Verdict>,
     outstanding: usize,
+    /// Where the session has been forked while checks were under way.
+    fork: Option<Fork>,
     stop: CancellationToken,
     task: JoinHandle<()>,
 }
@@ -59,7 +61,7 @@ impl Watcher {
             }
         });
         let task = tokio::spawn(async move { working.await.unwrap_or_default() });
-        Self { orders, results, outstanding: 0, stop, task }
+        Self { orders, results, outstanding: 0, fork: None, stop, task }
     }
 
     /// The next result. It never comes if no check is under way.
@@ -70,6 +72,15 @@ impl Watcher {
             return result;
         }
         std::future::pending().await
+    }
+
+    /// Notes that the agent has gone over to the session with these `events`.
+    pub fn enter(&mut self, events: &[Event]) {
+        self.fork = if let Some(Event::Session { fork, .. }) = events.first() {
+            fork.clone()
+        } else {
+            None
+        };
     }
 
     /// Ends the check that is running, and removes the copy.
@@ -203,14 +214,13 @@ impl Agent {
     }
 
     pub(super) fn take_watched(&mut self, verdict: Verdict) {
-        if let Some(watcher) = &mut self.watcher {
-            watcher.outstanding = watcher.outstanding.saturating_sub(1);
-        }
-        let Some((_, watched)) =
-            verdict.filter(|(session, _)| session == self.io.journal.session())
-        else {
-            return;
+        let Some(watcher) = &mut self.watcher else { return };
+        watcher.outstanding = watcher.outstanding.saturating_sub(1);
+        let is_of_this_session = |(session, watched): &(String, Watched)| {
+            session == self.io.journal.session()
+                || watcher.fork.iter().any(|it| it.from == *session && it.keeps_step(watched.step))
         };
+        let Some((_, watched)) = verdict.filter(is_of_this_session) else { return };
         if watched.turned_red && self.io.inbox.status().is_busy {
             self.io.inbox.debugger.notice(Trouble::Red, &t!("watch-red-at", step = watched.step));
         }

@@ -472,6 +472,11 @@ impl Fork {
         }
     }
 
+    /// Whether it has all of the step with this `number`.
+    pub fn keeps_step(&self, number: u32) -> bool {
+        !self.conversation || self.step.is_none_or(|cut| number < cut)
+    }
+
     pub fn describe(&self) -> String {
         let (place, from) = (self.place(), &self.from);
         match (self.files, self.conversation) {

@@ -34,11 +34,18 @@ impl Item {
             Self::Map => t!("item-map"),
         }
     }
+}
 
-    /// Whether the user means it by `name`. The number of a step stands for its first result.
-    pub fn is_called(&self, name: &str) -> bool {
-        let own = self.to_string();
-        own == name || matches!(self, Self::Result { .. }) && own.strip_suffix(".1") == Some(name)
+/// Reads the name that it has on the command line. The number of a step stands for its first result.
+impl From<String> for Item {
+    fn from(name: String) -> Self {
+        let (step, rest) = name.split_once('.').unwrap_or((&name, "1"));
+        match (step.parse(), rest.parse()) {
+            (Ok(step), Ok(call)) => Self::Result { step, call },
+            (Ok(step), _) if rest == "files" => Self::Attachments { step },
+            _ if name == "map" => Self::Map,
+            _ => Self::Instructions { path: name },
+        }
     }
 }
 

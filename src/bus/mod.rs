@@ -57,7 +57,7 @@ pub use lazy_text::LazyText;
 pub use note::Kind;
 pub use observation::{CommandState, Detail, Hit, Observation, Status, is_masked};
 pub use preparation::{Preparation, Stage};
-pub use profile::{CacheBreak, Order, Profile, Share, Waste};
+pub use profile::{CacheBreak, Order, Profile, Share};
 pub use proposal::{
     Caution, Choice, Commit, Decider, Decision, Proposal, ReadReason, Run, Target, Verdict,
 };

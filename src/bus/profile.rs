@@ -34,22 +34,15 @@ pub struct Share {
     pub requests: u32,
     /// Its part of what their prompts have cost.
     pub dollars: Option<f64>,
-    pub waste: Option<Waste>,
+    /// The step in which the file that it shows was seen to have changed.
+    pub stale_since: Option<u32>,
+    /// Whether the model had the same text already.
+    pub is_repeated: bool,
     pub is_pinned: bool,
     pub is_dropped: bool,
     /// The start of its text.
     #[serde(skip)]
     pub excerpt: String,
-}
-
-/// Why a result is of no use in the window.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Waste {
-    /// The file that it shows has changed, as was seen in this step.
-    Stale { step: u32 },
-    /// The model had the same text already.
-    Repeated,
 }
 
 /// A request that did not start as the one before it.
@@ -82,12 +75,14 @@ impl Share {
 
     /// What is special about it, in a word or two each.
     pub fn marks(&self) -> String {
-        let waste = self.waste.map(|waste| match waste {
-            Waste::Stale { step } => t!("profile-stale", step),
-            Waste::Repeated => t!("profile-repeated"),
-        });
+        let repeated = self.is_repeated.then(|| t!("profile-repeated"));
+        let stale = self.stale_since.map(|step| t!("profile-stale", step));
         let pinned = self.is_pinned.then(|| t!("profile-pinned"));
-        chain!(waste, pinned, self.is_dropped.then(|| t!("profile-dropped"))).join(", ")
+        chain!(repeated, stale, pinned, self.is_dropped.then(|| t!("profile-dropped"))).join(", ")
+    }
+
+    pub fn is_wasted(&self) -> bool {
+        self.is_repeated || self.stale_since.is_some()
     }
 
     pub fn measure(&self, order: Order) -> u64 {
@@ -147,7 +142,7 @@ impl Profile {
                 bar(
                     &share.title(),
                     share.measure(order),
-                    if share.waste.is_some() { 2 } else { 0 },
+                    if share.is_wasted() { 2 } else { 0 },
                     &note,
                 )
             });

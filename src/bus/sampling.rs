@@ -1,11 +1,14 @@
 //! A past request that is sent again, and its replies grouped by what they would do.
 
+use std::collections::HashSet;
+
 use itertools::{Itertools, chain};
 use serde::Serialize;
 
 use super::{Item, Reply};
 use crate::locale::t;
 use crate::page::Block;
+use crate::plain;
 
 /// What to send again, and how often.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -104,11 +107,19 @@ impl Group {
             false => counted,
         }
     }
-}
 
-impl Variant {
-    pub fn describe(&self) -> String {
-        let counted = t!("sample-variant", count = self.count);
-        if self.is_recorded { t!("sample-as-recorded", what = counted) } else { counted }
+    /// Says how many samples `variant` has and, if there are others, its first line that sets it apart from them.
+    pub fn describe_variant(&self, variant: &Variant) -> String {
+        let mut counted = t!("sample-variant", count = variant.count);
+        if variant.is_recorded {
+            counted = t!("sample-as-recorded", what = counted);
+        }
+        let others = self.variants.iter().filter(|other| other.text != variant.text);
+        let others = Vec::from_iter(others.map(|it| HashSet::<&str>::from_iter(it.text.lines())));
+        let sharers = |line: &&str| others.iter().filter(|lines| lines.contains(line)).count();
+        let rarest =
+            variant.text.lines().filter(|line| !line.trim().is_empty()).min_by_key(sharers);
+        let own = rarest.filter(|line| sharers(line) < others.len());
+        chain([counted], own.map(|line| plain::one_line(line.trim(), 200))).join(": ")
     }
 }

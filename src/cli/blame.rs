@@ -13,7 +13,7 @@ use crate::trace::{TraceCache, blame};
 
 #[derive(Args)]
 pub struct Blame {
-    /// A file of this project
+    /// A file of this project, or PATH:LINE
     path: String,
 
     /// Say why this line was written: the prompt, the thought, the reads before it and the next test run
@@ -36,12 +36,16 @@ impl Blame {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         let (change_log, folders) = (host::change_log(&flags.options())?, Folders::find()?);
         let traces = TraceCache::new(Archive::at(&folders.data));
-        let blamed = blame(&self.path, None, &host::project()?, &change_log, &traces)?;
+        let is_file = std::path::Path::new(&self.path).exists();
+        let numbered = crate::plain::path_and_line(&self.path).filter(|_| !is_file);
+        let (path, line) =
+            numbered.map_or((&*self.path, self.line), |(path, line)| (path, Some(line)));
+        let blamed = blame(path, None, &host::project()?, &change_log, &traces)?;
         if self.json {
-            let mut rows =
-                blamed.written().map(|(line, _, author)| Row { line, call: &author.call });
+            let wanted = blamed.written().filter(|(own, ..)| line.is_none_or(|line| line == *own));
+            let mut rows = wanted.map(|(line, _, author)| Row { line, call: &author.call });
             return Ok(print::status(rows.try_for_each(|row| print::json(&row))));
-        } else if let Some(line) = self.line {
+        } else if let Some(line) = line {
             let count = blamed.lines.len();
             anyhow::ensure!(
                 (1..=count).contains(&line),

@@ -1,14 +1,11 @@
 //! `stepglass resample`: a step's request again, with the replies grouped by what they would do.
 
-use anyhow::Context;
 use clap::Args;
-use itertools::Itertools;
 
 use super::{Flags, NOT_FINISHED, long_work, print};
-use crate::bus::{ProgressHandle, Resampled, Sampling};
+use crate::bus::{Item, ProgressHandle, Resampled, Sampling};
 use crate::host::Project;
 use crate::locale::t;
-use crate::profile::profile;
 use crate::trace::Trace;
 
 #[derive(Args)]
@@ -27,7 +24,7 @@ pub struct Resample {
 
     /// Leave out an item that `stepglass profile` names, such as 3.1, AGENTS.md or map
     #[arg(long, value_name = "ITEM")]
-    without: Vec<String>,
+    without: Vec<Item>,
 
     /// Also sample without each large item in turn, and rank those by how much the action changes
     #[arg(long)]
@@ -46,14 +43,6 @@ impl Resample {
     pub fn execute(self, flags: &Flags) -> anyhow::Result<u8> {
         let project = Project::open(&flags.options())?;
         let trace = Trace::export(&project.folders, &self.id)?;
-        let step = trace.step(Some(self.step))?;
-        let items = Vec::from_iter(
-            profile(&trace, Some(step)).shares.into_iter().filter_map(|share| share.item),
-        );
-        let named = |name: &String| {
-            let item = items.iter().find(|item| item.is_called(name)).cloned();
-            item.with_context(|| t!("sample-no-such-item", item = name, step = self.step))
-        };
         let sampling = Sampling {
             session: trace.id.clone(),
             step: self.step,
@@ -64,12 +53,12 @@ impl Resample {
                 .as_ref()
                 .filter(|_| flags.settings.model.is_some())
                 .map(|it| it.model.clone()),
-            without: self.without.iter().map(named).try_collect()?,
+            without: self.without.clone(),
             ranks: self.rank,
         };
         let progress = ProgressHandle::default();
         let (outcome, signal) = long_work::run(&progress, async {
-            let (sampler, _files) = project.sampler(&trace, &sampling).await?;
+            let (sampler, _files) = project.sampler(&trace, &sampling, None).await?;
             print::note(&(sampler.estimate()?.join("\n") + "\n"));
             anyhow::Ok(if flags.dry_run { None } else { Some(sampler.run(&progress).await) })
         })?;
@@ -94,8 +83,11 @@ impl Resample {
                 let ways = if count > 1 { t!("sample-ways", count) } else { String::new() };
                 text += &format!("  {}{ways}\n", group.describe(trial.samples()));
                 for variant in group.variants.iter().filter(|_| self.replies) {
-                    let lines =
-                        format!("{}\n{}", variant.describe(), print::blocks(&variant.blocks));
+                    let lines = format!(
+                        "{}\n{}",
+                        group.describe_variant(variant),
+                        print::blocks(&variant.blocks)
+                    );
                     text.extend(lines.lines().map(|line| format!("      {line}\n")));
                 }
             }

@@ -30,7 +30,8 @@ pub fn open(
 ) -> anyhow::Result<(u8, Option<String>)> {
     crate::locale::set_language(project.settings.look.language);
     ui::remap(&project.settings.keys, &project.settings.config_file)?;
-    let queries = QueryService::new(project.clone(), options.dry_run, ui::is_own_command);
+    let queries =
+        QueryService::new(project.clone(), options.dry_run, ui::is_own_command, tour.clone());
     let mut extensions = project.launch_extensions(ui::is_own_command);
     let mut prompts = Prompts::at(project.id().folder_for(project.workspace.root()));
     let mut config = project.agent_config(options, true)?;

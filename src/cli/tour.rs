@@ -1,5 +1,8 @@
 //! `stepglass tour`: the real screen, agent and tools on a scratch project, with recorded replies.
 
+use std::collections::HashMap;
+use std::sync::Mutex;
+
 use anyhow::Context;
 use serde::Deserialize;
 use serde_json::Value;
@@ -13,12 +16,15 @@ use crate::model::{Capabilities, Message, Request, Scripted};
 use crate::workspace::Workspace;
 
 const PROJECT: &str = include_str!("../../assets/tour-project.txt");
+/// It needs nothing but a shell.
+const CHECK: &str = "grep -q 'count: int = 1' cart.py || { echo 'An item with no count has to count once.'; exit 1; }\n";
 
 pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
     let top = tempfile::Builder::new().prefix("stepglass-tour-").tempdir().context(NO_SCRATCH)?;
     let [root, config, data] = ["shop", "config", "data"].map(|name| top.path().join(name));
     std::fs::create_dir(&root).context(NO_SCRATCH)?;
     std::fs::write(root.join("cart.py"), PROJECT).context(NO_SCRATCH)?;
+    std::fs::write(root.join("check.sh"), CHECK).context(NO_SCRATCH)?;
     let workspace = Workspace::open(&root).context(NO_SCRATCH)?;
     // Of the user's settings only the appearance and the keys count, and nothing is kept.
     let mut bare = Options::default();
@@ -40,14 +46,19 @@ pub fn execute(flags: &Flags) -> anyhow::Result<u8> {
 #[derive(Deserialize)]
 struct Script {
     reply: Vec<Recorded>,
+    /// How often each place has been asked for. Its replies take turns, so that samples differ.
+    #[serde(skip)]
+    asked: Mutex<HashMap<Option<Place>, usize>>,
 }
+
+/// The number of results so far, and whether the last one succeeded.
+type Place = (usize, bool);
 
 /// One of the tour's replies. Each text is in English and in Chinese.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Recorded {
-    /// When it is given: the number of results so far, and whether the last one succeeded.
-    after: Option<(usize, bool)>,
+    after: Option<Place>,
     thinking: [String; 2],
     text: [String; 2],
     tool: String,
@@ -62,7 +73,10 @@ impl Script {
             _ => (results == 0).then_some((0, true)),
         };
         let is_chinese = matches!(&messages[0], Message::User(task) if !task.text().is_ascii());
-        let chosen = self.reply.iter().find(|recorded| recorded.after == place);
+        let times =
+            *crate::os::lock(&self.asked).entry(place).and_modify(|it| *it += 1).or_default();
+        let chosen =
+            self.reply.iter().filter(|recorded| recorded.after == place).cycle().nth(times);
         let Recorded { thinking, text, tool, arguments, .. } = chosen.or(self.reply.last())?;
         let call = ToolCall { id: "".into(), name: tool.clone(), arguments: arguments.to_string() };
         Some(Reply {

@@ -15,6 +15,7 @@ use crate::code::Paths;
 use crate::config::Settings;
 use crate::extensions::Trust;
 use crate::locale::t;
+use crate::model::Scripted;
 use crate::plain;
 use crate::profile::profile;
 use crate::session::Archive;
@@ -34,10 +35,17 @@ pub struct QueryService {
     dry_run: bool,
     /// Whether a name is that of one of the screen's own commands.
     is_own_command: fn(&str) -> bool,
+    /// The recorded replies that stand in for a model in the tour.
+    tour: Option<Scripted>,
 }
 
 impl QueryService {
-    pub fn new(home: Project, dry_run: bool, is_own_command: fn(&str) -> bool) -> Self {
+    pub fn new(
+        home: Project,
+        dry_run: bool,
+        is_own_command: fn(&str) -> bool,
+        tour: Option<Scripted>,
+    ) -> Self {
         let archive = Archive::at(&home.folders.data);
         let (catalog, traces) =
             (Catalog::new(archive.clone(), home.id()), TraceCache::new(archive.clone()));
@@ -51,6 +59,7 @@ impl QueryService {
             settings,
             dry_run,
             is_own_command,
+            tour,
         }
     }
 
@@ -167,7 +176,7 @@ impl QueryService {
             Project { settings: crate::os::lock(&self.settings).clone(), ..self.home.clone() };
         let trace = self.traces.get(&sampling.session)?;
         super::runtime()?.block_on(async {
-            let (sampler, _files) = project.sampler(&trace, &sampling).await?;
+            let (sampler, _files) = project.sampler(&trace, &sampling, self.tour.clone()).await?;
             let estimate = sampler.estimate()?;
             Ok(match progress {
                 Some(progress) => QueryResult::Resampled(sampler.run(progress).await?),

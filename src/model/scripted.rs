@@ -1,5 +1,6 @@
 //! A back end with no server, whose replies come from a function. The tour and the tests use it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
@@ -12,21 +13,22 @@ use crate::bus::{Reply, ToolCall};
 const FIRST_TOKEN: Duration = Duration::from_millis(300);
 const PACE: Duration = Duration::from_millis(25);
 
-type Script = dyn Fn(Request) -> Result<Reply, ModelError> + Send;
+type Script = dyn Fn(Request) -> Result<Reply, ModelError> + Send + Sync;
 
+#[derive(Clone)]
 pub struct Scripted {
     name: String,
     capabilities: Capabilities,
-    script: Box<Script>,
+    script: Arc<Script>,
 }
 
 impl Scripted {
     pub fn new(
         name: &str,
         capabilities: Capabilities,
-        script: impl Fn(Request) -> Result<Reply, ModelError> + Send + 'static,
+        script: impl Fn(Request) -> Result<Reply, ModelError> + Send + Sync + 'static,
     ) -> Self {
-        Self { name: name.into(), capabilities, script: Box::new(script) }
+        Self { name: name.into(), capabilities, script: Arc::new(script) }
     }
 }
 

@@ -62,7 +62,7 @@ pub fn profile(trace: &Trace, step: Option<StepRecord>) -> Profile {
     let is_counted = step.and_then(|step| step.step().context).is_some_and(|it| it.is_counted);
     let mut shares = profiler.into_shares();
     for share in &mut shares {
-        share.waste = share.item.as_ref().and_then(|item| reads.waste_of(item));
+        reads.mark(share);
         for text in [&mut share.label, &mut share.excerpt] {
             *text = trace.secrets.masked(text).into_owned();
         }

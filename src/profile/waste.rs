@@ -1,8 +1,8 @@
 //! Finds the results that show a file as it no longer is, or that the model had already.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use crate::bus::{Event, Item, Seen, Waste};
+use crate::bus::{Event, Item, Seen, Share};
 use crate::conversation::{Conversation, Exchange};
 use crate::tools::ToolKind;
 
@@ -13,14 +13,18 @@ const SMALLEST_REPEAT: usize = 200;
 pub struct Reads {
     /// For each file, the hash that it was last seen with, and the results that show that version.
     fresh: HashMap<String, (String, Vec<Item>)>,
-    waste: HashMap<Item, Waste>,
+    /// The step since which each result has been stale.
+    stale: HashMap<Item, u32>,
+    repeated: HashSet<Item>,
     /// Whether the model had all the lines that the open call has shown, once that has shown any.
     had_all: Option<bool>,
 }
 
 impl Reads {
-    pub fn waste_of(&self, item: &Item) -> Option<Waste> {
-        self.waste.get(item).copied()
+    pub fn mark(&self, share: &mut Share) {
+        let Some(item) = &share.item else { return };
+        share.stale_since = self.stale.get(item).copied();
+        share.is_repeated = self.repeated.contains(item);
     }
 
     /// Takes an event that `conversation` does not have yet.
@@ -50,7 +54,7 @@ impl Reads {
                 let text = observation.text.read();
                 let mut earlier = conversation.all_steps().flat_map(|step| &step.exchanges);
                 if self.had_all == Some(true) || earlier.any(|exchange| exchange.result == text) {
-                    self.waste.insert(item, Waste::Repeated);
+                    self.repeated.insert(item);
                 }
             }
             _ => {}
@@ -59,7 +63,7 @@ impl Reads {
 
     fn outdate(&mut self, path: &str, step: u32) {
         let reads = self.fresh.remove(path).into_iter().flat_map(|(_, reads)| reads);
-        self.waste.extend(reads.map(|item| (item, Waste::Stale { step })));
+        self.stale.extend(reads.map(|item| (item, step)));
     }
 }
 

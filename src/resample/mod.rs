@@ -16,6 +16,7 @@ use crate::bus::{
 use crate::config::{Endpoint, Settings};
 use crate::conversation::Conversation;
 use crate::locale::t;
+use crate::model::Backend;
 use crate::model::sampling::{SAMPLING_TEMPERATURE, is_greedy};
 use crate::model_session::{ModelSession, Resend};
 use crate::plain;
@@ -79,12 +80,11 @@ impl<'a> Sampler<'a> {
     pub async fn new(
         step: StepRecord<'a>,
         sampling: &Sampling,
-        endpoint: Endpoint,
+        backend: Box<dyn Backend>,
         mut settings: Settings,
         files: Arc<Workspace>,
     ) -> Result<Self> {
         let logged = request::Logged::of(step)?;
-        let backend = crate::engine::backend(endpoint, &settings)?;
         let (identity, max_cost) = (backend.identity(), settings.max_cost);
         let same = step
             .step()

@@ -85,8 +85,10 @@ impl Timeline {
         if matches!(event, Event::Live(_) | Event::Session { .. }) {
             return place;
         } else if let Event::Watched(watched) = event {
-            let step = self.steps.iter_mut().rfind(|step| step.number == watched.step);
-            step.into_iter().for_each(|step| step.events.push(index));
+            if let Some(step) = self.steps.iter_mut().rfind(|step| step.number == watched.step) {
+                step.events.push(index);
+                step.watch_failure = (!watched.check.passed).then(|| watched.describe());
+            }
             return place;
         }
         let elapsed = self.elapsed_until(event, at);

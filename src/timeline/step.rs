@@ -28,6 +28,8 @@ pub struct Step {
     pub calls: Vec<ToolCall>,
     /// What the model is told in place of a result: corrections, and requests for a file's content.
     pub feedback: Vec<String>,
+    /// What the watched command has said of its files, if it fails on them.
+    pub watch_failure: Option<String>,
     /// Whether the user has taken its reply out of the conversation.
     pub is_withdrawn: bool,
     /// The tokens that came from the cache, in all the requests that its tally counts.

@@ -68,8 +68,16 @@ impl Trace {
             true => String::new(),
             false => format!("The user took back the later changes to {files}."),
         };
+        let fork = self.fork_for(rewind);
         let mut own = LooseEnds::of(kept.iter().map(|line| &line.event)).closing();
-        own.push(Event::Forked { fork: self.fork_for(rewind), told });
+        // A step's verdict may have come after later steps.
+        let later = self.events.iter().skip(end).map(|line| &line.event);
+        own.extend(
+            later
+                .filter(|it| matches!(it, Event::Watched(it) if fork.keeps_step(it.step)))
+                .cloned(),
+        );
+        own.push(Event::Forked { fork: fork.clone(), told });
         own.extend(rewind.then.iter().cloned().map(Event::Intervened));
         let own = Vec::from_iter(own.into_iter().map(Stamped::now));
         // The conversation's paths are those of the folder that it began in.
@@ -77,8 +85,7 @@ impl Trace {
         let home = project.home_in(project.subfolder_of(&self.home));
         let log = Log::new(archive.clone(), project.clone()).with_home(home);
         let (id, failed) = (log.id(), "cannot save the new session");
-        let staged =
-            log.stage_fork(self.fork_for(rewind), kept.iter().chain(&own)).context(failed)?;
+        let staged = log.stage_fork(fork, kept.iter().chain(&own)).context(failed)?;
         let report = if files.is_empty() {
             t!("rewind-done", id)
         } else {

@@ -254,9 +254,7 @@ fn compare(state: &State, other: &str) -> Outcome {
 
 fn blame(state: &State, place: &str) -> Outcome {
     let place = place.trim_start_matches('@').trim_matches('"');
-    let numbered =
-        place.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse::<usize>().ok()?)));
-    Ok(vec![match numbered {
+    Ok(vec![match crate::plain::path_and_line(place) {
         _ if place.is_empty() => debugger::blame_shown_line(state),
         Some((path, line)) => layers::blame::open(path.into(), None, Some(line.saturating_sub(1))),
         None => layers::blame::open(place.into(), None, None),

@@ -183,3 +183,34 @@ fn the_screen_marks_the_steps_and_a_bisection_opens_on_the_diff() {
     pty.expect("After step 3");
     pty.expect("IDLE");
 }
+
+#[test]
+fn a_stop_on_red_shows_what_the_command_printed() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, steps(3, 2)));
+    let check = "! grep -rh BROKEN src | sed s/BROKEN/it-says-why/ | grep .";
+    let flags = ["--approve", "all", "--watch", check, "--break", "red"];
+    let mut pty = Pty::open_with(&sandbox, &server, &flags);
+    pty.send(TASK);
+    pty.expect("the model is not told");
+}
+
+#[test]
+fn a_fork_keeps_the_late_verdicts_of_its_steps_and_no_others() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, steps(3, 2)));
+    let check = format!("sleep 0.5; {CHECK}");
+    let id = sandbox.run(&server, &["--json", "--approve", "all", "--watch", &check]).session();
+    let fork = sandbox.stepglass(&["rewind", &id, "--step", "3"]).stdout;
+    let events = sandbox.stepglass(&["trace", fork.trim(), "--format", "jsonl"]);
+    assert_eq!(
+        Vec::from_iter(events.of_type("watched").iter().map(|it| it["step"].clone())),
+        [1, 2]
+    );
+}
+
+#[test]
+fn the_winner_of_several_tries_is_watched() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(Wire::OpenAi, steps(1, 1)));
+    let flags =
+        ["--json", "--approve", "all", "--attempts", "2", "--check", "true", "--watch", CHECK];
+    assert_eq!(sandbox.run(&server, &flags).of_type("watched")[0]["turned_red"], true);
+}

@@ -84,7 +84,7 @@ fn a_line_has_its_prompt_its_thought_the_reads_before_it_and_the_next_test_run()
             "1 failed",
         ],
     );
-    assert_has(&sandbox.stepglass(&["blame", USER_PY, "--line", "1"]).stdout, &["No agent wrote"]);
+    assert_has(&sandbox.stepglass(&["blame", &format!("{USER_PY}:1")]).stdout, &["No agent wrote"]);
     let page = sandbox.stepglass(&["trace", &id, "--format", "html"]).stdout;
     assert_has(
         &page,

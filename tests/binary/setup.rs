@@ -118,17 +118,27 @@ fn the_key_of_the_old_server_does_not_go_to_the_new_one() {
 }
 
 #[test]
-fn the_tour_goes_through_review_inspector_blame_and_undo_and_leaves_nothing() {
+fn the_tour_goes_through_review_inspector_the_hunt_for_a_cause_and_undo_and_leaves_nothing() {
     let sandbox = Sandbox::new();
     let before = sandbox.tree();
     let mut pty = Pty::with(&sandbox, &["tour".into()], (160, 45));
     pty.expect("the replies are recorded");
     pty.go("\r", "Press y to accept");
+    pty.go("y", "Press y all the same");
     pty.go("y", "Then press F4");
     pty.go(F4, "Request");
-    pty.go("\x1b", "Type /blame");
-    pty.send("/blame cart.py");
-    pty.expect("adds each price once");
+    pty.go("\x1b", "Type /bisect");
+    pty.send("/bisect sh check.sh");
+    pty.expect("passed before step 4");
+    pty.go("b", "Counters usually start");
+    pty.go("\x1b", "back to the prompt");
+    pty.go("\x1b", "Type /profile 4");
+    pty.send("/profile 4");
+    pty.expect("2.1 read_file cart.py");
+    pty.go("\x1b", "Type /resample 4");
+    pty.send("/resample 4");
+    pty.expect("5 times");
+    pty.go("\r", "2 of 5  edit_file cart.py");
     pty.go("\x1b", "Now type /undo");
     pty.send("/undo");
     pty.expect("Press y to put the file back");

@@ -38,10 +38,8 @@ fn the_profile_ranks_the_items_and_marks_those_that_are_stale_or_repeated() {
             .find(|it| it["item"] == json!({"of": "result", "step": step, "call": 1}))
             .unwrap()
     };
-    assert_eq!(
-        [1, 2, 3].map(|step| &result(step)["waste"]),
-        [&Value::Null, &json!({"kind": "repeated"}), &json!({"kind": "stale", "step": 4})]
-    );
+    assert_eq!([1, 2, 3].map(|step| &result(step)["is_repeated"]), [false, true, false]);
+    assert_eq!([1, 2, 3].map(|step| result(step)["stale_since"].as_u64()), [None, None, Some(4)]);
     assert_eq!([1, 3].map(|step| &result(step)["requests"]), [4, 2]);
     assert!(result(1)["tokens"].as_u64() > result(3)["tokens"].as_u64().map(|it| it * 10));
     assert_eq!(profile["cache_breaks"], json!([]));
@@ -138,7 +136,7 @@ fn each_large_item_is_left_out_in_turn_and_the_cost_is_said_first() {
         &resample(&sandbox, &silent, &id, &["--max-cost", "0.00001"]).stderr,
         &["over the limit"],
     );
-    assert_has(&resample(&sandbox, &silent, &id, &["--without", "9"]).stderr, &["no item \"9\""]);
+    assert_has(&resample(&sandbox, &silent, &id, &["--without", "9"]).stderr, &["no item \"9.1\""]);
 
     let server = Server::exact(Wire::OpenAi, [vec![edit(); 9], vec![say("Lost."); 6]].concat());
     let lines = resample(&sandbox, &server, &id, &["--rank"]).stdout;
@@ -184,4 +182,23 @@ fn a_key_forks_the_session_from_a_sample_which_is_then_reviewed_as_any_reply() {
     pty.go("y", "Second answer.");
     assert!(sandbox.has("other.py"));
     assert_eq!(sandbox.stepglass(&["replay", &sandbox.latest()]).status, Some(0));
+}
+
+#[test]
+fn a_repeated_read_that_has_gone_stale_is_marked_as_both() {
+    let sandbox = Sandbox::new();
+    sandbox.write("big.py", large("word"));
+    let id =
+        sandbox.record([read("big.py"), read("big.py"), shell("echo >> big.py"), say("Done.")]);
+    assert_has(&sandbox.stepglass(&["profile", &id]).stdout, &["repeated, stale since step 3"]);
+}
+
+#[test]
+fn a_sample_is_asked_for_again_after_a_passing_fault_and_variants_say_how_they_differ() {
+    let (sandbox, _, id) = recorded();
+    let busy = status(503, json!({"error": {"message": "busy"}}));
+    let script = [busy, write("a.py", "same\none\n"), write("a.py", "same\nother\n")];
+    let server = Server::exact(Wire::OpenAi, script);
+    let run = resample(&sandbox, &server, &id, &["--samples", "2", "--replies"]);
+    assert_has(&run.stdout, &["2 of 2  write_file a.py", ": one\n", ": other\n"]);
 }

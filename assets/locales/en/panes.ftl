@@ -194,6 +194,7 @@ stop-pane-result = { $edited ->
        *[other] The model will get this from { $tool }
     }
 stop-pane-feedback = The model will be told
+stop-pane-red = The watched command; the model is not told, unless you add a note
 stop-pane-note = The model will get this from you
 stop-pane-request = The request has not gone out
     .text = It holds the conversation so far.

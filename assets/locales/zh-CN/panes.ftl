@@ -175,6 +175,7 @@ stop-pane-result = { $edited ->
        *[other] 模型将从 { $tool } 得到
     }
 stop-pane-feedback = 将告知模型
+stop-pane-red = 监视的命令；除非你添加备注，模型不会得知
 stop-pane-note = 模型将从你这里得到
 stop-pane-request = 请求尚未发出
     .text = 它包含到目前为止的对话。

@@ -109,7 +109,9 @@ impl Agent {
             executor::carry_out(&mut context, Ok(outcome)).await?;
             io.inbox.check()?;
             turn.guard.note_step(&io.journal);
+            self.watch_step().await?;
         }
+        let Self { io, approver, .. } = self;
         let conversation = io.journal.conversation();
         let is_written = conversation.exchange().is_some_and(|it| {
             it.status == Status::Ok

@@ -2,6 +2,7 @@
 
 mod agents;
 mod batch;
+mod causes;
 mod commands;
 mod context;
 mod pictures;

@@ -133,7 +133,7 @@ impl Profiler {
         )
         .and(
             &padded(&bar, BAR_CELLS as usize + 1),
-            if share.waste.is_some() { theme::INLINE_CODE } else { theme::ACCENT },
+            if share.is_wasted() { theme::INLINE_CODE } else { theme::ACCENT },
         );
         let note = Styled::default().beside(&note, style);
         let room = width.saturating_sub(figures.width() + note.width()).max(12);

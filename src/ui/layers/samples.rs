@@ -121,9 +121,10 @@ impl Samples {
                 Styled::new(&format!("{:11}", "█".repeat(cells)), theme::ACCENT)
                     .and(&group.describe(trial.samples()), theme::TEXT)
             }
-            (Some(group), Some(variant)) => {
-                Styled::new(&format!("{:13}{}", "", group.variants[variant].describe()), theme::DIM)
-            }
+            (Some(group), Some(variant)) => Styled::new(
+                &format!("{:13}{}", "", group.describe_variant(&group.variants[variant])),
+                theme::DIM,
+            ),
         }
     }
 }

@@ -47,7 +47,8 @@ impl StopPane {
 }
 
 fn blocks(stop: &Stop, pending: &Pending) -> Vec<Block> {
-    let mut blocks = Vec::new();
+    let red = |text| Block::text(t!("stop-pane-red"), text).with_kind(BlockKind::Problem);
+    let mut blocks = Vec::from_iter(pending.watch_failure.map(red));
     if let Some(call) = pending.calls.last().filter(|_| stop.before == Point::Action) {
         let (action, edited) = (&call.action, u8::from(call.is_edited));
         let title = t!("stop-pane-call", tool = &action.tool, edited);

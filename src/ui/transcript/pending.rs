@@ -10,6 +10,8 @@ pub struct Pending<'a> {
     pub calls: &'a [ToolCall],
     /// What the model will be told in place of a result.
     pub feedback: &'a [String],
+    /// How the watched command fails after the latest step. The model is not told of that.
+    pub watch_failure: Option<&'a str>,
     /// The prompt and any notes.
     pub notes: &'a [String],
     /// The number of the subagent that all this is of.
@@ -25,6 +27,7 @@ impl<'a> Pending<'a> {
             stop: timeline.stop(),
             calls: step.map_or(&[], |step| &step.calls),
             feedback: step.map_or(&[], |step| &step.feedback),
+            watch_failure: step.and_then(|step| step.watch_failure.as_deref()),
             notes: &timeline.next_step().user_texts,
             subagent: None,
             revision: timeline.event_count(),
