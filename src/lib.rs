@@ -5,6 +5,8 @@
 // These panic on a closed pipe, and would bypass the escaping of control characters.
 #![deny(clippy::print_stdout, clippy::print_stderr, unsafe_code)]
 
+mod acp;
+mod acp_server;
 mod agent;
 mod agent_io;
 mod bisect;
@@ -19,6 +21,7 @@ mod engine;
 mod eval;
 mod executor;
 mod extensions;
+mod external;
 mod focus;
 #[cfg(fuzzing)]
 pub mod fuzz;
@@ -28,6 +31,8 @@ mod gguf;
 mod git;
 mod host;
 mod http;
+mod import;
+mod json;
 mod locale;
 mod locate;
 mod lsp;

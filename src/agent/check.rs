@@ -28,7 +28,7 @@ impl Agent {
         turn: &mut Turn,
     ) -> Result<Next, Abort> {
         if let Some(command) = self.due_check() {
-            let (budget, limit) = (self.models.current()?.output_budget(), self.check_limit());
+            let (budget, limit) = (self.output_budget(), self.check_limit());
             let Self { io, approver, executor, .. } = self;
             let mut context =
                 executor.begin(io, approver, &mut turn.snapshot, Caller::Model, budget);

@@ -3,6 +3,7 @@
 mod attempts;
 mod check;
 mod commit;
+mod external;
 mod focus;
 mod guard;
 mod idle;
@@ -34,6 +35,7 @@ use crate::executor::{
     self, Approver, Budget, EarlyEnd, Environment, Executor, PolicyApprover, Snapshot,
 };
 use crate::extensions::Programs;
+use crate::external::ExternalAgent;
 use crate::locale::t;
 use crate::lsp::LanguageServers;
 use crate::model::Backend;
@@ -43,6 +45,7 @@ use crate::protocol::Intent;
 use crate::services::Services;
 use crate::session::Log;
 use crate::tools::{Call, Outcome, ToolKind, output_budget};
+use external::External;
 use guard::Guard;
 use idle::Idle;
 use models::Models;
@@ -62,6 +65,8 @@ pub struct AgentConfig {
     pub sandbox: Option<Sandbox>,
     /// The model. With none, the agent can only call tools and run commands for the user.
     pub backend: Option<Box<dyn Backend>>,
+    /// The agent that runs in place of the built-in loop and its model.
+    pub external: Option<ExternalAgent>,
     /// Who writes its prompts.
     pub author: Author,
     pub step_mode: bool,
@@ -74,6 +79,7 @@ pub struct AgentConfig {
 pub struct Agent {
     io: AgentIo,
     models: Models,
+    external: Option<External>,
     context: ContextManager,
     approver: PolicyApprover,
     executor: Executor,
@@ -319,7 +325,15 @@ impl Agent {
     /// Makes an agent, and starts its MCP servers. It has to be called inside a runtime.
     pub fn new(config: AgentConfig, bus: AgentEnd) -> Self {
         let AgentConfig {
-            services, settings, programs, policy, sandbox, backend, log, events, ..
+            services,
+            settings,
+            programs,
+            mut policy,
+            sandbox,
+            backend,
+            log,
+            events,
+            ..
         } = config;
         let journal = Journal::new(log, &events, bus.events.clone());
         let latest_job = journal.conversation().latest.job;
@@ -327,7 +341,7 @@ impl Agent {
         let Policy { approve, plan_mode, lacks_sandbox, .. } = policy;
         backend.iter().for_each(|backend| backend.report_to(Arc::new(journal.deltas())));
         let reads_ahead = backend.as_ref().is_some_and(|backend| backend.reads_ahead());
-        let has_model = backend.is_some();
+        let has_model = backend.is_some() || config.external.is_some();
         let status = AgentStatus { approve, plan_mode, has_model, reads_ahead, is_busy: false };
         let debugger = Debugger::new(
             config.step_mode,
@@ -338,7 +352,10 @@ impl Agent {
         let (configured, owner) = (settings.lsp.clone(), jobs.owner().clone());
         let language_servers =
             LanguageServers::new(&services, configured, owner, policy.attended, bus.events.clone());
-        let inbox = Inbox::new(bus, status, jobs.clone(), language_servers.clone(), debugger);
+        let mut inbox = Inbox::new(bus, status, jobs.clone(), language_servers.clone(), debugger);
+        inbox.is_external = config.external.is_some();
+        // No sandbox reaches the commands of an external agent.
+        policy.lacks_sandbox |= policy.wants_sandbox && inbox.is_external;
         let environment = Environment {
             services,
             settings,
@@ -351,6 +368,7 @@ impl Agent {
         let Environment { services, settings, jobs, .. } = &environment;
         Self {
             models: Models::new(backend, settings.clone(), Arc::clone(&services.workspace)),
+            external: config.external.map(External::new),
             context: ContextManager::new(services.clone(), settings, config.author),
             approver: PolicyApprover::new(policy, settings.clone(), jobs.owner().clone()),
             unfinished: Unfinished::find(&events),
@@ -369,7 +387,7 @@ impl Agent {
     /// Takes commands until the front end goes away. Names the jobs that are left running.
     pub async fn serve(mut self) -> Vec<String> {
         loop {
-            if self.io.inbox.status().has_model {
+            if self.io.inbox.status().has_model && self.external.is_none() {
                 self.context.start_map_if_needed(self.io.journal.conversation());
                 if self.unfinished.is_some() {
                     self.io.inbox.begin_turn();
@@ -395,6 +413,9 @@ impl Agent {
         }
         if let Some(watcher) = self.watcher.take() {
             watcher.stop().await;
+        }
+        if let Some(external) = &mut self.external {
+            external.close().await;
         }
         // A subagent has only borrowed its model.
         if let (Ok(model), false) = (self.models.current(), self.executor.is_subagent()) {
@@ -481,6 +502,11 @@ impl Agent {
                     Box::pin(self.start_session(&mut turn)).await?
                 }
             }
+            if let Some(mut external) = self.external.take() {
+                let result = Box::pin(self.run_external(&mut external, &mut turn)).await;
+                self.external = Some(external);
+                return result;
+            }
             match earlier.and_then(|earlier| self.series_for(earlier)) {
                 Some(series) => Box::pin(self.run_series(series, &mut turn)).await,
                 None => self.run_loop(&mut turn).await,
@@ -501,7 +527,7 @@ impl Agent {
 
     fn end_turn(&mut self, result: Result<(), Abort>, guard: &Guard) {
         self.io.inbox.end_turn();
-        self.executor.end_turn();
+        self.executor.forget_reply();
         let (ending, message, reason) = match result {
             Ok(()) => (Ending::Answered, String::new(), None),
             Err(Abort::Detached) => return,
@@ -579,7 +605,7 @@ impl Agent {
     /// Leaves this session for the one with `id`, or else for a new one.
     fn open_session(&mut self, id: Option<&str>) -> anyhow::Result<()> {
         let left = self.io.journal.session().to_owned();
-        let events = self.io.journal.switch_to(id)?;
+        let events = self.io.journal.switch_to(id, self.external.is_none())?;
         let (entered, conversation) = (self.io.journal.session(), self.io.journal.conversation());
         // A fork goes on with the jobs that its model has started.
         let is_fork = conversation.ancestors.last().is_some_and(|(from, _)| *from == left);

@@ -177,6 +177,7 @@ fn start(
         policy: Policy { is_read_only: true, plan_mode: false, ..policy.clone() },
         sandbox: None,
         backend: None,
+        external: None,
         author: Author::Model,
         step_mode: false,
         breakpoints: Vec::new(),

@@ -62,6 +62,10 @@ pub struct Inbox {
     messages: Vec<String>,
     /// What the user has dropped or pinned since the last step.
     interventions: Vec<Intervention>,
+    /// The pictures for the next prompt, each with its name and in base 64.
+    pictures: Vec<(String, String)>,
+    /// Whether an external agent does the work, whose requests stepglass cannot stop or change.
+    pub is_external: bool,
     /// The prompt that the user is typing.
     draft: watch::Sender<Option<String>>,
     jobs: Jobs,
@@ -88,6 +92,8 @@ impl Inbox {
             allowed_hosts,
             messages,
             interventions: Vec::new(),
+            pictures: Vec::new(),
+            is_external: false,
             draft: watch::Sender::default(),
             jobs,
             language_servers,
@@ -121,6 +127,7 @@ impl Inbox {
 
     pub fn end_turn(&mut self) {
         self.debugger.end_turn();
+        self.pictures.clear();
         self.update_status(|status| status.is_busy = false);
     }
 
@@ -154,6 +161,10 @@ impl Inbox {
 
     pub fn take_messages(&mut self) -> Vec<String> {
         std::mem::take(&mut self.messages)
+    }
+
+    pub fn take_pictures(&mut self) -> Vec<(String, String)> {
+        std::mem::take(&mut self.pictures)
     }
 
     pub fn take_interventions(&mut self) -> Vec<Intervention> {
@@ -273,7 +284,9 @@ impl Inbox {
 
     /// Handles a command that is valid in the course of a turn, and gives back any other.
     pub fn handle_in_turn(&mut self, received: Received) -> Option<Received> {
-        if matches!(received.command, Command::Switch(_) | Command::Reload) {
+        if self.is_external && received.command.needs_own_loop() {
+            return self.handle_at_once(received);
+        } else if matches!(received.command, Command::Switch(_) | Command::Reload) {
             self.deferred.push_back(received);
             return None;
         } else if let Command::Intervene(intervention) = &received.command
@@ -290,6 +303,8 @@ impl Inbox {
     fn handle_at_once(&mut self, Received { command, answer }: Received) -> Option<Received> {
         let mut result = Ok(());
         match command {
+            _ if self.is_external && command.needs_own_loop() => result = Err(t!("agent-cannot")),
+            Command::Attach { name, base64 } => self.pictures.push((name, base64)),
             Command::Approve(approve) => self.update_status(|status| status.approve = approve),
             Command::SetPlanMode(on) => self.update_status(|status| status.plan_mode = on),
             Command::Allow { prefix, for_good } => self.allowed.push((prefix, for_good)),

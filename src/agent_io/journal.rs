@@ -56,9 +56,13 @@ impl Journal {
         }
     }
 
-    /// Leaves this session for another, and gives what that holds.
-    pub fn switch_to(&mut self, id: Option<&str>) -> anyhow::Result<Vec<Event>> {
-        let (log, events) = self.log.sibling(id)?;
+    /// Leaves this session for another, and gives what that holds. A review that is open there may be kept.
+    pub fn switch_to(
+        &mut self,
+        id: Option<&str>,
+        keeps_review: bool,
+    ) -> anyhow::Result<Vec<Event>> {
+        let (log, events) = self.log.sibling(id, keeps_review)?;
         *self = Self::new(log, &events, self.front_end.clone());
         Ok(events)
     }

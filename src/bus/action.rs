@@ -17,6 +17,9 @@ impl Action {
     /// The arguments that best say what a call is about, best first.
     pub const TARGETS: [&str; 10] =
         ["command", "query", "path", "glob", "name", "action", "question", "reason", "url", "task"];
+    /// The same in the tools of other agents.
+    const OTHER_TARGETS: [&str; 6] =
+        ["cmd", "pattern", "file_path", "filePath", "description", "title"];
 
     /// The arguments as TOML, in which code keeps its lines, or as JSON if TOML cannot hold them.
     pub fn arguments(&self) -> String {
@@ -60,6 +63,6 @@ impl Action {
 
     pub fn target(&self) -> &str {
         let given = |name: &&str| self.args.get(*name)?.as_str();
-        Self::TARGETS.iter().find_map(given).unwrap_or("")
+        Self::TARGETS.iter().chain(&Self::OTHER_TARGETS).find_map(given).unwrap_or("")
     }
 }

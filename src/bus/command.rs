@@ -16,6 +16,8 @@ pub type CommandId = u64;
 pub enum Command {
     /// Begins a turn.
     Prompt(String),
+    /// Gives the next prompt a picture that is in no file.
+    Attach { name: String, base64: String },
     /// Begins a turn with a saved prompt or a skill.
     Expand(Expansion),
     /// Tells of the prompt that is being typed, so that the model can begin to read. `None` stops that.
@@ -62,4 +64,18 @@ pub enum Command {
     Compact,
     /// Ends the current turn.
     Cancel,
+}
+
+impl Command {
+    /// Whether it bears on the requests to the model, which an external agent makes by itself.
+    pub fn needs_own_loop(&self) -> bool {
+        use Control::{Break, StepMode, Stepping};
+        matches!(
+            self,
+            Self::Switch(_)
+                | Self::Compact
+                | Self::Intervene(_)
+                | Self::Control(Stepping(true) | StepMode(true) | Break(_))
+        )
+    }
 }

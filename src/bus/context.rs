@@ -33,10 +33,48 @@ pub struct ModelInfo {
     pub mcp_tools: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub price: Option<Price>,
+    /// The agent that asks the model, if that is not stepglass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<AgentInfo>,
+}
+
+/// Another agent: one that stepglass runs, or one whose log it has imported.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AgentInfo {
+    pub name: String,
+    pub version: String,
+    /// The value of `--agent`. An imported log has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// Its own id for the session, while it knows all of the conversation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
 }
 
 impl ModelInfo {
+    /// That of an `agent`, which stands for its `model` where it does not name one.
+    pub fn of_agent(agent: AgentInfo, model: Option<&str>) -> Self {
+        Self {
+            provider: agent.name.clone(),
+            name: crate::plain::one_line(model.unwrap_or(&agent.name), 100),
+            protocol: if agent.command.is_some() { "acp" } else { "imported" }.into(),
+            agent: Some(agent),
+            ..Self::default()
+        }
+    }
+
     pub fn describe(&self) -> String {
+        if let Some(AgentInfo { name, version, .. }) = &self.agent {
+            let agent = format!("{name} {version}").trim_end().to_owned();
+            let agent = if self.name == *name {
+                agent
+            } else {
+                t!("event-model-of-agent", name = &self.name, agent)
+            };
+            return agent
+                + &self.window.map_or(String::new(), |window| t!("event-agent-window", window));
+        }
         let Self { name, provider, protocol, reason, .. } = self;
         t!("event-model-on-provider", name, provider, protocol, reason = reason.describe())
             + &self.think_note()

@@ -37,6 +37,8 @@ pub enum Delta {
     Lsp(LspUpdate),
     /// The first request waits for MCP servers to start.
     Connecting,
+    /// An external agent is being started.
+    StartingAgent,
     /// An MCP server has started, or has failed to.
     Server(ServerStatus),
     /// The hooks with these names are running.

@@ -22,6 +22,8 @@ pub enum Event {
         home: Home,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         fork: Option<Fork>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        imported: Option<Import>,
     },
     /// The events so far are copied from another session, and this one goes its own way from here.
     Forked {
@@ -445,6 +447,20 @@ impl Event {
                 versions.map(|version| &mut version.content).collect()
             }
         }
+    }
+}
+
+/// The log of another agent that a session was read from. Such a session is read-only.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Import {
+    pub agent: String,
+    pub file: String,
+}
+
+impl Import {
+    /// Says that the session with this `id` cannot be changed or run.
+    pub fn refusal(&self, id: &str) -> String {
+        t!("import-read-only", id, agent = &self.agent)
     }
 }
 

@@ -40,12 +40,12 @@ pub use blame::{Author, Bisection, Blame, CallId};
 pub use check::{Check, Try, Watched};
 pub use command::{Command, CommandId};
 pub use context::{
-    Briefing, Goal, ModelInfo, Progress, ProtocolReason, Restoration, Seen, Surroundings,
+    AgentInfo, Briefing, Goal, ModelInfo, Progress, ProtocolReason, Restoration, Seen, Surroundings,
 };
 pub use debug::{Control, DebuggerState, Intervention, Point, Stop, Switch};
 pub use delta::{Delta, Side};
 pub use diagnostics::{CheckState, Diagnostic, LanguageServer, LspCommand, LspUpdate};
-pub use event::{Ending, Event, Fork};
+pub use event::{Ending, Event, Fork, Import};
 pub use extension::{
     Expansion, HookEvent, HookRun, HookVerdict, PromptPart, SentSkill, ServerPrompt, ServerStatus,
     Skill, TrustQuestion,
@@ -59,7 +59,7 @@ pub use observation::{CommandState, Detail, Hit, Observation, Status, is_masked}
 pub use preparation::{Preparation, Stage};
 pub use profile::{CacheBreak, Order, Profile, Share};
 pub use proposal::{
-    Caution, Choice, Commit, Decider, Decision, Proposal, ReadReason, Run, Target, Verdict,
+    Caution, Choice, Commit, Decider, Decision, Proposal, ReadReason, Run, Scope, Target, Verdict,
 };
 pub use query::{
     Comparison, Digest, Filter, Place, Query, QueryResult, Rewind, Search, SessionSummary,

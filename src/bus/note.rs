@@ -206,6 +206,7 @@ impl Event {
             Self::StepsLeft { left, text } => t!("event-steps-left", left) + "\n" + text,
             Self::Planning { on: true } => t!("event-plan-mode-on"),
             Self::Planning { on: false } => t!("event-plan-mode-off"),
+            Self::Model(model @ ModelInfo { agent: Some(_), .. }) => model.describe(),
             Self::Model(model @ ModelInfo { name, protocol, reason, .. }) => {
                 t!("event-model", name, protocol, reason = reason.describe()) + &model.think_note()
             }
@@ -282,6 +283,7 @@ fn changed(by: Cause, change: &Change, more: usize, ignored: &[String]) -> Strin
         Cause::Formatter => "cause-formatter",
         Cause::Linter => "cause-linter",
         Cause::Hook => "cause-hook",
+        Cause::Unasked => "cause-unasked",
         _ => "cause-edit",
     });
     let files = match more {

@@ -71,6 +71,8 @@ pub enum CommandState {
     Running,
     WaitingForInput,
     Exited(i32),
+    /// Another agent has run it, and has not given its exit status.
+    Ended,
     /// It was ended by a signal, a timeout or the user.
     Killed,
 }

@@ -89,6 +89,11 @@ pub enum Target {
         server: String,
         tool: String,
     },
+    /// An external agent's own `tool`. The text is all that the agent has told of the call.
+    Agent {
+        tool: String,
+        scope: Scope,
+    },
     /// The tries of `--attempts`, each of which has the text run as its check.
     Tries,
     /// git, which takes the text as the message of this commit.
@@ -102,6 +107,18 @@ pub enum Target {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         caution: Option<Caution>,
     },
+}
+
+/// What the call of an external agent touches, which decides the mode that approves it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// It is an edit of the project's files, and counts as one.
+    Files,
+    /// It counts as a command.
+    Unknown,
+    /// It touches what is outside the project, or guarded, and is asked for in every mode.
+    Guarded,
 }
 
 /// Why a fetch is asked for in every mode.
@@ -178,6 +195,7 @@ impl Run {
                 t!("run-job-input", id, command = plain::first_line(command, 200))
             }
             Target::Server { server, tool } => return t!("run-on-server", tool, server, seconds),
+            Target::Agent { .. } => return t!("run-by-agent"),
             Target::Commit(commit) => return commit.setting(),
             Target::Web { host, from: None, .. } => t!("fetch-from", host),
             Target::Web { host, from: Some(from), .. } => {
@@ -222,6 +240,7 @@ impl Run {
             Target::Shell | Target::Tries => "$".into(),
             Target::Job { id, .. } => t!("run-job-prefix", id),
             Target::Server { server, tool } => format!("{server}: {tool}"),
+            Target::Agent { tool, .. } => format!("{tool}:"),
             Target::Commit(_) => "git commit".into(),
             Target::Web { .. } => "GET".into(),
         }
@@ -315,6 +334,10 @@ pub enum Decider {
     ReadOnly,
     /// Nobody: it needed approval, and the run has no keyboard.
     Headless,
+    /// Nobody: an external agent has done it without asking.
+    Unasked,
+    /// The log of another agent says that it was done, and not who had decided that.
+    Imported,
 }
 
 impl Decision {
@@ -384,6 +407,8 @@ impl Decision {
             Decider::ReadOnly => t!("decision-by-read-only"),
             Decider::DryRun => t!("decision-by-dry-run"),
             Decider::Headless => t!("decision-by-nobody"),
+            Decider::Unasked => t!("decision-not-asked"),
+            Decider::Imported => t!("decision-imported"),
         }
     }
 
@@ -398,7 +423,8 @@ impl Decision {
             Decider::DryRun => "decider-dry-run",
             Decider::Plan => "decider-plan-mode",
             Decider::ReadOnly => "decider-read-only",
-            Decider::Headless => "decider-nobody",
+            Decider::Headless | Decider::Unasked => "decider-nobody",
+            Decider::Imported => "decider-imported",
         });
         if self.who.is_empty() { role } else { role + ": " + &plain::one_line(&self.who, 400) }
     }

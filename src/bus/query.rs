@@ -1,9 +1,9 @@
 //! Questions about past work, the project and the models. They are answered even while a turn runs, or with no model.
 
 use super::{
-    Bisection, Blame, CallId, Ending, Event, Fate, FileChange, Fork, Home, Intervention, Profile,
-    ProgressHandle, Resampled, RestoreKind, RestorePlan, Sampling, ServerStatus, SetupOutcome,
-    SetupStep, TestRun, Undone,
+    Bisection, Blame, CallId, Ending, Event, Fate, FileChange, Fork, Home, Import, Intervention,
+    Profile, ProgressHandle, Resampled, RestoreKind, RestorePlan, Sampling, ServerStatus,
+    SetupOutcome, SetupStep, TestRun, Undone,
 };
 use crate::page::{Block, Page};
 
@@ -134,6 +134,7 @@ pub struct SessionSummary {
     pub task: String,
     pub updated: jiff::Timestamp,
     pub fork: Option<Fork>,
+    pub imported: Option<Import>,
     /// How many of the sessions that it stems from stand above it in the list.
     pub depth: usize,
     /// The figures of the whole log. Only a search gives them.

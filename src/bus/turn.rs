@@ -64,6 +64,8 @@ pub enum StopReason {
         closest: u32,
         session: String,
     },
+    /// An external agent has broken off its turn, as some do after a rejection.
+    AgentStopped,
     /// A hook has ended the turn.
     Hook {
         why: String,
@@ -113,6 +115,7 @@ impl fmt::Display for StopReason {
                 t!("stopped-without-winner", tries, closest, session)
             }
             Self::Hook { why } => t!("stopped-by-hook", why = why.trim_end_matches('.')),
+            Self::AgentStopped => t!("stopped-by-agent"),
             Self::Repeating => t!("stopped-by-repeats"),
             Self::Failures { count } => t!("stopped-by-failures", count),
             Self::LowMemory { free } => t!("stopped-by-low-memory", free = plain::size(*free)),

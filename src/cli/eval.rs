@@ -7,11 +7,14 @@ use std::time::Instant;
 
 use anyhow::{Context, ensure};
 use clap::{Args, Subcommand};
+use itertools::Itertools;
 
 use super::{Flags, NOT_FINISHED, print};
 use crate::config::ProtocolChoice;
 use crate::eval::{self, Benchmark, Plan, Progress, Suite, Variant};
+use crate::external::ExternalAgent;
 use crate::host::{self, Project};
+use crate::locale::t;
 use crate::plain;
 
 #[derive(Subcommand)]
@@ -39,6 +42,10 @@ pub struct Eval {
     /// The models to test, each as NAME or PROVIDER:NAME [default: the configured model]
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     models: Vec<String>,
+
+    /// The agents to test, each as for --agent; `stepglass` is the built-in loop [default: the configured agent]
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    agents: Vec<String>,
 
     /// The protocols to test [default: the configured protocol]
     #[arg(long, value_delimiter = ',')]
@@ -100,7 +107,25 @@ impl Eval {
         let suite = Suite::load(&self.suite.clone().unwrap_or_default(), &self.only)?;
         let home = Project::open(&options)?;
         home.settings.notices.iter().for_each(print::notice);
-        let variants = Variant::all(&home.settings, &self.models, &self.protocols, &attempts)?;
+        let named = self.agents.iter().unique().map(|name| ExternalAgent::named(name));
+        let agents = Vec::from_iter(
+            named.chain(self.agents.is_empty().then(|| home.external_agent(&options, &[]))),
+        );
+        let is_built_in_tested = agents.iter().any(Option::is_none) || !self.models.is_empty();
+        ensure!(
+            is_built_in_tested || attempts.is_empty(),
+            t!("agent-no-such-setting", flag = "--attempts")
+        );
+        let mut variants: Vec<_> =
+            agents.into_iter().flatten().map(Variant::of_agent).try_collect()?;
+        if is_built_in_tested {
+            variants.extend(Variant::all(
+                &home.settings,
+                &self.models,
+                &self.protocols,
+                &attempts,
+            )?);
+        }
         let Self { repeats, timeout, .. } = self;
         let jobs = NonZeroU16::try_from(self.jobs)?;
         let plan = Plan { home, options, suite, variants, repeats, timeout, jobs };

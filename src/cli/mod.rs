@@ -1,10 +1,12 @@
 //! Arguments, exit statuses, and one file for each subcommand.
 
+mod acp;
 mod bisect;
 mod blame;
 mod compare;
 mod doctor;
 mod eval;
+mod import;
 mod login;
 mod long_work;
 mod manual;
@@ -46,6 +48,7 @@ Examples:
   git diff | stepglass run \"review this\"           add piped input to the task
   stepglass run --plan \"how to split @app.py?\"     attach a file, and get a plan
   stepglass run --approve edits \"fix the typo\"     approve edits, but not commands
+  stepglass --agent claude                         trace, review and undo another agent
   stepglass undo                                   undo the changes of the last prompt
   stepglass trace 3f9a --step 2                    print one step of a past session
   stepglass rewind 3f9a --step 2                   go back to just before step 2
@@ -126,6 +129,8 @@ enum Command {
     /// Run one task without the full screen. The answer goes to stdout, and progress to stderr
     #[command(after_help = run::EXAMPLES)]
     Run(run::Run),
+    /// Serve an editor as an agent, by the Agent Client Protocol on stdio
+    Acp,
     /// Choose, test and save a model, or pull or import one
     #[command(after_help = setup::EXAMPLES)]
     Setup(setup::Setup),
@@ -137,6 +142,8 @@ enum Command {
     Sessions(sessions::Sessions),
     /// Print or export a past session, one of its steps, or the exact request of a step
     Trace(trace::TraceArgs),
+    /// Read a log of Claude Code, Codex or pi, or an ATIF file, as a read-only session, and print its id
+    Import(import::Import),
     /// Go back to just before a step, in a new session; --dry-run shows the file changes
     Rewind(rewind::Rewind),
     /// Show which step wrote each line of a file, and why
@@ -188,6 +195,8 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         None => screen::execute(&flags),
         Some(Command::Run(run)) => run.execute(&flags),
+        Some(Command::Acp) => acp::execute(&flags),
+        Some(Command::Import(import)) => import.execute(flags.dry_run),
         Some(Command::Setup(setup)) => setup.execute(&flags),
         Some(Command::Doctor(doctor)) => doctor.execute(&flags),
         Some(Command::Tour) => tour::execute(&flags),

@@ -36,6 +36,9 @@ impl Replay {
         let archive = Archive::at(&home.folders.data);
         let trace = Trace::open(&archive, &self.id)?;
         trace.check_is_session()?;
+        if let Some(agent) = trace.steps().find_map(|step| step.step().agent()) {
+            anyhow::bail!(crate::locale::t!("agent-no-replay", agent = &agent.name));
+        }
         let first = trace.steps().next().map_or_else(|| trace.step(Some(1)), Ok)?;
         let runtime = host::runtime()?;
         let mut termination = runtime.block_on(async { Termination::listen() })?;

@@ -65,11 +65,16 @@ impl Run {
             (None, Some(typed)) => Command::Prompt(typed + &sequel.unwrap_or_default()),
             (None, None) => piped.map_or(Command::Proceed, Command::Prompt),
         };
-        let mut config = project.agent_config(&options, false)?;
+        let mut config = project.clone().agent_config(&options, false)?;
+        if let Some(agent) = project.external_agent(&options, &config.events) {
+            extensions.hand_over(agent, &mut config)?;
+        }
         extensions.equip(&mut config);
         config.settings.notices.iter().for_each(print::notice);
-        config.backend =
-            Some(engine::backend(host::endpoint(&config.settings)?, &config.settings)?);
+        if config.external.is_none() {
+            config.backend =
+                Some(engine::backend(host::endpoint(&config.settings)?, &config.settings)?);
+        }
         config.author = if is_unfenced { Author::Pipe } else { Author::User };
         run_headless(config, command, |event| self.report(event))
     }

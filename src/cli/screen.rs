@@ -7,7 +7,7 @@ use anyhow::ensure;
 
 use super::{Flags, print};
 use crate::bus::{self, ModelInfo};
-use crate::host::{self, Options, Project, QueryService};
+use crate::host::{self, Options, Project, QueryService, StandIn};
 use crate::locale::t;
 use crate::model::Scripted;
 use crate::session::Prompts;
@@ -30,11 +30,14 @@ pub fn open(
 ) -> anyhow::Result<(u8, Option<String>)> {
     crate::locale::set_language(project.settings.look.language);
     ui::remap(&project.settings.keys, &project.settings.config_file)?;
-    let queries =
-        QueryService::new(project.clone(), options.dry_run, ui::is_own_command, tour.clone());
     let mut extensions = project.launch_extensions(ui::is_own_command);
     let mut prompts = Prompts::at(project.id().folder_for(project.workspace.root()));
-    let mut config = project.agent_config(options, true)?;
+    let mut config = project.clone().agent_config(options, true)?;
+    if let Some(agent) = project.external_agent(options, &config.events) {
+        extensions.hand_over(agent, &mut config)?;
+    }
+    let stand_in = tour.clone().map(StandIn::Tour).or(config.external.clone().map(StandIn::Agent));
+    let queries = QueryService::new(project, options.dry_run, ui::is_own_command, stand_in);
     extensions.equip(&mut config);
     // A session that was left in plan mode comes back in it.
     config.policy.plan_mode |= bus::ends_in_plan_mode(&config.events);
@@ -47,18 +50,22 @@ pub fn open(
     let is_tour = tour.is_some();
     if let Some(tour) = tour {
         config.backend = Some(Box::new(tour));
-    } else if settings.endpoint.is_some() {
+    } else if settings.endpoint.is_some() && config.external.is_none() {
         // A local model that is not here yet is offered by the set-up, which opens where there is no model.
         config.backend = engine::backend(host::endpoint(settings)?, settings).ok();
     }
     let launch = ui::Launch {
         project: config.services.change_log.project().home().project,
-        model: config.backend.as_ref().map(|backend| ModelInfo {
-            name: backend.identity().model,
-            protocol: settings.protocol.name().into(),
-            think: Some(settings.think),
-            ..ModelInfo::default()
-        }),
+        model: config
+            .backend
+            .as_ref()
+            .map(|backend| ModelInfo {
+                name: backend.identity().model,
+                protocol: settings.protocol.name().into(),
+                think: Some(settings.think),
+                ..ModelInfo::default()
+            })
+            .or(config.external.as_ref().map(|agent| agent.info())),
         is_tour,
         approve: settings.approve,
         dry_run: options.dry_run,

@@ -84,6 +84,7 @@ fn line(session: &SessionSummary, with_project: bool) -> String {
     if let Some(fork) = &session.fork {
         line += &format!("(from {}, {}) ", plain::one_line(&fork.from, 20), fork.place());
     }
+    line.extend(session.imported.iter().map(|it| format!("[{}] ", plain::one_line(&it.agent, 40))));
     line += &plain::clip(&session.task, 100);
     line.extend(session.excerpt.iter().map(|excerpt| format!("  ‹{}›", plain::clip(excerpt, 100))));
     line + "\n"

@@ -36,8 +36,12 @@ impl Trust {
         let mut programs =
             report.entries.iter().filter(|it| matches!(it.kind, Kind::Hook | Kind::Server));
         let has_trusted = programs.any(|entry| entry.is_projects && entry.state == State::Loaded);
-        let (imports, programs): (Vec<_>, Vec<_>) =
+        let (imports, mut programs): (Vec<_>, Vec<_>) =
             report.questions().into_iter().partition(|it| it.is_import);
+        programs.extend(match project.external_agent(&flags.options(), &[]) {
+            Some(agent) => host::question_on(&agent, &places),
+            None => extensions::agent_question(&places, &extensions::AGENT_FILES, None),
+        });
         if self.revoke {
             if !flags.dry_run {
                 file.iter().try_for_each(|file| file.set_trusted(false)).context(UNSAVED)?;

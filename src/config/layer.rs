@@ -36,6 +36,10 @@ pub struct Layer {
     #[arg(long, global = true, value_name = "NAME")]
     pub model: Option<String>,
 
+    /// Run another agent in place of the built-in loop: claude, codex, gemini, opencode, or any command that speaks ACP
+    #[arg(long, global = true, value_name = "NAME|COMMAND")]
+    pub agent: Option<String>,
+
     /// How the model calls tools: by the server's own feature (native), in plain text, or as JSON held to a schema [default: auto]
     #[arg(long, global = true)]
     pub protocol: Option<ProtocolChoice>,

@@ -62,6 +62,8 @@ pub const LONGEST_WAIT_SECONDS: u64 = 86_400;
 pub struct Settings {
     /// The model to use, or `None` until one is named.
     pub endpoint: Option<Endpoint>,
+    /// The external agent, as the user has named it.
+    pub agent: Option<String>,
     pub protocol: ProtocolChoice,
     pub think: Think,
     pub context: Option<u32>,
@@ -185,6 +187,11 @@ fn duration(seconds: Option<NonZeroU64>, default: u64) -> Duration {
 }
 
 impl Settings {
+    /// Whether the user has set `max_steps`. An external agent has a limit of its own otherwise.
+    pub fn has_step_limit(&self) -> bool {
+        self.flags.max_steps.or(self.file.max_steps).is_some()
+    }
+
     /// The endpoint for `NAME` on the configured server, or for `PROVIDER:NAME`.
     pub fn endpoint_of(&self, model: &str) -> anyhow::Result<Endpoint> {
         const NO_NAME: &str = "the model has no name";
@@ -265,6 +272,7 @@ impl Settings {
             )
         );
         Ok(Self {
+            agent: flags.agent.clone().or(file.agent.clone()),
             check,
             watch: flags.watch.clone().or(file.watch.clone()).filter(|it| !it.trim().is_empty()),
             attempts,

@@ -98,6 +98,7 @@ fn needing_trust(layer: &Layer) -> Vec<&'static str> {
         ("provider", layer.provider.is_some()),
         ("base_url", layer.base_url.is_some()),
         ("model", layer.model.is_some() && layer.names_server()),
+        ("agent", layer.agent.is_some()),
         ("check", layer.check.is_some()),
         ("watch", layer.watch.is_some()),
         ("attempts", layer.attempts.is_some()),

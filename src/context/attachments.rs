@@ -27,7 +27,7 @@ pub async fn attach(
     model: &ModelSession,
     author: Author,
 ) -> Result<(), Abort> {
-    let settled = pictures::attach(io, &services.workspace, model, author).await?;
+    let settled = pictures::attach(io, &services.workspace, model.window(), author).await?;
     let mentions = io.journal.conversation().said.iter().flat_map(|text| locate::mentions(text));
     let mut mentions = mentions
         .filter(|mention| !settled.contains(mention) && !Expansion::is_resource(mention))

@@ -50,10 +50,7 @@ impl ProjectInstructions {
         model: &ModelSession,
         is_first_step: bool,
     ) -> Result<(), Abort> {
-        let on = io.inbox.status().plan_mode;
-        if on != io.journal.conversation().instructions.plan_mode {
-            io.journal.record(Event::Planning { on })?;
-        }
+        super::note_plan_mode(io)?;
         if is_first_step || self.found.is_none() {
             self.update_outer(&mut io.journal, model)?;
         }

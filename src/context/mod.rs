@@ -80,15 +80,26 @@ impl ContextManager {
             let (places, conversation) = (&self.instructions.places, io.journal.conversation());
             io.journal.record_all(skills::events(places, conversation, model.window()))?;
         }
-        let untold =
-            restorations::untold(io.journal.conversation(), io.journal.session(), &self.services);
-        io.journal.record_all(untold.into_iter().map(Event::Restored))?;
+        self.tell_of_undos(io)?;
         if compaction::compact_if_needed(io, model).await? {
             // The instructions that went with a masked prompt are told again.
             self.instructions.restate(io, model)?;
             surroundings::record(io, self.look(io.journal.conversation(), model)).await?;
         }
         self.omissions.report(io, model)
+    }
+
+    /// Records what an external agent is told along with a prompt. It finds its own instructions, and reads files itself.
+    pub async fn prepare_for_external(&mut self, io: &mut AgentIo) -> Result<(), Abort> {
+        pictures::attach(io, &self.services.workspace, None, self.author).await?;
+        note_plan_mode(io)?;
+        self.tell_of_undos(io)
+    }
+
+    fn tell_of_undos(&self, io: &mut AgentIo) -> Result<(), Abort> {
+        let untold =
+            restorations::untold(io.journal.conversation(), io.journal.session(), &self.services);
+        io.journal.record_all(untold.into_iter().map(Event::Restored))
     }
 
     /// Brings up to date what a short question needs, which is the user's instructions.
@@ -205,4 +216,11 @@ impl ContextManager {
 /// only other places.
 fn wants_map(model: &ModelSession, briefing: Option<&Briefing>) -> bool {
     !model.is_small() || briefing.is_none_or(|briefing| briefing.excerpted.is_empty())
+}
+
+/// Tells the model if plan mode has begun or ended.
+fn note_plan_mode(io: &mut AgentIo) -> Result<(), Abort> {
+    let on = io.inbox.status().plan_mode;
+    let is_switched = on != io.journal.conversation().instructions.plan_mode;
+    io.journal.record_all(is_switched.then_some(Event::Planning { on }))
 }

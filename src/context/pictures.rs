@@ -57,9 +57,14 @@ impl Named {
 pub async fn attach(
     io: &mut AgentIo,
     workspace: &Arc<Workspace>,
-    model: &ModelSession,
+    window: Option<u32>,
     author: Author,
 ) -> Result<Vec<String>, Abort> {
+    for (name, base64) in io.inbox.take_pictures() {
+        let own_name = name.clone();
+        let read = io.blocking(move || Picture::from_base64(&own_name, &base64, window)).await?;
+        record_read(io, name, read)?;
+    }
     let (said, root) = (io.journal.conversation().said.clone(), workspace.root().to_owned());
     if said.is_empty() {
         return Ok(Vec::new());
@@ -90,7 +95,7 @@ pub async fn attach(
         } else if handled.insert((place.clone(), refusal.is_some())) {
             match refusal {
                 Some(refusal) => io.journal.warn(refusal)?,
-                None => attach_one(io, name, place, found.is_picture, model.window()).await?,
+                None => attach_one(io, name, place, found.is_picture, window).await?,
             }
         }
     }
@@ -130,7 +135,16 @@ async fn attach_one(
         file if is_picture => Picture::read(&own_name, file, window),
         _ => Err(PictureError::OtherType),
     };
-    match io.blocking(read).await? {
+    let read = io.blocking(read).await?;
+    record_read(io, name, read)
+}
+
+fn record_read(
+    io: &mut AgentIo,
+    name: String,
+    read: Result<Picture, PictureError>,
+) -> Result<(), Abort> {
+    match read {
         Ok(picture) => record(io, picture),
         Err(cause) => io.journal.warn(t!("picture-refused", name, cause = cause.describe())),
     }

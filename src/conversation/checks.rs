@@ -31,7 +31,7 @@ impl Checks {
                 self.has_untested_edit |=
                     change.listed().any(|(_, file)| !is_prose(file.path.name()))
             }
-            Event::Changed { by: Cause::Command, change, .. } => {
+            Event::Changed { by: Cause::Command | Cause::Unasked, change, .. } => {
                 let is_source = |path: &ProjectPath| {
                     syntax::is_code(path.as_ref()) && !path.is_named_as_cache()
                 };
@@ -44,7 +44,9 @@ impl Checks {
             _ => {}
         }
         match event {
-            Event::Changed { by: Cause::Edit | Cause::Command, change, .. } => {
+            Event::Changed {
+                by: Cause::Edit | Cause::Command | Cause::Unasked, change, ..
+            } => {
                 self.is_outdated |= change.listed().any(|(_, file)| !file.path.is_named_as_cache())
             }
             Event::Checked(check) => {

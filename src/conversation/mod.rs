@@ -276,6 +276,9 @@ impl Conversation {
                     self.end_by_hand();
                 }
                 self.curation.sample = None;
+                if let Some(agent) = self.model.as_mut().and_then(|model| model.agent.as_mut()) {
+                    agent.session.take_if(|_| fork.conversation);
+                }
                 // The ledger counts by session.
                 self.ancestors.push((fork.from.clone(), std::mem::take(&mut self.restorations)));
                 self.current.ending = Some(Ending::Stopped);

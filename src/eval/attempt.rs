@@ -9,12 +9,12 @@ use anyhow::{Context, bail};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Plan, Variant};
+use super::plan::{Plan, Solver, Variant};
 use super::suite::Task;
 use crate::agent::AgentConfig;
 use crate::bus::{Approve, Command, Ending, Event, Finish};
 use crate::config::{KnownSecrets, LONGEST_WAIT_SECONDS};
-use crate::host::{HeadlessRun, Scratch, WarmUp};
+use crate::host::{HeadlessRun, Launched, Scratch, WarmUp};
 use crate::plain;
 use crate::process::{self, Exit, Invocation, Output, Owner};
 use crate::signal::Termination;
@@ -105,7 +105,7 @@ impl Case<'_> {
         Trial {
             task,
             model,
-            protocol: self.variant.protocol.name().into(),
+            protocol: self.variant.protocol_name().into(),
             attempts: self.variant.attempts,
             repeat: self.repeat,
         }
@@ -236,7 +236,14 @@ impl Case<'_> {
             project.settings.approve = Approve::Edits;
         }
         let label = format!("eval {}", self.plan.suite.name);
-        project.labelled_agent_config(label, &self.plan.options, self.variant.endpoint.clone())
+        let mut config = project.labelled_agent_config(label, &self.plan.options);
+        match self.variant.solver.clone() {
+            Solver::Model(endpoint) => {
+                config.backend = Some(crate::engine::backend(*endpoint, &config.settings)?)
+            }
+            Solver::Agent(agent) => Launched::default().hand_over(agent, &mut config)?,
+        }
+        Ok(config)
     }
 
     /// Runs the task's check, and returns how it failed, if it did.

@@ -2,10 +2,11 @@
 
 use std::num::{NonZeroU16, NonZeroU64};
 
-use itertools::{Itertools, iproduct};
+use itertools::{Itertools, chain, iproduct};
 
 use super::suite::Suite;
 use crate::config::{Endpoint, ProtocolChoice, Settings};
+use crate::external::ExternalAgent;
 use crate::host::{self, Options, Project};
 
 /// The tasks and models of an evaluation, and the limits of each attempt.
@@ -22,17 +23,39 @@ pub struct Plan {
     pub jobs: NonZeroU16,
 }
 
+/// What works on the tasks.
+#[derive(Clone)]
+pub enum Solver {
+    Model(Box<Endpoint>),
+    Agent(ExternalAgent),
+}
+
 /// One model under one protocol, with one number of tries.
 pub struct Variant {
     /// The model as the user named it.
     pub model: String,
-    pub endpoint: Endpoint,
+    pub solver: Solver,
     pub protocol: ProtocolChoice,
     /// The most tries. With a number, the model is given the task's check.
     pub attempts: Option<NonZeroU16>,
 }
 
 impl Variant {
+    pub fn of_agent(agent: ExternalAgent) -> anyhow::Result<Self> {
+        agent.check_installed()?;
+        let model = chain([&agent.given], &agent.model).join(" ");
+        Ok(Self {
+            model,
+            solver: Solver::Agent(agent.for_scratch_copy()),
+            protocol: ProtocolChoice::Auto,
+            attempts: None,
+        })
+    }
+
+    pub fn protocol_name(&self) -> &'static str {
+        if let Solver::Agent(_) = self.solver { "acp" } else { self.protocol.name() }
+    }
+
     /// Pairs each model with each protocol. An empty list stands for what `settings` say. A model's
     /// variants come together, so that a local server loads it once.
     pub fn all(
@@ -57,7 +80,7 @@ impl Variant {
         Ok(all
             .map(|((model, endpoint), &protocol, attempts)| Self {
                 model,
-                endpoint,
+                solver: Solver::Model(endpoint.into()),
                 protocol,
                 attempts,
             })
@@ -73,11 +96,15 @@ impl Plan {
     /// Hashes all that the results depend on. `sources` are the checkpoints of the tasks' folders.
     pub(super) fn hash(&self, sources: &[Option<blake3::Hash>]) -> blake3::Hash {
         let Self { home, options, suite, variants, repeats, timeout, .. } = self;
-        let servers = Vec::from_iter(variants.iter().map(
-            |Variant { model, endpoint, protocol, attempts }| {
-                (model, endpoint.provider, endpoint.base.as_str(), protocol, attempts)
-            },
-        ));
+        let servers =
+            Vec::from_iter(variants.iter().map(|Variant { model, solver, protocol, attempts }| {
+                let server = if let Solver::Model(it) = solver {
+                    Some((it.provider, it.base.as_str()))
+                } else {
+                    None
+                };
+                (model, server, protocol, attempts)
+            }));
         let Settings { context, system_prompt, max_output, max_steps, approve, commands, .. } =
             &home.settings;
         let modes = (options.plan_mode, options.sandbox);

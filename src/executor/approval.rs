@@ -124,6 +124,8 @@ impl PolicyApprover {
             | Decider::DryRun
             | Decider::Plan
             | Decider::ReadOnly
+            | Decider::Unasked
+            | Decider::Imported
             | Decider::Headless => String::new(),
         }
     }

@@ -55,7 +55,7 @@ pub async fn run(context: &mut ActionContext<'_>, mut run: Run) -> Result<Observ
     let work = async {
         match &run.to {
             Target::Shell => jobs::start(context, &run, script, watch.activity()).await,
-            Target::Commit(_) | Target::Tries | Target::Web { .. } => {
+            Target::Agent { .. } | Target::Commit(_) | Target::Tries | Target::Web { .. } => {
                 Observation::failed("Not run: that is no command.")
             }
             Target::Job { id, .. } => jobs::send_input(context, *id, &run.command).await,
@@ -138,7 +138,7 @@ async fn prepare(
 
 /// Says what `run` may change that undo would not cover, going by the checkpoint if one has been `taken`.
 /// It is empty if nobody would miss any of that.
-async fn warning(
+pub(super) async fn warning(
     context: &mut ActionContext<'_>,
     run: &Run,
     taken: Option<Checkpoint>,

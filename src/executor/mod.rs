@@ -13,6 +13,7 @@ mod fetch;
 pub mod hooks;
 mod jobs;
 mod offers;
+mod permit;
 mod pictures;
 mod reply;
 mod report;
@@ -30,9 +31,11 @@ pub use check::{CheckRun, run_check};
 pub use command::ask_to_run;
 pub use commit::{commit, plan_commit};
 pub use copy::Copy;
+pub use permit::{Permit, permit};
 pub use report::diff;
 pub use running::{run_tool, start_reads};
 pub use snapshot::Snapshot;
+pub use watch::record_effects;
 
 use crate::agent_io::{Abort, AgentIo, Journal};
 use crate::bus::{Command, Delta, Detail, Event, Observation, Progress, Status};
@@ -155,8 +158,8 @@ impl Executor {
         self.reply = ReplyState { earlier_messages, is_resumed, ..ReplyState::default() };
     }
 
-    /// Drops what is left of a reply that was cut short.
-    pub fn end_turn(&mut self) {
+    /// Drops what is left of a reply that was cut short, or of an external agent's last request.
+    pub fn forget_reply(&mut self) {
         self.reply = ReplyState::default();
     }
 

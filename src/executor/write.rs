@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::action::{ActionContext, EarlyEnd};
 use super::{after_write, hooks, report};
 use crate::agent_io::{Abort, Journal, in_background};
-use crate::bus::{Cause, Change, Choice, Event, FileChange, Observation, Proposal, Seen};
+use crate::bus::{Cause, Change, Choice, Decision, Event, FileChange, Observation, Proposal, Seen};
 use crate::conversation::Conversation;
 use crate::lsp::Findings;
 use crate::tools::{Repairs, seen_whole};
@@ -36,12 +36,22 @@ pub async fn apply(
     let proposal = Proposal::Change(change.clone());
     let ruling = context.rule(&proposal)?;
     let decision = context.approve(ruling, &proposal).await?;
+    write_accepted(context, &change, &decision, &notes).await
+}
+
+/// Writes the parts of `change` that `decision` accepts. The `notes` on its repairs go in the observation.
+pub async fn write_accepted(
+    context: &mut ActionContext<'_>,
+    change: &Change,
+    decision: &Decision,
+    notes: &[String],
+) -> Result<Observation, EarlyEnd> {
     let reviewed = match &decision.edited {
         Some(Proposal::Change(edited)) => edited,
-        _ => &change,
+        _ => change,
     };
     if reviewed.files.is_empty() {
-        return Ok(Observation::ok(report::written_together(&change, decision.verdict)));
+        return Ok(Observation::ok(report::written_together(change, decision.verdict)));
     }
     let choices = Vec::from_iter((0..reviewed.parts().len()).map(|part| decision.choice(part)));
     let accepted = reviewed.only(&Vec::from_iter(choices.iter().map(Choice::takes)));
@@ -49,7 +59,7 @@ pub async fn apply(
         let written = Applied { change: to_scratch(context, accepted).await?, merged: Vec::new() };
         return Ok(Observation::ok(report::applied(reviewed, &choices, &written, context.budget)));
     }
-    let accepted = context.environment.services.workspace.with_hard_links(accepted, &change);
+    let accepted = context.environment.services.workspace.with_hard_links(accepted, change);
     let origin = context.io.journal.origin();
     let applying = context.environment.in_change_log(move |change_log| {
         let mut applied = change_log.apply(&origin, Cause::Edit, &accepted)?;
@@ -70,7 +80,7 @@ pub async fn apply(
         }
         Err(error) => return Err(EarlyEnd::failed(error.to_string())),
     };
-    record(&mut context.io.journal, &change, &applied);
+    record(&mut context.io.journal, change, &applied);
     let mut text = report::applied(reviewed, &choices, &applied, context.budget);
     text.extend(moved_lines(context.io.journal.conversation(), &applied.change));
     if !notes.is_empty() {

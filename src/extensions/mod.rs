@@ -1,6 +1,7 @@
 //! What users add to an agent, in the files that Claude Code, Codex and opencode read: instructions, skills,
 //! commands, hooks and MCP servers. This module only finds and reads them. docs/extensions.md has the rules.
 
+mod agent_files;
 mod commands;
 mod front_matter;
 mod hooks;
@@ -16,6 +17,7 @@ mod template;
 mod tests;
 mod trust;
 
+pub use agent_files::{AGENT_FILES, agent_question};
 pub use commands::Commands;
 pub use hooks::{Hook, HookAction};
 pub use instructions::{InstructionFile, Instructions};

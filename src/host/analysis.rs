@@ -33,6 +33,7 @@ impl Project {
         tour: Option<Scripted>,
     ) -> Result<(Sampler<'a>, Option<Scratch>)> {
         let step = trace.step(Some(sampling.step))?;
+        step.request()?;
         let backend = match tour {
             Some(tour) => Box::new(tour),
             None => {

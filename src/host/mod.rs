@@ -2,6 +2,7 @@
 
 mod analysis;
 mod extensions;
+mod external;
 mod headless;
 mod queries;
 mod scratch;
@@ -14,9 +15,10 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
-pub use extensions::add_statuses;
+pub use extensions::{Launched, add_statuses};
+pub use external::question_on;
 pub use headless::HeadlessRun;
-pub use queries::{QueryService, store_size};
+pub use queries::{QueryService, StandIn, store_size};
 pub use scratch::{NO_SCRATCH, Scratch};
 pub use thread::{WarmUp, runtime, start_agent};
 
@@ -26,6 +28,7 @@ use crate::bus::{Event, Home};
 use crate::config::{Endpoint, Folders, Layer, PROJECT_FILE, ProjectFile, Settings};
 use crate::context::Author;
 use crate::extensions::Programs;
+use crate::import::Destination;
 use crate::locale::t;
 use crate::policy::Policy;
 use crate::process::{self, Sandbox};
@@ -127,7 +130,12 @@ impl Project {
         let workspace = Workspace::open(&folder).with_context(|| {
             format!("cannot open {}, the folder that the session works in", folder.display())
         })?;
-        Self::at(options, folders, workspace)
+        let mut project = Self::at(options, folders, workspace)?;
+        project
+            .settings
+            .notices
+            .push(t!("warning-other-folder", folder = folder.to_string_lossy()));
+        Ok(project)
     }
 
     pub fn at(options: &Options, folders: Folders, workspace: Workspace) -> anyhow::Result<Self> {
@@ -171,33 +179,27 @@ impl Project {
         attended: bool,
     ) -> anyhow::Result<AgentConfig> {
         let archive = Archive::at(&self.folders.data);
+        let keeps_review = attended && self.external_agent(options, &[]).is_none();
         let (log, events) = match resumed(options, &archive, &self.id())? {
-            Some(id) => Log::resume(archive, self.id(), &id, attended)?,
+            Some(id) => Log::resume(archive, self.id(), &id, keeps_review)?,
             None => (Log::new(archive, self.id()), Vec::new()),
         };
-        let folder = self.workspace.root();
-        if options.resume.is_some() && folder != project()?.root() {
-            let notice = t!("warning-other-folder", folder = folder.to_string_lossy());
-            self.settings.notices.push(notice);
-        }
         let recovered = self.change_log.recover(if attended { "/" } else { "stepglass " });
         self.settings.notices.extend(recovered.unwrap_or_else(|error| vec![format!("{error:#}")]));
         Ok(self.agent_config_with(options, attended, log, events))
     }
 
-    /// Returns the config of an unattended agent that asks `endpoint`. Its new session is listed under
+    /// Returns the config of an unattended agent with no model yet. Its new session is listed under
     /// `label`, and not with any project's.
-    pub fn labelled_agent_config(
-        self,
-        label: String,
-        options: &Options,
-        endpoint: Endpoint,
-    ) -> anyhow::Result<AgentConfig> {
+    pub fn labelled_agent_config(self, label: String, options: &Options) -> AgentConfig {
         let home = Home { project: label, ..Home::default() };
         let log = Log::new(Archive::at(&self.folders.data), self.id()).with_home(home);
-        let backend = Some(crate::engine::backend(endpoint, &self.settings)?);
-        let config = self.agent_config_with(options, false, log, Vec::new());
-        Ok(AgentConfig { backend, ..config })
+        self.agent_config_with(options, false, log, Vec::new())
+    }
+
+    /// Where the logs of other agents are imported to.
+    pub fn destination(&self) -> Destination {
+        Destination { folders: self.folders.clone(), home: self.id().home() }
     }
 
     pub fn sandbox(&self) -> Option<Sandbox> {
@@ -241,6 +243,7 @@ impl Project {
             services: Services { workspace, change_log },
             programs: Programs { servers: settings.mcp.clone(), ..Programs::default() },
             backend: None,
+            external: None,
             author: Author::User,
             settings,
             step_mode: options.step_mode,
@@ -264,7 +267,8 @@ fn resumed(
         Some(Resume::Id(id)) => return archive.find(id).map(Some),
         Some(Resume::Latest) => {}
     }
-    let latest = archive.list(Some(project))?.into_iter().next();
+    let latest =
+        archive.list(Some(project))?.into_iter().find(|session| session.imported.is_none());
     Ok(Some(latest.context("this project has no session yet. Leave out --continue.")?.id))
 }
 

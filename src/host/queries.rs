@@ -14,6 +14,8 @@ use crate::bus::{
 use crate::code::Paths;
 use crate::config::Settings;
 use crate::extensions::Trust;
+use crate::external::ExternalAgent;
+use crate::import::Offers;
 use crate::locale::t;
 use crate::model::Scripted;
 use crate::plain;
@@ -23,6 +25,13 @@ use crate::setup::Setup;
 use crate::trace::{Catalog, Trace, TraceCache, blame, compare};
 use crate::undo::{Undone, fates_of_sessions};
 use crate::workspace::Store;
+
+/// What works in place of the configured model.
+pub enum StandIn {
+    /// The recorded replies of the tour.
+    Tour(Scripted),
+    Agent(ExternalAgent),
+}
 
 pub struct QueryService {
     home: Project,
@@ -35,8 +44,8 @@ pub struct QueryService {
     dry_run: bool,
     /// Whether a name is that of one of the screen's own commands.
     is_own_command: fn(&str) -> bool,
-    /// The recorded replies that stand in for a model in the tour.
-    tour: Option<Scripted>,
+    stand_in: Option<StandIn>,
+    offers: Offers,
 }
 
 impl QueryService {
@@ -44,7 +53,7 @@ impl QueryService {
         home: Project,
         dry_run: bool,
         is_own_command: fn(&str) -> bool,
-        tour: Option<Scripted>,
+        stand_in: Option<StandIn>,
     ) -> Self {
         let archive = Archive::at(&home.folders.data);
         let (catalog, traces) =
@@ -59,7 +68,8 @@ impl QueryService {
             settings,
             dry_run,
             is_own_command,
-            tour,
+            stand_in,
+            offers: Offers::default(),
         }
     }
 
@@ -80,6 +90,7 @@ impl QueryService {
             self;
         Ok(match query {
             Query::Sessions { everywhere } => {
+                self.offers.forget();
                 QueryResult::Sessions(Catalog::as_tree(catalog.list(everywhere)?))
             }
             Query::Search(search) => {
@@ -89,11 +100,15 @@ impl QueryService {
                     let known = project.or_insert_with(|| fates_of_sessions(&folders.data, home));
                     *fate = known.get(id).copied();
                 }
+                self.offers.add_to(&mut hits, &search, &self.home.destination());
                 let hits =
                     if search.words.trim().is_empty() { Catalog::as_tree(hits) } else { hits };
                 QueryResult::Hits(search, hits)
             }
-            Query::Trace(id) => QueryResult::Trace(archive.events(&id)?),
+            Query::Trace(id) => {
+                self.offers.take_up(&id, &self.home.destination())?;
+                QueryResult::Trace(archive.events(&id)?)
+            }
             Query::Inspect(place) => {
                 let blocks =
                     self.traces.get(&place.session)?.step(Some(place.step))?.page(place.page);
@@ -104,10 +119,15 @@ impl QueryService {
                 let undone = Undone::of(&sessions, &folders.data, &home);
                 QueryResult::Undone(sessions.pop().unwrap_or_default(), undone)
             }
-            Query::Compare(one, other) => QueryResult::Comparison(compare([
-                &Trace::open(archive, &one)?,
-                &Trace::open(archive, &other)?,
-            ])),
+            Query::Compare(one, other) => {
+                [&one, &other]
+                    .into_iter()
+                    .try_for_each(|id| self.offers.take_up(id, &self.home.destination()))?;
+                QueryResult::Comparison(compare([
+                    &Trace::open(archive, &one)?,
+                    &Trace::open(archive, &other)?,
+                ]))
+            }
             Query::Blame { path, change } => {
                 QueryResult::Blame(blame(&path, change, workspace, change_log, &self.traces)?)
             }
@@ -145,9 +165,12 @@ impl QueryService {
             Query::Untrusted => {
                 let has_config = super::project_file(workspace, &self.home.id())?
                     .is_some_and(|it| !it.is_trusted());
-                QueryResult::Untrusted(
-                    (!has_config).then(|| self.home.extensions(self.is_own_command).questions()),
-                )
+                QueryResult::Untrusted((!has_config).then(|| match &self.stand_in {
+                    Some(StandIn::Agent(agent)) => {
+                        Vec::from_iter(super::question_on(agent, &self.home.places()))
+                    }
+                    _ => self.home.extensions(self.is_own_command).questions(),
+                }))
             }
             Query::Trust { keys, is_trusted } => {
                 let saved = Trust::save(&self.home.places(), &keys, is_trusted);
@@ -175,8 +198,10 @@ impl QueryService {
         let project =
             Project { settings: crate::os::lock(&self.settings).clone(), ..self.home.clone() };
         let trace = self.traces.get(&sampling.session)?;
+        let tour =
+            if let Some(StandIn::Tour(tour)) = &self.stand_in { Some(tour.clone()) } else { None };
         super::runtime()?.block_on(async {
-            let (sampler, _files) = project.sampler(&trace, &sampling, self.tour.clone()).await?;
+            let (sampler, _files) = project.sampler(&trace, &sampling, tour).await?;
             let estimate = sampler.estimate()?;
             Ok(match progress {
                 Some(progress) => QueryResult::Resampled(sampler.run(progress).await?),

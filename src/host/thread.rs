@@ -50,7 +50,8 @@ impl WarmUp {
         let shared = Arc::clone(&change_log);
         // If it fails, the next one says why.
         let take = move || drop(shared.checkpoints().take());
-        let is_wanted = may_run && !dry_run && config.backend.is_some();
+        let is_wanted =
+            may_run && !dry_run && config.backend.is_some() || config.external.is_some();
         Self {
             change_log,
             thread: is_wanted.then(|| std::thread::Builder::new().spawn(take).ok()).flatten(),

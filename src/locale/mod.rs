@@ -34,7 +34,7 @@ type Bundle = FluentBundle<FluentResource>;
 /// Builds the bundle of the messages in `assets/locales/$tag`.
 macro_rules! bundle {
     ($tag:literal) => {
-        bundle!($tag: "agent", "analysis", "check", "extensions", "focus", "local", "panes", "screen", "setup", "tools", "undo")
+        bundle!($tag: "agent", "analysis", "check", "extensions", "external", "focus", "local", "panes", "screen", "setup", "tools", "undo")
     };
     ($tag:literal: $($file:literal),*) => {
         load($tag, concat!($(include_str!(concat!("../../assets/locales/", $tag, "/", $file, ".ftl")), "\n"),*))

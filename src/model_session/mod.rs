@@ -217,6 +217,7 @@ impl ModelSession {
         let preamble = serde_json::json!([preamble.system, preamble.tools]).to_string();
         ModelInfo {
             price: self.price(),
+            agent: None,
             provider: identity.provider,
             name: identity.model,
             quantization: self.capabilities.quantization.clone(),

@@ -16,7 +16,7 @@ use itertools::Itertools;
 
 pub use reading::{Environment, Reading, read_reason};
 
-use crate::bus::{Decider, Proposal, Run, Target};
+use crate::bus::{Decider, Proposal, Run, Scope, Target};
 use crate::config::{Approve, Host, PROJECT_FILE};
 use crate::shell::{Command, Join, Prefix};
 use crate::web;
@@ -108,7 +108,14 @@ impl Policy {
             // The sandbox only limits writing, so a read does not need one.
             Target::Shell if run.only_reads() => return Some(Decider::Reads),
             Target::Shell if self.lacks_sandbox => return None,
-            Target::Commit(_) | Target::Tries | Target::Web { caution: Some(_), .. } => {
+            Target::Agent { scope: Scope::Files, .. } => {
+                return (self.approve != Approve::None).then_some(Decider::Approve);
+            }
+            Target::Agent { scope: Scope::Unknown, .. } => (false, false),
+            Target::Agent { scope: Scope::Guarded, .. }
+            | Target::Commit(_)
+            | Target::Tries
+            | Target::Web { caution: Some(_), .. } => {
                 return None;
             }
             Target::Web { host, .. } => {

@@ -20,6 +20,7 @@ mod piped;
 mod pty;
 mod sandbox;
 mod spool;
+mod supervised;
 mod unattended;
 mod verdict;
 
@@ -48,6 +49,7 @@ pub use own_shell::OwnShell;
 pub use piped::{Captured, Service, capture, run};
 pub use sandbox::Sandbox;
 pub use spool::Spool;
+pub use supervised::Supervised;
 
 use crate::config::KnownSecrets;
 use crate::undo::Activity;

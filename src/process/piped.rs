@@ -24,9 +24,9 @@ const CAPTURED_BYTES: u64 = 16 << 20;
 
 /// A child process in its own session. Dropping it kills the session, which is also how it is
 /// cancelled.
-struct Session {
-    child: Box<dyn ChildWrapper>,
-    leader: Option<u32>,
+pub(super) struct Session {
+    pub child: Box<dyn ChildWrapper>,
+    pub leader: Option<u32>,
 }
 
 impl Session {
@@ -132,8 +132,8 @@ pub async fn run(
 
 /// A program that is spoken to over its standard input and output. Dropped, it is ended.
 pub struct Service {
-    _session: Session,
-    errors: Arc<Mutex<Output>>,
+    pub(super) session: Session,
+    pub(super) errors: Arc<Mutex<Output>>,
 }
 
 impl Service {
@@ -160,7 +160,7 @@ impl Service {
                 os::lock(&shared).push(&buffer[..count]);
             }
         });
-        Ok((Self { _session: session, errors }, output, input))
+        Ok((Self { session, errors }, output, input))
     }
 
     /// What it has lately written to its standard error.

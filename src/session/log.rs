@@ -66,6 +66,7 @@ impl Log {
         }
         let mut history = archive.events(&id)?;
         let (home, version) = match history.first() {
+            Some(Event::Session { imported: Some(imported), .. }) => bail!(imported.refusal(&id)),
             Some(Event::Session { home, version, .. }) => (home.clone(), *version),
             _ => (project.home(), VERSION),
         };
@@ -101,10 +102,10 @@ impl Log {
     }
 
     /// Resumes the session `id` of the same project, or else starts a new one.
-    pub fn sibling(&self, id: Option<&str>) -> Result<(Self, Vec<Event>)> {
+    pub fn sibling(&self, id: Option<&str>, attended: bool) -> Result<(Self, Vec<Event>)> {
         let (archive, project) = (self.archive.clone(), self.project.clone());
         match id {
-            Some(id) => Self::resume(archive, project, id, true),
+            Some(id) => Self::resume(archive, project, id, attended),
             None => Ok((Self::new(archive, project), Vec::new())),
         }
     }
@@ -155,7 +156,13 @@ impl Log {
     }
 
     fn header_of(&self, fork: Option<Fork>) -> Event {
-        Event::Session { id: self.id.clone(), version: VERSION, home: self.home.clone(), fork }
+        Event::Session {
+            id: self.id.clone(),
+            version: VERSION,
+            home: self.home.clone(),
+            fork,
+            imported: None,
+        }
     }
 
     /// Adds `event` to the log. A change's content goes to the store ahead of the line that names

@@ -21,7 +21,9 @@ impl LooseEnds {
     /// The proposal that the user was being asked about, if it can be asked again.
     pub fn review(&self) -> Option<(&Action, &Proposal)> {
         let call = self.0.open_call().filter(|_| !self.0.turn_state().is_preparing());
-        let call = call.filter(|call| !call.action.tool.is_empty())?;
+        // An external agent that has asked is gone.
+        let is_own = self.0.current_step().is_some_and(|step| step.agent().is_none());
+        let call = call.filter(|call| is_own && !call.action.tool.is_empty())?;
         let proposal = &call.undecided().filter(|proposed| proposed.waits)?.proposal;
         let can_be_done = match proposal {
             Proposal::Change(change) => {

@@ -1,6 +1,7 @@
 //! Stored sessions: one append-only log each, and a content store that they share.
 //! docs/sessions.md describes the format.
 
+mod imported;
 mod lines;
 mod log;
 mod loose_ends;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub use imported::ImportedLog;
 pub use log::Log;
 pub use loose_ends::LooseEnds;
 pub use prompts::Prompts;

@@ -99,7 +99,8 @@ impl Archive {
             // The header is damaged.
             Some(_) => {
                 let home = Home::default();
-                let header = Event::Session { id, version: VERSION, home, fork: None };
+                let header =
+                    Event::Session { id, version: VERSION, home, fork: None, imported: None };
                 events.insert(0, Stamped::now(header));
             }
             None => bail!("{} is not a session log: no line of it can be read", path.display()),
@@ -134,8 +135,8 @@ impl Archive {
         let updated = file.metadata().ok()?.modified().ok()?.try_into().ok()?;
         let mut lines = BufReader::new(file).split(b'\n');
         let mut next = || serde_json::from_slice::<Event>(&lines.next()?.ok()?).ok();
-        let (home, fork) = match next() {
-            Some(Event::Session { home, fork, .. }) => (home, fork),
+        let (home, fork, imported) = match next() {
+            Some(Event::Session { home, fork, imported, .. }) => (home, fork, imported),
             _ => Default::default(),
         };
         let task = match next() {
@@ -148,6 +149,7 @@ impl Archive {
             task,
             updated,
             fork,
+            imported,
             depth: 0,
             digest: None,
             excerpt: None,

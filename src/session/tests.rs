@@ -115,7 +115,13 @@ fn a_log_of_format_3_opens_whole_and_goes_on_in_that_format() {
     let (data, (events, body)) = (tempfile::tempdir().unwrap(), reading(4));
     let (archive, project) =
         (Archive::at(data.path()), ProjectId::scratch(data.path(), data.path()));
-    let header = Event::Session { id: "old".into(), version: 3, home: project.home(), fork: None };
+    let header = Event::Session {
+        id: "old".into(),
+        version: 3,
+        home: project.home(),
+        fork: None,
+        imported: None,
+    };
     let lines =
         [&header].into_iter().chain(&events[..4]).map(|event| format!("{}\n", json!(event)));
     std::fs::create_dir(data.path().join("sessions")).unwrap();

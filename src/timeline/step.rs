@@ -6,7 +6,7 @@ use super::call::ToolCall;
 use super::context::ContextUse;
 use super::tally::Tally;
 use super::timing::Timing;
-use crate::bus::{Action, Event, Intervention, ModelInfo, Usage};
+use crate::bus::{Action, AgentInfo, Event, Intervention, ModelInfo, Usage};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Step {
@@ -87,6 +87,11 @@ impl Step {
         // Most steps have one call, and a long session has thousands of steps.
         self.calls.reserve_exact(1);
         self.calls.push(ToolCall::new(action, index));
+    }
+
+    /// Returns the agent that took it, if that was not stepglass.
+    pub fn agent(&self) -> Option<&AgentInfo> {
+        self.model.as_ref()?.agent.as_ref()
     }
 
     /// Returns the tokens of its reply, which are none until that has ended.

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::withheld::Withheld;
 use crate::bus::{Event, Fork, Home, LazyText, Segment, Sent};
 use crate::config::KnownSecrets;
+use crate::locale::t;
 use crate::plain;
 use crate::secrets::{Secret, Secrets};
 use crate::session::{Archive, Stamped, requests};
@@ -73,8 +74,13 @@ impl Trace {
         Some(Self { id, home, secrets, events, ..Self::default() }.folded())
     }
 
-    /// Fails if it is a subagent's, which cannot be rewound or replayed apart from its session.
+    /// Fails if it is imported, or a subagent's, which cannot be rewound or replayed apart from its session.
     pub fn check_is_session(&self) -> Result<()> {
+        if let Some(Event::Session { imported: Some(imported), .. }) =
+            self.events.first().map(|line| &line.event)
+        {
+            anyhow::bail!(imported.refusal(&self.id));
+        }
         let (session, subagent) = split_id(&self.id);
         anyhow::ensure!(
             subagent.is_none(),
@@ -263,6 +269,9 @@ impl<'a> StepRecord<'a> {
     /// Like [`Self::request`], but faster, as it need not go back further than an `earlier` one.
     pub fn request_after(self, earlier: Option<&Request>) -> Result<Request> {
         let step = self.number();
+        if let Some(agent) = self.step().agent() {
+            anyhow::bail!(t!("agent-no-request", step, agent = &agent.name));
+        }
         let event = (self.step().sent)
             .with_context(|| format!("the log holds no request for step {step}: none was sent."))?;
         let known = earlier.map(|earlier| Sent {

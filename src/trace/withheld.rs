@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::bus::{Blob, Cause, Event, FileChange, Proposal};
+use crate::bus::{Blob, Cause, Decider, Event, FileChange, Proposal};
 use crate::secrets::EnvFiles;
 use crate::session::Stamped;
 use crate::workspace::Version;
@@ -29,7 +29,12 @@ impl Withheld {
         let events = events.iter().map(|line| &line.event);
         let (mut cleared, mut asked) = (HashSet::new(), None);
         let (mut secrets, mut touched) = (BTreeSet::new(), HashSet::new());
+        // What another agent has written without a review may be a copy, as what a command writes may.
+        let mut is_unreviewed = false;
         for event in events.clone() {
+            if let Event::Decision(decision) = event {
+                is_unreviewed = matches!(decision.by, Decider::Unasked | Decider::Imported);
+            }
             match event {
                 Event::Proposal { id, proposal: Proposal::Read { path, .. }, .. } => {
                     asked = Some((*id, Path::new(path)))
@@ -41,7 +46,7 @@ impl Withheld {
                 _ => {}
             }
             for file in files_of(event).filter(|file| file.is_secret()) {
-                if !is_by_model(event) || file.before.is_some() {
+                if !is_by_model(event) || is_unreviewed || file.before.is_some() {
                     touched.insert(file.path.to_string());
                 }
                 secrets.insert(file.path.to_string());

@@ -67,6 +67,7 @@ fn badge(state: &State) -> Span<'static> {
         Activity::Loading => (t!("status-loading"), theme::ACCENT),
         Activity::Summarising => (t!("status-summarising"), theme::THOUGHT),
         Activity::Connecting => (t!("status-starting-mcp"), theme::ACCENT),
+        Activity::StartingAgent => (t!("status-starting-agent"), theme::ACCENT),
         Activity::Unlocking => (t!("status-getting-key"), theme::ACCENT),
         Activity::Asking => (t!("status-question"), theme::ATTENTION),
         Activity::RunningHooks(ref names) => (t!("status-hooks", names), theme::ACCENT),

@@ -323,6 +323,7 @@ fn session(id: &str, task: &str) -> SessionSummary {
         task: task.into(),
         updated: jiff::Timestamp::UNIX_EPOCH,
         fork: None,
+        imported: None,
         depth: 0,
         digest: None,
         excerpt: None,

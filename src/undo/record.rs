@@ -49,6 +49,8 @@ pub enum Cause {
     Formatter,
     Linter,
     Hook,
+    /// An external agent, outside any call that it had asked about. Only the log tells this from a command.
+    Unasked,
     /// The user took some hunks back.
     TakeBack,
     Undo,

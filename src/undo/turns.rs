@@ -47,6 +47,7 @@ impl<'a> Turns<'a> {
             | Cause::Job
             | Cause::Formatter
             | Cause::Linter
+            | Cause::Unasked
             | Cause::Hook
             | Cause::Rewind => {
                 let mut turn = own.map(|index| self.done.remove(index)).unwrap_or_default();

@@ -10,10 +10,10 @@ use super::ChangeLog;
 use super::attribute::{Effects, Program, Programs, Started, Window};
 use super::evidence::{Activity, CommandLine, Sources, Suspect};
 use super::pending::Pending;
-use super::record::Cause;
+use super::record::{Cause, Origin, Record};
 use crate::os;
 use crate::workspace::checkpoint::{Checkpoint, Covered, Difference};
-use crate::workspace::{Change, FileChange, ProjectPath};
+use crate::workspace::{Change, FileChange, ProjectPath, Version};
 
 /// A program that is being watched, from [`ChangeLog::watch`] to [`ChangeLog::close`].
 pub struct Watch {
@@ -25,6 +25,16 @@ pub struct Watch {
 impl Watch {
     pub fn activity(&self) -> &Activity {
         &self.started.suspect.activity
+    }
+
+    /// Names the step that the changes belong to, where that was not known at the start.
+    pub fn assign_to(&mut self, origin: Origin) {
+        self.started.origin = origin;
+    }
+
+    /// Says that the program has been waiting for the user, so that it takes as much to blame it for a change as to blame a job.
+    pub fn note_waiting(&mut self) {
+        self.started.suspect.job_since = Some(SystemTime::now());
     }
 
     /// Notes that the program is still running. Call it about once a second: after a crash it
@@ -56,6 +66,7 @@ impl ChangeLog {
         let mut started = Started { origin, cause, suspect, sources: Sources::default() };
         let Some(root) = checkpoint.root else { return Ok(Watch { started, window: None }) };
         self.end_background(&mut programs, &checkpoint)?;
+        programs.jobs.retain(|job| !job.suspect.activity.is(&started.suspect.activity));
         let top = self.workspace.root();
         let is_at_risk = |path: &Path, metadata: &std::fs::Metadata| {
             let inside = path.strip_prefix(top).ok().and_then(Path::to_str).map(ProjectPath::new);
@@ -73,8 +84,64 @@ impl ChangeLog {
     /// still running, it is watched as a job from now on. The files that `known` has just written
     /// are checked too, as a checkpoint may not cover them.
     pub fn close(&self, watch: Watch, known: &Change) -> io::Result<Vec<Effects>> {
-        let (Watch { mut started, window }, mut programs) = (watch, os::lock(&self.programs));
-        let goes_on = started.suspect.activity.is_running();
+        let (goes_on, mut programs) = (watch.activity().is_running(), os::lock(&self.programs));
+        let (mut started, after) = self.record_window(&mut programs, watch, known)?;
+        if goes_on {
+            started.suspect.job_since = Some(SystemTime::now());
+            started.cause = Cause::Job;
+            programs.jobs.push(started);
+        }
+        self.begin_background(&mut programs, after);
+        Ok(std::mem::take(&mut programs.effects))
+    }
+
+    /// Like [`Self::close`], for a program that is watched further from the same checkpoint on, with no gap.
+    pub fn renew(&self, watch: Watch, known: &Change) -> io::Result<(Watch, Vec<Effects>)> {
+        let (started, after) = self.record_window(&mut os::lock(&self.programs), watch, known)?;
+        let Started { origin, cause, suspect: Suspect { activity, .. }, .. } = started;
+        let watch = self
+            .watch(Program { origin, cause, command: None, activity }, after.unwrap_or_default())?;
+        let mut programs = os::lock(&self.programs);
+        programs.run_times.last_mut().into_iter().for_each(|run| run.end = SystemTime::now());
+        Ok((watch, std::mem::take(&mut programs.effects)))
+    }
+
+    /// Records the files of an accepted `change` that another program has written, and gives those. If that program
+    /// `is_done`, a file that has changed in any way counts, and whatever else it got is left for the watch to find.
+    pub fn record_written(
+        &self,
+        origin: &Origin,
+        mut change: Change,
+        is_done: bool,
+    ) -> io::Result<Change> {
+        let (subfolder, count) = (self.project.subfolder(), change.files.len());
+        change.files.retain_mut(|file| match self.workspace.version(&file.path.below(subfolder)) {
+            Ok(found) if Version::alike(found.as_ref(), file.after.as_ref()) => {
+                file.after.iter_mut().zip(found).for_each(|(after, found)| after.mode = found.mode);
+                true
+            }
+            found => is_done && found.is_ok_and(|found| found != file.before),
+        });
+        if change.files.is_empty() || !is_done && change.files.len() < count {
+            return Ok(Change::default());
+        }
+        let mut record = Record::new(origin, Cause::Edit);
+        record.git = self.git_state();
+        let from_top = |file: &FileChange| {
+            FileChange::between(file.path.below(subfolder), file.before.clone(), file.after.clone())
+        };
+        record.set_files(&Vec::from_iter(change.files.iter().map(from_top)));
+        self.store.save(&change.files)?;
+        self.append(&record).map(|()| change)
+    }
+
+    /// Records what the program of `watch` has changed, and gives the checkpoint that shows that.
+    fn record_window(
+        &self,
+        programs: &mut Programs,
+        Watch { started, window }: Watch,
+        known: &Change,
+    ) -> io::Result<(Started, Option<Checkpoint>)> {
         let (window, pending) = window.unzip();
         let window = window.unwrap_or_else(|| self.window(Checkpoint::default()));
         let after = window.before.root.and_then(|_| self.checkpoints().take().ok());
@@ -85,19 +152,13 @@ impl ChangeLog {
         };
         self.add_known_files(known, &mut difference)?;
         programs.run_times.push(window.began..SystemTime::now());
-        self.attribute(&mut programs, &window, Some(&started), difference)?;
+        self.attribute(programs, &window, Some(&started), difference)?;
         if let Some(pending) = pending {
             pending.end();
         }
         // The command may have made or replaced `.git`. If this fails, the project is still known by its files.
         let _ = self.project.save(self.git_state());
-        if goes_on {
-            started.suspect.job_since = Some(SystemTime::now());
-            started.cause = Cause::Job;
-            programs.jobs.push(started);
-        }
-        self.begin_background(&mut programs, after);
-        Ok(std::mem::take(&mut programs.effects))
+        Ok((started, after))
     }
 
     /// Records what jobs have written so far.

@@ -42,6 +42,9 @@ pub struct FileChange {
     /// Where it comes from, if it is the new file of a move.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved: Option<Moved>,
+    /// Whether its versions have only the lines that an imported log quotes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_excerpt: bool,
 }
 
 /// The other names of a file that a change writes.
@@ -129,7 +132,17 @@ impl Change {
 impl FileChange {
     pub fn between(path: ProjectPath, before: Option<Version>, after: Option<Version>) -> Self {
         let (hunks, impact, links) = Default::default();
-        Self { path, before, after, hunks, syntax: None, impact, links, moved: None }
+        Self {
+            path,
+            before,
+            after,
+            hunks,
+            syntax: None,
+            impact,
+            links,
+            moved: None,
+            is_excerpt: false,
+        }
     }
 
     /// This change with its hunks computed, if both sides are text and loaded.
@@ -236,7 +249,10 @@ impl FileChange {
         let HardLinks { inside, outside } = &self.links;
         let linked = (!inside.is_empty()).then(|| t!("remark-links-change", files = list(inside)));
         let cut = (*outside > 0).then(|| t!("remark-link-cut"));
-        [mode, content, linked, cut].into_iter().flatten().collect()
+        [mode, content, linked, cut, self.is_excerpt.then(|| t!("remark-excerpt"))]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// Names a change of kind or permissions, or else the kind if it is not a plain file.

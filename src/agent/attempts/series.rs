@@ -184,6 +184,7 @@ impl Series {
             policy: Policy { attended: false, ..policy.clone() },
             sandbox: Some(copy.sandbox.clone()),
             backend: None,
+            external: None,
             author: self.author,
             step_mode: false,
             breakpoints: Vec::new(),

@@ -45,8 +45,8 @@ pub fn check(
         Options { dry_run: true, ..Options::default() },
         host::endpoint(&scratch.project.settings)?,
     );
-    let config =
-        scratch.project.clone().labelled_agent_config("doctor".into(), &options, endpoint)?;
+    let mut config = scratch.project.clone().labelled_agent_config("doctor".into(), &options);
+    config.backend = Some(crate::engine::backend(endpoint, &config.settings)?);
     let mut run = HeadlessRun::start(config, Command::Prompt(FIRST_PROMPT.into()), None)?;
     let mut events = Vec::new();
     for subject in ["doctor-first-prompt", "doctor-second-prompt"] {

@@ -1,6 +1,7 @@
 //! `stepglass trace`: a stored session or one of its steps, for reading or for another program.
 
 mod analysis;
+mod atif;
 mod document;
 mod html;
 mod markdown;
@@ -47,6 +48,8 @@ enum Format {
     Patch,
     /// One page that needs no other file
     Html,
+    /// The Agent Trajectory Interchange Format, which evaluation tools read
+    Atif,
 }
 
 impl TraceArgs {
@@ -81,6 +84,7 @@ impl TraceArgs {
         Ok(print::status(match self.format {
             Format::Text => events.iter().try_for_each(|line| print::out(&text(&line.event))),
             Format::Jsonl => events.iter().try_for_each(print::json),
+            Format::Atif => atif::print(&trace, step),
             Format::Patch => print::exactly(&patch::of(&trace, step)?),
             Format::Markdown => {
                 markdown::print(&title, project, Document::of(&trace, step, &folders.data))

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Context;
+use itertools::Itertools;
 
 use super::super::print;
 use super::redact::{self, Redacted};
@@ -49,7 +50,17 @@ pub fn of(trace: &Trace, only: Option<StepRecord>) -> anyhow::Result<Vec<u8>> {
     let Home { project, subfolder, .. } = &trace.home;
     let present_subfolder = || Some(Workspace::open(project.as_ref()).ok()?.subfolder());
     let subfolder = subfolder.clone().or_else(present_subfolder);
-    for file in changes {
+    let partial = Vec::from_iter(
+        changes
+            .iter()
+            .filter(|file| file.is_excerpt)
+            .map(|file| file.path.to_string())
+            .sorted()
+            .dedup(),
+    );
+    for file in
+        changes.into_iter().filter(|file| partial.binary_search(&file.path.to_string()).is_err())
+    {
         let start =
             FileChange::between(file.path.clone(), file.before.clone(), file.before.clone());
         let sum = files.entry(file.path.clone()).or_insert(start);
@@ -81,13 +92,14 @@ pub fn of(trace: &Trace, only: Option<StepRecord>) -> anyhow::Result<Vec<u8>> {
             }
         }
     }
-    let is_empty = patch.is_empty() && secret.is_empty() && quoted.is_empty();
+    let is_empty = patch.is_empty() && secret.is_empty() && quoted.is_empty() && partial.is_empty();
     let listed = |paths: &[String]| (!paths.is_empty()).then(|| plain::join_truncated(paths, 8));
     let notices = [
         listed(&secret).map(|paths| t!("patch-withheld", paths)),
         listed(&quoted).map(|paths| t!("patch-quoted", paths)),
         (unlisted > 0).then(|| t!("patch-unlisted", count = unlisted)),
         listed(&mixed).map(|paths| t!("patch-mixed", paths)),
+        listed(&partial).map(|paths| t!("patch-partial", paths)),
         is_empty.then(|| t!("patch-empty")),
     ];
     for notice in notices.iter().flatten() {

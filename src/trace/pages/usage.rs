@@ -25,6 +25,9 @@ fn bar(id: &str, shade: usize, share: f64, note: String) -> Bar {
 }
 
 pub fn context(step: StepRecord) -> Vec<Block> {
+    if step.step().agent().is_some() {
+        return vec![growth(step)];
+    }
     let no_request = || Block::text(t!("page-window"), t!("page-window.no-request"));
     let compactions = step.compactions().filter(|(from, _)| *from <= step.number()).rev();
     let mut compactions =
@@ -55,6 +58,26 @@ pub fn context(step: StepRecord) -> Vec<Block> {
         _ => None,
     }));
     blocks
+}
+
+/// Charts the size of each request around `step`. That is all that another agent tells of its context.
+fn growth(step: StepRecord) -> Block {
+    let near = step.trace.steps().filter(|other| {
+        other.number().abs_diff(step.number()) <= REACH && other.step().usage().input > 0
+    });
+    let bars = chart(near, step.number(), |other| {
+        let Usage { input, cached, .. } = other.usage();
+        let percent =
+            other.context.and_then(|used| used.percent()).map(|percent| format!(" {percent:3}%"));
+        let parts = [(3, cached.min(input)), (2, input.saturating_sub(cached))];
+        (
+            parts.map(|(shade, tokens)| (shade, f64::from(tokens))).into(),
+            format!("{input:7}{}", percent.unwrap_or_default()),
+        )
+    });
+    Some(Block::new(t!("page-growth"), bars))
+        .filter(Block::has_body)
+        .unwrap_or_else(|| Block::text(t!("page-window"), t!("page-growth.unknown")))
 }
 
 /// Charts what fills the context window in the request of `step`, if it has one.

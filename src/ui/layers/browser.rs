@@ -130,6 +130,12 @@ impl Browser {
             }
             KeyAction::Move(motion) => self.select(motion),
             Own(Scope) => self.everywhere ^= true,
+            Own(Resume) if let Some(imported) = &self.chosen()?.imported => {
+                return Some(Effect::Notice(imported.refusal(&id?)));
+            }
+            Own(Delete) if self.chosen()?.imported.is_some() && self.chosen()?.digest.is_none() => {
+                return Some(Effect::Notice(t!("browser-not-imported")));
+            }
             Own(Delete) => self.deleting = id,
             Own(CancelDelete) => self.deleting = None,
             Confirm if self.deleting.is_some() => {
@@ -163,6 +169,9 @@ impl Browser {
         }
         if self.marked.as_ref() == Some(id) {
             line.push(&(t!("browser-marked") + " "), theme::ATTENTION);
+        }
+        if let Some(imported) = &session.imported {
+            line.push(&format!("[{}] ", imported.agent), theme::THOUGHT);
         }
         if let Some(fork) = &session.fork {
             line.push(&(t!("browser-forked", place = fork.place()) + " "), theme::ACCENT);
@@ -200,6 +209,7 @@ impl Browser {
         let mut facts = vec![(t!("browser-session"), session.id.clone())];
         facts.extend(project.map(|project| (t!("browser-project"), project)));
         facts.extend(session.fork.iter().map(|fork| (t!("browser-fork"), fork.describe())));
+        facts.extend(session.imported.iter().map(|it| (t!("browser-log"), it.file.clone())));
         if let Some(Digest { steps, repairs, errors, changed, .. }) = session.digest.as_deref() {
             facts.push((t!("browser-in-all"), t!("browser-totals", steps, repairs, errors)));
             if !changed.is_empty() {

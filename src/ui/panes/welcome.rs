@@ -13,6 +13,8 @@ use crate::ui::transcript::{Chat, Note};
 pub struct Welcome {
     /// The project's folder. The tour has none to name.
     project: Option<String>,
+    /// The name of the external agent, if there is one.
+    agent: Option<String>,
     /// The lines that stand above the welcome text.
     pub remarks: Vec<Note>,
     chat: Chat,
@@ -20,8 +22,14 @@ pub struct Welcome {
 }
 
 impl Welcome {
-    pub fn new(project: Option<String>, remarks: Vec<Note>) -> Self {
-        Self { project, remarks, chat: Chat::default(), scroll: RefCell::default() }
+    pub fn new(project: Option<String>, agent: Option<String>) -> Self {
+        Self {
+            project,
+            agent,
+            remarks: Vec::new(),
+            chat: Chat::default(),
+            scroll: RefCell::default(),
+        }
     }
 
     /// Writes the text again, in the current language.
@@ -31,6 +39,11 @@ impl Welcome {
             self.chat.note(*tone, text);
         }
         let text = match &self.project {
+            Some(project) if let Some(agent) = &self.agent => {
+                let [project, agent] =
+                    [project, agent].map(|text| plain::one_line(text, 400).replace('`', "'"));
+                t!("welcome-agent", project, agent)
+            }
             Some(project) => introduction(project, has_model, approve, dry_run),
             None => t!("welcome-tour"),
         };

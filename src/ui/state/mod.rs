@@ -63,6 +63,8 @@ impl State {
             AgentStatus { approve, plan_mode, has_model, reads_ahead: false, is_busy: false };
         let fold = if has_model { Transcript::resumed } else { Transcript::of };
         let mut transcript = fold(launch.history);
+        let agent =
+            launch.model.as_ref().and_then(|model| Some(model.agent.as_ref()?.name.clone()));
         transcript.model = launch.model;
         let draft = launch.draft.filter(|_| !is_tour);
         let mut state = Self {
@@ -73,7 +75,7 @@ impl State {
             jobs: Jobs::default(),
             live: SessionView::new(transcript),
             past: None,
-            welcome: Welcome::new((!is_tour).then_some(launch.project), Vec::new()),
+            welcome: Welcome::new((!is_tour).then_some(launch.project), agent),
             stop_pane: RefCell::default(),
             look: launch.look,
             has_editor: launch.editor.is_some(),

@@ -38,7 +38,7 @@ pub fn of(review: &Review, has_editor: bool) -> KeyContext {
         (None, Proposal::Change(_)) => &CHANGE,
         (None, Proposal::Command(run)) if run.to.is_commit() => &COMMIT,
         (None, Proposal::Command(run)) if run.to.is_web() => &FETCH,
-        (None, Proposal::Command(Run { to: Target::Tries, .. })) => &READ,
+        (None, Proposal::Command(Run { to: Target::Tries | Target::Agent { .. }, .. })) => &READ,
         (None, Proposal::Command(_)) => &COMMAND,
         (None, Proposal::Read { .. }) => &READ,
     };

@@ -7,7 +7,7 @@ use std::ops::Range;
 use ratatui::style::Style;
 
 use crate::bus::{
-    Change, CommandState, Detail, Event, Fate, Observation, Proposal, Status, TestRun,
+    Change, CommandState, Decider, Detail, Event, Fate, Observation, Proposal, Status, TestRun,
 };
 use crate::locale::t;
 use crate::plain;
@@ -23,7 +23,7 @@ pub enum Standing {
     Asking,
     Good,
     Bad,
-    /// It was to run tests, and nothing says that any ran.
+    /// It was to run tests and nothing says that any ran, or it has written without asking.
     Doubtful,
     /// It was rejected, skipped or cancelled.
     Dropped,
@@ -105,6 +105,12 @@ impl<'a> Call<'a> {
         self.proposed().and_then(|proposed| proposed.fate).unwrap_or(Fate::Kept)
     }
 
+    fn is_unasked(self) -> bool {
+        self.proposed()
+            .and_then(|it| it.decision.as_ref())
+            .is_some_and(|it| it.by == Decider::Unasked)
+    }
+
     fn has_failed(self) -> bool {
         self.call.observation.as_ref().is_some_and(Observation::shows_failure)
     }
@@ -129,6 +135,7 @@ impl<'a> Call<'a> {
                 Standing::Doubtful
             }
             Some(_) if self.fate() != Fate::Kept => Standing::Undone,
+            Some(_) if self.is_unasked() => Standing::Doubtful,
             Some(observation) if observation.is_ok() => Standing::Good,
             Some(_) => Standing::Dropped,
         }
@@ -196,7 +203,9 @@ impl<'a> Call<'a> {
     }
 
     fn mark(self) -> Option<Styled> {
-        self.fate().describe().map(|words| Styled::new(&words, theme::INLINE_CODE))
+        let unasked =
+            || self.is_unasked().then(|| Styled::new(&t!("decision-not-asked"), theme::ATTENTION));
+        self.fate().describe().map(|words| Styled::new(&words, theme::INLINE_CODE)).or_else(unasked)
     }
 
     /// Sums up what it wrote or else what it proposed, once it is over.
@@ -267,6 +276,7 @@ impl<'a> Call<'a> {
                 parts.extend(is_unknown.then(|| Styled::new(&self.ends().last, theme::BAD)));
                 return parts;
             }
+            (CommandState::Ended, None) if !has_failed => return parts,
             (CommandState::Exited(code), None) => t!("call-exit", code),
             _ => self.ends().summary.clone(),
         };
@@ -284,13 +294,17 @@ impl<'a> Call<'a> {
         let observation =
             self.call.observation.as_ref().filter(|_| !self.call.action.is_subagent())?;
         Some(match (&self.facts.lines, &observation.detail, observation.pictures.first()) {
-            (_, Some(Detail::Command { state: CommandState::Exited(_), .. }), _) => {
-                match self.ends().count {
-                    0 => t!("call-no-output"),
-                    1 => self.ends().last.clone(),
-                    count => t!("call-lines", count),
-                }
-            }
+            (
+                _,
+                Some(Detail::Command {
+                    state: CommandState::Exited(_) | CommandState::Ended, ..
+                }),
+                _,
+            ) => match self.ends().count {
+                0 => t!("call-no-output"),
+                1 => self.ends().last.clone(),
+                count => t!("call-lines", count),
+            },
             (_, Some(Detail::Answer { text }), _) => plain::one_line(text, 200),
             (.., Some(picture)) => picture.describe(),
             _ if self.files().is_some() => return None,

@@ -248,6 +248,7 @@ impl DiffLayout {
         }
         let language = match run.to {
             Target::Server { .. } => "json",
+            Target::Agent { .. } => "diff",
             Target::Web { .. } => "txt",
             _ => "sh",
         };

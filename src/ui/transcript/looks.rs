@@ -19,10 +19,11 @@ pub enum Look {
 
 impl Look {
     pub fn of(action: &Action) -> Option<Self> {
-        match action.tool.as_str() {
-            "read_file" => Some(Self::Read),
-            "search_code" | "explain_concept" => Some(Self::Search),
-            "list_files" => Some(Self::List),
+        // The short names are those of other agents.
+        match action.tool.to_ascii_lowercase().as_str() {
+            "read_file" | "read" => Some(Self::Read),
+            "search_code" | "explain_concept" | "search" | "grep" | "glob" => Some(Self::Search),
+            "list_files" | "ls" => Some(Self::List),
             _ => None,
         }
     }

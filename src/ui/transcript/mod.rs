@@ -54,6 +54,7 @@ pub enum Activity {
     Checkpointing,
     RunningHooks(String),
     Connecting,
+    StartingAgent,
     /// `api_key_command` is running.
     Unlocking,
     /// The model waits for an answer from the user.
@@ -301,6 +302,8 @@ impl Transcript {
             }
             Event::Live(Delta::Summarising) => Activity::Summarising,
             Event::Live(Delta::Connecting) => Activity::Connecting,
+            Event::Live(Delta::StartingAgent) => Activity::StartingAgent,
+            Event::Model(_) if self.activity == Activity::StartingAgent => Activity::Waiting,
             Event::Live(Delta::Unlocking) => Activity::Unlocking,
             Event::Question { .. } => Activity::Asking,
             Event::Live(Delta::Checkpointing) => Activity::Checkpointing,

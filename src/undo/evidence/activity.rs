@@ -33,7 +33,8 @@ struct Log {
     /// The latest sample and its time. `None` if any sample could not be taken.
     latest: Option<(SystemTime, Sample)>,
     bursts: Vec<Burst>,
-    has_watched: bool,
+    /// Whether it has watched for file changes, or is otherwise known to be long-lived.
+    is_server: bool,
 }
 
 type Probe = Box<dyn Fn() -> Option<Sample> + Send>;
@@ -66,6 +67,15 @@ pub(super) fn counts_dirty_pages(folder: &Path) -> bool {
 }
 
 impl Activity {
+    /// That of a program which people go on working beside, from its start.
+    pub fn of_server() -> Self {
+        Self(Arc::new(Mutex::new(Log { is_server: true, ..Log::default() })))
+    }
+
+    pub(in crate::undo) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// Notes that the program has started, and that `probe` can sample it.
     pub fn begin(&self, probe: Probe) {
         let mut log = os::lock(&self.0);
@@ -80,7 +90,7 @@ impl Activity {
         let at = SystemTime::now();
         log.latest = probe().map(|sample| (at, sample));
         let Some((_, sample)) = log.latest else { return };
-        log.has_watched |= sample.is_watching;
+        log.is_server |= sample.is_watching;
         // A total dips while a process is being waited for, and that must not hide a write.
         let bytes = sample.written.abs_diff(earlier.written);
         let writes = Writes { bytes, has_dirtied: sample.dirtied != earlier.dirtied };
@@ -110,8 +120,8 @@ impl Activity {
         os::lock(&self.0).bursts.last().is_some_and(|burst| burst.to > time)
     }
 
-    pub(super) fn has_watched(&self) -> bool {
-        os::lock(&self.0).has_watched
+    pub(super) fn is_server(&self) -> bool {
+        os::lock(&self.0).is_server
     }
 
     /// What the program wrote between `from` and `to`, or a little more. `None` if that is unknown.

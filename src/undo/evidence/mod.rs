@@ -114,7 +114,7 @@ impl Judge<'_> {
         } else if self.is_ruled_out(changed) {
             return false;
         }
-        let is_server = activity.has_watched()
+        let is_server = activity.is_server()
             || activity.between(since, since).is_none()
             || began.duration_since(since).is_ok_and(|age| age > LONG_LIVED);
         let has_written =

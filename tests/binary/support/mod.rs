@@ -1,3 +1,4 @@
+mod acp;
 pub mod engine;
 mod language_server;
 mod pty;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use rustix::net;
 
+pub use acp::{Agent, Editor};
 pub use language_server::{LanguageServer, Manner};
 pub use pty::Pty;
 pub use rules::{Vendor, claude_record};

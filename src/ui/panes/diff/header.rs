@@ -20,6 +20,9 @@ pub fn name(proposal: &Proposal) -> String {
     match proposal {
         Proposal::Change(_) => t!("diff-title"),
         Proposal::Command(run) if run.to.is_commit() => t!("diff-title-commit"),
+        Proposal::Command(crate::bus::Run { to: Target::Agent { .. }, .. }) => {
+            t!("diff-title-call")
+        }
         Proposal::Command(run) if run.to.is_web() => t!("diff-title-fetch"),
         Proposal::Command(_) => t!("diff-title-command"),
         Proposal::Read { .. } => t!("diff-title-read"),
