@@ -10,11 +10,15 @@ use serde_json::Value;
 use strum::VariantArray;
 use tempfile::TempDir;
 
+use crate::acp::Message;
 use crate::bus::Search;
+use crate::config::Folders;
+use crate::import::{Destination, import};
 use crate::page::Page;
 use crate::session::Archive;
 use crate::trace::{Catalog, Trace, compare};
-use crate::{model, protocol, tools, ui};
+use crate::undo::ProjectId;
+use crate::{acp_server, external, model, protocol, tools, ui};
 
 pub struct Parser {
     name: &'static str,
@@ -23,12 +27,14 @@ pub struct Parser {
     fixtures: fn() -> Vec<Vec<u8>>,
 }
 
-static PARSERS: [Parser; 5] = [
+static PARSERS: [Parser; 7] = [
     Parser { name: "replies", read: protocol::fuzz::reply, fixtures: replies },
     Parser { name: "streams", read: model::fuzz::stream, fixtures: Vec::new },
     Parser { name: "edits", read: tools::fuzz::edit, fixtures: edits },
     Parser { name: "log", read: log, fixtures: logs },
     Parser { name: "markdown", read: ui::fuzz::markdown, fixtures: replies },
+    Parser { name: "imports", read: imported, fixtures: other_logs },
+    Parser { name: "acp", read: messages, fixtures: Vec::new },
 ];
 
 impl Parser {
@@ -97,15 +103,49 @@ fn log(bytes: &[u8]) {
     let archive = Archive::at(DATA.path());
     fs::write(archive.log_path("fuzzed"), bytes).unwrap();
     let search = Search { words: "a".into(), everywhere: true, only: None };
-    let project = crate::undo::ProjectId::scratch(DATA.path(), DATA.path());
+    let project = ProjectId::scratch(DATA.path(), DATA.path());
     Catalog::new(archive.clone(), project).search(&search).unwrap();
-    let Ok(trace) = Trace::open(&archive, "fuzzed") else { return };
+    if let Ok(trace) = Trace::open(&archive, "fuzzed") {
+        fold(&trace);
+    }
+}
+
+fn other_logs() -> Vec<Vec<u8>> {
+    files_in("fixtures/logs").iter().flat_map(fs::read).collect()
+}
+
+/// Whatever is imported has to open as a session.
+fn imported(bytes: &[u8]) {
+    static DATA: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
+    let (data, file) = (DATA.path(), DATA.path().join("log"));
+    fs::write(&file, bytes).unwrap();
+    let folders = Folders { config: data.into(), data: data.into(), home: None };
+    let home = ProjectId::scratch(data, data).home();
+    if let Ok(report) = import(&file, &Destination { folders, home }, false) {
+        let archive = Archive::at(data);
+        fold(&Trace::open(&archive, &report.id).unwrap());
+        fs::remove_file(archive.log_path(&report.id)).unwrap();
+    }
+}
+
+/// Each line is read as a message: as an editor's prompt, and as an update of an agent's call.
+fn messages(bytes: &[u8]) {
+    let params = |line| match Message::parse(line).ok()? {
+        Message::Request { params, .. } | Message::Notification { params, .. } => Some(params),
+        Message::Response { .. } => None,
+    };
+    let all = Vec::from_iter(bytes.split(|&byte| byte == b'\n').filter_map(params));
+    all.iter().for_each(|params| _ = acp_server::Prompt::of(&params["prompt"]));
+    external::fuzz::call(all.iter().map(|params| &params["update"]));
+}
+
+fn fold(trace: &Trace) {
     for step in trace.steps() {
         for block in Page::VARIANTS.iter().flat_map(|&page| step.page(page)) {
             _ = block.body.as_text();
         }
     }
-    compare([&trace, &trace]);
+    compare([trace, trace]);
     let events = Vec::from_iter(trace.events.iter().map(|stamped| stamped.event.clone()));
     protocol::fuzz::resume(&events);
     ui::fuzz::show(events);

@@ -1,10 +1,11 @@
 //! The jobs. Each is given its scale, and names its rows by the usual size.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::Measure;
 use crate::support::Home;
@@ -13,7 +14,7 @@ use crate::support::screen::Screen;
 
 type Job = fn(usize) -> Result<Vec<Measure>>;
 
-pub const ALL: [(&str, Job); 10] = [
+pub const ALL: [(&str, Job); 11] = [
     ("conversation", conversation),
     ("reading", reading),
     ("causes", causes),
@@ -24,6 +25,7 @@ pub const ALL: [(&str, Job); 10] = [
     ("line", line),
     ("project", project),
     ("sessions", sessions),
+    ("import", import),
 ];
 
 const END: &str = "THE_END";
@@ -255,4 +257,31 @@ fn sessions(scale: usize) -> Result<Vec<Measure>> {
     let found = screen.go("mark00000007", " 1 in this project")?;
     rows.push(Measure::of("… searched", found, &mut screen, TYPING)?);
     Ok(rows)
+}
+
+/// A log in the format of Claude Code, in which each step reads 10 KB that the log holds twice.
+fn import(scale: usize) -> Result<Vec<Measure>> {
+    let (home, text) = (Home::new()?, source(450, "sum"));
+    let path = home.path().join("log.jsonl");
+    let mut log = BufWriter::new(File::create(&path)?);
+    let mut add = |role: &str, id: usize, content: Value, result: Value| {
+        let message = json!({"id": id.to_string(), "role": role, "content": content});
+        writeln!(log, "{}", json!({"type": role, "message": message, "toolUseResult": result}))
+    };
+    add("user", 0, "go".into(), Value::Null)?;
+    for step in 1..=1000 * scale {
+        let (id, input) = (format!("t{step}"), json!({"file_path": format!("{step}.py")}));
+        let call = json!([{"type": "tool_use", "id": id, "name": "Read", "input": input}]);
+        add("assistant", step, call, Value::Null)?;
+        let result = json!([{"type": "tool_result", "tool_use_id": id, "content": text}]);
+        add("user", step, result, json!({"file": {"content": text}}))?;
+    }
+    add("assistant", 0, json!([{"type": "text", "text": END}]), Value::Null)?;
+    log.flush()?;
+    let what = "Another agent's log of 20 MB: `import`";
+    let imported = Measure::of_command(what, home.command().arg("import").arg(path))?;
+    let log = first_log(&home)?;
+    let id = log.file_stem().and_then(|stem| stem.to_str()).context("the log has no name")?;
+    let mut screen = Screen::open(&home, &[], &["--resume", id])?;
+    Ok(vec![imported, Measure::of("… opened", screen.wait_for(END)?, &mut screen, SCROLLING)?])
 }

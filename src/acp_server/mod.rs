@@ -20,6 +20,8 @@ use crate::config::Folders;
 use crate::host::Options;
 use crate::json::Lenient;
 use crate::signal::Termination;
+#[cfg(any(test, fuzzing))]
+pub use prompt::Prompt;
 use session::Session;
 
 /// What the server waits for.

@@ -37,7 +37,7 @@ impl Idle<'_> {
     pub async fn work(self) -> std::convert::Infallible {
         let Self { journal, models, context, tools, mut drafts, plan_mode } = self;
         if let Some(info) = models.probe_once().await {
-            journal.show(Delta::Model(info));
+            journal.show(Delta::Model(info.into()));
         }
         let mut latest = None;
         while let Ok(model) = models.current()

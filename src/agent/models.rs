@@ -90,7 +90,7 @@ impl Models {
                 Some(think) => format!("think {}", think.name()),
                 None => format!("{}, protocol {}", info.name, self.settings.protocol.name()),
             };
-            io.journal.show(Delta::Model(info));
+            io.journal.show(Delta::Model(info.into()));
             if io.inbox.status().is_busy {
                 io.journal.record(Event::Intervened(Intervention::Switch { to }))?;
             }

@@ -9,7 +9,7 @@ use super::{
 #[derive(Clone, Debug, PartialEq)]
 pub enum Delta {
     /// What the server said of the model before any session began.
-    Model(ModelInfo),
+    Model(Box<ModelInfo>),
     /// More bytes of the reply have arrived, whatever they turn out to be.
     Received(usize),
     /// The server says that the model is reasoning, and may show none of it.

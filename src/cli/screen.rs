@@ -36,7 +36,11 @@ pub fn open(
     if let Some(agent) = project.external_agent(options, &config.events) {
         extensions.hand_over(agent, &mut config)?;
     }
-    let stand_in = tour.clone().map(StandIn::Tour).or(config.external.clone().map(StandIn::Agent));
+    let stand_in = tour.clone().map(Box::new).map(StandIn::Tour).or(config
+        .external
+        .clone()
+        .map(Box::new)
+        .map(StandIn::Agent));
     let queries = QueryService::new(project, options.dry_run, ui::is_own_command, stand_in);
     extensions.equip(&mut config);
     // A session that was left in plan mode comes back in it.

@@ -8,7 +8,7 @@ use crate::policy::Ruling;
 /// What has come of a request for permission.
 pub enum Permit {
     /// The agent may do just what it has asked for.
-    Granted(Proposal, Decision),
+    Granted(Box<(Proposal, Decision)>),
     /// It must not, and this says why. `is_news` if that is more than a plain no.
     Withheld { observation: Observation, is_news: bool },
 }
@@ -44,7 +44,7 @@ pub async fn permit(
                 .iter()
                 .all(|file| workspace.version(&file.path).is_ok_and(|now| now == file.before));
             if once && is_whole && is_current {
-                return Ok(Permit::Granted(proposal, decision));
+                return Ok(Permit::Granted((proposal, decision).into()));
             }
             match write::write_accepted(context, change, &decision, &[]).await {
                 Ok(observation) | Err(EarlyEnd::Observed(observation)) => observation,
@@ -59,7 +59,7 @@ pub async fn permit(
                 format!("Not run. The user wants this in its place:\n{}", edited.command),
             )
         }
-        _ if once => return Ok(Permit::Granted(proposal, decision)),
+        _ if once => return Ok(Permit::Granted((proposal, decision).into())),
         _ => {
             let text = "Not done: the agent offers no way to allow this only once.";
             return Ok(Permit::Withheld {

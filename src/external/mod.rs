@@ -3,6 +3,8 @@
 
 mod call;
 mod connection;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod known;
 mod placing;
 mod proposal;

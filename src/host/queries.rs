@@ -29,8 +29,8 @@ use crate::workspace::Store;
 /// What works in place of the configured model.
 pub enum StandIn {
     /// The recorded replies of the tour.
-    Tour(Scripted),
-    Agent(ExternalAgent),
+    Tour(Box<Scripted>),
+    Agent(Box<ExternalAgent>),
 }
 
 pub struct QueryService {
@@ -199,7 +199,7 @@ impl QueryService {
             Project { settings: crate::os::lock(&self.settings).clone(), ..self.home.clone() };
         let trace = self.traces.get(&sampling.session)?;
         let tour =
-            if let Some(StandIn::Tour(tour)) = &self.stand_in { Some(tour.clone()) } else { None };
+            if let Some(StandIn::Tour(tour)) = &self.stand_in { Some(*tour.clone()) } else { None };
         super::runtime()?.block_on(async {
             let (sampler, _files) = project.sampler(&trace, &sampling, tour).await?;
             let estimate = sampler.estimate()?;

@@ -189,7 +189,7 @@ impl ModelSession {
         let info = self.info_with(journal.conversation().wanted_tools.clone());
         if journal.conversation().model.as_ref() == Some(&info) {
             if if_unchanged {
-                journal.show(Delta::Model(info));
+                journal.show(Delta::Model(info.into()));
             }
             return Ok(());
         }

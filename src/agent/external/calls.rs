@@ -262,10 +262,10 @@ impl Relay<'_> {
         let permit = executor::permit(&mut self.own.context_for(self.turn), proposal, once).await;
         let strays = self.settle_review().await?;
         let result = match permit {
-            Ok(Permit::Granted(proposal, decision)) => {
+            Ok(Permit::Granted(grant)) => {
                 let running = &mut self.calls.running[index];
                 running.changes.extend(strays.map(Strays::into_event));
-                (running.grant, running.has_written) = (Some((proposal, decision)), false);
+                (running.grant, running.has_written) = (Some(*grant), false);
                 return Ok(Some(true));
             }
             Ok(Permit::Withheld { observation, is_news }) => {

@@ -225,9 +225,8 @@ impl Transcript {
                 self.plan.clear()
             }
             Event::Plan { items } => self.plan.clone_from(items),
-            Event::Model(model) | Event::Live(Delta::Model(model)) => {
-                self.model = Some(model.clone())
-            }
+            Event::Model(model) => self.model = Some(model.clone()),
+            Event::Live(Delta::Model(model)) => self.model = Some(*model.clone()),
             Event::Request { step, .. } if !self.timeline.turn_state().is_by_hand() => {
                 self.latest_asked = Some(*step)
             }

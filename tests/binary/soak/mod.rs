@@ -93,7 +93,11 @@ impl Soak {
     fn live(&mut self, temper: Temper, length: usize) -> Memory {
         let mut user = User::new(temper, self.dice.fork());
         let may_continue = !self.stage.logs().is_empty();
-        let flags = [self.stage.any_server(&mut self.dice), user.flags(may_continue)].concat();
+        let model = match temper != Temper::Staying && self.lives % 2 == 1 {
+            true => self.stage.any_agent(&mut self.dice),
+            false => self.stage.any_server(&mut self.dice),
+        };
+        let flags = [model, user.flags(may_continue)].concat();
         let ending = ENDINGS[(self.seed as usize + self.lives) % ENDINGS.len()];
         self.lives += 1;
         self.stage.reset_settings();
@@ -129,6 +133,11 @@ impl Soak {
                 self.stage.print(&["trace", id, "--format", format]);
             }
             self.stage.print(&["trace", id]);
+            let exported = self.stage.sandbox.home.join("trajectory.json");
+            fs::write(&exported, self.stage.print(&["trace", id, "--format", "atif"])).unwrap();
+            if fs::read_to_string(log).unwrap_or_default().contains(r#""type":"prompt""#) {
+                self.stage.print(&["import", "--dry-run", exported.to_str().unwrap()]);
+            }
             let lines = fs::read(log).unwrap().iter().filter(|&&byte| byte == b'\n').count();
             let events = self.stage.print(&["trace", id, "--format", "jsonl"]).lines().count();
             // Each kill may tear one line.

@@ -28,7 +28,7 @@ interrupt = 'f12'
 ";
 
 /// They run with the test's own `PATH`.
-const SCRIPTS: [(&str, &str); 7] = [
+const SCRIPTS: [(&str, &str); 8] = [
     // The copy outside the project is one that no undo takes back.
     ("soak-mark", r#"echo "$1" >> "$HOME/ran"; echo "$1" > "$SOAK_PROJECT/ran.txt""#),
     ("soak-noise", r"seq 3000; printf '\033[31m红\033[2J\033]0;title\007\377\r50%%\r100%%\n'"),
@@ -37,6 +37,8 @@ const SCRIPTS: [(&str, &str); 7] = [
     ("soak-stubborn", "trap '' HUP TERM; echo up; SOAK_STUBBORN=1 exec sleep 600"),
     ("soak-daemon", "SOAK_STUBBORN=1 setsid sleep 600 > /dev/null 2>&1 &"),
     ("soak-editor", r#"echo '# edited' >> "$1""#),
+    // Another stepglass as the external agent, fenced in the same way. Its logs are its own.
+    ("soak-agent", r#"PATH=$HOME/bin XDG_DATA_HOME=$HOME/agent exec "$SOAK_BINARY" acp "$@""#),
 ];
 
 pub struct Stage {
@@ -96,6 +98,7 @@ impl Stage {
             sandbox.set(name, path.to_str().unwrap());
         }
         sandbox.set("SOAK_PATH", &std::env::var("PATH").unwrap());
+        sandbox.set("SOAK_BINARY", env!("CARGO_BIN_EXE_stepglass"));
         sandbox.set("VISUAL", "soak-editor");
 
         for (command, status) in [("echo", 0), ("echo > a", 1), ("/bin/sh -c :", 1), ("kill -l", 1)]
@@ -113,6 +116,11 @@ impl Stage {
     /// The flags that name it.
     pub fn any_server(&self, dice: &mut Rng) -> Vec<String> {
         dice.choice(&self.servers).unwrap().flags()
+    }
+
+    /// The flags that put both sides of ACP between the screen and a server.
+    pub fn any_agent(&self, dice: &mut Rng) -> Vec<String> {
+        vec!["--agent".into(), format!("soak-agent {}", self.any_server(dice).join(" "))]
     }
 
     pub fn steps(&self) -> usize {

@@ -13,12 +13,13 @@ use crate::support::F5;
 
 /// `/approve` is not among them, or a refusing user could recall it from the history.
 #[rustfmt::skip]
-const COMMANDS: [&str; 40] = [
+const COMMANDS: [&str; 47] = [
     "/help", "/model", "/model other", "/model text", "/model native", "/model auto",
     "/plan", "/plan off", "/plan off", "/new", "/diff", "/diff session", "/undo", "/undo", "/redo",
     "/resume", "/inspect", "/inspect 2", "/context", "/time", "/rewind", "/rewind 3", "/compare",
     "/step", "/break edit_file", "/break error", "/unbreak", "/unbreak", "/compact", "/copy",
     "/search", "/history", "/jobs", "/theme", "/language", "/mouse", "/setup", "/finish", "/store",
+    "/cost", "/think", "/blame app.py", "/profile", "/resample", "/watch off", "/commit",
     "/nonsense",
 ];
 const SHELL_LINES: [&str; 4] = ["!echo 你好", "!soak-noise", "!soak-family", "!soak-ask"];
